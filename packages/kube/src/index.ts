@@ -1,1 +1,16 @@
-export {};
+export { type CallOptions, Client, type DeleteOptions, type Selection, type WriteOptions } from './client/client.ts';
+export { mergePatch } from './client/merge-patch.ts';
+export { type KubeObject, type ObjectMeta, type ObjectRef, pathOf, type ResourceType } from './client/objects.ts';
+export {
+  ApiError,
+  type ApiRequest,
+  hasStatus,
+  type Transport,
+  type WatchEvent,
+  type WatchRequest,
+} from './client/transport.ts';
+export { connect, type Connection, type ConnectOptions } from './connection/connect.ts';
+export { KubeconfigError } from './connection/kubeconfig.ts';
+export { type Backoff, delayAfter } from './runtime/backoff.ts';
+export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
+export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';

@@ -1,0 +1,167 @@
+import { type KubeObject, type ObjectRef, pathOf, type ResourceType } from './objects.ts';
+import { type ApiRequest, hasStatus, type Transport, type WatchRequest } from './transport.ts';
+
+export type CallOptions = Pick<ApiRequest, 'timeoutMs' | 'urgent' | 'signal'>;
+
+export interface Selection {
+  /** All namespaces if left out. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface WriteOptions extends CallOptions {
+  fieldManager?: string;
+  subresource?: string;
+  dryRun?: boolean;
+}
+
+export interface DeleteOptions extends CallOptions {
+  preconditions?: { uid?: string; resourceVersion?: string };
+  /** `Background` by default, as with kubectl. The server's own default would orphan a Job's Pods. */
+  propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+  gracePeriodSeconds?: number;
+}
+
+export interface Page<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
+/** An object to be written. Its `apiVersion` and `kind` come from the type. */
+export interface Manifest {
+  metadata: Partial<ObjectRef>;
+}
+
+interface ListBody<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[] | null;
+}
+
+const pageSize = 500;
+
+/** The verbs of the Kubernetes API, on plain JSON. Type arguments are the caller's claim: nothing is validated here. */
+export class Client {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  request<T = unknown>(request: ApiRequest): Promise<T> {
+    return this.#transport.request(request) as Promise<T>;
+  }
+
+  /** Resolves with undefined if there is no such object. */
+  async get<T = KubeObject>(type: ResourceType, ref: ObjectRef, options: CallOptions = {}): Promise<T | undefined> {
+    try {
+      return await this.request<T>({ ...options, method: 'GET', path: pathOf(type, ref) });
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list<T = KubeObject>(type: ResourceType, options: Selection & CallOptions = {}): Promise<T[]> {
+    const pages = await Array.fromAsync(this.pages<T>(type, options));
+    return pages.flatMap((page) => page.items);
+  }
+
+  /** One consistent list, a page at a time. It throws a 410 if the server forgets the list before its end. */
+  async *pages<T = KubeObject>(type: ResourceType, options: Selection & CallOptions = {}): AsyncGenerator<Page<T>> {
+    const { namespace, labelSelector, fieldSelector, ...call } = options;
+    let next: string | undefined;
+    do {
+      const { metadata, items } = await this.request<ListBody<T>>({
+        ...call,
+        method: 'GET',
+        path: pathOf(type, { namespace }),
+        query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
+      });
+      yield {
+        // The items of a built-in list do not name their type.
+        items: (items ?? []).map((item) => ({ apiVersion: type.apiVersion, kind: type.kind, ...item })),
+        resourceVersion: metadata.resourceVersion,
+      };
+      next = metadata.continue;
+    } while (next);
+  }
+
+  watch(
+    type: ResourceType,
+    options: Selection & Omit<WatchRequest, 'path' | 'query'> & { resourceVersion: string; timeoutSeconds?: number },
+  ): Promise<void> {
+    const { namespace, labelSelector, fieldSelector, resourceVersion, timeoutSeconds, ...stream } = options;
+    return this.#transport.watch({
+      ...stream,
+      path: pathOf(type, { namespace }),
+      query: { watch: true, allowWatchBookmarks: true, labelSelector, fieldSelector, resourceVersion, timeoutSeconds },
+    });
+  }
+
+  async create<T = KubeObject, M extends Manifest = Manifest>(
+    type: ResourceType,
+    object: M,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const path = pathOf(type, { namespace: object.metadata.namespace });
+    return this.#write({ method: 'POST', path, body: typed(type, object) }, options);
+  }
+
+  /** Replaces the whole object, provided that it is still at the `resourceVersion` that it carries. */
+  async replace<T = KubeObject, M extends { metadata: ObjectRef } = KubeObject>(
+    type: ResourceType,
+    object: M,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const path = pathOf(type, object.metadata, options.subresource);
+    return this.#write({ method: 'PUT', path, body: typed(type, object) }, options);
+  }
+
+  /** A forced server-side apply. */
+  async apply<T = KubeObject, M extends { metadata: ObjectRef } = KubeObject>(
+    type: ResourceType,
+    object: M,
+    options: WriteOptions & { fieldManager: string },
+  ): Promise<T> {
+    const path = pathOf(type, object.metadata, options.subresource);
+    const contentType = 'application/apply-patch+yaml';
+    return this.#write(
+      { method: 'PATCH', path, contentType, query: { force: true }, body: typed(type, object) },
+      options,
+    );
+  }
+
+  /** A JSON merge patch. */
+  async patch<T = KubeObject>(
+    type: ResourceType,
+    ref: ObjectRef,
+    patch: object,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const path = pathOf(type, ref, options.subresource);
+    return this.#write({ method: 'PATCH', path, contentType: 'application/merge-patch+json', body: patch }, options);
+  }
+
+  /** Resolves with false if there was no such object. */
+  async delete(type: ResourceType, ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
+    const { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, ...call } = options;
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, propagationPolicy, gracePeriodSeconds };
+    try {
+      await this.request({ ...call, method: 'DELETE', path: pathOf(type, ref), body });
+      return true;
+    } catch (error) {
+      if (hasStatus(error, 404)) return false;
+      throw error;
+    }
+  }
+
+  #write<T>(request: ApiRequest, { fieldManager, dryRun, timeoutMs, urgent, signal }: WriteOptions): Promise<T> {
+    const query = { ...request.query, fieldManager, dryRun: dryRun ? 'All' : undefined };
+    return this.request({ ...request, query, timeoutMs, urgent, signal });
+  }
+}
+
+function typed({ apiVersion, kind }: ResourceType, object: object): object {
+  return { ...object, apiVersion, kind };
+}

@@ -1,0 +1,59 @@
+import type { KubeObject } from './objects.ts';
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface ApiRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Query;
+  /** Sent as JSON. */
+  body?: unknown;
+  contentType?: string;
+  /** How long the server may work on the request. The transport gives up shortly after that. */
+  timeoutMs?: number;
+  /** Uses a connection of its own and skips the rate limit, so that no backlog can delay it. For the Lease. */
+  urgent?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface WatchRequest {
+  path: string;
+  query: Query;
+  signal: AbortSignal;
+  /** Called when the server has accepted the watch. */
+  onOpen(): void;
+  onEvent(event: WatchEvent): void;
+}
+
+export interface WatchEvent {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: KubeObject;
+}
+
+/** The way to an API server. A refusal rejects with an `ApiError`; any other error means that no answer came. */
+export interface Transport {
+  /** Resolves with the parsed body of the response. */
+  request(request: ApiRequest): Promise<unknown>;
+  /** Resolves when the server ends the stream. An `ERROR` event rejects it, and so does the signal. */
+  watch(request: WatchRequest): Promise<void>;
+}
+
+/** The API server's answer to a request that did not succeed. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  readonly status: number;
+  /** The `reason` of the server's Status, such as `Conflict`, `AlreadyExists` or `Invalid`. */
+  readonly reason: string;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(status: number, reason: string, message: string, retryAfterMs?: number) {
+    super(message);
+    this.status = status;
+    this.reason = reason;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}

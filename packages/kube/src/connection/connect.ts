@@ -1,0 +1,46 @@
+import { createSecureContext } from 'node:tls';
+
+import type { Transport } from '../client/transport.ts';
+import { messageOf } from '../runtime/log.ts';
+import { RateLimit } from '../runtime/rate-limit.ts';
+import { Credentials } from './credentials.ts';
+import { KubeconfigError, loadTarget } from './kubeconfig.ts';
+
+export interface ConnectOptions {
+  /** By default `$KUBECONFIG`, `~/.kube/config` or the Pod's service account. */
+  kubeconfig?: string;
+  context?: string;
+  /** Requests a second, not counting watches and the Lease. There is no limit unless it is above zero. */
+  qps?: number;
+  burst?: number;
+  userAgent?: string;
+}
+
+export interface Connection extends Transport {
+  readonly server: string;
+  readonly context: string;
+  readonly namespace: string;
+  /** Ends all requests and watches. */
+  close(): Promise<void>;
+}
+
+/** Reads the kubeconfig and its credentials, or throws a `KubeconfigError`. The server is not contacted yet. */
+export async function connect(options: ConnectOptions = {}): Promise<Connection> {
+  const { qps = 0, burst = qps, userAgent = 'sluice' } = options;
+  const { config, cluster, context, namespace, source } = await loadTarget(options.kubeconfig, options.context);
+  const credentials = new Credentials(config);
+  const { tls } = await credentials.get().catch((error: unknown) => {
+    throw new KubeconfigError(`${source}: ${messageOf(error)}`);
+  });
+  try {
+    createSecureContext(tls);
+  } catch (error) {
+    throw new KubeconfigError(`${source}: context "${context}" has a bad certificate or key: ${messageOf(error)}`);
+  }
+
+  const { HttpTransport } = await import('./http-transport.ts');
+  const server = new URL(cluster.server);
+  const rateLimit = qps > 0 ? new RateLimit(qps, burst) : undefined;
+  const transport = new HttpTransport({ server, proxyUrl: cluster.proxyUrl, userAgent, credentials, rateLimit });
+  return Object.assign(transport, { server: server.origin + server.pathname.replace(/\/$/, ''), context, namespace });
+}

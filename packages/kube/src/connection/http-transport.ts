@@ -1,0 +1,108 @@
+import type { Dispatcher } from 'undici';
+
+import type { ApiRequest, Query, Transport, WatchEvent, WatchRequest } from '../client/transport.ts';
+import { sleep, systemClock } from '../runtime/clock.ts';
+import type { RateLimit } from '../runtime/rate-limit.ts';
+import type { Credentials } from './credentials.ts';
+import { type Channel, Pools } from './pools.ts';
+import { bodyOf, errorOf, errorOfStatus, linesOf, type Status } from './responses.ts';
+
+export interface HttpOptions {
+  server: URL;
+  proxyUrl: string | undefined;
+  userAgent: string;
+  credentials: Credentials;
+  rateLimit: RateLimit | undefined;
+}
+
+const defaultTimeoutMs = 60_000;
+/** Time for the server's own timeout to reach us, since its answer says more than silence does. */
+const graceMs = 1000;
+
+export class HttpTransport implements Transport {
+  readonly #options: HttpOptions;
+  readonly #pools: Pools;
+  #closed = false;
+
+  constructor(options: HttpOptions) {
+    this.#options = options;
+    this.#pools = new Pools(options.proxyUrl);
+  }
+
+  async request(request: ApiRequest): Promise<unknown> {
+    const { timeoutMs = defaultTimeoutMs, urgent, method } = request;
+    const timeout = new AbortController();
+    const signal = request.signal ? AbortSignal.any([request.signal, timeout.signal]) : timeout.signal;
+    const cancel = systemClock.after(timeoutMs + graceMs, () =>
+      timeout.abort(new Error(`${this.#options.server.origin} did not answer within ${Math.round(timeoutMs)} ms`)),
+    );
+    try {
+      const deadline = performance.now() + timeoutMs;
+      const wait = urgent ? 0 : this.#options.rateLimit?.take(performance.now());
+      if (wait) await sleep(systemClock, wait, signal);
+      const channel = urgent ? 'lease' : method === 'GET' ? 'reads' : 'writes';
+      return await bodyOf(await this.#send(channel, { ...request, signal }, deadline));
+    } finally {
+      cancel();
+    }
+  }
+
+  async watch(request: WatchRequest): Promise<void> {
+    const { path, query, signal } = request;
+    const { body } = await this.#send('reads', { method: 'GET', path, query, signal });
+    request.onOpen();
+    for await (const lines of linesOf(body)) {
+      for (const line of lines) {
+        signal.throwIfAborted();
+        const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: Status };
+        if (event.type === 'ERROR') throw errorOfStatus(event.object);
+        request.onEvent(event);
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closed = true;
+    return this.#pools.close();
+  }
+
+  async #send(
+    channel: Channel,
+    { method, path, query, body, contentType = 'application/json', signal }: ApiRequest & { signal: AbortSignal },
+    deadline?: number,
+  ): Promise<Dispatcher.ResponseData> {
+    const { server, credentials, userAgent } = this.#options;
+    const { headers, tls } = await unlessAborted(credentials.get(), signal);
+    if (this.#closed) throw new Error('The connection is closed.');
+    // Time spent waiting here comes off the server's share, so that the caller's deadline holds.
+    const timeout = deadline === undefined ? undefined : `${Math.max(1, Math.floor(deadline - performance.now()))}ms`;
+    const sent = this.#pools.get(channel, tls).request({
+      origin: server.origin,
+      path: server.pathname.replace(/\/$/, '') + withQuery(path, { ...query, timeout }),
+      method,
+      headers: { ...headers, accept: 'application/json, */*', 'content-type': contentType, 'user-agent': userAgent },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      signal,
+    });
+    // undici heeds a signal only once it has a connection.
+    const response = await unlessAborted(sent, signal);
+    if (response.statusCode === 401) credentials.forgetPluginToken();
+    if (response.statusCode >= 300) throw await errorOf(response);
+    return response;
+  }
+}
+
+function withQuery(path: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
+  return `${path}${path.includes('?') ? '&' : '?'}${search.toString()}`;
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

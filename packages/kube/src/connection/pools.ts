@@ -1,0 +1,51 @@
+import { createSecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
+
+import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+
+import type { TlsSettings } from './credentials.ts';
+
+/** Each has connections of its own, so that a flood of writes delays neither a watch nor the Lease. */
+export type Channel = 'lease' | 'reads' | 'writes';
+
+export class Pools {
+  readonly #proxyUrl: string | undefined;
+  readonly #open = new Map<Channel, Dispatcher>();
+  readonly #retired = new Set<Dispatcher>();
+  #tls: TlsSettings | undefined;
+
+  constructor(proxyUrl: string | undefined) {
+    this.#proxyUrl = proxyUrl;
+  }
+
+  get(channel: Channel, tls: TlsSettings): Dispatcher {
+    if (tls !== this.#tls && !isDeepStrictEqual(tls, this.#tls)) this.#retire();
+    this.#tls = tls;
+    const pool = this.#open.get(channel) ?? this.#create(tls);
+    this.#open.set(channel, pool);
+    return pool;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#open.values(), ...this.#retired].map((pool) => pool.destroy()));
+  }
+
+  /** A rotated certificate needs new connections. Requests under way finish on the old ones. */
+  #retire(): void {
+    for (const pool of this.#open.values()) {
+      this.#retired.add(pool);
+      pool.close(() => this.#retired.delete(pool));
+    }
+    this.#open.clear();
+  }
+
+  #create(tls: TlsSettings): Dispatcher {
+    const connect = { ...tls, secureContext: createSecureContext(tls), keepAliveInitialDelay: 30_000 };
+    // On HTTP/1.1 a request that is given up takes its connection with it, so a half-open one is never used again.
+    // Requests have deadlines of their own, and a quiet watch is the informer's to judge.
+    const options = { allowH2: false, keepAliveTimeout: 30_000, headersTimeout: 0, bodyTimeout: 0 };
+    return this.#proxyUrl
+      ? new ProxyAgent({ ...options, uri: this.#proxyUrl, requestTls: connect })
+      : new Agent({ ...options, connect });
+  }
+}
