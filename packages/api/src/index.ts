@@ -1,1 +1,42 @@
-export {};
+export { describeRefusal, formatPath, InputError, type Refusal, refusalsOf } from './input/refusal.ts';
+export { type Kind, kinds } from './kinds.ts';
+
+export { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
+export { Condition, findCondition, isTrue, shorten, timestamp, withCondition } from './kubernetes/conditions.ts';
+export { keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
+export {
+  Container,
+  NodeSelectorTerm,
+  PodSpec,
+  PodTemplate,
+  ResourceList,
+  ResourceRequirements,
+} from './kubernetes/pod-template.ts';
+export { LabelSelector, matchesSelector, meetsRequirement, SelectorRequirement } from './kubernetes/selector.ts';
+export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';
+
+export { AdmissionCheck } from './kueue/admission-check.ts';
+export { Admission, PodSetAssignment, TopologyAssignment } from './kueue/admission.ts';
+export { ClusterQueue, ClusterQueueSpec, ClusterQueueStatus, FlavorUsage } from './kueue/cluster-queue.ts';
+export { Cohort, CohortSpec, CohortStatus } from './kueue/cohort.ts';
+export { Keys } from './kueue/keys.ts';
+export { LocalQueue, LocalQueueSpec, LocalQueueStatus } from './kueue/local-queue.ts';
+export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
+export { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
+export { FlavorQuotas, ResourceGroup, ResourceQuota, StopPolicy } from './kueue/quota.ts';
+export { ResourceFlavor, ResourceFlavorSpec } from './kueue/resource-flavor.ts';
+export { HOSTNAME_LABEL, Topology } from './kueue/topology.ts';
+export { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
+export { MAX_POD_SETS, PodSet, PriorityClassRef, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';
+export {
+  AdmissionCheckState,
+  PodSetRequest,
+  PodSetUpdate,
+  ReclaimablePod,
+  WorkloadStatus,
+} from './kueue/workload-status.ts';
+export { Workload } from './kueue/workload.ts';
+
+export { parseDuration } from './values/duration.ts';
+export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';
+export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';

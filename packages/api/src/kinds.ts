@@ -1,0 +1,50 @@
+import type { z } from 'zod';
+import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
+import type { ResourceType } from './kubernetes/metadata.ts';
+import { AdmissionCheck } from './kueue/admission-check.ts';
+import { ClusterQueue } from './kueue/cluster-queue.ts';
+import { Cohort } from './kueue/cohort.ts';
+import { API_VERSION } from './kueue/header.ts';
+import { LocalQueue } from './kueue/local-queue.ts';
+import { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
+import { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
+import { ResourceFlavor } from './kueue/resource-flavor.ts';
+import { Topology } from './kueue/topology.ts';
+import { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
+import { Workload } from './kueue/workload.ts';
+
+/** Where a kind is served, and the schema that parses its objects. */
+export interface Kind<Parsed extends { kind: string }> extends ResourceType {
+  kind: Parsed['kind'];
+  schema: z.ZodType<Parsed>;
+}
+
+function kind<Parsed extends { kind: string }>(
+  schema: z.ZodType<Parsed> & { shape: { kind: { value: Parsed['kind'] } } },
+  apiVersion: string,
+  plural: string,
+  scope: 'Namespaced' | 'Cluster',
+): Kind<Parsed> {
+  return { apiVersion, kind: schema.shape.kind.value, plural, namespaced: scope === 'Namespaced', schema };
+}
+
+export const kinds = {
+  AdmissionCheck: kind(AdmissionCheck, API_VERSION, 'admissionchecks', 'Cluster'),
+  ClusterQueue: kind(ClusterQueue, API_VERSION, 'clusterqueues', 'Cluster'),
+  Cohort: kind(Cohort, API_VERSION, 'cohorts', 'Cluster'),
+  LocalQueue: kind(LocalQueue, API_VERSION, 'localqueues', 'Namespaced'),
+  MultiKueueCluster: kind(MultiKueueCluster, API_VERSION, 'multikueueclusters', 'Cluster'),
+  MultiKueueConfig: kind(MultiKueueConfig, API_VERSION, 'multikueueconfigs', 'Cluster'),
+  ProvisioningRequestConfig: kind(ProvisioningRequestConfig, API_VERSION, 'provisioningrequestconfigs', 'Cluster'),
+  ResourceFlavor: kind(ResourceFlavor, API_VERSION, 'resourceflavors', 'Cluster'),
+  Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster'),
+  Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced'),
+  WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster'),
+
+  LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced'),
+  Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster'),
+  Node: kind(Node, 'v1', 'nodes', 'Cluster'),
+  Pod: kind(Pod, 'v1', 'pods', 'Namespaced'),
+  PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster'),
+  RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster'),
+};

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { int64, keyedList, qualifiedName, text, time } from '../schema/fields.ts';
+
+const LONGEST_MESSAGE = 32_768;
+
+export const Condition = z.object({
+  type: qualifiedName.max(316).describe('What the condition is about.'),
+  status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),
+  reason: z
+    .string()
+    .min(1)
+    .max(1024)
+    .regex(/^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$/)
+    .describe('The cause as one CamelCase word, for programs.'),
+  message: text(LONGEST_MESSAGE).describe('The cause, for people.'),
+  lastTransitionTime: time.describe('When the status last changed.'),
+  observedGeneration: int64.min(0).optional().describe('The metadata.generation that this was decided from.'),
+});
+export type Condition = z.infer<typeof Condition>;
+
+export const conditionList = keyedList(Condition, 'type').max(16).optional();
+
+interface HasConditions<Entry> {
+  status?: { conditions?: readonly Entry[] };
+}
+
+export function findCondition<Entry extends { type: string }>(
+  object: HasConditions<Entry> | undefined,
+  type: string,
+): Entry | undefined {
+  return object?.status?.conditions?.find((condition) => condition.type === type);
+}
+
+export function isTrue(object: HasConditions<{ type: string; status: string }> | undefined, type: string): boolean {
+  return findCondition(object, type)?.status === 'True';
+}
+
+/** A time as Kubernetes stores it, in whole seconds. */
+export function timestamp(milliseconds: number): string {
+  return `${new Date(milliseconds).toISOString().slice(0, -5)}Z`;
+}
+
+/** The conditions with one added or replaced. Its transition time moves only if its status does. */
+export function withCondition(
+  conditions: readonly Condition[] | undefined,
+  change: Omit<Condition, 'lastTransitionTime'>,
+  now: number,
+): Condition[] {
+  const all = conditions ?? [];
+  const old = all.find(({ type }) => type === change.type);
+  const next = {
+    ...change,
+    message: shorten(change.message, LONGEST_MESSAGE),
+    lastTransitionTime: old?.status === change.status ? old.lastTransitionTime : timestamp(now),
+  };
+  return old ? all.map((condition) => (condition === old ? next : condition)) : [...all, next];
+}
+
+const ELLIPSIS = ' ...';
+
+/** Cuts a message to a number of UTF-8 bytes, between characters, and marks the cut. */
+export function shorten(message: string, bytes: number): string {
+  if (Buffer.byteLength(message) <= bytes) return message;
+  const { read } = new TextEncoder().encodeInto(message, new Uint8Array(bytes - ELLIPSIS.length));
+  return message.slice(0, read) + ELLIPSIS;
+}

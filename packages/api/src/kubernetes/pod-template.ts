@@ -1,0 +1,73 @@
+// Only the fields that Sluice reads are listed. All others pass through, and nothing is defaulted.
+import { z } from 'zod';
+import { looseMap, looseObject } from '../schema/loose.ts';
+import { Quantity } from '../values/quantity.ts';
+import { SelectorRequirement } from './selector.ts';
+import { Toleration } from './taints.ts';
+
+export const ResourceList = z.record(z.string(), Quantity);
+export type ResourceList = z.infer<typeof ResourceList>;
+
+const quantities = looseMap(Quantity).optional();
+const strings = looseMap(z.string()).optional();
+
+export const ResourceRequirements = looseObject({
+  requests: quantities,
+  limits: quantities,
+  claims: z.array(looseObject({ name: z.string(), request: z.string().optional() })).optional(),
+});
+export type ResourceRequirements = z.infer<typeof ResourceRequirements>;
+
+export const Container = looseObject({
+  name: z.string().optional(),
+  image: z.string().optional(),
+  restartPolicy: z.string().optional(),
+  resources: ResourceRequirements.optional(),
+  env: z.array(looseObject({ name: z.string(), value: z.string().optional() })).optional(),
+});
+export type Container = z.infer<typeof Container>;
+
+const requirements = z.array(looseObject(SelectorRequirement.shape)).optional();
+
+export const NodeSelectorTerm = looseObject({ matchExpressions: requirements, matchFields: requirements });
+export type NodeSelectorTerm = z.infer<typeof NodeSelectorTerm>;
+
+const NodeAffinity = looseObject({
+  requiredDuringSchedulingIgnoredDuringExecution: looseObject({
+    nodeSelectorTerms: z.array(NodeSelectorTerm).optional(),
+  }).optional(),
+  preferredDuringSchedulingIgnoredDuringExecution: z
+    .array(looseObject({ weight: z.number(), preference: NodeSelectorTerm }))
+    .optional(),
+});
+
+const PodResourceClaim = looseObject({
+  name: z.string(),
+  resourceClaimName: z.string().optional(),
+  resourceClaimTemplateName: z.string().optional(),
+});
+
+export const PodSpec = looseObject({
+  containers: z.array(Container).optional(),
+  initContainers: z.array(Container).optional(),
+  resources: ResourceRequirements.optional(),
+  overhead: quantities,
+  resourceClaims: z.array(PodResourceClaim).optional(),
+  runtimeClassName: z.string().optional(),
+  priorityClassName: z.string().optional(),
+  priority: z.number().optional(),
+  restartPolicy: z.string().optional(),
+  nodeName: z.string().optional(),
+  nodeSelector: strings,
+  affinity: looseObject({ nodeAffinity: NodeAffinity.optional() }).optional(),
+  tolerations: z.array(looseObject(Toleration.shape)).optional(),
+  schedulingGates: z.array(looseObject({ name: z.string() })).optional(),
+  terminationGracePeriodSeconds: z.number().optional(),
+});
+export type PodSpec = z.infer<typeof PodSpec>;
+
+export const PodTemplate = looseObject({
+  metadata: looseObject({ labels: strings, annotations: strings }).optional(),
+  spec: PodSpec.optional(),
+}).meta({ opaque: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } });
+export type PodTemplate = z.infer<typeof PodTemplate>;

@@ -1,0 +1,17 @@
+import { z } from 'zod';
+import { ObjectMeta } from '../kubernetes/metadata.ts';
+
+export const GROUP = 'kueue.x-k8s.io';
+export const VERSION = 'v1beta2';
+export const API_VERSION = `${GROUP}/${VERSION}`;
+
+/** The fields that every kind begins with. */
+export function header<Kind extends string>(
+  kind: Kind,
+): { apiVersion: z.ZodString; kind: z.ZodLiteral<Kind>; metadata: typeof ObjectMeta } {
+  return {
+    apiVersion: z.string().describe(`The version of this schema: ${API_VERSION}.`),
+    kind: z.literal(kind).describe(`The kind of this object: ${kind}.`),
+    metadata: ObjectMeta,
+  };
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { conditionList } from '../kubernetes/conditions.ts';
+import { ResourceList } from '../kubernetes/pod-template.ts';
+import { keyedList, objectName, rules, time, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { header } from './header.ts';
+import * as quota from './quota.ts';
+
+export const LocalQueueSpec = z.object({
+  clusterQueue: objectName
+    .meta(rules({ 'clusterQueue is immutable': 'self == oldSelf' }))
+    .default('')
+    .meta(UNSTORED_DEFAULT)
+    .describe('The ClusterQueue whose quota the Workloads of this queue use. It cannot be changed.'),
+  stopPolicy: quota.stopPolicy,
+  fairSharing: quota.fairSharing,
+});
+export type LocalQueueSpec = z.infer<typeof LocalQueueSpec>;
+
+const LocalFlavorUsage = z.object({
+  name: objectName.describe('The flavor.'),
+  resources: keyedList(z.object(quota.resourceTotal), 'name')
+    .max(64)
+    .describe('The use of each resource in this flavor.'),
+});
+
+const usageList = keyedList(LocalFlavorUsage, 'name').max(64).optional();
+
+export const LocalQueueStatus = z.object({
+  conditions: conditionList.describe('Active says whether Workloads in this queue can be admitted, and if not, why.'),
+  ...quota.workloadCounts,
+  flavorsReservation: usageList.describe(quota.RESERVATION),
+  flavorsUsage: usageList.describe(quota.USAGE),
+  fairSharing: z
+    .object({
+      weightedShare: quota.weightedShare,
+      admissionFairSharingStatus: z
+        .object({
+          consumedResources: ResourceList.describe('The average use of each resource, in which older use counts less.'),
+          lastUpdate: time.describe('When the use was last sampled.'),
+        })
+        .optional()
+        .describe('The recent use that admission fair sharing orders queues by.'),
+    })
+    .optional()
+    .describe('The standing under fair sharing.'),
+});
+export type LocalQueueStatus = z.infer<typeof LocalQueueStatus>;
+
+export const LocalQueue = z
+  .object({
+    ...header('LocalQueue'),
+    spec: LocalQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('Where the queue leads, and whether it is open.'),
+    status: LocalQueueStatus.optional().describe('What waits in the queue and what its Workloads hold.'),
+  })
+  .describe(
+    'A LocalQueue is the way into a ClusterQueue from one namespace. Jobs name it in the label kueue.x-k8s.io/queue-name.',
+  );
+export type LocalQueue = z.infer<typeof LocalQueue>;

@@ -1,0 +1,20 @@
+// Kubernetes reads null as absent, but stores it where a schema preserves unknown fields, as in a Pod template.
+import { z } from 'zod';
+
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  if (!Object.values(value).includes(null)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+}
+
+/** An object that keeps the fields it does not list, and drops those of its own that are null. */
+export function looseObject<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodPreprocess<z.ZodObject<Shape, z.core.$loose>> {
+  return z.preprocess(withoutNulls, z.looseObject(shape));
+}
+
+/** A map that drops the entries that are null. */
+export function looseMap<Value extends z.ZodType>(value: Value): z.ZodPreprocess<z.ZodRecord<z.ZodString, Value>> {
+  return z.preprocess(withoutNulls, z.record(z.string(), value));
+}
