@@ -1,0 +1,53 @@
+/**
+ * @typedef {keyof typeof programs} ProgramName
+ * @typedef {{ name: string, version: string }} CondaPackage
+ * @typedef {object} Program
+ * @property {CondaPackage} source The pinned conda-forge package that holds it.
+ * @property {string[]} versionArguments The arguments that make it print its version.
+ * @property {string} from The oldest version that will do.
+ * @property {string} [before] The first version that is too new.
+ */
+
+/** @type {Program} */
+const controlPlane = {
+  source: { name: 'kubernetes-server', version: '1.34.3' },
+  versionArguments: ['--version'],
+  from: '1.34',
+  before: '1.35',
+};
+
+/** @satisfies {Record<string, Program>} */
+export const programs = {
+  node: { source: { name: 'nodejs', version: '24.16.0' }, versionArguments: ['--version'], from: '24.3' },
+  etcd: { source: { name: 'etcd', version: '3.4.16' }, versionArguments: ['--version'], from: '3.4.16', before: '4' },
+  'kube-apiserver': controlPlane,
+  'kube-controller-manager': controlPlane,
+  'kube-scheduler': controlPlane,
+  kubectl: {
+    source: { name: 'kubernetes-client', version: '1.34.3' },
+    versionArguments: ['version', '--client'],
+    from: '1.33',
+    before: '1.36',
+  },
+  helm: {
+    source: { name: 'kubernetes-helm', version: '4.2.0' },
+    versionArguments: ['version', '--short'],
+    from: '4',
+    before: '5',
+  },
+};
+
+export const programNames = /** @type {ProgramName[]} */ (Object.keys(programs));
+
+const byNumber = new Intl.Collator('en', { numeric: true });
+
+/**
+ * @param {Program} program
+ * @param {string} printed What the program printed of its version.
+ * @returns {boolean}
+ */
+export function willDo({ from, before }, printed) {
+  const version = /\d+\.\d+\.\d+/.exec(printed)?.[0];
+  if (!version) return false;
+  return byNumber.compare(version, from) >= 0 && (!before || byNumber.compare(version, before) < 0);
+}
