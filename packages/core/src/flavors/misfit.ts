@@ -1,0 +1,65 @@
+import { formatAmount, type Taint } from '@sluice/api';
+
+/** Too little of one resource in one flavor. Amounts are in the integers that quota counts. */
+export interface Shortfall {
+  readonly kind: 'shortfall';
+  readonly flavor: string;
+  readonly resource: string;
+  /** What the pod set needs, with what earlier pod sets took of this flavor. */
+  readonly needed: bigint;
+  /** How much of that was missing when the Workload was last judged. */
+  readonly missing: bigint;
+  /** The most that the ClusterQueue could get if nothing ran. */
+  readonly reach: bigint;
+  /** The setting that ran out, on the ClusterQueue or Cohort `of`. */
+  readonly limit: { readonly field: 'nominalQuota' | 'borrowingLimit'; readonly of: string };
+}
+
+/** Why a pod set cannot have a flavor, or a resource at all. */
+export type Obstacle =
+  | Shortfall
+  | { readonly kind: 'taint'; readonly flavor: string; readonly taint: Taint }
+  | { readonly kind: 'nodeLabels'; readonly flavor: string }
+  | { readonly kind: 'uncovered'; readonly resource: string };
+
+/** "Does not fit": the pod sets that failed together, and what stood in their way in each flavor. */
+export interface Misfit {
+  readonly podSets: readonly string[];
+  readonly obstacles: readonly Obstacle[];
+}
+
+/** The kind of change that could remove an obstacle. */
+export type Remedy = 'releaseQuota' | 'raiseQuota' | 'changeFlavors';
+
+export function remedyFor(obstacle: Obstacle): Remedy {
+  if (obstacle.kind !== 'shortfall') return 'changeFlavors';
+  return obstacle.needed > obstacle.reach ? 'raiseQuota' : 'releaseQuota';
+}
+
+/** The reason is that of the mildest obstacle. The message leaves out whatever moves with usage. */
+export function describeMisfit({ podSets, obstacles }: Misfit): { reason: string; message: string } {
+  const remedies = obstacles.map(remedyFor);
+  const message = `Pod set ${podSets.join(' with ')} does not fit: ${obstacles.map(describeObstacle).join('; ')}`;
+  if (remedies.includes('releaseQuota')) return { reason: 'WaitingForQuota', message };
+  return { reason: remedies.includes('raiseQuota') ? 'ExceedsMaxQuota' : 'NoMatchingFlavor', message };
+}
+
+function describeObstacle(obstacle: Obstacle): string {
+  switch (obstacle.kind) {
+    case 'uncovered':
+      return `the ClusterQueue has no quota for ${obstacle.resource}`;
+    case 'nodeLabels':
+      return `flavor ${obstacle.flavor} does not match its node selector or affinity`;
+    case 'taint': {
+      const { key, value, effect } = obstacle.taint;
+      return `flavor ${obstacle.flavor} has the untolerated taint ${value ? `${key}=${value}` : key}:${effect}`;
+    }
+    case 'shortfall': {
+      const { flavor, resource, needed, reach } = obstacle;
+      const need = `${formatAmount(resource, needed)} ${resource}`;
+      return needed > reach
+        ? `flavor ${flavor} can give at most ${formatAmount(resource, reach)} of the ${need} that it needs`
+        : `flavor ${flavor} does not have ${need} free`;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { describeRefusal, type Refusal } from '@sluice/api';
+import { describeMisfit, type Misfit } from '../flavors/misfit.ts';
+
+/** Why a Workload has no quota. */
+export type Verdict =
+  | { readonly kind: 'deactivated' }
+  | { readonly kind: 'onHold' }
+  | { readonly kind: 'localQueueMissing'; readonly localQueue: string }
+  | { readonly kind: 'localQueueStopped'; readonly localQueue: string }
+  | { readonly kind: 'clusterQueueMissing'; readonly clusterQueue: string }
+  | { readonly kind: 'clusterQueueInactive'; readonly clusterQueue: string; readonly cause: string }
+  | { readonly kind: 'namespaceNotSelected'; readonly clusterQueue: string; readonly namespace: string }
+  | { readonly kind: 'invalidRequests'; readonly refusals: readonly Refusal[] }
+  | { readonly kind: 'admissionGated'; readonly gates: string }
+  | { readonly kind: 'doesNotFit'; readonly misfit: Misfit }
+  | { readonly kind: 'unrecordable'; readonly podSet: string; readonly resource: string }
+  | { readonly kind: 'preemptionGated' }
+  | { readonly kind: 'awaitingVictims' }
+  | { readonly kind: 'quotaBooked' }
+  | { readonly kind: 'behindHead'; readonly clusterQueue: string }
+  | { readonly kind: 'waitingForPodsReady' };
+
+/** The reason and message of the `QuotaReserved=False` condition. */
+export function describeVerdict(verdict: Verdict): { reason: string; message: string } {
+  switch (verdict.kind) {
+    case 'deactivated':
+      return { reason: 'Deactivated', message: 'The Workload is deactivated' };
+    case 'onHold':
+      return { reason: 'OnHold', message: 'The Workload is on hold' };
+    case 'localQueueMissing': {
+      const { localQueue } = verdict;
+      const message = localQueue ? `LocalQueue ${localQueue} does not exist` : 'The Workload names no LocalQueue';
+      return { reason: 'Misconfigured', message };
+    }
+    case 'localQueueStopped':
+      return { reason: 'Suspended', message: `LocalQueue ${verdict.localQueue} is stopped` };
+    case 'clusterQueueMissing':
+      return { reason: 'Misconfigured', message: `ClusterQueue ${verdict.clusterQueue} does not exist` };
+    case 'clusterQueueInactive':
+      return { reason: 'Suspended', message: `ClusterQueue ${verdict.clusterQueue} is inactive (${verdict.cause})` };
+    case 'namespaceNotSelected': {
+      const { clusterQueue, namespace } = verdict;
+      const message = `The namespaceSelector of ClusterQueue ${clusterQueue} does not select namespace ${namespace}`;
+      return { reason: 'Misconfigured', message };
+    }
+    case 'invalidRequests':
+      return { reason: 'Misconfigured', message: verdict.refusals.map(describeRefusal).join('; ') };
+    case 'admissionGated':
+      return { reason: 'AdmissionGated', message: `Admission is gated by ${verdict.gates}` };
+    case 'doesNotFit':
+      return describeMisfit(verdict.misfit);
+    case 'unrecordable': {
+      const message = `Pod set ${verdict.podSet} needs more ${verdict.resource} than a quantity can record`;
+      return { reason: 'UnrecordableResourceUsage', message };
+    }
+    case 'preemptionGated':
+      return { reason: 'PreemptionGated', message: 'The Workload needs to preempt, but a preemption gate is closed' };
+    case 'awaitingVictims':
+      return { reason: 'WaitingForPreemptedWorkloads', message: 'Preempted Workloads have yet to release their quota' };
+    case 'quotaBooked':
+      return { reason: 'WaitingForQuota', message: 'The free quota is kept for a Workload of another ClusterQueue' };
+    case 'behindHead':
+      return {
+        reason: 'WaitingForQuota',
+        message: `The Workload is behind another that waits in ClusterQueue ${verdict.clusterQueue}`,
+      };
+    case 'waitingForPodsReady':
+      return { reason: 'WaitingForPodsReady', message: 'Admission is blocked until all admitted Pods are ready' };
+  }
+}
