@@ -14,3 +14,8 @@ export { KubeconfigError } from './connection/kubeconfig.ts';
 export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
 export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
+export { Informer, type InformerOptions } from './informer/informer.ts';
+export type { EventReport } from './writes/events.ts';
+export type { Lane } from './writes/lanes.ts';
+export type { Plan, Write, WriteLane } from './writes/write.ts';
+export { WriteQueue, type WriteQueueOptions, type WriteStats } from './writes/write-queue.ts';

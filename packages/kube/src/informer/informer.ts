@@ -1,0 +1,191 @@
+import type { Client, Selection } from '../client/client.ts';
+import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType } from '../client/objects.ts';
+import { noteAnswer, noteOutage } from '../client/outage.ts';
+import { ApiError, hasStatus } from '../client/transport.ts';
+import { type Backoff, delayAfter } from '../runtime/backoff.ts';
+import { type Clock, type Random, sleep, yieldTurn } from '../runtime/clock.ts';
+import { guarded, type Log, messageOf } from '../runtime/log.ts';
+import { type Consumer, Ledger } from './ledger.ts';
+
+export interface InformerOptions extends Selection, Consumer {
+  client: Client;
+  type: ResourceType;
+  clock: Clock;
+  random: Random;
+  log: Log;
+  /** Called once, when the first complete list has been delivered. */
+  onSynced?(): void;
+  /** How long a watch may be silent before it counts as dead. Bookmarks come every minute, so the default is 90 s. */
+  silenceMs?: number;
+}
+
+const backoff: Backoff = { firstMs: 200, longestMs: 10_000 };
+const missingPollMs = 10_000;
+/** A watch that has lasted this long was healthy, even if it had nothing to say. */
+const healthyMs = 5000;
+
+/** Lists and then watches one resource, for as long as it runs. The consumer stores the objects. */
+export class Informer {
+  /** Resolves when the first complete list has been delivered. A resource that is not installed is empty. */
+  readonly synced: Promise<void>;
+  readonly #options: InformerOptions;
+  readonly #selection: Selection;
+  readonly #resource: string;
+  readonly #ledger: Ledger;
+  readonly #stopping = new AbortController();
+  #markSynced: (() => void) | undefined;
+  #started = false;
+  #mustList = true;
+  #failures = 0;
+  /** The status of the refusal that was last logged, while it lasts. */
+  #refusal: number | undefined;
+
+  constructor(options: InformerOptions) {
+    const { type, namespace, labelSelector, fieldSelector } = options;
+    this.#options = options;
+    this.#selection = { namespace, labelSelector, fieldSelector };
+    this.#resource = `${type.apiVersion}/${type.plural}`;
+    this.#ledger = new Ledger(type, {
+      onChange: (object) => this.#deliver(object, () => options.onChange(object)),
+      onDelete: (object) => this.#deliver(object, () => options.onDelete(object)),
+    });
+    this.synced = new Promise((resolve) => (this.#markSynced = resolve));
+  }
+
+  start(): void {
+    if (!this.#started) void this.#run();
+    this.#started = true;
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  /** Delivers the response to a write, or a live read, ahead of the watch. Older events for it are then ignored. */
+  acknowledge(object: KubeObject): void {
+    this.#ledger.acknowledge(object);
+  }
+
+  /** The version that the consumer has of an object, if any. */
+  versionOf(ref: ObjectRef): string | undefined {
+    return this.#ledger.versionOf(ref);
+  }
+
+  async #run(): Promise<void> {
+    const { clock, random } = this.#options;
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      const newest = this.#ledger.newest;
+      let leastDelay = 0;
+      try {
+        if (this.#mustList) await this.#list(newest);
+        await this.#watch();
+      } catch (error) {
+        if (signal.aborted) return;
+        leastDelay = this.#recover(error, newest);
+      }
+      await sleep(clock, Math.max(leastDelay, delayAfter(++this.#failures, backoff, random)), signal);
+    }
+  }
+
+  async #list(newestBefore: string): Promise<void> {
+    const { client, type, clock } = this.#options;
+    const present = new Set<string>();
+    let version: string | undefined;
+    for await (const page of client.pages(type, { ...this.#selection, signal: this.#stopping.signal })) {
+      // The list is a consistent read, so it can predate what we had only if the server lost its history.
+      if (!version && isLater(newestBefore, page.resourceVersion)) this.#ledger.forgetVersions();
+      version ??= page.resourceVersion;
+      for (const object of page.items) {
+        present.add(keyOf(object.metadata));
+        this.#ledger.listed(object);
+      }
+      await yieldTurn(clock);
+    }
+    this.#mustList = false;
+    this.#endList(version ?? '', present);
+  }
+
+  #endList(version: string, present: ReadonlySet<string>): void {
+    this.#ledger.endList(version, present);
+    if (!this.#markSynced || this.#stopping.signal.aborted) return;
+    this.#markSynced();
+    this.#markSynced = undefined;
+    const fields = { resource: this.#resource };
+    guarded(this.#options.log, 'Failed to handle the end of a list.', fields, () => this.#options.onSynced?.());
+  }
+
+  async #watch(): Promise<void> {
+    const { client, type, clock, random, log, silenceMs = 90_000 } = this.#options;
+    const silence = new AbortController();
+    let openedAt: number | undefined;
+    let heardAt = clock.monotonic();
+    const checkSilence = (): void => {
+      const left = heardAt + silenceMs - clock.monotonic();
+      if (left > 0) cancelCheck = clock.after(left, checkSilence);
+      else silence.abort(new Error(`the watch was silent for ${silenceMs} ms`));
+    };
+    let cancelCheck = clock.after(silenceMs, checkSilence);
+    try {
+      await client.watch(type, {
+        ...this.#selection,
+        resourceVersion: this.#ledger.position,
+        // Watches end at different times, which also spreads them over the API servers again.
+        timeoutSeconds: Math.round(300 * (1 + random())),
+        signal: AbortSignal.any([this.#stopping.signal, silence.signal]),
+        onOpen: () => {
+          openedAt = clock.monotonic();
+          this.#recovered();
+        },
+        onEvent: (event) => {
+          heardAt = clock.monotonic();
+          this.#failures = 0;
+          this.#ledger.watched(event);
+        },
+      });
+    } catch (error) {
+      if (openedAt === undefined || error instanceof ApiError) throw error;
+      // Connections get cut. It is an outage only if the next one cannot be made.
+      log.debug('A watch was cut.', { resource: this.#resource, error: messageOf(error) });
+    } finally {
+      cancelCheck();
+      if (openedAt !== undefined && clock.monotonic() - openedAt >= healthyMs) this.#failures = 0;
+    }
+  }
+
+  /** Reports a failure, unless it is the same as the last, and returns the least time to wait. */
+  #recover(error: unknown, newestBefore: string): number {
+    const { client, log } = this.#options;
+    if (!(error instanceof ApiError) || error.status === 401) {
+      noteOutage(client, this, log, error);
+      return 0;
+    }
+    noteAnswer(client, this, log);
+    // A watch gets a 504 if it starts from a version that the server has not reached.
+    if (hasStatus(error, 404, 410, 504)) this.#mustList = true;
+    if (error.status === 410) return 0;
+
+    const isNew = this.#refusal !== error.status;
+    this.#refusal = error.status;
+    if (error.status === 404) {
+      if (isNew) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
+      this.#endList(newestBefore, new Set());
+      return missingPollMs;
+    }
+    if (isNew) log.warn('Cannot watch a resource; retrying.', { resource: this.#resource, error: error.message });
+    return error.retryAfterMs ?? 0;
+  }
+
+  #recovered(): void {
+    const { client, log } = this.#options;
+    noteAnswer(client, this, log);
+    if (this.#refusal !== undefined) log.info('Now watching a resource.', { resource: this.#resource });
+    this.#refusal = undefined;
+  }
+
+  #deliver({ metadata }: KubeObject, run: () => void): void {
+    if (this.#stopping.signal.aborted) return;
+    const fields = { resource: this.#resource, object: keyOf(metadata) };
+    guarded(this.#options.log, 'Failed to handle a change to an object.', fields, run);
+  }
+}

@@ -1,0 +1,139 @@
+import type { Client } from '../client/client.ts';
+import type { KubeObject, ResourceType } from '../client/objects.ts';
+import { hasStatus } from '../client/transport.ts';
+import type { Clock, Random } from '../runtime/clock.ts';
+import { KeyQueue } from '../runtime/key-queue.ts';
+import { type Outcome, outcomeOf } from './flight.ts';
+
+export interface EventReport {
+  /** What the Event is about. Only its type, name and UID are kept. */
+  object: KubeObject;
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+  /** Who reports it, as `kubectl describe` shows under "From". */
+  component?: string;
+}
+
+/** An Event and its repeats. */
+interface Series {
+  involvedObject: { apiVersion: string; kind: string; namespace?: string; name: string; uid?: string };
+  type: string;
+  reason: string;
+  message: string;
+  component: string;
+  name: string;
+  count: number;
+  firstAt: number;
+  lastAt: number;
+  isStored: boolean;
+  failures: number;
+}
+
+const eventType: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
+export const mostWaitingEvents = 50_000;
+const mostRemembered = 4096;
+const mostAttempts = 5;
+const messageBytes = new Uint8Array(1024);
+
+/** The Events that wait to be written. A repeat raises the count of the first one instead of making another. */
+export class Events {
+  dropped = 0;
+  readonly #clock: Clock;
+  readonly #random: Random;
+  readonly #series = new Map<string, Series>();
+  readonly #waiting = new KeyQueue();
+  /** Series that are written, oldest first, kept for a while in case they repeat. */
+  readonly #remembered = new KeyQueue();
+  readonly #sending = new Set<string>();
+
+  constructor(clock: Clock, random: Random) {
+    this.#clock = clock;
+    this.#random = random;
+  }
+
+  get size(): number {
+    return this.#waiting.size;
+  }
+
+  add({ object, type, reason, message: fullMessage, component = 'sluice' }: EventReport): void {
+    const { apiVersion, kind, metadata } = object;
+    const involvedObject = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
+    const message = fullMessage.slice(0, new TextEncoder().encodeInto(fullMessage, messageBytes).read);
+    const about = { involvedObject, type, reason, message, component };
+    const key = JSON.stringify(about);
+    const now = this.#clock.now();
+    const series = this.#series.get(key);
+    if (series) {
+      series.count++;
+      series.lastAt = now;
+    } else {
+      const name = this.#nameFor(metadata.name, now);
+      this.#series.set(key, { ...about, name, count: 1, firstAt: now, lastAt: now, isStored: false, failures: 0 });
+    }
+    if (!this.#sending.has(key)) this.#enqueue(key);
+  }
+
+  /** Writes the oldest waiting Event. There must be one. */
+  async sendNext(client: Client, timeoutMs: number): Promise<Outcome> {
+    const key = this.#waiting.shift() as string;
+    const series = this.#series.get(key) as Series;
+    const { count } = series;
+    this.#sending.add(key);
+    try {
+      const object = await write(client, series, timeoutMs);
+      Object.assign(series, { isStored: true, failures: 0 });
+      if (series.count > count) this.#enqueue(key);
+      else this.#remember(key);
+      return { kind: 'stored', object };
+    } catch (error) {
+      const outcome = outcomeOf(error);
+      // A deleted namespace takes its Events with it, so one that comes too late is no loss.
+      const isMoot = !series.isStored && (hasStatus(error, 404) || isTerminating(error));
+      // Either an earlier attempt was stored after all, or the stored Event has expired.
+      if (outcome.kind === 'conflict') series.isStored = hasStatus(error, 409);
+      if (isMoot) this.#series.delete(key);
+      else if (outcome.kind === 'refused' || ++series.failures >= mostAttempts) this.#drop(key);
+      else this.#enqueue(key);
+      return outcome;
+    } finally {
+      this.#sending.delete(key);
+    }
+  }
+
+  #enqueue(key: string): void {
+    this.#remembered.delete(key);
+    this.#waiting.add(key);
+    if (this.#waiting.size > mostWaitingEvents) this.#drop(this.#waiting.shift() as string);
+  }
+
+  #remember(key: string): void {
+    this.#remembered.add(key);
+    if (this.#remembered.size > mostRemembered) this.#series.delete(this.#remembered.shift() as string);
+  }
+
+  #drop(key: string): void {
+    this.#series.delete(key);
+    this.dropped++;
+  }
+
+  #nameFor(objectName: string, now: number): string {
+    const suffix = Math.floor(now).toString(16) + Math.floor(this.#random() * 2 ** 32).toString(16);
+    return `${objectName.slice(0, 230).replace(/[.-]+$/, '')}.${suffix}`;
+  }
+}
+
+function write(client: Client, series: Series, timeoutMs: number): Promise<KubeObject> {
+  const { involvedObject, type, reason, message, component, name, count } = series;
+  const metadata = { namespace: involvedObject.namespace ?? 'default', name };
+  const latest = { count, lastTimestamp: new Date(series.lastAt).toISOString() };
+  if (series.isStored) return client.patch(eventType, metadata, latest, { timeoutMs });
+  const firstTimestamp = new Date(series.firstAt).toISOString();
+  const origin = { source: { component }, reportingComponent: component };
+  const event = { metadata, involvedObject, type, reason, message, firstTimestamp, ...latest, ...origin };
+  return client.create(eventType, event, { timeoutMs });
+}
+
+function isTerminating(error: unknown): boolean {
+  return hasStatus(error, 403) && error.message.includes('being terminated');
+}

@@ -1,0 +1,67 @@
+import { RateLimit } from '../runtime/rate-limit.ts';
+import type { WriteLane } from './write.ts';
+
+export type Lane = WriteLane | 'events';
+export const lanes: readonly Lane[] = ['act', 'admit', 'report', 'events'];
+
+interface Allowance {
+  inFlight: number;
+  pace?: RateLimit;
+}
+
+/** The lanes above one are busy when more than this many of their writes are waiting or in flight. */
+const busyAbove = 8;
+
+/** Decides when each lane may send. Every lane has room of its own, so none starves and none blocks another. */
+export class Lanes {
+  readonly inFlight: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
+  readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
+  readonly #waiting: (lane: Lane) => number;
+  readonly #allowances: Record<Lane, { calm: Allowance; busy?: Allowance }> = {
+    act: { calm: { inFlight: 16 } },
+    admit: { calm: { inFlight: 16 }, busy: { inFlight: 6 } },
+    report: { calm: { inFlight: 8, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(20, 1) } },
+    events: { calm: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
+  };
+
+  constructor(waiting: (lane: Lane) => number) {
+    this.#waiting = waiting;
+  }
+
+  backlog(lane: Lane): number {
+    return this.#waiting(lane) + this.inFlight[lane];
+  }
+
+  /** How long it is until the lane may send. Infinity means that a write has to end first. */
+  wait(lane: Lane, now: number): number {
+    const { inFlight, pace } = this.#allowance(lane);
+    if (this.inFlight[lane] >= inFlight) return Infinity;
+    return Math.max(0, this.#pausedUntil[lane] - now, pace?.wait(now) ?? 0);
+  }
+
+  enter(lane: Lane, now: number): void {
+    this.#allowance(lane).pace?.take(now);
+    this.inFlight[lane]++;
+  }
+
+  leave(lane: Lane): void {
+    this.inFlight[lane]--;
+  }
+
+  isPaused(lane: Lane, now: number): boolean {
+    return this.#pausedUntil[lane] > now;
+  }
+
+  /** Pauses a lane and those below it. */
+  pause(from: Lane, until: number): void {
+    for (const lane of lanes.slice(lanes.indexOf(from))) {
+      this.#pausedUntil[lane] = Math.max(this.#pausedUntil[lane], until);
+    }
+  }
+
+  #allowance(lane: Lane): Allowance {
+    const { calm, busy = calm } = this.#allowances[lane];
+    const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
+    return above > busyAbove ? busy : calm;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Client } from '../client/client.ts';
+import { noteAnswer, noteOutage } from '../client/outage.ts';
+import { ApiError } from '../client/transport.ts';
+import { type Backoff, delayAfter } from '../runtime/backoff.ts';
+import type { Clock, Random } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
+import type { Outcome } from './flight.ts';
+import { type Lane, Lanes } from './lanes.ts';
+
+export interface SenderOptions {
+  client: Client;
+  clock: Clock;
+  random: Random;
+  log: Log;
+  /** While this is false, nothing is sent. */
+  mayWrite?(): boolean;
+  /** How long the server may take over a write that is sent now. The default is 10 s. */
+  timeoutMs?(): number;
+}
+
+export type OutcomeCounts = Record<Outcome['kind'], number>;
+
+const outageBackoff: Backoff = { firstMs: 100, longestMs: 5000 };
+const permissionPollMs = 100;
+
+/** Lets requests out through the lanes, counts how they end, and holds all back while the server is in trouble. */
+export class Sender {
+  readonly lanes: Lanes;
+  readonly counts: Record<Lane, OutcomeCounts> = { act: none(), admit: none(), report: none(), events: none() };
+  readonly #options: SenderOptions;
+  readonly #requests = new Set<Promise<void>>();
+  #silences = 0;
+
+  constructor(options: SenderOptions, waiting: (lane: Lane) => number) {
+    this.#options = options;
+    this.lanes = new Lanes(waiting);
+  }
+
+  /** How long it is until the lane may send. Infinity means that a write has to end first. */
+  wait(lane: Lane): number {
+    if (this.#options.mayWrite?.() === false) return permissionPollMs;
+    return this.lanes.wait(lane, this.#options.clock.monotonic());
+  }
+
+  send(lane: Lane, attempt: (timeoutMs: number) => Promise<Outcome>, settle: (outcome: Outcome) => void): void {
+    this.lanes.enter(lane, this.#options.clock.monotonic());
+    const request = attempt(this.#options.timeoutMs?.() ?? 10_000).then((outcome) => {
+      this.#requests.delete(request);
+      this.lanes.leave(lane);
+      this.counts[lane][outcome.kind]++;
+      this.#heed(lane, 'error' in outcome ? outcome.error : undefined);
+      settle(outcome);
+    });
+    this.#requests.add(request);
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.#requests);
+  }
+
+  #heed(lane: Lane, error: unknown): void {
+    const { client, clock, random, log } = this.#options;
+    const now = clock.monotonic();
+    if (error === undefined || (error instanceof ApiError && error.status !== 401)) {
+      this.#silences = 0;
+      noteAnswer(client, this, log);
+      if (error?.status === 429) this.lanes.pause(lane, now + (error.retryAfterMs ?? 1000));
+    } else if (!this.lanes.isPaused(lane, now)) {
+      // All that were in flight fail together, and count as one. One lost connection is not yet an outage.
+      if (++this.#silences > 1) noteOutage(client, this, log, error);
+      this.lanes.pause(lane, now + delayAfter(this.#silences, outageBackoff, random));
+    }
+  }
+}
+
+function none(): OutcomeCounts {
+  return { stored: 0, conflict: 0, refused: 0, deferred: 0, unknown: 0 };
+}

@@ -1,0 +1,255 @@
+import type { KubeObject, ResourceType } from '../client/objects.ts';
+import { ApiError } from '../client/transport.ts';
+import { Alarm } from '../runtime/alarm.ts';
+import { type Backoff, delayAfter } from '../runtime/backoff.ts';
+import { sleep } from '../runtime/clock.ts';
+import { KeyQueue } from '../runtime/key-queue.ts';
+import { guarded } from '../runtime/log.ts';
+import { type EventReport, Events } from './events.ts';
+import { Flight, type Outcome } from './flight.ts';
+import { type Lane, lanes } from './lanes.ts';
+import { type OutcomeCounts, Sender, type SenderOptions } from './sender.ts';
+import { resendTime, Subject } from './subject.ts';
+import { type Plan, targetOf, type Write, type WriteLane } from './write.ts';
+
+export interface WriteQueueOptions extends SenderOptions {
+  /** What a subject needs written, given all that is known now. It is called often, and must not wait. */
+  plan(key: string): Plan;
+  /** The cached version of the object at which a write aims, or undefined if there is none. */
+  versionOf(write: Write): string | undefined;
+  /** Puts an object that the server returned into the cache. */
+  acknowledge(type: ResourceType, object: KubeObject): void;
+}
+
+export interface WriteStats {
+  /** Subjects that were touched and wait to be planned. */
+  unplanned: number;
+  lanes: Record<Lane, { waiting: number; inFlight: number; outcomes: OutcomeCounts }>;
+  droppedEvents: number;
+}
+
+const sliceMs = 10;
+const slicePlans = 500;
+const resendBackoff: Backoff = { firstMs: 200, longestMs: 15_000 };
+const planBackoff: Backoff = { firstMs: 1000, longestMs: 300_000 };
+/** The wait for a `wakeAt` that has already passed, which would otherwise spin. */
+const overdueMs = 100;
+
+/**
+ * Holds the keys of subjects that may need a write, never the writes. Each is computed by `plan` at the moment when
+ * it is sent, so none is ever out of date, and many changes to one subject cost one request.
+ */
+export class WriteQueue {
+  readonly #options: WriteQueueOptions;
+  readonly #sender: Sender;
+  readonly #events: Events;
+  readonly #alarm: Alarm;
+  readonly #touched = new KeyQueue();
+  readonly #lines: Record<WriteLane, KeyQueue> = { act: new KeyQueue(), admit: new KeyQueue(), report: new KeyQueue() };
+  readonly #subjects = new Map<string, Subject>();
+  readonly #flights = new Map<string, Flight>();
+  #isScheduled = false;
+  #isStopped = false;
+
+  constructor(options: WriteQueueOptions) {
+    this.#options = options;
+    this.#sender = new Sender(options, (lane) => this.#waiting(lane));
+    this.#events = new Events(options.clock, options.random);
+    this.#alarm = new Alarm(options.clock, () => this.#schedule());
+  }
+
+  /** Says that a subject's plan may have changed. */
+  touch(key: string): void {
+    this.#touched.add(key);
+    this.#schedule();
+  }
+
+  record(event: EventReport): void {
+    this.#events.add(event);
+    this.#schedule();
+  }
+
+  /** The subjects that wait for their turn in a lane, and its writes in flight. */
+  backlog(lane: Lane): number {
+    return this.#sender.lanes.backlog(lane);
+  }
+
+  stats(): WriteStats {
+    const of = (lane: Lane): WriteStats['lanes'][Lane] => ({
+      waiting: this.#waiting(lane),
+      inFlight: this.#sender.lanes.inFlight[lane],
+      outcomes: { ...this.#sender.counts[lane] },
+    });
+    return {
+      unplanned: this.#touched.size,
+      lanes: { act: of('act'), admit: of('admit'), report: of('report'), events: of('events') },
+      droppedEvents: this.#events.dropped,
+    };
+  }
+
+  /** Sends nothing more, and resolves when nothing that was sent can still be stored. */
+  async stop(): Promise<void> {
+    const { clock } = this.#options;
+    this.#isStopped = true;
+    this.#alarm.set(Infinity);
+    for (const subject of this.#subjects.values()) subject.alarm.set(Infinity);
+    await this.#sender.settled();
+    const last = this.#flights.values().reduce((time, flight) => Math.max(time, flight.mayCommitUntil ?? 0), 0);
+    if (last > clock.monotonic()) await sleep(clock, last - clock.monotonic());
+  }
+
+  #waiting(lane: Lane): number {
+    return lane === 'events' ? this.#events.size : this.#lines[lane].size;
+  }
+
+  #schedule(): void {
+    if (this.#isScheduled || this.#isStopped) return;
+    this.#isScheduled = true;
+    this.#options.clock.soon(() => {
+      this.#isScheduled = false;
+      this.#runSlice();
+    });
+  }
+
+  #runSlice(): void {
+    const { clock } = this.#options;
+    const end = clock.monotonic() + sliceMs;
+    for (let plans = 0; plans < slicePlans && clock.monotonic() < end; plans++) {
+      if (this.#isStopped || !this.#step()) return;
+    }
+    this.#schedule();
+  }
+
+  /** Does the most urgent thing. If there is nothing to do yet, it sets the alarm and returns false. */
+  #step(): boolean {
+    let leastWait = Infinity;
+    for (const lane of lanes) {
+      const wait = this.#waiting(lane) > 0 ? this.#sender.wait(lane) : Infinity;
+      leastWait = Math.min(leastWait, wait);
+      if (wait > 0) continue;
+      if (lane === 'events') this.#sendEvent();
+      else this.#visit(this.#lines[lane].shift() as string, lane);
+      return true;
+    }
+    const key = this.#touched.shift();
+    if (key !== undefined) this.#visit(key);
+    else this.#alarm.set(this.#options.clock.monotonic() + leastWait);
+    return key !== undefined;
+  }
+
+  /** Plans a subject, sends what may go now, and puts it in line for the rest. `turn` is the lane that called it. */
+  #visit(key: string, turn?: WriteLane): void {
+    const { clock } = this.#options;
+    const subject = this.#subjects.get(key) ?? new Subject(key, new Alarm(clock, () => this.touch(key)));
+    for (const flight of subject.flights) if (this.#isOvertaken(flight)) this.#land(subject, flight);
+    this.#touched.delete(key);
+
+    const now = clock.monotonic();
+    const { writes, wakeAt } = this.#plan(subject, now);
+    const blocked = new Set<WriteLane>();
+    const mayGo = ({ lane }: Write): boolean => {
+      const isFirst = lane === turn || this.#lines[lane].size === 0;
+      if (!isFirst || this.#sender.wait(lane) > 0) blocked.add(lane);
+      return !blocked.has(lane);
+    };
+    for (const flight of subject.flights) {
+      if (resendTime(flight) <= now && mayGo(flight.write)) this.#send(subject, flight);
+    }
+    for (const write of writes) {
+      const other = this.#flights.get(targetOf(write));
+      if (other) other.waiters.add(key);
+      else if (mayGo(write)) this.#send(subject, new Flight(write, this.#options.versionOf(write)));
+    }
+    for (const [lane, line] of Object.entries(this.#lines)) {
+      if (blocked.has(lane as WriteLane)) line.add(key);
+      else line.delete(key);
+    }
+
+    subject.alarm.set(Math.min(wakeAt, subject.nextRetry(now)));
+    if (subject.isIdle) this.#subjects.delete(key);
+    else this.#subjects.set(key, subject);
+  }
+
+  /** The subject's sendable writes, and when to wake it by the monotonic clock. */
+  #plan(subject: Subject, now: number): Required<Plan> {
+    const { clock, random, log } = this.#options;
+    let result: Required<Plan> | undefined;
+    guarded(log, 'Failed to plan the writes of a subject; backing off.', { subject: subject.key }, () => {
+      const { writes, wakeAt = Infinity } = this.#options.plan(subject.key);
+      const delay = wakeAt - clock.now();
+      result = {
+        writes: subject.sendable(writes, (write) => this.#options.versionOf(write), now),
+        wakeAt: now + (delay > 0 ? delay : overdueMs),
+      };
+    });
+    subject.planFailures = result ? 0 : subject.planFailures + 1;
+    return result ?? { writes: [], wakeAt: now + delayAfter(subject.planFailures, planBackoff, random) };
+  }
+
+  /** A write whose outcome is unknown needs no answer once the cache shows its object at a later version, or gone. */
+  #isOvertaken(flight: Flight): boolean {
+    if (flight.resendAt === undefined) return false;
+    const version = this.#options.versionOf(flight.write);
+    return version !== flight.cachedVersion && flight.isOvertakenBy(version);
+  }
+
+  #send(subject: Subject, flight: Flight): void {
+    const { client, clock } = this.#options;
+    subject.flights.add(flight);
+    this.#flights.set(flight.target, flight);
+    this.#sender.send(
+      flight.write.lane,
+      (timeoutMs) => flight.attempt(client, clock, timeoutMs),
+      (outcome) => {
+        const fields = { subject: subject.key, object: flight.target, verb: flight.write.verb };
+        if (outcome.kind === 'unknown') this.#retry(flight, outcome.error, fields);
+        else this.#land(subject, flight);
+        guarded(this.#options.log, 'Failed to handle the outcome of a write.', fields, () =>
+          this.#report(subject, flight, outcome, fields),
+        );
+        this.touch(subject.key);
+      },
+    );
+  }
+
+  #retry(flight: Flight, error: unknown, fields: object): void {
+    const { clock, random, log } = this.#options;
+    const answer = error instanceof ApiError ? error : undefined;
+    const delay = Math.max(answer?.retryAfterMs ?? 0, delayAfter(flight.attempts, resendBackoff, random));
+    flight.resendAt = clock.monotonic() + delay;
+    // The sender reports a server that does not answer at all.
+    if (answer && flight.attempts === 2)
+      log.warn('A write keeps failing; retrying.', { ...fields, error: answer.message });
+  }
+
+  #land(subject: Subject, flight: Flight): void {
+    subject.flights.delete(flight);
+    this.#flights.delete(flight.target);
+    for (const key of flight.waiters) this.touch(key);
+  }
+
+  #report(subject: Subject, flight: Flight, outcome: Outcome, fields: object): void {
+    if (outcome.kind === 'unknown' || outcome.kind === 'deferred') return;
+    const { clock, random, log } = this.#options;
+    const { write } = flight;
+    // Even a stored write is held back. If it moves the cache, as it should, the next plan has another fingerprint.
+    const isNews = subject.setBack(flight, outcome.kind, clock.monotonic(), random);
+    if (outcome.kind === 'stored') {
+      if (write.verb !== 'delete') this.#options.acknowledge(write.type, outcome.object);
+      if (isNews) write.onStored?.(outcome.object);
+    } else if (outcome.kind === 'conflict') {
+      if (outcome.current) this.#options.acknowledge(write.type, outcome.current);
+    } else if (isNews) {
+      log.warn('The API server refused a write.', { ...fields, error: outcome.error.message });
+      write.onRefused?.(outcome.error);
+    }
+  }
+
+  #sendEvent(): void {
+    this.#sender.send(
+      'events',
+      (timeoutMs) => this.#events.sendNext(this.#options.client, timeoutMs),
+      () => this.#schedule(),
+    );
+  }
+}
