@@ -19,3 +19,7 @@ export type { EventReport } from './writes/events.ts';
 export type { Lane } from './writes/lanes.ts';
 export type { Plan, Write, WriteLane } from './writes/write.ts';
 export { WriteQueue, type WriteQueueOptions, type WriteStats } from './writes/write-queue.ts';
+export { type ElectionOptions, LeaderElection } from './election/leader-election.ts';
+export { createAuthority, issueCertificate, type KeyPair } from './webhooks/certificates.ts';
+export type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from './webhooks/review.ts';
+export { serveWebhooks, type WebhookOptions, type WebhookServer } from './webhooks/server.ts';

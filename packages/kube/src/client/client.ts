@@ -29,9 +29,7 @@ export interface Page<T> {
 }
 
 /** An object to be written. Its `apiVersion` and `kind` come from the type. */
-export interface Manifest {
-  metadata: Partial<ObjectRef>;
-}
+export type Manifest<Ref> = { metadata: Ref } | { metadata: Ref & Record<string, unknown>; [field: string]: unknown };
 
 interface ListBody<T> {
   metadata: { resourceVersion: string; continue?: string };
@@ -99,9 +97,9 @@ export class Client {
     });
   }
 
-  async create<T = KubeObject, M extends Manifest = Manifest>(
+  async create<T = KubeObject>(
     type: ResourceType,
-    object: M,
+    object: Manifest<Partial<ObjectRef>>,
     options: WriteOptions = {},
   ): Promise<T> {
     const path = pathOf(type, { namespace: object.metadata.namespace });
@@ -109,9 +107,9 @@ export class Client {
   }
 
   /** Replaces the whole object, provided that it is still at the `resourceVersion` that it carries. */
-  async replace<T = KubeObject, M extends { metadata: ObjectRef } = KubeObject>(
+  async replace<T = KubeObject>(
     type: ResourceType,
-    object: M,
+    object: Manifest<ObjectRef>,
     options: WriteOptions = {},
   ): Promise<T> {
     const path = pathOf(type, object.metadata, options.subresource);
@@ -119,9 +117,9 @@ export class Client {
   }
 
   /** A forced server-side apply. */
-  async apply<T = KubeObject, M extends { metadata: ObjectRef } = KubeObject>(
+  async apply<T = KubeObject>(
     type: ResourceType,
-    object: M,
+    object: Manifest<ObjectRef>,
     options: WriteOptions & { fieldManager: string },
   ): Promise<T> {
     const path = pathOf(type, object.metadata, options.subresource);

@@ -34,6 +34,10 @@ export function keyOf({ namespace, name }: ObjectRef): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+export function versionIn(object: KubeObject): string {
+  return object.metadata.resourceVersion ?? '';
+}
+
 /** Resource versions of one resource are decimal numbers of any length, with no leading zero. */
 export function isLater(version: string, than: string): boolean {
   return version.length === than.length ? version > than : version.length > than.length;

@@ -1,4 +1,4 @@
-import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType } from '../client/objects.ts';
+import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType, versionIn } from '../client/objects.ts';
 import type { WatchEvent } from '../client/transport.ts';
 
 export interface Consumer {
@@ -114,10 +114,6 @@ export class Ledger {
     const { apiVersion, kind } = this.#type;
     return { apiVersion, kind, metadata: { ...ref, uid, resourceVersion: version } };
   }
-}
-
-function versionIn(object: KubeObject): string {
-  return object.metadata.resourceVersion ?? '';
 }
 
 function trimmed(object: KubeObject): KubeObject {

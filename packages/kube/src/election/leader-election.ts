@@ -1,0 +1,206 @@
+import type { CallOptions, Client } from '../client/client.ts';
+import { isLater, type ObjectRef, versionIn } from '../client/objects.ts';
+import { noteAnswer, noteOutage } from '../client/outage.ts';
+import { ApiError } from '../client/transport.ts';
+import { Informer } from '../informer/informer.ts';
+import { Alarm } from '../runtime/alarm.ts';
+import { type Clock, type Random, sleep } from '../runtime/clock.ts';
+import { type Log, messageOf } from '../runtime/log.ts';
+import { claimed, type Lease, leaseType } from './lease.ts';
+
+export interface ElectionOptions {
+  client: Client;
+  clock: Clock;
+  random: Random;
+  log: Log;
+  namespace: string;
+  name: string;
+  /** It must differ for every process, even for a restart in the same Pod. */
+  identity: string;
+  /** How long others wait after the last renewal that they saw. The default is 15 s. */
+  leaseDurationMs?: number;
+  /** How long a renewal lets the leader send writes. The default is 10 s. */
+  renewDeadlineMs?: number;
+  /** The time between renewals, and between a follower's looks at the Lease. The default is 2 s. */
+  retryPeriodMs?: number;
+}
+
+/** One term of leadership, on a Lease that client-go's candidates can share. */
+export class LeaderElection {
+  /** Resolves when this process has become the leader. */
+  readonly won: Promise<void>;
+  /** Resolves if it then fails to renew in time, or is replaced. It never leads again, and should exit. */
+  readonly lost: Promise<void>;
+  readonly #options: Required<ElectionOptions>;
+  readonly #ref: ObjectRef;
+  readonly #deadline: Alarm;
+  readonly #watch: Informer;
+  readonly #winning = Promise.withResolvers<void>();
+  readonly #losing = Promise.withResolvers<void>();
+  #state: 'following' | 'leading' | 'ended' = 'following';
+  #running: Promise<void> | undefined;
+  #pause = new AbortController();
+  /** The Lease as last seen, and since when. Only our own clock is trusted, never the times written in it. */
+  #seen: { lease: Lease; since: number } | undefined;
+  /** When the last successful renewal was sent. */
+  #renewedAt = -Infinity;
+  #refusal: string | undefined;
+
+  constructor(options: ElectionOptions) {
+    const { leaseDurationMs = 15_000, renewDeadlineMs = 10_000, retryPeriodMs = 2000 } = options;
+    if (!(retryPeriodMs < renewDeadlineMs && renewDeadlineMs < leaseDurationMs)) {
+      throw new RangeError('Leader election needs retryPeriod < renewDeadline < leaseDuration.');
+    }
+    const { client, clock, random, log, namespace, name } = options;
+    this.#options = { ...options, leaseDurationMs, renewDeadlineMs, retryPeriodMs };
+    this.#ref = { namespace, name };
+    this.won = this.#winning.promise;
+    this.lost = this.#losing.promise;
+    this.#deadline = new Alarm(clock, () => this.#lose('it was not renewed in time'));
+    this.#watch = new Informer({
+      client,
+      clock,
+      random,
+      log,
+      namespace,
+      type: leaseType,
+      fieldSelector: `metadata.name=${name}`,
+      onChange: (lease: Lease) => {
+        if (!lease.spec?.holderIdentity) this.#pause.abort();
+        this.#see(lease);
+      },
+      onDelete: () => {},
+    });
+  }
+
+  start(): void {
+    this.#watch.start();
+    this.#running ??= this.#run();
+  }
+
+  /** Whether a write may be sent now. It reads the clock, so it is right even just after the process was frozen. */
+  isLeading(): boolean {
+    return this.#state === 'leading' && this.#sinceRenewal() < this.#options.renewDeadlineMs;
+  }
+
+  /** The timeout for a write that is sent now, which ends before anyone else can hold the Lease. */
+  writeTimeoutMs(): number {
+    const { leaseDurationMs, renewDeadlineMs } = this.#options;
+    // The margin is for the request's way to the server, where the timeout starts.
+    const marginMs = (leaseDurationMs - renewDeadlineMs) / 5;
+    return Math.max(1, leaseDurationMs - marginMs - this.#sinceRenewal());
+  }
+
+  /** Leaves the election, and releases the Lease so that a follower takes over at once. Settle all writes first. */
+  async stop(): Promise<void> {
+    const { client, identity, log } = this.#options;
+    const wasEnded = this.#state === 'ended';
+    this.#end();
+    await this.#running;
+    // After a loss, writes may still be under way, so the Lease has to run out.
+    if (wasEnded || this.#seen?.lease.spec?.holderIdentity !== identity) return;
+    try {
+      const lease = await client.get<Lease>(leaseType, this.#ref, this.#call());
+      if (lease?.spec?.holderIdentity !== identity) return;
+      const spec = { ...lease.spec, holderIdentity: '', leaseDurationSeconds: 1 };
+      await client.replace(leaseType, { ...lease, spec }, this.#call());
+    } catch (error) {
+      log.warn('Cannot release the Lease; it will run out.', { error: messageOf(error) });
+    }
+  }
+
+  async #run(): Promise<void> {
+    const { client, clock, log, retryPeriodMs } = this.#options;
+    while (this.#state !== 'ended') {
+      this.#pause = new AbortController();
+      try {
+        await this.#claim();
+        noteAnswer(client, this, log);
+        this.#refusal = undefined;
+      } catch (error) {
+        this.#report(error);
+      }
+      const untilFree = this.#state === 'following' ? this.#heldFor() : 0;
+      await sleep(clock, Math.min(retryPeriodMs, untilFree || Infinity), this.#pause.signal);
+    }
+  }
+
+  async #claim(): Promise<void> {
+    const { client, clock, identity, leaseDurationMs } = this.#options;
+    const lease = await client.get<Lease>(leaseType, this.#ref, this.#call());
+    // A deleted Lease is no release: its holder goes on until its deadline, so what we saw last still counts.
+    if (lease) this.#see(lease);
+    const holder = this.#seen?.lease.spec?.holderIdentity;
+    if (this.#state === 'leading' && holder !== identity) this.#lose(`"${holder}" holds it now`);
+    if (this.#state === 'ended' || this.#heldFor() > 0) return;
+
+    const sentAt = clock.monotonic();
+    const spec = claimed(lease?.spec, identity, leaseDurationMs, clock.now());
+    const next = { metadata: this.#ref, ...lease, spec };
+    this.#see(await client[lease ? 'replace' : 'create']<Lease>(leaseType, next, this.#call()));
+    this.#renewed(sentAt);
+  }
+
+  #renewed(sentAt: number): void {
+    const { log, identity, renewDeadlineMs } = this.#options;
+    if (this.#state === 'leading' && !this.isLeading()) this.#lose('it was not renewed in time');
+    if (this.#state === 'ended') return;
+    this.#renewedAt = sentAt;
+    this.#deadline.set(sentAt + renewDeadlineMs);
+    if (this.#state === 'leading') return;
+    this.#state = 'leading';
+    this.#watch.stop();
+    log.info('Now the leader.', { identity });
+    this.#winning.resolve();
+  }
+
+  #see(lease: Lease): void {
+    const { clock, log, identity } = this.#options;
+    const last = this.#seen?.lease;
+    // The watch may lag behind our reads, and an old renewal must not start the wait again.
+    if (last && !isLater(versionIn(lease), versionIn(last))) return;
+    this.#seen = { lease, since: clock.monotonic() };
+    const holder = lease.spec?.holderIdentity;
+    if (holder && holder !== identity && holder !== last?.spec?.holderIdentity)
+      log.info('Following.', { leader: holder });
+  }
+
+  /** How much longer someone else holds the Lease. */
+  #heldFor(): number {
+    const { holderIdentity, leaseDurationSeconds = 0 } = this.#seen?.lease.spec ?? {};
+    if (!this.#seen || !holderIdentity || holderIdentity === this.#options.identity) return 0;
+    return Math.max(0, this.#seen.since + leaseDurationSeconds * 1000 - this.#options.clock.monotonic());
+  }
+
+  #sinceRenewal(): number {
+    return this.#options.clock.monotonic() - this.#renewedAt;
+  }
+
+  /** A request that hangs must leave time for another before the deadline. */
+  #call(): CallOptions {
+    return { urgent: true, timeoutMs: this.#options.renewDeadlineMs / 3 };
+  }
+
+  #report(error: unknown): void {
+    const { client, log } = this.#options;
+    if (!(error instanceof ApiError)) return noteOutage(client, this, log, error);
+    // A conflict only means that another candidate was quicker.
+    if (error.status === 409 || error.message === this.#refusal) return;
+    this.#refusal = error.message;
+    log.warn('Cannot take or renew the Lease; retrying.', { error: error.message });
+  }
+
+  #lose(cause: string): void {
+    if (this.#state !== 'leading') return;
+    this.#end();
+    this.#options.log.error(`Lost the Lease: ${cause}.`);
+    this.#losing.resolve();
+  }
+
+  #end(): void {
+    this.#state = 'ended';
+    this.#deadline.set(Infinity);
+    this.#watch.stop();
+    this.#pause.abort();
+  }
+}
