@@ -40,3 +40,13 @@ export { Workload } from './kueue/workload.ts';
 export { parseDuration } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';
 export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';
+export { isEquivalent } from './values/equivalence.ts';
+
+export { admissionGateRefusals, admissionGatesOf } from './admission/gated-by.ts';
+export { type AdmissionContext, type AdmissionRule, admissionRules } from './admission/rules.ts';
+export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
+export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';
+export { type ConfigurationOptions, defaultConfiguration, parseConfiguration } from './configuration/parse.ts';
+export type { Configuration, ConfigurationInput } from './configuration/settings.ts';
+export { customResourceDefinitions } from './crds/definitions.ts';
+export { parseDocuments } from './input/documents.ts';

@@ -11,23 +11,35 @@ export class InputError extends Error {
   override name = 'InputError';
 }
 
-const MAPS = new Set<PropertyKey | undefined>(['labels', 'annotations', 'nodeSelector', 'nodeLabels', 'matchLabels']);
+const MAPS = new Set<PropertyKey | undefined>([
+  'labels',
+  'annotations',
+  'nodeSelector',
+  'nodeLabels',
+  'matchLabels',
+  'requests',
+  'limits',
+]);
 
-export function formatPath(segments: readonly PropertyKey[]): string {
-  return segments
-    .map((segment, index) => {
-      const isField = typeof segment === 'string' && /^[A-Za-z_]\w*$/.test(segment) && !MAPS.has(segments[index - 1]);
-      if (!isField) return `[${JSON.stringify(String(segment)).slice(1, -1)}]`;
-      return index === 0 ? segment : `.${segment}`;
-    })
-    .join('');
+/** The path of one entry of a map or list. Control characters in the key are escaped. */
+export function entryPath(path: string, key: PropertyKey): string {
+  return `${path}[${JSON.stringify(String(key)).slice(1, -1)}]`;
 }
 
-export function refusalsOf(error: z.core.$ZodError): Refusal[] {
+export function formatPath(segments: readonly PropertyKey[], base = ''): string {
+  return segments.reduce<string>((path, segment, index) => {
+    const isField = typeof segment === 'string' && /^[A-Za-z_]\w*$/.test(segment) && !MAPS.has(segments[index - 1]);
+    if (!isField) return entryPath(path, segment);
+    return path === '' ? segment : `${path}.${segment}`;
+  }, base);
+}
+
+/** The faults that a schema found. `base` is the path of the value that it was given. */
+export function refusalsOf(error: z.core.$ZodError, base = ''): Refusal[] {
   return error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'
-      ? issue.keys.map((key) => ({ path: formatPath([...issue.path, key]), message: 'unknown field' }))
-      : [{ path: formatPath(issue.path), message: issue.message }],
+      ? issue.keys.map((key) => ({ path: formatPath([...issue.path, key], base), message: 'unknown field' }))
+      : [{ path: formatPath(issue.path, base), message: issue.message }],
   );
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { opaque } from '../schema/fields.ts';
 import { looseMap, looseObject } from '../schema/loose.ts';
 
 /** Where the objects of one kind are served. */
@@ -34,7 +35,7 @@ export const ObjectMeta = looseObject({
   annotations: looseMap(z.string()).optional(),
   finalizers: z.array(z.string()).optional(),
   ownerReferences: z.array(OwnerReference).optional(),
-}).meta({ opaque: { type: 'object' } });
+}).meta(opaque({ type: 'object' }));
 export type ObjectMeta = z.infer<typeof ObjectMeta>;
 
 export interface KubeObject {

@@ -1,5 +1,6 @@
 // Only the fields that Sluice reads are listed. All others pass through, and nothing is defaulted.
 import { z } from 'zod';
+import { opaque } from '../schema/fields.ts';
 import { looseMap, looseObject } from '../schema/loose.ts';
 import { Quantity } from '../values/quantity.ts';
 import { SelectorRequirement } from './selector.ts';
@@ -69,5 +70,5 @@ export type PodSpec = z.infer<typeof PodSpec>;
 export const PodTemplate = looseObject({
   metadata: looseObject({ labels: strings, annotations: strings }).optional(),
   spec: PodSpec.optional(),
-}).meta({ opaque: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } });
+}).meta(opaque({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true }));
 export type PodTemplate = z.infer<typeof PodTemplate>;

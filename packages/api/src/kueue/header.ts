@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ObjectMeta } from '../kubernetes/metadata.ts';
+import { opaque } from '../schema/fields.ts';
 
 export const GROUP = 'kueue.x-k8s.io';
 export const VERSION = 'v1beta2';
@@ -11,7 +12,10 @@ export function header<Kind extends string>(
 ): { apiVersion: z.ZodString; kind: z.ZodLiteral<Kind>; metadata: typeof ObjectMeta } {
   return {
     apiVersion: z.string().describe(`The version of this schema: ${API_VERSION}.`),
-    kind: z.literal(kind).describe(`The kind of this object: ${kind}.`),
+    kind: z
+      .literal(kind)
+      .meta(opaque({ type: 'string' }))
+      .describe(`The kind of this object: ${kind}.`),
     metadata: ObjectMeta,
   };
 }

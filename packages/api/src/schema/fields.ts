@@ -44,3 +44,8 @@ export function rules(byMessage: Record<string, string>): z.GlobalMeta {
 
 /** Metadata for a default that only parsing applies, to spare readers a check. The API server stores nothing. */
 export const UNSTORED_DEFAULT = { unstoredDefault: true };
+
+/** Metadata that puts this in the CRD in place of the schema, which then only parsing applies. */
+export function opaque(openApi: object): z.GlobalMeta {
+  return { opaque: openApi };
+}

@@ -1,10 +1,12 @@
 // Kubernetes reads null as absent, but stores it where a schema preserves unknown fields, as in a Pod template.
 import { z } from 'zod';
 
+const isPresent = (value: unknown): boolean => value !== null && value !== undefined;
+
 function withoutNulls(value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  if (!Object.values(value).includes(null)) return value;
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+  if (Object.values(value).every(isPresent)) return value;
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => isPresent(field)));
 }
 
 /** An object that keeps the fields it does not list, and drops those of its own that are null. */

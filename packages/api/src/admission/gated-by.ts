@@ -1,0 +1,34 @@
+import { repeats } from '../input/checks.ts';
+import { entryPath, type Refusal } from '../input/refusal.ts';
+import { Keys } from '../kueue/keys.ts';
+import { isDomainPrefixedPath } from '../values/names.ts';
+
+interface Annotated {
+  metadata: { annotations?: Record<string, string> };
+}
+
+const PATH = entryPath('metadata.annotations', Keys.admissionGatedBy);
+
+/** The controllers that keep a job or Workload out of its queue, from the annotation `admission-gated-by`. */
+export function admissionGatesOf({ metadata }: Annotated): string[] {
+  const list = metadata.annotations?.[Keys.admissionGatedBy] ?? '';
+  return list === '' ? [] : list.split(',').map((gate) => gate.trim());
+}
+
+/** The rules of that annotation, which are the same for a job and for its Workload. */
+export function admissionGateRefusals(object: Annotated, old: Annotated | undefined): Refusal[] {
+  const gates = admissionGatesOf(object);
+  if (old) {
+    const before = new Set(admissionGatesOf(old));
+    const onlyRemoves = gates.every((gate) => before.has(gate)) && gates.length <= admissionGatesOf(old).length;
+    return onlyRemoves ? [] : [{ path: PATH, message: 'after creation, gates can only be removed' }];
+  }
+  const malformed = gates.filter((gate) => gate.length > 63 || !isDomainPrefixedPath(gate));
+  return [
+    ...malformed.map((gate) => ({
+      path: PATH,
+      message: `${JSON.stringify(gate)} must be a name such as example.com/gate, of at most 63 characters`,
+    })),
+    ...repeats(gates.map((gate) => [PATH, gate])),
+  ];
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { DEFAULT_GATES, type FeatureGates } from '../configuration/gates.ts';
+import type { Refusals } from '../input/checks.ts';
+import { describeRefusal, type Refusal, refusalsOf } from '../input/refusal.ts';
+import { kinds } from '../kinds.ts';
+import type { ResourceType } from '../kubernetes/metadata.ts';
+import { Keys } from '../kueue/keys.ts';
+import { isEquivalent } from '../values/equivalence.ts';
+import { admissionGateRefusals } from './gated-by.ts';
+import { checkClusterQueue, checkCohort } from './queues.ts';
+import { checkResourceFlavor } from './resource-flavor.ts';
+import { checkPodSets, checkPriorityBoost, WorkloadOutline } from './workload-spec.ts';
+import { checkStatus } from './workload-status.ts';
+
+export interface AdmissionContext {
+  /** The manager itself makes the write. */
+  byManager: boolean;
+  /** Without them, every gate has its default. */
+  featureGates?: FeatureGates;
+}
+
+/** What the webhooks do for one kind, beyond its CRD. Objects are as the API server sends them. */
+export interface AdmissionRule {
+  type: ResourceType;
+  /** The object as it should be created. The argument is not changed. */
+  defaults?: (object: object, context?: Pick<AdmissionContext, 'featureGates'>) => object;
+  /** `old` is the stored object for an update, and undefined for a creation. */
+  refusals: (object: object, old: object | undefined, context: AdmissionContext) => Refusal[];
+}
+
+type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: AdmissionContext) => Refusals;
+
+function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): AdmissionRule['refusals'] {
+  return (object, old, context) => {
+    const parsed = schema.safeParse(object);
+    const stored = old && schema.safeParse(old);
+    if (parsed.success) return [...check(parsed.data, stored?.data, context)];
+    // What is already stored is not the fault of this write.
+    const known = new Set(stored?.error ? refusalsOf(stored.error).map(describeRefusal) : []);
+    return refusalsOf(parsed.error).filter((refusal) => !known.has(describeRefusal(refusal)));
+  };
+}
+
+/** Leaves alone a write that does not change the spec, so that a faulty object can still report and be deleted. */
+function onNewSpec<Spec>(check: (spec: Spec, old: Spec | undefined) => Refusals): Check<{ spec: Spec }> {
+  return ({ spec }, old) => (old && isEquivalent(spec, old.spec) ? [] : check(spec, old?.spec));
+}
+
+function* checkWorkload(
+  workload: WorkloadOutline,
+  old: WorkloadOutline | undefined,
+  { byManager, featureGates = DEFAULT_GATES }: AdmissionContext,
+): Refusals {
+  yield* admissionGateRefusals(workload, old);
+  if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
+  yield* checkPodSets(workload, old);
+  yield* checkStatus(workload, old, byManager);
+}
+
+// Defaults come before the API server's own validation. What they cannot read is left for it to refuse.
+const WithFinalizers = z.object({ metadata: z.object({ finalizers: z.array(z.string()).nullish() }) });
+const WithPodSets = z.object({ spec: z.object({ podSets: z.array(z.object({ minCount: z.unknown().optional() })) }) });
+
+function withFinalizer(object: object): object {
+  if (!WithFinalizers.validate(object)) return object;
+  const finalizers = object.metadata.finalizers ?? [];
+  if (finalizers.includes(Keys.resourceInUse)) return object;
+  return { ...object, metadata: { ...object.metadata, finalizers: [...finalizers, Keys.resourceInUse] } };
+}
+
+function workloadDefaults(object: object, { featureGates = DEFAULT_GATES } = {}): object {
+  if (featureGates.PartialAdmission || !WithPodSets.validate(object)) return object;
+  const podSets = object.spec.podSets.map(({ minCount: _minCount, ...podSet }) => podSet);
+  return { ...object, spec: { ...object.spec, podSets } };
+}
+
+const { ClusterQueue, Cohort, ResourceFlavor, Workload } = kinds;
+
+export const admissionRules: readonly AdmissionRule[] = [
+  { type: ClusterQueue, defaults: withFinalizer, refusals: parsing(ClusterQueue.schema, onNewSpec(checkClusterQueue)) },
+  { type: Cohort, refusals: parsing(Cohort.schema, onNewSpec(checkCohort)) },
+  {
+    type: ResourceFlavor,
+    defaults: withFinalizer,
+    refusals: parsing(ResourceFlavor.schema, onNewSpec(checkResourceFlavor)),
+  },
+  { type: Workload, defaults: workloadDefaults, refusals: parsing(WorkloadOutline, checkWorkload) },
+];

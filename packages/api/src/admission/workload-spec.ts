@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { checkAnnotations, checkLabels, type Refusals } from '../input/checks.ts';
+import { entryPath, refusalsOf } from '../input/refusal.ts';
+import { isTrue } from '../kubernetes/conditions.ts';
+import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
+import { Keys } from '../kueue/keys.ts';
+import { PodSet, type TopologyRequest } from '../kueue/workload-spec.ts';
+import { Workload } from '../kueue/workload.ts';
+import { isEquivalent } from '../values/equivalence.ts';
+import { checkAmount } from './amounts.ts';
+
+/** A Workload with its templates unread, so that a malformed one does not stand in the way of other changes. */
+export const WorkloadOutline = Workload.extend({
+  spec: z.looseObject({ podSets: z.array(PodSet.extend({ template: z.unknown() })).default([]) }).prefault({}),
+});
+export type WorkloadOutline = z.infer<typeof WorkloadOutline>;
+
+export function isElastic({ metadata }: WorkloadOutline): boolean {
+  return metadata.annotations?.[Keys.elasticJob] === 'true';
+}
+
+export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+  const { podSets } = workload.spec;
+  const before = old?.spec.podSets ?? [];
+  const hasQuota = isTrue(old, 'QuotaReserved');
+  if (hasQuota && podSets.length !== before.length) {
+    yield { path: 'spec.podSets', message: 'is immutable while quota is reserved' };
+    return;
+  }
+
+  let reshaped = false;
+  for (const [index, podSet] of podSets.entries()) {
+    const path = `spec.podSets[${index}]`;
+    const previous = before[index];
+    if (hasQuota && previous && podSet.count > previous.count) {
+      yield { path: `${path}.count`, message: 'cannot rise while quota is reserved' };
+    }
+    if (previous && isEquivalent({ ...podSet, count: previous.count }, previous)) continue;
+    reshaped = true;
+    if (hasQuota) yield { path, message: 'is immutable while quota is reserved, except that count may fall' };
+    yield* checkTemplate(podSet.template, `${path}.template`);
+    yield* checkSlices(podSet.topologyRequest ?? {}, `${path}.topologyRequest`);
+  }
+
+  const partial = podSets.filter(({ minCount }) => minCount !== undefined).length;
+  if (partial > 1 && reshaped) yield { path: 'spec.podSets', message: 'only one pod set can have a minCount' };
+  if (partial > 0 && isElastic(workload) && (reshaped || !old || !isElastic(old))) {
+    yield { path: 'spec.podSets', message: 'an elastic Workload cannot have a minCount' };
+  }
+}
+
+function* checkTemplate(template: unknown, path: string): Refusals {
+  const parsed = PodTemplate.safeParse(template);
+  if (!parsed.success) {
+    yield* refusalsOf(parsed.error, path);
+    return;
+  }
+  const { metadata, spec = {} } = parsed.data;
+  yield* checkLabels(metadata?.labels, `${path}.metadata.labels`);
+  yield* checkAnnotations(metadata?.annotations, `${path}.metadata.annotations`);
+  for (const field of ['initContainers', 'containers'] as const) {
+    for (const [index, { resources }] of (spec[field] ?? []).entries()) {
+      yield* checkRequirements(resources, `${path}.spec.${field}[${index}].resources`);
+    }
+  }
+  yield* checkRequirements(spec.resources, `${path}.spec.resources`);
+  yield* checkAmounts(spec.overhead, `${path}.spec.overhead`);
+}
+
+function* checkRequirements(resources: ResourceRequirements | undefined, path: string): Refusals {
+  for (const field of ['requests', 'limits'] as const) {
+    yield* checkAmounts(resources?.[field], `${path}.${field}`);
+    if (resources?.[field]?.pods !== undefined) {
+      yield { path: `${path}.${field}[pods]`, message: 'this name is reserved for the count of Pods' };
+    }
+  }
+}
+
+function* checkAmounts(amounts: ResourceList | undefined, path: string): Refusals {
+  for (const [name, quantity] of Object.entries(amounts ?? {})) yield* checkAmount(quantity, entryPath(path, name));
+}
+
+function* checkSlices(
+  { podSetSliceRequiredTopology: level, podSetSliceSize: size }: TopologyRequest,
+  path: string,
+): Refusals {
+  if ((level === undefined) !== (size === undefined)) {
+    yield { path: `${path}.podSetSliceSize`, message: 'must be set if, and only if, podSetSliceRequiredTopology is' };
+  }
+}
+
+export function* checkPriorityBoost(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+  const boost = workload.metadata.annotations?.[Keys.priorityBoost];
+  if (boost === undefined || boost === old?.metadata.annotations?.[Keys.priorityBoost]) return;
+  if (!/^[+-]?\d+$/.test(boost) || !z.int32().validate(Number(boost))) {
+    yield { path: entryPath('metadata.annotations', Keys.priorityBoost), message: 'must be a 32-bit integer' };
+  }
+}

@@ -1,0 +1,140 @@
+// The refusals that look at more than one field.
+import { checkSelector, type Refusals, repeats } from '../input/checks.ts';
+import { matchesSelector } from '../kubernetes/selector.ts';
+import { Keys } from '../kueue/keys.ts';
+import { gateRefusals } from './gates.ts';
+import { type Configuration, NAMESPACE_NAME, type Settings } from './settings.ts';
+
+export function* conflicts(written: Settings, configuration: Configuration): Refusals {
+  yield* gateRefusals(written.featureGates ?? {});
+  yield* checkManagedNamespaces(configuration);
+  yield* checkLeaderElection(configuration);
+  yield* checkTls(configuration);
+  yield* checkMetrics(configuration);
+  yield* checkIntegrations(configuration);
+  yield* checkResources(configuration);
+  yield* checkDeviceMappings(configuration);
+  yield* checkMultiKueue(written);
+}
+
+function repeatsIn(values: readonly string[], path: string, field = ''): Refusals {
+  return repeats(values.map((value, index) => [`${path}[${index}]${field}`, value]));
+}
+
+function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, namespace }: Configuration): Refusals {
+  const path = 'managedJobsNamespaceSelector';
+  yield* checkSelector(selector, path);
+  for (const name of new Set(['kube-system', namespace])) {
+    if (matchesSelector(selector, { [NAMESPACE_NAME]: name })) {
+      yield { path, message: `must not select the namespace ${name}` };
+    }
+  }
+}
+
+function* checkLeaderElection({ leaderElection }: Configuration): Refusals {
+  const { leaderElect, leaseDuration, renewDeadline, retryPeriod } = leaderElection;
+  if (!leaderElect) return;
+  if (renewDeadline >= leaseDuration) {
+    yield { path: 'leaderElection.renewDeadline', message: 'must be shorter than leaseDuration' };
+  }
+  if (retryPeriod >= renewDeadline) {
+    yield { path: 'leaderElection.retryPeriod', message: 'must be shorter than renewDeadline' };
+  }
+}
+
+function* checkTls({ tls }: Configuration): Refusals {
+  if (tls.minVersion === 'VersionTLS13' && tls.cipherSuites.length > 0) {
+    yield { path: 'tls.cipherSuites', message: 'cannot be chosen with VersionTLS13' };
+  }
+}
+
+function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configuration): Refusals {
+  yield* checkSelector(localQueueMetrics.localQueueSelector, 'metrics.localQueueMetrics.localQueueSelector');
+
+  const path = 'metrics.customLabels';
+  const names = customLabels.map(({ name }) => name);
+  yield* repeatsIn(names, path, '.name');
+  if (customLabels.filter(({ sourceKind }) => sourceKind === 'Workload').length > 2) {
+    yield { path, message: 'at most 2 labels can come from Workloads' };
+  }
+  for (const [index, { sourceKind, sourceLabelKey, sourceAnnotationKey, trackedValues }] of customLabels.entries()) {
+    const at = `${path}[${index}]`;
+    if (sourceLabelKey && sourceAnnotationKey) {
+      yield { path: at, message: 'cannot have both sourceLabelKey and sourceAnnotationKey' };
+    }
+    if (sourceKind === 'Workload' && (trackedValues.length === 0 || trackedValues.length > 12)) {
+      yield { path: `${at}.trackedValues`, message: 'must list 1 to 12 values for a label that comes from Workloads' };
+    }
+    yield* repeatsIn(trackedValues, `${at}.trackedValues`);
+  }
+}
+
+function* checkIntegrations({ integrations }: Configuration): Refusals {
+  yield* repeatsIn(integrations.frameworks, 'integrations.frameworks');
+  yield* repeatsIn(integrations.externalFrameworks, 'integrations.externalFrameworks');
+}
+
+const PODS_IS_RESERVED = 'cannot be "pods", which is reserved for the count of Pods';
+
+function* checkResources({ resources }: Configuration): Refusals {
+  if (resources.quotaCheckStrategy === 'IgnoreUndeclared' && resources.excludeResourcePrefixes.length > 0) {
+    yield { path: 'resources.quotaCheckStrategy', message: 'cannot be IgnoreUndeclared with excludeResourcePrefixes' };
+  }
+
+  const path = 'resources.transformations';
+  const inputs = resources.transformations.map(({ input }) => input);
+  yield* repeatsIn(inputs, path, '.input');
+  for (const [index, { input, multiplyBy, outputs }] of resources.transformations.entries()) {
+    if (input === 'pods') yield { path: `${path}[${index}].input`, message: PODS_IS_RESERVED };
+    if (multiplyBy === 'pods') yield { path: `${path}[${index}].multiplyBy`, message: PODS_IS_RESERVED };
+    if ('pods' in outputs) yield { path: `${path}[${index}].outputs[pods]`, message: PODS_IS_RESERVED };
+  }
+}
+
+function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates }: Configuration): Refusals {
+  const path = 'resources.deviceClassMappings';
+  const names = deviceClassMappings.map(({ name }) => name);
+  yield* repeatsIn(names, path, '.name');
+
+  const counterOf = ({ sources }: (typeof deviceClassMappings)[number]): string | undefined =>
+    sources[0]?.counter?.name;
+  for (const [index, mapping] of deviceClassMappings.entries()) {
+    const at = `${path}[${index}]`;
+    if (mapping.name === 'pods') yield { path: `${at}.name`, message: PODS_IS_RESERVED };
+    yield* repeatsIn(mapping.deviceClassNames, `${at}.deviceClassNames`);
+
+    // Two mappings may share a class only if they charge different counters of its devices.
+    const rivals = deviceClassMappings
+      .slice(0, index)
+      .filter((other) => !counterOf(other) || !counterOf(mapping) || counterOf(other) === counterOf(mapping));
+    for (const [position, deviceClass] of mapping.deviceClassNames.entries()) {
+      const rival = rivals.find((other) => other.deviceClassNames.includes(deviceClass));
+      if (rival) yield { path: `${at}.deviceClassNames[${position}]`, message: `is already mapped to ${rival.name}` };
+    }
+
+    if (!mapping.sources.some(({ capacity }) => capacity)) continue;
+    if (mapping.sources.some(({ counter }) => counter)) {
+      yield { path: `${at}.sources`, message: 'cannot mix counter and capacity sources' };
+    }
+    if (!featureGates.KueueDRAIntegrationConsumableCapacity) {
+      yield {
+        path: `${at}.sources`,
+        message: 'a capacity source needs the gate KueueDRAIntegrationConsumableCapacity',
+      };
+    }
+  }
+}
+
+function* checkMultiKueue({ multiKueue }: Settings): Refusals {
+  const names = multiKueue.externalFrameworks.map(({ name }) => name);
+  yield* repeatsIn(names, 'multiKueue.externalFrameworks', '.name');
+  if (multiKueue.incrementalDispatcherConfig && multiKueue.dispatcherName !== Keys.multiKueueDispatcherIncremental) {
+    yield {
+      path: 'multiKueue.incrementalDispatcherConfig',
+      message: `needs dispatcherName to be ${Keys.multiKueueDispatcherIncremental}`,
+    };
+  }
+  if (multiKueue.clusterProfile?.accessProviders?.length && multiKueue.clusterProfile.credentialsProviders?.length) {
+    yield { path: 'multiKueue.clusterProfile.credentialsProviders', message: 'cannot be set with accessProviders' };
+  }
+}

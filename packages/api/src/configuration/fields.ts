@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { SelectorRequirement } from '../kubernetes/selector.ts';
+import { stringMap } from '../schema/fields.ts';
+import { DURATION_EXPECTED, durationOf } from '../values/duration.ts';
+import { EXPECTED, isLabelKey } from '../values/names.ts';
+
+export const NOT_NEGATIVE = 'must not be negative';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+
+/** Written like `1h30m`, and parsed to milliseconds. */
+export const duration = z
+  .string(DURATION_EXPECTED)
+  .transform(durationOf)
+  .pipe(z.number(DURATION_EXPECTED).min(0, NOT_NEGATIVE));
+
+/** A duration for which `0s` also asks for the default, as it does in Kueue. */
+export function positiveDuration(fallback: number): z.ZodDefault<z.ZodType<number, string>> {
+  return duration.transform((milliseconds) => milliseconds || fallback).default(fallback);
+}
+
+/** Text for which the empty string, as a Helm template may leave it, also asks for the default. */
+export function textOr(fallback: string, schema = z.string()): z.ZodDefault<z.ZodType<string, string>> {
+  return z
+    .string()
+    .transform((value) => value || fallback)
+    .pipe(schema)
+    .default(fallback);
+}
+
+export const count = z.int32().min(0, NOT_NEGATIVE);
+
+const PORT_EXPECTED = 'must be a port from 1 to 65535';
+export const port = z.int(PORT_EXPECTED).min(1, PORT_EXPECTED).max(65_535, PORT_EXPECTED);
+
+export const bindAddress = z.string().refine((address) => {
+  const [, digits] = /^(?:\[[\w:.%]+\]|[\w.-]*):(\d+)$/.exec(address) ?? [];
+  return address === '0' || Number(digits) <= 65_535;
+}, 'must be an address such as :8080 or 127.0.0.1:8080, or "0" for none');
+
+export const labelKey = z.string().refine(isLabelKey, EXPECTED.labelKey);
+
+export const selector = z.strictObject({
+  matchLabels: stringMap.optional(),
+  matchExpressions: z.array(SelectorRequirement.strict()).optional(),
+});
+
+export const kindVersionGroup = z
+  .string()
+  .regex(/^[^.\s]+\.[^.\s]+\.\S*$/, 'must have the form Kind.version.group, such as Foo.v1.example.com');

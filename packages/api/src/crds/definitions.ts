@@ -1,0 +1,105 @@
+import { type Kind, kinds } from '../kinds.ts';
+import type { KubeObject } from '../kubernetes/metadata.ts';
+import { GROUP, VERSION } from '../kueue/header.ts';
+import { toOpenApi } from './openapi.ts';
+
+interface Column {
+  name: string;
+  jsonPath: string;
+  type: 'string' | 'integer' | 'date';
+  priority?: number;
+}
+
+/** How a kind shows in kubectl. */
+interface Presentation {
+  shortNames: string[];
+  columns?: Column[];
+  selectableFields?: string[];
+}
+
+const column = (name: string, jsonPath: string, type: Column['type'] = 'string'): Column => ({ name, jsonPath, type });
+const condition = (name: string, type: string, field = 'status'): Column =>
+  column(name, `.status.conditions[?(@.type=='${type}')].${field}`);
+/** Shown only by `kubectl get -o wide`. */
+const wide = (shown: Column): Column => ({ ...shown, priority: 1 });
+
+const AGE = column('Age', '.metadata.creationTimestamp', 'date');
+const PENDING = column('Pending Workloads', '.status.pendingWorkloads', 'integer');
+const ADMITTED = column('Admitted Workloads', '.status.admittedWorkloads', 'integer');
+const ACTIVE = [wide(condition('Active', 'Active')), wide(condition('Reason', 'Active', 'reason'))];
+
+const CUSTOM_KINDS: readonly (readonly [Kind<{ kind: string }>, Presentation])[] = [
+  [kinds.AdmissionCheck, { shortNames: ['ac'] }],
+  [
+    kinds.ClusterQueue,
+    {
+      shortNames: ['cq'],
+      columns: [
+        column('Cohort', '.spec.cohortName'),
+        wide(column('Strategy', '.spec.queueingStrategy')),
+        PENDING,
+        wide(ADMITTED),
+        ...ACTIVE,
+      ],
+    },
+  ],
+  [kinds.Cohort, { shortNames: ['co'] }],
+  [
+    kinds.LocalQueue,
+    {
+      shortNames: ['queue', 'queues', 'lq'],
+      columns: [column('ClusterQueue', '.spec.clusterQueue'), PENDING, ADMITTED, ...ACTIVE],
+    },
+  ],
+  [kinds.MultiKueueCluster, { shortNames: ['mkc'], columns: [condition('Connected', 'Active'), AGE] }],
+  [kinds.MultiKueueConfig, { shortNames: ['mkconf'] }],
+  [kinds.ProvisioningRequestConfig, { shortNames: ['prc'] }],
+  [kinds.ResourceFlavor, { shortNames: ['flavor', 'flavors', 'rf'] }],
+  [kinds.Topology, { shortNames: ['topo'] }],
+  [
+    kinds.Workload,
+    {
+      shortNames: ['kwl', 'kueueworkload', 'kueueworkloads'],
+      columns: [
+        column('Queue', '.spec.queueName'),
+        column('Reserved in', '.status.admission.clusterQueue'),
+        condition('Admitted', 'Admitted'),
+        condition('Finished', 'Finished'),
+        AGE,
+      ],
+      selectableFields: ['.status.admission.clusterQueue'],
+    },
+  ],
+  [kinds.WorkloadPriorityClass, { shortNames: ['wpc'], columns: [column('Value', '.value', 'integer')] }],
+];
+
+/** The CRDs of all the kueue.x-k8s.io kinds, generated from their schemas. */
+export function customResourceDefinitions(): (KubeObject & { spec: object })[] {
+  return CUSTOM_KINDS.map(([{ kind, plural, namespaced, schema }, { shortNames, columns, selectableFields }]) => {
+    const openAPIV3Schema = toOpenApi(schema);
+    // The API server requires these of every object, and they are not for a CRD to ask for.
+    const required = openAPIV3Schema.required?.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
+    openAPIV3Schema.required = required?.length ? required : undefined;
+    return {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.${GROUP}` },
+      spec: {
+        group: GROUP,
+        names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
+        scope: namespaced ? 'Namespaced' : 'Cluster',
+        versions: [
+          {
+            name: VERSION,
+            served: true,
+            storage: true,
+            subresources: openAPIV3Schema.properties?.status ? { status: {} } : undefined,
+            additionalPrinterColumns: columns,
+            selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
+            schema: { openAPIV3Schema },
+          },
+        ],
+      },
+    };
+  });
+}

@@ -1,0 +1,41 @@
+import { parseQuantity, Quantity } from './quantity.ts';
+
+/** The fields under which every value is a quantity. */
+const QUANTITY_FIELDS = new Set([
+  'requests',
+  'limits',
+  'overhead',
+  'sizeLimit',
+  'divisor',
+  'resourceUsage',
+  'nominalQuota',
+  'borrowingLimit',
+  'lendingLimit',
+  'fairSharing',
+]);
+
+/**
+ * Whether two JSON values say the same to Kubernetes. A typed client that reads an object and writes it back respells
+ * its quantities, and adds or drops what is null, empty or false. None of that is a change.
+ */
+export function isEquivalent(left: unknown, right: unknown): boolean {
+  return compare(left, right, false);
+}
+
+function compare(left: unknown, right: unknown, isQuantity: boolean): boolean {
+  if (left === right) return true;
+  if (isObject(left) || isObject(right)) {
+    const [a, b] = [left ?? {}, right ?? {}];
+    if (!isObject(a) || !isObject(b) || lengthOf(a) !== lengthOf(b)) return false;
+    const agree = (key: string): boolean => compare(a[key], b[key], isQuantity || QUANTITY_FIELDS.has(key));
+    return Object.keys(a).every(agree) && Object.keys(b).every((key) => Object.hasOwn(a, key) || agree(key));
+  }
+  if (isOmitted(left) && isOmitted(right)) return true;
+  return (
+    isQuantity && Quantity.validate(left) && Quantity.validate(right) && parseQuantity(left) === parseQuantity(right)
+  );
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
+const lengthOf = (value: object): number => (Array.isArray(value) ? value.length : 0);
+const isOmitted = (value: unknown): boolean => value === undefined || value === null || value === '' || value === false;
