@@ -19,7 +19,6 @@ const controlPlane = {
 /** @satisfies {Record<string, Program>} */
 export const programs = {
   node: { source: { name: 'nodejs', version: '24.16.0' }, versionArguments: ['--version'], from: '24.3' },
-  etcd: { source: { name: 'etcd', version: '3.4.16' }, versionArguments: ['--version'], from: '3.4.16', before: '4' },
   'kube-apiserver': controlPlane,
   'kube-controller-manager': controlPlane,
   'kube-scheduler': controlPlane,
@@ -35,6 +34,8 @@ export const programs = {
     from: '4',
     before: '5',
   },
+  // Last, so that where conda-forge has no build of it, it is the only program left for the user to install.
+  etcd: { source: { name: 'etcd', version: '3.4.16' }, versionArguments: ['--version'], from: '3.4.16', before: '4' },
 };
 
 export const programNames = /** @type {ProgramName[]} */ (Object.keys(programs));

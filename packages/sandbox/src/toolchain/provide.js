@@ -1,4 +1,5 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { cacheDirectory, withLock } from './cache.js';
 import { provideMicromamba } from './micromamba.js';
@@ -54,13 +55,15 @@ async function install(sources, { env, report }) {
   if (sources.length === 0) return;
   report(`Setting up in ${cacheDirectory(env)}. This happens once.`);
   const micromamba = await provideMicromamba(env, report);
+  // micromamba always writes to its home, so it gets one inside the cache. The user's mirrors and proxies still apply.
+  const home = join(cacheDirectory(env), 'mamba');
   const ownEnv = {
+    CONDARC: join(homedir(), '.condarc'),
+    MAMBARC: join(homedir(), '.mambarc'),
     ...env,
-    MAMBA_ROOT_PREFIX: join(cacheDirectory(env), 'mamba'),
-    // Without these, micromamba also writes to ~/.conda, ~/.mamba and its own cache.
-    MAMBA_REGISTER_ENVS: 'false',
-    CONDA_PKGS_DIRS: join(cacheDirectory(env), 'mamba', 'pkgs'),
-    XDG_CACHE_HOME: join(cacheDirectory(env), 'mamba'),
+    HOME: home,
+    XDG_CACHE_HOME: home,
+    MAMBA_ROOT_PREFIX: home,
   };
   for (const [index, source] of sources.entries()) {
     report(`[${index + 1}/${sources.length}] Installing ${source.name} ${source.version} from conda-forge`);

@@ -1,0 +1,21 @@
+import { spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
+export const repository = fileURLToPath(new URL('../..', import.meta.url));
+
+/** The command line of the CLI in this checkout. */
+export const sluice = [process.execPath, '--conditions=@sluice/source', `${repository}packages/cli/src/main.ts`];
+
+/** Starts a command. `output` grows as it prints, and `ended` resolves with all of it and the exit status. */
+export function start([program, ...args]: string[], env: NodeJS.ProcessEnv = {}) {
+  const child = spawn(program!, args, { env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'] });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.on('data', (chunk) => (output.stdout += chunk));
+  child.stderr.on('data', (chunk) => (output.stderr += chunk));
+  const ended = new Promise<typeof output & { status: number | string | null }>((resolve, reject) => {
+    child.on('error', reject).on('close', (status, signal) => resolve({ status: status ?? signal, ...output }));
+  });
+  return { child, output, ended, [Symbol.dispose]: () => void child.kill('SIGKILL') };
+}
+
+export const run = (command: string[], env?: NodeJS.ProcessEnv) => start(command, env).ended;

@@ -1,0 +1,35 @@
+import { basename, join } from 'node:path';
+
+import { test } from 'vitest';
+
+import { repository } from './cli.ts';
+import { type Cluster, type ClusterOptions, startCluster } from './cluster.ts';
+import { createScenario, type Scenario } from './scenario.ts';
+
+/**
+ * The `test` function of a suite file. The file gets one cluster and one manager, and each test a scenario `t` in a
+ * namespace of its own. A test that cannot share the cluster with others says `{ concurrent: false }`.
+ */
+export function suite(options: ClusterOptions = {}) {
+  let scenarios = 0;
+  return test.extend<{ cluster: Cluster; t: Scenario }>({
+    cluster: [
+      // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern.
+      async ({}, use) => {
+        const cluster = await startCluster(options);
+        await use(cluster);
+        await cluster.stop();
+      },
+      { scope: 'file' },
+    ],
+    async t({ cluster, task, onTestFailed }, use) {
+      const namespace = `s${scenarios++}`;
+      onTestFailed(() => {
+        const directory = join(repository, 'e2e', 'logs', basename(task.file.name, '.test.ts'));
+        cluster.saveLogs(directory);
+        console.error(`The logs are in ${directory}. The scenario's namespace was ${namespace}.`);
+      });
+      await use(await createScenario(cluster, namespace));
+    },
+  });
+}

@@ -1,0 +1,25 @@
+import { defineConfig } from 'vitest/config';
+
+/** What `npm test` runs. Together they must stay under three minutes on two cores. */
+const quick = ['first-job', 'api-rules', 'manager-restart', 'bad-input'].map((name) => `suites/${name}.test.ts`);
+
+export default defineConfig({
+  ssr: { resolve: { conditions: ['@sluice/source', 'node'] } },
+  test: {
+    // Each file has a control plane to itself, and its scenarios share it in namespaces of their own.
+    fileParallelism: false,
+    sequence: { concurrent: true },
+    maxConcurrency: 4,
+    // The first scenarios of a file also wait for its control plane to start.
+    testTimeout: 300_000,
+    hookTimeout: 60_000,
+    tags: [
+      { name: 'simulated-nodes', description: 'Adds nodes, or decides when Pods run and end.' },
+      { name: 'own-manager', description: 'Configures, starts or stops a manager or a control plane.' },
+    ],
+    projects: [
+      { extends: true, test: { name: 'quick', include: quick } },
+      { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },
+    ],
+  },
+});

@@ -1,0 +1,52 @@
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+
+import { Component } from './component.ts';
+
+/** Owns a temporary directory and the processes that work in it. None of them outlives this process. */
+export class Supervisor {
+  readonly directory = join(tmpdir(), `sluice-sandbox-${randomBytes(6).toString('hex')}`);
+  readonly components = new Map<string, Component>();
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #keeper: ChildProcessByStdio<Writable, null, null>;
+  readonly #cleaned: Promise<unknown>;
+
+  constructor(env: NodeJS.ProcessEnv) {
+    this.#env = { ...env, TMPDIR: this.directory };
+    const keeper = fileURLToPath(new URL('keeper.js', import.meta.url));
+    this.#keeper = spawn(process.execPath, [keeper, this.directory], {
+      stdio: ['pipe', 'ignore', 'ignore'],
+      env: { ...process.env, NODE_OPTIONS: '' },
+      detached: true,
+    });
+    this.#keeper.stdin.on('error', () => {});
+    this.#cleaned = new Promise((resolve) => this.#keeper.on('exit', resolve));
+    mkdirSync(this.directory, { mode: 0o700 });
+  }
+
+  launch(name: string, command: readonly string[]): Component {
+    if (this.#keeper.stdin.writableEnded) throw new Error(`${name} cannot start, because the sandbox has stopped.`);
+    if (this.components.has(name)) throw new Error(`The sandbox already has a component named ${name}.`);
+    const log = join(this.directory, `${name}.log`);
+    const component = new Component({ name, command, log, env: this.#env, onChange: () => this.#tellKeeper() });
+    this.components.set(name, component);
+    component.start();
+    return component;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.components.values()].map((component) => component.stop()));
+    this.#keeper.stdin.end();
+    await this.#cleaned;
+  }
+
+  #tellKeeper(): void {
+    const groups = [...this.components.values()].flatMap(({ pid }) => pid ?? []);
+    this.#keeper.stdin.write(`${groups.join(' ')}\n`);
+  }
+}
