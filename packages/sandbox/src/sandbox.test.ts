@@ -42,7 +42,9 @@ test('a Pod runs through a restart of the API server, and goes once it is delete
   await sandbox.client.create(podType, { metadata: ref('steady'), spec: podSpec() });
   await expect.poll(statusOf(podType, 'steady'), patiently).toMatchObject({ phase: 'Running' });
   await sandbox.restart('kube-apiserver', { 'runtime-config': 'autoscaling/v2=false' });
-  await expect(sandbox.client.request({ method: 'GET', path: '/apis/autoscaling/v2' })).rejects.toMatchObject({ status: 404 });
+  await expect(sandbox.client.request({ method: 'GET', path: '/apis/autoscaling/v2' })).rejects.toMatchObject({
+    status: 404,
+  });
   expect(await sandbox.client.delete(podType, ref('steady'))).toBe(true);
   await expect.poll(statusOf(podType, 'steady'), patiently).toBeUndefined();
 }, 120_000);
