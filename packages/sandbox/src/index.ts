@@ -2,7 +2,7 @@ export type { Flags } from './control-plane/flags.ts';
 export { type Defaults, standInDefinition } from './definitions.ts';
 export { localConfiguration, type Manager, type ManagerOptions, type Settings, startManager } from './manager.ts';
 export { nodeManifest, type SimulatedNode } from './nodes/node.ts';
-export { PodAnnotations, type PodPhase } from './nodes/pod-life.ts';
+export { PodAnnotations, type PodPhase, type SimulatedPod } from './nodes/pod-life.ts';
 export { setPodState } from './nodes/pod-status.ts';
 export type { Component } from './processes/component.ts';
 export { freePort } from './processes/ports.ts';

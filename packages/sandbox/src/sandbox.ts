@@ -14,7 +14,7 @@ import { Kubelet } from './nodes/kubelet.ts';
 import { nodeManifest, nodeType, type SimulatedNode } from './nodes/node.ts';
 import type { Component } from './processes/component.ts';
 import { freePort } from './processes/ports.ts';
-import { untilReady } from './processes/readiness.ts';
+import { type SandboxError, untilReady } from './processes/readiness.ts';
 import { Supervisor } from './processes/supervisor.ts';
 import { providePrograms } from './toolchain/index.js';
 
@@ -58,6 +58,8 @@ export interface Sandbox extends AsyncDisposable {
   startControllers(): void;
   /** Stops a program if it runs, starts it with any added flags, and waits until the API server is ready. */
   restart(program: ControlPlaneProgram, flags?: Flags): Promise<void>;
+  /** Resolves if one of the programs that run now ends, other than with the whole sandbox. */
+  failure(): Promise<SandboxError>;
   stop(): Promise<void>;
 }
 
@@ -115,6 +117,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
         component.start(toArguments(flags));
         await ready();
       },
+      failure: () => supervisor.failure(),
       stop,
       [Symbol.asyncDispose]: stop,
     };

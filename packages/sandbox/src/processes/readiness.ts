@@ -4,9 +4,13 @@ import { messageOf } from '@sluice/kube';
 
 import type { Component } from './component.ts';
 
-/** The sandbox could not start. The message names the program and ends with its last words. */
+/** A program of the sandbox failed. The message names it, and ends with its last words. */
 export class SandboxError extends Error {
   override readonly name = 'SandboxError';
+}
+
+export async function endOf(component: Component): Promise<SandboxError> {
+  return new SandboxError(`${component.name} ended (${await component.ended}):\n${component.lastLines()}`);
 }
 
 const patienceMs = 150_000;
@@ -21,7 +25,7 @@ export async function untilReady(
   for (;;) {
     signal?.throwIfAborted();
     const ended = components.findLast(({ pid }) => !pid);
-    if (ended) throw new SandboxError(`${ended.name} ended (${await ended.ended}):\n${ended.lastLines()}`);
+    if (ended) throw await endOf(ended);
     try {
       await probe();
       return;

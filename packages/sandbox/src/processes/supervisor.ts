@@ -7,6 +7,7 @@ import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
 import { Component } from './component.ts';
+import { endOf, type SandboxError } from './readiness.ts';
 
 /** Owns a temporary directory and the processes that work in it. None of them outlives this process. */
 export class Supervisor {
@@ -15,6 +16,7 @@ export class Supervisor {
   readonly #env: NodeJS.ProcessEnv;
   readonly #keeper: ChildProcessByStdio<Writable, null, null>;
   readonly #cleaned: Promise<unknown>;
+  #closing = false;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.#env = { ...env, TMPDIR: this.directory };
@@ -30,7 +32,7 @@ export class Supervisor {
   }
 
   launch(name: string, command: readonly string[]): Component {
-    if (this.#keeper.stdin.writableEnded) throw new Error(`${name} cannot start, because the sandbox has stopped.`);
+    if (this.#closing) throw new Error(`${name} cannot start, because the sandbox has stopped.`);
     if (this.components.has(name)) throw new Error(`The sandbox already has a component named ${name}.`);
     const log = join(this.directory, `${name}.log`);
     const component = new Component({ name, command, log, env: this.#env, onChange: () => this.#tellKeeper() });
@@ -39,7 +41,16 @@ export class Supervisor {
     return component;
   }
 
+  failure(): Promise<SandboxError> {
+    return new Promise((resolve) => {
+      for (const component of this.components.values()) {
+        if (component.pid) void component.ended.then(() => this.#closing || resolve(endOf(component)));
+      }
+    });
+  }
+
   async close(): Promise<void> {
+    this.#closing = true;
     await Promise.all([...this.components.values()].map((component) => component.stop()));
     this.#keeper.stdin.end();
     await this.#cleaned;
