@@ -1,7 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
 /** What `npm test` runs. Together they must stay under three minutes on two cores. */
-const quick = ['first-job', 'api-rules', 'manager-restart', 'bad-input'].map((name) => `suites/${name}.test.ts`);
+const quick = ['first-job', 'api-rules', 'manager-restart', 'bad-input', 'examples'].map(
+  (name) => `suites/${name}.test.ts`,
+);
 
 export default defineConfig({
   ssr: { resolve: { conditions: ['@sluice/source', 'node'] } },

@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 
 export const repository = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -19,3 +20,14 @@ export function start([program, ...args]: string[], env: NodeJS.ProcessEnv = {})
 }
 
 export const run = (command: string[], env?: NodeJS.ProcessEnv) => start(command, env).ended;
+
+/** Runs kubectl with `input` as JSON on its stdin. Resolves with what it printed, and rejects if it fails. */
+export async function kubectl(kubeconfig: string, args: string[], input?: object): Promise<string> {
+  const running = promisify(execFile)('kubectl', [
+    `--kubeconfig=${kubeconfig}`,
+    `--cache-dir=${kubeconfig}.cache`,
+    ...args,
+  ]);
+  running.child.stdin?.end(input && JSON.stringify(input));
+  return (await running).stdout;
+}

@@ -7,6 +7,7 @@ import { type PodPhase, setPodState } from '@sluice/sandbox';
 
 import { Pod, Workload, clusterQueue, condition, flavor, holds, localQueue } from '../lib/objects.ts';
 import { consistently, eventually } from '../lib/waiting.ts';
+import { kubectl } from './cli.ts';
 import type { Cluster } from './cluster.ts';
 
 export type Scenario = Awaited<ReturnType<typeof createScenario>>;
@@ -43,6 +44,9 @@ export async function createScenario(cluster: Cluster, namespace: string) {
     patchStatus: async (object, status) => api.patchStatus(await scoped(object), status),
     delete: async (object) => api.delete(await scoped(object)),
     list: (type, selector) => api.list(type, namespace, selector),
+
+    /** Runs kubectl as the cluster's administrator. A manifest given as `input` lands in the scenario's namespace. */
+    kubectl: async (args: string[], input?) => kubectl(cluster.kubeconfig, args, input && (await scoped(input))),
 
     /** Reads the object, lets `change` edit it, and writes its status; again after a conflict. */
     updateStatus: (object, change) =>

@@ -73,6 +73,7 @@ const kinds = {
 } satisfies Record<string, Kind>;
 
 export type ThirdPartyKind = keyof typeof kinds;
+export const thirdPartyKinds = Object.keys(kinds) as ThirdPartyKind[];
 
 export function definitionOf(plural: ThirdPartyKind) {
   const { defaults, ...type }: Kind = kinds[plural];
