@@ -58,8 +58,8 @@ async function install(sources, { env, report }) {
   // micromamba always writes to its home, so it gets one inside the cache. The user's mirrors and proxies still apply.
   const home = join(cacheDirectory(env), 'mamba');
   const ownEnv = {
-    CONDARC: join(homedir(), '.condarc'),
-    MAMBARC: join(homedir(), '.mambarc'),
+    CONDARC: inHome('.condarc'),
+    MAMBARC: inHome('.mambarc'),
     ...env,
     HOME: home,
     XDG_CACHE_HOME: home,
@@ -73,6 +73,11 @@ async function install(sources, { env, report }) {
     await runStep(micromamba, ['create', '--yes', '--prefix', prefix, ...wanted], { env: ownEnv, report });
     writeFileSync(join(prefix, COMPLETE), '');
   }
+}
+
+/** @type {(name: string) => string | undefined} */
+function inHome(name) {
+  return [join(homedir(), name)].find(existsSync);
 }
 
 /** @type {(names: ProgramName[]) => string} */

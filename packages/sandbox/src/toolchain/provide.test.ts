@@ -10,10 +10,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import { programs, willDo } from './programs.js';
 import { providePrograms, SetupError } from './index.js';
 
-/** Records what it is asked for, and makes the prefix. It fails half-way while the file `broken` exists. */
+/**
+ * Records what it is asked for, and makes the prefix. Like the real one, it refuses a settings file that is not there.
+ * It fails half-way while the file `broken` exists.
+ */
 const fakeMicromamba = `#!/bin/sh
 PATH=/usr/bin:/bin
 echo "$8" >> "$MACHINE/installed"
+for rc in $CONDARC $MAMBARC; do [ -e "$rc" ] || exit 1; done
 mkdir -p "$4/bin"
 if [ -e "$MACHINE/broken" ]; then touch "$4/debris"; echo 'no route to the channel' >&2; exit 1; fi
 sleep 0.3

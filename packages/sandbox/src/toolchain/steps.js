@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
 
 /** Set-up cannot go on. The message says what to do, so it is shown without a stack. */
-export class SetupError extends Error {}
+export class SetupError extends Error {
+  /** @override */
+  name = 'SetupError';
+}
 
 /** @type {NodeJS.Signals[]} */
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
