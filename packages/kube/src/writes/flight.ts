@@ -13,6 +13,9 @@ export type Outcome =
   | { kind: 'deferred'; error: unknown }
   | { kind: 'unknown'; error: unknown };
 
+/** The server gives up on a write at its timeout, but etcd may already have it, and commit it later. */
+const lateCommitMs = 10_000;
+
 /** One write, from its first sending until its outcome is known. Nothing else is sent to its object meanwhile. */
 export class Flight {
   readonly write: Write;
@@ -24,8 +27,8 @@ export class Flight {
   attempts = 0;
   /** When to send it again. Undefined while a request is under way. */
   resendAt: number | undefined;
-  /** Until when an attempt that got no clear answer can still be stored. Undefined if there was none. */
-  mayCommitUntil: number | undefined;
+  /** When the last attempt that got no clear answer times out on the server. Undefined if there was none. */
+  doubtUntil: number | undefined;
 
   constructor(write: Write, cachedVersion: string | undefined) {
     this.write = write;
@@ -49,11 +52,11 @@ export class Flight {
     } catch (error) {
       const outcome = outcomeOf(error);
       if (outcome.kind === 'unknown') {
-        this.mayCommitUntil = Math.max(this.mayCommitUntil ?? 0, deadline);
-      } else if (this.mayCommitUntil !== undefined) {
+        this.doubtUntil = Math.max(this.doubtUntil ?? 0, deadline);
+      } else if (this.doubtUntil !== undefined) {
         // This answer is about this attempt. Only the object can tell what became of the earlier one.
         if (outcome.kind === 'deferred') return { kind: 'unknown', error };
-        const isOver = clock.monotonic() >= this.mayCommitUntil;
+        const isOver = clock.monotonic() >= this.doubtUntil + lateCommitMs;
         return this.#inspect(client, timeoutMs, isOver ? outcome : { kind: 'unknown', error });
       }
       return outcome;

@@ -61,11 +61,10 @@ export class Subject {
 
   /** When the next of its waits ends. */
   nextRetry(now: number): number {
-    const times = [...this.#setbacks.values().map(({ until }) => until), ...this.flights.values().map(resendTime)];
+    const times = [
+      ...this.#setbacks.values().map(({ until }) => until),
+      ...this.flights.values().map(({ resendAt }) => resendAt ?? Infinity),
+    ];
     return times.reduce((first, time) => (time > now && time < first ? time : first), Infinity);
   }
-}
-
-export function resendTime(flight: Flight): number {
-  return flight.resendAt ?? Infinity;
 }

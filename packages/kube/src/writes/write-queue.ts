@@ -9,7 +9,7 @@ import { type EventReport, Events } from './events.ts';
 import { Flight, type Outcome } from './flight.ts';
 import { type Lane, lanes } from './lanes.ts';
 import { type OutcomeCounts, Sender, type SenderOptions } from './sender.ts';
-import { resendTime, Subject } from './subject.ts';
+import { Subject } from './subject.ts';
 import { type Plan, targetOf, type Write, type WriteLane } from './write.ts';
 
 export interface WriteQueueOptions extends SenderOptions {
@@ -94,7 +94,7 @@ export class WriteQueue {
     this.#alarm.set(Infinity);
     for (const subject of this.#subjects.values()) subject.alarm.set(Infinity);
     await this.#sender.settled();
-    const last = this.#flights.values().reduce((time, flight) => Math.max(time, flight.mayCommitUntil ?? 0), 0);
+    const last = this.#flights.values().reduce((time, flight) => Math.max(time, flight.doubtUntil ?? 0), 0);
     if (last > clock.monotonic()) await sleep(clock, last - clock.monotonic());
   }
 
@@ -139,58 +139,55 @@ export class WriteQueue {
 
   /** Plans a subject, sends what may go now, and puts it in line for the rest. `turn` is the lane that called it. */
   #visit(key: string, turn?: WriteLane): void {
-    const { clock } = this.#options;
+    const { clock, random, log } = this.#options;
     const subject = this.#subjects.get(key) ?? new Subject(key, new Alarm(clock, () => this.touch(key)));
-    for (const flight of subject.flights) if (this.#isOvertaken(flight)) this.#land(subject, flight);
-    this.#touched.delete(key);
-
     const now = clock.monotonic();
-    const { writes, wakeAt } = this.#plan(subject, now);
-    const blocked = new Set<WriteLane>();
+    const blocked = new Set<string>();
     const mayGo = ({ lane }: Write): boolean => {
       const isFirst = lane === turn || this.#lines[lane].size === 0;
       if (!isFirst || this.#sender.wait(lane) > 0) blocked.add(lane);
       return !blocked.has(lane);
     };
-    for (const flight of subject.flights) {
-      if (resendTime(flight) <= now && mayGo(flight.write)) this.#send(subject, flight);
-    }
-    for (const write of writes) {
-      const other = this.#flights.get(targetOf(write));
-      if (other) other.waiters.add(key);
-      else if (mayGo(write)) this.#send(subject, new Flight(write, this.#options.versionOf(write)));
-    }
+
+    let wakeAt = Infinity;
+    const succeeded = guarded(log, 'Failed to plan the writes of a subject; backing off.', { subject: key }, () => {
+      this.#resend(subject, now, mayGo);
+      this.#touched.delete(key);
+      wakeAt = this.#sendPlan(subject, now, mayGo);
+    });
+    subject.planFailures = succeeded ? 0 : subject.planFailures + 1;
+    if (!succeeded) wakeAt = now + delayAfter(subject.planFailures, planBackoff, random);
+
     for (const [lane, line] of Object.entries(this.#lines)) {
-      if (blocked.has(lane as WriteLane)) line.add(key);
+      if (blocked.has(lane)) line.add(key);
       else line.delete(key);
     }
-
     subject.alarm.set(Math.min(wakeAt, subject.nextRetry(now)));
     if (subject.isIdle) this.#subjects.delete(key);
     else this.#subjects.set(key, subject);
   }
 
-  /** The subject's sendable writes, and when to wake it by the monotonic clock. */
-  #plan(subject: Subject, now: number): Required<Plan> {
-    const { clock, random, log } = this.#options;
-    let result: Required<Plan> | undefined;
-    guarded(log, 'Failed to plan the writes of a subject; backing off.', { subject: subject.key }, () => {
-      const { writes, wakeAt = Infinity } = this.#options.plan(subject.key);
-      const delay = wakeAt - clock.now();
-      result = {
-        writes: subject.sendable(writes, (write) => this.#options.versionOf(write), now),
-        wakeAt: now + (delay > 0 ? delay : overdueMs),
-      };
-    });
-    subject.planFailures = result ? 0 : subject.planFailures + 1;
-    return result ?? { writes: [], wakeAt: now + delayAfter(subject.planFailures, planBackoff, random) };
+  /** Sends again, unchanged, each write whose outcome is unknown, until the cache shows that its object has moved on. */
+  #resend(subject: Subject, now: number, mayGo: (write: Write) => boolean): void {
+    for (const flight of subject.flights) {
+      if (flight.resendAt === undefined) continue;
+      const version = this.#options.versionOf(flight.write);
+      if (version !== flight.cachedVersion && flight.isOvertakenBy(version)) this.#land(subject, flight);
+      else if (flight.resendAt <= now && mayGo(flight.write)) this.#send(subject, flight);
+    }
   }
 
-  /** A write whose outcome is unknown needs no answer once the cache shows its object at a later version, or gone. */
-  #isOvertaken(flight: Flight): boolean {
-    if (flight.resendAt === undefined) return false;
-    const version = this.#options.versionOf(flight.write);
-    return version !== flight.cachedVersion && flight.isOvertakenBy(version);
+  /** Returns when the plan asks to be woken, by the monotonic clock. */
+  #sendPlan(subject: Subject, now: number, mayGo: (write: Write) => boolean): number {
+    const versionOf = (write: Write): string | undefined => this.#options.versionOf(write);
+    const { writes, wakeAt = Infinity } = this.#options.plan(subject.key);
+    for (const write of subject.sendable(writes, versionOf, now)) {
+      const other = this.#flights.get(targetOf(write));
+      if (other) other.waiters.add(subject.key);
+      else if (mayGo(write)) this.#send(subject, new Flight(write, versionOf(write)));
+    }
+    const delay = wakeAt - this.#options.clock.now();
+    return now + (delay > 0 ? delay : overdueMs);
   }
 
   #send(subject: Subject, flight: Flight): void {
