@@ -50,3 +50,4 @@ export { type ConfigurationOptions, defaultConfiguration, parseConfiguration } f
 export type { Configuration, ConfigurationInput } from './configuration/settings.ts';
 export { customResourceDefinitions } from './crds/definitions.ts';
 export { parseDocuments } from './input/documents.ts';
+export { looseMap, looseObject } from './schema/loose.ts';

@@ -33,6 +33,9 @@ export class Informer {
   readonly #resource: string;
   readonly #ledger: Ledger;
   readonly #stopping = new AbortController();
+  /** Ends the current watch or wait, so that the next list begins at once. */
+  #interrupt = new AbortController();
+  readonly #relists = new Set<() => void>();
   #markSynced: (() => void) | undefined;
   #started = false;
   #mustList = true;
@@ -61,6 +64,12 @@ export class Informer {
     this.#stopping.abort();
   }
 
+  /** Resolves when a complete list, begun after this call, has been delivered. */
+  relist(): Promise<void> {
+    this.#interrupt.abort();
+    return new Promise((resolve) => this.#relists.add(resolve));
+  }
+
   /** Delivers the response to a write, or a live read, ahead of the watch. Older events for it are then ignored. */
   acknowledge(object: KubeObject): void {
     this.#ledger.acknowledge(object);
@@ -76,15 +85,20 @@ export class Informer {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       const newest = this.#ledger.newest;
+      this.#interrupt = new AbortController();
+      const interrupted = AbortSignal.any([signal, this.#interrupt.signal]);
+      const relists = new Set(this.#relists);
+      const answerRelists = (): void => relists.forEach((resolve) => this.#relists.delete(resolve) && resolve());
       let leastDelay = 0;
       try {
-        if (this.#mustList) await this.#list(newest);
-        await this.#watch();
+        if (this.#mustList || relists.size > 0) await this.#list(newest);
+        answerRelists();
+        await this.#watch(interrupted);
       } catch (error) {
-        if (signal.aborted) return;
-        leastDelay = this.#recover(error, newest);
+        if (!interrupted.aborted) leastDelay = this.#recover(error, newest);
+        if (hasStatus(error, 404)) answerRelists();
       }
-      await sleep(clock, Math.max(leastDelay, delayAfter(++this.#failures, backoff, random)), signal);
+      await sleep(clock, Math.max(leastDelay, delayAfter(++this.#failures, backoff, random)), interrupted);
     }
   }
 
@@ -115,7 +129,7 @@ export class Informer {
     guarded(this.#options.log, 'Failed to handle the end of a list.', fields, () => this.#options.onSynced?.());
   }
 
-  async #watch(): Promise<void> {
+  async #watch(interrupted: AbortSignal): Promise<void> {
     const { client, type, clock, random, log, silenceMs = 90_000 } = this.#options;
     const silence = new AbortController();
     let openedAt: number | undefined;
@@ -132,7 +146,7 @@ export class Informer {
         resourceVersion: this.#ledger.position,
         // Watches end at different times, which also spreads them over the API servers again.
         timeoutSeconds: Math.round(300 * (1 + random())),
-        signal: AbortSignal.any([this.#stopping.signal, silence.signal]),
+        signal: AbortSignal.any([interrupted, silence.signal]),
         onOpen: () => {
           openedAt = clock.monotonic();
           this.#recovered();
