@@ -13,3 +13,50 @@ export type {
   Standing,
 } from './scheduler/standing.ts';
 export { describeVerdict, type Verdict } from './scheduler/verdict.ts';
+
+export type {
+  Adapter,
+  Group,
+  JobPodSet,
+  Outcome,
+  OwnCondition,
+  Placement,
+  PolicyRule,
+  Ranks,
+  Review,
+  Stop,
+  Unit,
+} from './adapter/contract.ts';
+export { JobConditions, outcomeFromConditions } from './adapter/conditions.ts';
+export { groupOf, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
+export { placeTemplates, restoreTemplates, suspendAdapter, type SuspendDescription } from './adapter/suspend.ts';
+export { placeTemplate, restoreTemplate } from './adapter/templates.ts';
+
+export { planOrphan } from './jobs/orphans.ts';
+export { planJobs } from './jobs/plan.ts';
+export { annotationPath, labelPath, refuseIf, wholeNumber } from './jobs/refusals.ts';
+export { defaultJob, jobRefusals } from './jobs/review.ts';
+export { type Ancestry, ancestryOf, type JobContext, scopeOf, typeKey } from './jobs/scope.ts';
+
+export {
+  create,
+  type Effect,
+  firstOf,
+  inTurn,
+  normal,
+  NOTHING,
+  type Notice,
+  noting,
+  type Plan,
+  remove,
+  together,
+  update,
+  updateStatus,
+  warning,
+} from './plan/effects.ts';
+export { getIn, type Path, sameJson, setIn } from './plan/json.ts';
+export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './plan/lookup.ts';
+export { controllerOf, withAnnotations, withFinalizer, withLabels, withoutFinalizer } from './plan/metadata.ts';
+
+export { FieldManagers } from './workload/draft.ts';
+export { planWorkload } from './workload/life-cycle.ts';

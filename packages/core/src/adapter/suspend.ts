@@ -1,0 +1,117 @@
+import type { KubeObject, PodSet, PodTemplate } from '@sluice/api';
+import { update, warning, type Effect } from '../plan/effects.ts';
+import { getIn, setIn, type Path } from '../plan/json.ts';
+import type { Context } from '../plan/lookup.ts';
+import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
+import { workloadNameOf } from './naming.ts';
+import { placeTemplate, restoreTemplate } from './templates.ts';
+
+/** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
+export interface SuspendDescription<T extends KubeObject> extends Pick<
+  Adapter<T>,
+  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'manages' | 'refusals'
+> {
+  readonly suspendPath: Path;
+  isActive(job: T): boolean;
+  isReady(job: T, podSets: readonly JobPodSet[]): boolean;
+
+  outcome?(job: T): Outcome | undefined;
+  reclaimable?(job: T, podSets: readonly JobPodSet[]): Readonly<Record<string, number>>;
+  priorityClassName?(job: T): string | undefined;
+  onHold?(job: T): string | undefined;
+  /** What else a managed job gets at creation. Idempotent. */
+  defaults?(job: T, context: Context): T;
+
+  /** The job with the placements in it, where that takes more than, or something else than, `placeTemplates`. */
+  place?(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T;
+  /** Undoes `place`, given the Workload's copy of the pod sets. */
+  restore?(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T;
+  /** The next write of a start that takes several. `resumed` is `placed` with the flag cleared. */
+  start?(job: T, goal: { placed: T; resumed: T }): readonly Effect[];
+  /** The next write of a stop that takes several. `restored` is `suspended` with the start undone. */
+  stop?(job: T, goal: { suspended: T; restored: T }): readonly Effect[];
+  /** Whether such a stop is half done. */
+  isStopping?(job: T): boolean;
+}
+
+function editTemplates<T>(
+  job: T,
+  podSets: readonly JobPodSet[],
+  edit: (stored: PodTemplate | undefined, podSet: JobPodSet) => PodTemplate | undefined,
+): T {
+  return podSets.reduce((edited, podSet) => {
+    const stored = (getIn(edited, podSet.path) ?? undefined) as PodTemplate | undefined;
+    return setIn(edited, podSet.path, edit(stored, podSet) ?? stored);
+  }, job);
+}
+
+/** Adds each placement to its pod set's template, first writing out a template that the job leaves to its operator. */
+export function placeTemplates<T>(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T {
+  return editTemplates(job, podSets, (stored, { name, template }) => {
+    const placement = placements.find((candidate) => candidate.name === name);
+    return placement && placeTemplate(stored ?? template, placement);
+  });
+}
+
+export function restoreTemplates<T>(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T {
+  return editTemplates(job, podSets, (stored, { name }) => {
+    const original = originals.find((candidate) => candidate.name === name);
+    return stored && original && restoreTemplate(stored, original.template);
+  });
+}
+
+/** Builds a whole adapter from a short description. */
+export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>): Adapter<T> {
+  const flagged = (job: T, suspend: boolean): T => setIn(job, kind.suspendPath, suspend);
+  const isSuspended = (job: T): boolean => getIn(job, kind.suspendPath) === true && !kind.isStopping?.(job);
+
+  function unitOf(job: T, context: Context): Unit {
+    const podSets = kind.podSets(job, context);
+    const problems = podSets ? [] : (kind.refusals?.(job, { ...context, old: undefined, managed: true }) ?? []);
+    return {
+      job,
+      workloadName: workloadNameOf(job, context.configuration),
+      podSets,
+      priorityClassName: kind.priorityClassName?.(job),
+      held: isSuspended(job),
+      active: kind.isActive(job),
+      ready: kind.isReady(job, podSets ?? []),
+      deleting: job.metadata.deletionTimestamp !== undefined,
+      outcome: kind.outcome?.(job),
+      reclaimable: kind.reclaimable?.(job, podSets ?? []),
+      onHold: kind.onHold?.(job),
+      warnings: problems.map(({ path, message }) => warning(job, 'ErrWorkloadCompose', `${path}: ${message}`)),
+      start(placements) {
+        if (kind.isStopping?.(job)) return this.stop({ reason: 'NotAdmitted', message: '', podSets: undefined });
+        if (!podSets || !isSuspended(job)) return [];
+        const placed = kind.place ? kind.place(job, placements, podSets) : placeTemplates(job, placements, podSets);
+        const resumed = flagged(placed, false);
+        return kind.start?.(job, { placed, resumed }) ?? update(job, resumed);
+      },
+      stop({ podSets: originals }) {
+        const suspended = flagged(job, true);
+        const restored =
+          podSets && originals
+            ? (kind.restore?.(suspended, originals, podSets) ?? restoreTemplates(suspended, originals, podSets))
+            : suspended;
+        return kind.stop?.(job, { suspended, restored }) ?? update(job, restored);
+      },
+      pause: () => update(job, flagged(job, true)),
+    };
+  }
+
+  const { name, reads, rules } = kind;
+  return {
+    name,
+    kind: kind.kind,
+    heldBy: 'suspend',
+    reads,
+    rules,
+    manages: (job) => kind.manages?.(job),
+    hold: (job, context) => flagged(kind.defaults?.(job, context) ?? job, true),
+    isSuspended,
+    podSets: (job, context) => kind.podSets(job, context),
+    refusals: (job, review) => kind.refusals?.(job, review) ?? [],
+    units: ([job], context) => [unitOf(job, context)],
+  };
+}

@@ -1,0 +1,181 @@
+import { findCondition, isTrue, keyOf, kinds, type Workload } from '@sluice/api';
+import type { Stop, Unit } from '../adapter/contract.ts';
+import { StartConflict } from '../adapter/templates.ts';
+import { NOTHING, create, firstOf, inTurn, normal, noting, remove, update, warning } from '../plan/effects.ts';
+import type { Effect, Plan } from '../plan/effects.ts';
+import { setIn } from '../plan/json.ts';
+import type { Context } from '../plan/lookup.ts';
+import { Draft } from '../workload/draft.ts';
+import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
+import { release, unreserve } from '../workload/eviction.ts';
+import { specOf, workloadFor } from './compose.ts';
+import { matches } from './matching.ts';
+import { adopt, mirror } from './mirroring.ts';
+import type { Pairing } from './pairing.ts';
+import { flavorsOf, placementsOf } from './placements.ts';
+import { priorityOf } from './priority.ts';
+import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
+
+/** The next writes for one unit. The first rule that has something to do acts. */
+export function planUnit(pairing: Pairing, context: Context): Plan {
+  const { unit, workload } = pairing;
+  return firstOf(
+    () => ({ effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt }),
+    () => (workload ? follow(pairing, workload, context) : enqueue(pairing, context)),
+  );
+}
+
+function stop(unit: Unit, workload: Workload | undefined, reason: Stop['reason'], message: string): readonly Effect[] {
+  const effects = unit.stop({ reason, message, podSets: workload?.spec.podSets });
+  // A stop of several writes is announced by the first, which finds the job still running.
+  const repeats = effects.some(({ verb }) => verb === 'updateStatus');
+  return unit.held || repeats ? effects : noting(effects, normal(unit.job, 'Stopped', message));
+}
+
+function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): Plan {
+  if (unit.outcome || unit.deleting) return NOTHING;
+  const warnings = obstacle ? [obstacle] : [];
+  if (!unit.held) return { effects: stop(unit, undefined, 'NoMatchingWorkload', 'It has no Workload'), warnings };
+  if (prebuilt || obstacle || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
+
+  const priority = priorityOf(unit, cluster);
+  if ('missing' in priority) return { effects: [], warnings: [priority.missing] };
+  const workload = workloadFor(unit, specOf(unit, unit.podSets, priority), configuration);
+  const created = normal(unit.job, 'CreatedWorkload', `Created Workload ${keyOf(workload)}`);
+  return { effects: noting(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
+}
+
+function follow(pairing: Pairing, workload: Workload, context: Context): Plan {
+  const { unit, prebuilt } = pairing;
+  if (isTrue(workload, 'Finished')) return { effects: dropFinalizer(workload) };
+  if (unit.deleting) return { effects: seeOut(unit, workload, context) };
+  if (workload.metadata.deletionTimestamp) {
+    return firstOf(
+      () => (unit.outcome ? [] : stop(unit, workload, 'WorkloadDeleted', 'Its Workload was deleted')),
+      () => dropFinalizer(workload),
+    );
+  }
+  return firstOf(
+    () => adopt(pairing, workload),
+    () => conclude(unit, workload, context.now),
+    () =>
+      matches(unit, workload, { prebuilt }) ? run(pairing, workload, context) : replace(pairing, workload, context),
+  );
+}
+
+function conclude({ job, outcome }: Unit, workload: Workload, now: number): readonly Effect[] {
+  if (!outcome) return [];
+  const effects = finishWorkload(workload, outcome.succeeded ? 'Succeeded' : 'Failed', outcome.message, now);
+  return noting(effects, normal(job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`));
+}
+
+/** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
+function seeOut(unit: Unit, workload: Workload, { configuration, now }: Context): readonly Effect[] {
+  if (unit.outcome) return conclude(unit, workload, now);
+  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, configuration, now);
+  const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
+  return inTurn(
+    () => update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners)),
+    () => (isTrue(workload, 'Evicted') ? vacate(unit, workload, now) : []),
+  );
+}
+
+/** The job has changed into something that its Workload does not describe. */
+function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now }: Context): Plan {
+  const message = 'The job no longer matches its Workload';
+  if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
+    const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
+    return firstOf(
+      () => (prebuilt && unit.held ? [] : stop(unit, workload, 'NoMatchingWorkload', message)),
+      () => (prebuilt ? finishWorkload(workload, 'OutOfSync', message, now) : noting(remove(workload), deleted)),
+    );
+  }
+  const priority = priorityOf(unit, cluster);
+  if ('missing' in priority) return { effects: [], warnings: [priority.missing] };
+  const { active, preemptionGates } = workload.spec;
+  const spec = { ...specOf(unit, unit.podSets, priority), active, preemptionGates };
+  const updated = normal(unit.job, 'UpdatedWorkload', `Updated Workload ${keyOf(workload)} to match`);
+  return firstOf(
+    // Counts of the old pod sets would not be valid for the new ones.
+    () => reportReclaimable({ ...unit, reclaimable: undefined }, workload),
+    () => noting(update(workload, { ...workload, spec }), updated),
+  );
+}
+
+function run(pairing: Pairing, workload: Workload, context: Context): Plan {
+  const { unit } = pairing;
+  const { cluster, now } = context;
+  // Stopping and releasing come before any report, so that no refused write can hold them up.
+  return firstOf(
+    () => (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') ? vacate(unit, workload, now) : []),
+    () => (isTrue(workload, 'Admitted') || unit.held ? [] : stop(unit, workload, 'NotAdmitted', 'It is not admitted')),
+    () => reportOwnCondition(unit, workload, now),
+    () => keepHold(unit, workload, now),
+    () => reportReclaimable(unit, workload),
+    () => start(unit, workload, context),
+    () => reportPodsReady(unit, workload, context),
+    () => mirror(pairing, workload, cluster),
+    () => expire(unit, workload, context),
+  );
+}
+
+/** Stops an evicted job, and gives its quota back once no Pod can be using it. */
+function vacate(unit: Unit, workload: Workload, now: number): readonly Effect[] {
+  const { reason, message } = findCondition(workload, 'Evicted')!;
+  return inTurn(
+    () => stop(unit, workload, `WorkloadEvictedDueTo${reason}`, message),
+    // It may keep the Workload out of line, so it has to be stored before the release.
+    () => reportOwnCondition(unit, workload, now),
+    () => {
+      if (unit.active) return [];
+      const draft = new Draft(workload, now);
+      release(draft, unit.requeues);
+      return draft.effects();
+    },
+  );
+}
+
+function keepHold({ onHold, active }: Unit, workload: Workload, now: number): readonly Effect[] {
+  const draft = new Draft(workload, now);
+  const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
+  if (onHold && !isOnHold && !active && workload.spec.active) unreserve(draft, 'OnHold', onHold);
+  if (!onHold && isOnHold) unreserve(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
+  return draft.effects();
+}
+
+function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan {
+  const { admission, admissionChecks = [] } = workload.status ?? {};
+  if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NOTHING;
+  if (!isTrue(workload, 'Admitted')) {
+    const pending = admissionChecks.filter(({ state, message }) => state === 'Pending' && message);
+    const message = pending.map((check) => `${check.name}: ${check.message}`).join('; ');
+    return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
+  }
+  const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
+  if (lost) {
+    const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;
+    return { effects: [], warnings: [warning(unit.job, 'FlavorNotFound', message)] };
+  }
+  try {
+    const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
+    return { effects: noting(unit.start(placementsOf(unit, workload, cluster)), started) };
+  } catch (error) {
+    if (!(error instanceof StartConflict)) throw error;
+    const message = `The job cannot start: ${error.message}`;
+    // Finishing frees the quota, which a job that already runs is still using.
+    if (!unit.held) return { effects: [], warnings: [warning(unit.job, 'FailedToStart', message)] };
+    return { effects: finishWorkload(workload, 'FailedToStart', message, now) };
+  }
+}
+
+/** Deletes a job that we deactivated, once its retention time is over. */
+function expire(unit: Unit, workload: Workload, { configuration, now }: Context): Plan {
+  const retention = configuration.objectRetentionPolicies?.workloads?.afterDeactivatedByKueue;
+  const evicted = findCondition(workload, 'Evicted');
+  if (retention === undefined || workload.spec.active || !evicted?.reason.startsWith('DeactivatedDueTo'))
+    return NOTHING;
+  const due = Date.parse(evicted.lastTransitionTime) + retention;
+  if (due > now) return { effects: [], wakeAt: due };
+  const deleted = normal(workload, 'Deleted', `Deleted its job ${retention / 1000}s after it was deactivated`);
+  return { effects: noting(remove(unit.group ? workload : unit.job), deleted) };
+}

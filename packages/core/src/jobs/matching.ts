@@ -1,0 +1,78 @@
+import { isEquivalent, isTrue, type PodSet, type PodTemplate, type Workload } from '@sluice/api';
+import type { Unit } from '../adapter/contract.ts';
+import { isRecord } from '../plan/json.ts';
+import { podSetOf, timeLimitOf } from './compose.ts';
+
+/** The fields of a container that Kubernetes knows. Kueue drops any other when it copies a template. */
+const CONTAINER_FIELDS = `name image command args workingDir ports envFrom env resources resizePolicy restartPolicy
+  restartPolicyRules volumeMounts volumeDevices livenessProbe readinessProbe startupProbe lifecycle
+  terminationMessagePath terminationMessagePolicy imagePullPolicy securityContext stdin stdinOnce tty`.split(/\s+/);
+
+/** Values that mean the same as leaving the field out. */
+const DEFAULTS = new Map<string, unknown>([
+  ['protocol', 'TCP'],
+  ['operator', 'Equal'],
+  ['divisor', '0'],
+  ['terminationMessagePath', '/dev/termination-log'],
+  ['terminationMessagePolicy', 'File'],
+]);
+
+function withoutDefaults(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutDefaults);
+  if (!isRecord(value)) return value;
+  const stated = Object.entries(value).filter(([field, inner]) => inner !== 0 && inner !== DEFAULTS.get(field));
+  // An amount of zero differs from none, which a default would stand in for.
+  return Object.fromEntries(
+    stated.map(([field, inner]) => [
+      field,
+      field === 'requests' || field === 'limits' ? inner : withoutDefaults(inner),
+    ]),
+  );
+}
+
+/** Kueue stores templates in canonical form, so comparing their text would stop running jobs at a takeover. */
+export const sameMeaning = (a: unknown, b: unknown): boolean =>
+  isEquivalent(a, b) || isEquivalent(withoutDefaults(a), withoutDefaults(b));
+
+/** The parts of a template that decide what it is charged and where it may run. */
+function essenceOf({ spec }: PodTemplate, withTolerations: boolean): object {
+  const known = (container: Record<string, unknown>): object =>
+    Object.fromEntries(
+      CONTAINER_FIELDS.filter((field) => field in container).map((field) => [field, container[field]]),
+    );
+  return {
+    containers: spec?.containers?.map(known),
+    initContainers: spec?.initContainers?.map(known),
+    resources: spec?.resources,
+    resourceClaims: spec?.resourceClaims,
+    tolerations: withTolerations ? spec?.tolerations : undefined,
+  };
+}
+
+function placementRequestOf({ topologyRequest }: PodSet): object {
+  return { ...topologyRequest, podIndexLabel: undefined, subGroupIndexLabel: undefined, subGroupCount: undefined };
+}
+
+/** Whether a Workload still describes the unit. One that cannot be described at the moment keeps its Workload. */
+export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {}): boolean {
+  if (workload.spec.maximumExecutionTimeSeconds !== timeLimitOf(unit.job)) return false;
+  if (unit.matches) return unit.matches(workload);
+  if (!unit.podSets) return true;
+  const stored = workload.spec.podSets ?? [];
+  // A start adds the flavors' tolerations.
+  const withTolerations = !isTrue(workload, 'Admitted');
+
+  const fits = (wanted: PodSet, index: number): boolean => {
+    const podSet = stored.find(({ name }) => name === wanted.name) ?? (prebuilt ? stored[index] : undefined);
+    if (!podSet) return false;
+    const assigned = workload.status?.admission?.podSetAssignments?.find(({ name }) => name === podSet.name);
+    const countAsStarted = podSet.minCount === undefined ? podSet.count : (assigned?.count ?? podSet.count);
+    return (
+      (wanted.count === countAsStarted || (unit.held && wanted.count === podSet.count)) &&
+      wanted.minCount === podSet.minCount &&
+      sameMeaning(essenceOf(wanted.template, withTolerations), essenceOf(podSet.template, withTolerations)) &&
+      (!prebuilt || !unit.held || sameMeaning(placementRequestOf(wanted), placementRequestOf(podSet)))
+    );
+  };
+  return unit.podSets.length === stored.length && unit.podSets.map(podSetOf).every(fits);
+}

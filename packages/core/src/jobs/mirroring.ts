@@ -1,0 +1,41 @@
+import { Keys, isTrue, type Workload } from '@sluice/api';
+import { queueNameOf } from '../adapter/naming.ts';
+import { normal, noting, update, type Plan } from '../plan/effects.ts';
+import { setIn } from '../plan/json.ts';
+import type { Lookup } from '../plan/lookup.ts';
+import { withAnnotations, withLabels } from '../plan/metadata.ts';
+import { ownersOf } from './compose.ts';
+import type { Pairing } from './pairing.ts';
+import { relabelledPriority } from './priority.ts';
+
+/** Makes the unit's objects owners of the Workload: on adoption, and as members join a group. */
+export function adopt({ unit }: Pairing, workload: Workload): Plan {
+  const present = workload.metadata.ownerReferences ?? [];
+  const known = new Map(present.map((owner) => [owner.uid, owner]));
+  const added = ownersOf(unit).filter(
+    ({ uid, controller }) => !known.has(uid) || (controller && !known.get(uid)?.controller),
+  );
+  if (added.length === 0) return { effects: [] };
+  const owners = [...present.filter(({ uid }) => !added.some((owner) => owner.uid === uid)), ...added];
+  const owned = setIn(workload, ['metadata', 'ownerReferences'], owners);
+  if (!unit.group) return { effects: update(workload, withLabels(owned, { [Keys.jobUid]: unit.job.metadata.uid })) };
+  const notice = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
+  return { effects: noting(update(workload, owned), notice) };
+}
+
+/** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
+export function mirror({ unit, prebuilt }: Pairing, workload: Workload, cluster: Lookup): Plan {
+  const { job } = unit;
+  const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };
+  // Gates can only be removed, and those of a prebuilt Workload are its maker's.
+  const followsGates = !prebuilt && workload.metadata.annotations?.[Keys.admissionGatedBy] !== undefined;
+  let next = followsGates ? withAnnotations(workload, gates) : workload;
+
+  const queueName = queueNameOf(job);
+  if (queueName && !unit.keepsQueue && !isTrue(workload, 'QuotaReserved')) {
+    next = setIn(next, ['spec', 'queueName'], queueName);
+  }
+  const priority = relabelledPriority(unit, workload, cluster);
+  if (priority && 'missing' in priority) return { effects: update(workload, next), warnings: [priority.missing] };
+  return { effects: update(workload, priority ? { ...next, spec: { ...next.spec, ...priority } } : next) };
+}

@@ -1,0 +1,53 @@
+import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
+import type { Unit } from '../adapter/contract.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
+import { warning, type Notice } from '../plan/effects.ts';
+import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
+import { controllerOf } from '../plan/metadata.ts';
+import { matches } from './matching.ts';
+
+/** A unit and the Workload that it runs under. */
+export interface Pairing {
+  readonly unit: Unit;
+  readonly workload: Workload | undefined;
+  /** Someone else makes the Workload, so the unit may only adopt it. */
+  readonly prebuilt: boolean;
+  /** Why the unit cannot have a Workload. */
+  readonly obstacle?: Notice;
+}
+
+export function pair(unit: Unit, cluster: Lookup): Pairing {
+  const { namespace, uid = '' } = unit.job.metadata;
+  const prebuiltName = prebuiltNameOf(unit.job);
+  if (prebuiltName) {
+    const found = cluster.get(kinds.Workload, prebuiltName, namespace);
+    if (!found || mayAdopt(unit, found)) return { unit, workload: found, prebuilt: true };
+    const message = `The prebuilt Workload ${prebuiltName} belongs to another job, or has finished`;
+    return { unit, workload: undefined, prebuilt: true, obstacle: warning(unit.job, 'WorkloadNotOwned', message) };
+  }
+  if (unit.group) {
+    const found = cluster.get(kinds.Workload, unit.workloadName, namespace);
+    if (!found || isGroupWorkloadOf(unit, found)) return { unit, workload: found, prebuilt: false };
+    const message = `The Workload ${unit.workloadName} exists, and is not this group's`;
+    return { unit, workload: undefined, prebuilt: false, obstacle: warning(unit.job, 'WorkloadNameConflict', message) };
+  }
+  const own = cluster.list(kinds.Workload, byOwnerUid, uid).filter((found) => controllerOf(found)?.uid === uid);
+  const ranked = own.toSorted((a, b) => Number(isTrue(b, 'QuotaReserved')) - Number(isTrue(a, 'QuotaReserved')));
+  const workload = (own.length > 1 ? ranked.find((found) => matches(unit, found)) : undefined) ?? ranked[0];
+  return { unit, workload, prebuilt: false };
+}
+
+/** A group of another kind, such as Pods named after a StatefulSet's Workload, must not run on its quota. */
+function isGroupWorkloadOf({ job }: Unit, { metadata }: Workload): boolean {
+  const owners = metadata.ownerReferences ?? [];
+  return metadata.annotations?.[Keys.isGroupWorkload] === 'true' && owners.every(({ kind }) => kind === job.kind);
+}
+
+function mayAdopt(unit: Unit, workload: Workload): boolean {
+  const controller = controllerOf(workload);
+  if (controller) return controller.uid === unit.job.metadata.uid;
+  const owners = workload.metadata.ownerReferences ?? [];
+  const sharedByOthers = workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' && owners.length > 0;
+  if (!unit.group) return !sharedByOthers && !isTrue(workload, 'Finished');
+  return sharedByOthers ? isGroupWorkloadOf(unit, workload) : true;
+}

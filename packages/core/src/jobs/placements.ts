@@ -1,0 +1,60 @@
+import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import type { Placement, Unit } from '../adapter/contract.ts';
+import { mergeEntries, mergeTolerations } from '../adapter/templates.ts';
+import type { Lookup } from '../plan/lookup.ts';
+
+type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
+
+const add = (placement: Placement, addition: Addition): Placement => ({
+  ...placement,
+  labels: mergeEntries('label', placement.labels, addition.labels),
+  annotations: mergeEntries('annotation', placement.annotations, addition.annotations),
+  nodeSelector: mergeEntries('node selector', placement.nodeSelector, addition.nodeSelector),
+  tolerations: mergeTolerations(placement.tolerations, addition.tolerations ?? []),
+});
+
+function topologyAnnotations(unit: Unit, podSet: PodSet, assignment: PodSetAssignment): Record<string, string> {
+  const { required, preferred, unconstrained, podSetGroupName } = podSet.topologyRequest ?? {};
+  const source = unit.podSets?.find(({ name }) => name === podSet.name);
+  const statesMode = (required ?? preferred ?? unconstrained) !== undefined;
+  const statesOffset = source?.template.metadata?.annotations?.[Keys.podIndexOffset] !== undefined;
+  return {
+    ...(assignment.topologyAssignment && !statesMode && { [Keys.podSetUnconstrainedTopology]: 'true' }),
+    ...(podSetGroupName && source?.ranks?.countsFromZero && !statesOffset && { [Keys.podIndexOffset]: '0' }),
+  };
+}
+
+export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
+
+/** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
+export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): Placement[] {
+  const { admission, admissionChecks = [] } = workload.status ?? {};
+  const { clusterQueue = '', podSetAssignments = [] } = admission ?? {};
+  const { queueName, podSets } = workload.spec;
+
+  return podSets.map((podSet, index) => {
+    const { name } = podSet;
+    const assignment = podSetAssignments.find((candidate) => candidate.name === name) ?? { name };
+    const own: Placement = {
+      // A prebuilt Workload may call its pod sets otherwise.
+      name:
+        unit.group || unit.podSets?.some((other) => other.name === name) ? name : (unit.podSets?.[index]?.name ?? name),
+      count: podSet.minCount === undefined ? podSet.count : (assignment.count ?? podSet.count),
+      labels: {
+        [Keys.podSet]: name,
+        ...(queueName && queueName.length <= 63 && { [Keys.localQueueName]: queueName }),
+        ...(isDnsLabel(clusterQueue) && { [Keys.clusterQueueName]: clusterQueue }),
+      },
+      annotations: { [Keys.workload]: workload.metadata.name, ...topologyAnnotations(unit, podSet, assignment) },
+      nodeSelector: {},
+      tolerations: [],
+      schedulingGates: assignment.topologyAssignment ? [Keys.topologyGate] : [],
+    };
+    const fromFlavors = flavorsOf(assignment).map((flavor): Addition => {
+      const { nodeLabels, tolerations } = cluster.get(kinds.ResourceFlavor, flavor)?.spec ?? {};
+      return { nodeSelector: nodeLabels, tolerations };
+    });
+    const fromChecks = admissionChecks.flatMap((check) => check.podSetUpdates?.filter((u) => u.name === name) ?? []);
+    return [...fromFlavors, ...fromChecks].reduce(add, own);
+  });
+}

@@ -1,0 +1,71 @@
+import { Keys, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
+import type { Adapter, Unit } from '../adapter/contract.ts';
+import { NOTHING, inTurn, normal, noting, remove, together, warning, type Effect, type Plan } from '../plan/effects.ts';
+import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
+import { controllerOf } from '../plan/metadata.ts';
+import { dropFinalizer } from '../workload/ending.ts';
+import { planUnit } from './life-cycle.ts';
+import { pair, type Pairing } from './pairing.ts';
+import { scopeOf, type JobContext, type Scope } from './scope.ts';
+
+/** The next writes for a job, or for a group of objects that an adapter takes together. */
+export function planJobs<T extends KubeObject>(
+  adapter: Adapter<T>,
+  jobs: readonly [T, ...T[]],
+  context: JobContext,
+): Plan {
+  const [job] = jobs;
+  const { cluster } = context;
+  const scope = scopeOf(adapter, job, context);
+  const owned = workloadsOf(jobs, cluster);
+  if (scope.is === 'unmanaged' && owned.length === 0) return NOTHING;
+
+  const pairings = adapter.units(jobs, context).map((unit) => pair(unit, cluster));
+  // A job that leaves our scope with quota is followed until it has given that back.
+  const followed = pairings.filter(({ workload }) => scope.is === 'managed' || (workload && holdsQuota(workload)));
+  const claimed = new Set(followed.map(({ workload }) => workload));
+  const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !claimed.has(workload));
+  return together([
+    ...followed.map((pairing) => planUnit(pairing, context)),
+    ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
+    { effects: surplus.flatMap((workload) => discard(workload, job)) },
+  ]);
+}
+
+const holdsQuota = (workload: Workload): boolean => isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
+
+/** The Workloads that were made for these jobs. One that merely names a job as an owner is someone else's. */
+function workloadsOf(jobs: readonly KubeObject[], cluster: Lookup): Workload[] {
+  const owned = jobs.flatMap(({ metadata }) => cluster.list(kinds.Workload, byOwnerUid, metadata.uid ?? ''));
+  const isOurs = ({ metadata }: Workload): boolean =>
+    metadata.labels?.[Keys.jobUid] !== undefined || metadata.annotations?.[Keys.isGroupWorkload] === 'true';
+  return [...new Set(owned)].filter(
+    (workload) => isOurs(workload) && (controllerOf(workload)?.kind ?? jobs[0]?.kind) === jobs[0]?.kind,
+  );
+}
+
+function discard(workload: Workload, job: KubeObject): readonly Effect[] {
+  if (isTrue(workload, 'Finished')) return dropFinalizer(workload);
+  const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
+  return inTurn(
+    () => noting(remove(workload), deleted),
+    () => dropFinalizer(workload),
+  );
+}
+
+/** What is left to do for a unit that is not queued itself. */
+function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): Plan {
+  if (scope.is === 'child') return { effects: pauseWithout(scope.ancestor, unit, cluster) };
+  // The garbage collector deals with a job whose owner is gone.
+  if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NOTHING;
+  return { effects: [], warnings: [warning(unit.job, scope.reason, `It cannot be queued: ${scope.message}`)] };
+}
+
+/** A child runs on its ancestor's quota, so it must not run while there is none. */
+function pauseWithout(ancestor: KubeObject, unit: Unit, cluster: Lookup): readonly Effect[] {
+  if (unit.outcome || unit.deleting || !unit.pause) return [];
+  const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
+  if (workloads.some((workload) => isTrue(workload, 'Admitted') && holdsQuota(workload))) return [];
+  const message = `${ancestor.kind} ${ancestor.metadata.name}, on whose quota it runs, is not admitted`;
+  return noting(unit.pause(), normal(unit.job, 'Suspended', message));
+}

@@ -1,0 +1,83 @@
+import { Keys, admissionGateRefusals, isDnsSubdomain, kinds, type KubeObject, type Refusal } from '@sluice/api';
+import type { Adapter } from '../adapter/contract.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
+import type { Context } from '../plan/lookup.ts';
+
+export const labelPath = (key: string): string => `metadata.labels[${key}]`;
+export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
+
+/** A list of one refusal if `condition` holds, and else of none. */
+export const refuseIf = (condition: unknown, path: string, message: string): Refusal[] =>
+  condition ? [{ path, message }] : [];
+
+/** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
+export function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d+$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : undefined;
+}
+
+const prebuiltPath = ({ metadata }: KubeObject): string =>
+  (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(
+    Keys.prebuiltWorkloadName,
+  );
+
+const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
+
+/** What no job of any kind may say. */
+export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): Refusal[] {
+  const { labels = {}, annotations = {} } = job.metadata;
+  const queue = labels[Keys.queueName];
+  const prebuilt = prebuiltNameOf(job);
+  const timeLimit = labels[Keys.maxExecTimeSeconds];
+  return [
+    ...refuseIf(queue && !isDnsSubdomain(queue), labelPath(Keys.queueName), NOT_A_NAME),
+    ...refuseIf(prebuilt !== undefined && !isDnsSubdomain(prebuilt), prebuiltPath(job), NOT_A_NAME),
+    ...refuseIf(
+      timeLimit !== undefined && !wholeNumber(timeLimit),
+      labelPath(Keys.maxExecTimeSeconds),
+      'must be a positive whole number of seconds',
+    ),
+    ...refuseIf(
+      annotations[Keys.elasticJob] === 'true',
+      annotationPath(Keys.elasticJob),
+      `a ${job.kind} cannot be elastic`,
+    ),
+    ...admissionGateRefusals(job, old),
+  ];
+}
+
+/** What no update may change, mostly because the job's quota was given on the strength of it. */
+export function changeRefusals<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T,
+  { cluster }: Context,
+): Refusal[] {
+  const [was, is] = [old.metadata.labels ?? {}, job.metadata.labels ?? {}];
+  const changed = (key: string): boolean => was[key] !== is[key];
+  const runs = !adapter.isSuspended(job);
+  const fixed = 'cannot change unless the job is suspended';
+  const leavesDefault =
+    was[Keys.queueName] && !is[Keys.queueName] && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
+  const isElastic = ({ metadata }: T): boolean => metadata.annotations?.[Keys.elasticJob] === 'true';
+  return [
+    ...refuseIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
+    ...refuseIf(
+      !runs && leavesDefault,
+      labelPath(Keys.queueName),
+      'cannot be removed where a default LocalQueue exists',
+    ),
+    ...refuseIf(runs && prebuiltNameOf(old) !== prebuiltNameOf(job), prebuiltPath(job), fixed),
+    ...refuseIf(
+      runs && !was[Keys.priorityClass] && is[Keys.priorityClass],
+      labelPath(Keys.priorityClass),
+      'cannot be added unless the job is suspended',
+    ),
+    ...refuseIf(was[Keys.priorityClass] && !is[Keys.priorityClass], labelPath(Keys.priorityClass), 'cannot be removed'),
+    ...refuseIf(
+      changed(Keys.maxExecTimeSeconds) && (runs || !adapter.isSuspended(old)),
+      labelPath(Keys.maxExecTimeSeconds),
+      fixed,
+    ),
+    ...refuseIf(isElastic(old) !== isElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
+  ];
+}

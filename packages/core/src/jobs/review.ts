@@ -1,0 +1,68 @@
+import { Keys, formatPath, kinds, type KubeObject, type Refusal } from '@sluice/api';
+import type { Adapter } from '../adapter/contract.ts';
+import { queueNameOf } from '../adapter/naming.ts';
+import { controllerOf, withLabels } from '../plan/metadata.ts';
+import { topologyRefusals } from '../topology/request.ts';
+import { changeRefusals, metadataRefusals } from './refusals.ts';
+import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
+
+/** A job as it is to be stored: in the namespace's default queue and class, and held. Idempotent. */
+export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): T {
+  const { cluster, ancestry } = context;
+  if (adapter.manages?.(job) === false || !inManagedNamespace(job, context)) return job;
+
+  let labelled = job;
+  const owner = controllerOf(job);
+  if (!owner || ancestry.get(typeKey(owner)) !== 'queued') {
+    if (!queueNameOf(job) && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace)) {
+      labelled = withLabels(labelled, { [Keys.queueName]: 'default' });
+    }
+    // On a job that runs, a new class would be refused.
+    const isNew = job.metadata.resourceVersion === undefined;
+    const lacksClass = job.metadata.labels?.[Keys.priorityClass] === undefined && (isNew || adapter.isSuspended(job));
+    if (lacksClass && cluster.get(kinds.WorkloadPriorityClass, 'default')) {
+      labelled = withLabels(labelled, { [Keys.priorityClass]: 'default' });
+    }
+  }
+  const { is } = scopeOf(adapter, labelled, context);
+  if (is === 'managed') return adapter.hold(labelled, context);
+  return is === 'unmanaged' ? job : labelled;
+}
+
+/** All that is wrong with creating `job`, or with changing `old` into it. */
+export function jobRefusals<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T | undefined,
+  context: JobContext,
+): Refusal[] {
+  if (!inManagedNamespace(job, context)) return [];
+  const refusals = refusalsOfState(adapter, job, old, context);
+  if (!old) return refusals;
+  // What was wrong already must not block other changes, such as the one that stops the job.
+  const before = refusals.length > 0 ? refusalsOfState(adapter, old, old, context) : [];
+  return [
+    ...refusals.filter(
+      ({ path, message }) => !before.some((known) => known.path === path && known.message === message),
+    ),
+    ...changeRefusals(adapter, job, old, context),
+  ];
+}
+
+function refusalsOfState<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T | undefined,
+  context: JobContext,
+): Refusal[] {
+  const scope = scopeOf(adapter, job, context);
+  const managed = scope.is === 'managed';
+  const podSets = (managed && adapter.podSets(job, context)) || [];
+  const isLost = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
+  return [
+    ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
+    ...metadataRefusals(job, old),
+    ...topologyRefusals(podSets.map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
+    ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
+  ];
+}

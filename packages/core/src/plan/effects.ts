@@ -1,0 +1,108 @@
+import type { KubeObject } from '@sluice/api';
+import { sameJson } from './json.ts';
+
+/** A Kubernetes Event to record. */
+export interface Notice {
+  readonly about: KubeObject;
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** What goes first when the API server is busy: stops and starts, then admissions, then what only informs. */
+export type Urgency = 'act' | 'admit' | 'report';
+
+/**
+ * One write, as data. `object` is the stored object that it was worked out from: the write is made only if that is still
+ * the newest version, and otherwise the decision is taken again.
+ */
+export type Effect = {
+  readonly object: KubeObject;
+  /** `act` unless stated. */
+  readonly urgency?: Urgency;
+  /** Recorded once the write is stored. */
+  readonly notices?: readonly Notice[];
+} & (
+  | { readonly verb: 'create' }
+  | { readonly verb: 'delete' }
+  | { readonly verb: 'update'; readonly next: KubeObject }
+  | { readonly verb: 'updateStatus'; readonly next: KubeObject }
+  /** A server-side apply: `status` is all that `fieldManager` owns, and what it leaves out is removed. */
+  | { readonly verb: 'applyStatus'; readonly status: object; readonly fieldManager: string }
+);
+
+/** What to do next about one subject. Its effects are independent of each other. */
+export interface Plan {
+  readonly effects: readonly Effect[];
+  /** What is wrong with no write to show for it. Each is recorded when it first appears. */
+  readonly warnings?: readonly Notice[];
+  /** When to decide again although nothing has changed. */
+  readonly wakeAt?: number;
+}
+
+export const NOTHING: Plan = { effects: [] };
+
+export const normal = (about: KubeObject, reason: string, message: string): Notice => ({
+  about,
+  type: 'Normal',
+  reason,
+  message,
+});
+
+export const warning = (about: KubeObject, reason: string, message: string): Notice => ({
+  about,
+  type: 'Warning',
+  reason,
+  message,
+});
+
+export const create = (object: KubeObject): Effect[] => [{ verb: 'create', object }];
+
+/** Changes the metadata and spec of `object` into those of `next`; nothing if they are the same. */
+export const update = <T extends KubeObject>(object: T, next: T): Effect[] =>
+  sameJson(object, next) ? [] : [{ verb: 'update', object, next }];
+
+/** Changes the status of `object` into that of `next`; nothing if it is the same. */
+export const updateStatus = <T extends KubeObject>(object: T, next: T): Effect[] =>
+  sameJson(object, next) ? [] : [{ verb: 'updateStatus', object, next }];
+
+/** Deletes `object`, and its dependents in the background; nothing if that is under way. */
+export const remove = (object: KubeObject): Effect[] =>
+  object.metadata.deletionTimestamp ? [] : [{ verb: 'delete', object }];
+
+/** The first step that still has something to do. Each step waits until those before it are stored. */
+export function inTurn(...steps: (() => readonly Effect[])[]): readonly Effect[] {
+  for (const step of steps) {
+    const effects = step();
+    if (effects.length > 0) return effects;
+  }
+  return [];
+}
+
+/** Like `inTurn`, for steps that may also warn or wait: what those before the first write had to say is kept. */
+export function firstOf(...steps: (() => Plan | readonly Effect[])[]): Plan {
+  const plans: Plan[] = [];
+  for (const step of steps) {
+    const result = step();
+    const plan = 'effects' in result ? result : { effects: result };
+    if (plan.effects.length > 0 || plan.warnings?.length || plan.wakeAt !== undefined) plans.push(plan);
+    if (plan.effects.length > 0) break;
+  }
+  return together(plans);
+}
+
+/** Records `notice` once the first of the effects is stored. */
+export function noting(effects: readonly Effect[], notice: Notice): Effect[] {
+  return effects.map((effect, i) => (i === 0 ? { ...effect, notices: [...(effect.notices ?? []), notice] } : effect));
+}
+
+export function earliest(...times: (number | undefined)[]): number | undefined {
+  const known = times.filter((time) => time !== undefined);
+  return known.length > 0 ? Math.min(...known) : undefined;
+}
+
+export const together = (plans: readonly Plan[]): Plan => ({
+  effects: plans.flatMap((plan) => plan.effects),
+  warnings: plans.flatMap((plan) => plan.warnings ?? []),
+  wakeAt: plans.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),
+});

@@ -1,0 +1,39 @@
+import type { KubeObject, OwnerReference } from '@sluice/api';
+import { setIn, unlessEmpty } from './json.ts';
+
+/** New values by key; undefined removes the key. */
+type Changes = Readonly<Record<string, string | undefined>>;
+type Labelled = { metadata?: Pick<KubeObject['metadata'], 'labels' | 'annotations'> | null };
+
+function withEntries<T extends Labelled>(object: T, field: 'labels' | 'annotations', changes: Changes): T {
+  const stored = object.metadata?.[field];
+  if (Object.entries(changes).every(([key, value]) => stored?.[key] === value)) return object;
+  const entries = Object.entries({ ...stored, ...changes }).filter(([, value]) => value !== undefined);
+  return setIn(object, ['metadata', field], unlessEmpty(Object.fromEntries(entries)));
+}
+
+export const withLabels = <T extends Labelled>(object: T, changes: Changes): T =>
+  withEntries(object, 'labels', changes);
+
+export const withAnnotations = <T extends Labelled>(object: T, changes: Changes): T =>
+  withEntries(object, 'annotations', changes);
+
+export function withFinalizer<T extends KubeObject>(object: T, finalizer: string): T {
+  const finalizers = object.metadata.finalizers ?? [];
+  return finalizers.includes(finalizer)
+    ? object
+    : setIn(object, ['metadata', 'finalizers'], [...finalizers, finalizer]);
+}
+
+export function withoutFinalizer<T extends KubeObject>(object: T, finalizer: string): T {
+  const finalizers = object.metadata.finalizers ?? [];
+  if (!finalizers.includes(finalizer)) return object;
+  return setIn(object, ['metadata', 'finalizers'], unlessEmpty(finalizers.filter((name) => name !== finalizer)));
+}
+
+export const controllerOf = (object: KubeObject): OwnerReference | undefined =>
+  object.metadata.ownerReferences?.find((owner) => owner.controller);
+
+export function referenceTo({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
+}

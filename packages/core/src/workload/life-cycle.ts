@@ -1,0 +1,44 @@
+import { isTrue, type Workload } from '@sluice/api';
+import { update, type Plan } from '../plan/effects.ts';
+import { setIn } from '../plan/json.ts';
+import { explainWait, noteClearedGates, reserve, syncAdmitted, yieldToPreemptor } from './admission.ts';
+import { followQueueChecks, obeyChecks } from './checks.ts';
+import { evictIfInactive } from './deactivation.ts';
+import { Draft } from './draft.ts';
+import { retire } from './ending.ts';
+import { enforcePodsReady, startReportingPods } from './pods-ready.ts';
+import { requeue } from './requeueing.ts';
+import type { Circumstances, Rule } from './rule.ts';
+import { obeyStopPolicies } from './stop-policies.ts';
+import { enforceTimeLimit } from './time-limit.ts';
+
+const WHILE_INACTIVE: readonly Rule[] = [evictIfInactive, explainWait, syncAdmitted, startReportingPods];
+
+const WHILE_ACTIVE: readonly Rule[] = [
+  obeyChecks,
+  obeyStopPolicies,
+  requeue,
+  reserve,
+  followQueueChecks,
+  explainWait,
+  syncAdmitted,
+  noteClearedGates,
+  yieldToPreemptor,
+  enforceTimeLimit,
+  enforcePodsReady,
+  startReportingPods,
+];
+
+/** The next write to a Workload, as far as it follows from the Workload itself, its queues and the scheduler. */
+export function planWorkload(workload: Workload, circumstances: Circumstances, now: number): Plan {
+  if (isTrue(workload, 'Finished')) return retire(workload, circumstances.configuration, now);
+  if (workload.spec.active && isTrue(workload, 'DeactivationTarget')) {
+    return { effects: update(workload, setIn(workload, ['spec', 'active'], false)) };
+  }
+  const draft = new Draft(workload, now);
+  for (const rule of workload.spec.active ? WHILE_ACTIVE : WHILE_INACTIVE) {
+    rule(draft, circumstances);
+    if (workload.spec.active && draft.is('DeactivationTarget')) break;
+  }
+  return { effects: draft.effects(), wakeAt: draft.wakeAt };
+}

@@ -1,0 +1,47 @@
+import { timestamp } from '@sluice/api';
+import { deactivate } from './deactivation.ts';
+import type { Draft } from './draft.ts';
+import { evict } from './eviction.ts';
+import type { Rule } from './rule.ts';
+
+export function setPodsReady(draft: Draft, ready: boolean): void {
+  const present = draft.condition('PodsReady');
+  const hasStarted = present?.status === 'True' || present?.reason === 'WaitForRecovery';
+  const set = (holds: boolean, reason: string, message: string): void => {
+    if (present?.reason !== reason) draft.set('PodsReady', holds, reason, message);
+  };
+  if (!draft.is('Admitted') || (!ready && !hasStarted)) set(false, 'WaitForStart', 'Not all Pods are ready yet');
+  else if (!ready) set(false, 'WaitForRecovery', 'At least one Pod is no longer ready');
+  else if (present?.reason === 'WaitForRecovery') set(true, 'Recovered', 'All Pods are ready again');
+  else if (present?.status !== 'True') set(true, 'Started', 'All Pods are ready');
+}
+
+/** The first `PodsReady` rides on a write that is made anyway. */
+export const startReportingPods: Rule = (draft, { configuration, hasManagedJob }) => {
+  if (configuration.featureGates.DisableWaitForPodsReady || !hasManagedJob) return;
+  if (!draft.condition('PodsReady') && draft.changed) setPodsReady(draft, false);
+};
+
+/** Evicts a Workload whose Pods take too long to get ready, for longer each time. */
+export const enforcePodsReady: Rule = (draft, { configuration }) => {
+  if (configuration.featureGates.DisableWaitForPodsReady) return;
+  if (!draft.is('Admitted') || draft.is('Evicted') || draft.is('PodsReady')) return;
+  const { timeout, recoveryTimeout, requeuingStrategy } = configuration.waitForPodsReady;
+  const recovering = draft.condition('PodsReady')?.reason === 'WaitForRecovery';
+  if (recovering && recoveryTimeout === 0) return;
+  if (!draft.reached(recovering ? draft.since('PodsReady') + recoveryTimeout : draft.since('Admitted') + timeout))
+    return;
+
+  const { backoffLimitCount = Infinity, backoffBaseSeconds, backoffMaxSeconds } = requeuingStrategy;
+  const count = (draft.status.requeueState?.count ?? 0) + 1;
+  if (count > backoffLimitCount) {
+    return deactivate(draft, 'RequeuingLimitExceeded', `its Pods did not get ready in ${count} attempts`);
+  }
+  const seconds = Math.min(backoffBaseSeconds * 2 ** Math.min(count - 1, 31), backoffMaxSeconds);
+  draft.status.requeueState = { count, requeueAt: timestamp(draft.now + seconds * 1000) };
+  evict(draft, {
+    reason: 'PodsReadyTimeout',
+    cause: recovering ? 'WaitForRecovery' : 'WaitForStart',
+    message: `Not all Pods were ready within ${(recovering ? recoveryTimeout : timeout) / 1000}s`,
+  });
+};

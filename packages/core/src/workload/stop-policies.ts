@@ -1,0 +1,23 @@
+import { evict, resetChecks, unreserve } from './eviction.ts';
+import type { Rule } from './rule.ts';
+
+/** A stopped or deleted queue takes back quota that is not in use yet. Only a drain stops what runs. */
+export const obeyStopPolicies: Rule = (draft, { standing: { queue } }) => {
+  if (!draft.is('QuotaReserved') || draft.is('Evicted')) return;
+  const queues = [
+    ['LocalQueue', queue.localQueue],
+    ['ClusterQueue', queue.clusterQueue],
+  ] as const;
+  for (const [kind, object] of queues) {
+    const stopped = `${kind} ${object?.metadata.name} is stopped`;
+    if (draft.is('Admitted')) {
+      if (object?.spec.stopPolicy === 'HoldAndDrain') evict(draft, { reason: `${kind}Stopped`, message: stopped });
+    } else if (!object || object.metadata.deletionTimestamp) {
+      unreserve(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);
+      return resetChecks(draft);
+    } else if (object.spec.stopPolicy !== 'None') {
+      unreserve(draft, 'Suspended', stopped);
+      return resetChecks(draft);
+    }
+  }
+};
