@@ -1,0 +1,78 @@
+import { Keys } from '@sluice/api';
+import {
+  inTurn,
+  outcomeFromConditions,
+  placeTemplates,
+  restoreTemplates,
+  sameJson,
+  setIn,
+  suspendAdapter,
+  update,
+  updateStatus,
+  withAnnotations,
+  withLabels,
+  type Adapter,
+  type Effect,
+} from '@sluice/core';
+import { COMPLETION_INDEX_LABEL, Job, podCountOf, surplusPodsOf } from './job.ts';
+import { minCountOf, partialAdmissionRefusals, resized } from './partial-admission.ts';
+
+const TEMPLATE = ['spec', 'template'];
+
+/** The API server puts these on the template. They belong to one Job, so its Workload does without them. */
+const GENERATED_LABELS = ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'];
+
+const generatedLabels = (labels: Record<string, string> = {}): Record<string, string | undefined> =>
+  Object.fromEntries(GENERATED_LABELS.map((key) => [key, labels[key]]));
+
+/** The template of a Job that has ever started is immutable until its start time is cleared. */
+const unlock = (job: Job, next: Job): Effect[] =>
+  sameJson(job.spec.template, next.spec.template)
+    ? []
+    : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
+
+export const batchJob: Adapter<Job> = suspendAdapter<Job>({
+  name: 'batch/job',
+  kind: { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true, schema: Job },
+  rules: [{ apiGroups: ['batch'], resources: ['jobs/status'], verbs: ['patch'] }],
+  suspendPath: ['spec', 'suspend'],
+  podSets: (job) => [
+    {
+      name: 'main',
+      count: podCountOf(job.spec),
+      minCount: minCountOf(job),
+      template: withLabels(job.spec.template, generatedLabels()),
+      path: TEMPLATE,
+      ranks: { podIndexLabel: COMPLETION_INDEX_LABEL },
+    },
+  ],
+  isActive: ({ status }) => (status?.active ?? 0) > 0,
+  isReady: ({ spec, status: { ready = 0, succeeded = 0, uncountedTerminatedPods } = {} }) =>
+    ready + succeeded + (uncountedTerminatedPods?.succeeded?.length ?? 0) >= podCountOf(spec),
+  outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
+  reclaimable: (job) => ({ main: surplusPodsOf(job) }),
+  refusals: (job, { old }) => partialAdmissionRefusals(job, old),
+
+  place: (job, placements, podSets) => resized(placeTemplates(job, placements, podSets), placements[0]?.count),
+  restore(job, originals, podSets) {
+    const { template } = restoreTemplates(job, originals, podSets).spec;
+    const labelled = withLabels(template, generatedLabels(job.spec.template.metadata?.labels));
+    return resized(
+      setIn(job, TEMPLATE, labelled),
+      originals[0]?.minCount === undefined ? undefined : originals[0].count,
+    );
+  },
+  start: (job, { resumed }) =>
+    inTurn(
+      () => unlock(job, resumed),
+      () => update(job, resumed),
+    ),
+  // The annotation carries a stop over a crash between its three writes.
+  stop: (job, { suspended, restored }) =>
+    inTurn(
+      () => (job.spec.suspend ? [] : update(job, withAnnotations(suspended, { [Keys.stopping]: 'true' }))),
+      () => unlock(job, restored),
+      () => update(job, withAnnotations(restored, { [Keys.stopping]: undefined })),
+    ),
+  isStopping: ({ metadata, spec }) => !!spec.suspend && metadata.annotations?.[Keys.stopping] === 'true',
+});

@@ -1,0 +1,59 @@
+import { ObjectMeta, PodTemplate, looseObject } from '@sluice/api';
+import { JobConditions } from '@sluice/core';
+import { z } from 'zod';
+
+const count = z.int().optional();
+
+/** The part of a Job's spec that says what it runs. Kinds that embed Jobs use it too. */
+export const JobSpec = looseObject({
+  parallelism: count,
+  completions: count,
+  completionMode: z.string().optional(),
+  suspend: z.boolean().optional(),
+  template: PodTemplate,
+});
+export type JobSpec = z.infer<typeof JobSpec>;
+
+export const Job = looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: ObjectMeta,
+  spec: JobSpec,
+  status: looseObject({
+    conditions: JobConditions,
+    startTime: z.string().optional(),
+    active: count,
+    ready: count,
+    succeeded: count,
+    completedIndexes: z.string().optional(),
+    failedIndexes: z.string().optional(),
+    uncountedTerminatedPods: looseObject({ succeeded: z.array(z.string()).optional() }).optional(),
+  }).optional(),
+});
+export type Job = z.infer<typeof Job>;
+
+export const COMPLETION_INDEX_LABEL = 'batch.kubernetes.io/job-completion-index';
+
+/** The most Pods that a Job runs at once. */
+export const podCountOf = ({ parallelism = 1, completions = parallelism }: JobSpec): number =>
+  Math.min(parallelism, completions);
+
+/** How many indexes below `end` a list such as "1,3-5" names. */
+function countIndexes(list: string | undefined, end: number): number {
+  const ranges = list ? list.split(',').map((range) => range.split('-').map(Number)) : [];
+  return ranges.reduce(
+    (sum, [first = 0, last = first]) => sum + (Math.max(0, Math.min(last + 1, end) - first) || 0),
+    0,
+  );
+}
+
+/** The Pods that no remaining completion needs. */
+export function surplusPodsOf({ spec, status = {} }: Job): number {
+  const { parallelism = 1, completions = parallelism } = spec;
+  const done =
+    spec.completionMode === 'Indexed'
+      ? countIndexes(status.completedIndexes, completions) + countIndexes(status.failedIndexes, completions)
+      : (status.succeeded ?? 0);
+  if (parallelism <= 1 || done === 0) return 0;
+  return Math.max(0, podCountOf(spec) - Math.max(completions - done, 0));
+}
