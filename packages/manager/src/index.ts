@@ -1,1 +1,3 @@
-export {};
+export { Controller, type ControllerOptions } from './controller.ts';
+export { jsonLog } from './log.ts';
+export { type ManagerOptions, runManager } from './manager.ts';

@@ -1,0 +1,39 @@
+import { readFile } from 'node:fs/promises';
+import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
+import { connect, messageOf } from '@sluice/kube';
+import { jsonLog, runManager } from '@sluice/manager';
+import type { RunFlags } from './commands/run.ts';
+import { intermediateKinds, loadAdapters } from './integrations.ts';
+import { version } from './version.ts';
+
+async function readConfiguration({ config, featureGates }: RunFlags): Promise<Configuration> {
+  if (config === undefined) return defaultConfiguration({}, { featureGates });
+  const text = await readFile(config, 'utf8').catch((error: unknown) => {
+    throw new InputError(`${config}: ${messageOf(error)}`);
+  });
+  return parseConfiguration(text, config, { featureGates });
+}
+
+export async function run(flags: RunFlags): Promise<void> {
+  if (flags.takeOver && !flags.local) throw new InputError('--take-over goes with --local');
+  const configuration = await readConfiguration(flags);
+  const adapters = await loadAdapters(configuration, flags.config ?? '');
+  const log = jsonLog({ debug: flags.zapLogLevel === 'debug' });
+  const { kubeconfig, context } = flags;
+  const transport = await connect({
+    kubeconfig,
+    context,
+    ...configuration.clientConnection,
+    userAgent: `sluice/${version}`,
+  });
+  log.info('Starting.', { version, context: transport.context, server: transport.server });
+
+  const stopping = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+  try {
+    const local = flags.local ? { takeOver: flags.takeOver } : undefined;
+    await runManager({ configuration, adapters, intermediateKinds, transport, log, local, signal: stopping.signal });
+  } finally {
+    await transport.close();
+  }
+}

@@ -1,0 +1,102 @@
+import { keyOf, type Configuration, type ResourceType } from '@sluice/api';
+import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
+import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
+import { Cache } from './runtime/cache.ts';
+import { Inquiry } from './runtime/inquiry.ts';
+import { Planner } from './runtime/planner.ts';
+import type { Module, Runtime } from './runtime/runtime.ts';
+import { Scheduling } from './runtime/scheduling.ts';
+import { finalizers } from './subjects/finalizers.ts';
+import { jobs } from './subjects/jobs.ts';
+import { queues } from './subjects/queues.ts';
+import { workloads } from './subjects/workloads.ts';
+
+export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
+  readonly configuration: Configuration;
+  readonly adapters: readonly Adapter[];
+  /** Kinds that are not enabled, but through which a job may descend from one that is. */
+  readonly intermediateKinds?: readonly ResourceType[];
+  readonly transport: Transport;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Log;
+}
+
+const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs];
+
+/** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
+export function withRequired(enabled: readonly Adapter[]): Adapter[] {
+  const byKind = new Map(enabled.map((adapter) => [typeKey(adapter.kind), adapter]));
+  for (const { requires = [] } of byKind.values()) {
+    for (const adapter of requires) if (!byKind.has(typeKey(adapter.kind))) byKind.set(typeKey(adapter.kind), adapter);
+  }
+  return [...byKind.values()];
+}
+
+/** Watches, decides and writes. It has no server, timer or socket of its own, so a simulation can run it as it is. */
+export class Controller {
+  readonly runtime: Runtime;
+  readonly #stopping = new AbortController();
+
+  constructor(options: ControllerOptions) {
+    const { configuration, clock, random, log, mayWrite, timeoutMs } = options;
+    const client = new Client(options.transport);
+    const cache: Cache = new Cache({
+      client,
+      clock,
+      random,
+      log,
+      onFacts: (facts) => planner.outdate(facts),
+      onUnreadable(object, problem) {
+        log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem });
+        planner.record(warning(object, 'Unreadable', `Sluice cannot read this ${object.kind}: ${problem}`));
+      },
+    });
+    const inquiry = new Inquiry(client, cache);
+    const planner = new Planner({ client, clock, random, log, mayWrite, timeoutMs, cache, inquiry, configuration });
+    const scheduling = new Scheduling({
+      scheduler: new Scheduler(schedulerOptions(configuration)),
+      clock,
+      log,
+      unwritten: () => planner.queue.backlog('admit'),
+    });
+    const external = configuration.integrations.externalFrameworks ?? [];
+    this.runtime = {
+      configuration,
+      adapters: withRequired(options.adapters),
+      ancestry: ancestryOf(options.adapters, external, options.intermediateKinds ?? []),
+      client,
+      clock,
+      random,
+      log,
+      cache,
+      inquiry,
+      planner,
+      scheduling,
+      signal: this.#stopping.signal,
+    };
+    for (const install of MODULES) install(this.runtime);
+  }
+
+  /** Starts watching, and resolves when the whole cluster is known. That is all that webhooks need. */
+  watch(): Promise<void> {
+    return this.runtime.cache.start();
+  }
+
+  /** Starts deciding and writing. After a change of leader it must list `afresh`, since a warm cache may lag. */
+  async lead({ afresh = false } = {}): Promise<void> {
+    await this.watch();
+    if (afresh) await this.runtime.cache.refresh();
+    if (this.#stopping.signal.aborted) return;
+    this.runtime.scheduling.start();
+    this.runtime.planner.start();
+  }
+
+  /** Stops deciding, and resolves when nothing that was sent can still be stored. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    this.runtime.scheduling.stop();
+    await this.runtime.planner.queue.stop();
+    this.runtime.cache.stop();
+  }
+}

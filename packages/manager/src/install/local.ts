@@ -1,0 +1,64 @@
+import { InputError, customResourceDefinitions, isTrue, kinds, type KubeObject, type ResourceType } from '@sluice/api';
+import { typeKey, withLabels } from '@sluice/core';
+import { sleep } from '@sluice/kube';
+import type { Runtime } from '../runtime/runtime.ts';
+import { FIELD_MANAGER } from '../runtime/writes.ts';
+import { MUTATING, VALIDATING } from '../webhooks/configurations.ts';
+import { CLUSTER_ROLE, userRoles } from './user-roles.ts';
+
+const CRD: ResourceType = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  namespaced: false,
+};
+const TYPES = new Map([CRD, CLUSTER_ROLE, MUTATING, VALIDATING].map((type) => [typeKey(type), type]));
+
+const INSTALLED_BY = 'sluice.dev/installed-by';
+
+/** Any of these shows that some Kueue or Sluice is installed. */
+const SIGNS: readonly [ResourceType, string][] = [
+  [CRD, 'workloads.kueue.x-k8s.io'],
+  [CRD, 'clusterqueues.kueue.x-k8s.io'],
+  [MUTATING, 'kueue-mutating-webhook-configuration'],
+  [VALIDATING, 'kueue-validating-webhook-configuration'],
+];
+
+/** A run from a laptop with the wrong context must not point a real installation's webhooks at that laptop. */
+export async function refuseForeignInstallation({ client }: Runtime): Promise<void> {
+  const stored = await Promise.all(SIGNS.map(([type, name]) => client.get(type, { name })));
+  const foreign = stored.find((object) => object && object.metadata.labels?.[INSTALLED_BY] !== 'local');
+  if (!foreign) return;
+  throw new InputError(
+    `This cluster has an installation that "sluice run --local" did not make (${foreign.kind} ${foreign.metadata.name}). ` +
+      'Nothing was written. To replace its CRDs and point its webhooks at this machine, add --take-over.',
+  );
+}
+
+/** Installs objects that are marked as a local run's own. */
+export async function installLocally({ client }: Runtime, objects: readonly KubeObject[]): Promise<void> {
+  const install = async (object: KubeObject): Promise<void> => {
+    const type = TYPES.get(typeKey(object))!;
+    const marked = withLabels(object, { [INSTALLED_BY]: 'local' });
+    // An apply would leave the webhooks of the installation that is taken over in place.
+    const stored = type === MUTATING || type === VALIDATING ? await client.get(type, object.metadata) : undefined;
+    const options = { fieldManager: FIELD_MANAGER };
+    const { resourceVersion } = stored?.metadata ?? {};
+    if (stored) await client.replace(type, { ...marked, metadata: { ...marked.metadata, resourceVersion } }, options);
+    else await client.apply(type, marked, options);
+  };
+  await Promise.all(objects.map(install));
+}
+
+/** Installs what a chart would, but for the manager itself and its webhooks, and waits until the kinds are served. */
+export async function installApis(runtime: Runtime): Promise<void> {
+  const { client, clock, configuration, adapters, signal } = runtime;
+  const definitions = customResourceDefinitions();
+  await installLocally(runtime, [...definitions, ...userRoles(adapters)]);
+  await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
+  type Definition = { status?: { conditions?: { type: string; status: string }[] } };
+  for (const { metadata } of definitions) {
+    while (!signal.aborted && !isTrue(await client.get<Definition>(CRD, metadata), 'Established'))
+      await sleep(clock, 50);
+  }
+}

@@ -1,0 +1,68 @@
+import { kinds, type KubeObject, type ResourceType } from '@sluice/api';
+import { groupOf, type Adapter, type PolicyRule } from '@sluice/core';
+
+export const CLUSTER_ROLE: ResourceType = {
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'ClusterRole',
+  plural: 'clusterroles',
+  namespaced: false,
+};
+
+type Audience = 'batch-admin' | 'batch-user';
+
+const VIEW = ['get', 'list', 'watch'];
+const EDIT = ['create', 'delete', 'patch', 'update', ...VIEW];
+const ADMINS: readonly Audience[] = ['batch-admin'];
+const EVERYONE: readonly Audience[] = ['batch-admin', 'batch-user'];
+
+const labelOf = (audience: Audience): string => `rbac.kueue.x-k8s.io/${audience}`;
+
+function role(name: string, audiences: readonly Audience[], body: object): KubeObject {
+  const labels = Object.fromEntries(audiences.map((audience) => [labelOf(audience), 'true']));
+  return {
+    apiVersion: CLUSTER_ROLE.apiVersion,
+    kind: CLUSTER_ROLE.kind,
+    metadata: { name: `kueue-${name}`, labels },
+    ...body,
+  };
+}
+
+function rolesFor(type: ResourceType, viewers: readonly Audience[], editors: readonly Audience[]): KubeObject[] {
+  const apiGroups = [groupOf(type.apiVersion)];
+  const rules = (verbs: string[]): PolicyRule[] => [
+    { apiGroups, resources: [type.plural], verbs },
+    { apiGroups, resources: [`${type.plural}/status`], verbs: ['get'] },
+  ];
+  const name = type.kind.toLowerCase();
+  return [
+    role(`${name}-viewer-role`, viewers, { rules: rules(VIEW) }),
+    role(`${name}-editor-role`, editors, { rules: rules(EDIT) }),
+  ];
+}
+
+function pendingWorkloadsViewer(short: string, { plural }: ResourceType, audiences: readonly Audience[]): KubeObject {
+  const rule = { apiGroups: ['visibility.kueue.x-k8s.io'], resources: [`${plural}/pendingworkloads`], verbs: VIEW };
+  return role(`pending-workloads-${short}-viewer-role`, audiences, { rules: [rule] });
+}
+
+const aggregate = (audience: Audience): KubeObject =>
+  role(`${audience}-role`, [], {
+    aggregationRule: { clusterRoleSelectors: [{ matchLabels: { [labelOf(audience)]: 'true' } }] },
+  });
+
+/** The ClusterRoles that an administrator binds people to, under Kueue's names. */
+export function userRoles(adapters: readonly Adapter[]): KubeObject[] {
+  const forAdmins = [kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Topology];
+  // Pods and the kinds that make them for ever are Kubernetes' own to grant.
+  const jobKinds = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => kind);
+  return [
+    aggregate('batch-admin'),
+    aggregate('batch-user'),
+    ...forAdmins.flatMap((type) => rolesFor(type, ADMINS, ADMINS)),
+    ...[kinds.LocalQueue, kinds.Workload].flatMap((type) => rolesFor(type, EVERYONE, ADMINS)),
+    ...jobKinds.flatMap((type) => rolesFor(type, EVERYONE, EVERYONE)),
+    pendingWorkloadsViewer('cq', kinds.ClusterQueue, ADMINS),
+    pendingWorkloadsViewer('lq', kinds.LocalQueue, EVERYONE),
+    role('metrics-reader', [], { rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }] }),
+  ];
+}

@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { InputError, type Configuration } from '@sluice/api';
+import {
+  ApiError,
+  Client,
+  LeaderElection,
+  delayAfter,
+  messageOf,
+  serveWebhooks,
+  sleep,
+  systemClock,
+} from '@sluice/kube';
+import type { Log, Transport } from '@sluice/kube';
+import { Controller, type ControllerOptions } from './controller.ts';
+import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
+import type { Runtime } from './runtime/runtime.ts';
+import { listening } from './servers/address.ts';
+import { serveHealth } from './servers/health.ts';
+import { webhookConfigurations, type WebhookTarget } from './webhooks/configurations.ts';
+import { guardDefaultQueues } from './webhooks/default-queues.ts';
+import { localEndpoint, serviceEndpoint } from './webhooks/endpoint.ts';
+import { webhookHandlers } from './webhooks/handlers.ts';
+
+export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' | 'adapters' | 'intermediateKinds'> {
+  readonly transport: Transport;
+  readonly log: Log;
+  /** Set to run outside the cluster: the manager then installs its CRDs and points its webhooks at this machine. */
+  readonly local?: { readonly takeOver?: boolean };
+  /** Ends the manager in good order. */
+  readonly signal: AbortSignal;
+  /** Called when the webhooks are served. */
+  onReady?(): void;
+}
+
+/** Runs the manager until `signal` aborts. Rejects if it cannot start, or loses the Lease. */
+export async function runManager(options: ManagerOptions): Promise<void> {
+  const { configuration, transport, log, signal } = options;
+  const election = electionFor(configuration, transport, log);
+  const controller = new Controller({
+    ...options,
+    clock: systemClock,
+    random: Math.random,
+    mayWrite: election && (() => election.isLeading()),
+    timeoutMs: election && (() => election.writeTimeoutMs()),
+  });
+
+  // Closed in reverse: writes settle, then the Lease is released, and webhooks are served to the last.
+  await using servers = new AsyncDisposableStack();
+  await using leadership = new AsyncDisposableStack();
+  leadership.defer(() => election?.stop());
+  leadership.defer(() => controller.stop());
+
+  let isReady = false;
+  const health = await serveHealth(configuration, () => isReady);
+  servers.defer(() => void health?.close().closeAllConnections());
+
+  async function run(): Promise<never> {
+    await serve(controller, options, servers);
+    isReady = true;
+    log.info('Ready.', { integrations: options.adapters.map(({ name }) => name).join(',') });
+    options.onReady?.();
+    election?.start();
+    await election?.won;
+    await controller.lead({ afresh: election !== undefined });
+    await (election?.lost ?? new Promise(() => {}));
+    throw new InputError('Lost the Lease, so another manager may be deciding now. Exiting.');
+  }
+  const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve));
+  if (!signal.aborted) await Promise.race([run(), aborted]);
+}
+
+function electionFor(
+  { leaderElection, namespace }: Configuration,
+  transport: Transport,
+  log: Log,
+): LeaderElection | undefined {
+  if (!leaderElection.leaderElect) return undefined;
+  return new LeaderElection({
+    client: new Client(transport),
+    clock: systemClock,
+    random: Math.random,
+    log,
+    namespace: leaderElection.resourceNamespace || namespace,
+    name: leaderElection.resourceName,
+    identity: `${hostname()}_${randomUUID()}`,
+    leaseDurationMs: leaderElection.leaseDuration,
+    renewDeadlineMs: leaderElection.renewDeadline,
+    retryPeriodMs: leaderElection.retryPeriod,
+  });
+}
+
+/** Everything that a follower does too. */
+async function serve(controller: Controller, { local }: ManagerOptions, servers: AsyncDisposableStack): Promise<void> {
+  const { runtime } = controller;
+  const { configuration, adapters, log } = runtime;
+  const { certificate, clientConfig } = await (local ? localEndpoint : serviceEndpoint)(configuration);
+  const username = await persistently(runtime, () => whoAmI(runtime.client));
+  if (local && !local.takeOver) await persistently(runtime, () => refuseForeignInstallation(runtime));
+  if (local) await persistently(runtime, () => installApis(runtime));
+
+  const target: WebhookTarget = { configuration, adapters, username, clientConfig };
+  guardDefaultQueues(runtime, target);
+  await controller.watch();
+  const { host, port } = configuration.webhook;
+  const handlers = webhookHandlers(runtime);
+  const webhooks = await listening('webhook.port', serveWebhooks({ host, port, certificate, handlers, log }));
+  servers.defer(() => webhooks.close());
+  if (local) await persistently(runtime, () => installLocally(runtime, webhookConfigurations(target)));
+}
+
+async function whoAmI(client: Client): Promise<string> {
+  const apiVersion = 'authentication.k8s.io/v1';
+  const type = { apiVersion, kind: 'SelfSubjectReview', plural: 'selfsubjectreviews', namespaced: false };
+  const { status } = await client.create<{ status: { userInfo: { username: string } } }>(type, { metadata: {} });
+  return status.userInfo.username;
+}
+
+/** Retries a step of the start while the API server is out of reach, and says so once. A refusal ends the start. */
+async function persistently<T>({ clock, random, log, signal }: Runtime, step: () => Promise<T>): Promise<T> {
+  for (let failures = 1; ; failures++) {
+    try {
+      return await step();
+    } catch (error) {
+      const isRefusal = error instanceof ApiError && [400, 401, 403, 422].includes(error.status);
+      if (isRefusal) throw new InputError(`The API server refused the manager: ${error.message}`);
+      if (error instanceof InputError || signal.aborted) throw error;
+      if (failures === 1) log.warn('Cannot reach the API server; retrying.', { error: messageOf(error) });
+      await sleep(clock, delayAfter(failures, { firstMs: 200, longestMs: 10_000 }, random), signal);
+    }
+  }
+}

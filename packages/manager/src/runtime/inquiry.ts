@@ -1,0 +1,59 @@
+import type { KubeObject, ResourceType } from '@sluice/api';
+import { typeKey, type Lookup, type Reference } from '@sluice/core';
+import { hasStatus, type Client } from '@sluice/kube';
+import type { Cache } from './cache.ts';
+import { View, type Answers, type Question } from './view.ts';
+
+interface Discovery {
+  resources: { name: string; kind: string; namespaced: boolean }[];
+}
+
+/** Asks the API server about single objects that the cache cannot vouch for. */
+export class Inquiry {
+  readonly #client: Client;
+  readonly #cache: Cache;
+  readonly #discovered = new Map<string, ResourceType>();
+
+  constructor(client: Client, cache: Cache) {
+    this.#client = client;
+    this.#cache = cache;
+  }
+
+  /** Only the metadata is kept, which is all that an owner or a namespace is asked for. */
+  async answer({ reference, namespace }: Question): Promise<KubeObject | undefined> {
+    const type = this.#cache.kindOf(reference) ?? (await this.#discover(reference));
+    const found = type && (await this.#client.get(type, { namespace, name: reference.name }));
+    return (
+      found && {
+        apiVersion: found.apiVersion,
+        kind: found.kind,
+        metadata: { ...found.metadata, managedFields: undefined },
+      }
+    );
+  }
+
+  /** Takes a decision again and again, until all that it asked about has been answered. */
+  async settle<Result>(decide: (cluster: Lookup) => Result): Promise<Result> {
+    const answers: Answers = new Map();
+    for (;;) {
+      const view = new View(this.#cache, answers);
+      const result = decide(view);
+      if (!view.question) return result;
+      answers.set(view.question.id, await this.answer(view.question));
+    }
+  }
+
+  async #discover({ apiVersion, kind }: Reference): Promise<ResourceType | undefined> {
+    const key = typeKey({ apiVersion, kind });
+    if (this.#discovered.has(key)) return this.#discovered.get(key);
+    try {
+      const path = `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+      const { resources } = await this.#client.request<Discovery>({ method: 'GET', path });
+      const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
+      if (found) this.#discovered.set(key, { apiVersion, kind, plural: found.name, namespaced: found.namespaced });
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+    }
+    return this.#discovered.get(key);
+  }
+}

@@ -1,0 +1,154 @@
+import { admissionRules, describeRefusal, keyOf, type Configuration } from '@sluice/api';
+import { warning, type Context, type Effect, type Notice, type Plan } from '@sluice/core';
+import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
+import type { Cache } from './cache.ts';
+import type { Inquiry } from './inquiry.ts';
+import { Readers } from './readers.ts';
+import { View, type Answers, type Question } from './view.ts';
+import { writeOf } from './writes.ts';
+
+/** One sort of thing that we keep in order, such as Workloads. */
+export interface Subjects {
+  /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
+  plan(key: string, context: Context): Plan;
+  /** Told of a write that can never succeed as it is. */
+  onRefused?(key: string, effect: Effect): void;
+}
+
+export interface PlannerOptions extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknowledge'> {
+  readonly cache: Cache;
+  readonly inquiry: Inquiry;
+  readonly configuration: Configuration;
+}
+
+const ASK_AGAIN_MS = 3000;
+
+/** Turns the core's plans into writes and Events, and plans again when what they rested on changes. */
+export class Planner {
+  readonly queue: WriteQueue;
+  readonly #options: PlannerOptions;
+  readonly #sorts = new Map<string, Subjects>();
+  readonly #readers = new Readers();
+  readonly #answers = new Map<string, Answers>();
+  readonly #asking = new Set<string>();
+  readonly #warned = new Map<string, Set<string>>();
+  /** What was touched before `start`. Nothing may be decided from half a cluster. */
+  #early: Set<string> | undefined = new Set();
+
+  constructor(options: PlannerOptions) {
+    const { cache } = options;
+    this.#options = options;
+    this.queue = new WriteQueue({
+      ...options,
+      plan: (subject) => this.#plan(subject),
+      versionOf: (write) => cache.versionOf(write.type, write),
+      acknowledge: (type, object) => cache.acknowledge(type, object),
+    });
+  }
+
+  /** Returns the function that asks for a key to be planned. */
+  add(name: string, subjects: Subjects): (key: string) => void {
+    this.#sorts.set(name, subjects);
+    return (key) => this.#touch(`${name} ${key}`);
+  }
+
+  start(): void {
+    for (const subject of this.#early ?? []) this.queue.touch(subject);
+    this.#early = undefined;
+  }
+
+  outdate(facts: readonly string[]): void {
+    for (const fact of facts) {
+      for (const subject of this.#readers.of(fact)) {
+        this.#answers.delete(subject);
+        this.#touch(subject);
+      }
+    }
+  }
+
+  record({ about, ...event }: Notice): void {
+    this.#options.log.debug(event.message, { reason: event.reason, kind: about.kind, object: keyOf(about) });
+    this.queue.record({ object: about, ...event });
+  }
+
+  #touch(subject: string): void {
+    if (this.#early) this.#early.add(subject);
+    else this.queue.touch(subject);
+  }
+
+  #plan(subject: string): { writes: Write[]; wakeAt?: number } {
+    const { cache, clock, configuration } = this.#options;
+    const split = subject.indexOf(' ');
+    const [subjects, key] = [this.#sorts.get(subject.slice(0, split))!, subject.slice(split + 1)];
+    const view = new View(cache, this.#answers.get(subject));
+    let plan: Plan;
+    try {
+      plan = subjects.plan(key, { cluster: view, configuration, now: clock.now() });
+    } finally {
+      this.#readers.note(subject, view.facts);
+    }
+    if (view.question) {
+      void this.#ask(subject, view.question);
+      return { writes: [] };
+    }
+    // An answer is not watched, so it serves only until the subject is at rest.
+    if (plan.effects.length === 0) this.#answers.delete(subject);
+
+    const checked = plan.effects.map((effect) => ({ effect, problem: problemWith(effect) }));
+    const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
+    this.#warn(subject, [...(plan.warnings ?? []), ...invalid]);
+    const writes = checked
+      .filter(({ problem }) => !problem)
+      .map(({ effect }): Write => ({
+        ...writeOf(effect, cache.kindOf(effect.object)!),
+        onStored: () => effect.notices?.forEach((notice) => this.record(notice)),
+        onRefused: (error) => {
+          this.record(refusalOf(effect, error.message));
+          subjects.onRefused?.(key, effect);
+        },
+      }));
+    return { writes, wakeAt: plan.wakeAt };
+  }
+
+  async #ask(subject: string, question: Question): Promise<void> {
+    if (this.#asking.has(subject)) return;
+    const { inquiry, clock, log } = this.#options;
+    this.#asking.add(subject);
+    // If a change clears the answers meanwhile, this one is lost with them, as it may be older than that change.
+    const answers: Answers = this.#answers.get(subject) ?? new Map<string, undefined>();
+    this.#answers.set(subject, answers);
+    const done = (): void => {
+      this.#asking.delete(subject);
+      this.#touch(subject);
+    };
+    try {
+      answers.set(question.id, await inquiry.answer(question));
+      done();
+    } catch (error) {
+      log.warn('Cannot read an object; retrying.', { object: question.id, subject, error: messageOf(error) });
+      clock.after(ASK_AGAIN_MS, done);
+    }
+  }
+
+  #warn(subject: string, warnings: readonly Notice[]): void {
+    const before = this.#warned.get(subject);
+    if (warnings.length === 0) return void this.#warned.delete(subject);
+    const current = new Map(warnings.map((notice) => [`${notice.about.metadata.uid} ${notice.message}`, notice]));
+    for (const [id, notice] of current) if (!before?.has(id)) this.record(notice);
+    this.#warned.set(subject, new Set(current.keys()));
+  }
+}
+
+/** Our own writes skip our webhooks, so what is made of users' input is checked here instead. */
+function problemWith(effect: Effect): string | undefined {
+  if (effect.verb !== 'create' && effect.verb !== 'update') return undefined;
+  const rule = admissionRules.find(({ type }) => type.kind === effect.object.kind);
+  const [object, old] = effect.verb === 'create' ? [effect.object] : [effect.next, effect.object];
+  return rule?.refusals(object, old, { byManager: true }).map(describeRefusal).join('; ') || undefined;
+}
+
+/** An object that was never created cannot carry an Event, so its job does. */
+function refusalOf({ verb, object, notices }: Effect, problem: string): Notice {
+  const about = (verb === 'create' && notices?.[0]?.about) || object;
+  return warning(about, 'WriteRefused', `Cannot write ${object.kind} ${keyOf(object)}: ${problem}`);
+}

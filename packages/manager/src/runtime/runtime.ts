@@ -1,0 +1,28 @@
+import type { Configuration } from '@sluice/api';
+import type { Adapter, Ancestry } from '@sluice/core';
+import type { Client, Clock, Log, Random } from '@sluice/kube';
+import type { Cache } from './cache.ts';
+import type { Inquiry } from './inquiry.ts';
+import type { Planner } from './planner.ts';
+import type { Scheduling } from './scheduling.ts';
+
+/** What every part of the manager is handed. */
+export interface Runtime {
+  readonly configuration: Configuration;
+  /** The enabled adapters and those that they require, one for each kind. */
+  readonly adapters: readonly Adapter[];
+  readonly ancestry: Ancestry;
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Log;
+  readonly cache: Cache;
+  readonly inquiry: Inquiry;
+  readonly planner: Planner;
+  readonly scheduling: Scheduling;
+  /** Aborts when the manager stops. */
+  readonly signal: AbortSignal;
+}
+
+/** One concern of the manager. It says what to watch and what to plan, before anything is started. */
+export type Module = (runtime: Runtime) => void;

@@ -1,0 +1,62 @@
+import { keyOf, type KubeObject } from '@sluice/api';
+import { typeKey, type Index, type Kind, type Lookup, type Reference } from '@sluice/core';
+import type { Cache } from './cache.ts';
+import type { Table } from './table.ts';
+
+/** An object that only the API server can vouch for. */
+export interface Question {
+  readonly id: string;
+  readonly reference: Reference;
+  readonly namespace: string | undefined;
+}
+
+/** By question, the object that the API server has, or undefined if it has none. */
+export type Answers = Map<string, KubeObject | undefined>;
+
+/** The cluster as one decision sees it. It notes what was read, and what could not be answered. */
+export class View implements Lookup {
+  readonly facts = new Set<string>();
+  /** The first object that the decision needed and could not have. Its result does not count then. */
+  question: Question | undefined;
+  readonly #cache: Cache;
+  readonly #answers: Answers | undefined;
+
+  constructor(cache: Cache, answers?: Answers) {
+    this.#cache = cache;
+    this.#answers = answers;
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
+    return this.#read(
+      this.#tableOf(kind),
+      keyOf({ metadata: { name, namespace: kind.namespaced ? namespace : undefined } }),
+    );
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[] {
+    const table = this.#tableOf(kind);
+    this.facts.add(table.factOfList(index, value));
+    return table.list(index, value);
+  }
+
+  confirm(reference: Reference, namespace?: string): KubeObject | undefined {
+    const key = keyOf({ metadata: { name: reference.name, namespace } });
+    const table = this.#cache.tableOf(reference);
+    const cached = table && this.#read(table, key);
+    if (cached && (reference.uid === undefined || reference.uid === cached.metadata.uid)) return cached;
+    const id = `${typeKey(reference)} ${key}`;
+    if (!this.#answers?.has(id)) this.question ??= { id, reference, namespace };
+    return this.#answers?.get(id);
+  }
+
+  #read<T extends KubeObject>(table: Table<T>, key: string): T | undefined {
+    this.facts.add(table.factOfKey(key));
+    return table.get(key);
+  }
+
+  #tableOf<T extends KubeObject>(kind: Kind<T>): Table<T> {
+    const table = this.#cache.tableOf<T>(kind);
+    if (!table) throw new Error(`${kind.kind} is not watched. An adapter lists the kinds that it looks up in "reads".`);
+    return table;
+  }
+}

@@ -1,0 +1,47 @@
+import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
+import { NOTHING, update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
+import type { Module, Runtime } from '../runtime/runtime.ts';
+
+const byFlavor: Index<ClusterQueue> = ({ spec }) =>
+  spec.resourceGroups?.flatMap(({ flavors }) => flavors.map(({ name }) => name)) ?? [];
+
+const byCheck: Index<ClusterQueue> = ({ spec }) =>
+  spec.admissionChecksStrategy?.admissionChecks.map(({ name }) => name) ?? [];
+
+/** Makes objects of a kind outlive their deletion for as long as they are in use. Returns a way to look at one again. */
+export function protect<T extends KubeObject>(
+  { cache, planner }: Runtime,
+  kind: Kind<T>,
+  isInUse: (name: string, cluster: Lookup) => boolean,
+): (name: string) => void {
+  const table = cache.watch(kind);
+  const touch = planner.add(`${kind.kind}/finalizer`, {
+    plan(name, { cluster }) {
+      const object = table.get(name);
+      if (!object) return NOTHING;
+      if (!object.metadata.deletionTimestamp)
+        return { effects: update(object, withFinalizer(object, Keys.resourceInUse)) };
+      return isInUse(name, cluster)
+        ? NOTHING
+        : { effects: update(object, withoutFinalizer(object, Keys.resourceInUse)) };
+    },
+  });
+  table.listen((object, old) => touch(keyOf((object ?? old)!)));
+  return touch;
+}
+
+export const finalizers: Module = (runtime) => {
+  const { scheduling } = runtime;
+  const namedBy =
+    (index: Index<ClusterQueue>) =>
+    (name: string, cluster: Lookup): boolean =>
+      cluster.list(kinds.ClusterQueue, index, name).length > 0;
+  protect(runtime, kinds.ResourceFlavor, namedBy(byFlavor));
+  protect(runtime, kinds.AdmissionCheck, namedBy(byCheck));
+  const touch = protect(
+    runtime,
+    kinds.ClusterQueue,
+    (name) => !!scheduling.scheduler.clusterQueueReport(name)?.reservingWorkloads,
+  );
+  scheduling.listen(({ clusterQueues }) => clusterQueues.forEach(touch));
+};

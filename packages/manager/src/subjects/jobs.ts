@@ -1,0 +1,29 @@
+import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { NOTHING, planJobs, type Index } from '@sluice/core';
+import type { Module } from '../runtime/runtime.ts';
+
+/** Runs the life cycle of every job of the enabled kinds. */
+export const jobs: Module = ({ cache, planner, adapters, ancestry }) => {
+  cache.watch(kinds.PriorityClass);
+  for (const adapter of adapters) {
+    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector });
+    // The colon keeps a group apart from an object of the same name.
+    const byGroup: Index<KubeObject> = (job) => {
+      const group = adapter.groupOf?.(job);
+      return group === undefined ? [] : [`${job.metadata.namespace}:${group}`];
+    };
+    const subjectOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
+
+    const touch = planner.add(adapter.name, {
+      plan(key, context) {
+        const alone = table.get(key);
+        const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
+        return job ? planJobs(adapter, [job, ...others], { ...context, ancestry }) : NOTHING;
+      },
+    });
+    table.listen((job, old) => {
+      for (const side of [job, old]) if (side) touch(subjectOf(side));
+    });
+  }
+  for (const kind of adapters.flatMap(({ reads = [] }) => reads)) cache.watch(kind);
+};

@@ -1,0 +1,138 @@
+import {
+  admissionRules,
+  kinds,
+  type Configuration,
+  type KubeObject,
+  type LabelSelector,
+  type ResourceType,
+} from '@sluice/api';
+import { groupOf, type Adapter } from '@sluice/core';
+import { changesCoreObject, changesQueuedJob, isPodOfSuspendedKind, mustBeHeld, notByManager } from './conditions.ts';
+import { versionOf, webhookPath } from './paths.ts';
+
+export interface WebhookTarget {
+  readonly configuration: Configuration;
+  /** The enabled adapters and those that they require. */
+  readonly adapters: readonly Adapter[];
+  /** Who the manager is to the API server. */
+  readonly username: string;
+  /** How the API server reaches a path of the manager's webhook server. */
+  clientConfig(path: string): object;
+}
+
+export interface WebhookConfiguration extends KubeObject {
+  readonly webhooks: object[];
+}
+
+const API_VERSION = 'admissionregistration.k8s.io/v1';
+const typeOf = (kind: string): ResourceType => ({
+  apiVersion: API_VERSION,
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  namespaced: false,
+});
+export const MUTATING = typeOf('MutatingWebhookConfiguration');
+export const VALIDATING = typeOf('ValidatingWebhookConfiguration');
+
+interface Entry {
+  readonly verb: 'mutate' | 'validate';
+  readonly type: ResourceType;
+  /** Tells the entries of one kind apart. */
+  readonly suffix?: string;
+  readonly operations: readonly ('CREATE' | 'UPDATE')[];
+  readonly condition: string;
+  readonly failsOpen?: boolean;
+  readonly namespaceSelector?: LabelSelector;
+}
+
+function webhookOf(target: WebhookTarget, entry: Entry): object {
+  const { verb, type, suffix = '', operations, condition, failsOpen, namespaceSelector } = entry;
+  const resources =
+    verb === 'validate' && type === kinds.Workload ? [type.plural, `${type.plural}/status`] : [type.plural];
+  return {
+    name: `${verb[0]}${type.kind.toLowerCase()}${suffix}.kb.io`,
+    admissionReviewVersions: ['v1'],
+    clientConfig: target.clientConfig(webhookPath(verb, type)),
+    rules: [{ apiGroups: [groupOf(type.apiVersion)], apiVersions: [versionOf(type)], operations, resources }],
+    namespaceSelector,
+    matchConditions: [
+      { name: 'not-by-the-manager', expression: notByManager(target.username) },
+      { name: 'concerns-the-manager', expression: condition },
+    ],
+    sideEffects: 'None',
+    failurePolicy: failsOpen ? 'Ignore' : 'Fail',
+    timeoutSeconds: failsOpen ? 3 : 10,
+    // A later webhook may add the queue label, or undo the hold.
+    reinvocationPolicy: verb === 'mutate' ? 'IfNeeded' : undefined,
+  };
+}
+
+function jobEntry({ configuration }: WebhookTarget, adapter: Adapter, entry: Omit<Entry, 'type'>): Entry {
+  return {
+    type: adapter.kind,
+    namespaceSelector: configuration.managedJobsNamespaceSelector,
+    ...entry,
+    condition: adapter.webhookCondition ? `(${adapter.webhookCondition}) && (${entry.condition})` : entry.condition,
+  };
+}
+
+function entriesOf(target: WebhookTarget): Entry[] {
+  const { configuration, adapters } = target;
+  const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Entry[] => [
+    ...(defaults ? [{ verb: 'mutate', type, operations: ['CREATE'], condition: 'true' } as const] : []),
+    { verb: 'validate', type, operations: ['CREATE', 'UPDATE'], condition: changesCoreObject },
+  ]);
+  const ofJobKinds = adapters.flatMap((adapter) => {
+    const held = mustBeHeld(adapter, adapters, configuration);
+    const updated = { operations: ['UPDATE'], condition: changesQueuedJob(configuration) } as const;
+    const entries: Omit<Entry, 'type'>[] = [
+      { verb: 'mutate', operations: ['CREATE'], condition: held },
+      { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: `!${held}`, failsOpen: true },
+      ...(adapter.defaultsOnUpdate ? [{ verb: 'mutate', suffix: '-update', ...updated } as const] : []),
+      { verb: 'validate', ...updated },
+    ];
+    return entries.map((entry) => jobEntry(target, adapter, entry));
+  });
+  return [...ofCoreKinds, ...ofJobKinds];
+}
+
+function configurationOf(
+  type: ResourceType,
+  name: string,
+  target: WebhookTarget,
+  entries: Entry[],
+): WebhookConfiguration {
+  const webhooks = entries.map((entry) => webhookOf(target, entry));
+  return { apiVersion: type.apiVersion, kind: type.kind, metadata: { name }, webhooks };
+}
+
+/** The two configurations that are installed with the manager. While it is down, they refuse only what it would manage. */
+export function webhookConfigurations(target: WebhookTarget): WebhookConfiguration[] {
+  const entries = Object.groupBy(entriesOf(target), ({ verb }) => verb);
+  return [
+    configurationOf(MUTATING, 'kueue-mutating-webhook-configuration', target, entries.mutate ?? []),
+    configurationOf(VALIDATING, 'kueue-validating-webhook-configuration', target, entries.validate ?? []),
+  ];
+}
+
+export const DEFAULT_QUEUES_CONFIGURATION = 'sluice-default-queue-webhook-configuration';
+
+/**
+ * In a namespace with a `default` LocalQueue every job is queued, which no fixed selector can say. The leader keeps this
+ * configuration for those namespaces, apart from the installed ones, so that GitOps has nothing to revert.
+ */
+export function defaultQueueWebhooks(target: WebhookTarget, namespaces: readonly string[]): WebhookConfiguration {
+  const { adapters, configuration } = target;
+  const managed = configuration.managedJobsNamespaceSelector;
+  const listed = { key: 'kubernetes.io/metadata.name', operator: 'In', values: [...namespaces] };
+  const entries = (namespaces.length > 0 ? adapters : []).map((adapter) =>
+    jobEntry(target, adapter, {
+      verb: 'mutate',
+      suffix: '-default-queue',
+      operations: ['CREATE'],
+      condition: `!${mustBeHeld(adapter, adapters, configuration)} && !${isPodOfSuspendedKind(adapter, adapters)}`,
+      namespaceSelector: { ...managed, matchExpressions: [...(managed.matchExpressions ?? []), listed] },
+    }),
+  );
+  return configurationOf(MUTATING, DEFAULT_QUEUES_CONFIGURATION, target, entries);
+}

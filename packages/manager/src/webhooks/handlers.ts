@@ -1,0 +1,61 @@
+import { admissionRules, describeRefusal, refusalsOf, type KubeObject, type Refusal } from '@sluice/api';
+import { defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
+import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
+import type { Runtime } from '../runtime/runtime.ts';
+import { webhookPath } from './paths.ts';
+
+/** Enough to act on. The rest shows once these are mended. */
+const MOST_REFUSALS = 20;
+
+function verdictOn(refusals: readonly Refusal[], object?: object): AdmissionAnswer {
+  if (refusals.length === 0) return { object };
+  return { refusal: { code: 422, message: refusals.slice(0, MOST_REFUSALS).map(describeRefusal).join('; ') } };
+}
+
+function jobHandlers(
+  adapter: Adapter,
+  { inquiry, configuration, ancestry, clock }: Runtime,
+): Record<string, AdmissionHandler> {
+  const handler =
+    (review: (job: KubeObject, old: KubeObject | undefined, context: JobContext) => AdmissionAnswer) =>
+    async ({ object, oldObject }: AdmissionRequest): Promise<AdmissionAnswer | undefined> => {
+      const job = adapter.kind.schema.safeParse(object);
+      const old = oldObject ? adapter.kind.schema.safeParse(oldObject) : undefined;
+      // What is stored already has been reported on the object, and must stay open to repair.
+      if (!object || old?.error) return undefined;
+      const wouldQueue = configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
+      if (job.error) return wouldQueue ? verdictOn(refusalsOf(job.error)) : undefined;
+      return inquiry.settle((cluster) =>
+        review(job.data, old?.data, { cluster, configuration, ancestry, now: clock.now() }),
+      );
+    };
+  return {
+    // A new job is defaulted and checked in one call, which halves the calls that each creation costs.
+    [webhookPath('mutate', adapter.kind)]: handler((job, old, context) => {
+      const defaulted = old && !adapter.defaultsOnUpdate ? job : defaultJob(adapter, job, context);
+      const refusals = old ? [] : jobRefusals(adapter, defaulted, undefined, context);
+      return verdictOn(refusals, defaulted === job ? undefined : defaulted);
+    }),
+    [webhookPath('validate', adapter.kind)]: handler((job, old, context) =>
+      verdictOn(jobRefusals(adapter, job, old, context)),
+    ),
+  };
+}
+
+function ruleHandlers(rule: (typeof admissionRules)[number]): Record<string, AdmissionHandler> {
+  return {
+    [webhookPath('mutate', rule.type)]: ({ object }) => ({ object: object ? rule.defaults?.(object) : undefined }),
+    // The manager's own writes never get here.
+    [webhookPath('validate', rule.type)]: ({ object, oldObject }) =>
+      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, { byManager: false }) : []),
+  };
+}
+
+/** The webhooks of the core kinds and of the enabled job kinds, by path. */
+export function webhookHandlers(runtime: Runtime): Record<string, AdmissionHandler> {
+  const all = [
+    ...admissionRules.map(ruleHandlers),
+    ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
+  ];
+  return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
+}

@@ -1,0 +1,8 @@
+import type { ResourceType } from '@sluice/api';
+import { groupOf } from '@sluice/core';
+
+export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.split('/').at(-1)!;
+
+/** Kueue's paths, such as `/mutate-batch-v1-job`. */
+export const webhookPath = (verb: 'mutate' | 'validate', type: ResourceType): string =>
+  `/${verb}-${groupOf(type.apiVersion).replaceAll('.', '-')}-${versionOf(type)}-${type.kind.toLowerCase()}`;
