@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 import type { ResourceType } from './kubernetes/metadata.ts';
 import { AdmissionCheck } from './kueue/admission-check.ts';
@@ -16,7 +16,8 @@ import { Workload } from './kueue/workload.ts';
 /** Where a kind is served, and the schema that parses its objects. */
 export interface Kind<Parsed extends { kind: string }> extends ResourceType {
   kind: Parsed['kind'];
-  schema: z.ZodType<Parsed>;
+  /** Compiled on first use, so it parses faster than the schema of the same name. */
+  readonly schema: z.ZodType<Parsed>;
 }
 
 function kind<Parsed extends { kind: string }>(
@@ -25,7 +26,16 @@ function kind<Parsed extends { kind: string }>(
   plural: string,
   scope: 'Namespaced' | 'Cluster',
 ): Kind<Parsed> {
-  return { apiVersion, kind: schema.shape.kind.value, plural, namespaced: scope === 'Namespaced', schema };
+  let compiled: z.ZodType<Parsed> | undefined;
+  return {
+    apiVersion,
+    kind: schema.shape.kind.value,
+    plural,
+    namespaced: scope === 'Namespaced',
+    get schema() {
+      return (compiled ??= z.compile(schema));
+    },
+  };
 }
 
 export const kinds = {

@@ -19,8 +19,9 @@ export function admissionGatesOf({ metadata }: Annotated): string[] {
 export function admissionGateRefusals(object: Annotated, old: Annotated | undefined): Refusal[] {
   const gates = admissionGatesOf(object);
   if (old) {
-    const before = new Set(admissionGatesOf(old));
-    const onlyRemoves = gates.every((gate) => before.has(gate)) && gates.length <= admissionGatesOf(old).length;
+    const before = admissionGatesOf(old);
+    const [kept, known] = [new Set(gates), new Set(before)];
+    const onlyRemoves = kept.isSubsetOf(known) && gates.length - kept.size <= before.length - known.size;
     return onlyRemoves ? [] : [{ path: PATH, message: 'after creation, gates can only be removed' }];
   }
   const malformed = gates.filter((gate) => gate.length > 63 || !isDomainPrefixedPath(gate));

@@ -4,7 +4,10 @@ import type { Refusals } from '../input/checks.ts';
 import { describeRefusal, type Refusal, refusalsOf } from '../input/refusal.ts';
 import { kinds } from '../kinds.ts';
 import type { ResourceType } from '../kubernetes/metadata.ts';
+import { ClusterQueue } from '../kueue/cluster-queue.ts';
+import { Cohort } from '../kueue/cohort.ts';
 import { Keys } from '../kueue/keys.ts';
+import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { admissionGateRefusals } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
@@ -74,15 +77,13 @@ function workloadDefaults(object: object, { featureGates = DEFAULT_GATES } = {})
   return { ...object, spec: { ...object.spec, podSets } };
 }
 
-const { ClusterQueue, Cohort, ResourceFlavor, Workload } = kinds;
-
 export const admissionRules: readonly AdmissionRule[] = [
-  { type: ClusterQueue, defaults: withFinalizer, refusals: parsing(ClusterQueue.schema, onNewSpec(checkClusterQueue)) },
-  { type: Cohort, refusals: parsing(Cohort.schema, onNewSpec(checkCohort)) },
+  { type: kinds.ClusterQueue, defaults: withFinalizer, refusals: parsing(ClusterQueue, onNewSpec(checkClusterQueue)) },
+  { type: kinds.Cohort, refusals: parsing(Cohort, onNewSpec(checkCohort)) },
   {
-    type: ResourceFlavor,
+    type: kinds.ResourceFlavor,
     defaults: withFinalizer,
-    refusals: parsing(ResourceFlavor.schema, onNewSpec(checkResourceFlavor)),
+    refusals: parsing(ResourceFlavor, onNewSpec(checkResourceFlavor)),
   },
-  { type: Workload, defaults: workloadDefaults, refusals: parsing(WorkloadOutline, checkWorkload) },
+  { type: kinds.Workload, defaults: workloadDefaults, refusals: parsing(WorkloadOutline, checkWorkload) },
 ];

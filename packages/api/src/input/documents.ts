@@ -1,9 +1,20 @@
-import { type Document, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, type ScalarTag } from 'yaml';
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  type ScalarTag,
+} from 'yaml';
 import { formatPath, InputError } from './refusal.ts';
 
 export const MEBIBYTE = 2 ** 20;
 const MAX_DEPTH = 100;
 const MAX_ALIASES = 1000;
+const MAX_ALIASED_VALUES = 1_000_000;
 const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
 
 /** kubectl reads YAML 1.1, in which `yes` is true and `0644` is octal. */
@@ -32,7 +43,9 @@ export function parseDocuments(text: string, fileName: string, maxBytes = 32 * M
     const { line, col } = lineCounter.linePos(offset);
     throw new InputError(`${fileName}:${line}:${col}: ${message}`);
   };
-  return parseAllDocuments(text, {
+  const limitAliases = aliasLimit(fail);
+  // kubectl also ends a line at a lone carriage return.
+  return parseAllDocuments(text.replaceAll(/\r\n?/g, '\n'), {
     lineCounter,
     prettyErrors: false,
     merge: true,
@@ -42,17 +55,18 @@ export function parseDocuments(text: string, fileName: string, maxBytes = 32 * M
     uniqueKeys: false,
     customTags: (tags) => [...KUBECTL_SCALARS, ...tags],
   })
-    .map((document) => valueOf(document, fail))
+    .map((document) => valueOf(document, limitAliases, fail))
     .filter((value) => value !== undefined);
 }
 
 type Fail = (offset: number, message: string) => never;
 
-function valueOf(document: Document.Parsed, fail: Fail): unknown {
+function valueOf(document: Document.Parsed, limitAliases: (root: unknown) => void, fail: Fail): unknown {
   const [error] = document.errors;
   if (error?.code === 'RESOURCE_EXHAUSTION') fail(error.pos[0], `the document ${TOO_DEEP}`);
   if (error) fail(error.pos[0], `invalid YAML: ${error.message}`);
   refuseDuplicates(document.contents, [], fail);
+  limitAliases(document.contents);
   try {
     return withoutNulls(document.toJS({ maxAliasCount: MAX_ALIASES }), 0);
   } catch (cause) {
@@ -74,6 +88,25 @@ function refuseDuplicates(node: unknown, path: readonly PropertyKey[], fail: Fai
     seen.add(name);
     refuseDuplicates(value, [...path, name], fail);
   }
+}
+
+/** Counts what a file's aliases stand for. The library's own limit overlooks aliases of empty lists and maps. */
+function aliasLimit(fail: Fail): (root: unknown) => void {
+  const sizes = new Map<string, number>();
+  let aliased = 0;
+  const sizeOf = (node: unknown): number => {
+    if (isAlias(node)) {
+      const size = sizes.get(node.source) ?? 1;
+      aliased += size;
+      if (aliased <= MAX_ALIASED_VALUES) return size;
+      fail(node.range?.[0] ?? 0, `the aliases stand for more than ${MAX_ALIASED_VALUES} values`);
+    }
+    const children = isMap(node) ? node.items.map(({ value }) => value) : isSeq(node) ? node.items : [];
+    const size = children.reduce<number>((total, child) => total + sizeOf(child), 1);
+    if (isNode(node) && node.anchor) sizes.set(node.anchor, size);
+    return size;
+  };
+  return sizeOf;
 }
 
 function withoutNulls(value: unknown, depth: number): unknown {
