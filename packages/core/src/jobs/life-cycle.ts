@@ -1,10 +1,19 @@
-import { findCondition, isTrue, keyOf, kinds, type Workload } from '@sluice/api';
-import type { Stop, Unit } from '../adapter/contract.ts';
+import {
+  Keys,
+  describeRefusal,
+  findCondition,
+  isTrue,
+  keyOf,
+  kinds,
+  type Workload,
+  type WorkloadSpec,
+} from '@sluice/api';
+import type { JobPodSet, Stop, Unit } from '../adapter/contract.ts';
 import { StartConflict } from '../adapter/templates.ts';
 import { NOTHING, create, firstOf, inTurn, normal, noting, remove, update, warning } from '../plan/effects.ts';
 import type { Effect, Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
-import type { Context } from '../plan/lookup.ts';
+import type { Context, Lookup } from '../plan/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
 import { release, unreserve } from '../workload/eviction.ts';
@@ -13,6 +22,7 @@ import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
 import { flavorsOf, placementsOf } from './placements.ts';
+import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 
@@ -27,9 +37,20 @@ export function planUnit(pairing: Pairing, context: Context): Plan {
 
 function stop(unit: Unit, workload: Workload | undefined, reason: Stop['reason'], message: string): readonly Effect[] {
   const effects = unit.stop({ reason, message, podSets: workload?.spec.podSets });
-  // A stop of several writes is announced by the first, which finds the job still running.
-  const repeats = effects.some(({ verb }) => verb === 'updateStatus');
+  // A stop of several writes is announced once.
+  const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
+  const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
   return unit.held || repeats ? effects : noting(effects, normal(unit.job, 'Stopped', message));
+}
+
+/** The spec of the unit's Workload, or a plan that only says why there can be none. */
+function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | Plan {
+  const faults = podSetRefusals(podSets).map((fault) =>
+    warning(unit.job, 'ErrWorkloadCompose', describeRefusal(fault)),
+  );
+  if (faults.length > 0) return { effects: [], warnings: faults };
+  const priority = priorityOf(unit, cluster);
+  return 'missing' in priority ? { effects: [], warnings: [priority.missing] } : specOf(unit, podSets, priority);
 }
 
 function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): Plan {
@@ -38,9 +59,9 @@ function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration
   if (!unit.held) return { effects: stop(unit, undefined, 'NoMatchingWorkload', 'It has no Workload'), warnings };
   if (prebuilt || obstacle || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
 
-  const priority = priorityOf(unit, cluster);
-  if ('missing' in priority) return { effects: [], warnings: [priority.missing] };
-  const workload = workloadFor(unit, specOf(unit, unit.podSets, priority), configuration);
+  const spec = describe(unit, unit.podSets, cluster);
+  if ('effects' in spec) return spec;
+  const workload = workloadFor(unit, spec, configuration);
   const created = normal(unit.job, 'CreatedWorkload', `Created Workload ${keyOf(workload)}`);
   return { effects: noting(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
 }
@@ -90,10 +111,10 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now
       () => (prebuilt ? finishWorkload(workload, 'OutOfSync', message, now) : noting(remove(workload), deleted)),
     );
   }
-  const priority = priorityOf(unit, cluster);
-  if ('missing' in priority) return { effects: [], warnings: [priority.missing] };
+  const described = describe(unit, unit.podSets, cluster);
+  if ('effects' in described) return described;
   const { active, preemptionGates } = workload.spec;
-  const spec = { ...specOf(unit, unit.podSets, priority), active, preemptionGates };
+  const spec = { ...described, active, preemptionGates };
   const updated = normal(unit.job, 'UpdatedWorkload', `Updated Workload ${keyOf(workload)} to match`);
   return firstOf(
     // Counts of the old pod sets would not be valid for the new ones.

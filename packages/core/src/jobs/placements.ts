@@ -17,10 +17,10 @@ function topologyAnnotations(unit: Unit, podSet: PodSet, assignment: PodSetAssig
   const { required, preferred, unconstrained, podSetGroupName } = podSet.topologyRequest ?? {};
   const source = unit.podSets?.find(({ name }) => name === podSet.name);
   const statesMode = (required ?? preferred ?? unconstrained) !== undefined;
-  const statesOffset = source?.template.metadata?.annotations?.[Keys.podIndexOffset] !== undefined;
+  const offset = source?.template.metadata?.annotations?.[Keys.podIndexOffset] ?? '0';
   return {
     ...(assignment.topologyAssignment && !statesMode && { [Keys.podSetUnconstrainedTopology]: 'true' }),
-    ...(podSetGroupName && source?.ranks?.countsFromZero && !statesOffset && { [Keys.podIndexOffset]: '0' }),
+    ...(podSetGroupName && source?.ranks?.countsFromZero && { [Keys.podIndexOffset]: offset }),
   };
 }
 

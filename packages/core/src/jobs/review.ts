@@ -3,6 +3,7 @@ import type { Adapter } from '../adapter/contract.ts';
 import { queueNameOf } from '../adapter/naming.ts';
 import { controllerOf, withLabels } from '../plan/metadata.ts';
 import { topologyRefusals } from '../topology/request.ts';
+import { podSetRefusals } from './pod-set-refusals.ts';
 import { changeRefusals, metadataRefusals } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
 
@@ -57,12 +58,13 @@ function refusalsOfState<T extends KubeObject>(
 ): Refusal[] {
   const scope = scopeOf(adapter, job, context);
   const managed = scope.is === 'managed';
-  const podSets = (managed && adapter.podSets(job, context)) || [];
+  const podSets = managed ? adapter.podSets(job, context) : undefined;
   const isLost = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
   return [
     ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...metadataRefusals(job, old),
-    ...topologyRefusals(podSets.map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
+    ...(podSets ? podSetRefusals(podSets) : []),
+    ...topologyRefusals((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
   ];
 }

@@ -1,0 +1,99 @@
+import { Keys, isTrue } from '@sluice/api';
+import { setIn } from '@sluice/core';
+import { Stage, manifest, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { COMPLETION_INDEX_LABEL as podIndexLabel, batchJob } from './index.ts';
+
+const job = (spec = {}, annotations = {}) =>
+  manifest(batchJob.kind, { spec: { template: template(), ...spec } }, { annotations });
+
+const partial = { [Keys.jobMinParallelism]: '2' };
+const following = { ...partial, [Keys.jobCompletionsEqualParallelism]: 'true' };
+const indexed = (count) => ({ completionMode: 'Indexed', parallelism: count, completions: count });
+
+testContract(batchJob, [
+  { name: 'one Pod', job: job(), podSets: [{ name: 'main', count: 1, podIndexLabel }] },
+  {
+    name: 'fewer completions than parallelism',
+    job: job({ parallelism: 5, completions: 3 }),
+    podSets: [{ name: 'main', count: 3, podIndexLabel }],
+  },
+  { name: 'a minimum', job: job(indexed(4), following), podSets: [{ name: 'main', count: 4, podIndexLabel }] },
+]);
+
+function started(sample, assigned?) {
+  const stage = new Stage([batchJob]);
+  stage.submit(sample);
+  stage.settle();
+  stage.admit(stage.workloads[0], assigned);
+  stage.settle();
+  return stage;
+}
+
+test.each([
+  ['no success yet', { parallelism: 3, completions: 5 }, {}, 0],
+  ['enough work left for all', { parallelism: 3, completions: 5 }, { succeeded: 2 }, 0],
+  ['one completion left', { parallelism: 3, completions: 5 }, { succeeded: 4 }, 2],
+  ['a work queue', { parallelism: 3 }, { succeeded: 1 }, 1],
+  ['one Pod at a time', { parallelism: 1, completions: 2 }, { succeeded: 1 }, 0],
+  ['more parallelism than completions', { parallelism: 9, completions: 3 }, { succeeded: 1 }, 1],
+  ['ended indexes', indexed(6), { completedIndexes: '0,2-3', failedIndexes: '5' }, 4],
+  ['indexes past a lowered end', indexed(3), { succeeded: 4, completedIndexes: '2-5' }, 1],
+])('reclaimable Pods with %s', (_, spec, status, expected) => {
+  const stage = started(job(spec));
+  stage.set(job(), ['status'], status);
+  expect(stage.units[0].reclaimable).toEqual({ main: expected });
+});
+
+test.each([
+  [{ ready: 2 }, false],
+  [{ ready: 1, succeeded: 1, uncountedTerminatedPods: { succeeded: ['a'] } }, true],
+])('three Pods with the status %j are ready: %s', (status, ready) => {
+  const stage = started(job({ parallelism: 3 }));
+  stage.set(job(), ['status'], status);
+  expect(stage.units[0].ready).toBe(ready);
+});
+
+test('a stop clears the start time before it restores the template, and keeps the generated labels', () => {
+  const labels = { 'controller-uid': 'u', app: 'x' };
+  const stage = started(job({ template: { ...template(), metadata: { labels } } }));
+  expect(stage.workloads[0].spec.podSets[0].template.metadata.labels).toEqual({ app: 'x' });
+  stage.set(job(), ['status'], { startTime: '2030-01-01T00:00:00Z', active: 1 });
+  stage.evict(stage.workloads[0]);
+  const writes = stage.settle().filter(({ object }) => object.kind === 'Job');
+  expect(writes.map(({ verb }) => verb)).toEqual(['update', 'updateStatus', 'update']);
+  expect(writes[0].next.spec.template).toEqual(writes[0].object.spec.template);
+  expect(stage.latest(job()).spec.template.metadata).toEqual({ labels });
+  expect(stage.events.filter(({ reason }) => reason === 'Stopped')).toHaveLength(1);
+  expect(isTrue(stage.workloads[0], 'QuotaReserved')).toBe(true);
+});
+
+test.each([
+  ['parallelism', { parallelism: 4, completions: 8 }, partial, { parallelism: 3, completions: 8 }],
+  ['completions too', indexed(4), following, { parallelism: 3, completions: 3 }],
+  ['parallelism, down to the minimum', { parallelism: 4 }, partial, { parallelism: 2 }],
+])('a partial admission lowers %s, and a stop sets it back', (_, spec, annotations, lowered) => {
+  const stage = started(job(spec, annotations), { count: lowered.parallelism });
+  expect(stage.latest(job()).spec).toMatchObject({ ...lowered, suspend: false });
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect(stage.latest(job()).spec).toMatchObject({ ...spec, suspend: true });
+});
+
+const minimum = `metadata.annotations[${Keys.jobMinParallelism}]`;
+const follows = `metadata.annotations[${Keys.jobCompletionsEqualParallelism}]`;
+
+test.each([
+  ['a minimum of 0', job({ parallelism: 4 }, { [Keys.jobMinParallelism]: '0' }), minimum],
+  ['a minimum that is no number', job({ parallelism: 4 }, { [Keys.jobMinParallelism]: 'two' }), minimum],
+  ['a minimum of all Pods', job({ parallelism: 2 }, partial), minimum],
+  ['following completions without indexes', job({ parallelism: 4, completions: 4 }, following), follows],
+  ['following completions that differ', job({ ...indexed(4), completions: 5 }, following), follows],
+])('refuses %s', (_, sample, field) => {
+  expect(new Stage([batchJob]).refusedFields(sample)).toEqual([field]);
+});
+
+test('nobody else resizes a running Job that has a minimum', () => {
+  const stage = started(job({ parallelism: 4 }, partial));
+  expect(stage.refusedFields(setIn(stage.latest(job()), ['spec', 'parallelism'], 3))).toEqual(['spec.parallelism']);
+});

@@ -1,0 +1,146 @@
+import { Keys, isTrue, kinds, type KubeObject, type PodTemplate } from '@sluice/api';
+import { defaultJob, getIn, setIn, type Adapter } from '@sluice/core';
+import { describe, expect, test } from 'vitest';
+import { testHostileInput } from './hostile.ts';
+import { testRanks } from './ranks.ts';
+import { admitAll, queued, type Sample } from './sample.ts';
+import { FLAVOR, Stage } from './stage.ts';
+
+/** Declares the tests that every adapter must pass, once for each sample. */
+export function testContract(adapter: Adapter, samples: readonly Sample[]): void {
+  for (const sample of samples) {
+    describe(`${adapter.name}, ${sample.name}`, () => {
+      testQueueing(adapter, sample);
+      (adapter.heldBy === 'suspend' ? testSuspending : testGating)(adapter, sample);
+      testRanks(adapter, sample);
+      testHostileInput(adapter, sample);
+    });
+  }
+}
+
+const specOf = (stage: Stage, job: KubeObject): unknown => getIn(stage.latest(job), ['spec']);
+
+function evictAll(stage: Stage): void {
+  for (const workload of stage.workloads) stage.evict(workload);
+}
+
+function expectPlaced(template: PodTemplate, workloadNames: readonly string[]): void {
+  expect(template.spec?.nodeSelector).toMatchObject(FLAVOR.spec.nodeLabels);
+  expect(template.spec?.tolerations).toEqual(expect.arrayContaining(FLAVOR.spec.tolerations));
+  expect(template.metadata?.labels).toHaveProperty([Keys.podSet]);
+  expect(workloadNames).toContain(template.metadata?.annotations?.[Keys.workload]);
+}
+
+function testQueueing(adapter: Adapter, sample: Sample): void {
+  test('it is held at creation, and holding it again changes nothing', () => {
+    const stage = new Stage([adapter], sample);
+    const { job, refusals } = stage.review(sample.job);
+    expect(refusals).toEqual([]);
+    expect(adapter.isSuspended(job)).toBe(true);
+    expect(defaultJob(adapter, job, stage.context)).toEqual(job);
+  });
+
+  test('without a queue it is left alone', () => {
+    const stage = new Stage([adapter], { objects: sample.objects });
+    const job = setIn(sample.job, ['metadata', 'labels', Keys.queueName], undefined);
+    expect(stage.review(job)).toEqual({ job: adapter.kind.schema.parse(job), refusals: [] });
+    stage.store.put(job);
+    expect(stage.settle()).toEqual([]);
+  });
+
+  test('its Workload has its pod sets', () => {
+    const { workloads } = queued(adapter, sample);
+    expect(workloads).not.toEqual([]);
+    const expected = sample.podSets.map(({ name, count }) => ({ count, ...(name !== undefined && { name }) }));
+    for (const { spec } of workloads) expect(spec).toMatchObject({ queueName: 'main', podSets: expected });
+  });
+
+  test('fields that it does not know survive', () => {
+    const job = setIn({ ...sample.job, novelty: 1 }, ['spec', 'novelty'], { kept: [null, 0] });
+    const stage = queued(adapter, { ...sample, job });
+    admitAll(stage);
+    stage.settle();
+    if (adapter.heldBy === 'suspend') evictAll(stage);
+    stage.settle();
+    expect(stage.latest(job)).toMatchObject({ novelty: 1, spec: { novelty: { kept: [null, 0] } } });
+  });
+}
+
+function testSuspending(adapter: Adapter, sample: Sample): void {
+  test('a start places every pod set, and keeps the Workload', () => {
+    const stage = queued(adapter, sample);
+    const [workload] = stage.workloads;
+    admitAll(stage);
+    stage.settle();
+    const started = stage.latest(sample.job);
+    expect(adapter.isSuspended(started)).toBe(false);
+    expect(stage.workloads.map(({ metadata }) => metadata.uid)).toEqual([workload?.metadata.uid]);
+    const podSets = adapter.podSets(started, stage.context) ?? [];
+    expect(podSets).toHaveLength(sample.podSets.length);
+    for (const { template } of podSets) expectPlaced(template, [workload?.metadata.name ?? '']);
+  });
+
+  test('a stop undoes a start after any of its writes, and gives the quota back', () => {
+    for (let writes = 0, more = true; more; writes++) {
+      const stage = queued(adapter, sample);
+      const before = adapter.podSets(stage.latest(sample.job), stage.context);
+      const spec = specOf(stage, sample.job);
+      admitAll(stage);
+      more = stage.settle(writes).length === writes;
+      evictAll(stage);
+      stage.settle();
+      const stopped = stage.latest(sample.job);
+      expect(adapter.isSuspended(stopped)).toBe(true);
+      expect(adapter.podSets(stopped, stage.context)).toEqual(before);
+      const expected = sample.writesTemplates ? (expect.objectContaining(spec as object) as unknown) : spec;
+      expect(specOf(stage, sample.job)).toEqual(expected);
+      expect(stage.workloads.map((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([false]);
+    }
+  });
+
+  test('a second start leaves it as the first did, even if it cuts into the stop', () => {
+    for (let writes = 0, more = true; more; writes++) {
+      const stage = queued(adapter, sample);
+      admitAll(stage);
+      stage.settle();
+      const started = specOf(stage, sample.job);
+      evictAll(stage);
+      more = stage.settle(writes).length === writes;
+      admitAll(stage);
+      stage.settle();
+      expect(specOf(stage, sample.job)).toEqual(started);
+    }
+  });
+
+  test('it is stopped and queued anew when its Workload is deleted', () => {
+    const stage = queued(adapter, sample);
+    const [workload] = stage.workloads;
+    admitAll(stage);
+    stage.settle();
+    for (const each of stage.workloads) stage.store.delete(each);
+    stage.settle();
+    expect(adapter.isSuspended(stage.latest(sample.job))).toBe(true);
+    expect(stage.workloads.map(({ spec, status }) => [spec, status])).toEqual([[workload?.spec, undefined]]);
+  });
+}
+
+function testGating(adapter: Adapter, sample: Sample): void {
+  const ungatedPods = (stage: Stage): PodTemplate[] =>
+    stage.store
+      .all(kinds.Pod)
+      .filter(({ metadata }) => !metadata.deletionTimestamp)
+      .filter(({ spec }) => !spec?.schedulingGates?.some(({ name }) => name === Keys.admissionGate));
+
+  test('its Pods run only from admission to eviction', () => {
+    const stage = queued(adapter, sample);
+    expect(ungatedPods(stage)).toEqual([]);
+    admitAll(stage);
+    stage.settle();
+    const workloadNames = stage.workloads.map(({ metadata }) => metadata.name);
+    expect(ungatedPods(stage)).toHaveLength(stage.store.all(kinds.Pod).length);
+    for (const pod of ungatedPods(stage)) expectPlaced(pod, workloadNames);
+    evictAll(stage);
+    stage.settle();
+    expect(ungatedPods(stage)).toEqual([]);
+  });
+}

@@ -1,0 +1,53 @@
+import { Workload, describeRefusal, formatPath, refusalsOf, type KubeObject } from '@sluice/api';
+import { setIn, type Adapter, type Path } from '@sluice/core';
+import { expect, test } from 'vitest';
+import { admitAll, type Sample } from './sample.ts';
+import { Stage } from './stage.ts';
+
+const ODD_VALUES = [undefined, null, '', 'Not a name!', '__proto__', 0, -1, 2 ** 31 - 1, true, [], [{}], {}];
+
+function* pathsIn(value: unknown, path: Path): Generator<Path> {
+  yield path;
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, inner] of Object.entries(value)) {
+    yield* pathsIn(inner, [...path, Array.isArray(value) ? Number(key) : key]);
+  }
+}
+
+/** Takes a job through its life. One that is refused goes too, since it may have been stored before the webhook was. */
+function live(adapter: Adapter, sample: Sample, odd: KubeObject): void {
+  if (!adapter.kind.schema.safeParse(odd).success) return;
+  const stage = new Stage([adapter], sample);
+  const { job, refusals } = stage.review(odd);
+  stage.store.put(job);
+  for (const effect of stage.plan().effects) {
+    const fault = effect.verb === 'create' ? Workload.safeParse(effect.object).error : undefined;
+    if (fault) throw new Error(`its Workload is invalid: ${refusalsOf(fault).map(describeRefusal).join('; ')}`);
+  }
+  stage.settle();
+  const [warning] = stage.plan().warnings ?? [];
+  if (adapter.heldBy === 'suspend' && refusals.length === 0 && stage.workloads.length === 0 && !warning) {
+    if (adapter.isSuspended(job)) throw new Error('it is held for ever, and nothing says why');
+  }
+  admitAll(stage);
+  stage.settle();
+  for (const workload of stage.workloads) stage.evict(workload);
+  stage.settle();
+}
+
+export function testHostileInput(adapter: Adapter, sample: Sample): void {
+  test('an odd value in any field is refused or queued, and never throws', () => {
+    const { apiVersion: _, kind: __, metadata: ___, ...fields } = sample.job;
+    const faults: string[] = [];
+    for (const path of Object.entries(fields).flatMap(([field, value]) => [...pathsIn(value, [field])])) {
+      for (const value of ODD_VALUES) {
+        try {
+          live(adapter, sample, setIn(sample.job, path, value));
+        } catch (error) {
+          faults.push(`${formatPath(path)} = ${JSON.stringify(value)}: ${String(error)}`);
+        }
+      }
+    }
+    expect(faults).toEqual([]);
+  });
+}

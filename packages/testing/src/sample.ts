@@ -1,0 +1,42 @@
+import type { KubeObject, TopologyRequest } from '@sluice/api';
+import type { Adapter } from '@sluice/core';
+import { Stage, type StageOptions } from './stage.ts';
+
+/** One job as a user writes it, and what it must be queued as. */
+export interface Sample extends StageOptions {
+  readonly name: string;
+  readonly job: KubeObject;
+  /** Objects that are created after it, such as the other Pods of its group. */
+  readonly members?: readonly KubeObject[];
+  /** The pod sets of each of its Workloads, in order. */
+  readonly podSets: readonly ExpectedPodSet[];
+  /** Set where a start writes out a template that the job left to its operator. A stop then leaves that there. */
+  readonly writesTemplates?: boolean;
+}
+
+export interface ExpectedPodSet extends Pick<
+  TopologyRequest,
+  'podIndexLabel' | 'subGroupIndexLabel' | 'subGroupCount'
+> {
+  /** Any name will do if this is left out. */
+  readonly name?: string;
+  readonly count: number;
+  /** The index that the operator gives its first Pod, which must become rank 0. The default is 0. */
+  readonly firstIndex?: number;
+  /** The pod-index offset on its template before any start, if there is one. */
+  readonly storedOffset?: string;
+}
+
+/** A stage on which the sample has been created, and has its Workloads. */
+export function queued(adapter: Adapter, sample: Sample): Stage {
+  const stage = new Stage([adapter], sample);
+  for (const object of [sample.job, ...(sample.members ?? [])]) {
+    stage.submit(object);
+    stage.settle();
+  }
+  return stage;
+}
+
+export function admitAll(stage: Stage): void {
+  for (const workload of stage.workloads) stage.admit(workload);
+}
