@@ -67,7 +67,8 @@ export class LeaderElection {
       fieldSelector: `metadata.name=${name}`,
       onChange: (lease: Lease) => {
         if (!lease.spec?.holderIdentity) this.#pause.abort();
-        this.#see(lease);
+        // The watch may lag behind our reads, and an old renewal must not start the wait again.
+        if (!this.#seen || isLater(versionIn(lease), versionIn(this.#seen.lease))) this.#see(lease);
       },
       onDelete: () => {},
     });
@@ -157,8 +158,8 @@ export class LeaderElection {
   #see(lease: Lease): void {
     const { clock, log, identity } = this.#options;
     const last = this.#seen?.lease;
-    // The watch may lag behind our reads, and an old renewal must not start the wait again.
-    if (last && !isLater(versionIn(lease), versionIn(last))) return;
+    // Any other version is news, since versions go back when etcd is restored from a backup.
+    if (last && versionIn(lease) === versionIn(last)) return;
     this.#seen = { lease, since: clock.monotonic() };
     const holder = lease.spec?.holderIdentity;
     if (holder && holder !== identity && holder !== last?.spec?.holderIdentity)

@@ -183,7 +183,8 @@ export class Informer {
     this.#refusal = error.status;
     if (error.status === 404) {
       if (isNew) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
-      this.#endList(newestBefore, new Set());
+      // One stray 404 from a proxy, or from a server that is starting, must not read as the deletion of every object.
+      if (!isNew || this.#markSynced) this.#endList(newestBefore, new Set());
       return missingPollMs;
     }
     if (isNew) log.warn('Cannot watch a resource; retrying.', { resource: this.#resource, error: error.message });

@@ -27,7 +27,7 @@ export class Flight {
   attempts = 0;
   /** When to send it again. Undefined while a request is under way. */
   resendAt: number | undefined;
-  /** When the last attempt that got no clear answer times out on the server. Undefined if there was none. */
+  /** Until when an attempt that got no clear answer may still be stored. Undefined if there was none. */
   doubtUntil: number | undefined;
 
   constructor(write: Write, cachedVersion: string | undefined) {
@@ -52,11 +52,11 @@ export class Flight {
     } catch (error) {
       const outcome = outcomeOf(error);
       if (outcome.kind === 'unknown') {
-        this.doubtUntil = Math.max(this.doubtUntil ?? 0, deadline);
+        this.doubtUntil = Math.max(this.doubtUntil ?? 0, deadline + lateCommitMs);
       } else if (this.doubtUntil !== undefined) {
         // This answer is about this attempt. Only the object can tell what became of the earlier one.
         if (outcome.kind === 'deferred') return { kind: 'unknown', error };
-        const isOver = clock.monotonic() >= this.doubtUntil + lateCommitMs;
+        const isOver = clock.monotonic() >= this.doubtUntil;
         return this.#inspect(client, timeoutMs, isOver ? outcome : { kind: 'unknown', error });
       }
       return outcome;
