@@ -5,8 +5,12 @@ const quick = ['first-job', 'api-rules', 'manager-restart', 'bad-input', 'exampl
   (name) => `suites/${name}.test.ts`,
 );
 
+const fromSource = { resolve: { conditions: ['@sluice/source', 'node'] } };
+
 export default defineConfig({
-  ssr: { resolve: { conditions: ['@sluice/source', 'node'] } },
+  ssr: fromSource,
+  // A global setup runs in an environment of its own.
+  environments: { __vitest__: fromSource },
   test: {
     // Each file has a control plane to itself, and its scenarios share it in namespaces of their own.
     fileParallelism: false,
@@ -20,6 +24,18 @@ export default defineConfig({
       { name: 'own-manager', description: 'Configures, starts or stops a manager or a control plane.' },
     ],
     projects: [
+      {
+        extends: true,
+        test: {
+          name: 'kube',
+          include: ['kube/*.test.ts'],
+          globalSetup: 'kube/setup.ts',
+          isolate: false,
+          maxConcurrency: 10,
+          testTimeout: 60_000,
+          expect: { poll: { timeout: 30_000 } },
+        },
+      },
       { extends: true, test: { name: 'quick', include: quick } },
       { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },
     ],

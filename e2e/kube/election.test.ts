@@ -1,0 +1,71 @@
+import { setTimeout } from 'node:timers/promises';
+
+import { LeaderElection } from '@sluice/kube';
+
+import { test } from './fixture.ts';
+import { faults } from './proxy.ts';
+
+const leases = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases', namespaced: true };
+const brief = { leaseDurationMs: 4000, renewDeadlineMs: 3000, retryPeriodMs: 200 };
+
+function stand({ t, onTestFinished }, identity, options = {}) {
+  const election = new LeaderElection({ ...t.parts, ...t.ref('lead'), identity, ...brief, ...options });
+  onTestFinished(() => election.stop());
+  election.start();
+  return election;
+}
+
+test('a released Lease passes at once, without a follower having to poll', async ({ t, expect, onTestFinished }) => {
+  const hours = { leaseDurationMs: 3e7, renewDeadlineMs: 2e7, retryPeriodMs: 1e7 };
+  const first = stand({ t, onTestFinished }, 'first', hours);
+  await first.won;
+  const second = stand({ t, onTestFinished }, 'second', hours);
+  await expect.poll(() => t.logged).toContain('Following.');
+  await first.stop();
+  await second.won;
+  expect(first.isLeading()).toBe(false);
+  const { spec } = await t.admin.get(leases, t.ref('lead'));
+  expect(spec).toMatchObject({ holderIdentity: 'second', leaseTransitions: 1 });
+});
+
+test('a leader that is cut off ends, with its writes, before another begins', async ({ t, expect, onTestFinished }) => {
+  const first = stand({ t, onTestFinished }, 'first');
+  await first.won;
+  const second = stand({ t, onTestFinished }, 'second', { client: t.admin });
+  t.proxy.inject(/leases/, faults.silence, Infinity);
+  await first.lost;
+  const lastWriteEndsAt = performance.now() + first.writeTimeoutMs();
+  expect([first.isLeading(), second.isLeading()]).toEqual([false, false]);
+  await second.won;
+  expect(performance.now()).toBeGreaterThan(lastWriteEndsAt);
+});
+
+test('a leader that was frozen knows it before any timer has run', async ({ t, expect, onTestFinished }) => {
+  let frozenMs = 0;
+  const clock = { ...t.parts.clock, monotonic: () => performance.now() + frozenMs };
+  const leader = stand({ t, onTestFinished }, 'only', { clock });
+  await leader.won;
+  frozenMs = brief.renewDeadlineMs;
+  expect(leader.isLeading()).toBe(false);
+  await leader.lost;
+});
+
+test('a leader survives a renewal whose response is lost', async ({ t, expect, onTestFinished }) => {
+  const leader = stand({ t, onTestFinished }, 'only', { leaseDurationMs: 60_000, renewDeadlineMs: 30_000 });
+  await leader.won;
+  t.proxy.inject(/^PUT/, faults.lostResponse);
+  await expect.poll(() => t.proxy.sent(/^PUT/).length).toBeGreaterThan(3);
+  expect(leader.isLeading()).toBe(true);
+});
+
+test('a follower sees renewals also after versions have gone back', async ({ t, expect, onTestFinished }) => {
+  const leader = stand({ t, onTestFinished }, 'first', { client: t.admin });
+  await leader.won;
+  // This is how the Lease looked before etcd was restored from a backup.
+  const lease = await t.admin.get(leases, t.ref('lead'));
+  const future = JSON.stringify({ ...lease, metadata: { ...lease.metadata, resourceVersion: '999999999' } });
+  t.proxy.inject(/leases\/lead/, ({ response }) => response.setHeader('content-type', 'application/json').end(future));
+  const follower = stand({ t, onTestFinished }, 'second');
+  await setTimeout(brief.leaseDurationMs + 1000);
+  expect([leader.isLeading(), follower.isLeading()]).toEqual([true, false]);
+});

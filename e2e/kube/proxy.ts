@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { request } from 'node:https';
+import { buffer } from 'node:stream/consumers';
+
+/** What can befall a request. `forward` sends it to the API server, and resolves with the answer. */
+export const faults = {
+  reset: ({ response }) => response.socket.resetAndDestroy(),
+  /** The connection stays open, and nothing comes. */
+  silence: () => {},
+  lostResponse: async ({ response, forward }) => {
+    await buffer(await forward());
+    response.socket.resetAndDestroy();
+  },
+  status:
+    (code, headers = {}) =>
+    ({ response }) =>
+      response.writeHead(code, headers).end(),
+};
+
+/** A plain HTTP way to the API server, on loopback, on which a test makes things go wrong. */
+export async function startProxy(kubeconfig: string) {
+  const [{ cluster }] = JSON.parse(readFileSync(kubeconfig, 'utf8')).clusters;
+  const ca = Buffer.from(cluster['certificate-authority-data'], 'base64');
+  const rules = [];
+  const streams = new Map();
+  /** Each as `METHOD url body`. */
+  const requests: string[] = [];
+
+  async function relay(incoming, response) {
+    const { method, url, headers } = incoming;
+    const body = await buffer(incoming);
+    const line = `${method} ${url} ${body.toString()}`;
+    requests.push(line);
+    async function forward() {
+      const [answer] = await once(request(cluster.server + url, { method, headers, ca }).end(body), 'response');
+      return answer;
+    }
+    const rule = rules.find(({ pattern, times }) => times > 0 && pattern.test(line));
+    if (rule) return (rule.times--, rule.fault({ response, forward }));
+    const answer = await forward();
+    response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+    answer.pipe(response);
+    streams.set(response, answer);
+    response.on('close', () => streams.delete(response) && answer.destroy());
+  }
+  const server = createServer((incoming, response) => void relay(incoming, response).catch(() => response.destroy()));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    server: `http://127.0.0.1:${server.address().port}`,
+    sent: (pattern) => requests.filter((line) => pattern.test(line)),
+    /** The next requests that match meet this fault. Returns a way to end it early. */
+    inject(pattern, fault, times = 1) {
+      const rule = { pattern, fault, times };
+      rules.push(rule);
+      return () => (rule.times = 0);
+    },
+    isWatched: () => streams.keys().some(({ req }) => req.url.includes('watch=true')),
+    /** Open watches stay open, and say no more. */
+    freezeWatches: () => streams.forEach((answer) => answer.unpipe()),
+    cutWatches: () => streams.forEach((_, response) => response.socket.resetAndDestroy()),
+    close: () => server.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { stringify } from 'yaml';
+
+import { createAuthority, issueCertificate } from '../webhooks/certificates.ts';
+import { connect } from './connect.ts';
+
+const directory = mkdtempSync(join(tmpdir(), 'sluice-kubeconfig-'));
+let files = 0;
+function saved(text, name = `file-${files++}`) {
+  writeFileSync(join(directory, name), text);
+  return join(directory, name);
+}
+
+const authority = await createAuthority();
+saved(authority.cert, 'ca.crt');
+const serving = await issueCertificate(authority, { hosts: ['127.0.0.1'] });
+const echo = createServer(
+  { ...serving, ca: authority.cert, requestCert: true, rejectUnauthorized: false },
+  (request, response) => response.end(request.headers.authorization ?? request.socket.getPeerCertificate().subject?.CN),
+);
+await once(echo.listen(0, '127.0.0.1'), 'listening');
+const server = `https://127.0.0.1:${echo.address().port}`;
+afterAll(() => {
+  echo.close();
+  rmSync(directory, { recursive: true });
+});
+
+const kubeconfigOf = (user = { token: 'hush' }, changes = {}) =>
+  stringify({
+    'current-context': 'here',
+    contexts: [{ name: 'here', context: { cluster: 'local', user: 'me', namespace: 'team' } }],
+    clusters: [{ name: 'local', cluster: { server, 'certificate-authority': 'ca.crt' } }],
+    users: [{ name: 'me', user }],
+    ...changes,
+  });
+
+/** Returns a way to ask the server which credential it is shown. */
+async function identityBy(text) {
+  const connection = await connect({ kubeconfig: saved(text) });
+  onTestFinished(() => connection.close());
+  return () => connection.request({ method: 'GET', path: '/' });
+}
+
+test.each([
+  ['as it is', (text) => text],
+  ['with CRLF and a byte order mark', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['after a title and a separator', (text) => `# Our cluster\n---\n${text}`],
+])('a kubeconfig is read %s', async (_, respell) => {
+  const identity = await identityBy(respell(kubeconfigOf()));
+  expect(await identity()).toBe('Bearer hush');
+});
+
+test('a rotated client certificate is used without a restart', async () => {
+  async function issue(name) {
+    const { cert, key } = await issueCertificate(authority, { name });
+    saved(cert, 'client.crt');
+    saved(key, 'client.key');
+  }
+  await issue('first');
+  const identity = await identityBy(kubeconfigOf({ 'client-certificate': 'client.crt', 'client-key': 'client.key' }));
+  expect(await identity()).toBe('first');
+  await issue('second');
+  await expect.poll(identity, { timeout: 10_000 }).toBe('second');
+});
+
+test('a token comes from a file beside the kubeconfig, or from a plugin', async () => {
+  saved('from-file\n', 'token');
+  expect(await (await identityBy(kubeconfigOf({ tokenFile: 'token' })))()).toBe('Bearer from-file');
+  const args = ['-p', 'JSON.stringify({ status: { token: JSON.parse(process.env.KUBERNETES_EXEC_INFO).kind } })'];
+  const exec = { apiVersion: 'client.authentication.k8s.io/v1', command: process.execPath, args };
+  expect(await (await identityBy(kubeconfigOf({ exec })))()).toBe('Bearer ExecCredential');
+});
+
+test('of the files in KUBECONFIG, a missing one is skipped and the first to define a name wins', async () => {
+  const first = saved(stringify({ contexts: [{ name: 'here', context: { cluster: 'local', namespace: 'first' } }] }));
+  vi.stubEnv('KUBECONFIG', [join(directory, 'missing'), first, saved(kubeconfigOf())].join(delimiter));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await connect()).toMatchObject({ server, context: 'here', namespace: 'first' });
+});
+
+test('a server that another authority signed is not trusted', async () => {
+  saved((await createAuthority()).cert, 'other.crt');
+  const identity = await identityBy(kubeconfigOf().replace('ca.crt', 'other.crt'));
+  await expect(identity()).rejects.toThrow(/certificate/);
+});
+
+test.each([
+  ['users:\n- user: {token: hush\n  name: [', 'is not valid YAML'],
+  ['hush', 'is not a YAML mapping'],
+  ['', 'current-context is not set'],
+  [kubeconfigOf(undefined, { 'current-context': 'away' }), 'there is no context named "away"'],
+  [kubeconfigOf(undefined, { clusters: [] }), 'names the cluster "local", which is not defined'],
+  [kubeconfigOf(undefined, { users: [] }), 'names the user "me", which is not defined'],
+  [kubeconfigOf().replace('https://', ''), 'is not an http or https URL'],
+  [kubeconfigOf({ 'client-certificate-data': btoa('hush') }), 'has a bad certificate or key'],
+  [kubeconfigOf({ exec: { command: process.execPath, args: ['-p', '"hush"'] } }), 'did not print JSON'],
+])('bad kubeconfig %# is refused by file and cause, and no credential is quoted', async (text, cause) => {
+  const kubeconfig = saved(text);
+  const { name, message } = await connect({ kubeconfig }).catch((error) => error);
+  expect(name).toBe('KubeconfigError');
+  expect(message).toContain(kubeconfig);
+  expect(message).toContain(cause);
+  expect(message).not.toContain('hush');
+});
