@@ -1,3 +1,6 @@
 export { Controller, type ControllerOptions } from './controller.ts';
 export { jsonLog } from './log.ts';
 export { type ManagerOptions, runManager } from './manager.ts';
+export { namesOf } from './install/names.ts';
+export { rolesAndWebhooks } from './install/objects.ts';
+export type { Installation } from './install/rights.ts';

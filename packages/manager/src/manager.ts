@@ -12,12 +12,13 @@ import {
   systemClock,
 } from '@sluice/kube';
 import type { Log, Transport } from '@sluice/kube';
+import { tlsOptions } from './certificates/tls.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
 import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
 import type { Runtime } from './runtime/runtime.ts';
 import { listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
-import { webhookConfigurations, type WebhookTarget } from './webhooks/configurations.ts';
+import { webhookConfigurations } from './webhooks/configurations.ts';
 import { guardDefaultQueues } from './webhooks/default-queues.ts';
 import { localEndpoint, serviceEndpoint } from './webhooks/endpoint.ts';
 import { webhookHandlers } from './webhooks/handlers.ts';
@@ -94,19 +95,25 @@ function electionFor(
 async function serve(controller: Controller, { local }: ManagerOptions, servers: AsyncDisposableStack): Promise<void> {
   const { runtime } = controller;
   const { configuration, adapters, log } = runtime;
-  const { certificate, clientConfig } = await (local ? localEndpoint : serviceEndpoint)(configuration);
+  const tls = tlsOptions(configuration);
   const username = await persistently(runtime, () => whoAmI(runtime.client));
   if (local && !local.takeOver) await persistently(runtime, () => refuseForeignInstallation(runtime));
   if (local) await persistently(runtime, () => installApis(runtime));
 
-  const target: WebhookTarget = { configuration, adapters, username, clientConfig };
-  guardDefaultQueues(runtime, target);
+  const endpoint = await (local ? localEndpoint : serviceEndpoint)(runtime);
+  guardDefaultQueues(runtime, username);
   await controller.watch();
   const { host, port } = configuration.webhook;
   const handlers = webhookHandlers(runtime);
-  const webhooks = await listening('webhook.port', serveWebhooks({ host, port, certificate, handlers, log }));
+  const certificate = endpoint.certificate.current;
+  const webhooks = await listening('webhook.port', serveWebhooks({ host, port, certificate, tls, handlers, log }));
+  webhooks.reload(endpoint.certificate.current);
+  endpoint.certificate.listen((renewed) => webhooks.reload(renewed));
   servers.defer(() => webhooks.close());
-  if (local) await persistently(runtime, () => installLocally(runtime, webhookConfigurations(target)));
+  const { clientConfig } = endpoint;
+  if (!clientConfig) return;
+  const configurations = webhookConfigurations({ configuration, adapters, username, clientConfig });
+  await persistently(runtime, () => installLocally(runtime, configurations));
 }
 
 async function whoAmI(client: Client): Promise<string> {

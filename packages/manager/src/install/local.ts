@@ -54,7 +54,7 @@ export async function installLocally({ client }: Runtime, objects: readonly Kube
 export async function installApis(runtime: Runtime): Promise<void> {
   const { client, clock, configuration, adapters, signal } = runtime;
   const definitions = customResourceDefinitions();
-  await installLocally(runtime, [...definitions, ...userRoles(adapters)]);
+  await installLocally(runtime, [...definitions, ...userRoles(adapters, configuration)]);
   await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
   type Definition = { status?: { conditions?: { type: string; status: string }[] } };
   for (const { metadata } of definitions) {

@@ -1,5 +1,6 @@
-import { kinds, type KubeObject, type ResourceType } from '@sluice/api';
-import { groupOf, type Adapter, type PolicyRule } from '@sluice/core';
+import { kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
+import { groupOf, setIn, type Adapter, type PolicyRule } from '@sluice/core';
+import { namesOf } from './names.ts';
 
 export const CLUSTER_ROLE: ResourceType = {
   apiVersion: 'rbac.authorization.k8s.io/v1',
@@ -22,7 +23,7 @@ function role(name: string, audiences: readonly Audience[], body: object): KubeO
   return {
     apiVersion: CLUSTER_ROLE.apiVersion,
     kind: CLUSTER_ROLE.kind,
-    metadata: { name: `kueue-${name}`, labels },
+    metadata: { name, labels },
     ...body,
   };
 }
@@ -51,7 +52,8 @@ const aggregate = (audience: Audience): KubeObject =>
   });
 
 /** The ClusterRoles that an administrator binds people to, under Kueue's names. */
-export function userRoles(adapters: readonly Adapter[]): KubeObject[] {
+export function userRoles(adapters: readonly Adapter[], configuration: Configuration): KubeObject[] {
+  const { prefix } = namesOf(configuration);
   const forAdmins = [kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Topology];
   // Pods and the kinds that make them for ever are Kubernetes' own to grant.
   const jobKinds = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => kind);
@@ -64,5 +66,5 @@ export function userRoles(adapters: readonly Adapter[]): KubeObject[] {
     pendingWorkloadsViewer('cq', kinds.ClusterQueue, ADMINS),
     pendingWorkloadsViewer('lq', kinds.LocalQueue, EVERYONE),
     role('metrics-reader', [], { rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }] }),
-  ];
+  ].map((unnamed) => setIn(unnamed, ['metadata', 'name'], `${prefix}-${unnamed.metadata.name}`));
 }

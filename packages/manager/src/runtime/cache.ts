@@ -20,6 +20,7 @@ export interface CacheOptions extends Pick<InformerOptions, 'client' | 'clock' |
 
 interface Watched {
   readonly kind: Kind;
+  readonly options: WatchOptions<KubeObject>;
   readonly table: Table<KubeObject>;
   readonly informer: Informer;
 }
@@ -65,9 +66,14 @@ export class Cache {
         table.put(keyOf(stored), undefined);
       },
     });
-    this.#watched.set(typeKey(kind), { kind, table, informer });
+    this.#watched.set(typeKey(kind), { kind, options, table, informer });
     if (this.#isStarted) informer.start();
     return this.tableOf<T>(kind)!;
+  }
+
+  /** All that is watched. The manager's rights to read are derived from this. */
+  watches(): Pick<Watched, 'kind' | 'options'>[] {
+    return [...this.#watched.values()];
   }
 
   tableOf<T extends KubeObject>(type: Typed): Table<T> | undefined {

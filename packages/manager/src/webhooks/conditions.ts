@@ -27,8 +27,8 @@ function asksForQueue(side: Side, { manageJobsWithoutQueueName }: Configuration)
 /** A Pod of a job that runs already. It must be created even while the manager is down. */
 export function isPodOfSuspendedKind(adapter: Adapter, adapters: readonly Adapter[]): string {
   const parents = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => typeKey(kind));
-  if (adapter.heldBy === 'suspend' || parents.length === 0) return 'false';
-  const isParent = `has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ${literal(parents)}`;
+  if (adapter.heldBy === 'suspend') return 'false';
+  const isParent = `has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ${literal(parents.sort())}`;
   return `(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, ${isParent}))`;
 }
 

@@ -7,6 +7,7 @@ import {
   type ResourceType,
 } from '@sluice/api';
 import { groupOf, type Adapter } from '@sluice/core';
+import { namesOf } from '../install/names.ts';
 import { changesCoreObject, changesQueuedJob, isPodOfSuspendedKind, mustBeHeld, notByManager } from './conditions.ts';
 import { versionOf, webhookPath } from './paths.ts';
 
@@ -21,7 +22,7 @@ export interface WebhookTarget {
 }
 
 export interface WebhookConfiguration extends KubeObject {
-  readonly webhooks: object[];
+  readonly webhooks?: object[];
 }
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -106,16 +107,19 @@ function configurationOf(
   return { apiVersion: type.apiVersion, kind: type.kind, metadata: { name }, webhooks };
 }
 
-/** The two configurations that are installed with the manager. While it is down, they refuse only what it would manage. */
+export const DEFAULT_QUEUES_CONFIGURATION = 'sluice-default-queue-webhook-configuration';
+
+/** The configurations that are installed with the manager. While it is down, they refuse only what it would manage. */
 export function webhookConfigurations(target: WebhookTarget): WebhookConfiguration[] {
   const entries = Object.groupBy(entriesOf(target), ({ verb }) => verb);
+  const names = namesOf(target.configuration);
   return [
-    configurationOf(MUTATING, 'kueue-mutating-webhook-configuration', target, entries.mutate ?? []),
-    configurationOf(VALIDATING, 'kueue-validating-webhook-configuration', target, entries.validate ?? []),
+    configurationOf(MUTATING, names.mutatingWebhooks, target, entries.mutate ?? []),
+    configurationOf(VALIDATING, names.validatingWebhooks, target, entries.validate ?? []),
+    // Installed empty, so that it goes with the installation and the manager needs no right to create webhooks.
+    { apiVersion: API_VERSION, kind: MUTATING.kind, metadata: { name: DEFAULT_QUEUES_CONFIGURATION } },
   ];
 }
-
-export const DEFAULT_QUEUES_CONFIGURATION = 'sluice-default-queue-webhook-configuration';
 
 /**
  * In a namespace with a `default` LocalQueue every job is queued, which no fixed selector can say. The leader keeps this

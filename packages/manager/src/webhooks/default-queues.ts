@@ -1,31 +1,50 @@
 import { hash } from 'node:crypto';
-import { KubeObject, kinds, type LocalQueue } from '@sluice/api';
-import { NOTHING, create, remove, update, withAnnotations, type Index } from '@sluice/core';
+import { ObjectMeta, kinds, looseObject, type KubeObject, type LocalQueue } from '@sluice/api';
+import { NOTHING, update, withAnnotations, type Index } from '@sluice/core';
+import { z } from 'zod';
+import { namesOf } from '../install/names.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, defaultQueueWebhooks, type WebhookTarget } from './configurations.ts';
+import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, defaultQueueWebhooks } from './configurations.ts';
 
 /** The API server fills in defaults, so the stored webhooks are compared by a digest of what was asked for. */
 const DIGEST = 'sluice.dev/webhooks-digest';
 
+const ClientConfig = looseObject({ url: z.string().optional(), service: looseObject({}).optional() });
+const schema = looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: ObjectMeta,
+  webhooks: z.array(looseObject({ clientConfig: ClientConfig })).optional(),
+});
+
 const byName: Index<LocalQueue> = ({ metadata }) => (metadata.name === 'default' ? ['default'] : []);
 
-/** Keeps the webhooks that fail closed in the namespaces that have a `default` LocalQueue. Returns a way to refresh them. */
-export function guardDefaultQueues({ cache, planner }: Runtime, target: WebhookTarget): () => void {
-  const kind = { ...MUTATING, schema: KubeObject };
-  cache.watch(kind, { fieldSelector: `metadata.name=${DEFAULT_QUEUES_CONFIGURATION}` });
+function withPath(model: z.infer<typeof ClientConfig>, path: string): object {
+  if (model.url) return { ...model, url: new URL(path, model.url).href };
+  return { ...model, service: { ...model.service, path } };
+}
+
+/** Keeps the webhooks that fail closed in the namespaces that have a `default` LocalQueue. */
+export function guardDefaultQueues({ cache, planner, configuration, adapters }: Runtime, username: string): void {
+  const kind = { ...MUTATING, schema };
+  cache.watch(kind);
   const touch = planner.add('default-queues', {
     plan(name, { cluster }) {
-      const namespaces = cluster.list(kinds.LocalQueue, byName, 'default').map(({ metadata }) => metadata.namespace!);
       const stored = cluster.get(kind, name);
-      if (namespaces.length === 0) return { effects: stored ? remove(stored) : [] };
-      const wanted = defaultQueueWebhooks(target, namespaces.sort());
-      const digest = { [DIGEST]: hash('sha256', JSON.stringify(wanted)) };
-      if (!stored) return { effects: create(withAnnotations(wanted, digest)) };
-      if (stored.metadata.annotations?.[DIGEST] === digest[DIGEST]) return NOTHING;
-      return { effects: update(stored, withAnnotations({ ...wanted, metadata: stored.metadata }, digest)) };
+      // They reach us as the installed webhooks do, so they follow any change of address or authority.
+      const model = cluster.get(kind, namesOf(configuration).mutatingWebhooks)?.webhooks?.[0]?.clientConfig;
+      if (!stored || !model) return NOTHING;
+      const namespaces = cluster.list(kinds.LocalQueue, byName, 'default').map(({ metadata }) => metadata.namespace!);
+      const clientConfig = (path: string): object => withPath(model, path);
+      const { webhooks = [] } = defaultQueueWebhooks(
+        { configuration, adapters, username, clientConfig },
+        namespaces.sort(),
+      );
+      const digest = webhooks.length > 0 ? hash('sha256', JSON.stringify(webhooks)) : undefined;
+      const isInPlace = (stored.webhooks?.length ?? 0) === webhooks.length;
+      if (isInPlace && stored.metadata.annotations?.[DIGEST] === digest) return NOTHING;
+      return { effects: update<KubeObject>(stored, withAnnotations({ ...stored, webhooks }, { [DIGEST]: digest })) };
     },
   });
-  const refresh = (): void => touch(DEFAULT_QUEUES_CONFIGURATION);
-  refresh();
-  return refresh;
+  touch(DEFAULT_QUEUES_CONFIGURATION);
 }

@@ -1,44 +1,43 @@
-import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
-import { join } from 'node:path';
-import { InputError, type Configuration } from '@sluice/api';
-import { createAuthority, issueCertificate, messageOf, type KeyPair } from '@sluice/kube';
+import { Certificate, selfIssued } from '../certificates/certificate.ts';
+import { certificateInFiles } from '../certificates/files.ts';
+import { CertificateKeeper } from '../certificates/keeper.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 
-/** How the API server reaches the webhooks, and what it trusts there. */
+/** Where Kueue's chart mounts the certificates that cert-manager makes for the other two servers. */
+const MOUNTED = { metrics: '/etc/kueue/metrics/certs', visibility: '/visibility' };
+
+/** How the API server reaches the manager, and what it trusts there. */
 export interface Endpoint {
-  readonly certificate: KeyPair;
-  clientConfig(path: string): object;
+  /** That of the webhook server. */
+  readonly certificate: Certificate;
+  certificateOf(server: keyof typeof MOUNTED): Promise<Certificate>;
+  /** Set where it is for the manager to install its webhooks. */
+  readonly clientConfig?: (path: string) => object;
 }
 
 /** On this machine, under an authority that lasts as long as the process. */
-export async function localEndpoint({ webhook }: Configuration): Promise<Endpoint> {
+export async function localEndpoint({ configuration: { webhook } }: Runtime): Promise<Endpoint> {
   const host = !webhook.host || webhook.host === '0.0.0.0' || webhook.host === '::' ? '127.0.0.1' : webhook.host;
-  const authority = await createAuthority();
-  const caBundle = Buffer.from(authority.cert).toString('base64');
+  const certificate = new Certificate(await selfIssued([host, 'localhost']));
+  const caBundle = Buffer.from(certificate.current.authorities).toString('base64');
   const origin = `https://${isIPv6(host) ? `[${host}]` : host}:${webhook.port}`;
   return {
-    certificate: await issueCertificate(authority, { hosts: [host, 'localhost'] }),
+    certificate,
+    certificateOf: async () => certificate,
     clientConfig: (path) => ({ url: origin + path, caBundle }),
   };
 }
 
-/** Behind the installed Service, with the certificate that is mounted in `webhook.certDir`. */
-export async function serviceEndpoint({
-  webhook,
-  namespace,
-  internalCertManagement,
-}: Configuration): Promise<Endpoint> {
-  const read = (file: string): Promise<string> =>
-    readFile(join(webhook.certDir, file), 'utf8').catch((error: unknown) => {
-      throw new InputError(`webhook.certDir: ${messageOf(error)}. Outside a cluster, use "sluice run --local".`);
-    });
-  const [cert, key, authority] = [await read('tls.crt'), await read('tls.key'), await read('ca.crt')];
-  const caBundle = Buffer.from(authority).toString('base64');
+/** Behind the installed Service, with the built-in authority's certificate or those that are mounted. */
+export async function serviceEndpoint(runtime: Runtime): Promise<Endpoint> {
+  const { webhook, internalCertManagement } = runtime.configuration;
+  const isBuiltIn = internalCertManagement.enable;
+  const certificate = await (isBuiltIn
+    ? new CertificateKeeper(runtime).start()
+    : certificateInFiles(webhook.certDir, runtime));
   return {
-    certificate: { cert, key },
-    clientConfig: (path) => ({
-      service: { namespace, name: internalCertManagement.webhookServiceName, path },
-      caBundle,
-    }),
+    certificate,
+    certificateOf: async (server) => (isBuiltIn ? certificate : certificateInFiles(MOUNTED[server], runtime)),
   };
 }

@@ -1,0 +1,79 @@
+// All that the manager may do. What it reads follows from what it watches; what it writes is listed here.
+import { kinds, type Configuration, type ResourceType } from '@sluice/api';
+import { groupOf, type Adapter, type PolicyRule } from '@sluice/core';
+import { silentLog, type Clock, type Transport } from '@sluice/kube';
+import { Controller, type ControllerOptions } from '../controller.ts';
+import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';
+import { namesOf } from './names.ts';
+
+export type Installation = Pick<ControllerOptions, 'configuration' | 'adapters' | 'intermediateKinds'>;
+
+export interface Rule extends PolicyRule {
+  readonly resourceNames?: readonly string[];
+}
+
+type Resource = Pick<ResourceType, 'apiVersion' | 'plural'>;
+
+const READ = ['get', 'list', 'watch'];
+
+const resource = (apiVersion: string, plural: string): Resource => ({ apiVersion, plural });
+const part = ({ apiVersion, plural }: Resource, name: string): Resource => resource(apiVersion, `${plural}/${name}`);
+
+function may(verbs: readonly string[], { apiVersion, plural }: Resource, ...names: string[]): Rule {
+  const resourceNames = names.length > 0 ? names : undefined;
+  return { apiGroups: [groupOf(apiVersion)], resources: [plural], resourceNames, verbs };
+}
+
+/** Some clusters demand this of whoever makes an object block its owner's deletion. */
+const mayOwn = (type: Resource): Rule => may(['update'], part(type, 'finalizers'));
+
+function writes(configuration: Configuration): Rule[] {
+  const names = namesOf(configuration);
+  return [
+    may(['create', 'patch'], resource('v1', 'events')),
+    may(['create', 'patch', 'delete'], kinds.Workload),
+    ...[kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.Cohort].map((type) =>
+      may(['patch'], part(type, 'status')),
+    ),
+    // For the finalizer that keeps them while they are in use.
+    ...[kinds.ClusterQueue, kinds.ResourceFlavor, kinds.AdmissionCheck].map((type) => may(['patch'], type)),
+
+    may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
+    may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),
+
+    may(READ, MUTATING),
+    may(['patch'], MUTATING, DEFAULT_QUEUES_CONFIGURATION),
+    may(['update'], MUTATING, names.mutatingWebhooks),
+    may([...READ, 'update'], VALIDATING, names.validatingWebhooks),
+  ];
+}
+
+function adapterWrites({ kind, rules = [] }: Adapter): Rule[] {
+  return [may(['patch'], kind), mayOwn(kind), ...rules];
+}
+
+const noTransport: Transport = { request: () => new Promise(() => {}), watch: () => new Promise(() => {}) };
+const stoppedClock: Clock = { now: () => 0, monotonic: () => 0, after: () => () => {}, soon() {} };
+
+/** The rules of the manager's ClusterRole. */
+export function clusterRules(installation: Installation): Rule[] {
+  const idle = { transport: noTransport, clock: stoppedClock, random: () => 0, log: silentLog };
+  const { cache, adapters, configuration } = new Controller({ ...installation, ...idle }).runtime;
+  return [
+    ...cache.watches().map(({ kind }) => may(READ, kind)),
+    ...(installation.intermediateKinds ?? []).map((type) => may(['get'], type)),
+    ...writes(configuration),
+    ...adapters.flatMap(adapterWrites),
+  ];
+}
+
+/** What it may do in its own namespace. */
+export function namespaceRules({ configuration }: Installation): Rule[] {
+  return [may([...READ, 'update'], resource('v1', 'secrets'), configuration.internalCertManagement.webhookSecretName)];
+}
+
+export function leaseRules({ configuration }: Installation): Rule[] {
+  const lease = resource('coordination.k8s.io/v1', 'leases');
+  // A creation cannot be limited to a name.
+  return [may(['create'], lease), may([...READ, 'update'], lease, configuration.leaderElection.resourceName)];
+}
