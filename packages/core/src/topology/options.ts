@@ -1,0 +1,25 @@
+import type { Configuration } from '@sluice/api';
+
+export interface TopologyOptions {
+  /** Off, a flavor's `topologyName` means nothing. */
+  readonly enabled: boolean;
+  readonly balanced: boolean;
+  readonly preferredAffinity: boolean;
+  /** How many nodes of one Workload may await replacement at once. With 0, failures are ignored. */
+  readonly maxFailedNodes: number;
+  /** Whether a Workload is evicted when a failed node has no spare. Otherwise it waits for one. */
+  readonly failFast: boolean;
+  /** Whether a taint can fail a node after admission. */
+  readonly replaceOnTaints: boolean;
+}
+
+export function topologyOptions({ featureGates: gates }: Configuration): TopologyOptions {
+  return {
+    enabled: gates.TopologyAwareScheduling,
+    balanced: gates.TASBalancedPlacement,
+    preferredAffinity: gates.TASRespectNodeAffinityPreferred,
+    maxFailedNodes: !gates.TASFailedNodeReplacement ? 0 : gates.TASReplaceMultipleFailedNodes ? 8 : 1,
+    failFast: gates.TASFailedNodeReplacementFailFast,
+    replaceOnTaints: gates.TASFailedNodeReplacement && gates.TASReplaceNodeOnNodeTaints,
+  };
+}

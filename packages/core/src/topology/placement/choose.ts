@@ -1,0 +1,74 @@
+import { balance } from './balance.ts';
+import { sliceCount, type Demand } from './demand.ts';
+import { fill, leaderHostIn, leaderOrder, plainOrder, wholeLoad, type Opening, type Share } from './fill.ts';
+import { domainsAt, levelOf, type Capacity } from './measure.ts';
+
+/** What each of the chosen domains of the slice level takes. */
+export type Choice = readonly Share[];
+
+/** Chooses the domains for a demand, if it fits. */
+export function choose(root: Capacity, demand: Demand, balanced: boolean): Choice | undefined {
+  for (const { shares, scope } of openings(root, demand, balanced)) {
+    const choice = withShortSlice(narrow(shares, demand), scope, demand);
+    if (choice) return choice;
+  }
+  return undefined;
+}
+
+/** The best first. Any but the first is needed only where a short slice finds no room. */
+function* openings(root: Capacity, demand: Demand, balanced: boolean): Generator<Opening> {
+  const { mode } = demand;
+  const load = wholeLoad(demand);
+  const covers = (capacity: Capacity): boolean =>
+    capacity.hostsLeader && capacity.slicesWithLeader >= sliceCount(demand);
+  if (!covers(root)) return;
+  const even = balanced && mode === 'preferred' && balance(root, demand);
+  if (even) yield even;
+
+  const top = mode === 'preferred' ? 0 : demand.level;
+  for (let level = demand.level; level >= top; level--) {
+    const hosts = domainsAt(root, level).filter(({ hostsLeader }) => hostsLeader);
+    // A request that may widen does so sooner than leave the nodes that it prefers.
+    const leastScore = mode === 'preferred' ? hosts.reduce((most, { score }) => Math.max(most, score), 0) : 0;
+    const covering = hosts.filter((capacity) => covers(capacity) && capacity.score >= leastScore);
+    for (const capacity of tightestFirst(covering, demand)) yield { shares: [{ capacity, ...load }], scope: capacity };
+  }
+  if (mode !== 'required') yield { shares: spread(domainsAt(root, top), demand), scope: root };
+}
+
+function* tightestFirst(list: readonly Capacity[], demand: Demand): Generator<Capacity> {
+  if (list.length === 0) return;
+  const order = leaderOrder(demand, 1);
+  yield list.reduce((best, other) => (order(other, best) < 0 ? other : best));
+  yield* list.toSorted(order).slice(1);
+}
+
+function spread(domains: readonly Capacity[], demand: Demand): Share[] {
+  const load = wholeLoad(demand);
+  const host = demand.leader && leaderHostIn(domains.toSorted(leaderOrder(demand)), load.pods, demand);
+  const others = domains.filter((other) => other !== host).sort(plainOrder(demand));
+  return fill(host ? [host, ...others] : others, load, demand);
+}
+
+/** Descends to the slice level. At each step the children of all chosen domains compete for the whole load. */
+function narrow(shares: readonly Share[], demand: Demand): readonly Share[] {
+  if (levelOf(shares[0]!.capacity) >= demand.slice.level) return shares;
+  const children = shares.flatMap(({ capacity }) => capacity.children);
+  return narrow(fill(children.sort(plainOrder(demand)), wholeLoad(demand), demand), demand);
+}
+
+/** Adds the Pods beyond whole slices to the tightest domain that holds them all, by preference one already in use. */
+function withShortSlice(shares: readonly Share[], scope: Capacity, demand: Demand): Choice | undefined {
+  const short = demand.workers.count % demand.slice.size;
+  if (short === 0) return shares;
+  const used = new Set(shares.map(({ capacity }) => capacity.domain));
+  const unused = domainsAt(scope, demand.slice.level)
+    .filter(({ domain }) => !used.has(domain))
+    .map((capacity): Share => ({ capacity, pods: 0, hasLeader: false }));
+  const spare = ({ capacity, pods, hasLeader }: Share): number =>
+    (hasLeader ? capacity.podsWithLeader : capacity.pods) - pods;
+  const tightest = (list: readonly Share[]): Share | undefined =>
+    list.filter((share) => spare(share) >= short).sort((a, b) => spare(a) - spare(b))[0];
+  const home = tightest(shares) ?? tightest(unused);
+  return home && [...shares.filter((share) => share !== home), { ...home, pods: home.pods + short }];
+}

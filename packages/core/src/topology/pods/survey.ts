@@ -1,0 +1,107 @@
+import { Keys, findCondition, isTrue, keyOf, timestamp, type Pod, type Toleration, type Workload } from '@sluice/api';
+import { warning, type Effect, type Notice } from '../../plan/effects.ts';
+import { unlessEmpty } from '../../plan/json.ts';
+import { controllerOf } from '../../plan/metadata.ts';
+import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
+import type { TopologyOptions } from '../options.ts';
+import { placedSetsOf, updatesFor } from '../placed.ts';
+import { healthOf, lossesOf, strandedPods, type Exposure, type Health, type Losses } from '../repair/failures.ts';
+import type { NodeFacts } from '../room/nodes.ts';
+import { hasEnded } from '../room/pods.ts';
+import { impliedOffset } from './ranks.ts';
+import { hasBadOffset, isWaiting, leafOf, seat, targetOf, versionOf, type Party, type Promises } from './seating.ts';
+
+/** What a survey reads besides the Workload and its Pods. */
+export interface Surroundings {
+  readonly options: TopologyOptions;
+  nodeAt(hostname: string): NodeFacts | undefined;
+  tolerationsOf(flavor: string): readonly Toleration[];
+}
+
+/** How the Pods of an admitted Workload stand towards its places. */
+export interface Survey {
+  /** The Pods that are to be ungated or failed, each with the way to work out its write. */
+  readonly due: ReadonlyMap<Pod, (now: number) => Effect>;
+  /** To be handed to the next survey. */
+  readonly promises: Promises;
+  readonly losses: Losses;
+  readonly warnings: readonly Notice[];
+}
+
+/** Of the Workloads of one lineage, the one whose places count. For a moment an elastic job has two that are admitted. */
+export function workloadInCharge(workloads: readonly Workload[]): Workload | undefined {
+  const admitted = workloads.filter((workload) => isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'));
+  const replaced = new Set(admitted.map(({ metadata }) => metadata.annotations?.[Keys.workloadSliceReplacementFor]));
+  return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isTrue(workload, 'Evicted'));
+}
+
+export function survey(workload: Workload, pods: readonly Pod[], before: Promises, around: Surroundings): Survey {
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
+  const since = Date.parse(findCondition(workload, 'Admitted')!.lastTransitionTime);
+  const listed = new Set(workload.status?.unhealthyNodes?.map(({ name }) => name));
+  const due = new Map<Pod, (now: number) => Effect>();
+  const promises = new Map<string, string>();
+  const exposures: Exposure[] = [];
+
+  for (const { podSet, layout, flavors } of placedSetsOf(workload)) {
+    if (!podSet) continue;
+    const offset = impliedOffset(podSet, workload.spec.podSets);
+    const party: Party = { podSet, layout, pods: byPodSet.get(podSet.name) ?? [], offset, since };
+    const tolerations = [
+      ...[podSet.template.spec, ...updatesFor(workload, podSet.name)].flatMap((source) => source?.tolerations ?? []),
+      ...flavors.flatMap((flavor) => around.tolerationsOf(flavor)),
+    ];
+    const isWatched = endsAtHost(layout.levels) && around.options.maxFailedNodes > 0;
+    const health = (hostname: string): Health => healthOf(around.nodeAt(hostname), tolerations, around.options);
+    const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'sound');
+
+    let unseated = party.pods.filter(isWaiting).length;
+    for (const [pod, stop] of seat(party, before, isClosed)) {
+      promises.set(versionOf(pod), leafOf(stop));
+      if (isClosed(leafOf(stop))) continue;
+      due.set(pod, () => ungate(pod, layout, stop));
+      unseated--;
+    }
+    if (!isWatched) continue;
+    const exposure = { party, healthOf: health, isShort: unseated > 0 };
+    for (const pod of strandedPods(exposure)) due.set(pod, (now) => fail(pod, targetOf(pod, layout), now));
+    exposures.push(exposure);
+  }
+
+  // A Pod that is its own job has no successor, so once it has left the gate no other node could serve it.
+  const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
+  const misnumbered = live.find(hasBadOffset);
+  const problem = `No Pod of its pod set can be placed: the annotation ${Keys.podIndexOffset} is not a whole number`;
+  return {
+    due,
+    promises,
+    losses: lossesOf(canMove ? exposures : []),
+    warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],
+  };
+}
+
+function ungate(pod: Pod, { levels }: Layout, { values }: Stop): Effect {
+  const pins = Object.fromEntries(levels.map((level, i) => [level, values[i]!]));
+  const schedulingGates = unlessEmpty(pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.topologyGate));
+  const next: Pod = {
+    ...pod,
+    spec: { ...pod.spec, schedulingGates, nodeSelector: { ...pod.spec.nodeSelector, ...pins } },
+  };
+  return { verb: 'update', object: pod, next };
+}
+
+/** A node selector cannot be changed, so the Pod has to end for its controller to make another. */
+function fail(pod: Pod, hostname: string, now: number): Effect {
+  const message = `The Pod is pinned to node ${hostname}, which can no longer take it`;
+  const terminated = {
+    type: 'TerminatedByKueue',
+    status: 'True',
+    reason: 'UnschedulableOnAssignedNode',
+    message,
+    lastTransitionTime: timestamp(now),
+  };
+  const others = pod.status?.conditions?.filter(({ type }) => type !== terminated.type) ?? [];
+  const next: Pod = { ...pod, status: { ...pod.status, phase: 'Failed', conditions: [...others, terminated] } };
+  return { verb: 'updateStatus', object: pod, next, notices: [warning(pod, 'PodTerminatedByKueue', message)] };
+}

@@ -1,0 +1,61 @@
+import { meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
+import { describeTaint, type NodeFacts } from './nodes.ts';
+import type { Host } from './tree.ts';
+
+/** What a Pod asks of a node, besides room. */
+export interface NodeFilter {
+  readonly tolerations: readonly Toleration[];
+  readonly nodeSelector: Readonly<Record<string, string>>;
+  readonly required: readonly NodeSelectorTerm[] | undefined;
+  readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
+}
+
+/** How much the Pod prefers a node, from 0, or `EXCLUDED`. */
+export type Scorer = (host: Host) => number;
+
+export const EXCLUDED = -1;
+const UNKNOWN = -2;
+const MAX_FILTERS = 64;
+
+/** Why the filter rules the node out, if it does. */
+export function exclusionOf(node: NodeFacts, { tolerations, nodeSelector, required }: NodeFilter): string | undefined {
+  const taint = node.taints.find((candidate) => !tolerates(tolerations, candidate));
+  if (taint) return `the taint ${describeTaint(taint)}`;
+  if (Object.entries(nodeSelector).some(([key, value]) => node.labels[key] !== value)) return 'the node selector';
+  return required && !required.some((term) => matchesTerm(term, node)) ? 'node affinity' : undefined;
+}
+
+/** Remembers, for the filters used last, what each made of each node. */
+export class Eligibility {
+  readonly #scores = new Map<string, Int32Array>();
+
+  /** The result is good until the next node is added. */
+  scorer(filter: NodeFilter, rows: number): Scorer {
+    const key = JSON.stringify(filter);
+    const known = this.#scores.get(key);
+    const scores = known && known.length >= rows ? known : new Int32Array(2 * rows).fill(UNKNOWN);
+    this.#scores.delete(key);
+    this.#scores.set(key, scores);
+    if (this.#scores.size > MAX_FILTERS) this.#scores.delete(this.#scores.keys().next().value!);
+    return ({ facts, row }) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(facts, filter)) : scores[row]!);
+  }
+
+  forget(row: number): void {
+    for (const scores of this.#scores.values()) scores[row] = UNKNOWN;
+  }
+}
+
+function scoreOf(node: NodeFacts, filter: NodeFilter): number {
+  if (exclusionOf(node, filter)) return EXCLUDED;
+  const matched = filter.preferred.filter(({ preference }) => matchesTerm(preference, node));
+  return matched.reduce((sum, { weight }) => sum + Math.max(0, weight), 0);
+}
+
+/** As for kube-scheduler, a term that tests nothing matches no node. */
+function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeFacts): boolean {
+  return (
+    matchExpressions.length + matchFields.length > 0 &&
+    matchExpressions.every((requirement) => meetsRequirement(requirement, node.labels)) &&
+    matchFields.every((requirement) => meetsRequirement(requirement, { 'metadata.name': node.name }))
+  );
+}

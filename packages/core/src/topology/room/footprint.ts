@@ -1,0 +1,25 @@
+import { endsAtHost, type Layout } from '../assignment.ts';
+import type { Amounts } from '../../requests/amounts.ts';
+
+/** The room that one pod set takes. */
+export interface Tenancy {
+  readonly podSet: string;
+  readonly flavor: string;
+  readonly layout: Layout;
+  /** The size of each Pod. */
+  readonly size: Amounts;
+}
+
+/** The room that one Workload takes. */
+export type Footprint = readonly Tenancy[];
+
+/** What a leaf's room is booked under. A host is the same to every flavor; a wider leaf belongs to one. */
+export function siteOf(flavor: string, levels: readonly string[], values: readonly string[]): string {
+  return endsAtHost(levels) ? values.at(-1)! : `${flavor}/${values.join('/')}`;
+}
+
+export function forEachSite(footprint: Footprint, visit: (site: string, size: Amounts, pods: number) => void): void {
+  for (const { flavor, layout, size } of footprint) {
+    for (const { values, count } of layout.stops) visit(siteOf(flavor, layout.levels, values), size, count);
+  }
+}

@@ -1,0 +1,43 @@
+import { forEachSite, type Footprint } from './footprint.ts';
+import type { Account, RoomView } from './ledger.ts';
+
+/** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
+export class Trial implements RoomView {
+  readonly #base: RoomView;
+  readonly #changed = new Map<string, Float64Array>();
+
+  constructor(base: RoomView) {
+    this.#base = base;
+  }
+
+  column(resource: string): Float64Array {
+    return this.#changed.get(resource) ?? this.#base.column(resource);
+  }
+
+  accountsAt(site: string): readonly Account[] {
+    return this.#base.accountsAt(site);
+  }
+
+  add(footprint: Footprint): void {
+    this.#charge(footprint, 1);
+  }
+
+  remove(footprint: Footprint): void {
+    this.#charge(footprint, -1);
+  }
+
+  #charge(footprint: Footprint, sign: number): void {
+    forEachSite(footprint, (site, size, pods) => {
+      for (const [resource, amount] of size) {
+        const column = this.#changed.get(resource) ?? this.#copy(resource);
+        for (const { row } of this.accountsAt(site)) column[row]! -= sign * pods * Number(amount);
+      }
+    });
+  }
+
+  #copy(resource: string): Float64Array {
+    const column = this.#base.column(resource).slice();
+    this.#changed.set(resource, column);
+    return column;
+  }
+}

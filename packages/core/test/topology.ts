@@ -1,0 +1,101 @@
+// Nodes and pod sets in a few characters, for the tests of topology.
+import { HOSTNAME_LABEL, Node, PodSet, Workload, defaultConfiguration } from '@sluice/api';
+import { writeAssignment } from '../src/topology/assignment.ts';
+import { topologyOptions } from '../src/topology/options.ts';
+import { describeFailure } from '../src/topology/placement/failure.ts';
+import { place } from '../src/topology/placement/place.ts';
+import { nodeFactsOf } from '../src/topology/room/nodes.ts';
+import { podSize } from '../src/topology/room/pods.ts';
+import { Room } from '../src/topology/room/room.ts';
+
+export const [BLOCK, RACK, HOST] = ['block', 'rack', HOSTNAME_LABEL];
+export const LEVELS = [BLOCK, RACK, HOST];
+export const OPTIONS = topologyOptions(defaultConfiguration());
+
+/** From 'block/rack/name', and its CPUs or { labels, taints, ready, cordoned, ...allocatable }. */
+export function node(path, traits) {
+  const [block, rack, name] = path.split('/');
+  const { labels, taints, ready = 'True', cordoned, ...rest } = typeof traits === 'object' ? traits : { cpu: traits };
+  return Node.parse({
+    apiVersion: 'v1',
+    kind: 'Node',
+    metadata: { name, labels: { [BLOCK]: block, [RACK]: rack, [HOST]: name, ...labels } },
+    spec: { taints, unschedulable: cordoned },
+    status: { allocatable: { pods: 110, ...rest }, conditions: ready ? [{ type: 'Ready', status: ready }] : [] },
+  });
+}
+
+export const treeSpec = (flavor, levels = LEVELS, rest = {}) => ({
+  flavor,
+  levels,
+  nodeLabels: {},
+  tolerations: [],
+  ...rest,
+});
+
+/** The nodes, under the flavor 'tas'. */
+export function roomOf(nodes, levels = LEVELS) {
+  const room = new Room();
+  room.setFlavor('tas', treeSpec('tas', levels));
+  for (const [path, traits] of Object.entries(nodes)) room.setNode(path.split('/')[2], nodeFactsOf(node(path, traits)));
+  return room;
+}
+
+export const podSpec = (requests, spec = {}) => ({ containers: [{ name: 'main', resources: { requests } }], ...spec });
+
+export const podSet = (count, topologyRequest, { name = 'main', requests = { cpu: 1 }, ...spec } = {}) =>
+  PodSet.parse({ name, count, topologyRequest, template: { spec: podSpec(requests, spec) } });
+
+export const slices = (level, size) => ({ podSetSliceRequiredTopology: level, podSetSliceSize: size });
+export const layers = (...pairs) => ({
+  podsetSliceRequiredTopologyConstraints: pairs.map(([topology, size]) => ({ topology, size })),
+});
+
+export const applicantOf = (set, flavor = 'tas') => ({
+  podSet: set,
+  count: set.count,
+  flavor,
+  size: podSize(set.template.spec),
+  updates: [],
+});
+
+/** A layout as 'a:2 b:1', and back. */
+export const spelled = ({ stops }) => stops.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
+export const layoutFrom = (text, levels = [HOST]) => ({
+  levels,
+  stops: text.split(' ').map((stop) => ({ values: stop.split(':')[0].split('/'), count: Number(stop.split(':')[1]) })),
+});
+
+/** Each pod set's layout, as 'a:1 | b:2', or why there is none. */
+export function placed(room, podSets, options = {}) {
+  const applicants = podSets.map((set) => applicantOf(set));
+  const result = place(applicants, { room, view: room.free, options: { ...OPTIONS, ...options } });
+  return 'explain' in result
+    ? describeFailure(result.explain())
+    : result.tenancies.map(({ layout }) => spelled(layout)).join(' | ');
+}
+
+export const ADMITTED_AT = '2026-01-01T00:10:00Z';
+
+/** The admitted Workload 'ns/train', from pairs of a pod set and its layout. */
+export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = {}) {
+  const holds = (type) => ({ type, status: 'True', reason: type, message: '', lastTransitionTime: ADMITTED_AT });
+  const podSetAssignments = pairs.map(([{ name, count }, text]) => ({
+    name,
+    count,
+    flavors: { cpu: 'tas' },
+    resourceUsage: { cpu: String(count) },
+    topologyAssignment: writeAssignment(layoutFrom(text, levels)),
+  }));
+  return Workload.parse({
+    apiVersion: 'kueue.x-k8s.io/v1beta2',
+    kind: 'Workload',
+    metadata: { namespace: 'ns', name: 'train', uid: 'train', creationTimestamp: ADMITTED_AT, ...metadata },
+    spec: { queueName: 'main', podSets: pairs.map(([set]) => set) },
+    status: {
+      conditions: [holds('QuotaReserved'), holds('Admitted')],
+      admission: { clusterQueue: 'main', podSetAssignments },
+      ...status,
+    },
+  });
+}
