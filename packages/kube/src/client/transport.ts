@@ -9,6 +9,8 @@ export interface ApiRequest {
   /** Sent as JSON. */
   body?: unknown;
   contentType?: string;
+  /** Asks for another form of JSON, such as a Table. */
+  accept?: string;
   /** How long the server may work on the request. The transport gives up shortly after that. */
   timeoutMs?: number;
   /** Uses a connection of its own and skips the rate limit, so that no backlog can delay it. For the Lease. */

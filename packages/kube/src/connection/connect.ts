@@ -4,7 +4,7 @@ import type { Transport } from '../client/transport.ts';
 import { messageOf } from '../runtime/log.ts';
 import { RateLimit } from '../runtime/rate-limit.ts';
 import { Credentials } from './credentials.ts';
-import { KubeconfigError, loadTarget } from './kubeconfig.ts';
+import { KubeconfigError, loadTarget, type Overrides } from './kubeconfig.ts';
 
 export interface ConnectOptions {
   /** By default `$KUBECONFIG`, `~/.kube/config` or the Pod's service account. */
@@ -14,6 +14,9 @@ export interface ConnectOptions {
   qps?: number;
   burst?: number;
   userAgent?: string;
+  overrides?: Overrides;
+  /** Sent with every request, such as those that impersonate a user. */
+  headers?: Record<string, string | string[]>;
 }
 
 export interface Connection extends Transport {
@@ -26,8 +29,12 @@ export interface Connection extends Transport {
 
 /** Reads the kubeconfig and its credentials, or throws a `KubeconfigError`. The server is not contacted yet. */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
-  const { qps = 0, burst = qps, userAgent = 'sluice' } = options;
-  const { config, cluster, context, namespace, source } = await loadTarget(options.kubeconfig, options.context);
+  const { qps = 0, burst = qps, userAgent = 'sluice', overrides, headers } = options;
+  const { config, cluster, context, namespace, source } = await loadTarget(
+    options.kubeconfig,
+    options.context,
+    overrides,
+  );
   const credentials = new Credentials(config);
   const { tls } = await credentials.get().catch((error: unknown) => {
     throw new KubeconfigError(`${source}: ${messageOf(error)}`);
@@ -41,6 +48,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   const { HttpTransport } = await import('./http-transport.ts');
   const server = new URL(cluster.server);
   const rateLimit = qps > 0 ? new RateLimit(qps, burst) : undefined;
-  const transport = new HttpTransport({ server, proxyUrl: cluster.proxyUrl, userAgent, credentials, rateLimit });
+  const transport = new HttpTransport({
+    server,
+    proxyUrl: cluster.proxyUrl,
+    userAgent,
+    headers,
+    credentials,
+    rateLimit,
+  });
   return Object.assign(transport, { server: server.origin + server.pathname.replace(/\/$/, ''), context, namespace });
 }

@@ -11,6 +11,7 @@ export interface HttpOptions {
   server: URL;
   proxyUrl: string | undefined;
   userAgent: string;
+  headers?: Record<string, string | string[]> | undefined;
   credentials: Credentials;
   rateLimit: RateLimit | undefined;
 }
@@ -68,9 +69,18 @@ export class HttpTransport implements Transport {
 
   async #send(
     channel: Channel,
-    { method, path, query, body, contentType = 'application/json', signal }: ApiRequest & { signal: AbortSignal },
+    request: ApiRequest & { signal: AbortSignal },
     deadline?: number,
   ): Promise<Dispatcher.ResponseData> {
+    const {
+      method,
+      path,
+      query,
+      body,
+      contentType = 'application/json',
+      accept = 'application/json, */*',
+      signal,
+    } = request;
     const { server, credentials, userAgent } = this.#options;
     const { headers, tls } = await unlessAborted(credentials.get(), signal);
     if (this.#closed) throw new Error('The connection is closed.');
@@ -80,7 +90,7 @@ export class HttpTransport implements Transport {
       origin: server.origin,
       path: server.pathname.replace(/\/$/, '') + withQuery(path, { ...query, timeout }),
       method,
-      headers: { ...headers, accept: 'application/json, */*', 'content-type': contentType, 'user-agent': userAgent },
+      headers: { ...headers, ...this.#options.headers, accept, 'content-type': contentType, 'user-agent': userAgent },
       body: body === undefined ? undefined : JSON.stringify(body),
       signal,
     });

@@ -20,6 +20,19 @@ export interface Target {
   source: string;
 }
 
+/** Settings that outrank the kubeconfig's, named as kubectl's flags are. */
+export interface Overrides {
+  cluster?: string;
+  user?: string;
+  server?: string;
+  token?: string;
+  certificateAuthority?: string;
+  clientCertificate?: string;
+  clientKey?: string;
+  insecureSkipTlsVerify?: boolean;
+  tlsServerName?: string;
+}
+
 interface ExecPlugin {
   apiVersion?: string;
   command?: string;
@@ -27,19 +40,30 @@ interface ExecPlugin {
 }
 
 /** Looks where kubectl does: the given file, `$KUBECONFIG`, `~/.kube/config`, and then the Pod's service account. */
-export async function loadTarget(kubeconfig: string | undefined, contextName: string | undefined): Promise<Target> {
+export async function loadTarget(
+  kubeconfig: string | undefined,
+  contextName: string | undefined,
+  overrides: Overrides = {},
+): Promise<Target> {
   // This import costs more than half a second, so only a command that connects pays for it.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
   const files = kubeconfig ? [kubeconfig] : defaultFiles();
   if (files.length > 0) {
     for (const file of files) mergeInto(config, await load(new KubeConfig(), file));
+  } else if (overrides.server) {
+    return select(config, undefined, '--server', overrides);
   } else if (process.env.KUBERNETES_SERVICE_HOST) {
     config.loadFromCluster();
   } else {
     throw new KubeconfigError('There is no kubeconfig: name one, set KUBECONFIG, or create ~/.kube/config.');
   }
-  return select(config, contextName ?? config.currentContext, files.join(path.delimiter) || 'The service account');
+  return select(
+    config,
+    contextName ?? config.currentContext,
+    files.join(path.delimiter) || 'The service account',
+    overrides,
+  );
 }
 
 function defaultFiles(): string[] {
@@ -92,23 +116,46 @@ function complete(user: User, tokenFile: unknown, directory: string): User {
   return { ...user, exec: { ...exec, command, env } };
 }
 
-function select(config: KubeConfig, name: string | undefined, source: string): Target {
+function select(config: KubeConfig, name: string | undefined, source: string, overrides: Overrides): Target {
   const refusal = (cause: string): Error => new KubeconfigError(`${source}: ${cause}.`);
-  if (!name) throw refusal('current-context is not set');
-  const context = config.getContextObject(name);
-  if (!context) throw refusal(`there is no context named "${name}"`);
-  const cluster = config.getCluster(context.cluster);
-  if (!cluster) throw refusal(`context "${name}" names the cluster "${context.cluster}", which is not defined`);
-  if (context.user && !config.getUser(context.user)) {
-    throw refusal(`context "${name}" names the user "${context.user}", which is not defined`);
-  }
+  if (!name && !overrides.server && !overrides.cluster) throw refusal('current-context is not set');
+  const context = name ? config.getContextObject(name) : undefined;
+  if (name && !context) throw refusal(`there is no context named "${name}"`);
+  const find = <T extends { name: string }>(entries: T[], role: 'cluster' | 'user'): T | undefined => {
+    const wanted = overrides[role] ?? context?.[role];
+    const found = entries.find((entry) => entry.name === wanted);
+    if (found || !wanted) return found;
+    const namer = overrides[role] ? `--${role}` : `context "${name}"`;
+    throw refusal(`${namer} names the ${role} "${wanted}", which is not defined`);
+  };
+  const cluster = overrideCluster(find(config.clusters, 'cluster'), overrides);
+  const user = overrideUser(find(config.users, 'user'), overrides);
   if (!/^https?:$/.test(URL.parse(cluster.server)?.protocol ?? '')) {
     throw refusal(`the server of cluster "${cluster.name}" is not an http or https URL`);
   }
-  // client-node applies a cluster's TLS settings only if there is a user.
-  const user = config.getUser(context.user) ?? { name: 'anonymous' };
-  // It also takes plain HTTP, as `kubectl proxy` serves, only with this flag.
+  // client-node takes plain HTTP, as `kubectl proxy` serves, only with this flag.
   const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
   config.loadFromClusterAndUser({ ...cluster, skipTLSVerify }, user);
-  return { config, cluster, context: name, namespace: context.namespace?.trim() || 'default', source };
+  return { config, cluster, context: name ?? '', namespace: context?.namespace?.trim() || 'default', source };
+}
+
+function overrideCluster(stored: Cluster | undefined, overrides: Overrides): Cluster {
+  const { server, certificateAuthority: caFile, insecureSkipTlsVerify: skipTLSVerify, tlsServerName } = overrides;
+  return {
+    ...(stored ?? { name: server ?? '', server: '', skipTLSVerify: false }),
+    ...(server && { server: server.includes('://') ? server : `https://${server}` }),
+    ...(caFile && { caFile, caData: undefined, skipTLSVerify: false }),
+    ...(skipTLSVerify && { skipTLSVerify }),
+    ...(tlsServerName && { tlsServerName }),
+  };
+}
+
+function overrideUser(stored: User | undefined, { token, clientCertificate, clientKey }: Overrides): User {
+  return {
+    // client-node applies a cluster's TLS settings only if there is a user.
+    ...(stored ?? { name: 'anonymous' }),
+    ...(token && { token, exec: undefined, authProvider: undefined }),
+    ...(clientCertificate && { certFile: clientCertificate, certData: undefined }),
+    ...(clientKey && { keyFile: clientKey, keyData: undefined }),
+  };
 }
