@@ -37,7 +37,7 @@ export {
 } from './kueue/workload-status.ts';
 export { Workload } from './kueue/workload.ts';
 
-export { parseDuration } from './values/duration.ts';
+export { durationOf, parseDuration } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';
 export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';
 export { isEquivalent } from './values/equivalence.ts';

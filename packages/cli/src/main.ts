@@ -1,23 +1,24 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
-import { addRun } from './commands/run.ts';
-import { version } from './version.ts';
-
-// Commands import what they need when they run, so that --help and completion stay quick.
-const program = new Command('sluice').description('Job queueing for Kubernetes.').version(version);
-addRun(program);
-program
-  .command('version')
-  .description('Print the version.')
-  .action(() => console.log(`sluice ${version}`));
+import { withFlagsAfterCommand } from './arguments/flag-order.ts';
+import { createProgram, nameOf } from './program.ts';
+import { harmlessLines } from './terminal/text.ts';
 
 /** These carry a complete message about something that the user can mend. */
-const USER_ERRORS = new Set(['InputError', 'KubeconfigError', 'ApiError']);
+const USER_ERRORS = new Set(['InputError', 'KubeconfigError', 'ApiError', 'SandboxError', 'SetupError']);
 
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+const { name, leadingArguments } = nameOf(process.argv[1]);
+const program = await createProgram(name);
 try {
-  await program.parseAsync();
+  const words = withFlagsAfterCommand(program, [...leadingArguments, ...process.argv.slice(2)]);
+  await program.parseAsync(words, { from: 'user' });
 } catch (error) {
   if (!(error instanceof Error && USER_ERRORS.has(error.name))) throw error;
-  console.error(`sluice: ${error.message}`);
-  process.exitCode = 1;
+  console.error(`${name}: ${harmlessLines(error.message)}`);
+  process.exitCode ||= 1;
 }

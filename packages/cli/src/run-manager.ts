@@ -1,17 +1,14 @@
-import { readFile } from 'node:fs/promises';
 import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
-import { connect, messageOf } from '@sluice/kube';
+import { connect } from '@sluice/kube';
 import { jsonLog, runManager } from '@sluice/manager';
 import type { RunFlags } from './commands/run.ts';
+import { readText } from './files/text.ts';
 import { intermediateKinds, loadAdapters } from './integrations.ts';
 import { version } from './version.ts';
 
 async function readConfiguration({ config, featureGates }: RunFlags): Promise<Configuration> {
   if (config === undefined) return defaultConfiguration({}, { featureGates });
-  const text = await readFile(config, 'utf8').catch((error: unknown) => {
-    throw new InputError(`${config}: ${messageOf(error)}`);
-  });
-  return parseConfiguration(text, config, { featureGates });
+  return parseConfiguration(await readText(config), config, { featureGates });
 }
 
 export async function run(flags: RunFlags): Promise<void> {

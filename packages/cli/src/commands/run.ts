@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 
+import { withExamples } from './help.ts';
+
 export interface RunFlags {
   config?: string;
   kubeconfig?: string;
@@ -10,8 +12,8 @@ export interface RunFlags {
   zapLogLevel?: string;
 }
 
-export function addRun(program: Command): void {
-  program
+export default function addRun(program: Command): void {
+  const command = program
     .command('run')
     .description('Run the manager.')
     .option('--config <file>', "the Configuration file (default: Kueue's defaults)")
@@ -22,4 +24,8 @@ export function addRun(program: Command): void {
     .option('--local', 'run outside the cluster: install the CRDs and roles, and point the webhooks at this machine')
     .option('--take-over', 'with --local, replace an installation that no --local run made')
     .action(async (flags: RunFlags) => (await import('../run-manager.ts')).run(flags));
+  withExamples(command, {
+    'In a Pod, as the chart does': 'run --config /controller_manager_config.yaml',
+    'On this machine, against a test cluster': 'run --local --context kind-test',
+  });
 }

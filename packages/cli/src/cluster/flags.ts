@@ -1,0 +1,54 @@
+import type { Overrides } from '@sluice/kube';
+import { type Command, Option } from 'commander';
+
+import { pathOf } from '../commands/help.ts';
+
+export interface ConnectionFlags extends Overrides {
+  kubeconfig?: string;
+  context?: string;
+  namespace?: string;
+  as?: string;
+  asGroup?: string[];
+  asUid?: string;
+  asUserExtra?: string[];
+  requestTimeout?: string;
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** kubectl's connection flags. Only the everyday ones show in a command's help. */
+export function connectionOptions(): Option[] {
+  const rare = [
+    new Option('--cluster <name>', "the kubeconfig's cluster to use"),
+    new Option('--user <name>', "the kubeconfig's user to use"),
+    new Option('-s, --server <url>', 'the address of the API server'),
+    new Option('--token <token>', 'a bearer token'),
+    new Option('--certificate-authority <file>', "the authority that signed the server's certificate"),
+    new Option('--client-certificate <file>', 'a client certificate'),
+    new Option('--client-key <file>', 'its key'),
+    new Option('--tls-server-name <name>', "the name to expect in the server's certificate"),
+    new Option('--insecure-skip-tls-verify', "do not check the server's certificate"),
+    new Option('--as <user>', 'a user to impersonate'),
+    new Option('--as-group <group>', 'a group to impersonate; may be repeated').argParser(repeated),
+    new Option('--as-uid <uid>', 'a UID to impersonate'),
+    new Option('--as-user-extra <key=value>', 'an extra to impersonate; may be repeated').argParser(repeated),
+    new Option('--request-timeout <duration>', 'how long to wait for each answer, such as 10s (default: 1m)'),
+    new Option('--cache-dir <directory>', 'accepted as kubectl does; nothing is cached'),
+    new Option('--disable-compression', 'accepted as kubectl does; nothing is compressed'),
+  ];
+  return [
+    new Option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG or ~/.kube/config)'),
+    new Option('--context <name>', "the kubeconfig's context to use"),
+    new Option('-n, --namespace <name>', "the namespace (default: the context's)"),
+    ...rare.map((option) => option.hideHelp()),
+  ];
+}
+
+/** Adds the flags that `openCluster` takes. A flag that the command has declared already stays its own. */
+export function withConnectionFlags(command: Command): Command {
+  const heading = `Cluster (more in "${pathOf(command)[0]} options"):`;
+  for (const option of connectionOptions()) {
+    if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.helpGroup(heading));
+  }
+  return command;
+}

@@ -1,0 +1,69 @@
+import { InputError, durationOf } from '@sluice/api';
+import { ApiError, Client, connect, type Connection, messageOf, type Transport } from '@sluice/kube';
+
+import { version } from '../version.ts';
+import type { ConnectionFlags } from './flags.ts';
+
+export interface Cluster extends AsyncDisposable {
+  readonly client: Client;
+  /** From `--namespace`, or else from the context. */
+  readonly namespace: string;
+  readonly server: string;
+}
+
+/** For `await using`. Whatever goes wrong on the way to the server is thrown with a message for the user. */
+export async function openCluster(flags: ConnectionFlags & { qps?: number; burst?: number }): Promise<Cluster> {
+  const { kubeconfig, context, qps, burst } = flags;
+  const timeoutMs = timeoutOf(flags);
+  const headers = impersonation(flags);
+  const userAgent = `sluice/${version}`;
+  const connection = await connect({ kubeconfig, context, qps, burst, userAgent, headers, overrides: flags });
+  return {
+    client: new Client(explaining(connection, timeoutMs)),
+    namespace: flags.namespace || connection.namespace,
+    server: connection.server,
+    [Symbol.asyncDispose]: () => connection.close(),
+  };
+}
+
+function timeoutOf({ requestTimeout = '0' }: ConnectionFlags): number | undefined {
+  const milliseconds = durationOf(/^\d+$/.test(requestTimeout) ? `${requestTimeout}s` : requestTimeout);
+  if (milliseconds !== undefined && milliseconds >= 0) return Math.min(milliseconds, 86_400_000) || undefined;
+  throw new InputError(`--request-timeout: ${JSON.stringify(requestTimeout)} must be a duration such as 10s or 2m`);
+}
+
+function impersonation({ as, asGroup, asUid, asUserExtra }: ConnectionFlags): Record<string, string | string[]> {
+  if (!as && (asGroup || asUid || asUserExtra))
+    throw new InputError('--as-group, --as-uid and --as-user-extra need --as');
+  const extras: Record<string, string[]> = {};
+  for (const extra of asUserExtra ?? []) {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/.exec(extra) ?? [];
+    if (!key) throw new InputError(`--as-user-extra: ${JSON.stringify(extra)} must have the form key=value`);
+    (extras[`Impersonate-Extra-${encodeURIComponent(key)}`] ??= []).push(value);
+  }
+  return {
+    ...(as && { 'Impersonate-User': as }),
+    ...(asGroup && { 'Impersonate-Group': asGroup }),
+    ...(asUid && { 'Impersonate-Uid': asUid }),
+    ...extras,
+  };
+}
+
+function explaining(connection: Connection, timeoutMs: number | undefined): Transport {
+  const explain = (error: unknown, path: string): never => {
+    if (!(error instanceof ApiError)) throw new InputError(`cannot reach ${connection.server}: ${messageOf(error)}`);
+    const { status, reason, message } = error;
+    if (status === 401) throw new ApiError(status, reason, `${connection.server} does not accept your credentials`);
+    const group = /^\/apis\/([^/]+\/[^/]+)/.exec(path)?.[1];
+    const isUnknownPath = status === 404 && /^404 page|^the server could not find/.test(message);
+    if (!group || !isUnknownPath) throw error;
+    throw new ApiError(status, reason, `${connection.server} does not serve ${path}. Is ${group} installed there?`);
+  };
+  return {
+    request: (request) =>
+      connection
+        .request({ ...request, timeoutMs: request.timeoutMs ?? timeoutMs })
+        .catch((error: unknown) => explain(error, request.path)),
+    watch: (request) => connection.watch(request),
+  };
+}

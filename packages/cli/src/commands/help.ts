@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+
+/** What each example does, and its command line after the program's name. */
+export type Examples = Record<string, string>;
+
+const examples = new WeakMap<Command, Examples>();
+
+/** Ends a command's `--help` with examples. docs/cli.md shows them too. */
+export function withExamples(command: Command, list: Examples): Command {
+  examples.set(command, list);
+  return command.addHelpText('after', () => `\nExamples:\n${examplesOf(command).replaceAll(/^(?=.)/gm, '  ')}`);
+}
+
+export function examplesOf(command: Command): string {
+  const [program] = pathOf(command);
+  return Object.entries(examples.get(command) ?? {})
+    .map(([purpose, line]) => `# ${purpose}\n${program} ${line}`)
+    .join('\n\n');
+}
+
+/** The names that lead to a command, beginning with the program's. */
+export function pathOf(command: Command): string[] {
+  return [...(command.parent ? pathOf(command.parent) : []), command.name()];
+}

@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+
+import { wholeNumber } from '../arguments/numbers.ts';
+import type { KeepOptions } from '../sandbox/keep-sandbox.ts';
+import { withExamples } from './help.ts';
+
+export default function addSandbox(program: Command): void {
+  const command = program
+    .command('sandbox')
+    .description('Run Sluice on a local control plane with simulated nodes, until Ctrl-C.')
+    .option('--config <file>', "the manager's Configuration file")
+    .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)
+    .option('--job-seconds <seconds>', "how long a Job's Pod runs if it does not say", wholeNumber(0, 86_400), 30)
+    .action(async (options: KeepOptions) => (await import('../sandbox/keep-sandbox.ts')).keepSandbox(options));
+  withExamples(command, {
+    'Start one, and learn how to point kubectl at it': 'sandbox',
+    'With fair sharing': 'sandbox --config examples/fair-sharing/configuration.yaml',
+  });
+}

@@ -1,0 +1,105 @@
+import { type ClusterQueue, findCondition, isTrue, type Quantity, toAmount, type Workload } from '@sluice/api';
+import type { KubeObject } from '@sluice/kube';
+
+import { GPU } from '../sandbox/nodes.ts';
+
+export type JobState = 'waiting' | 'admitted' | 'finished';
+
+export interface QueueRow {
+  name: string;
+  quota: number;
+  used: number;
+  borrowed: number;
+}
+
+export interface JobRow {
+  name: string;
+  queue: string;
+  gpus: number;
+  state: JobState;
+  /** Empty until Sluice has judged the Job. */
+  why: string;
+  /** Its Pods, or the reason why it waits, have not caught up with its state yet. */
+  changing: boolean;
+}
+
+/** The cluster as the demo tells it, in GPUs. */
+export interface Board {
+  queues: QueueRow[];
+  jobs: JobRow[];
+}
+
+export function boardOf(clusterQueues: ClusterQueue[], workloads: Workload[], runningPods: KubeObject[]): Board {
+  const byAge = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number =>
+    (a.creationTimestamp ?? '').localeCompare(b.creationTimestamp ?? '');
+  return {
+    queues: clusterQueues.toSorted(byAge).map(queueRow),
+    jobs: workloads.toSorted(byAge).map((workload) => jobRow(workload, runningPods)),
+  };
+}
+
+/** Queues, Workloads and Pods are written one after another. This says that they all tell the same story. */
+export function isSettled({ queues, jobs }: Board): boolean {
+  const admittedTo = (queue: string): number =>
+    sum(jobs.filter((job) => job.queue === queue && job.state === 'admitted').map(({ gpus }) => gpus));
+  return jobs.every(({ changing }) => !changing) && queues.every(({ name, used }) => used === admittedTo(name));
+}
+
+function queueRow({ metadata, spec, status }: ClusterQueue): QueueRow {
+  const quotas = (spec.resourceGroups ?? []).flatMap(({ flavors }) => flavors).flatMap(({ resources }) => resources);
+  const usage = (status?.flavorsUsage ?? []).flatMap(({ resources }) => resources);
+  return {
+    name: metadata.name,
+    quota: sum(quotas.map(({ nominalQuota }) => gpusIn(nominalQuota))),
+    used: sum(usage.map(({ total }) => gpusIn(total))),
+    borrowed: sum(usage.map(({ borrowed }) => gpusIn(borrowed))),
+  };
+}
+
+function jobRow(workload: Workload, runningPods: KubeObject[]): JobRow {
+  const { metadata, spec } = workload;
+  const name = metadata.ownerReferences?.[0]?.name ?? metadata.name;
+  const pods = sum(spec.podSets.map(({ count }) => count));
+  const running = runningPods.filter((pod) => pod.metadata.labels?.['job-name'] === name).length;
+  const gpus = sum(
+    spec.podSets.flatMap(({ count, template }) =>
+      (template.spec?.containers ?? []).map(({ resources }) => count * gpusIn(resources?.limits?.[GPU])),
+    ),
+  );
+  const job = { name, queue: spec.queueName ?? '', gpus };
+
+  const finished = findCondition(workload, 'Finished');
+  if (finished?.status === 'True') {
+    return {
+      ...job,
+      state: 'finished',
+      why: `it ${finished.reason.toLowerCase()}, and its quota is free`,
+      changing: false,
+    };
+  }
+  if (isTrue(workload, 'Admitted')) {
+    return {
+      ...job,
+      state: 'admitted',
+      why: `it fits; ${running} of ${pods} Pods running`,
+      changing: running !== pods,
+    };
+  }
+  const why = isTrue(workload, 'Preempted')
+    ? whyPreempted(workload)
+    : findCondition(workload, 'QuotaReserved')?.message;
+  return { ...job, state: 'waiting', why: why ?? '', changing: !why || running > 0 };
+}
+
+function whyPreempted(workload: Workload): string | undefined {
+  const { reason, message } = findCondition(workload, 'Preempted') ?? {};
+  return reason === 'InCohortReclamation' ? 'preempted: the owner took back the quota it borrowed' : message;
+}
+
+function gpusIn(quantity: Quantity = 0): number {
+  return Number(toAmount(GPU, quantity));
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

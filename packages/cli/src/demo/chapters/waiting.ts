@@ -1,0 +1,15 @@
+import type { Chapter } from '../stage.ts';
+
+export const waiting: Chapter = {
+  title: 'Jobs wait for quota',
+  play: async (stage) => {
+    stage.say('The vision team has a quota of 8 GPUs. It submits three Jobs that need 4 GPUs each.');
+    await stage.setQueue('vision', { gpus: 8 });
+    for (const name of ['train-1', 'train-2', 'train-3']) await stage.submit(name, { queue: 'vision', gpus: 4 });
+    await stage.show({ 'train-1': 'admitted', 'train-2': 'admitted', 'train-3': 'waiting' });
+
+    stage.say('A waiting Job has no Pods. When train-1 finishes, its quota goes to the next Job in line.');
+    await stage.finish('train-1');
+    await stage.show({ 'train-1': 'finished', 'train-3': 'admitted' });
+  },
+};

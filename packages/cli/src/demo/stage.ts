@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { Keys, kinds, type ResourceType } from '@sluice/api';
+import type { Client } from '@sluice/kube';
+import { SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
+
+import { GPU, nodeSize } from '../sandbox/nodes.ts';
+import { type Board, boardOf, isSettled, type JobState } from './board.ts';
+import { drawBoard } from './table.ts';
+
+export interface Chapter {
+  title: string;
+  play: (stage: Stage) => Promise<void>;
+}
+
+const jobType: ResourceType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
+const namespace = 'default';
+const flavor = 'gpu';
+const patienceMs = 40_000;
+/** Time to read. It also puts each scene in a second of its own: timestamps, which order Jobs, are no finer. */
+const pauseMs = 2000;
+
+/** What a chapter can do: the acts of the cluster's users, and a look at what Sluice made of them. */
+export class Stage {
+  readonly client: Client;
+  readonly #signal: AbortSignal;
+
+  constructor(client: Client, signal: AbortSignal) {
+    this.client = client;
+    this.#signal = signal;
+  }
+
+  say(line: string): void {
+    console.log(line);
+  }
+
+  /** Creates or changes a team's ClusterQueue, and its LocalQueue of the same name. */
+  async setQueue(name: string, { gpus, cohort }: { gpus: number; cohort?: string }): Promise<void> {
+    const flavors = [{ name: flavor, resources: [{ name: GPU, nominalQuota: gpus }] }];
+    const spec = {
+      cohortName: cohort,
+      namespaceSelector: {},
+      preemption: { reclaimWithinCohort: 'Any' },
+      resourceGroups: [{ coveredResources: [GPU], flavors }],
+    };
+    const as = { fieldManager: 'sluice-demo' };
+    await this.client.apply(kinds.ResourceFlavor, { metadata: { name: flavor }, spec: {} }, as);
+    await this.client.apply(kinds.ClusterQueue, { metadata: { name }, spec }, as);
+    await this.client.apply(kinds.LocalQueue, { metadata: { namespace, name }, spec: { clusterQueue: name } }, as);
+  }
+
+  /** Creates a Job whose Pods each fill a node, and waits until Sluice has judged it, so that Jobs queue in order. */
+  async submit(name: string, { queue, gpus }: { queue: string; gpus: number }): Promise<void> {
+    const pods = Math.ceil(gpus / nodeSize[GPU]);
+    const container = { name: 'main', image: 'example.invalid/train', resources: { limits: { [GPU]: gpus / pods } } };
+    await this.client.create(jobType, {
+      metadata: { namespace, name, labels: { [Keys.queueName]: queue } },
+      spec: {
+        parallelism: pods,
+        completions: pods,
+        template: { spec: { restartPolicy: 'Never', containers: [container] } },
+      },
+    });
+    await this.#until(({ jobs }) => jobs.some((job) => job.name === name && job.why !== ''));
+  }
+
+  /** Lets a Job's Pods succeed. They run until then, so that the story is the same on a slow machine. */
+  async finish(name: string): Promise<void> {
+    const running = { namespace, labelSelector: `job-name=${name}`, fieldSelector: 'status.phase=Running' };
+    for (const pod of await this.client.list<SimulatedPod>(kinds.Pod, running)) {
+      await setPodState(this.client, pod, { phase: 'Succeeded' });
+    }
+  }
+
+  /** Waits until the named Jobs are in these states, and prints the cluster. A finished Job is shown only if named. */
+  async show(states: Record<string, JobState>): Promise<void> {
+    const { queues, jobs } = await this.#until(
+      (board) =>
+        isSettled(board) &&
+        Object.entries(states).every(([name, state]) =>
+          board.jobs.some((job) => job.name === name && job.state === state),
+        ),
+    );
+    const shown = jobs.filter(({ name, state }) => state !== 'finished' || name in states);
+    console.log(`\n${drawBoard({ queues, jobs: shown })}\n`);
+    await sleep(pauseMs, undefined, { signal: this.#signal });
+  }
+
+  async #until(isReached: (board: Board) => boolean): Promise<Board> {
+    const deadline = performance.now() + patienceMs;
+    for (;;) {
+      const board = await this.#read();
+      if (isReached(board)) return board;
+      if (performance.now() > deadline)
+        throw new SandboxError(`The demo got no further than this:\n${drawBoard(board)}`);
+      await sleep(200, undefined, { signal: this.#signal });
+    }
+  }
+
+  async #read(): Promise<Board> {
+    const [clusterQueues, workloads, pods] = await Promise.all([
+      this.client.list(kinds.ClusterQueue),
+      this.client.list(kinds.Workload, { namespace }),
+      this.client.list(kinds.Pod, { namespace, fieldSelector: 'status.phase=Running' }),
+    ]);
+    return boardOf(
+      clusterQueues.map((object) => kinds.ClusterQueue.schema.parse(object)),
+      workloads.map((object) => kinds.Workload.schema.parse(object)),
+      pods,
+    );
+  }
+}

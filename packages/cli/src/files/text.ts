@@ -1,0 +1,32 @@
+import { createReadStream } from 'node:fs';
+import { getSystemErrorMessage } from 'node:util';
+
+import { InputError } from '@sluice/api';
+
+const MAX_MEBIBYTES = 32;
+
+/** A file's text, or that of the standard input for `-`. It stops reading at the limit, so no file can exhaust memory. */
+export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
+      bytes += chunk.length;
+      if (bytes > maxMebibytes * 2 ** 20)
+        throw new InputError(`${labelOf(file)}: the file is larger than ${maxMebibytes} MiB`);
+      chunks.push(chunk);
+    }
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+  } catch (error) {
+    if (error instanceof TypeError) throw new InputError(`${labelOf(file)}: the file is not UTF-8 text`);
+    throw fileError(file, error);
+  }
+}
+
+export const labelOf = (file: string): string => (file === '-' ? 'the standard input' : file);
+
+/** What the file system refused, as a message for the user. Any other error stays as it is. */
+export function fileError(file: string, error: unknown): unknown {
+  const { errno } = error as NodeJS.ErrnoException;
+  return errno === undefined ? error : new InputError(`${labelOf(file)}: ${getSystemErrorMessage(errno)}`);
+}

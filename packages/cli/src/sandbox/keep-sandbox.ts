@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { dirname } from 'node:path';
+
+import { parseConfiguration, parseDocuments } from '@sluice/api';
+import type { Settings } from '@sluice/sandbox';
+import { cacheDirectory, providePrograms, which } from '@sluice/sandbox/toolchain';
+
+import { readText } from '../files/text.ts';
+import { GPU, gpuNodes, nodeSize } from './nodes.ts';
+import { withSandbox } from './with-sandbox.ts';
+
+export interface KeepOptions {
+  config?: string;
+  nodes: number;
+  jobSeconds: number;
+}
+
+/** Keeps a control plane and a manager running. An interruption is its usual end, so that is no failure. */
+export async function keepSandbox({ config, nodes, jobSeconds }: KeepOptions): Promise<void> {
+  const settings = config === undefined ? undefined : await readSettings(config);
+  console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
+  await withSandbox({ nodes: gpuNodes(nodes), defaultJobSeconds: jobSeconds, settings }, async (running) => {
+    const exports = [`export KUBECONFIG=${quoted(running.sandbox.kubeconfig)}`, ...(await kubectlExports())];
+    console.log(`The sandbox is ready. In another terminal:
+
+  ${exports.join('\n  ')}
+  kubectl get nodes
+  kubectl get workloads --all-namespaces --watch
+
+It has ${nodes} simulated ${nodes === 1 ? 'node' : 'nodes'} with ${nodeSize.cpu} CPUs, ${nodeSize.memory} of memory and ${nodeSize[GPU]} GPUs each. No container runs:
+a Job's Pod ends after the "sleep N" in its command, or else after ${jobSeconds} seconds.
+The manager's log is ${running.manager.process.log}
+Press Ctrl-C to stop the sandbox and remove all of it.`);
+    if (!running.signal.aborted) await once(running.signal, 'abort');
+    running.signal.throwIfAborted();
+  });
+}
+
+/** The file is checked here, so that a mistake names the user's file and shows before anything starts. */
+async function readSettings(file: string): Promise<Settings> {
+  const text = await readText(file);
+  parseConfiguration(text, file);
+  return parseDocuments(text, file)[0] as Settings;
+}
+
+/** The user's own shell does not know a kubectl that was fetched into the cache. */
+async function kubectlExports(): Promise<string[]> {
+  const kubectl = which('kubectl', { PATH: await providePrograms(['kubectl']) });
+  return kubectl?.startsWith(cacheDirectory(process.env)) ? [`export PATH=${quoted(dirname(kubectl))}:"$PATH"`] : [];
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -1,0 +1,47 @@
+import { constants } from 'node:os';
+
+import {
+  type Manager,
+  type Sandbox,
+  type SandboxOptions,
+  type Settings,
+  startManager,
+  startSandbox,
+} from '@sluice/sandbox';
+
+const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export interface Running {
+  sandbox: Sandbox;
+  manager: Manager;
+  /** Aborts when the user interrupts the command, or when one of the sandbox's programs ends. */
+  signal: AbortSignal;
+}
+
+/**
+ * Runs `use` on a new sandbox with this CLI as its manager, and removes all of it before it returns.
+ * Resolves with the exit status: 0, or that of the signal which interrupted it.
+ */
+export async function withSandbox(
+  { settings, ...options }: SandboxOptions & { settings?: Settings },
+  use: (running: Running) => Promise<void>,
+): Promise<number> {
+  const ending = new AbortController();
+  const { signal } = ending;
+  // These stay for good: under npm one Ctrl-C arrives several times, and none of them may cut the cleaning short.
+  for (const name of endingSignals) process.on(name, () => ending.abort(128 + constants.signals[name]));
+
+  try {
+    await using sandbox = await startSandbox({ ...options, controllers: false, signal });
+    const command = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2), 'run', '--local'];
+    const manager = await startManager(sandbox, { command, settings, signal });
+    sandbox.startControllers();
+    void sandbox.failure().then((error) => ending.abort(error));
+    await use({ sandbox, manager, signal });
+    return 0;
+  } catch (error) {
+    const cause: unknown = signal.aborted ? signal.reason : error;
+    if (typeof cause === 'number') return cause;
+    throw cause;
+  }
+}
