@@ -39,7 +39,7 @@ test.each([
   expect(writeAssignment(hosts(names)).slices.map(({ domainCount }) => domainCount)).toEqual(sizes);
 });
 
-test('any layout is stored validly and read back as it was', () => {
+test('any layout is stored validly and read back as it was', async () => {
   const value = fc.string({ unit: fc.constantFrom('a', 'b', '-', 'long-pool-name-'), maxLength: 4 });
   const layout = fc.constantFrom([HOST], [RACK], [BLOCK, RACK]).chain((levels) => {
     const values = fc.array(value, { minLength: levels.length, maxLength: levels.length });
@@ -49,7 +49,7 @@ test('any layout is stored validly and read back as it was', () => {
       stops: fc.array(stop, { minLength: 1, maxLength: 40, size: 'max' }),
     });
   });
-  fc.assert(
+  await fc.assert(
     fc.property(layout, (original) => {
       expect(readAssignment(TopologyAssignment.parse(writeAssignment(original)))).toEqual(original);
     }),

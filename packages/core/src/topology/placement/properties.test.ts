@@ -95,8 +95,8 @@ function isFeasible(hosts, { pods, cpu, leaderCpu, hasLeader, within, cuts }) {
   );
 }
 
-test('a placement overfills no node and meets every constraint', () => {
-  fc.assert(
+test('a placement overfills no node and meets every constraint', async () => {
+  await fc.assert(
     fc.property(cluster, gang, (hosts, wanted) => {
       const [workers, leader] = placeOn(hosts, wanted).tenancies ?? [];
       fc.pre(workers !== undefined);
@@ -106,8 +106,8 @@ test('a placement overfills no node and meets every constraint', () => {
   );
 });
 
-test('a gang is placed whenever any placement exists', () => {
-  fc.assert(
+test('a gang is placed whenever any placement exists', async () => {
+  await fc.assert(
     fc.property(cluster, gang, (hosts, wanted) => {
       expect(placeOn(hosts, wanted).tenancies !== undefined).toBe(isFeasible(hosts, wanted));
     }),
@@ -115,8 +115,8 @@ test('a gang is placed whenever any placement exists', () => {
   );
 });
 
-test('a replacement moves only the lost slots, and every constraint still holds', () => {
-  fc.assert(
+test('a replacement moves only the lost slots, and every constraint still holds', async () => {
+  await fc.assert(
     fc.property(cluster, gang, fc.nat(), (hosts, wanted, pick) => {
       const { ground, tenancies } = placeOn(hosts, { ...wanted, podSets: wanted.podSets.slice(0, 1) });
       fc.pre(tenancies !== undefined);

@@ -116,8 +116,8 @@ describe('ungating', () => {
   const workloadOf = (sizes) =>
     admitted([[podSet(slotsOf(sizes).length, RANKED), sizes.map((size, i) => `${'abc'[i]}:${size}`).join(' ')]]);
 
-  test('ranks map one to one onto slots, in whatever order the Pods come', () => {
-    fc.assert(
+  test('ranks map one to one onto slots, in whatever order the Pods come', async () => {
+    await fc.assert(
       fc.property(counts, fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8], { minLength: 9 }), (sizes, order) => {
         const [slots, hosts, pods] = [slotsOf(sizes), [], []];
         for (const rank of order.filter((candidate) => candidate < slots.length)) {
@@ -130,13 +130,13 @@ describe('ungating', () => {
     );
   });
 
-  test('no host gets more Pods than its count, however late the writes are stored', () => {
+  test('no host gets more Pods than its count, however late the writes are stored', async () => {
     const step = fc.tuple(
       fc.constantFrom('create', 'create', 'store', 'delete'),
       fc.nat(11),
       fc.option(fc.nat(5), { nil: undefined }),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(counts, fc.array(step, { maxLength: 60, size: 'max' }), (sizes, steps) => {
         const [pods, sent] = [new Map(), new Map()];
         let promises = new Map();

@@ -106,7 +106,7 @@ test.each([
   expect([...room.takeChangedFlavors()]).toEqual(want);
 });
 
-test('after any history the room is that of a fresh start, in whatever order that reads', () => {
+test('after any history the room is that of a fresh start, in whatever order that reads', async () => {
   const host = fc.constantFrom('a', 'b', 'c', 'd');
   const cpu = fc.integer({ min: 1, max: 8 });
   const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 3 });
@@ -159,7 +159,7 @@ test('after any history the room is that of a fresh start, in whatever order tha
       [1, 99].map((count) => placed(room, [podSet(count, undefined, { requests })])),
     ),
   ];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(change, { maxLength: 60, size: 'max' }), (history) => {
       const [kept, fresh] = [new Room(), new Room()];
       for (const step of history) {
