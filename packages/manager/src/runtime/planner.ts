@@ -1,5 +1,5 @@
 import { admissionRules, describeRefusal, keyOf, type Configuration } from '@sluice/api';
-import { warning, type Context, type Effect, type Notice, type Plan } from '@sluice/core';
+import { warning, type Context, type Effect, type Kind, type Notice, type Plan } from '@sluice/core';
 import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -9,6 +9,8 @@ import { writeOf } from './writes.ts';
 
 /** One sort of thing that we keep in order, such as Workloads. */
 export interface Subjects {
+  /** The kind of the private watch that all its writes are to, if that is so. */
+  readonly writesTo?: Kind;
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
   plan(key: string, context: Context): Plan;
   /** Told of a write that can never succeed as it is. */
@@ -100,7 +102,7 @@ export class Planner {
     const writes = checked
       .filter(({ problem }) => !problem)
       .map(({ effect }): Write => ({
-        ...writeOf(effect, cache.kindOf(effect.object)!),
+        ...writeOf(effect, subjects.writesTo ?? cache.kindOf(effect.object)!),
         onStored: () => effect.notices?.forEach((notice) => this.record(notice)),
         onRefused: (error) => {
           this.record(refusalOf(effect, error.message));
