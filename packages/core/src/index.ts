@@ -1,5 +1,6 @@
 export { type Misfit, type Obstacle, type Remedy, remedyFor, type Shortfall } from './flavors/misfit.ts';
-export type { SchedulerOptions } from './scheduler/options.ts';
+export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
+export { Scheduler, type SchedulerInput } from './scheduler/scheduler.ts';
 export type {
   Activity,
   Changes,

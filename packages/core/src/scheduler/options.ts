@@ -1,3 +1,4 @@
+import type { Configuration } from '@sluice/api';
 import type { ChargeRules } from '../requests/charges.ts';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
@@ -20,9 +21,40 @@ export interface SchedulerOptions {
   readonly ignoreUndeclared: boolean;
   readonly partialAdmission: boolean;
   readonly priorityBoost: boolean;
+  /** Whether a Workload may replace another, as the slices of an elastic job do. */
+  readonly slices: boolean;
+  /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
+  readonly effectiveQuotas: boolean;
   readonly blockAdmission: boolean;
   /** Whether a Workload whose Pods were not ready in time queues by its eviction, not its creation. */
   readonly requeueByEviction: boolean;
   readonly fairSharing?: FairSharingOptions;
   readonly admissionFairSharing?: AdmissionFairSharingOptions;
+}
+
+export function schedulerOptions(configuration: Configuration): SchedulerOptions {
+  const { featureGates: gates, resources, waitForPodsReady, fairSharing, admissionFairSharing } = configuration;
+  const waitsForPods = !gates.DisableWaitForPodsReady;
+  return {
+    charges: resources,
+    ignoreUndeclared: resources.quotaCheckStrategy === 'IgnoreUndeclared',
+    partialAdmission: gates.PartialAdmission,
+    priorityBoost: gates.PriorityBoost,
+    slices: gates.ElasticJobsViaWorkloadSlices,
+    effectiveQuotas: gates.DynamicQuotaOrchestration,
+    blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
+    requeueByEviction: waitForPodsReady.requeuingStrategy.timestamp === 'Eviction',
+    fairSharing: fairSharing && {
+      strategies: fairSharing.preemptionStrategies,
+      verifyFinalTargets: gates.FairSharingVerifyFinalTargets,
+    },
+    admissionFairSharing:
+      admissionFairSharing && gates.AdmissionFairSharing
+        ? {
+            halfLife: admissionFairSharing.usageHalfLifeTime,
+            samplingInterval: admissionFairSharing.usageSamplingInterval,
+            resourceWeights: admissionFairSharing.resourceWeights,
+          }
+        : undefined,
+  };
 }

@@ -68,3 +68,10 @@ export function describeVerdict(verdict: Verdict): { reason: string; message: st
       return { reason: 'WaitingForPodsReady', message: 'Admission is blocked until all admitted Pods are ready' };
   }
 }
+
+/** Whether two verdicts read the same. */
+export function isSameVerdict(old: Verdict | undefined, verdict: Verdict): boolean {
+  return (
+    old === verdict || (old?.kind === verdict.kind && describeVerdict(old).message === describeVerdict(verdict).message)
+  );
+}

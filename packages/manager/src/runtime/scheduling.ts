@@ -1,9 +1,7 @@
 import type { KubeObject } from '@sluice/api';
-import type { Changes, Scheduler } from '@sluice/core';
+import type { Changes, Scheduler, SchedulerInput } from '@sluice/core';
 import { messageOf, type Clock, type Log } from '@sluice/kube';
 import type { Table } from './table.ts';
-
-type SchedulerInput = Parameters<Scheduler['upsert']>[0];
 
 export interface SchedulingOptions {
   readonly scheduler: Scheduler;

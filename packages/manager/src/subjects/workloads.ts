@@ -46,7 +46,7 @@ export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
     },
     onRefused(key, effect) {
       const reserves = getIn(effect, ['status', 'admission']) && !isTrue(table.get(key), 'QuotaReserved');
-      if (reserves) scheduling.change((scheduler, now) => scheduler.retract(key, now));
+      if (reserves) scheduling.change((scheduler) => scheduler.retract(key));
     },
   });
 

@@ -1,0 +1,67 @@
+import type { Charge, Pair } from '../quota/pairs.ts';
+import { fitsAll, Overlay } from '../quota/usage.ts';
+import type { Holder } from '../scheduler/entry.ts';
+import type { Hearing } from '../scheduler/hearing.ts';
+import type { PreemptionReason } from '../scheduler/standing.ts';
+
+/** What a victim search must make room for. */
+export interface Claim {
+  readonly request: readonly Charge[];
+  readonly contested: readonly Pair[];
+}
+
+export interface Victim {
+  readonly holder: Holder;
+  readonly reason: PreemptionReason;
+}
+
+/** A trial in which Workloads are removed one by one until a request fits. */
+export class Clearing {
+  readonly usage: Overlay;
+  readonly #hearing: Hearing;
+  readonly #claim: Claim;
+  readonly #withinNominal: boolean;
+  readonly #removed: Victim[] = [];
+
+  constructor(hearing: Hearing, claim: Claim, { withinNominal = false } = {}) {
+    this.usage = new Overlay(hearing.usage);
+    this.#hearing = hearing;
+    this.#claim = claim;
+    this.#withinNominal = withinNominal;
+  }
+
+  /** Returns whether the request now fits. */
+  remove(victim: Victim): boolean {
+    this.#removed.push(victim);
+    this.#take(victim.holder);
+    return this.#fits();
+  }
+
+  /** Once the request fits, gives back each Workload that it can do without, and returns the rest. */
+  victims(): Victim[] {
+    const needed = this.#removed.slice(-1);
+    for (const victim of this.#removed.slice(0, -1).reverse()) {
+      this.#restore(victim.holder);
+      if (this.#fits()) continue;
+      this.#take(victim.holder);
+      needed.push(victim);
+    }
+    return needed.reverse();
+  }
+
+  #take({ holding }: Holder): void {
+    this.usage.remove(holding.queue.node, holding.charges);
+  }
+
+  #restore({ holding }: Holder): void {
+    this.usage.add(holding.queue.node, holding.charges);
+  }
+
+  #fits(): boolean {
+    const { node } = this.#hearing.queue;
+    const { request } = this.#claim;
+    const borrows = ({ pair, amount }: Charge): boolean =>
+      this.usage.used(node.cell(pair)) + amount > node.cell(pair).quota.nominal;
+    return fitsAll(this.usage, node, request) && !(this.#withinNominal && request.some(borrows));
+  }
+}

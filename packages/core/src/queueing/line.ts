@@ -1,0 +1,121 @@
+import type { Entry } from '../scheduler/entry.ts';
+import type { Verdict } from '../scheduler/verdict.ts';
+import { Heap } from './heap.ts';
+import { bySeniority, byUsage, trueFirst } from './order.ts';
+import type { Blockers } from './sleep.ts';
+
+/** Waiting Workloads of which none could get quota unless the oldest could. They are judged as one. */
+export class Batch {
+  readonly key: string;
+  readonly members = new Heap<Entry>(bySeniority);
+  heapIndex = 0;
+  /** What all its members were last told. */
+  verdict: Verdict | undefined = undefined;
+  /** What it waits for while it is parked. */
+  blockers: Blockers = undefined;
+
+  constructor(key: string) {
+    this.key = key;
+  }
+
+  get first(): Entry {
+    return this.members.top!;
+  }
+}
+
+/** The Workloads of one ClusterQueue that could be given quota, in their order. */
+export class Line {
+  readonly #batches = new Map<string, Batch>();
+  readonly #awake = new Heap<Batch>((a, b) => this.compare(a.first, b.first));
+  readonly #parked = new Set<Batch>();
+  /** Members that have not been told why they wait since they joined. */
+  readonly unexplained = new Set<Entry>();
+  /** Whether admission fair sharing applies. It may change only while the line is empty. */
+  sharesByUsage = false;
+  #preemptor: Entry | undefined;
+
+  get head(): Entry | undefined {
+    return this.#awake.top?.first;
+  }
+
+  get parked(): ReadonlySet<Batch> {
+    return this.#parked;
+  }
+
+  get batches(): ReadonlyMap<string, Batch> {
+    return this.#batches;
+  }
+
+  compare(a: Entry, b: Entry): number {
+    return (
+      (this.sharesByUsage ? byUsage(a, b) : 0) ||
+      trueFirst(a === this.#preemptor, b === this.#preemptor) ||
+      bySeniority(a, b)
+    );
+  }
+
+  add(entry: Entry): void {
+    const key = this.#keyOf(entry);
+    const known = this.#batches.get(key);
+    const batch = (entry.batch = known ?? new Batch(key));
+    batch.members.add(entry);
+    this.unexplained.add(entry);
+    if (batch.first !== entry) return;
+    this.#batches.set(key, batch);
+    // An older Workload may preempt where the others could not.
+    if (!known || this.#parked.delete(batch)) this.#awake.add(batch);
+    else this.#awake.update(batch);
+  }
+
+  delete(entry: Entry): void {
+    const batch = entry.batch!;
+    entry.batch = undefined;
+    batch.members.delete(entry);
+    this.unexplained.delete(entry);
+    if (!batch.members.top) {
+      this.#batches.delete(batch.key);
+      if (!this.#parked.delete(batch)) this.#awake.delete(batch);
+    } else if (!this.#parked.has(batch)) {
+      this.#awake.update(batch);
+    }
+  }
+
+  park(batch: Batch, blockers: Blockers): void {
+    this.#awake.delete(batch);
+    this.#parked.add(batch);
+    batch.blockers = blockers;
+  }
+
+  wake(mayProceed: (batch: Batch) => boolean = () => true): void {
+    for (const batch of this.#parked) {
+      if (!mayProceed(batch)) continue;
+      this.#parked.delete(batch);
+      this.#awake.add(batch);
+    }
+  }
+
+  /** Call this after the usage of a LocalQueue has changed. */
+  reorder(): void {
+    if (this.sharesByUsage) this.#awake.reorder();
+  }
+
+  /** Puts the Workload that preempted first, so that its victims' quota goes to it and not back to them. */
+  favor(preemptor: Entry): void {
+    if (preemptor === this.#preemptor) return;
+    const moved = this.#preemptor?.batch ? [this.#preemptor, preemptor] : [preemptor];
+    for (const entry of moved) this.delete(entry);
+    this.#preemptor = preemptor;
+    for (const entry of moved) this.add(entry);
+  }
+
+  /** Call this once a Workload has left the line, and is not just being filed anew. */
+  forget(entry: Entry): void {
+    if (entry === this.#preemptor) this.#preemptor = undefined;
+  }
+
+  #keyOf(entry: Entry): string {
+    const { key, priority, replaces, isPreemptionGated } = entry.facts;
+    if (replaces || isPreemptionGated || entry === this.#preemptor) return key;
+    return `${entry.shape.id} ${priority} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
+  }
+}

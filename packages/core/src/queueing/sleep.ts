@@ -1,0 +1,52 @@
+// A parked batch sleeps while a cheap test shows that judging it again would be in vain.
+import { ruledOutBy } from '../flavors/eligibility.ts';
+import { needsOf } from '../flavors/needs.ts';
+import { mayFindVictims } from '../preemption/candidates.ts';
+import type { Charge, Pair } from '../quota/pairs.ts';
+import { actualUsage, fits, free } from '../quota/usage.ts';
+import type { Entry } from '../scheduler/entry.ts';
+import type { SchedulerOptions } from '../scheduler/options.ts';
+import type { Queue } from '../scheduler/queue.ts';
+
+/**
+ * Amounts of which at least one must become available. With none, only a change of settings can help.
+ * Undefined means that any change of usage might.
+ */
+export type Blockers = readonly Charge[] | undefined;
+
+/** Looks for pod sets that lack something in every flavor, even alone and at their smallest. */
+export function blockersOf({ shape, facts }: Entry, queue: Queue, options: SchedulerOptions): Blockers {
+  if (shape.refusals.length > 0) return [];
+  if (facts.replaces) return undefined;
+  for (const gang of shape.gangs) {
+    const smallest = gang.map(({ podSet: { count, minCount = count } }) => Math.min(count, minCount));
+    const needs = needsOf(gang, smallest, queue, options);
+    if ('uncovered' in needs) {
+      if (smallest.every((count) => count > 0)) return [];
+      continue;
+    }
+    for (const { offers, amounts } of needs.byGroup) {
+      const shortages = offers
+        .filter(({ flavor }) => !ruledOutBy(flavor, gang))
+        .map(({ pairs }) => amounts.map(([resource, amount]) => ({ pair: pairs.get(resource)!, amount })))
+        .filter((charges) => charges.every(({ pair, amount }) => amount <= queue.node.cell(pair).reach))
+        .map((charges) => charges.find(({ pair, amount }) => !fits(actualUsage, queue.node.cell(pair), amount)));
+      if (shortages.every((shortage) => shortage !== undefined)) return shortages;
+    }
+  }
+  return undefined;
+}
+
+/** Wakes the batches of a queue that the current usage might let through. */
+export function wakeUnblocked(queue: Queue): void {
+  if (queue.line.parked.size === 0) return;
+  const available = new Map<Pair, bigint>();
+  const isFree = ({ pair, amount }: Charge): boolean => {
+    if (!available.has(pair)) available.set(pair, free(actualUsage, queue.node.cell(pair)));
+    return amount <= available.get(pair)!;
+  };
+  const mayPreempt = mayFindVictims(queue);
+  queue.line.wake(({ blockers, first }) => {
+    return blockers?.some((blocker) => isFree(blocker) || mayPreempt(first.facts.priority, blocker.pair)) ?? true;
+  });
+}

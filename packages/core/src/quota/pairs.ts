@@ -1,0 +1,36 @@
+import { addTo } from '../requests/amounts.ts';
+
+/** One resource in one flavor. Pairs are interned, so they compare by identity. */
+export interface Pair {
+  readonly flavor: string;
+  readonly resource: string;
+}
+
+export interface Charge {
+  readonly pair: Pair;
+  readonly amount: bigint;
+}
+
+export class Pairs {
+  readonly #byFlavor = new Map<string, Map<string, Pair>>();
+
+  of(flavor: string, resource: string): Pair {
+    let byResource = this.#byFlavor.get(flavor);
+    if (!byResource) this.#byFlavor.set(flavor, (byResource = new Map()));
+    let pair = byResource.get(resource);
+    if (!pair) byResource.set(resource, (pair = { flavor, resource }));
+    return pair;
+  }
+}
+
+/** One charge for each pair. No list may name a pair twice. */
+export function totalOf(lists: readonly (readonly Charge[])[]): readonly Charge[] {
+  if (lists.length === 1) return lists[0]!;
+  const totals = new Map<Pair, bigint>();
+  for (const list of lists) for (const { pair, amount } of list) addTo(totals, pair, amount);
+  return Array.from(totals, ([pair, amount]) => ({ pair, amount }));
+}
+
+export function sameCharges(a: readonly Charge[], b: readonly Charge[]): boolean {
+  return a.length === b.length && a.every((x) => b.some((y) => x.pair === y.pair && x.amount === y.amount));
+}

@@ -1,0 +1,60 @@
+import type { Admission } from '@sluice/api';
+import type { Batch } from '../queueing/line.ts';
+import type { Charge } from '../quota/pairs.ts';
+import type { Shape } from '../requests/shapes.ts';
+import type { Facts } from './facts.ts';
+import type { Feeder } from './feeder.ts';
+import type { Queue } from './queue.ts';
+import type { Preemption } from './standing.ts';
+import type { Verdict } from './verdict.ts';
+
+/** The quota of one pod set. */
+export interface Allotment {
+  readonly name: string;
+  readonly count: number;
+  readonly charges: readonly Charge[];
+}
+
+/** The quota of a Workload, whether it is stored yet or not. */
+export interface Holding {
+  readonly queue: Queue;
+  readonly allotments: readonly Allotment[];
+  /** The total of the allotments. */
+  readonly charges: readonly Charge[];
+  /** When it was reserved, in the whole seconds that are stored. */
+  readonly since: number;
+}
+
+/** An unfinished Workload. Only `Filing.refile` may change what its place depends on. */
+export class Entry {
+  facts: Facts;
+  shape: Shape;
+  localQueue: Feeder;
+  holding: Holding | undefined = undefined;
+
+  /** Decisions that the stored Workload does not show yet. */
+  reservation: Admission | undefined = undefined;
+  preemption: Preemption | undefined = undefined;
+  verdict: Verdict | undefined = undefined;
+  /** Admission fair sharing charges a Workload its penalty once. */
+  isPenalized = false;
+
+  /** Where it is filed. */
+  role: 'none' | 'pending' | 'holder' | 'replaced' = 'none';
+  batch: Batch | undefined = undefined;
+  heapIndex = 0;
+
+  constructor(facts: Facts, shape: Shape, localQueue: Feeder) {
+    this.facts = facts;
+    this.shape = shape;
+    this.localQueue = localQueue;
+  }
+
+  get isEvicted(): boolean {
+    return this.preemption !== undefined || (this.facts.isEvicted && !this.reservation);
+  }
+}
+
+export type Holder = Entry & { readonly holding: Holding };
+
+export const isHolder = (entry: Entry | undefined): entry is Holder => entry?.holding !== undefined;

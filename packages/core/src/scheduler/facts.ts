@@ -1,0 +1,89 @@
+// What the scheduler reads from a stored Workload.
+import { findCondition, isTrue, keyOf, Keys, toAmount, type Admission, type Workload } from '@sluice/api';
+import type { Pairs } from '../quota/pairs.ts';
+import { larger } from '../requests/amounts.ts';
+import type { Shape } from '../requests/shapes.ts';
+import type { Allotment } from './entry.ts';
+import type { SchedulerOptions } from './options.ts';
+
+export interface Facts {
+  readonly key: string;
+  readonly uid: string;
+  readonly namespace: string;
+  readonly queueName: string;
+  readonly priority: number;
+  readonly queueTime: number;
+  readonly isActive: boolean;
+  readonly isOnHold: boolean;
+  /** The annotation `admission-gated-by`, or nothing. */
+  readonly gates: string;
+  /** A Pod group that lacks Pods cannot start, so it must not take quota. */
+  readonly lacksPods: boolean;
+  /** It counts as pending, but is not to be tried: it is in a backoff, or a check has not let go of it. */
+  readonly isResting: boolean;
+  readonly isPreemptionGated: boolean;
+  readonly isEvicted: boolean;
+  readonly isAdmitted: boolean;
+  readonly arePodsReady: boolean;
+  /** The key of the slice that it replaces. */
+  readonly replaces: string | undefined;
+}
+
+export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
+  const { metadata, spec, status = {} } = workload;
+  const { namespace = '', annotations = {} } = metadata;
+  const key = keyOf(workload);
+  const boost = options.priorityBoost ? Number(annotations[Keys.priorityBoost] ?? 0) : 0;
+  const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
+  const isOpen = (gate: { name: string }): boolean =>
+    status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
+  return {
+    key,
+    uid: metadata.uid ?? key,
+    namespace,
+    queueName: spec.queueName ?? '',
+    priority: (spec.priority ?? 0) + (Number.isInteger(boost) ? boost : 0),
+    queueTime: queueTimeOf(workload, options),
+    isActive: spec.active,
+    isOnHold: findCondition(workload, 'QuotaReserved')?.reason === 'OnHold',
+    gates: annotations[Keys.admissionGatedBy] ?? '',
+    lacksPods: isTrue(workload, 'WaitingForReplacementPods'),
+    isResting:
+      findCondition(workload, 'Requeued')?.status === 'False' ||
+      status.requeueState?.requeueAt !== undefined ||
+      isTrue(workload, 'DeactivationTarget') ||
+      (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
+    isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
+    isEvicted: isTrue(workload, 'Evicted'),
+    isAdmitted: isTrue(workload, 'Admitted'),
+    arePodsReady: isTrue(workload, 'PodsReady'),
+    replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
+  };
+}
+
+export function sameFacts(a: Facts, b: Facts): boolean {
+  for (const field in a) if (a[field as keyof Facts] !== b[field as keyof Facts]) return false;
+  return true;
+}
+
+function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions): number {
+  const evicted = findCondition(workload, 'Evicted');
+  const startsOver =
+    evicted?.status === 'True' &&
+    (evicted.reason === 'AdmissionCheck' || (evicted.reason === 'PodsReadyTimeout' && requeueByEviction));
+  return Date.parse((startsOver ? evicted.lastTransitionTime : workload.metadata.creationTimestamp) ?? '') || 0;
+}
+
+/** What an admission records, scaled down for pod sets that now need fewer Pods. */
+export function allotmentsOf(admission: Admission, { spec }: Workload, { demands }: Shape, pairs: Pairs): Allotment[] {
+  return admission.podSetAssignments.map(({ name, count, flavors = {}, resourceUsage = {} }) => {
+    const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
+    const needed = Math.min(admitted, demands.find(({ podSet }) => podSet.name === name)?.podSet.count ?? admitted);
+    const charges = Object.entries(flavors).map(([resource, flavor]) => {
+      const recorded = larger(0n, toAmount(resource, resourceUsage[resource] ?? 0));
+      const amount = needed < admitted ? (recorded * BigInt(needed)) / BigInt(admitted) : recorded;
+      return { pair: pairs.of(flavor, resource), amount };
+    });
+    return { name, count: needed, charges };
+  });
+}

@@ -1,0 +1,113 @@
+import { actualUsage } from '../quota/usage.ts';
+import { isInLine, isSelected } from './barriers.ts';
+import { isHolder, type Entry, type Holder } from './entry.ts';
+import type { Journal } from './journal.ts';
+import type { Queue } from './queue.ts';
+
+/**
+ * The one way in which usage, counts and lines change: a Workload is taken out of all of them, edited, and filed
+ * again by what it then is. So no transition needs a rule of its own.
+ */
+export class Filing {
+  readonly entries = new Map<string, Entry>();
+  readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
+  /** Workloads that hold quota and whose Pods are not ready. */
+  unready = 0;
+  readonly #journal: Journal;
+  /** The slices that name each key as the one that they replace. */
+  readonly #successors = new Map<string, Set<Entry>>();
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  /** `edit` may change the entries, what their places depend on, and whether they are in `entries`. */
+  refile(affected: Iterable<Entry>, edit?: () => void): void {
+    const batch = [...affected];
+    const before = batch.map((entry) => ({ line: entry.localQueue.queue?.line, replaces: entry.facts.replaces }));
+    for (const entry of batch) this.#unfile(entry);
+    edit?.();
+    for (const entry of batch) if (this.entries.get(entry.facts.key) === entry) this.#file(entry);
+    for (const [index, entry] of batch.entries()) {
+      const { line, replaces } = before[index]!;
+      if (!entry.batch || entry.localQueue.queue?.line !== line) line?.forget(entry);
+      if (replaces) this.#recheck(replaces);
+      if (entry.facts.replaces) this.#recheck(entry.facts.replaces);
+    }
+  }
+
+  /** The slice whose quota the entry would take over in that queue. */
+  predecessorOf(entry: Entry, queue: Queue): Holder | undefined {
+    const predecessor = entry.facts.replaces ? this.entries.get(entry.facts.replaces) : undefined;
+    const counts = isHolder(predecessor) && predecessor.role === 'holder' && predecessor.holding.queue === queue;
+    return counts && !predecessor.isEvicted ? predecessor : undefined;
+  }
+
+  #file(entry: Entry): void {
+    const { facts, localQueue } = entry;
+    localQueue.members.add(entry);
+    if (facts.replaces)
+      this.#successors.set(facts.replaces, (this.#successors.get(facts.replaces) ?? new Set()).add(entry));
+    if (isHolder(entry)) entry.role = this.#isReplaced(entry) ? 'replaced' : 'holder';
+    else entry.role = isInLine(entry) ? 'pending' : 'none';
+    this.#count(entry, 1);
+    const { queue } = localQueue;
+    if (entry.role === 'pending' && !facts.isResting && isSelected(entry, queue!, this.namespaces))
+      queue!.line.add(entry);
+  }
+
+  #unfile(entry: Entry): void {
+    const { facts, localQueue } = entry;
+    if (entry.batch) localQueue.queue!.line.delete(entry);
+    this.#count(entry, -1);
+    entry.role = 'none';
+    localQueue.members.delete(entry);
+    const siblings = facts.replaces ? this.#successors.get(facts.replaces) : undefined;
+    if (siblings?.delete(entry) && siblings.size === 0) this.#successors.delete(facts.replaces!);
+  }
+
+  #count(entry: Entry, sign: 1 | -1): void {
+    const { facts, localQueue, role } = entry;
+    this.#journal.noteWorkload(entry);
+    if (role === 'none') return;
+    const queue = entry.holding?.queue ?? localQueue.queue!;
+    this.#journal.noteQueue(queue);
+    this.#journal.noteFeeder(localQueue);
+    if (!isHolder(entry)) {
+      queue.tally.pending += sign;
+      localQueue.tally.pending += sign;
+      return;
+    }
+    const charges = role === 'holder' ? entry.holding.charges : [];
+    queue.tally.countHolder(charges, facts.isAdmitted, sign);
+    localQueue.tally.countHolder(charges, facts.isAdmitted, sign);
+    if (role === 'replaced') return;
+    if (!facts.arePodsReady) this.unready += sign;
+    const equals = queue.holders.get(facts.priority) ?? new Set();
+    if (sign > 0) {
+      actualUsage.add(queue.node, charges);
+      queue.holders.set(facts.priority, equals.add(entry));
+    } else {
+      actualUsage.remove(queue.node, charges);
+      if (equals.delete(entry) && equals.size === 0) queue.holders.delete(facts.priority);
+    }
+  }
+
+  /** A slice is charged until its replacement is, so that no decision sees both or neither. */
+  #isReplaced(holder: Holder): boolean {
+    const successors = this.#successors.get(holder.facts.key);
+    if (!successors?.values().some(({ holding }) => holding?.queue === holder.holding.queue)) return false;
+    // Slices that replace each other in a ring would all go uncharged.
+    const earlier = new Set<Entry>();
+    for (let slice: Entry | undefined = holder; slice; slice = this.entries.get(slice.facts.replaces ?? '')) {
+      if (earlier.has(slice)) return false;
+      earlier.add(slice);
+    }
+    return true;
+  }
+
+  #recheck(key: string): void {
+    const entry = this.entries.get(key);
+    if (isHolder(entry) && this.#isReplaced(entry) !== (entry.role === 'replaced')) this.refile([entry]);
+  }
+}

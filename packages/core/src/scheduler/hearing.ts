@@ -1,0 +1,85 @@
+// Judging one Workload, alone, against one view of usage.
+import { assignFlavors, type Assignment, type Starts } from '../flavors/assign.ts';
+import { largestThatWorks } from '../flavors/partial-admission.ts';
+import type { Victim } from '../preemption/clearing.ts';
+import { findVictims } from '../preemption/victims.ts';
+import type { Usage } from '../quota/usage.ts';
+import type { Demand } from '../requests/shapes.ts';
+import type { Allotment, Entry, Holder } from './entry.ts';
+import type { SchedulerOptions } from './options.ts';
+import type { Queue } from './queue.ts';
+import type { Verdict } from './verdict.ts';
+
+/** All that a judgement reads. */
+export interface Hearing {
+  readonly entry: Entry;
+  readonly queue: Queue;
+  readonly usage: Usage;
+  readonly options: SchedulerOptions;
+  /** The slice that the Workload would replace. */
+  readonly predecessor?: Holder;
+  /** Workloads that `usage` no longer counts. */
+  readonly gone?: ReadonlySet<Entry>;
+  /** An earlier assignment whose flavors it must keep. */
+  readonly pins?: readonly Allotment[];
+}
+
+export interface Judgement {
+  /** Its flavors, unless no preemption could make it fit. */
+  readonly assignment?: Assignment;
+  readonly victims: readonly Victim[];
+  /** Why it can neither have quota nor preempt for it. */
+  readonly verdict?: Verdict;
+  /** Where its scans resume if this comes to nothing. */
+  readonly next: Starts;
+}
+
+export function judge(hearing: Hearing, starts: Starts = []): Judgement {
+  const { demands, refusals } = hearing.entry.shape;
+  if (refusals.length > 0) return { victims: [], verdict: { kind: 'invalidRequests', refusals }, next: [] };
+  const judgement = judgeAt(hearing, starts, ({ podSet }) => podSet.count);
+  const result = (judgement.verdict && judgeSmaller(hearing, starts, demands)) ?? judgement;
+  const isGated = hearing.entry.facts.isPreemptionGated && result.assignment?.misfit;
+  return isGated ? { victims: [], verdict: { kind: 'preemptionGated' }, next: result.next } : result;
+}
+
+function judgeSmaller(hearing: Hearing, starts: Starts, demands: readonly Demand[]): Judgement | undefined {
+  const flexible = demands.find(({ podSet: { count, minCount = count } }) => minCount < count);
+  if (!flexible || !hearing.options.partialAdmission) return undefined;
+  return largestThatWorks(flexible.podSet.count, flexible.podSet.minCount!, (count) => {
+    const judgement = judgeAt(hearing, starts, (demand) => (demand === flexible ? count : demand.podSet.count));
+    return judgement.verdict ? undefined : judgement;
+  });
+}
+
+function judgeAt(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => number): Judgement {
+  const attempt = assignFlavors(hearing, starts, countOf);
+  const next = attempt.next.some(Boolean) ? attempt.next : [];
+  if ('verdict' in attempt) return { victims: [], verdict: attempt.verdict, next };
+  const { assignment } = attempt;
+  const { misfit } = assignment;
+  const victims = misfit ? findVictims(hearing, assignment) : [];
+  return {
+    assignment,
+    victims,
+    verdict: misfit && victims.length === 0 ? { kind: 'doesNotFit', misfit } : undefined,
+    next,
+  };
+}
+
+/**
+ * Judges a Workload from each point at which its scans resume, until one works or they repeat.
+ * If none works, the judgement is that of the full scan.
+ */
+export function judgeThoroughly(hearing: Hearing, starts: Starts = []): Judgement {
+  const first = judge(hearing, starts);
+  if (!first.verdict || starts.length + first.next.length === 0) return first;
+  const failures = new Map([[starts.join(), first]]);
+  for (let { next } = first; !failures.has(next.join());) {
+    const judgement = judge(hearing, next);
+    if (!judgement.verdict) return judgement;
+    failures.set(next.join(), judgement);
+    ({ next } = judgement);
+  }
+  return failures.get('') ?? judge(hearing);
+}

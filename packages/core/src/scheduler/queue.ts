@@ -1,0 +1,53 @@
+import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
+import { Line } from '../queueing/line.ts';
+import type { Pair } from '../quota/pairs.ts';
+import { QuotaNode } from '../quota/tree.ts';
+import type { Holder } from './entry.ts';
+import type { Feeder } from './feeder.ts';
+import type { Activity } from './standing.ts';
+import { Tally } from './tally.ts';
+
+/** One flavor of a resource group, with the pair for each resource. */
+export interface Offer {
+  readonly flavor: ResourceFlavor;
+  readonly pairs: ReadonlyMap<string, Pair>;
+}
+
+const NO_SPEC = ClusterQueueSpec.parse({});
+
+/** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
+export class Queue {
+  readonly node: QuotaNode;
+  object: ClusterQueue | undefined = undefined;
+  /** The quotas in force. */
+  resourceGroups: readonly ResourceGroup[] = [];
+
+  // These are worked out when its tree is rebuilt.
+  activity: Activity | undefined = undefined;
+  groups: readonly { readonly resources: readonly string[]; readonly offers: readonly Offer[] }[] = [];
+  covered: ReadonlySet<string> = new Set();
+  /** Every queue of its tree, itself too. They all share this one list. */
+  peers: readonly Queue[] = [this];
+
+  readonly feeders = new Set<Feeder>();
+  readonly line = new Line();
+  /** The Workloads that hold its quota, by priority. */
+  readonly holders = new Map<number, Set<Holder>>();
+  readonly tally = new Tally();
+
+  constructor(name: string) {
+    this.node = new QuotaNode('ClusterQueue', name);
+  }
+
+  get name(): string {
+    return this.node.name;
+  }
+
+  get spec(): ClusterQueueSpec {
+    return this.object?.spec ?? NO_SPEC;
+  }
+
+  get isActive(): boolean {
+    return this.activity?.status === 'True';
+  }
+}

@@ -1,0 +1,30 @@
+// Decisions that Kueue made on random clusters. Victims go at once, and so does a Workload that is not admitted.
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { Cluster } from '../../test/cluster.ts';
+
+function decide(cluster, workload) {
+  const { name } = workload.metadata;
+  const preempted = {};
+  for (let outcome = cluster.submit(workload); Object.keys(outcome.preempted).length > 0; outcome = cluster.settle()) {
+    Object.assign(preempted, outcome.preempted);
+    for (const victim of Object.keys(outcome.preempted)) cluster.delete(victim);
+  }
+  const assignments = cluster.get(name).status?.admission?.podSetAssignments;
+  if (!assignments) cluster.delete(name);
+  return { preempted, admission: assignments?.map(({ resourceUsage: _, ...assigned }) => assigned) ?? null };
+}
+
+describe.each(['classic', 'fair'])('%s', (name) => {
+  const file = new URL(`../../test/recordings/${name}.json.gz`, import.meta.url);
+  const { config, cases } = JSON.parse(gunzipSync(readFileSync(file)).toString());
+
+  test.each(cases)('$id', ({ objects, steps }) => {
+    const cluster = new Cluster(config, objects);
+    for (const [index, { finish, submit, expect: recorded }] of steps.entries()) {
+      if (finish) cluster.delete(finish);
+      else expect(decide(cluster, submit), `step ${index}`).toEqual(recorded);
+    }
+  });
+});

@@ -1,0 +1,187 @@
+import { keyOf } from '@sluice/api';
+import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
+import type { ResourceFlavor, RuntimeClass, Workload } from '@sluice/api';
+import { sameJson } from '../plan/json.ts';
+import { barrierOf } from './barriers.ts';
+import { Directory } from './directory.ts';
+import type { Entry } from './entry.ts';
+import { Filing } from './filing.ts';
+import { Journal } from './journal.ts';
+import type { SchedulerOptions } from './options.ts';
+import { Pass } from './pass.ts';
+import type { Queue } from './queue.ts';
+import { clusterQueueReport, localQueueReport, shareReport } from './reports.ts';
+import { Roster } from './roster.ts';
+import type { Changes, ClusterQueueReport, CohortReport, Decision, LocalQueueReport, Standing } from './standing.ts';
+
+export type SchedulerInput =
+  | Workload
+  | ClusterQueue
+  | LocalQueue
+  | Cohort
+  | ResourceFlavor
+  | AdmissionCheck
+  | Namespace
+  | LimitRange
+  | RuntimeClass;
+
+/**
+ * Decides who gets quota and who yields. It is a pure state machine: objects go in through `upsert` and `remove`,
+ * `cycle` decides, and the rest only reads. Times are in milliseconds since the epoch.
+ */
+export class Scheduler {
+  readonly #options: SchedulerOptions;
+  readonly #journal = new Journal();
+  readonly #filing = new Filing(this.#journal);
+  readonly #directory: Directory;
+  readonly #roster: Roster;
+  /** The trees that have not come to rest, in the order of their turns. */
+  readonly #passes = new Map<readonly Queue[], Pass>();
+
+  constructor(options: SchedulerOptions) {
+    this.#options = options;
+    this.#directory = new Directory(options, this.#filing, this.#journal);
+    this.#roster = new Roster(options, this.#filing, this.#directory);
+  }
+
+  /** Takes the newest stored version of an object. */
+  upsert(object: SchedulerInput, now: number): void {
+    this.#set(object, true, now);
+  }
+
+  remove(object: SchedulerInput, now: number): void {
+    this.#set(object, false, now);
+  }
+
+  /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
+  cycle(now: number): Decision[] | undefined {
+    this.#planPasses();
+    const [next] = this.#passes;
+    if (!next) return undefined;
+    const [queues, pass] = next;
+    this.#passes.delete(queues);
+    // A tree that was rebuilt meanwhile has a pass of its own.
+    if (!this.#options.blockAdmission && queues[0]!.peers !== queues) return [];
+    const decisions = pass.cycle(now);
+    if (decisions) this.#passes.set(queues, pass);
+    return decisions ?? [];
+  }
+
+  /** Takes back a reservation that the API server has refused. */
+  retract(key: string): void {
+    const entry = this.#filing.entries.get(key);
+    if (entry) this.#roster.retract(entry);
+  }
+
+  /** Under admission fair sharing, call this at every sampling interval. */
+  sampleUsage(now: number): void {
+    for (const feeder of this.#directory.feeders.values()) {
+      if (!feeder.consumption || !feeder.queue) continue;
+      feeder.consumption.sample(feeder.held, now);
+      feeder.weigh();
+      this.#journal.noteFeeder(feeder);
+      this.#journal.stirred.add(feeder.queue);
+    }
+  }
+
+  /** Has every waiting Workload judged again. That changes no decision, but refreshes the figures in verdicts. */
+  wakeAll(): void {
+    this.#directory.markWhere(() => true);
+  }
+
+  takeChanges(): Changes {
+    this.#directory.settle();
+    return this.#journal.take();
+  }
+
+  standingOf(key: string): Standing | undefined {
+    this.#directory.settle();
+    const entry = this.#filing.entries.get(key);
+    if (!entry) return undefined;
+    const { localQueue, holding, reservation, preemption } = entry;
+    const queue = { localQueue: localQueue.object, clusterQueue: (holding?.queue ?? localQueue.queue)?.object };
+    if (holding) return { queue, reservation, preemption };
+    const barrier = barrierOf(entry, this.#filing.namespaces);
+    if (barrier || !entry.batch) return { queue, verdict: barrier };
+    return { queue, verdict: entry.verdict, requests: entry.verdict && entry.shape.requests };
+  }
+
+  /** The keys of all that is pending in a ClusterQueue, parked or not, in its order. */
+  pendingInOrder(clusterQueue: string): string[] | undefined {
+    const queue = this.#directory.queues.get(clusterQueue);
+    if (!queue?.object) return undefined;
+    const pending = [...queue.feeders].flatMap(({ members }) => [...members].filter(({ role }) => role === 'pending'));
+    return pending.sort((a, b) => queue.line.compare(a, b)).map(({ facts }) => facts.key);
+  }
+
+  clusterQueueReport(name: string): ClusterQueueReport | undefined {
+    this.#directory.settle();
+    const queue = this.#directory.queues.get(name);
+    return queue?.object && clusterQueueReport(queue, this.#directory.pairs, this.#options);
+  }
+
+  localQueueReport(key: string): LocalQueueReport | undefined {
+    this.#directory.settle();
+    const feeder = this.#directory.feeders.get(key);
+    return feeder?.object && localQueueReport(feeder, this.#directory.pairs);
+  }
+
+  cohortReport(name: string): CohortReport | undefined {
+    this.#directory.settle();
+    const node = this.#directory.forest.cohorts.get(name);
+    return node && shareReport(node, this.#options);
+  }
+
+  #set(object: SchedulerInput, exists: boolean, now: number): void {
+    const { name, namespace = '' } = object.metadata;
+    const present = <T>(value: T): T | undefined => (exists ? value : undefined);
+    switch (object.kind) {
+      case 'Workload':
+        return exists ? this.#roster.upsert(object, now) : this.#roster.remove(keyOf(object));
+      case 'ClusterQueue':
+        return this.#directory.setClusterQueue(name, present(object));
+      case 'LocalQueue':
+        return this.#directory.setLocalQueue(object, present(object), now);
+      case 'Cohort':
+        return this.#directory.setCohort(name, present(object));
+      case 'ResourceFlavor':
+        return this.#directory.setFlavor(name, present(object));
+      case 'AdmissionCheck':
+        return this.#directory.setCheck(name, present(object));
+      case 'Namespace':
+        return this.#setNamespace(name, present(object.metadata.labels ?? {}));
+      case 'LimitRange':
+        this.#roster.shapes.setLimitRange(namespace, name, present(object));
+        return this.#roster.reshape(this.#directory.entriesIn(namespace));
+      case 'RuntimeClass':
+        this.#roster.shapes.setRuntimeClass(name, present(object));
+        return this.#roster.reshape(this.#filing.entries.values().filter((entry) => runsIn(entry, name)));
+    }
+  }
+
+  #setNamespace(name: string, labels: Record<string, string> | undefined): void {
+    const { namespaces } = this.#filing;
+    if (sameJson(namespaces.get(name), labels)) return;
+    this.#filing.refile(this.#directory.entriesIn(name), () =>
+      labels ? namespaces.set(name, labels) : namespaces.delete(name),
+    );
+  }
+
+  #planPasses(): void {
+    this.#directory.settle();
+    const { stirred } = this.#journal;
+    const bench = { options: this.#options, filing: this.#filing, roster: this.#roster, journal: this.#journal };
+    if (this.#options.blockAdmission && stirred.size > 0) {
+      // One Workload at a time gets quota in the whole cluster, so all queues compete.
+      const queues = [...this.#directory.queues.values()];
+      this.#passes.clear();
+      this.#passes.set(queues, new Pass(queues, bench));
+    } else {
+      for (const { peers } of stirred) if (!this.#passes.has(peers)) this.#passes.set(peers, new Pass(peers, bench));
+    }
+    stirred.clear();
+  }
+}
+
+const runsIn = ({ shape }: Entry, runtimeClass: string): boolean =>
+  shape.demands.some(({ podSet }) => podSet.template.spec?.runtimeClassName === runtimeClass);
