@@ -51,3 +51,4 @@ export type { Configuration, ConfigurationInput } from './configuration/settings
 export { customResourceDefinitions } from './crds/definitions.ts';
 export { parseDocuments } from './input/documents.ts';
 export { looseMap, looseObject } from './schema/loose.ts';
+export { RENAMED_FIELDS, upgradeManifest } from './versions/upgrade.ts';

@@ -1,6 +1,7 @@
 import type { Overrides } from '@sluice/kube';
 import { type Command, Option } from 'commander';
 
+import { repeated } from '../arguments/lists.ts';
 import { pathOf } from '../commands/help.ts';
 
 export interface ConnectionFlags extends Overrides {
@@ -13,8 +14,6 @@ export interface ConnectionFlags extends Overrides {
   asUserExtra?: string[];
   requestTimeout?: string;
 }
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** kubectl's connection flags. Only the everyday ones show in a command's help. */
 export function connectionOptions(): Option[] {

@@ -18,6 +18,7 @@ export const commandGroups: Record<string, CommandModule[]> = {
   ],
   'Install and run': [
     import('./run.ts'),
+    import('./convert.ts'),
   ],
   'About this command': [
     import('./options.ts'),

@@ -1,0 +1,32 @@
+import { InvalidArgumentError } from 'commander';
+
+/** For a flag that may be repeated. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** For a flag that may be repeated, and that also takes several values with commas between them. */
+export function commaList(value: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...value
+      .split(',')
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
+/** As `commaList`, for `key=value,key=value`. */
+export function pairList(value: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const pairs = commaList(value).map((pair): [string, string] => {
+    const [, key, text = ''] = /^([^=]+)=(.*)$/.exec(pair) ?? [];
+    if (!key) throw new InvalidArgumentError(`${JSON.stringify(pair)} must have the form key=value.`);
+    return [key.trim(), text.trim()];
+  });
+  return { ...earlier, ...Object.fromEntries(pairs) };
+}
+
+/** For `--flag=true` and `--flag=false`. */
+export function trueOrFalse(value: string): boolean {
+  if (/^(true|t|1)$/i.test(value)) return true;
+  if (/^(false|f|0)$/i.test(value)) return false;
+  throw new InvalidArgumentError('It must be true or false.');
+}

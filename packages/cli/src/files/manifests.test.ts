@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+
+import { parseManifests } from './manifests.ts';
+
+const QUEUE = '{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: a}, spec: {cohortName: c}}';
+const OLD = QUEUE.replace('v1beta2', 'v1beta1').replace('cohortName', 'cohort');
+
+test.each([
+  ['a byte order mark, CRLF and empty documents', `\uFEFF---\r\n---\r\n${QUEUE}\r\n---\r\n# none\r\n`],
+  ['a List', `{apiVersion: v1, kind: List, items: [${QUEUE}]}\n---\n{apiVersion: v1, kind: List, items: }`],
+  [
+    'a list of one kind',
+    '{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueueList, items: [{metadata: {name: a}, spec: {cohortName: c}}]}',
+  ],
+  ['v1beta1 in a List', `{apiVersion: v1, kind: List, items: [${OLD}]}`],
+])('reads %s as the plain object', (_, text) => {
+  expect(parseManifests(text, 'f.yaml')).toEqual(parseManifests(QUEUE, 'f.yaml'));
+});
+
+test.each([
+  [`${QUEUE}\n---\nkind: Job`, 'f.yaml: document 2 is not a Kubernetes object: apiVersion: must be set'],
+  [
+    '{apiVersion: v1, kind: List, items: [{apiVersion: v1}]}',
+    'document 1, items[0] is not a Kubernetes object: kind: must be set',
+  ],
+  ['just words', 'f.yaml: document 1 is not a Kubernetes object'],
+])('refuses %j', (text, message) => {
+  expect(() => parseManifests(text, 'f.yaml')).toThrow(message);
+});

@@ -1,0 +1,54 @@
+import { describeRefusal, InputError, KubeObject, parseDocuments, refusalsOf, upgradeManifest } from '@sluice/api';
+
+import { filesAt } from './folders.ts';
+import { labelOf, readText } from './text.ts';
+
+export interface Manifest {
+  /** The file that it came from, for messages. */
+  readonly source: string;
+  /** With all its fields. A Configuration has empty metadata. */
+  readonly object: KubeObject & Record<string, unknown>;
+}
+
+/** The objects in files, folders and the standard input (`-`), in order. */
+export async function readManifests(paths: readonly string[]): Promise<Manifest[]> {
+  const manifests: Manifest[][] = [];
+  for (const path of paths) {
+    for (const file of await filesAt(path)) manifests.push(parseManifests(await readText(file), labelOf(file)));
+  }
+  return manifests.flat();
+}
+
+const AnyObject = KubeObject.extend({ metadata: KubeObject.shape.metadata.prefault({}) });
+
+/** A List stands for its items, and Kueue's v1beta1 is read as v1beta2. */
+export function parseManifests(text: string, source: string): Manifest[] {
+  const unpack = (value: unknown, place: string): Manifest[] => {
+    const parsed = AnyObject.safeParse(value, {
+      error: ({ input }) => (input === undefined ? 'must be set' : undefined),
+    });
+    if (!parsed.success) {
+      const cause = refusalsOf(parsed.error).map(describeRefusal).join('; ');
+      throw new InputError(`${source}: ${place} is not a Kubernetes object: ${cause}`);
+    }
+    const { apiVersion, kind, items } = parsed.data;
+    if (!kind.endsWith('List') || !('items' in parsed.data)) {
+      return [{ source, object: upgradeIn(source, parsed.data) as Manifest['object'] }];
+    }
+    // The API server leaves the type out of the items of a built-in list.
+    const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    if (items !== undefined && !Array.isArray(items))
+      throw new InputError(`${source}: ${place}: items: must be a list`);
+    return (items ?? []).flatMap((item: object, index) => unpack({ ...type, ...item }, `${place}, items[${index}]`));
+  };
+  return parseDocuments(text, source).flatMap((document, index) => unpack(document, `document ${index + 1}`));
+}
+
+/** As `upgradeManifest`, and a refusal names the file too. */
+export function upgradeIn(source: string, value: unknown): unknown {
+  try {
+    return upgradeManifest(value);
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${source}: ${error.message}`) : error;
+  }
+}
