@@ -36,7 +36,7 @@ export class Consumption {
   }
 
   get status(): ConsumptionStatus {
-    const quantities = [...this.#consumed].map(([name, amount]) => [
+    const quantities = [...this.#consumed].map(([name, amount]): [string, string] => [
       name,
       formatNanos(BigInt(Math.round(amount * 1e9))),
     ]);

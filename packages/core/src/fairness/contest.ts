@@ -27,7 +27,10 @@ const bidOrder = (a: Bid<Contestant>, b: Bid<Contestant>): number =>
   bySeniority(a.pick.entry, b.pick.entry);
 
 /** Yields each root's pick, and reruns the contest with what the caller has booked in `usage` by then. */
-export function* inFairOrder<Head extends Contestant>(heads: readonly Head[], usage: Usage): Generator<Head> {
+export function* inFairOrder<Head extends Contestant>(
+  heads: readonly Head[],
+  usage: Usage,
+): Generator<Head, void, void> {
   if (heads.length === 1) return yield heads[0]!;
   // The bids that each Cohort has from its children. The roots bid among themselves.
   const contests = new Map<QuotaNode | undefined, Heap<Bid<Head>>>();

@@ -16,7 +16,7 @@ export class Pairs {
 
   of(flavor: string, resource: string): Pair {
     let byResource = this.#byFlavor.get(flavor);
-    if (!byResource) this.#byFlavor.set(flavor, (byResource = new Map()));
+    if (!byResource) this.#byFlavor.set(flavor, (byResource = new Map<string, Pair>()));
     let pair = byResource.get(resource);
     if (!pair) byResource.set(resource, (pair = { flavor, resource }));
     return pair;

@@ -96,7 +96,7 @@ const contentOf = ({ demands, requests, refusals }: Shape): string =>
   JSON.stringify([demands.map(({ podSet }) => podSet), requests, refusals]);
 
 function listOf(perPod: Amounts, count: number): ResourceList | undefined {
-  const totals = [...perPod].map(([resource, amount]) => [resource, formatAmount(resource, amount * BigInt(count))]);
+  const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);
   return totals.length > 0 ? Object.fromEntries(totals) : undefined;
 }
 

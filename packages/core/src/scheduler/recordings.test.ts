@@ -13,7 +13,7 @@ function decide(cluster, workload) {
   }
   const assignments = cluster.get(name).status?.admission?.podSetAssignments;
   if (!assignments) cluster.delete(name);
-  return { preempted, admission: assignments?.map(({ resourceUsage: _, ...assigned }) => assigned) ?? null };
+  return { preempted, admission: assignments?.map((assigned) => ({ ...assigned, resourceUsage: undefined })) ?? null };
 }
 
 describe.each(['classic', 'fair'])('%s', (name) => {
@@ -24,7 +24,7 @@ describe.each(['classic', 'fair'])('%s', (name) => {
     const cluster = new Cluster(config, objects);
     for (const [index, { finish, submit, expect: recorded }] of steps.entries()) {
       if (finish) cluster.delete(finish);
-      else expect(decide(cluster, submit), `step ${index}`).toEqual(recorded);
+      expect(submit && decide(cluster, submit), `step ${index}`).toEqual(recorded);
     }
   });
 });
