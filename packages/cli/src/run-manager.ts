@@ -1,6 +1,6 @@
 import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
-import { connect } from '@sluice/kube';
-import { jsonLog, runManager } from '@sluice/manager';
+import { connect, type Log } from '@sluice/kube';
+import { createLog, runManager } from '@sluice/manager';
 import type { RunFlags } from './commands/run.ts';
 import { readText } from './files/text.ts';
 import { intermediateKinds, loadAdapters } from './integrations.ts';
@@ -11,11 +11,26 @@ async function readConfiguration({ config, featureGates }: RunFlags): Promise<Co
   return parseConfiguration(await readText(config), config, { featureGates });
 }
 
+function withVisibilityPort(configuration: Configuration, bindPort: number | undefined): Configuration {
+  if (bindPort === undefined) return configuration;
+  return { ...configuration, visibilityServer: { ...configuration.visibilityServer, bindPort } };
+}
+
+function logFor(flags: RunFlags): Log {
+  const isDevel = flags.zapDevel === 'true';
+  return createLog({
+    level: flags.zapLogLevel ?? (isDevel ? 2 : 0),
+    encoder: flags.zapEncoder ?? (isDevel ? 'console' : undefined),
+    stacktraceLevel: flags.zapStacktraceLevel ?? (isDevel ? 'warn' : 'error'),
+    timeEncoding: flags.zapTimeEncoding,
+  });
+}
+
 export async function run(flags: RunFlags): Promise<void> {
   if (flags.takeOver && !flags.local) throw new InputError('--take-over goes with --local');
-  const configuration = await readConfiguration(flags);
+  const configuration = withVisibilityPort(await readConfiguration(flags), flags.visibilityServerPort);
   const adapters = await loadAdapters(configuration, flags.config ?? '');
-  const log = jsonLog({ debug: flags.zapLogLevel === 'debug' });
+  const log = logFor(flags);
   const { kubeconfig, context } = flags;
   const transport = await connect({
     kubeconfig,

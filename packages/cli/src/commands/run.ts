@@ -1,5 +1,7 @@
-import type { Command } from 'commander';
+import type { LogOptions } from '@sluice/manager';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
+import { wholeNumber } from '../arguments/numbers.ts';
 import { withExamples } from './help.ts';
 
 export interface RunFlags {
@@ -9,8 +11,30 @@ export interface RunFlags {
   featureGates?: string;
   local?: boolean;
   takeOver?: boolean;
-  zapLogLevel?: string;
+  visibilityServerPort?: number;
+  zapLogLevel?: LogOptions['level'];
+  zapEncoder?: LogOptions['encoder'];
+  zapStacktraceLevel?: LogOptions['stacktraceLevel'];
+  zapTimeEncoding?: LogOptions['timeEncoding'];
+  zapDevel?: 'true' | 'false';
 }
+
+const NAMED_LEVELS = new Map<string, LogOptions['level']>([
+  ['panic', 'panic'],
+  ['error', 'error'],
+  ['info', 0],
+  // Nothing is logged at 1, which is zap's own meaning of this name.
+  ['debug', 2],
+]);
+
+function logLevel(text: string): LogOptions['level'] {
+  const level = /^\d+$/.test(text) ? Number(text) : NAMED_LEVELS.get(text.toLowerCase());
+  if (level === undefined) throw new InvalidArgumentError('It must be error, info, debug, or a number such as 2.');
+  return level;
+}
+
+const oneOf = (flag: string, description: string, choices: string): Option =>
+  new Option(flag, description).choices(choices.split(' '));
 
 export default function addRun(program: Command): void {
   const command = program
@@ -20,7 +44,14 @@ export default function addRun(program: Command): void {
     .option('--kubeconfig <file>', "the kubeconfig (default: $KUBECONFIG, ~/.kube/config or the Pod's service account)")
     .option('--context <name>', "the kubeconfig's context to use")
     .option('--feature-gates <list>', 'gates to set, such as A=true,B=false')
-    .option('--zap-log-level <level>', 'info, or debug', 'info')
+    .option('--visibility-server-port <port>', 'the older form of visibilityServer.bindPort', wholeNumber(1, 65_535))
+    .option('--zap-log-level <level>', 'error, info (the default), debug, or a number from 0 to 6', logLevel)
+    .addOption(oneOf('--zap-encoder <format>', 'by default console on a terminal, and json elsewhere', 'json console'))
+    .addOption(oneOf('--zap-stacktrace-level <level>', 'from which level faults keep their stack', 'info error panic'))
+    .addOption(
+      oneOf('--zap-time-encoding <form>', 'how time is logged', 'epoch millis nano iso8601 rfc3339 rfc3339nano'),
+    )
+    .addOption(oneOf('--zap-devel [bool]', 'default to console lines at the debug level', 'true false').preset('true'))
     .option('--local', 'run outside the cluster: install the CRDs and roles, and point the webhooks at this machine')
     .option('--take-over', 'with --local, replace an installation that no --local run made')
     .action(async (flags: RunFlags) => (await import('../run-manager.ts')).run(flags));

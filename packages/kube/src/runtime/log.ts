@@ -1,13 +1,18 @@
 export type LogFields = Record<string, unknown>;
 
+type Writer = (message: string, fields?: LogFields) => void;
+
 export interface Log {
-  debug(message: string, fields?: LogFields): void;
-  info(message: string, fields?: LogFields): void;
-  warn(message: string, fields?: LogFields): void;
-  error(message: string, fields?: LogFields): void;
+  /** For changes of state. It is verbosity 2. */
+  debug: Writer;
+  info: Writer;
+  warn: Writer;
+  error: Writer;
+  /** Undefined if that much detail is not wanted, so `log.at(5)?.(…)` then costs nothing. */
+  at(verbosity: number): Writer | undefined;
 }
 
-export const silentLog: Log = { debug() {}, info() {}, warn() {}, error() {} };
+export const silentLog: Log = { debug() {}, info() {}, warn() {}, error() {}, at: () => undefined };
 
 export function messageOf(error: unknown): string {
   // Node reports a host that fails at each of its addresses as an AggregateError with no message.

@@ -1,0 +1,99 @@
+import { hash } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { messageOf } from '@sluice/kube';
+import type { Runtime } from '../runtime/runtime.ts';
+import { Refused } from './http.ts';
+
+export interface User {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups?: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** What a request reads, in the terms of RBAC. */
+export type Target =
+  | { readonly path: string }
+  | {
+      readonly group: string;
+      version: string;
+      resource: string;
+      subresource: string;
+      namespace?: string;
+      name: string;
+    };
+
+/** As long as Kubernetes' own aggregated servers trust an answer. */
+const TRUST_MS = 10_000;
+const MOST_REMEMBERED = 4096;
+/** Strangers can make us ask the API server, and must not crowd out the writes that start jobs. */
+export const MOST_REVIEWS_AT_ONCE = 16;
+
+/** Leaves it to the API server to say who a caller is, and what they may read. */
+export class Gatekeeper {
+  readonly #runtime: Pick<Runtime, 'client' | 'clock' | 'log'>;
+  /** Oldest first, by a hash, so that no token outlives its request. */
+  readonly #reviews = new Map<string, { until: number; status: Promise<unknown> }>();
+  #underWay = 0;
+
+  constructor(runtime: Pick<Runtime, 'client' | 'clock' | 'log'>) {
+    this.#runtime = runtime;
+  }
+
+  /** The owner of the request's bearer token, or undefined if it has none. */
+  async authenticate({ headers }: IncomingMessage): Promise<User | undefined> {
+    const token = /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+    if (!token) return undefined;
+    type Status = { authenticated?: boolean; user: User };
+    const { authenticated, user } = await this.#review<Status>('authentication.k8s.io/v1', 'TokenReview', { token });
+    if (!authenticated) throw new Refused(401, 'The token is not valid.');
+    return user;
+  }
+
+  async authorize({ username, ...user }: User, target: Target): Promise<void> {
+    // The API server never refuses this group, and its health checks of an aggregated API come in it.
+    if (user.groups?.includes('system:masters')) return;
+    const attributes = {
+      ['path' in target ? 'nonResourceAttributes' : 'resourceAttributes']: { verb: 'get', ...target },
+    };
+    const spec = { user: username, ...user, ...attributes };
+    const { allowed } = await this.#review<{ allowed: boolean }>(
+      'authorization.k8s.io/v1',
+      'SubjectAccessReview',
+      spec,
+    );
+    const what = 'path' in target ? target.path : `${target.resource}/${target.subresource} of "${target.name}"`;
+    if (!allowed) throw new Refused(403, `User "${username}" may not get ${what}.`);
+  }
+
+  #review<Status>(apiVersion: string, kind: string, spec: object): Promise<Status> {
+    const now = this.#runtime.clock.monotonic();
+    for (const [key, { until }] of this.#reviews) {
+      if (until > now && this.#reviews.size < MOST_REMEMBERED) break;
+      this.#reviews.delete(key);
+    }
+    const key = hash('sha256', JSON.stringify(spec));
+    let status = this.#reviews.get(key)?.status;
+    if (!status) {
+      if (this.#underWay >= MOST_REVIEWS_AT_ONCE) throw new Refused(429, 'Too many callers are being checked at once.');
+      status = this.#ask(apiVersion, kind, spec);
+      status.catch(() => this.#reviews.delete(key));
+      this.#reviews.set(key, { until: now + TRUST_MS, status });
+    }
+    return status as Promise<Status>;
+  }
+
+  async #ask(apiVersion: string, kind: string, spec: object): Promise<unknown> {
+    const { client, log } = this.#runtime;
+    const type = { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: false };
+    this.#underWay++;
+    try {
+      return (await client.create<{ status: unknown }>(type, { metadata: {}, spec }, { timeoutMs: 10_000 })).status;
+    } catch (error) {
+      log.warn('Cannot check a caller.', { kind, error: messageOf(error) });
+      throw new Refused(503, `The API server did not answer a ${kind}.`);
+    } finally {
+      this.#underWay--;
+    }
+  }
+}

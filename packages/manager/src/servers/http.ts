@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import type { IncomingMessage, RequestListener, Server } from 'node:http';
+import { messageOf, type Log } from '@sluice/kube';
+import { listening, type Address } from './address.ts';
+
+export interface Reply {
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body: string | Uint8Array;
+}
+
+export type Handler = (request: IncomingMessage, url: URL) => Promise<Reply>;
+
+/** Thrown by a handler to answer with an error. */
+export class Refused extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const inPlainText = ({ status, message }: Refused): Reply => ({
+  status,
+  headers: { 'content-type': 'text/plain; charset=utf-8' },
+  body: `${message}\n`,
+});
+
+/** Answers GET requests. A fault in the handler is logged, and stops nothing else. */
+export function answering(handler: Handler, log: Log, explain = inPlainText): RequestListener {
+  async function replyTo(request: IncomingMessage): Promise<Reply> {
+    try {
+      const url = URL.parse(`http://localhost${request.url}`);
+      if (!url) throw new Refused(400, 'The path is malformed.');
+      if (request.method !== 'GET' && request.method !== 'HEAD') throw new Refused(405, 'Only GET is served.');
+      return await handler(request, url);
+    } catch (error) {
+      if (error instanceof Refused) return explain(error);
+      const stack = error instanceof Error ? error.stack : undefined;
+      log.error('Failed to answer a request.', { path: request.url?.split('?')[0], error: messageOf(error), stack });
+      return explain(new Refused(500, "The manager's log has the cause."));
+    }
+  }
+  return (request, response) =>
+    void replyTo(request).then(({ status = 200, headers, body }) => response.writeHead(status, headers).end(body));
+}
+
+/** Listens until the result is disposed of. `setting` is the field to blame if it cannot. */
+export async function listen(server: Server, { host, port }: Address, setting: string, log: Log): Promise<Disposable> {
+  await listening(setting, once(server.listen(port, host), 'listening'));
+  server.on('error', ({ message }) => log.error('Cannot accept a connection.', { setting, error: message }));
+  return { [Symbol.dispose]: () => server.close().closeAllConnections() };
+}
