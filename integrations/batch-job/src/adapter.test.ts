@@ -23,10 +23,7 @@ testContract(batchJob, [
 
 function started(sample, assigned?) {
   const stage = new Stage([batchJob]);
-  stage.submit(sample);
-  stage.settle();
-  stage.admit(stage.workloads[0], assigned);
-  stage.settle();
+  stage.start(sample, assigned);
   return stage;
 }
 

@@ -1,5 +1,5 @@
-import { ObjectMeta, PodTemplate, looseObject } from '@sluice/api';
-import { JobConditions } from '@sluice/core';
+import { PodTemplate, looseObject } from '@sluice/api';
+import { JobConditions, jobSchema } from '@sluice/core';
 import { z } from 'zod';
 
 const count = z.int().optional();
@@ -14,21 +14,15 @@ export const JobSpec = looseObject({
 });
 export type JobSpec = z.infer<typeof JobSpec>;
 
-export const Job = looseObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  metadata: ObjectMeta,
-  spec: JobSpec,
-  status: looseObject({
-    conditions: JobConditions,
-    startTime: z.string().optional(),
-    active: count,
-    ready: count,
-    succeeded: count,
-    completedIndexes: z.string().optional(),
-    failedIndexes: z.string().optional(),
-    uncountedTerminatedPods: looseObject({ succeeded: z.array(z.string()).optional() }).optional(),
-  }).optional(),
+export const Job = jobSchema(JobSpec.out.shape, {
+  conditions: JobConditions,
+  startTime: z.string().optional(),
+  active: count,
+  ready: count,
+  succeeded: count,
+  completedIndexes: z.string().optional(),
+  failedIndexes: z.string().optional(),
+  uncountedTerminatedPods: looseObject({ succeeded: z.array(z.string()).optional() }).optional(),
 });
 export type Job = z.infer<typeof Job>;
 

@@ -29,13 +29,14 @@ export type {
   Unit,
 } from './adapter/contract.ts';
 export { JobConditions, outcomeFromConditions } from './adapter/conditions.ts';
-export { groupOf, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
+export { groupOf, isElastic, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
+export { jobSchema } from './adapter/schema.ts';
 export { placeTemplates, restoreTemplates, suspendAdapter, type SuspendDescription } from './adapter/suspend.ts';
 export { placeTemplate, restoreTemplate } from './adapter/templates.ts';
 
 export { planOrphan } from './jobs/orphans.ts';
 export { planJobs } from './jobs/plan.ts';
-export { annotationPath, labelPath, refuseIf, wholeNumber } from './jobs/refusals.ts';
+export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
 export { defaultJob, jobRefusals } from './jobs/review.ts';
 export { type Ancestry, ancestryOf, type JobContext, scopeOf, typeKey } from './jobs/scope.ts';
 
@@ -55,7 +56,7 @@ export {
   updateStatus,
   warning,
 } from './plan/effects.ts';
-export { getIn, type Path, sameJson, setIn } from './plan/json.ts';
+export { getIn, type Path, sameJson, setIn, unlessEmpty } from './plan/json.ts';
 export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './plan/lookup.ts';
 export { controllerOf, withAnnotations, withFinalizer, withLabels, withoutFinalizer } from './plan/metadata.ts';
 

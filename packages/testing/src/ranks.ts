@@ -40,7 +40,9 @@ export function testRanks(adapter: Adapter, sample: Sample): void {
       const started = stage.units.find(({ workloadName }) => workloadName === metadata.name)?.podSets;
       const firstRanks = spec.podSets.flatMap((podSet, i) => {
         if (!podSet.topologyRequest?.podIndexLabel) return [];
-        const stated = statedOffset(started?.find(({ name }) => name === podSet.name)?.template);
+        const stated =
+          statedOffset(sample.placements?.(stage.latest(sample.job))[i]) ??
+          statedOffset(started?.find(({ name }) => name === podSet.name)?.template);
         return (sample.podSets[i]?.firstIndex ?? 0) - Number(stated ?? impliedOffset(podSet, spec.podSets));
       });
       expect(firstRanks).toEqual(firstRanks.map(() => 0));

@@ -1,4 +1,4 @@
-import type { KubeObject, TopologyRequest } from '@sluice/api';
+import type { KubeObject, PodTemplate, TopologyRequest } from '@sluice/api';
 import type { Adapter } from '@sluice/core';
 import { Stage, type StageOptions } from './stage.ts';
 
@@ -10,8 +10,10 @@ export interface Sample extends StageOptions {
   readonly members?: readonly KubeObject[];
   /** The pod sets of each of its Workloads, in order. */
   readonly podSets: readonly ExpectedPodSet[];
-  /** Set where a start writes out a template that the job left to its operator. A stop then leaves that there. */
-  readonly writesTemplates?: boolean;
+  /** Set where a start respells the job, as by writing out a default template. A stop then restores only its pod sets. */
+  readonly respelled?: boolean;
+  /** What a start has added to each pod set, for a kind that keeps that apart from its templates. */
+  placements?(job: KubeObject): readonly PodTemplate[];
 }
 
 export interface ExpectedPodSet extends Pick<

@@ -8,7 +8,7 @@ import {
   withCondition,
 } from '@sluice/api';
 import type { ConfigurationInput, KubeObject, PodSetAssignment, Refusal, Workload } from '@sluice/api';
-import { ancestryOf, defaultJob, jobRefusals, planJobs, setIn, together, typeKey } from '@sluice/core';
+import { ancestryOf, byOwnerUid, defaultJob, jobRefusals, planJobs, setIn, together, typeKey } from '@sluice/core';
 import type { Adapter, Effect, JobContext, Notice, Path, Plan, Unit } from '@sluice/core';
 import { Store } from './store.ts';
 
@@ -128,6 +128,17 @@ export class Stage {
     this.mark(workload, 'Evicted', 'False', 'QuotaReserved');
     this.mark(workload, 'QuotaReserved');
     return this.mark(workload, 'Admitted');
+  }
+
+  /** Creates a job, admits its Workload and lets it start. */
+  start<T extends KubeObject>(manifest: T, assigned?: Partial<PodSetAssignment>): T {
+    const job = this.submit(manifest);
+    this.settle();
+    for (const workload of this.store.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '')) {
+      this.admit(workload, assigned);
+    }
+    this.settle();
+    return this.latest(job);
   }
 
   evict(workload: Workload, reason = 'Preempted'): Workload {

@@ -90,6 +90,8 @@ export interface Unit {
   readonly keepsQueue?: boolean;
   /** Undefined while the unit cannot be described, such as a group that lacks members. It then gets no new Workload. */
   readonly podSets: readonly JobPodSet[] | undefined;
+  /** Set where the templates are worked out and not copied. Only what their containers cost then has to match. */
+  readonly derivesTemplates?: boolean;
   /** A PriorityClass that outranks those of the templates. */
   readonly priorityClassName?: string;
 

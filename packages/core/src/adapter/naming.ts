@@ -19,3 +19,5 @@ export const prebuiltNameOf = ({ metadata }: KubeObject): string | undefined =>
 
 export const queueNameOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.labels?.[Keys.queueName] || undefined;
+
+export const isElastic = ({ metadata }: KubeObject): boolean => metadata.annotations?.[Keys.elasticJob] === 'true';

@@ -12,8 +12,9 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'manages' | 'refusals'
 > {
   readonly suspendPath: Path;
+  readonly derivesTemplates?: Unit['derivesTemplates'];
   isActive(job: T): boolean;
-  isReady(job: T, podSets: readonly JobPodSet[]): boolean;
+  isReady(job: T, podSets: readonly JobPodSet[], context: Context): boolean;
 
   outcome?(job: T): Outcome | undefined;
   reclaimable?(job: T, podSets: readonly JobPodSet[]): Readonly<Record<string, number>>;
@@ -72,10 +73,11 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       job,
       workloadName: workloadNameOf(job, context.configuration),
       podSets,
+      derivesTemplates: kind.derivesTemplates,
       priorityClassName: kind.priorityClassName?.(job),
       held: isSuspended(job),
       active: kind.isActive(job),
-      ready: kind.isReady(job, podSets ?? []),
+      ready: kind.isReady(job, podSets ?? [], context),
       deleting: job.metadata.deletionTimestamp !== undefined,
       outcome: kind.outcome?.(job),
       reclaimable: kind.reclaimable?.(job, podSets ?? []),

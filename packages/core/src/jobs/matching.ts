@@ -8,6 +8,8 @@ const CONTAINER_FIELDS = `name image command args workingDir ports envFrom env r
   restartPolicyRules volumeMounts volumeDevices livenessProbe readinessProbe startupProbe lifecycle
   terminationMessagePath terminationMessagePolicy imagePullPolicy securityContext stdin stdinOnce tty`.split(/\s+/);
 
+const COST_FIELDS = ['resources', 'restartPolicy'];
+
 /** Values that mean the same as leaving the field out. */
 const DEFAULTS = new Map<string, unknown>([
   ['protocol', 'TCP'],
@@ -35,11 +37,9 @@ export const sameMeaning = (a: unknown, b: unknown): boolean =>
   isEquivalent(a, b) || isEquivalent(withoutDefaults(a), withoutDefaults(b));
 
 /** The parts of a template that decide what it is charged and where it may run. */
-function essenceOf({ spec }: PodTemplate, withTolerations: boolean): object {
+function essenceOf({ spec }: PodTemplate, fields: readonly string[], withTolerations: boolean): object {
   const known = (container: Record<string, unknown>): object =>
-    Object.fromEntries(
-      CONTAINER_FIELDS.filter((field) => field in container).map((field) => [field, container[field]]),
-    );
+    Object.fromEntries(fields.filter((field) => field in container).map((field) => [field, container[field]]));
   return {
     containers: spec?.containers?.map(known),
     initContainers: spec?.initContainers?.map(known),
@@ -61,6 +61,8 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
   const stored = workload.spec.podSets ?? [];
   // A start adds the flavors' tolerations.
   const withTolerations = !isTrue(workload, 'Admitted');
+  const essence = ({ template }: PodSet): object =>
+    essenceOf(template, unit.derivesTemplates ? COST_FIELDS : CONTAINER_FIELDS, withTolerations);
 
   const fits = (wanted: PodSet, index: number): boolean => {
     const podSet = stored.find(({ name }) => name === wanted.name) ?? (prebuilt ? stored[index] : undefined);
@@ -70,7 +72,7 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
     return (
       (wanted.count === countAsStarted || (unit.held && wanted.count === podSet.count)) &&
       wanted.minCount === podSet.minCount &&
-      sameMeaning(essenceOf(wanted.template, withTolerations), essenceOf(podSet.template, withTolerations)) &&
+      sameMeaning(essence(wanted), essence(podSet)) &&
       (!prebuilt || !unit.held || sameMeaning(placementRequestOf(wanted), placementRequestOf(podSet)))
     );
   };

@@ -1,6 +1,6 @@
 import { Keys, admissionGateRefusals, isDnsSubdomain, kinds, type KubeObject, type Refusal } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
-import { prebuiltNameOf } from '../adapter/naming.ts';
+import { isElastic, prebuiltNameOf } from '../adapter/naming.ts';
 import type { Context } from '../plan/lookup.ts';
 
 export const labelPath = (key: string): string => `metadata.labels[${key}]`;
@@ -19,6 +19,10 @@ const prebuiltPath = ({ metadata }: KubeObject): string =>
   (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(
     Keys.prebuiltWorkloadName,
   );
+
+/** For kinds that cannot run under a Workload that someone else has made. */
+export const refusePrebuilt = (job: KubeObject): Refusal[] =>
+  refuseIf(prebuiltNameOf(job) !== undefined, prebuiltPath(job), `is not supported for a ${job.kind}`);
 
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
 
@@ -58,7 +62,6 @@ export function changeRefusals<T extends KubeObject>(
   const fixed = 'cannot change unless the job is suspended';
   const leavesDefault =
     was[Keys.queueName] && !is[Keys.queueName] && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
-  const isElastic = ({ metadata }: T): boolean => metadata.annotations?.[Keys.elasticJob] === 'true';
   return [
     ...refuseIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
     ...refuseIf(

@@ -1,0 +1,2 @@
+export { appWrapper as default, appWrapper } from './adapter.ts';
+export { AppWrapper } from './app-wrapper.ts';

@@ -1,0 +1,78 @@
+import { findCondition, isTrue } from '@sluice/api';
+import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { jobSet } from './index.ts';
+
+const jobs = (name, replicas, parallelism, podTemplate = template()) => ({
+  name,
+  replicas,
+  template: { spec: { parallelism, template: podTemplate } },
+});
+const set = (...replicatedJobs) => manifest(jobSet.kind, { spec: { replicatedJobs } });
+const podSet = (name, count, subGroupCount) => ({
+  name,
+  count,
+  subGroupCount,
+  podIndexLabel: 'batch.kubernetes.io/job-completion-index',
+  subGroupIndexLabel: 'jobset.sigs.k8s.io/job-index',
+});
+
+testContract(jobSet, [
+  {
+    name: 'two replicated Jobs',
+    job: set(jobs('workers', 2, 3), jobs('driver', undefined, undefined)),
+    podSets: [podSet('workers', 6, 2), podSet('driver', 1, 1)],
+  },
+  {
+    name: 'grouped',
+    job: set(jobs('leader', 1, 1, grouped()), jobs('workers', 1, 4, grouped())),
+    podSets: [podSet('leader', 1, 1), podSet('workers', 4, 1)],
+  },
+]);
+
+function running() {
+  const stage = new Stage([jobSet]);
+  const job = stage.start(set(jobs('work', 3, 2)));
+  const report = (counts) => {
+    stage.set(job, ['status', 'replicatedJobsStatus'], [{ name: 'work', ...counts }]);
+    stage.settle();
+    return stage.workloads[0];
+  };
+  return { stage, job, report };
+}
+
+test.each([
+  [{ active: 3, ready: 2 }, false],
+  [{ active: 3, ready: 3 }, true],
+  [{ active: 1, ready: 1, succeeded: 2 }, true],
+])('three Jobs that report %j are ready: %s', (counts, ready) => {
+  expect(isTrue(running().report(counts), 'PodsReady')).toBe(ready);
+});
+
+test('succeeded Jobs give their quota back, and a restart takes it again', () => {
+  const { report } = running();
+  expect(report({ active: 1, succeeded: 2 }).status.reclaimablePods).toEqual([{ name: 'work', count: 4 }]);
+  expect(report({ active: 3, succeeded: 0 }).status.reclaimablePods).toBeUndefined();
+});
+
+test('an eviction releases the quota before it corrects the reclaimable count', () => {
+  const { stage, job, report } = running();
+  stage.evict(report({ active: 1, succeeded: 2 }));
+  stage.settle();
+  stage.set(job, ['status', 'replicatedJobsStatus'], [{ name: 'work', active: 0, succeeded: 0 }]);
+  stage.settle(1);
+  expect(isTrue(stage.workloads[0], 'QuotaReserved')).toBe(false);
+  expect(isTrue(stage.workloads[0], 'Requeued')).toBe(true);
+  stage.settle();
+  expect(stage.workloads[0].status.reclaimablePods).toBeUndefined();
+});
+
+test.each([
+  ['Completed', 'Succeeded'],
+  ['Failed', 'Failed'],
+])('the condition %s finishes the Workload as %s', (type, reason) => {
+  const { stage, job } = running();
+  stage.set(job, ['status', 'conditions'], [{ type, status: 'True', message: 'done' }]);
+  stage.settle();
+  expect(findCondition(stage.workloads[0], 'Finished')).toMatchObject({ reason, message: 'done' });
+});

@@ -1,0 +1,113 @@
+import { Keys, isTrue } from '@sluice/api';
+import { setIn } from '@sluice/core';
+import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { HOST_INDEX_LABEL, REPLICA_INDEX_LABEL, clusterPodSets, rayCluster } from './index.ts';
+
+const group = (groupName, fields?) => ({ groupName, replicas: 2, template: template(), ...fields });
+const cluster = (spec = {}, annotations?) =>
+  manifest(
+    rayCluster.kind,
+    { spec: { headGroupSpec: { template: template() }, workerGroupSpecs: [group('small')], ...spec } },
+    { annotations },
+  );
+const podSetsOf = (job) => clusterPodSets(job, job.spec, ['spec']);
+const head = { name: 'head', count: 1 };
+const small = { name: 'small', count: 2, podIndexLabel: REPLICA_INDEX_LABEL };
+
+testContract(rayCluster, [
+  {
+    name: 'single-host and multi-host groups, with sidecars',
+    job: cluster({
+      workerGroupSpecs: [group('small'), group('TPU', { numOfHosts: 4 })],
+      gcsFaultToleranceOptions: {},
+      historyServerOptions: { collectorOptions: {} },
+    }),
+    podSets: [
+      head,
+      small,
+      {
+        name: 'tpu',
+        count: 8,
+        podIndexLabel: HOST_INDEX_LABEL,
+        subGroupIndexLabel: REPLICA_INDEX_LABEL,
+        subGroupCount: 2,
+      },
+    ],
+  },
+  {
+    name: 'grouped',
+    job: cluster({
+      headGroupSpec: { template: grouped() },
+      workerGroupSpecs: [group('small', { template: grouped() })],
+    }),
+    podSets: [head, small],
+  },
+]);
+
+test.each([
+  [{ replicas: 0, minReplicas: 3 }, 3],
+  [{ replicas: 9, maxReplicas: 4, numOfHosts: 2 }, 8],
+  [{ replicas: 0 }, 0],
+  [{ numOfHosts: 0 }, 2],
+])('a group with %j has %i Pods', (fields, count) => {
+  expect(podSetsOf(cluster({ workerGroupSpecs: [group('g', fields)] }))[1].count).toBe(count);
+});
+
+test.each([
+  ['a small request', { requests: { cpu: '100m', memory: '1Gi' } }, { cpu: '200m', memory: '1Gi' }],
+  ['no resources', undefined, { cpu: '200m', memory: '256Mi' }],
+  ['a large limit, which is its request', { limits: { cpu: 4 } }, { memory: '256Mi' }],
+])('a fault-tolerant head with %s covers the Redis cleanup', (_, resources, requests) => {
+  const headGroupSpec = { template: { spec: { containers: [{ name: 'ray', resources }] } } };
+  const [{ template }] = podSetsOf(cluster({ headGroupSpec }, { 'ray.io/ft-enabled': 'True' }));
+  expect(template.spec.containers[0].resources.requests).toEqual(requests);
+});
+
+test('the autoscaler is charged to the head, and the collector to every Pod', () => {
+  const resources = { requests: { cpu: '2' } };
+  const job = cluster({ enableInTreeAutoscaling: true, historyServerOptions: { collectorOptions: { resources } } });
+  const cpus = podSetsOf(job).map(({ template }) => template.spec.containers.map((c) => c.resources.requests.cpu));
+  expect(cpus).toEqual([
+    ['1', '500m', '2'],
+    ['1', '2'],
+  ]);
+});
+
+test.each([
+  [false, { state: 'ready' }, true],
+  [false, { conditions: [{ type: 'HeadPodReady', status: 'True' }] }, false],
+  [true, { conditions: [{ type: 'HeadPodReady', status: 'True' }] }, true],
+])('with RayClusterHeadPodReady %s, the status %j is ready: %s', (RayClusterHeadPodReady, status, ready) => {
+  const stage = new Stage([rayCluster], { configuration: { featureGates: { RayClusterHeadPodReady } } });
+  stage.set(stage.start(cluster()), ['status'], status);
+  expect(stage.units[0].ready).toBe(ready);
+});
+
+test.each([
+  [{ enableInTreeAutoscaling: true }, 'spec.enableInTreeAutoscaling'],
+  [{ workerGroupSpecs: [group('head')] }, 'spec.workerGroupSpecs[0].groupName'],
+  [{ workerGroupSpecs: Array.from({ length: 18 }, (_, i) => group(`g${i}`)) }, 'spec.workerGroupSpecs'],
+  [{ headGroupSpec: { template: {} } }, 'spec.headGroupSpec.template.spec.containers'],
+])('refusal %#: only if it is queued', (spec, field) => {
+  const stage = new Stage([rayCluster]);
+  expect(stage.refusedFields(cluster(spec))).toContain(field);
+  expect(stage.refusedFields(setIn(cluster(spec), ['metadata', 'labels'], undefined))).toEqual([]);
+});
+
+test('a running cluster cannot lose its queue label', () => {
+  const stage = new Stage([rayCluster]);
+  const unlabelled = setIn(stage.start(cluster()), ['metadata', 'labels'], undefined);
+  expect(stage.refusedFields(unlabelled)).toEqual([`metadata.labels[${Keys.queueName}]`]);
+});
+
+test('a running cluster that gains a group is stopped, and queued anew once its Pods are gone', () => {
+  const stage = new Stage([rayCluster]);
+  const job = stage.set(stage.start(cluster()), ['status', 'state'], 'ready');
+  stage.submit(setIn(job, ['spec', 'workerGroupSpecs'], [...job.spec.workerGroupSpecs, group('more')]));
+  stage.settle();
+  expect(stage.latest(job).spec).toMatchObject({ suspend: true, headGroupSpec: { template: template() } });
+  stage.set(job, ['status', 'state'], 'suspended');
+  stage.settle();
+  expect(stage.workloads.map((each) => [each.spec.podSets.length, isTrue(each, 'Admitted')])).toEqual([[3, false]]);
+});

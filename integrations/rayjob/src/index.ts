@@ -1,0 +1,86 @@
+import { ClusterSpec, clusterPodSets, clusterRefusals, withContainers } from '@sluice/adapter-raycluster';
+import { PodTemplate, looseMap, looseObject, type Refusal } from '@sluice/api';
+import { jobSchema, refuseIf, suspendAdapter, type Adapter, type JobPodSet, type Outcome } from '@sluice/core';
+import { z } from 'zod';
+
+const text = z.string().optional();
+
+export const RayJob = jobSchema(
+  {
+    rayClusterSpec: ClusterSpec.optional(),
+    clusterSelector: looseMap(z.string()).optional(),
+    shutdownAfterJobFinishes: z.boolean().optional(),
+    submissionMode: text,
+    submitterPodTemplate: PodTemplate.optional(),
+  },
+  {
+    jobDeploymentStatus: text,
+    jobStatus: text,
+    message: text,
+    rayClusterStatus: looseObject({ state: text }).optional(),
+  },
+);
+export type RayJob = z.infer<typeof RayJob>;
+
+const CLUSTER = ['spec', 'rayClusterSpec'];
+
+/** The container that KubeRay adds to submit the job, less its image. */
+const SUBMITTER = {
+  name: 'ray-job-submitter',
+  resources: { requests: { cpu: '500m', memory: '200Mi' }, limits: { cpu: '1', memory: '1Gi' } },
+};
+
+const WITHOUT_PODS = ['', 'Suspended', 'ValidationFailed'];
+
+function podSetsOf(job: RayJob): JobPodSet[] | undefined {
+  const { rayClusterSpec, submissionMode = 'K8sJobMode', submitterPodTemplate } = job.spec;
+  if (!rayClusterSpec) return undefined;
+  const [head, ...workers] = clusterPodSets(job, rayClusterSpec, CLUSTER);
+  if (submissionMode === 'SidecarMode') {
+    return [{ ...head, template: withContainers(head.template, [SUBMITTER]) }, ...workers];
+  }
+  if (submissionMode !== 'K8sJobMode') return [head, ...workers];
+  const containers = [{ ...SUBMITTER, image: head.template.spec?.containers?.[0]?.image }];
+  const template = submitterPodTemplate ?? { spec: { restartPolicy: 'Never', containers } };
+  return [head, ...workers, { name: 'submitter', count: 1, template, path: ['spec', 'submitterPodTemplate'] }];
+}
+
+function outcomeOf({ status: { jobDeploymentStatus, jobStatus, message = '' } = {} }: RayJob): Outcome | undefined {
+  const hasEnded = jobDeploymentStatus === 'Complete' || jobDeploymentStatus === 'Failed';
+  return hasEnded ? { succeeded: jobStatus === 'SUCCEEDED', message } : undefined;
+}
+
+const selectsCluster = ({ spec }: RayJob): boolean => Object.keys(spec.clusterSelector ?? {}).length > 0;
+
+function refusalsOf(job: RayJob): Refusal[] {
+  const { rayClusterSpec, shutdownAfterJobFinishes } = job.spec;
+  if (!rayClusterSpec) return [{ path: 'spec.rayClusterSpec', message: 'is required without a clusterSelector' }];
+  return [
+    ...refuseIf(selectsCluster(job), 'spec.clusterSelector', 'cannot be set beside a rayClusterSpec'),
+    ...refuseIf(
+      !shutdownAfterJobFinishes,
+      'spec.shutdownAfterJobFinishes',
+      'must be true, or the cluster would outlive its quota',
+    ),
+    ...clusterRefusals(job, rayClusterSpec, CLUSTER),
+  ];
+}
+
+export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
+  name: 'ray.io/rayjob',
+  kind: { apiVersion: 'ray.io/v1', kind: 'RayJob', plural: 'rayjobs', namespaced: true, schema: RayJob },
+  suspendPath: ['spec', 'suspend'],
+  // A job for an existing cluster runs on that cluster's quota.
+  manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
+  podSets: podSetsOf,
+  isActive: ({ status }) => !WITHOUT_PODS.includes(status?.jobDeploymentStatus ?? ''),
+  isReady: ({ status }) => status?.rayClusterStatus?.state === 'ready',
+  outcome: outcomeOf,
+  onHold: ({ status }) =>
+    status?.jobDeploymentStatus === 'ValidationFailed'
+      ? `KubeRay finds the RayJob invalid: ${status.message ?? 'see its status'}`
+      : undefined,
+  refusals: (job, { managed }) => (managed ? refusalsOf(job) : []),
+});
+
+export default rayJob;

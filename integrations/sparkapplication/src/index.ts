@@ -1,0 +1,2 @@
+export { sparkApplication as default, sparkApplication } from './adapter.ts';
+export { SparkApplication } from './application.ts';

@@ -1,0 +1,141 @@
+import { isTrue } from '@sluice/api';
+import { setIn } from '@sluice/core';
+import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { trainJob } from './index.ts';
+
+const node = template({ cpu: '1', memory: '1Gi' }, 'node');
+const jobs = (name, step, podTemplate = node, replicas = 1) => ({
+  name,
+  replicas,
+  template: {
+    metadata: step && { labels: { 'trainer.kubeflow.org/trainjob-ancestor-step': step } },
+    spec: { template: podTemplate },
+  },
+});
+const runtime = (mlPolicy, ...replicatedJobs) => ({
+  apiVersion: trainJob.kind.apiVersion,
+  kind: 'ClusterTrainingRuntime',
+  metadata: { name: 'runtime' },
+  spec: { mlPolicy, template: { spec: { replicatedJobs } } },
+});
+const job = (spec = {}) => manifest(trainJob.kind, { spec: { runtimeRef: { name: 'runtime' }, ...spec } });
+const patch = (manager, podTemplate) => ({
+  manager,
+  trainingRuntimeSpec: {
+    template: { spec: { replicatedJobs: [{ name: 'node', template: { spec: { template: podTemplate } } }] } },
+  },
+});
+
+const placements = ({ spec }) =>
+  spec.runtimePatches
+    .at(-1)
+    .trainingRuntimeSpec.template.spec.replicatedJobs?.map((each) => each.template.spec.template);
+const podSet = (name, count) => ({
+  name,
+  count,
+  podIndexLabel: 'batch.kubernetes.io/job-completion-index',
+  subGroupIndexLabel: 'jobset.sigs.k8s.io/job-index',
+  subGroupCount: 1,
+});
+const torch = runtime({ numNodes: 2 }, jobs('node', 'trainer'));
+
+testContract(trainJob, [
+  {
+    name: 'an initializer and a trainer',
+    objects: [runtime({ numNodes: 2 }, jobs('data', 'dataset-initializer', template(), 3), jobs('node', 'trainer'))],
+    job: job({
+      trainer: { numNodes: 4 },
+      runtimePatches: [patch('example.com/user', { spec: { nodeSelector: { a: 'b' } } })],
+    }),
+    podSets: [podSet('data', 1), podSet('node', 4)],
+    placements,
+  },
+  {
+    name: 'grouped',
+    objects: [runtime({ mpi: {} }, jobs('launcher', 'trainer', grouped(node)), jobs('node', undefined, grouped(node)))],
+    job: job({ trainer: { numNodes: 4 } }),
+    podSets: [podSet('launcher', 1), podSet('node', 4)],
+    placements,
+  },
+]);
+
+const mpi = (runLauncherAsNode) => runtime({ mpi: { runLauncherAsNode } }, jobs('launcher', 'trainer'), jobs('node'));
+const resourcesPerNode = { requests: { cpu: '8' } };
+
+test.each([
+  ["the policy's nodes", torch, {}, ['2 x 1, 1Gi']],
+  ['its own nodes and resources', torch, { numNodes: 5, resourcesPerNode }, ['5 x 8, 1Gi']],
+  ['MPI', mpi(false), { numNodes: 3, resourcesPerNode }, ['1 x 8, 1Gi', '3 x 1, 1Gi']],
+  ['MPI with a working launcher', mpi(true), { numNodes: 3, resourcesPerNode }, ['1 x 8, 1Gi', '2 x 8, 1Gi']],
+  ['MPI with one node', mpi(true), { numNodes: 1 }, ['1 x 1, 1Gi', '1 x 1, 1Gi']],
+])('the charge with %s', (_, trainingRuntime, trainer, expected) => {
+  const stage = new Stage([trainJob], { objects: [trainingRuntime] });
+  stage.start(job({ trainer }));
+  const charges = stage.workloads[0].spec.podSets.map(
+    ({ count, template }) => `${count} x ${Object.values(template.spec.containers[0].resources.requests).join(', ')}`,
+  );
+  expect(charges).toEqual(expected);
+});
+
+test("others' patches reach the Workload, and a start keeps their tolerations", () => {
+  const tolerations = [{ key: 'gpu', operator: 'Exists' }];
+  const containers = [{ name: 'node', volumeMounts: [{ name: 'data', mountPath: '/data' }] }];
+  const stage = new Stage([trainJob], { objects: [torch] });
+  const started = stage.start(
+    job({ runtimePatches: [patch('example.com/user', { spec: { tolerations, containers } })] }),
+  );
+  const { spec } = stage.workloads[0].spec.podSets[0].template;
+  expect(spec).toEqual({ tolerations, containers: [{ ...node.spec.containers[0], ...containers[0] }] });
+  expect(placements(started)[0].spec.tolerations.map(({ key }) => key)).toEqual(['gpu', 'example.com/spot']);
+});
+
+test('the patch changes only while the job is suspended and inactive', () => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  const created = stage.submit(job());
+  const state = () => [stage.latest(created).spec.suspend, placements(stage.latest(created)) !== undefined];
+  stage.settle();
+  stage.admit(stage.workloads[0]);
+  stage.settle(1);
+  expect(state()).toEqual([true, true]);
+  stage.settle();
+  stage.set(created, ['status', 'jobsStatus'], [{ name: 'node', active: 1 }]);
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect([...state(), isTrue(stage.workloads[0], 'QuotaReserved')]).toEqual([true, true, true]);
+  stage.set(created, ['status', 'jobsStatus'], []);
+  stage.settle();
+  expect([...state(), isTrue(stage.workloads[0], 'QuotaReserved')]).toEqual([true, false, false]);
+});
+
+const container = [
+  'spec',
+  'template',
+  'spec',
+  'replicatedJobs',
+  0,
+  'template',
+  'spec',
+  'template',
+  'spec',
+  'containers',
+  0,
+];
+
+test.each([
+  ['gets a new image', (stage) => stage.store.put(setIn(torch, [...container, 'image'], 'new'))],
+  ['is deleted', (stage) => stage.store.delete(torch)],
+])('a job runs on when its runtime %s', (_, change) => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  const started = stage.start(job());
+  change(stage);
+  stage.settle();
+  expect([stage.latest(started), isTrue(stage.workloads[0], 'Admitted')]).toEqual([started, true]);
+});
+
+test('a missing runtime is refused by name', () => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  expect(stage.review(job({ runtimeRef: { kind: 'TrainingRuntime', name: 'runtime' } })).refusals).toEqual([
+    { path: 'spec.runtimeRef', message: 'the TrainingRuntime runtime does not exist' },
+  ]);
+});

@@ -1,0 +1,76 @@
+import { progressFrom, replicatedPodSets } from '@sluice/adapter-jobset';
+import type { Refusal } from '@sluice/api';
+import { inTurn, outcomeFromConditions, placeTemplate, refuseIf, setIn, suspendAdapter, update } from '@sluice/core';
+import type { Adapter, Context, JobPodSet, Kind, Placement } from '@sluice/core';
+import { MANAGER, replicatedJobsOf } from './jobs.ts';
+import { API_VERSION, CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, TrainJob } from './train-job.ts';
+import type { JobPatch, Runtime } from './train-job.ts';
+
+const RUNTIME_JOBS = ['runtime', 'spec', 'template', 'spec', 'replicatedJobs'];
+
+const runtimeKindOf = ({ spec }: TrainJob): Kind<Runtime> =>
+  spec.runtimeRef.kind === TRAINING_RUNTIME.kind ? TRAINING_RUNTIME : CLUSTER_TRAINING_RUNTIME;
+
+function podSetsOf(job: TrainJob, { cluster }: Context): JobPodSet[] | undefined {
+  const runtime = cluster.get(runtimeKindOf(job), job.spec.runtimeRef.name, job.metadata.namespace);
+  return runtime && replicatedPodSets(replicatedJobsOf(job, runtime), RUNTIME_JOBS);
+}
+
+/** The API server has the last word, since a runtime is often applied together with its job. */
+function runtimeRefusals(job: TrainJob, { cluster }: Context): Refusal[] {
+  const { apiVersion, kind, namespaced } = runtimeKindOf(job);
+  const { name } = job.spec.runtimeRef;
+  const found = name && cluster.confirm({ apiVersion, kind, name }, namespaced ? job.metadata.namespace : undefined);
+  return refuseIf(!found, 'spec.runtimeRef', `the ${kind} ${name} does not exist`);
+}
+
+/** The job with our runtime patch holding these patches of its Jobs, and no others. */
+function withOwnPatch(job: TrainJob, replicatedJobs?: readonly JobPatch[]): TrainJob {
+  const patches = job.spec.runtimePatches ?? [];
+  const trainingRuntimeSpec = { template: { spec: { replicatedJobs } } };
+  const index = patches.findIndex(({ manager }) => manager === MANAGER);
+  return index < 0
+    ? setIn(job, ['spec', 'runtimePatches'], [...patches, { manager: MANAGER, trainingRuntimeSpec }])
+    : setIn(job, ['spec', 'runtimePatches', index, 'trainingRuntimeSpec'], trainingRuntimeSpec);
+}
+
+function patchFor(placement: Placement, podSets: readonly JobPodSet[]): JobPatch {
+  const { name } = placement;
+  const placed = placeTemplate(podSets.find((podSet) => podSet.name === name)?.template ?? {}, placement);
+  // A patch replaces the tolerations, so it has to repeat the runtime's.
+  const template = placeTemplate({}, { ...placement, tolerations: placed.spec?.tolerations ?? [] });
+  return { name, template: { spec: { template } } };
+}
+
+const progress = progressFrom(({ status }: TrainJob) => status?.jobsStatus);
+
+export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
+  name: 'trainer.kubeflow.org/trainjob',
+  kind: { apiVersion: API_VERSION, kind: 'TrainJob', plural: 'trainjobs', namespaced: true, schema: TrainJob },
+  reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME],
+  suspendPath: ['spec', 'suspend'],
+  podSets: podSetsOf,
+  derivesTemplates: true,
+  ...progress,
+  outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
+  defaults: (job) => withOwnPatch(job),
+  refusals: (job, review) => (review.managed ? runtimeRefusals(job, review) : []),
+
+  place: (job, placements, podSets) =>
+    withOwnPatch(
+      job,
+      placements.map((placement) => patchFor(placement, podSets)),
+    ),
+  restore: (job) => withOwnPatch(job),
+  // Trainer lets the patches change only while the job is suspended and none of its Jobs is active.
+  start: (job, { placed, resumed }) =>
+    inTurn(
+      () => update(job, placed),
+      () => update(job, resumed),
+    ),
+  stop: (job, { suspended, restored }) =>
+    inTurn(
+      () => update(job, suspended),
+      () => (progress.isActive(job) ? [] : update(job, restored)),
+    ),
+});

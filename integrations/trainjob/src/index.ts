@@ -1,0 +1,2 @@
+export { trainJob as default, trainJob } from './adapter.ts';
+export { TrainJob } from './train-job.ts';
