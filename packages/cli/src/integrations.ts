@@ -54,6 +54,13 @@ const BUNDLED: Readonly<Record<string, Bundled>> = {
     gate: 'SparkApplicationIntegration',
     load: () => import('@sluice/adapter-sparkapplication'),
   },
+  pod: { type: type('v1', 'Pod'), load: () => import('@sluice/adapter-pod') },
+  deployment: { type: type('apps/v1', 'Deployment'), load: () => import('@sluice/adapter-deployment') },
+  statefulset: { type: type('apps/v1', 'StatefulSet'), load: () => import('@sluice/adapter-statefulset') },
+  'leaderworkerset.x-k8s.io/leaderworkerset': {
+    type: type('leaderworkerset.x-k8s.io/v1', 'LeaderWorkerSet'),
+    load: () => import('@sluice/adapter-leaderworkerset'),
+  },
 };
 
 export const intermediateKinds: readonly ResourceType[] = [

@@ -58,7 +58,15 @@ export {
 } from './plan/effects.ts';
 export { getIn, type Path, sameJson, setIn, unlessEmpty } from './plan/json.ts';
 export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './plan/lookup.ts';
-export { controllerOf, withAnnotations, withFinalizer, withLabels, withoutFinalizer } from './plan/metadata.ts';
+export {
+  controllerOf,
+  referenceTo,
+  withAnnotations,
+  withFinalizer,
+  withLabels,
+  withoutFinalizer,
+} from './plan/metadata.ts';
 
+export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
 export { planWorkload } from './workload/life-cycle.ts';

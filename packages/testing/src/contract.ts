@@ -1,4 +1,4 @@
-import { Keys, isTrue, kinds, type KubeObject, type PodTemplate } from '@sluice/api';
+import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload } from '@sluice/api';
 import { defaultJob, getIn, setIn, type Adapter } from '@sluice/core';
 import { describe, expect, test } from 'vitest';
 import { testHostileInput } from './hostile.ts';
@@ -135,6 +135,7 @@ function testGating(adapter: Adapter, sample: Sample): void {
 
   test('its Pods run only from admission to eviction', () => {
     const stage = queued(adapter, sample);
+    expect(stage.store.all(kinds.Pod)).not.toEqual([]);
     expect(ungatedPods(stage)).toEqual([]);
     admitAll(stage);
     stage.settle();
@@ -144,5 +145,32 @@ function testGating(adapter: Adapter, sample: Sample): void {
     evictAll(stage);
     stage.settle();
     expect(ungatedPods(stage)).toEqual([]);
+  });
+
+  test('an eviction after any write of a start stops its Pods, and gives the quota back', () => {
+    for (let writes = 0, more = true; more; writes++) {
+      const stage = queued(adapter, sample);
+      admitAll(stage);
+      more = stage.settle(writes).length === writes;
+      evictAll(stage);
+      stage.settle();
+      expect(ungatedPods(stage)).toEqual([]);
+      const released = (workload: Workload): boolean =>
+        isTrue(workload, 'Finished') || !isTrue(workload, 'QuotaReserved');
+      // A Pod that is gone leaves its Workload to the garbage collector.
+      const owned = stage.workloads.filter(({ metadata }) =>
+        metadata.ownerReferences?.some((owner) => stage.store.confirm(owner, metadata.namespace)),
+      );
+      expect(owned.filter((workload) => !released(workload))).toEqual([]);
+    }
+  });
+
+  test('deleting its Workloads stops its Pods, and leaves no finalizer', () => {
+    const stage = queued(adapter, sample);
+    admitAll(stage);
+    stage.settle();
+    for (const workload of stage.workloads) stage.store.delete(workload);
+    stage.settle();
+    expect(stage.store.all(kinds.Pod)).toEqual([]);
   });
 }

@@ -1,5 +1,5 @@
 import { Keys, type KubeObject, type ObjectMeta, type PodTemplate, type ResourceType } from '@sluice/api';
-import { withAnnotations } from '@sluice/core';
+import { referenceTo, withAnnotations } from '@sluice/core';
 
 /** A job called `sample` that asks for the queue `main`. Given `labels` are added to the queue label. */
 export function manifest<Fields extends object>(
@@ -19,3 +19,10 @@ export function template(requests: Record<string, string> = { cpu: '1' }, name =
 /** The template as the leader or the workers of a pair that shares one rack. */
 export const grouped = (podTemplate: PodTemplate = template()): PodTemplate =>
   withAnnotations(podTemplate, { [Keys.podSetGroupName]: 'pair', [Keys.podSetRequiredTopology]: 'rack' });
+
+/** A Pod as `owner`'s controller makes it of a template. */
+export function podOf(owner: KubeObject, name: string, { metadata, spec }: PodTemplate): KubeObject & PodTemplate {
+  const ownerReferences = [{ ...referenceTo(owner), controller: true }];
+  const { namespace } = owner.metadata;
+  return { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name, namespace, ownerReferences }, spec };
+}

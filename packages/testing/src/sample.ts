@@ -8,6 +8,8 @@ export interface Sample extends StageOptions {
   readonly job: KubeObject;
   /** Objects that are created after it, such as the other Pods of its group. */
   readonly members?: readonly KubeObject[];
+  /** For a kind that is held by gates, the Pods that its controller makes of the stored job. */
+  pods?(stored: never): readonly KubeObject[];
   /** The pod sets of each of its Workloads, in order. */
   readonly podSets: readonly ExpectedPodSet[];
   /** Set where a start respells the job, as by writing out a default template. A stop then restores only its pod sets. */
@@ -36,6 +38,8 @@ export function queued(adapter: Adapter, sample: Sample): Stage {
     stage.submit(object);
     stage.settle();
   }
+  for (const pod of sample.pods?.(stage.latest(sample.job) as never) ?? []) stage.submit(pod);
+  stage.settle();
   return stage;
 }
 

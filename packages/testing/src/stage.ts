@@ -42,7 +42,8 @@ export class Stage {
   constructor(enabled: readonly Adapter[], { configuration: fields, objects = [] }: StageOptions = {}) {
     const all = [...enabled, ...enabled.flatMap(({ requires = [] }) => requires)];
     this.#adapters = all.filter(({ kind }, i) => all.findIndex((other) => typeKey(other.kind) === typeKey(kind)) === i);
-    const configuration = defaultConfiguration(fields);
+    const integrations = { frameworks: enabled.map(({ name }) => name), ...fields?.integrations };
+    const configuration = defaultConfiguration({ ...fields, integrations });
     const external = configuration.integrations.externalFrameworks ?? [];
     this.#settings = {
       configuration,

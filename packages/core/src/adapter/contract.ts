@@ -1,5 +1,5 @@
 import type { Condition, KubeObject, PodSet, PodTemplate, Refusal, Toleration, Workload } from '@sluice/api';
-import type { Effect, Notice } from '../plan/effects.ts';
+import type { Effect, Notice, Plan } from '../plan/effects.ts';
 import type { Path } from '../plan/json.ts';
 import type { Context, Kind } from '../plan/lookup.ts';
 
@@ -26,7 +26,7 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   /** Whether the defaults apply to updates too, as for kinds that make Pods all their life. */
   readonly defaultsOnUpdate?: boolean;
 
-  /** Overrules the common rules on what is managed; undefined leaves it to them. */
+  /** Overrules the common rules on what is managed and on default labels; undefined leaves it to them. */
   manages?(job: T): boolean | undefined;
   /** A managed job as it must be stored, so that it cannot run before it is admitted. Idempotent. */
   hold(job: T, context: Context): T;
@@ -40,6 +40,8 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   /** Objects of one namespace and group are handed to `units` together. Any other comes alone. */
   groupOf?(job: T): string | undefined;
   units(jobs: readonly [T, ...T[]], context: Context): readonly Unit[];
+  /** What is due for a managed object apart from any unit. */
+  upkeep?(job: T, context: Context): Plan;
 }
 
 export interface PolicyRule {
@@ -64,6 +66,8 @@ export interface JobPodSet {
   readonly template: PodTemplate;
   /** Where the job keeps the template. */
   readonly path: Path;
+  /** Set where the Workload's copy of the template has no metadata. */
+  readonly specOnly?: boolean;
   readonly ranks?: Ranks;
 }
 
@@ -118,7 +122,7 @@ export interface Unit {
   stop(stop: Stop): readonly Effect[];
   /** The next writes that pause it under a parent that has no quota. Kinds without this are left running. */
   pause?(): readonly Effect[];
-  /** Writes that are due whatever the life cycle does, such as letting go of ended Pods. They go first. */
+  /** Writes that are due whatever the life cycle does, such as letting go of ended Pods. Nothing waits for them. */
   upkeep?(workload: Workload | undefined): readonly Effect[];
   /** Replaces the common comparison of pod sets. */
   matches?(workload: Workload): boolean;

@@ -34,8 +34,9 @@ function storable(template: PodTemplate): PodTemplate {
   );
 }
 
-export function podSetOf({ name, count, minCount, template, ranks }: JobPodSet): PodSet {
-  return { name, count, minCount, template: storable(template), topologyRequest: topologyRequestOf(template, ranks) };
+export function podSetOf({ name, count, minCount, template, specOnly, ranks }: JobPodSet): PodSet {
+  const copy = storable(specOnly ? { spec: template.spec } : template);
+  return { name, count, minCount, template: copy, topologyRequest: topologyRequestOf(template, ranks) };
 }
 
 export function timeLimitOf({ metadata }: KubeObject): number | undefined {

@@ -10,7 +10,18 @@ import {
 } from '@sluice/api';
 import type { JobPodSet, Stop, Unit } from '../adapter/contract.ts';
 import { StartConflict } from '../adapter/templates.ts';
-import { NOTHING, create, firstOf, inTurn, normal, noting, remove, update, warning } from '../plan/effects.ts';
+import {
+  NOTHING,
+  create,
+  firstOf,
+  inTurn,
+  normal,
+  noting,
+  remove,
+  together,
+  update,
+  warning,
+} from '../plan/effects.ts';
 import type { Effect, Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
@@ -29,10 +40,10 @@ import { reportOwnCondition, reportPodsReady, reportReclaimable } from './report
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function planUnit(pairing: Pairing, context: Context): Plan {
   const { unit, workload } = pairing;
-  return firstOf(
-    () => ({ effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt }),
-    () => (workload ? follow(pairing, workload, context) : enqueue(pairing, context)),
-  );
+  return together([
+    { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
+    workload ? follow(pairing, workload, context) : enqueue(pairing, context),
+  ]);
 }
 
 function stop(unit: Unit, workload: Workload | undefined, reason: Stop['reason'], message: string): readonly Effect[] {
@@ -108,6 +119,8 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
     return firstOf(
       () => (prebuilt && unit.held ? [] : stop(unit, workload, 'NoMatchingWorkload', message)),
+      // Deleted with its finalizer on, it would take Pods that are still gated with it.
+      () => (prebuilt ? [] : dropFinalizer(workload)),
       () => (prebuilt ? finishWorkload(workload, 'OutOfSync', message, now) : noting(remove(workload), deleted)),
     );
   }

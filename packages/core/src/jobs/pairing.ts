@@ -38,9 +38,15 @@ export function pair(unit: Unit, cluster: Lookup): Pairing {
 }
 
 /** A group of another kind, such as Pods named after a StatefulSet's Workload, must not run on its quota. */
-function isGroupWorkloadOf({ job }: Unit, { metadata }: Workload): boolean {
-  const owners = metadata.ownerReferences ?? [];
-  return metadata.annotations?.[Keys.isGroupWorkload] === 'true' && owners.every(({ kind }) => kind === job.kind);
+function isGroupWorkloadOf({ job }: Unit, workload: Workload): boolean {
+  return workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' && isForKind(workload, job.kind);
+}
+
+/** Whether a Workload stands for a job of this kind. Kueue also makes a StatefulSet's Pods owners of its Workload. */
+export function isForKind(workload: Workload, kind: string): boolean {
+  const { annotations, ownerReferences } = workload.metadata;
+  const stated = annotations?.[Keys.jobOwnerGvk]?.split('Kind=')[1];
+  return (controllerOf(workload)?.kind ?? stated ?? ownerReferences?.[0]?.kind ?? kind) === kind;
 }
 
 function mayAdopt(unit: Unit, workload: Workload): boolean {

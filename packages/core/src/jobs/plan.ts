@@ -5,7 +5,7 @@ import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
 import { controllerOf } from '../plan/metadata.ts';
 import { dropFinalizer } from '../workload/ending.ts';
 import { planUnit } from './life-cycle.ts';
-import { pair, type Pairing } from './pairing.ts';
+import { isForKind, pair, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
 
 /** The next writes for a job, or for a group of objects that an adapter takes together. */
@@ -18,7 +18,8 @@ export function planJobs<T extends KubeObject>(
   const { cluster } = context;
   const scope = scopeOf(adapter, job, context);
   const owned = workloadsOf(jobs, cluster);
-  if (scope.is === 'unmanaged' && owned.length === 0) return NOTHING;
+  const isRetained = jobs.some(({ metadata }) => metadata.finalizers?.includes(Keys.managed));
+  if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NOTHING;
 
   const pairings = adapter.units(jobs, context).map((unit) => pair(unit, cluster));
   // A job that leaves our scope with quota is followed until it has given that back.
@@ -28,6 +29,7 @@ export function planJobs<T extends KubeObject>(
   return together([
     ...followed.map((pairing) => planUnit(pairing, context)),
     ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
+    ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NOTHING) : []),
     { effects: surplus.flatMap((workload) => discard(workload, job)) },
   ]);
 }
@@ -35,17 +37,16 @@ export function planJobs<T extends KubeObject>(
 const holdsQuota = (workload: Workload): boolean => isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
 
 /** The Workloads that were made for these jobs. One that merely names a job as an owner is someone else's. */
-function workloadsOf(jobs: readonly KubeObject[], cluster: Lookup): Workload[] {
+function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], cluster: Lookup): Workload[] {
   const owned = jobs.flatMap(({ metadata }) => cluster.list(kinds.Workload, byOwnerUid, metadata.uid ?? ''));
   const isOurs = ({ metadata }: Workload): boolean =>
     metadata.labels?.[Keys.jobUid] !== undefined || metadata.annotations?.[Keys.isGroupWorkload] === 'true';
-  return [...new Set(owned)].filter(
-    (workload) => isOurs(workload) && (controllerOf(workload)?.kind ?? jobs[0]?.kind) === jobs[0]?.kind,
-  );
+  return [...new Set(owned)].filter((workload) => isOurs(workload) && isForKind(workload, jobs[0].kind));
 }
 
 function discard(workload: Workload, job: KubeObject): readonly Effect[] {
-  if (isTrue(workload, 'Finished')) return dropFinalizer(workload);
+  // A group's Workload is found by its name, so a finished one would stand in the way of the next.
+  if (isTrue(workload, 'Finished') && controllerOf(workload)) return dropFinalizer(workload);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
   return inTurn(
     () => noting(remove(workload), deleted),
@@ -55,6 +56,7 @@ function discard(workload: Workload, job: KubeObject): readonly Effect[] {
 
 /** What is left to do for a unit that is not queued itself. */
 function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): Plan {
+  if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
   if (scope.is === 'child') return { effects: pauseWithout(scope.ancestor, unit, cluster) };
   // The garbage collector deals with a job whose owner is gone.
   if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NOTHING;

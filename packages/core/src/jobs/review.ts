@@ -10,7 +10,9 @@ import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.t
 /** A job as it is to be stored: in the namespace's default queue and class, and held. Idempotent. */
 export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): T {
   const { cluster, ancestry } = context;
-  if (adapter.manages?.(job) === false || !inManagedNamespace(job, context)) return job;
+  const overruled = adapter.manages?.(job);
+  if (overruled === false || !inManagedNamespace(job, context)) return job;
+  if (overruled) return adapter.hold(job, context);
 
   let labelled = job;
   const owner = controllerOf(job);

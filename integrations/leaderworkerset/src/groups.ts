@@ -1,0 +1,58 @@
+import { servingUnit } from '@sluice/adapter-pod';
+import { Keys, kinds, type Pod } from '@sluice/api';
+import { byOwnerUid, wholeNumber, withAnnotations, workloadNameOf } from '@sluice/core';
+import type { Context, Index, Unit } from '@sluice/core';
+import { MOST_REPLICAS, PodKeys, groupCountOf, podSetsOf, type LeaderWorkerSet } from './leader-worker-set.ts';
+
+/** A set of a million groups gets its Workloads a few at a time, so that no single decision takes long. */
+const NEW_GROUPS_AT_ONCE = 100;
+
+const bySet: Index<Pod> = ({ metadata: { namespace, labels } }) =>
+  labels?.[PodKeys.name] ? [`${namespace}/${labels[PodKeys.name]}`] : [];
+
+/** The groups that have a Workload or Pods, and the next few that lack both. */
+function indexesToVisit(known: Iterable<number | undefined>, bound: number): number[] {
+  const indexes = new Set(known);
+  const most = indexes.size + NEW_GROUPS_AT_ONCE;
+  for (let index = 0; bound <= MOST_REPLICAS && index < bound && indexes.size < most; index++) indexes.add(index);
+  return [...indexes].filter((index) => index !== undefined).sort((a, b) => a - b);
+}
+
+export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
+  const { cluster, configuration } = context;
+  const { name, namespace, uid = '', labels, annotations } = set.metadata;
+  const podSets = podSetsOf(set);
+  const bound = groupCountOf(set);
+  const pods = Map.groupBy(cluster.list(kinds.Pod, bySet, `${namespace}/${name}`), ({ metadata }) =>
+    wholeNumber(metadata.labels?.[PodKeys.groupIndex]),
+  );
+  const queued = cluster
+    .list(kinds.Workload, byOwnerUid, uid)
+    .map(({ metadata }) => wholeNumber(metadata.annotations?.[Keys.componentWorkloadIndex]));
+  // On a worker cluster, the hub makes the Workloads and names them after its own object.
+  const hubUid = labels?.[Keys.multiKueueOrigin] && annotations?.[Keys.multiKueueOriginUid];
+  const namesake = { ...set, metadata: { ...set.metadata, uid: hubUid || uid } };
+
+  function roleOf({ metadata }: Pod): string {
+    if (!set.spec.leaderWorkerTemplate.leaderTemplate) return 'main';
+    return metadata.annotations?.[PodKeys.leaderName] ? 'worker' : 'leader';
+  }
+
+  return indexesToVisit([...queued, ...pods.keys()], bound).flatMap((index) => {
+    const workloadName = workloadNameOf(namesake, configuration, `${name}-${index}`);
+    const group = {
+      job: withAnnotations(set, { [Keys.prebuiltWorkloadName]: hubUid ? workloadName : undefined }),
+      workloadName,
+      annotations: { [Keys.componentWorkloadIndex]: String(index) },
+      podSets,
+      pods: pods.get(index) ?? [],
+      roleOf,
+    };
+    if (index < bound) return [servingUnit(group, context)];
+    // A group that is scaled away keeps its Workload, and so its quota, until its Pods have stopped.
+    const message = 'Its group is scaled away';
+    const surplus = servingUnit({ ...group, onHold: message }, context);
+    const upkeep: Unit['upkeep'] = () => surplus.stop({ reason: 'WorkloadDeleted', message, podSets: undefined });
+    return surplus.active ? [{ ...surplus, upkeep }] : [];
+  });
+}

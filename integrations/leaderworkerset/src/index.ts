@@ -1,0 +1,69 @@
+import { inheritedLabels, reshapeRefusals, servingAdapter } from '@sluice/adapter-pod';
+import { Keys, formatPath, type PodTemplate, type Refusal } from '@sluice/api';
+import { refuseIf, setIn, withAnnotations, withLabels, type Adapter, type Context, type Review } from '@sluice/core';
+import { groupUnits } from './groups.ts';
+import {
+  FRAMEWORK,
+  GROUP_PATH,
+  LEADER_PATH,
+  LeaderWorkerSet,
+  MOST_REPLICAS,
+  WORKER_PATH,
+  podSetsOf,
+  sizeOf,
+} from './leader-worker-set.ts';
+
+function hold(set: LeaderWorkerSet, { configuration }: Context): LeaderWorkerSet {
+  const { leaderTemplate, workerTemplate } = set.spec.leaderWorkerTemplate;
+  const held = (template: PodTemplate): PodTemplate =>
+    withAnnotations(withLabels(template, inheritedLabels(set)), {
+      [Keys.podSuspendingParent]: FRAMEWORK,
+      [Keys.podGroupServing]: 'true',
+    });
+  if (!leaderTemplate) return setIn(set, WORKER_PATH, held(workerTemplate));
+  // Workers count from 1. In a pod set group that goes without saying.
+  const needsOffset =
+    configuration.featureGates.TopologyAwareScheduling && !workerTemplate.metadata?.annotations?.[Keys.podSetGroupName];
+  const workers = withAnnotations(held(workerTemplate), needsOffset ? { [Keys.podIndexOffset]: '1' } : {});
+  return setIn(setIn(set, LEADER_PATH, held(leaderTemplate)), WORKER_PATH, workers);
+}
+
+function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet>): Refusal[] {
+  const { replicas = 1, leaderWorkerTemplate: is } = set.spec;
+  const absurd = refuseIf(
+    replicas < 0 || replicas > MOST_REPLICAS,
+    'spec.replicas',
+    `must be from 0 to ${MOST_REPLICAS}`,
+  );
+  if (!old || !managed) return absurd;
+  const was = old.spec.leaderWorkerTemplate;
+  return [
+    ...absurd,
+    ...refuseIf(sizeOf(old) !== sizeOf(set), formatPath([...GROUP_PATH, 'size']), 'cannot change'),
+    ...(was.leaderTemplate && is.leaderTemplate
+      ? reshapeRefusals(was.leaderTemplate, is.leaderTemplate, LEADER_PATH)
+      : refuseIf(was.leaderTemplate ?? is.leaderTemplate, formatPath(LEADER_PATH), 'cannot be added or removed')),
+    ...reshapeRefusals(was.workerTemplate, is.workerTemplate, WORKER_PATH),
+  ];
+}
+
+export const leaderWorkerSet: Adapter<LeaderWorkerSet> = servingAdapter<LeaderWorkerSet>({
+  name: FRAMEWORK,
+  kind: {
+    apiVersion: 'leaderworkerset.x-k8s.io/v1',
+    kind: 'LeaderWorkerSet',
+    plural: 'leaderworkersets',
+    namespaced: true,
+    schema: LeaderWorkerSet,
+  },
+  hold,
+  podSets: podSetsOf,
+  refusals,
+  units([set], context) {
+    // One that predates the webhook makes Pods with no gate, which we could not hold.
+    const { annotations } = set.spec.leaderWorkerTemplate.workerTemplate.metadata ?? {};
+    return annotations?.[Keys.podSuspendingParent] === FRAMEWORK ? groupUnits(set, context) : [];
+  },
+});
+
+export default leaderWorkerSet;

@@ -1,0 +1,74 @@
+import { ObjectMeta, PodTemplate, looseObject } from '@sluice/api';
+import type { JobPodSet } from '@sluice/core';
+import { z } from 'zod';
+
+const count = z.int().optional();
+
+export const LeaderWorkerSet = looseObject({
+  apiVersion: z.string(),
+  kind: z.string(),
+  metadata: ObjectMeta,
+  spec: looseObject({
+    replicas: count,
+    leaderWorkerTemplate: looseObject({
+      size: count,
+      leaderTemplate: PodTemplate.optional(),
+      workerTemplate: PodTemplate,
+    }),
+    rolloutStrategy: looseObject({
+      rollingUpdateConfiguration: looseObject({ maxSurge: z.union([z.int(), z.string()]).optional() }).optional(),
+    }).optional(),
+  }),
+  status: looseObject({ replicas: count, readyReplicas: count, updatedReplicas: count }).optional(),
+});
+export type LeaderWorkerSet = z.infer<typeof LeaderWorkerSet>;
+
+export const FRAMEWORK = 'leaderworkerset.x-k8s.io/leaderworkerset';
+
+export const MOST_REPLICAS = 1_000_000;
+
+const DOMAIN = 'leaderworkerset.sigs.k8s.io';
+/** What the operator puts on each Pod. `leaderName` is an annotation, and only workers have it. */
+export const PodKeys = {
+  name: `${DOMAIN}/name`,
+  groupIndex: `${DOMAIN}/group-index`,
+  workerIndex: `${DOMAIN}/worker-index`,
+  leaderName: `${DOMAIN}/leader-name`,
+} as const;
+
+export const GROUP_PATH = ['spec', 'leaderWorkerTemplate'];
+export const LEADER_PATH = [...GROUP_PATH, 'leaderTemplate'];
+export const WORKER_PATH = [...GROUP_PATH, 'workerTemplate'];
+
+export const sizeOf = ({ spec }: LeaderWorkerSet): number => spec.leaderWorkerTemplate.size ?? 1;
+
+/** The groups that the operator runs: more than `spec.replicas` while a rolling update surges. */
+export function groupCountOf({ spec, status = {} }: LeaderWorkerSet): number {
+  const { replicas = 1, rolloutStrategy } = spec;
+  const maySurge = Number.parseInt(String(rolloutStrategy?.rollingUpdateConfiguration?.maxSurge)) > 0;
+  return maySurge && (status.updatedReplicas ?? 0) < replicas ? Math.max(replicas, status.replicas ?? 0) : replicas;
+}
+
+/** A Pod made from the copy, such as an autoscaler's probe, must not pass for one of the operator's. */
+function withoutOperatorKeys(template: PodTemplate): PodTemplate {
+  const kept = (entries: Record<string, string> | undefined): Record<string, string> | undefined =>
+    entries &&
+    Object.fromEntries(Object.entries(entries).filter(([key]) => key === PodKeys.name || !key.startsWith(DOMAIN)));
+  const { labels, annotations } = template.metadata ?? {};
+  return { ...template, metadata: { labels: kept(labels), annotations: kept(annotations) } };
+}
+
+/** The pod sets of one group. */
+export function podSetsOf(set: LeaderWorkerSet): JobPodSet[] {
+  const { leaderTemplate, workerTemplate } = set.spec.leaderWorkerTemplate;
+  const workers = {
+    template: withoutOperatorKeys(workerTemplate),
+    path: WORKER_PATH,
+    ranks: { podIndexLabel: PodKeys.workerIndex },
+  };
+  if (!leaderTemplate) return [{ name: 'main', count: sizeOf(set), ...workers }];
+  return [
+    { name: 'leader', count: 1, template: withoutOperatorKeys(leaderTemplate), path: LEADER_PATH },
+    { name: 'worker', count: sizeOf(set) - 1, ...workers },
+  ];
+}

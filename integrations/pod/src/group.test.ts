@@ -1,0 +1,232 @@
+import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
+import { setIn } from '@sluice/core';
+import { Stage, manifest, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { isGated } from './pod.ts';
+import { pod } from './index.ts';
+
+const member = (name, total = 2, annotations = {}, cpu = '1') =>
+  manifest(
+    pod.kind,
+    { spec: template({ cpu }).spec },
+    {
+      name,
+      annotations: { [Keys.podGroupName]: 'team', [Keys.podGroupTotalCount]: `${total}`, ...annotations },
+    },
+  );
+
+const podIndexLabel = Keys.podGroupPodIndex;
+const fast = { [Keys.podGroupFastAdmission]: 'true' };
+const serving = { [Keys.podGroupServing]: 'true' };
+const [a, b] = [member('a'), member('b')];
+
+testContract(pod, [
+  { name: 'a group', job: a, members: [b], podSets: [{ count: 2, podIndexLabel }] },
+  { name: 'a fast group', job: member('a', 3, fast), podSets: [{ count: 3, podIndexLabel }] },
+]);
+
+const podsOf = (stage) => stage.store.all(kinds.Pod);
+const namesOf = (pods) => pods.map(({ metadata }) => metadata.name).sort();
+const reasonOf = (stage, type) => findCondition(stage.workloads[0], type)?.reason;
+const hasFinalizer = (stage, one) => !!stage.latest(one).metadata.finalizers?.includes(Keys.managed);
+const warningsOf = (stage) => stage.plan().warnings.map(({ reason, message }) => `${reason}: ${message}`);
+
+function add(stage, ...pods) {
+  for (const one of pods) {
+    stage.store.now += 1000;
+    stage.submit(one);
+  }
+  stage.settle();
+  return stage;
+}
+
+/** A kubelet keeps a deleted Pod until its containers have ended, which a finalizer stands in for here. */
+function run(stage) {
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  for (const one of podsOf(stage).filter((each) => !isGated(each))) {
+    const metadata = {
+      ...one.metadata,
+      finalizers: [...one.metadata.finalizers, 'kubelet'],
+      deletionGracePeriodSeconds: 30,
+    };
+    stage.store.put({ ...one, metadata, spec: { ...one.spec, nodeName: 'node' }, status: { phase: 'Running' } });
+  }
+  stage.settle();
+  return stage;
+}
+
+function end(stage, one, phase) {
+  const { finalizers } = stage.set(one, ['status', 'phase'], phase).metadata;
+  stage.set(
+    one,
+    ['metadata', 'finalizers'],
+    finalizers.filter((name) => name !== 'kubelet'),
+  );
+  stage.settle();
+}
+
+const running = (pods = [a, b], configuration?) => run(add(new Stage([pod], { configuration }), ...pods));
+
+test('pod sets are in an order that does not depend on role names or on arrival', () => {
+  const requestsOf = (...roles) => {
+    const pods = roles.map(([role, cpu], i) => member(`p${i}`, 2, { [Keys.roleHash]: role }, cpu));
+    const { podSets } = add(new Stage([pod]), ...pods).workloads[0].spec;
+    return podSets.map((podSet) => podSet.template.spec.containers[0].resources.requests.cpu);
+  };
+  expect(requestsOf(['x', '1'], ['y', '2'])).toEqual(requestsOf(['x', '2'], ['y', '1']));
+});
+
+test.each([
+  ['it has fewer than 2 live Pods', [a]],
+  [`the Pods a and b disagree on ${Keys.podGroupTotalCount}`, [a, member('b', 3)]],
+  [`the Pods a and b disagree on ${Keys.queueName}`, [a, setIn(b, ['metadata', 'labels', Keys.queueName], 'other')]],
+  [
+    'its Pods have 19 roles, and at most 18 are allowed',
+    Array.from({ length: 19 }, (_, i) => member(`p${i}`, 19, {}, `${i + 1}`)),
+  ],
+])('it gets no Workload while %s', (why, pods) => {
+  const stage = add(new Stage([pod]), ...pods);
+  expect([stage.workloads, warningsOf(stage)]).toEqual([[], [`ErrWorkloadCompose: The group team waits: ${why}`]]);
+});
+
+test.each([
+  ['a job', {}],
+  ['a StatefulSet', { [Keys.isGroupWorkload]: 'true', [Keys.jobOwnerGvk]: 'apps/v1, Kind=StatefulSet' }],
+])('it never runs on the Workload of %s with its name, and its Pods can be deleted', (_, annotations) => {
+  const podSets = [{ name: 'main', count: 2, template: template() }];
+  const foreign = manifest(kinds.Workload, { spec: { podSets } }, { name: 'team', annotations });
+  const stage = new Stage([pod], { objects: [foreign] });
+  const stored = stage.admit(stage.workloads[0]);
+  add(stage, a, b);
+  expect(podsOf(stage).map(isGated)).toEqual([true, true]);
+  expect(warningsOf(stage)).toEqual([expect.stringContaining('WorkloadNameConflict')]);
+  for (const one of [a, b]) stage.store.delete(one);
+  stage.settle();
+  expect([podsOf(stage), stage.workloads]).toEqual([[], [stored]]);
+});
+
+test('the newest Pod too many is deleted, before admission and after', () => {
+  const stage = add(new Stage([pod]), b, member('z'), a);
+  expect(namesOf(podsOf(stage))).toEqual(['b', 'z']);
+  expect(namesOf(podsOf(add(run(stage), a)))).toEqual(['b', 'z']);
+});
+
+test('of two failed Pods, a replacement frees the one that failed first, and starts at once', () => {
+  const stage = running();
+  for (const [one, time] of [
+    [b, '01'],
+    [a, '02'],
+  ]) {
+    stage.set(
+      one,
+      ['status', 'conditions'],
+      [{ type: 'Ready', status: 'False', lastTransitionTime: `2030-01-01T${time}:00:00Z` }],
+    );
+    end(stage, one, 'Failed');
+  }
+  add(stage, member('c'));
+  expect([hasFinalizer(stage, a), hasFinalizer(stage, b), isGated(stage.latest(member('c')))]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(reasonOf(stage, 'WaitingForReplacementPods')).toBe('PodsFailed');
+});
+
+test.each([
+  ['Succeeded', 'Succeeded', 'Succeeded'],
+  ['Failed', 'Succeeded', 'Failed'],
+  ['Succeeded', 'Failed', 'Failed'],
+])('with an unretriable Pod that %s and another that %s, it finishes as %s', (first, second, reason) => {
+  const stage = running([member('a', 2, { [Keys.retriableInGroup]: 'false' }), b]);
+  end(stage, a, first);
+  expect(isTrue(stage.workloads[0], 'Finished')).toBe(false);
+  end(stage, b, second);
+  expect([reasonOf(stage, 'Finished'), hasFinalizer(stage, a), hasFinalizer(stage, b)]).toEqual([reason, false, false]);
+});
+
+test('an evicted group holds its quota until its grace period is over, and then waits for new Pods', () => {
+  const stage = running();
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect([isTrue(stage.workloads[0], 'QuotaReserved'), stage.plan().wakeAt]).toEqual([true, stage.store.now + 30_000]);
+  stage.store.now += 30_000;
+  stage.settle();
+  expect([isTrue(stage.workloads[0], 'QuotaReserved'), reasonOf(stage, 'WaitingForReplacementPods')]).toEqual([
+    false,
+    'Preempted',
+  ]);
+  add(stage, member('c'), member('d'));
+  expect([podsOf(stage).length, isTrue(stage.workloads[0], 'WaitingForReplacementPods')]).toEqual([4, false]);
+});
+
+test('with FastQuotaReleaseInPodIntegration, terminating Pods hold no quota', () => {
+  const stage = running([a, b], { featureGates: { FastQuotaReleaseInPodIntegration: true } });
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect([podsOf(stage).length, isTrue(stage.workloads[0], 'QuotaReserved')]).toEqual([2, false]);
+});
+
+test.each([
+  [true, [false, true]],
+  [false, [false, false]],
+])('with PodIntegrationVerifyRoleRequests %s, the gates of a role and a larger Pod in it are %j', (on, gated) => {
+  const role = { [Keys.roleHash]: 'worker' };
+  const stage = running([member('a', 2, role), member('b', 2, role, '8')], {
+    featureGates: { PodIntegrationVerifyRoleRequests: on },
+  });
+  expect(podsOf(stage).map(isGated)).toEqual(gated);
+  expect(warningsOf(stage)).toEqual(
+    on ? ['PodExceedsRoleRequests: It stays gated: it requests more cpu than its role worker'] : [],
+  );
+});
+
+test.each(['Succeeded', 'Failed'])(
+  'the Pod of an evicted serving group goes once it has %s, and its namesake stays',
+  (phase) => {
+    const pods = [member('a', 2, serving), member('b', 2, serving)];
+    const stage = running(pods);
+    stage.evict(stage.workloads[0]);
+    stage.settle();
+    end(stage, a, phase);
+    expect(namesOf(podsOf(stage))).toEqual(['b']);
+    add(stage, pods[0], member('c', 2, serving));
+    end(stage, b, phase);
+    stage.admit(stage.workloads[0]);
+    stage.settle();
+    expect(podsOf(stage).map((one) => [one.metadata.name, isGated(one)])).toEqual([
+      ['a', false],
+      ['c', false],
+    ]);
+  },
+);
+
+test('Pods that are all being deleted get no new Workload, and lose their finalizer', () => {
+  const stage = running();
+  for (const one of [a, b]) stage.store.delete(one);
+  stage.store.delete(stage.set(stage.workloads[0], ['metadata', 'finalizers'], undefined));
+  stage.settle();
+  expect([stage.workloads, hasFinalizer(stage, a), hasFinalizer(stage, b)]).toEqual([[], false, false]);
+});
+
+test('a Pod that comes while the Workload is being deleted is not deleted with it', () => {
+  const stage = running();
+  stage.store.delete(stage.workloads[0]);
+  add(stage, member('c'));
+  expect(namesOf(podsOf(stage).filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(['c']);
+});
+
+test('a fast group is not ready with only its first Pod', () => {
+  const stage = running([member('a', 2, fast)]);
+  stage.set(a, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);
+  expect(stage.units[0].ready).toBe(false);
+});
+
+test('a prebuilt Workload with too small a role is out of sync', () => {
+  const podSets = [{ name: 'worker', count: 1, template: template() }];
+  const stage = new Stage([pod], { objects: [manifest(kinds.Workload, { spec: { podSets } }, { name: 'team' })] });
+  const prebuilt = { [Keys.roleHash]: 'worker', [Keys.prebuiltWorkloadName]: 'team' };
+  add(stage, member('a', 2, prebuilt), member('b', 2, prebuilt));
+  expect(reasonOf(stage, 'Finished')).toBe('OutOfSync');
+});

@@ -1,0 +1,75 @@
+// Who counts as a member of a Pod group, who is one too many, and who has been replaced.
+import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
+import { inTurn, normal, noting, remove, type Effect } from '@sluice/core';
+import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
+import { oldestFirst, says, wasStopped } from './pod.ts';
+import { roleOf } from './role.ts';
+import { forEachPod, letGo } from './steps.ts';
+
+/** A serving Pod that an eviction has ended. Its successor may need its name, so nothing keeps it. */
+const isSpent = (pod: Pod, evicted: boolean): boolean =>
+  says(pod, Keys.podGroupServing) && hasEnded(pod) && (evicted || wasStopped(pod));
+
+/** Whether a Pod fills its place in the group. One that we have stopped does not, so its successor is never excess. */
+export function isLive(pod: Pod, evicted: boolean): boolean {
+  if (hasFailed(pod) || isSpent(pod, evicted)) return false;
+  return !isDeleted(pod) || hasSucceeded(pod) || (!!pod.spec.nodeName && !wasStopped(pod));
+}
+
+/** Puts last the Pods that are first to go as excess. */
+export const byClaim = (a: Pod, b: Pod): number =>
+  Number(isRetained(b)) - Number(isRetained(a)) || Number(isGated(a)) - Number(isGated(b)) || oldestFirst(a, b);
+
+/** The Pod's last sign of life. */
+const inactiveSince = ({ metadata, status }: Pod): string | undefined =>
+  [metadata.deletionTimestamp, ...(status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime)]
+    .filter((time) => typeof time === 'string')
+    .sort()
+    .at(-1);
+
+/** Of the Pods that are not live, those that no empty place needs as its keeper. The longest inactive go first. */
+function replaced(inactive: readonly Pod[], emptyPlaces: number): Pod[] {
+  return inactive
+    .filter(isRetained)
+    .map((pod) => ({ pod, since: inactiveSince(pod) }))
+    .sort((a, b) => compareText(b.since, a.since) || oldestFirst(b.pod, a.pod))
+    .slice(Math.max(0, emptyPlaces))
+    .map(({ pod }) => pod);
+}
+
+const dismiss = (pod: Pod): readonly Effect[] =>
+  inTurn(
+    () => noting(remove(pod), normal(pod, 'ExcessPodDeleted', 'Its group has enough Pods of its role')),
+    () => letGo(pod),
+  );
+
+export interface Roster {
+  /** In the order of `byClaim`. */
+  readonly pods: readonly Pod[];
+  readonly live: readonly Pod[];
+  readonly evicted: boolean;
+  readonly isPrebuilt: boolean;
+  /** The most Pods that it keeps before it has a Workload. */
+  readonly size: number;
+}
+
+/** Deletes the Pods that are too many, and lets go of those that keep no place for a replacement. */
+export function tidy({ pods, live, evicted, isPrebuilt, size }: Roster, workload: Workload | undefined): Effect[] {
+  if (isTrue(workload, 'Finished')) return forEachPod(pods, letGo);
+  if (workload?.metadata.deletionTimestamp) return [];
+  const inactive = [...new Set(pods).difference(new Set(live))];
+  if (!workload) {
+    const excess = isPrebuilt ? [] : live.filter((pod) => !isDeleted(pod)).slice(size);
+    return [...forEachPod(excess, dismiss), ...forEachPod(new Set([...inactive, ...pods.filter(isDeleted)]), letGo)];
+  }
+  if (isPrebuilt) return forEachPod(inactive.filter(isDeleted), letGo);
+
+  const places = new Map(workload.spec.podSets.map(({ name, count }) => [name, count]));
+  const liveByRole = Map.groupBy(live, roleOf);
+  const excess = [...places].flatMap(([role, count]) => liveByRole.get(role)?.slice(count) ?? []);
+  const loose = [...Map.groupBy(inactive, roleOf)].flatMap(([role, alike]) =>
+    replaced(alike, (places.get(role) ?? 0) - (liveByRole.get(role)?.length ?? 0)),
+  );
+  const spent = inactive.filter((pod) => isSpent(pod, evicted));
+  return [...forEachPod(excess, dismiss), ...forEachPod(new Set([...loose, ...spent]), letGo)];
+}

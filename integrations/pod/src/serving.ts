@@ -1,0 +1,116 @@
+// The base of the kinds that make Pods all their life, and are held by gating those Pods.
+import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type Refusal } from '@sluice/api';
+import { groupOf, labelPath, queueNameOf, refuseIf, update, withAnnotations, withLabels } from '@sluice/core';
+import {
+  byOwnerUid,
+  prebuiltNameOf,
+  type Adapter,
+  type Context,
+  type JobPodSet,
+  type Path,
+  type Unit,
+} from '@sluice/core';
+import { ownedPods } from './adapter.ts';
+import { gangBehaviour } from './gang.ts';
+import { hasEnded, isDeleted, isGated, oldestFirst } from './pod.ts';
+import { reshapedFields } from './role.ts';
+import { forEachPod } from './steps.ts';
+
+interface Serving extends KubeObject {
+  status?: { readyReplicas?: number };
+}
+
+export type ServingDescription<T extends Serving> = Omit<Adapter<T>, 'heldBy' | 'isSuspended'>;
+
+export function servingAdapter<T extends Serving>(kind: ServingDescription<T>): Adapter<T> {
+  return {
+    heldBy: 'gate',
+    requires: [ownedPods],
+    reads: [kinds.Pod],
+    defaultsOnUpdate: true,
+    isSuspended: ({ status }) => !status?.readyReplicas,
+    ...kind,
+    refusals(job, review) {
+      const { old, cluster } = review;
+      const [was, is] = [old && queueNameOf(old), queueNameOf(job)];
+      const holdsQuota = (): boolean =>
+        cluster.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '').some((one) => isTrue(one, 'QuotaReserved'));
+      const path = labelPath(Keys.queueName);
+      return [
+        ...refuseIf(was && !is, path, 'cannot be removed'),
+        ...refuseIf(was && is && was !== is && holdsQuota(), path, 'cannot change while quota is held'),
+        ...(kind.refusals?.(job, review) ?? []),
+      ];
+    },
+  };
+}
+
+/** The parent's queue and priority class, for its Pods to carry. */
+export const inheritedLabels = ({ metadata: { labels = {} } }: KubeObject): Record<string, string> =>
+  Object.fromEntries([Keys.queueName, Keys.priorityClass].flatMap((key) => (labels[key] ? [[key, labels[key]]] : [])));
+
+/** Quota was given for Pods of one shape, and a rolling update would put others in their place. */
+export const reshapeRefusals = (before: PodTemplate, after: PodTemplate, path: Path): Refusal[] =>
+  reshapedFields(before.spec ?? {}, after.spec ?? {}, [...path, 'spec']).map((field) => ({
+    path: field,
+    message: 'cannot change, since the Pods are admitted by it',
+  }));
+
+/** Pods of one parent that are admitted together, and replaced by the parent whenever they go. */
+export interface ServingGroup extends Pick<Unit, 'job' | 'workloadName' | 'annotations' | 'onHold'> {
+  readonly podSets: readonly JobPodSet[];
+  readonly pods: readonly Pod[];
+  roleOf(pod: Pod): string;
+  /** More annotations for its Pods. */
+  readonly podAnnotations?: Readonly<Record<string, string>>;
+}
+
+export function servingUnit(group: ServingGroup, context: Context): Unit {
+  const { job, podSets, onHold } = group;
+  const workloadName = prebuiltNameOf(job) ?? group.workloadName;
+  const { name, namespace, uid = '', deletionTimestamp } = job.metadata;
+  const total = podSets.reduce((sum, { count }) => sum + count, 0);
+  const pods = group.pods.toSorted(oldestFirst);
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleted(pod));
+
+  /** Marks a Pod as a member, in the terms that Kueue and its tools know. */
+  const enrolled = (pod: Pod): Pod =>
+    withAnnotations(withLabels(pod, inheritedLabels(job)), {
+      [Keys.podGroupName]: workloadName,
+      [Keys.prebuiltWorkloadName]: workloadName,
+      [Keys.podGroupTotalCount]: String(total),
+      [Keys.podGroupServing]: 'true',
+      [Keys.roleHash]: group.roleOf(pod),
+      ...group.podAnnotations,
+    });
+
+  const workload = context.cluster.get(kinds.Workload, workloadName, namespace);
+  const version = job.apiVersion.split('/').at(-1);
+  return {
+    ...gangBehaviour({ ...group, pods, live, total, workload, prepare: enrolled }, context),
+    job,
+    workloadName,
+    group: { owners: [job] },
+    labels: { [Keys.jobUid]: uid },
+    annotations: {
+      [Keys.jobOwnerGvk]: `${groupOf(job.apiVersion)}/${version}, Kind=${job.kind}`,
+      [Keys.jobOwnerName]: name,
+      ...group.annotations,
+    },
+    podSets,
+    onHold,
+    deleting: deletionTimestamp !== undefined,
+    // Once it is admitted, the write that starts a Pod enrols it too.
+    upkeep: (paired) =>
+      paired && !onHold && !isTrue(paired, 'Admitted')
+        ? forEachPod(live.filter(isGated), (pod) => update(pod, enrolled(pod)))
+        : [],
+    // The webhook keeps the shapes fixed, and a new image must not cost it its place. But `kubectl scale` passes no webhook.
+    matches: (paired) =>
+      podSets.length === paired.spec.podSets.length &&
+      podSets.every(({ name: role, count }) => {
+        const granted = paired.spec.podSets.find((podSet) => podSet.name === role)?.count ?? -1;
+        return count === granted || (count < granted && (!!onHold || isTrue(paired, 'QuotaReserved')));
+      }),
+  };
+}

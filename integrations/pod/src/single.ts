@@ -1,0 +1,44 @@
+import { Keys, isTrue, kinds, type Pod } from '@sluice/api';
+import { byOwnerUid, update, workloadNameOf, type Context, type JobPodSet, type Unit } from '@sluice/core';
+import { parentOf } from './parents.ts';
+import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
+import { letGo, started, terminate } from './steps.ts';
+
+export const podSetOf = ({ metadata: { annotations }, spec }: Pod, name: string, count: number): JobPodSet => ({
+  name,
+  count,
+  template: { metadata: { annotations }, spec },
+  path: [],
+  specOnly: true,
+  ranks: { podIndexLabel: Keys.podGroupPodIndex },
+});
+
+/** The Workloads of one parent's Pods can be listed by its UID. Finding it takes a request, so that is done only once. */
+function parentLabels(pod: Pod, { cluster }: Context): Unit['labels'] {
+  if (!isGated(pod) || cluster.list(kinds.Workload, byOwnerUid, pod.metadata.uid ?? '').length > 0) return undefined;
+  const parent = parentOf(pod, cluster);
+  return typeof parent === 'object' ? { [Keys.jobUid]: parent.uid } : undefined;
+}
+
+export function singleUnit(pod: Pod, context: Context): Unit {
+  const message = typeof pod.status?.message === 'string' ? pod.status.message : '';
+  return {
+    job: pod,
+    workloadName: workloadNameOf(pod, context.configuration),
+    labels: parentLabels(pod, context),
+    podSets: [podSetOf(pod, 'main', 1)],
+    held: isHeld(pod),
+    active: false,
+    ready: isTrue(pod, 'Ready'),
+    deleting: isDeleted(pod),
+    outcome: hasEnded(pod) ? { succeeded: hasSucceeded(pod), message } : undefined,
+    requeues: isGated(pod),
+    start: ([placement]) => (placement && isGated(pod) ? update(pod, started(pod, placement)) : []),
+    stop: (stop) => (isHeld(pod) && stop.reason !== 'WorkloadDeleted' ? [] : terminate(pod, stop, context.now)),
+    upkeep(workload) {
+      if (isTrue(workload, 'Finished')) return letGo(pod);
+      // An ended Pod stays until its Workload has recorded how it ended.
+      return (hasEnded(pod) ? !workload : isDeleted(pod)) ? letGo(pod) : [];
+    },
+  };
+}

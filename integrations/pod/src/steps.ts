@@ -1,0 +1,46 @@
+// The writes that start, stop and let go of Pods.
+import { Keys, timestamp, type Pod } from '@sluice/api';
+import {
+  inTurn,
+  placeTemplate,
+  remove,
+  setIn,
+  unlessEmpty,
+  update,
+  updateStatus,
+  withoutFinalizer,
+} from '@sluice/core';
+import type { Effect, Placement, Stop } from '@sluice/core';
+import { TERMINATION_TARGET, isDeleted, wasStopped } from './pod.ts';
+
+/** More than can be in flight. A plan is made again after each write, so a longer one would cost a big group dearly. */
+const WRITES_AT_ONCE = 100;
+
+/** The writes that `step` has for the first Pods that need any. */
+export const forEachPod = (pods: Iterable<Pod>, step: (pod: Pod) => readonly Effect[]): Effect[] =>
+  Iterator.from(pods).flatMap(step).take(WRITES_AT_ONCE).toArray();
+
+export function withoutGates(pod: Pod, names: readonly string[]): Pod {
+  const gates = pod.spec.schedulingGates?.filter(({ name }) => !names.includes(name));
+  return setIn(pod, ['spec', 'schedulingGates'], unlessEmpty(gates));
+}
+
+/** The Pod as it is to run. It keeps the topology gate only if the placement has a use for it. */
+export function started(pod: Pod, placement: Placement): Pod {
+  const opened = [Keys.admissionGate, Keys.topologyGate].filter((name) => !placement.schedulingGates.includes(name));
+  // No gate can be added to a Pod that exists.
+  return withoutGates(placeTemplate(pod, { ...placement, schedulingGates: [] }), opened);
+}
+
+export const letGo = (pod: Pod): Effect[] => update(pod, withoutFinalizer(pod, Keys.managed));
+
+/** Tells a Pod why it has to go, and then deletes it. */
+export function terminate(pod: Pod, { reason, message }: Stop, now: number): readonly Effect[] {
+  if (isDeleted(pod)) return [];
+  const mark = { type: TERMINATION_TARGET, status: 'True', reason, message, lastTransitionTime: timestamp(now) };
+  const conditions = [...(pod.status?.conditions ?? []), mark];
+  return inTurn(
+    () => (wasStopped(pod) ? [] : updateStatus(pod, setIn(pod, ['status', 'conditions'], conditions))),
+    () => remove(pod),
+  );
+}

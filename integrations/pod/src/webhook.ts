@@ -1,0 +1,63 @@
+import { Keys, isDnsSubdomain, type Pod, type Refusal } from '@sluice/api';
+import { annotationPath, labelPath, prebuiltNameOf, refuseIf, setIn } from '@sluice/core';
+import { withAnnotations, withFinalizer, withLabels, type Context, type Review } from '@sluice/core';
+import { hasEnabledParent } from './parents.ts';
+import { groupNameOf, parentFrameworkOf, says, totalOf } from './pod.ts';
+import { shapeHashOf } from './role.ts';
+
+const MANAGED = { [Keys.managed]: 'true' };
+
+/** Only labelled Pods are watched. */
+function claimed(pod: Pod, context: Context): Pod {
+  if (parentFrameworkOf(pod) === undefined) return withFinalizer(withLabels(pod, MANAGED), Keys.managed);
+  // A parent that wants its Pods queued one by one labels them itself, as does a parent that is not ours.
+  if (pod.metadata.labels?.[Keys.managed] || !hasEnabledParent(pod, context)) return pod;
+  return withAnnotations(withLabels(pod, MANAGED), { [Keys.podGroupServing]: 'true' });
+}
+
+export function hold(pod: Pod, context: Context): Pod {
+  const { labels = {}, annotations = {} } = pod.metadata;
+  const present = pod.spec.schedulingGates ?? [];
+  const wanted = [
+    Keys.admissionGate,
+    ...(context.configuration.featureGates.TopologyAwareScheduling ? [Keys.topologyGate] : []),
+  ];
+  const added = wanted.filter((name) => !present.some((gate) => gate.name === name)).map((name) => ({ name }));
+  const gated = setIn(claimed(pod, context), ['spec', 'schedulingGates'], [...present, ...added]);
+  const index = Object.entries(labels).find(([key]) => key === annotations[Keys.podGroupPodIndexLabel])?.[1];
+  const indexed = index === undefined ? gated : withLabels(gated, { [Keys.podGroupPodIndex]: index });
+  return withAnnotations(indexed, { [Keys.roleHash]: annotations[Keys.roleHash] ?? shapeHashOf(pod.spec) });
+}
+
+export function refusals(pod: Pod, { old }: Review<Pod>): Refusal[] {
+  const { labels = {}, annotations = {} } = pod.metadata;
+  const group = groupNameOf(pod);
+  const pathOf = (key: string): string => (key in annotations ? annotationPath : labelPath)(key);
+  const prebuilt = prebuiltNameOf(pod) ?? group;
+  const wasManaged = old?.metadata.labels?.[Keys.managed] === 'true';
+  return [
+    ...refuseIf(
+      (wasManaged || Keys.managed in labels) && labels[Keys.managed] !== 'true',
+      labelPath(Keys.managed),
+      wasManaged ? 'cannot change' : 'can only be "true"',
+    ),
+    ...refuseIf(
+      group && !totalOf(pod),
+      annotationPath(Keys.podGroupTotalCount),
+      'must be a positive whole number in a Pod group',
+    ),
+    ...refuseIf(
+      !group && Keys.podGroupTotalCount in annotations,
+      labelPath(Keys.podGroupName),
+      `is required with the annotation ${Keys.podGroupTotalCount}`,
+    ),
+    ...refuseIf(group && !isDnsSubdomain(group), pathOf(Keys.podGroupName), 'must be a DNS subdomain'),
+    ...refuseIf(old && groupNameOf(old) && groupNameOf(old) !== group, pathOf(Keys.podGroupName), 'cannot change'),
+    ...refuseIf(group && prebuilt !== group, pathOf(Keys.prebuiltWorkloadName), "must be the name of the Pod's group"),
+    ...refuseIf(
+      group && old && says(old, Keys.retriableInGroup, 'false') && !says(pod, Keys.retriableInGroup, 'false'),
+      annotationPath(Keys.retriableInGroup),
+      'cannot be undone once it is "false"',
+    ),
+  ];
+}

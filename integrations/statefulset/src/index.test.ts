@@ -1,0 +1,124 @@
+import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
+import { referenceTo, setIn, withAnnotations, withLabels } from '@sluice/core';
+import { Stage, manifest, podOf, template, testContract } from '@sluice/testing';
+import { expect, test } from 'vitest';
+import { statefulSet } from './index.ts';
+
+const set = manifest(statefulSet.kind, { spec: { replicas: 2, template: template() } });
+const pods = (stored) =>
+  Array.from({ length: stored.spec.replicas }, (_, i) => podOf(stored, `p${i}`, stored.spec.template));
+
+testContract(statefulSet, [
+  {
+    name: 'two replicas',
+    job: set,
+    pods,
+    podSets: [{ name: 'main', count: 2, podIndexLabel: 'apps.kubernetes.io/pod-index' }],
+  },
+]);
+
+const gates = (stage) => stage.store.all(kinds.Pod).map(({ spec }) => !!spec.schedulingGates);
+const scaled = (stage, replicas) => setIn(stage.latest(set), ['spec', 'replicas'], replicas);
+const counts = (stage) => stage.workloads.map(({ spec }) => spec.podSets[0].count);
+
+function queued() {
+  const stage = new Stage([statefulSet]);
+  for (const pod of pods(stage.submit(set))) stage.submit(pod);
+  stage.settle();
+  return stage;
+}
+
+function running() {
+  const stage = queued();
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  for (const pod of stage.store.all(kinds.Pod)) stage.set(pod, ['status', 'phase'], 'Running');
+  return stage;
+}
+
+function deletePods(stage) {
+  for (const pod of stage.store.all(kinds.Pod)) stage.store.delete(pod);
+  stage.settle();
+}
+
+test.each([1, 5])('scaled to 0 and then to %i, it queues for that size', (replicas) => {
+  const stage = running();
+  stage.submit(scaled(stage, 0));
+  stage.settle();
+  expect(stage.refusedFields(scaled(stage, replicas))).toEqual(['spec.replicas']);
+  deletePods(stage);
+  expect(findCondition(stage.workloads[0], 'QuotaReserved')).toMatchObject({ status: 'False', reason: 'OnHold' });
+  stage.submit(scaled(stage, replicas));
+  stage.settle();
+  expect([counts(stage), findCondition(stage.workloads[0], 'QuotaReserved').reason]).toEqual([
+    [replicas],
+    'PendingEvaluation',
+  ]);
+});
+
+test('scaled past the webhook, it keeps running when smaller and queues anew when larger', () => {
+  const stage = running();
+  stage.store.put(scaled(stage, 1));
+  stage.settle();
+  expect([counts(stage), gates(stage)]).toEqual([[2], [false, false]]);
+  stage.store.put(scaled(stage, 3));
+  stage.settle();
+  expect([counts(stage), gates(stage), stage.workloads[0].status]).toEqual([[3], [], undefined]);
+});
+
+test('an evicted one with no Pods left releases its quota', () => {
+  const stage = running();
+  deletePods(stage);
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect(isTrue(stage.workloads[0], 'QuotaReserved')).toBe(false);
+});
+
+test('a new image keeps the Workload, and never ungates a Pod that waits', () => {
+  const stage = queued();
+  const before = stage.workloads;
+  stage.submit(setIn(stage.latest(set), ['spec', 'template', 'spec', 'containers', 0, 'image'], 'other'));
+  stage.settle();
+  expect([stage.workloads, gates(stage)]).toEqual([before, [true, true]]);
+});
+
+test('its queue can change until it has quota, and its gated Pods follow', () => {
+  const stage = queued();
+  const moved = (queue) => withLabels(stage.latest(set), { [Keys.queueName]: queue });
+  stage.submit(moved('other'));
+  stage.settle();
+  expect(stage.workloads[0].spec.queueName).toBe('other');
+  expect(stage.store.all(kinds.Pod).map(({ metadata }) => metadata.labels[Keys.queueName])).toEqual(['other', 'other']);
+  expect(stage.refusedFields(moved(undefined))).toEqual([`metadata.labels[${Keys.queueName}]`]);
+  stage.admit(stage.workloads[0]);
+  expect(stage.refusedFields(moved('third'))).toEqual([`metadata.labels[${Keys.queueName}]`]);
+});
+
+test('a Workload that Kueue has shared among the Pods is taken over as it is', () => {
+  const stage = running();
+  const owners = [...stage.store.all(kinds.Pod), stage.latest(set)].map(referenceTo);
+  stage.set(stage.workloads[0], ['metadata', 'ownerReferences'], owners);
+  expect(stage.settle()).toEqual([]);
+});
+
+test('the gated Pods of one that is deleted without them are ungated', () => {
+  const stage = queued();
+  stage.store.delete(set);
+  stage.store.now += 60_000;
+  stage.settle();
+  expect(gates(stage)).toEqual([true, true]);
+  for (const pod of stage.store.all(kinds.Pod)) stage.set(pod, ['metadata', 'ownerReferences'], undefined);
+  stage.settle();
+  expect(gates(stage)).toEqual([false, false]);
+});
+
+test("another framework's StatefulSet is left alone", () => {
+  const stage = new Stage([statefulSet]);
+  const foreign = setIn(
+    set,
+    ['spec', 'template'],
+    withAnnotations(template(), { [Keys.podSuspendingParent]: 'other' }),
+  );
+  expect(stage.submit(foreign).spec).toEqual(foreign.spec);
+  expect(stage.settle()).toEqual([]);
+});
