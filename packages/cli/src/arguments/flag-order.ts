@@ -5,7 +5,7 @@ import { connectionOptions } from '../cluster/flags.ts';
 /** kubectl's users also put flags before the verb, as in `-n team list workload`. This moves them behind it. */
 export function withFlagsAfterCommand(program: Command, words: readonly string[]): string[] {
   const valued = connectionOptions().flatMap(({ required, long, short }) => (required ? [long, short] : []));
-  const takesValue = new Set([...valued, '--dry-run']);
+  const takesValue = new Set([...valued, '--dry-run', '--output', '-o']);
   const path: string[] = [];
   const flags: string[] = [];
   let command = program;

@@ -72,15 +72,24 @@ function typeFrom(apiVersion: string, { kind, name, namespaced }: Resource): Res
 
 /** The kind and name in an argument such as `job/train` or `jobset.jobset.x-k8s.io/train`. */
 export async function resolveTarget(client: Client, text: string): Promise<{ type: ResourceType; name: string }> {
-  const [, kind, name] = /^([^/]+)\/(?!\.\.?$)([^/]+)$/.exec(text) ?? [];
+  const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!kind || !name) throw new InputError(`${JSON.stringify(text)} must have the form TYPE/NAME, such as job/train`);
   return { type: await new Discovery(client).resolve(kind), name };
 }
 
 /** The object that such an argument names, in the command's namespace. */
-export async function getTarget({ client, namespace }: Cluster, text: string): Promise<KubeObject> {
-  const { type, name } = await resolveTarget(client, text);
-  const object = await client.get(type, { namespace, name });
+export async function getTarget(cluster: Cluster, text: string): Promise<KubeObject> {
+  const { type, name } = await resolveTarget(cluster.client, text);
+  return getObject(cluster, type, name);
+}
+
+/** An object of the command's namespace. That there is none is the user's mistake. */
+export async function getObject<T = KubeObject>(
+  { client, namespace }: Cluster,
+  type: ResourceType,
+  name: string,
+): Promise<T> {
+  const object = /^\.{0,2}$/.test(name) ? undefined : await client.get<T>(type, { namespace, name });
   if (object) return object;
   throw new InputError(`there is no ${type.kind} "${name}"${type.namespaced ? ` in namespace "${namespace}"` : ''}`);
 }

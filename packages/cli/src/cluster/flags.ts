@@ -38,7 +38,7 @@ export function connectionOptions(): Option[] {
   return [
     new Option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG or ~/.kube/config)'),
     new Option('--context <name>', "the kubeconfig's context to use"),
-    new Option('-n, --namespace <name>', "the namespace (default: the context's)"),
+    new Option('-n, --namespace <namespace>', "the namespace (default: the context's)"),
     ...rare.map((option) => option.hideHelp()),
   ];
 }

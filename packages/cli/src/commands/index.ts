@@ -13,14 +13,20 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./sandbox.ts'),
   ],
   'Look at a cluster': [
+    import('./list.ts'),
   ],
   'Change queues and Workloads': [
+    import('./create.ts'),
+    import('./stop.ts'),
+    import('./delete.ts'),
+    import('./kubectl-verbs.ts'),
   ],
   'Install and run': [
     import('./run.ts'),
     import('./convert.ts'),
   ],
   'About this command': [
+    import('./completion.ts'),
     import('./options.ts'),
     import('./version.ts'),
   ],

@@ -1,12 +1,19 @@
 import type { Command } from 'commander';
 
+import { type ConnectionFlags, withConnectionFlags } from '../cluster/flags.ts';
 import { version } from '../version.ts';
 import { withExamples } from './help.ts';
 
 export default function addVersion(program: Command): void {
+  // Scripts that were written for kueuectl read these two lines.
+  const asKueuectl = program.name().includes('kueue');
   const command = program
     .command('version')
     .description('Print the version.')
-    .action(() => console.log(`sluice ${version}`));
-  withExamples(command, { 'Print the version': 'version' });
+    .option('--manager', "also print the image of the cluster's manager, as kueuectl always does")
+    .action(async (flags: ConnectionFlags & { manager?: boolean }) => {
+      console.log(asKueuectl ? `Client Version: v${version}` : `sluice ${version}`);
+      if (asKueuectl || flags.manager) await (await import('../cluster/managers.ts')).printManagerImages(flags);
+    });
+  withExamples(withConnectionFlags(command), { 'Compare this command with the cluster': 'version --manager' });
 }

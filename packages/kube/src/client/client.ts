@@ -21,6 +21,7 @@ export interface DeleteOptions extends CallOptions {
   /** `Background` by default, as with kubectl. The server's own default would orphan a Job's Pods. */
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
   gracePeriodSeconds?: number;
+  dryRun?: boolean;
 }
 
 export interface Page<T> {
@@ -143,8 +144,15 @@ export class Client {
 
   /** Resolves with false if there was no such object. */
   async delete(type: ResourceType, ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
-    const { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, ...call } = options;
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions, propagationPolicy, gracePeriodSeconds };
+    const { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, dryRun, ...call } = options;
+    const body = {
+      apiVersion: 'v1',
+      kind: 'DeleteOptions',
+      preconditions,
+      propagationPolicy,
+      gracePeriodSeconds,
+      dryRun: dryRun ? ['All'] : undefined,
+    };
     try {
       await this.request({ ...call, method: 'DELETE', path: pathOf(type, ref), body });
       return true;

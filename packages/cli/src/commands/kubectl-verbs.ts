@@ -1,0 +1,33 @@
+import type { Command } from 'commander';
+
+import { kindCommand } from '../kueuectl/flags.ts';
+import { withExamples } from './help.ts';
+
+const VERBS = {
+  get: ['Show', 'get cq team-a -o yaml'],
+  describe: ['Show the details and Events of', 'describe workload job-train-3f2a1'],
+  edit: ['Edit', 'edit cq team-a'],
+  patch: ['Change fields of', `patch cq team-a --type merge -p '{"spec":{"cohortName":"research"}}'`],
+} as const;
+
+export default function addKubectlVerbs(program: Command): void {
+  for (const [name, [purpose, example]] of Object.entries(VERBS)) {
+    const verb = program.command(name).description(`${purpose} a Workload, queue, Cohort or flavor, through kubectl.`);
+    passThrough(withExamples(verb, { 'Every argument goes to kubectl': example }));
+  }
+}
+
+/** Gives a verb a subcommand for each kind that it has none for. These hand all their arguments to kubectl. */
+export function passThrough(verb: Command): void {
+  for (const kind of ['Workload', 'ClusterQueue', 'LocalQueue', 'Cohort', 'ResourceFlavor'] as const) {
+    const word = kind.toLowerCase();
+    if (verb.commands.some((command) => command.name() === word)) continue;
+    // In full, since Kubernetes has a kind called Workload too.
+    const args = [verb.name(), `${word}s.kueue.x-k8s.io`];
+    kindCommand(verb, kind)
+      .description(`Run "kubectl ${args.join(' ')}".`)
+      .argument(`[${word}...]`)
+      .allowUnknownOption()
+      .action(async (rest: string[]) => (await import('../kueuectl/kubectl.ts')).passToKubectl([...args, ...rest]));
+  }
+}

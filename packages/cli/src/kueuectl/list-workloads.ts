@@ -1,0 +1,96 @@
+import { findCondition, keyOf, Keys, kinds, type LocalQueue, type Workload } from '@sluice/api';
+import { hasStatus } from '@sluice/kube';
+
+import { getTarget } from '../cluster/discovery.ts';
+import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
+import { formatAge, formatSpan } from '../terminal/age.ts';
+import type { Cell } from '../terminal/table.ts';
+import { type ListFlags, printList } from './listing.ts';
+import { typeName } from './output.ts';
+import { Positions } from './positions.ts';
+
+export interface WorkloadListFlags extends ListFlags {
+  clusterqueue?: string;
+  localqueue?: string;
+  for?: string;
+  status?: string[];
+}
+
+const HEADER = [
+  'NAME',
+  'JOB TYPE',
+  'JOB NAME',
+  'LOCALQUEUE',
+  'CLUSTERQUEUE',
+  'STATUS',
+  'POSITION IN QUEUE',
+  'EXEC TIME',
+  'AGE',
+];
+
+export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
+  return printList<Stored<Workload>>(kinds.Workload, flags, async (cluster, { namespace }) => {
+    const job = flags.for === undefined ? undefined : await getTarget(cluster, flags.for);
+    // Only the filter cannot do without them: someone who may not read LocalQueues still gets a list.
+    const localQueues = await cluster.client
+      .list<Stored<LocalQueue>>(kinds.LocalQueue, { namespace })
+      .catch((error: unknown) => (hasStatus(error, 403) && !flags.clusterqueue ? [] : Promise.reject(error)));
+    const routes = new Map(localQueues.map((queue) => [keyOf(queue), queue.spec?.clusterQueue]));
+    const clusterQueueOf = (workload: Stored<Workload>): string | undefined =>
+      workload.status?.admission?.clusterQueue ?? routes.get(localQueueKeyOf(workload));
+    const positions = new Positions(cluster.client);
+    const { status = ['all'] } = flags;
+
+    return {
+      keep: (workload) =>
+        (status.includes('all') || status.includes(phaseOf(workload))) &&
+        (!flags.localqueue || workload.spec?.queueName === flags.localqueue) &&
+        (!flags.clusterqueue || clusterQueueOf(workload) === flags.clusterqueue) &&
+        (!job || belongsTo(workload, job.metadata.uid)),
+      async table(workloads) {
+        await positions.load(
+          workloads.filter((workload) => phaseOf(workload) === 'pending' && routes.has(localQueueKeyOf(workload))),
+        );
+        return [
+          HEADER,
+          ...workloads.map((workload) =>
+            workloadRow(workload, clusterQueueOf(workload), positions.of(workload), Date.now()),
+          ),
+        ];
+      },
+    };
+  });
+}
+
+function belongsTo({ metadata }: Stored<Workload>, uid: string | undefined): boolean {
+  return metadata.labels?.[Keys.jobUid] === uid || (metadata.ownerReferences ?? []).some((owner) => owner.uid === uid);
+}
+
+export function workloadRow(
+  workload: Stored<Workload>,
+  clusterQueue: string | undefined,
+  position: number | undefined,
+  now: number,
+): Cell[] {
+  const { name, ownerReferences: owners = [], creationTimestamp } = workload.metadata;
+  const phase = phaseOf(workload);
+  const admitted = findCondition(workload, 'Admitted');
+  const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
+  return [
+    name,
+    abridged(owners.map(typeName)),
+    abridged(owners.map((owner) => owner.name)),
+    workload.spec?.queueName,
+    clusterQueue,
+    phase.toUpperCase(),
+    phase === 'pending' ? position : undefined,
+    admitted?.status === 'True' ? formatSpan(end - Date.parse(admitted.lastTransitionTime)) : undefined,
+    formatAge(creationTimestamp, now),
+  ];
+}
+
+/** A group of Pods has as many owners as Pods. */
+function abridged(names: string[]): string {
+  const [first = '', ...others] = new Set(names);
+  return others.length > 0 ? `${first},+${others.length}` : first;
+}

@@ -1,0 +1,58 @@
+import { InputError, type KubeObject } from '@sluice/api';
+import { groupOf } from '@sluice/core';
+import { stringify } from 'yaml';
+
+import { readText } from '../files/text.ts';
+import { harmless, harmlessLines } from '../terminal/text.ts';
+import type { ChangeFlags, DryRun, OutputFlags } from './flags.ts';
+import { fillTemplate } from './kubectl.ts';
+
+/** `clusterqueue.kueue.x-k8s.io`, or `pod`. */
+export function typeName({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  return [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.');
+}
+
+export const fullName = (object: KubeObject): string => harmless(`${typeName(object)}/${object.metadata.name}`);
+
+export const dryRunNote = (dryRun: DryRun): string => (dryRun === 'none' ? '' : ` (${dryRun} dry run)`);
+
+/** Turns an object or a list into text. Undefined if the flags ask for a table or for names. */
+export async function documentFormat(flags: OutputFlags): Promise<((document: object) => string) | undefined> {
+  const { output = flags.template ? 'go-template' : 'wide', allowMissingTemplateKeys: allowMissingKeys = true } = flags;
+  if (output === 'wide' || output === 'name') return undefined;
+  // Kubernetes reads YAML 1.1, in which `no` and `on` need quotes.
+  const yaml = {
+    version: '1.1',
+    lineWidth: 0,
+    indentSeq: false,
+    aliasDuplicateObjects: false,
+    sortMapEntries: true,
+  } as const;
+  const flow = { collectionStyle: 'flow', defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' } as const;
+  if (output === 'json') return (document) => `${JSON.stringify(document, undefined, 4)}\n`;
+  if (output === 'yaml') return (document) => stringify(document, yaml);
+  if (output === 'kyaml') return (document) => `---\n${stringify(document, { ...yaml, ...flow, lineWidth: 80 })}`;
+
+  const [, format = '', argument = flags.template] = /^([^=]*)(?:=(.*))?$/s.exec(output) ?? [];
+  if (!argument) throw new InputError(`-o ${format} needs a template, as in -o ${format}=TEMPLATE`);
+  const text = format.endsWith('file') ? await readText(argument, 1) : argument;
+  const language = format === 'jsonpath-as-json' ? format : format.startsWith('jsonpath') ? 'jsonpath' : 'go-template';
+  return (document) => fillTemplate({ language, text, allowMissingKeys }, document);
+}
+
+export function printDocument(text: string): void {
+  process.stdout.write(harmlessLines(text));
+}
+
+export function shown<T extends KubeObject>(object: T, { showManagedFields }: OutputFlags): T {
+  return showManagedFields ? object : { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+}
+
+/** Makes a change and reports it. A mistake in `-o` shows before anything is changed. */
+export async function reportChange(flags: ChangeFlags, done: string, change: () => Promise<KubeObject>): Promise<void> {
+  const format = await documentFormat(flags);
+  const object = await change();
+  if (format) printDocument(format(shown(object, flags)));
+  else
+    console.log(flags.output === 'name' ? fullName(object) : `${fullName(object)} ${done}${dryRunNote(flags.dryRun)}`);
+}

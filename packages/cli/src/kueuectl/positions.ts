@@ -1,0 +1,58 @@
+import { keyOf, type Workload } from '@sluice/api';
+import { type Client, hasStatus, messageOf, pathOf } from '@sluice/kube';
+
+import { inParallel } from '../cluster/in-parallel.ts';
+import { localQueueKeyOf, type Stored } from '../cluster/stored.ts';
+import { harmless } from '../terminal/text.ts';
+
+const VISIBLE_QUEUE = {
+  apiVersion: 'visibility.kueue.x-k8s.io/v1beta2',
+  kind: 'LocalQueue',
+  plural: 'localqueues',
+  namespaced: true,
+};
+const LARGEST_LIMIT = 100_000;
+
+interface Summary {
+  items?: { metadata: { namespace: string; name: string }; positionInLocalQueue: number }[] | null;
+}
+
+/** Where waiting Workloads stand in their LocalQueues, from the visibility API. Each queue is asked once. */
+export class Positions {
+  readonly #client: Client;
+  readonly #asked = new Set<string>();
+  readonly #positions = new Map<string, number>();
+  #failed = false;
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  async load(waiting: readonly Stored<Workload>[]): Promise<void> {
+    await inParallel(waiting, 16, async (workload) => {
+      const key = localQueueKeyOf(workload);
+      const name = workload.spec?.queueName;
+      if (!name || this.#failed || this.#asked.has(key)) return;
+      this.#asked.add(key);
+      const path = pathOf(VISIBLE_QUEUE, { namespace: workload.metadata.namespace, name }, 'pendingworkloads');
+      try {
+        const { items } = await this.#client.request<Summary>({
+          method: 'GET',
+          path,
+          query: { limit: LARGEST_LIMIT },
+          timeoutMs: 10_000,
+        });
+        for (const item of items ?? []) this.#positions.set(keyOf(item), item.positionInLocalQueue);
+      } catch (error) {
+        // The queue is unknown, or the API is switched off. In both cases there is no position to show.
+        if (hasStatus(error, 404) || this.#failed) return;
+        this.#failed = true;
+        console.error(harmless(`Positions are left out, since the visibility API failed: ${messageOf(error)}`));
+      }
+    });
+  }
+
+  of(workload: Stored<Workload>): number | undefined {
+    return this.#positions.get(keyOf(workload));
+  }
+}
