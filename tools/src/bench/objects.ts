@@ -4,6 +4,7 @@ import type { Admission, ConfigurationInput, Workload } from '@sluice/api';
 import { Scheduler, schedulerOptions, type Decision } from '@sluice/core';
 
 export const NOW = Date.parse('2026-01-01T00:00:00Z');
+const TIMES = Array.from({ length: 10_001 }, (_, second) => timestamp(NOW + second * 1000));
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 
 /** A scheduler that knows the namespace `bench` and the flavor `default`. */
@@ -34,7 +35,12 @@ export function workload(index: number, queueName: string, cpus: number, priorit
   return {
     apiVersion,
     kind: 'Workload',
-    metadata: { name: `job-train-${index}`, namespace: 'bench', uid, creationTimestamp: timestamp(NOW + index * 10) },
+    metadata: {
+      name: `job-train-${index}`,
+      namespace: 'bench',
+      uid,
+      creationTimestamp: TIMES[Math.floor(index / 100)],
+    },
     spec: {
       queueName,
       priority,
@@ -46,7 +52,7 @@ export function workload(index: number, queueName: string, cpus: number, priorit
 
 /** The Workload as it is stored once it has been admitted. */
 export function admitted(waiting: Workload, admission: Admission): Workload {
-  const state = { status: 'True', message: '', lastTransitionTime: timestamp(NOW) } as const;
+  const state = { status: 'True', message: '', lastTransitionTime: TIMES[0]! } as const;
   const conditions = ['QuotaReserved', 'Admitted'].map((type) => ({ type, reason: type, ...state }));
   return { ...waiting, status: { admission, conditions } };
 }

@@ -1,8 +1,10 @@
+import type { Pair } from '../quota/pairs.ts';
+import { smaller } from '../requests/amounts.ts';
 import type { Entry } from '../scheduler/entry.ts';
 import type { Verdict } from '../scheduler/verdict.ts';
 import { Heap } from './heap.ts';
 import { bySeniority, byUsage, trueFirst } from './order.ts';
-import type { Blockers } from './sleep.ts';
+import type { Blocker, Blockers } from './sleep.ts';
 
 /** Waiting Workloads of which none could get quota unless the oldest could. They are judged as one. */
 export class Batch {
@@ -28,6 +30,8 @@ export class Line {
   readonly #batches = new Map<string, Batch>();
   readonly #awake = new Heap<Batch>((a, b) => this.compare(a.first, b.first));
   readonly #parked = new Set<Batch>();
+  /** For each pair, a blocker that lifts no later than any parked batch's. It is unknown if one has no blockers. */
+  #weakest: Map<Pair, Blocker> | undefined = new Map();
   /** Members that have not been told why they wait since they joined. */
   readonly unexplained = new Set<Entry>();
   /** Whether admission fair sharing applies. It may change only while the line is empty. */
@@ -84,13 +88,20 @@ export class Line {
     this.#awake.delete(batch);
     this.#parked.add(batch);
     batch.blockers = blockers;
+    this.#noteWeakest(blockers);
   }
 
-  wake(mayProceed: (batch: Batch) => boolean = () => true): void {
+  /** Wakes each parked batch that has a lifted blocker, or by default all. */
+  wake(isLifted?: (blocker: Blocker) => boolean): void {
+    if (isLifted && this.#weakest && !this.#weakest.values().some(isLifted)) return;
+    this.#weakest = new Map();
     for (const batch of this.#parked) {
-      if (!mayProceed(batch)) continue;
-      this.#parked.delete(batch);
-      this.#awake.add(batch);
+      if (isLifted && batch.blockers && !batch.blockers.some(isLifted)) {
+        this.#noteWeakest(batch.blockers);
+      } else {
+        this.#parked.delete(batch);
+        this.#awake.add(batch);
+      }
     }
   }
 
@@ -111,6 +122,18 @@ export class Line {
   /** Call this once a Workload has left the line, and is not just being filed anew. */
   forget(entry: Entry): void {
     if (entry === this.#preemptor) this.#preemptor = undefined;
+  }
+
+  #noteWeakest(blockers: Blockers): void {
+    if (!blockers) this.#weakest = undefined;
+    for (const { pair, amount, priority } of blockers ?? []) {
+      const old = this.#weakest?.get(pair) ?? { amount, priority };
+      this.#weakest?.set(pair, {
+        pair,
+        amount: smaller(amount, old.amount),
+        priority: Math.max(priority, old.priority),
+      });
+    }
   }
 
   #keyOf(entry: Entry): string {

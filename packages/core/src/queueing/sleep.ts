@@ -8,16 +8,22 @@ import type { Entry } from '../scheduler/entry.ts';
 import type { SchedulerOptions } from '../scheduler/options.ts';
 import type { Queue } from '../scheduler/queue.ts';
 
+/** An amount that is not free for a Workload of this priority, and that it cannot preempt for. */
+export interface Blocker extends Charge {
+  readonly priority: number;
+}
+
 /**
- * Amounts of which at least one must become available. With none, only a change of settings can help.
+ * At least one of these must lift. With none, only a change of settings can help.
  * Undefined means that any change of usage might.
  */
-export type Blockers = readonly Charge[] | undefined;
+export type Blockers = readonly Blocker[] | undefined;
 
 /** Looks for pod sets that lack something in every flavor, even alone and at their smallest. */
 export function blockersOf({ shape, facts }: Entry, queue: Queue, options: SchedulerOptions): Blockers {
   if (shape.refusals.length > 0) return [];
-  if (facts.replaces) return undefined;
+  const { replaces, priority } = facts;
+  if (replaces) return undefined;
   for (const gang of shape.gangs) {
     const smallest = gang.map(({ podSet: { count, minCount = count } }) => Math.min(count, minCount));
     const needs = needsOf(gang, smallest, queue, options);
@@ -28,7 +34,7 @@ export function blockersOf({ shape, facts }: Entry, queue: Queue, options: Sched
     for (const { offers, amounts } of needs.byGroup) {
       const shortages = offers
         .filter(({ flavor }) => !ruledOutBy(flavor, gang))
-        .map(({ pairs }) => amounts.map(([resource, amount]) => ({ pair: pairs.get(resource)!, amount })))
+        .map(({ pairs }) => amounts.map(([resource, amount]) => ({ pair: pairs.get(resource)!, amount, priority })))
         .filter((charges) => charges.every(({ pair, amount }) => amount <= queue.node.cell(pair).reach))
         .map((charges) => charges.find(({ pair, amount }) => !fits(actualUsage, queue.node.cell(pair), amount)));
       if (shortages.every((shortage) => shortage !== undefined)) return shortages;
@@ -46,7 +52,5 @@ export function wakeUnblocked(queue: Queue): void {
     return amount <= available.get(pair)!;
   };
   const mayPreempt = mayFindVictims(queue);
-  queue.line.wake(({ blockers, first }) => {
-    return blockers?.some((blocker) => isFree(blocker) || mayPreempt(first.facts.priority, blocker.pair)) ?? true;
-  });
+  queue.line.wake((blocker) => isFree(blocker) || mayPreempt(blocker.priority, blocker.pair));
 }
