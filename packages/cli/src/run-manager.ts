@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
 import { connect, type Log } from '@sluice/kube';
 import { createLog, runManager } from '@sluice/manager';
@@ -6,9 +7,14 @@ import { readText } from './files/text.ts';
 import { intermediateKinds, loadAdapters } from './integrations.ts';
 import { version } from './version.ts';
 
-async function readConfiguration({ config, featureGates }: RunFlags): Promise<Configuration> {
-  if (config === undefined) return defaultConfiguration({}, { featureGates });
-  return parseConfiguration(await readText(config), config, { featureGates });
+const POD_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
+
+async function readConfiguration({ config, featureGates, kubeconfig }: RunFlags): Promise<Configuration> {
+  // With a kubeconfig, the cluster may be another than the one that this Pod is in.
+  const isInPod = !kubeconfig && !process.env.KUBECONFIG && existsSync(POD_NAMESPACE);
+  const options = { featureGates, namespace: isInPod ? (await readText(POD_NAMESPACE)).trim() : undefined };
+  if (config === undefined) return defaultConfiguration({}, options);
+  return parseConfiguration(await readText(config), config, options);
 }
 
 function withVisibilityPort(configuration: Configuration, bindPort: number | undefined): Configuration {

@@ -1,5 +1,5 @@
-export { Controller, type ControllerOptions } from './controller.ts';
 export { createLog, type LogOptions } from './logs/log.ts';
+export { Controller, type ControllerOptions, withRequired } from './controller.ts';
 export { type ManagerOptions, runManager } from './manager.ts';
 export { namesOf } from './install/names.ts';
 export { rolesAndWebhooks } from './install/objects.ts';

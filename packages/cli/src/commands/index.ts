@@ -22,6 +22,8 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./kubectl-verbs.ts'),
   ],
   'Install and run': [
+    import('./manifests.ts'),
+    import('./integrations.ts'),
     import('./run.ts'),
     import('./convert.ts'),
   ],

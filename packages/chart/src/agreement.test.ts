@@ -1,0 +1,87 @@
+// The chart adds up parts, and `sluice manifests` asks the manager. Both must come to the same.
+import { parseConfiguration } from '@sluice/api';
+import { BUNDLED, familyParts, loadAdapters, manifests, toYaml } from '@sluice/cli/install';
+import { expect, test } from 'vitest';
+
+import { render } from './helm.ts';
+
+const all = Object.keys(BUNDLED);
+const featureGates = { SparkApplicationIntegration: true };
+const sorted = (items) => items?.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
+const OF_A_RELEASE = /^(helm\.sh\/|app\.kubernetes\.io\/|control-plane$|sluice\.dev\/configuration-digest)/;
+
+/** By kind and name, without what only Helm adds, and with lists that have no order sorted. */
+function essence(objects) {
+  const entries = objects
+    .filter(({ kind }) => !['Namespace', 'ConfigMap', 'CustomResourceDefinition'].includes(kind))
+    .map((object) => [`${object.kind} ${object.metadata.name}`, object]);
+  return JSON.parse(JSON.stringify(Object.fromEntries(entries)), (key, value) => {
+    if (OF_A_RELEASE.test(key) || (key === 'port' && value === 443)) return undefined;
+    if (key === 'rules' || key === 'webhooks') return sorted(value);
+    if (typeof value !== 'object' || Array.isArray(value)) return value;
+    return Object.keys(value).length > 0 ? Object.fromEntries(sorted(Object.entries(value))) : undefined;
+  });
+}
+
+async function wishesOf(settings, namespace = 'kueue-system') {
+  const text = toYaml({ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', ...settings });
+  const configuration = parseConfiguration(text, 'test', { namespace });
+  return { text, configuration, adapters: await loadAdapters(configuration, 'test') };
+}
+
+test.each([
+  { name: 'no settings', settings: {} },
+  { name: 'every integration', settings: { integrations: { frameworks: all }, featureGates } },
+  ...[0, 1, 2].map((first) => ({
+    name: `every third integration, from number ${first}`,
+    settings: { integrations: { frameworks: all.filter((_, index) => index % 3 === first) }, featureGates },
+  })),
+  {
+    name: 'all jobs of chosen namespaces',
+    settings: {
+      integrations: { frameworks: all },
+      featureGates,
+      manageJobsWithoutQueueName: true,
+      managedJobsNamespaceSelector: { matchLabels: { queued: 'yes' } },
+    },
+  },
+  {
+    name: 'other gates',
+    settings: {
+      featureGates: {
+        TopologyAwareScheduling: false,
+        MultiKueue: false,
+        VisibilityOnDemand: false,
+        FailureRecoveryPolicy: true,
+      },
+    },
+  },
+  {
+    name: 'other names and ports',
+    release: { release: 'gpu', namespace: 'queues' },
+    settings: {
+      internalCertManagement: { webhookServiceName: 'gpu-kueue-webhook-service', webhookSecretName: 'ours' },
+      leaderElection: { resourceName: 'lock', resourceNamespace: 'locks' },
+      webhook: { port: 10_250 },
+      visibilityServer: { bindPort: 10_251 },
+      metrics: { bindAddress: '0.0.0.0:10252' },
+      health: { healthProbeBindAddress: ':10253', readinessEndpointName: '/ready' },
+    },
+  },
+])('with $name', async ({ settings, release }) => {
+  const wishes = await wishesOf(settings, release?.namespace);
+  const rendered = render({ managerConfig: { controllerManagerConfigYaml: wishes.text } }, release);
+  expect(essence(rendered)).toEqual(essence(manifests(wishes)));
+});
+
+test('an adapter that the chart learns of through its values is like a bundled one', async () => {
+  const wishes = await wishesOf({});
+  const [job] = wishes.adapters;
+  const widget = { ...job, name: 'widget', kind: { ...job.kind, apiVersion: 'example.com/v1', kind: 'Widget' } };
+  const rendered = render({
+    managerConfig: { settings: { integrations: { frameworks: ['batch/job', '@example/widget'] } } },
+    adapters: { '@example/widget': familyParts(widget) },
+  });
+  expect(JSON.stringify(rendered)).toContain('mwidget.kb.io');
+  expect(essence(rendered)).toEqual(essence(manifests({ ...wishes, adapters: [job, widget] })));
+});

@@ -1,0 +1,118 @@
+import { execFileSync } from 'node:child_process';
+
+import { parseConfiguration } from '@sluice/api';
+import { expect, test } from 'vitest';
+
+import { CHART, render, renderText } from './helm.ts';
+
+const everything = {
+  enableCertManager: true,
+  enablePrometheus: true,
+  enableVisibilityAPF: true,
+  controllerManager: {
+    replicas: 3,
+    podDisruptionBudget: { enabled: true, minAvailable: 2 },
+    featureGates: [
+      { name: 'PartialAdmission', enabled: false },
+      { name: 'PriorityBoost', enabled: true },
+    ],
+    nodeSelector: { pool: 'system' },
+    manager: { logLevel: 4, image: { repository: 'example/sluice', tag: '1.2.3' } },
+  },
+};
+const [plain, full] = [render(), render(everything)];
+const find = (objects, kind, name = '') =>
+  objects.find((object) => object.kind === kind && object.metadata.name.endsWith(name));
+const containerOf = (objects) => find(objects, 'Deployment').spec.template.spec.containers[0];
+const withSettings = (settings) => ({ managerConfig: { settings } });
+const withMemory = (memory) => ({ controllerManager: { manager: { resources: { limits: { memory } } } } });
+
+test('helm lint passes', () => {
+  expect(execFileSync('helm', ['lint', '--strict', CHART], { encoding: 'utf8' })).toContain('0 chart(s) failed');
+});
+
+test('it renders the same bytes every time, and nothing that the manager writes', () => {
+  const text = renderText();
+  expect(renderText()).toBe(text);
+  expect(text.match(/.*(caBundle|placeholder).*/g)).toBeNull();
+  expect(find(plain, 'Secret')).not.toHaveProperty('data');
+  expect(find(plain, 'MutatingWebhookConfiguration', 'default-queue-webhook-configuration')).not.toHaveProperty(
+    'webhooks',
+  );
+});
+
+test.each([
+  { release: 'kueue', values: {}, name: 'kueue-controller-manager', app: 'kueue' },
+  { release: 'gpu', values: {}, name: 'gpu-kueue-controller-manager', app: 'kueue' },
+  { release: 'gpu', values: { nameOverride: 'q' }, name: 'gpu-q-controller-manager', app: 'q' },
+  { release: 'gpu', values: { fullnameOverride: 'x' }, name: 'x-controller-manager', app: 'kueue' },
+])("the Deployment $name has Kueue's name and selector", ({ release, values, name, app }) => {
+  const { metadata, spec } = find(render(values, { release }), 'Deployment');
+  expect(metadata.name).toBe(name);
+  expect(spec.selector.matchLabels).toEqual({
+    'app.kubernetes.io/name': app,
+    'app.kubernetes.io/instance': release,
+    'control-plane': 'controller-manager',
+  });
+});
+
+test('the CRDs outlive the release', () => {
+  const crds = plain.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  expect(crds.map(({ metadata }) => metadata.name)).toContain('workloads.kueue.x-k8s.io');
+  for (const { metadata } of crds) expect(metadata.annotations['helm.sh/resource-policy']).toBe('keep');
+});
+
+test('the values reach the Deployment', () => {
+  const { spec } = find(full, 'Deployment');
+  expect([spec.replicas, spec.template.spec.nodeSelector]).toEqual([3, { pool: 'system' }]);
+  expect(find(full, 'PodDisruptionBudget').spec.minAvailable).toBe(2);
+  expect(containerOf(full).image).toBe('example/sluice:1.2.3');
+  expect(containerOf(full).args.slice(2)).toEqual([
+    '--zap-log-level=4',
+    '--feature-gates=PartialAdmission=false,PriorityBoost=true',
+  ]);
+});
+
+test.each([
+  ['512Mi', 384],
+  ['1.5Gi', 1152],
+  ['2G', 1430],
+  [4294967296, 3072],
+])('a memory limit of %s gives a heap of %d MiB', (memory, heap) => {
+  expect(containerOf(render(withMemory(memory))).env).toEqual([
+    { name: 'NODE_OPTIONS', value: `--max-old-space-size=${heap}` },
+  ]);
+});
+
+test('with cert-manager, every server has a certificate and is known by its name', () => {
+  const text = find(full, 'ConfigMap').data['controller_manager_config.yaml'];
+  expect(parseConfiguration(text, 'ConfigMap').internalCertManagement.enable).toBe(false);
+  expect(find(full, 'Secret')).toBeUndefined();
+  const made = full.filter(({ kind }) => kind === 'Certificate').map(({ spec }) => spec.secretName);
+  const mounted = find(full, 'Deployment').spec.template.spec.volumes.flatMap(({ secret }) => secret?.secretName ?? []);
+  expect(made).toEqual(expect.arrayContaining(mounted));
+  expect(mounted).toHaveLength(3);
+  expect(find(full, 'ValidatingWebhookConfiguration').metadata.annotations).toEqual({
+    'cert-manager.io/inject-ca-from': 'kueue-system/kueue-serving-cert',
+  });
+  const serverName = `${find(full, 'Service', 'metrics-service').metadata.name}.kueue-system.svc`;
+  expect(find(full, 'Certificate', 'metrics-cert').spec.dnsNames).toContain(serverName);
+  expect(find(full, 'ServiceMonitor').spec.endpoints[0].tlsConfig).toEqual({
+    serverName,
+    ca: { secret: { name: 'kueue-metrics-server-cert', key: 'ca.crt' } },
+  });
+});
+
+test.each([
+  [{ enableKueueViz: true }, 'enableKueueViz'],
+  [{ enableMutatingAdmissionPolicy: true }, 'enableMutatingAdmissionPolicy'],
+  [{ controllerManager: { replica: 2 } }, "'replica' not allowed"],
+  [{ controllerManager: { manager: { image: { repository: 'mirror/kueue/kueue' } } } }, "is Kueue's image"],
+  [{ managerConfig: { controllerManagerConfigYaml: 'a: [' } }, 'managerConfig.controllerManagerConfigYaml'],
+  [withSettings({ integrations: { frameworks: ['batch/jobs'] } }), 'frameworks[0]: "batch/jobs" is not one of'],
+  [withSettings({ namespace: 'other' }), "namespace must be the release's"],
+  [withSettings({ internalCertManagement: { enable: false } }), 'internalCertManagement.enable must be true'],
+  [withMemory('lots'), 'resources.limits.memory: lots'],
+])('%j is refused by name', (values, message) => {
+  expect(() => renderText(values)).toThrow(message);
+});

@@ -1,0 +1,122 @@
+{{- $facts := include "sluice.facts" . | fromYaml }}
+{{- $prefix := include "sluice.prefix" . }}
+{{- $pod := .Values.controllerManager }}
+{{- $manager := $pod.manager -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "sluice.metadata" (list . "controller-manager") | nindent 2 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "sluice.metadata" (list . "manager-config") | nindent 2 }}
+data:
+  controller_manager_config.yaml: |
+    {{- include "sluice.configuration" . | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "sluice.metadata" (list . "controller-manager") | nindent 2 }}
+    app.kubernetes.io/component: controller
+spec:
+  replicas: {{ $pod.replicas }}
+  {{- with $pod.strategy }}
+  strategy: {{ toJson . }}
+  {{- end }}
+  selector:
+    matchLabels:
+      {{- include "sluice.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "sluice.selector" . | nindent 8 }}
+      annotations:
+        kubectl.kubernetes.io/default-container: manager
+        # The Configuration is read at start, so a change to it must replace the Pods.
+        sluice.dev/configuration-digest: {{ include "sluice.configuration" . | sha256sum | quote }}
+        {{- with $manager.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ $prefix }}-controller-manager
+      securityContext: {{ toJson $manager.podSecurityContext }}
+      terminationGracePeriodSeconds: 30
+      {{- with $manager.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "hostNetwork" "dnsPolicy" }}
+      {{- with get $pod $field }}
+      {{ $field }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      {{- if not $pod.affinity }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    {{- include "sluice.selector" . | nindent 20 }}
+      {{- end }}
+      containers:
+        - name: manager
+          image: {{ print $manager.image.repository ":" ($manager.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ $manager.image.pullPolicy }}
+          args:
+            - run
+            - --config=/etc/sluice/controller_manager_config.yaml
+            - --zap-log-level={{ $manager.logLevel }}
+            {{- with $pod.featureGates }}
+            - --feature-gates={{ range $index, $gate := . }}{{ if $index }},{{ end }}{{ .name }}={{ .enabled }}{{ end }}
+            {{- end }}
+          {{- with (($manager.resources).limits).memory }}
+          env:
+            - name: NODE_OPTIONS
+              value: --max-old-space-size={{ include "sluice.heapMiB" . }}
+          {{- end }}
+          ports:
+            - { name: visibility, containerPort: {{ $facts.visibilityPort }}, protocol: TCP }
+            - { name: webhook-server, containerPort: {{ $facts.webhookPort }}, protocol: TCP }
+            - { name: metrics, containerPort: {{ $facts.metricsPort }}, protocol: TCP }
+          livenessProbe:
+            httpGet: { path: {{ quote $facts.livenessPath }}, port: {{ $facts.healthPort }} }
+            {{- toYaml $pod.livenessProbe | nindent 12 }}
+          readinessProbe:
+            httpGet: { path: {{ quote $facts.readinessPath }}, port: {{ $facts.healthPort }} }
+            {{- toYaml $pod.readinessProbe | nindent 12 }}
+          lifecycle:
+            # Webhooks are served until the API server has stopped sending requests to this Pod.
+            preStop:
+              sleep: { seconds: 3 }
+          resources: {{ toJson $manager.resources }}
+          securityContext: {{ toJson $manager.containerSecurityContext }}
+          volumeMounts:
+            - { name: manager-config, mountPath: /etc/sluice, readOnly: true }
+            {{- if .Values.enableCertManager }}
+            - { name: cert, mountPath: {{ quote $facts.certDir }}, readOnly: true }
+            - { name: metrics-certs, mountPath: /etc/kueue/metrics/certs, readOnly: true }
+            - { name: visibility, mountPath: /visibility, readOnly: true }
+            {{- end }}
+      volumes:
+        - { name: manager-config, configMap: { name: {{ $prefix }}-manager-config } }
+        {{- if .Values.enableCertManager }}
+        - { name: cert, secret: { secretName: {{ quote $facts.secret }} } }
+        - { name: metrics-certs, secret: { secretName: {{ $prefix }}-metrics-server-cert } }
+        - { name: visibility, secret: { secretName: {{ $prefix }}-visibility-server-cert } }
+        {{- end }}
+{{- if $pod.podDisruptionBudget.enabled }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "sluice.metadata" (list . "manager-pdb") | nindent 2 }}
+spec:
+  minAvailable: {{ $pod.podDisruptionBudget.minAvailable }}
+  selector:
+    matchLabels:
+      {{- include "sluice.selector" . | nindent 6 }}
+{{- end }}

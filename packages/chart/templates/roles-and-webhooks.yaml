@@ -1,0 +1,74 @@
+{{- /*
+generated/parts.yaml says what the manager needs by itself, for each feature gate and for each adapter. This picks the
+parts that the Configuration enables, joins the rules and webhooks of those that name the same object, and fills in
+the placeholders.
+*/}}
+{{- $catalog := .Files.Get "generated/parts.yaml" | fromYaml }}
+{{- $config := include "sluice.configuration" . | fromYaml }}
+{{- $facts := include "sluice.facts" . | fromYaml }}
+{{- $prefix := include "sluice.prefix" . }}
+{{- $parts := $catalog.always }}
+
+{{- $gates := $config.featureGates | default dict }}
+{{- range .Values.controllerManager.featureGates }}{{ $_ := set $gates .name .enabled }}{{ end }}
+{{- range $catalog.gates }}
+  {{- $isOn := true }}
+  {{- range $gate, $default := .needs }}{{ $isOn = and $isOn (dig $gate $default $gates) }}{{ end }}
+  {{- if $isOn }}{{ $parts = concat $parts .parts }}{{ end }}
+{{- end }}
+
+{{- /* Each kind gets one adapter: the enabled one, or else the first that another brings along. */}}
+{{- $enabled := list }}
+{{- $required := list }}
+{{- range $index, $name := ($config.integrations).frameworks | default (list "batch/job") }}
+  {{- $family := get ($.Values.adapters | default dict) $name | default (get $catalog.adapters $name) }}
+  {{- if not $family }}
+    {{- fail (printf "integrations.frameworks[%d]: %q is not one of %s. For another adapter, add the values that `sluice manifests --helm-values` prints." $index $name (keys $catalog.adapters | sortAlpha | join ", ")) }}
+  {{- end }}
+  {{- $enabled = append $enabled (first $family) }}
+  {{- $required = concat $required (rest $family) }}
+{{- end }}
+{{- $kinds := list }}
+{{- $suspendedKinds := list }}
+{{- range concat $enabled $required }}
+  {{- if not (has .kind $kinds) }}
+    {{- $kinds = append $kinds .kind }}
+    {{- if eq .heldBy "suspend" }}{{ $suspendedKinds = append $suspendedKinds (printf `\"%s\"` .kind) }}{{ end }}
+    {{- $parts = concat $parts .parts ($config.manageJobsWithoutQueueName | default false | ternary .forAllJobs .forQueuedJobs) }}
+  {{- end }}
+{{- end }}
+
+{{- $objects := dict }}
+{{- range $part := $parts }}
+  {{- $key := print .kind "/" .metadata.name }}
+  {{- with $object := get $objects $key }}
+    {{- with $part.rules }}{{ $_ := concat $object.rules . | uniq | set $object "rules" }}{{ end }}
+    {{- with $part.webhooks }}{{ $_ := concat $object.webhooks . | set $object "webhooks" }}{{ end }}
+  {{- else }}
+    {{- $_ := set $objects $key $part }}
+  {{- end }}
+{{- end }}
+
+{{- range $objects }}
+  {{- $object := toJson .
+    | replace `\"placeholder/Suspended\"` (sortAlpha $suspendedKinds | join ",")
+    | replace "placeholder-prefix" $prefix
+    | replace "placeholder-namespace" $.Release.Namespace
+    | replace "placeholder-secret" $facts.secret
+    | replace "placeholder-lease-name" $facts.lease
+    | replace "placeholder-lease-home" $facts.leaseNamespace
+    | fromJson }}
+  {{- $_ := include "sluice.labels" $ | fromYaml | merge ($object.metadata.labels | default dict) | set $object.metadata "labels" }}
+  {{- range $object.webhooks }}
+    {{- $_ := set .clientConfig.service "port" (first $.Values.webhookService.ports).port }}
+    {{- if .reinvocationPolicy }}{{ $_ := set . "reinvocationPolicy" $.Values.mutatingWebhook.reinvocationPolicy }}{{ end }}
+    {{- if and .namespaceSelector $config.managedJobsNamespaceSelector }}
+      {{- $_ := set . "namespaceSelector" $config.managedJobsNamespaceSelector }}
+    {{- end }}
+  {{- end }}
+  {{- if and $object.webhooks $.Values.enableCertManager }}
+    {{- $_ := dict "cert-manager.io/inject-ca-from" (print $.Release.Namespace "/" $prefix "-serving-cert") | set $object.metadata "annotations" }}
+  {{- end }}
+---
+{{ toYaml $object }}
+{{- end }}

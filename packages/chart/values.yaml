@@ -1,0 +1,134 @@
+# The values have Kueue's names, so that this chart can upgrade a release of Kueue's. An unknown name is refused.
+
+# The label app.kubernetes.io/name. It is part of the Deployment's selector, which no upgrade can change.
+nameOverride: '' # kueue
+# What the objects' names begin with.
+fullnameOverride: '' # the release's name, and "-kueue" unless it has that in it
+
+managerConfig:
+  # The manager's Configuration. RBAC and webhooks are rendered for the integrations that it enables, and no other.
+  # These are the ones that Kueue's chart enables. An integration whose CRD is missing waits for it.
+  controllerManagerConfigYaml: |-
+    apiVersion: config.kueue.x-k8s.io/v1beta2
+    kind: Configuration
+    integrations:
+      frameworks:
+      - batch/job
+      - jobset.x-k8s.io/jobset
+      - kubeflow.org/mpijob
+      - ray.io/raycluster
+      - ray.io/rayjob
+      - ray.io/rayservice
+      - trainer.kubeflow.org/trainjob
+      - workload.codeflare.dev/appwrapper
+      - pod
+      - deployment
+      - statefulset
+      - leaderworkerset.x-k8s.io/leaderworkerset
+  # Fields to lay over that text, as in --set 'managerConfig.settings.integrations.frameworks={batch/job,pod}'.
+  settings: {}
+
+# The RBAC and webhooks of adapters that are not bundled, as `sluice manifests --helm-values` prints them.
+adapters: {}
+
+controllerManager:
+  # One replica leads. The others serve webhooks, metrics and the visibility API, and stand by.
+  replicas: 1
+  podDisruptionBudget:
+    enabled: false
+    minAvailable: 1
+  # Such as [{ name: PartialAdmission, enabled: false }].
+  featureGates: []
+  manager:
+    image:
+      repository: sluice
+      tag: '' # the chart's appVersion
+      pullPolicy: IfNotPresent
+    # 0 has start-up and errors, 2 every change of state, and 3 to 6 add reasons.
+    logLevel: 2
+    # Node's heap gets three quarters of the memory limit.
+    resources:
+      limits:
+        cpu: '2'
+        memory: 1Gi
+      requests:
+        cpu: 500m
+        memory: 1Gi
+    priorityClassName: ''
+    podAnnotations: {}
+    podSecurityContext:
+      runAsNonRoot: true
+      seccompProfile:
+        type: RuntimeDefault
+    containerSecurityContext:
+      allowPrivilegeEscalation: false
+      readOnlyRootFilesystem: true
+      capabilities:
+        drop: [ALL]
+  readinessProbe:
+    initialDelaySeconds: 1
+    periodSeconds: 5
+    timeoutSeconds: 5
+    failureThreshold: 3
+    successThreshold: 1
+  livenessProbe:
+    initialDelaySeconds: 15
+    periodSeconds: 20
+    timeoutSeconds: 5
+    failureThreshold: 3
+    successThreshold: 1
+  imagePullSecrets: []
+  nodeSelector: {}
+  tolerations: []
+  # If this is empty, replicas prefer different nodes.
+  affinity: {}
+  topologySpreadConstraints: []
+  strategy: {}
+  hostNetwork: false
+  dnsPolicy: ''
+
+# Take certificates from cert-manager instead of the built-in authority.
+enableCertManager: false
+certManager:
+  # If this is empty, the chart has cert-manager keep an authority for the release.
+  issuerRef: {}
+kubernetesClusterDomain: cluster.local
+
+# Add a ServiceMonitor, and the rights that Prometheus needs to find the manager.
+enablePrometheus: false
+metrics:
+  prometheusNamespace: monitoring
+  serviceMonitor:
+    # If this is empty, Prometheus checks the certificate from cert-manager, or without cert-manager checks none.
+    tlsConfig: {}
+
+metricsService:
+  type: ClusterIP
+  # A targetPort that is left out follows the Configuration.
+  ports:
+    - { name: https, port: 8443, protocol: TCP }
+  labels: {}
+  annotations: {}
+
+webhookService:
+  type: ClusterIP
+  ports:
+    - { port: 443, protocol: TCP }
+  ipDualStack:
+    enabled: false
+    ipFamilies: [IPv6, IPv4]
+    ipFamilyPolicy: PreferDualStack
+
+mutatingWebhook:
+  # With Never, a later webhook can add the queue label to a job that is then not held back at creation.
+  reinvocationPolicy: IfNeeded
+
+# Give requests to the visibility API a priority level of their own in the API server.
+enableVisibilityAPF: false
+# Turn this off if you bind the manager to kube-system's extension-apiserver-authentication-reader yourself.
+enableVisibilityAuthReaderRoleBinding: true
+
+# Kueue's chart has these. Turning either on is refused, and kueueViz has no effect while it is off.
+enableMutatingAdmissionPolicy: false
+enableKueueViz: false
+kueueViz: {}

@@ -1,0 +1,88 @@
+import { InputError, parseConfiguration, type ResourceType } from '@sluice/api';
+import { messageOf } from '@sluice/kube';
+
+import { Discovery } from '../cluster/discovery.ts';
+import type { ConnectionFlags } from '../cluster/flags.ts';
+import { type Cluster, openCluster } from '../cluster/open.ts';
+import { readText } from '../files/text.ts';
+import { findInstalled } from '../install/installed.ts';
+import { BUNDLED, loadAdapters, originOf } from '../integrations.ts';
+import { alignColumns } from '../terminal/table.ts';
+import { harmless } from '../terminal/text.ts';
+
+export interface IntegrationsFlags extends ConnectionFlags {
+  config?: string;
+  namespace: string;
+  output?: 'json';
+}
+
+/** What is undefined could not be found out. */
+interface Row {
+  name: string;
+  package?: string;
+  version?: string;
+  type?: ResourceType;
+  enabled?: boolean;
+  served?: boolean;
+}
+
+/** The list is of use without a cluster too, so what cannot be had there is only noted. */
+async function orNote<T>(subject: string, ask: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await ask();
+  } catch (error) {
+    console.error(harmless(`Cannot tell ${subject}: ${messageOf(error)}`));
+    return undefined;
+  }
+}
+
+/** The enabled entries, and the kind of each where that is known here. */
+async function enabledIn(file: string): Promise<Map<string, ResourceType | undefined>> {
+  const configuration = parseConfiguration(await readText(file), file);
+  const adapters = await loadAdapters(configuration, file);
+  return new Map(configuration.integrations.frameworks.map((name, index) => [name, adapters[index]?.kind]));
+}
+
+async function enabledOn({ client, namespace }: Cluster): Promise<Map<string, undefined>> {
+  const installed = await findInstalled(client, namespace);
+  if (!installed) throw new InputError(`no manager is installed in ${namespace}. Give --config or --namespace.`);
+  const { integrations } = parseConfiguration(installed.text, installed.source, { namespace });
+  return new Map(integrations.frameworks.map((name) => [name, undefined]));
+}
+
+export async function listIntegrations(flags: IntegrationsFlags): Promise<void> {
+  const { config } = flags;
+  const fromFile = config === undefined ? undefined : await enabledIn(config);
+  await using cluster = await orNote('what the cluster has', () => openCluster(flags));
+  const enabled = fromFile ?? (cluster && (await orNote('what is enabled', () => enabledOn(cluster))));
+
+  const rows = [...new Set([...Object.keys(BUNDLED), ...(enabled?.keys() ?? [])])].map((name): Row => {
+    const type = BUNDLED[name]?.type ?? enabled?.get(name);
+    // An adapter that only the cluster names lies in its image, and not on this machine.
+    const manifest = type && originOf(name, config ?? '').manifest;
+    return { name, package: manifest?.name, version: manifest?.version, type, enabled: enabled?.has(name) };
+  });
+  if (cluster) {
+    const discovery = new Discovery(cluster.client);
+    const look = async (row: Row): Promise<void> => {
+      row.served = row.type && (await discovery.typeOf(row.type)) !== undefined;
+    };
+    await orNote('which CRDs are present', () => Promise.all(rows.map(look)));
+  }
+  console.log(flags.output === 'json' ? JSON.stringify(rows.map(toJson), null, 2) : tableOf(rows));
+}
+
+const toJson = ({ type, ...row }: Row): object => ({ ...row, apiVersion: type?.apiVersion, kind: type?.kind });
+
+function tableOf(rows: readonly Row[]): string {
+  const either = (value: boolean | undefined, yes: string, no: string): string | undefined =>
+    value === undefined ? undefined : value ? yes : no;
+  const cellsOf = ({ name, type, enabled, served, ...origin }: Row): string[] => {
+    // A CRD's group has a dot in it.
+    const crd = type && !type.apiVersion.includes('.') ? 'built in' : either(served, 'present', 'missing');
+    return [name, type?.kind, origin.package, origin.version, either(enabled, 'yes', 'no'), crd].map(
+      (cell) => cell ?? '<unknown>',
+    );
+  };
+  return alignColumns([['NAME', 'KIND', 'PACKAGE', 'VERSION', 'ENABLED', 'CRD'], ...rows.map(cellsOf)]);
+}

@@ -1,0 +1,7 @@
+// For the chart's generator and tests. It is exported only under the source condition, and so not to users.
+export { BUNDLED, loadAdapters } from '../integrations.ts';
+export { version } from '../version.ts';
+export { manifests } from './manifests.ts';
+export { commonParts, familyParts, gateParts } from './parts.ts';
+export { PLACEHOLDERS } from './placeholders.ts';
+export { toYaml } from './yaml.ts';

@@ -1,0 +1,76 @@
+import { hash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+
+import {
+  InputError,
+  customResourceDefinitions,
+  parseDocuments,
+  type Configuration,
+  type KubeObject,
+} from '@sluice/api';
+import { setIn, type Adapter } from '@sluice/core';
+import { namesOf, rolesAndWebhooks } from '@sluice/manager';
+
+import { intermediateKinds } from '../integrations.ts';
+import { CONFIGURATION_KEY } from './installed.ts';
+import { PLACEHOLDERS } from './placeholders.ts';
+
+export interface Wishes {
+  readonly configuration: Configuration;
+  /** The Configuration as the user wrote it. */
+  readonly text: string;
+  readonly adapters: readonly Adapter[];
+  readonly image?: string;
+}
+
+/** What `npm run generate` took from the chart. */
+export const fromChart = (file: 'configuration.yaml' | 'manager.yaml'): string =>
+  readFileSync(new URL(`../../manifests/${file}`, import.meta.url), 'utf8');
+
+/** The values that reach the chart's own objects, in the same order for any Configuration. */
+function factsOf({ namespace, internalCertManagement, webhook, visibilityServer, metrics, health }: Facts): string[] {
+  const portOf = (address: string, otherwise: number): number => Number(address.split(':').at(-1)) || otherwise;
+  return [
+    namespace,
+    internalCertManagement.webhookSecretName,
+    internalCertManagement.webhookServiceName,
+    webhook.port,
+    visibilityServer.bindPort,
+    portOf(metrics.bindAddress, 8443),
+    portOf(health.healthProbeBindAddress, 8081),
+    health.livenessEndpointName.replace(/^\//, ''),
+    health.readinessEndpointName.replace(/^\//, ''),
+  ].map((value) => JSON.stringify(String(value)).slice(1, -1));
+}
+type Facts = Configuration | typeof PLACEHOLDERS;
+
+/** The Deployment and what goes with it, as the chart renders them by default. */
+function managerObjects({ configuration, text, image }: Wishes): KubeObject[] {
+  const facts = factsOf(configuration);
+  const real = new Map(factsOf(PLACEHOLDERS).map((placeholder, index) => [placeholder, facts[index]!]));
+  real.set('placeholder-prefix', namesOf(configuration).prefix).set('placeholder-digest', hash('sha256', text));
+  const json = JSON.stringify(parseDocuments(fromChart('manager.yaml'), 'manager.yaml'));
+  const filled = json.replaceAll(new RegExp([...real.keys()].join('|'), 'g'), (placeholder) => real.get(placeholder)!);
+
+  return (JSON.parse(filled) as KubeObject[])
+    .filter(({ metadata }) => configuration.featureGates.VisibilityOnDemand || !metadata.name.includes('visibility'))
+    .map((object) => {
+      if (object.kind === 'ConfigMap') return setIn(object, ['data', CONFIGURATION_KEY], text);
+      if (object.kind !== 'Deployment' || !image) return object;
+      return setIn(object, ['spec', 'template', 'spec', 'containers', 0, 'image'], image);
+    });
+}
+
+/** A whole installation, in an order in which it can be applied. */
+export function manifests(wishes: Wishes): KubeObject[] {
+  const { configuration, adapters } = wishes;
+  if (!configuration.internalCertManagement.enable) {
+    throw new InputError("internalCertManagement.enable: for cert-manager, use the chart's value enableCertManager");
+  }
+  return [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: configuration.namespace } },
+    ...customResourceDefinitions(),
+    ...managerObjects(wishes),
+    ...rolesAndWebhooks({ configuration, adapters, intermediateKinds }),
+  ];
+}

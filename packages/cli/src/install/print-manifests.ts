@@ -1,0 +1,39 @@
+import { InputError, isDnsLabel, parseConfiguration } from '@sluice/api';
+
+import { readText } from '../files/text.ts';
+import { BUNDLED, loadAdapters } from '../integrations.ts';
+import { fromChart, manifests, type Wishes } from './manifests.ts';
+import { familyParts } from './parts.ts';
+import { toYaml } from './yaml.ts';
+
+export interface ManifestsFlags {
+  config?: string;
+  namespace?: string;
+  image?: string;
+  output: 'yaml' | 'json';
+  helmValues?: boolean;
+}
+
+function helmValues({ configuration, text, adapters }: Wishes): object {
+  const foreign = configuration.integrations.frameworks.flatMap((name, index) =>
+    Object.hasOwn(BUNDLED, name) ? [] : [[name, familyParts(adapters[index]!)] as const],
+  );
+  return { managerConfig: { controllerManagerConfigYaml: text }, adapters: Object.fromEntries(foreign) };
+}
+
+export async function printManifests({ config, namespace, image, ...flags }: ManifestsFlags): Promise<void> {
+  if (namespace !== undefined && !isDnsLabel(namespace)) {
+    throw new InputError(`--namespace: ${JSON.stringify(namespace)} is not the name of a namespace`);
+  }
+  const file = config ?? 'the default Configuration';
+  const text =
+    config === undefined ? fromChart('configuration.yaml') : (await readText(config)).replaceAll('\r\n', '\n');
+  const configuration = parseConfiguration(text, file, { namespace });
+  if (namespace && namespace !== configuration.namespace) {
+    throw new InputError(`${file}: namespace: ${configuration.namespace} is not the ${namespace} of --namespace`);
+  }
+  const wishes = { configuration, text, image, adapters: await loadAdapters(configuration, file) };
+  const documents = flags.helmValues ? [helmValues(wishes)] : manifests(wishes);
+  const whole = flags.helmValues ? documents[0] : { apiVersion: 'v1', kind: 'List', items: documents };
+  process.stdout.write(flags.output === 'json' ? `${JSON.stringify(whole, null, 2)}\n` : toYaml(...documents));
+}
