@@ -1,0 +1,3 @@
+import { batchJob } from '@sluice/adapter-batch-job';
+
+export const adapters = [batchJob];

@@ -1,0 +1,90 @@
+import { defaultConfiguration } from '@sluice/api';
+import { type Log, silentLog } from '@sluice/kube';
+
+import { Controller } from '../../src/controller.ts';
+import { adapters } from './adapters.ts';
+import { Network } from './network.ts';
+import type { World } from './world.ts';
+
+interface Process {
+  controller: Controller;
+  network: Network;
+}
+
+/** The managers of a cluster, one after another. Sometimes the next is a follower already, with a cache that may lag. */
+export class Managers {
+  /** What a manager has reported that no fault should cause. */
+  readonly complaints: string[] = [];
+  leader: Process | undefined;
+  readonly #world: World;
+  readonly #configuration;
+  #follower: Process | undefined;
+
+  constructor(world: World) {
+    this.#world = world;
+    this.#configuration = defaultConfiguration(world.settings);
+  }
+
+  /** Starts the first, and asks a leader to stop now and then, as a rolling update does. */
+  start(durationMs: number): void {
+    const { timeline, dice, faults } = this.#world;
+    timeline.after(dice.between(0, 3000), () => this.#elect());
+    for (let at = 0; at < durationMs; at += dice.between(1, 20_000)) {
+      timeline.after(at, () => faults.strikes('handover') && void this.#handOver());
+    }
+  }
+
+  #elect(): void {
+    const afresh = this.#follower !== undefined;
+    this.#world.trace.note(afresh ? 'the follower leads' : 'a new manager leads');
+    this.leader = this.#follower ?? this.#launch();
+    void this.leader.controller.lead({ afresh });
+    this.#follower = this.#world.dice.chance(0.4) ? this.#launch() : undefined;
+    void this.#follower?.controller.watch();
+  }
+
+  #launch(): Process {
+    const { timeline, dice } = this.#world;
+    const network = new Network(this.#world, () => this.#kill(network));
+    const controller = new Controller({
+      configuration: this.#configuration,
+      adapters,
+      transport: network,
+      clock: timeline.clockWhile(() => network.isAlive),
+      random: dice.random,
+      log: this.#log(),
+    });
+    return { controller, network };
+  }
+
+  /** The Lease outlasts the writes of its holder. Kubernetes cannot promise that, and the docs say so. */
+  #kill(network: Network): void {
+    const { timeline, dice, trace } = this.#world;
+    if (network !== this.leader?.network) return;
+    trace.note('the manager is killed');
+    network.isAlive = false;
+    this.leader = undefined;
+    timeline.after(Math.max(0, network.writesLandBy - timeline.elapsed) + dice.between(1, 5000), () => this.#elect());
+  }
+
+  /** Here nothing but the manager's own patience keeps its writes apart from its successor's. */
+  async #handOver(): Promise<void> {
+    if (!this.leader) return;
+    const { controller, network } = this.leader;
+    this.leader = undefined;
+    this.#world.trace.note('the manager is asked to stop');
+    await controller.stop();
+    network.isAlive = false;
+    this.#elect();
+  }
+
+  #log(): Log {
+    const complain = (message, fields) => void this.complaints.push(`${message} ${JSON.stringify(fields)}`);
+    return {
+      ...silentLog,
+      error: complain,
+      warn: (message, fields) => /refused|Cannot read an object\.$/.test(message) && complain(message, fields),
+      debug: (message, fields) => fields?.reason === 'WriteRefused' && complain(message, fields),
+    };
+  }
+}

@@ -1,0 +1,64 @@
+import { ApiError, type ApiRequest, type WatchEvent } from '@sluice/kube';
+
+import type { Change, Store, Stored } from './store.ts';
+
+/** What the path of a request names. */
+export function addressOf(path: string) {
+  const match = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?(?:\/(status))?$/.exec(
+    path,
+  );
+  if (!match) throw new Error(`The simulated server has no path ${path}.`);
+  const [, namespace, plural = '', name = '', subresource] = match;
+  return { namespace, plural, name, subresource };
+}
+
+/** Performs a request for one object. */
+export function perform(store: Store, { method, path, query, body, contentType }: ApiRequest): Stored {
+  const { plural, subresource, ...ref } = addressOf(path);
+  const object = JSON.parse(JSON.stringify(body ?? {}));
+  const verb = method === 'PATCH' ? `${contentType} ${subresource ?? 'object'}` : method;
+  switch (verb) {
+    case 'GET': {
+      const found = store.get(plural, ref);
+      if (!found) throw new ApiError(404, 'NotFound', `${plural} "${ref.name}" not found`);
+      return found;
+    }
+    case 'POST':
+      return store.create(plural, object);
+    case 'DELETE':
+      return store.delete(plural, ref, object.preconditions);
+    case 'application/merge-patch+json object':
+      return store.patch(plural, ref, object);
+    case 'application/merge-patch+json status':
+      return store.patchStatus(plural, ref, object);
+    case 'application/apply-patch+yaml status':
+      return store.applyStatus(plural, ref, object, String(query?.fieldManager));
+    default:
+      throw new Error(`The simulated server does not know ${verb}.`);
+  }
+}
+
+/** Whether a list or watch covers an object. Selectors may test labels for presence and equality. */
+export function covers({ path, query }: Pick<ApiRequest, 'path' | 'query'>): (object: Stored) => boolean {
+  const { namespace } = addressOf(path);
+  const terms = String(query?.labelSelector ?? '')
+    .split(',')
+    .filter(Boolean);
+  return ({ metadata }) =>
+    (!namespace || metadata.namespace === namespace) &&
+    terms.every((term) => {
+      const [key = '', value] = term.split('=');
+      return value === undefined ? key in (metadata.labels ?? {}) : metadata.labels?.[key] === value;
+    });
+}
+
+/** How a change looks to a watch. */
+export function eventOf(
+  { version, before, after }: Change,
+  isCovered: (object: Stored) => boolean,
+): WatchEvent | undefined {
+  const wasCovered = before && isCovered(before);
+  if (after && isCovered(after)) return { type: wasCovered ? 'MODIFIED' : 'ADDED', object: after };
+  if (!wasCovered) return undefined;
+  return { type: 'DELETED', object: { ...before, metadata: { ...before.metadata, resourceVersion: String(version) } } };
+}
