@@ -70,3 +70,9 @@ export {
 export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
 export { planWorkload } from './workload/life-cycle.ts';
+
+export type { PlacementFailure, Shortage } from './topology/placement/failure.ts';
+export { hasPlaces } from './topology/placed.ts';
+export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
+export { lineageOf } from './topology/room/pods.ts';
+export { trimNode, trimPod } from './topology/trim.ts';

@@ -34,8 +34,8 @@ export const treeSpec = (flavor, levels = LEVELS, rest = {}) => ({
 });
 
 /** The nodes, under the flavor 'tas'. */
-export function roomOf(nodes, levels = LEVELS) {
-  const room = new Room();
+export function roomOf(nodes, levels = LEVELS, onGain?) {
+  const room = new Room(onGain);
   room.setFlavor('tas', treeSpec('tas', levels));
   for (const [path, traits] of Object.entries(nodes)) room.setNode(path.split('/')[2], nodeFactsOf(node(path, traits)));
   return room;

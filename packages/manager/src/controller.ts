@@ -9,6 +9,7 @@ import { Scheduling } from './runtime/scheduling.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
 import { queues } from './subjects/queues.ts';
+import { topology } from './subjects/topology.ts';
 import { workloads } from './subjects/workloads.ts';
 
 export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
@@ -22,7 +23,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly log: Log;
 }
 
-const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs];
+const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, topology];
 
 /** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
 export function withRequired(enabled: readonly Adapter[]): Adapter[] {

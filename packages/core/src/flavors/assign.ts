@@ -6,9 +6,11 @@ import type { Allotment } from '../scheduler/entry.ts';
 import type { Hearing } from '../scheduler/hearing.ts';
 import type { Offer } from '../scheduler/queue.ts';
 import type { Verdict } from '../scheduler/verdict.ts';
+import { writeAssignment } from '../topology/assignment.ts';
 import type { Misfit, Obstacle } from './misfit.ts';
 import { needsOf } from './needs.ts';
 import { scan } from './scan.ts';
+import type { Siting } from './siting.ts';
 
 /** The flavors of every pod set of a Workload. */
 export interface Assignment {
@@ -21,6 +23,8 @@ export interface Assignment {
   readonly contested: readonly Pair[];
   /** Why it does not fit as things are. It has none if it does. */
   readonly misfit?: Misfit;
+  /** It has none unless a flavor has a topology. */
+  readonly siting?: Siting;
 }
 
 /** For each scan of an attempt, in order, the index of the flavor at which it starts. */
@@ -57,7 +61,11 @@ export function assignFlavors(hearing: Hearing, starts: Starts, countOf: (demand
     const pinned = hearing.pins ? chargesOf(gang, hearing.pins) : held;
     const amountOf = (pair: Pair, own: bigint): bigint => (taken.get(pair) ?? 0n) + growth(pair, own, held);
     const allows = (offer: Offer): boolean =>
-      pinned.every(({ pair }) => (offer.pairs.get(pair.resource) ?? pair) === pair);
+      pinned.every(({ pair }) => (offer.pairs.get(pair.resource) ?? pair) === pair) &&
+      !hearing.shunned?.some(
+        ({ flavor, podSets }) =>
+          flavor === offer.flavor.metadata.name && gang.some(({ podSet }) => podSets.includes(podSet.name)),
+      );
     const chosen = new Map<string, Pair>();
     for (const draw of needs.byGroup) {
       const result = scan(hearing, draw, { gang, from: starts[next.length] ?? 0, amountOf, allows });
@@ -106,8 +114,16 @@ function growth(pair: Pair, amount: bigint, held: readonly Charge[]): bigint {
   return held.reduce((rest, charge) => (charge.pair === pair ? larger(0n, rest - charge.amount) : rest), amount);
 }
 
-export function admissionOf(clusterQueue: string, { allotments }: Assignment): Admission {
-  return { clusterQueue, podSetAssignments: allotments.map(recordOf) };
+export function admissionOf(clusterQueue: string, { allotments, siting }: Assignment): Admission {
+  const records = allotments.map(recordOf);
+  if (!siting) return { clusterQueue, podSetAssignments: records };
+  const tenancies = siting.merge?.(siting.taken) ?? siting.taken;
+  const withPlaces = (record: PodSetAssignment): PodSetAssignment => {
+    if (siting.delayed.includes(record.name)) return { ...record, delayedTopologyRequest: 'Pending' };
+    const layout = tenancies.find(({ podSet }) => podSet === record.name)?.layout;
+    return layout ? { ...record, topologyAssignment: writeAssignment(layout) } : record;
+  };
+  return { clusterQueue, podSetAssignments: records.map(withPlaces) };
 }
 
 function recordOf({ name, count, charges }: Allotment): PodSetAssignment {

@@ -1,4 +1,5 @@
 import { formatAmount, type Taint } from '@sluice/api';
+import { describeFailure, type PlacementFailure } from '../topology/placement/failure.ts';
 
 /** Too little of one resource in one flavor. Amounts are in the integers that quota counts. */
 export interface Shortfall {
@@ -20,6 +21,11 @@ export type Obstacle =
   | Shortfall
   | { readonly kind: 'taint'; readonly flavor: string; readonly taint: Taint }
   | { readonly kind: 'nodeLabels'; readonly flavor: string }
+  | { readonly kind: 'topology'; readonly flavor: string; readonly problem: string }
+  /** Other Workloads are in its way on the nodes. */
+  | { readonly kind: 'crowded'; readonly flavor: string; readonly failure: PlacementFailure }
+  /** It would have no place even if no Workload ran. */
+  | { readonly kind: 'unplaceable'; readonly flavor: string; readonly failure: PlacementFailure }
   | { readonly kind: 'uncovered'; readonly resource: string };
 
 /** "Does not fit": the pod sets that failed together, and what stood in their way in each flavor. */
@@ -29,9 +35,11 @@ export interface Misfit {
 }
 
 /** The kind of change that could remove an obstacle. */
-export type Remedy = 'releaseQuota' | 'raiseQuota' | 'changeFlavors';
+export type Remedy = 'releaseQuota' | 'raiseQuota' | 'changeFlavors' | 'addNodes';
 
 export function remedyFor(obstacle: Obstacle): Remedy {
+  if (obstacle.kind === 'crowded') return 'releaseQuota';
+  if (obstacle.kind === 'unplaceable') return 'addNodes';
   if (obstacle.kind !== 'shortfall') return 'changeFlavors';
   return obstacle.needed > obstacle.reach ? 'raiseQuota' : 'releaseQuota';
 }
@@ -40,6 +48,7 @@ export function remedyFor(obstacle: Obstacle): Remedy {
 export function describeMisfit({ podSets, obstacles }: Misfit): { reason: string; message: string } {
   const remedies = obstacles.map(remedyFor);
   const message = `Pod set ${podSets.join(' with ')} does not fit: ${obstacles.map(describeObstacle).join('; ')}`;
+  if (remedies.includes('addNodes')) return { reason: 'TopologyPlacementFailed', message };
   if (remedies.includes('releaseQuota')) return { reason: 'WaitingForQuota', message };
   return { reason: remedies.includes('raiseQuota') ? 'ExceedsMaxQuota' : 'NoMatchingFlavor', message };
 }
@@ -50,6 +59,12 @@ function describeObstacle(obstacle: Obstacle): string {
       return `the ClusterQueue has no quota for ${obstacle.resource}`;
     case 'nodeLabels':
       return `flavor ${obstacle.flavor} does not match its node selector or affinity`;
+    case 'topology':
+      return `flavor ${obstacle.flavor} ${obstacle.problem}`;
+    case 'crowded':
+      return `other Workloads leave it no place on the nodes of flavor ${obstacle.flavor}`;
+    case 'unplaceable':
+      return describeFailure(obstacle.failure);
     case 'taint': {
       const { key, value, effect } = obstacle.taint;
       return `flavor ${obstacle.flavor} has the untolerated taint ${value ? `${key}=${value}` : key}:${effect}`;

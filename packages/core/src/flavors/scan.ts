@@ -56,7 +56,7 @@ export function scan(hearing: Hearing, draw: Draw, course: Course): Scan {
 function rate(hearing: Hearing, offer: Offer, { amounts }: Draw, course: Course): Rating {
   const { queue } = hearing;
   const refused = (obstacles: Obstacle[]): Rating => ({ offer, worst: NO_FIT, level: 0, contested: [], obstacles });
-  const mismatch = ruledOutBy(offer.flavor, course.gang);
+  const mismatch = ruledOutBy(offer, course.gang, queue, hearing.options);
   if (mismatch) return refused([mismatch]);
 
   const charges = amounts.map(([resource, own]): Charge => {

@@ -1,13 +1,16 @@
+import type { Siting } from '../flavors/siting.ts';
 import type { Charge, Pair } from '../quota/pairs.ts';
 import { fitsAll, Overlay } from '../quota/usage.ts';
 import type { Holder } from '../scheduler/entry.ts';
 import type { Hearing } from '../scheduler/hearing.ts';
 import type { PreemptionReason } from '../scheduler/standing.ts';
+import { Prospect } from '../topology/placement/place.ts';
 
 /** What a victim search must make room for. */
 export interface Claim {
   readonly request: readonly Charge[];
   readonly contested: readonly Pair[];
+  readonly siting?: Siting;
 }
 
 export interface Victim {
@@ -22,12 +25,14 @@ export class Clearing {
   readonly #claim: Claim;
   readonly #withinNominal: boolean;
   readonly #removed: Victim[] = [];
+  readonly #prospect: Prospect | undefined;
 
   constructor(hearing: Hearing, claim: Claim, { withinNominal = false } = {}) {
     this.usage = new Overlay(hearing.usage);
     this.#hearing = hearing;
     this.#claim = claim;
     this.#withinNominal = withinNominal;
+    this.#prospect = claim.siting && new Prospect(claim.siting.applicants, hearing.ground);
   }
 
   /** Returns whether the request now fits. */
@@ -49,11 +54,13 @@ export class Clearing {
     return needed.reverse();
   }
 
-  #take({ holding }: Holder): void {
+  #take({ holding, facts }: Holder): void {
+    this.#prospect?.remove(this.#hearing.ground.room.footprintOf(facts.key));
     this.usage.remove(holding.queue.node, holding.charges);
   }
 
-  #restore({ holding }: Holder): void {
+  #restore({ holding, facts }: Holder): void {
+    this.#prospect?.add(this.#hearing.ground.room.footprintOf(facts.key));
     this.usage.add(holding.queue.node, holding.charges);
   }
 
@@ -62,6 +69,7 @@ export class Clearing {
     const { request } = this.#claim;
     const borrows = ({ pair, amount }: Charge): boolean =>
       this.usage.used(node.cell(pair)) + amount > node.cell(pair).quota.nominal;
-    return fitsAll(this.usage, node, request) && !(this.#withinNominal && request.some(borrows));
+    const hasQuota = fitsAll(this.usage, node, request) && !(this.#withinNominal && request.some(borrows));
+    return hasQuota && (!this.#prospect || 'tenancies' in this.#prospect.place());
   }
 }

@@ -33,7 +33,7 @@ export function blockersOf({ shape, facts }: Entry, queue: Queue, options: Sched
     }
     for (const { offers, amounts } of needs.byGroup) {
       const shortages = offers
-        .filter(({ flavor }) => !ruledOutBy(flavor, gang))
+        .filter((offer) => !ruledOutBy(offer, gang, queue, options))
         .map(({ pairs }) => amounts.map(([resource, amount]) => ({ pair: pairs.get(resource)!, amount, priority })))
         .filter((charges) => charges.every(({ pair, amount }) => amount <= queue.node.cell(pair).reach))
         .map((charges) => charges.find(({ pair, amount }) => !fits(actualUsage, queue.node.cell(pair), amount)));

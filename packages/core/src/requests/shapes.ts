@@ -1,6 +1,7 @@
 import { formatAmount } from '@sluice/api';
 import type { Container, LimitRange, PodSet, PodSetRequest, Refusal, ResourceList } from '@sluice/api';
 import type { RuntimeClass, Workload } from '@sluice/api';
+import { podSize } from '../topology/room/pods.ts';
 import type { Amounts } from './amounts.ts';
 import { podCharges, type ChargeRules } from './charges.ts';
 import { podRequests } from './pod-requests.ts';
@@ -11,6 +12,8 @@ export interface Demand {
   readonly podSet: PodSet;
   /** What one of its Pods is charged. */
   readonly perPod: Amounts;
+  /** What one of its Pods takes of a node. */
+  readonly size: Amounts;
 }
 
 /** All that scheduling reads of a Workload's pod sets. Workloads that are alike share one. */
@@ -76,6 +79,7 @@ export class Shapes {
     const demands = podSets.map((podSet) => ({
       podSet,
       perPod: podCharges(podRequests(podSet.template.spec ?? {}, defaults), this.#rules),
+      size: podSize(podSet.template.spec, defaults),
     }));
     const gangs = Map.groupBy(demands, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
     const refusals = podSets.flatMap(({ template }, index) =>

@@ -8,6 +8,8 @@ import type { Activity } from './standing.ts';
 export interface Surroundings {
   readonly flavors: ReadonlyMap<string, ResourceFlavor>;
   readonly checks: ReadonlyMap<string, AdmissionCheck>;
+  /** Whether the flavor names a Topology that does not exist. */
+  lacksTopology(flavor: string): boolean;
 }
 
 const inactive = (reason: string, message: string): Activity => ({ status: 'False', reason, message });
@@ -16,8 +18,9 @@ export function clusterQueueActivity(
   { metadata, spec }: ClusterQueue,
   flavorNames: readonly string[],
   { fault }: Tree,
-  { flavors, checks }: Surroundings,
+  surroundings: Surroundings,
 ): Activity {
+  const { flavors, checks } = surroundings;
   if (metadata.deletionTimestamp) return inactive('Terminating', 'It is being deleted');
   if (spec.stopPolicy !== 'None') return inactive('Stopped', `Its stopPolicy is ${spec.stopPolicy}`);
 
@@ -49,6 +52,11 @@ export function clusterQueueActivity(
       'MultiKueueWithProvisioningRequest',
       'With MultiKueue, provisioning checks belong on the workers',
       multiKueue.length > 0 ? runBy(Keys.provisioningRequest) : [],
+    ],
+    [
+      'TopologyNotFound',
+      'The Topologies of these flavors are missing',
+      multiKueue.length > 0 ? [] : flavorNames.filter((name) => surroundings.lacksTopology(name)),
     ],
   ];
   const [reason, problem, culprits] = problems.find(([, , names]) => names.length > 0) ?? [];

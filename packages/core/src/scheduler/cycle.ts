@@ -1,11 +1,15 @@
 // One cycle: the heads of some queues compete, each seeing what those before it booked. It changes nothing.
 import { inFairOrder } from '../fairness/contest.ts';
 import type { Assignment } from '../flavors/assign.ts';
+import { resited } from '../flavors/siting.ts';
 import type { Victim } from '../preemption/clearing.ts';
 import { bySeniority } from '../queueing/order.ts';
 import type { Charge } from '../quota/pairs.ts';
 import { actualUsage, fitsAll, Overlay, type Usage } from '../quota/usage.ts';
 import { larger, smaller } from '../requests/amounts.ts';
+import type { Ground } from '../topology/placement/place.ts';
+import type { Tenancy } from '../topology/room/footprint.ts';
+import { Trial } from '../topology/room/trial.ts';
 import type { Holder } from './entry.ts';
 import { judge, type Hearing, type Judgement } from './hearing.ts';
 import type { SchedulerOptions } from './options.ts';
@@ -52,6 +56,8 @@ class Bookings {
   /** Usage with what they were given only. */
   readonly #granted = new Overlay(actualUsage);
   readonly #victims = new Set<Holder>();
+  /** The room on nodes that earlier heads were given or wait for. */
+  readonly #bookedRoom: Tenancy[] = [];
   #reservationsLeft: number;
 
   constructor(mostReservations: number) {
@@ -62,36 +68,69 @@ class Bookings {
     if (!judgement.victims.some(({ holder }) => this.#victims.has(holder))) return this.#book(hearing, judgement);
 
     const pins = judgement.assignment.allotments;
-    const afresh = judge({ ...hearing, usage: this.#cleared([]), gone: this.#victims, pins });
+    const ground = this.#ground(hearing, this.#victims);
+    const afresh = judge({
+      ...hearing,
+      usage: this.#cleared([]),
+      ground,
+      precedents: undefined,
+      gone: this.#victims,
+      pins,
+    });
     if (afresh.verdict || afresh.victims.length > 0) return this.#book(hearing, afresh);
-    this.booked.add(hearing.queue.node, afresh.assignment!.request);
+    this.#keep(hearing, afresh.assignment!);
     return { kind: 'preempt', victims: [] };
   }
 
   #book(hearing: Hearing, { assignment, victims, verdict }: Judgement): Outcome {
     const { node } = hearing.queue;
     if (verdict || !assignment) {
-      if (assignment) this.booked.add(node, this.#keptFree(hearing, assignment));
+      // One that can always reclaim needs to keep nothing from later heads.
+      if (assignment && hearing.queue.spec.preemption.reclaimWithinCohort !== 'Any') {
+        this.#keep(hearing, { ...assignment, request: this.#keptFree(hearing, assignment) });
+      }
       return wait(verdict!);
     }
     const { request } = assignment;
     if (!fitsAll(this.#cleared(victims), node, request)) return wait({ kind: 'quotaBooked' });
+    const sited = this.#sited(hearing, assignment, victims);
+    if (!sited) return wait({ kind: 'quotaBooked' });
     if (victims.length > 0) {
-      this.booked.add(node, request);
+      this.#keep(hearing, sited);
       for (const { holder } of victims) this.#victims.add(holder);
       return { kind: 'preempt', victims };
     }
     // Victims hold their quota until their Pods have stopped, so no reservation may count on it.
     if (!fitsAll(this.#granted, node, request)) return wait({ kind: 'quotaBooked' });
     if (this.#reservationsLeft-- <= 0) return wait({ kind: 'waitingForPodsReady' });
-    this.booked.add(node, request);
+    this.#keep(hearing, sited);
     this.#granted.add(node, request);
-    return { kind: 'reserve', assignment };
+    return { kind: 'reserve', assignment: sited };
   }
 
-  /** What a head that finds no victims keeps from later heads. One that can always reclaim needs to keep nothing. */
+  #keep({ queue }: Hearing, { request, siting }: Assignment): void {
+    this.booked.add(queue.node, request);
+    if (siting) this.#bookedRoom.push(...siting.taken);
+  }
+
+  /** The assignment with places that no earlier head has booked. Only a preemptor may count on the room of victims. */
+  #sited(hearing: Hearing, assignment: Assignment, victims: readonly Victim[]): Assignment | undefined {
+    if (!assignment.siting || victims.length + this.#bookedRoom.length === 0) return assignment;
+    const gone = victims.length > 0 ? [...this.#victims, ...victims.map(({ holder }) => holder)] : [];
+    const siting = resited(assignment.siting, this.#ground(hearing, gone), { keepsPlaces: victims.length === 0 });
+    return siting && { ...assignment, siting };
+  }
+
+  /** The room that is not booked, with these Workloads gone. */
+  #ground({ ground }: Hearing, gone: Iterable<Holder>): Ground {
+    const view = new Trial(ground.room.free);
+    view.add(this.#bookedRoom);
+    for (const { facts } of gone) view.remove(ground.room.footprintOf(facts.key));
+    return { ...ground, view };
+  }
+
+  /** What a head that finds no victims keeps from later heads. */
   #keptFree({ queue }: Hearing, { request, level }: Assignment): Charge[] {
-    if (queue.spec.preemption.reclaimWithinCohort === 'Any') return [];
     return request.map(({ pair, amount }) => {
       const cell = queue.node.cell(pair);
       const { nominal, borrowingLimit } = cell.quota;

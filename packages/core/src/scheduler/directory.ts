@@ -1,17 +1,26 @@
-import { isTrue, keyOf } from '@sluice/api';
-import type { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor, ResourceGroup } from '@sluice/api';
+import { isTrue, keyOf, Keys } from '@sluice/api';
+import type {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+  ResourceGroup,
+  Topology,
+} from '@sluice/api';
 import { Consumption } from '../fairness/consumption.ts';
 import { sameJson } from '../plan/json.ts';
 import { Forest } from '../quota/forest.ts';
 import { Pairs } from '../quota/pairs.ts';
 import type { Tree } from '../quota/tree.ts';
+import type { Room } from '../topology/room/room.ts';
 import { clusterQueueActivity } from './activity.ts';
 import type { Entry } from './entry.ts';
 import { Feeder } from './feeder.ts';
 import type { Filing } from './filing.ts';
 import type { Journal } from './journal.ts';
 import type { SchedulerOptions } from './options.ts';
-import { Queue } from './queue.ts';
+import { Queue, type FlavorTopology } from './queue.ts';
 
 /** The queues, and all that they refer to. Setting an object to undefined removes it. */
 export class Directory {
@@ -22,11 +31,14 @@ export class Directory {
   readonly flavors = new Map<string, ResourceFlavor>();
   readonly checks = new Map<string, AdmissionCheck>();
   readonly #cohorts = new Map<string, Cohort>();
+  readonly #topologies = new Map<string, Topology>();
   readonly #options: SchedulerOptions;
   readonly #filing: Filing;
   readonly #journal: Journal;
+  readonly #room: Room;
 
-  constructor(options: SchedulerOptions, filing: Filing, journal: Journal) {
+  constructor(options: SchedulerOptions, filing: Filing, journal: Journal, room: Room) {
+    this.#room = room;
     this.#options = options;
     this.#filing = filing;
     this.#journal = journal;
@@ -105,7 +117,17 @@ export class Directory {
   setFlavor(name: string, object: ResourceFlavor | undefined): void {
     if (sameJson(this.flavors.get(name)?.spec, object?.spec)) return;
     store(this.flavors, name, object);
-    this.markWhere((queue) => flavorNamesOf(queue).includes(name));
+    this.#noteFlavor(name);
+  }
+
+  setTopology(name: string, object: Topology | undefined): void {
+    if (sameJson(this.#topologies.get(name)?.spec, object?.spec)) return;
+    store(this.#topologies, name, object);
+    for (const flavor of this.flavors.keys()) if (this.#topologyNameOf(flavor) === name) this.#noteFlavor(flavor);
+  }
+
+  lacksTopology(flavor: string): boolean {
+    return this.#topologyNameOf(flavor) !== undefined && !this.#room.tree(flavor);
   }
 
   setCheck(name: string, object: AdmissionCheck | undefined): void {
@@ -151,8 +173,37 @@ export class Directory {
         pairs: new Map(coveredResources.map((resource) => [resource, this.pairs.of(name, resource)])),
       })),
     }));
+    queue.topologies = this.#topologiesOf(queue);
+    queue.impliesTopology =
+      queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
     queue.line.wake();
     this.#journal.noteQueue(queue);
+  }
+
+  #noteFlavor(flavor: string): void {
+    const { nodeLabels = {}, tolerations = [] } = this.flavors.get(flavor)?.spec ?? {};
+    const levels = this.#topologies
+      .get(this.#topologyNameOf(flavor) ?? '')
+      ?.spec.levels.map(({ nodeLabel }) => nodeLabel);
+    this.#room.setFlavor(flavor, levels && { flavor, levels, nodeLabels, tolerations });
+    this.markWhere((queue) => flavorNamesOf(queue).includes(flavor));
+  }
+
+  #topologyNameOf(flavor: string): string | undefined {
+    return this.#options.topology.enabled ? this.flavors.get(flavor)?.spec.topologyName : undefined;
+  }
+
+  #topologiesOf(queue: Queue): Map<string, FlavorTopology> {
+    const delaying = (queue.spec.admissionChecksStrategy?.admissionChecks ?? []).filter(({ name }) => {
+      const controller = this.checks.get(name)?.spec.controllerName;
+      return controller === Keys.provisioningRequest || controller === Keys.multiKueue;
+    });
+    const topologyOf = (flavor: string): FlavorTopology => ({
+      levels: this.#room.tree(flavor)?.spec.levels,
+      isDelayed: delaying.some(({ onFlavors = [] }) => onFlavors.length === 0 || onFlavors.includes(flavor)),
+    });
+    const flavors = flavorNamesOf(queue).filter((flavor) => this.#topologyNameOf(flavor) !== undefined);
+    return new Map(flavors.map((flavor) => [flavor, topologyOf(flavor)]));
   }
 
   #groupsOf(object: ClusterQueue | Cohort | undefined): readonly ResourceGroup[] {

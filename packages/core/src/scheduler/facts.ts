@@ -3,6 +3,7 @@ import { findCondition, isTrue, keyOf, Keys, toAmount, type Admission, type Work
 import type { Pairs } from '../quota/pairs.ts';
 import { larger } from '../requests/amounts.ts';
 import type { Shape } from '../requests/shapes.ts';
+import { lineageOf } from '../topology/room/pods.ts';
 import type { Allotment } from './entry.ts';
 import type { SchedulerOptions } from './options.ts';
 
@@ -27,6 +28,8 @@ export interface Facts {
   readonly arePodsReady: boolean;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
+  /** What it has in common with its Pods. */
+  readonly lineage: string;
 }
 
 export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
@@ -58,6 +61,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     isAdmitted: isTrue(workload, 'Admitted'),
     arePodsReady: isTrue(workload, 'PodsReady'),
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
+    lineage: lineageOf(workload)!,
   };
 }
 

@@ -2,10 +2,11 @@ import { actualUsage } from '../quota/usage.ts';
 import { isInLine, isSelected } from './barriers.ts';
 import { isHolder, type Entry, type Holder } from './entry.ts';
 import type { Journal } from './journal.ts';
+import type { Lodging } from './lodging.ts';
 import type { Queue } from './queue.ts';
 
 /**
- * The one way in which usage, counts and lines change: a Workload is taken out of all of them, edited, and filed
+ * The one way in which usage, room, counts and lines change: a Workload is taken out of all of them, edited, and filed
  * again by what it then is. So no transition needs a rule of its own.
  */
 export class Filing {
@@ -14,11 +15,13 @@ export class Filing {
   /** Workloads that hold quota and whose Pods are not ready. */
   unready = 0;
   readonly #journal: Journal;
+  readonly #lodging: Lodging;
   /** The slices that name each key as the one that they replace. */
   readonly #successors = new Map<string, Set<Entry>>();
 
-  constructor(journal: Journal) {
+  constructor(journal: Journal, lodging: Lodging) {
     this.#journal = journal;
+    this.#lodging = lodging;
   }
 
   /** `edit` may change the entries, what their places depend on, and whether they are in `entries`. */
@@ -30,6 +33,7 @@ export class Filing {
     for (const entry of batch) if (this.entries.get(entry.facts.key) === entry) this.#file(entry);
     for (const [index, entry] of batch.entries()) {
       const { line, replaces } = before[index]!;
+      this.#lodging.file(entry.facts.key, this.entries.get(entry.facts.key));
       if (!entry.batch || entry.localQueue.queue?.line !== line) line?.forget(entry);
       if (replaces) this.#recheck(replaces);
       if (entry.facts.replaces) this.#recheck(entry.facts.replaces);

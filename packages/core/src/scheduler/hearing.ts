@@ -1,10 +1,13 @@
 // Judging one Workload, alone, against one view of usage.
 import { assignFlavors, type Assignment, type Starts } from '../flavors/assign.ts';
 import { largestThatWorks } from '../flavors/partial-admission.ts';
+import { withSiting, type Precedents } from '../flavors/siting.ts';
 import type { Victim } from '../preemption/clearing.ts';
 import { findVictims } from '../preemption/victims.ts';
 import type { Usage } from '../quota/usage.ts';
 import type { Demand } from '../requests/shapes.ts';
+import type { PlacementFailure } from '../topology/placement/failure.ts';
+import type { Ground } from '../topology/placement/place.ts';
 import type { Allotment, Entry, Holder } from './entry.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { Queue } from './queue.ts';
@@ -15,6 +18,10 @@ export interface Hearing {
   readonly entry: Entry;
   readonly queue: Queue;
   readonly usage: Usage;
+  /** The room on the nodes that goes with `usage`. */
+  readonly ground: Ground;
+  /** They hold only where that is the room that is really free. */
+  readonly precedents?: Precedents;
   readonly options: SchedulerOptions;
   /** The slice that the Workload would replace. */
   readonly predecessor?: Holder;
@@ -22,6 +29,8 @@ export interface Hearing {
   readonly gone?: ReadonlySet<Entry>;
   /** An earlier assignment whose flavors it must keep. */
   readonly pins?: readonly Allotment[];
+  /** Flavors that pod sets are to pass over, having found no place in them. */
+  readonly shunned?: readonly PlacementFailure[];
 }
 
 export interface Judgement {
@@ -56,7 +65,8 @@ function judgeAt(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => 
   const attempt = assignFlavors(hearing, starts, countOf);
   const next = attempt.next.some(Boolean) ? attempt.next : [];
   if ('verdict' in attempt) return { victims: [], verdict: attempt.verdict, next };
-  const { assignment } = attempt;
+  const assignment = withSiting(hearing, attempt.assignment);
+  if ('obstacles' in assignment) return { victims: [], verdict: { kind: 'doesNotFit', misfit: assignment }, next };
   const { misfit } = assignment;
   const victims = misfit ? findVictims(hearing, assignment) : [];
   return {
@@ -73,7 +83,7 @@ function judgeAt(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => 
  */
 export function judgeThoroughly(hearing: Hearing, starts: Starts = []): Judgement {
   const first = judge(hearing, starts);
-  if (!first.verdict || starts.length + first.next.length === 0) return first;
+  if (!first.verdict) return first;
   const failures = new Map([[starts.join(), first]]);
   for (let { next } = first; !failures.has(next.join());) {
     const judgement = judge(hearing, next);
@@ -81,5 +91,16 @@ export function judgeThoroughly(hearing: Hearing, starts: Starts = []): Judgemen
     failures.set(next.join(), judgement);
     ({ next } = judgement);
   }
-  return failures.get('') ?? judge(hearing);
+  return judgeElsewhere(hearing, [...failures.values()]) ?? failures.get('') ?? judge(hearing);
+}
+
+/** A scan ranks flavors by quota alone, so one that has no room can hide another in which preemption would work. */
+function judgeElsewhere(hearing: Hearing, failures: readonly Judgement[]): Judgement | undefined {
+  const obstacles = failures.flatMap(({ verdict }) => (verdict?.kind === 'doesNotFit' ? verdict.misfit.obstacles : []));
+  const cramped = obstacles.flatMap((obstacle) =>
+    'failure' in obstacle && 'shortage' in obstacle.failure ? obstacle.failure : [],
+  );
+  if (cramped.length === 0) return undefined;
+  const judgement = judgeThoroughly({ ...hearing, shunned: [...(hearing.shunned ?? []), ...cramped] });
+  return judgement.verdict ? undefined : judgement;
 }

@@ -1,5 +1,6 @@
 import type { Configuration } from '@sluice/api';
 import type { ChargeRules } from '../requests/charges.ts';
+import { topologyOptions, type TopologyOptions } from '../topology/options.ts';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
 
@@ -26,6 +27,7 @@ export interface SchedulerOptions {
   /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
   readonly effectiveQuotas: boolean;
   readonly blockAdmission: boolean;
+  readonly topology: TopologyOptions;
   /** Whether a Workload whose Pods were not ready in time queues by its eviction, not its creation. */
   readonly requeueByEviction: boolean;
   readonly fairSharing?: FairSharingOptions;
@@ -43,6 +45,7 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
     slices: gates.ElasticJobsViaWorkloadSlices,
     effectiveQuotas: gates.DynamicQuotaOrchestration,
     blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
+    topology: topologyOptions(configuration),
     requeueByEviction: waitForPodsReady.requeuingStrategy.timestamp === 'Eviction',
     fairSharing: fairSharing && {
       strategies: fairSharing.preemptionStrategies,

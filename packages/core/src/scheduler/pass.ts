@@ -7,6 +7,7 @@ import type { Entry } from './entry.ts';
 import type { Filing } from './filing.ts';
 import { judgeThoroughly, type Hearing } from './hearing.ts';
 import type { Journal } from './journal.ts';
+import type { Lodging } from './lodging.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { Queue } from './queue.ts';
 import type { Roster } from './roster.ts';
@@ -18,6 +19,7 @@ export interface Workbench {
   readonly filing: Filing;
   readonly roster: Roster;
   readonly journal: Journal;
+  readonly lodging: Lodging;
 }
 
 /** Runs cycles on queues that compete with each other, and commits their outcomes, until one changes nothing. */
@@ -63,11 +65,23 @@ export class Pass {
 
   /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
   #headOf(queue: Queue): Head | undefined {
-    const { options, filing } = this.#bench;
+    const {
+      options,
+      filing,
+      lodging: { ground, precedents },
+    } = this.#bench;
     if (!queue.isActive) return undefined;
     wakeUnblocked(queue);
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
-      const hearing = { entry, queue, usage: actualUsage, options, predecessor: filing.predecessorOf(entry, queue) };
+      const hearing = {
+        entry,
+        queue,
+        usage: actualUsage,
+        ground,
+        precedents,
+        options,
+        predecessor: filing.predecessorOf(entry, queue),
+      };
       const judgement = judgeThoroughly(hearing, this.#starts.get(entry));
       const { assignment, verdict } = judgement;
       const isStrict = queue.spec.queueingStrategy === 'StrictFIFO';

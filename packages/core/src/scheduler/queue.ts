@@ -13,6 +13,14 @@ export interface Offer {
   readonly pairs: ReadonlyMap<string, Pair>;
 }
 
+/** How a flavor that has a topology serves one queue. */
+export interface FlavorTopology {
+  /** Undefined if its Topology is missing, which only a MultiKueue hub can do without. */
+  readonly levels: readonly string[] | undefined;
+  /** Whether Pods are placed only after an admission check has found nodes for them. */
+  readonly isDelayed: boolean;
+}
+
 const NO_SPEC = ClusterQueueSpec.parse({});
 
 /** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
@@ -26,6 +34,10 @@ export class Queue {
   activity: Activity | undefined = undefined;
   groups: readonly { readonly resources: readonly string[]; readonly offers: readonly Offer[] }[] = [];
   covered: ReadonlySet<string> = new Set();
+  /** By flavor. */
+  topologies: ReadonlyMap<string, FlavorTopology> = new Map();
+  /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
+  impliesTopology = false;
   /** Every queue of its tree, itself too. They all share this one list. */
   peers: readonly Queue[] = [this];
 

@@ -3,6 +3,17 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
+import { readAssignment } from '../topology/assignment.ts';
+
+function asRecorded({ name, count, flavors, topologyAssignment }) {
+  const stops = topologyAssignment && readAssignment(topologyAssignment).stops;
+  return {
+    name,
+    count,
+    flavors,
+    domains: stops && Object.fromEntries(stops.map((stop) => [stop.values.join('/'), stop.count])),
+  };
+}
 
 function decide(cluster, workload) {
   const { name } = workload.metadata;
@@ -13,10 +24,10 @@ function decide(cluster, workload) {
   }
   const assignments = cluster.get(name).status?.admission?.podSetAssignments;
   if (!assignments) cluster.delete(name);
-  return { preempted, admission: assignments?.map((assigned) => ({ ...assigned, resourceUsage: undefined })) ?? null };
+  return { preempted, admission: assignments?.map(asRecorded) ?? null };
 }
 
-describe.each(['classic', 'fair'])('%s', (name) => {
+describe.each(['classic', 'fair', 'topology'])('%s', (name) => {
   const file = new URL(`../../test/recordings/${name}.json.gz`, import.meta.url);
   const { config, cases } = JSON.parse(gunzipSync(readFileSync(file)).toString());
 

@@ -1,12 +1,17 @@
-import { keyOf } from '@sluice/api';
+import { keyOf, Keys } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
-import type { ResourceFlavor, RuntimeClass, Workload } from '@sluice/api';
+import type { Node, Pod, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
+import type { Promises } from '../topology/pods/seating.ts';
+import { survey, type Surroundings, type Survey } from '../topology/pods/survey.ts';
+import { nodeFactsOf } from '../topology/room/nodes.ts';
+import { boundPodOf } from '../topology/room/pods.ts';
 import { barrierOf } from './barriers.ts';
 import { Directory } from './directory.ts';
 import type { Entry } from './entry.ts';
 import { Filing } from './filing.ts';
 import { Journal } from './journal.ts';
+import { Lodging } from './lodging.ts';
 import type { SchedulerOptions } from './options.ts';
 import { Pass } from './pass.ts';
 import type { Queue } from './queue.ts';
@@ -23,7 +28,10 @@ export type SchedulerInput =
   | AdmissionCheck
   | Namespace
   | LimitRange
-  | RuntimeClass;
+  | RuntimeClass
+  | Topology
+  | Node
+  | Pod;
 
 /**
  * Decides who gets quota and who yields. It is a pure state machine: objects go in through `upsert` and `remove`,
@@ -32,7 +40,8 @@ export type SchedulerInput =
 export class Scheduler {
   readonly #options: SchedulerOptions;
   readonly #journal = new Journal();
-  readonly #filing = new Filing(this.#journal);
+  readonly #lodging: Lodging;
+  readonly #filing: Filing;
   readonly #directory: Directory;
   readonly #roster: Roster;
   /** The trees that have not come to rest, in the order of their turns. */
@@ -40,7 +49,9 @@ export class Scheduler {
 
   constructor(options: SchedulerOptions) {
     this.#options = options;
-    this.#directory = new Directory(options, this.#filing, this.#journal);
+    this.#lodging = new Lodging(options.topology);
+    this.#filing = new Filing(this.#journal, this.#lodging);
+    this.#directory = new Directory(options, this.#filing, this.#journal, this.#lodging.room);
     this.#roster = new Roster(options, this.#filing, this.#directory);
   }
 
@@ -55,6 +66,8 @@ export class Scheduler {
 
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
   cycle(now: number): Decision[] | undefined {
+    this.#offerRoom(now);
+    if (this.#runSecondPass(now)) return [];
     this.#planPasses();
     const [next] = this.#passes;
     if (!next) return undefined;
@@ -65,6 +78,23 @@ export class Scheduler {
     const decisions = pass.cycle(now);
     if (decisions) this.#passes.set(queues, pass);
     return decisions ?? [];
+  }
+
+  /** When `cycle` will have something to do although nothing changes, or Infinity. */
+  get wakeAt(): number {
+    return this.#lodging.wakeAt;
+  }
+
+  /** Compares an admitted Workload's Pods with its places and their nodes. A second pass replaces the slots that are lost. */
+  survey(workload: Workload, pods: readonly Pod[], promises: Promises, now: number): Survey {
+    const around: Surroundings = {
+      options: this.#options.topology,
+      nodeAt: (hostname) => this.#lodging.room.nodeAt(hostname),
+      tolerationsOf: (flavor) => this.#directory.flavors.get(flavor)?.spec.tolerations ?? [],
+    };
+    const found = survey(workload, pods, promises, around);
+    if (this.#lodging.noteLosses(workload, found.losses, now)) this.#journal.changes.workloads.add(keyOf(workload));
+    return found;
   }
 
   /** Takes back a reservation that the API server has refused. */
@@ -100,7 +130,7 @@ export class Scheduler {
     if (!entry) return undefined;
     const { localQueue, holding, reservation, preemption } = entry;
     const queue = { localQueue: localQueue.object, clusterQueue: (holding?.queue ?? localQueue.queue)?.object };
-    if (holding) return { queue, reservation, preemption };
+    if (holding) return { queue, reservation, preemption, replanning: this.#lodging.passes.get(key)?.replanning };
     const barrier = barrierOf(entry, this.#filing.namespaces);
     if (barrier || !entry.batch) return { queue, verdict: barrier };
     return { queue, verdict: entry.verdict, requests: entry.verdict && entry.shape.requests };
@@ -137,7 +167,7 @@ export class Scheduler {
     const present = <T>(value: T): T | undefined => (exists ? value : undefined);
     switch (object.kind) {
       case 'Workload':
-        return exists ? this.#roster.upsert(object, now) : this.#roster.remove(keyOf(object));
+        return this.#setWorkload(keyOf(object), present(object), now);
       case 'ClusterQueue':
         return this.#directory.setClusterQueue(name, present(object));
       case 'LocalQueue':
@@ -146,6 +176,12 @@ export class Scheduler {
         return this.#directory.setCohort(name, present(object));
       case 'ResourceFlavor':
         return this.#directory.setFlavor(name, present(object));
+      case 'Topology':
+        return this.#directory.setTopology(name, present(object));
+      case 'Node':
+        return this.#setNode(name, present(object));
+      case 'Pod':
+        return this.#lodging.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
       case 'AdmissionCheck':
         return this.#directory.setCheck(name, present(object));
       case 'Namespace':
@@ -159,6 +195,45 @@ export class Scheduler {
     }
   }
 
+  #setWorkload(key: string, workload: Workload | undefined, now: number): void {
+    this.#lodging.note(key, workload, now);
+    if (workload) this.#roster.upsert(workload, now);
+    else this.#roster.remove(key);
+    this.#lodging.file(key, this.#filing.entries.get(key));
+  }
+
+  #setNode(name: string, node: Node | undefined): void {
+    const { room } = this.#lodging;
+    const [old, facts] = [room.node(name), node && nodeFactsOf(node)];
+    if (!room.setNode(name, facts)) return;
+    const tenants = [old, facts].flatMap((side) => (side ? room.tenantsAt(side.hostname) : []));
+    for (const key of tenants) this.#journal.changes.workloads.add(key);
+  }
+
+  /** Has the queues of the flavors that gained room looked at again. */
+  #offerRoom(now: number): void {
+    const gains = this.#lodging.takeGains(now);
+    if (!gains) return;
+    for (const queue of this.#directory.queues.values()) {
+      const has = (flavor: string): boolean => queue.topologies.has(flavor);
+      // Other nodes can change the reason of a Workload that sleeps for lack of quota.
+      if (gains.changed.some(has)) queue.line.wake();
+      if (gains.changed.some(has) || gains.released.some(has)) this.#journal.stirred.add(queue);
+    }
+  }
+
+  /** Runs one that is due, if there is any. It goes ahead of all queues, since its Workload already holds quota. */
+  #runSecondPass(now: number): boolean {
+    const isRemote = ({ name }: { name: string }): boolean =>
+      this.#directory.checks.get(name)?.spec.controllerName === Keys.multiKueue;
+    const key = this.#lodging.nextDue(now);
+    if (key === undefined) return false;
+    const entry = this.#filing.entries.get(key)!;
+    this.#lodging.replan(entry, (workload) => workload.status?.admissionChecks?.some(isRemote) ?? false, now);
+    this.#journal.noteWorkload(entry);
+    return true;
+  }
+
   #setNamespace(name: string, labels: Record<string, string> | undefined): void {
     const { namespaces } = this.#filing;
     if (sameJson(namespaces.get(name), labels)) return;
@@ -170,7 +245,13 @@ export class Scheduler {
   #planPasses(): void {
     this.#directory.settle();
     const { stirred } = this.#journal;
-    const bench = { options: this.#options, filing: this.#filing, roster: this.#roster, journal: this.#journal };
+    const bench = {
+      options: this.#options,
+      filing: this.#filing,
+      roster: this.#roster,
+      journal: this.#journal,
+      lodging: this.#lodging,
+    };
     if (this.#options.blockAdmission && stirred.size > 0) {
       // One Workload at a time gets quota in the whole cluster, so all queues compete.
       const queues = [...this.#directory.queues.values()];

@@ -1,5 +1,6 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
 import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
+import type { Replanning } from '../topology/repair/second-pass.ts';
 import type { Verdict } from './verdict.ts';
 
 export type PreemptionReason =
@@ -29,6 +30,8 @@ export interface Standing {
   readonly reservation?: Admission;
   /** An eviction that the stored Workload does not show yet. */
   readonly preemption?: Preemption;
+  /** What is to become of its places, if it holds quota on a topology. */
+  readonly replanning?: Replanning;
   /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
   readonly verdict?: Verdict;
   /** Its `status.resourceRequests`, when the verdict comes from judging them. */

@@ -30,6 +30,8 @@ export class Draft {
   readonly now: number;
   readonly status: WorkloadStatus;
   wakeAt: number | undefined;
+  /** What is wrong with no write to show for it. */
+  readonly complaints: Notice[] = [];
   #urgency: Urgency = 'report';
   readonly #notices: Notice[] = [];
 
@@ -75,6 +77,10 @@ export class Draft {
 
   warn(reason: string, message: string): void {
     this.#notices.push(warning(this.workload, reason, message));
+  }
+
+  complain(reason: string, message: string): void {
+    this.complaints.push(warning(this.workload, reason, message));
   }
 
   /** Whether `time` has come. If not, the Workload is looked at again then. */

@@ -6,6 +6,7 @@ import { followQueueChecks, obeyChecks } from './checks.ts';
 import { evictIfInactive } from './deactivation.ts';
 import { Draft } from './draft.ts';
 import { retire } from './ending.ts';
+import { followReplanning } from './places.ts';
 import { enforcePodsReady, startReportingPods } from './pods-ready.ts';
 import { requeue } from './requeueing.ts';
 import type { Circumstances, Rule } from './rule.ts';
@@ -20,6 +21,7 @@ const WHILE_ACTIVE: readonly Rule[] = [
   requeue,
   reserve,
   followQueueChecks,
+  followReplanning,
   explainWait,
   syncAdmitted,
   noteClearedGates,
@@ -40,5 +42,5 @@ export function planWorkload(workload: Workload, circumstances: Circumstances, n
     rule(draft, circumstances);
     if (workload.spec.active && draft.is('DeactivationTarget')) break;
   }
-  return { effects: draft.effects(), wakeAt: draft.wakeAt };
+  return { effects: draft.effects(), warnings: draft.complaints, wakeAt: draft.wakeAt };
 }

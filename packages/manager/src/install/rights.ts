@@ -37,6 +37,11 @@ function writes(configuration: Configuration): Rule[] {
     ),
     // For the finalizer that keeps them while they are in use.
     ...[kinds.ClusterQueue, kinds.ResourceFlavor, kinds.AdmissionCheck].map((type) => may(['patch'], type)),
+    // To pin Pods to their places, and to fail those that a node will never take.
+    ...(configuration.featureGates.TopologyAwareScheduling
+      ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]
+      : []
+    ).map((type) => may(['patch'], type)),
 
     may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
     may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),

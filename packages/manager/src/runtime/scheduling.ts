@@ -25,6 +25,7 @@ export class Scheduling {
   readonly #listeners: ((changes: Changes) => void)[] = [];
   #isRunning = false;
   #isDue = false;
+  #cancelAlarm: (() => void) | undefined;
 
   constructor(options: SchedulingOptions) {
     this.scheduler = options.scheduler;
@@ -55,6 +56,7 @@ export class Scheduling {
 
   stop(): void {
     this.#isRunning = false;
+    this.#cancelAlarm?.();
   }
 
   #wake(afterMs = 0): void {
@@ -72,6 +74,7 @@ export class Scheduling {
     try {
       if (this.#options.unwritten() >= MOST_UNWRITTEN) this.#wake(PAUSE_MS);
       else if (!this.#runCycles()) this.#wake();
+      else this.#setAlarm();
     } catch (error) {
       const stack = error instanceof Error ? error.stack : undefined;
       this.#options.log.error('A scheduling cycle failed.', { error: messageOf(error), stack });
@@ -79,6 +82,13 @@ export class Scheduling {
     }
     const changes = this.scheduler.takeChanges();
     for (const listener of this.#listeners) listener(changes);
+  }
+
+  #setAlarm(): void {
+    const { clock } = this.#options;
+    const delay = this.scheduler.wakeAt - clock.now();
+    this.#cancelAlarm?.();
+    this.#cancelAlarm = delay < Infinity ? clock.after(Math.max(1, delay), () => this.#wake()) : undefined;
   }
 
   /** Returns whether the scheduler has come to rest. */

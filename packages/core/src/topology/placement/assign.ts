@@ -42,3 +42,10 @@ export function incompleteDomains(stops: readonly Stop[], { level, size }: Layer
     }))
     .filter(({ count }) => count % size !== 0);
 }
+
+/** In order of their full paths, each leaf once. */
+export function mergeStops(stops: readonly Stop[]): Stop[] {
+  return [...Map.groupBy(stops, ({ values }) => values.join('/')).values()]
+    .map((same) => ({ values: same[0]!.values, count: same.reduce((sum, { count }) => sum + count, 0) }))
+    .sort((a, b) => comparePaths(a.values, b.values));
+}

@@ -52,8 +52,11 @@ export function domainsAt(root: Capacity, level: number): Capacity[] {
   return found;
 }
 
-/** Counts what fits in `within` and in each domain below it, in one pass over its nodes. */
-export function measure(room: Room, view: RoomView, within: Domain, demand: Demand): Capacity {
+/** What was measured of each domain above the leaves, and how many leaves it has. It holds until their room changes. */
+export type Readings = Map<Domain, { readonly capacity: Capacity | undefined; readonly leaves: number }>;
+
+/** Counts what fits in `within` and in each domain below it, in one pass over the nodes that have no reading. */
+export function measure(room: Room, view: RoomView, within: Domain, demand: Demand, readings?: Readings): Capacity {
   const { workers, leader } = demand;
   const gauges: Gauges = {
     workers: needsOf(view, workers, leader),
@@ -64,12 +67,20 @@ export function measure(room: Room, view: RoomView, within: Domain, demand: Dema
   let leaves = 0;
   const visit = (domain: Domain): Capacity | undefined => {
     if (domain.hosts.length > 0) return measureLeaf(domain, leaves++, gauges, demand);
+    const reading = readings?.get(domain);
+    if (reading) {
+      leaves += reading.leaves;
+      return reading.capacity;
+    }
+    const first = leaves;
     const children: Capacity[] = [];
     for (const child of domain.children) {
       const capacity = visit(child);
       if (capacity) children.push(capacity);
     }
-    return children.length > 0 ? sumUp(domain, children, demand) : undefined;
+    const capacity = children.length > 0 ? sumUp(domain, children, demand) : undefined;
+    readings?.set(domain, { capacity, leaves: leaves - first });
+    return capacity;
   };
   return visit(within) ?? sumUp(within, [], demand);
 }

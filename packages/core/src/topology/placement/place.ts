@@ -1,5 +1,5 @@
 import type { TopologyOptions } from '../options.ts';
-import type { Tenancy } from '../room/footprint.ts';
+import { siteOf, type Footprint, type Tenancy } from '../room/footprint.ts';
 import type { RoomView } from '../room/ledger.ts';
 import type { Room } from '../room/room.ts';
 import type { Domain } from '../room/tree.ts';
@@ -8,7 +8,7 @@ import { assign, layoutOf, type Assignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { demandOf, type Demand } from './demand.ts';
 import { shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
-import { measure } from './measure.ts';
+import { measure, type Readings } from './measure.ts';
 import { memberOf, type Applicant } from './member.ts';
 
 /** All that a placement reads. */
@@ -27,23 +27,83 @@ export interface Unplaced {
 
 export type Placement = { readonly tenancies: readonly Tenancy[] } | Unplaced;
 
+/** A pod set, or a group of them, and what was measured for it. */
+interface Gang {
+  readonly applicants: readonly Applicant[];
+  readonly readings: Readings;
+  /** What the gangs before it had been given when it was measured. */
+  behind: Footprint;
+}
+
 /** Places a Workload's pod sets one after another, with no backtracking: by flavor name, then in the order given. */
 export function place(applicants: readonly Applicant[], ground: Ground): Placement {
-  const byFlavor = applicants
-    .filter(({ count }) => count > 0)
-    .sort((a, b) => (a.flavor < b.flavor ? -1 : +(a.flavor > b.flavor)));
-  const gangs = Map.groupBy(byFlavor, (applicant) => groupOf(applicant) ?? applicant);
-  const view = new Trial(ground.view);
-  const tenancies: Tenancy[] = [];
-  let latest: readonly Tenancy[] = [];
-  for (const gang of gangs.values()) {
-    view.add(latest);
-    const placement = placeGang(gang, { ...ground, view });
-    if ('explain' in placement) return placement;
-    latest = placement.tenancies;
-    tenancies.push(...latest);
+  return new Prospect(applicants, ground).place();
+}
+
+/** Places one Workload again and again while others come and go. Only the domains that changed are measured anew. */
+export class Prospect {
+  readonly #ground: Ground & { readonly view: Trial };
+  readonly #gangs: readonly Gang[];
+
+  constructor(applicants: readonly Applicant[], ground: Ground) {
+    const byFlavor = applicants
+      .filter(({ count }) => count > 0)
+      .sort((a, b) => (a.flavor < b.flavor ? -1 : +(a.flavor > b.flavor)));
+    const groups = Map.groupBy(byFlavor, (applicant) => applicant.podSet.topologyRequest?.podSetGroupName ?? applicant);
+    this.#gangs = Array.from(groups.values(), (group) => ({ applicants: group, readings: new Map(), behind: [] }));
+    this.#ground = { ...ground, view: new Trial(ground.view) };
   }
-  return { tenancies };
+
+  add(footprint: Footprint): void {
+    this.#ground.view.add(footprint);
+    for (const gang of this.#gangs) this.#forget(gang, footprint);
+  }
+
+  remove(footprint: Footprint): void {
+    this.#ground.view.remove(footprint);
+    for (const gang of this.#gangs) this.#forget(gang, footprint);
+  }
+
+  place(): Placement {
+    const view = new Trial(this.#ground.view);
+    let tenancies: Footprint = [];
+    for (const gang of this.#gangs) {
+      this.#forget(gang, [...gang.behind, ...tenancies]);
+      gang.behind = tenancies;
+      const placement = placeGang(gang, { ...this.#ground, view });
+      if ('explain' in placement) return placement;
+      tenancies = [...tenancies, ...placement.tenancies];
+      if (gang !== this.#gangs.at(-1)) view.add(placement.tenancies);
+    }
+    return { tenancies };
+  }
+
+  #forget({ applicants, readings }: Gang, footprint: Footprint): void {
+    const { room } = this.#ground;
+    const tree = readings.size > 0 && room.tree(applicants[0]!.flavor);
+    if (!tree) return;
+    for (const { levels, stops } of footprint.map(({ layout }) => layout)) {
+      for (const { values } of stops) {
+        const path = room.pathOf(tree, levels, values) ?? [];
+        for (let depth = 0; depth < path.length; depth++) readings.delete(tree.find(path.slice(0, depth)) ?? tree.root);
+      }
+    }
+  }
+}
+
+/** Whether the view has room for places that were found in another. */
+export function hasRoomFor(footprint: Footprint, { room, view }: Ground): boolean {
+  const after = new Trial(view);
+  after.add(footprint);
+  return footprint.every(({ flavor, layout: { levels, stops }, size }) =>
+    stops.every(({ values }) => {
+      const leaf = room.tree(flavor)?.find(values);
+      const accounts = [...view.accountsAt(siteOf(flavor, levels, values)), ...(leaf?.account ? leaf.hosts : [])];
+      return size
+        .keys()
+        .every((resource) => accounts.reduce((sum, { row }) => sum + after.column(resource)[row]!, 0) >= 0);
+    }),
+  );
 }
 
 /** Measures, chooses and assigns. */
@@ -52,30 +112,27 @@ export function placeDemand(
   within: Domain,
   levels: readonly string[],
   { room, view, options }: Ground,
+  readings?: Readings,
 ): Assignment | (() => Shortage) {
-  const capacity = measure(room, view, within, demand);
+  const capacity = measure(room, view, within, demand, readings);
   const choice = choose(capacity, demand, options.balanced);
   return choice ? assign(choice, demand, levels) : () => shortageOf(capacity, demand, view, levels);
 }
 
-function groupOf({ podSet }: Applicant): string | undefined {
-  return podSet.topologyRequest?.podSetGroupName;
-}
-
-function placeGang(gang: readonly Applicant[], ground: Ground): Placement {
-  const { flavor } = gang[0]!;
-  const podSets = gang.map(({ podSet }) => podSet.name).sort();
+function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
+  const { flavor } = applicants[0]!;
+  const podSets = applicants.map(({ podSet }) => podSet.name).sort();
   const refuse = (problem: string): Unplaced => ({ explain: () => ({ flavor, podSets, problem }) });
   const tree = ground.room.tree(flavor);
   if (!tree) return refuse('its Topology does not exist');
-  if (gang.some((other) => other.flavor !== flavor))
+  if (applicants.some((other) => other.flavor !== flavor))
     return refuse('the pod sets of a group must share one topology flavor');
 
   const { levels } = tree.spec;
-  const members = gang.map((applicant) => memberOf(applicant, tree.spec, ground.options));
+  const members = applicants.map((applicant) => memberOf(applicant, tree.spec, ground.options));
   const demand = demandOf(members, levels);
   if (typeof demand === 'string') return refuse(demand);
-  const assignment = placeDemand(demand, tree.root, levels, ground);
+  const assignment = placeDemand(demand, tree.root, levels, ground, readings);
   if (typeof assignment === 'function') return { explain: () => ({ flavor, podSets, shortage: assignment() }) };
 
   const tenancies = members.map((member): Tenancy => {

@@ -4,7 +4,8 @@ import { rolesOf } from '../placement/demand.ts';
 import { parseIndex } from '../request.ts';
 
 /** The index of the first Pod of a pod set: a group's workers count on from their leader. */
-export function impliedOffset(podSet: PodSet, all: readonly PodSet[]): number {
+export function impliedOffset(podSetName: string, all: readonly PodSet[]): number {
+  const podSet = all.find(({ name }) => name === podSetName)!;
   const name = podSet.topologyRequest?.podSetGroupName;
   const group = all.filter(({ topologyRequest }) => name !== undefined && topologyRequest?.podSetGroupName === name);
   if (group.length !== 2) return 0;

@@ -2,6 +2,7 @@ import { Keys, findCondition, isTrue, keyOf, timestamp, type Pod, type Toleratio
 import { warning, type Effect, type Notice } from '../../plan/effects.ts';
 import { unlessEmpty } from '../../plan/json.ts';
 import { controllerOf } from '../../plan/metadata.ts';
+import { essentialPodSets } from '../../requests/shapes.ts';
 import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { placedSetsOf, updatesFor } from '../placed.ts';
@@ -30,7 +31,9 @@ export interface Survey {
 
 /** Of the Workloads of one lineage, the one whose places count. For a moment an elastic job has two that are admitted. */
 export function workloadInCharge(workloads: readonly Workload[]): Workload | undefined {
-  const admitted = workloads.filter((workload) => isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'));
+  const admitted = workloads.filter(
+    (workload) => workload.status?.admission && isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'),
+  );
   const replaced = new Set(admitted.map(({ metadata }) => metadata.annotations?.[Keys.workloadSliceReplacementFor]));
   return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isTrue(workload, 'Evicted'));
 }
@@ -44,9 +47,9 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
   const promises = new Map<string, string>();
   const exposures: Exposure[] = [];
 
-  for (const { podSet, layout, flavors } of placedSetsOf(workload)) {
+  for (const { podSet, layout, flavors } of placedSetsOf(workload.status!.admission!, essentialPodSets(workload))) {
     if (!podSet) continue;
-    const offset = impliedOffset(podSet, workload.spec.podSets);
+    const offset = impliedOffset(podSet.name, workload.spec.podSets);
     const party: Party = { podSet, layout, pods: byPodSet.get(podSet.name) ?? [], offset, since };
     const tolerations = [
       ...[podSet.template.spec, ...updatesFor(workload, podSet.name)].flatMap((source) => source?.tolerations ?? []),

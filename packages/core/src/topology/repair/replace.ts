@@ -1,9 +1,8 @@
 import type { Layout, Stop } from '../assignment.ts';
-import { incompleteDomains, layoutOf } from '../placement/assign.ts';
+import { incompleteDomains, layoutOf, mergeStops } from '../placement/assign.ts';
 import { demandOf, type Demand } from '../placement/demand.ts';
 import { memberOf, type Applicant } from '../placement/member.ts';
 import { placeDemand, type Ground, type Unplaced } from '../placement/place.ts';
-import { comparePaths } from '../room/tree.ts';
 import type { Trial } from '../room/trial.ts';
 
 /**
@@ -30,8 +29,7 @@ export function replaceSlots(
     const hostname = values.at(-1)!;
     const kept = count - (losses.get(hostname) ?? 0);
     if (kept <= 0) continue;
-    const node = ground.room.nodeAt(hostname);
-    const path = node && tree.pathOf(node);
+    const path = ground.room.pathOf(tree, layout.levels, values);
     if (!path || !(losses.has(hostname) || tree.find(path))) return refuse(`node ${hostname} no longer belongs to it`);
     stops.push({ values: path, count: kept });
   }
@@ -50,13 +48,6 @@ export function replaceSlots(
     stops = mergeStops([...stops, ...assignment.workers]);
   }
   return layoutOf(stops, levels, whole.slice);
-}
-
-/** In order of their full paths, each leaf once. */
-export function mergeStops(stops: readonly Stop[]): Stop[] {
-  return [...Map.groupBy(stops, ({ values }) => values.join('/')).values()]
-    .map((same) => ({ values: same[0]!.values, count: same.reduce((sum, { count }) => sum + count, 0) }))
-    .sort((a, b) => comparePaths(a.values, b.values));
 }
 
 /** Where the lost Pods must go for the request to hold again, and the slices that they still have to form. */

@@ -12,7 +12,7 @@ export interface BoundPod {
   readonly lineage: string | undefined;
 }
 
-const PLACED_BY = [
+export const PLACED_BY = [
   Keys.podSetRequiredTopology,
   Keys.podSetPreferredTopology,
   Keys.podSetUnconstrainedTopology,

@@ -7,6 +7,7 @@ import {
   LEVELS,
   RACK,
   admitted,
+  applicantOf,
   layoutFrom,
   node,
   placed,
@@ -15,6 +16,7 @@ import {
   roomOf,
   treeSpec,
 } from '../../../test/topology.ts';
+import { essentialPodSets } from '../../requests/shapes.ts';
 import { footprintOf } from '../placed.ts';
 import { nodeFactsOf } from './nodes.ts';
 import { boundPodOf, podSize } from './pods.ts';
@@ -33,7 +35,8 @@ const bound = (nodeName, cpu, { annotations = {}, phase = 'Running' } = {}) =>
     }),
   );
 const freeCpus = (room, host = 'a') => room.free.column('cpu')[room.free.accountsAt(host)[0].row] / 1000;
-const holding = (room, workload) => room.hold('ns/train', footprintOf(workload, workload.status.admission, {}));
+const holding = (room, workload) =>
+  room.hold('ns/train', footprintOf(workload.status.admission, essentialPodSets(workload).map(applicantOf)));
 
 test.each([
   ['a foreign Pod takes room', bound('a', 1), 3],
@@ -99,11 +102,12 @@ test.each([
   ['the end of a foreign Pod', (room) => room.pods.set('ns/pod', undefined), ['tas']],
   ['a new node', (room) => room.setNode('b', nodeFactsOf(node('b/r/b', 4))), ['tas']],
 ])('knows which flavors to try again after %s', (_, change, want) => {
-  const room = roomOf({ 'b/r/a': 4 });
+  const gainers = new Set();
+  const room = roomOf({ 'b/r/a': 4 }, LEVELS, (flavor) => gainers.add(flavor));
   room.pods.set('ns/pod', bound('a', 2));
-  room.takeChangedFlavors();
+  gainers.clear();
   change(room);
-  expect([...room.takeChangedFlavors()]).toEqual(want);
+  expect([...gainers]).toEqual(want);
 });
 
 test('after any history the room is that of a fresh start, in whatever order that reads', async () => {

@@ -1,3 +1,4 @@
+import { endsAtHost } from '../assignment.ts';
 import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
 import { forEachSite, type Footprint } from './footprint.ts';
 import { Ledger, type Account, type RoomView } from './ledger.ts';
@@ -11,6 +12,9 @@ interface KnownNode extends Host {
   readonly trees: DomainTree[];
 }
 
+/** Why a flavor may now have a place for Pods that it had none for. */
+export type Gain = 'nodesChanged' | 'podLeft' | 'workloadLeft';
+
 /** The cluster's nodes, by flavor and domain, and what is left of them. Changes may come in any order. */
 export class Room {
   readonly #ledger = new Ledger();
@@ -18,18 +22,23 @@ export class Room {
   readonly #nodes = new Map<string, KnownNode>();
   readonly #trees = new Map<string, DomainTree>();
   readonly #footprints = new Map<string, Footprint>();
-  #changedFlavors = new Set<string>();
+  readonly #tenants = new Map<string, readonly string[]>();
+  readonly #onGain: (flavor: string, gain: Gain) => void;
 
-  readonly pods: BoundPods = new BoundPods(this.#ledger, (node) => this.#noteChange(node));
+  readonly pods: BoundPods = new BoundPods(this.#ledger, (node) => this.#noteGain(node, 'podLeft'));
   readonly free: RoomView = this.#ledger.free;
   readonly vacant: RoomView = this.#ledger.vacant;
+
+  constructor(onGain: (flavor: string, gain: Gain) => void = () => {}) {
+    this.#onGain = onGain;
+  }
 
   /** Adds, replaces or removes a node, and says whether that made a difference. */
   setNode(name: string, facts: NodeFacts | undefined): boolean {
     const old = this.#nodes.get(name);
     if (old && facts ? sameNode(old.facts, facts) : old === facts) return false;
     if (old) {
-      this.#noteChange(name);
+      this.#noteGain(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
       this.#ledger.close(old.account);
       this.#nodes.delete(name);
@@ -40,7 +49,7 @@ export class Room {
       this.#nodes.set(name, node);
       this.#eligibility.forget(node.row);
       for (const tree of this.#trees.values()) if (tree.add(node)) node.trees.push(tree);
-      this.#noteChange(name);
+      this.#noteGain(name, 'nodesChanged');
     }
     return true;
   }
@@ -56,24 +65,35 @@ export class Room {
       if (old && node.trees.includes(old)) node.trees.splice(node.trees.indexOf(old), 1)[0]!.remove(node);
       if (tree?.add(node)) node.trees.push(tree);
     }
-    this.#changedFlavors.add(flavor);
+    this.#onGain(flavor, 'nodesChanged');
   }
 
   /** Replaces the room that a Workload holds. */
   hold(workload: string, footprint: Footprint): void {
-    forEachSite(this.#footprints.get(workload) ?? [], (site, size, pods) => {
+    const old = this.footprintOf(workload);
+    forEachSite(old, (site, size, pods) => {
       this.#ledger.chargeSite(site, size, -pods);
-      for (const { node } of this.#ledger.accountsAt(site)) if (node !== undefined) this.#noteChange(node);
+      const others = this.tenantsAt(site).filter((tenant) => tenant !== workload);
+      if (others.length > 0) this.#tenants.set(site, others);
+      else this.#tenants.delete(site);
+      for (const { node } of this.#ledger.accountsAt(site)) this.#noteGain(node ?? '', 'workloadLeft');
     });
-    for (const { flavor } of this.#footprints.get(workload) ?? []) this.#changedFlavors.add(flavor);
-    forEachSite(footprint, (site, size, pods) => this.#ledger.chargeSite(site, size, pods));
+    for (const { flavor } of old) this.#onGain(flavor, 'workloadLeft');
+    forEachSite(footprint, (site, size, pods) => {
+      this.#ledger.chargeSite(site, size, pods);
+      this.#tenants.set(site, this.tenantsAt(site).concat(workload));
+    });
     if (footprint.length > 0) this.#footprints.set(workload, footprint);
     else this.#footprints.delete(workload);
   }
 
-  /** What each Workload holds. */
-  get footprints(): ReadonlyMap<string, Footprint> {
-    return this.#footprints;
+  footprintOf(workload: string): Footprint {
+    return this.#footprints.get(workload) ?? [];
+  }
+
+  /** The Workloads that hold room at a site, such as a hostname. */
+  tenantsAt(site: string): readonly string[] {
+    return this.#tenants.get(site) ?? [];
   }
 
   tree(flavor: string): DomainTree | undefined {
@@ -90,18 +110,18 @@ export class Room {
     return nodes.find((node) => node?.ready) ?? nodes[0];
   }
 
+  /** The full path in a tree of a leaf as it is stored, whether or not its node is ready. */
+  pathOf(tree: DomainTree, levels: readonly string[], values: readonly string[]): readonly string[] | undefined {
+    if (!endsAtHost(levels)) return values;
+    const node = this.nodeAt(values.at(-1)!);
+    return node && tree.pathOf(node);
+  }
+
   scorer(filter: NodeFilter): Scorer {
     return this.#eligibility.scorer(filter, this.#ledger.rows);
   }
 
-  /** The flavors whose nodes have changed or have gained room since the last call. */
-  takeChangedFlavors(): ReadonlySet<string> {
-    const changed = this.#changedFlavors;
-    this.#changedFlavors = new Set();
-    return changed;
-  }
-
-  #noteChange(node: string): void {
-    for (const { spec } of this.#nodes.get(node)?.trees ?? []) this.#changedFlavors.add(spec.flavor);
+  #noteGain(node: string, gain: Gain): void {
+    for (const { spec } of this.#nodes.get(node)?.trees ?? []) this.#onGain(spec.flavor, gain);
   }
 }

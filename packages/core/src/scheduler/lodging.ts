@@ -1,0 +1,138 @@
+import { keyOf, type Admission, type Workload } from '@sluice/api';
+import { Precedents } from '../flavors/siting.ts';
+import { sameJson } from '../plan/json.ts';
+import type { Shape } from '../requests/shapes.ts';
+import type { TopologyOptions } from '../topology/options.ts';
+import { footprintOf, hasPlaces } from '../topology/placed.ts';
+import type { Ground } from '../topology/placement/place.ts';
+import type { Losses } from '../topology/repair/failures.ts';
+import { SecondPass } from '../topology/repair/second-pass.ts';
+import { Room, type Gain } from '../topology/room/room.ts';
+import type { Entry } from './entry.ts';
+
+/** What a Workload's room was last worked out from. */
+interface Lodger {
+  readonly lineage: string;
+  readonly admission: Admission | undefined;
+  readonly shape: Shape;
+}
+
+/** Pods end all the time in a large cluster, so the room that they leave is offered at most this often. */
+const POD_GAINS_EVERY_MS = 1000;
+
+/** Keeps the room on nodes in step with the quota that Workloads hold. */
+export class Lodging {
+  readonly room: Room = new Room((flavor, gain) => {
+    this.#gains[gain].add(flavor);
+    this.#staleBy.add(gain);
+  });
+  readonly ground: Ground;
+  readonly #precedents = new Precedents();
+  readonly #gains: Record<Gain, Set<string>> = { nodesChanged: new Set(), podLeft: new Set(), workloadLeft: new Set() };
+  readonly #staleBy = new Set<Gain>();
+  #podGainsAt = 0;
+  /** The stored admissions that have places. */
+  readonly #stored = new Map<string, Admission>();
+  readonly #lodgers = new Map<string, Lodger>();
+  readonly #passes = new Map<string, SecondPass>();
+  readonly #due = new Set<string>();
+
+  constructor(options: TopologyOptions) {
+    this.ground = { room: this.room, view: this.room.free, options };
+  }
+
+  get precedents(): Precedents {
+    for (const gain of this.#staleBy) this.#precedents.forget(gain);
+    this.#staleBy.clear();
+    return this.#precedents;
+  }
+
+  /** The Workloads that have places, or wait for a second pass to get them. */
+  get passes(): ReadonlyMap<string, SecondPass> {
+    return this.#passes;
+  }
+
+  get wakeAt(): number {
+    const first = this.#gains.podLeft.size > 0 ? this.#podGainsAt : Infinity;
+    return this.#due.values().reduce((time, key) => Math.min(time, this.#passes.get(key)!.dueAt!), first);
+  }
+
+  /** Takes the newest stored version of a Workload. Its room changes with the next `file`. */
+  note(key: string, workload: Workload | undefined, now: number): void {
+    if (!this.ground.options.enabled) return;
+    const admission = workload?.status?.admission;
+    if (admission && hasPlaces(admission)) this.#stored.set(key, admission);
+    else this.#stored.delete(key);
+
+    const pass = this.#passes.get(key);
+    if (!workload || !SecondPass.appliesTo(workload)) this.#passes.delete(key);
+    else if (pass?.isAbout(workload)) pass.follow(workload, now);
+    else this.#passes.set(key, new SecondPass(workload, this.ground.options, now));
+    this.#reschedule(key);
+  }
+
+  /** Brings a Workload's room up to date with its entry, if it has one. */
+  file(key: string, entry: Entry | undefined): void {
+    const old = this.#lodgers.get(key);
+    const held =
+      entry?.role === 'holder'
+        ? (entry.reservation ?? this.#passes.get(key)?.replanning.revision ?? this.#stored.get(key))
+        : undefined;
+    const admission = hasPlaces(held) ? held : undefined;
+    // The Pods that an eviction leaves behind are not foreign either.
+    const lodger =
+      entry && (admission || entry.facts.isEvicted)
+        ? { lineage: entry.facts.lineage, admission, shape: entry.shape }
+        : undefined;
+    if (!old && !lodger) return;
+    if (lodger) this.room.pods.countWorkload(lodger.lineage, 1);
+    if (old) this.room.pods.countWorkload(old.lineage, -1);
+    if (lodger) this.#lodgers.set(key, lodger);
+    else this.#lodgers.delete(key);
+    if (old?.shape === lodger?.shape && sameJson(old?.admission, admission)) return;
+    this.room.hold(key, admission ? footprintOf(admission, entry!.shape.demands) : []);
+  }
+
+  /** Says whether that was news. */
+  noteLosses(workload: Workload, losses: Losses, now: number): boolean {
+    const pass = this.#passes.get(keyOf(workload));
+    if (!pass?.isAbout(workload) || !pass.noteLosses(losses, now)) return false;
+    this.#reschedule(keyOf(workload));
+    return true;
+  }
+
+  /** Runs a Workload's second pass, unless another cluster is to place it. */
+  replan(entry: Entry, isRemote: (workload: Workload) => boolean, now: number): void {
+    const { key } = entry.facts;
+    const pass = this.#passes.get(key)!;
+    if (isRemote(pass.workload)) pass.dueAt = undefined;
+    else pass.run(this.ground, entry.shape.demands, now);
+    this.#reschedule(key);
+    this.file(key, entry);
+  }
+
+  nextDue(now: number): string | undefined {
+    return this.#due.values().find((key) => this.#passes.get(key)!.dueAt! <= now);
+  }
+
+  /** The flavors that have gained room since the last call: from Workloads, and in any other way. */
+  takeGains(now: number): { readonly released: string[]; readonly changed: string[] } | undefined {
+    const { nodesChanged, podLeft, workloadLeft } = this.#gains;
+    if (nodesChanged.size + podLeft.size + workloadLeft.size === 0) return undefined;
+    const take = (gain: Gain): string[] => {
+      const flavors = [...this.#gains[gain]];
+      this.#gains[gain].clear();
+      return flavors;
+    };
+    const eased = now >= this.#podGainsAt ? take('podLeft') : [];
+    if (eased.length > 0) this.#podGainsAt = now + POD_GAINS_EVERY_MS;
+    const changed = take('nodesChanged');
+    if (changed.length > 0) for (const key of this.#due) this.#passes.get(key)!.hasten();
+    return { released: take('workloadLeft'), changed: [...changed, ...eased] };
+  }
+
+  #reschedule(key: string): void {
+    if (this.#passes.get(key)?.dueAt === undefined) this.#due.delete(key);
+    else this.#due.add(key);
+  }
+}

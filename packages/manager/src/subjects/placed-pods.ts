@@ -1,0 +1,75 @@
+import { keyOf, kinds, type Pod, type Workload } from '@sluice/api';
+import { NOTHING, hasPlaces, lineageOf, workloadInCharge, type Index, type Plan, type Survey } from '@sluice/core';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Watch } from '../runtime/watch.ts';
+
+/** The last look at the Pods of one job. */
+interface Round extends Survey {
+  readonly workload: Workload;
+  readonly nextAt: number;
+}
+
+/** A survey reads all of a job's Pods, so a large job is surveyed less often: one of 10,000 Pods every 200 ms. */
+const PODS_PER_MS = 50;
+
+const podsByLineage: Index<Pod> = (pod) => [lineageOf(pod)].filter((lineage) => lineage !== undefined);
+
+const placedByLineage: Index<Workload> = (workload) =>
+  hasPlaces(workload.status?.admission) ? [lineageOf(workload)!] : [];
+
+/**
+ * Ungates Pods onto their places, and reports failed nodes to the scheduler. Each Pod's write is a subject of its own,
+ * so that sending one does not cost another survey. Returns a way to have every job surveyed.
+ */
+export function keepPodsPlaced(
+  { cache, planner, scheduling }: Runtime,
+  pods: Watch<Pod>,
+  isListed: () => boolean,
+): () => void {
+  const workloads = cache.watch(kinds.Workload);
+  const rounds = new Map<string, Round>();
+
+  const touchPod = planner.add('placed-pod', {
+    writesTo: pods.kind,
+    plan(key, { now }) {
+      const pod = pods.table.get(key);
+      const round = pod && rounds.get(lineageOf(pod) ?? '');
+      const write = round && workloads.get(keyOf(round.workload)) === round.workload && round.due.get(pod);
+      return write ? { effects: [write(now)] } : NOTHING;
+    },
+  });
+
+  const touch = planner.add('placed-job', {
+    plan(lineage, { now }): Plan {
+      const last = rounds.get(lineage);
+      if (last && now < last.nextAt) return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
+      const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
+      rounds.delete(lineage);
+      if (!workload) return NOTHING;
+
+      const members = pods.table.list(podsByLineage, lineage);
+      scheduling.change((scheduler) => {
+        const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
+        rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
+      });
+      const { due, warnings } = rounds.get(lineage)!;
+      for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) touchPod(keyOf(pod));
+      return { effects: [], warnings };
+    },
+  });
+
+  const touchJobOf = (workload: Workload | undefined): void => {
+    if (workload) placedByLineage(workload).forEach(touch);
+  };
+  workloads.listen((workload, old) => [workload, old].forEach(touchJobOf));
+  scheduling.listen((changes) => changes.workloads.forEach((key) => touchJobOf(workloads.get(key))));
+  pods.table.listen((pod, old) => {
+    for (const lineage of [pod, old].flatMap((side) => (side ? podsByLineage(side) : [])))
+      if (rounds.has(lineage)) touch(lineage);
+  });
+  const touchAll = (): void => workloads.values().forEach(touchJobOf);
+  cache.watch(kinds.ResourceFlavor).listen((flavor, old) => {
+    if (old && flavor?.metadata.generation !== old.metadata.generation && rounds.size > 0) touchAll();
+  });
+  return touchAll;
+}
