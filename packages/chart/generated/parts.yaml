@@ -903,7 +903,43 @@ always:
     kind: MutatingWebhookConfiguration
     metadata:
       name: sluice-default-queue-webhook-configuration
-gates: []
+gates:
+  - needs:
+      FailureRecoveryPolicy: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - nodes
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - delete
+          - apiGroups:
+              - ""
+            resources:
+              - pods/status
+            verbs:
+              - patch
 adapters:
   batch/job:
     - kind: batch/v1/Job

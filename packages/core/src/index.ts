@@ -67,6 +67,7 @@ export {
   withoutFinalizer,
 } from './plan/metadata.ts';
 
+export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
 export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
 export { planWorkload } from './workload/life-cycle.ts';

@@ -4,12 +4,13 @@ import { Client, type Clock, type Log, type Random, type Transport, type WriteQu
 import { Cache } from './runtime/cache.ts';
 import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
-import type { Module, Runtime } from './runtime/runtime.ts';
+import type { Duty, Module, Runtime } from './runtime/runtime.ts';
 import { Scheduling } from './runtime/scheduling.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
 import { queues } from './subjects/queues.ts';
 import { topology } from './subjects/topology.ts';
+import { strandedPods } from './subjects/stranded-pods.ts';
 import { workloads } from './subjects/workloads.ts';
 
 export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
@@ -23,7 +24,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly log: Log;
 }
 
-const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, topology];
+const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, topology, strandedPods];
 
 /** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
 export function withRequired(enabled: readonly Adapter[]): Adapter[] {
@@ -37,6 +38,7 @@ export function withRequired(enabled: readonly Adapter[]): Adapter[] {
 /** Watches, decides and writes. It has no server, timer or socket of its own, so a simulation can run it as it is. */
 export class Controller {
   readonly runtime: Runtime;
+  readonly #duties: Duty[] = [];
   readonly #stopping = new AbortController();
 
   constructor(options: ControllerOptions) {
@@ -74,6 +76,8 @@ export class Controller {
       inquiry,
       planner,
       scheduling,
+      writeRules: { mayWrite, timeoutMs },
+      whileLeading: (duty) => void this.#duties.push(duty),
       signal: this.#stopping.signal,
     };
     for (const install of MODULES) install(this.runtime);
@@ -91,13 +95,14 @@ export class Controller {
     if (this.#stopping.signal.aborted) return;
     this.runtime.scheduling.start();
     this.runtime.planner.start();
+    for (const duty of this.#duties) duty.start();
   }
 
   /** Stops deciding, and resolves when nothing that was sent can still be stored. */
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.runtime.scheduling.stop();
-    await this.runtime.planner.queue.stop();
+    await Promise.all([this.runtime.planner.queue.stop(), ...this.#duties.map(async (duty) => duty.stop?.())]);
     this.runtime.cache.stop();
   }
 }

@@ -24,7 +24,8 @@ export type Effect = {
   readonly notices?: readonly Notice[];
 } & (
   | { readonly verb: 'create' }
-  | { readonly verb: 'delete' }
+  /** With `force`, a Pod goes without waiting for its kubelet. */
+  | { readonly verb: 'delete'; readonly force?: boolean }
   | { readonly verb: 'update'; readonly next: KubeObject }
   | { readonly verb: 'updateStatus'; readonly next: KubeObject }
   /** A server-side apply: `status` is all that `fieldManager` owns, and what it leaves out is removed. */

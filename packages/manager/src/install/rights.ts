@@ -42,6 +42,9 @@ function writes(configuration: Configuration): Rule[] {
       ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]
       : []
     ).map((type) => may(['patch'], type)),
+    ...(configuration.featureGates.FailureRecoveryPolicy
+      ? [may(['delete'], kinds.Pod), may(['patch'], part(kinds.Pod, 'status'))]
+      : []),
 
     may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
     may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),

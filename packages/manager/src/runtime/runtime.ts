@@ -1,6 +1,6 @@
 import type { Configuration } from '@sluice/api';
 import type { Adapter, Ancestry } from '@sluice/core';
-import type { Client, Clock, Log, Random } from '@sluice/kube';
+import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Planner } from './planner.ts';
@@ -20,8 +20,18 @@ export interface Runtime {
   readonly inquiry: Inquiry;
   readonly planner: Planner;
   readonly scheduling: Scheduling;
+  /** What any further write queue must obey, so that it writes only while this manager leads. */
+  readonly writeRules: Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'>;
+  /** Adds work that only the leader does. */
+  whileLeading(duty: Duty): void;
   /** Aborts when the manager stops. */
   readonly signal: AbortSignal;
+}
+
+export interface Duty {
+  start(): void;
+  /** Resolves when nothing that it has sent can still be stored. */
+  stop?(): Promise<void>;
 }
 
 /** One concern of the manager. It says what to watch and what to plan, before anything is started. */

@@ -12,7 +12,7 @@ export function writeOf(effect: Effect, type: ResourceType): Write {
     case 'create':
       return { ...target, verb: 'create', body: effect.object };
     case 'delete':
-      return { ...target, verb: 'delete' };
+      return { ...target, verb: 'delete', body: effect.force ? { gracePeriodSeconds: 0 } : undefined };
     case 'update':
       return { ...target, verb: 'patch', body: mergePatch(effect.object, effect.next) };
     case 'updateStatus':
