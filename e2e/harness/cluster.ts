@@ -6,6 +6,7 @@ import type { SandboxOptions } from '@sluice/sandbox';
 
 import { type Api, connectApi } from './api.ts';
 import { sluice } from './cli.ts';
+import { applyManifests, forbidden, startInstalled, strictFlags } from './installation.ts';
 import { definitionOf, type ThirdPartyKind } from './third-party.ts';
 
 export interface ClusterOptions {
@@ -14,17 +15,18 @@ export interface ClusterOptions {
   /** The third-party kinds to install stand-in CRDs for. */
   crds?: ThirdPartyKind[];
   flags?: SandboxOptions['flags'];
+  /** Runs the manager with `--local`, as an administrator, rather than as an installation would. */
+  local?: boolean;
 }
 
-/**
- * What scenarios run against. Those with no tag use only `api` and `kubeconfig`, so any cluster that has Sluice
- * installed could stand here.
- */
+/** What scenarios run against. Those with no tag use only `api` and `kubeconfig`, which is all that an existing one has. */
 export interface Cluster {
   api: Api;
   kubeconfig: string;
-  sandbox: Sandbox;
-  manager: Manager;
+  sandbox?: Sandbox;
+  manager?: Manager;
+  /** What the suite asks for and an existing cluster does not have. */
+  lacks?: string;
   saveLogs(directory: string): void;
   stop(): Promise<void>;
 }
@@ -35,16 +37,35 @@ const roomyNode = {
   resources: { cpu: 1e5, memory: '1000Ti', pods: 1e4, 'nvidia.com/gpu': 1e4, 'example.com/gpu': 1e4 },
 };
 
-export async function startCluster({ config, crds = [], flags }: ClusterOptions): Promise<Cluster> {
-  await using onFailure = new AsyncDisposableStack();
-  const definitions = crds.map(definitionOf);
-  const sandbox = onFailure.use(await startSandbox({ controllers: false, nodes: [roomyNode], definitions, flags }));
-  const settings = { integrations: { frameworks: ['batch/job'] }, ...config };
-  const manager = await startManager(sandbox, { command: [...sluice, 'run', '--local'], settings });
-  sandbox.startControllers();
+/** A sandbox with no manager yet, and whose controllers have yet to start. */
+export async function startControlPlane({ crds = [], flags }: ClusterOptions = {}) {
+  const sandbox = await startSandbox({
+    controllers: false,
+    nodes: [roomyNode],
+    definitions: crds.map(definitionOf),
+    flags: { ...flags, 'kube-apiserver': { ...strictFlags, ...flags?.['kube-apiserver'] } },
+  });
   const api = await connectApi(sandbox.kubeconfig);
-  onFailure.defer(api.close);
-  const resources = onFailure.move();
+  async function stop() {
+    const refusals = forbidden(sandbox);
+    await api.close();
+    await sandbox.stop();
+    const fix =
+      'Grant it in packages/manager/src/install/rights.ts or in the adapter\'s rules, and run "npm run generate".';
+    if (refusals.length > 0) throw new Error(`The manager lacks a right. ${fix}\n${refusals.join('\n')}`);
+  }
+  return { sandbox, api, stop, [Symbol.asyncDispose]: stop };
+}
+
+export async function startCluster(options: ClusterOptions): Promise<Cluster> {
+  await using onFailure = new AsyncDisposableStack();
+  const { sandbox, api, stop } = onFailure.use(await startControlPlane(options));
+  const settings = { integrations: { frameworks: ['batch/job'] }, ...options.config };
+  const manager = await (options.local
+    ? startManager(sandbox, { command: [...sluice, 'run', '--local'], settings })
+    : startInstalled(sandbox, { settings, beforeStart: (file) => applyManifests(api, file) }));
+  sandbox.startControllers();
+  onFailure.move();
 
   return {
     api,
@@ -55,6 +76,6 @@ export async function startCluster({ config, crds = [], flags }: ClusterOptions)
       mkdirSync(directory, { recursive: true });
       for (const { name, log } of sandbox.components.values()) copyFileSync(log, join(directory, `${name}.log`));
     },
-    stop: () => resources.disposeAsync(),
+    stop,
   };
 }

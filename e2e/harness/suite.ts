@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { basename, join } from 'node:path';
 
 import { test } from 'vitest';
 
 import { repository } from './cli.ts';
 import { type Cluster, type ClusterOptions, startCluster } from './cluster.ts';
+import { cleanUp, existingKubeconfig, joinCluster } from './existing.ts';
 import { createScenario, type Scenario } from './scenario.ts';
 
 /**
@@ -11,25 +13,28 @@ import { createScenario, type Scenario } from './scenario.ts';
  * namespace of its own. A test that cannot share the cluster with others says `{ concurrent: false }`.
  */
 export function suite(options: ClusterOptions = {}) {
+  const prefix = existingKubeconfig ? `e2e${randomBytes(2).toString('hex')}s` : 's';
   let scenarios = 0;
   return test.extend<{ cluster: Cluster; t: Scenario }>({
     cluster: [
       // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern.
       async ({}, use) => {
-        const cluster = await startCluster(options);
+        const cluster = await (existingKubeconfig ? joinCluster(existingKubeconfig, options) : startCluster(options));
         await use(cluster);
         await cluster.stop();
       },
       { scope: 'file' },
     ],
-    async t({ cluster, task, onTestFailed }, use) {
-      const namespace = `s${scenarios++}`;
+    async t({ cluster, task, onTestFailed, skip }, use) {
+      skip(cluster.lacks !== undefined, `The cluster lacks ${cluster.lacks}.`);
+      const namespace = `${prefix}${scenarios++}`;
       onTestFailed(() => {
         const directory = join(repository, 'e2e', 'logs', basename(task.file.name, '.test.ts'));
         cluster.saveLogs(directory);
         console.error(`The logs are in ${directory}. The scenario's namespace was ${namespace}.`);
       });
       await use(await createScenario(cluster, namespace));
+      if (existingKubeconfig) await cleanUp(cluster.api, namespace);
     },
   });
 }

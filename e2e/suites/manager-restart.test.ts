@@ -68,7 +68,11 @@ test(
   async ({ t }) => {
     const { sandbox, kubeconfig } = t.cluster;
     assert.equal(await t.manager.stop('SIGTERM'), 0);
-    await startManager(sandbox, { name: 'shared-user', command: [...sluice, 'run', '--local'], kubeconfig });
+    await startManager(sandbox, {
+      name: 'shared-user',
+      command: [...sluice, 'run', '--local', '--take-over'],
+      kubeconfig,
+    });
     await t.queue({ cpu: 1 });
 
     const created = await t.kubectl(['create', '--filename=-', '--output=json'], job('big', 'main', { cpu: 2 }));

@@ -18,6 +18,8 @@ export interface ManagerOptions {
   /** By default that of the user `manager`. */
   kubeconfig?: string;
   signal?: AbortSignal;
+  /** Runs before each start, once the Configuration is written. A manager without `--local` is installed here. */
+  beforeStart?(configFile: string): Promise<void>;
 }
 
 export interface LocalConfiguration extends Settings {
@@ -57,8 +59,10 @@ export async function startManager(sandbox: Sandbox, options: ManagerOptions): P
   const { command, settings, name = 'manager', kubeconfig = sandbox.managerKubeconfig, signal } = options;
   const config = await localConfiguration(sandbox.directory, settings);
   const configFile = join(sandbox.directory, `${name}.json`);
-  const configure = (changes?: Settings): void =>
+  const configure = async (changes?: Settings): Promise<void> => {
     writeFileSync(configFile, JSON.stringify({ ...config, ...changes }, null, 2));
+    await options.beforeStart?.(configFile);
+  };
   const probe = async (): Promise<void> => {
     const url = `http://${config.health.healthProbeBindAddress}/readyz`;
     const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
@@ -66,7 +70,7 @@ export async function startManager(sandbox: Sandbox, options: ManagerOptions): P
     if (!response.ok) throw new Error(`/readyz answers ${response.status} ${answer}`);
   };
 
-  configure();
+  await configure();
   const component = sandbox.launch(name, [...command, '--kubeconfig', kubeconfig, '--config', configFile]);
   await untilReady([component], probe, signal);
   return {
@@ -74,7 +78,7 @@ export async function startManager(sandbox: Sandbox, options: ManagerOptions): P
     configFile,
     process: component,
     async start(changes) {
-      configure(changes);
+      await configure(changes);
       component.start();
       await untilReady([component], probe);
     },

@@ -1,0 +1,85 @@
+// Runs the manager as a Pod of the chart would: under its ServiceAccount, behind its Services, with its Secret.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { type ManagerOptions, type Sandbox, startManager } from '@sluice/sandbox';
+
+import type { Api } from './api.ts';
+import { run, sluice } from './cli.ts';
+
+const NAMESPACE = 'kueue-system';
+
+/** Flags for the API server, under which `forbidden` works and owner references need the rights that OpenShift asks for. */
+export const strictFlags = {
+  'audit-policy-file': join(import.meta.dirname, 'audit-policy.yaml'),
+  'audit-log-path': '-',
+  'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
+};
+
+/** What the API server has refused the manager for want of a right. */
+export function forbidden(sandbox: Sandbox): string[] {
+  const lines = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8').split('\n');
+  const messages = lines
+    .filter((line) => line.startsWith('{"kind":"Event"') && line.includes('"code":403'))
+    .map((line) => JSON.parse(line))
+    .filter(
+      ({ annotations, responseStatus }) =>
+        annotations?.['authorization.k8s.io/decision'] === 'forbid' || responseStatus.message?.includes('cannot set'),
+    )
+    .map(({ responseStatus }) => responseStatus.message);
+  return [...new Set(messages)];
+}
+
+/** Services carry no traffic in the sandbox, but the API server follows one that names a host. */
+export const onLoopback = (service) => ({ ...service, spec: { type: 'ExternalName', externalName: 'localhost' } });
+
+function rerouted(object, { webhook, visibilityServer }) {
+  if (object.kind === 'Service') return onLoopback(object);
+  if (object.kind === 'APIService') object.spec.service.port = visibilityServer.bindPort;
+  for (const { clientConfig } of object.webhooks ?? []) clientConfig.service.port = webhook.port;
+  return object;
+}
+
+/** Applies what `sluice manifests` prints for a Configuration, less the Deployment. */
+export async function applyManifests(api: Api, configFile: string, { command = sluice, webhookPort = 0 } = {}) {
+  const { status, stdout, stderr } = await run([...command, 'manifests', '--config', configFile, '--output', 'json']);
+  if (status !== 0) throw new Error(stderr);
+  const config = JSON.parse(readFileSync(configFile, 'utf8'));
+  if (webhookPort) config.webhook.port = webhookPort;
+  const [namespace, ...objects] = JSON.parse(stdout).items.filter(({ kind }) => kind !== 'Deployment');
+  await api.apply(namespace);
+  await Promise.all(objects.map((object) => api.apply(rerouted(object, config))));
+}
+
+/** Writes a kubeconfig with a token of the installed ServiceAccount. */
+export async function writeKubeconfig(sandbox: Sandbox, file: string, server?: string) {
+  const path = `/api/v1/namespaces/${NAMESPACE}/serviceaccounts/kueue-controller-manager/token`;
+  const { status } = await sandbox.client.request({ method: 'POST', path, body: { spec: {} } });
+  const config = JSON.parse(readFileSync(sandbox.kubeconfig, 'utf8'));
+  config.users[0].user = { token: status.token };
+  config.clusters[0].cluster.server = server ?? sandbox.server;
+  writeFileSync(file, JSON.stringify(config));
+}
+
+export interface InstalledOptions extends Partial<ManagerOptions> {
+  /** Another way to the API server. */
+  server?: string;
+}
+
+/** Starts `sluice run` under the ServiceAccount, which `beforeStart` may install. */
+export function startInstalled(sandbox: Sandbox, { name = 'manager', server, ...options }: InstalledOptions) {
+  const kubeconfig = join(sandbox.directory, `${name}.service-account`);
+  let installed: string | undefined;
+  return startManager(sandbox, {
+    command: [...sluice, 'run'],
+    ...options,
+    name,
+    kubeconfig,
+    async beforeStart(configFile) {
+      const wanted = readFileSync(configFile, 'utf8');
+      if (wanted !== installed) await options.beforeStart?.(configFile);
+      installed = wanted;
+      await writeKubeconfig(sandbox, kubeconfig, server);
+    },
+  });
+}
