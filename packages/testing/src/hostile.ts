@@ -8,7 +8,8 @@ const ODD_VALUES = [undefined, null, '', 'Not a name!', '__proto__', 0, -1, 2 **
 
 function* pathsIn(value: unknown, path: Path): Generator<Path> {
   yield path;
-  if (typeof value !== 'object' || value === null) return;
+  // What is inside a container is for the common schema to check.
+  if (typeof value !== 'object' || value === null || path.at(-2) === 'containers') return;
   for (const [key, inner] of Object.entries(value)) {
     yield* pathsIn(inner, [...path, Array.isArray(value) ? Number(key) : key]);
   }
