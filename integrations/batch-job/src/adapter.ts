@@ -1,6 +1,9 @@
-import { Keys } from '@sluice/api';
+import { Keys, type Refusal } from '@sluice/api';
 import {
+  annotationPath,
   inTurn,
+  isElastic,
+  refuseIf,
   outcomeFromConditions,
   placeTemplates,
   restoreTemplates,
@@ -31,10 +34,21 @@ const unlock = (job: Job, next: Job): Effect[] =>
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
 
+function elasticRefusals({ metadata, spec }: Job): Refusal[] {
+  const message = 'cannot be set on an elastic Job';
+  return [
+    ...refuseIf(metadata.annotations?.[Keys.jobMinParallelism], annotationPath(Keys.jobMinParallelism), message),
+    ...[Keys.podSetRequiredTopology, Keys.podSetPreferredTopology].flatMap((key) =>
+      refuseIf(spec.template.metadata?.annotations?.[key], `spec.template.${annotationPath(key)}`, message),
+    ),
+  ];
+}
+
 export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   name: 'batch/job',
   kind: { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true, schema: Job },
   rules: [{ apiGroups: ['batch'], resources: ['jobs/status'], verbs: ['patch'] }],
+  canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
   podSets: (job) => [
     {
@@ -47,11 +61,14 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
     },
   ],
   isActive: ({ status }) => (status?.active ?? 0) > 0,
-  isReady: ({ spec, status: { ready = 0, succeeded = 0, uncountedTerminatedPods } = {} }) =>
-    ready + succeeded + (uncountedTerminatedPods?.succeeded?.length ?? 0) >= podCountOf(spec),
+  isReady: ({ status: { ready = 0, succeeded = 0, uncountedTerminatedPods } = {} }, [main]) =>
+    ready + succeeded + (uncountedTerminatedPods?.succeeded?.length ?? 0) >= (main?.count ?? 0),
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   reclaimable: (job) => ({ main: surplusPodsOf(job) }),
-  refusals: (job, { old }) => partialAdmissionRefusals(job, old),
+  refusals: (job, { old, configuration }) => [
+    ...partialAdmissionRefusals(job, old),
+    ...(isElastic(job, configuration) ? elasticRefusals(job) : []),
+  ],
 
   place: (job, placements, podSets) => resized(placeTemplates(job, placements, podSets), placements[0]?.count),
   restore(job, originals, podSets) {

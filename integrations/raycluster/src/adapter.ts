@@ -1,23 +1,21 @@
-import { isTrue } from '@sluice/api';
-import { JobConditions, jobSchema, suspendAdapter, type Adapter } from '@sluice/core';
-import { z } from 'zod';
+import { jobSchema, suspendAdapter, type Adapter } from '@sluice/core';
+import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { clusterPodSets } from './pod-sets.ts';
 import { clusterRefusals } from './refusals.ts';
+import { ClusterStatus, isClusterReady, isHeadReady, isUp } from './status.ts';
 
-export const RayCluster = jobSchema(CLUSTER_FIELDS, { conditions: JobConditions, state: z.string().optional() });
+export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
 export type RayCluster = z.infer<typeof RayCluster>;
-
-// KubeRay leaves this state only when the last Pod of a suspended cluster is gone.
-const isUp = ({ status }: RayCluster): boolean => status?.state === 'ready';
 
 export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   name: 'ray.io/raycluster',
   kind: { apiVersion: 'ray.io/v1', kind: 'RayCluster', plural: 'rayclusters', namespaced: true, schema: RayCluster },
+  canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
   podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
-  isActive: isUp,
-  isReady: (cluster, _podSets, { configuration }) =>
-    configuration.featureGates.RayClusterHeadPodReady ? isTrue(cluster, 'HeadPodReady') : isUp(cluster),
-  refusals: (cluster, { managed }) => (managed ? clusterRefusals(cluster, cluster.spec, ['spec']) : []),
+  isActive: ({ status }) => isUp(status),
+  isReady: ({ status }, podSets, { configuration }) =>
+    configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
+  refusals: (cluster, review) => (review.managed ? clusterRefusals(cluster, cluster.spec, ['spec'], review) : []),
 });

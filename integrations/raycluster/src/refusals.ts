@@ -1,14 +1,14 @@
 import { MAX_POD_SETS, formatPath, type KubeObject, type Refusal } from '@sluice/api';
-import { isElastic, refuseIf, type Path } from '@sluice/core';
+import { isElastic, refuseIf, type Context, type Path } from '@sluice/core';
 import type { ClusterSpec } from './cluster-spec.ts';
 
 /** What a queued `job` may not say about the cluster that it describes at `path`. */
-export function clusterRefusals(job: KubeObject, spec: ClusterSpec, path: Path): Refusal[] {
+export function clusterRefusals(job: KubeObject, spec: ClusterSpec, path: Path, { configuration }: Context): Refusal[] {
   const { headGroupSpec, workerGroupSpecs = [], enableInTreeAutoscaling } = spec;
   const at = (...steps: Path): string => formatPath([...path, ...steps]);
   return [
     ...refuseIf(
-      enableInTreeAutoscaling && !isElastic(job),
+      enableInTreeAutoscaling && !isElastic(job, configuration),
       at('enableInTreeAutoscaling'),
       'needs an elastic job, or the cluster would grow past its quota',
     ),

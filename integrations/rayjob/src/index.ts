@@ -1,6 +1,15 @@
-import { ClusterSpec, clusterPodSets, clusterRefusals, withContainers } from '@sluice/adapter-raycluster';
-import { PodTemplate, looseMap, looseObject, type Refusal } from '@sluice/api';
-import { jobSchema, refuseIf, suspendAdapter, type Adapter, type JobPodSet, type Outcome } from '@sluice/core';
+import {
+  ClusterSpec,
+  ClusterStatus,
+  clusterRefusals,
+  isClusterReady,
+  ownerPodSets,
+  rayCluster,
+  withContainers,
+} from '@sluice/adapter-raycluster';
+import { PodTemplate, looseMap, type Refusal } from '@sluice/api';
+import { jobSchema, refuseIf, suspendAdapter } from '@sluice/core';
+import type { Adapter, Context, JobPodSet, Outcome } from '@sluice/core';
 import { z } from 'zod';
 
 const text = z.string().optional();
@@ -17,7 +26,7 @@ export const RayJob = jobSchema(
     jobDeploymentStatus: text,
     jobStatus: text,
     message: text,
-    rayClusterStatus: looseObject({ state: text }).optional(),
+    rayClusterStatus: ClusterStatus.optional(),
   },
 );
 export type RayJob = z.infer<typeof RayJob>;
@@ -32,10 +41,10 @@ const SUBMITTER = {
 
 const WITHOUT_PODS = ['', 'Suspended', 'ValidationFailed'];
 
-function podSetsOf(job: RayJob): JobPodSet[] | undefined {
+function podSetsOf(job: RayJob, context: Context): JobPodSet[] | undefined {
   const { rayClusterSpec, submissionMode = 'K8sJobMode', submitterPodTemplate } = job.spec;
   if (!rayClusterSpec) return undefined;
-  const [head, ...workers] = clusterPodSets(job, rayClusterSpec, CLUSTER);
+  const [head, ...workers] = ownerPodSets(job, rayClusterSpec, CLUSTER, context);
   if (submissionMode === 'SidecarMode') {
     return [{ ...head, template: withContainers(head.template, [SUBMITTER]) }, ...workers];
   }
@@ -52,7 +61,7 @@ function outcomeOf({ status: { jobDeploymentStatus, jobStatus, message = '' } = 
 
 const selectsCluster = ({ spec }: RayJob): boolean => Object.keys(spec.clusterSelector ?? {}).length > 0;
 
-function refusalsOf(job: RayJob): Refusal[] {
+function refusalsOf(job: RayJob, context: Context): Refusal[] {
   const { rayClusterSpec, shutdownAfterJobFinishes } = job.spec;
   if (!rayClusterSpec) return [{ path: 'spec.rayClusterSpec', message: 'is required without a clusterSelector' }];
   return [
@@ -62,25 +71,27 @@ function refusalsOf(job: RayJob): Refusal[] {
       'spec.shutdownAfterJobFinishes',
       'must be true, or the cluster would outlive its quota',
     ),
-    ...clusterRefusals(job, rayClusterSpec, CLUSTER),
+    ...clusterRefusals(job, rayClusterSpec, CLUSTER, context),
   ];
 }
 
 export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
   name: 'ray.io/rayjob',
   kind: { apiVersion: 'ray.io/v1', kind: 'RayJob', plural: 'rayjobs', namespaced: true, schema: RayJob },
+  reads: [rayCluster.kind],
+  canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
   // A job for an existing cluster runs on that cluster's quota.
   manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
   podSets: podSetsOf,
   isActive: ({ status }) => !WITHOUT_PODS.includes(status?.jobDeploymentStatus ?? ''),
-  isReady: ({ status }) => status?.rayClusterStatus?.state === 'ready',
+  isReady: ({ status }, podSets) => isClusterReady(status?.rayClusterStatus, podSets),
   outcome: outcomeOf,
   onHold: ({ status }) =>
     status?.jobDeploymentStatus === 'ValidationFailed'
       ? `KubeRay finds the RayJob invalid: ${status.message ?? 'see its status'}`
       : undefined,
-  refusals: (job, { managed }) => (managed ? refusalsOf(job) : []),
+  refusals: (job, review) => (review.managed ? refusalsOf(job, review) : []),
 });
 
 export default rayJob;

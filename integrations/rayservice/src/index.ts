@@ -1,6 +1,14 @@
-import { ClusterSpec, clusterPodSets, clusterRefusals } from '@sluice/adapter-raycluster';
+import { ClusterSpec, clusterRefusals, ownerPodSets, rayCluster } from '@sluice/adapter-raycluster';
 import { isTrue, looseObject, type Refusal } from '@sluice/api';
-import { JobConditions, isElastic, jobSchema, refuseIf, suspendAdapter, type Adapter } from '@sluice/core';
+import {
+  JobConditions,
+  isElastic,
+  jobSchema,
+  refuseIf,
+  suspendAdapter,
+  type Adapter,
+  type Context,
+} from '@sluice/core';
 import { z } from 'zod';
 
 export const RayService = jobSchema(
@@ -13,23 +21,25 @@ const CLUSTER = ['spec', 'rayClusterConfig'];
 
 const isUp = (service: RayService): boolean => isTrue(service, 'Ready');
 
-const refusalsOf = (service: RayService): Refusal[] => [
+const refusalsOf = (service: RayService, context: Context): Refusal[] => [
   ...refuseIf(
-    service.spec.upgradeStrategy?.type !== 'None' && !isElastic(service),
+    service.spec.upgradeStrategy?.type !== 'None' && !isElastic(service, context.configuration),
     'spec.upgradeStrategy.type',
     'must be None unless the service is elastic, or an upgrade would run a second cluster without quota',
   ),
-  ...clusterRefusals(service, service.spec.rayClusterConfig, CLUSTER),
+  ...clusterRefusals(service, service.spec.rayClusterConfig, CLUSTER, context),
 ];
 
 export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   name: 'ray.io/rayservice',
   kind: { apiVersion: 'ray.io/v1', kind: 'RayService', plural: 'rayservices', namespaced: true, schema: RayService },
+  reads: [rayCluster.kind],
+  canBeElastic: true,
   suspendPath: [...CLUSTER, 'suspend'],
-  podSets: (service) => clusterPodSets(service, service.spec.rayClusterConfig, CLUSTER),
+  podSets: (service, context) => ownerPodSets(service, service.spec.rayClusterConfig, CLUSTER, context),
   isActive: isUp,
   isReady: isUp,
-  refusals: (service, { managed }) => (managed ? refusalsOf(service) : []),
+  refusals: (service, review) => (review.managed ? refusalsOf(service, review) : []),
 });
 
 export default rayService;

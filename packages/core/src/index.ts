@@ -29,10 +29,13 @@ export type {
   Unit,
 } from './adapter/contract.ts';
 export { JobConditions, outcomeFromConditions } from './adapter/conditions.ts';
-export { groupOf, isElastic, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
+export { groupOf, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
 export { jobSchema } from './adapter/schema.ts';
 export { placeTemplates, restoreTemplates, suspendAdapter, type SuspendDescription } from './adapter/suspend.ts';
 export { placeTemplate, restoreTemplate } from './adapter/templates.ts';
+
+export { isElastic } from './elastic/gating.ts';
+export { planUngating, trimForUngating } from './elastic/ungating.ts';
 
 export { planOrphan } from './jobs/orphans.ts';
 export { planJobs } from './jobs/plan.ts';

@@ -6,6 +6,7 @@ import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
 import type { Duty, Module, Runtime } from './runtime/runtime.ts';
 import { Scheduling } from './runtime/scheduling.ts';
+import { elastic } from './subjects/elastic.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
 import { queues } from './subjects/queues.ts';
@@ -24,7 +25,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly log: Log;
 }
 
-const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, topology, strandedPods];
+const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, elastic, topology, strandedPods];
 
 /** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
 export function withRequired(enabled: readonly Adapter[]): Adapter[] {

@@ -23,6 +23,8 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   readonly watchSelector?: string;
   /** Only objects that meet this CEL condition reach the webhooks. */
   readonly webhookCondition?: string;
+  /** Whether its jobs may ask to change their counts while they run. */
+  readonly canBeElastic?: boolean;
   /** Whether the defaults apply to updates too, as for kinds that make Pods all their life. */
   readonly defaultsOnUpdate?: boolean;
 
@@ -112,6 +114,8 @@ export interface Unit {
   readonly onHold?: string;
   /** False if an eviction ends it for good. */
   readonly requeues?: boolean;
+  /** Set where its counts may change while it runs. It then has a chain of Workloads. */
+  readonly elastic?: { isReadyWith(podSets: readonly JobPodSet[]): boolean };
   readonly warnings?: readonly Notice[];
   /** When time alone changes any of the above. */
   readonly wakeAt?: number;

@@ -5,9 +5,16 @@ const HASH_LENGTH = 5;
 
 export const groupOf = (apiVersion: string): string => (apiVersion.includes('/') ? apiVersion.split('/')[0]! : '');
 
-/** The name of a job's Workload. A job with several gives each a `name` of its own. */
-export function workloadNameOf(job: KubeObject, { featureGates }: Configuration, name = job.metadata.name): string {
-  const identity = [job.kind, groupOf(job.apiVersion), name, job.metadata.uid].join('\n');
+/** The name of a job's Workload. A job with several gives each a `name`, or a `revision`, of its own. */
+export function workloadNameOf(
+  job: KubeObject,
+  { featureGates }: Configuration,
+  name = job.metadata.name,
+  revision?: string,
+): string {
+  const identity = [job.kind, groupOf(job.apiVersion), name, job.metadata.uid, ...(revision ? [revision] : [])].join(
+    '\n',
+  );
   const room = (featureGates.ShortWorkloadNames ? 63 : 253) - HASH_LENGTH - 1;
   // A cut that ends in a dot would make the name invalid.
   const prefix = `${job.kind.toLowerCase()}-${name}`.slice(0, room).replace(/\.$/, '');
@@ -19,5 +26,3 @@ export const prebuiltNameOf = ({ metadata }: KubeObject): string | undefined =>
 
 export const queueNameOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.labels?.[Keys.queueName] || undefined;
-
-export const isElastic = ({ metadata }: KubeObject): boolean => metadata.annotations?.[Keys.elasticJob] === 'true';

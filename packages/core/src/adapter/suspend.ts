@@ -1,4 +1,5 @@
 import type { KubeObject, PodSet, PodTemplate } from '@sluice/api';
+import { gatedForGrowth, isElastic, isGatedForGrowth } from '../elastic/gating.ts';
 import { update, warning, type Effect } from '../plan/effects.ts';
 import { getIn, setIn, type Path } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
@@ -9,7 +10,7 @@ import { placeTemplate, restoreTemplate } from './templates.ts';
 /** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
   Adapter<T>,
-  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'manages' | 'refusals'
+  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'canBeElastic' | 'manages' | 'refusals'
 > {
   readonly suspendPath: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
@@ -66,6 +67,13 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
   const flagged = (job: T, suspend: boolean): T => setIn(job, kind.suspendPath, suspend);
   const isSuspended = (job: T): boolean => getIn(job, kind.suspendPath) === true && !kind.isStopping?.(job);
 
+  const grows = (job: T, { configuration }: Context): boolean => !!kind.canBeElastic && isElastic(job, configuration);
+
+  function hold(job: T, context: Context): T {
+    const held = flagged(kind.defaults?.(job, context) ?? job, true);
+    return grows(held, context) ? gatedForGrowth(held, kind.podSets(held, context) ?? []) : held;
+  }
+
   function unitOf(job: T, context: Context): Unit {
     const podSets = kind.podSets(job, context);
     const problems = podSets ? [] : (kind.refusals?.(job, { ...context, old: undefined, managed: true }) ?? []);
@@ -82,6 +90,11 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       outcome: kind.outcome?.(job),
       reclaimable: kind.reclaimable?.(job, podSets ?? []),
       onHold: kind.onHold?.(job),
+      // One that was stored without the gate would grow past its quota, so it is queued as any other job.
+      elastic:
+        grows(job, context) && podSets?.some(isGatedForGrowth)
+          ? { isReadyWith: (granted) => kind.isReady(job, granted, context) }
+          : undefined,
       warnings: problems.map(({ path, message }) => warning(job, 'ErrWorkloadCompose', `${path}: ${message}`)),
       start(placements) {
         if (kind.isStopping?.(job)) return this.stop({ reason: 'NotAdmitted', message: '', podSets: undefined });
@@ -102,15 +115,16 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     };
   }
 
-  const { name, reads, rules } = kind;
+  const { name, reads, rules, canBeElastic } = kind;
   return {
     name,
     kind: kind.kind,
     heldBy: 'suspend',
     reads,
     rules,
+    canBeElastic,
     manages: (job) => kind.manages?.(job),
-    hold: (job, context) => flagged(kind.defaults?.(job, context) ?? job, true),
+    hold,
     isSuspended,
     podSets: (job, context) => kind.podSets(job, context),
     refusals: (job, review) => kind.refusals?.(job, review) ?? [],

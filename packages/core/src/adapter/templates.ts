@@ -1,4 +1,4 @@
-import type { PodTemplate, Toleration } from '@sluice/api';
+import { Keys, type PodTemplate, type Toleration } from '@sluice/api';
 import { getIn, sameJson, setIn, unlessEmpty, type Path } from '../plan/json.ts';
 import type { Placement } from './contract.ts';
 
@@ -48,14 +48,24 @@ function withPlaced<T extends PodTemplate>(template: T, valueOf: (field: keyof t
   return result;
 }
 
+export const hasGate = ({ spec }: PodTemplate, gate: string): boolean =>
+  spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
+
+/** An earlier slice of an elastic job may have left its names on a template. */
+function withoutStaleNames(annotations: Entries | undefined, { annotations: added }: Placement): Entries | undefined {
+  if (!annotations || !(Keys.workloadSliceName in added)) return annotations;
+  const { [Keys.workload]: _workload, [Keys.workloadSliceName]: _chain, ...others } = annotations;
+  return others;
+}
+
 /** A template, or a Pod, with a placement added to it. Idempotent. Throws `StartConflict`. */
 export function placeTemplate<T extends PodTemplate>(template: T, placement: Placement): T {
   const { metadata, spec } = template;
   const gates = spec?.schedulingGates ?? [];
-  const newGates = placement.schedulingGates.filter((name) => !gates.some((gate) => gate.name === name));
+  const newGates = placement.schedulingGates.filter((name) => !hasGate(template, name));
   const placed = {
     labels: mergeEntries('label', metadata?.labels, placement.labels),
-    annotations: mergeEntries('annotation', metadata?.annotations, placement.annotations),
+    annotations: mergeEntries('annotation', withoutStaleNames(metadata?.annotations, placement), placement.annotations),
     nodeSelector: mergeEntries('node selector', spec?.nodeSelector, placement.nodeSelector),
     tolerations: mergeTolerations(spec?.tolerations ?? [], placement.tolerations),
     schedulingGates: [...gates, ...newGates.map((name) => ({ name }))],

@@ -46,7 +46,12 @@ export function planUnit(pairing: Pairing, context: Context): Plan {
   ]);
 }
 
-function stop(unit: Unit, workload: Workload | undefined, reason: Stop['reason'], message: string): readonly Effect[] {
+export function stop(
+  unit: Unit,
+  workload: Workload | undefined,
+  reason: Stop['reason'],
+  message: string,
+): readonly Effect[] {
   const effects = unit.stop({ reason, message, podSets: workload?.spec.podSets });
   // A stop of several writes is announced once.
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
@@ -142,7 +147,7 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
   // Stopping and releasing come before any report, so that no refused write can hold them up.
   return firstOf(
     () => (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') ? vacate(unit, workload, now) : []),
-    () => (isTrue(workload, 'Admitted') || unit.held ? [] : stop(unit, workload, 'NotAdmitted', 'It is not admitted')),
+    () => (unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted')) ? [] : stop(unit, workload, 'NotAdmitted', 'It is not admitted')),
     () => reportOwnCondition(unit, workload, now),
     () => keepHold(unit, workload, now),
     () => reportReclaimable(unit, workload),
@@ -152,6 +157,10 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
     () => expire(unit, workload, context),
   );
 }
+
+/** A slice that has taken over its predecessor's quota keeps the job running while its own checks are made. */
+export const mayRun = (workload: Workload): boolean =>
+  isTrue(workload, workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ? 'QuotaReserved' : 'Admitted');
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
 function vacate(unit: Unit, workload: Workload, now: number): readonly Effect[] {

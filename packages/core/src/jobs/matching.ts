@@ -60,9 +60,11 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
   if (!unit.podSets) return true;
   const stored = workload.spec.podSets ?? [];
   // A start adds the flavors' tolerations.
-  const withTolerations = !isTrue(workload, 'Admitted');
-  const essence = ({ template }: PodSet): object =>
-    essenceOf(template, unit.derivesTemplates ? COST_FIELDS : CONTAINER_FIELDS, withTolerations);
+  const withTolerations = !isTrue(workload, 'Admitted') && (unit.held || !unit.elastic);
+  // An elastic service rolls out a new image without a stop.
+  const fields =
+    unit.derivesTemplates || (unit.elastic && isTrue(workload, 'QuotaReserved')) ? COST_FIELDS : CONTAINER_FIELDS;
+  const essence = ({ template }: PodSet): object => essenceOf(template, fields, withTolerations);
 
   const fits = (wanted: PodSet, index: number): boolean => {
     const podSet = stored.find(({ name }) => name === wanted.name) ?? (prebuilt ? stored[index] : undefined);
@@ -70,7 +72,7 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
     const assigned = workload.status?.admission?.podSetAssignments?.find(({ name }) => name === podSet.name);
     const countAsStarted = podSet.minCount === undefined ? podSet.count : (assigned?.count ?? podSet.count);
     return (
-      (wanted.count === countAsStarted || (unit.held && wanted.count === podSet.count)) &&
+      (unit.elastic !== undefined || wanted.count === countAsStarted || (unit.held && wanted.count === podSet.count)) &&
       wanted.minCount === podSet.minCount &&
       sameMeaning(essence(wanted), essence(podSet)) &&
       (!prebuilt || !unit.held || sameMeaning(placementRequestOf(wanted), placementRequestOf(podSet)))

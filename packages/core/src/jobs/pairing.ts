@@ -1,6 +1,7 @@
 import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import { prebuiltNameOf } from '../adapter/naming.ts';
+import { chainOf } from '../elastic/chain.ts';
 import { warning, type Notice } from '../plan/effects.ts';
 import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
 import { controllerOf } from '../plan/metadata.ts';
@@ -14,10 +15,24 @@ export interface Pairing {
   readonly prebuilt: boolean;
   /** Why the unit cannot have a Workload. */
   readonly obstacle?: Notice;
+  /** All Workloads of an elastic unit, of which `workload` is the current one. */
+  readonly slices?: readonly Workload[];
 }
 
 export function pair(unit: Unit, cluster: Lookup): Pairing {
-  const { namespace, uid = '' } = unit.job.metadata;
+  const pairing = pairWithOne(unit, cluster);
+  if (!unit.elastic) return pairing;
+  const slices = [...new Set([...controlledBy(unit, cluster), ...(pairing.workload ? [pairing.workload] : [])])];
+  return { ...pairing, workload: chainOf(slices).current, slices };
+}
+
+function controlledBy({ job: { metadata } }: Unit, cluster: Lookup): Workload[] {
+  const owned = cluster.list(kinds.Workload, byOwnerUid, metadata.uid ?? '');
+  return owned.filter((workload) => controllerOf(workload)?.uid === metadata.uid);
+}
+
+function pairWithOne(unit: Unit, cluster: Lookup): Pairing {
+  const { namespace } = unit.job.metadata;
   const prebuiltName = prebuiltNameOf(unit.job);
   if (prebuiltName) {
     const found = cluster.get(kinds.Workload, prebuiltName, namespace);
@@ -31,9 +46,10 @@ export function pair(unit: Unit, cluster: Lookup): Pairing {
     const message = `The Workload ${unit.workloadName} exists, and is not this group's`;
     return { unit, workload: undefined, prebuilt: false, obstacle: warning(unit.job, 'WorkloadNameConflict', message) };
   }
-  const own = cluster.list(kinds.Workload, byOwnerUid, uid).filter((found) => controllerOf(found)?.uid === uid);
+  const own = controlledBy(unit, cluster);
   const ranked = own.toSorted((a, b) => Number(isTrue(b, 'QuotaReserved')) - Number(isTrue(a, 'QuotaReserved')));
-  const workload = (own.length > 1 ? ranked.find((found) => matches(unit, found)) : undefined) ?? ranked[0];
+  const workload =
+    (own.length > 1 && !unit.elastic ? ranked.find((found) => matches(unit, found)) : undefined) ?? ranked[0];
   return { unit, workload, prebuilt: false };
 }
 

@@ -1,6 +1,8 @@
 import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
 import type { Placement, Unit } from '../adapter/contract.ts';
 import { mergeEntries, mergeTolerations } from '../adapter/templates.ts';
+import { chainNameOf } from '../elastic/chain.ts';
+import { isProvisioningKey } from '../elastic/ungating.ts';
 import type { Lookup } from '../plan/lookup.ts';
 
 type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
@@ -24,6 +26,11 @@ function topologyAnnotations(unit: Unit, podSet: PodSet, assignment: PodSetAssig
   };
 }
 
+function forEverySlice(addition: Addition): Addition {
+  const lasting = Object.entries(addition.annotations ?? {}).filter(([key]) => !isProvisioningKey(key));
+  return { ...addition, annotations: Object.fromEntries(lasting) };
+}
+
 export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
 
 /** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
@@ -45,7 +52,11 @@ export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): P
         ...(queueName && queueName.length <= 63 && { [Keys.localQueueName]: queueName }),
         ...(isDnsLabel(clusterQueue) && { [Keys.clusterQueueName]: clusterQueue }),
       },
-      annotations: { [Keys.workload]: workload.metadata.name, ...topologyAnnotations(unit, podSet, assignment) },
+      annotations: {
+        [Keys.workload]: workload.metadata.name,
+        ...(unit.elastic && { [Keys.workloadSliceName]: chainNameOf(workload) }),
+        ...topologyAnnotations(unit, podSet, assignment),
+      },
       nodeSelector: {},
       tolerations: [],
       schedulingGates: assignment.topologyAssignment ? [Keys.topologyGate] : [],
@@ -55,6 +66,6 @@ export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): P
       return { nodeSelector: nodeLabels, tolerations };
     });
     const fromChecks = admissionChecks.flatMap((check) => check.podSetUpdates?.filter((u) => u.name === name) ?? []);
-    return [...fromFlavors, ...fromChecks].reduce(add, own);
+    return [...fromFlavors, ...(unit.elastic ? fromChecks.map(forEverySlice) : fromChecks)].reduce(add, own);
   });
 }

@@ -1,10 +1,11 @@
 import { Keys, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
 import type { Adapter, Unit } from '../adapter/contract.ts';
+import { planSlices } from '../elastic/life-cycle.ts';
 import { NOTHING, inTurn, normal, noting, remove, together, warning, type Effect, type Plan } from '../plan/effects.ts';
 import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
 import { controllerOf } from '../plan/metadata.ts';
 import { dropFinalizer } from '../workload/ending.ts';
-import { planUnit } from './life-cycle.ts';
+import { mayRun, planUnit } from './life-cycle.ts';
 import { isForKind, pair, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
 
@@ -24,10 +25,12 @@ export function planJobs<T extends KubeObject>(
   const pairings = adapter.units(jobs, context).map((unit) => pair(unit, cluster));
   // A job that leaves our scope with quota is followed until it has given that back.
   const followed = pairings.filter(({ workload }) => scope.is === 'managed' || (workload && holdsQuota(workload)));
-  const claimed = new Set(followed.map(({ workload }) => workload));
+  const claimed = new Set(followed.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
   const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !claimed.has(workload));
   return together([
-    ...followed.map((pairing) => planUnit(pairing, context)),
+    ...followed.map((pairing) =>
+      pairing.slices ? planSlices(pairing, pairing.slices, context) : planUnit(pairing, context),
+    ),
     ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
     ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NOTHING) : []),
     { effects: surplus.flatMap((workload) => discard(workload, job)) },
@@ -67,7 +70,7 @@ function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): Plan {
 function pauseWithout(ancestor: KubeObject, unit: Unit, cluster: Lookup): readonly Effect[] {
   if (unit.outcome || unit.deleting || !unit.pause) return [];
   const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
-  if (workloads.some((workload) => isTrue(workload, 'Admitted') && holdsQuota(workload))) return [];
+  if (workloads.some((workload) => mayRun(workload) && holdsQuota(workload))) return [];
   const message = `${ancestor.kind} ${ancestor.metadata.name}, on whose quota it runs, is not admitted`;
   return noting(unit.pause(), normal(unit.job, 'Suspended', message));
 }

@@ -1,6 +1,7 @@
 import { Keys, admissionGateRefusals, isDnsSubdomain, kinds, type KubeObject, type Refusal } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
-import { isElastic, prebuiltNameOf } from '../adapter/naming.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
+import { asksToBeElastic, isElastic } from '../elastic/gating.ts';
 import type { Context } from '../plan/lookup.ts';
 
 export const labelPath = (key: string): string => `metadata.labels[${key}]`;
@@ -28,7 +29,7 @@ const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and
 
 /** What no job of any kind may say. */
 export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): Refusal[] {
-  const { labels = {}, annotations = {} } = job.metadata;
+  const { labels = {} } = job.metadata;
   const queue = labels[Keys.queueName];
   const prebuilt = prebuiltNameOf(job);
   const timeLimit = labels[Keys.maxExecTimeSeconds];
@@ -40,11 +41,6 @@ export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): 
       labelPath(Keys.maxExecTimeSeconds),
       'must be a positive whole number of seconds',
     ),
-    ...refuseIf(
-      annotations[Keys.elasticJob] === 'true',
-      annotationPath(Keys.elasticJob),
-      `a ${job.kind} cannot be elastic`,
-    ),
     ...admissionGateRefusals(job, old),
   ];
 }
@@ -54,7 +50,7 @@ export function changeRefusals<T extends KubeObject>(
   adapter: Adapter<T>,
   job: T,
   old: T,
-  { cluster }: Context,
+  { cluster, configuration }: Context,
 ): Refusal[] {
   const [was, is] = [old.metadata.labels ?? {}, job.metadata.labels ?? {}];
   const changed = (key: string): boolean => was[key] !== is[key];
@@ -69,7 +65,12 @@ export function changeRefusals<T extends KubeObject>(
       labelPath(Keys.queueName),
       'cannot be removed where a default LocalQueue exists',
     ),
-    ...refuseIf(runs && prebuiltNameOf(old) !== prebuiltNameOf(job), prebuiltPath(job), fixed),
+    // An elastic job moves on to each new slice that is made for it.
+    ...refuseIf(
+      runs && prebuiltNameOf(old) !== prebuiltNameOf(job) && !isElastic(job, configuration),
+      prebuiltPath(job),
+      fixed,
+    ),
     ...refuseIf(
       runs && !was[Keys.priorityClass] && is[Keys.priorityClass],
       labelPath(Keys.priorityClass),
@@ -81,6 +82,6 @@ export function changeRefusals<T extends KubeObject>(
       labelPath(Keys.maxExecTimeSeconds),
       fixed,
     ),
-    ...refuseIf(isElastic(old) !== isElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
+    ...refuseIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
   ];
 }

@@ -1,10 +1,11 @@
 import { Keys, formatPath, kinds, type KubeObject, type Refusal } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
 import { queueNameOf } from '../adapter/naming.ts';
+import { asksToBeElastic, isElastic, missingGateRefusals } from '../elastic/gating.ts';
 import { controllerOf, withLabels } from '../plan/metadata.ts';
 import { topologyRefusals } from '../topology/request.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
-import { changeRefusals, metadataRefusals } from './refusals.ts';
+import { annotationPath, changeRefusals, metadataRefusals, refuseIf } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
 
 /** A job as it is to be stored: in the namespace's default queue and class, and held. Idempotent. */
@@ -65,6 +66,12 @@ function refusalsOfState<T extends KubeObject>(
   return [
     ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...metadataRefusals(job, old),
+    ...refuseIf(
+      asksToBeElastic(job) && !adapter.canBeElastic,
+      annotationPath(Keys.elasticJob),
+      `a ${job.kind} cannot be elastic`,
+    ),
+    ...(adapter.canBeElastic && isElastic(job, context.configuration) ? missingGateRefusals(podSets ?? []) : []),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
     ...(podSets ? podSetRefusals(podSets) : []),
     ...topologyRefusals((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),

@@ -99,6 +99,8 @@ export class Filing {
 
   /** A slice is charged until its replacement is, so that no decision sees both or neither. */
   #isReplaced(holder: Holder): boolean {
+    // An evicted one has handed nothing over, and its Pods are still stopping.
+    if (holder.facts.isEvicted) return false;
     const successors = this.#successors.get(holder.facts.key);
     if (!successors?.values().some(({ holding }) => holding?.queue === holder.holding.queue)) return false;
     // Slices that replace each other in a ring would all go uncharged.

@@ -1,0 +1,113 @@
+import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import type { Unit } from '../adapter/contract.ts';
+import { planUnit, stop } from '../jobs/life-cycle.ts';
+import { matches } from '../jobs/matching.ts';
+import { adopt, mirror } from '../jobs/mirroring.ts';
+import type { Pairing } from '../jobs/pairing.ts';
+import { podSetRefusals } from '../jobs/pod-set-refusals.ts';
+import { reportReclaimable } from '../jobs/reporting.ts';
+import { NOTHING, create, firstOf, inTurn, normal, noting, together, update } from '../plan/effects.ts';
+import type { Effect, Plan } from '../plan/effects.ts';
+import { setIn } from '../plan/json.ts';
+import type { Context } from '../plan/lookup.ts';
+import { Draft } from '../workload/draft.ts';
+import { dropFinalizer, finishWorkload } from '../workload/ending.ts';
+import { OUT_OF_SYNC, REPLACED, chainOf, isLeaving, replaces, type Chain } from './chain.ts';
+import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
+
+/** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
+export function planSlices(pairing: Pairing, slices: readonly Workload[], context: Context): Plan {
+  const chain = chainOf(slices);
+  const { current, successor, spent } = chain;
+  const { unit } = pairing;
+  const under = (workload: Workload): Pairing => ({ ...pairing, unit: measuredBy(workload, unit), workload });
+  const plans: Plan[] = [{ effects: spent.flatMap((slice) => retire(slice, slices, chain, context.now)) }];
+
+  if (!current) {
+    plans.push(planUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
+  } else if (unit.outcome || unit.deleting) {
+    plans.push(...[current, successor].map((slice) => (slice ? planUnit(under(slice), context) : NOTHING)));
+  } else if (successor && isLeaving(current)) {
+    plans.push({ effects: handOver(unit, current, successor, context.now) });
+  } else {
+    const resizable = isResizable(pairing, current);
+    plans.push(
+      firstOf(
+        () => planUnit(under(current), context),
+        () => (resizable && !successor ? resize(unit, current, slices, context) : []),
+      ),
+      successor ? tend(under(successor), successor, current, resizable, context) : NOTHING,
+    );
+  }
+  return together(plans);
+}
+
+function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
+  if (prebuilt || isLeaving(slice) || isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return false;
+  return unit.podSets !== undefined && podSetRefusals(unit.podSets).length === 0 && matches(unit, slice);
+}
+
+function resize(unit: Unit, slice: Workload, slices: readonly Workload[], context: Context): readonly Effect[] {
+  const hasQuota = isTrue(slice, 'QuotaReserved');
+  if (!hasQuota || !outgrows(unit, slice)) return update(slice, resized(slice, unit, { hasQuota }));
+  // No more than two slices are ever unfinished.
+  if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
+  const successor = successorOf(slice, unit, slices, context.configuration);
+  const created = normal(
+    unit.job,
+    'CreatedWorkload',
+    `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`,
+  );
+  return noting(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+}
+
+/** Keeps a waiting slice in step with its job. */
+function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizable: boolean, context: Context): Plan {
+  return firstOf(
+    () => adopt(pairing, slice),
+    () => reportReclaimable(pairing.unit, slice),
+    () => (resizable ? update(slice, resized(slice, pairing.unit)) : []),
+    () => mirror(pairing, slice, context.cluster),
+    () => inherit(slice, predecessor, context.now),
+  );
+}
+
+/** A successor stays on the worker cluster, and once it has quota it goes on with the time that the job has run. */
+function inherit(slice: Workload, predecessor: Workload, now: number): readonly Effect[] {
+  const [draft, before] = [new Draft(slice, now), new Draft(predecessor, now)];
+  if (!draft.status.nominatedClusterNames?.length) draft.status.clusterName ??= before.status.clusterName;
+  if (draft.is('QuotaReserved') && slice.spec.maximumExecutionTimeSeconds !== undefined) {
+    const seconds = before.is('Admitted') ? Math.max(0, Math.floor((now - before.since('Admitted')) / 1000)) : 0;
+    const total = seconds + (before.status.accumulatedPastExecutionTimeSeconds ?? 0);
+    draft.status.accumulatedPastExecutionTimeSeconds ??= total || undefined;
+  }
+  draft.hurry('admit');
+  return draft.effects();
+}
+
+/** The job stops whole, and its waiting slice then competes for the full size. */
+function handOver(unit: Unit, leaving: Workload, successor: Workload, now: number): readonly Effect[] {
+  // A deactivation has to reach the successor, or the job would start again.
+  const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
+  const evicted = findCondition(leaving, 'Evicted');
+  if (evicted?.status !== 'True') return deactivating;
+  return inTurn(
+    () => [...deactivating, ...stop(unit, leaving, `WorkloadEvictedDueTo${evicted.reason}`, evicted.message)],
+    () => (unit.active ? [] : finishAsReplaced(leaving, successor, now)),
+  );
+}
+
+function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {
+  if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
+  const heir = slices.find((other) => replaces(other, slice));
+  if (!heir) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
+  return inTurn(
+    () => (isTrue(heir, 'Finished') ? [] : inherit(heir, slice, now)),
+    () => finishAsReplaced(slice, heir, now),
+  );
+}
+
+function finishAsReplaced(slice: Workload, heir: Workload, now: number): readonly Effect[] {
+  const message = `Replaced by Workload ${keyOf(heir)}`;
+  return noting(finishWorkload(slice, REPLACED, message, now), normal(slice, REPLACED, message));
+}
