@@ -94,3 +94,29 @@ test('nobody else resizes a running Job that has a minimum', () => {
   const stage = started(job({ parallelism: 4 }, partial));
   expect(stage.refusedFields(setIn(stage.latest(job()), ['spec', 'parallelism'], 3))).toEqual(['spec.parallelism']);
 });
+
+const elastic = { [Keys.elasticJob]: 'true' };
+const requiring = { ...template(), metadata: { annotations: { [Keys.podSetRequiredTopology]: 'rack' } } };
+
+test.each([
+  [job({ parallelism: 4 }, { ...elastic, ...partial }), minimum],
+  [job({ template: requiring }, elastic), `spec.template.metadata.annotations[${Keys.podSetRequiredTopology}]`],
+])('refusal %# of an elastic Job', (sample, field) => {
+  expect(new Stage([batchJob]).refusedFields(sample)).toEqual([field]);
+});
+
+test.each([
+  ['many completions left', 100, 2],
+  ['one completion left', 6, 1],
+])(
+  'an elastic Job that shrinks below its successes, with %s, is charged for the Pods that it needs',
+  (_, completions, charged) => {
+    const stage = started(job({ parallelism: 6, completions }, elastic));
+    stage.set(job(), ['status'], { succeeded: 5 });
+    stage.settle();
+    stage.set(job(), ['spec', 'parallelism'], 2);
+    stage.settle();
+    const [{ spec, status }] = stage.workloads;
+    expect(spec.podSets[0].count - (status.reclaimablePods?.[0].count ?? 0)).toBe(charged);
+  },
+);

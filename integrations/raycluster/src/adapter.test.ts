@@ -112,3 +112,12 @@ test('a running cluster that gains a group is stopped, and queued anew once its 
   stage.settle();
   expect(stage.workloads.map((each) => [each.spec.podSets.length, isTrue(each, 'Admitted')])).toEqual([[3, false]]);
 });
+
+test('an elastic cluster that grew before it was up is ready with the workers that it was granted', () => {
+  const stage = new Stage([rayCluster]);
+  const job = stage.start(cluster({ enableInTreeAutoscaling: true }, { [Keys.elasticJob]: 'true' }));
+  stage.set(job, ['spec', 'workerGroupSpecs', 0, 'replicas'], 5);
+  stage.set(job, ['status'], { readyWorkerReplicas: 2, conditions: [{ type: 'HeadPodReady', status: 'True' }] });
+  stage.settle();
+  expect(stage.workloads.map((slice) => isTrue(slice, 'PodsReady'))).toEqual([true, false]);
+});

@@ -1,5 +1,6 @@
-import { REPLICA_INDEX_LABEL as podIndexLabel } from '@sluice/adapter-raycluster';
-import { findCondition } from '@sluice/api';
+import { REPLICA_INDEX_LABEL as podIndexLabel, rayCluster } from '@sluice/adapter-raycluster';
+import { Keys, findCondition, isTrue } from '@sluice/api';
+import { referenceTo, withAnnotations } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { rayJob } from './index.ts';
@@ -68,4 +69,23 @@ test.each([
   [{ rayClusterSpec: { ...cluster(), enableInTreeAutoscaling: true } }, 'spec.rayClusterSpec.enableInTreeAutoscaling'],
 ])('refusal %#', (spec, field) => {
   expect(new Stage([rayJob]).refusedFields(job(spec))).toEqual([field]);
+});
+
+test('an elastic job follows its autoscaled cluster, though its own generation stands still', () => {
+  const stage = new Stage([rayJob]);
+  const autoscaled = job({ rayClusterSpec: { ...cluster(), enableInTreeAutoscaling: true } });
+  const started = stage.start(withAnnotations(autoscaled, { [Keys.elasticJob]: 'true' }));
+  const ownerReferences = [{ ...referenceTo(started), controller: true }];
+  const child = stage.store.put(manifest(rayCluster.kind, { spec: started.spec.rayClusterSpec }, { ownerReferences }));
+  for (const replicas of [3, 4, 1]) {
+    stage.set(child, ['spec', 'workerGroupSpecs', 0, 'replicas'], replicas);
+    stage.settle();
+    stage.admit(stage.workloads.at(-1));
+    stage.settle();
+  }
+  expect(stage.workloads.map((slice) => [slice.spec.podSets[1].count, isTrue(slice, 'Finished')])).toEqual([
+    [2, true],
+    [3, true],
+    [1, false],
+  ]);
 });

@@ -1,4 +1,6 @@
-import { REPLICA_INDEX_LABEL as podIndexLabel } from '@sluice/adapter-raycluster';
+import { REPLICA_INDEX_LABEL as podIndexLabel, rayCluster } from '@sluice/adapter-raycluster';
+import { Keys } from '@sluice/api';
+import { referenceTo, withAnnotations } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { rayService } from './index.ts';
@@ -31,4 +33,15 @@ test('an upgrade strategy that runs two clusters is refused', () => {
   expect(new Stage([rayService]).refusedFields(service(template(), 'NewCluster'))).toEqual([
     'spec.upgradeStrategy.type',
   ]);
+});
+
+test('an elastic service queues for both clusters of an upgrade', () => {
+  const stage = new Stage([rayService]);
+  const started = stage.start(withAnnotations(service(template(), 'NewCluster'), { [Keys.elasticJob]: 'true' }));
+  const ownerReferences = [{ ...referenceTo(started), controller: true }];
+  for (const name of ['active', 'pending']) {
+    stage.store.put(manifest(rayCluster.kind, { spec: started.spec.rayClusterConfig }, { name, ownerReferences }));
+  }
+  stage.settle();
+  expect(stage.workloads.map(({ spec }) => spec.podSets.map(({ count }) => count).join('+'))).toEqual(['1+3', '2+6']);
 });

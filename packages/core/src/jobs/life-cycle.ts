@@ -147,7 +147,10 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
   // Stopping and releasing come before any report, so that no refused write can hold them up.
   return firstOf(
     () => (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') ? vacate(unit, workload, now) : []),
-    () => (unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted')) ? [] : stop(unit, workload, 'NotAdmitted', 'It is not admitted')),
+    () =>
+      unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
+        ? []
+        : stop(unit, workload, 'NotAdmitted', 'It is not admitted'),
     () => reportOwnCondition(unit, workload, now),
     () => keepHold(unit, workload, now),
     () => reportReclaimable(unit, workload),

@@ -1,0 +1,220 @@
+import { createHash } from 'node:crypto';
+import { Keys, findCondition, isTrue } from '@sluice/api';
+import { planOrphan, setIn, withLabels } from '@sluice/core';
+import { describe, expect, test } from 'vitest';
+import { Stage, template } from '../src/index.ts';
+import { job, kueue, ownedBy, running, settled, toy } from './toy.ts';
+
+const container = ['spec', 'template', 'spec', 'containers', 0];
+const podClass = (name, value, globalDefault?) => ({
+  apiVersion: 'scheduling.k8s.io/v1',
+  kind: 'PriorityClass',
+  metadata: { name },
+  value,
+  globalDefault,
+});
+
+describe('the Workload', () => {
+  function workloadOf(sample, options?) {
+    const stage = new Stage([toy], options);
+    const { uid } = stage.submit(sample).metadata;
+    stage.settle();
+    return { uid, workload: stage.workloads[0], warnings: stage.plan().warnings.map(({ reason }) => reason) };
+  }
+
+  test.each([
+    [false, 253],
+    [true, 63],
+  ])('with ShortWorkloadNames %s, a long name is cut to %i characters', (ShortWorkloadNames, length) => {
+    const name = 'n'.repeat(253);
+    const { uid, workload } = workloadOf(job({ name }), { configuration: { featureGates: { ShortWorkloadNames } } });
+    const hash = createHash('sha1').update(`Toy\nexample.com\n${name}\n${uid}`).digest('hex').slice(0, 5);
+    expect(workload.metadata.name).toBe(`${`toy-${name}`.slice(0, length - 6)}-${hash}`);
+  });
+
+  test("the manager's own labels are never copied", () => {
+    const configuration = { integrations: { labelKeysToCopy: ['team', Keys.jobUid] } };
+    const { uid, workload } = workloadOf(job({ labels: { team: 'a', other: 'b', [Keys.jobUid]: 'forged' } }), {
+      configuration,
+    });
+    expect(workload.metadata.labels).toEqual({ team: 'a', [Keys.jobUid]: uid });
+  });
+
+  test('repeated variables of an init container collapse, and the job still starts', () => {
+    const env = [{ name: 'A', value: '1' }, { name: 'B' }, { name: 'A', value: '2' }];
+    const { job: started, workload } = running(
+      setIn(job(), ['spec', 'template', 'spec', 'initContainers'], [{ name: 'init', env }]),
+    );
+    expect(workload.spec.podSets[0].template.spec.initContainers[0].env).toEqual([env[2], env[1]]);
+    expect(started.spec.suspend).toBe(false);
+  });
+
+  const classes = [
+    kueue('WorkloadPriorityClass', 'urgent', { value: 9 }),
+    podClass('pods', 5),
+    podClass('usual', 1, true),
+  ];
+
+  test.each([
+    ['urgent', 'pods', 9, []],
+    [undefined, 'pods', 5, []],
+    [undefined, undefined, 1, []],
+    ['absent', 'pods', undefined, ['WorkloadPriorityClassNotFound']],
+  ])('the class label %s and the Pod class %s give the priority %s', (label, priorityClassName, priority, expected) => {
+    const sample = setIn(
+      withLabels(job(), { [Keys.priorityClass]: label }),
+      ['spec', 'template', 'spec', 'priorityClassName'],
+      priorityClassName,
+    );
+    const { workload, warnings } = workloadOf(sample, { objects: classes });
+    expect([workload?.spec.priority, warnings]).toEqual([priority, expected]);
+  });
+});
+
+describe('matching', () => {
+  test.each([
+    ['a respelled quantity', [...container, 'resources', 'requests', 'cpu'], '1000m', true],
+    ['an empty list', [...container, 'env'], [], true],
+    ['a default', [...container, 'terminationMessagePolicy'], 'File', true],
+    ['a field that Kubernetes does not know', [...container, 'novelty'], 1, true],
+    ['another toleration', ['spec', 'template', 'spec', 'tolerations'], [{ operator: 'Exists' }], true],
+    ['another request', [...container, 'resources', 'requests', 'cpu'], '2', false],
+    ['another image', [...container, 'image'], 'other', false],
+    ['Pod-level resources', ['spec', 'template', 'spec', 'resources'], { requests: { cpu: '9' } }, false],
+    ['a claim', ['spec', 'template', 'spec', 'resourceClaims'], [{ name: 'gpu' }], false],
+    ['another count', ['spec', 'pods'], 3, false],
+  ])('a running job with %s keeps its Workload: %s', (_, path, value, keeps) => {
+    const { stage, job: started } = running();
+    stage.set(started, path, value);
+    expect(settled(stage)).toEqual(keeps ? ['admitted 2'] : []);
+    expect(stage.latest(started).spec.suspend).toBe(!keeps);
+  });
+
+  test("a waiting job's Workload is rewritten in place, and stays deactivated", () => {
+    const stage = new Stage([toy]);
+    const stored = stage.submit(job());
+    stage.settle();
+    const { metadata } = stage.set(stage.workloads[0], ['spec', 'active'], false);
+    stage.set(stored, ['spec', 'pods'], 5);
+    expect(settled(stage)).toEqual(['waiting 5']);
+    expect(stage.workloads[0]).toMatchObject({ metadata: { uid: metadata.uid }, spec: { active: false } });
+  });
+
+  test('a second Workload of the job is deleted', () => {
+    const { stage, workload } = running();
+    const { labels, ownerReferences, namespace } = workload.metadata;
+    stage.store.put({ ...workload, metadata: { name: 'twin', namespace, labels, ownerReferences }, status: undefined });
+    expect(settled(stage)).toEqual(['admitted 2']);
+  });
+});
+
+describe('starting and stopping', () => {
+  test('a selector that contradicts the flavor fails the start', () => {
+    const stage = new Stage([toy]);
+    const stored = stage.start(
+      setIn(job(), ['spec', 'template', 'spec', 'nodeSelector'], { 'example.com/pool': 'other' }),
+    );
+    expect([stored.spec.suspend, settled(stage)]).toEqual([true, ['FailedToStart 2']]);
+  });
+
+  test('a job that is unsuspended by hand is stopped', () => {
+    const stage = new Stage([toy]);
+    const stored = stage.submit(job());
+    stage.settle();
+    stage.set(stored, ['spec', 'suspend'], false);
+    stage.settle();
+    expect(stage.latest(stored).spec.suspend).toBe(true);
+  });
+
+  test.each([
+    ['Preempted', true],
+    ['PodsReadyTimeout', false],
+  ])('after the eviction %s, quota is held until the Pods stop', (reason, requeued) => {
+    const { stage, job: started, workload } = running();
+    stage.evict(workload, reason);
+    expect(settled(stage)).toEqual(['admitted 2']);
+    stage.set(started, ['status', 'active'], 0);
+    expect(settled(stage)).toEqual(['waiting 2']);
+    expect(isTrue(stage.workloads[0], 'Requeued')).toBe(requeued);
+  });
+
+  test('PodsReady goes from the start through a recovery', () => {
+    const { stage, job: started } = running();
+    const reasons = [0, 2, 1, 2].map((ready) => {
+      stage.set(started, ['status', 'ready'], ready);
+      stage.settle();
+      return findCondition(stage.workloads[0], 'PodsReady').reason;
+    });
+    expect(reasons).toEqual(['WaitForStart', 'Started', 'WaitForRecovery', 'Recovered']);
+  });
+});
+
+describe('a job that is being deleted', () => {
+  function deleting() {
+    const scene = running(job({ finalizers: ['example.com/cleanup'] }));
+    scene.stage.store.delete(scene.job);
+    return scene;
+  }
+
+  test('keeps its quota until it is inactive, and is not queued again', () => {
+    const { stage, job: started } = deleting();
+    expect(settled(stage)).toEqual(['admitted 2']);
+    stage.set(started, ['status', 'active'], 0);
+    expect(settled(stage)).toEqual(['OwnerNotFound 2']);
+    expect(stage.workloads[0].metadata.finalizers).toBeUndefined();
+  });
+
+  test('is not held up by its Workload in a foreground deletion', () => {
+    const { stage, workload } = deleting();
+    stage.store.delete(workload);
+    expect(settled(stage)).toEqual(['admitted 2']);
+    expect(stage.workloads[0].metadata.ownerReferences[0].blockOwnerDeletion).toBeUndefined();
+  });
+
+  test('frees its quota once it is gone', () => {
+    const { stage, job: started } = deleting();
+    stage.set(started, ['metadata', 'finalizers'], undefined);
+    for (const effect of planOrphan(stage.workloads[0], () => true, stage.context)) stage.store.perform(effect);
+    expect(settled(stage)).toEqual(['OwnerNotFound 2']);
+  });
+});
+
+describe('a prebuilt Workload', () => {
+  const made = (count = 2, podTemplate = template()) =>
+    kueue('Workload', 'made', {
+      spec: { queueName: 'main', podSets: [{ name: 'theirs', count, template: podTemplate }] },
+    });
+  const user = (metadata = {}) => job({ annotations: { [Keys.prebuiltWorkloadName]: 'made' }, ...metadata });
+
+  test('is waited for, adopted and run under', () => {
+    const stage = new Stage([toy]);
+    const { metadata } = stage.submit(user());
+    expect(settled(stage)).toEqual([]);
+    stage.admit(stage.store.put(made()));
+    expect(settled(stage)).toEqual(['admitted 2']);
+    expect(stage.workloads[0].metadata).toMatchObject({
+      labels: { [Keys.jobUid]: metadata.uid },
+      ownerReferences: [{ uid: metadata.uid, controller: true }],
+    });
+    expect(stage.latest(user()).spec).toMatchObject({
+      suspend: false,
+      template: { spec: { nodeSelector: expect.anything() } },
+    });
+  });
+
+  test.each([
+    ['is too small', (stage) => stage.admit(stage.store.put(made(1))), 'OutOfSync 1'],
+    ['asks for less', (stage) => stage.admit(stage.store.put(made(2, template({ cpu: '1m' })))), 'OutOfSync 2'],
+    ['has finished', (stage) => stage.mark(stage.admit(stage.store.put(made())), 'Finished'), 'Finished 2'],
+    [
+      "is another job's",
+      (stage) => stage.admit(stage.store.put(ownedBy(stage.store.put({ ...job(), kind: 'Other' }), made()))),
+      'admitted 2',
+    ],
+  ])('that %s starts nothing', (_, prepare, state) => {
+    const stage = new Stage([toy]);
+    prepare(stage);
+    stage.submit(user());
+    expect([settled(stage), stage.latest(user()).spec.suspend]).toEqual([[state], true]);
+  });
+});
