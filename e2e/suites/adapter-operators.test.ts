@@ -7,8 +7,9 @@ import { suite } from '../harness/suite.ts';
 import { definitionOf } from '../harness/third-party.ts';
 import { jobSet, key, mpiJob, ownedBy, pyTorchJob, rayCluster } from '../lib/jobs/builders.ts';
 import { KINDS, evictSample, finishSample, jobsStatus, startSample } from '../lib/jobs/operators.ts';
-import { gatesOf, labelled, settles, shapeOf } from '../lib/jobs/steps.ts';
+import { PREEMPTING, deleteWith, gatesOf, labelled, preemptor, settles, shapeOf } from '../lib/jobs/steps.ts';
 import { QUEUE, Workload, holds, job, pod, range } from '../lib/objects.ts';
+import { reserves } from '../lib/topology/scaling.ts';
 
 const crds = ['jobsets', 'mpijobs', 'pytorchjobs', 'rayclusters'];
 const config = {

@@ -177,3 +177,44 @@ test('what cannot be elastic is refused', async ({ t }) => {
   await t.refused(t.create(autoscaled), /enableInTreeAutoscaling/);
   await t.create(elastic(autoscaled));
 });
+
+test('many resizes within a second leave one admitted slice and exact usage', async ({ t }) => {
+  const cq = await t.queue({ cpu: 10 });
+  const grow = await t.create(elasticJob('grow', 1));
+  await t.running('', 1);
+  for (const pods of [3, 2, 6, 12, 4, 9, 1, 7, 5]) await scale(t, grow, pods);
+  await liveSlices(t, grow, ['admitted 5']);
+  await reserves(t, cq, 5);
+  await t.running('', 5);
+});
+
+test('Pods are still ungated after the first slice is deleted', async ({ t }) => {
+  await t.queue({ cpu: 3 });
+  const grow = await t.create(elasticJob('grow', 1));
+  const [first] = await liveSlices(t, grow, ['admitted 1']);
+  await scale(t, grow, 2);
+  await liveSlices(t, grow, ['admitted 2']);
+  await t.delete(first);
+  await t.gone(first);
+  await scale(t, grow, 3);
+  await t.running('', 3);
+});
+
+test('a Job that is preempted while its growth waits stops whole, and then competes for its full size', async ({
+  t,
+}) => {
+  const cq = await t.queue({ cpu: 4 }, PREEMPTING);
+  const important = await urgent(t);
+  const other = await t.create(tasJob('other', 2, {}, important));
+  const grow = await t.create(elasticJob('grow', 2));
+  await t.running('', 4);
+  await scale(t, grow, 4);
+  await liveSlices(t, grow, ['admitted 2', 'pending 4']);
+  const high = await t.create(tasJob('high', 2, {}, important));
+  await liveSlices(t, grow, ['pending 4']);
+  await t.running('job-name=grow', 0);
+  await t.complete(high);
+  await t.complete(other);
+  await t.running('job-name=grow', 4);
+  await reserves(t, cq, 4);
+});

@@ -905,6 +905,28 @@ always:
       name: sluice-default-queue-webhook-configuration
 gates:
   - needs:
+      ElasticJobsViaWorkloadSlices: true
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - patch
+  - needs:
       FailureRecoveryPolicy: false
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1
@@ -934,6 +956,56 @@ gates:
               - pods
             verbs:
               - delete
+          - apiGroups:
+              - ""
+            resources:
+              - pods/status
+            verbs:
+              - patch
+  - needs:
+      TopologyAwareScheduling: true
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - topologies
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - nodes
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - topologies
+            verbs:
+              - patch
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - patch
           - apiGroups:
               - ""
             resources:
@@ -4229,6 +4301,14 @@ adapters:
             - apiGroups:
                 - ray.io
               resources:
+                - rayclusters
+              verbs:
+                - get
+                - list
+                - watch
+            - apiGroups:
+                - ray.io
+              resources:
                 - rayjobs
               verbs:
                 - patch
@@ -4457,6 +4537,14 @@ adapters:
                 - ray.io
               resources:
                 - rayservices
+              verbs:
+                - get
+                - list
+                - watch
+            - apiGroups:
+                - ray.io
+              resources:
+                - rayclusters
               verbs:
                 - get
                 - list

@@ -451,6 +451,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - batch
     resources:
       - jobs
@@ -622,6 +638,24 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - patch
+  - apiGroups:
+      - ""
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
       - authentication.k8s.io
     resources:
       - tokenreviews
@@ -773,12 +807,6 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - pods
-    verbs:
-      - patch
-  - apiGroups:
-      - ""
-    resources:
       - pods/finalizers
     verbs:
       - update
@@ -788,12 +816,6 @@ rules:
       - pods
     verbs:
       - delete
-  - apiGroups:
-      - ""
-    resources:
-      - pods/status
-    verbs:
-      - patch
   - apiGroups:
       - apps
     resources:

@@ -245,5 +245,5 @@ test('whatever happens between any two writes, the chain comes to one slice of t
     expect([states, stored().spec.suspend]).toEqual([[`admitted ${stored().spec.pods}`], false]);
     expect(stage.workloads.filter(({ metadata }) => metadata.finalizers)).toEqual(live());
   });
-  await fc.assert(property, { seed: 20, numRuns: Number(process.env.RUNS ?? 100) });
+  await fc.assert(property, { seed: 20, numRuns: 100 });
 });

@@ -42,6 +42,8 @@ function writes(configuration: Configuration): Rule[] {
       ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]
       : []
     ).map((type) => may(['patch'], type)),
+    // To ungate the Pods of elastic jobs.
+    ...(configuration.featureGates.ElasticJobsViaWorkloadSlices ? [may(['patch'], kinds.Pod)] : []),
     ...(configuration.featureGates.FailureRecoveryPolicy
       ? [may(['delete'], kinds.Pod), may(['patch'], part(kinds.Pod, 'status'))]
       : []),
@@ -56,8 +58,9 @@ function writes(configuration: Configuration): Rule[] {
   ];
 }
 
-function adapterWrites({ kind, rules = [] }: Adapter): Rule[] {
-  return [may(['patch'], kind), mayOwn(kind), ...rules];
+function adapterWrites({ kind, rules = [] }: Adapter, { objectRetentionPolicies }: Configuration): Rule[] {
+  const expires = objectRetentionPolicies?.workloads?.afterDeactivatedByKueue !== undefined;
+  return [may(expires ? ['patch', 'delete'] : ['patch'], kind), mayOwn(kind), ...rules];
 }
 
 const noTransport: Transport = { request: () => new Promise(() => {}), watch: () => new Promise(() => {}) };
@@ -71,7 +74,7 @@ export function clusterRules(installation: Installation): Rule[] {
     ...cache.watches().map(({ kind }) => may(READ, kind)),
     ...(installation.intermediateKinds ?? []).map((type) => may(['get'], type)),
     ...writes(configuration),
-    ...adapters.flatMap(adapterWrites),
+    ...adapters.flatMap((adapter) => adapterWrites(adapter, configuration)),
   ];
 }
 
