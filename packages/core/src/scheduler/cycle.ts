@@ -32,7 +32,14 @@ const wait = (verdict: Verdict): Outcome => ({ kind: 'wait', verdict });
 export function runCycle(heads: readonly Head[], options: SchedulerOptions, unready: number): Map<Head, Outcome> {
   const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity);
   const outcomes = new Map<Head, Outcome>();
-  for (const head of inOrder(heads, options, bookings.booked)) outcomes.set(head, bookings.handle(head));
+  // A victim that took its quota back before its preemptor's turn would be preempted again, without end.
+  const displaced = new Set(heads.flatMap(({ hearing }) => [...(hearing.entry.displaced ?? [])]));
+  const { first = [], last = [] } = Object.groupBy(heads, ({ hearing }) =>
+    displaced.has(hearing.entry.facts.key) ? 'last' : 'first',
+  );
+  for (const round of [first, last]) {
+    for (const head of inOrder(round, options, bookings.booked)) outcomes.set(head, bookings.handle(head));
+  }
   return outcomes;
 }
 

@@ -36,6 +36,8 @@ export class Entry {
   reservation: Admission | undefined = undefined;
   preemption: Preemption | undefined = undefined;
   verdict: Verdict | undefined = undefined;
+  /** The keys of those that it has preempted since it last had quota. */
+  displaced: Set<string> | undefined = undefined;
   /** Admission fair sharing charges a Workload its penalty once. */
   isPenalized = false;
 

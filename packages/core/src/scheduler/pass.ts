@@ -100,6 +100,7 @@ export class Pass {
   #preempt({ entry, queue }: Hearing, victims: readonly Victim[]): Decision[] {
     if (queue.spec.queueingStrategy === 'BestEffortFIFO') queue.line.favor(entry);
     this.#tell(entry, { kind: 'awaitingVictims' });
+    for (const { holder } of victims) (entry.displaced ??= new Set<string>()).add(holder.facts.key);
     const preemptor = { key: entry.facts.key, uid: entry.facts.uid, clusterQueue: queue.name };
     return victims
       .filter(({ holder }) => !holder.isEvicted)

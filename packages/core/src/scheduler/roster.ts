@@ -53,7 +53,7 @@ export class Roster {
     this.#filing.refile([entry], () => {
       entry.holding = holding;
       entry.reservation = admissionOf(queue.name, assignment);
-      entry.verdict = undefined;
+      entry.verdict = entry.displaced = undefined;
     });
     if (!queue.line.sharesByUsage || entry.isPenalized) return;
     entry.isPenalized = true;
