@@ -11,7 +11,8 @@ export class Cluster {
   #uids = 0;
 
   constructor(config = {}, ...manifests) {
-    this.options = schedulerOptions(defaultConfiguration(config));
+    this.configuration = defaultConfiguration(config);
+    this.options = schedulerOptions(this.configuration);
     this.scheduler = new Scheduler(this.options);
     this.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: this.namespace } }, ...manifests);
   }

@@ -32,6 +32,7 @@ export function candidatesIn(
     const mustBeNewer = held === priority && policy === 'LowerOrNewerEqualPriority';
     for (const holder of holders) {
       if ((mustBeNewer && holder.facts.queueTime <= queueTime) || holder === predecessor || gone?.has(holder)) continue;
+      if (queue.repeats.includes(entry, holder)) continue;
       if (holder.holding.charges.some(({ pair }) => contested.includes(pair))) candidates.push(holder);
     }
   }

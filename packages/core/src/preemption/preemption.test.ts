@@ -153,14 +153,22 @@ describe('under fair sharing', () => {
     expect(cluster.submit(job('w', 'a', 1, 5)).preempted).toEqual({});
   });
 
+  // The owner reclaims for its smallest size. At its full size it borrows, and at weight 0 that puts it last.
+  function reclaimedFrom(reclaimWithinCohort) {
+    const cluster = fair(member('a', 1, weighing(0)), member('b', 2, { preemption: { reclaimWithinCohort } }));
+    cluster.run(job('victim', 'b', 3)).submit(workload('w', 'a', [podSet({ cpu: 1 }, { count: 3, minCount: 1 })]));
+    return cluster;
+  }
+
   test('a victim does not take its quota back ahead of its preemptor', () => {
-    // The victim's Cohort is judged by its pick, which is within quota, and the preemptor's by one that borrows.
-    const cluster = fair(twoGroups('a', 2, 0), twoGroups('b', 0, 0, weighing(100)), twoGroups('lender', 2, 9));
-    cluster
-      .run(job('victim', 'b', 4, 9))
-      .apply(workload('w', 'a', { cpu: 2, gpu: 0 }), workload('gpus', 'a', { gpu: 9 }, { priority: 1 }));
-    expect(cluster.settle().preempted).toEqual({ victim: 'InCohortReclamation' });
-    expect(cluster.release('victim').settle()).toEqual({ admitted: ['w'], preempted: {} });
+    expect(reclaimedFrom('Never').release('victim').settle()).toEqual({ admitted: ['w'], preempted: {} });
+  });
+
+  test('two Workloads that may each preempt the other do so once, until something else happens', () => {
+    const cluster = reclaimedFrom('Any');
+    expect(cluster.release('victim').settle()).toEqual({ admitted: ['w'], preempted: { w: 'InCohortFairSharing' } });
+    expect(cluster.release('w').settle()).toEqual({ admitted: ['victim'], preempted: {} });
+    expect(cluster.submit(job('newcomer', 'b', 9)).preempted).toEqual({ victim: 'InCohortReclamation' });
   });
 
   test.each([

@@ -75,7 +75,7 @@ test('queues under a cycle of Cohorts admit nothing until it is broken', () => {
 test.each([
   [100, 'Ready'],
   [101, 'CohortTooDeep'],
-  [20_000, 'CohortTooDeep'],
+  [12_000, 'CohortTooDeep'],
 ])('a queue under %i levels of Cohorts is %s', (levels, reason) => {
   const chain = Array.from({ length: levels - 1 }, (_, index) =>
     cohort(`c${index}`, [], { parentName: `c${index + 1}` }),

@@ -10,6 +10,7 @@ import type {
 } from '@sluice/api';
 import { Consumption } from '../fairness/consumption.ts';
 import { sameJson } from '../plan/json.ts';
+import { Repeats } from '../preemption/repeats.ts';
 import { Forest } from '../quota/forest.ts';
 import { Pairs } from '../quota/pairs.ts';
 import type { Tree } from '../quota/tree.ts';
@@ -153,18 +154,18 @@ export class Directory {
         const queue = this.queues.get(node.name);
         return queue?.node === node ? [queue] : [];
       });
-      for (const queue of peers) this.#refresh(queue, tree, peers);
+      const repeats = new Repeats();
+      for (const queue of peers) this.#refresh(Object.assign(queue, { peers, repeats }), tree);
     }
   }
 
-  #refresh(queue: Queue, tree: Tree, peers: readonly Queue[]): void {
+  #refresh(queue: Queue, tree: Tree): void {
     const activity = queue.object && clusterQueueActivity(queue.object, flavorNamesOf(queue), tree, this);
     if (!sameJson(activity, queue.activity)) {
       for (const feeder of queue.feeders) this.#journal.noteFeeder(feeder);
       for (const entry of membersOf(queue)) this.#journal.noteWorkload(entry);
     }
     queue.activity = activity;
-    queue.peers = peers;
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,

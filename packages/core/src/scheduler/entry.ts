@@ -52,6 +52,11 @@ export class Entry {
     this.localQueue = localQueue;
   }
 
+  /** Where it holds quota, or else would get it. */
+  get queue(): Queue | undefined {
+    return this.holding?.queue ?? this.localQueue.queue;
+  }
+
   get isEvicted(): boolean {
     return this.preemption !== undefined || (this.facts.isEvicted && !this.reservation);
   }

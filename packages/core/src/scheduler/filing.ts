@@ -74,7 +74,7 @@ export class Filing {
     const { facts, localQueue, role } = entry;
     this.#journal.noteWorkload(entry);
     if (role === 'none') return;
-    const queue = entry.holding?.queue ?? localQueue.queue!;
+    const queue = entry.queue!;
     this.#journal.noteQueue(queue);
     this.#journal.noteFeeder(localQueue);
     if (!isHolder(entry)) {

@@ -106,6 +106,7 @@ export class Pass {
       .filter(({ holder }) => !holder.isEvicted)
       .map(({ holder, reason }) => {
         holder.preemption = { reason, preemptor };
+        queue.repeats.note(entry, holder);
         this.#bench.journal.noteWorkload(holder);
         return { kind: 'preempt', workload: holder.facts.key, reason, preemptor };
       });

@@ -1,4 +1,5 @@
 import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
+import { Repeats } from '../preemption/repeats.ts';
 import { Line } from '../queueing/line.ts';
 import type { Pair } from '../quota/pairs.ts';
 import { QuotaNode } from '../quota/tree.ts';
@@ -40,6 +41,8 @@ export class Queue {
   impliesTopology = false;
   /** Every queue of its tree, itself too. They all share this one list. */
   peers: readonly Queue[] = [this];
+  /** They share this too. */
+  repeats = new Repeats();
 
   readonly feeders = new Set<Feeder>();
   readonly line = new Line();

@@ -36,6 +36,7 @@ export class Roster {
     created.holding = stored;
     created.isPenalized = stored !== undefined;
     this.#filing.refile([created], () => this.#filing.entries.set(facts.key, created));
+    created.queue?.repeats.clear();
   }
 
   remove(key: string): void {
@@ -43,6 +44,7 @@ export class Roster {
     if (!entry) return;
     this.#pardon(entry);
     this.#filing.refile([entry], () => this.#filing.entries.delete(key));
+    entry.queue?.repeats.clear();
     this.shapes.release(entry.shape);
     this.#directory.prune(entry.localQueue, entry.holding?.queue);
   }
@@ -91,6 +93,9 @@ export class Roster {
     const isUnchanged = shape === entry.shape && sameFacts(entry.facts, facts);
     if (isUnchanged && (stored ? !reservation && isSameHolding(stored, holding) : reservation || !holding)) return;
 
+    // Being preempted and admitted again is all that a Workload does in a ring.
+    if (!isAlike || facts.priority !== entry.facts.priority || !wantsTheSame(entry.facts, facts))
+      entry.queue?.repeats.clear();
     this.#filing.refile([entry], () => {
       if (!isAlike || facts.queueName !== entry.facts.queueName || facts.isResting) entry.verdict = undefined;
       entry.facts = facts;

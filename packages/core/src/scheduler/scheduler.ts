@@ -116,7 +116,10 @@ export class Scheduler {
 
   /** Has every waiting Workload judged again. That changes no decision, but refreshes the figures in verdicts. */
   wakeAll(): void {
-    this.#directory.markWhere(() => true);
+    for (const queue of this.#directory.queues.values()) {
+      queue.line.wake();
+      this.#journal.stirred.add(queue);
+    }
   }
 
   takeChanges(): Changes {
@@ -129,7 +132,7 @@ export class Scheduler {
     const entry = this.#filing.entries.get(key);
     if (!entry) return undefined;
     const { localQueue, holding, reservation, preemption } = entry;
-    const queue = { localQueue: localQueue.object, clusterQueue: (holding?.queue ?? localQueue.queue)?.object };
+    const queue = { localQueue: localQueue.object, clusterQueue: entry.queue?.object };
     if (holding) return { queue, reservation, preemption, replanning: this.#lodging.passes.get(key)?.replanning };
     const barrier = barrierOf(entry, this.#filing.namespaces);
     if (barrier || !entry.batch) return { queue, verdict: barrier };
