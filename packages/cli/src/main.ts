@@ -1,10 +1,16 @@
 #!/usr/bin/env node
+import { enableCompileCache } from 'node:module';
+
 import { withFlagsAfterCommand } from './arguments/flag-order.ts';
 import { createProgram, nameOf } from './program.ts';
 import { harmlessLines } from './terminal/text.ts';
 
 /** These carry a complete message about something that the user can mend. */
 const USER_ERRORS = new Set(['InputError', 'KubeconfigError', 'ApiError', 'SandboxError', 'SetupError']);
+
+// It halves the time that later runs take to start. Where the folder cannot be written, nothing is cached.
+const { XDG_CACHE_HOME, HOME } = process.env;
+if (XDG_CACHE_HOME || HOME) enableCompileCache(`${XDG_CACHE_HOME || `${HOME}/.cache`}/sluice/compiled`);
 
 // A reader such as `head` may leave before the output ends.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

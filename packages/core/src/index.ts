@@ -37,6 +37,8 @@ export { placeTemplate, restoreTemplate } from './adapter/templates.ts';
 export { isElastic } from './elastic/gating.ts';
 export { planUngating, trimForUngating } from './elastic/ungating.ts';
 
+export { specOf, workloadFor } from './jobs/compose.ts';
+export { priorityOf } from './jobs/priority.ts';
 export { planOrphan } from './jobs/orphans.ts';
 export { planJobs } from './jobs/plan.ts';
 export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
@@ -71,6 +73,7 @@ export {
 } from './plan/metadata.ts';
 
 export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
+export { podCharges } from './requests/charges.ts';
 export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
 export { planWorkload } from './workload/life-cycle.ts';

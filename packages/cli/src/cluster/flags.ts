@@ -32,8 +32,8 @@ export function connectionOptions(): Option[] {
     new Option('--as-uid <uid>', 'a UID to impersonate'),
     new Option('--as-user-extra <key=value>', 'an extra to impersonate; may be repeated').argParser(repeated),
     new Option('--request-timeout <duration>', 'how long to wait for each answer, such as 10s (default: 1m)'),
-    new Option('--cache-dir <directory>', 'accepted as kubectl does; nothing is cached'),
-    new Option('--disable-compression', 'accepted as kubectl does; nothing is compressed'),
+    new Option('--cache-dir <directory>', 'accepted for scripts, with no effect'),
+    new Option('--disable-compression', 'accepted for scripts, with no effect'),
   ];
   return [
     new Option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG or ~/.kube/config)'),

@@ -1,5 +1,5 @@
 import { InputError, durationOf } from '@sluice/api';
-import { ApiError, Client, connect, type Connection, messageOf, type Transport } from '@sluice/kube';
+import { ApiError, type ApiRequest, Client, connect, type Connection, messageOf, type Transport } from '@sluice/kube';
 
 import { version } from '../version.ts';
 import type { ConnectionFlags } from './flags.ts';
@@ -50,10 +50,13 @@ function impersonation({ as, asGroup, asUid, asUserExtra }: ConnectionFlags): Re
 }
 
 function explaining(connection: Connection, timeoutMs: number | undefined): Transport {
-  const explain = (error: unknown, path: string): never => {
+  const explain = (error: unknown, { path, query = {} }: ApiRequest): never => {
     if (!(error instanceof ApiError)) throw new InputError(`cannot reach ${connection.server}: ${messageOf(error)}`);
     const { status, reason, message } = error;
     if (status === 401) throw new ApiError(status, reason, `${connection.server} does not accept your credentials`);
+    const selectors = [query.labelSelector, query.fieldSelector].filter(Boolean).join('" or "');
+    if (status === 400 && selectors)
+      throw new ApiError(status, reason, `the selector "${selectors}" is refused: ${message}`);
     const group = /^\/apis\/([^/]+\/[^/]+)/.exec(path)?.[1];
     const isUnknownPath = status === 404 && /^404 page|^the server could not find/.test(message);
     if (!group || !isUnknownPath) throw error;
@@ -63,7 +66,7 @@ function explaining(connection: Connection, timeoutMs: number | undefined): Tran
     request: (request) =>
       connection
         .request({ ...request, timeoutMs: request.timeoutMs ?? timeoutMs })
-        .catch((error: unknown) => explain(error, request.path)),
+        .catch((error: unknown) => explain(error, request)),
     watch: (request) => connection.watch(request),
   };
 }

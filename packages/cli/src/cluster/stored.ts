@@ -1,4 +1,4 @@
-import { isTrue, type KubeObject, type Workload } from '@sluice/api';
+import { isTrue, type KubeObject, type LocalQueue, type Workload } from '@sluice/api';
 
 /** An object as the API server sent it: its CRD has checked what is there, but the spec itself may be missing. */
 export type Stored<T extends KubeObject & { spec: object }> = Omit<T, 'spec'> & { spec?: T['spec'] };
@@ -14,3 +14,5 @@ export function phaseOf(workload: Stored<Workload>): Phase {
 /** The key of its LocalQueue, as `keyOf` gives it. */
 export const localQueueKeyOf = ({ metadata, spec }: Stored<Workload>): string =>
   `${metadata.namespace}/${spec?.queueName ?? ''}`;
+
+export const routeOf = ({ spec }: Stored<LocalQueue>): string => spec?.clusterQueue ?? '';

@@ -13,7 +13,9 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./sandbox.ts'),
   ],
   'Look at a cluster': [
+    import('./status.ts'),
     import('./list.ts'),
+    import('./doctor.ts'),
   ],
   'Change queues and Workloads': [
     import('./create.ts'),
@@ -26,6 +28,8 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./integrations.ts'),
     import('./run.ts'),
     import('./convert.ts'),
+    import('./populate.ts'),
+    import('./import.ts'),
   ],
   'About this command': [
     import('./completion.ts'),

@@ -23,7 +23,7 @@ export interface Template {
 export function fillTemplate({ language, text, allowMissingKeys }: Template, data: object): string {
   // kubectl would take a list apart, so the data travels as one field of another object.
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'Output', metadata: { name: 'output' }, data });
-  const template = language === 'go-template' ? `{{block "output" .data}}${text}{{end}}` : `{range .data}${text}{end}`;
+  const template = language === 'go-template' ? `{{block "data" .data}}${text}{{end}}` : `{range .data}${text}{end}`;
   const args = [
     'patch',
     '--local',

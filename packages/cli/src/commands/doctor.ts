@@ -1,0 +1,18 @@
+import { type Command, Option } from 'commander';
+
+import { withConnectionFlags } from '../cluster/flags.ts';
+import type { DoctorFlags } from '../doctor/run-doctor.ts';
+import { withExamples } from './help.ts';
+
+export default function addDoctor(program: Command): void {
+  const command = program
+    .command('doctor')
+    .summary('Check a cluster for the usual causes of stuck jobs, and say how to fix them.')
+    .description(
+      'Check a cluster for the usual causes of stuck jobs, and say how to fix each. It changes nothing, skips what you ' +
+        'may not read, and ends with status 1 if it finds an error.',
+    )
+    .addOption(new Option('-o, --output <format>', 'print it for programs').choices(['json']))
+    .action(async (flags: DoctorFlags) => (await import('../doctor/run-doctor.ts')).runDoctor(flags));
+  withExamples(withConnectionFlags(command), { 'Check the current cluster': 'doctor' });
+}

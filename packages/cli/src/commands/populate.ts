@@ -1,0 +1,23 @@
+import type { Command } from 'commander';
+
+import { withConnectionFlags } from '../cluster/flags.ts';
+import type { PopulateFlags } from '../populate/run-populator.ts';
+import { withExamples } from './help.ts';
+
+export default function addPopulate(program: Command): void {
+  const command = program
+    .command('populate')
+    .summary('Create a LocalQueue in every namespace that a ClusterQueue selects.')
+    .description(
+      'Create a LocalQueue in every namespace that a ClusterQueue selects, and keep doing so until stopped. It never ' +
+        'changes or deletes one. A LocalQueue named "default" also queues the jobs of its namespace that have no queue label.',
+    )
+    .option('--config <file>', 'a file with localQueueName, localQueueNameMode and managedJobsNamespaceSelector')
+    .option('--once', 'create what is missing now, and end')
+    .option('--dry-run', 'only print what is missing')
+    .action(async (flags: PopulateFlags) => (await import('../populate/run-populator.ts')).populate(flags));
+  withExamples(withConnectionFlags(command), {
+    'See what it would create': 'populate --dry-run',
+    'Create it': 'populate --once',
+  });
+}

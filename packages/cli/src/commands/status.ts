@@ -1,0 +1,32 @@
+import { type Command, Option } from 'commander';
+
+import { wholeNumber } from '../arguments/numbers.ts';
+import { withConnectionFlags } from '../cluster/flags.ts';
+import type { StatusFlags } from '../status/show-status.ts';
+import { withExamples } from './help.ts';
+
+export default function addStatus(program: Command): void {
+  const command = program
+    .command('status')
+    .summary('Show the tree of Cohorts and queues, their use of quota, and what waits.')
+    .description(
+      'Show the tree of Cohorts and ClusterQueues, with a bar for the quota that is reserved of each flavor and resource. ' +
+        'Under each queue stand the first Workloads that wait, by priority and then by age, and why they wait.',
+    )
+    .argument('[clusterqueue]', 'show only this ClusterQueue, or this Cohort')
+    .option('-w, --watch', 'keep it up to date, until Ctrl-C')
+    .option(
+      '--waiting <count>',
+      'how many Workloads to name for each queue; with 0, none are read',
+      wholeNumber(0, 100_000),
+      3,
+    )
+    .addOption(new Option('-o, --output <format>', 'print it for programs').choices(['json']).conflicts('watch'))
+    .action(async (name: string | undefined, flags: StatusFlags) =>
+      (await import('../status/show-status.ts')).showStatus(name, flags),
+    );
+  withExamples(withConnectionFlags(command), {
+    'The whole cluster': 'status',
+    'Follow one Cohort': 'status research --watch',
+  });
+}

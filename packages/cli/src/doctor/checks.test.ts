@@ -1,0 +1,124 @@
+import { createAuthority } from '@sluice/kube';
+import { expect, test } from 'vitest';
+
+import { checkDefinitions, checkManagers, DEFINITION_NAMES } from './installation.ts';
+import { checkCertificate, checkWebhooks } from './webhooks.ts';
+import { checkWorkloads } from './workloads.ts';
+
+const now = Date.now();
+const ago = (minutes) => new Date(now - minutes * 60_000).toISOString();
+const told = (findings) => [...findings].map(({ severity, problem }) => `${severity}: ${problem}`);
+const matching = (patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+const definition = (name, { served = 'v1beta2', stored = 'v1beta2' } = {}) => ({
+  metadata: { name },
+  spec: { versions: [{ name: served, served: true }] },
+  status: { conditions: [{ type: 'Established', status: 'True' }], storedVersions: [stored] },
+});
+
+test.each([
+  ['all are there', [definition('admissionchecks.kueue.x-k8s.io')], []],
+  ['one is missing', [], [/^error: CRDs are missing: admissionchecks/]],
+  [
+    'one is old',
+    [definition('admissionchecks.kueue.x-k8s.io', { served: 'v1beta1', stored: 'v1beta1' })],
+    [/^error: .*serve v1beta2/, /^warning: .*older version/],
+  ],
+])('CRDs: %s', (_, varied, want) => {
+  const others = DEFINITION_NAMES.filter((name) => !name.startsWith('admissionchecks')).map((name) => definition(name));
+  expect(told(checkDefinitions([...others, ...varied]))).toEqual(matching(want));
+});
+
+const lease = (namespace, minutes) => ({
+  metadata: { namespace, name: 'l' },
+  spec: { holderIdentity: 'pod', renewTime: ago(minutes) },
+});
+const deployment = (namespace, replicas, readyReplicas) => ({
+  metadata: { namespace, name: 'm' },
+  spec: { replicas },
+  status: { readyReplicas },
+});
+
+test.each([
+  [
+    'one leads, beside one that was scaled down',
+    [deployment('a', 2, 2), deployment('b', 0, 0)],
+    [lease('a', 0), lease('b', 99)],
+    [],
+  ],
+  ['two lead', [], [lease('a', 0), lease('b', 0)], [/^error: 2 managers lead/]],
+  [
+    'two are deployed',
+    [deployment('a', 1, 1), deployment('b', 1, 1)],
+    [lease('a', 0)],
+    [/^error: 2 managers are deployed: a\/m, b\/m/],
+  ],
+  [
+    'it is down',
+    [deployment('a', 1, 0)],
+    [lease('a', 30)],
+    [/^error: .*no ready Pod/, /^error: No manager leads.* 30m ago/],
+  ],
+  ['there is no Lease', [], [], [/^warning: No manager holds/]],
+])('managers: %s', (_, deployments, leases, want) => {
+  expect(told(checkManagers(deployments, leases, now))).toEqual(matching(want));
+});
+
+test('a webhook that fails for its certificate gets another fix than one that does not answer', () => {
+  const fixFor = (failure) => [...checkWebhooks([{ metadata: { name: 'ours' } }], failure)].map(({ fix }) => fix);
+  expect([fixFor(undefined), fixFor('x509: unknown authority'), fixFor('connection refused')]).toEqual([
+    [],
+    matching([/caBundle/]),
+    matching([/firewall/]),
+  ]);
+});
+
+const [soon, late] = [(await createAuthority({ days: 5 })).cert, (await createAuthority({ days: 300 })).cert];
+
+test.each([
+  ['an old authority beside its successor', soon + late, 'authorities', 0, []],
+  ['a chain with one that expires', soon + late, 'chain', 0, [/^warning: It expires in [45]d/]],
+  ['one that has expired', soon, 'authorities', 20, [/^error: It expired 1[45]d ago/]],
+  [
+    'something else',
+    '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----',
+    'chain',
+    0,
+    [/^error: It holds no certificate/],
+  ],
+])('certificates: %s', (_, pem, role, daysLater, want) => {
+  expect(told(checkCertificate('It', pem, role, now + daysLater * 86_400_000))).toEqual(matching(want));
+});
+
+test('stuck Workloads are told together, and those that only wait are not', async () => {
+  const condition = (type, status, minutes, reason = '') => ({
+    type,
+    status,
+    reason,
+    message: 'Too large',
+    lastTransitionTime: ago(minutes),
+  });
+  const workload = (name, conditions, admissionChecks?) => ({
+    metadata: { namespace: 'n', name, creationTimestamp: ago(99) },
+    status: { conditions, admissionChecks },
+  });
+  const held = condition('QuotaReserved', 'True', 90);
+  const items = [
+    workload('waits', [condition('QuotaReserved', 'False', 90, 'WaitingForQuota')]),
+    workload('a', [condition('QuotaReserved', 'False', 1, 'ExceedsMaxQuota')]),
+    workload('b', [condition('QuotaReserved', 'False', 1, 'ExceedsMaxQuota')]),
+    workload('stopping', [held, condition('Evicted', 'True', 1)]),
+    workload('stuck', [held, condition('Evicted', 'True', 20)]),
+    workload('done', [held, condition('Evicted', 'True', 20), condition('Finished', 'True', 19)]),
+    workload('checked', [held], [{ name: 'nodes', state: 'Pending' }]),
+    workload('unseen', []),
+  ];
+  expect(told(await checkWorkloads([{ items }], now))).toEqual(
+    matching([
+      /^error: 2 Workloads \(n\/a, n\/b\) cannot start: Too large/,
+      /^error: .*n\/stuck.*holding quota/,
+      /^warning: .*n\/checked.*nodes/,
+      /^warning: .*n\/unseen/,
+    ]),
+  );
+});

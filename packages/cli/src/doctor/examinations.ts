@@ -1,0 +1,108 @@
+// What the doctor reads of a cluster. It writes nothing: its one probe is a dry run.
+import {
+  type ClusterQueue,
+  kinds,
+  type KubeObject,
+  type LocalQueue,
+  type ResourceFlavor,
+  type ResourceType,
+  type Workload,
+} from '@sluice/api';
+import { ApiError, type Client, hasStatus } from '@sluice/kube';
+
+import { listManagers } from '../cluster/managers.ts';
+import type { Stored } from '../cluster/stored.ts';
+import type { Finding } from './finding.ts';
+import {
+  checkDefinitions,
+  checkManagers,
+  checkVisibility,
+  type Definition,
+  DEFINITION_NAMES,
+  type Lease,
+} from './installation.ts';
+import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts';
+import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
+import { checkWorkloads } from './workloads.ts';
+
+type Examination = (client: Client, now: number) => Promise<Iterable<Finding>>;
+
+const type = (apiVersion: string, kind: string, namespaced = false): ResourceType => ({
+  apiVersion,
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  namespaced,
+});
+
+const DEFINITION = type('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
+const MUTATING = type('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration');
+const API_SERVICE = type('apiregistration.k8s.io/v1', 'APIService');
+const LEASE = type('coordination.k8s.io/v1', 'Lease', true);
+const SECRET = type('v1', 'Secret', true);
+
+export const examinations: Readonly<Record<string, Examination>> = {
+  async CRDs(client) {
+    const definitions = await Promise.all(DEFINITION_NAMES.map((name) => client.get<Definition>(DEFINITION, { name })));
+    return checkDefinitions(definitions.filter((definition) => definition !== undefined));
+  },
+  async Manager(client) {
+    const deployments = await listManagers(client);
+    const leases = await client.list<Lease>(LEASE, { fieldSelector: 'metadata.namespace!=kube-node-lease' });
+    return checkManagers(
+      deployments,
+      leases.filter(({ metadata }) => metadata.name.endsWith('.kueue.x-k8s.io')),
+      Date.now(),
+    );
+  },
+  Webhooks: async (client) => checkWebhooks(await webhookConfigurations(client), await probeWebhooks(client)),
+  Certificates: certificates,
+  'Visibility API': async (client) =>
+    checkVisibility(await client.get(API_SERVICE, { name: 'v1beta2.visibility.kueue.x-k8s.io' })),
+  ClusterQueues: async (client) =>
+    checkClusterQueues(
+      await client.list<Stored<ClusterQueue>>(kinds.ClusterQueue),
+      await client.list(kinds.ResourceFlavor),
+    ),
+  LocalQueues: async (client) =>
+    checkLocalQueues(await client.list<Stored<LocalQueue>>(kinds.LocalQueue), await client.list(kinds.ClusterQueue)),
+  ResourceFlavors: async (client) =>
+    checkFlavors(await client.list<Stored<ResourceFlavor>>(kinds.ResourceFlavor), await client.list(kinds.Node)),
+  Workloads: (client, now) => checkWorkloads(client.pages<Stored<Workload>>(kinds.Workload), now),
+};
+
+async function webhookConfigurations(client: Client): Promise<WebhookConfiguration[]> {
+  return (await client.list<WebhookConfiguration>(MUTATING)).filter(isOurs);
+}
+
+async function probeWebhooks(client: Client): Promise<string | undefined> {
+  try {
+    await client.create(kinds.ResourceFlavor, { metadata: { generateName: 'sluice-doctor-' } }, { dryRun: true });
+    return undefined;
+  } catch (error) {
+    if (error instanceof ApiError && error.message.includes('failed calling webhook')) return error.message;
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+async function certificates(client: Client, now: number): Promise<Finding[]> {
+  const decoded = (base64 = ''): string => Buffer.from(base64, 'base64').toString();
+  const findings: Finding[] = [];
+  for (const { metadata, webhooks = [] } of await webhookConfigurations(client)) {
+    for (const bundle of new Set(webhooks.map(({ clientConfig }) => clientConfig.caBundle))) {
+      findings.push(...checkCertificate(`The caBundle of ${metadata.name}`, decoded(bundle), 'authorities', now));
+    }
+    const { service } = webhooks[0]!.clientConfig;
+    if (!service) continue;
+    const ref = { namespace: service.namespace, name: service.name.replace(/-service$/, '-server-cert') };
+    // Few may read the Secret. For the others, the probe still shows a certificate that has expired.
+    const secret = await client
+      .get<KubeObject & { data?: Record<string, string> }>(SECRET, ref)
+      .catch((error: unknown) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
+    if (secret)
+      findings.push(
+        ...checkCertificate(`The Secret ${ref.namespace}/${ref.name}`, decoded(secret.data?.['tls.crt']), 'chain', now),
+      );
+  }
+  return findings;
+}

@@ -1,0 +1,165 @@
+import {
+  type Configuration,
+  defaultConfiguration,
+  InputError,
+  isLabelKey,
+  isLabelValue,
+  isTrue,
+  keyOf,
+  Keys,
+  kinds,
+  parseConfiguration,
+  type Workload,
+} from '@sluice/api';
+import { FieldManagers, withAnnotations, withoutFinalizer } from '@sluice/core';
+import { ApiError, type Client } from '@sluice/kube';
+
+import type { ConnectionFlags } from '../cluster/flags.ts';
+import { inParallel } from '../cluster/in-parallel.ts';
+import { openCluster } from '../cluster/open.ts';
+import { parseSettings } from '../files/settings.ts';
+import { labelOf, readText } from '../files/text.ts';
+import { count, harmless, some } from '../terminal/text.ts';
+import { adopt, type Adoption, exemptionOf } from './adoption.ts';
+import { readLookup } from './lookup.ts';
+import { type Rule, ruleFor, Rules } from './mapping.ts';
+
+export interface ImportFlags extends Omit<ConnectionFlags, 'namespace'> {
+  namespace: string[];
+  queuelabel?: string;
+  queuemapping?: Record<string, string>;
+  queuemappingFile?: string;
+  addLabels?: Record<string, string>;
+  excludeResourcePrefixes?: string[];
+  config?: string;
+  concurrentWorkers: number;
+  qps: number;
+  burst: number;
+  dryRun: boolean;
+  verbose?: boolean;
+}
+
+interface Fault {
+  pod: string;
+  cause: string;
+}
+
+const CONSULTED = [
+  kinds.LocalQueue,
+  kinds.ClusterQueue,
+  kinds.ResourceFlavor,
+  kinds.PriorityClass,
+  kinds.WorkloadPriorityClass,
+  kinds.Node,
+];
+
+export async function importPods(flags: ImportFlags): Promise<void> {
+  const { addLabels = {} } = flags;
+  const badLabel = Object.entries(addLabels).find(([key, value]) => !isLabelKey(key) || !isLabelValue(value));
+  if (badLabel) throw new InputError(`--add-labels: ${JSON.stringify(badLabel.join('='))} is not a valid label`);
+  const [rules, configuration] = [await rulesOf(flags), await configurationOf(flags)];
+  const namespaces = [...new Set(flags.namespace)];
+  await using cluster = await openCluster({ ...flags, namespace: undefined });
+  const { client } = cluster;
+  const context = { cluster: await readLookup(client, CONSULTED, namespaces), configuration, now: Date.now() };
+
+  const adoptions: Adoption[] = [];
+  const faults: Fault[] = [];
+  let skipped = 0;
+  for (const namespace of namespaces) {
+    for (const stored of await client.list(kinds.Pod, { namespace })) {
+      await noting(faults, stored, () => {
+        const pod = kinds.Pod.schema.parse(stored);
+        const rule = exemptionOf(pod) ? { skip: true } : ruleFor(pod, rules);
+        if (!rule)
+          throw new InputError(
+            'no rule gives it a queue. To leave such Pods alone, end a mapping file with "- skip: true"',
+          );
+        if (rule.skip) skipped++;
+        else adoptions.push(adopt(pod, rule.toLocalQueue!, addLabels, context));
+        if (flags.verbose)
+          console.log(
+            harmless(
+              `${keyOf(pod)}: ${rule.skip ? `skipped (${exemptionOf(pod) ?? 'by a rule'})` : `to ${rule.toLocalQueue}`}`,
+            ),
+          );
+      });
+    }
+  }
+  console.log(
+    `Checked: ${count(adoptions.length, 'Pod')} to import, ${skipped} to skip, ${faults.length} with a fault.`,
+  );
+  if (faults.length > 0) throw failure('nothing was imported', faults);
+  if (flags.dryRun) return console.log('This was a dry run. To import them, add --dry-run=false.');
+
+  await inParallel(adoptions, flags.concurrentWorkers, (adoption) =>
+    noting(faults, adoption.pod, () => write(client, adoption)),
+  );
+  console.log(`Imported ${count(adoptions.length - faults.length, 'Pod')}.`);
+  if (faults.length > 0)
+    throw failure('these were not imported, and another run goes on where this one stopped', faults);
+}
+
+async function rulesOf({ queuelabel, queuemapping, queuemappingFile: file }: ImportFlags): Promise<Rule[]> {
+  if (file !== undefined) return parseSettings(Rules, await readText(file, 1), labelOf(file));
+  if (!queuelabel || !queuemapping)
+    throw new InputError('give both --queuelabel and --queuemapping, or else --queuemapping-file');
+  return Object.entries(queuemapping).map(([value, toLocalQueue]) => ({
+    match: { labels: { [queuelabel]: value } },
+    toLocalQueue,
+  }));
+}
+
+async function configurationOf({ config, excludeResourcePrefixes: added = [] }: ImportFlags): Promise<Configuration> {
+  const configuration =
+    config === undefined ? defaultConfiguration() : parseConfiguration(await readText(config), config);
+  const { resources } = configuration;
+  return {
+    ...configuration,
+    resources: { ...resources, excludeResourcePrefixes: [...resources.excludeResourcePrefixes, ...added] },
+  };
+}
+
+async function noting(faults: Fault[], pod: { metadata: { name: string } }, step: () => unknown): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    if (!(error instanceof InputError || error instanceof ApiError)) throw error;
+    faults.push({ pod: keyOf(pod), cause: error.message });
+  }
+}
+
+function failure(heading: string, faults: Fault[]): InputError {
+  const lines = [...Map.groupBy(faults, ({ cause }) => cause)].map(
+    ([cause, alike]) => `  ${some(alike.map(({ pod }) => pod))}: ${harmless(cause)}`,
+  );
+  return new InputError([`${heading}:`, ...lines].join('\n'));
+}
+
+/**
+ * The gate keeps a running manager from preempting others for a Pod that runs already. The Pod is marked last, since
+ * the Pod integration stops a marked Pod that has no admitted Workload. Every step may be repeated.
+ */
+async function write(client: Client, { pod, marks, workload, status }: Adoption): Promise<void> {
+  const { namespace, name } = workload.metadata;
+  // With the integration off, nobody would remove the finalizer, and a deleted Pod would keep its quota.
+  const gated = withAnnotations(withoutFinalizer(workload, Keys.resourceInUse), {
+    [Keys.admissionGatedBy]: 'sluice.dev/import',
+  });
+  const stored =
+    (await client.get<Workload>(kinds.Workload, { namespace, name })) ??
+    (await client.create<Workload>(kinds.Workload, gated));
+  if (!isTrue(stored, 'QuotaReserved')) {
+    await client.apply(
+      kinds.Workload,
+      { metadata: { namespace, name }, status },
+      { subresource: 'status', fieldManager: FieldManagers.admission },
+    );
+  }
+  await client.patch(
+    kinds.Workload,
+    { namespace, name },
+    { metadata: { annotations: { [Keys.admissionGatedBy]: null } } },
+  );
+  await client.patch(kinds.Pod, pod.metadata, { metadata: { uid: pod.metadata.uid, ...marks } });
+}

@@ -1,0 +1,78 @@
+import { formatAmount } from '@sluice/api';
+
+import { formatAge } from '../terminal/age.ts';
+import { alignColumns, type Cell } from '../terminal/table.ts';
+import { paint } from '../terminal/text.ts';
+import type { Share, WaiterFacts } from './facts.ts';
+import type { Branch, Forest } from './forest.ts';
+
+export interface Drawing {
+  now: number;
+  /** How many waiting Workloads to name under each queue. */
+  waiting: number;
+}
+
+const BAR = 20n;
+
+export function drawForest({ roots, strays }: Forest, drawing: Drawing): string[] {
+  const blocks = roots.map((root) => drawBranch(root, drawing));
+  if (strays.length > 0) {
+    const heading = `${paint(['bold', 'red'], 'No such queue')}  ${strays.length} waiting`;
+    blocks.push([heading, ...drawWaiters(strays, drawing).map((line) => `   ${line}`)]);
+  }
+  return blocks.length > 0
+    ? blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]))
+    : ['There are no ClusterQueues.'];
+}
+
+function drawBranch(branch: Branch, drawing: Drawing): string[] {
+  const { kind, name, admitted, waiting, inactive, shares, waiters, children } = branch;
+  const title = paint('bold', name) + (kind === 'Cohort' ? ' (cohort)' : '');
+  const heading = `${title}  ${admitted} admitted, ${waiting} waiting${inactive ? `  ${paint('red', `inactive: ${inactive}`)}` : ''}`;
+  const details = [...linesOf(shares.map((share) => shareRow(share, branch))), ...drawWaiters(waiters, drawing)];
+  const below = children.flatMap((child, index) => {
+    const [first, rest] = index < children.length - 1 ? ['├─ ', '│  '] : ['└─ ', '   '];
+    return drawBranch(child, drawing).map((line, row) => (row === 0 ? first : rest) + line);
+  });
+  return [heading, ...details.map((line) => (children.length > 0 ? '│  ' : '   ') + line), ...below];
+}
+
+const linesOf = (rows: Cell[][]): string[] => (rows.length > 0 ? alignColumns(rows).split('\n') : []);
+
+function shareRow(share: Share, { parent }: Branch): Cell[] {
+  const { flavor, resource, quota, used } = share;
+  const amount = (value: bigint): string => readable(resource, value);
+  const excess = used > quota ? `, ${amount(used - quota)} ${parent ? 'borrowed' : 'over'}` : '';
+  return [
+    flavor,
+    resource,
+    { text: barOf(share), style: excess ? 'yellow' : 'green' },
+    `${amount(used)} of ${amount(quota)}${excess}`,
+  ];
+}
+
+/** Any use shows, and so does any room. What is beyond the quota is shaded. */
+export function barOf({ quota, used }: Pick<Share, 'quota' | 'used'>): string {
+  const [part, whole, rest] = used > quota ? [quota, used, '▒'] : [used, quota, '·'];
+  const cells = part <= 0n ? 0n : part === whole ? BAR : (part * BAR) / whole || 1n;
+  return '█'.repeat(Number(cells)).padEnd(Number(BAR), rest);
+}
+
+/** For people: `1.5` rather than `1500m`, and `1.5Gi` rather than `1536Mi`. */
+function readable(resource: string, amount: bigint): string {
+  const decimal = (value: number): string => String(Number(value.toPrecision(4)));
+  if (resource === 'cpu') return String(Number(amount) / 1000);
+  if (!formatAmount(resource, 1024n).endsWith('Ki')) return String(amount);
+  const power = Math.min(5, Math.floor(Math.log2(Math.max(1, Number(amount))) / 10));
+  return decimal(Number(amount) / 1024 ** power) + ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi'][power];
+}
+
+function drawWaiters(waiters: readonly WaiterFacts[], { now, waiting }: Drawing): string[] {
+  const rows = waiters
+    .slice(0, waiting)
+    .map(({ name, since, why }): Cell[] => [name, `waits ${formatAge(since, now)}`, { text: why, style: 'dim' }]);
+  return [
+    ...linesOf(rows),
+    ...(waiting > 0 && waiters.length > waiting ? [`and ${waiters.length - waiting} more`] : []),
+  ];
+}

@@ -1,0 +1,74 @@
+import type { Facts, NodeFacts, Share, WaiterFacts } from './facts.ts';
+
+/** A Cohort's figures are those of its whole subtree. */
+export interface Branch extends NodeFacts {
+  readonly children: readonly Branch[];
+  /** By priority, and then by age. */
+  readonly waiters: readonly WaiterFacts[];
+}
+
+export interface Forest {
+  readonly roots: readonly Branch[];
+  /** They wait for a LocalQueue or a ClusterQueue that does not exist. */
+  readonly strays: readonly WaiterFacts[];
+}
+
+/** Far beyond what the scheduler takes. Deeper Cohorts are drawn as further roots. */
+const DEEPEST = 200;
+
+const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
+const byName = (a: NodeFacts, b: NodeFacts): number => compare(a.name, b.name);
+const inLine = (a: WaiterFacts, b: WaiterFacts): number =>
+  b.priority - a.priority || compare(a.since, b.since) || compare(a.name, b.name);
+
+export function forestOf({ nodes, routes, waiters }: Facts): Forest {
+  const namesOf = (kind: NodeFacts['kind']): Set<string> =>
+    new Set(nodes.filter((node) => node.kind === kind).map(({ name }) => name));
+  const queues = namesOf('ClusterQueue');
+  // A Cohort need not exist to be named.
+  const implied = new Set(nodes.flatMap(({ parent }) => parent || [])).difference(namesOf('Cohort'));
+  const all = [
+    ...nodes,
+    ...[...implied].map((name): NodeFacts => ({
+      kind: 'Cohort',
+      name,
+      parent: undefined,
+      shares: [],
+      admitted: 0,
+      waiting: 0,
+    })),
+  ].sort(byName);
+  const childrenOf = Map.groupBy(all, ({ parent }) => parent || undefined);
+  const waitersOf = Map.groupBy(waiters, ({ localQueue }) => {
+    const queue = routes.get(localQueue);
+    return queue !== undefined && queues.has(queue) ? queue : undefined;
+  });
+
+  const placed = new Set<NodeFacts>();
+  const grow = (node: NodeFacts, depth: number): Branch[] => {
+    if (placed.has(node) || depth > DEEPEST) return [];
+    placed.add(node);
+    const isCohort = node.kind === 'Cohort';
+    const children = isCohort ? (childrenOf.get(node.name) ?? []).flatMap((child) => grow(child, depth + 1)) : [];
+    const parts = [node, ...children];
+    const total = (field: 'admitted' | 'waiting'): number => parts.reduce((sum, part) => sum + part[field], 0);
+    const own = isCohort ? [] : (waitersOf.get(node.name) ?? []).sort(inLine);
+    const shares = summed(parts.flatMap((part) => part.shares));
+    return [{ ...node, shares, admitted: total('admitted'), waiting: total('waiting'), children, waiters: own }];
+  };
+  // Cohorts whose parents form a cycle have no root, and are drawn from the first of them.
+  const starts = [...(childrenOf.get(undefined) ?? []), ...all.filter(({ kind }) => kind === 'Cohort'), ...all];
+  return { roots: starts.flatMap((node) => grow(node, 0)), strays: (waitersOf.get(undefined) ?? []).sort(inLine) };
+}
+
+function summed(shares: Share[]): Share[] {
+  const pairs = Map.groupBy(shares, ({ flavor, resource }) => `${flavor} ${resource}`);
+  return [...pairs.values()].map((parts) =>
+    parts.reduce((a, b) => ({ ...a, quota: a.quota + b.quota, used: a.used + b.used })),
+  );
+}
+
+/** The Cohorts and ClusterQueues of a name, wherever they stand. */
+export function branchesNamed(branches: readonly Branch[], name: string): Branch[] {
+  return branches.flatMap((branch) => (branch.name === name ? [branch] : branchesNamed(branch.children, name)));
+}

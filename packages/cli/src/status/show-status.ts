@@ -1,0 +1,109 @@
+import { formatAmount, InputError, kinds, type ResourceType } from '@sluice/api';
+import { type Client, hasStatus, type Log, pathOf, silentLog, sleep, systemClock } from '@sluice/kube';
+
+import { type Collect, listing, mirroring } from '../cluster/collect.ts';
+import type { ConnectionFlags } from '../cluster/flags.ts';
+import { interruption } from '../cluster/interruption.ts';
+import { openCluster } from '../cluster/open.ts';
+import { routeOf } from '../cluster/stored.ts';
+import { harmlessLines, paint } from '../terminal/text.ts';
+import { drawForest } from './draw.ts';
+import { clusterQueueFacts, cohortFacts, type Facts, waiterFacts } from './facts.ts';
+import { type Branch, branchesNamed, type Forest, forestOf } from './forest.ts';
+import { openScreen } from './screen.ts';
+
+export interface StatusFlags extends ConnectionFlags {
+  watch?: boolean;
+  waiting: number;
+  output?: 'json';
+}
+
+export async function showStatus(name: string | undefined, flags: StatusFlags): Promise<void> {
+  await using cluster = await openCluster(flags);
+  const { client } = cluster;
+  const readable = await readableKinds(client, flags);
+  const view = (facts: Facts): Forest => {
+    const forest = forestOf(facts);
+    return name === undefined ? forest : { roots: branchesNamed(forest.roots, name), strays: [] };
+  };
+  if (flags.watch) return await watch(client, readable, view, flags);
+
+  const forest = view((await gather(readable, listing(client)))());
+  if (name !== undefined && forest.roots.length === 0)
+    throw new InputError(`there is no Cohort or ClusterQueue "${name}"`);
+  if (flags.output) console.log(harmlessLines(JSON.stringify(jsonOf(forest, flags), undefined, 2)));
+  else console.log(drawForest(forest, { ...flags, now: Date.now() }).join('\n'));
+}
+
+/** Only ClusterQueues are a must. Someone who may read less than all still gets the usage and the counts. */
+async function readableKinds(client: Client, { waiting }: StatusFlags): Promise<Set<ResourceType>> {
+  const mayRead = async (type: ResourceType): Promise<boolean> => {
+    try {
+      await client.request({ method: 'GET', path: pathOf(type), query: { limit: 1 } });
+      return true;
+    } catch (error) {
+      if (type === kinds.ClusterQueue || !hasStatus(error, 403)) throw error;
+      console.error(`You may not list all ${type.kind}s, so what they would add is left out.`);
+      return false;
+    }
+  };
+  await mayRead(kinds.ClusterQueue);
+  const namesWaiters = waiting > 0 && (await mayRead(kinds.LocalQueue)) && (await mayRead(kinds.Workload));
+  return new Set([
+    kinds.ClusterQueue,
+    ...((await mayRead(kinds.Cohort)) ? [kinds.Cohort] : []),
+    ...(namesWaiters ? [kinds.LocalQueue, kinds.Workload] : []),
+  ]);
+}
+
+async function gather(readable: Set<ResourceType>, collect: Collect): Promise<() => Facts> {
+  const ifReadable: Collect = (type, keep) => (readable.has(type) ? collect(type, keep) : Promise.resolve(new Map()));
+  const [queues, cohorts, routes, waiters] = await Promise.all([
+    ifReadable(kinds.ClusterQueue, clusterQueueFacts),
+    ifReadable(kinds.Cohort, cohortFacts),
+    ifReadable(kinds.LocalQueue, routeOf),
+    ifReadable(kinds.Workload, waiterFacts),
+  ]);
+  return () => ({ nodes: [...cohorts.values(), ...queues.values()], routes, waiters: waiters.values() });
+}
+
+async function watch(
+  client: Client,
+  readable: Set<ResourceType>,
+  view: (facts: Facts) => Forest,
+  flags: StatusFlags,
+): Promise<void> {
+  const signal = interruption();
+  let hasChanged = true;
+  let trouble: string | undefined;
+  const note = (message: string | undefined): void => void ([trouble, hasChanged] = [message, true]);
+  // A picture that has stopped moving must not pass for a calm cluster.
+  const log: Log = { ...silentLog, warn: note, error: note, info: () => note(undefined) };
+  const facts = await gather(readable, mirroring({ client, log, signal, onChange: () => (hasChanged = true) }));
+
+  using screen = openScreen();
+  while (!signal.aborted) {
+    // On a terminal the ages tick.
+    if (hasChanged || process.stdout.isTTY) {
+      const warning = trouble === undefined ? [] : [paint('red', `This may be out of date. ${trouble}`)];
+      screen.show([...warning, ...drawForest(view(facts()), { ...flags, now: Date.now() })]);
+    }
+    hasChanged = false;
+    await sleep(systemClock, 1000, signal);
+  }
+}
+
+function jsonOf({ roots, strays }: Forest, { waiting }: StatusFlags): object {
+  const branchJson = ({ shares, waiters, children, ...branch }: Branch): object => ({
+    ...branch,
+    usage: shares.map(({ flavor, resource, quota, used }) => ({
+      flavor,
+      resource,
+      quota: formatAmount(resource, quota),
+      used: formatAmount(resource, used),
+    })),
+    waiters: waiters.slice(0, waiting),
+    children: children.map(branchJson),
+  });
+  return { roots: roots.map(branchJson), withoutQueue: strays.slice(0, waiting) };
+}
