@@ -22,6 +22,7 @@ export function forbidden(sandbox: Sandbox): string[] {
   const messages = lines
     .filter((line) => line.startsWith('{"kind":"Event"') && line.includes('"code":403'))
     .map((line) => JSON.parse(line))
+    .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`))
     .filter(
       ({ annotations, responseStatus }) =>
         annotations?.['authorization.k8s.io/decision'] === 'forbid' || responseStatus.message?.includes('cannot set'),

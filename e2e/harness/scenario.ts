@@ -132,11 +132,11 @@ export async function createScenario(cluster: Cluster, namespace: string) {
     },
 
     /** The manager's metrics as [{ name, labels, value }]. */
-    async metrics() {
+    async metrics(of = manager) {
       const { token } = JSON.parse(readFileSync(cluster.kubeconfig, 'utf8')).users[0].user;
       const options = { rejectUnauthorized: false, headers: { authorization: `Bearer ${token}` } };
       const response = await new Promise((done, fail) =>
-        https.get(`https://${manager.config.metrics.bindAddress}/metrics`, options, done).on('error', fail),
+        https.get(`https://${of.config.metrics.bindAddress}/metrics`, options, done).on('error', fail),
       );
       return [...(await text(response)).matchAll(/^(\w+)(?:\{(.*)\})? (\S+)$/gm)].map(
         ([, name, labels = '', value]) => ({

@@ -50,7 +50,16 @@ export async function run(flags: RunFlags): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
   try {
     const local = flags.local ? { takeOver: flags.takeOver } : undefined;
-    await runManager({ configuration, adapters, intermediateKinds, transport, log, local, signal: stopping.signal });
+    await runManager({
+      configuration,
+      adapters,
+      intermediateKinds,
+      transport,
+      log,
+      version,
+      local,
+      signal: stopping.signal,
+    });
   } finally {
     await transport.close();
   }

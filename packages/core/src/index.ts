@@ -1,6 +1,7 @@
 export { type Misfit, type Obstacle, type Remedy, remedyFor, type Shortfall } from './flavors/misfit.ts';
 export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
 export { Scheduler, type SchedulerInput } from './scheduler/scheduler.ts';
+export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
 export type {
   Activity,
   Changes,

@@ -1,6 +1,7 @@
 import { keyOf, type Configuration, type ResourceType } from '@sluice/api';
 import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
+import { logScheduling } from './logs/scheduler.ts';
 import { Cache } from './runtime/cache.ts';
 import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
@@ -25,7 +26,16 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly log: Log;
 }
 
-const MODULES: readonly Module[] = [workloads, queues, finalizers, jobs, elastic, topology, strandedPods];
+const MODULES: readonly Module[] = [
+  workloads,
+  queues,
+  finalizers,
+  jobs,
+  elastic,
+  topology,
+  strandedPods,
+  logScheduling,
+];
 
 /** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
 export function withRequired(enabled: readonly Adapter[]): Adapter[] {

@@ -15,9 +15,15 @@ import type { Log, Transport } from '@sluice/kube';
 import { tlsOptions } from './certificates/tls.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
 import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
+import { withFields } from './logs/log.ts';
+import { dumpQueues } from './logs/scheduler.ts';
+import type { Role } from './metrics/metrics.ts';
+import { serveProfiles } from './profiles/server.ts';
 import type { Runtime } from './runtime/runtime.ts';
-import { listening } from './servers/address.ts';
+import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
+import { serveObservers } from './servers/observers.ts';
+import { localVisibility, withdrawVisibility } from './visibility/local.ts';
 import { webhookConfigurations } from './webhooks/configurations.ts';
 import { guardDefaultQueues } from './webhooks/default-queues.ts';
 import { localEndpoint, serviceEndpoint } from './webhooks/endpoint.ts';
@@ -26,6 +32,8 @@ import { webhookHandlers } from './webhooks/handlers.ts';
 export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' | 'adapters' | 'intermediateKinds'> {
   readonly transport: Transport;
   readonly log: Log;
+  /** For the metric `kueue_build_info`. */
+  readonly version: string;
   /** Set to run outside the cluster: the manager then installs its CRDs and points its webhooks at this machine. */
   readonly local?: { readonly takeOver?: boolean };
   /** Ends the manager in good order. */
@@ -36,10 +44,13 @@ export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' 
 
 /** Runs the manager until `signal` aborts. Rejects if it cannot start, or loses the Lease. */
 export async function runManager(options: ManagerOptions): Promise<void> {
-  const { configuration, transport, log, signal } = options;
+  const { configuration, transport, signal } = options;
+  let role: Role = configuration.leaderElection.leaderElect ? 'follower' : 'standalone';
+  const log = withFields(options.log, () => ({ 'replica-role': role }));
   const election = electionFor(configuration, transport, log);
   const controller = new Controller({
     ...options,
+    log,
     clock: systemClock,
     random: Math.random,
     mayWrite: election && (() => election.isLeading()),
@@ -54,15 +65,21 @@ export async function runManager(options: ManagerOptions): Promise<void> {
 
   let isReady = false;
   const health = await serveHealth(configuration, () => isReady);
-  servers.defer(() => void health?.close().closeAllConnections());
+  servers.defer(() => health?.close().closeAllConnections());
+  const profiles = addressOf(configuration.pprofBindAddress);
+  if (profiles) servers.use(await serveProfiles(profiles, controller.runtime));
+  const dump = (): void => dumpQueues(controller.runtime);
+  process.on('SIGUSR2', dump);
+  servers.defer(() => void process.off('SIGUSR2', dump));
 
   async function run(): Promise<never> {
-    await serve(controller, options, servers);
+    await serve(controller, options, () => role, servers);
     isReady = true;
     log.info('Ready.', { integrations: options.adapters.map(({ name }) => name).join(',') });
     options.onReady?.();
     election?.start();
     await election?.won;
+    if (election) role = 'leader';
     await controller.lead({ afresh: election !== undefined });
     await (election?.lost ?? new Promise(() => {}));
     throw new InputError('Lost the Lease, so another manager may be deciding now. Exiting.');
@@ -92,7 +109,12 @@ function electionFor(
 }
 
 /** Everything that a follower does too. */
-async function serve(controller: Controller, { local }: ManagerOptions, servers: AsyncDisposableStack): Promise<void> {
+async function serve(
+  controller: Controller,
+  { local, version }: ManagerOptions,
+  role: () => Role,
+  servers: AsyncDisposableStack,
+): Promise<void> {
   const { runtime } = controller;
   const { configuration, adapters, log } = runtime;
   const tls = tlsOptions(configuration);
@@ -102,7 +124,7 @@ async function serve(controller: Controller, { local }: ManagerOptions, servers:
 
   const endpoint = await (local ? localEndpoint : serviceEndpoint)(runtime);
   guardDefaultQueues(runtime, username);
-  await controller.watch();
+  await watchInTime(controller);
   const { host, port } = configuration.webhook;
   const handlers = webhookHandlers(runtime);
   const certificate = endpoint.certificate.current;
@@ -110,10 +132,31 @@ async function serve(controller: Controller, { local }: ManagerOptions, servers:
   webhooks.reload(endpoint.certificate.current);
   endpoint.certificate.listen((renewed) => webhooks.reload(renewed));
   servers.defer(() => webhooks.close());
+  await serveObservers(runtime, endpoint, { version, role }, servers);
   const { clientConfig } = endpoint;
   if (!clientConfig) return;
   const configurations = webhookConfigurations({ configuration, adapters, username, clientConfig });
   await persistently(runtime, () => installLocally(runtime, configurations));
+  if (!configuration.featureGates.VisibilityOnDemand) return;
+  for (const object of localVisibility(configuration))
+    await persistently(runtime, () => installLocally(runtime, [object]));
+  servers.defer(() => withdrawVisibility(runtime));
+}
+
+/** A manager that may not list some kind would otherwise stay unready for ever, with its cause long scrolled away. */
+async function watchInTime(controller: Controller): Promise<void> {
+  const { configuration, cache, clock, signal } = controller.runtime;
+  const { cacheSyncTimeout } = configuration.controller;
+  const listed = new AbortController();
+  const watching = controller.watch().then(() => listed.abort());
+  await (cacheSyncTimeout > 0 ? sleep(clock, cacheSyncTimeout, AbortSignal.any([listed.signal, signal])) : watching);
+  signal.throwIfAborted();
+  if (listed.signal.aborted) return;
+  const kinds = cache
+    .unlisted()
+    .map(({ kind }) => kind.plural)
+    .join(', ');
+  throw new InputError(`controller.cacheSyncTimeout: could not list ${kinds} within ${cacheSyncTimeout / 1000}s`);
 }
 
 async function whoAmI(client: Client): Promise<string> {

@@ -13,6 +13,7 @@ import { Trial } from '../topology/room/trial.ts';
 import type { Holder } from './entry.ts';
 import { judge, type Hearing, type Judgement } from './hearing.ts';
 import type { SchedulerOptions } from './options.ts';
+import type { Retrial } from './queue.ts';
 import type { Verdict } from './verdict.ts';
 
 /** The first Workload of a queue, as it was judged alone. */
@@ -21,10 +22,11 @@ export interface Head {
   readonly judgement: Judgement & { readonly assignment: Assignment };
 }
 
-export type Outcome =
+export type Outcome = { readonly retrial?: Retrial } & (
   | { readonly kind: 'reserve'; readonly assignment: Assignment }
   | { readonly kind: 'preempt'; readonly victims: readonly Victim[] }
-  | { readonly kind: 'wait'; readonly verdict: Verdict };
+  | { readonly kind: 'wait'; readonly verdict: Verdict }
+);
 
 const wait = (verdict: Verdict): Outcome => ({ kind: 'wait', verdict });
 
@@ -84,9 +86,12 @@ class Bookings {
       gone: this.#victims,
       pins,
     });
-    if (afresh.verdict || afresh.victims.length > 0) return this.#book(hearing, afresh);
+    if (afresh.verdict || afresh.victims.length > 0) {
+      const outcome = this.#book(hearing, afresh);
+      return { ...outcome, retrial: outcome.kind === 'preempt' ? 'newVictims' : 'skipped' };
+    }
     this.#keep(hearing, afresh.assignment!);
-    return { kind: 'preempt', victims: [] };
+    return { kind: 'preempt', victims: [], retrial: 'fitsOnceTheyLeave' };
   }
 
   #book(hearing: Hearing, { assignment, victims, verdict }: Judgement): Outcome {

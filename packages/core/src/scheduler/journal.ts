@@ -15,6 +15,7 @@ export class Journal {
   changes = noChanges();
   /** Queues whose trees need another cycle. */
   readonly stirred = new Set<Queue>();
+  hearings = 0;
 
   noteWorkload({ facts }: Entry): void {
     this.changes.workloads.add(facts.key);

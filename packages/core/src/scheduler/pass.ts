@@ -46,6 +46,8 @@ export class Pass {
 
     for (const [{ hearing, judgement }, outcome] of runCycle(heads, options, filing.unready)) {
       const { entry, queue } = hearing;
+      queue.contention.wasSkipped = outcome.kind === 'wait' && judgement.victims.length > 0;
+      if (outcome.retrial) queue.contention.retrials[outcome.retrial]++;
       if (outcome.kind === 'reserve') {
         roster.reserve(entry, queue, outcome.assignment, now);
         decisions.push({ kind: 'reserve', workload: entry.facts.key, admission: entry.reservation! });
@@ -70,6 +72,7 @@ export class Pass {
       filing,
       lodging: { ground, precedents },
     } = this.#bench;
+    queue.contention.wasSkipped = false;
     if (!queue.isActive) return undefined;
     wakeUnblocked(queue);
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
@@ -82,6 +85,7 @@ export class Pass {
         options,
         predecessor: filing.predecessorOf(entry, queue),
       };
+      this.#bench.journal.hearings++;
       const judgement = judgeThoroughly(hearing, this.#starts.get(entry));
       const { assignment, verdict } = judgement;
       const isStrict = queue.spec.queueingStrategy === 'StrictFIFO';

@@ -22,6 +22,16 @@ export interface FlavorTopology {
   readonly isDelayed: boolean;
 }
 
+/** How a queue's heads have fared against others that wanted the same victims or quota. */
+export interface Contention {
+  /** Whether its last head had victims, and still could not preempt. */
+  wasSkipped: boolean;
+  /** How often a head was judged again since another had taken its victims, by what came of that. */
+  readonly retrials: Record<Retrial, number>;
+}
+
+export type Retrial = 'newVictims' | 'fitsOnceTheyLeave' | 'skipped';
+
 const NO_SPEC = ClusterQueueSpec.parse({});
 
 /** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
@@ -49,6 +59,10 @@ export class Queue {
   /** The Workloads that hold its quota, by priority. */
   readonly holders = new Map<number, Set<Holder>>();
   readonly tally = new Tally();
+  readonly contention: Contention = {
+    wasSkipped: false,
+    retrials: { newVictims: 0, fitsOnceTheyLeave: 0, skipped: 0 },
+  };
 
   constructor(name: string) {
     this.node = new QuotaNode('ClusterQueue', name);

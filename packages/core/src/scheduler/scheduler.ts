@@ -2,11 +2,13 @@ import { keyOf, Keys } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
 import type { Node, Pod, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
+import type { Charge } from '../quota/pairs.ts';
 import type { Promises } from '../topology/pods/seating.ts';
 import { survey, type Surroundings, type Survey } from '../topology/pods/survey.ts';
 import { nodeFactsOf } from '../topology/room/nodes.ts';
 import { boundPodOf } from '../topology/room/pods.ts';
 import { barrierOf } from './barriers.ts';
+import { takeCensus, type Census } from './census.ts';
 import { Directory } from './directory.ts';
 import type { Entry } from './entry.ts';
 import { Filing } from './filing.ts';
@@ -145,6 +147,24 @@ export class Scheduler {
     if (!queue?.object) return undefined;
     const pending = [...queue.feeders].flatMap(({ members }) => [...members].filter(({ role }) => role === 'pending'));
     return pending.sort((a, b) => queue.line.compare(a, b)).map(({ facts }) => facts.key);
+  }
+
+  /** How many times a Workload has been judged. A cycle that does not raise this had nothing to try. */
+  get hearings(): number {
+    return this.#journal.hearings;
+  }
+
+  /** The quota that a Workload is charged now, if any. */
+  chargeOf(key: string): { clusterQueue: string; localQueue: string; charges: readonly Charge[] } | undefined {
+    const { role, holding, facts } = this.#filing.entries.get(key) ?? {};
+    if (role !== 'holder') return undefined;
+    return { clusterQueue: holding!.queue.name, localQueue: facts!.queueName, charges: holding!.charges };
+  }
+
+  /** It holds until the next change. */
+  census(): Census {
+    this.#directory.settle();
+    return takeCensus(this.#directory);
   }
 
   clusterQueueReport(name: string): ClusterQueueReport | undefined {

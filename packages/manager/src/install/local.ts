@@ -3,6 +3,7 @@ import { typeKey, withLabels } from '@sluice/core';
 import { sleep } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { FIELD_MANAGER } from '../runtime/writes.ts';
+import { API_SERVICE, SERVICE } from '../visibility/local.ts';
 import { MUTATING, VALIDATING } from '../webhooks/configurations.ts';
 import { CLUSTER_ROLE, userRoles } from './user-roles.ts';
 
@@ -12,7 +13,11 @@ const CRD: ResourceType = {
   plural: 'customresourcedefinitions',
   namespaced: false,
 };
-const TYPES = new Map([CRD, CLUSTER_ROLE, MUTATING, VALIDATING].map((type) => [typeKey(type), type]));
+const TYPES = new Map(
+  [CRD, CLUSTER_ROLE, MUTATING, VALIDATING, SERVICE, API_SERVICE].map((type) => [typeKey(type), type]),
+);
+/** An apply would leave parts of an installation that is taken over in place: its webhooks, or its authority. */
+const REPLACED = [MUTATING, VALIDATING, API_SERVICE];
 
 const INSTALLED_BY = 'sluice.dev/installed-by';
 
@@ -40,8 +45,7 @@ export async function installLocally({ client }: Runtime, objects: readonly Kube
   const install = async (object: KubeObject): Promise<void> => {
     const type = TYPES.get(typeKey(object))!;
     const marked = withLabels(object, { [INSTALLED_BY]: 'local' });
-    // An apply would leave the webhooks of the installation that is taken over in place.
-    const stored = type === MUTATING || type === VALIDATING ? await client.get(type, object.metadata) : undefined;
+    const stored = REPLACED.includes(type) ? await client.get(type, object.metadata) : undefined;
     const options = { fieldManager: FIELD_MANAGER };
     const { resourceVersion } = stored?.metadata ?? {};
     if (stored) await client.replace(type, { ...marked, metadata: { ...marked.metadata, resourceVersion } }, options);

@@ -62,8 +62,11 @@ export class Cache {
   async start(): Promise<void> {
     if (!this.#isStarted) for (const [key, watch] of this.#watches) if (typeof key === 'string') watch.start();
     this.#isStarted = true;
-    const unlisted = (): Watch | undefined => this.#watches.values().find((one) => one.informer && !one.isListed);
-    for (let watch = unlisted(); watch; watch = unlisted()) await watch.listed();
+    for (let [watch] = this.unlisted(); watch; [watch] = this.unlisted()) await watch.listed();
+  }
+
+  unlisted(): Watch[] {
+    return [...this.#watches.values()].filter(({ informer, isListed }) => informer && !isListed);
   }
 
   /** Resolves when every kind has been listed again, by a list that began after this call. */

@@ -13,6 +13,8 @@ export interface Subjects {
   readonly writesTo?: Kind;
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
   plan(key: string, context: Context): Plan;
+  /** Lets a follower forget a key that has come and gone. It matters for sorts that have a turnover. */
+  exists?(key: string): boolean;
   /** Told of a write that can never succeed as it is. */
   onRefused?(key: string, effect: Effect): void;
 }
@@ -34,6 +36,7 @@ export class Planner {
   readonly #answers = new Map<string, Answers>();
   readonly #asking = new Set<string>();
   readonly #warned = new Map<string, Set<string>>();
+  readonly #listeners: ((effect: Effect) => void)[] = [];
   /** What was touched before `start`. Nothing may be decided from half a cluster. */
   #early: Set<string> | undefined = new Set();
 
@@ -54,6 +57,11 @@ export class Planner {
     return (key) => this.#touch(`${name} ${key}`);
   }
 
+  /** Tells of each write that is known to be stored. */
+  listen(listener: (effect: Effect) => void): void {
+    this.#listeners.push(listener);
+  }
+
   start(): void {
     for (const subject of this.#early ?? []) this.queue.touch(subject);
     this.#early = undefined;
@@ -69,19 +77,30 @@ export class Planner {
   }
 
   record({ about, ...event }: Notice): void {
-    this.#options.log.debug(event.message, { reason: event.reason, kind: about.kind, object: keyOf(about) });
+    this.#options.log.debug(event.message, {
+      logger: 'events',
+      reason: event.reason,
+      kind: about.kind,
+      object: keyOf(about),
+    });
     this.queue.record({ object: about, ...event });
   }
 
   #touch(subject: string): void {
-    if (this.#early) this.#early.add(subject);
-    else this.queue.touch(subject);
+    if (!this.#early) return this.queue.touch(subject);
+    const [subjects, key] = this.#resolve(subject);
+    if (subjects.exists?.(key) ?? true) this.#early.add(subject);
+    else this.#early.delete(subject);
+  }
+
+  #resolve(subject: string): [Subjects, key: string] {
+    const split = subject.indexOf(' ');
+    return [this.#sorts.get(subject.slice(0, split))!, subject.slice(split + 1)];
   }
 
   #plan(subject: string): { writes: Write[]; wakeAt?: number } {
     const { cache, clock, configuration } = this.#options;
-    const split = subject.indexOf(' ');
-    const [subjects, key] = [this.#sorts.get(subject.slice(0, split))!, subject.slice(split + 1)];
+    const [subjects, key] = this.#resolve(subject);
     const view = new View(cache, this.#answers.get(subject));
     let plan: Plan;
     try {
@@ -103,7 +122,10 @@ export class Planner {
       .filter(({ problem }) => !problem)
       .map(({ effect }): Write => ({
         ...writeOf(effect, subjects.writesTo ?? cache.kindOf(effect.object)!),
-        onStored: () => effect.notices?.forEach((notice) => this.record(notice)),
+        onStored: () => {
+          effect.notices?.forEach((notice) => this.record(notice));
+          for (const listener of this.#listeners) listener(effect);
+        },
         onRefused: (error) => {
           this.record(refusalOf(effect, error.message));
           subjects.onRefused?.(key, effect);

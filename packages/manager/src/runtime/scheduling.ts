@@ -1,5 +1,5 @@
 import type { KubeObject } from '@sluice/api';
-import type { Changes, Scheduler, SchedulerInput } from '@sluice/core';
+import type { Changes, Decision, Scheduler, SchedulerInput } from '@sluice/core';
 import { messageOf, type Clock, type Log } from '@sluice/kube';
 import type { Table } from './table.ts';
 
@@ -11,19 +11,33 @@ export interface SchedulingOptions {
   unwritten(): number;
 }
 
+/** For metrics and logs. Times are in milliseconds. */
+export interface Observer {
+  /** After a cycle in which some Workload was judged. */
+  onCycle?(decisions: readonly Decision[], took: number): void;
+  /** When such cycles have come to an end. */
+  onRest?(took: number): void;
+  onFault?(): void;
+}
+
 const SLICE_MS = 10;
 const SLICE_CYCLES = 200;
 /** Beyond this, deciding more only makes decisions older by the time they are stored. */
 const MOST_UNWRITTEN = 300;
 const PAUSE_MS = 20;
 const AFTER_FAULT_MS = 1000;
+/** A follower runs no cycles, and must still pass its changes on, or they would pile up. */
+const FOLLOWER_MS = 10_000;
 
 /** Runs the scheduler's cycles in slices, so that watch events and webhooks get their turn between them. */
 export class Scheduling {
   readonly scheduler: Scheduler;
   readonly #options: SchedulingOptions;
   readonly #listeners: ((changes: Changes) => void)[] = [];
-  #isRunning = false;
+  readonly #observers: Observer[] = [];
+  #state: 'following' | 'running' | 'stopped' = 'following';
+  #startedAt: number | undefined;
+  #busySince: number | undefined;
   #isDue = false;
   #cancelAlarm: (() => void) | undefined;
 
@@ -49,22 +63,43 @@ export class Scheduling {
     this.#listeners.push(listener);
   }
 
+  observe(observer: Observer): void {
+    this.#observers.push(observer);
+  }
+
+  get isRunning(): boolean {
+    return this.#state === 'running';
+  }
+
+  /** For how long this replica has been deciding. */
+  get runningMs(): number {
+    return this.#startedAt === undefined ? 0 : this.#options.clock.monotonic() - this.#startedAt;
+  }
+
   start(): void {
-    this.#isRunning = true;
+    this.#state = 'running';
+    this.#startedAt = this.#options.clock.monotonic();
+    this.#cancelAlarm?.();
     this.#wake();
   }
 
   stop(): void {
-    this.#isRunning = false;
+    this.#state = 'stopped';
     this.#cancelAlarm?.();
   }
 
   #wake(afterMs = 0): void {
-    if (!this.#isRunning || this.#isDue) return;
+    if (this.#state === 'following') {
+      this.#cancelAlarm ??= this.#options.clock.after(FOLLOWER_MS, () => {
+        this.#cancelAlarm = undefined;
+        this.#passChangesOn();
+      });
+    }
+    if (!this.isRunning || this.#isDue) return;
     this.#isDue = true;
     const run = (): void => {
       this.#isDue = false;
-      if (this.#isRunning) this.#runSlice();
+      if (this.isRunning) this.#runSlice();
     };
     if (afterMs > 0) this.#options.clock.after(afterMs, run);
     else this.#options.clock.soon(run);
@@ -78,8 +113,13 @@ export class Scheduling {
     } catch (error) {
       const stack = error instanceof Error ? error.stack : undefined;
       this.#options.log.error('A scheduling cycle failed.', { error: messageOf(error), stack });
+      for (const observer of this.#observers) observer.onFault?.();
       this.#wake(AFTER_FAULT_MS);
     }
+    this.#passChangesOn();
+  }
+
+  #passChangesOn(): void {
     const changes = this.scheduler.takeChanges();
     for (const listener of this.#listeners) listener(changes);
   }
@@ -96,11 +136,25 @@ export class Scheduling {
     const { clock } = this.#options;
     const end = clock.monotonic() + SLICE_MS;
     for (let cycles = 0, decided = 0; cycles < SLICE_CYCLES && decided < MOST_UNWRITTEN; cycles++) {
-      const decisions = this.scheduler.cycle(clock.now());
+      const decisions = this.#runCycle();
       if (!decisions) return true;
       decided += decisions.length;
       if (clock.monotonic() >= end) break;
     }
     return false;
+  }
+
+  #runCycle(): Decision[] | undefined {
+    const { clock } = this.#options;
+    const [begun, { hearings }] = [clock.monotonic(), this.scheduler];
+    const decisions = this.scheduler.cycle(clock.now());
+    if (decisions && this.scheduler.hearings > hearings) {
+      this.#busySince ??= begun;
+      for (const observer of this.#observers) observer.onCycle?.(decisions, clock.monotonic() - begun);
+    } else if (!decisions && this.#busySince !== undefined) {
+      for (const observer of this.#observers) observer.onRest?.(clock.monotonic() - this.#busySince);
+      this.#busySince = undefined;
+    }
+    return decisions;
   }
 }

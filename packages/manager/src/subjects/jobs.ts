@@ -15,6 +15,7 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry }) => {
     const subjectOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
 
     const touch = planner.add(adapter.name, {
+      exists: (key) => table.get(key) !== undefined || table.list(byGroup, key).length > 0,
       plan(key, context) {
         const alone = table.get(key);
         const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);

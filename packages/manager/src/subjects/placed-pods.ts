@@ -31,6 +31,7 @@ export function keepPodsPlaced(
 
   const touchPod = planner.add('placed-pod', {
     writesTo: pods.kind,
+    exists: (key) => pods.table.get(key) !== undefined,
     plan(key, { now }) {
       const pod = pods.table.get(key);
       const round = pod && rounds.get(lineageOf(pod) ?? '');

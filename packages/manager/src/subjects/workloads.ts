@@ -29,6 +29,7 @@ export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
   }
 
   const touch = planner.add('workload', {
+    exists: (key) => table.get(key) !== undefined,
     plan(key, context) {
       const workload = table.get(key);
       if (!workload) return NOTHING;

@@ -1,0 +1,69 @@
+// What the scheduler has to say in the log.
+import { describeVerdict } from '@sluice/core';
+import type { Runtime } from '../runtime/runtime.ts';
+
+const logger = 'scheduler';
+const REASONS = 3;
+const SNAPSHOTS = 5;
+
+/** A line for each decision, and for each Workload whose reason for waiting has changed. */
+export function logScheduling({
+  scheduling,
+  configuration,
+  log,
+}: Pick<Runtime, 'scheduling' | 'configuration' | 'log'>): void {
+  const write = log.at(configuration.featureGates.LogLevelForSchedulerMainLoop ? 3 : 2);
+  if (!write) return;
+  const { scheduler } = scheduling;
+  scheduling.observe({
+    onCycle(decisions) {
+      for (const decision of decisions) {
+        const { workload } = decision;
+        if (decision.kind === 'reserve') {
+          write('Workload was given quota.', { logger, workload, clusterQueue: decision.admission.clusterQueue });
+        } else {
+          write('Workload is preempted.', {
+            logger,
+            workload,
+            reason: decision.reason,
+            preemptor: decision.preemptor.key,
+          });
+        }
+      }
+    },
+  });
+
+  const told = new Map<string, string>();
+  scheduling.listen(({ workloads, clusterQueues }) => {
+    for (const workload of workloads) {
+      const { verdict, queue } = scheduler.standingOf(workload) ?? {};
+      if (!verdict) told.delete(workload);
+      if (!verdict || !scheduling.isRunning || told.get(workload) === verdict.kind) continue;
+      told.set(workload, verdict.kind);
+      const { reason, message } = describeVerdict(verdict);
+      const fields = { logger, workload, clusterQueue: queue?.clusterQueue?.metadata.name, reason };
+      write('Workload is skipped from admission.', { ...fields, message: log.at(REASONS) && message });
+    }
+    for (const clusterQueue of clusterQueues) {
+      log.at(SNAPSHOTS)?.('ClusterQueue has changed.', {
+        logger,
+        clusterQueue,
+        ...scheduler.clusterQueueReport(clusterQueue),
+      });
+    }
+  });
+}
+
+/** For SIGUSR2: every ClusterQueue, with its usage and what waits in it, in order. */
+export function dumpQueues({ scheduling: { scheduler }, log }: Pick<Runtime, 'scheduling' | 'log'>): void {
+  const { clusterQueues } = scheduler.census();
+  log.info('Dumping the queues.', { logger, clusterQueues: clusterQueues.length });
+  for (const { object, pending } of clusterQueues) {
+    const clusterQueue = object.metadata.name;
+    const parked = new Set(pending.parked);
+    const line = Object.groupBy(scheduler.pendingInOrder(clusterQueue)!, (key) =>
+      parked.has(key) ? 'inadmissible' : 'queued',
+    );
+    log.info('ClusterQueue.', { logger, clusterQueue, ...scheduler.clusterQueueReport(clusterQueue), ...line });
+  }
+}

@@ -1,0 +1,68 @@
+import { keyOf, kinds } from '@sluice/api';
+import type { Runtime } from '../runtime/runtime.ts';
+import { own } from './catalog.ts';
+import { labelText, type Page } from './exposition.ts';
+import { unitsOf } from './queue-gauges.ts';
+
+/** What one LocalQueue holds of one flavor and resource, and has held. */
+interface Meter {
+  readonly clusterQueue: string;
+  readonly namespace: string;
+  readonly resource: string;
+  /** Exact, so that it returns to zero. */
+  held: bigint;
+  seconds: number;
+  readAt: number;
+}
+
+/** Adds up held quota over time. It follows every change, so a job that ends between two scrapes is charged in full. */
+export class Chargeback {
+  readonly #runtime: Pick<Runtime, 'cache' | 'scheduling'>;
+  /** By their labels. */
+  readonly #meters = new Map<string, Meter>();
+  readonly #holdings = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
+
+  constructor(runtime: Pick<Runtime, 'cache' | 'scheduling'>) {
+    this.#runtime = runtime;
+    for (const workload of runtime.cache.watch(kinds.Workload).values()) this.#follow(keyOf(workload));
+    runtime.scheduling.listen(({ workloads }) => workloads.forEach((key) => this.#follow(key)));
+  }
+
+  writeTo(page: Page): void {
+    const { cache, scheduling } = this.#runtime;
+    if (!scheduling.isRunning) return;
+    const [clusterQueues, namespaces] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.Namespace)];
+    for (const [labels, meter] of this.#meters) {
+      this.#turn(meter, 0n);
+      page.write(own.resourceSeconds, labels, meter.seconds);
+      const canGoOn = clusterQueues.get(meter.clusterQueue) && namespaces.get(meter.namespace);
+      if (!canGoOn && meter.held === 0n) this.#meters.delete(labels);
+    }
+  }
+
+  #follow(key: string): void {
+    const [charge, old] = [this.#runtime.scheduling.scheduler.chargeOf(key), this.#holdings.get(key)];
+    if (charge?.charges === old?.charges) return;
+    for (const [meter, amount] of old?.parts ?? []) this.#turn(meter, -amount);
+    if (!charge) return void this.#holdings.delete(key);
+
+    const { clusterQueue, localQueue, charges } = charge;
+    const namespace = key.slice(0, key.indexOf('/'));
+    const parts = charges.map(({ pair: { flavor, resource }, amount }): [Meter, bigint] => {
+      const labels = labelText({ cluster_queue: clusterQueue, namespace, local_queue: localQueue, flavor, resource });
+      const meter = this.#meters.get(labels) ?? { clusterQueue, namespace, resource, held: 0n, seconds: 0, readAt: 0 };
+      this.#meters.set(labels, meter);
+      this.#turn(meter, amount);
+      return [meter, amount];
+    });
+    this.#holdings.set(key, { charges, parts });
+  }
+
+  /** Time passes only for the replica that decides. */
+  #turn(meter: Meter, change: bigint): void {
+    const now = this.#runtime.scheduling.runningMs;
+    meter.seconds += (unitsOf(meter.resource, meter.held) * (now - meter.readAt)) / 1000;
+    meter.readAt = now;
+    meter.held += change;
+  }
+}

@@ -1,0 +1,96 @@
+import { Keys, findCondition, isTrue, keyOf, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
+import { byOwnerUid, controllerOf, type Effect } from '@sluice/core';
+import type { Runtime } from '../runtime/runtime.ts';
+import { Books, type Count, type Place } from './books.ts';
+import { counts, own } from './catalog.ts';
+import type { Labelling } from './labelling.ts';
+import { countTransitions, secondsSince } from './transitions.ts';
+
+/** Counts what happens while this replica decides, so that a sum over all replicas counts nothing twice. */
+export function startCounting(runtime: Runtime, labelling: Labelling): Books {
+  const { cache, scheduling, planner, clock } = runtime;
+  const books = new Books();
+  const [workloads, cohorts] = [cache.watch(kinds.Workload), cache.watch(kinds.Cohort)];
+  const [clusterQueues, localQueues] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.LocalQueue)];
+  clusterQueues.listen((queue, old) => queue || books.byOwner.ClusterQueue.delete(keyOf(old!)));
+  localQueues.listen(
+    (queue, old) => labelling.covers(queue) || books.byOwner.LocalQueue.delete(keyOf((queue ?? old)!)),
+  );
+
+  function placeOf(workload: Workload, old?: Workload): Place {
+    const key = `${workload.metadata.namespace}/${workload.spec.queueName}`;
+    const localQueue = localQueues.get(key);
+    const admission = workload.status?.admission ?? old?.status?.admission;
+    const clusterQueue = clusterQueues.get(admission?.clusterQueue ?? localQueue?.spec.clusterQueue ?? '');
+    const above = new Set<string>();
+    for (
+      let name = clusterQueue?.spec.cohortName;
+      name && !above.has(name);
+      name = cohorts.get(name)?.spec.parentName
+    ) {
+      above.add(name);
+    }
+    return {
+      clusterQueue: clusterQueue?.metadata.name,
+      localQueue: labelling.covers(localQueue) ? key : undefined,
+      cohorts: [...above],
+      workload: labelling.customLabelsOf('Workload', workload),
+    };
+  }
+
+  /** By victim, the ClusterQueue for which it is being preempted. */
+  const preemptors = new Map<string, string>();
+  workloads.listen((workload, old) => {
+    if (!workload) preemptors.delete(keyOf(old!));
+    if (!workload || !old || !scheduling.isRunning) return;
+    // Most changes count as nothing, and need no place.
+    let here: Count | undefined;
+    countTransitions(old, workload, clock.now(), (...what) => (here ??= books.at(placeOf(workload, old)))(...what));
+    if (!isTrue(workload, 'Preempted') || isTrue(old, 'Preempted')) return;
+    const { reason } = findCondition(workload, 'Preempted')!;
+    books.at({ clusterQueue: preemptors.get(keyOf(workload)) })(counts.preempted, { reason });
+    preemptors.delete(keyOf(workload));
+  });
+
+  const count = books.at({});
+  count(own.schedulerFaults, {}, 0);
+  scheduling.observe({
+    onCycle(decisions, took) {
+      const result = decisions.some(({ kind }) => kind === 'reserve') ? 'success' : 'inadmissible';
+      count(counts.attempts, { result });
+      count(counts.attemptTime, { result }, took / 1000);
+      for (const one of decisions) if (one.kind === 'preempt') preemptors.set(one.workload, one.preemptor.clusterQueue);
+    },
+    onRest: (took) => count(own.passTime, {}, took / 1000),
+    onFault: () => count(own.schedulerFaults, {}),
+  });
+
+  function countCreation(workload: KubeObject): void {
+    const owner = controllerOf(workload) ?? workload.metadata.ownerReferences?.[0];
+    const job = owner && cache.tableOf(owner)?.get(`${workload.metadata.namespace}/${owner.name}`);
+    // A job that has changed since is being queued again, which says nothing of how quick we are.
+    if (!job || (job.metadata.generation ?? 1) > 1) return;
+    count(counts.creationLatency, { job_kind: job.kind }, secondsSince(job.metadata.creationTimestamp, clock.now()));
+  }
+
+  function countUngating(pod: Pod, next: Pod): void {
+    const { namespace, labels, annotations, uid = '' } = next.metadata;
+    const kept = next.spec?.schedulingGates?.map(({ name }) => name) ?? [];
+    const removed = pod.spec?.schedulingGates?.filter(({ name }) => !kept.includes(name)) ?? [];
+    if (removed.length === 0) return;
+    const workload =
+      workloads.get(`${namespace}/${annotations?.[Keys.workload]}`) ?? workloads.list(byOwnerUid, uid)[0];
+    if (!workload || !isTrue(workload, 'Admitted')) return;
+    const seconds = secondsSince(findCondition(workload, 'Admitted')!.lastTransitionTime, clock.now());
+    const isGroup = (labels?.[Keys.podGroupName] ?? annotations?.[Keys.podGroupName]) !== undefined;
+    const here = books.at(placeOf(workload));
+    for (const { name } of removed) here(counts.gateRemoval, { name, is_group: String(isGroup) }, seconds);
+  }
+
+  planner.listen((effect: Effect) => {
+    if (effect.verb === 'create' && effect.object.kind === 'Workload') countCreation(effect.object);
+    if (effect.verb === 'update' && effect.object.kind === 'Pod')
+      countUngating(effect.object as Pod, effect.next as Pod);
+  });
+  return books;
+}

@@ -1,0 +1,56 @@
+import { counter, doubling, gauge, histogram } from './family.ts';
+
+/** What Kueue has no series for, or gets from Go and controller-runtime. */
+export const own = {
+  resourceSeconds: counter(
+    'sluice_resource_seconds_total',
+    ['cluster_queue', 'namespace', 'local_queue', 'flavor', 'resource'],
+    'Quota held, times the time for which it was held. For chargeback.',
+  ),
+  unplanned: gauge(
+    'sluice_unplanned_objects',
+    [],
+    'Objects that have changed, and whose next write has yet to be worked out.',
+  ),
+  writesWaiting: gauge(
+    'sluice_writes_waiting',
+    ['lane'],
+    'Writes that wait for their turn in `act`, `admit`, `report` or `events`.',
+  ),
+  writesInFlight: gauge('sluice_writes_in_flight', ['lane'], 'Writes that are being sent.'),
+  writes: counter(
+    'sluice_writes_total',
+    ['lane', 'outcome'],
+    'Writes, by whether they were `stored`, met a `conflict`, were `refused` or `deferred`, or ended `unknown`.',
+  ),
+  droppedEvents: counter('sluice_events_dropped_total', [], 'Kubernetes Events that were given up.'),
+  passTime: histogram(
+    'sluice_scheduling_pass_seconds',
+    [],
+    'From a change until the scheduler has nothing more to decide, with any wait for writes.',
+    { bounds: doubling(0.001, 18) },
+  ),
+  schedulerFaults: counter('sluice_scheduler_faults_total', [], 'Scheduling cycles that ended in an internal error.'),
+  eventLoopLag: histogram(
+    'sluice_event_loop_lag_seconds',
+    [],
+    'How late a timer runs, sampled ten times a second. A webhook waits as long.',
+    { bounds: doubling(0.001, 14) },
+  ),
+  certificateExpiry: gauge(
+    'sluice_certificate_expiry_timestamp_seconds',
+    [],
+    "When the webhooks' certificate expires.",
+  ),
+  leading: gauge(
+    'leader_election_master_status',
+    ['name'],
+    '1 on the replica that holds the Lease, and 0 on the others.',
+    { needs: 'leaderElection.leaderElect' },
+  ),
+  cpu: counter('process_cpu_seconds_total', [], 'CPU time.'),
+  memory: gauge('process_resident_memory_bytes', [], 'Resident memory.'),
+  startTime: gauge('process_start_time_seconds', [], 'When the process started.'),
+  heapUsed: gauge('nodejs_heap_size_used_bytes', [], 'JavaScript heap in use.'),
+  heapLimit: gauge('nodejs_heap_size_limit_bytes', [], 'The heap size at which the process would end.'),
+};

@@ -1,0 +1,87 @@
+import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import type { Runtime } from '../runtime/runtime.ts';
+import { Books, type Count } from './books.ts';
+import { counts, hasRole, own, type Owner } from './catalog.ts';
+import { Chargeback } from './chargeback.ts';
+import { startCounting } from './counting.ts';
+import { Page, labelText, type Labels } from './exposition.ts';
+import { Labelling } from './labelling.ts';
+import { gaugeClusterQueue, gaugeCohort, gaugeLocalQueue } from './queue-gauges.ts';
+import { gaugeWorkloads } from './workload-gauges.ts';
+
+export type Role = 'leader' | 'follower' | 'standalone';
+
+/** The series of one manager. Gauges are worked out from its state at each scrape, so they cannot drift. */
+export class Metrics {
+  /** Counts what has no owner. */
+  readonly count: Count;
+  readonly #runtime: Runtime;
+  readonly #labelling: Labelling;
+  readonly #counted: Books;
+  readonly #chargeback: Chargeback;
+
+  constructor(runtime: Runtime) {
+    this.#runtime = runtime;
+    this.#labelling = new Labelling(runtime.configuration);
+    this.#counted = startCounting(runtime, this.#labelling);
+    this.#chargeback = new Chargeback(runtime);
+    this.count = this.#counted.at({});
+  }
+
+  /** `gaugeMore` adds what only the process knows. */
+  scrape(role: Role, gaugeMore?: (set: Count) => void): string {
+    const { cache, scheduling, configuration } = this.#runtime;
+    const [page, gauged, census] = [new Page(), new Books(), scheduling.scheduler.census()];
+    const roleLabel = labelText({ replica_role: role });
+    const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
+      const rest = roleLabel + labelText(this.#labelling.customLabelsOf(owner, object));
+      const common = labelText(names) + rest;
+      for (const books of [gauged, this.#counted]) {
+        books.byOwner[owner]
+          .get(key)
+          ?.writeTo(page, (family) =>
+            family === counts.preempted ? labelText({ preempting_cluster_queue: key }) + rest : common,
+          );
+      }
+    };
+
+    const tables = { workloads: cache.watch(kinds.Workload), localQueues: cache.watch(kinds.LocalQueue) };
+    gaugeWorkloads(tables, census, gauged, this.#labelling);
+    for (const queue of census.clusterQueues) {
+      const { name } = queue.object.metadata;
+      gaugeClusterQueue(queue, gauged, configuration);
+      write('ClusterQueue', name, { cluster_queue: name }, queue.object);
+    }
+    for (const queue of census.localQueues.filter(({ object }) => this.#labelling.covers(object))) {
+      const { name, namespace = '' } = queue.object.metadata;
+      gaugeLocalQueue(queue, gauged);
+      write('LocalQueue', keyOf(queue.object), { name, namespace }, queue.object);
+    }
+    for (const cohort of census.cohorts) {
+      const object = cache.watch(kinds.Cohort).get(cohort.name);
+      gaugeCohort(cohort, object, gauged, configuration);
+      write('Cohort', cohort.name, { cohort: cohort.name }, object);
+    }
+    // A Cohort needs no object, so no deletion tells of its end.
+    const countedCohorts = this.#counted.byOwner.Cohort;
+    for (const name of countedCohorts.keys()) if (!gauged.byOwner.Cohort.has(name)) countedCohorts.delete(name);
+
+    this.#gaugeWrites(gauged.at({}));
+    gaugeMore?.(gauged.at({}));
+    for (const { general } of [gauged, this.#counted])
+      general.writeTo(page, (family) => (hasRole(family) ? roleLabel : ''));
+    this.#chargeback.writeTo(page);
+    return page.text();
+  }
+
+  #gaugeWrites(set: Count): void {
+    const { unplanned, lanes, droppedEvents } = this.#runtime.planner.queue.stats();
+    set(own.unplanned, {}, unplanned);
+    set(own.droppedEvents, {}, droppedEvents);
+    for (const [lane, { waiting, inFlight, outcomes }] of Object.entries(lanes)) {
+      set(own.writesWaiting, { lane }, waiting);
+      set(own.writesInFlight, { lane }, inFlight);
+      for (const [outcome, times] of Object.entries(outcomes)) set(own.writes, { lane, outcome }, times);
+    }
+  }
+}

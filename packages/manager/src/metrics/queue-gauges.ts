@@ -1,0 +1,103 @@
+// The gauges that the scheduler's own accounts give.
+import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
+import type { ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from '@sluice/core';
+import type { Books, Count } from './books.ts';
+import { counts, gauges } from './catalog.ts';
+import type { Labels } from './exposition.ts';
+
+/** Cores and bytes. An absent limit is infinite. */
+export function unitsOf(resource: string, amount: bigint | undefined): number {
+  return amount === undefined ? Infinity : Number(amount) / (resource === 'cpu' ? 1000 : 1);
+}
+
+const shareValue = (share: number): number => (share === Infinity ? NaN : share);
+
+function placeInTree(
+  ancestors: readonly string[],
+  object: ClusterQueue | Cohort | undefined,
+  root = '',
+): Labels<(typeof gauges.info.labels)[number]> {
+  return {
+    parent_cohort: ancestors[0] ?? '',
+    root_cohort: ancestors.at(-1) ?? root,
+    dynamic_quota_orchestrator: object?.status?.effectiveQuotas?.orchestratorRef.name ?? '',
+  };
+}
+
+/** Every pair that has quota, and those in which quota is still held though the queue no longer lists them. */
+function pairsOf({
+  quotas,
+  reserved,
+}: ClusterQueueCensus | LocalQueueCensus): Iterable<Parameters<PairAmounts['get']>[0]> {
+  const dropped = reserved.keys().filter((pair) => !quotas.has(pair) && reserved.get(pair) !== 0n);
+  return [...quotas.keys(), ...dropped];
+}
+
+export function gaugeClusterQueue(queue: ClusterQueueCensus, books: Books, configuration: Configuration): void {
+  const { object, shapes, contention } = queue;
+  const set = books.at({ clusterQueue: object.metadata.name });
+  const state = object.metadata.deletionTimestamp ? 'terminating' : queue.isActive ? 'active' : 'pending';
+  for (const status of ['pending', 'active', 'terminating']) set(gauges.status, { status }, Number(status === state));
+  set(gauges.info, placeInTree(queue.ancestors, object));
+  set(gauges.shapes, { status: 'active' }, shapes.awake);
+  set(gauges.shapes, { status: 'inadmissible' }, shapes.parked);
+  set(gauges.reserving, {}, queue.reserving);
+  set(gauges.preemptionSkips, {}, Number(contention.wasSkipped));
+  const { newVictims, fitsOnceTheyLeave, skipped } = contention.retrials;
+  for (const [result, times] of Object.entries({ new_targets: newVictims, deferred_fit: fitsOnceTheyLeave, skipped })) {
+    if (times > 0) set(counts.recomputations, { result }, times);
+  }
+  if (configuration.metrics.enableClusterQueueResources) gaugeResources(queue, set, configuration);
+}
+
+function gaugeResources(queue: ClusterQueueCensus, set: Count, { fairSharing }: Configuration): void {
+  const cohort = queue.object.spec.cohortName ?? '';
+  const resources = new Set(queue.demand.keys());
+  for (const pair of pairsOf(queue)) {
+    const { flavor, resource } = pair;
+    const labels = { cohort, flavor, resource };
+    const quota = queue.quotas.get(pair);
+    set(gauges.nominalQuota, labels, unitsOf(resource, quota?.nominal ?? 0n));
+    set(gauges.borrowingLimit, labels, unitsOf(resource, quota?.borrowingLimit));
+    set(gauges.lendingLimit, labels, unitsOf(resource, quota?.lendingLimit));
+    set(gauges.reservation, labels, unitsOf(resource, queue.reserved.get(pair) ?? 0n));
+    set(gauges.usage, labels, unitsOf(resource, queue.inUse.get(pair) ?? 0n));
+    resources.add(resource);
+  }
+  for (const resource of resources)
+    set(gauges.demand, { resource }, unitsOf(resource, queue.demand.get(resource) ?? 0n));
+  if (fairSharing) set(gauges.share, { cohort }, shareValue(queue.share));
+}
+
+export function gaugeLocalQueue(queue: LocalQueueCensus, books: Books): void {
+  const { object, pending, pastUsage } = queue;
+  const set = books.at({ localQueue: keyOf(object) });
+  const state = queue.isActive ? 'True' : 'False';
+  for (const active of ['True', 'False', 'Unknown']) set(gauges.localStatus, { active }, Number(active === state));
+  set(gauges.pending, { status: 'active' }, pending.awake);
+  set(gauges.pending, { status: 'inadmissible' }, pending.parked);
+  set(gauges.reserving, {}, queue.reserving);
+  for (const pair of pairsOf(queue)) {
+    set(gauges.localReservation, pair, unitsOf(pair.resource, queue.reserved.get(pair) ?? 0n));
+    set(gauges.localUsage, pair, unitsOf(pair.resource, queue.inUse.get(pair) ?? 0n));
+  }
+  if (pastUsage !== undefined) set(gauges.pastUsage, { cluster_queue: object.spec.clusterQueue }, pastUsage);
+}
+
+export function gaugeCohort(
+  cohort: CohortCensus,
+  object: Cohort | undefined,
+  books: Books,
+  { fairSharing }: Configuration,
+): void {
+  const set = books.at({ cohorts: [cohort.name] });
+  set(gauges.cohortInfo, placeInTree(cohort.ancestors, object, cohort.name));
+  set(gauges.subtreeAdmitted, {}, cohort.admitted);
+  for (const [pair, quota] of cohort.quota) {
+    const reserved = cohort.reserved.get(pair) ?? 0n;
+    if (quota === 0n && reserved === 0n) continue;
+    set(gauges.subtreeQuota, pair, unitsOf(pair.resource, quota));
+    set(gauges.subtreeReservations, pair, unitsOf(pair.resource, reserved));
+  }
+  if (fairSharing) set(gauges.cohortShare, {}, shareValue(cohort.share));
+}

@@ -1,0 +1,73 @@
+import { X509Certificate } from 'node:crypto';
+import { promisify } from 'node:util';
+import { getHeapStatistics } from 'node:v8';
+import { gzip } from 'node:zlib';
+import type { Certificate } from '../certificates/certificate.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Address } from '../servers/address.ts';
+import type { Gatekeeper } from '../servers/gatekeeper.ts';
+import { Refused, answering, listen } from '../servers/http.ts';
+import { secureServer } from '../servers/https.ts';
+import type { Count } from './books.ts';
+import { gauges, own } from './catalog.ts';
+import { Metrics, type Role } from './metrics.ts';
+
+export interface MetricsOptions {
+  readonly address: Address;
+  readonly certificate: Certificate;
+  readonly webhookCertificate: Certificate;
+  readonly gatekeeper: Gatekeeper;
+  readonly version: string;
+  readonly role: () => Role;
+}
+
+const LAG_SAMPLE_MS = 100;
+const compress = promisify(gzip);
+
+export function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise<Disposable> {
+  const { gatekeeper, role } = options;
+  const metrics = new Metrics(runtime);
+  sampleLag(runtime, metrics.count);
+  const listener = answering(async (request, { pathname: path }) => {
+    if (path !== '/metrics') throw new Refused(404, 'The metrics are at /metrics.');
+    const user = await gatekeeper.authenticate(request);
+    if (!user) throw new Refused(401, 'A bearer token is needed.');
+    await gatekeeper.authorize(user, { path });
+    const body = metrics.scrape(role(), (set) => gaugeProcess(set, runtime, options));
+    const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
+    if (!request.headers['accept-encoding']?.includes('gzip')) return { headers, body };
+    return { headers: { ...headers, 'content-encoding': 'gzip' }, body: await compress(body, { level: 1 }) };
+  }, runtime.log);
+  const { server } = secureServer(runtime.configuration, options.certificate, listener);
+  return listen(server, options.address, 'metrics.bindAddress', runtime.log);
+}
+
+function sampleLag({ clock }: Runtime, count: Count): void {
+  let last = clock.monotonic();
+  const sample = (): void => {
+    const now = clock.monotonic();
+    count(own.eventLoopLag, {}, Math.max(0, now - last - LAG_SAMPLE_MS) / 1000);
+    last = now;
+  };
+  setInterval(sample, LAG_SAMPLE_MS).unref();
+}
+
+function gaugeProcess(
+  set: Count,
+  { configuration }: Runtime,
+  { version, role, webhookCertificate }: MetricsOptions,
+): void {
+  const platform = `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`;
+  const runtime = { go_version: `node${process.versions.node}`, compiler: 'v8', platform };
+  set(gauges.build, { git_version: `v${version}`, git_commit: '', build_date: '', ...runtime });
+  const { leaderElect, resourceName } = configuration.leaderElection;
+  if (leaderElect) set(own.leading, { name: resourceName }, Number(role() === 'leader'));
+  set(own.certificateExpiry, {}, new X509Certificate(webhookCertificate.current.cert).validToDate.getTime() / 1000);
+
+  const [{ user, system }, heap] = [process.cpuUsage(), getHeapStatistics()];
+  set(own.cpu, {}, (user + system) / 1e6);
+  set(own.memory, {}, process.memoryUsage.rss());
+  set(own.startTime, {}, performance.timeOrigin / 1000);
+  set(own.heapUsed, {}, heap.used_heap_size);
+  set(own.heapLimit, {}, heap.heap_size_limit);
+}

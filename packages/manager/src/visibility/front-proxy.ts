@@ -1,0 +1,77 @@
+import type { IncomingMessage } from 'node:http';
+import { unescape } from 'node:querystring';
+import type { TLSSocket } from 'node:tls';
+import { Informer, type KubeObject } from '@sluice/kube';
+import { z } from 'zod';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { User } from '../servers/gatekeeper.ts';
+
+/** How the API server shows itself to an aggregated API, and how it names the user for whom it calls. */
+export interface FrontProxy {
+  readonly authorities: string;
+  /** Any name will do if there is none. */
+  readonly names: readonly string[];
+  readonly userHeaders: readonly string[];
+  readonly uidHeaders: readonly string[];
+  readonly groupHeaders: readonly string[];
+  readonly extraPrefixes: readonly string[];
+}
+
+export function frontProxyIn(data: Readonly<Record<string, string>>): FrontProxy | undefined {
+  const authorities = data['requestheader-client-ca-file'];
+  const list = (key: string): string[] =>
+    z
+      .array(z.string())
+      .nullable()
+      .parse(JSON.parse(data[`requestheader-${key}`] || '[]')) ?? [];
+  const headers = (key: string): string[] => list(key).map((name) => name.toLowerCase());
+  if (!authorities) return undefined;
+  return {
+    authorities,
+    names: list('allowed-names'),
+    userHeaders: headers('username-headers'),
+    uidHeaders: headers('uid-headers'),
+    groupHeaders: headers('group-headers'),
+    extraPrefixes: headers('extra-headers-prefix'),
+  };
+}
+
+/** Follows the ConfigMap in which the API server publishes these settings. */
+export function watchFrontProxy(runtime: Runtime, onChange: (proxy: FrontProxy | undefined) => void): void {
+  const informer = new Informer({
+    ...runtime,
+    type: { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true },
+    namespace: 'kube-system',
+    fieldSelector: 'metadata.name=extension-apiserver-authentication',
+    onChange: ({ data = {} }: KubeObject & { data?: Record<string, string> }) => onChange(frontProxyIn(data)),
+    onDelete: () => onChange(undefined),
+  });
+  if (!runtime.signal.aborted) informer.start();
+  runtime.signal.addEventListener('abort', () => informer.stop());
+}
+
+/** The user that the request's headers name, provided that it comes from the front proxy. */
+export function proxiedUser({ socket, headersDistinct }: IncomingMessage, proxy: FrontProxy): User | undefined {
+  const connection = socket as TLSSocket;
+  // Node also calls a resumed TLS 1.3 session authorized if it never had a certificate.
+  const subject = connection.authorized ? connection.getPeerCertificate().subject : undefined;
+  if (!subject || (proxy.names.length > 0 && !proxy.names.some((name) => name === subject.CN))) return undefined;
+
+  // Node reads headers as Latin-1, and Kubernetes writes names in UTF-8.
+  const valuesOf = (headers: readonly string[]): string[] =>
+    headers.flatMap((name) => headersDistinct[name] ?? []).map((value) => Buffer.from(value, 'latin1').toString());
+  const username = valuesOf(proxy.userHeaders).find(Boolean);
+  if (!username) return undefined;
+  const groups = valuesOf(proxy.groupHeaders);
+  const isAnonymous = username === 'system:anonymous' || groups.includes('system:unauthenticated');
+  const extra = Object.keys(headersDistinct).flatMap((header) => {
+    const prefix = proxy.extraPrefixes.find((one) => header.startsWith(one));
+    return prefix ? [[unescape(header.slice(prefix.length)), valuesOf([header])] as const] : [];
+  });
+  return {
+    username,
+    uid: valuesOf(proxy.uidHeaders)[0],
+    groups: isAnonymous ? groups : [...new Set([...groups, 'system:authenticated'])],
+    extra: Object.fromEntries(extra),
+  };
+}

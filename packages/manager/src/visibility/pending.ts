@@ -1,0 +1,67 @@
+import { kinds, type Workload } from '@sluice/api';
+import type { Runtime } from '../runtime/runtime.ts';
+import { Refused } from '../servers/http.ts';
+
+export const GROUP = 'visibility.kueue.x-k8s.io';
+export const VERSION = 'v1beta2';
+
+const DEFAULT_LIMIT = 1000;
+const MOST_ITEMS = 100_000;
+
+export interface PendingQuery {
+  readonly name: string;
+  /** That of a LocalQueue. A ClusterQueue has none. */
+  readonly namespace?: string;
+  readonly parameters: URLSearchParams;
+}
+
+/** The `PendingWorkloadsSummary` of a queue. Positions are those in the whole line, whichever page is asked for. */
+export function pendingWorkloads(
+  { cache, scheduling }: Pick<Runtime, 'cache' | 'scheduling'>,
+  { name, namespace, parameters }: PendingQuery,
+): object {
+  const offset = wholeNumberIn(parameters, 'offset') ?? 0;
+  const limit = Math.min(wholeNumberIn(parameters, 'limit') ?? DEFAULT_LIMIT, MOST_ITEMS);
+  const isLocal = namespace !== undefined;
+  const clusterQueue = isLocal ? cache.watch(kinds.LocalQueue).get(`${namespace}/${name}`)?.spec.clusterQueue : name;
+  if (clusterQueue === undefined) throw new Refused(404, `LocalQueue "${name}" not found`);
+  const line = scheduling.scheduler.pendingInOrder(clusterQueue);
+  if (!line) throw new Refused(404, `ClusterQueue "${clusterQueue}" not found`);
+
+  const workloads = cache.watch(kinds.Workload);
+  const ahead = new Map<string, number>();
+  const items: object[] = [];
+  for (const [positionInClusterQueue, key] of line.entries()) {
+    if (items.length >= limit) break;
+    const workload = workloads.get(key)!;
+    const localQueue = `${workload.metadata.namespace}/${workload.spec.queueName}`;
+    const positionInLocalQueue = ahead.get(localQueue) ?? 0;
+    ahead.set(localQueue, positionInLocalQueue + 1);
+    if (isLocal && localQueue !== `${namespace}/${name}`) continue;
+    if ((isLocal ? positionInLocalQueue : positionInClusterQueue) < offset) continue;
+    items.push({ ...summaryOf(workload), positionInClusterQueue, positionInLocalQueue });
+  }
+  return { apiVersion: `${GROUP}/${VERSION}`, kind: 'PendingWorkloadsSummary', metadata: {}, items };
+}
+
+function wholeNumberIn(parameters: URLSearchParams, name: string): number | undefined {
+  const text = parameters.get(name);
+  if (!text) return undefined;
+  if (!/^-?\d+$/.test(text)) throw new Refused(400, `${name} must be a whole number`);
+  return Math.max(0, Number(text));
+}
+
+function summaryOf({ metadata, spec }: Workload): object {
+  const { name, namespace, creationTimestamp } = metadata;
+  const ownerReferences = metadata.ownerReferences?.map(({ apiVersion, kind, name, uid }) => ({
+    apiVersion,
+    kind,
+    name,
+    uid,
+  }));
+  return {
+    metadata: { name, namespace, creationTimestamp, ownerReferences },
+    priority: spec.priority ?? 0,
+    localQueueName: spec.queueName,
+  };
+}
