@@ -1,4 +1,4 @@
-import { Keys, isTrue } from '@sluice/api';
+import { Keys, isTrue, kinds } from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { Stage, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
@@ -63,6 +63,20 @@ test('a stop clears the start time before it restores the template, and keeps th
   expect(stage.latest(job()).spec.template.metadata).toEqual({ labels });
   expect(stage.events.filter(({ reason }) => reason === 'Stopped')).toHaveLength(1);
   expect(isTrue(stage.workloads[0], 'QuotaReserved')).toBe(true);
+});
+
+test('a stop under a prebuilt Workload keeps the labels that the API server demands', () => {
+  const labels = { 'batch.kubernetes.io/job-name': 'sample', picked: 'yes' };
+  const stage = new Stage([batchJob]);
+  const podSets = [{ name: 'theirs', template: template() }];
+  const workload = stage.admit(stage.store.put(manifest(kinds.Workload, { spec: { podSets } }, { name: 'made' })));
+  const spec = { selector: { matchLabels: { picked: 'yes' } }, template: { ...template(), metadata: { labels } } };
+  stage.submit(job(spec, { [Keys.prebuiltWorkloadName]: 'made' }));
+  stage.settle();
+  expect(stage.latest(job()).spec.suspend).toBe(false);
+  stage.evict(workload);
+  stage.settle();
+  expect(stage.latest(job()).spec).toEqual({ ...spec, suspend: true });
 });
 
 test.each([

@@ -25,8 +25,14 @@ const TEMPLATE = ['spec', 'template'];
 /** The API server puts these on the template. They belong to one Job, so its Workload does without them. */
 const GENERATED_LABELS = ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'];
 
-const generatedLabels = (labels: Record<string, string> = {}): Record<string, string | undefined> =>
-  Object.fromEntries(GENERATED_LABELS.map((key) => [key, labels[key]]));
+const valuesOf = (keys: readonly string[], labels: Record<string, string> = {}): Record<string, string | undefined> =>
+  Object.fromEntries(keys.map((key) => [key, labels[key]]));
+
+/** The API server refuses a template without these, and a prebuilt Workload's copy need not have them. */
+function requiredLabels({ spec: { selector, template } }: Job): Record<string, string | undefined> {
+  const keys = [...GENERATED_LABELS, 'batch.kubernetes.io/job-name', ...Object.keys(selector?.matchLabels ?? {})];
+  return valuesOf(keys, template.metadata?.labels);
+}
 
 /** The template of a Job that has ever started is immutable until its start time is cleared. */
 const unlock = (job: Job, next: Job): Effect[] =>
@@ -55,7 +61,7 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
       name: 'main',
       count: podCountOf(job.spec),
       minCount: minCountOf(job),
-      template: withLabels(job.spec.template, generatedLabels()),
+      template: withLabels(job.spec.template, valuesOf(GENERATED_LABELS)),
       path: TEMPLATE,
       ranks: { podIndexLabel: COMPLETION_INDEX_LABEL },
     },
@@ -73,7 +79,7 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   place: (job, placements, podSets) => resized(placeTemplates(job, placements, podSets), placements[0]?.count),
   restore(job, originals, podSets) {
     const { template } = restoreTemplates(job, originals, podSets).spec;
-    const labelled = withLabels(template, generatedLabels(job.spec.template.metadata?.labels));
+    const labelled = withLabels(template, requiredLabels(job));
     return resized(
       setIn(job, TEMPLATE, labelled),
       originals[0]?.minCount === undefined ? undefined : originals[0].count,

@@ -1,4 +1,4 @@
-import { PodTemplate, looseObject } from '@sluice/api';
+import { PodTemplate, looseMap, looseObject } from '@sluice/api';
 import { JobConditions, jobSchema } from '@sluice/core';
 import { z } from 'zod';
 
@@ -9,6 +9,7 @@ export const JobSpec = looseObject({
   parallelism: count,
   completions: count,
   completionMode: z.string().optional(),
+  selector: looseObject({ matchLabels: looseMap(z.string()).optional() }).optional(),
   suspend: z.boolean().optional(),
   template: PodTemplate,
 });

@@ -23,7 +23,7 @@ function podsOf(job: ReplicatedJob, { spec: { trainer } }: TrainJob, { spec: { m
 /** What `spec.trainer` changes in the container `node` of a Job. */
 function nodeOverrides(job: ReplicatedJob, { spec: { trainer = {} } }: TrainJob, { spec }: Runtime): object {
   const { image, command, args, env, resourcesPerNode: resources } = trainer;
-  if (stepOf(job) === 'trainer') return { image, command, args, env, resources };
+  if (stepOf(job) === 'trainer') return { image, command, args, env, resources: spec.mlPolicy && resources };
   return spec.mlPolicy?.mpi?.runLauncherAsNode && job.name === NODE ? { env, resources } : {};
 }
 

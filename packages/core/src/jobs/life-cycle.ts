@@ -9,6 +9,7 @@ import {
   type WorkloadSpec,
 } from '@sluice/api';
 import type { JobPodSet, Stop, Unit } from '../adapter/contract.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
 import { StartConflict } from '../adapter/templates.ts';
 import {
   NOTHING,
@@ -32,7 +33,7 @@ import { specOf, workloadFor } from './compose.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
-import { flavorsOf, placementsOf } from './placements.ts';
+import { flavorsOf, nameInJob, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
@@ -52,7 +53,11 @@ export function stop(
   reason: Stop['reason'],
   message: string,
 ): readonly Effect[] {
-  const effects = unit.stop({ reason, message, podSets: workload?.spec.podSets });
+  const isPrebuilt = prebuiltNameOf(unit.job) !== undefined;
+  const podSets = workload?.spec.podSets.map((podSet, index) =>
+    isPrebuilt ? { ...podSet, name: nameInJob(unit, podSet.name, index) } : podSet,
+  );
+  const effects = unit.stop({ reason, message, podSets });
   // A stop of several writes is announced once.
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
   const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');

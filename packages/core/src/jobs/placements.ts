@@ -31,6 +31,10 @@ function forEverySlice(addition: Addition): Addition {
   return { ...addition, annotations: Object.fromEntries(lasting) };
 }
 
+/** A prebuilt Workload may call its pod sets otherwise than the job does. They then pair up by position. */
+export const nameInJob = ({ group, podSets }: Unit, name: string, index: number): string =>
+  group || podSets?.some((podSet) => podSet.name === name) ? name : (podSets?.[index]?.name ?? name);
+
 export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
 
 /** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
@@ -43,9 +47,7 @@ export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): P
     const { name } = podSet;
     const assignment = podSetAssignments.find((candidate) => candidate.name === name) ?? { name };
     const own: Placement = {
-      // A prebuilt Workload may call its pod sets otherwise.
-      name:
-        unit.group || unit.podSets?.some((other) => other.name === name) ? name : (unit.podSets?.[index]?.name ?? name),
+      name: nameInJob(unit, name, index),
       count: podSet.minCount === undefined ? podSet.count : (assignment.count ?? podSet.count),
       labels: {
         [Keys.podSet]: name,
