@@ -41,6 +41,7 @@ export { durationOf, parseDuration } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';
 export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';
 export { isEquivalent } from './values/equivalence.ts';
+export { withFractionsAsText } from './values/fractions.ts';
 
 export { admissionGateRefusals, admissionGatesOf } from './admission/gated-by.ts';
 export { type AdmissionContext, type AdmissionRule, admissionRules } from './admission/rules.ts';

@@ -1,7 +1,7 @@
 import { Keys } from '@sluice/api';
 import { setIn, withAnnotations, withLabels } from '@sluice/core';
 import { describe, expect, test } from 'vitest';
-import { Stage } from '../src/index.ts';
+import { Stage, template } from '../src/index.ts';
 import { job, kueue, ownedBy, running, settled, toy, toyKind, unqueued } from './toy.ts';
 
 const system = {
@@ -23,6 +23,11 @@ test.each([
   const stage = new Stage([toy], options);
   expect(stage.submit(sample).spec.suspend).toBe(managed || undefined);
   expect(settled(stage)).toEqual(managed ? ['waiting 2'] : []);
+});
+
+test('a request of 0.5 is stored as text, which is all that a CRD takes', () => {
+  const { spec } = new Stage([toy]).submit(job({}, { template: template({ cpu: 0.5 }) }));
+  expect(spec.template).toEqual(template({ cpu: '0.5' }));
 });
 
 describe('ancestors', () => {

@@ -9,6 +9,7 @@ import { Cohort } from '../kueue/cohort.ts';
 import { Keys } from '../kueue/keys.ts';
 import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { isEquivalent } from '../values/equivalence.ts';
+import { withFractionsAsText } from '../values/fractions.ts';
 import { admissionGateRefusals } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
@@ -78,12 +79,20 @@ function workloadDefaults(object: object, { featureGates = DEFAULT_GATES } = {})
 }
 
 export const admissionRules: readonly AdmissionRule[] = [
-  { type: kinds.ClusterQueue, defaults: withFinalizer, refusals: parsing(ClusterQueue, onNewSpec(checkClusterQueue)) },
+  {
+    type: kinds.ClusterQueue,
+    defaults: (queue) => withFinalizer(withFractionsAsText(queue)),
+    refusals: parsing(ClusterQueue, onNewSpec(checkClusterQueue)),
+  },
   { type: kinds.Cohort, refusals: parsing(Cohort, onNewSpec(checkCohort)) },
   {
     type: kinds.ResourceFlavor,
     defaults: withFinalizer,
     refusals: parsing(ResourceFlavor, onNewSpec(checkResourceFlavor)),
   },
-  { type: kinds.Workload, defaults: workloadDefaults, refusals: parsing(WorkloadOutline, checkWorkload) },
+  {
+    type: kinds.Workload,
+    defaults: (workload, context) => workloadDefaults(withFractionsAsText(workload), context),
+    refusals: parsing(WorkloadOutline, checkWorkload),
+  },
 ];

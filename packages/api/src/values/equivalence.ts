@@ -1,7 +1,7 @@
 import { parseQuantity, Quantity } from './quantity.ts';
 
 /** The fields under which every value is a quantity. */
-const QUANTITY_FIELDS = new Set([
+export const QUANTITY_FIELDS = new Set([
   'requests',
   'limits',
   'overhead',

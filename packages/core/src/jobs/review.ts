@@ -1,4 +1,4 @@
-import { Keys, formatPath, kinds, type KubeObject, type Refusal } from '@sluice/api';
+import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type Refusal } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
 import { queueNameOf } from '../adapter/naming.ts';
 import { asksToBeElastic, isElastic, missingGateRefusals } from '../elastic/gating.ts';
@@ -29,7 +29,7 @@ export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, co
     }
   }
   const { is } = scopeOf(adapter, labelled, context);
-  if (is === 'managed') return adapter.hold(labelled, context);
+  if (is === 'managed') return adapter.hold(withFractionsAsText(labelled), context);
   return is === 'unmanaged' ? job : labelled;
 }
 
