@@ -29,7 +29,8 @@ export function standInDefinition(type: ResourceType, defaults: Defaults = {}): 
   return {
     apiVersion: definitionType.apiVersion,
     kind: definitionType.kind,
-    metadata: { name: `${type.plural}.${group}` },
+    // The API server demands the annotation in a group that ends in k8s.io, as Spark's does.
+    metadata: { name: `${type.plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved stand-in' } },
     spec: {
       group,
       scope: type.namespaced ? 'Namespaced' : 'Cluster',
