@@ -4,7 +4,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { sluice, start } from '../harness/cli.ts';
+import { repository, run, sluice, start } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
 import { attempt, output } from '../lib/command-line.ts';
 import { clusterQueue, condition, flavor, holds, job, localQueue, node, pod, QUEUE, Workload } from '../lib/objects.ts';
@@ -103,7 +103,26 @@ test('populate follows namespaces, and leaves a LocalQueue of another ClusterQue
   );
   expect(await served('early')).toBeUndefined();
 
-  using populator = inBackground(t, 'populate', '--config', config);
+  // It gets the rights that the chart gives it, and no other.
+  const chart = [
+    'template',
+    'kueue',
+    `${repository}packages/chart`,
+    '--namespace',
+    t.namespace,
+    '--set',
+    'populator.enabled=true',
+  ];
+  const rendered = await run(['helm', ...chart, '--show-only', 'templates/populator.yaml']);
+  await t.kubectl(['apply', '--filename', file(t, 'rendered.yaml', rendered.stdout)]);
+  using populator = inBackground(
+    t,
+    'populate',
+    '--config',
+    config,
+    '--as',
+    `system:serviceaccount:${t.namespace}:kueue-populator`,
+  );
   await expect.poll(() => served('early'), patiently).toEqual({ 'kueue.x-k8s.io/auto-generated': 'true' });
   await t.create(namespace('late'));
   await expect.poll(() => served('late'), patiently).toBeDefined();

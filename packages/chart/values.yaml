@@ -128,6 +128,18 @@ enableVisibilityAPF: false
 # Turn this off if you bind the manager to kube-system's extension-apiserver-authentication-reader yourself.
 enableVisibilityAuthReaderRoleBinding: true
 
+# Run `sluice populate`, which creates a LocalQueue in every namespace that a ClusterQueue selects.
+populator:
+  enabled: false
+  # Such as { localQueueName: main }. managedJobsNamespaceSelector defaults to the manager's.
+  config: {}
+  resources:
+    limits:
+      memory: 512Mi
+    requests:
+      cpu: 50m
+      memory: 256Mi
+
 # Kueue's chart has these. Turning either on is refused, and kueueViz has no effect while it is off.
 enableMutatingAdmissionPolicy: false
 enableKueueViz: false

@@ -55,15 +55,15 @@ export function* checkCertificate(
   const fix =
     'The manager renews it unless internalCertManagement is off: read its log. Otherwise look at cert-manager, or at whatever issues it.';
   const expiries = (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap(expiryOf);
-  if (expiries.length === 0) return yield error(`${what} holds no certificate.`, fix);
   const left = (role === 'chain' ? Math.min(...expiries) : Math.max(...expiries)) - now;
-  if (left <= 0) yield error(`${what} expired ${formatSpan(-left)} ago.`, fix);
+  if (expiries.length === 0) yield error(`${what} holds no certificate.`, fix);
+  else if (left <= 0) yield error(`${what} expired ${formatSpan(-left)} ago.`, fix);
   else if (left < RENEWAL_OVERDUE_MS) yield warning(`${what} expires in ${formatSpan(left)}.`, fix);
 }
 
 function expiryOf(pem: string): number[] {
   try {
-    return [Date.parse(new X509Certificate(pem).validTo)];
+    return [new X509Certificate(pem).validToDate.getTime()];
   } catch {
     return [];
   }
