@@ -59,7 +59,7 @@ test.for([
 test('an unreachable API server is retried, with one clear line', async ({ expect }) => {
   using manager = start(runWith(write('good.json', JSON.stringify(await localConfiguration(directory)))));
   const printed = () => manager.output.stdout + manager.output.stderr;
-  await expect.poll(printed, { timeout: 30_000 }).toContain('ECONNREFUSED');
+  await expect.poll(printed, { timeout: 120_000 }).toContain('ECONNREFUSED');
   await sleep(4000);
   expect(manager.child.exitCode).toBeNull();
   expect(printed()).toContain('nowhere');

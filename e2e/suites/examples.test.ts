@@ -18,6 +18,21 @@ test('there are examples', () => {
   assert.notDeepEqual(files, []);
 });
 
+test('what the docs quote from an example is in it', () => {
+  const unindented = (text) => text.replaceAll(/^ +/gm, '');
+  for (const page of globSync('docs/*.md', { cwd: repository })) {
+    const quotes = readFileSync(join(repository, page), 'utf8').matchAll(
+      /<!-- (examples\/\S+) -->\s+```yaml\n(.*?)```/gs,
+    );
+    for (const [, file, quote] of quotes) {
+      assert.ok(
+        unindented(readFileSync(join(repository, file), 'utf8')).includes(unindented(quote)),
+        `${page} misquotes ${file}`,
+      );
+    }
+  }
+});
+
 test.for(files)('%s', { concurrent: false }, async (file, { t }) => {
   const path = join(repository, file);
   const text = readFileSync(path, 'utf8');
