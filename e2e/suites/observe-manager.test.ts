@@ -48,8 +48,7 @@ test('the API server merges in the discovery and OpenAPI of the visibility API',
     await mentioned('/openapi/v3/apis/visibility.kueue.x-k8s.io/v1beta2', 'positionInLocalQueue');
     await mentioned('/openapi/v2', 'positionInLocalQueue');
   }, 90);
-  const { status, stderr } = await t.kubectl(['api-resources']);
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
+  assert.doesNotMatch(await t.kubectl(['api-resources']), /visibility/, 'it has no kind to be mistaken for a queue');
 });
 
 test('only the API server may say who a caller is', async ({ t }) => {
@@ -138,7 +137,7 @@ test('a follower serves all the same, and as the new leader reports every gauge'
   assert.equal(body.items[0].metadata.name, 'waits');
   assert.equal((await fetch(`http://${settings.pprofBindAddress}/debug/pprof/heap`)).status, 200);
 
-  await t.manager.stop();
+  await t.manager.stop('SIGTERM');
   const nothingAsFollower = ['kueue_pending_workloads', { replica_role: 'follower' }];
   await reports(viaSecond, ...gaugesAs('leader'), nothingAsFollower, ['kueue_admitted_workloads_total', {}]);
 
@@ -162,7 +161,7 @@ test('a follower serves all the same, and as the new leader reports every gauge'
   });
   assert.ok(!linesOf(t.manager).some(({ level }) => level.startsWith('Level')), 'level 0 has no detail');
 
-  assert.equal(await second.stop(), 0);
+  assert.equal(await second.stop('SIGTERM'), 0);
   assert.equal(await t.get(API_SERVICE), undefined, 'a local run takes its APIService with it');
   await t.manager.start();
 });

@@ -137,7 +137,7 @@ async function serve(
   if (!clientConfig) return;
   const configurations = webhookConfigurations({ configuration, adapters, username, clientConfig });
   await persistently(runtime, () => installLocally(runtime, configurations));
-  if (!configuration.featureGates.VisibilityOnDemand) return;
+  if (!configuration.featureGates.VisibilityOnDemand) return withdrawVisibility(runtime);
   for (const object of localVisibility(configuration))
     await persistently(runtime, () => installLocally(runtime, [object]));
   servers.defer(() => withdrawVisibility(runtime));
