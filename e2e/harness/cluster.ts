@@ -1,11 +1,11 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 import { type Manager, type Sandbox, type Settings, startManager, startSandbox } from '@sluice/sandbox';
 import type { SandboxOptions } from '@sluice/sandbox';
 
 import { type Api, connectApi } from './api.ts';
-import { sluice } from './cli.ts';
+import { repository, sluice } from './cli.ts';
 import { applyManifests, forbidden, startInstalled, strictFlags } from './installation.ts';
 import { definitionOf, type ThirdPartyKind } from './third-party.ts';
 
@@ -27,7 +27,6 @@ export interface Cluster {
   manager?: Manager;
   /** What the suite asks for and an existing cluster does not have. */
   lacks?: string;
-  saveLogs(directory: string): void;
   stop(): Promise<void>;
 }
 
@@ -72,10 +71,14 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     kubeconfig: sandbox.kubeconfig,
     sandbox,
     manager,
-    saveLogs(directory) {
-      mkdirSync(directory, { recursive: true });
-      for (const { name, log } of sandbox.components.values()) copyFileSync(log, join(directory, `${name}.log`));
-    },
     stop,
   };
+}
+
+/** Copies the logs of a failed test file to where they outlast the sandbox, and returns that folder. */
+export function saveLogs(sandbox: Sandbox, testFile: string): string {
+  const directory = join(repository, 'e2e', 'logs', basename(testFile, '.test.ts'));
+  mkdirSync(directory, { recursive: true });
+  for (const { name, log } of sandbox.components.values()) copyFileSync(log, join(directory, `${name}.log`));
+  return directory;
 }

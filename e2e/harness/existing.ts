@@ -25,7 +25,7 @@ async function whatItLacks(api: Api, { config = {}, crds = [], flags }: ClusterO
 
 export async function joinCluster(kubeconfig: string, options: ClusterOptions): Promise<Cluster> {
   const api = await connectApi(kubeconfig);
-  return { api, kubeconfig, lacks: await whatItLacks(api, options), saveLogs() {}, stop: api.close };
+  return { api, kubeconfig, lacks: await whatItLacks(api, options), stop: api.close };
 }
 
 /** Removes a scenario's namespace, and the cluster-scoped objects that are named after it. */

@@ -1,10 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { basename, join } from 'node:path';
 
 import { test } from 'vitest';
 
-import { repository } from './cli.ts';
-import { type Cluster, type ClusterOptions, startCluster } from './cluster.ts';
+import { type Cluster, type ClusterOptions, saveLogs, startCluster } from './cluster.ts';
 import { cleanUp, existingKubeconfig, joinCluster } from './existing.ts';
 import { createScenario, type Scenario } from './scenario.ts';
 
@@ -29,9 +27,8 @@ export function suite(options: ClusterOptions = {}) {
       skip(cluster.lacks !== undefined, `The cluster lacks ${cluster.lacks}.`);
       const namespace = `${prefix}${scenarios++}`;
       onTestFailed(() => {
-        const directory = join(repository, 'e2e', 'logs', basename(task.file.name, '.test.ts'));
-        cluster.saveLogs(directory);
-        console.error(`The logs are in ${directory}. The scenario's namespace was ${namespace}.`);
+        const logs = cluster.sandbox ? `The logs are in ${saveLogs(cluster.sandbox, task.file.name)}. ` : '';
+        console.error(`${logs}The scenario's namespace was ${namespace}.`);
       });
       await use(await createScenario(cluster, namespace));
       if (existingKubeconfig) await cleanUp(cluster.api, namespace);

@@ -59,7 +59,7 @@ export async function startProxy(kubeconfig: string) {
     },
     isWatched: () => streams.keys().some(({ req }) => req.url.includes('watch=true')),
     /** Open watches stay open, and say no more. */
-    freezeWatches: () => streams.forEach((answer) => answer.unpipe()),
+    freezeWatches: (pattern = /./) => streams.forEach((answer, { req }) => pattern.test(req.url) && answer.unpipe()),
     cutWatches: () => streams.forEach((_, response) => response.socket.resetAndDestroy()),
     close: () => server.close().closeAllConnections(),
   };
