@@ -1,36 +1,21 @@
-// Usage: node tools/bootstrap.js COMMAND [ARGUMENT...]
+// Usage: node tools/bootstrap.js [--node-only] COMMAND [ARGUMENT...]
 // Sets up whatever is missing, and then runs the command with the right programs on PATH.
 // This file and all that it imports must run on Node 20 with nothing installed.
-import { spawn } from 'node:child_process';
-import { constants } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SetupError, programNames, providePrograms } from '../packages/sandbox/src/toolchain/index.js';
+import { SetupError, fail, handOver, programNames, providePrograms } from '../packages/sandbox/src/toolchain/index.js';
 import { installDependencies } from './bootstrap/dependencies.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
-/** @type {(command: string, args: string[], options: import('node:child_process').SpawnOptions) => void} */
-function handOver(command, args, options) {
-  const child = spawn(command, args, { ...options, stdio: 'inherit' });
-  for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'])) {
-    process.on(signal, () => child.kill(signal));
-  }
-  child.on('error', (error) => fail(`${command} could not be started: ${error.message}`));
-  child.on('exit', (status, signal) => process.exit(signal ? 128 + constants.signals[signal] : status));
-}
-
-/** @type {(message: string) => never} */
-function fail(message) {
-  console.error(message);
-  process.exit(1);
-}
-
-const [command, ...args] = process.argv.slice(2);
-if (!command) fail('Usage: node tools/bootstrap.js COMMAND [ARGUMENT...]');
+const isNodeOnly = process.argv[2] === '--node-only';
+const [command, ...args] = process.argv.slice(isNodeOnly ? 3 : 2);
+if (!command) fail('Usage: node tools/bootstrap.js [--node-only] COMMAND [ARGUMENT...]');
 
 try {
-  const PATH = [join(root, 'node_modules', '.bin'), await providePrograms(programNames)].join(delimiter);
+  const PATH = [join(root, 'node_modules', '.bin'), await providePrograms(isNodeOnly ? ['node'] : programNames)].join(
+    delimiter,
+  );
   const env = { ...process.env, PATH };
   await installDependencies(root, env);
   if (command === 'sluice') {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { type ManagerOptions, type Sandbox, startManager } from '@sluice/sandbox';
 
 import type { Api } from './api.ts';
-import { run, sluice } from './cli.ts';
+import { sluice, succeed } from './cli.ts';
 
 const NAMESPACE = 'kueue-system';
 
@@ -43,8 +43,7 @@ function rerouted(object, { webhook, visibilityServer }) {
 
 /** Applies what `sluice manifests` prints for a Configuration, less the Deployment. */
 export async function applyManifests(api: Api, configFile: string, { command = sluice, webhookPort = 0 } = {}) {
-  const { status, stdout, stderr } = await run([...command, 'manifests', '--config', configFile, '--output', 'json']);
-  if (status !== 0) throw new Error(stderr);
+  const stdout = await succeed([...command, 'manifests', '--config', configFile, '--output', 'json']);
   const config = JSON.parse(readFileSync(configFile, 'utf8'));
   if (webhookPort) config.webhook.port = webhookPort;
   const [namespace, ...objects] = JSON.parse(stdout).items.filter(({ kind }) => kind !== 'Deployment');

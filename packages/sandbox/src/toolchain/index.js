@@ -4,3 +4,4 @@ export { SetupError, runStep } from './steps.js';
 export { which } from './path.js';
 export { programNames } from './programs.js';
 export { providePrograms } from './provide.js';
+export { fail, handOver } from './hand-over.js';

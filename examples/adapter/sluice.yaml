@@ -1,0 +1,6 @@
+apiVersion: config.kueue.x-k8s.io/v1beta2
+kind: Configuration
+integrations:
+  frameworks:
+    - batch/job
+    - sluice-adapter-renderjob

@@ -1,0 +1,1 @@
+export { RenderJob, renderJob as default, renderJob } from './adapter.ts';
