@@ -33,6 +33,7 @@ export const appWrapper: Adapter<AppWrapper> = suspendAdapter<AppWrapper>({
   name: 'workload.codeflare.dev/appwrapper',
   kind: { apiVersion: API_VERSION, kind: 'AppWrapper', plural: 'appwrappers', namespaced: true, schema: AppWrapper },
   suspendPath: ['spec', 'suspend'],
+  delegation: { operator: 'workload.codeflare.dev/appwrapper-controller' },
   podSets: (wrapper, context) => readPodSets(wrapper, context).podSets,
   derivesTemplates: true,
   isActive: (wrapper) => isTrue(wrapper, 'QuotaReserved'),

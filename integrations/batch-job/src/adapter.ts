@@ -17,16 +17,11 @@ import {
   type Adapter,
   type Effect,
 } from '@sluice/core';
-import { COMPLETION_INDEX_LABEL, Job, podCountOf, surplusPodsOf } from './job.ts';
+import { delegation } from './delegation.ts';
+import { COMPLETION_INDEX_LABEL, Job, GENERATED_LABELS, valuesOf, podCountOf, surplusPodsOf } from './job.ts';
 import { minCountOf, partialAdmissionRefusals, resized } from './partial-admission.ts';
 
 const TEMPLATE = ['spec', 'template'];
-
-/** The API server puts these on the template. They belong to one Job, so its Workload does without them. */
-const GENERATED_LABELS = ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'];
-
-const valuesOf = (keys: readonly string[], labels: Record<string, string> = {}): Record<string, string | undefined> =>
-  Object.fromEntries(keys.map((key) => [key, labels[key]]));
 
 /** The API server refuses a template without these, and a prebuilt Workload's copy need not have them. */
 function requiredLabels({ spec: { selector, template } }: Job): Record<string, string | undefined> {
@@ -56,6 +51,7 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   rules: [{ apiGroups: ['batch'], resources: ['jobs/status'], verbs: ['patch'] }],
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
+  delegation,
   podSets: (job) => [
     {
       name: 'main',

@@ -21,6 +21,7 @@ export const Job = jobSchema(JobSpec.out.shape, {
   active: count,
   ready: count,
   succeeded: count,
+  failed: count,
   completedIndexes: z.string().optional(),
   failedIndexes: z.string().optional(),
   uncountedTerminatedPods: looseObject({ succeeded: z.array(z.string()).optional() }).optional(),
@@ -52,3 +53,11 @@ export function surplusPodsOf({ spec, status = {} }: Job): number {
   if (parallelism <= 1 || done === 0) return 0;
   return Math.max(0, podCountOf(spec) - Math.max(completions - done, 0));
 }
+
+/** The API server puts these on the template. They belong to one Job, so its Workload does without them. */
+export const GENERATED_LABELS = ['job-name', 'controller-uid', 'batch.kubernetes.io/controller-uid'];
+
+export const valuesOf = (
+  keys: readonly string[],
+  labels: Record<string, string> = {},
+): Record<string, string | undefined> => Object.fromEntries(keys.map((key) => [key, labels[key]]));

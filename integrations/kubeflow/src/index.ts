@@ -37,6 +37,7 @@ export function describeKubeflowKind(variant: KubeflowKind): SuspendDescription<
     name: `kubeflow.org/${kind.toLowerCase()}`,
     kind: { apiVersion: `kubeflow.org/${version}`, kind, plural: `${kind.toLowerCase()}s`, namespaced: true, schema },
     suspendPath: ['spec', 'runPolicy', 'suspend'],
+    delegation: { operator: 'kubeflow.org/training-operator', managedByPath: ['spec', 'runPolicy', 'managedBy'] },
     podSets({ spec }) {
       const stated = Object.entries((spec[rolesField] as ReplicaSpecs | undefined) ?? {});
       // The training operator runs a role in whatever letter case it is written.

@@ -9,6 +9,7 @@ import {
   LeaderWorkerSet,
   MOST_REPLICAS,
   WORKER_PATH,
+  groupCountOf,
   podSetsOf,
   sizeOf,
 } from './leader-worker-set.ts';
@@ -59,6 +60,10 @@ export const leaderWorkerSet: Adapter<LeaderWorkerSet> = servingAdapter<LeaderWo
   hold,
   podSets: podSetsOf,
   refusals,
+  delegation: {
+    workloadCount: groupCountOf,
+    forward: (set, remote) => setIn(remote, ['spec', 'replicas'], set.spec.replicas),
+  },
   units([set], context) {
     // One that predates the webhook makes Pods with no gate, which we could not hold.
     const { annotations } = set.spec.leaderWorkerTemplate.workerTemplate.metadata ?? {};

@@ -22,6 +22,7 @@ const offsetPath = ({ path }: JobPodSet): Path => [...path, 'metadata', 'annotat
 
 export const mpiJob: Adapter<KubeflowJob> = suspendAdapter({
   ...common,
+  delegation: { ...common.delegation, operator: 'kubeflow.org/mpi-operator' },
   podSets(job, context) {
     const countsFromZero = !shiftedWorkers(job, context);
     return common.podSets(job, context)?.map((podSet) => ({ ...podSet, ranks: { ...podSet.ranks, countsFromZero } }));

@@ -1,5 +1,6 @@
 import { Keys, kinds, type Pod } from '@sluice/api';
 import { withAnnotations, type Adapter } from '@sluice/core';
+import { delegation } from './delegation.ts';
 import { groupUnit } from './group.ts';
 import { freeOrphan, isRunByParent } from './parents.ts';
 import { groupNameOf, isHeld, parentFrameworkOf, totalOf } from './pod.ts';
@@ -21,6 +22,7 @@ export const pod: Adapter<Pod> = {
   ],
   watchSelector: `${Keys.managed}=true`,
   manages: (one) => (one.metadata.resourceVersion ? wasHeld(one) : parentFrameworkOf(one) !== undefined || undefined),
+  delegation,
   hold,
   isSuspended: isHeld,
   // One Pod cannot show whether its pod set has the partner that a pod set group needs.

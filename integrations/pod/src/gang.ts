@@ -33,7 +33,10 @@ function exceedsRole(pod: Pod, role: string, workload: Workload | undefined): No
   return warning(pod, 'PodExceedsRoleRequests', `It stays gated: it requests more ${resource} than its role ${role}`);
 }
 
-export type GangBehaviour = Pick<Unit, 'held' | 'active' | 'ready' | 'wakeAt' | 'warnings' | 'start' | 'stop'>;
+export type GangBehaviour = Pick<
+  Unit,
+  'startsHere' | 'held' | 'active' | 'ready' | 'wakeAt' | 'warnings' | 'start' | 'stop'
+>;
 
 export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
   const { pods, live, workload } = gang;
@@ -52,6 +55,7 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
 
   const isReady = (pod: Pod): boolean => hasSucceeded(pod) || isTrue(pod, 'Ready');
   return {
+    startsHere: true,
     held: pods.every(isHeld),
     active: lastEnd > now,
     wakeAt: lastEnd > now && lastEnd < Infinity ? lastEnd : undefined,

@@ -97,6 +97,8 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
       [Keys.jobOwnerName]: name,
       ...group.annotations,
     },
+    // On a MultiKueue hub no Pod runs, and the worker says whether they are ready.
+    ...(workload?.status?.clusterName && { ready: isTrue(workload, 'PodsReady') }),
     podSets,
     onHold,
     deleting: deletionTimestamp !== undefined,

@@ -32,6 +32,7 @@ export function singleUnit(pod: Pod, context: Context): Unit {
     ready: isTrue(pod, 'Ready'),
     deleting: isDeleted(pod),
     outcome: hasEnded(pod) ? { succeeded: hasSucceeded(pod), message } : undefined,
+    startsHere: true,
     requeues: isGated(pod),
     start: ([placement]) => (placement && isGated(pod) ? update(pod, started(pod, placement)) : []),
     stop: (stop) => (isHeld(pod) && stop.reason !== 'WorkloadDeleted' ? [] : terminate(pod, stop, context.now)),

@@ -1,6 +1,7 @@
 import { jobSchema, suspendAdapter, type Adapter } from '@sluice/core';
 import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
+import { rayDelegation } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
 import { clusterRefusals } from './refusals.ts';
 import { ClusterStatus, isClusterReady, isHeadReady, isUp } from './status.ts';
@@ -13,6 +14,7 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   kind: { apiVersion: 'ray.io/v1', kind: 'RayCluster', plural: 'rayclusters', namespaced: true, schema: RayCluster },
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
+  delegation: rayDelegation(['spec']),
   podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
   isActive: ({ status }) => isUp(status),
   isReady: ({ status }, podSets, { configuration }) =>

@@ -4,3 +4,4 @@ export { ClusterSpec } from './cluster-spec.ts';
 export { HOST_INDEX_LABEL, REPLICA_INDEX_LABEL, withContainers } from './pod-sets.ts';
 export { clusterRefusals } from './refusals.ts';
 export { ClusterStatus, isClusterReady } from './status.ts';
+export { rayDelegation } from './delegation.ts';

@@ -5,6 +5,7 @@ import {
   isClusterReady,
   ownerPodSets,
   rayCluster,
+  rayDelegation,
   withContainers,
 } from '@sluice/adapter-raycluster';
 import { PodTemplate, looseMap, type Refusal } from '@sluice/api';
@@ -81,6 +82,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
   reads: [rayCluster.kind],
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
+  delegation: rayDelegation(['spec', 'rayClusterSpec']),
   // A job for an existing cluster runs on that cluster's quota.
   manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
   podSets: podSetsOf,

@@ -1,10 +1,11 @@
-import { ClusterSpec, clusterRefusals, ownerPodSets, rayCluster } from '@sluice/adapter-raycluster';
+import { ClusterSpec, clusterRefusals, ownerPodSets, rayCluster, rayDelegation } from '@sluice/adapter-raycluster';
 import { isTrue, looseObject, type Refusal } from '@sluice/api';
 import {
   JobConditions,
   isElastic,
   jobSchema,
   refuseIf,
+  setIn,
   suspendAdapter,
   type Adapter,
   type Context,
@@ -35,6 +36,10 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   kind: { apiVersion: 'ray.io/v1', kind: 'RayService', plural: 'rayservices', namespaced: true, schema: RayService },
   reads: [rayCluster.kind],
   canBeElastic: true,
+  delegation: {
+    ...rayDelegation(CLUSTER),
+    forward: ({ spec }, remote) => setIn(remote, ['spec', 'serveConfigV2'], spec.serveConfigV2),
+  },
   suspendPath: [...CLUSTER, 'suspend'],
   podSets: (service, context) => ownerPodSets(service, service.spec.rayClusterConfig, CLUSTER, context),
   isActive: isUp,

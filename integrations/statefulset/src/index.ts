@@ -53,6 +53,7 @@ export const statefulSet: Adapter<StatefulSet> = servingAdapter<StatefulSet>({
   hold: (set) => setIn(set, TEMPLATE, withAnnotations(set.spec.template, { [Keys.podSuspendingParent]: NAME })),
   podSets,
   refusals,
+  delegation: {},
   units([set], context) {
     // One that predates the webhook makes Pods with no gate, which we could not hold.
     if (frameworkOf(set) !== NAME) return [];

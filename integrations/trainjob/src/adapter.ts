@@ -49,6 +49,16 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   kind: { apiVersion: API_VERSION, kind: 'TrainJob', plural: 'trainjobs', namespaced: true, schema: TrainJob },
   reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME],
   suspendPath: ['spec', 'suspend'],
+  delegation: {
+    operator: 'trainer.kubeflow.org/trainjob-controller',
+    // The worker adds a patch of its own.
+    copy: (remote) =>
+      setIn(
+        remote,
+        ['spec', 'runtimePatches'],
+        remote.spec.runtimePatches?.filter(({ manager }) => manager !== MANAGER),
+      ),
+  },
   podSets: podSetsOf,
   derivesTemplates: true,
   ...progress,

@@ -963,6 +963,56 @@ gates:
             verbs:
               - patch
   - needs:
+      MultiKueue: true
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - multikueueclusters
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - multikueueconfigs
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - admissionchecks/status
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - multikueueclusters/status
+            verbs:
+              - patch
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: Role
+        metadata:
+          name: placeholder-prefix-manager-secrets-role
+          namespace: placeholder-namespace
+        rules:
+          - apiGroups:
+              - ""
+            resources:
+              - secrets
+            verbs:
+              - get
+              - list
+              - watch
+  - needs:
       TopologyAwareScheduling: true
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1

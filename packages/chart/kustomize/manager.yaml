@@ -467,6 +467,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - multikueueclusters
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - multikueueconfigs
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - batch
     resources:
       - jobs
@@ -656,6 +672,18 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - admissionchecks/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - multikueueclusters/status
+    verbs:
+      - patch
+  - apiGroups:
       - authentication.k8s.io
     resources:
       - tokenreviews
@@ -733,6 +761,12 @@ rules:
     verbs:
       - update
   - apiGroups:
+      - jobset.x-k8s.io
+    resources:
+      - jobsets/status
+    verbs:
+      - patch
+  - apiGroups:
       - kubeflow.org
     resources:
       - mpijobs
@@ -744,6 +778,12 @@ rules:
       - mpijobs/finalizers
     verbs:
       - update
+  - apiGroups:
+      - kubeflow.org
+    resources:
+      - mpijobs/status
+    verbs:
+      - patch
   - apiGroups:
       - ray.io
     resources:
@@ -759,6 +799,12 @@ rules:
   - apiGroups:
       - ray.io
     resources:
+      - rayclusters/status
+    verbs:
+      - patch
+  - apiGroups:
+      - ray.io
+    resources:
       - rayjobs
     verbs:
       - patch
@@ -768,6 +814,12 @@ rules:
       - rayjobs/finalizers
     verbs:
       - update
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayjobs/status
+    verbs:
+      - patch
   - apiGroups:
       - ray.io
     resources:
@@ -781,6 +833,12 @@ rules:
     verbs:
       - update
   - apiGroups:
+      - ray.io
+    resources:
+      - rayservices/status
+    verbs:
+      - patch
+  - apiGroups:
       - trainer.kubeflow.org
     resources:
       - trainjobs
@@ -793,6 +851,12 @@ rules:
     verbs:
       - update
   - apiGroups:
+      - trainer.kubeflow.org
+    resources:
+      - trainjobs/status
+    verbs:
+      - patch
+  - apiGroups:
       - workload.codeflare.dev
     resources:
       - appwrappers
@@ -804,6 +868,12 @@ rules:
       - appwrappers/finalizers
     verbs:
       - update
+  - apiGroups:
+      - workload.codeflare.dev
+    resources:
+      - appwrappers/status
+    verbs:
+      - patch
   - apiGroups:
       - ""
     resources:
@@ -883,6 +953,14 @@ rules:
       - list
       - watch
       - update
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

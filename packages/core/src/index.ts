@@ -44,7 +44,7 @@ export { planOrphan } from './jobs/orphans.ts';
 export { planJobs } from './jobs/plan.ts';
 export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
 export { defaultJob, jobRefusals } from './jobs/review.ts';
-export { type Ancestry, ancestryOf, type JobContext, scopeOf, typeKey } from './jobs/scope.ts';
+export { type Ancestry, ancestryOf, type JobContext, parseTypeName, scopeOf, typeKey } from './jobs/scope.ts';
 
 export {
   create,
@@ -84,3 +84,10 @@ export { hasPlaces } from './topology/placed.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
 export { lineageOf } from './topology/room/pods.ts';
 export { trimNode, trimPod } from './topology/trim.ts';
+
+export type { Delegation } from './adapter/delegation.ts';
+export { type Health, healthOfCheck, multiKueueCheck, reportHealth } from './multikueue/checks.ts';
+export { dispatchOf } from './multikueue/dispatch.ts';
+export { type Carrier, claimOf, type FleetContext, originSelector, type Reach, type Site } from './multikueue/fleet.ts';
+export { planHub } from './multikueue/hub.ts';
+export { claimsOf, planWorker } from './multikueue/worker.ts';

@@ -2,6 +2,7 @@ import { keyOf, type Configuration, type ResourceType } from '@sluice/api';
 import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
+import { multiKueue } from './multikueue/module.ts';
 import { Cache } from './runtime/cache.ts';
 import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
@@ -34,6 +35,7 @@ const MODULES: readonly Module[] = [
   elastic,
   topology,
   strandedPods,
+  multiKueue,
   logScheduling,
 ];
 

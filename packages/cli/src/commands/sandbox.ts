@@ -11,9 +11,11 @@ export default function addSandbox(program: Command): void {
     .option('--config <file>', "the manager's Configuration file")
     .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)
     .option('--job-seconds <seconds>', "how long a Job's Pod runs if it does not say", wholeNumber(0, 86_400), 30)
+    .option('--workers <count>', 'how many more clusters to start, as MultiKueue workers', wholeNumber(0, 20), 0)
     .action(async (options: KeepOptions) => (await import('../sandbox/keep-sandbox.ts')).keepSandbox(options));
   withExamples(command, {
     'Start one, and learn how to point kubectl at it': 'sandbox',
+    'As a hub that sends its jobs to two more clusters': 'sandbox --workers 2',
     'With fair sharing': 'sandbox --config examples/fair-sharing/configuration.yaml',
   });
 }

@@ -1,25 +1,28 @@
 import { once } from 'node:events';
 import { dirname } from 'node:path';
 
-import { parseConfiguration, parseDocuments } from '@sluice/api';
+import { Keys, parseConfiguration, parseDocuments } from '@sluice/api';
 import type { Settings } from '@sluice/sandbox';
 import { cacheDirectory, providePrograms, which } from '@sluice/sandbox/toolchain';
 
 import { readText } from '../files/text.ts';
+import { federate, QUEUE, workerName } from './federation.ts';
 import { GPU, gpuNodes, nodeSize } from './nodes.ts';
-import { withSandbox } from './with-sandbox.ts';
+import { type Running, withSandbox } from './with-sandbox.ts';
 
 export interface KeepOptions {
   config?: string;
   nodes: number;
   jobSeconds: number;
+  workers: number;
 }
 
 /** Keeps a control plane and a manager running. An interruption is its usual end, so that is no failure. */
-export async function keepSandbox({ config, nodes, jobSeconds }: KeepOptions): Promise<void> {
+export async function keepSandbox({ config, nodes, jobSeconds, workers }: KeepOptions): Promise<void> {
   const settings = config === undefined ? undefined : await readSettings(config);
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
-  await withSandbox({ nodes: gpuNodes(nodes), defaultJobSeconds: jobSeconds, settings }, async (running) => {
+  await withSandbox({ nodes: gpuNodes(nodes), defaultJobSeconds: jobSeconds, settings, workers }, async (running) => {
+    const federation = workers > 0 ? await asHub(running, nodes) : '';
     const exports = [`export KUBECONFIG=${quoted(running.sandbox.kubeconfig)}`, ...(await kubectlExports())];
     console.log(`The sandbox is ready. In another terminal:
 
@@ -30,10 +33,25 @@ export async function keepSandbox({ config, nodes, jobSeconds }: KeepOptions): P
 It has ${nodes} simulated ${nodes === 1 ? 'node' : 'nodes'} with ${nodeSize.cpu} CPUs, ${nodeSize.memory} of memory and ${nodeSize[GPU]} GPUs each. No container runs:
 a Job's Pod ends after the "sleep N" in its command, or else after ${jobSeconds} seconds.
 The manager's log is ${running.manager.process.log}
-Press Ctrl-C to stop the sandbox and remove all of it.`);
+${federation}Press Ctrl-C to stop the sandbox and remove all of it.`);
     if (!running.signal.aborted) await once(running.signal, 'abort');
     running.signal.throwIfAborted();
   });
+}
+
+/** Makes the sandbox a MultiKueue hub, and says how to look at its workers. */
+async function asHub({ sandbox, manager, workers }: Running, nodes: number): Promise<string> {
+  await federate(sandbox, String(manager.config.namespace), workers, nodes);
+  const lines = workers.map(
+    ({ kubeconfig }, i) => `  kubectl --kubeconfig ${quoted(kubeconfig)} get pods  # ${workerName(i)}`,
+  );
+  return `
+It is a MultiKueue hub. A Job labelled ${Keys.queueName}=${QUEUE} in the namespace default
+runs on the first of its workers that has room. Each has nodes like the hub's:
+
+${lines.join('\n')}
+
+`;
 }
 
 /** The file is checked here, so that a mistake names the user's file and shows before anything starts. */

@@ -14,6 +14,8 @@ const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export interface Running {
   sandbox: Sandbox;
   manager: Manager;
+  /** Further clusters, each with a manager of its own. */
+  workers: Sandbox[];
   /** Aborts when the user interrupts the command, or when one of the sandbox's programs ends. */
   signal: AbortSignal;
 }
@@ -23,7 +25,7 @@ export interface Running {
  * Resolves with the exit status: 0, or that of the signal which interrupted it.
  */
 export async function withSandbox(
-  { settings, ...options }: SandboxOptions & { settings?: Settings },
+  { settings, workers: count = 0, ...options }: SandboxOptions & { settings?: Settings; workers?: number },
   use: (running: Running) => Promise<void>,
 ): Promise<number> {
   const ending = new AbortController();
@@ -32,12 +34,18 @@ export async function withSandbox(
   for (const name of endingSignals) process.on(name, () => ending.abort(128 + constants.signals[name]));
 
   try {
-    await using sandbox = await startSandbox({ ...options, controllers: false, signal });
+    await using clusters = new AsyncDisposableStack();
     const command = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2), 'run', '--local'];
-    const manager = await startManager(sandbox, { command, settings, signal });
-    sandbox.startControllers();
-    void sandbox.failure().then((error) => ending.abort(error));
-    await use({ sandbox, manager, signal });
+    const start = async (): Promise<Pick<Running, 'sandbox' | 'manager'>> => {
+      const sandbox = clusters.use(await startSandbox({ ...options, controllers: false, signal }));
+      const manager = await startManager(sandbox, { command, settings, signal });
+      sandbox.startControllers();
+      void sandbox.failure().then((error) => ending.abort(error));
+      return { sandbox, manager };
+    };
+    const workers: Sandbox[] = [];
+    while (workers.length < count) workers.push((await start()).sandbox);
+    await use({ ...(await start()), workers, signal });
     return 0;
   } catch (error) {
     const cause: unknown = signal.aborted ? signal.reason : error;

@@ -2,6 +2,7 @@ import type { Condition, KubeObject, PodSet, PodTemplate, Refusal, Toleration, W
 import type { Effect, Notice, Plan } from '../plan/effects.ts';
 import type { Path } from '../plan/json.ts';
 import type { Context, Kind } from '../plan/lookup.ts';
+import type { Delegation } from './delegation.ts';
 
 /**
  * How Sluice queues one kind of job: data and pure functions, with no client. An adapter maps its objects to units, and
@@ -27,6 +28,8 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   readonly canBeElastic?: boolean;
   /** Whether the defaults apply to updates too, as for kinds that make Pods all their life. */
   readonly defaultsOnUpdate?: boolean;
+  /** Set if MultiKueue can run its jobs on worker clusters. */
+  readonly delegation?: Delegation<T>;
 
   /** Overrules the common rules on what is managed and on default labels; undefined leaves it to them. */
   manages?(job: T): boolean | undefined;
@@ -116,6 +119,8 @@ export interface Unit {
   readonly requeues?: boolean;
   /** Set where its counts may change while it runs. It then has a chain of Workloads. */
   readonly elastic?: { isReadyWith(podSets: readonly JobPodSet[]): boolean };
+  /** Set where a start always runs Pods on this cluster. On a MultiKueue hub it is then never started. */
+  readonly startsHere?: boolean;
   readonly warnings?: readonly Notice[];
   /** When time alone changes any of the above. */
   readonly wakeAt?: number;

@@ -10,7 +10,7 @@ import { placeTemplate, restoreTemplate } from './templates.ts';
 /** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
   Adapter<T>,
-  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'canBeElastic' | 'manages' | 'refusals'
+  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'canBeElastic' | 'delegation' | 'manages' | 'refusals'
 > {
   readonly suspendPath: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
@@ -115,6 +115,10 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     };
   }
 
+  // A job that runs nowhere has no operator to say that its Pods are gone.
+  const statusOf = (job: T, remote: T | undefined): unknown =>
+    !remote && kind.isActive(job) ? undefined : getIn(remote ?? job, ['status']);
+
   const { name, reads, rules, canBeElastic } = kind;
   return {
     name,
@@ -123,6 +127,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     reads,
     rules,
     canBeElastic,
+    delegation: kind.delegation && { statusOf, ...kind.delegation },
     manages: (job) => kind.manages?.(job),
     hold,
     isSuspended,

@@ -202,6 +202,7 @@ function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan 
     const message = pending.map((check) => `${check.name}: ${check.message}`).join('; ');
     return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
   }
+  if (unit.startsHere && workload.status?.clusterName) return NOTHING;
   const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
   if (lost) {
     const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;

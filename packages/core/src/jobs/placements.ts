@@ -53,6 +53,7 @@ export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): P
         [Keys.podSet]: name,
         ...(queueName && queueName.length <= 63 && { [Keys.localQueueName]: queueName }),
         ...(isDnsLabel(clusterQueue) && { [Keys.clusterQueueName]: clusterQueue }),
+        ...(workload.metadata.labels?.[Keys.multiKueueOrigin] && { [Keys.multiKueueWorkerWorkloadPod]: 'true' }),
       },
       annotations: {
         [Keys.workload]: workload.metadata.name,

@@ -41,6 +41,8 @@ export function priorityOf(unit: Unit, cluster: Lookup): Priced {
 export function relabelledPriority(unit: Unit, workload: Workload, cluster: Lookup): Priced | undefined {
   const label = unit.job.metadata.labels?.[Keys.priorityClass];
   const present = workload.spec.priorityClassRef;
+  // A MultiKueue copy has the priority that its hub gives it.
+  if (workload.metadata.labels?.[Keys.multiKueueOrigin]) return undefined;
   const isFixed = present ? present.kind === 'PriorityClass' : isTrue(workload, 'QuotaReserved');
   return label && label !== present?.name && !isFixed ? fromWorkloadClass(unit, label, cluster) : undefined;
 }

@@ -23,7 +23,11 @@ function loneCondition(draft: Draft, type: string, fieldManager: string, urgency
   return [{ ...statusEffect(draft.workload, draft.status, fieldManager, owned), urgency }];
 }
 
-export function reportPodsReady({ ready }: Unit, workload: Workload, { configuration, now }: Context): Effect[] {
+export function reportPodsReady(
+  { ready }: Pick<Unit, 'ready'>,
+  workload: Workload,
+  { configuration, now }: Context,
+): Effect[] {
   if (configuration.featureGates.DisableWaitForPodsReady) return [];
   const draft = new Draft(workload, now);
   // The first one rides on the Workload's first status.

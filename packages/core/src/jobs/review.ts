@@ -2,6 +2,7 @@ import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type Ref
 import type { Adapter } from '../adapter/contract.ts';
 import { queueNameOf } from '../adapter/naming.ts';
 import { asksToBeElastic, isElastic, missingGateRefusals } from '../elastic/gating.ts';
+import { defaultManagedBy } from '../multikueue/checks.ts';
 import { controllerOf, withLabels } from '../plan/metadata.ts';
 import { topologyRefusals } from '../topology/request.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
@@ -29,7 +30,7 @@ export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, co
     }
   }
   const { is } = scopeOf(adapter, labelled, context);
-  if (is === 'managed') return adapter.hold(withFractionsAsText(labelled), context);
+  if (is === 'managed') return defaultManagedBy(adapter, adapter.hold(withFractionsAsText(labelled), context), context);
   return is === 'unmanaged' ? job : labelled;
 }
 

@@ -15,17 +15,19 @@ export interface JobContext extends Context {
 
 export const typeKey = ({ apiVersion, kind }: Typed): string => `${apiVersion}/${kind}`;
 
-/** `external` entries read `Kind.version.group`; `passed` are kinds that may stand between a job and its ancestor. */
+/** Reads `Kind.version.group`. */
+export function parseTypeName(entry: string): Typed {
+  const [kind = '', version = '', ...group] = entry.split('.');
+  return { kind, apiVersion: group.length > 0 ? `${group.join('.')}/${version}` : version };
+}
+
+/** `external` entries are type names; `passed` are kinds that may stand between a job and its ancestor. */
 export function ancestryOf(
   enabled: readonly Adapter[],
   external: readonly string[],
   passed: readonly Typed[],
 ): Ancestry {
-  const parse = (entry: string): Typed => {
-    const [kind = '', version = '', ...group] = entry.split('.');
-    return { kind, apiVersion: group.length > 0 ? `${group.join('.')}/${version}` : version };
-  };
-  const queued = [...enabled.map(({ kind }) => kind), ...external.map(parse)];
+  const queued = [...enabled.map(({ kind }) => kind), ...external.map(parseTypeName)];
   return new Map([
     ...passed.map((type) => [typeKey(type), 'passed'] as const),
     ...queued.map((type) => [typeKey(type), 'queued'] as const),

@@ -9,6 +9,8 @@ import { KubeconfigError, loadTarget, type Overrides } from './kubeconfig.ts';
 export interface ConnectOptions {
   /** By default `$KUBECONFIG`, `~/.kube/config` or the Pod's service account. */
   kubeconfig?: string;
+  /** The content of a kubeconfig, in place of any file. */
+  content?: object;
   context?: string;
   /** Requests a second, not counting watches and the Lease. There is no limit unless it is above zero. */
   qps?: number;
@@ -31,7 +33,7 @@ export interface Connection extends Transport {
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
   const { qps = 0, burst = qps, userAgent = 'sluice', overrides, headers } = options;
   const { config, cluster, context, namespace, source } = await loadTarget(
-    options.kubeconfig,
+    options.content ?? options.kubeconfig,
     options.context,
     overrides,
   );

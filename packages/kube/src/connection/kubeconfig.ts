@@ -41,13 +41,17 @@ interface ExecPlugin {
 
 /** Looks where kubectl does: the given file, `$KUBECONFIG`, `~/.kube/config`, and then the Pod's service account. */
 export async function loadTarget(
-  kubeconfig: string | undefined,
+  kubeconfig: string | object | undefined,
   contextName: string | undefined,
   overrides: Overrides = {},
 ): Promise<Target> {
   // This import costs more than half a second, so only a command that connects pays for it.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const config = new KubeConfig();
+  if (typeof kubeconfig === 'object') {
+    config.loadFromString(JSON.stringify(kubeconfig));
+    return select(config, contextName ?? config.currentContext, 'The kubeconfig', overrides);
+  }
   const files = kubeconfig ? [kubeconfig] : defaultFiles();
   if (files.length > 0) {
     for (const file of files) mergeInto(config, await load(new KubeConfig(), file));

@@ -7,7 +7,7 @@ import { fingerprintOf, send, targetOf, type Write } from './write.ts';
 export type Outcome =
   | { kind: 'stored'; object: KubeObject }
   /** The object is not as the cache has it. `current` is how it is, if we had to look. */
-  | { kind: 'conflict'; current?: KubeObject }
+  | { kind: 'conflict'; current?: KubeObject; error?: ApiError }
   | { kind: 'refused'; error: ApiError }
   /** The server turned it away without looking at it. */
   | { kind: 'deferred'; error: unknown }
@@ -74,7 +74,7 @@ export class Flight {
 }
 
 export function outcomeOf(error: unknown): Outcome {
-  if (hasStatus(error, 404, 409, 410)) return { kind: 'conflict' };
+  if (hasStatus(error, 404, 409, 410)) return { kind: 'conflict', error };
   if (hasStatus(error, 401, 429)) return { kind: 'deferred', error };
   if (hasStatus(error, 400, 403, 405, 413, 415, 422)) return { kind: 'refused', error };
   return { kind: 'unknown', error };

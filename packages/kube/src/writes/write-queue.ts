@@ -236,6 +236,7 @@ export class WriteQueue {
       if (isNews) write.onStored?.(outcome.object);
     } else if (outcome.kind === 'conflict') {
       if (outcome.current) this.#options.acknowledge(write.type, outcome.current);
+      if (isNews && outcome.error) write.onConflict?.(outcome.error);
     } else if (isNews) {
       log.warn('The API server refused a write.', { ...fields, error: outcome.error.message });
       write.onRefused?.(outcome.error);

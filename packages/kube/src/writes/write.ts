@@ -20,6 +20,8 @@ export interface Write extends ObjectRef {
   onStored?(object: KubeObject): void;
   /** Called once if the write is invalid or forbidden, and certain not to have been stored. */
   onRefused?(error: ApiError): void;
+  /** Called once if the server has another version of the object than the cache, or no place for it. */
+  onConflict?(error: ApiError): void;
 }
 
 export interface Plan {

@@ -47,6 +47,9 @@ function writes(configuration: Configuration): Rule[] {
     ...(configuration.featureGates.FailureRecoveryPolicy
       ? [may(['delete'], kinds.Pod), may(['patch'], part(kinds.Pod, 'status'))]
       : []),
+    ...(configuration.featureGates.MultiKueue ? [kinds.AdmissionCheck, kinds.MultiKueueCluster] : []).map((type) =>
+      may(['patch'], part(type, 'status')),
+    ),
 
     may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
     may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),
@@ -58,9 +61,13 @@ function writes(configuration: Configuration): Rule[] {
   ];
 }
 
-function adapterWrites({ kind, rules = [] }: Adapter, { objectRetentionPolicies }: Configuration): Rule[] {
+function adapterWrites(
+  { kind, delegation, rules = [] }: Adapter,
+  { objectRetentionPolicies, featureGates }: Configuration,
+): Rule[] {
   const expires = objectRetentionPolicies?.workloads?.afterDeactivatedByKueue !== undefined;
-  return [may(expires ? ['patch', 'delete'] : ['patch'], kind), mayOwn(kind), ...rules];
+  const mirrors = featureGates.MultiKueue && delegation?.statusOf ? [may(['patch'], part(kind, 'status'))] : [];
+  return [may(expires ? ['patch', 'delete'] : ['patch'], kind), mayOwn(kind), ...mirrors, ...rules];
 }
 
 const noTransport: Transport = { request: () => new Promise(() => {}), watch: () => new Promise(() => {}) };
@@ -80,7 +87,10 @@ export function clusterRules(installation: Installation): Rule[] {
 
 /** What it may do in its own namespace. */
 export function namespaceRules({ configuration }: Installation): Rule[] {
-  return [may([...READ, 'update'], resource('v1', 'secrets'), configuration.internalCertManagement.webhookSecretName)];
+  const secret = resource('v1', 'secrets');
+  // Any of them may hold the kubeconfig of a worker cluster.
+  const kubeconfigs = configuration.featureGates.MultiKueue ? [may(READ, secret)] : [];
+  return [may([...READ, 'update'], secret, configuration.internalCertManagement.webhookSecretName), ...kubeconfigs];
 }
 
 export function leaseRules({ configuration }: Installation): Rule[] {

@@ -21,7 +21,7 @@ export class Inquiry {
 
   /** Only the metadata is kept, which is all that an owner or a namespace is asked for. */
   async answer({ reference, namespace }: Question): Promise<KubeObject | undefined> {
-    const type = this.#cache.kindOf(reference) ?? (await this.#discover(reference));
+    const type = this.#cache.kindOf(reference) ?? (await this.discover(reference));
     const found = type && (await this.#client.get(type, { namespace, name: reference.name }));
     return (
       found && {
@@ -43,7 +43,8 @@ export class Inquiry {
     }
   }
 
-  async #discover({ apiVersion, kind }: Reference): Promise<ResourceType | undefined> {
+  /** Where a kind is served, if it is. */
+  async discover({ apiVersion, kind }: Pick<Reference, 'apiVersion' | 'kind'>): Promise<ResourceType | undefined> {
     const key = typeKey({ apiVersion, kind });
     if (this.#discovered.has(key)) return this.#discovered.get(key);
     try {

@@ -1,0 +1,61 @@
+import { Keys, kinds, withCondition, type AdmissionCheck, type Condition, type KubeObject } from '@sluice/api';
+import type { Adapter } from '../adapter/contract.ts';
+import { managedByPathOf } from '../adapter/delegation.ts';
+import { queueNameOf } from '../adapter/naming.ts';
+import { updateStatus, type Effect } from '../plan/effects.ts';
+import { getIn, setIn } from '../plan/json.ts';
+import type { Context, Lookup } from '../plan/lookup.ts';
+
+export type Health = Pick<Condition, 'status' | 'reason' | 'message'>;
+
+export function multiKueueCheck(name: string, cluster: Lookup): AdmissionCheck | undefined {
+  const check = cluster.get(kinds.AdmissionCheck, name);
+  return check?.spec.controllerName === Keys.multiKueue ? check : undefined;
+}
+
+/** The clusters of a check's MultiKueueConfig, or why it has none. */
+export function clustersOf({ spec: { parameters } }: AdmissionCheck, cluster: Lookup): readonly string[] | string {
+  if (parameters?.apiGroup !== 'kueue.x-k8s.io' || parameters.kind !== 'MultiKueueConfig') {
+    return 'spec.parameters must name a MultiKueueConfig of the API group kueue.x-k8s.io';
+  }
+  const config = cluster.get(kinds.MultiKueueConfig, parameters.name);
+  return config?.spec.clusters ?? `MultiKueueConfig ${parameters.name} does not exist`;
+}
+
+export function healthOfCheck(check: AdmissionCheck, cluster: Lookup): Health {
+  const names = clustersOf(check, cluster);
+  if (typeof names === 'string') return { status: 'False', reason: 'BadConfig', message: names };
+  const faults = names.flatMap((name) => {
+    const worker = cluster.get(kinds.MultiKueueCluster, name);
+    const active = worker?.status?.conditions?.find(({ type }) => type === 'Active');
+    return active?.status === 'True' ? [] : [`${name} is ${worker ? 'inactive' : 'missing'}`];
+  });
+  if (faults.length === 0) return { status: 'True', reason: 'Active', message: 'All its clusters are active' };
+  const message = `Of its clusters, ${faults.join(', ')}`;
+  return faults.length < names.length
+    ? { status: 'True', reason: 'SomeActiveClusters', message }
+    : { status: 'False', reason: 'NoUsableClusters', message };
+}
+
+/** Sets the condition `Active` of a check or a cluster. */
+export function reportHealth(
+  object: KubeObject & { status?: { conditions?: Condition[] } },
+  health: Health,
+  now: number,
+): Effect[] {
+  const active = { type: 'Active', ...health, observedGeneration: object.metadata.generation };
+  const conditions = withCondition(object.status?.conditions, active, now);
+  return updateStatus(object, setIn(object, ['status', 'conditions'], conditions));
+}
+
+/** A new job whose queue leads to worker clusters is marked, so that the hub's operator leaves it alone. */
+export function defaultManagedBy<T extends KubeObject>({ delegation }: Adapter<T>, job: T, context: Context): T {
+  const { cluster, configuration } = context;
+  if (!delegation?.operator || !configuration.featureGates.MultiKueue) return job;
+  const path = managedByPathOf(delegation);
+  if ((getIn(job, path) ?? delegation.operator) !== delegation.operator) return job;
+  const localQueue = cluster.get(kinds.LocalQueue, queueNameOf(job) ?? '', job.metadata.namespace);
+  const clusterQueue = cluster.get(kinds.ClusterQueue, localQueue?.spec.clusterQueue ?? '');
+  const checks = clusterQueue?.spec.admissionChecksStrategy?.admissionChecks ?? [];
+  return checks.some(({ name }) => multiKueueCheck(name, cluster)) ? setIn(job, path, Keys.multiKueue) : job;
+}

@@ -1,0 +1,222 @@
+import { batchJob } from '@sluice/adapter-batch-job';
+import { leaderWorkerSet } from '@sluice/adapter-leaderworkerset';
+import { pod } from '@sluice/adapter-pod';
+import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
+import { manifest, template } from '@sluice/testing';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Federation, job } from '../../test/federation.ts';
+
+const MINUTE = 60_000;
+const COMPLETE = [{ type: 'Complete', status: 'True', message: 'Done' }];
+const statusOf = ({ hub }) => hub.workloads[0].status;
+const checkOf = (federation) => statusOf(federation).admissionChecks.find(({ name }) => name === 'workers');
+
+function offered(options?, sample = job()) {
+  const federation = new Federation(options);
+  federation.hub.submit(sample);
+  federation.grant();
+  return federation;
+}
+
+test('the incremental dispatcher adds a step of clusters every five minutes, in their order', () => {
+  const multiKueue = {
+    dispatcherName: Keys.multiKueueDispatcherIncremental,
+    incrementalDispatcherConfig: { stepSize: 2 },
+  };
+  const federation = offered({ names: ['e', 'd', 'c', 'b', 'a'], multiKueue });
+  const rounds = [0, 4, 1, 5].map((minutes) => {
+    federation.pass(minutes * MINUTE);
+    federation.settle();
+    return federation.holding(kinds.Workload).join('');
+  });
+  expect(rounds).toEqual(['ed', 'ed', 'edcb', 'edcba']);
+});
+
+test('no copy is made until the other checks are Ready', () => {
+  const federation = offered({ otherChecks: ['budget'] });
+  expect(federation.holding(kinds.Workload)).toEqual([]);
+  federation.hub.set(federation.hub.workloads[0], ['status', 'admissionChecks', 0, 'state'], 'Ready');
+  federation.settle();
+  expect(federation.holding(kinds.Workload)).toEqual(['east', 'west']);
+});
+
+test('the earliest admission wins', () => {
+  const federation = offered();
+  federation.reserve(federation.workers.west);
+  federation.pass(1000);
+  federation.reserve(federation.workers.east);
+  federation.settle();
+  expect([statusOf(federation).clusterName, federation.holding(kinds.Workload)]).toEqual(['west', ['west']]);
+});
+
+test('a worker that is away keeps its nomination, and one that is lost does not', () => {
+  const federation = offered();
+  const nominated = ['away', 'lost', 'connected'].map((reach) => {
+    federation.setReach('east', reach);
+    federation.settle();
+    return statusOf(federation).nominatedClusterNames;
+  });
+  expect(nominated).toEqual([['east', 'west'], ['west'], ['east', 'west']]);
+});
+
+test('preemption gates open on the copy that was blocked first, and on one more every five minutes', () => {
+  const federation = offered();
+  const { east, west } = federation.workers;
+  for (const worker of [west, east]) {
+    worker.mark(worker.workloads[0], 'BlockedOnPreemptionGates');
+    federation.pass(1000);
+  }
+  const rounds = [0, 4, 1].map((minutes) => {
+    federation.pass(minutes * MINUTE);
+    federation.settle();
+    return [east, west].map(({ workloads }) => workloads[0].status.preemptionGates?.[0].position ?? 'Closed');
+  });
+  expect(rounds).toEqual([
+    ['Closed', 'Open'],
+    ['Closed', 'Open'],
+    ['Open', 'Open'],
+  ]);
+});
+
+test.each([
+  ['connected', false],
+  ['away', true],
+  ['lost', false],
+])('evicted while its worker is %s, a Job still holds quota on the hub: %s', (reach, holds) => {
+  const federation = offered();
+  federation.grant('east');
+  federation.setReach('east', reach);
+  federation.hub.set(federation.hub.workloads[0], ['spec', 'active'], false);
+  federation.settle();
+  expect(isTrue(federation.hub.workloads[0], 'QuotaReserved')).toBe(holds);
+});
+
+test('a Job that ended on a lost worker is not run again, if that returns before another takes it', () => {
+  const federation = offered();
+  federation.grant('east');
+  federation.setReach('east', 'lost');
+  federation.workers.east.set(job(), ['status', 'conditions'], COMPLETE);
+  federation.grant();
+  federation.setReach('east', 'connected');
+  federation.settle();
+  expect(findCondition(federation.hub.workloads[0], 'Finished')).toMatchObject({
+    reason: 'Succeeded',
+    message: 'Done',
+  });
+  expect([isTrue(federation.hub.latest(job()), 'Complete'), federation.holding(kinds.Workload)]).toEqual([true, []]);
+});
+
+test("a copy's end waits for its job's status, but not for ever", () => {
+  const federation = offered();
+  federation.grant('east');
+  const { east } = federation.workers;
+  east.mark(east.workloads[0], 'Finished', 'True', 'Succeeded');
+  const finished = [0, MINUTE].map((ms) => {
+    federation.pass(ms);
+    federation.settle();
+    return isTrue(federation.hub.workloads[0], 'Finished');
+  });
+  expect(finished).toEqual([false, true]);
+});
+
+test.each(['OutOfSync', 'OwnerNotFound'])('a copy that finishes as %s has the Job dispatched again', (reason) => {
+  const federation = offered();
+  federation.grant('east');
+  const { east } = federation.workers;
+  east.mark(east.workloads[0], 'Finished', 'True', reason);
+  federation.grant('west');
+  expect([checkOf(federation).retryCount, federation.holding(batchJob.kind)]).toEqual([1, ['west']]);
+});
+
+test('the hub leaves the topology to the worker', () => {
+  const federation = offered();
+  const path = ['status', 'admission', 'podSetAssignments', 0, 'delayedTopologyRequest'];
+  federation.hub.set(federation.hub.workloads[0], path, 'Pending');
+  federation.grant('east');
+  expect(statusOf(federation).admission.podSetAssignments[0].delayedTopologyRequest).toBe('Ready');
+  expect(isTrue(federation.hub.workloads[0], 'Admitted')).toBe(true);
+});
+
+test("the hub's gated Pod never says that it is unschedulable", () => {
+  const solo = manifest(pod.kind, { spec: template().spec });
+  const federation = offered({ adapter: pod }, solo);
+  federation.grant('east');
+  const conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }];
+  federation.workers.east.set(solo, ['status'], { phase: 'Pending', conditions });
+  federation.settle();
+  expect(federation.hub.latest(solo).status.conditions).toMatchObject([{ reason: 'SchedulingGated' }]);
+});
+
+test('a LeaderWorkerSet leaves its worker only with its last group', () => {
+  const spec = { replicas: 2, leaderWorkerTemplate: { workerTemplate: template() } };
+  const federation = offered({ adapter: leaderWorkerSet }, manifest(leaderWorkerSet.kind, { spec }));
+  federation.grant('east', 'east');
+  const holding = federation.hub.workloads.map((workload) => {
+    federation.hub.mark(workload, 'Finished');
+    federation.settle();
+    return federation.holding(leaderWorkerSet.kind);
+  });
+  expect(holding).toEqual([['east'], []]);
+});
+
+const STEPS = {
+  write(federation, _, choice) {
+    const due = federation.due();
+    due[choice % due.length]?.();
+  },
+  settle: (federation) => federation.settle(),
+  reserve: (federation, name) => federation.reserve(federation.workers[name] ?? federation.hub),
+  evict(federation, name) {
+    const stage = federation.workers[name] ?? federation.hub;
+    for (const workload of stage.workloads.filter((w) => isTrue(w, 'QuotaReserved') && !isTrue(w, 'Evicted'))) {
+      const checks = workload.status.admissionChecks?.map((check) => ({ ...check, state: 'Pending' }));
+      stage.set(workload, ['status'], {
+        ...workload.status,
+        admissionChecks: checks,
+        clusterName: undefined,
+        nominatedClusterNames: undefined,
+      });
+      stage.evict(workload);
+    }
+  },
+  reach(federation, name, choice) {
+    const worse = federation.reachOf(name) === 'connected' ? 'away' : 'lost';
+    if (name !== 'hub') federation.setReach(name, choice % 2 ? 'connected' : worse);
+  },
+};
+const odds = { write: 12, settle: 1, reserve: 6, evict: 2, reach: 2 };
+const steps = fc.tuple(
+  fc.oneof(...Object.entries(odds).map(([step, weight]) => ({ weight, arbitrary: fc.constant(step) }))),
+  fc.constantFrom('hub', 'east', 'west'),
+  fc.nat(100),
+);
+
+test('in any order of writes, evictions and outages, a Job ends up on one worker, and nothing is left behind', async () => {
+  await fc.assert(
+    fc.property(fc.array(steps, { maxLength: 150, size: 'max' }), (sequence) => {
+      const federation = offered();
+      const everLost = new Set();
+      for (const [step, where, choice] of sequence) {
+        STEPS[step](federation, where, choice);
+        for (const name of ['east', 'west']) if (federation.reachOf(name) === 'lost') everLost.add(name);
+        const holding = federation.holding(batchJob.kind).filter((name) => !everLost.has(name));
+        expect(holding.length).toBeLessThan(2);
+      }
+      for (const name of ['east', 'west']) federation.setReach(name, 'connected');
+      for (let round = 0; round < 2; round++) federation.grant('east', 'west');
+      const { clusterName } = statusOf(federation);
+      expect([federation.holding(batchJob.kind), federation.holding(kinds.Workload)]).toEqual([
+        [clusterName],
+        [clusterName],
+      ]);
+      expect(federation.hub.latest(job()).status.active).toBe(1);
+
+      federation.workers[clusterName].set(job(), ['status', 'conditions'], COMPLETE);
+      federation.settle();
+      expect([federation.holding(batchJob.kind), federation.holding(kinds.Workload)]).toEqual([[], []]);
+      expect(isTrue(federation.hub.latest(job()), 'Complete')).toBe(true);
+    }),
+    { seed: 8, numRuns: 50 },
+  );
+}, 300_000);

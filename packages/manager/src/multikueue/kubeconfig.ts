@@ -1,0 +1,94 @@
+// Whoever can write a worker's kubeconfig must not thereby run programs in the manager, or make it send its own files.
+import { isIP } from 'node:net';
+import { InputError, describeRefusal, isDnsSubdomain, looseObject, parseDocuments, refusalsOf } from '@sluice/api';
+import { z } from 'zod';
+
+const MOST_BYTES = 1024 * 1024;
+const text = z.string().optional();
+
+const Cluster = looseObject({
+  server: text,
+  'certificate-authority-data': text,
+  'tls-server-name': text,
+  'proxy-url': text,
+});
+const User = looseObject({ token: text, 'client-certificate-data': text, 'client-key-data': text, as: text });
+
+const Kubeconfig = looseObject({
+  'current-context': z.string(),
+  contexts: z.array(looseObject({ name: z.string(), context: looseObject({ cluster: z.string(), user: text }) })),
+  clusters: z.array(looseObject({ name: z.string(), cluster: Cluster })),
+  users: z.array(looseObject({ name: z.string(), user: User.default({}) })).default([]),
+});
+
+const WOULD: Readonly<Record<string, string>> = {
+  tokenFile: 'read a file',
+  'certificate-authority': 'read a file',
+  'client-certificate': 'read a file',
+  'client-key': 'read a file',
+  'insecure-skip-tls-verify': 'skip TLS checks',
+  exec: 'run a program',
+  'auth-provider': 'run a plugin',
+  username: 'send a password',
+  password: 'send a password',
+};
+
+function parse(source: string): z.infer<typeof Kubeconfig> {
+  let documents: unknown[];
+  try {
+    documents = parseDocuments(source, '', MOST_BYTES);
+  } catch (error) {
+    // The parser's own message may quote a credential.
+    const line = /^:(\d+):/.exec(error instanceof Error ? error.message : '')?.[1];
+    throw new InputError(line ? `line ${line} is not valid YAML` : 'it is not UTF-8 text of at most 1 MiB');
+  }
+  if (documents.length !== 1) throw new InputError(`it has ${documents.length} YAML documents, and must have one`);
+  const { data, error } = Kubeconfig.safeParse(documents[0]);
+  if (error) throw new InputError(refusalsOf(error).map(describeRefusal).join('; '));
+  return data;
+}
+
+function refuse(what: string, entry: Record<string, unknown>, fields: readonly string[]): void {
+  const field = fields.find((name) => entry[name]);
+  if (field) throw new InputError(`${what} has ${field}, which would ${WOULD[field]}`);
+}
+
+function named<T extends { name: string }>(entries: readonly T[], what: string, name: string): T {
+  const found = entries.find((entry) => entry.name === name);
+  if (!found) throw new InputError(`there is no ${what} named ${JSON.stringify(name)}`);
+  return found;
+}
+
+function checkServer(what: string, server: string | undefined): void {
+  const url = URL.parse(server ?? '');
+  const host = url?.hostname.replace(/^\[(.*)\]$/, '$1') ?? '';
+  if (url?.protocol !== 'https:' || url.username || url.password || !(isIP(host) || isDnsSubdomain(host))) {
+    throw new InputError(`the server of ${what} must be https:// and an IP address or a DNS name`);
+  }
+}
+
+/** A kubeconfig of only the fields that are known to be safe. Throws an `InputError` that quotes no credential. */
+export function vetKubeconfig(source: string): object {
+  const config = parse(source);
+  for (const { name, user } of config.users) refuse(`user ${JSON.stringify(name)}`, user, ['tokenFile']);
+  for (const { name, cluster } of config.clusters) {
+    const what = `cluster ${JSON.stringify(name)}`;
+    refuse(what, cluster, ['insecure-skip-tls-verify', 'certificate-authority']);
+    if (!cluster.server) throw new InputError(`${what} has no server`);
+  }
+  const { context } = named(config.contexts, 'context', config['current-context']);
+  const { cluster } = named(config.clusters, 'cluster', context.cluster);
+  const user = context.user ? named(config.users, 'user', context.user).user : {};
+  refuse(`user ${JSON.stringify(context.user)}`, user, Object.keys(WOULD));
+  checkServer(`cluster ${JSON.stringify(context.cluster)}`, cluster.server);
+
+  const name = 'worker';
+  const known = (entry: Record<string, unknown>, shape: object): object =>
+    Object.fromEntries(Object.keys(shape).map((field) => [field, entry[field]]));
+  return {
+    'current-context': name,
+    contexts: [{ name, context: { cluster: name, user: name } }],
+    clusters: [{ name, cluster: known(cluster, Cluster.out.shape) }],
+    users: [{ name, user: known(user, User.out.shape) }],
+  };
+}

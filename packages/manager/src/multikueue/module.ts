@@ -1,0 +1,133 @@
+import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
+import { NOTHING, byOwnerUid, claimsOf, dispatchOf, healthOfCheck, multiKueueCheck } from '@sluice/core';
+import { planHub, planWorker, reportHealth, warning, type Context, type FleetContext } from '@sluice/core';
+import type { Module } from '../runtime/runtime.ts';
+import { View } from '../runtime/view.ts';
+import { Carriers } from './carriers.ts';
+import { Worker, type WorkerHooks } from './worker.ts';
+
+/** A cheap test that spares all Workloads of a cluster with no checks from being planned. */
+const mayBeDispatched = ({ status }: Workload): boolean => !!(status?.clusterName ?? status?.admissionChecks?.length);
+
+/** Answers the admission checks that hand jobs to worker clusters. */
+export const multiKueue: Module = (runtime) => {
+  const { cache, planner, configuration, clock } = runtime;
+  if (!configuration.featureGates.MultiKueue) return;
+  const workloads = cache.watch(kinds.Workload);
+  const clusters = cache.watch(kinds.MultiKueueCluster);
+  cache.watch(kinds.MultiKueueConfig);
+  const carriers = new Carriers(runtime);
+  const workers = new Map<string, Worker>();
+  /** With garbage collection off, only what belonged to a Workload that we saw go is removed from the workers. */
+  const deleted = new Set<string>();
+  let isLeading = false;
+
+  function workerNamed(name: string): Worker {
+    const worker = workers.get(name) ?? new Worker(name, runtime, hooks);
+    workers.set(name, worker);
+    return worker;
+  }
+
+  const inFleet = (context: Context): FleetContext => ({
+    ...context,
+    siteOf: workerNamed,
+    carriers: carriers.all,
+    awaited: carriers.awaited,
+  });
+
+  function touchWorkers(claim: string): void {
+    for (const worker of workers.values()) worker.touch(claim);
+  }
+
+  // The workers' plans read what the hub's plan reads, so they follow it.
+  const touch = planner.add('multikueue', {
+    plan(key, context) {
+      const workload = workloads.get(key);
+      for (const claim of workload ? claimsOf(workload) : [key]) touchWorkers(claim);
+      const fleet = inFleet(context);
+      const dispatch = workload && dispatchOf(workload, fleet);
+      return dispatch ? planHub(dispatch, fleet) : NOTHING;
+    },
+  });
+
+  const touchCluster = planner.add('multikueue-cluster', {
+    plan(name, { now }) {
+      const [cluster, health] = [clusters.get(name), workers.get(name)?.health];
+      return cluster && health ? { effects: reportHealth(cluster, health, now) } : NOTHING;
+    },
+  });
+
+  const touchCheck = planner.add('multikueue-check', {
+    plan(name, { cluster, now }) {
+      const check = multiKueueCheck(name, cluster);
+      return check ? { effects: reportHealth(check, healthOfCheck(check, cluster), now) } : NOTHING;
+    },
+  });
+
+  const workloadsOf = (claim: string): Workload[] =>
+    claim.includes('/') ? [workloads.get(claim) ?? []].flat() : workloads.list(byOwnerUid, claim);
+
+  function touchAll(): void {
+    for (const workload of workloads.values()) {
+      if (mayBeDispatched(workload) && !isTrue(workload, 'Finished')) touch(keyOf(workload));
+    }
+  }
+
+  const hooks: WorkerHooks = {
+    jobKinds: () => carriers.all.map(({ kind }) => kind),
+    plan(claim, worker) {
+      const isStray = workloadsOf(claim).length === 0 && !deleted.has(claim);
+      if (isStray && configuration.multiKueue.gcInterval === 0) return NOTHING;
+      return planWorker(claim, worker, inFleet({ cluster: new View(cache), configuration, now: clock.now() }));
+    },
+    onChange(claim, worker) {
+      worker.touch(claim);
+      for (const workload of workloadsOf(claim)) touch(keyOf(workload));
+    },
+    onRefused(claim, problem, { name }) {
+      for (const workload of workloadsOf(claim)) {
+        planner.record(warning(workload, 'WriteRefused', `Cluster ${name} refuses it: ${problem}`));
+      }
+    },
+    onState(worker, isNewReach) {
+      touchCluster(worker.name);
+      if (!isNewReach) return;
+      for (const claim of worker.claims()) worker.touch(claim);
+      touchAll();
+    },
+  };
+
+  function remember(claims: readonly string[]): void {
+    const held = new Set(workers.values().flatMap((worker) => [...worker.claims()]));
+    for (const claim of claims) deleted.add(claim);
+    for (const claim of deleted.difference(held)) deleted.delete(claim);
+  }
+
+  workloads.listen((workload, old) => {
+    if ([workload, old].some((side) => side && mayBeDispatched(side))) touch(keyOf((workload ?? old)!));
+    if (workload || !old || !mayBeDispatched(old)) return;
+    if (configuration.multiKueue.gcInterval === 0) remember(claimsOf(old));
+    claimsOf(old).forEach(touchWorkers);
+  });
+  cache.watch(kinds.AdmissionCheck).listen((check) => check && touchCheck(check.metadata.name));
+  clusters.listen((cluster, old) => {
+    const { name } = (cluster ?? old)!.metadata;
+    if (isLeading) workerNamed(name).configure(cluster?.spec);
+    touchCluster(name);
+  });
+
+  runtime.whileLeading({
+    start() {
+      isLeading = true;
+      for (const { metadata, spec } of clusters.values()) workerNamed(metadata.name).configure(spec);
+      carriers.discover(() => {
+        for (const worker of workers.values()) worker.reconnect();
+        touchAll();
+      });
+    },
+    async stop() {
+      isLeading = false;
+      await Promise.all(workers.values().map((worker) => worker.stop()));
+    },
+  });
+};

@@ -1,0 +1,51 @@
+import { ApiError, hasStatus, type Clock, type Transport } from '@sluice/kube';
+
+/** A watch that ends sooner than this did not work. */
+const SHORTEST_WATCH_MS = 5000;
+const MOST_SHORT_WATCHES = 3;
+
+export interface Observer {
+  /** Called with the number of different watches that have been opened. */
+  onOpen(count: number): void;
+  onFailure(error: unknown): void;
+}
+
+/** Informers retry for ever and in silence. This tells when a worker can no longer be followed. */
+export function monitored(transport: Transport, clock: Clock, observer: Observer): Transport {
+  const shortWatches = new Map<string, number>();
+  return {
+    async request(request) {
+      try {
+        return await transport.request(request);
+      } catch (error) {
+        const isAboutOneObject =
+          error instanceof ApiError && error.status !== 401 && request.query?.limit === undefined;
+        if (!isAboutOneObject && !hasStatus(error, 410, 429)) observer.onFailure(error);
+        throw error;
+      }
+    },
+    async watch(request) {
+      let openedAt: number | undefined;
+      function onOpen(): void {
+        openedAt = clock.monotonic();
+        shortWatches.set(request.path, shortWatches.get(request.path) ?? 0);
+        observer.onOpen(shortWatches.size);
+        request.onOpen();
+      }
+      try {
+        await transport.watch({ ...request, onOpen });
+      } catch (error) {
+        // A cut is no failure if the watch can be opened again. An informer aborts one that has gone silent.
+        const isCut = openedAt !== undefined && !(error instanceof ApiError) && !request.signal.aborted;
+        if (!isCut && !hasStatus(error, 410, 429)) observer.onFailure(error);
+        throw error;
+      } finally {
+        if (openedAt !== undefined) {
+          const count = clock.monotonic() - openedAt < SHORTEST_WATCH_MS ? shortWatches.get(request.path)! + 1 : 0;
+          shortWatches.set(request.path, count);
+          if (count >= MOST_SHORT_WATCHES) observer.onFailure(new Error('its watches end as soon as they are opened'));
+        }
+      }
+    },
+  };
+}
