@@ -33,7 +33,7 @@ export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' 
   readonly transport: Transport;
   readonly log: Log;
   /** For the metric `kueue_build_info`. */
-  readonly version: string;
+  readonly version?: string;
   /** Set to run outside the cluster: the manager then installs its CRDs and points its webhooks at this machine. */
   readonly local?: { readonly takeOver?: boolean };
   /** Ends the manager in good order. */
@@ -111,7 +111,7 @@ function electionFor(
 /** Everything that a follower does too. */
 async function serve(
   controller: Controller,
-  { local, version }: ManagerOptions,
+  { local, version = '0.0.0' }: ManagerOptions,
   role: () => Role,
   servers: AsyncDisposableStack,
 ): Promise<void> {
