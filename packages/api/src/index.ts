@@ -12,6 +12,7 @@ export {
   ResourceList,
   ResourceRequirements,
 } from './kubernetes/pod-template.ts';
+export { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 export { LabelSelector, matchesSelector, meetsRequirement, SelectorRequirement } from './kubernetes/selector.ts';
 export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 import type { ResourceType } from './kubernetes/metadata.ts';
+import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 import { AdmissionCheck } from './kueue/admission-check.ts';
 import { ClusterQueue } from './kueue/cluster-queue.ts';
 import { Cohort } from './kueue/cohort.ts';
@@ -55,6 +56,8 @@ export const kinds = {
   Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster'),
   Node: kind(Node, 'v1', 'nodes', 'Cluster'),
   Pod: kind(Pod, 'v1', 'pods', 'Namespaced'),
+  PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced'),
   PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster'),
+  ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'provisioningrequests', 'Namespaced'),
   RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster'),
 };

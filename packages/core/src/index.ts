@@ -73,6 +73,7 @@ export {
   withoutFinalizer,
 } from './plan/metadata.ts';
 
+export { planProvisioning, planProvisioningCheck } from './provisioning/plan.ts';
 export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
 export { podCharges } from './requests/charges.ts';
 export { podRequests } from './requests/pod-requests.ts';

@@ -11,6 +11,7 @@ import { Scheduling } from './runtime/scheduling.ts';
 import { elastic } from './subjects/elastic.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
+import { provisioning } from './subjects/provisioning.ts';
 import { queues } from './subjects/queues.ts';
 import { topology } from './subjects/topology.ts';
 import { strandedPods } from './subjects/stranded-pods.ts';
@@ -36,6 +37,7 @@ const MODULES: readonly Module[] = [
   topology,
   strandedPods,
   multiKueue,
+  provisioning,
   logScheduling,
 ];
 

@@ -4,7 +4,8 @@ import { KubeObject } from './metadata.ts';
 import { PodSpec, ResourceList } from './pod-template.ts';
 import { Taint } from './taints.ts';
 
-const conditions = z
+/** Conditions that another program writes, by rules of its own. */
+export const foreignConditions = z
   .array(
     z.looseObject({
       type: z.string(),
@@ -56,13 +57,13 @@ export type PriorityClass = z.infer<typeof PriorityClass>;
 export const Pod = KubeObject.extend({
   kind: z.literal('Pod'),
   spec: PodSpec,
-  status: z.looseObject({ phase: z.string().optional(), conditions }).optional(),
+  status: z.looseObject({ phase: z.string().optional(), conditions: foreignConditions }).optional(),
 });
 export type Pod = z.infer<typeof Pod>;
 
 export const Node = KubeObject.extend({
   kind: z.literal('Node'),
   spec: z.looseObject({ unschedulable: z.boolean().optional(), taints: z.array(Taint).optional() }).prefault({}),
-  status: z.looseObject({ allocatable: ResourceList.optional(), conditions }).optional(),
+  status: z.looseObject({ allocatable: ResourceList.optional(), conditions: foreignConditions }).optional(),
 });
 export type Node = z.infer<typeof Node>;

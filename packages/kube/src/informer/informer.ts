@@ -15,6 +15,8 @@ export interface InformerOptions extends Selection, Consumer {
   log: Log;
   /** Called once, when the first complete list has been delivered. */
   onSynced?(): void;
+  /** Called with true after the objects of each list, and with false when the resource is not installed. */
+  onServed?(isServed: boolean): void;
   /** How long a watch may be silent before it counts as dead. Bookmarks come every minute, so the default is 90 s. */
   silenceMs?: number;
 }
@@ -117,6 +119,7 @@ export class Informer {
       await yieldTurn(clock);
     }
     this.#mustList = false;
+    this.#options.onServed?.(true);
     this.#endList(version ?? '', present);
   }
 
@@ -184,7 +187,9 @@ export class Informer {
     if (error.status === 404) {
       if (isNew) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
       // One stray 404 from a proxy, or from a server that is starting, must not read as the deletion of every object.
-      if (!isNew || this.#markSynced) this.#endList(newestBefore, new Set());
+      if (isNew && !this.#markSynced) return missingPollMs;
+      this.#options.onServed?.(false);
+      this.#endList(newestBefore, new Set());
       return missingPollMs;
     }
     if (isNew) log.warn('Cannot watch a resource; retrying.', { resource: this.#resource, error: error.message });

@@ -37,6 +37,10 @@ function writes(configuration: Configuration): Rule[] {
     ),
     // For the finalizer that keeps them while they are in use.
     ...[kinds.ClusterQueue, kinds.ResourceFlavor, kinds.AdmissionCheck].map((type) => may(['patch'], type)),
+    // To answer provisioning checks.
+    may(['patch'], part(kinds.AdmissionCheck, 'status')),
+    may(['create', 'delete'], kinds.ProvisioningRequest),
+    may(['create', 'patch', 'delete'], kinds.PodTemplate),
     // To pin Pods to their places, and to fail those that a node will never take.
     ...(configuration.featureGates.TopologyAwareScheduling
       ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]

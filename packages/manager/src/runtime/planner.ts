@@ -16,7 +16,7 @@ export interface Subjects {
   /** Lets a follower forget a key that has come and gone. It matters for sorts that have a turnover. */
   exists?(key: string): boolean;
   /** Told of a write that can never succeed as it is. */
-  onRefused?(key: string, effect: Effect): void;
+  onRefused?(key: string, effect: Effect, problem: string): void;
 }
 
 export interface PlannerOptions extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknowledge'> {
@@ -128,7 +128,7 @@ export class Planner {
         },
         onRefused: (error) => {
           this.record(refusalOf(effect, error.message));
-          subjects.onRefused?.(key, effect);
+          subjects.onRefused?.(key, effect, error.message);
         },
       }));
     return { writes, wakeAt: plan.wakeAt };

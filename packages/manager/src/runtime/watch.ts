@@ -10,6 +10,8 @@ export interface WatchOptions<T> {
   salvage?(stored: KubeObject): T | undefined;
   /** The part of an object that is kept. A change to any other part goes unnoticed. */
   trim?(object: T): T;
+  /** Told whether the cluster has the kind at all, after each list. */
+  readonly onServed?: (isServed: boolean) => void;
 }
 
 export interface WatchContext extends Pick<InformerOptions, 'client' | 'clock' | 'random' | 'log'> {
@@ -47,6 +49,7 @@ export class Watch<T extends KubeObject = KubeObject> {
       type: this.kind,
       labelSelector: this.options.labelSelector,
       fieldSelector: this.options.fieldSelector,
+      onServed: this.options.onServed,
       onChange: (stored) => this.#read(stored),
       onDelete: (stored) => this.#drop(keyOf(stored)),
       onSynced() {

@@ -1,0 +1,51 @@
+import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck } from '@sluice/core';
+import type { Module } from '../runtime/runtime.ts';
+
+/** Runs the admission checks that ask the cluster autoscaler for nodes, while its CRD is installed. */
+export const provisioning: Module = ({ cache, planner }) => {
+  const workloads = cache.watch(kinds.Workload);
+  const checks = cache.watch(kinds.AdmissionCheck);
+  /** By Workload, and then by the name of the object. */
+  const refusals = new Map<string, Map<string, string>>();
+  let isInstalled = false;
+
+  const touchCheck = planner.add('provisioning-check', {
+    plan(name, context) {
+      const check = checks.get(name);
+      return check && isInstalled ? planProvisioningCheck(check, context) : NOTHING;
+    },
+  });
+  const touch = planner.add('provisioning', {
+    plan(key, context) {
+      const workload = workloads.get(key);
+      const plan =
+        workload && isInstalled ? planProvisioning(workload, refusals.get(key) ?? new Map(), context) : NOTHING;
+      if (plan.effects.length === 0) refusals.delete(key);
+      return plan;
+    },
+    onRefused(key, { object }, problem) {
+      refusals.set(key, new Map(refusals.get(key)).set(object.metadata.name, problem));
+    },
+  });
+
+  function touchOwner(object: KubeObject | undefined): void {
+    const owner = object && controllerOf(object);
+    if (owner?.kind === 'Workload') touch(`${object?.metadata.namespace}/${owner.name}`);
+  }
+
+  function onServed(isServed: boolean): void {
+    if (isServed === isInstalled) return;
+    isInstalled = isServed;
+    for (const check of checks.values()) touchCheck(keyOf(check));
+    for (const workload of workloads.values()) if (workload.status?.admissionChecks) touch(keyOf(workload));
+  }
+
+  cache.watch(kinds.ProvisioningRequestConfig);
+  cache.watch(kinds.ProvisioningRequest, { onServed }).listen(touchOwner);
+  cache.watch(kinds.PodTemplate).listen(touchOwner);
+  checks.listen((check, old) => touchCheck(keyOf((check ?? old)!)));
+  workloads.listen((workload, old) => {
+    if (workload?.status?.admissionChecks || old?.status?.admissionChecks) touch(keyOf((workload ?? old)!));
+  });
+};
