@@ -3,6 +3,14 @@ export { type Kind, kinds } from './kinds.ts';
 
 export { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 export { Condition, findCondition, isTrue, shorten, timestamp, withCondition } from './kubernetes/conditions.ts';
+export {
+  type Device,
+  type DeviceCapacity,
+  DeviceClass,
+  type ExactDeviceRequest,
+  ResourceClaimTemplate,
+  ResourceSlice,
+} from './kubernetes/devices.ts';
 export { keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
 export {
   Container,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
+import { DeviceClass, ResourceClaimTemplate, ResourceSlice } from './kubernetes/devices.ts';
 import type { ResourceType } from './kubernetes/metadata.ts';
 import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 import { AdmissionCheck } from './kueue/admission-check.ts';
@@ -52,6 +53,7 @@ export const kinds = {
   Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced'),
   WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster'),
 
+  DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'deviceclasses', 'Cluster'),
   LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced'),
   Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster'),
   Node: kind(Node, 'v1', 'nodes', 'Cluster'),
@@ -59,5 +61,7 @@ export const kinds = {
   PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced'),
   PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster'),
   ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'provisioningrequests', 'Namespaced'),
+  ResourceClaimTemplate: kind(ResourceClaimTemplate, 'resource.k8s.io/v1', 'resourceclaimtemplates', 'Namespaced'),
+  ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'resourceslices', 'Cluster'),
   RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster'),
 };

@@ -94,6 +94,30 @@ always:
           - list
           - watch
       - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - provisioningrequestconfigs
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - autoscaling.x-k8s.io
+        resources:
+          - provisioningrequests
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - ""
+        resources:
+          - podtemplates
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
           - batch
         resources:
           - jobs
@@ -264,6 +288,27 @@ always:
           - admissionchecks
         verbs:
           - patch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - admissionchecks/status
+        verbs:
+          - patch
+      - apiGroups:
+          - autoscaling.x-k8s.io
+        resources:
+          - provisioningrequests
+        verbs:
+          - create
+          - delete
+      - apiGroups:
+          - ""
+        resources:
+          - podtemplates
+        verbs:
+          - create
+          - patch
+          - delete
       - apiGroups:
           - authentication.k8s.io
         resources:
@@ -963,6 +1008,38 @@ gates:
             verbs:
               - patch
   - needs:
+      KueueDRAIntegration: true
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - resource.k8s.io
+            resources:
+              - deviceclasses
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - resource.k8s.io
+            resources:
+              - resourceclaimtemplates
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - resource.k8s.io
+            resources:
+              - resourceslices
+            verbs:
+              - get
+              - list
+              - watch
+  - needs:
       MultiKueue: true
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1
@@ -986,12 +1063,6 @@ gates:
               - get
               - list
               - watch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - admissionchecks/status
-            verbs:
-              - patch
           - apiGroups:
               - kueue.x-k8s.io
             resources:

@@ -483,6 +483,54 @@ rules:
       - list
       - watch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - provisioningrequestconfigs
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - autoscaling.x-k8s.io
+    resources:
+      - provisioningrequests
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - podtemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - deviceclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceclaimtemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceslices
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - batch
     resources:
       - jobs
@@ -656,6 +704,27 @@ rules:
   - apiGroups:
       - kueue.x-k8s.io
     resources:
+      - admissionchecks/status
+    verbs:
+      - patch
+  - apiGroups:
+      - autoscaling.x-k8s.io
+    resources:
+      - provisioningrequests
+    verbs:
+      - create
+      - delete
+  - apiGroups:
+      - ""
+    resources:
+      - podtemplates
+    verbs:
+      - create
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
       - topologies
     verbs:
       - patch
@@ -669,12 +738,6 @@ rules:
       - ""
     resources:
       - pods/status
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - admissionchecks/status
     verbs:
       - patch
   - apiGroups:

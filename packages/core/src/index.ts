@@ -73,6 +73,8 @@ export {
   withoutFinalizer,
 } from './plan/metadata.ts';
 
+export { DeviceCharger } from './devices/charger.ts';
+export type { DeviceObject } from './devices/inventory.ts';
 export { planProvisioning, planProvisioningCheck } from './provisioning/plan.ts';
 export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
 export { podCharges } from './requests/charges.ts';

@@ -9,6 +9,7 @@ import { Planner } from './runtime/planner.ts';
 import type { Duty, Module, Runtime } from './runtime/runtime.ts';
 import { Scheduling } from './runtime/scheduling.ts';
 import { elastic } from './subjects/elastic.ts';
+import { devices } from './subjects/devices.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
 import { provisioning } from './subjects/provisioning.ts';
@@ -38,6 +39,7 @@ const MODULES: readonly Module[] = [
   strandedPods,
   multiKueue,
   provisioning,
+  devices,
   logScheduling,
 ];
 

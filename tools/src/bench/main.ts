@@ -1,9 +1,10 @@
 // `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all.
 import { loadavg } from 'node:os';
+import { deviceBenchmarks } from './devices.ts';
 import type { Benchmark } from './measure.ts';
 import { quotaBenchmarks } from './quota.ts';
 
-const BENCHMARKS: readonly Benchmark[] = [...quotaBenchmarks];
+const BENCHMARKS: readonly Benchmark[] = [...quotaBenchmarks, ...deviceBenchmarks];
 
 const prefixes = process.argv.slice(2);
 const chosen = BENCHMARKS.filter(({ name, onRequest }) =>

@@ -63,6 +63,8 @@ test.each([
   ['hugepages-2Mi', '1024Ei', 2n ** 70n, '1024Ei'],
   ['example.com/gpu', '1Ki', 1024n, '1024'],
   ['example.com/gpu', '100m', 1n, '1'],
+  ['gpu-memory', '60Gi', 60n * 2n ** 30n, '60Gi'],
+  ['example.com/slots', '2Ki', 2048n, '2048'],
 ])('%s of %s is counted as %s and written as %s', (resource, quantity, amount, canonical) => {
   expect(toAmount(resource, quantity)).toBe(amount);
   expect(formatAmount(resource, amount)).toBe(canonical);

@@ -14,6 +14,7 @@ const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const NANOS_PER_UNIT = 1_000_000_000n;
 const NANOS_PER_MILLI = 1_000_000n;
+const MEBI = 1024n * 1024n;
 
 const LARGEST_EXPONENT = 109;
 /** 10^100 units. Anything larger counts as this, so that `1e999999999` costs no time. */
@@ -79,12 +80,17 @@ export function nanosToAmount(resource: string, nanos: bigint): bigint {
   return divideRoundingUp(nanos, nanosPerAmount(resource));
 }
 
-/** The canonical quantity for an amount: bytes take a binary suffix where one is exact, and all else is decimal. */
+/**
+ * The canonical quantity for an amount. Bytes take a binary suffix where one is exact. So do whole mebibytes of a
+ * resource that may be bytes, such as a device's memory, where that is shorter.
+ */
 export function formatAmount(resource: string, amount: bigint): string {
   const isBytes = resource === 'memory' || resource === 'ephemeral-storage' || resource.startsWith('hugepages-');
-  return isBytes && amount % 1024n === 0n
-    ? withLargestSuffix(amount, 1024n, BINARY_SUFFIXES)
-    : formatNanos(amount * nanosPerAmount(resource));
+  if (isBytes && amount % 1024n === 0n) return withLargestSuffix(amount, 1024n, BINARY_SUFFIXES);
+  const decimal = formatNanos(amount * nanosPerAmount(resource));
+  if (resource === 'cpu' || amount % MEBI !== 0n) return decimal;
+  const binary = withLargestSuffix(amount, 1024n, BINARY_SUFFIXES);
+  return binary.length < decimal.length ? binary : decimal;
 }
 
 /** The canonical decimal quantity for a value in billionths, such as `1500m` or `1k`. */

@@ -2,9 +2,11 @@ import { formatAmount } from '@sluice/api';
 import type { Container, LimitRange, PodSet, PodSetRequest, Refusal, ResourceList } from '@sluice/api';
 import type { RuntimeClass, Workload } from '@sluice/api';
 import { podSize } from '../topology/room/pods.ts';
-import type { Amounts } from './amounts.ts';
+import { addTo, type Amounts } from './amounts.ts';
+import type { Charger } from './charger.ts';
 import { podCharges, type ChargeRules } from './charges.ts';
 import { podRequests } from './pod-requests.ts';
+import { Subscriptions } from './subscriptions.ts';
 import { requestRefusals } from './validation.ts';
 
 export interface Demand {
@@ -16,6 +18,12 @@ export interface Demand {
   readonly size: Amounts;
 }
 
+/** Why a charger does not know what a Workload costs. */
+export interface Uncharged {
+  readonly reason: string;
+  readonly refusals: readonly Refusal[];
+}
+
 /** All that scheduling reads of a Workload's pod sets. Workloads that are alike share one. */
 export interface Shape {
   readonly id: number;
@@ -23,20 +31,26 @@ export interface Shape {
   /** The pod sets that choose their flavors together, in the order of the spec. */
   readonly gangs: readonly (readonly Demand[])[];
   readonly refusals: readonly Refusal[];
+  readonly uncharged?: Uncharged;
   readonly requests: PodSetRequest[];
 }
 
 interface Interned extends Shape {
   readonly text: string;
+  readonly namespace: string;
   users: number;
 }
 
 /** Interns shapes, and holds the cluster's defaults that go into them. */
 export class Shapes {
+  charger: Charger | undefined;
   readonly #rules: ChargeRules;
   readonly #interned = new Map<string, Interned>();
   readonly #limitRanges = new Map<string, readonly LimitRange[]>();
   readonly #runtimeClasses = new Map<string, RuntimeClass>();
+  readonly #subscriptions = new Subscriptions<Interned>();
+  /** Shapes whose charges rest on something that has changed. */
+  readonly #doubted = new Set<Interned>();
   #nextId = 0;
   /** Tells shapes that were made under other defaults apart. */
   #edition = 0;
@@ -61,7 +75,7 @@ export class Shapes {
 
   /** Each call needs a `release`. */
   acquire(podSets: readonly PodSet[], namespace: string): Shape {
-    const usesDefaults = this.#limitRanges.has(namespace) || podSets.some(namesRuntimeClass);
+    const usesDefaults = this.#limitRanges.has(namespace) || podSets.some(namesOtherObjects);
     const text = JSON.stringify(podSets) + (usesDefaults ? `${namespace}/${this.#edition}` : '');
     let shape = this.#interned.get(text);
     if (!shape) this.#interned.set(text, (shape = this.#create(text, podSets, namespace)));
@@ -71,33 +85,82 @@ export class Shapes {
 
   release(shape: Shape): void {
     const interned = shape as Interned;
-    if (--interned.users === 0) this.#interned.delete(interned.text);
+    if (--interned.users === 0) this.#drop(interned);
+  }
+
+  doubt(topics: readonly string[]): void {
+    for (const topic of topics) for (const shape of this.#subscriptions.of(topic)) this.#doubted.add(shape);
+  }
+
+  /** Charges the doubted shapes again, and returns those that came out differently. Their users must acquire anew. */
+  takeOutdated(): Set<Shape> {
+    const outdated = new Set<Shape>();
+    for (const shape of this.#doubted) {
+      const topics = new Set<string>();
+      const podSets = shape.demands.map(({ podSet }) => podSet);
+      const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, topics));
+      this.#subscribe(shape, topics);
+      if (isUnchanged) continue;
+      this.#interned.delete(shape.text);
+      outdated.add(shape);
+    }
+    this.#doubted.clear();
+    return outdated;
+  }
+
+  #drop(shape: Interned): void {
+    if (this.#interned.get(shape.text) === shape) this.#interned.delete(shape.text);
+    this.#doubted.delete(shape);
+    this.#subscribe(shape, undefined);
+  }
+
+  #subscribe(shape: Interned, topics: ReadonlySet<string> | undefined): void {
+    for (const unread of this.#subscriptions.set(shape, topics)) this.charger?.forget(unread);
   }
 
   #create(text: string, podSets: readonly PodSet[], namespace: string): Interned {
+    const topics = new Set<string>();
+    const shape = { ...this.#workOut(podSets, namespace, topics), text, namespace, users: 0 };
+    this.#subscribe(shape, topics);
+    return shape;
+  }
+
+  /** Adds what the charger has read to `topics`. */
+  #workOut(podSets: readonly PodSet[], namespace: string, topics: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
-    const demands = podSets.map((podSet) => ({
-      podSet,
-      perPod: podCharges(podRequests(podSet.template.spec ?? {}, defaults), this.#rules),
-      size: podSize(podSet.template.spec, defaults),
-    }));
+    const unknown: Refusal[] = [];
+    const demands = podSets.map((podSet, index): Demand => {
+      const { spec = {} } = podSet.template;
+      const requests = podRequests(spec, defaults);
+      const surcharge = this.charger?.charge({ spec, requests, namespace, path: pathOf(index) });
+      const perPod = new Map(podCharges(requests, this.#rules));
+      for (const resource of surcharge?.replaced ?? []) perPod.delete(resource);
+      for (const [resource, amount] of surcharge?.added ?? []) addTo(perPod, resource, amount);
+      for (const topic of surcharge?.topics ?? []) topics.add(topic);
+      unknown.push(...(surcharge?.refusals ?? []));
+      return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
+    });
+    const uncharged = unknown.length > 0 ? { reason: this.charger!.reason, refusals: unknown } : undefined;
     const gangs = Map.groupBy(demands, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
     const refusals = podSets.flatMap(({ template }, index) =>
-      requestRefusals(template.spec ?? {}, defaults, `spec.podSets[${index}].template.spec`),
+      requestRefusals(template.spec ?? {}, defaults, pathOf(index)),
     );
     if (podSets.length === 0) refusals.push({ path: 'spec.podSets', message: 'are missing or cannot be read' });
     const requests = demands.map(({ podSet: { name, count }, perPod }) => ({ name, resources: listOf(perPod, count) }));
-    return { id: this.#nextId++, text, users: 0, demands, gangs: [...gangs.values()], refusals, requests };
+    return { id: this.#nextId++, demands, gangs: [...gangs.values()], refusals, uncharged, requests };
   }
 }
 
-const namesRuntimeClass = ({ template }: PodSet): boolean => template.spec?.runtimeClassName !== undefined;
+const pathOf = (index: number): string => `spec.podSets[${index}].template.spec`;
+
+const namesOtherObjects = ({ template: { spec } }: PodSet): boolean =>
+  spec?.runtimeClassName !== undefined || spec?.resourceClaims !== undefined;
 
 /** Whether two shapes ask for the same, though they may have been made under different defaults. */
 export const isSameShape = (a: Shape, b: Shape): boolean => a === b || contentOf(a) === contentOf(b);
 
-const contentOf = ({ demands, requests, refusals }: Shape): string =>
-  JSON.stringify([demands.map(({ podSet }) => podSet), requests, refusals]);
+const contentOf = ({ demands, requests, refusals, uncharged }: Shape): string =>
+  JSON.stringify([demands.map(({ podSet }) => podSet), requests, refusals, uncharged]);
 
 function listOf(perPod: Amounts, count: number): ResourceList | undefined {
   const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);
@@ -117,6 +180,7 @@ export function essentialPodSets({ spec, status }: Workload): PodSet[] {
         initContainers: pod.initContainers?.map(essentialContainer),
         resources: pod.resources,
         overhead: pod.overhead,
+        resourceClaims: pod.resourceClaims,
         runtimeClassName: pod.runtimeClassName,
         nodeSelector: pod.nodeSelector,
         tolerations: pod.tolerations,

@@ -8,9 +8,9 @@ import type { Verdict } from './verdict.ts';
 export type Namespaces = ReadonlyMap<string, Readonly<Record<string, string>>>;
 
 /** Whether it counts as pending. */
-export function isInLine({ facts, localQueue }: Entry): boolean {
+export function isInLine({ facts, localQueue, shape }: Entry): boolean {
   const isWilling = facts.isActive && !facts.isOnHold && !facts.gates && !facts.lacksPods;
-  return isWilling && localQueue.object !== undefined && !localQueue.isStopped;
+  return isWilling && !shape.uncharged && localQueue.object !== undefined && !localQueue.isStopped;
 }
 
 /** A namespace that has not been seen yet is judged when it is. */
@@ -34,5 +34,6 @@ export function barrierOf(entry: Entry, namespaces: Namespaces): Verdict | undef
     return { kind: 'namespaceNotSelected', clusterQueue, namespace: facts.namespace };
   }
   if (shape.refusals.length > 0) return { kind: 'invalidRequests', refusals: shape.refusals };
+  if (shape.uncharged) return { kind: 'uncharged', ...shape.uncharged };
   return facts.gates ? { kind: 'admissionGated', gates: facts.gates } : undefined;
 }

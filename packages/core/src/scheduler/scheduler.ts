@@ -3,6 +3,7 @@ import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Name
 import type { Node, Pod, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
 import type { Charge } from '../quota/pairs.ts';
+import type { Charger } from '../requests/charger.ts';
 import type { Promises } from '../topology/pods/seating.ts';
 import { survey, type Surroundings, type Survey } from '../topology/pods/survey.ts';
 import { nodeFactsOf } from '../topology/room/nodes.ts';
@@ -66,6 +67,16 @@ export class Scheduler {
     this.#set(object, false, now);
   }
 
+  /** Call this before the first Workload goes in. */
+  chargeWith(charger: Charger): void {
+    this.#roster.shapes.charger = charger;
+  }
+
+  /** Says that the charger may now answer differently where it has read one of these topics. */
+  recharge(topics: readonly string[]): void {
+    this.#roster.shapes.doubt(topics);
+  }
+
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
   cycle(now: number): Decision[] | undefined {
     this.#offerRoom(now);
@@ -125,19 +136,19 @@ export class Scheduler {
   }
 
   takeChanges(): Changes {
-    this.#directory.settle();
+    this.#settle();
     return this.#journal.take();
   }
 
   standingOf(key: string): Standing | undefined {
-    this.#directory.settle();
+    this.#settle();
     const entry = this.#filing.entries.get(key);
     if (!entry) return undefined;
     const { localQueue, holding, reservation, preemption } = entry;
     const queue = { localQueue: localQueue.object, clusterQueue: entry.queue?.object };
     if (holding) return { queue, reservation, preemption, replanning: this.#lodging.passes.get(key)?.replanning };
     const barrier = barrierOf(entry, this.#filing.namespaces);
-    if (barrier || !entry.batch) return { queue, verdict: barrier };
+    if (barrier || !entry.batch) return { queue, verdict: barrier, uncharged: entry.shape.uncharged };
     return { queue, verdict: entry.verdict, requests: entry.verdict && entry.shape.requests };
   }
 
@@ -163,26 +174,32 @@ export class Scheduler {
 
   /** It holds until the next change. */
   census(): Census {
-    this.#directory.settle();
+    this.#settle();
     return takeCensus(this.#directory);
   }
 
   clusterQueueReport(name: string): ClusterQueueReport | undefined {
-    this.#directory.settle();
+    this.#settle();
     const queue = this.#directory.queues.get(name);
     return queue?.object && clusterQueueReport(queue, this.#directory.pairs, this.#options);
   }
 
   localQueueReport(key: string): LocalQueueReport | undefined {
-    this.#directory.settle();
+    this.#settle();
     const feeder = this.#directory.feeders.get(key);
     return feeder?.object && localQueueReport(feeder, this.#directory.pairs);
   }
 
   cohortReport(name: string): CohortReport | undefined {
-    this.#directory.settle();
+    this.#settle();
     const node = this.#directory.forest.cohorts.get(name);
     return node && shareReport(node, this.#options);
+  }
+
+  /** Catches up on the work that changes put off, so that a burst of them causes it once. */
+  #settle(): void {
+    this.#roster.recharge();
+    this.#directory.settle();
   }
 
   #set(object: SchedulerInput, exists: boolean, now: number): void {
@@ -266,7 +283,7 @@ export class Scheduler {
   }
 
   #planPasses(): void {
-    this.#directory.settle();
+    this.#settle();
     const { stirred } = this.#journal;
     const bench = {
       options: this.#options,

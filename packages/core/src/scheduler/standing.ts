@@ -1,5 +1,6 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
 import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
+import type { Uncharged } from '../requests/shapes.ts';
 import type { Replanning } from '../topology/repair/second-pass.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -34,6 +35,8 @@ export interface Standing {
   readonly replanning?: Replanning;
   /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
   readonly verdict?: Verdict;
+  /** Set while its charge is not known, whatever else keeps it from quota. */
+  readonly uncharged?: Uncharged;
   /** Its `status.resourceRequests`, when the verdict comes from judging them. */
   readonly requests?: PodSetRequest[];
   readonly queue: QueueFacts;

@@ -11,6 +11,7 @@ export type Verdict =
   | { readonly kind: 'clusterQueueInactive'; readonly clusterQueue: string; readonly cause: string }
   | { readonly kind: 'namespaceNotSelected'; readonly clusterQueue: string; readonly namespace: string }
   | { readonly kind: 'invalidRequests'; readonly refusals: readonly Refusal[] }
+  | { readonly kind: 'uncharged'; readonly reason: string; readonly refusals: readonly Refusal[] }
   | { readonly kind: 'admissionGated'; readonly gates: string }
   | { readonly kind: 'doesNotFit'; readonly misfit: Misfit }
   | { readonly kind: 'unrecordable'; readonly podSet: string; readonly resource: string }
@@ -45,6 +46,8 @@ export function describeVerdict(verdict: Verdict): { reason: string; message: st
     }
     case 'invalidRequests':
       return { reason: 'Misconfigured', message: verdict.refusals.map(describeRefusal).join('; ') };
+    case 'uncharged':
+      return { reason: verdict.reason, message: verdict.refusals.map(describeRefusal).join('; ') };
     case 'admissionGated':
       return { reason: 'AdmissionGated', message: `Admission is gated by ${verdict.gates}` };
     case 'doesNotFit':

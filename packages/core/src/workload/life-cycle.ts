@@ -1,4 +1,5 @@
 import { isTrue, type Workload } from '@sluice/api';
+import { followDevices } from '../devices/holding.ts';
 import { update, type Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import { explainWait, noteClearedGates, reserve, syncAdmitted, yieldToPreemptor } from './admission.ts';
@@ -19,6 +20,7 @@ const WHILE_ACTIVE: readonly Rule[] = [
   obeyChecks,
   obeyStopPolicies,
   requeue,
+  followDevices,
   reserve,
   followQueueChecks,
   followReplanning,

@@ -1,0 +1,71 @@
+// Dynamic Resource Allocation, resource.k8s.io/v1. Only the fields that Sluice reads are listed, and kept.
+import { z } from 'zod';
+import { int64 } from '../schema/fields.ts';
+import { Quantity } from '../values/quantity.ts';
+import { KubeObject } from './metadata.ts';
+
+const selectors = z.array(z.object({ cel: z.object({ expression: z.string() }).optional() })).optional();
+
+export const DeviceClass = KubeObject.extend({
+  kind: z.literal('DeviceClass'),
+  spec: z.object({ selectors, extendedResourceName: z.string().optional() }).prefault({}),
+});
+export type DeviceClass = z.infer<typeof DeviceClass>;
+
+const ExactDeviceRequest = z.object({
+  deviceClassName: z.string(),
+  selectors,
+  allocationMode: z.string().optional(),
+  count: int64.optional(),
+  adminAccess: z.boolean().optional(),
+  capacity: z.object({ requests: z.record(z.string(), Quantity).optional() }).optional(),
+});
+export type ExactDeviceRequest = z.infer<typeof ExactDeviceRequest>;
+
+const requests = z.array(z.object({ exactly: ExactDeviceRequest.optional() })).nullish();
+
+export const ResourceClaimTemplate = KubeObject.extend({
+  kind: z.literal('ResourceClaimTemplate'),
+  spec: z.object({ spec: z.object({ devices: z.object({ requests }).prefault({}) }).prefault({}) }).prefault({}),
+});
+export type ResourceClaimTemplate = z.infer<typeof ResourceClaimTemplate>;
+
+const DeviceAttribute = z.object({
+  int: int64.optional(),
+  bool: z.boolean().optional(),
+  string: z.string().optional(),
+  version: z.string().optional(),
+});
+
+const DeviceCapacity = z.object({
+  value: Quantity,
+  requestPolicy: z
+    .object({
+      default: Quantity.nullish(),
+      validValues: z.array(Quantity).optional(),
+      validRange: z.object({ min: Quantity.nullish(), max: Quantity.optional(), step: Quantity.optional() }).optional(),
+    })
+    .optional(),
+});
+export type DeviceCapacity = z.infer<typeof DeviceCapacity>;
+
+const Device = z.object({
+  name: z.string(),
+  attributes: z.record(z.string(), DeviceAttribute).optional(),
+  capacity: z.record(z.string(), DeviceCapacity).optional(),
+  consumesCounters: z
+    .array(z.object({ counters: z.record(z.string(), z.object({ value: Quantity })).optional() }))
+    .optional(),
+  allowMultipleAllocations: z.boolean().optional(),
+});
+export type Device = z.infer<typeof Device>;
+
+export const ResourceSlice = KubeObject.extend({
+  kind: z.literal('ResourceSlice'),
+  spec: z.object({
+    driver: z.string(),
+    pool: z.object({ name: z.string(), generation: int64.default(0), resourceSliceCount: int64 }),
+    devices: z.array(Device).nullish(),
+  }),
+});
+export type ResourceSlice = z.infer<typeof ResourceSlice>;

@@ -1,0 +1,32 @@
+import { Optional } from '@marcbachmann/cel-js';
+
+/** What one selector may spend on one device. A usual one takes some twenty steps. */
+export const STEP_LIMIT = 2000;
+export const CHARACTERS_PER_STEP = 16;
+
+/** One object, as CEL swallows errors in `||` and `exists`, and making one costs more than a step. */
+export const TOO_COSTLY = new Error(`it takes more than ${STEP_LIMIT} steps for one device`);
+
+let left = 0;
+
+export function refill(): void {
+  left = STEP_LIMIT;
+}
+
+export const isSpent = (): boolean => left < 0;
+
+export function spend(steps: number): void {
+  left -= steps;
+  if (left < 0) throw TOO_COSTLY;
+}
+
+/** Every value is paid for by its size each time it is used, which bounds whatever is then done with it. */
+export function spendOn(value: unknown): void {
+  const isText = typeof value === 'string' || value instanceof Uint8Array;
+  spend(isText ? 1 + value.length / CHARACTERS_PER_STEP : 1);
+  if (typeof value !== 'object' || value === null || isText) return;
+  // A device's own maps are small, and are `Map`s. Lists, literal maps and optionals hold what the expression built.
+  if (Array.isArray(value)) value.forEach(spendOn);
+  else if (Object.getPrototypeOf(value) === Object.prototype) Object.entries(value).forEach(spendOn);
+  else if (value instanceof Optional && value.hasValue()) spendOn(value.value());
+}

@@ -1,0 +1,262 @@
+import { defaultConfiguration, findCondition } from '@sluice/api';
+import * as fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import {
+  claimTemplate,
+  device,
+  DeviceCluster,
+  deviceClass,
+  DRIVER,
+  exactly,
+  isModel,
+  selecting,
+  slice,
+} from '../../test/devices.ts';
+import { flavor, namespace, localQueue, podSet, queue, workload } from '../../test/manifests.ts';
+import { planWorkload } from '../workload/life-cycle.ts';
+import { DeviceCharger } from './charger.ts';
+
+const source = (name) => ({ name, driver: DRIVER, deviceSelector: { cel: { expression: 'true' } } });
+const CONFIG = {
+  featureGates: { KueueDRAIntegrationConsumableCapacity: true },
+  resources: {
+    deviceClassMappings: [
+      { name: 'gpus', deviceClassNames: ['gpu', 'big'] },
+      { name: 'gpu-memory', deviceClassNames: ['part'], sources: [{ counter: source('memory') }] },
+      { name: 'gpu-cores', deviceClassNames: ['part'], sources: [{ counter: source('cores') }] },
+      { name: 'bandwidth', deviceClassNames: ['nic'], sources: [{ capacity: source('speed') }] },
+    ],
+  },
+};
+const QUOTA = { cpu: 99, gpus: 99, 'gpu-memory': '1Ti', 'gpu-cores': 99, bandwidth: 999, 'example.com/card': 99 };
+const CLASSES = ['gpu', 'part', 'nic'].map((name) => deviceClass(name));
+
+const clusterWith = (...objects) =>
+  new DeviceCluster(
+    CONFIG,
+    flavor('f'),
+    queue('q', { f: QUOTA }, { queueingStrategy: 'StrictFIFO' }),
+    CLASSES,
+    ...objects,
+  );
+const claiming = (name, template = 't', count = 1) =>
+  workload(name, 'q', [
+    podSet({}, { count, pod: { resourceClaims: [{ name: 'c', resourceClaimTemplateName: template }] } }),
+  ]);
+const model = (name, count = 1, className = 'gpu') => exactly(className, count, selecting(isModel(name)));
+
+/** What the Workload `w` is charged, or why it waits. */
+function outcome(cluster) {
+  cluster.settle();
+  return cluster.chargeOf('w') ?? cluster.why('w').message;
+}
+
+const part = (name, memory, cores = 1) =>
+  device(name, { consumesCounters: [{ counters: { memory: { value: memory }, cores: { value: cores } } }] });
+const nic = (requestPolicy, value = 100) =>
+  device('nic', { capacity: { [`${DRIVER}/speed`]: { value, requestPolicy } } });
+const speed = (asked, count = 1) => exactly('nic', count, { capacity: { requests: { speed: asked } } });
+
+test.each([
+  ['counts add up', [exactly('gpu', 2), exactly('big')], [], { gpus: '6' }],
+  ['admin access is free', [exactly('other', 8, { adminAccess: true }), exactly('gpu')], [], { gpus: '2' }],
+  ['an unmapped class', [exactly('fpga')], [], /requests\[0\].exactly.deviceClassName: fpga is not in/],
+  ['all devices', [exactly('gpu', undefined, { allocationMode: 'All' })], [], /allocationMode: must be ExactCount/],
+  ['alternatives', [{ firstAvailable: [] }], [], /firstAvailable: is not supported/],
+  ['a selector without its class', [model('a', 1, 'big')], ['a'], /DeviceClass big does not exist/],
+  ['too few matches', [model('a', 2)], ['a', 'b'], /count of 2, .* number 1$/],
+  ['one device for two requests', [model('a'), model('a')], ['a', 'b'], /requests\[1\].exactly: needs more devices/],
+  [
+    'a loose request ahead of a strict one',
+    [exactly('gpu', 1, selecting('true')), model('a')],
+    ['a', 'b'],
+    { gpus: '4' },
+  ],
+  [
+    'a selector that does not compile',
+    [exactly('gpu', 1, selecting('true', '1 +'))],
+    [],
+    /selectors\[1\]: does not compile/,
+  ],
+  ['a selector that fails', [model('a')], [{ name: 'bare' }], /fails for device bare of pool s .*No such key: model/],
+  ['huge counts', [exactly('gpu', 2 ** 63), exactly('gpu', 2 ** 63)], [], /gpus/],
+  [
+    'the largest of each counter',
+    [exactly('part', 2)],
+    [part('a', '5Gi', 3), part('b', '10Gi')],
+    { 'gpu-memory': '40Gi', 'gpu-cores': '12' },
+  ],
+  [
+    'counters of the selected devices',
+    [model('a', 1, 'part')],
+    [part('a', '5Gi'), part('b', '10Gi')],
+    { 'gpu-memory': '10Gi', 'gpu-cores': '2' },
+  ],
+  ['no such counter', [exactly('part')], ['a'], /no matching device consumes the counter memory/],
+  ['a whole capacity', [exactly('nic')], [nic()], { bandwidth: '200' }],
+  ['a default capacity', [exactly('nic')], [nic({ default: 10 })], { bandwidth: '20' }],
+  ['the next valid value', [speed(11)], [nic({ validValues: [10, 25, 50] })], { bandwidth: '50' }],
+  ['the minimum of a range', [speed(1)], [nic({ validRange: { min: 5, step: 10 } })], { bandwidth: '10' }],
+  ['the next step of a range', [speed(6)], [nic({ validRange: { min: 5, step: 10 } })], { bandwidth: '30' }],
+  [
+    'only devices that can give it',
+    [speed(30)],
+    [nic({ validValues: [25] }), nic({ validValues: [40] }), nic({}, 20)],
+    { bandwidth: '80' },
+  ],
+  [
+    'more than any policy allows',
+    [speed(30)],
+    [nic({ validRange: { min: 5, max: 25 } })],
+    /can give 30 of the capacity speed/,
+  ],
+  ['no such capacity', [speed(1)], ['a'], /no matching device has the capacity speed/],
+])('two Pods with a claim: %s', (_, requests, devices, expected) => {
+  const result = outcome(clusterWith(slice('s', devices), claimTemplate('t', ...requests), claiming('w', 't', 2)));
+  expect(result).toEqual(expected instanceof RegExp ? expect.stringMatching(expected) : expected);
+});
+
+test.each([
+  [
+    'an older generation',
+    [slice('old', ['a'], { name: 'p' }), slice('new', ['b'], { name: 'p', generation: 2 })],
+    false,
+  ],
+  ['an incomplete pool', [slice('half', ['a'], { resourceSliceCount: 2 })], false],
+  [
+    'a complete generation behind an incomplete one',
+    [slice('old', ['a'], { name: 'p' }), slice('new', ['a'], { name: 'p', generation: 2, resourceSliceCount: 2 })],
+    false,
+  ],
+  ['a pool of two slices', ['a', 'b'].map((name) => slice(name, [name], { name: 'p', resourceSliceCount: 2 })), true],
+])('the devices of %s count: %s', (_, slices, counts) => {
+  const cluster = clusterWith(claimTemplate('t', model('a')), claiming('w'), slices);
+  cluster.settle();
+  expect(cluster.holds('w')).toBe(counts);
+});
+
+test("a class's selectors keep other drivers' devices from the request's", () => {
+  const cluster = clusterWith(
+    deviceClass('gpu', selecting(`device.driver == "${DRIVER}"`)),
+    [slice('other', [{ name: 'bare' }], {}, 'nic.example.com'), slice('s', ['a'])],
+    [claimTemplate('t', model('a')), claiming('w')],
+  );
+  expect(outcome(cluster)).toEqual({ gpus: '1' });
+});
+
+test('each namespace has its own templates', () => {
+  const elsewhere = (object) => ({ ...object, metadata: { ...object.metadata, namespace: 'other' } });
+  const cluster = clusterWith(namespace('other'), claimTemplate('t', exactly('gpu', 1)), claiming('w'));
+  cluster.submit([localQueue('q', 'q'), claimTemplate('t', exactly('gpu', 5)), claiming('w')].map(elsewhere));
+  expect([cluster.chargeOf('w'), cluster.chargeOf('other/w')]).toEqual([{ gpus: '1' }, { gpus: '5' }]);
+});
+
+test('an admission stays charged when its template goes', () => {
+  const cluster = clusterWith(claimTemplate('t', exactly('gpu', 3))).run(claiming('w'));
+  cluster.delete('t', 'ResourceClaimTemplate').settle();
+  expect(cluster.reserved('q')['f/gpus']).toBe('3');
+});
+
+test('with the gate off, a claim is refused and an extended resource is plain', () => {
+  const cluster = new DeviceCluster(
+    { featureGates: { KueueDRAIntegration: false } },
+    flavor('f'),
+    queue('q', { f: QUOTA }),
+  );
+  cluster.apply(claiming('w'), workload('plain', 'q', { 'example.com/card': 1 }));
+  expect(outcome(cluster)).toMatch(/resourceClaims\[0\]: needs the feature gate KueueDRAIntegration/);
+  expect(cluster.chargeOf('plain')).toEqual({ 'example.com/card': '1' });
+});
+
+test('a selector of the Configuration that does not compile is named', () => {
+  const counter = { ...source('memory'), deviceSelector: { cel: { expression: 'device.colour' } } };
+  const resources = { deviceClassMappings: [{ name: 'a', deviceClassNames: ['a'], sources: [{ counter }] }] };
+  expect(() => new DeviceCharger(defaultConfiguration({ resources }))).toThrow(
+    'resources.deviceClassMappings[0].sources[0].counter.deviceSelector.cel.expression: does not compile',
+  );
+});
+
+describe('extended resources', () => {
+  const backing = (name, resource = 'example.com/card') => deviceClass(name, { extendedResourceName: resource });
+
+  test.each([
+    ['a mapped class', [backing('gpu')], { 'example.com/card': 2 }, { gpus: '2' }],
+    ['an unmapped class', [backing('fpga')], { 'example.com/card': 2 }, { 'example.com/card': '2' }],
+    ['the newest class', [backing('gpu'), backing('fpga')], { 'example.com/card': 2 }, { 'example.com/card': '2' }],
+    [
+      'two names of one mapping',
+      [backing('gpu'), backing('big', 'example.com/big')],
+      { 'example.com/card': 2, 'example.com/big': 3 },
+      { gpus: '5' },
+    ],
+    ['a fraction', [backing('gpu')], { 'example.com/card': '500m' }, expect.stringMatching(/must be a whole number/)],
+    ['a class with sources', [backing('part')], { 'example.com/card': 1 }, expect.stringMatching(/charged by amount/)],
+  ])('%s', (_, classes, requests, expected) => {
+    expect(outcome(clusterWith(classes, workload('w', 'q', requests)))).toEqual(expected);
+  });
+
+  test('a new class wakes a Workload whose request is only a LimitRange default', () => {
+    const limits = [{ type: 'Container', defaultRequest: { 'example.com/new': 1 } }];
+    const cluster = clusterWith({ apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'r' }, spec: { limits } });
+    expect(outcome(cluster.apply(workload('w', 'q', { cpu: 1 })))).toMatch(/example.com\/new/);
+    expect(outcome(cluster.apply(backing('gpu', 'example.com/new')))).toEqual({ cpu: '1', gpus: '1' });
+  });
+});
+
+test('a Workload with no charge blocks nobody, is written once, and returns when the cause is gone', () => {
+  const cluster = clusterWith(claiming('w'));
+  function write() {
+    cluster.decide();
+    const circumstances = {
+      standing: cluster.scheduler.standingOf('default/w'),
+      configuration: defaultConfiguration(),
+    };
+    const { effects, wakeAt } = planWorkload(cluster.get('w'), circumstances, cluster.now);
+    if (effects.length === 0) return wakeAt ?? 'at rest';
+    cluster.store({ ...cluster.get('w'), status: effects[0].status });
+    return ['QuotaReserved', 'Requeued'].map((type) => findCondition(cluster.get('w'), type).reason);
+  }
+  expect(cluster.submit(workload('next', 'q', { cpu: 1 })).admitted).toEqual(['next']);
+  expect([write(), write()]).toEqual([['DRAResourcesUnresolved', 'DRAResourcesUnresolved'], 'at rest']);
+  cluster.apply(claimTemplate('t', exactly('gpu')));
+  expect(write()[1]).toBe('DRAResourcesResolved');
+  expect(write()).toEqual(['QuotaReserved', 'DRAResourcesResolved']);
+});
+
+test('a change re-examines only the Workloads that it concerns', () => {
+  const cluster = clusterWith(claimTemplate('a', model('a', 9)), claimTemplate('b', model('b', 9)));
+  cluster.submit(claiming('a1', 'a'), claiming('a2', 'a'), claiming('b1', 'b'), workload('plain', 'q', { cpu: 999 }));
+  function concerned(...objects) {
+    cluster.scheduler.takeChanges();
+    cluster.charged.clear();
+    const changed = [...cluster.apply(...objects).scheduler.takeChanges().workloads];
+    return [[...cluster.charged].sort(), changed];
+  }
+  expect(concerned(slice('s1', ['c']), deviceClass('fpga'))).toEqual([[], []]);
+  expect(concerned(slice('s2', ['a']), slice('s3', ['a']))).toEqual([['a'], ['default/a1', 'default/a2']]);
+  expect(concerned(deviceClass('gpu'))).toEqual([['a', 'b'], []]);
+});
+
+test('after any history of slices, a Workload stands as it would in a new cluster', async () => {
+  const pool = fc.record({
+    name: fc.constantFrom('p', 'q'),
+    generation: fc.nat(1),
+    resourceSliceCount: fc.integer({ min: 1, max: 2 }),
+  });
+  const models = fc.array(fc.constantFrom('a', 'a', 'b', { name: 'bare' }), { maxLength: 2 });
+  const step = fc.tuple(fc.constantFrom('s1', 's2', 's3'), fc.option(fc.tuple(models, pool)));
+  const waiting = [claimTemplate('t', model('a', 2)), claiming('w')];
+  const standing = (cluster) => cluster.why('w')?.message.replace(/ of pool .*/, '');
+  await fc.assert(
+    fc.property(fc.array(step, { maxLength: 12 }), (steps) => {
+      const cluster = clusterWith(waiting);
+      const slices = new Map();
+      for (const [name, content] of steps) {
+        if (content) cluster.apply(slices.set(name, slice(name, ...content)).get(name));
+        else if (slices.delete(name)) cluster.delete(name, 'ResourceSlice');
+        expect(standing(cluster)).toBe(standing(clusterWith([...slices.values()], waiting)));
+      }
+    }),
+    { seed: 8, numRuns: 60 },
+  );
+});

@@ -1,0 +1,119 @@
+// What one claim from a ResourceClaimTemplate is charged.
+import { nanosToAmount, type Configuration, type Device, type ExactDeviceRequest } from '@sluice/api';
+import type { ResourceClaimTemplate } from '@sluice/api';
+import { addTo, larger, type Amounts } from '../requests/amounts.ts';
+import { capacityUse, counterUse, named } from './consumption.ts';
+import type { Reading } from './inventory.ts';
+import { firstUnmet, type Want } from './matching.ts';
+
+export type Mapping = Configuration['resources']['deviceClassMappings'][number];
+type Source = Mapping['sources'][number];
+
+/** Why a claim has no charge. The message starts with the field of the template that is at fault. */
+export class Unchargeable extends Error {}
+
+interface Request {
+  readonly path: string;
+  readonly spec: ExactDeviceRequest;
+  readonly count: number;
+}
+
+/** A selector, and where it was written. */
+type Written = readonly [where: string, expression: string];
+
+const ONE = 1_000_000_000n;
+
+export const mappingsOf = (deviceClass: string, mappings: readonly Mapping[]): Mapping[] =>
+  mappings.filter(({ deviceClassNames }) => deviceClassNames.includes(deviceClass));
+
+/** Throws `Unchargeable`. */
+export function claimCharges(template: ResourceClaimTemplate, mappings: readonly Mapping[], reading: Reading): Amounts {
+  const requests = chargedRequests(template);
+  const charges = new Map<string, bigint>();
+  for (const request of requests) {
+    const { deviceClassName } = request.spec;
+    const own = mappingsOf(deviceClassName, mappings);
+    if (own.length === 0) {
+      throw new Unchargeable(
+        `${request.path}.deviceClassName: ${deviceClassName} is not in resources.deviceClassMappings`,
+      );
+    }
+    for (const { name, sources } of own) {
+      const uses = sources.map((source) => largestUse(request, source, reading));
+      const each = uses.length > 0 ? uses.reduce((a, b) => a + b) : ONE;
+      addTo(charges, name, nanosToAmount(name, each * BigInt(request.count)));
+    }
+  }
+  checkSelectors(
+    requests.filter(({ spec }) => spec.selectors?.length),
+    reading,
+  );
+  return charges;
+}
+
+function chargedRequests({ spec }: ResourceClaimTemplate): Request[] {
+  return (spec.spec.devices.requests ?? []).flatMap(({ exactly }, index) => {
+    const at = `spec.spec.devices.requests[${index}]`;
+    if (!exactly) throw new Unchargeable(`${at}.firstAvailable: is not supported, as its charge is not known ahead`);
+    if (exactly.adminAccess) return [];
+    if ((exactly.allocationMode || 'ExactCount') !== 'ExactCount') {
+      throw new Unchargeable(`${at}.exactly.allocationMode: must be ExactCount, so that its charge is known ahead`);
+    }
+    return [{ path: `${at}.exactly`, spec: exactly, count: Math.max(1, exactly.count ?? 1) }];
+  });
+}
+
+function checkSelectors(requests: readonly Request[], reading: Reading): void {
+  const wants = requests.map((request): Want<Device> => ({ ...request, candidates: matching(request, reading) }));
+  const unmet = requests[firstUnmet(wants)];
+  if (unmet) throw new Unchargeable(`${unmet.path}: needs more devices than the claim's other requests leave`);
+}
+
+const writtenIn = (selectors: ExactDeviceRequest['selectors'], prefix: string): Written[] =>
+  (selectors ?? []).flatMap(({ cel }, index) =>
+    cel ? [[`${prefix}.selectors[${index}]`, cel.expression] as const] : [],
+  );
+
+/** The devices that satisfy a request, of which there must be enough. */
+function matching({ path, spec, count }: Request, reading: Reading, source?: Source): readonly Device[] {
+  const { deviceClassName } = spec;
+  const deviceClass = reading.deviceClass(deviceClassName);
+  if (!deviceClass) throw new Unchargeable(`${path}.deviceClassName: DeviceClass ${deviceClassName} does not exist`);
+  const { driver, deviceSelector } = source?.counter ?? source?.capacity ?? {};
+  const selectors: Written[] = [
+    ...(deviceSelector ? [[`${path}: its mapping's deviceSelector`, deviceSelector.cel.expression] as const] : []),
+    ...writtenIn(deviceClass.spec.selectors, `${path}: DeviceClass ${deviceClassName}, spec`),
+    ...writtenIn(spec.selectors, path),
+  ];
+  const { fault, devices } = reading.search({ driver, expressions: selectors.map(([, expression]) => expression) });
+  if (fault) throw new Unchargeable(`${selectors[fault.at]![0]}: ${fault.message}`);
+  if (devices.length >= count) return devices;
+  const of = driver ? ` of driver ${driver}` : '';
+  throw new Unchargeable(
+    `${path}: has a count of ${count}, and the usable devices${of} that match number ${devices.length}`,
+  );
+}
+
+/** Any matching device may be allocated, so the charge is for the one that would use most. */
+function largestUse(request: Request, source: Source, reading: Reading): bigint {
+  const devices = matching(request, reading, source);
+  const { name, driver } = (source.counter ?? source.capacity)!;
+  const largest = (uses: (bigint | undefined)[], problem: string): bigint => {
+    const known = uses.filter((use) => use !== undefined);
+    if (known.length === 0) throw new Unchargeable(`${request.path}: ${problem}`);
+    return known.reduce(larger, 0n);
+  };
+  if (source.counter) {
+    return largest(
+      devices.map((device) => counterUse(device, name)),
+      `no matching device consumes the counter ${name}`,
+    );
+  }
+  const asked = named(request.spec.capacity?.requests, name, driver);
+  const capacities = devices.flatMap(({ capacity }) => named(capacity, name, driver) ?? []);
+  const problem = capacities.length > 0 ? `can give ${asked ?? 'its default'} of` : 'has';
+  return largest(
+    capacities.map((capacity) => capacityUse(capacity, asked)),
+    `no matching device ${problem} the capacity ${name}`,
+  );
+}

@@ -1,0 +1,83 @@
+import { keyOf, type DeviceClass, type ResourceClaimTemplate, type ResourceSlice } from '@sluice/api';
+import { Pools } from './pools.ts';
+import { Search, type Query } from './search.ts';
+
+export type DeviceObject = DeviceClass | ResourceClaimTemplate | ResourceSlice;
+
+/** The inventory as one charge sees it. It notes the topic of all that is read. */
+export interface Reading {
+  readonly topics: Set<string>;
+  template(namespace: string, name: string): ResourceClaimTemplate | undefined;
+  deviceClass(name: string): DeviceClass | undefined;
+  /** The class that stands behind an extended resource. */
+  classBehind(resource: string): DeviceClass | undefined;
+  search(query: Query): Search;
+}
+
+const templateTopic = (key: string): string => `template ${key}`;
+const classTopic = (name: string): string => `class ${name}`;
+const resourceTopic = (resource: string): string => `resource ${resource}`;
+
+const createdAt = ({ metadata }: DeviceClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+const newestFirst = (a: DeviceClass, b: DeviceClass): number =>
+  createdAt(b) - createdAt(a) || (a.metadata.name < b.metadata.name ? -1 : 1);
+
+/** The cluster's device classes, claim templates and published devices. */
+export class Inventory {
+  readonly #templates = new Map<string, ResourceClaimTemplate>();
+  readonly #classes = new Map<string, DeviceClass>();
+  readonly #pools = new Pools();
+  /** By topic, for as long as a charge rests on them. */
+  readonly #searches = new Map<string, Search>();
+
+  /** Takes the newest version of an object, or its last. Returns the topics that are outdated. */
+  set(object: DeviceObject, exists: boolean): string[] {
+    const key = keyOf(object);
+    switch (object.kind) {
+      case 'ResourceClaimTemplate':
+        if (exists) this.#templates.set(key, object);
+        else this.#templates.delete(key);
+        return [templateTopic(key)];
+      case 'DeviceClass': {
+        const resources = [this.#classes.get(key), object].flatMap((side) => side?.spec.extendedResourceName ?? []);
+        if (exists) this.#classes.set(key, object);
+        else this.#classes.delete(key);
+        return [classTopic(key), ...resources.map(resourceTopic)];
+      }
+      case 'ResourceSlice':
+        return this.#pools
+          .set(key, exists ? object : undefined)
+          .flatMap((pool) => [...this.#searches].filter(([, search]) => search.follow(pool)).map(([topic]) => topic));
+    }
+  }
+
+  forget(topic: string): void {
+    this.#searches.delete(topic);
+  }
+
+  read(): Reading {
+    const topics = new Set<string>();
+    return {
+      topics,
+      template: (namespace, name) => {
+        topics.add(templateTopic(`${namespace}/${name}`));
+        return this.#templates.get(`${namespace}/${name}`);
+      },
+      deviceClass: (name) => {
+        topics.add(classTopic(name));
+        return this.#classes.get(name);
+      },
+      classBehind: (resource) => {
+        topics.add(resourceTopic(resource));
+        const classes = this.#classes.values().filter(({ spec }) => spec.extendedResourceName === resource);
+        return [...classes].sort(newestFirst)[0];
+      },
+      search: (query) => {
+        const topic = `search ${JSON.stringify([query.driver, query.expressions])}`;
+        topics.add(topic);
+        if (!this.#searches.has(topic)) this.#searches.set(topic, new Search(query, this.#pools.usable));
+        return this.#searches.get(topic)!;
+      },
+    };
+  }
+}

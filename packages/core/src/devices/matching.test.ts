@@ -1,0 +1,22 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { firstUnmet } from './matching.ts';
+
+/** Hall's theorem: every group of wants must have enough candidates between them. */
+function canAllBeMet(wants) {
+  const groups = wants.reduce((all, want) => all.flatMap((group) => [group, [...group, want]]), [[]]);
+  return groups.every(
+    (group) =>
+      new Set(group.flatMap(({ candidates }) => candidates)).size >= group.reduce((n, { count }) => n + count, 0),
+  );
+}
+
+test('wants are met exactly when some choice of devices meets them', async () => {
+  const want = fc.record({ count: fc.integer({ min: 1, max: 3 }), candidates: fc.shuffledSubarray([...'abcdefgh']) });
+  await fc.assert(
+    fc.property(fc.array(want, { maxLength: 5 }), (wants) => {
+      expect(firstUnmet(wants)).toBe(wants.findIndex((_, index) => !canAllBeMet(wants.slice(0, index + 1))));
+    }),
+    { seed: 8, numRuns: 1000 },
+  );
+});

@@ -1,0 +1,104 @@
+// The core alone, charging for devices.
+import assert from 'node:assert/strict';
+import { defaultConfiguration, DeviceClass, ResourceClaimTemplate, ResourceSlice } from '@sluice/api';
+import { DeviceCharger, setIn, type DeviceObject, type Scheduler } from '@sluice/core';
+import { milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
+import { addQueue, newScheduler, NOW, workload } from './objects.ts';
+
+const DRIVER = 'gpu.example.com';
+const NODES = 1250;
+const PER_NODE = 8;
+const WAITING = 10_000;
+const apiVersion = 'resource.k8s.io/v1';
+const settings = { resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [DRIVER] }] } };
+
+const OWN = `device.attributes["${DRIVER}"]`;
+const SELECTORS = {
+  'an attribute': `${OWN}.model == "model-1"`,
+  'a capacity': `device.capacity["${DRIVER}"].memory.compareTo(quantity("40Gi")) >= 0`,
+  'a version': `${OWN}.driverVersion.isGreaterThan(semver("550.0.0"))`,
+  'a pattern': `${OWN}.model.matches("(?i)^MODEL-[0-3]$")`,
+};
+
+const selecting = (expression: string): object => ({ selectors: [{ cel: { expression } }] });
+
+function slice(node: number, size = PER_NODE): ResourceSlice {
+  const devices = Array.from({ length: size }, (_, index) => ({
+    name: `gpu-${index}`,
+    attributes: {
+      model: { string: `model-${node % 10}` },
+      uuid: { string: `GPU-${node}-${index}` },
+      index: { int: index },
+      architecture: { string: 'example' },
+      driverVersion: { version: '570.86.15' },
+      'resource.kubernetes.io/pcieRoot': { string: `pci0000:0${index}` },
+    },
+    capacity: { memory: { value: '80Gi' } },
+  }));
+  const spec = { driver: DRIVER, pool: { name: `node-${node}`, generation: 1, resourceSliceCount: 1 }, devices };
+  return ResourceSlice.parse({ apiVersion, kind: 'ResourceSlice', metadata: { name: `node-${node}` }, spec });
+}
+
+/** A cluster of 10,000 devices, whose class has a selector of its own. */
+class Site {
+  readonly scheduler: Scheduler = newScheduler(settings);
+  readonly #charger = new DeviceCharger(defaultConfiguration(settings));
+  #workloads = 0;
+
+  constructor() {
+    this.scheduler.chargeWith(this.#charger);
+    addQueue(this.scheduler, 'main', 0);
+    const spec = selecting(`device.driver == "${DRIVER}"`);
+    this.put(DeviceClass.parse({ apiVersion, kind: 'DeviceClass', metadata: { name: DRIVER }, spec }));
+    for (let node = 0; node < NODES; node++) this.put(slice(node));
+  }
+
+  put(object: DeviceObject): void {
+    this.scheduler.recharge(this.#charger.inventory.set(object, true));
+  }
+
+  /** Adds Workloads that ask for `count` such devices, and returns whether that many exist. */
+  submit(expression: string, count: number, workloads = 1): boolean {
+    const metadata = { name: `claim-${this.#workloads}`, namespace: 'bench' };
+    const requests = [{ exactly: { deviceClassName: DRIVER, count, ...selecting(expression) } }];
+    const spec = { spec: { devices: { requests } } };
+    this.put(ResourceClaimTemplate.parse({ apiVersion, kind: 'ResourceClaimTemplate', metadata, spec }));
+    const claims = [{ name: 'gpu', resourceClaimTemplateName: metadata.name }];
+    for (let made = 0; made < workloads; made++) {
+      const plain = workload(this.#workloads++, 'main', 1);
+      this.scheduler.upsert(setIn(plain, ['spec', 'podSets', 0, 'template', 'spec', 'resourceClaims'], claims), NOW);
+    }
+    return !this.scheduler.standingOf(`bench/job-train-${this.#workloads - 1}`)!.uncharged;
+  }
+}
+
+function run(): Record<string, string> {
+  const site = new Site();
+  const figures: Record<string, string> = {};
+  for (const [name, expression] of Object.entries(SELECTORS)) {
+    // Spaces make it a new selector each time. The first run also pays for compiling Sluice itself.
+    const times = [0, 1, 2, 3, 4].map((spaces) =>
+      timeOf(() => assert(site.submit(expression + ' '.repeat(spaces), 1))),
+    );
+    const first = times[0]!;
+    figures[`new selector on ${name}`] =
+      `${milliseconds(times.sort((a, b) => a - b)[2]!)} (first: ${milliseconds(first)})`;
+  }
+
+  const busy = new Site();
+  for (let model = 0; model < 10; model++) assert(!busy.submit(`${OWN}.model == "model-${model}"`, 2000, WAITING / 10));
+  busy.scheduler.takeChanges();
+  let concerned = 0;
+  const time = timeOf(() => {
+    busy.put(slice(0, PER_NODE - 1));
+    concerned = busy.scheduler.takeChanges().workloads.size;
+  });
+  return {
+    ...figures,
+    'one slice changes': `${milliseconds(time)}, for ${whole(concerned)} of ${whole(WAITING)} Workloads`,
+  };
+}
+
+export const deviceBenchmarks: readonly Benchmark[] = [
+  { name: 'devices', about: `selectors over ${whole(NODES * PER_NODE)} devices; the median of five`, run },
+];
