@@ -69,6 +69,15 @@ test('a Job runs on the worker with room, and its status and its end come back t
   assert.equal((await west.get(placed)).metadata.labels[ORIGIN], 'multikueue');
   await t.eventually(async () => assert.equal((await t.get(train)).status.active, 2));
   assert.deepEqual([await t.list(Pod), await east.get(train)], [[], undefined]);
+  const series = (await t.metrics()).filter(({ labels, value }) => labels.cluster === west.clusterName && value > 0);
+  assert.deepEqual(
+    new Map(series.map(({ name, labels, value }) => [name, [labels.active, value]])),
+    new Map([
+      ['multikueue_cluster_status', ['True', 1]],
+      ['multikueue_workloads_dispatched_total', [undefined, 1]],
+      ['multikueue_workloads_admitted_total', [undefined, 1]],
+    ]),
+  );
 
   await west.endPods(pods);
   await t.workloadReaches(train, 'Finished', 'True', 'Succeeded');

@@ -89,8 +89,16 @@ export { lineageOf } from './topology/room/pods.ts';
 export { trimNode, trimPod } from './topology/trim.ts';
 
 export type { Delegation } from './adapter/delegation.ts';
-export { type Health, healthOfCheck, multiKueueCheck, reportHealth } from './multikueue/checks.ts';
+export { type Health, healthOfCheck, multiKueueCheck, reportHealth, workerClustersOf } from './multikueue/checks.ts';
 export { dispatchOf } from './multikueue/dispatch.ts';
-export { type Carrier, claimOf, type FleetContext, originSelector, type Reach, type Site } from './multikueue/fleet.ts';
+export {
+  type Carrier,
+  claimOf,
+  holdsClaim,
+  type FleetContext,
+  originSelector,
+  type Reach,
+  type Site,
+} from './multikueue/fleet.ts';
 export { planHub } from './multikueue/hub.ts';
 export { claimsOf, planWorker } from './multikueue/worker.ts';

@@ -93,6 +93,7 @@ export class Controller {
       inquiry,
       planner,
       scheduling,
+      copyListeners: [],
       writeRules: { mayWrite, timeoutMs },
       whileLeading: (duty) => void this.#duties.push(duty),
       signal: this.#stopping.signal,

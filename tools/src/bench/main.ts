@@ -2,9 +2,10 @@
 import { loadavg } from 'node:os';
 import { deviceBenchmarks } from './devices.ts';
 import type { Benchmark } from './measure.ts';
+import { multiKueueBenchmarks } from './multikueue.ts';
 import { quotaBenchmarks } from './quota.ts';
 
-const BENCHMARKS: readonly Benchmark[] = [...quotaBenchmarks, ...deviceBenchmarks];
+const BENCHMARKS: readonly Benchmark[] = [...quotaBenchmarks, ...deviceBenchmarks, ...multiKueueBenchmarks];
 
 const prefixes = process.argv.slice(2);
 const chosen = BENCHMARKS.filter(({ name, onRequest }) =>

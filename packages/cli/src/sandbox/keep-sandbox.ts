@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { dirname } from 'node:path';
 
-import { Keys, parseConfiguration, parseDocuments } from '@sluice/api';
-import type { Settings } from '@sluice/sandbox';
+import { Keys, parseConfiguration, parseDocuments, type ResourceList } from '@sluice/api';
+import { federate, type Settings } from '@sluice/sandbox';
 import { cacheDirectory, providePrograms, which } from '@sluice/sandbox/toolchain';
 
 import { readText } from '../files/text.ts';
-import { federate, QUEUE, workerName } from './federation.ts';
 import { GPU, gpuNodes, nodeSize } from './nodes.ts';
 import { type Running, withSandbox } from './with-sandbox.ts';
+
+const QUEUE = 'user-queue';
 
 export interface KeepOptions {
   config?: string;
@@ -41,9 +42,14 @@ ${federation}Press Ctrl-C to stop the sandbox and remove all of it.`);
 
 /** Makes the sandbox a MultiKueue hub, and says how to look at its workers. */
 async function asHub({ sandbox, manager, workers }: Running, nodes: number): Promise<string> {
-  await federate(sandbox, String(manager.config.namespace), workers, nodes);
+  const quotaOf = (clusters: number): ResourceList => ({
+    cpu: nodeSize.cpu * nodes * clusters,
+    memory: `${Number.parseInt(nodeSize.memory) * nodes * clusters}Gi`,
+    [GPU]: nodeSize[GPU] * nodes * clusters,
+  });
+  await federate(sandbox, workers, { queue: QUEUE, quotaOf, namespace: String(manager.config.namespace) });
   const lines = workers.map(
-    ({ kubeconfig }, i) => `  kubectl --kubeconfig ${quoted(kubeconfig)} get pods  # ${workerName(i)}`,
+    ({ kubeconfig }, i) => `  kubectl --kubeconfig ${quoted(kubeconfig)} get pods  # worker-${i + 1}`,
   );
   return `
 It is a MultiKueue hub. A Job labelled ${Keys.queueName}=${QUEUE} in the namespace default

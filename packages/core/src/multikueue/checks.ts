@@ -1,4 +1,12 @@
-import { Keys, kinds, withCondition, type AdmissionCheck, type Condition, type KubeObject } from '@sluice/api';
+import {
+  Keys,
+  kinds,
+  withCondition,
+  type AdmissionCheck,
+  type ClusterQueue,
+  type Condition,
+  type KubeObject,
+} from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
 import { managedByPathOf } from '../adapter/delegation.ts';
 import { queueNameOf } from '../adapter/naming.ts';
@@ -21,6 +29,15 @@ export function clustersOf({ spec: { parameters } }: AdmissionCheck, cluster: Lo
   const config = cluster.get(kinds.MultiKueueConfig, parameters.name);
   return config?.spec.clusters ?? `MultiKueueConfig ${parameters.name} does not exist`;
 }
+
+const multiKueueChecksOf = (queue: ClusterQueue | undefined, cluster: Lookup): AdmissionCheck[] =>
+  queue?.spec.admissionChecksStrategy?.admissionChecks.flatMap(({ name }) => multiKueueCheck(name, cluster) ?? []) ??
+  [];
+
+export const workerClustersOf = (queue: ClusterQueue, cluster: Lookup): string[] =>
+  multiKueueChecksOf(queue, cluster)
+    .map((check) => clustersOf(check, cluster))
+    .flatMap((names) => (typeof names === 'string' ? [] : names));
 
 export function healthOfCheck(check: AdmissionCheck, cluster: Lookup): Health {
   const names = clustersOf(check, cluster);
@@ -56,6 +73,5 @@ export function defaultManagedBy<T extends KubeObject>({ delegation }: Adapter<T
   if ((getIn(job, path) ?? delegation.operator) !== delegation.operator) return job;
   const localQueue = cluster.get(kinds.LocalQueue, queueNameOf(job) ?? '', job.metadata.namespace);
   const clusterQueue = cluster.get(kinds.ClusterQueue, localQueue?.spec.clusterQueue ?? '');
-  const checks = clusterQueue?.spec.admissionChecksStrategy?.admissionChecks ?? [];
-  return checks.some(({ name }) => multiKueueCheck(name, cluster)) ? setIn(job, path, Keys.multiKueue) : job;
+  return multiKueueChecksOf(clusterQueue, cluster).length > 0 ? setIn(job, path, Keys.multiKueue) : job;
 }

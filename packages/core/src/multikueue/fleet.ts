@@ -1,5 +1,5 @@
 // How a hub's decisions see its worker clusters, and the kinds of job that it can send there.
-import { Keys, type Configuration, type KubeObject } from '@sluice/api';
+import { Keys, kinds, type Configuration, type KubeObject } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
 import type { Delegation } from '../adapter/delegation.ts';
 import { prebuiltNameOf } from '../adapter/naming.ts';
@@ -48,6 +48,12 @@ export function claimOf(remote: KubeObject): string {
 }
 
 export const byClaim: Index<KubeObject> = (remote) => [claimOf(remote)];
+
+/** Whether a worker is known to hold anything for a claim. */
+export function holdsClaim(site: Site, claim: string, carriers: readonly Carrier[]): boolean {
+  const [namespace, name = ''] = claim.split('/');
+  return !!site.cluster?.get(kinds.Workload, name, namespace) || claimedOn(site, claim, carriers).length > 0;
+}
 
 export const claimedOn = ({ cluster }: Site, claim: string, carriers: readonly Carrier[]): KubeObject[] =>
   carriers.flatMap(({ kind }) => cluster?.list(kind, byClaim, claim) ?? []);

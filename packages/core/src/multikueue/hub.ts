@@ -5,7 +5,7 @@ import { NOTHING, together, updateStatus, type Effect, type Plan } from '../plan
 import { setIn, unlessEmpty } from '../plan/json.ts';
 import { Draft } from '../workload/draft.ts';
 import { finish } from '../workload/eviction.ts';
-import { endOf, setbackOf } from './copies.ts';
+import { endOf, setbackOf, updatedSpec } from './copies.ts';
 import { copyOn, counterpartOn, obstacleOn, runsOn, sitesOf, type Dispatch } from './dispatch.ts';
 import type { FleetContext, Site } from './fleet.ts';
 import { isDue, nominate } from './nomination.ts';
@@ -15,6 +15,7 @@ import { isDue, nominate } from './nomination.ts';
  * it waits for that status: with an adapter, until the hub's job has ended and finishes the Workload by itself.
  */
 const STATUS_WAIT_MS = { withAdapter: 30_000, without: 2000 };
+const LONGEST_PAUSE_SECONDS = 600;
 
 export function planHub(dispatch: Dispatch, context: FleetContext): Plan {
   const { workload, phase } = dispatch;
@@ -66,10 +67,16 @@ function watchItStop(dispatch: Dispatch, sites: readonly Site[]): Effect[] {
   return running || !isInDoubt ? mirror(dispatch, running) : [];
 }
 
-function answer(draft: Draft, { check }: Dispatch, state: AdmissionCheckState['state'], message: string): void {
+function answer(
+  draft: Draft,
+  { check }: Dispatch,
+  state: AdmissionCheckState['state'],
+  message: string,
+  requeueAfterSeconds?: number,
+): void {
   if (!check || (check.state === state && check.message === message)) return;
   const lastTransitionTime = check.state === state ? check.lastTransitionTime : timestamp(draft.now);
-  const next = { ...check, state, message, lastTransitionTime };
+  const next = { ...check, state, message, lastTransitionTime, requeueAfterSeconds };
   draft.status.admissionChecks = draft.status.admissionChecks?.map((other) => (other === check ? next : other));
   if (state === 'Pending') return;
   draft.hurry(state === 'Ready' ? 'admit' : 'act');
@@ -79,7 +86,14 @@ function answer(draft: Draft, { check }: Dispatch, state: AdmissionCheckState['s
 
 /** Says what the workers refuse, and takes that back when they no longer do. */
 function explain(draft: Draft, dispatch: Dispatch, sites: readonly Site[]): void {
-  const message = sites.flatMap((site) => obstacleOn(site, dispatch)).join('; ');
+  const { workload } = dispatch;
+  const edits = (site: Site): string[] => {
+    const copy = copyOn(site, workload);
+    return copy?.spec.active && !updatedSpec(copy, workload)
+      ? [`Cluster ${site.name} has a copy whose spec differs`]
+      : [];
+  };
+  const message = sites.flatMap((site) => [...obstacleOn(site, dispatch), ...edits(site)]).join('; ');
   if (message || dispatch.check?.message.startsWith('Cluster ')) answer(draft, dispatch, 'Pending', message);
 }
 
@@ -104,7 +118,10 @@ function follow(draft: Draft, dispatch: Dispatch, site: Site): void {
 
   const copy = copyOn(site, workload);
   const setback = copy && setbackOf(copy, workload);
-  if (setback) return retry(`Its copy on cluster ${site.name} ${setback}`);
+  // A worker that changes the job as it arrives will do so again.
+  const willRecur = findCondition(copy, 'Finished')?.reason === 'OutOfSync' && check.retryCount;
+  const pause = willRecur ? Math.min(2 ** willRecur, LONGEST_PAUSE_SECONDS) : undefined;
+  if (setback) return answer(draft, dispatch, 'Retry', `Its copy on cluster ${site.name} ${setback}`, pause);
   const isRunning = isTrue(copy, 'Admitted') && runsOn(site, dispatch);
   draft.status.nominatedClusterNames = undefined;
   if (check.state === 'Ready') {

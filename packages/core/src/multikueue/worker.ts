@@ -13,6 +13,8 @@ import { claimedOn, type Carrier, type FleetContext, type Site } from './fleet.t
 import { isDue, nominate } from './nomination.ts';
 
 const GATE_ROUND_MS = 5 * 60_000;
+/** A worker that edits each copy as it arrives would otherwise have it remade without end. */
+const REMAKE_MS = 30_000;
 
 /** What a worker needs for one claim: a Workload's key, or the UID of a job whose Workloads share a remote job. */
 export function planWorker(claim: string, site: Site, context: FleetContext): Plan {
@@ -45,8 +47,14 @@ export function planWorker(claim: string, site: Site, context: FleetContext): Pl
   if (!isWanted(dispatch, site, context)) return clear();
   if (!copy) return claimed.length > 0 ? clear() : { effects: offerCopy(dispatch, site, context) };
   if (endOf(copy)) return NOTHING;
-  // On its assigned worker, the hub has to see the setback first.
-  if (setbackOf(copy, dispatch.workload)) return dispatch.assigned ? NOTHING : clear();
+  if (setbackOf(copy, dispatch.workload)) {
+    // On its assigned worker, the hub has to see the setback first.
+    if (dispatch.assigned) return NOTHING;
+    const due = updatedSpec(copy, dispatch.workload)
+      ? 0
+      : Date.parse(copy.metadata.creationTimestamp ?? '') + REMAKE_MS;
+    return due > context.now ? { effects: [], wakeAt: due } : clear();
+  }
   return together([
     { effects: update(copy, { ...copy, spec: updatedSpec(copy, dispatch.workload) ?? copy.spec }) },
     firstOf(

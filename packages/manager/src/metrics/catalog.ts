@@ -19,4 +19,4 @@ export function ownerLabelsOf(family: Family): readonly string[] {
 }
 
 /** Our own series do without `replica_role`, so that they go on unbroken when a follower becomes the leader. */
-export const hasRole = (family: Family): boolean => family.name.startsWith('kueue_') && family !== gauges.build;
+export const hasRole = (family: Family): boolean => /^(multi)?kueue_/.test(family.name) && family !== gauges.build;

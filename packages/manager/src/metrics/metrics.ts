@@ -7,6 +7,7 @@ import { startCounting } from './counting.ts';
 import { Page, labelText, type Labels } from './exposition.ts';
 import { Labelling } from './labelling.ts';
 import { gaugeClusterQueue, gaugeCohort, gaugeLocalQueue } from './queue-gauges.ts';
+import { countCopies, gaugeWorkerClusters } from './worker-clusters.ts';
 import { gaugeWorkloads } from './workload-gauges.ts';
 
 export type Role = 'leader' | 'follower' | 'standalone';
@@ -25,6 +26,7 @@ export class Metrics {
     this.#labelling = new Labelling(runtime.configuration);
     this.#counted = startCounting(runtime, this.#labelling);
     this.#chargeback = new Chargeback(runtime);
+    countCopies(runtime, this.#counted);
     this.count = this.#counted.at({});
   }
 
@@ -50,6 +52,7 @@ export class Metrics {
     for (const queue of census.clusterQueues) {
       const { name } = queue.object.metadata;
       gaugeClusterQueue(queue, gauged, configuration);
+      gaugeWorkerClusters(queue.object, gauged, this.#runtime);
       write('ClusterQueue', name, { cluster_queue: name }, queue.object);
     }
     for (const queue of census.localQueues.filter(({ object }) => this.#labelling.covers(object))) {

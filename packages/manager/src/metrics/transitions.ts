@@ -22,6 +22,7 @@ export function countTransitions(old: Workload, next: Workload, now: number, cou
   if (became('Admitted')) {
     count(counts.admitted, byClass);
     count(counts.subtreeAdmitted, byClass);
+    if (next.status?.clusterName) count(counts.admittedOnWorker, { cluster: next.status.clusterName });
     count(counts.admissionWait, byClass, queuedFor());
     if (next.status?.admissionChecks?.length) count(counts.checksWait, byClass, since(next, 'QuotaReserved'));
   }

@@ -129,6 +129,35 @@ test.each(['OutOfSync', 'OwnerNotFound'])('a copy that finishes as %s has the Jo
   expect([checkOf(federation).retryCount, federation.holding(batchJob.kind)]).toEqual([1, ['west']]);
 });
 
+test('a Job that is out of sync on every worker waits longer each time', () => {
+  const federation = offered();
+  const { east } = federation.workers;
+  const pauses = [0, 1, 2].map(() => {
+    federation.grant('east');
+    east.mark(east.workloads[0], 'Finished', 'True', 'OutOfSync');
+    federation.settle();
+    const { requeueAt } = statusOf(federation).requeueState ?? {};
+    const seconds = requeueAt ? (Date.parse(requeueAt) - east.store.now) / 1000 : 0;
+    federation.pass(MINUTE);
+    return seconds;
+  });
+  expect(pauses).toEqual([0, 2, 4]);
+});
+
+test('a copy that its worker edits is reported, never wins, and is made again after a while', () => {
+  const federation = offered();
+  const { east } = federation.workers;
+  east.set(east.workloads[0], ['spec', 'podSets', 0, 'count'], 9);
+  federation.grant('east');
+  expect(checkOf(federation)).toMatchObject({
+    state: 'Pending',
+    message: 'Cluster east has a copy whose spec differs',
+  });
+  federation.pass(MINUTE);
+  federation.settle();
+  expect([east.workloads[0].spec.podSets[0].count, checkOf(federation).message]).toEqual([1, '']);
+});
+
 test('the hub leaves the topology to the worker', () => {
   const federation = offered();
   const path = ['status', 'admission', 'podSetAssignments', 0, 'delayedTopologyRequest'];

@@ -1,5 +1,5 @@
 import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
-import { NOTHING, byOwnerUid, claimsOf, dispatchOf, healthOfCheck, multiKueueCheck } from '@sluice/core';
+import { NOTHING, byOwnerUid, claimsOf, dispatchOf, healthOfCheck, holdsClaim, multiKueueCheck } from '@sluice/core';
 import { planHub, planWorker, reportHealth, warning, type Context, type FleetContext } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
@@ -98,9 +98,10 @@ export const multiKueue: Module = (runtime) => {
   };
 
   function remember(claims: readonly string[]): void {
-    const held = new Set(workers.values().flatMap((worker) => [...worker.claims()]));
     for (const claim of claims) deleted.add(claim);
-    for (const claim of deleted.difference(held)) deleted.delete(claim);
+    for (const claim of deleted) {
+      if (!workers.values().some((worker) => holdsClaim(worker, claim, carriers.all))) deleted.delete(claim);
+    }
   }
 
   workloads.listen((workload, old) => {

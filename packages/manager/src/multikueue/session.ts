@@ -11,6 +11,7 @@ const FIELD_MANAGER = 'sluice-multikueue';
 
 export interface SessionOptions {
   readonly runtime: Runtime;
+  readonly name: string;
   readonly log: Log;
   readonly connection: Connection;
   readonly jobKinds: readonly Kind[];
@@ -76,6 +77,9 @@ export class Session {
         for (const side of [object, old]) if (side && this.#isOpen) options.onChange(claimFor(side));
       });
     }
+    cache.watch(kinds.Workload).listen((copy, old) => {
+      if (copy && this.#isOpen) for (const listener of options.runtime.copyListeners) listener(options.name, copy, old);
+    });
     void cache.start();
   }
 

@@ -129,6 +129,7 @@ export class Worker implements Site {
       if (signal.aborted) return await connection.close();
       this.#session = new Session({
         runtime: this.#runtime,
+        name: this.name,
         log: this.#log,
         connection,
         jobKinds: this.#hooks.jobKinds(),

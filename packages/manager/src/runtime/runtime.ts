@@ -1,4 +1,4 @@
-import type { Configuration } from '@sluice/api';
+import type { Configuration, Workload } from '@sluice/api';
 import type { Adapter, Ancestry } from '@sluice/core';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
@@ -20,6 +20,8 @@ export interface Runtime {
   readonly inquiry: Inquiry;
   readonly planner: Planner;
   readonly scheduling: Scheduling;
+  /** Told when a copy of a Workload appears or changes on a worker cluster. */
+  readonly copyListeners: ((cluster: string, copy: Workload, old: Workload | undefined) => void)[];
   /** What any further write queue must obey, so that it writes only while this manager leads. */
   readonly writeRules: Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'>;
   /** Adds work that only the leader does. */

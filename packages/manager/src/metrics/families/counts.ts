@@ -117,4 +117,22 @@ export const counts = {
     "From admission until a Pod's scheduling gate is removed.",
     { ...queue, bounds: PROMETHEUS_DEFAULT },
   ),
+  dispatched: counter(
+    'multikueue_workloads_dispatched_total',
+    ['cluster'],
+    'Copies of Workloads made on a worker cluster.',
+    queue,
+  ),
+  admittedOnWorker: counter(
+    'multikueue_workloads_admitted_total',
+    ['cluster'],
+    'Admissions to a worker cluster.',
+    queue,
+  ),
+  evictedOnWorker: counter(
+    'multikueue_workloads_evicted_total',
+    ['cluster', 'reason'],
+    'Copies that a worker cluster has evicted.',
+    queue,
+  ),
 };

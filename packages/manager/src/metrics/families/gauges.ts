@@ -131,4 +131,10 @@ export const gauges = {
     ['git_version', 'git_commit', 'build_date', 'go_version', 'compiler', 'platform'],
     "Always 1. `git_version` is Sluice's version, and `go_version` Node's.",
   ),
+  workerStatus: gauge(
+    'multikueue_cluster_status',
+    ['cluster', 'active'],
+    "1 for the status of a worker cluster's condition `Active`.",
+    queue,
+  ),
 };
