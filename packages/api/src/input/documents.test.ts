@@ -26,6 +26,7 @@ const levels = (count, line) => Array.from({ length: count }, (_, i) => line(i +
 test.each([
   { name: 'broken YAML', text: 'a: 1\n b: 2', want: /^f\.yaml:1:4: invalid YAML: / },
   { name: 'a duplicate field', text: 'a:\n- b: 1\n  "b": 2', want: /^f\.yaml:3:3: a\[0\]\.b: duplicate field$/ },
+  { name: 'a no-break space from a web page', text: 'a:\u00A01\nb: 2', want: /no-break space/ },
   { name: 'an unknown alias', text: 'a: *b', want: /^f\.yaml:1:1: Unresolved alias/ },
   { name: 'UTF-16', text: Buffer.from('a: 1', 'utf16le').toString(), want: /not UTF-8/ },
   { name: 'deep nesting', text: '['.repeat(101) + ']'.repeat(101), want: /more than 100 levels/ },

@@ -41,7 +41,8 @@ export function parseDocuments(text: string, fileName: string, maxBytes = 32 * M
   const lineCounter = new LineCounter();
   const fail: Fail = (offset, message) => {
     const { line, col } = lineCounter.linePos(offset);
-    throw new InputError(`${fileName}:${line}:${col}: ${message}`);
+    const hint = /(^|[ :-])\u00A0/m.test(text) ? ' (the file has a no-break space where YAML needs a plain one)' : '';
+    throw new InputError(`${fileName}:${line}:${col}: ${message}${hint}`);
   };
   const limitAliases = aliasLimit(fail);
   // kubectl also ends a line at a lone carriage return.

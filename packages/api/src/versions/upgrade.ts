@@ -118,6 +118,11 @@ const STEPS = new Map<unknown, Step[]>(
       renamed('spec.kubeConfig', z.unknown(), (kubeConfig) => ({ kubeConfig })),
       renamed('spec.clusterProfileRef', z.unknown(), (clusterProfileRef) => ({ clusterProfileRef })),
     ],
+    MultiKueueConfig: [],
+    ProvisioningRequestConfig: [],
+    ResourceFlavor: [],
+    Topology: [],
+    WorkloadPriorityClass: [],
     Workload: [
       renamed('spec.priorityClassName', z.string(), priorityClassRef),
       at('spec', without('priorityClassSource')),
@@ -139,7 +144,9 @@ export function upgradeManifest(value: unknown): unknown {
   if (Array.isArray(items) && String(kind).endsWith('List')) return { ...object, items: items.map(upgradeManifest) };
   if (!isOld) return value;
   try {
-    return (STEPS.get(kind) ?? []).reduce((fields, step) => step(fields), object);
+    const steps = STEPS.get(kind);
+    if (!steps) throw new InputError(`kind: must be one of ${[...STEPS.keys()].join(', ')}`);
+    return steps.reduce((fields, step) => step(fields), object);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const name = isFields(metadata) ? metadata.name : undefined;

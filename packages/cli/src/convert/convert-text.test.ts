@@ -118,6 +118,7 @@ test.each([
   [`a: 1\n---\n${old('Cohort', 'spec: [')}`, /^f\.yaml:6:\d+: invalid YAML/],
   [old('ClusterQueue', 'spec: {admissionChecks: budget}'), /^f\.yaml: ClusterQueue a: spec\.admissionChecks: .*array/],
   [old('ClusterQueue', 'spec: {cohort: a, cohortName: b}'), /spec\.cohort: cannot be set together with cohortName/],
+  [old('clusterqueue', 'spec: {cohort: a}'), /clusterqueue a: kind: must be one of .*ClusterQueue/],
   [old('Workload', 'spec: {priorityClassName: high}'), /Workload a: spec\.priorityClassSource/],
   [old('ClusterQueue', 'spec: &s {cohort: a}\nother: *s'), /an alias shares a field/],
 ])('refuses %j', (text, message) => {
