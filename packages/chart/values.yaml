@@ -87,6 +87,9 @@ controllerManager:
   hostNetwork: false
   dnsPolicy: ''
 
+# Add the CRDs of kueue.x-k8s.io/v1alpha1, which the feature gate DynamicQuotaOrchestration needs.
+enableAlphaAPIs: false
+
 # Take certificates from cert-manager instead of the built-in authority.
 enableCertManager: false
 certManager:

@@ -28,6 +28,13 @@ export { AdmissionCheck } from './kueue/admission-check.ts';
 export { Admission, PodSetAssignment, TopologyAssignment } from './kueue/admission.ts';
 export { ClusterQueue, ClusterQueueSpec, ClusterQueueStatus, FlavorUsage } from './kueue/cluster-queue.ts';
 export { Cohort, CohortSpec, CohortStatus } from './kueue/cohort.ts';
+export {
+  CapacityProvider,
+  DynamicQuotaOrchestrator,
+  type FlavorCapacity,
+  MOST_EFFECTIVE_FLAVORS,
+  MOST_FLAVOR_RESOURCES,
+} from './kueue/dynamic-quota.ts';
 export { Keys } from './kueue/keys.ts';
 export { LocalQueue, LocalQueueSpec, LocalQueueStatus } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';

@@ -6,7 +6,8 @@ import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisionin
 import { AdmissionCheck } from './kueue/admission-check.ts';
 import { ClusterQueue } from './kueue/cluster-queue.ts';
 import { Cohort } from './kueue/cohort.ts';
-import { API_VERSION } from './kueue/header.ts';
+import { CapacityProvider, DynamicQuotaOrchestrator } from './kueue/dynamic-quota.ts';
+import { ALPHA_API_VERSION, API_VERSION } from './kueue/header.ts';
 import { LocalQueue } from './kueue/local-queue.ts';
 import { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
 import { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
@@ -52,6 +53,9 @@ export const kinds = {
   Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster'),
   Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced'),
   WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster'),
+
+  CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'capacityproviders', 'Cluster'),
+  DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'dynamicquotaorchestrators', 'Cluster'),
 
   DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'deviceclasses', 'Cluster'),
   LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced'),

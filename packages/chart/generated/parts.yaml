@@ -950,6 +950,36 @@ always:
       name: sluice-default-queue-webhook-configuration
 gates:
   - needs:
+      DynamicQuotaOrchestration: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - dynamicquotaorchestrators
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - capacityproviders
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - dynamicquotaorchestrators/status
+            verbs:
+              - patch
+  - needs:
       ElasticJobsViaWorkloadSlices: true
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1

@@ -71,6 +71,8 @@ export const derivedFiles: Record<string, () => string | Promise<string>> = {
   'Chart.yaml': () => read('Chart.yaml').replaceAll(/^(version|appVersion): .*/gm, `$1: ${version}`),
   'values.schema.json': () => `${JSON.stringify(valuesSchema(values()), null, 2)}\n`,
   'kustomize/crds.yaml': () => HEADER + toYaml(...customResourceDefinitions()),
+  'kustomize/alpha-crds.yaml': () =>
+    HEADER + toYaml(...customResourceDefinitions({ alpha: true }).slice(customResourceDefinitions().length)),
   'generated/parts.yaml': async () => HEADER + (await parts()),
   '../cli/manifests/configuration.yaml': defaultText,
   '../cli/manifests/manager.yaml': () => HEADER + toYaml(...managerObjects()),

@@ -62,6 +62,13 @@ test('the CRDs outlive the release', () => {
   for (const { metadata } of crds) expect(metadata.annotations['helm.sh/resource-policy']).toBe('keep');
 });
 
+test('the alpha CRDs come only with enableAlphaAPIs', () => {
+  const alphaIn = (objects) =>
+    objects.filter(({ spec }) => spec?.versions?.[0].name === 'v1alpha1').map(({ spec }) => spec.names.kind);
+  expect(alphaIn(plain)).toEqual([]);
+  expect(alphaIn(render({ enableAlphaAPIs: true }))).toEqual(['CapacityProvider', 'DynamicQuotaOrchestrator']);
+});
+
 test('the values reach the Deployment', () => {
   const { spec } = find(full, 'Deployment');
   expect([spec.replicas, spec.template.spec.nodeSelector]).toEqual([3, { pool: 'system' }]);

@@ -75,6 +75,8 @@ export {
 
 export { DeviceCharger } from './devices/charger.ts';
 export type { DeviceObject } from './devices/inventory.ts';
+export { foreignOrchestratorOf, Orchestration } from './dynamic-quota/orchestration.ts';
+export type { QuotaHolder } from './dynamic-quota/subtrees.ts';
 export { planProvisioning, planProvisioningCheck } from './provisioning/plan.ts';
 export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
 export { podCharges } from './requests/charges.ts';

@@ -8,6 +8,7 @@ import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
 import type { Duty, Module, Runtime } from './runtime/runtime.ts';
 import { Scheduling } from './runtime/scheduling.ts';
+import { dynamicQuota } from './subjects/dynamic-quota.ts';
 import { elastic } from './subjects/elastic.ts';
 import { devices } from './subjects/devices.ts';
 import { finalizers } from './subjects/finalizers.ts';
@@ -40,6 +41,7 @@ const MODULES: readonly Module[] = [
   multiKueue,
   provisioning,
   devices,
+  dynamicQuota,
   logScheduling,
 ];
 

@@ -1,6 +1,6 @@
 import { type Kind, kinds } from '../kinds.ts';
 import type { KubeObject } from '../kubernetes/metadata.ts';
-import { GROUP, VERSION } from '../kueue/header.ts';
+import { GROUP } from '../kueue/header.ts';
 import { toOpenApi } from './openapi.ts';
 
 interface Column {
@@ -28,7 +28,9 @@ const PENDING = column('Pending Workloads', '.status.pendingWorkloads', 'integer
 const ADMITTED = column('Admitted Workloads', '.status.admittedWorkloads', 'integer');
 const ACTIVE = [wide(condition('Active', 'Active')), wide(condition('Reason', 'Active', 'reason'))];
 
-const CUSTOM_KINDS: readonly (readonly [Kind<{ kind: string }>, Presentation])[] = [
+type CustomKind = readonly [Kind<{ kind: string }>, Presentation];
+
+const CUSTOM_KINDS: readonly CustomKind[] = [
   [kinds.AdmissionCheck, { shortNames: ['ac'] }],
   [
     kinds.ClusterQueue,
@@ -73,9 +75,25 @@ const CUSTOM_KINDS: readonly (readonly [Kind<{ kind: string }>, Presentation])[]
   [kinds.WorkloadPriorityClass, { shortNames: ['wpc'], columns: [column('Value', '.value', 'integer')] }],
 ];
 
-/** The CRDs of all the kueue.x-k8s.io kinds, generated from their schemas. */
-export function customResourceDefinitions(): (KubeObject & { spec: object })[] {
-  return CUSTOM_KINDS.map(([{ kind, plural, namespaced, schema }, { shortNames, columns, selectableFields }]) => {
+const ALPHA_KINDS: readonly CustomKind[] = [
+  [kinds.CapacityProvider, { shortNames: ['cp'], columns: [condition('Synchronized', 'CapacitySynchronized'), AGE] }],
+  [
+    kinds.DynamicQuotaOrchestrator,
+    {
+      shortNames: ['dqo'],
+      columns: [
+        condition('Capacity', 'EffectiveCapacityComputed', 'reason'),
+        condition('Distribution', 'Distributed', 'reason'),
+        AGE,
+      ],
+    },
+  ],
+];
+
+/** The CRDs of the kueue.x-k8s.io kinds, generated from their schemas. Those of v1alpha1 come only on request. */
+export function customResourceDefinitions({ alpha = false } = {}): (KubeObject & { spec: object })[] {
+  const chosen = alpha ? [...CUSTOM_KINDS, ...ALPHA_KINDS] : CUSTOM_KINDS;
+  return chosen.map(([{ apiVersion, kind, plural, namespaced, schema }, { shortNames, columns, selectableFields }]) => {
     const openAPIV3Schema = toOpenApi(schema);
     // The API server requires these of every object, and they are not for a CRD to ask for.
     const required = openAPIV3Schema.required?.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
@@ -90,7 +108,7 @@ export function customResourceDefinitions(): (KubeObject & { spec: object })[] {
         scope: namespaced ? 'Namespaced' : 'Cluster',
         versions: [
           {
-            name: VERSION,
+            name: apiVersion.slice(GROUP.length + 1),
             served: true,
             storage: true,
             subresources: openAPIV3Schema.properties?.status ? { status: {} } : undefined,

@@ -7,7 +7,7 @@ import { customResourceDefinitions } from './definitions.ts';
 
 const FOLDER = join(import.meta.dirname, '../../crds');
 const HEADER = '# Generated from the schemas in src/kueue. To update it, run `npm run crds`.\n';
-const files = customResourceDefinitions().map((crd) => ({ name: `${crd.spec.names.plural}.yaml`, crd }));
+const files = customResourceDefinitions({ alpha: true }).map((crd) => ({ name: `${crd.spec.names.plural}.yaml`, crd }));
 
 test.each(files)('crds/$name is up to date', async ({ name, crd }) => {
   const yaml = stringify(crd, { aliasDuplicateObjects: false, lineWidth: 120, version: '1.1' });

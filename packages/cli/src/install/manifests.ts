@@ -69,7 +69,7 @@ export function manifests(wishes: Wishes): KubeObject[] {
   }
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: configuration.namespace } },
-    ...customResourceDefinitions(),
+    ...customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration }),
     ...managerObjects(wishes),
     ...rolesAndWebhooks({ configuration, adapters, intermediateKinds }),
   ];

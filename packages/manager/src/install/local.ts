@@ -57,7 +57,7 @@ export async function installLocally({ client }: Runtime, objects: readonly Kube
 /** Installs what a chart would, but for the manager itself and its webhooks, and waits until the kinds are served. */
 export async function installApis(runtime: Runtime): Promise<void> {
   const { client, clock, configuration, adapters, signal } = runtime;
-  const definitions = customResourceDefinitions();
+  const definitions = customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration });
   await installLocally(runtime, [...definitions, ...userRoles(adapters, configuration)]);
   await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
   type Definition = { status?: { conditions?: { type: string; status: string }[] } };

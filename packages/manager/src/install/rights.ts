@@ -54,6 +54,9 @@ function writes(configuration: Configuration): Rule[] {
     ...(configuration.featureGates.MultiKueue ? [kinds.AdmissionCheck, kinds.MultiKueueCluster] : []).map((type) =>
       may(['patch'], part(type, 'status')),
     ),
+    ...(configuration.featureGates.DynamicQuotaOrchestration
+      ? [may(['patch'], part(kinds.DynamicQuotaOrchestrator, 'status'))]
+      : []),
 
     may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
     may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),

@@ -1,0 +1,62 @@
+import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { foreignOrchestratorOf, NOTHING, Orchestration, sameJson, type Kind, type QuotaHolder } from '@sluice/core';
+import type { Module } from '../runtime/runtime.ts';
+
+/** The part of a queue or cohort that the division of capacity rests on. Its counts change far more often. */
+const stakeOf = (holder: QuotaHolder | undefined): unknown =>
+  holder && [holder.metadata.uid, holder.spec, foreignOrchestratorOf(holder)];
+
+/** The feature gate DynamicQuotaOrchestration. */
+export const dynamicQuota: Module = ({ cache, planner, configuration }) => {
+  if (!configuration.featureGates.DynamicQuotaOrchestration) return;
+  const orchestrators = cache.watch(kinds.DynamicQuotaOrchestrator);
+  const providers = cache.watch(kinds.CapacityProvider);
+  const holderKinds: Kind<QuotaHolder>[] = [kinds.ClusterQueue, kinds.Cohort];
+  const holders = new Map(holderKinds.map((kind) => [kind.kind, cache.watch(kind)]));
+  const allHolders = (): QuotaHolder[] => [...holders.values().flatMap((table) => table.values())];
+  const stored = ({ kind, metadata }: KubeObject): QuotaHolder => holders.get(kind)!.get(metadata.name)!;
+
+  let latest: Orchestration | undefined;
+  /** Worked out once for any number of changes, and every holder is then compared with it. */
+  function current(): Orchestration {
+    if (latest) return latest;
+    latest = new Orchestration([...orchestrators.values()], [...providers.values()], allHolders());
+    for (const { kind, metadata } of allHolders()) touchHolder(`${kind} ${metadata.name}`);
+    return latest;
+  }
+
+  const touchHolder = planner.add('effective-quotas', {
+    plan(key) {
+      const [kind = '', name = ''] = key.split(' ');
+      const holder = holders.get(kind)!.get(name);
+      return holder ? current().planQuotas(holder) : NOTHING;
+    },
+  });
+  const touch = planner.add('orchestrator', {
+    plan(name, { now }) {
+      const [orchestration, orchestrator] = [current(), orchestrators.get(name)];
+      return orchestrator ? orchestration.planStatus(orchestrator, stored, now) : NOTHING;
+    },
+  });
+
+  function outdate(): void {
+    latest = undefined;
+    for (const orchestrator of orchestrators.values()) touch(keyOf(orchestrator));
+  }
+
+  providers.listen(outdate);
+  orchestrators.listen((orchestrator, old) => {
+    const [now, before] = [orchestrator, old].map((side) => side && [side.metadata.uid, side.metadata.generation]);
+    if (sameJson(now, before)) touch(keyOf(orchestrator!));
+    else outdate();
+  });
+  for (const table of holders.values()) {
+    table.listen((holder, old) => {
+      if (!holder || !sameJson(stakeOf(holder), stakeOf(old))) return outdate();
+      const quotas = [holder, old].map((side) => side?.status?.effectiveQuotas);
+      if (sameJson(quotas[0], quotas[1])) return;
+      touchHolder(`${holder.kind} ${holder.metadata.name}`);
+      for (const each of quotas) if (each) touch(each.orchestratorRef.name);
+    });
+  }
+};
