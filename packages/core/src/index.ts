@@ -85,9 +85,9 @@ export { FieldManagers } from './workload/draft.ts';
 export { planWorkload } from './workload/life-cycle.ts';
 
 export type { PlacementFailure, Shortage } from './topology/placement/failure.ts';
-export { hasPlaces } from './topology/placed.ts';
+export { hasPlaces, placesOf } from './topology/placed.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
-export { lineageOf } from './topology/room/pods.ts';
+export { boundPodOf, lineageOf } from './topology/room/pods.ts';
 export { trimNode, trimPod } from './topology/trim.ts';
 
 export type { Delegation } from './adapter/delegation.ts';

@@ -23,3 +23,5 @@ export { type ElectionOptions, LeaderElection } from './election/leader-election
 export { createAuthority, issueCertificate, type KeyPair } from './webhooks/certificates.ts';
 export type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from './webhooks/review.ts';
 export { serveWebhooks, type WebhookOptions, type WebhookServer } from './webhooks/server.ts';
+export { Gatekeeper, type User } from './serving/gatekeeper.ts';
+export { Refused } from './serving/refused.ts';

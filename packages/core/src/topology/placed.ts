@@ -8,8 +8,10 @@ import {
   type Workload,
 } from '@sluice/api';
 import type { Amounts } from '../requests/amounts.ts';
+import { essentialPodSets } from '../requests/shapes.ts';
 import { endsAtHost, readAssignment, type Layout } from './assignment.ts';
 import type { Footprint } from './room/footprint.ts';
+import { podSize } from './room/pods.ts';
 
 export interface SizedPodSet {
   readonly podSet: PodSet;
@@ -52,6 +54,16 @@ export function footprintOf(admission: Admission, sized: readonly SizedPodSet[])
     const payers = endsAtHost(layout.levels) ? [flavors[0] ?? ''] : flavors;
     return payers.map((flavor) => ({ podSet: assignment.name, flavor, layout, size }));
   });
+}
+
+/** The room that a stored Workload's admission names, without the cluster's defaults for its Pods. */
+export function placesOf(workload: Workload): Footprint {
+  const admission = workload.status?.admission;
+  if (!admission || !hasPlaces(admission)) return [];
+  return footprintOf(
+    admission,
+    essentialPodSets(workload).map((podSet) => ({ podSet, size: podSize(podSet.template.spec) })),
+  );
 }
 
 /** The flavors of a pod set and of the rest of its group, since a leader may need no quota. */

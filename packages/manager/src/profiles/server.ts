@@ -1,10 +1,10 @@
 import { createServer } from 'node:http';
 import { Session } from 'node:inspector/promises';
 import { gzipSync } from 'node:zlib';
-import { sleep } from '@sluice/kube';
+import { Refused, sleep } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Address } from '../servers/address.ts';
-import { Refused, answering, listen, type Reply } from '../servers/http.ts';
+import { answering, listen, type Reply } from '../servers/http.ts';
 import { cpuProfile, heapProfile } from './pprof.ts';
 
 const MOST_SECONDS = 300;

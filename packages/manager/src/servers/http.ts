@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, RequestListener, Server } from 'node:http';
-import { messageOf, type Log } from '@sluice/kube';
+import { messageOf, Refused, type Log } from '@sluice/kube';
 import { listening, type Address } from './address.ts';
 
 export interface Reply {
@@ -10,16 +10,6 @@ export interface Reply {
 }
 
 export type Handler = (request: IncomingMessage, url: URL) => Promise<Reply>;
-
-/** Thrown by a handler to answer with an error. */
-export class Refused extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
-}
 
 const inPlainText = ({ status, message }: Refused): Reply => ({
   status,

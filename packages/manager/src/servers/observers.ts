@@ -1,10 +1,10 @@
+import { Gatekeeper } from '@sluice/kube';
 import type { Role } from '../metrics/metrics.ts';
 import { serveMetrics } from '../metrics/server.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { serveVisibility } from '../visibility/server.ts';
 import type { Endpoint } from '../webhooks/endpoint.ts';
 import { addressOf } from './address.ts';
-import { Gatekeeper } from './gatekeeper.ts';
 
 /** Starts the metrics and visibility servers, as far as they are wanted. The cluster must be known by now. */
 export async function serveObservers(

@@ -1,10 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import type { TLSSocket } from 'node:tls';
-import { Informer, type KubeObject } from '@sluice/kube';
+import { type User, Informer, type KubeObject } from '@sluice/kube';
 import { z } from 'zod';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { User } from '../servers/gatekeeper.ts';
 
 /** How the API server shows itself to an aggregated API, and how it names the user for whom it calls. */
 export interface FrontProxy {

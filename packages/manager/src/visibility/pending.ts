@@ -1,6 +1,6 @@
 import { kinds, type Workload } from '@sluice/api';
+import { Refused } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
-import { Refused } from '../servers/http.ts';
 
 export const GROUP = 'visibility.kueue.x-k8s.io';
 export const VERSION = 'v1beta2';

@@ -1,9 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
+import { type Gatekeeper, type User, Refused } from '@sluice/kube';
 import type { Certificate } from '../certificates/certificate.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { Gatekeeper, User } from '../servers/gatekeeper.ts';
-import { Refused, answering, listen, type Handler, type Reply } from '../servers/http.ts';
+import { answering, listen, type Handler, type Reply } from '../servers/http.ts';
 import { secureServer } from '../servers/https.ts';
 import { documents } from './documents.ts';
 import { proxiedUser, watchFrontProxy, type FrontProxy } from './front-proxy.ts';

@@ -1,8 +1,15 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { messageOf } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
-import { Refused } from './http.ts';
+import type { Client } from '../client/client.ts';
+import type { Clock } from '../runtime/clock.ts';
+import { type Log, messageOf } from '../runtime/log.ts';
+import { Refused } from './refused.ts';
+
+interface Runtime {
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly log: Log;
+}
 
 export interface User {
   readonly username: string;
@@ -12,31 +19,31 @@ export interface User {
 }
 
 /** What a request reads, in the terms of RBAC. */
-export type Target =
+type Target =
   | { readonly path: string }
   | {
       readonly group: string;
-      version: string;
-      resource: string;
-      subresource: string;
-      namespace?: string;
-      name: string;
+      readonly version?: string;
+      readonly resource: string;
+      readonly subresource?: string;
+      readonly namespace?: string;
+      readonly name?: string;
     };
 
 /** As long as Kubernetes' own aggregated servers trust an answer. */
 const TRUST_MS = 10_000;
 const MOST_REMEMBERED = 4096;
 /** Strangers can make us ask the API server, and must not crowd out the writes that start jobs. */
-export const MOST_REVIEWS_AT_ONCE = 16;
+const MOST_REVIEWS_AT_ONCE = 16;
 
 /** Leaves it to the API server to say who a caller is, and what they may read. */
 export class Gatekeeper {
-  readonly #runtime: Pick<Runtime, 'client' | 'clock' | 'log'>;
+  readonly #runtime: Runtime;
   /** Oldest first, by a hash, so that no token outlives its request. */
   readonly #reviews = new Map<string, { until: number; status: Promise<unknown> }>();
   #underWay = 0;
 
-  constructor(runtime: Pick<Runtime, 'client' | 'clock' | 'log'>) {
+  constructor(runtime: Runtime) {
     this.#runtime = runtime;
   }
 
@@ -50,11 +57,18 @@ export class Gatekeeper {
     return user;
   }
 
-  async authorize({ username, ...user }: User, target: Target): Promise<void> {
+  /** Refuses a user who may not get the target. */
+  async authorize(user: User, target: Target): Promise<void> {
+    if (await this.allows(user, 'get', target)) return;
+    const what = 'path' in target ? target.path : `${target.resource}/${target.subresource} of "${target.name}"`;
+    throw new Refused(403, `User "${user.username}" may not get ${what}.`);
+  }
+
+  async allows({ username, ...user }: User, verb: string, target: Target): Promise<boolean> {
     // The API server never refuses this group, and its health checks of an aggregated API come in it.
-    if (user.groups?.includes('system:masters')) return;
+    if (user.groups?.includes('system:masters')) return true;
     const attributes = {
-      ['path' in target ? 'nonResourceAttributes' : 'resourceAttributes']: { verb: 'get', ...target },
+      ['path' in target ? 'nonResourceAttributes' : 'resourceAttributes']: { verb, ...target },
     };
     const spec = { user: username, ...user, ...attributes };
     const { allowed } = await this.#review<{ allowed: boolean }>(
@@ -62,8 +76,7 @@ export class Gatekeeper {
       'SubjectAccessReview',
       spec,
     );
-    const what = 'path' in target ? target.path : `${target.resource}/${target.subresource} of "${target.name}"`;
-    if (!allowed) throw new Refused(403, `User "${username}" may not get ${what}.`);
+    return allowed;
   }
 
   #review<Status>(apiVersion: string, kind: string, spec: object): Promise<Status> {
