@@ -105,7 +105,7 @@ test('growth preempts only as much as the difference needs', async ({ t }) => {
   await t.running('', 5);
   await scale(t, grow, 4);
   await t.running('job-name=grow', 4);
-  assert.deepEqual((await Promise.all(low.map(t.workloadOf))).flatMap(evictions), ['Preempted']);
+  assert.deepEqual((await Promise.all(low.map((job) => t.workloadOf(job)))).flatMap(evictions), ['Preempted']);
   assert.deepEqual((await t.workloadsOf(grow)).flatMap(evictions), []);
 });
 

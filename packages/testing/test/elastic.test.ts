@@ -22,7 +22,7 @@ function scene(labels?, options?) {
     set,
     stored: () => stage.latest(started),
     scale: (pods) => set(['spec', 'pods'], pods),
-    admitLast() {
+    admitLast: () => {
       stage.admit(stage.workloads.at(-1));
       return settled(stage);
     },
