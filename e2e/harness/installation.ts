@@ -21,6 +21,8 @@ export function forbidden(sandbox: Sandbox): string[] {
   const lines = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8').split('\n');
   const messages = lines
     .filter((line) => line.startsWith('{"kind":"Event"') && line.includes('"code":403'))
+    // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
+    .filter((line) => !line.includes('cannot find RESTMapping'))
     .map((line) => JSON.parse(line))
     .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`))
     .filter(
