@@ -93,6 +93,7 @@ test('list workload filters by queue, state and job, and list pods by job', asyn
       LOCALQUEUE: 'main',
       CLUSTERQUEUE: cq,
       STATUS: 'PENDING',
+      'POSITION IN QUEUE': '0',
       'EXEC TIME': '',
     },
   ]);

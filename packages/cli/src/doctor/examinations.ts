@@ -48,10 +48,15 @@ export const examinations: Readonly<Record<string, Examination>> = {
   async Manager(client) {
     const deployments = await listManagers(client);
     const leases = await client.list<Lease>(LEASE, { fieldSelector: 'metadata.namespace!=kube-node-lease' });
+    // A manager on someone's machine needs no Lease. If it is gone, the webhooks show that.
+    const runsLocally = (await webhookConfigurations(client)).some(
+      ({ webhooks }) => !webhooks?.[0]?.clientConfig.service,
+    );
     return checkManagers(
       deployments,
       leases.filter(({ metadata }) => metadata.name.endsWith('.kueue.x-k8s.io')),
       Date.now(),
+      runsLocally,
     );
   },
   Webhooks: async (client) => checkWebhooks(await webhookConfigurations(client), await probeWebhooks(client)),

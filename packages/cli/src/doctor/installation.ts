@@ -54,6 +54,7 @@ export function* checkManagers(
   deployments: readonly Deployment[],
   leases: readonly Lease[],
   now: number,
+  runsLocally = false,
 ): Iterable<Finding> {
   const wanted = deployments.filter(({ spec }) => spec.replicas !== 0);
   const held = leases.filter(
@@ -85,7 +86,7 @@ export function* checkManagers(
       `No manager leads: the Lease ${keyOf(lease)} was last renewed ${formatAge(lease.spec?.renewTime, now)} ago.`,
       start,
     );
-  else
+  else if (!runsLocally)
     yield warning(
       'No manager holds a Lease.',
       'Check that one runs. If it does, it has leader election off or a Lease of another name.',

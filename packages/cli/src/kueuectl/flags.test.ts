@@ -1,6 +1,8 @@
+import { parseDocuments } from '@sluice/api';
 import { expect, test } from 'vitest';
 
 import { workloadRow } from './list-workloads.ts';
+import { documentFormat } from './output.ts';
 import { resourceGroupsOf } from './quota-flags.ts';
 import { taintOf, tolerationOf } from './taint-flags.ts';
 
@@ -85,4 +87,15 @@ test("a finished group's row counts its owners, and its time ends when it finish
     '30m',
     '100m',
   ]);
+});
+
+test.each(['json', 'yaml', 'kyaml'])('what -o %s prints reads back as it was', async (output) => {
+  const document = {
+    on: 'no',
+    'a: b': ['1e3', '0644', 1, true, 'two\nlines'],
+    empty: { map: {}, list: [] },
+    unset: undefined,
+  };
+  const format = await documentFormat({ output });
+  expect(parseDocuments(format(document), '')).toEqual([document]);
 });

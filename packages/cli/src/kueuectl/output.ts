@@ -28,16 +28,29 @@ export async function documentFormat(flags: OutputFlags): Promise<((document: ob
     aliasDuplicateObjects: false,
     sortMapEntries: true,
   } as const;
-  const flow = { collectionStyle: 'flow', defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN' } as const;
   if (output === 'json') return (document) => `${JSON.stringify(document, undefined, 4)}\n`;
   if (output === 'yaml') return (document) => stringify(document, yaml);
-  if (output === 'kyaml') return (document) => `---\n${stringify(document, { ...yaml, ...flow, lineWidth: 80 })}`;
+  if (output === 'kyaml') return (document) => `---\n${kyaml(document)}\n`;
 
   const [, format = '', argument = flags.template] = /^([^=]*)(?:=(.*))?$/s.exec(output) ?? [];
   if (!argument) throw new InputError(`-o ${format} needs a template, as in -o ${format}=TEMPLATE`);
   const text = format.endsWith('file') ? await readText(argument, 1) : argument;
   const language = format === 'jsonpath-as-json' ? format : format.startsWith('jsonpath') ? 'jsonpath' : 'go-template';
   return (document) => fillTemplate({ language, text, allowMissingKeys }, document);
+}
+
+/** YAML in braces, with every string quoted. */
+function kyaml(value: unknown, indent = ''): string {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const keyOf = (key: string): string =>
+    stringify(key, { version: '1.1' }) === `${key}\n` && /^[\w./-]+$/.test(key) ? key : JSON.stringify(key);
+  const lines = Object.entries(value)
+    .filter(([, field]) => field !== undefined)
+    .map(
+      ([key, field]) => `${indent}  ${Array.isArray(value) ? '' : `${keyOf(key)}: `}${kyaml(field, `${indent}  `)},\n`,
+    );
+  const inside = lines.length > 0 ? `\n${lines.join('')}${indent}` : '';
+  return Array.isArray(value) ? `[${inside}]` : `{${inside}}`;
 }
 
 export function printDocument(text: string): void {

@@ -18,7 +18,7 @@ export function openScreen(): Screen {
           ? [`... and ${lines.length - room} more lines. Name a Cohort or a queue to see only that.`]
           : [];
       const cut = (line: string): string =>
-        stripVTControlCharacters(line).length > stdout.columns ? `${line}\u001B[0m…` : `${line}\u001B[K`;
+        stripVTControlCharacters(line).length > (stdout.columns || 80) ? `${line}\u001B[0m…` : `${line}\u001B[K`;
       stdout.write(`\u001B[H${[...lines.slice(0, room), ...rest].map(cut).join('\n')}\u001B[J`);
     },
     [Symbol.dispose]: () => void stdout.write('\u001B[?7h\u001B[?25h\u001B[?1049l'),
