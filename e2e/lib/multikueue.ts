@@ -54,10 +54,13 @@ export const multiKueueCheck = (name, config) =>
 
 async function relayTo(server) {
   const sockets = new Set<net.Socket>();
+  const traffic = { connections: 0, bytes: 0 };
   let state = 'open';
   const relay = net.createServer((near) => {
     if (state === 'cut') return void near.destroy();
     const far = net.connect(Number(new URL(server).port), '127.0.0.1');
+    traffic.connections++;
+    far.on('data', ({ length }) => (traffic.bytes += length));
     for (const [from, to] of [
       [near, far],
       [far, near],
@@ -75,6 +78,8 @@ async function relayTo(server) {
   };
   return {
     server: `https://127.0.0.1:${relay.address().port}`,
+    /** The connections so far, and the bytes that the worker has sent. */
+    traffic: () => ({ ...traffic }),
     cut: enter('cut', (socket) => socket.destroy()),
     /** Connections stay open and carry nothing. What was sent meanwhile arrives after `mend`. */
     stall: enter('stalled', (socket) => socket.pause()),

@@ -141,6 +141,59 @@ test('only one worker preempts for a Job', async ({ t, workers: [east, west] }) 
   assert.equal(evictions.filter(Boolean).length, 1);
 });
 
+test('a worker that cannot be watched is not active, and the documented rights are enough', async ({
+  t,
+  workers: [east],
+}) => {
+  await federate(t, { east: [east, 1] });
+  const role = (verbs) => ({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: t.name('hub') },
+    rules: [
+      { apiGroups: ['kueue.x-k8s.io', 'batch'], resources: ['workloads', 'jobs'], verbs },
+      { apiGroups: ['kueue.x-k8s.io'], resources: ['workloads/status'], verbs: ['patch'] },
+    ],
+  });
+  const { apiVersion, kind, metadata } = await east.create(role(['list']));
+  await east.create(
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'hub' } },
+    {
+      apiVersion,
+      kind: 'ClusterRoleBinding',
+      metadata: { name: metadata.name },
+      roleRef: { kind, name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', name: 'hub', namespace: t.namespace }],
+    },
+  );
+  const kubeconfig = kubeconfigOf(east);
+  kubeconfig.users[0].user = {
+    token: (await east.kubectl(['create', 'token', 'hub', `--namespace=${t.namespace}`])).trim(),
+  };
+  const secret = kubeconfigSecret(east.clusterName, kubeconfig);
+  await t.patch(secret, { stringData: secret.stringData });
+  const { status } = await t.reaches(east.registration, 'Active', 'False', 'ClientConnectionFailed');
+  assert.match(status.conditions[0].message, /cannot watch/);
+
+  await east.api.apply(role(['get', 'list', 'watch', 'create', 'patch', 'delete']));
+  const train = await t.create(job('train', 'main', cpu));
+  await placedOn(t, train, east, 60);
+  await east.complete(train);
+  await east.gone(train);
+});
+
+test(
+  'idle watches carry bookmarks, so that a proxy keeps them open',
+  { concurrent: false },
+  async ({ t, workers: [east] }) => {
+    await federate(t, { east: [east, 1] });
+    await sleep(2000);
+    const before = east.link.traffic();
+    await t.eventually(() => assert.ok(east.link.traffic().bytes > before.bytes + 400, 'the watches are silent'), 80);
+    assert.equal(east.link.traffic().connections, before.connections);
+  },
+);
+
 test('a changed kubeconfig reconnects without waiting out the backoff', async ({ t, workers: [east] }) => {
   await federate(t, { east: [east, 1] });
   east.link.cut();

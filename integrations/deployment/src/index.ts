@@ -1,17 +1,11 @@
 import { inheritedLabels, servingAdapter } from '@sluice/adapter-pod';
-import { Keys, ObjectMeta, PodTemplate, looseObject } from '@sluice/api';
-import { setIn, withAnnotations, withLabels, type Adapter } from '@sluice/core';
+import { Keys, PodTemplate } from '@sluice/api';
+import { jobSchema, setIn, withAnnotations, withLabels, type Adapter } from '@sluice/core';
 import { z } from 'zod';
 
 const TEMPLATE = ['spec', 'template'];
 
-const Deployment = looseObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  metadata: ObjectMeta,
-  spec: looseObject({ template: PodTemplate }),
-  status: looseObject({ readyReplicas: z.int().optional() }).optional(),
-});
+const Deployment = jobSchema({ template: PodTemplate }, { readyReplicas: z.int().optional() });
 type Deployment = z.infer<typeof Deployment>;
 
 /** A Deployment has no Workload. Its template has each of its Pods queued by itself. */

@@ -1,14 +1,11 @@
-import { ObjectMeta, PodTemplate, looseObject } from '@sluice/api';
-import type { JobPodSet } from '@sluice/core';
+import { PodTemplate, looseObject } from '@sluice/api';
+import { jobSchema, type JobPodSet } from '@sluice/core';
 import { z } from 'zod';
 
 const count = z.int().optional();
 
-export const LeaderWorkerSet = looseObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  metadata: ObjectMeta,
-  spec: looseObject({
+export const LeaderWorkerSet = jobSchema(
+  {
     replicas: count,
     leaderWorkerTemplate: looseObject({
       size: count,
@@ -18,9 +15,9 @@ export const LeaderWorkerSet = looseObject({
     rolloutStrategy: looseObject({
       rollingUpdateConfiguration: looseObject({ maxSurge: z.union([z.int(), z.string()]).optional() }).optional(),
     }).optional(),
-  }),
-  status: looseObject({ replicas: count, readyReplicas: count, updatedReplicas: count }).optional(),
-});
+  },
+  { replicas: count, readyReplicas: count, updatedReplicas: count },
+);
 export type LeaderWorkerSet = z.infer<typeof LeaderWorkerSet>;
 
 export const FRAMEWORK = 'leaderworkerset.x-k8s.io/leaderworkerset';

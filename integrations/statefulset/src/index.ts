@@ -1,6 +1,6 @@
 import { reshapeRefusals, servingAdapter, servingUnit } from '@sluice/adapter-pod';
-import { Keys, ObjectMeta, PodTemplate, isTrue, kinds, looseObject, type Refusal } from '@sluice/api';
-import { byOwnerUid, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
+import { Keys, PodTemplate, isTrue, kinds, type Refusal } from '@sluice/api';
+import { byOwnerUid, jobSchema, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
 import { z } from 'zod';
 
@@ -9,13 +9,7 @@ const TEMPLATE = ['spec', 'template'];
 const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index';
 
 const count = z.int().optional();
-const StatefulSet = looseObject({
-  apiVersion: z.string(),
-  kind: z.string(),
-  metadata: ObjectMeta,
-  spec: looseObject({ replicas: count, template: PodTemplate }),
-  status: looseObject({ replicas: count, readyReplicas: count }).optional(),
-});
+const StatefulSet = jobSchema({ replicas: count, template: PodTemplate }, { replicas: count, readyReplicas: count });
 type StatefulSet = z.infer<typeof StatefulSet>;
 
 const replicasOf = ({ spec }: StatefulSet): number => spec.replicas ?? 1;
