@@ -3,9 +3,15 @@ import { loadavg } from 'node:os';
 import { deviceBenchmarks } from './devices.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
+import { observingBenchmarks } from './observing.ts';
 import { quotaBenchmarks } from './quota.ts';
 
-const BENCHMARKS: readonly Benchmark[] = [...quotaBenchmarks, ...deviceBenchmarks, ...multiKueueBenchmarks];
+const BENCHMARKS: readonly Benchmark[] = [
+  ...quotaBenchmarks,
+  ...deviceBenchmarks,
+  ...multiKueueBenchmarks,
+  ...observingBenchmarks,
+];
 
 const prefixes = process.argv.slice(2);
 const chosen = BENCHMARKS.filter(({ name, onRequest }) =>

@@ -7,16 +7,22 @@ export const NOW = Date.parse('2026-01-01T00:00:00Z');
 const TIMES = Array.from({ length: 10_001 }, (_, second) => timestamp(NOW + second * 1000));
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 
-/** A scheduler that knows the namespace `bench` and the flavor `default`. */
+/** The namespace `bench` and the flavor `default`. */
+export function surroundings(): [Namespace, ResourceFlavor] {
+  return [
+    Namespace.parse({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'bench' } }),
+    ResourceFlavor.parse({ apiVersion, kind: 'ResourceFlavor', metadata: { name: 'default' } }),
+  ];
+}
+
 export function newScheduler(settings: ConfigurationInput = {}): Scheduler {
   const scheduler = new Scheduler(schedulerOptions(defaultConfiguration(settings)));
-  scheduler.upsert(Namespace.parse({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'bench' } }), NOW);
-  scheduler.upsert(ResourceFlavor.parse({ apiVersion, kind: 'ResourceFlavor', metadata: { name: 'default' } }), NOW);
+  for (const object of surroundings()) scheduler.upsert(object, NOW);
   return scheduler;
 }
 
-/** Adds a ClusterQueue with so many CPUs and as many GiB, and a LocalQueue of the same name. */
-export function addQueue(scheduler: Scheduler, name: string, cpus: number, rest: object = {}): void {
+/** A ClusterQueue with so many CPUs and as many GiB, and a LocalQueue of the same name. */
+export function queueOf(name: string, cpus: number, rest: object = {}): [ClusterQueue, LocalQueue] {
   const resources = [
     { name: 'cpu', nominalQuota: cpus },
     { name: 'memory', nominalQuota: `${cpus}Gi` },
@@ -24,8 +30,14 @@ export function addQueue(scheduler: Scheduler, name: string, cpus: number, rest:
   const resourceGroups = [{ coveredResources: ['cpu', 'memory'], flavors: [{ name: 'default', resources }] }];
   const spec = { namespaceSelector: {}, resourceGroups, ...rest };
   const metadata = { name, namespace: 'bench' };
-  scheduler.upsert(ClusterQueue.parse({ apiVersion, kind: 'ClusterQueue', metadata: { name }, spec }), NOW);
-  scheduler.upsert(LocalQueue.parse({ apiVersion, kind: 'LocalQueue', metadata, spec: { clusterQueue: name } }), NOW);
+  return [
+    ClusterQueue.parse({ apiVersion, kind: 'ClusterQueue', metadata: { name }, spec }),
+    LocalQueue.parse({ apiVersion, kind: 'LocalQueue', metadata, spec: { clusterQueue: name } }),
+  ];
+}
+
+export function addQueue(scheduler: Scheduler, name: string, cpus: number, rest: object = {}): void {
+  for (const object of queueOf(name, cpus, rest)) scheduler.upsert(object, NOW);
 }
 
 /** One Pod of so many CPUs and as many GiB. A higher `index` makes it younger. */

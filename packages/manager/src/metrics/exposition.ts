@@ -4,36 +4,48 @@ import { families, type Family } from './catalog.ts';
 
 export type Labels<Label extends string = string> = Readonly<Record<Label, string>>;
 
-const ESCAPED = /[\\"\n]/g;
-const escaped = (text: string): string => text.replace(ESCAPED, (found) => (found === '\n' ? '\\n' : `\\${found}`));
+const ESCAPED = /[\\"\n]/;
+const escaped = (text: string): string =>
+  ESCAPED.test(text) ? text.replaceAll(/[\\"]/g, '\\$&').replaceAll('\n', '\\n') : text;
 
-/** With a comma before each, so that they can be joined to others. */
+export const joined = (first: string, second: string): string =>
+  first && second ? `${first},${second}` : first + second;
+
 export function labelText(labels: Labels): string {
   let text = '';
-  for (const name in labels) text += `,${name}="${escaped(labels[name]!)}"`;
+  for (const name in labels) text = joined(text, `${name}="${escaped(labels[name]!)}"`);
   return text;
 }
 
 const numberText = (value: number): string => (value === Infinity ? '+Inf' : String(value));
 
-/** One scrape. */
+/** One scrape. `labels` are as from `labelText`. */
 export class Page {
-  readonly #lines = new Map<Family, string[]>();
+  readonly #sections = new Map<Family, string[]>();
 
-  /** `labels` are as from `labelText`. */
-  write(family: Family, labels: string, value: number, suffix = ''): void {
-    let lines = this.#lines.get(family);
-    if (!lines) this.#lines.set(family, (lines = []));
-    lines.push(`${family.name}${suffix}{${labels.slice(1)}} ${numberText(value)}\n`);
+  write(family: Family, labels: string, value: number): void {
+    this.#sectionOf(family).push(`${family.name}{${labels}} ${numberText(value)}\n`);
+  }
+
+  writeHistogram(family: Family, labels: string, { sum, buckets }: Cell): void {
+    const { name, bounds = [] } = family;
+    // Buckets are most of a page, so what their lines share is made once, and as a flat string.
+    const start = [name, '_bucket{', labels, labels && ',', 'le="'].join('');
+    let count = 0;
+    const ends = buckets.map((observed, index) => `${bounds[index] ?? '+Inf'}"} ${(count += observed)}\n`);
+    const totals = `${name}_count{${labels}} ${count}\n${name}_sum{${labels}} ${sum}\n`;
+    this.#sectionOf(family).push(start, ends.join(start), totals);
   }
 
   text(): string {
-    const sectionOf = (family: Family): string => {
-      const { name, help, type } = family;
-      const lines = this.#lines.get(family);
-      return lines ? `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}` : '';
-    };
-    return families.map(sectionOf).join('');
+    return families.flatMap((family) => this.#sections.get(family) ?? []).join('');
+  }
+
+  #sectionOf(family: Family): string[] {
+    const { name, help, type } = family;
+    let section = this.#sections.get(family);
+    if (!section) this.#sections.set(family, (section = [`# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`]));
+    return section;
   }
 }
 
@@ -63,15 +75,9 @@ export class Tally {
   writeTo(page: Page, commonTo: (family: Family) => string): void {
     for (const [family, cells] of this.#cells) {
       const common = commonTo(family);
-      for (const [key, { sum, buckets }] of cells) {
-        const labels = common + key;
-        let count = 0;
-        for (const [index, observed] of buckets.entries()) {
-          const bound = numberText(family.bounds?.[index] ?? Infinity);
-          page.write(family, `${labels},le="${bound}"`, (count += observed), '_bucket');
-        }
-        if (family.bounds) page.write(family, labels, count, '_count');
-        page.write(family, labels, sum, family.bounds ? '_sum' : '');
+      for (const [key, cell] of cells) {
+        if (family.bounds) page.writeHistogram(family, joined(common, key), cell);
+        else page.write(family, joined(common, key), cell.sum);
       }
     }
   }

@@ -1,7 +1,7 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Books, type Count } from './books.ts';
-import { counts, hasRole, own, type Owner } from './catalog.ts';
+import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
 import { Chargeback } from './chargeback.ts';
 import { startCounting } from './counting.ts';
 import { Page, labelText, type Labels } from './exposition.ts';
@@ -34,17 +34,12 @@ export class Metrics {
   scrape(role: Role, gaugeMore?: (set: Count) => void): string {
     const { cache, scheduling, configuration } = this.#runtime;
     const [page, gauged, census] = [new Page(), new Books(), scheduling.scheduler.census()];
-    const roleLabel = labelText({ replica_role: role });
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
-      const rest = roleLabel + labelText(this.#labelling.customLabelsOf(owner, object));
-      const common = labelText(names) + rest;
-      for (const books of [gauged, this.#counted]) {
-        books.byOwner[owner]
-          .get(key)
-          ?.writeTo(page, (family) =>
-            family === counts.preempted ? labelText({ preempting_cluster_queue: key }) + rest : common,
-          );
-      }
+      const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
+      const common = labelText({ ...names, ...rest });
+      const commonTo = (family: Family): string =>
+        family === counts.preempted ? labelText({ preempting_cluster_queue: key, ...rest }) : common;
+      for (const books of [gauged, this.#counted]) books.byOwner[owner].get(key)?.writeTo(page, commonTo);
     };
 
     const tables = { workloads: cache.watch(kinds.Workload), localQueues: cache.watch(kinds.LocalQueue) };
@@ -72,7 +67,7 @@ export class Metrics {
     this.#gaugeWrites(gauged.at({}));
     gaugeMore?.(gauged.at({}));
     for (const { general } of [gauged, this.#counted])
-      general.writeTo(page, (family) => (hasRole(family) ? roleLabel : ''));
+      general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
     return page.text();
   }

@@ -4,18 +4,49 @@ import type { Census } from '@sluice/core';
 import type { Table } from '../runtime/table.ts';
 import type { Books } from './books.ts';
 import { gauges } from './catalog.ts';
+import { labelText } from './exposition.ts';
 import type { Labelling } from './labelling.ts';
 
-/** `Finished`, `Admitted`, or why it is not admitted: the reason and its underlying cause. */
-function stateOf({ status }: Workload): string {
-  let [reason, cause] = ['NoReservation', 'PendingEvaluation'];
-  for (const condition of status?.conditions ?? []) {
+/** Workloads of one LocalQueue that count towards the same series. */
+interface Group {
+  readonly first: Workload;
+  readonly admittedTo: string | undefined;
+  /** `Finished`, `Admitted`, or why they are not admitted. */
+  readonly reason: string;
+  readonly cause: string;
+  readonly custom: string;
+  size: number;
+}
+
+function groupOf(first: Workload, custom: string): Group {
+  let [reason, cause, isFinished] = ['NoReservation', 'PendingEvaluation', false];
+  for (const condition of first.status?.conditions ?? []) {
     const holds = condition.status === 'True';
-    if (condition.type === 'Finished' && holds) return 'Finished';
-    if (condition.type === 'Admitted') reason = holds ? 'Admitted' : condition.reason;
-    if (condition.type === 'QuotaReserved') cause = holds ? '' : condition.reason;
+    if (condition.type === 'Finished') isFinished = holds;
+    else if (condition.type === 'Admitted') reason = holds ? 'Admitted' : condition.reason;
+    else if (condition.type === 'QuotaReserved') cause = holds ? '' : condition.reason;
   }
-  return reason === 'Admitted' ? reason : `${reason} ${cause}`;
+  const admittedTo = first.status?.admission?.clusterQueue;
+  return { first, admittedTo, reason: isFinished ? 'Finished' : reason, cause, custom, size: 1 };
+}
+
+const isAlike = (a: Group, b: Group): boolean =>
+  a.reason === b.reason && a.cause === b.cause && a.admittedTo === b.admittedTo && a.custom === b.custom;
+
+/** There are many Workloads and few ways in which they differ, so they are grouped before any text is made. */
+function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) => string): Group[] {
+  const namespaces = Map.groupBy(workloads, ({ metadata }) => metadata.namespace).values();
+  const queues = namespaces.flatMap((members) => Map.groupBy(members, ({ spec }) => spec.queueName).values());
+  return [...queues].flatMap((members) => {
+    const groups: Group[] = [];
+    for (const member of members) {
+      const alone = groupOf(member, customOf(member));
+      const alike = groups.find((group) => isAlike(group, alone));
+      if (alike) alike.size++;
+      else groups.push(alone);
+    }
+    return groups;
+  });
 }
 
 export function gaugeWorkloads(
@@ -44,24 +75,17 @@ export function gaugeWorkloads(
     }
   }
 
-  // There are many Workloads and few ways in which they differ, so they are grouped before any label is made.
-  const groups = Map.groupBy(workloads.values(), (workload) => {
-    const { metadata, spec, status } = workload;
-    const custom = labelling.splitsWorkloads ? JSON.stringify(labelsOf(workload)) : '';
-    return `${metadata.namespace}/${spec.queueName} ${status?.admission?.clusterQueue} ${stateOf(workload)} ${custom}`;
-  });
-  for (const alike of groups.values()) {
-    const workload = alike[0]!;
-    const localQueue = `${workload.metadata.namespace}/${workload.spec.queueName}`;
-    const clusterQueue = workload.status?.admission?.clusterQueue ?? localQueues.get(localQueue)?.spec.clusterQueue;
-    const set = books.at({ clusterQueue, localQueue, workload: labelsOf(workload) });
-    const [reason = '', cause = ''] = stateOf(workload).split(' ');
+  const customOf = (workload: Workload): string => (labelling.splitsWorkloads ? labelText(labelsOf(workload)) : '');
+  for (const { first, admittedTo, reason, cause, size } of grouped(workloads.values(), customOf)) {
+    const localQueue = `${first.metadata.namespace}/${first.spec.queueName}`;
+    const clusterQueue = admittedTo ?? localQueues.get(localQueue)?.spec.clusterQueue;
+    const set = books.at({ clusterQueue, localQueue, workload: labelsOf(first) });
     if (reason === 'Finished' || reason === 'Admitted') {
-      set(reason === 'Finished' ? gauges.finished : gauges.admitted, {}, alike.length);
+      set(reason === 'Finished' ? gauges.finished : gauges.admitted, {}, size);
     } else {
       const labels = { reason, underlying_cause: cause };
-      set(gauges.unadmitted, labels, alike.length);
-      set(gauges.localUnadmitted, { cluster_queue: clusterQueue ?? '', ...labels }, alike.length);
+      set(gauges.unadmitted, labels, size);
+      set(gauges.localUnadmitted, { cluster_queue: clusterQueue ?? '', ...labels }, size);
     }
   }
 }

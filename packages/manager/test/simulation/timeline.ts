@@ -35,7 +35,7 @@ export class Timeline {
   }
 
   /** Runs the tasks that are due by a deadline, which may move meanwhile. */
-  async runUntil(deadline: () => number, afterEach: () => void): Promise<void> {
+  async runUntil(deadline: () => number, afterEach = () => {}): Promise<void> {
     let atOnce = 0;
     for (let task = this.#tasks.at(-1); task && task.at <= deadline(); task = this.#tasks.at(-1)) {
       atOnce = task.at === this.elapsed ? atOnce + 1 : 0;

@@ -1,0 +1,51 @@
+import { defaultConfiguration, kinds } from '@sluice/api';
+import { silentLog } from '@sluice/kube';
+
+import { Controller } from '../src/controller.ts';
+import { Metrics } from '../src/metrics/metrics.ts';
+import { seriesIn } from './series.ts';
+import { adapters } from './simulation/adapters.ts';
+import { Network } from './simulation/network.ts';
+import { World } from './simulation/world.ts';
+
+/** A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. */
+export async function calmManager(settings = {}, log = silentLog) {
+  const world = new World(1);
+  const { store, timeline, dice } = world;
+  world.faults.isOn = world.jobs.podsMayEnd = false;
+  const controller = new Controller({
+    configuration: defaultConfiguration(settings),
+    adapters,
+    transport: new Network(world, () => {}),
+    clock: timeline.clockWhile(() => true),
+    random: dice.random,
+    log,
+  });
+  const metrics = new Metrics(controller.runtime);
+  void controller.lead();
+
+  function wait(seconds) {
+    const end = timeline.elapsed + seconds * 1000;
+    return timeline.runUntil(() => end);
+  }
+  const typeOf = ({ kind }) => kinds[kind] ?? adapters.find((adapter) => adapter.kind.kind === kind).kind;
+  const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
+  const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
+  const text = () => metrics.scrape('standalone');
+
+  const manager = {
+    wait,
+    text,
+    create(...objects) {
+      for (const object of objects.flat()) store.create(typeOf(object).plural, { ...object, metadata: refOf(object) });
+      return wait(2);
+    },
+    patch: change('patch'),
+    patchStatus: change('patchStatus'),
+    delete: change('delete'),
+    /** The values of a family's series that have these labels. */
+    values: (name, labels = {}) => seriesIn(text(), name, labels).map(({ value }) => value),
+  };
+  await manager.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'team' } });
+  return manager;
+}
