@@ -52,6 +52,7 @@ export {
   WorkloadStatus,
 } from './kueue/workload-status.ts';
 export { Workload } from './kueue/workload.ts';
+export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
 
 export { durationOf, parseDuration } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';

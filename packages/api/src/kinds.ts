@@ -15,6 +15,7 @@ import { ResourceFlavor } from './kueue/resource-flavor.ts';
 import { Topology } from './kueue/topology.ts';
 import { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 import { Workload } from './kueue/workload.ts';
+import { QueuePolicy, SLUICE_API_VERSION } from './sluice/queue-policy.ts';
 
 /** Where a kind is served, and the schema that parses its objects. */
 export interface Kind<Parsed extends { kind: string }> extends ResourceType {
@@ -53,6 +54,8 @@ export const kinds = {
   Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster'),
   Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced'),
   WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster'),
+
+  QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'queuepolicies', 'Cluster'),
 
   CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'capacityproviders', 'Cluster'),
   DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'dynamicquotaorchestrators', 'Cluster'),

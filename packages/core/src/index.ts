@@ -1,4 +1,13 @@
-export { type Misfit, type Obstacle, type Remedy, remedyFor, type Shortfall } from './flavors/misfit.ts';
+export {
+  describeObstacle,
+  type Misfit,
+  type Obstacle,
+  type Remedy,
+  remedyFor,
+  type Shortfall,
+} from './flavors/misfit.ts';
+export type { PolicyReport } from './policies/status.ts';
+export type { Account, Inquiry, Occupant } from './scheduler/inquiry.ts';
 export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
 export { Scheduler, type SchedulerInput } from './scheduler/scheduler.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
@@ -80,8 +89,10 @@ export type { QuotaHolder } from './dynamic-quota/subtrees.ts';
 export { planProvisioning, planProvisioningCheck } from './provisioning/plan.ts';
 export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded-pods.ts';
 export { podCharges } from './requests/charges.ts';
+export { essentialPodSets } from './requests/shapes.ts';
 export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
+export { releaseQuota } from './workload/eviction.ts';
 export { planWorkload } from './workload/life-cycle.ts';
 
 export type { PlacementFailure, Shortage } from './topology/placement/failure.ts';

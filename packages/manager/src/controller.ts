@@ -13,6 +13,7 @@ import { elastic } from './subjects/elastic.ts';
 import { devices } from './subjects/devices.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
+import { policies } from './subjects/policies.ts';
 import { provisioning } from './subjects/provisioning.ts';
 import { queues } from './subjects/queues.ts';
 import { topology } from './subjects/topology.ts';
@@ -33,6 +34,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
 const MODULES: readonly Module[] = [
   workloads,
   queues,
+  policies,
   finalizers,
   jobs,
   elastic,

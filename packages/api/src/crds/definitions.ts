@@ -1,6 +1,5 @@
 import { type Kind, kinds } from '../kinds.ts';
 import type { KubeObject } from '../kubernetes/metadata.ts';
-import { GROUP } from '../kueue/header.ts';
 import { toOpenApi } from './openapi.ts';
 
 interface Column {
@@ -56,6 +55,19 @@ const CUSTOM_KINDS: readonly CustomKind[] = [
   [kinds.MultiKueueCluster, { shortNames: ['mkc'], columns: [condition('Connected', 'Active'), AGE] }],
   [kinds.MultiKueueConfig, { shortNames: ['mkconf'] }],
   [kinds.ProvisioningRequestConfig, { shortNames: ['prc'] }],
+  [
+    kinds.QueuePolicy,
+    {
+      shortNames: ['qp'],
+      columns: [
+        column('Kind', '.spec.targetRef.kind'),
+        column('Target', '.spec.targetRef.name'),
+        condition('Active', 'Active'),
+        condition('Budget Spent', 'BudgetSpent'),
+        AGE,
+      ],
+    },
+  ],
   [kinds.ResourceFlavor, { shortNames: ['flavor', 'flavors', 'rf'] }],
   [kinds.Topology, { shortNames: ['topo'] }],
   [
@@ -90,10 +102,11 @@ const ALPHA_KINDS: readonly CustomKind[] = [
   ],
 ];
 
-/** The CRDs of the kueue.x-k8s.io kinds, generated from their schemas. Those of v1alpha1 come only on request. */
+/** The CRDs of all custom kinds, generated from their schemas. Kueue's alpha kinds come only on request. */
 export function customResourceDefinitions({ alpha = false } = {}): (KubeObject & { spec: object })[] {
   const chosen = alpha ? [...CUSTOM_KINDS, ...ALPHA_KINDS] : CUSTOM_KINDS;
   return chosen.map(([{ apiVersion, kind, plural, namespaced, schema }, { shortNames, columns, selectableFields }]) => {
+    const [group, version] = apiVersion.split('/');
     const openAPIV3Schema = toOpenApi(schema);
     // The API server requires these of every object, and they are not for a CRD to ask for.
     const required = openAPIV3Schema.required?.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
@@ -101,14 +114,14 @@ export function customResourceDefinitions({ alpha = false } = {}): (KubeObject &
     return {
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',
-      metadata: { name: `${plural}.${GROUP}` },
+      metadata: { name: `${plural}.${group}` },
       spec: {
-        group: GROUP,
+        group,
         names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
         scope: namespaced ? 'Namespaced' : 'Cluster',
         versions: [
           {
-            name: apiVersion.slice(GROUP.length + 1),
+            name: version,
             served: true,
             storage: true,
             subresources: openAPIV3Schema.properties?.status ? { status: {} } : undefined,

@@ -6,7 +6,7 @@ import { addTo } from '../requests/amounts.ts';
 export interface Share {
   /** What it borrows of its dominant resource, in thousandths of what its parent could lend. */
   readonly ratio: number;
-  /** The ratio over its weight. It is infinite for a borrower of weight 0. */
+  /** The ratio and its past, over its weight. It is infinite for a borrower of weight 0. */
   readonly weighted: number;
 }
 
@@ -25,7 +25,7 @@ export function shareOf(usage: Usage, node: QuotaNode): Share {
     const lendable = node.parent.lendable.get(resource) ?? 0n;
     if (lendable > 0n) ratio = Math.max(ratio, (Number(amount) * 1000) / Number(lendable));
   }
-  return ratio === 0 ? NO_SHARE : { ratio, weighted: ratio / node.weight };
+  return ratio === 0 ? NO_SHARE : { ratio, weighted: (ratio + node.pastShare) / node.weight };
 }
 
 export function compareShares(a: Share, b: Share): number {

@@ -28,7 +28,7 @@ import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
-import { release, unreserve } from '../workload/eviction.ts';
+import { releaseQuota, unreserve } from '../workload/eviction.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
@@ -177,12 +177,7 @@ function vacate(unit: Unit, workload: Workload, now: number): readonly Effect[] 
     () => stop(unit, workload, `WorkloadEvictedDueTo${reason}`, message),
     // It may keep the Workload out of line, so it has to be stored before the release.
     () => reportOwnCondition(unit, workload, now),
-    () => {
-      if (unit.active) return [];
-      const draft = new Draft(workload, now);
-      release(draft, unit.requeues);
-      return draft.effects();
-    },
+    () => (unit.active ? [] : releaseQuota(workload, now, unit.requeues)),
   );
 }
 

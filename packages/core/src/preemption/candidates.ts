@@ -1,4 +1,5 @@
 import type { ClusterQueueSpec } from '@sluice/api';
+import { protectedUntil } from '../policies/min-runtime.ts';
 import { ascending, byUsage, trueFirst } from '../queueing/order.ts';
 import type { Pair } from '../quota/pairs.ts';
 import { actualUsage, isOver } from '../quota/usage.ts';
@@ -18,7 +19,7 @@ function ceilingOf(policy: Policy, priority: number): number {
 /** The Workloads of one queue that hold a contested pair and pass the preemptor's policy, in no order. */
 export function candidatesIn(
   target: Queue,
-  { entry, queue, predecessor, gone }: Hearing,
+  { entry, queue, predecessor, gone, now }: Hearing,
   contested: readonly Pair[],
 ): Holder[] {
   const { withinClusterQueue, reclaimWithinCohort } = queue.spec.preemption;
@@ -32,7 +33,7 @@ export function candidatesIn(
     const mustBeNewer = held === priority && policy === 'LowerOrNewerEqualPriority';
     for (const holder of holders) {
       if ((mustBeNewer && holder.facts.queueTime <= queueTime) || holder === predecessor || gone?.has(holder)) continue;
-      if (queue.repeats.includes(entry, holder)) continue;
+      if (queue.repeats.includes(entry, holder) || protectedUntil(holder, queue) > now) continue;
       if (holder.holding.charges.some(({ pair }) => contested.includes(pair))) candidates.push(holder);
     }
   }

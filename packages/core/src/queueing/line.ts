@@ -1,3 +1,4 @@
+import { timeLeftOf } from '../policies/rules.ts';
 import type { Pair } from '../quota/pairs.ts';
 import { smaller } from '../requests/amounts.ts';
 import type { Entry } from '../scheduler/entry.ts';
@@ -15,6 +16,8 @@ export class Batch {
   verdict: Verdict | undefined = undefined;
   /** What it waits for while it is parked. */
   blockers: Blockers = undefined;
+  /** No member has less time left. */
+  shortest = Infinity;
 
   constructor(key: string) {
     this.key = key;
@@ -37,6 +40,7 @@ export class Line {
   /** Whether admission fair sharing applies. It may change only while the line is empty. */
   sharesByUsage = false;
   #preemptor: Entry | undefined;
+  readonly #detached = new Set<Entry>();
 
   get head(): Entry | undefined {
     return this.#awake.top?.first;
@@ -63,6 +67,7 @@ export class Line {
     const known = this.#batches.get(key);
     const batch = (entry.batch = known ?? new Batch(key));
     batch.members.add(entry);
+    batch.shortest = Math.min(batch.shortest, timeLeftOf(entry));
     this.unexplained.add(entry);
     if (batch.first !== entry) return;
     this.#batches.set(key, batch);
@@ -119,9 +124,17 @@ export class Line {
     for (const entry of moved) this.add(entry);
   }
 
+  /** Has a Workload judged by itself, since it may get quota although the oldest of its batch may not. */
+  detach(entry: Entry): void {
+    this.delete(entry);
+    this.#detached.add(entry);
+    this.add(entry);
+  }
+
   /** Call this once a Workload has left the line, and is not just being filed anew. */
   forget(entry: Entry): void {
     if (entry === this.#preemptor) this.#preemptor = undefined;
+    this.#detached.delete(entry);
   }
 
   #noteWeakest(blockers: Blockers): void {
@@ -138,7 +151,7 @@ export class Line {
 
   #keyOf(entry: Entry): string {
     const { key, priority, replaces, isPreemptionGated } = entry.facts;
-    if (replaces || isPreemptionGated || entry === this.#preemptor) return key;
+    if (replaces || isPreemptionGated || entry === this.#preemptor || this.#detached.has(entry)) return key;
     return `${entry.shape.id} ${priority} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
   }
 }

@@ -44,6 +44,8 @@ export class QuotaNode {
   readonly name: string;
   quotas: ReadonlyMap<Pair, Quota> = new Map();
   weight = 1;
+  /** What fair sharing adds to its share, while it borrows, for what it has borrowed before. */
+  pastShare = 0;
 
   parent: QuotaNode | undefined = undefined;
   root: QuotaNode = this;

@@ -1,5 +1,6 @@
 // What keeps a Workload without quota from being tried at all.
 import { matchesSelector } from '@sluice/api';
+import { policyBarrierOf } from '../policies/rules.ts';
 import type { Entry } from './entry.ts';
 import type { Queue } from './queue.ts';
 import type { Verdict } from './verdict.ts';
@@ -35,5 +36,5 @@ export function barrierOf(entry: Entry, namespaces: Namespaces): Verdict | undef
   }
   if (shape.refusals.length > 0) return { kind: 'invalidRequests', refusals: shape.refusals };
   if (shape.uncharged) return { kind: 'uncharged', ...shape.uncharged };
-  return facts.gates ? { kind: 'admissionGated', gates: facts.gates } : undefined;
+  return facts.gates ? { kind: 'admissionGated', gates: facts.gates } : policyBarrierOf(entry, queue.rules);
 }

@@ -28,11 +28,21 @@ export type Outcome = { readonly retrial?: Retrial } & (
   | { readonly kind: 'wait'; readonly verdict: Verdict }
 );
 
+/** Has the last word on each reservation, and learns of those that it allows. */
+export interface Guard {
+  book(hearing: Hearing, assignment: Assignment): boolean;
+}
+
 const wait = (verdict: Verdict): Outcome => ({ kind: 'wait', verdict });
 
 /** `unready` is the number of Workloads that hold quota and whose Pods are not ready. */
-export function runCycle(heads: readonly Head[], options: SchedulerOptions, unready: number): Map<Head, Outcome> {
-  const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity);
+export function runCycle(
+  heads: readonly Head[],
+  options: SchedulerOptions,
+  unready: number,
+  guard?: Guard,
+): Map<Head, Outcome> {
+  const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity, guard);
   const outcomes = new Map<Head, Outcome>();
   // A victim that took its quota back before its preemptor's turn would be preempted again, without end.
   const displaced = new Set(heads.flatMap(({ hearing }) => [...(hearing.entry.displaced ?? [])]));
@@ -43,6 +53,12 @@ export function runCycle(heads: readonly Head[], options: SchedulerOptions, unre
     for (const head of inOrder(round, options, bookings.booked)) outcomes.set(head, bookings.handle(head));
   }
   return outcomes;
+}
+
+/** Whether the one would be served before the other. */
+export function goesFirst(head: Head, rival: Head): boolean {
+  const [first] = inOrder([head, rival], head.hearing.options, actualUsage);
+  return first === head;
 }
 
 function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usage: Usage): Iterable<Head> {
@@ -67,9 +83,11 @@ class Bookings {
   readonly #victims = new Set<Holder>();
   /** The room on nodes that earlier heads were given or wait for. */
   readonly #bookedRoom: Tenancy[] = [];
+  readonly #guard: Guard | undefined;
   #reservationsLeft: number;
 
-  constructor(mostReservations: number) {
+  constructor(mostReservations: number, guard: Guard | undefined) {
+    this.#guard = guard;
     this.#reservationsLeft = mostReservations;
   }
 
@@ -115,6 +133,7 @@ class Bookings {
     // Victims hold their quota until their Pods have stopped, so no reservation may count on it.
     if (!fitsAll(this.#granted, node, request)) return wait({ kind: 'quotaBooked' });
     if (this.#reservationsLeft-- <= 0) return wait({ kind: 'waitingForPodsReady' });
+    if (this.#guard?.book(hearing, sited) === false) return wait({ kind: 'quotaBooked' });
     this.#keep(hearing, sited);
     this.#granted.add(node, request);
     return { kind: 'reserve', assignment: sited };

@@ -4,12 +4,14 @@ import type {
   ClusterQueue,
   Cohort,
   LocalQueue,
+  QueuePolicy,
   ResourceFlavor,
   ResourceGroup,
   Topology,
 } from '@sluice/api';
 import { Consumption } from '../fairness/consumption.ts';
 import { sameJson } from '../plan/json.ts';
+import { Policies } from '../policies/policies.ts';
 import { Repeats } from '../preemption/repeats.ts';
 import { Forest } from '../quota/forest.ts';
 import { Pairs } from '../quota/pairs.ts';
@@ -31,6 +33,7 @@ export class Directory {
   readonly feeders = new Map<string, Feeder>();
   readonly flavors = new Map<string, ResourceFlavor>();
   readonly checks = new Map<string, AdmissionCheck>();
+  readonly policies: Policies;
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
   readonly #options: SchedulerOptions;
@@ -43,6 +46,7 @@ export class Directory {
     this.#options = options;
     this.#filing = filing;
     this.#journal = journal;
+    this.policies = new Policies(this.queues, journal);
   }
 
   queue(name: string): Queue {
@@ -140,6 +144,17 @@ export class Directory {
     );
   }
 
+  setPolicy(name: string, object: QueuePolicy | undefined): void {
+    if (this.policies.set(name, object)) this.markWhere(() => true);
+  }
+
+  /** As `settle`, with all that the passing of time has changed. */
+  advance(now: number): void {
+    this.settle();
+    if (!this.policies.advance(now)) return;
+    for (const queue of this.queues.values()) this.#applyRules(queue);
+  }
+
   /** Has the trees of these queues looked at afresh. */
   markWhere(isAffected: (queue: Queue) => boolean): void {
     for (const queue of this.queues.values()) if (isAffected(queue)) this.forest.mark(queue.node);
@@ -154,6 +169,7 @@ export class Directory {
         const queue = this.queues.get(node.name);
         return queue?.node === node ? [queue] : [];
       });
+      this.policies.cover(tree);
       const repeats = new Repeats();
       for (const queue of peers) this.#refresh(Object.assign(queue, { peers, repeats }), tree);
     }
@@ -177,8 +193,14 @@ export class Directory {
     queue.topologies = this.#topologiesOf(queue);
     queue.impliesTopology =
       queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
+    this.#applyRules(queue);
     queue.line.wake();
     this.#journal.noteQueue(queue);
+  }
+
+  #applyRules(queue: Queue): void {
+    const rules = this.policies.rulesFor(queue.node);
+    if (!sameJson(rules, queue.rules)) this.#filing.refile(membersOf(queue), () => (queue.rules = rules));
   }
 
   #noteFlavor(flavor: string): void {

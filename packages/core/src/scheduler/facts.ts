@@ -26,6 +26,10 @@ export interface Facts {
   readonly isEvicted: boolean;
   readonly isAdmitted: boolean;
   readonly arePodsReady: boolean;
+  readonly admittedAt: number | undefined;
+  /** Its own, and what its earlier runs have used of any, in milliseconds. */
+  readonly timeLimit: number | undefined;
+  readonly timeUsed: number;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
   /** What it has in common with its Pods. */
@@ -38,6 +42,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
   const key = keyOf(workload);
   const boost = options.priorityBoost ? Number(annotations[Keys.priorityBoost] ?? 0) : 0;
   const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
+  const admitted = findCondition(workload, 'Admitted');
   const isOpen = (gate: { name: string }): boolean =>
     status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
   return {
@@ -58,8 +63,11 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
       (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
     isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
     isEvicted: isTrue(workload, 'Evicted'),
-    isAdmitted: isTrue(workload, 'Admitted'),
+    isAdmitted: admitted?.status === 'True',
     arePodsReady: isTrue(workload, 'PodsReady'),
+    admittedAt: admitted?.status === 'True' ? Date.parse(admitted.lastTransitionTime) : undefined,
+    timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
+    timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: lineageOf(workload)!,
   };

@@ -1,3 +1,4 @@
+import { policyBarrierOf } from '../policies/rules.ts';
 import { actualUsage } from '../quota/usage.ts';
 import { isInLine, isSelected } from './barriers.ts';
 import { isHolder, type Entry, type Holder } from './entry.ts';
@@ -56,8 +57,8 @@ export class Filing {
     else entry.role = isInLine(entry) ? 'pending' : 'none';
     this.#count(entry, 1);
     const { queue } = localQueue;
-    if (entry.role === 'pending' && !facts.isResting && isSelected(entry, queue!, this.namespaces))
-      queue!.line.add(entry);
+    if (entry.role !== 'pending' || facts.isResting) return;
+    if (isSelected(entry, queue!, this.namespaces) && !policyBarrierOf(entry, queue!.rules)) queue!.line.add(entry);
   }
 
   #unfile(entry: Entry): void {

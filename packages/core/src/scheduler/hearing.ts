@@ -23,6 +23,7 @@ export interface Hearing {
   /** They hold only where that is the room that is really free. */
   readonly precedents?: Precedents;
   readonly options: SchedulerOptions;
+  readonly now: number;
   /** The slice that the Workload would replace. */
   readonly predecessor?: Holder;
   /** Workloads that `usage` no longer counts. */

@@ -1,26 +1,18 @@
 import type { Starts } from '../flavors/assign.ts';
+import { Backfill, shortEnough } from '../policies/backfill.ts';
+import { namingProtected, nextExposure } from '../policies/min-runtime.ts';
+import { isTemporary } from '../policies/reserved-start.ts';
 import type { Victim } from '../preemption/clearing.ts';
-import { blockersOf, wakeUnblocked } from '../queueing/sleep.ts';
-import { actualUsage } from '../quota/usage.ts';
+import { blockersOf, wakeUnblocked, type Blockers } from '../queueing/sleep.ts';
+import { hearingOf, type Workbench } from './bench.ts';
 import { runCycle, type Head } from './cycle.ts';
 import type { Entry } from './entry.ts';
-import type { Filing } from './filing.ts';
 import { judgeThoroughly, type Hearing } from './hearing.ts';
-import type { Journal } from './journal.ts';
-import type { Lodging } from './lodging.ts';
-import type { SchedulerOptions } from './options.ts';
 import type { Queue } from './queue.ts';
-import type { Roster } from './roster.ts';
 import type { Decision } from './standing.ts';
 import { isSameVerdict, type Verdict } from './verdict.ts';
 
-export interface Workbench {
-  readonly options: SchedulerOptions;
-  readonly filing: Filing;
-  readonly roster: Roster;
-  readonly journal: Journal;
-  readonly lodging: Lodging;
-}
+const KEPT: Verdict = { kind: 'keptForReservedStart' };
 
 /** Runs cycles on queues that compete with each other, and commits their outcomes, until one changes nothing. */
 export class Pass {
@@ -39,12 +31,14 @@ export class Pass {
   /** Returns nothing once the queues have come to rest. */
   cycle(now: number): Decision[] | undefined {
     const { options, filing, roster } = this.#bench;
-    const heads = this.#queues.map((queue) => this.#headOf(queue)).filter((head) => head !== undefined);
+    const fitting = this.#queues.map((queue) => this.#headOf(queue, now)).filter((head) => head !== undefined);
+    const backfill = this.#backfill(now);
+    const heads = backfill ? fitting.flatMap((head) => this.#vetted(head, backfill) ?? []) : fitting;
     const decisions: Decision[] = [];
     const resumedBefore = this.#resumed.size;
     this.#starts = new Map();
 
-    for (const [{ hearing, judgement }, outcome] of runCycle(heads, options, filing.unready)) {
+    for (const [{ hearing, judgement }, outcome] of runCycle(heads, options, filing.unready, backfill)) {
       const { entry, queue } = hearing;
       queue.contention.wasSkipped = outcome.kind === 'wait' && judgement.victims.length > 0;
       if (outcome.retrial) queue.contention.retrials[outcome.retrial]++;
@@ -65,44 +59,66 @@ export class Pass {
     return decisions;
   }
 
-  /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
-  #headOf(queue: Queue): Head | undefined {
-    const {
-      options,
-      filing,
-      lodging: { ground, precedents },
-    } = this.#bench;
+  #headOf(queue: Queue, now: number): Head | undefined {
     queue.contention.wasSkipped = false;
     if (!queue.isActive) return undefined;
     wakeUnblocked(queue);
+    return this.#firstAwake(queue, now);
+  }
+
+  /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
+  #firstAwake(queue: Queue, now: number): Head | undefined {
+    const { options, journal, policies } = this.#bench;
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
-      const hearing = {
-        entry,
-        queue,
-        usage: actualUsage,
-        ground,
-        precedents,
-        options,
-        predecessor: filing.predecessorOf(entry, queue),
-      };
-      this.#bench.journal.hearings++;
-      const judgement = judgeThoroughly(hearing, this.#starts.get(entry));
+      const hearing = hearingOf(entry, queue, this.#bench, now);
+      journal.hearings++;
+      const judgement = namingProtected(hearing, judgeThoroughly(hearing, this.#starts.get(entry)), judgeThoroughly);
       const { assignment, verdict } = judgement;
-      const isStrict = queue.spec.queueingStrategy === 'StrictFIFO';
-      if (assignment && (isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
-      this.#tell(entry, verdict!);
-      if (isStrict) return undefined;
-      const batch = entry.batch!;
-      if (!isSameVerdict(batch.verdict, verdict!))
-        for (const member of batch.members.items) this.#tell(member, verdict!);
-      batch.verdict = verdict;
-      queue.line.park(batch, blockersOf(entry, queue, options));
+      if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
+      if (assignment && (queue.isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
+      if (queue.isStrict) return void this.#tell(entry, verdict!);
+      // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
+      const staysKept =
+        entry.batch!.verdict === KEPT &&
+        queue.rules.backfillBy &&
+        verdict!.kind === 'doesNotFit' &&
+        isTemporary(verdict);
+      this.#park(hearing, staysKept ? KEPT : verdict!, blockersOf(entry, queue, options));
     }
     return undefined;
   }
 
+  #backfill(now: number): Backfill | undefined {
+    const queues = this.#queues.filter(({ rules, isActive }) => rules.backfillBy && isActive);
+    if (queues.length === 0) return undefined;
+    return new Backfill(queues, (entry, queue) => hearingOf(entry, queue, this.#bench, now));
+  }
+
+  /** The first Workload, from this one on, that can compete and would delay no reserved start. */
+  #vetted(first: Head, backfill: Backfill): Head | undefined {
+    const { queue, now } = first.hearing;
+    for (let head: Head | undefined = first; head; head = this.#firstAwake(queue, now)) {
+      const result = backfill.vet(head);
+      if ('hearing' in result) return result;
+      const { entry } = head.hearing;
+      if (queue.isStrict) return void this.#tell(entry, KEPT);
+      this.#park(head.hearing, KEPT, undefined);
+      const shorter = shortEnough(entry, result, now);
+      if (shorter) queue.line.detach(shorter);
+    }
+    return undefined;
+  }
+
+  #park({ entry, queue }: Hearing, verdict: Verdict, blockers: Blockers): void {
+    const batch = entry.batch!;
+    this.#tell(entry, verdict);
+    if (!isSameVerdict(batch.verdict, verdict)) for (const member of batch.members.items) this.#tell(member, verdict);
+    batch.verdict = verdict;
+    queue.line.park(batch, blockers);
+  }
+
   #preempt({ entry, queue }: Hearing, victims: readonly Victim[]): Decision[] {
-    if (queue.spec.queueingStrategy === 'BestEffortFIFO') queue.line.favor(entry);
+    if (!queue.isStrict) queue.line.favor(entry);
     this.#tell(entry, { kind: 'awaitingVictims' });
     for (const { holder } of victims) (entry.displaced ??= new Set<string>()).add(holder.facts.key);
     const preemptor = { key: entry.facts.key, uid: entry.facts.uid, clusterQueue: queue.name };

@@ -1,4 +1,5 @@
 import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
+import { NO_RULES } from '../policies/rules.ts';
 import { Repeats } from '../preemption/repeats.ts';
 import { Line } from '../queueing/line.ts';
 import type { Pair } from '../quota/pairs.ts';
@@ -49,6 +50,7 @@ export class Queue {
   topologies: ReadonlyMap<string, FlavorTopology> = new Map();
   /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
   impliesTopology = false;
+  rules = NO_RULES;
   /** Every queue of its tree, itself too. They all share this one list. */
   peers: readonly Queue[] = [this];
   /** They share this too. */
@@ -74,6 +76,11 @@ export class Queue {
 
   get spec(): ClusterQueueSpec {
     return this.object?.spec ?? NO_SPEC;
+  }
+
+  /** Whether a head that does not fit holds up all behind it. */
+  get isStrict(): boolean {
+    return this.spec.queueingStrategy === 'StrictFIFO' && !this.rules.backfillBy;
   }
 
   get isActive(): boolean {

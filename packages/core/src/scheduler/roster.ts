@@ -150,11 +150,12 @@ function isSameHolding(a: Holding, b: Holding | undefined): boolean {
 /** Whether a Workload still wants the quota that it was given. */
 function wantsTheSame(
   old: Facts,
-  { queueName, replaces, isActive, isOnHold, gates, lacksPods, isResting }: Facts,
+  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isResting }: Facts,
 ): boolean {
   return (
     queueName === old.queueName &&
     replaces === old.replaces &&
+    timeLimit === old.timeLimit &&
     isActive &&
     !(isOnHold || gates || lacksPods || isResting)
   );

@@ -1,18 +1,24 @@
 import { keyOf, Keys } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
-import type { Node, Pod, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
+import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
+import { timeLimitOf } from '../policies/rules.ts';
+import { storedHolding } from '../policies/spending.ts';
+import { policyReport, type PolicyReport } from '../policies/status.ts';
 import type { Charge } from '../quota/pairs.ts';
+import type { Amounts } from '../requests/amounts.ts';
 import type { Charger } from '../requests/charger.ts';
 import type { Promises } from '../topology/pods/seating.ts';
 import { survey, type Surroundings, type Survey } from '../topology/pods/survey.ts';
 import { nodeFactsOf } from '../topology/room/nodes.ts';
 import { boundPodOf } from '../topology/room/pods.ts';
 import { barrierOf } from './barriers.ts';
+import type { Workbench } from './bench.ts';
 import { takeCensus, type Census } from './census.ts';
 import { Directory } from './directory.ts';
 import type { Entry } from './entry.ts';
 import { Filing } from './filing.ts';
+import { demandOf, inquire, lastingObstacle, type Inquiry } from './inquiry.ts';
 import { Journal } from './journal.ts';
 import { Lodging } from './lodging.ts';
 import type { SchedulerOptions } from './options.ts';
@@ -21,6 +27,7 @@ import type { Queue } from './queue.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports.ts';
 import { Roster } from './roster.ts';
 import type { Changes, ClusterQueueReport, CohortReport, Decision, LocalQueueReport, Standing } from './standing.ts';
+import type { Verdict } from './verdict.ts';
 
 export type SchedulerInput =
   | Workload
@@ -32,6 +39,7 @@ export type SchedulerInput =
   | Namespace
   | LimitRange
   | RuntimeClass
+  | QueuePolicy
   | Topology
   | Node
   | Pod;
@@ -47,6 +55,7 @@ export class Scheduler {
   readonly #filing: Filing;
   readonly #directory: Directory;
   readonly #roster: Roster;
+  readonly #bench: Workbench;
   /** The trees that have not come to rest, in the order of their turns. */
   readonly #passes = new Map<readonly Queue[], Pass>();
 
@@ -56,6 +65,14 @@ export class Scheduler {
     this.#filing = new Filing(this.#journal, this.#lodging);
     this.#directory = new Directory(options, this.#filing, this.#journal, this.#lodging.room);
     this.#roster = new Roster(options, this.#filing, this.#directory);
+    this.#bench = {
+      options,
+      filing: this.#filing,
+      roster: this.#roster,
+      journal: this.#journal,
+      lodging: this.#lodging,
+      policies: this.#directory.policies,
+    };
   }
 
   /** Takes the newest stored version of an object. */
@@ -79,6 +96,7 @@ export class Scheduler {
 
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
   cycle(now: number): Decision[] | undefined {
+    this.#directory.advance(now);
     this.#offerRoom(now);
     if (this.#runSecondPass(now)) return [];
     this.#planPasses();
@@ -95,7 +113,7 @@ export class Scheduler {
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
   get wakeAt(): number {
-    return this.#lodging.wakeAt;
+    return Math.min(this.#lodging.wakeAt, this.#directory.policies.wakeAt);
   }
 
   /** Compares an admitted Workload's Pods with its places and their nodes. A second pass replaces the slots that are lost. */
@@ -146,10 +164,33 @@ export class Scheduler {
     if (!entry) return undefined;
     const { localQueue, holding, reservation, preemption } = entry;
     const queue = { localQueue: localQueue.object, clusterQueue: entry.queue?.object };
-    if (holding) return { queue, reservation, preemption, replanning: this.#lodging.passes.get(key)?.replanning };
+    if (holding) {
+      const [replanning, limit] = [this.#lodging.passes.get(key)?.replanning, timeLimitOf(entry)];
+      return { queue, reservation, preemption, replanning, timeLimitSeconds: limit && limit / 1000 };
+    }
     const barrier = barrierOf(entry, this.#filing.namespaces);
     if (barrier || !entry.batch) return { queue, verdict: barrier, uncharged: entry.shape.uncharged };
     return { queue, verdict: entry.verdict, requests: entry.verdict && entry.shape.requests };
+  }
+
+  /** How a Workload stands against the quota of its ClusterQueue, if that is active. It is costly, unlike `standingOf`. */
+  inquire(key: string, now: number): Inquiry | undefined {
+    this.#settle();
+    const entry = this.#filing.entries.get(key);
+    return entry?.queue?.isActive ? inquire(entry, entry.queue, this.#bench, now) : undefined;
+  }
+
+  /** Why a Workload could not have quota in its active ClusterQueue even if no other ran. */
+  lastingObstacleOf(key: string): Verdict | undefined {
+    this.#settle();
+    const entry = this.#filing.entries.get(key);
+    return entry?.queue?.isActive ? lastingObstacle(entry, entry.queue, this.#bench) : undefined;
+  }
+
+  /** What all of a Workload's Pods are charged, by resource. */
+  demandOf(key: string): Amounts {
+    const entry = this.#filing.entries.get(key);
+    return entry ? demandOf(entry) : new Map();
   }
 
   /** The keys of all that is pending in a ClusterQueue, parked or not, in its order. */
@@ -196,6 +237,12 @@ export class Scheduler {
     return node && shareReport(node, this.#options);
   }
 
+  policyReport(name: string, now: number): PolicyReport | undefined {
+    this.#settle();
+    const policy = this.#directory.policies.objects.get(name);
+    return policy && policyReport(policy, this.#directory, this.#bench, now);
+  }
+
   /** Catches up on the work that changes put off, so that a burst of them causes it once. */
   #settle(): void {
     this.#roster.recharge();
@@ -203,11 +250,12 @@ export class Scheduler {
   }
 
   #set(object: SchedulerInput, exists: boolean, now: number): void {
+    this.#directory.policies.remember(now);
     const { name, namespace = '' } = object.metadata;
     const present = <T>(value: T): T | undefined => (exists ? value : undefined);
     switch (object.kind) {
       case 'Workload':
-        return this.#setWorkload(keyOf(object), present(object), now);
+        return this.#setWorkload(object, exists, now);
       case 'ClusterQueue':
         return this.#directory.setClusterQueue(name, present(object));
       case 'LocalQueue':
@@ -216,6 +264,8 @@ export class Scheduler {
         return this.#directory.setCohort(name, present(object));
       case 'ResourceFlavor':
         return this.#directory.setFlavor(name, present(object));
+      case 'QueuePolicy':
+        return this.#directory.setPolicy(name, present(object));
       case 'Topology':
         return this.#directory.setTopology(name, present(object));
       case 'Node':
@@ -235,11 +285,15 @@ export class Scheduler {
     }
   }
 
-  #setWorkload(key: string, workload: Workload | undefined, now: number): void {
-    this.#lodging.note(key, workload, now);
-    if (workload) this.#roster.upsert(workload, now);
+  #setWorkload(workload: Workload, exists: boolean, now: number): void {
+    const key = keyOf(workload);
+    const before = storedHolding(this.#filing.entries.get(key));
+    this.#lodging.note(key, exists ? workload : undefined, now);
+    if (exists) this.#roster.upsert(workload, now);
     else this.#roster.remove(key);
-    this.#lodging.file(key, this.#filing.entries.get(key));
+    const entry = this.#filing.entries.get(key);
+    this.#lodging.file(key, entry);
+    this.#directory.policies.spending.note(workload, exists, before, storedHolding(entry), now);
   }
 
   #setNode(name: string, node: Node | undefined): void {
@@ -285,20 +339,14 @@ export class Scheduler {
   #planPasses(): void {
     this.#settle();
     const { stirred } = this.#journal;
-    const bench = {
-      options: this.#options,
-      filing: this.#filing,
-      roster: this.#roster,
-      journal: this.#journal,
-      lodging: this.#lodging,
-    };
     if (this.#options.blockAdmission && stirred.size > 0) {
       // One Workload at a time gets quota in the whole cluster, so all queues compete.
       const queues = [...this.#directory.queues.values()];
       this.#passes.clear();
-      this.#passes.set(queues, new Pass(queues, bench));
+      this.#passes.set(queues, new Pass(queues, this.#bench));
     } else {
-      for (const { peers } of stirred) if (!this.#passes.has(peers)) this.#passes.set(peers, new Pass(peers, bench));
+      for (const { peers } of stirred)
+        if (!this.#passes.has(peers)) this.#passes.set(peers, new Pass(peers, this.#bench));
     }
     stirred.clear();
   }

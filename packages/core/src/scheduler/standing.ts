@@ -33,6 +33,8 @@ export interface Standing {
   readonly preemption?: Preemption;
   /** What is to become of its places, if it holds quota on a topology. */
   readonly replanning?: Replanning;
+  /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */
+  readonly timeLimitSeconds?: number;
   /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
   readonly verdict?: Verdict;
   /** Set while its charge is not known, whatever else keeps it from quota. */

@@ -1,5 +1,6 @@
-import { describeRefusal, type Refusal } from '@sluice/api';
+import { describeRefusal, timestamp, type Refusal } from '@sluice/api';
 import { describeMisfit, type Misfit } from '../flavors/misfit.ts';
+import type { SpentBudget } from '../policies/rules.ts';
 
 /** Why a Workload has no quota. */
 export type Verdict =
@@ -19,10 +20,22 @@ export type Verdict =
   | { readonly kind: 'awaitingVictims' }
   | { readonly kind: 'quotaBooked' }
   | { readonly kind: 'behindHead'; readonly clusterQueue: string }
-  | { readonly kind: 'waitingForPodsReady' };
+  | { readonly kind: 'waitingForPodsReady' }
+  | { readonly kind: 'overMaxRuntime'; readonly policy: string; readonly limit: number }
+  | ({ readonly kind: 'budgetSpent' } & SpentBudget)
+  | { readonly kind: 'keptForReservedStart' }
+  | { readonly kind: 'awaitingMinRuntime'; readonly workloads: readonly string[]; readonly until: number };
 
-/** The reason and message of the `QuotaReserved=False` condition. */
-export function describeVerdict(verdict: Verdict): { reason: string; message: string } {
+const MOST_NAMED = 5;
+
+function nameVisible(keys: readonly string[], namespace: string | undefined): string {
+  const named = keys.filter((key) => !namespace || key.startsWith(`${namespace}/`)).slice(0, MOST_NAMED);
+  const rest = keys.length - named.length;
+  return [...named, ...(rest > 0 ? [`${rest} other Workload${rest > 1 ? 's' : ''}`] : [])].join(', ');
+}
+
+/** The reason and message of the `QuotaReserved=False` condition. Given a namespace, it names no Workload of another. */
+export function describeVerdict(verdict: Verdict, namespace?: string): { reason: string; message: string } {
   switch (verdict.kind) {
     case 'deactivated':
       return { reason: 'Deactivated', message: 'The Workload is deactivated' };
@@ -69,6 +82,25 @@ export function describeVerdict(verdict: Verdict): { reason: string; message: st
       };
     case 'waitingForPodsReady':
       return { reason: 'WaitingForPodsReady', message: 'Admission is blocked until all admitted Pods are ready' };
+    case 'overMaxRuntime': {
+      const message = `Its time limit is longer than the ${verdict.limit / 1000}s that QueuePolicy ${verdict.policy} allows`;
+      return { reason: 'ExceedsMaxRuntime', message };
+    }
+    case 'budgetSpent': {
+      const { resource, policy, until } = verdict;
+      const message = `The ${resource} budget of QueuePolicy ${policy} is spent until ${timestamp(until)}`;
+      return { reason: 'BudgetSpent', message };
+    }
+    case 'keptForReservedStart':
+      return {
+        reason: 'WaitingForQuota',
+        message: 'The quota that it needs is in use, or kept for the reserved start of an earlier Workload',
+      };
+    case 'awaitingMinRuntime': {
+      const whom = nameVisible(verdict.workloads, namespace);
+      const message = `It may preempt ${whom} at ${timestamp(verdict.until)}, after the minimum run time`;
+      return { reason: 'WaitingForMinRuntime', message };
+    }
   }
 }
 

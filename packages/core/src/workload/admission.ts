@@ -46,7 +46,7 @@ export const explainWait: Rule = (draft, { standing: { verdict, requests, reserv
   if (draft.is('QuotaReserved') || reservation) return;
   const stated = draft.condition('QuotaReserved');
   if (verdict) {
-    const { reason, message } = describeVerdict(verdict);
+    const { reason, message } = describeVerdict(verdict, draft.workload.metadata.namespace);
     // The job's own words say more.
     if (reason === 'OnHold') return;
     draft.set('QuotaReserved', false, reason, message);

@@ -1,5 +1,6 @@
-import { timestamp, type AdmissionCheckState } from '@sluice/api';
-import type { Draft } from './draft.ts';
+import { timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import type { Effect } from '../plan/effects.ts';
+import { Draft } from './draft.ts';
 
 export interface Eviction {
   readonly reason: string;
@@ -72,6 +73,13 @@ export function release(draft: Draft, requeues = true): void {
   const { reason, message } = draft.condition('Evicted')!;
   unreserve(draft, draft.workload.spec.active ? 'PendingEvaluation' : 'Deactivated', message);
   draft.set('Requeued', requeues && REQUEUED_AT_ONCE.has(reason), reason, message);
+}
+
+/** `release` as a write of its own. */
+export function releaseQuota(workload: Workload, now: number, requeues = true): Effect[] {
+  const draft = new Draft(workload, now);
+  release(draft, requeues);
+  return draft.effects();
 }
 
 export function finish(draft: Draft, reason: string, message: string): void {

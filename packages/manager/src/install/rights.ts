@@ -32,7 +32,7 @@ function writes(configuration: Configuration): Rule[] {
   return [
     may(['create', 'patch'], resource('v1', 'events')),
     may(['create', 'patch', 'delete'], kinds.Workload),
-    ...[kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.Cohort].map((type) =>
+    ...[kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.Cohort, kinds.QueuePolicy].map((type) =>
       may(['patch'], part(type, 'status')),
     ),
     // For the finalizer that keeps them while they are in use.

@@ -54,7 +54,7 @@ const aggregate = (audience: Audience): KubeObject =>
 /** The ClusterRoles that an administrator binds people to, under Kueue's names. */
 export function userRoles(adapters: readonly Adapter[], configuration: Configuration): KubeObject[] {
   const { prefix } = namesOf(configuration);
-  const forAdmins = [kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Topology];
+  const forAdmins = [kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Topology, kinds.QueuePolicy];
   // Pods and the kinds that make them for ever are Kubernetes' own to grant.
   const jobKinds = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => kind);
   return [

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { conditionList } from '../kubernetes/conditions.ts';
+import { header } from '../kueue/header.ts';
+import { atomicList, objectName, rules, time } from '../schema/fields.ts';
+import { Quantity } from '../values/quantity.ts';
+
+export const SLUICE_API_VERSION = 'sluice.dev/v1alpha1';
+
+const span = z
+  .string()
+  .min(2)
+  .max(20)
+  .regex(/^([0-9]{1,6}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$/, 'must be a duration such as 90s, 5m or 1h30m');
+const someSpan = span.meta(rules({ 'must be longer than 0s': "duration(self) > duration('0s')" }));
+
+const kind = z.enum(['ClusterQueue', 'Cohort']).describe('Whether it is a ClusterQueue or a Cohort.');
+const hours = z.record(z.string(), Quantity);
+
+export const QueuePolicySpec = z.object({
+  targetRef: z
+    .object({ kind, name: objectName.describe('Its name.') })
+    .describe('What the policy applies to. The settings of a Cohort pass down its tree, and the nearest one wins.'),
+  backfill: z
+    .boolean()
+    .optional()
+    .describe(
+      'Reserve a start for the first Workload that does not fit, and let only those pass that cannot delay it.',
+    ),
+  runtime: z
+    .object({
+      default: someSpan.optional().describe('The time limit of a Workload that states none. Unset means max.'),
+      max: someSpan.optional().describe('A Workload that asks for more time than this is not admitted.'),
+    })
+    .meta(
+      rules({
+        'default must not be longer than max':
+          '!has(self.default) || !has(self.max) || duration(self.default) <= duration(self.max)',
+      }),
+    )
+    .optional()
+    .describe('Time limits.'),
+  minRuntime: z
+    .object({
+      withinQueue: span.optional().describe('Before a Workload of the same ClusterQueue may preempt it.'),
+      reclaim: span.optional().describe('Before a Workload of another ClusterQueue may preempt it.'),
+    })
+    .optional()
+    .describe('How long a Workload runs before it may be preempted.'),
+  budget: z
+    .object({
+      period: z.enum(['Day', 'Week', 'Month']).describe('Periods begin at midnight UTC, and weeks on Monday.'),
+      hours: hours.describe('The resource-hours that may be spent in each period, by resource.'),
+    })
+    .optional()
+    .describe('Shared by all queues under the target. Once a resource is spent, Workloads that need it wait.'),
+  history: z
+    .object({ halfLife: someSpan.describe('After this long, past borrowing counts half.') })
+    .optional()
+    .describe('Makes fair sharing weigh what was borrowed in the past.'),
+});
+export type QueuePolicySpec = z.infer<typeof QueuePolicySpec>;
+
+export const QueuePolicyStatus = z.object({
+  conditions: conditionList.describe('Active, and for a policy with a budget, BudgetSpent.'),
+  budget: z
+    .object({
+      periodStart: time.describe('When the period began.'),
+      countedUntil: time.describe('All use up to this time is in spent, and none after it.'),
+      spent: hours.describe('The resource-hours used in the period, by resource.'),
+    })
+    .optional()
+    .describe('What has been spent.'),
+  history: atomicList(
+    z.object({
+      kind,
+      name: z.string().describe('Its name.'),
+      average: z.number().describe('Its decayed borrowing, in thousandths of what its Cohort can lend.'),
+      inForce: z.number().describe('The average as of its last revision, which is what fair sharing weighs.'),
+    }),
+  )
+    .optional()
+    .describe('What each ClusterQueue and Cohort has borrowed in the past.'),
+  reservedStarts: atomicList(
+    z.object({
+      clusterQueue: z.string().describe('Where the Workload waits.'),
+      workload: z.string().describe('Its namespace and name.'),
+      time: time.optional().describe('When it starts at the latest. Unset if it waits for Workloads with no limit.'),
+    }),
+  )
+    .optional()
+    .describe('The starts that backfill has reserved.'),
+});
+export type QueuePolicyStatus = z.infer<typeof QueuePolicyStatus>;
+
+export const QueuePolicy = z
+  .object({
+    ...header('QueuePolicy', SLUICE_API_VERSION),
+    spec: QueuePolicySpec.describe('The target and its settings.'),
+    status: QueuePolicyStatus.optional().describe('What the policy has counted and reserved.'),
+  })
+  .describe('A QueuePolicy adds time limits, backfill, budgets or a memory of borrowing to a ClusterQueue or Cohort.');
+export type QueuePolicy = z.infer<typeof QueuePolicy>;

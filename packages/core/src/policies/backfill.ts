@@ -1,0 +1,92 @@
+import type { Assignment } from '../flavors/assign.ts';
+import { bySeniority } from '../queueing/order.ts';
+import { goesFirst, type Head } from '../scheduler/cycle.ts';
+import type { Entry } from '../scheduler/entry.ts';
+import { judgeThoroughly, type Hearing } from '../scheduler/hearing.ts';
+import type { Queue } from '../scheduler/queue.ts';
+import { reserveStart, type ReservedStart } from './reserved-start.ts';
+import { timeLeftOf } from './rules.ts';
+
+/** A head that would delay a reserved start, and when it would have to end so as not to. */
+export interface Delay {
+  readonly deadline: number;
+}
+
+/** The reserved starts of some queues for one cycle. Each is worked out only once a Workload could pass it. */
+export class Backfill {
+  readonly #queues: readonly Queue[];
+  readonly #hear: (entry: Entry, queue: Queue) => Hearing;
+  readonly #starts = new Map<Queue, ReservedStart | undefined>();
+  /** The starts that each vetted head would still be running at. */
+  readonly #outlasted = new Map<Entry, ReservedStart[]>();
+
+  constructor(queues: readonly Queue[], hear: (entry: Entry, queue: Queue) => Hearing) {
+    this.#queues = queues;
+    this.#hear = hear;
+  }
+
+  /** The head as it may compete: as it is, or on other flavors or nodes. */
+  vet(head: Head): Head | Delay {
+    const { hearing, judgement } = head;
+    if (judgement.verdict) return head;
+    const end = hearing.now + timeLeftOf(hearing.entry);
+    const outlasted = this.#binding(head).filter(({ time }) => end > time || end === Infinity);
+    this.#outlasted.set(hearing.entry, outlasted);
+    const delayed = outlasted.filter((start) => !start.leavesRoomFor(hearing.queue, judgement.assignment));
+    if (delayed.length === 0) return head;
+    return elsewhere(head, outlasted) ?? { deadline: Math.min(...delayed.map(({ time }) => time)) };
+  }
+
+  /** Heads are vetted one by one, so each that wins must still leave room beside those that won before it. */
+  book({ entry, queue }: Hearing, assignment: Assignment): boolean {
+    const outlasted = this.#outlasted.get(entry) ?? [];
+    if (!outlasted.every((start) => start.leavesRoomFor(queue, assignment))) return false;
+    for (const start of outlasted) start.book(queue, assignment);
+    return true;
+  }
+
+  /** A start binds those behind it in its own queue, and those borrowers of other queues that it would beat. */
+  #binding(head: Head): ReservedStart[] {
+    const { entry, queue } = head.hearing;
+    const borrows = head.judgement.assignment.level > 0;
+    return this.#queues.flatMap((other) => {
+      const start = other === queue || (borrows && other.peers === queue.peers) ? this.#startIn(other) : undefined;
+      if (!start) return [];
+      if (other === queue) return queue.line.compare(start.head.hearing.entry, entry) < 0 ? start : [];
+      // One that is itself held back only by another's start binds no stranger, or two could wait for each other.
+      return start.time > -Infinity && goesFirst(start.head, head) ? start : [];
+    });
+  }
+
+  #startIn(queue: Queue): ReservedStart | undefined {
+    if (!this.#starts.has(queue)) this.#starts.set(queue, reserveStart(queue, this.#hear));
+    return this.#starts.get(queue);
+  }
+}
+
+function elsewhere({ hearing, judgement }: Head, starts: readonly ReservedStart[]): Head | undefined {
+  const { queue, entry } = hearing;
+  const hasChoice =
+    judgement.assignment.siting !== undefined ||
+    queue.groups.some(({ offers }) => offers.length > 1) ||
+    entry.shape.demands.some(({ podSet }) => podSet.minCount !== undefined);
+  if (!hasChoice) return undefined;
+  const narrowed = starts.reduce((wider, start) => start.narrow(wider), hearing);
+  const { assignment, verdict, victims } = judgeThoroughly(narrowed);
+  if (!assignment || verdict || victims.length > 0) return undefined;
+  return { hearing, judgement: { assignment, victims, next: [] } };
+}
+
+/** The oldest Workload of the entry's batch that would end by the deadline. */
+export function shortEnough({ batch }: Entry, { deadline }: Delay, now: number): Entry | undefined {
+  const endsInTime = (timeLeft: number): boolean => timeLeft < Infinity && now + timeLeft <= deadline;
+  if (!batch || !endsInTime(batch.shortest)) return undefined;
+  let oldest: Entry | undefined;
+  batch.shortest = Infinity;
+  for (const member of batch.members.items) {
+    const timeLeft = timeLeftOf(member);
+    batch.shortest = Math.min(batch.shortest, timeLeft);
+    if (endsInTime(timeLeft) && (!oldest || bySeniority(member, oldest) < 0)) oldest = member;
+  }
+  return oldest;
+}

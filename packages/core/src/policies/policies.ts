@@ -1,0 +1,112 @@
+import type { QueuePolicy } from '@sluice/api';
+import { sameJson } from '../plan/json.ts';
+import { ascending } from '../queueing/order.ts';
+import { pathOf, type QuotaNode, type Tree } from '../quota/tree.ts';
+import type { Journal } from '../scheduler/journal.ts';
+import type { Queue } from '../scheduler/queue.ts';
+import { History } from './history.ts';
+import { createdAt, nearestSpan, rulesOf, type Rules, type SpentBudget } from './rules.ts';
+import { Spending } from './spending.ts';
+
+/** The QueuePolicies, and all that they count or wait for as time passes. */
+export class Policies {
+  readonly objects = new Map<string, QueuePolicy>();
+  readonly history = new History();
+  readonly spending: Spending;
+  readonly #queues: ReadonlyMap<string, Queue>;
+  readonly #journal: Journal;
+  readonly #spent = new Map<string, readonly SpentBudget[]>();
+  readonly #alarms = new Map<Queue, number>();
+  #byTarget: Map<string, QueuePolicy[]> | undefined;
+  #budgetsTurnAt = Infinity;
+  #hasNewStatus = true;
+
+  constructor(queues: ReadonlyMap<string, Queue>, journal: Journal) {
+    this.spending = new Spending(queues);
+    this.#queues = queues;
+    this.#journal = journal;
+  }
+
+  get wakeAt(): number {
+    return Math.min(this.#budgetsTurnAt, this.history.wakeAt, ...this.#alarms.values());
+  }
+
+  /** Returns whether the rules of any queue may have changed. */
+  set(name: string, policy: QueuePolicy | undefined): boolean {
+    const old = this.objects.get(name);
+    if (policy) this.objects.set(name, policy);
+    else this.objects.delete(name);
+    if (!policy?.spec.budget) this.#spent.delete(name);
+    this.spending.setPolicy(name, policy);
+    this.#byTarget = undefined;
+    this.#hasNewStatus = true;
+    return old?.metadata.uid !== policy?.metadata.uid || !sameJson(old?.spec, policy?.spec);
+  }
+
+  /** Call this when a tree has been rebuilt. */
+  cover({ nodes }: Tree): void {
+    this.spending.reset();
+    for (const node of nodes) {
+      this.history.track(
+        node,
+        nearestSpan(this.above(node), ({ history }) => history?.halfLife),
+      );
+    }
+  }
+
+  /** The nearest first, and of those with one target the oldest. */
+  above(node: QuotaNode): QueuePolicy[] {
+    if (this.objects.size === 0) return [];
+    const byTarget = (this.#byTarget ??= Map.groupBy(
+      [...this.objects.values()].sort(
+        (a, b) => createdAt(a) - createdAt(b) || ascending(a.metadata.name, b.metadata.name),
+      ),
+      ({ spec }) => idOf(spec.targetRef),
+    ));
+    return pathOf(node).flatMap((each) => byTarget.get(idOf(each)) ?? []);
+  }
+
+  rulesFor(node: QuotaNode): Rules {
+    const policies = this.above(node);
+    return rulesOf(
+      policies,
+      policies.flatMap(({ metadata }) => this.#spent.get(metadata.name) ?? []),
+    );
+  }
+
+  /** Has the queue looked at again at that time. */
+  remind(queue: Queue, time: number): void {
+    this.#alarms.set(queue, Math.min(time, this.#alarms.get(queue) ?? Infinity));
+  }
+
+  /** Call this before usage changes. */
+  remember(now: number): void {
+    const revised = this.history.advance(now);
+    if (revised.length === 0) return;
+    for (const queue of this.#queues.values()) {
+      if (pathOf(queue.node).some((node) => revised.includes(node))) this.#journal.noteQueue(queue);
+    }
+  }
+
+  /** Does what is due. Returns whether a budget has run out or been renewed, which changes the rules of its queues. */
+  advance(now: number): boolean {
+    this.remember(now);
+    for (const [queue, time] of this.#alarms) {
+      if (time <= now && this.#alarms.delete(queue)) this.#journal.stirred.add(queue);
+    }
+    if (this.#hasNewStatus || this.spending.budgets.next().done) this.spending.prune();
+    this.#hasNewStatus = false;
+    this.#budgetsTurnAt = Infinity;
+    let hasTurned = false;
+    for (const policy of this.spending.budgets) {
+      const meter = this.spending.meterOf(policy, now)!;
+      const spent = meter.exhausted(now).map((resource) => ({ policy, resource, until: meter.period.end }));
+      hasTurned ||= !sameJson(spent, this.#spent.get(policy) ?? []);
+      this.#spent.set(policy, spent);
+      this.#budgetsTurnAt = Math.min(this.#budgetsTurnAt, meter.nextTurn(now));
+    }
+    return hasTurned;
+  }
+}
+
+const idOf = ({ kind, name }: { kind: string; name: string }): string => `${kind}/${name}`;

@@ -1,0 +1,75 @@
+// What the QueuePolicies above a ClusterQueue add up to, and what follows for its Workloads. Times are in milliseconds.
+import { durationOf, type QueuePolicy, type QueuePolicySpec } from '@sluice/api';
+import type { Entry, Holder } from '../scheduler/entry.ts';
+import type { Verdict } from '../scheduler/verdict.ts';
+
+export interface SpentBudget {
+  readonly policy: string;
+  readonly resource: string;
+  readonly until: number;
+}
+
+export interface Rules {
+  /** The policy that has switched backfill on. */
+  readonly backfillBy?: string;
+  /** It spares the runs that began before its policy existed. */
+  readonly defaultRuntime?: { readonly limit: number; readonly since: number };
+  readonly maxRuntime?: { readonly limit: number; readonly policy: string };
+  readonly minRuntimeWithinQueue?: number;
+  readonly minRuntimeReclaim?: number;
+  readonly spent: readonly SpentBudget[];
+}
+
+export const NO_RULES: Rules = { spent: [] };
+
+export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+
+/** The first of the policies that states a duration, with that duration. */
+export function nearestSpan(
+  policies: readonly QueuePolicy[],
+  read: (spec: QueuePolicySpec) => string | undefined,
+): { readonly span: number; readonly policy: QueuePolicy } | undefined {
+  const policy = policies.find(({ spec }) => read(spec) !== undefined);
+  return policy && { span: durationOf(read(policy.spec)!) ?? 0, policy };
+}
+
+/** `policies` are those on the queue's path, the nearest first. */
+export function rulesOf(policies: readonly QueuePolicy[], spent: readonly SpentBudget[]): Rules {
+  if (policies.length === 0) return NO_RULES;
+  const backfill = policies.find(({ spec }) => spec.backfill !== undefined);
+  const max = nearestSpan(policies, ({ runtime }) => runtime?.max);
+  const fallback = nearestSpan(policies, ({ runtime }) => runtime?.default) ?? max;
+  return {
+    backfillBy: backfill?.spec.backfill ? backfill.metadata.name : undefined,
+    defaultRuntime: fallback && {
+      limit: Math.min(fallback.span, max?.span ?? Infinity),
+      since: createdAt(fallback.policy),
+    },
+    maxRuntime: max && { limit: max.span, policy: max.policy.metadata.name },
+    minRuntimeWithinQueue: nearestSpan(policies, ({ minRuntime }) => minRuntime?.withinQueue)?.span,
+    minRuntimeReclaim: nearestSpan(policies, ({ minRuntime }) => minRuntime?.reclaim)?.span,
+    spent,
+  };
+}
+
+/** Its own time limit or else its queue's, over all its runs. */
+export function timeLimitOf({ facts, queue }: Entry): number | undefined {
+  const fallback = queue?.rules.defaultRuntime;
+  return facts.timeLimit ?? (fallback && (facts.admittedAt ?? Infinity) >= fallback.since ? fallback.limit : undefined);
+}
+
+/** The longest that its present or next run can take. */
+export const timeLeftOf = (entry: Entry): number => (timeLimitOf(entry) ?? Infinity) - entry.facts.timeUsed;
+
+/** The clock of one that waits for admission checks has not begun to run, so its reservation has to stand in. */
+export const startOf = ({ facts, holding }: Holder): number => facts.admittedAt ?? holding.since;
+
+/** When it is due to give its quota back. An evicted one is overdue. */
+export const endOf = (holder: Holder): number => startOf(holder) + (holder.isEvicted ? 0 : timeLeftOf(holder));
+
+/** The rule that keeps a Workload out of line, if any does. */
+export function policyBarrierOf({ facts, shape }: Entry, { maxRuntime, spent }: Rules): Verdict | undefined {
+  if (maxRuntime && (facts.timeLimit ?? 0) > maxRuntime.limit) return { kind: 'overMaxRuntime', ...maxRuntime };
+  const budget = spent.find(({ resource }) => shape.demands.some(({ perPod }) => perPod.get(resource)));
+  return budget && { kind: 'budgetSpent', ...budget };
+}

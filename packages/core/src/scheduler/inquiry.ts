@@ -1,0 +1,93 @@
+// What the scheduler can say about one Workload when it is asked. Asking changes nothing.
+import { namingProtected } from '../policies/min-runtime.ts';
+import { reserveStart } from '../policies/reserved-start.ts';
+import { endOf, timeLimitOf } from '../policies/rules.ts';
+import { actualUsage, free } from '../quota/usage.ts';
+import { larger, mapAmounts, sum, type Amounts } from '../requests/amounts.ts';
+import { hearingOf, type Workbench } from './bench.ts';
+import type { Entry } from './entry.ts';
+import { judgeThoroughly } from './hearing.ts';
+import type { Queue } from './queue.ts';
+import type { Verdict } from './verdict.ts';
+
+/** One resource in one flavor, as a ClusterQueue sees it. */
+export interface Account {
+  readonly flavor: string;
+  readonly resource: string;
+  readonly nominal: bigint;
+  readonly used: bigint;
+  /** With what it may borrow. */
+  readonly free: bigint;
+}
+
+/** A Workload that holds quota in the same tree. */
+export interface Occupant {
+  readonly key: string;
+  readonly clusterQueue: string;
+  readonly priority: number;
+  readonly flavors: readonly string[];
+  /** When its time limit ends it, or Infinity. */
+  readonly endsAt: number;
+}
+
+export interface Inquiry {
+  /** Why it could not have quota now even if no other Workload waited. */
+  readonly alone?: Verdict;
+  /** Why it could not have quota even if no other Workload ran. */
+  readonly ever?: Verdict;
+  /** In milliseconds: its own, or that of its queue. */
+  readonly timeLimit?: number;
+  readonly accounts: readonly Account[];
+  /** The ClusterQueues of its tree. */
+  readonly peers: readonly string[];
+  readonly occupants: readonly Occupant[];
+  /** The start that backfill has reserved in its queue. */
+  readonly reservedStart?: { readonly workload: string; readonly time: number };
+}
+
+export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: number): Inquiry {
+  const hearing = hearingOf(entry, queue, bench, now);
+  const start = queue.rules.backfillBy
+    ? reserveStart(queue, (first) => hearingOf(first, queue, bench, now))
+    : undefined;
+  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
+  const holders = queue.peers.flatMap((peer) => [...peer.holders.values().flatMap((equals) => equals)]);
+  return {
+    alone: namingProtected(hearing, judgeThoroughly(hearing), judgeThoroughly).verdict,
+    ever: lastingObstacle(entry, queue, bench),
+    timeLimit: timeLimitOf(entry),
+    accounts: pairs.map((pair) => {
+      const cell = queue.node.cell(pair);
+      return { ...pair, nominal: cell.quota.nominal, used: cell.used, free: larger(0n, free(actualUsage, cell)) };
+    }),
+    peers: queue.peers.map(({ name }) => name),
+    occupants: holders.map((holder) => ({
+      key: holder.facts.key,
+      clusterQueue: holder.holding.queue.name,
+      priority: holder.facts.priority,
+      flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
+      endsAt: endOf(holder),
+    })),
+    reservedStart: start && { workload: start.head.hearing.entry.facts.key, time: start.time },
+  };
+}
+
+/** Judges it on a cluster where nothing runs. */
+export function lastingObstacle(
+  entry: Entry,
+  queue: Queue,
+  { options, lodging: { ground } }: Workbench,
+): Verdict | undefined {
+  const vacant = { ...ground, view: ground.room.vacant };
+  const usage = { used: (): bigint => 0n };
+  const { verdict, assignment } = judgeThoroughly({ entry, queue, usage, ground: vacant, options, now: 0 });
+  return assignment?.misfit ? { kind: 'doesNotFit', misfit: assignment.misfit } : verdict;
+}
+
+/** What all its Pods are charged, by resource. */
+export function demandOf({ shape }: Entry): Amounts {
+  const totals = shape.demands.map(({ perPod, podSet }) =>
+    mapAmounts(new Map([...perPod, ['pods', 1n]]), (amount) => amount * BigInt(podSet.count)),
+  );
+  return sum(...totals);
+}
