@@ -1,0 +1,161 @@
+// What the API server, the webhooks and the job life cycle make of manifests, without a cluster.
+import { admissionRules, formatPath, kinds, refusalsOf, timestamp } from '@sluice/api';
+import type { KubeObject, Refusal, Workload } from '@sluice/api';
+import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core';
+import type { Adapter, JobContext, Kind } from '@sluice/core';
+import { Catalog } from './catalog.ts';
+import { is, knownKindOf, type ClusterState } from './state.ts';
+
+export interface Manifest {
+  /** The file that it came from, for messages. */
+  readonly source: string;
+  readonly object: KubeObject;
+}
+
+export interface Rejection extends Manifest {
+  readonly refusals: readonly Refusal[];
+}
+
+/** A job, or a Workload of its own, with what would be queued for it. */
+export interface Submission {
+  readonly job: KubeObject;
+  readonly workloads: readonly Workload[];
+  /** Why it has no Workload. */
+  readonly problem?: string;
+}
+
+export interface Intake {
+  /** Queues, flavors and all else that is no job, as they would be stored. */
+  readonly settings: readonly KubeObject[];
+  readonly submissions: readonly Submission[];
+  readonly rejections: readonly Rejection[];
+}
+
+export interface IntakeOptions {
+  readonly adapters: readonly Adapter[];
+  /** For objects that name none. */
+  readonly namespace?: string;
+}
+
+const isWorkload = is(kinds.Workload);
+
+/** Takes manifests in as `kubectl apply` would hand them to that cluster, but with all settings before any job. */
+export function takeIn(manifests: readonly Manifest[], state: ClusterState, options: IntakeOptions): Intake {
+  const { configuration, now } = state;
+  const adapters = [...options.adapters, ...options.adapters.flatMap(({ requires = [] }) => requires)];
+  // Adapters look Workloads up by their owners, and a new job owns none.
+  const catalog = new Catalog(state.objects.filter((object) => !isWorkload(object)));
+  const ancestry = ancestryOf(options.adapters, configuration.integrations.externalFrameworks ?? [], []);
+  const context: JobContext = { cluster: catalog, configuration, ancestry, now };
+  const adapterOf = (object: KubeObject): Adapter | undefined =>
+    getIn(object, ['spec', 'nodeName']) ? undefined : adapters.find(({ kind }) => typeKey(kind) === typeKey(object));
+  const kindOf = (object: KubeObject): Kind | undefined =>
+    adapterOf(object)?.kind ??
+    knownKindOf(object) ??
+    adapters.flatMap(({ reads = [] }) => reads).find((kind) => typeKey(kind) === typeKey(object));
+  const isJob = (object: KubeObject): boolean => isWorkload(object) || adapterOf(object) !== undefined;
+
+  const [settings, jobs, rejections]: [KubeObject[], KubeObject[], Rejection[]] = [[], [], []];
+  const ordered = manifests.toSorted((a, b) => Number(isJob(a.object)) - Number(isJob(b.object)));
+  for (const [index, { source, object: manifest }] of ordered.entries()) {
+    const kind = kindOf(manifest);
+    const object = identified(manifest, kind, index, options.namespace ?? 'default', context, catalog);
+    const adapter = adapterOf(object);
+    const result = adapter ? reviewJob(adapter, object, context) : reviewSetting(kind, object, catalog, context);
+    if (Array.isArray(result)) rejections.push({ source, object, refusals: result });
+    else (isJob(result) ? jobs : settings).push(result);
+    if (!Array.isArray(result) && !isWorkload(result)) catalog.put(result);
+  }
+
+  const groups = Map.groupBy(jobs, (job) => {
+    const group = adapterOf(job)?.groupOf?.(job);
+    return group === undefined ? job : `${job.metadata.namespace}/${group}`;
+  });
+  const submissions = [...groups.values()].map(([job, ...others]) =>
+    isWorkload(job!) ? { job, workloads: [job] } : submit(adapterOf(job!)!, [job!, ...others], context),
+  );
+  return { settings, submissions, rejections };
+}
+
+/** Gives an object what the API server would. UIDs rise, so that objects of one second keep the order of the files. */
+function identified(
+  manifest: KubeObject,
+  kind: Kind | undefined,
+  index: number,
+  home: string,
+  { now }: JobContext,
+  catalog: Catalog,
+): KubeObject {
+  const { name, generateName = '', namespace } = manifest.metadata;
+  const place = {
+    name: name || `${generateName}${index}`,
+    namespace: kind?.namespaced === false ? undefined : (namespace ?? home),
+  };
+  const old = catalog.namesake({ ...manifest, metadata: place });
+  const { uid = `new-${String(index).padStart(9, '0')}`, creationTimestamp = timestamp(now) } = (old ?? manifest)
+    .metadata;
+  const labels =
+    manifest.kind === 'Namespace'
+      ? { ...manifest.metadata.labels, 'kubernetes.io/metadata.name': name }
+      : manifest.metadata.labels;
+  const object = { ...manifest, metadata: { ...manifest.metadata, ...place, labels, uid, creationTimestamp } };
+  return old ? setIn(object, ['status'], getIn(old, ['status'])) : object;
+}
+
+function reviewSetting(
+  kind: Kind | undefined,
+  object: KubeObject,
+  catalog: Catalog,
+  { configuration }: JobContext,
+): KubeObject | Refusal[] {
+  const isOurs = /^(kueue\.x-k8s\.io|sluice\.dev)\//.test(object.apiVersion);
+  if (!kind) return isOurs ? [{ path: 'kind', message: `${object.apiVersion} has no such kind` }] : object;
+  const parsed = kind.schema.safeParse(object, {
+    error: ({ input }) => (input === undefined ? 'must be set' : undefined),
+  });
+  if (parsed.error) return refusalsOf(parsed.error);
+  const rule = admissionRules.find(({ type }) => typeKey(type) === typeKey(kind));
+  const refusals = [
+    ...(isOurs ? unknownFields(setIn(object, ['status'], undefined), parsed.data, []) : []),
+    ...(rule?.refusals(object, catalog.namesake(object), {
+      byManager: true,
+      featureGates: configuration.featureGates,
+    }) ?? []),
+  ];
+  return refusals.length > 0 ? refusals : parsed.data;
+}
+
+/** What parsing has dropped. kubectl refuses these, and a misspelt limit must not pass for no limit. */
+function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey[]): Refusal[] {
+  if (given !== undefined && kept === undefined) return [{ path: formatPath(path), message: 'unknown field' }];
+  if (typeof given !== 'object' || given === null || given === kept) return [];
+  return Object.entries(given).flatMap(([key, value]) =>
+    unknownFields(value, (kept as Record<string, unknown>)[key], [...path, Array.isArray(given) ? Number(key) : key]),
+  );
+}
+
+function reviewJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | Refusal[] {
+  const parsed = adapter.kind.schema.safeParse(object);
+  if (parsed.error) return refusalsOf(parsed.error);
+  const job = defaultJob(adapter, parsed.data, context);
+  const refusals = jobRefusals(adapter, job, undefined, context);
+  return refusals.length > 0 ? refusals : job;
+}
+
+function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], context: JobContext): Submission {
+  const [job] = jobs;
+  const { effects, warnings = [] } = planJobs(adapter, jobs, context);
+  const { uid, creationTimestamp } = job.metadata;
+  const workloads = effects
+    .flatMap(({ verb, object }) => (verb === 'create' && isWorkload(object) ? object : []))
+    .map((workload, index) => ({
+      ...workload,
+      metadata: { ...workload.metadata, uid: `${uid}-${index}`, creationTimestamp },
+    }));
+  if (workloads.length > 0) return { job, workloads };
+  if (warnings.length > 0) return { job, workloads, problem: warnings.map(({ message }) => message).join('; ') };
+  return { job, workloads, problem: scopeOf(adapter, job, context).is === 'managed' ? PODS_FIRST : UNMANAGED };
+}
+
+export const UNMANAGED = 'It names no queue or is out of scope, so it would start at once';
+export const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';

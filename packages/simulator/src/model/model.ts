@@ -1,0 +1,129 @@
+import { findCondition, InputError, isTrue, keyOf, kinds, withCondition } from '@sluice/api';
+import type { Configuration, KubeObject, Workload } from '@sluice/api';
+import { planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core';
+import type { Decision, Effect, SchedulerInput } from '@sluice/core';
+import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
+
+/** Far more than the chains of preemption that one instant can hold. */
+const MOST_ROUNDS = 10_000;
+const isWorkload = is(kinds.Workload);
+
+/**
+ * A cluster in memory: the real scheduler and the real life cycle of Workloads, under a clock that the caller moves.
+ * Every write is stored at once, and Pods start and stop in no time.
+ */
+export class Model {
+  readonly scheduler: Scheduler;
+  /** Those that have not finished. */
+  readonly workloads = new Map<string, Workload>();
+  readonly #configuration: Configuration;
+  readonly #namespaces = new Set<string>();
+  /** Evicted Workloads that still hold quota. */
+  readonly #leaving = new Set<string>();
+  /** When each backoff ends. */
+  readonly #backoffs = new Map<string, number>();
+  #now: number;
+  #sampleAt: number;
+
+  constructor({ configuration, objects, now }: ClusterState) {
+    this.scheduler = new Scheduler(schedulerOptions(configuration));
+    this.#configuration = configuration;
+    this.#now = now;
+    this.#sampleAt = now + (configuration.admissionFairSharing?.usageSamplingInterval ?? Infinity);
+    // In this order no Workload is filed twice.
+    for (const object of objects) if (!isWorkload(object)) this.apply(object);
+    this.scheduler.takeChanges();
+    for (const object of objects) if (isWorkload(object)) this.apply(object);
+  }
+
+  get now(): number {
+    return this.#now;
+  }
+
+  /** When `settle` may have something to do although no Workload comes or ends. */
+  get wakeAt(): number {
+    return this.#backoffs.values().reduce((a, b) => Math.min(a, b), Math.min(this.scheduler.wakeAt, this.#sampleAt));
+  }
+
+  /** Creates or replaces an object. Kinds that have no bearing on scheduling are ignored. */
+  apply(object: KubeObject): void {
+    if (isWorkload(object)) return this.#store(object);
+    if (object.kind === 'Namespace') this.#namespaces.add(object.metadata.name);
+    if (knownKindOf(object)) this.scheduler.upsert(object as SchedulerInput, this.#now);
+  }
+
+  /** The Workload's job has ended. */
+  end(key: string): void {
+    this.scheduler.remove(this.workloads.get(key)!, this.#now);
+    this.workloads.delete(key);
+    this.#leaving.delete(key);
+    this.#backoffs.delete(key);
+  }
+
+  advance(now: number): void {
+    this.#now = now;
+    if (now < this.#sampleAt) return;
+    this.scheduler.sampleUsage(now);
+    this.#sampleAt = now + this.#configuration.admissionFairSharing!.usageSamplingInterval;
+  }
+
+  /** Decides, stores and lets victims go, until nothing is left to do at this instant. */
+  settle(): Decision[] {
+    const all: Decision[] = [];
+    for (const [key, time] of this.#backoffs) if (time <= this.#now) this.review(key);
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const before = all.length;
+      for (let decisions; (decisions = this.scheduler.cycle(this.#now));) all.push(...decisions);
+      for (const { workload } of all.slice(before)) this.#write(workload);
+      this.scheduler.takeChanges();
+      // Only a release, or Pods that got ready, can give the scheduler more to do.
+      const mayGoOn = all.length > before && this.#configuration.waitForPodsReady.blockAdmission;
+      if (this.#leaving.size === 0 && !mayGoOn) return all;
+      for (const key of this.#leaving) this.#perform(releaseQuota(this.workloads.get(key)!, this.#now));
+    }
+    throw new InputError('The Workloads keep preempting each other, and the scheduler does not come to rest');
+  }
+
+  /** Makes all the writes that a Workload's life cycle has due, as after a change of its queue. */
+  review(key: string): void {
+    this.#backoffs.delete(key);
+    while (this.#write(key));
+  }
+
+  #write(key: string): boolean {
+    const workload = this.workloads.get(key)!;
+    const standing = this.scheduler.standingOf(key)!;
+    const circumstances = { standing, configuration: this.#configuration, hasManagedJob: false };
+    const { effects } = planWorkload(workload, circumstances, this.#now);
+    this.#perform(effects, standing.reservation !== undefined);
+    return effects.length > 0;
+  }
+
+  #perform(effects: readonly Effect[], starts = false): void {
+    for (const effect of effects) {
+      const workload = effect.object as Workload;
+      if ('next' in effect) this.#store(effect.next as Workload);
+      if (effect.verb !== 'applyStatus') continue;
+      const status: Workload['status'] = { ...effect.status, reclaimablePods: workload.status?.reclaimablePods };
+      if (starts) status.conditions = withCondition(status.conditions, PODS_READY, this.#now);
+      this.#store({ ...workload, status });
+    }
+  }
+
+  #store(workload: Workload): void {
+    const { namespace = '' } = workload.metadata;
+    if (!this.#namespaces.has(namespace)) this.apply(namespaceNamed(namespace));
+    this.scheduler.upsert(workload, this.#now);
+    if (isTrue(workload, 'Finished')) return;
+    const key = keyOf(workload);
+    this.workloads.set(key, workload);
+    const requeueAt = workload.status?.requeueState?.requeueAt;
+    const holds = findCondition(workload, 'QuotaReserved')?.status === 'True';
+    if (holds && isTrue(workload, 'Evicted')) this.#leaving.add(key);
+    else this.#leaving.delete(key);
+    if (requeueAt && !holds && workload.spec.active) this.#backoffs.set(key, Date.parse(requeueAt));
+    else this.#backoffs.delete(key);
+  }
+}
+
+const PODS_READY = { type: 'PodsReady', status: 'True', reason: 'Started', message: 'All Pods are ready' } as const;

@@ -1,0 +1,36 @@
+import { kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
+import { controllerOf, typeKey, type Kind } from '@sluice/core';
+
+/** A cluster at one moment. Objects of the kinds in `kinds` have been parsed by their schemas. */
+export interface ClusterState {
+  readonly configuration: Configuration;
+  readonly objects: readonly KubeObject[];
+  /** In milliseconds since the epoch. */
+  readonly now: number;
+}
+
+const KINDS = new Map<string, Kind>(Object.values(kinds).map((kind) => [typeKey(kind), kind]));
+
+/** Its kind, if that is one of Sluice's or one of Kubernetes' that Sluice reads. */
+export const knownKindOf = (object: KubeObject): Kind | undefined => KINDS.get(typeKey(object));
+
+export const is =
+  <T extends KubeObject>(kind: Kind<T>) =>
+  (object: KubeObject): object is T =>
+    object.kind === kind.kind && object.apiVersion === kind.apiVersion;
+
+export const namespaceNamed = (name: string): KubeObject => ({
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  metadata: { name, labels: { 'kubernetes.io/metadata.name': name } },
+});
+
+/** An object as kubectl takes it, such as `job/train`. */
+export const handleOf = ({ kind, name }: { kind: string; name: string }): string => `${kind.toLowerCase()}/${name}`;
+
+/** A Workload by the name of its job, with its namespace unless that is `here`. */
+export function titleOf(workload: Workload, here = workload.metadata.namespace): string {
+  const { name, namespace } = workload.metadata;
+  const handle = handleOf(controllerOf(workload) ?? { kind: 'Workload', name });
+  return namespace === here ? handle : `${handle} in ${namespace}`;
+}

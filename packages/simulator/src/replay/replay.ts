@@ -1,0 +1,215 @@
+import { kinds, timestamp, type PodSet, type QueuePolicy, type Workload } from '@sluice/api';
+import { describeVerdict, type Verdict } from '@sluice/core';
+import { Model } from '../model/model.ts';
+import { is, type ClusterState } from '../model/state.ts';
+import { countIn, type Trace, type TraceJob } from '../trace/trace.ts';
+import { router, type Destination } from './routes.ts';
+import { capacityOf, emptied, unitsOf, type Units } from './setting.ts';
+
+/** One stretch in which a job held quota. Times are in seconds. */
+export interface Run {
+  readonly job: TraceJob;
+  readonly clusterQueue: string;
+  /** When the job arrived, or was last preempted. */
+  readonly queuedAt: number;
+  readonly start: number;
+  end: number;
+  outcome: 'finished' | 'timedOut' | 'preempted';
+  readonly usage: Units;
+}
+
+export interface Replay {
+  /** In the order in which they began. */
+  readonly runs: readonly Run[];
+  readonly leftOut: ReadonlyMap<string, number>;
+  readonly capacity: Units;
+  readonly capacityByQueue: ReadonlyMap<string, Units>;
+}
+
+export interface ReplayOptions {
+  /** The LocalQueue of jobs that name none, as `name` or `namespace/name`. */
+  readonly queue?: string;
+  /** Called now and then with the number of jobs that have ended or been left out. */
+  onProgress?(done: number): void;
+}
+
+/** Longer than the longest period of a budget. If nothing starts in this time on an idle cluster, nothing ever will. */
+const PATIENCE_SECONDS = 32 * 86_400;
+const CHECKPOINT_EVERY = 1000;
+const DIGITS = 10;
+
+/** Replays a trace in virtual time. At one instant jobs end, then jobs arrive in the trace's order, then the scheduler runs. */
+export function replay(setting: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions = {}): Replay {
+  const objects = emptied(setting.objects);
+  const replayer = new Replayer({ ...setting, objects }, trace, options);
+  replayer.play();
+  const queues = objects.filter(is(kinds.ClusterQueue));
+  return {
+    runs: replayer.runs,
+    leftOut: replayer.leftOut,
+    capacity: capacityOf(objects),
+    capacityByQueue: new Map(queues.map((queue) => [queue.metadata.name, capacityOf([queue])])),
+  };
+}
+
+class Replayer {
+  readonly runs: Run[] = [];
+  readonly leftOut: Map<string, number>;
+  readonly #jobs: readonly TraceJob[];
+  readonly #model: Model;
+  readonly #route: ReturnType<typeof router>;
+  readonly #options: ReplayOptions;
+  readonly #policies: readonly QueuePolicy[];
+  /** The one that ends next is last. */
+  readonly #running: { readonly key: string; readonly run: Run }[] = [];
+  readonly #preemptedAt = new Map<string, number>();
+  /** Why jobs of a size can never run in a ClusterQueue and namespace, or '' if they can. */
+  readonly #obstacles = new Map<PodSet[], Map<string, string>>();
+  readonly #usages = new Map<string, Units>();
+  #arrived = 0;
+  #done = 0;
+
+  constructor(setting: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions) {
+    this.leftOut = new Map(trace.leftOut);
+    this.#jobs = trace.jobs.toSorted((a, b) => a.arrival - b.arrival);
+    this.#model = new Model({ ...setting, now: (this.#jobs[0]?.arrival ?? 0) * 1000 });
+    this.#route = router(setting.objects, options.queue);
+    this.#options = options;
+    this.#policies = setting.objects.filter(is(kinds.QueuePolicy)).filter(({ spec }) => spec.budget);
+  }
+
+  play(): void {
+    const model = this.#model;
+    for (let busyAt = 0; this.#arrived < this.#jobs.length || model.workloads.size > 0;) {
+      const due = Math.min(this.#jobs[this.#arrived]?.arrival ?? Infinity, this.#running.at(-1)?.run.end ?? Infinity);
+      const alarm =
+        model.workloads.size > 0 ? Math.max(Math.ceil(model.wakeAt / 1000), model.now / 1000 + 1) : Infinity;
+      if (due === Infinity && alarm > busyAt + PATIENCE_SECONDS) break;
+      const now = Math.min(due, alarm);
+      if (now === due) busyAt = now;
+      model.advance(now * 1000);
+      while (this.#running.at(-1)?.run.end === now) this.#end(this.#running.pop()!.key);
+      while (this.#jobs[this.#arrived]?.arrival === now) this.#arrive(this.#arrived++);
+      for (const decision of model.settle()) {
+        if (decision.kind === 'reserve') this.#start(decision.workload, decision.admission.clusterQueue, now);
+        else this.#preempt(decision.workload, now);
+      }
+    }
+    for (const key of model.workloads.keys())
+      countIn(this.leftOut, `never started: ${causeOf(model.scheduler.standingOf(key)?.verdict)}`);
+  }
+
+  #arrive(index: number): void {
+    const { arrival, podSets, timeLimit, route } = this.#jobs[index]!;
+    const destination = this.#route(route);
+    if (typeof destination === 'string') return this.#leaveOut(destination);
+    const { namespace, queueName, priority } = destination;
+    // Its name leads back to the job, and as its UID it keeps the jobs of one second in order.
+    const name = String(index).padStart(DIGITS, '0');
+    this.#model.apply({
+      apiVersion: kinds.Workload.apiVersion,
+      kind: 'Workload',
+      metadata: { name, namespace, uid: name, creationTimestamp: timestamp(arrival * 1000) },
+      spec: { active: true, queueName, priority, podSets, maximumExecutionTimeSeconds: timeLimit },
+    } as Workload);
+    const key = `${namespace}/${name}`;
+    const obstacle = this.#obstacleOf(key, podSets, destination);
+    if (!obstacle) return;
+    this.#model.end(key);
+    this.#leaveOut(obstacle);
+  }
+
+  #obstacleOf(key: string, podSets: PodSet[], { clusterQueue, namespace }: Destination): string {
+    const { scheduler } = this.#model;
+    const barrier = scheduler.standingOf(key)?.verdict;
+    if (barrier && barrier.kind !== 'budgetSpent') return causeOf(barrier);
+    const known = this.#obstacles.get(podSets) ?? this.#obstacles.set(podSets, new Map()).get(podSets)!;
+    const place = `${namespace}/${clusterQueue}`;
+    if (!known.has(place)) {
+      const verdict = scheduler.lastingObstacleOf(key);
+      known.set(place, verdict ? `can never fit in ClusterQueue ${clusterQueue}: ${causeOf(verdict)}` : '');
+    }
+    return known.get(place)!;
+  }
+
+  #start(key: string, clusterQueue: string, now: number): void {
+    const job = this.#jobs[Number(key.slice(-DIGITS))]!;
+    const { scheduler, workloads } = this.#model;
+    const used = workloads.get(key)!.status?.accumulatedPastExecutionTimeSeconds ?? 0;
+    const timeLeft = Math.max(1, (scheduler.standingOf(key)?.timeLimitSeconds ?? Infinity) - used);
+    const run: Run = {
+      job,
+      clusterQueue,
+      queuedAt: this.#preemptedAt.get(key) ?? job.arrival,
+      start: now,
+      end: now + Math.min(job.runtime, timeLeft),
+      outcome: timeLeft < job.runtime ? 'timedOut' : 'finished',
+      usage: this.#usageOf(key),
+    };
+    this.#preemptedAt.delete(key);
+    this.runs.push(run);
+    this.#running.splice(this.#running.findLastIndex((other) => other.run.end > run.end) + 1, 0, { key, run });
+  }
+
+  #usageOf(key: string): Units {
+    const charges = this.#model.scheduler.chargeOf(key)?.charges ?? [];
+    const id = charges.map(({ pair, amount }) => `${pair.resource} ${amount}`).join();
+    if (!this.#usages.has(id)) {
+      const usage: Record<string, number> = {};
+      for (const {
+        pair: { resource },
+        amount,
+      } of charges)
+        usage[resource] = (usage[resource] ?? 0) + unitsOf(resource, amount);
+      this.#usages.set(id, usage);
+    }
+    return this.#usages.get(id)!;
+  }
+
+  /** A preempted job starts again from its beginning. */
+  #preempt(key: string, now: number): void {
+    const [{ run }] = this.#running.splice(
+      this.#running.findIndex((each) => each.key === key),
+      1,
+    ) as [{ key: string; run: Run }];
+    run.end = now;
+    run.outcome = 'preempted';
+    this.#preemptedAt.set(key, now);
+  }
+
+  #end(key: string): void {
+    this.#model.end(key);
+    this.#count();
+  }
+
+  #leaveOut(cause: string): void {
+    countIn(this.leftOut, cause);
+    this.#count();
+  }
+
+  #count(): void {
+    if (++this.#done % CHECKPOINT_EVERY > 0) return;
+    this.#options.onProgress?.(this.#done);
+    // The scheduler remembers ended runs until the status of each budget counts them.
+    const { scheduler, now } = this.#model;
+    for (const policy of this.#policies)
+      this.#model.apply({
+        ...policy,
+        status: scheduler.policyReport(policy.metadata.name, now)!.status,
+      } as QueuePolicy);
+  }
+}
+
+/** Words that many jobs share, so without the amounts of any one. */
+function causeOf(verdict: Verdict | undefined): string {
+  if (!verdict) return 'it was never tried';
+  if (verdict.kind === 'budgetSpent') return `QueuePolicy ${verdict.policy} has no budget for it`;
+  if (verdict.kind !== 'doesNotFit') return describeVerdict(verdict).message;
+  const causes = verdict.misfit.obstacles.map((obstacle) => {
+    if (obstacle.kind === 'shortfall') return `too little ${obstacle.resource}`;
+    return obstacle.kind === 'uncovered'
+      ? `no quota for ${obstacle.resource}`
+      : `no place in flavor ${obstacle.flavor}`;
+  });
+  return [...new Set(causes)].join(', ');
+}

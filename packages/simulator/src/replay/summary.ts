@@ -1,0 +1,120 @@
+import { stringify } from 'csv-stringify/sync';
+import type { TraceJob } from '../trace/trace.ts';
+import type { Replay, Run } from './replay.ts';
+import type { Units } from './setting.ts';
+
+export interface Waits {
+  readonly mean: number;
+  readonly median: number;
+  readonly p95: number;
+  readonly worst: number;
+}
+
+export interface Figures {
+  /** Those that ran. */
+  readonly jobs: number;
+  /** All the time that a job spent in line, also after a preemption. */
+  readonly waitSeconds: Waits;
+  /** What was held of the nominal quota, from the first arrival to the last end. A queue that borrows can pass 1. */
+  readonly utilisation: Units;
+  readonly preemptions: number;
+  /** The resource-hours of runs that were preempted. */
+  readonly lostWorkHours: Units;
+  /** Jobs that their time limit ended. */
+  readonly timedOut: number;
+}
+
+export interface Summary extends Figures {
+  readonly spanSeconds: number;
+  readonly leftOut: Readonly<Record<string, number>>;
+  /** By ClusterQueue. */
+  readonly queues: Readonly<Record<string, Figures>>;
+}
+
+export function spanOf(runs: readonly Run[]): { from: number; to: number } {
+  const from = runs.reduce((first, { queuedAt }) => Math.min(first, queuedAt), runs[0]?.queuedAt ?? 0);
+  return { from, to: runs.reduce((last, { end }) => Math.max(last, end), from) };
+}
+
+export function summarize({ runs, leftOut, capacity, capacityByQueue }: Replay): Summary {
+  const { from, to } = spanOf(runs);
+  const byQueue = Map.groupBy(runs, ({ clusterQueue }) => clusterQueue);
+  const queues = [...capacityByQueue.keys()]
+    .sort()
+    .map((name) => [name, figuresOf(byQueue.get(name) ?? [], capacityByQueue.get(name)!, to - from)] as const);
+  return {
+    ...figuresOf(runs, capacity, to - from),
+    spanSeconds: to - from,
+    leftOut: Object.fromEntries(leftOut),
+    queues: Object.fromEntries(queues),
+  };
+}
+
+/** The wait of each job that ran, in rising order. */
+export function sortedWaits(runs: readonly Run[]): Float64Array {
+  const unfinished = new Map<TraceJob, number>();
+  const waits: number[] = [];
+  for (const { job, queuedAt, start, outcome } of runs) {
+    const wait = (unfinished.get(job) ?? 0) + start - queuedAt;
+    if (outcome === 'preempted') unfinished.set(job, wait);
+    else waits.push(wait);
+  }
+  return Float64Array.from(waits).sort();
+}
+
+export function waitsOf(runs: readonly Run[]): Waits & { readonly jobs: number } {
+  const waits = sortedWaits(runs);
+  const { length } = waits;
+  const at = (index: number): number => waits[index] ?? 0;
+  return {
+    jobs: length,
+    mean: length && waits.reduce((a, b) => a + b) / length,
+    median: (at((length - 1) >> 1) + at(length >> 1)) / 2,
+    p95: at(Math.ceil(length * 0.95) - 1),
+    worst: at(length - 1),
+  };
+}
+
+function figuresOf(runs: readonly Run[], capacity: Units, span: number): Figures {
+  const preempted = runs.filter(({ outcome }) => outcome === 'preempted');
+  const secondsOf = (some: readonly Run[], resource: string): number =>
+    some.reduce((total, { start, end, usage }) => total + (end - start) * (usage[resource] ?? 0), 0);
+  const resources = Object.keys(capacity);
+  const { jobs, ...waitSeconds } = waitsOf(runs);
+  return {
+    jobs,
+    waitSeconds,
+    utilisation: Object.fromEntries(
+      resources
+        .filter((name) => capacity[name]! > 0)
+        .map((name) => [name, span && secondsOf(runs, name) / (capacity[name]! * span)]),
+    ),
+    preemptions: preempted.length,
+    lostWorkHours: Object.fromEntries(resources.map((name) => [name, secondsOf(preempted, name) / 3600])),
+    timedOut: runs.filter(({ outcome }) => outcome === 'timedOut').length,
+  };
+}
+
+const ROWS_PER_CHUNK = 10_000;
+
+/** Every run as a row of CSV, in chunks. A name that a spreadsheet would take for a formula stays text. */
+export function* runsAsCsv(replays: ReadonlyMap<string, Replay>): Generator<string> {
+  yield stringify([['configuration', 'job', 'clusterQueue', 'queuedAt', 'start', 'end', 'waitSeconds', 'outcome']]);
+  for (const [label, { runs }] of replays) {
+    for (let index = 0; index < runs.length; index += ROWS_PER_CHUNK) {
+      const rows = runs
+        .slice(index, index + ROWS_PER_CHUNK)
+        .map(({ job, clusterQueue, queuedAt, start, end, outcome }) => [
+          label,
+          job.name,
+          clusterQueue,
+          queuedAt,
+          start,
+          end,
+          start - queuedAt,
+          outcome,
+        ]);
+      yield stringify(rows, { escape_formulas: true });
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { findCondition, InputError, type KubeObject, type Workload } from '@sluice/api';
+import { essentialPodSets } from '@sluice/core';
+import type { Submission } from '../model/intake.ts';
+import { handleOf, titleOf } from '../model/state.ts';
+import { BadCell, secondsOf, timeOf } from './cells.ts';
+import { countIn, TraceBuilder, type Trace } from './trace.ts';
+
+export const RUNTIME = 'sluice.dev/runtime';
+export const ARRIVAL = 'sluice.dev/arrival';
+
+const DIALECT = { delimiter: ',', isSlurm: false };
+
+/** A job runs for as long as its annotation says, or else for as long as it did, or else until its time limit. */
+export function traceOfJobs(submissions: readonly Submission[], source: string): Trace {
+  const trace = new TraceBuilder();
+  for (const { job, workloads, problem } of submissions) {
+    if (problem) countIn(trace.leftOut, problem);
+    const created = Date.parse(job.metadata.creationTimestamp ?? '') / 1000 || 0;
+    for (const workload of workloads) {
+      const { queueName: queue, priority, maximumExecutionTimeSeconds: timeLimit } = workload.spec;
+      trace.add({
+        name: titleOf(workload),
+        arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
+        runtime: annotated(job, RUNTIME, secondsOf, source) ?? timeRun(workload) ?? timeLimit ?? 0,
+        timeLimit,
+        podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
+        route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
+      });
+    }
+  }
+  return trace;
+}
+
+function annotated(
+  { kind, metadata }: KubeObject,
+  key: string,
+  read: typeof timeOf,
+  source: string,
+): number | undefined {
+  const text = metadata.annotations?.[key];
+  try {
+    return text === undefined ? undefined : read(text.trim().slice(0, 100), DIALECT);
+  } catch (error) {
+    if (!(error instanceof BadCell)) throw error;
+    const place = `${source}: ${handleOf({ kind, name: metadata.name })}: metadata.annotations[${key}]`;
+    throw new InputError(`${place}: ${JSON.stringify(text)} ${error.message}`);
+  }
+}
+
+function timeRun(workload: Workload): number | undefined {
+  const [admitted, finished] = ['Admitted', 'Finished'].map((type) => findCondition(workload, type));
+  if (finished?.status !== 'True') return undefined;
+  if (admitted?.status !== 'True') return 0;
+  return Math.max(1, (Date.parse(finished.lastTransitionTime) - Date.parse(admitted.lastTransitionTime)) / 1000);
+}
