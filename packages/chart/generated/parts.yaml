@@ -86,6 +86,14 @@ always:
           - list
           - watch
       - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
           - scheduling.k8s.io
         resources:
           - priorityclasses
@@ -268,6 +276,12 @@ always:
           - kueue.x-k8s.io
         resources:
           - cohorts/status
+        verbs:
+          - patch
+      - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies/status
         verbs:
           - patch
       - apiGroups:
@@ -634,6 +648,52 @@ always:
           - kueue.x-k8s.io
         resources:
           - topologies/status
+        verbs:
+          - get
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: placeholder-prefix-queuepolicy-viewer-role
+      labels:
+        rbac.kueue.x-k8s.io/batch-admin: "true"
+    rules:
+      - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies/status
+        verbs:
+          - get
+  - apiVersion: rbac.authorization.k8s.io/v1
+    kind: ClusterRole
+    metadata:
+      name: placeholder-prefix-queuepolicy-editor-role
+      labels:
+        rbac.kueue.x-k8s.io/batch-admin: "true"
+    rules:
+      - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies
+        verbs:
+          - create
+          - delete
+          - patch
+          - update
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - sluice.dev
+        resources:
+          - queuepolicies/status
         verbs:
           - get
   - apiVersion: rbac.authorization.k8s.io/v1

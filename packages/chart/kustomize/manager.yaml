@@ -331,6 +331,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - scheduling.k8s.io
     resources:
       - priorityclasses
@@ -681,6 +689,12 @@ rules:
       - kueue.x-k8s.io
     resources:
       - cohorts/status
+    verbs:
+      - patch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies/status
     verbs:
       - patch
   - apiGroups:
@@ -1286,6 +1300,54 @@ rules:
       - kueue.x-k8s.io
     resources:
       - topologies/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-queuepolicy-viewer-role
+  labels:
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+rules:
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-queuepolicy-editor-role
+  labels:
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+rules:
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies
+    verbs:
+      - create
+      - delete
+      - patch
+      - update
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - queuepolicies/status
     verbs:
       - get
 ---
