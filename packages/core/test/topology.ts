@@ -1,6 +1,6 @@
 // Nodes and pod sets in a few characters, for the tests of topology.
 import { HOSTNAME_LABEL, Node, PodSet, Workload, defaultConfiguration } from '@sluice/api';
-import { writeAssignment } from '../src/topology/assignment.ts';
+import { readAssignment, writeAssignment } from '../src/topology/assignment.ts';
 import { topologyOptions } from '../src/topology/options.ts';
 import { describeFailure } from '../src/topology/placement/failure.ts';
 import { place } from '../src/topology/placement/place.ts';
@@ -99,3 +99,53 @@ export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = 
     },
   });
 }
+
+// Manifests for a scheduler.
+
+const manifest = (kind, name, spec) => ({ apiVersion: 'kueue.x-k8s.io/v1beta2', kind, metadata: { name }, spec });
+
+export const topology = (levels = LEVELS) =>
+  manifest('Topology', 'racks', { levels: levels.map((nodeLabel) => ({ nodeLabel })) });
+export const nodes = (all) =>
+  Object.entries(all).map(([path, traits]) =>
+    node(path, {
+      ...(typeof traits === 'object' ? traits : { cpu: traits }),
+      labels: { pool: 'tas', ...traits.labels },
+    }),
+  );
+export const tasFlavor = (name = 'tas', pool = name) =>
+  manifest('ResourceFlavor', name, { topologyName: 'racks', nodeLabels: { pool } });
+export const plainFlavor = manifest('ResourceFlavor', 'plain', {});
+
+/** A ClusterQueue and its LocalQueue, from a list of resource groups like { flavor: { cpu: 8 } }. */
+export function queue(name, groups = [{ tas: { cpu: 100 } }], spec = {}) {
+  const resourceGroups = groups.map((group) => ({
+    coveredResources: Object.keys(Object.values(group)[0]),
+    flavors: Object.entries(group).map(([flavor, quotas]) => ({
+      name: flavor,
+      resources: Object.entries(quotas).map(([resource, nominalQuota]) => ({ name: resource, nominalQuota })),
+    })),
+  }));
+  return [
+    manifest('ClusterQueue', name, { namespaceSelector: {}, resourceGroups, ...spec }),
+    manifest('LocalQueue', name, { clusterQueue: name }),
+  ];
+}
+
+export const work = (name, podSets, spec = {}) =>
+  manifest('Workload', name, { queueName: 'main', podSets: [podSets].flat(), ...spec });
+
+export const check = (name, controllerName) => ({
+  ...manifest('AdmissionCheck', name, { controllerName }),
+  status: {
+    conditions: [{ type: 'Active', status: 'True', reason: 'Active', message: '', lastTransitionTime: ADMITTED_AT }],
+  },
+});
+
+/** The stored places of each pod set, as 'a:1 | b:2'. */
+export const placesOf = ({ status }) =>
+  status?.admission?.podSetAssignments
+    .map(({ topologyAssignment: stored, delayedTopologyRequest = '-' }) =>
+      stored ? spelled(readAssignment(stored)) : delayedTopologyRequest,
+    )
+    .join(' | ');
