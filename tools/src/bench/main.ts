@@ -5,9 +5,11 @@ import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
 import { observingBenchmarks } from './observing.ts';
 import { quotaBenchmarks } from './quota.ts';
+import { topologyBenchmarks } from './topology.ts';
 
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
+  ...topologyBenchmarks,
   ...deviceBenchmarks,
   ...multiKueueBenchmarks,
   ...observingBenchmarks,

@@ -1,0 +1,139 @@
+// Placement on 20,000 nodes in three levels.
+import assert from 'node:assert/strict';
+import {
+  defaultConfiguration,
+  HOSTNAME_LABEL,
+  kinds,
+  type KubeObject,
+  type TopologyRequest,
+  type Workload,
+} from '@sluice/api';
+import type { Decision, Scheduler, SchedulerInput } from '@sluice/core';
+import { silentLog, systemClock, type Transport } from '@sluice/kube';
+import { Controller } from '@sluice/manager';
+import { liveHeap, mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
+import { BLOCK, foreignPod, GPU, node, NODES, RACK, SETTINGS } from './nodes.ts';
+import { newScheduler, NOW, runToRest, workload } from './objects.ts';
+
+const everyNode = <T>(make: (index: number) => T): T[] => Array.from({ length: NODES }, (_, index) => make(index));
+
+function cluster(): Scheduler {
+  const scheduler = newScheduler();
+  const settings = SETTINGS.map((object) => kinds[object.kind as 'Topology'].schema.parse(object));
+  for (const object of [...settings, ...everyNode(node), ...everyNode(foreignPod)]) scheduler.upsert(object, NOW);
+  runToRest(scheduler, () => {});
+  return scheduler;
+}
+
+function gang(index: number, count: number, gpus: number, topologyRequest: TopologyRequest, priority = 0): Workload {
+  const base = workload(index, 'gpu', 1, priority);
+  const containers = [
+    { name: 'main', resources: { requests: { cpu: 10 * gpus, memory: `${100 * gpus}Gi`, [GPU]: gpus } } },
+  ];
+  return {
+    ...base,
+    spec: { ...base.spec, podSets: [{ name: 'main', count, topologyRequest, template: { spec: { containers } } }] },
+  };
+}
+
+/** The mean time from its arrival to the decision, with the room charged and the assignment in its stored form. */
+function decide(scheduler: Scheduler, arrival: Workload, kind: Decision['kind'], rounds: number): string {
+  const times = Array.from({ length: 2 * rounds }, () => {
+    const time = timeOf(() => {
+      scheduler.upsert(arrival, NOW);
+      for (let decided = false; !decided;) decided = scheduler.cycle(NOW)!.some((decision) => decision.kind === kind);
+    });
+    scheduler.remove(arrival, NOW);
+    runToRest(scheduler, () => {});
+    return time;
+  });
+  // The first half warms up.
+  return milliseconds(times.slice(rounds).reduce((sum, time) => sum + time) / rounds);
+}
+
+function placeGangs(): Record<string, string> {
+  const scheduler = cluster();
+  const sliced = { required: BLOCK, podSetSliceRequiredTopology: HOSTNAME_LABEL, podSetSliceSize: 4 };
+  const time = (count: number, gpus: number, request: TopologyRequest): string =>
+    decide(scheduler, gang(0, count, gpus, request), 'reserve', count > 64 ? 20 : 100);
+  return {
+    '64 Pods in one rack': time(64, 1, { required: RACK }),
+    '64 whole nodes, preferring a rack': time(64, 8, { preferred: RACK }),
+    '64 Pods in slices of 4': time(64, 1, sliced),
+    '64 Pods anywhere': time(64, 1, { unconstrained: true }),
+    '10,000 Pods, preferring a block': time(10_000, 1, { preferred: BLOCK }),
+    '10,000 whole nodes, likewise': time(10_000, 8, { preferred: BLOCK }),
+    '10,000 whole nodes anywhere': time(10_000, 8, { unconstrained: true }),
+  };
+}
+
+function preemptForRoom(): Record<string, string> {
+  const scheduler = cluster();
+  const running = NODES / 10;
+  for (let index = 0; index < running; index++)
+    scheduler.upsert(gang(index, 10, 8, { required: RACK }, -((index * 7919) % 1009)), NOW);
+  let admitted = 0;
+  runToRest(scheduler, () => admitted++);
+  assert.equal(admitted, running);
+  scheduler.upsert(gang(running, 20, 8, { required: RACK }, 1), NOW);
+  return {
+    'finding the two that share a rack': milliseconds(timeOf(() => assert.equal(scheduler.cycle(NOW)?.length, 2))),
+  };
+}
+
+function follow(): Record<string, string> {
+  const scheduler = cluster();
+  const each = (objects: readonly SchedulerInput[], change: 'upsert' | 'remove'): string => {
+    const time = timeOf(() => objects.forEach((object) => scheduler[change](object, NOW)));
+    return `${whole((time / objects.length) * 1000)} µs`;
+  };
+  return {
+    'a foreign Pod ends': each(everyNode(foreignPod), 'remove'),
+    'a foreign Pod starts': each(everyNode(foreignPod), 'upsert'),
+    'a node turns unready': each(
+      everyNode((index) => node(index, false)),
+      'upsert',
+    ),
+    'a node turns ready': each(everyNode(node), 'upsert'),
+  };
+}
+
+/** The heap of a manager that has listed these, as JSON. */
+async function heapWith(lists: Record<string, () => KubeObject[]>): Promise<number> {
+  const transport: Transport = {
+    request({ path }) {
+      const items = lists[path.slice(path.lastIndexOf('/') + 1)]?.() ?? [];
+      return Promise.resolve(JSON.parse(JSON.stringify({ metadata: { resourceVersion: '1' }, items })));
+    },
+    watch: () => new Promise(() => {}),
+  };
+  const before = liveHeap();
+  const configuration = defaultConfiguration();
+  const controller = new Controller({
+    configuration,
+    adapters: [],
+    transport,
+    clock: systemClock,
+    random: Math.random,
+    log: silentLog,
+  });
+  await controller.watch();
+  await new Promise(setImmediate);
+  const heap = liveHeap() - before;
+  await controller.stop();
+  return heap;
+}
+
+async function retain(): Promise<Record<string, string>> {
+  const settings = { topologies: () => SETTINGS.slice(0, 1), resourceflavors: () => SETTINGS.slice(1, 2) };
+  const nodes = await heapWith({ ...settings, nodes: () => everyNode(node) });
+  const both = await heapWith({ ...settings, nodes: () => everyNode(node), pods: () => everyNode(foreignPod) });
+  return { '20,000 nodes': mebibytes(nodes), '20,000 foreign Pods': mebibytes(both - nodes) };
+}
+
+export const topologyBenchmarks: readonly Benchmark[] = [
+  { name: 'topology-place', about: 'one gang on 20,000 idle nodes in three levels', run: placeGangs },
+  { name: 'topology-victims', about: 'the same nodes, full with 2,000 Workloads', run: preemptForRoom },
+  { name: 'topology-changes', about: 'keeping the room of those nodes up to date', run: follow },
+  { name: 'topology-heap', about: 'what the whole manager retains', run: retain },
+];
