@@ -39,11 +39,11 @@ export const runSuites = (args: string[], env: NodeJS.ProcessEnv) =>
 
 /** Runs kubectl with `input` as JSON on its stdin. Resolves with what it printed, and rejects if it fails. */
 export async function kubectl(kubeconfig: string, args: string[], input?: object): Promise<string> {
-  const running = promisify(execFile)('kubectl', [
-    `--kubeconfig=${kubeconfig}`,
-    `--cache-dir=${kubeconfig}.cache`,
-    ...args,
-  ]);
+  const running = promisify(execFile)(
+    'kubectl',
+    [`--kubeconfig=${kubeconfig}`, `--cache-dir=${kubeconfig}.cache`, ...args],
+    { maxBuffer: Infinity },
+  );
   running.child.stdin?.end(input && JSON.stringify(input));
   return (await running).stdout;
 }

@@ -1,8 +1,8 @@
 // Balanced placement: as few domains as possible, and the smallest share among them as large as possible.
+import { childrenOf, domainsAt, sumUp, type Capacity } from './capacity.ts';
 import { sliceCount, type Demand } from './demand.ts';
 import { handDown, leaderOrder, plainOrder, wholeLoad, type Opening, type Share } from './fill.ts';
 import { leanestSet } from './leanest-set.ts';
-import { domainsAt, sumUp, type Capacity } from './measure.ts';
 
 /** The children of one domain, less all that is too small for a share of `threshold` slices. */
 interface Candidate {
@@ -26,17 +26,17 @@ export function balance(root: Capacity, demand: Demand): Opening | undefined {
 const unitsAreChildren = ({ level, slice }: Demand): boolean => level < slice.level;
 
 function unitsOf(siblings: readonly Capacity[], demand: Demand): readonly Capacity[] {
-  return unitsAreChildren(demand) ? siblings.flatMap(({ children }) => children) : siblings;
+  return unitsAreChildren(demand) ? siblings.flatMap((sibling) => childrenOf(sibling)) : siblings;
 }
 
 function candidateIn(scope: Capacity, demand: Demand): Candidate | undefined {
-  const taken = greedily(unitsOf(scope.children, demand), demand);
+  const taken = greedily(unitsOf(childrenOf(scope), demand), demand);
   const last = taken.at(-1);
   if (!last) return undefined;
   const besideLeader = demand.leader ? taken[0]!.slicesWithLeader : Infinity;
   const highest = Math.min(Math.floor(sliceCount(demand) / taken.length), last.slices, besideLeader);
   for (const threshold of new Set([highest, Math.min(highest, last.slicesWithLeader)])) {
-    const siblings = threshold > 0 ? pruned(scope.children, threshold, demand) : [];
+    const siblings = threshold > 0 ? pruned(childrenOf(scope), threshold, demand) : [];
     const siblingsNeeded = greedily(siblings, demand).length;
     if (siblingsNeeded > 0) return { scope, siblings, threshold, siblingsNeeded };
   }
@@ -67,8 +67,9 @@ function pruned(siblings: readonly Capacity[], threshold: number, demand: Demand
           ? capacity
           : { ...capacity, hostsLeader: false, podsWithLeader: 0, slicesWithLeader: 0 },
       );
-  const recounted = (sibling: Capacity): Capacity => sumUp(sibling.domain, largeEnough(sibling.children), demand);
-  return largeEnough(siblings.map((sibling) => (sibling.children.length > 0 ? recounted(sibling) : sibling)));
+  const recounted = (sibling: Capacity): Capacity =>
+    sumUp(sibling.domain, sibling.order, largeEnough(childrenOf(sibling)), demand);
+  return largeEnough(siblings.map((sibling) => (sibling.parts.length > 0 ? recounted(sibling) : sibling)));
 }
 
 function leanest(domains: readonly Capacity[], demand: Demand): readonly Capacity[] {
@@ -85,8 +86,9 @@ function evenestFirst(a: Capacity, b: Capacity): number {
   );
 }
 
-function entropyOf({ children, pods }: Capacity): number {
-  return children.reduce((sum, child) => sum - (child.pods / pods) * Math.log2(child.pods / pods), 0);
+function entropyOf(capacity: Capacity): number {
+  const { pods } = capacity;
+  return childrenOf(capacity).reduce((sum, child) => sum - (child.pods / pods) * Math.log2(child.pods / pods), 0);
 }
 
 /** Gives each unit the threshold, and the rest to the roomiest. */

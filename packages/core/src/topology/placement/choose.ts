@@ -1,7 +1,7 @@
 import { balance } from './balance.ts';
+import { childrenOf, domainsAt, levelOf, type Capacity, type Counts } from './capacity.ts';
 import { sliceCount, type Demand } from './demand.ts';
 import { fill, leaderHostIn, leaderOrder, plainOrder, wholeLoad, type Opening, type Share } from './fill.ts';
-import { domainsAt, levelOf, type Capacity } from './measure.ts';
 
 /** What each of the chosen domains of the slice level takes. */
 export type Choice = readonly Share[];
@@ -19,21 +19,33 @@ export function choose(root: Capacity, demand: Demand, balanced: boolean): Choic
 function* openings(root: Capacity, demand: Demand, balanced: boolean): Generator<Opening> {
   const { mode } = demand;
   const load = wholeLoad(demand);
-  const covers = (capacity: Capacity): boolean =>
-    capacity.hostsLeader && capacity.slicesWithLeader >= sliceCount(demand);
+  const covers = (capacity: Counts): boolean => capacity.hostsLeader && capacity.slicesWithLeader >= sliceCount(demand);
   if (!covers(root)) return;
   const even = balanced && mode === 'preferred' && balance(root, demand);
   if (even) yield even;
 
   const top = mode === 'preferred' ? 0 : demand.level;
   for (let level = demand.level; level >= top; level--) {
-    const hosts = domainsAt(root, level).filter(({ hostsLeader }) => hostsLeader);
     // A request that may widen does so sooner than leave the nodes that it prefers.
-    const leastScore = mode === 'preferred' ? hosts.reduce((most, { score }) => Math.max(most, score), 0) : 0;
-    const covering = hosts.filter((capacity) => covers(capacity) && capacity.score >= leastScore);
+    const hosts =
+      mode === 'preferred' && root.score > 0 ? domainsAt(root, level, ({ hostsLeader }) => hostsLeader) : [];
+    const leastScore = hosts.reduce((most, { score }) => Math.max(most, score), 0);
+    const isNew = firstOfEach(1);
+    const covering = domainsAt(root, level, (counts) => covers(counts) && counts.score >= leastScore && isNew(counts));
     for (const capacity of tightestFirst(covering, demand)) yield { shares: [{ capacity, ...load }], scope: capacity };
   }
-  if (mode !== 'required') yield { shares: spread(domainsAt(root, top), demand), scope: root };
+  if (mode !== 'required')
+    yield { shares: spread(domainsAt(root, top, firstOfEach(sliceCount(demand) + 1)), demand), scope: root };
+}
+
+/** Of leaves that share their counts the earlier ones always win, so only as many as could be needed are looked at. */
+function firstOfEach(needed: number): (counts: Counts) => boolean {
+  const seen = new Map<Counts, number>();
+  return (counts) => {
+    const earlier = seen.get(counts) ?? 0;
+    if (earlier < needed) seen.set(counts, earlier + 1);
+    return earlier < needed;
+  };
 }
 
 function* tightestFirst(list: readonly Capacity[], demand: Demand): Generator<Capacity> {
@@ -53,7 +65,7 @@ function spread(domains: readonly Capacity[], demand: Demand): Share[] {
 /** Descends to the slice level. At each step the children of all chosen domains compete for the whole load. */
 function narrow(shares: readonly Share[], demand: Demand): readonly Share[] {
   if (levelOf(shares[0]!.capacity) >= demand.slice.level) return shares;
-  const children = shares.flatMap(({ capacity }) => capacity.children);
+  const children = shares.flatMap(({ capacity }) => childrenOf(capacity));
   return narrow(fill(children.sort(plainOrder(demand)), wholeLoad(demand), demand), demand);
 }
 

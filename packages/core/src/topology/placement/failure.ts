@@ -1,8 +1,9 @@
 import { exclusionOf } from '../room/eligibility.ts';
 import type { RoomView } from '../room/ledger.ts';
 import { hostsIn } from '../room/tree.ts';
+import { domainsAt, type Capacity } from './capacity.ts';
 import type { Demand } from './demand.ts';
-import { domainsAt, needsOf, type Capacity } from './measure.ts';
+import { needsOf } from './measure.ts';
 
 /** Too few nodes, or too far apart. */
 export interface Shortage {

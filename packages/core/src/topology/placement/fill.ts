@@ -1,5 +1,5 @@
+import { childrenOf, levelOf, type Capacity } from './capacity.ts';
 import { sliceCount, unitAt, type Demand } from './demand.ts';
-import { levelOf, type Capacity } from './measure.ts';
 
 /** What one domain is to take. */
 export interface Share {
@@ -79,7 +79,7 @@ export function fill(list: readonly Capacity[], { pods, hasLeader }: Load, deman
 export function handDown(shares: readonly Share[], level: number, demand: Demand): readonly Share[] {
   if (levelOf(shares[0]!.capacity) >= level) return shares;
   const order = plainOrder(demand);
-  const below = shares.flatMap((share) => fill(share.capacity.children.toSorted(order), share, demand));
+  const below = shares.flatMap((share) => fill(childrenOf(share.capacity).sort(order), share, demand));
   return handDown(below, level, demand);
 }
 

@@ -1,4 +1,4 @@
-import type { Capacity } from './measure.ts';
+import type { Capacity } from './capacity.ts';
 
 /** Some of the domains, as a chain from the last one taken. */
 interface Selection {

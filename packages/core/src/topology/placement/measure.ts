@@ -2,24 +2,8 @@ import { EXCLUDED, type Scorer } from '../room/eligibility.ts';
 import type { RoomView } from '../room/ledger.ts';
 import type { Room } from '../room/room.ts';
 import type { Domain } from '../room/tree.ts';
-import { unitAt, type Demand, type Member } from './demand.ts';
-
-/** How much of a demand fits in one domain. Without a leader to place, every domain counts as hosting it for free. */
-export interface Capacity {
-  readonly domain: Domain;
-  /** Its place among the domains of its level, in order of their paths. */
-  readonly order: number;
-  /** Those that could take anything. */
-  readonly children: readonly Capacity[];
-  readonly pods: number;
-  /** Always 0 below the slice level. */
-  readonly slices: number;
-  readonly hostsLeader: boolean;
-  readonly podsWithLeader: number;
-  readonly slicesWithLeader: number;
-  /** How much the Pods' node affinity prefers it. */
-  readonly score: number;
-}
+import { capacityOf, sumUp, type Capacity, type Counts } from './capacity.ts';
+import type { Demand, Member } from './demand.ts';
 
 /** One resource that a Pod needs. */
 export interface Need {
@@ -37,23 +21,8 @@ interface Gauges {
   readonly scoreForLeader: Scorer | undefined;
 }
 
-const NO_CHILDREN: readonly Capacity[] = [];
-
-export const levelOf = ({ domain }: Capacity): number => domain.path.length - 1;
-
-/** The domains of a level that lie in `root`, in order of their paths, or `root` itself if it is no wider. */
-export function domainsAt(root: Capacity, level: number): Capacity[] {
-  const found: Capacity[] = [];
-  const visit = (capacity: Capacity): void => {
-    if (levelOf(capacity) >= level) found.push(capacity);
-    else capacity.children.forEach(visit);
-  };
-  visit(root);
-  return found;
-}
-
 /** What was measured of each domain above the leaves, and how many leaves it has. It holds until their room changes. */
-export type Readings = Map<Domain, { readonly capacity: Capacity | undefined; readonly leaves: number }>;
+export type Readings = Map<Domain, { readonly capacity: Capacity; readonly leaves: number }>;
 
 /** Counts what fits in `within` and in each domain below it, in one pass over the nodes that have no reading. */
 export function measure(room: Room, view: RoomView, within: Domain, demand: Demand, readings?: Readings): Capacity {
@@ -64,54 +33,38 @@ export function measure(room: Room, view: RoomView, within: Domain, demand: Dema
     scoreForWorkers: room.scorer(workers.filter),
     scoreForLeader: leader && room.scorer(leader.filter),
   };
+  const countsIn = leafCounter(gauges, demand);
   let leaves = 0;
-  const visit = (domain: Domain): Capacity | undefined => {
-    if (domain.hosts.length > 0) return measureLeaf(domain, leaves++, gauges, demand);
-    const reading = readings?.get(domain);
-    if (reading) {
-      leaves += reading.leaves;
-      return reading.capacity;
+  const visit = (domain: Domain): Capacity => {
+    const order = leaves;
+    let reading = readings?.get(domain);
+    if (!reading) {
+      const holdsLeaves = domain.rows.length > 0;
+      const parts = holdsLeaves ? countsIn(domain) : domain.children.map(visit).filter(isOfUse);
+      reading = { capacity: sumUp(domain, order, parts, demand), leaves: holdsLeaves ? parts.length : leaves - order };
+      readings?.set(domain, reading);
     }
-    const first = leaves;
-    const children: Capacity[] = [];
-    for (const child of domain.children) {
-      const capacity = visit(child);
-      if (capacity) children.push(capacity);
-    }
-    const capacity = children.length > 0 ? sumUp(domain, children, demand) : undefined;
-    readings?.set(domain, { capacity, leaves: leaves - first });
-    return capacity;
+    leaves = order + reading.leaves;
+    return reading.capacity;
   };
-  return visit(within) ?? sumUp(within, [], demand);
+  const own = within.hosts.length > 0 ? countLeaf(within, gauges, demand) : undefined;
+  return own ? capacityOf(within, 0, own) : visit(within);
 }
 
-/** A domain's capacity, given that of its children. The leader goes where it costs the least. */
-export function sumUp(domain: Domain, children: readonly Capacity[], demand: Demand): Capacity {
-  const level = domain.path.length - 1;
-  const unit = level < demand.slice.level ? 1 : unitAt(demand, level + 1);
-  let [pods, slices, score, podsLost, slicesLost] = [0, 0, 0, Infinity, Infinity];
-  for (const child of children) {
-    const usable = Math.floor(child.pods / unit) * unit;
-    pods += usable;
-    slices += child.slices;
-    score += child.score;
-    if (!child.hostsLeader) continue;
-    podsLost = Math.min(podsLost, usable - Math.floor(child.podsWithLeader / unit) * unit);
-    slicesLost = Math.min(slicesLost, child.slices - child.slicesWithLeader);
-  }
-  const podsWithLeader = Math.max(0, pods - podsLost);
-  const size = level === demand.slice.level ? demand.slice.size : undefined;
-  return {
-    domain,
-    order: children[0]?.order ?? 0,
-    children,
-    pods,
-    slices: size ? Math.floor(pods / size) : slices,
-    hostsLeader: podsLost < Infinity,
-    podsWithLeader,
-    slicesWithLeader: size ? Math.floor(podsWithLeader / size) : Math.max(0, slices - slicesLost),
-    score,
-  };
+const isOfUse = ({ parts }: Capacity): boolean => parts.some(Boolean);
+
+/** Counts the leaves of a domain. Most are one node that only the ledger tells apart, and those it never visits. */
+function leafCounter(gauges: Gauges, demand: Demand): (parent: Domain) => (Counts | undefined)[] {
+  const { workers, leader, scoreForWorkers } = gauges;
+  const byFit: (Counts | undefined)[] = [];
+  return ({ rows, children }) =>
+    rows.map((row, i) => {
+      const score = row === undefined || leader ? undefined : scoreForWorkers(row);
+      if (score === EXCLUDED) return undefined;
+      if (score !== 0) return countLeaf(children[i]!, gauges, demand);
+      const fit = fitting(workers, row!, 0);
+      return fit > 0 ? (byFit[fit] ??= countLeaf(children[i]!, gauges, demand)) : undefined;
+    });
 }
 
 export function needsOf(view: RoomView, { size }: Member, leader?: Member): Need[] {
@@ -123,18 +76,19 @@ export function needsOf(view: RoomView, { size }: Member, leader?: Member): Need
   }));
 }
 
-function measureLeaf(domain: Domain, order: number, gauges: Gauges, demand: Demand): Capacity | undefined {
+/** Nothing if it could take no Pod. */
+function countLeaf(domain: Domain, gauges: Gauges, demand: Demand): Counts | undefined {
   const { workers, leader, scoreForWorkers, scoreForLeader } = gauges;
   let pods = 0;
   let score = 0;
   let podsLost = leader ? Infinity : 0;
-  for (const host of domain.hosts) {
-    const hostScore = scoreForWorkers(host);
-    const fit = hostScore === EXCLUDED ? 0 : fitting(workers, host.row, 0);
+  for (const { row } of domain.hosts) {
+    const hostScore = scoreForWorkers(row);
+    const fit = hostScore === EXCLUDED ? 0 : fitting(workers, row, 0);
     pods += fit;
     score += Math.max(0, hostScore);
-    if (leader && scoreForLeader!(host) !== EXCLUDED && fitting(leader, host.row, 0) > 0) {
-      podsLost = Math.min(podsLost, fit && fit - fitting(workers, host.row, 1));
+    if (leader && scoreForLeader!(row) !== EXCLUDED && fitting(leader, row, 0) > 0) {
+      podsLost = Math.min(podsLost, fit && fit - fitting(workers, row, 1));
     }
   }
   let hostsLeader = podsLost < Infinity;
@@ -150,14 +104,16 @@ function measureLeaf(domain: Domain, order: number, gauges: Gauges, demand: Dema
   const size = domain.path.length - 1 === demand.slice.level ? demand.slice.size : Infinity;
   const slices = Math.floor(pods / size);
   const slicesWithLeader = Math.floor(podsWithLeader / size);
-  return { domain, order, children: NO_CHILDREN, pods, slices, hostsLeader, podsWithLeader, slicesWithLeader, score };
+  return { pods, slices, hostsLeader, podsWithLeader, slicesWithLeader, score };
 }
 
 /** How many Pods fit in a row of the ledger, next to that many leaders. */
 function fitting(needs: readonly Need[], row: number, leaders: number): number {
   let least = Infinity;
-  for (const { room, amount, leaderAmount } of needs) {
-    least = Math.min(least, ((room[row] ?? 0) - leaders * leaderAmount) / amount);
+  for (let i = 0; i < needs.length; i++) {
+    const { room, amount, leaderAmount } = needs[i]!;
+    const fit = ((room[row] ?? 0) - leaders * leaderAmount) / amount;
+    if (fit < least) least = fit;
   }
   return Math.max(0, Math.floor(least));
 }

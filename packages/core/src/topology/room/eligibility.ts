@@ -1,6 +1,5 @@
 import { meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
 import { describeTaint, type NodeFacts } from './nodes.ts';
-import type { Host } from './tree.ts';
 
 /** What a Pod asks of a node, besides room. */
 export interface NodeFilter {
@@ -10,8 +9,8 @@ export interface NodeFilter {
   readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
 }
 
-/** How much the Pod prefers a node, from 0, or `EXCLUDED`. */
-export type Scorer = (host: Host) => number;
+/** How much the Pod prefers the node in a row of the ledger, from 0, or `EXCLUDED`. */
+export type Scorer = (row: number) => number;
 
 export const EXCLUDED = -1;
 const UNKNOWN = -2;
@@ -28,19 +27,22 @@ export function exclusionOf(node: NodeFacts, { tolerations, nodeSelector, requir
 /** Remembers, for the filters used last, what each made of each node. */
 export class Eligibility {
   readonly #scores = new Map<string, Int32Array>();
+  readonly #nodes: (NodeFacts | undefined)[] = [];
 
   /** The result is good until the next node is added. */
-  scorer(filter: NodeFilter, rows: number): Scorer {
+  scorer(filter: NodeFilter): Scorer {
+    const rows = this.#nodes.length;
     const key = JSON.stringify(filter);
     const known = this.#scores.get(key);
     const scores = known && known.length >= rows ? known : new Int32Array(2 * rows).fill(UNKNOWN);
     this.#scores.delete(key);
     this.#scores.set(key, scores);
     if (this.#scores.size > MAX_FILTERS) this.#scores.delete(this.#scores.keys().next().value!);
-    return ({ facts, row }) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(facts, filter)) : scores[row]!);
+    return (row) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(this.#nodes[row]!, filter)) : scores[row]!);
   }
 
-  forget(row: number): void {
+  setNode(row: number, node: NodeFacts | undefined): void {
+    this.#nodes[row] = node;
     for (const scores of this.#scores.values()) scores[row] = UNKNOWN;
   }
 }

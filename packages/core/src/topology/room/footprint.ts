@@ -20,6 +20,7 @@ export function siteOf(flavor: string, levels: readonly string[], values: readon
 
 export function forEachSite(footprint: Footprint, visit: (site: string, size: Amounts, pods: number) => void): void {
   for (const { flavor, layout, size } of footprint) {
-    for (const { values, count } of layout.stops) visit(siteOf(flavor, layout.levels, values), size, count);
+    for (const { values, count } of layout.stops)
+      if (count > 0) visit(siteOf(flavor, layout.levels, values), size, count);
   }
 }

@@ -18,15 +18,29 @@ export interface RoomView {
 }
 
 interface Column {
-  /** What foreign Pods take, by node name. */
-  readonly foreign: Map<string, bigint>;
-  /** What Workloads hold, by site. */
-  readonly held: Map<string, bigint>;
+  readonly index: number;
   vacant: Float64Array;
   free: Float64Array;
 }
 
+/** Exact sums, by the index of their column. */
+type Sums = (bigint | undefined)[];
+
+interface SiteTab {
+  /** What Workloads hold. */
+  readonly sums: Sums;
+  accounts: readonly Account[];
+  tenants: readonly string[];
+}
+
+interface NodeTab {
+  /** What it offers, less what foreign Pods take. */
+  readonly sums: Sums;
+  account: Account | undefined;
+}
+
 const NO_ROOM = new Float64Array();
+const NONE: readonly never[] = [];
 
 /**
  * Keeps the sums exact, and by name, so that charges outlive the nodes and flavors that they are for. The typed arrays
@@ -34,8 +48,8 @@ const NO_ROOM = new Float64Array();
  */
 export class Ledger {
   readonly #columns = new Map<string, Column>();
-  readonly #byNode = new Map<string, Account>();
-  readonly #bySite = new Map<string, readonly Account[]>();
+  readonly #nodes = new Map<string, NodeTab>();
+  readonly #sites = new Map<string, SiteTab>();
   readonly #closedRows: number[] = [];
   #rows = 0;
 
@@ -44,47 +58,58 @@ export class Ledger {
   /** The room that would be left with every Workload gone. */
   readonly vacant: RoomView = this.#view('vacant');
 
-  get rows(): number {
-    return this.#rows;
-  }
-
   open(site: string, node?: string, allocatable: Amounts = new Map()): Account {
     const account = { row: this.#closedRows.pop() ?? this.#rows++, site, node, allocatable };
-    if (node !== undefined) this.#byNode.set(node, account);
-    this.#bySite.set(site, [...this.accountsAt(site), account]);
-    for (const resource of allocatable.keys()) this.#column(resource);
-    for (const resource of this.#columns.keys()) this.#refresh(account, resource);
+    const tab = this.#siteTab(site);
+    tab.accounts = tab.accounts.concat(account);
+    if (node !== undefined) this.#credit(node, allocatable, 1n).account = account;
+    for (const [resource, column] of this.#columns) {
+      // A resource that no node offers gets no arrays, so made-up names in requests cost next to nothing.
+      if (column.free === NO_ROOM && !allocatable.has(resource)) continue;
+      if (account.row >= column.free.length) this.#grow(column);
+      else this.#write(column, account, tab);
+    }
     return account;
   }
 
   close(account: Account): void {
-    if (account.node !== undefined) this.#byNode.delete(account.node);
-    const others = this.accountsAt(account.site).filter((other) => other !== account);
-    if (others.length > 0) this.#bySite.set(account.site, others);
-    else this.#bySite.delete(account.site);
-    this.#closedRows.push(account.row);
+    const { site, node, allocatable, row } = account;
+    const tab = this.#siteTab(site);
+    tab.accounts = tab.accounts.filter((other) => other !== account);
+    this.#prune(site, tab);
+    this.#closedRows.push(row);
+    if (node === undefined) return;
+    this.#nodes.get(node)!.account = undefined;
+    this.chargeNode(node, allocatable, 1);
   }
 
   accountsAt(site: string): readonly Account[] {
-    return this.#bySite.get(site) ?? [];
+    return this.#sites.get(site)?.accounts ?? NONE;
+  }
+
+  /** The Workloads that hold room at a site. */
+  tenantsAt(site: string): readonly string[] {
+    return this.#sites.get(site)?.tenants ?? NONE;
   }
 
   /** Charges foreign Pods to a node. A negative number of Pods takes the charge back. */
   chargeNode(node: string, size: Amounts, pods: number): void {
-    const account = this.#byNode.get(node);
-    for (const [resource, amount] of size) {
-      adjust(this.#column(resource).foreign, node, amount * BigInt(pods));
-      if (account) this.#refresh(account, resource);
-    }
+    const { account, sums } = this.#credit(node, size, BigInt(-pods));
+    if (account) for (const resource of size.keys()) this.#write(this.#column(resource), account);
+    else if (!sums.some(Boolean)) this.#nodes.delete(node);
   }
 
   /** Charges a Workload's Pods to a site, likewise. */
-  chargeSite(site: string, size: Amounts, pods: number): void {
-    const accounts = this.accountsAt(site);
+  chargeSite(site: string, tenant: string, size: Amounts, pods: number): void {
+    const tab = this.#siteTab(site);
+    const times = BigInt(pods);
     for (const [resource, amount] of size) {
-      adjust(this.#column(resource).held, site, amount * BigInt(pods));
-      for (const account of accounts) this.#refresh(account, resource);
+      const { index, free, vacant } = this.#column(resource);
+      const held = (tab.sums[index] = (tab.sums[index] ?? 0n) + amount * times);
+      if (free !== NO_ROOM) for (const { row } of tab.accounts) free[row] = vacant[row]! - Number(held);
     }
+    tab.tenants = pods > 0 ? [...tab.tenants, tenant] : tab.tenants.toSpliced(tab.tenants.indexOf(tenant), 1);
+    this.#prune(site, tab);
   }
 
   #view(which: 'free' | 'vacant'): RoomView {
@@ -96,34 +121,39 @@ export class Ledger {
 
   #column(resource: string): Column {
     let column = this.#columns.get(resource);
-    if (!column) {
-      column = { foreign: new Map(), held: new Map(), vacant: NO_ROOM, free: NO_ROOM };
-      this.#columns.set(resource, column);
-    }
+    if (!column) this.#columns.set(resource, (column = { index: this.#columns.size, vacant: NO_ROOM, free: NO_ROOM }));
     return column;
   }
 
-  #refresh({ row, site, node, allocatable }: Account, resource: string): void {
-    const column = this.#column(resource);
-    const offered = allocatable.get(resource);
-    // A resource that no node offers gets no arrays, so made-up names in requests cost next to nothing.
-    if (offered === undefined && column.free === NO_ROOM) return;
-    if (row >= column.free.length) this.#grow(resource);
-    const vacant = (offered ?? 0n) - ((node !== undefined && column.foreign.get(node)) || 0n);
-    column.vacant[row] = Number(vacant);
-    column.free[row] = Number(vacant - (column.held.get(site) ?? 0n));
+  #siteTab(site: string): SiteTab {
+    let tab = this.#sites.get(site);
+    if (!tab) this.#sites.set(site, (tab = { sums: [], accounts: NONE, tenants: NONE }));
+    return tab;
   }
 
-  #grow(resource: string): void {
-    const column = this.#column(resource);
+  #prune(site: string, { accounts, tenants }: SiteTab): void {
+    if (accounts.length + tenants.length === 0) this.#sites.delete(site);
+  }
+
+  #credit(node: string, amounts: Amounts, times: bigint): NodeTab {
+    let tab = this.#nodes.get(node);
+    if (!tab) this.#nodes.set(node, (tab = { sums: [], account: undefined }));
+    for (const [resource, amount] of amounts) {
+      const { index } = this.#column(resource);
+      tab.sums[index] = (tab.sums[index] ?? 0n) + amount * times;
+    }
+    return tab;
+  }
+
+  #write({ index, vacant, free }: Column, { row, site, node = '' }: Account, tab = this.#siteTab(site)): void {
+    if (free === NO_ROOM) return;
+    vacant[row] = Number(this.#nodes.get(node)?.sums[index] ?? 0n);
+    free[row] = vacant[row] - Number(tab.sums[index] ?? 0n);
+  }
+
+  #grow(column: Column): void {
     column.vacant = new Float64Array(2 * this.#rows);
     column.free = new Float64Array(2 * this.#rows);
-    for (const accounts of this.#bySite.values()) for (const account of accounts) this.#refresh(account, resource);
+    for (const tab of this.#sites.values()) for (const account of tab.accounts) this.#write(column, account, tab);
   }
-}
-
-function adjust(sums: Map<string, bigint>, key: string, amount: bigint): void {
-  const sum = (sums.get(key) ?? 0n) + amount;
-  if (sum === 0n) sums.delete(key);
-  else sums.set(key, sum);
 }

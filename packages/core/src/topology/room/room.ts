@@ -22,7 +22,6 @@ export class Room {
   readonly #nodes = new Map<string, KnownNode>();
   readonly #trees = new Map<string, DomainTree>();
   readonly #footprints = new Map<string, Footprint>();
-  readonly #tenants = new Map<string, readonly string[]>();
   readonly #onGain: (flavor: string, gain: Gain) => void;
 
   readonly pods: BoundPods = new BoundPods(this.#ledger, (node) => this.#noteGain(node, 'podLeft'));
@@ -41,13 +40,14 @@ export class Room {
       this.#noteGain(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
       this.#ledger.close(old.account);
+      this.#eligibility.setNode(old.row, undefined);
       this.#nodes.delete(name);
     }
     if (facts) {
       const account = this.#ledger.open(facts.hostname, name, facts.allocatable);
       const node: KnownNode = { facts, row: account.row, account, trees: [] };
       this.#nodes.set(name, node);
-      this.#eligibility.forget(node.row);
+      this.#eligibility.setNode(node.row, facts);
       for (const tree of this.#trees.values()) if (tree.add(node)) node.trees.push(tree);
       this.#noteGain(name, 'nodesChanged');
     }
@@ -71,18 +71,10 @@ export class Room {
   /** Replaces the room that a Workload holds. */
   hold(workload: string, footprint: Footprint): void {
     const old = this.footprintOf(workload);
-    forEachSite(old, (site, size, pods) => {
-      this.#ledger.chargeSite(site, size, -pods);
-      const others = this.tenantsAt(site).filter((tenant) => tenant !== workload);
-      if (others.length > 0) this.#tenants.set(site, others);
-      else this.#tenants.delete(site);
-      for (const { node } of this.#ledger.accountsAt(site)) this.#noteGain(node ?? '', 'workloadLeft');
-    });
-    for (const { flavor } of old) this.#onGain(flavor, 'workloadLeft');
-    forEachSite(footprint, (site, size, pods) => {
-      this.#ledger.chargeSite(site, size, pods);
-      this.#tenants.set(site, this.tenantsAt(site).concat(workload));
-    });
+    forEachSite(old, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, -pods));
+    forEachSite(footprint, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, pods));
+    // Any flavor may share those nodes.
+    if (old.length > 0) for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'workloadLeft');
     if (footprint.length > 0) this.#footprints.set(workload, footprint);
     else this.#footprints.delete(workload);
   }
@@ -93,7 +85,7 @@ export class Room {
 
   /** The Workloads that hold room at a site, such as a hostname. */
   tenantsAt(site: string): readonly string[] {
-    return this.#tenants.get(site) ?? [];
+    return this.#ledger.tenantsAt(site);
   }
 
   tree(flavor: string): DomainTree | undefined {
@@ -118,7 +110,7 @@ export class Room {
   }
 
   scorer(filter: NodeFilter): Scorer {
-    return this.#eligibility.scorer(filter, this.#ledger.rows);
+    return this.#eligibility.scorer(filter);
   }
 
   #noteGain(node: string, gain: Gain): void {

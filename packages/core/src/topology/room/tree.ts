@@ -17,6 +17,8 @@ export interface Domain {
   readonly children: Domain[];
   /** Only a leaf has any. */
   readonly hosts: Host[];
+  /** If its children are leaves, the row of each that is a single node. Placement scans these in place of the leaves. */
+  readonly rows: (number | undefined)[];
   /** What a leaf that is wider than a host is charged under. */
   readonly account: Account | undefined;
 }
@@ -32,7 +34,7 @@ export interface TreeSpec {
 /** The nodes that belong to one flavor, by domain. */
 export class DomainTree {
   readonly spec: TreeSpec;
-  readonly root: Domain = { path: [], children: [], hosts: [], account: undefined };
+  readonly root: Domain = { path: [], children: [], hosts: [], rows: [], account: undefined };
   readonly #ledger: Ledger;
 
   constructor(spec: TreeSpec, ledger: Ledger) {
@@ -51,14 +53,18 @@ export class DomainTree {
   add(host: Host): boolean {
     const path = host.facts.ready && !host.facts.cordoned && this.pathOf(host.facts);
     if (!path) return false;
-    let domain = this.root;
+    let parent = this.root;
     for (const [level, value] of path.entries()) {
-      const at = positionIn(domain, value);
-      if (domain.children[at]?.path[level] !== value)
-        domain.children.splice(at, 0, this.#open(path.slice(0, level + 1)));
-      domain = domain.children[at]!;
+      const at = positionIn(parent, value);
+      const isNew = parent.children[at]?.path[level] !== value;
+      if (isNew) parent.children.splice(at, 0, this.#open(path.slice(0, level + 1)));
+      const child = parent.children[at]!;
+      if (level === path.length - 1) {
+        child.hosts.push(host);
+        parent.rows.splice(at, isNew ? 0 : 1, soleRowOf(child));
+      }
+      parent = child;
     }
-    domain.hosts.push(host);
     return true;
   }
 
@@ -71,7 +77,9 @@ export class DomainTree {
       const at = positionIn(domain, value);
       const child = domain.children[at]!;
       removeFrom(child);
+      if (child.hosts.length > 0) domain.rows[at] = soleRowOf(child);
       if (child.children.length > 0 || child.hosts.length > 0) return;
+      domain.rows.splice(at, 1);
       domain.children.splice(at, 1);
       if (child.account) this.#ledger.close(child.account);
     };
@@ -89,9 +97,12 @@ export class DomainTree {
     const { flavor, levels } = this.spec;
     const isWideLeaf = path.length === levels.length && !endsAtHost(levels);
     const account = isWideLeaf ? this.#ledger.open(siteOf(flavor, levels, path)) : undefined;
-    return { path, children: [], hosts: [], account };
+    return { path, children: [], hosts: [], rows: [], account };
   }
 }
+
+const soleRowOf = ({ hosts, account }: Domain): number | undefined =>
+  hosts.length === 1 && !account ? hosts[0]!.row : undefined;
 
 export function hostsIn(domain: Domain): Host[] {
   return domain.children.length > 0 ? domain.children.flatMap(hostsIn) : [...domain.hosts];
