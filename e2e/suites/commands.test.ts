@@ -34,6 +34,7 @@ describe('each on a control plane of its own', { concurrent: false }, () => {
       /8 of 8, 8 borrowed/,
       /sweep +8 +waiting +preempted/,
       /transcribe +8 +finished/,
+      /rack-2 +\[ node-3: pretrain \] \[ node-4: pretrain \]/,
       /What to try next/,
     ];
     expect(stdout).toMatch(new RegExp(story.map(({ source }) => source).join('.*'), 's'));

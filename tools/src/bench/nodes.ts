@@ -1,5 +1,5 @@
 // The cluster of the topology benchmarks: 20 blocks of 50 racks of 20 nodes, each with 8 GPUs.
-import { HOSTNAME_LABEL, type KubeObject, type Node, type Pod } from '@sluice/api';
+import { HOSTNAME_LABEL, type Container, type KubeObject, type Node, type Pod } from '@sluice/api';
 
 export const NODES = 20_000;
 export const [BLOCK, RACK, GPU] = ['example.com/block', 'example.com/rack', 'nvidia.com/gpu'];
@@ -46,13 +46,16 @@ export function node(index: number, ready = true): Node {
 }
 
 /** The Pod of a DaemonSet on that node, with about as much besides as a real one has. */
-export function foreignPod(index: number): Pod {
+export function foreignPod(index: number, gpus = 0): Pod {
   const uid = `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`;
-  const container = (name: string): object => ({
+  const container = (name: string, more = {}): Container => ({
     name,
     image: `example.com/${name}:1.2.3`,
     env: Array.from({ length: 10 }, (_, i) => ({ name: `SETTING_${i}`, value: `${uid}/${i}` })),
-    resources: { requests: { cpu: `${100 + (index % 5) * 50}m`, memory: '200Mi' }, limits: { memory: '400Mi' } },
+    resources: {
+      requests: { cpu: `${100 + (index % 5) * 50}m`, memory: '200Mi', ...more },
+      limits: { memory: '400Mi' },
+    },
   });
   const conditions = ['Initialized', 'Ready', 'ContainersReady', 'PodScheduled'].map((type) => ({
     type,
@@ -68,7 +71,10 @@ export function foreignPod(index: number): Pod {
       resourceVersion: '1',
       labels: { app: 'node-exporter' },
     },
-    spec: { nodeName: hostname(index), containers: [{ ...container('exporter') }, { ...container('proxy') }] },
+    spec: {
+      nodeName: hostname(index),
+      containers: [container('exporter', gpus > 0 ? { [GPU]: gpus } : {}), container('proxy')],
+    },
     status: { phase: 'Running', conditions },
   };
 }

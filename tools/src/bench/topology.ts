@@ -17,10 +17,12 @@ import { newScheduler, NOW, runToRest, workload } from './objects.ts';
 
 const everyNode = <T>(make: (index: number) => T): T[] => Array.from({ length: NODES }, (_, index) => make(index));
 
-function cluster(): Scheduler {
+/** `busy` says how many GPUs of each node are taken. */
+function cluster(busy: (index: number) => number = () => 0): Scheduler {
   const scheduler = newScheduler();
   const settings = SETTINGS.map((object) => kinds[object.kind as 'Topology'].schema.parse(object));
-  for (const object of [...settings, ...everyNode(node), ...everyNode(foreignPod)]) scheduler.upsert(object, NOW);
+  for (const object of [...settings, ...everyNode(node), ...everyNode((index) => foreignPod(index, busy(index)))])
+    scheduler.upsert(object, NOW);
   runToRest(scheduler, () => {});
   return scheduler;
 }
@@ -34,6 +36,10 @@ function gang(index: number, count: number, gpus: number, topologyRequest: Topol
     ...base,
     spec: { ...base.spec, podSets: [{ name: 'main', count, topologyRequest, template: { spec: { containers } } }] },
   };
+}
+
+function withLeader({ spec, ...rest }: Workload): Workload {
+  return { ...rest, spec: { ...spec, podSets: [...spec.podSets, { ...spec.podSets[0]!, name: 'leader', count: 1 }] } };
 }
 
 /** The mean time from its arrival to the decision, with the room charged and the assignment in its stored form. */
@@ -52,7 +58,9 @@ function decide(scheduler: Scheduler, arrival: Workload, kind: Decision['kind'],
 }
 
 function placeGangs(): Record<string, string> {
-  const scheduler = cluster();
+  // Two nodes in three are idle, and the others have from one to eight GPUs taken.
+  const scheduler = cluster((index) => Math.max(0, (((index * 7919) % 1009) % 24) - 15));
+  const group = { required: RACK, podSetGroupName: 'all' };
   const sliced = { required: BLOCK, podSetSliceRequiredTopology: HOSTNAME_LABEL, podSetSliceSize: 4 };
   const time = (count: number, gpus: number, request: TopologyRequest): string =>
     decide(scheduler, gang(0, count, gpus, request), 'reserve', count > 64 ? 20 : 100);
@@ -60,6 +68,7 @@ function placeGangs(): Record<string, string> {
     '64 Pods in one rack': time(64, 1, { required: RACK }),
     '64 whole nodes, preferring a rack': time(64, 8, { preferred: RACK }),
     '64 Pods in slices of 4': time(64, 1, sliced),
+    '64 Pods and a leader in one rack': decide(scheduler, withLeader(gang(0, 64, 1, group)), 'reserve', 100),
     '64 Pods anywhere': time(64, 1, { unconstrained: true }),
     '10,000 Pods, preferring a block': time(10_000, 1, { preferred: BLOCK }),
     '10,000 whole nodes, likewise': time(10_000, 8, { preferred: BLOCK }),
@@ -132,8 +141,12 @@ async function retain(): Promise<Record<string, string>> {
 }
 
 export const topologyBenchmarks: readonly Benchmark[] = [
-  { name: 'topology-place', about: 'one gang on 20,000 idle nodes in three levels', run: placeGangs },
-  { name: 'topology-victims', about: 'the same nodes, full with 2,000 Workloads', run: preemptForRoom },
+  {
+    name: 'topology-place',
+    about: 'one gang on 20,000 nodes in three levels, a third of them in use',
+    run: placeGangs,
+  },
+  { name: 'topology-victims', about: 'those nodes, full with 2,000 Workloads', run: preemptForRoom },
   { name: 'topology-changes', about: 'keeping the room of those nodes up to date', run: follow },
   { name: 'topology-heap', about: 'what the whole manager retains', run: retain },
 ];

@@ -4,7 +4,7 @@ import { Keys, kinds, type ResourceType } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import { SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
 
-import { GPU, nodeSize } from '../sandbox/nodes.ts';
+import { GPU, NODE_GROUP, nodeSize } from '../sandbox/nodes.ts';
 import { type Board, boardOf, isSettled, type JobState } from './board.ts';
 import { drawBoard } from './table.ts';
 
@@ -13,9 +13,22 @@ export interface Chapter {
   play: (stage: Stage) => Promise<void>;
 }
 
+interface QueueSettings {
+  gpus: number;
+  cohort?: string;
+  /** Gives it a flavor with a topology of these node labels. */
+  levels?: string[];
+}
+
+interface JobSettings {
+  queue: string;
+  gpus: number;
+  /** Those of its Pods. */
+  annotations?: Record<string, string>;
+}
+
 const jobType: ResourceType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
 const namespace = 'default';
-const flavor = 'gpu';
 const patienceMs = 40_000;
 /** Time to read. It also puts each scene in a second of its own: timestamps, which order Jobs, are no finer. */
 const pauseMs = 2000;
@@ -35,7 +48,8 @@ export class Stage {
   }
 
   /** Creates or changes a team's ClusterQueue, and its LocalQueue of the same name. */
-  async setQueue(name: string, { gpus, cohort }: { gpus: number; cohort?: string }): Promise<void> {
+  async setQueue(name: string, { gpus, cohort, levels }: QueueSettings): Promise<void> {
+    const flavor = levels ? 'racked-gpu' : 'gpu';
     const flavors = [{ name: flavor, resources: [{ name: GPU, nominalQuota: gpus }] }];
     const spec = {
       cohortName: cohort,
@@ -44,13 +58,21 @@ export class Stage {
       resourceGroups: [{ coveredResources: [GPU], flavors }],
     };
     const as = { fieldManager: 'sluice-demo' };
-    await this.client.apply(kinds.ResourceFlavor, { metadata: { name: flavor }, spec: {} }, as);
+    const metadata = { name: flavor };
+    if (levels)
+      await this.client.apply(
+        kinds.Topology,
+        { metadata, spec: { levels: levels.map((nodeLabel) => ({ nodeLabel })) } },
+        as,
+      );
+    const nodes = levels ? { topologyName: flavor, nodeLabels: NODE_GROUP } : {};
+    await this.client.apply(kinds.ResourceFlavor, { metadata, spec: nodes }, as);
     await this.client.apply(kinds.ClusterQueue, { metadata: { name }, spec }, as);
     await this.client.apply(kinds.LocalQueue, { metadata: { namespace, name }, spec: { clusterQueue: name } }, as);
   }
 
   /** Creates a Job whose Pods each fill a node, and waits until Sluice has judged it, so that Jobs queue in order. */
-  async submit(name: string, { queue, gpus }: { queue: string; gpus: number }): Promise<void> {
+  async submit(name: string, { queue, gpus, annotations }: JobSettings): Promise<void> {
     const pods = Math.ceil(gpus / nodeSize[GPU]);
     const container = { name: 'main', image: 'example.invalid/train', resources: { limits: { [GPU]: gpus / pods } } };
     await this.client.create(jobType, {
@@ -58,7 +80,7 @@ export class Stage {
       spec: {
         parallelism: pods,
         completions: pods,
-        template: { spec: { restartPolicy: 'Never', containers: [container] } },
+        template: { metadata: { annotations }, spec: { restartPolicy: 'Never', containers: [container] } },
       },
     });
     await this.#until(({ jobs }) => jobs.some((job) => job.name === name && job.why !== ''));

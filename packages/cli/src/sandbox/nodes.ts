@@ -3,6 +3,7 @@ import type { SimulatedNode } from '@sluice/sandbox';
 export const GPU = 'nvidia.com/gpu';
 export const BLOCK = 'cloud.provider.com/topology-block';
 export const RACK = 'cloud.provider.com/topology-rack';
+export const NODE_GROUP = { 'cloud.provider.com/node-group': 'tas-group' };
 
 export const nodeSize = { cpu: 32, memory: '256Gi', [GPU]: 4 };
 
@@ -12,7 +13,7 @@ export function gpuNodes(count: number): SimulatedNode[] {
     name: `node-${index + 1}`,
     resources: nodeSize,
     labels: {
-      'cloud.provider.com/node-group': 'tas-group',
+      ...NODE_GROUP,
       [BLOCK]: `block-${Math.floor(index / 4) + 1}`,
       [RACK]: `rack-${Math.floor(index / 2) + 1}`,
     },

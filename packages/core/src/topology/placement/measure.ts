@@ -55,16 +55,24 @@ const isOfUse = ({ parts }: Capacity): boolean => parts.some(Boolean);
 
 /** Counts the leaves of a domain. Most are one node that only the ledger tells apart, and those it never visits. */
 function leafCounter(gauges: Gauges, demand: Demand): (parent: Domain) => (Counts | undefined)[] {
-  const { workers, leader, scoreForWorkers } = gauges;
-  const byFit: (Counts | undefined)[] = [];
+  /** By the Pods that fit, and then by how many of those the leader would cost. */
+  const known: (Counts | undefined)[][] = [];
   return ({ rows, children }) =>
     rows.map((row, i) => {
-      const score = row === undefined || leader ? undefined : scoreForWorkers(row);
-      if (score === EXCLUDED) return undefined;
-      if (score !== 0) return countLeaf(children[i]!, gauges, demand);
-      const fit = fitting(workers, row!, 0);
-      return fit > 0 ? (byFit[fit] ??= countLeaf(children[i]!, gauges, demand)) : undefined;
+      const score = row === undefined ? undefined : gauges.scoreForWorkers(row);
+      if (score === undefined || score > 0) return countLeaf(children[i]!, gauges, demand);
+      const fit = score === EXCLUDED ? 0 : fitting(gauges.workers, row!, 0);
+      const lost = leaderCost(gauges, row!, fit);
+      if (fit === 0 && (lost > 0 || !gauges.leader)) return undefined;
+      return ((known[fit] ??= [])[Math.min(lost, fit + 1)] ??= countLeaf(children[i]!, gauges, demand));
     });
+}
+
+/** How many of the Pods that fit on a node the leader would displace. Infinity if it cannot go there. */
+function leaderCost({ workers, leader, scoreForLeader }: Gauges, row: number, fit: number): number {
+  if (!leader) return 0;
+  if (scoreForLeader!(row) === EXCLUDED || fitting(leader, row, 0) === 0) return Infinity;
+  return fit && fit - fitting(workers, row, 1);
 }
 
 export function needsOf(view: RoomView, { size }: Member, leader?: Member): Need[] {
@@ -78,18 +86,16 @@ export function needsOf(view: RoomView, { size }: Member, leader?: Member): Need
 
 /** Nothing if it could take no Pod. */
 function countLeaf(domain: Domain, gauges: Gauges, demand: Demand): Counts | undefined {
-  const { workers, leader, scoreForWorkers, scoreForLeader } = gauges;
+  const { workers, leader, scoreForWorkers } = gauges;
   let pods = 0;
   let score = 0;
-  let podsLost = leader ? Infinity : 0;
+  let podsLost = Infinity;
   for (const { row } of domain.hosts) {
     const hostScore = scoreForWorkers(row);
     const fit = hostScore === EXCLUDED ? 0 : fitting(workers, row, 0);
     pods += fit;
     score += Math.max(0, hostScore);
-    if (leader && scoreForLeader!(row) !== EXCLUDED && fitting(leader, row, 0) > 0) {
-      podsLost = Math.min(podsLost, fit && fit - fitting(workers, row, 1));
-    }
+    podsLost = Math.min(podsLost, leaderCost(gauges, row, fit));
   }
   let hostsLeader = podsLost < Infinity;
   let podsWithLeader = hostsLeader ? pods - podsLost : pods;
