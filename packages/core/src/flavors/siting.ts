@@ -57,7 +57,7 @@ export function withSiting(hearing: Hearing, assignment: Assignment): Assignment
   const tryIn = (view: 'free' | 'vacant'): Result => {
     const attempt = (): Result => {
       const placement = place(request.applicants, view === 'free' ? ground : { ...ground, view: ground.room.vacant });
-      return 'explain' in placement ? placement.explain() : placement.tenancies;
+      return 'explain' in placement ? placement.explain(view === 'free' ? 'brief' : 'full') : placement.tenancies;
     };
     return precedents ? precedents.recall(view, entry.shape, request.applicants, attempt) : attempt();
   };

@@ -118,14 +118,15 @@ export class Lodging {
   /** The flavors that have gained room since the last call: from Workloads, and in any other way. */
   takeGains(now: number): { readonly released: string[]; readonly changed: string[] } | undefined {
     const { nodesChanged, podLeft, workloadLeft } = this.#gains;
-    if (nodesChanged.size + podLeft.size + workloadLeft.size === 0) return undefined;
+    const arePodsDue = podLeft.size > 0 && now >= this.#podGainsAt;
+    if (nodesChanged.size + workloadLeft.size === 0 && !arePodsDue) return undefined;
     const take = (gain: Gain): string[] => {
       const flavors = [...this.#gains[gain]];
       this.#gains[gain].clear();
       return flavors;
     };
-    const eased = now >= this.#podGainsAt ? take('podLeft') : [];
-    if (eased.length > 0) this.#podGainsAt = now + POD_GAINS_EVERY_MS;
+    const eased = arePodsDue ? take('podLeft') : [];
+    if (arePodsDue) this.#podGainsAt = now + POD_GAINS_EVERY_MS;
     const changed = take('nodesChanged');
     if (changed.length > 0) for (const key of this.#due) this.#passes.get(key)!.hasten();
     return { released: take('workloadLeft'), changed: [...changed, ...eased] };

@@ -1,4 +1,4 @@
-import { keyOf, Keys } from '@sluice/api';
+import { keyOf } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
 import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
@@ -9,8 +9,7 @@ import type { Charge } from '../quota/pairs.ts';
 import type { Amounts } from '../requests/amounts.ts';
 import type { Charger } from '../requests/charger.ts';
 import type { Promises } from '../topology/pods/seating.ts';
-import { survey, type Surroundings, type Survey } from '../topology/pods/survey.ts';
-import { nodeFactsOf } from '../topology/room/nodes.ts';
+import type { Survey } from '../topology/pods/survey.ts';
 import { boundPodOf } from '../topology/room/pods.ts';
 import { barrierOf } from './barriers.ts';
 import type { Workbench } from './bench.ts';
@@ -25,6 +24,7 @@ import type { SchedulerOptions } from './options.ts';
 import { Pass } from './pass.ts';
 import type { Queue } from './queue.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports.ts';
+import { RoomKeeper } from './room-keeper.ts';
 import { Roster } from './roster.ts';
 import type { Changes, ClusterQueueReport, CohortReport, Decision, LocalQueueReport, Standing } from './standing.ts';
 import type { Verdict } from './verdict.ts';
@@ -56,6 +56,7 @@ export class Scheduler {
   readonly #directory: Directory;
   readonly #roster: Roster;
   readonly #bench: Workbench;
+  readonly #keeper: RoomKeeper;
   /** The trees that have not come to rest, in the order of their turns. */
   readonly #passes = new Map<readonly Queue[], Pass>();
 
@@ -73,6 +74,7 @@ export class Scheduler {
       lodging: this.#lodging,
       policies: this.#directory.policies,
     };
+    this.#keeper = new RoomKeeper(this.#lodging, this.#filing, this.#directory, this.#journal);
   }
 
   /** Takes the newest stored version of an object. */
@@ -97,8 +99,8 @@ export class Scheduler {
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
   cycle(now: number): Decision[] | undefined {
     this.#directory.advance(now);
-    this.#offerRoom(now);
-    if (this.#runSecondPass(now)) return [];
+    this.#keeper.offerRoom(now);
+    if (this.#keeper.runSecondPass(now)) return [];
     this.#planPasses();
     const [next] = this.#passes;
     if (!next) return undefined;
@@ -118,14 +120,7 @@ export class Scheduler {
 
   /** Compares an admitted Workload's Pods with its places and their nodes. A second pass replaces the slots that are lost. */
   survey(workload: Workload, pods: readonly Pod[], promises: Promises, now: number): Survey {
-    const around: Surroundings = {
-      options: this.#options.topology,
-      nodeAt: (hostname) => this.#lodging.room.nodeAt(hostname),
-      tolerationsOf: (flavor) => this.#directory.flavors.get(flavor)?.spec.tolerations ?? [],
-    };
-    const found = survey(workload, pods, promises, around);
-    if (this.#lodging.noteLosses(workload, found.losses, now)) this.#journal.changes.workloads.add(keyOf(workload));
-    return found;
+    return this.#keeper.survey(workload, pods, promises, now);
   }
 
   /** Takes back a reservation that the API server has refused. */
@@ -269,7 +264,7 @@ export class Scheduler {
       case 'Topology':
         return this.#directory.setTopology(name, present(object));
       case 'Node':
-        return this.#setNode(name, present(object));
+        return this.#keeper.setNode(name, present(object));
       case 'Pod':
         return this.#lodging.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
       case 'AdmissionCheck':
@@ -294,38 +289,6 @@ export class Scheduler {
     const entry = this.#filing.entries.get(key);
     this.#lodging.file(key, entry);
     this.#directory.policies.spending.note(workload, exists, before, storedHolding(entry), now);
-  }
-
-  #setNode(name: string, node: Node | undefined): void {
-    const { room } = this.#lodging;
-    const [old, facts] = [room.node(name), node && nodeFactsOf(node)];
-    if (!room.setNode(name, facts)) return;
-    const tenants = [old, facts].flatMap((side) => (side ? room.tenantsAt(side.hostname) : []));
-    for (const key of tenants) this.#journal.changes.workloads.add(key);
-  }
-
-  /** Has the queues of the flavors that gained room looked at again. */
-  #offerRoom(now: number): void {
-    const gains = this.#lodging.takeGains(now);
-    if (!gains) return;
-    for (const queue of this.#directory.queues.values()) {
-      const has = (flavor: string): boolean => queue.topologies.has(flavor);
-      // Other nodes can change the reason of a Workload that sleeps for lack of quota.
-      if (gains.changed.some(has)) queue.line.wake();
-      if (gains.changed.some(has) || gains.released.some(has)) this.#journal.stirred.add(queue);
-    }
-  }
-
-  /** Runs one that is due, if there is any. It goes ahead of all queues, since its Workload already holds quota. */
-  #runSecondPass(now: number): boolean {
-    const isRemote = ({ name }: { name: string }): boolean =>
-      this.#directory.checks.get(name)?.spec.controllerName === Keys.multiKueue;
-    const key = this.#lodging.nextDue(now);
-    if (key === undefined) return false;
-    const entry = this.#filing.entries.get(key)!;
-    this.#lodging.replan(entry, (workload) => workload.status?.admissionChecks?.some(isRemote) ?? false, now);
-    this.#journal.noteWorkload(entry);
-    return true;
   }
 
   #setNamespace(name: string, labels: Record<string, string> | undefined): void {

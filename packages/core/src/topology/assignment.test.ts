@@ -39,6 +39,11 @@ test.each([
   expect(writeAssignment(hosts(names)).slices.map(({ domainCount }) => domainCount)).toEqual(sizes);
 });
 
+test('reads one domain that is repeated as one stop', () => {
+  const slices = [{ domainCount: 1e9, valuesPerLevel: [{ universal: 'a' }], podCounts: { universal: 2 } }];
+  expect(readAssignment({ levels: [HOST], slices }).stops).toEqual([{ values: ['a'], count: 2e9 }]);
+});
+
 test('any layout is stored validly and read back as it was', async () => {
   const value = fc.string({ unit: fc.constantFrom('a', 'b', '-', 'long-pool-name-'), maxLength: 4 });
   const layout = fc.constantFrom([HOST], [RACK], [BLOCK, RACK]).chain((levels) => {
@@ -46,7 +51,7 @@ test('any layout is stored validly and read back as it was', async () => {
     const stop = fc.record({ values, count: fc.integer({ min: 1, max: 3 }) });
     return fc.record({
       levels: fc.constant(levels),
-      stops: fc.array(stop, { minLength: 1, maxLength: 40, size: 'max' }),
+      stops: fc.uniqueArray(stop, { selector: (one) => one.values.join(), minLength: 1, maxLength: 40, size: 'max' }),
     });
   });
   await fc.assert(

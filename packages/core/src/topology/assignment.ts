@@ -22,13 +22,15 @@ const MAX_DOMAINS_PER_RUN = 100_000;
 export const endsAtHost = (levels: readonly string[]): boolean => levels.at(-1) === HOSTNAME_LABEL;
 
 export function readAssignment({ levels, slices }: TopologyAssignment): Layout {
-  const stops = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) =>
-    // A stored count alone must not be able to exhaust the memory.
-    Array.from({ length: Math.min(domainCount, MAX_DOMAINS_PER_RUN) }, (_, i) => ({
+  const stops = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) => {
+    const stopAt = (i: number, times = 1): Stop => ({
       values: valuesPerLevel.map((values) => valueAt(values, i)),
-      count: podCounts.universal ?? podCounts.individual?.[i] ?? 0,
-    })),
-  );
+      count: times * (podCounts.universal ?? podCounts.individual?.[i] ?? 0),
+    });
+    // Only what is spelled out makes a stop, so that a stored count alone cannot exhaust the memory.
+    const listed = valuesPerLevel.find(({ individual }) => individual)?.individual?.roots ?? podCounts.individual;
+    return listed ? listed.map((_, i) => stopAt(i)) : [stopAt(0, domainCount)];
+  });
   return { levels, stops };
 }
 

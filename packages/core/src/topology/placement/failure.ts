@@ -1,8 +1,8 @@
 import { exclusionOf } from '../room/eligibility.ts';
 import type { RoomView } from '../room/ledger.ts';
-import { hostsIn } from '../room/tree.ts';
+import { hostsIn, type Domain } from '../room/tree.ts';
 import { domainsAt, type Capacity } from './capacity.ts';
-import type { Demand } from './demand.ts';
+import type { Demand, Member } from './demand.ts';
 import { needsOf } from './measure.ts';
 
 /** Too few nodes, or too far apart. */
@@ -15,9 +15,14 @@ export interface Shortage {
   /** The most that fit, in the best domain of `level` or else altogether. */
   readonly fit: number;
   readonly hostsLeader: boolean;
+  /** Left out where only other Workloads are in the way, since it takes a look at every node. */
+  readonly exclusions?: Exclusions;
+}
+
+export interface Exclusions {
   readonly nodes: number;
-  /** How many of the nodes can take no Pod at all, by cause. */
-  readonly excluded: readonly { readonly cause: string; readonly nodes: number }[];
+  /** How many of the nodes can take no Pod at all. */
+  readonly byCause: readonly { readonly cause: string; readonly nodes: number }[];
 }
 
 /** Why a pod set, or a group of them, has no place in a flavor. */
@@ -27,41 +32,44 @@ export type PlacementFailure = {
   readonly podSets: readonly string[];
 } & ({ readonly shortage: Shortage } | { readonly problem: string });
 
-/** Looks at every node once more, so it is only worth working out for a failure that will be reported. */
-export function shortageOf(root: Capacity, demand: Demand, view: RoomView, levels: readonly string[]): Shortage {
+export function shortageOf(root: Capacity, demand: Demand, levels: readonly string[]): Shortage {
   const { mode, workers, slice, leader } = demand;
-  const hosts = (mode === 'required' ? domainsAt(root, demand.level) : [root]).filter(({ hostsLeader }) => hostsLeader);
+  const hosts = domainsAt(root, mode === 'required' ? demand.level : -1, ({ hostsLeader }) => hostsLeader);
   const needed = Math.ceil(workers.count / slice.size);
   const most = hosts.reduce((best, { slicesWithLeader }) => Math.max(best, slicesWithLeader), 0);
-
-  const blamed = leader && hosts.length === 0 ? leader : workers;
-  const needs = needsOf(view, blamed).sort((a, b) => a.resource.localeCompare(b.resource));
-  const nodes = hostsIn(root.domain);
-  const causes = nodes.flatMap(({ facts, row }) => {
-    const lacking = needs.find(({ room, amount }) => (room[row] ?? 0) < amount);
-    return exclusionOf(facts, blamed.filter) ?? (lacking ? `too little ${lacking.resource}` : []);
-  });
-  const byCause = Map.groupBy(causes, (cause) => cause);
   return {
     level: mode === 'required' ? levels[demand.level] : undefined,
     sliceSize: slice.size,
     needed,
     fit: Math.min(most, needed - 1),
-    hostsLeader: blamed === workers,
+    hostsLeader: !leader || hosts.length > 0,
+  };
+}
+
+export function exclusionsOf(within: Domain, member: Member, view: RoomView): Exclusions {
+  const needs = needsOf(view, member).sort((a, b) => a.resource.localeCompare(b.resource));
+  const nodes = hostsIn(within);
+  const causes = nodes.flatMap(({ facts, row }) => {
+    const lacking = needs.find(({ room, amount }) => (room[row] ?? 0) < amount);
+    return exclusionOf(facts, member.filter) ?? (lacking ? `too little ${lacking.resource}` : []);
+  });
+  const groups = Map.groupBy(causes, (cause) => cause);
+  return {
     nodes: nodes.length,
-    excluded: [...byCause.keys()].sort().map((cause) => ({ cause, nodes: byCause.get(cause)!.length })),
+    byCause: [...groups.keys()].sort().map((cause) => ({ cause, nodes: groups.get(cause)!.length })),
   };
 }
 
 export function describeFailure(failure: PlacementFailure): string {
   if ('problem' in failure) return `flavor ${failure.flavor} cannot place it: ${failure.problem}`;
-  const { level, sliceSize, needed, fit, hostsLeader, nodes, excluded } = failure.shortage;
+  const { level, sliceSize, needed, fit, hostsLeader, exclusions } = failure.shortage;
+  const { nodes, byCause = [] } = exclusions ?? {};
   if (nodes === 0) return `flavor ${failure.flavor} has no ready node for it`;
   const where = level ? `the best ${level} of flavor ${failure.flavor}` : `flavor ${failure.flavor}`;
   const units = sliceSize > 1 ? `slices of ${sliceSize} Pods` : 'Pods';
   const room = hostsLeader
     ? `${where} has room for ${fit} of ${needed} ${units}`
     : `${where} has no room for the leader`;
-  const causes = excluded.map(({ cause, nodes: count }) => `${count} by ${cause}`);
+  const causes = byCause.map(({ cause, nodes: count }) => `${count} by ${cause}`);
   return causes.length > 0 ? `${room} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : room;
 }

@@ -7,7 +7,7 @@ import { Trial } from '../room/trial.ts';
 import { assign, layoutOf, type Assignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { demandOf, type Demand } from './demand.ts';
-import { shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
+import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
 import { measure, type Readings } from './measure.ts';
 import { memberOf, type Applicant } from './member.ts';
 
@@ -19,10 +19,13 @@ export interface Ground {
   readonly options: TopologyOptions;
 }
 
+/** A brief explanation does not count the nodes that are excluded. */
+type Detail = 'brief' | 'full';
+
 /** A victim search fails many times for each failure that it reports, so the cause is worked out on demand. */
 export interface Unplaced {
   /** Call it before the view changes. */
-  readonly explain: () => PlacementFailure;
+  readonly explain: (detail?: Detail) => PlacementFailure;
 }
 
 export type Placement = { readonly tenancies: readonly Tenancy[] } | Unplaced;
@@ -113,10 +116,15 @@ export function placeDemand(
   levels: readonly string[],
   { room, view, options }: Ground,
   readings?: Readings,
-): Assignment | (() => Shortage) {
+): Assignment | ((detail?: Detail) => Shortage) {
   const capacity = measure(room, view, within, demand, readings);
   const choice = choose(capacity, demand, options.balanced);
-  return choice ? assign(choice, demand, levels) : () => shortageOf(capacity, demand, view, levels);
+  if (choice) return assign(choice, demand, levels);
+  return (detail = 'full') => {
+    const shortage = shortageOf(capacity, demand, levels);
+    const blamed = shortage.hostsLeader ? demand.workers : demand.leader!;
+    return detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, view) } : shortage;
+  };
 }
 
 function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
@@ -133,7 +141,8 @@ function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
   const demand = demandOf(members, levels);
   if (typeof demand === 'string') return refuse(demand);
   const assignment = placeDemand(demand, tree.root, levels, ground, readings);
-  if (typeof assignment === 'function') return { explain: () => ({ flavor, podSets, shortage: assignment() }) };
+  if (typeof assignment === 'function')
+    return { explain: (detail) => ({ flavor, podSets, shortage: assignment(detail) }) };
 
   const tenancies = members.map((member): Tenancy => {
     const leads = member === demand.leader;

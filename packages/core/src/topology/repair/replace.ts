@@ -1,4 +1,4 @@
-import type { Layout, Stop } from '../assignment.ts';
+import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
 import { incompleteDomains, layoutOf, mergeStops } from '../placement/assign.ts';
 import { demandOf, type Demand } from '../placement/demand.ts';
 import { memberOf, type Applicant } from '../placement/member.ts';
@@ -21,6 +21,7 @@ export function replaceSlots(
   const tree = ground.room.tree(flavor);
   if (!tree) return refuse('its Topology does not exist');
   const { levels } = tree.spec;
+  if (!endsAtHost(levels)) return refuse('its Topology no longer has a hostname level');
   const whole = demandOf([memberOf(applicant, tree.spec, ground.options)], levels);
   if (typeof whole === 'string') return refuse(whole);
 

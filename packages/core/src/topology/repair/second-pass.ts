@@ -95,6 +95,8 @@ export class SecondPass {
   }
 
   run(ground: Ground, sized: readonly SizedPodSet[], now: number): void {
+    // The next attempt is planned first, so that a fault in this one backs off too and holds up nobody else.
+    const retryAt = (this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS));
     const result = this.#isDelayed
       ? withDelayedPlaced(this.#workload, sized, ground)
       : withLossesReplaced(this.#workload, this.#losses!, sized, ground);
@@ -108,7 +110,7 @@ export class SecondPass {
       : `Node ${abridged([...this.#losses!.keys()])} has failed and has no spare: ${cause}`;
     const givesUp = !this.#isDelayed && this.#options.failFast;
     this.#outcome = givesUp ? { eviction: problem } : { setback: problem };
-    if (!givesUp) this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS);
+    if (!givesUp) this.dueAt = retryAt;
   }
 
   get #isDelayed(): boolean {
