@@ -19,6 +19,8 @@ const SELECTORS = {
   'a version': `${OWN}.driverVersion.isGreaterThan(semver("550.0.0"))`,
   'a pattern': `${OWN}.model.matches("(?i)^MODEL-[0-3]$")`,
 };
+/** It stays within the limit for each device, and is cut short by that for all. */
+const COSTLY = `[${Array.from({ length: 120 }, (_, index) => index).join()}].all(n, n != ${OWN}.index + 200)`;
 
 const selecting = (expression: string): object => ({ selectors: [{ cel: { expression } }] });
 
@@ -81,9 +83,10 @@ function run(): Record<string, string> {
       timeOf(() => assert(site.submit(expression + ' '.repeat(spaces), 1))),
     );
     const first = times[0]!;
-    figures[`new selector on ${name}`] =
+    figures[`selector with ${name}`] =
       `${milliseconds(times.sort((a, b) => a - b)[2]!)} (first: ${milliseconds(first)})`;
   }
+  figures['costly selector, until refused'] = milliseconds(timeOf(() => assert(!site.submit(COSTLY, 1))));
 
   const busy = new Site();
   for (let model = 0; model < 10; model++) assert(!busy.submit(`${OWN}.model == "model-${model}"`, 2000, WAITING / 10));

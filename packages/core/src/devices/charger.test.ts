@@ -51,6 +51,8 @@ function outcome(cluster) {
   return cluster.chargeOf('w') ?? cluster.why('w').message;
 }
 
+const like = (expected) => (expected instanceof RegExp ? expect.stringMatching(expected) : expected);
+
 const part = (name, memory, cores = 1) =>
   device(name, { consumesCounters: [{ counters: { memory: { value: memory }, cores: { value: cores } } }] });
 const nic = (requestPolicy, value = 100) =>
@@ -113,7 +115,7 @@ test.each([
   ['no such capacity', [speed(1)], ['a'], /no matching device has the capacity speed/],
 ])('two Pods with a claim: %s', (_, requests, devices, expected) => {
   const result = outcome(clusterWith(slice('s', devices), claimTemplate('t', ...requests), claiming('w', 't', 2)));
-  expect(result).toEqual(expected instanceof RegExp ? expect.stringMatching(expected) : expected);
+  expect(result).toEqual(like(expected));
 });
 
 test.each([
@@ -142,6 +144,15 @@ test("a class's selectors keep other drivers' devices from the request's", () =>
     [claimTemplate('t', model('a')), claiming('w')],
   );
   expect(outcome(cluster)).toEqual({ gpus: '1' });
+});
+
+test('a selector that is within the limit for each device is refused once there are too many', () => {
+  const costly = `"${'a'.repeat(9000)}".upperAscii() != "" && ${isModel('a')}`;
+  const pool = (name) => slice(name, Array(500).fill('a'));
+  const cluster = clusterWith(pool('s1'), claimTemplate('t', exactly('gpu', 1, selecting(costly))), claiming('w'));
+  expect(cluster.apply(pool('s1'), pool('s1')).why('w')).toBeUndefined();
+  expect(cluster.apply(pool('s2')).why('w').message).toMatch(/too many steps for a cluster/);
+  expect(outcome(cluster.delete('s2', 'ResourceSlice'))).toEqual({ gpus: '1' });
 });
 
 test('each namespace has its own templates', () => {

@@ -12,7 +12,10 @@ function canAllBeMet(wants) {
 }
 
 test('wants are met exactly when some choice of devices meets them', async () => {
-  const want = fc.record({ count: fc.integer({ min: 1, max: 3 }), candidates: fc.shuffledSubarray([...'abcdefgh']) });
+  const want = fc.record({
+    count: fc.integer({ min: 1, max: 3 }),
+    candidates: fc.shuffledSubarray([1, 2, 3, 4, 5, 6, 7, 8]),
+  });
   await fc.assert(
     fc.property(fc.array(want, { maxLength: 5 }), (wants) => {
       expect(firstUnmet(wants)).toBe(wants.findIndex((_, index) => !canAllBeMet(wants.slice(0, index + 1))));

@@ -1,4 +1,5 @@
 import type { Device } from '@sluice/api';
+import { spent } from './cel/budget.ts';
 import { causeOf, compileSelector, type Selector } from './cel/selector.ts';
 import { CelDevice } from './cel/values.ts';
 import type { Pool } from './pools.ts';
@@ -15,12 +16,19 @@ export interface Fault {
   readonly message: string;
 }
 
+/** A search may take so many steps for each device, and `SPARE_STEPS` more in all. That bounds it on a large cluster. */
+const FREE_STEPS = 100;
+const SPARE_STEPS = 1_000_000;
+
 /** The usable devices that match a query. It is kept up to date pool by pool. */
 export class Search {
   readonly #query: Query;
   readonly #pools: ReadonlyMap<string, Pool>;
   readonly #selectors: Selector[] = [];
   readonly #matches = new Map<string, readonly Device[]>();
+  /** What each pool has taken of the spare steps. */
+  readonly #overdrafts = new Map<string, number>();
+  #overdraft = 0;
   #all: readonly Device[] | undefined;
   /** `pool` is where it failed, unless it does not compile. Nothing more is evaluated until that pool changes. */
   #fault: (Fault & { readonly pool?: string }) | undefined;
@@ -55,13 +63,18 @@ export class Search {
 
   #scanAll(): void {
     this.#matches.clear();
+    this.#overdrafts.clear();
+    this.#overdraft = 0;
     this.#all = undefined;
     for (const pool of this.#pools.values()) if (!this.#fault) this.#scan(pool);
   }
 
   #scan(pool: Pool): boolean {
     if (pool.driver !== (this.#query.driver ?? pool.driver)) return false;
+    const ofOthers = (this.#overdraft -= this.#overdrafts.get(pool.key) ?? 0);
     const found = pool.devices.filter((device) => !this.#fault && this.#accepts(device, pool));
+    if (this.#overdraft > ofOthers) this.#overdrafts.set(pool.key, this.#overdraft - ofOthers);
+    else this.#overdrafts.delete(pool.key);
     const hadAny = this.#matches.delete(pool.key);
     if (found.length > 0) this.#matches.set(pool.key, found);
     const isNews = hadAny || found.length > 0 || this.#fault !== undefined;
@@ -71,9 +84,16 @@ export class Search {
 
   #accepts(device: Device, pool: Pool): boolean {
     const value = new CelDevice(pool.driver, device);
+    let free = FREE_STEPS;
     return this.#selectors.every((selector, at) => {
       try {
-        return selector(value);
+        const accepts = selector(value);
+        const steps = Math.ceil(spent());
+        this.#overdraft += Math.max(0, steps - free);
+        free = Math.max(0, free - steps);
+        if (this.#overdraft > SPARE_STEPS)
+          throw new Error('it takes too many steps for a cluster of this many devices');
+        return accepts;
       } catch (error) {
         const message = `fails for device ${device.name} of pool ${pool.name} (${pool.driver}): ${causeOf(error)}`;
         this.#fault = { at, message, pool: pool.key };

@@ -72,8 +72,11 @@ test.each([
   ['nothing of what is not reported', { cpu: 8 }, 1, { cpu: 1, gpu: 4 }, { cpu: 1 }, ['4 0', '4']],
 ])('capacity is divided: %s', (_, reported, multiplier, first, second, expected) => {
   const { a, b, o } = settled(
-    ...[cohort('root'), cq('a', { f: first }), cq('b', { f: second })],
-    ...[provider('p', { f: reported }), orchestrator('o', 'Cohort root', { p: multiplier })],
+    cohort('root'),
+    cq('a', { f: first }),
+    cq('b', { f: second }),
+    provider('p', { f: reported }),
+    orchestrator('o', 'Cohort root', { p: multiplier }),
   );
   expect([nominal(a), nominal(b), reasons(o)]).toEqual([...expected, 'Computed QuotasDistributed']);
 });
@@ -170,7 +173,10 @@ test.each([
 
 test('the higher root wins, then the older orchestrator, and it takes over what another has left', () => {
   const { a, low, high, late } = settled(
-    ...[cohort('top'), cohort('root', [], { parentName: 'top' }), A, P],
+    cohort('top'),
+    cohort('root', [], { parentName: 'top' }),
+    A,
+    P,
     orchestrator('low', 'ClusterQueue a', { p: 2 }),
     orchestrator('high', 'Cohort top'),
     orchestrator('late', 'Cohort top', { p: 3 }),

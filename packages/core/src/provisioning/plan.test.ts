@@ -76,7 +76,7 @@ class Site {
     else
       this.put({
         ...object,
-        status: { ...object.status, admissionChecks: [{ ...this.check, ...status.admissionChecks[0] }] },
+        status: { ...object.status, admissionChecks: [{ ...this.check, ...JSON.parse(JSON.stringify(status.admissionChecks[0])) }] },
       });
   }
 

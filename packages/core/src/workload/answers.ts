@@ -30,7 +30,9 @@ export function answerChecks(
   });
   if (sameJson(admissionChecks, stored)) return [];
   // The count is the life cycle's, which could not reset it if the controller had a share in it.
-  const owned = admissionChecks.filter(({ name }) => answers.has(name)).map(({ retryCount: _, ...fields }) => fields);
+  const owned = admissionChecks
+    .filter(({ name }) => answers.has(name))
+    .map((check) => ({ ...check, retryCount: undefined }));
   const effect = statusEffect(workload, { ...workload.status, admissionChecks }, controllerName, {
     admissionChecks: owned,
   });

@@ -13,7 +13,8 @@ export function refill(): void {
   left = STEP_LIMIT;
 }
 
-export const isSpent = (): boolean => left < 0;
+/** The steps of the last evaluation. */
+export const spent = (): number => STEP_LIMIT - left;
 
 export function spend(steps: number): void {
   left -= steps;

@@ -61,7 +61,7 @@ test.each([
 });
 
 const TEN = '[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]';
-const nested = (depth, wrap, core) => Array.from({ length: depth }).reduce(wrap, core);
+const nested = (depth, wrap, core): string => (depth === 0 ? core : wrap(nested(depth - 1, wrap, core)));
 const doubling = (first, double) =>
   `cel.bind(x, ${first}, ${nested(40, (inner) => `cel.bind(x, ${double}, ${inner})`, 'x == x')})`;
 

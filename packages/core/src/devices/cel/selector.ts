@@ -1,6 +1,6 @@
 import { Environment } from '@marcbachmann/cel-js';
 import { shorten } from '@sluice/api';
-import { isSpent, refill, TOO_COSTLY } from './budget.ts';
+import { refill, spent, STEP_LIMIT, TOO_COSTLY } from './budget.ts';
 import { addLibrary } from './library.ts';
 import { addMeter, meteredSource } from './metering.ts';
 import { CelDevice } from './values.ts';
@@ -46,7 +46,7 @@ export function compileSelector(expression: string): Selector {
   return (device) => {
     refill();
     const result: unknown = run({ device });
-    if (isSpent()) throw TOO_COSTLY;
+    if (spent() > STEP_LIMIT) throw TOO_COSTLY;
     if (typeof result !== 'boolean') throw new Error('it does not give a bool');
     return result;
   };
