@@ -88,7 +88,7 @@ test('list workload filters by queue, state and job, and list pods by job', asyn
 
   expect(rowsOf(await output(t, `list workload -c ${cq} --status pending`))).toMatchObject([
     {
-      'JOB TYPE': 'job.batch',
+      'JOB TYPE': 'job',
       'JOB NAME': 'waits',
       LOCALQUEUE: 'main',
       CLUSTERQUEUE: cq,

@@ -1,7 +1,11 @@
+import { execFileSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+
 import { expect, test } from 'vitest';
 
 import { createProgram } from '../program.ts';
 import { candidatesFor } from './candidates.ts';
+import { completionScripts } from './scripts.ts';
 
 const program = await createProgram();
 const after = (line) => candidatesFor(program, line.split(' '));
@@ -28,4 +32,20 @@ test.each([
   ['stop cq a ', { kind: 'words', words: [] }],
 ])('after "%s": %j', (line, want) => {
   expect(after(line)).toMatchObject(want);
+});
+
+test.each([
+  ['sluice list res', 'resourceflavor'],
+  ['sluice stop cq a --dry-run=s', 'server'],
+  ['sluice completion ', 'bash zsh fish'],
+])('bash completes "%s"', (line, want) => {
+  const env = {
+    ...process.env,
+    COMP_LINE: line,
+    COMP_POINT: String(line.length),
+    NODE: process.execPath,
+    MAIN: fileURLToPath(new URL('../main.ts', import.meta.url)),
+  };
+  const script = `sluice() { "$NODE" --conditions=@sluice/source "$MAIN" "$@"; }\n${completionScripts.bash('sluice')}\n_sluice; echo "\${COMPREPLY[*]}"`;
+  expect(execFileSync('bash', ['-c', script], { env, encoding: 'utf8' })).toBe(`${want}\n`);
 });

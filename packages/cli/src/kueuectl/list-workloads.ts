@@ -6,7 +6,6 @@ import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
 import { type ListFlags, printList } from './listing.ts';
-import { typeName } from './output.ts';
 import { Positions } from './positions.ts';
 
 export interface WorkloadListFlags extends ListFlags {
@@ -78,7 +77,7 @@ export function workloadRow(
   const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
   return [
     name,
-    abridged(owners.map(typeName)),
+    abridged(owners.map(({ kind }) => kind.toLowerCase())),
     abridged(owners.map((owner) => owner.name)),
     workload.spec?.queueName,
     clusterQueue,

@@ -8,7 +8,7 @@ import type { ChangeFlags, DryRun, OutputFlags } from './flags.ts';
 import { fillTemplate } from './kubectl.ts';
 
 /** `clusterqueue.kueue.x-k8s.io`, or `pod`. */
-export function typeName({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+function typeName({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
   return [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.');
 }
 
