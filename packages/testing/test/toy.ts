@@ -44,7 +44,7 @@ export function running(sample = job(), options?) {
 }
 
 /** Such as `admitted 2`, `waiting 4` or `OutOfSync 3`. */
-export function stateOf(workload) {
+function stateOf(workload) {
   const held = isTrue(workload, 'Admitted') ? 'admitted' : isTrue(workload, 'QuotaReserved') ? 'reserved' : 'waiting';
   const state = isTrue(workload, 'Finished') ? findCondition(workload, 'Finished').reason : held;
   return `${state} ${workload.spec.podSets[0].count}`;
