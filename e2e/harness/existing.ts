@@ -4,6 +4,7 @@ import { parseConfiguration } from '@sluice/api';
 import { KUEUE } from '../lib/objects.ts';
 import { type Api, connectApi } from './api.ts';
 import type { Cluster, ClusterOptions } from './cluster.ts';
+import type { Scenario } from './scenario.ts';
 import { definitionOf } from './third-party.ts';
 
 export const existingKubeconfig = process.env.SLUICE_E2E_KUBECONFIG;
@@ -45,4 +46,17 @@ export async function cleanUp(api: Api, namespace: string) {
       if (object.metadata.name.startsWith(`${namespace}-`)) await api.delete(object);
     }
   }
+}
+
+/** A scenario that skips its test, tagged or not, rather than play the kubelet or the manager of a real cluster. */
+export function withoutSandbox(t: Scenario, skip: (note: string) => never): Scenario {
+  const needsNodes = () => skip('It needs simulated nodes.');
+  const needsManager = () => skip('It needs a manager of its own.');
+  const { create } = t;
+  return Object.assign(t, {
+    create: (...objects) => (objects.some(({ kind }) => kind === 'Node') ? needsNodes() : create(...objects)),
+    running: needsNodes,
+    setPodState: needsNodes,
+    metrics: needsManager,
+  });
 }

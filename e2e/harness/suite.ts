@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { test } from 'vitest';
 
 import { type Cluster, type ClusterOptions, saveLogs, startCluster } from './cluster.ts';
-import { cleanUp, existingKubeconfig, joinCluster } from './existing.ts';
+import { cleanUp, existingKubeconfig, joinCluster, withoutSandbox } from './existing.ts';
 import { createScenario, type Scenario } from './scenario.ts';
 
 /**
@@ -30,7 +30,8 @@ export function suite(options: ClusterOptions = {}) {
         const logs = cluster.sandbox ? `The logs are in ${saveLogs(cluster.sandbox, task.file.name)}. ` : '';
         console.error(`${logs}The scenario's namespace was ${namespace}.`);
       });
-      await use(await createScenario(cluster, namespace));
+      const scenario = await createScenario(cluster, namespace);
+      await use(existingKubeconfig ? withoutSandbox(scenario, skip) : scenario);
       if (existingKubeconfig) await cleanUp(cluster.api, namespace);
     },
   });

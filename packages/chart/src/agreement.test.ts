@@ -1,5 +1,5 @@
 // The chart adds up parts, and `sluice manifests` asks the manager. Both must come to the same.
-import { parseConfiguration } from '@sluice/api';
+import { gates, parseConfiguration } from '@sluice/api';
 import { BUNDLED, familyParts, loadAdapters, manifests, toYaml } from '@sluice/cli/install';
 import { expect, test } from 'vitest';
 
@@ -7,6 +7,7 @@ import { render } from './helm.ts';
 
 const all = Object.keys(BUNDLED);
 const featureGates = { SparkApplicationIntegration: true };
+const canBeOn = (name) => gates[name].otherValue === 'works';
 const sorted = (items) => items?.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
 const OF_A_RELEASE = /^(helm\.sh\/|app\.kubernetes\.io\/|control-plane$|sluice\.dev\/configuration-digest)/;
 
@@ -54,6 +55,23 @@ test.each([
         VisibilityOnDemand: false,
         FailureRecoveryPolicy: true,
       },
+    },
+  },
+  {
+    // If this fails, rights.ts rests on a setting that SETTINGS in the command's install/parts.ts lacks.
+    name: 'every optional setting',
+    settings: {
+      integrations: { frameworks: all },
+      featureGates: Object.fromEntries(
+        Object.keys(gates)
+          .filter(canBeOn)
+          .map((name) => [name, true]),
+      ),
+      objectRetentionPolicies: { workloads: { afterFinished: '1h', afterDeactivatedByKueue: '0s' } },
+      resources: { deviceClassMappings: [{ name: 'gpu', deviceClassNames: ['gpu.example.com'] }] },
+      fairSharing: { preemptionStrategies: ['LessThanInitialShare'] },
+      admissionFairSharing: { usageHalfLifeTime: '1h' },
+      metrics: { enableClusterQueueResources: true },
     },
   },
   {

@@ -1,5 +1,5 @@
 {{- /*
-generated/parts.yaml says what the manager needs by itself, for each feature gate and for each adapter. This picks the
+generated/parts.yaml says what the manager needs by itself and for each adapter, gate and setting. This picks the
 parts that the Configuration enables, joins the rules and webhooks of those that name the same object, and fills in
 the placeholders.
 */}}
@@ -7,15 +7,7 @@ the placeholders.
 {{- $config := include "sluice.configuration" . | fromYaml }}
 {{- $facts := include "sluice.facts" . | fromYaml }}
 {{- $prefix := include "sluice.prefix" . }}
-{{- $parts := $catalog.always }}
-
-{{- $gates := $config.featureGates | default dict }}
-{{- range .Values.controllerManager.featureGates }}{{ $_ := set $gates .name .enabled }}{{ end }}
-{{- range $catalog.gates }}
-  {{- $isOn := true }}
-  {{- range $gate, $default := .needs }}{{ $isOn = and $isOn (dig $gate $default $gates) }}{{ end }}
-  {{- if $isOn }}{{ $parts = concat $parts .parts }}{{ end }}
-{{- end }}
+{{- $shares := $catalog.shares }}
 
 {{- /* Each kind gets one adapter: the enabled one, or else the first that another brings along. */}}
 {{- $enabled := list }}
@@ -34,8 +26,19 @@ the placeholders.
   {{- if not (has .kind $kinds) }}
     {{- $kinds = append $kinds .kind }}
     {{- if eq .heldBy "suspend" }}{{ $suspendedKinds = append $suspendedKinds (printf `\"%s\"` .kind) }}{{ end }}
-    {{- $parts = concat $parts .parts ($config.manageJobsWithoutQueueName | default false | ternary .forAllJobs .forQueuedJobs) }}
+    {{- $webhooks := $config.manageJobsWithoutQueueName | default false | ternary .forAllJobs .forQueuedJobs }}
+    {{- $shares = concat $shares .shares (list (dict "parts" $webhooks)) }}
   {{- end }}
+{{- end }}
+
+{{- $gates := $config.featureGates | default dict }}
+{{- range .Values.controllerManager.featureGates }}{{ $_ := set $gates .name .enabled }}{{ end }}
+{{- $parts := list }}
+{{- range $shares }}
+  {{- $isNeeded := $config }}
+  {{- range .setting }}{{ $isNeeded = get ($isNeeded | default dict) . }}{{ end }}
+  {{- range $gate, $default := .gates }}{{ $isNeeded = and $isNeeded (dig $gate $default $gates) }}{{ end }}
+  {{- if $isNeeded }}{{ $parts = concat $parts .parts }}{{ end }}
 {{- end }}
 
 {{- $objects := dict }}

@@ -2,6 +2,6 @@
 export { BUNDLED, loadAdapters } from '../integrations.ts';
 export { version } from '../version.ts';
 export { manifests } from './manifests.ts';
-export { commonParts, familyParts, gateParts } from './parts.ts';
+export { commonShares, familyParts } from './parts.ts';
 export { PLACEHOLDERS } from './placeholders.ts';
 export { toYaml } from './yaml.ts';

@@ -1,6 +1,7 @@
 // A chart cannot run an adapter. So it is told what each one adds to the roles and webhooks, and adds those parts up.
-import { KubeObject, defaultConfiguration, gates, gatesNeededBy, type GateName } from '@sluice/api';
-import { sameJson, suspendAdapter, typeKey, type Adapter } from '@sluice/core';
+import { KubeObject, defaultConfiguration, gates, gatesNeededBy } from '@sluice/api';
+import type { ConfigurationInput, GateName } from '@sluice/api';
+import { sameJson, setIn, suspendAdapter, typeKey, type Adapter } from '@sluice/core';
 import { rolesAndWebhooks, withRequired } from '@sluice/manager';
 
 import { intermediateKinds } from '../integrations.ts';
@@ -12,22 +13,32 @@ interface Part extends KubeObject {
   webhooks?: object[];
 }
 
+/** Parts, and when they are needed. */
+export interface Share {
+  /** These gates are all on. The values are their defaults. */
+  gates?: Record<string, boolean>;
+  /** The setting at this path has a value. */
+  setting?: readonly string[];
+  parts: Part[];
+}
+
 export interface AdapterParts {
   kind: string;
   heldBy: Adapter['heldBy'];
-  parts: Part[];
+  shares: Share[];
   /** Its webhooks, without and with `manageJobsWithoutQueueName`. */
   forQueuedJobs: Part[];
   forAllJobs: Part[];
 }
 
-export interface GateParts {
-  /** The gates that must all be on, with their defaults. */
-  needs: Record<string, boolean>;
-  parts: Part[];
-}
-
 const SWITCHES = (Object.keys(gates) as GateName[]).filter((name) => gates[name].otherValue === 'works');
+const ON_BY_DEFAULT = SWITCHES.filter((name) => gates[name].default);
+
+/** The settings that may call for more rights, each with some value. */
+const SETTINGS: readonly (readonly [path: readonly string[], value: unknown])[] = [
+  [['objectRetentionPolicies', 'workloads', 'afterDeactivatedByKueue'], '1h'],
+  [['resources', 'deviceClassMappings'], [{ name: 'example.com/gpu', deviceClassNames: ['gpu.example.com'] }]],
+];
 
 /** The webhooks of Pods name all enabled kinds that are suspended. This one marks the place. */
 const MARKER = suspendAdapter({
@@ -39,11 +50,17 @@ const MARKER = suspendAdapter({
   isReady: () => false,
 });
 
-function objectsWith(adapters: readonly Adapter[], on: readonly GateName[] = [], forAll = false): Part[] {
-  const featureGates = Object.fromEntries(SWITCHES.map((name) => [name, on.includes(name)]));
-  const configuration = defaultConfiguration({ ...PLACEHOLDERS, featureGates, manageJobsWithoutQueueName: forAll });
-  return rolesAndWebhooks({ configuration, adapters, intermediateKinds });
-}
+/** The objects that are needed with some gates on and some settings made. */
+type Needs = (on: readonly GateName[], settings?: ConfigurationInput) => Part[];
+
+const needsOf =
+  (...adapters: Adapter[]): Needs =>
+  (on, settings) => {
+    const isOn = (name: GateName): boolean => [name, ...gatesNeededBy(name)].every((gate) => on.includes(gate));
+    const featureGates = Object.fromEntries(SWITCHES.map((name) => [name, isOn(name)]));
+    const configuration = defaultConfiguration({ ...PLACEHOLDERS, ...settings, featureGates });
+    return rolesAndWebhooks({ configuration, adapters, intermediateKinds });
+  };
 
 function added(before: readonly Part[], after: readonly Part[]): Part[] {
   return after.flatMap((object) => {
@@ -56,33 +73,39 @@ function added(before: readonly Part[], after: readonly Part[]): Part[] {
   });
 }
 
-/** What the manager needs with no adapter, and every gate off that can be. */
-export const commonParts = (): Part[] => objectsWith([]);
-
-export function gateParts(): GateParts[] {
-  return SWITCHES.flatMap((name) => {
+/** What each gate and each setting adds. */
+function optionalShares(needs: Needs): Share[] {
+  const least = needs([]);
+  const ofGates = SWITCHES.map((name): Share => {
     const bases = gatesNeededBy(name);
-    const parts = added(objectsWith([], bases), objectsWith([], [...bases, name]));
-    const needs = Object.fromEntries([...bases, name].map((gate) => [gate, gates[gate].default]));
-    return parts.length > 0 ? [{ needs, parts }] : [];
+    return {
+      gates: Object.fromEntries([...bases, name].map((gate) => [gate, gates[gate].default])),
+      parts: added(bases.length > 0 ? needs(bases) : least, needs([...bases, name])),
+    };
   });
+  const ofSettings = SETTINGS.map(([setting, value]): Share => {
+    const addedWith = (on: readonly GateName[]): Part[] => added(needs(on), needs(on, setIn({}, setting, value)));
+    const ungated = addedWith([]);
+    return { setting, parts: [...ungated, ...added(ungated, addedWith(ON_BY_DEFAULT))] };
+  });
+  return [...ofGates, ...ofSettings].filter(({ parts }) => parts.length > 0);
 }
+
+/** What the manager needs with no adapter. The first share has no condition. */
+export const commonShares = (): Share[] => [{ parts: needsOf()([]) }, ...optionalShares(needsOf())];
 
 /** The parts of an adapter, and then those of the adapters that it brings along. */
 export function familyParts(adapter: Adapter): AdapterParts[] {
   return withRequired([adapter]).map((member) => {
-    const alone = { ...member, requires: [] };
-    const partsWith = (forAll: boolean): Part[] =>
-      added(objectsWith([MARKER], [], forAll), objectsWith([MARKER, alone], [], forAll));
-    const { roles = [], webhooks = [] } = Object.groupBy(partsWith(false), (part) =>
-      part.webhooks ? 'webhooks' : 'roles',
-    );
+    const [without, within] = [needsOf(MARKER), needsOf(MARKER, { ...member, requires: [] })];
+    const needs: Needs = (...conditions) => added(without(...conditions), within(...conditions));
+    const { roles = [], webhooks = [] } = Object.groupBy(needs([]), (part) => (part.webhooks ? 'webhooks' : 'roles'));
     return {
       kind: typeKey(member.kind),
       heldBy: member.heldBy,
-      parts: roles,
+      shares: [{ parts: roles }, ...optionalShares(needs)],
       forQueuedJobs: webhooks,
-      forAllJobs: partsWith(true).filter((part) => part.webhooks),
+      forAllJobs: needs([], { manageJobsWithoutQueueName: true }).filter((part) => part.webhooks),
     };
   });
 }

@@ -34,11 +34,13 @@ export const programs = {
     from: '4',
     before: '5',
   },
+  kind: { source: { name: 'kubernetes-kind', version: '0.31.0' }, versionArguments: ['version'], from: '0.30' },
   // Last, so that where conda-forge has no build of it, it is the only program left for the user to install.
   etcd: { source: { name: 'etcd', version: '3.4.16' }, versionArguments: ['--version'], from: '3.4.16', before: '4' },
 };
 
-export const programNames = /** @type {ProgramName[]} */ (Object.keys(programs));
+/** What every script gets. kind is of no use without a container engine, so it is set up only on request. */
+export const programNames = /** @type {ProgramName[]} */ (Object.keys(programs).filter((name) => name !== 'kind'));
 
 const byNumber = new Intl.Collator('en', { numeric: true });
 
