@@ -18,19 +18,21 @@ export function originOf(entry: string, file: string): Origin {
 
 /** Imports the enabled adapters, and no other. */
 export async function loadAdapters({ integrations, featureGates }: Configuration, file: string): Promise<Adapter[]> {
-  const adapters: Adapter[] = [];
+  const adapters = new Map<string, Adapter>();
+  const faults: string[] = [];
   for (const [index, entry] of integrations.frameworks.entries()) {
     try {
       const gate = BUNDLED[entry]?.gate;
       if (gate && !featureGates[gate]) throw new InputError(`"${entry}" needs the feature gate ${gate}`);
       const adapter = await importAdapter(originOf(entry, file));
-      const rival = adapters.findIndex((other) => typeKey(other.kind) === typeKey(adapter.kind));
-      if (rival >= 0) throw new InputError(`${integrations.frameworks[rival]} handles ${adapter.kind.kind} already`);
-      adapters.push(adapter);
+      const [rival] = adapters.entries().find(([, other]) => typeKey(other.kind) === typeKey(adapter.kind)) ?? [];
+      if (rival) throw new InputError(`${rival} handles ${adapter.kind.kind} already`);
+      adapters.set(entry, adapter);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      throw new InputError(`${file}: integrations.frameworks[${index}]: ${error.message}`);
+      faults.push(`${file}: integrations.frameworks[${index}]: ${error.message}`);
     }
   }
-  return adapters;
+  if (faults.length > 0) throw new InputError(faults.join('\n'));
+  return [...adapters.values()];
 }

@@ -50,6 +50,7 @@ export { planUngating, trimForUngating } from './elastic/ungating.ts';
 export { specOf, workloadFor } from './jobs/compose.ts';
 export { priorityOf } from './jobs/priority.ts';
 export { planOrphan } from './jobs/orphans.ts';
+export { ADOPTED } from './jobs/inheritance.ts';
 export { planJobs } from './jobs/plan.ts';
 export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
 export { defaultJob, jobRefusals } from './jobs/review.ts';

@@ -1,8 +1,9 @@
-import { keyOf, type Configuration, type ResourceType } from '@sluice/api';
+import { keyOf, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
+import { Adoption } from './runtime/adoption.ts';
 import { Cache } from './runtime/cache.ts';
 import { Inquiry } from './runtime/inquiry.ts';
 import { Planner } from './runtime/planner.ts';
@@ -29,6 +30,8 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly clock: Clock;
   readonly random: Random;
   readonly log: Log;
+  /** Told of an object that does not parse, in place of the Event that it would get. */
+  readonly onUnreadable?: (object: KubeObject, problem: string) => void;
 }
 
 const MODULES: readonly Module[] = [
@@ -72,6 +75,7 @@ export class Controller {
       log,
       onFacts: (facts) => planner.outdate(facts),
       onUnreadable(object, problem) {
+        if (options.onUnreadable) return options.onUnreadable(object, problem);
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem });
         planner.record(warning(object, 'Unreadable', `Sluice cannot read this ${object.kind}: ${problem}`));
       },
@@ -93,6 +97,7 @@ export class Controller {
       clock,
       random,
       log,
+      adoption: new Adoption(),
       cache,
       inquiry,
       planner,

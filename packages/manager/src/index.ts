@@ -4,3 +4,4 @@ export { type ManagerOptions, runManager } from './manager.ts';
 export { namesOf } from './install/names.ts';
 export { rolesAndWebhooks } from './install/objects.ts';
 export type { Installation } from './install/rights.ts';
+export { type Disturbance, previewTakeover } from './takeover/preview.ts';

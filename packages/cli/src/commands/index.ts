@@ -24,6 +24,7 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./kubectl-verbs.ts'),
   ],
   'Install and run': [
+    import('./preflight.ts'),
     import('./manifests.ts'),
     import('./integrations.ts'),
     import('./run.ts'),

@@ -30,6 +30,7 @@ import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
 import { releaseQuota, unreserve } from '../workload/eviction.ts';
 import { specOf, workloadFor } from './compose.ts';
+import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
@@ -101,8 +102,17 @@ function follow(pairing: Pairing, workload: Workload, context: Context): Plan {
     () => adopt(pairing, workload),
     () => conclude(unit, workload, context.now),
     () =>
-      matches(unit, workload, { prebuilt }) ? run(pairing, workload, context) : replace(pairing, workload, context),
+      matches(unit, workload, { prebuilt }) ? run(pairing, workload, context) : diverge(pairing, workload, context),
   );
+}
+
+function diverge(pairing: Pairing, workload: Workload, context: Context & Inheritance): Plan {
+  const { unit, prebuilt } = pairing;
+  const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
+  if (isLeaving && !prebuilt) return { effects: vacate(unit, workload, context.now) };
+  const notice = inheritanceNotice(unit, workload, context);
+  if (!notice) return replace(pairing, workload, context);
+  return together([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
 }
 
 function conclude({ job, outcome }: Unit, workload: Workload, now: number): readonly Effect[] {

@@ -5,6 +5,7 @@ import { NOTHING, inTurn, normal, noting, remove, together, warning, type Effect
 import { byOwnerUid, type Lookup } from '../plan/lookup.ts';
 import { controllerOf } from '../plan/metadata.ts';
 import { dropFinalizer } from '../workload/ending.ts';
+import type { Inheritance } from './inheritance.ts';
 import { mayRun, planUnit } from './life-cycle.ts';
 import { isForKind, pair, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
@@ -13,7 +14,7 @@ import { scopeOf, type JobContext, type Scope } from './scope.ts';
 export function planJobs<T extends KubeObject>(
   adapter: Adapter<T>,
   jobs: readonly [T, ...T[]],
-  context: JobContext,
+  context: JobContext & Inheritance,
 ): Plan {
   const [job] = jobs;
   const { cluster } = context;

@@ -74,7 +74,7 @@ function adapterWrites(
 ): Rule[] {
   const expires = objectRetentionPolicies?.workloads?.afterDeactivatedByKueue !== undefined;
   const mirrors = featureGates.MultiKueue && delegation?.statusOf ? [may(['patch'], part(kind, 'status'))] : [];
-  return [may(expires ? ['patch', 'delete'] : ['patch'], kind), mayOwn(kind), ...mirrors, ...rules];
+  return [may(['patch'], kind), ...(expires ? [may(['delete'], kind)] : []), mayOwn(kind), ...mirrors, ...rules];
 }
 
 const noTransport: Transport = { request: () => new Promise(() => {}), watch: () => new Promise(() => {}) };

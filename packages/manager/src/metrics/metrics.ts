@@ -65,6 +65,7 @@ export class Metrics {
     for (const name of countedCohorts.keys()) if (!gauged.byOwner.Cohort.has(name)) countedCohorts.delete(name);
 
     this.#gaugeWrites(gauged.at({}));
+    gauged.at({})(own.adopted, {}, this.#runtime.adoption.size);
     gaugeMore?.(gauged.at({}));
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));

@@ -1,5 +1,5 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
-import { typeKey, type Lookup, type Reference } from '@sluice/core';
+import { typeKey, type Reference } from '@sluice/core';
 import { hasStatus, type Client } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import { View, type Answers, type Question } from './view.ts';
@@ -23,17 +23,11 @@ export class Inquiry {
   async answer({ reference, namespace }: Question): Promise<KubeObject | undefined> {
     const type = this.#cache.kindOf(reference) ?? (await this.discover(reference));
     const found = type && (await this.#client.get(type, { namespace, name: reference.name }));
-    return (
-      found && {
-        apiVersion: found.apiVersion,
-        kind: found.kind,
-        metadata: { ...found.metadata, managedFields: undefined },
-      }
-    );
+    return found && { apiVersion: found.apiVersion, kind: found.kind, metadata: found.metadata };
   }
 
   /** Takes a decision again and again, until all that it asked about has been answered. */
-  async settle<Result>(decide: (cluster: Lookup) => Result): Promise<Result> {
+  async settle<Result>(decide: (cluster: View) => Result): Promise<Result> {
     const answers: Answers = new Map();
     for (;;) {
       const view = new View(this.#cache, answers);

@@ -12,7 +12,9 @@ export interface Subjects {
   /** The kind of the private watch that all its writes are to, if that is so. */
   readonly writesTo?: Kind;
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
-  plan(key: string, context: Context): Plan;
+  plan(key: string, context: Context & { readonly cluster: View }): Plan;
+  /** Called before the first plan, when the whole cluster is known. */
+  onStart?(): void;
   /** Lets a follower forget a key that has come and gone. It matters for sorts that have a turnover. */
   exists?(key: string): boolean;
   /** Told of a write that can never succeed as it is. */
@@ -63,8 +65,28 @@ export class Planner {
   }
 
   start(): void {
+    for (const subjects of this.#sorts.values()) subjects.onStart?.();
     for (const subject of this.#early ?? []) this.queue.touch(subject);
     this.#early = undefined;
+  }
+
+  /** In place of `start`: the plans of what has been touched since the last call. Nothing is written. */
+  async preview({ isFirst }: { isFirst: boolean }): Promise<Plan[]> {
+    const { inquiry, clock, configuration } = this.#options;
+    if (isFirst) for (const subjects of this.#sorts.values()) subjects.onStart?.();
+    const due = this.#early ?? [];
+    this.#early = new Set();
+    const plans: Plan[] = [];
+    for (const subject of due) {
+      const [subjects, key] = this.#resolve(subject);
+      const decide = (cluster: View): Plan => {
+        const plan = subjects.plan(key, { cluster, configuration, now: clock.now() });
+        this.#readers.note(subject, cluster.facts);
+        return plan;
+      };
+      plans.push(await inquiry.settle(decide));
+    }
+    return plans;
   }
 
   outdate(facts: readonly string[]): void {

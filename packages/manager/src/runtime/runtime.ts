@@ -1,6 +1,7 @@
 import type { Configuration, Workload } from '@sluice/api';
 import type { Adapter, Ancestry } from '@sluice/core';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
+import type { Adoption } from './adoption.ts';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Planner } from './planner.ts';
@@ -16,6 +17,7 @@ export interface Runtime {
   readonly clock: Clock;
   readonly random: Random;
   readonly log: Log;
+  readonly adoption: Adoption;
   readonly cache: Cache;
   readonly inquiry: Inquiry;
   readonly planner: Planner;

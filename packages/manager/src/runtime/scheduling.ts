@@ -83,6 +83,12 @@ export class Scheduling {
     this.#wake();
   }
 
+  /** In place of `start`: decides all that can be decided now, in one go. */
+  preview(): void {
+    while (this.scheduler.cycle(this.#options.clock.now()));
+    this.#passChangesOn();
+  }
+
   stop(): void {
     this.#state = 'stopped';
     this.#cancelAlarm?.();

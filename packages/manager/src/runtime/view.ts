@@ -44,7 +44,12 @@ export class View implements Lookup {
     const table = this.#cache.tableOf(reference);
     const cached = table && this.#read(table, key);
     if (cached && (reference.uid === undefined || reference.uid === cached.metadata.uid)) return cached;
-    const id = `${typeKey(reference)} ${key}`;
+    return this.ask(reference, namespace);
+  }
+
+  /** An object's metadata as the API server has it, whatever the cache holds. */
+  ask(reference: Reference, namespace?: string): KubeObject | undefined {
+    const id = `${typeKey(reference)} ${keyOf({ metadata: { name: reference.name, namespace } })}`;
     if (!this.#answers?.has(id)) this.question ??= { id, reference, namespace };
     return this.#answers?.get(id);
   }

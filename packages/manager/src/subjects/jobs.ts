@@ -3,7 +3,7 @@ import { NOTHING, planJobs, type Index } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
-export const jobs: Module = ({ cache, planner, adapters, ancestry }) => {
+export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) => {
   cache.watch(kinds.PriorityClass);
   for (const adapter of adapters) {
     const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector });
@@ -16,13 +16,19 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry }) => {
 
     const touch = planner.add(adapter.name, {
       exists: (key) => table.get(key) !== undefined || table.list(byGroup, key).length > 0,
+      onStart: () => adoption.find(table.values()),
       plan(key, context) {
         const alone = table.get(key);
         const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
-        return job ? planJobs(adapter, [job, ...others], { ...context, ancestry }) : NOTHING;
+        const isUneditedSince = (time: number): boolean =>
+          [job!, ...others].every((one) => adoption.isUneditedSince(time, one, context.cluster));
+        const plan = job ? planJobs(adapter, [job, ...others], { ...context, ancestry, isUneditedSince }) : NOTHING;
+        adoption.note(`${adapter.name} ${key}`, plan);
+        return plan;
       },
     });
     table.listen((job, old) => {
+      if (old && !job) adoption.forget(old);
       for (const side of [job, old]) if (side) touch(subjectOf(side));
     });
   }

@@ -12,6 +12,11 @@ export const own = {
     [],
     'Objects that have changed, and whose next write has yet to be worked out.',
   ),
+  adopted: gauge(
+    'sluice_adopted_mismatched_jobs',
+    [],
+    'Running jobs that did not match their Workload when this manager took over, and keep their quota all the same.',
+  ),
   writesWaiting: gauge(
     'sluice_writes_waiting',
     ['lane'],

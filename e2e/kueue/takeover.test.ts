@@ -1,0 +1,159 @@
+// Kueue, then Sluice, then Kueue again, with jobs running. `npm run e2e:kueue -- DIR` runs it. Each test goes on from the last.
+/** @module-tag own-manager */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+
+import { customResourceDefinitions, kinds } from '@sluice/api';
+import { afterAll, beforeAll, describe, expect, onTestFailed, test } from 'vitest';
+
+import { repository, run, sluice, succeed } from '../harness/cli.ts';
+import { saveLogs } from '../harness/cluster.ts';
+import { CHART, DEPLOYMENT, startRelease } from '../harness/release.ts';
+import { createScenario } from '../harness/scenario.ts';
+import { clusterQueue, flavor, holds, job, localQueue, node, priorityClass } from '../lib/objects.ts';
+import { activate, admissionCheck, answer, classedJob, flavorOf } from '../lib/scheduling.ts';
+import { RACK, required, site } from '../lib/topology/site.ts';
+import { CRDS, FRAMEWORKS, TYPES, launchFleet, stateOf } from './fleet.ts';
+import { differences } from './schemas.ts';
+
+const kueue = process.env.SLUICE_KUEUE ?? '';
+const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+const FIXTURE = join(repository, 'packages', 'cli', 'test', 'stored-by-kueue.json.gz');
+
+let release, fleets, before, identities, victim;
+const states = () => Promise.all(fleets.map(stateOf));
+const uids = async () =>
+  [await release.api.get(DEPLOYMENT), ...(await release.api.list(CRD))]
+    .filter(({ metadata }) => !metadata.name.endsWith('sluice.dev'))
+    .map(({ metadata }) => metadata.uid);
+
+/** Admits a Job on the first of two flavors, through an outside admission check. */
+async function admitVictim(namespace) {
+  const t = await createScenario(release, namespace);
+  const pools = [t.name('first'), t.name('second')];
+  for (const pool of pools) await t.create(node(pool, { pool }, { cpu: 4 }), flavor(pool, { nodeLabels: { pool } }));
+  await activate(t, await t.create(admissionCheck(t.name('outside'))));
+  const cq = clusterQueue(t.name('cq'), Object.fromEntries(pools.map((pool) => [pool, { cpu: 1 }])), {
+    preemption: { withinClusterQueue: 'LowerPriority' },
+    admissionChecksStrategy: { admissionChecks: [{ name: t.name('outside') }] },
+  });
+  await t.create(priorityClass(t.name('high'), 100), cq, localQueue('main', t.name('cq')));
+  const low = await t.create(job('low', 'main', { cpu: 1 }));
+  await answer(t, await t.workloadReaches(low, 'QuotaReserved'), 'outside', 'Ready');
+  await t.running('job-name=low', 1);
+  return { t, low };
+}
+
+async function preemptVictim({ t, low }) {
+  const high = classedJob(t, 'high', 'main', 'high', { template: { nodeSelector: { pool: t.name('first') } } });
+  await t.create(high);
+  const moved = await t.eventually(async () => {
+    const stored = await t.workloadOf(low);
+    expect(stored.status.admission?.podSetAssignments[0].flavors.cpu).toBe(t.name('second'));
+    return stored;
+  }, 90);
+  expect(moved.status.admissionChecks).toMatchObject([{ state: 'Pending' }]);
+  expect(['Admitted', 'Evicted', 'Preempted', 'PodsReady'].filter((type) => holds(moved, type))).toEqual([]);
+  await answer(t, moved, 'outside', 'Ready');
+  const finished = await t.complete(low);
+  expect(flavorOf(t, finished)).toBe('second');
+  expect(finished.status.requeueState).toBeUndefined();
+}
+
+async function expectUndisturbed() {
+  await fleets[0].consistently(async () => expect(await states()).toEqual(before), 5);
+  expect(await uids()).toEqual(identities);
+}
+
+describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeout: 900_000 }, () => {
+  const step = (name, work) =>
+    test(name, ({ task }) => {
+      onTestFailed(() => console.error(`The logs are in ${saveLogs(release.sandbox, task.file.name)}.`));
+      return work();
+    });
+  beforeAll(async () => void (release = await startRelease({ crds: CRDS })), 300_000);
+  afterAll(() => release?.[Symbol.asyncDispose]());
+
+  step("Kueue's chart and manager run jobs of every main kind, on quota and on a topology", async () => {
+    const header = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' };
+    const controllerManagerConfigYaml = JSON.stringify({ ...header, integrations: { frameworks: FRAMEWORKS } });
+    const values = `--set-json=${JSON.stringify({ managerConfig: { controllerManagerConfigYaml } })}`;
+    await release.helm('install', 'kueue', join(kueue, 'charts', 'kueue'), values);
+    await release.rollOut([join(kueue, 'bin', 'manager')]);
+    release.sandbox.startControllers();
+
+    const [plain, placed] = (fleets = [
+      await createScenario(release, 'plain'),
+      await createScenario(release, 'placed'),
+    ]);
+    await plain.eventually(() => plain.api.apply(flavor('probe')), 60);
+    const quota = { cpu: 100, memory: '1Ti' };
+    await plain.queue(quota);
+    await site(placed, { 'b/r1/one': quota, 'b/r2/two': quota }, { quota });
+    await Promise.all([launchFleet(plain), launchFleet(placed, required(RACK))]);
+    victim = await admitVictim('there');
+    before = await plain.eventually(async () => {
+      const settled = await states();
+      await plain.consistently(async () => expect(await states()).toEqual(settled), 8);
+      return settled;
+    }, 120);
+    identities = await uids();
+
+    if (!process.env.SLUICE_RECORD) return;
+    const types = [kinds.ResourceFlavor, kinds.Namespace, kinds.LocalQueue, kinds.Workload, ...TYPES.slice(0, -1)];
+    const objects = (await Promise.all(types.map((type) => release.api.list(type)))).flat();
+    writeFileSync(
+      FIXTURE,
+      gzipSync(JSON.stringify(objects.filter(({ metadata }) => metadata.namespace !== 'kueue-system'))),
+    );
+  });
+
+  step("our CRDs have every field of Kueue's, with its defaults and limits", async () => {
+    const schemaOf = ({ spec }) => spec.versions.find(({ name }) => name === 'v1beta2').schema.openAPIV3Schema;
+    const ours = JSON.parse(JSON.stringify(customResourceDefinitions()));
+    const found = (await release.api.list(CRD))
+      .filter(({ spec }) => spec.group === 'kueue.x-k8s.io')
+      .flatMap((crd) => {
+        const counterpart = ours.find(({ metadata }) => metadata.name === crd.metadata.name);
+        return differences(schemaOf(crd), counterpart && schemaOf(counterpart), crd.spec.names.kind);
+      });
+    expect(found).toEqual([]);
+  });
+
+  step('preflight finds nothing to disturb', async () => {
+    const { status, stdout, stderr } = await run([...sluice, 'preflight', `--kubeconfig=${release.kubeconfig}`]);
+    expect({ status, output: stdout + stderr }).toEqual({ status: 0, output: 'A takeover would disturb nothing.\n' });
+  });
+
+  step('helm upgrade disturbs nothing, and Sluice preempts what Kueue admitted', async () => {
+    await release.helm('upgrade', 'kueue', CHART);
+    const manager = await release.rollOut(sluice);
+    await preemptVictim(victim);
+    await expectUndisturbed();
+    expect(readFileSync(manager.process.log, 'utf8')).not.toMatch(/AdoptedWithMismatch|WriteRefused|"level":"error"/);
+    victim = await admitVictim('back');
+  });
+
+  step('kueuectl prints what sluice does', async () => {
+    for (const line of ['list cq', 'list lq -A', 'list rf', 'list workload -A --status=admitted']) {
+      const words = [
+        ...line.split(' '),
+        `--kubeconfig=${release.kubeconfig}`,
+        `--cache-dir=${release.kubeconfig}.cache`,
+      ];
+      const [theirs, ours] = await Promise.all(
+        [[join(kueue, 'bin', 'kueuectl')], sluice].map((one) => succeed([...one, ...words])),
+      );
+      const timeless = (text) => text.replaceAll(/ \d+[sm](\d+s)?\b/g, ' AGE').replaceAll(/ +/g, ' ');
+      expect.soft(timeless(ours)).toBe(timeless(theirs));
+    }
+  });
+
+  step('helm rollback disturbs nothing, and Kueue preempts what Sluice admitted', async () => {
+    await release.helm('rollback', 'kueue');
+    await release.rollOut([join(kueue, 'bin', 'manager')]);
+    await preemptVictim(victim);
+    await expectUndisturbed();
+  });
+});

@@ -1,0 +1,20 @@
+import { type Command, Option } from 'commander';
+
+import { withConnectionFlags } from '../cluster/flags.ts';
+import type { PreflightFlags } from '../install/preflight.ts';
+import { withExamples } from './help.ts';
+
+export default function addPreflight(program: Command): void {
+  const command = program
+    .command('preflight')
+    .description('Say what Sluice would disturb if it took over this cluster now. It writes nothing.')
+    .option('--config <file>', 'a Configuration file (default: the one that is installed in the cluster)')
+    .option('--feature-gates <list>', "gates to set, such as A=true,B=false (default: the installed manager's)")
+    .option('-n, --namespace <name>', "the manager's namespace", 'kueue-system')
+    .addOption(new Option('-o, --output <format>', 'the format, instead of a table').choices(['json']))
+    .action(async (flags: PreflightFlags) => (await import('../install/preflight.ts')).preflight(flags));
+  withExamples(withConnectionFlags(command), {
+    'Exits 0 if a takeover disturbs nothing, 1 if it does, and 2 if that cannot be told': 'preflight',
+    'Try a mended Configuration before installing it': 'preflight --config sluice.yaml',
+  });
+}

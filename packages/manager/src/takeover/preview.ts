@@ -1,0 +1,63 @@
+import { keyOf } from '@sluice/api';
+import type { Effect } from '@sluice/core';
+import { silentLog, systemClock, type Transport } from '@sluice/kube';
+import { Controller } from '../controller.ts';
+import type { Installation } from '../install/rights.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { disturbance, disturbancesOf, type Disturbance } from './disturbances.ts';
+import { ReadOnly } from './read-only.ts';
+
+export type { Disturbance };
+
+/** Far more writes in a row than any one object needs. */
+const MOST_ROUNDS = 20;
+
+/** Harmless writes, such as a label, often come first. Pretending that they are stored shows what would follow. */
+function pretend(effect: Effect, { cache }: Runtime): boolean {
+  if (effect.verb !== 'update' && effect.verb !== 'updateStatus') return false;
+  cache.tableOf(effect.object)?.put(keyOf(effect.object), effect.next);
+  return true;
+}
+
+async function planAll(runtime: Runtime): Promise<Disturbance[]> {
+  const found: Disturbance[] = [];
+  for (let round = 0, hasChanged = true; hasChanged && round < MOST_ROUNDS; round++) {
+    runtime.scheduling.preview();
+    const plans = await runtime.planner.preview({ isFirst: round === 0 });
+    hasChanged = false;
+    for (const plan of plans) {
+      found.push(...disturbancesOf(plan));
+      for (const effect of plan.effects) hasChanged = pretend(effect, runtime) || hasChanged;
+    }
+  }
+  return found;
+}
+
+/** What a manager would do first if it took over this cluster now. It only lists and gets. */
+export async function previewTakeover(
+  installation: Installation,
+  connection: Pick<Transport, 'request'>,
+): Promise<Disturbance[]> {
+  const transport = new ReadOnly(connection);
+  const unreadable: Disturbance[] = [];
+  const controller = new Controller({
+    ...installation,
+    transport,
+    clock: systemClock,
+    random: Math.random,
+    log: silentLog,
+    onUnreadable: (object, problem) => unreadable.push(disturbance('ignore', object, `Cannot read it: ${problem}`)),
+  });
+  async function preview(): Promise<Disturbance[]> {
+    await controller.watch();
+    transport.refuseIfIncomplete();
+    const all = [...unreadable, ...(await planAll(controller.runtime))];
+    transport.refuseIfIncomplete();
+    return [...new Map(all.map((one) => [`${one.action} ${one.kind} ${one.key}`, one])).values()];
+  }
+  try {
+    return await Promise.race([preview(), transport.failure]);
+  } finally {
+    await controller.stop();
+  }
+}
