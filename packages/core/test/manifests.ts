@@ -50,3 +50,11 @@ export const namespace = (name, labels = {}) => ({ apiVersion: 'v1', kind: 'Name
 export const FAIR_SHARING = {
   fairSharing: { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] },
 };
+
+/** A QueuePolicy with the name of its target. */
+export const policy = (name, spec, kind = 'ClusterQueue') => ({
+  apiVersion: 'sluice.dev/v1alpha1',
+  kind: 'QueuePolicy',
+  metadata: { name },
+  spec: { targetRef: { kind, name }, ...spec },
+});

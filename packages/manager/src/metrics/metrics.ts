@@ -6,6 +6,7 @@ import { Chargeback } from './chargeback.ts';
 import { startCounting } from './counting.ts';
 import { Page, labelText, type Labels } from './exposition.ts';
 import { Labelling } from './labelling.ts';
+import { gaugePolicies } from './policy-gauges.ts';
 import { gaugeClusterQueue, gaugeCohort, gaugeLocalQueue } from './queue-gauges.ts';
 import { countCopies, gaugeWorkerClusters } from './worker-clusters.ts';
 import { gaugeWorkloads } from './workload-gauges.ts';
@@ -64,6 +65,7 @@ export class Metrics {
     const countedCohorts = this.#counted.byOwner.Cohort;
     for (const name of countedCohorts.keys()) if (!gauged.byOwner.Cohort.has(name)) countedCohorts.delete(name);
 
+    gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.at({}));
     this.#gaugeWrites(gauged.at({}));
     gauged.at({})(own.adopted, {}, this.#runtime.adoption.size);
     gaugeMore?.(gauged.at({}));

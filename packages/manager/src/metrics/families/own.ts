@@ -7,6 +7,22 @@ export const own = {
     ['cluster_queue', 'namespace', 'local_queue', 'flavor', 'resource'],
     'Quota held, times the time for which it was held. For chargeback.',
   ),
+  budgetHours: gauge(
+    'sluice_budget_hours',
+    ['policy', 'resource'],
+    'The resource-hours that a QueuePolicy allows in each period.',
+  ),
+  budgetSpentHours: gauge('sluice_budget_spent_hours', ['policy', 'resource'], 'Those that are spent in this period.'),
+  reservedStart: gauge(
+    'sluice_reserved_start_timestamp_seconds',
+    ['cluster_queue'],
+    'The start that backfill has reserved. It is +Inf while no time limit gives one.',
+  ),
+  pastShare: gauge(
+    'sluice_past_share',
+    ['kind', 'name'],
+    'What fair sharing adds to the share of a borrower for its past.',
+  ),
   unplanned: gauge(
     'sluice_unplanned_objects',
     [],
