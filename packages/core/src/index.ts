@@ -1,11 +1,4 @@
-export {
-  describeObstacle,
-  type Misfit,
-  type Obstacle,
-  type Remedy,
-  remedyFor,
-  type Shortfall,
-} from './flavors/misfit.ts';
+export { type Misfit, type Obstacle, type Remedy, remedyFor, type Shortfall } from './flavors/misfit.ts';
 export type { PolicyReport } from './policies/status.ts';
 export type { Account, Inquiry, Occupant } from './scheduler/inquiry.ts';
 export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
@@ -96,7 +89,7 @@ export { FieldManagers } from './workload/draft.ts';
 export { releaseQuota } from './workload/eviction.ts';
 export { planWorkload } from './workload/life-cycle.ts';
 
-export type { PlacementFailure, Shortage } from './topology/placement/failure.ts';
+export { describeFailure, type PlacementFailure, type Shortage } from './topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './topology/placed.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
 export { boundPodOf, lineageOf } from './topology/room/pods.ts';

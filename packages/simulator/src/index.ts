@@ -1,8 +1,13 @@
-export { type Intake, type Manifest, type Rejection, type Submission, takeIn } from './model/intake.ts';
+export { explain } from './explain/explain.ts';
+export { explainFromStatus, type Explanation, type Finding, type Place, type Remedy } from './explain/explanation.ts';
+export { type Intake, type IntakeOptions, type Manifest, type Submission, takeIn } from './model/intake.ts';
 export { type ClusterState, handleOf } from './model/state.ts';
+export { type Outlook, plan, type Prediction } from './plan/plan.ts';
 export { type Replay, replay, type ReplayOptions, type Run } from './replay/replay.ts';
 export { type Figures, runsAsCsv, summarize, type Summary, type Waits } from './replay/summary.ts';
-export { parseCsv } from './trace/csv.ts';
-export { parseSwf } from './trace/swf.ts';
+export { reportOf } from './report/page.ts';
+export { leftOutLines, tableOf } from './report/table.ts';
+export { isSnapshot, parseSnapshot, type Snapshot, snapshotLines, snapshotOf } from './snapshot/snapshot.ts';
+export { parseTrace } from './trace/parse.ts';
 export { joinTraces, type Route, type Trace, type TraceJob } from './trace/trace.ts';
 export { traceOfJobs } from './trace/workloads.ts';

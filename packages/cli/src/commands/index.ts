@@ -17,6 +17,12 @@ export const commandGroups: Record<string, CommandModule[]> = {
     import('./list.ts'),
     import('./doctor.ts'),
   ],
+  'Ask the scheduler': [
+    import('./explain.ts'),
+    import('./plan.ts'),
+    import('./snapshot.ts'),
+    import('./simulate.ts'),
+  ],
   'Change queues and Workloads': [
     import('./create.ts'),
     import('./stop.ts'),

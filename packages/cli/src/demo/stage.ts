@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-import { Keys, kinds, type ResourceType } from '@sluice/api';
+import { keyOf, Keys, kinds, type ResourceType } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import { SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
+import { explain } from '@sluice/simulator';
 
+import { drawExplanation } from '../answers/draw-explanation.ts';
+import { readCluster } from '../answers/live.ts';
 import { GPU, NODE_GROUP, nodeSize } from '../sandbox/nodes.ts';
 import { type Board, boardOf, isSettled, type JobState } from './board.ts';
 import { drawBoard } from './table.ts';
@@ -21,6 +24,8 @@ interface QueueSettings {
 }
 
 interface JobSettings {
+  /** Its time limit. */
+  hours?: number;
   queue: string;
   gpus: number;
   /** Those of its Pods. */
@@ -54,7 +59,7 @@ export class Stage {
     const spec = {
       cohortName: cohort,
       namespaceSelector: {},
-      preemption: { reclaimWithinCohort: 'Any' },
+      preemption: { withinClusterQueue: 'LowerPriority', reclaimWithinCohort: 'Any' },
       resourceGroups: [{ coveredResources: [GPU], flavors }],
     };
     const as = { fieldManager: 'sluice-demo' };
@@ -72,11 +77,15 @@ export class Stage {
   }
 
   /** Creates a Job whose Pods each fill a node, and waits until Sluice has judged it, so that Jobs queue in order. */
-  async submit(name: string, { queue, gpus, annotations }: JobSettings): Promise<void> {
+  async submit(name: string, { queue, gpus, hours, annotations }: JobSettings): Promise<void> {
     const pods = Math.ceil(gpus / nodeSize[GPU]);
     const container = { name: 'main', image: 'example.invalid/train', resources: { limits: { [GPU]: gpus / pods } } };
     await this.client.create(jobType, {
-      metadata: { namespace, name, labels: { [Keys.queueName]: queue } },
+      metadata: {
+        namespace,
+        name,
+        labels: { [Keys.queueName]: queue, [Keys.maxExecTimeSeconds]: hours && `${hours * 3600}` },
+      },
       spec: {
         parallelism: pods,
         completions: pods,
@@ -105,6 +114,20 @@ export class Stage {
     );
     const shown = jobs.filter(({ name, state }) => state !== 'finished' || name in states);
     console.log(`\n${drawBoard({ queues, jobs: shown })}\n`);
+    await sleep(pauseMs, undefined, { signal: this.#signal });
+  }
+
+  /** Prints what `sluice explain` says of a Job. */
+  async explain(name: string): Promise<void> {
+    const state = await readCluster(this.client, undefined);
+    const workload = state.objects.find(
+      ({ kind, metadata }) => kind === 'Workload' && metadata.ownerReferences?.[0]?.name === name,
+    );
+    const lines = [
+      `$ sluice explain job/${name}`,
+      ...drawExplanation(explain(state, keyOf(workload!)), state.now).split('\n'),
+    ];
+    console.log(`\n${lines.map((line) => `  ${line}`).join('\n')}\n`);
     await sleep(pauseMs, undefined, { signal: this.#signal });
   }
 

@@ -1,16 +1,17 @@
 import { createReadStream } from 'node:fs';
 import { getSystemErrorMessage } from 'node:util';
+import { createGunzip } from 'node:zlib';
 
 import { InputError } from '@sluice/api';
 
 const MAX_MEBIBYTES = 32;
 
-/** A file's text, or that of the standard input for `-`. It stops reading at the limit, so no file can exhaust memory. */
+/** A file's text, unpacked if it ends in .gz, or that of the standard input for `-`. It stops reading at the limit. */
 export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   try {
-    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
+    for await (const chunk of bytesOf(file)) {
       bytes += chunk.length;
       if (bytes > maxMebibytes * 2 ** 20)
         throw new InputError(`${labelOf(file)}: the file is larger than ${maxMebibytes} MiB`);
@@ -19,8 +20,14 @@ export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Prom
     return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch (error) {
     if (error instanceof TypeError) throw new InputError(`${labelOf(file)}: the file is not UTF-8 text`);
-    throw fileError(file, error);
+    const isDamaged = (error as NodeJS.ErrnoException).code?.startsWith('Z_');
+    throw isDamaged ? new InputError(`${file}: the file is not a whole gzip archive`) : fileError(file, error);
   }
+}
+
+function bytesOf(file: string): AsyncIterable<Buffer> {
+  if (file === '-') return process.stdin;
+  return /\.gz$/i.test(file) ? createReadStream(file).compose(createGunzip()) : createReadStream(file);
 }
 
 export const labelOf = (file: string): string => (file === '-' ? 'the standard input' : file);

@@ -13,8 +13,21 @@ const VISIBLE_QUEUE = {
 };
 const LARGEST_LIMIT = 100_000;
 
-interface Summary {
-  items?: { metadata: { namespace: string; name: string }; positionInLocalQueue: number }[] | null;
+interface Pending {
+  metadata: { namespace: string; name: string };
+  positionInLocalQueue: number;
+  positionInClusterQueue: number;
+}
+
+/** What the visibility API lists for a LocalQueue. */
+export async function pendingIn(client: Client, namespace: string | undefined, name: string): Promise<Pending[]> {
+  const { items } = await client.request<{ items?: Pending[] | null }>({
+    method: 'GET',
+    path: pathOf(VISIBLE_QUEUE, { namespace, name }, 'pendingworkloads'),
+    query: { limit: LARGEST_LIMIT },
+    timeoutMs: 10_000,
+  });
+  return items ?? [];
 }
 
 /** Where waiting Workloads stand in their LocalQueues, from the visibility API. Each queue is asked once. */
@@ -34,15 +47,9 @@ export class Positions {
       const name = workload.spec?.queueName;
       if (!name || this.#failed || this.#asked.has(key)) return;
       this.#asked.add(key);
-      const path = pathOf(VISIBLE_QUEUE, { namespace: workload.metadata.namespace, name }, 'pendingworkloads');
       try {
-        const { items } = await this.#client.request<Summary>({
-          method: 'GET',
-          path,
-          query: { limit: LARGEST_LIMIT },
-          timeoutMs: 10_000,
-        });
-        for (const item of items ?? []) this.#positions.set(keyOf(item), item.positionInLocalQueue);
+        const items = await pendingIn(this.#client, workload.metadata.namespace, name);
+        for (const item of items) this.#positions.set(keyOf(item), item.positionInLocalQueue);
       } catch (error) {
         // The queue is unknown, or the API is switched off. In both cases there is no position to show.
         if (hasStatus(error, 404) || this.#failed) return;

@@ -53,7 +53,7 @@ export function describeMisfit({ podSets, obstacles }: Misfit): { reason: string
   return { reason: remedies.includes('raiseQuota') ? 'ExceedsMaxQuota' : 'NoMatchingFlavor', message };
 }
 
-export function describeObstacle(obstacle: Obstacle): string {
+function describeObstacle(obstacle: Obstacle): string {
   switch (obstacle.kind) {
     case 'uncovered':
       return `the ClusterQueue has no quota for ${obstacle.resource}`;

@@ -1,7 +1,7 @@
 import { findCondition, InputError, isTrue, keyOf, kinds, withCondition } from '@sluice/api';
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
-import { planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core';
-import type { Decision, Effect, SchedulerInput } from '@sluice/core';
+import { DeviceCharger, planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core';
+import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core';
 import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
 /** Far more than the chains of preemption that one instant can hold. */
@@ -17,6 +17,7 @@ export class Model {
   /** Those that have not finished. */
   readonly workloads = new Map<string, Workload>();
   readonly #configuration: Configuration;
+  readonly #charger: DeviceCharger;
   readonly #namespaces = new Set<string>();
   /** Evicted Workloads that still hold quota. */
   readonly #leaving = new Set<string>();
@@ -28,6 +29,8 @@ export class Model {
   constructor({ configuration, objects, now }: ClusterState) {
     this.scheduler = new Scheduler(schedulerOptions(configuration));
     this.#configuration = configuration;
+    this.#charger = new DeviceCharger(configuration);
+    this.scheduler.chargeWith(this.#charger);
     this.#now = now;
     this.#sampleAt = now + (configuration.admissionFairSharing?.usageSamplingInterval ?? Infinity);
     // In this order no Workload is filed twice.
@@ -49,7 +52,10 @@ export class Model {
   apply(object: KubeObject): void {
     if (isWorkload(object)) return this.#store(object);
     if (object.kind === 'Namespace') this.#namespaces.add(object.metadata.name);
-    if (knownKindOf(object)) this.scheduler.upsert(object as SchedulerInput, this.#now);
+    if (!knownKindOf(object)) return;
+    const isAboutDevices = object.apiVersion === kinds.DeviceClass.apiVersion;
+    if (isAboutDevices) this.scheduler.recharge(this.#charger.inventory.set(object as DeviceObject, true));
+    else this.scheduler.upsert(object as SchedulerInput, this.#now);
   }
 
   /** The Workload's job has ended. */

@@ -5,8 +5,11 @@ export const waiting: Chapter = {
   play: async (stage) => {
     stage.say('The vision team has a quota of 8 GPUs. It submits three Jobs that need 4 GPUs each.');
     await stage.setQueue('vision', { gpus: 8 });
-    for (const name of ['train-1', 'train-2', 'train-3']) await stage.submit(name, { queue: 'vision', gpus: 4 });
+    for (const hours of [1, 2, 3]) await stage.submit(`train-${hours}`, { queue: 'vision', gpus: 4, hours });
     await stage.show({ 'train-1': 'admitted', 'train-2': 'admitted', 'train-3': 'waiting' });
+
+    stage.say('Ask why train-3 waits. Sluice checks each way out by running its scheduler on that change.');
+    await stage.explain('train-3');
 
     stage.say('A waiting Job has no Pods. When train-1 finishes, its quota goes to the next Job in line.');
     await stage.finish('train-1');

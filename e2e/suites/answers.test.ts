@@ -1,0 +1,111 @@
+// `sluice explain`, `plan`, `snapshot` and `simulate`, against what the cluster really does.
+/** @module-tag own-manager */
+/** @module-tag simulated-nodes */
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+import { run, sluice } from '../harness/cli.ts';
+import { suite } from '../harness/suite.ts';
+import { attempt, output } from '../lib/command-line.ts';
+import { clusterQueue, flavor, holds, job, localQueue, priorityClass } from '../lib/objects.ts';
+
+const test = suite();
+const PREEMPTS = { preemption: { withinClusterQueue: 'LowerPriority' } };
+const RBAC = 'rbac.authorization.k8s.io';
+const LIMITED = { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': '3600' } };
+
+const asInput = (...objects) => ({ input: objects.map((object) => JSON.stringify(object)).join('\n---\n') });
+
+test('plan foretells what the cluster then does', async ({ t, expect }) => {
+  const [spot, steady] = [t.name('spot'), t.name('steady')];
+  const queue = (cpu) => clusterQueue(t.name('cq'), { [spot]: { cpu: 2 }, [steady]: { cpu } }, PREEMPTS);
+  await t.create(
+    flavor(spot),
+    flavor(steady),
+    queue(1),
+    localQueue('main', t.name('cq')),
+    priorityClass(t.name('high'), 9),
+  );
+  const [running, waiting] = [job('running', 'main', { cpu: 2 }), job('waiting', 'main', { cpu: '1500m' })];
+  await t.admitted(await t.create(running));
+  await t.staysPending(await t.create(waiting));
+
+  const urgent = job('urgent', 'main', { cpu: 2 }, { labels: { 'kueue.x-k8s.io/priority-class': t.name('high') } });
+  const added = [urgent, job('late', 'main', { cpu: 1 }), job('huge', 'main', { cpu: 3 })];
+  const { status, stdout } = await attempt(t, 'plan -f - -o json', asInput(queue('1500m'), ...added));
+  const { jobs } = JSON.parse(stdout);
+  expect(Object.fromEntries(jobs.map(({ title, outcome }) => [title, outcome]))).toEqual({
+    'job/urgent': 'admitted',
+    'job/late': 'waiting',
+    'job/huge': 'neverRuns',
+    'job/running': 'preempted',
+    'job/waiting': 'admitted',
+  });
+  expect(status).toBe(1);
+  expect(await t.get(urgent)).toBeUndefined();
+
+  await t.patch(queue(1), { spec: queue('1500m').spec });
+  await t.admitted(waiting);
+  await t.admitted(await t.create(urgent));
+  await t.create(...added.slice(1));
+  await t.staysPending(running, ...added.slice(1));
+  for (const { title, outcome, flavors } of jobs) {
+    const workload = await t.workloadOf(job(title.split('/')[1], 'main', {}));
+    expect(holds(workload, 'Admitted')).toBe(outcome === 'admitted');
+    expect(workload.status.admission?.podSetAssignments[0].flavors.cpu).toBe(flavors?.[0]);
+  }
+  expect(await attempt(t, 'plan -f -', { input: 'a: [' })).toMatchObject({ status: 2 });
+});
+
+test('explain tells an administrator all, and a user the cause and the place', async ({ t, expect }) => {
+  const cq = await t.queue({ cpu: 2 }, PREEMPTS);
+  const other = t.name('other');
+  const theirs = (object) => ({ ...object, metadata: { ...object.metadata, namespace: other } });
+  await t.create(
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: other } },
+    theirs(localQueue('main', cq.metadata.name)),
+  );
+  await t.create(theirs(job('confidential', 'main', { cpu: 2 }, LIMITED)));
+  await t.eventually(async () => expect((await t.get(cq)).status.admittedWorkloads).toBe(1));
+  await t.workloadReaches(await t.create(job('train', 'main', { cpu: 1 })), 'QuotaReserved', 'False');
+
+  const full = await output(t, 'explain job/train');
+  expect(full).toMatch(/^job\/train has waited .* 1st of 1\./);
+  expect(full).toContain('needs 1 cpu, none is free');
+  expect(full).toContain(`with priority 1 (preempting job/confidential in ${other}), or with 1 more cpu`);
+  expect(full).toMatch(/Expected start: by .*\d\d:\d\d, when job\/confidential/);
+
+  const rules = [
+    { apiGroups: ['batch', 'kueue.x-k8s.io'], resources: ['jobs', 'workloads', 'localqueues'], verbs: ['get', 'list'] },
+  ];
+  const [apiVersion, metadata] = [`${RBAC}/v1`, { name: 'reader' }];
+  const binding = {
+    roleRef: { apiGroup: RBAC, kind: 'Role', ...metadata },
+    subjects: [{ apiGroup: RBAC, kind: 'User', ...metadata }],
+  };
+  await t.create(
+    { apiVersion, kind: 'Role', metadata, rules },
+    { apiVersion, kind: 'RoleBinding', metadata, ...binding },
+  );
+  const { stdout, stderr } = await attempt(t, 'explain job/train --as reader');
+  expect(stdout).toMatch(/1st of 1 in its LocalQueue\.\n.*does not have 1 cpu free/);
+  expect(stdout + stderr).not.toMatch(new RegExp(`confidential|${other}`));
+});
+
+test('a snapshot holds no secret, and can be explained and replayed', async ({ t, expect }) => {
+  await t.queue({ cpu: 1 });
+  const done = job('done', 'main', { cpu: 1 });
+  done.spec.template.spec.containers[0].env = [{ name: 'TOKEN', value: 'hunter2' }];
+  await t.complete(await t.create(done));
+  await t.workloadReaches(await t.create(job('huge', 'main', { cpu: 2 })), 'QuotaReserved', 'False');
+  const path = join(t.cluster.sandbox.directory, t.name('snapshot.json'));
+  await output(t, ['snapshot', path]);
+  expect(readFileSync(path, 'utf8')).not.toContain('hunter2');
+  expect(await output(t, ['explain', 'job/huge', '-f', path])).toContain('It can never fit');
+
+  const change = `${path}.yaml`;
+  writeFileSync(change, JSON.stringify(clusterQueue(t.name('cq'), { [t.name('default')]: { cpu: '500m' } })));
+  const { stdout } = await run([...sluice, 'simulate', '-f', path, '--compare', change, '-o', 'json']);
+  const { queues, compared } = JSON.parse(stdout);
+  expect([queues, compared.queues].map((all) => all[t.name('cq')].jobs)).toEqual([1, 0]);
+});

@@ -1,0 +1,65 @@
+import type { Explanation, Place } from '@sluice/simulator';
+
+import { formatSpan } from '../terminal/age.ts';
+import { alignColumns } from '../terminal/table.ts';
+import { harmless, paint } from '../terminal/text.ts';
+
+const SUFFIXES: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
+
+function placeText({ position, of, within }: Place): string {
+  const ordinal = `${position}${SUFFIXES[new Intl.PluralRules('en', { type: 'ordinal' }).select(position)] ?? 'th'}`;
+  return `${ordinal} ${of ? `of ${of}` : 'in line'}${within === 'LocalQueue' ? ' in its LocalQueue' : ''}`;
+}
+
+/** Every timestamp in the text on the reader's clock, with its date unless that is today's. */
+function localTimes(text: string, now: number): string {
+  return text.replaceAll(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) => {
+    const [day, clock = ''] = new Date(time).toLocaleString('sv').split(' ');
+    const shown = Math.abs(Date.parse(time) - now) < 600_000 ? clock : clock.slice(0, 5);
+    return day === new Date(now).toLocaleDateString('sv') ? shown : `${day} ${shown}`;
+  });
+}
+
+function headline({ state, seconds, localQueue, clusterQueue, place }: Explanation): string {
+  const span = formatSpan(seconds * 1000);
+  const where = `${localQueue ? ` in ${localQueue}` : ''}${clusterQueue ? ` (ClusterQueue ${clusterQueue})` : ''}`;
+  return {
+    waiting: `has waited ${span}${where}${place ? `, ${placeText(place)}` : ''}`,
+    starting: `is about to start${where}`,
+    reserved: `has had quota for ${span}${where}, and is not admitted yet`,
+    running: `has run for ${span}${where}`,
+    stopping: `was evicted ${span} ago${where}, and keeps its quota until its Pods have stopped`,
+    finished: `finished ${span} ago`,
+  }[state];
+}
+
+function outlook({ state, cause, place, expectedStart, isComplete }: Explanation): string | undefined {
+  if (state !== 'waiting') return undefined;
+  if (expectedStart) return `Expected start: by ${expectedStart.time}, when ${expectedStart.message}`;
+  if (!isComplete)
+    return 'To learn what would start it, and when, ask someone who may read the Workloads of all namespaces';
+  return place && cause.reason === 'WaitingForQuota'
+    ? 'No start time is known: the time limits of the jobs in its way do not give one'
+    : undefined;
+}
+
+export function drawExplanation(explanation: Explanation, now: number): string {
+  const { title, state, cause, findings, notes, remedies } = explanation;
+  const sentence = (text: string | false | undefined): string[] =>
+    text ? [`${localTimes(harmless(text), now).replace(/\.$/, '')}.`] : [];
+  const changes = remedies.map(({ message }) => `with ${message}`);
+  const remedy =
+    changes.length > 2
+      ? ['It would start now', ...changes.map((change, index) => `  ${index > 0 ? 'or ' : ''}${harmless(change)}`)]
+      : sentence(changes.length > 0 && `It would start now ${changes.join(', or ')}`);
+  return [
+    `${paint('bold', title)} ${harmless(headline(explanation))}.`,
+    ...sentence(state !== 'running' && cause.message),
+    ...(findings.length > 0
+      ? [alignColumns(findings.map(({ subject, message }) => [{ text: `  ${subject}`, style: 'cyan' }, message]))]
+      : []),
+    ...notes.flatMap(sentence),
+    ...remedy,
+    ...sentence(outlook(explanation)),
+  ].join('\n');
+}

@@ -1,0 +1,122 @@
+import { InputError, isTrue, keyOf, Keys, kinds, type KubeObject, type Workload } from '@sluice/api';
+import { controllerOf, queueNameOf } from '@sluice/core';
+import { hasStatus, type Client } from '@sluice/kube';
+import { explain, explainFromStatus, handleOf, type Explanation } from '@sluice/simulator';
+
+import { Discovery, getTarget } from '../cluster/discovery.ts';
+import { openCluster } from '../cluster/open.ts';
+import { drawExplanation } from './draw-explanation.ts';
+import { readContents, readStated, stateOf } from './files.ts';
+import type { AnswerFlags } from './flags.ts';
+import { listParsed, readCluster } from './live.ts';
+import { printJson } from './output.ts';
+import { placeOf } from './place.ts';
+
+/** A Deployment has a Workload for each Pod, and they mostly wait for the same reason. */
+const MOST_EXPLAINED = 3;
+
+const isWorkload = (object: KubeObject): object is Workload => object.kind === 'Workload';
+
+export async function explainJob(target: string, flags: AnswerFlags): Promise<void> {
+  const { answers, now, left } = await (flags.filename ? inFiles(target, flags) : inCluster(target, flags));
+  if (flags.output === 'json') return printJson(answers.length === 1 ? answers[0] : answers);
+  const more = left > 0 ? [`${left} more of its Workloads are not shown. Ask about one as workload/NAME.`] : [];
+  console.log([...answers.map((answer) => drawExplanation(answer, now)), ...more].join('\n\n'));
+}
+
+interface Answers {
+  readonly answers: readonly Explanation[];
+  readonly left: number;
+  readonly now: number;
+}
+
+/** Those that wait come first, and finished ones only if there is no other. */
+function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: number } {
+  const open = workloads.filter((workload) => !isTrue(workload, 'Finished'));
+  const all = open.length > 0 ? open : workloads.slice(-1);
+  const shown = all
+    .toSorted((a, b) => Number(isTrue(a, 'Admitted')) - Number(isTrue(b, 'Admitted')))
+    .slice(0, MOST_EXPLAINED);
+  return { shown, left: all.length - shown.length };
+}
+
+async function inFiles(target: string, flags: AnswerFlags): Promise<Answers> {
+  const contents = await readContents(flags.filename!);
+  const state = await stateOf(
+    { ...contents, stated: (await readStated(flags.config)) ?? contents.stated },
+    flags.namespace,
+  );
+  const [, type, name] = /^([^/.]+)[^/]*\/([^/]+)$/.exec(target) ?? [];
+  if (!type) throw new InputError(`${JSON.stringify(target)} must have the form TYPE/NAME, such as job/train`);
+  const isMeant = (object: { kind: string; name: string }): boolean =>
+    object.name === name && [object.kind, `${object.kind}s`].some((form) => form.toLowerCase() === type.toLowerCase());
+  const workloads = state.objects
+    .filter(isWorkload)
+    .filter(({ metadata }) => (flags.namespace ?? metadata.namespace) === metadata.namespace)
+    .filter(({ kind, metadata }) => [{ kind, ...metadata }, ...(metadata.ownerReferences ?? [])].some(isMeant));
+  const problem = state.submissions.find(({ job }) => isMeant({ kind: job.kind, ...job.metadata }))?.problem;
+  if (workloads.length === 0)
+    throw new InputError(`the files have no Workload for ${target}${problem ? `: ${problem}` : ''}`);
+  const namespaces = new Set(workloads.map(({ metadata }) => metadata.namespace));
+  if (namespaces.size > 1)
+    throw new InputError(`${target} is in several namespaces. Choose one with -n: ${[...namespaces].join(', ')}`);
+  const { shown, left } = chosen(workloads);
+  return { answers: shown.map((workload) => explain(state, keyOf(workload))), left, now: state.now };
+}
+
+async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
+  await using cluster = await openCluster(flags);
+  const { client, namespace } = cluster;
+  const [job, state] = await Promise.all([
+    getTarget(cluster, target),
+    readCluster(client, flags.config).catch((error: unknown) =>
+      hasStatus(error, 403) ? undefined : Promise.reject(error),
+    ),
+  ]);
+  const candidates = state?.objects.filter(isWorkload) ?? (await listParsed(client, kinds.Workload, { namespace }));
+  const { shown, left } = chosen(await workloadsOf(job, candidates, client));
+  if (shown.length === 0)
+    throw new InputError(`${handleOf({ kind: job.kind, name: job.metadata.name })} has no Workload${hintFor(job)}`);
+  const now = state?.now ?? Date.now();
+  const answers = shown.map(async (workload) =>
+    state
+      ? explain(state, keyOf(workload))
+      : explainFromStatus(workload, now, await placeOf(workload, candidates, client)),
+  );
+  return { answers: await Promise.all(answers), left, now };
+}
+
+const hintFor = (job: KubeObject): string =>
+  queueNameOf(job)
+    ? '. Its Events may say why, and "sluice doctor" checks that its kind is managed'
+    : `, and names no queue in the label ${Keys.queueName}`;
+
+const MOST_ANCESTORS = 10;
+
+/** Its own, or else those of its Pods, or else those of the job that made it. */
+async function workloadsOf(
+  job: KubeObject,
+  workloads: readonly Workload[],
+  client: Client,
+  depth = 0,
+): Promise<Workload[]> {
+  const ownedBy = (owners: readonly KubeObject[]): Workload[] => {
+    const uids = new Set(owners.map(({ metadata }) => metadata.uid));
+    return workloads.filter(({ metadata }) =>
+      [metadata, ...(metadata.ownerReferences ?? [])].some(({ uid }) => uids.has(uid)),
+    );
+  };
+  const own = ownedBy([job]);
+  if (own.length > 0) return own;
+  const { namespace } = job.metadata;
+  const { matchLabels } = (job as { spec?: { selector?: { matchLabels?: object } } }).spec?.selector ?? {};
+  const labelSelector = Object.entries(matchLabels ?? {})
+    .map((pair) => pair.join('='))
+    .join();
+  const ofPods = labelSelector ? ownedBy(await client.list(kinds.Pod, { namespace, labelSelector })) : [];
+  const owner = controllerOf(job);
+  if (ofPods.length > 0 || !owner || depth === MOST_ANCESTORS) return ofPods;
+  const type = await new Discovery(client).typeOf(owner);
+  const parent = type && (await client.get(type, { namespace, name: owner.name }));
+  return parent ? workloadsOf(parent, workloads, client, depth + 1) : [];
+}

@@ -1,0 +1,117 @@
+// A cluster as files describe it.
+import { defaultConfiguration, describeRefusal, InputError, keyOf, parseConfiguration } from '@sluice/api';
+import type { Configuration, KubeObject } from '@sluice/api';
+import { typeKey, type Adapter } from '@sluice/core';
+import { handleOf, isSnapshot, parseSnapshot, takeIn } from '@sluice/simulator';
+import type { ClusterState, Intake, Manifest, Snapshot } from '@sluice/simulator';
+
+import { importAdapter } from '../adapters/origin.ts';
+import { filesAt } from '../files/folders.ts';
+import { parseManifests } from '../files/manifests.ts';
+import { labelOf, readText } from '../files/text.ts';
+import { BUNDLED, loadAdapters, originOf } from '../integrations.ts';
+
+/** For snapshots and traces. YAML has a lower limit of its own. */
+export const MOST_MEBIBYTES = 256;
+
+/** A Configuration that was given or found, and not made up of defaults. */
+export interface Stated {
+  readonly source: string;
+  readonly text: string;
+  readonly featureGates?: string | undefined;
+}
+
+export interface Contents {
+  readonly manifests: readonly Manifest[];
+  readonly snapshot?: Snapshot;
+  readonly stated?: Stated;
+}
+
+export function contentsOf(text: string, source: string): Contents {
+  if (isSnapshot(text)) {
+    const snapshot = parseSnapshot(text, source);
+    const { configuration, featureGates } = snapshot;
+    return {
+      manifests: [],
+      snapshot,
+      stated: configuration && { source, text: JSON.stringify(configuration), featureGates },
+    };
+  }
+  const all = parseManifests(text, source);
+  const isConfiguration = ({ object }: Manifest): boolean => object.apiVersion.startsWith('config.kueue.x-k8s.io/');
+  const found = all.findLast(isConfiguration)?.object;
+  return {
+    manifests: all.filter((manifest) => !isConfiguration(manifest)),
+    stated: found && { source, text: JSON.stringify({ ...found, metadata: undefined }) },
+  };
+}
+
+/** Of several snapshots or Configurations, the last one counts. */
+export const joinContents = (all: readonly Contents[]): Contents => ({
+  manifests: all.flatMap(({ manifests }) => manifests),
+  snapshot: all.findLast(({ snapshot }) => snapshot)?.snapshot,
+  stated: all.findLast(({ stated }) => stated)?.stated,
+});
+
+export async function readContents(paths: readonly string[]): Promise<Contents> {
+  const all: Contents[] = [];
+  for (const path of paths) {
+    for (const file of await filesAt(path)) all.push(contentsOf(await readText(file, MOST_MEBIBYTES), labelOf(file)));
+  }
+  return joinContents(all);
+}
+
+export const readStated = async (file: string | undefined): Promise<Stated | undefined> =>
+  file === undefined ? undefined : { source: file, text: await readText(file) };
+
+export const configurationOf = (stated: Stated | undefined): Configuration =>
+  stated
+    ? parseConfiguration(stated.text, stated.source, { featureGates: stated.featureGates })
+    : defaultConfiguration();
+
+/** The adapters that the Configuration enables, or without one, those of all bundled kinds among the manifests. */
+export async function adaptersFor(manifests: readonly Manifest[], stated: Stated | undefined): Promise<Adapter[]> {
+  if (stated && /frameworks/.test(stated.text)) return loadAdapters(configurationOf(stated), stated.source);
+  const types = new Set(manifests.map(({ object }) => typeKey(object)));
+  const names = Object.keys(BUNDLED).filter((name) => types.has(typeKey(BUNDLED[name]!.type)));
+  return Promise.all(names.map((name) => importAdapter(originOf(name, ''))));
+}
+
+/** The manifests as the cluster would store them. Any that it would refuse is an error. */
+export async function intakeOf(
+  { manifests, stated }: Contents,
+  base: ClusterState,
+  namespace?: string,
+): Promise<Intake> {
+  const intake = takeIn(manifests, base, { adapters: await adaptersFor(manifests, stated), namespace });
+  const faults = intake.rejections.flatMap(({ source, object: { kind, metadata }, refusals }) =>
+    refusals.map((refusal) => `${source}: ${handleOf({ kind, name: metadata.name })}: ${describeRefusal(refusal)}`),
+  );
+  if (faults.length > 0) throw new InputError(faults.slice(0, 20).join('\n'));
+  return intake;
+}
+
+/** Of objects with one kind and name, the last. */
+export const latest = (objects: readonly KubeObject[]): KubeObject[] => [
+  ...new Map(objects.map((object) => [`${typeKey(object)} ${keyOf(object)}`, object])).values(),
+];
+
+/** The snapshot with the manifests applied. Jobs get Workloads, unless the files have those too. */
+export async function stateOf(
+  contents: Contents,
+  namespace?: string,
+  now = Date.now(),
+): Promise<ClusterState & Intake> {
+  const { snapshot, stated } = contents;
+  const base = {
+    configuration: configurationOf(stated),
+    objects: snapshot?.objects ?? [],
+    now: snapshot ? Date.parse(snapshot.takenAt) : now,
+  };
+  const intake = await intakeOf(contents, base, namespace);
+  const { made = [], given = [] } = Object.groupBy(intake.submissions, ({ job }) =>
+    job.kind === 'Workload' ? 'given' : 'made',
+  );
+  const workloads = [...made, ...given].flatMap((submission) => submission.workloads);
+  return { ...base, ...intake, objects: latest([...base.objects, ...intake.settings, ...workloads]) };
+}

@@ -1,0 +1,95 @@
+// A copy of what the manager of a cluster sees.
+import { describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
+import { getIn, setIn, type Kind } from '@sluice/core';
+import { ApiError, hasStatus, type Client, type Selection } from '@sluice/kube';
+import type { ClusterState } from '@sluice/simulator';
+
+import { listManagers } from '../cluster/managers.ts';
+import { findInstalled } from '../install/installed.ts';
+import { configurationOf, readStated, type Stated } from './files.ts';
+import { warn } from './output.ts';
+
+const NEEDED = [kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.ResourceFlavor, kinds.Cohort];
+/** Kueue's role for administrators does not cover these, and many clusters have none that matter. */
+const HELPFUL = [
+  kinds.QueuePolicy,
+  kinds.AdmissionCheck,
+  kinds.Topology,
+  kinds.WorkloadPriorityClass,
+  kinds.Namespace,
+  kinds.LimitRange,
+  kinds.PriorityClass,
+  kinds.RuntimeClass,
+];
+const DEVICES = [kinds.DeviceClass, kinds.ResourceClaimTemplate, kinds.ResourceSlice];
+const BOUND = { fieldSelector: 'spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed' };
+
+export interface Live extends ClusterState {
+  readonly stated: Stated | undefined;
+}
+
+/** It rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
+export async function readCluster(
+  client: Client,
+  configFile: string | undefined,
+  alsoRead: readonly Kind[] = [],
+): Promise<Live> {
+  const forbidden: string[] = [];
+  const ifAllowed = (kind: Kind): Promise<KubeObject[]> =>
+    listParsed(client, kind).catch((error: unknown) => {
+      if (hasStatus(error, 403)) forbidden.push(kind.plural);
+      else if (!hasStatus(error, 404)) throw error;
+      return [];
+    });
+  const [found, ...lists] = await Promise.all([
+    readStated(configFile).then(async (given) => given ?? findConfiguration(client)),
+    ...NEEDED.map((kind: Kind) => listParsed(client, kind)),
+    ...[...HELPFUL, ...alsoRead].map(ifAllowed),
+  ]);
+  const objects = lists.flat();
+  if (objects.some((object) => object.kind === 'ResourceFlavor' && getIn(object, ['spec', 'topologyName']))) {
+    lists.push(...(await Promise.all([listParsed(client, kinds.Node), listParsed(client, kinds.Pod, BOUND)])));
+  }
+  const stated = found ?? inferred(objects);
+  const configuration = configurationOf(stated);
+  if (configuration.featureGates.KueueDRAIntegration) lists.push(...(await Promise.all(DEVICES.map(ifAllowed))));
+  if (forbidden.length > 0)
+    warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
+  return { stated, configuration, objects: lists.flat(), now: Date.now() };
+}
+
+/** One object that cannot be read stops nothing else. A Workload stays charged, as it does in the manager. */
+export async function listParsed<T extends KubeObject>(
+  client: Client,
+  kind: Kind<T>,
+  selection: Selection = {},
+): Promise<T[]> {
+  return (await client.list(kind, selection)).flatMap((stored) => {
+    const { data, error } = kind.schema.safeParse(stored);
+    if (!error) return data;
+    warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${refusalsOf(error).map(describeRefusal).join('; ')}`);
+    return (
+      (kind.kind === 'Workload' && kind.schema.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data) || []
+    );
+  });
+}
+
+async function findConfiguration(client: Client): Promise<Stated | undefined> {
+  try {
+    const [manager] = await listManagers(client);
+    return manager && (await findInstalled(client, manager.metadata.namespace!));
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    warn("Cannot read the manager's Configuration, so the answer assumes the defaults. Name it with --config.");
+    return undefined;
+  }
+}
+
+/** Of a manager that runs outside the cluster, the status of a queue shows at least whether it shares fairly. */
+function inferred(objects: readonly KubeObject[]): Stated | undefined {
+  if (!objects.some((object) => object.kind === 'ClusterQueue' && getIn(object, ['status', 'fairSharing'])))
+    return undefined;
+  const fairSharing = { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] };
+  const text = JSON.stringify({ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', fairSharing });
+  return { source: 'Configuration', text };
+}

@@ -1,0 +1,43 @@
+import { defaultConfiguration, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
+import { Scheduler, schedulerOptions } from '@sluice/core';
+import { ApiError, type Client } from '@sluice/kube';
+import type { Explanation, Place } from '@sluice/simulator';
+
+import { pendingIn } from '../kueuectl/positions.ts';
+
+const unlessRefused = <T>(request: Promise<T>): Promise<T | undefined> =>
+  request.catch((error: unknown) => (error instanceof ApiError ? undefined : Promise.reject(error)));
+
+/** A Workload's place in line, for someone who may read only its namespace. `neighbors` are the Workloads there. */
+export async function placeOf(
+  workload: Workload,
+  neighbors: readonly Workload[],
+  client: Client,
+): Promise<Pick<Explanation, 'place' | 'clusterQueue'>> {
+  const {
+    metadata: { namespace },
+    spec: { queueName: name },
+  } = workload;
+  const stored = name ? await unlessRefused(client.get(kinds.LocalQueue, { namespace, name })) : undefined;
+  const queue = kinds.LocalQueue.schema.safeParse(stored).data;
+  const pending = name ? await unlessRefused(pendingIn(client, namespace, name)) : undefined;
+  const position = pending?.find((item) => keyOf(item) === keyOf(workload))?.positionInClusterQueue;
+  const inWholeLine =
+    position === undefined ? undefined : ({ position: position + 1, within: 'ClusterQueue' } as const);
+  return {
+    clusterQueue: queue?.spec.clusterQueue,
+    place: inWholeLine ?? (queue && placeAmong(workload, neighbors, queue)),
+  };
+}
+
+/** Without the visibility API, the scheduler can still order the Workloads of one LocalQueue. */
+function placeAmong(workload: Workload, neighbors: readonly Workload[], queue: LocalQueue): Place | undefined {
+  const scheduler = new Scheduler(schedulerOptions(defaultConfiguration()));
+  const { apiVersion, kind, schema } = kinds.ClusterQueue;
+  const name = queue.spec.clusterQueue;
+  for (const object of [schema.parse({ apiVersion, kind, metadata: { name } }), queue, ...neighbors])
+    scheduler.upsert(object, 0);
+  const line = scheduler.pendingInOrder(name)!;
+  const position = line.indexOf(keyOf(workload)) + 1;
+  return position > 0 ? { position, of: line.length, within: 'LocalQueue' } : undefined;
+}

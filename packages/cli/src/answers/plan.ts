@@ -1,0 +1,80 @@
+import { plan, type Outlook, type Prediction } from '@sluice/simulator';
+
+import { openCluster } from '../cluster/open.ts';
+import { alignColumns } from '../terminal/table.ts';
+import { harmless, paint, type Style } from '../terminal/text.ts';
+import { adaptersFor, configurationOf, joinContents, readContents, readStated, stateOf } from './files.ts';
+import type { PlanFlags } from './flags.ts';
+import { readCluster } from './live.ts';
+import { printJson } from './output.ts';
+
+const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = {
+  admitted: { text: 'admitted', style: 'green' },
+  waiting: { text: 'waiting', style: 'yellow' },
+  preempted: { text: 'preempted', style: 'magenta' },
+  evicted: { text: 'evicted', style: 'magenta' },
+  neverRuns: { text: 'can never run', style: 'red' },
+  notQueued: { text: 'not queued', style: 'dim' },
+};
+
+export async function planChange(flags: PlanFlags): Promise<void> {
+  // Whatever is thrown from here on is input that could not be read.
+  process.exitCode = 2;
+  const outlook = await outlookFor(flags);
+  if (flags.output === 'json') printJson(outlook);
+  else console.log(drawOutlook(outlook));
+  process.exitCode = outlook.isValid ? 0 : 1;
+}
+
+async function outlookFor(flags: PlanFlags): Promise<Outlook> {
+  const { manifests, snapshot, stated: changed } = await readContents(flags.filename);
+  const given = (await readStated(flags.config)) ?? changed;
+  if (flags.against || flags.offline || snapshot) {
+    const contents = joinContents([await readContents(flags.against ?? []), { manifests: [], snapshot }]);
+    const stated = given ?? contents.stated;
+    const state = await stateOf({ ...contents, stated }, flags.namespace);
+    // The change comes after all that is there.
+    const now = state.now + 1000;
+    return plan({ ...state, now }, manifests, {
+      adapters: await adaptersFor(manifests, stated),
+      namespace: flags.namespace,
+    });
+  }
+  await using cluster = await openCluster(flags);
+  const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
+  const live = await readCluster(
+    cluster.client,
+    flags.config,
+    lookedUp.filter(({ kind }) => kind !== 'Pod'),
+  );
+  const stated = given ?? live.stated;
+  const state = { ...live, configuration: configurationOf(stated), now: live.now + 1000 };
+  return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });
+}
+
+export function drawOutlook({ refusals, jobs }: Outlook): string {
+  const rows = jobs.map(({ isNew, title, namespace, outcome, clusterQueue, flavors = [], message }) => [
+    `${isNew ? '+' : '~'} ${title}`,
+    namespace,
+    clusterQueue,
+    OUTCOMES[outcome],
+    [flavors.length > 0 && `on ${flavors.join(', ')}`, message].filter(Boolean).join(', '),
+  ]);
+  const counts = Object.entries(OUTCOMES).flatMap(([outcome, { text }]) => {
+    const { length } = jobs.filter((job) => job.outcome === outcome);
+    return length > 0 ? `${length} ${text}` : [];
+  });
+  const refused = new Set(refusals.map(({ source, object }) => `${source} ${object}`)).size;
+  const total = [...counts, ...(refused > 0 ? [`${refused} refused`] : [])].join(', ') || 'No job is affected';
+  return [
+    rows.length > 0 && alignColumns([['  JOB', 'NAMESPACE', 'CLUSTERQUEUE', 'WOULD BE', 'DETAILS'], ...rows]),
+    refusals
+      .map(
+        ({ source, object, message }) => `${paint('red', 'refused')} ${harmless(`${source}: ${object}: ${message}`)}`,
+      )
+      .join('\n'),
+    `${total}. Nothing was written.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

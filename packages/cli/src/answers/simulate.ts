@@ -1,0 +1,108 @@
+import { stat } from 'node:fs/promises';
+import { basename } from 'node:path';
+
+import { InputError, kinds, type KubeObject, type Workload } from '@sluice/api';
+import {
+  joinTraces,
+  leftOutLines,
+  parseTrace,
+  replay,
+  reportOf,
+  runsAsCsv,
+  summarize,
+  tableOf,
+  traceOfJobs,
+} from '@sluice/simulator';
+import type { ClusterState, Replay, Summary, Trace } from '@sluice/simulator';
+
+import { labelOf, readText } from '../files/text.ts';
+import { alignColumns } from '../terminal/table.ts';
+import { harmless } from '../terminal/text.ts';
+import { contentsOf, intakeOf, joinContents, MOST_MEBIBYTES, readContents, readStated, stateOf } from './files.ts';
+import type { Contents, Stated } from './files.ts';
+import type { SimulateFlags } from './flags.ts';
+import { printJson, warn, writeChunks } from './output.ts';
+
+const labelFor = (paths: readonly string[]): string => paths.map((path) => basename(path)).join(', ');
+
+export async function simulate(flags: SimulateFlags): Promise<void> {
+  const given = await readStated(flags.config);
+  const read = await readContents(flags.filename);
+  const contents = { ...read, stated: given ?? read.stated };
+  const base = await stateOf(contents, undefined, 0);
+  const settings = new Map([[labelFor(flags.filename), base]]);
+  if (flags.compare) {
+    const label = settings.has(labelFor(flags.compare))
+      ? `${flags.compare.join(', ')} (compared)`
+      : labelFor(flags.compare);
+    settings.set(label, await stateOf(compared(contents, await readContents(flags.compare)), undefined, 0));
+  }
+
+  const traces: Trace[] = [];
+  for (const path of flags.trace ?? []) traces.push(await readTrace(path, base, contents.stated));
+  const trace = flags.trace ? joinTraces(traces) : await jobsIn(contents, base, labelFor(flags.filename));
+  if (trace.jobs.length + trace.leftOut.size === 0)
+    throw new InputError(
+      `${labelFor(flags.trace ?? flags.filename)}: there is no job to replay. Name a history with --trace`,
+    );
+
+  const replays = new Map<string, Replay>();
+  for (const [label, setting] of settings) {
+    using progress = progressOf(label, trace.jobs.length);
+    replays.set(label, replay(setting, trace, { queue: flags.queue, onProgress: progress.show }));
+  }
+  if (flags.report) await writeChunks([reportOf(replays, labelFor(flags.trace ?? flags.filename))], flags.report);
+  const summaries = new Map([...replays].map(([label, result]) => [label, summarize(result)]));
+  const [summary, other] = summaries.values();
+  if (flags.output === 'json') printJson({ ...summary, compared: other });
+  else if (flags.output === 'csv') await writeChunks(runsAsCsv(replays));
+  else console.log(drawSummaries(summaries));
+  if (flags.output === 'csv') leftOutLines(summaries).forEach(warn);
+  if (flags.report) warn(`Wrote ${flags.report}.`);
+}
+
+/** Files that have ClusterQueues and LocalQueues stand alone. Others are changes to the first set. */
+function compared(base: Contents, other: Contents): Contents {
+  const has = (kind: string): boolean => other.manifests.some(({ object }) => object.kind === kind);
+  const standsAlone = other.snapshot ?? (has('ClusterQueue') && has('LocalQueue') && has('ResourceFlavor'));
+  return standsAlone ? { ...other, stated: other.stated ?? base.stated } : joinContents([base, other]);
+}
+
+async function readTrace(path: string, base: ClusterState, stated: Stated | undefined): Promise<Trace> {
+  const isFolder = await stat(path).then(
+    (stats) => stats.isDirectory(),
+    () => false,
+  );
+  if (isFolder) return jobsIn({ ...(await readContents([path])), stated }, base, path);
+  const [text, source] = [await readText(path, MOST_MEBIBYTES), labelOf(path)];
+  return parseTrace(text, source) ?? jobsIn({ ...contentsOf(text, source), stated }, base, source);
+}
+
+async function jobsIn(contents: Contents, base: ClusterState, source: string): Promise<Trace> {
+  const isWorkload = (object: KubeObject): object is Workload => object.kind === kinds.Workload.kind;
+  const saved = (contents.snapshot?.objects ?? []).filter(isWorkload).map((job) => ({ job, workloads: [job] }));
+  const { submissions } = await intakeOf(contents, { ...base, now: 0 });
+  return traceOfJobs([...saved, ...submissions], source);
+}
+
+/** A line that is redrawn on a terminal, and elsewhere one line now and then. Short runs show none. */
+function progressOf(label: string, total: number): Disposable & { show: (done: number) => void } {
+  const { isTTY } = process.stderr;
+  const [start, pause] = isTTY ? ['\r\u001B[K', 250] : ['', 10_000];
+  let dueAt = performance.now() + Math.max(1000, pause);
+  return {
+    show(done) {
+      if (performance.now() < dueAt) return;
+      dueAt = performance.now() + pause;
+      const line = `${harmless(label)}: ${done.toLocaleString('en')} of ${total.toLocaleString('en')} jobs`;
+      process.stderr.write(isTTY ? start + line : `${line}\n`);
+    },
+    [Symbol.dispose]: () => void process.stderr.write(start),
+  };
+}
+
+function drawSummaries(summaries: ReadonlyMap<string, Summary>): string {
+  const { resource, header, rows } = tableOf(summaries);
+  const notes = [`Utilisation and lost hours are those of ${resource}.`, ...leftOutLines(summaries)];
+  return `${alignColumns([header.map((cell) => cell.toUpperCase()), ...rows])}\n\n${notes.map(harmless).join('\n')}`;
+}

@@ -1,0 +1,20 @@
+import type { Command } from 'commander';
+
+import { withConfigFlag, type AnswerFlags } from '../answers/flags.ts';
+import { withConnectionFlags } from '../cluster/flags.ts';
+import { withExamples } from './help.ts';
+
+export default function addSnapshot(program: Command): void {
+  const command = program
+    .command('snapshot')
+    .summary("Save a cluster's queues and Workloads for explain, plan and simulate.")
+    .description(
+      "Save a cluster's queues and Workloads for explain, plan and simulate. Of a Pod template it keeps only what " +
+        'bears on scheduling, so no image, command or environment variable.',
+    )
+    .argument('[file]', 'where to write it (default: the standard output)')
+    .action(async (file: string | undefined, flags: AnswerFlags) =>
+      (await import('../answers/snapshot.ts')).saveSnapshot(file, flags),
+    );
+  withExamples(withConnectionFlags(withConfigFlag(command)), { 'Save the cluster': 'snapshot snapshot.json' });
+}

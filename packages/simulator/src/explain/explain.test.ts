@@ -1,0 +1,211 @@
+import { isTrue, toAmount } from '@sluice/api';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { LEVELS, node } from '../../../core/test/topology.ts';
+import { flavor, GPU, NOW, pods, policy, queue, stateOf, workload } from '../../test/states.ts';
+import { explain, explainFromStatus } from '../index.ts';
+import { Model } from '../model/model.ts';
+
+const job = (name, gpus, spec = {}, queueName = 'a') => workload(name, queueName, pods(1, { [GPU]: gpus }), spec);
+const small = (spec = {}) => [flavor('a100'), queue('a', { a100: { [GPU]: 8 } }, spec)];
+const about = (name, ...objects) => explain(stateOf(objects), `default/${name}`);
+const messages = (items) => items.map(({ message }) => message);
+
+test('it gives the cause with numbers, the place, the remedies and the expected start', () => {
+  const taint = { key: 'reserved', value: 'inference', effect: 'NoSchedule' };
+  const spec = { cohortName: 'research', preemption: { withinClusterQueue: 'LowerPriority' } };
+  const sweep = (name, hours) => job(name, 6, { priority: 100, maximumExecutionTimeSeconds: hours * 3600 });
+  const answer = about(
+    'train',
+    [
+      flavor('a100'),
+      flavor('h100', { nodeTaints: [taint] }),
+      queue('a', { a100: { [GPU]: 16 }, h100: { [GPU]: 16 } }, spec),
+    ],
+    [sweep('sweep-7', 1), sweep('sweep-9', 2), job('train', 16)],
+  );
+  expect(answer).toMatchObject({
+    state: 'waiting',
+    place: { position: 1, of: 1 },
+    notes: ['Preemption cannot help: the 2 Workloads on a100 have equal or higher priority'],
+    expectedStart: { time: '2026-01-01T14:00:00Z', message: 'workload/sweep-9 reaches its time limit' },
+  });
+  expect(messages(answer.findings)).toEqual([
+    'needs 16 nvidia.com/gpu, 4 are free: a uses 12 of its 16, and cohort research has none to lend',
+    'its taint reserved=inference:NoSchedule is not tolerated',
+  ]);
+  expect(messages(answer.remedies)).toEqual([
+    'priority 101 (preempting workload/sweep-7 and workload/sweep-9)',
+    'a toleration of reserved=inference:NoSchedule',
+    '12 more nvidia.com/gpu of a100',
+  ]);
+});
+
+test.each([
+  {
+    name: 'a missing queue',
+    objects: [small(), job('it', 1, {}, 'nowhere')],
+    cause: /LocalQueue nowhere does not exist/,
+  },
+  { name: 'a stopped queue', objects: [small({ stopPolicy: 'Hold' }), job('it', 1)], cause: /inactive \(Stopped\)/ },
+  { name: 'a job that is too large', objects: [small(), job('it', 9)], cause: /can never fit/ },
+  {
+    name: 'a blocked head',
+    objects: [small({ queueingStrategy: 'StrictFIFO' }), job('runs', 4), job('head', 8), job('it', 1)],
+    cause: /StrictFIFO.*workload\/head/,
+  },
+])('$name has no start time', ({ objects, cause }) => {
+  const answer = about('it', ...objects);
+  expect(answer.cause.message).toMatch(cause);
+  expect(answer.expectedStart).toBeUndefined();
+});
+
+test('fragmentation is told in Pods', () => {
+  const levels = LEVELS.map((nodeLabel) => ({ nodeLabel }));
+  const topology = {
+    apiVersion: 'kueue.x-k8s.io/v1beta2',
+    kind: 'Topology',
+    metadata: { name: 't' },
+    spec: { levels },
+  };
+  const inRack = (name, count) =>
+    workload(name, 'a', pods(count, { cpu: 1 }, { topologyRequest: { required: 'rack' } }));
+  const setting = [
+    topology,
+    flavor('f', { topologyName: 't', nodeLabels: { block: 'b' } }),
+    queue('a', { f: { cpu: 99 } }),
+  ];
+  const answer = about('it', setting, node('b/r1/n1', 8), node('b/r2/n2', 6), inRack('runs', 7), inRack('it', 8));
+  expect(messages(answer.findings)).toEqual([
+    'the quota is free, but the best rack of flavor f has room for 6 of 8 Pods',
+  ]);
+  expect(messages(answer.remedies)).toEqual(['6 Pods']);
+});
+
+test('under backfill it names the reservation, and the time limit that would pass it', () => {
+  const running = job('runs', 4, { maximumExecutionTimeSeconds: 3600 });
+  const answer = about('it', small(), policy('a', { backfill: true }), running, job('big', 8), job('it', 4));
+  expect(answer.notes).toEqual([
+    'Backfill has reserved the start of workload/big for 2026-01-01T13:00:00Z, and this job has no time limit',
+  ]);
+  expect(messages(answer.remedies)).toContain('a time limit of 59m');
+});
+
+test('a spent budget and a minimum run time each give a start', () => {
+  const spent = { periodStart: '2026-01-01T00:00:00Z', countedUntil: '2026-01-01T12:00:00Z', spent: { [GPU]: 5 } };
+  const budget = { ...policy('a', { budget: { period: 'Day', hours: { [GPU]: 5 } } }), status: { budget: spent } };
+  expect(about('it', small(), budget, job('it', 1)).expectedStart).toEqual({
+    time: '2026-01-02T00:00:00Z',
+    message: 'the budget is renewed',
+  });
+
+  const preempting = small({ preemption: { withinClusterQueue: 'LowerPriority' } });
+  const answer = about(
+    'it',
+    preempting,
+    policy('a', { minRuntime: { withinQueue: '10m' } }),
+    job('young', 8),
+    job('it', 1, { priority: 1 }),
+  );
+  expect(answer.cause.message).toContain('workload/young');
+  expect(answer.expectedStart.time).toBe('2026-01-01T12:10:00Z');
+});
+
+test('a backoff ends, and admission checks are listed', () => {
+  const requeued = {
+    type: 'Requeued',
+    status: 'False',
+    reason: 'PodsReadyTimeout',
+    message: '',
+    lastTransitionTime: '2026-01-01T11:00:00Z',
+  };
+  const resting = {
+    ...job('it', 1),
+    status: { conditions: [requeued], requeueState: { count: 1, requeueAt: '2026-01-01T12:05:00Z' } },
+  };
+  expect(about('it', small(), resting)).toMatchObject({
+    cause: { reason: 'Backoff' },
+    expectedStart: { time: '2026-01-01T12:05:00Z' },
+  });
+
+  const admissionChecks = [{ name: 'nodes', state: 'Pending', message: 'Scaling up' }];
+  const reserved = {
+    ...job('it', 1),
+    status: { conditions: [{ ...requeued, type: 'QuotaReserved', status: 'True' }], admissionChecks },
+  };
+  expect(explainFromStatus(reserved, NOW)).toMatchObject({
+    state: 'reserved',
+    findings: [{ subject: 'nodes', message: 'Pending: Scaling up' }],
+  });
+});
+
+function applied(state, name, remedy) {
+  const objects = structuredClone(state.objects);
+  const { spec } = objects.find(({ kind, metadata }) => kind === 'Workload' && metadata.name === name);
+  if (remedy.kind === 'priority') spec.priority = remedy.priority;
+  if (remedy.kind === 'timeLimit') spec.maximumExecutionTimeSeconds = remedy.seconds;
+  if (remedy.kind === 'podCount') spec.podSets[0].count = remedy.count;
+  for (const { flavor: flavorName, resource, amount } of remedy.additions ?? []) {
+    const owner = objects.find(
+      ({ kind, metadata }) => kind === 'ClusterQueue' && metadata.name === remedy.clusterQueue,
+    );
+    const quota = owner.spec.resourceGroups[0].flavors.find((each) => each.name === flavorName).resources[0];
+    quota.nominalQuota = Number(toAmount(resource, quota.nominalQuota) + toAmount(resource, amount));
+  }
+  return { ...state, objects };
+}
+
+test('each "would start with" really starts the job', async () => {
+  const anyQueue = fc.record({
+    queueingStrategy: fc.constantFrom('StrictFIFO', 'BestEffortFIFO'),
+    cohortName: fc.constantFrom('all', 'all', 'other'),
+    preemption: fc.record({
+      withinClusterQueue: fc.constantFrom('Never', 'LowerPriority'),
+      reclaimWithinCohort: fc.constantFrom('Never', 'Any'),
+    }),
+  });
+  const anyJob = fc.record({
+    count: fc.integer({ min: 1, max: 6 }),
+    priority: fc.nat(2),
+    queueName: fc.constantFrom('a', 'b'),
+    minutes: fc.integer({ min: 1, max: 90 }),
+  });
+  const kindsSeen = new Set();
+  await fc.assert(
+    fc.property(
+      anyQueue,
+      anyQueue,
+      fc.boolean(),
+      fc.array(anyJob, { minLength: 7, maxLength: 12 }),
+      (a, b, backfill, jobs) => {
+        const quotas = { x: { [GPU]: 5 }, y: { [GPU]: 3 } };
+        const workloads = jobs.map(({ count, priority, queueName, minutes }, index) =>
+          workload(`w${index}`, queueName, pods(count, { [GPU]: 1 }), {
+            priority,
+            maximumExecutionTimeSeconds: minutes * 60,
+          }),
+        );
+        const state = stateOf([
+          flavor('x'),
+          flavor('y'),
+          queue('a', quotas, a),
+          queue('b', quotas, b),
+          policy('a', { backfill }),
+          workloads,
+        ]);
+        for (const {
+          metadata: { name },
+        } of workloads.slice(-2)) {
+          for (const remedy of explain(state, `default/${name}`).remedies) {
+            const model = new Model(applied(state, name, remedy));
+            model.settle();
+            expect(isTrue(model.workloads.get(`default/${name}`), 'Admitted')).toBe(true);
+            kindsSeen.add(remedy.kind);
+          }
+        }
+      },
+    ),
+    { seed: 11, numRuns: 60 },
+  );
+  expect([...kindsSeen].sort()).toEqual(['podCount', 'priority', 'quota', 'timeLimit']);
+});

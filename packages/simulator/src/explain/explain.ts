@@ -1,0 +1,117 @@
+import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@sluice/api';
+import { describeVerdict, type Decision } from '@sluice/core';
+import { Model } from '../model/model.ts';
+import { is, titleOf, type ClusterState } from '../model/state.ts';
+import { durationText, explainFromStatus, listed, type Explanation } from './explanation.ts';
+import { findingOf, preemptionNote } from './findings.ts';
+import { forecast } from './forecast.ts';
+import type { Case } from './ladders.ts';
+import { remediesFor } from './remedies.ts';
+
+/** Why the Workload with this key, `namespace/name`, waits, what would start it, and when it starts by itself. */
+export function explain(state: ClusterState, key: string): Explanation {
+  const stored = state.objects.filter(is(kinds.Workload)).find((workload) => keyOf(workload) === key);
+  if (!stored) throw new InputError(`there is no Workload ${key}`);
+  const stated = { ...explainFromStatus(stored, state.now), isComplete: true };
+  if (stated.state !== 'waiting') return stated;
+
+  const model = new Model(state);
+  const { scheduler } = model;
+  const decisions = model.settle();
+  const workload = model.workloads.get(key)!;
+  const {
+    verdict,
+    queue: { clusterQueue: queue },
+  } = scheduler.standingOf(key)!;
+  const clusterQueue = queue?.metadata.name;
+  if (isTrue(workload, 'QuotaReserved')) {
+    return { ...stated, clusterQueue, state: 'starting', cause: causeOfStart(workload, decisions, model) };
+  }
+
+  const line = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];
+  const position = line.indexOf(key) + 1;
+  const place = position > 0 ? ({ position, of: line.length, within: 'ClusterQueue' } as const) : undefined;
+  const barred = { ...stated, clusterQueue, place, cause: verdict ? describeVerdict(verdict) : stated.cause };
+  const inquiry = scheduler.inquire(key, state.now);
+  if (!queue) return barred;
+  if (!inquiry)
+    return { ...barred, notes: [scheduler.clusterQueueReport(queue.metadata.name)!.active.message, ...barred.notes] };
+  if (!verdict) return { ...barred, expectedStart: forecast(model, key, inquiry) };
+  if (!place) return barred;
+
+  const found: Case = { model, workload, queue, verdict, inquiry, ahead: line.slice(0, position - 1) };
+  const reasons = inquiry.ever ?? inquiry.alone;
+  const obstacles = reasons?.kind === 'doesNotFit' ? reasons.misfit.obstacles : [];
+  return {
+    ...barred,
+    cause: causeOf(found),
+    findings: obstacles.map((obstacle) => findingOf(obstacle, queue, inquiry)),
+    notes: [...notesOn(found), ...barred.notes],
+    remedies: remediesFor(found, state),
+    expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
+  };
+}
+
+export function flavorsOf({ status }: Workload): string[] {
+  return [...new Set(status?.admission?.podSetAssignments.flatMap(({ flavors = {} }) => Object.values(flavors)))];
+}
+
+function causeOfStart(workload: Workload, decisions: readonly Decision[], { workloads }: Model): Explanation['cause'] {
+  const victims = decisions.flatMap((decision) =>
+    decision.kind === 'preempt' && decision.preemptor.key === keyOf(workload)
+      ? titleOf(workloads.get(decision.workload)!, workload.metadata.namespace)
+      : [],
+  );
+  const flavors = flavorsOf(workload);
+  const fits = `It fits${flavors.length > 0 ? ` on ${listed(flavors)}` : ''}`;
+  return { reason: 'Fits', message: victims.length > 0 ? `${fits}, preempting ${listed(victims)}` : fits };
+}
+
+function causeOf({ model, workload, queue, verdict, inquiry, ahead }: Case): Explanation['cause'] {
+  const title = (key: string): string => titleOf(model.workloads.get(key)!, workload.metadata.namespace);
+  if (inquiry.ever) return { reason: describeVerdict(inquiry.ever).reason, message: neverFits(inquiry.ever) };
+  const { reason, message } = describeVerdict(verdict);
+  // Those that are in a backoff or barred count as pending, but were not judged and hold nobody up.
+  const head = ahead.find((key) => model.scheduler.standingOf(key)?.requests);
+  if (verdict.kind === 'behindHead' && head) {
+    const rule = queue.spec.queueingStrategy === 'StrictFIFO' ? `${queue.metadata.name} is StrictFIFO, so it` : 'It';
+    const theirs = describeVerdict(model.scheduler.standingOf(head)!.verdict!).message;
+    return { reason, message: `${rule} cannot pass ${title(head)}, which waits: ${theirs}` };
+  }
+  if (verdict.kind === 'awaitingMinRuntime') {
+    const whom = listed(verdict.workloads.map(title));
+    return { reason, message: `It may preempt ${whom} at ${timestamp(verdict.until)}, after the minimum run time` };
+  }
+  if (verdict.kind === 'keptForReservedStart' && !inquiry.alone) {
+    return { reason, message: 'It fits, but could delay the start that is reserved for an earlier job' };
+  }
+  return {
+    reason,
+    message: verdict.kind === 'doesNotFit' || verdict.kind === 'keptForReservedStart' ? 'It does not fit now' : message,
+  };
+}
+
+function neverFits(verdict: NonNullable<Case['inquiry']['ever']>): string {
+  return verdict.kind === 'doesNotFit' ? 'It can never fit, however long it waits' : describeVerdict(verdict).message;
+}
+
+function notesOn({ model, workload, queue, inquiry }: Case): string[] {
+  const { alone, ever, reservedStart, timeLimit } = inquiry;
+  const notes = [
+    alone?.kind === 'doesNotFit' && !ever
+      ? preemptionNote(alone.misfit, workload.spec.priority ?? 0, queue, inquiry)
+      : undefined,
+  ];
+  if (reservedStart && reservedStart.time > -Infinity) {
+    const when =
+      reservedStart.time < Infinity ? `for ${timestamp(reservedStart.time)}` : 'for when jobs without a time limit end';
+    const first = titleOf(model.workloads.get(reservedStart.workload)!, workload.metadata.namespace);
+    const own = timeLimit ? `this job may run for ${durationText(timeLimit / 1000)}` : 'this job has no time limit';
+    notes.push(
+      reservedStart.workload === keyOf(workload)
+        ? `Backfill has reserved its start ${when}`
+        : `Backfill has reserved the start of ${first} ${when}, and ${own}`,
+    );
+  }
+  return notes.filter((note) => note !== undefined);
+}

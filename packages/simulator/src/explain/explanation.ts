@@ -1,0 +1,120 @@
+import { findCondition, isTrue, keyOf, type Taint, type Workload } from '@sluice/api';
+import { titleOf } from '../model/state.ts';
+
+/** Why a Workload is where it is. It is plain JSON, and every `message` is ready to be shown. */
+export interface Explanation {
+  /** Its key, `namespace/name`. */
+  readonly workload: string;
+  /** Its job as kubectl names it, such as `job/train`. */
+  readonly title: string;
+  /** One that is `starting` has no quota yet, but the scheduler gives it some. One that is `reserved` waits for checks. */
+  readonly state: 'waiting' | 'starting' | 'reserved' | 'running' | 'stopping' | 'finished';
+  /** How long it has been in that state. */
+  readonly seconds: number;
+  readonly localQueue?: string;
+  readonly clusterQueue?: string;
+  readonly place?: Place;
+  readonly cause: { readonly reason: string; readonly message: string };
+  /** What stands in its way in each flavor, or in each admission check. */
+  readonly findings: readonly Finding[];
+  readonly notes: readonly string[];
+  /** Each was checked by running the scheduler on that change alone. */
+  readonly remedies: readonly Remedy[];
+  /** If no other job arrives, and none ends before its time limit. */
+  readonly expectedStart?: { readonly time: string; readonly message: string };
+  /** False if it comes from the Workload's own status, without remedies or an expected start. */
+  readonly isComplete: boolean;
+}
+
+export interface Place {
+  /** Counted from 1. */
+  readonly position: number;
+  readonly of?: number;
+  readonly within: 'ClusterQueue' | 'LocalQueue';
+}
+
+export interface Finding {
+  /** The flavor, check or resource that it is about. */
+  readonly subject: string;
+  readonly message: string;
+  readonly shortfall?: { readonly resource: string; readonly needed: string; readonly free: string };
+}
+
+export interface QuotaAddition {
+  readonly flavor: string;
+  readonly resource: string;
+  readonly amount: string;
+}
+
+export type Change =
+  | { readonly kind: 'priority'; readonly priority: number }
+  | { readonly kind: 'quota'; readonly clusterQueue: string; readonly additions: readonly QuotaAddition[] }
+  | { readonly kind: 'timeLimit'; readonly seconds: number }
+  | { readonly kind: 'toleration'; readonly taint: Taint }
+  | { readonly kind: 'podCount'; readonly podSet: string; readonly count: number };
+
+/** `message` goes on from "It would start now with". */
+export type Remedy = Change & { readonly preempts: readonly string[]; readonly message: string };
+
+const STATES = [
+  ['Finished', 'finished'],
+  ['Admitted', 'running'],
+  ['QuotaReserved', 'reserved'],
+] as const;
+
+/** What a Workload's own status says. That is all that someone who may read only their own namespace can be told. */
+export function explainFromStatus(
+  workload: Workload,
+  now: number,
+  known: Pick<Explanation, 'place' | 'clusterQueue'> = {},
+): Explanation {
+  const { metadata, spec, status } = workload;
+  const isStopping = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
+  const [type, state] = isStopping
+    ? (['Evicted', 'stopping'] as const)
+    : (STATES.find(([each]) => isTrue(workload, each)) ?? [undefined, 'waiting']);
+  const since = findCondition(workload, type ?? 'Evicted')?.lastTransitionTime ?? metadata.creationTimestamp;
+  const { reason = 'PendingEvaluation', message = 'The scheduler has not looked at it yet' } =
+    findCondition(workload, state === 'reserved' ? 'Admitted' : (type ?? 'QuotaReserved')) ?? {};
+  const requeueAt = state === 'waiting' && spec.active ? status?.requeueState?.requeueAt : undefined;
+  const evicted = state === 'waiting' && isTrue(workload, 'Evicted') ? findCondition(workload, 'Evicted') : undefined;
+  const checks = state === 'reserved' ? (status?.admissionChecks ?? []) : [];
+  return {
+    workload: keyOf(workload),
+    title: titleOf(workload),
+    state,
+    seconds: Math.max(0, Math.floor((now - Date.parse(since ?? '')) / 1000)) || 0,
+    localQueue: spec.queueName ? `${metadata.namespace}/${spec.queueName}` : undefined,
+    clusterQueue: status?.admission?.clusterQueue ?? known.clusterQueue,
+    place: known.place,
+    cause: requeueAt ? { reason: 'Backoff', message: `It is in a backoff until ${requeueAt}` } : { reason, message },
+    findings: checks.map((check) => ({
+      subject: check.name,
+      message: [check.state, check.message].filter(Boolean).join(': '),
+    })),
+    notes: evicted ? [`It was evicted: ${evicted.message}`] : [],
+    remedies: [],
+    isComplete: false,
+  };
+}
+
+const MOST_LISTED = 4;
+
+/** `a, b and c`, or `a, b, c and 7 more`. */
+export function listed(names: readonly string[]): string {
+  const shown =
+    names.length > MOST_LISTED ? [...names.slice(0, MOST_LISTED - 1), `${names.length - MOST_LISTED + 1} more`] : names;
+  return new Intl.ListFormat('en-GB').format(shown);
+}
+
+/** As a time limit is written: `1h30m`. */
+export function durationText(seconds: number): string {
+  const parts = [
+    [Math.floor(seconds / 3600), 'h'],
+    [Math.floor(seconds / 60) % 60, 'm'],
+    [seconds % 60, 's'],
+  ] as const;
+  return parts.flatMap(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : [])).join('') || '0s';
+}
+
+export const taintText = ({ key, value, effect }: Taint): string => `${value ? `${key}=${value}` : key}:${effect}`;

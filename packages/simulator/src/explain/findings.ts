@@ -1,0 +1,87 @@
+// The scheduler's typed reasons, in plain words with numbers.
+import { formatAmount, type ClusterQueue } from '@sluice/api';
+import { describeFailure, remedyFor, type Inquiry, type Misfit, type Obstacle, type Shortfall } from '@sluice/core';
+import { listed, taintText, type Finding } from './explanation.ts';
+
+export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry): Finding {
+  switch (obstacle.kind) {
+    case 'shortfall':
+      return shortfallFinding(obstacle, queue, inquiry);
+    case 'uncovered':
+      return {
+        subject: obstacle.resource,
+        message: `${queue.metadata.name} has no quota for this resource in any flavor`,
+      };
+    case 'taint':
+      return { subject: obstacle.flavor, message: `its taint ${taintText(obstacle.taint)} is not tolerated` };
+    case 'nodeLabels':
+      return { subject: obstacle.flavor, message: "its node labels do not match the job's node selector or affinity" };
+    case 'topology':
+      return { subject: obstacle.flavor, message: `it ${obstacle.problem}` };
+    case 'crowded':
+      return { subject: obstacle.flavor, message: `the quota is free, but ${describeFailure(obstacle.failure)}` };
+    case 'unplaceable':
+      return { subject: obstacle.flavor, message: `even with nothing running, ${describeFailure(obstacle.failure)}` };
+  }
+}
+
+function shortfallFinding(
+  { flavor, resource, needed, reach, limit }: Shortfall,
+  { metadata, spec }: ClusterQueue,
+  { accounts }: Inquiry,
+): Finding {
+  const { nominal, used, free } = accounts.find(
+    (account) => account.flavor === flavor && account.resource === resource,
+  )!;
+  const text = (amount: bigint): string => formatAmount(resource, amount);
+  const finding = (rest: string): Finding => ({
+    subject: flavor,
+    message: `needs ${text(needed)} ${resource}, ${rest}`,
+    shortfall: { resource, needed: text(needed), free: text(free) },
+  });
+  if (needed > reach) return finding(`and ${metadata.name} can never have more than ${text(reach)}`);
+
+  const unused = nominal > used ? nominal - used : 0n;
+  const borrowable = free > unused ? `only ${text(free - unused)}` : undefined;
+  const own =
+    used > nominal
+      ? `uses its ${text(nominal)} and borrows ${text(used - nominal)}`
+      : `uses ${text(used)} of its ${text(nominal)}`;
+  const shared = (): string => {
+    if (free < unused) return `has lent ${text(unused - free)} to cohort ${spec.cohortName}`;
+    if (limit.field === 'borrowingLimit') return `the borrowingLimit of ${limit.of} allows ${borrowable ?? 'no'} more`;
+    return `cohort ${spec.cohortName} has ${borrowable ?? 'none'} to lend`;
+  };
+  const available = free === 0n ? 'none is free' : `${text(free)} ${text(free) === '1' ? 'is' : 'are'} free`;
+  return finding(`${available}: ${metadata.name} ${own}${spec.cohortName ? `, and ${shared()}` : ''}`);
+}
+
+/** Why a Workload that lacks only what others hold does not take it from them. */
+export function preemptionNote(
+  { obstacles }: Misfit,
+  priority: number,
+  { metadata, spec }: ClusterQueue,
+  { occupants }: Inquiry,
+): string | undefined {
+  const flavors = [
+    ...new Set(
+      obstacles.flatMap((each) => ('flavor' in each && remedyFor(each) === 'releaseQuota' ? each.flavor : [])),
+    ),
+  ];
+  const { withinClusterQueue, reclaimWithinCohort } = spec.preemption;
+  const inTheWay = occupants.filter((occupant) => occupant.flavors.some((flavor) => flavors.includes(flavor)));
+  const cause = (): string => {
+    if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return `${metadata.name} does not preempt`;
+    if (withinClusterQueue === 'Never' && inTheWay.every(({ clusterQueue }) => clusterQueue === metadata.name)) {
+      return `${metadata.name} does not preempt its own Workloads`;
+    }
+    if (reclaimWithinCohort === 'Any' && inTheWay.some(({ clusterQueue }) => clusterQueue !== metadata.name))
+      return NOT_ENOUGH;
+    if (inTheWay.some((occupant) => occupant.priority < priority)) return NOT_ENOUGH;
+    const [they, have] = inTheWay.length === 1 ? ['the Workload', 'has'] : [`the ${inTheWay.length} Workloads`, 'have'];
+    return `${they} on ${listed(flavors)} ${have} equal or higher priority`;
+  };
+  return inTheWay.length > 0 ? `Preemption cannot help: ${cause()}` : undefined;
+}
+
+const NOT_ENOUGH = 'the Workloads that it may preempt would not free enough';

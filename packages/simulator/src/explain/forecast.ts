@@ -1,0 +1,42 @@
+import { isTrue, timestamp } from '@sluice/api';
+import type { Inquiry } from '@sluice/core';
+import type { Model } from '../model/model.ts';
+import { titleOf } from '../model/state.ts';
+import { listed, type Explanation } from './explanation.ts';
+
+const MOST_STEPS = 2000;
+
+const ALARMS: Readonly<Record<string, string>> = {
+  budgetSpent: 'the budget is renewed',
+  awaitingMinRuntime: 'the minimum run time is over',
+};
+
+/** Lets time pass, with every Workload running to its time limit, until this one starts. It uses the model up. */
+export function forecast(model: Model, key: string, { occupants }: Inquiry): Explanation['expectedStart'] {
+  const { scheduler, workloads } = model;
+  const here = workloads.get(key)!.metadata.namespace;
+  const ends = new Map(
+    occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
+  );
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const next = ends.values().reduce((a, b) => Math.min(a, b), Math.max(model.wakeAt, model.now + 1000));
+    if (next === Infinity) return undefined;
+    const verdict = scheduler.standingOf(key)?.verdict;
+    model.advance(Math.max(next, model.now));
+    const ended = [...ends].filter(([, end]) => end <= model.now).map(([each]) => workloads.get(each)!);
+    for (const [each, end] of ends) if (end <= model.now && ends.delete(each)) model.end(each);
+
+    for (const { workload } of model.settle()) {
+      const limit = scheduler.standingOf(workload)?.timeLimitSeconds;
+      const used = workloads.get(workload)!.status?.accumulatedPastExecutionTimeSeconds ?? 0;
+      if (limit) ends.set(workload, model.now + (limit - used) * 1000);
+      else ends.delete(workload);
+    }
+    if (!isTrue(workloads.get(key), 'QuotaReserved')) continue;
+    const names = ended.map((workload) => titleOf(workload, here));
+    const byLimit = `${listed(names)} ${names.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
+    const byAlarm = verdict ? (ALARMS[verdict.kind] ?? 'its turn comes') : 'its backoff ends';
+    return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byAlarm };
+  }
+  return undefined;
+}

@@ -1,0 +1,95 @@
+// The changes that are worth trying. Each ladder goes from the smallest change of its kind to the largest.
+import { formatAmount, keyOf, type ClusterQueue, type Workload } from '@sluice/api';
+import type { Account, Inquiry, Verdict } from '@sluice/core';
+import type { Model } from '../model/model.ts';
+import type { Change } from './explanation.ts';
+
+/** A waiting Workload in a cluster that is at rest. */
+export interface Case {
+  readonly model: Model;
+  readonly workload: Workload;
+  readonly queue: ClusterQueue;
+  readonly verdict: Verdict;
+  readonly inquiry: Inquiry;
+  /** The keys of those before it in line. */
+  readonly ahead: readonly string[];
+}
+
+export interface Ladder {
+  readonly length: number;
+  at(rung: number): Change | undefined;
+}
+
+const HIGHEST_PRIORITY = 2 ** 31 - 1;
+/** Quota for more Workloads than this is no small change, and slow to try. */
+const MOST_AHEAD = 200;
+
+export function laddersOf(found: Case): Ladder[] {
+  return [priorities(found), timeLimits(found), ...tolerations(found), ...quotas(found), podCounts(found)];
+}
+
+function priorities({ model, workload, inquiry, ahead }: Case): Change[] {
+  const rivals = [
+    ...inquiry.occupants.map(({ priority }) => priority),
+    ...ahead.map((key) => model.workloads.get(key)!.spec.priority ?? 0),
+  ];
+  // Drawing level is enough where the older goes first.
+  return [...new Set(rivals.flatMap((priority) => [priority, priority + 1]))]
+    .filter((priority) => priority > (workload.spec.priority ?? 0) && priority <= HIGHEST_PRIORITY)
+    .sort((a, b) => a - b)
+    .map((priority) => ({ kind: 'priority', priority }));
+}
+
+function timeLimits({ model, workload, verdict, inquiry: { reservedStart } }: Case): Change[] {
+  if (verdict.kind === 'overMaxRuntime') return [{ kind: 'timeLimit', seconds: verdict.limit / 1000 }];
+  if (!reservedStart || reservedStart.workload === keyOf(workload)) return [];
+  const window = Math.floor((reservedStart.time - model.now) / 1000);
+  // The window shrinks while the user reads this.
+  const seconds =
+    (window < 120 ? window : window - 60 - (window % 60)) + (workload.status?.accumulatedPastExecutionTimeSeconds ?? 0);
+  return window > 0 && window < Infinity ? [{ kind: 'timeLimit', seconds }] : [];
+}
+
+function tolerations({ inquiry: { alone } }: Case): Change[][] {
+  const obstacles = alone?.kind === 'doesNotFit' ? alone.misfit.obstacles : [];
+  return obstacles.flatMap((obstacle) =>
+    obstacle.kind === 'taint' ? [[{ kind: 'toleration', taint: obstacle.taint }]] : [],
+  );
+}
+
+/** Those ahead in line may take new quota first, and what is free in a cohort may go to another queue. */
+function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: Case): Change[][] {
+  const own = scheduler.demandOf(keyOf(workload));
+  const earlier = ahead.slice(0, MOST_AHEAD).map((key) => scheduler.demandOf(key));
+  const obstacles = inquiry.alone?.kind === 'doesNotFit' ? inquiry.alone.misfit.obstacles : undefined;
+  const short = obstacles?.flatMap((obstacle) => (obstacle.kind === 'shortfall' ? obstacle.flavor : []));
+  const flavors = new Set(short ?? inquiry.accounts.map(({ flavor }) => flavor));
+  return [...flavors].map((flavor) => {
+    const accounts = inquiry.accounts.filter((account) => account.flavor === flavor && own.get(account.resource));
+    const rung = (served: number, availableIn: (account: Account) => bigint): Change[] => {
+      const additions = accounts.flatMap((account) => {
+        const { resource } = account;
+        const needed = [own, ...earlier.slice(0, served)].reduce(
+          (total, demand) => total + (demand.get(resource) ?? 0n),
+          0n,
+        );
+        const missing = needed - availableIn(account);
+        return missing > 0n ? { flavor, resource, amount: formatAmount(resource, missing) } : [];
+      });
+      return additions.length > 0 ? [{ kind: 'quota', clusterQueue: queue.metadata.name, additions }] : [];
+    };
+    const counts = Array.from({ length: ahead.length > MOST_AHEAD ? 1 : ahead.length + 1 }, (_, served) => served);
+    const unborrowed = ({ nominal, used, free }: Account): bigint => (nominal - used < free ? nominal - used : free);
+    const last = queue.spec.cohortName && ahead.length <= MOST_AHEAD ? rung(ahead.length, unborrowed) : [];
+    return [...counts.flatMap((served) => rung(served, ({ free }) => free)), ...last];
+  });
+}
+
+function podCounts({ workload: { spec } }: Case): Ladder {
+  const [only, ...others] = spec.podSets;
+  if (!only || others.length > 0 || only.minCount !== undefined) return [];
+  return {
+    length: only.count - 1,
+    at: (rung) => ({ kind: 'podCount', podSet: only.name, count: only.count - 1 - rung }),
+  };
+}

@@ -1,0 +1,104 @@
+import { isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import { hasPlaces } from '@sluice/core';
+import { Model } from '../model/model.ts';
+import { is, titleOf, type ClusterState } from '../model/state.ts';
+import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
+import { listed, type Change, type Remedy } from './explanation.ts';
+import { laddersOf, type Case, type Ladder } from './ladders.ts';
+
+/** Each trial files every Workload that bears on it. This many in all take about a second. */
+const EFFORT = 20_000;
+const FEWEST_TRIALS = 2;
+
+/** The smallest change of each kind that starts the Workload now. In a very long line, fewer changes are tried. */
+export function remediesFor(found: Case, state: ClusterState): Remedy[] {
+  const objects = bearingOn(found, state);
+  const ladders = laddersOf(found)
+    .map((ladder) => fromFirstFit(ladder, found))
+    .filter(({ length }) => length > 0);
+  let trialsLeft = Math.max(FEWEST_TRIALS, Math.floor(EFFORT / objects.length));
+  return ladders.flatMap((ladder, index) => {
+    const allowed = Math.ceil(trialsLeft / (ladders.length - index));
+    const remedy = lowest(ladder.length, allowed, (rung) => {
+      trialsLeft--;
+      return attempt(ladder.at(rung)!, found, { ...state, objects });
+    });
+    return remedy ?? [];
+  });
+}
+
+/** The result for the lowest rung that is found to work, trying the first, then the last, and then between. */
+function lowest<Result>(
+  rungs: number,
+  trials: number,
+  attemptAt: (rung: number) => Result | undefined,
+): Result | undefined {
+  let best: Result | undefined;
+  let [low, high] = [0, rungs];
+  for (let trial = 0; trial < trials && low < high; trial++) {
+    const isFirst = trial === 0 && trials > 1;
+    const rung = isFirst ? 0 : best ? (low + high) >> 1 : rungs - 1;
+    const result = attemptAt(rung);
+    if (result) [best, high] = [result, rung];
+    else low = rung + 1;
+  }
+  return best;
+}
+
+/** Leaves out the changes with which the Workload would not fit even if it were the only one in line. That is cheap to ask. */
+function fromFirstFit(ladder: Ladder, { model, workload }: Case): Ladder {
+  if (ladder.length === 0 || ladder.at(0)!.kind === 'quota') return ladder;
+  const { rung = ladder.length } =
+    lowest(ladder.length, Infinity, (tried) => {
+      model.apply(changedWorkload(workload, ladder.at(tried)!));
+      return model.scheduler.inquire(keyOf(workload), model.now)!.alone ? undefined : { rung: tried };
+    }) ?? {};
+  model.apply(workload);
+  return { length: ladder.length - rung, at: (index) => ladder.at(rung + index) };
+}
+
+function attempt(change: Change, { workload, queue }: Case, state: ClusterState): Remedy | undefined {
+  const objects = state.objects.map((object) => {
+    if (object === workload) return changedWorkload(workload, change);
+    return object === queue && change.kind === 'quota' ? withMoreQuota(queue, change.additions) : object;
+  });
+  const model = new Model({ ...state, objects });
+  const key = keyOf(workload);
+  const victims = model
+    .settle()
+    .flatMap((decision) => (decision.kind === 'preempt' && decision.preemptor.key === key ? decision.workload : []));
+  if (!isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
+  const preempts = [...new Set(victims)]
+    .map((victim) => titleOf(model.workloads.get(victim)!, workload.metadata.namespace))
+    .sort();
+  const cost = preempts.length > 0 ? ` (preempting ${listed(preempts)})` : '';
+  return { ...change, preempts, message: describeChange(change) + cost };
+}
+
+/** Workloads of other trees matter only where they take room on nodes, or where one at a time is admitted. */
+function bearingOn({ model, inquiry }: Case, { objects, configuration }: ClusterState): KubeObject[] {
+  const peers = new Set(inquiry.peers);
+  const feeders = new Set(
+    objects
+      .filter(is(kinds.LocalQueue))
+      .filter(({ spec }) => peers.has(spec.clusterQueue))
+      .map(keyOf),
+  );
+  const workloads = model.workloads
+    .values()
+    .filter(
+      ({ metadata, spec, status }) =>
+        configuration.waitForPodsReady.blockAdmission ||
+        hasPlaces(status?.admission) ||
+        (status?.admission
+          ? peers.has(status.admission.clusterQueue)
+          : feeders.has(`${metadata.namespace}/${spec.queueName}`)),
+    );
+  // A budget may yet have to count those that have finished.
+  const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);
+  const isWorkload = is(kinds.Workload);
+  return [
+    ...objects.filter((object) => !isWorkload(object) || (hasBudget && isTrue(object, 'Finished'))),
+    ...workloads,
+  ];
+}

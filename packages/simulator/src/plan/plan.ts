@@ -1,0 +1,138 @@
+import { describeRefusal, findCondition, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
+import { describeVerdict, type Verdict } from '@sluice/core';
+import { flavorsOf } from '../explain/explain.ts';
+import { PODS_FIRST, takeIn, UNMANAGED, type IntakeOptions, type Manifest, type Submission } from '../model/intake.ts';
+import { Model } from '../model/model.ts';
+import { handleOf, titleOf, type ClusterState } from '../model/state.ts';
+
+/** What a change would do. It is plain JSON. */
+export interface Outlook {
+  /** Whether nothing is refused, and no job is left that can never run. */
+  readonly isValid: boolean;
+  readonly refusals: readonly { readonly source: string; readonly object: string; readonly message: string }[];
+  /** Every new job, and then every other whose fate the change alters. */
+  readonly jobs: readonly Prediction[];
+}
+
+export interface Prediction extends Fate {
+  readonly title: string;
+  readonly namespace: string;
+  readonly isNew: boolean;
+}
+
+export interface Fate {
+  readonly outcome: 'admitted' | 'waiting' | 'preempted' | 'evicted' | 'neverRuns' | 'notQueued';
+  readonly clusterQueue?: string;
+  readonly flavors?: readonly string[];
+  readonly message?: string;
+}
+
+/** Waiting does not lift these, though an edit may. */
+const LASTING = new Set<Verdict['kind']>([
+  'localQueueMissing',
+  'clusterQueueMissing',
+  'namespaceNotSelected',
+  'invalidRequests',
+  'overMaxRuntime',
+]);
+
+/** A dry run of applying the manifests: first all settings, and then each job in its order. */
+export function plan(state: ClusterState, manifests: readonly Manifest[], options: IntakeOptions): Outlook {
+  const { settings, submissions, rejections } = takeIn(manifests, state, options);
+  // What happens anyway is not the change's doing.
+  const model = new Model(state);
+  reviewAll(model);
+  const before = new Map(model.workloads.keys().map((key) => [key, fateOf(model, key, new Map())]));
+  const queued = new Set(
+    model.workloads.values().map((workload) => `${workload.metadata.namespace}/${titleOf(workload)}`),
+  );
+  const exists = ({ job }: Submission): boolean => queued.has(`${job.metadata.namespace}/${nameOf(job)}`);
+
+  for (const object of settings) model.apply(object);
+  const decisions = reviewAll(model);
+  const fresh = submissions.filter((submission) => !exists(submission)).flatMap(({ workloads }) => workloads);
+  for (const workload of fresh) {
+    model.apply(workload);
+    decisions.push(...model.settle());
+  }
+  const preemptors = new Map(
+    decisions.flatMap((each) => (each.kind === 'preempt' ? [[each.workload, each.preemptor.key]] : [])),
+  );
+  const predict = (workload: Workload, isNew: boolean): Prediction => ({
+    title: titleOf(workload),
+    namespace: workload.metadata.namespace!,
+    isNew,
+    ...fateOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
+  });
+
+  const added = submissions.flatMap((submission) =>
+    submission.problem || exists(submission)
+      ? unqueued(submission)
+      : submission.workloads.filter((each) => model.workloads.has(keyOf(each))).map((each) => predict(each, true)),
+  );
+  const altered = [...before].flatMap(([key, old]) => {
+    const prediction = predict(model.workloads.get(key)!, false);
+    return prediction.outcome === old.outcome && !preemptors.has(key) ? [] : prediction;
+  });
+  const refusals = rejections.flatMap(({ source, object, refusals: all }) =>
+    all.map((refusal) => ({ source, object: nameOf(object), message: describeRefusal(refusal) })),
+  );
+  const jobs = [...added, ...altered];
+  return { isValid: refusals.length === 0 && jobs.every(({ outcome }) => outcome !== 'neverRuns'), refusals, jobs };
+}
+
+const nameOf = ({ kind, metadata: { name } }: KubeObject): string => handleOf({ kind, name });
+
+function reviewAll(model: Model): ReturnType<Model['settle']> {
+  for (const [key, workload] of model.workloads) {
+    if (isTrue(workload, 'QuotaReserved') || isTrue(workload, 'Evicted')) model.review(key);
+  }
+  return model.settle();
+}
+
+function unqueued({ job, problem }: Submission): Prediction {
+  const isHarmless = problem === undefined || problem === UNMANAGED || problem === PODS_FIRST;
+  const message = problem ?? 'It is in the cluster already, and is left as it is';
+  return {
+    title: nameOf(job),
+    namespace: job.metadata.namespace!,
+    isNew: true,
+    outcome: isHarmless ? 'notQueued' : 'neverRuns',
+    message,
+  };
+}
+
+function fateOf(
+  { workloads, scheduler }: Model,
+  key: string,
+  preemptors: ReadonlyMap<string, string>,
+  old?: Fate,
+): Fate {
+  const workload = workloads.get(key)!;
+  const { verdict, queue } = scheduler.standingOf(key)!;
+  const clusterQueue = queue.clusterQueue?.metadata.name;
+  const preemptor = workloads.get(preemptors.get(key) ?? '');
+  const by = preemptor && `by ${titleOf(preemptor, workload.metadata.namespace)}`;
+  if (isTrue(workload, 'QuotaReserved')) {
+    const checks =
+      workload.status?.admissionChecks?.filter(({ state }) => state !== 'Ready').map(({ name }) => name) ?? [];
+    const notes = [
+      ...(by ? [`after it is preempted ${by}`] : []),
+      ...(checks.length > 0 ? [`once ${checks.join(', ')} is Ready`] : []),
+    ];
+    return { outcome: 'admitted', clusterQueue, flavors: flavorsOf(workload), message: notes.join(', ') || undefined };
+  }
+  if (by) return { outcome: 'preempted', clusterQueue, message: by };
+  if (old?.outcome === 'admitted')
+    return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
+  const lasting = verdict && LASTING.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);
+  const reason = lasting ?? verdict;
+  const inactive =
+    verdict?.kind === 'clusterQueueInactive' ? `: ${scheduler.clusterQueueReport(clusterQueue!)!.active.message}` : '';
+  const isBroken = verdict?.kind === 'clusterQueueInactive' && verdict.cause.endsWith('NotFound');
+  return {
+    outcome: lasting || isBroken ? 'neverRuns' : 'waiting',
+    clusterQueue,
+    message: reason && describeVerdict(reason).message + inactive,
+  };
+}

@@ -1,0 +1,68 @@
+import type { Figures, Summary } from '../replay/summary.ts';
+import { formatNumber, formatPercent, formatWait, mainResource } from './format.ts';
+
+export interface Table {
+  /** What utilisation and lost work are given in. */
+  readonly resource: string;
+  readonly header: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+}
+
+/** A row for the whole cluster and, if there are several, for each ClusterQueue. Configurations stand side by side. */
+export function tableOf(summaries: ReadonlyMap<string, Summary>): Table {
+  const all = [...summaries.values()];
+  const resource = mainResource(all[0]!.utilisation);
+  const names = [...new Set(all.flatMap(({ queues }) => Object.keys(queues)))];
+  const labelled = (cell: string): string[] => (summaries.size > 1 ? [cell] : []);
+  const rowsOf = (name: string, pick: (summary: Summary) => Figures | undefined): string[][] =>
+    [...summaries].flatMap(([label, summary]) => {
+      const figures = pick(summary);
+      return figures ? [[name, ...labelled(label), ...cellsOf(figures, resource)]] : [];
+    });
+  const ofQueues = names.flatMap((name) =>
+    rowsOf(name, ({ queues }) => (Object.hasOwn(queues, name) ? queues[name] : undefined)),
+  );
+  return {
+    resource,
+    header: [
+      'ClusterQueue',
+      ...labelled('Configuration'),
+      'Jobs',
+      'Mean wait',
+      'Median',
+      'p95',
+      'Worst',
+      'Utilisation',
+      'Preemptions',
+      'Lost hours',
+      'Timed out',
+    ],
+    rows:
+      names.length > 1
+        ? [...ofQueues, ...rowsOf('(all)', (summary) => summary)]
+        : rowsOf(names[0] ?? '(all)', (summary) => summary),
+  };
+}
+
+function cellsOf(
+  { jobs, waitSeconds, utilisation, preemptions, lostWorkHours, timedOut }: Figures,
+  resource: string,
+): string[] {
+  const { mean, median, p95, worst } = waitSeconds;
+  const used = utilisation[resource];
+  return [
+    formatNumber(jobs),
+    ...[mean, median, p95, worst].map(formatWait),
+    used === undefined ? '-' : formatPercent(used),
+    ...[preemptions, lostWorkHours[resource] ?? 0, timedOut].map(formatNumber),
+  ];
+}
+
+/** A line for each cause for which jobs were left out. */
+export function leftOutLines(summaries: ReadonlyMap<string, Summary>): string[] {
+  return [...summaries].flatMap(([label, { leftOut }]) =>
+    Object.entries(leftOut).map(
+      ([cause, jobs]) => `${formatNumber(jobs)} left out${summaries.size > 1 ? ` of ${label}` : ''}: ${cause}`,
+    ),
+  );
+}

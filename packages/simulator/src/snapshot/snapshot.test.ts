@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { flavor, NOW, pods, queue, stateOf, workload } from '../../test/states.ts';
+import { explain, parseSnapshot, snapshotLines, snapshotOf } from '../index.ts';
+
+const SECRET = 'hunter2';
+
+function secretive(name) {
+  const [podSet] = pods(2, { cpu: 3 });
+  Object.assign(podSet.template.spec.containers[0], {
+    image: SECRET,
+    args: [SECRET],
+    env: [{ name: 'TOKEN', value: SECRET }],
+  });
+  podSet.template.metadata = { annotations: { token: SECRET } };
+  const annotations = { 'kubectl.kubernetes.io/last-applied-configuration': SECRET };
+  return workload(name, 'a', [podSet], { metadata: { annotations }, maximumExecutionTimeSeconds: 60 });
+}
+
+const state = stateOf([flavor('f'), queue('a', { f: { cpu: 8 } }), secretive('runs'), secretive('waits')]);
+const text = [...snapshotLines(snapshotOf(state.objects, NOW, { configuration: { multiKueue: SECRET } }))].join('');
+
+test('a snapshot holds nothing of a Pod but what bears on scheduling', () => {
+  expect(JSON.stringify(state.objects)).toContain(SECRET);
+  expect(text).not.toContain(SECRET);
+});
+
+test.each([
+  ['a new snapshot', () => text],
+  ['a stored one of version 1', () => readFileSync(new URL('../../test/snapshot-v1.json', import.meta.url), 'utf8')],
+])('%s gives the answer that the cluster gave', (_, read) => {
+  const { objects } = parseSnapshot(read(), 'snapshot.json');
+  expect(explain({ ...state, objects }, 'default/waits')).toEqual(explain(state, 'default/waits'));
+});
+
+test.each([
+  [text.replace('"version":1', '"version":2'), /^snapshot.json: version: must be 1/],
+  [text.slice(0, -9), /^snapshot.json: the snapshot is not valid JSON/],
+  [text.replace('"nominalQuota":8', '"nominalQuota":"lots"'), /^snapshot.json: clusterqueue\/a: spec.*nominalQuota/],
+])('a damaged or later one is refused (%#)', (damaged, message) => {
+  expect(() => parseSnapshot(damaged, 'snapshot.json')).toThrow(message);
+});

@@ -1,0 +1,134 @@
+import { describeRefusal, InputError, keyOf, KubeObject, kinds, refusalsOf, timestamp } from '@sluice/api';
+import type { ObjectMeta, Workload } from '@sluice/api';
+import { essentialPodSets, setIn, trimNode, trimPod, unlessEmpty } from '@sluice/core';
+import { z } from 'zod';
+import { handleOf, is, knownKindOf } from '../model/state.ts';
+
+const VERSION = 1;
+
+const Snapshot = z.object({
+  apiVersion: z.literal(kinds.QueuePolicy.apiVersion),
+  kind: z.literal('Snapshot'),
+  version: z.literal(VERSION, `must be ${VERSION}. A later version needs a later Sluice`),
+  takenAt: z.iso.datetime(),
+  /** The fields of the manager's Configuration that bear on scheduling. */
+  configuration: z.record(z.string(), z.unknown()).optional(),
+  /** The manager's `--feature-gates`. */
+  featureGates: z.string().optional(),
+  objects: z.array(KubeObject),
+});
+
+/** A cluster's queues and Workloads at one moment, as a file. */
+export type Snapshot = Omit<z.infer<typeof Snapshot>, 'objects'> & { objects: KubeObject[] };
+
+const SETTINGS = new Set([
+  'apiVersion',
+  'kind',
+  'namespace',
+  'resources',
+  'waitForPodsReady',
+  'fairSharing',
+  'admissionFairSharing',
+  'featureGates',
+  'integrations',
+  'manageJobsWithoutQueueName',
+  'managedJobsNamespaceSelector',
+]);
+const OUR_KEY = /^(kueue\.x-k8s\.io|sluice\.dev)\//;
+
+const only = <T>(
+  record: Readonly<Record<string, T>> | undefined,
+  keeps: (key: string) => boolean,
+): Record<string, T> | undefined =>
+  unlessEmpty(Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => keeps(key))));
+
+/** It keeps only what is known to bear on scheduling, so no command, environment variable or foreign annotation. */
+export function snapshotOf(
+  objects: readonly KubeObject[],
+  now: number,
+  manager: Pick<Snapshot, 'configuration' | 'featureGates'> = {},
+): Snapshot {
+  return {
+    apiVersion: kinds.QueuePolicy.apiVersion,
+    kind: 'Snapshot',
+    version: VERSION,
+    takenAt: timestamp(now),
+    configuration: only(manager.configuration, (field) => SETTINGS.has(field)),
+    featureGates: manager.featureGates,
+    objects: objects
+      .filter(knownKindOf)
+      .map(essenceOf)
+      .map((object) => ({ ...object, metadata: plainMetadata(object.metadata) })),
+  };
+}
+
+function plainMetadata(metadata: ObjectMeta): ObjectMeta {
+  const { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, annotations, ownerReferences } = metadata;
+  return {
+    name,
+    namespace,
+    uid,
+    creationTimestamp,
+    deletionTimestamp,
+    labels,
+    annotations: only(annotations, (key) => OUR_KEY.test(key)),
+    ownerReferences,
+  };
+}
+
+function essenceOf(object: KubeObject): KubeObject {
+  if (is(kinds.Node)(object)) return trimNode(object);
+  if (is(kinds.Pod)(object)) return setIn(trimPod(object), ['status', 'conditions'], undefined);
+  return is(kinds.Workload)(object) ? essenceOfWorkload(object) : object;
+}
+
+/** Jobs and admission checks write free text into a status, and that can quote anything. */
+function essenceOfWorkload(workload: Workload): Workload {
+  const { spec, status } = workload;
+  const conditions = status?.conditions?.map((each) => (each.type === 'Finished' ? { ...each, message: '' } : each));
+  const admissionChecks = status?.admissionChecks?.map((check) => ({
+    ...check,
+    message: '',
+    podSetUpdates: undefined,
+  }));
+  return {
+    ...workload,
+    spec: { ...spec, podSets: essentialPodSets({ ...workload, status: undefined }) },
+    status: status && { ...status, conditions, admissionChecks },
+  };
+}
+
+/** One object on each line, so that two snapshots can be compared with `diff`. */
+export function* snapshotLines({ objects, ...header }: Snapshot): Generator<string> {
+  yield `${JSON.stringify(header).slice(0, -1)},"objects":[\n`;
+  for (const [index, object] of objects.entries())
+    yield `${JSON.stringify(object)}${index + 1 < objects.length ? ',' : ''}\n`;
+  yield ']}\n';
+}
+
+export const isSnapshot = (text: string): boolean => /^\s*\{/.test(text) && /"kind":\s*"Snapshot"/.test(text);
+
+export function parseSnapshot(text: string, source: string): Snapshot {
+  const parse = <T>(schema: z.ZodType<T>, value: unknown, place: string): T => {
+    const { data, error } = schema.safeParse(value);
+    if (error) throw new InputError(`${place}: ${refusalsOf(error).slice(0, 5).map(describeRefusal).join('; ')}`);
+    return data;
+  };
+  const snapshot = parse(Snapshot, jsonOf(text, source), source);
+  const objects = snapshot.objects.map((object) =>
+    parse<KubeObject>(
+      knownKindOf(object)?.schema ?? KubeObject,
+      object,
+      `${source}: ${handleOf({ kind: object.kind, name: keyOf(object) })}`,
+    ),
+  );
+  return { ...snapshot, objects };
+}
+
+function jsonOf(text: string, source: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new InputError(`${source}: the snapshot is not valid JSON: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,14 @@
+import { findHeader, parseCsv } from './csv.ts';
+import { parseSwf } from './swf.ts';
+import type { Trace } from './trace.ts';
+
+const BEGINNING = 100_000;
+
+/** Reads SWF or a table, whichever the text is. It gives nothing for manifests and snapshots. */
+export function parseTrace(text: string, source: string): Trace | undefined {
+  const beginning = text.slice(0, BEGINNING);
+  if (/\.(ya?ml|json)(\.gz)?$/i.test(source) || /^(apiVersion:|[ \t]*\{\s*")/m.test(beginning)) return undefined;
+  const isSwf =
+    /\.swf(\.gz)?$/i.test(source) || (!findHeader(beginning) && /^[ \t]*(-?[\d.]+[ \t]+){8}-?[\d.]+/m.test(beginning));
+  return isSwf ? parseSwf(text, source) : parseCsv(text, source);
+}
