@@ -1,4 +1,5 @@
 // The commands that Sluice shares with kueuectl.
+/** @module-tag simulated-nodes */
 import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 

@@ -90,6 +90,8 @@ test.each([
 test.each([
   ['-n list list -A workload -o json', 'list workload -n list -A -o json'],
   ['--context=a stop --dry-run client cq b', 'stop cq --context=a --dry-run client b'],
+  ['list lq -o=json -l=a=b -A=true --insecure-skip-tls-verify=false', 'list lq --output=json --selector=a=b -A'],
+  ['get lq -o=json', 'get lq -o=json'],
   ['--help', '--help'],
   ['-n a lsit cq', 'lsit cq'],
 ])('"%s" is read as "%s"', (line, want) => {

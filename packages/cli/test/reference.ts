@@ -57,6 +57,7 @@ installs it as \`kueuectl\`, and as the plugins \`kubectl sluice\` and \`kubectl
     `- A mistake gets one line on stderr, and a status other than 0.
 - Colour appears only on a terminal, and not under \`NO_COLOR\`. Control characters in text from a cluster are printed as
   \`\\u001b\` and the like.
+- To start sooner, it keeps compiled code in \`~/.cache/sluice/compiled\`, or under \`XDG_CACHE_HOME\`.
 - Files are UTF-8, in YAML or JSON, of up to 32 MiB. A byte order mark, CRLF, empty documents and a \`List\` are read as usual.
 - \`get\`, \`describe\`, \`edit\`, \`patch\`, a \`delete\` of anything but Workloads, \`-o jsonpath\` and \`-o go-template\` need \`kubectl\` on PATH.
   Wherever \`-o\` takes a template, \`--template\`, \`--allow-missing-template-keys\` and \`--show-managed-fields\` work as in kubectl.`,

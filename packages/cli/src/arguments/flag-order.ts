@@ -25,7 +25,16 @@ export function withFlagsAfterCommand(program: Command, words: readonly string[]
       return [...path, ...words.slice(index)];
     }
   }
-  return [...path, ...flags, ...words.slice(index)];
+  return [...path, ...[...flags, ...words.slice(index)].flatMap((word) => respelled(command, word))];
+}
+
+/** kubectl also takes `-o=json`, and `=true` or `=false` after a switch. commander takes neither. */
+function respelled(command: Command, word: string): string[] {
+  const [, flag = '', value = ''] = /^(-[^=]+)=(.*)$/s.exec(word) ?? [];
+  const option = command.options.find(({ long, short }) => flag === long || flag === short);
+  if (!option) return [word];
+  if (option.required || option.optional) return [`${option.long ?? flag}=${value}`];
+  return value === 'true' ? [flag] : value === 'false' ? [] : [word];
 }
 
 export function subcommandOf(command: Command, word: string): Command | undefined {

@@ -108,3 +108,16 @@ test.each([
   expect(message).toContain(cause);
   expect(message).not.toContain('hush');
 });
+
+test('overrides choose another user or token, and one that is not defined is named', async () => {
+  const users = ['me', 'you'].map((name) => ({ name, user: { token: `${name}-token` } }));
+  const kubeconfig = saved(kubeconfigOf(undefined, { users }));
+  async function identityWith(overrides) {
+    const connection = await connect({ kubeconfig, overrides });
+    onTestFinished(() => connection.close());
+    return connection.request({ method: 'GET', path: '/' });
+  }
+  expect(await identityWith({ user: 'you' })).toBe('Bearer you-token');
+  expect(await identityWith({ token: 'given' })).toBe('Bearer given');
+  await expect(identityWith({ cluster: 'other' })).rejects.toThrow('--cluster names the cluster "other"');
+});
