@@ -91,6 +91,7 @@ export { planWorkload } from './workload/life-cycle.ts';
 
 export { describeFailure, type PlacementFailure, type Shortage } from './topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './topology/placed.ts';
+export { impliedOffset } from './topology/pods/ranks.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
 export { boundPodOf, lineageOf } from './topology/room/pods.ts';
 export { trimNode, trimPod } from './topology/trim.ts';

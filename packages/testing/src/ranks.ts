@@ -1,17 +1,10 @@
-import { Keys, type PodSet, type PodTemplate } from '@sluice/api';
-import type { Adapter } from '@sluice/core';
+import { Keys, type PodTemplate } from '@sluice/api';
+import { impliedOffset, type Adapter } from '@sluice/core';
 import { expect, test } from 'vitest';
 import { admitAll, queued, type Sample } from './sample.ts';
 
 const statedOffset = (template: PodTemplate | undefined): string | undefined =>
   template?.metadata?.annotations?.[Keys.podIndexOffset];
-
-/** Workers that state no offset are taken to go on counting where their leader stops. */
-function impliedOffset({ count, topologyRequest }: PodSet, all: readonly PodSet[]): number {
-  const group = topologyRequest?.podSetGroupName;
-  const leader = all.find((other) => group && other.topologyRequest?.podSetGroupName === group && other.count < count);
-  return leader?.count ?? 0;
-}
 
 export function testRanks(adapter: Adapter, sample: Sample): void {
   test('its Workload names the labels that number its Pods', () => {
@@ -43,7 +36,7 @@ export function testRanks(adapter: Adapter, sample: Sample): void {
         const stated =
           statedOffset(sample.placements?.(stage.latest(sample.job))[i]) ??
           statedOffset(started?.find(({ name }) => name === podSet.name)?.template);
-        return (sample.podSets[i]?.firstIndex ?? 0) - Number(stated ?? impliedOffset(podSet, spec.podSets));
+        return (sample.podSets[i]?.firstIndex ?? 0) - Number(stated ?? impliedOffset(podSet.name, spec.podSets));
       });
       expect(firstRanks).toEqual(firstRanks.map(() => 0));
     }

@@ -7,6 +7,7 @@ import { footprintOf, hasPlaces } from '../topology/placed.ts';
 import type { Ground } from '../topology/placement/place.ts';
 import type { Losses } from '../topology/repair/failures.ts';
 import { SecondPass } from '../topology/repair/second-pass.ts';
+import { sameAmounts } from '../topology/room/nodes.ts';
 import { Room, type Gain } from '../topology/room/room.ts';
 import type { Entry } from './entry.ts';
 
@@ -89,7 +90,7 @@ export class Lodging {
     if (old) this.room.pods.countWorkload(old.lineage, -1);
     if (lodger) this.#lodgers.set(key, lodger);
     else this.#lodgers.delete(key);
-    if (old?.shape === lodger?.shape && sameJson(old?.admission, admission)) return;
+    if (old && lodger && takeTheSame(old.shape, lodger.shape) && sameJson(old.admission, admission)) return;
     this.room.hold(key, admission ? footprintOf(admission, entry!.shape.demands) : []);
   }
 
@@ -136,4 +137,14 @@ export class Lodging {
     if (this.#passes.get(key)?.dueAt === undefined) this.#due.delete(key);
     else this.#due.add(key);
   }
+}
+
+/** Each Pod that completes makes another shape, but only the last of a pod set changes the room. */
+function takeTheSame({ demands: before }: Shape, { demands: after }: Shape): boolean {
+  return (
+    before.length === after.length &&
+    before.every(
+      ({ podSet, size }, i) => podSet.count > 0 === after[i]!.podSet.count > 0 && sameAmounts(size, after[i]!.size),
+    )
+  );
 }
