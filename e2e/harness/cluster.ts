@@ -76,8 +76,8 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
 }
 
 /** Copies the logs of a failed test file to where they outlast the sandbox, and returns that folder. */
-export function saveLogs(sandbox: Sandbox, testFile: string): string {
-  const directory = join(repository, 'e2e', 'logs', basename(testFile, '.test.ts'));
+export function saveLogs(sandbox: Sandbox, testFile: string, subfolder = ''): string {
+  const directory = join(repository, 'e2e', 'logs', basename(testFile, '.test.ts'), subfolder);
   mkdirSync(directory, { recursive: true });
   for (const { name, log } of sandbox.components.values()) copyFileSync(log, join(directory, `${name}.log`));
   return directory;

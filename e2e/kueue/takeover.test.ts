@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 
 import { customResourceDefinitions, kinds } from '@sluice/api';
-import { afterAll, beforeAll, describe, expect, onTestFailed, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFailed, onTestFinished, test } from 'vitest';
 
 import { repository, run, sluice, succeed } from '../harness/cli.ts';
-import { saveLogs } from '../harness/cluster.ts';
+import { saveLogs, startCluster } from '../harness/cluster.ts';
 import { CHART, DEPLOYMENT, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
+import { federate, placedOn } from '../lib/multikueue.ts';
 import { clusterQueue, flavor, holds, job, localQueue, node, priorityClass } from '../lib/objects.ts';
 import { activate, admissionCheck, answer, classedJob, flavorOf } from '../lib/scheduling.ts';
 import { RACK, required, site } from '../lib/topology/site.ts';
@@ -155,5 +156,20 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     await release.rollOut([join(kueue, 'bin', 'manager')]);
     await preemptVictim(victim);
     await expectUndisturbed();
+  });
+
+  step('a Job runs from a Kueue hub on a Sluice worker, and from a Sluice hub on a Kueue worker', async () => {
+    const other = await startCluster({ config: { integrations: { frameworks: FRAMEWORKS } }, crds: CRDS });
+    onTestFinished(other.stop);
+    for (const [name, clusters] of Object.entries({ 'kueue-hub': [release, other], 'sluice-hub': [other, release] })) {
+      const [hub, worker] = await Promise.all(clusters.map((cluster) => createScenario(cluster, name)));
+      await federate(hub, { worker: [worker, 4] });
+      const train = await hub.create(job('train', 'main', { cpu: 1 }, { pods: 2 }));
+      await placedOn(hub, train, worker, 90);
+      await worker.endPods(await worker.running('job-name=train', 2));
+      await hub.eventually(() => hub.reaches(train, 'Complete'), 60);
+      await hub.workloadReaches(train, 'Finished', 'True', 'Succeeded');
+      await worker.gone(train, 90);
+    }
   });
 });

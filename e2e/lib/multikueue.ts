@@ -2,10 +2,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import net from 'node:net';
-import { basename, join } from 'node:path';
 
-import { repository } from '../harness/cli.ts';
-import { type ClusterOptions, startCluster } from '../harness/cluster.ts';
+import { type ClusterOptions, saveLogs, startCluster } from '../harness/cluster.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { suite } from '../harness/suite.ts';
 import { holds, kueue } from './objects.ts';
@@ -27,8 +25,7 @@ export function federatedSuite(hub: ClusterOptions, configs: ClusterOptions['con
       { scope: 'file' },
     ],
     async workers({ t, peers, task, onTestFailed }, use) {
-      const logs = join(repository, 'e2e', 'logs', basename(task.file.name, '.test.ts'));
-      onTestFailed(() => peers.forEach((peer, i) => peer.saveLogs(join(logs, `worker-${i}`))));
+      onTestFailed(() => peers.forEach((peer, i) => saveLogs(peer.sandbox, task.file.name, `worker-${i}`)));
       await use(await Promise.all(peers.map((peer) => createScenario(peer, t.namespace))));
     },
   });
