@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
+import { definitionOf } from '../harness/third-party.ts';
 import { checkReaches } from '../lib/multikueue.ts';
 import { flavor, holds, job, kueue, node, podSet, workload } from '../lib/objects.ts';
 import {
@@ -232,5 +233,21 @@ test(
       (await t.list(ProvisioningRequest)).map(({ metadata }) => metadata.uid),
       [request.metadata.uid],
     );
+  },
+);
+
+test(
+  'checks are left alone while the CRD is missing, and taken up once it is installed',
+  { tags: ['own-manager'], concurrent: false },
+  async ({ t }) => {
+    const definition = definitionOf('provisioningrequests');
+    await t.manager.stop();
+    await t.delete(definition);
+    await t.gone(definition);
+    await t.manager.start();
+    await checked(t);
+    await t.consistently(async () => assert.equal((await t.get(provisioningCheck(t))).status, undefined));
+    await t.create(definition);
+    await t.eventually(async () => assert.ok(holds(await t.get(provisioningCheck(t)), 'Active')), 40);
   },
 );

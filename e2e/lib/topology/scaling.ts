@@ -1,41 +1,9 @@
-// Steps for clusters and jobs that change their size.
+// Steps for jobs that change their size.
 import assert from 'node:assert/strict';
 
-import { holds, kueue } from '../objects.ts';
+import { holds } from '../objects.ts';
 import { ELASTIC } from './site.ts';
 import { tasJob } from './jobs.ts';
-
-// The cluster autoscaler's part.
-
-const ProvisioningRequest = { apiVersion: 'autoscaling.x-k8s.io/v1', kind: 'ProvisioningRequest' };
-
-/** An active provisioning check. Returns the ClusterQueue fields that apply it. */
-export async function provisioningCheck(t, config) {
-  const name = t.name('provision');
-  const check = kueue('AdmissionCheck', name, {
-    controllerName: 'kueue.x-k8s.io/provisioning-request',
-    parameters: { apiGroup: 'kueue.x-k8s.io', kind: 'ProvisioningRequestConfig', name },
-  });
-  await t.create(kueue('ProvisioningRequestConfig', name, { provisioningClassName: 'example.com', ...config }), check);
-  await t.reaches(check, 'Active');
-  return { admissionChecksStrategy: { admissionChecks: [{ name }] } };
-}
-
-export async function provisioned(t, status) {
-  const request = await t.eventually(
-    async () => (await t.list(ProvisioningRequest))[0] ?? assert.fail('no ProvisioningRequest'),
-  );
-  const done = {
-    type: 'Provisioned',
-    status: 'True',
-    reason: 'Provisioned',
-    message: '',
-    lastTransitionTime: new Date().toISOString(),
-  };
-  await t.patchStatus(request, { conditions: [done], ...status });
-}
-
-// Elastic jobs.
 
 export const elastic = (object) => ({
   ...object,

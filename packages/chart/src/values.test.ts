@@ -64,7 +64,9 @@ test('the CRDs outlive the release', () => {
 
 test('the alpha CRDs come only with enableAlphaAPIs', () => {
   const alphaIn = (objects) =>
-    objects.filter(({ spec }) => spec?.versions?.[0].name === 'v1alpha1').map(({ spec }) => spec.names.kind);
+    objects
+      .filter(({ spec }) => spec?.group === 'kueue.x-k8s.io' && spec.versions[0].name === 'v1alpha1')
+      .map(({ spec }) => spec.names.kind);
   expect(alphaIn(plain)).toEqual([]);
   expect(alphaIn(render({ enableAlphaAPIs: true }))).toEqual(['CapacityProvider', 'DynamicQuotaOrchestrator']);
 });

@@ -85,6 +85,7 @@ export { isUnreachable, mayBeForced, planStrandedPod } from './recovery/stranded
 export { podCharges } from './requests/charges.ts';
 export { essentialPodSets } from './requests/shapes.ts';
 export { podRequests } from './requests/pod-requests.ts';
+export { type Health, reportHealth } from './workload/answers.ts';
 export { FieldManagers } from './workload/draft.ts';
 export { releaseQuota } from './workload/eviction.ts';
 export { planWorkload } from './workload/life-cycle.ts';
@@ -97,7 +98,7 @@ export { boundPodOf, lineageOf } from './topology/room/pods.ts';
 export { trimNode, trimPod } from './topology/trim.ts';
 
 export type { Delegation } from './adapter/delegation.ts';
-export { type Health, healthOfCheck, multiKueueCheck, reportHealth, workerClustersOf } from './multikueue/checks.ts';
+export { healthOfCheck, multiKueueCheck, workerClustersOf } from './multikueue/checks.ts';
 export { dispatchOf } from './multikueue/dispatch.ts';
 export {
   type Carrier,

@@ -1,20 +1,10 @@
-import {
-  Keys,
-  kinds,
-  withCondition,
-  type AdmissionCheck,
-  type ClusterQueue,
-  type Condition,
-  type KubeObject,
-} from '@sluice/api';
+import { Keys, kinds, type AdmissionCheck, type ClusterQueue, type KubeObject } from '@sluice/api';
 import type { Adapter } from '../adapter/contract.ts';
 import { managedByPathOf } from '../adapter/delegation.ts';
 import { queueNameOf } from '../adapter/naming.ts';
-import { updateStatus, type Effect } from '../plan/effects.ts';
 import { getIn, setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
-
-export type Health = Pick<Condition, 'status' | 'reason' | 'message'>;
+import type { Health } from '../workload/answers.ts';
 
 export function multiKueueCheck(name: string, cluster: Lookup): AdmissionCheck | undefined {
   const check = cluster.get(kinds.AdmissionCheck, name);
@@ -52,17 +42,6 @@ export function healthOfCheck(check: AdmissionCheck, cluster: Lookup): Health {
   return faults.length < names.length
     ? { status: 'True', reason: 'SomeActiveClusters', message }
     : { status: 'False', reason: 'NoUsableClusters', message };
-}
-
-/** Sets the condition `Active` of a check or a cluster. */
-export function reportHealth(
-  object: KubeObject & { status?: { conditions?: Condition[] } },
-  health: Health,
-  now: number,
-): Effect[] {
-  const active = { type: 'Active', ...health, observedGeneration: object.metadata.generation };
-  const conditions = withCondition(object.status?.conditions, active, now);
-  return updateStatus(object, setIn(object, ['status', 'conditions'], conditions));
 }
 
 /** A new job whose queue leads to worker clusters is marked, so that the hub's operator leaves it alone. */

@@ -60,7 +60,10 @@ class Site {
     };
     this.writes = [];
     for (let round = 0; round < 10; round++) {
-      const plan = planProvisioning(this.all('Workload')[0], this.refused, { cluster, now: 0 });
+      const plan = planProvisioning(this.all('Workload')[0], ({ object }) => this.refused.get(object.metadata.name), {
+        cluster,
+        now: 0,
+      });
       const effects = plan.effects.filter(({ object }) => !this.refused.has(object.metadata.name));
       this.warnings = plan.warnings.map(({ reason }) => reason);
       if (effects.length === 0) return this;
@@ -76,7 +79,10 @@ class Site {
     else
       this.put({
         ...object,
-        status: { ...object.status, admissionChecks: [{ ...this.check, ...JSON.parse(JSON.stringify(status.admissionChecks[0])) }] },
+        status: {
+          ...object.status,
+          admissionChecks: [{ ...this.check, ...JSON.parse(JSON.stringify(status.admissionChecks[0])) }],
+        },
       });
   }
 

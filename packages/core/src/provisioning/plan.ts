@@ -2,13 +2,13 @@ import { Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workloa
 import { NOTHING, normal, remove, warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
 import { groupOf } from '../adapter/naming.ts';
 import { byOwnerUid, type Context, type Lookup } from '../plan/lookup.ts';
-import { answerChecks, reportActivity, type Answer } from '../workload/answers.ts';
+import { answerChecks, reportHealth, type Answer } from '../workload/answers.ts';
 import { pending } from './answer.ts';
 import { controls, stepOf, type Step } from './attempt.ts';
 import type { Settings } from './needs.ts';
 
-/** What the API server last said against writing an object, by its name. */
-export type Refused = ReadonlyMap<string, string>;
+/** What the API server last said against a write, if it has refused it. */
+export type Refused = (effect: Effect) => string | undefined;
 
 const isOurs = (check: AdmissionCheck | undefined): check is AdmissionCheck =>
   check?.spec.controllerName === Keys.provisioningRequest;
@@ -32,7 +32,7 @@ export function planProvisioningCheck(check: AdmissionCheck, { cluster, now }: C
     typeof settings === 'string'
       ? ({ status: 'False', reason: 'BadParametersRef', message: settings } as const)
       : ({ status: 'True', reason: 'Active', message: 'The check is active' } as const);
-  return { effects: reportActivity(check, activity, now) };
+  return { effects: reportHealth(check, activity, now) };
 }
 
 /** Asks the autoscaler for a Workload's nodes, passes its answers on, and deletes what is no longer in use. */
@@ -67,9 +67,9 @@ const wantsNodes = (workload: Workload): boolean =>
 const stateOf = ({ status }: Workload, check: string): string | undefined =>
   status?.admissionChecks?.find(({ name }) => name === check)?.state;
 
-function problemWith({ verb, object: { kind, metadata } }: Effect, refused: Refused): string | undefined {
-  const problem = verb === 'delete' ? undefined : refused.get(metadata.name);
-  return problem && `Cannot ${verb} ${kind} ${metadata.name}: ${problem}`;
+function problemWith(effect: Effect, refused: Refused): string | undefined {
+  const problem = refused(effect);
+  return problem && `Cannot ${effect.verb} ${effect.object.kind} ${effect.object.metadata.name}: ${problem}`;
 }
 
 function noticesOf(workload: Workload, check: string, answer: Answer | undefined): Notice[] {

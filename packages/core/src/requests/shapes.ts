@@ -93,7 +93,8 @@ export class Shapes {
   }
 
   /** Charges the doubted shapes again, and returns those that came out differently. Their users must acquire anew. */
-  takeOutdated(): Set<Shape> {
+  takeOutdated(): ReadonlySet<Shape> {
+    if (this.#doubted.size === 0) return this.#doubted;
     const outdated = new Set<Shape>();
     for (const shape of this.#doubted) {
       const topics = new Set<string>();

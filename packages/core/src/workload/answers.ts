@@ -1,9 +1,8 @@
 // How the controller of an admission check writes to the check and to Workloads.
 import { shorten, timestamp, withCondition } from '@sluice/api';
-import type { AdmissionCheck, AdmissionCheckState, Workload } from '@sluice/api';
+import type { AdmissionCheckState, Condition, KubeObject, Workload } from '@sluice/api';
 import { updateStatus, type Effect } from '../plan/effects.ts';
 import { sameJson, setIn } from '../plan/json.ts';
-import type { Activity } from '../scheduler/standing.ts';
 import { statusEffect } from './draft.ts';
 
 export type Answer = Pick<AdmissionCheckState, 'state' | 'message' | 'requeueAfterSeconds' | 'podSetUpdates'>;
@@ -40,10 +39,15 @@ export function answerChecks(
   return [{ ...effect, urgency: turns ? 'admit' : 'report' }];
 }
 
-export function reportActivity(check: AdmissionCheck, activity: Activity, now: number): Effect[] {
-  const condition = { type: 'Active', ...activity, observedGeneration: check.metadata.generation };
-  return updateStatus(
-    check,
-    setIn(check, ['status', 'conditions'], withCondition(check.status?.conditions, condition, now)),
-  );
+export type Health = Pick<Condition, 'status' | 'reason' | 'message'>;
+
+/** Sets the condition `Active` of a check or a cluster. */
+export function reportHealth(
+  object: KubeObject & { status?: { conditions?: Condition[] } },
+  health: Health,
+  now: number,
+): Effect[] {
+  const active = { type: 'Active', ...health, observedGeneration: object.metadata.generation };
+  const conditions = withCondition(object.status?.conditions, active, now);
+  return updateStatus(object, setIn(object, ['status', 'conditions'], conditions));
 }

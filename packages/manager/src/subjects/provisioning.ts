@@ -1,12 +1,14 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck } from '@sluice/core';
+import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck, type Effect } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
+
+const idOf = ({ verb, object }: Effect): string => `${verb} ${object.kind} ${object.metadata.name}`;
 
 /** Runs the admission checks that ask the cluster autoscaler for nodes, while its CRD is installed. */
 export const provisioning: Module = ({ cache, planner }) => {
   const workloads = cache.watch(kinds.Workload);
   const checks = cache.watch(kinds.AdmissionCheck);
-  /** By Workload, and then by the name of the object. */
+  /** By Workload, and then by write. */
   const refusals = new Map<string, Map<string, string>>();
   let isInstalled = false;
 
@@ -19,13 +21,13 @@ export const provisioning: Module = ({ cache, planner }) => {
   const touch = planner.add('provisioning', {
     plan(key, context) {
       const workload = workloads.get(key);
-      const plan =
-        workload && isInstalled ? planProvisioning(workload, refusals.get(key) ?? new Map(), context) : NOTHING;
+      const refused = (effect: Effect): string | undefined => refusals.get(key)?.get(idOf(effect));
+      const plan = workload && isInstalled ? planProvisioning(workload, refused, context) : NOTHING;
       if (plan.effects.length === 0) refusals.delete(key);
       return plan;
     },
-    onRefused(key, { object }, problem) {
-      refusals.set(key, new Map(refusals.get(key)).set(object.metadata.name, problem));
+    onRefused(key, effect, problem) {
+      refusals.set(key, new Map(refusals.get(key)).set(idOf(effect), problem));
     },
   });
 
