@@ -52,7 +52,8 @@ test.each(queries)('"%s" names only series and labels that exist', (_, query) =>
   expect(selectors).not.toEqual([]);
   const labels = ['job', 'instance', 'le'];
   for (const [, name] of selectors) {
-    const { family } = served.find((one) => one.name === name) ?? expect.unreachable(`${name} is not served`);
+    expect(served.map((one) => one.name)).toContain(name);
+    const { family } = served.find((one) => one.name === name);
     labels.push(...ownerLabelsOf(family), ...family.labels, ...(hasRole(family) ? ['replica_role'] : []));
   }
   const matched = query.match(/\w+(?=[=!]+~?")/g) ?? [];

@@ -78,9 +78,9 @@ test('a ClusterQueue that moves or goes leaves no series behind', async () => {
 });
 
 test.each([
-  { name: 'the gate', featureGates: { LocalQueueMetrics: false } },
-  { name: 'the setting', metrics: { localQueueMetrics: { enable: false } } },
-])('$name turns the series of LocalQueues off', async ({ name: _, ...settings }) => {
+  ['the gate', { featureGates: { LocalQueueMetrics: false } }],
+  ['the setting', { metrics: { localQueueMetrics: { enable: false } } }],
+])('%s turns the series of LocalQueues off', async (_, settings) => {
   const manager = await managerWith(settings, queue('a', { 'on-demand': { cpu: 2 } }), work('w', 1));
   expect(manager.values('kueue_admitted_workloads_total')).toEqual([1]);
   expect(manager.text()).not.toContain('kueue_local_queue');
