@@ -210,6 +210,14 @@ test('Pods that are all being deleted get no new Workload, and lose their finali
   expect([stage.workloads, hasFinalizer(stage, a), hasFinalizer(stage, b)]).toEqual([[], false, false]);
 });
 
+test('a group that succeeds while its Workload is being deleted loses its finalizers', () => {
+  const stage = running();
+  stage.store.delete(stage.workloads[0]);
+  for (const one of [a, b]) stage.set(one, ['status', 'phase'], 'Succeeded');
+  stage.settle();
+  expect([stage.workloads, hasFinalizer(stage, a), hasFinalizer(stage, b)]).toEqual([[], false, false]);
+});
+
 test('a Pod that comes while the Workload is being deleted is not deleted with it', () => {
   const stage = running();
   stage.store.delete(stage.workloads[0]);

@@ -45,6 +45,7 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
   const liveIn = (role: string): Pod[] => liveByRole.get(role) ?? [];
   const gang = gangBehaviour({ pods, live, total, workload: found, roleOf }, context);
   const composed = staying.every(hasEnded) ? undefined : composeGroup([job, ...staying.slice(1)], configuration);
+  const outcome = isServing || total === 0 ? undefined : outcomeOf(pods, total);
   const isStuck = typeof composed === 'string' && !found && staying.some(isGated);
 
   /** Deleting the Workload ends the group. Pods that came after it belong to the next one. */
@@ -63,14 +64,17 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
     podSets: typeof composed === 'object' ? composed : undefined,
     // Its Pods may all be on their way out, and their replacements on their way in.
     deleting: false,
-    outcome: isServing || total === 0 ? undefined : outcomeOf(pods, total),
+    outcome,
     reclaimable: isServing
       ? undefined
       : Object.fromEntries([...liveByRole].map(([role, alike]) => [role, alike.filter(hasSucceeded).length])),
     warnings: isStuck ? [warning(job, 'ErrWorkloadCompose', `The group ${name} waits: ${composed}`)] : gang.warnings,
     stop: (stop) => (stop.reason === 'WorkloadDeleted' ? disband(stop) : gang.stop(stop)),
     upkeep: (workload) =>
-      tidy({ pods, live, evicted, isPrebuilt, size: Array.isArray(composed) ? total : Infinity }, workload),
+      tidy(
+        { pods, live, evicted, isPrebuilt, isOver: !!outcome, size: Array.isArray(composed) ? total : Infinity },
+        workload,
+      ),
     matches: ({ spec }) =>
       [...liveByRole].every(([role, alike]) =>
         spec.podSets.some(({ name: known, count }) => known === role && (!isPrebuilt || alike.length <= count)),

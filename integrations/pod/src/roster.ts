@@ -49,13 +49,16 @@ export interface Roster {
   readonly live: readonly Pod[];
   readonly evicted: boolean;
   readonly isPrebuilt: boolean;
+  /** Whether its Pods say that it has finished. */
+  readonly isOver: boolean;
   /** The most Pods that it keeps before it has a Workload. */
   readonly size: number;
 }
 
 /** Deletes the Pods that are too many, and lets go of those that keep no place for a replacement. */
-export function tidy({ pods, live, evicted, isPrebuilt, size }: Roster, workload: Workload | undefined): Effect[] {
-  if (isTrue(workload, 'Finished')) return forEachPod(pods, letGo);
+export function tidy(roster: Roster, workload: Workload | undefined): Effect[] {
+  const { pods, live, evicted, isPrebuilt, isOver, size } = roster;
+  if (workload ? isTrue(workload, 'Finished') : isOver) return forEachPod(pods, letGo);
   if (workload?.metadata.deletionTimestamp) return [];
   const inactive = [...new Set(pods).difference(new Set(live))];
   if (!workload) {

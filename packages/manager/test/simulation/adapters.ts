@@ -1,3 +1,0 @@
-import { batchJob } from '@sluice/adapter-batch-job';
-
-export const adapters = [batchJob];
