@@ -1,10 +1,10 @@
+import { batchJob } from '@sluice/adapter-batch-job';
 import { defaultConfiguration, kinds } from '@sluice/api';
 import { silentLog } from '@sluice/kube';
 
 import { Controller } from '../src/controller.ts';
 import { Metrics } from '../src/metrics/metrics.ts';
 import { seriesIn } from './series.ts';
-import { adapters } from './simulation/adapters.ts';
 import { Network } from './simulation/network.ts';
 import { World } from './simulation/world.ts';
 
@@ -15,7 +15,7 @@ export async function calmManager(settings = {}, log = silentLog) {
   world.faults.isOn = world.jobs.podsMayEnd = false;
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
-    adapters,
+    adapters: [batchJob],
     transport: new Network(world, () => {}),
     clock: timeline.clockWhile(() => true),
     random: dice.random,
@@ -28,7 +28,7 @@ export async function calmManager(settings = {}, log = silentLog) {
     const end = timeline.elapsed + seconds * 1000;
     return timeline.runUntil(() => end);
   }
-  const typeOf = ({ kind }) => kinds[kind] ?? adapters.find((adapter) => adapter.kind.kind === kind).kind;
+  const typeOf = ({ kind }) => kinds[kind] ?? batchJob.kind;
   const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
   const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
   const text = () => metrics.scrape('standalone');

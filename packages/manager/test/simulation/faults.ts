@@ -16,6 +16,7 @@ const rates = {
   /** The client gives up, and the write is stored afterwards. */
   lateCommit: 0.06,
   conflict: 0.05,
+  refusal: 0.03,
   throttle: 0.03,
   /** The manager is killed once one of its writes is stored. */
   crash: 0.02,

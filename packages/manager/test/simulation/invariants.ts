@@ -1,19 +1,18 @@
 import { type ClusterQueue, isTrue, Keys, keyOf, type Workload } from '@sluice/api';
 
+import { seriesIn } from '../series.ts';
 import { isFinished, type Job } from './jobs.ts';
-import { cpusOf, flavorOf, flavorsOf, holdersIn, holdsQuota, limitsOf, roomIn, total } from './quota.ts';
+import { checkGroupAtRest, checkGroupRelease, checkPod } from './pod-invariants.ts';
+import { cpusOf, flavorOf, flavorsOf, holdersIn, holdsQuota, limitsOf, roomIn, roomOnNodes, total } from './quota.ts';
 import type { Change, Store } from './store.ts';
-
-export class Violation extends Error {}
-
-export function insist(condition: unknown, breach: string): asserts condition {
-  if (!condition) throw new Violation(breach);
-}
+import { insist } from './violation.ts';
+import type { World } from './world.ts';
 
 /** What must hold at every commit, whatever the faults. */
 export function checkSafety(store: Store, change: Change): void {
   if (change.plural === 'workloads') checkWorkload(store, change as Change<Workload>);
   if (change.plural === 'jobs') checkJob(store, change as Change<Job>);
+  if (change.plural === 'pods') checkPod(store, change);
 }
 
 function checkWorkload(store: Store, { before, after }: Change<Workload>): void {
@@ -29,6 +28,7 @@ function checkWorkload(store: Store, { before, after }: Change<Workload>): void 
     insist(!job || workloadsOf(store, job).filter(holdsQuota).length === 1, `The Job of ${name} is admitted twice.`);
   }
   if (had && has) insist(flavorOf(before) === flavorOf(after), `${name} changed flavor while it held quota.`);
+  if (had && !has && !job) checkGroupRelease(store, after);
   if (had && !has && job && !isFinished(job)) {
     insist(job.spec.suspend && !job.status?.active, `${name} gave up its quota while its Job was running.`);
   }
@@ -45,13 +45,15 @@ function checkJob(store: Store, { before, after }: Change<Job>): void {
 }
 
 /** What must hold once the faults have stopped and the writes have ceased. */
-export function checkProgress(store: Store): void {
+export function checkProgress({ store, pods }: World, metrics: string): void {
+  for (const [name, { total }] of pods.groups) checkGroupAtRest(store, name, total);
   for (const job of store.list<Job>('jobs')) checkJobAtRest(store, job);
   for (const workload of store.list<Workload>('workloads')) {
-    const hasJob = store.list<Job>('jobs').some((job) => isOwnedBy(workload, job));
+    const hasJob =
+      pods.groups.has(workload.metadata.name) || store.list<Job>('jobs').some((job) => isOwnedBy(workload, job));
     insist(hasJob && !workload.metadata.deletionTimestamp, `${keyOf(workload)} was left behind.`);
   }
-  for (const queue of store.list<ClusterQueue>('clusterqueues')) checkQueueAtRest(store, queue);
+  for (const queue of store.list<ClusterQueue>('clusterqueues')) checkQueueAtRest(store, queue, metrics);
 }
 
 function checkJobAtRest(store: Store, job: Job): void {
@@ -72,11 +74,12 @@ function checkJobAtRest(store: Store, job: Job): void {
   insist(!job.spec.suspend || !job.spec.template.spec?.nodeSelector?.pool, `${name} waits with a flavor's selector.`);
 }
 
-function checkQueueAtRest(store: Store, queue: ClusterQueue): void {
+function checkQueueAtRest(store: Store, queue: ClusterQueue, metrics: string): void {
   const { name } = queue.metadata;
+  const isFed = store.get('localqueues', { namespace: 'team', name })?.spec.stopPolicy === 'None';
   const waiting = store
     .list<Workload>('workloads')
-    .filter(({ spec }) => spec.queueName === name && spec.active)
+    .filter(({ spec }) => isFed && spec.queueName === name && spec.active)
     .filter((workload) => !isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished'));
   const runnable = waiting.filter((workload) =>
     flavorsOf(queue).some((flavor) => couldRun(store, queue, flavor, workload)),
@@ -92,11 +95,17 @@ function checkQueueAtRest(store: Store, queue: ClusterQueue): void {
   const said = `${pendingWorkloads} waiting and ${reservingWorkloads} holding ${reserved} CPUs`;
   const truth = `${waiting.length} waiting and ${holders.length} holding ${total(holders)} CPUs`;
   insist(said === truth, `${name} reports ${said}, but has ${truth}.`);
+
+  const gauge = (family) =>
+    seriesIn(metrics, family, { cluster_queue: name }).reduce((sum, { value }) => sum + value, 0);
+  const gauged = `${gauge('kueue_pending_workloads')} waiting and ${gauge('kueue_admitted_active_workloads')} holding ${gauge('kueue_cluster_queue_resource_usage')} CPUs`;
+  insist(gauged === truth, `The metrics of ${name} show ${gauged}, but it has ${truth}.`);
 }
 
 /** Whether it fits the free quota, or would within the nominal quota if it preempted lower priorities in its queue. */
 function couldRun(store: Store, queue: ClusterQueue, flavor: string, workload: Workload): boolean {
   const [needed, room] = [cpusOf(workload), roomIn(store, queue, flavor)];
+  if (needed > roomOnNodes(store, flavor)) return false;
   if (needed <= room) return true;
   if (queue.spec.preemption?.withinClusterQueue !== 'LowerPriority' || flavorsOf(queue).length > 1) return false;
   const holders = holdersIn(store, queue, flavor);
@@ -105,7 +114,15 @@ function couldRun(store: Store, queue: ClusterQueue, flavor: string, workload: W
 }
 
 export function checkNothingIsLeft(store: Store): void {
-  const left = ['workloads', 'localqueues', 'clusterqueues', 'resourceflavors'].flatMap((plural) => store.list(plural));
+  const left = [
+    'pods',
+    'workloads',
+    'localqueues',
+    'clusterqueues',
+    'resourceflavors',
+    'topologies',
+    'admissionchecks',
+  ].flatMap((plural) => store.list(plural));
   insist(left.length === 0, `A finalizer keeps ${left.map((object) => `${object.kind} ${keyOf(object)}`).join(', ')}.`);
 }
 

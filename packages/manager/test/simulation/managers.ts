@@ -2,13 +2,14 @@ import { defaultConfiguration } from '@sluice/api';
 import { type Log, silentLog } from '@sluice/kube';
 
 import { Controller } from '../../src/controller.ts';
-import { adapters } from './adapters.ts';
-import { Network } from './network.ts';
+import { Metrics } from '../../src/metrics/metrics.ts';
+import { FORBIDDEN_BY_FAULT, Network } from './network.ts';
 import type { World } from './world.ts';
 
 interface Process {
   controller: Controller;
   network: Network;
+  metrics: Metrics;
 }
 
 /** The managers of a cluster, one after another. Sometimes the next is a follower already, with a cache that may lag. */
@@ -22,7 +23,7 @@ export class Managers {
 
   constructor(world: World) {
     this.#world = world;
-    this.#configuration = defaultConfiguration(world.settings);
+    this.#configuration = defaultConfiguration(world.story.settings);
   }
 
   /** Starts the first, and asks a leader to stop now and then, as a rolling update does. */
@@ -48,13 +49,13 @@ export class Managers {
     const network = new Network(this.#world, () => this.#kill(network));
     const controller = new Controller({
       configuration: this.#configuration,
-      adapters,
+      adapters: [this.#world.story.adapter],
       transport: network,
       clock: timeline.clockWhile(() => network.isAlive),
       random: dice.random,
       log: this.#log(),
     });
-    return { controller, network };
+    return { controller, network, metrics: new Metrics(controller.runtime) };
   }
 
   /** The Lease outlasts the writes of its holder. Kubernetes cannot promise that, and the docs say so. */
@@ -79,7 +80,10 @@ export class Managers {
   }
 
   #log(): Log {
-    const complain = (message, fields) => void this.complaints.push(`${message} ${JSON.stringify(fields)}`);
+    const complain = (message, fields) => {
+      const line = `${message} ${JSON.stringify(fields)}`;
+      if (!line.includes(FORBIDDEN_BY_FAULT)) this.complaints.push(line);
+    };
     return {
       ...silentLog,
       error: complain,

@@ -4,6 +4,8 @@ import { addressOf, covers, eventOf, perform } from './requests.ts';
 import type { Change, Stored } from './store.ts';
 import type { World } from './world.ts';
 
+export const FORBIDDEN_BY_FAULT = 'a policy forbids this for now';
+
 const reset = () => new Error('read ECONNRESET');
 const expired = () => new ApiError(410, 'Expired', 'too old resource version');
 
@@ -35,6 +37,7 @@ export class Network implements Transport {
     if (faults.strikes('lostRequest')) return fail(reset());
     if (faults.strikes('throttle')) return fail(new ApiError(429, 'TooManyRequests', 'try again later', 1000));
     if (isWrite && faults.strikes('conflict')) return fail(new ApiError(409, 'Conflict', 'try again'));
+    if (isWrite && faults.strikes('refusal')) return fail(new ApiError(403, 'Forbidden', FORBIDDEN_BY_FAULT));
 
     let travelMs = this.#latency();
     const isLate = isWrite && faults.strikes('lateCommit');

@@ -61,3 +61,11 @@ export function roomIn(store: Store, queue: ClusterQueue, flavor: string): numbe
   const unusedOwn = nominal - mayLend - used;
   return Math.min(nominal + mayBorrow - used, unusedOwn >= 0 ? unusedOwn + Math.max(0, pool) : pool);
 }
+
+/** How many more Pods of one CPU the flavor's nodes surely take. Without a topology, nodes set no limit. */
+export function roomOnNodes(store: Store, flavor: string): number {
+  if (!store.get('resourceflavors', { name: flavor })?.spec.topologyName) return Infinity;
+  const holders = store.list<Workload>('workloads').filter((one) => holdsQuota(one) && flavorOf(one) === flavor);
+  const placed = holders.reduce((sum, { spec }) => sum + spec.podSets[0].count, 0);
+  return store.list('nodes').reduce((sum, { status }) => sum + Number(status.allocatable.cpu), 0) - placed;
+}

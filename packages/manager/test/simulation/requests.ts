@@ -38,18 +38,19 @@ export function perform(store: Store, { method, path, query, body, contentType }
   }
 }
 
-/** Whether a list or watch covers an object. Selectors may test labels for presence and equality. */
+/** Whether a list or watch covers an object. Selectors may ask for labels, and rule out a Pod's phases. */
 export function covers({ path, query }: Pick<ApiRequest, 'path' | 'query'>): (object: Stored) => boolean {
   const { namespace } = addressOf(path);
-  const terms = String(query?.labelSelector ?? '')
-    .split(',')
-    .filter(Boolean);
-  return ({ metadata }) =>
+  const termsOf = (selector) => selector?.split(',').map((term) => term.split(/!?=/)) ?? [];
+  const [labels, phases] = [termsOf(query?.labelSelector), termsOf(query?.fieldSelector)];
+  if (phases.some(([field]) => field !== 'status.phase'))
+    throw new Error('The simulated server selects only by phase.');
+  return ({ metadata, status }) =>
     (!namespace || metadata.namespace === namespace) &&
-    terms.every((term) => {
-      const [key = '', value] = term.split('=');
-      return value === undefined ? key in (metadata.labels ?? {}) : metadata.labels?.[key] === value;
-    });
+    labels.every(([key, value]) =>
+      value === undefined ? key in (metadata.labels ?? {}) : metadata.labels?.[key] === value,
+    ) &&
+    phases.every(([, phase]) => status?.phase !== phase);
 }
 
 /** How a change looks to a watch. */

@@ -1,6 +1,7 @@
-import { checkNothingIsLeft, checkProgress, checkSafety, insist } from './invariants.ts';
+import { checkNothingIsLeft, checkProgress, checkSafety } from './invariants.ts';
 import { Managers } from './managers.ts';
 import { Users } from './users.ts';
+import { insist } from './violation.ts';
 import { World } from './world.ts';
 
 const STORY_MS = 60_000;
@@ -30,7 +31,7 @@ export async function simulate(seed: number): Promise<Run> {
       () => world.lastWriteAt + QUIET_MS,
       () => (checkManagers(), insist(world.lastWriteAt < limit, 'The writes never cease.')),
     );
-    checkProgress(store);
+    checkProgress(world, managers.leader.metrics.scrape('leader'));
   }
 
   try {
@@ -38,7 +39,7 @@ export async function simulate(seed: number): Promise<Run> {
     managers.start(STORY_MS);
     await timeline.runUntil(() => STORY_MS, checkManagers);
     await settleAfter('the faults stop, and Pods run on', () => (faults.isOn = jobs.podsMayEnd = false));
-    await settleAfter('holds are lifted, and Pods end', () => (users.liftHolds(), jobs.resume()));
+    await settleAfter('holds are lifted, and Pods end', () => (users.liftHolds(), jobs.resume(), world.pods.resume()));
     await settleAfter('everything is deleted', () => users.deleteEverything());
     checkNothingIsLeft(store);
     return { world };

@@ -1,4 +1,4 @@
-import { isTrue } from '@sluice/api';
+import { HOSTNAME_LABEL, isTrue } from '@sluice/api';
 import { expect, test } from 'vitest';
 
 import { allFaults } from './faults.ts';
@@ -14,6 +14,10 @@ const milestones = {
   draining: (object) => hasReason(object, 'ClusterQueueStopped'),
   deactivation: (object) => hasReason(object, 'Deactivated'),
   borrowing: (object) => object.status?.flavorsUsage?.some(({ resources }) => Number(resources[0].borrowed) > 0),
+  retriedCheck: (object) => hasReason(object, 'AdmissionCheck'),
+  readinessTimeout: (object) => hasReason(object, 'PodsReadyTimeout'),
+  replacedPod: (object) => isTrue(object, 'WaitingForReplacementPods'),
+  placedPod: (object) => object.spec?.nodeSelector?.[HOSTNAME_LABEL],
   reclaimablePods: (object) => object.status?.reclaimablePods,
 };
 const hasReason = (object, wanted) => object.status?.conditions?.some(({ reason }) => reason === wanted);

@@ -5,6 +5,7 @@ import { ApiError, type ObjectRef } from '@sluice/kube';
 
 import { validateJob } from './jobs.ts';
 import { applied, merged, type Owners, ownersAfterUpdate } from './patches.ts';
+import { validatePod } from './pods.ts';
 import { conformed, schemaOf } from './schemas.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -81,7 +82,9 @@ export class Store {
     const before = this.#expect(plural, ref, preconditions);
     if (before.metadata.deletionTimestamp) return before;
     const generation = (before.metadata.generation ?? 0) + 1;
-    const mark = { deletionTimestamp: timestamp(this.#timeline.now), deletionGracePeriodSeconds: 0, generation };
+    const grace = plural === 'pods' && before.status?.phase === 'Running' ? 30 : 0;
+    const deletionTimestamp = timestamp(this.#timeline.now + grace * 1000);
+    const mark = { deletionTimestamp, deletionGracePeriodSeconds: grace, generation };
     return this.#update(plural, before, { ...before, metadata: { ...before.metadata, ...mark } });
   }
 
@@ -124,8 +127,9 @@ export class Store {
     if (after.status === undefined) delete after.status;
     if (after.metadata.finalizers?.length === 0) delete after.metadata.finalizers;
     if (plural === 'jobs') validateJob(before, after);
+    if (plural === 'pods') validatePod(before, after);
     if (isDeepStrictEqual(before, after) && isDeepStrictEqual(owners, this.#owners(before))) return before;
-    if (after.metadata.deletionTimestamp && !after.metadata.finalizers) {
+    if (after.metadata.deletionGracePeriodSeconds === 0 && !after.metadata.finalizers) {
       this.#table(plural).delete(keyOf(before));
       this.#publish({ version: this.version + 1, plural, before });
       // As from the real server, the answer has the old version, and only the watch tells of the deletion.

@@ -45,6 +45,10 @@ function summaryOf(object: Stored): string {
     const { spec, status } = object as Job;
     facts.unshift(spec.suspend ? 'suspended' : 'started', `active=${status?.active ?? 0}`);
   }
+  if (object.kind === 'Pod') {
+    const { schedulingGates = [], nodeSelector = {} } = object.spec;
+    facts.unshift(object.status?.phase ?? 'Pending', `gates=${schedulingGates.length}`, ...Object.values(nodeSelector));
+  }
   if (object.metadata.deletionTimestamp) facts.push('deleting');
   if (object.metadata.finalizers) facts.push('finalizer');
   return facts.join(' ');

@@ -1,6 +1,8 @@
-import { type ClusterQueue, isTrue, Keys, kinds, type ResourceType, type Workload } from '@sluice/api';
+import { type ClusterQueue, HOSTNAME_LABEL, isTrue, Keys, kinds, type ResourceType, type Workload } from '@sluice/api';
 
+import { CHECK, runCheck } from './checks.ts';
 import type { Job } from './jobs.ts';
+import { groupOf, hasEnded } from './pods.ts';
 import type { Stored } from './store.ts';
 import type { World } from './world.ts';
 
@@ -17,13 +19,16 @@ export class Users {
   readonly #actions = [
     ...Array.from({ length: 6 }, () => () => this.#submit()),
     () => this.#with('jobs', (job) => this.#delete('jobs', job)),
+    () => this.#with('pods', (pod) => hasEnded(pod) || this.#delete('pods', pod)),
+    () => this.#with('pods', (pod) => this.#withdraw(groupOf(pod))),
+    () => this.#with('localqueues', (queue) => this.#toggleHold('localqueues', queue)),
     () => this.#with('jobs', (job) => this.#replace(job)),
     () => this.#with('jobs', (job) => this.#annotate('jobs', job)),
     () => this.#with<Job>('jobs', (job) => this.#resize(job)),
     () => this.#with('workloads', (workload) => this.#annotate('workloads', workload)),
     () => this.#with('workloads', (workload) => this.#delete('workloads', workload)),
     () => this.#with<Workload>('workloads', (workload) => this.#toggleActive(workload)),
-    () => this.#with<ClusterQueue>('clusterqueues', (queue) => this.#toggleHold(queue)),
+    () => this.#with<ClusterQueue>('clusterqueues', (queue) => this.#toggleHold('clusterqueues', queue)),
     () => this.#with<ClusterQueue>('clusterqueues', (queue) => this.#raiseQuota(queue)),
   ];
   #submitted = 0;
@@ -35,12 +40,20 @@ export class Users {
 
   /** Sets the queues up, in any order, and then acts now and then for the given time. */
   start(durationMs: number): void {
-    const { timeline, dice } = this.#world;
+    const { timeline, dice, story } = this.#world;
     const soon = (type: ResourceType, name: string, fields: object) =>
       timeline.after(dice.between(0, 2000), () => this.#create(type, name, fields));
     this.#create(kinds.Namespace, namespace, {});
     for (const [name, value] of Object.entries(priorities)) soon(kinds.WorkloadPriorityClass, name, { value });
-    for (const name of flavors) soon(kinds.ResourceFlavor, name, { spec: { nodeLabels: { pool: name } } });
+    for (const name of flavors) {
+      const placed = story.hasTopology && name === 'reserved' && { topologyName: 'hosts' };
+      soon(kinds.ResourceFlavor, name, { spec: { nodeLabels: { pool: name }, ...placed } });
+    }
+    if (story.hasTopology) {
+      soon(kinds.Topology, 'hosts', { spec: { levels: [{ nodeLabel: HOSTNAME_LABEL }] } });
+      for (const name of ['n1', 'n2', 'n3']) timeline.after(dice.between(0, 10_000), () => this.#addNode(name));
+    }
+    if (story.hasCheck) runCheck(this.#world);
     for (const name of this.#queues) {
       soon(kinds.ClusterQueue, name, { spec: this.#queueSpec() });
       soon(kinds.LocalQueue, name, { spec: { clusterQueue: name } });
@@ -51,13 +64,15 @@ export class Users {
   }
 
   liftHolds(): void {
-    for (const queue of this.#world.store.list<ClusterQueue>('clusterqueues')) {
-      if (queue.spec.stopPolicy !== 'None') this.#toggleHold(queue);
+    for (const plural of ['clusterqueues', 'localqueues']) {
+      for (const queue of this.#world.store.list(plural))
+        if (queue.spec.stopPolicy !== 'None') this.#toggleHold(plural, queue);
     }
   }
 
   deleteEverything(): void {
-    for (const plural of ['resourceflavors', 'clusterqueues', 'localqueues', 'jobs']) {
+    for (const group of this.#world.pods.groups.keys()) this.#withdraw(group);
+    for (const plural of ['topologies', 'admissionchecks', 'resourceflavors', 'clusterqueues', 'localqueues', 'jobs']) {
       for (const object of this.#world.store.list(plural)) this.#delete(plural, object);
     }
   }
@@ -71,9 +86,11 @@ export class Users {
       ...(inCohort && dice.chance(0.3) && { borrowingLimit: dice.between(0, 3) }),
       ...(inCohort && dice.chance(0.2) && { lendingLimit: dice.between(0, nominalQuota) }),
     });
-    const offered = flavors.slice(0, dice.between(1, 2));
+    // Pods that ask for no topology get one only where every flavor has one.
+    const offered = flavors.slice(0, this.#world.story.hasTopology ? 1 : dice.between(1, 2));
     return {
       ...(inCohort && { cohortName: 'shared' }),
+      ...(this.#world.story.hasCheck && { admissionChecksStrategy: { admissionChecks: [{ name: CHECK }] } }),
       namespaceSelector: {},
       queueingStrategy: dice.chance(0.2) ? 'StrictFIFO' : 'BestEffortFIFO',
       preemption: {
@@ -96,11 +113,24 @@ export class Users {
       [Keys.queueName]: dice.pick(this.#queues),
       [Keys.priorityClass]: dice.pick(Object.keys(priorities)),
     };
+    if (this.#world.story.hasPods) return this.#world.pods.submit(name, labels, dice.between(1, 3));
     const container = { name: 'main', image: 'work', resources: { requests: { cpu: String(dice.pick([1, 1, 2])) } } };
     const parallelism = dice.between(1, 3);
     const template = { metadata: {}, spec: { restartPolicy: 'Never', containers: [container] } };
     const spec = { suspend: true, parallelism, completions: parallelism + dice.between(0, 1), template };
     this.#create(jobType, name, { metadata: { labels }, spec });
+  }
+
+  #addNode(name: string): void {
+    const { store, dice } = this.#world;
+    this.#create(kinds.Node, name, { metadata: { labels: { pool: 'reserved', [HOSTNAME_LABEL]: name } }, spec: {} });
+    const allocatable = { cpu: String(dice.between(1, 2)), pods: '110' };
+    store.patchStatus('nodes', { name }, { status: { allocatable, conditions: [{ type: 'Ready', status: 'True' }] } });
+  }
+
+  #withdraw(group: string): void {
+    this.#world.trace.note(`a user deletes the group ${group}`);
+    this.#world.pods.withdraw(group);
   }
 
   #replace(job: Stored): void {
@@ -122,9 +152,9 @@ export class Users {
     this.#patch('workloads', workload.metadata, { spec: { active: !workload.spec.active } });
   }
 
-  #toggleHold({ metadata, spec }: ClusterQueue): void {
+  #toggleHold(plural: string, { metadata, spec }: ClusterQueue): void {
     const stopPolicy = spec.stopPolicy === 'None' ? this.#world.dice.pick(['Hold', 'HoldAndDrain']) : 'None';
-    this.#patch('clusterqueues', metadata, { spec: { stopPolicy } });
+    this.#patch(plural, metadata, { spec: { stopPolicy } });
   }
 
   /** Quota never falls here: an admission that is already on its way could not be blamed for missing that. */

@@ -1,9 +1,9 @@
-import type { ConfigurationInput } from '@sluice/api';
-
 import { Dice } from './dice.ts';
 import { Faults } from './faults.ts';
 import { JobController } from './jobs.ts';
+import { PodControllers } from './pods.ts';
 import { Store } from './store.ts';
+import { type Story, storyFrom } from './story.ts';
 import { Timeline } from './timeline.ts';
 import { Trace } from './trace.ts';
 
@@ -15,8 +15,8 @@ export class World {
   readonly dice: Dice;
   readonly faults: Faults;
   readonly jobs: JobController;
-  /** The managers' Configuration. */
-  readonly settings: ConfigurationInput;
+  readonly pods: PodControllers;
+  readonly story: Story;
   /** When a manager last sent a write, or anything was last stored. */
   lastWriteAt = 0;
 
@@ -24,8 +24,8 @@ export class World {
     const { store, timeline, trace } = this;
     this.dice = new Dice(seed);
     this.faults = new Faults(this.dice);
-    const preemptionStrategies = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
-    this.settings = this.dice.chance(0.3) ? { fairSharing: { preemptionStrategies } } : {};
+    this.story = storyFrom(this.dice);
+    this.pods = new PodControllers(this);
     this.jobs = new JobController(store, timeline, this.dice);
     store.listeners.add((change) => {
       this.lastWriteAt = timeline.elapsed;
