@@ -13,7 +13,7 @@ export const dynamicQuota: Module = ({ cache, planner, configuration }) => {
   const providers = cache.watch(kinds.CapacityProvider);
   const holderKinds: Kind<QuotaHolder>[] = [kinds.ClusterQueue, kinds.Cohort];
   const holders = new Map(holderKinds.map((kind) => [kind.kind, cache.watch(kind)]));
-  const allHolders = (): QuotaHolder[] => [...holders.values().flatMap((table) => table.values())];
+  const allHolders = (): QuotaHolder[] => Array.from(holders.values().flatMap((table) => table.values()));
   const stored = ({ kind, metadata }: KubeObject): QuotaHolder => holders.get(kind)!.get(metadata.name)!;
 
   let latest: Orchestration | undefined;
