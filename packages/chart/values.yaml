@@ -143,6 +143,19 @@ populator:
       cpu: 50m
       memory: 256Mi
 
+# Run `sluice dashboard` behind a Service. It asks every visitor for a token, so put an Ingress with TLS in front of it.
+dashboard:
+  enabled: false
+  # Each defaults to the manager's, which meets the restricted profile.
+  podSecurityContext: {}
+  containerSecurityContext: {}
+  resources:
+    limits:
+      memory: 1Gi
+    requests:
+      cpu: 100m
+      memory: 256Mi
+
 # Kueue's chart has these. Turning either on is refused, and kueueViz has no effect while it is off.
 enableMutatingAdmissionPolicy: false
 enableKueueViz: false

@@ -1,6 +1,6 @@
 {{- /* Values of Kueue's chart that this one cannot honour. values.schema.json refuses the unknown ones. */}}
 {{- if .Values.enableKueueViz }}
-  {{- fail "enableKueueViz: this chart does not install KueueViz. Set it to false." }}
+  {{- fail "enableKueueViz: this chart does not install KueueViz. Set it to false, and dashboard.enabled to true." }}
 {{- end }}
 {{- if .Values.enableMutatingAdmissionPolicy }}
   {{- fail "enableMutatingAdmissionPolicy: this chart has no such policy. Set it to false." }}

@@ -14,6 +14,7 @@ export const commandGroups: Record<string, CommandModule[]> = {
   ],
   'Look at a cluster': [
     import('./status.ts'),
+    import('./dashboard.ts'),
     import('./list.ts'),
     import('./doctor.ts'),
   ],

@@ -1,0 +1,86 @@
+import { setInterval } from 'node:timers/promises';
+
+import { defaultConfiguration, HOSTNAME_LABEL, Keys, kinds, type ResourceType } from '@sluice/api';
+import type { Client } from '@sluice/kube';
+
+import { startDashboard } from '../dashboard/run-dashboard.ts';
+import { BLOCK, GPU, gpuNodes, nodeSize, RACK } from '../sandbox/nodes.ts';
+import { withSandbox } from '../sandbox/with-sandbox.ts';
+
+/** Each team has so many GPUs, and keeps so many Jobs submitted. */
+const TEAMS = [
+  { name: 'vision', cohort: 'research', gpus: 16, jobs: 9 },
+  { name: 'language', cohort: 'research', gpus: 24, jobs: 5 },
+  { name: 'speech', cohort: 'research', gpus: 8, jobs: 1 },
+  { name: 'search', cohort: 'product', gpus: 16, jobs: 2 },
+];
+const NODES = 16;
+const JOB: ResourceType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
+
+const anyOf = <T>(choices: readonly T[]): T => choices[Math.floor(Math.random() * choices.length)]!;
+
+/** Keeps a sandbox full of Jobs that wait, borrow and preempt, and serves its dashboard. */
+export async function showBusyCluster(): Promise<void> {
+  console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
+  await withSandbox({ nodes: gpuNodes(NODES) }, async ({ sandbox: { client }, signal }) => {
+    await setUpTeams(client);
+    using dashboard = await startDashboard(client, defaultConfiguration(), { host: '127.0.0.1', port: 0 });
+    console.log(`The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. Press Ctrl-C to stop and remove the cluster.`);
+    let submitted = 0;
+    for await (const _ of setInterval(1000, undefined, { signal })) {
+      const jobs = await client.list<{ metadata: { namespace: string }; status?: { completionTime?: string } }>(JOB);
+      for (const { name, jobs: wanted } of TEAMS) {
+        const unfinished = jobs.filter(({ metadata, status }) => metadata.namespace === name && !status?.completionTime);
+        if (unfinished.length < wanted) await submit(client, name, ++submitted);
+      }
+    }
+  });
+}
+
+async function setUpTeams(client: Client): Promise<void> {
+  const add = (type: ResourceType, name: string, spec: object, namespace?: string): Promise<unknown> =>
+    client.create(type, { metadata: { name, namespace }, spec });
+  await add(kinds.Topology, 'racks', { levels: [BLOCK, RACK, HOSTNAME_LABEL].map((nodeLabel) => ({ nodeLabel })) });
+  await add(kinds.ResourceFlavor, 'h100', { nodeLabels: { 'cloud.provider.com/node-group': 'tas-group' }, topologyName: 'racks' });
+  for (const cohort of new Set(TEAMS.map((team) => team.cohort))) await add(kinds.Cohort, cohort, { parentName: 'company' });
+  await add(kinds.QueuePolicy, 'research', {
+    targetRef: { kind: 'Cohort', name: 'research' },
+    runtime: { default: '2m' },
+    budget: { period: 'Day', hours: { [GPU]: 1600 } },
+  });
+  for (const { name, cohort, gpus } of TEAMS) {
+    const flavors = [{ name: 'h100', resources: [{ name: GPU, nominalQuota: gpus }] }];
+    await add(kinds.Namespace, name, {});
+    await add(kinds.ClusterQueue, name, {
+      cohortName: cohort,
+      namespaceSelector: {},
+      preemption: { reclaimWithinCohort: 'Any' },
+      resourceGroups: [{ coveredResources: [GPU], flavors }],
+    });
+    await add(kinds.LocalQueue, 'main', { clusterQueue: name }, name);
+  }
+}
+
+function submit(client: Client, namespace: string, serial: number): Promise<unknown> {
+  const [task, pods, gpus, level] = anyOf([
+    ['evaluate', 1, 2, RACK],
+    ['finetune', 2, 2, RACK],
+    ['distill', 4, 2, RACK],
+    ['pretrain', 3, 4, BLOCK],
+  ] as const);
+  const command = ['sleep', `${anyOf([20, 40, 60, 90])}`];
+  const container = { name: 'main', image: 'example.invalid/train', command, resources: { limits: { [GPU]: gpus } } };
+  return client.create(JOB, {
+    metadata: { namespace, name: `${task}-${serial}`, labels: { [Keys.queueName]: 'main' } },
+    spec: {
+      parallelism: pods,
+      completions: pods,
+      completionMode: 'Indexed',
+      ttlSecondsAfterFinished: 600,
+      template: {
+        metadata: { annotations: { [Keys.podSetRequiredTopology]: level } },
+        spec: { restartPolicy: 'Never', containers: [container] },
+      },
+    },
+  });
+}

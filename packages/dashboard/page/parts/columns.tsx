@@ -1,0 +1,35 @@
+// The columns that several tables of Workloads share.
+import type { ReactNode } from 'react';
+import type { WorkloadRow } from '../../src/protocol.ts';
+import { formatAmounts, formatSpan, keyOf, titleOf } from '../format.ts';
+import { useNow } from '../hooks.ts';
+import type { Column } from './grid.tsx';
+import { LinkTo, State } from './layout.tsx';
+
+export const Age = ({ since }: { since: number }): ReactNode => formatSpan(useNow() - since);
+
+const ageColumn = (title: string, since: (row: WorkloadRow) => number): Column<WorkloadRow> => ({
+  title,
+  value: (row) => -since(row),
+  show: (row) => <Age since={since(row)} />,
+  width: '5.5rem',
+  isNumeric: true,
+});
+
+export const workloadColumns = {
+  job: { title: 'Job', value: titleOf, show: (row) => <LinkTo table="workloads" id={keyOf(row)}>{titleOf(row)}</LinkTo>, width: '15rem' },
+  namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '8rem', isFilter: true },
+  queue: {
+    title: 'Queue',
+    value: ({ localQueue }) => localQueue,
+    show: ({ namespace, localQueue }) => localQueue && <LinkTo table="localqueues" id={`${namespace}/${localQueue}`}>{localQueue}</LinkTo>,
+    width: '7rem',
+    isFilter: true,
+  },
+  state: { title: 'State', value: ({ state }) => state, show: ({ state }) => <State state={state} />, width: '8rem', isFilter: true },
+  priority: { title: 'Priority', value: ({ priority }) => priority, width: '5.5rem', isNumeric: true },
+  requests: { title: 'Requests', value: ({ requests }) => formatAmounts(requests), width: '11rem' },
+  age: ageColumn('Age', ({ createdAt }) => createdAt),
+  running: ageColumn('For', ({ admittedAt, createdAt }) => admittedAt ?? createdAt),
+  why: { title: 'Why', value: ({ message }) => message },
+} satisfies Record<string, Column<WorkloadRow>>;

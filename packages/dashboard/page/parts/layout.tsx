@@ -1,0 +1,93 @@
+import { useEffect, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Detail, TableName, WorkloadState } from '../../src/protocol.ts';
+import type { Table } from '../feed.ts';
+import { useAnswer } from '../hooks.ts';
+
+const PATHS: Partial<Record<TableName, string>> = {
+  workloads: 'workload',
+  localqueues: 'local-queue',
+  clusterqueues: 'cluster-queue',
+  cohorts: 'cohort',
+  resourceflavors: 'resource-flavor',
+};
+
+export function LinkTo({ table, id, children }: { table: TableName; id: string | undefined; children?: ReactNode }): ReactNode {
+  return id && <Link href={`/${PATHS[table]}/${id.split('/').map(encodeURIComponent).join('/')}`}>{children ?? id}</Link>;
+}
+
+export function Page({ title, kind, children }: { title: string; kind?: string; children: ReactNode }): ReactNode {
+  useEffect(() => void (document.title = `${title} · Sluice`), [title]);
+  return (
+    <>
+      <h1>{kind && <span className="kind">{kind} </span>}{title}</h1>
+      {children}
+    </>
+  );
+}
+
+export function Card({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section className="card">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export const Notice = ({ children }: { children: ReactNode }): ReactNode => <p className="notice">{children}</p>;
+
+export const Loading = (): ReactNode => <p role="status" className="notice">Loading…</p>;
+
+/** What stands in for a table that has not arrived or may not be read, or else for a row that it lacks. */
+export function Absence({ table, of, children }: { table: Table<unknown> | undefined; of: string; children?: ReactNode }): ReactNode {
+  if (!table) return <Loading />;
+  return <Notice>{table.access === 'none' ? `You may not list ${of}.` : (children ?? 'It does not exist, or you may not see it.')}</Notice>;
+}
+
+/** Empty facts are left out. */
+export function Facts({ facts }: { facts: Readonly<Record<string, ReactNode>> }): ReactNode {
+  return (
+    <dl className="facts">
+      {Object.entries(facts).map(([name, value]) => (value || value === 0 ? <div key={name}><dt>{name}</dt><dd>{value}</dd></div> : null))}
+    </dl>
+  );
+}
+
+const SIGNS = { Waiting: '◷', Reserved: '◐', Running: '▶', Evicted: '■', Inactive: '∥', Succeeded: '✓', Failed: '✕', Active: '✓' };
+
+export function State({ state }: { state: WorkloadState | 'Active' }): ReactNode {
+  return <span className={`state ${state.toLowerCase()}`}><span aria-hidden="true">{SIGNS[state]}</span> {state}</span>;
+}
+
+export function Choice({ label, value, options, all, onChange }: {
+  label: string;
+  value: string;
+  options: readonly string[];
+  /** What the empty choice is called, if there is one. */
+  all?: string;
+  onChange: (value: string) => void;
+}): ReactNode {
+  return (
+    <label>
+      {label}{' '}
+      <select value={value} onChange={({ target }) => onChange(target.value)}>
+        {all && <option value="">{all}</option>}
+        {[...new Set([...options, value])].filter(Boolean).map((option) => <option key={option}>{option}</option>)}
+      </select>
+    </label>
+  );
+}
+
+export function Yaml({ yaml }: { yaml: string | undefined }): ReactNode {
+  return (
+    <details className="card">
+      <summary>YAML</summary>
+      {yaml === undefined ? <Loading /> : <pre tabIndex={0}>{yaml}</pre>}
+    </details>
+  );
+}
+
+export function YamlOf({ table, id, version }: { table: TableName; id: string; version: unknown }): ReactNode {
+  return <Yaml yaml={useAnswer<Detail>(`object/${table}/${id}`, version, 2000).value?.yaml} />;
+}

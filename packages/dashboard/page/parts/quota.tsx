@@ -1,0 +1,73 @@
+import { useMemo, type ReactNode } from 'react';
+import { useTable } from '../feed.ts';
+import { borrowedBy, forestOf, pairOf, type Balance, type Branch } from '../forest.ts';
+import { byScarcity, formatAmount, formatCount } from '../format.ts';
+import { LinkTo, State } from './layout.tsx';
+
+export function useForest(): Branch[] | undefined {
+  const [queues, cohorts] = [useTable('clusterqueues'), useTable('cohorts')];
+  return useMemo(() => queues && cohorts && forestOf(queues.rows.values(), cohorts.rows), [queues, cohorts]);
+}
+
+export const inOrder = (balances: ReadonlyMap<string, Balance>): Balance[] =>
+  [...balances.values()].sort((a, b) => byScarcity(a.resource, b.resource) || a.flavor.localeCompare(b.flavor));
+
+export function Legend(): ReactNode {
+  const kinds = { own: 'In use', borrowed: 'Borrowed', lent: 'Lent', free: 'Free' };
+  return (
+    <ul className="legend" aria-label="Legend">
+      {Object.entries(kinds).map(([kind, name]) => <li key={kind}><span className={`swatch ${kind}`} /> {name}</li>)}
+    </ul>
+  );
+}
+
+/** The full width stands for `scale`. The figures beside it say all that it does. */
+export function Bar({ balance, scale = Math.max(balance.nominal, balance.used) }: { balance: Balance; scale?: number }): ReactNode {
+  const { nominal, used, lent } = balance;
+  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed: borrowedBy(balance) };
+  return (
+    <span className="bar" aria-hidden="true">
+      {Object.entries(parts).map(([kind, amount]) => amount > 0 && <span key={kind} className={kind} style={{ width: `${(100 * amount) / scale}%` }} />)}
+    </span>
+  );
+}
+
+export function Meter({ balance, scale }: { balance: Balance; scale?: number }): ReactNode {
+  const { flavor, resource, nominal, used, lent } = balance;
+  const show = (amount: number): string => formatAmount(resource, amount);
+  const loan = used > nominal ? `${show(used - nominal)} borrowed` : lent > 0 && `${show(lent)} lent`;
+  return (
+    <div className="meter">
+      <span className="pair" title={`${flavor} ${resource}`}>{flavor} <span className="muted">{resource}</span></span>
+      <Bar balance={balance} scale={scale} />
+      <span><b>{show(used)}</b> of {show(nominal)}{loan && <span className="muted">, {loan}</span>}</span>
+    </div>
+  );
+}
+
+interface TreeProps {
+  readonly branch: Branch;
+  /** The root's balances, so that all bars of a pair in one tree have one scale. */
+  readonly scales?: ReadonlyMap<string, Balance>;
+  readonly shows: (balance: Balance) => boolean;
+}
+
+export function Tree({ branch, scales = branch.balances, shows }: TreeProps): ReactNode {
+  const { name, queue, children, balances, pending, admitted } = branch;
+  const scaleOf = (balance: Balance): number => Math.max(scales.get(pairOf(balance))!.nominal, scales.get(pairOf(balance))!.used);
+  return (
+    <li>
+      <div className={queue ? 'branch' : 'branch cohort'}>
+        <div>
+          {!queue && <span className="kind">Cohort </span>}
+          <LinkTo table={queue ? 'clusterqueues' : 'cohorts'} id={name} /> {queue?.problem && <State state="Inactive" />}
+          <div className="muted">
+            {formatCount(admitted)} running, {pending > 0 ? <b className="pending">{formatCount(pending)} waiting</b> : 'none waiting'}
+          </div>
+        </div>
+        <div>{inOrder(balances).filter(shows).map((balance) => <Meter key={pairOf(balance)} balance={balance} scale={scaleOf(balance)} />)}</div>
+      </div>
+      {children.length > 0 && <ul>{children.map((child) => <Tree key={`${!child.queue} ${child.name}`} branch={child} scales={scales} shows={shows} />)}</ul>}
+    </li>
+  );
+}

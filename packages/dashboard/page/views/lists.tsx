@@ -1,0 +1,106 @@
+import { useMemo, type ReactNode } from 'react';
+import type { ClusterQueueRow, FlavorRow, LocalQueueRow, QueueRow, Rows, TableName } from '../../src/protocol.ts';
+import { useTable } from '../feed.ts';
+import { allIn, type Branch } from '../forest.ts';
+import { formatAmounts, keyOf } from '../format.ts';
+import { workloadColumns } from '../parts/columns.tsx';
+import { List, type Column } from '../parts/grid.tsx';
+import { Absence, LinkTo, Loading, Page, State } from '../parts/layout.tsx';
+import { useForest } from '../parts/quota.tsx';
+
+type Named = { readonly name: string; readonly namespace?: string };
+type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
+
+const nameColumn = (table: TableName): Column<Named> => ({
+  title: 'Name',
+  value: ({ name }) => name,
+  show: (row) => <LinkTo table={table} id={keyOf(row)}>{row.name}</LinkTo>,
+  width: '14rem',
+});
+
+function linkColumn<Row>(title: string, table: TableName, value: (row: Row) => string | undefined): Column<Row> {
+  return { title, value, show: (row) => <LinkTo table={table} id={value(row)} />, width: '11rem', isFilter: true };
+}
+
+function amountsColumn<Row, Field extends string>(
+  title: string,
+  field: Field,
+  partsOf: (row: Row) => Iterable<{ resource: string } & Record<Field, number>>,
+): Column<Row> {
+  function value(row: Row): string {
+    const byResource = Map.groupBy(partsOf(row), ({ resource }) => resource);
+    const totals = Array.from(byResource, ([resource, parts]) => [resource, parts.reduce((sum, part) => sum + part[field], 0)] as const);
+    return formatAmounts(Object.fromEntries(totals.filter(([, total]) => total > 0)));
+  }
+  return { title, value };
+}
+
+const COUNTS: Column<Counted>[] = [
+  { title: 'Running', value: ({ admitted }) => admitted, width: '6rem', isNumeric: true },
+  { title: 'Waiting', value: ({ pending }) => pending, width: '6rem', isNumeric: true },
+];
+
+const QUEUE: Column<QueueRow>[] = [
+  {
+    title: 'State',
+    value: ({ problem }) => (problem ? 'Inactive' : 'Active'),
+    show: ({ problem }) => <State state={problem ? 'Inactive' : 'Active'} />,
+    width: '8rem',
+    isFilter: true,
+  },
+  ...COUNTS,
+  amountsColumn('In use', 'used', ({ accounts }: QueueRow) => accounts),
+];
+
+function listOf<Name extends TableName>(name: Name, title: string, columns: readonly Column<Rows[Name]>[], order = 'name'): () => ReactNode {
+  return function ListPage() {
+    const table = useTable(name);
+    const rows = useMemo(() => [...(table?.rows.values() ?? [])], [table]);
+    const isReadable = table && table.access !== 'none';
+    return <Page title={title}>{isReadable ? <List label={title} columns={columns} rows={rows} order={order} /> : <Absence table={table} of={title} />}</Page>;
+  };
+}
+
+const { job, namespace, queue, state, priority, requests, age, why } = workloadColumns;
+
+export const Workloads = listOf('workloads', 'Workloads', [job, namespace, queue, state, priority, requests, age, why], 'age');
+
+export const LocalQueues = listOf('localqueues', 'LocalQueues', [
+  nameColumn('localqueues'),
+  { ...namespace, value: (row) => row.namespace },
+  linkColumn<LocalQueueRow>('ClusterQueue', 'clusterqueues', ({ clusterQueue }) => clusterQueue),
+  ...QUEUE,
+]);
+
+export const ClusterQueues = listOf('clusterqueues', 'ClusterQueues', [
+  nameColumn('clusterqueues'),
+  linkColumn<ClusterQueueRow>('Cohort', 'cohorts', ({ cohort }) => cohort),
+  ...QUEUE,
+  amountsColumn('Quota', 'nominal', ({ accounts }: QueueRow) => accounts),
+]);
+
+export const Flavors = listOf('resourceflavors', 'ResourceFlavors', [
+  nameColumn('resourceflavors'),
+  { title: 'Node labels', value: ({ nodeLabels }: FlavorRow) => nodeLabels },
+  { title: 'Taints', value: ({ taints }) => taints },
+  { title: 'Topology', value: ({ topology }) => topology, width: '11rem', isFilter: true },
+]);
+
+const COHORT: Column<Branch & { parent?: string }>[] = [
+  nameColumn('cohorts'),
+  linkColumn('Parent', 'cohorts', ({ parent }) => parent),
+  { title: 'Queues', value: ({ children }) => allIn(children).filter((branch) => branch.queue).length, width: '6rem', isNumeric: true },
+  ...COUNTS,
+  amountsColumn('In use', 'used', ({ balances }: Branch) => balances.values()),
+  amountsColumn('Quota', 'nominal', ({ balances }: Branch) => balances.values()),
+];
+
+/** A Cohort needs no object, so these come from the trees. */
+export function Cohorts(): ReactNode {
+  const [roots, cohorts] = [useForest(), useTable('cohorts')];
+  const rows = useMemo(
+    () => allIn(roots ?? []).flatMap((branch) => (branch.queue ? [] : { ...branch, parent: cohorts?.rows.get(branch.name)?.parent })),
+    [roots, cohorts],
+  );
+  return <Page title="Cohorts">{roots ? <List label="Cohorts" columns={COHORT} rows={rows} order="name" /> : <Loading />}</Page>;
+}

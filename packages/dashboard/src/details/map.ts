@@ -1,0 +1,61 @@
+import { HOSTNAME_LABEL, isTrue, keyOf, type Node, type Pod, type Topology, type Workload } from '@sluice/api';
+import { boundPodOf, placesOf } from '@sluice/core';
+import type { Leaf } from '../protocol.ts';
+import { numberOf } from '../rows/amounts.ts';
+
+export interface Cluster {
+  readonly nodes: Iterable<Node>;
+  readonly pods: Iterable<Pod>;
+  readonly workloads: Iterable<Workload>;
+}
+
+function hold({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: number): void {
+  for (const [resource, amount] of size) {
+    if (Object.hasOwn(held, resource)) held[resource]! += (pods * Number(amount)) / (resource === 'cpu' ? 1000 : 1);
+  }
+}
+
+/** The leaves of a topology, with what Workloads hold there by their assignments, and other Pods by their requests. */
+export function mapOf({ spec }: Topology, { nodes, pods, workloads }: Cluster, isVisible: (key: string) => boolean): Leaf[] {
+  const levels = spec.levels.map(({ nodeLabel }) => nodeLabel);
+  // An assignment names a host by its name alone.
+  const idOf = (path: readonly string[]): string => (levels.at(-1) === HOSTNAME_LABEL ? path.at(-1)! : path.join('/'));
+  const leaves = new Map<string, Leaf>();
+  const leafOfNode = new Map<string, Leaf>();
+
+  for (const node of nodes) {
+    const path = levels.flatMap((level) => node.metadata.labels?.[level] ?? []);
+    if (path.length < levels.length) continue;
+    const leaf = leaves.get(idOf(path)) ?? { path, capacity: {}, held: {}, tenants: [], isReady: false };
+    leaves.set(idOf(path), leaf);
+    leafOfNode.set(node.metadata.name, leaf);
+    if (!isTrue(node, 'Ready') || node.spec.unschedulable) continue;
+    leaf.isReady = true;
+    for (const [resource, quantity] of Object.entries(node.status?.allocatable ?? {})) {
+      leaf.capacity[resource] = (Object.hasOwn(leaf.capacity, resource) ? leaf.capacity[resource]! : 0) + numberOf(quantity);
+      leaf.held[resource] = 0;
+    }
+  }
+
+  for (const pod of pods) {
+    const bound = boundPodOf(pod);
+    const leaf = bound && !bound.lineage ? leafOfNode.get(bound.node) : undefined;
+    if (leaf) hold(leaf, bound!.size, 1);
+  }
+
+  for (const workload of workloads) {
+    if (!isTrue(workload, 'QuotaReserved') || isTrue(workload, 'Finished')) continue;
+    const key = keyOf(workload);
+    for (const { podSet, layout, size } of placesOf(workload)) {
+      let firstRank = 0;
+      for (const { values, count } of layout.stops) {
+        const leaf = leaves.get(idOf(values));
+        if (leaf) hold(leaf, size, count);
+        leaf?.tenants.push(isVisible(key) ? { workload: key, podSet, firstRank, pods: count } : { podSet: '', firstRank: 0, pods: count });
+        firstRank += count;
+      }
+    }
+  }
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  return [...leaves.values()].sort((a, b) => compare(a.path.join(' '), b.path.join(' ')));
+}

@@ -1,0 +1,38 @@
+import { findCondition, type Workload } from '@sluice/api';
+import type { Detail, Moment } from '../protocol.ts';
+
+export interface Event {
+  readonly type?: string;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly count?: number;
+  readonly lastTimestamp?: string | null;
+  readonly metadata: { readonly creationTimestamp?: string };
+}
+
+/** Oldest first. An Event that only repeats a condition is left out. */
+export function timelineOf({ metadata, status }: Workload, events: readonly Event[]): Moment[] {
+  const conditions = status?.conditions ?? [];
+  const created = { at: Date.parse(metadata.creationTimestamp ?? ''), title: 'Created', detail: '', isWarning: false };
+  const ofConditions = conditions.map(({ type, status: holds, reason, message, lastTransitionTime }) => ({
+    at: Date.parse(lastTransitionTime),
+    title: `${type} is ${holds}${reason === type ? '' : ` (${reason})`}`,
+    detail: message,
+    isWarning: type === 'Evicted' && holds === 'True',
+  }));
+  const ofEvents = events
+    .filter((event) => !conditions.some(({ message }) => message === event.message))
+    .map(({ type, reason = '', message = '', count = 1, lastTimestamp, metadata: { creationTimestamp } }) => ({
+      at: Date.parse(lastTimestamp ?? creationTimestamp ?? ''),
+      title: `Event ${reason}${count > 1 ? `, ${count} times` : ''}`,
+      detail: message,
+      isWarning: type === 'Warning',
+    }));
+  return [created, ...ofConditions, ...ofEvents].sort((a, b) => a.at - b.at);
+}
+
+/** The preemptor is stored nowhere but in the message. */
+export function preemptionOf(workload: Workload): Detail['preemption'] {
+  const message = findCondition(workload, 'Preempted')?.message;
+  return message === undefined ? undefined : { message, by: /for Workload (\S+\/\S+)/.exec(message)?.[1] };
+}

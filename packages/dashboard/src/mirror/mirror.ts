@@ -1,0 +1,84 @@
+import { kinds, type Configuration, type KubeObject, type Node, type Pod } from '@sluice/api';
+import { Scheduler, schedulerOptions, trimNode, trimPod, type Kind, type SchedulerInput } from '@sluice/core';
+import type { Client, Log } from '@sluice/kube';
+import type { Rows, TableName } from '../protocol.ts';
+import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow, topologyRow } from '../rows/queues.ts';
+import { workloadRow } from '../rows/workloads.ts';
+import { Histories } from './histories.ts';
+import { Table, type TableOptions } from './table.ts';
+
+/** A kind that the page lists. Its rows are kept as JSON, ready to send. */
+export interface Sheet {
+  readonly table: Table;
+  readonly rows: Map<string, string>;
+}
+
+/** The dashboard's copy of the cluster. It writes nothing. */
+export class Mirror {
+  readonly sheets: Readonly<Record<TableName, Sheet>>;
+  readonly histories = new Histories();
+  /** It never runs a cycle. It is here for the order of each line. */
+  readonly scheduler: Scheduler;
+  readonly listeners = new Set<(table: TableName, key: string) => void>();
+  readonly nodes: Table<Node>;
+  readonly pods: Table<Pod>;
+  readonly #tables: Table[] = [];
+  readonly #client: Client;
+  readonly #log: Log;
+
+  constructor(client: Client, configuration: Configuration, log: Log) {
+    this.#client = client;
+    this.#log = log;
+    this.scheduler = new Scheduler(schedulerOptions(configuration));
+    const order = (object: SchedulerInput, exists: boolean): void => {
+      this.scheduler[exists ? 'upsert' : 'remove'](object, Date.now());
+      this.scheduler.takeChanges();
+    };
+    this.sheets = {
+      clusterqueues: this.#sheet('clusterqueues', kinds.ClusterQueue, clusterQueueRow, order),
+      cohorts: this.#sheet('cohorts', kinds.Cohort, cohortRow),
+      localqueues: this.#sheet('localqueues', kinds.LocalQueue, localQueueRow, order),
+      resourceflavors: this.#sheet('resourceflavors', kinds.ResourceFlavor, flavorRow),
+      topologies: this.#sheet('topologies', kinds.Topology, topologyRow),
+      queuepolicies: this.#sheet('queuepolicies', kinds.QueuePolicy, policyRow),
+      workloads: this.#sheet('workloads', kinds.Workload, workloadRow, order),
+    };
+    this.nodes = this.#table(kinds.Node, { trim: trimNode });
+    this.pods = this.#table(kinds.Pod, { trim: trimPod, fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' });
+  }
+
+  /** Nodes and Pods are many, so they are watched only once something needs them. */
+  start(): void {
+    for (const { table } of Object.values(this.sheets)) void table.start();
+  }
+
+  stop(): void {
+    for (const table of this.#tables) table.stop();
+  }
+
+  #table<T extends KubeObject>(kind: Kind<T>, options: TableOptions<T>): Table<T> {
+    const table = new Table(kind, this.#client, this.#log, options);
+    this.#tables.push(table);
+    return table;
+  }
+
+  #sheet<Name extends TableName, T extends KubeObject>(
+    name: Name,
+    kind: Kind<T>,
+    rowOf: (object: T) => Rows[Name],
+    follow?: (object: T, exists: boolean) => void,
+  ): Sheet {
+    const rows = new Map<string, string>();
+    const onChange = (key: string, object: T | undefined, old: T | undefined): void => {
+      follow?.((object ?? old)!, object !== undefined);
+      const row = object && rowOf(object);
+      const json = row && JSON.stringify(row);
+      if (json === rows.get(key)) return;
+      if (json) rows.set(key, json);
+      else rows.delete(key);
+      this.histories.note(name, key, row, Date.now());
+      for (const listener of this.listeners) listener(name, key);
+    };
+    return { table: this.#table(kind, { onChange }), rows };
+  }
+}

@@ -1,0 +1,50 @@
+import { keyOf, type KubeObject } from '@sluice/api';
+import type { Kind } from '@sluice/core';
+import { Informer, systemClock, type Client, type Log } from '@sluice/kube';
+
+export interface TableOptions<T> {
+  readonly fieldSelector?: string;
+  trim?(object: T): T;
+  onChange?(key: string, object: T | undefined, old: T | undefined): void;
+}
+
+/** The objects of one kind, from `start` on. */
+export class Table<T extends KubeObject = KubeObject> {
+  readonly kind: Kind<T>;
+  readonly objects = new Map<string, T>();
+  readonly #informer: Informer;
+
+  constructor(kind: Kind<T>, client: Client, log: Log, { fieldSelector, trim, onChange }: TableOptions<T>) {
+    const put = (key: string, object: T | undefined): void => {
+      const old = this.objects.get(key);
+      if (object) this.objects.set(key, object);
+      else this.objects.delete(key);
+      if (object ?? old) onChange?.(key, object, old);
+    };
+    this.kind = kind;
+    this.#informer = new Informer({
+      type: kind,
+      fieldSelector,
+      client,
+      log,
+      clock: systemClock,
+      random: Math.random,
+      onChange(stored) {
+        const { data } = kind.schema.safeParse(stored);
+        if (!data) log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) });
+        put(keyOf(stored), data && (trim?.(data) ?? data));
+      },
+      onDelete: (stored) => put(keyOf(stored), undefined),
+    });
+  }
+
+  /** Resolves when it is complete. */
+  start(): Promise<void> {
+    this.#informer.start();
+    return this.#informer.synced;
+  }
+
+  stop(): void {
+    this.#informer.stop();
+  }
+}

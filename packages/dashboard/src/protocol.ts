@@ -1,0 +1,139 @@
+// What the server sends and the page shows. Amounts are in cores, bytes and units, and times in epoch milliseconds.
+
+export type Amounts = Readonly<Record<string, number>>;
+
+interface Row {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export type WorkloadState = 'Waiting' | 'Reserved' | 'Running' | 'Evicted' | 'Inactive' | 'Succeeded' | 'Failed';
+
+export interface WorkloadRow extends Row {
+  readonly owner?: { readonly kind: string; readonly name: string };
+  readonly localQueue: string;
+  /** Only while it has an admission. */
+  readonly clusterQueue?: string;
+  readonly state: WorkloadState;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly priority: number;
+  readonly requests: Amounts;
+  readonly createdAt: number;
+  readonly admittedAt?: number;
+}
+
+export interface Account {
+  readonly flavor: string;
+  readonly resource: string;
+  readonly nominal: number;
+  readonly used: number;
+  readonly borrowingLimit?: number;
+  readonly lendingLimit?: number;
+}
+
+export interface QueueRow extends Row {
+  /** Why it is not active. */
+  readonly problem?: string;
+  readonly pending: number;
+  readonly admitted: number;
+  readonly accounts: readonly Account[];
+}
+
+export interface ClusterQueueRow extends QueueRow {
+  readonly cohort?: string;
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface LocalQueueRow extends QueueRow {
+  readonly clusterQueue: string;
+}
+
+export interface CohortRow extends Row {
+  readonly parent?: string;
+  readonly accounts: readonly Account[];
+}
+
+export interface FlavorRow extends Row {
+  readonly nodeLabels: string;
+  readonly taints: string;
+  readonly topology?: string;
+}
+
+export interface TopologyRow extends Row {
+  readonly levels: readonly string[];
+}
+
+export interface PolicyRow extends Row {
+  readonly target: { readonly kind: string; readonly name: string };
+  readonly settings: Readonly<Record<string, string>>;
+  readonly budget?: { readonly period: string; readonly hours: Amounts; readonly spent: Amounts };
+}
+
+/** By resource name, in the order in which they are first sent. A row is made from its own object alone. */
+export interface Rows {
+  clusterqueues: ClusterQueueRow;
+  cohorts: CohortRow;
+  localqueues: LocalQueueRow;
+  resourceflavors: FlavorRow;
+  topologies: TopologyRow;
+  queuepolicies: PolicyRow;
+  workloads: WorkloadRow;
+}
+
+export type TableName = keyof Rows;
+
+/** One line of `/api/feed`. */
+export type Message =
+  | {
+      readonly table: TableName;
+      /** A null row is gone. */
+      readonly rows: readonly (readonly [key: string, row: Rows[TableName] | null])[];
+      /** Set on the first message of a table, which replaces all of it. */
+      readonly access?: 'live' | 'still' | 'none';
+    }
+  | { readonly reachesCluster: boolean };
+
+export interface Moment {
+  readonly at: number;
+  readonly title: string;
+  readonly detail: string;
+  readonly isWarning: boolean;
+}
+
+/** `/api/object/TABLE/KEY` */
+export interface Detail {
+  readonly yaml: string;
+  readonly timeline: readonly Moment[];
+  readonly preemption?: { readonly message: string; readonly by?: string };
+  /** The flavors in which it has places. */
+  readonly placedIn: readonly string[];
+}
+
+/** `/api/line/TABLE/KEY`: Workloads with their places in the ClusterQueue's line, from 1. */
+export type Line = readonly (readonly [key: string, place: number])[];
+
+/** `/api/history/TABLE/KEY`: a sample for each change. */
+export type History = readonly { readonly at: number; readonly pending: number; readonly used: Amounts }[];
+
+/** `/api/explain/KEY`. There is no text for a caller who may not read all that it could tell of. */
+export interface Explanation {
+  readonly text?: string;
+}
+
+export interface Tenant {
+  /** Absent if the caller may not see it. */
+  readonly workload?: string;
+  readonly podSet: string;
+  readonly firstRank: number;
+  readonly pods: number;
+}
+
+/** `/api/map/TOPOLOGY` is a list of these: the domains of the lowest level, which are usually nodes. */
+export interface Leaf {
+  readonly path: readonly string[];
+  readonly capacity: Record<string, number>;
+  readonly held: Record<string, number>;
+  readonly tenants: Tenant[];
+  isReady: boolean;
+}

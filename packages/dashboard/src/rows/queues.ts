@@ -1,0 +1,87 @@
+import { findCondition } from '@sluice/api';
+import type { ClusterQueue, Cohort, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
+import type { Account, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
+import type { QueueRow, TopologyRow } from '../protocol.ts';
+import { numberOf, totalOf } from './amounts.ts';
+
+function accountsOf(object: ClusterQueue | Cohort): Account[] {
+  const reserved = object.kind === 'ClusterQueue' ? object.status?.flavorsReservation : [];
+  const { resourceGroups } = object.status?.effectiveQuotas ?? object.spec;
+  return resourceGroups
+    .flatMap(({ flavors }) => flavors)
+    .flatMap(({ name: flavor, resources }) => {
+      const usage = reserved?.find(({ name }) => name === flavor)?.resources;
+      return resources.map(({ name: resource, nominalQuota, borrowingLimit, lendingLimit }) => ({
+        flavor,
+        resource,
+        nominal: numberOf(nominalQuota),
+        used: numberOf(usage?.find(({ name }) => name === resource)?.total),
+        borrowingLimit: borrowingLimit === undefined ? undefined : numberOf(borrowingLimit),
+        lendingLimit: lendingLimit === undefined ? undefined : numberOf(lendingLimit),
+      }));
+    });
+}
+
+function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'accounts'> {
+  const { name, namespace } = queue.metadata;
+  const active = findCondition(queue, 'Active');
+  const problem = active?.status === 'True' ? undefined : (active?.message ?? 'No manager has looked at it yet');
+  return { name, namespace, problem, pending: queue.status?.pendingWorkloads ?? 0, admitted: queue.status?.admittedWorkloads ?? 0 };
+}
+
+/** Leaves out what is not set. */
+function settingsOf(all: Record<string, string | number | undefined>): Record<string, string> {
+  return Object.fromEntries(Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`] as const])));
+}
+
+export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
+  const { cohortName, queueingStrategy, preemption, fairSharing, admissionChecksStrategy } = queue.spec;
+  const settings = settingsOf({
+    Order: queueingStrategy,
+    'Preempts its own': preemption.withinClusterQueue,
+    'Reclaims from others': preemption.reclaimWithinCohort,
+    'Preempts to borrow': preemption.borrowWithinCohort.policy,
+    'Fair-sharing weight': fairSharing?.weight,
+    'Weighted share': queue.status?.fairSharing?.weightedShare,
+    'Admission checks': admissionChecksStrategy?.admissionChecks.map(({ name }) => name).join(', '),
+  });
+  return { ...countsOf(queue), cohort: cohortName, accounts: accountsOf(queue), settings };
+}
+
+export function localQueueRow(queue: LocalQueue): LocalQueueRow {
+  const accounts = (queue.status?.flavorsReservation ?? []).flatMap(({ name: flavor, resources }) =>
+    resources.map(({ name: resource, total }) => ({ flavor, resource, nominal: 0, used: numberOf(total) })),
+  );
+  return { ...countsOf(queue), clusterQueue: queue.spec.clusterQueue, accounts };
+}
+
+export function cohortRow(cohort: Cohort): CohortRow {
+  return { name: cohort.metadata.name, parent: cohort.spec.parentName, accounts: accountsOf(cohort) };
+}
+
+export function flavorRow({ metadata, spec: { nodeLabels = {}, nodeTaints = [], topologyName } }: ResourceFlavor): FlavorRow {
+  return {
+    name: metadata.name,
+    nodeLabels: Object.entries(nodeLabels).map(([key, value]) => `${key}=${value}`).join(', '),
+    taints: nodeTaints.map(({ key, value, effect }) => `${value ? `${key}=${value}` : key}:${effect}`).join(', '),
+    topology: topologyName,
+  };
+}
+
+export function topologyRow({ metadata, spec }: Topology): TopologyRow {
+  return { name: metadata.name, levels: spec.levels.map(({ nodeLabel }) => nodeLabel) };
+}
+
+export function policyRow({ metadata, spec, status }: QueuePolicy): PolicyRow {
+  const { targetRef, backfill, runtime, minRuntime, history, budget } = spec;
+  const settings = settingsOf({
+    Backfill: backfill === undefined ? undefined : backfill ? 'On' : 'Off',
+    'Default time limit': runtime?.default,
+    'Longest time limit': runtime?.max,
+    'Safe from its own queue for': minRuntime?.withinQueue,
+    'Safe from other queues for': minRuntime?.reclaim,
+    'Half-life of past borrowing': history?.halfLife,
+  });
+  const spent = totalOf(status?.budget?.spent);
+  return { name: metadata.name, target: targetRef, settings, budget: budget && { period: budget.period, hours: totalOf(budget.hours), spent } };
+}

@@ -1,0 +1,39 @@
+import { findCondition, isTrue, type Condition, type Workload } from '@sluice/api';
+import { controllerOf } from '@sluice/core';
+import type { WorkloadRow, WorkloadState } from '../protocol.ts';
+import { totalOf } from './amounts.ts';
+
+/** Its state, and the condition that says most about it. */
+function stateOf(workload: Workload): [WorkloadState, Condition | undefined] {
+  const condition = (type: string): Condition | undefined => findCondition(workload, type);
+  if (isTrue(workload, 'Finished')) {
+    const hasSucceeded = ['Succeeded', 'WorkloadSliceReplaced'].includes(condition('Finished')!.reason);
+    return [hasSucceeded ? 'Succeeded' : 'Failed', condition('Finished')];
+  }
+  if (!workload.spec.active) return ['Inactive', condition('Evicted')];
+  if (!isTrue(workload, 'QuotaReserved')) return ['Waiting', condition('QuotaReserved')];
+  if (isTrue(workload, 'Evicted')) return ['Evicted', condition('Evicted')];
+  return isTrue(workload, 'Admitted') ? ['Running', undefined] : ['Reserved', condition('Admitted')];
+}
+
+export function workloadRow(workload: Workload): WorkloadRow {
+  const { metadata, spec, status: { admission, resourceRequests = [] } = {} } = workload;
+  const [state, condition] = stateOf(workload);
+  const owner = controllerOf(workload) ?? metadata.ownerReferences?.[0];
+  const admitted = isTrue(workload, 'Admitted') ? findCondition(workload, 'Admitted') : undefined;
+  const requests = admission?.podSetAssignments.map(({ resourceUsage }) => resourceUsage);
+  return {
+    name: metadata.name,
+    namespace: metadata.namespace,
+    owner: owner && { kind: owner.kind, name: owner.name },
+    localQueue: spec.queueName ?? '',
+    clusterQueue: admission?.clusterQueue,
+    state,
+    reason: condition?.reason,
+    message: condition?.message.slice(0, 300),
+    priority: spec.priority ?? 0,
+    requests: totalOf(...(requests ?? resourceRequests.map(({ resources }) => resources))),
+    createdAt: Date.parse(metadata.creationTimestamp ?? ''),
+    admittedAt: admitted && Date.parse(admitted.lastTransitionTime),
+  };
+}

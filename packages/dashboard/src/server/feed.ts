@@ -1,0 +1,86 @@
+import type { ServerResponse } from 'node:http';
+import { setInterval } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { constants, createGzip } from 'node:zlib';
+import type { Mirror } from '../mirror/mirror.ts';
+import type { Message, TableName } from '../protocol.ts';
+import { covers, scopeOf, type Rights, type Scope } from './rights.ts';
+
+export interface FeedOptions {
+  readonly mirror: Mirror;
+  /** Asked again now and then, since a token can expire and rights can change. */
+  identify(): Promise<Rights>;
+  reachesCluster(): boolean;
+}
+
+interface Access {
+  readonly list: Scope;
+  readonly watch: Scope;
+}
+
+const FLUSH_MS = 200;
+const FLUSHES_PER_HEARTBEAT = 10;
+const FLUSHES_PER_REVIEW = 150;
+
+/** Sends each table whole and then its differences, until the caller leaves or their rights change. */
+export async function serveFeed(response: ServerResponse, options: FeedOptions): Promise<void> {
+  const { mirror } = options;
+  const rights = await options.identify();
+  // Each message is flushed, and a compression of 1 costs the server next to nothing.
+  const stream = createGzip({ level: 1, flush: constants.Z_SYNC_FLUSH });
+  stream.pipe(response.writeHead(200, { 'content-type': 'application/x-ndjson', 'content-encoding': 'gzip' }));
+  const access = new Map<TableName, Access>();
+  const changed = new Map<TableName, Set<string>>();
+
+  function send(table: TableName, keys: Iterable<string>, first?: 'live' | 'still' | 'none'): void {
+    const { rows } = mirror.sheets[table];
+    const entries = Array.from(keys, (key) => `[${JSON.stringify(key)},${rows.get(key) ?? null}]`);
+    stream.write(`{"table":"${table}",${first ? `"access":"${first}",` : ''}"rows":[${entries.join()}]}\n`);
+  }
+
+  function listener(table: TableName, key: string): void {
+    const { list, watch } = access.get(table) ?? {};
+    if (list && watch && covers(list, key) && covers(watch, key)) changed.set(table, (changed.get(table) ?? new Set()).add(key));
+  }
+
+  mirror.listeners.add(listener);
+  try {
+    for (const table of Object.keys(mirror.sheets) as TableName[]) {
+      const { list, watch } = await accessTo(table, mirror, rights);
+      access.set(table, { list, watch });
+      const keys = mirror.sheets[table].rows.keys().filter((key) => covers(list, key));
+      const isNothing = list !== 'everywhere' && list.size === 0;
+      const isLive = watch === 'everywhere' || (list !== 'everywhere' && list.isSubsetOf(watch));
+      send(table, keys, isNothing ? 'none' : isLive ? 'live' : 'still');
+    }
+    let flushes = 0;
+    for await (const _ of setInterval(FLUSH_MS)) {
+      if (response.destroyed) return;
+      if (++flushes % FLUSHES_PER_REVIEW === 0 && !(await stillHolds(access, options))) return;
+      // A slow reader gets fewer messages, not a growing buffer.
+      if (stream.writableNeedDrain) continue;
+      for (const [table, keys] of changed) send(table, keys);
+      changed.clear();
+      if (flushes % FLUSHES_PER_HEARTBEAT !== 1) continue;
+      stream.write(`${JSON.stringify({ reachesCluster: options.reachesCluster() } satisfies Message)}\n`);
+    }
+  } finally {
+    mirror.listeners.delete(listener);
+    stream.end();
+  }
+}
+
+async function accessTo(name: TableName, { sheets }: Mirror, rights: Rights): Promise<Access> {
+  const { table, rows } = sheets[name];
+  await Promise.all([table.start(), sheets.localqueues.table.start()]);
+  // A namespace with a queue may get its first Workload at any time.
+  const keys = [...rows.keys(), ...sheets.localqueues.rows.keys()];
+  const list = await scopeOf(rights, 'list', table.kind, keys);
+  return { list, watch: await scopeOf(rights, 'watch', table.kind, keys.filter((key) => covers(list, key))) };
+}
+
+async function stillHolds(access: ReadonlyMap<TableName, Access>, options: FeedOptions): Promise<boolean> {
+  const rights = await options.identify();
+  for (const [table, old] of access) if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;
+  return true;
+}

@@ -1,0 +1,98 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { extname } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { loadPage } from '#page';
+import { InputError, type Configuration } from '@sluice/api';
+import { Gatekeeper, messageOf, Refused, systemClock, type Client, type Log } from '@sluice/kube';
+import { answer } from '../details/answer.ts';
+import { Mirror } from '../mirror/mirror.ts';
+import { serveFeed } from './feed.ts';
+import { isLoopback, refuseForeignSites, SECURITY_HEADERS } from './guard.ts';
+import { ALL_RIGHTS, rightsOf, type Rights } from './rights.ts';
+
+export interface DashboardOptions {
+  readonly client: Client;
+  /** The manager's, which decides the order of each line. */
+  readonly configuration: Configuration;
+  readonly log: Log;
+  readonly host: string;
+  /** 0 takes any free one. */
+  readonly port: number;
+  /** Asks for a token on loopback too. Anywhere else one is always needed. */
+  readonly requireToken?: boolean;
+  /** Why the Workload with this key waits, in words. It is shown only to callers who may read the whole cluster. */
+  explain?(key: string): Promise<string>;
+}
+
+export interface Dashboard extends Disposable {
+  readonly url: string;
+}
+
+const CONTENT_TYPES: Readonly<Record<string, string>> = {
+  '.html': 'text/html; charset=utf-8',
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.svg': 'image/svg+xml',
+};
+const PROBE_MS = 2000;
+
+export async function serveDashboard(options: DashboardOptions): Promise<Dashboard> {
+  const { client, configuration, log, host, port } = options;
+  const needsToken = options.requireToken === true || !isLoopback(host);
+  const gatekeeper = new Gatekeeper({ client, log, clock: systemClock });
+  const mirror = new Mirror(client, configuration, log);
+  const page = new Map(Array.from(await loadPage(), ([name, content]) => [name, gzipSync(content)]));
+  let reachesCluster = true;
+
+  async function identify(request: IncomingMessage): Promise<Rights> {
+    if (!needsToken) return ALL_RIGHTS;
+    const user = await gatekeeper.authenticate(request);
+    if (!user) throw new Refused(401, 'This dashboard needs a bearer token.');
+    return rightsOf(user, gatekeeper);
+  }
+
+  async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!needsToken) refuseForeignSites(request.headers);
+    if (request.method !== 'GET') throw new Refused(405, 'The dashboard only reads.');
+    const [, first = '', topic = '', ...rest] = request.url!.split('?')[0]!.split('/');
+    if (first !== 'api') {
+      // Every other path is one of the page's own.
+      const name = page.has(first) ? first : 'index.html';
+      response.writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)], 'content-encoding': 'gzip' }).end(page.get(name));
+    } else if (topic === 'feed') {
+      await serveFeed(response, { mirror, identify: () => identify(request), reachesCluster: () => reachesCluster });
+    } else {
+      const body = await answer(topic, rest, { ...options, mirror, rights: await identify(request) });
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    }
+  }
+
+  const server = createServer((request, response) => {
+    response.setHeaders(new Map(Object.entries(SECURITY_HEADERS)));
+    respond(request, response).catch((error: unknown) => {
+      if (!(error instanceof Refused)) log.warn('Failed to answer a request.', { error: messageOf(error) });
+      if (response.headersSent) return;
+      const { status, message } = error instanceof Refused ? error : new Refused(500, "The dashboard's log has the cause.");
+      response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(message);
+    });
+  });
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    throw new InputError(`cannot listen on ${host} port ${port}: ${messageOf(error)}`);
+  });
+
+  mirror.start();
+  const probe = setInterval(() => {
+    const answered = client.request({ method: 'GET', path: '/version', timeoutMs: 2 * PROBE_MS });
+    answered.then(() => (reachesCluster = true), () => (reachesCluster = false));
+  }, PROBE_MS);
+  return {
+    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    [Symbol.dispose]() {
+      clearInterval(probe);
+      mirror.stop();
+      server.close().closeAllConnections();
+    },
+  };
+}
