@@ -15,7 +15,7 @@ export function launchBrowser() {
 export async function openTab(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, baseURL: url, ...options });
   const page = await context.newPage();
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   const errors = [];
   page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
   page.on('pageerror', (error) => errors.push(error.message));

@@ -26,11 +26,17 @@ export function App(): ReactNode {
   return (
     <>
       <header>
-        <a className="skip" href="#content">Skip to the content</a>
-        <span className="brand"><img src={icon} alt="" /> Sluice</span>
+        <a className="skip" href="#content">
+          Skip to the content
+        </a>
+        <span className="brand">
+          <img src={icon} alt="" /> Sluice
+        </span>
         <nav aria-label="Views">
           {Object.entries(SECTIONS).map(([href, name]) => (
-            <Link key={href} href={href} aria-current={[section, `${section}s`].includes(href) ? 'page' : undefined}>{name}</Link>
+            <Link key={href} href={href} aria-current={[section, `${section}s`].includes(href) ? 'page' : undefined}>
+              {name}
+            </Link>
           ))}
         </nav>
         <ThemeSwitch />
@@ -54,12 +60,20 @@ function Views(): ReactNode {
       <Route path="/cohorts" component={Cohorts} />
       <Route path="/resource-flavors" component={Flavors} />
       <Route path="/topology" component={TopologyView} />
-      <Route path="/workload/:namespace/:name">{({ namespace, name }) => <WorkloadView id={`${namespace}/${name}`} />}</Route>
-      <Route path="/local-queue/:namespace/:name">{({ namespace, name }) => <LocalQueueView id={`${namespace}/${name}`} />}</Route>
+      <Route path="/workload/:namespace/:name">
+        {({ namespace, name }) => <WorkloadView id={`${namespace}/${name}`} />}
+      </Route>
+      <Route path="/local-queue/:namespace/:name">
+        {({ namespace, name }) => <LocalQueueView id={`${namespace}/${name}`} />}
+      </Route>
       <Route path="/cluster-queue/:name">{({ name }) => <ClusterQueueView id={name} />}</Route>
       <Route path="/cohort/:name">{({ name }) => <CohortView id={name} />}</Route>
       <Route path="/resource-flavor/:name">{({ name }) => <FlavorView id={name} />}</Route>
-      <Route><Page title="Not found"><Notice>There is no such page.</Notice></Page></Route>
+      <Route>
+        <Page title="Not found">
+          <Notice>There is no such page.</Notice>
+        </Page>
+      </Route>
     </Switch>
   );
 }
@@ -69,9 +83,16 @@ function Warnings(): ReactNode {
   const isStill = useTable('workloads')?.access === 'still';
   const warning =
     (connection === 'lost' && 'The connection to the dashboard is lost, so this may be out of date. Trying again…') ||
-    (connection === 'clusterLost' && 'The dashboard cannot reach the cluster, so this may be out of date. Trying again…') ||
+    (connection === 'clusterLost' &&
+      'The dashboard cannot reach the cluster, so this may be out of date. Trying again…') ||
     (isStill && 'You may list Workloads but not watch them. Reload the page to see changes.');
-  return warning && <p role="alert" className="banner">⚠ {warning}</p>;
+  return (
+    warning && (
+      <p role="alert" className="banner">
+        ⚠ {warning}
+      </p>
+    )
+  );
 }
 
 function SignIn(): ReactNode {
@@ -79,10 +100,25 @@ function SignIn(): ReactNode {
   return (
     <Page title="Sign in">
       <form className="card sign-in" onSubmit={(event) => (event.preventDefault(), signIn(token.trim()))}>
-        <p>Paste a bearer token of this cluster, such as one from <code>kubectl create token NAME</code>. You will see what it may list.</p>
-        {sessionStorage.getItem('token') && <p role="alert" className="banner">⚠ The cluster does not accept the last token.</p>}
+        <p>
+          Paste a bearer token of this cluster, such as one from <code>kubectl create token NAME</code>. You will see
+          what it may list.
+        </p>
+        {sessionStorage.getItem('token') && (
+          <p role="alert" className="banner">
+            ⚠ The cluster does not accept the last token.
+          </p>
+        )}
         <label>
-          Token <input type="password" required pattern="\s*[!-~]+\s*" autoComplete="off" value={token} onChange={({ target }) => setToken(target.value)} />
+          Token{' '}
+          <input
+            type="password"
+            required
+            pattern="\s*[!-~]+\s*"
+            autoComplete="off"
+            value={token}
+            onChange={({ target }) => setToken(target.value)}
+          />
         </label>
         <button>Sign in</button>
       </form>

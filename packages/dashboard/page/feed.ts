@@ -61,7 +61,7 @@ async function readFeed(): Promise<number> {
   const { status, ok, body } = await request('feed', silence.signal);
   if (!ok) return status;
   const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
-  for (let partial = ''; ; ) {
+  for (let partial = ''; ;) {
     const timer = setTimeout(() => silence.abort(), SILENCE_MS);
     const { done, value } = await reader.read().finally(() => clearTimeout(timer));
     if (done) return status;

@@ -16,7 +16,9 @@ test('a loan is shared out by what each lender leaves idle, within its lending l
 });
 
 test("a Cohort's own quota is used before its members'", () => {
-  expect(loansIn([queue('a', 'c', 0, 5), queue('b', 'c', 8)], { name: 'c', accounts: gpus(4) })).toMatchObject({ b: -1 });
+  expect(loansIn([queue('a', 'c', 0, 5), queue('b', 'c', 8)], { name: 'c', accounts: gpus(4) })).toMatchObject({
+    b: -1,
+  });
 });
 
 test('a loan between subtrees reaches the queues that lend', () => {
@@ -26,6 +28,14 @@ test('a loan between subtrees reaches the queues that lend', () => {
 });
 
 test('a cycle of Cohorts hides no queue', () => {
-  const ring = [{ name: 'x', parent: 'y', accounts: [] }, { name: 'y', parent: 'x', accounts: [] }];
-  expect(Object.keys(loansIn([queue('a', 'y', 1), queue('alone', undefined, 1)], ...ring))).toEqual(['alone', 'x', 'y', 'a']);
+  const ring = [
+    { name: 'x', parent: 'y', accounts: [] },
+    { name: 'y', parent: 'x', accounts: [] },
+  ];
+  expect(Object.keys(loansIn([queue('a', 'y', 1), queue('alone', undefined, 1)], ...ring))).toEqual([
+    'alone',
+    'x',
+    'y',
+    'a',
+  ]);
 });

@@ -27,7 +27,8 @@ export const pairOf = ({ flavor, resource }: Pick<Account, 'flavor' | 'resource'
 
 export const borrowedBy = ({ used, nominal }: Balance): number => Math.max(0, used - nominal);
 
-const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number => items.reduce((total, item) => total + amountOf(item), 0);
+const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
+  items.reduce((total, item) => total + amountOf(item), 0);
 
 /** Cohorts first. A Cohort under a cycle is shown as a root, with the rest of the cycle below it. */
 export function forestOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap<string, CohortRow>): Branch[] {
@@ -38,15 +39,26 @@ export function forestOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap
 
   function childrenOf(parent: string | undefined): Branch[] {
     const branches = (below.get(parent) ?? []).filter((name) => unplaced.has(name)).map(cohortBranch);
-    const leaves = (members.get(parent) ?? []).toSorted((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
-    return [...branches, ...leaves.map((queue) => ({ ...queue, queue, children: [], balances: balancesOf(queue.accounts, []) }))];
+    const leaves = (members.get(parent) ?? []).toSorted((a, b) =>
+      a.name.localeCompare(b.name, 'en', { numeric: true }),
+    );
+    return [
+      ...branches,
+      ...leaves.map((queue) => ({ ...queue, queue, children: [], balances: balancesOf(queue.accounts, []) })),
+    ];
   }
 
   function cohortBranch(name: string): Branch {
     unplaced.delete(name);
     const children = childrenOf(name);
     const balances = balancesOf(cohorts.get(name)?.accounts ?? [], children);
-    return { name, children, balances, pending: sum(children, (child) => child.pending), admitted: sum(children, (child) => child.admitted) };
+    return {
+      name,
+      children,
+      balances,
+      pending: sum(children, (child) => child.pending),
+      admitted: sum(children, (child) => child.admitted),
+    };
   }
 
   const roots = childrenOf(undefined);
@@ -58,8 +70,15 @@ export function forestOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap
 function balancesOf(accounts: readonly Account[], children: readonly Branch[]): Map<string, Balance> {
   const balances = new Map<string, Balance>();
   for (const part of [...accounts, ...children.flatMap((child) => [...child.balances.values()])]) {
-    const { flavor, resource, nominal = 0, used = 0 } = balances.get(pairOf(part)) ?? { ...part, nominal: 0, used: 0 };
-    balances.set(pairOf(part), { flavor, resource, nominal: nominal + part.nominal, used: used + part.used, idle: 0, lent: 0 });
+    const { flavor, resource, nominal, used } = balances.get(pairOf(part)) ?? { ...part, nominal: 0, used: 0 };
+    balances.set(pairOf(part), {
+      flavor,
+      resource,
+      nominal: nominal + part.nominal,
+      used: used + part.used,
+      idle: 0,
+      lent: 0,
+    });
   }
   for (const [pair, balance] of balances) {
     const limit = accounts.find((account) => pairOf(account) === pair)?.lendingLimit ?? Infinity;
@@ -82,7 +101,8 @@ function shareOutLoans({ name, children, balances }: Branch, cohorts: ReadonlyMa
   for (const child of children) shareOutLoans(child, cohorts);
 }
 
-export const allIn = (branches: readonly Branch[]): Branch[] => branches.flatMap((branch) => [branch, ...allIn(branch.children)]);
+export const allIn = (branches: readonly Branch[]): Branch[] =>
+  branches.flatMap((branch) => [branch, ...allIn(branch.children)]);
 
 /** Each pair over all the trees. */
 export const totalsOf = (roots: readonly Branch[]): Map<string, Balance> => balancesOf([], roots);

@@ -16,7 +16,9 @@ export const byScarcity = (a: string, b: string): number => +b.includes('/') - +
 
 export function formatAmounts(amounts: Amounts): string {
   const resources = Object.keys(amounts).sort(byScarcity);
-  return resources.map((resource) => `${formatAmount(resource, amounts[resource]!)} ${resource.split('/').at(-1)}`).join(', ');
+  return resources
+    .map((resource) => `${formatAmount(resource, amounts[resource]!)} ${resource.split('/').at(-1)}`)
+    .join(', ');
 }
 
 export function formatSpan(milliseconds: number): string {
@@ -26,7 +28,9 @@ export function formatSpan(milliseconds: number): string {
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
-export const keyOf = ({ namespace, name }: { namespace?: string; name: string }): string => (namespace ? `${namespace}/${name}` : name);
+export const keyOf = ({ namespace, name }: { namespace?: string; name: string }): string =>
+  namespace ? `${namespace}/${name}` : name;
 
 /** People know a Workload by its job. */
-export const titleOf = ({ owner, name }: WorkloadRow): string => (owner ? `${owner.kind.toLowerCase()}/${owner.name}` : name);
+export const titleOf = ({ owner, name }: WorkloadRow): string =>
+  owner ? `${owner.kind.toLowerCase()}/${owner.name}` : name;

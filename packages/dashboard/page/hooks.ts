@@ -25,7 +25,11 @@ export function useAnswer<T>(path: string | undefined, version: unknown, everyMs
       return response.ok ? { value: (await response.json()) as T } : { problem: await response.text() };
     }
     async function follow(): Promise<void> {
-      for (isStale.current = true; !leaving.signal.aborted; await new Promise((resolve) => setTimeout(resolve, everyMs))) {
+      for (
+        isStale.current = true;
+        !leaving.signal.aborted;
+        await new Promise((resolve) => setTimeout(resolve, everyMs))
+      ) {
         if (!isStale.current) continue;
         isStale.current = false;
         await ask().then(

@@ -1,4 +1,9 @@
 import { defineConfig } from 'vite';
 
-// The content security policy allows nothing inline, and the server keeps all files in one folder.
-export default defineConfig({ build: { assetsDir: '', assetsInlineLimit: 0, modulePreload: false } });
+export default defineConfig({
+  // The content security policy allows nothing inline, and the server keeps all files in one folder.
+  build: { assetsDir: '', assetsInlineLimit: 0, modulePreload: false },
+  // The same page whatever NODE_ENV says.
+  define: { 'process.env.NODE_ENV': '"production"' },
+  oxc: { jsx: { development: false } },
+});

@@ -8,7 +8,9 @@ export default function addDemo(program: Command): void {
     .description('Watch Jobs wait for quota, borrow it and give it back, on a local control plane.')
     .option('--dashboard', 'instead of the story, keep the cluster busy and serve the dashboard until Ctrl-C')
     .action(async ({ dashboard }: { dashboard?: boolean }) =>
-      dashboard ? (await import('../demo/busy-cluster.ts')).showBusyCluster() : (await import('../demo/play-demo.ts')).playDemo(),
+      dashboard
+        ? (await import('../demo/busy-cluster.ts')).showBusyCluster()
+        : (await import('../demo/play-demo.ts')).playDemo(),
     );
   withExamples(command, {
     'Play the story. It needs no cluster, and ends by itself': 'demo',

@@ -6,6 +6,7 @@ import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
 
 import type { ConnectionFlags } from '../cluster/flags.ts';
+import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 import { readText } from '../files/text.ts';
 
@@ -25,5 +26,5 @@ export async function runDashboard({ host, port, requireToken, ...flags }: Dashb
   const configuration = config ? parseConfiguration(await readText(config), config) : defaultConfiguration();
   using dashboard = await startDashboard(cluster.client, configuration, { host, port, requireToken });
   console.log(`The dashboard of ${cluster.server.replace(/^\w+:\/\//, '')} is at ${dashboard.url}`);
-  await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  await once(interruption(), 'abort');
 }

@@ -25,12 +25,16 @@ export async function showBusyCluster(): Promise<void> {
   await withSandbox({ nodes: gpuNodes(NODES) }, async ({ sandbox: { client }, signal }) => {
     await setUpTeams(client);
     using dashboard = await startDashboard(client, defaultConfiguration(), { host: '127.0.0.1', port: 0 });
-    console.log(`The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. Press Ctrl-C to stop and remove the cluster.`);
+    console.log(
+      `The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. Press Ctrl-C to stop and remove the cluster.`,
+    );
     let submitted = 0;
     for await (const _ of setInterval(1000, undefined, { signal })) {
       const jobs = await client.list<{ metadata: { namespace: string }; status?: { completionTime?: string } }>(JOB);
       for (const { name, jobs: wanted } of TEAMS) {
-        const unfinished = jobs.filter(({ metadata, status }) => metadata.namespace === name && !status?.completionTime);
+        const unfinished = jobs.filter(
+          ({ metadata, status }) => metadata.namespace === name && !status?.completionTime,
+        );
         if (unfinished.length < wanted) await submit(client, name, ++submitted);
       }
     }
@@ -41,8 +45,12 @@ async function setUpTeams(client: Client): Promise<void> {
   const add = (type: ResourceType, name: string, spec: object, namespace?: string): Promise<unknown> =>
     client.create(type, { metadata: { name, namespace }, spec });
   await add(kinds.Topology, 'racks', { levels: [BLOCK, RACK, HOSTNAME_LABEL].map((nodeLabel) => ({ nodeLabel })) });
-  await add(kinds.ResourceFlavor, 'h100', { nodeLabels: { 'cloud.provider.com/node-group': 'tas-group' }, topologyName: 'racks' });
-  for (const cohort of new Set(TEAMS.map((team) => team.cohort))) await add(kinds.Cohort, cohort, { parentName: 'company' });
+  await add(kinds.ResourceFlavor, 'h100', {
+    nodeLabels: { 'cloud.provider.com/node-group': 'tas-group' },
+    topologyName: 'racks',
+  });
+  for (const cohort of new Set(TEAMS.map((team) => team.cohort)))
+    await add(kinds.Cohort, cohort, { parentName: 'company' });
   await add(kinds.QueuePolicy, 'research', {
     targetRef: { kind: 'Cohort', name: 'research' },
     runtime: { default: '2m' },

@@ -21,11 +21,26 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
   formatter.current = format;
 
   useEffect(() => {
-    const axis = { stroke: INK, grid: { stroke: RULE, width: 1 }, ticks: { show: false }, font: '11px system-ui, sans-serif' };
-    const clock = (seconds: number, step: number): string => new Date(seconds * 1000).toLocaleString('en-GB', step < 86_400 ? { timeStyle: step < 60 ? 'medium' : 'short' } : { dateStyle: 'short' });
+    const axis = {
+      stroke: INK,
+      grid: { stroke: RULE, width: 1 },
+      ticks: { show: false },
+      font: '11px system-ui, sans-serif',
+    };
+    const clock = (seconds: number, step: number): string =>
+      new Date(seconds * 1000).toLocaleString(
+        'en-GB',
+        step < 86_400 ? { timeStyle: step < 60 ? 'medium' : 'short' } : { dateStyle: 'short' },
+      );
     const series: uPlot.Series =
       mode === 'steps'
-        ? { stroke: LINE, fill: `${LINE}30`, width: 2, points: { show: false }, paths: uPlot.paths.stepped!({ align: 1 }) }
+        ? {
+            stroke: LINE,
+            fill: `${LINE}30`,
+            width: 2,
+            points: { show: false },
+            paths: uPlot.paths.stepped!({ align: 1 }),
+          }
         : { stroke: LINE, points: { show: true, size: 6, fill: LINE }, paths: () => null };
     const chart = new uPlot(
       {
@@ -37,14 +52,20 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
         scales: { y: { range: (_, __, most) => [0, Math.max(1, most * 1.1)] } },
         axes: [
           { ...axis, size: 24, space: 80, values: (_, ticks, __, ___, step) => ticks.map((tick) => clock(tick, step)) },
-          { ...axis, size: 56, values: (_, ticks) => ticks.map((tick) => (Number.isInteger(tick) ? formatter.current(tick) : '')) },
+          {
+            ...axis,
+            size: 56,
+            values: (_, ticks) => ticks.map((tick) => (Number.isInteger(tick) ? formatter.current(tick) : '')),
+          },
         ],
         series: [{}, series],
       },
       [[], []],
       frame.current!,
     );
-    const resizing = new ResizeObserver(([entry]) => chart.setSize({ width: entry!.contentRect.width, height: HEIGHT }));
+    const resizing = new ResizeObserver(([entry]) =>
+      chart.setSize({ width: entry!.contentRect.width, height: HEIGHT }),
+    );
     resizing.observe(frame.current!);
     plot.current = chart;
     return () => (resizing.disconnect(), chart.destroy());
@@ -60,7 +81,9 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
   const summary = points.length > 0 ? `latest ${format(points.at(-1)![1])}, at most ${format(most)}` : 'nothing yet';
   return (
     <figure>
-      <figcaption>{title} <span className="muted">{summary}</span></figcaption>
+      <figcaption>
+        {title} <span className="muted">{summary}</span>
+      </figcaption>
       <div ref={frame} className="plot" aria-hidden="true" />
     </figure>
   );

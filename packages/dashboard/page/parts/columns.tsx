@@ -17,16 +17,36 @@ const ageColumn = (title: string, since: (row: WorkloadRow) => number): Column<W
 });
 
 export const workloadColumns = {
-  job: { title: 'Job', value: titleOf, show: (row) => <LinkTo table="workloads" id={keyOf(row)}>{titleOf(row)}</LinkTo>, width: '15rem' },
+  job: {
+    title: 'Job',
+    value: titleOf,
+    show: (row) => (
+      <LinkTo table="workloads" id={keyOf(row)}>
+        {titleOf(row)}
+      </LinkTo>
+    ),
+    width: '15rem',
+  },
   namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '8rem', isFilter: true },
   queue: {
     title: 'Queue',
     value: ({ localQueue }) => localQueue,
-    show: ({ namespace, localQueue }) => localQueue && <LinkTo table="localqueues" id={`${namespace}/${localQueue}`}>{localQueue}</LinkTo>,
+    show: ({ namespace, localQueue }) =>
+      localQueue && (
+        <LinkTo table="localqueues" id={`${namespace}/${localQueue}`}>
+          {localQueue}
+        </LinkTo>
+      ),
     width: '7rem',
     isFilter: true,
   },
-  state: { title: 'State', value: ({ state }) => state, show: ({ state }) => <State state={state} />, width: '8rem', isFilter: true },
+  state: {
+    title: 'State',
+    value: ({ state }) => state,
+    show: ({ state }) => <State state={state} />,
+    width: '8rem',
+    isFilter: true,
+  },
   priority: { title: 'Priority', value: ({ priority }) => priority, width: '5.5rem', isNumeric: true },
   requests: { title: 'Requests', value: ({ requests }) => formatAmounts(requests), width: '11rem' },
   age: ageColumn('Age', ({ createdAt }) => createdAt),

@@ -27,9 +27,20 @@ const collator = new Intl.Collator('en', { numeric: true });
 const parameterOf = ({ title }: { title: string }): string => title.toLowerCase().replaceAll(' ', '-');
 
 /** A table that draws only the rows in view. */
-export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: Props<Row> & { sort?: string; onSort?: (sort: string) => void }): ReactNode {
+export function Grid<Row extends Named>({
+  label,
+  columns,
+  rows,
+  sort,
+  onSort,
+}: Props<Row> & { sort?: string; onSort?: (sort: string) => void }): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
-  const virtualizer = useVirtualizer({ count: rows.length, getScrollElement: () => frame.current, estimateSize: () => ROW_HEIGHT, overscan: 15 });
+  const virtualizer = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 15,
+  });
   const items = virtualizer.getVirtualItems();
   const gap = (height: number): ReactNode => height > 0 && <tr aria-hidden="true" style={{ height }} />;
   return (
@@ -42,8 +53,21 @@ export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: 
               const order = sort === name ? 'ascending' : sort === `-${name}` ? 'descending' : undefined;
               const arrow = <span aria-hidden="true">{order && (order === 'ascending' ? ' ↑' : ' ↓')}</span>;
               return (
-                <th key={name} scope="col" aria-sort={order} className={column.isNumeric ? 'number' : undefined} style={{ width: column.width }}>
-                  {onSort ? <button onClick={() => onSort(sort === name ? `-${name}` : name)}>{column.title}{arrow}</button> : column.title}
+                <th
+                  key={name}
+                  scope="col"
+                  aria-sort={order}
+                  className={column.isNumeric ? 'number' : undefined}
+                  style={{ width: column.width }}
+                >
+                  {onSort ? (
+                    <button onClick={() => onSort(sort === name ? `-${name}` : name)}>
+                      {column.title}
+                      {arrow}
+                    </button>
+                  ) : (
+                    column.title
+                  )}
                 </th>
               );
             })}
@@ -56,7 +80,11 @@ export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: 
               {columns.map((column) => {
                 const value = column.value(rows[index]!);
                 return (
-                  <td key={column.title} className={column.isNumeric ? 'number' : undefined} title={typeof value === 'string' ? value : undefined}>
+                  <td
+                    key={column.title}
+                    className={column.isNumeric ? 'number' : undefined}
+                    title={typeof value === 'string' ? value : undefined}
+                  >
                     {column.show ? column.show(rows[index]!) : value}
                   </td>
                 );
@@ -73,12 +101,20 @@ export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: 
 function sorted<Row>(rows: readonly Row[], column: Column<Row> | undefined, sign: number): readonly Row[] {
   if (!column) return rows;
   const pairs = rows.map((row) => ({ row, value: column.value(row) ?? '' }));
-  pairs.sort(({ value: a }, { value: b }) => sign * (typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(`${a}`, `${b}`)));
+  pairs.sort(
+    ({ value: a }, { value: b }) =>
+      sign * (typeof a === 'number' && typeof b === 'number' ? a - b : collator.compare(`${a}`, `${b}`)),
+  );
   return pairs.map(({ row }) => row);
 }
 
 /** A grid with search, filters and sorting, all kept in the URL. */
-export function List<Row extends Named>({ label, columns, rows: latest, order }: Props<Row> & { order: string }): ReactNode {
+export function List<Row extends Named>({
+  label,
+  columns,
+  rows: latest,
+  order,
+}: Props<Row> & { order: string }): ReactNode {
   const rows = useDeferredValue(latest);
   const [search, setSearch] = useParameter('search');
   const [sort, setSort] = useParameter('sort', order);
@@ -87,27 +123,45 @@ export function List<Row extends Named>({ label, columns, rows: latest, order }:
     const parameters = new URLSearchParams(query);
     const words = (parameters.get('search') ?? '').toLowerCase().split(/\s+/).filter(Boolean);
     const filters = columns.filter((column) => column.isFilter && parameters.get(parameterOf(column)));
-    const textOf = (row: Row): string => [row.name, ...columns.map((column) => (column.isNumeric ? '' : column.value(row)))].join(' ').toLowerCase();
+    const textOf = (row: Row): string =>
+      [row.name, ...columns.map((column) => (column.isNumeric ? '' : column.value(row)))].join(' ').toLowerCase();
     const matching = rows.filter(
-      (row) => filters.every((column) => column.value(row) === parameters.get(parameterOf(column))) && words.every((word) => textOf(row).includes(word)),
+      (row) =>
+        filters.every((column) => column.value(row) === parameters.get(parameterOf(column))) &&
+        words.every((word) => textOf(row).includes(word)),
     );
-    return sorted(matching, columns.find((column) => parameterOf(column) === sort.replace(/^-/, '')), sort.startsWith('-') ? -1 : 1);
+    return sorted(
+      matching,
+      columns.find((column) => parameterOf(column) === sort.replace(/^-/, '')),
+      sort.startsWith('-') ? -1 : 1,
+    );
   }, [rows, columns, query, sort]);
 
   return (
     <>
       <div className="controls">
-        <label>Search <input type="search" value={search} onChange={({ target }) => setSearch(target.value)} /></label>
+        <label>
+          Search <input type="search" value={search} onChange={({ target }) => setSearch(target.value)} />
+        </label>
         {columns.map((column) => column.isFilter && <Filter key={column.title} column={column} rows={rows} />)}
-        <span className="muted">{formatCount(shown.length)} of {formatCount(rows.length)}</span>
+        <span className="muted">
+          {formatCount(shown.length)} of {formatCount(rows.length)}
+        </span>
       </div>
-      {shown.length > 0 ? <Grid label={label} columns={columns} rows={shown} sort={sort} onSort={setSort} /> : <Notice>{rows.length > 0 ? 'Nothing matches.' : `There are no ${label}.`}</Notice>}
+      {shown.length > 0 ? (
+        <Grid label={label} columns={columns} rows={shown} sort={sort} onSort={setSort} />
+      ) : (
+        <Notice>{rows.length > 0 ? 'Nothing matches.' : `There are no ${label}.`}</Notice>
+      )}
     </>
   );
 }
 
 function Filter<Row>({ column, rows }: { column: Column<Row>; rows: readonly Row[] }): ReactNode {
   const [value, setValue] = useParameter(parameterOf(column));
-  const options = useMemo(() => [...new Set(rows.map((row) => `${column.value(row) ?? ''}`))].sort(collator.compare), [column, rows]);
+  const options = useMemo(
+    () => [...new Set(rows.map((row) => `${column.value(row) ?? ''}`))].sort(collator.compare),
+    [column, rows],
+  );
   return <Choice label={column.title} value={value} options={options} all="All" onChange={setValue} />;
 }

@@ -12,15 +12,28 @@ const PATHS: Partial<Record<TableName, string>> = {
   resourceflavors: 'resource-flavor',
 };
 
-export function LinkTo({ table, id, children }: { table: TableName; id: string | undefined; children?: ReactNode }): ReactNode {
-  return id && <Link href={`/${PATHS[table]}/${id.split('/').map(encodeURIComponent).join('/')}`}>{children ?? id}</Link>;
+export function LinkTo({
+  table,
+  id,
+  children,
+}: {
+  table: TableName;
+  id: string | undefined;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    id && <Link href={`/${PATHS[table]}/${id.split('/').map(encodeURIComponent).join('/')}`}>{children ?? id}</Link>
+  );
 }
 
 export function Page({ title, kind, children }: { title: string; kind?: string; children: ReactNode }): ReactNode {
   useEffect(() => void (document.title = `${title} · Sluice`), [title]);
   return (
     <>
-      <h1>{kind && <span className="kind">{kind} </span>}{title}</h1>
+      <h1>
+        {kind && <span className="kind">{kind} </span>}
+        {title}
+      </h1>
       {children}
     </>
   );
@@ -37,30 +50,72 @@ export function Card({ title, children }: { title: string; children: ReactNode }
 
 export const Notice = ({ children }: { children: ReactNode }): ReactNode => <p className="notice">{children}</p>;
 
-export const Loading = (): ReactNode => <p role="status" className="notice">Loading…</p>;
+export const Loading = (): ReactNode => (
+  <p role="status" className="notice">
+    Loading…
+  </p>
+);
 
 /** What stands in for a table that has not arrived or may not be read, or else for a row that it lacks. */
-export function Absence({ table, of, children }: { table: Table<unknown> | undefined; of: string; children?: ReactNode }): ReactNode {
+export function Absence({
+  table,
+  of,
+  children,
+}: {
+  table: Table<unknown> | undefined;
+  of: string;
+  children?: ReactNode;
+}): ReactNode {
   if (!table) return <Loading />;
-  return <Notice>{table.access === 'none' ? `You may not list ${of}.` : (children ?? 'It does not exist, or you may not see it.')}</Notice>;
+  return (
+    <Notice>
+      {table.access === 'none' ? `You may not list ${of}.` : (children ?? 'It does not exist, or you may not see it.')}
+    </Notice>
+  );
 }
 
 /** Empty facts are left out. */
 export function Facts({ facts }: { facts: Readonly<Record<string, ReactNode>> }): ReactNode {
   return (
     <dl className="facts">
-      {Object.entries(facts).map(([name, value]) => (value || value === 0 ? <div key={name}><dt>{name}</dt><dd>{value}</dd></div> : null))}
+      {Object.entries(facts).map(([name, value]) =>
+        value || value === 0 ? (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ) : null,
+      )}
     </dl>
   );
 }
 
-const SIGNS = { Waiting: '◷', Reserved: '◐', Running: '▶', Evicted: '■', Inactive: '∥', Succeeded: '✓', Failed: '✕', Active: '✓' };
+const SIGNS = {
+  Waiting: '◷',
+  Reserved: '◐',
+  Running: '▶',
+  Evicted: '■',
+  Inactive: '∥',
+  Succeeded: '✓',
+  Failed: '✕',
+  Active: '✓',
+};
 
 export function State({ state }: { state: WorkloadState | 'Active' }): ReactNode {
-  return <span className={`state ${state.toLowerCase()}`}><span aria-hidden="true">{SIGNS[state]}</span> {state}</span>;
+  return (
+    <span className={`state ${state.toLowerCase()}`}>
+      <span aria-hidden="true">{SIGNS[state]}</span> {state}
+    </span>
+  );
 }
 
-export function Choice({ label, value, options, all, onChange }: {
+export function Choice({
+  label,
+  value,
+  options,
+  all,
+  onChange,
+}: {
   label: string;
   value: string;
   options: readonly string[];
@@ -73,7 +128,9 @@ export function Choice({ label, value, options, all, onChange }: {
       {label}{' '}
       <select value={value} onChange={({ target }) => onChange(target.value)}>
         {all && <option value="">{all}</option>}
-        {[...new Set([...options, value])].filter(Boolean).map((option) => <option key={option}>{option}</option>)}
+        {[...new Set([...options, value])].filter(Boolean).map((option) => (
+          <option key={option}>{option}</option>
+        ))}
       </select>
     </label>
   );

@@ -16,18 +16,31 @@ export function Legend(): ReactNode {
   const kinds = { own: 'In use', borrowed: 'Borrowed', lent: 'Lent', free: 'Free' };
   return (
     <ul className="legend" aria-label="Legend">
-      {Object.entries(kinds).map(([kind, name]) => <li key={kind}><span className={`swatch ${kind}`} /> {name}</li>)}
+      {Object.entries(kinds).map(([kind, name]) => (
+        <li key={kind}>
+          <span className={`swatch ${kind}`} /> {name}
+        </li>
+      ))}
     </ul>
   );
 }
 
 /** The full width stands for `scale`. The figures beside it say all that it does. */
-export function Bar({ balance, scale = Math.max(balance.nominal, balance.used) }: { balance: Balance; scale?: number }): ReactNode {
+export function Bar({
+  balance,
+  scale = Math.max(balance.nominal, balance.used),
+}: {
+  balance: Balance;
+  scale?: number;
+}): ReactNode {
   const { nominal, used, lent } = balance;
   const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed: borrowedBy(balance) };
   return (
     <span className="bar" aria-hidden="true">
-      {Object.entries(parts).map(([kind, amount]) => amount > 0 && <span key={kind} className={kind} style={{ width: `${(100 * amount) / scale}%` }} />)}
+      {Object.entries(parts).map(
+        ([kind, amount]) =>
+          amount > 0 && <span key={kind} className={kind} style={{ width: `${(100 * amount) / scale}%` }} />,
+      )}
     </span>
   );
 }
@@ -38,9 +51,14 @@ export function Meter({ balance, scale }: { balance: Balance; scale?: number }):
   const loan = used > nominal ? `${show(used - nominal)} borrowed` : lent > 0 && `${show(lent)} lent`;
   return (
     <div className="meter">
-      <span className="pair" title={`${flavor} ${resource}`}>{flavor} <span className="muted">{resource}</span></span>
+      <span className="pair" title={`${flavor} ${resource}`}>
+        {flavor} <span className="muted">{resource}</span>
+      </span>
       <Bar balance={balance} scale={scale} />
-      <span><b>{show(used)}</b> of {show(nominal)}{loan && <span className="muted">, {loan}</span>}</span>
+      <span>
+        <b>{show(used)}</b> of {show(nominal)}
+        {loan && <span className="muted">, {loan}</span>}
+      </span>
     </div>
   );
 }
@@ -54,20 +72,35 @@ interface TreeProps {
 
 export function Tree({ branch, scales = branch.balances, shows }: TreeProps): ReactNode {
   const { name, queue, children, balances, pending, admitted } = branch;
-  const scaleOf = (balance: Balance): number => Math.max(scales.get(pairOf(balance))!.nominal, scales.get(pairOf(balance))!.used);
+  const scaleOf = (balance: Balance): number =>
+    Math.max(scales.get(pairOf(balance))!.nominal, scales.get(pairOf(balance))!.used);
   return (
     <li>
       <div className={queue ? 'branch' : 'branch cohort'}>
         <div>
           {!queue && <span className="kind">Cohort </span>}
-          <LinkTo table={queue ? 'clusterqueues' : 'cohorts'} id={name} /> {queue?.problem && <State state="Inactive" />}
+          <LinkTo table={queue ? 'clusterqueues' : 'cohorts'} id={name} />{' '}
+          {queue?.problem && <State state="Inactive" />}
           <div className="muted">
-            {formatCount(admitted)} running, {pending > 0 ? <b className="pending">{formatCount(pending)} waiting</b> : 'none waiting'}
+            {formatCount(admitted)} running,{' '}
+            {pending > 0 ? <b className="pending">{formatCount(pending)} waiting</b> : 'none waiting'}
           </div>
         </div>
-        <div>{inOrder(balances).filter(shows).map((balance) => <Meter key={pairOf(balance)} balance={balance} scale={scaleOf(balance)} />)}</div>
+        <div>
+          {inOrder(balances)
+            .filter(shows)
+            .map((balance) => (
+              <Meter key={pairOf(balance)} balance={balance} scale={scaleOf(balance)} />
+            ))}
+        </div>
       </div>
-      {children.length > 0 && <ul>{children.map((child) => <Tree key={`${!child.queue} ${child.name}`} branch={child} scales={scales} shows={shows} />)}</ul>}
+      {children.length > 0 && (
+        <ul>
+          {children.map((child) => (
+            <Tree key={`${!child.queue} ${child.name}`} branch={child} scales={scales} shows={shows} />
+          ))}
+        </ul>
+      )}
     </li>
   );
 }

@@ -14,7 +14,11 @@ type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
 const nameColumn = (table: TableName): Column<Named> => ({
   title: 'Name',
   value: ({ name }) => name,
-  show: (row) => <LinkTo table={table} id={keyOf(row)}>{row.name}</LinkTo>,
+  show: (row) => (
+    <LinkTo table={table} id={keyOf(row)}>
+      {row.name}
+    </LinkTo>
+  ),
   width: '14rem',
 });
 
@@ -29,7 +33,10 @@ function amountsColumn<Row, Field extends string>(
 ): Column<Row> {
   function value(row: Row): string {
     const byResource = Map.groupBy(partsOf(row), ({ resource }) => resource);
-    const totals = Array.from(byResource, ([resource, parts]) => [resource, parts.reduce((sum, part) => sum + part[field], 0)] as const);
+    const totals = Array.from(
+      byResource,
+      ([resource, parts]) => [resource, parts.reduce((sum, part) => sum + part[field], 0)] as const,
+    );
     return formatAmounts(Object.fromEntries(totals.filter(([, total]) => total > 0)));
   }
   return { title, value };
@@ -52,18 +59,36 @@ const QUEUE: Column<QueueRow>[] = [
   amountsColumn('In use', 'used', ({ accounts }: QueueRow) => accounts),
 ];
 
-function listOf<Name extends TableName>(name: Name, title: string, columns: readonly Column<Rows[Name]>[], order = 'name'): () => ReactNode {
+function listOf<Name extends TableName>(
+  name: Name,
+  title: string,
+  columns: readonly Column<Rows[Name]>[],
+  order = 'name',
+): () => ReactNode {
   return function ListPage() {
     const table = useTable(name);
     const rows = useMemo(() => [...(table?.rows.values() ?? [])], [table]);
     const isReadable = table && table.access !== 'none';
-    return <Page title={title}>{isReadable ? <List label={title} columns={columns} rows={rows} order={order} /> : <Absence table={table} of={title} />}</Page>;
+    return (
+      <Page title={title}>
+        {isReadable ? (
+          <List label={title} columns={columns} rows={rows} order={order} />
+        ) : (
+          <Absence table={table} of={title} />
+        )}
+      </Page>
+    );
   };
 }
 
 const { job, namespace, queue, state, priority, requests, age, why } = workloadColumns;
 
-export const Workloads = listOf('workloads', 'Workloads', [job, namespace, queue, state, priority, requests, age, why], 'age');
+export const Workloads = listOf(
+  'workloads',
+  'Workloads',
+  [job, namespace, queue, state, priority, requests, age, why],
+  'age',
+);
 
 export const LocalQueues = listOf('localqueues', 'LocalQueues', [
   nameColumn('localqueues'),
@@ -89,7 +114,12 @@ export const Flavors = listOf('resourceflavors', 'ResourceFlavors', [
 const COHORT: Column<Branch & { parent?: string }>[] = [
   nameColumn('cohorts'),
   linkColumn('Parent', 'cohorts', ({ parent }) => parent),
-  { title: 'Queues', value: ({ children }) => allIn(children).filter((branch) => branch.queue).length, width: '6rem', isNumeric: true },
+  {
+    title: 'Queues',
+    value: ({ children }) => allIn(children).filter((branch) => branch.queue).length,
+    width: '6rem',
+    isNumeric: true,
+  },
   ...COUNTS,
   amountsColumn('In use', 'used', ({ balances }: Branch) => balances.values()),
   amountsColumn('Quota', 'nominal', ({ balances }: Branch) => balances.values()),
@@ -99,8 +129,15 @@ const COHORT: Column<Branch & { parent?: string }>[] = [
 export function Cohorts(): ReactNode {
   const [roots, cohorts] = [useForest(), useTable('cohorts')];
   const rows = useMemo(
-    () => allIn(roots ?? []).flatMap((branch) => (branch.queue ? [] : { ...branch, parent: cohorts?.rows.get(branch.name)?.parent })),
+    () =>
+      allIn(roots ?? []).flatMap((branch) =>
+        branch.queue ? [] : { ...branch, parent: cohorts?.rows.get(branch.name)?.parent },
+      ),
     [roots, cohorts],
   );
-  return <Page title="Cohorts">{roots ? <List label="Cohorts" columns={COHORT} rows={rows} order="name" /> : <Loading />}</Page>;
+  return (
+    <Page title="Cohorts">
+      {roots ? <List label="Cohorts" columns={COHORT} rows={rows} order="name" /> : <Loading />}
+    </Page>
+  );
 }

@@ -17,25 +17,49 @@ interface QueueProps {
 }
 
 const { job, namespace, state, priority, requests, age, running, why } = workloadColumns;
-const PLACE: Column<WorkloadRow & { place: number }> = { title: 'Place', value: ({ place }) => place, width: '4rem', isNumeric: true };
+const PLACE: Column<WorkloadRow & { place: number }> = {
+  title: 'Place',
+  value: ({ place }) => place,
+  width: '4rem',
+  isNumeric: true,
+};
 const WAITING = [PLACE, job, namespace, priority, requests, age, why];
 const RUNNING = [job, namespace, state, priority, requests, running, why];
 const MOST_WAITS = 500;
 
-const stateOf = ({ problem }: QueueRow): ReactNode => <><State state={problem ? 'Inactive' : 'Active'} /> {problem}</>;
+const stateOf = ({ problem }: QueueRow): ReactNode => (
+  <>
+    <State state={problem ? 'Inactive' : 'Active'} /> {problem}
+  </>
+);
 
 export function ClusterQueueView({ id }: { id: string }): ReactNode {
   const queues = useTable('clusterqueues');
   const branch = allIn(useForest() ?? []).find(({ queue }) => queue?.name === id);
-  if (!branch?.queue) return <Page kind="ClusterQueue" title={id}><Absence table={queues} of="ClusterQueues" /></Page>;
+  if (!branch?.queue)
+    return (
+      <Page kind="ClusterQueue" title={id}>
+        <Absence table={queues} of="ClusterQueues" />
+      </Page>
+    );
   const { queue } = branch;
   return (
     <Page kind="ClusterQueue" title={id}>
-      <Facts facts={{ State: stateOf(queue), Cohort: queue.cohort && <LinkTo table="cohorts" id={queue.cohort} />, ...queue.settings }} />
+      <Facts
+        facts={{
+          State: stateOf(queue),
+          Cohort: queue.cohort && <LinkTo table="cohorts" id={queue.cohort} />,
+          ...queue.settings,
+        }}
+      />
       <div className="columns">
         <Card title="Quota">
-          <div className="controls"><Legend /></div>
-          {inOrder(branch.balances).map((balance) => <Meter key={pairOf(balance)} balance={balance} />)}
+          <div className="controls">
+            <Legend />
+          </div>
+          {inOrder(branch.balances).map((balance) => (
+            <Meter key={pairOf(balance)} balance={balance} />
+          ))}
         </Card>
         <Policy queue={queue} />
       </div>
@@ -47,13 +71,27 @@ export function ClusterQueueView({ id }: { id: string }): ReactNode {
 export function LocalQueueView({ id }: { id: string }): ReactNode {
   const [queues, clusterQueues] = [useTable('localqueues'), useTable('clusterqueues')];
   const queue = queues?.rows.get(id);
-  if (!queue) return <Page kind="LocalQueue" title={id}><Absence table={queues} of="LocalQueues" /></Page>;
+  if (!queue)
+    return (
+      <Page kind="LocalQueue" title={id}>
+        <Absence table={queues} of="LocalQueues" />
+      </Page>
+    );
   const clusterQueue = clusterQueues?.rows.get(queue.clusterQueue);
   return (
     <Page kind="LocalQueue" title={id}>
-      <Facts facts={{ State: stateOf(queue), ClusterQueue: clusterQueue ? <LinkTo table="clusterqueues" id={queue.clusterQueue} /> : queue.clusterQueue }} />
+      <Facts
+        facts={{
+          State: stateOf(queue),
+          ClusterQueue: clusterQueue ? <LinkTo table="clusterqueues" id={queue.clusterQueue} /> : queue.clusterQueue,
+        }}
+      />
       {clusterQueue && <Policy queue={clusterQueue} />}
-      <Traffic table="localqueues" queue={queue} isMember={(workload) => `${workload.namespace}/${workload.localQueue}` === id} />
+      <Traffic
+        table="localqueues"
+        queue={queue}
+        isMember={(workload) => `${workload.namespace}/${workload.localQueue}` === id}
+      />
     </Page>
   );
 }
@@ -62,14 +100,21 @@ export function LocalQueueView({ id }: { id: string }): ReactNode {
 function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
   const [policies, cohorts] = [useTable('queuepolicies'), useTable('cohorts')];
   const targets = new Set([`ClusterQueue ${queue.name}`]);
-  for (let name = queue.cohort; name && !targets.has(`Cohort ${name}`); name = cohorts?.rows.get(name)?.parent) targets.add(`Cohort ${name}`);
+  for (let name = queue.cohort; name && !targets.has(`Cohort ${name}`); name = cohorts?.rows.get(name)?.parent)
+    targets.add(`Cohort ${name}`);
   const byTarget = Map.groupBy(policies?.rows.values() ?? [], ({ target }) => `${target.kind} ${target.name}`);
   const applying = [...targets].flatMap((target) => byTarget.get(target) ?? []);
   return (
     <Card title="Policy and budget">
-      {applying.length === 0 && <Absence table={policies} of="QueuePolicies">No QueuePolicy applies.</Absence>}
+      {applying.length === 0 && (
+        <Absence table={policies} of="QueuePolicies">
+          No QueuePolicy applies.
+        </Absence>
+      )}
       <Facts facts={Object.fromEntries(applying.toReversed().flatMap(({ settings }) => Object.entries(settings)))} />
-      {applying.map((policy) => <Budget key={policy.name} {...policy} />)}
+      {applying.map((policy) => (
+        <Budget key={policy.name} {...policy} />
+      ))}
     </Card>
   );
 }
@@ -79,9 +124,14 @@ function Budget({ target, budget }: PolicyRow): ReactNode {
     const used = budget!.spent[resource] ?? 0;
     return (
       <div key={resource} className="meter">
-        <span className="pair">{target.name} <span className="muted">{resource}</span></span>
+        <span className="pair">
+          {target.name} <span className="muted">{resource}</span>
+        </span>
         <Bar balance={{ flavor: '', resource, nominal: hours, used: Math.min(used, hours), idle: 0, lent: 0 }} />
-        <span><b>{formatAmount(resource, used)}</b> of {formatAmount(resource, hours)} hours a {budget!.period.toLowerCase()}</span>
+        <span>
+          <b>{formatAmount(resource, used)}</b> of {formatAmount(resource, hours)} hours a{' '}
+          {budget!.period.toLowerCase()}
+        </span>
       </div>
     );
   });
@@ -92,14 +142,28 @@ function Traffic({ table, queue, isMember }: QueueProps): ReactNode {
   const line = useAnswer<Line>(`line/${table}/${keyOf(queue)}`, workloads).value;
   const members = workloads?.rows.values().filter(isMember).toArray() ?? [];
   const holders = members.filter((row) => ['Running', 'Reserved', 'Evicted'].includes(row.state));
-  const waiting = line?.flatMap(([key, place]) => (workloads?.rows.get(key)?.state === 'Waiting' ? { ...workloads.rows.get(key)!, place } : []));
+  const waiting = line?.flatMap(([key, place]) =>
+    workloads?.rows.get(key)?.state === 'Waiting' ? { ...workloads.rows.get(key)!, place } : [],
+  );
   return (
     <>
       <Card title={`Waiting, in order (${formatCount(queue.pending)})`}>
-        {!waiting || !workloads ? <Loading /> : waiting.length > 0 ? <Grid label="The line" columns={WAITING} rows={waiting} /> : <Notice>Nothing that you may see is waiting.</Notice>}
+        {!waiting || !workloads ? (
+          <Loading />
+        ) : waiting.length > 0 ? (
+          <Grid label="The line" columns={WAITING} rows={waiting} />
+        ) : (
+          <Notice>Nothing that you may see is waiting.</Notice>
+        )}
       </Card>
       <Card title={`Running (${formatCount(queue.admitted)})`}>
-        {holders.length > 0 ? <Grid label="Running jobs" columns={RUNNING} rows={holders} /> : <Absence table={workloads} of="Workloads">Nothing that you may see is running.</Absence>}
+        {holders.length > 0 ? (
+          <Grid label="Running jobs" columns={RUNNING} rows={holders} />
+        ) : (
+          <Absence table={workloads} of="Workloads">
+            Nothing that you may see is running.
+          </Absence>
+        )}
       </Card>
       <Recent table={table} queue={queue} members={members} />
       <YamlOf table={table} id={keyOf(queue)} version={queue} />
@@ -107,20 +171,46 @@ function Traffic({ table, queue, isMember }: QueueProps): ReactNode {
   );
 }
 
-function Recent({ table, queue, members }: Omit<QueueProps, 'isMember'> & { members: readonly WorkloadRow[] }): ReactNode {
+function Recent({
+  table,
+  queue,
+  members,
+}: Omit<QueueProps, 'isMember'> & { members: readonly WorkloadRow[] }): ReactNode {
   const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`, queue, 1000).value;
   const resources = queue.accounts.map((account) => account.resource).sort(byScarcity);
   const [resource, setResource] = useParameter('resource', resources[0]);
   // The last sample still holds.
-  const samples = useMemo(() => (history?.length ? [...history, { ...history.at(-1)!, at: Date.now() }] : []), [history]);
-  const waits = members.flatMap(({ admittedAt, createdAt }) => (admittedAt ? [[admittedAt, (admittedAt - createdAt) / 1000] as const] : []));
+  const samples = useMemo(
+    () => (history?.length ? [...history, { ...history.at(-1)!, at: Date.now() }] : []),
+    [history],
+  );
+  const waits = members.flatMap(({ admittedAt, createdAt }) =>
+    admittedAt ? [[admittedAt, (admittedAt - createdAt) / 1000] as const] : [],
+  );
   return (
     <Card title="Recently">
-      <div className="controls"><Choice label="Resource" value={resource} options={resources} onChange={setResource} /></div>
+      <div className="controls">
+        <Choice label="Resource" value={resource} options={resources} onChange={setResource} />
+      </div>
       <div className="columns">
-        <Chart title="In use" mode="steps" points={samples.map(({ at, used }) => [at, used[resource] ?? 0])} format={(value) => formatAmount(resource, value)} />
-        <Chart title="Waiting" mode="steps" points={samples.map(({ at, pending }) => [at, pending])} format={formatCount} />
-        <Chart title="Wait of each job" mode="dots" points={waits.sort(([a], [b]) => a - b).slice(-MOST_WAITS)} format={(seconds) => formatSpan(seconds * 1000)} />
+        <Chart
+          title="In use"
+          mode="steps"
+          points={samples.map(({ at, used }) => [at, used[resource] ?? 0])}
+          format={(value) => formatAmount(resource, value)}
+        />
+        <Chart
+          title="Waiting"
+          mode="steps"
+          points={samples.map(({ at, pending }) => [at, pending])}
+          format={formatCount}
+        />
+        <Chart
+          title="Wait of each job"
+          mode="dots"
+          points={waits.sort(([a], [b]) => a - b).slice(-MOST_WAITS)}
+          format={(seconds) => formatSpan(seconds * 1000)}
+        />
       </div>
     </Card>
   );

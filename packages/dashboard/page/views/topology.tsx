@@ -18,11 +18,24 @@ export function TopologyView(): ReactNode {
   const [topologies, workloads] = [useTable('topologies'), useTable('workloads')];
   const names = [...(topologies?.rows.keys() ?? [])].sort();
   const [name, setName] = useParameter('topology', names[0]);
-  const { value: leaves, problem } = useAnswer<Leaf[]>(topologies?.rows.has(name) ? `map/topologies/${name}` : undefined, workloads);
-  const resources = useMemo(() => [...new Set(leaves?.flatMap(({ capacity }) => Object.keys(capacity)))].sort(byScarcity), [leaves]);
+  const { value: leaves, problem } = useAnswer<Leaf[]>(
+    topologies?.rows.has(name) ? `map/topologies/${name}` : undefined,
+    workloads,
+  );
+  const resources = useMemo(
+    () => [...new Set(leaves?.flatMap(({ capacity }) => Object.keys(capacity)))].sort(byScarcity),
+    [leaves],
+  );
   const [resource, setResource] = useParameter('resource', resources[0]);
   const [chosen, choose] = useParameter('workload');
-  if (!topologies?.rows.has(name)) return <Page title="Topology"><Absence table={topologies} of="Topologies">There is no such Topology.</Absence></Page>;
+  if (!topologies?.rows.has(name))
+    return (
+      <Page title="Topology">
+        <Absence table={topologies} of="Topologies">
+          There is no such Topology.
+        </Absence>
+      </Page>
+    );
 
   const row = workloads?.rows.get(chosen);
   return (
@@ -30,30 +43,67 @@ export function TopologyView(): ReactNode {
       <div className="controls">
         <Choice label="Topology" value={name} options={names} onChange={setName} />
         <Choice label="Resource" value={resource} options={resources} onChange={setResource} />
-        {row ? <span>★ Ranks of <LinkTo table="workloads" id={chosen}>{titleOf(row)}</LinkTo></span> : <span className="muted">Choose a job to see its Pods and ranks.</span>}
+        {row ? (
+          <span>
+            ★ Ranks of{' '}
+            <LinkTo table="workloads" id={chosen}>
+              {titleOf(row)}
+            </LinkTo>
+          </span>
+        ) : (
+          <span className="muted">Choose a job to see its Pods and ranks.</span>
+        )}
       </div>
       {leaves?.length === 0 && <Notice>No node has a label for each of its levels.</Notice>}
-      {leaves ? <Domains leaves={leaves} depth={0} lens={{ resource, chosen, choose, workloads: workloads?.rows }} /> : problem ? <Notice>{problem}</Notice> : <Loading />}
+      {leaves ? (
+        <Domains leaves={leaves} depth={0} lens={{ resource, chosen, choose, workloads: workloads?.rows }} />
+      ) : problem ? (
+        <Notice>{problem}</Notice>
+      ) : (
+        <Loading />
+      )}
     </Page>
   );
 }
 
 function Domains({ leaves, depth, lens }: { leaves: readonly Leaf[]; depth: number; lens: Lens }): ReactNode {
   const { resource } = lens;
-  const domains = Array.from(Map.groupBy(leaves, ({ path }) => path[depth]!), ([name, members]) => {
-    const total = (field: 'capacity' | 'held'): number => members.reduce((sum, leaf) => sum + (leaf[field][resource] ?? 0), 0);
-    const [capacity, held, leaf] = [total('capacity'), total('held'), members[0]!];
-    const room = `${formatAmount(resource, Math.max(0, capacity - held))} of ${formatAmount(resource, capacity)} free`;
-    const heading = <div className="heading"><b title={name}>{name}</b> <span className="muted">{members.some(({ isReady }) => isReady) ? room : '✕ not ready'}</span></div>;
-    if (depth < leaf.path.length - 1) return <li key={name} className="domain">{heading}<Domains leaves={members} depth={depth + 1} lens={lens} /></li>;
-    return (
-      <li key={name} className={leaf.tenants.some(({ workload }) => workload === lens.chosen) ? 'leaf chosen' : 'leaf'}>
-        {heading}
-        <Bar balance={{ flavor: '', resource, nominal: capacity, used: Math.min(held, capacity), idle: 0, lent: 0 }} />
-        {leaf.tenants.map((tenant, index) => <Pods key={index} tenant={tenant} lens={lens} />)}
-      </li>
-    );
-  });
+  const domains = Array.from(
+    Map.groupBy(leaves, ({ path }) => path[depth]!),
+    ([name, members]) => {
+      const total = (field: 'capacity' | 'held'): number =>
+        members.reduce((sum, leaf) => sum + (leaf[field][resource] ?? 0), 0);
+      const [capacity, held, leaf] = [total('capacity'), total('held'), members[0]!];
+      const room = `${formatAmount(resource, Math.max(0, capacity - held))} of ${formatAmount(resource, capacity)} free`;
+      const heading = (
+        <div className="heading">
+          <b title={name}>{name}</b>{' '}
+          <span className="muted">{members.some(({ isReady }) => isReady) ? room : '✕ not ready'}</span>
+        </div>
+      );
+      if (depth < leaf.path.length - 1)
+        return (
+          <li key={name} className="domain">
+            {heading}
+            <Domains leaves={members} depth={depth + 1} lens={lens} />
+          </li>
+        );
+      return (
+        <li
+          key={name}
+          className={leaf.tenants.some(({ workload }) => workload === lens.chosen) ? 'leaf chosen' : 'leaf'}
+        >
+          {heading}
+          <Bar
+            balance={{ flavor: '', resource, nominal: capacity, used: Math.min(held, capacity), idle: 0, lent: 0 }}
+          />
+          {leaf.tenants.map((tenant, index) => (
+            <Pods key={index} tenant={tenant} lens={lens} />
+          ))}
+        </li>
+      );
+    },
+  );
   return <ul className="domains">{domains}</ul>;
 }
 

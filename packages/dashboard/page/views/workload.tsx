@@ -13,17 +13,33 @@ const EXPLAIN_EVERY_MS = 10_000;
 export function WorkloadView({ id }: { id: string }): ReactNode {
   const workloads = useTable('workloads');
   const row = workloads?.rows.get(id);
-  return <Page kind="Workload" title={row ? titleOf(row) : id}>{row ? <Story id={id} row={row} /> : <Absence table={workloads} of="Workloads" />}</Page>;
+  return (
+    <Page kind="Workload" title={row ? titleOf(row) : id}>
+      {row ? <Story id={id} row={row} /> : <Absence table={workloads} of="Workloads" />}
+    </Page>
+  );
 }
 
 function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
-  const [workloads, localQueues, flavors] = [useTable('workloads'), useTable('localqueues'), useTable('resourceflavors')];
+  const [workloads, localQueues, flavors] = [
+    useTable('workloads'),
+    useTable('localqueues'),
+    useTable('resourceflavors'),
+  ];
   const detail = useAnswer<Detail>(`object/workloads/${id}`, row).value;
   const queueKey = `${row.namespace}/${row.localQueue}`;
   const localQueue = localQueues?.rows.get(queueKey);
   const isWaiting = row.state === 'Waiting';
-  const line = useAnswer<Line>(isWaiting && localQueue ? `line/localqueues/${queueKey}` : undefined, workloads, 1000).value;
-  const explanation = useAnswer<Explanation>(isWaiting ? `explain/workloads/${id}` : undefined, workloads, EXPLAIN_EVERY_MS).value;
+  const line = useAnswer<Line>(
+    isWaiting && localQueue ? `line/localqueues/${queueKey}` : undefined,
+    workloads,
+    1000,
+  ).value;
+  const explanation = useAnswer<Explanation>(
+    isWaiting ? `explain/workloads/${id}` : undefined,
+    workloads,
+    EXPLAIN_EVERY_MS,
+  ).value;
   const topology = detail?.placedIn.map((flavor) => flavors?.rows.get(flavor)?.topology).find(Boolean);
   const preemptor = workloads?.rows.get(detail?.preemption?.by ?? '');
   const clusterQueue = row.clusterQueue ?? localQueue?.clusterQueue;
@@ -33,12 +49,20 @@ function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
     'Place in line': line?.find(([key]) => key === id)?.[1],
     Owner: row.owner && `${row.owner.kind} ${row.owner.name}`,
     Namespace: row.namespace,
-    LocalQueue: localQueue ? <LinkTo table="localqueues" id={queueKey}>{row.localQueue}</LinkTo> : row.localQueue,
+    LocalQueue: localQueue ? (
+      <LinkTo table="localqueues" id={queueKey}>
+        {row.localQueue}
+      </LinkTo>
+    ) : (
+      row.localQueue
+    ),
     ClusterQueue: clusterQueue && <LinkTo table="clusterqueues" id={clusterQueue} />,
     Priority: row.priority,
     Requests: formatAmounts(row.requests),
     Age: <Age since={row.createdAt} />,
-    Placement: topology && <Link href={`/topology?${new URLSearchParams({ topology, workload: id })}`}>Show on the map</Link>,
+    Placement: topology && (
+      <Link href={`/topology?${new URLSearchParams({ topology, workload: id })}`}>Show on the map</Link>
+    ),
   };
   return (
     <>
@@ -50,7 +74,18 @@ function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
       )}
       {detail?.preemption && (
         <Card title="Preemption">
-          <p>{preemptor && <>It yielded to <LinkTo table="workloads" id={detail.preemption.by}>{titleOf(preemptor)}</LinkTo>. </>}{detail.preemption.message}</p>
+          <p>
+            {preemptor && (
+              <>
+                It yielded to{' '}
+                <LinkTo table="workloads" id={detail.preemption.by}>
+                  {titleOf(preemptor)}
+                </LinkTo>
+                .{' '}
+              </>
+            )}
+            {detail.preemption.message}
+          </p>
         </Card>
       )}
       <Card title="Timeline">{detail ? <Timeline {...detail} /> : <Loading />}</Card>
@@ -64,8 +99,16 @@ function Timeline({ timeline }: Detail): ReactNode {
     <ol className="timeline">
       {timeline.map(({ at, title, detail, isWarning }, index) => (
         <li key={index} className={isWarning ? 'warning' : undefined}>
-          <time className="muted">{new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })}</time>
-          <div><b>{isWarning && '⚠ '}{title}</b><div className="muted">{detail}</div></div>
+          <time className="muted">
+            {new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })}
+          </time>
+          <div>
+            <b>
+              {isWarning && '⚠ '}
+              {title}
+            </b>
+            <div className="muted">{detail}</div>
+          </div>
         </li>
       ))}
     </ol>

@@ -65,7 +65,12 @@ async function lineOf(object: KubeObject, { mirror, rights }: Inquiry): Promise<
   const line = (mirror.scheduler.pendingInOrder(clusterQueue) ?? [])
     .map((key, index) => [key, index + 1] as const)
     .filter(([key]) => !namespace || (namespaceOf(key) === namespace && workloadAt(key).spec.queueName === name));
-  const scope = await scopeOf(rights, 'list', kinds.Workload, line.map(([key]) => key));
+  const scope = await scopeOf(
+    rights,
+    'list',
+    kinds.Workload,
+    line.map(([key]) => key),
+  );
   return line.filter(([key]) => covers(scope, key));
 }
 
@@ -84,6 +89,10 @@ async function leavesOf(topology: Topology, { mirror, rights }: Inquiry): Promis
   const workloads = sheets.workloads.table.objects as Map<string, Workload>;
   const scope = await scopeOf(rights, 'list', kinds.Workload, workloads.keys());
   const seesPods = await rights.may('list', kinds.Pod);
-  const cluster = { nodes: nodes.objects.values(), pods: seesPods ? pods.objects.values() : [], workloads: workloads.values() };
+  const cluster = {
+    nodes: nodes.objects.values(),
+    pods: seesPods ? pods.objects.values() : [],
+    workloads: workloads.values(),
+  };
   return mapOf(topology, cluster, (key) => covers(scope, key));
 }

@@ -16,7 +16,11 @@ function hold({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: number): 
 }
 
 /** The leaves of a topology, with what Workloads hold there by their assignments, and other Pods by their requests. */
-export function mapOf({ spec }: Topology, { nodes, pods, workloads }: Cluster, isVisible: (key: string) => boolean): Leaf[] {
+export function mapOf(
+  { spec }: Topology,
+  { nodes, pods, workloads }: Cluster,
+  isVisible: (key: string) => boolean,
+): Leaf[] {
   const levels = spec.levels.map(({ nodeLabel }) => nodeLabel);
   // An assignment names a host by its name alone.
   const idOf = (path: readonly string[]): string => (levels.at(-1) === HOSTNAME_LABEL ? path.at(-1)! : path.join('/'));
@@ -32,7 +36,8 @@ export function mapOf({ spec }: Topology, { nodes, pods, workloads }: Cluster, i
     if (!isTrue(node, 'Ready') || node.spec.unschedulable) continue;
     leaf.isReady = true;
     for (const [resource, quantity] of Object.entries(node.status?.allocatable ?? {})) {
-      leaf.capacity[resource] = (Object.hasOwn(leaf.capacity, resource) ? leaf.capacity[resource]! : 0) + numberOf(quantity);
+      leaf.capacity[resource] =
+        (Object.hasOwn(leaf.capacity, resource) ? leaf.capacity[resource]! : 0) + numberOf(quantity);
       leaf.held[resource] = 0;
     }
   }
@@ -51,7 +56,11 @@ export function mapOf({ spec }: Topology, { nodes, pods, workloads }: Cluster, i
       for (const { values, count } of layout.stops) {
         const leaf = leaves.get(idOf(values));
         if (leaf) hold(leaf, size, count);
-        leaf?.tenants.push(isVisible(key) ? { workload: key, podSet, firstRank, pods: count } : { podSet: '', firstRank: 0, pods: count });
+        leaf?.tenants.push(
+          isVisible(key)
+            ? { workload: key, podSet, firstRank, pods: count }
+            : { podSet: '', firstRank: 0, pods: count },
+        );
         firstRank += count;
       }
     }

@@ -16,7 +16,9 @@ export class Histories {
     const used = new Map<string, number>();
     for (const account of row.accounts) used.set(account.resource, (used.get(account.resource) ?? 0) + account.used);
     const at = now - (now % STEP_MS);
-    const earlier = this.of(table, key).filter((sample) => sample.at < at).slice(1 - MOST_SAMPLES);
+    const earlier = this.of(table, key)
+      .filter((sample) => sample.at < at)
+      .slice(1 - MOST_SAMPLES);
     this.#samples.set(`${table} ${key}`, [...earlier, { at, pending: row.pending, used: Object.fromEntries(used) }]);
   }
 }

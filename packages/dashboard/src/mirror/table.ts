@@ -4,8 +4,8 @@ import { Informer, systemClock, type Client, type Log } from '@sluice/kube';
 
 export interface TableOptions<T> {
   readonly fieldSelector?: string;
-  trim?(object: T): T;
-  onChange?(key: string, object: T | undefined, old: T | undefined): void;
+  trim?(this: void, object: T): T;
+  onChange?(this: void, key: string, object: T | undefined, old: T | undefined): void;
 }
 
 /** The objects of one kind, from `start` on. */

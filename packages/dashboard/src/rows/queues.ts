@@ -26,12 +26,20 @@ function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'accounts'> 
   const { name, namespace } = queue.metadata;
   const active = findCondition(queue, 'Active');
   const problem = active?.status === 'True' ? undefined : (active?.message ?? 'No manager has looked at it yet');
-  return { name, namespace, problem, pending: queue.status?.pendingWorkloads ?? 0, admitted: queue.status?.admittedWorkloads ?? 0 };
+  return {
+    name,
+    namespace,
+    problem,
+    pending: queue.status?.pendingWorkloads ?? 0,
+    admitted: queue.status?.admittedWorkloads ?? 0,
+  };
 }
 
 /** Leaves out what is not set. */
 function settingsOf(all: Record<string, string | number | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`] as const])));
+  return Object.fromEntries(
+    Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`] as const])),
+  );
 }
 
 export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
@@ -59,10 +67,15 @@ export function cohortRow(cohort: Cohort): CohortRow {
   return { name: cohort.metadata.name, parent: cohort.spec.parentName, accounts: accountsOf(cohort) };
 }
 
-export function flavorRow({ metadata, spec: { nodeLabels = {}, nodeTaints = [], topologyName } }: ResourceFlavor): FlavorRow {
+export function flavorRow({
+  metadata,
+  spec: { nodeLabels = {}, nodeTaints = [], topologyName },
+}: ResourceFlavor): FlavorRow {
   return {
     name: metadata.name,
-    nodeLabels: Object.entries(nodeLabels).map(([key, value]) => `${key}=${value}`).join(', '),
+    nodeLabels: Object.entries(nodeLabels)
+      .map(([key, value]) => `${key}=${value}`)
+      .join(', '),
     taints: nodeTaints.map(({ key, value, effect }) => `${value ? `${key}=${value}` : key}:${effect}`).join(', '),
     topology: topologyName,
   };
@@ -83,5 +96,10 @@ export function policyRow({ metadata, spec, status }: QueuePolicy): PolicyRow {
     'Half-life of past borrowing': history?.halfLife,
   });
   const spent = totalOf(status?.budget?.spent);
-  return { name: metadata.name, target: targetRef, settings, budget: budget && { period: budget.period, hours: totalOf(budget.hours), spent } };
+  return {
+    name: metadata.name,
+    target: targetRef,
+    settings,
+    budget: budget && { period: budget.period, hours: totalOf(budget.hours), spent },
+  };
 }

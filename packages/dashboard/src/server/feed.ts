@@ -40,7 +40,8 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
 
   function listener(table: TableName, key: string): void {
     const { list, watch } = access.get(table) ?? {};
-    if (list && watch && covers(list, key) && covers(watch, key)) changed.set(table, (changed.get(table) ?? new Set()).add(key));
+    if (list && watch && covers(list, key) && covers(watch, key))
+      changed.set(table, (changed.get(table) ?? new Set()).add(key));
   }
 
   mirror.listeners.add(listener);
@@ -76,11 +77,20 @@ async function accessTo(name: TableName, { sheets }: Mirror, rights: Rights): Pr
   // A namespace with a queue may get its first Workload at any time.
   const keys = [...rows.keys(), ...sheets.localqueues.rows.keys()];
   const list = await scopeOf(rights, 'list', table.kind, keys);
-  return { list, watch: await scopeOf(rights, 'watch', table.kind, keys.filter((key) => covers(list, key))) };
+  return {
+    list,
+    watch: await scopeOf(
+      rights,
+      'watch',
+      table.kind,
+      keys.filter((key) => covers(list, key)),
+    ),
+  };
 }
 
 async function stillHolds(access: ReadonlyMap<TableName, Access>, options: FeedOptions): Promise<boolean> {
   const rights = await options.identify();
-  for (const [table, old] of access) if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;
+  for (const [table, old] of access)
+    if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;
   return true;
 }

@@ -25,7 +25,12 @@ export const namespaceOf = (key: string): string => key.slice(0, Math.max(0, key
 export const covers = (scope: Scope, key: string): boolean => scope === 'everywhere' || scope.has(namespaceOf(key));
 
 /** Where the caller has the right, among the namespaces of these keys. */
-export async function scopeOf(rights: Rights, verb: 'list' | 'watch', type: ResourceType, keys: Iterable<string>): Promise<Scope> {
+export async function scopeOf(
+  rights: Rights,
+  verb: 'list' | 'watch',
+  type: ResourceType,
+  keys: Iterable<string>,
+): Promise<Scope> {
   if (await rights.may(verb, type)) return 'everywhere';
   const allowed = new Set<string>();
   // One question at a time, since each caller must leave room for the others.

@@ -60,7 +60,9 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
     if (first !== 'api') {
       // Every other path is one of the page's own.
       const name = page.has(first) ? first : 'index.html';
-      response.writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)], 'content-encoding': 'gzip' }).end(page.get(name));
+      response
+        .writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)], 'content-encoding': 'gzip' })
+        .end(page.get(name));
     } else if (topic === 'feed') {
       await serveFeed(response, { mirror, identify: () => identify(request), reachesCluster: () => reachesCluster });
     } else {
@@ -74,7 +76,8 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
     respond(request, response).catch((error: unknown) => {
       if (!(error instanceof Refused)) log.warn('Failed to answer a request.', { error: messageOf(error) });
       if (response.headersSent) return;
-      const { status, message } = error instanceof Refused ? error : new Refused(500, "The dashboard's log has the cause.");
+      const { status, message } =
+        error instanceof Refused ? error : new Refused(500, "The dashboard's log has the cause.");
       response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(message);
     });
   });
@@ -85,7 +88,10 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
   mirror.start();
   const probe = setInterval(() => {
     const answered = client.request({ method: 'GET', path: '/version', timeoutMs: 2 * PROBE_MS });
-    answered.then(() => (reachesCluster = true), () => (reachesCluster = false));
+    answered.then(
+      () => (reachesCluster = true),
+      () => (reachesCluster = false),
+    );
   }, PROBE_MS);
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
