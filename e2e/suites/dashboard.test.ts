@@ -1,7 +1,6 @@
 // One small cluster, looked at through the dashboard in a real browser. The tests run in order.
+import assert from 'node:assert/strict';
 import { get } from 'node:http';
-
-import { expect } from 'vitest';
 
 import { launchBrowser, openTab } from '../harness/browser.ts';
 import { sluice, start } from '../harness/cli.ts';
@@ -65,14 +64,13 @@ async function setUp(cluster) {
 async function serve(kubeconfig, ...flags) {
   const command = start([...sluice, 'dashboard', `--kubeconfig=${kubeconfig}`, '--port=0', ...flags]);
   const url = await eventually(
-    () => /http:\S+/.exec(command.output.stdout)?.[0] ?? expect.fail(command.output.stderr),
+    () => /http:\S+/.exec(command.output.stdout)?.[0] ?? assert.fail(command.output.stderr),
     120,
   );
   return { ...command, url };
 }
 
-const base = suite();
-const test = base.extend({
+const test = suite().extend({
   world: [
     async ({ cluster }, use) => {
       const teams = await setUp(cluster);
@@ -90,7 +88,7 @@ const pathOf = async (team, name) =>
 test.for(['light', 'dark'])(
   'every view shows the cluster, accessibly and with no error: %s',
   inOrder,
-  async (colorScheme, { world }) => {
+  async (colorScheme, { world, expect }) => {
     await using tab = await openTab(world.browser, world.url, { colorScheme });
     const views = {
       '/': [/vision.*2 waiting.*8 of 4, 4 borrowed/, /speech.*8 of 12, 4 lent/],
@@ -110,7 +108,7 @@ test.for(['light', 'dark'])(
       [await pathOf(world.vision, 'sweep')]: [
         'Job sweep',
         'It yielded to job/transcribe',
-        'Why it waits',
+        /has waited.*1st of 2/,
         'Event Admitted',
       ],
       '/topology': [/r0.*0 of 8 free.*n0/, 'train ×2'],
@@ -130,7 +128,7 @@ test.for(['light', 'dark'])(
   },
 );
 
-test('search, filters and sorting are kept in the URL', inOrder, async ({ world }) => {
+test('search, filters and sorting are kept in the URL', inOrder, async ({ world, expect }) => {
   await using tab = await openTab(world.browser, world.url);
   const { page } = tab;
   await page.goto('/workloads');
@@ -143,7 +141,7 @@ test('search, filters and sorting are kept in the URL', inOrder, async ({ world 
   expect(new URL(page.url()).search).toBe('?state=Running&search=JOB%2FTRA&sort=-job');
 });
 
-test("in a narrow window and by keyboard, a job's ranks show on the map", inOrder, async ({ world }) => {
+test("in a narrow window and by keyboard, a job's ranks show on the map", inOrder, async ({ world, expect }) => {
   await using tab = await openTab(world.browser, world.url, { viewport: { width: 375, height: 700 } });
   const { page } = tab;
   for (const path of ['/', '/workloads', '/cluster-queue/vision', await pathOf(world.vision, 'train')]) {
@@ -157,29 +155,33 @@ test("in a narrow window and by keyboard, a job's ranks show on the map", inOrde
   await tab.shows('Ranks of job/transcribe');
 });
 
-test('it shows no figure before the first data, and nothing of the previous page', inOrder, async ({ world }) => {
-  await using tab = await openTab(world.browser, world.url);
-  const { page } = tab;
-  const feed = Promise.withResolvers();
-  await page.route('/api/feed', (route) => feed.resolve(route));
-  await page.goto('/');
-  await tab.shows('Loading');
-  expect(await page.locator('main').textContent()).not.toMatch(/\d/);
-  await (await feed.promise).continue();
+test(
+  'it shows no figure before the first data, and nothing of the previous page',
+  inOrder,
+  async ({ world, expect }) => {
+    await using tab = await openTab(world.browser, world.url);
+    const { page } = tab;
+    const feed = Promise.withResolvers();
+    await page.route('/api/feed', (route) => feed.resolve(route));
+    await page.goto('/');
+    await tab.shows('Loading');
+    expect(await page.locator('main').textContent()).not.toMatch(/\d/);
+    await (await feed.promise).continue();
 
-  await page.getByRole('link', { name: 'vision' }).click();
-  await page.getByRole('link', { name: 'job/sweep' }).click();
-  await tab.shows('Event Admitted');
-  await page.route('/api/object/**', () => {});
-  await page.getByRole('link', { name: 'job/transcribe' }).click();
-  await tab.shows('job/transcribe', 'h1');
-  expect(await page.locator('main').textContent()).not.toMatch(/sweep|Preempt/);
-});
+    await page.getByRole('link', { name: 'vision' }).click();
+    await page.getByRole('link', { name: 'job/sweep' }).click();
+    await tab.shows('Event Admitted');
+    await page.route('/api/object/**', () => {});
+    await page.getByRole('link', { name: 'job/transcribe' }).click();
+    await tab.shows('job/transcribe', 'h1');
+    expect(await page.locator('main').textContent()).not.toMatch(/sweep|Preempt/);
+  },
+);
 
 test(
   'a change shows without a reload, and markup in it stays text',
   inOrder,
-  async ({ world: { browser, url, speech } }) => {
+  async ({ world: { browser, url, speech }, expect }) => {
     await using tab = await openTab(browser, url);
     await tab.page.goto('/workloads');
     await tab.shows('4 of 4');
@@ -200,7 +202,7 @@ test(
   },
 );
 
-test('it says when the cluster or the server is lost, and recovers', inOrder, async ({ cluster, world }) => {
+test('it says when the cluster or the server is lost, and recovers', inOrder, async ({ cluster, world, expect }) => {
   const proxy = await startProxy(cluster.kubeconfig);
   const flags = [`--server=${proxy.server}`];
   using first = await serve(cluster.kubeconfig, ...flags);
@@ -223,7 +225,7 @@ test('it says when the cluster or the server is lost, and recovers', inOrder, as
 test(
   'on loopback it refuses other hosts and origins, and anything but reading',
   inOrder,
-  async ({ world: { url } }) => {
+  async ({ world: { url }, expect }) => {
     const statusOf = (options) =>
       new Promise((resolve) =>
         get(`${url}/api/object/clusterqueues/vision`, options, (response) => resolve(response.resume().statusCode)),
@@ -242,7 +244,7 @@ test(
 test(
   'with tokens, each caller sees what they may list, and updates only if they may watch',
   inOrder,
-  async ({ cluster, world }) => {
+  async ({ cluster, world, expect }) => {
     const { browser, vision, speech } = world;
     const rules = [{ apiGroups: ['kueue.x-k8s.io'], resources: ['workloads', 'localqueues'], verbs: ['list'] }];
     await vision.create({

@@ -18,6 +18,7 @@ rules:
   - { apiGroups: [''], resources: [nodes, pods], verbs: [list, watch] }
   - { apiGroups: [''], resources: [events, namespaces, limitranges], verbs: [list] }
   - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list] }
+  - { apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaimtemplates, resourceslices], verbs: [list] }
   - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list] }
   - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }
   - { apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create] }

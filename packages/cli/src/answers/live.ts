@@ -74,7 +74,7 @@ export async function listParsed<T extends KubeObject>(
   });
 }
 
-async function findConfiguration(client: Client): Promise<Stated | undefined> {
+export async function findConfiguration(client: Client): Promise<Stated | undefined> {
   try {
     const [manager] = await listManagers(client);
     return manager && (await findInstalled(client, manager.metadata.namespace!));

@@ -1,6 +1,6 @@
 import { setInterval } from 'node:timers/promises';
 
-import { defaultConfiguration, HOSTNAME_LABEL, Keys, kinds, type ResourceType } from '@sluice/api';
+import { HOSTNAME_LABEL, Keys, kinds, type ResourceType } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 
 import { startDashboard } from '../dashboard/run-dashboard.ts';
@@ -24,7 +24,7 @@ export async function showBusyCluster(): Promise<void> {
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
   await withSandbox({ nodes: gpuNodes(NODES) }, async ({ sandbox: { client }, signal }) => {
     await setUpTeams(client);
-    using dashboard = await startDashboard(client, defaultConfiguration(), { host: '127.0.0.1', port: 0 });
+    using dashboard = await startDashboard(client, { host: '127.0.0.1', port: 0 });
     console.log(
       `The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. Press Ctrl-C to stop and remove the cluster.`,
     );

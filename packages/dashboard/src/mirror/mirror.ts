@@ -44,7 +44,10 @@ export class Mirror {
       workloads: this.#sheet('workloads', kinds.Workload, workloadRow, order),
     };
     this.nodes = this.#table(kinds.Node, { trim: trimNode });
-    this.pods = this.#table(kinds.Pod, { trim: trimPod, fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' });
+    this.pods = this.#table(kinds.Pod, {
+      trim: trimPod,
+      fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
+    });
   }
 
   /** Nodes and Pods are many, so they are watched only once something needs them. */

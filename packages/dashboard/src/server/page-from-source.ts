@@ -8,7 +8,7 @@ export async function loadPage(): Promise<Map<string, string | Uint8Array>> {
     root,
     logLevel: 'warn',
     build: { write: false },
-    });
+  });
   const files = 'output' in built ? built.output : [];
   return new Map(files.map((file) => [file.fileName, file.type === 'chunk' ? file.code : file.source]));
 }
