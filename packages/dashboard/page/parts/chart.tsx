@@ -13,6 +13,7 @@ interface Props {
 // These read well on both themes.
 const [INK, RULE, LINE] = ['#7b8696', '#7b869633', '#3384e4'];
 const HEIGHT = 150;
+const WHOLE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
 
 export function Chart({ title, points, mode, format }: Props): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
@@ -55,7 +56,8 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
           {
             ...axis,
             size: 56,
-            values: (_, ticks) => ticks.map((tick) => (Number.isInteger(tick) ? formatter.current(tick) : '')),
+            incrs: WHOLE_STEPS,
+            values: (_, ticks) => ticks.map((tick) => formatter.current(tick)),
           },
         ],
         series: [{}, series],

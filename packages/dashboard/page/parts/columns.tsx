@@ -27,7 +27,7 @@ export const workloadColumns = {
     ),
     width: '15rem',
   },
-  namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '8rem', isFilter: true },
+  namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '9rem', isFilter: true },
   queue: {
     title: 'Queue',
     value: ({ localQueue }) => localQueue,
@@ -47,7 +47,7 @@ export const workloadColumns = {
     width: '8rem',
     isFilter: true,
   },
-  priority: { title: 'Priority', value: ({ priority }) => priority, width: '5.5rem', isNumeric: true },
+  priority: { title: 'Priority', value: ({ priority }) => priority, width: '6.5rem', isNumeric: true },
   requests: { title: 'Requests', value: ({ requests }) => formatAmounts(requests), width: '11rem' },
   age: ageColumn('Age', ({ createdAt }) => createdAt),
   running: ageColumn('For', ({ admittedAt, createdAt }) => admittedAt ?? createdAt),

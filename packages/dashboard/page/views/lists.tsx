@@ -43,8 +43,8 @@ function amountsColumn<Row, Field extends string>(
 }
 
 const COUNTS: Column<Counted>[] = [
-  { title: 'Running', value: ({ admitted }) => admitted, width: '6rem', isNumeric: true },
-  { title: 'Waiting', value: ({ pending }) => pending, width: '6rem', isNumeric: true },
+  { title: 'Running', value: ({ admitted }) => admitted, width: '7rem', isNumeric: true },
+  { title: 'Waiting', value: ({ pending }) => pending, width: '7rem', isNumeric: true },
 ];
 
 const QUEUE: Column<QueueRow>[] = [
@@ -117,7 +117,7 @@ const COHORT: Column<Branch & { parent?: string }>[] = [
   {
     title: 'Queues',
     value: ({ children }) => allIn(children).filter((branch) => branch.queue).length,
-    width: '6rem',
+    width: '7rem',
     isNumeric: true,
   },
   ...COUNTS,

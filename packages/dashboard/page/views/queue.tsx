@@ -20,7 +20,7 @@ const { job, namespace, state, priority, requests, age, running, why } = workloa
 const PLACE: Column<WorkloadRow & { place: number }> = {
   title: 'Place',
   value: ({ place }) => place,
-  width: '4rem',
+  width: '5rem',
   isNumeric: true,
 };
 const WAITING = [PLACE, job, namespace, priority, requests, age, why];
@@ -124,8 +124,8 @@ function Budget({ target, budget }: PolicyRow): ReactNode {
     const used = budget!.spent[resource] ?? 0;
     return (
       <div key={resource} className="meter">
-        <span className="pair">
-          {target.name} <span className="muted">{resource}</span>
+        <span>
+          Budget of {target.name} <span className="muted">{resource}</span>
         </span>
         <Bar balance={{ flavor: '', resource, nominal: hours, used: Math.min(used, hours), idle: 0, lent: 0 }} />
         <span>

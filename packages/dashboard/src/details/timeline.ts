@@ -28,7 +28,8 @@ export function timelineOf({ metadata, status }: Workload, events: readonly Even
       detail: message,
       isWarning: type === 'Warning',
     }));
-  return [created, ...ofConditions, ...ofEvents].sort((a, b) => a.at - b.at);
+  // Within one second, an Event that no condition repeats tells of something that is over.
+  return [created, ...ofEvents, ...ofConditions].sort((a, b) => a.at - b.at);
 }
 
 /** The preemptor is stored nowhere but in the message. */
