@@ -83,7 +83,7 @@ export function assignFlavors(hearing: Hearing, starts: Starts, countOf: (demand
 
     for (const [index, demand] of gang.entries()) {
       const { name } = demand.podSet;
-      const charges = Array.from(needs.byPodSet[index]!, ([resource, amount]) => ({
+      const charges = [...needs.byPodSet[index]!].map(([resource, amount]) => ({
         pair: chosen.get(resource)!,
         amount,
       }));
@@ -95,7 +95,7 @@ export function assignFlavors(hearing: Hearing, starts: Starts, countOf: (demand
 
   const assignment: Assignment = {
     allotments: entry.shape.demands.map((demand) => allotments.get(demand)!),
-    request: Array.from(taken, ([pair, amount]) => ({ pair, amount })),
+    request: [...taken].map(([pair, amount]) => ({ pair, amount })),
     level,
     contested: [...contested],
     misfit,

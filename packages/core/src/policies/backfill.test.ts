@@ -117,7 +117,7 @@ test('no backfilled job delays a reserved start', async () => {
         cluster.now = now;
         for (const [name, end] of ends) if (end <= now && ends.delete(name)) cluster.delete(name);
         for (const name of cluster.settle().admitted) {
-          expect(now).toBeLessThanOrEqual(promised.get(`default/${name}`) ?? Infinity);
+          expect(now).toBeLessThanOrEqual(promised.get(cluster.keyOf(name)) ?? Infinity);
           ends.set(name, now + Math.max(1, jobs[name].limit - jobs[name].early) * 1000);
         }
         const start = reserved(cluster, 'all');

@@ -30,9 +30,6 @@ export function namingProtected(
 
 /** When the next Workload of the tree loses its protection. Any of them may make another set of victims possible. */
 export function nextExposure(queue: Queue, now: number): number {
-  const holders = queue.peers
-    .filter(protects)
-    .flatMap((peer) => [...peer.holders.values().flatMap((equals) => equals)]);
-  const times = holders.map((holder) => protectedUntil(holder, queue));
+  const times = queue.holdersInTree.map((holder) => protectedUntil(holder, queue));
   return times.reduce((next, time) => (time > now ? Math.min(next, time) : next), Infinity);
 }

@@ -103,7 +103,10 @@ function earliestStart(present: Hearing, { blockers }: Batch): ReservedStart | u
     return assignment && !verdict ? { hearing: present, judgement: { ...rest, assignment } } : undefined;
   };
 
-  const endings = endingsAround(present);
+  const endings = queue.holdersInTree
+    .filter((holder) => holder !== present.predecessor)
+    .map((holder) => ({ holder, end: endOf(holder) }))
+    .sort((a, b) => ascending(a.end, b.end));
   let [head, time] = [tryNow(), -Infinity];
   for (const [index, { holder, end }] of endings.entries()) {
     if (head) break;
@@ -114,14 +117,4 @@ function earliestStart(present: Hearing, { blockers }: Batch): ReservedStart | u
   // If new Workloads without a limit could take the place of the old ones, the start would never come.
   if (time === Infinity) for (const { holder, end } of endings) if (end === Infinity) move(holder, 'add');
   return head && new ReservedStart(head, time, usage, view);
-}
-
-function endingsAround({ queue, predecessor }: Hearing): { holder: Holder; end: number }[] {
-  const endings: { holder: Holder; end: number }[] = [];
-  for (const { holders } of queue.peers) {
-    for (const equals of holders.values()) {
-      for (const holder of equals) if (holder !== predecessor) endings.push({ holder, end: endOf(holder) });
-    }
-  }
-  return endings.sort((a, b) => ascending(a.end, b.end));
 }

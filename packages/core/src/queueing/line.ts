@@ -14,7 +14,7 @@ export class Batch {
   heapIndex = 0;
   /** What all its members were last told. */
   verdict: Verdict | undefined = undefined;
-  /** What it waits for while it is parked. */
+  /** What it waited for when it was last parked, unless settings have changed since. */
   blockers: Blockers = undefined;
   /** No member has less time left. */
   shortest = Infinity;
@@ -99,6 +99,7 @@ export class Line {
   /** Wakes each parked batch that has a lifted blocker, or by default all. */
   wake(isLifted?: (blocker: Blocker) => boolean): void {
     if (isLifted && this.#weakest && !this.#weakest.values().some(isLifted)) return;
+    if (!isLifted) for (const batch of this.#batches.values()) batch.blockers = undefined;
     this.#weakest = new Map();
     for (const batch of this.#parked) {
       if (isLifted && batch.blockers && !batch.blockers.some(isLifted)) {

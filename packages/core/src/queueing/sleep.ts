@@ -7,6 +7,7 @@ import { actualUsage, fits, free } from '../quota/usage.ts';
 import type { Entry } from '../scheduler/entry.ts';
 import type { SchedulerOptions } from '../scheduler/options.ts';
 import type { Queue } from '../scheduler/queue.ts';
+import type { Batch } from './line.ts';
 
 /** An amount that is not free for a Workload of this priority, and that it cannot preempt for. */
 export interface Blocker extends Charge {
@@ -45,12 +46,21 @@ export function blockersOf({ shape, facts }: Entry, queue: Queue, options: Sched
 
 /** Wakes the batches of a queue that the current usage might let through. */
 export function wakeUnblocked(queue: Queue): void {
-  if (queue.line.parked.size === 0) return;
+  if (queue.line.parked.size > 0) queue.line.wake(liftedIn(queue));
+}
+
+/** Whether a batch was woken for quota that others have taken since. */
+export function isBlockedAgain({ blockers, verdict }: Batch, queue: Queue): boolean {
+  return blockers !== undefined && verdict !== undefined && !blockers.some(liftedIn(queue));
+}
+
+/** It holds until usage changes. */
+function liftedIn(queue: Queue): (blocker: Blocker) => boolean {
   const available = new Map<Pair, bigint>();
   const isFree = ({ pair, amount }: Charge): boolean => {
     if (!available.has(pair)) available.set(pair, free(actualUsage, queue.node.cell(pair)));
     return amount <= available.get(pair)!;
   };
   const mayPreempt = mayFindVictims(queue);
-  queue.line.wake((blocker) => isFree(blocker) || mayPreempt(blocker.priority, blocker.pair));
+  return (blocker) => isFree(blocker) || mayPreempt(blocker.priority, blocker.pair);
 }

@@ -51,7 +51,6 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
     ? reserveStart(queue, (first) => hearingOf(first, queue, bench, now))
     : undefined;
   const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
-  const holders = queue.peers.flatMap((peer) => [...peer.holders.values().flatMap((equals) => equals)]);
   return {
     alone: namingProtected(hearing, judgeThoroughly(hearing), judgeThoroughly).verdict,
     ever: lastingObstacle(entry, queue, bench),
@@ -61,7 +60,7 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
       return { ...pair, nominal: cell.quota.nominal, used: cell.used, free: larger(0n, free(actualUsage, cell)) };
     }),
     peers: queue.peers.map(({ name }) => name),
-    occupants: holders.map((holder) => ({
+    occupants: queue.holdersInTree.map((holder) => ({
       key: holder.facts.key,
       clusterQueue: holder.holding.queue.name,
       priority: holder.facts.priority,

@@ -3,7 +3,7 @@ import { Backfill, shortEnough } from '../policies/backfill.ts';
 import { namingProtected, nextExposure } from '../policies/min-runtime.ts';
 import { isTemporary } from '../policies/reserved-start.ts';
 import type { Victim } from '../preemption/clearing.ts';
-import { blockersOf, wakeUnblocked, type Blockers } from '../queueing/sleep.ts';
+import { blockersOf, isBlockedAgain, wakeUnblocked, type Blockers } from '../queueing/sleep.ts';
 import { hearingOf, type Workbench } from './bench.ts';
 import { runCycle, type Head } from './cycle.ts';
 import type { Entry } from './entry.ts';
@@ -70,20 +70,22 @@ export class Pass {
   #firstAwake(queue: Queue, now: number): Head | undefined {
     const { options, journal, policies } = this.#bench;
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
+      const batch = entry.batch!;
+      if (batch.verdict?.kind !== 'awaitingMinRuntime' && isBlockedAgain(batch, queue)) {
+        this.#park(entry, batch.verdict!, batch.blockers);
+        continue;
+      }
       const hearing = hearingOf(entry, queue, this.#bench, now);
       journal.hearings++;
       const judgement = namingProtected(hearing, judgeThoroughly(hearing, this.#starts.get(entry)), judgeThoroughly);
       const { assignment, verdict } = judgement;
       if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
       if (assignment && (queue.isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
-      if (queue.isStrict) return void this.#tell(entry, verdict!);
+      if (queue.isStrict) return this.#halt(entry, verdict!);
       // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
       const staysKept =
-        entry.batch!.verdict === KEPT &&
-        queue.rules.backfillBy &&
-        verdict!.kind === 'doesNotFit' &&
-        isTemporary(verdict);
-      this.#park(hearing, staysKept ? KEPT : verdict!, blockersOf(entry, queue, options));
+        batch.verdict === KEPT && queue.rules.backfillBy && verdict!.kind === 'doesNotFit' && isTemporary(verdict);
+      this.#park(entry, staysKept ? KEPT : verdict!, blockersOf(entry, queue, options));
     }
     return undefined;
   }
@@ -101,20 +103,25 @@ export class Pass {
       const result = backfill.vet(head);
       if ('hearing' in result) return result;
       const { entry } = head.hearing;
-      if (queue.isStrict) return void this.#tell(entry, KEPT);
-      this.#park(head.hearing, KEPT, undefined);
+      if (queue.isStrict) return this.#halt(entry, KEPT);
+      this.#park(entry, KEPT, undefined);
       const shorter = shortEnough(entry, result, now);
       if (shorter) queue.line.detach(shorter);
     }
     return undefined;
   }
 
-  #park({ entry, queue }: Hearing, verdict: Verdict, blockers: Blockers): void {
+  /** Under StrictFIFO, a head that cannot compete leaves its queue without one. */
+  #halt(entry: Entry, verdict: Verdict): undefined {
+    this.#tell(entry, verdict);
+  }
+
+  #park(entry: Entry, verdict: Verdict, blockers: Blockers): void {
     const batch = entry.batch!;
     this.#tell(entry, verdict);
     if (!isSameVerdict(batch.verdict, verdict)) for (const member of batch.members.items) this.#tell(member, verdict);
     batch.verdict = verdict;
-    queue.line.park(batch, blockers);
+    entry.queue!.line.park(batch, blockers);
   }
 
   #preempt({ entry, queue }: Hearing, victims: readonly Victim[]): Decision[] {

@@ -78,6 +78,14 @@ export class Queue {
     return this.object?.spec ?? NO_SPEC;
   }
 
+  /** The Workloads that hold quota anywhere in its tree. */
+  get holdersInTree(): Holder[] {
+    const all: Holder[] = [];
+    for (const peer of this.peers)
+      for (const equals of peer.holders.values()) for (const holder of equals) all.push(holder);
+    return all;
+  }
+
   /** Whether a head that does not fit holds up all behind it. */
   get isStrict(): boolean {
     return this.spec.queueingStrategy === 'StrictFIFO' && !this.rules.backfillBy;
