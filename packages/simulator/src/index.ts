@@ -1,7 +1,7 @@
 export { explain } from './explain/explain.ts';
 export { explainFromStatus, type Explanation, type Finding, type Place, type Remedy } from './explain/explanation.ts';
 export { type Intake, type IntakeOptions, type Manifest, type Submission, takeIn } from './model/intake.ts';
-export { type ClusterState, handleOf } from './model/state.ts';
+export { type ClusterState, handleOf, latest } from './model/state.ts';
 export { type Outlook, plan, type Prediction } from './plan/plan.ts';
 export { type Replay, replay, type ReplayOptions, type Run } from './replay/replay.ts';
 export { type Figures, runsAsCsv, summarize, type Summary, type Waits } from './replay/summary.ts';

@@ -1,5 +1,6 @@
 // `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all.
 import { loadavg } from 'node:os';
+import { answerBenchmarks } from './answers.ts';
 import { deviceBenchmarks } from './devices.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
@@ -13,6 +14,7 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...deviceBenchmarks,
   ...multiKueueBenchmarks,
   ...observingBenchmarks,
+  ...answerBenchmarks,
 ];
 
 const prefixes = process.argv.slice(2);

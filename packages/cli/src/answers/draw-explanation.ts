@@ -39,7 +39,7 @@ function outlook({ state, cause, place, expectedStart, isComplete }: Explanation
   if (!isComplete)
     return 'To learn what would start it, and when, ask someone who may read the Workloads of all namespaces';
   return place && cause.reason === 'WaitingForQuota'
-    ? 'No start time is known: the time limits of the jobs in its way do not give one'
+    ? 'No start time is known: the jobs in its way have no time limit, or are too many to look past'
     : undefined;
 }
 

@@ -1,8 +1,8 @@
 // A cluster as files describe it.
-import { defaultConfiguration, describeRefusal, InputError, keyOf, parseConfiguration } from '@sluice/api';
-import type { Configuration, KubeObject } from '@sluice/api';
+import { defaultConfiguration, describeRefusal, InputError, parseConfiguration } from '@sluice/api';
+import type { Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core';
-import { handleOf, isSnapshot, parseSnapshot, takeIn } from '@sluice/simulator';
+import { handleOf, isSnapshot, latest, parseSnapshot, takeIn } from '@sluice/simulator';
 import type { ClusterState, Intake, Manifest, Snapshot } from '@sluice/simulator';
 
 import { importAdapter } from '../adapters/origin.ts';
@@ -90,11 +90,6 @@ export async function intakeOf(
   if (faults.length > 0) throw new InputError(faults.slice(0, 20).join('\n'));
   return intake;
 }
-
-/** Of objects with one kind and name, the last. */
-export const latest = (objects: readonly KubeObject[]): KubeObject[] => [
-  ...new Map(objects.map((object) => [`${typeKey(object)} ${keyOf(object)}`, object])).values(),
-];
 
 /** The snapshot with the manifests applied. Jobs get Workloads, unless the files have those too. */
 export async function stateOf(

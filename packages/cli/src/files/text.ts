@@ -27,7 +27,8 @@ export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Prom
 
 function bytesOf(file: string): AsyncIterable<Buffer> {
   if (file === '-') return process.stdin;
-  return /\.gz$/i.test(file) ? createReadStream(file).compose(createGunzip()) : createReadStream(file);
+  const stream = createReadStream(file);
+  return /\.gz$/i.test(file) ? (stream.compose(createGunzip()) as AsyncIterable<Buffer>) : stream;
 }
 
 export const labelOf = (file: string): string => (file === '-' ? 'the standard input' : file);

@@ -2,7 +2,7 @@ import { isTrue, toAmount } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LEVELS, node } from '../../../core/test/topology.ts';
-import { flavor, GPU, NOW, pods, policy, queue, stateOf, workload } from '../../test/states.ts';
+import { flavor, GPU, localQueue, NOW, pods, policy, queue, stateOf, workload } from '../../test/states.ts';
 import { explain, explainFromStatus } from '../index.ts';
 import { Model } from '../model/model.ts';
 
@@ -137,6 +137,20 @@ test('a backoff ends, and admission checks are listed', () => {
     state: 'reserved',
     findings: [{ subject: 'nodes', message: 'Pending: Scaling up' }],
   });
+});
+
+test('its status alone names no job of another namespace', () => {
+  const foreign = { ...localQueue('a', 'a'), metadata: { name: 'a', namespace: 'theirs' } };
+  const urgent = job('secret', 8, { priority: 1, metadata: { namespace: 'theirs' } });
+  const state = stateOf([
+    small({ preemption: { withinClusterQueue: 'LowerPriority' } }),
+    foreign,
+    job('it', 8),
+    urgent,
+  ]);
+  const victim = state.objects.find(({ metadata }) => metadata.name === 'it');
+  expect(JSON.stringify(explainFromStatus(victim, NOW))).not.toMatch(/secret|theirs/);
+  expect(explain(state, 'default/it').notes.join()).toContain('theirs/secret');
 });
 
 function applied(state, name, remedy) {

@@ -2,17 +2,21 @@ import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@slu
 import { describeVerdict, type Decision } from '@sluice/core';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
-import { durationText, explainFromStatus, listed, type Explanation } from './explanation.ts';
+import { asStated, durationText, listed, type Explanation } from './explanation.ts';
 import { findingOf, preemptionNote } from './findings.ts';
 import { forecast } from './forecast.ts';
 import type { Case } from './ladders.ts';
 import { remediesFor } from './remedies.ts';
 
+const PROMPT_SECONDS = 30;
+const OVERDUE =
+  'If it stays so, check with "sluice doctor" that the manager runs, and name its Configuration with --config';
+
 /** Why the Workload with this key, `namespace/name`, waits, what would start it, and when it starts by itself. */
 export function explain(state: ClusterState, key: string): Explanation {
   const stored = state.objects.filter(is(kinds.Workload)).find((workload) => keyOf(workload) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
-  const stated = { ...explainFromStatus(stored, state.now), isComplete: true };
+  const stated = { ...asStated(stored, state.now), isComplete: true };
   if (stated.state !== 'waiting') return stated;
 
   const model = new Model(state);
@@ -25,7 +29,11 @@ export function explain(state: ClusterState, key: string): Explanation {
   } = scheduler.standingOf(key)!;
   const clusterQueue = queue?.metadata.name;
   if (isTrue(workload, 'QuotaReserved')) {
-    return { ...stated, clusterQueue, state: 'starting', cause: causeOfStart(workload, decisions, model) };
+    const awaitsVictims = stated.cause.reason === 'WaitingForPreemptedWorkloads';
+    const isOverdue =
+      stored.metadata.resourceVersion !== undefined && stated.seconds > PROMPT_SECONDS && !awaitsVictims;
+    const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
+    return { ...stated, clusterQueue, state: 'starting', cause, notes: isOverdue ? [OVERDUE] : [] };
   }
 
   const line = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];

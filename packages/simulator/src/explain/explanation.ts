@@ -62,12 +62,28 @@ const STATES = [
   ['QuotaReserved', 'reserved'],
 ] as const;
 
-/** What a Workload's own status says. That is all that someone who may read only their own namespace can be told. */
+/** For someone who may read only the Workload's namespace: what its status says, without the name of a foreign preemptor. */
 export function explainFromStatus(
   workload: Workload,
   now: number,
   known: Pick<Explanation, 'place' | 'clusterQueue'> = {},
 ): Explanation {
+  const { cause, notes, clusterQueue = known.clusterQueue, ...rest } = asStated(workload, now);
+  const discreet = (text: string): string =>
+    text.replace(/Workload ([^/ ]+)\/\S+ of ClusterQueue \S+/, (named, namespace) =>
+      namespace === workload.metadata.namespace ? named : 'a Workload of another namespace',
+    );
+  return {
+    ...rest,
+    clusterQueue,
+    place: known.place,
+    cause: { ...cause, message: discreet(cause.message) },
+    notes: notes.map(discreet),
+  };
+}
+
+/** What a Workload's own status says. */
+export function asStated(workload: Workload, now: number): Explanation {
   const { metadata, spec, status } = workload;
   const isStopping = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
   const [type, state] = isStopping
@@ -85,8 +101,7 @@ export function explainFromStatus(
     state,
     seconds: Math.max(0, Math.floor((now - Date.parse(since ?? '')) / 1000)) || 0,
     localQueue: spec.queueName ? `${metadata.namespace}/${spec.queueName}` : undefined,
-    clusterQueue: status?.admission?.clusterQueue ?? known.clusterQueue,
-    place: known.place,
+    clusterQueue: status?.admission?.clusterQueue,
     cause: requeueAt ? { reason: 'Backoff', message: `It is in a backoff until ${requeueAt}` } : { reason, message },
     findings: checks.map((check) => ({
       subject: check.name,

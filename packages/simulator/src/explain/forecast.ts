@@ -4,7 +4,8 @@ import type { Model } from '../model/model.ts';
 import { titleOf } from '../model/state.ts';
 import { listed, type Explanation } from './explanation.ts';
 
-const MOST_STEPS = 2000;
+/** Instants and decisions together. More would make the answer slow, and it would hardly hold. */
+const MOST_EVENTS = 4000;
 
 const ALARMS: Readonly<Record<string, string>> = {
   budgetSpent: 'the budget is renewed',
@@ -18,7 +19,7 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
   const ends = new Map(
     occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
   );
-  for (let step = 0; step < MOST_STEPS; step++) {
+  for (let events = 0; events < MOST_EVENTS; events++) {
     const next = ends.values().reduce((a, b) => Math.min(a, b), Math.max(model.wakeAt, model.now + 1000));
     if (next === Infinity) return undefined;
     const verdict = scheduler.standingOf(key)?.verdict;
@@ -27,6 +28,7 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     for (const [each, end] of ends) if (end <= model.now && ends.delete(each)) model.end(each);
 
     for (const { workload } of model.settle()) {
+      events++;
       const limit = scheduler.standingOf(workload)?.timeLimitSeconds;
       const used = workloads.get(workload)!.status?.accumulatedPastExecutionTimeSeconds ?? 0;
       if (limit) ends.set(workload, model.now + (limit - used) * 1000);

@@ -4,7 +4,7 @@ import type { KubeObject, Refusal, Workload } from '@sluice/api';
 import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core';
 import type { Adapter, JobContext, Kind } from '@sluice/core';
 import { Catalog } from './catalog.ts';
-import { is, knownKindOf, type ClusterState } from './state.ts';
+import { is, knownKindOf, latest, type ClusterState } from './state.ts';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -67,7 +67,7 @@ export function takeIn(manifests: readonly Manifest[], state: ClusterState, opti
     if (!Array.isArray(result) && !isWorkload(result)) catalog.put(result);
   }
 
-  const groups = Map.groupBy(jobs, (job) => {
+  const groups = Map.groupBy(latest(jobs), (job) => {
     const group = adapterOf(job)?.groupOf?.(job);
     return group === undefined ? job : `${job.metadata.namespace}/${group}`;
   });

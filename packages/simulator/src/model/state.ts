@@ -1,4 +1,4 @@
-import { kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
+import { keyOf, kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, typeKey, type Kind } from '@sluice/core';
 
 /** A cluster at one moment. Objects of the kinds in `kinds` have been parsed by their schemas. */
@@ -19,6 +19,11 @@ export const is =
   (object: KubeObject): object is T =>
     object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 
+/** Of objects with one kind and name, the last. */
+export const latest = (objects: readonly KubeObject[]): KubeObject[] => [
+  ...new Map(objects.map((object) => [`${typeKey(object)} ${keyOf(object)}`, object])).values(),
+];
+
 export const namespaceNamed = (name: string): KubeObject => ({
   apiVersion: 'v1',
   kind: 'Namespace',
@@ -30,7 +35,8 @@ export const handleOf = ({ kind, name }: { kind: string; name: string }): string
 
 /** A Workload by the name of its job, with its namespace unless that is `here`. */
 export function titleOf(workload: Workload, here = workload.metadata.namespace): string {
-  const { name, namespace } = workload.metadata;
-  const handle = handleOf(controllerOf(workload) ?? { kind: 'Workload', name });
+  const { name, namespace, ownerReferences } = workload.metadata;
+  const owner = controllerOf(workload) ?? ownerReferences?.find(({ kind }) => kind !== 'Pod');
+  const handle = handleOf(owner ?? { kind: 'Workload', name });
   return namespace === here ? handle : `${handle} in ${namespace}`;
 }

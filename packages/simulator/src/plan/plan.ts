@@ -46,7 +46,8 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   const queued = new Set(
     model.workloads.values().map((workload) => `${workload.metadata.namespace}/${titleOf(workload)}`),
   );
-  const exists = ({ job }: Submission): boolean => queued.has(`${job.metadata.namespace}/${nameOf(job)}`);
+  const exists = ({ job, workloads }: Submission): boolean =>
+    queued.has(`${job.metadata.namespace}/${nameOf(job)}`) || workloads.some((workload) => before.has(keyOf(workload)));
 
   for (const object of settings) model.apply(object);
   const decisions = reviewAll(model);

@@ -55,6 +55,7 @@ export function parseCsv(text: string, source: string): Trace {
     const cause = error.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quote is not closed' : error.message;
     throw new InputError(`${source}:${header.line + Number(error.lines) - 1}: ${cause}`);
   }
+  rows?.finish();
   return trace;
 }
 
@@ -68,7 +69,10 @@ function splitAt(delimiter: string, table: string, take: Take): void {
     relax_quotes: true,
     trim: true,
     max_record_size: LONGEST_ROW,
-    on_record: (cells, { lines }) => void take(cells, lines),
+    on_record(cells, { lines }) {
+      take(cells, lines);
+      return undefined;
+    },
   });
 }
 

@@ -68,6 +68,7 @@ test('SWF falls back on the requested processors, and on the run time as the lim
 test.each([
   ['a,03/04/2026,60,1', /^jobs.csv:3: column 2 \(submit\): "03\/04\/2026" is ambiguous/],
   ['a,2026-02-30,60,1', /column 2 .* not in the calendar/],
+  ['a,46049.375,60,1', /column 2 .* a spreadsheet's days/],
   ['a,,60,1', /column 2 .* every job needs one/],
   ['a,0,1:30,1', /column 3 \(runtime\): "1:30" may be hours or minutes/],
   ['a,0,"1,234",1', /column 3 .* separator of thousands/],

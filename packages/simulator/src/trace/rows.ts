@@ -3,6 +3,8 @@ import { BadCell, numberOf, plainDigits, secondsOf, timeOf, type Dialect } from 
 import { GPU, type Columns, type Role } from './columns.ts';
 import { countIn, LARGEST_NUMBER, type TraceBuilder } from './trace.ts';
 
+const LONGEST_CELL = 1000;
+const DAYS_IN_2000 = 36_526;
 const BLANK = /^(-|unknown|none|n\/?a|null|unlimited|infinite|partition_limit)?$/i;
 
 type Reader<T> = (text: string, dialect: Dialect) => T;
@@ -59,6 +61,8 @@ export class RowReader {
   readonly #trace: TraceBuilder;
   #cells: readonly string[] = [];
   #line = 0;
+  /** Whether every arrival so far could be a spreadsheet's count of days, and whether one has a time of day. */
+  #days = { all: true, fraction: false };
 
   constructor(columns: Columns, delimiter: string, source: string, trace: TraceBuilder) {
     this.#columns = columns;
@@ -81,9 +85,12 @@ export class RowReader {
     if (/^[\d_+]+\.\S+$/.test(this.#text('slurmId') ?? ''))
       return countIn(this.#trace.leftOut, 'a step of another job');
     const minutes = this.#get('limitMinutes', wholeOf);
+    const arrival = this.#get('submit', timeOf) ?? this.#fail(indexes.submit!, 'is no time, and every job needs one');
+    this.#days.all &&= arrival > DAYS_IN_2000 && arrival < 2 * DAYS_IN_2000;
+    this.#days.fraction ||= !Number.isInteger(arrival);
     this.#trace.add({
       name: this.#text('name') ?? `line ${line}`,
-      arrival: this.#get('submit', timeOf) ?? this.#fail(indexes.submit!, 'is no time, and every job needs one'),
+      arrival,
       runtime: this.#get('runtime', spanOf) ?? this.#timeBetween(),
       timeLimit: this.#get('limit', spanOf) ?? (minutes && minutes * 60),
       podSets: this.#podSets(),
@@ -94,6 +101,15 @@ export class RowReader {
         priority: this.#get('priority', priorityOf),
       }),
     });
+  }
+
+  /** Call this after the last row. */
+  finish(): void {
+    if (!this.#days.all || !this.#days.fraction) return;
+    this.#fail(
+      this.#columns.indexes.submit!,
+      "may be seconds or a spreadsheet's days. Write dates as 2026-01-31T14:00:00Z",
+    );
   }
 
   #timeBetween(): number {
@@ -147,5 +163,3 @@ export class RowReader {
     throw new InputError(`${this.#source}:${this.#line}: ${column}: ${text} ${problem}`);
   }
 }
-
-const LONGEST_CELL = 1000;
