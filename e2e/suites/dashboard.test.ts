@@ -111,7 +111,7 @@ test.for(['light', 'dark'])(
         /has waited.*1st of 2/,
         'Event Admitted',
       ],
-      '/topology': [/r0.*0 of 8 free.*n0/, 'train ×2'],
+      '/topology': [/r0 full.*n0/, 'train ×2'],
     };
     for (const [path, texts] of Object.entries(views)) {
       await tab.page.goto(path);

@@ -48,7 +48,9 @@ export function Bar({
 export function Meter({ balance, scale }: { balance: Balance; scale?: number }): ReactNode {
   const { flavor, resource, nominal, used, lent } = balance;
   const show = (amount: number): string => formatAmount(resource, amount);
-  const loan = used > nominal ? `${show(used - nominal)} borrowed` : lent > 0 && `${show(lent)} lent`;
+  // A loan is shared out among its lenders, and a fraction of a GPU would only puzzle.
+  const share = Number.isInteger(lent) || lent < 1 ? show(lent) : `about ${show(Math.round(lent))}`;
+  const loan = used > nominal ? `${show(used - nominal)} borrowed` : lent > 0 && `${share} lent`;
   return (
     <div className="meter">
       <span className="pair" title={`${flavor} ${resource}`}>

@@ -74,7 +74,7 @@ function Domains({ leaves, depth, lens }: { leaves: readonly Leaf[]; depth: numb
       const total = (field: 'capacity' | 'held'): number =>
         members.reduce((sum, leaf) => sum + (leaf[field][resource] ?? 0), 0);
       const [capacity, held, leaf] = [total('capacity'), total('held'), members[0]!];
-      const room = `${formatAmount(resource, Math.max(0, capacity - held))} of ${formatAmount(resource, capacity)} free`;
+      const room = held < capacity ? `${formatAmount(resource, capacity - held)} free` : capacity > 0 ? 'full' : 'none';
       const heading = (
         <div className="heading">
           <b title={name}>{name}</b>{' '}
