@@ -1,6 +1,7 @@
 // `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all.
 import { loadavg } from 'node:os';
 import { answerBenchmarks } from './answers.ts';
+import { dashboardBenchmarks } from './dashboard.ts';
 import { deviceBenchmarks } from './devices.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
@@ -15,6 +16,7 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...multiKueueBenchmarks,
   ...observingBenchmarks,
   ...answerBenchmarks,
+  ...dashboardBenchmarks,
 ];
 
 const prefixes = process.argv.slice(2);
