@@ -119,7 +119,8 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
         const counterpart = ours.find(({ metadata }) => metadata.name === crd.metadata.name);
         return differences(schemaOf(crd), counterpart && schemaOf(counterpart), crd.spec.names.kind);
       });
-    expect(found).toEqual([]);
+    // Builds from before v0.20.0 demand a minCount of at least 1, where we follow the release.
+    expect(found.filter((line) => !/minCount: .*"minimum":1.* became .*"minimum":0/.test(line))).toEqual([]);
   });
 
   step('preflight finds nothing to disturb', async () => {
