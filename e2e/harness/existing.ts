@@ -52,7 +52,7 @@ export async function cleanUp(api: Api, namespace: string) {
 export function withoutSandbox(t: Scenario, skip: (note: string) => never): Scenario {
   const needsNodes = () => skip('It needs simulated nodes.');
   const needsManager = () => skip('It needs a manager of its own.');
-  const { create } = t;
+  const create = t.create.bind(t);
   return Object.assign(t, {
     create: (...objects) => (objects.some(({ kind }) => kind === 'Node') ? needsNodes() : create(...objects)),
     running: needsNodes,

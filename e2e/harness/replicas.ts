@@ -56,12 +56,12 @@ async function startReplicas(settings: Settings) {
 }
 
 /**
- * The `test` function of a file whose tests, one by one, share two replicas behind a `service`. Each replica reaches
+ * The `test` function of a file whose tests, each with `{ concurrent: false }`, share two replicas behind a `service`. Each replica reaches
  * the API server through a `proxy` of its own. No controller runs, so Jobs get no Pods.
  */
 export function replicated(settings: Settings = {}) {
   let scenarios = 0;
-  const extended = test.extend({
+  return test.extend({
     all: [
       // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern.
       async ({}, use) => {
@@ -78,5 +78,4 @@ export function replicated(settings: Settings = {}) {
       await use(await createScenario(cluster, `s${scenarios++}`));
     },
   });
-  return (name, run) => extended(name, { concurrent: false }, run);
 }

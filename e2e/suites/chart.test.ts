@@ -7,7 +7,7 @@ import { run, runSuites, sluice, succeed } from '../harness/cli.ts';
 import { CHART, SECRET, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { Pod, Workload, job, localQueue, podSet, workload } from '../lib/objects.ts';
-import { eventOn } from '../lib/scheduling.ts';
+import { eventOn, setQuota } from '../lib/scheduling.ts';
 
 const enabling = (...names) => `--set=managerConfig.settings.integrations.frameworks={${names.join(',')}}`;
 const MUTATING = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'MutatingWebhookConfiguration' };
@@ -80,6 +80,7 @@ describe('the chart', { concurrent: false }, () => {
     await t.delete(job('next', 'main', {}));
     const edited = await t.create(job('edited', 'main', { cpu: 1 }));
     await t.running('job-name=edited', 1);
+    await t.staysPending(await t.create(workload('waiting', 'main', [podSet('main', 1, { cpu: 1 })])));
     await manager.stop('SIGTERM');
     const train = await t.get(job('train', 'main', {}));
     const admitted = await t.workloadOf(train);
@@ -91,16 +92,7 @@ describe('the chart', { concurrent: false }, () => {
     podSets[0].template.spec.containers[0].image = 'example.invalid/other:1';
     await t.eventually(() => t.patch(admitted, { spec: { podSets } }));
     await t.patch(edited, { spec: { parallelism: 0 } });
-    await t.eventually(() =>
-      t.api.client.create(
-        { ...Workload, plural: 'workloads', namespaced: true },
-        {
-          ...workload('waiting', 'main', [podSet('main', 1, { cpu: 0 })]),
-          metadata: { name: 'waiting', namespace: t.namespace },
-        },
-        { fieldManager: 'sluice' },
-      ),
-    );
+    await setQuota(t, cq, { nominalQuota: 3 });
 
     const before = await t.list(Workload);
     const { status, stdout } = await preflight('--output=json');

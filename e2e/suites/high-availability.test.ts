@@ -1,4 +1,5 @@
 /** @module-tag own-manager */
+// oxlint-disable vitest/no-standalone-expect -- the rule does not know an imported `test`.
 import { readFileSync } from 'node:fs';
 
 import { expect } from 'vitest';
@@ -13,6 +14,7 @@ const LEASE = {
   metadata: { namespace: 'kueue-system', name: 'c1f6bfd2.kueue.x-k8s.io' },
 };
 const test = replicated();
+const alone = { concurrent: false };
 
 const linesOf = ({ process }) => readFileSync(process.log, 'utf8');
 
@@ -39,38 +41,38 @@ async function expectExactlyFull(t, cq, admittedWorkloads, pendingWorkloads) {
   expect(workloads.filter((one) => holds(one, 'Evicted'))).toEqual([]);
 }
 
-test('on SIGTERM under load, a follower whose watches lag takes over and admits nothing twice', async ({
-  t,
-  replicas,
-  service,
-}) => {
-  const { leader, follower } = await rolesOf(t, replicas);
-  const cq = await t.queue({ cpu: 30 });
-  service.ready.delete(leader);
-  await service.disconnect();
-  follower.proxy.freezeWatches(/^(?!.*\/leases)/);
+test(
+  'on SIGTERM under load, a follower whose watches lag takes over and admits nothing twice',
+  alone,
+  async ({ t, replicas, service }) => {
+    const { leader, follower } = await rolesOf(t, replicas);
+    const cq = await t.queue({ cpu: 30 });
+    service.ready.delete(leader);
+    await service.disconnect();
+    follower.proxy.freezeWatches(/^(?!.*\/leases)/);
 
-  await submit(t, 'early', 20);
-  const load = submit(t, 'late', 40);
-  await t.eventually(async () => expect((await started(t)).length).toBeGreaterThan(20), 60);
-  const before = await started(t);
-  const signalledAt = Date.now();
-  expect(await leader.stop('SIGTERM')).toBe(0);
-  await load;
+    await submit(t, 'early', 20);
+    const load = submit(t, 'late', 40);
+    await t.eventually(async () => expect((await started(t)).length).toBeGreaterThan(20), 60);
+    const before = await started(t);
+    const signalledAt = Date.now();
+    expect(await leader.stop('SIGTERM')).toBe(0);
+    await load;
 
-  expect((await rolesOf(t, replicas)).leader).toBe(follower);
-  const handoverMs = Date.parse((await t.api.get(LEASE)).spec.acquireTime) - signalledAt;
-  console.log(`The Lease was taken ${handoverMs} ms after SIGTERM.`);
-  // Had it not been released, it would have lasted at least this long.
-  expect(handoverMs).toBeLessThan(13_000);
-  await expectExactlyFull(t, cq, 30, 30);
-  expect(await started(t)).toEqual(expect.arrayContaining(before));
+    expect((await rolesOf(t, replicas)).leader).toBe(follower);
+    const handoverMs = Date.parse((await t.api.get(LEASE)).spec.acquireTime) - signalledAt;
+    console.log(`The Lease was taken ${handoverMs} ms after SIGTERM.`);
+    // Had it not been released, it would have lasted at least this long.
+    expect(handoverMs).toBeLessThan(13_000);
+    await expectExactlyFull(t, cq, 30, 30);
+    expect(await started(t)).toEqual(expect.arrayContaining(before));
 
-  await leader.start();
-  service.ready.add(leader);
-});
+    await leader.start();
+    service.ready.add(leader);
+  },
+);
 
-test('a frozen leader is replaced, and on waking writes nothing and exits', async ({ t, replicas, service }) => {
+test('a frozen leader is replaced, and on waking writes nothing and exits', alone, async ({ t, replicas, service }) => {
   const { leader, follower } = await rolesOf(t, replicas);
   const cq = await t.queue({ cpu: 10 });
   service.ready.delete(leader);

@@ -22,6 +22,9 @@ const [checkout, packed, example] = ['checkout', 'packed', 'example'].map((name)
 const workspace = join(scratch, 'sluice', 'build', 'src');
 let image;
 
+const PASSED = /Tests +\d+ passed \(/;
+const WAITING = /train-3 +4 +waiting/;
+
 const tarballs = () => globSync(join(packed, '*.tgz'));
 const binOf = (folder) => join(folder, 'node_modules', '.bin', 'sluice');
 const git = (folder, ...args) =>
@@ -34,14 +37,16 @@ async function installInto(name, args) {
   return folder;
 }
 
-async function expectToWork(folder) {
-  const command = binOf(folder);
-  expect(await runSuites(['first-job'], { SLUICE_E2E_COMMAND: command })).toMatch(/Tests +\d+ passed \(/);
-  // commands.test.ts follows the story to its end.
-  using demo = start([command, 'demo']);
-  await expect.poll(() => demo.output.stdout, { timeout: 200_000 }).toMatch(/train-3 +4 +waiting/);
+/** Resolves with what the suite printed, and rejects if it fails. */
+const firstJob = (folder) => runSuites(['first-job'], { SLUICE_E2E_COMMAND: binOf(folder) });
+
+/** commands.test.ts follows the story to its end. */
+async function startOfDemo(folder) {
+  using demo = start([binOf(folder), 'demo']);
+  await vi.waitUntil(() => WAITING.test(demo.output.stdout) || demo.child.exitCode !== null, 200_000);
   demo.child.kill('SIGINT');
-  await demo.ended;
+  const { stdout, stderr } = await demo.ended;
+  return stdout + stderr;
 }
 
 beforeAll(async () => {
@@ -76,7 +81,9 @@ describe('packaging', { concurrent: false, timeout: 1_200_000 }, () => {
   });
 
   test('installed from the packed files, it passes first-job and plays the demo', async () => {
-    await expectToWork(await installInto('from-files', tarballs()));
+    const folder = await installInto('from-files', tarballs());
+    expect(await firstJob(folder)).toMatch(PASSED);
+    expect(await startOfDemo(folder)).toMatch(WAITING);
   });
 
   test('on an older Node it goes on under Node 24, and says so', async () => {
@@ -87,14 +94,16 @@ describe('packaging', { concurrent: false, timeout: 1_200_000 }, () => {
   });
 
   test('installed from git, it passes first-job and plays the demo', async () => {
-    await expectToWork(await installInto('from-git', [`git+file://${checkout}`]));
+    const folder = await installInto('from-git', [`git+file://${checkout}`]);
+    expect(await firstJob(folder)).toMatch(PASSED);
+    expect(await startOfDemo(folder)).toMatch(WAITING);
   });
 
   test('the example adapter builds outside the workspace, joins the image, and queues its kind', async () => {
     cpSync(join(checkout, 'examples', 'adapter'), example, { recursive: true });
     const needed = tarballs().filter((file) => /sluice-(api|core|testing)-/.test(file));
     await succeed(['npm', 'install', '--no-save', ...needed], example);
-    expect(await succeed(['npm', 'test'], example, { NO_COLOR: '1' })).toMatch(/Tests +\d+ passed \(/);
+    expect(await succeed(['npm', 'test'], example, { NO_COLOR: '1' })).toMatch(PASSED);
     await succeed(['npm', 'pack'], example);
     const { image: extended } = await playDockerfile(example, join(scratch, 'extended'), { '${SLUICE_IMAGE}': image });
     expect(globSync('**/node_modules/@sluice/core', { cwd: extended.root })).toHaveLength(1);
@@ -185,6 +194,6 @@ describe('packaging', { concurrent: false, timeout: 1_200_000 }, () => {
     const source = readFileSync(join(workspace, 'integrations', 'query', 'src', 'adapter.ts'), 'utf8');
     expect(source).toContain("apiVersion: 'data.test/v2', kind: 'Query', plural: 'queries'");
     const tested = await succeed(['npm', 'test', '-w', '@sluice/adapter-query'], workspace, { NO_COLOR: '1' });
-    expect(tested).toMatch(/Tests +\d+ passed \(/);
+    expect(tested).toMatch(PASSED);
   });
 });

@@ -13,7 +13,9 @@ const NOT_RUN = /\.(d\.[cm]?ts|map)$/;
 function closureOf(start: string): Set<string> {
   const folders = new Set([start]);
   for (const folder of folders) {
-    const names = Object.keys(manifestOf(folder).dependencies ?? {}).filter((name) => !name.startsWith('@types/'));
+    const { dependencies, peerDependencies = {}, peerDependenciesMeta } = manifestOf(folder);
+    const peers = Object.keys(peerDependencies).filter((name) => !peerDependenciesMeta?.[name]?.optional);
+    const names = [...Object.keys(dependencies ?? {}), ...peers].filter((name) => !name.startsWith('@types/'));
     for (const name of names) {
       const file = findPackageJSON(name, join(ROOT, folder, 'package.json'))!;
       folders.add(relative(ROOT, realpathSync(dirname(file))));
