@@ -4,10 +4,10 @@ import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
 import { pendingInClusterQueue, reports, simpleWorkload } from '../lib/observing.ts';
-import { localQueue, range } from '../lib/objects.ts';
+import { job, localQueue, range } from '../lib/objects.ts';
 
 const config = {
-  featureGates: { CustomMetricLabels: true },
+  featureGates: { CustomMetricLabels: true, PriorityBoost: true, WorkloadLevelWaitForPodsReady: true },
   admissionFairSharing: { usageHalfLifeTime: '1h' },
   metrics: {
     localQueueMetrics: { enable: true, localQueueSelector: { matchLabels: { watched: 'yes' } } },
@@ -93,3 +93,21 @@ test(
     await t.manager.start();
   },
 );
+
+test('gates that are off by default reach the webhooks and the life cycle', { concurrent: false }, async ({ t }) => {
+  await t.queue({ cpu: 1 });
+  const metadata = { name: 'boosted', annotations: { 'kueue.x-k8s.io/priority-boost': 'much' } };
+  await t.refused(t.create({ ...simpleWorkload('boosted', 'main', 1), metadata }), /priority-boost/);
+  const hasty = (timeoutSeconds) =>
+    job(
+      'hasty',
+      'main',
+      { cpu: 1 },
+      {
+        annotations: { 'kueue.x-k8s.io/wait-for-pods-ready': JSON.stringify({ timeoutSeconds }) },
+        template: { nodeSelector: { nowhere: 'true' } },
+      },
+    );
+  await t.refused(t.create(hasty(7201)), /wait-for-pods-ready.*from 1 to 7200/);
+  await t.workloadReaches(await t.create(hasty(2)), 'Evicted', 'True', 'PodsReadyTimeout');
+});

@@ -48,7 +48,7 @@ export const meanings = {
   'waitForPodsReady.recoveryTimeout':
     'The same after a Pod has stopped being ready. By default `timeout`; `0s` is off.',
   'waitForPodsReady.maxTimeoutOnWorkload':
-    'With the gate `WorkloadLevelWaitForPodsReady`, the longest timeout that a job may ask for.',
+    'With the gate `WorkloadLevelWaitForPodsReady`, the longest timeout that a job may ask for in the annotation `kueue.x-k8s.io/wait-for-pods-ready`, such as `{"timeoutSeconds": 600, "recoveryTimeoutSeconds": 60}`. It is read when the Workload is made.',
   'waitForPodsReady.unscheduledTimeout': 'Refused.',
   'waitForPodsReady.blockAdmission': 'Admits nothing while the Pods of an admitted Workload are not ready.',
   'waitForPodsReady.requeuingStrategy.timestamp':

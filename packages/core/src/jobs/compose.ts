@@ -15,6 +15,7 @@ import { queueNameOf } from '../adapter/naming.ts';
 import { setIn, unlessEmpty } from '../plan/json.ts';
 import { referenceTo } from '../plan/metadata.ts';
 import { topologyRequestOf } from '../topology/request.ts';
+import { statedTimeouts } from '../workload/own-timeouts.ts';
 import type { Priority } from './priority.ts';
 import { wholeNumber } from './refusals.ts';
 
@@ -61,7 +62,9 @@ function pick(entries: Record<string, string> | undefined, wanted: (key: string)
   return Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => wanted(key)));
 }
 
-export function workloadFor(unit: Unit, spec: WorkloadSpec, { integrations }: Configuration): Workload {
+export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Configuration): Workload {
+  const { integrations } = configuration;
+  const timeouts = statedTimeouts(unit.job, configuration);
   const { namespace, uid = '', labels, annotations } = unit.job.metadata;
   return {
     apiVersion: kinds.Workload.apiVersion,
@@ -79,6 +82,7 @@ export function workloadFor(unit: Unit, spec: WorkloadSpec, { integrations }: Co
           annotations,
           (key) => key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy,
         ),
+        ...(timeouts !== undefined && { [Keys.waitForPodsReady]: timeouts }),
         ...(unit.group && { [Keys.isGroupWorkload]: 'true' }),
         ...unit.annotations,
       }),

@@ -5,6 +5,7 @@ import { asksToBeElastic, isElastic, missingGateRefusals } from '../elastic/gati
 import { defaultManagedBy } from '../multikueue/checks.ts';
 import { controllerOf, withLabels } from '../plan/metadata.ts';
 import { topologyRefusals } from '../topology/request.ts';
+import { timeoutsOf } from '../workload/own-timeouts.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { annotationPath, changeRefusals, metadataRefusals, refuseIf } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
@@ -63,10 +64,12 @@ function refusalsOfState<T extends KubeObject>(
   const scope = scopeOf(adapter, job, context);
   const managed = scope.is === 'managed';
   const podSets = managed ? adapter.podSets(job, context) : undefined;
+  const timeoutFault = timeoutsOf(job, context.configuration).fault;
   const isLost = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
   return [
     ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...metadataRefusals(job, old),
+    ...(timeoutFault ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutFault }] : []),
     ...refuseIf(
       asksToBeElastic(job) && !adapter.canBeElastic,
       annotationPath(Keys.elasticJob),

@@ -2,6 +2,7 @@ import { timestamp } from '@sluice/api';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
 import { evict } from './eviction.ts';
+import { timeoutsOf } from './own-timeouts.ts';
 import type { Rule } from './rule.ts';
 
 export function setPodsReady(draft: Draft, ready: boolean): void {
@@ -26,13 +27,17 @@ export const startReportingPods: Rule = (draft, { configuration, hasManagedJob }
 export const enforcePodsReady: Rule = (draft, { configuration }) => {
   if (configuration.featureGates.DisableWaitForPodsReady) return;
   if (!draft.is('Admitted') || draft.is('Evicted') || draft.is('PodsReady')) return;
-  const { timeout, recoveryTimeout, requeuingStrategy } = configuration.waitForPodsReady;
+  const { timeout, recoveryTimeout } = timeoutsOf(draft.workload, configuration);
   const recovering = draft.condition('PodsReady')?.reason === 'WaitForRecovery';
   if (recovering && recoveryTimeout === 0) return;
   if (!draft.reached(recovering ? draft.since('PodsReady') + recoveryTimeout : draft.since('Admitted') + timeout))
     return;
 
-  const { backoffLimitCount = Infinity, backoffBaseSeconds, backoffMaxSeconds } = requeuingStrategy;
+  const {
+    backoffLimitCount = Infinity,
+    backoffBaseSeconds,
+    backoffMaxSeconds,
+  } = configuration.waitForPodsReady.requeuingStrategy;
   const count = (draft.status.requeueState?.count ?? 0) + 1;
   if (count > backoffLimitCount) {
     return deactivate(draft, 'RequeuingLimitExceeded', `its Pods did not get ready in ${count} attempts`);

@@ -1,4 +1,11 @@
-import { admissionRules, describeRefusal, refusalsOf, type KubeObject, type Refusal } from '@sluice/api';
+import {
+  admissionRules,
+  describeRefusal,
+  refusalsOf,
+  type Configuration,
+  type KubeObject,
+  type Refusal,
+} from '@sluice/api';
 import { defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -42,19 +49,22 @@ function jobHandlers(
   };
 }
 
-function ruleHandlers(rule: (typeof admissionRules)[number]): Record<string, AdmissionHandler> {
+function ruleHandlers(
+  rule: (typeof admissionRules)[number],
+  { featureGates }: Configuration,
+): Record<string, AdmissionHandler> {
   return {
     [webhookPath('mutate', rule.type)]: ({ object }) => ({ object: object ? rule.defaults?.(object) : undefined }),
     // The manager's own writes never get here.
     [webhookPath('validate', rule.type)]: ({ object, oldObject }) =>
-      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, { byManager: false }) : []),
+      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, { byManager: false, featureGates }) : []),
   };
 }
 
 /** The webhooks of the core kinds and of the enabled job kinds, by path. */
 export function webhookHandlers(runtime: Runtime): Record<string, AdmissionHandler> {
   const all = [
-    ...admissionRules.map(ruleHandlers),
+    ...admissionRules.map((rule) => ruleHandlers(rule, runtime.configuration)),
     ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
   ];
   return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
