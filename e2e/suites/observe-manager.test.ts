@@ -173,3 +173,9 @@ test('the metrics and the visibility API can be turned off', alone, async ({ t }
   await assert.rejects(call(t, '/apis', { origin: visibilityOf(t.manager) }), { code: 'ECONNREFUSED' });
   assert.equal(await t.get(API_SERVICE), undefined);
 });
+
+test('a first list that takes too long ends the start, and names what is missing', alone, async ({ t }) => {
+  await t.manager.stop();
+  const start = t.manager.start({ controller: { cacheSyncTimeout: '1ms' } });
+  await assert.rejects(start, /controller\.cacheSyncTimeout: could not list .*workloads/);
+});

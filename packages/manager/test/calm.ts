@@ -1,4 +1,5 @@
 import { batchJob } from '@sluice/adapter-batch-job';
+import { pod } from '@sluice/adapter-pod';
 import { defaultConfiguration, kinds } from '@sluice/api';
 import { silentLog } from '@sluice/kube';
 
@@ -15,7 +16,7 @@ export async function calmManager(settings = {}, log = silentLog) {
   world.faults.isOn = world.jobs.podsMayEnd = false;
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
-    adapters: [batchJob],
+    adapters: [batchJob, pod],
     transport: new Network(world, () => {}),
     clock: timeline.clockWhile(() => true),
     random: dice.random,
@@ -35,6 +36,7 @@ export async function calmManager(settings = {}, log = silentLog) {
 
   const manager = {
     wait,
+    pods: world.pods,
     text,
     create(...objects) {
       for (const object of objects.flat()) store.create(typeOf(object).plural, { ...object, metadata: refOf(object) });

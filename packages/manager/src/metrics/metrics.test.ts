@@ -134,6 +134,14 @@ test('heads that want the same victim are counted', async () => {
   expect(manager.values('kueue_admission_attempts_total', { result: 'success' })).toEqual([1]);
 });
 
+test("the removal of each Pod's gate is timed", async () => {
+  const manager = await managerWith({}, queue('a', { 'on-demand': { cpu: 2 } }));
+  manager.pods.submit('group', { 'kueue.x-k8s.io/queue-name': 'a' }, 2);
+  await manager.wait(10);
+  const labels = { cluster_queue: 'a', name: 'kueue.x-k8s.io/admission', is_group: 'true' };
+  expect(manager.values('kueue_pod_scheduling_gate_removal_seconds_count', labels)).toEqual([2]);
+});
+
 test('every series has the labels that the reference states, and appears once', async () => {
   const settings = { ...WITH_RESOURCES, ...FAIR_SHARING, admissionFairSharing: {} };
   const spec = { cohortName: 'all', preemption: { withinClusterQueue: 'LowerPriority' } };
