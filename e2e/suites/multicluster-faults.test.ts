@@ -187,9 +187,10 @@ test(
   { concurrent: false },
   async ({ t, workers: [east] }) => {
     await federate(t, { east: [east, 1] });
-    await sleep(2000);
+    // The server sends one only once its history has moved on. The hub's watches do not select this Job.
+    await east.admitted(await east.create(job('own', 'main', cpu)));
     const before = east.link.traffic();
-    await t.eventually(() => assert.ok(east.link.traffic().bytes > before.bytes + 400, 'the watches are silent'), 80);
+    await t.eventually(() => assert.ok(east.link.traffic().bytes > before.bytes, 'the watches are silent'), 80);
     assert.equal(east.link.traffic().connections, before.connections);
   },
 );

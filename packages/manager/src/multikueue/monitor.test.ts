@@ -1,5 +1,5 @@
 import { ApiError, systemClock } from '@sluice/kube';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { monitored } from './monitor.ts';
 
 const reset = new Error('socket hang up');
@@ -39,4 +39,13 @@ test.each([
   const request = { path: '/jobs', signal: new AbortController().signal, onOpen() {} };
   for (let i = 0; i < times; i++) await expect(transport.watch(request)).rejects.toBe(error);
   expect(failures).toEqual(expected);
+});
+
+test('a watch that does not open within a minute', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const { transport, failures } = observe({ watch: () => new Promise(() => {}) });
+  void transport.watch({ path: '/jobs' });
+  vi.advanceTimersByTime(60_000);
+  expect(failures).toEqual(['a watch did not open within a minute']);
 });

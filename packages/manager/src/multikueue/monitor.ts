@@ -3,6 +3,7 @@ import { ApiError, hasStatus, type Clock, type Transport } from '@sluice/kube';
 /** A watch that ends sooner than this did not work. */
 const SHORTEST_WATCH_MS = 5000;
 const MOST_SHORT_WATCHES = 3;
+const OPENING_MS = 60_000;
 
 export interface Observer {
   /** Called with the number of different watches that have been opened. */
@@ -26,7 +27,11 @@ export function monitored(transport: Transport, clock: Clock, observer: Observer
     },
     async watch(request) {
       let openedAt: number | undefined;
+      const cancelDeadline = clock.after(OPENING_MS, () =>
+        observer.onFailure(new Error('a watch did not open within a minute')),
+      );
       function onOpen(): void {
+        cancelDeadline();
         openedAt = clock.monotonic();
         shortWatches.set(request.path, shortWatches.get(request.path) ?? 0);
         observer.onOpen(shortWatches.size);
@@ -35,11 +40,12 @@ export function monitored(transport: Transport, clock: Clock, observer: Observer
       try {
         await transport.watch({ ...request, onOpen });
       } catch (error) {
-        // A cut is no failure if the watch can be opened again. An informer aborts one that has gone silent.
-        const isCut = openedAt !== undefined && !(error instanceof ApiError) && !request.signal.aborted;
+        // A watch that is cut, or given up as silent, is no failure if it can be opened again.
+        const isCut = openedAt !== undefined && !(error instanceof ApiError);
         if (!isCut && !hasStatus(error, 410, 429)) observer.onFailure(error);
         throw error;
       } finally {
+        cancelDeadline();
         if (openedAt !== undefined) {
           const count = clock.monotonic() - openedAt < SHORTEST_WATCH_MS ? shortWatches.get(request.path)! + 1 : 0;
           shortWatches.set(request.path, count);
