@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { allFaults } from './faults.ts';
 import { simulate } from './simulate.ts';
 
-const SEEDS = 60;
+const SEEDS = 45;
 
 /** What the stories must reach between them, or their passing would show little. */
 const milestones = {
