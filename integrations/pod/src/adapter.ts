@@ -1,5 +1,5 @@
 import { Keys, kinds, type Pod } from '@sluice/api';
-import { withAnnotations, type Adapter } from '@sluice/core';
+import { byOwnerUid, queueNameOf, withAnnotations, type Adapter, type Context } from '@sluice/core';
 import { delegation } from './delegation.ts';
 import { groupUnit } from './group.ts';
 import { freeOrphan, isRunByParent } from './parents.ts';
@@ -11,6 +11,16 @@ import { hold, refusals } from './webhook.ts';
 const wasHeld = ({ metadata }: Pod): boolean =>
   metadata.labels?.[Keys.managed] === 'true' && metadata.annotations?.[Keys.roleHash] !== undefined;
 
+/** Kueue's importer only labels a running Pod. Such a Pod is ours from when its Workload is there, and not before. */
+const mayBeImported = (one: Pod): boolean =>
+  one.metadata.labels?.[Keys.managed] === 'true' &&
+  queueNameOf(one) !== undefined &&
+  !parentFrameworkOf(one) &&
+  !groupNameOf(one);
+
+const isOurs = (one: Pod, { cluster }: Context): boolean =>
+  wasHeld(one) || (mayBeImported(one) && cluster.list(kinds.Workload, byOwnerUid, one.metadata.uid ?? '').length > 0);
+
 /** Plain Pods and Pod groups. */
 export const pod: Adapter<Pod> = {
   name: 'pod',
@@ -21,7 +31,10 @@ export const pod: Adapter<Pod> = {
     { apiGroups: [''], resources: ['pods/status'], verbs: ['patch'] },
   ],
   watchSelector: `${Keys.managed}=true`,
-  manages: (one) => (one.metadata.resourceVersion ? wasHeld(one) : parentFrameworkOf(one) !== undefined || undefined),
+  manages: (one) =>
+    one.metadata.resourceVersion
+      ? wasHeld(one) || mayBeImported(one)
+      : parentFrameworkOf(one) !== undefined || undefined,
   delegation,
   hold,
   isSuspended: isHeld,
@@ -30,7 +43,7 @@ export const pod: Adapter<Pod> = {
   refusals,
   groupOf: (one) => (wasHeld(one) ? groupNameOf(one) : undefined),
   units(pods, context) {
-    const [first, ...others] = pods.filter((one) => wasHeld(one) && !isRunByParent(one, context));
+    const [first, ...others] = pods.filter((one) => isOurs(one, context) && !isRunByParent(one, context));
     if (!first) return [];
     const group = groupNameOf(first);
     return [group ? groupUnit(group, [first, ...others], context) : singleUnit(first, context)];

@@ -147,3 +147,16 @@ test('a role hash ignores the command and the order of requests', () => {
   expect(shapeHashOf(alike)).toBe(shapeHashOf(spec));
   expect(shapeHashOf(template().spec)).not.toBe(shapeHashOf(spec));
 });
+
+test("a running Pod that Kueue's importer has labelled keeps its Workload, and is left alone until it has one", () => {
+  const stage = started();
+  const [workload] = stage.workloads;
+  stage.set(plain(), ['metadata', 'finalizers'], undefined);
+  const imported = stage.set(plain(), ['metadata', 'annotations'], undefined);
+  stage.settle();
+  expect(stage.workloads).toEqual([workload]);
+  expect(new Stage([pod], { objects: [imported] }).plan().effects).toEqual([]);
+  stage.set(plain(), ['status', 'phase'], 'Succeeded');
+  stage.settle();
+  expect(findCondition(stage.workloads[0], 'Finished').reason).toBe('Succeeded');
+});
