@@ -60,6 +60,7 @@ export class Federation {
       reach: 'connected',
       cluster: this.workers[name].store,
       obstacleFor() {},
+      isAwaiting: () => false,
       ...this.#outages.get(name),
     });
     return {

@@ -18,6 +18,8 @@ export interface Site {
   readonly cluster: Pick<Lookup, 'get' | 'list'> | undefined;
   /** Why it will not take what a Workload needs there. */
   obstacleFor(key: string): string | undefined;
+  /** Whether a write to the status of a Workload's copy has been decided on, and is not stored yet. */
+  isAwaiting(key: string): boolean;
 }
 
 /** A kind of job that can be sent to a worker. An external framework has no adapter. */

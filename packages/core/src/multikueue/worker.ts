@@ -96,11 +96,15 @@ function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Pl
   if (!isBlocked(copy)) return NOTHING;
   const blockedAt = (one: Workload): number =>
     Date.parse(findCondition(one, 'BlockedOnPreemptionGates')!.lastTransitionTime);
-  const copies = sitesOf(dispatch, context).flatMap((site) =>
-    site.reach === 'connected' && isWanted(dispatch, site, context) ? (copyOn(site, dispatch.workload) ?? []) : [],
-  );
-  if (copies.filter(isBlocked).sort((a, b) => blockedAt(a) - blockedAt(b))[0] !== copy) return NOTHING;
-  const due = Math.max(...copies.map((one) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
+  const offers = sitesOf(dispatch, context).flatMap((site) => {
+    const one = site.reach === 'connected' && isWanted(dispatch, site, context) && copyOn(site, dispatch.workload);
+    return one ? [{ site, one }] : [];
+  });
+  const blocked = offers.filter(({ one }) => isBlocked(one)).sort((a, b) => blockedAt(a.one) - blockedAt(b.one));
+  // A copy that is seen later may have been blocked no later. It must not overtake one whose gate is being opened.
+  const first = blocked.find(({ site }) => site.isAwaiting(keyOf(copy))) ?? blocked[0];
+  if (first?.one !== copy) return NOTHING;
+  const due = Math.max(...offers.map(({ one }) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
   if (due > context.now) return { effects: [], wakeAt: due };
   const gates = [{ name: Keys.multiKueue, position: 'Open', lastTransitionTime: timestamp(context.now) }];
   return { effects: updateStatus(copy, setIn(copy, ['status', 'preemptionGates'], gates)) };

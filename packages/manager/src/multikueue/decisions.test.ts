@@ -1,7 +1,8 @@
 import { batchJob } from '@sluice/adapter-batch-job';
 import { leaderWorkerSet } from '@sluice/adapter-leaderworkerset';
 import { pod } from '@sluice/adapter-pod';
-import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
+import { Keys, findCondition, isTrue, keyOf, kinds } from '@sluice/api';
+import { planWorker } from '@sluice/core';
 import { manifest, template } from '@sluice/testing';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -77,6 +78,14 @@ test('preemption gates open on the copy that was blocked first, and on one more 
     ['Closed', 'Open'],
     ['Open', 'Open'],
   ]);
+});
+
+test('a copy that was blocked as early does not overtake one whose gate is being opened', () => {
+  const { workers, context, hub } = offered();
+  for (const worker of Object.values(workers)) worker.mark(worker.workloads[0], 'BlockedOnPreemptionGates');
+  const siteOf = (name) => ({ ...context.siteOf(name), isAwaiting: () => name === 'west' });
+  const writesTo = (name) => planWorker(keyOf(hub.workloads[0]), siteOf(name), { ...context, siteOf }).effects.length;
+  expect(['east', 'west'].map(writesTo)).toEqual([0, 1]);
 });
 
 test.each([

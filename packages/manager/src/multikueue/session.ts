@@ -28,6 +28,8 @@ export class Session {
   readonly cluster: NonNullable<Site['cluster']>;
   /** By claim, why the worker will not create what it needs. */
   readonly obstacles = new Map<string, string>();
+  /** The claims whose last plan writes to a status. */
+  readonly awaiting = new Set<string>();
   readonly #options: SessionOptions;
   readonly #cache: Cache;
   readonly #queue: WriteQueue;
@@ -102,6 +104,8 @@ export class Session {
 
   #plan(claim: string): { writes: Write[]; wakeAt?: number } {
     const { effects, wakeAt } = this.#options.plan(claim);
+    if (effects.some(({ verb }) => verb === 'updateStatus')) this.awaiting.add(claim);
+    else this.awaiting.delete(claim);
     if (!effects.some(({ verb }) => verb === 'create') && this.obstacles.delete(claim)) this.#options.onChange(claim);
     return { writes: effects.map((effect) => this.#writeOf(claim, effect)), wakeAt };
   }

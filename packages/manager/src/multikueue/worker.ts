@@ -63,6 +63,10 @@ export class Worker implements Site {
     return this.#lastOpen?.obstacles.get(key);
   }
 
+  isAwaiting(key: string): boolean {
+    return this.#lastOpen?.awaiting.has(key) ?? false;
+  }
+
   claims(): Iterable<string> {
     return this.#lastOpen?.claims() ?? [];
   }
