@@ -87,7 +87,7 @@ export class Roster {
   /** Gives new shapes to the Workloads whose charges have changed. */
   recharge(): void {
     const outdated = this.shapes.takeOutdated();
-    if (outdated.size > 0) this.reshape([...this.#filing.entries.values().filter(({ shape }) => outdated.has(shape))]);
+    if (outdated.size > 0) this.reshape(this.#filing.entries.values().filter(({ shape }) => outdated.has(shape)));
   }
 
   #update(entry: Entry, facts: Facts, shape: Shape, stored: Holding | undefined, now: number): void {
