@@ -1,4 +1,5 @@
 // The simulator and `explain`, from parsed input to the answer.
+import { setFlagsFromString } from 'node:v8';
 import { defaultConfiguration, QueuePolicy, timestamp, Workload, type KubeObject } from '@sluice/api';
 import { explain, parseTrace, replay, summarize } from '@sluice/simulator';
 import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
@@ -31,6 +32,8 @@ function replayed(jobs: number, discipline: string): string {
     discipline === 'backfill'
       ? [...queueOf('main', CPUS), policy]
       : queueOf('main', CPUS, { queueingStrategy: discipline });
+  // As `sluice simulate` does.
+  setFlagsFromString('--heap-growing-percent=25');
   const text = generatedSwf(jobs);
   let wait = 0;
   const time = timeOf(() => {

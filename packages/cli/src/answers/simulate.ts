@@ -1,5 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 
 import { InputError, kinds, type KubeObject, type Workload } from '@sluice/api';
 import {
@@ -26,6 +27,8 @@ import { printJson, warn, writeChunks } from './output.ts';
 const labelFor = (paths: readonly string[]): string => paths.map((path) => basename(path)).join(', ');
 
 export async function simulate(flags: SimulateFlags): Promise<void> {
+  // On a large machine V8 lets the heap grow to four times what is live, and a long trace keeps much alive.
+  setFlagsFromString('--heap-growing-percent=25');
   const given = await readStated(flags.config);
   const read = await readContents(flags.filename);
   const contents = { ...read, stated: given ?? read.stated };
