@@ -24,7 +24,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'])(
     const { directory, pid } = JSON.parse(await once(owner.stdout, 'data'));
     const traces = () => [existsSync(directory), isRunning(pid)];
     expect(traces()).toEqual([true, true]);
-    process.kill(-owner.pid, signal);
+    process.kill(-owner.pid!, signal);
     await expect.poll(traces, { timeout: 20_000 }).toEqual([false, false]);
   },
 );
