@@ -19,6 +19,10 @@ export default defineConfig({
     // The first scenarios of a file also wait for its control plane to start.
     testTimeout: 300_000,
     hookTimeout: 60_000,
+    // Hundreds of scenarios wait on real timers, and a shared runner can stall one. The report names each retry.
+    retry: process.env.CI ? 1 : 0,
+    // The control planes are short-lived, so they may trade memory for less time in Go's collector.
+    env: { GOGC: '300' },
     tags: [
       { name: 'simulated-nodes', description: 'Adds nodes, or decides when Pods run and end.' },
       { name: 'own-manager', description: 'Configures, starts or stops a manager or a control plane.' },

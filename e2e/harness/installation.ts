@@ -24,7 +24,7 @@ export function forbidden(sandbox: Sandbox): string[] {
     // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
     .filter((line) => !line.includes('cannot find RESTMapping'))
     .map((line) => JSON.parse(line))
-    .filter(({ userAgent }) => userAgent.startsWith('sluice'))
+    .filter(({ userAgent }) => userAgent?.startsWith('sluice'))
     .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`))
     .filter(
       ({ annotations, responseStatus }) =>
