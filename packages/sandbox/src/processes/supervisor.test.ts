@@ -20,7 +20,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'])(
   "nothing is left after %s to the owner's group",
   async (signal) => {
     const script = fileURLToPath(new URL('../../test/owner.ts', import.meta.url));
-    const owner = spawn(process.execPath, [script], { detached: true });
+    const owner = spawn(process.execPath, ['--conditions=@sluice/source', script], { detached: true });
     const { directory, pid } = JSON.parse(await once(owner.stdout, 'data'));
     const traces = () => [existsSync(directory), isRunning(pid)];
     expect(traces()).toEqual([true, true]);
