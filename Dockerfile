@@ -2,7 +2,7 @@ FROM node:24-trixie-slim AS build
 WORKDIR /src
 COPY . .
 RUN npm ci --no-audit --no-fund
-RUN npm exec -- node tools/src/release/bundle.ts dist
+RUN node tools/src/release/bundle.ts dist
 
 FROM debian:trixie-slim
 COPY --from=build /usr/local/bin/node /usr/local/bin/node

@@ -71,6 +71,21 @@ test(
   { tags: ['simulated-nodes'] },
   async ({ t }) => {
     await t.queue({ cpu: 1 });
+    // The installed roles cannot know an external framework, so its owner grants this.
+    const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'pipelines' } };
+    await t.create(
+      {
+        ...rbac,
+        kind: 'ClusterRole',
+        rules: [{ apiGroups: ['example.com'], resources: ['pipelines'], verbs: ['get'] }],
+      },
+      {
+        ...rbac,
+        kind: 'ClusterRoleBinding',
+        roleRef: { kind: 'ClusterRole', name: 'pipelines' },
+        subjects: [{ kind: 'Group', name: 'system:serviceaccounts' }],
+      },
+    );
     await t.reaches(await t.create(pipelines), 'Established');
     const parent = await t.eventually(() =>
       t.create({ apiVersion: 'example.com/v1', kind: 'Pipeline', metadata: { name: 'etl' } }),

@@ -79,6 +79,6 @@ test('a Job that the manager deactivated is deleted in time, and one that a user
   ];
   await t.patch(await run(t, paused), { spec: { active: false } });
   await run(t, expired);
-  await t.expired.gone(25);
+  await t.gone(expired, 25);
   assert.ok(await t.get(paused));
 });

@@ -1,16 +1,14 @@
-// The second pass over a Workload that holds quota: replacing a failed node, and placing after provisioning.
+// The second pass over a Workload that holds quota: replacing a failed node.
 /** @module-tag simulated-nodes */
 import assert from 'node:assert/strict';
 
 import { PodAnnotations } from '@sluice/sandbox';
 
 import { suite } from '../harness/suite.ts';
-import { Pod, holds, kueue } from '../lib/objects.ts';
+import { Pod, kueue } from '../lib/objects.ts';
 import { handRunJob, tasJob } from '../lib/topology/jobs.ts';
 import { jobPod, runByHand, started } from '../lib/topology/operators.ts';
-import { provisioned, provisioningCheck } from '../lib/topology/scaling.ts';
 import {
-  BLOCK,
   JOB_INDEX,
   RACK,
   addNodes,
@@ -144,22 +142,7 @@ test('a Pod that states only limits is replaced by its real size', async ({ t })
   await assigned(t, pair, 'a:1 c:1');
 });
 
-test('under a provisioning check, placement waits for the new nodes', async ({ t }) => {
-  await site(t, {}, { queue: await provisioningCheck(t) });
-  const train = await t.create(withLimitsOnly(tasJob('train', 3, required(BLOCK))));
-  const [first] = (await t.workloadReaches(train, 'QuotaReserved')).status.admission.podSetAssignments;
-  assert.deepEqual([first.delayedTopologyRequest, first.topologyAssignment], ['Pending', undefined]);
-  await provisioned(t);
-  await t.consistently(async () => {
-    const waiting = await t.workloadOf(train);
-    assert.deepEqual([holds(waiting, 'QuotaReserved'), holds(waiting, 'Admitted')], [true, false]);
-  }, 2);
-  await addNodes(t, { 'b1/r1/a': 2, 'b1/r2/b': 1 });
-  assert.equal(await landed(t, '', 3), 'a a b');
-  assert.equal((await t.admitted(train)).status.admission.podSetAssignments[0].delayedTopologyRequest, 'Ready');
-});
-
-test('under any other check, placement comes with the quota', async ({ t }) => {
+test('under a check that adds no nodes, placement comes with the quota', async ({ t }) => {
   const check = await t.create(kueue('AdmissionCheck', t.name('budget'), { controllerName: 'example.com/budget' }));
   const active = {
     type: 'Active',

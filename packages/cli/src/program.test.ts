@@ -12,7 +12,7 @@ const program = await createProgram();
 
 function sluice(words, nodeFlags = []) {
   const main = fileURLToPath(new URL('main.ts', import.meta.url));
-  const env = { ...process.env, KUBECONFIG: '/no/such/kubeconfig' };
+  const env = { ...process.env, FORCE_COLOR: undefined, KUBECONFIG: '/no/such/kubeconfig' };
   return spawnSync(process.execPath, ['--conditions=@sluice/source', ...nodeFlags, main, ...words], {
     env,
     encoding: 'utf8',

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 
 export const ROOT = join(import.meta.dirname, '../../..');
 
@@ -36,8 +36,9 @@ export function publishedPackages(): Package[] {
 
 /** Runs a program in the root, and returns what it printed. If it fails, that is shown and this process ends. */
 export function run(program: string, ...args: string[]): string {
+  const env = { ...process.env, PATH: [join(ROOT, 'node_modules', '.bin'), process.env.PATH].join(delimiter) };
   try {
-    return execFileSync(program, args, { cwd: ROOT, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
+    return execFileSync(program, args, { env, cwd: ROOT, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
   } catch (error) {
     const { stdout = '', message } = error as Error & { stdout?: string };
     console.error(`${stdout}${message}`);
