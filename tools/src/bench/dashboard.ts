@@ -61,7 +61,8 @@ async function run(): Promise<Record<string, string>> {
   using dashboard = await serveDashboard(options);
   const args = ['--disable-gpu', '--disable-quic'];
   await using browser = await chromium.launch({ executablePath: which('chromium', process.env), args });
-  const page = await browser.newPage({ baseURL: dashboard.url });
+  // Playwright polls by evaluating text, which the page's policy forbids.
+  const page = await browser.newPage({ baseURL: dashboard.url, bypassCSP: true });
   const script = page.waitForResponse(/\.js$/);
 
   const list = await timeUntil(page, () => page.goto('/workloads').then(() => `of ${whole(WORKLOADS)}`));
