@@ -15,6 +15,7 @@ import { federate, placedOn } from '../lib/multikueue.ts';
 import { clusterQueue, flavor, holds, job, localQueue, node, priorityClass } from '../lib/objects.ts';
 import { activate, admissionCheck, answer, classedJob, flavorOf } from '../lib/scheduling.ts';
 import { RACK, required, site } from '../lib/topology/site.ts';
+import { eventually } from '../lib/waiting.ts';
 import { CRDS, FRAMEWORKS, TYPES, launchFleet, stateOf } from './fleet.ts';
 import { differences } from './schemas.ts';
 
@@ -142,13 +143,16 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
         `--kubeconfig=${release.kubeconfig}`,
         `--cache-dir=${release.kubeconfig}.cache`,
       ];
-      const [theirs, ours] = await Promise.all(
-        [[join(kueue, 'bin', 'kueuectl')], sluice].map((one) => succeed([...one, ...words])),
-      );
       const timeless = (text) => text.replaceAll(/ \d+[sm](\d+s)?\b/g, ' AGE').replaceAll(/ +/g, ' ');
       // Of a Workload with several owners, kueuectl lists all in a random order, and we name the first.
       const comparable = (text) => timeless(text).replaceAll(/^(\S+ \S+) .*,.*? (main .*)/gm, '$1 $2');
-      expect.soft(comparable(ours)).toBe(comparable(theirs));
+      // A queue's counts may move between the two reads.
+      await eventually(async () => {
+        const [theirs, ours] = await Promise.all(
+          [[join(kueue, 'bin', 'kueuectl')], sluice].map((one) => succeed([...one, ...words])),
+        );
+        expect(comparable(ours)).toBe(comparable(theirs));
+      }, 40);
     }
   });
 
