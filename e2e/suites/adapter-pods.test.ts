@@ -3,14 +3,13 @@
 /** @module-tag simulated-nodes */
 import assert from 'node:assert/strict';
 
-import { PodAnnotations } from '@sluice/sandbox';
-
 import { suite } from '../harness/suite.ts';
-import { key, member, podGroup } from '../lib/jobs/builders.ts';
+import { key, member, podGroup, slowStop } from '../lib/jobs/builders.ts';
 import {
   PREEMPTING,
   assertInjected,
   deleteWith,
+  finalizersOf,
   gatesOf,
   keepsQuota,
   labelled,
@@ -26,8 +25,6 @@ import {
 import { Pod, Workload, condition, holds, job, node, pod } from '../lib/objects.ts';
 
 const cpu = { cpu: 1 };
-const slowStop = { terminationGracePeriodSeconds: 300, annotations: { [PodAnnotations.slowStop]: 'true' } };
-const finalizersOf = (stored) => stored.metadata.finalizers;
 const annotated = (annotations) => ({ metadata: { annotations } });
 
 const test = suite({

@@ -3,8 +3,6 @@
 /** @module-tag simulated-nodes */
 import assert from 'node:assert/strict';
 
-import { PodAnnotations } from '@sluice/sandbox';
-
 import { suite } from '../harness/suite.ts';
 import {
   LWS_GROUP,
@@ -13,12 +11,14 @@ import {
   deployment,
   key,
   leaderWorkerSet,
+  slowStop,
   statefulSet,
 } from '../lib/jobs/builders.ts';
 import {
   PREEMPTING,
   assertInjected,
   deleteWith,
+  finalizersOf,
   gatesOf,
   keepsQuota,
   labelled,
@@ -34,8 +34,6 @@ import {
 import { Pod, QUEUE, Workload, holds, job, pod } from '../lib/objects.ts';
 
 const cpu = { cpu: 1 };
-const slowStop = { terminationGracePeriodSeconds: 300, annotations: { [PodAnnotations.slowStop]: 'true' } };
-const finalizersOf = (stored) => stored.metadata.finalizers;
 const containers = (changes) => ({
   spec: { containers: [{ name: 'main', image: 'example.invalid/work:1', resources: { requests: cpu }, ...changes }] },
 });

@@ -1,5 +1,7 @@
 // Builders for the job kinds. A role is [count, requests, template options]; the last argument is merged into `spec`.
 
+import { PodAnnotations } from '@sluice/sandbox';
+
 import { QUEUE, pod, podTemplate, range } from '../objects.ts';
 
 /** A kueue.x-k8s.io label, annotation, gate or finalizer. */
@@ -229,3 +231,6 @@ export function ownedBy({ apiVersion, kind, metadata: { name, uid } }, child) {
     metadata: { ...child.metadata, ownerReferences: [{ apiVersion, kind, name, uid, controller: true }] },
   };
 }
+
+/** For a Pod that stays terminating until the test lets it go. */
+export const slowStop = { terminationGracePeriodSeconds: 300, annotations: { [PodAnnotations.slowStop]: 'true' } };

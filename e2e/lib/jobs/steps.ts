@@ -132,3 +132,5 @@ export function assertRestored({ metadata, spec }) {
     [],
   );
 }
+
+export const finalizersOf = (stored) => stored.metadata.finalizers;

@@ -3,19 +3,21 @@ import { conditionList } from '../kubernetes/conditions.ts';
 import { dnsLabel, kindName, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
 import { header } from './header.ts';
 
+export const controllerParameters = z
+  .object({
+    apiGroup: objectName.min(1).describe('Its API group.'),
+    kind: kindName.describe('Its kind.'),
+    name: dnsLabel.min(1).describe('Its name.'),
+  })
+  .optional()
+  .describe('An object that holds settings for the controller.');
+
 const AdmissionCheckSpec = z.object({
   controllerName: text(253)
     .min(1)
     .meta(rules({ 'controllerName is immutable': 'self == oldSelf' }))
     .describe('The controller that answers this check, such as kueue.x-k8s.io/multikueue. It cannot be changed.'),
-  parameters: z
-    .object({
-      apiGroup: objectName.min(1).describe('Its API group.'),
-      kind: kindName.describe('Its kind.'),
-      name: dnsLabel.min(1).describe('Its name.'),
-    })
-    .optional()
-    .describe('An object that holds settings for the controller.'),
+  parameters: controllerParameters,
 });
 
 export const AdmissionCheck = z

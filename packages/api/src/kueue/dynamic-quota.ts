@@ -2,8 +2,9 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { ResourceList } from '../kubernetes/pod-template.ts';
-import { dnsLabel, keyedList, kindName, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { keyedList, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
+import { controllerParameters } from './admission-check.ts';
 import { ALPHA_API_VERSION, header } from './header.ts';
 
 export const MOST_EFFECTIVE_FLAVORS = 128;
@@ -28,14 +29,7 @@ const CapacityProviderSpec = z.object({
     .min(1)
     .max(64)
     .describe('The flavors that it speaks for. Any other in the status is ignored.'),
-  parameters: z
-    .object({
-      apiGroup: objectName.min(1).describe('Its API group.'),
-      kind: kindName.describe('Its kind.'),
-      name: dnsLabel.min(1).describe('Its name.'),
-    })
-    .optional()
-    .describe('An object that holds settings for the controller.'),
+  parameters: controllerParameters,
 });
 
 export const CapacityProvider = z
