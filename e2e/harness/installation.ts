@@ -23,6 +23,8 @@ export function forbidden(sandbox: Sandbox): string[] {
     .filter((line) => line.startsWith('{"kind":"Event"') && line.includes('"code":403'))
     // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
     .filter((line) => !line.includes('cannot find RESTMapping'))
+    // An API server that restarts refuses everyone until it has read the roles, even its own.
+    .filter((line) => !/clusterrole\S* \\"system:[\w-]+\\" not found/.test(line))
     .map((line) => JSON.parse(line))
     .filter(({ userAgent }) => userAgent?.startsWith('sluice'))
     .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`))

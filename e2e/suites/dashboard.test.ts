@@ -9,6 +9,7 @@ import { suite } from '../harness/suite.ts';
 import { faults, startProxy } from '../kube/proxy.ts';
 import { HOSTNAME, clusterQueue, flavor, job, localQueue, node, range, topology } from '../lib/objects.ts';
 import { tokenOf } from '../lib/observing.ts';
+import { nextSecond } from '../lib/scheduling.ts';
 import { eventually } from '../lib/waiting.ts';
 
 const [GPU, RACK] = ['example.com/gpu', 'example.com/rack'];
@@ -54,9 +55,10 @@ async function setUp(cluster) {
     spec: policy,
   });
   await vision.admitted(await vision.create(gang('train', 4)));
-  await new Promise((resolve) => setTimeout(resolve, 1100));
+  await nextSecond();
   await vision.admitted(await vision.create(gang('sweep', 4)));
   await speech.admitted(await speech.create(gang('transcribe', 4)));
+  await nextSecond();
   await vision.workloadReaches(await vision.create(gang('later', 3)), 'QuotaReserved', 'False');
   return { vision, speech };
 }
