@@ -19,10 +19,10 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 const { name, leadingArguments } = nameOf(process.argv[1]);
-const program = await createProgram(name);
+const words = [...leadingArguments, ...process.argv.slice(2)];
+const program = await createProgram(name, words);
 try {
-  const words = withFlagsAfterCommand(program, [...leadingArguments, ...process.argv.slice(2)]);
-  await program.parseAsync(words, { from: 'user' });
+  await program.parseAsync(withFlagsAfterCommand(program, words), { from: 'user' });
 } catch (error) {
   if (!(error instanceof Error && USER_ERRORS.has(error.name))) throw error;
   console.error(`${name}: ${harmlessLines(error.message)}`);

@@ -59,6 +59,18 @@ test('--help loads no package but commander', () => {
   expect(new Set(stderr.trim().split('\n'))).toEqual(new Set(['commander']));
 });
 
+test.each(['--help', 'help stop', 'stop cq --help'])(
+  '%s is the same with only the named commands loaded',
+  async (line) => {
+    const words = line.split(' ');
+    const helpOf = ({ commands }) =>
+      commands.filter((one) => words.includes(one.name())).map((one) => one.helpInformation());
+    const partial = await createProgram('sluice', words);
+    expect([partial.helpInformation(), helpOf(partial)]).toEqual([program.helpInformation(), helpOf(program)]);
+    expect(partial.commands.find((one) => one.name() === 'list').commands).toEqual([]);
+  },
+);
+
 test('the usage of delete workload shows several names or --all, and -A only with that', () => {
   expect(sluice(['delete', 'workload', '--help']).stdout.split('\n')[0]).toContain('(NAME... | --all [-A])');
 });

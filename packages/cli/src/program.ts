@@ -14,7 +14,8 @@ export function nameOf(executable = ''): { name: string; leadingArguments: strin
   return { name: basename(executable) === 'kueuectl' ? 'kueuectl' : 'sluice', leadingArguments: [] };
 }
 
-export async function createProgram(name = 'sluice'): Promise<Command> {
+/** Given a command line, it leaves the commands that are not named in it with their summaries only. */
+export async function createProgram(name = 'sluice', words?: readonly string[]): Promise<Command> {
   const program = new Command(name)
     .description('Job queueing for Kubernetes.')
     .version(version, '-V, --version', 'print the version')
@@ -32,9 +33,13 @@ export async function createProgram(name = 'sluice'): Promise<Command> {
           )}\n`,
         ),
     });
-  for (const [heading, modules] of Object.entries(commandGroups)) {
+  const needsAll = !words || words.includes('__complete');
+  for (const [heading, listings] of Object.entries(commandGroups)) {
     program.commandsGroup(`${heading}:`);
-    for (const module of modules) (await module).default(program);
+    for (const [word, load, summary] of listings) {
+      const command = program.command(word).summary(summary).description(summary);
+      if (needsAll || words.includes(word)) (await load()).default(command);
+    }
   }
   program.helpCommand('help [command]', 'Show the help of a command.');
   return withExamples(program, {

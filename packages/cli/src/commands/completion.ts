@@ -2,10 +2,9 @@ import { Argument, type Command } from 'commander';
 
 import { withExamples } from './help.ts';
 
-export default function addCompletion(program: Command): void {
-  const command = program
-    .command('completion')
-    .summary('Print a script that completes commands, flags and names in your shell.')
+export default function declareCompletion(command: Command): void {
+  const program = command.parent!;
+  command
     .description(
       'Print a script that completes commands, flags and the names of queues and Workloads. The kubectl plugins need none.',
     )

@@ -3,10 +3,8 @@ import type { Command } from 'commander';
 import { repeated } from '../arguments/lists.ts';
 import { withExamples } from './help.ts';
 
-export default function addConvert(program: Command): void {
-  const command = program
-    .command('convert')
-    .summary('Rewrite v1beta1 manifests and Configurations as v1beta2.')
+export default function declareConvert(command: Command): void {
+  command
     .description(
       'Rewrite v1beta1 manifests and Configurations as v1beta2, keeping comments and order. It also finds a ' +
         'Configuration in a ConfigMap or in Helm values. Other documents stay as they are. It needs no cluster.',

@@ -10,8 +10,7 @@ const work = (): Promise<typeof import('../kueuectl/create.ts')> => import('../k
 const oneOf = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices).default(choices[0]);
 
-export default function addCreate(program: Command): void {
-  const create = program.command('create').description('Create a ClusterQueue, a LocalQueue or a ResourceFlavor.');
+export default function declareCreate(create: Command): void {
   withExamples(create, { 'Give this namespace a way into a ClusterQueue': 'create lq main -c team-a' });
 
   const clusterQueue = kindCommand(create, 'ClusterQueue')

@@ -5,10 +5,8 @@ import { withConnectionFlags } from '../cluster/flags.ts';
 import type { DashboardFlags } from '../dashboard/run-dashboard.ts';
 import { withExamples } from './help.ts';
 
-export default function addDashboard(program: Command): void {
-  const command = program
-    .command('dashboard')
-    .description('Serve a live web page of who has the quota and what waits, until Ctrl-C.')
+export default function declareDashboard(command: Command): void {
+  command
     .option('--port <port>', 'the port to listen on; 0 takes any free one', wholeNumber(0, 65_535), 8080)
     .option('--host <address>', 'the address to listen on; beyond loopback, visitors need a token', '127.0.0.1')
     .option('--require-token', 'ask visitors for a bearer token on loopback too')

@@ -6,13 +6,10 @@ import { kindCommand, withDryRun } from '../kueuectl/flags.ts';
 import { withExamples } from './help.ts';
 import { passThrough } from './kubectl-verbs.ts';
 
-export default function addDelete(program: Command): void {
-  const verb = program
-    .command('delete')
-    .summary('Delete Workloads with their jobs, or a queue or flavor.')
-    .description(
-      'Delete Workloads with their jobs. A ClusterQueue, LocalQueue, Cohort or ResourceFlavor is passed to kubectl.',
-    );
+export default function declareDelete(verb: Command): void {
+  verb.description(
+    'Delete Workloads with their jobs. A ClusterQueue, LocalQueue, Cohort or ResourceFlavor is passed to kubectl.',
+  );
   withExamples(verb, { 'Delete a LocalQueue': 'delete lq main' });
 
   const workload = kindCommand(verb, 'Workload')

@@ -2,10 +2,8 @@ import type { Command } from 'commander';
 
 import { withExamples } from './help.ts';
 
-export default function addDemo(program: Command): void {
-  const command = program
-    .command('demo')
-    .description('Watch Jobs wait for quota, borrow it and give it back, on a local control plane.')
+export default function declareDemo(command: Command): void {
+  command
     .option('--dashboard', 'instead of the story, keep the cluster busy and serve the dashboard until Ctrl-C')
     .action(async ({ dashboard }: { dashboard?: boolean }) =>
       dashboard

@@ -4,10 +4,8 @@ import { withConnectionFlags } from '../cluster/flags.ts';
 import type { DoctorFlags } from '../doctor/run-doctor.ts';
 import { withExamples } from './help.ts';
 
-export default function addDoctor(program: Command): void {
-  const command = program
-    .command('doctor')
-    .summary('Check a cluster for the usual causes of stuck jobs, and say how to fix them.')
+export default function declareDoctor(command: Command): void {
+  command
     .description(
       'Check a cluster for the usual causes of stuck jobs, and say how to fix each. It changes nothing, skips what you ' +
         'may not read, and ends with status 1 if it finds an error.',

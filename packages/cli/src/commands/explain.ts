@@ -5,10 +5,8 @@ import { repeated } from '../arguments/lists.ts';
 import { withConnectionFlags } from '../cluster/flags.ts';
 import { withExamples } from './help.ts';
 
-export default function addExplain(program: Command): void {
-  const command = program
-    .command('explain')
-    .summary('Say why a job waits, what would start it, and when it will start.')
+export default function declareExplain(command: Command): void {
+  command
     .description(
       'Say why a job waits, what would start it, and when it will start. It runs the scheduler on a copy of the ' +
         'cluster, and writes nothing. If you may read only your own namespace, it gives the cause and your place in line.',

@@ -11,10 +11,8 @@ function rate(text: string): number {
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
-export default function addImport(program: Command): void {
-  const command = program
-    .command('import')
-    .summary('Count Pods that run already against quota, without restarting them.')
+export default function declareImport(command: Command): void {
+  command
     .description(
       'Give each Pod that runs already an admitted Workload, whatever the quota. Run it before you turn the pod ' +
         'integration on. It checks every Pod first, and changes nothing unless all pass and --dry-run=false is given.',

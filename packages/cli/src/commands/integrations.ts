@@ -4,10 +4,8 @@ import type { IntegrationsFlags } from '../adapters/list-integrations.ts';
 import { withConnectionFlags } from '../cluster/flags.ts';
 import { withExamples } from './help.ts';
 
-export default function addIntegrations(program: Command): void {
-  const command = program
-    .command('integrations')
-    .description('List each adapter, its version, whether it is enabled, and whether the cluster has its CRD.')
+export default function declareIntegrations(command: Command): void {
+  command
     .option('--config <file>', 'a Configuration file (default: the one that is installed in the cluster)')
     .option('-n, --namespace <name>', "the manager's namespace", 'kueue-system')
     .addOption(new Option('-o, --output <format>', 'the format, instead of a table').choices(['json']))

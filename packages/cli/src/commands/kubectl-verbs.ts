@@ -3,18 +3,15 @@ import type { Command } from 'commander';
 import { kindCommand } from '../kueuectl/flags.ts';
 import { withExamples } from './help.ts';
 
-const VERBS = {
-  get: ['Show', 'get cq team-a -o yaml'],
-  describe: ['Show the details and Events of', 'describe workload job-train-3f2a1'],
-  edit: ['Edit', 'edit cq team-a'],
-  patch: ['Change fields of', `patch cq team-a --type merge -p '{"spec":{"cohortName":"research"}}'`],
-} as const;
+const EXAMPLES: Record<string, string> = {
+  get: 'get cq team-a -o yaml',
+  describe: 'describe workload job-train-3f2a1',
+  edit: 'edit cq team-a',
+  patch: `patch cq team-a --type merge -p '{"spec":{"cohortName":"research"}}'`,
+};
 
-export default function addKubectlVerbs(program: Command): void {
-  for (const [name, [purpose, example]] of Object.entries(VERBS)) {
-    const verb = program.command(name).description(`${purpose} a Workload, queue, Cohort or flavor, through kubectl.`);
-    passThrough(withExamples(verb, { 'Every argument goes to kubectl': example }));
-  }
+export default function declareKubectlVerb(verb: Command): void {
+  passThrough(withExamples(verb, { 'Every argument goes to kubectl': EXAMPLES[verb.name()]! }));
 }
 
 /** Gives a verb a subcommand for each kind that it has none for. These hand all their arguments to kubectl. */

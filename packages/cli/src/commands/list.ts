@@ -27,8 +27,7 @@ function listing(command: Command, examples: Examples): void {
   withExamples(withOutputFlags(command), examples);
 }
 
-export default function addList(program: Command): void {
-  const list = program.command('list').description('List Workloads, queues, flavors, or the Pods of a job.');
+export default function declareList(list: Command): void {
   withExamples(list, { 'What waits, and where in line': 'list workload --status pending' });
 
   const workloads = kindCommand(list, 'Workload')

@@ -3,10 +3,8 @@ import { type Command, Option } from 'commander';
 import type { ManifestsFlags } from '../install/print-manifests.ts';
 import { withExamples } from './help.ts';
 
-export default function addManifests(program: Command): void {
-  const command = program
-    .command('manifests')
-    .description('Print the objects that install Sluice, with RBAC and webhooks for the enabled integrations.')
+export default function declareManifests(command: Command): void {
+  command
     .option('--config <file>', "the manager's Configuration file (default: the chart's)")
     .option('-n, --namespace <name>', "the manager's namespace (default: the Configuration's, or kueue-system)")
     .option('--image <name>', "the manager's image")

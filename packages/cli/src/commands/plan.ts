@@ -5,10 +5,8 @@ import { repeated } from '../arguments/lists.ts';
 import { withConnectionFlags } from '../cluster/flags.ts';
 import { withExamples } from './help.ts';
 
-export default function addPlan(program: Command): void {
-  const command = program
-    .command('plan')
-    .summary('Show what new jobs or changed queues would do.')
+export default function declarePlan(command: Command): void {
+  command
     .description(
       'Show what new jobs or changed queues would do: what is admitted, preempted or refused, and what can never run. ' +
         'It writes nothing. It exits 0 if all is valid, 1 on a refusal or a job that can never run, and 2 on unreadable input.',

@@ -4,10 +4,8 @@ import { withConnectionFlags } from '../cluster/flags.ts';
 import type { PopulateFlags } from '../populate/run-populator.ts';
 import { withExamples } from './help.ts';
 
-export default function addPopulate(program: Command): void {
-  const command = program
-    .command('populate')
-    .summary('Create a LocalQueue in every namespace that a ClusterQueue selects.')
+export default function declarePopulate(command: Command): void {
+  command
     .description(
       'Create a LocalQueue in every namespace that a ClusterQueue selects, and keep doing so until stopped. It never ' +
         'changes or deletes one. A LocalQueue named "default" also queues the jobs of its namespace that have no queue label.',

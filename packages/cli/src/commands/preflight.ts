@@ -4,10 +4,8 @@ import { withConnectionFlags } from '../cluster/flags.ts';
 import type { PreflightFlags } from '../install/preflight.ts';
 import { withExamples } from './help.ts';
 
-export default function addPreflight(program: Command): void {
-  const command = program
-    .command('preflight')
-    .description('Say what Sluice would disturb if it took over this cluster now. It writes nothing.')
+export default function declarePreflight(command: Command): void {
+  command
     .option('--config <file>', 'a Configuration file (default: the one that is installed in the cluster)')
     .option('--feature-gates <list>', "gates to set, such as A=true,B=false (default: the installed manager's)")
     .option('-n, --namespace <name>', "the manager's namespace", 'kueue-system')

@@ -36,10 +36,8 @@ function logLevel(text: string): LogOptions['level'] {
 const oneOf = (flag: string, description: string, choices: string): Option =>
   new Option(flag, description).choices(choices.split(' '));
 
-export default function addRun(program: Command): void {
-  const command = program
-    .command('run')
-    .description('Run the manager.')
+export default function declareRun(command: Command): void {
+  command
     .option('--config <file>', "the Configuration file (default: Kueue's defaults)")
     .option('--kubeconfig <file>', "the kubeconfig (default: $KUBECONFIG, ~/.kube/config or the Pod's service account)")
     .option('--context <name>', "the kubeconfig's context to use")

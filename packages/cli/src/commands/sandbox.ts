@@ -4,10 +4,8 @@ import { wholeNumber } from '../arguments/numbers.ts';
 import type { KeepOptions } from '../sandbox/keep-sandbox.ts';
 import { withExamples } from './help.ts';
 
-export default function addSandbox(program: Command): void {
-  const command = program
-    .command('sandbox')
-    .description('Run Sluice on a local control plane with simulated nodes, until Ctrl-C.')
+export default function declareSandbox(command: Command): void {
+  command
     .option('--config <file>', "the manager's Configuration file")
     .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)
     .option('--job-seconds <seconds>', "how long a Job's Pod runs if it does not say", wholeNumber(0, 86_400), 30)

@@ -4,10 +4,8 @@ import { outputOption, withConfigFlag, type SimulateFlags } from '../answers/fla
 import { repeated } from '../arguments/lists.ts';
 import { withExamples } from './help.ts';
 
-export default function addSimulate(program: Command): void {
-  const command = program
-    .command('simulate')
-    .summary('Replay a history of jobs through a set of queues.')
+export default function declareSimulate(command: Command): void {
+  command
     .description(
       'Replay a history of jobs through a set of queues, with the real scheduler in virtual time and no cluster. ' +
         'It reports waits, utilisation, preemptions and lost work. The same input gives the same output.',

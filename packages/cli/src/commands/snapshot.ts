@@ -4,10 +4,8 @@ import { withConfigFlag, type AnswerFlags } from '../answers/flags.ts';
 import { withConnectionFlags } from '../cluster/flags.ts';
 import { withExamples } from './help.ts';
 
-export default function addSnapshot(program: Command): void {
-  const command = program
-    .command('snapshot')
-    .summary("Save a cluster's queues and Workloads for explain, plan and simulate.")
+export default function declareSnapshot(command: Command): void {
+  command
     .description(
       "Save a cluster's queues and Workloads for explain, plan and simulate. Of a Pod template it keeps only what " +
         'bears on scheduling, so no image, command or environment variable.',

@@ -5,10 +5,8 @@ import { withConnectionFlags } from '../cluster/flags.ts';
 import type { StatusFlags } from '../status/show-status.ts';
 import { withExamples } from './help.ts';
 
-export default function addStatus(program: Command): void {
-  const command = program
-    .command('status')
-    .summary('Show the tree of Cohorts and queues, their use of quota, and what waits.')
+export default function declareStatus(command: Command): void {
+  command
     .description(
       'Show the tree of Cohorts and ClusterQueues, with a bar for the quota that is reserved of each flavor and resource. ' +
         'Under each queue stand the first Workloads that wait, by priority and then by age, and why they wait.',

@@ -4,12 +4,10 @@ import { type ConnectionFlags, withConnectionFlags } from '../cluster/flags.ts';
 import { version } from '../version.ts';
 import { withExamples } from './help.ts';
 
-export default function addVersion(program: Command): void {
+export default function declareVersion(command: Command): void {
   // Scripts that were written for kueuectl read these two lines.
-  const asKueuectl = program.name().includes('kueue');
-  const command = program
-    .command('version')
-    .description('Print the version.')
+  const asKueuectl = command.parent!.name().includes('kueue');
+  command
     .option('--manager', "also print the image of the cluster's manager, as kueuectl always does")
     .action(async (flags: ConnectionFlags & { manager?: boolean }) => {
       console.log(asKueuectl ? `Client Version: v${version}` : `sluice ${version}`);
