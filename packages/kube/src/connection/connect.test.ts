@@ -69,6 +69,16 @@ test('a rotated client certificate is used without a restart', async () => {
   await expect.poll(identity, { timeout: 10_000 }).toBe('second');
 });
 
+test('a password, an OIDC token and a retired auth-provider are each handled as kubectl does', async () => {
+  expect(await (await identityBy(kubeconfigOf({ username: 'me', password: 'hush' })))()).toBe('Basic bWU6aHVzaA==');
+  const token = `e30.${Buffer.from(JSON.stringify({ exp: 2 ** 33 })).toString('base64url')}.c2ln`;
+  const oidc = { name: 'oidc', config: { 'id-token': token } };
+  expect(await (await identityBy(kubeconfigOf({ 'auth-provider': oidc })))()).toBe(`Bearer ${token}`);
+  await expect(identityBy(kubeconfigOf({ 'auth-provider': { name: 'gcp' } }))).rejects.toThrow(
+    'the auth-provider "gcp" is not supported',
+  );
+});
+
 test('a token comes from a file beside the kubeconfig, or from a plugin', async () => {
   saved('from-file\n', 'token');
   expect(await (await identityBy(kubeconfigOf({ tokenFile: 'token' })))()).toBe('Bearer from-file');

@@ -32,12 +32,9 @@ export interface Connection extends Transport {
 /** Reads the kubeconfig and its credentials, or throws a `KubeconfigError`. The server is not contacted yet. */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
   const { qps = 0, burst = qps, userAgent = 'sluice', overrides, headers } = options;
-  const { config, cluster, context, namespace, source } = await loadTarget(
-    options.content ?? options.kubeconfig,
-    options.context,
-    overrides,
-  );
-  const credentials = new Credentials(config);
+  const target = await loadTarget(options.content ?? options.kubeconfig, options.context, overrides);
+  const { cluster, context, namespace, source } = target;
+  const credentials = new Credentials(target);
   const { tls } = await credentials.get().catch((error: unknown) => {
     throw new KubeconfigError(`${source}: ${messageOf(error)}`);
   });

@@ -1,8 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
 
-import type { Cluster, KubeConfig, User } from '@kubernetes/client-node';
+// client-node's own KubeConfig imports all its generated clients, which costs 70 MiB and half a second.
+import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
+import type { Cluster, Context, User as LibraryUser } from '@kubernetes/client-node/dist/config_types.js';
 
 import { messageOf } from '../runtime/log.ts';
 
@@ -11,9 +14,11 @@ export class KubeconfigError extends Error {
   override readonly name = 'KubeconfigError';
 }
 
+export type User = LibraryUser & { readonly tokenFile?: string | undefined };
+
 export interface Target {
-  config: KubeConfig;
   cluster: Cluster;
+  user: User;
   context: string;
   namespace: string;
   /** Where all this came from, for messages. */
@@ -33,6 +38,22 @@ export interface Overrides {
   tlsServerName?: string;
 }
 
+interface Kubeconfig {
+  clusters: Cluster[];
+  users: User[];
+  contexts: Context[];
+  currentContext: string | undefined;
+}
+
+interface Content {
+  clusters?: unknown;
+  users?: { user?: { tokenFile?: unknown } | null }[];
+  contexts?: unknown;
+  'current-context'?: string;
+}
+
+const serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount';
+
 interface ExecPlugin {
   apiVersion?: string;
   command?: string;
@@ -45,29 +66,28 @@ export async function loadTarget(
   contextName: string | undefined,
   overrides: Overrides = {},
 ): Promise<Target> {
-  // This import costs more than half a second, so only a command that connects pays for it.
-  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
-  const config = new KubeConfig();
-  if (typeof kubeconfig === 'object') {
-    config.loadFromString(JSON.stringify(kubeconfig));
-    return select(config, contextName ?? config.currentContext, 'The kubeconfig', overrides);
-  }
+  const from = (config: Kubeconfig, source: string): Target =>
+    select(config, contextName ?? config.currentContext, source, overrides);
+  if (typeof kubeconfig === 'object') return from(parse(kubeconfig, '.'), 'The kubeconfig');
   const files = kubeconfig ? [kubeconfig] : defaultFiles();
-  if (files.length > 0) {
-    for (const file of files) mergeInto(config, await load(new KubeConfig(), file));
-  } else if (overrides.server) {
-    return select(config, undefined, '--server', overrides);
-  } else if (process.env.KUBERNETES_SERVICE_HOST) {
-    config.loadFromCluster();
-  } else {
-    throw new KubeconfigError('There is no kubeconfig: name one, set KUBECONFIG, or create ~/.kube/config.');
-  }
-  return select(
-    config,
-    contextName ?? config.currentContext,
-    files.join(path.delimiter) || 'The service account',
-    overrides,
-  );
+  if (files.length > 0) return from(merge(await Array.fromAsync(files, load)), files.join(path.delimiter));
+  if (overrides.server) return select(merge([]), undefined, '--server', overrides);
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
+  if (host) return from(inCluster(host, port), 'The service account');
+  throw new KubeconfigError('There is no kubeconfig: name one, set KUBECONFIG, or create ~/.kube/config.');
+}
+
+function inCluster(host: string, port: string): Kubeconfig {
+  const name = 'in-cluster';
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const namespaceFile = `${serviceAccount}/namespace`;
+  const namespace = existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8') : undefined;
+  return {
+    clusters: [{ name, server, caFile: `${serviceAccount}/ca.crt`, skipTLSVerify: false }],
+    users: [{ name, tokenFile: `${serviceAccount}/token` }],
+    contexts: [{ name, cluster: name, user: name, namespace }],
+    currentContext: name,
+  };
 }
 
 function defaultFiles(): string[] {
@@ -78,40 +98,49 @@ function defaultFiles(): string[] {
 }
 
 /** The first file to define a name wins, and lookups find the first entry. */
-function mergeInto(config: KubeConfig, next: KubeConfig): void {
-  config.clusters.push(...next.clusters);
-  config.users.push(...next.users);
-  config.contexts.push(...next.contexts);
-  config.currentContext ||= next.currentContext;
+function merge(configs: readonly Kubeconfig[]): Kubeconfig {
+  return {
+    clusters: configs.flatMap(({ clusters }) => clusters),
+    users: configs.flatMap(({ users }) => users),
+    contexts: configs.flatMap(({ contexts }) => contexts),
+    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext,
+  };
 }
 
-async function load(config: KubeConfig, file: string): Promise<KubeConfig> {
+async function load(file: string): Promise<Kubeconfig> {
   const { parseDocument } = await import('yaml');
-  const directory = path.resolve(path.dirname(file));
   try {
     const document = parseDocument(readFileSync(file, 'utf8'));
     const [fault] = document.errors;
     // The parser's own message quotes the text, which may hold a credential.
     if (fault) throw new Error(`line ${fault.linePos?.[0].line ?? 1} is not valid YAML (${fault.code})`);
-    const content: unknown = document.toJS() ?? {};
+    const content = (document.toJS() ?? {}) as Content;
     if (typeof content !== 'object') throw new Error('it is not a YAML mapping');
-    config.loadFromString(JSON.stringify(content));
-    config.makePathsAbsolute(directory);
-    config.users = config.users.map((user, index) =>
-      complete(user, document.getIn(['users', index, 'user', 'tokenFile']), directory),
-    );
-    return config;
+    return parse(content, path.dirname(file));
   } catch (error) {
     throw new KubeconfigError(`${file}: cannot read this kubeconfig: ${messageOf(error)}`);
   }
 }
 
-/** Adds what kubectl does and client-node does not. */
-function complete(user: User, tokenFile: unknown, directory: string): User {
-  if (typeof tokenFile === 'string') {
-    const authProvider = { name: 'tokenFile', config: { tokenFile: path.resolve(directory, tokenFile) } };
-    return { ...user, token: undefined, authProvider };
-  }
+/** Paths in a kubeconfig are relative to its folder. */
+function parse(content: Content, directory: string): Kubeconfig {
+  const located = (file: unknown): string | undefined =>
+    typeof file === 'string' && file ? path.resolve(directory, file) : undefined;
+  return {
+    clusters: newClusters(content.clusters).map((cluster) => ({ ...cluster, caFile: located(cluster.caFile) })),
+    users: newUsers(content.users).map((user, index) => ({
+      ...withExecInfo(user, directory),
+      certFile: located(user.certFile),
+      keyFile: located(user.keyFile),
+      tokenFile: located(content.users?.[index]?.user?.tokenFile),
+    })),
+    contexts: newContexts(content.contexts),
+    currentContext: content['current-context'],
+  };
+}
+
+/** Adds what kubectl tells a plugin and client-node does not. */
+function withExecInfo(user: User, directory: string): User {
   const exec = user.exec as ExecPlugin | null | undefined;
   if (!exec?.command) return user;
   const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
@@ -120,10 +149,10 @@ function complete(user: User, tokenFile: unknown, directory: string): User {
   return { ...user, exec: { ...exec, command, env } };
 }
 
-function select(config: KubeConfig, name: string | undefined, source: string, overrides: Overrides): Target {
+function select(config: Kubeconfig, name: string | undefined, source: string, overrides: Overrides): Target {
   const refusal = (cause: string): Error => new KubeconfigError(`${source}: ${cause}.`);
   if (!name && !overrides.server && !overrides.cluster) throw refusal('current-context is not set');
-  const context = name ? config.getContextObject(name) : undefined;
+  const context = config.contexts.find((entry) => entry.name === name);
   if (name && !context) throw refusal(`there is no context named "${name}"`);
   const find = <T extends { name: string }>(entries: T[], role: 'cluster' | 'user'): T | undefined => {
     const wanted = overrides[role] ?? context?.[role];
@@ -137,10 +166,7 @@ function select(config: KubeConfig, name: string | undefined, source: string, ov
   if (!/^https?:$/.test(URL.parse(cluster.server)?.protocol ?? '')) {
     throw refusal(`the server of cluster "${cluster.name}" is not an http or https URL`);
   }
-  // client-node takes plain HTTP, as `kubectl proxy` serves, only with this flag.
-  const skipTLSVerify = cluster.skipTLSVerify || cluster.server.startsWith('http:');
-  config.loadFromClusterAndUser({ ...cluster, skipTLSVerify }, user);
-  return { config, cluster, context: name ?? '', namespace: context?.namespace?.trim() || 'default', source };
+  return { cluster, user, context: name ?? '', namespace: context?.namespace?.trim() || 'default', source };
 }
 
 function overrideCluster(stored: Cluster | undefined, overrides: Overrides): Cluster {
@@ -156,9 +182,8 @@ function overrideCluster(stored: Cluster | undefined, overrides: Overrides): Clu
 
 function overrideUser(stored: User | undefined, { token, clientCertificate, clientKey }: Overrides): User {
   return {
-    // client-node applies a cluster's TLS settings only if there is a user.
     ...(stored ?? { name: 'anonymous' }),
-    ...(token && { token, exec: undefined, authProvider: undefined }),
+    ...(token && { token, tokenFile: undefined, exec: undefined, authProvider: undefined }),
     ...(clientCertificate && { certFile: clientCertificate, certData: undefined }),
     ...(clientKey && { keyFile: clientKey, keyData: undefined }),
   };
