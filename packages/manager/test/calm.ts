@@ -32,7 +32,7 @@ export async function calmManager(settings = {}, log = silentLog) {
   const typeOf = ({ kind }) => kinds[kind] ?? batchJob.kind;
   const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
   const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
-  const text = () => metrics.scrape('standalone');
+  const text = () => metrics.scrape('standalone').toString();
 
   const manager = {
     wait,

@@ -49,8 +49,8 @@ function observe(queues: number): Record<string, string> {
     put(admitted(workloadAt(Number(decision.workload.split('-').at(-1))), decision.admission));
   });
 
-  let text = '';
-  const scrape = timesOf(() => Buffer.from((text = metrics.scrape('leader'))));
+  const scrape = timesOf(() => metrics.scrape('leader'));
+  const text = metrics.scrape('leader').toString();
   assert.match(
     text,
     new RegExp(`^kueue_pending_workloads\\{cluster_queue="q0".*"inadmissible"\\} ${WAITING / queues}$`, 'm'),

@@ -19,12 +19,31 @@ export function labelText(labels: Labels): string {
 
 const numberText = (value: number): string => (value === Infinity ? '+Inf' : String(value));
 
+const CHUNK_LENGTH = 8192;
+
+/** The lines of one family. They become bytes as they come, so the collector never has to move a page's worth of strings. */
+class Section {
+  readonly #chunks: Buffer[] = [];
+  #rest = '';
+
+  add(text: string): void {
+    this.#rest += text;
+    if (this.#rest.length < CHUNK_LENGTH) return;
+    this.#chunks.push(Buffer.from(this.#rest));
+    this.#rest = '';
+  }
+
+  get chunks(): Buffer[] {
+    return [...this.#chunks, Buffer.from(this.#rest)];
+  }
+}
+
 /** One scrape. `labels` are as from `labelText`. */
 export class Page {
-  readonly #sections = new Map<Family, string[]>();
+  readonly #sections = new Map<Family, Section>();
 
   write(family: Family, labels: string, value: number): void {
-    this.#sectionOf(family).push(`${family.name}{${labels}} ${numberText(value)}\n`);
+    this.#sectionOf(family).add(`${family.name}{${labels}} ${numberText(value)}\n`);
   }
 
   writeHistogram(family: Family, labels: string, { sum, buckets }: Cell): void {
@@ -34,17 +53,19 @@ export class Page {
     let count = 0;
     const ends = buckets.map((observed, index) => `${bounds[index] ?? '+Inf'}"} ${(count += observed)}\n`);
     const totals = `${name}_count{${labels}} ${count}\n${name}_sum{${labels}} ${sum}\n`;
-    this.#sectionOf(family).push(start, ends.join(start), totals);
+    this.#sectionOf(family).add(start + ends.join(start) + totals);
   }
 
-  text(): string {
-    return families.flatMap((family) => this.#sections.get(family) ?? []).join('');
+  bytes(): Buffer {
+    return Buffer.concat(families.flatMap((family) => this.#sections.get(family)?.chunks ?? []));
   }
 
-  #sectionOf(family: Family): string[] {
-    const { name, help, type } = family;
-    let section = this.#sections.get(family);
-    if (!section) this.#sections.set(family, (section = [`# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`]));
+  #sectionOf(family: Family): Section {
+    const known = this.#sections.get(family);
+    if (known) return known;
+    const [section, { name, help, type }] = [new Section(), family];
+    section.add(`# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`);
+    this.#sections.set(family, section);
     return section;
   }
 }

@@ -32,15 +32,17 @@ export class Metrics {
   }
 
   /** `gaugeMore` adds what only the process knows. */
-  scrape(role: Role, gaugeMore?: (set: Count) => void): string {
+  scrape(role: Role, gaugeMore?: (set: Count) => void): Buffer {
     const { cache, scheduling, configuration } = this.#runtime;
     const [page, gauged, census] = [new Page(), new Books(), scheduling.scheduler.census()];
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
       const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
-      const common = labelText({ ...names, ...rest });
+      // A string that was joined is flat, and so is quick to copy into each of its many lines.
+      const common = [labelText(names), labelText(rest)].join(',');
       const commonTo = (family: Family): string =>
         family === counts.preempted ? labelText({ preempting_cluster_queue: key, ...rest }) : common;
       for (const books of [gauged, this.#counted]) books.byOwner[owner].get(key)?.writeTo(page, commonTo);
+      gauged.byOwner[owner].delete(key);
     };
 
     const tables = { workloads: cache.watch(kinds.Workload), localQueues: cache.watch(kinds.LocalQueue) };
@@ -63,7 +65,8 @@ export class Metrics {
     }
     // A Cohort needs no object, so no deletion tells of its end.
     const countedCohorts = this.#counted.byOwner.Cohort;
-    for (const name of countedCohorts.keys()) if (!gauged.byOwner.Cohort.has(name)) countedCohorts.delete(name);
+    const cohorts = new Set(census.cohorts.map(({ name }) => name));
+    for (const name of countedCohorts.keys()) if (!cohorts.has(name)) countedCohorts.delete(name);
 
     gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.at({}));
     this.#gaugeWrites(gauged.at({}));
@@ -72,7 +75,7 @@ export class Metrics {
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
-    return page.text();
+    return page.bytes();
   }
 
   #gaugeWrites(set: Count): void {

@@ -35,18 +35,19 @@ const isAlike = (a: Group, b: Group): boolean =>
 
 /** There are many Workloads and few ways in which they differ, so they are grouped before any text is made. */
 function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) => string): Group[] {
-  const namespaces = Map.groupBy(workloads, ({ metadata }) => metadata.namespace).values();
-  const queues = namespaces.flatMap((members) => Map.groupBy(members, ({ spec }) => spec.queueName).values());
-  return [...queues].flatMap((members) => {
-    const groups: Group[] = [];
-    for (const member of members) {
-      const alone = groupOf(member, customOf(member));
-      const alike = groups.find((group) => isAlike(group, alone));
-      if (alike) alike.size++;
-      else groups.push(alone);
-    }
-    return groups;
-  });
+  const byQueueName = new Map<string | undefined, Map<string | undefined, Group[]>>();
+  // Reaching a Workload in memory is most of the cost, so each is visited once.
+  for (const workload of workloads) {
+    const { metadata, spec } = workload;
+    let byNamespace = byQueueName.get(spec.queueName);
+    if (!byNamespace) byQueueName.set(spec.queueName, (byNamespace = new Map()));
+    const [groups, alone] = [byNamespace.get(metadata.namespace), groupOf(workload, customOf(workload))];
+    const alike = groups?.find((group) => isAlike(group, alone));
+    if (alike) alike.size++;
+    else if (groups) groups.push(alone);
+    else byNamespace.set(metadata.namespace, [alone]);
+  }
+  return [...byQueueName.values()].flatMap((byNamespace) => [...byNamespace.values()].flat());
 }
 
 export function gaugeWorkloads(

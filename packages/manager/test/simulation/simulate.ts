@@ -31,7 +31,7 @@ export async function simulate(seed: number): Promise<Run> {
       () => world.lastWriteAt + QUIET_MS,
       () => (checkManagers(), insist(world.lastWriteAt < limit, 'The writes never cease.')),
     );
-    checkProgress(world, managers.leader.metrics.scrape('leader'));
+    checkProgress(world, managers.leader.metrics.scrape('leader').toString());
   }
 
   try {
