@@ -34,8 +34,8 @@ function headline({ state, seconds, localQueue, clusterQueue, place }: Explanati
 }
 
 function outlook({ state, cause, place, expectedStart, isComplete }: Explanation): string | undefined {
-  if (state !== 'waiting') return undefined;
   if (expectedStart) return `Expected start: by ${expectedStart.time}, when ${expectedStart.message}`;
+  if (state !== 'waiting') return undefined;
   if (!isComplete)
     return 'To learn what would start it, and when, ask someone who may read the Workloads of all namespaces';
   return place && cause.reason === 'WaitingForQuota'

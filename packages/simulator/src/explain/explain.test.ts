@@ -111,6 +111,28 @@ test('a spent budget and a minimum run time each give a start', () => {
   expect(answer.expectedStart.time).toBe('2026-01-01T12:10:00Z');
 });
 
+test.each(['waiting', 'stopping'])(
+  'a preempted job that is %s starts again when runtime.max ends its preemptor',
+  (state) => {
+    const settings = [
+      small({ preemption: { withinClusterQueue: 'LowerPriority' } }),
+      policy('a', { runtime: { max: '2h' } }),
+    ];
+    const after = stateOf([settings, job('it', 8), job('urgent', 8, { priority: 1 })]);
+    const victim = after.objects.find(({ metadata }) => metadata.name === 'it');
+    if (state === 'stopping') {
+      const urgent = after.objects.find(({ metadata }) => metadata.name === 'urgent');
+      const evicted = victim.status.conditions.find(({ type }) => type === 'Evicted');
+      victim.status = { ...urgent.status, conditions: [...urgent.status.conditions, evicted] };
+      urgent.status = undefined;
+    }
+    expect(explain(after, 'default/it')).toMatchObject({
+      state,
+      expectedStart: { time: '2026-01-01T14:00:00Z', message: 'workload/urgent reaches its time limit' },
+    });
+  },
+);
+
 test('a backoff ends, and admission checks are listed', () => {
   const requeued = {
     type: 'Requeued',

@@ -17,6 +17,7 @@ export function explain(state: ClusterState, key: string): Explanation {
   const stored = state.objects.filter(is(kinds.Workload)).find((workload) => keyOf(workload) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
   const stated = { ...asStated(stored, state.now), isComplete: true };
+  if (stated.state === 'stopping') return { ...stated, expectedStart: nextStart(state, key) };
   if (stated.state !== 'waiting') return stated;
 
   const model = new Model(state);
@@ -58,6 +59,16 @@ export function explain(state: ClusterState, key: string): Explanation {
     remedies: remediesFor(found, state),
     expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
   };
+}
+
+/** When an evicted Workload would start again, if its Pods stopped now and it then had to wait. */
+function nextStart(state: ClusterState, key: string): Explanation['expectedStart'] {
+  const model = new Model(state);
+  model.settle();
+  const inquiry = isTrue(model.workloads.get(key), 'QuotaReserved')
+    ? undefined
+    : model.scheduler.inquire(key, state.now);
+  return inquiry && !inquiry.ever ? forecast(model, key, inquiry) : undefined;
 }
 
 export function flavorsOf({ status }: Workload): string[] {
