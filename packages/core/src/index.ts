@@ -2,7 +2,8 @@ export { type Misfit, type Obstacle, type Remedy, remedyFor, type Shortfall } fr
 export type { PolicyReport } from './policies/status.ts';
 export type { Account, Inquiry, Occupant } from './scheduler/inquiry.ts';
 export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
-export { Scheduler, type SchedulerInput } from './scheduler/scheduler.ts';
+export type { SchedulerInput } from './scheduler/intake.ts';
+export { Scheduler } from './scheduler/scheduler.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
 export type {
   Activity,

@@ -1,48 +1,27 @@
-import { keyOf } from '@sluice/api';
-import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
-import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
-import { sameJson } from '../plan/json.ts';
+import type { Pod, Workload } from '@sluice/api';
 import { timeLimitOf } from '../policies/rules.ts';
-import { storedHolding } from '../policies/spending.ts';
 import { policyReport, type PolicyReport } from '../policies/status.ts';
 import type { Charge } from '../quota/pairs.ts';
 import type { Amounts } from '../requests/amounts.ts';
 import type { Charger } from '../requests/charger.ts';
 import type { Promises } from '../topology/pods/seating.ts';
 import type { Survey } from '../topology/pods/survey.ts';
-import { boundPodOf } from '../topology/room/pods.ts';
 import { barrierOf } from './barriers.ts';
 import type { Workbench } from './bench.ts';
 import { takeCensus, type Census } from './census.ts';
 import { Directory } from './directory.ts';
-import type { Entry } from './entry.ts';
 import { Filing } from './filing.ts';
 import { demandOf, inquire, lastingObstacle, type Inquiry } from './inquiry.ts';
+import { Intake, type SchedulerInput } from './intake.ts';
 import { Journal } from './journal.ts';
 import { Lodging } from './lodging.ts';
 import type { SchedulerOptions } from './options.ts';
-import { Pass } from './pass.ts';
-import type { Queue } from './queue.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports.ts';
 import { RoomKeeper } from './room-keeper.ts';
 import { Roster } from './roster.ts';
 import type { Changes, ClusterQueueReport, CohortReport, Decision, LocalQueueReport, Standing } from './standing.ts';
+import { Turns } from './turns.ts';
 import type { Verdict } from './verdict.ts';
-
-export type SchedulerInput =
-  | Workload
-  | ClusterQueue
-  | LocalQueue
-  | Cohort
-  | ResourceFlavor
-  | AdmissionCheck
-  | Namespace
-  | LimitRange
-  | RuntimeClass
-  | QueuePolicy
-  | Topology
-  | Node
-  | Pod;
 
 /**
  * Decides who gets quota and who yields. It is a pure state machine: objects go in through `upsert` and `remove`,
@@ -57,8 +36,8 @@ export class Scheduler {
   readonly #roster: Roster;
   readonly #bench: Workbench;
   readonly #keeper: RoomKeeper;
-  /** The trees that have not come to rest, in the order of their turns. */
-  readonly #passes = new Map<readonly Queue[], Pass>();
+  readonly #intake: Intake;
+  readonly #turns: Turns;
 
   constructor(options: SchedulerOptions) {
     this.#options = options;
@@ -75,15 +54,17 @@ export class Scheduler {
       policies: this.#directory.policies,
     };
     this.#keeper = new RoomKeeper(this.#lodging, this.#filing, this.#directory, this.#journal);
+    this.#intake = new Intake(this.#bench, this.#directory, this.#keeper);
+    this.#turns = new Turns(this.#bench, this.#directory.queues);
   }
 
   /** Takes the newest stored version of an object. */
   upsert(object: SchedulerInput, now: number): void {
-    this.#set(object, true, now);
+    this.#intake.set(object, true, now);
   }
 
   remove(object: SchedulerInput, now: number): void {
-    this.#set(object, false, now);
+    this.#intake.set(object, false, now);
   }
 
   /** Call this before the first Workload goes in. */
@@ -101,16 +82,8 @@ export class Scheduler {
     this.#directory.advance(now);
     this.#keeper.offerRoom(now);
     if (this.#keeper.runSecondPass(now)) return [];
-    this.#planPasses();
-    const [next] = this.#passes;
-    if (!next) return undefined;
-    const [queues, pass] = next;
-    this.#passes.delete(queues);
-    // A tree that was rebuilt meanwhile has a pass of its own.
-    if (!this.#options.blockAdmission && queues[0]!.peers !== queues) return [];
-    const decisions = pass.cycle(now);
-    if (decisions) this.#passes.set(queues, pass);
-    return decisions ?? [];
+    this.#settle();
+    return this.#turns.take(now);
   }
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
@@ -243,77 +216,4 @@ export class Scheduler {
     this.#roster.recharge();
     this.#directory.settle();
   }
-
-  #set(object: SchedulerInput, exists: boolean, now: number): void {
-    this.#directory.policies.remember(now);
-    const { name, namespace = '' } = object.metadata;
-    const present = <T>(value: T): T | undefined => (exists ? value : undefined);
-    switch (object.kind) {
-      case 'Workload':
-        return this.#setWorkload(object, exists, now);
-      case 'ClusterQueue':
-        return this.#directory.setClusterQueue(name, present(object));
-      case 'LocalQueue':
-        return this.#directory.setLocalQueue(object, present(object), now);
-      case 'Cohort':
-        return this.#directory.setCohort(name, present(object));
-      case 'ResourceFlavor':
-        return this.#directory.setFlavor(name, present(object));
-      case 'QueuePolicy':
-        return this.#directory.setPolicy(name, present(object));
-      case 'Topology':
-        return this.#directory.setTopology(name, present(object));
-      case 'Node':
-        return this.#keeper.setNode(name, present(object));
-      case 'Pod':
-        return this.#lodging.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
-      case 'AdmissionCheck':
-        return this.#directory.setCheck(name, present(object));
-      case 'Namespace':
-        return this.#setNamespace(name, present(object.metadata.labels ?? {}));
-      case 'LimitRange':
-        this.#roster.shapes.setLimitRange(namespace, name, present(object));
-        return this.#roster.reshape(this.#directory.entriesIn(namespace));
-      case 'RuntimeClass':
-        this.#roster.shapes.setRuntimeClass(name, present(object));
-        return this.#roster.reshape(this.#filing.entries.values().filter((entry) => runsIn(entry, name)));
-    }
-  }
-
-  #setWorkload(workload: Workload, exists: boolean, now: number): void {
-    const key = keyOf(workload);
-    const before = storedHolding(this.#filing.entries.get(key));
-    this.#lodging.note(key, exists ? workload : undefined, now);
-    if (exists) this.#roster.upsert(workload, now);
-    else this.#roster.remove(key);
-    const entry = this.#filing.entries.get(key);
-    this.#lodging.file(key, entry);
-    this.#directory.policies.spending.note(workload, exists, before, storedHolding(entry), now);
-  }
-
-  #setNamespace(name: string, labels: Record<string, string> | undefined): void {
-    const { namespaces } = this.#filing;
-    if (sameJson(namespaces.get(name), labels)) return;
-    this.#filing.refile(this.#directory.entriesIn(name), () =>
-      labels ? namespaces.set(name, labels) : namespaces.delete(name),
-    );
-  }
-
-  #planPasses(): void {
-    this.#settle();
-    const { stirred } = this.#journal;
-    if (this.#options.blockAdmission && stirred.size > 0) {
-      // One Workload at a time gets quota in the whole cluster, so all queues compete.
-      const queues = [...this.#directory.queues.values()];
-      this.#passes.clear();
-      this.#passes.set(queues, new Pass(queues, this.#bench));
-    } else {
-      for (const { peers } of stirred)
-        if (!this.#passes.has(peers)) this.#passes.set(peers, new Pass(peers, this.#bench));
-    }
-    stirred.clear();
-  }
 }
-
-const runsIn = ({ shape }: Entry, runtimeClass: string): boolean =>
-  shape.demands.some(({ podSet }) => podSet.template.spec?.runtimeClassName === runtimeClass);
