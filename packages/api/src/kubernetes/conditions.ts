@@ -35,9 +35,14 @@ export function isTrue(object: HasConditions<{ type: string; status: string }> |
   return findCondition(object, type)?.status === 'True';
 }
 
+/** Formatting is slow, and nearly every call is about the same second as the one before. */
+let latest = { second: NaN, text: '' };
+
 /** A time as Kubernetes stores it, in whole seconds. */
 export function timestamp(milliseconds: number): string {
-  return `${new Date(milliseconds).toISOString().slice(0, -5)}Z`;
+  const second = Math.floor(milliseconds / 1000);
+  if (second !== latest.second) latest = { second, text: `${new Date(second * 1000).toISOString().slice(0, -5)}Z` };
+  return latest.text;
 }
 
 /** The conditions with one added or replaced. Its transition time moves only if its status does. */

@@ -23,6 +23,12 @@ export const LARGEST_NANOS = 10n ** BigInt(LARGEST_EXPONENT);
 const SIGNIFICANT_DIGITS = 200;
 
 const PARTS = /^([+-]?)(\d*)\.?(\d*)(.*)$/;
+/** Nearly every quantity is a short whole number with a suffix, which takes one multiplication. */
+const PLAIN = /^(\d{1,18})([KMGTPE]i|[numkMGTPE]?)$/;
+const NANOS_PER_SUFFIX = new Map([
+  ...BINARY_SUFFIXES.map((suffix, power) => [suffix, NANOS_PER_UNIT * 1024n ** BigInt(power)] as const),
+  ...DECIMAL_SUFFIXES.map((suffix, power) => [suffix, 1000n ** BigInt(power)] as const),
+]);
 
 /**
  * The exact value in billionths, rounded away from zero as Kubernetes does.
@@ -31,6 +37,8 @@ const PARTS = /^([+-]?)(\d*)\.?(\d*)(.*)$/;
 export function parseQuantity(quantity: Quantity): bigint {
   if (Number.isSafeInteger(quantity)) return BigInt(quantity) * NANOS_PER_UNIT;
   const text = String(quantity);
+  const plain = PLAIN.exec(text);
+  if (plain) return BigInt(plain[1]!) * NANOS_PER_SUFFIX.get(plain[2]!)!;
   if (!SYNTAX.test(text)) throw new RangeError(`${JSON.stringify(text)} ${EXPECTED}`);
   const [, sign, whole = '', fraction = '', suffix = ''] = PARTS.exec(text) ?? [];
   const binaryPower = BINARY_SUFFIXES.indexOf(suffix);

@@ -1,8 +1,9 @@
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
 import { flavor, podSet, policy, queue, workload } from '../../test/manifests.ts';
 import { LEVELS, node } from '../../test/topology.ts';
+import { Backfill } from './backfill.ts';
 
 const job = (name, cpu, limit?, queueName = 'a') =>
   workload(name, queueName, { cpu }, { maximumExecutionTimeSeconds: limit });
@@ -140,4 +141,42 @@ test('no backfilled job delays a reserved start', async () => {
     { seed: 11, numRuns: 60 },
   );
   expect(promises).toBeGreaterThan(100);
+});
+
+test('judging the jobs that are kept back in every cycle would change no decision', async () => {
+  const anyJob = fc.record({
+    cpu: fc.integer({ min: 1, max: 8 }),
+    limit: fc.option(fc.integer({ min: 1, max: 40 }), { nil: undefined, freq: 20 }),
+    runtime: fc.integer({ min: 1, max: 40 }),
+    priority: fc.constantFrom(0, 0, 0, 1),
+    queueName: fc.constantFrom('a', 'a', 'b'),
+  });
+  const startsOf = (jobs, withinClusterQueue) => {
+    const queues = ['a', 'b'].map((name) =>
+      queue(name, { f: { cpu: 5 } }, { cohortName: 'all', preemption: { withinClusterQueue } }),
+    );
+    const cluster = new Cluster({}, flavor('f'), ...queues, policy('all', { backfill: true }, 'Cohort'));
+    const [ends, starts] = [new Map(), []];
+    for (let second = 0; second < 150; second++, cluster.now += 1000) {
+      for (const [name, end] of ends) if (end <= second && ends.delete(name)) cluster.delete(name);
+      const { cpu, limit, priority, queueName } = jobs[second] ?? {};
+      if (cpu)
+        cluster.apply(workload(`${second}`, queueName, { cpu }, { maximumExecutionTimeSeconds: limit, priority }));
+      const { admitted, preempted } = cluster.settle();
+      for (const name of Object.keys(preempted)) if (ends.delete(name)) cluster.delete(name);
+      for (const name of admitted) ends.set(name, second + Math.min(jobs[name].runtime, jobs[name].limit ?? Infinity));
+      starts.push(admitted.toSorted());
+    }
+    return starts;
+  };
+  const property = fc.property(
+    fc.array(anyJob, { minLength: 20, maxLength: 40 }),
+    fc.constantFrom('Never', 'LowerPriority'),
+    (jobs, preemption) => {
+      const starts = startsOf(jobs, preemption);
+      using _ = vi.spyOn(Backfill.prototype, 'stillKept').mockReturnValue(undefined);
+      expect(starts).toEqual(startsOf(jobs, preemption));
+    },
+  );
+  await fc.assert(property, { seed: 11, numRuns: 25 });
 });

@@ -1,10 +1,13 @@
 import type { Assignment } from '../flavors/assign.ts';
+import type { Batch } from '../queueing/line.ts';
 import { bySeniority } from '../queueing/order.ts';
+import { isBlockedAgain, type Blocker, type LiftTest } from '../queueing/sleep.ts';
+import { actualUsage, fitsAll } from '../quota/usage.ts';
 import { goesFirst, type Head } from '../scheduler/cycle.ts';
 import type { Entry } from '../scheduler/entry.ts';
 import { judgeThoroughly, type Hearing } from '../scheduler/hearing.ts';
 import type { Queue } from '../scheduler/queue.ts';
-import { reserveStart, type ReservedStart } from './reserved-start.ts';
+import { earliestStart, isTemporary, reserveStart, type ReservedStart } from './reserved-start.ts';
 import { timeLeftOf } from './rules.ts';
 
 /** A head that would delay a reserved start, and when it would have to end so as not to. */
@@ -45,6 +48,32 @@ export class Backfill {
     return true;
   }
 
+  /**
+   * Tells which batches would only be kept back again if they woke. In a long line there are many, in every cycle.
+   * It can tell only while the first in line sleeps on, since whose start is reserved is then known before any is judged.
+   */
+  stillKept(queue: Queue, isLifted: LiftTest, now: number): ((batch: Batch) => boolean) | undefined {
+    const { line, node } = queue;
+    let [first, hasKept] = [line.head?.batch, false];
+    for (const batch of line.parked) {
+      hasKept ||= batch.request !== undefined;
+      const isEarlier = !first || line.compare(batch.first, first.first) < 0;
+      if (isEarlier && (isTemporary(batch.verdict) || !isBlockedAgain(batch, isLifted))) first = batch;
+    }
+    if (!hasKept || !line.parked.has(first!) || !isBlockedAgain(first!, isLifted)) return undefined;
+    let start: ReservedStart | undefined | null = null;
+    return ({ request, shortest }) => {
+      if (!request) return false;
+      if (!request.every(isLifted)) return true;
+      if (start === null) {
+        start = earliestStart(this.#hear(first!.first, queue), first!);
+        if (start) this.#starts.set(queue, start);
+      }
+      if (!start || now + shortest <= start.time) return false;
+      return fitsAll(actualUsage, node, request) && !start.leavesRoomFor(queue, { request });
+    };
+  }
+
   /** A start binds those behind it in its own queue, and those borrowers of other queues that it would beat. */
   #binding(head: Head): ReservedStart[] {
     const { entry, queue } = head.hearing;
@@ -64,13 +93,26 @@ export class Backfill {
   }
 }
 
-function elsewhere({ hearing, judgement }: Head, starts: readonly ReservedStart[]): Head | undefined {
-  const { queue, entry } = hearing;
-  const hasChoice =
+function hasChoice({ hearing: { queue, entry }, judgement }: Head): boolean {
+  return (
     judgement.assignment.siting !== undefined ||
     queue.groups.some(({ offers }) => offers.length > 1) ||
-    entry.shape.demands.some(({ podSet }) => podSet.minCount !== undefined);
-  if (!hasChoice) return undefined;
+    entry.shape.demands.some(({ podSet }) => podSet.minCount !== undefined)
+  );
+}
+
+/** What a head asks for, if that is the same whatever is in use. */
+export function fixedRequestOf(head: Head): Blocker[] | undefined {
+  const { priority, replaces } = head.hearing.entry.facts;
+  if (replaces || hasChoice(head)) return undefined;
+  return head.judgement.assignment.request
+    .filter(({ amount }) => amount > 0n)
+    .map(({ pair, amount }) => ({ pair, amount, priority }));
+}
+
+function elsewhere(head: Head, starts: readonly ReservedStart[]): Head | undefined {
+  const { hearing } = head;
+  if (!hasChoice(head)) return undefined;
   const narrowed = starts.reduce((wider, start) => start.narrow(wider), hearing);
   const { assignment, verdict, victims } = judgeThoroughly(narrowed);
   if (!assignment || verdict || victims.length > 0) return undefined;

@@ -31,7 +31,7 @@ export class ReservedStart {
   }
 
   /** Whether a Workload that still runs at the reserved time leaves it all that it needs. */
-  leavesRoomFor({ node }: Queue, { request, siting }: Assignment): boolean {
+  leavesRoomFor({ node }: Queue, { request, siting }: Pick<Assignment, 'request' | 'siting'>): boolean {
     const { hearing, judgement } = this.head;
     const reserved = judgement.assignment.request;
     const keepsReserved = (): boolean => {
@@ -89,7 +89,7 @@ export function reserveStart(queue: Queue, hear: (entry: Entry, queue: Queue) =>
 }
 
 /** Lets the Workloads of the tree end, each at its time limit, until this one fits. */
-function earliestStart(present: Hearing, { blockers }: Batch): ReservedStart | undefined {
+export function earliestStart(present: Hearing, { blockers }: Batch): ReservedStart | undefined {
   const { queue, ground } = present;
   const [usage, view, gone] = [new Overlay(present.usage), new Trial(ground.view), new Set<Holder>()];
   const hearing: Hearing = { ...present, usage, ground: { ...ground, view }, precedents: undefined, gone };

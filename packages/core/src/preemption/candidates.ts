@@ -60,6 +60,7 @@ export function candidateOrder(queue: Queue): (a: Holder, b: Holder) => number {
 /** A quick test that fails only if a Workload of that priority has no candidate for the pair. It holds until usage changes. */
 export function mayFindVictims(queue: Queue): (priority: number, pair: Pair) => boolean {
   const { withinClusterQueue, reclaimWithinCohort } = queue.spec.preemption;
+  if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return () => false;
   const lowestOwn = lowestPriorityIn([queue]);
   const lowestBorrowing = new Map<Pair, number | undefined>();
   const passes = (lowest: number | undefined, policy: Policy, priority: number): boolean =>

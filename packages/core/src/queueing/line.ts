@@ -5,7 +5,7 @@ import type { Entry } from '../scheduler/entry.ts';
 import type { Verdict } from '../scheduler/verdict.ts';
 import { Heap } from './heap.ts';
 import { bySeniority, byUsage, trueFirst } from './order.ts';
-import type { Blocker, Blockers } from './sleep.ts';
+import type { Blocker, Blockers, LiftTest } from './sleep.ts';
 
 /** Waiting Workloads of which none could get quota unless the oldest could. They are judged as one. */
 export class Batch {
@@ -16,6 +16,8 @@ export class Batch {
   verdict: Verdict | undefined = undefined;
   /** What it waited for when it was last parked, unless settings have changed since. */
   blockers: Blockers = undefined;
+  /** All that it would take, if it was last kept back for a reserved start and has no choice of flavors, nodes or size. */
+  request: readonly Blocker[] | undefined = undefined;
   /** No member has less time left. */
   shortest = Infinity;
 
@@ -93,16 +95,17 @@ export class Line {
     this.#awake.delete(batch);
     this.#parked.add(batch);
     batch.blockers = blockers;
+    batch.request = undefined;
     this.#noteWeakest(blockers);
   }
 
-  /** Wakes each parked batch that has a lifted blocker, or by default all. */
-  wake(isLifted?: (blocker: Blocker) => boolean): void {
+  /** Wakes each parked batch that has a lifted blocker and is not kept back, or by default all. */
+  wake(isLifted?: LiftTest, isKept?: (batch: Batch) => boolean): void {
     if (isLifted && this.#weakest && !this.#weakest.values().some(isLifted)) return;
     if (!isLifted) for (const batch of this.#batches.values()) batch.blockers = undefined;
     this.#weakest = new Map();
     for (const batch of this.#parked) {
-      if (isLifted && batch.blockers && !batch.blockers.some(isLifted)) {
+      if (isLifted && (batch.blockers ? !batch.blockers.some(isLifted) : isKept?.(batch))) {
         this.#noteWeakest(batch.blockers);
       } else {
         this.#parked.delete(batch);
@@ -140,13 +143,17 @@ export class Line {
 
   #noteWeakest(blockers: Blockers): void {
     if (!blockers) this.#weakest = undefined;
-    for (const { pair, amount, priority } of blockers ?? []) {
-      const old = this.#weakest?.get(pair) ?? { amount, priority };
-      this.#weakest?.set(pair, {
-        pair,
-        amount: smaller(amount, old.amount),
-        priority: Math.max(priority, old.priority),
-      });
+    if (!blockers || !this.#weakest) return;
+    for (const blocker of blockers) {
+      const { pair, amount, priority } = blocker;
+      const old = this.#weakest.get(pair);
+      if (!old) this.#weakest.set(pair, blocker);
+      else if (amount < old.amount || priority > old.priority)
+        this.#weakest.set(pair, {
+          pair,
+          amount: smaller(amount, old.amount),
+          priority: Math.max(priority, old.priority),
+        });
     }
   }
 

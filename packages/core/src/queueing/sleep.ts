@@ -44,23 +44,20 @@ export function blockersOf({ shape, facts }: Entry, queue: Queue, options: Sched
   return undefined;
 }
 
-/** Wakes the batches of a queue that the current usage might let through. */
-export function wakeUnblocked(queue: Queue): void {
-  if (queue.line.parked.size > 0) queue.line.wake(liftedIn(queue));
-}
+export type LiftTest = (blocker: Blocker) => boolean;
 
 /** Whether a batch was woken for quota that others have taken since. */
-export function isBlockedAgain({ blockers, verdict }: Batch, queue: Queue): boolean {
-  return blockers !== undefined && verdict !== undefined && !blockers.some(liftedIn(queue));
+export function isBlockedAgain({ blockers, verdict }: Batch, isLifted: LiftTest): boolean {
+  return blockers !== undefined && verdict !== undefined && !blockers.some(isLifted);
 }
 
-/** It holds until usage changes. */
-function liftedIn(queue: Queue): (blocker: Blocker) => boolean {
-  const available = new Map<Pair, bigint>();
-  const isFree = ({ pair, amount }: Charge): boolean => {
-    if (!available.has(pair)) available.set(pair, free(actualUsage, queue.node.cell(pair)));
-    return amount <= available.get(pair)!;
+/** Which blockers the current usage lifts in a queue. It works nothing out until it is asked, and holds until usage changes. */
+export function liftedIn(queue: Queue): LiftTest {
+  let available: Map<Pair, bigint> | undefined;
+  let mayPreempt: ReturnType<typeof mayFindVictims> | undefined;
+  return ({ pair, amount, priority }) => {
+    let room = (available ??= new Map<Pair, bigint>()).get(pair);
+    if (room === undefined) available.set(pair, (room = free(actualUsage, queue.node.cell(pair))));
+    return amount <= room || (mayPreempt ??= mayFindVictims(queue))(priority, pair);
   };
-  const mayPreempt = mayFindVictims(queue);
-  return (blocker) => isFree(blocker) || mayPreempt(blocker.priority, blocker.pair);
 }

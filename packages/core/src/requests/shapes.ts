@@ -41,6 +41,9 @@ interface Interned extends Shape {
   users: number;
 }
 
+/** Jobs of one size come and go all the time, so this many shapes outlive their last user. */
+const MOST_IDLE = 1000;
+
 /** Interns shapes, and holds the cluster's defaults that go into them. */
 export class Shapes {
   charger: Charger | undefined;
@@ -51,6 +54,10 @@ export class Shapes {
   readonly #subscriptions = new Subscriptions<Interned>();
   /** Shapes whose charges rest on something that has changed. */
   readonly #doubted = new Set<Interned>();
+  /** The one that has been unused for longest is first. */
+  readonly #idle = new Set<Interned>();
+  /** The pod sets of the Workload that each shape was made for. Those of a replayed trace are shared by many. */
+  readonly #origins = new WeakMap<readonly PodSet[], Interned>();
   #nextId = 0;
   /** Tells shapes that were made under other defaults apart. */
   #edition = 0;
@@ -74,18 +81,34 @@ export class Shapes {
   }
 
   /** Each call needs a `release`. */
+  acquireFor(workload: Workload): Shape {
+    const { metadata, spec, status } = workload;
+    const { namespace = '' } = metadata;
+    const isPlain = !status?.reclaimablePods?.length && !this.#usesDefaults(spec.podSets, namespace);
+    const known = isPlain ? this.#origins.get(spec.podSets) : undefined;
+    if (known && this.#interned.get(known.text) === known) return this.#use(known);
+    const nextId = this.#nextId;
+    const shape = this.acquire(essentialPodSets(workload), namespace) as Interned;
+    if (isPlain && shape.id >= nextId) this.#origins.set(spec.podSets, shape);
+    return shape;
+  }
+
+  /** As `acquireFor`, for pod sets that are cut down already. */
   acquire(podSets: readonly PodSet[], namespace: string): Shape {
-    const usesDefaults = this.#limitRanges.has(namespace) || podSets.some(namesOtherObjects);
-    const text = JSON.stringify(podSets) + (usesDefaults ? `${namespace}/${this.#edition}` : '');
+    const text =
+      JSON.stringify(podSets) + (this.#usesDefaults(podSets, namespace) ? `${namespace}/${this.#edition}` : '');
     let shape = this.#interned.get(text);
     if (!shape) this.#interned.set(text, (shape = this.#create(text, podSets, namespace)));
-    shape.users++;
-    return shape;
+    return this.#use(shape);
   }
 
   release(shape: Shape): void {
     const interned = shape as Interned;
-    if (--interned.users === 0) this.#drop(interned);
+    if (--interned.users > 0) return;
+    // The charger keeps what a shape has read up to date, which is too much work for one that nobody uses.
+    if (this.#subscriptions.has(interned)) return this.#drop(interned);
+    this.#idle.add(interned);
+    if (this.#idle.size > MOST_IDLE) this.#drop(this.#idle.values().next().value!);
   }
 
   doubt(topics: readonly string[]): void {
@@ -109,7 +132,17 @@ export class Shapes {
     return outdated;
   }
 
+  #usesDefaults(podSets: readonly PodSet[], namespace: string): boolean {
+    return this.#limitRanges.has(namespace) || podSets.some(namesOtherObjects);
+  }
+
+  #use(shape: Interned): Shape {
+    if (shape.users++ === 0) this.#idle.delete(shape);
+    return shape;
+  }
+
   #drop(shape: Interned): void {
+    this.#idle.delete(shape);
     if (this.#interned.get(shape.text) === shape) this.#interned.delete(shape.text);
     this.#doubted.delete(shape);
     this.#subscribe(shape, undefined);

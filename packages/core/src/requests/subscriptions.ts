@@ -13,6 +13,10 @@ export class Subscriptions<Reader> {
     return dropped.filter((topic) => this.#readers.get(topic)!.size === 0 && this.#readers.delete(topic));
   }
 
+  has(reader: Reader): boolean {
+    return this.#topics.has(reader);
+  }
+
   of(topic: string): Iterable<Reader> {
     return this.#readers.get(topic) ?? [];
   }

@@ -45,11 +45,12 @@ export function runCycle(
   const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity, guard);
   const outcomes = new Map<Head, Outcome>();
   // A victim that took its quota back before its preemptor's turn would be preempted again, without end.
-  const displaced = new Set(heads.flatMap(({ hearing }) => [...(hearing.entry.displaced ?? [])]));
-  const { first = [], last = [] } = Object.groupBy(heads, ({ hearing }) =>
-    displaced.has(hearing.entry.facts.key) ? 'last' : 'first',
-  );
-  for (const round of [first, last]) {
+  const displaced = new Set<string>();
+  for (const { hearing } of heads) hearing.entry.displaced?.forEach((key) => displaced.add(key));
+  const isVictim = ({ hearing }: Head): boolean => displaced.has(hearing.entry.facts.key);
+  for (const round of displaced.size > 0
+    ? [heads.filter((head) => !isVictim(head)), heads.filter(isVictim)]
+    : [heads]) {
     for (const head of inOrder(round, options, bookings.booked)) outcomes.set(head, bookings.handle(head));
   }
   return outcomes;

@@ -1,9 +1,9 @@
 import type { Starts } from '../flavors/assign.ts';
-import { Backfill, shortEnough } from '../policies/backfill.ts';
+import { Backfill, fixedRequestOf, shortEnough } from '../policies/backfill.ts';
 import { namingProtected, nextExposure } from '../policies/min-runtime.ts';
 import { isTemporary } from '../policies/reserved-start.ts';
 import type { Victim } from '../preemption/clearing.ts';
-import { blockersOf, isBlockedAgain, wakeUnblocked, type Blockers } from '../queueing/sleep.ts';
+import { blockersOf, isBlockedAgain, liftedIn, type Blockers, type LiftTest } from '../queueing/sleep.ts';
 import { hearingOf, type Workbench } from './bench.ts';
 import { runCycle, type Head } from './cycle.ts';
 import type { Entry } from './entry.ts';
@@ -31,9 +31,12 @@ export class Pass {
   /** Returns nothing once the queues have come to rest. */
   cycle(now: number): Decision[] | undefined {
     const { options, filing, roster } = this.#bench;
-    const fitting = this.#queues.map((queue) => this.#headOf(queue, now)).filter((head) => head !== undefined);
     const backfill = this.#backfill(now);
+    const fitting = this.#queues
+      .map((queue) => this.#headOf(queue, backfill, now))
+      .filter((head) => head !== undefined);
     const heads = backfill ? fitting.flatMap((head) => this.#vetted(head, backfill) ?? []) : fitting;
+    if (heads.length === 0) return this.#rest();
     const decisions: Decision[] = [];
     const resumedBefore = this.#resumed.size;
     this.#starts = new Map();
@@ -59,19 +62,22 @@ export class Pass {
     return decisions;
   }
 
-  #headOf(queue: Queue, now: number): Head | undefined {
+  #headOf(queue: Queue, backfill: Backfill | undefined, now: number): Head | undefined {
     queue.contention.wasSkipped = false;
     if (!queue.isActive) return undefined;
-    wakeUnblocked(queue);
-    return this.#firstAwake(queue, now);
+    const isLifted = liftedIn(queue);
+    const { line, rules } = queue;
+    if (line.parked.size > 0)
+      line.wake(isLifted, rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined);
+    return this.#firstAwake(queue, isLifted, now);
   }
 
   /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
-  #firstAwake(queue: Queue, now: number): Head | undefined {
+  #firstAwake(queue: Queue, isLifted: LiftTest, now: number): Head | undefined {
     const { options, journal, policies } = this.#bench;
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
       const batch = entry.batch!;
-      if (batch.verdict?.kind !== 'awaitingMinRuntime' && isBlockedAgain(batch, queue)) {
+      if (batch.verdict?.kind !== 'awaitingMinRuntime' && isBlockedAgain(batch, isLifted)) {
         this.#park(entry, batch.verdict!, batch.blockers);
         continue;
       }
@@ -99,12 +105,14 @@ export class Pass {
   /** The first Workload, from this one on, that can compete and would delay no reserved start. */
   #vetted(first: Head, backfill: Backfill): Head | undefined {
     const { queue, now } = first.hearing;
-    for (let head: Head | undefined = first; head; head = this.#firstAwake(queue, now)) {
+    const isLifted = liftedIn(queue);
+    for (let head: Head | undefined = first; head; head = this.#firstAwake(queue, isLifted, now)) {
       const result = backfill.vet(head);
       if ('hearing' in result) return result;
       const { entry } = head.hearing;
       if (queue.isStrict) return this.#halt(entry, KEPT);
       this.#park(entry, KEPT, undefined);
+      entry.batch!.request = fixedRequestOf(head);
       const shorter = shortEnough(entry, result, now);
       if (shorter) queue.line.detach(shorter);
     }

@@ -1,7 +1,7 @@
 import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
 import { admissionOf, type Assignment } from '../flavors/assign.ts';
 import { sameCharges, totalOf } from '../quota/pairs.ts';
-import { essentialPodSets, isSameShape, Shapes, type Shape } from '../requests/shapes.ts';
+import { isSameShape, Shapes, type Shape } from '../requests/shapes.ts';
 import type { Directory } from './directory.ts';
 import { Entry, type Allotment, type Holding } from './entry.ts';
 import { allotmentsOf, factsOf, sameFacts, type Facts } from './facts.ts';
@@ -27,7 +27,7 @@ export class Roster {
     if (isTrue(workload, 'Finished')) return this.remove(keyOf(workload));
     const facts = factsOf(workload, this.#options);
     if (this.#filing.entries.get(facts.key)?.facts.uid !== facts.uid) this.remove(facts.key);
-    const shape = this.shapes.acquire(essentialPodSets(workload), facts.namespace);
+    const shape = this.shapes.acquireFor(workload);
     const stored = this.#storedHolding(workload, shape);
     const entry = this.#filing.entries.get(facts.key);
     if (entry) return this.#update(entry, facts, shape, stored, now);
