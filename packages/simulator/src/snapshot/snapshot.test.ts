@@ -27,6 +27,7 @@ test('a snapshot holds nothing of a Pod but what bears on scheduling', () => {
 
 test.each([
   ['a new snapshot', () => text],
+  ['one whose time has an offset', () => text.replace(/("takenAt":"[^"]*)Z/, '$1+00:00')],
   ['a stored one of version 1', () => readFileSync(new URL('../../test/snapshot-v1.json', import.meta.url), 'utf8')],
 ])('%s gives the answer that the cluster gave', (_, read) => {
   const { objects } = parseSnapshot(read(), 'snapshot.json');

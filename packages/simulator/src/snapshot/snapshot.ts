@@ -10,7 +10,7 @@ const Snapshot = z.object({
   apiVersion: z.literal(kinds.QueuePolicy.apiVersion),
   kind: z.literal('Snapshot'),
   version: z.literal(VERSION, `must be ${VERSION}. A later version needs a later Sluice`),
-  takenAt: z.iso.datetime(),
+  takenAt: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-31T14:00:00Z' }),
   /** The fields of the manager's Configuration that bear on scheduling. */
   configuration: z.record(z.string(), z.unknown()).optional(),
   /** The manager's `--feature-gates`. */
