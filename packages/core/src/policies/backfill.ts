@@ -54,19 +54,15 @@ export class Backfill {
    */
   stillKept(queue: Queue, isLifted: LiftTest, now: number): ((batch: Batch) => boolean) | undefined {
     const { line, node } = queue;
-    let [first, hasKept] = [line.head?.batch, false];
-    for (const batch of line.parked) {
-      hasKept ||= batch.request !== undefined;
-      const isEarlier = !first || line.compare(batch.first, first.first) < 0;
-      if (isEarlier && (isTemporary(batch.verdict) || !isBlockedAgain(batch, isLifted))) first = batch;
-    }
-    if (!hasKept || !line.parked.has(first!) || !isBlockedAgain(first!, isLifted)) return undefined;
+    const first = line.firstParked((batch) => isTemporary(batch.verdict) || !isBlockedAgain(batch, isLifted));
+    if (!first || !isBlockedAgain(first, isLifted)) return undefined;
+    if (line.head && line.compare(line.head, first.first) < 0) return undefined;
     let start: ReservedStart | undefined | null = null;
     return ({ request, shortest }) => {
       if (!request) return false;
       if (!request.every(isLifted)) return true;
       if (start === null) {
-        start = earliestStart(this.#hear(first!.first, queue), first!);
+        start = earliestStart(this.#hear(first.first, queue), first);
         if (start) this.#starts.set(queue, start);
       }
       if (!start || now + shortest <= start.time) return false;

@@ -77,11 +77,7 @@ export function isTemporary(verdict: Verdict | undefined): boolean {
 export function reserveStart(queue: Queue, hear: (entry: Entry, queue: Queue) => Hearing): ReservedStart | undefined {
   const hopeless = new Set<Batch>();
   for (;;) {
-    let first: Batch | undefined;
-    for (const batch of queue.line.parked) {
-      const isEarlier = !first || queue.line.compare(batch.first, first.first) < 0;
-      if (isEarlier && isTemporary(batch.verdict) && !hopeless.has(batch)) first = batch;
-    }
+    const first = queue.line.firstParked((batch) => isTemporary(batch.verdict) && !hopeless.has(batch));
     const start = first && earliestStart(hear(first.first, queue), first);
     if (!first || start) return start;
     hopeless.add(first);

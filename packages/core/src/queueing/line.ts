@@ -35,6 +35,8 @@ export class Line {
   readonly #batches = new Map<string, Batch>();
   readonly #awake = new Heap<Batch>((a, b) => this.compare(a.first, b.first));
   readonly #parked = new Set<Batch>();
+  /** If this is parked, no parked batch is ahead of it. */
+  #foremost: Batch | undefined;
   /** For each pair, a blocker that lifts no later than any parked batch's. It is unknown if one has no blockers. */
   #weakest: Map<Pair, Blocker> | undefined = new Map();
   /** Members that have not been told why they wait since they joined. */
@@ -54,6 +56,14 @@ export class Line {
 
   get batches(): ReadonlyMap<string, Batch> {
     return this.#batches;
+  }
+
+  /** The first of the parked batches that pass the test. */
+  firstParked(passes: (batch: Batch) => boolean): Batch | undefined {
+    if (!this.#foremost || !this.#parked.has(this.#foremost)) this.#foremost = this.#firstOf(this.#parked);
+    return !this.#foremost || passes(this.#foremost)
+      ? this.#foremost
+      : this.#firstOf(this.#parked.values().filter(passes));
   }
 
   compare(a: Entry, b: Entry): number {
@@ -81,6 +91,7 @@ export class Line {
   delete(entry: Entry): void {
     const batch = entry.batch!;
     entry.batch = undefined;
+    if (batch === this.#foremost && entry === batch.first) this.#foremost = undefined;
     batch.members.delete(entry);
     this.unexplained.delete(entry);
     if (!batch.members.top) {
@@ -96,6 +107,7 @@ export class Line {
     this.#parked.add(batch);
     batch.blockers = blockers;
     batch.request = undefined;
+    if (this.#foremost && this.compare(batch.first, this.#foremost.first) < 0) this.#foremost = undefined;
     this.#noteWeakest(blockers);
   }
 
@@ -116,7 +128,9 @@ export class Line {
 
   /** Call this after the usage of a LocalQueue has changed. */
   reorder(): void {
-    if (this.sharesByUsage) this.#awake.reorder();
+    if (!this.sharesByUsage) return;
+    this.#awake.reorder();
+    this.#foremost = undefined;
   }
 
   /** Puts the Workload that preempted first, so that its victims' quota goes to it and not back to them. */
@@ -135,10 +149,26 @@ export class Line {
     this.add(entry);
   }
 
+  /** Puts those that were detached in vain back with their like, or a long line would fill up with them. */
+  reattach(): void {
+    for (const entry of this.#detached) {
+      if (!entry.batch || !this.#parked.has(entry.batch)) continue;
+      this.delete(entry);
+      this.#detached.delete(entry);
+      this.add(entry);
+    }
+  }
+
   /** Call this once a Workload has left the line, and is not just being filed anew. */
   forget(entry: Entry): void {
     if (entry === this.#preemptor) this.#preemptor = undefined;
     this.#detached.delete(entry);
+  }
+
+  #firstOf(batches: Iterable<Batch>): Batch | undefined {
+    let first: Batch | undefined;
+    for (const batch of batches) if (!first || this.compare(batch.first, first.first) < 0) first = batch;
+    return first;
   }
 
   #noteWeakest(blockers: Blockers): void {

@@ -53,11 +53,15 @@ export function isBlockedAgain({ blockers, verdict }: Batch, isLifted: LiftTest)
 
 /** Which blockers the current usage lifts in a queue. It works nothing out until it is asked, and holds until usage changes. */
 export function liftedIn(queue: Queue): LiftTest {
+  let lastAsked: Pair | undefined;
+  let room = 0n;
   let available: Map<Pair, bigint> | undefined;
   let mayPreempt: ReturnType<typeof mayFindVictims> | undefined;
   return ({ pair, amount, priority }) => {
-    let room = (available ??= new Map<Pair, bigint>()).get(pair);
-    if (room === undefined) available.set(pair, (room = free(actualUsage, queue.node.cell(pair))));
+    if (pair !== lastAsked) {
+      if (lastAsked) (available ??= new Map()).set(lastAsked, room);
+      [lastAsked, room] = [pair, available?.get(pair) ?? free(actualUsage, queue.node.cell(pair))];
+    }
     return amount <= room || (mayPreempt ??= mayFindVictims(queue))(priority, pair);
   };
 }

@@ -67,6 +67,7 @@ export class Pass {
     if (!queue.isActive) return undefined;
     const isLifted = liftedIn(queue);
     const { line, rules } = queue;
+    line.reattach();
     if (line.parked.size > 0)
       line.wake(isLifted, rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined);
     return this.#firstAwake(queue, isLifted, now);

@@ -40,7 +40,7 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
   for (const workload of workloads) {
     const { metadata, spec } = workload;
     let byNamespace = byQueueName.get(spec.queueName);
-    if (!byNamespace) byQueueName.set(spec.queueName, (byNamespace = new Map()));
+    if (!byNamespace) byQueueName.set(spec.queueName, (byNamespace = new Map<string | undefined, Group[]>()));
     const [groups, alone] = [byNamespace.get(metadata.namespace), groupOf(workload, customOf(workload))];
     const alike = groups?.find((group) => isAlike(group, alone));
     if (alike) alike.size++;
