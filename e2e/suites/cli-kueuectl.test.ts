@@ -7,6 +7,7 @@ import { run, sluice } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
 import { attempt, output, rowsOf } from '../lib/command-line.ts';
 import { clusterQueue, flavor, job, localQueue, Pod, podSet, range, workload } from '../lib/objects.ts';
+import { checks } from '../lib/scheduling.ts';
 
 const test = suite();
 
@@ -108,6 +109,13 @@ test('list workload filters by queue, state and job, and list pods by job', asyn
   await t.running('job-name=runs', 2);
   const pod = { NAME: expect.stringMatching(/^runs-/), STATUS: 'Running', NODE: 'roomy' };
   expect(rowsOf(await output(t, 'list pods --for jobs.batch/runs -o wide'))).toMatchObject([pod, pod]);
+});
+
+test('list workload tells a reservation from an admission', async ({ t, expect }) => {
+  await t.queue({ cpu: 1 }, await checks(t, { budget: [] }));
+  await t.workloadReaches(await t.create(job('checked', 'main', { cpu: 1 })), 'QuotaReserved');
+  expect(rowsOf(await output(t, 'list workload --status quotareserved'))).toMatchObject([{ STATUS: 'QUOTARESERVED' }]);
+  expect(await output(t, 'list workload --status admitted --status pending')).toBe('');
 });
 
 test('list pods follows owners down from a kind that it has no adapter for', async ({ t, expect }) => {

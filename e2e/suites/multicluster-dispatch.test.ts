@@ -136,6 +136,13 @@ test('a Job that its worker evicts moves to another worker', async ({ t, workers
   await placedOn(t, train, west, 45);
   await west.running('job-name=train', 1);
   await east.gone(train);
+  const evictions = (await t.metrics()).filter(
+    ({ name, labels }) => name === 'multikueue_workloads_evicted_total' && labels.cluster === east.clusterName,
+  );
+  assert.deepEqual(
+    evictions.map(({ labels, value }) => [labels.reason, value]),
+    [['ClusterQueueStopped', 1]],
+  );
 });
 
 test('preemption on the hub stops the Job on its worker', async ({ t, workers: [east] }) => {

@@ -270,7 +270,7 @@ test('kubectl get shows the cohort, the counts and where a Workload stands', asy
   await t.queue({ cpu: 1 }, { cohortName: t.name('all') });
   await t.admitted(await t.create(simpleWorkload('runs', 'main', 1)));
   await t.create(simpleWorkload('waits', 'main', 1), simpleWorkload('waits-too', 'main', 1));
-  const counts = { 'Pending Workloads': 2, 'Admitted Workloads': 1 };
+  const counts = { 'Pending Workloads': 2, 'Admitted Workloads': 1, Active: 'True', Reason: 'Ready' };
   const shows = (kind, cells) =>
     t.eventually(async () => {
       const row = await rowOf(t, kind, cells.Name);

@@ -79,6 +79,14 @@ test('a group that is scaled away keeps its quota until its Pods have stopped', 
   expect(indexesOf(stage)).toEqual(['0']);
 });
 
+test('its queue can change until a group has quota', () => {
+  const stage = queued(set());
+  const moved = withLabels(stage.latest(set()), { [Keys.queueName]: 'other' });
+  expect(stage.refusedFields(moved)).toEqual([]);
+  stage.admit(stage.workloads[1]);
+  expect(stage.refusedFields(moved)).toEqual([`metadata.labels[${Keys.queueName}]`]);
+});
+
 test('scaling down removes a finished Workload too', () => {
   const stage = queued(set());
   stage.mark(stage.workloads[1], 'Finished');

@@ -225,6 +225,14 @@ test('a Pod that comes while the Workload is being deleted is not deleted with i
   expect(namesOf(podsOf(stage).filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(['c']);
 });
 
+test('a Pod that has succeeded counts as ready', () => {
+  const stage = running([a, b]);
+  stage.set(a, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);
+  expect(stage.units[0].ready).toBe(false);
+  stage.set(b, ['status', 'phase'], 'Succeeded');
+  expect(stage.units[0].ready).toBe(true);
+});
+
 test('a fast group is not ready with only its first Pod', () => {
   const stage = running([member('a', 2, fast)]);
   stage.set(a, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);

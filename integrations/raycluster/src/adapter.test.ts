@@ -121,3 +121,24 @@ test('an elastic cluster that grew before it was up is ready with the workers th
   stage.settle();
   expect(stage.workloads.map((slice) => isTrue(slice, 'PodsReady'))).toEqual([true, false]);
 });
+
+test('workers are ranked by the labels that KubeRay gives them', () => {
+  expect([REPLICA_INDEX_LABEL, HOST_INDEX_LABEL]).toEqual([
+    'ray.io/worker-group-replica-index',
+    'ray.io/replica-host-index',
+  ]);
+});
+
+test('each template gets the flavor of its own pod set, in whatever order the admission lists them', () => {
+  const stage = new Stage([rayCluster]);
+  const stored = stage.submit(cluster());
+  stage.settle();
+  const podSetAssignments = [{ name: 'small', flavors: { cpu: 'spot' } }, { name: 'head' }];
+  stage.set(stage.admit(stage.workloads[0]), ['status', 'admission', 'podSetAssignments'], podSetAssignments);
+  stage.settle();
+  const { headGroupSpec, workerGroupSpecs } = stage.latest(stored).spec;
+  expect([headGroupSpec, ...workerGroupSpecs].map((role) => role.template.spec.nodeSelector)).toEqual([
+    undefined,
+    { 'example.com/pool': 'spot' },
+  ]);
+});

@@ -56,6 +56,13 @@ test.each([
   });
 });
 
+test("the manager's Pod takes an affinity, a strategy, the host's network and a DNS policy", () => {
+  const affinity = { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [] } };
+  const [pod, strategy] = [{ affinity, hostNetwork: true, dnsPolicy: 'ClusterFirstWithHostNet' }, { type: 'Recreate' }];
+  const { spec } = find(render({ controllerManager: { ...pod, strategy } }), 'Deployment');
+  expect(spec).toMatchObject({ strategy, template: { spec: pod } });
+});
+
 test('the CRDs outlive the release', () => {
   const crds = plain.filter(({ kind }) => kind === 'CustomResourceDefinition');
   expect(crds.map(({ metadata }) => metadata.name)).toContain('workloads.kueue.x-k8s.io');

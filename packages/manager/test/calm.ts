@@ -38,6 +38,7 @@ export async function calmManager(settings = {}, log = silentLog) {
     wait,
     pods: world.pods,
     text,
+    get: (object) => store.get(typeOf(object).plural, refOf(object)),
     create(...objects) {
       for (const object of objects.flat()) store.create(typeOf(object).plural, { ...object, metadata: refOf(object) });
       return wait(2);

@@ -69,6 +69,18 @@ describe('the Workload', () => {
     const { workload, warnings } = workloadOf(sample, { objects: classes });
     expect([workload?.spec.priority, warnings]).toEqual([priority, expected]);
   });
+
+  test.each([
+    [undefined, 9],
+    ['hub', 1],
+  ])('from the hub %s, it has the priority %i once its job names another class', (origin, priority) => {
+    const objects = [...classes, kueue('WorkloadPriorityClass', 'low', { value: 1 })];
+    const { stage, job: started, workload } = running(job({ labels: { [Keys.priorityClass]: 'low' } }), { objects });
+    stage.set(workload, ['metadata', 'labels', Keys.multiKueueOrigin], origin);
+    stage.set(started, ['metadata', 'labels', Keys.priorityClass], 'urgent');
+    stage.settle();
+    expect(stage.workloads[0].spec.priority).toBe(priority);
+  });
 });
 
 describe('matching', () => {
@@ -150,8 +162,8 @@ describe('starting and stopping', () => {
 });
 
 describe('a job that is being deleted', () => {
-  function deleting() {
-    const scene = running(job({ finalizers: ['example.com/cleanup'] }));
+  function deleting(featureGates = {}) {
+    const scene = running(job({ finalizers: ['example.com/cleanup'] }), { configuration: { featureGates } });
     scene.stage.store.delete(scene.job);
     return scene;
   }
@@ -171,11 +183,15 @@ describe('a job that is being deleted', () => {
     expect(stage.workloads[0].metadata.ownerReferences[0].blockOwnerDeletion).toBeUndefined();
   });
 
-  test('frees its quota once it is gone', () => {
-    const { stage, job: started } = deleting();
+  test.each([
+    [true, 'OwnerNotFound 2'],
+    [false, 'admitted 2'],
+  ])('is let go once it is gone: with FinishOrphanedWorkloads %s, as %s', (FinishOrphanedWorkloads, state) => {
+    const { stage, job: started } = deleting({ FinishOrphanedWorkloads });
     stage.set(started, ['metadata', 'finalizers'], undefined);
-    for (const effect of planOrphan(stage.workloads[0], () => true, stage.context)) stage.store.perform(effect);
-    expect(settled(stage)).toEqual(['OwnerNotFound 2']);
+    const due = () => planOrphan(stage.workloads[0], () => true, stage.context)[0];
+    for (let effect = due(); effect; effect = due()) stage.store.perform(effect);
+    expect([settled(stage), stage.workloads[0].metadata.finalizers]).toEqual([[state], undefined]);
   });
 });
 
@@ -185,6 +201,13 @@ describe('a prebuilt Workload', () => {
       spec: { queueName: 'main', podSets: [{ name: 'theirs', count, template: podTemplate }] },
     });
   const user = (metadata = {}) => job({ annotations: { [Keys.prebuiltWorkloadName]: 'made' }, ...metadata });
+
+  test('may differ from the job in how its Pods are numbered', () => {
+    const stage = new Stage([toy]);
+    stage.admit(stage.store.put(setIn(made(), ['spec', 'podSets', 0, 'topologyRequest'], { podIndexLabel: 'i' })));
+    stage.submit(user());
+    expect(settled(stage)).toEqual(['admitted 2']);
+  });
 
   test('is waited for, adopted and run under', () => {
     const stage = new Stage([toy]);
@@ -205,6 +228,12 @@ describe('a prebuilt Workload', () => {
   test.each([
     ['is too small', (stage) => stage.admit(stage.store.put(made(1))), 'OutOfSync 1'],
     ['asks for less', (stage) => stage.admit(stage.store.put(made(2, template({ cpu: '1m' })))), 'OutOfSync 2'],
+    [
+      'asks for a rack, which the job does not,',
+      (stage) =>
+        stage.admit(stage.store.put(setIn(made(), ['spec', 'podSets', 0, 'topologyRequest'], { required: 'rack' }))),
+      'OutOfSync 2',
+    ],
     ['has finished', (stage) => stage.mark(stage.admit(stage.store.put(made())), 'Finished'), 'Finished 2'],
     [
       "is another job's",

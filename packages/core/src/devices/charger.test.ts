@@ -168,6 +168,13 @@ test('an admission stays charged when its template goes', () => {
   expect(cluster.reserved('q')['f/gpus']).toBe('3');
 });
 
+test('requests after a backoff still include devices', () => {
+  const cluster = clusterWith(claimTemplate('t', exactly('gpu', 3))).run(claiming('w'));
+  cluster.patch('w', { requeueState: { requeueAt: '2030-01-01T00:00:00Z' } }).release('w');
+  expect(cluster.settle().admitted).toEqual([]);
+  expect(outcome(cluster.patch('w', { requeueState: undefined }))).toEqual({ gpus: '3' });
+});
+
 test('with the gate off, a claim is refused and an extended resource is plain', () => {
   const cluster = new DeviceCluster(
     { featureGates: { KueueDRAIntegration: false } },

@@ -5,8 +5,8 @@ import { flavor, localQueue, namespace, queue, workload } from '../../test/manif
 const MINUTE = 60_000;
 const BY_USAGE = { admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' } };
 
-function clusterWith({ cpu = 4, usageHalfLifeTime = '10m', spec = {} } = {}) {
-  const config = { admissionFairSharing: { usageHalfLifeTime, usageSamplingInterval: '10m' } };
+function clusterWith({ cpu = 4, usageHalfLifeTime = '10m', spec = {}, featureGates = {} } = {}) {
+  const config = { featureGates, admissionFairSharing: { usageHalfLifeTime, usageSamplingInterval: '10m' } };
   return new Cluster(
     config,
     flavor('f'),
@@ -28,6 +28,19 @@ function having(cpu, manifest) {
 
 test('each reservation costs a penalty at once, so LocalQueues take turns', () => {
   expect(clusterWith().submit(jobs('a', 4), jobs('b', 4)).admitted).toEqual(['a0', 'b0', 'a1', 'b1']);
+});
+
+test('with the gate AdmissionFairSharing off, they go by age', () => {
+  const cluster = clusterWith({ featureGates: { AdmissionFairSharing: false } });
+  expect(cluster.submit(jobs('a', 4), jobs('b', 4)).admitted).toEqual(['a0', 'a1', 'a2', 'a3']);
+});
+
+test('quota counts from its reservation, though the Workload is not admitted', () => {
+  const cluster = clusterWith().apply(workload('w', 'a', { cpu: 4 }));
+  const [{ admission }] = cluster.decide();
+  cluster.patch('w', { admission, conditions: { QuotaReserved: true } });
+  cluster.scheduler.sampleUsage((cluster.now += 10 * MINUTE));
+  expect(Number.parseFloat(consumed(cluster, 'a').cpu) / 1e9).toBeCloseTo(3, 1);
 });
 
 test('consumption moves halfway to what is held in each half-life', () => {

@@ -153,6 +153,36 @@ describe('under fair sharing', () => {
     expect(cluster.submit(job('w', 'a', 1, 5)).preempted).toEqual({});
   });
 
+  test('a Cohort that borrows only what is not contested loses nothing, though a queue in it borrows that', () => {
+    const team = cohort('team', { f: { cpu: 2 } }, { parentName: 'c' });
+    const pool = cohort('c', [{ f: { cpu: 8 } }, { g: { gpu: 4 } }]);
+    const cluster = fair(pool, team, twoGroups('a', 0, 0, weighing(9)), twoGroups('b', 0, 0, { cohortName: 'team' }));
+    cluster.run(workload('gpus', 'b', { gpu: 4 }), job('teams', 'b', 2), job('own', 'a', 8));
+    expect(cluster.submit(job('w', 'a', 2)).preempted).toEqual({});
+  });
+
+  test('a queue that borrows one contested resource keeps what it owns of another', () => {
+    const cluster = fair(twoGroups('a', 2, 2), twoGroups('b', 0, 2), twoGroups('other', 0, 0));
+    cluster.run(workload('lent-gpus', 'other', { gpu: 2 }), job('lent-cpus', 'b', 2));
+    cluster.run(workload('own-gpus', 'b', { gpu: 2 }));
+    const { preempted } = cluster.submit(workload('w', 'a', { cpu: 2, gpu: 2 }));
+    expect(Object.keys(preempted).sort()).toEqual(['lent-cpus', 'lent-gpus']);
+  });
+
+  // The victim passes while `own` counts as gone. But `own` is spared in the end, and then its queue has the larger share.
+  test.each([
+    [false, { theirs: 'InCohortFairSharing' }],
+    [true, {}],
+  ])('with FairSharingVerifyFinalTargets %s, the victims are %j', (FairSharingVerifyFinalTargets, want) => {
+    const config = { ...FAIR_SHARING, featureGates: { FairSharingVerifyFinalTargets } };
+    const preemption = { reclaimWithinCohort: 'Any', withinClusterQueue: 'LowerPriority' };
+    const cluster = new Cluster(config, flavor('f'), cohort('c', { f: { cpu: 7 } }), member('a', 0, { preemption }));
+    cluster.apply(member('b', 0)).run(job('own', 'a', 2), job('theirs', 'b', 5));
+    expect(cluster.apply(job('w', 'a', 4, 1)).decide()).toMatchObject(
+      Object.entries(want).map(([name, reason]) => ({ workload: `default/${name}`, reason })),
+    );
+  });
+
   // The owner reclaims for its smallest size. At its full size it borrows, and at weight 0 that puts it last.
   function reclaimedFrom(reclaimWithinCohort) {
     const cluster = fair(member('a', 1, weighing(0)), member('b', 2, { preemption: { reclaimWithinCohort } }));

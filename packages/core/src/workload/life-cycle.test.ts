@@ -191,6 +191,11 @@ describe('waitForPodsReady', () => {
     expect(life.workload.status.requeueState).toBeUndefined();
   });
 
+  test('with DisableWaitForPodsReady, Pods are neither reported on nor waited for', () => {
+    const life = new Life({ config: { featureGates: { DisableWaitForPodsReady: true } } }).wait(86_400);
+    expect([life.state('PodsReady'), life.state('Admitted')]).toEqual([undefined, 'Admitted']);
+  });
+
   test('the recovery timeout runs from the loss of readiness', () => {
     const life = new Life({ config }).patch({ conditions: { PodsReady: [true, 'Started'] } }).wait(600);
     expect(

@@ -55,6 +55,14 @@ test("a Cohort's gauges follow a move in the tree, and outlive one of its Cluste
   expect(subtree('west')).toEqual([2, 1.5, 1]);
 });
 
+test('a queue whose quotas are orchestrated says by whom', async () => {
+  const [a] = queue('a', { 'on-demand': { cpu: 2 } });
+  const manager = await managerWith({}, a);
+  const orchestratorRef = { apiGroup: 'kueue.x-k8s.io', kind: 'DynamicQuotaOrchestrator', name: 'pool' };
+  await manager.patchStatus(a, { status: { effectiveQuotas: { orchestratorRef, resourceGroups: [] } } });
+  expect(manager.values('kueue_cluster_queue_info', { dynamic_quota_orchestrator: 'pool' })).toEqual([1]);
+});
+
 test('a ClusterQueue that moves or goes leaves no series behind', async () => {
   const [a] = queue('a', { 'on-demand': { cpu: 0 } }, { cohortName: 'east', fairSharing: { weight: 0 } });
   const lender = cohort('east', { 'on-demand': { cpu: 4 } });
