@@ -1,3 +1,5 @@
+import { Client, connect } from '@sluice/kube';
+
 import { configMaps, test } from './fixture.ts';
 import { faults } from './proxy.ts';
 
@@ -36,4 +38,33 @@ test('a request on a half-open connection is given up, and the next one gets thr
   const get = (timeoutMs) => t.parts.client.get(configMaps, t.ref('a'), { timeoutMs });
   await expect(get(100)).rejects.toThrow('did not answer within 100 ms');
   expect(await get(30_000)).toMatchObject({ metadata: { name: 'a' } });
+});
+
+test('a throttled page is asked for again, and a write is left to its sender', async ({ t, expect }) => {
+  await t.put('a');
+  t.proxy.inject(/^(GET|DELETE)/, faults.status(429, { 'retry-after': '1' }), 2);
+  await expect(t.parts.client.delete(configMaps, t.ref('a'))).rejects.toMatchObject({ status: 429 });
+  expect(await t.parts.client.list(configMaps, { namespace: t.namespace })).toHaveLength(1);
+  expect(t.proxy.sent(/^GET/)).toHaveLength(2);
+});
+
+test('a wait that would outlast the request is not begun', async ({ t, expect }) => {
+  t.proxy.inject(/^GET/, faults.status(429, { 'retry-after': '600' }));
+  await expect(t.parts.client.get(configMaps, t.ref('a'))).rejects.toMatchObject({ retryAfterMs: 600_000 });
+});
+
+test('a connection can have throttled writes repeated too, and keeps all its clients to one rate', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  const connection = await connect({ kubeconfig: t.detour, repeatsWrites: true, qps: 2, burst: 1 });
+  onTestFinished(() => connection.close());
+  t.proxy.inject(/^POST/, faults.status(429, { 'retry-after': '1' }));
+  const start = performance.now();
+  await Promise.all(
+    ['a', 'b', 'c', 'd'].map((name) => new Client(connection).create(configMaps, { metadata: t.ref(name) })),
+  );
+  expect(t.proxy.sent(/^POST/)).toHaveLength(5);
+  expect(performance.now() - start).toBeGreaterThan(1400);
 });

@@ -35,6 +35,7 @@ export const test = base.extend({
       namespace,
       admin,
       proxy,
+      detour,
       logged,
       parts: { client: new Client(proxied), clock: systemClock, random: Math.random, log },
       ref,

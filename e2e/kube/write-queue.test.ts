@@ -100,6 +100,26 @@ test('an invalid write is reported once, and holds up no valid one', async ({ t,
   expect(refusals).toEqual([422]);
 });
 
+// The API server answers both with a 500, which otherwise leaves it open whether a write was stored.
+test.for([
+  [
+    'too large for etcd',
+    'patch',
+    {
+      metadata: { finalizers: Array.from({ length: 9000 }, (_, n) => `example.com/${n}-${'x'.repeat(50)}`) },
+      data: { a: 'x'.repeat(1e6) },
+    },
+  ],
+  ['an apply of a field that the kind lacks', 'apply', { novelty: 1 }],
+])('a write that is %s is refused, and not resent', async ([, verb, body], { t, expect, onTestFinished }) => {
+  const refusals = [];
+  const write = { type: configMaps, ...t.ref('a'), lane: 'act', verb, body, fieldManager: 'us' };
+  const plan = () => ({ writes: [{ ...write, onRefused: ({ status }) => refusals.push(status) }] });
+  const { outcomes } = await control({ t, onTestFinished }, { plan });
+  await expect.poll(() => refusals).toEqual([500]);
+  expect(outcomes().unknown).toBe(0);
+});
+
 test('a 429 is heeded for as long as it asks', async ({ t, expect, onTestFinished }) => {
   const { want, outcomes } = await control({ t, onTestFinished });
   t.proxy.inject(patches, faults.status(429, { 'retry-after': '2' }));

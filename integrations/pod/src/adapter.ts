@@ -26,6 +26,7 @@ export const pod: Adapter<Pod> = {
   name: 'pod',
   kind: kinds.Pod,
   heldBy: 'gate',
+  heldCondition: `object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "${Keys.admissionGate}")`,
   rules: [
     { apiGroups: [''], resources: ['pods'], verbs: ['delete'] },
     { apiGroups: [''], resources: ['pods/status'], verbs: ['patch'] },

@@ -1385,7 +1385,7 @@ adapters:
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1476,7 +1476,7 @@ adapters:
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: "!(true && !false)"
+                  expression: '!((true && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1590,7 +1590,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a10
+              matchConditions: &a12
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -1617,11 +1617,11 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a11
+              matchConditions: &a13
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))'
+                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1700,7 +1700,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a12
+              matchConditions: &a14
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -1727,11 +1727,11 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a13
+              matchConditions: &a15
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!(true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))'
+                  expression: '!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1851,7 +1851,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a14
+              matchConditions: &a16
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -1878,11 +1878,11 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a15
+              matchConditions: &a17
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))
+                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1910,7 +1910,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a16
+              matchConditions: &a18
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -1942,7 +1942,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a17
+              matchConditions: &a19
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -1969,11 +1969,11 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a18
+              matchConditions: &a20
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!(true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))
+                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2001,7 +2001,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a19
+              matchConditions: &a21
                 - name: not-by-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
@@ -2430,7 +2430,11 @@ adapters:
                   resources:
                     - jaxjobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: &a10
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2509,7 +2513,11 @@ adapters:
                   resources:
                     - jaxjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: &a11
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((true && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2696,7 +2704,7 @@ adapters:
                   resources:
                     - mpijobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2775,7 +2783,7 @@ adapters:
                   resources:
                     - mpijobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a11
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2962,7 +2970,7 @@ adapters:
                   resources:
                     - paddlejobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3041,7 +3049,7 @@ adapters:
                   resources:
                     - paddlejobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a11
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3228,7 +3236,7 @@ adapters:
                   resources:
                     - pytorchjobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3307,7 +3315,7 @@ adapters:
                   resources:
                     - pytorchjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a11
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3494,7 +3502,7 @@ adapters:
                   resources:
                     - tfjobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3573,7 +3581,7 @@ adapters:
                   resources:
                     - tfjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a11
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3760,7 +3768,7 @@ adapters:
                   resources:
                     - xgboostjobs
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3839,7 +3847,7 @@ adapters:
                   resources:
                     - xgboostjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a11
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -3949,7 +3957,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3972,7 +3980,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a13
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4051,7 +4059,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4074,7 +4082,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a13
+              matchConditions: *a15
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4194,7 +4202,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a14
+              matchConditions: *a16
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4217,7 +4225,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a15
+              matchConditions: *a17
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4245,7 +4253,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a16
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4273,7 +4281,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a17
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4296,7 +4304,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4324,7 +4332,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4394,7 +4402,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4417,7 +4425,11 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions:
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4473,7 +4485,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4496,7 +4508,11 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a13
+              matchConditions:
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5231,7 +5247,11 @@ adapters:
                   resources:
                     - rayservices
               namespaceSelector: *a3
-              matchConditions: *a7
+              matchConditions:
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5310,7 +5330,11 @@ adapters:
                   resources:
                     - rayservices
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions:
+                - name: not-by-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
+                - name: concerns-the-manager
+                  expression: '!((true && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5672,7 +5696,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5695,7 +5719,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a13
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5774,7 +5798,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5797,7 +5821,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a13
+              matchConditions: *a15
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5917,7 +5941,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a14
+              matchConditions: *a16
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5940,7 +5964,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a15
+              matchConditions: *a17
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5968,7 +5992,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a16
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5996,7 +6020,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a17
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6019,7 +6043,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -6047,7 +6071,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10

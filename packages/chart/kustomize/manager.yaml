@@ -2037,7 +2037,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2103,7 +2103,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2169,7 +2169,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2235,7 +2235,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2301,7 +2301,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2367,7 +2367,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2433,7 +2433,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2499,7 +2499,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2565,7 +2565,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2631,7 +2631,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2730,7 +2730,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2829,7 +2829,7 @@ webhooks:
       - name: not-by-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!(((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))'
+        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3

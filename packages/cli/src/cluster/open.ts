@@ -17,7 +17,16 @@ export async function openCluster(flags: ConnectionFlags & { qps?: number; burst
   const timeoutMs = timeoutOf(flags);
   const headers = impersonation(flags);
   const userAgent = `sluice/${version}`;
-  const connection = await connect({ kubeconfig, context, qps, burst, userAgent, headers, overrides: flags });
+  const connection = await connect({
+    kubeconfig,
+    context,
+    qps,
+    burst,
+    userAgent,
+    headers,
+    overrides: flags,
+    repeatsWrites: true,
+  });
   return {
     client: new Client(explaining(connection, timeoutMs)),
     namespace: flags.namespace || connection.namespace,

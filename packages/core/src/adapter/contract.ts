@@ -24,6 +24,8 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   readonly watchSelector?: string;
   /** Only objects that meet this CEL condition reach the webhooks. */
   readonly webhookCondition?: string;
+  /** A CEL condition that is true once `hold` has been applied. It saves each creation a second webhook call. */
+  readonly heldCondition?: string;
   /** Whether its jobs may ask to change their counts while they run. */
   readonly canBeElastic?: boolean;
   /** Whether the defaults apply to updates too, as for kinds that make Pods all their life. */

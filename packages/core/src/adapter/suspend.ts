@@ -124,6 +124,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     name,
     kind: kind.kind,
     heldBy: 'suspend',
+    heldCondition: `object${kind.suspendPath.map((step) => `[?${JSON.stringify(step)}]`).join('')}.orValue(false) == true`,
     reads,
     rules,
     canBeElastic,

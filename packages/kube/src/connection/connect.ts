@@ -15,6 +15,8 @@ export interface ConnectOptions {
   /** Requests a second, not counting watches and the Lease. There is no limit unless it is above zero. */
   qps?: number;
   burst?: number;
+  /** Repeats a throttled write as it does a read. A `WriteQueue` wants the 429 itself, to pause all its writes. */
+  repeatsWrites?: boolean;
   userAgent?: string;
   overrides?: Overrides;
   /** Sent with every request, such as those that impersonate a user. */
@@ -54,6 +56,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     headers,
     credentials,
     rateLimit,
+    repeatsWrites: options.repeatsWrites,
   });
   return Object.assign(transport, { server: server.origin + server.pathname.replace(/\/$/, ''), context, namespace });
 }

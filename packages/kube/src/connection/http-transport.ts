@@ -6,6 +6,7 @@ import type { RateLimit } from '../runtime/rate-limit.ts';
 import type { Credentials } from './credentials.ts';
 import { type Channel, Pools } from './pools.ts';
 import { bodyOf, errorOf, errorOfStatus, linesOf, type Status } from './responses.ts';
+import { despiteThrottling } from './throttling.ts';
 
 export interface HttpOptions {
   server: URL;
@@ -14,6 +15,7 @@ export interface HttpOptions {
   headers?: Record<string, string | string[]> | undefined;
   credentials: Credentials;
   rateLimit: RateLimit | undefined;
+  repeatsWrites: boolean | undefined;
 }
 
 const defaultTimeoutMs = 60_000;
@@ -42,7 +44,9 @@ export class HttpTransport implements Transport {
       const wait = urgent ? 0 : this.#options.rateLimit?.take(performance.now());
       if (wait) await sleep(systemClock, wait, signal);
       const channel = urgent ? 'lease' : method === 'GET' ? 'reads' : 'writes';
-      return await bodyOf(await this.#send(channel, { ...request, signal }, deadline));
+      const send = (): Promise<Dispatcher.ResponseData> => this.#send(channel, { ...request, signal }, deadline);
+      const repeats = channel === 'reads' || (channel === 'writes' && this.#options.repeatsWrites);
+      return await bodyOf(await (repeats ? despiteThrottling(send, deadline, signal) : send()));
     } finally {
       cancel();
     }

@@ -1,6 +1,6 @@
 import type { Client } from '../client/client.ts';
 import type { KubeObject } from '../client/objects.ts';
-import { type ApiError, hasStatus } from '../client/transport.ts';
+import { ApiError, hasStatus } from '../client/transport.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { fingerprintOf, send, targetOf, type Write } from './write.ts';
 
@@ -73,9 +73,17 @@ export class Flight {
   }
 }
 
+/**
+ * Refusals that only their words give away. The API server passes on etcd's size limit and the faults of an apply
+ * as a 500, and a webhook may deny with one.
+ */
+const refusedByMessage =
+  /^(etcdserver: request is too large|rpc error: .*trying to send message larger than max|failed to create typed (patch|live) object|admission webhook ".*?" denied)/;
+
 export function outcomeOf(error: unknown): Outcome {
   if (hasStatus(error, 404, 409, 410)) return { kind: 'conflict', error };
   if (hasStatus(error, 401, 429)) return { kind: 'deferred', error };
   if (hasStatus(error, 400, 403, 405, 413, 415, 422)) return { kind: 'refused', error };
+  if (error instanceof ApiError && refusedByMessage.test(error.message)) return { kind: 'refused', error };
   return { kind: 'unknown', error };
 }

@@ -22,6 +22,14 @@ test.each([
   expect(outcomeOf(new ApiError(status, '', '')).kind).toBe(kind);
 });
 
+test.each([
+  ['rpc error: code = ResourceExhausted desc = trying to send message larger than max (2200000 vs. 2097152)', 'refused'],
+  ['admission webhook "policy.example.com" denied the request: no', 'refused'],
+  ['etcdserver: request timed out', 'unknown'],
+])('the outcome of a 500 that says %j is: %s', (message, kind) => {
+  expect(outcomeOf(new ApiError(500, '', message)).kind).toBe(kind);
+});
+
 test('a plan that has dropped a write in flight sends nothing, since that write may yet be stored', () => {
   const subject = new Subject('key');
   subject.flights.add(new Flight(start, '1'));

@@ -85,10 +85,13 @@ function entriesOf(target: WebhookTarget): Entry[] {
   ]);
   const ofJobKinds = adapters.flatMap((adapter) => {
     const held = mustBeHeld(adapter, adapters, configuration);
+    // The API server calls again only those entries that it has called, and only if they still match. So this one
+    // has to match a job that a later webhook has put in a queue, too.
+    const others = `!(${held} && (${adapter.heldCondition ?? 'false'}))`;
     const updated = { operations: ['UPDATE'], condition: changesQueuedJob(configuration) } as const;
     const entries: Omit<Entry, 'type'>[] = [
       { verb: 'mutate', operations: ['CREATE'], condition: held },
-      { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: `!${held}`, failsOpen: true },
+      { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: others, failsOpen: true },
       ...(adapter.defaultsOnUpdate ? [{ verb: 'mutate', suffix: '-update', ...updated } as const] : []),
       { verb: 'validate', ...updated },
     ];
