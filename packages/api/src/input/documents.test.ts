@@ -15,6 +15,11 @@ test.each([
     text: '[yes, Off, 0644, 2026-01-01, 1:30]',
     want: [[true, false, 420, '2026-01-01', '1:30']],
   },
+  {
+    name: 'the deepest nesting',
+    text: `${'- '.repeat(100)}x`,
+    want: [JSON.parse(`${'['.repeat(100)}"x"${']'.repeat(100)}`)],
+  },
   { name: 'null', text: 'a:\nb: ~', want: [{}] },
   { name: 'a merge', text: 'a: &x {p: 1, q: 1}\nb: {<<: *x, q: 2}', want: [{ a: { p: 1, q: 1 }, b: { p: 1, q: 2 } }] },
 ])('reads $name', ({ text, want }) => {
@@ -53,6 +58,11 @@ test.each([
     want: /alias/,
   },
   { name: 'an anchor that holds itself twice', text: '&a [*a, *a]', want: /more than 100 levels/ },
+  {
+    name: 'too many anchors',
+    text: levels(10_001, (n) => `- &a${n} x`),
+    want: /^f\.yaml:10001:.* more than 10000 anchors/,
+  },
   { name: 'a huge file', text: '#'.repeat(2 ** 25 + 1), want: /^f\.yaml: the file is larger than 32 MiB$/ },
 ])('refuses $name', ({ text, want }) => {
   expect(() => parseDocuments(text, 'f.yaml')).toThrow(want);

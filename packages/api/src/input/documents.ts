@@ -1,12 +1,15 @@
 import {
+  Composer,
+  type CST,
   type Document,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
-  parseAllDocuments,
+  Parser,
   type ScalarTag,
 } from 'yaml';
 import { formatPath, InputError } from './refusal.ts';
@@ -15,6 +18,8 @@ export const MEBIBYTE = 2 ** 20;
 const MAX_DEPTH = 100;
 const MAX_ALIASES = 1000;
 const MAX_ALIASED_VALUES = 1_000_000;
+/** In one document. The library searches all of them for each alias. */
+const MAX_ANCHORS_AND_ALIASES = 10_000;
 const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
 
 /** kubectl reads YAML 1.1, in which `yes` is true and `0644` is octal. */
@@ -45,26 +50,37 @@ export function parseDocuments(text: string, fileName: string, maxBytes = 32 * M
     throw new InputError(`${fileName}:${line}:${col}: ${message}${hint}`);
   };
   const limitAliases = aliasLimit(fail);
-  // kubectl also ends a line at a lone carriage return.
-  return parseAllDocuments(text.replaceAll(/\r\n?/g, '\n'), {
-    lineCounter,
-    prettyErrors: false,
+  const composer = new Composer({
     merge: true,
     stringKeys: true,
     resolveKnownTags: false,
     // The library's own check takes quadratic time and names no path.
     uniqueKeys: false,
     customTags: (tags) => [...KUBECTL_SCALARS, ...tags],
-  })
-    .map((document) => valueOf(document, limitAliases, fail))
-    .filter((value) => value !== undefined);
+  });
+  // kubectl also ends a line at a lone carriage return.
+  const tokens = tokensOf(text.replaceAll(/\r\n?/g, '\n'), lineCounter, fail);
+  // One document at a time, since its syntax tree is a hundred times the size of its text.
+  const values = Array.from(composer.compose(tokens), (document) => valueOf(document, limitAliases, fail));
+  return values.filter((value) => value !== undefined);
 }
 
 type Fail = (offset: number, message: string) => never;
 
+/** The library's parser, stopped as soon as a document is past a limit, and not after all of it has been built. */
+function* tokensOf(text: string, lineCounter: LineCounter, fail: Fail): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and a scalar.
+    if (parser.stack.length > MAX_DEPTH + 2) fail(parser.offset, `the document ${TOO_DEEP}`);
+  }
+  yield* parser.end();
+}
+
 function valueOf(document: Document.Parsed, limitAliases: (root: unknown) => void, fail: Fail): unknown {
   const [error] = document.errors;
-  if (error?.code === 'RESOURCE_EXHAUSTION') fail(error.pos[0], `the document ${TOO_DEEP}`);
   if (error) fail(error.pos[0], `invalid YAML: ${error.message}`);
   refuseDuplicates(document.contents, [], fail);
   limitAliases(document.contents);
@@ -94,8 +110,11 @@ function refuseDuplicates(node: unknown, path: readonly PropertyKey[], fail: Fai
 /** Counts what a file's aliases stand for. The library's own limit overlooks aliases of empty lists and maps. */
 function aliasLimit(fail: Fail): (root: unknown) => void {
   const sizes = new Map<string, number>();
-  let aliased = 0;
+  let [aliased, marks] = [0, 0];
   const sizeOf = (node: unknown): number => {
+    if (isNode(node) && (isAlias(node) || node.anchor) && ++marks > MAX_ANCHORS_AND_ALIASES) {
+      fail(node.range?.[0] ?? 0, `the document has more than ${MAX_ANCHORS_AND_ALIASES} anchors and aliases`);
+    }
     if (isAlias(node)) {
       const size = sizes.get(node.source) ?? 1;
       aliased += size;
@@ -107,7 +126,10 @@ function aliasLimit(fail: Fail): (root: unknown) => void {
     if (isNode(node) && node.anchor) sizes.set(node.anchor, size);
     return size;
   };
-  return sizeOf;
+  return (root) => {
+    marks = 0;
+    sizeOf(root);
+  };
 }
 
 function withoutNulls(value: unknown, depth: number): unknown {

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SEEDED } from '../../test/objects.ts';
-import { parseDuration } from './duration.ts';
+import { durationOf, parseDuration } from './duration.ts';
 
 test.each([
   ['0', 0],
@@ -27,4 +27,17 @@ test('terms add up, in any order', async () => {
     expect(parseDuration(text)).toBe(terms.reduce((sum, [count, [, size]]) => sum + count * size, 0));
   });
   await fc.assert(property, SEEDED);
+});
+
+test('any text is a duration exactly if it follows the grammar, and then has a value within the bound', async () => {
+  const grammar = /^[+-]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+)$/;
+  const piece = fc.constantFrom(...'017.+-smhnuµde \n', '1s', '2h');
+  const property = fc.property(fc.string({ unit: piece, maxLength: 6 }), (text) => {
+    expect(Math.abs(durationOf(text)) < 2 ** 63 / 1e6).toBe(grammar.test(text));
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 3000 });
+});
+
+test.each(['1'.repeat(1e6), '.'.repeat(1e6), `${'9'.repeat(1e6)}s`])('a million characters are refused: %#', (text) => {
+  expect(durationOf(text)).toBeUndefined();
 });

@@ -109,3 +109,19 @@ test('whatever the pattern in the CRDs lets through has a value within the bound
   });
   await fc.assert(property, SEEDED);
 });
+
+test('the schema and the parser agree on any text, and the value is near that of a float', async () => {
+  const piece = fc.constantFrom(...'019.+-eEmkKiG ,x\n١', 'Gi', '00', '1');
+  const property = fc.property(fc.string({ unit: piece, maxLength: 6 }), (text) => {
+    let outcome;
+    try {
+      outcome = Number(parseQuantity(text)) / 1e9;
+    } catch (error) {
+      outcome = error;
+    }
+    const isPlain = /^[+-]?[\d.]+(e[+-]?\d)?$/i.test(text) && !Number.isNaN(Number(text));
+    const value = isPlain ? expect.closeTo(Number(text), 5) : expect.any(Number);
+    expect(outcome).toEqual(Quantity.safeParse(text).success ? value : expect.any(RangeError));
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 3000 });
+});

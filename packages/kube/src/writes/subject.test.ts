@@ -23,7 +23,10 @@ test.each([
 });
 
 test.each([
-  ['rpc error: code = ResourceExhausted desc = trying to send message larger than max (2200000 vs. 2097152)', 'refused'],
+  [
+    'rpc error: code = ResourceExhausted desc = trying to send message larger than max (2200000 vs. 2097152)',
+    'refused',
+  ],
   ['admission webhook "policy.example.com" denied the request: no', 'refused'],
   ['etcdserver: request timed out', 'unknown'],
 ])('the outcome of a 500 that says %j is: %s', (message, kind) => {

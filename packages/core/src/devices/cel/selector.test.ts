@@ -1,3 +1,5 @@
+import { runInNewContext } from 'node:vm';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { causeOf, compileSelector } from './selector.ts';
 import { CelDevice } from './values.ts';
@@ -75,6 +77,7 @@ test.each([
   ['a bad pattern', 'device.driver.matches("(")', /missing closing/],
   ['a computed pattern', 'device.driver.matches(device.driver)', /must be a literal/],
   ['a time', 'timestamp("2026-01-01T00:00:00Z").getHours("Europe/Paris") == 1', /not supported/],
+  ['too deep a nesting', `${'('.repeat(251)}true${')'.repeat(251)}`, /maxDepth \(250\)/],
   ['too long a text', `"${'a'.repeat(10_240)}" == ""`, /longer than 10240/],
   ['deep nesting', nested(300, (inner) => `(${inner})`, 'true'), /maxDepth/],
   ['nested loops', nested(20, (inner) => `${TEN}.all(n, ${inner})`, 'true'), /more than 2000 steps/],
@@ -92,4 +95,59 @@ test.each([
   ['a slow pattern', 'device.driver.matches("(a?){1000}")', /2000 steps/],
 ])('%s is refused', (_, expression, cause) => {
   expect(outcome(expression)).toMatch(cause);
+});
+
+const { claim } = fc.letrec((tie) => {
+  const join = (left, operators, right) =>
+    fc.tuple(tie(left), fc.constantFrom(...operators), tie(right)).map((parts) => parts.join(' '));
+  const within = (before, kind) => tie(kind).map((text) => `${before}(${text})`);
+  const shallow = { maxDepth: 3, depthIdentifier: 'expression' };
+  return {
+    sum: fc.oneof(
+      shallow,
+      fc.nat(9).map(String),
+      join('sum', ['+', '-', '*'], 'sum'),
+      within('', 'sum'),
+      within('-', 'sum'),
+    ),
+    claim: fc.oneof(
+      shallow,
+      join('sum', ['<', '>=', '==', '!='], 'sum'),
+      join('claim', ['&&', '||'], 'claim'),
+      within('!', 'claim'),
+      fc.tuple(tie('claim'), tie('claim'), tie('claim')).map(([a, b, c]) => `(${a} ? ${b} : ${c})`),
+    ),
+  };
+});
+
+// Metering rewrites the source, and must not change what it means. JavaScript reads these operators as CEL does.
+test('any arithmetic and logic gives what JavaScript gives', async () => {
+  await fc.assert(
+    fc.property(claim, (expression) => void expect(outcome(expression)).toBe(runInNewContext(expression))),
+    { seed: 13, numRuns: 300 },
+  );
+});
+
+test('any run of tokens gives a bool or a short reason, and no fault of our own', async () => {
+  const token = fc.constantFrom(
+    ...'()[]{}.,?:!-"\'\\',
+    ' in ',
+    ' == ',
+    ' || ',
+    'device',
+    OWN,
+    MEMORY,
+    'true',
+    '1',
+    '"a"',
+    '.all(x, ',
+    'has(',
+    'x',
+  );
+  const property = fc.property(fc.string({ unit: token }), (expression) => {
+    expect(String(outcome(expression))).toMatch(
+      /^(?!.*(Cannot read|is not a function|is not iterable|call stack)).{1,256}$/s,
+    );
+  });
+  await fc.assert(property, { seed: 13, numRuns: 2000 });
 });
