@@ -50,3 +50,10 @@ test('docs/configuration.md is up to date', async () => {
     .replace('{{gates}}', () => table(['Gate', 'Default', 'The other value', 'Needs'], gateRows));
   await expect(page).toMatchFileSnapshot('../../../docs/configuration.md');
 });
+
+test('docs/compatibility.md lists the features that are not built, and no others', () => {
+  const page = readFileSync(new URL('../../../docs/compatibility.md', import.meta.url), 'utf8');
+  const listed = page.slice(page.indexOf('| Area')).match(/(?<=`)\w+(?=`)/g);
+  const missing = Object.keys(gates).filter((name) => !gates[name].default && gates[name].otherValue === 'refused');
+  expect(listed.sort()).toEqual(missing.sort());
+});
