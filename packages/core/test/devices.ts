@@ -1,6 +1,6 @@
 // Manifests of Dynamic Resource Allocation, and a cluster that charges for them.
 import { defaultConfiguration, kinds } from '@sluice/api';
-import { DeviceCharger } from '../src/index.ts';
+import { DeviceCharger } from '../src/internal.ts';
 import { Cluster } from './cluster.ts';
 
 export const DRIVER = 'gpu.example.com';

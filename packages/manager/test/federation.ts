@@ -1,7 +1,7 @@
 // A hub and its workers in memory, for the pure decisions of MultiKueue. Quota is granted by the test.
 import { batchJob } from '@sluice/adapter-batch-job';
 import { Keys, isTrue, keyOf, kinds } from '@sluice/api';
-import { claimOf, dispatchOf, getIn, planHub, planOrphan, planWorker, planWorkload } from '@sluice/core';
+import { claimOf, dispatchOf, getIn, planHub, planOrphan, planWorker, planWorkload } from '@sluice/core/internal';
 import { Stage, manifest, template } from '@sluice/testing';
 
 const clusterWide = (kind, name, spec) => ({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name }, spec });

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Keys, findCondition, isTrue } from '@sluice/api';
-import { planOrphan, setIn, withLabels } from '@sluice/core';
+import { planOrphan, setIn, withLabels } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { Stage, template } from '../src/index.ts';
 import { job, kueue, ownedBy, running, settled, toy } from './toy.ts';

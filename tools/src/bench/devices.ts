@@ -1,7 +1,7 @@
 // The core alone, charging for devices.
 import assert from 'node:assert/strict';
 import { defaultConfiguration, DeviceClass, ResourceClaimTemplate, ResourceSlice } from '@sluice/api';
-import { DeviceCharger, setIn, type DeviceObject, type Scheduler } from '@sluice/core';
+import { DeviceCharger, setIn, type DeviceObject, type Scheduler } from '@sluice/core/internal';
 import { milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
 import { addQueue, newScheduler, NOW, workload } from './objects.ts';
 

@@ -22,7 +22,7 @@ import {
   withAnnotations,
   withLabels,
   workloadFor,
-} from '@sluice/core';
+} from '@sluice/core/internal';
 
 export interface Adoption {
   readonly pod: Pod;

@@ -2,7 +2,7 @@ import { defaultConfiguration } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
 import { cohort, FAIR_SHARING, flavor, policy, queue, workload } from '../../test/manifests.ts';
-import { describeVerdict, planWorkload, Scheduler } from '../index.ts';
+import { describeVerdict, planWorkload, Scheduler } from '../internal.ts';
 
 const HOUR = 3_600_000;
 const member = (name, cpu, spec = {}) => queue(name, { f: { cpu } }, { cohortName: 'all', ...spec });

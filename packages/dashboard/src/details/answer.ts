@@ -1,6 +1,6 @@
 // What a view asks for beyond the rows of the feed.
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
-import { placesOf } from '@sluice/core';
+import { placesOf } from '@sluice/core/internal';
 import { Refused, type Client } from '@sluice/kube';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';

@@ -1,5 +1,5 @@
 import { HOSTNAME_LABEL, isTrue, keyOf, type Node, type Pod, type Topology, type Workload } from '@sluice/api';
-import { boundPodOf, placesOf } from '@sluice/core';
+import { boundPodOf, placesOf } from '@sluice/core/internal';
 import type { Leaf } from '../protocol.ts';
 import { numberOf } from '../rows/amounts.ts';
 

@@ -1,5 +1,5 @@
 import { kinds, type Configuration, type KubeObject, type Node, type Pod } from '@sluice/api';
-import { Scheduler, schedulerOptions, trimNode, trimPod, type Kind, type SchedulerInput } from '@sluice/core';
+import { Scheduler, schedulerOptions, trimNode, trimPod, type Kind, type SchedulerInput } from '@sluice/core/internal';
 import type { Client, Log } from '@sluice/kube';
 import type { Rows, TableName } from '../protocol.ts';
 import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow, topologyRow } from '../rows/queues.ts';

@@ -1,6 +1,6 @@
 // The gauges that the scheduler's own accounts give.
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
-import type { ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from '@sluice/core';
+import type { ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from '@sluice/core/internal';
 import type { Books, Count } from './books.ts';
 import { counts, gauges } from './catalog.ts';
 import type { Labels } from './exposition.ts';

@@ -1,6 +1,6 @@
 // The series of MultiKueue, which are by ClusterQueue and worker cluster.
 import { findCondition, isTrue, keyOf, kinds, type ClusterQueue } from '@sluice/api';
-import { workerClustersOf } from '@sluice/core';
+import { workerClustersOf } from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
 import type { Books } from './books.ts';

@@ -1,6 +1,6 @@
 // The gauges that count Workloads by what is stored of them.
 import { keyOf, type LocalQueue, type Workload } from '@sluice/api';
-import type { Census } from '@sluice/core';
+import type { Census } from '@sluice/core/internal';
 import type { Table } from '../runtime/table.ts';
 import type { Books } from './books.ts';
 import { gauges } from './catalog.ts';

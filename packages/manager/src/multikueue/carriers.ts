@@ -1,5 +1,5 @@
 import { KubeObject } from '@sluice/api';
-import { getIn, parseTypeName, typeKey, type Carrier } from '@sluice/core';
+import { getIn, parseTypeName, typeKey, type Carrier } from '@sluice/core/internal';
 import { messageOf, sleep } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 

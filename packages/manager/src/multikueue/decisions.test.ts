@@ -2,7 +2,7 @@ import { batchJob } from '@sluice/adapter-batch-job';
 import { leaderWorkerSet } from '@sluice/adapter-leaderworkerset';
 import { pod } from '@sluice/adapter-pod';
 import { Keys, findCondition, isTrue, keyOf, kinds } from '@sluice/api';
-import { planWorker } from '@sluice/core';
+import { planWorker } from '@sluice/core/internal';
 import { manifest, template } from '@sluice/testing';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';

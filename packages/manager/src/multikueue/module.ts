@@ -1,6 +1,14 @@
 import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
-import { NOTHING, byOwnerUid, claimsOf, dispatchOf, healthOfCheck, holdsClaim, multiKueueCheck } from '@sluice/core';
-import { planHub, planWorker, reportHealth, warning, type Context, type FleetContext } from '@sluice/core';
+import {
+  NOTHING,
+  byOwnerUid,
+  claimsOf,
+  dispatchOf,
+  healthOfCheck,
+  holdsClaim,
+  multiKueueCheck,
+} from '@sluice/core/internal';
+import { planHub, planWorker, reportHealth, warning, type Context, type FleetContext } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
 import { Carriers } from './carriers.ts';

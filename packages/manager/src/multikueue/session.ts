@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { claimOf, originSelector, type Effect, type Kind, type Plan, type Site } from '@sluice/core';
+import { claimOf, originSelector, type Effect, type Kind, type Plan, type Site } from '@sluice/core/internal';
 import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write } from '@sluice/kube';
 import { Cache } from '../runtime/cache.ts';
 import type { Runtime } from '../runtime/runtime.ts';

@@ -1,5 +1,5 @@
 import { timestamp, type MultiKueueCluster } from '@sluice/api';
-import { sameJson, type Health, type Kind, type Plan, type Reach, type Site } from '@sluice/core';
+import { sameJson, type Health, type Kind, type Plan, type Reach, type Site } from '@sluice/core/internal';
 import { connect, messageOf, type Log } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Session } from './session.ts';

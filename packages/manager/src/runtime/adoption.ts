@@ -1,5 +1,5 @@
 import type { KubeObject } from '@sluice/api';
-import { ADOPTED, referenceTo, type Plan } from '@sluice/core';
+import { ADOPTED, referenceTo, type Plan } from '@sluice/core/internal';
 import { z } from 'zod';
 import type { View } from './view.ts';
 

@@ -1,5 +1,5 @@
 import type { KubeObject } from '@sluice/api';
-import type { Changes, Decision, Scheduler, SchedulerInput } from '@sluice/core';
+import type { Changes, Decision, Scheduler, SchedulerInput } from '@sluice/core/internal';
 import { messageOf, type Clock, type Log } from '@sluice/kube';
 import type { Table } from './table.ts';
 

@@ -1,5 +1,5 @@
 import { kinds } from '@sluice/api';
-import { DeviceCharger, type DeviceObject, type Kind } from '@sluice/core';
+import { DeviceCharger, type DeviceObject, type Kind } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Has devices charged against quota. On a cluster without the DRA API, the watches are empty. */

@@ -1,5 +1,12 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { foreignOrchestratorOf, NOTHING, Orchestration, sameJson, type Kind, type QuotaHolder } from '@sluice/core';
+import {
+  foreignOrchestratorOf,
+  NOTHING,
+  Orchestration,
+  sameJson,
+  type Kind,
+  type QuotaHolder,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** The part of a queue or cohort that the division of capacity rests on. Its counts change far more often. */

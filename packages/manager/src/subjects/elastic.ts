@@ -1,5 +1,5 @@
 import { Keys, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
-import { NOTHING, lineageOf, planUngating, trimForUngating, type Index } from '@sluice/core';
+import { NOTHING, lineageOf, planUngating, trimForUngating, type Index } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const isLiveSlice = (workload: Workload): boolean =>

@@ -1,5 +1,13 @@
 import { keyOf, kinds, type Pod, type Workload } from '@sluice/api';
-import { NOTHING, hasPlaces, lineageOf, workloadInCharge, type Index, type Plan, type Survey } from '@sluice/core';
+import {
+  NOTHING,
+  hasPlaces,
+  lineageOf,
+  workloadInCharge,
+  type Index,
+  type Plan,
+  type Survey,
+} from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Watch } from '../runtime/watch.ts';
 

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
-import { NOTHING, sameJson, updateStatus, type Plan, type PolicyReport } from '@sluice/core';
+import { NOTHING, sameJson, updateStatus, type Plan, type PolicyReport } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const PACE_MS = 1000;

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck, type Effect } from '@sluice/core';
+import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck, type Effect } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const idOf = ({ verb, object }: Effect): string => `${verb} ${object.kind} ${object.metadata.name}`;

@@ -1,7 +1,7 @@
 import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
-import { NOTHING, sameJson, setIn, type Changes, type Kind, type Plan } from '@sluice/core';
-import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core';
+import { NOTHING, sameJson, setIn, type Changes, type Kind, type Plan } from '@sluice/core/internal';
+import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime/runtime.ts';
 
 type Queue = ClusterQueue | LocalQueue | Cohort;

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type Node, type Pod } from '@sluice/api';
-import { NOTHING, isUnreachable, mayBeForced, planStrandedPod } from '@sluice/core';
+import { NOTHING, isUnreachable, mayBeForced, planStrandedPod } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 // Any Pod may ask for this, queued or not, so all are watched. Only a name is kept of those that do not.

@@ -1,5 +1,5 @@
 import { isTrue, kinds, type ResourceFlavor, type Topology, type Workload } from '@sluice/api';
-import { hasPlaces, trimNode, trimPod, type Index } from '@sluice/core';
+import { hasPlaces, trimNode, trimPod, type Index } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { protect } from './finalizers.ts';
 import { keepPodsPlaced } from './placed-pods.ts';

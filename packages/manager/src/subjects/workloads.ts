@@ -1,6 +1,6 @@
 import { Keys, Workload, isTrue, keyOf, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
-import { NOTHING, firstOf, getIn, planOrphan, planWorkload, setIn, typeKey, update } from '@sluice/core';
-import type { Effect, Index, Lookup } from '@sluice/core';
+import { NOTHING, firstOf, getIn, planOrphan, planWorkload, setIn, typeKey, update } from '@sluice/core/internal';
+import type { Effect, Index, Lookup } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Whatever is wrong with its templates, a Workload stays charged for its admission. */

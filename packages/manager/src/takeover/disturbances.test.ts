@@ -1,4 +1,4 @@
-import { ADOPTED, normal, warning } from '@sluice/core';
+import { ADOPTED, normal, warning } from '@sluice/core/internal';
 import { expect, test } from 'vitest';
 import { disturbancesOf } from './disturbances.ts';
 

@@ -1,5 +1,5 @@
 import { findCondition, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
-import { ADOPTED, type Effect, type Plan } from '@sluice/core';
+import { ADOPTED, type Effect, type Plan } from '@sluice/core/internal';
 
 /** Something that a manager would do to a cluster that another has kept in order. Only `keep` harms nothing. */
 export interface Disturbance {

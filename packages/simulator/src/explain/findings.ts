@@ -1,6 +1,13 @@
 // The scheduler's typed reasons, in plain words with numbers.
 import { formatAmount, type ClusterQueue } from '@sluice/api';
-import { describeFailure, remedyFor, type Inquiry, type Misfit, type Obstacle, type Shortfall } from '@sluice/core';
+import {
+  describeFailure,
+  remedyFor,
+  type Inquiry,
+  type Misfit,
+  type Obstacle,
+  type Shortfall,
+} from '@sluice/core/internal';
 import { listed, taintText, type Finding } from './explanation.ts';
 
 export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry): Finding {

@@ -1,5 +1,5 @@
 import { isTrue, timestamp } from '@sluice/api';
-import type { Inquiry } from '@sluice/core';
+import type { Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import { titleOf } from '../model/state.ts';
 import { listed, type Explanation } from './explanation.ts';

@@ -1,6 +1,6 @@
 // The changes that are worth trying. Each ladder goes from the smallest change of its kind to the largest.
 import { formatAmount, keyOf, type ClusterQueue, type Workload } from '@sluice/api';
-import type { Account, Inquiry, Verdict } from '@sluice/core';
+import type { Account, Inquiry, Verdict } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { Change } from './explanation.ts';
 

@@ -1,5 +1,5 @@
 import { isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
-import { hasPlaces } from '@sluice/core';
+import { hasPlaces } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';

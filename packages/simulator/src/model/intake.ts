@@ -1,8 +1,8 @@
 // What the API server, the webhooks and the job life cycle make of manifests, without a cluster.
 import { admissionRules, formatPath, kinds, refusalsOf, timestamp } from '@sluice/api';
 import type { KubeObject, Refusal, Workload } from '@sluice/api';
-import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core';
-import type { Adapter, JobContext, Kind } from '@sluice/core';
+import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core/internal';
+import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
 import { Catalog } from './catalog.ts';
 import { is, knownKindOf, latest, type ClusterState } from './state.ts';
 

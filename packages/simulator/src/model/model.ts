@@ -1,7 +1,7 @@
 import { findCondition, InputError, isTrue, keyOf, kinds, withCondition } from '@sluice/api';
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
-import { DeviceCharger, planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core';
-import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core';
+import { DeviceCharger, planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core/internal';
+import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
 import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
 /** Far more than the chains of preemption that one instant can hold. */

@@ -1,6 +1,6 @@
 import { describeRefusal, InputError, keyOf, KubeObject, kinds, refusalsOf, timestamp } from '@sluice/api';
 import type { ObjectMeta, Workload } from '@sluice/api';
-import { essentialPodSets, setIn, trimNode, trimPod, unlessEmpty } from '@sluice/core';
+import { essentialPodSets, setIn, trimNode, trimPod, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
 import { handleOf, is, knownKindOf } from '../model/state.ts';
 

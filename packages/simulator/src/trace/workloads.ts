@@ -1,5 +1,5 @@
 import { findCondition, InputError, type KubeObject, type Workload } from '@sluice/api';
-import { essentialPodSets } from '@sluice/core';
+import { essentialPodSets } from '@sluice/core/internal';
 import type { Submission } from '../model/intake.ts';
 import { handleOf, titleOf } from '../model/state.ts';
 import { BadCell, secondsOf, timeOf } from './cells.ts';
