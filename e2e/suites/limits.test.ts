@@ -43,7 +43,7 @@ test.for([
   const file = join(directory, name);
   writeFileSync(file, contents());
   const capped = ['sh', '-c', `ulimit -t ${MOST_SECONDS} && exec "$@"`, 'sh'];
-  const { status, stderr } = await run([...capped, ...sluice, ...command, file], HEAP);
+  const { status, stderr } = await run([capped, sluice, command, file].flat(), HEAP);
   expect(stderr.trim().split('\n')).toEqual([expect.stringContaining(file)]);
   expect([status, stderr]).toEqual([1, expect.stringContaining(cause)]);
 });

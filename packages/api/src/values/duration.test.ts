@@ -31,7 +31,7 @@ test('terms add up, in any order', async () => {
 
 test('any text is a duration exactly if it follows the grammar, and then has a value within the bound', async () => {
   const grammar = /^[+-]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+)$/;
-  const piece = fc.constantFrom(...'017.+-smhnuµde \n', '1s', '2h');
+  const piece = fc.constantFrom(...'017.+-smhnuµde \n'.split(''), '1s', '2h');
   const property = fc.property(fc.string({ unit: piece, maxLength: 6 }), (text) => {
     expect(Math.abs(durationOf(text)) < 2 ** 63 / 1e6).toBe(grammar.test(text));
   });

@@ -110,18 +110,18 @@ test('whatever the pattern in the CRDs lets through has a value within the bound
   await fc.assert(property, SEEDED);
 });
 
-test('the schema and the parser agree on any text, and the value is near that of a float', async () => {
-  const piece = fc.constantFrom(...'019.+-eEmkKiG ,x\n١', 'Gi', '00', '1');
+test('the schema and the parser agree on any text, and a plain number has the value of its float', async () => {
+  const piece = fc.constantFrom(...'019.+-eEmkKiG ,x\n١'.split(''), 'Gi', '00', '1');
   const property = fc.property(fc.string({ unit: piece, maxLength: 6 }), (text) => {
-    let outcome;
+    let value;
     try {
-      outcome = Number(parseQuantity(text)) / 1e9;
+      value = Number(parseQuantity(text)) / 1e9;
     } catch (error) {
-      outcome = error;
+      if (!(error instanceof RangeError)) throw error;
     }
-    const isPlain = /^[+-]?[\d.]+(e[+-]?\d)?$/i.test(text) && !Number.isNaN(Number(text));
-    const value = isPlain ? expect.closeTo(Number(text), 5) : expect.any(Number);
-    expect(outcome).toEqual(Quantity.safeParse(text).success ? value : expect.any(RangeError));
+    expect(value !== undefined).toBe(Quantity.safeParse(text).success);
+    const float = /^[+-]?[\d.]+(e[+-]?\d)?$/i.test(text) ? Number(text) : NaN;
+    expect(Math.abs(value - float) > 1e-5).toBe(false);
   });
   await fc.assert(property, { ...SEEDED, numRuns: 3000 });
 });

@@ -100,7 +100,7 @@ test.each([
 const { claim } = fc.letrec((tie) => {
   const join = (left, operators, right) =>
     fc.tuple(tie(left), fc.constantFrom(...operators), tie(right)).map((parts) => parts.join(' '));
-  const within = (before, kind) => tie(kind).map((text) => `${before}(${text})`);
+  const within = (before, kind) => tie(kind).map((text) => `${before}(${String(text)})`);
   const shallow = { maxDepth: 3, depthIdentifier: 'expression' };
   return {
     sum: fc.oneof(
@@ -115,7 +115,7 @@ const { claim } = fc.letrec((tie) => {
       join('sum', ['<', '>=', '==', '!='], 'sum'),
       join('claim', ['&&', '||'], 'claim'),
       within('!', 'claim'),
-      fc.tuple(tie('claim'), tie('claim'), tie('claim')).map(([a, b, c]) => `(${a} ? ${b} : ${c})`),
+      fc.tuple(tie('claim'), tie('claim'), tie('claim')).map(([a, b, c]) => ['(', a, '?', b, ':', c, ')'].join(' ')),
     ),
   };
 });
@@ -123,14 +123,16 @@ const { claim } = fc.letrec((tie) => {
 // Metering rewrites the source, and must not change what it means. JavaScript reads these operators as CEL does.
 test('any arithmetic and logic gives what JavaScript gives', async () => {
   await fc.assert(
-    fc.property(claim, (expression) => void expect(outcome(expression)).toBe(runInNewContext(expression))),
+    fc.property(claim, (expression) => {
+      expect(outcome(expression)).toBe(runInNewContext(expression));
+    }),
     { seed: 13, numRuns: 300 },
   );
 });
 
 test('any run of tokens gives a bool or a short reason, and no fault of our own', async () => {
   const token = fc.constantFrom(
-    ...'()[]{}.,?:!-"\'\\',
+    ...'()[]{}.,?:!-"\'\\'.split(''),
     ' in ',
     ' == ',
     ' || ',
