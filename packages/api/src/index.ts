@@ -68,5 +68,6 @@ export { type ConfigurationOptions, defaultConfiguration, parseConfiguration } f
 export type { Configuration, ConfigurationInput } from './configuration/settings.ts';
 export { customResourceDefinitions } from './crds/definitions.ts';
 export { parseDocuments } from './input/documents.ts';
+export { compiled } from './schema/compiled.ts';
 export { looseMap, looseObject } from './schema/loose.ts';
 export { RENAMED_FIELDS, upgradeManifest } from './versions/upgrade.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 import { DeviceClass, ResourceClaimTemplate, ResourceSlice } from './kubernetes/devices.ts';
 import type { ResourceType } from './kubernetes/metadata.ts';
@@ -15,6 +15,7 @@ import { ResourceFlavor } from './kueue/resource-flavor.ts';
 import { Topology } from './kueue/topology.ts';
 import { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 import { Workload } from './kueue/workload.ts';
+import { compiled } from './schema/compiled.ts';
 import { QueuePolicy, SLUICE_API_VERSION } from './sluice/queue-policy.ts';
 
 /** Where a kind is served, and the schema that parses its objects. */
@@ -30,14 +31,13 @@ function kind<Parsed extends { kind: string }>(
   plural: string,
   scope: 'Namespaced' | 'Cluster',
 ): Kind<Parsed> {
-  let compiled: z.ZodType<Parsed> | undefined;
   return {
     apiVersion,
     kind: schema.shape.kind.value,
     plural,
     namespaced: scope === 'Namespaced',
     get schema() {
-      return (compiled ??= z.compile(schema));
+      return compiled(schema);
     },
   };
 }

@@ -855,10 +855,8 @@ shares:
                 resources:
                   - clusterqueues
             matchConditions: &a1
-              - name: not-by-the-manager
-                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
               - name: concerns-the-manager
-                expression: "true"
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true)'
             sideEffects: None
             failurePolicy: Fail
             timeoutSeconds: 10
@@ -931,10 +929,8 @@ shares:
                 resources:
                   - clusterqueues
             matchConditions: &a2
-              - name: not-by-the-manager
-                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
               - name: concerns-the-manager
-                expression: (request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))))
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
             sideEffects: None
             failurePolicy: Fail
             timeoutSeconds: 10
@@ -1355,10 +1351,8 @@ adapters:
                       - kube-system
                       - placeholder-namespace
               matchConditions: &a6
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1382,10 +1376,8 @@ adapters:
                     - jobs
               namespaceSelector: *a3
               matchConditions: &a7
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1414,10 +1406,8 @@ adapters:
                     - jobs
               namespaceSelector: *a3
               matchConditions: &a4
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1446,10 +1436,8 @@ adapters:
                     - jobs
               namespaceSelector: *a3
               matchConditions: &a8
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (true && !false)
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !false))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1473,10 +1461,8 @@ adapters:
                     - jobs
               namespaceSelector: *a3
               matchConditions: &a9
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((true && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1505,10 +1491,8 @@ adapters:
                     - jobs
               namespaceSelector: *a3
               matchConditions: &a5
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1591,10 +1575,8 @@ adapters:
                     - deployments
               namespaceSelector: *a3
               matchConditions: &a12
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1618,10 +1600,8 @@ adapters:
                     - deployments
               namespaceSelector: *a3
               matchConditions: &a13
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1701,10 +1681,8 @@ adapters:
                     - deployments
               namespaceSelector: *a3
               matchConditions: &a14
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1728,10 +1706,8 @@ adapters:
                     - deployments
               namespaceSelector: *a3
               matchConditions: &a15
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1852,10 +1828,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a16
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1879,10 +1853,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a17
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -1911,10 +1883,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a18
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1943,10 +1913,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a19
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1970,10 +1938,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a20
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2002,10 +1968,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions: &a21
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -2431,10 +2395,8 @@ adapters:
                     - jaxjobs
               namespaceSelector: *a3
               matchConditions: &a10
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -2514,10 +2476,8 @@ adapters:
                     - jaxjobs
               namespaceSelector: *a3
               matchConditions: &a11
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((true && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4426,10 +4386,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions:
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4509,10 +4467,8 @@ adapters:
                     - pods
               namespaceSelector: *a3
               matchConditions:
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5248,10 +5204,8 @@ adapters:
                     - rayservices
               namespaceSelector: *a3
               matchConditions:
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5331,10 +5285,8 @@ adapters:
                     - rayservices
               namespaceSelector: *a3
               matchConditions:
-                - name: not-by-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
                 - name: concerns-the-manager
-                  expression: '!((true && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3

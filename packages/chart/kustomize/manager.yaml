@@ -1916,10 +1916,8 @@ webhooks:
         resources:
           - clusterqueues
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: "true"
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true)'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -1942,10 +1940,8 @@ webhooks:
         resources:
           - resourceflavors
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: "true"
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true)'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -1968,10 +1964,8 @@ webhooks:
         resources:
           - workloads
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: "true"
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true)'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2001,10 +1995,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2034,10 +2026,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2067,10 +2057,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2100,10 +2088,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2133,10 +2119,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2166,10 +2150,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2199,10 +2181,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2232,10 +2212,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2265,10 +2243,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2298,10 +2274,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2331,10 +2305,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2364,10 +2336,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2397,10 +2367,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2430,10 +2398,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2463,10 +2429,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2496,10 +2460,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2529,10 +2491,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2562,10 +2522,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2595,10 +2553,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2628,10 +2584,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2661,10 +2615,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2694,10 +2646,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2727,10 +2677,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2760,10 +2708,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2793,10 +2739,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"])))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2826,10 +2770,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: '!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["batch/v1/Job","jobset.x-k8s.io/v1alpha2/JobSet","kubeflow.org/v2beta1/MPIJob","ray.io/v1/RayCluster","ray.io/v1/RayJob","ray.io/v1/RayService","trainer.kubeflow.org/v1alpha1/TrainJob","workload.codeflare.dev/v1beta2/AppWrapper"]))) && (false)))'
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
@@ -2859,10 +2801,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2892,10 +2832,8 @@ webhooks:
         resources:
           - clusterqueues
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2918,10 +2856,8 @@ webhooks:
         resources:
           - cohorts
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2944,10 +2880,8 @@ webhooks:
         resources:
           - resourceflavors
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2971,10 +2905,8 @@ webhooks:
           - workloads
           - workloads/status
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))))
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3003,10 +2935,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3035,10 +2965,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3067,10 +2995,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3099,10 +3025,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3131,10 +3055,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3163,10 +3085,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3195,10 +3115,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3227,10 +3145,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3259,10 +3175,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3291,10 +3205,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3323,10 +3235,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -3355,10 +3265,8 @@ webhooks:
             - kube-system
             - kueue-system
     matchConditions:
-      - name: not-by-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"])'
       - name: concerns-the-manager
-        expression: (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10

@@ -2,6 +2,7 @@
 import { enableCompileCache } from 'node:module';
 
 import { withFlagsAfterCommand } from './arguments/flag-order.ts';
+import { restartWithLeanHeap } from './lean-heap.ts';
 import { createProgram, nameOf } from './program.ts';
 import { harmlessLines } from './terminal/text.ts';
 
@@ -21,6 +22,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 const { name, leadingArguments } = nameOf(process.argv[1]);
 const words = [...leadingArguments, ...process.argv.slice(2)];
 const program = await createProgram(name, words);
+program.hook('preSubcommand', (_, command) => {
+  if (command.name() === 'run') restartWithLeanHeap();
+});
 try {
   await program.parseAsync(withFlagsAfterCommand(program, words), { from: 'user' });
 } catch (error) {

@@ -122,6 +122,8 @@ async function serve(
   if (local && !local.takeOver) await persistently(runtime, () => refuseForeignInstallation(runtime));
   if (local) await persistently(runtime, () => installApis(runtime));
 
+  // The lists are under way while the certificate is made.
+  void controller.watch();
   const endpoint = await (local ? localEndpoint : serviceEndpoint)(runtime);
   guardDefaultQueues(runtime, username);
   await watchInTime(controller);

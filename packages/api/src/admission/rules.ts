@@ -8,6 +8,7 @@ import { ClusterQueue } from '../kueue/cluster-queue.ts';
 import { Cohort } from '../kueue/cohort.ts';
 import { Keys } from '../kueue/keys.ts';
 import { ResourceFlavor } from '../kueue/resource-flavor.ts';
+import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
 import { admissionGateRefusals } from './gated-by.ts';
@@ -36,8 +37,8 @@ type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: Admissio
 
 function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): AdmissionRule['refusals'] {
   return (object, old, context) => {
-    const parsed = schema.safeParse(object);
-    const stored = old && schema.safeParse(old);
+    const parsed = compiled(schema).safeParse(object);
+    const stored = old && compiled(schema).safeParse(old);
     if (parsed.success) return [...check(parsed.data, stored?.data, context)];
     // What is already stored is not the fault of this write.
     const known = new Set(stored?.error ? refusalsOf(stored.error).map(describeRefusal) : []);

@@ -6,6 +6,7 @@ import { PodTemplate, type ResourceList, type ResourceRequirements } from '../ku
 import { Keys } from '../kueue/keys.ts';
 import { PodSet, type TopologyRequest } from '../kueue/workload-spec.ts';
 import { Workload } from '../kueue/workload.ts';
+import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { checkAmount } from './amounts.ts';
 
@@ -50,7 +51,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
 }
 
 function* checkTemplate(template: unknown, path: string): Refusals {
-  const parsed = PodTemplate.safeParse(template);
+  const parsed = compiled(PodTemplate).safeParse(template);
   if (!parsed.success) {
     yield* refusalsOf(parsed.error, path);
     return;

@@ -13,6 +13,8 @@ export interface Selection {
 export interface WriteOptions extends CallOptions {
   fieldManager?: string;
   subresource?: string;
+  /** With `Ignore` the server does not look for unknown fields, which saves it parsing the body twice. */
+  fieldValidation?: 'Ignore' | 'Warn' | 'Strict';
   dryRun?: boolean;
 }
 
@@ -69,21 +71,23 @@ export class Client {
   /** One consistent list, a page at a time. It throws a 410 if the server forgets the list before its end. */
   async *pages<T = KubeObject>(type: ResourceType, options: Selection & CallOptions = {}): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, ...call } = options;
-    let next: string | undefined;
-    do {
-      const { metadata, items } = await this.request<ListBody<T>>({
-        ...call,
-        method: 'GET',
-        path: pathOf(type, { namespace }),
-        query: { labelSelector, fieldSelector, limit: pageSize, continue: next },
-      });
+    const fetchPage = (token?: string): Promise<ListBody<T>> => {
+      const query = { labelSelector, fieldSelector, limit: pageSize, continue: token };
+      const page = this.request<ListBody<T>>({ ...call, method: 'GET', path: pathOf(type, { namespace }), query });
+      // The reader may stop before it gets to this page.
+      page.catch(() => {});
+      return page;
+    };
+    for (let next: Promise<ListBody<T>> | undefined = fetchPage(); next;) {
+      const { metadata, items }: ListBody<T> = await next;
+      // The server prepares one page while the reader works through the last.
+      next = metadata.continue ? fetchPage(metadata.continue) : undefined;
       yield {
         // The items of a built-in list do not name their type.
         items: (items ?? []).map((item) => ({ apiVersion: type.apiVersion, kind: type.kind, ...item })),
         resourceVersion: metadata.resourceVersion,
       };
-      next = metadata.continue;
-    } while (next);
+    }
   }
 
   watch(
@@ -162,8 +166,9 @@ export class Client {
     }
   }
 
-  #write<T>(request: ApiRequest, { fieldManager, dryRun, timeoutMs, urgent, signal }: WriteOptions): Promise<T> {
-    const query = { ...request.query, fieldManager, dryRun: dryRun ? 'All' : undefined };
+  #write<T>(request: ApiRequest, options: WriteOptions): Promise<T> {
+    const { fieldManager, fieldValidation, dryRun, timeoutMs, urgent, signal } = options;
+    const query = { ...request.query, fieldManager, fieldValidation, dryRun: dryRun ? 'All' : undefined };
     return this.request({ ...request, query, timeoutMs, urgent, signal });
   }
 }

@@ -1,5 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
-
 type Fields = Record<string, unknown>;
 
 /**
@@ -7,29 +5,26 @@ type Fields = Record<string, unknown>;
  * A field that is undefined or null counts as absent, and a list is replaced whole.
  */
 export function mergePatch(before: object, after: object): Fields | undefined {
-  const [from, to] = [
-    new Map<string, unknown>(Object.entries(before)),
-    new Map<string, unknown>(Object.entries(after)),
-  ];
   const changes: [string, unknown][] = [];
-  for (const field of new Set([...from.keys(), ...to.keys()])) {
-    const change = changeOf(from.get(field) ?? null, to.get(field) ?? null);
+  for (const field of Object.keys({ ...before, ...after })) {
+    const change = changeOf(fieldOf(before, field), fieldOf(after, field));
     if (change !== undefined) changes.push([field, change]);
   }
   return changes.length > 0 ? Object.fromEntries(changes) : undefined;
+}
+
+function fieldOf(object: object, field: string): unknown {
+  return Object.hasOwn(object, field) ? ((object as Fields)[field] ?? null) : null;
 }
 
 function changeOf(before: unknown, after: unknown): unknown {
   if (before === after) return undefined;
   if (isFields(before) && isFields(after)) return mergePatch(before, after);
   if (!Array.isArray(before) || !Array.isArray(after)) return after;
-  return isDeepStrictEqual(before, after) || isDeepStrictEqual(asSent(before), asSent(after)) ? undefined : after;
+  const isSame = before.length === after.length && before.every((item, i) => changeOf(item, after[i]) === undefined);
+  return isSame ? undefined : after;
 }
 
 function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
-}
-
-function asSent(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value));
 }

@@ -22,6 +22,8 @@ export interface InformerOptions extends Selection, Consumer {
 }
 
 const backoff: Backoff = { firstMs: 200, longestMs: 10_000 };
+/** Between these, webhooks and the request for the next page get their turn. */
+const listedAtOnce = 100;
 const missingPollMs = 10_000;
 /** A watch that has lasted this long was healthy, even if it had nothing to say. */
 const healthyMs = 5000;
@@ -112,11 +114,11 @@ export class Informer {
       // The list is a consistent read, so it can predate what we had only if the server lost its history.
       if (!version && isLater(newestBefore, page.resourceVersion)) this.#ledger.forgetVersions();
       version ??= page.resourceVersion;
-      for (const object of page.items) {
+      for (const [index, object] of page.items.entries()) {
+        if (index % listedAtOnce === 0) await yieldTurn(clock);
         present.add(keyOf(object.metadata));
         this.#ledger.listed(object);
       }
-      await yieldTurn(clock);
     }
     this.#mustList = false;
     this.#options.onServed?.(true);

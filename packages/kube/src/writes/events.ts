@@ -15,14 +15,23 @@ export interface EventReport {
   component?: string;
 }
 
+/** What repeats have in common. Its JSON is their key, and the only copy that is kept: a burst leaves many waiting. */
+type Content = [
+  apiVersion: string,
+  kind: string,
+  namespace: string | null,
+  name: string,
+  uid: string | null,
+  type: string,
+  reason: string,
+  message: string,
+  component: string,
+];
+
 /** An Event and its repeats. */
 interface Series {
-  involvedObject: { apiVersion: string; kind: string; namespace?: string; name: string; uid?: string };
-  type: string;
-  reason: string;
-  message: string;
-  component: string;
-  name: string;
+  /** It ends the Event's name. */
+  salt: number;
   count: number;
   firstAt: number;
   lastAt: number;
@@ -31,9 +40,10 @@ interface Series {
 }
 
 const eventType: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
-export const mostWaitingEvents = 50_000;
+export const mostWaitingEvents = 250_000;
 const mostRemembered = 4096;
 const mostAttempts = 5;
+const encoder = new TextEncoder();
 const messageBytes = new Uint8Array(1024);
 
 /** The Events that wait to be written. A repeat raises the count of the first one instead of making another. */
@@ -58,18 +68,18 @@ export class Events {
 
   add({ object, type, reason, message: fullMessage, component = 'sluice' }: EventReport): void {
     const { apiVersion, kind, metadata } = object;
-    const involvedObject = { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
-    const message = fullMessage.slice(0, new TextEncoder().encodeInto(fullMessage, messageBytes).read);
-    const about = { involvedObject, type, reason, message, component };
-    const key = JSON.stringify(about);
+    const { namespace = null, name, uid = null } = metadata;
+    const message = fullMessage.slice(0, encoder.encodeInto(fullMessage, messageBytes).read);
+    const content: Content = [apiVersion, kind, namespace, name, uid, type, reason, message, component];
+    const key = JSON.stringify(content);
     const now = this.#clock.now();
     const series = this.#series.get(key);
     if (series) {
       series.count++;
       series.lastAt = now;
     } else {
-      const name = this.#nameFor(metadata.name, now);
-      this.#series.set(key, { ...about, name, count: 1, firstAt: now, lastAt: now, isStored: false, failures: 0 });
+      const salt = Math.floor(this.#random() * 2 ** 30);
+      this.#series.set(key, { salt, count: 1, firstAt: now, lastAt: now, isStored: false, failures: 0 });
     }
     if (!this.#sending.has(key)) this.#enqueue(key);
   }
@@ -81,7 +91,7 @@ export class Events {
     const { count } = series;
     this.#sending.add(key);
     try {
-      const object = await write(client, series, timeoutMs);
+      const object = await write(client, JSON.parse(key) as Content, series, timeoutMs);
       Object.assign(series, { isStored: true, failures: 0 });
       if (series.count > count) this.#enqueue(key);
       else this.#remember(key);
@@ -116,22 +126,20 @@ export class Events {
     this.#series.delete(key);
     this.dropped++;
   }
-
-  #nameFor(objectName: string, now: number): string {
-    const suffix = Math.floor(now).toString(16) + Math.floor(this.#random() * 2 ** 32).toString(16);
-    return `${objectName.slice(0, 230).replace(/[.-]+$/, '')}.${suffix}`;
-  }
 }
 
-function write(client: Client, series: Series, timeoutMs: number): Promise<KubeObject> {
-  const { involvedObject, type, reason, message, component, name, count } = series;
-  const metadata = { namespace: involvedObject.namespace ?? 'default', name };
+function write(client: Client, content: Content, series: Series, timeoutMs: number): Promise<KubeObject> {
+  const [apiVersion, kind, namespace, name, uid, type, reason, message, component] = content;
+  const { count, firstAt, salt } = series;
+  const involvedObject = { apiVersion, kind, namespace, name, uid };
+  const suffix = Math.floor(firstAt).toString(16) + salt.toString(16);
+  const metadata = { namespace: namespace ?? 'default', name: `${name.slice(0, 230).replace(/[.-]+$/, '')}.${suffix}` };
   const latest = { count, lastTimestamp: new Date(series.lastAt).toISOString() };
   if (series.isStored) return client.patch(eventType, metadata, latest, { timeoutMs });
-  const firstTimestamp = new Date(series.firstAt).toISOString();
+  const firstTimestamp = new Date(firstAt).toISOString();
   const origin = { source: { component }, reportingComponent: component };
   const event = { metadata, involvedObject, type, reason, message, firstTimestamp, ...latest, ...origin };
-  return client.create(eventType, event, { timeoutMs });
+  return client.create(eventType, event, { timeoutMs, fieldValidation: 'Ignore' });
 }
 
 function isTerminating(error: unknown): boolean {

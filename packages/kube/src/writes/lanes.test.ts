@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 
+import { mostWaitingEvents } from './events.ts';
 import { Lanes, lanes } from './lanes.ts';
 
 function sentAtOnce(lane, waiting) {
@@ -13,8 +14,17 @@ test.each([
   { name: 'many starts', waiting: { act: 100 }, want: [16, 6, 1, 1] },
   { name: 'many admissions', waiting: { admit: 100 }, want: [16, 16, 1, 1] },
   { name: 'many Events', waiting: { events: 100 }, want: [16, 16, 8, 4] },
+  { name: 'Events near their bound', waiting: { admit: 100, events: mostWaitingEvents }, want: [16, 16, 1, 4] },
 ])('with $name, no lane starves and only lower ones yield', ({ waiting, want }) => {
   expect(lanes.map((lane) => sentAtOnce(lane, waiting))).toEqual(want);
+});
+
+test('a short gap in a burst does not let reports loose', () => {
+  const waiting = { admit: 100 };
+  const all = new Lanes((lane) => waiting[lane] ?? 0);
+  all.enter('report', 0);
+  waiting.admit = 0;
+  expect([all.wait('report', 200), all.wait('report', 600)]).toEqual([Infinity, 0]);
 });
 
 test('a pause holds a lane and those below it', () => {

@@ -1,4 +1,5 @@
 import { RateLimit } from '../runtime/rate-limit.ts';
+import { mostWaitingEvents } from './events.ts';
 import type { WriteLane } from './write.ts';
 
 export type Lane = WriteLane | 'events';
@@ -11,17 +12,20 @@ interface Allowance {
 
 /** The lanes above one are busy when more than this many of their writes are waiting or in flight. */
 const busyAbove = 8;
+/** A burst has gaps. What only informs waits for one that lasts. */
+const calmAfterMs = 500;
 
 /** Decides when each lane may send. Every lane has room of its own, so none starves and none blocks another. */
 export class Lanes {
   readonly inFlight: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
+  readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #waiting: (lane: Lane) => number;
   readonly #allowances: Record<Lane, { calm: Allowance; busy?: Allowance }> = {
     act: { calm: { inFlight: 16 } },
     admit: { calm: { inFlight: 16 }, busy: { inFlight: 6 } },
-    report: { calm: { inFlight: 8, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(20, 1) } },
-    events: { calm: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
+    report: { calm: { inFlight: 8, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
+    events: { calm: { inFlight: 4, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
   };
 
   constructor(waiting: (lane: Lane) => number) {
@@ -34,13 +38,13 @@ export class Lanes {
 
   /** How long it is until the lane may send. Infinity means that a write has to end first. */
   wait(lane: Lane, now: number): number {
-    const { inFlight, pace } = this.#allowance(lane);
+    const { inFlight, pace } = this.#allowance(lane, now);
     if (this.inFlight[lane] >= inFlight) return Infinity;
     return Math.max(0, this.#pausedUntil[lane] - now, pace?.wait(now) ?? 0);
   }
 
   enter(lane: Lane, now: number): void {
-    this.#allowance(lane).pace?.take(now);
+    this.#allowance(lane, now).pace?.take(now);
     this.inFlight[lane]++;
   }
 
@@ -59,9 +63,13 @@ export class Lanes {
     }
   }
 
-  #allowance(lane: Lane): Allowance {
+  #allowance(lane: Lane, now: number): Allowance {
     const { calm, busy = calm } = this.#allowances[lane];
-    const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
-    return above > busyAbove ? busy : calm;
+    // On a cluster that is never calm, Events must not wait until they are dropped.
+    if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return calm;
+    let above = 0;
+    for (let higher = 0; lanes[higher] !== lane; higher++) above += this.backlog(lanes[higher]!);
+    if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + calmAfterMs;
+    return above > busyAbove || now < this.#busyUntil[lane] ? busy : calm;
   }
 }

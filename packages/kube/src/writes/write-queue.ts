@@ -58,9 +58,9 @@ export class WriteQueue {
     this.#alarm = new Alarm(options.clock, () => this.#schedule());
   }
 
-  /** Says that a subject's plan may have changed. */
-  touch(key: string): void {
-    this.#touched.add(key);
+  /** Says that a subject's plan may have changed. If it writes in one `lane` only, it is not planned before its turn. */
+  touch(key: string, lane?: WriteLane): void {
+    (lane ? this.#lines[lane] : this.#touched).add(key);
     this.#schedule();
   }
 

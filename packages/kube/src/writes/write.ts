@@ -45,7 +45,7 @@ export function fingerprintOf(write: Write, cachedVersion: string | undefined): 
 export async function send(client: Client, write: Write, call: CallOptions): Promise<KubeObject> {
   const { verb, type, namespace, name, subresource, fieldManager, resourceVersion } = write;
   const body: { metadata?: object } & DeleteOptions = write.body ?? {};
-  const options = { ...call, subresource, fieldManager };
+  const options = { ...call, subresource, fieldManager, fieldValidation: 'Ignore' } as const;
   const ref = { namespace, name };
   switch (verb) {
     case 'create':

@@ -61,8 +61,9 @@ export async function installApis(runtime: Runtime): Promise<void> {
   await installLocally(runtime, [...definitions, ...userRoles(adapters, configuration)]);
   await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
   type Definition = { status?: { conditions?: { type: string; status: string }[] } };
-  for (const { metadata } of definitions) {
+  const established = async ({ metadata }: KubeObject): Promise<void> => {
     while (!signal.aborted && !isTrue(await client.get<Definition>(CRD, metadata), 'Established'))
       await sleep(clock, 50);
-  }
+  };
+  await Promise.all(definitions.map(established));
 }

@@ -11,6 +11,8 @@ import { writeOf } from './writes.ts';
 export interface Subjects {
   /** The kind of the private watch that all its writes are to, if that is so. */
   readonly writesTo?: Kind;
+  /** The urgency of all its writes, if they have one. However often it changes, it is then planned only at its turn. */
+  readonly urgency?: Effect['urgency'];
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
   plan(key: string, context: Context & { readonly cluster: View }): Plan;
   /** Called before the first plan, when the whole cluster is known. */
@@ -109,8 +111,8 @@ export class Planner {
   }
 
   #touch(subject: string): void {
-    if (!this.#early) return this.queue.touch(subject);
     const [subjects, key] = this.#resolve(subject);
+    if (!this.#early) return this.queue.touch(subject, subjects.urgency);
     if (subjects.exists?.(key) ?? true) this.#early.add(subject);
     else this.#early.delete(subject);
   }

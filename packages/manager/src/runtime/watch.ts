@@ -1,6 +1,7 @@
-import { describeRefusal, keyOf, refusalsOf, type KubeObject } from '@sluice/api';
-import { sameJson, type Kind } from '@sluice/core';
+import { compiled, describeRefusal, keyOf, refusalsOf, type KubeObject } from '@sluice/api';
+import type { Kind } from '@sluice/core';
 import { Informer, type InformerOptions } from '@sluice/kube';
+import { sharing } from './sharing.ts';
 import type { Table } from './table.ts';
 
 export interface WatchOptions<T> {
@@ -25,6 +26,8 @@ export class Watch<T extends KubeObject = KubeObject> {
   readonly table: Table<T>;
   readonly #context: WatchContext;
   readonly #problems = new Map<string, string>();
+  /** Objects that arrive together tend to be alike, as the jobs of one sweep are. */
+  #last: T | undefined;
   #run: { readonly informer: Informer; readonly end: PromiseWithResolvers<void>; isListed: boolean } | undefined;
 
   constructor(kind: Kind<T>, options: WatchOptions<T>, table: Table<T>, context: WatchContext) {
@@ -83,7 +86,7 @@ export class Watch<T extends KubeObject = KubeObject> {
 
   #read(stored: KubeObject): void {
     const key = keyOf(stored);
-    const { data, error } = this.kind.schema.safeParse(stored);
+    const { data, error } = compiled(this.kind.schema).safeParse(stored);
     if (error) {
       const problem = refusalsOf(error).map(describeRefusal).join('; ');
       if (this.#problems.get(key) !== problem) this.#context.onUnreadable(stored, problem);
@@ -91,9 +94,11 @@ export class Watch<T extends KubeObject = KubeObject> {
     } else {
       this.#problems.delete(key);
     }
-    const object = data ?? this.options.salvage?.(stored);
-    const trimmed = object && this.options.trim?.(object);
-    if (!trimmed || !sameJson(trimmed, this.table.get(key))) this.table.put(key, trimmed ?? object);
+    const whole = data ?? this.options.salvage?.(stored);
+    const object = whole && (this.options.trim?.(whole) ?? whole);
+    const old = this.table.get(key);
+    this.#last = sharing(sharing(object, this.#last), old);
+    if (this.#last !== old) this.table.put(key, this.#last);
   }
 
   #drop(key: string): void {

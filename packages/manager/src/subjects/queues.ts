@@ -46,6 +46,7 @@ function keepStatus<T extends Queue>(
   const table = cache.watch(kind);
   const writtenAt = new Map<string, number>();
   const touch = planner.add(`${kind.kind}/status`, {
+    urgency: 'report',
     plan(key, { now }) {
       const [queue, report] = [table.get(key), reportOf(key)];
       return queue && report ? planStatus(queue, report, writtenAt.get(key) ?? 0, now) : NOTHING;

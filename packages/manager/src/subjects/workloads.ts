@@ -7,12 +7,22 @@ import type { Module } from '../runtime/runtime.ts';
 const salvage = (stored: KubeObject): Workload | undefined =>
   Workload.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data;
 
+const isDone = (workload: Workload): boolean =>
+  isTrue(workload, 'Finished') && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
+
+/** A cluster may keep finished Workloads for ever, and nothing reads their templates again. */
+function trim(workload: Workload): Workload {
+  if (!isDone(workload)) return workload;
+  const podSets = workload.spec.podSets.map((podSet) => ({ ...podSet, template: {} }));
+  return setIn(workload, ['spec', 'podSets'], podSets);
+}
+
 const byPriorityClass: Index<Workload> = ({ spec: { priorityClassRef } }) =>
   priorityClassRef?.kind === 'WorkloadPriorityClass' ? [priorityClassRef.name] : [];
 
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
 export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
-  const table = cache.watch(kinds.Workload, { salvage });
+  const table = cache.watch(kinds.Workload, { salvage, trim });
   const jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
   const isOurs = (owner: OwnerReference): boolean => jobKinds.has(typeKey(owner));
   // A priority may be edited by hand, so it follows its class only when that changes.
@@ -33,14 +43,13 @@ export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
     plan(key, context) {
       const workload = table.get(key);
       if (!workload) return NOTHING;
-      const isDone = isTrue(workload, 'Finished') && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
       const circumstances = {
         standing: scheduling.scheduler.standingOf(key) ?? { queue: {} },
         configuration: context.configuration,
         hasManagedJob: workload.metadata.ownerReferences?.some(isOurs) ?? false,
       };
       return firstOf(
-        () => (isDone ? [] : planOrphan(workload, isOurs, context)),
+        () => (isDone(workload) ? [] : planOrphan(workload, isOurs, context)),
         () => reprice(workload, context.cluster),
         () => planWorkload(workload, circumstances, context.now),
       );

@@ -56,9 +56,9 @@ function webhookOf(target: WebhookTarget, entry: Entry): object {
     clientConfig: target.clientConfig(webhookPath(verb, type)),
     rules: [{ apiGroups: [groupOf(type.apiVersion)], apiVersions: [versionOf(type)], operations, resources }],
     namespaceSelector,
+    // In one expression, because the API server evaluates every one, also after the first is false.
     matchConditions: [
-      { name: 'not-by-the-manager', expression: notByManager(target.username) },
-      { name: 'concerns-the-manager', expression: condition },
+      { name: 'concerns-the-manager', expression: `${notByManager(target.username)} && (${condition})` },
     ],
     sideEffects: 'None',
     failurePolicy: failsOpen ? 'Ignore' : 'Fail',

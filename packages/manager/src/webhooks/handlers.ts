@@ -1,5 +1,6 @@
 import {
   admissionRules,
+  compiled,
   describeRefusal,
   refusalsOf,
   type Configuration,
@@ -26,8 +27,9 @@ function jobHandlers(
   const handler =
     (review: (job: KubeObject, old: KubeObject | undefined, context: JobContext) => AdmissionAnswer) =>
     async ({ object, oldObject }: AdmissionRequest): Promise<AdmissionAnswer | undefined> => {
-      const job = adapter.kind.schema.safeParse(object);
-      const old = oldObject ? adapter.kind.schema.safeParse(oldObject) : undefined;
+      const schema = compiled(adapter.kind.schema);
+      const job = schema.safeParse(object);
+      const old = oldObject ? schema.safeParse(oldObject) : undefined;
       // What is stored already has been reported on the object, and must stay open to repair.
       if (!object || old?.error) return undefined;
       const wouldQueue = configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
