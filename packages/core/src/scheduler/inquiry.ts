@@ -2,6 +2,7 @@
 import { namingProtected } from '../policies/min-runtime.ts';
 import { reserveStart } from '../policies/reserved-start.ts';
 import { endOf, timeLimitOf } from '../policies/rules.ts';
+import { pathOf } from '../quota/tree.ts';
 import { actualUsage, free } from '../quota/usage.ts';
 import { larger, mapAmounts, sum, type Amounts } from '../requests/amounts.ts';
 import { hearingOf, type Workbench } from './bench.ts';
@@ -41,6 +42,8 @@ export interface Inquiry {
   /** The ClusterQueues of its tree. */
   readonly peers: readonly string[];
   readonly occupants: readonly Occupant[];
+  /** What fair sharing remembers of the borrowing of its queue and the Cohorts above, in thousandths of what could be lent. */
+  readonly pastShares: readonly { readonly kind: string; readonly name: string; readonly share: number }[];
   /** The start that backfill has reserved in its queue. */
   readonly reservedStart?: { readonly workload: string; readonly time: number };
 }
@@ -67,6 +70,9 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
       flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
       endsAt: endOf(holder),
     })),
+    pastShares: pathOf(queue.node)
+      .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)
+      .map(({ kind, name, pastShare }) => ({ kind, name, share: pastShare })),
     reservedStart: start && { workload: start.head.hearing.entry.facts.key, time: start.time },
   };
 }

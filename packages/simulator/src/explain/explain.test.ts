@@ -2,7 +2,18 @@ import { isTrue, toAmount } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LEVELS, node } from '../../../core/test/topology.ts';
-import { flavor, GPU, localQueue, NOW, pods, policy, queue, stateOf, workload } from '../../test/states.ts';
+import {
+  FAIR_SHARING,
+  flavor,
+  GPU,
+  localQueue,
+  NOW,
+  pods,
+  policy,
+  queue,
+  stateOf,
+  workload,
+} from '../../test/states.ts';
 import { explain, explainFromStatus } from '../index.ts';
 import { Model } from '../model/model.ts';
 
@@ -132,6 +143,19 @@ test.each(['waiting', 'stopping'])(
     });
   },
 );
+
+test('it tells of a time limit and of a past that come from a policy', () => {
+  const history = [{ kind: 'ClusterQueue', name: 'a', average: 250, inForce: 250 }];
+  const remembering = {
+    ...policy('all', { runtime: { default: '4h' }, history: { halfLife: '24h' } }, 'Cohort'),
+    status: { history },
+  };
+  const state = stateOf([small({ cohortName: 'all' }), remembering, job('first', 8), job('it', 1)], FAIR_SHARING);
+  expect(explain(state, 'default/it').notes.slice(-2)).toEqual([
+    'It has no time limit of its own, so a QueuePolicy gives it 4h',
+    'ClusterQueue a has lately borrowed 25% of what could be lent, which fair sharing counts against it when it borrows again',
+  ]);
+});
 
 test('a backoff ends, and admission checks are listed', () => {
   const requeued = {

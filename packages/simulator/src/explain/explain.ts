@@ -115,7 +115,7 @@ function neverFits(verdict: NonNullable<Case['inquiry']['ever']>): string {
 }
 
 function notesOn({ model, workload, queue, inquiry }: Case): string[] {
-  const { alone, ever, reservedStart, timeLimit } = inquiry;
+  const { alone, ever, reservedStart, timeLimit, pastShares } = inquiry;
   const notes = [
     alone?.kind === 'doesNotFit' && !ever
       ? preemptionNote(alone.misfit, workload.spec.priority ?? 0, queue, inquiry)
@@ -130,6 +130,14 @@ function notesOn({ model, workload, queue, inquiry }: Case): string[] {
       reservedStart.workload === keyOf(workload)
         ? `Backfill has reserved its start ${when}`
         : `Backfill has reserved the start of ${first} ${when}, and ${own}`,
+    );
+  } else if (timeLimit && !workload.spec.maximumExecutionTimeSeconds) {
+    notes.push(`It has no time limit of its own, so a QueuePolicy gives it ${durationText(timeLimit / 1000)}`);
+  }
+  for (const { kind, name, share } of ever ? [] : pastShares) {
+    const part = `${Math.ceil(share / 10)}% of what could be lent`;
+    notes.push(
+      `${kind} ${name} has lately borrowed ${part}, which fair sharing counts against it when it borrows again`,
     );
   }
   return notes.filter((note) => note !== undefined);
