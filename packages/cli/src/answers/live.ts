@@ -9,7 +9,7 @@ import { findInstalled } from '../install/installed.ts';
 import { configurationOf, readStated, type Stated } from './files.ts';
 import { warn } from './output.ts';
 
-const NEEDED = [kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.ResourceFlavor, kinds.Cohort];
+const NEEDED = [kinds.ClusterQueue, kinds.LocalQueue, kinds.ResourceFlavor, kinds.Cohort];
 /** Kueue's role for administrators does not cover these, and many clusters have none that matter. */
 const HELPFUL = [
   kinds.QueuePolicy,
@@ -30,6 +30,19 @@ export interface Live extends ClusterState {
 
 /** It rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
 export async function readCluster(
+  client: Client,
+  configFile: string | undefined,
+  alsoRead: readonly Kind[] = [],
+): Promise<Live> {
+  const [workloads, settings] = await Promise.all([
+    listParsed(client, kinds.Workload),
+    readSettings(client, configFile, alsoRead),
+  ]);
+  return { ...settings, objects: [...workloads, ...settings.objects], now: Date.now() };
+}
+
+/** As `readCluster`, without the Workloads. */
+export async function readSettings(
   client: Client,
   configFile: string | undefined,
   alsoRead: readonly Kind[] = [],

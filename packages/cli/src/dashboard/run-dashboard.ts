@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { stripVTControlCharacters } from 'node:util';
 
+import { kinds, type KubeObject } from '@sluice/api';
 import { serveDashboard, type Dashboard, type DashboardOptions } from '@sluice/dashboard';
 import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
@@ -8,7 +9,7 @@ import { explain } from '@sluice/simulator';
 
 import { drawExplanation } from '../answers/draw-explanation.ts';
 import { configurationOf, readStated } from '../answers/files.ts';
-import { findConfiguration, readCluster, type Live } from '../answers/live.ts';
+import { findConfiguration, listParsed, readSettings, type Live } from '../answers/live.ts';
 import type { ConnectionFlags } from '../cluster/flags.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
@@ -17,7 +18,7 @@ export interface DashboardFlags extends ConnectionFlags, Pick<DashboardOptions, 
   config?: string;
 }
 
-/** However many people look, the cluster is listed for their explanations no more often than this. */
+/** However many people look, the queues and nodes are listed for their explanations no more often than this. */
 const REUSE_MS = 5000;
 
 export async function startDashboard(
@@ -25,9 +26,10 @@ export async function startDashboard(
   { host, port, requireToken, config }: DashboardFlags,
 ): Promise<Dashboard> {
   let reading: Promise<Live> | undefined;
-  async function explainInWords(key: string): Promise<string> {
-    reading ??= readCluster(client, config).finally(() => setTimeout(() => (reading = undefined), REUSE_MS).unref());
-    const state = await reading;
+  async function explainInWords(key: string, mirrored: readonly KubeObject[] | undefined): Promise<string> {
+    reading ??= readSettings(client, config).finally(() => setTimeout(() => (reading = undefined), REUSE_MS).unref());
+    const [settings, workloads] = await Promise.all([reading, mirrored ?? listParsed(client, kinds.Workload)]);
+    const state = { ...settings, objects: [...settings.objects, ...workloads], now: Date.now() };
     return stripVTControlCharacters(drawExplanation(explain(state, key), state.now));
   }
   const configuration = configurationOf((await readStated(config)) ?? (await findConfiguration(client)));

@@ -13,7 +13,7 @@ export interface Inquiry {
   readonly mirror: Mirror;
   readonly client: Client;
   readonly rights: Rights;
-  explain?(key: string): Promise<string>;
+  explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
 }
 
 const EVENTS: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
@@ -79,7 +79,8 @@ async function explanationOf(key: string, inquiry: Inquiry): Promise<Explanation
   for (const kind of [kinds.Workload, kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Node]) {
     if (!(await inquiry.rights.may('list', kind))) return {};
   }
-  return { text: await inquiry.explain?.(key) };
+  const { objects, unreadable } = inquiry.mirror.sheets.workloads.table;
+  return { text: await inquiry.explain?.(key, unreadable.size > 0 ? undefined : [...objects.values()]) };
 }
 
 async function leavesOf(topology: Topology, { mirror, rights }: Inquiry): Promise<Leaf[]> {

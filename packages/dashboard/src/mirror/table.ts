@@ -12,11 +12,14 @@ export interface TableOptions<T> {
 export class Table<T extends KubeObject = KubeObject> {
   readonly kind: Kind<T>;
   readonly objects = new Map<string, T>();
+  /** The keys of those that are left out of `objects`. */
+  readonly unreadable = new Set<string>();
   readonly #informer: Informer;
 
   constructor(kind: Kind<T>, client: Client, log: Log, { fieldSelector, trim, onChange }: TableOptions<T>) {
     const put = (key: string, object: T | undefined): void => {
       const old = this.objects.get(key);
+      this.unreadable.delete(key);
       if (object) this.objects.set(key, object);
       else this.objects.delete(key);
       if (object ?? old) onChange?.(key, object, old);
@@ -29,10 +32,12 @@ export class Table<T extends KubeObject = KubeObject> {
       log,
       clock: systemClock,
       random: Math.random,
-      onChange(stored) {
+      onChange: (stored) => {
         const { data } = kind.schema.safeParse(stored);
-        if (!data) log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) });
         put(keyOf(stored), data && (trim?.(data) ?? data));
+        if (data) return;
+        this.unreadable.add(keyOf(stored));
+        log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) });
       },
       onDelete: (stored) => put(keyOf(stored), undefined),
     });

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadPage } from '#page';
-import { InputError, type Configuration } from '@sluice/api';
+import { InputError, type Configuration, type KubeObject } from '@sluice/api';
 import { Gatekeeper, messageOf, Refused, systemClock, type Client, type Log } from '@sluice/kube';
 import { answer } from '../details/answer.ts';
 import { Mirror } from '../mirror/mirror.ts';
@@ -22,8 +22,11 @@ export interface DashboardOptions {
   readonly port: number;
   /** Asks for a token on loopback too. Anywhere else one is always needed. */
   readonly requireToken?: boolean;
-  /** Why the Workload with this key waits, in words. It is shown only to callers who may read the whole cluster. */
-  explain?(key: string): Promise<string>;
+  /**
+   * Why the Workload with this key waits, in words. It is shown only to callers who may read the whole cluster.
+   * It is handed all Workloads, unless some could not be read.
+   */
+  explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
 }
 
 export interface Dashboard extends Disposable {
