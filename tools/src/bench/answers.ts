@@ -33,7 +33,7 @@ function replayed(jobs: number, discipline: string): string {
       ? [...queueOf('main', CPUS), policy]
       : queueOf('main', CPUS, { queueingStrategy: discipline });
   // As `sluice simulate` does.
-  setFlagsFromString('--heap-growing-percent=25');
+  setFlagsFromString('--heap-growing-percent=15');
   const text = generatedSwf(jobs);
   let wait = 0;
   const time = timeOf(() => {

@@ -41,7 +41,9 @@ let latest = { second: NaN, text: '' };
 /** A time as Kubernetes stores it, in whole seconds. */
 export function timestamp(milliseconds: number): string {
   const second = Math.floor(milliseconds / 1000);
-  if (second !== latest.second) latest = { second, text: `${new Date(second * 1000).toISOString().slice(0, -5)}Z` };
+  if (second === latest.second) return latest.text;
+  // Joined, it is one string in memory and not three.
+  latest = { second, text: [new Date(second * 1000).toISOString().slice(0, -5), 'Z'].join('') };
   return latest.text;
 }
 

@@ -28,7 +28,7 @@ const labelFor = (paths: readonly string[]): string => paths.map((path) => basen
 
 export async function simulate(flags: SimulateFlags): Promise<void> {
   // On a large machine V8 lets the heap grow to four times what is live, and a long trace keeps much alive.
-  setFlagsFromString('--heap-growing-percent=25');
+  setFlagsFromString('--heap-growing-percent=15');
   const given = await readStated(flags.config);
   const read = await readContents(flags.filename);
   const contents = { ...read, stated: given ?? read.stated };

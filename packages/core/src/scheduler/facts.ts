@@ -69,7 +69,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
-    lineage: lineageOf(workload)!,
+    lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
   };
 }
 
