@@ -1,4 +1,11 @@
-export { type CallOptions, Client, type DeleteOptions, type Selection, type WriteOptions } from './client/client.ts';
+export {
+  type CallOptions,
+  Client,
+  type DeleteOptions,
+  type ListOptions,
+  type Selection,
+  type WriteOptions,
+} from './client/client.ts';
 export { mergePatch } from './client/merge-patch.ts';
 export { type KubeObject, type ObjectMeta, type ObjectRef, pathOf, type ResourceType } from './client/objects.ts';
 export {

@@ -69,7 +69,7 @@ async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
   const { client, namespace } = cluster;
   const [job, state] = await Promise.all([
     getTarget(cluster, target),
-    readCluster(client, flags.config).catch((error: unknown) =>
+    readCluster(client, flags.config, { cached: true }).catch((error: unknown) =>
       hasStatus(error, 403) ? undefined : Promise.reject(error),
     ),
   ]);

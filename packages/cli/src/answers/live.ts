@@ -1,7 +1,7 @@
 // A copy of what the manager of a cluster sees.
 import { describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Kind } from '@sluice/core';
-import { ApiError, hasStatus, type Client, type Selection } from '@sluice/kube';
+import { ApiError, hasStatus, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
 
 import { listManagers } from '../cluster/managers.ts';
@@ -32,10 +32,11 @@ export interface Live extends ClusterState {
 export async function readCluster(
   client: Client,
   configFile: string | undefined,
-  alsoRead: readonly Kind[] = [],
+  { alsoRead = [], cached }: { alsoRead?: readonly Kind[]; cached?: boolean } = {},
 ): Promise<Live> {
   const [workloads, settings] = await Promise.all([
-    listParsed(client, kinds.Workload),
+    // The API server takes ten times as long to decode them from etcd.
+    listParsed(client, kinds.Workload, { cached }),
     readSettings(client, configFile, alsoRead),
   ]);
   return { ...settings, objects: [...workloads, ...settings.objects], now: Date.now() };
@@ -75,7 +76,7 @@ export async function readSettings(
 export async function listParsed<T extends KubeObject>(
   client: Client,
   kind: Kind<T>,
-  selection: Selection = {},
+  selection: ListOptions = {},
 ): Promise<T[]> {
   return (await client.list(kind, selection)).flatMap((stored) => {
     const { data, error } = kind.schema.safeParse(stored);

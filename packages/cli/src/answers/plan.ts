@@ -42,11 +42,9 @@ async function outlookFor(flags: PlanFlags): Promise<Outlook> {
   }
   await using cluster = await openCluster(flags);
   const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
-  const live = await readCluster(
-    cluster.client,
-    flags.config,
-    lookedUp.filter(({ kind }) => kind !== 'Pod'),
-  );
+  const live = await readCluster(cluster.client, flags.config, {
+    alsoRead: lookedUp.filter(({ kind }) => kind !== 'Pod'),
+  });
   const stated = given ?? live.stated;
   const state = { ...live, configuration: configurationOf(stated), now: live.now + 1000 };
   return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });

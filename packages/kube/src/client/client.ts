@@ -10,6 +10,11 @@ export interface Selection {
   fieldSelector?: string;
 }
 
+export interface ListOptions extends Selection, CallOptions {
+  /** Reads the API server's cache, which may lag. That is far cheaper for the server, but comes as one page. */
+  cached?: boolean;
+}
+
 export interface WriteOptions extends CallOptions {
   fieldManager?: string;
   subresource?: string;
@@ -63,16 +68,17 @@ export class Client {
     }
   }
 
-  async list<T = KubeObject>(type: ResourceType, options: Selection & CallOptions = {}): Promise<T[]> {
+  async list<T = KubeObject>(type: ResourceType, options: ListOptions = {}): Promise<T[]> {
     const pages = await Array.fromAsync(this.pages<T>(type, options));
     return pages.flatMap((page) => page.items);
   }
 
   /** One consistent list, a page at a time. It throws a 410 if the server forgets the list before its end. */
-  async *pages<T = KubeObject>(type: ResourceType, options: Selection & CallOptions = {}): AsyncGenerator<Page<T>> {
-    const { namespace, labelSelector, fieldSelector, ...call } = options;
+  async *pages<T = KubeObject>(type: ResourceType, options: ListOptions = {}): AsyncGenerator<Page<T>> {
+    const { namespace, labelSelector, fieldSelector, cached, ...call } = options;
     const fetchPage = (token?: string): Promise<ListBody<T>> => {
-      const query = { labelSelector, fieldSelector, limit: pageSize, continue: token };
+      const extent = cached ? { resourceVersion: '0' } : { limit: pageSize, continue: token };
+      const query = { labelSelector, fieldSelector, ...extent };
       const page = this.request<ListBody<T>>({ ...call, method: 'GET', path: pathOf(type, { namespace }), query });
       // The reader may stop before it gets to this page.
       page.catch(() => {});

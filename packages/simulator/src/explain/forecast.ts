@@ -1,4 +1,4 @@
-import { isTrue, timestamp } from '@sluice/api';
+import { isTrue, timestamp, type Workload } from '@sluice/api';
 import type { Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import { titleOf } from '../model/state.ts';
@@ -20,12 +20,18 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
   );
   for (let events = 0; events < MOST_EVENTS; events++) {
-    const next = ends.values().reduce((a, b) => Math.min(a, b), Math.max(model.wakeAt, model.now + 1000));
+    let next = Math.max(model.wakeAt, model.now + 1000);
+    for (const end of ends.values()) next = Math.min(next, end);
     if (next === Infinity) return undefined;
     const verdict = scheduler.standingOf(key)?.verdict;
     model.advance(Math.max(next, model.now));
-    const ended = [...ends].filter(([, end]) => end <= model.now).map(([each]) => workloads.get(each)!);
-    for (const [each, end] of ends) if (end <= model.now && ends.delete(each)) model.end(each);
+    const ended: Workload[] = [];
+    ends.forEach((end, each) => {
+      if (end > model.now) return;
+      ended.push(workloads.get(each)!);
+      ends.delete(each);
+      model.end(each);
+    });
 
     for (const { workload } of model.settle()) {
       events++;
