@@ -55,6 +55,17 @@ test('after a 410 it lists again, and reports only what it missed', async ({ t, 
   await expect.poll(told).toEqual(['a', 'b', 'c', '-a']);
 });
 
+test('a list whose continue token expires begins again, and deletes nothing', async ({ t, expect, onTestFinished }) => {
+  const { informer, told } = await watching({ t, expect, onTestFinished });
+  const { resourceVersion } = (await t.put('c')).metadata;
+  await expect.poll(told).toContain('c');
+  const firstPage = JSON.stringify({ metadata: { resourceVersion, continue: 'old' }, items: [] });
+  t.proxy.inject(/continue=old/, faults.status(410));
+  t.proxy.inject(/limit=/, ({ response }) => response.setHeader('content-type', 'application/json').end(firstPage));
+  await informer.relist();
+  expect([told(), t.proxy.sent(/continue=old/).length]).toEqual([['a', 'b', 'c'], 1]);
+});
+
 test('a stray 404 deletes nothing', async ({ t, expect, onTestFinished }) => {
   const { informer, told } = await watching({ t, expect, onTestFinished });
   t.proxy.inject(watches, faults.status(404));

@@ -69,6 +69,14 @@ test('a rotated client certificate is used without a restart', async () => {
   await expect.poll(identity, { timeout: 10_000 }).toBe('second');
 });
 
+test("so is a rotated token file, such as a service account's", async () => {
+  saved('first', 'projected');
+  const identity = await identityBy(kubeconfigOf({ tokenFile: 'projected' }));
+  expect(await identity()).toBe('Bearer first');
+  saved('second', 'projected');
+  await expect.poll(identity, { timeout: 10_000 }).toBe('Bearer second');
+});
+
 test('a password, an OIDC token and a retired auth-provider are each handled as kubectl does', async () => {
   expect(await (await identityBy(kubeconfigOf({ username: 'me', password: 'hush' })))()).toBe('Basic bWU6aHVzaA==');
   const token = `e30.${Buffer.from(JSON.stringify({ exp: 2 ** 33 })).toString('base64url')}.c2ln`;
