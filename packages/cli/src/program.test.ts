@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 import { expect, test } from 'vitest';
@@ -29,9 +31,17 @@ test('every command shows examples', () => {
   ]);
 });
 
-test('every example is a command line that parses', async () => {
+/** The command lines in the manual's code blocks. Those of docs/cli.md are the commands' own examples. */
+function linesOfManual() {
+  const root = fileURLToPath(new URL('../../..', import.meta.url));
+  return globSync(['README.md', 'docs/*.md', '*/*/README.md'], { cwd: root, exclude: ['docs/cli.md', 'node_modules'] })
+    .flatMap((page) => readFileSync(join(root, page), 'utf8').match(/```(sh|console)\n.*?```/gs) ?? [])
+    .flatMap((block) => block.match(/(?<=^(\$ )?(sluice|npm run -s sluice --) )[a-z].*?(?= +#|$)/gm) ?? []);
+}
+
+test('every example, and every line of the manual, is a command line that parses', async () => {
   const lines = documented(program).flatMap((command) => examplesOf(command).match(/(?<=^sluice ).*/gm) ?? []);
-  for (const line of lines) {
+  for (const line of [...lines, ...linesOfManual()]) {
     const inert = await createProgram();
     const reached = [];
     const disarm = (command) => {
