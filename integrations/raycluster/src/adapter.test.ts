@@ -2,8 +2,8 @@ import { Keys, isTrue } from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
-import { HOST_INDEX_LABEL, REPLICA_INDEX_LABEL, rayCluster } from './index.ts';
-import { clusterPodSets } from './pod-sets.ts';
+import { rayCluster } from './index.ts';
+import { HOST_INDEX_LABEL, REPLICA_INDEX_LABEL, clusterPodSets } from './pod-sets.ts';
 
 const group = (groupName, fields?) => ({ groupName, replicas: 2, template: template(), ...fields });
 const cluster = (spec = {}, annotations?) =>

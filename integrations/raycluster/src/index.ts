@@ -1,7 +1,7 @@
 export { rayCluster as default, RayCluster, rayCluster } from './adapter.ts';
 export { ownerPodSets } from './children.ts';
 export { ClusterSpec } from './cluster-spec.ts';
-export { HOST_INDEX_LABEL, REPLICA_INDEX_LABEL, withContainers } from './pod-sets.ts';
+export { REPLICA_INDEX_LABEL, withContainers } from './pod-sets.ts';
 export { clusterRefusals } from './refusals.ts';
 export { ClusterStatus, isClusterReady } from './status.ts';
 export { rayDelegation } from './delegation.ts';

@@ -21,13 +21,13 @@ export {
   ResourceRequirements,
 } from './kubernetes/pod-template.ts';
 export { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
-export { LabelSelector, matchesSelector, meetsRequirement, SelectorRequirement } from './kubernetes/selector.ts';
+export { LabelSelector, matchesSelector, meetsRequirement } from './kubernetes/selector.ts';
 export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';
 
 export { AdmissionCheck } from './kueue/admission-check.ts';
 export { Admission, PodSetAssignment, TopologyAssignment } from './kueue/admission.ts';
-export { ClusterQueue, ClusterQueueSpec, ClusterQueueStatus, FlavorUsage } from './kueue/cluster-queue.ts';
-export { Cohort, CohortSpec, CohortStatus } from './kueue/cohort.ts';
+export { ClusterQueue, ClusterQueueSpec, FlavorUsage } from './kueue/cluster-queue.ts';
+export { Cohort, CohortStatus } from './kueue/cohort.ts';
 export {
   CapacityProvider,
   DynamicQuotaOrchestrator,
@@ -36,14 +36,14 @@ export {
   MOST_FLAVOR_RESOURCES,
 } from './kueue/dynamic-quota.ts';
 export { Keys } from './kueue/keys.ts';
-export { LocalQueue, LocalQueueSpec, LocalQueueStatus } from './kueue/local-queue.ts';
+export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
 export { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
-export { FlavorQuotas, ResourceGroup, ResourceQuota, StopPolicy } from './kueue/quota.ts';
-export { ResourceFlavor, ResourceFlavorSpec } from './kueue/resource-flavor.ts';
+export { ResourceGroup, ResourceQuota } from './kueue/quota.ts';
+export { ResourceFlavor } from './kueue/resource-flavor.ts';
 export { HOSTNAME_LABEL, Topology } from './kueue/topology.ts';
 export { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
-export { MAX_POD_SETS, PodSet, PriorityClassRef, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';
+export { MAX_POD_SETS, PodSet, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';
 export {
   AdmissionCheckState,
   PodSetRequest,
@@ -54,13 +54,13 @@ export {
 export { Workload } from './kueue/workload.ts';
 export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
 
-export { durationOf, parseDuration } from './values/duration.ts';
-export { isDnsLabel, isDnsSubdomain, isDomainPrefixedPath, isLabelKey, isLabelValue } from './values/names.ts';
+export { durationOf } from './values/duration.ts';
+export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/names.ts';
 export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';
 export { isEquivalent } from './values/equivalence.ts';
 export { withFractionsAsText } from './values/fractions.ts';
 
-export { admissionGateRefusals, admissionGatesOf } from './admission/gated-by.ts';
+export { admissionGateRefusals } from './admission/gated-by.ts';
 export { type AdmissionContext, type AdmissionRule, admissionRules } from './admission/rules.ts';
 export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
 export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SEEDED } from '../../test/objects.ts';
-import { durationOf, parseDuration } from './duration.ts';
+import { durationOf } from './duration.ts';
 
 test.each([
   ['0', 0],
@@ -13,18 +13,18 @@ test.each([
   ['1500µs', 1.5],
   ['1ns', 0.000001],
 ])('%s is %s ms', (text, milliseconds) => {
-  expect(parseDuration(text)).toBe(milliseconds);
+  expect(durationOf(text)).toBe(milliseconds);
 });
 
 test.each(['', '-', '5', 's', '1d', '5M', '1h 30m', '1h-30m', '1e3s', '3000000h'])('%j is refused', (text) => {
-  expect(() => parseDuration(text)).toThrow('must be a duration');
+  expect(durationOf(text)).toBeUndefined();
 });
 
 test('terms add up, in any order', async () => {
   const units = fc.constantFrom(['ms', 1], ['s', 1000], ['m', 60_000], ['h', 3_600_000]);
   const property = fc.property(fc.array(fc.tuple(fc.nat(10_000), units), { minLength: 1 }), (terms) => {
     const text = terms.map(([count, [unit]]) => `${count}${unit}`).join('');
-    expect(parseDuration(text)).toBe(terms.reduce((sum, [count, [, size]]) => sum + count * size, 0));
+    expect(durationOf(text)).toBe(terms.reduce((sum, [count, [, size]]) => sum + count * size, 0));
   });
   await fc.assert(property, SEEDED);
 });

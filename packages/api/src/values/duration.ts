@@ -29,10 +29,3 @@ export function durationOf(text: string): number | undefined {
 }
 
 export const DURATION_EXPECTED = 'must be a duration such as 90s, 5m or 1h30m';
-
-/** Milliseconds in a duration such as `90s` or `1h30m`. It throws a RangeError on anything else. */
-export function parseDuration(text: string): number {
-  const milliseconds = durationOf(text);
-  if (milliseconds === undefined) throw new RangeError(`${JSON.stringify(text)} ${DURATION_EXPECTED}`);
-  return milliseconds;
-}
