@@ -37,7 +37,7 @@ export function forbidden(sandbox: Sandbox): string[] {
 }
 
 /** Services carry no traffic in the sandbox, but the API server follows one that names a host. */
-export const onLoopback = (service) => ({ ...service, spec: { type: 'ExternalName', externalName: 'localhost' } });
+const onLoopback = (service) => ({ ...service, spec: { type: 'ExternalName', externalName: 'localhost' } });
 
 function rerouted(object, { webhook, visibilityServer }) {
   if (object.kind === 'Service') return onLoopback(object);
@@ -57,7 +57,7 @@ export async function applyManifests(api: Api, configFile: string, { command = s
 }
 
 /** Writes a kubeconfig with a token of the installed ServiceAccount. */
-export async function writeKubeconfig(sandbox: Sandbox, file: string, server?: string) {
+async function writeKubeconfig(sandbox: Sandbox, file: string, server?: string) {
   const path = `/api/v1/namespaces/${NAMESPACE}/serviceaccounts/kueue-controller-manager/token`;
   const { status } = await sandbox.client.request({ method: 'POST', path, body: { spec: {} } });
   const config = JSON.parse(readFileSync(sandbox.kubeconfig, 'utf8'));

@@ -18,7 +18,7 @@ import { startInstalled } from './installation.ts';
 export const CHART = join(repository, 'packages', 'chart');
 const namespace = 'kueue-system';
 
-export const installed = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { namespace, name } });
+const installed = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { namespace, name } });
 export const DEPLOYMENT = installed('apps/v1', 'Deployment', 'kueue-controller-manager');
 export const SECRET = installed('v1', 'Secret', 'kueue-webhook-server-cert');
 

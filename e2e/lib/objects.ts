@@ -28,7 +28,7 @@ export const priorityClass = (name, value) => ({
 });
 
 /** One resource group from { flavor: { resource: nominalQuota or { nominalQuota, borrowingLimit, lendingLimit } } }. */
-export function resourceGroup(quotas) {
+function resourceGroup(quotas) {
   const flavors = Object.entries(quotas).map(([name, resources]) => ({
     name,
     resources: Object.entries(resources).map(([resource, quota]) => ({

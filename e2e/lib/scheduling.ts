@@ -123,7 +123,7 @@ export const preempted = (t, wanted) =>
     wanted,
   );
 
-export function setCondition(object, type, status, reason) {
+function setCondition(object, type, status, reason) {
   const others = object.status?.conditions?.filter((c) => c.type !== type) ?? [];
   object.status = {
     ...object.status,

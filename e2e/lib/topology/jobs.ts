@@ -2,8 +2,8 @@
 
 import { QUEUE, job, podSet, podTemplate } from '../objects.ts';
 
-export const template = (annotations, requests = { cpu: 1 }) => podTemplate(requests, { annotations });
-export const queued = (apiVersion, kind, name, spec) => ({
+const template = (annotations, requests = { cpu: 1 }) => podTemplate(requests, { annotations });
+const queued = (apiVersion, kind, name, spec) => ({
   apiVersion,
   kind,
   metadata: { name, labels: { [QUEUE]: 'main' } },

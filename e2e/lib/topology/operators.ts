@@ -20,7 +20,7 @@ export async function started(t, object) {
 
 const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [{ apiVersion, kind, name, uid, controller: true }];
 
-export const podFrom = (owner, { metadata, spec }, name, labels, annotations) => ({
+const podFrom = (owner, { metadata, spec }, name, labels, annotations) => ({
   ...Pod,
   metadata: {
     name,

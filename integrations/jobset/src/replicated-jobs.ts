@@ -21,7 +21,7 @@ export const JobCounts = z
   .optional();
 export type JobCounts = z.infer<typeof JobCounts>;
 
-export const JOB_INDEX_LABEL = 'jobset.sigs.k8s.io/job-index';
+const JOB_INDEX_LABEL = 'jobset.sigs.k8s.io/job-index';
 
 /** A pod set for each replicated Job of the list at `path`. */
 export const replicatedPodSets = (jobs: readonly ReplicatedJob[], path: Path): JobPodSet[] =>

@@ -3,8 +3,7 @@ import * as fc from 'fast-check';
 import { Cluster } from './cluster.ts';
 import { cohort, FAIR_SHARING, flavor, podSet, queue, workload } from './manifests.ts';
 
-export const FLAVORS = ['f0', 'f1'];
-export const RESOURCES = ['cpu', 'gpu'];
+const FLAVORS = ['f0', 'f1'];
 const QUEUES = 4;
 const COHORTS = 3;
 

@@ -4,7 +4,7 @@ const apiVersion = 'kueue.x-k8s.io/v1beta2';
 export const flavor = (name, spec = {}) => ({ apiVersion, kind: 'ResourceFlavor', metadata: { name }, spec });
 
 /** `{ spot: { cpu: 4 } }` is one resource group. A quota is an amount, or its fields. A list gives several groups. */
-export function resourceGroups(quotas) {
+function resourceGroups(quotas) {
   return [quotas].flat().map((group) => ({
     coveredResources: Object.keys(Object.values(group)[0]),
     flavors: Object.entries(group).map(([name, resources]) => ({

@@ -10,7 +10,7 @@ interface Annotated {
 const PATH = entryPath('metadata.annotations', Keys.admissionGatedBy);
 
 /** The controllers that keep a job or Workload out of its queue, from the annotation `admission-gated-by`. */
-export function admissionGatesOf({ metadata }: Annotated): string[] {
+function admissionGatesOf({ metadata }: Annotated): string[] {
   const list = metadata.annotations?.[Keys.admissionGatedBy] ?? '';
   return list === '' ? [] : list.split(',').map((gate) => gate.trim());
 }

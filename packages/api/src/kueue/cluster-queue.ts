@@ -142,7 +142,7 @@ export type FlavorUsage = z.infer<typeof FlavorUsage>;
 
 const usageList = keyedList(FlavorUsage, 'name').max(64).optional();
 
-export const ClusterQueueStatus = z.object({
+const ClusterQueueStatus = z.object({
   conditions: conditionList.describe('Active says whether the queue can admit Workloads, and if not, why.'),
   ...quota.workloadCounts,
   flavorsReservation: usageList.describe(quota.RESERVATION),

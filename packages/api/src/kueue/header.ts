@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ObjectMeta } from '../kubernetes/metadata.ts';
 import { opaque } from '../schema/fields.ts';
 
-export const GROUP = 'kueue.x-k8s.io';
+const GROUP = 'kueue.x-k8s.io';
 export const API_VERSION = `${GROUP}/v1beta2`;
 export const ALPHA_API_VERSION = `${GROUP}/v1alpha1`;
 

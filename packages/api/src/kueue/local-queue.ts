@@ -5,7 +5,7 @@ import { keyedList, objectName, rules, time, UNSTORED_DEFAULT } from '../schema/
 import { header } from './header.ts';
 import * as quota from './quota.ts';
 
-export const LocalQueueSpec = z.object({
+const LocalQueueSpec = z.object({
   clusterQueue: objectName
     .meta(rules({ 'clusterQueue is immutable': 'self == oldSelf' }))
     .default('')
@@ -25,7 +25,7 @@ const LocalFlavorUsage = z.object({
 
 const usageList = keyedList(LocalFlavorUsage, 'name').max(64).optional();
 
-export const LocalQueueStatus = z.object({
+const LocalQueueStatus = z.object({
   conditions: conditionList.describe('Active says whether Workloads in this queue can be admitted, and if not, why.'),
   ...quota.workloadCounts,
   flavorsReservation: usageList.describe(quota.RESERVATION),

@@ -24,7 +24,7 @@ export const ResourceQuota = z.object({
 });
 export type ResourceQuota = z.infer<typeof ResourceQuota>;
 
-export const FlavorQuotas = z.object({
+const FlavorQuotas = z.object({
   name: objectName.describe('The ResourceFlavor. A queue is inactive while one of its flavors does not exist.'),
   resources: keyedList(ResourceQuota, 'name')
     .min(1)
@@ -85,7 +85,7 @@ export const weightedShare = int64.describe(
 
 export const fairSharingStatus = z.object({ weightedShare }).optional().describe('The standing under fair sharing.');
 
-export const StopPolicy = z.enum(['None', 'Hold', 'HoldAndDrain']);
+const StopPolicy = z.enum(['None', 'Hold', 'HoldAndDrain']);
 export type StopPolicy = z.infer<typeof StopPolicy>;
 
 export const stopPolicy = StopPolicy.default('None').describe(

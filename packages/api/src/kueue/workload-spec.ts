@@ -44,7 +44,7 @@ export const PodSet = z
   .meta(rules({ 'minCount must not exceed count': '!has(self.minCount) || self.minCount <= self.count' }));
 export type PodSet = z.infer<typeof PodSet>;
 
-export const PriorityClassRef = z
+const PriorityClassRef = z
   .object({
     group: z.enum(['kueue.x-k8s.io', 'scheduling.k8s.io']).describe('The API group of the class.'),
     kind: z.enum(['WorkloadPriorityClass', 'PriorityClass']).describe('The kind of the class.'),

@@ -50,7 +50,7 @@ async function outlookFor(flags: PlanFlags): Promise<Outlook> {
   return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });
 }
 
-export function drawOutlook({ refusals, jobs }: Outlook): string {
+function drawOutlook({ refusals, jobs }: Outlook): string {
   const rows = jobs.map(({ isNew, title, namespace, outcome, clusterQueue, flavors = [], message }) => [
     `${isNew ? '+' : '~'} ${title}`,
     namespace,

@@ -71,7 +71,7 @@ function typeFrom(apiVersion: string, { kind, name, namespaced }: Resource): Res
 }
 
 /** The kind and name in an argument such as `job/train` or `jobset.jobset.x-k8s.io/train`. */
-export async function resolveTarget(client: Client, text: string): Promise<{ type: ResourceType; name: string }> {
+async function resolveTarget(client: Client, text: string): Promise<{ type: ResourceType; name: string }> {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!kind || !name) throw new InputError(`${JSON.stringify(text)} must have the form TYPE/NAME, such as job/train`);
   return { type: await new Discovery(client).resolve(kind), name };

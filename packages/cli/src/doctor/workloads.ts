@@ -18,7 +18,7 @@ const HOPELESS = new Map([
 ]);
 
 /** What keeps a Workload stuck. The problem is said of any number of them, so that alike ones can be told together. */
-export function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined {
+function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined {
   const phase = phaseOf(workload);
   const isOlder = (time: string | undefined, minutes: number): boolean =>
     now - Date.parse(time ?? '') > minutes * MINUTE;

@@ -1,22 +1,10 @@
 import { describeRefusal, InputError, KubeObject, parseDocuments, refusalsOf, upgradeManifest } from '@sluice/api';
 
-import { filesAt } from './folders.ts';
-import { labelOf, readText } from './text.ts';
-
 export interface Manifest {
   /** The file that it came from, for messages. */
   readonly source: string;
   /** With all its fields. A Configuration has empty metadata. */
   readonly object: KubeObject & Record<string, unknown>;
-}
-
-/** The objects in files, folders and the standard input (`-`), in order. */
-export async function readManifests(paths: readonly string[]): Promise<Manifest[]> {
-  const manifests: Manifest[][] = [];
-  for (const path of paths) {
-    for (const file of await filesAt(path)) manifests.push(parseManifests(await readText(file), labelOf(file)));
-  }
-  return manifests.flat();
 }
 
 const AnyObject = KubeObject.extend({ metadata: KubeObject.shape.metadata.prefault({}) });

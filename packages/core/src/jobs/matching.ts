@@ -33,7 +33,7 @@ function withoutDefaults(value: unknown): unknown {
 }
 
 /** Kueue stores templates in canonical form, so comparing their text would stop running jobs at a takeover. */
-export const sameMeaning = (a: unknown, b: unknown): boolean =>
+const sameMeaning = (a: unknown, b: unknown): boolean =>
   isEquivalent(a, b) || isEquivalent(withoutDefaults(a), withoutDefaults(b));
 
 /** The parts of a template that decide what it is charged and where it may run. */

@@ -103,7 +103,7 @@ export function sitesOf({ workload, clusters, assigned }: Dispatch, context: Fle
 }
 
 /** A namesake that was made for an earlier object is no counterpart. */
-export const standsFor = (remote: KubeObject, local: KubeObject): boolean =>
+const standsFor = (remote: KubeObject, local: KubeObject): boolean =>
   (originUidOf(remote) ?? local.metadata.uid) === local.metadata.uid;
 
 export function copyOn({ cluster }: Site, workload: Workload): Workload | undefined {

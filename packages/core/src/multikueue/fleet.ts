@@ -49,7 +49,7 @@ export function claimOf(remote: KubeObject): string {
   return workload ? `${remote.metadata.namespace}/${workload}` : (originUidOf(remote) ?? '');
 }
 
-export const byClaim: Index<KubeObject> = (remote) => [claimOf(remote)];
+const byClaim: Index<KubeObject> = (remote) => [claimOf(remote)];
 
 /** Whether a worker is known to hold anything for a claim. */
 export function holdsClaim(site: Site, claim: string, carriers: readonly Carrier[]): boolean {

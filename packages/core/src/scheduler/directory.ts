@@ -241,7 +241,7 @@ function isSameQueue<T extends ClusterQueue | LocalQueue>(a: T | undefined, b: T
   return uid === b?.metadata.uid && deletionTimestamp === b?.metadata.deletionTimestamp && sameJson(a?.spec, b?.spec);
 }
 
-export const flavorNamesOf = ({ resourceGroups }: Queue): string[] =>
+const flavorNamesOf = ({ resourceGroups }: Queue): string[] =>
   resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name));
 
 /** The Workloads that hold its quota, or whose LocalQueue leads to it. */

@@ -5,7 +5,7 @@ import { evict, resetChecks } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
 /** With quota, the checks on any assigned flavor; without, those that no choice of flavor would avoid. */
-export function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined): string[] {
+function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined): string[] {
   const applies = (onFlavors: readonly string[]): boolean =>
     admission
       ? (admission.podSetAssignments ?? []).some(({ flavors }) =>

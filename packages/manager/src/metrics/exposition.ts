@@ -8,8 +8,7 @@ const ESCAPED = /[\\"\n]/;
 const escaped = (text: string): string =>
   ESCAPED.test(text) ? text.replaceAll(/[\\"]/g, '\\$&').replaceAll('\n', '\\n') : text;
 
-export const joined = (first: string, second: string): string =>
-  first && second ? `${first},${second}` : first + second;
+const joined = (first: string, second: string): string => (first && second ? `${first},${second}` : first + second);
 
 export function labelText(labels: Labels): string {
   let text = '';

@@ -46,7 +46,7 @@ export interface Columns {
 
 export const GPU = 'nvidia.com/gpu';
 
-export const simplified = (heading: string): string => heading.toLowerCase().replaceAll(/[^a-z0-9]/g, '');
+const simplified = (heading: string): string => heading.toLowerCase().replaceAll(/[^a-z0-9]/g, '');
 
 /** Whether a line names the column of arrivals among others, as only a header does. */
 export function isHeader(cells: readonly string[]): boolean {

@@ -28,8 +28,8 @@ export interface Trace {
   readonly leftOut: ReadonlyMap<string, number>;
 }
 
-export const NO_RUN_TIME = 'no run time';
-export const NO_SIZE = 'no size';
+const NO_RUN_TIME = 'no run time';
+const NO_SIZE = 'no size';
 
 export function countIn(counts: Map<string, number>, cause: string, amount = 1): void {
   counts.set(cause, (counts.get(cause) ?? 0) + amount);

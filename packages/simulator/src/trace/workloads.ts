@@ -5,8 +5,8 @@ import { handleOf, titleOf } from '../model/state.ts';
 import { BadCell, secondsOf, timeOf } from './cells.ts';
 import { countIn, TraceBuilder, type Trace } from './trace.ts';
 
-export const RUNTIME = 'sluice.dev/runtime';
-export const ARRIVAL = 'sluice.dev/arrival';
+const RUNTIME = 'sluice.dev/runtime';
+const ARRIVAL = 'sluice.dev/arrival';
 
 const DIALECT = { delimiter: ',', isSlurm: false };
 

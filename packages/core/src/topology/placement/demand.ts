@@ -38,7 +38,7 @@ export function unitAt({ innerLayers }: Demand, level: number): number {
 }
 
 /** The layers of a request, outermost first, however it states them. */
-export function slicesOf(request: TopologyRequest | undefined): readonly { topology: string; size: number }[] {
+function slicesOf(request: TopologyRequest | undefined): readonly { topology: string; size: number }[] {
   const { podSetSliceRequiredTopology: topology, podSetSliceSize: size = 0 } = request ?? {};
   const layers = request?.podsetSliceRequiredTopologyConstraints ?? [];
   return layers.length > 0 || topology === undefined ? layers : [{ topology, size }];

@@ -41,7 +41,7 @@ export function wholeLoad(demand: Demand): Load {
 }
 
 /** How many Pods a domain can take without splitting a slice. */
-export function offerOf(capacity: Capacity, demand: Demand, withLeader: boolean): number {
+function offerOf(capacity: Capacity, demand: Demand, withLeader: boolean): number {
   const level = levelOf(capacity);
   if (level <= demand.slice.level)
     return (withLeader ? capacity.slicesWithLeader : capacity.slices) * demand.slice.size;
