@@ -1,13 +1,31 @@
-// `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all.
+// `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all the quick ones.
+// The loads also take `--kueue DIR`, `--scale X` and `--runs N`.
 import { loadavg } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { fail } from '@sluice/sandbox/toolchain';
+import { ROOT } from '../release/workspace.ts';
 import { answerBenchmarks } from './answers.ts';
 import { dashboardBenchmarks } from './dashboard.ts';
 import { deviceBenchmarks } from './devices.ts';
+import { loadBenchmarks } from './loads/benchmarks.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
 import { observingBenchmarks } from './observing.ts';
 import { quotaBenchmarks } from './quota.ts';
 import { topologyBenchmarks } from './topology.ts';
+
+const { values, positionals: prefixes } = parseArgs({
+  allowPositionals: true,
+  options: {
+    kueue: { type: 'string' },
+    scale: { type: 'string', default: '1' },
+    runs: { type: 'string', default: '1' },
+  },
+});
+const kueue = values.kueue && resolve(ROOT, values.kueue);
+const [scale, runs] = [Number(values.scale), Number(values.runs)];
+if (!(scale > 0 && runs >= 1)) fail('--scale must be above 0, and --runs at least 1.');
 
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
@@ -17,9 +35,9 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...observingBenchmarks,
   ...answerBenchmarks,
   ...dashboardBenchmarks,
+  ...loadBenchmarks({ kueue, scale, runs }),
 ];
 
-const prefixes = process.argv.slice(2);
 const chosen = BENCHMARKS.filter(({ name, onRequest }) =>
   prefixes.length > 0 ? prefixes.some((prefix) => name.startsWith(prefix)) : !onRequest,
 );
@@ -28,7 +46,7 @@ if (chosen.length === 0) {
   process.exitCode = 1;
 }
 console.log(
-  `Node ${process.version}, load average ${loadavg()[0]!.toFixed(1)}. Times are the CPU time of this thread.`,
+  `Node ${process.version}, load average ${loadavg()[0]!.toFixed(1)}. Times of the core are the CPU time of this thread.`,
 );
 for (const benchmark of chosen) {
   console.log(`\n${benchmark.name}: ${benchmark.about}`);

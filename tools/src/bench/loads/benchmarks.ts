@@ -1,0 +1,55 @@
+import type { Benchmark } from '../measure.ts';
+import { backlog } from './backlog.ts';
+import { churn } from './churn.ts';
+import { kueueIn, sluice, type Contender } from './contenders.ts';
+import { Rig, type Figures } from './rig.ts';
+import { drain, floor, jobs, latency, restart, topology, type Shape } from './shapes.ts';
+
+export interface LoadOptions {
+  /** A checkout of Kueue, to run beside Sluice. */
+  readonly kueue: string | undefined;
+  readonly scale: number;
+  readonly runs: number;
+}
+
+const LOADS: [name: string, about: string, Shape][] = [
+  ['load-floor', 'the API server alone stores 5,000 admissions', floor],
+  ['load-deep', '5,000 Workloads are released in one queue', drain(1)],
+  ['load-wide', '5,000 Workloads are released in 1,000 queues', drain(1000)],
+  ['load-jobs', '2,000 Jobs, from creation to start', jobs],
+  ['load-churn', '3,000 Workloads borrow, preempt and finish in 30 queues', churn],
+  ['load-topology', '1,000 gangs are placed on 5,000 nodes', topology],
+  ['load-latency', '20 small Jobs start behind 5,000 Workloads that cannot fit', latency],
+  ['load-restart', 'from a SIGKILL to the next admission, over 10,000 waiting Workloads', restart],
+  ['backlog-waiting', 'a restart over 100,000 waiting Workloads with Pod templates of 4 KB', backlog('waiting')],
+  ['backlog-finished', 'a restart over 100,000 finished ones', backlog('finished')],
+];
+
+const shown = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 }).padStart(8);
+
+function medianOf(runs: readonly Figures[], label: string): number {
+  return runs.map((figures) => figures[label]!).toSorted((a, b) => a - b)[runs.length >> 1]!;
+}
+
+async function runOnce(shape: Shape, contender: Contender, scale: number): Promise<Figures> {
+  await using rig = await Rig.start(contender);
+  return await shape(rig, (count) => Math.max(1, Math.round(count * scale)));
+}
+
+async function compare(shape: Shape, { kueue, scale, runs }: LoadOptions): Promise<Record<string, string>> {
+  const [ours, theirs]: [Figures[], Figures[]] = [[], []];
+  // In turns, so that a slow spell of the machine hits both.
+  while (ours.length < runs) {
+    ours.push(await runOnce(shape, sluice, scale));
+    if (kueue) theirs.push(await runOnce(shape, kueueIn(kueue), scale));
+  }
+  const lineOf = (label: string): string => {
+    const [one, other] = [medianOf(ours, label), medianOf(theirs, label)];
+    return kueue ? `${shown(one)}   Kueue ${shown(other)}   ratio ${shown(one / other)}` : shown(one);
+  };
+  return Object.fromEntries(Object.keys(ours[0]!).map((label) => [label, lineOf(label)]));
+}
+
+/** Whole managers on a real control plane. */
+export const loadBenchmarks = (options: LoadOptions): Benchmark[] =>
+  LOADS.map(([name, about, shape]) => ({ name, about, onRequest: true, run: () => compare(shape, options) }));
