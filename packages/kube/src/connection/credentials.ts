@@ -21,20 +21,29 @@ const reuseMs = 1000;
 export class Credentials {
   readonly #target: Target;
   #plugin: Authenticator | undefined;
-  #current: Promise<Credential> | undefined;
+  #lookup: Promise<Credential> | undefined;
+  #latest: Credential | undefined;
   #expiresAt = 0;
 
   constructor(target: Target) {
     this.#target = target;
   }
 
-  /** Concurrent callers share one lookup, and so one run of an exec plugin. */
+  /** The credential, unless it has to be looked up again. */
+  get atHand(): Credential | undefined {
+    return performance.now() < this.#expiresAt ? this.#latest : undefined;
+  }
+
+  /** Concurrent callers share one lookup, and so one run of an exec plugin. A failure stands for as long as a success. */
   get(): Promise<Credential> {
-    if (!this.#current || performance.now() >= this.#expiresAt) {
+    if (!this.#lookup || performance.now() >= this.#expiresAt) {
+      this.#latest = undefined;
       this.#expiresAt = Infinity;
-      this.#current = this.#read().finally(() => (this.#expiresAt = performance.now() + reuseMs));
+      this.#lookup = this.#read()
+        .then((credential) => (this.#latest = credential))
+        .finally(() => (this.#expiresAt = performance.now() + reuseMs));
     }
-    return this.#current;
+    return this.#lookup;
   }
 
   /** After a 401: a plugin's token may have been revoked before its stated expiry. */

@@ -3,7 +3,8 @@ import type { Dispatcher } from 'undici';
 import type { ApiRequest, Query, Transport, WatchEvent, WatchRequest } from '../client/transport.ts';
 import { sleep, systemClock } from '../runtime/clock.ts';
 import type { RateLimit } from '../runtime/rate-limit.ts';
-import type { Credentials } from './credentials.ts';
+import type { Credential, Credentials } from './credentials.ts';
+import { exchange, type Reply } from './exchange.ts';
 import { type Channel, Pools } from './pools.ts';
 import { bodyOf, errorOf, errorOfStatus, linesOf, type Status } from './responses.ts';
 import { despiteThrottling } from './throttling.ts';
@@ -44,9 +45,9 @@ export class HttpTransport implements Transport {
       const wait = urgent ? 0 : this.#options.rateLimit?.take(performance.now());
       if (wait) await sleep(systemClock, wait, signal);
       const channel = urgent ? 'lease' : method === 'GET' ? 'reads' : 'writes';
-      const send = (): Promise<Dispatcher.ResponseData> => this.#send(channel, { ...request, signal }, deadline);
+      const send = (): Promise<unknown> => this.#send(channel, request, signal, deadline);
       const repeats = channel === 'reads' || (channel === 'writes' && this.#options.repeatsWrites);
-      return await bodyOf(await (repeats ? despiteThrottling(send, deadline, signal) : send()));
+      return await (repeats ? despiteThrottling(send, deadline, signal) : send());
     } finally {
       cancel();
     }
@@ -54,7 +55,14 @@ export class HttpTransport implements Transport {
 
   async watch(request: WatchRequest): Promise<void> {
     const { path, query, signal } = request;
-    const { body } = await this.#send('reads', { method: 'GET', path, query, signal });
+    const credential = await this.#credential(signal);
+    const options = { ...this.#optionsOf({ method: 'GET', path, query }, credential), signal };
+    // undici heeds a signal only once it has a connection.
+    const { statusCode, headers, body } = await unlessAborted(
+      this.#pools.get('reads', credential.tls).request(options),
+      signal,
+    );
+    if (statusCode >= 300) throw this.#refusal({ status: statusCode, headers, text: await body.text() });
     request.onOpen();
     for await (const lines of linesOf(body)) {
       for (const line of lines) {
@@ -71,38 +79,37 @@ export class HttpTransport implements Transport {
     return this.#pools.close();
   }
 
-  async #send(
-    channel: Channel,
-    request: ApiRequest & { signal: AbortSignal },
-    deadline?: number,
-  ): Promise<Dispatcher.ResponseData> {
-    const {
-      method,
-      path,
-      query,
-      body,
-      contentType = 'application/json',
-      accept = 'application/json, */*',
-      signal,
-    } = request;
-    const { server, credentials, userAgent } = this.#options;
-    const { headers, tls } = await unlessAborted(credentials.get(), signal);
-    if (this.#closed) throw new Error('The connection is closed.');
+  async #send(channel: Channel, request: ApiRequest, signal: AbortSignal, deadline: number): Promise<unknown> {
+    const credential = await this.#credential(signal);
     // Time spent waiting here comes off the server's share, so that the caller's deadline holds.
-    const timeout = deadline === undefined ? undefined : `${Math.max(1, Math.floor(deadline - performance.now()))}ms`;
-    const sent = this.#pools.get(channel, tls).request({
+    const options = this.#optionsOf(request, credential, `${Math.max(1, Math.floor(deadline - performance.now()))}ms`);
+    const reply = await exchange(this.#pools.get(channel, credential.tls), options, signal);
+    if (reply.status >= 300) throw this.#refusal(reply);
+    return bodyOf(reply);
+  }
+
+  async #credential(signal: AbortSignal): Promise<Credential> {
+    const { credentials } = this.#options;
+    const credential = credentials.atHand ?? (await unlessAborted(credentials.get(), signal));
+    if (this.#closed) throw new Error('The connection is closed.');
+    return credential;
+  }
+
+  #optionsOf(request: ApiRequest, { headers }: Credential, timeout?: string): Dispatcher.DispatchOptions {
+    const { method, path, query, body, contentType = 'application/json', accept = 'application/json, */*' } = request;
+    const { server, userAgent } = this.#options;
+    return {
       origin: server.origin,
       path: server.pathname.replace(/\/$/, '') + withQuery(path, { ...query, timeout }),
       method,
       headers: { ...headers, ...this.#options.headers, accept, 'content-type': contentType, 'user-agent': userAgent },
       body: body === undefined ? undefined : JSON.stringify(body),
-      signal,
-    });
-    // undici heeds a signal only once it has a connection.
-    const response = await unlessAborted(sent, signal);
-    if (response.statusCode === 401) credentials.forgetPluginToken();
-    if (response.statusCode >= 300) throw await errorOf(response);
-    return response;
+    };
+  }
+
+  #refusal(reply: Reply): Error {
+    if (reply.status === 401) this.#options.credentials.forgetPluginToken();
+    return errorOf(reply);
   }
 }
 

@@ -1,6 +1,5 @@
-import type { Dispatcher } from 'undici';
-
 import { ApiError } from '../client/transport.ts';
+import type { Reply } from './exchange.ts';
 
 export interface Status {
   code?: number;
@@ -16,15 +15,14 @@ export function errorOfStatus(status: Status, code = status.code ?? 500, retryAf
 }
 
 /** Health checks, and proxies in front of the API server, answer in plain text. */
-export async function bodyOf({ headers, body }: Dispatcher.ResponseData): Promise<unknown> {
-  const text = await body.text();
+export function bodyOf({ headers, text }: Reply): unknown {
   return text && headers['content-type']?.includes('json') ? JSON.parse(text) : text;
 }
 
-export async function errorOf(response: Dispatcher.ResponseData): Promise<ApiError> {
-  const body = await bodyOf(response);
+export function errorOf(reply: Reply): ApiError {
+  const body = bodyOf(reply);
   const status = typeof body === 'string' ? { message: body.trim().slice(0, 500) } : (body as Status);
-  return errorOfStatus(status, response.statusCode, Number(response.headers['retry-after']));
+  return errorOfStatus(status, reply.status, Number(reply.headers['retry-after']));
 }
 
 /** Yields the complete lines of each chunk. A last line with no end was cut off, and is dropped. */
