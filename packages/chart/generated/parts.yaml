@@ -992,12 +992,13 @@ shares:
                 apiVersions:
                   - v1beta2
                 operations:
-                  - CREATE
                   - UPDATE
                 resources:
                   - workloads
                   - workloads/status
-            matchConditions: *a2
+            matchConditions:
+              - name: concerns-the-manager
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((object.?spec != oldObject.?spec || object.?status.?admission != oldObject.?status.?admission || object.?status.?admissionChecks != oldObject.?status.?admissionChecks || object.?status.?reclaimablePods != oldObject.?status.?reclaimablePods || object.?status.?clusterName != oldObject.?status.?clusterName || (!object.?status.?admission.hasValue() && object.?status != oldObject.?status) || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
             sideEffects: None
             failurePolicy: Fail
             timeoutSeconds: 10

@@ -27,6 +27,18 @@ test('a short gap in a burst does not let reports loose', () => {
   expect([all.wait('report', 200), all.wait('report', 600)]).toEqual([Infinity, 0]);
 });
 
+test.each([
+  { lane: 'admit', took: 10, want: 0 },
+  { lane: 'admit', took: 200, want: Infinity },
+  { lane: 'events', took: 200, want: 0 },
+])('after a write in $lane that took $took ms, a second report waits $want', ({ lane, took, want }) => {
+  const all = new Lanes(() => 0);
+  all.enter('report', 0);
+  all.enter(lane, 0);
+  all.leave(lane, 0, took);
+  expect(all.wait('report', took)).toBe(want);
+});
+
 test('a pause holds a lane and those below it', () => {
   const all = new Lanes(() => 0);
   all.pause('report', 1000);

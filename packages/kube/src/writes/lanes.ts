@@ -12,6 +12,8 @@ interface Allowance {
 
 /** The lanes above one are busy when more than this many of their writes are waiting or in flight. */
 const busyAbove = 8;
+/** An API server that takes longer over an urgent write has its hands full, be it with the requests of others. */
+const slowMs = 60;
 /** A burst has gaps. What only informs waits for one that lasts. */
 const calmAfterMs = 500;
 
@@ -19,8 +21,8 @@ const calmAfterMs = 500;
 export class Lanes {
   readonly inFlight: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
-  readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #waiting: (lane: Lane) => number;
+  readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #allowances: Record<Lane, { calm: Allowance; busy?: Allowance }> = {
     act: { calm: { inFlight: 16 } },
     admit: { calm: { inFlight: 16 }, busy: { inFlight: 6 } },
@@ -48,8 +50,11 @@ export class Lanes {
     this.inFlight[lane]++;
   }
 
-  leave(lane: Lane): void {
+  leave(lane: Lane, sentAt: number, now: number): void {
     this.inFlight[lane]--;
+    if (!this.#allowances[lane].calm.pace && now - sentAt > slowMs) {
+      this.#busyUntil.report = this.#busyUntil.events = now + calmAfterMs;
+    }
   }
 
   isPaused(lane: Lane, now: number): boolean {

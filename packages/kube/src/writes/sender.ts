@@ -43,10 +43,12 @@ export class Sender {
   }
 
   send(lane: Lane, attempt: (timeoutMs: number) => Promise<Outcome>, settle: (outcome: Outcome) => void): void {
-    this.lanes.enter(lane, this.#options.clock.monotonic());
+    const { clock } = this.#options;
+    const sentAt = clock.monotonic();
+    this.lanes.enter(lane, sentAt);
     const request = attempt(this.#options.timeoutMs?.() ?? 10_000).then((outcome) => {
       this.#requests.delete(request);
-      this.lanes.leave(lane);
+      this.lanes.leave(lane, sentAt, clock.monotonic());
       this.counts[lane][outcome.kind]++;
       this.#heed(lane, 'error' in outcome ? outcome.error : undefined);
       settle(outcome);

@@ -59,3 +59,11 @@ export const changesCoreObject = any(
   differs('?status'),
   ...guardedMetadataChanged,
 );
+
+/** An update to a Workload that a rule could refuse. While it has an admission, none looks at its conditions alone. */
+export const changesWorkload = any(
+  differs('?spec'),
+  ...['admission', 'admissionChecks', 'reclaimablePods', 'clusterName'].map((field) => differs(`?status.?${field}`)),
+  `(!object.?status.?admission.hasValue() && ${differs('?status')})`,
+  ...guardedMetadataChanged,
+);

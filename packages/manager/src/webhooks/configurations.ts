@@ -8,7 +8,14 @@ import {
 } from '@sluice/api';
 import { groupOf, type Adapter } from '@sluice/core';
 import { namesOf } from '../install/names.ts';
-import { changesCoreObject, changesQueuedJob, isPodOfSuspendedKind, mustBeHeld, notByManager } from './conditions.ts';
+import {
+  changesCoreObject,
+  changesQueuedJob,
+  changesWorkload,
+  isPodOfSuspendedKind,
+  mustBeHeld,
+  notByManager,
+} from './conditions.ts';
 import { versionOf, webhookPath } from './paths.ts';
 
 export interface WebhookTarget {
@@ -81,7 +88,9 @@ function entriesOf(target: WebhookTarget): Entry[] {
   const { configuration, adapters } = target;
   const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Entry[] => [
     ...(defaults ? [{ verb: 'mutate', type, operations: ['CREATE'], condition: 'true' } as const] : []),
-    { verb: 'validate', type, operations: ['CREATE', 'UPDATE'], condition: changesCoreObject },
+    type === kinds.Workload
+      ? { verb: 'validate', type, operations: ['UPDATE'], condition: changesWorkload }
+      : { verb: 'validate', type, operations: ['CREATE', 'UPDATE'], condition: changesCoreObject },
   ]);
   const ofJobKinds = adapters.flatMap((adapter) => {
     const held = mustBeHeld(adapter, adapters, configuration);

@@ -2,6 +2,7 @@ import {
   admissionRules,
   compiled,
   describeRefusal,
+  kinds,
   refusalsOf,
   type Configuration,
   type KubeObject,
@@ -55,11 +56,20 @@ function ruleHandlers(
   rule: (typeof admissionRules)[number],
   { featureGates }: Configuration,
 ): Record<string, AdmissionHandler> {
+  // The manager's own writes never get here.
+  const context = { byManager: false, featureGates };
   return {
-    [webhookPath('mutate', rule.type)]: ({ object }) => ({ object: object ? rule.defaults?.(object) : undefined }),
-    // The manager's own writes never get here.
+    [webhookPath('mutate', rule.type)]: ({ object }) => {
+      const defaulted = object ? rule.defaults?.(object, context) : undefined;
+      // Workloads are as many as jobs, so they too get one call. The API server will drop a new one's status.
+      const isChecked = defaulted && rule.type === kinds.Workload;
+      return verdictOn(
+        isChecked ? rule.refusals({ ...defaulted, status: undefined }, undefined, context) : [],
+        defaulted,
+      );
+    },
     [webhookPath('validate', rule.type)]: ({ object, oldObject }) =>
-      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, { byManager: false, featureGates }) : []),
+      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, context) : []),
   };
 }
 
