@@ -118,6 +118,23 @@ test("TrainJob: its pod sets are the runtime's Jobs, with the trainer's override
   await t.refused(t.create(trainJob('lost', 'main', 'absent')), /absent/);
 });
 
+test("TrainJob: it is charged by Trainer's copy of a runtime that has changed", async ({ t }) => {
+  const cq = await t.queue({ cpu: 20 });
+  const runtime = await t.create(trainingRuntime('runtime', { node: [2, { cpu: 1 }] }));
+  await t.patch(cq, { spec: { stopPolicy: 'Hold' } });
+  await t.reaches(cq, 'Active', 'False');
+  const train = await t.eventually(() => t.create(trainJob('train', 'main', 'runtime')));
+  const metadata = { name: 'train-runtime-snapshot' };
+  await t.create(
+    ownedBy(train, { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { runtime: JSON.stringify(runtime) } }),
+  );
+  await t.patch(runtime, { spec: { mlPolicy: { numNodes: 9 } } });
+  const later = await t.create(trainJob('later', 'main', 'runtime'));
+  await t.eventually(async () => assert.deepEqual(shapeOf(await t.workloadOf(later)), ['node:9']));
+  await t.patch(cq, { spec: { stopPolicy: 'None' } });
+  assert.deepEqual(shapeOf(await t.admitted(train)), ['node:2']);
+});
+
 test('AppWrapper: a failed one holds its quota until its resources are removed', async ({ t }) => {
   const { object, workload } = await startSample(t, KINDS.AppWrapper);
   await t.patchStatus(object, { ...KINDS.AppWrapper.running, phase: 'Failed' });

@@ -1,5 +1,5 @@
 import { isTrue } from '@sluice/api';
-import { setIn } from '@sluice/core';
+import { referenceTo, setIn } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { trainJob } from './index.ts';
@@ -131,6 +131,28 @@ test.each([
   change(stage);
   stage.settle();
   expect([stage.latest(started), isTrue(stage.workloads[0], 'Admitted')]).toEqual([started, true]);
+});
+
+const grown = setIn(torch, ['spec', 'mlPolicy', 'numNodes'], 9);
+
+test.each([
+  ['grows', (stage) => stage.store.put(grown), {}, 2],
+  ['is deleted', (stage) => stage.store.delete(torch), {}, 2],
+  ['is made anew', (stage) => [stage.store.delete(torch), stage.store.put(grown)], {}, 2],
+  ["grows, and the copy is another job's", (stage) => stage.store.put(grown), { uid: 'other' }, 9],
+  ['grows, and the copy is no YAML', (stage) => stage.store.put(grown), { text: '{' }, 9],
+])("Trainer's copy decides the charge when the runtime %s", (_, change, { uid, text }, count) => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  stage.store.now += 5000;
+  const created = stage.submit(job());
+  const { name, namespace } = created.metadata;
+  const owner = { ...referenceTo(created), controller: true, uid: uid ?? created.metadata.uid };
+  const metadata = { name: `${name}-runtime-snapshot`, namespace, ownerReferences: [owner] };
+  stage.store.put({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { runtime: text ?? JSON.stringify(torch) } });
+  change(stage);
+  stage.settle();
+  expect(stage.workloads[0].spec.podSets[0].count).toBe(count);
+  expect(stage.refusedFields(stage.latest(created))).toEqual([]);
 });
 
 test('a missing runtime is refused by name', () => {

@@ -1,27 +1,16 @@
 import { progressFrom, replicatedPodSets } from '@sluice/adapter-jobset';
-import type { Refusal } from '@sluice/api';
-import { inTurn, outcomeFromConditions, placeTemplate, refuseIf, setIn, suspendAdapter, update } from '@sluice/core';
-import type { Adapter, Context, JobPodSet, Kind, Placement } from '@sluice/core';
+import { inTurn, outcomeFromConditions, placeTemplate, setIn, suspendAdapter, update } from '@sluice/core';
+import type { Adapter, Context, JobPodSet, Placement } from '@sluice/core';
 import { MANAGER, replicatedJobsOf } from './jobs.ts';
+import { runtimeOf, runtimeRefusals } from './runtime.ts';
 import { API_VERSION, CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, TrainJob } from './train-job.ts';
-import type { JobPatch, Runtime } from './train-job.ts';
+import type { JobPatch } from './train-job.ts';
 
 const RUNTIME_JOBS = ['runtime', 'spec', 'template', 'spec', 'replicatedJobs'];
 
-const runtimeKindOf = ({ spec }: TrainJob): Kind<Runtime> =>
-  spec.runtimeRef.kind === TRAINING_RUNTIME.kind ? TRAINING_RUNTIME : CLUSTER_TRAINING_RUNTIME;
-
 function podSetsOf(job: TrainJob, { cluster }: Context): JobPodSet[] | undefined {
-  const runtime = cluster.get(runtimeKindOf(job), job.spec.runtimeRef.name, job.metadata.namespace);
+  const runtime = runtimeOf(job, cluster);
   return runtime && replicatedPodSets(replicatedJobsOf(job, runtime), RUNTIME_JOBS);
-}
-
-/** The API server has the last word, since a runtime is often applied together with its job. */
-function runtimeRefusals(job: TrainJob, { cluster }: Context): Refusal[] {
-  const { apiVersion, kind, namespaced } = runtimeKindOf(job);
-  const { name } = job.spec.runtimeRef;
-  const found = name && cluster.confirm({ apiVersion, kind, name }, namespaced ? job.metadata.namespace : undefined);
-  return refuseIf(!found, 'spec.runtimeRef', `the ${kind} ${name} does not exist`);
 }
 
 /** The job with our runtime patch holding these patches of its Jobs, and no others. */
@@ -48,6 +37,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   name: 'trainer.kubeflow.org/trainjob',
   kind: { apiVersion: API_VERSION, kind: 'TrainJob', plural: 'trainjobs', namespaced: true, schema: TrainJob },
   reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME],
+  rules: [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get'] }],
   suspendPath: ['spec', 'suspend'],
   delegation: {
     operator: 'trainer.kubeflow.org/trainjob-controller',
@@ -64,7 +54,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   ...progress,
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   defaults: (job) => withOwnPatch(job),
-  refusals: (job, review) => (review.managed ? runtimeRefusals(job, review) : []),
+  refusals: (job, review) => (review.managed ? runtimeRefusals(job, review.cluster) : []),
 
   place: (job, placements, podSets) =>
     withOwnPatch(

@@ -6074,6 +6074,12 @@ adapters:
                     - trainjobs/finalizers
                   verbs:
                     - update
+                - apiGroups:
+                    - ""
+                  resources:
+                    - configmaps
+                  verbs:
+                    - get
             - apiVersion: rbac.authorization.k8s.io/v1
               kind: ClusterRole
               metadata:

@@ -934,6 +934,12 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - ""
+    resources:
+      - configmaps
+    verbs:
+      - get
+  - apiGroups:
       - workload.codeflare.dev
     resources:
       - appwrappers

@@ -1,5 +1,5 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
-import { typeKey, type Reference } from '@sluice/core';
+import { setIn, typeKey, type Reference } from '@sluice/core';
 import { hasStatus, type Client } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import { View, type Answers, type Question } from './view.ts';
@@ -19,11 +19,11 @@ export class Inquiry {
     this.#cache = cache;
   }
 
-  /** Only the metadata is kept, which is all that an owner or a namespace is asked for. */
+  /** The spec and status are left out, since no schema has read them. */
   async answer({ reference, namespace }: Question): Promise<KubeObject | undefined> {
     const type = this.#cache.kindOf(reference) ?? (await this.discover(reference));
     const found = type && (await this.#client.get(type, { namespace, name: reference.name }));
-    return found && { apiVersion: found.apiVersion, kind: found.kind, metadata: found.metadata };
+    return found && setIn(setIn(found, ['spec'], undefined), ['status'], undefined);
   }
 
   /** Takes a decision again and again, until all that it asked about has been answered. */

@@ -47,7 +47,7 @@ export class View implements Lookup {
     return this.ask(reference, namespace);
   }
 
-  /** An object's metadata as the API server has it, whatever the cache holds. */
+  /** An object, less its spec and status, as the API server has it, whatever the cache holds. */
   ask(reference: Reference, namespace?: string): KubeObject | undefined {
     const id = `${typeKey(reference)} ${keyOf({ metadata: { name: reference.name, namespace } })}`;
     if (!this.#answers?.has(id)) this.question ??= { id, reference, namespace };
