@@ -19,6 +19,7 @@ import {
   workloadName,
 } from '../lib/jobs/steps.ts';
 import { Event, QUEUE, Workload, job, localQueue, pod, podSet, priorityClass, workload } from '../lib/objects.ts';
+import { eventOn } from '../lib/scheduling.ts';
 
 const crds = ['jobsets'];
 const config = { integrations: { frameworks: ['batch/job'], labelKeysToCopy: ['team'] } };
@@ -305,3 +306,32 @@ test(
     await t.consistently(async () => assert.deepEqual(await t.list(Workload), []), 1);
   },
 );
+
+test('a Job whose template a policy will not let be restored still gives its quota back', async ({ t }) => {
+  await spotQueue(t, { cpu: 2 }, PREEMPTING);
+  const train = await t.create(job('train', 'main', { cpu: 2 }));
+  await t.running('job-name=train', 1);
+  const header = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: t.name('frozen') } };
+  const matchConstraints = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': t.namespace } },
+    resourceRules: [{ apiGroups: ['batch'], apiVersions: ['v1'], resources: ['jobs'], operations: ['UPDATE'] }],
+  };
+  const expression = "has(object.spec.template.spec.nodeSelector) && !('probe' in object.metadata.labels)";
+  const binding = await t.create(
+    { ...header, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations: [{ expression }] } },
+    {
+      ...header,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      spec: { policyName: t.name('frozen'), validationActions: ['Deny'] },
+    },
+  );
+  const probe = async () =>
+    t.api.client.patch(await t.api.typeOf(train), train.metadata, labelled({ probe: 'true' }), { dryRun: true });
+  await t.eventually(() => t.refused(probe(), /frozen/));
+
+  await t.admitted(await preemptor(t, 2));
+  await eventOn(t, train, 'WriteRefused');
+  assert.equal((await t.get(train)).spec.template.spec.nodeSelector.pool, t.name('spot'));
+  await t.delete(binding);
+  await t.eventually(async () => assertRestored((await t.get(train)).spec.template), 60);
+});

@@ -40,9 +40,11 @@ export {
   type Plan,
   remove,
   together,
+  undeterred,
   update,
   updateStatus,
   warning,
+  withFallbacks,
 } from './plan/effects.ts';
 export { getIn, type Path, sameJson, setIn, unlessEmpty } from './plan/json.ts';
 export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './plan/lookup.ts';

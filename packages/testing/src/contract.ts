@@ -1,5 +1,5 @@
 import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload } from '@sluice/api';
-import { defaultJob, getIn, setIn, type Adapter } from '@sluice/core';
+import { defaultJob, getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
 import { describe, expect, test } from 'vitest';
 import { testHostileInput } from './hostile.ts';
 import { testRanks } from './ranks.ts';
@@ -112,6 +112,21 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
       stage.settle();
       expect(specOf(stage, sample.job)).toEqual(started);
     }
+  });
+
+  test('it is suspended and gives the quota back though no other change to it is allowed', () => {
+    const stage = queued(adapter, sample);
+    admitAll(stage);
+    stage.settle();
+    const isPausing = (effect: Effect): boolean =>
+      stage.units
+        .flatMap((unit) => unit.pause?.() ?? [])
+        .some((pause) => sameJson(getIn(pause, ['next']), getIn(effect, ['next'])));
+    stage.refuses = (effect) => effect.object.kind === adapter.kind.kind && !isPausing(effect);
+    evictAll(stage);
+    stage.settle();
+    expect(stage.units.flatMap((unit) => unit.pause?.() ?? [])).toEqual([]);
+    expect(stage.workloads.map((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([false]);
   });
 
   test('it is stopped and queued anew when its Workload is deleted', () => {

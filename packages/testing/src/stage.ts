@@ -8,7 +8,17 @@ import {
   withCondition,
 } from '@sluice/api';
 import type { ConfigurationInput, KubeObject, PodSetAssignment, Refusal, Workload } from '@sluice/api';
-import { ancestryOf, byOwnerUid, defaultJob, jobRefusals, planJobs, setIn, together, typeKey } from '@sluice/core';
+import {
+  ancestryOf,
+  byOwnerUid,
+  defaultJob,
+  jobRefusals,
+  planJobs,
+  setIn,
+  together,
+  typeKey,
+  withFallbacks,
+} from '@sluice/core';
 import type { Adapter, Effect, JobContext, Notice, Path, Plan, Unit } from '@sluice/core';
 import { Store } from './store.ts';
 
@@ -36,6 +46,8 @@ export class Stage {
   readonly store: Store;
   /** The Events of the writes so far. */
   readonly events: Notice[] = [];
+  /** Says which writes the API server refuses, as another's webhook might. */
+  refuses: (effect: Effect) => boolean = () => false;
   readonly #adapters: readonly Adapter[];
   readonly #settings: Pick<JobContext, 'configuration' | 'ancestry'>;
 
@@ -110,7 +122,7 @@ export class Stage {
   settle(limit = Infinity): Effect[] {
     const made: Effect[] = [];
     while (made.length < limit) {
-      const [effect] = this.plan().effects;
+      const effect = withFallbacks(this.plan().effects, this.refuses).find((one) => !this.refuses(one));
       if (!effect) break;
       if (made.length === MOST_WRITES) throw new Error(`The writes never end: ${JSON.stringify(effect)}`);
       this.store.perform(effect);

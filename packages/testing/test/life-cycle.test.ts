@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Keys, findCondition, isTrue } from '@sluice/api';
-import { planOrphan, setIn, withLabels } from '@sluice/core/internal';
+import { getIn, planOrphan, sameJson, setIn, withLabels } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { Stage, template } from '../src/index.ts';
 import { job, kueue, ownedBy, running, settled, toy } from './toy.ts';
@@ -158,6 +158,65 @@ describe('starting and stopping', () => {
       return findCondition(stage.workloads[0], 'PodsReady').reason;
     });
     expect(reasons).toEqual(['WaitForStart', 'Started', 'WaitForRecovery', 'Recovered']);
+  });
+});
+
+describe('a refused write', () => {
+  const changes = (path) => (effect) =>
+    effect.verb === 'update' && !sameJson(...[effect.object, effect.next].map((one) => getIn(one, path)));
+  const TEMPLATE = ['spec', 'template'];
+  const OWNERS = ['metadata', 'ownerReferences'];
+  const evict = ({ stage, workload }) => stage.evict(workload);
+
+  test.each([
+    ['a restore, at an eviction', TEMPLATE, evict, ['waiting 2']],
+    [
+      'a restore, at a deletion of the Workload',
+      TEMPLATE,
+      ({ stage, workload }) => stage.store.delete(workload),
+      ['waiting 2'],
+    ],
+    ['a restore, after an edit', TEMPLATE, (scene) => scene.stage.set(scene.job, ['spec', 'pods'], 3), ['waiting 3']],
+    [
+      'a restore, at an eviction after an edit',
+      TEMPLATE,
+      (scene) => [evict(scene), scene.stage.set(scene.job, ['spec', 'pods'], 3)],
+      ['waiting 2'],
+    ],
+    [
+      'a change of owners, in a deletion',
+      OWNERS,
+      (scene) => [evict(scene), scene.stage.store.delete(scene.job)],
+      ['OwnerNotFound 2'],
+    ],
+  ])('%s, neither keeps the job running nor holds its quota', (_, path, disturb, states) => {
+    const scene = running(job({ finalizers: ['example.com/cleanup'] }));
+    scene.stage.refuses = changes(path);
+    disturb(scene);
+    scene.stage.settle();
+    expect(scene.stage.latest(scene.job).spec.suspend).toBe(true);
+    scene.stage.set(scene.job, ['status', 'active'], 0);
+    expect(settled(scene.stage)).toEqual(states);
+  });
+
+  test('leaves the quota with a job that cannot even be suspended', () => {
+    const scene = running();
+    scene.stage.refuses = ({ object }) => object.kind === 'Toy';
+    evict(scene);
+    scene.stage.set(scene.job, ['status', 'active'], 0);
+    expect(settled(scene.stage)).toEqual(['admitted 2']);
+  });
+
+  test('is made up for once it is allowed', () => {
+    const scene = running();
+    scene.stage.refuses = changes(TEMPLATE);
+    evict(scene);
+    scene.stage.set(scene.job, ['status', 'active'], 0);
+    expect(settled(scene.stage)).toEqual(['waiting 2']);
+    scene.stage.refuses = () => false;
+    scene.stage.settle();
+    expect(scene.stage.latest(scene.job).spec.template).toEqual(job().spec.template);
+    expect(scene.stage.workloads[0].spec).toEqual(scene.workload.spec);
   });
 });
 

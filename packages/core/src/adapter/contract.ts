@@ -131,7 +131,7 @@ export interface Unit {
   start(placements: readonly Placement[]): readonly Effect[];
   /** The next writes that stop it; none once it is stopped. */
   stop(stop: Stop): readonly Effect[];
-  /** The next writes that pause it under a parent that has no quota. Kinds without this are left running. */
+  /** The next writes that only suspend it: under a parent that has no quota, or if a stop is refused. */
   pause?(): readonly Effect[];
   /** Writes that are due whatever the life cycle does, such as letting go of ended Pods. Nothing waits for them. */
   upkeep?(workload: Workload | undefined): readonly Effect[];

@@ -1,12 +1,13 @@
-import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { isTrue, keyOf, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
-import { planUnit, stop } from '../jobs/life-cycle.ts';
+import { planUnit } from '../jobs/life-cycle.ts';
 import { matches } from '../jobs/matching.ts';
 import { adopt, mirror } from '../jobs/mirroring.ts';
 import type { Pairing } from '../jobs/pairing.ts';
 import { podSetRefusals } from '../jobs/pod-set-refusals.ts';
 import { reportReclaimable } from '../jobs/reporting.ts';
-import { NOTHING, create, firstOf, inTurn, normal, noting, together, update } from '../plan/effects.ts';
+import { evictionOf, stop } from '../jobs/stopping.ts';
+import { NOTHING, create, firstOf, normal, noting, together, undeterred, update } from '../plan/effects.ts';
 import type { Effect, Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
@@ -89,22 +90,19 @@ function inherit(slice: Workload, predecessor: Workload, now: number): readonly 
 function handOver(unit: Unit, leaving: Workload, successor: Workload, now: number): readonly Effect[] {
   // A deactivation has to reach the successor, or the job would start again.
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
-  const evicted = findCondition(leaving, 'Evicted');
-  if (evicted?.status !== 'True') return deactivating;
-  return inTurn(
-    () => [...deactivating, ...stop(unit, leaving, `WorkloadEvictedDueTo${evicted.reason}`, evicted.message)],
-    () => (unit.active ? [] : finishAsReplaced(leaving, successor, now)),
-  );
+  if (!isTrue(leaving, 'Evicted')) return deactivating;
+  const finishing = unit.active || deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, now);
+  return [...deactivating, ...stop(unit, leaving, evictionOf(leaving), finishing)];
 }
 
 function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {
   if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
   const heir = slices.find((other) => replaces(other, slice));
   if (!heir) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
-  return inTurn(
+  return undeterred(
     () => (isTrue(heir, 'Finished') ? [] : inherit(heir, slice, now)),
     () => finishAsReplaced(slice, heir, now),
-  );
+  ).effects;
 }
 
 function finishAsReplaced(slice: Workload, heir: Workload, now: number): readonly Effect[] {

@@ -8,18 +8,17 @@ import {
   type Workload,
   type WorkloadSpec,
 } from '@sluice/api';
-import type { JobPodSet, Stop, Unit } from '../adapter/contract.ts';
-import { prebuiltNameOf } from '../adapter/naming.ts';
+import type { JobPodSet, Unit } from '../adapter/contract.ts';
 import { StartConflict } from '../adapter/templates.ts';
 import {
   NOTHING,
   create,
   firstOf,
-  inTurn,
   normal,
   noting,
   remove,
   together,
+  undeterred,
   update,
   warning,
 } from '../plan/effects.ts';
@@ -28,16 +27,17 @@ import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
-import { releaseQuota, unreserve } from '../workload/eviction.ts';
+import { unreserve } from '../workload/eviction.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
-import { flavorsOf, nameInJob, placementsOf } from './placements.ts';
+import { flavorsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
+import { restoreLate, stop, vacate } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function planUnit(pairing: Pairing, context: Context): Plan {
@@ -46,23 +46,6 @@ export function planUnit(pairing: Pairing, context: Context): Plan {
     { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
     workload ? follow(pairing, workload, context) : enqueue(pairing, context),
   ]);
-}
-
-export function stop(
-  unit: Unit,
-  workload: Workload | undefined,
-  reason: Stop['reason'],
-  message: string,
-): readonly Effect[] {
-  const isPrebuilt = prebuiltNameOf(unit.job) !== undefined;
-  const podSets = workload?.spec.podSets.map((podSet, index) =>
-    isPrebuilt ? { ...podSet, name: nameInJob(unit, podSet.name, index) } : podSet,
-  );
-  const effects = unit.stop({ reason, message, podSets });
-  // A stop of several writes is announced once.
-  const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
-  const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
-  return unit.held || repeats ? effects : noting(effects, normal(unit.job, 'Stopped', message));
 }
 
 /** The spec of the unit's Workload, or a plan that only says why there can be none. */
@@ -78,7 +61,11 @@ function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): W
 function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): Plan {
   if (unit.outcome || unit.deleting) return NOTHING;
   const warnings = obstacle ? [obstacle] : [];
-  if (!unit.held) return { effects: stop(unit, undefined, 'NoMatchingWorkload', 'It has no Workload'), warnings };
+  if (!unit.held)
+    return {
+      effects: stop(unit, undefined, { reason: 'NoMatchingWorkload', message: 'It has no Workload' }),
+      warnings,
+    };
   if (prebuilt || obstacle || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
 
   const spec = describe(unit, unit.podSets, cluster);
@@ -93,16 +80,17 @@ function follow(pairing: Pairing, workload: Workload, context: Context): Plan {
   if (isTrue(workload, 'Finished')) return { effects: dropFinalizer(workload) };
   if (unit.deleting) return { effects: seeOut(unit, workload, context) };
   if (workload.metadata.deletionTimestamp) {
-    return firstOf(
-      () => (unit.outcome ? [] : stop(unit, workload, 'WorkloadDeleted', 'Its Workload was deleted')),
-      () => dropFinalizer(workload),
-    );
+    const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
+    return { effects: unit.outcome ? dropFinalizer(workload) : stop(unit, workload, cause, dropFinalizer(workload)) };
   }
-  return firstOf(
+  return undeterred(
     () => adopt(pairing, workload),
-    () => conclude(unit, workload, context.now),
     () =>
-      matches(unit, workload, { prebuilt }) ? run(pairing, workload, context) : diverge(pairing, workload, context),
+      firstOf(
+        () => conclude(unit, workload, context.now),
+        () => restoreLate(unit, workload),
+        () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
+      ),
   );
 }
 
@@ -126,10 +114,10 @@ function seeOut(unit: Unit, workload: Workload, { configuration, now }: Context)
   if (unit.outcome) return conclude(unit, workload, now);
   if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, configuration, now);
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
-  return inTurn(
+  return undeterred(
     () => update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners)),
     () => (isTrue(workload, 'Evicted') ? vacate(unit, workload, now) : []),
-  );
+  ).effects;
 }
 
 /** The job has changed into something that its Workload does not describe. */
@@ -137,12 +125,15 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now
   const message = 'The job no longer matches its Workload';
   if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
-    return firstOf(
-      () => (prebuilt && unit.held ? [] : stop(unit, workload, 'NoMatchingWorkload', message)),
-      // Deleted with its finalizer on, it would take Pods that are still gated with it.
-      () => (prebuilt ? [] : dropFinalizer(workload)),
-      () => (prebuilt ? finishWorkload(workload, 'OutOfSync', message, now) : noting(remove(workload), deleted)),
-    );
+    const ending = prebuilt
+      ? finishWorkload(workload, 'OutOfSync', message, now)
+      : // Deleted with its finalizer on, it would take Pods that are still gated with it.
+        firstOf(
+          () => dropFinalizer(workload),
+          () => noting(remove(workload), deleted),
+        ).effects;
+    const cause = { reason: 'NoMatchingWorkload', message } as const;
+    return { effects: prebuilt && unit.held ? ending : stop(unit, workload, cause, ending) };
   }
   const described = describe(unit, unit.podSets, cluster);
   if ('effects' in described) return described;
@@ -165,7 +156,7 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
     () =>
       unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
         ? []
-        : stop(unit, workload, 'NotAdmitted', 'It is not admitted'),
+        : stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }),
     () => reportOwnCondition(unit, workload, now),
     () => keepHold(unit, workload, now),
     () => reportReclaimable(unit, workload),
@@ -179,17 +170,6 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
 /** A slice that has taken over its predecessor's quota keeps the job running while its own checks are made. */
 export const mayRun = (workload: Workload): boolean =>
   isTrue(workload, workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ? 'QuotaReserved' : 'Admitted');
-
-/** Stops an evicted job, and gives its quota back once no Pod can be using it. */
-function vacate(unit: Unit, workload: Workload, now: number): readonly Effect[] {
-  const { reason, message } = findCondition(workload, 'Evicted')!;
-  return inTurn(
-    () => stop(unit, workload, `WorkloadEvictedDueTo${reason}`, message),
-    // It may keep the Workload out of line, so it has to be stored before the release.
-    () => reportOwnCondition(unit, workload, now),
-    () => (unit.active ? [] : releaseQuota(workload, now, unit.requeues)),
-  );
-}
 
 function keepHold({ onHold, active }: Unit, workload: Workload, now: number): readonly Effect[] {
   const draft = new Draft(workload, now);

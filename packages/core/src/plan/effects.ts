@@ -22,6 +22,8 @@ export type Effect = {
   readonly urgency?: Urgency;
   /** Recorded once the write is stored. */
   readonly notices?: readonly Notice[];
+  /** What goes ahead without this write, for as long as the API server refuses it. */
+  readonly ifRefused?: readonly Effect[];
 } & (
   | { readonly verb: 'create' }
   /** With `force`, a Pod goes without waiting for its kubelet. */
@@ -90,6 +92,27 @@ export function firstOf(...steps: (() => Plan | readonly Effect[])[]): Plan {
     if (plan.effects.length > 0) break;
   }
   return together(plans);
+}
+
+/** Like `firstOf`, but a step whose write is refused does not hold up those after it. */
+export function undeterred(step: () => Plan | readonly Effect[], ...rest: (typeof step)[]): Plan {
+  const [next, ...others] = rest;
+  const plan = firstOf(step);
+  if (!next) return plan;
+  const later = undeterred(next, ...others);
+  return plan.effects.length > 0 ? { ...plan, effects: orElse(plan.effects, later.effects) } : together([plan, later]);
+}
+
+/** Gives `ifRefused` to those of the effects that have none of their own. */
+export const orElse = (effects: readonly Effect[], ifRefused: readonly Effect[]): Effect[] =>
+  effects.map((effect) => ({ ifRefused, ...effect }));
+
+/** The effects, and what goes ahead without the refused ones. Those stay, to be tried again. */
+export function withFallbacks(effects: readonly Effect[], isRefused: (effect: Effect) => boolean): readonly Effect[] {
+  const fallbacks = new Set(
+    effects.flatMap((effect) => (effect.ifRefused && isRefused(effect) ? effect.ifRefused : [])),
+  );
+  return fallbacks.size === 0 ? effects : [...effects, ...withFallbacks([...fallbacks], isRefused)];
 }
 
 /** Records `notice` once the first of the effects is stored. */

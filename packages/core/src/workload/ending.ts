@@ -1,5 +1,15 @@
 import { Keys, findCondition, isTrue, type Configuration, type Workload } from '@sluice/api';
-import { NOTHING, inTurn, normal, noting, remove, update, type Effect, type Plan } from '../plan/effects.ts';
+import {
+  NOTHING,
+  inTurn,
+  normal,
+  noting,
+  remove,
+  undeterred,
+  update,
+  type Effect,
+  type Plan,
+} from '../plan/effects.ts';
 import { withoutFinalizer } from '../plan/metadata.ts';
 import { Draft } from './draft.ts';
 import { finish } from './eviction.ts';
@@ -19,10 +29,10 @@ export function abandon(workload: Workload, { featureGates }: Configuration, now
   // One that is being deleted frees its quota by going, which saves a write.
   const goesAtOnce = workload.metadata.deletionTimestamp && workload.metadata.finalizers?.join() === Keys.resourceInUse;
   const finishes = featureGates.FinishOrphanedWorkloads && !goesAtOnce;
-  return inTurn(
+  return undeterred(
     () => (finishes ? finishWorkload(workload, 'OwnerNotFound', "The Workload's job is gone", now) : []),
     () => dropFinalizer(workload),
-  );
+  ).effects;
 }
 
 /** Deletes a finished Workload once its retention time is over. */

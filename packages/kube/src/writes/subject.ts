@@ -14,6 +14,8 @@ interface Setback {
 
 const refusedBackoff: Backoff = { firstMs: 5000, longestMs: 300_000 };
 const unmovedBackoff: Backoff = { firstMs: 500, longestMs: 300_000 };
+/** The attempts after which a write that keeps failing is no longer counted on. */
+const PATIENCE = 3;
 
 /** What the queue remembers about one key between two plans. */
 export class Subject {
@@ -48,6 +50,12 @@ export class Subject {
     // A plan vouches only for its own writes. If it has dropped one that may yet be stored, such as the start of
     // a job, then the rest, such as the release of that job's quota, rests on a state that may be about to end.
     return flying.isSubsetOf(planned) ? ready : [];
+  }
+
+  /** Whether the server has refused this write, or keeps failing it, as it does while a webhook is down. */
+  isTurnedDown(fingerprint: string): boolean {
+    if (this.#setbacks.get(fingerprint)?.kind === 'refused') return true;
+    return this.flights.values().some((flight) => flight.fingerprint === fingerprint && flight.attempts > PATIENCE);
   }
 
   /** Holds back a repeat of this write, and returns false if it ended the same way last time. */

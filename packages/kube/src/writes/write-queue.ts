@@ -10,7 +10,7 @@ import { Flight, type Outcome } from './flight.ts';
 import { type Lane, lanes } from './lanes.ts';
 import { type OutcomeCounts, Sender, type SenderOptions } from './sender.ts';
 import { Subject } from './subject.ts';
-import { type Plan, targetOf, type Write, type WriteLane } from './write.ts';
+import { fingerprintOf, type Plan, targetOf, type Write, type WriteLane } from './write.ts';
 
 export interface WriteQueueOptions extends SenderOptions {
   /** What a subject needs written, given all that is known now. It is called often, and must not wait. */
@@ -67,6 +67,11 @@ export class WriteQueue {
   record(event: EventReport): void {
     this.#events.add(event);
     this.#schedule();
+  }
+
+  /** Whether a write of a subject's last plan was refused, or keeps failing. It is still tried again. */
+  isTurnedDown(key: string, write: Write): boolean {
+    return this.#subjects.get(key)?.isTurnedDown(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
   }
 
   /** The subjects that wait for their turn in a lane, and its writes in flight. */

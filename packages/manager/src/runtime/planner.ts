@@ -1,5 +1,5 @@
 import { admissionRules, describeRefusal, keyOf, type Configuration } from '@sluice/api';
-import { warning, type Context, type Effect, type Kind, type Notice, type Plan } from '@sluice/core';
+import { warning, withFallbacks, type Context, type Effect, type Kind, type Notice, type Plan } from '@sluice/core';
 import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -139,13 +139,16 @@ export class Planner {
     // An answer is not watched, so it serves only until the subject is at rest.
     if (plan.effects.length === 0) this.#answers.delete(subject);
 
-    const checked = plan.effects.map((effect) => ({ effect, problem: problemWith(effect) }));
+    const writeFor = (effect: Effect): Write => writeOf(effect, subjects.writesTo ?? cache.kindOf(effect.object)!);
+    const isRefused = (effect: Effect): boolean =>
+      problemWith(effect) !== undefined || this.queue.isTurnedDown(subject, writeFor(effect));
+    const checked = withFallbacks(plan.effects, isRefused).map((effect) => ({ effect, problem: problemWith(effect) }));
     const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
     this.#warn(subject, [...(plan.warnings ?? []), ...invalid]);
     const writes = checked
       .filter(({ problem }) => !problem)
       .map(({ effect }): Write => ({
-        ...writeOf(effect, subjects.writesTo ?? cache.kindOf(effect.object)!),
+        ...writeFor(effect),
         onStored: () => {
           effect.notices?.forEach((notice) => this.record(notice));
           for (const listener of this.#listeners) listener(effect);

@@ -1,5 +1,15 @@
 import { Keys, Workload, isTrue, keyOf, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
-import { NOTHING, firstOf, getIn, planOrphan, planWorkload, setIn, typeKey, update } from '@sluice/core/internal';
+import {
+  NOTHING,
+  firstOf,
+  undeterred,
+  getIn,
+  planOrphan,
+  planWorkload,
+  setIn,
+  typeKey,
+  update,
+} from '@sluice/core/internal';
 import type { Effect, Index, Lookup } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
@@ -50,8 +60,11 @@ export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
       };
       return firstOf(
         () => (isDone(workload) ? [] : planOrphan(workload, isOurs, context)),
-        () => reprice(workload, context.cluster),
-        () => planWorkload(workload, circumstances, context.now),
+        () =>
+          undeterred(
+            () => reprice(workload, context.cluster),
+            () => planWorkload(workload, circumstances, context.now),
+          ),
       );
     },
     onRefused(key, effect) {
