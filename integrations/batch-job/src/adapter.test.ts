@@ -1,5 +1,5 @@
 import { Keys, isTrue, kinds } from '@sluice/api';
-import { setIn } from '@sluice/core';
+import { sameJson, setIn } from '@sluice/core';
 import { Stage, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { COMPLETION_INDEX_LABEL as podIndexLabel, batchJob } from './index.ts';
@@ -134,3 +134,18 @@ test.each([
     expect(spec.podSets[0].count - (status.reclaimablePods?.[0].count ?? 0)).toBe(charged);
   },
 );
+
+test('a stop whose restore is refused frees the quota, keeps the Workload, and ends once it is allowed', () => {
+  const stage = new Stage([batchJob]);
+  const started = stage.start(job());
+  const { metadata } = stage.evict(stage.workloads[0]);
+  stage.refuses = ({ next }) => next?.kind === 'Job' && !sameJson(next.spec.template, started.spec.template);
+  stage.settle();
+  expect(stage.workloads.map((one) => [one.metadata.uid, isTrue(one, 'QuotaReserved')])).toEqual([
+    [metadata.uid, false],
+  ]);
+  stage.refuses = () => false;
+  stage.settle();
+  expect(stage.latest(started).spec.template).toEqual(job().spec.template);
+  expect(batchJob.isSuspended(stage.latest(started))).toBe(true);
+});

@@ -51,7 +51,7 @@ export function vacate(unit: Unit, workload: Workload, now: number): readonly Ef
 
 /** Goes on trying to restore the templates of a job whose quota went back without that. */
 export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
-  if (!unit.held || !isTrue(workload, 'Evicted') || isTrue(workload, 'QuotaReserved')) return [];
+  if (!isTrue(workload, 'Evicted') || isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0) return [];
   const isPlaced = unit.podSets?.some(({ template }) => template.metadata?.annotations?.[Keys.workload] !== undefined);
   return isPlaced ? stop(unit, workload, evictionOf(workload)) : [];
 }
