@@ -10,7 +10,7 @@ import { Network } from './simulation/network.ts';
 import { World } from './simulation/world.ts';
 
 /** A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. */
-export async function calmManager(settings = {}, log = silentLog) {
+export async function calmManager(settings = {}, log = silentLog, { leads = true } = {}) {
   const world = new World(1);
   const { store, timeline, dice } = world;
   world.faults.isOn = world.jobs.podsMayEnd = false;
@@ -23,7 +23,7 @@ export async function calmManager(settings = {}, log = silentLog) {
     log,
   });
   const metrics = new Metrics(controller.runtime);
-  void controller.lead();
+  void (leads ? controller.lead() : controller.watch());
 
   function wait(seconds) {
     const end = timeline.elapsed + seconds * 1000;
@@ -36,6 +36,7 @@ export async function calmManager(settings = {}, log = silentLog) {
 
   const manager = {
     wait,
+    runtime: controller.runtime,
     pods: world.pods,
     text,
     get: (object) => store.get(typeOf(object).plural, refOf(object)),

@@ -49,6 +49,7 @@ export const multiKueue: Module = (runtime) => {
 
   // The workers' plans read what the hub's plan reads, so they follow it.
   const touch = planner.add('multikueue', {
+    exists: (key) => workloads.get(key) !== undefined,
     plan(key, context) {
       const workload = workloads.get(key);
       for (const claim of workload ? claimsOf(workload) : [key]) touchWorkers(claim);

@@ -17,6 +17,7 @@ export const elastic: Module = ({ cache, planner, configuration }) => {
 
   const touch = planner.add('elastic', {
     writesTo: pods.kind,
+    exists: (chain) => workloads.list(byChain, chain).length > 0,
     plan(chain) {
       // Half a list would hide Pods that run already.
       if (!pods.isListed) return NOTHING;

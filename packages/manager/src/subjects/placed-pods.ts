@@ -49,6 +49,7 @@ export function keepPodsPlaced(
   });
 
   const touch = planner.add('placed-job', {
+    exists: (lineage) => workloads.list(placedByLineage, lineage).length > 0,
     plan(lineage, { now }): Plan {
       const last = rounds.get(lineage);
       if (last && now < last.nextAt) return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };

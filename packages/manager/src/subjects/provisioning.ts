@@ -19,6 +19,7 @@ export const provisioning: Module = ({ cache, planner }) => {
     },
   });
   const touch = planner.add('provisioning', {
+    exists: (key) => workloads.get(key) !== undefined,
     plan(key, context) {
       const workload = workloads.get(key);
       const refused = (effect: Effect): string | undefined => refusals.get(key)?.get(idOf(effect));
