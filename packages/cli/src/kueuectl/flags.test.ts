@@ -64,7 +64,7 @@ test('a taint needs a key and a known effect', () => {
   for (const text of ['a=b', ':NoSchedule', 'a:noschedule']) expect(() => taintOf(text)).toThrow('--node-taints');
 });
 
-test("a finished group's row counts its owners, and its time ends when it finished", () => {
+test("a finished group's row names its owners, and its time ends when it finished", () => {
   const at = (minute) => new Date(minute * 60_000).toISOString();
   const conditions = [
     ['Admitted', 10],
@@ -79,7 +79,7 @@ test("a finished group's row counts its owners, and its time ends when it finish
   expect(workloadRow(workload, 'cq', 3, 100 * 60_000)).toEqual([
     'w',
     'pod',
-    'a,+2',
+    'a, b, c',
     'lq',
     'cq',
     'FINISHED',

@@ -27,6 +27,8 @@ const HEADER = [
   'AGE',
 ];
 
+const TYPE_WIDTH = 20;
+
 export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
   return printList<Stored<Workload>>(kinds.Workload, flags, async (cluster, { namespace }) => {
     const job = flags.for === undefined ? undefined : await getTarget(cluster, flags.for);
@@ -77,8 +79,8 @@ export function workloadRow(
   const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
   return [
     name,
-    abridged(owners.map(({ kind }) => kind.toLowerCase())),
-    abridged(owners.map((owner) => owner.name)),
+    joined(owners.map(({ kind }) => abridged(kind.toLowerCase()))),
+    joined(owners.map((owner) => owner.name)),
     workload.spec?.queueName,
     clusterQueue,
     phase.toUpperCase(),
@@ -88,8 +90,7 @@ export function workloadRow(
   ];
 }
 
-/** A group of Pods has as many owners as Pods. */
-function abridged(names: string[]): string {
-  const [first = '', ...others] = new Set(names);
-  return others.length > 0 ? `${first},+${others.length}` : first;
-}
+const joined = (names: readonly string[]): string => [...new Set(names)].join(', ');
+
+/** Cut where kueuectl cuts it. */
+const abridged = (type: string): string => (type.length > TYPE_WIDTH ? `${type.slice(0, TYPE_WIDTH)}...` : type);
