@@ -246,3 +246,14 @@ test('a prebuilt Workload with too small a role is out of sync', () => {
   add(stage, member('a', 2, prebuilt), member('b', 2, prebuilt));
   expect(reasonOf(stage, 'Finished')).toBe('OutOfSync');
 });
+
+test("a Pod that lacks its prebuilt Workload's topology annotation starts as one that is placed", () => {
+  const podSets = [{ name: 'worker', count: 2, template: template(), topologyRequest: { required: 'rack' } }];
+  const stage = new Stage([pod], { objects: [manifest(kinds.Workload, { spec: { podSets } }, { name: 'team' })] });
+  const prebuilt = { [Keys.roleHash]: 'worker', [Keys.prebuiltWorkloadName]: 'team' };
+  add(stage, member('a', 2, prebuilt), member('b', 2, { ...prebuilt, [Keys.podSetRequiredTopology]: 'rack' }));
+  stage.admit(stage.workloads[0], { topologyAssignment: { levels: ['rack'], slices: [] } });
+  stage.settle();
+  const modes = podsOf(stage).map(({ metadata }) => metadata.annotations[Keys.podSetUnconstrainedTopology]);
+  expect([modes, podsOf(stage).some(isGated)]).toEqual([['true', undefined], false]);
+});

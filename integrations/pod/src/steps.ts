@@ -25,11 +25,16 @@ export function withoutGates(pod: Pod, names: readonly string[]): Pod {
   return setIn(pod, ['spec', 'schedulingGates'], unlessEmpty(gates));
 }
 
+const MODES = [Keys.podSetRequiredTopology, Keys.podSetPreferredTopology, Keys.podSetUnconstrainedTopology];
+
 /** The Pod as it is to run. It keeps the topology gate only if the placement has a use for it. */
 export function started(pod: Pod, placement: Placement): Pod {
   const opened = [Keys.admissionGate, Keys.topologyGate].filter((name) => !placement.schedulingGates.includes(name));
+  // A prebuilt Workload may state a mode that its Pods lack. Without one, a Pod would take room again beside its Workload.
+  const lacksMode = !opened.includes(Keys.topologyGate) && MODES.every((key) => !pod.metadata.annotations?.[key]);
+  const annotations = { ...placement.annotations, ...(lacksMode && { [Keys.podSetUnconstrainedTopology]: 'true' }) };
   // No gate can be added to a Pod that exists.
-  return withoutGates(placeTemplate(pod, { ...placement, schedulingGates: [] }), opened);
+  return withoutGates(placeTemplate(pod, { ...placement, annotations, schedulingGates: [] }), opened);
 }
 
 export const letGo = (pod: Pod): Effect[] => update(pod, withoutFinalizer(pod, Keys.managed));
