@@ -33,7 +33,7 @@ export const gates = {
   ElasticJobsViaWorkloadSlicesFlavorChangeFromZero: OFF_ONLY,
   ElasticJobsViaWorkloadSlicesForProvisioningRequests: OFF_ONLY,
   ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp: OFF_ONLY,
-  ElasticJobsViaWorkloadSlicesWithTAS: OFF_NO_EFFECT,
+  ElasticJobsViaWorkloadSlicesWithTAS: OFF,
   EnforceProvisioningPodTemplateContents: ON_ONLY,
   FailureRecoveryPolicy: OFF,
   FairSharingPreemptWithinNominal: ON_ONLY,

@@ -205,6 +205,23 @@ describe('room', () => {
   });
 });
 
+test.each([
+  [true, inRack, false],
+  [true, { preferred: RACK }, false],
+  [true, undefined, true],
+  [false, inRack, true],
+])(
+  'with the gate for elastic topology %s, a first slice that asks for %j is admitted: %s',
+  (gate, request, isAdmitted) => {
+    const config = { featureGates: { ElasticJobsViaWorkloadSlicesWithTAS: gate } };
+    const cluster = new Cluster(config, topology(), tasFlavor(), nodes({ 'b/r/a': 2 }), queue('main'));
+    const metadata = { name: 'elastic', annotations: { [Keys.elasticJob]: 'true' } };
+    cluster.submit({ ...work('elastic', podSet(1, request)), metadata });
+    expect(placesOf(cluster.get('elastic')) === 'a:1').toBe(isAdmitted);
+    expect(fateIn(cluster, work('alike', podSet(1, request)))).toBe('a:1');
+  },
+);
+
 describe('preemption', () => {
   test('frees one domain and spares the rest, with quota to spare', () => {
     const cluster = site({ 'b/r1/a': 1, 'b/r2/b': 2, 'b/r3/c': 2 }, queue('main', undefined, PREEMPTS));

@@ -120,7 +120,8 @@ function requestOf(
     });
     if (flavors.length === 0) return refuse('it requests no resource of a flavor that has a topology');
     if (flavors.length > 1) return refuse(`it also needs flavor ${flavors[1]}, and only one may have a topology`);
-    if (predecessor && (podSet.topologyRequest?.required ?? podSet.topologyRequest?.preferred)) {
+    const level = podSet.topologyRequest?.required ?? podSet.topologyRequest?.preferred;
+    if (level && (predecessor || entry.facts.mayNameNoLevel)) {
       return refuse('an elastic job can neither require nor prefer a level');
     }
     if (queue.topologies.get(flavor)!.isDelayed) delayed.push(podSet.name);

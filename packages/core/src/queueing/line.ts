@@ -188,8 +188,8 @@ export class Line {
   }
 
   #keyOf(entry: Entry): string {
-    const { key, priority, replaces, isPreemptionGated } = entry.facts;
+    const { key, priority, replaces, isPreemptionGated, mayNameNoLevel } = entry.facts;
     if (replaces || isPreemptionGated || entry === this.#preemptor || this.#detached.has(entry)) return key;
-    return `${entry.shape.id} ${priority} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
+    return `${entry.shape.id} ${priority} ${mayNameNoLevel} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
   }
 }

@@ -32,6 +32,8 @@ export interface Facts {
   readonly timeUsed: number;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
+  /** It may grow, which it could not promise to do within one topology domain. */
+  readonly mayNameNoLevel: boolean;
   /** What it has in common with its Pods. */
   readonly lineage: string;
 }
@@ -70,6 +72,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
+    mayNameNoLevel: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
 

@@ -24,6 +24,8 @@ export interface SchedulerOptions {
   readonly priorityBoost: boolean;
   /** Whether a Workload may replace another, as the slices of an elastic job do. */
   readonly slices: boolean;
+  /** Whether even an elastic job's first slice may neither require nor prefer a topology level. */
+  readonly unconstrainedSlices: boolean;
   /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
   readonly effectiveQuotas: boolean;
   readonly blockAdmission: boolean;
@@ -43,6 +45,7 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
     partialAdmission: gates.PartialAdmission,
     priorityBoost: gates.PriorityBoost,
     slices: gates.ElasticJobsViaWorkloadSlices,
+    unconstrainedSlices: gates.ElasticJobsViaWorkloadSlicesWithTAS,
     effectiveQuotas: gates.DynamicQuotaOrchestration,
     blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
     topology: topologyOptions(configuration),
