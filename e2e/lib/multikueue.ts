@@ -85,14 +85,14 @@ async function relayTo(server) {
 }
 
 /**
- * Makes the queue 'main' of `hub` dispatch to the workers of { name: [scenario, cpu quota] }, in that order.
+ * Makes the queue 'main' of `hub` dispatch to the workers of { name: [scenario, cpu quota] }, in that order. All have the quota `besides` too.
  * Each worker gains `cq`, `registration` (its MultiKueueCluster), `clusterName` and `link`.
  */
-export async function federate(hub, workers, { cpu = 100, checks = [], ...spec } = {}) {
+export async function federate(hub, workers, { cpu = 100, besides = {}, checks = [], ...spec } = {}) {
   for (const [name, [worker, quota]] of Object.entries(workers)) {
     const kubeconfig = kubeconfigOf(worker);
     worker.clusterName = hub.name(name);
-    worker.cq = await worker.queue({ cpu: quota }, { preemption: { withinClusterQueue: 'LowerPriority' } });
+    worker.cq = await worker.queue({ cpu: quota, ...besides }, { preemption: { withinClusterQueue: 'LowerPriority' } });
     worker.link = await relayTo(kubeconfig.clusters[0].cluster.server);
     kubeconfig.clusters[0].cluster.server = worker.link.server;
     const { clusterName } = worker;
@@ -104,7 +104,7 @@ export async function federate(hub, workers, { cpu = 100, checks = [], ...spec }
     multiKueueCheck(hub.name('check'), hub.name('fleet')),
   );
   const admissionChecks = [hub.name('check'), ...checks].map((name) => ({ name }));
-  return hub.queue({ cpu }, { admissionChecksStrategy: { admissionChecks }, ...spec });
+  return hub.queue({ cpu, ...besides }, { admissionChecksStrategy: { admissionChecks }, ...spec });
 }
 
 /** Changes the quota of the ClusterQueue that `t.queue({ cpu })` made. */

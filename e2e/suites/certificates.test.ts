@@ -41,13 +41,6 @@ test('replicas that start together agree on one certificate', alone, async ({ t,
   expect(await serials(replicas)).toEqual([serial, serial]);
 });
 
-test('the tls options hold', alone, async ({ replicas: [manager] }) => {
-  const old = { maxVersion: 'TLSv1.2' };
-  expect((await handshake(manager, old)).cipher).toBe('TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384');
-  await expect(handshake(manager, { ...old, ciphers: 'ECDHE-ECDSA-AES128-GCM-SHA256' })).rejects.toThrow(/handshake/);
-  await expect(handshake(manager, { ecdhCurve: 'X25519' })).rejects.toThrow(/handshake/);
-});
-
 test('a Secret that is emptied gets back what is being served', alone, async ({ t, replicas }) => {
   const before = await serials(replicas);
   await t.api.patch(SECRET, { data: null });
@@ -89,5 +82,24 @@ test(
     expect(Date.now()).toBeLessThan(new X509Certificate(expiring.cert).validToDate.getTime());
     const serial = await storedSerial(t);
     expect(await serials(replicas)).toEqual([serial, serial]);
+  },
+);
+
+// After the rotation, since a server that takes a new certificate must keep its settings.
+test.for(['webhook', 'metrics', 'visibility'])(
+  'the tls options hold on the %s server',
+  alone,
+  async (server, { replicas: [manager] }) => {
+    const { webhook, metrics, visibilityServer } = manager.config;
+    const ports = {
+      webhook: webhook.port,
+      metrics: Number(metrics.bindAddress.split(':')[1]),
+      visibility: visibilityServer.bindPort,
+    };
+    const shake = (options) => handshake(manager, { port: ports[server], ...options });
+    const old = { maxVersion: 'TLSv1.2' };
+    expect((await shake(old)).cipher).toBe('TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384');
+    await expect(shake({ ...old, ciphers: 'ECDHE-ECDSA-AES128-GCM-SHA256' })).rejects.toThrow(/handshake/);
+    await expect(shake({ ecdhCurve: 'X25519' })).rejects.toThrow(/handshake/);
   },
 );

@@ -17,13 +17,20 @@ const frameworks = [
   'statefulset',
   'leaderworkerset.x-k8s.io/leaderworkerset',
   'kubeflow.org/pytorchjob',
+  'kubeflow.org/mpijob',
+  'ray.io/raycluster',
+  'ray.io/rayjob',
   'ray.io/rayservice',
+  'workload.codeflare.dev/appwrapper',
   'trainer.kubeflow.org/trainjob',
 ];
 const crds = [
   'leaderworkersets',
   'pytorchjobs',
+  'mpijobs',
+  'appwrappers',
   'rayclusters',
+  'rayjobs',
   'rayservices',
   'trainjobs',
   'trainingruntimes',
@@ -130,11 +137,11 @@ test('a Pod group that the hub evicts stops on the worker, and runs again when i
   await east.running('group=pair', 2);
 });
 
-test.for(['PyTorchJob', 'TrainJob'])(
+test.for(['PyTorchJob', 'MPIJob', 'TrainJob', 'RayJob', 'AppWrapper'])(
   'a %s starts on the worker, and ends on the hub',
   async (name, { t, workers: [east] }) => {
     const kind = KINDS[name];
-    await federate(t, { east: [east, 8] });
+    await federate(t, { east: [east, 8] }, { besides: { memory: '10Gi' } });
     for (const cluster of [t, east]) await cluster.create(...(kind.needs ?? []));
     const sample = await t.create(kind.build('sample'));
     assert.equal(sample.spec.managedBy ?? sample.spec.runPolicy.managedBy, MULTIKUEUE);
@@ -145,6 +152,21 @@ test.for(['PyTorchJob', 'TrainJob'])(
     await east.gone(sample);
   },
 );
+
+test('a RayCluster runs on the worker, is ready on the hub, and leaves the worker when evicted', async ({
+  t,
+  workers: [east],
+}) => {
+  const { build, suspended, running } = KINDS.RayCluster;
+  await federate(t, { east: [east, 8] });
+  const ray = await t.create(build('sample'));
+  await placedOn(t, ray, east);
+  await settles(east, ray, (remote) => Boolean(suspended(remote)), false);
+  await east.patchStatus(ray, running);
+  await setActive(t, await t.workloadReaches(ray, 'PodsReady'), false);
+  await east.gone(ray);
+  await t.workloadReaches(ray, 'QuotaReserved', 'False');
+});
 
 test("an edit of a RayService's serveConfigV2 reaches the worker", async ({ t, workers: [east] }) => {
   await federate(t, { east: [east, 8] });
