@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 
 import { PodAnnotations } from '@sluice/sandbox';
 
+import { DEPLOYMENT } from '../harness/release.ts';
 import * as build from '../lib/jobs/builders.ts';
 import { KINDS } from '../lib/jobs/operators.ts';
 import { setActive } from '../lib/jobs/steps.ts';
@@ -45,13 +46,14 @@ function jobsOf(state, cpu, annotations) {
 export const TYPES = jobsOf('', 1).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
 
 /** Fills the queue 'main', which must have room for less than 900 CPUs. */
-export async function launchFleet(t, annotations = {}) {
+export async function launchFleet(t, { annotations = {}, without = [] } = {}) {
+  const size = 8 - without.length;
   const inState = async (state) => (await t.list(Workload)).filter(({ metadata }) => metadata.name.includes(state));
   const allHold = (state, type) =>
-    t.eventually(async () => assert.equal((await inState(state)).filter((one) => holds(one, type)).length, 8), 120);
+    t.eventually(async () => assert.equal((await inState(state)).filter((one) => holds(one, type)).length, size), 120);
 
   for (const [state, cpu] of Object.entries({ running: '0.5', evicted: '0.5', waiting: '900.0' })) {
-    const jobs = jobsOf(state, cpu, annotations);
+    const jobs = jobsOf(state, cpu, annotations).filter(({ kind }) => !without.includes(kind));
     await t.create(...jobs);
     await build.createGroup(
       t,
@@ -67,7 +69,7 @@ export async function launchFleet(t, annotations = {}) {
   // Their Pods go on terminating, and their operators go on reporting them, so most keep their quota.
   for (const one of await inState('evicted')) await setActive(t, one, false);
   await allHold('evicted', 'Evicted');
-  await t.eventually(async () => assert.equal((await inState('waiting')).length, 8), 60);
+  await t.eventually(async () => assert.equal((await inState('waiting')).length, size), 60);
 }
 
 export async function stateOf(t) {
@@ -85,3 +87,19 @@ export async function stateOf(t) {
     ]),
   };
 }
+
+/** What `read` gives once that has stopped changing. */
+export const settled = (t, read) =>
+  t.eventually(async () => {
+    const state = await read();
+    await t.consistently(async () => assert.deepEqual(await read(), state), 8);
+    return state;
+  }, 120);
+
+export const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+
+/** The UIDs of the Deployment and the CRDs, which a move must keep. */
+export const identitiesOf = async (api) =>
+  [await api.get(DEPLOYMENT), ...(await api.list(CRD))]
+    .filter(({ metadata }) => !metadata.name.endsWith('sluice.dev'))
+    .map(({ metadata }) => metadata.uid);

@@ -9,59 +9,21 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 
 import { repository, run, sluice, succeed } from '../harness/cli.ts';
 import { saveLogs, startCluster } from '../harness/cluster.ts';
-import { CHART, DEPLOYMENT, startRelease } from '../harness/release.ts';
+import { CHART, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { federate, placedOn } from '../lib/multikueue.ts';
-import { clusterQueue, flavor, holds, job, localQueue, node, priorityClass } from '../lib/objects.ts';
-import { activate, admissionCheck, answer, classedJob, flavorOf } from '../lib/scheduling.ts';
+import { flavor, job } from '../lib/objects.ts';
 import { RACK, required, site } from '../lib/topology/site.ts';
 import { eventually } from '../lib/waiting.ts';
-import { CRDS, FRAMEWORKS, TYPES, launchFleet, stateOf } from './fleet.ts';
+import { CRD, CRDS, FRAMEWORKS, TYPES, identitiesOf, launchFleet, settled, stateOf } from './fleet.ts';
 import { differences } from './schemas.ts';
+import { admitVictim, preemptVictim } from './victim.ts';
 
 const kueue = process.env.SLUICE_KUEUE ?? '';
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const FIXTURE = join(repository, 'packages', 'cli', 'test', 'stored-by-kueue.json.gz');
 
 let release, fleets, before, identities, victim;
 const states = () => Promise.all(fleets.map(stateOf));
-const uids = async () =>
-  [await release.api.get(DEPLOYMENT), ...(await release.api.list(CRD))]
-    .filter(({ metadata }) => !metadata.name.endsWith('sluice.dev'))
-    .map(({ metadata }) => metadata.uid);
-
-/** Admits a Job on the first of two flavors, through an outside admission check. */
-async function admitVictim(namespace) {
-  const t = await createScenario(release, namespace);
-  const pools = [t.name('first'), t.name('second')];
-  for (const pool of pools) await t.create(node(pool, { pool }, { cpu: 4 }), flavor(pool, { nodeLabels: { pool } }));
-  await activate(t, await t.create(admissionCheck(t.name('outside'))));
-  const cq = clusterQueue(t.name('cq'), Object.fromEntries(pools.map((pool) => [pool, { cpu: 1 }])), {
-    preemption: { withinClusterQueue: 'LowerPriority' },
-    admissionChecksStrategy: { admissionChecks: [{ name: t.name('outside') }] },
-  });
-  await t.create(priorityClass(t.name('high'), 100), cq, localQueue('main', t.name('cq')));
-  const low = await t.create(job('low', 'main', { cpu: 1 }));
-  await answer(t, await t.workloadReaches(low, 'QuotaReserved'), 'outside', 'Ready');
-  await t.running('job-name=low', 1);
-  return { t, low };
-}
-
-async function preemptVictim({ t, low }) {
-  const high = classedJob(t, 'high', 'main', 'high', { template: { nodeSelector: { pool: t.name('first') } } });
-  await t.create(high);
-  const moved = await t.eventually(async () => {
-    const stored = await t.workloadOf(low);
-    expect(stored.status.admission?.podSetAssignments[0].flavors.cpu).toBe(t.name('second'));
-    return stored;
-  }, 90);
-  expect(moved.status.admissionChecks).toMatchObject([{ state: 'Pending' }]);
-  expect(['Admitted', 'Evicted', 'Preempted', 'PodsReady'].filter((type) => holds(moved, type))).toEqual([]);
-  await answer(t, moved, 'outside', 'Ready');
-  const finished = await t.complete(low);
-  expect(flavorOf(t, finished)).toBe('second');
-  expect(finished.status.requeueState).toBeUndefined();
-}
 
 async function expectUndisturbed() {
   await fleets[0].consistently(async () => expect(await states()).toEqual(before), 5);
@@ -90,14 +52,11 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     const quota = { cpu: 100, memory: '1Ti' };
     await plain.queue(quota);
     await site(placed, { 'b/r1/one': quota, 'b/r2/two': quota }, { quota });
-    await Promise.all([launchFleet(plain), launchFleet(placed, required(RACK))]);
-    victim = await admitVictim('there');
-    before = await plain.eventually(async () => {
-      const settled = await states();
-      await plain.consistently(async () => expect(await states()).toEqual(settled), 8);
-      return settled;
-    }, 120);
-    identities = await uids();
+    await Promise.all([launchFleet(plain), launchFleet(placed, { annotations: required(RACK) })]);
+    victim = await admitVictim(release, 'there');
+    before = await settled(plain, states);
+    expect(before.map(({ workloads }) => Object.keys(workloads).length)).toEqual([24, 24]);
+    identities = await identitiesOf(release.api);
 
     if (!process.env.SLUICE_RECORD) return;
     const types = [kinds.ResourceFlavor, kinds.Namespace, kinds.LocalQueue, kinds.Workload, ...TYPES.slice(0, -1)];
@@ -117,7 +76,7 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
         const counterpart = ours.find(({ metadata }) => metadata.name === crd.metadata.name);
         return differences(schemaOf(crd), counterpart && schemaOf(counterpart), crd.spec.names.kind);
       });
-    // Builds from before v0.20.0 demand a minCount of at least 1, where we follow the release.
+    // v0.20 allows a minCount of 0, and so do we. Builds from before it demand 1.
     expect(found.filter((line) => !/minCount: .*"minimum":1.* became .*"minimum":0/.test(line))).toEqual([]);
   });
 
@@ -131,9 +90,9 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     const manager = await release.rollOut(sluice);
     await preemptVictim(victim);
     await expectUndisturbed();
-    expect(await uids()).toEqual(identities);
+    expect(await identitiesOf(release.api)).toEqual(identities);
     expect(readFileSync(manager.process.log, 'utf8')).not.toMatch(/AdoptedWithMismatch|WriteRefused|"level":"error"/);
-    victim = await admitVictim('back');
+    victim = await admitVictim(release, 'back');
   });
 
   test('kueuectl prints what sluice does', async () => {
@@ -144,8 +103,9 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
         `--cache-dir=${release.kubeconfig}.cache`,
       ];
       const timeless = (text) => text.replaceAll(/ \d+[sm](\d+s)?\b/g, ' AGE').replaceAll(/ +/g, ' ');
-      // Of a Workload with several owners, kueuectl lists all in a random order, and we name the first.
-      const comparable = (text) => timeless(text).replaceAll(/^(\S+ \S+) .*,.*? (main .*)/gm, '$1 $2');
+      // kueuectl lists a Workload's owners in a random order.
+      const comparable = (text) =>
+        timeless(text).replaceAll(/[^ ,]+(, [^ ,]+)+/g, (owners) => owners.split(', ').sort().join(', '));
       // A queue's counts may move between the two reads.
       await eventually(async () => {
         const [theirs, ours] = await Promise.all(
@@ -161,7 +121,7 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     await release.rollOut([join(kueue, 'bin', 'manager')]);
     await preemptVictim(victim);
     await expectUndisturbed();
-    expect(await uids()).toEqual(identities);
+    expect(await identitiesOf(release.api)).toEqual(identities);
   });
 
   test('a Job runs from a Kueue hub on a Sluice worker, and from a Sluice hub on a Kueue worker', async () => {
