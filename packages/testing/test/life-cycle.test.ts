@@ -150,6 +150,18 @@ describe('starting and stopping', () => {
     expect(isTrue(stage.workloads[0], 'Requeued')).toBe(requeued);
   });
 
+  test('a job that is admitted again right after its release waits for a start, and not for a recovery', () => {
+    const { stage, job: started, workload } = running();
+    stage.set(started, ['status', 'ready'], 2);
+    stage.settle();
+    stage.evict(workload);
+    stage.set(started, ['status'], {});
+    while (isTrue(stage.workloads[0], 'QuotaReserved')) stage.settle(1);
+    stage.admit(workload);
+    stage.settle();
+    expect(findCondition(stage.workloads[0], 'PodsReady').reason).toBe('WaitForStart');
+  });
+
   test('PodsReady goes from the start through a recovery', () => {
     const { stage, job: started } = running();
     const reasons = [0, 2, 1, 2].map((ready) => {

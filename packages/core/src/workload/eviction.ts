@@ -65,7 +65,14 @@ export function unadmit(draft: Draft): void {
     draft.status.accumulatedPastExecutionTimeSeconds =
       (draft.status.accumulatedPastExecutionTimeSeconds ?? 0) + seconds;
   }
+  // A write of its own could come after the next admission, which would then pass for ready or recovering.
+  if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
   draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
+}
+
+export function awaitPods(draft: Draft): void {
+  if (draft.condition('PodsReady')?.reason === 'WaitForStart') return;
+  draft.set('PodsReady', false, 'WaitForStart', 'Not all Pods are ready yet');
 }
 
 /** Gives back the quota of an evicted Workload whose Pods have stopped. */

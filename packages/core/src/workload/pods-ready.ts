@@ -1,7 +1,7 @@
 import { timestamp } from '@sluice/api';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
-import { evict } from './eviction.ts';
+import { awaitPods, evict } from './eviction.ts';
 import { timeoutsOf } from './own-timeouts.ts';
 import type { Rule } from './rule.ts';
 
@@ -11,7 +11,7 @@ export function setPodsReady(draft: Draft, ready: boolean): void {
   const set = (holds: boolean, reason: string, message: string): void => {
     if (present?.reason !== reason) draft.set('PodsReady', holds, reason, message);
   };
-  if (!draft.is('Admitted') || (!ready && !hasStarted)) set(false, 'WaitForStart', 'Not all Pods are ready yet');
+  if (!draft.is('Admitted') || (!ready && !hasStarted)) awaitPods(draft);
   else if (!ready) set(false, 'WaitForRecovery', 'At least one Pod is no longer ready');
   else if (present?.reason === 'WaitForRecovery') set(true, 'Recovered', 'All Pods are ready again');
   else if (present?.status !== 'True') set(true, 'Started', 'All Pods are ready');
