@@ -157,13 +157,15 @@ test('a RayCluster runs on the worker, is ready on the hub, and leaves the worke
   t,
   workers: [east],
 }) => {
-  const { build, suspended, running } = KINDS.RayCluster;
+  const { build, suspended, running, stopped } = KINDS.RayCluster;
   await federate(t, { east: [east, 8] });
   const ray = await t.create(build('sample'));
   await placedOn(t, ray, east);
   await settles(east, ray, (remote) => Boolean(suspended(remote)), false);
   await east.patchStatus(ray, running);
   await setActive(t, await t.workloadReaches(ray, 'PodsReady'), false);
+  await settles(east, ray, suspended, true);
+  await east.patchStatus(ray, stopped);
   await east.gone(ray);
   await t.workloadReaches(ray, 'QuotaReserved', 'False');
 });
