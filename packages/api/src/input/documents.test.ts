@@ -63,6 +63,11 @@ test.each([
     text: levels(10_001, (n) => `- &a${n} x`),
     want: /^f\.yaml:10001:.* more than 10000 anchors/,
   },
+  {
+    name: 'an anchor that is used too often',
+    text: `- &a x\n${'- *a\n'.repeat(1001)}`,
+    want: /^f\.yaml:.*alias count/,
+  },
   { name: 'a huge file', text: '#'.repeat(2 ** 25 + 1), want: /^f\.yaml: the file is larger than 32 MiB$/ },
 ])('refuses $name', ({ text, want }) => {
   expect(() => parseDocuments(text, 'f.yaml')).toThrow(want);
