@@ -17,7 +17,12 @@ export class ReadOnly implements Transport {
   readonly request: Transport['request'] = async (request) => {
     try {
       if (request.method !== 'GET') throw new Error(`A preview tried to ${request.method} ${request.path}.`);
-      return await this.#transport.request(request);
+      // A list from the server's cache costs it less than half. Keeping the limit lets it answer while that is still cold.
+      const { query } = request;
+      const startsList = query?.limit !== undefined && query.continue === undefined;
+      return await this.#transport.request(
+        startsList ? { ...request, query: { ...query, resourceVersion: '0' } } : request,
+      );
     } catch (error) {
       // Going on as if there were nothing finds all the missing rights in one run.
       if (hasStatus(error, 403)) this.#refusals.add(error.message);
