@@ -1,8 +1,8 @@
 /**
  * On a large machine V8 takes 128 MiB for young objects, and lets the rest grow fourfold between collections. These
- * halve a manager's peak memory, for a few percent of its CPU.
+ * halve a manager's peak memory. So small a young generation is cheaper to sweep on one thread.
  */
-const LEAN = ['--max-semi-space-size=8', '--heap-growing-percent=50'];
+const LEAN = ['--max-semi-space-size=8', '--heap-growing-percent=50', '--no-parallel-scavenge'];
 
 /** Starts this process over with those settings, which V8 reads only once, unless the user has sized the heap. */
 export function restartWithLeanHeap(): void {

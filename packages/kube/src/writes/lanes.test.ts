@@ -10,11 +10,11 @@ function sentAtOnce(lane, waiting) {
 }
 
 test.each([
-  { name: 'a calm cluster', waiting: {}, want: [16, 16, 8, 4] },
+  { name: 'a calm cluster', waiting: {}, want: [16, 16, 4, 8] },
   { name: 'many starts', waiting: { act: 100 }, want: [16, 6, 1, 1] },
   { name: 'many admissions', waiting: { admit: 100 }, want: [16, 16, 1, 1] },
-  { name: 'many Events', waiting: { events: 100 }, want: [16, 16, 8, 4] },
-  { name: 'Events near their bound', waiting: { admit: 100, events: mostWaitingEvents }, want: [16, 16, 1, 4] },
+  { name: 'many Events', waiting: { events: 100 }, want: [16, 16, 4, 8] },
+  { name: 'Events near their bound', waiting: { admit: 100, events: mostWaitingEvents }, want: [16, 16, 1, 8] },
 ])('with $name, no lane starves and only lower ones yield', ({ waiting, want }) => {
   expect(lanes.map((lane) => sentAtOnce(lane, waiting))).toEqual(want);
 });

@@ -26,8 +26,8 @@ export class Lanes {
   readonly #allowances: Record<Lane, { calm: Allowance; busy?: Allowance }> = {
     act: { calm: { inFlight: 16 } },
     admit: { calm: { inFlight: 16 }, busy: { inFlight: 6 } },
-    report: { calm: { inFlight: 8, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
-    events: { calm: { inFlight: 4, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
+    report: { calm: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
+    events: { calm: { inFlight: 8, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
   };
 
   constructor(waiting: (lane: Lane) => number) {

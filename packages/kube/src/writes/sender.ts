@@ -36,6 +36,10 @@ export class Sender {
     this.lanes = new Lanes(waiting);
   }
 
+  get inFlight(): number {
+    return this.#requests.size;
+  }
+
   /** How long it is until the lane may send. Infinity means that a write has to end first. */
   wait(lane: Lane): number {
     if (this.#options.mayWrite?.() === false) return permissionPollMs;

@@ -30,6 +30,9 @@ export interface WriteStats {
 
 const sliceMs = 10;
 const slicePlans = 500;
+/** With so many writes in flight the server has work for a while, and changes are cheaper to plan in batches. */
+const gatherFrom = 6;
+const gatherMs = 15;
 const resendBackoff: Backoff = { firstMs: 200, longestMs: 15_000 };
 const planBackoff: Backoff = { firstMs: 1000, longestMs: 300_000 };
 /** The wait for a `wakeAt` that has already passed, which would otherwise spin. */
@@ -107,13 +110,15 @@ export class WriteQueue {
     return lane === 'events' ? this.#events.size : this.#lines[lane].size;
   }
 
-  #schedule(): void {
+  #schedule({ atOnce = this.#sender.inFlight < gatherFrom } = {}): void {
     if (this.#isScheduled || this.#isStopped) return;
     this.#isScheduled = true;
-    this.#options.clock.soon(() => {
+    const run = (): void => {
       this.#isScheduled = false;
       this.#runSlice();
-    });
+    };
+    if (atOnce) this.#options.clock.soon(run);
+    else this.#options.clock.after(gatherMs, run);
   }
 
   #runSlice(): void {
@@ -122,7 +127,7 @@ export class WriteQueue {
     for (let plans = 0; plans < slicePlans && clock.monotonic() < end; plans++) {
       if (this.#isStopped || !this.#step()) return;
     }
-    this.#schedule();
+    this.#schedule({ atOnce: true });
   }
 
   /** Does the most urgent thing. If there is nothing to do yet, it sets the alarm and returns false. */
