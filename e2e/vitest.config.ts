@@ -40,6 +40,7 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000 } },
         },
       },
+      { extends: true, test: { name: 'simulation', include: ['simulation/*.test.ts'], retry: 0 } },
       { extends: true, test: { name: 'kueue', include: ['kueue/*.test.ts'] } },
       { extends: true, test: { name: 'quick', include: quick } },
       { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },

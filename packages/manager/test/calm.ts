@@ -5,19 +5,18 @@ import { silentLog } from '@sluice/kube';
 
 import { Controller } from '../src/controller.ts';
 import { Metrics } from '../src/metrics/metrics.ts';
-import { seriesIn } from './series.ts';
-import { Network } from './simulation/network.ts';
-import { World } from './simulation/world.ts';
+import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index.ts';
 
 /** A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. */
 export async function calmManager(settings = {}, log = silentLog, { leads = true } = {}) {
-  const world = new World(1);
-  const { store, timeline, dice } = world;
-  world.faults.isOn = world.jobs.podsMayEnd = false;
+  const cluster = new Cluster(1);
+  new Operator(cluster, batchJobs);
+  const { store, timeline, dice } = cluster;
+  cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
     adapters: [batchJob, pod],
-    transport: new Network(world, () => {}),
+    transport: new Network(cluster, () => {}),
     clock: timeline.clockWhile(() => true),
     random: dice.random,
     log,
@@ -37,7 +36,6 @@ export async function calmManager(settings = {}, log = silentLog, { leads = true
   const manager = {
     wait,
     runtime: controller.runtime,
-    pods: world.pods,
     text,
     get: (object) => store.get(typeOf(object).plural, refOf(object)),
     create(...objects) {

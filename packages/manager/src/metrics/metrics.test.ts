@@ -1,3 +1,6 @@
+import { pod } from '@sluice/adapter-pod';
+import { defaultConfiguration, Keys } from '@sluice/api';
+import { template } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { FAIR_SHARING, cohort, flavor, localQueue, queue, workload } from '../../../core/test/manifests.ts';
 import { calmManager } from '../../test/calm.ts';
@@ -144,8 +147,13 @@ test('heads that want the same victim are counted', async () => {
 
 test("the removal of each Pod's gate is timed", async () => {
   const manager = await managerWith({}, queue('a', { 'on-demand': { cpu: 2 } }));
-  manager.pods.submit('group', { 'kueue.x-k8s.io/queue-name': 'a' }, 2);
-  await manager.wait(10);
+  const member = (name) => {
+    const labels = { [Keys.queueName]: 'a', [Keys.podGroupName]: 'group' };
+    const metadata = { name, labels, annotations: { [Keys.podGroupTotalCount]: '2' } };
+    const manifest = { apiVersion: 'v1', kind: 'Pod', metadata, spec: template({ cpu: '1' }).spec };
+    return pod.hold(manifest, { configuration: defaultConfiguration() });
+  };
+  await manager.create(member('one'), member('two'));
   const labels = { cluster_queue: 'a', name: 'kueue.x-k8s.io/admission', is_group: 'true' };
   expect(manager.values('kueue_pod_scheduling_gate_removal_seconds_count', labels)).toEqual([2]);
 });

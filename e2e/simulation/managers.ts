@@ -1,9 +1,8 @@
-import { defaultConfiguration } from '@sluice/api';
 import { type Log, silentLog } from '@sluice/kube';
+import { Controller } from '@sluice/manager';
+import { FORBIDDEN_BY_FAULT, Metrics, Network } from '@sluice/manager/cluster';
 
-import { Controller } from '../../src/controller.ts';
-import { Metrics } from '../../src/metrics/metrics.ts';
-import { FORBIDDEN_BY_FAULT, Network } from './network.ts';
+import { REPLICA_SET } from './kinds.ts';
 import type { World } from './world.ts';
 
 interface Process {
@@ -18,12 +17,10 @@ export class Managers {
   readonly complaints: string[] = [];
   leader: Process | undefined;
   readonly #world: World;
-  readonly #configuration;
   #follower: Process | undefined;
 
   constructor(world: World) {
     this.#world = world;
-    this.#configuration = defaultConfiguration(world.story.settings);
   }
 
   /** Starts the first, and asks a leader to stop now and then, as a rolling update does. */
@@ -45,11 +42,12 @@ export class Managers {
   }
 
   #launch(): Process {
-    const { timeline, dice } = this.#world;
+    const { timeline, dice, story } = this.#world;
     const network = new Network(this.#world, () => this.#kill(network));
     const controller = new Controller({
-      configuration: this.#configuration,
-      adapters: [this.#world.story.adapter],
+      configuration: story.configuration,
+      adapters: story.adapters,
+      intermediateKinds: [REPLICA_SET],
       transport: network,
       clock: timeline.clockWhile(() => network.isAlive),
       random: dice.random,

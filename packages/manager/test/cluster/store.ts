@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { keyOf, type KubeObject, timestamp } from '@sluice/api';
 import { ApiError, type ObjectRef } from '@sluice/kube';
 
-import { validateJob } from './jobs.ts';
+import { validateJob } from './batch-job.ts';
 import { applied, merged, type Owners, ownersAfterUpdate } from './patches.ts';
-import { validatePod } from './pods.ts';
+import { validatePod } from './kubelets.ts';
 import { conformed, schemaOf } from './schemas.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -68,7 +68,11 @@ export class Store {
   patchStatus(plural: string, ref: ObjectRef, patch: Partial<Stored>): Stored {
     const before = this.#expect(plural, ref, patch.metadata);
     const status = merged(before.status, patch.status ?? {});
-    const owners = ownersAfterUpdate(before.status, status, this.#owners(before), statusSchemaOf(before));
+    // Only the status of a Workload is ever applied, so no other needs owners.
+    const owners =
+      plural === 'workloads'
+        ? ownersAfterUpdate(before.status, status, this.#owners(before), statusSchemaOf(before))
+        : undefined;
     return this.#update(plural, before, { ...before, status }, owners);
   }
 
@@ -76,6 +80,11 @@ export class Store {
     const before = this.#expect(plural, ref, wanted.metadata);
     const result = applied(before.status, this.#owners(before), manager, wanted.status, statusSchemaOf(before));
     return this.#update(plural, before, { ...before, status: result.status }, result.owners);
+  }
+
+  /** Binds a Pod to a node and starts it. One commit stands for two, which makes a run cheaper. */
+  bind(pod: Stored, nodeName: string, status: object): void {
+    this.#commit('pods', pod, { ...pod, spec: { ...pod.spec, nodeName }, status });
   }
 
   delete(plural: string, ref: ObjectRef, preconditions?: Preconditions): Stored {
@@ -90,9 +99,9 @@ export class Store {
 
   /** Deletes the objects whose owners are all gone, as the garbage collector does. */
   collectGarbage(): void {
-    const all = [...this.#tables].flatMap(([plural, table]) =>
-      [...table.values()].map((object) => ({ plural, object })),
-    );
+    const all = [...this.#tables]
+      .filter(([plural]) => plural !== 'events')
+      .flatMap(([plural, table]) => [...table.values()].map((object) => ({ plural, object })));
     const living = new Set(all.map(({ object }) => object.metadata.uid));
     for (const { plural, object } of all) {
       const owners = object.metadata.ownerReferences ?? [];

@@ -1,10 +1,13 @@
 import { ApiError, type ApiRequest, type Transport, type WatchRequest } from '@sluice/kube';
 
+import type { Cluster } from './cluster.ts';
 import { addressOf, covers, eventOf, perform } from './requests.ts';
 import type { Change, Stored } from './store.ts';
-import type { World } from './world.ts';
 
 export const FORBIDDEN_BY_FAULT = 'a policy forbids this for now';
+
+/** All that a manager has to discover. */
+const APPS = { resources: [{ name: 'replicasets', kind: 'ReplicaSet', namespaced: true }] };
 
 const reset = () => new Error('read ECONNRESET');
 const expired = () => new ApiError(410, 'Expired', 'too old resource version');
@@ -14,18 +17,18 @@ export class Network implements Transport {
   isAlive = true;
   /** When the last write that was sent will have reached the store. */
   writesLandBy = 0;
-  readonly #world: World;
+  readonly #cluster: Cluster;
   readonly #onCrash: () => void;
   /** What remains of each paged list. The index is its continue token. */
   readonly #lists: { resourceVersion: string; items: Stored[] }[] = [];
 
-  constructor(world: World, onCrash: () => void) {
-    this.#world = world;
+  constructor(cluster: Cluster, onCrash: () => void) {
+    this.#cluster = cluster;
     this.#onCrash = onCrash;
   }
 
   request(request: ApiRequest): Promise<unknown> {
-    const { timeline, dice, faults, trace } = this.#world;
+    const { timeline, dice, faults, trace } = this.#cluster;
     const { promise, resolve, reject } = Promise.withResolvers();
     const fail = (error: unknown, ms = this.#latency()) => {
       trace.request(request, String(error));
@@ -33,7 +36,7 @@ export class Network implements Transport {
       return promise;
     };
     const isWrite = request.method !== 'GET';
-    if (isWrite) this.#world.lastWriteAt = timeline.elapsed;
+    if (isWrite) this.#cluster.noteWrite(addressOf(request.path).plural);
     if (faults.strikes('lostRequest')) return fail(reset());
     if (faults.strikes('throttle')) return fail(new ApiError(429, 'TooManyRequests', 'try again later', 1000));
     if (isWrite && faults.strikes('conflict')) return fail(new ApiError(409, 'Conflict', 'try again'));
@@ -66,7 +69,7 @@ export class Network implements Transport {
 
   watch(request: WatchRequest): Promise<void> {
     if (request.signal.aborted) return Promise.reject(request.signal.reason);
-    const { store, dice, faults, trace } = this.#world;
+    const { store, dice, faults, trace } = this.#cluster;
     const { promise, resolve, reject } = Promise.withResolvers<void>();
     const { plural } = addressOf(request.path);
     const isCovered = covers(request);
@@ -121,7 +124,8 @@ export class Network implements Transport {
   }
 
   #serve(request: ApiRequest): unknown {
-    const { store, dice, faults } = this.#world;
+    const { store, dice, faults } = this.#cluster;
+    if (request.path === '/apis/apps/v1') return APPS;
     const { plural, name } = addressOf(request.path);
     if (request.method !== 'GET' || name) return perform(store, request);
     const token = request.query?.continue;
@@ -138,11 +142,11 @@ export class Network implements Transport {
   }
 
   #latency(): number {
-    const { dice, faults } = this.#world;
+    const { dice, faults } = this.#cluster;
     return faults.strikes('delay') ? dice.between(100, 3000) : dice.between(1, 20);
   }
 
   #later(ms: number, run: () => void): void {
-    this.#world.timeline.after(ms, () => this.isAlive && run());
+    this.#cluster.timeline.after(ms, () => this.isAlive && run());
   }
 }

@@ -1,7 +1,10 @@
-import { checkNothingIsLeft, checkProgress, checkSafety } from './invariants.ts';
+import { checkMetrics, checkNothingIsLeft, checkRest } from '../invariants/rest.ts';
+import { Safety } from '../invariants/safety.ts';
+import { insist } from '../invariants/violation.ts';
+import { Administrator } from './administrator.ts';
+import { Machines } from './machines.ts';
 import { Managers } from './managers.ts';
 import { Users } from './users.ts';
-import { insist } from './violation.ts';
 import { World } from './world.ts';
 
 const STORY_MS = 60_000;
@@ -18,9 +21,11 @@ export interface Run {
 /** One story of users, managers and faults, followed by the end of the faults, of the jobs, and of the queues. */
 export async function simulate(seed: number): Promise<Run> {
   const world = new World(seed);
-  const { store, timeline, trace, faults, jobs } = world;
-  const [users, managers] = [new Users(world), new Managers(world)];
-  store.listeners.add((change) => checkSafety(store, change));
+  const { store, timeline, trace, faults, kubelets, story } = world;
+  const [administrator, machines, managers] = [new Administrator(world), new Machines(world), new Managers(world)];
+  const users = new Users(world, administrator.queues);
+  const safety = new Safety(store, story.kinds);
+  store.listeners.add((change) => safety.check(change));
   const checkManagers = () => insist(managers.complaints.length === 0, `The manager says: ${managers.complaints[0]}`);
 
   async function settleAfter(what: string, change: () => void): Promise<void> {
@@ -31,16 +36,21 @@ export async function simulate(seed: number): Promise<Run> {
       () => world.lastWriteAt + QUIET_MS,
       () => (checkManagers(), insist(world.lastWriteAt < limit, 'The writes never cease.')),
     );
-    checkProgress(world, managers.leader.metrics.scrape('leader').toString());
+    checkRest(store, story.kinds, timeline.now);
+    checkMetrics(store, managers.leader.metrics.scrape('leader').toString());
+    safety.noteRest();
   }
 
   try {
-    users.start(STORY_MS);
-    managers.start(STORY_MS);
+    for (const party of [administrator, machines, users, managers]) party.start(STORY_MS);
     await timeline.runUntil(() => STORY_MS, checkManagers);
-    await settleAfter('the faults stop, and Pods run on', () => (faults.isOn = jobs.podsMayEnd = false));
-    await settleAfter('holds are lifted, and Pods end', () => (users.liftHolds(), jobs.resume(), world.pods.resume()));
-    await settleAfter('everything is deleted', () => users.deleteEverything());
+    await settleAfter('the faults stop, and Pods run on', () => (faults.isOn = kubelets.podsMayEnd = false));
+    await settleAfter('holds are lifted, nodes are repaired, and Pods end', () => {
+      administrator.liftHolds();
+      machines.repairAll();
+      kubelets.letPodsEnd();
+    });
+    await settleAfter('everything is deleted', () => (administrator.deleteQueues(), users.deleteJobs()));
     checkNothingIsLeft(store);
     return { world };
   } catch (error) {

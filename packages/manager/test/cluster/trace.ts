@@ -1,7 +1,6 @@
 import { type Condition, keyOf } from '@sluice/api';
 import type { ApiRequest } from '@sluice/kube';
 
-import type { Job } from './jobs.ts';
 import type { Change, Stored } from './store.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -14,8 +13,8 @@ export class Trace {
     this.#timeline = timeline;
   }
 
-  note(text: string): void {
-    this.#add(() => text);
+  note(text: string | (() => string)): void {
+    this.#add(typeof text === 'string' ? () => text : text);
   }
 
   request({ method, path }: ApiRequest, result: string): void {
@@ -42,8 +41,12 @@ function summaryOf(object: Stored): string {
   const { conditions = [] } = (object.status ?? {}) as { conditions?: Condition[] };
   const facts = conditions.map(({ type, status, reason }) => `${type}=${status}${reason ? `(${reason})` : ''}`);
   if (object.kind === 'Job') {
-    const { spec, status } = object as Job;
+    const { spec, status } = object;
     facts.unshift(spec.suspend ? 'suspended' : 'started', `active=${status?.active ?? 0}`);
+  }
+  if (object.kind === 'Workload') {
+    facts.unshift(object.spec.queueName, `pods=${object.spec.podSets.map(({ count }) => count).join('+')}`);
+    facts.push(...(object.status?.unhealthyNodes ?? []).map(({ name }) => `lost=${name}`));
   }
   if (object.kind === 'Pod') {
     const { schedulingGates = [], nodeSelector = {} } = object.spec;

@@ -1,0 +1,93 @@
+// The checker's own arithmetic, from stored objects alone. It shares nothing with the scheduler that it judges.
+// Only CPUs are ever short, every Pod has one container, and there is one flat cohort.
+import { type ClusterQueue, isTrue, Keys, keyOf, type PodSet, type Workload } from '@sluice/api';
+import type { Store } from '@sluice/manager/cluster';
+
+import { domainsOf } from '../lib/objects.ts';
+
+/** The stored objects at one moment. */
+export type Objects = Pick<Store, 'get' | 'list'>;
+
+export const sum = (amounts: readonly number[]) => amounts.reduce((all, amount) => all + amount, 0);
+
+export const cpusIn = (quantity) => Number.parseFloat(quantity) / (String(quantity).endsWith('m') ? 1000 : 1);
+const cpusOfPod = ({ containers }) => cpusIn(containers[0].resources.requests.cpu);
+
+export const predecessorOf = ({ metadata }: Workload) => metadata.annotations?.[Keys.workloadSliceReplacementFor];
+
+/** The Workloads that are charged. A slice of an elastic job is not, once its successor has taken over. */
+export function holdersOf(objects: Objects): Workload[] {
+  const reserved = objects.list<Workload>('workloads').filter((workload) => isTrue(workload, 'QuotaReserved'));
+  const replaced = reserved.map(predecessorOf);
+  return reserved.filter((one) => one.spec.active && !isTrue(one, 'Finished') && !replaced.includes(keyOf(one)));
+}
+
+export const assignmentOf = ({ status }: Workload, podSet: string) =>
+  status?.admission?.podSetAssignments.find(({ name }) => name === podSet);
+
+export const flavorOf = (workload: Workload, podSet: string) => assignmentOf(workload, podSet)?.flavors?.cpu;
+
+/** How many Pods of a pod set it pays for, or would. */
+export function podsIn(workload: Workload, { name, count }: PodSet): number {
+  const reclaimed = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
+  return Math.min(count - reclaimed, assignmentOf(workload, name)?.count ?? count);
+}
+
+/** What Workloads cost, in all or of one flavor. */
+export function cpusOf(workloads: readonly Workload[], flavor?: string): number {
+  const costs = workloads.flatMap((workload) =>
+    workload.spec.podSets
+      .filter(({ name }) => flavor === undefined || flavorOf(workload, name) === flavor)
+      .map((podSet) => podsIn(workload, podSet) * cpusOfPod(podSet.template.spec)),
+  );
+  return sum(costs);
+}
+
+export const flavorsOf = ({ spec }: ClusterQueue) => spec.resourceGroups[0].flavors.map(({ name }) => name);
+
+export const within = ({ metadata }: ClusterQueue, holders: readonly Workload[]) =>
+  holders.filter(({ status }) => status.admission.clusterQueue === metadata.name);
+
+export function limitsOf({ spec }: ClusterQueue, flavor: string) {
+  const quota = spec.resourceGroups[0].flavors.find(({ name }) => name === flavor)?.resources[0];
+  const nominal = Number(quota?.nominalQuota ?? 0);
+  return {
+    nominal,
+    mayBorrow: Number(quota?.borrowingLimit ?? Infinity),
+    mayLend: Number(quota?.lendingLimit ?? nominal),
+  };
+}
+
+/** How many more CPUs of a flavor a queue may take. It is negative if the queue or its cohort is overdrawn. */
+export function roomIn(queue: ClusterQueue, flavor: string, queues: ClusterQueue[], holders: Workload[]): number {
+  const { cohortName } = queue.spec;
+  const { nominal, mayBorrow, mayLend } = limitsOf(queue, flavor);
+  const usedIn = (member: ClusterQueue) => cpusOf(within(member, holders), flavor);
+  const used = usedIn(queue);
+  if (!cohortName) return nominal - used;
+
+  let pool = 0;
+  for (const member of queues.filter(({ spec }) => spec.cohortName === cohortName)) {
+    const limits = limitsOf(member, flavor);
+    pool += limits.mayLend - Math.max(0, usedIn(member) - (limits.nominal - limits.mayLend));
+  }
+  const unusedOwn = nominal - mayLend - used;
+  return Math.min(nominal + mayBorrow - used, unusedOwn >= 0 ? unusedOwn + Math.max(0, pool) : pool);
+}
+
+/** The room that a Workload has been given on each node. */
+export function placesOf(workload: Workload) {
+  return workload.spec.podSets.flatMap(({ name, template }) => {
+    const places = assignmentOf(workload, name)?.topologyAssignment;
+    const domains = places ? domainsOf(places) : [];
+    return domains.map(({ values, count }) => ({
+      podSet: name,
+      node: values.at(-1),
+      count,
+      cpus: count * cpusOfPod(template.spec),
+    }));
+  });
+}
+
+export const cpusOn = (node: string, holders: readonly Workload[]) =>
+  sum(holders.flatMap(placesOf).map((place) => (place.node === node ? place.cpus : 0)));

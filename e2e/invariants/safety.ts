@@ -1,0 +1,139 @@
+import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
+import { type Change, hasEnded, isGated, isStarted, type JobKind } from '@sluice/manager/cluster';
+
+import { hostOf, paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
+import { policyOf, secondsIn } from './policies.ts';
+import { assignmentOf, cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf } from './quota.ts';
+import { type Objects, placesOf, roomIn, sum } from './quota.ts';
+import { insist } from './violation.ts';
+
+const gatesOf = ({ spec }: Pod) => spec.schedulingGates?.map(({ name }) => name) ?? [];
+const becomes = (type: string, { before, after }: Change) => !isTrue(before, type) && isTrue(after, type);
+
+/** What must hold at every commit, whatever the faults. */
+export class Safety {
+  readonly #objects: Objects;
+  readonly #kinds: readonly JobKind[];
+  /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
+  readonly #queues = new Map<string, ClusterQueue>();
+  readonly #nodeCpus = new Map<string, number>();
+
+  constructor(objects: Objects, kinds: readonly JobKind[]) {
+    this.#objects = objects;
+    this.#kinds = kinds;
+  }
+
+  /** The manager has now seen all that is stored. */
+  noteRest(): void {
+    for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
+  }
+
+  check(change: Change): void {
+    const { plural, before, after } = change;
+    if (!after) return;
+    if (plural === 'clusterqueues') this.#noteQueue(after);
+    if (plural === 'nodes' && after.status) this.#nodeCpus.set(keyOf(after), Number(after.status.allocatable.cpu));
+    if (!before) return;
+    if (plural === 'workloads') this.#checkWorkload(change);
+    if (plural === 'pods' && gatesOf(after).length < gatesOf(before).length) this.#checkUngating(before, after);
+    const kind = this.#kinds.find(({ type }) => type.plural === plural);
+    if (kind?.isSuspended?.(before) && !kind.isSuspended(after)) this.#checkStart(after, kind);
+  }
+
+  #noteQueue(queue: ClusterQueue): void {
+    const size = (one: ClusterQueue) => sum(flavorsOf(one).map((flavor) => limitsOf(one, flavor).nominal));
+    const known = this.#queues.get(queue.metadata.name);
+    if (!known || size(queue) > size(known)) this.#queues.set(queue.metadata.name, queue);
+  }
+
+  #checkWorkload(change: Change<Workload>): void {
+    const { before, after } = change;
+    const name = keyOf(after);
+    const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
+    const flavorsIn = (workload: Workload) => workload.spec.podSets.map((one) => flavorOf(workload, one.name)).join();
+    if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
+    if (had && !has) {
+      const running = podsOf(this.#objects, after).filter(isStarted);
+      const isPaidFor = (pod: Pod) => holdersOf(this.#objects).some((holder) => paysFor(holder, pod));
+      insist(running.every(isPaidFor), `${name} gave up its quota while ${running.map(keyOf).join(', ')} ran.`);
+    }
+    if (becomes('Evicted', change)) this.#checkMinRuntime(change);
+    if (!has) return;
+
+    const holders = holdersOf(this.#objects);
+    if (!holders.includes(after)) return;
+    if (!had || cpusOf([after]) > cpusOf([before])) this.#checkQuota(after, holders);
+    for (const { node, cpus } of placesOf(after)) {
+      const excess = cpusOn(node, holders) - this.#nodeCpus.get(node);
+      const isNew = cpus > cpusOn(node, [before]);
+      insist(!isNew || excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
+    }
+  }
+
+  #checkQuota(workload: Workload, holders: Workload[]): void {
+    const name = keyOf(workload);
+    const queue = this.#queues.get(workload.status.admission.clusterQueue);
+    insist(queue, `${name} was admitted to no queue.`);
+    for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > 0)) {
+      const room = roomIn(queue, flavor, [...this.#queues.values()], holders);
+      insist(room >= 0, `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-room} CPUs.`);
+    }
+    const controllerOf = ({ metadata }: Workload) => metadata.ownerReferences?.find((one) => one.controller)?.uid;
+    const twins = holders.filter((other) => controllerOf(other) && controllerOf(other) === controllerOf(workload));
+    insist(twins.length <= 1, `The job of ${name} is admitted twice.`);
+  }
+
+  #checkMinRuntime({ before, after }: Change<Workload>): void {
+    const evicted = findCondition(after, 'Evicted');
+    if (evicted.reason !== 'Preempted' || !isTrue(before, 'Admitted')) return;
+    const limits = policyOf(this.#objects, this.#queues.get(before.status.admission.clusterQueue))?.spec.minRuntime;
+    const limit = limits?.[findCondition(after, 'Preempted').reason === 'InClusterQueue' ? 'withinQueue' : 'reclaim'];
+    const ranMs =
+      Date.parse(evicted.lastTransitionTime) - Date.parse(findCondition(before, 'Admitted').lastTransitionTime);
+    // Timestamps have whole seconds.
+    insist(ranMs / 1000 + 1 >= secondsIn(limit ?? '0s'), `${keyOf(after)} was preempted after only ${ranMs} ms.`);
+  }
+
+  #checkStart(job, kind: JobKind): void {
+    const name = keyOf(job);
+    const admitted = workloadsOf(this.#objects, job).find((one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'));
+    insist(admitted, `${name} was started without a stored admission.`);
+    const slots = kind.slots(job, new Set());
+    for (const { template } of slots) {
+      const [pool, flavor] = [template.spec.nodeSelector?.pool, flavorOf(admitted, podSetOf(template))];
+      insist(pool && pool === flavor, `${name} was started on ${pool}, but admitted to ${flavor}.`);
+    }
+    const granted = sum(admitted.status.admission.podSetAssignments.map(({ count }) => count));
+    const done = sum(admitted.status.reclaimablePods?.map(({ count }) => count) ?? []);
+    const ungated = slots.filter(({ template }) => !gatesOf(template).includes(Keys.elasticJob));
+    insist(ungated.length <= granted + done, `${name} was started with more Pods than admitted.`);
+  }
+
+  #checkUngating(before: Pod, pod: Pod): void {
+    const [name, podSet] = [keyOf(pod), podSetOf(pod)];
+    const workloads = this.#objects.list<Workload>('workloads').filter((workload) => paysFor(workload, pod));
+    const admitted = workloads.filter((workload) => isTrue(workload, 'Admitted'));
+    insist(admitted.length > 0, `${name} was started without a stored admission.`);
+    const pool = pod.spec.nodeSelector?.pool;
+    insist(
+      admitted.some((one) => flavorOf(one, podSet) === pool),
+      `${name} was started on another flavor than admitted.`,
+    );
+
+    const lifted = gatesOf(before).filter((gate) => !gatesOf(pod).includes(gate));
+    const peers = podsOf(this.#objects, admitted[0])
+      .filter((peer) => podSetOf(peer) === podSet && !hasEnded(peer) && !peer.metadata.deletionTimestamp)
+      .filter((peer) => !gatesOf(peer).some((gate) => lifted.includes(gate)));
+    const granted = Math.max(...admitted.map((workload) => assignmentOf(workload, podSet).count));
+    insist(peers.length <= granted, `With ${name}, its job runs more Pods than admitted.`);
+
+    const node = hostOf(pod);
+    if (!node || hostOf(before)) return;
+    const tenants = peers.filter((peer) => hostOf(peer) === node && !isGated(peer));
+    const places = admitted.flatMap(placesOf).filter((place) => place.podSet === podSet && place.node === node);
+    insist(
+      places.some(({ count }) => count >= tenants.length),
+      `${name} has no place on ${node}.`,
+    );
+  }
+}

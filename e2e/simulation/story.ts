@@ -1,0 +1,37 @@
+import { defaultConfiguration } from '@sluice/api';
+import { BUNDLED } from '@sluice/cli/install';
+import type { Dice } from '@sluice/manager/cluster';
+
+import { kinds } from './kinds.ts';
+
+export type Story = ReturnType<typeof storyFrom>;
+
+const adapters = Object.fromEntries(
+  await Promise.all(Object.entries(BUNDLED).map(async ([name, { from }]) => [name, (await import(from)).default])),
+);
+
+/** The kinds with the most rules of their own come up more often. */
+const deck = [...Object.keys(kinds), 'Job', 'Job', 'Job', 'Job', 'Job', 'PodGroup', 'PodGroup', 'StatefulSet'];
+
+/** What a run is about. */
+export function storyFrom(dice: Dice) {
+  const cast = [...new Set([dice.pick(deck), dice.pick(deck)])].map((name) => kinds[name]);
+  const frameworks = [...new Set(cast.map(({ framework }) => framework))];
+  const preemptionStrategies = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
+  const requeuingStrategy = { backoffBaseSeconds: 2, backoffLimitCount: 2 };
+  return {
+    kinds: cast,
+    adapters: frameworks.map((name) => adapters[name]),
+    isElastic: cast.some(({ canBeElastic }) => canBeElastic) && dice.chance(0.5),
+    hasTopology: dice.chance(0.3),
+    hasCheck: dice.chance(0.2),
+    hasPolicy: dice.chance(0.3),
+    configuration: defaultConfiguration({
+      integrations: { frameworks },
+      featureGates: { SparkApplicationIntegration: true },
+      metrics: { enableClusterQueueResources: true },
+      ...(dice.chance(0.3) && { fairSharing: { preemptionStrategies } }),
+      ...(dice.chance(0.2) && { waitForPodsReady: { timeout: '10s', requeuingStrategy } }),
+    }),
+  };
+}
