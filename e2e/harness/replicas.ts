@@ -6,7 +6,7 @@ import type { Manager, Settings } from '@sluice/sandbox';
 import { test } from 'vitest';
 
 import { startProxy } from '../kube/proxy.ts';
-import { saveLogs, startControlPlane } from './cluster.ts';
+import { type ClusterOptions, saveLogs, startControlPlane } from './cluster.ts';
 import { applyManifests, startInstalled } from './installation.ts';
 import { createScenario } from './scenario.ts';
 
@@ -33,9 +33,9 @@ async function startService() {
   };
 }
 
-async function startReplicas(settings: Settings) {
+export async function startReplicas(settings: Settings, options?: ClusterOptions) {
   await using onFailure = new AsyncDisposableStack();
-  const { sandbox, api } = onFailure.use(await startControlPlane());
+  const { sandbox, api } = onFailure.use(await startControlPlane(options));
   const service = onFailure.adopt(await startService(), ({ close }) => void close());
   const proxies = await Promise.all([0, 1].map(() => startProxy(sandbox.kubeconfig)));
   for (const { close } of proxies) onFailure.defer(close);

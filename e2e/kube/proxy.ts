@@ -3,12 +3,17 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { request } from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
 
-/** What can befall a request. `forward` sends it to the API server, and resolves with the answer. */
+/** What can befall a request. `forward` sends it to the API server, and resolves with the answer. `pass` also hands that on. */
 export const faults = {
   reset: ({ response }) => response.socket.resetAndDestroy(),
   /** The connection stays open, and nothing comes. */
   silence: () => {},
+  delay:
+    (ms) =>
+    ({ pass }) =>
+      setTimeout(ms).then(pass),
   lostResponse: async ({ response, forward }) => {
     await buffer(await forward());
     response.socket.resetAndDestroy();
@@ -34,16 +39,20 @@ export async function startProxy(kubeconfig: string) {
     const line = `${method} ${url} ${body.toString()}`;
     requests.push(line);
     async function forward() {
-      const [answer] = await once(request(cluster.server + url, { method, headers, ca }).end(body), 'response');
+      const outgoing = request(cluster.server + url, { method, headers, ca }).on('error', () => response.destroy());
+      const [answer] = await once(outgoing.end(body), 'response');
       return answer;
     }
+    async function pass() {
+      const answer = await forward();
+      answer.on('error', () => response.destroy());
+      response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.pipe(response);
+      streams.set(response, answer);
+      response.on('close', () => streams.delete(response) && answer.destroy());
+    }
     const rule = rules.find(({ pattern, times }) => times > 0 && pattern.test(line));
-    if (rule) return (rule.times--, rule.fault({ response, forward }));
-    const answer = await forward();
-    response.writeHead(answer.statusCode, answer.headers).flushHeaders();
-    answer.pipe(response);
-    streams.set(response, answer);
-    response.on('close', () => streams.delete(response) && answer.destroy());
+    return rule ? (rule.times--, rule.fault({ response, forward, pass })) : pass();
   }
   const server = createServer((incoming, response) => void relay(incoming, response).catch(() => response.destroy()));
   await once(server.listen(0, '127.0.0.1'), 'listening');

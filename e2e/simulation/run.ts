@@ -2,6 +2,8 @@
 import { simulate } from './simulate.ts';
 
 const [first = 1, last = first] = process.argv.slice(2).map(Number);
+// Thousands of requests fail in a run, and nobody reads their stacks.
+if (first !== last) Error.stackTraceLimit = 0;
 let [passed, failed, isInterrupted] = [0, 0, false];
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (isInterrupted = true));
 

@@ -1,7 +1,7 @@
 import { ApiError, type ApiRequest, type Transport, type WatchRequest } from '@sluice/kube';
 
 import type { Cluster } from './cluster.ts';
-import { addressOf, covers, eventOf, perform } from './requests.ts';
+import { addressOf, copyOf, covers, eventOf, perform } from './requests.ts';
 import type { Change, Stored } from './store.ts';
 
 export const FORBIDDEN_BY_FAULT = 'a policy forbids this for now';
@@ -58,7 +58,7 @@ export class Network implements Transport {
         trace.request(request, isLate ? 'done, late' : 'done');
         if (isWrite && this.isAlive && faults.strikes('crash')) this.#onCrash();
         if (faults.strikes('lostResponse')) void fail(reset());
-        else if (!isLate) this.#later(this.#latency(), () => resolve(body));
+        else if (!isLate) this.#later(this.#latency(), () => resolve(copyOf(body)));
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         if (!isLate) void fail(error);
@@ -91,7 +91,7 @@ export class Network implements Transport {
       for (; position < upTo; position++) {
         const change = store.history[position] as Change;
         const event = change.plural === plural && eventOf(change, isCovered);
-        if (event) request.onEvent(event);
+        if (event) request.onEvent(copyOf(event));
       }
       isDue = false;
       if (store.history.slice(position).some((change) => change.plural === plural)) notice({ plural });

@@ -12,10 +12,19 @@ export function addressOf(path: string) {
   return { namespace, plural, name, subresource };
 }
 
+/** What comes out of the wire, which its reader may edit. This is several times quicker than going through JSON. */
+export function copyOf(value) {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  const copy = {};
+  for (const key in value) if (value[key] !== undefined) copy[key] = copyOf(value[key]);
+  return copy;
+}
+
 /** Performs a request for one object. */
 export function perform(store: Store, { method, path, query, body, contentType }: ApiRequest): Stored {
   const { plural, subresource, ...ref } = addressOf(path);
-  const object = JSON.parse(JSON.stringify(body ?? {}));
+  const object = copyOf(body ?? {});
   const verb = method === 'PATCH' ? `${contentType} ${subresource ?? 'object'}` : method;
   switch (verb) {
     case 'GET': {

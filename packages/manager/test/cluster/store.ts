@@ -24,7 +24,7 @@ interface Preconditions {
   resourceVersion?: string;
 }
 
-/** The API server's rules for storing objects, in memory. A stored object is frozen, so readers need no copy. */
+/** The API server's rules for storing objects, in memory. A stored object is never edited. */
 export class Store {
   readonly history: Change[] = [];
   readonly listeners = new Set<(change: Change) => void>();
@@ -150,7 +150,7 @@ export class Store {
 
   #commit(plural: string, before: Stored | undefined, object: Stored, owners: Owners = new Map()): Stored {
     const version = this.version + 1;
-    const after = frozen({ ...object, metadata: { ...object.metadata, resourceVersion: String(version) } });
+    const after = { ...object, metadata: { ...object.metadata, resourceVersion: String(version) } };
     this.#statusOwners.set(after, owners);
     this.#table(plural).set(keyOf(after), after);
     this.#publish({ version, plural, before, after });
@@ -161,11 +161,6 @@ export class Store {
     this.history.push(change);
     for (const listener of this.listeners) listener(change);
   }
-}
-
-function frozen<T>(value: T): T {
-  if (!Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(frozen);
-  return value;
 }
 
 function statusSchemaOf({ kind }: Stored) {
