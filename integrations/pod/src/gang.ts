@@ -16,8 +16,10 @@ export interface Gang {
 }
 
 /** Until when a Pod counts as using its quota. One on a dead node would otherwise hold it for ever. */
-function activeUntil({ metadata, status }: Pod, { configuration }: Context): number {
-  if (status?.phase !== 'Running') return 0;
+function activeUntil(pod: Pod, { configuration }: Context): number {
+  const { metadata, status } = pod;
+  // One that is past its gate may be on a node already, pulling its image.
+  if (status?.phase !== 'Running') return isHeld(pod) || isDeleted(pod) ? 0 : Infinity;
   if (!metadata.deletionTimestamp) return Infinity;
   if (configuration.featureGates.FastQuotaReleaseInPodIntegration) return 0;
   return Date.parse(metadata.deletionTimestamp) + (metadata.deletionGracePeriodSeconds ?? 0) * 1000;

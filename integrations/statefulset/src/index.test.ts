@@ -56,6 +56,17 @@ test.each([1, 5])('scaled to 0 and then to %i, it queues for that size', (replic
   ]);
 });
 
+test('scaled to 0, it keeps its quota for Pods that are started but do not run yet', () => {
+  const stage = queued();
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  stage.submit(scaled(stage, 0));
+  stage.settle();
+  expect(findCondition(stage.workloads[0], 'QuotaReserved').status).toBe('True');
+  deletePods(stage);
+  expect(findCondition(stage.workloads[0], 'QuotaReserved').reason).toBe('OnHold');
+});
+
 test('scaled past the webhook, it keeps running when smaller and queues anew when larger', () => {
   const stage = running();
   stage.store.put(scaled(stage, 1));
