@@ -62,17 +62,26 @@ const disasters: Record<string, (site: Site) => Promise<unknown>> = {
   },
 };
 
-/** Starts every replica that has ended, as a kubelet would, and waits until the leader has admitted something. */
+/** Starts a replica again whenever it ends, as a kubelet would. A leader also ends by itself, when it loses its Lease. */
+async function keepRunning(replica, { service }: Site, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await replica.process.ended;
+    service.ready.delete(replica);
+    if (signal.aborted) return;
+    await replica.start().then(
+      () => service.ready.add(replica),
+      () => (replica.process.signal('SIGKILL'), setTimeout(1000)),
+    );
+  }
+}
+
+/** Waits until both replicas are ready, and the leader has admitted something. */
 async function recover({ replicas, service, history, leader }: Site): Promise<void> {
   let hasAdmitted = false;
   const notice = ({ before, after }) => (hasAdmitted ||= isTrue(after, 'Admitted') && !isTrue(before, 'Admitted'));
   history.listeners.add(notice);
-  await patiently(async () => {
-    for (const replica of replicas.filter(({ process }) => !process.pid)) {
-      service.ready.delete(replica);
-      await replica.start();
-      service.ready.add(replica);
-    }
+  await patiently(() => {
+    insist(service.ready.size === replicas.length, 'A replica does not get ready.');
     insist(leader() && hasAdmitted, 'Nothing is admitted any more.');
   }, 400);
   history.listeners.delete(notice);
@@ -86,6 +95,9 @@ if (!Number.isInteger(kills) || kills < 0 || chosen.some((name) => !disasters[na
 }
 
 await trial('chaos', SHORT_LEASE, async (site) => {
+  using stack = new DisposableStack();
+  const { signal } = stack.adopt(new AbortController(), (ending) => ending.abort());
+  for (const replica of site.replicas) void keepRunning(replica, site, signal);
   const load = new Load(site);
   await load.start();
   await recover(site);

@@ -76,7 +76,8 @@ export class Load {
 
   async #churn(): Promise<void> {
     const { history, api } = this.#site;
-    for (; this.#isOn; await setTimeout(100)) {
+    while (this.#isOn) {
+      await setTimeout(100);
       const unfinished = history.list('jobs').filter((one) => !batchJobs.hasFinished(one));
       // Users are refused while a webhook or the API server is down, and simply go on.
       if (unfinished.length < JOBS)

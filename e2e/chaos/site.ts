@@ -53,6 +53,11 @@ async function startSite(leaderElection: object) {
 export async function trial(name: string, leaderElection: object, run: (site: Site) => Promise<void>): Promise<void> {
   const site = await startSite(leaderElection);
   const safety = new Safety(site.history, [batchJobs]);
+  const unreported = new Set();
+  safety.isUnreported = ({ metadata }) => {
+    const job = site.history.get('jobs', { namespace: metadata.namespace, name: metadata.labels['job-name'] });
+    return job?.spec.suspend && !job.status.active && !!unreported.add(metadata.uid);
+  };
   const seen = { Admitted: 0, Evicted: 0, Finished: 0 };
   let failures = 0;
   const fail = (text: string) => (failures++, say(`FAILED: ${text}`));
@@ -67,8 +72,10 @@ export async function trial(name: string, leaderElection: object, run: (site: Si
   await run(site).catch((error) => fail(error.stack));
   const counts = `${seen.Admitted} admissions, ${seen.Evicted} evictions and ${seen.Finished} finishes`;
   say(`${failures} failures in ${site.history.commits} commits, with ${counts}.`);
+  say(`${unreported.size} Pods outlived their quota because their suspended Job reported none.`);
   if (failures > 0) say(`The logs are in ${saveLogs(site.sandbox, name)}.`);
   site.history.stop();
   await site.stop();
-  process.exitCode = failures > 0 ? 1 : 0;
+  // After a failure the load may still be running.
+  process.exit(failures > 0 ? 1 : 0);
 }

@@ -12,6 +12,8 @@ const becomes = (type: string, { before, after }: Change) => !isTrue(before, typ
 
 /** What must hold at every commit, whatever the faults. */
 export class Safety {
+  /** Whether a Pod's controller has not told of it, so that no manager could know. */
+  isUnreported = (_pod: Pod) => false;
   readonly #objects: Objects;
   readonly #kinds: readonly JobKind[];
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
@@ -55,7 +57,10 @@ export class Safety {
     if (had && !has) {
       const running = podsOf(this.#objects, after).filter(isStarted);
       const isPaidFor = (pod: Pod) => holdersOf(this.#objects).some((holder) => paysFor(holder, pod));
-      insist(running.every(isPaidFor), `${name} gave up its quota while ${running.map(keyOf).join(', ')} ran.`);
+      insist(
+        running.every((pod) => isPaidFor(pod) || this.isUnreported(pod)),
+        `${name} gave up its quota while ${running.map(keyOf).join(', ')} ran.`,
+      );
     }
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
     if (!has) return;
