@@ -7,6 +7,8 @@ import { checkRelist } from './relist.ts';
 import { say, type Site, trial } from './site.ts';
 
 const SAMPLE_MS = 2000;
+/** A review is a question about a caller, and stores nothing. */
+const WRITE = /^(?!GET|\S+ \S+(\/leases\/|reviews))/;
 const MIB = 2 ** 20;
 
 const [minutes = 30, workloads = 100_000] = process.argv.slice(2).map(Number);
@@ -33,11 +35,11 @@ async function checkMemory({ replicas, t }: Site): Promise<void> {
 }
 
 async function checkIdleness({ replicas }: Site): Promise<void> {
-  const writes = () => replicas.flatMap(({ proxy }) => proxy.sent(/^(?!GET|\S+ \S+\/leases\/)/));
+  const writes = () => replicas.flatMap(({ proxy }) => proxy.sent(WRITE));
   const seconds = Math.min(300, minutes * 10);
   const before = writes().length;
   await setTimeout(seconds * 1000);
-  insist(writes().length === before, `The idle cluster got ${writes().length - before} writes.`);
+  insist(writes().length === before, `The idle cluster got a write: ${writes()[before]}`);
   say(`In ${seconds} idle seconds, nothing was written but the Lease.`);
 }
 
