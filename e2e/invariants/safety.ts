@@ -19,6 +19,8 @@ export class Safety {
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
   readonly #queues = new Map<string, ClusterQueue>();
   readonly #nodeCpus = new Map<string, number>();
+  /** Deleting a Workload does not wait for its Pods, so a write that lifts a Pod's last gate may still be on its way. */
+  readonly #deleted: Workload[] = [];
 
   constructor(objects: Objects, kinds: readonly JobKind[]) {
     this.#objects = objects;
@@ -32,6 +34,7 @@ export class Safety {
 
   check(change: Change): void {
     const { plural, before, after } = change;
+    if (!after && plural === 'workloads' && !isTrue(before, 'Finished')) this.#deleted.push(before);
     if (!after) return;
     if (plural === 'clusterqueues') this.#noteQueue(after);
     if (plural === 'nodes' && after.status) this.#nodeCpus.set(keyOf(after), Number(after.status.allocatable.cpu));
@@ -116,7 +119,10 @@ export class Safety {
 
   #checkUngating(before: Pod, pod: Pod): void {
     const [name, podSet] = [keyOf(pod), podSetOf(pod)];
-    const workloads = this.#objects.list<Workload>('workloads').filter((workload) => paysFor(workload, pod));
+    const excused = gatesOf(before).includes(Keys.admissionGate) ? [] : this.#deleted;
+    const workloads = [...this.#objects.list<Workload>('workloads'), ...excused].filter((workload) =>
+      paysFor(workload, pod),
+    );
     const admitted = workloads.filter((workload) => isTrue(workload, 'Admitted'));
     insist(admitted.length > 0, `${name} was started without a stored admission.`);
     const pool = pod.spec.nodeSelector?.pool;

@@ -63,6 +63,12 @@ test.each([
   ['none while checks are pending', [slice('next', 3, ['QuotaReserved'], { replaces: 'first' })], gated, ''],
   ['none for an evicted slice', [slice('first', 3, ['QuotaReserved', 'Admitted', 'Evicted'])], gated, ''],
   ['none for a finished slice', [slice('first', 3, ['QuotaReserved', 'Admitted', 'Finished'])], gated, ''],
+  [
+    'none for a slice that is being deleted',
+    [{ ...slice('first', 3), metadata: { name: 'first', ...leaving } }],
+    gated,
+    '',
+  ],
 ])('it ungates %s', (_, slices, pods, expected) => {
   expect(
     plan(slices, pods)

@@ -19,6 +19,8 @@ const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 export function planUngating(slices: readonly Workload[], pods: readonly Pod[]): Plan {
   const { current: slice } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
+  // Its job is about to be stopped, and its quota goes without waiting for the Pods.
+  if (slice.metadata.deletionTimestamp) return { effects: [] };
 
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
