@@ -6,7 +6,7 @@ import type { Objects } from './quota.ts';
 export const hostOf = ({ spec }: Pod) => spec.nodeSelector?.[HOSTNAME_LABEL];
 export const podSetOf = ({ metadata }: Pod) => metadata.labels?.[Keys.podSet];
 
-export const isOwnedBy = ({ metadata }: Workload, owner: KubeObject) =>
+const isOwnedBy = ({ metadata }: Workload, owner: KubeObject) =>
   metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 
 /** Every slice of an elastic job pays for all its Pods. */

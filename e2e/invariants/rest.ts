@@ -4,7 +4,17 @@ import { hasEnded, isGated, isStarted, type JobKind, seriesIn } from '@sluice/ma
 
 import { paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
 import { checkTimeLimits, policyOf } from './policies.ts';
-import { cpusIn, cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf, type Objects } from './quota.ts';
+import {
+  assignmentOf,
+  cpusIn,
+  cpusOf,
+  cpusOn,
+  flavorOf,
+  flavorsOf,
+  holdersOf,
+  limitsOf,
+  type Objects,
+} from './quota.ts';
 import { placesOf, podsIn, predecessorOf, roomIn, sum, within } from './quota.ts';
 import { insist } from './violation.ts';
 
@@ -46,7 +56,12 @@ function checkHolder(objects: Objects, workload: Workload): void {
     const members = pods.filter((pod) => podSetOf(pod) === podSet.name);
     const running = members.filter(({ status }) => status?.phase === 'Running').length;
     const paid = podsIn(workload, podSet);
-    insist(running === paid, `${name} pays for ${paid} Pods of ${podSet.name}, but ${running} run.`);
+    // As in Kueue, reclaimed Pods are taken off the full count, so a job that got fewer may pay for more than it runs.
+    const mayOverpay = assignmentOf(workload, podSet.name).count < podSet.count && workload.status.reclaimablePods;
+    insist(
+      mayOverpay ? running <= paid : running === paid,
+      `${name} pays for ${paid} Pods of ${podSet.name}, but ${running} run.`,
+    );
   }
   for (const { node } of placesOf(workload)) {
     insist(isTrue(objects.get('nodes', { name: node }), 'Ready'), `${name} keeps a place on the failed node ${node}.`);

@@ -45,7 +45,7 @@ test(
     const unmet = new Set([...allFaults, ...Object.keys(milestones), ...Object.keys(kinds)]);
     for (let seed = 1; seed <= SEEDS; seed++) {
       const { world, failure } = await simulate(seed);
-      expect(failure, `Replay this with: npm run -s faults -- ${seed}`).toBeUndefined();
+      expect.soft(failure, `Replay this with: npm run -s faults -- ${seed}`).toBeUndefined();
       const stored = world.store.history.flatMap(({ after }) => after ?? []);
       for (const fault of world.faults.struck) unmet.delete(fault);
       for (const name of unmet) if (milestones[name] && stored.some(milestones[name])) unmet.delete(name);
