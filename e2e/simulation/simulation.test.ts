@@ -16,7 +16,6 @@ const milestones = {
     [
       'InClusterQueue',
       'InCohortReclamation',
-      'InCohortFairSharing',
       'ClusterQueueStopped',
       'Deactivated',
       'AdmissionCheck',

@@ -7,7 +7,10 @@ import type { Change, Stored } from './store.ts';
 export const FORBIDDEN_BY_FAULT = 'a policy forbids this for now';
 
 /** All that a manager has to discover. */
-const APPS = { resources: [{ name: 'replicasets', kind: 'ReplicaSet', namespaced: true }] };
+const discovery = {
+  '/api/v1': [{ name: 'configmaps', kind: 'ConfigMap', namespaced: true }],
+  '/apis/apps/v1': [{ name: 'replicasets', kind: 'ReplicaSet', namespaced: true }],
+};
 
 const reset = () => new Error('read ECONNRESET');
 const expired = () => new ApiError(410, 'Expired', 'too old resource version');
@@ -125,7 +128,7 @@ export class Network implements Transport {
 
   #serve(request: ApiRequest): unknown {
     const { store, dice, faults } = this.#cluster;
-    if (request.path === '/apis/apps/v1') return APPS;
+    if (discovery[request.path]) return { resources: discovery[request.path] };
     const { plural, name } = addressOf(request.path);
     if (request.method !== 'GET' || name) return perform(store, request);
     const token = request.query?.continue;
