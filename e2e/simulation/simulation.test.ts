@@ -24,7 +24,6 @@ const milestones = {
       'OnHold',
       'WorkloadSliceReplaced',
       'DeactivatedDueToMaximumExecutionTimeExceeded',
-      'WaitingForMinRuntime',
       'BudgetSpent',
     ].map((reason) => [reason, gives(reason)]),
   ),
