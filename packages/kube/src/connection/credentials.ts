@@ -54,7 +54,7 @@ export class Credentials {
   async #read(): Promise<Credential> {
     const { cluster, user } = this.#target;
     try {
-      const fromPlugin: RequestOptions & { headers: Record<string, string> } = { headers: {} };
+      const fromPlugin: Pick<RequestOptions, 'cert' | 'key'> & { headers: Record<string, string> } = { headers: {} };
       await (this.#plugin ??= await pluginOf(user))?.applyAuthentication(user, fromPlugin);
       const tls = {
         ca: await pemOf(cluster.caFile, cluster.caData),
