@@ -19,7 +19,7 @@ test('an apply takes a field from its owner, and removes what it then leaves out
   expect((await apply({})).data).toEqual({ other: 'theirs' });
 });
 
-test('a list comes in pages of one snapshot', async ({ t, expect }) => {
+test('a list comes in pages of one snapshot, also from the cache', async ({ t, expect }) => {
   for (let batch = 0; batch < 30; batch++) {
     await Promise.all(Array.from({ length: 17 }, (_, index) => t.put(`map-${batch}-${index}`)));
   }
@@ -30,6 +30,9 @@ test('a list comes in pages of one snapshot', async ({ t, expect }) => {
     expect(items[0].kind).toBe('ConfigMap');
   }
   expect(sizes).toEqual([500, 10]);
+
+  const cached = () => Array.fromAsync(t.admin.pages(configMaps, { namespace: t.namespace, cached: true }));
+  await expect.poll(async () => (await cached()).map(({ items }) => items.length)).toEqual([500, 11]);
 });
 
 test('a request on a half-open connection is given up, and the next one gets through', async ({ t, expect }) => {

@@ -35,7 +35,7 @@ export async function readCluster(
   { alsoRead = [], cached }: { alsoRead?: readonly Kind[]; cached?: boolean } = {},
 ): Promise<Live> {
   const [workloads, settings] = await Promise.all([
-    // The API server takes ten times as long to decode them from etcd.
+    // The API server takes three times as long to decode them from etcd.
     listParsed(client, kinds.Workload, { cached }),
     readSettings(client, configFile, alsoRead),
   ]);
@@ -78,14 +78,15 @@ export async function listParsed<T extends KubeObject>(
   kind: Kind<T>,
   selection: ListOptions = {},
 ): Promise<T[]> {
-  return (await client.list(kind, selection)).flatMap((stored) => {
+  const parse = (stored: KubeObject): T | [] => {
     const { data, error } = kind.schema.safeParse(stored);
     if (!error) return data;
     warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${refusalsOf(error).map(describeRefusal).join('; ')}`);
     return (
       (kind.kind === 'Workload' && kind.schema.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data) || []
     );
-  });
+  };
+  return (await Array.fromAsync(client.pages(kind, selection), ({ items }) => items.flatMap(parse))).flat();
 }
 
 export async function findConfiguration(client: Client): Promise<Stated | undefined> {

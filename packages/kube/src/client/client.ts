@@ -11,7 +11,7 @@ export interface Selection {
 }
 
 export interface ListOptions extends Selection, CallOptions {
-  /** Reads the API server's cache, which may lag. That is far cheaper for the server, but comes as one page. */
+  /** Reads the API server's cache, which may lag. On an old etcd that is far cheaper for the server. */
   cached?: boolean;
 }
 
@@ -45,6 +45,8 @@ interface ListBody<T> {
 }
 
 const pageSize = 500;
+/** With the usual `0` the server ignores the limit, and a large cluster's one page would not fit in a string. */
+const anyVersion = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
 /** The verbs of the Kubernetes API, on plain JSON. Type arguments are the caller's claim: nothing is validated here. */
 export class Client {
@@ -77,8 +79,8 @@ export class Client {
   async *pages<T = KubeObject>(type: ResourceType, options: ListOptions = {}): AsyncGenerator<Page<T>> {
     const { namespace, labelSelector, fieldSelector, cached, ...call } = options;
     const fetchPage = (token?: string): Promise<ListBody<T>> => {
-      const extent = cached ? { resourceVersion: '0' } : { limit: pageSize, continue: token };
-      const query = { labelSelector, fieldSelector, ...extent };
+      const from = cached && !token ? anyVersion : { continue: token };
+      const query = { labelSelector, fieldSelector, limit: pageSize, ...from };
       const page = this.request<ListBody<T>>({ ...call, method: 'GET', path: pathOf(type, { namespace }), query });
       // The reader may stop before it gets to this page.
       page.catch(() => {});

@@ -17,11 +17,13 @@ export class ReadOnly implements Transport {
   readonly request: Transport['request'] = async (request) => {
     try {
       if (request.method !== 'GET') throw new Error(`A preview tried to ${request.method} ${request.path}.`);
-      // A list from the server's cache costs it less than half. Keeping the limit lets it answer while that is still cold.
+      // A list from the server's cache costs it less than half. Version 0 would also do, but comes as one huge page.
       const { query } = request;
       const startsList = query?.limit !== undefined && query.continue === undefined;
       return await this.#transport.request(
-        startsList ? { ...request, query: { ...query, resourceVersion: '0' } } : request,
+        startsList
+          ? { ...request, query: { ...query, resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' } }
+          : request,
       );
     } catch (error) {
       // Going on as if there were nothing finds all the missing rights in one run.
