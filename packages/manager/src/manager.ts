@@ -122,11 +122,8 @@ async function serve(
   if (local && !local.takeOver) await persistently(runtime, () => refuseForeignInstallation(runtime));
   if (local) await persistently(runtime, () => installApis(runtime));
 
-  // The lists are under way while the certificate is made.
-  void controller.watch();
-  const endpoint = await (local ? localEndpoint : serviceEndpoint)(runtime);
   guardDefaultQueues(runtime, username);
-  await watchInTime(controller);
+  const [endpoint] = await Promise.all([(local ? localEndpoint : serviceEndpoint)(runtime), watchInTime(controller)]);
   const { host, port } = configuration.webhook;
   const handlers = webhookHandlers(runtime);
   const certificate = endpoint.certificate.current;
