@@ -1,4 +1,5 @@
 export {
+  anyVersion,
   type CallOptions,
   Client,
   type DeleteOptions,

@@ -45,8 +45,8 @@ interface ListBody<T> {
 }
 
 const pageSize = 500;
-/** With the usual `0` the server ignores the limit, and a large cluster's one page would not fit in a string. */
-const anyVersion = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
+/** Starts a list from the server's cache. With the usual `0` it ignores the limit, and one page may not fit in a string. */
+export const anyVersion = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
 /** The verbs of the Kubernetes API, on plain JSON. Type arguments are the caller's claim: nothing is validated here. */
 export class Client {

@@ -72,8 +72,7 @@ export class Lanes {
     const { calm, busy = calm } = this.#allowances[lane];
     // On a cluster that is never calm, Events must not wait until they are dropped.
     if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return calm;
-    let above = 0;
-    for (let higher = 0; lanes[higher] !== lane; higher++) above += this.backlog(lanes[higher]!);
+    const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
     if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + calmAfterMs;
     return above > busyAbove || now < this.#busyUntil[lane] ? busy : calm;
   }

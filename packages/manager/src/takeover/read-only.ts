@@ -1,5 +1,5 @@
 import { InputError } from '@sluice/api';
-import { ApiError, hasStatus, type Transport } from '@sluice/kube';
+import { anyVersion, ApiError, hasStatus, type Transport } from '@sluice/kube';
 
 /** A way to the API server on which nothing can be written, and no watch tells of any change. */
 export class ReadOnly implements Transport {
@@ -17,14 +17,10 @@ export class ReadOnly implements Transport {
   readonly request: Transport['request'] = async (request) => {
     try {
       if (request.method !== 'GET') throw new Error(`A preview tried to ${request.method} ${request.path}.`);
-      // A list from the server's cache costs it less than half. Version 0 would also do, but comes as one huge page.
+      // A list from the server's cache costs it less than half.
       const { query } = request;
       const startsList = query?.limit !== undefined && query.continue === undefined;
-      return await this.#transport.request(
-        startsList
-          ? { ...request, query: { ...query, resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' } }
-          : request,
-      );
+      return await this.#transport.request(startsList ? { ...request, query: { ...query, ...anyVersion } } : request);
     } catch (error) {
       // Going on as if there were nothing finds all the missing rights in one run.
       if (hasStatus(error, 403)) this.#refusals.add(error.message);
