@@ -156,7 +156,8 @@ test('a Job without the annotation is stopped and queued anew when it grows', as
   await t.running('', 2);
   await scale(t, rigid, 3);
   await t.running('', 0);
-  assert.ok(!(await t.workloadsOf(rigid)).some((w) => holds(w, 'Admitted')));
+  // The Job is stopped first, so its Pods may be gone before its Workload is.
+  await t.eventually(async () => assert.ok(!(await t.workloadsOf(rigid)).some((w) => holds(w, 'Admitted'))));
 });
 
 test('what cannot be elastic is refused', async ({ t }) => {

@@ -2079,15 +2079,6 @@ spec:
         openAPIV3Schema:
           description: A Workload is the request of one job for quota. The job starts once its Workload is admitted.
           type: object
-          x-kubernetes-validations:
-            - rule: "!has(self.status) || !has(self.status.admission) || size(self.status.admission.podSetAssignments) == size(self.spec.podSets) || !(has(self.status) && has(self.status.conditions) && self.status.conditions.exists(c, c.type == 'QuotaReserved' && c.status == 'True'))"
-              message: podSetAssignments must have one entry for each of spec.podSets
-            - rule: "(has(self.spec.priorityClassRef) ? has(oldSelf.spec.priorityClassRef) && self.spec.priorityClassRef == oldSelf.spec.priorityClassRef : !has(oldSelf.spec.priorityClassRef)) || (has(self.spec.priorityClassRef) && self.spec.priorityClassRef.kind == 'WorkloadPriorityClass' && has(oldSelf.spec.priorityClassRef) && oldSelf.spec.priorityClassRef.kind == 'WorkloadPriorityClass') || !(has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.type == 'QuotaReserved' && c.status == 'True'))"
-              message: priorityClassRef is immutable while quota is reserved, except for the name of a WorkloadPriorityClass
-            - rule: "(has(self.spec.queueName) ? has(oldSelf.spec.queueName) && self.spec.queueName == oldSelf.spec.queueName : !has(oldSelf.spec.queueName)) || !((has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.type == 'QuotaReserved' && c.status == 'True')) && (has(self.status) && has(self.status.conditions) && self.status.conditions.exists(c, c.type == 'QuotaReserved' && c.status == 'True')))"
-              message: queueName is immutable while quota is reserved
-            - rule: "(has(self.spec.maximumExecutionTimeSeconds) ? has(oldSelf.spec.maximumExecutionTimeSeconds) && self.spec.maximumExecutionTimeSeconds == oldSelf.spec.maximumExecutionTimeSeconds : !has(oldSelf.spec.maximumExecutionTimeSeconds)) || !((has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(c, c.type == 'Admitted' && c.status == 'True')) && (has(self.status) && has(self.status.conditions) && self.status.conditions.exists(c, c.type == 'Admitted' && c.status == 'True')))"
-              message: maximumExecutionTimeSeconds is immutable while the Workload is admitted
           properties:
             apiVersion:
               description: "The version of this schema: kueue.x-k8s.io/v1beta2."
@@ -2141,6 +2132,7 @@ spec:
                         description: What each Pod looks like, as in the template of a Job.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-map-type: atomic
                       topologyRequest:
                         description: How close together the Pods must be.
                         type: object

@@ -14,7 +14,7 @@ import { withFractionsAsText } from '../values/fractions.ts';
 import { admissionGateRefusals } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
-import { checkPodSets, checkPriorityBoost, WorkloadOutline } from './workload-spec.ts';
+import { checkPodSets, checkPriorityBoost, checkTerms, WorkloadOutline } from './workload-spec.ts';
 import { checkStatus } from './workload-status.ts';
 
 export interface AdmissionContext {
@@ -58,6 +58,7 @@ function* checkWorkload(
 ): Refusals {
   yield* admissionGateRefusals(workload, old);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
+  yield* checkTerms(workload, old);
   yield* checkPodSets(workload, old);
   yield* checkStatus(workload, old, byManager);
 }

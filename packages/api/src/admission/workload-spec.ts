@@ -4,7 +4,7 @@ import { entryPath, refusalsOf } from '../input/refusal.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
 import { Keys } from '../kueue/keys.ts';
-import { PodSet, type TopologyRequest } from '../kueue/workload-spec.ts';
+import { PodSet, type TopologyRequest, WorkloadSpec } from '../kueue/workload-spec.ts';
 import { Workload } from '../kueue/workload.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
@@ -12,12 +12,36 @@ import { checkAmount } from './amounts.ts';
 
 /** A Workload with its templates unread, so that a malformed one does not stand in the way of other changes. */
 export const WorkloadOutline = Workload.extend({
-  spec: z.looseObject({ podSets: z.array(PodSet.extend({ template: z.unknown() })).default([]) }).prefault({}),
+  spec: z
+    .looseObject({
+      ...WorkloadSpec.pick({ queueName: true, priorityClassRef: true, maximumExecutionTimeSeconds: true }).shape,
+      podSets: z.array(PodSet.extend({ template: z.unknown() })).default([]),
+    })
+    .prefault({}),
 });
 export type WorkloadOutline = z.infer<typeof WorkloadOutline>;
 
 export function isElastic({ metadata }: WorkloadOutline): boolean {
   return metadata.annotations?.[Keys.elasticJob] === 'true';
+}
+
+/** What an admission rests on, besides the pod sets. */
+export function* checkTerms(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+  if (!old) return;
+  const [now, before] = [workload.spec, old.spec];
+  const holdsThroughout = (type: string): boolean => isTrue(old, type) && isTrue(workload, type);
+  if (now.queueName !== before.queueName && holdsThroughout('QuotaReserved')) {
+    yield { path: 'spec.queueName', message: 'is immutable while quota is reserved' };
+  }
+  if (now.maximumExecutionTimeSeconds !== before.maximumExecutionTimeSeconds && holdsThroughout('Admitted')) {
+    yield { path: 'spec.maximumExecutionTimeSeconds', message: 'is immutable while the Workload is admitted' };
+  }
+  const classes = [now.priorityClassRef, before.priorityClassRef] as const;
+  const mayBeRenamed = classes.every((ref) => ref?.kind === 'WorkloadPriorityClass');
+  if (isTrue(old, 'QuotaReserved') && !mayBeRenamed && !isEquivalent(...classes)) {
+    const message = 'is immutable while quota is reserved, except for the name of a WorkloadPriorityClass';
+    yield { path: 'spec.priorityClassRef', message };
+  }
 }
 
 export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {

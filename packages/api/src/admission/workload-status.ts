@@ -51,6 +51,9 @@ function* checkAdmission(workload: WorkloadOutline, old: Old): Refusals {
     return;
   }
 
+  if (admission.podSetAssignments.length !== workload.spec.podSets.length) {
+    yield { path: `${path}.podSetAssignments`, message: 'must have one entry for each of spec.podSets' };
+  }
   for (const [index, { name, count, resourceUsage = {} }] of admission.podSetAssignments.entries()) {
     const at = `${path}.podSetAssignments[${index}]`;
     if (!named(workload.spec.podSets, name)) yield { path: `${at}.name`, message: UNKNOWN_POD_SET };

@@ -4,8 +4,8 @@ import { condition, kueue, refusedPaths, ruleFor, SEEDED } from '../../test/obje
 import { defaultConfiguration, Keys } from '../index.ts';
 
 const podSet = (fields = {}) => ({ name: 'main', count: 3, template: {}, ...fields });
-const workload = ({ podSets = [podSet()], annotations = {}, ...status }) =>
-  kueue('Workload', { podSets }, { metadata: { name: 'example', annotations }, status });
+const workload = ({ podSets = [podSet()], annotations = {}, terms = {}, ...status }) =>
+  kueue('Workload', { podSets, ...terms }, { metadata: { name: 'example', annotations }, status });
 
 const one = (fields) => ({ podSets: [podSet(fields)] });
 const podSpec = (spec) => one({ template: { spec } });
@@ -22,6 +22,14 @@ const reserved = (assignment = {}) => ({
 });
 const HELD = reserved();
 const RELEASED = { conditions: [condition('QuotaReserved', 'False')], admission: undefined };
+const ADMITTED = { ...HELD, conditions: [condition('QuotaReserved'), condition('Admitted')] };
+const inQueue = (queueName) => ({ terms: { queueName } });
+const limited = (maximumExecutionTimeSeconds) => ({ terms: { maximumExecutionTimeSeconds } });
+const ofClass = (name, kind = 'WorkloadPriorityClass', group = 'kueue.x-k8s.io') => ({
+  terms: { priority: 1, priorityClassRef: { group, kind, name } },
+});
+const ofPodClass = (name) => ofClass(name, 'PriorityClass', 'scheduling.k8s.io');
+const CLASS = 'spec.priorityClassRef';
 const reclaimed = (count, name = 'main') => ({ reclaimablePods: [{ name, count }] });
 const checked = (state, update) => ({
   admissionChecks: [{ ...condition('Check'), name: 'c', state, podSetUpdates: [{ name: 'main', ...update }] }],
@@ -68,6 +76,7 @@ const FAULTS = [
   [BOOST, boost('')],
   [BOOST, boost('2147483648')],
   ['status.admission', { conditions: [condition('QuotaReserved')] }],
+  ['status.admission.podSetAssignments', { ...HELD, admission: { clusterQueue: 'a', podSetAssignments: [] } }],
   [`${ASSIGNMENT}.name`, reserved({ name: 'other' })],
   [`${ASSIGNMENT}.resourceUsage[cpu]`, reserved({ resourceUsage: { cpu: 1 } })],
   [RECLAIMED, reclaimed(4)],
@@ -110,6 +119,17 @@ test.each([
   ['a template changes under quota', HELD, requesting({ cpu: 2 }), [SET]],
   ['a template is respelled under quota', { ...HELD, ...requesting({ cpu: 0.5 }) }, requesting({ cpu: '500m' }), []],
   ['a pod set is added under quota', HELD, { podSets: [podSet(), podSet({ name: 'more' })] }, ['spec.podSets']],
+  ['a waiting Workload changes its queue', inQueue('a'), inQueue('b'), []],
+  ['the queue changes under quota', { ...HELD, ...inQueue('a') }, inQueue('b'), ['spec.queueName']],
+  ['the queue is dropped under quota', { ...HELD, ...inQueue('a') }, inQueue(undefined), ['spec.queueName']],
+  ['a time limit is set before the checks pass', HELD, limited(60), []],
+  ['a time limit is set once admitted', ADMITTED, limited(60), ['spec.maximumExecutionTimeSeconds']],
+  ['a waiting Workload gets a class', {}, ofClass('a'), []],
+  ['a class is added under quota', HELD, ofClass('a'), [CLASS]],
+  ['a class is dropped under quota', { ...HELD, ...ofClass('a') }, { terms: {} }, [CLASS]],
+  ['a WorkloadPriorityClass is swapped under quota', { ...HELD, ...ofClass('a') }, ofClass('b'), []],
+  ['a PriorityClass is swapped under quota', { ...HELD, ...ofPodClass('a') }, ofPodClass('b'), [CLASS]],
+  ['the kind of class changes under quota', { ...HELD, ...ofClass('a') }, ofPodClass('a'), [CLASS]],
   ['the admission moves', HELD, { admission: { ...HELD.admission, clusterQueue: 'b' } }, ['status.admission']],
   ['the usage changes', HELD, reserved({ resourceUsage: { cpu: 6 } }), ['status.admission']],
   ['the admission alone is removed', HELD, { admission: undefined }, ['status.admission']],

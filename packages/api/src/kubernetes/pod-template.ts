@@ -67,8 +67,9 @@ export const PodSpec = looseObject({
 });
 export type PodSpec = z.infer<typeof PodSpec>;
 
+// Atomic, or every write would carry and merge a record of who owns each field of it.
 export const PodTemplate = looseObject({
   metadata: looseObject({ labels: strings, annotations: strings }).optional(),
   spec: PodSpec.optional(),
-}).meta(opaque({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true }));
+}).meta(opaque({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true, 'x-kubernetes-map-type': 'atomic' }));
 export type PodTemplate = z.infer<typeof PodTemplate>;

@@ -36,6 +36,8 @@ export class Directory {
   readonly policies: Policies;
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
+  /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
+  readonly #restated = new Set<Queue>();
   readonly #options: SchedulerOptions;
   readonly #filing: Filing;
   readonly #journal: Journal;
@@ -78,6 +80,7 @@ export class Directory {
     if (!isSame) {
       const { cohortName, fairSharing, admissionScope } = queue.spec;
       queue.resourceGroups = resourceGroups;
+      this.#restated.add(queue);
       this.forest.state(queue.node, object && { parentName: cohortName, resourceGroups, weight: fairSharing?.weight });
       const isUsageBased = admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
       this.#filing.refile(membersOf(queue), () => {
@@ -157,7 +160,10 @@ export class Directory {
 
   /** Has the trees of these queues looked at afresh. */
   markWhere(isAffected: (queue: Queue) => boolean): void {
-    for (const queue of this.queues.values()) if (isAffected(queue)) this.forest.mark(queue.node);
+    for (const queue of this.queues.values().filter(isAffected)) {
+      this.#restated.add(queue);
+      this.forest.mark(queue.node);
+    }
   }
 
   /** Brings all that is derived from settings up to date, and wakes every Workload that they bear on. */
@@ -171,8 +177,15 @@ export class Directory {
       });
       this.policies.cover(tree);
       const repeats = new Repeats();
-      for (const queue of peers) this.#refresh(Object.assign(queue, { peers, repeats }), tree);
+      for (const queue of peers) {
+        if (this.#restated.has(queue) || queue.treeFault !== tree.fault) this.#refresh(queue, tree);
+        Object.assign(queue, { peers, repeats });
+        this.#applyRules(queue);
+        queue.line.wake();
+        this.#journal.noteQueue(queue);
+      }
     }
+    this.#restated.clear();
   }
 
   #refresh(queue: Queue, tree: Tree): void {
@@ -182,6 +195,7 @@ export class Directory {
       for (const entry of membersOf(queue)) this.#journal.noteWorkload(entry);
     }
     queue.activity = activity;
+    queue.treeFault = tree.fault;
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,
@@ -193,9 +207,6 @@ export class Directory {
     queue.topologies = this.#topologiesOf(queue);
     queue.impliesTopology =
       queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
-    this.#applyRules(queue);
-    queue.line.wake();
-    this.#journal.noteQueue(queue);
   }
 
   #applyRules(queue: Queue): void {

@@ -3,7 +3,7 @@ import { NO_RULES } from '../policies/rules.ts';
 import { Repeats } from '../preemption/repeats.ts';
 import { Line } from '../queueing/line.ts';
 import type { Pair } from '../quota/pairs.ts';
-import { QuotaNode } from '../quota/tree.ts';
+import { QuotaNode, type Tree } from '../quota/tree.ts';
 import type { Holder } from './entry.ts';
 import type { Feeder } from './feeder.ts';
 import type { Activity } from './standing.ts';
@@ -44,6 +44,7 @@ export class Queue {
 
   // These are worked out when its tree is rebuilt.
   activity: Activity | undefined = undefined;
+  treeFault: Tree['fault'] = undefined;
   groups: readonly { readonly resources: readonly string[]; readonly offers: readonly Offer[] }[] = [];
   covered: ReadonlySet<string> = new Set();
   /** By flavor. */

@@ -31,7 +31,7 @@ export function protect<T extends KubeObject>(
 }
 
 export const finalizers: Module = (runtime) => {
-  const { scheduling } = runtime;
+  const { scheduling, cache } = runtime;
   const namedBy =
     (index: Index<ClusterQueue>) =>
     (name: string, cluster: Lookup): boolean =>
@@ -43,5 +43,8 @@ export const finalizers: Module = (runtime) => {
     kinds.ClusterQueue,
     (name) => !!scheduling.scheduler.clusterQueueReport(name)?.reservingWorkloads,
   );
-  scheduling.listen(({ clusterQueues }) => clusterQueues.forEach(touch));
+  const queues = cache.watch(kinds.ClusterQueue);
+  scheduling.listen(({ clusterQueues }) => {
+    for (const name of clusterQueues) if (queues.get(name)?.metadata.deletionTimestamp) touch(name);
+  });
 };
