@@ -92,6 +92,20 @@ test('a long job is placed outside the reserved rack, although it would fit that
   expect(cluster.submit(inRack('long-2', 1, 2), inRack('long-3', 1, 2)).admitted).toEqual(['long-2']);
 });
 
+test('a start binds borrowers although the scheduler is new, and has yet to admit a job ahead of it', () => {
+  const queues = Object.entries({ a: 1, b: 9 }).map(([name, cpu]) =>
+    queue(name, { f: { cpu } }, { cohortName: 'all' }),
+  );
+  const cluster = new Cluster({}, flavor('f'), ...queues, policy('all', { backfill: true }, 'Cohort'));
+  cluster.run(workload('running', 'b', { cpu: 6 }, { maximumExecutionTimeSeconds: 100 }));
+  const { admitted } = cluster.submit(
+    workload('large', 'b', { cpu: 8 }),
+    workload('urgent', 'b', { cpu: 1 }, { maximumExecutionTimeSeconds: 10, priority: 1 }),
+    workload('borrower', 'a', { cpu: 3 }),
+  );
+  expect(admitted).toEqual(['urgent']);
+});
+
 test('no backfilled job delays a reserved start', async () => {
   const anyJob = fc.record({
     cpu: fc.integer({ min: 1, max: 8 }),
@@ -143,7 +157,7 @@ test('no backfilled job delays a reserved start', async () => {
   expect(promises).toBeGreaterThan(100);
 });
 
-test('judging the jobs that are kept back in every cycle would change no decision', async () => {
+test('judging the jobs that are kept back in every cycle, or all after every event, would change no decision', async () => {
   const anyJob = fc.record({
     cpu: fc.integer({ min: 1, max: 8 }),
     limit: fc.option(fc.integer({ min: 1, max: 40 }), { nil: undefined, freq: 20 }),
@@ -151,7 +165,7 @@ test('judging the jobs that are kept back in every cycle would change no decisio
     priority: fc.constantFrom(0, 0, 0, 1),
     queueName: fc.constantFrom('a', 'a', 'b'),
   });
-  const startsOf = (jobs, withinClusterQueue) => {
+  const startsOf = (jobs, withinClusterQueue, { wakesAll = false } = {}) => {
     const queues = ['a', 'b'].map((name) =>
       queue(name, { f: { cpu: 5 } }, { cohortName: 'all', preemption: { withinClusterQueue } }),
     );
@@ -162,6 +176,7 @@ test('judging the jobs that are kept back in every cycle would change no decisio
       const { cpu, limit, priority, queueName } = jobs[second] ?? {};
       if (cpu)
         cluster.apply(workload(`${second}`, queueName, { cpu }, { maximumExecutionTimeSeconds: limit, priority }));
+      if (wakesAll) cluster.scheduler.wakeAll();
       const { admitted, preempted } = cluster.settle();
       for (const name of Object.keys(preempted)) if (ends.delete(name)) cluster.delete(name);
       for (const name of admitted) ends.set(name, second + Math.min(jobs[name].runtime, jobs[name].limit ?? Infinity));
@@ -174,6 +189,7 @@ test('judging the jobs that are kept back in every cycle would change no decisio
     fc.constantFrom('Never', 'LowerPriority'),
     (jobs, preemption) => {
       const starts = startsOf(jobs, preemption);
+      expect(starts).toEqual(startsOf(jobs, preemption, { wakesAll: true }));
       using _ = vi.spyOn(Backfill.prototype, 'stillKept').mockReturnValue(undefined);
       expect(starts).toEqual(startsOf(jobs, preemption));
     },

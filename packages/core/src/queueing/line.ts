@@ -18,6 +18,8 @@ export class Batch {
   blockers: Blockers = undefined;
   /** All that it would take, if it was last kept back for a reserved start and has no choice of flavors, nodes or size. */
   request: readonly Blocker[] | undefined = undefined;
+  /** Whether it has been judged since it last woke, and since settings changed. */
+  isJudged = false;
   /** No member has less time left. */
   shortest = Infinity;
 
@@ -107,6 +109,7 @@ export class Line {
     this.#parked.add(batch);
     batch.blockers = blockers;
     batch.request = undefined;
+    batch.isJudged = false;
     if (this.#foremost && this.compare(batch.first, this.#foremost.first) < 0) this.#foremost = undefined;
     this.#noteWeakest(blockers);
   }
@@ -114,7 +117,7 @@ export class Line {
   /** Wakes each parked batch that has a lifted blocker and is not kept back, or by default all. */
   wake(isLifted?: LiftTest, isKept?: (batch: Batch) => boolean): void {
     if (isLifted && this.#weakest && !this.#weakest.values().some(isLifted)) return;
-    if (!isLifted) for (const batch of this.#batches.values()) batch.blockers = undefined;
+    if (!isLifted) for (const batch of this.#batches.values()) [batch.blockers, batch.isJudged] = [undefined, false];
     this.#weakest = new Map();
     for (const batch of this.#parked) {
       if (isLifted && (batch.blockers ? !batch.blockers.some(isLifted) : isKept?.(batch))) {

@@ -70,30 +70,48 @@ export class Pass {
     line.reattach();
     if (line.parked.size > 0)
       line.wake(isLifted, rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined);
-    return this.#firstAwake(queue, isLifted, now);
+    const head = this.#firstAwake(queue, isLifted, now);
+    if (head && rules.backfillBy && queue.peers.length > 1) this.#lookBehind(queue, now);
+    return head;
+  }
+
+  /** A reserved start binds other queues, so it must be known while those ahead of it in its own are still being admitted. */
+  #lookBehind(queue: Queue, now: number): void {
+    const { batches, parked } = queue.line;
+    for (const batch of batches.values())
+      if (!batch.isJudged && !parked.has(batch)) this.#judge(batch.first, queue, now);
   }
 
   /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
   #firstAwake(queue: Queue, isLifted: LiftTest, now: number): Head | undefined {
-    const { options, journal, policies } = this.#bench;
     for (let entry = queue.line.head; entry; entry = queue.line.head) {
       const batch = entry.batch!;
       if (batch.verdict?.kind !== 'awaitingMinRuntime' && isBlockedAgain(batch, isLifted)) {
         this.#park(entry, batch.verdict!, batch.blockers);
         continue;
       }
-      const hearing = hearingOf(entry, queue, this.#bench, now);
-      journal.hearings++;
-      const judgement = namingProtected(hearing, judgeThoroughly(hearing, this.#starts.get(entry)), judgeThoroughly);
-      const { assignment, verdict } = judgement;
-      if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
-      if (assignment && (queue.isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
-      if (queue.isStrict) return this.#halt(entry, verdict!);
-      // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
-      const staysKept =
-        batch.verdict === KEPT && queue.rules.backfillBy && verdict!.kind === 'doesNotFit' && isTemporary(verdict);
-      this.#park(entry, staysKept ? KEPT : verdict!, blockersOf(entry, queue, options));
+      const head = this.#judge(entry, queue, now);
+      if (head || queue.isStrict) return head;
     }
+    return undefined;
+  }
+
+  /** Returns the Workload as a head if it can compete. If not, it is parked, unless it holds up its queue. */
+  #judge(entry: Entry, queue: Queue, now: number): Head | undefined {
+    const { options, journal, policies } = this.#bench;
+    const batch = entry.batch!;
+    const hearing = hearingOf(entry, queue, this.#bench, now);
+    journal.hearings++;
+    batch.isJudged = true;
+    const judgement = namingProtected(hearing, judgeThoroughly(hearing, this.#starts.get(entry)), judgeThoroughly);
+    const { assignment, verdict } = judgement;
+    if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
+    if (assignment && (queue.isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
+    if (queue.isStrict) return this.#halt(entry, verdict!);
+    // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
+    const staysKept =
+      batch.verdict === KEPT && queue.rules.backfillBy && verdict!.kind === 'doesNotFit' && isTemporary(verdict);
+    this.#park(entry, staysKept ? KEPT : verdict!, blockersOf(entry, queue, options));
     return undefined;
   }
 
