@@ -14,6 +14,7 @@ import {
 import type { Log, Transport } from '@sluice/kube';
 import { tlsOptions } from './certificates/tls.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
+import { watchInTime } from './first-list.ts';
 import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
 import { withFields } from './logs/log.ts';
 import { dumpQueues } from './logs/scheduler.ts';
@@ -140,22 +141,6 @@ async function serve(
   for (const object of localVisibility(configuration))
     await persistently(runtime, () => installLocally(runtime, [object]));
   servers.defer(() => withdrawVisibility(runtime));
-}
-
-/** A manager that may not list some kind would otherwise stay unready for ever, with its cause long scrolled away. */
-async function watchInTime(controller: Controller): Promise<void> {
-  const { configuration, cache, clock, signal } = controller.runtime;
-  const { cacheSyncTimeout } = configuration.controller;
-  const listed = new AbortController();
-  const watching = controller.watch().then(() => listed.abort());
-  await (cacheSyncTimeout > 0 ? sleep(clock, cacheSyncTimeout, AbortSignal.any([listed.signal, signal])) : watching);
-  signal.throwIfAborted();
-  if (listed.signal.aborted) return;
-  const kinds = cache
-    .unlisted()
-    .map(({ kind }) => kind.plural)
-    .join(', ');
-  throw new InputError(`controller.cacheSyncTimeout: could not list ${kinds} within ${cacheSyncTimeout / 1000}s`);
 }
 
 async function whoAmI(client: Client): Promise<string> {

@@ -20,6 +20,10 @@ export class Table<T extends KubeObject> {
     this.#name = name;
   }
 
+  get size(): number {
+    return this.#objects.size;
+  }
+
   get(key: string): T | undefined {
     return this.#objects.get(key);
   }

@@ -13,7 +13,8 @@ export async function endOf(component: Component): Promise<SandboxError> {
   return new SandboxError(`${component.name} ended (${await component.ended}):\n${component.lastLines()}`);
 }
 
-const patienceMs = 150_000;
+/** A manager may have a very long list to read. */
+const patienceMs = 300_000;
 
 /** Retries `probe` until it resolves. It gives up at once if the component, or one that it needs, has ended. */
 export async function untilReady(
