@@ -1,5 +1,5 @@
 // A copy of what the manager of a cluster sees.
-import { describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
+import { compiled, describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
@@ -79,7 +79,7 @@ export async function listParsed<T extends KubeObject>(
   selection: ListOptions = {},
 ): Promise<T[]> {
   const parse = (stored: KubeObject): T | [] => {
-    const { data, error } = kind.schema.safeParse(stored);
+    const { data, error } = compiled(kind.schema).safeParse(stored);
     if (!error) return data;
     warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${refusalsOf(error).map(describeRefusal).join('; ')}`);
     return (
