@@ -96,7 +96,8 @@ export class Administrator {
       ...(dice.chance(0.5) && { runtime: { default: mayBeShort ? dice.pick(['25s', '24h']) : '24h' } }),
       ...(dice.chance(0.5) && { minRuntime: { withinQueue: '20s', reclaim: '10s' } }),
       ...(dice.chance(0.4) && { budget: { period: 'Month', hours: { cpu: dice.pick(['0.02', '0.5', '1000']) } } }),
-      ...(story.configuration.fairSharing && dice.chance(0.5) && { history: { halfLife: '1h' } }),
+      // A queue's status follows its remembered share, so that must settle within the hour that a run may take.
+      ...(story.configuration.fairSharing && dice.chance(0.5) && { history: { halfLife: '4m' } }),
     };
   }
 
