@@ -1,4 +1,4 @@
-import { Keys, isTrue, kinds } from '@sluice/api';
+import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
 import { sameJson, setIn } from '@sluice/core';
 import { Stage, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
@@ -148,4 +148,38 @@ test('a stop whose restore is refused frees the quota, keeps the Workload, and e
   stage.settle();
   expect(stage.latest(started).spec.template).toEqual(job().spec.template);
   expect(batchJob.isSuspended(stage.latest(started))).toBe(true);
+});
+
+const refuseRestoring = (stage, { spec }) =>
+  (stage.refuses = ({ next }) => next?.kind === 'Job' && !sameJson(next.spec.template, spec.template));
+const deleteWorkload = (stage) => stage.store.perform({ verb: 'delete', object: stage.workloads[0] });
+
+test.each([
+  ['is deleted', deleteWorkload],
+  ['no longer matches', (stage) => stage.set(job(), ['spec', 'parallelism'], 2)],
+])('a Workload that %s waits without quota for a refused restore', (_, end) => {
+  const stage = new Stage([batchJob]);
+  refuseRestoring(stage, stage.start(job()));
+  const [{ metadata }] = stage.workloads;
+  end(stage);
+  stage.settle();
+  expect(stage.workloads.map((one) => [one.metadata.uid, findCondition(one, 'QuotaReserved').reason])).toEqual([
+    [metadata.uid, 'OnHold'],
+  ]);
+  stage.refuses = () => false;
+  stage.settle();
+  expect(stage.latest(job()).spec.template).toEqual(job().spec.template);
+  expect(stage.workloads.map((one) => one.metadata.uid === metadata.uid)).toEqual([false]);
+});
+
+test('it waits no longer than five minutes', () => {
+  const stage = new Stage([batchJob]);
+  refuseRestoring(stage, stage.start(job()));
+  const [{ metadata }] = stage.workloads;
+  deleteWorkload(stage);
+  stage.settle();
+  expect(stage.plan().wakeAt).toBe(stage.store.now + 300_000);
+  stage.store.now += 300_000;
+  stage.settle();
+  expect(stage.workloads.map((one) => one.metadata.uid)).not.toContain(metadata.uid);
 });

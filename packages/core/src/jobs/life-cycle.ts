@@ -14,6 +14,7 @@ import {
   NOTHING,
   create,
   firstOf,
+  inTurn,
   normal,
   noting,
   remove,
@@ -37,7 +38,7 @@ import { flavorsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
-import { restoreLate, stop, vacate } from './stopping.ts';
+import { restoreLate, stop, stopAndLetGo, vacate } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function planUnit(pairing: Pairing, context: Context): Plan {
@@ -80,8 +81,7 @@ function follow(pairing: Pairing, workload: Workload, context: Context): Plan {
   if (isTrue(workload, 'Finished')) return { effects: dropFinalizer(workload) };
   if (unit.deleting) return { effects: seeOut(unit, workload, context) };
   if (workload.metadata.deletionTimestamp) {
-    const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
-    return { effects: unit.outcome ? dropFinalizer(workload) : stop(unit, workload, cause, dropFinalizer(workload)) };
+    return unit.outcome ? { effects: dropFinalizer(workload) } : stopAndLetGo(unit, workload, context.now);
   }
   return undeterred(
     () => adopt(pairing, workload),
@@ -124,16 +124,19 @@ function seeOut(unit: Unit, workload: Workload, { configuration, now }: Context)
 function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now }: Context): Plan {
   const message = 'The job no longer matches its Workload';
   if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
-    const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
-    const ending = prebuilt
-      ? finishWorkload(workload, 'OutOfSync', message, now)
-      : // Deleted with its finalizer on, it would take Pods that are still gated with it.
-        firstOf(
-          () => dropFinalizer(workload),
-          () => noting(remove(workload), deleted),
-        ).effects;
     const cause = { reason: 'NoMatchingWorkload', message } as const;
-    return { effects: prebuilt && unit.held ? ending : stop(unit, workload, cause, ending) };
+    if (prebuilt) {
+      const finishing = finishWorkload(workload, 'OutOfSync', message, now);
+      return { effects: unit.held ? finishing : stop(unit, workload, cause, finishing) };
+    }
+    const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
+    const deleting = noting(remove(workload), deleted);
+    // Deleted with its finalizer on, it would take Pods that are still gated with it.
+    const ending = inTurn(
+      () => dropFinalizer(workload),
+      () => deleting,
+    );
+    return { effects: stop(unit, workload, cause, ending, deleting) };
   }
   const described = describe(unit, unit.podSets, cluster);
   if ('effects' in described) return described;

@@ -1,12 +1,16 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../adapter/contract.ts';
 import { prebuiltNameOf } from '../adapter/naming.ts';
-import { normal, noting, orElse, undeterred, type Effect } from '../plan/effects.ts';
-import { releaseQuota } from '../workload/eviction.ts';
+import { normal, noting, orElse, undeterred, type Effect, type Plan } from '../plan/effects.ts';
+import { Draft } from '../workload/draft.ts';
+import { dropFinalizer } from '../workload/ending.ts';
+import { releaseQuota, unreserve } from '../workload/eviction.ts';
 import { nameInJob } from './placements.ts';
 import { reportOwnCondition } from './reporting.ts';
 
 export type Cause = Pick<Stop, 'reason' | 'message'>;
+
+const RESTORING_PATIENCE_MS = 300_000;
 
 export function evictionOf(workload: Workload): Cause {
   const { reason, message } = findCondition(workload, 'Evicted')!;
@@ -15,13 +19,14 @@ export function evictionOf(workload: Workload): Cause {
 
 /**
  * The next writes of a stop, and once it is done those of `next`. If the templates cannot be restored, the job is only
- * suspended, and that is enough for `next`.
+ * suspended, and those of `meanwhile` go ahead.
  */
 export function stop(
   unit: Unit,
   workload: Workload | undefined,
   cause: Cause,
   next: readonly Effect[] = [],
+  meanwhile: readonly Effect[] = next,
 ): readonly Effect[] {
   const isPrebuilt = prebuiltNameOf(unit.job) !== undefined;
   const podSets = workload?.spec.podSets.map((podSet, index) =>
@@ -36,7 +41,20 @@ export function stop(
   const announced = (writes: readonly Effect[]): readonly Effect[] =>
     unit.held || repeats ? writes : noting(writes, normal(unit.job, 'Stopped', cause.message));
   const pausing = unit.pause?.();
-  return pausing ? orElse(announced(effects), pausing.length > 0 ? announced(pausing) : next) : announced(effects);
+  if (!pausing) return announced(effects);
+  return orElse(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
+}
+
+/** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
+export function stopAndLetGo(unit: Unit, workload: Workload, now: number): Plan {
+  const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
+  const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORING_PATIENCE_MS;
+  if (now >= due) return { effects: stop(unit, workload, cause, dropFinalizer(workload)) };
+  const draft = new Draft(workload, now);
+  const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
+  if (!unit.active && (isInLine || draft.is('QuotaReserved')))
+    unreserve(draft, 'OnHold', "It goes once its job's templates have been restored");
+  return { effects: stop(unit, workload, cause, dropFinalizer(workload), draft.effects()), wakeAt: due };
 }
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
