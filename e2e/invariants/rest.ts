@@ -94,7 +94,8 @@ function checkJob(objects: Objects, job, kind: JobKind, holders: Workload[]): vo
 
   const slots = kind.slots(job, new Set());
   const isPlaced = slots.some(({ template }) => template.spec.nodeSelector?.pool);
-  insist(holder || !isPlaced, `${name} waits with a flavor's selector.`);
+  // A TrainJob's patch outlasts a Workload that goes while it is active, and the next start replaces it.
+  insist(holder || !isPlaced || job.kind === 'TrainJob', `${name} waits with a flavor's selector.`);
   const asked = sum(workloads.at(-1).spec.podSets.map(({ count }) => count));
   const isPartial = holder?.spec.podSets.some(({ minCount }) => minCount);
   insist(isPartial || asked === slots.length, `${name} wants ${slots.length} Pods, but asks for ${asked}.`);
@@ -109,6 +110,14 @@ function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue): Work
     .filter((workload) => findCondition(workload, 'QuotaReserved')?.reason !== 'OnHold');
 }
 
+/** A StrictFIFO head that cannot reclaim keeps the quota and room that it waits for from the rest of its cohort. */
+function booksAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
+  const { cohortName, queueingStrategy, preemption } = other.spec;
+  const isPeer = other !== queue && cohortName !== undefined && cohortName === queue.spec.cohortName;
+  const books = queueingStrategy === 'StrictFIFO' && preemption?.reclaimWithinCohort !== 'Any';
+  return isPeer && books && waitingIn(objects, other).length > 0;
+}
+
 function checkQueue(objects: Objects, queue: ClusterQueue, holders: Workload[]): void {
   const { name } = queue.metadata;
   const waiting = waitingIn(objects, queue);
@@ -117,7 +126,9 @@ function checkQueue(objects: Objects, queue: ClusterQueue, holders: Workload[]):
   // Under StrictFIFO a Workload may wait behind one that cannot run.
   const isBehindHead = queue.spec.queueingStrategy === 'StrictFIFO' && runnable.length < waiting.length;
   const hasReservation = objects.list('queuepolicies').some(({ status }) => status?.reservedStarts);
-  const isBlocked = isBehindHead || hasReservation || isTrue(policy, 'BudgetSpent') || queue.spec.stopPolicy !== 'None';
+  const isBooked = objects.list<ClusterQueue>('clusterqueues').some((other) => booksAgainst(objects, other, queue));
+  const isBlocked =
+    isBehindHead || isBooked || hasReservation || isTrue(policy, 'BudgetSpent') || queue.spec.stopPolicy !== 'None';
   insist(isBlocked || runnable.length === 0, `${runnable.map(keyOf).join(', ')} could run in ${name}, but waits.`);
 
   const { pendingWorkloads = 0, reservingWorkloads = 0, flavorsReservation = [] } = queue.status ?? {};

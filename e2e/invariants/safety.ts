@@ -3,7 +3,7 @@ import { type Change, hasEnded, isGated, isStarted, type JobKind } from '@sluice
 
 import { hostOf, paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
 import { policyOf, secondsIn } from './policies.ts';
-import { assignmentOf, cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf } from './quota.ts';
+import { assignmentOf, cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf, predecessorOf } from './quota.ts';
 import { type Objects, placesOf, roomIn, sum } from './quota.ts';
 import { insist } from './violation.ts';
 
@@ -70,7 +70,11 @@ export class Safety {
 
     const holders = holdersOf(this.#objects);
     if (!holders.includes(after)) return;
-    if (!had || cpusOf([after]) > cpusOf([before])) this.#checkQuota(after, holders);
+    // A slice may take over what its predecessor holds, even after the quota was cut.
+    const former = had
+      ? before
+      : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
+    if (!isTrue(former, 'QuotaReserved') || cpusOf([after]) > cpusOf([former])) this.#checkQuota(after, holders);
     for (const { node, cpus } of placesOf(after)) {
       const excess = cpusOn(node, holders) - this.#nodeCpus.get(node);
       const isNew = cpus > cpusOn(node, [before]);
