@@ -183,3 +183,13 @@ test('it waits no longer than five minutes', () => {
   stage.settle();
   expect(stage.workloads.map((one) => one.metadata.uid)).not.toContain(metadata.uid);
 });
+
+test('a Workload that has lost its finalizer gets it back before its job starts', () => {
+  const stage = new Stage([batchJob]);
+  stage.submit(job());
+  stage.settle();
+  stage.set(stage.admit(stage.workloads[0]), ['metadata', 'finalizers'], undefined);
+  const [first, second] = stage.settle();
+  expect(first.next.metadata.finalizers).toEqual([Keys.resourceInUse]);
+  expect(second.next.spec.suspend).toBe(false);
+});

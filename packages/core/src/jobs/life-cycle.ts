@@ -9,6 +9,7 @@ import {
   type WorkloadSpec,
 } from '@sluice/api';
 import type { JobPodSet, Unit } from '../adapter/contract.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
 import { StartConflict } from '../adapter/templates.ts';
 import {
   NOTHING,
@@ -26,6 +27,7 @@ import {
 import type { Effect, Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
+import { withFinalizer } from '../plan/metadata.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
 import { unreserve } from '../workload/eviction.ts';
@@ -198,7 +200,13 @@ function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan 
   }
   try {
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
-    return { effects: noting(unit.start(placementsOf(unit, workload, cluster)), started) };
+    const starting = noting(unit.start(placementsOf(unit, workload, cluster)), started);
+    // One without our finalizer may already have been deleted, and then this write fails.
+    const isOurs = starting.length > 0 && prebuiltNameOf(unit.job) === undefined;
+    return firstOf(
+      () => (isOurs ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
+      () => starting,
+    );
   } catch (error) {
     if (!(error instanceof StartConflict)) throw error;
     const message = `The job cannot start: ${error.message}`;
