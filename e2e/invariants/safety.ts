@@ -21,6 +21,8 @@ export class Safety {
   readonly #nodeCpus = new Map<string, number>();
   /** Deleting a Workload does not wait for its Pods, so a write that lifts a Pod's last gate may still be on its way. */
   readonly #deleted: Workload[] = [];
+  /** A write that pins a Pod may be stored after its node was replaced. The Pod must be gone by the next rest. */
+  readonly #replaced = new Set<string>();
 
   constructor(objects: Objects, kinds: readonly JobKind[]) {
     this.#objects = objects;
@@ -57,6 +59,10 @@ export class Safety {
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
     const flavorsIn = (workload: Workload) => workload.spec.podSets.map((one) => flavorOf(workload, one.name)).join();
     if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
+    if (had && has) {
+      const kept = new Set(placesOf(after).map(({ node }) => node));
+      for (const { node } of placesOf(before)) if (!kept.has(node)) this.#replaced.add(`${after.metadata.uid} ${node}`);
+    }
     if (had && !has) {
       const running = podsOf(this.#objects, after).filter(isStarted);
       const isPaidFor = (pod: Pod) => holdersOf(this.#objects).some((holder) => paysFor(holder, pod));
@@ -144,6 +150,7 @@ export class Safety {
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;
+    if (admitted.some(({ metadata }) => this.#replaced.has(`${metadata.uid} ${node}`))) return;
     const tenants = peers.filter((peer) => hostOf(peer) === node && !isGated(peer));
     const places = admitted.flatMap(placesOf).filter((place) => place.podSet === podSet && place.node === node);
     insist(
