@@ -16,23 +16,34 @@ export const strictFlags = {
   'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
 };
 
+/** Only the manager's own objects and cluster-scoped ones are granted by name. */
+function rightOf({ verb, requestURI, objectRef }): string {
+  const { apiGroup, resource = requestURI, subresource, namespace = NAMESPACE, name } = objectRef ?? {};
+  return [verb, apiGroup, resource, subresource, namespace === NAMESPACE && name].join(' ');
+}
+
 /** What the API server has refused the manager for want of a right. */
 export function forbidden(sandbox: Sandbox): string[] {
-  const lines = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8').split('\n');
-  const messages = lines
-    .filter((line) => line.startsWith('{"kind":"Event"') && line.includes('"code":403'))
-    // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
-    .filter((line) => !line.includes('cannot find RESTMapping'))
-    // An API server that restarts refuses everyone until it has read the roles, even its own.
-    .filter((line) => !/clusterrole\S* \\"system:[\w-]+\\" not found/.test(line))
+  const requests = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8')
+    .split('\n')
+    .filter((line) => line.startsWith('{"kind":"Event"') && line.endsWith('}'))
     .map((line) => JSON.parse(line))
     .filter(({ userAgent }) => userAgent?.startsWith('sluice'))
-    .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`))
-    .filter(
-      ({ annotations, responseStatus }) =>
-        annotations?.['authorization.k8s.io/decision'] === 'forbid' || responseStatus.message?.includes('cannot set'),
+    .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`));
+  const decisionOf = ({ annotations }) => annotations?.['authorization.k8s.io/decision'];
+  // An API server that restarts denies everything until it has read the roles and their bindings.
+  const granted = new Set(requests.filter((request) => decisionOf(request) === 'allow').map(rightOf));
+  const messages = requests
+    .filter(({ responseStatus }) => responseStatus?.code === 403)
+    .filter((request) =>
+      decisionOf(request) === 'forbid'
+        ? !granted.has(rightOf(request))
+        : request.responseStatus.message?.includes('cannot set'),
     )
-    .map(({ responseStatus }) => responseStatus.message);
+    .map(({ responseStatus }) => responseStatus.message)
+    // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
+    .filter((message) => !message.includes('cannot find RESTMapping'))
+    .filter((message) => !/clusterrole\S* "system:[\w-]+" not found/.test(message));
   return [...new Set(messages)];
 }
 
