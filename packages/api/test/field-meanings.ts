@@ -34,7 +34,7 @@ export const meanings = {
   'leaderElection.retryPeriod': 'The time between renewals.',
   'controller.groupKindConcurrency': 'No effect: Sluice has no workers to count.',
   'controller.cacheSyncTimeout':
-    'How long the first list of all kinds may take. After that the manager exits, and names those that are missing. `0s` waits for ever.',
+    'How long the first list of a kind may bring nothing new. After that the manager exits, and names the kind. `0s` waits for ever.',
   'clientConnection.qps': 'Requests a second, without watches and the Lease. There is no limit unless it is above 0.',
   'clientConnection.burst': 'Requests that may go at once, above that rate.',
   manageJobsWithoutQueueName: 'Also holds back jobs that name no queue.',

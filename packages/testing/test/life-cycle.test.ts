@@ -188,7 +188,7 @@ describe('a refused write', () => {
       ({ stage, workload }) => stage.store.delete(workload),
       ['waiting 2'],
     ],
-    ['a restore, after an edit', TEMPLATE, (scene) => scene.stage.set(scene.job, ['spec', 'pods'], 3), ['waiting 3']],
+    ['a restore, after an edit', TEMPLATE, (scene) => scene.stage.set(scene.job, ['spec', 'pods'], 3), ['waiting 2']],
     [
       'a restore, at an eviction after an edit',
       TEMPLATE,
@@ -209,6 +209,17 @@ describe('a refused write', () => {
     expect(scene.stage.latest(scene.job).spec.suspend).toBe(true);
     scene.stage.set(scene.job, ['status', 'active'], 0);
     expect(settled(scene.stage)).toEqual(states);
+  });
+
+  test('delays the new Workload of an edited job by five minutes at most', () => {
+    const { stage, job: started } = running();
+    stage.refuses = changes(TEMPLATE);
+    stage.set(started, ['spec', 'pods'], 3);
+    stage.settle();
+    stage.set(started, ['status', 'active'], 0);
+    expect(settled(stage)).toEqual(['waiting 2']);
+    stage.store.now += 300_000;
+    expect(settled(stage)).toEqual(['waiting 3']);
   });
 
   test('leaves the quota with a job that cannot even be suspended', () => {
