@@ -6,10 +6,13 @@ import { condition } from '../lib/objects.ts';
 
 const test = suite();
 
-test('first-queue: the second Job waits for the first', async ({ t }) => {
+// Both Jobs are made within a second, so their UIDs decide which goes first.
+test('first-queue: one Job waits for the other', async ({ t, expect }) => {
   await applyExamples(t, 'first-queue/queue.yaml', 'first-queue/jobs.yaml');
-  await jobsReach(t, { first: 'standard', second: 'waiting' });
-  await jobsReach(t, { second: 'standard' });
+  const { first, second } = await jobsReach(t, { first: 'standard', second: 'standard' }, 90);
+  const sinceOf = (workload, type) => Date.parse(condition(workload, type).lastTransitionTime);
+  const [early, late] = [first, second].toSorted((a, b) => sinceOf(a, 'Admitted') - sinceOf(b, 'Admitted'));
+  expect(sinceOf(late, 'Admitted')).toBeGreaterThanOrEqual(sinceOf(early, 'Finished'));
 });
 
 test('flavors: each Job gets the first flavor that suits it', async ({ t }) => {
@@ -22,7 +25,8 @@ test('cohorts: a borrower leaves what the owner keeps', async ({ t }) => {
   await jobsReach(t, { sweep: 'gpu', transcribe: 'gpu' });
 });
 
-test('preemption: the owner reclaims, and an urgent Job displaces', async ({ t, expect }) => {
+// This example has the same flavor as the one above, and of two applies that create it at once, one fails.
+test('preemption: the owner reclaims, and an urgent Job displaces', { concurrent: false }, async ({ t, expect }) => {
   await applyExamples(t, 'preemption/queues.yaml', 'preemption/1-borrower.yaml');
   for (const [file, preemptor, reason] of [
     ['2-owner.yaml', 'retrain', 'InCohortReclamation'],
