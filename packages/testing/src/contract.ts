@@ -69,6 +69,17 @@ function testQueueing(adapter: Adapter, sample: Sample): void {
 function testSuspending(adapter: Adapter, sample: Sample): void {
   const exactSpec = (stage: Stage): unknown => (sample.respelled ? undefined : specOf(stage, sample.job));
 
+  function evictWithoutRestoring(stage: Stage): void {
+    const isPausing = (effect: Effect): boolean =>
+      stage.units
+        .flatMap((unit) => unit.pause?.() ?? [])
+        .some((pause) => sameJson(getIn(pause, ['next']), getIn(effect, ['next'])));
+    stage.refuses = (effect) => effect.object.kind === adapter.kind.kind && !isPausing(effect);
+    evictAll(stage);
+    stage.settle();
+    stage.refuses = () => false;
+  }
+
   test('a start places every pod set, and keeps the Workload', () => {
     const stage = queued(adapter, sample);
     const [workload] = stage.workloads;
@@ -118,15 +129,25 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     const stage = queued(adapter, sample);
     admitAll(stage);
     stage.settle();
-    const isPausing = (effect: Effect): boolean =>
-      stage.units
-        .flatMap((unit) => unit.pause?.() ?? [])
-        .some((pause) => sameJson(getIn(pause, ['next']), getIn(effect, ['next'])));
-    stage.refuses = (effect) => effect.object.kind === adapter.kind.kind && !isPausing(effect);
-    evictAll(stage);
-    stage.settle();
+    evictWithoutRestoring(stage);
     expect(stage.units.flatMap((unit) => unit.pause?.() ?? [])).toEqual([]);
     expect(stage.workloads.map((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([false]);
+  });
+
+  test('a start leaves nothing of an earlier one that could not be undone', () => {
+    const stage = queued(adapter, sample);
+    const startOn = (nodeLabels: Record<string, string>): unknown => {
+      stage.set(FLAVOR, ['spec', 'nodeLabels'], nodeLabels);
+      admitAll(stage);
+      stage.settle();
+      return specOf(stage, sample.job);
+    };
+    const started = startOn(FLAVOR.spec.nodeLabels);
+    evictAll(stage);
+    stage.settle();
+    startOn({ 'example.com/pool': 'reserved', 'example.com/zone': 'east' });
+    evictWithoutRestoring(stage);
+    expect(startOn(FLAVOR.spec.nodeLabels)).toEqual(started);
   });
 
   test('it is stopped and queued anew when its Workload is deleted', () => {

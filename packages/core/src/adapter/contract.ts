@@ -127,8 +127,8 @@ export interface Unit {
   /** When time alone changes any of the above. */
   readonly wakeAt?: number;
 
-  /** The next writes that start it; none once it runs. */
-  start(placements: readonly Placement[]): readonly Effect[];
+  /** The next writes that start it; none once it runs. `originals` are the Workload's copy of the pod sets. */
+  start(placements: readonly Placement[], originals: readonly PodSet[]): readonly Effect[];
   /** The next writes that stop it; none once it is stopped. */
   stop(stop: Stop): readonly Effect[];
   /** The next writes that only suspend it: under a parent that has no quota, or if a stop is refused. */

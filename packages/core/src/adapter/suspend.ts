@@ -5,7 +5,7 @@ import { getIn, setIn, type Path } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
 import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
 import { workloadNameOf } from './naming.ts';
-import { placeTemplate, restoreTemplate } from './templates.ts';
+import { isPlaced, placeTemplate, restoreTemplate } from './templates.ts';
 
 /** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
@@ -74,6 +74,8 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     return grows(held, context) ? gatedForGrowth(held, kind.podSets(held, context) ?? []) : held;
   }
 
+  const { place = placeTemplates, restore = restoreTemplates } = kind;
+
   function unitOf(job: T, context: Context): Unit {
     const podSets = kind.podSets(job, context);
     const problems = podSets ? [] : (kind.refusals?.(job, { ...context, old: undefined, managed: true }) ?? []);
@@ -96,19 +98,18 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
           ? { isReadyWith: (granted) => kind.isReady(job, granted, context) }
           : undefined,
       warnings: problems.map(({ path, message }) => warning(job, 'ErrWorkloadCompose', `${path}: ${message}`)),
-      start(placements) {
+      start(placements, originals) {
         if (kind.isStopping?.(job)) return this.stop({ reason: 'NotAdmitted', message: '', podSets: undefined });
         if (!podSets || !isSuspended(job)) return [];
-        const placed = kind.place ? kind.place(job, placements, podSets) : placeTemplates(job, placements, podSets);
+        // A stop whose restore was refused has left the last flavor's nodes in the templates.
+        const bare = podSets.some(({ template }) => isPlaced(template)) ? restore(job, originals, podSets) : job;
+        const placed = place(bare, placements, bare === job ? podSets : (kind.podSets(bare, context) ?? podSets));
         const resumed = flagged(placed, false);
         return kind.start?.(job, { placed, resumed }) ?? update(job, resumed);
       },
       stop({ podSets: originals }) {
         const suspended = flagged(job, true);
-        const restored =
-          podSets && originals
-            ? (kind.restore?.(suspended, originals, podSets) ?? restoreTemplates(suspended, originals, podSets))
-            : suspended;
+        const restored = podSets && originals ? restore(suspended, originals, podSets) : suspended;
         return kind.stop?.(job, { suspended, restored }) ?? update(job, restored);
       },
       pause: () => update(job, flagged(job, true)),

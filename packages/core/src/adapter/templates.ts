@@ -51,6 +51,9 @@ function withPlaced<T extends PodTemplate>(template: T, valueOf: (field: keyof t
 export const hasGate = ({ spec }: PodTemplate, gate: string): boolean =>
   spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
 
+/** Whether a start has been written into it. */
+export const isPlaced = ({ metadata }: PodTemplate): boolean => metadata?.annotations?.[Keys.workload] !== undefined;
+
 /** An earlier slice of an elastic job may have left its names on a template. */
 function withoutStaleNames(annotations: Entries | undefined, { annotations: added }: Placement): Entries | undefined {
   if (!annotations || !(Keys.workloadSliceName in added)) return annotations;

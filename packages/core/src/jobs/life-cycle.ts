@@ -36,7 +36,7 @@ import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
-import { flavorsOf, placementsOf } from './placements.ts';
+import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
@@ -200,7 +200,7 @@ function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan 
   }
   try {
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
-    const starting = noting(unit.start(placementsOf(unit, workload, cluster)), started);
+    const starting = noting(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
     // One without our finalizer may already have been deleted, and then this write fails.
     const isOurs = starting.length > 0 && prebuiltNameOf(unit.job) === undefined;
     return firstOf(

@@ -1,5 +1,6 @@
 import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
 import type { Placement, Unit } from '../adapter/contract.ts';
+import { prebuiltNameOf } from '../adapter/naming.ts';
 import { mergeEntries, mergeTolerations } from '../adapter/templates.ts';
 import { chainNameOf } from '../elastic/chain.ts';
 import { isProvisioningKey } from '../elastic/ungating.ts';
@@ -32,8 +33,14 @@ function forEverySlice(addition: Addition): Addition {
 }
 
 /** A prebuilt Workload may call its pod sets otherwise than the job does. They then pair up by position. */
-export const nameInJob = ({ group, podSets }: Unit, name: string, index: number): string =>
+const nameInJob = ({ group, podSets }: Unit, name: string, index: number): string =>
   group || podSets?.some((podSet) => podSet.name === name) ? name : (podSets?.[index]?.name ?? name);
+
+/** The Workload's copy of the pod sets, from before any start, under the job's names. */
+export const originalsOf = (unit: Unit, { spec: { podSets } }: Workload): readonly PodSet[] =>
+  prebuiltNameOf(unit.job) === undefined
+    ? podSets
+    : podSets.map((podSet, index) => ({ ...podSet, name: nameInJob(unit, podSet.name, index) }));
 
 export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
 

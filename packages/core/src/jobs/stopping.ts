@@ -1,11 +1,11 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../adapter/contract.ts';
-import { prebuiltNameOf } from '../adapter/naming.ts';
+import { isPlaced } from '../adapter/templates.ts';
 import { normal, noting, orElse, undeterred, type Effect, type Plan } from '../plan/effects.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
 import { releaseQuota, unreserve } from '../workload/eviction.ts';
-import { nameInJob } from './placements.ts';
+import { originalsOf } from './placements.ts';
 import { reportOwnCondition } from './reporting.ts';
 
 export type Cause = Pick<Stop, 'reason' | 'message'>;
@@ -28,11 +28,7 @@ export function stop(
   next: readonly Effect[] = [],
   meanwhile: readonly Effect[] = next,
 ): readonly Effect[] {
-  const isPrebuilt = prebuiltNameOf(unit.job) !== undefined;
-  const podSets = workload?.spec.podSets.map((podSet, index) =>
-    isPrebuilt ? { ...podSet, name: nameInJob(unit, podSet.name, index) } : podSet,
-  );
-  const effects = unit.stop({ ...cause, podSets });
+  const effects = unit.stop({ ...cause, podSets: workload && originalsOf(unit, workload) });
   if (effects.length === 0) return next;
 
   // A stop of several writes is announced once.
@@ -70,6 +66,5 @@ export function vacate(unit: Unit, workload: Workload, now: number): readonly Ef
 /** Goes on trying to restore the templates of a job whose quota went back without that. */
 export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
   if (!isTrue(workload, 'Evicted') || isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0) return [];
-  const isPlaced = unit.podSets?.some(({ template }) => template.metadata?.annotations?.[Keys.workload] !== undefined);
-  return isPlaced ? stop(unit, workload, evictionOf(workload)) : [];
+  return unit.podSets?.some(({ template }) => isPlaced(template)) ? stop(unit, workload, evictionOf(workload)) : [];
 }
