@@ -1,34 +1,27 @@
 // The move and the way back for an install without Helm, by the commands of docs/migrating.md. Each test goes on from the last.
 /** @module-tag own-manager */
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 
-import { kubectl, repository, sluice, succeed } from '../harness/cli.ts';
+import { kubectl, sluice, succeed } from '../harness/cli.ts';
 import { saveLogs } from '../harness/cluster.ts';
 import { DEPLOYMENT, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
+import { blocksOf, runInShell } from '../lib/manual.ts';
 import { flavor } from '../lib/objects.ts';
 import { CRDS, identitiesOf, launchFleet, settled, stateOf } from './fleet.ts';
 import { admitVictim, preemptVictim } from './victim.ts';
 
 const kueue = process.env.SLUICE_KUEUE ?? '';
 const theirManager = [join(kueue, 'bin', 'manager')];
-const guide = readFileSync(join(repository, 'docs', 'migrating.md'), 'utf8');
+const guide = blocksOf('sh');
 
 let release, t, before, identities, podSpec, victim;
 const storedPodSpec = async () => (await release.api.get(DEPLOYMENT)).spec.template.spec;
 
-/** Runs the first block of commands under a heading of the guide, with Kueue's checkout as KUEUE. */
-async function follow(heading) {
-  const [, commands] = /```sh\n(.*?)```/s.exec(guide.slice(guide.indexOf(`\n${heading}\n`)));
-  const { directory } = release.sandbox;
-  const script = join(directory, 'guide.sh');
-  writeFileSync(script, `sluice() { ${sluice.map((word) => `'${word}'`).join(' ')} "$@"; }\n${commands}`);
-  const env = { KUBECONFIG: release.kubeconfig, KUBECACHEDIR: join(directory, 'cache'), KUEUE: kueue };
-  await succeed(['bash', '-eo', 'pipefail', script], directory, env);
-}
+const follow = (heading) => runInShell(guide.get(`migrating: ${heading}`), release.sandbox, { KUEUE: kueue });
 
 async function expectUndisturbed() {
   await preemptVictim(victim);
@@ -59,7 +52,7 @@ describe.skipIf(!kueue)('a move from a kustomize install, and back', { concurren
   });
 
   test("applying Sluice's disturbs nothing, and leaves nothing of Kueue's in the Pod", async () => {
-    await follow('### Without Helm');
+    await follow('Without Helm');
     const [container, ...others] = (await storedPodSpec()).containers;
     expect([container.image, container.command, others]).toEqual(['REGISTRY/sluice:TAG', undefined, []]);
     const manager = await release.rollOut(sluice);
@@ -69,7 +62,7 @@ describe.skipIf(!kueue)('a move from a kustomize install, and back', { concurren
   });
 
   test("applying Kueue's again disturbs nothing, and gives back its Pod", async () => {
-    await follow('### Back without Helm');
+    await follow('Back without Helm');
     expect(await storedPodSpec()).toEqual(podSpec);
     await release.rollOut(theirManager);
     await expectUndisturbed();
