@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 
 import { repository, sluice } from '../harness/cli.ts';
 import { DEPLOYMENT, startRelease } from '../harness/release.ts';
@@ -12,7 +12,7 @@ import { applyExamples, jobsReach } from '../lib/examples.ts';
 import { blocksOf, runInShell } from '../lib/manual.ts';
 import { Pod, Workload, clusterQueue, flavor, holds, job, localQueue, pod } from '../lib/objects.ts';
 
-const test = suite({ local: true });
+const scenario = suite({ local: true });
 const [commands, manifests] = [blocksOf('sh'), blocksOf('yaml')];
 
 /** These need a program that tests lack, or run until they are interrupted, or are test runs themselves. */
@@ -174,6 +174,11 @@ const installing = {
 
 const imageOf = async ({ api }) => (await api.get(DEPLOYMENT)).spec.template.spec.containers[0].image;
 
+async function clearAway(t) {
+  await t.kubectl(['delete', 'jobs', '--all', '--namespace=default']);
+  await t.eventually(async () => expect(await t.api.list(Workload, 'default')).toEqual([]), 60);
+}
+
 function follower(section, sandbox) {
   return (values = {}) => {
     const filledIn = Object.entries(values).reduce((text, entry) => text.replaceAll(...entry), runnable(section));
@@ -186,9 +191,8 @@ test('no section is left out', () => {
   expect(Object.keys({ ...operating, ...installing }).toSorted()).toEqual(due.toSorted());
 });
 
-test.for(Object.keys(operating))('%s', { concurrent: false }, async (section, { t }) => {
-  await t.kubectl(['delete', 'jobs', '--all', '--namespace=default']);
-  await t.eventually(async () => expect(await t.api.list(Workload, 'default')).toEqual([]), 60);
+scenario.for(Object.keys(operating))('%s', { concurrent: false }, async (section, { t }) => {
+  await clearAway(t);
   await operating[section](t, follower(section, t.cluster.sandbox));
 });
 

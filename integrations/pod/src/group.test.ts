@@ -114,14 +114,11 @@ test('the newest Pod too many is deleted, before admission and after', () => {
 
 test('of two failed Pods, a replacement frees the one that failed first, and starts at once', () => {
   const stage = running();
-  for (const [one, time] of [
-    [b, '01'],
-    [a, '02'],
-  ]) {
+  for (const [hour, one] of [b, a].entries()) {
     stage.set(
       one,
       ['status', 'conditions'],
-      [{ type: 'Ready', status: 'False', lastTransitionTime: `2030-01-01T${time}:00:00Z` }],
+      [{ type: 'Ready', status: 'False', lastTransitionTime: `2030-01-01T0${hour + 1}:00:00Z` }],
     );
     end(stage, one, 'Failed');
   }

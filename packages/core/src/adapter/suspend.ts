@@ -74,7 +74,8 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     return grows(held, context) ? gatedForGrowth(held, kind.podSets(held, context) ?? []) : held;
   }
 
-  const { place = placeTemplates, restore = restoreTemplates } = kind;
+  const place = kind.place?.bind(kind) ?? placeTemplates;
+  const restore = kind.restore?.bind(kind) ?? restoreTemplates;
 
   function unitOf(job: T, context: Context): Unit {
     const podSets = kind.podSets(job, context);
