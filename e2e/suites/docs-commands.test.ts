@@ -197,6 +197,7 @@ scenario.for(Object.keys(operating))('%s', { concurrent: false }, async (section
 });
 
 test('installing, upgrading and going back', { concurrent: false }, async () => {
+  expect.assertions(Object.keys(installing).length);
   await using release = await startRelease();
   release.sandbox.startControllers();
   for (const [section, step] of Object.entries(installing)) await step(release, follower(section, release.sandbox));
