@@ -45,6 +45,7 @@ export async function startProxy(kubeconfig: string) {
     }
     async function pass() {
       const answer = await forward();
+      if (response.destroyed) return void answer.destroy();
       answer.on('error', () => response.destroy());
       response.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.pipe(response);
@@ -69,7 +70,8 @@ export async function startProxy(kubeconfig: string) {
     isWatched: () => streams.keys().some(({ req }) => req.url.includes('watch=true')),
     /** Open watches stay open, and say no more. */
     freezeWatches: (pattern = /./) => streams.forEach((answer, { req }) => pattern.test(req.url) && answer.unpipe()),
-    cutWatches: () => streams.forEach((_, response) => response.socket.resetAndDestroy()),
+    // An answer that has just been sent in full no longer has a socket.
+    cutWatches: () => streams.forEach((_, response) => response.socket?.resetAndDestroy()),
     close: () => server.close().closeAllConnections(),
   };
 }
