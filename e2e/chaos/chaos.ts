@@ -8,7 +8,7 @@ import { insist } from '../invariants/violation.ts';
 import { faults } from '../kube/proxy.ts';
 import { askEtcd } from './history.ts';
 import { Load } from './load.ts';
-import { patiently, say, type Site, trial } from './site.ts';
+import { patiently, say, type Site, trial, WRITE } from './site.ts';
 
 const KILLS_PER_ROUND = 10;
 const SHORT_LEASE = { leaseDuration: '8s', renewDeadline: '6s', retryPeriod: '1s' };
@@ -39,11 +39,11 @@ const disasters: Record<string, (site: Site) => Promise<unknown>> = {
     void service.disconnect();
     await patiently(() => insist(leader() !== frozen, 'The follower does not take over.'));
     await setTimeout(2000);
-    const writes = () => frozen.proxy.sent(/^(?!GET)/).length;
+    const writes = () => frozen.proxy.sent(WRITE).length;
     const before = writes();
     frozen.process.signal('SIGCONT');
     insist((await frozen.process.ended) === 1, 'A leader that wakes too late must exit with 1.');
-    insist(writes() === before, `A leader that woke too late wrote: ${frozen.proxy.sent(/^(?!GET)/).at(-1)}`);
+    insist(writes() === before, `A leader that woke too late wrote: ${frozen.proxy.sent(WRITE).at(-1)}`);
   },
 
   etcd: ({ sandbox }) => sandbox.restart('etcd'),

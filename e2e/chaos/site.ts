@@ -16,6 +16,9 @@ export type Site = Awaited<ReturnType<typeof startSite>>;
 
 const LEASE = { namespace: 'kueue-system', name: 'c1f6bfd2.kueue.x-k8s.io' };
 
+/** A review is a question about a caller, and stores nothing. */
+export const WRITE = /^(?!GET|\S+ \S+reviews)/;
+
 export const say = (text: string) => console.log(`${process.uptime().toFixed(0).padStart(5)} s  ${text}`);
 
 /** Resolves with the first result of `attempt` that is no error. */

@@ -4,11 +4,9 @@ import { setTimeout } from 'node:timers/promises';
 import { insist } from '../invariants/violation.ts';
 import { Load } from './load.ts';
 import { checkRelist } from './relist.ts';
-import { say, type Site, trial } from './site.ts';
+import { say, type Site, trial, WRITE } from './site.ts';
 
 const SAMPLE_MS = 2000;
-/** A review is a question about a caller, and stores nothing. */
-const WRITE = /^(?!GET|\S+ \S+(\/leases\/|reviews))/;
 const MIB = 2 ** 20;
 
 const [minutes = 30, workloads = 100_000] = process.argv.slice(2).map(Number);
@@ -35,7 +33,8 @@ async function checkMemory({ replicas, t }: Site): Promise<void> {
 }
 
 async function checkIdleness({ replicas }: Site): Promise<void> {
-  const writes = () => replicas.flatMap(({ proxy }) => proxy.sent(WRITE));
+  const writes = () =>
+    replicas.flatMap(({ proxy }) => proxy.sent(WRITE)).filter((line) => !/^\S+ \S+\/leases\//.test(line));
   const seconds = Math.min(300, minutes * 10);
   const before = writes().length;
   await setTimeout(seconds * 1000);
