@@ -85,7 +85,7 @@ const operating = {
   },
 
   async 'dynamic-quota: When it stops'(t, follow) {
-    await t.create(clusterQueue('team-a', { standard: { cpu: 1 } }));
+    await t.create(flavor('team-a'), clusterQueue('team-a', { 'team-a': { cpu: 1 } }));
     expect(await follow()).toContain('team-a patched');
   },
 
@@ -101,9 +101,12 @@ const operating = {
   },
 
   async 'observing: The visibility API'(t, follow) {
-    await t.create(clusterQueue('seen', { standard: { cpu: 1 } }), localQueue('seen', 'seen'));
-    await t.create(job('large', 'seen', { cpu: 2 }));
-    await t.eventually(async () => expect(await follow({ NAMESPACE: t.namespace, NAME: 'seen' })).toContain('large'));
+    await t.create(flavor('seen'), clusterQueue('seen', { seen: { cpu: 1 } }), localQueue('seen', 'seen'));
+    await t.admitted(await t.create(job('early', 'seen', { cpu: 1 })));
+    await t.create(job('late', 'seen', { cpu: 1 }));
+    await t.eventually(async () =>
+      expect(await follow({ NAMESPACE: t.namespace, NAME: 'seen' })).toContain('job-late'),
+    );
   },
 
   async 'snapshot: Snapshots'(t, follow) {
@@ -164,7 +167,7 @@ const installing = {
   },
 
   async 'install: Without Helm'(release, follow) {
-    await release.helm('uninstall', 'kueue', '--wait');
+    await release.helm('uninstall', 'kueue');
     const configuration = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' };
     writeFileSync(join(release.sandbox.directory, 'sluice.yaml'), JSON.stringify(configuration));
     await follow({ TAG: 'plain' });
@@ -175,7 +178,7 @@ const installing = {
 const imageOf = async ({ api }) => (await api.get(DEPLOYMENT)).spec.template.spec.containers[0].image;
 
 async function clearAway(t) {
-  await t.kubectl(['delete', 'jobs', '--all', '--namespace=default']);
+  await t.kubectl(['delete', 'jobs', '--all', '--all-namespaces']);
   await t.eventually(async () => expect(await t.api.list(Workload, 'default')).toEqual([]), 60);
 }
 
