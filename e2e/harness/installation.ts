@@ -32,13 +32,16 @@ export function forbidden(sandbox: Sandbox): string[] {
     .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`));
   const decisionOf = ({ annotations }) => annotations?.['authorization.k8s.io/decision'];
   // An API server that restarts denies everything until it has read the roles and their bindings.
-  const granted = new Set(requests.filter((request) => decisionOf(request) === 'allow').map(rightOf));
+  const allowed = requests.filter((request) => decisionOf(request) === 'allow');
+  const granted = new Set(allowed.map(rightOf));
+  // What is watched may be read, though the only read may fall into such a restart.
+  const watched = new Set(allowed.filter(({ verb }) => verb === 'watch').map(({ objectRef }) => objectRef.resource));
+  const isGranted = (request) =>
+    granted.has(rightOf(request)) || (request.verb === 'get' && watched.has(request.objectRef?.resource));
   const messages = requests
     .filter(({ responseStatus }) => responseStatus?.code === 403)
     .filter((request) =>
-      decisionOf(request) === 'forbid'
-        ? !granted.has(rightOf(request))
-        : request.responseStatus.message?.includes('cannot set'),
+      decisionOf(request) === 'forbid' ? !isGranted(request) : request.responseStatus.message?.includes('cannot set'),
     )
     .map(({ responseStatus }) => responseStatus.message)
     // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.

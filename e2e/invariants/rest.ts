@@ -182,8 +182,11 @@ function roomOnNodes(objects: Objects, flavor: string, holders: Workload[]): num
   return sum(nodes.map(({ metadata, status }) => Math.floor(status.allocatable.cpu - cpusOn(metadata.name, holders))));
 }
 
-export function checkNothingIsLeft(objects: Objects): void {
+export function checkNothingIsLeft(objects: Objects, counts = (_object) => true): void {
   const plurals = ['pods', 'workloads', 'localqueues', 'clusterqueues', 'resourceflavors', 'topologies'];
-  const left = [...plurals, 'admissionchecks'].flatMap((plural) => objects.list(plural));
-  insist(left.length === 0, `A finalizer keeps ${left.map((object) => `${object.kind} ${keyOf(object)}`).join(', ')}.`);
+  const left = [...plurals, 'admissionchecks'].flatMap((plural) => objects.list(plural)).filter(counts);
+  const named = left.map(
+    (object) => `${object.kind} ${keyOf(object)} [${object.metadata.finalizers?.join(' ') ?? ''}]`,
+  );
+  insist(left.length === 0, `These are left, with their finalizers: ${named.join(', ')}.`);
 }
