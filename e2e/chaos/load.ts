@@ -18,7 +18,7 @@ const JOBS = QUEUES.length * CPUS;
 
 const anyOf = (choices) => choices[randomInt(choices.length)];
 
-/** The API server deletes a Pod in two steps. If it dies between them, the rest is up to a controller that the sandbox lacks. */
+/** The API server deletes a Pod in two steps. If it dies between them, an unbound one is up to a controller that the sandbox lacks. */
 const isHalfDeleted = ({ kind, metadata, spec }) =>
   kind === 'Pod' && metadata.deletionTimestamp && !metadata.finalizers?.length && !spec.nodeName;
 

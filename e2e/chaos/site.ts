@@ -59,7 +59,8 @@ export async function trial(name: string, leaderElection: object, run: (site: Si
   const unreported = new Set();
   safety.isUnreported = ({ metadata }) => {
     const job = site.history.get('jobs', { namespace: metadata.namespace, name: metadata.labels['job-name'] });
-    return job?.spec.suspend && !job.status.active && !!unreported.add(metadata.uid);
+    // It may also have been deleted since.
+    return (!job || (job.spec.suspend && !job.status.active)) && !!unreported.add(metadata.uid);
   };
   const seen = { Admitted: 0, Evicted: 0, Finished: 0 };
   let failures = 0;

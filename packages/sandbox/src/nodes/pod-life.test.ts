@@ -7,11 +7,20 @@ const second = (n) => Date.UTC(2026, 0, 1, 0, 0, n);
 const iso = (n) => new Date(second(n)).toISOString();
 
 /** A Pod that started at second 0. If it is deleted, that was at second 5. */
-function podWith({ phase = 'Running', commands = [[]], annotations, owner, restartPolicy = 'Never', grace }) {
+function podWith({
+  phase = 'Running',
+  commands = [[]],
+  annotations,
+  owner,
+  restartPolicy = 'Never',
+  grace,
+  finalizers,
+}) {
   return {
     metadata: {
       name: 'pod',
       annotations,
+      finalizers,
       ownerReferences: owner && [{ kind: owner }],
       ...(grace !== undefined && { deletionTimestamp: iso(5 + grace), deletionGracePeriodSeconds: grace }),
     },
@@ -41,7 +50,8 @@ test.each([
   ['an ended Pod is left alone', { phase: 'Succeeded' }, rests],
   ['a deleted Pod ends', { grace: 30 }, enters('Failed')],
   ['and is then removed', { phase: 'Failed', grace: 30 }, { kind: 'remove' }],
-  ['unless only finalizers hold it', { phase: 'Failed', grace: 0 }, rests],
+  ['unless only finalizers hold it', { phase: 'Failed', grace: 0, finalizers: ['example.com/keep'] }, rests],
+  ['a deletion that was left half done is completed', { phase: 'Succeeded', grace: 0 }, { kind: 'remove' }],
   ['a slow Pod takes its time to stop', { grace: 30, annotations: { [slowStop]: '8' } }, waitsUntil(13)],
   ['or stays until it is let go', { grace: 30, annotations: { [slowStop]: 'true' } }, rests],
 ])('%s', (_, pod, step) => {

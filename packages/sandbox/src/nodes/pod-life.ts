@@ -45,7 +45,9 @@ export function nextStep(pod: SimulatedPod, now: number, defaultJobSeconds?: num
     const stoppedAt = delay > 0 ? deletedAt + delay * 1000 : now;
     if (phase !== 'Succeeded' && phase !== 'Failed')
       return at(stoppedAt, { kind: 'enter', phase: 'Failed', ready: false });
-    return deletionGracePeriodSeconds > 0 ? at(stoppedAt, { kind: 'remove' }) : { kind: 'rest' };
+    if (deletionGracePeriodSeconds > 0) return at(stoppedAt, { kind: 'remove' });
+    // An API server that dies in the middle of a deletion leaves a Pod that nothing holds.
+    return { kind: pod.metadata.finalizers?.length ? 'rest' : 'remove' };
   }
   if (phase === 'Pending') return { kind: 'enter', phase: 'Running', ready: !isOn(PodAnnotations.neverReady) };
   if (phase !== 'Running') return { kind: 'rest' };
