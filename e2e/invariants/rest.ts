@@ -52,6 +52,10 @@ function checkWorkload(objects: Objects, workload: Workload, owners): void {
 function checkHolder(objects: Objects, workload: Workload): void {
   const name = keyOf(workload);
   const pods = podsOf(objects, workload);
+  // Only the newest slice follows its job's size.
+  const isOutdated = objects
+    .list<Workload>('workloads')
+    .some((other) => predecessorOf(other) === name && !isTrue(other, 'Finished'));
   for (const podSet of workload.spec.podSets) {
     const members = pods.filter((pod) => podSetOf(pod) === podSet.name);
     const running = members.filter(({ status }) => status?.phase === 'Running').length;
@@ -59,7 +63,7 @@ function checkHolder(objects: Objects, workload: Workload): void {
     // As in Kueue, reclaimed Pods are taken off the full count, so a job that got fewer may pay for more than it runs.
     const mayOverpay = assignmentOf(workload, podSet.name).count < podSet.count && workload.status.reclaimablePods;
     insist(
-      mayOverpay ? running <= paid : running === paid,
+      mayOverpay || isOutdated ? running <= paid : running === paid,
       `${name} pays for ${paid} Pods of ${podSet.name}, but ${running} run.`,
     );
   }
