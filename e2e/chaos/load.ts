@@ -18,10 +18,6 @@ const JOBS = QUEUES.length * CPUS;
 
 const anyOf = (choices) => choices[randomInt(choices.length)];
 
-/** The API server deletes a Pod in two steps. If it dies between them, an unbound one is up to a controller that the sandbox lacks. */
-const isHalfDeleted = ({ kind, metadata, spec }) =>
-  kind === 'Pod' && metadata.deletionTimestamp && !metadata.finalizers?.length && !spec.nodeName;
-
 /** Short Jobs, without end, in two queues that borrow from and preempt each other. */
 export class Load {
   readonly #site: Site;
@@ -70,8 +66,8 @@ export class Load {
     for (const plural of ['resourceflavors', 'clusterqueues', 'localqueues', 'jobs']) {
       for (const object of history.list(plural)) await api.delete(object, { propagationPolicy: 'Background' });
     }
-    await patiently(() => checkNothingIsLeft(history, (object) => !isHalfDeleted(object)));
-    say(`Everything is deleted, and nothing is left but ${history.list('pods').length} half-deleted Pods.`);
+    await patiently(() => checkNothingIsLeft(history));
+    say('Everything is deleted, and nothing is left.');
   }
 
   #versions() {

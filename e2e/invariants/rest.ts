@@ -186,9 +186,9 @@ function roomOnNodes(objects: Objects, flavor: string, holders: Workload[]): num
   return sum(nodes.map(({ metadata, status }) => Math.floor(status.allocatable.cpu - cpusOn(metadata.name, holders))));
 }
 
-export function checkNothingIsLeft(objects: Objects, counts = (_object) => true): void {
+export function checkNothingIsLeft(objects: Objects): void {
   const plurals = ['pods', 'workloads', 'localqueues', 'clusterqueues', 'resourceflavors', 'topologies'];
-  const left = [...plurals, 'admissionchecks'].flatMap((plural) => objects.list(plural)).filter(counts);
+  const left = [...plurals, 'admissionchecks'].flatMap((plural) => objects.list(plural));
   const named = left.map(
     (object) => `${object.kind} ${keyOf(object)} [${object.metadata.finalizers?.join(' ') ?? ''}]`,
   );
