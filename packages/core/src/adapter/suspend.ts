@@ -5,7 +5,7 @@ import { getIn, setIn, type Path } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
 import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
 import { workloadNameOf } from './naming.ts';
-import { isPlaced, placeTemplate, restoreTemplate } from './templates.ts';
+import { isAnyPlaced, placeTemplate, restoreTemplate } from './templates.ts';
 
 /** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
@@ -103,7 +103,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
         if (kind.isStopping?.(job)) return this.stop({ reason: 'NotAdmitted', message: '', podSets: undefined });
         if (!podSets || !isSuspended(job)) return [];
         // A stop whose restore was refused has left the last flavor's nodes in the templates.
-        const bare = podSets.some(({ template }) => isPlaced(template)) ? restore(job, originals, podSets) : job;
+        const bare = isAnyPlaced(podSets) ? restore(job, originals, podSets) : job;
         const placed = place(bare, placements, bare === job ? podSets : (kind.podSets(bare, context) ?? podSets));
         const resumed = flagged(placed, false);
         return kind.start?.(job, { placed, resumed }) ?? update(job, resumed);

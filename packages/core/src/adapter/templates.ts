@@ -1,6 +1,6 @@
 import { Keys, type PodTemplate, type Toleration } from '@sluice/api';
 import { getIn, sameJson, setIn, unlessEmpty, type Path } from '../plan/json.ts';
-import type { Placement } from './contract.ts';
+import type { JobPodSet, Placement } from './contract.ts';
 
 type Entries = Readonly<Record<string, string>>;
 
@@ -51,8 +51,9 @@ function withPlaced<T extends PodTemplate>(template: T, valueOf: (field: keyof t
 export const hasGate = ({ spec }: PodTemplate, gate: string): boolean =>
   spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
 
-/** Whether a start has been written into it. */
-export const isPlaced = ({ metadata }: PodTemplate): boolean => metadata?.annotations?.[Keys.workload] !== undefined;
+/** Whether a start has been written into their templates. */
+export const isAnyPlaced = (podSets: readonly JobPodSet[]): boolean =>
+  podSets.some(({ template }) => template.metadata?.annotations?.[Keys.workload] !== undefined);
 
 /** An earlier slice of an elastic job may have left its names on a template. */
 function withoutStaleNames(annotations: Entries | undefined, { annotations: added }: Placement): Entries | undefined {

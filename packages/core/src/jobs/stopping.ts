@@ -1,6 +1,6 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../adapter/contract.ts';
-import { isPlaced } from '../adapter/templates.ts';
+import { isAnyPlaced } from '../adapter/templates.ts';
 import { normal, noting, orElse, undeterred, type Effect, type Plan } from '../plan/effects.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
@@ -66,5 +66,5 @@ export function vacate(unit: Unit, workload: Workload, now: number): readonly Ef
 /** Goes on trying to restore the templates of a job whose quota went back without that. */
 export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
   if (!isTrue(workload, 'Evicted') || isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0) return [];
-  return unit.podSets?.some(({ template }) => isPlaced(template)) ? stop(unit, workload, evictionOf(workload)) : [];
+  return isAnyPlaced(unit.podSets ?? []) ? stop(unit, workload, evictionOf(workload)) : [];
 }
