@@ -6,9 +6,8 @@ import { batchJobs } from '@sluice/manager/cluster';
 import { PodAnnotations } from '@sluice/sandbox';
 
 import { checkNothingIsLeft, checkRest } from '../invariants/rest.ts';
-import { insist } from '../invariants/violation.ts';
 import { clusterQueue, flavor, job, localQueue, node, priorityClass, range } from '../lib/objects.ts';
-import { patiently, say, type Site } from './site.ts';
+import { atRest, patiently, say, type Site } from './site.ts';
 
 const QUEUES = ['a', 'b'];
 const CLASSES = ['low', 'normal', 'high'];
@@ -48,15 +47,10 @@ export class Load {
     this.#isOn = false;
     await this.#churning;
     for (const _ of range(JOBS)) await patiently(() => this.#submit({}));
-    await patiently(async () => {
-      const commits = this.#versions();
-      await setTimeout(5000);
-      insist(
-        this.#versions().every((one, i, all) => one === commits[i] && all.length === commits.length),
-        'The writes never cease.',
-      );
-      checkRest(history, [batchJobs], Date.now());
-    }, 400);
+    await atRest(
+      () => this.#versions(),
+      () => checkRest(history, [batchJobs], Date.now()),
+    );
     const running = history.list('workloads').filter((one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'));
     say(`At rest, ${running.length} Jobs run, and all is in order.`);
   }

@@ -10,6 +10,7 @@ import { saveLogs } from '../harness/cluster.ts';
 import { startReplicas } from '../harness/replicas.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { Safety } from '../invariants/safety.ts';
+import { insist } from '../invariants/violation.ts';
 import { History } from './history.ts';
 
 export type Site = Awaited<ReturnType<typeof startSite>>;
@@ -31,6 +32,16 @@ export async function patiently<T>(attempt: () => T, seconds = 180): Promise<Awa
     }
   }
 }
+
+/** Resolves once `latest` has given the same entries for five seconds, and `check` then passes. */
+export const atRest = (latest: () => readonly unknown[], check = () => {}) =>
+  patiently(async () => {
+    const before = latest();
+    await setTimeout(5000);
+    const after = latest();
+    insist(after.length === before.length && after.every((one, i) => one === before[i]), 'The writes never cease.');
+    check();
+  }, 400);
 
 async function startSite(leaderElection: object) {
   const etcd = `http://127.0.0.1:${await freePort()}`;
@@ -57,11 +68,15 @@ export async function trial(name: string, leaderElection: object, run: (site: Si
   const site = await startSite(leaderElection);
   const safety = new Safety(site.history, [batchJobs]);
   const unreported = new Set();
-  safety.isUnreported = ({ metadata }) => {
-    const job = site.history.get('jobs', { namespace: metadata.namespace, name: metadata.labels['job-name'] });
-    // It may also have been deleted since.
-    return (!job || (job.spec.suspend && !job.status.active)) && !!unreported.add(metadata.uid);
-  };
+  // By UID and by their last state, since a Job may be deleted before the release is stored.
+  const seemStopped = new Set();
+  site.history.listeners.add(({ plural, after }) => {
+    if (plural !== 'jobs' || !after) return;
+    if (after.spec.suspend && !after.status.active) seemStopped.add(after.metadata.uid);
+    else seemStopped.delete(after.metadata.uid);
+  });
+  safety.isUnreported = ({ metadata }) =>
+    seemStopped.has(metadata.labels['controller-uid']) && !!unreported.add(metadata.uid);
   const seen = { Admitted: 0, Evicted: 0, Finished: 0 };
   let failures = 0;
   const fail = (text: string) => (failures++, say(`FAILED: ${text}`));

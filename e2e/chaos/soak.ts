@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { insist } from '../invariants/violation.ts';
 import { Load } from './load.ts';
 import { checkRelist } from './relist.ts';
-import { patiently, say, type Site, trial, WRITE } from './site.ts';
+import { atRest, say, type Site, trial, WRITE } from './site.ts';
 
 const SAMPLE_MS = 2000;
 const MIB = 2 ** 20;
@@ -37,11 +37,7 @@ async function checkIdleness({ replicas }: Site): Promise<void> {
     replicas.flatMap(({ proxy }) => proxy.sent(WRITE)).filter((line) => !/^\S+ \S+\/leases\//.test(line));
   const seconds = Math.min(300, minutes * 10);
   // Events wait behind all other writes, so the churn leaves some.
-  await patiently(async () => {
-    const sent = writes().length;
-    await setTimeout(5000);
-    insist(writes().length === sent, 'The writes never cease.');
-  }, 400);
+  await atRest(writes);
   const before = writes().length;
   await setTimeout(seconds * 1000);
   insist(writes().length === before, `The idle cluster got a write: ${writes()[before]}`);

@@ -46,9 +46,10 @@ export async function startControlPlane({ crds = [], flags }: ClusterOptions = {
   });
   const api = await connectApi(sandbox.kubeconfig);
   async function stop() {
-    const refusals = forbidden(sandbox);
-    await api.close();
-    await sandbox.stop();
+    const refusals = await forbidden(sandbox).finally(async () => {
+      await api.close();
+      await sandbox.stop();
+    });
     const fix =
       'Grant it in packages/manager/src/install/rights.ts or in the adapter\'s rules, and run "npm run generate".';
     if (refusals.length > 0) throw new Error(`The manager lacks a right. ${fix}\n${refusals.join('\n')}`);

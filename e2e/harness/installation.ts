@@ -22,8 +22,16 @@ function rightOf({ verb, requestURI, objectRef }): string {
   return [verb, apiGroup, resource, subresource, namespace === NAMESPACE && name].join(' ');
 }
 
+async function isAllowedNow({ client }: Sandbox, { user, verb, objectRef }): Promise<boolean> {
+  if (!objectRef) return false;
+  const resourceAttributes = { ...objectRef, verb, group: objectRef.apiGroup };
+  const body = { spec: { user: user.username, groups: user.groups, resourceAttributes } };
+  const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+  return (await client.request({ method: 'POST', path, body })).status.allowed;
+}
+
 /** What the API server has refused the manager for want of a right. */
-export function forbidden(sandbox: Sandbox): string[] {
+export async function forbidden(sandbox: Sandbox): Promise<string[]> {
   const requests = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8')
     .split('\n')
     .filter((line) => line.startsWith('{"kind":"Event"') && line.endsWith('}'))
@@ -32,17 +40,15 @@ export function forbidden(sandbox: Sandbox): string[] {
     .filter(({ user }) => user.username.startsWith(`system:serviceaccount:${NAMESPACE}:`));
   const decisionOf = ({ annotations }) => annotations?.['authorization.k8s.io/decision'];
   // An API server that restarts denies everything until it has read the roles and their bindings.
-  const allowed = requests.filter((request) => decisionOf(request) === 'allow');
-  const granted = new Set(allowed.map(rightOf));
-  // What is watched may be read, though the only read may fall into such a restart.
-  const watched = new Set(allowed.filter(({ verb }) => verb === 'watch').map(({ objectRef }) => objectRef.resource));
-  const isGranted = (request) =>
-    granted.has(rightOf(request)) || (request.verb === 'get' && watched.has(request.objectRef?.resource));
-  const messages = requests
-    .filter(({ responseStatus }) => responseStatus?.code === 403)
-    .filter((request) =>
-      decisionOf(request) === 'forbid' ? !isGranted(request) : request.responseStatus.message?.includes('cannot set'),
-    )
+  const granted = new Set(requests.filter((request) => decisionOf(request) === 'allow').map(rightOf));
+  const isMissing = async (request) =>
+    decisionOf(request) === 'forbid'
+      ? !granted.has(rightOf(request)) && !(await isAllowedNow(sandbox, request))
+      : request.responseStatus.message?.includes('cannot set');
+  const refused = requests.filter(({ responseStatus }) => responseStatus?.code === 403);
+  const missing = await Promise.all(refused.map(isMissing));
+  const messages = refused
+    .filter((_, i) => missing[i])
     .map(({ responseStatus }) => responseStatus.message)
     // For up to 30 s after a CRD arrives, the API server refuses an owner of that kind. The manager tries again.
     .filter((message) => !message.includes('cannot find RESTMapping'))
