@@ -50,6 +50,21 @@ test('a leader that was frozen knows it before any timer has run', async ({ t, e
   await leader.lost;
 });
 
+test('a leader that was frozen while it read the Lease does not renew it', async ({ t, expect, onTestFinished }) => {
+  let frozenMs = 0;
+  const clock = { ...t.parts.clock, monotonic: () => performance.now() + frozenMs };
+  const leader = stand({ t, onTestFinished }, 'only', { clock, leaseDurationMs: 60_000, renewDeadlineMs: 30_000 });
+  await leader.won;
+  let renewals;
+  t.proxy.inject(/^GET \S+leases\/lead/, ({ pass }) => {
+    frozenMs = 30_000;
+    renewals = t.proxy.sent(/^PUT/).length;
+    return pass();
+  });
+  await leader.lost;
+  expect(t.proxy.sent(/^PUT/)).toHaveLength(renewals);
+});
+
 test('a leader survives a renewal whose response is lost', async ({ t, expect, onTestFinished }) => {
   const leader = stand({ t, onTestFinished }, 'only', { leaseDurationMs: 60_000, renewDeadlineMs: 30_000 });
   await leader.won;

@@ -133,6 +133,8 @@ export class LeaderElection {
     if (lease) this.#see(lease);
     const holder = this.#seen?.lease.spec?.holderIdentity;
     if (this.#state === 'leading' && holder !== identity) this.#lose(`"${holder}" holds it now`);
+    // A late renewal would only make the followers wait longer.
+    this.#loseIfLate();
     if (this.#state === 'ended' || this.#heldFor() > 0) return;
 
     const sentAt = clock.monotonic();
@@ -144,7 +146,7 @@ export class LeaderElection {
 
   #renewed(sentAt: number): void {
     const { log, identity, renewDeadlineMs } = this.#options;
-    if (this.#state === 'leading' && !this.isLeading()) this.#lose('it was not renewed in time');
+    this.#loseIfLate();
     if (this.#state === 'ended') return;
     this.#renewedAt = sentAt;
     this.#deadline.set(sentAt + renewDeadlineMs);
@@ -189,6 +191,11 @@ export class LeaderElection {
     if (error.status === 409 || error.message === this.#refusal) return;
     this.#refusal = error.message;
     log.warn('Cannot take or renew the Lease; retrying.', { error: error.message });
+  }
+
+  /** After a freeze, an answer may be handled before the deadline's timer. */
+  #loseIfLate(): void {
+    if (!this.isLeading()) this.#lose('it was not renewed in time');
   }
 
   #lose(cause: string): void {
