@@ -222,6 +222,22 @@ test('a Pod that comes while the Workload is being deleted is not deleted with i
   expect(namesOf(podsOf(stage).filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(['c']);
 });
 
+test.each([
+  ['was deleted', true],
+  ['was only told why', false],
+])('a succeeded Pod of a deleted Workload that %s has no place in the next one', (_, wasDeleted) => {
+  const stage = running([member('a', 1)]);
+  const conditions = [{ type: 'TerminationTarget', status: 'True', reason: 'WorkloadDeleted' }];
+  stage.set(a, ['status'], { phase: 'Succeeded', conditions });
+  stage.set(a, ['metadata', 'finalizers'], [Keys.managed]);
+  if (wasDeleted) stage.store.delete(a);
+  stage.store.delete(stage.set(stage.workloads[0], ['metadata', 'finalizers'], undefined));
+  add(stage, member('b', 1));
+  expect(namesOf(podsOf(stage))).toEqual(['b']);
+  expect(stage.workloads.map((one) => isTrue(one, 'Finished'))).toEqual([false]);
+  expect(hasFinalizer(stage, b)).toBe(true);
+});
+
 test('a Pod that has succeeded counts as ready', () => {
   const stage = running([a, b]);
   stage.set(a, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);

@@ -3,14 +3,15 @@ import { FieldManagers, prebuiltNameOf, queueNameOf, warning } from '@sluice/cor
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
 import { gangBehaviour } from './gang.ts';
-import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, says, totalOf } from './pod.ts';
+import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, says, totalOf, wasDisbanded } from './pod.ts';
 import { roleOf } from './role.ts';
 import { byClaim, isLive, tidy } from './roster.ts';
 import { forEachPod, letGo, terminate } from './steps.ts';
 
 const WAITING = 'WaitingForReplacementPods';
 
-function outcomeOf(pods: readonly Pod[], total: number): Outcome | undefined {
+function outcomeOf(members: readonly Pod[], total: number): Outcome | undefined {
+  const pods = members.filter((pod) => !wasDisbanded(pod));
   const succeeded = pods.filter(hasSucceeded).length;
   const message = `${succeeded} of ${total} Pods succeeded`;
   if (succeeded >= total) return { succeeded: true, message };

@@ -2,7 +2,7 @@
 import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
 import { inTurn, normal, noting, remove, type Effect } from '@sluice/core';
 import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
-import { oldestFirst, says, wasStopped } from './pod.ts';
+import { oldestFirst, says, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
 import { forEachPod, letGo } from './steps.ts';
 
@@ -12,7 +12,7 @@ const isSpent = (pod: Pod, evicted: boolean): boolean =>
 
 /** Whether a Pod fills its place in the group. One that we have stopped does not, so its successor is never excess. */
 export function isLive(pod: Pod, evicted: boolean): boolean {
-  if (hasFailed(pod) || isSpent(pod, evicted)) return false;
+  if (hasFailed(pod) || wasDisbanded(pod) || isSpent(pod, evicted)) return false;
   return !isDeleted(pod) || hasSucceeded(pod) || (!!pod.spec.nodeName && !wasStopped(pod));
 }
 
@@ -60,6 +60,8 @@ export function tidy(roster: Roster, workload: Workload | undefined): Effect[] {
   const { pods, live, evicted, isPrebuilt, isOver, size } = roster;
   if (workload ? isTrue(workload, 'Finished') : isOver) return forEachPod(pods, letGo);
   if (workload?.metadata.deletionTimestamp) return [];
+  const disbanded = forEachPod(pods.filter(wasDisbanded), (pod) => (isDeleted(pod) ? letGo(pod) : remove(pod)));
+  if (disbanded.length > 0) return disbanded;
   const inactive = [...new Set(pods).difference(new Set(live))];
   if (!workload) {
     const excess = isPrebuilt ? [] : live.filter((pod) => !isDeleted(pod)).slice(size);
