@@ -17,8 +17,7 @@ export const isDeleted = ({ metadata }: Pod): boolean => metadata.deletionTimest
 export const isRetained = ({ metadata }: Pod): boolean => !!metadata.finalizers?.includes(Keys.managed);
 export const wasStopped = (pod: Pod): boolean => findCondition(pod, TERMINATION_TARGET) !== undefined;
 /** Whether it was stopped with its Workload's deletion. It then belongs to no later Workload of its group. */
-export const wasDisbanded = (pod: Pod): boolean =>
-  findCondition(pod, TERMINATION_TARGET)?.reason === 'WorkloadDeleted';
+export const wasDisbanded = (pod: Pod): boolean => findCondition(pod, TERMINATION_TARGET)?.reason === 'WorkloadDeleted';
 
 export const groupNameOf = ({ metadata }: Pod): string | undefined =>
   metadata.annotations?.[Keys.podGroupName] || metadata.labels?.[Keys.podGroupName] || undefined;

@@ -57,6 +57,25 @@ test('the old slice is charged again if the admission of the new one is refused'
   expect(cluster.reserved('shared')).toEqual({ 'a/cpu': '2' });
 });
 
+test.each([
+  ['stored', (cluster, decision) => cluster.commit(decision), '4'],
+  ['refused', (cluster) => cluster.scheduler.retract('default/new'), '5'],
+])('what a replacement gives up is not free before its admission is %s', (_, resolve, reserved) => {
+  const cluster = clusterWith({ a: 6 }).run(slice('old', [1, 4]));
+  const [decision] = cluster.apply(slice('new', [2, 2], 'old')).decide();
+  expect(cluster.reserved('shared')).toEqual({ 'a/cpu': '5' });
+  resolve(cluster, decision);
+  expect(cluster.reserved('shared')).toEqual({ 'a/cpu': reserved });
+});
+
+test('a Workload that waits for what a replacement gives up gets it once that is stored', () => {
+  const cluster = clusterWith({ a: 6 }).run(slice('old', [1, 4]));
+  const [decision] = cluster.apply(slice('new', [2, 2], 'old')).decide();
+  expect(cluster.apply(slice('next', 2)).decide()).toEqual([]);
+  cluster.commit(decision);
+  expect(cluster.settle().admitted).toEqual(['next']);
+});
+
 test('a replacement that fits is admitted although an equal one, with a smaller predecessor, does not', () => {
   const cluster = clusterWith({ a: 5 }).run(slice('small', 1), slice('big', 3));
   expect(cluster.submit(slice('small-2', 4, 'small'), slice('big-2', 4, 'big')).admitted).toEqual(['big-2']);

@@ -203,6 +203,16 @@ describe('room', () => {
     cluster.delete('low').settle();
     expect(fateOf(cluster, 'second')).toBe('a:1 m:1 n:1');
   });
+
+  test('that a replacement leaves is free only once its admission is stored', () => {
+    const cluster = site({ 'b/r/a': 2, 'b/r/b': 2 }).run(work('first', podSet(4)));
+    const metadata = { name: 'second', annotations: { [Keys.workloadSliceReplacementFor]: 'default/first' } };
+    const [decision] = cluster.apply({ ...work('second', podSet(3)), metadata }).decide();
+    expect(cluster.apply(work('next', podSet(1))).decide()).toEqual([]);
+    cluster.commit(decision);
+    cluster.settle();
+    expect([fateOf(cluster, 'second'), fateOf(cluster, 'next')]).toEqual(['a:2 b:1', 'b:1']);
+  });
 });
 
 test.each([

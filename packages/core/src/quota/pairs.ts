@@ -31,6 +31,13 @@ export function totalOf(lists: readonly (readonly Charge[])[]): readonly Charge[
   return Array.from(totals, ([pair, amount]) => ({ pair, amount }));
 }
 
+/** By how much some charges exceed others, where they do. */
+export function surplusOver(charges: readonly Charge[], others: readonly Charge[]): Charge[] {
+  return charges
+    .map(({ pair, amount }) => ({ pair, amount: amount - (others.find((other) => other.pair === pair)?.amount ?? 0n) }))
+    .filter(({ amount }) => amount > 0n);
+}
+
 export function sameCharges(a: readonly Charge[], b: readonly Charge[]): boolean {
   return a.length === b.length && a.every((x) => b.some((y) => x.pair === y.pair && x.amount === y.amount));
 }

@@ -25,6 +25,12 @@ export interface Holding {
   readonly since: number;
 }
 
+/** What a slice takes over from its predecessor with an admission that is not stored yet. */
+export interface Handover {
+  readonly admission: Admission;
+  readonly charges: readonly Charge[];
+}
+
 /** An unfinished Workload. Only `Filing.refile` may change what its place depends on. */
 export class Entry {
   facts: Facts;
@@ -43,6 +49,8 @@ export class Entry {
 
   /** Where it is filed. */
   role: 'none' | 'pending' | 'holder' | 'replaced' = 'none';
+  /** That write may yet fail, so a replaced slice keeps the rest of its quota and room meanwhile. */
+  handover: Handover | undefined = undefined;
   batch: Batch | undefined = undefined;
   heapIndex = 0;
 

@@ -1,4 +1,5 @@
 import { policyBarrierOf } from '../policies/rules.ts';
+import { surplusOver, type Charge } from '../quota/pairs.ts';
 import { actualUsage } from '../quota/usage.ts';
 import { isInLine, isSelected } from './barriers.ts';
 import { isHolder, type Entry, type Holder } from './entry.ts';
@@ -53,8 +54,10 @@ export class Filing {
     localQueue.members.add(entry);
     if (facts.replaces)
       this.#successors.set(facts.replaces, (this.#successors.get(facts.replaces) ?? new Set()).add(entry));
-    if (isHolder(entry)) entry.role = this.#isReplaced(entry) ? 'replaced' : 'holder';
+    const heir = isHolder(entry) ? this.#heirOf(entry) : undefined;
+    if (isHolder(entry)) entry.role = heir ? 'replaced' : 'holder';
     else entry.role = isInLine(entry) ? 'pending' : 'none';
+    entry.handover = heir?.reservation && { admission: heir.reservation, charges: heir.holding.charges };
     this.#count(entry, 1);
     const { queue } = localQueue;
     if (entry.role !== 'pending' || facts.isResting) return;
@@ -83,38 +86,43 @@ export class Filing {
       localQueue.tally.pending += sign;
       return;
     }
-    const charges = role === 'holder' ? entry.holding.charges : [];
+    const charges = chargesOf(entry);
     queue.tally.countHolder(charges, facts.isAdmitted, sign);
     localQueue.tally.countHolder(charges, facts.isAdmitted, sign);
+    actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
     if (!facts.arePodsReady) this.unready += sign;
     const equals = queue.holders.get(facts.priority) ?? new Set();
-    if (sign > 0) {
-      actualUsage.add(queue.node, charges);
-      queue.holders.set(facts.priority, equals.add(entry));
-    } else {
-      actualUsage.remove(queue.node, charges);
-      if (equals.delete(entry) && equals.size === 0) queue.holders.delete(facts.priority);
-    }
+    if (sign > 0) queue.holders.set(facts.priority, equals.add(entry));
+    else if (equals.delete(entry) && equals.size === 0) queue.holders.delete(facts.priority);
   }
 
-  /** A slice is charged until its replacement is, so that no decision sees both or neither. */
-  #isReplaced(holder: Holder): boolean {
+  /** The slice that is charged in this one's place, so that no decision sees both or neither. */
+  #heirOf(holder: Holder): Holder | undefined {
     // An evicted one has handed nothing over, and its Pods are still stopping.
-    if (holder.facts.isEvicted) return false;
-    const successors = this.#successors.get(holder.facts.key);
-    if (!successors?.values().some(({ holding }) => holding?.queue === holder.holding.queue)) return false;
+    if (holder.facts.isEvicted) return undefined;
+    const successors = this.#successors.get(holder.facts.key)?.values().filter(isHolder);
+    const heir = successors?.find(({ holding }) => holding.queue === holder.holding.queue);
+    if (!heir) return undefined;
     // Slices that replace each other in a ring would all go uncharged.
     const earlier = new Set<Entry>();
     for (let slice: Entry | undefined = holder; slice; slice = this.entries.get(slice.facts.replaces ?? '')) {
-      if (earlier.has(slice)) return false;
+      if (earlier.has(slice)) return undefined;
       earlier.add(slice);
     }
-    return true;
+    return heir;
   }
 
   #recheck(key: string): void {
     const entry = this.entries.get(key);
-    if (isHolder(entry) && this.#isReplaced(entry) !== (entry.role === 'replaced')) this.refile([entry]);
+    if (!isHolder(entry)) return;
+    const heir = this.#heirOf(entry);
+    const isCurrent = entry.role === (heir ? 'replaced' : 'holder') && entry.handover?.admission === heir?.reservation;
+    if (!isCurrent) this.refile([entry]);
   }
+}
+
+function chargesOf({ role, holding, handover }: Holder): readonly Charge[] {
+  if (role === 'holder') return holding.charges;
+  return handover ? surplusOver(holding.charges, handover.charges) : [];
 }

@@ -7,6 +7,7 @@ import { footprintOf, hasPlaces } from '../topology/placed.ts';
 import type { Ground } from '../topology/placement/place.ts';
 import type { Losses } from '../topology/repair/failures.ts';
 import { SecondPass } from '../topology/repair/second-pass.ts';
+import { leftBy, type Footprint } from '../topology/room/footprint.ts';
 import { sameAmounts } from '../topology/room/nodes.ts';
 import { Room, type Gain } from '../topology/room/room.ts';
 import type { Entry } from './entry.ts';
@@ -15,6 +16,8 @@ import type { Entry } from './entry.ts';
 interface Lodger {
   readonly lineage: string;
   readonly admission: Admission | undefined;
+  /** Its successor's places, while they are not stored. */
+  readonly handedOver: Admission | undefined;
   readonly shape: Shape;
 }
 
@@ -76,22 +79,21 @@ export class Lodging {
   file(key: string, entry: Entry | undefined): void {
     const old = this.#lodgers.get(key);
     const held =
-      entry?.role === 'holder'
+      entry?.role === 'holder' || entry?.handover
         ? (entry.reservation ?? this.#passes.get(key)?.replanning.revision ?? this.#stored.get(key))
         : undefined;
     const admission = hasPlaces(held) ? held : undefined;
     // The Pods that an eviction leaves behind are not foreign either.
     const lodger =
       entry && (admission || entry.facts.isEvicted)
-        ? { lineage: entry.facts.lineage, admission, shape: entry.shape }
+        ? { lineage: entry.facts.lineage, admission, handedOver: entry.handover?.admission, shape: entry.shape }
         : undefined;
     if (!old && !lodger) return;
     if (lodger) this.room.pods.countWorkload(lodger.lineage, 1);
     if (old) this.room.pods.countWorkload(old.lineage, -1);
     if (lodger) this.#lodgers.set(key, lodger);
     else this.#lodgers.delete(key);
-    if (old && lodger && takeTheSame(old.shape, lodger.shape) && sameJson(old.admission, admission)) return;
-    this.room.hold(key, admission ? footprintOf(admission, entry!.shape.demands) : []);
+    if (!old || !lodger || !lodgeAlike(old, lodger)) this.room.hold(key, lodger ? roomOf(lodger) : []);
   }
 
   /** Says whether that was news. */
@@ -147,4 +149,12 @@ function takeTheSame({ demands: before }: Shape, { demands: after }: Shape): boo
       ({ podSet, size }, i) => podSet.count > 0 === after[i]!.podSet.count > 0 && sameAmounts(size, after[i]!.size),
     )
   );
+}
+
+const lodgeAlike = (a: Lodger, b: Lodger): boolean =>
+  takeTheSame(a.shape, b.shape) && a.handedOver === b.handedOver && sameJson(a.admission, b.admission);
+
+function roomOf({ admission, handedOver, shape }: Lodger): Footprint {
+  const footprint = admission ? footprintOf(admission, shape.demands) : [];
+  return handedOver ? leftBy(footprint, footprintOf(handedOver, shape.demands)) : footprint;
 }

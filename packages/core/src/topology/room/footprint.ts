@@ -24,3 +24,18 @@ export function forEachSite(footprint: Footprint, visit: (site: string, size: Am
       if (count > 0) visit(siteOf(flavor, layout.levels, values), size, count);
   }
 }
+
+/** The places of one footprint that the same pod sets of another do not take. */
+export function leftBy(footprint: Footprint, other: Footprint): Footprint {
+  return footprint.map((tenancy) => {
+    const { podSet, flavor, layout } = tenancy;
+    const taken = new Map<string, number>();
+    const alike = other.filter((one) => one.podSet === podSet);
+    forEachSite(alike, (site, _, pods) => taken.set(site, pods));
+    const stops = layout.stops.map(({ values, count }) => ({
+      values,
+      count: Math.max(0, count - (taken.get(siteOf(flavor, layout.levels, values)) ?? 0)),
+    }));
+    return { ...tenancy, layout: { ...layout, stops } };
+  });
+}
