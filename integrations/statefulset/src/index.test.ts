@@ -56,6 +56,15 @@ test.each([1, 5])('scaled to 0 and then to %i, it queues for that size', (replic
   ]);
 });
 
+test.each(['Ready', 'Retry', 'Rejected'])('scaled to 0, it asks a check anew that said %s', (state) => {
+  const stage = running();
+  const check = { name: 'capacity', state, message: '', lastTransitionTime: '2030-01-01T00:00:00Z' };
+  stage.set(stage.workloads[0], ['status', 'admissionChecks'], [check]);
+  stage.submit(scaled(stage, 0));
+  deletePods(stage);
+  expect(stage.workloads[0].status.admissionChecks).toMatchObject([{ name: 'capacity', state: 'Pending' }]);
+});
+
 test('scaled to 0, it keeps its quota for Pods that are started but do not run yet', () => {
   const stage = queued();
   stage.admit(stage.workloads[0]);

@@ -30,7 +30,7 @@ import type { Context, Lookup } from '../plan/lookup.ts';
 import { withFinalizer } from '../plan/metadata.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
-import { unreserve } from '../workload/eviction.ts';
+import { withdraw } from '../workload/eviction.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
@@ -179,8 +179,8 @@ export const mayRun = (workload: Workload): boolean =>
 function keepHold({ onHold, active }: Unit, workload: Workload, now: number): readonly Effect[] {
   const draft = new Draft(workload, now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
-  if (onHold && !isOnHold && !active && workload.spec.active) unreserve(draft, 'OnHold', onHold);
-  if (!onHold && isOnHold) unreserve(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
+  if (onHold && !isOnHold && !active && workload.spec.active) withdraw(draft, 'OnHold', onHold);
+  if (!onHold && isOnHold) withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
   return draft.effects();
 }
 

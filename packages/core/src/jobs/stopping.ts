@@ -4,7 +4,7 @@ import { isAnyPlaced } from '../adapter/templates.ts';
 import { normal, noting, orElse, undeterred, type Effect, type Plan } from '../plan/effects.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
-import { releaseQuota, unreserve } from '../workload/eviction.ts';
+import { releaseQuota, withdraw } from '../workload/eviction.ts';
 import { originalsOf } from './placements.ts';
 import { reportOwnCondition } from './reporting.ts';
 
@@ -49,7 +49,7 @@ export function stopAndLetGo(unit: Unit, workload: Workload, now: number): Plan 
   const draft = new Draft(workload, now);
   const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
   if (!unit.active && (isInLine || draft.is('QuotaReserved')))
-    unreserve(draft, 'OnHold', "It goes once its job's templates have been restored");
+    withdraw(draft, 'OnHold', "It goes once its job's templates have been restored");
   return { effects: stop(unit, workload, cause, dropFinalizer(workload), draft.effects()), wakeAt: due };
 }
 

@@ -45,6 +45,7 @@ export const yieldToPreemptor: Rule = (draft, { standing: { preemption } }) => {
 export const explainWait: Rule = (draft, { standing: { verdict, requests, reservation } }) => {
   if (draft.is('QuotaReserved') || reservation) return;
   const stated = draft.condition('QuotaReserved');
+  const objector = draft.status.admissionChecks?.find(({ state }) => state === 'Retry' || state === 'Rejected');
   if (verdict) {
     const { reason, message } = describeVerdict(verdict, draft.workload.metadata.namespace);
     // The job's own words say more.
@@ -55,6 +56,9 @@ export const explainWait: Rule = (draft, { standing: { verdict, requests, reserv
     if (draft.condition('QuotaReserved') === stated) return;
     if (reason === 'AdmissionGated') draft.announce(reason, message);
     else if (reason !== 'Deactivated') draft.warn(reason, message);
+  } else if (objector) {
+    const message = `The admission check ${objector.name} says ${objector.state}, and must take that back first`;
+    draft.set('QuotaReserved', false, 'PendingEvaluation', message);
   } else if (stated?.reason === 'Deactivated' || stated?.reason === 'AdmissionGated') {
     draft.set('QuotaReserved', false, 'PendingEvaluation', 'The Workload is waiting for its turn');
   }

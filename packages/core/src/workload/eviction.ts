@@ -49,8 +49,13 @@ export function resetChecks({ status, now }: Draft): void {
   status.admissionChecks = status.admissionChecks?.map((check) => (check.state === 'Pending' ? check : reset(check)));
 }
 
-/** Takes the Workload's quota away, for `reason`. */
-export function unreserve(draft: Draft, reason: string, message: string): void {
+/** Takes quota away without an eviction. What the checks said was about that quota, so they are asked anew. */
+export function withdraw(draft: Draft, reason: string, message: string): void {
+  unreserve(draft, reason, message);
+  resetChecks(draft);
+}
+
+function unreserve(draft: Draft, reason: string, message: string): void {
   draft.status.admission = undefined;
   draft.set('QuotaReserved', false, reason, message);
   unadmit(draft);

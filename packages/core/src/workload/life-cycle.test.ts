@@ -171,6 +171,16 @@ describe('admission checks', () => {
     expect([life.state('Requeued'), life.state('QuotaReserved')]).toEqual(['Reactivated', 'QuotaReserved']);
   });
 
+  test.each(['Retry', 'Rejected'])('a waiting Workload names the check that says %s, until it relents', (state) => {
+    const life = new Life({ queueSpec: { ...CHECKED, stopPolicy: 'Hold' } }).answer(state);
+    life.apply(queue('q', QUOTA, CHECKED));
+    expect(findCondition(life.workload, 'QuotaReserved')).toMatchObject({
+      status: 'False',
+      message: `The admission check check says ${state}, and must take that back first`,
+    });
+    expect(life.answer('Pending').state('QuotaReserved')).toBe('QuotaReserved');
+  });
+
   test('a check that turns Rejected during an eviction still deactivates', () => {
     expect(new Life({ queueSpec: CHECKED }).answer('Retry').answer('Rejected').workload.spec.active).toBe(false);
   });

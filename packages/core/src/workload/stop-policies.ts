@@ -1,4 +1,4 @@
-import { evict, resetChecks, unreserve } from './eviction.ts';
+import { evict, withdraw } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
 /** A stopped or deleted queue takes back quota that is not in use yet. Only a drain stops what runs. */
@@ -13,11 +13,9 @@ export const obeyStopPolicies: Rule = (draft, { standing: { queue } }) => {
     if (draft.is('Admitted')) {
       if (object?.spec.stopPolicy === 'HoldAndDrain') evict(draft, { reason: `${kind}Stopped`, message: stopped });
     } else if (!object || object.metadata.deletionTimestamp) {
-      unreserve(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);
-      return resetChecks(draft);
+      return withdraw(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);
     } else if (object.spec.stopPolicy !== 'None') {
-      unreserve(draft, 'Suspended', stopped);
-      return resetChecks(draft);
+      return withdraw(draft, 'Suspended', stopped);
     }
   }
 };
