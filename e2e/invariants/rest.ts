@@ -20,11 +20,16 @@ import { insist } from './violation.ts';
 
 const isUnfinished = (workload: Workload) => !isTrue(workload, 'Finished');
 
-export function checkRest(objects: Objects, kinds: readonly JobKind[], now: number): void {
+export function checkRest(
+  objects: Objects,
+  kinds: readonly JobKind[],
+  now: number,
+  oversized = new Set<string>(),
+): void {
   const holders = holdersOf(objects);
   const owners = ['pods', ...kinds.map(({ type }) => type.plural)].flatMap((plural) => objects.list(plural));
   for (const workload of objects.list<Workload>('workloads')) checkWorkload(objects, workload, owners);
-  for (const holder of holders) checkHolder(objects, holder);
+  for (const holder of holders) checkHolder(objects, holder, oversized.has(holder.metadata.uid));
   for (const pod of objects.list<Pod>('pods')) checkPod(objects, pod, holders);
   for (const kind of kinds.filter((one) => one.isSuspended !== undefined)) {
     for (const job of objects.list(kind.type.plural)) checkJob(objects, job, kind, holders);
@@ -49,7 +54,7 @@ function checkWorkload(objects: Objects, workload: Workload, owners): void {
 }
 
 /** It runs all the Pods that it pays for, on nodes that work. */
-function checkHolder(objects: Objects, workload: Workload): void {
+function checkHolder(objects: Objects, workload: Workload, isOversized: boolean): void {
   const name = keyOf(workload);
   const pods = podsOf(objects, workload);
   // Only the newest slice follows its job's size.
@@ -63,7 +68,7 @@ function checkHolder(objects: Objects, workload: Workload): void {
     // As in Kueue, reclaimed Pods are taken off the full count, so a job that got fewer may pay for more than it runs.
     const mayOverpay = assignmentOf(workload, podSet.name).count < podSet.count && workload.status.reclaimablePods;
     insist(
-      mayOverpay || isOutdated ? running <= paid : running === paid,
+      mayOverpay || isOutdated || isOversized ? running <= paid : running === paid,
       `${name} pays for ${paid} Pods of ${podSet.name}, but ${running} run.`,
     );
   }

@@ -14,10 +14,14 @@ const becomes = (type: string, { before, after }: Change) => !isTrue(before, typ
 export class Safety {
   /** Whether a Pod's controller has not told of it, so that no manager could know. */
   isUnreported = (_pod: Pod) => false;
+  /** The Workloads that were stored only after their StatefulSet had shrunk. Like any that shrinks, it may keep its quota. */
+  readonly oversized = new Set<string>();
   readonly #objects: Objects;
   readonly #kinds: readonly JobKind[];
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
   readonly #queues = new Map<string, ClusterQueue>();
+  /** Each Workload before reclaimed Pods came back since the last rest. Their charge returns whatever the quota. */
+  readonly #beforeReturn = new Map<string, Workload>();
   readonly #nodeCpus = new Map<string, number>();
   /** Deleting a Workload does not wait for its Pods, so a write that lifts a Pod's last gate may still be on its way. */
   readonly #deleted: Workload[] = [];
@@ -31,6 +35,7 @@ export class Safety {
 
   /** The manager has now seen all that is stored. */
   noteRest(): void {
+    this.#beforeReturn.clear();
     for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
   }
 
@@ -40,6 +45,7 @@ export class Safety {
     if (!after) return;
     if (plural === 'clusterqueues') this.#noteQueue(after);
     if (plural === 'nodes' && after.status) this.#nodeCpus.set(keyOf(after), Number(after.status.allocatable.cpu));
+    if (plural === 'workloads' && !before) this.#noteSize(after);
     if (!before) return;
     if (plural === 'workloads') this.#checkWorkload(change);
     if (plural === 'pods' && gatesOf(after).length < gatesOf(before).length) this.#checkUngating(before, after);
@@ -51,6 +57,11 @@ export class Safety {
     const size = (one: ClusterQueue) => sum(flavorsOf(one).map((flavor) => limitsOf(one, flavor).nominal));
     const known = this.#queues.get(queue.metadata.name);
     if (!known || size(queue) > size(known)) this.#queues.set(queue.metadata.name, queue);
+  }
+
+  #noteSize({ metadata, spec }: Workload): void {
+    const set = this.#objects.list('statefulsets').find((one) => one.metadata.uid === metadata.labels?.[Keys.jobUid]);
+    if (set?.spec.replicas < spec.podSets[0].count) this.oversized.add(metadata.uid);
   }
 
   #checkWorkload(change: Change<Workload>): void {
@@ -72,6 +83,7 @@ export class Safety {
       );
     }
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
+    this.#noteReturn(change);
     if (!has) return;
 
     const holders = holdersOf(this.#objects);
@@ -80,13 +92,26 @@ export class Safety {
     const former = had
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
-    if (!isTrue(former, 'QuotaReserved') || cpusOf([after]) > cpusOf([former])) this.#checkQuota(after, holders);
+    if (!isTrue(former, 'QuotaReserved') || cpusOf([this.#asJudged(after)]) > cpusOf([former]))
+      this.#checkQuota(after, holders.map(this.#asJudged));
     for (const { node, cpus } of placesOf(after)) {
       const excess = cpusOn(node, holders) - this.#nodeCpus.get(node);
       const isNew = cpus > cpusOn(node, [before]);
       insist(!isNew || excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
     }
   }
+
+  #noteReturn({ before, after }: Change<Workload>): void {
+    const reclaimed = ({ status }: Workload) => sum(status?.reclaimablePods?.map(({ count }) => count) ?? []);
+    const { uid } = after.metadata;
+    if (!isTrue(after, 'QuotaReserved')) this.#beforeReturn.delete(uid);
+    else if (reclaimed(after) < reclaimed(before)) this.#beforeReturn.set(uid, this.#asJudged(before));
+  }
+
+  readonly #asJudged = (workload: Workload): Workload => {
+    const earlier = this.#beforeReturn.get(workload.metadata.uid);
+    return earlier && cpusOf([earlier]) < cpusOf([workload]) ? earlier : workload;
+  };
 
   #checkQuota(workload: Workload, holders: Workload[]): void {
     const name = keyOf(workload);

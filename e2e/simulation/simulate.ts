@@ -36,7 +36,7 @@ export async function simulate(seed: number): Promise<Run> {
       () => world.lastWriteAt + QUIET_MS,
       () => (checkManagers(), insist(world.lastWriteAt < limit, 'The writes never cease.')),
     );
-    checkRest(store, story.kinds, timeline.now);
+    checkRest(store, story.kinds, timeline.now, safety.oversized);
     checkMetrics(store, managers.leader.metrics.scrape('leader').toString());
     safety.noteRest();
   }
