@@ -92,8 +92,9 @@ export class Safety {
     const former = had
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
-    if (!isTrue(former, 'QuotaReserved') || cpusOf([this.#asJudged(after)]) > cpusOf([former]))
-      this.#checkQuota(after, holders.map(this.#asJudged));
+    const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
+    if (inherited.length === 0 || cpusOf([this.#asJudged(after)]) > cpusOf(inherited))
+      this.#checkQuota(after, inherited, holders.map(this.#asJudged));
     for (const { node, cpus } of placesOf(after)) {
       const excess = cpusOn(node, holders) - this.#nodeCpus.get(node);
       const isNew = cpus > cpusOn(node, [before]);
@@ -113,11 +114,11 @@ export class Safety {
     return earlier && cpusOf([earlier]) < cpusOf([workload]) ? earlier : workload;
   };
 
-  #checkQuota(workload: Workload, holders: Workload[]): void {
+  #checkQuota(workload: Workload, inherited: Workload[], holders: Workload[]): void {
     const name = keyOf(workload);
     const queue = this.#queues.get(workload.status.admission.clusterQueue);
     insist(queue, `${name} was admitted to no queue.`);
-    for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > 0)) {
+    for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > cpusOf(inherited, one))) {
       const room = roomIn(queue, flavor, [...this.#queues.values()], holders);
       insist(room >= 0, `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-room} CPUs.`);
     }
