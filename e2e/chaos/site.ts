@@ -68,12 +68,12 @@ export async function trial(name: string, leaderElection: object, run: (site: Si
   const site = await startSite(leaderElection);
   const safety = new Safety(site.history, [batchJobs]);
   const unreported = new Set();
-  // By UID and by their last state, since a Job may be deleted before the release is stored.
+  // Until they are resumed, since a Job may report its Pods, or be deleted, while the release is on its way.
   const seemStopped = new Set();
   site.history.listeners.add(({ plural, after }) => {
     if (plural !== 'jobs' || !after) return;
-    if (after.spec.suspend && !after.status.active) seemStopped.add(after.metadata.uid);
-    else seemStopped.delete(after.metadata.uid);
+    if (!after.spec.suspend) seemStopped.delete(after.metadata.uid);
+    else if (!after.status.active) seemStopped.add(after.metadata.uid);
   });
   safety.isUnreported = ({ metadata }) =>
     seemStopped.has(metadata.labels['controller-uid']) && !!unreported.add(metadata.uid);
