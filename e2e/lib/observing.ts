@@ -37,6 +37,11 @@ export async function tokenOf(t, name, role, kind = 'RoleBinding') {
     .status.token;
 }
 
+export const API_SERVICE = {
+  apiVersion: 'apiregistration.k8s.io/v1',
+  kind: 'APIService',
+  metadata: { name: 'v1beta2.visibility.kueue.x-k8s.io' },
+};
 const VISIBILITY = '/apis/visibility.kueue.x-k8s.io/v1beta2';
 export const pendingInClusterQueue = (name) => `${VISIBILITY}/clusterqueues/${name}/pendingworkloads`;
 export const pendingInLocalQueue = (namespace, name) =>

@@ -8,6 +8,7 @@ import { repository, run, sluice, start } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
 import { attempt, output } from '../lib/command-line.ts';
 import { clusterQueue, condition, flavor, holds, job, localQueue, node, pod, QUEUE, Workload } from '../lib/objects.ts';
+import { API_SERVICE } from '../lib/observing.ts';
 
 const test = suite({ config: { leaderElection: { leaderElect: true, leaseDuration: '60s', renewDeadline: '50s' } } });
 const alone = { concurrent: false };
@@ -23,6 +24,8 @@ const inBackground = (t, ...words) => start([...sluice, ...words, '--kubeconfig'
 
 test('doctor finds nothing wrong with a sound cluster, and then each thing that is', alone, async ({ t, expect }) => {
   await t.queue({ cpu: 1 });
+  // The API server probed it before the manager listened, and backs off before it looks again.
+  await t.eventually(() => t.reaches(API_SERVICE, 'Available'), 60);
   expect(await output(t, 'doctor')).toContain('0 errors, 0 warnings.');
 
   const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata: { name: 'c1f6bfd2.kueue.x-k8s.io' } };

@@ -178,7 +178,9 @@ test('a worker that cannot be watched is not active, and the documented rights a
   await east.api.apply(role(['get', 'list', 'watch', 'create', 'patch', 'delete']));
   const train = await t.create(job('train', 'main', cpu));
   await placedOn(t, train, east, 60);
-  await east.complete(train);
+  // The worker's copy is removed as soon as it finishes, so only the hub's Workload is sure to show the end.
+  await east.endPods(await east.running('job-name=train', 1));
+  await t.workloadReaches(train, 'Finished');
   await east.gone(train);
 });
 

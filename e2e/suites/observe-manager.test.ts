@@ -11,6 +11,7 @@ import { sluice } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
 import { job, localQueue, range } from '../lib/objects.ts';
 import {
+  API_SERVICE,
   call,
   listsPending,
   pendingInClusterQueue,
@@ -24,11 +25,6 @@ const config = { leaderElection: { leaderElect: true } };
 const test = suite({ config, local: true });
 const alone = { concurrent: false };
 
-const API_SERVICE = {
-  apiVersion: 'apiregistration.k8s.io/v1',
-  kind: 'APIService',
-  metadata: { name: 'v1beta2.visibility.kueue.x-k8s.io' },
-};
 const visibilityOf = ({ config }) => `https://127.0.0.1:${config.visibilityServer.bindPort}`;
 const logOf = (manager) => readFileSync(manager.process.log, 'utf8');
 const linesOf = (manager) =>
