@@ -1,17 +1,7 @@
 import { Keys, Workload, isTrue, keyOf, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
-import {
-  NOTHING,
-  firstOf,
-  undeterred,
-  getIn,
-  planOrphan,
-  planWorkload,
-  setIn,
-  typeKey,
-  update,
-} from '@sluice/core/internal';
-import type { Effect, Index, Lookup } from '@sluice/core/internal';
+import { NOTHING, firstOf, undeterred, getIn, planOrphan, planWorkload, setIn, typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
+import { repricing } from './repricing.ts';
 
 /** Whatever is wrong with its templates, a Workload stays charged for its admission. */
 const salvage = (stored: KubeObject): Workload | undefined =>
@@ -27,28 +17,15 @@ function trim(workload: Workload): Workload {
   return setIn(workload, ['spec', 'podSets'], podSets);
 }
 
-const byPriorityClass: Index<Workload> = ({ spec: { priorityClassRef } }) =>
-  priorityClassRef?.kind === 'WorkloadPriorityClass' ? [priorityClassRef.name] : [];
-
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
-export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
+export const workloads: Module = (runtime) => {
+  const { cache, planner, scheduling, adapters } = runtime;
   const table = cache.watch(kinds.Workload, { salvage, trim });
   const jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
   const isOurs = (owner: OwnerReference): boolean => jobKinds.has(typeKey(owner));
-  // A priority may be edited by hand, so it follows its class only when that changes.
-  const repricing = new Set<string>();
+  const reprice = repricing(runtime, (key) => touch(key));
 
-  function reprice(workload: Workload, cluster: Lookup): Effect[] {
-    if (!repricing.has(keyOf(workload))) return [];
-    const value = cluster.get(kinds.WorkloadPriorityClass, byPriorityClass(workload)[0] ?? '')?.value;
-    const isCopy = workload.metadata.labels?.[Keys.multiKueueOrigin] !== undefined;
-    const follows = value !== undefined && !isCopy && !isTrue(workload, 'Finished');
-    const effects = follows ? update(workload, setIn(workload, ['spec', 'priority'], value)) : [];
-    if (effects.length === 0) repricing.delete(keyOf(workload));
-    return effects;
-  }
-
-  const touch = planner.add('workload', {
+  const touch: (key: string) => void = planner.add('workload', {
     exists: (key) => table.get(key) !== undefined,
     plan(key, context) {
       const workload = table.get(key);
@@ -75,18 +52,5 @@ export const workloads: Module = ({ cache, planner, scheduling, adapters }) => {
 
   scheduling.follow(table);
   scheduling.listen((changes) => changes.workloads.forEach(touch));
-  table.listen((workload, old) => {
-    const key = keyOf((workload ?? old)!);
-    // Its class may have changed while it was being created, or while no manager ran.
-    if (!old && workload?.metadata.ownerReferences?.some(isOurs) && workload.spec.priorityClassRef) repricing.add(key);
-    if (!workload) repricing.delete(key);
-    touch(key);
-  });
-  cache.watch(kinds.WorkloadPriorityClass).listen((priorityClass, old) => {
-    if (!priorityClass || priorityClass.value === old?.value) return;
-    for (const key of table.list(byPriorityClass, priorityClass.metadata.name).map(keyOf)) {
-      repricing.add(key);
-      touch(key);
-    }
-  });
+  table.listen((workload, old) => touch(keyOf((workload ?? old)!)));
 };
