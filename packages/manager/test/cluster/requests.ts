@@ -47,19 +47,24 @@ export function perform(store: Store, { method, path, query, body, contentType }
   }
 }
 
-/** Whether a list or watch covers an object. Selectors may ask for labels, and rule out a Pod's phases. */
+/** One term of a selector: `key`, `!key`, `key=value` or `key!=value`. */
+function testOf(term: string): (values: Record<string, string | undefined>) => boolean {
+  const [, lacks, key, differs, value] = /^(!?)([\w./-]+)(?:(!?)==?([\w.-]*))?$/.exec(term) ?? [];
+  if (!key) throw new Error(`The simulated server cannot select by ${term}.`);
+  return (values) => (value === undefined ? key in values : values[key] === value) === !(lacks || differs);
+}
+
+/** Whether a list or watch covers an object. */
 export function covers({ path, query }: Pick<ApiRequest, 'path' | 'query'>): (object: Stored) => boolean {
   const { namespace } = addressOf(path);
-  const termsOf = (selector) => selector?.split(',').map((term) => term.split(/!?=/)) ?? [];
-  const [labels, phases] = [termsOf(query?.labelSelector), termsOf(query?.fieldSelector)];
-  if (phases.some(([field]) => field !== 'status.phase'))
-    throw new Error('The simulated server selects only by phase.');
+  const termsOf = (selector) => (selector ? selector.split(',') : []);
+  if (termsOf(query?.fieldSelector).some((term) => !term.startsWith('status.phase')))
+    throw new Error('The only field that the simulated server selects by is the phase.');
+  const [labels, fields] = [query?.labelSelector, query?.fieldSelector].map((all) => termsOf(all).map(testOf));
   return ({ metadata, status }) =>
     (!namespace || metadata.namespace === namespace) &&
-    labels.every(([key, value]) =>
-      value === undefined ? key in (metadata.labels ?? {}) : metadata.labels?.[key] === value,
-    ) &&
-    phases.every(([, phase]) => status?.phase !== phase);
+    labels.every((holds) => holds(metadata.labels ?? {})) &&
+    fields.every((holds) => holds({ 'status.phase': status?.phase }));
 }
 
 /** How a change looks to a watch. */
