@@ -19,8 +19,6 @@ export default defineConfig({
     // The first scenarios of a file also wait for its control plane to start.
     testTimeout: 300_000,
     hookTimeout: 60_000,
-    // Hundreds of scenarios wait on real timers, and a shared runner can stall one. The report names each retry.
-    retry: process.env.CI ? 1 : 0,
     // The control planes are short-lived, so they may trade memory for less time in Go's collector.
     env: { GOGC: '300' },
     tags: [
@@ -40,7 +38,7 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000 } },
         },
       },
-      { extends: true, test: { name: 'simulation', include: ['simulation/*.test.ts'], retry: 0 } },
+      { extends: true, test: { name: 'simulation', include: ['simulation/*.test.ts'] } },
       { extends: true, test: { name: 'kueue', include: ['kueue/*.test.ts'] } },
       { extends: true, test: { name: 'quick', include: quick } },
       { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },
