@@ -1,8 +1,9 @@
 // `sluice explain`, `plan`, `snapshot` and `simulate`, against what the cluster really does.
 /** @module-tag own-manager */
 /** @module-tag simulated-nodes */
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 
 import { run, sluice } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
@@ -108,4 +109,43 @@ test('a snapshot holds no secret, and can be explained and replayed', async ({ t
   const { stdout } = await run([...sluice, 'simulate', '-f', path, '--compare', change, '-o', 'json']);
   const { queues, compared } = JSON.parse(stdout);
   expect([queues, compared.queues].map((all) => all[t.name('cq')].jobs)).toEqual([1, 0]);
+});
+
+test('a Configuration in the cluster loads no code', { concurrent: false }, async ({ t, expect }) => {
+  await t.queue({ cpu: 1 });
+  const adapter = join(t.cluster.sandbox.directory, t.name('adapter.mjs'));
+  writeFileSync(adapter, `import fs from 'node:fs'; fs.writeFileSync(import.meta.filename + '.imported', '');`);
+  const integrations = { frameworks: ['batch/job', adapter] };
+  const text = JSON.stringify({ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', integrations });
+  const labels = { 'control-plane': 'controller-manager', 'app.kubernetes.io/name': 'sluice' };
+  const metadata = { name: 'manager', labels };
+  const spec = {
+    containers: [{ name: 'manager', image: 'example.invalid/sluice' }],
+    volumes: [{ name: 'config', configMap: { name: 'manager' } }],
+  };
+  await t.create(
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'controller_manager_config.yaml': text } },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata,
+      spec: { replicas: 0, selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+    },
+  );
+  await t.admitted(await t.create(job('first', 'main', { cpu: 1 })));
+
+  const stderr = expect.stringMatching(/not loaded: .*adapter\.mjs.*--config/);
+  const planned = await attempt(t, 'plan -f - -o json', asInput(job('second', 'main', { cpu: 1 })));
+  expect(planned).toMatchObject({ status: 0, stderr });
+  expect(JSON.parse(planned.stdout).jobs).toMatchObject([{ title: 'job/second', outcome: 'waiting' }]);
+  expect(await attempt(t, 'integrations')).toMatchObject({ status: 0, stderr });
+  expect(await attempt(t, 'preflight')).toMatchObject({ status: 2, stderr });
+  for (const line of ['explain job/first', 'status', 'list workloads']) await output(t, line);
+  await attempt(t, 'doctor');
+
+  const saved = `${adapter}.json.gz`;
+  await output(t, ['snapshot', saved]);
+  expect(JSON.parse(String(gunzipSync(readFileSync(saved)))).configuration).toMatchObject({ integrations });
+  expect(await attempt(t, ['explain', 'job/first', '-f', saved])).toMatchObject({ status: 0, stderr });
+  expect(existsSync(`${adapter}.imported`)).toBe(false);
 });

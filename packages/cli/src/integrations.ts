@@ -3,6 +3,7 @@ import { typeKey, type Adapter } from '@sluice/core';
 import { BUNDLED } from './adapters/bundled.ts';
 import { nearest } from './adapters/nearest.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './adapters/origin.ts';
+import { some } from './terminal/text.ts';
 
 export { BUNDLED, intermediateKinds } from './adapters/bundled.ts';
 
@@ -16,11 +17,34 @@ export function originOf(entry: string, file: string): Origin {
   throw new InputError(`${JSON.stringify(entry)} is neither a bundled integration nor an installed package. ${hint}`);
 }
 
-/** Imports the enabled adapters, and no other. */
-export async function loadAdapters({ integrations, featureGates }: Configuration, file: string): Promise<Adapter[]> {
+/** The entries of `integrations.frameworks` that do not come with the command. */
+export const thirdPartyIn = ({ integrations }: Configuration): string[] =>
+  integrations.frameworks.filter((entry) => !Object.hasOwn(BUNDLED, entry));
+
+/** Tells the user which adapters of a Configuration in a data file or a cluster were left out, and how to load them. */
+export const notLoaded = (entries: readonly string[], source: string): string =>
+  `${source} names third-party adapters that were not loaded: ${some(entries.map((entry) => JSON.stringify(entry)))}. ` +
+  'An adapter is code, so it loads only from a Configuration that you name with --config.';
+
+/** For a Configuration that was found in a data file or a cluster. Whoever wrote that must not choose what runs here. */
+export function loadBundledAdapters(configuration: Configuration, source: string): Promise<Adapter[]> {
+  return load(configuration, source, new Set(thirdPartyIn(configuration)));
+}
+
+/** Imports the enabled adapters, and no other. That runs their code, so `file` must be one that the user has named. */
+export function loadAdapters(configuration: Configuration, file: string): Promise<Adapter[]> {
+  return load(configuration, file, new Set());
+}
+
+async function load(
+  { integrations, featureGates }: Configuration,
+  file: string,
+  skipped: ReadonlySet<string>,
+): Promise<Adapter[]> {
   const adapters = new Map<string, Adapter>();
   const faults: string[] = [];
   for (const [index, entry] of integrations.frameworks.entries()) {
+    if (skipped.has(entry)) continue;
     try {
       const gate = BUNDLED[entry]?.gate;
       if (gate && !featureGates[gate]) throw new InputError(`"${entry}" needs the feature gate ${gate}`);

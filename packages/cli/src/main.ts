@@ -2,6 +2,7 @@
 import { enableCompileCache } from 'node:module';
 
 import { withFlagsAfterCommand } from './arguments/flag-order.ts';
+import { guardStandardOutput } from './files/standard-output.ts';
 import { restartWithLeanHeap } from './lean-heap.ts';
 import { createProgram, nameOf } from './program.ts';
 import { harmlessLines } from './terminal/text.ts';
@@ -13,13 +14,8 @@ const USER_ERRORS = new Set(['InputError', 'KubeconfigError', 'ApiError', 'Sandb
 const { XDG_CACHE_HOME, HOME } = process.env;
 if (XDG_CACHE_HOME || HOME) enableCompileCache(`${XDG_CACHE_HOME || `${HOME}/.cache`}/sluice/compiled`);
 
-// A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit();
-});
-
 const { name, leadingArguments } = nameOf(process.argv[1]);
+guardStandardOutput(name);
 const words = [...leadingArguments, ...process.argv.slice(2)];
 const program = await createProgram(name, words);
 program.hook('preSubcommand', (_, command) => {

@@ -59,6 +59,14 @@ installs it as \`kueuectl\`, and as the plugins \`kubectl sluice\` and \`kubectl
   \`\\u001b\` and the like.
 - To start sooner, it keeps compiled code in \`~/.cache/sluice/compiled\`, or under \`XDG_CACHE_HOME\`.
 - Files are UTF-8, in YAML or JSON, of up to 32 MiB. A byte order mark, CRLF, empty documents and a \`List\` are read as usual.
+- A file is written whole or not at all, through a draft in its folder, and gzipped if its name ends in \`.gz\`. It keeps its mode and
+  group, and its owner unless you replace another's file without being root. A symbolic link is followed, and other hard links keep
+  the old content. A pipe, a device or \`/dev/stdout\` is written as it is, and \`-\` is the standard output.
+- An output that is the same file as an input, a kubeconfig, a file that a kubeconfig names or another output is refused before the
+  work starts. Only \`convert --in-place\` changes its input.
+- If the standard output cannot be written, as on a full disk, the command fails. If its reader leaves, it ends quietly.
+- [Third-party adapters](writing-an-adapter.md) load only from the Configuration that you name with \`--config\`, and never from one
+  in a snapshot, among manifests or in the cluster.
 - \`get\`, \`describe\`, \`edit\`, \`patch\`, a \`delete\` of anything but Workloads, \`-o jsonpath\` and \`-o go-template\` need \`kubectl\` on PATH.
   Wherever \`-o\` takes a template, \`--template\`, \`--allow-missing-template-keys\` and \`--show-managed-fields\` work as in kubectl.`,
     "Commands that use a cluster take kubectl's flags, before or after the command's name:",

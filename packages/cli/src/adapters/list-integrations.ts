@@ -6,7 +6,7 @@ import type { ConnectionFlags } from '../cluster/flags.ts';
 import { type Cluster, openCluster } from '../cluster/open.ts';
 import { readText } from '../files/text.ts';
 import { findInstalled } from '../install/installed.ts';
-import { BUNDLED, loadAdapters, originOf } from '../integrations.ts';
+import { BUNDLED, loadAdapters, notLoaded, originOf, thirdPartyIn } from '../integrations.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless } from '../terminal/text.ts';
 
@@ -46,8 +46,10 @@ async function enabledIn(file: string): Promise<Map<string, ResourceType | undef
 async function enabledOn({ client, namespace }: Cluster): Promise<Map<string, undefined>> {
   const installed = await findInstalled(client, namespace);
   if (!installed) throw new InputError(`no manager is installed in ${namespace}. Give --config or --namespace.`);
-  const { integrations } = parseConfiguration(installed.text, installed.source, { namespace });
-  return new Map(integrations.frameworks.map((name) => [name, undefined]));
+  const configuration = parseConfiguration(installed.text, installed.source, { namespace });
+  const unloaded = thirdPartyIn(configuration);
+  if (unloaded.length > 0) console.error(harmless(notLoaded(unloaded, installed.source)));
+  return new Map(configuration.integrations.frameworks.map((name) => [name, undefined]));
 }
 
 export async function listIntegrations(flags: IntegrationsFlags): Promise<void> {

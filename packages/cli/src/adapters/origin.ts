@@ -23,6 +23,7 @@ export interface Origin {
 
 /** The manager supplies these to every adapter, so that one copy of each runs wherever the adapter lies. */
 const SUPPLIED = ['@sluice/core', '@sluice/api'];
+const PATH = /^\.{0,2}\//;
 const PACKAGE_NAME = /^(@[\w.-]+\/)?\w[\w.-]*$/;
 
 function manifestIn(file: string): Manifest {
@@ -55,10 +56,13 @@ function atPath(path: string): Origin {
   return { specifier, base: path, manifest: file?.endsWith('package.json') ? manifestIn(file) : {} };
 }
 
+/** Whether the entry has the form of a path or of a package's name. */
+export const mayNameCode = (entry: string): boolean => PATH.test(entry) || PACKAGE_NAME.test(entry);
+
 /** It looks beside the Configuration file, then in the working folder, and for a package also beside the command. */
 export function findThirdParty(entry: string, file: string): Origin | undefined {
   const configuration = resolve(file || 'unnamed');
-  if (/^\.{0,2}\//.test(entry)) {
+  if (PATH.test(entry)) {
     const beside = resolve(dirname(configuration), entry);
     return atPath([beside, resolve(entry)].find(existsSync) ?? beside);
   }

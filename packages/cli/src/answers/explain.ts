@@ -6,7 +6,7 @@ import { explain, explainFromStatus, handleOf, type Explanation } from '@sluice/
 import { Discovery, getTarget } from '../cluster/discovery.ts';
 import { openCluster } from '../cluster/open.ts';
 import { drawExplanation } from './draw-explanation.ts';
-import { readContents, readStated, stateOf } from './files.ts';
+import { readContents, readStated, stateOf, warnOfUnloaded } from './files.ts';
 import type { AnswerFlags } from './flags.ts';
 import { listParsed, readCluster } from './live.ts';
 import { printJson } from './output.ts';
@@ -42,10 +42,9 @@ function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: numb
 
 async function inFiles(target: string, flags: AnswerFlags): Promise<Answers> {
   const contents = await readContents(flags.filename!);
-  const state = await stateOf(
-    { ...contents, stated: (await readStated(flags.config)) ?? contents.stated },
-    flags.namespace,
-  );
+  const stated = (await readStated(flags.config)) ?? contents.stated;
+  warnOfUnloaded(stated);
+  const state = await stateOf({ ...contents, stated }, flags.namespace);
   const [, type, name] = /^([^/.]+)[^/]*\/([^/]+)$/.exec(target) ?? [];
   if (!type) throw new InputError(`${JSON.stringify(target)} must have the form TYPE/NAME, such as job/train`);
   const isMeant = (object: { kind: string; name: string }): boolean =>

@@ -1,4 +1,6 @@
 // A cluster as files describe it.
+import { existsSync } from 'node:fs';
+
 import { defaultConfiguration, describeRefusal, InputError, parseConfiguration } from '@sluice/api';
 import type { Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core';
@@ -9,7 +11,8 @@ import { importAdapter } from '../adapters/origin.ts';
 import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { BUNDLED, loadAdapters, originOf } from '../integrations.ts';
+import { BUNDLED, loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../integrations.ts';
+import { warn } from './output.ts';
 
 /** For snapshots and traces. YAML has a lower limit of its own. */
 export const MOST_MEBIBYTES = 256;
@@ -19,6 +22,8 @@ export interface Stated {
   readonly source: string;
   readonly text: string;
   readonly featureGates?: string | undefined;
+  /** Whether the user named it with `--config`. No other may load third-party adapters. */
+  readonly isGiven?: boolean;
 }
 
 export interface Contents {
@@ -62,7 +67,7 @@ export async function readContents(paths: readonly string[]): Promise<Contents> 
 }
 
 export const readStated = async (file: string | undefined): Promise<Stated | undefined> =>
-  file === undefined ? undefined : { source: file, text: await readText(file) };
+  file === undefined ? undefined : { source: file, text: await readText(file), isGiven: true };
 
 export const configurationOf = (stated: Stated | undefined): Configuration =>
   stated
@@ -71,10 +76,34 @@ export const configurationOf = (stated: Stated | undefined): Configuration =>
 
 /** The adapters that the Configuration enables, or without one, those of all bundled kinds among the manifests. */
 export async function adaptersFor(manifests: readonly Manifest[], stated: Stated | undefined): Promise<Adapter[]> {
-  if (stated && /frameworks/.test(stated.text)) return loadAdapters(configurationOf(stated), stated.source);
+  if (stated && /frameworks/.test(stated.text))
+    return (stated.isGiven ? loadAdapters : loadBundledAdapters)(configurationOf(stated), stated.source);
   const types = new Set(manifests.map(({ object }) => typeKey(object)));
   const names = Object.keys(BUNDLED).filter((name) => types.has(typeKey(BUNDLED[name]!.type)));
   return Promise.all(names.map((name) => importAdapter(originOf(name, ''))));
+}
+
+/** The files by which the third-party adapters of `--config` are found. */
+export function adapterFilesOf(given: Stated | undefined): string[] {
+  if (!given) return [];
+  return thirdPartyIn(configurationOf(given))
+    .flatMap((entry) => {
+      try {
+        return originOf(entry, given.source).base;
+      } catch {
+        // `adaptersFor` says what is wrong with it.
+        return [];
+      }
+    })
+    .filter(existsSync);
+}
+
+/** Says which adapters `adaptersFor` leaves out. */
+export function warnOfUnloaded(stated: Stated | undefined): void {
+  if (!stated || stated.isGiven) return;
+  const entries = thirdPartyIn(configurationOf(stated));
+  if (entries.length > 0)
+    warn(`${notLoaded(entries, stated.source)} Their Workloads still count, but manifests of their jobs are left out.`);
 }
 
 /** The manifests as the cluster would store them. Any that it would refuse is an error. */

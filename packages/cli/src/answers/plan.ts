@@ -3,7 +3,15 @@ import { plan, type Outlook, type Prediction } from '@sluice/simulator';
 import { openCluster } from '../cluster/open.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless, paint, type Style } from '../terminal/text.ts';
-import { adaptersFor, configurationOf, joinContents, readContents, readStated, stateOf } from './files.ts';
+import {
+  adaptersFor,
+  configurationOf,
+  joinContents,
+  readContents,
+  readStated,
+  stateOf,
+  warnOfUnloaded,
+} from './files.ts';
 import type { PlanFlags } from './flags.ts';
 import { readCluster } from './live.ts';
 import { printJson } from './output.ts';
@@ -32,6 +40,7 @@ async function outlookFor(flags: PlanFlags): Promise<Outlook> {
   if (flags.against || flags.offline || snapshot) {
     const contents = joinContents([await readContents(flags.against ?? []), { manifests: [], snapshot }]);
     const stated = given ?? contents.stated;
+    warnOfUnloaded(stated);
     const state = await stateOf({ ...contents, stated }, flags.namespace);
     // The change comes after all that is there.
     const now = state.now + 1000;
@@ -46,6 +55,7 @@ async function outlookFor(flags: PlanFlags): Promise<Outlook> {
     alsoRead: lookedUp.filter(({ kind }) => kind !== 'Pod'),
   });
   const stated = given ?? live.stated;
+  warnOfUnloaded(stated);
   const state = { ...live, configuration: configurationOf(stated), now: live.now + 1000 };
   return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });
 }

@@ -16,13 +16,26 @@ import {
 } from '@sluice/simulator';
 import type { ClusterState, Replay, Summary, Trace } from '@sluice/simulator';
 
+import { destinationOf } from '../files/destination.ts';
+import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
+import { writeText } from '../files/write.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless } from '../terminal/text.ts';
-import { contentsOf, intakeOf, joinContents, MOST_MEBIBYTES, readContents, readStated, stateOf } from './files.ts';
+import {
+  adapterFilesOf,
+  contentsOf,
+  intakeOf,
+  joinContents,
+  MOST_MEBIBYTES,
+  readContents,
+  readStated,
+  stateOf,
+  warnOfUnloaded,
+} from './files.ts';
 import type { Contents, Stated } from './files.ts';
 import type { SimulateFlags } from './flags.ts';
-import { printJson, warn, writeChunks } from './output.ts';
+import { printJson, warn } from './output.ts';
 
 const labelFor = (paths: readonly string[]): string => paths.map((path) => basename(path)).join(', ');
 
@@ -30,15 +43,24 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
   // On a large machine V8 lets the heap grow to four times what is live, and a long trace keeps much alive.
   setFlagsFromString('--heap-growing-percent=15');
   const given = await readStated(flags.config);
+  const { report } = flags;
+  const printsReport = report !== undefined && destinationOf(report).is === 'stdout';
+  if (printsReport && flags.output) throw new InputError('--report and -o cannot both use the standard output');
+  const inputs = [flags.filename, flags.trace, flags.compare, flags.config, adapterFilesOf(given)].flat();
+  await checkOutputs(report && !printsReport ? [report, '-'] : ['-'], inputs);
+
   const read = await readContents(flags.filename);
   const contents = { ...read, stated: given ?? read.stated };
+  warnOfUnloaded(contents.stated);
   const base = await stateOf(contents, undefined, 0);
   const settings = new Map([[labelFor(flags.filename), base]]);
   if (flags.compare) {
     const label = settings.has(labelFor(flags.compare))
       ? `${flags.compare.join(', ')} (compared)`
       : labelFor(flags.compare);
-    settings.set(label, await stateOf(compared(contents, await readContents(flags.compare)), undefined, 0));
+    const other = await readContents(flags.compare);
+    if (!given) warnOfUnloaded(other.stated);
+    settings.set(label, await stateOf(compared(contents, other), undefined, 0));
   }
 
   const traces: Trace[] = [];
@@ -54,14 +76,15 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
     using progress = progressOf(label, trace.jobs.length);
     replays.set(label, replay(setting, trace, { queue: flags.queue, onProgress: progress.show }));
   }
-  if (flags.report) await writeChunks([reportOf(replays, labelFor(flags.trace ?? flags.filename))], flags.report);
+  if (report) await writeText(report, [reportOf(replays, labelFor(flags.trace ?? flags.filename))]);
+  if (printsReport) return;
   const summaries = new Map([...replays].map(([label, result]) => [label, summarize(result)]));
   const [summary, other] = summaries.values();
   if (flags.output === 'json') printJson({ ...summary, compared: other });
-  else if (flags.output === 'csv') await writeChunks(runsAsCsv(replays));
+  else if (flags.output === 'csv') await writeText('-', runsAsCsv(replays));
   else console.log(drawSummaries(summaries));
   if (flags.output === 'csv') leftOutLines(summaries).forEach(warn);
-  if (flags.report) warn(`Wrote ${flags.report}.`);
+  if (report) warn(`Wrote ${report}.`);
 }
 
 /** Files that have ClusterQueues and LocalQueues stand alone. Others are changes to the first set. */

@@ -2,19 +2,20 @@ import { parseDocuments } from '@sluice/api';
 import { snapshotLines, snapshotOf } from '@sluice/simulator';
 
 import { openCluster } from '../cluster/open.ts';
+import { checkOutputs } from '../files/overwrites.ts';
+import { writeText } from '../files/write.ts';
 import { count } from '../terminal/text.ts';
 import type { AnswerFlags } from './flags.ts';
 import { readCluster } from './live.ts';
-import { warn, writeChunks } from './output.ts';
+import { warn } from './output.ts';
 
 export async function saveSnapshot(file: string | undefined, flags: AnswerFlags): Promise<void> {
+  await checkOutputs([file ?? '-'], [flags.config], flags);
   await using cluster = await openCluster(flags);
   const { objects, now, stated } = await readCluster(cluster.client, flags.config);
   const configuration = stated && (parseDocuments(stated.text, stated.source)[0] as Record<string, unknown>);
-  await writeChunks(
-    snapshotLines(snapshotOf(objects, now, { configuration, featureGates: stated?.featureGates })),
-    file,
-  );
+  const snapshot = snapshotOf(objects, now, { configuration, featureGates: stated?.featureGates });
+  await writeText(file ?? '-', snapshotLines(snapshot));
   const counted = (kind: string): string => count(objects.filter((object) => object.kind === kind).length, kind);
   if (file) warn(`Saved ${counted('ClusterQueue')} and ${counted('Workload')} to ${file}.`);
 }

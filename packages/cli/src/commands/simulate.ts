@@ -22,7 +22,7 @@ export default function declareSimulate(command: Command): void {
     )
     .option('--queue <name>', 'the LocalQueue of jobs that name none')
     .option('--compare <path>', 'other queues, or only the objects to add or replace; may be repeated', repeated)
-    .option('--report <file>', 'also write an HTML page with charts')
+    .option('--report <file>', 'also write an HTML page with charts; - prints it in place of the table')
     .addOption(outputOption('json', 'csv'))
     .action(async (flags: SimulateFlags) => (await import('../answers/simulate.ts')).simulate(flags));
   withExamples(withConfigFlag(command), {

@@ -10,7 +10,7 @@ export default function declareSnapshot(command: Command): void {
       "Save a cluster's queues and Workloads for explain, plan and simulate. Of a Pod template it keeps only what " +
         'bears on scheduling, so no image, command or environment variable.',
     )
-    .argument('[file]', 'where to write it (default: the standard output)')
+    .argument('[file]', 'where to write it, gzipped if it ends in .gz (default: the standard output)')
     .action(async (file: string | undefined, flags: AnswerFlags) =>
       (await import('../answers/snapshot.ts')).saveSnapshot(file, flags),
     );

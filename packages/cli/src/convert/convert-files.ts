@@ -1,9 +1,10 @@
-import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-
 import { InputError } from '@sluice/api';
 
+import { destinationOf } from '../files/destination.ts';
 import { filesAt } from '../files/folders.ts';
-import { fileError, labelOf, readText } from '../files/text.ts';
+import { checkOutputs } from '../files/overwrites.ts';
+import { labelOf, readText } from '../files/text.ts';
+import { writeText } from '../files/write.ts';
 import { harmless, harmlessLines } from '../terminal/text.ts';
 import { convertText, mentionsV1beta1 } from './convert-text.ts';
 
@@ -13,8 +14,10 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
   if (inPlace && paths.includes('-')) throw new InputError('--in-place cannot change the standard input');
   const files: string[] = [];
   for (const path of paths) files.push(...(await filesAt(path)));
+  await checkOutputs(['-'], files);
 
   const faults: string[] = [];
+  const converted: string[] = [];
   let separator = '';
   for (const file of files) {
     try {
@@ -27,25 +30,16 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
         process.stdout.write(separator + (process.stdout.isTTY ? harmlessLines(text.replaceAll('\r', '')) : text));
         separator = text.endsWith('\n') ? '---\n' : '\n---\n';
       } else if (text !== old) {
-        await replaceFile(file, text).catch((error: unknown) => Promise.reject(fileError(file, error)));
-        console.log(`${harmless(file)} converted`);
+        if (destinationOf(file).is !== 'file') throw new InputError(`${file}: --in-place changes only regular files`);
+        await writeText(file, [text]);
+        converted.push(file);
       }
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       faults.push(error.message);
     }
   }
+  // Only now, since a reader that leaves early ends the command.
+  for (const file of converted) console.log(`${harmless(file)} converted`);
   if (faults.length > 0) throw new InputError(faults.join('\n'));
-}
-
-/** A full disk or an interruption leaves the old file whole. */
-async function replaceFile(file: string, text: string): Promise<void> {
-  const target = await realpath(file);
-  const draft = `${target}.${process.pid}.tmp`;
-  try {
-    await writeFile(draft, text, { mode: (await stat(target)).mode });
-    await rename(draft, target);
-  } finally {
-    await rm(draft, { force: true });
-  }
 }

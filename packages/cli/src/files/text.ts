@@ -28,8 +28,10 @@ export async function readText(file: string, maxMebibytes = MAX_MEBIBYTES): Prom
 function bytesOf(file: string): AsyncIterable<Buffer> {
   if (file === '-') return process.stdin;
   const stream = createReadStream(file);
-  return /\.gz$/i.test(file) ? (stream.compose(createGunzip()) as AsyncIterable<Buffer>) : stream;
+  return isGzipped(file) ? (stream.compose(createGunzip()) as AsyncIterable<Buffer>) : stream;
 }
+
+export const isGzipped = (file: string): boolean => /\.gz$/i.test(file);
 
 export const labelOf = (file: string): string => (file === '-' ? 'the standard input' : file);
 

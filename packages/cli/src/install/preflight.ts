@@ -3,10 +3,11 @@ import { getIn } from '@sluice/core';
 import type { Client, ResourceType } from '@sluice/kube';
 import { previewTakeover, type Disturbance, type Installation } from '@sluice/manager';
 
+import { mayNameCode } from '../adapters/origin.ts';
 import type { ConnectionFlags } from '../cluster/flags.ts';
 import { type Cluster, openCluster } from '../cluster/open.ts';
 import { readText } from '../files/text.ts';
-import { intermediateKinds, loadAdapters } from '../integrations.ts';
+import { intermediateKinds, loadAdapters, notLoaded, thirdPartyIn } from '../integrations.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { count } from '../terminal/text.ts';
 import { findInstalled, type Installed } from './installed.ts';
@@ -41,15 +42,20 @@ async function settingsOf(
 async function installationOf(
   { source, text, featureGates }: Installed,
   namespace: string,
+  isGiven: boolean,
 ): Promise<Installation | Finding[]> {
+  let unloaded: string[];
   try {
     const configuration = parseConfiguration(text, source, { featureGates, namespace });
-    return { configuration, adapters: await loadAdapters(configuration, source), intermediateKinds };
+    unloaded = isGiven ? [] : thirdPartyIn(configuration).filter(mayNameCode);
+    if (unloaded.length === 0)
+      return { configuration, adapters: await loadAdapters(configuration, source), intermediateKinds };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const causes = error.message.split('\n').map((line) => line.replace(`${source}: `, ''));
     return causes.map((cause) => ({ action: 'refuse', kind: 'Configuration', key: source, cause }));
   }
+  throw new InputError(`${notLoaded(unloaded, source)} Without them a takeover cannot be checked.`);
 }
 
 /** The API server would refuse a CRD that no longer has a version which may still be stored. */
@@ -79,7 +85,11 @@ export async function preflight(flags: PreflightFlags): Promise<void> {
   // For whatever is thrown: the check could not be made.
   process.exitCode = 2;
   await using cluster = await openCluster(flags);
-  const installation = await installationOf(await settingsOf(cluster, flags), cluster.namespace);
+  const installation = await installationOf(
+    await settingsOf(cluster, flags),
+    cluster.namespace,
+    flags.config !== undefined,
+  );
   const isRefused = Array.isArray(installation);
   const ofObjects = isRefused ? installation : await previewTakeover(installation, cluster.client);
   const findings = [...(await oldVersions(cluster.client)), ...ofObjects];

@@ -1,16 +1,23 @@
-import { spawnSync, type SpawnSyncOptions } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 
 import { InputError } from '@sluice/api';
 
-function runKubectl(args: readonly string[], options: SpawnSyncOptions, purpose: string): ReturnType<typeof spawnSync> {
-  const result = spawnSync('kubectl', args, options);
-  if (result.status !== null || result.signal) return result;
-  throw new InputError(`${purpose} needs kubectl on your PATH (${result.error?.message})`);
-}
+import { canFillUp } from '../files/standard-output.ts';
+
+const missingKubectl = (purpose: string, error: Error | undefined): InputError =>
+  new InputError(`${purpose} needs kubectl on your PATH (${error?.message})`);
 
 /** Hands the terminal to kubectl, and ends with its status. */
-export function passToKubectl(args: readonly string[]): void {
-  process.exitCode = runKubectl(args, { stdio: 'inherit' }, `"${args[0]}"`).status ?? 1;
+export async function passToKubectl(args: readonly string[]): Promise<void> {
+  // kubectl exits with 0 when a table does not fit on the disk, so what goes to a file passes through here.
+  const child = spawn('kubectl', args, { stdio: ['inherit', canFillUp() ? 'pipe' : 'inherit', 'inherit'] });
+  child.stdout?.pipe(process.stdout);
+  process.once('exit', () => child.kill());
+  const [status] = (await once(child, 'close').catch((error: Error) => {
+    throw missingKubectl(`"${args[0]}"`, error);
+  })) as [number | null];
+  process.exitCode = status ?? 1;
 }
 
 export interface Template {
@@ -34,7 +41,8 @@ export function fillTemplate({ language, text, allowMissingKeys }: Template, dat
     `--allow-missing-template-keys=${allowMissingKeys}`,
     `--output=${language}=${template}`,
   ];
-  const { status, stdout, stderr } = runKubectl(args, { input, maxBuffer: Infinity }, `-o ${language}`);
+  const { status, signal, error, stdout, stderr } = spawnSync('kubectl', args, { input, maxBuffer: Infinity });
+  if (status === null && !signal) throw missingKubectl(`-o ${language}`, error);
   if (status === 0) return String(stdout);
   const [cause] = String(stderr)
     .replace(/^error: /, '')

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -57,6 +57,7 @@ const serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount';
 interface ExecPlugin {
   apiVersion?: string;
   command?: string;
+  args?: string[] | null;
   env?: { name: string; value: string }[] | null;
 }
 
@@ -75,6 +76,19 @@ export async function loadTarget(
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
   if (host) return from(inCluster(host, port), 'The service account');
   throw new KubeconfigError('There is no kubeconfig: name one, set KUBECONFIG, or create ~/.kube/config.');
+}
+
+/** The given kubeconfig, the default ones, and all that they name which may be a file, in any context. */
+export async function kubeconfigFiles(kubeconfig?: string): Promise<string[]> {
+  const files = [...(kubeconfig ? [kubeconfig] : []), ...defaultFiles()];
+  // A pipe can be read only once, and a kubeconfig that cannot be read names nothing.
+  const regular = files.filter((file) => existsSync(file) && statSync(file).isFile());
+  const { clusters, users } = merge(await Array.fromAsync(regular, (file) => load(file).catch(() => merge([]))));
+  const named = users.flatMap(({ certFile, keyFile, tokenFile, exec }) => {
+    const { command, args } = (exec ?? {}) as ExecPlugin;
+    return [certFile, keyFile, tokenFile, command, args].flat();
+  });
+  return [...files, ...clusters.map(({ caFile }) => caFile), ...named].filter((file) => typeof file === 'string');
 }
 
 function inCluster(host: string, port: string): Kubeconfig {

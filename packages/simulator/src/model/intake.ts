@@ -1,6 +1,7 @@
 // What the API server, the webhooks and the job life cycle make of manifests, without a cluster.
 import { admissionRules, formatPath, kinds, refusalsOf, timestamp } from '@sluice/api';
 import type { KubeObject, Refusal, Workload } from '@sluice/api';
+import { queueNameOf } from '@sluice/core';
 import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core/internal';
 import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
 import { Catalog } from './catalog.ts';
@@ -74,7 +75,9 @@ export function takeIn(manifests: readonly Manifest[], state: ClusterState, opti
   const submissions = [...groups.values()].map(([job, ...others]) =>
     isWorkload(job!) ? { job, workloads: [job] } : submit(adapterOf(job!)!, [job!, ...others], context),
   );
-  return { settings, submissions, rejections };
+  const unhandled = latest(settings.filter((object) => !kindOf(object) && queueNameOf(object)));
+  const leftOut = unhandled.map((job) => ({ job, workloads: [], problem: NO_ADAPTER }));
+  return { settings, submissions: [...submissions, ...leftOut], rejections };
 }
 
 /** Gives an object what the API server would. UIDs rise, so that objects of one second keep the order of the files. */
@@ -158,4 +161,5 @@ function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], 
 }
 
 export const UNMANAGED = 'It names no queue or is out of scope, so it would start at once';
+export const NO_ADAPTER = 'No adapter for its kind is loaded, so it is left out';
 export const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';

@@ -1,7 +1,8 @@
 import { describeRefusal, findCondition, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { flavorsOf } from '../explain/explain.ts';
-import { PODS_FIRST, takeIn, UNMANAGED, type IntakeOptions, type Manifest, type Submission } from '../model/intake.ts';
+import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/intake.ts';
+import type { IntakeOptions, Manifest, Submission } from '../model/intake.ts';
 import { Model } from '../model/model.ts';
 import { handleOf, titleOf, type ClusterState } from '../model/state.ts';
 
@@ -92,7 +93,7 @@ function reviewAll(model: Model): ReturnType<Model['settle']> {
 }
 
 function unqueued({ job, problem }: Submission): Prediction {
-  const isHarmless = problem === undefined || problem === UNMANAGED || problem === PODS_FIRST;
+  const isHarmless = problem === undefined || [UNMANAGED, PODS_FIRST, NO_ADAPTER].includes(problem);
   const message = problem ?? 'It is in the cluster already, and is left as it is';
   return {
     title: nameOf(job),
