@@ -59,13 +59,13 @@ export async function startReplicas(settings: Settings, options?: ClusterOptions
  * The `test` function of a file whose tests, each with `{ concurrent: false }`, share two replicas behind a `service`. Each replica reaches
  * the API server through a `proxy` of its own. No controller runs, so Jobs get no Pods.
  */
-export function replicated(settings: Settings = {}) {
+export function replicated(settings: Settings = {}, options?: ClusterOptions) {
   let scenarios = 0;
   return test.extend({
     all: [
       // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern.
       async ({}, use) => {
-        const all = await startReplicas(settings);
+        const all = await startReplicas(settings, options);
         await use(all);
         await all.stop();
       },

@@ -71,3 +71,10 @@ test('a connection can have throttled writes repeated too, and keeps all its cli
   expect(t.proxy.sent(/^POST/)).toHaveLength(5);
   expect(performance.now() - start).toBeGreaterThan(1400);
 });
+
+test.for(['get', 'delete'])("%s tells a missing object from a gateway's 404", async (verb, { t, expect }) => {
+  await t.put('a');
+  expect(await t.parts.client[verb](configMaps, t.ref('b'))).toBeFalsy();
+  t.proxy.inject(/configmaps/, faults.status(404));
+  await expect(t.parts.client[verb](configMaps, t.ref('a'))).rejects.toMatchObject({ status: 404 });
+});

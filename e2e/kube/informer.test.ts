@@ -1,4 +1,4 @@
-import { Informer } from '@sluice/kube';
+import { definitions, Informer, isServed } from '@sluice/kube';
 import { standInDefinition } from '@sluice/sandbox';
 
 import { configMaps, test } from './fixture.ts';
@@ -66,13 +66,88 @@ test('a list whose continue token expires begins again, and deletes nothing', as
   expect([told(), t.proxy.sent(/continue=old/).length]).toEqual([['a', 'b', 'c'], 1]);
 });
 
-test('a stray 404 deletes nothing', async ({ t, expect, onTestFinished }) => {
-  const { informer, told } = await watching({ t, expect, onTestFinished });
-  t.proxy.inject(watches, faults.status(404));
-  t.proxy.cutWatches();
-  await expect.poll(() => t.logged).toHaveLength(1);
+test('however long a 404 lasts, it deletes nothing, and is told as a failure', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  let failures = 0;
+  const health = { onFailure: () => failures++, onCurrent: () => (failures = 0) };
+  const { informer, told } = await watching({ t, expect, onTestFinished }, health);
+  const mend = t.proxy.inject(/configmaps/, faults.status(404), Infinity);
+  let isRelisted = false;
+  const relisted = informer.relist().then(() => (isRelisted = true));
+  await expect.poll(() => failures).toBeGreaterThanOrEqual(3);
+  expect([told(), isRelisted]).toEqual([['a', 'b'], false]);
+  mend();
+  await relisted;
+  expect([told(), failures]).toEqual([['a', 'b'], 0]);
+});
+
+/** Installs a kind of its own for a test, with the object `a`. */
+async function install({ t, expect }) {
+  const type = { apiVersion: `${t.namespace}.example.com/v1`, kind: 'Toy', plural: 'toys', namespaced: true };
+  const definition = await t.admin.create(definitions, standInDefinition(type));
+  await expect.poll(() => t.admin.create(type, { metadata: t.ref('a') })).toBeDefined();
+  return { type, definition };
+}
+
+/** Resolves with whether the informer took anything for a complete list before it had failed three times. */
+function syncs({ t, onTestFinished }, options) {
+  const { promise, resolve } = Promise.withResolvers();
+  let failures = 0;
+  const onFailure = () => ++failures === 3 && resolve(false);
+  void follow({ t, onTestFinished }, { ...options, onFailure }).then(() => resolve(true));
+  return promise;
+}
+
+test.for([
+  ['the list', /toys/],
+  ['the whole group', /example\.com\/v1/],
+  ['every path', /./],
+])("a gateway's 404 for %s is no empty first list", async ([, paths], { t, expect, onTestFinished }) => {
+  const { type } = await install({ t, expect });
+  t.proxy.inject(paths, faults.status(404), Infinity);
+  expect(await syncs({ t, onTestFinished }, { type })).toBe(false);
+});
+
+test('a kind whose CRD serves no version is not empty, until that is deleted', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  const { type, definition } = await install({ t, expect });
+  const versions = definition.spec.versions.map((version) => ({ ...version, served: false }));
+  await t.admin.patch(definitions, definition.metadata, { spec: { versions } });
+  await expect.poll(() => isServed(t.admin, type)).toBe(false);
+  expect(await syncs({ t, onTestFinished }, { type })).toBe(false);
+  await expect(t.admin.get(type, t.ref('a'))).rejects.toMatchObject({ status: 404 });
+
+  await t.admin.delete(definitions, definition.metadata);
+  await expect.poll(() => t.admin.get(definitions, definition.metadata)).toBeUndefined();
+  expect(await syncs({ t, onTestFinished }, { type })).toBe(true);
+  expect(await syncs({ t, onTestFinished }, { type, isRequired: true })).toBe(false);
+});
+
+test('for a user who may not read CRDs, discovery says that a kind is missing', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  t.proxy.inject(/customresourcedefinitions/, faults.status(403), Infinity);
+  const type = { apiVersion: 'nowhere.example.com/v1', kind: 'Toy', plural: 'toys', namespaced: true };
+  expect(await syncs({ t, onTestFinished }, { type })).toBe(true);
+});
+
+test('a deletion of the CRD that the watch missed empties the kind', async ({ t, expect, onTestFinished }) => {
+  const { type, definition } = await install({ t, expect });
+  const { informer, told } = await follow({ t, onTestFinished }, { type });
+  await expect.poll(t.proxy.isWatched).toBe(true);
+  t.proxy.freezeWatches();
+  await t.admin.delete(definitions, definition.metadata);
+  await expect.poll(() => t.admin.get(definitions, definition.metadata)).toBeUndefined();
   await informer.relist();
-  expect(told()).toEqual(['a', 'b']);
+  expect(told()).toEqual(['a', '-a']);
 });
 
 test('a relist sees what a silent watch withholds', async ({ t, expect, onTestFinished }) => {
@@ -101,7 +176,7 @@ test('a kind that is not installed is empty until it is', async ({ t, expect, on
   const type = { apiVersion: 'example.com/v1', kind: 'Latecomer', plural: 'latecomers', namespaced: true };
   const { told } = await follow({ t, onTestFinished }, { type });
   const definition = standInDefinition(type);
-  await t.admin.create({ ...definition, plural: 'customresourcedefinitions', namespaced: false }, definition);
+  await t.admin.create(definitions, definition);
   await expect.poll(() => t.admin.create(type, { metadata: t.ref('a') })).toBeDefined();
   await expect.poll(told).toEqual(['a']);
 });

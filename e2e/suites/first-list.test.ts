@@ -20,7 +20,20 @@ test('a first list may outlast cacheSyncTimeout while it brings objects', alone,
   expect(replica.proxy.sent(PAGES).length - before).toBeGreaterThanOrEqual(3);
 });
 
-test('one that stalls ends the start, and only its kind is named', alone, async ({ replicas: [replica] }) => {
+test(
+  'a job kind whose list stalls does not keep the manager from starting',
+  alone,
+  async ({ t, replicas: [replica] }) => {
+    await replica.stop();
+    const mend = replica.proxy.inject(/^GET \S+\/jobs\?limit/, faults.silence, Infinity);
+    await replica.start();
+    const failing = (await t.metrics(replica)).filter(({ name, value }) => name === 'sluice_list_failing' && value > 0);
+    expect(failing.map(({ labels }) => labels.kind)).toEqual(['Job']);
+    mend();
+  },
+);
+
+test('any other that stalls ends the start, and only its kind is named', alone, async ({ replicas: [replica] }) => {
   await replica.stop();
   replica.proxy.inject(PAGES, faults.silence, Infinity);
   await expect(replica.start()).rejects.toThrow('cacheSyncTimeout: could not list workloadpriorityclasses within 8s');

@@ -7,8 +7,8 @@ import { startManager } from '@sluice/sandbox';
 
 import { sluice } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
-import { Job, Pod, Workload, condition, holds, job, range } from '../lib/objects.ts';
-import { settles, statusBecomes } from '../lib/scheduling.ts';
+import { Job, Pod, Workload, condition, holds, job, priorityClass, range } from '../lib/objects.ts';
+import { classedJob, settles, statusBecomes } from '../lib/scheduling.ts';
 
 const test = suite();
 const alone = { concurrent: false };
@@ -80,3 +80,19 @@ test(
     await t.staysPending(JSON.parse(created));
   },
 );
+
+test('after a restart an edited priority stays, and the others follow their class', alone, async ({ t }) => {
+  const [steady, raised] = ['steady', 'raised'].map((name) => priorityClass(t.name(name), 10));
+  const jobs = ['steady', 'raised', 'raised'].map((name, index) => classedJob(t, `job-${index}`, 'none', name));
+  await t.create(steady, raised, ...jobs);
+  const workloads = await t.eventually(() => Promise.all(jobs.map((one) => t.workloadOf(one))));
+  const priorities = () => Promise.all(workloads.map(async (one) => (await t.get(one)).spec.priority));
+  for (const edited of workloads.slice(0, 2)) await t.patch(edited, { spec: { priority: 77 } });
+
+  await t.manager.stop();
+  await t.patch(raised, { value: 20 });
+  await t.manager.start();
+  await settles(t, priorities, [77, 77, 20]);
+  await t.patch(raised, { value: 30 });
+  await settles(t, priorities, [77, 30, 30]);
+});

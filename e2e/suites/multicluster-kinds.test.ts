@@ -5,7 +5,8 @@ import assert from 'node:assert/strict';
 
 import { PodAnnotations, standInDefinition } from '@sluice/sandbox';
 
-import { key, leaderWorkerSet, member, ownedBy, podGroup, statefulSet } from '../lib/jobs/builders.ts';
+import { definitionOf } from '../harness/third-party.ts';
+import { key, leaderWorkerSet, member, ownedBy, podGroup, pyTorchJob, statefulSet } from '../lib/jobs/builders.ts';
 import { KINDS } from '../lib/jobs/operators.ts';
 import { gatesOf, setActive, settles, statusCondition, workloadNamed } from '../lib/jobs/steps.ts';
 import { MULTIKUEUE, appears, federate, federatedSuite, placedOn } from '../lib/multikueue.ts';
@@ -231,5 +232,36 @@ test(
     await t.reaches(queued, 'Finished', 'True', 'Succeeded');
     assert.deepEqual((await t.get(etl)).status, { done: 3 });
     await east.gone(etl);
+  },
+);
+
+test(
+  'a hub that cannot list a kind removes none of its jobs from a worker',
+  { concurrent: false },
+  async ({ t, workers: [east] }) => {
+    await federate(t, { east: [east, 4] });
+    const train = await t.create(pyTorchJob('train', 'main', { Master: [1, { cpu: 1 }] }));
+    const admitted = await t.admitted(train);
+    const { metadata } = await appears(east, train);
+    const definition = definitionOf('pytorchjobs');
+    const serve = (served) =>
+      t.patch(definition, { spec: { versions: definition.spec.versions.map((one) => ({ ...one, served })) } });
+    const isLeftAlone = async () => {
+      assert.equal((await east.get(train))?.metadata.uid, metadata.uid);
+      assert.deepEqual((await t.get(admitted)).status.admission, admitted.status.admission);
+      assert.ok(!holds(await t.get(admitted), 'Finished'));
+    };
+
+    await t.manager.stop();
+    await serve(false);
+    await t.eventually(() => assert.rejects(t.get(train)));
+    await t.manager.start();
+    await placedOn(t, await t.create(job('other', 'main', { cpu: 1 })), east);
+    await t.consistently(isLeftAlone);
+    await serve(true);
+    await t.eventually(async () => {
+      assert.ok((await t.metrics()).every(({ name, value }) => name !== 'sluice_list_failing' || value === 0));
+    }, 30);
+    await t.consistently(isLeftAlone);
   },
 );

@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
-import { flavor, job, podSet, workload } from '../lib/objects.ts';
-import { flavorOf, preempted, release, run, tree, usageOf, waits, work } from '../lib/scheduling.ts';
+import { clusterQueue, flavor, job, localQueue, podSet, workload } from '../lib/objects.ts';
+import { finish, flavorOf, preempted, release, run, settles, tree, usageOf, waits, work } from '../lib/scheduling.ts';
 
 const config = { resources: { quotaCheckStrategy: 'IgnoreUndeclared' } };
 
@@ -137,4 +137,17 @@ test('with IgnoreUndeclared a resource that the queue does not cover is neither 
   await t.queue({ cpu: 1 });
   assert.deepEqual(usageOf(await run(t, work('extra', 'main', { cpu: 1, memory: '1Ti' }))), { cpu: '1' });
   await waits(t, work('covered', 'main', { cpu: 1, memory: '1Ti' }), 'WaitingForQuota');
+});
+
+test("a flavor that is taken out of a queue shows in the queues' status until its Workload has gone", async ({ t }) => {
+  const cq = await t.queue({ cpu: 4 });
+  const running = await t.admitted(await t.create(work('running', 'main', { cpu: 3 })));
+  await t.create(flavor(t.name('new')));
+  await t.patch(cq, { spec: clusterQueue('', { [t.name('new')]: { cpu: 4 } }).spec });
+  const usage = async (queue) =>
+    (await t.get(queue)).status.flavorsUsage.map(({ name, resources }) => `${name} ${resources[0].total}`);
+  const [offered, dropped] = [`${t.name('new')} 0`, `${t.name('default')} 3`];
+  for (const queue of [cq, localQueue('main')]) await settles(t, () => usage(queue), [offered, dropped]);
+  await finish(t, running.metadata.name);
+  for (const queue of [cq, localQueue('main')]) await settles(t, () => usage(queue), [offered]);
 });

@@ -4,7 +4,8 @@ export const meanings = {
   pprofBindAddress: 'Serves [profiles](observing.md#profiles). `0` is off.',
   'health.healthProbeBindAddress': "Serves the kubelet's probes. `0` is off.",
   'health.livenessEndpointName': 'The path that answers while the process runs.',
-  'health.readinessEndpointName': 'The path that answers once the cluster is known and the webhooks are served.',
+  'health.readinessEndpointName':
+    'The path that answers while the webhooks are served, and every kind that deciding needs can be listed.',
   'webhook.host': 'Where the webhooks listen. By default on all interfaces.',
   'webhook.port': 'Their port.',
   'webhook.certDir':
@@ -34,7 +35,7 @@ export const meanings = {
   'leaderElection.retryPeriod': 'The time between renewals.',
   'controller.groupKindConcurrency': 'No effect: Sluice has no workers to count.',
   'controller.cacheSyncTimeout':
-    'How long the first list of a kind may bring nothing new. After that the manager exits, and names the kind. `0s` waits for ever.',
+    'How long the list of a kind, at the start or after an election, may bring nothing new. After that the manager exits and names the kind, or goes on without it if it is a job kind. `0s` waits for ever.',
   'clientConnection.qps': 'Requests a second, without watches and the Lease. There is no limit unless it is above 0.',
   'clientConnection.burst': 'Requests that may go at once, above that rate.',
   manageJobsWithoutQueueName: 'Also holds back jobs that name no queue.',

@@ -127,6 +127,12 @@ shares:
               - list
               - watch
           - apiGroups:
+              - apiextensions.k8s.io
+            resources:
+              - customresourcedefinitions
+            verbs:
+              - get
+          - apiGroups:
               - batch
             resources:
               - jobs

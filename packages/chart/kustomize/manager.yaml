@@ -539,6 +539,12 @@ rules:
       - list
       - watch
   - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+  - apiGroups:
       - batch
     resources:
       - jobs

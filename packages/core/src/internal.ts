@@ -13,6 +13,7 @@ export { specOf, workloadFor } from './jobs/compose.ts';
 export { priorityOf } from './jobs/priority.ts';
 export { planOrphan } from './jobs/orphans.ts';
 export { ADOPTED } from './jobs/inheritance.ts';
+export { hasDefaultQueue } from './jobs/review.ts';
 export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
 export { firstOf } from './plan/effects.ts';

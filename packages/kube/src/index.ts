@@ -7,6 +7,7 @@ export {
   type Selection,
   type WriteOptions,
 } from './client/client.ts';
+export { definitions, isServed, isUninstalled, servedAt } from './client/discovery.ts';
 export { mergePatch } from './client/merge-patch.ts';
 export { type KubeObject, type ObjectMeta, type ObjectRef, pathOf, type ResourceType } from './client/objects.ts';
 export {

@@ -58,6 +58,13 @@ spec:
           annotations:
             summary: The webhooks' certificate expires within a week, and no queued job can be created after that.
             description: Run "sluice doctor".
+        - alert: SluiceCannotListAKind
+          expr: max by (kind) (sluice_list_failing) == 1
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: 'The manager cannot list the kind {{ $labels.kind }}, so it starts and stops nothing that rests on it.'
+            description: Its log has the cause, under "Cannot watch a resource".
         - alert: SluiceDropsEvents
           expr: increase(sluice_events_dropped_total[15m]) > 0
           labels: { severity: info }

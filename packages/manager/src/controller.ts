@@ -1,4 +1,4 @@
-import { keyOf, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
+import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
@@ -19,6 +19,7 @@ import { provisioning } from './subjects/provisioning.ts';
 import { queues } from './subjects/queues.ts';
 import { topology } from './subjects/topology.ts';
 import { strandedPods } from './subjects/stranded-pods.ts';
+import { unlistedJobs } from './subjects/unlisted-jobs.ts';
 import { workloads } from './subjects/workloads.ts';
 
 export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
@@ -32,6 +33,8 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
   readonly log: Log;
   /** Told of an object that does not parse, in place of the Event that it would get. */
   readonly onUnreadable?: (object: KubeObject, problem: string) => void;
+  /** For a preview of a cluster that may have no Workload CRD yet. A manager waits for that one, or it would stop every job. */
+  readonly isPreview?: boolean;
 }
 
 const MODULES: readonly Module[] = [
@@ -40,6 +43,7 @@ const MODULES: readonly Module[] = [
   policies,
   finalizers,
   jobs,
+  unlistedJobs,
   elastic,
   topology,
   strandedPods,
@@ -73,6 +77,7 @@ export class Controller {
       clock,
       random,
       log,
+      isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
       onFacts: (facts) => planner.outdate(facts),
       onUnreadable(object, problem) {
         if (options.onUnreadable) return options.onUnreadable(object, problem);
@@ -110,7 +115,7 @@ export class Controller {
     for (const install of MODULES) install(this.runtime);
   }
 
-  /** Starts watching, and resolves when the whole cluster is known. That is all that webhooks need. */
+  /** Starts watching, and resolves when the cluster is known, but for any job kind that cannot be listed. That is all that webhooks need. */
   watch(): Promise<void> {
     return this.runtime.cache.start();
   }

@@ -14,8 +14,8 @@ import {
 import type { Log, Transport } from '@sluice/kube';
 import { tlsOptions } from './certificates/tls.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
-import { watchInTime } from './first-list.ts';
 import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
+import { listInTime, whileAbleToLead } from './list-deadlines.ts';
 import { withFields } from './logs/log.ts';
 import { dumpQueues } from './logs/scheduler.ts';
 import type { Role } from './metrics/metrics.ts';
@@ -43,7 +43,7 @@ export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' 
   onReady?(): void;
 }
 
-/** Runs the manager until `signal` aborts. Rejects if it cannot start, or loses the Lease. */
+/** Runs the manager until `signal` aborts. Rejects if it cannot start, or loses or gives up the Lease. */
 export async function runManager(options: ManagerOptions): Promise<void> {
   const { configuration, transport, signal } = options;
   let role: Role = configuration.leaderElection.leaderElect ? 'follower' : 'standalone';
@@ -64,29 +64,32 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   leadership.defer(() => election?.stop());
   leadership.defer(() => controller.stop());
 
-  let isReady = false;
-  const health = await serveHealth(configuration, () => isReady);
+  const { runtime } = controller;
+  let isServing = false;
+  const health = await serveHealth(configuration, () => isServing && runtime.cache.lacking().length === 0);
   servers.defer(() => health?.close().closeAllConnections());
   const profiles = addressOf(configuration.pprofBindAddress);
-  if (profiles) servers.use(await serveProfiles(profiles, controller.runtime));
-  const dump = (): void => dumpQueues(controller.runtime);
+  if (profiles) servers.use(await serveProfiles(profiles, runtime));
+  const dump = (): void => dumpQueues(runtime);
   process.on('SIGUSR2', dump);
   servers.defer(() => void process.off('SIGUSR2', dump));
 
   async function run(): Promise<never> {
     await serve(controller, options, () => role, servers);
-    isReady = true;
+    isServing = true;
     log.info('Ready.', { integrations: options.adapters.map(({ name }) => name).join(',') });
     options.onReady?.();
-    election?.start();
-    await election?.won;
-    if (election) role = 'leader';
-    await controller.lead({ afresh: election !== undefined });
-    await (election?.lost ?? new Promise(() => {}));
+    if (!election) return controller.lead().then(() => new Promise<never>(() => {}));
+    election.start();
+    await election.won;
+    role = 'leader';
+    const term = Promise.race([election.lost, whileAbleToLead(runtime)]);
+    await Promise.race([term, listInTime(runtime, controller.lead({ afresh: true }))]);
+    await term;
     throw new InputError('Lost the Lease, so another manager may be deciding now. Exiting.');
   }
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve));
-  if (!signal.aborted) await Promise.race([run(), aborted]);
+  if (!signal.aborted) await Promise.race([run().finally(() => (isServing = false)), aborted]);
 }
 
 function electionFor(
@@ -124,7 +127,10 @@ async function serve(
   if (local) await persistently(runtime, () => installApis(runtime));
 
   guardDefaultQueues(runtime, username);
-  const [endpoint] = await Promise.all([(local ? localEndpoint : serviceEndpoint)(runtime), watchInTime(controller)]);
+  const [endpoint] = await Promise.all([
+    (local ? localEndpoint : serviceEndpoint)(runtime),
+    listInTime(runtime, controller.watch()),
+  ]);
   const { host, port } = configuration.webhook;
   const handlers = webhookHandlers(runtime);
   const certificate = endpoint.certificate.current;

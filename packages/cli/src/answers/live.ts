@@ -1,7 +1,7 @@
 // A copy of what the manager of a cluster sees.
 import { compiled, describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Kind } from '@sluice/core';
-import { ApiError, hasStatus, type Client, type ListOptions } from '@sluice/kube';
+import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
 
 import { listManagers } from '../cluster/managers.ts';
@@ -50,9 +50,9 @@ export async function readSettings(
 ): Promise<Live> {
   const forbidden: string[] = [];
   const ifAllowed = (kind: Kind): Promise<KubeObject[]> =>
-    listParsed(client, kind).catch((error: unknown) => {
+    listParsed(client, kind).catch(async (error: unknown) => {
       if (hasStatus(error, 403)) forbidden.push(kind.plural);
-      else if (!hasStatus(error, 404)) throw error;
+      else if (!hasStatus(error, 404) || (await isServed(client, kind))) throw error;
       return [];
     });
   const [found, ...lists] = await Promise.all([

@@ -10,19 +10,26 @@ import { podSetRefusals } from './pod-set-refusals.ts';
 import { annotationPath, changeRefusals, metadataRefusals, refuseIf } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
 
+/** The child of a job gets no defaults of its own. */
+function takesDefaults(job: KubeObject, { ancestry }: JobContext): boolean {
+  const owner = controllerOf(job);
+  return !owner || ancestry.get(typeKey(owner)) !== 'queued';
+}
+
+/** Whether a job goes to the `default` LocalQueue if it names none. It reads only metadata, so the job need not parse. */
+export const hasDefaultQueue = (job: KubeObject, context: JobContext): boolean =>
+  takesDefaults(job, context) && !!context.cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
+
 /** A job as it is to be stored: in the namespace's default queue and class, and held. Idempotent. */
 export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): T {
-  const { cluster, ancestry } = context;
+  const { cluster } = context;
   const overruled = adapter.manages?.(job);
   if (overruled === false || !inManagedNamespace(job, context)) return job;
   if (overruled) return adapter.hold(job, context);
 
   let labelled = job;
-  const owner = controllerOf(job);
-  if (!owner || ancestry.get(typeKey(owner)) !== 'queued') {
-    if (!queueNameOf(job) && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace)) {
-      labelled = withLabels(labelled, { [Keys.queueName]: 'default' });
-    }
+  if (!queueNameOf(job) && hasDefaultQueue(job, context)) labelled = withLabels(job, { [Keys.queueName]: 'default' });
+  if (takesDefaults(job, context)) {
     // On a job that runs, a new class would be refused.
     const isNew = job.metadata.resourceVersion === undefined;
     const lacksClass = job.metadata.labels?.[Keys.priorityClass] === undefined && (isNew || adapter.isSuspended(job));

@@ -40,17 +40,35 @@ export function localQueueReport(feeder: Feeder, pairs: Pairs): LocalQueueReport
   };
 }
 
-function countsOf(tally: Tally, { resourceGroups }: Queue, pairs: Pairs, figures: Figures): Counts {
+/** A status can list no more flavors than this, and no more resources for each. */
+const MOST_LISTED = 64;
+
+function withinLimit<T>(items: readonly T[], isHeld: (item: T) => boolean): readonly T[] {
+  if (items.length <= MOST_LISTED) return items;
+  const kept = new Set([...items.filter(isHeld), ...items.filter((item) => !isHeld(item))].slice(0, MOST_LISTED));
+  return items.filter((item) => kept.has(item));
+}
+
+/** By flavor, what the queue has quota for, and then what was taken out of it and is still held. */
+function listedPairs(tally: Tally, { resourceGroups }: Queue, pairs: Pairs): (readonly Pair[])[] {
+  const isHeld = (pair: Pair): boolean => (tally.reserved.get(pair) ?? 0n) !== 0n;
+  const offered = resourceGroups.flatMap(({ flavors, coveredResources }) =>
+    flavors.flatMap(({ name }) => coveredResources.toSorted().map((resource) => pairs.of(name, resource))),
+  );
+  const dropped = [...new Set(tally.reserved.keys().filter(isHeld)).difference(new Set(offered))];
+  const nameOf = ({ flavor, resource }: Pair): string => `${flavor} ${resource}`;
+  dropped.sort((a, b) => (nameOf(a) < nameOf(b) ? -1 : 1));
+  const byFlavor = [...Map.groupBy([...offered, ...dropped], ({ flavor }) => flavor).values()];
+  return withinLimit(byFlavor, (group) => group.some(isHeld)).map((group) => withinLimit(group, isHeld));
+}
+
+function countsOf(tally: Tally, queue: Queue, pairs: Pairs, figures: Figures): Counts {
+  const listed = listedPairs(tally, queue, pairs);
   const byFlavor = (amounts: ReadonlyMap<Pair, bigint>): FlavorUsage[] =>
-    resourceGroups.flatMap(({ flavors, coveredResources }) =>
-      flavors.map(({ name: flavor }) => ({
-        name: flavor,
-        resources: coveredResources.toSorted().map((name) => {
-          const pair = pairs.of(flavor, name);
-          return { name, ...figures(pair, amounts.get(pair) ?? 0n) };
-        }),
-      })),
-    );
+    listed.map((group) => ({
+      name: group[0]!.flavor,
+      resources: group.map((pair) => ({ name: pair.resource, ...figures(pair, amounts.get(pair) ?? 0n) })),
+    }));
   return {
     pendingWorkloads: tally.pending,
     reservingWorkloads: tally.reserving,

@@ -50,6 +50,10 @@ export class Mirror {
     });
   }
 
+  get isOutdated(): boolean {
+    return this.#tables.some((table) => table.isOutdated);
+  }
+
   /** Nodes and Pods are many, so they are watched only once something needs them. */
   start(): void {
     for (const { table } of Object.values(this.sheets)) void table.start();

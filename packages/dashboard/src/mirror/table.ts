@@ -15,6 +15,7 @@ export class Table<T extends KubeObject = KubeObject> {
   /** The keys of those that are left out of `objects`. */
   readonly unreadable = new Set<string>();
   readonly #informer: Informer;
+  #state: 'listing' | 'current' | 'outdated' = 'listing';
 
   constructor(kind: Kind<T>, client: Client, log: Log, { fieldSelector, trim, onChange }: TableOptions<T>) {
     const put = (key: string, object: T | undefined): void => {
@@ -40,7 +41,16 @@ export class Table<T extends KubeObject = KubeObject> {
         log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) });
       },
       onDelete: (stored) => put(keyOf(stored), undefined),
+      onCurrent: () => (this.#state = 'current'),
+      onFailure: () => {
+        if (this.#state === 'current') this.#state = 'outdated';
+      },
     });
+  }
+
+  /** Whether it was complete, and can no longer be followed. It keeps what it had. */
+  get isOutdated(): boolean {
+    return this.#state === 'outdated';
   }
 
   /** Resolves when it is complete. */

@@ -1,13 +1,18 @@
 import { findCondition } from '@sluice/api';
-import type { ClusterQueue, Cohort, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
+import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
 import type { Account, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
 import type { QueueRow, TopologyRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
 
+const withoutQuota = (usage: readonly FlavorUsage[] = []): Account[] =>
+  usage.flatMap(({ name: flavor, resources }) =>
+    resources.map(({ name: resource, total }) => ({ flavor, resource, nominal: 0, used: numberOf(total) })),
+  );
+
 function accountsOf(object: ClusterQueue | Cohort): Account[] {
   const reserved = object.kind === 'ClusterQueue' ? object.status?.flavorsReservation : [];
   const { resourceGroups } = object.status?.effectiveQuotas ?? object.spec;
-  return resourceGroups
+  const offered = resourceGroups
     .flatMap(({ flavors }) => flavors)
     .flatMap(({ name: flavor, resources }) => {
       const usage = reserved?.find(({ name }) => name === flavor)?.resources;
@@ -20,6 +25,10 @@ function accountsOf(object: ClusterQueue | Cohort): Account[] {
         lendingLimit: lendingLimit === undefined ? undefined : numberOf(lendingLimit),
       }));
     });
+  // What was taken out of the queue stays in its status while a job holds it.
+  const isOffered = ({ flavor, resource }: Account): boolean =>
+    offered.some((account) => account.flavor === flavor && account.resource === resource);
+  return [...offered, ...withoutQuota(reserved).filter((account) => account.used > 0 && !isOffered(account))];
 }
 
 function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'accounts'> {
@@ -57,9 +66,7 @@ export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
 }
 
 export function localQueueRow(queue: LocalQueue): LocalQueueRow {
-  const accounts = (queue.status?.flavorsReservation ?? []).flatMap(({ name: flavor, resources }) =>
-    resources.map(({ name: resource, total }) => ({ flavor, resource, nominal: 0, used: numberOf(total) })),
-  );
+  const accounts = withoutQuota(queue.status?.flavorsReservation);
   return { ...countsOf(queue), clusterQueue: queue.spec.clusterQueue, accounts };
 }
 

@@ -67,7 +67,11 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
         .writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)], 'content-encoding': 'gzip' })
         .end(page.get(name));
     } else if (topic === 'feed') {
-      await serveFeed(response, { mirror, identify: () => identify(request), reachesCluster: () => reachesCluster });
+      await serveFeed(response, {
+        mirror,
+        identify: () => identify(request),
+        reachesCluster: () => reachesCluster && !mirror.isOutdated,
+      });
     } else {
       const body = await answer(topic, rest, { ...options, mirror, rights: await identify(request) });
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));

@@ -1,5 +1,5 @@
 import { type KubeObject, type ObjectRef, pathOf, type ResourceType } from './objects.ts';
-import { type ApiRequest, hasStatus, type Transport, type WatchRequest } from './transport.ts';
+import { type ApiRequest, isNotFound, type Transport, type WatchRequest } from './transport.ts';
 
 export type CallOptions = Pick<ApiRequest, 'timeoutMs' | 'urgent' | 'signal'>;
 
@@ -60,12 +60,12 @@ export class Client {
     return this.#transport.request(request) as Promise<T>;
   }
 
-  /** Resolves with undefined if there is no such object. */
+  /** Resolves with undefined if the API server says that there is no such object. Any other 404 rejects. */
   async get<T = KubeObject>(type: ResourceType, ref: ObjectRef, options: CallOptions = {}): Promise<T | undefined> {
     try {
       return await this.request<T>({ ...options, method: 'GET', path: pathOf(type, ref) });
     } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
+      if (isNotFound(error)) return undefined;
       throw error;
     }
   }
@@ -169,7 +169,7 @@ export class Client {
       await this.request({ ...call, method: 'DELETE', path: pathOf(type, ref), body });
       return true;
     } catch (error) {
-      if (hasStatus(error, 404)) return false;
+      if (isNotFound(error)) return false;
       throw error;
     }
   }

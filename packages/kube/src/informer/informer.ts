@@ -1,4 +1,5 @@
 import type { Client, Selection } from '../client/client.ts';
+import { isServed, isUninstalled } from '../client/discovery.ts';
 import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType } from '../client/objects.ts';
 import { noteAnswer, noteOutage } from '../client/outage.ts';
 import { ApiError, hasStatus } from '../client/transport.ts';
@@ -15,8 +16,14 @@ export interface InformerOptions extends Selection, Consumer {
   log: Log;
   /** Called once, when the first complete list has been delivered. */
   onSynced?(): void;
-  /** Called with true after the objects of each list, and with false when the resource is not installed. */
+  /** Called with true after the objects of each list, and with false when the resource is known not to be installed. */
   onServed?(isServed: boolean): void;
+  /** Called each time that a list or a watch fails. The consumer keeps what it has, which may now be out of date. */
+  onFailure?(error: unknown): void;
+  /** Called when the consumer has a complete list, or a watch that goes on from one. That ends any failure. */
+  onCurrent?(): void;
+  /** Makes it a failure if the resource is not installed. Otherwise it is then empty. */
+  isRequired?: boolean;
   /** How long a watch may be silent before it counts as dead. Bookmarks come every minute, so the default is 90 s. */
   silenceMs?: number;
 }
@@ -30,7 +37,7 @@ const healthyMs = 5000;
 
 /** Lists and then watches one resource, for as long as it runs. The consumer stores the objects. */
 export class Informer {
-  /** Resolves when the first complete list has been delivered. A resource that is not installed is empty. */
+  /** Resolves when the first complete list has been delivered. A list that failed is not an empty one. */
   readonly synced: Promise<void>;
   readonly #options: InformerOptions;
   readonly #selection: Selection;
@@ -44,6 +51,8 @@ export class Informer {
   #started = false;
   #mustList = true;
   #failures = 0;
+  #isUninstalled = false;
+  #progress = 0;
   /** The status of the refusal that was last logged, while it lasts. */
   #refusal: number | undefined;
 
@@ -57,6 +66,11 @@ export class Informer {
       onDelete: (object) => this.#deliver(object, () => options.onDelete(object)),
     });
     this.synced = new Promise((resolve) => (this.#markSynced = resolve));
+  }
+
+  /** The most objects that any attempt at the awaited list has brought. */
+  get progress(): number {
+    return this.#progress;
   }
 
   start(): void {
@@ -92,15 +106,19 @@ export class Informer {
       this.#interrupt = new AbortController();
       const interrupted = AbortSignal.any([signal, this.#interrupt.signal]);
       const relists = new Set(this.#relists);
-      const answerRelists = (): void => relists.forEach((resolve) => this.#relists.delete(resolve) && resolve());
       let leastDelay = 0;
       try {
-        if (this.#mustList || relists.size > 0) await this.#list(newest);
-        answerRelists();
-        await this.#watch(interrupted);
+        // Whoever asks for a relist needs a new proof, too.
+        if (relists.size > 0) this.#isUninstalled = false;
+        if (this.#mustList || relists.size > 0) {
+          await this.#list(newest).catch((error: unknown) => this.#emptyIfUninstalled(error, newest));
+          for (const resolve of relists) if (this.#relists.delete(resolve)) resolve();
+          if (this.#relists.size === 0) this.#options.onCurrent?.();
+        }
+        if (this.#isUninstalled) leastDelay = missingPollMs;
+        else await this.#watch(interrupted);
       } catch (error) {
-        if (!interrupted.aborted) leastDelay = this.#recover(error, newest);
-        if (hasStatus(error, 404)) answerRelists();
+        if (!interrupted.aborted) leastDelay = this.#recover(error);
       }
       await sleep(clock, Math.max(leastDelay, delayAfter(++this.#failures, backoff, random)), interrupted);
     }
@@ -114,18 +132,45 @@ export class Informer {
       // The list is a consistent read, so it can predate what we had only if the server lost its history.
       if (!version && isLater(newestBefore, page.resourceVersion)) this.#ledger.forgetVersions();
       version ??= page.resourceVersion;
+      this.#isUninstalled = false;
       for (const [index, object] of page.items.entries()) {
         if (index % listedAtOnce === 0) await yieldTurn(clock);
         present.add(keyOf(object.metadata));
         this.#ledger.listed(object);
       }
+      this.#progress = Math.max(this.#progress, present.size);
     }
     this.#mustList = false;
     this.#options.onServed?.(true);
     this.#endList(version ?? '', present);
   }
 
+  /** Takes a failed list for an empty one if the resource is known not to be installed, and otherwise throws again. */
+  async #emptyIfUninstalled(error: unknown, newestBefore: string): Promise<void> {
+    const { client, log, isRequired } = this.#options;
+    if (isRequired || !hasStatus(error, 404)) throw error;
+    if (!this.#isUninstalled && !(await this.#proveUninstalled())) throw error;
+    noteAnswer(client, this, log);
+    if (!this.#isUninstalled) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
+    this.#mustList = this.#isUninstalled = true;
+    this.#refusal = 404;
+    this.#options.onServed?.(false);
+    this.#endList(newestBefore, new Set());
+  }
+
+  async #proveUninstalled(): Promise<boolean> {
+    const { client, type } = this.#options;
+    try {
+      return await isUninstalled(client, type);
+    } catch (error) {
+      // Few users may read CRDs. Discovery alone is enough for them, as long as no object is dropped for it.
+      if (hasStatus(error, 403) && this.#ledger.size === 0) return !(await isServed(client, type));
+      throw error;
+    }
+  }
+
   #endList(version: string, present: ReadonlySet<string>): void {
+    this.#progress = 0;
     this.#ledger.endList(version, present);
     if (!this.#markSynced || this.#stopping.signal.aborted) return;
     this.#markSynced();
@@ -173,8 +218,10 @@ export class Informer {
   }
 
   /** Reports a failure, unless it is the same as the last, and returns the least time to wait. */
-  #recover(error: unknown, newestBefore: string): number {
+  #recover(error: unknown): number {
     const { client, log } = this.#options;
+    // These two come from a server that works: it asks for a new list, or for patience.
+    if (!hasStatus(error, 410, 429)) this.#options.onFailure?.(error);
     if (!(error instanceof ApiError) || error.status === 401) {
       noteOutage(client, this, log, error);
       return 0;
@@ -186,14 +233,6 @@ export class Informer {
 
     const isNew = this.#refusal !== error.status;
     this.#refusal = error.status;
-    if (error.status === 404) {
-      if (isNew) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
-      // One stray 404 from a proxy, or from a server that is starting, must not read as the deletion of every object.
-      if (isNew && !this.#markSynced) return missingPollMs;
-      this.#options.onServed?.(false);
-      this.#endList(newestBefore, new Set());
-      return missingPollMs;
-    }
     if (isNew) log.warn('Cannot watch a resource; retrying.', { resource: this.#resource, error: error.message });
     return error.retryAfterMs ?? 0;
   }
@@ -203,6 +242,7 @@ export class Informer {
     noteAnswer(client, this, log);
     if (this.#refusal !== undefined) log.info('Now watching a resource.', { resource: this.#resource });
     this.#refusal = undefined;
+    this.#options.onCurrent?.();
   }
 
   #deliver({ metadata }: KubeObject, run: () => void): void {

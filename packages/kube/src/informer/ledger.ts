@@ -40,6 +40,10 @@ export class Ledger {
     return this.#newest;
   }
 
+  get size(): number {
+    return this.#entries.size;
+  }
+
   versionOf(ref: ObjectRef): string | undefined {
     return this.#entries.get(keyOf(ref))?.version;
   }

@@ -1,7 +1,7 @@
 // All that the manager may do. What it reads follows from what it watches; what it writes is listed here.
 import { kinds, type Configuration, type ResourceType } from '@sluice/api';
 import { groupOf, type Adapter, type PolicyRule } from '@sluice/core';
-import { silentLog, type Clock, type Transport } from '@sluice/kube';
+import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
 import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';
 import { namesOf } from './names.ts';
@@ -86,6 +86,8 @@ export function clusterRules(installation: Installation): Rule[] {
   const { cache, adapters, configuration } = new Controller({ ...installation, ...idle }).runtime;
   return [
     ...cache.watches().map(({ kind }) => may(READ, kind)),
+    // To tell a kind that is gone from one that is not served for a moment.
+    may(['get'], definitions),
     ...(installation.intermediateKinds ?? []).map((type) => may(['get'], type)),
     ...writes(configuration),
     ...adapters.flatMap((adapter) => adapterWrites(adapter, configuration)),

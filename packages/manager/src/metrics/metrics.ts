@@ -1,4 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { typeKey } from '@sluice/core';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Books, type Count } from './books.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
@@ -70,12 +71,25 @@ export class Metrics {
 
     gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.at({}));
     this.#gaugeWrites(gauged.at({}));
+    this.#gaugeLists(gauged.at({}));
     gauged.at({})(own.adopted, {}, this.#runtime.adoption.size);
     gaugeMore?.(gauged.at({}));
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
     return page.bytes();
+  }
+
+  #gaugeLists(set: Count): void {
+    // A kind may have more than one watch.
+    for (const watches of Map.groupBy(this.#runtime.cache.watches(), ({ kind }) => typeKey(kind)).values()) {
+      const { apiVersion, kind } = watches[0]!.kind;
+      set(
+        own.unlisted,
+        { api_version: apiVersion, kind },
+        Number(watches.some(({ failure }) => failure !== undefined)),
+      );
+    }
   }
 
   #gaugeWrites(set: Count): void {

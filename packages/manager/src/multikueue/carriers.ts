@@ -37,7 +37,7 @@ export class Carriers {
       const served = await inquiry.discover(type).catch(messageOf);
       if (typeof served === 'object') {
         const kind = { ...served, schema: KubeObject };
-        cache.watch(kind);
+        cache.watch(kind, { isIsolated: true });
         await cache.start();
         this.all.push({ kind, delegation });
         this.awaited.delete(typeKey(type));

@@ -87,7 +87,10 @@ export const multiKueue: Module = (runtime) => {
     plan(claim, worker) {
       const isStray = workloadsOf(claim).length === 0 && !deleted.has(claim);
       if (isStray && configuration.multiKueue.gcInterval === 0) return NOTHING;
-      return planWorker(claim, worker, inFleet({ cluster: new View(cache), configuration, now: clock.now() }));
+      const cluster = new View(cache);
+      const plan = planWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
+      // What the hub cannot list must not pass for deleted.
+      return cluster.isUnreliable || cache.lacking().length > 0 ? NOTHING : plan;
     },
     onChange(claim, worker) {
       worker.touch(claim);
@@ -118,6 +121,9 @@ export const multiKueue: Module = (runtime) => {
     if (workload || !old || !mayBeDispatched(old)) return;
     if (configuration.multiKueue.gcInterval === 0) remember(claimsOf(old));
     claimsOf(old).forEach(touchWorkers);
+  });
+  cache.listenToRecovery(() => {
+    for (const worker of workers.values()) for (const claim of worker.claims()) worker.touch(claim);
   });
   cache.watch(kinds.AdmissionCheck).listen((check) => check && touchCheck(check.metadata.name));
   clusters.listen((cluster, old) => {

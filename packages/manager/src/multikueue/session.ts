@@ -54,6 +54,7 @@ export class Session {
       clock,
       random,
       log,
+      isRequired: () => true,
       onFacts() {},
       onUnreadable: (object, problem) =>
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem }),

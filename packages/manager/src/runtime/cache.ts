@@ -16,6 +16,8 @@ export class Cache {
   readonly #options: CacheOptions;
   /** A kind's common watch is under its type key, and a private one under its own `kind` object. */
   readonly #watches = new Map<string | Typed, Watch>();
+  readonly #failing = new Set<Watch>();
+  readonly #healthListeners: ((watch: Watch) => void)[] = [];
   #isStarted = false;
 
   constructor(options: CacheOptions) {
@@ -38,7 +40,7 @@ export class Cache {
   }
 
   /** All that is watched, or may be. The manager's rights to read are derived from this. */
-  watches(): Pick<Watch, 'kind' | 'options'>[] {
+  watches(): Pick<Watch, 'kind' | 'options' | 'failure'>[] {
     return [...this.#watches.values()];
   }
 
@@ -58,15 +60,35 @@ export class Cache {
     this.#find(type)?.informer?.acknowledge(object);
   }
 
-  /** Resolves when every kind has been listed, also those that are first watched meanwhile. */
+  isFailing(type: Typed): boolean {
+    return this.#failing.size > 0 && this.#find(type)?.failure !== undefined;
+  }
+
+  /** The failing watches without which nothing may be decided. */
+  lacking(): Watch[] {
+    return [...this.#failing].filter(({ options }) => !options.isIsolated);
+  }
+
+  /** Tells of each failure to list or watch a kind, and of the end of one. */
+  listenToHealth(listener: (watch: Watch) => void): void {
+    this.#healthListeners.push(listener);
+  }
+
+  listenToRecovery(listener: () => void): void {
+    this.listenToHealth(({ failure }) => failure === undefined && listener());
+  }
+
+  /** Resolves when every kind has been listed, also those that are first watched meanwhile. An isolated one may fail instead. */
   async start(): Promise<void> {
     if (!this.#isStarted) for (const [key, watch] of this.#watches) if (typeof key === 'string') watch.start();
     this.#isStarted = true;
-    for (let [watch] = this.unlisted(); watch; [watch] = this.unlisted()) await watch.listed();
+    const next = (): Watch | undefined => this.awaited().find(({ isListed }) => !isListed);
+    for (let watch = next(); watch; watch = next()) await watch.listed();
   }
 
-  unlisted(): Watch[] {
-    return [...this.#watches.values()].filter(({ informer, isListed }) => informer && !isListed);
+  /** The watches that `start` or `refresh` is waiting for. */
+  awaited(): Watch[] {
+    return [...this.#watches.values()].filter(({ isAwaited }) => isAwaited);
   }
 
   /** Resolves when every kind has been listed again, by a list that began after this call. */
@@ -84,8 +106,13 @@ export class Cache {
     table.listen((object, old) =>
       this.#options.onFacts([object, old].flatMap((side) => (side ? table.factsOf(side) : []))),
     );
-    const watch = new Watch(kind, options, table, this.#options);
-    this.#watches.set(key, watch as unknown as Watch);
+    const watch = new Watch(kind, options, table, this.#options, () => {
+      if (watch.failure === undefined) this.#failing.delete(untyped);
+      else this.#failing.add(untyped);
+      for (const listener of this.#healthListeners) listener(untyped);
+    });
+    const untyped = watch as unknown as Watch;
+    this.#watches.set(key, untyped);
     return watch;
   }
 

@@ -1,12 +1,8 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
 import { setIn, typeKey, type Reference } from '@sluice/core';
-import { hasStatus, type Client } from '@sluice/kube';
+import { hasStatus, isUninstalled, servedAt, type Client, type ObjectRef } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import { View, type Answers, type Question } from './view.ts';
-
-interface Discovery {
-  resources: { name: string; kind: string; namespaced: boolean }[];
-}
 
 /** Asks the API server about single objects that the cache cannot vouch for. */
 export class Inquiry {
@@ -22,7 +18,7 @@ export class Inquiry {
   /** The spec and status are left out, since no schema has read them. */
   async answer({ reference, namespace }: Question): Promise<KubeObject | undefined> {
     const type = this.#cache.kindOf(reference) ?? (await this.discover(reference));
-    const found = type && (await this.#client.get(type, { namespace, name: reference.name }));
+    const found = type && (await this.#get(type, { namespace, name: reference.name }));
     return found && setIn(setIn(found, ['spec'], undefined), ['status'], undefined);
   }
 
@@ -41,14 +37,17 @@ export class Inquiry {
   async discover({ apiVersion, kind }: Pick<Reference, 'apiVersion' | 'kind'>): Promise<ResourceType | undefined> {
     const key = typeKey({ apiVersion, kind });
     if (this.#discovered.has(key)) return this.#discovered.get(key);
+    const found = (await servedAt(this.#client, apiVersion)).find((type) => type.kind === kind);
+    if (found) this.#discovered.set(key, found);
+    return found;
+  }
+
+  async #get(type: ResourceType, ref: ObjectRef): Promise<KubeObject | undefined> {
     try {
-      const path = `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
-      const { resources } = await this.#client.request<Discovery>({ method: 'GET', path });
-      const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
-      if (found) this.#discovered.set(key, { apiVersion, kind, plural: found.name, namespaced: found.namespaced });
+      return await this.#client.get(type, ref);
     } catch (error) {
-      if (!hasStatus(error, 404)) throw error;
+      if (hasStatus(error, 404) && (await isUninstalled(this.#client, type))) return undefined;
+      throw error;
     }
-    return this.#discovered.get(key);
   }
 }

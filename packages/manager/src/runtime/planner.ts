@@ -1,5 +1,14 @@
 import { admissionRules, describeRefusal, keyOf, type Configuration } from '@sluice/api';
-import { warning, withFallbacks, type Context, type Effect, type Kind, type Notice, type Plan } from '@sluice/core';
+import {
+  NOTHING,
+  warning,
+  withFallbacks,
+  type Context,
+  type Effect,
+  type Kind,
+  type Notice,
+  type Plan,
+} from '@sluice/core';
 import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -39,6 +48,8 @@ export class Planner {
   readonly #readers = new Readers();
   readonly #answers = new Map<string, Answers>();
   readonly #asking = new Set<string>();
+  /** Subjects that wait for a kind that cannot be listed. */
+  readonly #postponed = new Set<string>();
   readonly #warned = new Map<string, Set<string>>();
   readonly #listeners: ((effect: Effect) => void)[] = [];
   /** What was touched before `start`. Nothing may be decided from half a cluster. */
@@ -52,6 +63,10 @@ export class Planner {
       plan: (subject) => this.#plan(subject),
       versionOf: (write) => cache.versionOf(write.type, write),
       acknowledge: (type, object) => cache.acknowledge(type, object),
+    });
+    cache.listenToRecovery(() => {
+      for (const subject of this.#postponed) this.#touch(subject);
+      this.#postponed.clear();
     });
   }
 
@@ -84,7 +99,7 @@ export class Planner {
       const decide = (cluster: View): Plan => {
         const plan = subjects.plan(key, { cluster, configuration, now: clock.now() });
         this.#readers.note(subject, cluster.facts);
-        return plan;
+        return cluster.isUnreliable ? NOTHING : plan;
       };
       plans.push(await inquiry.settle(decide));
     }
@@ -125,6 +140,7 @@ export class Planner {
   #plan(subject: string): { writes: Write[]; wakeAt?: number } {
     const { cache, clock, configuration } = this.#options;
     const [subjects, key] = this.#resolve(subject);
+    if (cache.lacking().length > 0) return this.#postpone(subject);
     const view = new View(cache, this.#answers.get(subject));
     let plan: Plan;
     try {
@@ -132,6 +148,7 @@ export class Planner {
     } finally {
       this.#readers.note(subject, view.facts);
     }
+    if (view.isUnreliable) return this.#postpone(subject);
     if (view.question) {
       void this.#ask(subject, view.question);
       return { writes: [] };
@@ -159,6 +176,12 @@ export class Planner {
         },
       }));
     return { writes, wakeAt: plan.wakeAt };
+  }
+
+  #postpone(subject: string): { writes: Write[] } {
+    this.#postponed.add(subject);
+    this.#answers.delete(subject);
+    return { writes: [] };
   }
 
   async #ask(subject: string, question: Question): Promise<void> {

@@ -18,12 +18,21 @@ export class View implements Lookup {
   readonly facts = new Set<string>();
   /** The first object that the decision needed and could not have. Its result does not count then. */
   question: Question | undefined;
+  /** Whether it read a kind that cannot be listed. Its result does not count then, either. */
+  isUnreliable = false;
   readonly #cache: Cache;
   readonly #answers: Answers | undefined;
 
   constructor(cache: Cache, answers?: Answers) {
     this.#cache = cache;
     this.#answers = answers;
+  }
+
+  /** Notes that the decision rests on the table of a kind, and returns whether that can be trusted. */
+  reliesOn(type: Pick<Reference, 'apiVersion' | 'kind'>): boolean {
+    const isFailing = this.#cache.isFailing(type);
+    this.isUnreliable ||= isFailing;
+    return !isFailing;
   }
 
   get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
@@ -41,6 +50,7 @@ export class View implements Lookup {
 
   confirm(reference: Reference, namespace?: string): KubeObject | undefined {
     const key = keyOf({ metadata: { name: reference.name, namespace } });
+    this.reliesOn(reference);
     const table = this.#cache.tableOf(reference);
     const cached = table && this.#read(table, key);
     if (cached && (reference.uid === undefined || reference.uid === cached.metadata.uid)) return cached;
@@ -62,6 +72,7 @@ export class View implements Lookup {
   #tableOf<T extends KubeObject>(kind: Kind<T>): Table<T> {
     const table = this.#cache.tableOf<T>(kind);
     if (!table) throw new Error(`${kind.kind} is not watched. An adapter lists the kinds that it looks up in "reads".`);
+    this.reliesOn(kind);
     return table;
   }
 }

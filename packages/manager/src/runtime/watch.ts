@@ -1,6 +1,6 @@
 import { compiled, describeRefusal, keyOf, refusalsOf, type KubeObject } from '@sluice/api';
 import type { Kind } from '@sluice/core';
-import { Informer, type InformerOptions } from '@sluice/kube';
+import { Informer, messageOf, type InformerOptions } from '@sluice/kube';
 import { sharing } from './sharing.ts';
 import type { Table } from './table.ts';
 
@@ -11,12 +11,24 @@ export interface WatchOptions<T> {
   salvage?(stored: KubeObject): T | undefined;
   /** The part of an object that is kept. A change to any other part goes unnoticed. */
   trim?(object: T): T;
+  /** While it cannot be listed, only the plans that read it wait. Without any other kind, nothing is decided. */
+  readonly isIsolated?: boolean;
   /** Told whether the cluster has the kind at all, after each list. */
   readonly onServed?: (isServed: boolean) => void;
 }
 
 export interface WatchContext extends Pick<InformerOptions, 'client' | 'clock' | 'random' | 'log'> {
   onUnreadable(object: KubeObject, problem: string): void;
+  /** Whether it is a failure if the kind is not installed. Otherwise it is then empty. */
+  isRequired(kind: Kind): boolean;
+}
+
+interface Run {
+  readonly informer: Informer;
+  /** Those who wait for a list, each with a way to end its wait. */
+  readonly waiters: Set<() => void>;
+  isListed: boolean;
+  failure?: string | undefined;
 }
 
 /** Fills one table from the API server, from `start` until `stop`. */
@@ -28,9 +40,12 @@ export class Watch<T extends KubeObject = KubeObject> {
   readonly #problems = new Map<string, string>();
   /** Objects that arrive together tend to be alike, as the jobs of one sweep are. */
   #last: T | undefined;
-  #run: { readonly informer: Informer; readonly end: PromiseWithResolvers<void>; isListed: boolean } | undefined;
+  readonly #onHealth: () => void;
+  #run: Run | undefined;
 
-  constructor(kind: Kind<T>, options: WatchOptions<T>, table: Table<T>, context: WatchContext) {
+  /** `onHealth` is called at each failure, and at the end of one. */
+  constructor(kind: Kind<T>, options: WatchOptions<T>, table: Table<T>, context: WatchContext, onHealth: () => void) {
+    this.#onHealth = onHealth;
     this.kind = kind;
     this.options = options;
     this.table = table;
@@ -45,6 +60,21 @@ export class Watch<T extends KubeObject = KubeObject> {
     return this.#run?.isListed ?? false;
   }
 
+  /** Why the kind cannot be listed or watched. Meanwhile the table may be incomplete, or out of date. */
+  get failure(): string | undefined {
+    return this.#run?.failure;
+  }
+
+  /** Whether its first list, or one that was asked for, is still to come. */
+  get isAwaited(): boolean {
+    return this.#run !== undefined && !this.#isExcused && (!this.isListed || this.#run.waiters.size > 0);
+  }
+
+  /** Nobody waits for an isolated kind that fails. */
+  get #isExcused(): boolean {
+    return this.options.isIsolated === true && this.failure !== undefined;
+  }
+
   start(onListed?: () => void): void {
     if (this.#run) return;
     const informer: Informer = new Informer({
@@ -53,6 +83,13 @@ export class Watch<T extends KubeObject = KubeObject> {
       labelSelector: this.options.labelSelector,
       fieldSelector: this.options.fieldSelector,
       onServed: this.options.onServed,
+      isRequired: this.#context.isRequired(this.kind),
+      onFailure: (error) => this.fail(messageOf(error)),
+      onCurrent: () => {
+        if (run.failure === undefined) return;
+        run.failure = undefined;
+        this.#onHealth();
+      },
       onChange: (stored) => this.#read(stored),
       onDelete: (stored) => this.#drop(keyOf(stored)),
       onSynced() {
@@ -60,22 +97,41 @@ export class Watch<T extends KubeObject = KubeObject> {
         onListed?.();
       },
     });
-    const run = { informer, end: Promise.withResolvers<void>(), isListed: false };
+    const run: Run = { informer, waiters: new Set(), isListed: false };
     this.#run = run;
     informer.start();
   }
 
-  /** Resolves when the table is complete, or the watch has stopped. With `afresh`, by a list that begins now. */
+  /**
+   * Resolves when the table is complete, the watch has stopped, or an isolated kind has failed. With `afresh`, only a list
+   * that begins now makes it complete.
+   */
   async listed({ afresh = false } = {}): Promise<void> {
     if (!this.#run) return;
-    const { informer, end } = this.#run;
-    await Promise.race([afresh ? informer.relist() : informer.synced, end.promise]);
+    const { informer, waiters } = this.#run;
+    const complete = afresh ? informer.relist() : informer.synced;
+    if (this.#isExcused) return;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    waiters.add(resolve);
+    await Promise.race([complete, promise]);
+    waiters.delete(resolve);
+  }
+
+  /** Marks the table as not to be trusted, until the informer has caught up. */
+  fail(cause: string): void {
+    if (!this.#run) return;
+    this.#run.failure = cause;
+    if (this.#isExcused) for (const resolve of this.#run.waiters) resolve();
+    this.#onHealth();
   }
 
   stop(): void {
-    this.#run?.informer.stop();
-    this.#run?.end.resolve();
+    const run = this.#run;
+    if (!run) return;
     this.#run = undefined;
+    run.informer.stop();
+    for (const resolve of run.waiters) resolve();
+    if (run.failure !== undefined) this.#onHealth();
   }
 
   /** Stops, and forgets all that it has read. */

@@ -1,12 +1,12 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, planJobs, type Index } from '@sluice/core';
+import { NOTHING, planJobs, typeKey, type Index } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
 export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) => {
   cache.watch(kinds.PriorityClass);
   for (const adapter of adapters) {
-    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector });
+    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isIsolated: true });
     // The colon keeps a group apart from an object of the same name.
     const byGroup: Index<KubeObject> = (job) => {
       const group = adapter.groupOf?.(job);
@@ -14,10 +14,23 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) =
     };
     const subjectOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
 
+    // The jobs that this manager finds when it begins to decide, or as soon after that as it can list them.
+    let isToFind = false;
+    function findJobs(): void {
+      if (!isToFind || cache.isFailing(adapter.kind)) return;
+      isToFind = false;
+      adoption.find(table.values());
+    }
+    cache.listenToRecovery(findJobs);
+
     const touch = planner.add(adapter.name, {
       exists: (key) => table.get(key) !== undefined || table.list(byGroup, key).length > 0,
-      onStart: () => adoption.find(table.values()),
+      onStart() {
+        isToFind = true;
+        findJobs();
+      },
       plan(key, context) {
+        if (!context.cluster.reliesOn(adapter.kind)) return NOTHING;
         const alone = table.get(key);
         const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
         const isUneditedSince = (time: number): boolean =>
@@ -32,5 +45,8 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) =
       for (const side of [job, old]) if (side) touch(subjectOf(side));
     });
   }
-  for (const kind of adapters.flatMap(({ reads = [] }) => reads)) cache.watch(kind);
+  // The scheduler may need one of the manager's own kinds, too.
+  const own = new Set(Object.values(kinds).map(typeKey));
+  for (const kind of adapters.flatMap(({ reads = [] }) => reads))
+    cache.watch(kind, { isIsolated: !own.has(typeKey(kind)) });
 };

@@ -45,7 +45,7 @@ export const provisioning: Module = ({ cache, planner }) => {
   }
 
   cache.watch(kinds.ProvisioningRequestConfig);
-  cache.watch(kinds.ProvisioningRequest, { onServed }).listen(touchOwner);
+  cache.watch(kinds.ProvisioningRequest, { onServed, isIsolated: true }).listen(touchOwner);
   cache.watch(kinds.PodTemplate).listen(touchOwner);
   checks.listen((check, old) => touchCheck(keyOf((check ?? old)!)));
   workloads.listen((workload, old) => {

@@ -1,4 +1,4 @@
-import { keyOf } from '@sluice/api';
+import { InputError, keyOf } from '@sluice/api';
 import type { Effect } from '@sluice/core';
 import { silentLog, systemClock, type Transport } from '@sluice/kube';
 import { Controller } from '../controller.ts';
@@ -46,7 +46,14 @@ export async function previewTakeover(
     clock: systemClock,
     random: Math.random,
     log: silentLog,
+    isPreview: true,
     onUnreadable: (object, problem) => unreadable.push(disturbance('ignore', object, `Cannot read it: ${problem}`)),
+  });
+  controller.runtime.cache.listenToHealth(({ kind, options, failure }) => {
+    if (failure === undefined) return;
+    const all = { ...kind, metadata: { name: '*' } };
+    if (options.isIsolated) unreadable.push(disturbance('ignore', all, `Cannot list them: ${failure}`));
+    else transport.fail(new InputError(`cannot list ${kind.plural}: ${failure}`));
   });
   async function preview(): Promise<Disturbance[]> {
     await controller.watch();

@@ -15,20 +15,28 @@ export class ReadOnly implements Transport {
   }
 
   readonly request: Transport['request'] = async (request) => {
+    const { query } = request;
     try {
       if (request.method !== 'GET') throw new Error(`A preview tried to ${request.method} ${request.path}.`);
       // A list from the server's cache costs it less than half.
-      const { query } = request;
       const startsList = query?.limit !== undefined && query.continue === undefined;
       return await this.#transport.request(startsList ? { ...request, query: { ...query, ...anyVersion } } : request);
     } catch (error) {
-      // Going on as if there were nothing finds all the missing rights in one run.
-      if (hasStatus(error, 403)) this.#refusals.add(error.message);
-      if (hasStatus(error, 403)) throw new ApiError(404, 'NotFound', error.message);
-      if (!hasStatus(error, 404)) this.#failing.reject(error);
-      throw error;
+      if (!hasStatus(error, 403)) {
+        if (!hasStatus(error, 404)) this.#failing.reject(error);
+        throw error;
+      }
+      // Going on as if there were nothing finds all the missing rights in one run. Its result is never shown.
+      this.#refusals.add(error.message);
+      if (query?.limit !== undefined) return { metadata: { resourceVersion: '' }, items: [] };
+      throw new ApiError(404, 'NotFound', `"${request.path}" not found`);
     }
   };
+
+  /** Ends the preview. */
+  fail(error: Error): void {
+    this.#failing.reject(error);
+  }
 
   readonly watch: Transport['watch'] = ({ signal }) =>
     new Promise((resolve) => signal?.addEventListener('abort', () => resolve()));

@@ -9,6 +9,7 @@ import {
   type Refusal,
 } from '@sluice/api';
 import { defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
+import { hasDefaultQueue } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { webhookPath } from './paths.ts';
@@ -20,6 +21,12 @@ function verdictOn(refusals: readonly Refusal[], object?: object): AdmissionAnsw
   if (refusals.length === 0) return { object };
   return { refusal: { code: 422, message: refusals.slice(0, MOST_REFUSALS).map(describeRefusal).join('; ') } };
 }
+
+/** A job that does not parse cannot be held, so it is refused if it would be queued, or has been. */
+const wouldQueue = (job: KubeObject, old: KubeObject | undefined, context: JobContext): boolean =>
+  context.configuration.manageJobsWithoutQueueName ||
+  queueNameOf(job) !== undefined ||
+  (old ? queueNameOf(old) !== undefined : hasDefaultQueue(job, context));
 
 function jobHandlers(
   adapter: Adapter,
@@ -33,11 +40,11 @@ function jobHandlers(
       const old = oldObject ? schema.safeParse(oldObject) : undefined;
       // What is stored already has been reported on the object, and must stay open to repair.
       if (!object || old?.error) return undefined;
-      const wouldQueue = configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
-      if (job.error) return wouldQueue ? verdictOn(refusalsOf(job.error)) : undefined;
-      return inquiry.settle((cluster) =>
-        review(job.data, old?.data, { cluster, configuration, ancestry, now: clock.now() }),
-      );
+      return inquiry.settle((cluster) => {
+        const context = { cluster, configuration, ancestry, now: clock.now() };
+        if (!job.error) return review(job.data, old?.data, context);
+        return wouldQueue(object, old?.data, context) ? verdictOn(refusalsOf(job.error)) : undefined;
+      });
     };
   return {
     // A new job is defaulted and checked in one call, which halves the calls that each creation costs.

@@ -33,6 +33,11 @@ export const own = {
     [],
     'Running jobs that did not match their Workload when this manager took over, and keep their quota all the same.',
   ),
+  unlisted: gauge(
+    'sluice_list_failing',
+    ['api_version', 'kind'],
+    '1 while a kind cannot be listed or watched, and otherwise 0. A kind whose CRD is not installed is empty, and does not fail.',
+  ),
   writesWaiting: gauge(
     'sluice_writes_waiting',
     ['lane'],
