@@ -1,5 +1,7 @@
 import { defaultConfiguration, isTrue, keyOf, kinds, timestamp, withCondition } from '@sluice/api';
 import { describeVerdict, Scheduler, schedulerOptions } from '../src/index.ts';
+import { Draft } from '../src/workload/draft.ts';
+import { recordLimit } from '../src/workload/time-limit.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 
@@ -33,6 +35,13 @@ export class Cluster {
   store(object) {
     this.objects.set(`${object.kind} ${keyOf(object)}`, object);
     this.scheduler.upsert(object, this.now);
+  }
+
+  /** A new scheduler takes over, which knows only what is stored. */
+  restart() {
+    this.scheduler = new Scheduler(this.options);
+    for (const object of this.objects.values()) this.scheduler.upsert(object, this.now);
+    return this;
   }
 
   get(name, kind = 'Workload') {
@@ -75,8 +84,15 @@ export class Cluster {
 
   commit({ kind, workload, admission, reason }) {
     const granted = { QuotaReserved: true, Admitted: true, Evicted: false };
-    if (kind === 'reserve') this.patch(workload, { admission, conditions: granted });
-    else this.patch(workload, { conditions: { Evicted: [true, 'Preempted'], Preempted: [true, reason] } });
+    if (kind !== 'reserve') {
+      this.patch(workload, { conditions: { Evicted: [true, 'Preempted'], Preempted: [true, reason] } });
+      return;
+    }
+    const { lacksLimitRecord, timeLimitSeconds } = this.scheduler.standingOf(workload);
+    const draft = new Draft(this.patch(workload, { admission, conditions: granted }).get(workload), this.now);
+    if (!lacksLimitRecord) return;
+    recordLimit(draft, timeLimitSeconds);
+    this.store({ ...draft.workload, status: draft.status });
   }
 
   /** Decides and stores until nothing is left to decide. Victims keep their quota. */

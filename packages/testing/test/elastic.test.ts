@@ -164,6 +164,19 @@ test('a successor inherits the worker cluster and the time that the job has run'
   expect(stage.workloads[1].status.accumulatedPastExecutionTimeSeconds).toBe(90);
 });
 
+test('a successor goes on under the default time limit that the job started with', () => {
+  const { stage, first, scale, admitLast } = scene();
+  const { conditions } = stage.workloads[0].status;
+  const record = { ...conditions[0], type: 'TimeLimited', status: 'True', message: 'The default time limit is 600s' };
+  stage.set(first, ['status', 'conditions'], [...conditions, record]);
+  scale(4);
+  stage.store.now += 90_000;
+  admitLast();
+  const { status } = stage.workloads[1];
+  expect(status.accumulatedPastExecutionTimeSeconds).toBe(90);
+  expect(status.conditions).toContainEqual(expect.objectContaining({ type: record.type, message: record.message }));
+});
+
 test('a change of class reaches both slices', () => {
   const objects = Object.entries({ low: 1, high: 9 }).map(([name, value]) =>
     kueue('WorkloadPriorityClass', name, { value }),

@@ -13,6 +13,7 @@ import { setIn } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workload/ending.ts';
+import { recordedLimitOf, recordLimit } from '../workload/time-limit.ts';
 import { OUT_OF_SYNC, REPLACED, chainOf, isLeaving, replaces, type Chain } from './chain.ts';
 import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
 
@@ -73,11 +74,13 @@ function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizabl
   );
 }
 
-/** A successor stays on the worker cluster, and once it has quota it goes on with the time that the job has run. */
+/** A successor stays on the worker cluster, and once it has quota it goes on with the job's time limit and time run. */
 function inherit(slice: Workload, predecessor: Workload, now: number): readonly Effect[] {
   const [draft, before] = [new Draft(slice, now), new Draft(predecessor, now)];
   if (!draft.status.nominatedClusterNames?.length) draft.status.clusterName ??= before.status.clusterName;
-  if (draft.is('QuotaReserved') && slice.spec.maximumExecutionTimeSeconds !== undefined) {
+  const limit = recordedLimitOf(predecessor);
+  if (draft.is('QuotaReserved') && before.is('Admitted') && limit !== recordedLimitOf(slice)) recordLimit(draft, limit);
+  if (draft.is('QuotaReserved') && (slice.spec.maximumExecutionTimeSeconds !== undefined || before.is('TimeLimited'))) {
     const seconds = before.is('Admitted') ? Math.max(0, Math.floor((now - before.since('Admitted')) / 1000)) : 0;
     const total = seconds + (before.status.accumulatedPastExecutionTimeSeconds ?? 0);
     draft.status.accumulatedPastExecutionTimeSeconds ??= total || undefined;

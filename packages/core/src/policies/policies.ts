@@ -2,10 +2,11 @@ import type { QueuePolicy } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
 import { ascending } from '../queueing/order.ts';
 import { pathOf, type QuotaNode, type Tree } from '../quota/tree.ts';
+import type { Entry } from '../scheduler/entry.ts';
 import type { Journal } from '../scheduler/journal.ts';
 import type { Queue } from '../scheduler/queue.ts';
 import { History } from './history.ts';
-import { createdAt, nearestSpan, rulesOf, type Rules, type SpentBudget } from './rules.ts';
+import { createdAt, holdersOf, nearestSpan, rulesOf, type Rules, type SpentBudget } from './rules.ts';
 import { Spending } from './spending.ts';
 
 /** The QueuePolicies, and all that they count or wait for as time passes. */
@@ -18,6 +19,8 @@ export class Policies {
   readonly #spent = new Map<string, readonly SpentBudget[]>();
   readonly #alarms = new Map<Queue, number>();
   #byTarget: Map<string, QueuePolicy[]> | undefined;
+  /** When the oldest policy was created, if there is one. */
+  #oldest: number | undefined;
   #budgetsTurnAt = Infinity;
   #hasNewStatus = true;
 
@@ -40,7 +43,14 @@ export class Policies {
     this.spending.setPolicy(name, policy);
     this.#byTarget = undefined;
     this.#hasNewStatus = true;
-    return old?.metadata.uid !== policy?.metadata.uid || !sameJson(old?.spec, policy?.spec);
+    if (old && policy && old.metadata.uid === policy.metadata.uid) return !sameJson(old.spec, policy.spec);
+    this.#findOldest();
+    return true;
+  }
+
+  /** A run that is older than every policy is spared by all, so a cluster without policies records nothing. */
+  lacksLimitRecord({ facts: { timeLimit, recordedLimit, admittedAt = Infinity } }: Entry): boolean {
+    return (timeLimit ?? recordedLimit) === undefined && this.#oldest !== undefined && admittedAt >= this.#oldest;
   }
 
   /** Call this when a tree has been rebuilt. */
@@ -106,6 +116,15 @@ export class Policies {
       this.#budgetsTurnAt = Math.min(this.#budgetsTurnAt, meter.nextTurn(now));
     }
     return hasTurned;
+  }
+
+  #findOldest(): void {
+    const before = this.#oldest ?? Infinity;
+    this.#oldest = this.objects.size > 0 ? Math.min(...this.objects.values().map(createdAt)) : undefined;
+    if ((this.#oldest ?? Infinity) >= before) return;
+    for (const holder of this.#queues.values().flatMap(holdersOf)) {
+      if (this.lacksLimitRecord(holder)) this.#journal.noteWorkload(holder);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 // What the QueuePolicies above a ClusterQueue add up to, and what follows for its Workloads. Times are in milliseconds.
 import { durationOf, type QueuePolicy, type QueuePolicySpec } from '@sluice/api';
 import type { Entry, Holder } from '../scheduler/entry.ts';
+import type { Queue } from '../scheduler/queue.ts';
 import type { Verdict } from '../scheduler/verdict.ts';
 
 export interface SpentBudget {
@@ -12,7 +13,7 @@ export interface SpentBudget {
 export interface Rules {
   /** The policy that has switched backfill on. */
   readonly backfillBy?: string;
-  /** It spares the runs that began before its policy existed. */
+  /** A run whose limit is not recorded has this one if it was admitted at `since` or later. */
   readonly defaultRuntime?: { readonly limit: number; readonly since: number };
   readonly maxRuntime?: { readonly limit: number; readonly policy: string };
   readonly minRuntimeWithinQueue?: number;
@@ -23,6 +24,8 @@ export interface Rules {
 export const NO_RULES: Rules = { spent: [] };
 
 export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+
+export const holdersOf = ({ holders }: Queue): IteratorObject<Holder> => holders.values().flatMap((equals) => equals);
 
 /** The first of the policies that states a duration, with that duration. */
 export function nearestSpan(
@@ -43,7 +46,8 @@ export function rulesOf(policies: readonly QueuePolicy[], spent: readonly SpentB
     backfillBy: backfill?.spec.backfill ? backfill.metadata.name : undefined,
     defaultRuntime: fallback && {
       limit: Math.min(fallback.span, max?.span ?? Infinity),
-      since: createdAt(fallback.policy),
+      // A policy has no status until a manager has applied it, so no run so far can have started under it.
+      since: fallback.policy.status ? createdAt(fallback.policy) : Infinity,
     },
     maxRuntime: max && { limit: max.span, policy: max.policy.metadata.name },
     minRuntimeWithinQueue: nearestSpan(policies, ({ minRuntime }) => minRuntime?.withinQueue)?.span,
@@ -52,10 +56,12 @@ export function rulesOf(policies: readonly QueuePolicy[], spent: readonly SpentB
   };
 }
 
-/** Its own time limit or else its queue's, over all its runs. */
+/** Its own time limit, or else the default that its run started or would start with. It counts over all its runs. */
 export function timeLimitOf({ facts, queue }: Entry): number | undefined {
+  const { timeLimit = facts.recordedLimit, admittedAt = Infinity } = facts;
+  if (timeLimit !== undefined) return timeLimit < Infinity ? timeLimit : undefined;
   const fallback = queue?.rules.defaultRuntime;
-  return facts.timeLimit ?? (fallback && (facts.admittedAt ?? Infinity) >= fallback.since ? fallback.limit : undefined);
+  return fallback && admittedAt >= fallback.since ? fallback.limit : undefined;
 }
 
 /** The longest that its present or next run can take. */

@@ -4,6 +4,7 @@ import type { Pairs } from '../quota/pairs.ts';
 import { larger } from '../requests/amounts.ts';
 import type { Shape } from '../requests/shapes.ts';
 import { lineageOf } from '../topology/room/pods.ts';
+import { recordedLimitOf } from '../workload/time-limit.ts';
 import type { Allotment } from './entry.ts';
 import type { SchedulerOptions } from './options.ts';
 
@@ -30,6 +31,8 @@ export interface Facts {
   /** Its own, and what its earlier runs have used of any, in milliseconds. */
   readonly timeLimit: number | undefined;
   readonly timeUsed: number;
+  /** The default time limit that its run started with, if that is recorded. Infinity stands for none. */
+  readonly recordedLimit: number | undefined;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
   /** It may grow, which it could not promise to do within one topology domain. */
@@ -45,6 +48,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
   const boost = options.priorityBoost ? Number(annotations[Keys.priorityBoost] ?? 0) : 0;
   const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
   const admitted = findCondition(workload, 'Admitted');
+  const recordedLimit = recordedLimitOf(workload);
   const isOpen = (gate: { name: string }): boolean =>
     status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
   return {
@@ -70,6 +74,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     admittedAt: admitted?.status === 'True' ? Date.parse(admitted.lastTransitionTime) : undefined,
     timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
+    recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
     mayNameNoLevel: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',

@@ -134,7 +134,8 @@ export class Scheduler {
     const queue = { localQueue: localQueue.object, clusterQueue: entry.queue?.object };
     if (holding) {
       const [replanning, limit] = [this.#lodging.passes.get(key)?.replanning, timeLimitOf(entry)];
-      return { queue, reservation, preemption, replanning, timeLimitSeconds: limit && limit / 1000 };
+      const lacksLimitRecord = this.#directory.policies.lacksLimitRecord(entry);
+      return { queue, reservation, preemption, replanning, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
     }
     const barrier = barrierOf(entry, this.#filing.namespaces);
     if (barrier || !entry.batch) return { queue, verdict: barrier, uncharged: entry.shape.uncharged };

@@ -35,6 +35,8 @@ export interface Standing {
   readonly replanning?: Replanning;
   /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */
   readonly timeLimitSeconds?: number;
+  /** Whether a policy could change that limit later, unless it is recorded on the Workload. */
+  readonly lacksLimitRecord?: boolean;
   /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
   readonly verdict?: Verdict;
   /** Set while its charge is not known, whatever else keeps it from quota. */

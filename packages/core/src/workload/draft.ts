@@ -19,6 +19,7 @@ const OWN_CONDITIONS = new Set([
   'DeactivationTarget',
   'BlockedOnPreemptionGates',
   'PodsReady',
+  'TimeLimited',
   'Finished',
 ]);
 

@@ -73,6 +73,7 @@ export function unadmit(draft: Draft): void {
   // A write of its own could come after the next admission, which would then pass for ready or recovering.
   if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
   draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
+  draft.unset('TimeLimited');
 }
 
 export function awaitPods(draft: Draft): void {
