@@ -3,6 +3,7 @@ import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type W
 import { hasEnded, isGated, isStarted, type JobKind, seriesIn } from '@sluice/manager/cluster';
 
 import { paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
+import { isOverBudget } from './budgets.ts';
 import { checkTimeLimits, policyOf } from './policies.ts';
 import {
   assignmentOf,
@@ -130,10 +131,11 @@ function booksAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue
 function checkQueue(objects: Objects, queue: ClusterQueue, holders: Workload[]): void {
   const { name } = queue.metadata;
   const waiting = waitingIn(objects, queue);
-  const runnable = waiting.filter((one) => flavorsOf(queue).some((flavor) => couldRun(objects, queue, flavor, one)));
+  const affordable = waiting.filter((one) => !isOverBudget(objects, queue, one));
+  const runnable = affordable.filter((one) => flavorsOf(queue).some((flavor) => couldRun(objects, queue, flavor, one)));
   const policy = policyOf(objects, queue);
   // Under StrictFIFO a Workload may wait behind one that cannot run.
-  const isBehindHead = queue.spec.queueingStrategy === 'StrictFIFO' && runnable.length < waiting.length;
+  const isBehindHead = queue.spec.queueingStrategy === 'StrictFIFO' && runnable.length < affordable.length;
   const hasReservation = objects.list('queuepolicies').some(({ status }) => status?.reservedStarts);
   const isBooked = objects.list<ClusterQueue>('clusterqueues').some((other) => booksAgainst(objects, other, queue));
   const isBlocked =

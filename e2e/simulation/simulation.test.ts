@@ -25,6 +25,7 @@ const milestones = {
       'WorkloadSliceReplaced',
       'DeactivatedDueToMaximumExecutionTimeExceeded',
       'BudgetSpent',
+      'WaitingForBudget',
     ].map((reason) => [reason, gives(reason)]),
   ),
   borrowing: (object) => object.status?.flavorsUsage?.some(({ resources }) => Number(resources[0].borrowed) > 0),

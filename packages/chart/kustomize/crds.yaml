@@ -1695,7 +1695,7 @@ spec:
                       maxLength: 20
                       pattern: ^([0-9]{1,6}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                 budget:
-                  description: Shared by all queues under the target. Once a resource is spent, Workloads that need it wait.
+                  description: Shared by all queues under the target. A Workload waits while it does not cover what that may spend.
                   type: object
                   required:
                     - period
@@ -1795,6 +1795,10 @@ spec:
                       description: When the period began.
                       type: string
                       format: date-time
+                    countedSince:
+                      description: Since when use is counted. It is after periodStart if the budget was set later.
+                      type: string
+                      format: date-time
                     countedUntil:
                       description: All use up to this time is in spent, and none after it.
                       type: string
@@ -1808,6 +1812,29 @@ spec:
                           - type: string
                         x-kubernetes-int-or-string: true
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    totals:
+                      description: The use of all resources in this day, week and month, from which an edited budget goes on.
+                      type: array
+                      x-kubernetes-list-type: atomic
+                      items:
+                        type: object
+                        required:
+                          - since
+                          - spent
+                        properties:
+                          since:
+                            description: When this count began.
+                            type: string
+                            format: date-time
+                          spent:
+                            description: The resource-hours used from then until countedUntil, by resource.
+                            type: object
+                            additionalProperties:
+                              anyOf:
+                                - type: integer
+                                - type: string
+                              x-kubernetes-int-or-string: true
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 history:
                   description: What each ClusterQueue and Cohort has borrowed in the past.
                   type: array

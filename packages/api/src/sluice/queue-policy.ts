@@ -52,7 +52,7 @@ export const QueuePolicySpec = z.object({
       hours: hours.describe('The resource-hours that may be spent in each period, by resource.'),
     })
     .optional()
-    .describe('Shared by all queues under the target. Once a resource is spent, Workloads that need it wait.'),
+    .describe('Shared by all queues under the target. A Workload waits while it does not cover what that may spend.'),
   history: z
     .object({ halfLife: someSpan.describe('After this long, past borrowing counts half.') })
     .optional()
@@ -65,8 +65,19 @@ export const QueuePolicyStatus = z.object({
   budget: z
     .object({
       periodStart: time.describe('When the period began.'),
+      countedSince: time
+        .optional()
+        .describe('Since when use is counted. It is after periodStart if the budget was set later.'),
       countedUntil: time.describe('All use up to this time is in spent, and none after it.'),
       spent: hours.describe('The resource-hours used in the period, by resource.'),
+      totals: atomicList(
+        z.object({
+          since: time.describe('When this count began.'),
+          spent: hours.describe('The resource-hours used from then until countedUntil, by resource.'),
+        }),
+      )
+        .optional()
+        .describe('The use of all resources in this day, week and month, from which an edited budget goes on.'),
     })
     .optional()
     .describe('What has been spent.'),

@@ -1,4 +1,4 @@
-import { keyOf, timestamp } from '@sluice/api';
+import { keyOf, Keys, timestamp } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
@@ -98,3 +98,106 @@ test('spending is counted exactly once, whenever the status is stored and the ma
     { seed: 11, numRuns: 100 },
   );
 });
+
+const HOUR = 3_600_000;
+const storeStatus = (cluster) => cluster.store({ ...cluster.get('all', 'QueuePolicy'), status: statusOf(cluster) });
+const rebudget = (cluster, period, hours) => cluster.apply(policy('all', { budget: { period, hours } }, 'Cohort'));
+const podsOf = (count, requests = {}) => [{ count, template: { spec: { containers: [{ resources: { requests } }] } } }];
+
+test.each([
+  { name: 'with no quota for pods', quota: { cpu: 100 }, requests: { cpu: 1 } },
+  { name: 'with quota for pods', quota: { cpu: 100, pods: 100 }, requests: { cpu: 1 } },
+  { name: 'for Pods that request nothing', quota: { cpu: 100 }, requests: {} },
+])('a budget on pods is enforced $name', ({ quota, requests }) => {
+  const cluster = budgeted({ pods: 5 }).apply(queue('a', { f: quota }, { cohortName: 'all' }));
+  cluster.submit(workload('long', 'a', podsOf(6, requests), { maximumExecutionTimeSeconds: 3600 }));
+  expect(cluster.why('long').reason).toBe('WaitingForBudget');
+  cluster.run(workload('spender', 'a', podsOf(4, requests))).now += HOUR;
+  cluster.patch('spender', { reclaimablePods: [{ name: 'main', count: 2 }] }).now += HOUR / 2;
+  cluster.patch('spender', { conditions: { Finished: true } });
+  expect(statusOf(cluster).budget.spent).toEqual({ pods: '5' });
+  expect(cluster.submit(workload('held', 'a', podsOf(1, requests))).admitted).toEqual([]);
+  expect(cluster.why('held').reason).toBe('BudgetSpent');
+});
+
+const periods = ['Day', 'Week', 'Month'];
+
+test.each(periods.flatMap((from) => periods.map((to) => [from, to])))(
+  'a budget that changes from a %s to a %s keeps what falls in it, of any resource',
+  (from, to) => {
+    const cluster = rebudget(budgeted({}), from, { cpu: 1000 });
+    // A GPU-hour on each of a Friday, the next Monday and Tuesday.
+    for (const day of ['02', '05', '06']) {
+      cluster.now = Date.parse(`2026-01-${day}T10:00:00Z`);
+      cluster.run(workload(`on-${day}`, 'a', { [GPU]: 1 })).now += HOUR;
+      storeStatus(cluster.delete(`on-${day}`));
+      cluster.restart();
+    }
+    rebudget(cluster, to, { [GPU]: 1000 });
+    const spent = { [GPU]: String(periods.indexOf(to) + 1) };
+    expect(statusOf(cluster).budget.spent).toEqual(spent);
+    storeStatus(cluster);
+    expect(statusOf(cluster.restart()).budget.spent).toEqual(spent);
+  },
+);
+
+test('a run that spans midnight is split between the days, and whole in the month', () => {
+  const cluster = budgeted({ cpu: 1000 });
+  cluster.now = Date.parse('2026-01-01T21:59:59Z');
+  cluster.run(workload('night', 'a', { cpu: 1 })).now += HOUR;
+  storeStatus(cluster);
+  cluster.now += 4 * HOUR;
+  expect(statusOf(cluster).budget).toMatchObject({ countedSince: '2026-01-02T00:00:00Z', spent: { cpu: '3' } });
+  storeStatus(cluster);
+  cluster.now -= 1000;
+  expect(statusOf(rebudget(cluster, 'Month', { cpu: 1000 })).budget.spent).toEqual({ cpu: '5' });
+});
+
+test.each([
+  { period: 'Week', spent: '7.5', countedSince: '2026-01-05T00:00:00Z' },
+  { period: 'Month', spent: '7.5', countedSince: '2026-01-05T00:00:00Z' },
+  { period: 'Day', spent: '0', countedSince: '2026-01-07T12:00:00Z' },
+])('the status of a Week without totals opens as a $period', ({ period, spent, countedSince }) => {
+  const cluster = rebudget(budgeted({}), period, { cpu: 10 });
+  const budget = { periodStart: '2026-01-05T00:00:00Z', countedUntil: '2026-01-07T12:00:00Z', spent: { cpu: '7.5' } };
+  cluster.now = Date.parse(budget.countedUntil);
+  cluster.apply({ ...cluster.get('all', 'QueuePolicy'), status: { budget } });
+  expect(statusOf(cluster.restart()).budget).toMatchObject({ spent: { cpu: spent }, countedSince });
+});
+
+test.each([
+  { name: 'a recreated policy', drop: (cluster) => cluster.delete('all', 'QueuePolicy') },
+  { name: 'a budget that is set again', drop: (cluster) => storeStatus(cluster.apply(policy('all', {}, 'Cohort'))) },
+])('$name says since when it counts', ({ drop }) => {
+  const cluster = budgeted({ cpu: 100 }).run(workload('runs', 'a', { cpu: 2 }));
+  cluster.now += HOUR;
+  storeStatus(cluster);
+  drop(cluster);
+  const countedSince = timestamp(rebudget(cluster, 'Day', { cpu: 100 }).now);
+  cluster.now += HOUR;
+  const { budget, conditions } = statusOf(cluster);
+  expect(budget).toMatchObject({ periodStart: '2026-01-01T00:00:00Z', countedSince, spent: { cpu: '2' } });
+  expect(conditions.at(-1).message).toContain(countedSince);
+});
+
+test.each(['reserved', 'stored', 'finished'])(
+  'an elastic job that grows is counted once, with a restart when %s',
+  (step) => {
+    const cluster = budgeted({ cpu: 100 }).run(workload('small', 'a', podsOf(1, { cpu: 1 })));
+    const annotations = { [Keys.workloadSliceReplacementFor]: 'default/small' };
+    const reach = (reached, hours) => {
+      if (reached === step) cluster.restart().decide();
+      expect(statusOf(cluster).budget.spent).toEqual({ cpu: hours });
+    };
+    cluster.now += HOUR - 1000;
+    const [decision] = cluster
+      .apply(workload('large', 'a', podsOf(3, { cpu: 1 }), { metadata: { annotations } }))
+      .decide();
+    reach('reserved', '1');
+    cluster.commit(decision);
+    cluster.now += HOUR;
+    reach('stored', '4');
+    cluster.patch('small', { conditions: { Finished: true } }).now += HOUR;
+    reach('finished', '7');
+  },
+);

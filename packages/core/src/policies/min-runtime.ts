@@ -19,7 +19,8 @@ export function namingProtected(
   judge: (hearing: Hearing) => Judgement,
 ): Judgement {
   const { queue, now } = hearing;
-  if (judgement.verdict?.kind !== 'doesNotFit' || !queue.peers.some(protects)) return judgement;
+  const kind = judgement.verdict?.kind;
+  if ((kind !== 'doesNotFit' && kind !== 'overBudget') || !queue.peers.some(protects)) return judgement;
   const { victims } = judge({ ...hearing, now: Infinity });
   const young = victims.map(({ holder }) => holder).filter((holder) => protectedUntil(holder, queue) > now);
   if (young.length === 0) return judgement;

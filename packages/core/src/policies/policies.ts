@@ -5,6 +5,7 @@ import { pathOf, type QuotaNode, type Tree } from '../quota/tree.ts';
 import type { Entry } from '../scheduler/entry.ts';
 import type { Journal } from '../scheduler/journal.ts';
 import type { Queue } from '../scheduler/queue.ts';
+import { Commitments } from './commitments.ts';
 import { History } from './history.ts';
 import { createdAt, holdersOf, nearestSpan, rulesOf, type Rules, type SpentBudget } from './rules.ts';
 import { Spending } from './spending.ts';
@@ -14,6 +15,7 @@ export class Policies {
   readonly objects = new Map<string, QueuePolicy>();
   readonly history = new History();
   readonly spending: Spending;
+  readonly commitments: Commitments;
   readonly #queues: ReadonlyMap<string, Queue>;
   readonly #journal: Journal;
   readonly #spent = new Map<string, readonly SpentBudget[]>();
@@ -24,8 +26,9 @@ export class Policies {
   #budgetsTurnAt = Infinity;
   #hasNewStatus = true;
 
-  constructor(queues: ReadonlyMap<string, Queue>, journal: Journal) {
-    this.spending = new Spending(queues);
+  constructor(queues: ReadonlyMap<string, Queue>, entries: ReadonlyMap<string, Entry>, journal: Journal) {
+    this.spending = new Spending(queues, entries);
+    this.commitments = new Commitments(queues, this.spending);
     this.#queues = queues;
     this.#journal = journal;
   }
@@ -35,12 +38,15 @@ export class Policies {
   }
 
   /** Returns whether the rules of any queue may have changed. */
-  set(name: string, policy: QueuePolicy | undefined): boolean {
+  set(name: string, policy: QueuePolicy | undefined, now: number): boolean {
     const old = this.objects.get(name);
     if (policy) this.objects.set(name, policy);
     else this.objects.delete(name);
-    if (!policy?.spec.budget) this.#spent.delete(name);
-    this.spending.setPolicy(name, policy);
+    if (!policy?.spec.budget) {
+      this.#spent.delete(name);
+      this.commitments.forget(name);
+    }
+    this.spending.setPolicy(name, policy, now);
     this.#byTarget = undefined;
     this.#hasNewStatus = true;
     if (old && policy && old.metadata.uid === policy.metadata.uid) return !sameJson(old.spec, policy.spec);

@@ -18,10 +18,12 @@ export interface Rules {
   readonly maxRuntime?: { readonly limit: number; readonly policy: string };
   readonly minRuntimeWithinQueue?: number;
   readonly minRuntimeReclaim?: number;
+  /** The policies that have a budget. */
+  readonly budgets: readonly string[];
   readonly spent: readonly SpentBudget[];
 }
 
-export const NO_RULES: Rules = { spent: [] };
+export const NO_RULES: Rules = { budgets: [], spent: [] };
 
 export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
 
@@ -52,6 +54,7 @@ export function rulesOf(policies: readonly QueuePolicy[], spent: readonly SpentB
     maxRuntime: max && { limit: max.span, policy: max.policy.metadata.name },
     minRuntimeWithinQueue: nearestSpan(policies, ({ minRuntime }) => minRuntime?.withinQueue)?.span,
     minRuntimeReclaim: nearestSpan(policies, ({ minRuntime }) => minRuntime?.reclaim)?.span,
+    budgets: policies.filter(({ spec }) => spec.budget).map(({ metadata }) => metadata.name),
     spent,
   };
 }
@@ -76,6 +79,8 @@ export const endOf = (holder: Holder): number => startOf(holder) + (holder.isEvi
 /** The rule that keeps a Workload out of line, if any does. */
 export function policyBarrierOf({ facts, shape }: Entry, { maxRuntime, spent }: Rules): Verdict | undefined {
   if (maxRuntime && (facts.timeLimit ?? 0) > maxRuntime.limit) return { kind: 'overMaxRuntime', ...maxRuntime };
-  const budget = spent.find(({ resource }) => shape.demands.some(({ perPod }) => perPod.get(resource)));
+  const budget = spent.find(
+    ({ resource }) => resource === 'pods' || shape.demands.some(({ perPod }) => perPod.get(resource)),
+  );
   return budget && { kind: 'budgetSpent', ...budget };
 }

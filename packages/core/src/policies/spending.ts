@@ -1,49 +1,51 @@
-import { findCondition, toAmount, type QueuePolicy, type Workload } from '@sluice/api';
-import { sameCharges } from '../quota/pairs.ts';
+import { isTrue, type QueuePolicy, type Workload } from '@sluice/api';
 import { pathOf } from '../quota/tree.ts';
-import { addTo, type Amounts } from '../requests/amounts.ts';
 import type { Entry, Holding } from '../scheduler/entry.ts';
 import type { Queue } from '../scheduler/queue.ts';
-import { countedUntil, Meter } from './budget.ts';
+import { Meter, wholeSecond } from './budget.ts';
+import { createdAt, holdersOf } from './rules.ts';
+import { holdsTheSame, lastRunOf, linksOf, releasedAt, runOf, storedHolding, type Run } from './runs.ts';
 
-/** Quota that was held for a while. A negative run takes back what a later one counts again. */
-interface Run {
-  readonly clusterQueue: string;
-  readonly amounts: Amounts;
-  readonly from: number;
-  readonly until: number;
-  readonly sign: 1n | -1n;
+interface Budget {
+  readonly policy: QueuePolicy;
+  readonly countedUntil: number;
 }
-
-/** Only what is stored is spent, since that is all that a restart can find. */
-export const storedHolding = (entry: Entry | undefined): Holding | undefined =>
-  entry?.reservation ? undefined : entry?.holding;
 
 /** Keeps a Meter for each budget, and the ended runs that some budget's status does not count yet. */
 export class Spending {
   readonly #queues: ReadonlyMap<string, Queue>;
-  readonly #budgets = new Map<string, QueuePolicy>();
+  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #budgets = new Map<string, Budget>();
   readonly #meters = new Map<string, Meter>();
   /** The last run of a finished Workload is under its UID, since every later version of it tells of that run again. */
   readonly #ended = new Map<string | Run, Run>();
+  /** The slices whose runs the meters count only until a later slice took over. */
+  readonly #replaced = new Set<string>();
 
-  constructor(queues: ReadonlyMap<string, Queue>) {
+  constructor(queues: ReadonlyMap<string, Queue>, entries: ReadonlyMap<string, Entry>) {
     this.#queues = queues;
+    this.#entries = entries;
   }
 
   get budgets(): MapIterator<string> {
     return this.#budgets.keys();
   }
 
-  setPolicy(name: string, policy: QueuePolicy | undefined): void {
+  setPolicy(name: string, policy: QueuePolicy | undefined, now: number): void {
     this.#meters.delete(name);
-    if (policy?.spec.budget) this.#budgets.set(name, policy);
-    else this.#budgets.delete(name);
+    if (!policy?.spec.budget) return void this.#budgets.delete(name);
+    const { metadata, status } = policy;
+    const known = this.#budgets.get(name);
+    // What ran before a budget was added to a policy is no longer known.
+    const start = status?.conditions ? wholeSecond(now) : createdAt(policy);
+    const unstored = known && known.policy.metadata.uid === metadata.uid ? known.countedUntil : start;
+    this.#budgets.set(name, { policy, countedUntil: Date.parse(status?.budget?.countedUntil ?? '') || unstored });
   }
 
   /** Call this when queues have moved. */
   reset(): void {
     this.#meters.clear();
+    this.#replaced.clear();
   }
 
   /** Takes a change of a Workload's stored quota. `exists` is false once the Workload is deleted. */
@@ -55,39 +57,41 @@ export class Spending {
     now: number,
   ): void {
     const uid = workload.metadata.uid ?? '';
-    const finished = findCondition(workload, 'Finished');
-    const finishedAt = finished?.status === 'True' ? Date.parse(finished.lastTransitionTime) : undefined;
+    const isFinished = isTrue(workload, 'Finished');
     if (!before && !after) {
       if (!exists && this.#budgets.size === 0) this.#ended.delete(uid);
       // It may have finished after the last status was written, and before this scheduler began.
-      const run = exists && finishedAt && !this.#ended.has(uid) ? lastRunOf(workload, finishedAt) : undefined;
+      const run = exists && isFinished && !this.#ended.has(uid) ? lastRunOf(workload) : undefined;
       if (!run) return;
       this.#ended.set(uid, run);
-      return this.reset();
+      return this.#count(run);
     }
     const goesOn = before && before.queue === after?.queue && before.since === after.since;
-    if (this.#budgets.size === 0 || (goesOn && sameCharges(before.charges, after.charges))) return;
+    if (this.#budgets.size === 0 || (goesOn && holdsTheSame(before, after))) return;
+    const [links, time] = [linksOf(workload), goesOn ? now : (after?.since ?? releasedAt(workload) ?? now)];
     if (before) {
-      const run = runOf(before, finishedAt ?? now, 1n);
-      this.#ended.set(finishedAt ? uid : run, run);
-      this.#shift(before, -1n, run.until);
+      const run = { ...runOf(before, links), until: time };
+      this.#ended.set(isFinished && !after ? uid : run, run);
+      this.#count({ ...run, from: time, until: Infinity, sign: -1n });
     }
-    const overlap = goesOn && runOf(after, now, -1n);
-    if (overlap) this.#ended.set(overlap, overlap);
-    if (after) this.#shift(after, 1n, goesOn ? now : after.since);
+    if (!after) return;
+    const run = runOf(after, links);
+    const overlap: Run = { ...run, until: time, sign: -1n };
+    if (goesOn) this.#ended.set(overlap, overlap);
+    this.#count({ ...run, from: time });
   }
 
   meterOf(name: string, now: number): Meter | undefined {
-    const [policy, known] = [this.#budgets.get(name), this.#meters.get(name)];
-    if (!policy || (known && now < known.period.end)) return known;
-    const meter = new Meter(policy, now);
-    for (const queue of this.#queues.values().filter((each) => isUnder(each, policy))) {
-      const holdings = queue.holders.values().flatMap((equals) => equals.values().map(storedHolding));
-      for (const holding of holdings) if (holding) meter.shift(amountsOf(holding), 1n, holding.since);
-    }
-    for (const { amounts, from, until, sign } of this.#uncounted(policy)) {
-      meter.shift(amounts, sign, from);
-      meter.shift(amounts, sign > 0n ? -1n : 1n, until);
+    const [budget, known] = [this.#budgets.get(name), this.#meters.get(name)];
+    if (!budget || (known && now < known.validUntil)) return known;
+    const meter = new Meter(budget.policy, budget.countedUntil, now);
+    const runs = [...this.#running(budget), ...this.#uncounted(budget)];
+    // The Workloads of two slices both have quota until the older is finished, but the job holds it once.
+    const handovers = new Map(runs.flatMap(({ replaces, from }) => (replaces ? [[replaces, from]] : [])));
+    for (const key of handovers.keys()) this.#replaced.add(key);
+    for (const run of runs) {
+      const handover = handovers.get(run.key ?? '') ?? Infinity;
+      addRun(meter, handover < run.until && handover >= run.from ? { ...run, until: handover } : run);
     }
     this.#meters.set(name, meter);
     return meter;
@@ -95,53 +99,52 @@ export class Spending {
 
   /** Whether a restart might lose spending that the policy's status does not show. */
   hasUncounted(name: string): boolean {
-    const policy = this.#budgets.get(name);
-    return policy !== undefined && !this.#uncounted(policy).next().done;
+    const budget = this.#budgets.get(name);
+    return budget !== undefined && !this.#uncounted(budget).next().done;
   }
 
   /** Forgets what every status counts. Call it only once all policies are known. */
   prune(): void {
     if (this.#ended.size === 0) return;
-    const counted = Math.min(...this.#budgets.values().map(countedUntil));
+    const counted = Math.min(...this.#budgets.values().map(({ countedUntil }) => countedUntil));
     for (const [key, { until }] of this.#ended) if (until < counted) this.#ended.delete(key);
   }
 
-  #uncounted(policy: QueuePolicy): IteratorObject<Run> {
-    const counted = countedUntil(policy);
-    return this.#ended
-      .values()
-      .filter(({ clusterQueue, until }) => until >= counted + 1000 && isUnder(this.#queues.get(clusterQueue), policy));
+  #running({ policy }: Budget): Run[] {
+    const queues = this.#queues.values().filter((queue) => isUnder(queue, policy));
+    const entries = new Set<Entry>(queues.flatMap(holdersOf));
+    for (const { facts } of entries) {
+      // A queue no longer lists a slice whose successor has a reservation, even one that is not stored.
+      const predecessor = facts.replaces ? this.#entries.get(facts.replaces) : undefined;
+      if (predecessor?.role === 'replaced' && isUnder(predecessor.queue, policy)) entries.add(predecessor);
+    }
+    return [...entries].flatMap((entry) => {
+      const [holding, { key, isEvicted, replaces }] = [storedHolding(entry), entry.facts];
+      return holding ? runOf(holding, { key: isEvicted ? undefined : key, replaces }) : [];
+    });
   }
 
-  #shift(holding: Holding, sign: 1n | -1n, time: number): void {
+  #uncounted({ policy, countedUntil }: Budget): IteratorObject<Run> {
+    return this.#ended
+      .values()
+      .filter(
+        ({ clusterQueue, until }) => until >= countedUntil + 1000 && isUnder(this.#queues.get(clusterQueue), policy),
+      );
+  }
+
+  #count(run: Run): void {
+    if (run.replaces || this.#replaced.has(run.key ?? '')) return this.reset();
     for (const [name, meter] of this.#meters) {
-      if (isUnder(holding.queue, this.#budgets.get(name)!)) meter.shift(amountsOf(holding), sign, time);
+      if (isUnder(this.#queues.get(run.clusterQueue), this.#budgets.get(name)!.policy)) addRun(meter, run);
     }
   }
+}
+
+function addRun(meter: Meter, { amounts, from, until, sign }: Run): void {
+  meter.shift(amounts, sign, from);
+  if (until < Infinity) meter.shift(amounts, sign > 0n ? -1n : 1n, until);
 }
 
 const isUnder = (queue: Queue | undefined, { spec: { targetRef } }: QueuePolicy): boolean =>
   queue !== undefined &&
   pathOf(queue.node).some(({ kind, name }) => kind === targetRef.kind && name === targetRef.name);
-
-function amountsOf({ charges }: Holding): Amounts {
-  const amounts = new Map<string, bigint>();
-  for (const { pair, amount } of charges) addTo(amounts, pair.resource, amount);
-  return amounts;
-}
-
-function runOf(holding: Holding, until: number, sign: 1n | -1n): Run {
-  return { clusterQueue: holding.queue.name, amounts: amountsOf(holding), from: holding.since, until, sign };
-}
-
-function lastRunOf(workload: Workload, until: number): Run | undefined {
-  const [admission, reserved] = [workload.status?.admission, findCondition(workload, 'QuotaReserved')];
-  if (!admission || reserved?.status !== 'True' || !workload.spec.active) return undefined;
-  const amounts = new Map<string, bigint>();
-  for (const { resourceUsage = {} } of admission.podSetAssignments) {
-    for (const [resource, amount] of Object.entries(resourceUsage))
-      addTo(amounts, resource, toAmount(resource, amount));
-  }
-  const from = Date.parse(reserved.lastTransitionTime);
-  return { clusterQueue: admission.clusterQueue, amounts, from, until, sign: 1n };
-}

@@ -16,6 +16,7 @@ export function policyReport(policy: QueuePolicy, directory: Directory, bench: W
   const { spending, history } = directory.policies;
   const meter = spending.meterOf(name, now);
   const exhausted = meter?.exhausted(now) ?? [];
+  const budget = meter?.status(now);
   const spent: Activity =
     exhausted.length > 0
       ? {
@@ -23,7 +24,11 @@ export function policyReport(policy: QueuePolicy, directory: Directory, bench: W
           reason: 'Spent',
           message: `No ${exhausted.join(' or ')} is left until ${timestamp(meter!.period.end)}`,
         }
-      : { status: 'False', reason: 'Available', message: 'The budget is not spent' };
+      : {
+          status: 'False',
+          reason: 'Available',
+          message: `The budget is not spent, counting since ${budget?.countedSince}`,
+        };
   const stated = policy.status?.conditions?.filter(({ type }) => meter || type !== 'BudgetSpent');
   const active = withCondition(
     stated,
@@ -40,7 +45,7 @@ export function policyReport(policy: QueuePolicy, directory: Directory, bench: W
   return {
     status: {
       conditions: meter ? withCondition(active, { type: 'BudgetSpent', ...spent, observedGeneration }, now) : active,
-      budget: meter?.status(now),
+      budget,
       history: unlessEmpty(history.statusOf(name)),
       reservedStarts: unlessEmpty(reservedStarts),
     },

@@ -5,8 +5,7 @@ import { fairVictims } from './fair.ts';
 
 /** The Workloads that must yield for the claim to fit, or none if no allowed set would do. */
 export function findVictims(hearing: Hearing, claim: Claim): Victim[] {
-  const { withinClusterQueue, reclaimWithinCohort } = hearing.queue.spec.preemption;
-  if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return [];
+  if (!hearing.queue.mayPreempt) return [];
   const { fairSharing } = hearing.options;
   return fairSharing ? fairVictims(hearing, claim, fairSharing) : classicVictims(hearing, claim);
 }

@@ -193,6 +193,8 @@ export class Line {
   #keyOf(entry: Entry): string {
     const { key, priority, replaces, isPreemptionGated, mayNameNoLevel } = entry.facts;
     if (replaces || isPreemptionGated || entry === this.#preemptor || this.#detached.has(entry)) return key;
-    return `${entry.shape.id} ${priority} ${mayNameNoLevel} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
+    // A budget may cover a short run, and not a longer one of the same shape.
+    const time = entry.queue?.rules.budgets.length ? timeLeftOf(entry) : '';
+    return `${entry.shape.id} ${priority} ${mayNameNoLevel} ${time} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
   }
 }

@@ -20,8 +20,11 @@ export interface Workbench {
 }
 
 /** A hearing against things as they are. */
-export function hearingOf(entry: Entry, queue: Queue, { options, filing, lodging }: Workbench, now: number): Hearing {
+export function hearingOf(entry: Entry, queue: Queue, bench: Workbench, now: number): Hearing {
+  const { options, filing, lodging, policies } = bench;
   const { ground, precedents } = lodging;
   const predecessor = filing.predecessorOf(entry, queue);
-  return { entry, queue, usage: actualUsage, ground, precedents, options, predecessor, now };
+  const hearing = { entry, queue, usage: actualUsage, ground, precedents, options, predecessor, now };
+  if (queue.rules.budgets.length === 0) return hearing;
+  return { ...hearing, overBudget: (counts, victims) => policies.commitments.verdictOn(hearing, counts, victims) };
 }

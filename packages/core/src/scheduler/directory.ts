@@ -48,7 +48,8 @@ export class Directory {
     this.#options = options;
     this.#filing = filing;
     this.#journal = journal;
-    this.policies = new Policies(this.queues, journal);
+    this.policies = new Policies(this.queues, filing.entries, journal);
+    filing.onHolder = (holder, sign) => this.policies.commitments.count(holder, sign);
   }
 
   queue(name: string): Queue {
@@ -147,8 +148,8 @@ export class Directory {
     );
   }
 
-  setPolicy(name: string, object: QueuePolicy | undefined): void {
-    if (this.policies.set(name, object)) this.markWhere(() => true);
+  setPolicy(name: string, object: QueuePolicy | undefined, now: number): void {
+    if (this.policies.set(name, object, now)) this.markWhere(() => true);
   }
 
   /** As `settle`, with all that the passing of time has changed. */

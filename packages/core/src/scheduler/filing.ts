@@ -16,6 +16,8 @@ export class Filing {
   readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
   /** Workloads that hold quota and whose Pods are not ready. */
   unready = 0;
+  /** Told as a Workload is filed among its queue's holders, and as it is taken out. */
+  onHolder: ((holder: Holder, sign: 1 | -1) => void) | undefined;
   readonly #journal: Journal;
   readonly #lodging: Lodging;
   /** The slices that name each key as the one that they replace. */
@@ -91,6 +93,7 @@ export class Filing {
     localQueue.tally.countHolder(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
+    this.onHolder?.(entry, sign);
     if (!facts.arePodsReady) this.unready += sign;
     const equals = queue.holders.get(facts.priority) ?? new Set();
     if (sign > 0) queue.holders.set(facts.priority, equals.add(entry));

@@ -2,6 +2,7 @@
 import { assignFlavors, type Assignment, type Starts } from '../flavors/assign.ts';
 import { largestThatWorks } from '../flavors/partial-admission.ts';
 import { withSiting, type Precedents } from '../flavors/siting.ts';
+import type { OverBudget } from '../policies/commitments.ts';
 import type { Victim } from '../preemption/clearing.ts';
 import { findVictims } from '../preemption/victims.ts';
 import type { Usage } from '../quota/usage.ts';
@@ -32,6 +33,8 @@ export interface Hearing {
   readonly pins?: readonly Allotment[];
   /** Flavors that pod sets are to pass over, having found no place in them. */
   readonly shunned?: readonly PlacementFailure[];
+  /** Under a budget: why it could not start with these counts of Pods, once the victims have gone. */
+  readonly overBudget?: (counts: readonly number[], victims: readonly Victim[]) => OverBudget | undefined;
 }
 
 export interface Judgement {
@@ -45,24 +48,39 @@ export interface Judgement {
 }
 
 export function judge(hearing: Hearing, starts: Starts = []): Judgement {
-  const { demands, refusals } = hearing.entry.shape;
+  const { refusals } = hearing.entry.shape;
   if (refusals.length > 0) return { victims: [], verdict: { kind: 'invalidRequests', refusals }, next: [] };
   const judgement = judgeAt(hearing, starts, ({ podSet }) => podSet.count);
-  const result = (judgement.verdict && judgeSmaller(hearing, starts, demands)) ?? judgement;
+  const result = (judgement.verdict && judgeSmaller(hearing, starts, judgement)) ?? judgement;
   const isGated = hearing.entry.facts.isPreemptionGated && result.assignment?.misfit;
   return isGated ? { victims: [], verdict: { kind: 'preemptionGated' }, next: result.next } : result;
 }
 
-function judgeSmaller(hearing: Hearing, starts: Starts, demands: readonly Demand[]): Judgement | undefined {
-  const flexible = demands.find(({ podSet: { count, minCount = count } }) => minCount < count);
+function judgeSmaller(hearing: Hearing, starts: Starts, full: Judgement): Judgement | undefined {
+  const flexible = hearing.entry.shape.demands.find(({ podSet: { count, minCount = count } }) => minCount < count);
   if (!flexible || !hearing.options.partialAdmission) return undefined;
-  return largestThatWorks(flexible.podSet.count, flexible.podSet.minCount!, (count) => {
-    const judgement = judgeAt(hearing, starts, (demand) => (demand === flexible ? count : demand.podSet.count));
+  const judgeWith = (count: number): Judgement =>
+    judgeAt(hearing, starts, (demand) => (demand === flexible ? count : demand.podSet.count));
+  const largest = largestThatWorks(flexible.podSet.count, flexible.podSet.minCount!, (count) => {
+    const judgement = judgeWith(count);
     return judgement.verdict ? undefined : judgement;
   });
+  // Only its smallest size tells whether it waits for the budget or for quota, and until when.
+  return largest ?? (full.verdict?.kind === 'overBudget' ? judgeWith(flexible.podSet.minCount!) : undefined);
 }
 
+/** Nobody is preempted for a budget's sake, but what those that must yield their quota would have spent is free. */
 function judgeAt(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => number): Judgement {
+  const { entry, queue, overBudget } = hearing;
+  const asItIs = overBudget?.(entry.shape.demands.map(countOf), []);
+  if (asItIs && !queue.mayPreempt) return { victims: [], verdict: asItIs, next: [] };
+  const judgement = judgeQuota(hearing, starts, countOf);
+  const { victims, next } = judgement;
+  const verdict = asItIs && victims.length > 0 ? overBudget?.(entry.shape.demands.map(countOf), victims) : asItIs;
+  return verdict ? { victims: [], verdict, next } : judgement;
+}
+
+function judgeQuota(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => number): Judgement {
   const attempt = assignFlavors(hearing, starts, countOf);
   const next = attempt.next.some(Boolean) ? attempt.next : [];
   if ('verdict' in attempt) return { victims: [], verdict: attempt.verdict, next };

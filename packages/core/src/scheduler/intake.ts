@@ -2,7 +2,7 @@ import { keyOf } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
 import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
-import { storedHolding } from '../policies/spending.ts';
+import { storedHolding } from '../policies/runs.ts';
 import { boundPodOf } from '../topology/room/pods.ts';
 import type { Workbench } from './bench.ts';
 import type { Directory } from './directory.ts';
@@ -52,7 +52,7 @@ export class Intake {
       case 'ResourceFlavor':
         return this.#directory.setFlavor(name, present(object));
       case 'QueuePolicy':
-        return this.#directory.setPolicy(name, present(object));
+        return this.#directory.setPolicy(name, present(object), now);
       case 'Topology':
         return this.#directory.setTopology(name, present(object));
       case 'Node':

@@ -1,5 +1,6 @@
 import type { Starts } from '../flavors/assign.ts';
 import { Backfill, fixedRequestOf, shortEnough } from '../policies/backfill.ts';
+import type { OverBudget } from '../policies/commitments.ts';
 import { namingProtected, nextExposure } from '../policies/min-runtime.ts';
 import { isTemporary } from '../policies/reserved-start.ts';
 import type { Victim } from '../preemption/clearing.ts';
@@ -13,6 +14,8 @@ import type { Decision } from './standing.ts';
 import { isSameVerdict, type Verdict } from './verdict.ts';
 
 const KEPT: Verdict = { kind: 'keptForReservedStart' };
+
+const countsOf = ({ assignment }: Head['judgement']): number[] => assignment.allotments.map(({ count }) => count);
 
 /** Runs cycles on queues that compete with each other, and commits their outcomes, until one changes nothing. */
 export class Pass {
@@ -45,11 +48,17 @@ export class Pass {
       const { entry, queue } = hearing;
       queue.contention.wasSkipped = outcome.kind === 'wait' && judgement.victims.length > 0;
       if (outcome.retrial) queue.contention.retrials[outcome.retrial]++;
-      if (outcome.kind === 'reserve') {
+      // Heads are judged alone, so one that came earlier in this cycle may have taken the budget.
+      const overBudget = outcome.kind !== 'wait' && hearing.overBudget?.(countsOf(judgement), judgement.victims);
+      if (overBudget) {
+        this.#awaitBudget(entry, overBudget);
+        this.#bench.journal.stirred.add(queue);
+      } else if (outcome.kind === 'reserve') {
         roster.reserve(entry, queue, outcome.assignment, now);
         decisions.push({ kind: 'reserve', workload: entry.facts.key, admission: entry.reservation! });
       } else if (outcome.kind === 'preempt') {
         decisions.push(...this.#preempt(hearing, outcome.victims));
+        this.#bench.policies.commitments.claim(hearing, countsOf(judgement));
       } else {
         this.#tell(entry, outcome.verdict);
         if (outcome.verdict.kind !== 'quotaBooked' || judgement.next.length === 0) continue;
@@ -91,7 +100,7 @@ export class Pass {
         continue;
       }
       const head = this.#judge(entry, queue, now);
-      if (head || queue.isStrict) return head;
+      if (head || (queue.isStrict && !queue.line.parked.has(batch))) return head;
     }
     return undefined;
   }
@@ -106,6 +115,8 @@ export class Pass {
     const judgement = namingProtected(hearing, judgeThoroughly(hearing, this.#starts.get(entry)), judgeThoroughly);
     const { assignment, verdict } = judgement;
     if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
+    if (verdict && policies.commitments.dropClaim(entry)) journal.stirred.add(queue);
+    if (verdict?.kind === 'overBudget') return this.#awaitBudget(entry, verdict);
     if (assignment && (queue.isStrict || !verdict)) return { hearing, judgement: { ...judgement, assignment } };
     if (queue.isStrict) return this.#halt(entry, verdict!);
     // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
@@ -141,6 +152,12 @@ export class Pass {
   /** Under StrictFIFO, a head that cannot compete leaves its queue without one. */
   #halt(entry: Entry, verdict: Verdict): undefined {
     this.#tell(entry, verdict);
+  }
+
+  /** It holds nobody up, even under StrictFIFO. Near the end of the period it may spend less in it, and then fits. */
+  #awaitBudget(entry: Entry, verdict: OverBudget): undefined {
+    this.#bench.policies.remind(entry.queue!, verdict.until - verdict.affordable);
+    this.#park(entry, verdict, undefined);
   }
 
   #park(entry: Entry, verdict: Verdict, blockers: Blockers): void {

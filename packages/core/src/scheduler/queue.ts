@@ -92,6 +92,11 @@ export class Queue {
     return this.spec.queueingStrategy === 'StrictFIFO' && !this.rules.backfillBy;
   }
 
+  get mayPreempt(): boolean {
+    const { withinClusterQueue, reclaimWithinCohort } = this.spec.preemption;
+    return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never';
+  }
+
   get isActive(): boolean {
     return this.activity?.status === 'True';
   }

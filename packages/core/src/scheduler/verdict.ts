@@ -1,5 +1,6 @@
 import { describeRefusal, timestamp, type Refusal } from '@sluice/api';
 import { describeMisfit, type Misfit } from '../flavors/misfit.ts';
+import type { OverBudget } from '../policies/commitments.ts';
 import type { SpentBudget } from '../policies/rules.ts';
 
 /** Why a Workload has no quota. */
@@ -23,6 +24,7 @@ export type Verdict =
   | { readonly kind: 'waitingForPodsReady' }
   | { readonly kind: 'overMaxRuntime'; readonly policy: string; readonly limit: number }
   | ({ readonly kind: 'budgetSpent' } & SpentBudget)
+  | OverBudget
   | { readonly kind: 'keptForReservedStart' }
   | { readonly kind: 'awaitingMinRuntime'; readonly workloads: readonly string[]; readonly until: number };
 
@@ -90,6 +92,11 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
       const { resource, policy, until } = verdict;
       const message = `The ${resource} budget of QueuePolicy ${policy} is spent until ${timestamp(until)}`;
       return { reason: 'BudgetSpent', message };
+    }
+    case 'overBudget': {
+      const budget = `The ${verdict.resource} budget of QueuePolicy ${verdict.policy}`;
+      const message = `${budget} does not cover what it may spend until ${timestamp(verdict.until)}, beside what running Workloads may`;
+      return { reason: 'WaitingForBudget', message };
     }
     case 'keptForReservedStart':
       return {

@@ -102,6 +102,16 @@ test('under backfill it names the reservation, and the time limit that would pas
   expect(messages(answer.remedies)).toContain('a time limit of 59m');
 });
 
+test('a job that a budget does not cover gets the figures, a time limit that fits and a start', () => {
+  const budget = policy('a', { budget: { period: 'Day', hours: { [GPU]: 12 } } });
+  const limited = (name, gpus, hours) => job(name, gpus, { maximumExecutionTimeSeconds: hours * 3600 });
+  const answer = about('it', small(), budget, limited('runs', 4, 1), limited('it', 4, 3));
+  expect(answer.cause.reason).toBe('WaitingForBudget');
+  expect(answer.notes).toContain(`It may spend 12 ${GPU}-hours in this period, and running jobs leave 8`);
+  expect(answer.remedies).toContainEqual(expect.objectContaining({ kind: 'timeLimit', seconds: 7200 }));
+  expect(answer.expectedStart.time).toBe('2026-01-01T22:00:00Z');
+});
+
 test('a spent budget and a minimum run time each give a start', () => {
   const spent = { periodStart: '2026-01-01T00:00:00Z', countedUntil: '2026-01-01T12:00:00Z', spent: { [GPU]: 5 } };
   const budget = { ...policy('a', { budget: { period: 'Day', hours: { [GPU]: 5 } } }), status: { budget: spent } };

@@ -121,6 +121,10 @@ function notesOn({ model, workload, queue, inquiry }: Case): string[] {
       ? preemptionNote(alone.misfit, workload.spec.priority ?? 0, queue, inquiry)
       : undefined,
   ];
+  if (alone?.kind === 'overBudget' && !ever) {
+    const [needed, left] = [alone.needed, alone.left].map((hours) => Number(Number(hours).toFixed(3)));
+    notes.push(`It may spend ${needed} ${alone.resource}-hours in this period, and running jobs leave ${left}`);
+  }
   if (reservedStart && reservedStart.time > -Infinity) {
     const when =
       reservedStart.time < Infinity ? `for ${timestamp(reservedStart.time)}` : 'for when jobs without a time limit end';

@@ -9,6 +9,7 @@ const MOST_EVENTS = 4000;
 
 const ALARMS: Readonly<Record<string, string>> = {
   budgetSpent: 'the budget is renewed',
+  overBudget: 'the budget covers what it may spend in that period',
   awaitingMinRuntime: 'the minimum run time is over',
 };
 

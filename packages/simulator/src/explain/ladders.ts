@@ -40,13 +40,15 @@ function priorities({ model, workload, inquiry, ahead }: Case): Change[] {
     .map((priority) => ({ kind: 'priority', priority }));
 }
 
-function timeLimits({ model, workload, verdict, inquiry: { reservedStart } }: Case): Change[] {
+function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart } }: Case): Change[] {
+  const used = workload.status?.accumulatedPastExecutionTimeSeconds ?? 0;
+  if (alone?.kind === 'overBudget' && alone.affordable > 0)
+    return [{ kind: 'timeLimit', seconds: alone.affordable / 1000 + used }];
   if (verdict.kind === 'overMaxRuntime') return [{ kind: 'timeLimit', seconds: verdict.limit / 1000 }];
   if (!reservedStart || reservedStart.workload === keyOf(workload)) return [];
   const window = Math.floor((reservedStart.time - model.now) / 1000);
   // The window shrinks while the user reads this.
-  const seconds =
-    (window < 120 ? window : window - 60 - (window % 60)) + (workload.status?.accumulatedPastExecutionTimeSeconds ?? 0);
+  const seconds = (window < 120 ? window : window - 60 - (window % 60)) + used;
   return window > 0 && window < Infinity ? [{ kind: 'timeLimit', seconds }] : [];
 }
 

@@ -25,6 +25,15 @@ test.each([
   expect(outlook).toMatchObject({ isValid, refusals: [] });
 });
 
+test('a job that the budget does not cover waits, and a shorter default stops none that runs', () => {
+  const limits = (span) => policy('a', { runtime: { default: span }, budget: { period: 'Month', hours: { cpu: 30 } } });
+  const limited = { ...stateOf([flavor('f'), sized(8), limits('4h'), job('runs', 6)]), now: NOW + 600_000 };
+  const change = sourced(limits('1m'), job('new', 2, { maximumExecutionTimeSeconds: 4 * 3600 }));
+  expect(plan(limited, change, { adapters: [] }).jobs).toMatchObject([
+    { isNew: true, outcome: 'waiting', message: expect.stringContaining('cpu budget of QueuePolicy a') },
+  ]);
+});
+
 test.each([
   { change: sized({ nominalQuota: 1, borrowingLimit: 1 }), message: /borrowingLimit/ },
   { change: sized({ nominalQuota: 1, borowingLimit: 1 }), message: /resources\[0\]\.borowingLimit: unknown field/ },

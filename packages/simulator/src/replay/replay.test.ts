@@ -76,6 +76,12 @@ test('a spent budget holds a job until the next period, and an empty one for goo
   });
 });
 
+test('a job waits until the budget covers its time limit beside the others', () => {
+  const state = main({}, policy('main', { budget: { period: 'Day', hours: { cpu: 10 } } }));
+  const { runs } = replay(state, table('first,0,1h,2,0,4h', 'second,0,1h,2,0,4h', 'third,0,1h,2,0,4h'));
+  expect(runs.map(({ start }) => start / 3600)).toEqual([0, 1, 21]);
+});
+
 test('with several LocalQueues, jobs that name none need one to be chosen', () => {
   const state = main({}, queue('other', { f: { cpu: 1 } }));
   expect(() => replay(state, table('a,0,1,1'))).toThrow(/--queue.*default\/main, default\/other/);

@@ -203,7 +203,8 @@ class Replayer {
 /** Words that many jobs share, so without the amounts of any one. */
 function causeOf(verdict: Verdict | undefined): string {
   if (!verdict) return 'it was never tried';
-  if (verdict.kind === 'budgetSpent') return `QueuePolicy ${verdict.policy} has no budget for it`;
+  if (verdict.kind === 'budgetSpent' || verdict.kind === 'overBudget')
+    return `QueuePolicy ${verdict.policy} has no budget for it`;
   if (verdict.kind !== 'doesNotFit') return describeVerdict(verdict).message;
   const causes = verdict.misfit.obstacles.map((obstacle) => {
     if (obstacle.kind === 'shortfall') return `too little ${obstacle.resource}`;
