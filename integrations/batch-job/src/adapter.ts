@@ -1,4 +1,4 @@
-import { Keys, type Refusal } from '@sluice/api';
+import { Keys, isTrue, type Refusal } from '@sluice/api';
 import {
   annotationPath,
   inTurn,
@@ -63,6 +63,9 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
     },
   ],
   isActive: ({ status }) => (status?.active ?? 0) > 0,
+  hasTerminatingPods: ({ status }) => (status?.terminating ?? 0) > 0,
+  // A Job that its controller never saw suspended has no such condition.
+  isSeenSuspended: (job) => isTrue(job, 'Suspended'),
   isReady: ({ status: { ready = 0, succeeded = 0, uncountedTerminatedPods } = {} }, [main]) =>
     ready + succeeded + (uncountedTerminatedPods?.succeeded?.length ?? 0) >= (main?.count ?? 0),
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),

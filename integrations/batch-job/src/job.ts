@@ -19,6 +19,7 @@ export const Job = jobSchema(JobSpec.out.shape, {
   conditions: JobConditions,
   startTime: z.string().optional(),
   active: count,
+  terminating: count,
   ready: count,
   succeeded: count,
   failed: count,

@@ -1,6 +1,15 @@
 // What every set of gated Pods under one Workload has in common, whoever makes the Pods.
 import { isTrue, type Pod, type Workload } from '@sluice/api';
-import { podRequests, update, warning, type Context, type Notice, type Placement, type Unit } from '@sluice/core';
+import {
+  activeUntil,
+  podRequests,
+  update,
+  warning,
+  type Context,
+  type Notice,
+  type Placement,
+  type Unit,
+} from '@sluice/core';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { forEachPod, started, terminate } from './steps.ts';
 
@@ -15,16 +24,6 @@ export interface Gang {
   prepare?(pod: Pod): Pod;
 }
 
-/** Until when a Pod counts as using its quota. One on a dead node would otherwise hold it for ever. */
-function activeUntil(pod: Pod, { configuration }: Context): number {
-  const { metadata, status } = pod;
-  // One that is past its gate may be on a node already, pulling its image.
-  if (status?.phase !== 'Running') return isHeld(pod) || isDeleted(pod) ? 0 : Infinity;
-  if (!metadata.deletionTimestamp) return Infinity;
-  if (configuration.featureGates.FastQuotaReleaseInPodIntegration) return 0;
-  return Date.parse(metadata.deletionTimestamp) + (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
-}
-
 /** A role is only an annotation, so a Pod can claim one that is smaller than it is. */
 function exceedsRole(pod: Pod, role: string, workload: Workload | undefined): Notice | undefined {
   const template = workload?.spec.podSets.find(({ name }) => name === role)?.template;
@@ -37,13 +36,13 @@ function exceedsRole(pod: Pod, role: string, workload: Workload | undefined): No
 
 export type GangBehaviour = Pick<
   Unit,
-  'startsHere' | 'held' | 'active' | 'ready' | 'wakeAt' | 'warnings' | 'start' | 'stop'
+  'startsHere' | 'held' | 'active' | 'terminating' | 'ready' | 'wakeAt' | 'warnings' | 'start' | 'stop'
 >;
 
 export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
   const { pods, live, workload } = gang;
   const { configuration, now } = context;
-  const lastEnd = pods.reduce((last, pod) => Math.max(last, activeUntil(pod, context)), 0);
+  const lastEnd = pods.reduce((last, pod) => Math.max(last, activeUntil(pod, configuration)), 0);
   const waiting = live.filter((pod) => isGated(pod) && !hasEnded(pod) && !isDeleted(pod));
   const oversized = configuration.featureGates.PodIntegrationVerifyRoleRequests
     ? waiting.flatMap((pod) => exceedsRole(pod, gang.roleOf(pod), workload) ?? [])
@@ -60,6 +59,7 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
     startsHere: true,
     held: pods.every(isHeld),
     active: lastEnd > now,
+    terminating: false,
     wakeAt: lastEnd > now && lastEnd < Infinity ? lastEnd : undefined,
     ready: live.filter(isReady).length >= gang.total,
     warnings: isTrue(workload, 'Admitted') ? oversized : [],

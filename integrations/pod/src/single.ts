@@ -1,5 +1,5 @@
 import { Keys, isTrue, kinds, type Pod } from '@sluice/api';
-import { byOwnerUid, update, workloadNameOf, type Context, type JobPodSet, type Unit } from '@sluice/core';
+import { activeUntil, byOwnerUid, update, workloadNameOf, type Context, type JobPodSet, type Unit } from '@sluice/core';
 import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { letGo, started, terminate } from './steps.ts';
@@ -22,13 +22,16 @@ function parentLabels(pod: Pod, { cluster }: Context): Unit['labels'] {
 
 export function singleUnit(pod: Pod, context: Context): Unit {
   const message = typeof pod.status?.message === 'string' ? pod.status.message : '';
+  const until = activeUntil(pod, context.configuration);
   return {
     job: pod,
     workloadName: workloadNameOf(pod, context.configuration),
     labels: parentLabels(pod, context),
     podSets: [podSetOf(pod, 'main', 1)],
     held: isHeld(pod),
-    active: false,
+    active: until > context.now,
+    terminating: false,
+    wakeAt: until > context.now && until < Infinity ? until : undefined,
     ready: isTrue(pod, 'Ready'),
     deleting: isDeleted(pod),
     outcome: hasEnded(pod) ? { succeeded: hasSucceeded(pod), message } : undefined,

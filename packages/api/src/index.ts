@@ -35,6 +35,7 @@ export {
   MOST_EFFECTIVE_FLAVORS,
   MOST_FLAVOR_RESOURCES,
 } from './kueue/dynamic-quota.ts';
+export { holdsQuota, PODS_REMAINING, type RemainingPods, remainingPodsOf } from './kueue/holding.ts';
 export { Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';

@@ -7,6 +7,14 @@ shares:
           name: placeholder-prefix-manager-role
         rules:
           - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
               - kueue.x-k8s.io
             resources:
               - workloads
@@ -329,6 +337,12 @@ shares:
             verbs:
               - create
               - patch
+              - delete
+          - apiGroups:
+              - ""
+            resources:
+              - pods
+            verbs:
               - delete
           - apiGroups:
               - authentication.k8s.io
@@ -1055,14 +1069,6 @@ shares:
             resources:
               - pods
             verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
-              - ""
-            resources:
-              - pods
-            verbs:
               - patch
   - gates:
       FailureRecoveryPolicy: false
@@ -1075,25 +1081,11 @@ shares:
           - apiGroups:
               - ""
             resources:
-              - pods
-            verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
-              - ""
-            resources:
               - nodes
             verbs:
               - get
               - list
               - watch
-          - apiGroups:
-              - ""
-            resources:
-              - pods
-            verbs:
-              - delete
           - apiGroups:
               - ""
             resources:
@@ -1196,14 +1188,6 @@ shares:
               - ""
             resources:
               - nodes
-            verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
-              - ""
-            resources:
-              - pods
             verbs:
               - get
               - list
@@ -1522,14 +1506,6 @@ adapters:
                     - list
                     - watch
                 - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
                     - apps
                   resources:
                     - deployments
@@ -1783,14 +1759,6 @@ adapters:
                   resources:
                     - pods
                   verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
                     - patch
                 - apiGroups:
                     - ""
@@ -1798,12 +1766,6 @@ adapters:
                     - pods/finalizers
                   verbs:
                     - update
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - delete
                 - apiGroups:
                     - ""
                   resources:
@@ -3865,14 +3827,6 @@ adapters:
                     - list
                     - watch
                 - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
                     - leaderworkerset.x-k8s.io
                   resources:
                     - leaderworkersets
@@ -4118,14 +4072,6 @@ adapters:
                   resources:
                     - pods
                   verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
                     - patch
                 - apiGroups:
                     - ""
@@ -4133,12 +4079,6 @@ adapters:
                     - pods/finalizers
                   verbs:
                     - update
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - delete
                 - apiGroups:
                     - ""
                   resources:
@@ -4318,14 +4258,6 @@ adapters:
                   resources:
                     - pods
                   verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
                     - patch
                 - apiGroups:
                     - ""
@@ -4333,12 +4265,6 @@ adapters:
                     - pods/finalizers
                   verbs:
                     - update
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - delete
                 - apiGroups:
                     - ""
                   resources:
@@ -5596,14 +5522,6 @@ adapters:
                     - list
                     - watch
                 - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
                     - apps
                   resources:
                     - statefulsets
@@ -5849,14 +5767,6 @@ adapters:
                   resources:
                     - pods
                   verbs:
-                    - get
-                    - list
-                    - watch
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
                     - patch
                 - apiGroups:
                     - ""
@@ -5864,12 +5774,6 @@ adapters:
                     - pods/finalizers
                   verbs:
                     - update
-                - apiGroups:
-                    - ""
-                  resources:
-                    - pods
-                  verbs:
-                    - delete
                 - apiGroups:
                     - ""
                   resources:

@@ -251,6 +251,14 @@ metadata:
   name: kueue-manager-role
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - kueue.x-k8s.io
     resources:
       - workloads
@@ -406,14 +414,6 @@ rules:
       - workload.codeflare.dev
     resources:
       - appwrappers
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - ""
-    resources:
-      - pods
     verbs:
       - get
       - list
@@ -743,6 +743,12 @@ rules:
       - patch
       - delete
   - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - delete
+  - apiGroups:
       - kueue.x-k8s.io
     resources:
       - topologies
@@ -969,12 +975,6 @@ rules:
       - pods/finalizers
     verbs:
       - update
-  - apiGroups:
-      - ""
-    resources:
-      - pods
-    verbs:
-      - delete
   - apiGroups:
       - apps
     resources:

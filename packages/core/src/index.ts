@@ -57,6 +57,9 @@ export {
   withoutFinalizer,
 } from './plan/metadata.ts';
 
+export { activeUntil } from './pods/activity.ts';
+export { byTie, NO_PODS, type PodContext, type PodLookup, tiesOf } from './pods/lookup.ts';
+
 export { podRequests } from './requests/pod-requests.ts';
 export { FieldManagers } from './workload/draft.ts';
 

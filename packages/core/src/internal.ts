@@ -7,16 +7,21 @@ export type { Account, Inquiry } from './scheduler/inquiry.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/standing.ts';
 
-export { planUngating, trimForUngating } from './elastic/ungating.ts';
+export { planUngating } from './elastic/ungating.ts';
 
 export { specOf, workloadFor } from './jobs/compose.ts';
 export { priorityOf } from './jobs/priority.ts';
-export { planOrphan } from './jobs/orphans.ts';
+export { isManaged, planOrphan } from './jobs/orphans.ts';
 export { ADOPTED } from './jobs/inheritance.ts';
 export { hasDefaultQueue } from './jobs/review.ts';
 export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
 export { firstOf } from './plan/effects.ts';
+
+export { LatePods } from './pods/late.ts';
+export { lineageOf, OPERATOR_TIMEOUT_MS } from './pods/lookup.ts';
+export { trimPod } from './pods/trim.ts';
+export { endCharge, planRemainingPods } from './workload/remaining-pods.ts';
 
 export { DeviceCharger } from './devices/charger.ts';
 export type { DeviceObject } from './devices/inventory.ts';
@@ -33,8 +38,8 @@ export { planWorkload } from './workload/life-cycle.ts';
 export { describeFailure } from './topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './topology/placed.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
-export { boundPodOf, lineageOf } from './topology/room/pods.ts';
-export { trimNode, trimPod } from './topology/trim.ts';
+export { boundPodOf } from './topology/room/pods.ts';
+export { trimNode } from './topology/trim.ts';
 
 export { healthOfCheck, multiKueueCheck, workerClustersOf } from './multikueue/checks.ts';
 export { dispatchOf } from './multikueue/dispatch.ts';

@@ -20,6 +20,7 @@ export {
 } from './client/transport.ts';
 export { connect, type Connection, type ConnectOptions } from './connection/connect.ts';
 export { KubeconfigError, kubeconfigFiles, type Overrides } from './connection/kubeconfig.ts';
+export { Alarm } from './runtime/alarm.ts';
 export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
 export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';

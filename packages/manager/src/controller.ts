@@ -3,6 +3,7 @@ import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
+import { WorkloadPods } from './pods/workload-pods.ts';
 import { Adoption } from './runtime/adoption.ts';
 import { Cache } from './runtime/cache.ts';
 import { Inquiry } from './runtime/inquiry.ts';
@@ -14,6 +15,7 @@ import { elastic } from './subjects/elastic.ts';
 import { devices } from './subjects/devices.ts';
 import { finalizers } from './subjects/finalizers.ts';
 import { jobs } from './subjects/jobs.ts';
+import { latePods } from './subjects/late-pods.ts';
 import { policies } from './subjects/policies.ts';
 import { provisioning } from './subjects/provisioning.ts';
 import { queues } from './subjects/queues.ts';
@@ -39,6 +41,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
 
 const MODULES: readonly Module[] = [
   workloads,
+  latePods,
   queues,
   policies,
   finalizers,
@@ -94,9 +97,11 @@ export class Controller {
       unwritten: () => planner.queue.backlog('admit'),
     });
     const external = configuration.integrations.externalFrameworks ?? [];
+    const adapters = withRequired(options.adapters);
+    const { signal } = this.#stopping;
     this.runtime = {
       configuration,
-      adapters: withRequired(options.adapters),
+      adapters,
       ancestry: ancestryOf(options.adapters, external, options.intermediateKinds ?? []),
       client,
       clock,
@@ -107,16 +112,18 @@ export class Controller {
       inquiry,
       planner,
       scheduling,
+      pods: new WorkloadPods({ adapters, cache, client, clock, configuration, log, planner, signal }),
       copyListeners: [],
       writeRules: { mayWrite, timeoutMs },
       whileLeading: (duty) => void this.#duties.push(duty),
-      signal: this.#stopping.signal,
+      signal,
     };
     for (const install of MODULES) install(this.runtime);
   }
 
   /** Starts watching, and resolves when the cluster is known, but for any job kind that cannot be listed. That is all that webhooks need. */
   watch(): Promise<void> {
+    this.runtime.pods.watch.start();
     return this.runtime.cache.start();
   }
 

@@ -146,7 +146,7 @@ export class Federation {
     const orphaned =
       isTrue(workload, 'Finished') && !workload.metadata.finalizers
         ? []
-        : planOrphan(workload, () => true, stage.context);
+        : planOrphan(workload, () => true, stage.context).effects;
     return orphaned.length > 0 ? orphaned : planWorkload(workload, circumstances, now).effects;
   }
 

@@ -7,19 +7,22 @@ import {
   refusalsOf,
   withCondition,
 } from '@sluice/api';
-import type { ConfigurationInput, KubeObject, PodSetAssignment, Refusal, Workload } from '@sluice/api';
+import type { ConfigurationInput, KubeObject, Pod, PodSetAssignment, Refusal, Workload } from '@sluice/api';
 import {
   ancestryOf,
   byOwnerUid,
+  byTie,
   defaultJob,
   jobRefusals,
+  NO_PODS,
   planJobs,
   setIn,
+  tiesOf,
   together,
   typeKey,
   withFallbacks,
 } from '@sluice/core';
-import type { Adapter, Effect, JobContext, Notice, Path, Plan, Unit } from '@sluice/core';
+import type { Adapter, Effect, JobContext, Notice, Path, Plan, PodContext, Unit } from '@sluice/core';
 import { Store } from './store.ts';
 
 export interface StageOptions {
@@ -48,6 +51,8 @@ export class Stage {
   readonly events: Notice[] = [];
   /** Says which writes the API server refuses, as another's webhook might. */
   refuses: (effect: Effect) => boolean = () => false;
+  /** How long the life cycle waits for the operator to acknowledge a start or a stop. The manager waits 10 s. */
+  operatorTimeoutMs = 0;
   readonly #adapters: readonly Adapter[];
   readonly #settings: Pick<JobContext, 'configuration' | 'ancestry'>;
 
@@ -67,8 +72,10 @@ export class Stage {
     for (const object of [namespace, FLAVOR, ...objects]) this.store.put(object);
   }
 
-  get context(): JobContext {
-    return { ...this.#settings, cluster: this.store, now: this.store.now };
+  get context(): JobContext & PodContext {
+    const { store, operatorTimeoutMs } = this;
+    const of = (workload: Workload): Pod[] => tiesOf(workload).flatMap((tie) => store.list(kinds.Pod, byTie, tie));
+    return { ...this.#settings, cluster: store, now: store.now, pods: { ...NO_PODS, of, operatorTimeoutMs } };
   }
 
   get workloads(): Workload[] {

@@ -98,8 +98,10 @@ describe('matching', () => {
   ])('a running job with %s keeps its Workload: %s', (_, path, value, keeps) => {
     const { stage, job: started } = running();
     stage.set(started, path, value);
-    expect(settled(stage)).toEqual(keeps ? ['admitted 2'] : []);
+    expect(settled(stage)).toEqual(['admitted 2']);
     expect(stage.latest(started).spec.suspend).toBe(!keeps);
+    stage.set(started, ['status', 'active'], 0);
+    expect(settled(stage)).toEqual([keeps ? 'admitted 2' : `waiting ${stage.latest(started).spec.pods}`]);
   });
 
   test("a waiting job's Workload is rewritten in place, and stays deactivated", () => {
@@ -271,7 +273,7 @@ describe('a job that is being deleted', () => {
   ])('is let go once it is gone: with FinishOrphanedWorkloads %s, as %s', (FinishOrphanedWorkloads, state) => {
     const { stage, job: started } = deleting({ FinishOrphanedWorkloads });
     stage.set(started, ['metadata', 'finalizers'], undefined);
-    const due = () => planOrphan(stage.workloads[0], () => true, stage.context)[0];
+    const due = () => planOrphan(stage.workloads[0], () => true, stage.context).effects[0];
     for (let effect = due(); effect; effect = due()) stage.store.perform(effect);
     expect([settled(stage), stage.workloads[0].metadata.finalizers]).toEqual([[state], undefined]);
   });

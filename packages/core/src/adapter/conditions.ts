@@ -1,5 +1,6 @@
-import { looseObject } from '@sluice/api';
+import { compiled, looseObject, type KubeObject } from '@sluice/api';
 import { z } from 'zod';
+import { getIn } from '../plan/json.ts';
 import type { Outcome } from './contract.ts';
 
 /** The schema of a job's `status.conditions`. Operators fill in fewer fields than Kubernetes' convention asks. */
@@ -9,6 +10,13 @@ export const JobConditions = z
 
 interface Conditioned {
   status?: { conditions?: z.infer<typeof JobConditions> };
+}
+
+/** What a job's condition `Suspended` says, if it has one. Its adapter's schema need not have read its conditions. */
+export function suspendedConditionOf(job: KubeObject): boolean | undefined {
+  const conditions = compiled(JobConditions).safeParse(getIn(job, ['status', 'conditions'])).data;
+  const suspended = conditions?.find(({ type }) => type === 'Suspended');
+  return suspended && suspended.status === 'True';
 }
 
 /** Reads a job's outcome from the two conditions that end it. */

@@ -108,8 +108,12 @@ export interface Unit {
 
   /** Nothing of it is started, and no stop is half done. */
   readonly held: boolean;
-  /** Pods may still be using quota. */
+  /** Its status says that Pods may still be using quota. That holds the quota, and so do the Pods themselves. */
   readonly active: boolean;
+  /** Whether its operator has seen the last start or stop. Undefined if its status does not tell. */
+  readonly acknowledged?: boolean;
+  /** Whether Pods of it are terminating. Set only where this and `active` account for every Pod that has been made. */
+  readonly terminating?: boolean;
   readonly ready: boolean;
   readonly deleting: boolean;
   readonly outcome?: Outcome;

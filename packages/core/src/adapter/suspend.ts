@@ -3,6 +3,7 @@ import { gatedForGrowth, isElastic, isGatedForGrowth } from '../elastic/gating.t
 import { update, warning, type Effect } from '../plan/effects.ts';
 import { getIn, setIn, type Path } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
+import { suspendedConditionOf } from './conditions.ts';
 import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
 import { workloadNameOf } from './naming.ts';
 import { isAnyPlaced, placeTemplate, restoreTemplate } from './templates.ts';
@@ -17,6 +18,10 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   isActive(job: T): boolean;
   isReady(job: T, podSets: readonly JobPodSet[], context: Context): boolean;
 
+  /** Whether the operator last saw the job suspended. By default its condition `Suspended` says so, if it has one. */
+  isSeenSuspended?(job: T): boolean | undefined;
+  /** Give this only if it and `isActive` account for every Pod that the operator has made. */
+  hasTerminatingPods?(job: T): boolean;
   outcome?(job: T): Outcome | undefined;
   reclaimable?(job: T, podSets: readonly JobPodSet[]): Readonly<Record<string, number>>;
   priorityClassName?(job: T): string | undefined;
@@ -67,6 +72,14 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
   const flagged = (job: T, suspend: boolean): T => setIn(job, kind.suspendPath, suspend);
   const isSuspended = (job: T): boolean => getIn(job, kind.suspendPath) === true && !kind.isStopping?.(job);
 
+  function isAcknowledged(job: T): boolean | undefined {
+    const isFlagged = getIn(job, kind.suspendPath) === true;
+    const observed = getIn(job, ['status', 'observedGeneration']);
+    if (isFlagged && typeof observed === 'number') return observed >= (job.metadata.generation ?? 0);
+    const seen = kind.isSeenSuspended ? kind.isSeenSuspended(job) : suspendedConditionOf(job);
+    return seen === undefined ? undefined : seen === isFlagged;
+  }
+
   const grows = (job: T, { configuration }: Context): boolean => !!kind.canBeElastic && isElastic(job, configuration);
 
   function hold(job: T, context: Context): T {
@@ -88,6 +101,8 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       priorityClassName: kind.priorityClassName?.(job),
       held: isSuspended(job),
       active: kind.isActive(job),
+      acknowledged: isAcknowledged(job),
+      terminating: kind.hasTerminatingPods?.(job),
       ready: kind.isReady(job, podSets ?? [], context),
       deleting: job.metadata.deletionTimestamp !== undefined,
       outcome: kind.outcome?.(job),

@@ -1,4 +1,5 @@
 import { Keys, findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { OUT_OF_SYNC, REPLACED } from '../pods/lookup.ts';
 
 /** The Workloads of an elastic job, which are called its slices, by the part that each plays. */
 export interface Chain {
@@ -9,10 +10,6 @@ export interface Chain {
   /** The slices that are, or are to be, finished. */
   readonly spent: readonly Workload[];
 }
-
-/** Why a slice is finished while its job goes on. */
-export const REPLACED = 'WorkloadSliceReplaced';
-export const OUT_OF_SYNC = 'OutOfSync';
 
 export const replaces = ({ metadata }: Workload, other: Workload): boolean =>
   metadata.annotations?.[Keys.workloadSliceReplacementFor] === keyOf(other);

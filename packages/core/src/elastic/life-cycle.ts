@@ -1,4 +1,4 @@
-import { isTrue, keyOf, type Workload } from '@sluice/api';
+import { isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import { planUnit } from '../jobs/life-cycle.ts';
 import { matches } from '../jobs/matching.ts';
@@ -6,19 +6,20 @@ import { adopt, mirror } from '../jobs/mirroring.ts';
 import type { Pairing } from '../jobs/pairing.ts';
 import { podSetRefusals } from '../jobs/pod-set-refusals.ts';
 import { reportReclaimable } from '../jobs/reporting.ts';
-import { evictionOf, stop } from '../jobs/stopping.ts';
+import { endRun, evictionOf } from '../jobs/stopping.ts';
 import { NOTHING, create, firstOf, normal, noting, together, undeterred, update } from '../plan/effects.ts';
 import type { Effect, Plan } from '../plan/effects.ts';
-import { setIn } from '../plan/json.ts';
-import type { Context } from '../plan/lookup.ts';
+import { sameJson, setIn } from '../plan/json.ts';
+import { activeUntil, hasEnded } from '../pods/activity.ts';
+import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workload/ending.ts';
 import { recordedLimitOf, recordLimit } from '../workload/time-limit.ts';
-import { OUT_OF_SYNC, REPLACED, chainOf, isLeaving, replaces, type Chain } from './chain.ts';
+import { chainOf, isLeaving, replaces, type Chain } from './chain.ts';
 import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
 
 /** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
-export function planSlices(pairing: Pairing, slices: readonly Workload[], context: Context): Plan {
+export function planSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): Plan {
   const chain = chainOf(slices);
   const { current, successor, spent } = chain;
   const { unit } = pairing;
@@ -30,7 +31,7 @@ export function planSlices(pairing: Pairing, slices: readonly Workload[], contex
   } else if (unit.outcome || unit.deleting) {
     plans.push(...[current, successor].map((slice) => (slice ? planUnit(under(slice), context) : NOTHING)));
   } else if (successor && isLeaving(current)) {
-    plans.push({ effects: handOver(unit, current, successor, context.now) });
+    plans.push(handOver(unit, current, successor, context));
   } else {
     const resizable = isResizable(pairing, current);
     plans.push(
@@ -49,9 +50,15 @@ function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
   return unit.podSets !== undefined && podSetRefusals(unit.podSets).length === 0 && matches(unit, slice);
 }
 
-function resize(unit: Unit, slice: Workload, slices: readonly Workload[], context: Context): readonly Effect[] {
+function resize(
+  unit: Unit,
+  slice: Workload,
+  slices: readonly Workload[],
+  context: PodContext,
+): Plan | readonly Effect[] {
   const hasQuota = isTrue(slice, 'QuotaReserved');
-  if (!hasQuota || !outgrows(unit, slice)) return update(slice, resized(slice, unit, { hasQuota }));
+  if (!hasQuota) return update(slice, resized(slice, unit));
+  if (!outgrows(unit, slice)) return shrink(unit, slice, context);
   // No more than two slices are ever unfinished.
   if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
   const successor = successorOf(slice, unit, slices, context.configuration);
@@ -63,11 +70,27 @@ function resize(unit: Unit, slice: Workload, slices: readonly Workload[], contex
   return noting(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
 }
 
+/** Gives back the quota of the Pods that the job no longer wants, as far as they have gone. */
+function shrink(unit: Unit, slice: Workload, { pods, configuration, now }: PodContext): Plan {
+  const wanted = resized(slice, unit, { hasQuota: true });
+  if (sameJson(wanted, slice)) return NOTHING;
+  // A gated Pod counts too, since the write that ungates it may be under way.
+  const deadlineOf = (pod: Pod): number =>
+    hasEnded(pod) || pod.metadata.deletionTimestamp ? activeUntil(pod, configuration) : Infinity;
+  const present = pods.of(slice).filter((pod) => deadlineOf(pod) > now);
+  const podSets = wanted.spec.podSets.map((podSet, index) => {
+    const needed = Math.min(slice.spec.podSets[index]!.count, countIn(podSet.name, present));
+    return { ...podSet, count: Math.max(podSet.count, needed) };
+  });
+  const next = present.reduce((first, pod) => Math.min(first, deadlineOf(pod)), Infinity);
+  return { effects: update(slice, setIn(slice, ['spec', 'podSets'], podSets)), wakeAt: next };
+}
+
 /** Keeps a waiting slice in step with its job. */
-function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizable: boolean, context: Context): Plan {
+function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizable: boolean, context: PodContext): Plan {
   return firstOf(
     () => adopt(pairing, slice),
-    () => reportReclaimable(pairing.unit, slice),
+    () => reportReclaimable(pairing.unit, slice, context),
     () => (resizable ? update(slice, resized(slice, pairing.unit)) : []),
     () => mirror(pairing, slice, context.cluster),
     () => inherit(slice, predecessor, context.now),
@@ -90,12 +113,12 @@ function inherit(slice: Workload, predecessor: Workload, now: number): readonly 
 }
 
 /** The job stops whole, and its waiting slice then competes for the full size. */
-function handOver(unit: Unit, leaving: Workload, successor: Workload, now: number): readonly Effect[] {
+function handOver(unit: Unit, leaving: Workload, successor: Workload, context: PodContext): Plan {
   // A deactivation has to reach the successor, or the job would start again.
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
-  if (!isTrue(leaving, 'Evicted')) return deactivating;
-  const finishing = unit.active || deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, now);
-  return [...deactivating, ...stop(unit, leaving, evictionOf(leaving), finishing)];
+  if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
+  const finishing = deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, context.now);
+  return together([{ effects: deactivating }, endRun(unit, leaving, evictionOf(leaving), context, finishing)]);
 }
 
 function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {

@@ -1,6 +1,7 @@
 import { Keys } from '@sluice/api';
 import { expect, test } from 'vitest';
-import { planUngating, trimForUngating } from './ungating.ts';
+import { trimPod } from '../pods/trim.ts';
+import { planUngating } from './ungating.ts';
 
 const slice = (name, count, conditions = ['QuotaReserved', 'Admitted'], { replaces, ...status } = {}) => ({
   metadata: {
@@ -27,7 +28,7 @@ const pod = (name, { gates = [Keys.elasticJob], podSet = 'main', phase, deletion
 
 const gated = ['c', 'a', 'b'].map((name) => pod(name));
 const leaving = { deletionTimestamp: '2030-01-01T00:00:00Z' };
-const plan = (slices, pods) => planUngating(slices, pods.map(trimForUngating));
+const plan = (slices, pods) => planUngating(slices, pods.map(trimPod));
 
 test.each([
   ['the lowest names first', [slice('first', 2)], gated, 'ab'],

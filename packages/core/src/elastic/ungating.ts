@@ -4,7 +4,7 @@ import type { Placement } from '../adapter/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../adapter/templates.ts';
 import { update, warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
 import { setIn, unlessEmpty } from '../plan/json.ts';
-import { hasEnded } from '../topology/room/pods.ts';
+import { hasEnded } from '../pods/activity.ts';
 import { chainOf, isLeaving } from './chain.ts';
 
 /** Each write is worked out again whenever another is stored, so a plan need not hold more. */
@@ -19,7 +19,7 @@ const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 export function planUngating(slices: readonly Workload[], pods: readonly Pod[]): Plan {
   const { current: slice } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
-  // Its job is about to be stopped, and its quota goes without waiting for the Pods.
+  // Its job is about to be stopped.
   if (slice.metadata.deletionTimestamp) return { effects: [] };
 
   const live = pods.filter((pod) => !hasEnded(pod));
@@ -64,20 +64,4 @@ function placementFromChecks({ status }: Workload, name: string): Placement {
 function ungated(pod: Pod): Pod {
   const gates = pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.elasticJob);
   return setIn(pod, ['spec', 'schedulingGates'], unlessEmpty(gates));
-}
-
-/** What `planUngating` reads. Only a gated Pod is written to, so the others keep no version and rarely change. */
-export function trimForUngating(pod: Pod): Pod {
-  const { name, namespace, uid, resourceVersion, deletionTimestamp, labels = {}, annotations = {} } = pod.metadata;
-  const bare: Pod = { apiVersion: pod.apiVersion, kind: pod.kind, metadata: { name, namespace }, spec: {} };
-  const chain = annotations[Keys.workloadSliceName];
-  if (chain === undefined || hasEnded(pod)) return bare;
-  const metadata = { name, namespace, labels: { [Keys.podSet]: labels[Keys.podSet] ?? '' } };
-  if (!isGated(pod)) return { ...bare, metadata: { ...metadata, annotations: { [Keys.workloadSliceName]: chain } } };
-  const { nodeSelector, schedulingGates } = pod.spec;
-  return {
-    ...bare,
-    metadata: { ...metadata, uid, resourceVersion, deletionTimestamp, annotations },
-    spec: { nodeSelector, schedulingGates },
-  };
 }

@@ -1,5 +1,6 @@
 import {
   Keys,
+  PODS_REMAINING,
   describeRefusal,
   findCondition,
   isTrue,
@@ -9,7 +10,6 @@ import {
   type WorkloadSpec,
 } from '@sluice/api';
 import type { JobPodSet, Unit } from '../adapter/contract.ts';
-import { prebuiltNameOf } from '../adapter/naming.ts';
 import { StartConflict } from '../adapter/templates.ts';
 import {
   NOTHING,
@@ -18,6 +18,7 @@ import {
   inTurn,
   normal,
   noting,
+  orElse,
   remove,
   together,
   undeterred,
@@ -28,9 +29,12 @@ import type { Effect, Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { withFinalizer } from '../plan/metadata.ts';
+import { activeUntil } from '../pods/activity.ts';
+import { activePods, mayRun, type PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
-import { abandon, dropFinalizer, finishWorkload } from '../workload/ending.ts';
+import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workload/ending.ts';
 import { withdraw } from '../workload/eviction.ts';
+import { markStopping, unlessWaiting, waitAfterStop } from '../workload/release.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
@@ -40,10 +44,10 @@ import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
-import { restoreLate, stop, stopAndLetGo, vacate } from './stopping.ts';
+import { endRun, restoreLate, stop, stopAndLetGo, vacate } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
-export function planUnit(pairing: Pairing, context: Context): Plan {
+export function planUnit(pairing: Pairing, context: PodContext): Plan {
   const { unit, workload } = pairing;
   return together([
     { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
@@ -78,58 +82,75 @@ function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration
   return { effects: noting(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
 }
 
-function follow(pairing: Pairing, workload: Workload, context: Context): Plan {
+function follow(pairing: Pairing, workload: Workload, context: PodContext): Plan {
   const { unit, prebuilt } = pairing;
-  if (isTrue(workload, 'Finished')) return { effects: dropFinalizer(workload) };
-  if (unit.deleting) return { effects: seeOut(unit, workload, context) };
+  if (unit.deleting) return seeOut(unit, workload, context);
+  if (isTrue(workload, 'Finished')) return letGo(workload, context);
   if (workload.metadata.deletionTimestamp) {
-    return unit.outcome ? { effects: dropFinalizer(workload) } : stopAndLetGo(unit, workload, context.now);
+    return unit.outcome ? finishWith(unit, workload, context) : stopAndLetGo(unit, workload, context);
   }
   return undeterred(
     () => adopt(pairing, workload),
     () =>
-      firstOf(
-        () => conclude(unit, workload, context.now),
-        () => restoreLate(unit, workload),
-        () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
-      ),
+      unit.outcome
+        ? finishWith(unit, workload, context)
+        : firstOf(
+            () => restoreLate(unit, workload),
+            () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
+          ),
   );
 }
 
-function diverge(pairing: Pairing, workload: Workload, context: Context & Inheritance): Plan {
+function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inheritance): Plan {
   const { unit, prebuilt } = pairing;
   const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
-  if (isLeaving && !prebuilt) return { effects: vacate(unit, workload, context.now) };
+  if (isLeaving && !prebuilt) return vacate(unit, workload, context);
   const notice = inheritanceNotice(unit, workload, context);
   if (!notice) return replace(pairing, workload, context);
   return together([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
 }
 
-function conclude({ job, outcome }: Unit, workload: Workload, now: number): readonly Effect[] {
-  if (!outcome) return [];
-  const effects = finishWorkload(workload, outcome.succeeded ? 'Succeeded' : 'Failed', outcome.message, now);
-  return noting(effects, normal(job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`));
+function finishWith(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { succeeded, message } = unit.outcome!;
+  const plan = conclude(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
+  const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
+  // A Workload that is being deleted must not stay for a status that cannot be written.
+  const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
+  return { ...plan, effects: orElse(noting(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
 }
 
 /** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
-function seeOut(unit: Unit, workload: Workload, { configuration, now }: Context): readonly Effect[] {
-  if (unit.outcome) return conclude(unit, workload, now);
-  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, configuration, now);
+function seeOut(unit: Unit, workload: Workload, context: PodContext): Plan {
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
+  const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
+  if (isTrue(workload, 'Finished')) {
+    return firstOf(
+      () => letGo(workload, context),
+      () => (isTrue(workload, PODS_REMAINING) ? unblocking : []),
+    );
+  }
+  if (unit.outcome) return finishWith(unit, workload, context);
+  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, context);
+  const isLeaving = reasonFor(activePods(workload, context).toArray()) === 'Stopping';
   return undeterred(
-    () => update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners)),
-    () => (isTrue(workload, 'Evicted') ? vacate(unit, workload, now) : []),
-  ).effects;
+    () => unblocking,
+    () => {
+      if (isTrue(workload, 'Evicted')) return vacate(unit, workload, context);
+      return isLeaving ? markStopping(workload, context.now) : [];
+    },
+  );
 }
 
 /** The job has changed into something that its Workload does not describe. */
-function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now }: Context): Plan {
+function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): Plan {
+  const { cluster, now } = context;
   const message = 'The job no longer matches its Workload';
   if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
     const cause = { reason: 'NoMatchingWorkload', message } as const;
     if (prebuilt) {
       const finishing = finishWorkload(workload, 'OutOfSync', message, now);
-      return { effects: unit.held ? finishing : stop(unit, workload, cause, finishing) };
+      if (!unit.held) return endRun(unit, workload, cause, context, finishing);
+      return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => finishing);
     }
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
     const deleting = noting(remove(workload), deleted);
@@ -138,7 +159,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now
       () => dropFinalizer(workload),
       () => deleting,
     );
-    return { effects: stop(unit, workload, cause, ending, deleting) };
+    return endRun(unit, workload, cause, context, ending, deleting);
   }
   const described = describe(unit, unit.podSets, cluster);
   if ('effects' in described) return described;
@@ -147,24 +168,31 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, { cluster, now
   const updated = normal(unit.job, 'UpdatedWorkload', `Updated Workload ${keyOf(workload)} to match`);
   return firstOf(
     // Counts of the old pod sets would not be valid for the new ones.
-    () => reportReclaimable({ ...unit, reclaimable: undefined }, workload),
+    () => reportReclaimable({ ...unit, reclaimable: undefined }, workload, context),
     () => noting(update(workload, { ...workload, spec }), updated),
   );
 }
 
-function run(pairing: Pairing, workload: Workload, context: Context): Plan {
+function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
   const { unit } = pairing;
   const { cluster, now } = context;
   // Stopping and releasing come before any report, so that no refused write can hold them up.
+  if (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved')) {
+    // A job that refuses to be suspended runs on, and needs less as its Pods complete.
+    const runsOn = !!unit.pause?.().length;
+    return together([
+      vacate(unit, workload, context),
+      { effects: runsOn ? reportReclaimable(unit, workload, context) : [] },
+    ]);
+  }
   return firstOf(
-    () => (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') ? vacate(unit, workload, now) : []),
     () =>
       unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
         ? []
         : stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }),
     () => reportOwnCondition(unit, workload, now),
-    () => keepHold(unit, workload, now),
-    () => reportReclaimable(unit, workload),
+    () => keepHold(unit, workload, context),
+    () => reportReclaimable(unit, workload, context),
     () => start(unit, workload, context),
     () => reportPodsReady(unit, workload, context),
     () => mirror(pairing, workload, cluster),
@@ -172,19 +200,22 @@ function run(pairing: Pairing, workload: Workload, context: Context): Plan {
   );
 }
 
-/** A slice that has taken over its predecessor's quota keeps the job running while its own checks are made. */
-export const mayRun = (workload: Workload): boolean =>
-  isTrue(workload, workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ? 'QuotaReserved' : 'Admitted');
-
-function keepHold({ onHold, active }: Unit, workload: Workload, now: number): readonly Effect[] {
-  const draft = new Draft(workload, now);
+function keepHold(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { onHold } = unit;
+  const draft = new Draft(workload, context.now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
-  if (onHold && !isOnHold && !active && workload.spec.active) withdraw(draft, 'OnHold', onHold);
+  if (onHold && !isOnHold && workload.spec.active) {
+    withdraw(draft, 'OnHold', onHold);
+    return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => draft.effects());
+  }
   if (!onHold && isOnHold) withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
-  return draft.effects();
+  // The edit or the hold that was to end its run has been taken back.
+  if (!onHold) draft.unset(PODS_REMAINING);
+  return { effects: draft.effects() };
 }
 
-function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan {
+function start(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { cluster, now } = context;
   const { admission, admissionChecks = [] } = workload.status ?? {};
   if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NOTHING;
   if (!isTrue(workload, 'Admitted')) {
@@ -193,6 +224,12 @@ function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan 
     return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
   }
   if (unit.startsHere && workload.status?.clusterName) return NOTHING;
+  // Pods of an earlier start would run beside the new ones.
+  const [earlier] = unit.held ? activePods(workload, context) : [];
+  if (earlier) {
+    const until = activeUntil(earlier, context.configuration);
+    return { effects: [], wakeAt: until < Infinity ? until : undefined };
+  }
   const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
   if (lost) {
     const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;
@@ -202,9 +239,8 @@ function start(unit: Unit, workload: Workload, { cluster, now }: Context): Plan 
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
     const starting = noting(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
     // One without our finalizer may already have been deleted, and then this write fails.
-    const isOurs = starting.length > 0 && prebuiltNameOf(unit.job) === undefined;
     return firstOf(
-      () => (isOurs ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
+      () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
       () => starting,
     );
   } catch (error) {

@@ -1,24 +1,31 @@
 import { Keys, type OwnerReference, type Workload } from '@sluice/api';
-import type { Effect } from '../plan/effects.ts';
-import type { Context } from '../plan/lookup.ts';
+import { NOTHING, type Plan } from '../plan/effects.ts';
 import { controllerOf } from '../plan/metadata.ts';
-import { abandon, dropFinalizer } from '../workload/ending.ts';
+import type { PodContext } from '../pods/lookup.ts';
+import { abandon, dropFinalizer, letGo } from '../workload/ending.ts';
 
-/** Lets go of a Workload that no job is left to look after. `isOurs` says which owners one of our adapters would follow. */
-export function planOrphan(
-  workload: Workload,
-  isOurs: (owner: OwnerReference) => boolean,
-  { cluster, configuration, now }: Context,
-): readonly Effect[] {
+/** Says which owners one of our adapters would follow. */
+type OwnerTest = (owner: OwnerReference) => boolean;
+
+/** Whether an adapter looks after the Workload, or did until its job was deleted without its dependents. */
+export function isManaged(workload: Workload, isOurs: OwnerTest): boolean {
+  const { labels, annotations, ownerReferences = [] } = workload.metadata;
+  const wasMadeForJob = labels?.[Keys.jobUid] !== undefined || annotations?.[Keys.isGroupWorkload] === 'true';
+  if (ownerReferences.length === 0) return labels?.[Keys.jobUid] !== undefined;
+  return ownerReferences.some((owner) => (owner.controller || wasMadeForJob) && isOurs(owner));
+}
+
+/** Lets go of a Workload that no job is left to look after. */
+export function planOrphan(workload: Workload, isOurs: OwnerTest, context: PodContext): Plan {
   const { namespace, labels, deletionTimestamp, ownerReferences = [] } = workload.metadata;
   if (ownerReferences.length === 0) {
-    if (labels?.[Keys.jobUid] !== undefined) return abandon(workload, configuration, now);
-    return deletionTimestamp ? dropFinalizer(workload) : [];
+    if (labels?.[Keys.jobUid] !== undefined) return abandon(workload, context);
+    return { effects: deletionTimestamp ? dropFinalizer(workload) : [] };
   }
   const isGone = (owner: OwnerReference): boolean =>
-    isOurs(owner) && cluster.confirm(owner, namespace)?.metadata.uid !== owner.uid;
+    isOurs(owner) && context.cluster.confirm(owner, namespace)?.metadata.uid !== owner.uid;
   const controller = controllerOf(workload);
-  if (controller) return isGone(controller) ? abandon(workload, configuration, now) : [];
+  if (controller) return isGone(controller) ? abandon(workload, context) : NOTHING;
   // A group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
-  return ownerReferences.every(isGone) ? dropFinalizer(workload) : [];
+  return ownerReferences.every(isGone) ? letGo(workload, context) : NOTHING;
 }

@@ -47,9 +47,17 @@ function pairWithOne(unit: Unit, cluster: Lookup): Pairing {
     return { unit, workload: undefined, prebuilt: false, obstacle: warning(unit.job, 'WorkloadNameConflict', message) };
   }
   const own = controlledBy(unit, cluster);
-  const ranked = own.toSorted((a, b) => Number(isTrue(b, 'QuotaReserved')) - Number(isTrue(a, 'QuotaReserved')));
+  // Of several, the one that the job was started under stays, or else one with quota, or else the one that we made.
+  const started = unit.podSets?.[0]?.template.metadata?.annotations?.[Keys.workload];
+  const rankOf = (one: Workload): number =>
+    4 * Number(one.metadata.name === started) +
+    2 * Number(isTrue(one, 'QuotaReserved')) +
+    Number(one.metadata.name === unit.workloadName);
+  const ranked = own.toSorted((a, b) => rankOf(b) - rankOf(a));
   const workload =
-    (own.length > 1 && !unit.elastic ? ranked.find((found) => matches(unit, found)) : undefined) ?? ranked[0];
+    (own.length > 1 && !unit.elastic
+      ? ranked.find((one) => one.metadata.name === started || matches(unit, one))
+      : undefined) ?? ranked[0];
   return { unit, workload, prebuilt: false };
 }
 

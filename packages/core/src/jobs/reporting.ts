@@ -1,20 +1,23 @@
-import { findCondition, type ReclaimablePod, type Workload } from '@sluice/api';
+import { findCondition, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import type { Effect, Urgency } from '../plan/effects.ts';
-import { sameJson, unlessEmpty } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
-import { Draft, FieldManagers, statusEffect } from '../workload/draft.ts';
+import { activePods, countIn, type PodContext } from '../pods/lookup.ts';
+import { Draft, statusEffect, FieldManagers } from '../workload/draft.ts';
 import { setPodsReady } from '../workload/pods-ready.ts';
+import { reclaim } from '../workload/reclaiming.ts';
 
-export function reportReclaimable({ reclaimable }: Unit, workload: Workload): Effect[] {
-  const stored = workload.status?.reclaimablePods ?? [];
-  const wanted = (workload.spec.podSets ?? [])
-    .map(({ name, count }): ReclaimablePod => ({ name, count: Math.min(count, reclaimable?.[name] ?? 0) }))
-    .filter(({ count }) => count > 0);
-  if (wanted.length === stored.length && wanted.every((entry) => stored.some((other) => sameJson(entry, other))))
-    return [];
-  const owned = { reclaimablePods: unlessEmpty(wanted) };
-  return [statusEffect(workload, { ...workload.status, ...owned }, FieldManagers.reclaimablePods, owned)];
+/** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
+export function reportReclaimable({ reclaimable, podSets }: Unit, workload: Workload, context: PodContext): Effect[] {
+  return reclaim(workload, ({ name, count, minCount }) => {
+    const spare = reclaimable?.[name] ?? 0;
+    // After a partial admission the job counts from fewer Pods than its Workload does.
+    const started = (minCount === undefined ? undefined : podSets?.find((own) => own.name === name)?.count) ?? count;
+    const wanted = spare > 0 ? spare + Math.max(0, count - started) : 0;
+    const stored = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
+    if (wanted <= stored) return wanted;
+    return Math.max(stored, Math.min(wanted, count - countIn(name, activePods(workload, context).toArray())));
+  });
 }
 
 function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: Urgency): Effect[] {

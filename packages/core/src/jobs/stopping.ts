@@ -1,10 +1,12 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../adapter/contract.ts';
 import { isAnyPlaced } from '../adapter/templates.ts';
-import { normal, noting, orElse, undeterred, type Effect, type Plan } from '../plan/effects.ts';
+import { earliest, normal, noting, orElse, together, undeterred, type Effect, type Plan } from '../plan/effects.ts';
+import type { PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
 import { releaseQuota, withdraw } from '../workload/eviction.ts';
+import { acknowledgementDue, markStopping, unlessWaiting, waitAfterStop } from '../workload/release.ts';
 import { originalsOf } from './placements.ts';
 import { reportOwnCondition } from './reporting.ts';
 
@@ -41,26 +43,49 @@ export function stop(
   return orElse(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
 }
 
+/** As `stop`, where `next` and `meanwhile` free the Workload's quota. They wait until no Pod can be using it. */
+export function endRun(
+  unit: Unit,
+  workload: Workload,
+  cause: Cause,
+  context: PodContext,
+  next: readonly Effect[],
+  meanwhile: readonly Effect[] = next,
+): Plan {
+  const marking = markStopping(workload, context.now);
+  // Unless the operator has seen the start, nothing would tell its status after the stop from that before the start.
+  const due = acknowledgementDue(workload, unit, context);
+  if (due) return { effects: marking, wakeAt: due };
+  const isStopped = (unit.pause?.() ?? unit.stop({ ...cause, podSets: undefined })).length === 0;
+  if (!isStopped) return { effects: [...stop(unit, workload, cause), ...marking] };
+  const wait = waitAfterStop(workload, unit, context);
+  return together([
+    { effects: wait ? stop(unit, workload, cause) : [] },
+    unlessWaiting(wait, workload, context, () => stop(unit, workload, cause, next, meanwhile)),
+  ]);
+}
+
 /** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
-export function stopAndLetGo(unit: Unit, workload: Workload, now: number): Plan {
+export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext): Plan {
   const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
   const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORING_PATIENCE_MS;
-  if (now >= due) return { effects: stop(unit, workload, cause, dropFinalizer(workload)) };
-  const draft = new Draft(workload, now);
+  if (context.now >= due) return endRun(unit, workload, cause, context, dropFinalizer(workload));
+  const draft = new Draft(workload, context.now);
   const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
-  if (!unit.active && (isInLine || draft.is('QuotaReserved')))
+  if (isInLine || draft.is('QuotaReserved'))
     withdraw(draft, 'OnHold', "It goes once its job's templates have been restored");
-  return { effects: stop(unit, workload, cause, dropFinalizer(workload), draft.effects()), wakeAt: due };
+  const plan = endRun(unit, workload, cause, context, dropFinalizer(workload), draft.effects());
+  return { ...plan, wakeAt: earliest(plan.wakeAt, due) };
 }
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
-export function vacate(unit: Unit, workload: Workload, now: number): readonly Effect[] {
+export function vacate(unit: Unit, workload: Workload, context: PodContext): Plan {
   const { effects: releasing } = undeterred(
     // It may keep the Workload out of line, so it is stored before the release.
-    () => reportOwnCondition(unit, workload, now),
-    () => (unit.active ? [] : releaseQuota(workload, now, unit.requeues)),
+    () => reportOwnCondition(unit, workload, context.now),
+    () => releaseQuota(workload, context.now, unit.requeues),
   );
-  return stop(unit, workload, evictionOf(workload), releasing);
+  return endRun(unit, workload, evictionOf(workload), context, releasing);
 }
 
 /** Goes on trying to restore the templates of a job whose quota went back without that. */

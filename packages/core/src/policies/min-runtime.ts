@@ -7,7 +7,7 @@ import { startOf } from './rules.ts';
 export function protectedUntil(holder: Holder, queue: Queue): number {
   const own = holder.holding.queue;
   const least = own === queue ? own.rules.minRuntimeWithinQueue : own.rules.minRuntimeReclaim;
-  return least && !holder.isEvicted ? startOf(holder) + least : -Infinity;
+  return least && !holder.isEvicted && !holder.facts.isOver ? startOf(holder) + least : -Infinity;
 }
 
 const protects = ({ rules }: Queue): boolean => Boolean(rules.minRuntimeWithinQueue || rules.minRuntimeReclaim);

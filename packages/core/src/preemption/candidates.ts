@@ -46,10 +46,14 @@ export function borrowersOf({ queue, usage }: Pick<Hearing, 'queue' | 'usage'>, 
   return queue.peers.filter((peer) => peer !== queue && contested.some((pair) => isOver(usage, peer.node, pair)));
 }
 
+/** Those that are leaving go first, and then those that have finished. */
+export const endingFirst = (a: Holder, b: Holder): number =>
+  trueFirst(a.isEvicted, b.isEvicted) || trueFirst(a.facts.isOver, b.facts.isOver);
+
 /** The order in which candidates are preempted for a Workload of `queue`. */
 export function candidateOrder(queue: Queue): (a: Holder, b: Holder) => number {
   return (a, b) =>
-    trueFirst(a.isEvicted, b.isEvicted) ||
+    endingFirst(a, b) ||
     trueFirst(a.holding.queue !== queue, b.holding.queue !== queue) ||
     (a.holding.queue === b.holding.queue && a.holding.queue.line.sharesByUsage ? byUsage(b, a) : 0) ||
     a.facts.priority - b.facts.priority ||

@@ -1,10 +1,10 @@
 // The victim search without fair sharing.
-import { trueFirst } from '../queueing/order.ts';
 import { pathOf, type QuotaNode } from '../quota/tree.ts';
 import { holds, isOver, type Usage } from '../quota/usage.ts';
 import type { Holder } from '../scheduler/entry.ts';
+import { victimPriorityOf } from '../scheduler/facts.ts';
 import type { Hearing } from '../scheduler/hearing.ts';
-import { borrowersOf, candidateOrder, candidatesIn } from './candidates.ts';
+import { borrowersOf, candidateOrder, candidatesIn, endingFirst } from './candidates.ts';
 import { Clearing, type Claim, type Victim } from './clearing.ts';
 
 /** In the order in which they are taken. */
@@ -23,7 +23,7 @@ type Mode = 'borrowing' | 'strict';
 export function classicVictims(hearing: Hearing, claim: Claim): Victim[] {
   const order = candidateOrder(hearing.queue);
   const candidates = candidatesOf(hearing, claim).sort(
-    (a, b) => trueFirst(a.holder.isEvicted, b.holder.isEvicted) || a.class - b.class || order(a.holder, b.holder),
+    (a, b) => endingFirst(a.holder, b.holder) || a.class - b.class || order(a.holder, b.holder),
   );
   for (const mode of modesOf(hearing, claim, candidates)) {
     const clearing = new Clearing(hearing, claim, { withinNominal: mode === 'strict' });
@@ -69,7 +69,8 @@ function candidatesOf(hearing: Hearing, claim: Claim): Candidate[] {
   return candidates;
 }
 
-function yieldsToBorrower({ facts: { priority } }: Holder, { entry, queue }: Hearing): boolean {
+function yieldsToBorrower({ facts }: Holder, { entry, queue }: Hearing): boolean {
+  const priority = victimPriorityOf(facts);
   const { policy, maxPriorityThreshold = Infinity } = queue.spec.preemption.borrowWithinCohort;
   return policy === 'LowerPriority' && priority < entry.facts.priority && priority <= maxPriorityThreshold;
 }

@@ -1,9 +1,18 @@
 // What the scheduler reads from a stored Workload.
-import { findCondition, isTrue, keyOf, Keys, toAmount, type Admission, type Workload } from '@sluice/api';
+import {
+  findCondition,
+  isTrue,
+  keyOf,
+  Keys,
+  remainingPodsOf,
+  toAmount,
+  type Admission,
+  type Workload,
+} from '@sluice/api';
+import { lineageOf } from '../pods/lookup.ts';
 import type { Pairs } from '../quota/pairs.ts';
 import { larger } from '../requests/amounts.ts';
 import type { Shape } from '../requests/shapes.ts';
-import { lineageOf } from '../topology/room/pods.ts';
 import { recordedLimitOf } from '../workload/time-limit.ts';
 import type { Allotment } from './entry.ts';
 import type { SchedulerOptions } from './options.ts';
@@ -24,8 +33,12 @@ export interface Facts {
   /** It counts as pending, but is not to be tried: it is in a backoff, or a check has not let go of it. */
   readonly isResting: boolean;
   readonly isPreemptionGated: boolean;
+  /** Its Pods are being stopped, after an eviction or for any other cause. */
   readonly isEvicted: boolean;
+  /** Its run is over, and it holds quota only until its Pods have gone. */
+  readonly isOver: boolean;
   readonly isAdmitted: boolean;
+  /** A job that has finished keeps nobody waiting for its Pods. */
   readonly arePodsReady: boolean;
   readonly admittedAt: number | undefined;
   /** Its own, and what its earlier runs have used of any, in milliseconds. */
@@ -49,6 +62,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
   const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
   const admitted = findCondition(workload, 'Admitted');
   const recordedLimit = recordedLimitOf(workload);
+  const remaining = remainingPodsOf(workload);
   const isOpen = (gate: { name: string }): boolean =>
     status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
   return {
@@ -68,9 +82,10 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
       isTrue(workload, 'DeactivationTarget') ||
       (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
     isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
-    isEvicted: isTrue(workload, 'Evicted'),
+    isEvicted: isTrue(workload, 'Evicted') || remaining === 'Stopping',
+    isOver: remaining !== undefined,
     isAdmitted: admitted?.status === 'True',
-    arePodsReady: isTrue(workload, 'PodsReady'),
+    arePodsReady: isTrue(workload, 'PodsReady') || isTrue(workload, 'Finished'),
     admittedAt: admitted?.status === 'True' ? Date.parse(admitted.lastTransitionTime) : undefined,
     timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
@@ -80,6 +95,9 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     mayNameNoLevel: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
+
+/** The priority that a preemptor's policy is held against. A run that is over yields to any. */
+export const victimPriorityOf = ({ isOver, priority }: Facts): number => (isOver ? Number.MIN_SAFE_INTEGER : priority);
 
 export function sameFacts(a: Facts, b: Facts): boolean {
   for (const field in a) if (a[field as keyof Facts] !== b[field as keyof Facts]) return false;

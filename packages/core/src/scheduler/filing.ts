@@ -3,6 +3,7 @@ import { surplusOver, type Charge } from '../quota/pairs.ts';
 import { actualUsage } from '../quota/usage.ts';
 import { isInLine, isSelected } from './barriers.ts';
 import { isHolder, type Entry, type Holder } from './entry.ts';
+import { victimPriorityOf } from './facts.ts';
 import type { Journal } from './journal.ts';
 import type { Lodging } from './lodging.ts';
 import type { Queue } from './queue.ts';
@@ -95,9 +96,10 @@ export class Filing {
     if (role === 'replaced') return;
     this.onHolder?.(entry, sign);
     if (!facts.arePodsReady) this.unready += sign;
-    const equals = queue.holders.get(facts.priority) ?? new Set();
-    if (sign > 0) queue.holders.set(facts.priority, equals.add(entry));
-    else if (equals.delete(entry) && equals.size === 0) queue.holders.delete(facts.priority);
+    const priority = victimPriorityOf(facts);
+    const equals = queue.holders.get(priority) ?? new Set();
+    if (sign > 0) queue.holders.set(priority, equals.add(entry));
+    else if (equals.delete(entry) && equals.size === 0) queue.holders.delete(priority);
   }
 
   /** The slice that is charged in this one's place, so that no decision sees both or neither. */

@@ -15,7 +15,7 @@ import type { Entry } from './entry.ts';
 /** What a Workload's room was last worked out from. */
 interface Lodger {
   readonly lineage: string;
-  readonly admission: Admission | undefined;
+  readonly admission: Admission;
   /** Its successor's places, while they are not stored. */
   readonly handedOver: Admission | undefined;
   readonly shape: Shape;
@@ -83,9 +83,8 @@ export class Lodging {
         ? (entry.reservation ?? this.#passes.get(key)?.replanning.revision ?? this.#stored.get(key))
         : undefined;
     const admission = hasPlaces(held) ? held : undefined;
-    // The Pods that an eviction leaves behind are not foreign either.
     const lodger =
-      entry && (admission || entry.facts.isEvicted)
+      entry && admission
         ? { lineage: entry.facts.lineage, admission, handedOver: entry.handover?.admission, shape: entry.shape }
         : undefined;
     if (!old && !lodger) return;
@@ -155,6 +154,6 @@ const lodgeAlike = (a: Lodger, b: Lodger): boolean =>
   takeTheSame(a.shape, b.shape) && a.handedOver === b.handedOver && sameJson(a.admission, b.admission);
 
 function roomOf({ admission, handedOver, shape }: Lodger): Footprint {
-  const footprint = admission ? footprintOf(admission, shape.demands) : [];
+  const footprint = footprintOf(admission, shape.demands);
   return handedOver ? leftBy(footprint, footprintOf(handedOver, shape.demands)) : footprint;
 }

@@ -1,4 +1,4 @@
-import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice/api';
 import { admissionOf, type Assignment } from '../flavors/assign.ts';
 import { sameCharges, totalOf } from '../quota/pairs.ts';
 import { isSameShape, Shapes, type Shape } from '../requests/shapes.ts';
@@ -9,7 +9,7 @@ import type { Filing } from './filing.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { Queue } from './queue.ts';
 
-/** The unfinished Workloads: what is stored of each, and the reservation that is not stored yet. */
+/** The Workloads that hold quota or may get it: what is stored of each, and the reservation that is not stored yet. */
 export class Roster {
   readonly shapes: Shapes;
   readonly #options: SchedulerOptions;
@@ -24,7 +24,7 @@ export class Roster {
   }
 
   upsert(workload: Workload, now: number): void {
-    if (isTrue(workload, 'Finished')) return this.remove(keyOf(workload));
+    if (isTrue(workload, 'Finished') && !holdsQuota(workload)) return this.remove(keyOf(workload));
     const facts = factsOf(workload, this.#options);
     if (this.#filing.entries.get(facts.key)?.facts.uid !== facts.uid) this.remove(facts.key);
     const shape = this.shapes.acquireFor(workload);
@@ -121,9 +121,8 @@ export class Roster {
   }
 
   #storedHolding(workload: Workload, shape: Shape): Holding | undefined {
-    const reserved = findCondition(workload, 'QuotaReserved');
-    const admission = workload.status?.admission;
-    if (!admission || reserved?.status !== 'True' || !workload.spec.active) return undefined;
+    if (!holdsQuota(workload)) return undefined;
+    const [reserved, admission] = [findCondition(workload, 'QuotaReserved')!, workload.status!.admission!];
     const allotments = allotmentsOf(admission, workload, shape, this.#directory.pairs);
     return holdingOf(
       this.#directory.queue(admission.clusterQueue),

@@ -1,3 +1,4 @@
+import { PODS_REMAINING } from '@sluice/api';
 import { describeVerdict } from '../scheduler/verdict.ts';
 import type { Draft } from './draft.ts';
 import { evict, unadmit } from './eviction.ts';
@@ -75,6 +76,7 @@ export const syncAdmitted: Rule = (draft) => {
   const { admission, admissionChecks = [] } = draft.status;
   if (!draft.is('QuotaReserved')) {
     draft.status.admission = undefined;
+    draft.unset(PODS_REMAINING);
     if (admission) draft.hurry('admit');
     if (draft.condition('QuotaReserved') && draft.condition('Admitted')?.reason !== 'NoReservation') unadmit(draft);
   } else if (draft.is('Admitted') || draft.is('Evicted')) {

@@ -1,4 +1,11 @@
-import { findCondition, withCondition, type Condition, type Workload, type WorkloadStatus } from '@sluice/api';
+import {
+  PODS_REMAINING,
+  findCondition,
+  withCondition,
+  type Condition,
+  type Workload,
+  type WorkloadStatus,
+} from '@sluice/api';
 import { earliest, normal, warning, type Effect, type Notice, type Urgency } from '../plan/effects.ts';
 import { isRecord, sameJson, unlessEmpty } from '../plan/json.ts';
 
@@ -21,6 +28,7 @@ const OWN_CONDITIONS = new Set([
   'PodsReady',
   'TimeLimited',
   'Finished',
+  PODS_REMAINING,
 ]);
 
 const URGENCIES: readonly Urgency[] = ['act', 'admit', 'report'];

@@ -1,4 +1,4 @@
-import { timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import { PODS_REMAINING, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
 import type { Effect } from '../plan/effects.ts';
 import { Draft } from './draft.ts';
 
@@ -57,6 +57,7 @@ export function withdraw(draft: Draft, reason: string, message: string): void {
 
 function unreserve(draft: Draft, reason: string, message: string): void {
   draft.status.admission = undefined;
+  draft.unset(PODS_REMAINING);
   draft.set('QuotaReserved', false, reason, message);
   unadmit(draft);
   draft.hurry('act');

@@ -1,4 +1,4 @@
-import { isTrue, type Workload } from '@sluice/api';
+import { PODS_REMAINING, holdsQuota, isTrue, type Workload } from '@sluice/api';
 import { followDevices } from '../devices/holding.ts';
 import { update, type Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
@@ -9,12 +9,28 @@ import { Draft } from './draft.ts';
 import { retire } from './ending.ts';
 import { followReplanning } from './places.ts';
 import { enforcePodsReady, startReportingPods } from './pods-ready.ts';
+import { noteRemainingPods } from './release.ts';
 import { requeue } from './requeueing.ts';
 import type { Circumstances, Rule } from './rule.ts';
 import { obeyStopPolicies } from './stop-policies.ts';
 import { enforceTimeLimit } from './time-limit.ts';
 
-const WHILE_INACTIVE: readonly Rule[] = [evictIfInactive, explainWait, syncAdmitted, startReportingPods];
+/** An eviction says in the same write that the quota is kept, so that a deactivation never frees it in between. */
+const keepQuotaForPods: Rule = (draft, { hasManagedJob }) => {
+  if (!hasManagedJob) draft.unset(PODS_REMAINING);
+  else if (draft.is('Evicted') && draft.is('QuotaReserved')) noteRemainingPods(draft, 'Stopping');
+};
+
+const WHILE_INACTIVE: readonly Rule[] = [
+  evictIfInactive,
+  keepQuotaForPods,
+  explainWait,
+  syncAdmitted,
+  startReportingPods,
+];
+
+/** Pods that a finished job has left behind can still be evicted. */
+const WHILE_FINISHED: readonly Rule[] = [obeyStopPolicies, yieldToPreemptor];
 
 const WHILE_ACTIVE: readonly Rule[] = [
   obeyChecks,
@@ -30,12 +46,18 @@ const WHILE_ACTIVE: readonly Rule[] = [
   yieldToPreemptor,
   enforceTimeLimit,
   enforcePodsReady,
+  keepQuotaForPods,
   startReportingPods,
 ];
 
 /** The next write to a Workload, as far as it follows from the Workload itself, its queues and the scheduler. */
 export function planWorkload(workload: Workload, circumstances: Circumstances, now: number): Plan {
-  if (isTrue(workload, 'Finished')) return retire(workload, circumstances.configuration, now);
+  if (isTrue(workload, 'Finished')) {
+    if (!holdsQuota(workload)) return retire(workload, circumstances.configuration, now);
+    const draft = new Draft(workload, now);
+    for (const rule of WHILE_FINISHED) rule(draft, circumstances);
+    return { effects: draft.effects() };
+  }
   if (workload.spec.active && isTrue(workload, 'DeactivationTarget')) {
     return { effects: update(workload, setIn(workload, ['spec', 'active'], false)) };
   }

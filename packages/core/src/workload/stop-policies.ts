@@ -10,7 +10,7 @@ export const obeyStopPolicies: Rule = (draft, { standing: { queue } }) => {
   ] as const;
   for (const [kind, object] of queues) {
     const stopped = `${kind} ${object?.metadata.name} is stopped`;
-    if (draft.is('Admitted')) {
+    if (draft.is('Admitted') || draft.is('Finished')) {
       if (object?.spec.stopPolicy === 'HoldAndDrain') evict(draft, { reason: `${kind}Stopped`, message: stopped });
     } else if (!object || object.metadata.deletionTimestamp) {
       return withdraw(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);

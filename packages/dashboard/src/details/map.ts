@@ -1,4 +1,13 @@
-import { HOSTNAME_LABEL, isTrue, keyOf, type Node, type Pod, type Topology, type Workload } from '@sluice/api';
+import {
+  HOSTNAME_LABEL,
+  holdsQuota,
+  isTrue,
+  keyOf,
+  type Node,
+  type Pod,
+  type Topology,
+  type Workload,
+} from '@sluice/api';
 import { boundPodOf, placesOf } from '@sluice/core/internal';
 import type { Leaf } from '../protocol.ts';
 import { numberOf } from '../rows/amounts.ts';
@@ -49,7 +58,7 @@ export function mapOf(
   }
 
   for (const workload of workloads) {
-    if (!isTrue(workload, 'QuotaReserved') || isTrue(workload, 'Finished')) continue;
+    if (!holdsQuota(workload)) continue;
     const key = keyOf(workload);
     for (const { podSet, layout, size } of placesOf(workload)) {
       let firstRank = 0;

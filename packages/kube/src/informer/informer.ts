@@ -93,6 +93,11 @@ export class Informer {
     this.#ledger.acknowledge(object);
   }
 
+  /** Whether every change up to this version has been delivered. All resources of one etcd share their versions. */
+  hasReached(version: string): boolean {
+    return !isLater(version, this.#ledger.position);
+  }
+
   /** The version that the consumer has of an object, if any. */
   versionOf(ref: ObjectRef): string | undefined {
     return this.#ledger.versionOf(ref);

@@ -41,6 +41,8 @@ function writes(configuration: Configuration): Rule[] {
     may(['patch'], part(kinds.AdmissionCheck, 'status')),
     may(['create', 'delete'], kinds.ProvisioningRequest),
     may(['create', 'patch', 'delete'], kinds.PodTemplate),
+    // To preempt the Pods that a finished job has left behind.
+    may(['delete'], kinds.Pod),
     // To pin Pods to their places, and to fail those that a node will never take.
     ...(configuration.featureGates.TopologyAwareScheduling
       ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]
@@ -48,9 +50,7 @@ function writes(configuration: Configuration): Rule[] {
     ).map((type) => may(['patch'], type)),
     // To ungate the Pods of elastic jobs.
     ...(configuration.featureGates.ElasticJobsViaWorkloadSlices ? [may(['patch'], kinds.Pod)] : []),
-    ...(configuration.featureGates.FailureRecoveryPolicy
-      ? [may(['delete'], kinds.Pod), may(['patch'], part(kinds.Pod, 'status'))]
-      : []),
+    ...(configuration.featureGates.FailureRecoveryPolicy ? [may(['patch'], part(kinds.Pod, 'status'))] : []),
     ...(configuration.featureGates.MultiKueue ? [kinds.AdmissionCheck, kinds.MultiKueueCluster] : []).map((type) =>
       may(['patch'], part(type, 'status')),
     ),

@@ -172,7 +172,7 @@ test('every series has the labels that the reference states, and appears once', 
   const manager = await managerWith(settings, queue('a', { 'on-demand': { cpu: 1 } }, spec), job);
   await manager.wait(5);
   await manager.create(work('high', 1, { priority: 9 }));
-  await manager.wait(5);
+  await manager.wait(15);
 
   const all = seriesIn(manager.text());
   expect(new Set(all.map(({ name, labels }) => JSON.stringify([name, labels]))).size).toBe(all.length);

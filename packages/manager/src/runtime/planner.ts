@@ -1,4 +1,4 @@
-import { admissionRules, describeRefusal, keyOf, type Configuration } from '@sluice/api';
+import { admissionRules, describeRefusal, keyOf, type Configuration, type KubeObject } from '@sluice/api';
 import {
   NOTHING,
   warning,
@@ -18,8 +18,8 @@ import { writeOf } from './writes.ts';
 
 /** One sort of thing that we keep in order, such as Workloads. */
 export interface Subjects {
-  /** The kind of the private watch that all its writes are to, if that is so. */
-  readonly writesTo?: Kind;
+  /** The kind of the private watch that keeps an object that it writes, if one does. */
+  readonly writesTo?: (object: KubeObject) => Kind | undefined;
   /** The urgency of all its writes, if they have one. However often it changes, it is then planned only at its turn. */
   readonly urgency?: Effect['urgency'];
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
@@ -156,7 +156,8 @@ export class Planner {
     // An answer is not watched, so it serves only until the subject is at rest.
     if (plan.effects.length === 0) this.#answers.delete(subject);
 
-    const writeFor = (effect: Effect): Write => writeOf(effect, subjects.writesTo ?? cache.kindOf(effect.object)!);
+    const writeFor = (effect: Effect): Write =>
+      writeOf(effect, subjects.writesTo?.(effect.object) ?? cache.kindOf(effect.object)!);
     const isRefused = (effect: Effect): boolean =>
       problemWith(effect) !== undefined || this.queue.isTurnedDown(subject, writeFor(effect));
     const checked = withFallbacks(plan.effects, isRefused).map((effect) => ({ effect, problem: problemWith(effect) }));

@@ -1,6 +1,7 @@
 import type { Configuration, Workload } from '@sluice/api';
 import type { Adapter, Ancestry } from '@sluice/core';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
+import type { WorkloadPods } from '../pods/workload-pods.ts';
 import type { Adoption } from './adoption.ts';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -22,6 +23,7 @@ export interface Runtime {
   readonly inquiry: Inquiry;
   readonly planner: Planner;
   readonly scheduling: Scheduling;
+  readonly pods: WorkloadPods;
   /** Told when a copy of a Workload appears or changes on a worker cluster. */
   readonly copyListeners: ((cluster: string, copy: Workload, old: Workload | undefined) => void)[];
   /** What any further write queue must obey, so that it writes only while this manager leads. */

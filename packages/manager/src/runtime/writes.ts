@@ -6,13 +6,17 @@ import { mergePatch, type Write } from '@sluice/kube';
 export const FIELD_MANAGER = 'sluice';
 
 export function writeOf(effect: Effect, type: ResourceType): Write {
-  const { namespace, name, resourceVersion } = effect.object.metadata;
+  const { namespace, name, uid, resourceVersion } = effect.object.metadata;
   const target = { lane: effect.urgency ?? 'act', type, namespace, name, resourceVersion, fieldManager: FIELD_MANAGER };
   switch (effect.verb) {
     case 'create':
       return { ...target, verb: 'create', body: effect.object };
     case 'delete':
-      return { ...target, verb: 'delete', body: effect.force ? { gracePeriodSeconds: 0 } : undefined };
+      return {
+        ...target,
+        verb: 'delete',
+        body: { preconditions: { uid }, ...(effect.force && { gracePeriodSeconds: 0 }) },
+      };
     case 'update':
       return { ...target, verb: 'patch', body: mergePatch(effect.object, effect.next) };
     case 'updateStatus':

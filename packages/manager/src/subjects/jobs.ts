@@ -3,7 +3,7 @@ import { NOTHING, planJobs, typeKey, type Index } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
-export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) => {
+export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption, pods }) => {
   cache.watch(kinds.PriorityClass);
   for (const adapter of adapters) {
     const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isIsolated: true });
@@ -35,7 +35,8 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption }) =
         const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
         const isUneditedSince = (time: number): boolean =>
           [job!, ...others].every((one) => adoption.isUneditedSince(time, one, context.cluster));
-        const plan = job ? planJobs(adapter, [job, ...others], { ...context, ancestry, isUneditedSince }) : NOTHING;
+        const known = { ...context, ancestry, isUneditedSince, pods: pods.lookup(context.cluster) };
+        const plan = job ? planJobs(adapter, [job, ...others], known) : NOTHING;
         adoption.note(`${adapter.name} ${key}`, plan);
         return plan;
       },

@@ -1,6 +1,7 @@
-import { keyOf, kinds, type Pod, type Workload } from '@sluice/api';
+import { keyOf, kinds, type Workload } from '@sluice/api';
 import {
   NOTHING,
+  byTie,
   hasPlaces,
   lineageOf,
   workloadInCharge,
@@ -9,7 +10,6 @@ import {
   type Survey,
 } from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { Watch } from '../runtime/watch.ts';
 
 /** The last look at the Pods of one job. */
 interface Round extends Survey {
@@ -20,8 +20,6 @@ interface Round extends Survey {
 /** A survey reads all of a job's Pods, so a large job is surveyed less often: one of 10,000 Pods every 200 ms. */
 const PODS_PER_MS = 50;
 
-const podsByLineage: Index<Pod> = (pod) => [lineageOf(pod)].filter((lineage) => lineage !== undefined);
-
 const placedByLineage: Index<Workload> = (workload) =>
   hasPlaces(workload.status?.admission) ? [lineageOf(workload)!] : [];
 
@@ -29,19 +27,17 @@ const placedByLineage: Index<Workload> = (workload) =>
  * Ungates Pods onto their places, and reports failed nodes to the scheduler. Each Pod's write is a subject of its own,
  * so that sending one does not cost another survey. Returns a way to have every job surveyed.
  */
-export function keepPodsPlaced(
-  { cache, planner, scheduling }: Runtime,
-  pods: Watch<Pod>,
-  isListed: () => boolean,
-): () => void {
+export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () => void {
+  const { cache, planner, scheduling } = runtime;
+  const pods = runtime.pods.watch;
   const workloads = cache.watch(kinds.Workload);
   const rounds = new Map<string, Round>();
 
   const touchPod = planner.add('placed-pod', {
-    writesTo: pods.kind,
-    exists: (key) => pods.table.get(key) !== undefined,
+    writesTo: pods.kindOf,
+    exists: (key) => pods.get(key) !== undefined,
     plan(key, { now }) {
-      const pod = pods.table.get(key);
+      const pod = pods.get(key);
       const round = pod && rounds.get(lineageOf(pod) ?? '');
       const write = round && workloads.get(keyOf(round.workload)) === round.workload && round.due.get(pod);
       return write ? { effects: [write(now)] } : NOTHING;
@@ -57,7 +53,7 @@ export function keepPodsPlaced(
       rounds.delete(lineage);
       if (!workload) return NOTHING;
 
-      const members = pods.table.list(podsByLineage, lineage);
+      const members = pods.list(byTie, lineage);
       scheduling.change((scheduler) => {
         const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
@@ -73,8 +69,8 @@ export function keepPodsPlaced(
   };
   workloads.listen((workload, old) => [workload, old].forEach(touchJobOf));
   scheduling.listen((changes) => changes.workloads.forEach((key) => touchJobOf(workloads.get(key))));
-  pods.table.listen((pod, old) => {
-    for (const lineage of [pod, old].flatMap((side) => (side ? podsByLineage(side) : [])))
+  pods.listen((pod, old) => {
+    for (const lineage of [pod, old].flatMap((side) => (side ? byTie(side) : [])))
       if (rounds.has(lineage)) touch(lineage);
   });
   const touchAll = (): void => workloads.values().forEach(touchJobOf);

@@ -1,5 +1,16 @@
-import { Keys, Workload, isTrue, keyOf, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
-import { NOTHING, firstOf, undeterred, getIn, planOrphan, planWorkload, setIn, typeKey } from '@sluice/core/internal';
+import { Keys, Workload, holdsQuota, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import {
+  NOTHING,
+  byTie,
+  endCharge,
+  firstOf,
+  getIn,
+  isManaged,
+  lineageOf,
+  setIn,
+  undeterred,
+} from '@sluice/core/internal';
+import { planOrphan, planRemainingPods, planWorkload, type Plan, type PodContext } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { repricing } from './repricing.ts';
 
@@ -8,7 +19,7 @@ const salvage = (stored: KubeObject): Workload | undefined =>
   Workload.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data;
 
 const isDone = (workload: Workload): boolean =>
-  isTrue(workload, 'Finished') && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
+  isTrue(workload, 'Finished') && !holdsQuota(workload) && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
 
 /** A cluster may keep finished Workloads for ever, and nothing reads their templates again. */
 function trim(workload: Workload): Workload {
@@ -19,13 +30,24 @@ function trim(workload: Workload): Workload {
 
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
 export const workloads: Module = (runtime) => {
-  const { cache, planner, scheduling, adapters } = runtime;
+  const { cache, planner, scheduling, pods } = runtime;
   const table = cache.watch(kinds.Workload, { salvage, trim });
-  const jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
-  const isOurs = (owner: OwnerReference): boolean => jobKinds.has(typeKey(owner));
   const reprice = repricing(runtime, (key) => touch(key));
 
+  function planEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): Plan {
+    if (!isTrue(workload, 'Finished')) return planOrphan(workload, pods.isOurs, context);
+    if (holdsQuota(workload))
+      return hasManagedJob ? planRemainingPods(workload, context) : endCharge(workload, context.now);
+    // Finished Workloads are many, so only one that has Pods asks about them.
+    if (hasManagedJob && pods.watch.list(byTie, lineageOf(workload)!).length > 0) {
+      const remaining = planRemainingPods(workload, context);
+      if (remaining.effects.length > 0) return remaining;
+    }
+    return isDone(workload) ? NOTHING : planOrphan(workload, pods.isOurs, context);
+  }
+
   const touch: (key: string) => void = planner.add('workload', {
+    writesTo: pods.watch.kindOf,
     exists: (key) => table.get(key) !== undefined,
     plan(key, context) {
       const workload = table.get(key);
@@ -33,10 +55,11 @@ export const workloads: Module = (runtime) => {
       const circumstances = {
         standing: scheduling.scheduler.standingOf(key) ?? { queue: {} },
         configuration: context.configuration,
-        hasManagedJob: workload.metadata.ownerReferences?.some(isOurs) ?? false,
+        hasManagedJob: isManaged(workload, pods.isOurs),
       };
+      const withPods = { ...context, pods: pods.lookup(context.cluster) };
       return firstOf(
-        () => (isDone(workload) ? [] : planOrphan(workload, isOurs, context)),
+        () => planEnd(workload, circumstances.hasManagedJob, withPods),
         () =>
           undeterred(
             () => reprice(workload, context.cluster),
@@ -52,5 +75,13 @@ export const workloads: Module = (runtime) => {
 
   scheduling.follow(table);
   scheduling.listen((changes) => changes.workloads.forEach(touch));
-  table.listen((workload, old) => touch(keyOf((workload ?? old)!)));
+  table.listen((workload, old) => {
+    pods.noteWorkload(workload, old);
+    touch(keyOf((workload ?? old)!));
+  });
+  pods.watch.listen((pod) => {
+    const lineage = pod && lineageOf(pod);
+    for (const workload of lineage ? pods.workloadsOf(lineage) : [])
+      if (isTrue(workload, 'Finished')) touch(keyOf(workload));
+  });
 };

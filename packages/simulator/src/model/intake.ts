@@ -2,7 +2,17 @@
 import { admissionRules, formatPath, kinds, refusalsOf, timestamp } from '@sluice/api';
 import type { KubeObject, Refusal, Workload } from '@sluice/api';
 import { queueNameOf } from '@sluice/core';
-import { ancestryOf, defaultJob, getIn, jobRefusals, planJobs, scopeOf, setIn, typeKey } from '@sluice/core/internal';
+import {
+  NO_PODS,
+  ancestryOf,
+  defaultJob,
+  getIn,
+  jobRefusals,
+  planJobs,
+  scopeOf,
+  setIn,
+  typeKey,
+} from '@sluice/core/internal';
 import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
 import { Catalog } from './catalog.ts';
 import { is, knownKindOf, latest, type ClusterState } from './state.ts';
@@ -147,7 +157,7 @@ function reviewJob(adapter: Adapter, object: KubeObject, context: JobContext): K
 
 function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], context: JobContext): Submission {
   const [job] = jobs;
-  const { effects, warnings = [] } = planJobs(adapter, jobs, context);
+  const { effects, warnings = [] } = planJobs(adapter, jobs, { ...context, pods: NO_PODS });
   const { uid, creationTimestamp } = job.metadata;
   const workloads = effects
     .flatMap(({ verb, object }) => (verb === 'create' && isWorkload(object) ? object : []))

@@ -2,13 +2,13 @@ import { Keys, findCondition, isTrue, keyOf, timestamp, type Pod, type Toleratio
 import { warning, type Effect, type Notice } from '../../plan/effects.ts';
 import { unlessEmpty } from '../../plan/json.ts';
 import { controllerOf } from '../../plan/metadata.ts';
+import { hasEnded } from '../../pods/activity.ts';
 import { essentialPodSets } from '../../requests/shapes.ts';
 import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { placedSetsOf, updatesFor } from '../placed.ts';
 import { healthOf, lossesOf, strandedPods, type Exposure, type Health, type Losses } from '../repair/failures.ts';
 import type { NodeFacts } from '../room/nodes.ts';
-import { hasEnded } from '../room/pods.ts';
 import { impliedOffset } from './ranks.ts';
 import { hasBadOffset, isWaiting, leafOf, seat, targetOf, versionOf, type Party, type Promises } from './seating.ts';
 

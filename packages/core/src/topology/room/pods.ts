@@ -1,4 +1,6 @@
-import { Keys, nanosToAmount, type KubeObject, type Pod, type PodSpec } from '@sluice/api';
+import { Keys, nanosToAmount, type Pod, type PodSpec } from '@sluice/api';
+import { hasEnded } from '../../pods/activity.ts';
+import { lineageOf } from '../../pods/lookup.ts';
 import type { Amounts } from '../../requests/amounts.ts';
 import { podRequests, type PodDefaults } from '../../requests/pod-requests.ts';
 import type { Ledger } from './ledger.ts';
@@ -29,14 +31,6 @@ export function podSize(spec: PodSpec | undefined, defaults?: PodDefaults): Amou
   return size;
 }
 
-export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
-
-/** What a Workload and its Pods have in common: its key or, for an elastic job, that of its first Workload. */
-export function lineageOf({ kind, metadata: { namespace, name, annotations } }: KubeObject): string | undefined {
-  const first = annotations?.[Keys.workloadSliceName] ?? (kind === 'Pod' ? annotations?.[Keys.workload] : name);
-  return first && `${namespace}/${first}`;
-}
-
 export function boundPodOf(pod: Pod): BoundPod | undefined {
   const { metadata, spec } = pod;
   if (!spec.nodeName || hasEnded(pod)) return undefined;
@@ -48,16 +42,13 @@ export function boundPodOf(pod: Pod): BoundPod | undefined {
   };
 }
 
-/**
- * Charges each bound Pod to its node, unless a Workload answers for it. So a Pod that outlives its Workload takes room
- * until it ends. One that outlives an eviction does not, or its preemptor would look for further victims meanwhile.
- */
+/** Charges each bound Pod to its node, unless a Workload holds places for it. */
 export class BoundPods {
   readonly #ledger: Ledger;
   readonly #onFreed: (node: string) => void;
   readonly #pods = new Map<string, BoundPod>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
-  /** How many unfinished Workloads each lineage has. */
+  /** How many Workloads of each lineage hold places. */
   readonly #workloads = new Map<string, number>();
 
   constructor(ledger: Ledger, onFreed: (node: string) => void) {
@@ -75,7 +66,7 @@ export class BoundPods {
     if (old && this.#isForeign(old) && !takesTheSame) this.#onFreed(old.node);
   }
 
-  /** Notes that a lineage has one unfinished Workload more, or one less. */
+  /** Notes that a lineage has one Workload with places more, or one less. */
   countWorkload(lineage: string, change: 1 | -1): void {
     const before = this.#workloads.get(lineage) ?? 0;
     if (before + change > 0) this.#workloads.set(lineage, before + change);

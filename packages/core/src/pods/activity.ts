@@ -1,0 +1,14 @@
+import type { Configuration, Pod } from '@sluice/api';
+
+export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
+/** When a deleted Pod counts as gone although it is still there, as it is on a dead node. */
+export const overdueAt = ({ metadata }: Pod): number =>
+  Date.parse(metadata.deletionTimestamp ?? '') + (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
+
+/** Until when a Pod can use quota. One that is past its gates may be on a node already, whatever its phase says. */
+export function activeUntil(pod: Pod, { featureGates }: Configuration): number {
+  if (hasEnded(pod) || pod.spec.schedulingGates?.length) return 0;
+  if (!pod.metadata.deletionTimestamp) return Infinity;
+  return featureGates.FastQuotaReleaseInPodIntegration ? 0 : overdueAt(pod);
+}

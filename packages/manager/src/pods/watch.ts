@@ -1,0 +1,96 @@
+import { Keys, keyOf, kinds, type Configuration, type KubeObject, type Pod } from '@sluice/api';
+import { trimPod, type Index, type Kind, type Lookup } from '@sluice/core/internal';
+import type { Cache } from '../runtime/cache.ts';
+import type { Listener } from '../runtime/table.ts';
+import type { Watch } from '../runtime/watch.ts';
+
+export const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
+
+/**
+ * The Pods that quota, topology, elastic jobs and recovery go by, each watched and kept once. A start labels every Pod
+ * with its pod set, and those are always watched. The rest of the cluster's are watched only while something needs them.
+ */
+export class PodWatch {
+  readonly #labelled: Watch<Pod>;
+  readonly #others: Watch<Pod>;
+  readonly #needs = new Set<string>();
+  readonly #listListeners: (() => void)[] = [];
+
+  constructor(cache: Cache, { featureGates }: Configuration) {
+    // Recovery also removes Pods that have ended.
+    const options = { trim: trimPod, fieldSelector: featureGates.FailureRecoveryPolicy ? undefined : NOT_ENDED };
+    this.#labelled = cache.watchPrivately(kinds.Pod, { ...options, labelSelector: Keys.podSet });
+    this.#others = cache.watchPrivately(kinds.Pod, { ...options, labelSelector: `!${Keys.podSet}` });
+  }
+
+  /** Whether all that is needed has been listed. */
+  get isListed(): boolean {
+    return this.#labelled.isListed && (this.#needs.size === 0 || this.#others.isListed);
+  }
+
+  get size(): number {
+    return this.#labelled.table.size;
+  }
+
+  start(): void {
+    this.#labelled.start(() => this.#announceList());
+  }
+
+  /** Says whether all Pods of the cluster are needed for one purpose. */
+  needAll(purpose: string, isNeeded: boolean): void {
+    if (isNeeded) this.#needs.add(purpose);
+    else if (!this.#needs.delete(purpose)) return;
+    if (this.#needs.size > 0) return this.#others.start(() => this.#announceList());
+    const wasListing = !this.#others.isListed;
+    this.#others.clear();
+    if (wasListing) this.#announceList();
+  }
+
+  isNeededFor(purpose: string): boolean {
+    return this.#needs.has(purpose);
+  }
+
+  /** Whether every change to a labelled Pod has arrived that was stored before this version of any object. */
+  hasReached({ metadata }: KubeObject): boolean {
+    return this.#labelled.informer?.hasReached(metadata.resourceVersion ?? '') ?? false;
+  }
+
+  get(key: string): Pod | undefined {
+    return this.#labelled.table.get(key) ?? this.#others.table.get(key);
+  }
+
+  *values(): Generator<Pod> {
+    yield* this.#labelled.table.values();
+    yield* this.#others.table.values();
+  }
+
+  /** Through a plan's `cluster`, that plan is made again when the answer changes. */
+  list(index: Index<Pod>, value: string, cluster?: Lookup): readonly Pod[] {
+    const listIn = ({ kind, table }: Watch<Pod>): readonly Pod[] =>
+      cluster ? cluster.list(kind, index, value) : table.list(index, value);
+    const [labelled, others] = [listIn(this.#labelled), listIn(this.#others)];
+    // A Pod that has just been labelled may be in both.
+    return others.length === 0 ? labelled : [...labelled, ...others.filter((pod) => this.get(keyOf(pod)) === pod)];
+  }
+
+  listen(listener: Listener<Pod>): void {
+    for (const { table } of [this.#labelled, this.#others]) {
+      table.listen((pod, old) => listener(this.get(keyOf((pod ?? old)!)), old));
+    }
+  }
+
+  /** Tells whenever `isListed` may have become true. */
+  listenToLists(listener: () => void): void {
+    this.#listListeners.push(listener);
+  }
+
+  /** For `Subjects.writesTo`. */
+  readonly kindOf = (object: KubeObject): Kind | undefined => {
+    if (object.kind !== 'Pod') return undefined;
+    return (object.metadata.labels?.[Keys.podSet] === undefined ? this.#others : this.#labelled).kind;
+  };
+
+  #announceList(): void {
+    for (const listener of this.#listListeners) listener();
+  }
+}

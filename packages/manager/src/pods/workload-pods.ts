@@ -1,0 +1,106 @@
+import { PODS_REMAINING, holdsQuota, isTrue, keyOf, kinds, type Pod, type Workload } from '@sluice/api';
+import {
+  OPERATOR_TIMEOUT_MS,
+  activeUntil,
+  byOwnerUid,
+  byTie,
+  isManaged,
+  lineageOf,
+  tiesOf,
+  typeKey,
+} from '@sluice/core/internal';
+import type { Index, PodLookup } from '@sluice/core/internal';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Table } from '../runtime/table.ts';
+import type { View } from '../runtime/view.ts';
+import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
+import { PodWatch } from './watch.ts';
+
+type Parts = Pick<Runtime, 'adapters' | 'cache' | 'client' | 'clock' | 'configuration' | 'log' | 'planner' | 'signal'>;
+
+/** Any other Workload is found by its key, which is its lineage. */
+const laterSlicesByLineage: Index<Workload> = (workload) =>
+  lineageOf(workload) === keyOf(workload) ? [] : [lineageOf(workload)!];
+
+const LISTED = 'Pods are listed';
+const confirmationOf = (key: string): string => `Pods are confirmed for ${key}`;
+
+/** Answers what plans ask about the Pods of a Workload. */
+export class WorkloadPods {
+  readonly watch: PodWatch;
+  readonly #parts: Parts;
+  readonly #jobKinds: ReadonlySet<string>;
+  readonly #confirmations: Confirmations;
+  /** By the lineage of a Workload that holds quota. */
+  readonly #newestGone = new Map<string, number>();
+
+  constructor(parts: Parts) {
+    const { adapters, cache, configuration, planner } = parts;
+    this.#parts = parts;
+    this.#jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
+    this.watch = new PodWatch(cache, configuration);
+    const onAnswer = (key: string): void => planner.outdate([confirmationOf(key)]);
+    this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onAnswer });
+    this.watch.listenToLists(() => planner.outdate([LISTED]));
+    this.watch.listen((pod, old) => this.#notePod(pod, old));
+  }
+
+  /** Whether one of our adapters follows this kind of owner. */
+  readonly isOurs = (owner: { apiVersion: string; kind: string }): boolean => this.#jobKinds.has(typeKey(owner));
+
+  /** The Workloads of a lineage that an adapter manages. */
+  workloadsOf(lineage: string): Workload[] {
+    const table = this.#workloads;
+    const found = [table.get(lineage), ...table.list(laterSlicesByLineage, lineage)];
+    return found.filter((workload): workload is Workload => !!workload && isManaged(workload, this.isOurs));
+  }
+
+  lookup(view: View): PodLookup {
+    return {
+      of: (workload) => this.#tiesOf(workload).flatMap((tie) => this.watch.list(byTie, tie, view)),
+      newestGone: (workload) => this.#newestGone.get(lineageOf(workload)!),
+      isCurrent: (workload, since) => {
+        view.facts.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
+        if (!this.watch.isListed) return false;
+        const hasSeenPods = this.#newestGone.has(lineageOf(workload)!);
+        return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
+      },
+      operatorTimeoutMs: OPERATOR_TIMEOUT_MS,
+    };
+  }
+
+  /** Takes each change of a Workload. */
+  noteWorkload(workload: Workload | undefined, old: Workload | undefined): void {
+    if (!old || !holdsQuota(old)) return;
+    const key = keyOf(old);
+    const goesOn = holdsQuota(workload);
+    if (!goesOn || isTrue(workload, PODS_REMAINING) !== isTrue(old, PODS_REMAINING)) this.#confirmations.forget(key);
+    if (goesOn) return;
+    this.watch.needAll(unlabelledPodsOf(key), false);
+    const lineage = lineageOf(old)!;
+    if (!this.workloadsOf(lineage).some(holdsQuota)) this.#newestGone.delete(lineage);
+  }
+
+  get #workloads(): Table<Workload> {
+    return this.#parts.cache.watch(kinds.Workload);
+  }
+
+  /** The jobs that a job owns, such as the Jobs of a JobSet, matter only for Pods that name no Workload. */
+  #tiesOf(workload: Workload, withChildren = this.watch.isNeededFor(unlabelledPodsOf(keyOf(workload)))): string[] {
+    if (!withChildren) return tiesOf(workload);
+    const { adapters, cache } = this.#parts;
+    const tables = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.tableOf(kind));
+    return tiesOf(workload, (uid) =>
+      tables.flatMap((table) => table?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
+    );
+  }
+
+  #notePod(pod: Pod | undefined, old: Pod | undefined): void {
+    const { clock, configuration } = this.#parts;
+    const lineage = old && lineageOf(old);
+    if (!lineage || (pod && activeUntil(pod, configuration) === Infinity)) return;
+    if (!this.workloadsOf(lineage).some(holdsQuota)) return;
+    const created = Date.parse(old.metadata.creationTimestamp ?? '') || clock.now();
+    this.#newestGone.set(lineage, Math.max(created, this.#newestGone.get(lineage) ?? 0));
+  }
+}

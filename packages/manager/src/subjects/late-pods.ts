@@ -1,0 +1,49 @@
+import { holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
+import { LatePods, byTie, isManaged, lineageOf } from '@sluice/core/internal';
+import { Alarm } from '@sluice/kube';
+import type { Module } from '../runtime/runtime.ts';
+
+/** A Workload that finishes by itself keeps its admission, and its operator makes no more Pods. */
+const hasCompleted = (workload: Workload): boolean =>
+  ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
+
+/** Has the scheduler charge the Pods that run although their Workload holds no quota. */
+export const latePods: Module = ({ cache, clock, configuration, pods, scheduling, signal }) => {
+  const late = new LatePods(configuration);
+  const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
+  const setAlarm = (alarm: Alarm, time = Infinity): void => alarm.set(clock.monotonic() + time - clock.now());
+  const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
+
+  function review(lineage: string): void {
+    const workloads = pods.workloadsOf(lineage);
+    if (!late.isCharged(lineage) && workloads.some(holdsQuota)) return;
+    const before = standIns.get(lineage);
+    const charge = late.update(lineage, workloads, pods.watch.list(byTie, lineage), clock.now());
+    if (charge) {
+      const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
+      standIns.set(lineage, { standIn: charge.standIn, alarm });
+      setAlarm(alarm, charge.until);
+      scheduling.change((scheduler, now) => scheduler.upsert(charge.standIn, now));
+    } else if (before) {
+      standIns.delete(lineage);
+      setAlarm(before.alarm);
+      scheduling.change((scheduler, now) => scheduler.remove(before.standIn, now));
+    }
+  }
+
+  pods.watch.listen((pod, old) => {
+    for (const lineage of new Set([pod, old].map((side) => side && lineageOf(side)))) if (lineage) review(lineage);
+  });
+  cache.watch(kinds.Workload).listen((workload, old) => {
+    const lineage = lineageOf((workload ?? old)!)!;
+    const isReleased = old && holdsQuota(old) && !holdsQuota(workload) && isManaged(old, pods.isOurs);
+    if (isReleased && !(workload && hasCompleted(workload))) {
+      late.noteRelease(lineage, old, clock.now());
+      setAlarm(pruning, late.prune(clock.now()));
+    }
+    review(lineage);
+  });
+  signal.addEventListener('abort', () => {
+    for (const alarm of [pruning, ...standIns.values().map((each) => each.alarm)]) setAlarm(alarm);
+  });
+};
