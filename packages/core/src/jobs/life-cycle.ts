@@ -25,7 +25,7 @@ import {
   update,
   warning,
 } from '../plan/effects.ts';
-import type { Effect, Plan } from '../plan/effects.ts';
+import type { Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { withFinalizer } from '../plan/metadata.ts';
