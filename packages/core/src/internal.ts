@@ -2,6 +2,9 @@
 export * from './index.ts';
 
 export { type Misfit, type Obstacle, remedyFor, type Shortfall } from './flavors/misfit.ts';
+export { wholeSecond } from './policies/budget.ts';
+export { erasesRun } from './policies/erasure.ts';
+export { releasedAt } from './policies/runs.ts';
 export type { PolicyReport } from './policies/status.ts';
 export type { Account, Inquiry } from './scheduler/inquiry.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';

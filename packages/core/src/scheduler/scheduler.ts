@@ -206,6 +206,12 @@ export class Scheduler {
     return node && shareReport(node, this.#options);
   }
 
+  /** The QueuePolicies whose budgets a ClusterQueue spends. */
+  budgetsOver(clusterQueue: string): readonly string[] {
+    this.#settle();
+    return this.#directory.queues.get(clusterQueue)?.rules.budgets ?? [];
+  }
+
   policyReport(name: string, now: number): PolicyReport | undefined {
     this.#settle();
     const policy = this.#directory.policies.objects.get(name);

@@ -52,6 +52,7 @@ export class Planner {
   readonly #postponed = new Set<string>();
   readonly #warned = new Map<string, Set<string>>();
   readonly #listeners: ((effect: Effect) => void)[] = [];
+  readonly #holds: { readonly applies: (effect: Effect) => boolean; readonly subjects: Set<string> }[] = [];
   /** What was touched before `start`. Nothing may be decided from half a cluster. */
   #early: Set<string> | undefined = new Set();
 
@@ -79,6 +80,17 @@ export class Planner {
   /** Tells of each write that is known to be stored. */
   listen(listener: (effect: Effect) => void): void {
     this.#listeners.push(listener);
+  }
+
+  /** Leaves out of every plan the writes that `applies` to. Returns the function that has their subjects planned again. */
+  holdBack(applies: (effect: Effect) => boolean): () => void {
+    const subjects = new Set<string>();
+    this.#holds.push({ applies, subjects });
+    return () => {
+      const held = [...subjects];
+      subjects.clear();
+      for (const subject of held) this.#touch(subject);
+    };
   }
 
   start(): void {
@@ -164,7 +176,7 @@ export class Planner {
     const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
     this.#warn(subject, [...(plan.warnings ?? []), ...invalid]);
     const writes = checked
-      .filter(({ problem }) => !problem)
+      .filter(({ effect, problem }) => !problem && !this.#isHeldBack(subject, effect))
       .map(({ effect }): Write => ({
         ...writeFor(effect),
         onStored: () => {
@@ -177,6 +189,12 @@ export class Planner {
         },
       }));
     return { writes, wakeAt: plan.wakeAt };
+  }
+
+  #isHeldBack(subject: string, effect: Effect): boolean {
+    const hold = this.#holds.find(({ applies }) => applies(effect));
+    hold?.subjects.add(subject);
+    return hold !== undefined;
   }
 
   #postpone(subject: string): { writes: Write[] } {

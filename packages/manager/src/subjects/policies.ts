@@ -1,6 +1,7 @@
 import { keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
 import { NOTHING, sameJson, updateStatus, type Plan, type PolicyReport } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
+import { countBeforeErasing } from './uncounted-spending.ts';
 
 const PACE_MS = 1000;
 /** Spending and history move all the time. What runs meanwhile is found again after a restart. */
@@ -26,18 +27,22 @@ function planStatus(
 }
 
 /** Tells the scheduler about QueuePolicies, and stores what they have counted and reserved. */
-export const policies: Module = ({ cache, planner, scheduling, clock }) => {
+export const policies: Module = (runtime) => {
+  const { cache, planner, scheduling, clock } = runtime;
   const table = cache.watch(kinds.QueuePolicy);
   const writtenAt = new Map<string, number>();
   const lookedAt = new Map<string, number>();
-  const touch = planner.add('QueuePolicy/status', {
+  const isAwaited = countBeforeErasing(runtime, (name) => touch(name));
+  const touch: (name: string) => void = planner.add('QueuePolicy/status', {
     plan(name, { now }) {
       const policy = table.get(name);
       if (!policy) return NOTHING;
+      const report = (): PolicyReport => scheduling.scheduler.policyReport(name, now)!;
+      if (isAwaited(name)) return { effects: updateStatus(policy, { ...policy, status: report().status }) };
       // A report is costly, so it is made at a pace. A plan is made again when it is sent, so only idle ones count.
       const next = (lookedAt.get(name) ?? 0) + PACE_MS;
       if (now < next) return { effects: [], wakeAt: next };
-      const plan = planStatus(policy, scheduling.scheduler.policyReport(name, now)!, writtenAt.get(name) ?? 0, now);
+      const plan = planStatus(policy, report(), writtenAt.get(name) ?? 0, now);
       if (plan.effects.length === 0) lookedAt.set(name, now);
       return plan;
     },
