@@ -9,7 +9,12 @@ import { batchJobs, Cluster, hasEnded, Network, Operator } from './cluster/index
 
 const BUDGET = { budget: { period: 'Month', hours: { cpu: 1000 } } };
 const PRIORITY = 'kueue.x-k8s.io/priority-class';
-const urgent = { apiVersion: kinds.Workload.apiVersion, kind: 'WorkloadPriorityClass', metadata: { name: 'urgent' }, value: 9 };
+const urgent = {
+  apiVersion: kinds.Workload.apiVersion,
+  kind: 'WorkloadPriorityClass',
+  metadata: { name: 'urgent' },
+  value: 9,
+};
 
 /** Two Pods of one CPU each, which fill the queue. */
 const job = (name, labels = {}) => ({
@@ -20,7 +25,9 @@ const job = (name, labels = {}) => ({
     suspend: true,
     parallelism: 2,
     completions: 2,
-    template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', resources: { requests: { cpu: '1' } } }] } },
+    template: {
+      spec: { restartPolicy: 'Never', containers: [{ name: 'main', resources: { requests: { cpu: '1' } } }] },
+    },
   },
 });
 
@@ -43,7 +50,12 @@ function clusterWith(policySpec, { killAfter = Infinity, refuses = (_request) =>
       watch: (request) => network.watch(request),
     };
     const clock = timeline.clockWhile(() => network.isAlive);
-    const options = { configuration: defaultConfiguration(), adapters: [batchJob], random: dice.random, log: silentLog };
+    const options = {
+      configuration: defaultConfiguration(),
+      adapters: [batchJob],
+      random: dice.random,
+      log: silentLog,
+    };
     void new Controller({ ...options, transport, clock }).lead();
   }
 
@@ -76,6 +88,12 @@ const endings = {
   'loses its Workload': ({ store }) => store.delete('workloads', workloadOf(store)),
   'is deactivated': ({ store }) => store.patch('workloads', workloadOf(store), { spec: { active: false } }),
   'has a Pod that succeeds': ({ store }) => endPod(store),
+  'finishes and leaves a Pod behind': async ({ store, wait }) => {
+    const conditions = [{ type: 'Failed', status: 'True', lastTransitionTime: '2030-01-01T00:00:24Z' }];
+    store.patchStatus('jobs', first, { status: { conditions } });
+    await wait(12);
+    store.delete('jobs', first);
+  },
   'finishes and is deleted at once': ({ store }) => {
     store.listeners.add(({ plural, after }) => {
       if (plural === 'workloads' && isTrue(after, 'Finished') && store.get('jobs', first)) store.delete('jobs', first);
@@ -85,8 +103,11 @@ const endings = {
   },
 };
 
-/** The CPU-seconds that stored Workloads have held, read off the store's own history. */
-function heldUntil(log, end) {
+/** The longest that two writes take here. A run's end is decided that much before it is stored, maybe in the second before. */
+const TWO_WRITES_MS = 80;
+
+/** The CPU-seconds that stored Workloads have held, read off the store's own history, with each end moved by `shiftMs`. */
+function heldUntil(log, end, shiftMs) {
   const second = (time) => Math.floor(Math.min(time, end) / 1000);
   const cpusOf = (workload) => {
     const isOver = isTrue(workload, 'Finished') && !isTrue(workload, 'PodsRemaining');
@@ -96,7 +117,7 @@ function heldUntil(log, end) {
     .filter(({ plural }) => plural === 'workloads')
     .reduce((held, { before, after, at }) => {
       const began = cpusOf(before) === 0 && cpusOf(after) > 0;
-      const time = began ? Date.parse(findCondition(after, 'QuotaReserved').lastTransitionTime) : at;
+      const time = began ? Date.parse(findCondition(after, 'QuotaReserved').lastTransitionTime) : at + shiftMs;
       return held + (cpusOf(after) - cpusOf(before)) * (second(end) - second(time));
     }, 0);
 }
@@ -106,44 +127,53 @@ async function play(ending, options) {
   const cluster = clusterWith(BUDGET, options);
   cluster.create(job('first'));
   await cluster.wait(24.3);
-  endings[ending](cluster);
+  await endings[ending](cluster);
   await cluster.wait(60);
   const { spent, countedUntil } = cluster.store.get('queuepolicies', { name: 'a' }).status.budget;
-  const miscount = Math.round(Number(spent.cpu) * 3600) - heldUntil(cluster.log, Date.parse(countedUntil));
-  return { miscount, writes: cluster.writes() };
+  const [least, most] = [-TWO_WRITES_MS, TWO_WRITES_MS].map((ms) =>
+    heldUntil(cluster.log, Date.parse(countedUntil), ms),
+  );
+  const counted = Math.round(Number(spent.cpu) * 3600);
+  return { lost: Math.max(0, least - counted), doubled: Math.max(0, counted - most), writes: cluster.writes() };
 }
 
-test.each(Object.keys(endings))('the spending of a job that %s counts once, after whichever write the manager dies', async (ending) => {
-  const { writes } = await play(ending);
-  expect(writes).toBeGreaterThan(10);
-  for (let killAfter = 1; killAfter <= writes + 1; killAfter++) {
-    const { miscount } = await play(ending, { killAfter });
-    expect({ killAfter, miscount }).toEqual({ killAfter, miscount: 0 });
-  }
-});
+test.each(Object.keys(endings))(
+  'the spending of a job that %s counts once, after whichever write the manager dies',
+  async (ending) => {
+    const { writes } = await play(ending);
+    expect(writes).toBeGreaterThan(10);
+    for (let killAfter = 1; killAfter <= writes + 1; killAfter++) {
+      const { lost, doubled } = await play(ending, { killAfter });
+      expect({ killAfter, lost, doubled }).toEqual({ killAfter, lost: 0, doubled: 0 });
+    }
+  },
+);
 
-/** What is stored from when a preempted job's last Pod has gone until its preemptor is admitted. */
+/** What is stored of Workloads and policies from a preemption until the preemptor is admitted. */
 async function handOver(policySpec, options) {
   const { create, wait, log } = clusterWith(policySpec, options);
   create(job('first'));
-  await wait(24.3);
+  await wait(18.3);
+  const from = log.length;
   create(job('second', { [PRIORITY]: 'urgent' }));
   await wait(30);
-  const release = log.findIndex(({ before, after }) => before?.status?.admission && !after.status.admission);
-  const admission = log.findIndex(({ after }, index) => index > release && after?.status?.admission);
-  const gone = log.findLastIndex(({ plural }, index) => index < release && (plural === 'pods' || plural === 'jobs'));
-  const stored = log.slice(gone + 1, admission + 1).map(({ plural }) => plural);
-  const ms = log[admission].at - log[gone].at;
-  return { ms, stored: stored.filter((plural) => plural === 'workloads' || plural === 'queuepolicies') };
+  const steps = log.slice(from).flatMap(({ plural, before, after }) => {
+    if (plural === 'queuepolicies') return 'status';
+    const [had, has] = [before, after].map((workload) => workload?.status?.admission !== undefined);
+    return had === has ? [] : has ? 'admission' : 'release';
+  });
+  return steps.slice(0, steps.indexOf('admission') + 1);
 }
 
-test('a budget puts one write before a release, and a policy without one none', async () => {
-  console.log(await handOver(BUDGET), await handOver({ backfill: false }));
-  expect((await handOver(BUDGET)).stored).toEqual(['queuepolicies', 'workloads', 'workloads']);
-  expect((await handOver({ backfill: false })).stored).toEqual(['workloads', 'workloads']);
-});
-
-test('a status that is refused holds a release up only for a while', async () => {
-  const refuses = ({ method, path }) => method !== 'GET' && path.includes('queuepolicies');
-  expect((await handOver(BUDGET, { refuses })).stored).toEqual(['workloads', 'workloads']);
+test.each([
+  { name: 'a budget puts one write before a release', spec: BUDGET, steps: ['status', 'release', 'admission'] },
+  { name: 'a policy without a budget puts none', spec: { backfill: false }, steps: ['release', 'admission'] },
+  {
+    name: 'a status that is refused does not keep the quota from being freed',
+    spec: BUDGET,
+    refuses: ({ method, path }) => method !== 'GET' && path.includes('queuepolicies'),
+    steps: ['release', 'admission'],
+  },
+])('$name', async ({ spec, refuses, steps }) => {
+  expect(await handOver(spec, { refuses })).toEqual(steps);
 });

@@ -201,3 +201,14 @@ test.each(['reserved', 'stored', 'finished'])(
     reach('finished', '7');
   },
 );
+
+test.each(['at the finish', 'after the finish'])('Pods that are found %s spend until they have gone', (when) => {
+  const cluster = budgeted({ cpu: 100 }).run(workload('done', 'a', { cpu: 1 }));
+  cluster.now += HOUR;
+  if (when === 'after the finish') cluster.patch('done', { conditions: { Finished: true } });
+  cluster.patch('done', { conditions: { Finished: true, PodsRemaining: [true, 'LeftOver'] } }).now += HOUR;
+  expect(statusOf(cluster).budget.spent).toEqual({ cpu: '2' });
+  cluster.patch('done', { conditions: { PodsRemaining: false } }).now += HOUR;
+  expect(statusOf(cluster).budget.spent).toEqual({ cpu: '2' });
+  expect(statusOf(cluster.restart()).budget.spent).toEqual({ cpu: '2' });
+});

@@ -1,9 +1,10 @@
 // What a budget counts of a Workload: which amounts it held, and from when until when.
-import { findCondition, isTrue, keyOf, Keys, toAmount, type Workload } from '@sluice/api';
-import { sameCharges } from '../quota/pairs.ts';
+import { findCondition, holdsQuota, isTrue, keyOf, Keys, PODS_REMAINING, type Workload } from '@sluice/api';
+import { Pairs, sameCharges } from '../quota/pairs.ts';
 import { addTo, type Amounts } from '../requests/amounts.ts';
 import { essentialPodSets } from '../requests/shapes.ts';
 import type { Entry, Holding } from '../scheduler/entry.ts';
+import { allotmentsOf } from '../scheduler/facts.ts';
 
 /** Quota that was held for a while. A negative run takes back what a later one counts again. */
 export interface Run {
@@ -25,15 +26,17 @@ type Links = Pick<Run, 'key' | 'replaces'>;
 export const storedHolding = (entry: Entry | undefined): Holding | undefined =>
   entry?.reservation ? undefined : entry?.holding;
 
-const podsOf = ({ allotments }: Holding): number => allotments.reduce((pods, { count }) => pods + count, 0);
+const podsOf = ({ allotments }: Pick<Holding, 'allotments'>): number =>
+  allotments.reduce((pods, { count }) => pods + count, 0);
 
 export const holdsTheSame = (a: Holding, b: Holding): boolean =>
   podsOf(a) === podsOf(b) && sameCharges(a.charges, b.charges);
 
 /** Pods count whether or not the queue has quota for them. */
-export function amountsOf(holding: Holding): Amounts {
+export function amountsOf(holding: Pick<Holding, 'allotments'>): Amounts {
   const amounts = new Map<string, bigint>();
-  for (const { pair, amount } of holding.charges) addTo(amounts, pair.resource, amount);
+  for (const { charges } of holding.allotments)
+    for (const { pair, amount } of charges) addTo(amounts, pair.resource, amount);
   return amounts.set('pods', BigInt(podsOf(holding)));
 }
 
@@ -49,24 +52,25 @@ export function runOf(holding: Holding, links: Links): Run {
 
 /** When the Workload gave its quota back, if it says so. */
 export function releasedAt(workload: Workload): number | undefined {
-  const [reserved, finished] = [findCondition(workload, 'QuotaReserved'), findCondition(workload, 'Finished')];
-  const end = reserved?.status === 'False' ? reserved : finished?.status === 'True' ? finished : undefined;
-  return end && Date.parse(end.lastTransitionTime);
+  if (holdsQuota(workload)) return undefined;
+  const since = (type: string, status: string): string | undefined => {
+    const condition = findCondition(workload, type);
+    return condition?.status === status ? condition.lastTransitionTime : undefined;
+  };
+  const time = since('QuotaReserved', 'False') ?? since(PODS_REMAINING, 'False') ?? since('Finished', 'True');
+  return time === undefined ? undefined : Date.parse(time);
 }
 
 /** The run that a finished Workload still tells of. */
 export function lastRunOf(workload: Workload): Run | undefined {
+  if (!isTrue(workload, 'Finished')) return undefined;
   const [admission, reserved] = [workload.status?.admission, findCondition(workload, 'QuotaReserved')];
   const until = releasedAt(workload);
-  if (!admission || reserved?.status !== 'True' || !workload.spec.active || until === undefined) return undefined;
-  const podSets = essentialPodSets(workload);
-  const amounts = new Map<string, bigint>();
-  for (const { name, count, resourceUsage = {} } of admission.podSetAssignments) {
-    const admitted = count ?? workload.spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
-    const needed = Math.min(admitted, podSets.find((podSet) => podSet.name === name)?.count ?? admitted);
-    for (const [resource, amount] of Object.entries({ ...resourceUsage, pods: admitted }))
-      addTo(amounts, resource, (toAmount(resource, amount) * BigInt(needed)) / BigInt(admitted || 1));
-  }
+  // A deactivation may have freed its quota long before it finished.
+  const isEndKnown = workload.spec.active || findCondition(workload, PODS_REMAINING);
+  if (!admission || reserved?.status !== 'True' || until === undefined || !isEndKnown) return undefined;
+  const demands = essentialPodSets(workload).map((podSet) => ({ podSet }));
+  const amounts = amountsOf({ allotments: allotmentsOf(admission, workload, { demands }, new Pairs()) });
   const from = Date.parse(reserved.lastTransitionTime);
   return { clusterQueue: admission.clusterQueue, amounts, from, until, sign: 1n, ...linksOf(workload) };
 }

@@ -61,7 +61,7 @@ export class Spending {
     if (!before && !after) {
       if (!exists && this.#budgets.size === 0) this.#ended.delete(uid);
       // It may have finished after the last status was written, and before this scheduler began.
-      const run = exists && isFinished && !this.#ended.has(uid) ? lastRunOf(workload) : undefined;
+      const run = exists && !this.#ended.has(uid) ? lastRunOf(workload) : undefined;
       if (!run) return;
       this.#ended.set(uid, run);
       return this.#count(run);
@@ -75,6 +75,8 @@ export class Spending {
       this.#count({ ...run, from: time, until: Infinity, sign: -1n });
     }
     if (!after) return;
+    // Pods have turned up after it finished, so its last run goes on.
+    if (isFinished && this.#ended.delete(uid)) this.reset();
     const run = runOf(after, links);
     const overlap: Run = { ...run, until: time, sign: -1n };
     if (goesOn) this.#ended.set(overlap, overlap);

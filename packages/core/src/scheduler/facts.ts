@@ -12,7 +12,7 @@ import {
 import { lineageOf } from '../pods/lookup.ts';
 import type { Pairs } from '../quota/pairs.ts';
 import { larger } from '../requests/amounts.ts';
-import type { Shape } from '../requests/shapes.ts';
+import type { Demand } from '../requests/shapes.ts';
 import { recordedLimitOf } from '../workload/time-limit.ts';
 import type { Allotment } from './entry.ts';
 import type { SchedulerOptions } from './options.ts';
@@ -113,7 +113,12 @@ function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions
 }
 
 /** What an admission records, scaled down for pod sets that now need fewer Pods. */
-export function allotmentsOf(admission: Admission, { spec }: Workload, { demands }: Shape, pairs: Pairs): Allotment[] {
+export function allotmentsOf(
+  admission: Admission,
+  { spec }: Workload,
+  { demands }: { readonly demands: readonly Pick<Demand, 'podSet'>[] },
+  pairs: Pairs,
+): Allotment[] {
   return admission.podSetAssignments.map(({ name, count, flavors = {}, resourceUsage = {} }) => {
     const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
     const needed = Math.min(admitted, demands.find(({ podSet }) => podSet.name === name)?.podSet.count ?? admitted);
