@@ -51,6 +51,23 @@ test.each([
   expect(stage.units[0].ready).toBe(ready);
 });
 
+const lossy = { completionMode: 'Indexed', backoffLimitPerIndex: 0 };
+test.each([
+  [{ ...lossy, completions: 3 }, { ready: 2, failed: 1, failedIndexes: '1' }, true],
+  [{ ...lossy, completions: 3 }, { ready: 1, failed: 1, failedIndexes: '1' }, false],
+  [{ ...lossy, completions: 9 }, { ready: 2, failed: 1, failedIndexes: '1' }, false],
+  [{ ...lossy, completions: 9 }, { ready: 1, succeeded: 1, failed: 7, failedIndexes: '0,2-7' }, true],
+  [{ completions: 3 }, { ready: 2, active: 3, failed: 1 }, false],
+  [{ completions: undefined }, { ready: 1, active: 1, succeeded: 1, failed: 1 }, true],
+  [{ completions: undefined }, { ready: 1, active: 2, succeeded: 1 }, false],
+  [{ completions: 3 }, { failed: 1, conditions: [{ type: 'FailureTarget', status: 'True' }] }, true],
+  [{ completions: 3 }, { succeeded: 1, conditions: [{ type: 'SuccessCriteriaMet', status: 'True' }] }, true],
+])('Pods that will never run do not count: %j with the status %j is ready: %s', (spec, status, ready) => {
+  const stage = started(job({ parallelism: 3, ...spec }));
+  stage.set(job(), ['status'], status);
+  expect(stage.units[0].ready).toBe(ready);
+});
+
 test('a stop clears the start time before it restores the template, and keeps the generated labels', () => {
   const labels = { 'controller-uid': 'u', app: 'x' };
   const stage = started(job({ template: { ...template(), metadata: { labels } } }));

@@ -18,7 +18,15 @@ import {
   type Effect,
 } from '@sluice/core';
 import { delegation } from './delegation.ts';
-import { COMPLETION_INDEX_LABEL, Job, GENERATED_LABELS, valuesOf, podCountOf, surplusPodsOf } from './job.ts';
+import {
+  COMPLETION_INDEX_LABEL,
+  Job,
+  GENERATED_LABELS,
+  isJobReady,
+  valuesOf,
+  podCountOf,
+  surplusPodsOf,
+} from './job.ts';
 import { minCountOf, partialAdmissionRefusals, resized } from './partial-admission.ts';
 
 const TEMPLATE = ['spec', 'template'];
@@ -66,8 +74,7 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   hasTerminatingPods: ({ status }) => (status?.terminating ?? 0) > 0,
   // A Job that its controller never saw suspended has no such condition.
   isSeenSuspended: (job) => isTrue(job, 'Suspended'),
-  isReady: ({ status: { ready = 0, succeeded = 0, uncountedTerminatedPods } = {} }, [main]) =>
-    ready + succeeded + (uncountedTerminatedPods?.succeeded?.length ?? 0) >= (main?.count ?? 0),
+  isReady: (job, [main]) => isJobReady(job, main?.count ?? 0),
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   reclaimable: (job) => ({ main: surplusPodsOf(job) }),
   refusals: (job, { old, configuration }) => [

@@ -1,4 +1,4 @@
-import { PodTemplate, looseMap, looseObject } from '@sluice/api';
+import { PodTemplate, isTrue, looseMap, looseObject } from '@sluice/api';
 import { JobConditions, jobSchema } from '@sluice/core';
 import { z } from 'zod';
 
@@ -53,6 +53,19 @@ export function surplusPodsOf({ spec, status = {} }: Job): number {
       : (status.succeeded ?? 0);
   if (parallelism <= 1 || done === 0) return 0;
   return Math.max(0, podCountOf(spec) - Math.max(completions - done, 0));
+}
+
+/** Whether every Pod that may still run is ready, of the `count` that the Job runs at once. */
+export function isJobReady(job: Job, count: number): boolean {
+  const { spec, status = {} } = job;
+  // Its end is decided, and it only waits for its Pods to stop.
+  if (isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet')) return true;
+  const { ready = 0, active = 0, uncountedTerminatedPods } = status;
+  const succeeded = (status.succeeded ?? 0) + (uncountedTerminatedPods?.succeeded?.length ?? 0);
+  // With no number of completions, no Pod is made after the first success.
+  if (spec.completions === undefined && succeeded > 0) return ready >= active || ready + succeeded >= count;
+  const { completions = Infinity } = spec;
+  return ready + succeeded >= Math.min(count, completions - countIndexes(status.failedIndexes, completions));
 }
 
 /** The API server puts these on the template. They belong to one Job, so its Workload does without them. */

@@ -76,3 +76,18 @@ test.each([
   stage.settle();
   expect(findCondition(stage.workloads[0], 'Finished')).toMatchObject({ reason, message: 'done' });
 });
+
+test.each([
+  [{ ready: 1, failedIndexes: '0' }, true],
+  [{ ready: 1 }, false],
+])('a Job that its operator does not count, with the status %j, makes it ready: %s', (status, ready) => {
+  const { stage, report } = running();
+  const labels = { 'jobset.sigs.k8s.io/jobset-name': 'sample', 'jobset.sigs.k8s.io/replicatedjob-name': 'work' };
+  const spec = { parallelism: 2, completions: 2, completionMode: 'Indexed', template: template() };
+  for (const [i, each] of [{ ready: 2 }, { ready: 2 }, status].entries()) {
+    stage.store.put(
+      manifest({ apiVersion: 'batch/v1', kind: 'Job' }, { spec, status: each }, { name: `j${i}`, labels }),
+    );
+  }
+  expect(isTrue(report({ active: 3, ready: 2 }), 'PodsReady')).toBe(ready);
+});

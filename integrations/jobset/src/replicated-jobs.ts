@@ -1,6 +1,6 @@
-import { COMPLETION_INDEX_LABEL, JobSpec, podCountOf } from '@sluice/adapter-batch-job';
+import { COMPLETION_INDEX_LABEL, JobSpec, batchJob, isJobReady, podCountOf, type Job } from '@sluice/adapter-batch-job';
 import { looseObject, type KubeObject } from '@sluice/api';
-import type { JobPodSet, Path, SuspendDescription } from '@sluice/core';
+import type { Context, Index, JobPodSet, Path, SuspendDescription } from '@sluice/core';
 import { z } from 'zod';
 
 const count = z.int().optional();
@@ -40,18 +40,32 @@ export const replicatedPodSets = (jobs: readonly ReplicatedJob[], path: Path): J
 
 const jobsIn = ({ ranks }: JobPodSet): number => ranks?.subGroupCount ?? 1;
 
-type Progress<T extends KubeObject> = Pick<SuspendDescription<T>, 'isActive' | 'isReady' | 'reclaimable'>;
+const byReplicatedJob: Index<Job> = ({ metadata: { namespace, labels = {} } }) => {
+  const [set, name] = [labels['jobset.sigs.k8s.io/jobset-name'], labels['jobset.sigs.k8s.io/replicatedjob-name']];
+  return set && name ? [`${namespace}/${set}/${name.toLowerCase()}`] : [];
+};
+
+/** The operator never counts a Job as ready again once one of its indexes has failed for good, so the Jobs are asked. */
+function readyJobsOf({ metadata }: KubeObject, podSet: JobPodSet, { cluster }: Context): number {
+  return cluster
+    .list(batchJob.kind, byReplicatedJob, `${metadata.namespace}/${metadata.name}/${podSet.name}`)
+    .filter((job) => !job.spec.suspend && !job.metadata.deletionTimestamp && isJobReady(job, podCountOf(job.spec)))
+    .length;
+}
+
+type Progress<T extends KubeObject> = Pick<SuspendDescription<T>, 'reads' | 'isActive' | 'isReady' | 'reclaimable'>;
 
 /** Reads the progress of a kind that reports as a JobSet does. */
 export function progressFrom<T extends KubeObject>(countsOf: (job: T) => JobCounts): Progress<T> {
   const countsFor = (job: T, podSet: JobPodSet): { ready?: number; succeeded?: number } =>
     countsOf(job)?.find(({ name }) => name.toLowerCase() === podSet.name) ?? {};
   return {
+    reads: [batchJob.kind],
     isActive: (job) => countsOf(job)?.some(({ active = 0 }) => active > 0) ?? false,
-    isReady: (job, podSets) =>
+    isReady: (job, podSets, context) =>
       podSets.every((podSet) => {
         const { ready = 0, succeeded = 0 } = countsFor(job, podSet);
-        return ready + succeeded >= jobsIn(podSet);
+        return ready + succeeded >= jobsIn(podSet) || readyJobsOf(job, podSet, context) >= jobsIn(podSet);
       }),
     reclaimable: (job, podSets) =>
       Object.fromEntries(

@@ -1,14 +1,23 @@
 import { servingUnit } from '@sluice/adapter-pod';
 import { Keys, kinds, type Pod } from '@sluice/api';
-import { byOwnerUid, wholeNumber, withAnnotations, workloadNameOf } from '@sluice/core';
+import { byOwnerUid, wholeNumber, withAnnotations, withLabels, workloadNameOf } from '@sluice/core';
 import type { Context, Index, Unit } from '@sluice/core';
-import { MOST_REPLICAS, PodKeys, groupCountOf, podSetsOf, type LeaderWorkerSet } from './leader-worker-set.ts';
+import {
+  FRAMEWORK,
+  MOST_REPLICAS,
+  PodKeys,
+  groupCountOf,
+  podSetsOf,
+  type LeaderWorkerSet,
+} from './leader-worker-set.ts';
 
 /** A set of a million groups gets its Workloads a few at a time, so that no single decision takes long. */
 const NEW_GROUPS_AT_ONCE = 100;
 
-const bySet: Index<Pod> = ({ metadata: { namespace, labels } }) =>
-  labels?.[PodKeys.name] ? [`${namespace}/${labels[PodKeys.name]}`] : [];
+const bySet: Index<Pod> = ({ metadata: { namespace, labels, annotations } }) =>
+  labels?.[PodKeys.name] && annotations?.[Keys.podSuspendingParent] === FRAMEWORK
+    ? [`${namespace}/${labels[PodKeys.name]}`]
+    : [];
 
 /** The groups that have a Workload or Pods, and the next few that lack both. */
 function indexesToVisit(known: Iterable<number | undefined>, bound: number): number[] {
@@ -33,6 +42,9 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
   const hubUid = labels?.[Keys.multiKueueOrigin] && annotations?.[Keys.multiKueueOriginUid];
   const namesake = { ...set, metadata: { ...set.metadata, uid: hubUid || uid } };
 
+  // All groups would run on the one prebuilt Workload that the set names.
+  const unnamed = withLabels(set, { [Keys.prebuiltWorkloadName]: undefined });
+
   function roleOf({ metadata }: Pod): string {
     if (!set.spec.leaderWorkerTemplate.leaderTemplate) return 'main';
     return metadata.annotations?.[PodKeys.leaderName] ? 'worker' : 'leader';
@@ -41,7 +53,7 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
   return indexesToVisit([...queued, ...pods.keys()], bound).flatMap((index) => {
     const workloadName = workloadNameOf(namesake, configuration, `${name}-${index}`);
     const group = {
-      job: withAnnotations(set, { [Keys.prebuiltWorkloadName]: hubUid ? workloadName : undefined }),
+      job: withAnnotations(unnamed, { [Keys.prebuiltWorkloadName]: hubUid ? workloadName : undefined }),
       workloadName,
       annotations: { [Keys.componentWorkloadIndex]: String(index) },
       podSets,

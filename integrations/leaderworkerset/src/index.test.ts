@@ -124,3 +124,25 @@ test("on a worker cluster it makes no Workload, and waits for the hub's", () => 
   const onHub = workloadNameOf(set({}, {}, { uid: 'hub-uid' }), stage.context.configuration, 'sample-0');
   expect(stage.units[0].workloadName).toBe(onHub);
 });
+
+test('its groups do not share a prebuilt Workload that its label names', () => {
+  const stage = queued(set({}, {}, { labels: { [Keys.prebuiltWorkloadName]: 'one' } }));
+  expect(indexesOf(stage)).toEqual(['0', '1']);
+});
+
+test('a replacement waits while the Pod that it replaces is terminating', () => {
+  const stage = queued(set());
+  const [first, ...others] = pods(stage.latest(set()));
+  for (const pod of [setIn(first, ['metadata', 'finalizers'], ['kubelet']), ...others]) stage.submit(pod);
+  for (const workload of stage.workloads) stage.admit(workload);
+  stage.settle();
+  stage.store.delete(
+    stage.set(stage.set(first, ['status', 'phase'], 'Running'), ['metadata', 'deletionGracePeriodSeconds'], 30),
+  );
+  const next = stage.submit(setIn(first, ['metadata', 'name'], 'next'));
+  stage.settle();
+  expect(stage.latest(next).spec.schedulingGates).toContainEqual({ name: Keys.admissionGate });
+  stage.set(first, ['metadata', 'finalizers'], undefined);
+  stage.settle();
+  expect(stage.latest(next).spec.schedulingGates).toBeUndefined();
+});

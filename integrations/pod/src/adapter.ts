@@ -2,7 +2,7 @@ import { Keys, kinds, type Pod } from '@sluice/api';
 import { byOwnerUid, queueNameOf, withAnnotations, type Adapter, type Context } from '@sluice/core';
 import { delegation } from './delegation.ts';
 import { groupUnit } from './group.ts';
-import { freeOrphan, isRunByParent } from './parents.ts';
+import { isRunByParent, namesParent, queueOrphan } from './parents.ts';
 import { groupNameOf, isHeld, parentFrameworkOf, totalOf } from './pod.ts';
 import { podSetOf, singleUnit } from './single.ts';
 import { hold, refusals } from './webhook.ts';
@@ -32,10 +32,7 @@ export const pod: Adapter<Pod> = {
     { apiGroups: [''], resources: ['pods/status'], verbs: ['patch'] },
   ],
   watchSelector: `${Keys.managed}=true`,
-  manages: (one) =>
-    one.metadata.resourceVersion
-      ? wasHeld(one) || mayBeImported(one)
-      : parentFrameworkOf(one) !== undefined || undefined,
+  manages: (one) => (one.metadata.resourceVersion ? wasHeld(one) || mayBeImported(one) : namesParent(one) || undefined),
   delegation,
   hold,
   isSuspended: isHeld,
@@ -49,7 +46,7 @@ export const pod: Adapter<Pod> = {
     const group = groupNameOf(first);
     return [group ? groupUnit(group, [first, ...others], context) : singleUnit(first, context)];
   },
-  upkeep: freeOrphan,
+  upkeep: queueOrphan,
 };
 
 /** What the kinds that make gated Pods need where `pod` is not enabled. It leaves every other Pod alone. */

@@ -165,18 +165,147 @@ test('with FastQuotaReleaseInPodIntegration, terminating Pods hold no quota', ()
   expect([podsOf(stage).length, isTrue(stage.workloads[0], 'QuotaReserved')]).toEqual([2, false]);
 });
 
-test.each([
-  [true, [false, true]],
-  [false, [false, false]],
-])('with PodIntegrationVerifyRoleRequests %s, the gates of a role and a larger Pod in it are %j', (on, gated) => {
-  const role = { [Keys.roleHash]: 'worker' };
+const role = { [Keys.roleHash]: 'worker' };
+const gatesOf = (stage) => Object.fromEntries(podsOf(stage).map((one) => [one.metadata.name, isGated(one)]));
+
+test.each([true, false])('with PodIntegrationVerifyRoleRequests %s, a Pod larger than its role stays gated', (on) => {
   const stage = running([member('a', 2, role), member('b', 2, role, '8')], {
     featureGates: { PodIntegrationVerifyRoleRequests: on },
   });
-  expect(podsOf(stage).map(isGated)).toEqual(gated);
-  expect(warningsOf(stage)).toEqual(
-    on ? ['PodExceedsRoleRequests: It stays gated: it requests more cpu than its role worker'] : [],
+  expect(podsOf(stage).map(isGated)).toEqual([false, true]);
+  expect(warningsOf(stage)).toEqual([
+    'PodExceedsRoleRequests: It stays gated: it requests more cpu than its role worker',
+  ]);
+});
+
+const odd = member('odd', 2, role);
+test.each([
+  ['has another role', member('odd', 2, {}, '1100m'), 'PodFitsNoRole'],
+  ['has grown', member('odd', 2, role, '1100m'), 'PodExceedsRoleRequests'],
+  [
+    'has one more container',
+    setIn(odd, ['spec', 'containers'], [...odd.spec.containers, ...template({ cpu: '1' }, 'more').spec.containers]),
+    'PodExceedsRoleRequests',
+  ],
+  [
+    'limits what it does not request',
+    setIn(odd, ['spec', 'containers', 0, 'resources', 'limits'], { 'example.com/gpu': '1' }),
+    'PodExceedsRoleRequests',
+  ],
+  [
+    'claims a device',
+    setIn(odd, ['spec', 'resourceClaims'], [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }]),
+    'PodExceedsRoleRequests',
+  ],
+])('a replacement that %s is held alone, leaves its place to another, and can be deleted', (_, misfit, reason) => {
+  const stage = running([member('a', 2, role), member('b', 2, role)]);
+  const { uid } = stage.workloads[0].metadata;
+  end(stage, a, 'Failed');
+  add(stage, misfit);
+  expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true });
+  expect(stage.plan().warnings.map((one) => [one.about.metadata.name, one.reason])).toEqual([['odd', reason]]);
+  expect(reasonOf(stage, 'WaitingForReplacementPods')).toBe('PodsFailed');
+  add(stage, member('c', 2, role));
+  expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true, c: false });
+  stage.store.delete(misfit);
+  stage.settle();
+  expect(namesOf(podsOf(stage).filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(['a', 'b', 'c']);
+  expect([podsOf(stage).length, stage.workloads[0].metadata.uid]).toEqual([3, uid]);
+});
+
+test('a Pod of no role whose gate is taken off by hand is deleted alone', () => {
+  const stage = add(running(), member('odd', 2, {}, '8'));
+  stage.set(member('odd'), ['spec', 'schedulingGates'], undefined);
+  stage.settle();
+  expect(podsOf(stage).map(({ metadata }) => [metadata.name, metadata.deletionTimestamp])).toEqual([
+    ['a', undefined],
+    ['b', undefined],
+  ]);
+});
+
+test('a Pod of no role does not stop a group that runs on a prebuilt Workload', () => {
+  const podSets = [{ name: 'worker', count: 2, template: template() }];
+  const stage = new Stage([pod], { objects: [manifest(kinds.Workload, { spec: { podSets } }, { name: 'team' })] });
+  const prebuilt = { ...role, [Keys.prebuiltWorkloadName]: 'team' };
+  run(add(stage, member('a', 2, prebuilt), member('b', 2, prebuilt)));
+  add(stage, member('odd', 2, { ...prebuilt, [Keys.roleHash]: 'other' }), member('extra', 2, prebuilt));
+  expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true, extra: true });
+  expect([podsOf(stage).some(({ metadata }) => metadata.deletionTimestamp), reasonOf(stage, 'Finished')]).toEqual([
+    false,
+    undefined,
+  ]);
+});
+
+test.each([
+  ['has ended', (stage) => end(stage, a, 'Failed')],
+  ['has outlived its grace period', (stage) => (stage.store.now = stage.plan().wakeAt)],
+])('a replacement starts only once the Pod that it replaces %s', (_, free) => {
+  const stage = running();
+  stage.store.delete(a);
+  add(stage, member('c'));
+  expect(gatesOf(stage)).toEqual({ a: false, b: false, c: true });
+  free(stage);
+  stage.settle();
+  expect(gatesOf(stage).c).toBe(false);
+});
+
+/** The manager, and not the adapter, lets go of a Workload that has no Pod left. */
+function expectEnded(stage) {
+  expect([podsOf(stage), stage.workloads.filter(({ metadata }) => !metadata.deletionTimestamp)]).toEqual([[], []]);
+}
+
+test('the Pods of a waiting group can be deleted, and the last one takes the Workload with it', () => {
+  const stage = add(new Stage([pod]), a, b);
+  stage.store.delete(a);
+  stage.settle();
+  expect([namesOf(podsOf(stage)), reasonOf(stage, 'WaitingForReplacementPods')]).toEqual([['b'], 'PodsFailed']);
+  stage.store.delete(b);
+  stage.settle();
+  expectEnded(stage);
+});
+
+test('a running group ends when its user has deleted all its Pods, and not before', () => {
+  const stage = running();
+  stage.store.delete(a);
+  end(stage, a, 'Failed');
+  expect([hasFinalizer(stage, a), isTrue(stage.workloads[0], 'Admitted')]).toEqual([true, true]);
+  stage.store.delete(b);
+  end(stage, b, 'Failed');
+  expectEnded(stage);
+});
+
+test('an evicted group waits for its replacements though its Pods could not be told why they were deleted', () => {
+  const stage = running();
+  stage.refuses = ({ verb }) => verb === 'updateStatus';
+  stage.evict(stage.workloads[0]);
+  // A deletion is dated at the end of its grace period.
+  stage.store.now += 30_000;
+  stage.settle();
+  for (const one of [a, b]) end(stage, one, 'Failed');
+  expect([podsOf(stage).length, reasonOf(stage, 'WaitingForReplacementPods')]).toEqual([2, 'Preempted']);
+});
+
+test('an evicted group waits for its replacements until its namespace is deleted', () => {
+  const stage = running();
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  for (const one of [a, b]) end(stage, one, 'Failed');
+  expect([podsOf(stage).length, stage.workloads.length]).toEqual([2, 1]);
+  stage.store.delete(
+    stage.set(stage.store.get(kinds.Namespace, 'default'), ['metadata', 'finalizers'], ['kubernetes']),
   );
+  stage.settle();
+  expectEnded(stage);
+});
+
+test.each([
+  ['false', true],
+  ['true', false],
+])('with retriable-in-group %s, a group with one Pod failed and one ready is ready: %s', (retriable, ready) => {
+  const stage = running([member('a', 2, { [Keys.retriableInGroup]: retriable }), b]);
+  stage.set(b, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);
+  end(stage, a, 'Failed');
+  expect(stage.units[0].ready).toBe(ready);
 });
 
 test.each(['Succeeded', 'Failed'])(

@@ -3,19 +3,44 @@ import { FieldManagers, prebuiltNameOf, queueNameOf, warning } from '@sluice/cor
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
 import { gangBehaviour } from './gang.ts';
-import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, says, totalOf, wasDisbanded } from './pod.ts';
+import { misfitsOf } from './misfits.ts';
+import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
+import { says, totalOf, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
 import { byClaim, isLive, tidy } from './roster.ts';
 import { forEachPod, letGo, terminate } from './steps.ts';
 
 const WAITING = 'WaitingForReplacementPods';
 
+const isUnretriable = (pods: readonly Pod[]): boolean => pods.some((pod) => says(pod, Keys.retriableInGroup, 'false'));
+
+/** The Pods that have failed for good, and so will never be ready. */
+const lostOf = (pods: readonly Pod[]): Pod[] =>
+  isUnretriable(pods) ? pods.filter((pod) => hasFailed(pod) && isRetained(pod) && !wasStopped(pod)) : [];
+
+/** The condition that says so may have been refused, or overwritten, so the time of the deletion counts too. */
+function wasEvicted(pod: Pod, workload: Workload | undefined): boolean {
+  if (wasStopped(pod)) return true;
+  const eviction = findCondition(workload, 'Evicted');
+  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = pod.metadata;
+  const deletedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
+  return eviction?.status === 'True' && !isGated(pod) && deletedAt >= Date.parse(eviction.lastTransitionTime);
+}
+
+/** Pods that we have stopped wait for their replacements, unless their namespace is going and none can come. */
+function isAbandoned(pods: readonly [Pod, ...Pod[]], workload: Workload | undefined, { cluster }: Context): boolean {
+  const { apiVersion, kind } = kinds.Namespace;
+  const namespace = cluster.confirm({ apiVersion, kind, name: pods[0].metadata.namespace ?? '' });
+  if (namespace?.metadata.deletionTimestamp) return true;
+  return pods.every((pod) => isDeleted(pod) && !(isRetained(pod) && wasEvicted(pod, workload)));
+}
+
 function outcomeOf(members: readonly Pod[], total: number): Outcome | undefined {
   const pods = members.filter((pod) => !wasDisbanded(pod));
   const succeeded = pods.filter(hasSucceeded).length;
   const message = `${succeeded} of ${total} Pods succeeded`;
   if (succeeded >= total) return { succeeded: true, message };
-  const isFinal = pods.every(hasEnded) && pods.some((pod) => says(pod, Keys.retriableInGroup, 'false'));
+  const isFinal = pods.every(hasEnded) && isUnretriable(pods);
   return isFinal ? { succeeded: !pods.some(hasFailed), message } : undefined;
 }
 
@@ -35,32 +60,60 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
   const { cluster, configuration, now } = context;
   const found = cluster.get(kinds.Workload, name, members[0].metadata.namespace);
   const evicted = isTrue(found, 'Evicted');
-  const pods = members.toSorted(byClaim);
+  const misfits = misfitsOf({ pods: members, workload: found, roleOf }, context);
+  const pods = members.filter((pod) => !misfits.has(pod)).sort(byClaim);
   const live = pods.filter((pod) => isLive(pod, evicted));
   const staying = live.filter((pod) => !isDeleted(pod));
-  const job = staying[0] ?? pods[0]!;
+  const job = staying[0] ?? pods[0] ?? members[0];
   const total = totalOf(job);
   const isServing = says(job, Keys.podGroupServing);
   const isPrebuilt = prebuiltNameOf(job) !== undefined;
   const liveByRole = Map.groupBy(live, roleOf);
   const liveIn = (role: string): Pod[] => liveByRole.get(role) ?? [];
-  const gang = gangBehaviour({ pods, live, total, workload: found, roleOf }, context);
+  const gang = gangBehaviour(
+    { pods, live, misfits, total: total - lostOf(pods).length, workload: found, roleOf },
+    context,
+  );
   const composed = staying.every(hasEnded) ? undefined : composeGroup([job, ...staying.slice(1)], configuration);
   const outcome = isServing || total === 0 ? undefined : outcomeOf(pods, total);
   const isStuck = typeof composed === 'string' && !found && staying.some(isGated);
 
+  const owners = new Set(found?.metadata.ownerReferences?.map(({ uid }) => uid));
+  // A Workload that merely has the group's name says nothing about its roles.
+  const unfit = members.some(({ metadata }) => owners.has(metadata.uid ?? '')) ? gang.warnings : [];
+
   /** Deleting the Workload ends the group. Pods that came after it belong to the next one. */
   function disband(stop: Stop): Effect[] {
-    const owners = new Set(found?.metadata.ownerReferences?.map(({ uid }) => uid));
     const belongs = (pod: Pod): boolean => !isGated(pod) || isDeleted(pod) || owners.has(pod.metadata.uid ?? '');
-    return forEachPod(pods.filter(belongs), (pod) => (isDeleted(pod) ? letGo(pod) : terminate(pod, stop, now)));
+    return forEachPod(members.filter(belongs), (pod) => (isDeleted(pod) ? letGo(pod) : terminate(pod, stop, now)));
   }
+
+  /** Once it runs, or has the quota to, a Pod that does not fit is held and takes nothing from the others. */
+  function matches(workload: Workload): boolean {
+    if (isTrue(workload, 'QuotaReserved') && !(isPrebuilt && gang.held)) return true;
+    const described = isPrebuilt ? [...live, ...misfits.keys()] : live.slice(0, total);
+    return [...Map.groupBy(described, roleOf)].every(([role, alike]) =>
+      workload.spec.podSets.some(({ name: known, count }) => known === role && (!isPrebuilt || alike.length <= count)),
+    );
+  }
+
+  const roster = {
+    pods,
+    live,
+    active: gang.activePods,
+    misfits: [...misfits.keys()],
+    evicted,
+    isPrebuilt,
+    isOver: !!outcome,
+    isAbandoned: !outcome && isAbandoned(members, found, context),
+    size: Array.isArray(composed) ? total : Infinity,
+  };
 
   return {
     ...gang,
     job,
     workloadName: name,
-    group: { owners: staying },
+    group: { owners: [...staying, ...misfits.keys()] },
     keepsQueue: isServing || staying.some((pod) => queueNameOf(pod) !== queueNameOf(job)),
     podSets: typeof composed === 'object' ? composed : undefined,
     // Its Pods may all be on their way out, and their replacements on their way in.
@@ -69,17 +122,10 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
     reclaimable: isServing
       ? undefined
       : Object.fromEntries([...liveByRole].map(([role, alike]) => [role, alike.filter(hasSucceeded).length])),
-    warnings: isStuck ? [warning(job, 'ErrWorkloadCompose', `The group ${name} waits: ${composed}`)] : gang.warnings,
+    warnings: isStuck ? [warning(job, 'ErrWorkloadCompose', `The group ${name} waits: ${composed}`)] : unfit,
     stop: (stop) => (stop.reason === 'WorkloadDeleted' ? disband(stop) : gang.stop(stop)),
-    upkeep: (workload) =>
-      tidy(
-        { pods, live, evicted, isPrebuilt, isOver: !!outcome, size: Array.isArray(composed) ? total : Infinity },
-        workload,
-      ),
-    matches: ({ spec }) =>
-      [...liveByRole].every(([role, alike]) =>
-        spec.podSets.some(({ name: known, count }) => known === role && (!isPrebuilt || alike.length <= count)),
-      ),
+    upkeep: (workload) => tidy(roster, workload),
+    matches,
     condition(workload) {
       const needed = (count: number): number => (says(job, Keys.podGroupFastAdmission) ? Math.min(count, 1) : count);
       const isShort = workload.spec.podSets.some(({ name: role, count }) => liveIn(role).length < needed(count));

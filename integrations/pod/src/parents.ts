@@ -1,12 +1,32 @@
 // Pods that are gated because the template of their parent, such as a StatefulSet, says so.
 import { Keys, kinds, type KubeObject, type OwnerReference, type Pod } from '@sluice/api';
-import { NOTHING, controllerOf, prebuiltNameOf, update, type Context, type Lookup, type Plan } from '@sluice/core';
+import { NOTHING, controllerOf, prebuiltNameOf, queueNameOf, update, withAnnotations, withLabels } from '@sluice/core';
+import type { Context, Lookup, Plan } from '@sluice/core';
 import { isDeleted, isGated, parentFrameworkOf, says } from './pod.ts';
-import { withoutGates } from './steps.ts';
 
 const MOST_GENERATIONS = 10;
 /** Time enough for a parent's adapter to claim a new Pod, which saves looking up its owners. */
 const CLAIM_MS = 5000;
+
+/** What makes a Pod a member of its parent's Workload, as annotations or as labels. */
+const MEMBERSHIP = Object.fromEntries(
+  [
+    Keys.podGroupServing,
+    Keys.podGroupName,
+    Keys.prebuiltWorkloadName,
+    Keys.podGroupTotalCount,
+    Keys.podGroupFastAdmission,
+  ].map((key) => [key, undefined]),
+);
+
+/**
+ * Whether a new Pod's word that it has a parent counts. Anyone can write the annotation, so it takes a controller too,
+ * unless the Pod is queued by itself anyway, as is the copy of a Deployment's Pod on a worker cluster.
+ */
+export function namesParent(pod: Pod): boolean {
+  const isQueuedAlone = pod.metadata.labels?.[Keys.managed] && queueNameOf(pod) && !says(pod, Keys.podGroupServing);
+  return parentFrameworkOf(pod) !== undefined && !!(controllerOf(pod) ?? isQueuedAlone);
+}
 
 export const hasEnabledParent = (pod: Pod, { configuration }: Context): boolean =>
   configuration.integrations.frameworks.includes(parentFrameworkOf(pod) ?? '');
@@ -28,14 +48,24 @@ export function parentOf(pod: Pod, cluster: Lookup): OwnerReference | 'none' | u
   return undefined;
 }
 
-/** Ungates a Pod that has outlived its parent, since nothing else ever would. */
-export function freeOrphan(pod: Pod, context: Context): Plan {
+function hasQueuedParent(pod: Pod, { cluster, configuration }: Context): boolean {
+  const reference = parentOf(pod, cluster);
+  if (reference === 'none') return false;
+  const parent = reference && cluster.confirm(reference, pod.metadata.namespace);
+  // The garbage collector deals with a Pod whose owner is gone.
+  return !parent || configuration.manageJobsWithoutQueueName || queueNameOf(parent) !== undefined;
+}
+
+/** Has a gated Pod queued by itself if no parent ever will: it has outlived its own, or never had one. */
+export function queueOrphan(pod: Pod, context: Context): Plan {
   const { cluster, now } = context;
   if (!isGated(pod) || isDeleted(pod) || !isRunByParent(pod, context)) return NOTHING;
   const workload = cluster.get(kinds.Workload, prebuiltNameOf(pod) ?? '', pod.metadata.namespace);
   if (workload?.metadata.ownerReferences?.length && controllerOf(pod)) return NOTHING;
   const due = Date.parse(pod.metadata.creationTimestamp ?? '') + CLAIM_MS;
   if (due > now) return { effects: [], wakeAt: due };
-  if (parentOf(pod, cluster) !== 'none') return NOTHING;
-  return { effects: update(pod, withoutGates(pod, [Keys.admissionGate, Keys.topologyGate])) };
+  if (hasQueuedParent(pod, context)) return NOTHING;
+  const alone = withAnnotations(withLabels(pod, MEMBERSHIP), MEMBERSHIP);
+  const hasDefault = !queueNameOf(pod) && cluster.get(kinds.LocalQueue, 'default', pod.metadata.namespace);
+  return { effects: update(pod, withLabels(alone, hasDefault ? { [Keys.queueName]: 'default' } : {})) };
 }

@@ -1,7 +1,7 @@
 // Who counts as a member of a Pod group, who is one too many, and who has been replaced.
 import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
 import { inTurn, normal, noting, remove, type Effect } from '@sluice/core';
-import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
+import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isHeld, isRetained } from './pod.ts';
 import { oldestFirst, says, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
 import { forEachPod, letGo } from './steps.ts';
@@ -10,10 +10,10 @@ import { forEachPod, letGo } from './steps.ts';
 const isSpent = (pod: Pod, evicted: boolean): boolean =>
   says(pod, Keys.podGroupServing) && hasEnded(pod) && (evicted || wasStopped(pod));
 
-/** Whether a Pod fills its place in the group. One that we have stopped does not, so its successor is never excess. */
+/** Whether a Pod fills its place in the group. One that is terminating does not, so its successor is never excess. */
 export function isLive(pod: Pod, evicted: boolean): boolean {
   if (hasFailed(pod) || wasDisbanded(pod) || isSpent(pod, evicted)) return false;
-  return !isDeleted(pod) || hasSucceeded(pod) || (!!pod.spec.nodeName && !wasStopped(pod));
+  return !isDeleted(pod) || hasSucceeded(pod);
 }
 
 /** Puts last the Pods that are first to go as excess. */
@@ -47,18 +47,24 @@ export interface Roster {
   /** In the order of `byClaim`. */
   readonly pods: readonly Pod[];
   readonly live: readonly Pod[];
+  /** Those that can still use quota. */
+  readonly active: readonly Pod[];
+  /** Those that stay gated. They are not among `pods`, and fill no place. */
+  readonly misfits: readonly Pod[];
   readonly evicted: boolean;
   readonly isPrebuilt: boolean;
   /** Whether its Pods say that it has finished. */
   readonly isOver: boolean;
+  /** Whether its user has given it up. */
+  readonly isAbandoned: boolean;
   /** The most Pods that it keeps before it has a Workload. */
   readonly size: number;
 }
 
 /** Deletes the Pods that are too many, and lets go of those that keep no place for a replacement. */
 export function tidy(roster: Roster, workload: Workload | undefined): Effect[] {
-  const { pods, live, evicted, isPrebuilt, isOver, size } = roster;
-  if (workload ? isTrue(workload, 'Finished') : isOver) return forEachPod(pods, letGo);
+  const { pods, live, active, evicted, isPrebuilt, isOver, isAbandoned, size } = roster;
+  if (workload ? isTrue(workload, 'Finished') : isOver) return forEachPod([...pods, ...roster.misfits], letGo);
   if (workload?.metadata.deletionTimestamp) return [];
   const disbanded = forEachPod(pods.filter(wasDisbanded), (pod) => (isDeleted(pod) ? letGo(pod) : remove(pod)));
   if (disbanded.length > 0) return disbanded;
@@ -67,14 +73,28 @@ export function tidy(roster: Roster, workload: Workload | undefined): Effect[] {
     const excess = isPrebuilt ? [] : live.filter((pod) => !isDeleted(pod)).slice(size);
     return [...forEachPod(excess, dismiss), ...forEachPod(new Set([...inactive, ...pods.filter(isDeleted)]), letGo)];
   }
-  if (isPrebuilt) return forEachPod(inactive.filter(isDeleted), letGo);
+  // The Workload's deletion then takes what is left of the group.
+  if (isAbandoned && !isPrebuilt && active.length === 0) return remove(workload);
 
   const places = new Map(workload.spec.podSets.map(({ name, count }) => [name, count]));
+  // One that has no role and is past its gate all the same would run uncharged.
+  const strays = live.filter((pod) => !isHeld(pod) && !places.has(roleOf(pod)));
+  if (isPrebuilt) {
+    const deleted = (isAbandoned ? pods : inactive).filter(isDeleted);
+    return [...forEachPod(strays, dismiss), ...forEachPod(deleted, letGo)];
+  }
+
   const liveByRole = Map.groupBy(live, roleOf);
   const excess = [...places].flatMap(([role, count]) => liveByRole.get(role)?.slice(count) ?? []);
-  const loose = [...Map.groupBy(inactive, roleOf)].flatMap(([role, alike]) =>
+  // A Pod that never started keeps no place.
+  const { unstarted = [], started = [] } = Object.groupBy(inactive, (pod) =>
+    isGated(pod) && isDeleted(pod) ? 'unstarted' : 'started',
+  );
+  const loose = [...Map.groupBy(started, roleOf)].flatMap(([role, alike]) =>
     replaced(alike, (places.get(role) ?? 0) - (liveByRole.get(role)?.length ?? 0)),
   );
   const spent = inactive.filter((pod) => isSpent(pod, evicted));
-  return [...forEachPod(excess, dismiss), ...forEachPod(new Set([...loose, ...spent]), letGo)];
+  // One that is still terminating may yet succeed, and then needs no replacement.
+  const free = new Set([...unstarted, ...loose, ...spent]).difference(new Set(active));
+  return [...forEachPod([...strays, ...excess], dismiss), ...forEachPod(free, letGo)];
 }

@@ -3,6 +3,7 @@ import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type 
 import { groupOf, labelPath, queueNameOf, refuseIf, update, withAnnotations, withLabels } from '@sluice/core';
 import {
   byOwnerUid,
+  controllerOf,
   prebuiltNameOf,
   type Adapter,
   type Context,
@@ -11,7 +12,8 @@ import {
   type Unit,
 } from '@sluice/core';
 import { ownedPods } from './adapter.ts';
-import { gangBehaviour } from './gang.ts';
+import { gangBehaviour, reclaimedOf } from './gang.ts';
+import { misfitsOf } from './misfits.ts';
 import { hasEnded, isDeleted, isGated, oldestFirst } from './pod.ts';
 import { reshapedFields } from './role.ts';
 import { forEachPod } from './steps.ts';
@@ -70,8 +72,11 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
   const workloadName = prebuiltNameOf(job) ?? group.workloadName;
   const { name, namespace, uid = '', deletionTimestamp } = job.metadata;
   const total = podSets.reduce((sum, { count }) => sum + count, 0);
-  const pods = group.pods.toSorted(oldestFirst);
-  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleted(pod));
+  const workload = context.cluster.get(kinds.Workload, workloadName, namespace);
+  // A gated Pod that has no controller is queued by itself.
+  const pods = group.pods.filter((pod) => !isGated(pod) || controllerOf(pod)).sort(oldestFirst);
+  const misfits = misfitsOf({ ...group, pods, workload, fromTemplates: true }, context);
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleted(pod) && !misfits.has(pod));
 
   /** Marks a Pod as a member, in the terms that Kueue and its tools know. */
   const enrolled = (pod: Pod): Pod =>
@@ -84,10 +89,16 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
       ...group.podAnnotations,
     });
 
-  const workload = context.cluster.get(kinds.Workload, workloadName, namespace);
+  /** What a set that has shrunk gives back. It cannot take that again, and a worker cluster's copy does not shrink. */
+  function surplusOf({ name: role, count }: JobPodSet): [string, number] {
+    const granted = workload?.spec.podSets.find((podSet) => podSet.name === role)?.count ?? count;
+    const unused = onHold || workload?.status?.clusterName ? 0 : granted - count;
+    return [role, Math.max(unused, reclaimedOf(workload, role))];
+  }
+
   const version = job.apiVersion.split('/').at(-1);
   return {
-    ...gangBehaviour({ ...group, pods, live, total, workload, prepare: enrolled }, context),
+    ...gangBehaviour({ ...group, pods, live, misfits, total, workload, prepare: enrolled }, context),
     job,
     workloadName,
     group: { owners: [job] },
@@ -101,6 +112,7 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     ...(workload?.status?.clusterName && { ready: isTrue(workload, 'PodsReady') }),
     podSets,
     onHold,
+    reclaimable: isTrue(workload, 'QuotaReserved') ? Object.fromEntries(podSets.map(surplusOf)) : undefined,
     deleting: deletionTimestamp !== undefined,
     // Once it is admitted, the write that starts a Pod enrols it too.
     upkeep: (paired) =>
@@ -112,7 +124,8 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
       podSets.length === paired.spec.podSets.length &&
       podSets.every(({ name: role, count }) => {
         const granted = paired.spec.podSets.find((podSet) => podSet.name === role)?.count ?? -1;
-        return count === granted || (count < granted && (!!onHold || isTrue(paired, 'QuotaReserved')));
+        if (isTrue(paired, 'QuotaReserved')) return count <= granted - reclaimedOf(paired, role);
+        return count === granted || (count < granted && !!onHold);
       }),
   };
 }

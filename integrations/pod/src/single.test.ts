@@ -160,3 +160,59 @@ test("a running Pod that Kueue's importer has labelled keeps its Workload, and i
   stage.settle();
   expect(findCondition(stage.workloads[0], 'Finished').reason).toBe('Succeeded');
 });
+
+const parent = { [Keys.podSuspendingParent]: 'statefulset' };
+const withParents = { configuration: { integrations: { frameworks: ['pod', 'statefulset'] } } };
+
+test.each([
+  [{ annotations: parent }],
+  [{ annotations: { [Keys.podSuspendingParent]: 'example.com/other' } }],
+  [{ annotations: { ...parent, [Keys.podGroupServing]: 'true' }, labels: { [Keys.managed]: 'true' } }],
+  [{ annotations: parent, labels: { [Keys.managed]: 'true' } }],
+])('a Pod with %j and no owner is queued like any other', (metadata) => {
+  const stage = new Stage([pod], withParents);
+  stage.submit(plain(metadata));
+  stage.settle();
+  expect(stage.workloads.map((one) => one.spec.queueName)).toEqual(['main']);
+  stage.store.now += 60_000;
+  expect(stage.settle()).toEqual([]);
+  expect(gatesOf(stage.latest(plain()))).toContain(Keys.admissionGate);
+});
+
+test.each([
+  ['of another kind', manifest({ apiVersion: 'v1', kind: 'ConfigMap' }, {}, { uid: 'u' })],
+  [
+    'in no queue',
+    withLabels(manifest({ apiVersion: 'apps/v1', kind: 'StatefulSet' }, {}, { uid: 'u' }), {
+      [Keys.queueName]: undefined,
+    }),
+  ],
+])('a Pod that names a parent, and whose owner is %s, is queued by itself', (_, owner) => {
+  const stage = new Stage([pod], { ...withParents, objects: [owner] });
+  const child = stage.submit(podOf(owner, 'child', plain({ annotations: parent })));
+  stage.store.now += 60_000;
+  stage.settle();
+  expect(stage.workloads.map((one) => one.spec.queueName)).toEqual(['main']);
+  expect(gatesOf(stage.latest(child))).toContain(Keys.admissionGate);
+});
+
+test.each([
+  [{ ...parent, [Keys.podGroupServing]: 'true' }, [Keys.podSuspendingParent, Keys.podGroupServing]],
+  [{ [Keys.roleHash]: undefined }, [Keys.roleHash]],
+  [inGroup, [Keys.podGroupName]],
+])('once it has started, it cannot be given the annotations %j', (annotations, keys) => {
+  const stage = started();
+  expect(stage.refusedFields(withAnnotations(stage.latest(plain()), annotations))).toEqual(
+    keys.map((key) => `metadata.annotations[${key}]`),
+  );
+});
+
+test.each([
+  ['500m', 1],
+  ['2', 0],
+])('resized to %s past the webhook, %i Pod is left', (cpu, left) => {
+  const stage = started();
+  stage.set(plain(), ['spec', ...main, 'resources', 'requests', 'cpu'], cpu);
+  stage.settle();
+  expect(stage.store.all(kinds.Pod)).toHaveLength(left);
+});

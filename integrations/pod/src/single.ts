@@ -1,5 +1,14 @@
-import { Keys, isTrue, kinds, type Pod } from '@sluice/api';
-import { activeUntil, byOwnerUid, update, workloadNameOf, type Context, type JobPodSet, type Unit } from '@sluice/core';
+import { Keys, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
+import {
+  activeUntil,
+  byOwnerUid,
+  podChargeOf,
+  update,
+  workloadNameOf,
+  type Context,
+  type JobPodSet,
+  type Unit,
+} from '@sluice/core';
 import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { letGo, started, terminate } from './steps.ts';
@@ -20,6 +29,14 @@ function parentLabels(pod: Pod, { cluster }: Context): Unit['labels'] {
   return typeof parent === 'object' ? { [Keys.jobUid]: parent.uid } : undefined;
 }
 
+/** A Pod that has started may be resized in place, and then differs from its Workload. */
+function keepsWithin({ spec }: Pod, workload: Workload, context: Context): boolean {
+  const [assignment] = workload.status?.admission?.podSetAssignments ?? [];
+  if (!assignment) return true;
+  const charge = podChargeOf(workload, assignment.name, context);
+  return charge.exceededBy(charge.withoutInjected(spec)).length === 0;
+}
+
 export function singleUnit(pod: Pod, context: Context): Unit {
   const message = typeof pod.status?.message === 'string' ? pod.status.message : '';
   const until = activeUntil(pod, context.configuration);
@@ -36,6 +53,7 @@ export function singleUnit(pod: Pod, context: Context): Unit {
     deleting: isDeleted(pod),
     outcome: hasEnded(pod) ? { succeeded: hasSucceeded(pod), message } : undefined,
     startsHere: true,
+    matches: isGated(pod) ? undefined : (workload) => keepsWithin(pod, workload, context),
     requeues: isGated(pod),
     start: ([placement]) => (placement && isGated(pod) ? update(pod, started(pod, placement)) : []),
     stop: (stop) => (isHeld(pod) && stop.reason !== 'WorkloadDeleted' ? [] : terminate(pod, stop, context.now)),

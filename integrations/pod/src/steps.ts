@@ -20,7 +20,7 @@ const WRITES_AT_ONCE = 100;
 export const forEachPod = (pods: Iterable<Pod>, step: (pod: Pod) => readonly Effect[]): Effect[] =>
   Iterator.from(pods).flatMap(step).take(WRITES_AT_ONCE).toArray();
 
-export function withoutGates(pod: Pod, names: readonly string[]): Pod {
+function withoutGates(pod: Pod, names: readonly string[]): Pod {
   const gates = pod.spec.schedulingGates?.filter(({ name }) => !names.includes(name));
   return setIn(pod, ['spec', 'schedulingGates'], unlessEmpty(gates));
 }

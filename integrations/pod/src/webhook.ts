@@ -1,15 +1,21 @@
 import { Keys, isDnsSubdomain, type Pod, type Refusal } from '@sluice/api';
 import { annotationPath, labelPath, prebuiltNameOf, refuseIf, setIn } from '@sluice/core';
 import { withAnnotations, withFinalizer, withLabels, type Context, type Review } from '@sluice/core';
-import { hasEnabledParent } from './parents.ts';
-import { groupNameOf, parentFrameworkOf, says, totalOf } from './pod.ts';
+import { hasEnabledParent, namesParent } from './parents.ts';
+import { groupNameOf, isGated, says, totalOf } from './pod.ts';
 import { shapeHashOf } from './role.ts';
 
 const MANAGED = { [Keys.managed]: 'true' };
 
+/** These say who answers for a Pod, and which of a group's places it fills. */
+const FIXED_ONCE_STARTED = [Keys.podSuspendingParent, Keys.podGroupServing, Keys.roleHash];
+
 /** Only labelled Pods are watched. */
 function claimed(pod: Pod, context: Context): Pod {
-  if (parentFrameworkOf(pod) === undefined) return withFinalizer(withLabels(pod, MANAGED), Keys.managed);
+  if (!namesParent(pod)) {
+    const plain = withAnnotations(pod, { [Keys.podSuspendingParent]: undefined });
+    return withFinalizer(withLabels(plain, MANAGED), Keys.managed);
+  }
   // A parent that wants its Pods queued one by one labels them itself, as does a parent that is not ours.
   if (pod.metadata.labels?.[Keys.managed] || !hasEnabledParent(pod, context)) return pod;
   return withAnnotations(withLabels(pod, MANAGED), { [Keys.podGroupServing]: 'true' });
@@ -35,7 +41,13 @@ export function refusals(pod: Pod, { old }: Review<Pod>): Refusal[] {
   const pathOf = (key: string): string => (key in annotations ? annotationPath : labelPath)(key);
   const prebuilt = prebuiltNameOf(pod) ?? group;
   const wasManaged = old?.metadata.labels?.[Keys.managed] === 'true';
+  const started = old && wasManaged && !isGated(old) ? old : undefined;
+  const fixed = 'cannot change once the Pod has started';
   return [
+    ...FIXED_ONCE_STARTED.flatMap((key) =>
+      refuseIf(started && started.metadata.annotations?.[key] !== annotations[key], annotationPath(key), fixed),
+    ),
+    ...refuseIf(started && group && !groupNameOf(started), pathOf(Keys.podGroupName), fixed),
     ...refuseIf(
       (wasManaged || Keys.managed in labels) && labels[Keys.managed] !== 'true',
       labelPath(Keys.managed),

@@ -86,6 +86,46 @@ test('scaled past the webhook, it keeps running when smaller and queues anew whe
   expect([counts(stage), gates(stage), stage.workloads[0].status]).toEqual([[3], [], undefined]);
 });
 
+test('one that shrank gives back its quota, and queues anew to grow again', () => {
+  const stage = running();
+  stage.store.put(scaled(stage, 1));
+  stage.store.delete(stage.store.all(kinds.Pod)[1]);
+  stage.settle();
+  expect(stage.workloads[0].status.reclaimablePods).toEqual([{ name: 'main', count: 1 }]);
+  stage.submit(pods(stage.store.put(scaled(stage, 2)))[1]);
+  stage.settle();
+  expect([counts(stage), gates(stage), stage.workloads[0].status]).toEqual([[2], [true], undefined]);
+});
+
+test.each([
+  [
+    'a container that a webhook injected',
+    ['containers'],
+    ['proxy', 'main'].flatMap((name) => template({ cpu: '1' }, name).spec.containers),
+    false,
+  ],
+  ['the default of a LimitRange', ['containers', 0, 'resources', 'requests', 'memory'], '1Gi', false],
+  ['a renamed container', ['containers', 0, 'name'], 'other', false],
+  ['a renamed and larger container', ['containers'], template({ cpu: '2' }, 'other').spec.containers, true],
+  ['more memory than is charged', ['containers', 0, 'resources', 'requests', 'memory'], '2Gi', true],
+])('a Pod with %s starts only if it is within its charge', (_, path, value, gated) => {
+  const stage = queued();
+  stage.set(stage.store.all(kinds.Pod)[1], ['spec', ...path], value);
+  stage.admit(stage.workloads[0], { resourceUsage: { cpu: '2', memory: '2Gi' } });
+  stage.settle();
+  expect(gates(stage)).toEqual([false, gated]);
+});
+
+test("it does not run on another StatefulSet's Workload by calling it prebuilt", () => {
+  const stage = running();
+  const annotations = { [Keys.prebuiltWorkloadName]: stage.workloads[0].metadata.name };
+  const rival = stage.submit({ ...set, metadata: { ...set.metadata, name: 'rival', annotations } });
+  stage.submit(podOf(rival, 'rival-0', rival.spec.template));
+  stage.settle();
+  expect(gates(stage)).toEqual([false, false, true]);
+  expect(stage.plan().warnings.map(({ reason }) => reason)).toEqual(['WorkloadNotOwned']);
+});
+
 test('an evicted one with no Pods left releases its quota', () => {
   const stage = running();
   deletePods(stage);
@@ -121,7 +161,7 @@ test('a Workload that Kueue has shared among the Pods is taken over as it is', (
   expect(stage.settle()).toEqual([]);
 });
 
-test('the gated Pods of one that is deleted without them are ungated', () => {
+test('the gated Pods of one that is deleted without them are queued by themselves', () => {
   const stage = queued();
   stage.store.delete(set);
   stage.store.now += 60_000;
@@ -129,16 +169,22 @@ test('the gated Pods of one that is deleted without them are ungated', () => {
   expect(gates(stage)).toEqual([true, true]);
   for (const pod of stage.store.all(kinds.Pod)) stage.set(pod, ['metadata', 'ownerReferences'], undefined);
   stage.settle();
-  expect(gates(stage)).toEqual([false, false]);
+  const own = stage.workloads.filter(({ metadata }) => metadata.ownerReferences[0].kind === 'Pod');
+  expect([gates(stage), own.map(({ spec }) => spec.queueName)]).toEqual([
+    [true, true],
+    ['main', 'main'],
+  ]);
+  stage.admit(own[0]);
+  stage.settle();
+  expect(gates(stage)).toEqual([false, true]);
 });
 
-test("another framework's StatefulSet is left alone", () => {
+test("another framework's StatefulSet is left alone, if it has an owner", () => {
   const stage = new Stage([statefulSet]);
-  const foreign = setIn(
-    set,
-    ['spec', 'template'],
-    withAnnotations(template(), { [Keys.podSuspendingParent]: 'other' }),
-  );
+  const ownerReferences = [{ apiVersion: 'example.com/v1', kind: 'Other', name: 'other', uid: 'u', controller: true }];
+  const bare = setIn(set, ['spec', 'template'], withAnnotations(template(), { [Keys.podSuspendingParent]: 'other' }));
+  expect(stage.review(bare).job.spec.template.metadata.annotations[Keys.podSuspendingParent]).toBe('statefulset');
+  const foreign = setIn(bare, ['metadata', 'ownerReferences'], ownerReferences);
   expect(stage.submit(foreign).spec).toEqual(foreign.spec);
   expect(stage.settle()).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { reshapeRefusals, servingAdapter, servingUnit } from '@sluice/adapter-pod';
 import { Keys, PodTemplate, isTrue, kinds, type Refusal } from '@sluice/api';
-import { byOwnerUid, jobSchema, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
+import { byOwnerUid, controllerOf, jobSchema, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
 import { z } from 'zod';
 
@@ -43,7 +43,7 @@ export const statefulSet: Adapter<StatefulSet> = servingAdapter<StatefulSet>({
   name: NAME,
   kind: { apiVersion: 'apps/v1', kind: 'StatefulSet', plural: 'statefulsets', namespaced: true, schema: StatefulSet },
   // Other operators, such as LeaderWorkerSet's, run their Pods in StatefulSets.
-  manages: (set) => ((frameworkOf(set) ?? NAME) === NAME ? undefined : false),
+  manages: (set) => ((frameworkOf(set) ?? NAME) !== NAME && controllerOf(set) ? false : undefined),
   hold: (set) => setIn(set, TEMPLATE, withAnnotations(set.spec.template, { [Keys.podSuspendingParent]: NAME })),
   podSets,
   refusals,

@@ -36,7 +36,6 @@ const progress = progressFrom(({ status }: TrainJob) => status?.jobsStatus);
 export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   name: 'trainer.kubeflow.org/trainjob',
   kind: { apiVersion: API_VERSION, kind: 'TrainJob', plural: 'trainjobs', namespaced: true, schema: TrainJob },
-  reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME],
   rules: [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get'] }],
   suspendPath: ['spec', 'suspend'],
   delegation: {
@@ -52,6 +51,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   podSets: podSetsOf,
   derivesTemplates: true,
   ...progress,
+  reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME, ...(progress.reads ?? [])],
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   defaults: (job) => withOwnPatch(job),
   refusals: (job, review) => (review.managed ? runtimeRefusals(job, review.cluster) : []),

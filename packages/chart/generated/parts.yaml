@@ -1022,6 +1022,64 @@ shares:
             sideEffects: None
             failurePolicy: Fail
             timeoutSeconds: 10
+          - name: vpod-resize.kb.io
+            admissionReviewVersions:
+              - v1
+            clientConfig:
+              service:
+                namespace: placeholder-namespace
+                name: placeholder-prefix-webhook-service
+                path: /validate-started-pod
+            rules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - v1
+                operations:
+                  - UPDATE
+                resources:
+                  - pods/resize
+            namespaceSelector: &a3
+              matchExpressions:
+                - key: kubernetes.io/metadata.name
+                  operator: NotIn
+                  values:
+                    - kube-system
+                    - placeholder-namespace
+            matchConditions:
+              - name: concerns-the-manager
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/podset" in oldObject.metadata.labels) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/managed" in oldObject.metadata.labels) && !oldObject.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))'
+            sideEffects: None
+            failurePolicy: Fail
+            timeoutSeconds: 10
+          - name: vpod-started.kb.io
+            admissionReviewVersions:
+              - v1
+            clientConfig:
+              service:
+                namespace: placeholder-namespace
+                name: placeholder-prefix-webhook-service
+                path: /validate-started-pod
+            rules:
+              - apiGroups:
+                  - ""
+                apiVersions:
+                  - v1
+                operations:
+                  - UPDATE
+                resources:
+                  - pods
+            namespaceSelector: *a3
+            objectSelector:
+              matchExpressions:
+                - key: kueue.x-k8s.io/podset
+                  operator: Exists
+            matchConditions:
+              - name: concerns-the-manager
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((object.metadata.?labels[?"kueue.x-k8s.io/podset"] != oldObject.metadata.?labels[?"kueue.x-k8s.io/podset"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"]))'
+            sideEffects: None
+            failurePolicy: Fail
+            timeoutSeconds: 10
       - apiVersion: admissionregistration.k8s.io/v1
         kind: MutatingWebhookConfiguration
         metadata:
@@ -1334,13 +1392,7 @@ adapters:
                     - CREATE
                   resources:
                     - jobs
-              namespaceSelector: &a3
-                matchExpressions:
-                  - key: kubernetes.io/metadata.name
-                    operator: NotIn
-                    values:
-                      - kube-system
-                      - placeholder-namespace
+              namespaceSelector: *a3
               matchConditions: &a6
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false))'
@@ -1956,6 +2008,14 @@ adapters:
                     - jobset.x-k8s.io
                   resources:
                     - jobsets
+                  verbs:
+                    - get
+                    - list
+                    - watch
+                - apiGroups:
+                    - batch
+                  resources:
+                    - jobs
                   verbs:
                     - get
                     - list
@@ -5968,6 +6028,14 @@ adapters:
                     - trainer.kubeflow.org
                   resources:
                     - clustertrainingruntimes
+                  verbs:
+                    - get
+                    - list
+                    - watch
+                - apiGroups:
+                    - batch
+                  resources:
+                    - jobs
                   verbs:
                     - get
                     - list

@@ -3281,6 +3281,70 @@ webhooks:
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
+  - name: vpod-resize.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /validate-started-pod
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - pods/resize
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/podset" in oldObject.metadata.labels) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/managed" in oldObject.metadata.labels) && !oldObject.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission"))))'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: vpod-started.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /validate-started-pod
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - pods
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    objectSelector:
+      matchExpressions:
+        - key: kueue.x-k8s.io/podset
+          operator: Exists
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((object.metadata.?labels[?"kueue.x-k8s.io/podset"] != oldObject.metadata.?labels[?"kueue.x-k8s.io/podset"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"]))'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

@@ -26,6 +26,7 @@ export { placeTemplate } from './adapter/templates.ts';
 export { isElastic } from './elastic/gating.ts';
 
 export { planJobs } from './jobs/plan.ts';
+export { type PodCharge, podChargeOf } from './jobs/pod-charge.ts';
 export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
 export { defaultJob, jobRefusals } from './jobs/review.ts';
 export { type Ancestry, ancestryOf, type JobContext, typeKey } from './jobs/scope.ts';

@@ -15,8 +15,10 @@ export { planUngating } from './elastic/ungating.ts';
 export { specOf, workloadFor } from './jobs/compose.ts';
 export { priorityOf } from './jobs/priority.ts';
 export { isManaged, planOrphan } from './jobs/orphans.ts';
+export { isImported, planImported } from './jobs/imported.ts';
 export { ADOPTED } from './jobs/inheritance.ts';
 export { hasDefaultQueue } from './jobs/review.ts';
+export { startedPodRefusals } from './jobs/resize.ts';
 export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
 export { firstOf } from './plan/effects.ts';

@@ -14,6 +14,7 @@ import { dynamicQuota } from './subjects/dynamic-quota.ts';
 import { elastic } from './subjects/elastic.ts';
 import { devices } from './subjects/devices.ts';
 import { finalizers } from './subjects/finalizers.ts';
+import { importedPods } from './subjects/imported-pods.ts';
 import { jobs } from './subjects/jobs.ts';
 import { latePods } from './subjects/late-pods.ts';
 import { policies } from './subjects/policies.ts';
@@ -47,6 +48,7 @@ const MODULES: readonly Module[] = [
   finalizers,
   jobs,
   unlistedJobs,
+  importedPods,
   elastic,
   topology,
   strandedPods,

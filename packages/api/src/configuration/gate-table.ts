@@ -79,7 +79,7 @@ export const gates = {
   PodGroupSchedulingShapeOrdering: ON_ONLY,
   PodIntegrationCountSucceededPodsAsReady: ON_ONLY,
   PodIntegrationValidateGroupOwner: ON_ONLY,
-  PodIntegrationVerifyRoleRequests: OFF,
+  PodIntegrationVerifyRoleRequests: OFF_NO_EFFECT,
   PrioritizePreemptorWorkloads: OFF_ONLY,
   PriorityBoost: OFF,
   PrioritySortingWithinCohort: ON_ONLY,

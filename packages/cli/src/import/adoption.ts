@@ -26,7 +26,7 @@ import {
 
 export interface Adoption {
   readonly pod: Pod;
-  /** What the Pod adapter needs to see on the Pod to take it as its own. */
+  /** What ties the Pod to its Workload, and what the Pod adapter needs to see to take it as its own. */
   readonly marks: { readonly labels: Record<string, string>; readonly annotations: Record<string, string> };
   readonly workload: Workload;
   readonly status: WorkloadStatus;
@@ -39,7 +39,7 @@ export function exemptionOf({ metadata, status }: Pod): string | undefined {
     metadata.labels?.[Keys.managed] ??
     metadata.labels?.[Keys.podSet] ??
     metadata.annotations?.[Keys.workload] ??
-    metadata.annotations?.[Keys.podSuspendingParent];
+    (metadata.ownerReferences?.length ? metadata.annotations?.[Keys.podSuspendingParent] : undefined);
   return isQueued === undefined ? undefined : 'queued already';
 }
 
@@ -80,7 +80,11 @@ export function adopt(pod: Pod, queueName: string, addedLabels: Record<string, s
     clusterQueue: target,
     podSetAssignments: [{ name: 'main', count: 1, ...assignment(pod, clusterQueue, context) }],
   };
-  return { pod, marks: { labels, annotations }, workload, status: { admission, conditions } };
+  const marks = {
+    labels: { ...labels, [Keys.podSet]: 'main' },
+    annotations: { ...annotations, [Keys.workload]: workload.metadata.name },
+  };
+  return { pod, marks, workload, status: { admission, conditions } };
 }
 
 /** The Pod is charged on the flavors of the node that it runs on. Before it has one, its node selector stands in. */

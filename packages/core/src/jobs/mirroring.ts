@@ -20,7 +20,9 @@ export function adopt({ unit }: Pairing, workload: Workload): Plan {
   const owned = setIn(workload, ['metadata', 'ownerReferences'], owners);
   if (!unit.group) return { effects: update(workload, withLabels(owned, { [Keys.jobUid]: unit.job.metadata.uid })) };
   const notice = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
-  return { effects: noting(update(workload, owned), notice) };
+  // This keeps jobs of other kinds off a prebuilt Workload.
+  const marked = withAnnotations(owned, present.length === 0 ? { [Keys.isGroupWorkload]: 'true' } : {});
+  return { effects: noting(update(workload, marked), notice) };
 }
 
 /** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */

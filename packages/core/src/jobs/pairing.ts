@@ -79,5 +79,9 @@ function mayAdopt(unit: Unit, workload: Workload): boolean {
   const owners = workload.metadata.ownerReferences ?? [];
   const sharedByOthers = workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' && owners.length > 0;
   if (!unit.group) return !sharedByOthers && !isTrue(workload, 'Finished');
+  // Only Pods share a Workload. A second StatefulSet would run on the first one's quota.
+  const { kind, metadata } = unit.job;
+  const [rival] = kind === 'Pod' ? [] : owners.filter((owner) => owner.kind === kind);
+  if (rival && rival.uid !== metadata.uid) return false;
   return sharedByOthers ? isGroupWorkloadOf(unit, workload) : true;
 }

@@ -67,3 +67,15 @@ export const changesWorkload = any(
   `(!object.?status.?admission.hasValue() && ${differs('?status')})`,
   ...guardedMetadataChanged,
 );
+
+/** A Pod that runs on quota. One that an importer took in may have only the Pod adapter's label. */
+export const isStartedPod = any(
+  hasKey('oldObject', 'labels', Keys.podSet),
+  `(${hasKey('oldObject', 'labels', Keys.managed)} && !oldObject.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == ${literal(Keys.admissionGate)}))`,
+);
+
+/** An update to what ties a Pod to its Workload. */
+export const changesWorkloadOfPod = any(
+  differs(`metadata.?labels[?${literal(Keys.podSet)}]`),
+  ...[Keys.workload, Keys.workloadSliceName].map((key) => differs(`metadata.?annotations[?${literal(key)}]`)),
+);

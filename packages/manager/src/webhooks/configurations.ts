@@ -1,4 +1,5 @@
 import {
+  Keys,
   admissionRules,
   kinds,
   type Configuration,
@@ -12,11 +13,13 @@ import {
   changesCoreObject,
   changesQueuedJob,
   changesWorkload,
+  changesWorkloadOfPod,
   isPodOfSuspendedKind,
+  isStartedPod,
   mustBeHeld,
   notByManager,
 } from './conditions.ts';
-import { versionOf, webhookPath } from './paths.ts';
+import { STARTED_POD_PATH, versionOf, webhookPath } from './paths.ts';
 
 export interface WebhookTarget {
   readonly configuration: Configuration;
@@ -51,18 +54,22 @@ interface Entry {
   readonly condition: string;
   readonly failsOpen?: boolean;
   readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+  /** The kind's own, unless stated. */
+  readonly resources?: readonly string[];
+  readonly path?: string;
 }
 
 function webhookOf(target: WebhookTarget, entry: Entry): object {
-  const { verb, type, suffix = '', operations, condition, failsOpen, namespaceSelector } = entry;
-  const resources =
-    verb === 'validate' && type === kinds.Workload ? [type.plural, `${type.plural}/status`] : [type.plural];
+  const { verb, type, suffix = '', operations, condition, failsOpen, namespaceSelector, objectSelector } = entry;
+  const { resources = [type.plural], path = webhookPath(verb, type) } = entry;
   return {
     name: `${verb[0]}${type.kind.toLowerCase()}${suffix}.kb.io`,
     admissionReviewVersions: ['v1'],
-    clientConfig: target.clientConfig(webhookPath(verb, type)),
+    clientConfig: target.clientConfig(path),
     rules: [{ apiGroups: [groupOf(type.apiVersion)], apiVersions: [versionOf(type)], operations, resources }],
     namespaceSelector,
+    objectSelector,
     // In one expression, because the API server evaluates every one, also after the first is false.
     matchConditions: [
       { name: 'concerns-the-manager', expression: `${notByManager(target.username)} && (${condition})` },
@@ -84,12 +91,34 @@ function jobEntry({ configuration }: WebhookTarget, adapter: Adapter, entry: Omi
   };
 }
 
+/** These guard the Pods of every kind of job, so they do not depend on the Pod adapter. */
+function startedPodEntries({ configuration }: WebhookTarget): Entry[] {
+  const shared = {
+    verb: 'validate',
+    type: kinds.Pod,
+    operations: ['UPDATE'],
+    path: STARTED_POD_PATH,
+    namespaceSelector: configuration.managedJobsNamespaceSelector,
+  } as const;
+  const objectSelector = { matchExpressions: [{ key: Keys.podSet, operator: 'Exists' }] };
+  return [
+    { ...shared, suffix: '-resize', resources: ['pods/resize'], condition: isStartedPod },
+    { ...shared, suffix: '-started', objectSelector, condition: changesWorkloadOfPod },
+  ];
+}
+
 function entriesOf(target: WebhookTarget): Entry[] {
   const { configuration, adapters } = target;
   const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Entry[] => [
     ...(defaults ? [{ verb: 'mutate', type, operations: ['CREATE'], condition: 'true' } as const] : []),
     type === kinds.Workload
-      ? { verb: 'validate', type, operations: ['UPDATE'], condition: changesWorkload }
+      ? {
+          verb: 'validate',
+          type,
+          operations: ['UPDATE'],
+          condition: changesWorkload,
+          resources: ['workloads', 'workloads/status'],
+        }
       : { verb: 'validate', type, operations: ['CREATE', 'UPDATE'], condition: changesCoreObject },
   ]);
   const ofJobKinds = adapters.flatMap((adapter) => {
@@ -106,7 +135,7 @@ function entriesOf(target: WebhookTarget): Entry[] {
     ];
     return entries.map((entry) => jobEntry(target, adapter, entry));
   });
-  return [...ofCoreKinds, ...ofJobKinds];
+  return [...ofCoreKinds, ...ofJobKinds, ...startedPodEntries(target)];
 }
 
 function configurationOf(

@@ -12,7 +12,8 @@ import { defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } f
 import { hasDefaultQueue } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
-import { webhookPath } from './paths.ts';
+import { STARTED_POD_PATH, webhookPath } from './paths.ts';
+import { reviewStartedPod } from './started-pods.ts';
 
 /** Enough to act on. The rest shows once these are mended. */
 const MOST_REFUSALS = 20;
@@ -85,6 +86,7 @@ export function webhookHandlers(runtime: Runtime): Record<string, AdmissionHandl
   const all = [
     ...admissionRules.map((rule) => ruleHandlers(rule, runtime.configuration)),
     ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
+    { [STARTED_POD_PATH]: async (request: AdmissionRequest) => verdictOn(await reviewStartedPod(request, runtime)) },
   ];
   return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
 }

@@ -6,3 +6,5 @@ export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.sp
 /** Kueue's paths, such as `/mutate-batch-v1-job`. */
 export const webhookPath = (verb: 'mutate' | 'validate', type: ResourceType): string =>
   `/${verb}-${groupOf(type.apiVersion).replaceAll('.', '-')}-${versionOf(type)}-${type.kind.toLowerCase()}`;
+
+export const STARTED_POD_PATH = '/validate-started-pod';

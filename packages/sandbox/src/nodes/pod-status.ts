@@ -29,6 +29,8 @@ export async function setPodState(client: Client, pod: SimulatedPod, state: PodS
     containerStatuses: pod.spec.containers.map(({ name, image }) => ({
       name,
       image,
+      // Without this, the API server takes the node for one that cannot resize a Pod in place.
+      resources: {},
       ready,
       state: phase === 'Running' ? { running: { startedAt } } : { terminated: { ...exit, startedAt, finishedAt: now } },
     })),

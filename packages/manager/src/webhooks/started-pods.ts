@@ -1,0 +1,18 @@
+import { kinds, refusalsOf, type Refusal } from '@sluice/api';
+import { startedPodRefusals } from '@sluice/core/internal';
+import type { AdmissionRequest } from '@sluice/kube';
+import type { Runtime } from '../runtime/runtime.ts';
+
+/** What is wrong with an update or a resize of a Pod that runs on quota. */
+export async function reviewStartedPod(
+  { object, oldObject }: AdmissionRequest,
+  { inquiry, configuration, clock }: Runtime,
+): Promise<Refusal[]> {
+  const [pod, old] = [kinds.Pod.schema.safeParse(object), kinds.Pod.schema.safeParse(oldObject)];
+  // One that cannot be read must stay open to repair.
+  if (old.error) return [];
+  if (pod.error) return refusalsOf(pod.error);
+  return inquiry.settle((cluster) =>
+    startedPodRefusals(pod.data, old.data, { cluster, configuration, now: clock.now() }),
+  );
+}
