@@ -74,8 +74,10 @@ export const isStartedPod = any(
   `(${hasKey('oldObject', 'labels', Keys.managed)} && !oldObject.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == ${literal(Keys.admissionGate)}))`,
 );
 
-/** An update to what ties a Pod to its Workload. */
-export const changesWorkloadOfPod = any(
-  differs(`metadata.?labels[?${literal(Keys.podSet)}]`),
-  ...[Keys.workload, Keys.workloadSliceName].map((key) => differs(`metadata.?annotations[?${literal(key)}]`)),
-);
+const tiesToWorkload = [
+  `metadata.?labels[?${literal(Keys.podSet)}]`,
+  ...[Keys.workload, Keys.workloadSliceName].map((key) => `metadata.?annotations[?${literal(key)}]`),
+];
+
+/** An update to what ties a Pod to its Workload. An importer may tie a Pod that has none. */
+export const changesWorkloadOfPod = `${hasKey('oldObject', 'labels', Keys.podSet)} && ${any(...tiesToWorkload.map(differs))}`;
