@@ -3341,7 +3341,7 @@ webhooks:
           operator: Exists
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((object.metadata.?labels[?"kueue.x-k8s.io/podset"] != oldObject.metadata.?labels[?"kueue.x-k8s.io/podset"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"]))'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/podset" in oldObject.metadata.labels) && (object.metadata.?labels[?"kueue.x-k8s.io/podset"] != oldObject.metadata.?labels[?"kueue.x-k8s.io/podset"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload"] || object.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"] != oldObject.metadata.?annotations[?"kueue.x-k8s.io/workload-slice-name"]))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
