@@ -84,3 +84,42 @@ test(
     expect(await t.metrics()).toContainEqual(expect.objectContaining({ name: 'sluice_budget_hours', value: 3 }));
   },
 );
+
+test('a run keeps its time limit through an edit and a restart', { concurrent: false }, async ({ t, expect }) => {
+  await t.queue({ cpu: 4 });
+  const stored = await inForce(t, { runtime: { default: '1h' } });
+  const runs = await t.admitted(await t.create(needing('runs', 1)));
+  await t.patch(stored, { spec: { runtime: { default: '2s' } } });
+  await t.manager.stop('SIGKILL');
+  await t.manager.start();
+  await t.workloadReaches(await t.create(needing('later', 1)), 'Evicted');
+  const { spec, status } = await t.get(runs);
+  expect([spec.active, status]).toEqual([true, runs.status]);
+});
+
+test('a job waits until the budget covers it, and a new period keeps what was spent', async ({ t, expect }) => {
+  await t.queue({ cpu: 8000 });
+  const stored = await inForce(t, { budget: { period: 'Month', hours: { cpu: 100 } } });
+  const limited = (name) => needing(name, 3600, { maximumExecutionTimeSeconds: 60 });
+  const first = await t.admitted(await t.create(limited('first')));
+  const second = await t.workloadReaches(
+    await t.create(limited('second')),
+    'QuotaReserved',
+    'False',
+    'WaitingForBudget',
+  );
+  await t.delete(first);
+  await t.admitted(second);
+  const before = await t.eventually(async () => {
+    const { budget } = (await t.get(stored)).status;
+    expect(Number(budget.spent.cpu)).toBeGreaterThan(0);
+    return budget;
+  }, 30);
+  await t.patch(stored, { spec: { budget: { period: 'Week' } } });
+  await t.eventually(async () => {
+    const { budget, conditions } = (await t.get(stored)).status;
+    expect(conditions[0].observedGeneration).toBe(2);
+    expect(budget.countedSince).toBe(before.countedSince);
+    expect(Number(budget.spent.cpu)).toBeGreaterThanOrEqual(Number(before.spent.cpu));
+  });
+});

@@ -2,7 +2,7 @@
 export * from './index.ts';
 
 export { type Misfit, type Obstacle, remedyFor, type Shortfall } from './flavors/misfit.ts';
-export { wholeSecond } from './policies/budget.ts';
+export { toHours, wholeSecond } from './policies/budget.ts';
 export { erasesRun } from './policies/erasure.ts';
 export { releasedAt } from './policies/runs.ts';
 export type { PolicyReport } from './policies/status.ts';

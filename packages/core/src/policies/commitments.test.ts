@@ -75,8 +75,9 @@ test('it must fit every budget above it', () => {
 test('a job that may run with fewer Pods gets as many as the budget covers', () => {
   const template = { spec: { containers: [{ resources: { requests: { [GPU]: 1 } } }] } };
   const cluster = budgeted(5);
-  cluster.run(workload('x', 'a', [{ count: 8, minCount: 2, template }], { maximumExecutionTimeSeconds: 3600 }));
-  expect(cluster.get('x').status.admission.podSetAssignments[0].count).toBe(5);
+  const flexible = workload('x', 'a', [{ count: 8, minCount: 2, template }], { maximumExecutionTimeSeconds: 3600 });
+  cluster.submit(job('rival', 2, 1, { queueName: 'b' }), flexible);
+  expect(cluster.get('x').status.admission.podSetAssignments[0].count).toBe(3);
 });
 
 test.each([
@@ -101,6 +102,14 @@ test('the budget that a preemptor needs is kept for it while its victim stops', 
   expect(cluster.submit(job('late', 1, 5, { queueName: 'b' })).admitted).toEqual([]);
   expect(cluster.why('late').reason).toBe('WaitingForBudget');
   expect(cluster.delete('low').settle().admitted).toEqual(['high']);
+});
+
+test('one that waits for the budget preempts once others have taken its quota, and then fits', () => {
+  const cluster = budgeted(12, PREEMPTING)
+    .delete('b', 'ClusterQueue')
+    .run(job('low', 4, 2));
+  expect(cluster.submit(job('high', 4, 2, { priority: 1 })).preempted).toEqual({});
+  expect(Object.keys(cluster.submit(job('short', 4, 0.25, { priority: 1 })).preempted)).toEqual(['low']);
 });
 
 test('jobs with time limits never overspend, and none waits that the budget covers', async () => {

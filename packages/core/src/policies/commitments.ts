@@ -1,11 +1,12 @@
 // A Workload with a time limit starts only if each budget above it covers all that it may spend in the period.
 import type { Victim } from '../preemption/clearing.ts';
-import { addTo, larger, sum, type Amounts } from '../requests/amounts.ts';
+import { actualUsage, free } from '../quota/usage.ts';
+import { addTo, larger, mapAmounts, sum, type Amounts } from '../requests/amounts.ts';
 import type { Demand } from '../requests/shapes.ts';
 import type { Entry, Holder } from '../scheduler/entry.ts';
 import type { Hearing } from '../scheduler/hearing.ts';
 import type { Queue } from '../scheduler/queue.ts';
-import { toHours, wholeSecond } from './budget.ts';
+import { wholeSecond } from './budget.ts';
 import { holdersOf, timeLeftOf } from './rules.ts';
 import { amountsOf } from './runs.ts';
 import type { Spending } from './spending.ts';
@@ -17,11 +18,12 @@ export interface OverBudget {
   readonly resource: string;
   /** The end of the period. */
   readonly until: number;
-  /** The resource-hours that it may spend until then. */
-  readonly needed: string;
-  /** The resource-hours that other Workloads leave. */
-  readonly left: string;
-  /** For how long those would last it, in milliseconds. */
+  /** What it would hold. */
+  readonly amounts: Amounts;
+  /** What it may spend until then, and what other Workloads leave, in the resource's amount times seconds. */
+  readonly needed: bigint;
+  readonly left: bigint;
+  /** For how long that would last it, in milliseconds. */
   readonly affordable: number;
 }
 
@@ -88,14 +90,35 @@ export class Commitments {
         if (needed <= left) continue;
         const affordable = Number(left / amount) * 1000;
         if (worst && worst.affordable <= affordable) continue;
-        const hours = { needed: toHours(resource, needed), left: toHours(resource, left) };
-        worst = { kind: 'overBudget', policy, resource, until: span.until, affordable, ...hours };
+        worst = { kind: 'overBudget', policy, resource, until: span.until, amounts, needed, left, affordable };
       }
     }
     return worst;
   }
 
-  #ofOthers(policy: string, span: Span, entry: Entry, leaving: readonly Holder[]): Amounts {
+  /**
+   * Tells when a parked Workload fits at the earliest, if judging it now would only find it over the same budget again.
+   * A spent-down budget can have thousands waiting. The answers hold until usage changes.
+   */
+  stillOver(queue: Queue, now: number): (entry: Entry, verdict: OverBudget) => number | undefined {
+    const from = wholeSecond(now);
+    const lefts = new Map<string, Amounts>();
+    const leftOf = (policy: string, until: number): Amounts => {
+      const committed = this.#ofOthers(policy, { from, until }, undefined, []);
+      const unspent = this.#spending.meterOf(policy, from)!.left(from);
+      return mapAmounts(unspent, (amount, resource) => larger(0n, amount - (committed.get(resource) ?? 0n)));
+    };
+    let needsNoVictim: ((amounts: Amounts) => boolean) | undefined;
+    return (entry, { policy, resource, until, amounts }) => {
+      if (until <= from || entry.facts.replaces || !(needsNoVictim ??= needsNoVictimIn(queue))(amounts))
+        return undefined;
+      if (!lefts.has(policy)) lefts.set(policy, leftOf(policy, until));
+      const affordable = Number(lefts.get(policy)!.get(resource)! / amounts.get(resource)!) * 1000;
+      return affordable < Math.min(timeLeftOf(entry), until - from) ? until - affordable : undefined;
+    };
+  }
+
+  #ofOthers(policy: string, span: Span, entry: Entry | undefined, leaving: readonly Holder[]): Amounts {
     const committed = sum(this.#totalOf(policy, span));
     for (const holder of leaving) if (isUnder(holder.queue, policy)) addHolder(committed, holder, span, -1n);
     for (const [preemptor, amounts] of this.#claims) {
@@ -123,6 +146,14 @@ const isAboutToStart = ({ batch, queue, verdict }: Entry): boolean =>
   batch !== undefined &&
   queue?.isActive === true &&
   (verdict?.kind === 'awaitingVictims' || verdict?.kind === 'quotaBooked');
+
+/** One that has room in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
+function needsNoVictimIn(queue: Queue): (amounts: Amounts) => boolean {
+  if (!queue.mayPreempt || queue.topologies.size > 0) return () => !queue.mayPreempt;
+  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
+  const rooms = pairs.map((pair) => ({ resource: pair.resource, room: free(actualUsage, queue.node.cell(pair)) }));
+  return (amounts) => rooms.every(({ resource, room }) => (amounts.get(resource) ?? room) <= room);
+}
 
 const secondsWithin = ({ from, until }: Span, end: number): bigint =>
   BigInt(Math.max(0, Math.min(end, until) - from) / 1000);

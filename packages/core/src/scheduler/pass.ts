@@ -4,6 +4,7 @@ import type { OverBudget } from '../policies/commitments.ts';
 import { namingProtected, nextExposure } from '../policies/min-runtime.ts';
 import { isTemporary } from '../policies/reserved-start.ts';
 import type { Victim } from '../preemption/clearing.ts';
+import type { Batch } from '../queueing/line.ts';
 import { blockersOf, isBlockedAgain, liftedIn, type Blockers, type LiftTest } from '../queueing/sleep.ts';
 import { hearingOf, type Workbench } from './bench.ts';
 import { runCycle, type Head } from './cycle.ts';
@@ -48,10 +49,8 @@ export class Pass {
       const { entry, queue } = hearing;
       queue.contention.wasSkipped = outcome.kind === 'wait' && judgement.victims.length > 0;
       if (outcome.retrial) queue.contention.retrials[outcome.retrial]++;
-      // Heads are judged alone, so one that came earlier in this cycle may have taken the budget.
-      const overBudget = outcome.kind !== 'wait' && hearing.overBudget?.(countsOf(judgement), judgement.victims);
-      if (overBudget) {
-        this.#awaitBudget(entry, overBudget);
+      // Heads are judged alone, so one that came earlier in this cycle may have taken the budget. It is then judged again.
+      if (outcome.kind !== 'wait' && hearing.overBudget?.(countsOf(judgement), judgement.victims)) {
         this.#bench.journal.stirred.add(queue);
       } else if (outcome.kind === 'reserve') {
         roster.reserve(entry, queue, outcome.assignment, now);
@@ -77,11 +76,24 @@ export class Pass {
     const isLifted = liftedIn(queue);
     const { line, rules } = queue;
     line.reattach();
-    if (line.parked.size > 0)
-      line.wake(isLifted, rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined);
+    if (line.parked.size > 0) {
+      const isKept = rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined;
+      line.wake(isLifted, rules.budgets.length > 0 ? this.#orOverBudget(queue, now, isKept) : isKept);
+    }
     const head = this.#firstAwake(queue, isLifted, now);
     if (head && rules.backfillBy && queue.peers.length > 1) this.#lookBehind(queue, now);
     return head;
+  }
+
+  #orOverBudget(queue: Queue, now: number, isKept: ((batch: Batch) => boolean) | undefined): (batch: Batch) => boolean {
+    const { policies } = this.#bench;
+    const fitsAt = policies.commitments.stillOver(queue, now);
+    return (batch) => {
+      if (batch.verdict?.kind !== 'overBudget') return isKept?.(batch) ?? false;
+      const time = fitsAt(batch.first, batch.verdict);
+      if (time !== undefined) policies.remind(queue, time);
+      return time !== undefined;
+    };
   }
 
   /** A reserved start binds other queues, so it must be known while those ahead of it in its own are still being admitted. */

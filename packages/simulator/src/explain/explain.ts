@@ -1,5 +1,6 @@
 import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@sluice/api';
 import { describeVerdict, type Decision } from '@sluice/core';
+import { toHours } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { asStated, durationText, listed, type Explanation } from './explanation.ts';
@@ -122,7 +123,9 @@ function notesOn({ model, workload, queue, inquiry }: Case): string[] {
       : undefined,
   ];
   if (alone?.kind === 'overBudget' && !ever) {
-    const [needed, left] = [alone.needed, alone.left].map((hours) => Number(Number(hours).toFixed(3)));
+    const [needed, left] = [alone.needed, alone.left].map((each) =>
+      Number(Number(toHours(alone.resource, each)).toFixed(3)),
+    );
     notes.push(`It may spend ${needed} ${alone.resource}-hours in this period, and running jobs leave ${left}`);
   }
   if (reservedStart && reservedStart.time > -Infinity) {
