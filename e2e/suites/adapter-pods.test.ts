@@ -59,7 +59,10 @@ test('Pod: an eviction marks and deletes it', async ({ t }) => {
   const marked = await settles(t, created, (stored) => Boolean(stored.metadata.deletionTimestamp), true);
   assert.equal(condition(marked, 'TerminationTarget').reason, 'WorkloadEvictedDueToDeactivated');
   await settles(t, running[0], finalizersOf, undefined);
-  await t.admitted(await t.create(pod('next', 'main', cpu)));
+  const next = await t.create(pod('next', 'main', cpu));
+  await t.staysPending(next);
+  await t.endPods(running, 'Failed');
+  await t.admitted(next);
 });
 
 test('Pod: incomplete group metadata and changes to it are refused', async ({ t }) => {
