@@ -7,6 +7,7 @@ export { erasesRun } from './policies/erasure.ts';
 export { releasedAt } from './policies/runs.ts';
 export type { PolicyReport } from './policies/status.ts';
 export type { Account, Inquiry } from './scheduler/inquiry.ts';
+export { describeHeldForPods, HELD_FOR } from './scheduler/verdict.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/standing.ts';
 

@@ -7,7 +7,17 @@ interface Row {
   readonly namespace?: string;
 }
 
-export type WorkloadState = 'Waiting' | 'Reserved' | 'Running' | 'Evicted' | 'Inactive' | 'Succeeded' | 'Failed';
+/** In `Stopping` and `LeftOver` its run is over, and it holds quota for its Pods. */
+export type WorkloadState =
+  | 'Waiting'
+  | 'Reserved'
+  | 'Running'
+  | 'Evicted'
+  | 'Stopping'
+  | 'LeftOver'
+  | 'Inactive'
+  | 'Succeeded'
+  | 'Failed';
 
 export interface WorkloadRow extends Row {
   readonly owner?: { readonly kind: string; readonly name: string };
@@ -15,6 +25,7 @@ export interface WorkloadRow extends Row {
   /** Only while it has an admission. */
   readonly clusterQueue?: string;
   readonly state: WorkloadState;
+  readonly holdsQuota: boolean;
   readonly reason?: string;
   readonly message?: string;
   readonly priority: number;

@@ -1,7 +1,7 @@
 // The core alone, deciding on quota.
 import assert from 'node:assert/strict';
-import type { ConfigurationInput, Workload } from '@sluice/api';
-import type { Scheduler } from '@sluice/core';
+import { PODS_REMAINING, withCondition, type ConfigurationInput, type Workload } from '@sluice/api';
+import { describeVerdict, type Scheduler } from '@sluice/core';
 import { liveHeap, mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
 import { addQueue, admitted, newScheduler, NOW, runToRest, workload } from './objects.ts';
 
@@ -11,13 +11,16 @@ const FAIR: ConfigurationInput = {
   fairSharing: { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] },
 };
 
+const STOPPING = { type: PODS_REMAINING, status: 'True', reason: 'Stopping', message: '' } as const;
+
+const indexOf = (key: string): number => Number(key.slice(key.lastIndexOf('-') + 1));
+
 /** Admits everything that fits, and shows the scheduler each admission as stored. Returns how many there were. */
 function admitAll(scheduler: Scheduler, workloadAt: (index: number) => Workload): number {
   let count = 0;
   runToRest(scheduler, (decision) => {
     assert(decision.kind === 'reserve');
-    const index = Number(decision.workload.slice(decision.workload.lastIndexOf('-') + 1));
-    scheduler.upsert(admitted(workloadAt(index), decision.admission), NOW);
+    scheduler.upsert(admitted(workloadAt(indexOf(decision.workload)), decision.admission), NOW);
     count++;
   });
   return count;
@@ -73,6 +76,49 @@ function behindBacklog(): Record<string, string> {
   return { 'one ends and another is admitted': milliseconds(time / rounds) };
 }
 
+/** A full Cohort in which one job after another ends, with Pods that take a moment to stop. */
+function withStoppingPods(): Record<string, string> {
+  const [queues, backlog, rounds] = [100, 20_000, 500];
+  const scheduler = newScheduler();
+  for (let index = 0; index < queues; index++) addQueue(scheduler, `q${index}`, 10, { cohortName: 'all' });
+  const running = new Map<string, Workload>();
+  const reasons = new Map<string, string | undefined>();
+  const workloadAt = (index: number): Workload =>
+    workload(index, `q${index % queues}`, 1, Math.floor(index / queues) % 10);
+  const settle = (): number => {
+    for (let decisions; (decisions = scheduler.cycle(NOW));)
+      for (const decision of decisions) {
+        assert(decision.kind === 'reserve');
+        running.set(decision.workload, admitted(workloadAt(indexOf(decision.workload)), decision.admission));
+        scheduler.upsert(running.get(decision.workload)!, NOW);
+      }
+    let changed = 0;
+    for (const key of scheduler.takeChanges().workloads) {
+      const { verdict } = scheduler.standingOf(key) ?? {};
+      const message = verdict && describeVerdict(verdict).message;
+      if (message && message !== reasons.get(key)) changed++;
+      reasons.set(key, message);
+    }
+    return changed;
+  };
+  for (let index = 0; index < backlog; index++) scheduler.upsert(workloadAt(index), NOW);
+  settle();
+  let rewritten = 0;
+  const time = timeOf(() => {
+    for (const holder of [...running.values()].slice(0, rounds)) {
+      const conditions = withCondition(holder.status?.conditions, STOPPING, NOW);
+      scheduler.upsert({ ...holder, status: { ...holder.status, conditions } }, NOW);
+      rewritten += settle();
+      scheduler.remove(holder, NOW);
+      rewritten += settle();
+    }
+  });
+  return {
+    'one stops and another is admitted': milliseconds(time / rounds),
+    'waiting reasons that this changes': (rewritten / rounds).toFixed(1),
+  };
+}
+
 function chooseVictims(settings: ConfigurationInput): string {
   const [running, rounds] = [10_000, 20];
   const scheduler = newScheduler(settings);
@@ -107,6 +153,11 @@ export const quotaBenchmarks: readonly Benchmark[] = [
     name: 'quota-backlog',
     about: 'small Workloads beside 100,000 in 1,000 shapes that do not fit',
     run: behindBacklog,
+  },
+  {
+    name: 'quota-stopping',
+    about: 'Pods that stop slowly, with 19,000 waiting in a Cohort of 100 ClusterQueues',
+    run: withStoppingPods,
   },
   {
     name: 'quota-victims',

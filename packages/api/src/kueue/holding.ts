@@ -8,7 +8,7 @@ export const PODS_REMAINING = 'PodsRemaining';
 export type RemainingPods = 'Stopping' | 'LeftOver';
 
 /** Why quota is still held for a run that is over, if it is. */
-export function remainingPodsOf(workload: Workload | undefined): RemainingPods | undefined {
+export function remainingPodsOf(workload: Pick<Workload, 'status'> | undefined): RemainingPods | undefined {
   const condition = findCondition(workload, PODS_REMAINING);
   if (condition?.status !== 'True' || !isTrue(workload, 'QuotaReserved')) return undefined;
   return condition.reason === 'LeftOver' ? 'LeftOver' : 'Stopping';

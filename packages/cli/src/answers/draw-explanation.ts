@@ -20,7 +20,7 @@ function localTimes(text: string, now: number): string {
   });
 }
 
-function headline({ state, seconds, localQueue, clusterQueue, place }: Explanation): string {
+function headline({ state, remainingPods, cause, seconds, localQueue, clusterQueue, place }: Explanation): string {
   const span = formatSpan(seconds * 1000);
   const where = `${localQueue ? ` in ${localQueue}` : ''}${clusterQueue ? ` (ClusterQueue ${clusterQueue})` : ''}`;
   return {
@@ -28,8 +28,8 @@ function headline({ state, seconds, localQueue, clusterQueue, place }: Explanati
     starting: `is about to start${where}`,
     reserved: `has had quota for ${span}${where}, and is not admitted yet`,
     running: `has run for ${span}${where}`,
-    stopping: `was evicted ${span} ago${where}, and keeps its quota until its Pods have stopped`,
-    finished: `finished ${span} ago`,
+    stopping: `was ${cause.reason === 'Stopping' ? 'stopped' : 'evicted'} ${span} ago${where}, and keeps its quota until its Pods have stopped`,
+    finished: `finished ${span} ago${remainingPods ? `${where}, and still holds quota` : ''}`,
   }[state];
 }
 

@@ -1,4 +1,4 @@
-import { InputError, isTrue, keyOf, Keys, kinds, type KubeObject, type Workload } from '@sluice/api';
+import { holdsQuota, InputError, isTrue, keyOf, Keys, kinds, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, queueNameOf } from '@sluice/core';
 import { hasStatus, type Client } from '@sluice/kube';
 import { explain, explainFromStatus, handleOf, type Explanation } from '@sluice/simulator';
@@ -30,9 +30,9 @@ interface Answers {
   readonly now: number;
 }
 
-/** Those that wait come first, and finished ones only if there is no other. */
+/** Those that wait come first, and those that are done only if there is no other. */
 function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: number } {
-  const open = workloads.filter((workload) => !isTrue(workload, 'Finished'));
+  const open = workloads.filter((workload) => !isTrue(workload, 'Finished') || holdsQuota(workload));
   const all = open.length > 0 ? open : workloads.slice(-1);
   const shown = all
     .toSorted((a, b) => Number(isTrue(a, 'Admitted')) - Number(isTrue(b, 'Admitted')))

@@ -108,7 +108,7 @@ async function jobsIn(contents: Contents, base: ClusterState, source: string): P
   const isWorkload = (object: KubeObject): object is Workload => object.kind === kinds.Workload.kind;
   const saved = (contents.snapshot?.objects ?? []).filter(isWorkload).map((job) => ({ job, workloads: [job] }));
   const { submissions } = await intakeOf(contents, { ...base, now: 0 });
-  return traceOfJobs([...saved, ...submissions], source);
+  return traceOfJobs([...saved, ...submissions], source, contents.snapshot && Date.parse(contents.snapshot.takenAt));
 }
 
 /** A line that is redrawn on a terminal, and elsewhere one line now and then. Short runs show none. */

@@ -9,7 +9,7 @@ export default function declareStatus(command: Command): void {
   command
     .description(
       'Show the tree of Cohorts and ClusterQueues, with a bar for the quota that is reserved of each flavor and resource. ' +
-        'Under each queue stand the first Workloads that wait, by priority and then by age, and why they wait.',
+        'Under each queue stand the first Workloads that wait, by priority and then by age, and why they wait. Above them stand those whose run is over, and which hold quota for Pods that are stopping or left over.',
     )
     .argument('[clusterqueue]', 'show only this ClusterQueue, or this Cohort')
     .option('-w, --watch', 'keep it up to date, until Ctrl-C')

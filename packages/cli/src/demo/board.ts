@@ -1,9 +1,17 @@
-import { type ClusterQueue, findCondition, isTrue, type Quantity, toAmount, type Workload } from '@sluice/api';
+import {
+  type ClusterQueue,
+  findCondition,
+  isTrue,
+  remainingPodsOf,
+  type Quantity,
+  toAmount,
+  type Workload,
+} from '@sluice/api';
 import type { KubeObject } from '@sluice/kube';
 
 import { GPU } from '../sandbox/nodes.ts';
 
-export type JobState = 'waiting' | 'admitted' | 'finished';
+export type JobState = 'waiting' | 'admitted' | 'stopping' | 'finished';
 
 export interface QueueRow {
   name: string;
@@ -41,7 +49,9 @@ export function boardOf(clusterQueues: ClusterQueue[], workloads: Workload[], ru
 /** Queues, Workloads and Pods are written one after another. This says that they all tell the same story. */
 export function isSettled({ queues, jobs }: Board): boolean {
   const admittedTo = (queue: string): number =>
-    sum(jobs.filter((job) => job.queue === queue && job.state === 'admitted').map(({ gpus }) => gpus));
+    sum(
+      jobs.filter((job) => job.queue === queue && ['admitted', 'stopping'].includes(job.state)).map(({ gpus }) => gpus),
+    );
   return jobs.every(({ changing }) => !changing) && queues.every(({ name, used }) => used === admittedTo(name));
 }
 
@@ -60,7 +70,8 @@ function jobRow(workload: Workload, runningPods: KubeObject[]): JobRow {
   const { metadata, spec } = workload;
   const name = metadata.ownerReferences?.[0]?.name ?? metadata.name;
   const pods = sum(spec.podSets.map(({ count }) => count));
-  const running = runningPods.filter((pod) => pod.metadata.labels?.['job-name'] === name).length;
+  const own = runningPods.filter((pod) => pod.metadata.labels?.['job-name'] === name);
+  const running = own.length;
   const gpus = sum(
     spec.podSets.flatMap(({ count, template }) =>
       (template.spec?.containers ?? []).map(({ resources }) => count * gpusIn(resources?.limits?.[GPU])),
@@ -68,6 +79,11 @@ function jobRow(workload: Workload, runningPods: KubeObject[]): JobRow {
   );
   const job = { name, queue: spec.queueName ?? '', gpus };
 
+  if (remainingPodsOf(workload)) {
+    const terminating = own.filter((pod) => pod.metadata.deletionTimestamp).length;
+    const why = `${isTrue(workload, 'Preempted') ? 'preempted; ' : ''}${terminating} of ${pods} Pods terminating`;
+    return { ...job, state: 'stopping', why, changing: terminating === 0 || terminating < running };
+  }
   const finished = findCondition(workload, 'Finished');
   if (finished?.status === 'True') {
     return {

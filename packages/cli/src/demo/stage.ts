@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { keyOf, Keys, kinds, type ResourceType } from '@sluice/api';
 import type { Client } from '@sluice/kube';
-import { SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
+import { PodAnnotations, SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
 import { explain } from '@sluice/simulator';
 
 import { drawExplanation } from '../answers/draw-explanation.ts';
@@ -100,6 +100,13 @@ export class Stage {
     const running = { namespace, labelSelector: `job-name=${name}`, fieldSelector: 'status.phase=Running' };
     for (const pod of await this.client.list<SimulatedPod>(kinds.Pod, running)) {
       await setPodState(this.client, pod, { phase: 'Succeeded' });
+    }
+  }
+
+  /** Lets the terminating Pods of a Job go, which `slowStop` has kept until now. */
+  async letStop(name: string): Promise<void> {
+    for (const { metadata } of await this.client.list(kinds.Pod, { namespace, labelSelector: `job-name=${name}` })) {
+      await this.client.patch(kinds.Pod, metadata, { metadata: { annotations: { [PodAnnotations.slowStop]: null } } });
     }
   }
 

@@ -3,7 +3,7 @@ import { styleText } from 'node:util';
 import type { Board, JobRow, QueueRow } from './board.ts';
 
 const header = ['QUEUE', 'GPU QUOTA IN USE', 'JOB', 'GPUS', 'STATE'];
-const colors = { waiting: 'yellow', admitted: 'green', finished: 'gray' } as const;
+const colors = { waiting: 'yellow', admitted: 'green', stopping: 'red', finished: 'gray' } as const;
 const gap = '  ';
 
 /** One row for each Job, under its queue. The last column wraps, so that the table fits `width`. */

@@ -4,6 +4,7 @@ import {
   kinds,
   type KubeObject,
   type LocalQueue,
+  type Pod,
   type ResourceFlavor,
   type ResourceType,
   type Workload,
@@ -21,6 +22,7 @@ import {
   DEFINITION_NAMES,
   type Lease,
 } from './installation.ts';
+import { checkPods } from './pods.ts';
 import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts';
 import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
 import { checkWorkloads } from './workloads.ts';
@@ -39,6 +41,8 @@ const MUTATING = type('admissionregistration.k8s.io/v1', 'MutatingWebhookConfigu
 const API_SERVICE = type('apiregistration.k8s.io/v1', 'APIService');
 const LEASE = type('coordination.k8s.io/v1', 'Lease', true);
 const SECRET = type('v1', 'Secret', true);
+
+const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 
 export const examinations: Readonly<Record<string, Examination>> = {
   async CRDs(client) {
@@ -73,6 +77,8 @@ export const examinations: Readonly<Record<string, Examination>> = {
   ResourceFlavors: async (client) =>
     checkFlavors(await client.list<Stored<ResourceFlavor>>(kinds.ResourceFlavor), await client.list(kinds.Node)),
   Workloads: (client, now) => checkWorkloads(client.pages<Stored<Workload>>(kinds.Workload), now),
+  Pods: (client, now) =>
+    checkPods(client.pages<Workload>(kinds.Workload), client.pages<Pod>(kinds.Pod, { fieldSelector: NOT_ENDED }), now),
 };
 
 async function webhookConfigurations(client: Client): Promise<WebhookConfiguration[]> {

@@ -1,4 +1,13 @@
-import { findCondition, keyOf, Keys, kinds, type LocalQueue, type Workload } from '@sluice/api';
+import {
+  findCondition,
+  isTrue,
+  keyOf,
+  Keys,
+  kinds,
+  remainingPodsOf,
+  type LocalQueue,
+  type Workload,
+} from '@sluice/api';
 import { hasStatus } from '@sluice/kube';
 
 import { getTarget } from '../cluster/discovery.ts';
@@ -44,7 +53,9 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
 
     return {
       keep: (workload) =>
-        (status.includes('all') || status.includes(phaseOf(workload))) &&
+        (status.includes('all') ||
+          status.includes(phaseOf(workload)) ||
+          (status.includes('admitted') && isAdmittedForPods(workload))) &&
         (!flags.localqueue || workload.spec?.queueName === flags.localqueue) &&
         (!flags.clusterqueue || clusterQueueOf(workload) === flags.clusterqueue) &&
         (!job || belongsTo(workload, job.metadata.uid)),
@@ -63,6 +74,10 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
   });
 }
 
+/** Its queue counts it as admitted, even if it has finished. */
+const isAdmittedForPods = (workload: Stored<Workload>): boolean =>
+  remainingPodsOf(workload) !== undefined && isTrue(workload, 'Admitted');
+
 function belongsTo({ metadata }: Stored<Workload>, uid: string | undefined): boolean {
   return metadata.labels?.[Keys.jobUid] === uid || (metadata.ownerReferences ?? []).some((owner) => owner.uid === uid);
 }
@@ -75,6 +90,7 @@ export function workloadRow(
 ): Cell[] {
   const { name, ownerReferences: owners = [], creationTimestamp } = workload.metadata;
   const phase = phaseOf(workload);
+  const remaining = remainingPodsOf(workload);
   const admitted = findCondition(workload, 'Admitted');
   const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
   return [
@@ -83,7 +99,7 @@ export function workloadRow(
     joined(owners.map((owner) => owner.name)),
     workload.spec?.queueName,
     clusterQueue,
-    phase.toUpperCase(),
+    (remaining ? `${phase},pods${remaining}` : phase).toUpperCase(),
     phase === 'pending' ? position : undefined,
     admitted?.status === 'True' ? formatSpan(end - Date.parse(admitted.lastTransitionTime)) : undefined,
     formatAge(creationTimestamp, now),

@@ -3,12 +3,12 @@ import { formatAmount } from '@sluice/api';
 import { formatAge } from '../terminal/age.ts';
 import { alignColumns, type Cell } from '../terminal/table.ts';
 import { paint } from '../terminal/text.ts';
-import type { Share, WaiterFacts } from './facts.ts';
+import type { HolderFacts, Share, WaiterFacts } from './facts.ts';
 import type { Branch, Forest } from './forest.ts';
 
 export interface Drawing {
   now: number;
-  /** How many waiting Workloads to name under each queue. */
+  /** How many Workloads to name under each queue, of those that wait and of those whose Pods remain. */
   waiting: number;
 }
 
@@ -26,10 +26,14 @@ export function drawForest({ roots, strays }: Forest, drawing: Drawing): string[
 }
 
 function drawBranch(branch: Branch, drawing: Drawing): string[] {
-  const { kind, name, admitted, waiting, inactive, shares, waiters, children } = branch;
+  const { kind, name, admitted, waiting, inactive, shares, waiters, heldForPods, children } = branch;
   const title = paint('bold', name) + (kind === 'Cohort' ? ' (cohort)' : '');
   const heading = `${title}  ${admitted} admitted, ${waiting} waiting${inactive ? `  ${paint('red', `inactive: ${inactive}`)}` : ''}`;
-  const details = [...linesOf(shares.map((share) => shareRow(share, branch))), ...drawWaiters(waiters, drawing)];
+  const details = [
+    ...linesOf(shares.map((share) => shareRow(share, branch))),
+    ...drawHolders(heldForPods, drawing),
+    ...drawWaiters(waiters, drawing),
+  ];
   const below = children.flatMap((child, index) => {
     const [first, rest] = index < children.length - 1 ? ['├─ ', '│  '] : ['└─ ', '   '];
     return drawBranch(child, drawing).map((line, row) => (row === 0 ? first : rest) + line);
@@ -67,12 +71,30 @@ function readable(resource: string, amount: bigint): string {
   return decimal(Number(amount) / 1024 ** power) + ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi'][power];
 }
 
+const HELD = {
+  Stopping: 'Quota is held for its Pods, which are stopping',
+  LeftOver: 'It has finished, and quota is held for its left-over Pods',
+};
+
+function drawHolders(holders: readonly HolderFacts[], { now, waiting }: Drawing): string[] {
+  return drawFirst(holders, waiting, ({ name, since, pods }) => [
+    name,
+    `holds ${formatAge(since, now)}`,
+    { text: HELD[pods], style: 'yellow' },
+  ]);
+}
+
 function drawWaiters(waiters: readonly WaiterFacts[], { now, waiting }: Drawing): string[] {
-  const rows = waiters
-    .slice(0, waiting)
-    .map(({ name, since, why }): Cell[] => [name, `waits ${formatAge(since, now)}`, { text: why, style: 'dim' }]);
+  return drawFirst(waiters, waiting, ({ name, since, why }) => [
+    name,
+    `waits ${formatAge(since, now)}`,
+    { text: why, style: 'dim' },
+  ]);
+}
+
+function drawFirst<Item>(items: readonly Item[], most: number, rowOf: (item: Item) => Cell[]): string[] {
   return [
-    ...linesOf(rows),
-    ...(waiting > 0 && waiters.length > waiting ? [`and ${waiters.length - waiting} more`] : []),
+    ...linesOf(items.slice(0, most).map(rowOf)),
+    ...(most > 0 && items.length > most ? [`and ${items.length - most} more`] : []),
   ];
 }

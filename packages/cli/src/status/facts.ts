@@ -1,5 +1,15 @@
 // The little that `status` keeps of each object.
-import { type ClusterQueue, type Cohort, findCondition, keyOf, toAmount, type Workload } from '@sluice/api';
+import {
+  type ClusterQueue,
+  type Cohort,
+  findCondition,
+  keyOf,
+  PODS_REMAINING,
+  type RemainingPods,
+  remainingPodsOf,
+  toAmount,
+  type Workload,
+} from '@sluice/api';
 
 import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 
@@ -30,11 +40,20 @@ export interface WaiterFacts {
   readonly why: string;
 }
 
+/** A Workload whose run is over, and which holds quota for its Pods. */
+export interface HolderFacts {
+  readonly clusterQueue: string;
+  readonly name: string;
+  readonly pods: RemainingPods;
+  readonly since: string;
+}
+
 export interface Facts {
   readonly nodes: readonly NodeFacts[];
   /** The ClusterQueue of each LocalQueue. */
   readonly routes: ReadonlyMap<string, string>;
   readonly waiters: Iterable<WaiterFacts>;
+  readonly holders?: Iterable<HolderFacts>;
 }
 
 function quotasOf({ spec, status }: Stored<ClusterQueue> | Stored<Cohort>): Share[] {
@@ -85,13 +104,25 @@ export function clusterQueueFacts(queue: Stored<ClusterQueue>): NodeFacts {
   };
 }
 
-export function waiterFacts(workload: Stored<Workload>): WaiterFacts | undefined {
+export function workloadFacts(workload: Stored<Workload>): HolderFacts | WaiterFacts | undefined {
+  const [pods, admission] = [remainingPodsOf(workload), workload.status?.admission];
+  if (!pods || !admission) return waiterFacts(workload);
+  const since = findCondition(workload, PODS_REMAINING)!.lastTransitionTime;
+  return { clusterQueue: admission.clusterQueue, name: nameOf(workload), pods, since };
+}
+
+function nameOf(workload: Stored<Workload>): string {
+  const { namespace, ownerReferences } = workload.metadata;
+  const job = ownerReferences?.find(({ controller }) => controller);
+  return job ? `${namespace}/${job.kind.toLowerCase()}/${job.name}` : keyOf(workload);
+}
+
+function waiterFacts(workload: Stored<Workload>): WaiterFacts | undefined {
   const { metadata, spec } = workload;
   if (phaseOf(workload) !== 'pending' || spec?.active === false) return undefined;
-  const job = metadata.ownerReferences?.find(({ controller }) => controller);
   return {
     localQueue: localQueueKeyOf(workload),
-    name: job ? `${metadata.namespace}/${job.kind.toLowerCase()}/${job.name}` : keyOf(workload),
+    name: nameOf(workload),
     priority: spec?.priority ?? 0,
     since: metadata.creationTimestamp ?? '',
     why: findCondition(workload, 'QuotaReserved')?.message ?? 'It has not been judged yet',

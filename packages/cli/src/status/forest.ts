@@ -1,10 +1,12 @@
-import type { Facts, NodeFacts, Share, WaiterFacts } from './facts.ts';
+import type { Facts, HolderFacts, NodeFacts, Share, WaiterFacts } from './facts.ts';
 
 /** A Cohort's figures are those of its whole subtree. */
 export interface Branch extends NodeFacts {
   readonly children: readonly Branch[];
   /** By priority, and then by age. */
   readonly waiters: readonly WaiterFacts[];
+  /** The oldest first. */
+  readonly heldForPods: readonly HolderFacts[];
 }
 
 export interface Forest {
@@ -18,10 +20,11 @@ const DEEPEST = 200;
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 const byName = (a: NodeFacts, b: NodeFacts): number => compare(a.name, b.name);
-const inLine = (a: WaiterFacts, b: WaiterFacts): number =>
-  b.priority - a.priority || compare(a.since, b.since) || compare(a.name, b.name);
+const byAge = (a: WaiterFacts | HolderFacts, b: WaiterFacts | HolderFacts): number =>
+  compare(a.since, b.since) || compare(a.name, b.name);
+const inLine = (a: WaiterFacts, b: WaiterFacts): number => b.priority - a.priority || byAge(a, b);
 
-export function forestOf({ nodes, routes, waiters }: Facts): Forest {
+export function forestOf({ nodes, routes, waiters, holders = [] }: Facts): Forest {
   const namesOf = (kind: NodeFacts['kind']): Set<string> =>
     new Set(nodes.filter((node) => node.kind === kind).map(({ name }) => name));
   const queues = namesOf('ClusterQueue');
@@ -43,6 +46,7 @@ export function forestOf({ nodes, routes, waiters }: Facts): Forest {
     const queue = routes.get(localQueue);
     return queue !== undefined && queues.has(queue) ? queue : undefined;
   });
+  const holdersOf = Map.groupBy(holders, ({ clusterQueue }) => clusterQueue);
 
   const placed = new Set<NodeFacts>();
   const grow = (node: NodeFacts, depth: number): Branch[] => {
@@ -53,8 +57,11 @@ export function forestOf({ nodes, routes, waiters }: Facts): Forest {
     const parts = [node, ...children];
     const total = (field: 'admitted' | 'waiting'): number => parts.reduce((sum, part) => sum + part[field], 0);
     const own = isCohort ? [] : (waitersOf.get(node.name) ?? []).sort(inLine);
+    const heldForPods = isCohort ? [] : (holdersOf.get(node.name) ?? []).sort(byAge);
     const shares = summed(parts.flatMap((part) => part.shares));
-    return [{ ...node, shares, admitted: total('admitted'), waiting: total('waiting'), children, waiters: own }];
+    return [
+      { ...node, shares, admitted: total('admitted'), waiting: total('waiting'), children, waiters: own, heldForPods },
+    ];
   };
   // Cohorts whose parents form a cycle have no root, and are drawn from the first of them.
   const starts = [...(childrenOf.get(undefined) ?? []), ...all.filter(({ kind }) => kind === 'Cohort'), ...all];

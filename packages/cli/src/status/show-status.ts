@@ -8,7 +8,7 @@ import { openCluster } from '../cluster/open.ts';
 import { routeOf } from '../cluster/stored.ts';
 import { harmlessLines, paint } from '../terminal/text.ts';
 import { drawForest } from './draw.ts';
-import { clusterQueueFacts, cohortFacts, type Facts, waiterFacts } from './facts.ts';
+import { clusterQueueFacts, cohortFacts, type Facts, workloadFacts } from './facts.ts';
 import { type Branch, branchesNamed, type Forest, forestOf } from './forest.ts';
 import { openScreen } from './screen.ts';
 
@@ -58,13 +58,18 @@ async function readableKinds(client: Client, { waiting }: StatusFlags): Promise<
 
 async function gather(readable: Set<ResourceType>, collect: Collect): Promise<() => Facts> {
   const ifReadable: Collect = (type, keep) => (readable.has(type) ? collect(type, keep) : Promise.resolve(new Map()));
-  const [queues, cohorts, routes, waiters] = await Promise.all([
+  const [queues, cohorts, routes, workloads] = await Promise.all([
     ifReadable(kinds.ClusterQueue, clusterQueueFacts),
     ifReadable(kinds.Cohort, cohortFacts),
     ifReadable(kinds.LocalQueue, routeOf),
-    ifReadable(kinds.Workload, waiterFacts),
+    ifReadable(kinds.Workload, workloadFacts),
   ]);
-  return () => ({ nodes: [...cohorts.values(), ...queues.values()], routes, waiters: waiters.values() });
+  return () => ({
+    nodes: [...cohorts.values(), ...queues.values()],
+    routes,
+    waiters: workloads.values().filter((each) => 'localQueue' in each),
+    holders: workloads.values().filter((each) => 'pods' in each),
+  });
 }
 
 async function watch(
@@ -94,7 +99,7 @@ async function watch(
 }
 
 function jsonOf({ roots, strays }: Forest, { waiting }: StatusFlags): object {
-  const branchJson = ({ shares, waiters, children, ...branch }: Branch): object => ({
+  const branchJson = ({ shares, waiters, heldForPods, children, ...branch }: Branch): object => ({
     ...branch,
     usage: shares.map(({ flavor, resource, quota, used }) => ({
       flavor,
@@ -102,6 +107,7 @@ function jsonOf({ roots, strays }: Forest, { waiting }: StatusFlags): object {
       quota: formatAmount(resource, quota),
       used: formatAmount(resource, used),
     })),
+    heldForPods: heldForPods.slice(0, waiting),
     waiters: waiters.slice(0, waiting),
     children: children.map(branchJson),
   });

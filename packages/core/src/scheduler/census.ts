@@ -1,5 +1,5 @@
 // The exact state of every queue and Cohort, for metrics and dumps.
-import type { ClusterQueue, LocalQueue } from '@sluice/api';
+import type { ClusterQueue, LocalQueue, RemainingPods } from '@sluice/api';
 import { shareOf } from '../fairness/share.ts';
 import type { Pair } from '../quota/pairs.ts';
 import { pathOf, type Quota, type QuotaNode } from '../quota/tree.ts';
@@ -9,8 +9,9 @@ import type { Shape } from '../requests/shapes.ts';
 import { localQueueActivity } from './activity.ts';
 import type { Directory } from './directory.ts';
 import type { Feeder } from './feeder.ts';
+import { remainingPodsIn } from './held-for-pods.ts';
 import type { Contention, Queue } from './queue.ts';
-import type { Tally } from './tally.ts';
+import { Tally } from './tally.ts';
 
 /** Amounts are in thousandths for `cpu`, and in whole units for the rest. */
 export type PairAmounts = ReadonlyMap<Pair, bigint>;
@@ -45,6 +46,8 @@ export interface ClusterQueueCensus extends QueueCensus, NodeCensus {
   /** What all that is pending asks for. */
   readonly demand: Amounts;
   readonly contention: Readonly<Contention>;
+  /** The part of `reserving` and `reserved` that is for runs which are over. */
+  readonly heldForPods: Readonly<Record<RemainingPods, Tally>>;
 }
 
 export interface LocalQueueCensus extends QueueCensus {
@@ -117,7 +120,9 @@ function clusterQueueCensus(
     }
   }
   const shapes = { awake: awake.size, parked: parked.size };
-  const own = { object: queue.object!, pending, shapes, demand, contention: queue.contention };
+  const heldForPods = { Stopping: new Tally(), LeftOver: new Tally() };
+  for (const holder of queue.over) heldForPods[remainingPodsIn(holder)].countHolder(holder.holding.charges, false, 1);
+  const own = { object: queue.object!, pending, shapes, demand, contention: queue.contention, heldForPods };
   return Object.assign(own, queueCensus(queue.tally, queue, queue.isActive), nodeCensus(queue.node));
 }
 

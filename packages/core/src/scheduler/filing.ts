@@ -95,6 +95,7 @@ export class Filing {
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
     this.onHolder?.(entry, sign);
+    if (facts.isOver) queue.over[sign > 0 ? 'add' : 'delete'](entry);
     if (!facts.arePodsReady) this.unready += sign;
     const priority = victimPriorityOf(facts);
     const equals = queue.holders.get(priority) ?? new Set();

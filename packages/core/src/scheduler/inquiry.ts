@@ -1,4 +1,5 @@
 // What the scheduler can say about one Workload when it is asked. Asking changes nothing.
+import type { Misfit } from '../flavors/misfit.ts';
 import { namingProtected } from '../policies/min-runtime.ts';
 import { reserveStart } from '../policies/reserved-start.ts';
 import { endOf, timeLimitOf } from '../policies/rules.ts';
@@ -8,8 +9,9 @@ import { larger, mapAmounts, sum, type Amounts } from '../requests/amounts.ts';
 import { hearingOf, type Workbench } from './bench.ts';
 import type { Entry } from './entry.ts';
 import { judgeThoroughly } from './hearing.ts';
+import { heldAgainst } from './held-for-pods.ts';
 import type { Queue } from './queue.ts';
-import type { Verdict } from './verdict.ts';
+import type { HeldForPods, Verdict } from './verdict.ts';
 
 /** One resource in one flavor, as a ClusterQueue sees it. */
 export interface Account {
@@ -27,7 +29,9 @@ export interface Occupant {
   readonly clusterQueue: string;
   readonly priority: number;
   readonly flavors: readonly string[];
-  /** When its time limit ends it, or Infinity. */
+  /** Its run is over, so it yields to a preemptor of any priority. */
+  readonly isOver: boolean;
+  /** When its time limit ends it, or Infinity. Nothing ends Pods that are left over. */
   readonly endsAt: number;
 }
 
@@ -36,6 +40,9 @@ export interface Inquiry {
   readonly alone?: Verdict;
   /** Why it could not have quota even if no other Workload ran. */
   readonly ever?: Verdict;
+  /** What it lacks now, even if it could preempt for that. */
+  readonly misfit?: Misfit;
+  readonly heldForPods?: HeldForPods;
   /** In milliseconds: its own, or that of its queue. */
   readonly timeLimit?: number;
   readonly accounts: readonly Account[];
@@ -54,8 +61,13 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
     ? reserveStart(queue, (first) => hearingOf(first, queue, bench, now))
     : undefined;
   const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
+  const judgement = judgeThoroughly(hearing);
+  const misfit = judgement.verdict?.kind === 'doesNotFit' ? judgement.verdict.misfit : judgement.assignment?.misfit;
+  const held = misfit && heldAgainst(misfit, queue);
   return {
-    alone: namingProtected(hearing, judgeThoroughly(hearing), judgeThoroughly).verdict,
+    alone: namingProtected(hearing, judgement, judgeThoroughly).verdict,
+    misfit,
+    heldForPods: held && held.stopping.length + held.leftOver.length > 0 ? held : undefined,
     ever: lastingObstacle(entry, queue, bench),
     timeLimit: timeLimitOf(entry),
     accounts: pairs.map((pair) => {
@@ -68,7 +80,8 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
       clusterQueue: holder.holding.queue.name,
       priority: holder.facts.priority,
       flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
-      endsAt: endOf(holder),
+      isOver: holder.facts.isOver,
+      endsAt: holder.facts.isOver && !holder.isEvicted ? Infinity : endOf(holder),
     })),
     pastShares: pathOf(queue.node)
       .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)

@@ -10,6 +10,7 @@ import { hearingOf, type Workbench } from './bench.ts';
 import { runCycle, type Head } from './cycle.ts';
 import type { Entry } from './entry.ts';
 import { judgeThoroughly, type Hearing } from './hearing.ts';
+import { tellOfPods } from './held-for-pods.ts';
 import type { Queue } from './queue.ts';
 import type { Decision } from './standing.ts';
 import { isSameVerdict, type Verdict } from './verdict.ts';
@@ -208,6 +209,7 @@ export class Pass {
         this.#tell(entry, batch.verdict ?? behind);
       }
     }
+    for (const queue of this.#queues) if (queue === queue.peers[0]) tellOfPods(queue.peers, this.#bench.journal);
     return undefined;
   }
 

@@ -4,10 +4,11 @@ import { Repeats } from '../preemption/repeats.ts';
 import { Line } from '../queueing/line.ts';
 import type { Pair } from '../quota/pairs.ts';
 import { QuotaNode, type Tree } from '../quota/tree.ts';
-import type { Holder } from './entry.ts';
+import type { Entry, Holder } from './entry.ts';
 import type { Feeder } from './feeder.ts';
 import type { Activity } from './standing.ts';
 import { Tally } from './tally.ts';
+import type { HeldForPods } from './verdict.ts';
 
 /** One flavor of a resource group, with the pair for each resource. */
 export interface Offer {
@@ -61,6 +62,10 @@ export class Queue {
   readonly line = new Line();
   /** The Workloads that hold its quota, by priority. */
   readonly holders = new Map<number, Set<Holder>>();
+  /** Those of them whose run is over. */
+  readonly over = new Set<Holder>();
+  /** The few in its line whose waiting reason names the Pods in their way. */
+  readonly toldOfPods = new Map<Entry, HeldForPods>();
   readonly tally = new Tally();
   readonly contention: Contention = {
     wasSkipped: false,

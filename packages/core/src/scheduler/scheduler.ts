@@ -11,6 +11,7 @@ import type { Workbench } from './bench.ts';
 import { takeCensus, type Census } from './census.ts';
 import { Directory } from './directory.ts';
 import { Filing } from './filing.ts';
+import { verdictOf } from './held-for-pods.ts';
 import { demandOf, inquire, lastingObstacle, type Inquiry } from './inquiry.ts';
 import { Intake, type SchedulerInput } from './intake.ts';
 import { Journal } from './journal.ts';
@@ -139,7 +140,7 @@ export class Scheduler {
     }
     const barrier = barrierOf(entry, this.#filing.namespaces);
     if (barrier || !entry.batch) return { queue, verdict: barrier, uncharged: entry.shape.uncharged };
-    return { queue, verdict: entry.verdict, requests: entry.verdict && entry.shape.requests };
+    return { queue, verdict: verdictOf(entry), requests: entry.verdict && entry.shape.requests };
   }
 
   /** How a Workload stands against the quota of its ClusterQueue, if that is active. It is costly, unlike `standingOf`. */

@@ -3,6 +3,12 @@ import { describeMisfit, type Misfit } from '../flavors/misfit.ts';
 import type { OverBudget } from '../policies/commitments.ts';
 import type { SpentBudget } from '../policies/rules.ts';
 
+/** The keys of Workloads whose run is over, and whose Pods hold quota that another lacks. */
+export interface HeldForPods {
+  readonly stopping: readonly string[];
+  readonly leftOver: readonly string[];
+}
+
 /** Why a Workload has no quota. */
 export type Verdict =
   | { readonly kind: 'deactivated' }
@@ -15,7 +21,7 @@ export type Verdict =
   | { readonly kind: 'invalidRequests'; readonly refusals: readonly Refusal[] }
   | { readonly kind: 'uncharged'; readonly reason: string; readonly refusals: readonly Refusal[] }
   | { readonly kind: 'admissionGated'; readonly gates: string }
-  | { readonly kind: 'doesNotFit'; readonly misfit: Misfit }
+  | { readonly kind: 'doesNotFit'; readonly misfit: Misfit; readonly heldForPods?: HeldForPods }
   | { readonly kind: 'unrecordable'; readonly podSet: string; readonly resource: string }
   | { readonly kind: 'preemptionGated' }
   | { readonly kind: 'awaitingVictims' }
@@ -34,6 +40,20 @@ function nameVisible(keys: readonly string[], namespace: string | undefined): st
   const named = keys.filter((key) => !namespace || key.startsWith(`${namespace}/`)).slice(0, MOST_NAMED);
   const rest = keys.length - named.length;
   return [...named, ...(rest > 0 ? [`${rest} other Workload${rest > 1 ? 's' : ''}`] : [])].join(', ');
+}
+
+export const HELD_FOR = 'Quota is held for';
+
+/** `name` lists Workloads by their keys. */
+export function describeHeldForPods(
+  { stopping, leftOver }: HeldForPods,
+  name: (keys: readonly string[]) => string,
+): string {
+  const pods = [
+    ...(stopping.length > 0 ? [`the Pods of ${name(stopping)}, which are stopping`] : []),
+    ...(leftOver.length > 0 ? [`Pods that are left over from ${name(leftOver)}`] : []),
+  ];
+  return `${HELD_FOR} ${pods.join(', and for ')}`;
 }
 
 /** The reason and message of the `QuotaReserved=False` condition. Given a namespace, it names no Workload of another. */
@@ -65,8 +85,12 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
       return { reason: verdict.reason, message: verdict.refusals.map(describeRefusal).join('; ') };
     case 'admissionGated':
       return { reason: 'AdmissionGated', message: `Admission is gated by ${verdict.gates}` };
-    case 'doesNotFit':
-      return describeMisfit(verdict.misfit);
+    case 'doesNotFit': {
+      const { reason, message } = describeMisfit(verdict.misfit);
+      const held =
+        verdict.heldForPods && describeHeldForPods(verdict.heldForPods, (keys) => nameVisible(keys, namespace));
+      return { reason, message: held ? `${message}. ${held}` : message };
+    }
     case 'unrecordable': {
       const message = `Pod set ${verdict.podSet} needs more ${verdict.resource} than a quantity can record`;
       return { reason: 'UnrecordableResourceUsage', message };
@@ -74,7 +98,10 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
     case 'preemptionGated':
       return { reason: 'PreemptionGated', message: 'The Workload needs to preempt, but a preemption gate is closed' };
     case 'awaitingVictims':
-      return { reason: 'WaitingForPreemptedWorkloads', message: 'Preempted Workloads have yet to release their quota' };
+      return {
+        reason: 'WaitingForPreemptedWorkloads',
+        message: 'Quota is held for the Pods of preempted Workloads, which are stopping',
+      };
     case 'quotaBooked':
       return { reason: 'WaitingForQuota', message: 'The free quota is kept for a Workload of another ClusterQueue' };
     case 'behindHead':

@@ -95,6 +95,8 @@ const SIGNS = {
   Reserved: '◐',
   Running: '▶',
   Evicted: '■',
+  Stopping: '■',
+  LeftOver: '⚠',
   Inactive: '∥',
   Succeeded: '✓',
   Failed: '✕',

@@ -141,7 +141,7 @@ function Traffic({ table, queue, isMember }: QueueProps): ReactNode {
   const workloads = useTable('workloads');
   const line = useAnswer<Line>(`line/${table}/${keyOf(queue)}`, workloads).value;
   const members = workloads?.rows.values().filter(isMember).toArray() ?? [];
-  const holders = members.filter((row) => ['Running', 'Reserved', 'Evicted'].includes(row.state));
+  const holders = members.filter(({ holdsQuota }) => holdsQuota);
   const waiting = line?.flatMap(([key, place]) =>
     workloads?.rows.get(key)?.state === 'Waiting' ? { ...workloads.rows.get(key)!, place } : [],
   );

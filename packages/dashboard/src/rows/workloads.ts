@@ -1,4 +1,12 @@
-import { findCondition, isTrue, type Condition, type Workload } from '@sluice/api';
+import {
+  findCondition,
+  holdsQuota,
+  isTrue,
+  PODS_REMAINING,
+  remainingPodsOf,
+  type Condition,
+  type Workload,
+} from '@sluice/api';
 import { controllerOf } from '@sluice/core';
 import type { WorkloadRow, WorkloadState } from '../protocol.ts';
 import { totalOf } from './amounts.ts';
@@ -6,6 +14,9 @@ import { totalOf } from './amounts.ts';
 /** Its state, and the condition that says most about it. */
 function stateOf(workload: Workload): [WorkloadState, Condition | undefined] {
   const condition = (type: string): Condition | undefined => findCondition(workload, type);
+  const remaining = remainingPodsOf(workload);
+  const returnsToLine = isTrue(workload, 'Evicted') && workload.spec.active && !isTrue(workload, 'Finished');
+  if (remaining && !returnsToLine) return [remaining, condition(PODS_REMAINING)];
   if (isTrue(workload, 'Finished')) {
     const hasSucceeded = ['Succeeded', 'WorkloadSliceReplaced'].includes(condition('Finished')!.reason);
     return [hasSucceeded ? 'Succeeded' : 'Failed', condition('Finished')];
@@ -29,6 +40,7 @@ export function workloadRow(workload: Workload): WorkloadRow {
     localQueue: spec.queueName ?? '',
     clusterQueue: admission?.clusterQueue,
     state,
+    holdsQuota: holdsQuota(workload),
     reason: condition?.reason,
     message: condition?.message.slice(0, 300),
     priority: spec.priority ?? 0,

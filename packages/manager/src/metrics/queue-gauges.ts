@@ -2,7 +2,7 @@
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
 import type { ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from '@sluice/core/internal';
 import type { Books, Count } from './books.ts';
-import { counts, gauges } from './catalog.ts';
+import { counts, gauges, own } from './catalog.ts';
 import type { Labels } from './exposition.ts';
 
 /** Cores and bytes. An absent limit is infinite. */
@@ -48,6 +48,16 @@ export function gaugeClusterQueue(queue: ClusterQueueCensus, books: Books, confi
     if (times > 0) set(counts.recomputations, { result }, times);
   }
   if (configuration.metrics.enableClusterQueueResources) gaugeResources(queue, set, configuration);
+  gaugeHeldForPods(queue, set);
+}
+
+function gaugeHeldForPods({ object, heldForPods }: ClusterQueueCensus, set: Count): void {
+  for (const [reason, { reserving, reserved }] of Object.entries(heldForPods)) {
+    const labels = { cluster_queue: object.metadata.name, reason };
+    set(own.workloadsHeldForPods, labels, reserving);
+    for (const [{ flavor, resource }, amount] of reserved)
+      set(own.quotaHeldForPods, { ...labels, flavor, resource }, unitsOf(resource, amount));
+  }
 }
 
 function gaugeResources(queue: ClusterQueueCensus, set: Count, { fairSharing }: Configuration): void {

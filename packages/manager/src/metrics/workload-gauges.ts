@@ -1,5 +1,5 @@
 // The gauges that count Workloads by what is stored of them.
-import { keyOf, type LocalQueue, type Workload } from '@sluice/api';
+import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
 import type { Census } from '@sluice/core/internal';
 import type { Table } from '../runtime/table.ts';
 import type { Books } from './books.ts';
@@ -11,7 +11,7 @@ import type { Labelling } from './labelling.ts';
 interface Group {
   readonly first: Workload;
   readonly admittedTo: string | undefined;
-  /** `Finished`, `Admitted`, or why they are not admitted. */
+  /** `Finished`, `Admitted`, `FinishedWithPods` for both, or why they are not admitted. */
   readonly reason: string;
   readonly cause: string;
   readonly custom: string;
@@ -27,7 +27,8 @@ function groupOf(first: Workload, custom: string): Group {
     else if (condition.type === 'QuotaReserved') cause = holds ? '' : condition.reason;
   }
   const admittedTo = first.status?.admission?.clusterQueue;
-  return { first, admittedTo, reason: isFinished ? 'Finished' : reason, cause, custom, size: 1 };
+  if (isFinished) reason = holdsQuota(first) ? 'FinishedWithPods' : 'Finished';
+  return { first, admittedTo, reason, cause, custom, size: 1 };
 }
 
 const isAlike = (a: Group, b: Group): boolean =>
@@ -81,8 +82,9 @@ export function gaugeWorkloads(
     const localQueue = `${first.metadata.namespace}/${first.spec.queueName}`;
     const clusterQueue = admittedTo ?? localQueues.get(localQueue)?.spec.clusterQueue;
     const set = books.at({ clusterQueue, localQueue, workload: labelsOf(first) });
-    if (reason === 'Finished' || reason === 'Admitted') {
-      set(reason === 'Finished' ? gauges.finished : gauges.admitted, {}, size);
+    if (['Finished', 'FinishedWithPods', 'Admitted'].includes(reason)) {
+      if (reason !== 'Admitted') set(gauges.finished, {}, size);
+      if (reason !== 'Finished') set(gauges.admitted, {}, size);
     } else {
       const labels = { reason, underlying_cause: cause };
       set(gauges.unadmitted, labels, size);

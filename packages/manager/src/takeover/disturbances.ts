@@ -1,9 +1,17 @@
-import { findCondition, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
-import { ADOPTED, type Effect, type Plan } from '@sluice/core/internal';
+import {
+  PODS_REMAINING,
+  findCondition,
+  isTrue,
+  keyOf,
+  remainingPodsOf,
+  type KubeObject,
+  type Workload,
+} from '@sluice/api';
+import { ADOPTED, controllerOf, type Effect, type Plan } from '@sluice/core/internal';
 
-/** Something that a manager would do to a cluster that another has kept in order. Only `keep` harms nothing. */
+/** Something that a manager would do to a cluster that another has kept in order. `keep` and `charge` harm nothing. */
 export interface Disturbance {
-  readonly action: 'stop' | 'delete' | 'admit' | 'preempt' | 'evict' | 'finish' | 'ignore' | 'keep';
+  readonly action: 'stop' | 'delete' | 'admit' | 'preempt' | 'evict' | 'finish' | 'ignore' | 'keep' | 'charge';
   readonly kind: string;
   /** Its namespace and name. */
   readonly key: string;
@@ -17,6 +25,14 @@ export const disturbance = (action: Disturbance['action'], object: KubeObject, c
   cause,
 });
 
+const LEFT_OVER = 'It has finished, but its Pods still run. Unlike Kueue, Sluice counts them against the quota';
+
+/** The user knows the job better than its Workload. */
+function charged(workload: Workload): Disturbance {
+  const { kind, name } = controllerOf(workload) ?? { kind: workload.kind, name: workload.metadata.name };
+  return { action: 'charge', kind, key: keyOf({ metadata: { ...workload.metadata, name } }), cause: LEFT_OVER };
+}
+
 function ofStatus(workload: Workload, status: Workload['status']): Disturbance[] {
   const gained = (type: string): { reason: string; message: string } | undefined =>
     isTrue({ status }, type) && !isTrue(workload, type) ? findCondition({ status }, type) : undefined;
@@ -24,7 +40,8 @@ function ofStatus(workload: Workload, status: Workload['status']): Disturbance[]
   if (evicted) return [disturbance(evicted.reason === 'Preempted' ? 'preempt' : 'evict', workload, evicted.message)];
   if (reserved) return [disturbance('admit', workload, reserved.message)];
   const endsEarly = finished && !['Succeeded', 'Failed'].includes(finished.reason);
-  return endsEarly ? [disturbance('finish', workload, finished.message)] : [];
+  if (endsEarly) return [disturbance('finish', workload, finished.message)];
+  return gained(PODS_REMAINING) && remainingPodsOf({ status }) === 'LeftOver' ? [charged(workload)] : [];
 }
 
 function ofEffect(effect: Effect): Disturbance[] {

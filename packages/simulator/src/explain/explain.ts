@@ -1,6 +1,6 @@
 import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@sluice/api';
 import { describeVerdict, type Decision } from '@sluice/core';
-import { toHours } from '@sluice/core/internal';
+import { describeHeldForPods, HELD_FOR, toHours, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { asStated, durationText, listed, type Explanation } from './explanation.ts';
@@ -10,6 +10,7 @@ import type { Case } from './ladders.ts';
 import { remediesFor } from './remedies.ts';
 
 const PROMPT_SECONDS = 30;
+const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "sluice doctor" names them';
 const OVERDUE =
   'If it stays so, check with "sluice doctor" that the manager runs, and name its Configuration with --config';
 
@@ -23,6 +24,8 @@ export function explain(state: ClusterState, key: string): Explanation {
 
   const model = new Model(state);
   const { scheduler } = model;
+  // The figures are those of the queue's status, which counts Pods that the model is about to let go.
+  const asItIs = model.hasLeaving ? scheduler.inquire(key, state.now) : undefined;
   const decisions = model.settle();
   const workload = model.workloads.get(key)!;
   const {
@@ -30,12 +33,22 @@ export function explain(state: ClusterState, key: string): Explanation {
     queue: { clusterQueue: queue },
   } = scheduler.standingOf(key)!;
   const clusterQueue = queue?.metadata.name;
+  const present = asItIs?.heldForPods && asItIs;
   if (isTrue(workload, 'QuotaReserved')) {
     const awaitsVictims = stated.cause.reason === 'WaitingForPreemptedWorkloads';
+    if (present?.heldForPods?.stopping.length) {
+      const reason = awaitsVictims ? stated.cause.reason : 'WaitingForQuota';
+      const cause = { reason, message: `${causeOfStart(workload, decisions, model).message}, once Pods have stopped` };
+      const findings = present.misfit!.obstacles.map((obstacle) => findingOf(obstacle, queue!, present));
+      return { ...stated, clusterQueue, state: 'starting', cause, findings, notes: podNotes(present, workload, model) };
+    }
     const isOverdue =
       stored.metadata.resourceVersion !== undefined && stated.seconds > PROMPT_SECONDS && !awaitsVictims;
     const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
-    return { ...stated, clusterQueue, state: 'starting', cause, notes: isOverdue ? [OVERDUE] : [] };
+    // Pods that came after their Workload's release are charged by the manager, and nothing stored shows that.
+    const knowsOfPods = !awaitsVictims && stated.cause.message.includes(HELD_FOR);
+    const notes = knowsOfPods ? [`The manager last said: ${stated.cause.message}`] : isOverdue ? [OVERDUE] : [];
+    return { ...stated, clusterQueue, state: 'starting', cause, notes };
   }
 
   const line = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];
@@ -51,15 +64,23 @@ export function explain(state: ClusterState, key: string): Explanation {
 
   const found: Case = { model, workload, queue, verdict, inquiry, ahead: line.slice(0, position - 1) };
   const reasons = inquiry.ever ?? inquiry.alone;
-  const obstacles = reasons?.kind === 'doesNotFit' ? reasons.misfit.obstacles : [];
+  const lacks = reasons?.kind === 'doesNotFit' ? reasons.misfit : undefined;
+  const [misfit, figures] = present && !inquiry.ever ? [present.misfit, present] : [lacks, inquiry];
   return {
     ...barred,
     cause: causeOf(found),
-    findings: obstacles.map((obstacle) => findingOf(obstacle, queue, inquiry)),
-    notes: [...notesOn(found), ...barred.notes],
+    findings: misfit?.obstacles.map((obstacle) => findingOf(obstacle, queue, figures)) ?? [],
+    notes: [...podNotes(figures, workload, model), ...notesOn(found), ...barred.notes],
     remedies: remediesFor(found, state),
     expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
   };
+}
+
+function podNotes({ heldForPods, ever }: Inquiry, { metadata }: Workload, { workloads }: Model): string[] {
+  if (!heldForPods || ever) return [];
+  const name = (keys: readonly string[]): string =>
+    listed(keys.map((key) => titleOf(workloads.get(key)!, metadata.namespace)));
+  return [describeHeldForPods(heldForPods, name), ...(heldForPods.leftOver.length > 0 ? [LEFT_OVER] : [])];
 }
 
 /** When an evicted Workload would start again, if its Pods stopped now and it then had to wait. */

@@ -1,4 +1,13 @@
-import { findCondition, isTrue, keyOf, type Taint, type Workload } from '@sluice/api';
+import {
+  findCondition,
+  isTrue,
+  keyOf,
+  PODS_REMAINING,
+  remainingPodsOf,
+  type RemainingPods,
+  type Taint,
+  type Workload,
+} from '@sluice/api';
 import { titleOf } from '../model/state.ts';
 
 /** Why a Workload is where it is. It is plain JSON, and every `message` is ready to be shown. */
@@ -9,6 +18,8 @@ export interface Explanation {
   readonly title: string;
   /** One that is `starting` has no quota yet, but the scheduler gives it some. One that is `reserved` waits for checks. */
   readonly state: 'waiting' | 'starting' | 'reserved' | 'running' | 'stopping' | 'finished';
+  /** Set while its run is over, and it holds quota for its Pods. */
+  readonly remainingPods?: RemainingPods;
   /** How long it has been in that state. */
   readonly seconds: number;
   readonly localQueue?: string;
@@ -85,20 +96,24 @@ export function explainFromStatus(
 /** What a Workload's own status says. */
 export function asStated(workload: Workload, now: number): Explanation {
   const { metadata, spec, status } = workload;
-  const isStopping = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
+  const remainingPods = remainingPodsOf(workload);
+  const stop = ['Evicted', PODS_REMAINING].find((each) => isTrue(workload, each));
+  const isStopping = stop && isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
   const [type, state] = isStopping
-    ? (['Evicted', 'stopping'] as const)
+    ? ([stop, 'stopping'] as const)
     : (STATES.find(([each]) => isTrue(workload, each)) ?? [undefined, 'waiting']);
   const since = findCondition(workload, type ?? 'Evicted')?.lastTransitionTime ?? metadata.creationTimestamp;
   const { reason = 'PendingEvaluation', message = 'The scheduler has not looked at it yet' } =
     findCondition(workload, state === 'reserved' ? 'Admitted' : (type ?? 'QuotaReserved')) ?? {};
   const requeueAt = state === 'waiting' && spec.active ? status?.requeueState?.requeueAt : undefined;
   const evicted = state === 'waiting' && isTrue(workload, 'Evicted') ? findCondition(workload, 'Evicted') : undefined;
+  const held = state === 'finished' && remainingPods ? [findCondition(workload, PODS_REMAINING)!.message] : [];
   const checks = state === 'reserved' ? (status?.admissionChecks ?? []) : [];
   return {
     workload: keyOf(workload),
     title: titleOf(workload),
     state,
+    remainingPods,
     seconds: Math.max(0, Math.floor((now - Date.parse(since ?? '')) / 1000)) || 0,
     localQueue: spec.queueName ? `${metadata.namespace}/${spec.queueName}` : undefined,
     clusterQueue: status?.admission?.clusterQueue,
@@ -107,7 +122,7 @@ export function asStated(workload: Workload, now: number): Explanation {
       subject: check.name,
       message: [check.state, check.message].filter(Boolean).join(': '),
     })),
-    notes: evicted ? [`It was evicted: ${evicted.message}`] : [],
+    notes: evicted ? [`It was evicted: ${evicted.message}`] : held,
     remedies: [],
     isComplete: false,
   };

@@ -84,7 +84,7 @@ export function preemptionNote(
     }
     if (reclaimWithinCohort === 'Any' && inTheWay.some(({ clusterQueue }) => clusterQueue !== metadata.name))
       return NOT_ENOUGH;
-    if (inTheWay.some((occupant) => occupant.priority < priority)) return NOT_ENOUGH;
+    if (inTheWay.some((occupant) => occupant.isOver || occupant.priority < priority)) return NOT_ENOUGH;
     const [they, have] = inTheWay.length === 1 ? ['the Workload', 'has'] : [`the ${inTheWay.length} Workloads`, 'have'];
     return `${they} on ${listed(flavors)} ${have} equal or higher priority`;
   };

@@ -98,7 +98,7 @@ function bearingOn({ model, inquiry }: Case, { objects, configuration }: Cluster
   const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);
   const isWorkload = is(kinds.Workload);
   return [
-    ...objects.filter((object) => !isWorkload(object) || (hasBudget && isTrue(object, 'Finished'))),
+    ...objects.filter((object) => !isWorkload(object) || (hasBudget && !model.workloads.has(keyOf(object)))),
     ...workloads,
   ];
 }

@@ -1,6 +1,22 @@
-import { findCondition, InputError, isTrue, keyOf, kinds, withCondition } from '@sluice/api';
+import {
+  holdsQuota,
+  InputError,
+  isTrue,
+  keyOf,
+  kinds,
+  PODS_REMAINING,
+  remainingPodsOf,
+  withCondition,
+} from '@sluice/api';
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
-import { DeviceCharger, planWorkload, releaseQuota, Scheduler, schedulerOptions } from '@sluice/core/internal';
+import {
+  DeviceCharger,
+  endCharge,
+  planWorkload,
+  releaseQuota,
+  Scheduler,
+  schedulerOptions,
+} from '@sluice/core/internal';
 import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
 import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
@@ -10,16 +26,16 @@ const isWorkload = is(kinds.Workload);
 
 /**
  * A cluster in memory: the real scheduler and the real life cycle of Workloads, under a clock that the caller moves.
- * Every write is stored at once, and Pods start and stop in no time.
+ * Every write is stored at once, and Pods start and stop in no time. Those that are left over stay until they are evicted.
  */
 export class Model {
   readonly scheduler: Scheduler;
-  /** Those that have not finished. */
+  /** All but those that had finished, and held no quota, when they came. */
   readonly workloads = new Map<string, Workload>();
   readonly #configuration: Configuration;
   readonly #charger: DeviceCharger;
   readonly #namespaces = new Set<string>();
-  /** Evicted Workloads that still hold quota. */
+  /** Those that keep an admission only until their Pods have stopped. */
   readonly #leaving = new Set<string>();
   /** When each backoff ends. */
   readonly #backoffs = new Map<string, number>();
@@ -41,6 +57,11 @@ export class Model {
 
   get now(): number {
     return this.#now;
+  }
+
+  /** Whether `settle` begins by freeing quota. */
+  get hasLeaving(): boolean {
+    return this.#leaving.size > 0;
   }
 
   /** When `settle` may have something to do although no Workload comes or ends. */
@@ -85,7 +106,7 @@ export class Model {
       // Only a release, or Pods that got ready, can give the scheduler more to do.
       const mayGoOn = all.length > before && this.#configuration.waitForPodsReady.blockAdmission;
       if (this.#leaving.size === 0 && !mayGoOn) return all;
-      for (const key of this.#leaving) this.#perform(releaseQuota(this.workloads.get(key)!, this.#now));
+      for (const key of this.#leaving) this.#release(key);
     }
     throw new InputError('The Workloads keep preempting each other, and the scheduler does not come to rest');
   }
@@ -96,10 +117,28 @@ export class Model {
     while (this.#write(key));
   }
 
+  #release(key: string): void {
+    if (!this.workloads.get(key)!.spec.active) this.review(key);
+    if (!this.#leaving.has(key)) return;
+    const workload = this.workloads.get(key)!;
+    const isFinished = isTrue(workload, 'Finished');
+    if (isTrue(workload, 'Evicted') && !isFinished) return this.#perform(releaseQuota(workload, this.#now));
+    // One that is stopped without an eviction is about to be deleted.
+    const conditions = isFinished
+      ? workload.status?.conditions
+      : withCondition(workload.status?.conditions, GONE, this.#now);
+    this.#perform(endCharge({ ...workload, status: { ...workload.status, conditions } }, this.#now).effects);
+  }
+
   #write(key: string): boolean {
     const workload = this.workloads.get(key)!;
-    const standing = this.scheduler.standingOf(key)!;
-    const circumstances = { standing, configuration: this.#configuration, hasManagedJob: false };
+    const standing = this.scheduler.standingOf(key);
+    if (!standing) return false;
+    const circumstances = {
+      standing,
+      configuration: this.#configuration,
+      hasManagedJob: isTrue(workload, PODS_REMAINING),
+    };
     const { effects } = planWorkload(workload, circumstances, this.#now);
     this.#perform(effects, standing.reservation !== undefined);
     return effects.length > 0;
@@ -120,16 +159,24 @@ export class Model {
     const { namespace = '' } = workload.metadata;
     if (!this.#namespaces.has(namespace)) this.apply(namespaceNamed(namespace));
     this.scheduler.upsert(workload, this.#now);
-    if (isTrue(workload, 'Finished')) return;
     const key = keyOf(workload);
+    const isDone = isTrue(workload, 'Finished') && !holdsQuota(workload);
+    if (isDone && !this.workloads.has(key)) return;
     this.workloads.set(key, workload);
     const requeueAt = workload.status?.requeueState?.requeueAt;
-    const holds = findCondition(workload, 'QuotaReserved')?.status === 'True';
-    if (holds && isTrue(workload, 'Evicted')) this.#leaving.add(key);
+    if (!isDone && isLeaving(workload)) this.#leaving.add(key);
     else this.#leaving.delete(key);
-    if (requeueAt && !holds && workload.spec.active) this.#backoffs.set(key, Date.parse(requeueAt));
+    if (requeueAt && !isTrue(workload, 'QuotaReserved') && workload.spec.active)
+      this.#backoffs.set(key, Date.parse(requeueAt));
     else this.#backoffs.delete(key);
   }
 }
 
+function isLeaving(workload: Workload): boolean {
+  if (!isTrue(workload, 'QuotaReserved')) return false;
+  const isDeactivated = !workload.spec.active && !isTrue(workload, 'Finished');
+  return isDeactivated || isTrue(workload, 'Evicted') || remainingPodsOf(workload) === 'Stopping';
+}
+
+const GONE = { type: 'Finished', status: 'True', reason: 'Deleted', message: 'Its run was stopped for good' } as const;
 const PODS_READY = { type: 'PodsReady', status: 'True', reason: 'Started', message: 'All Pods are ready' } as const;

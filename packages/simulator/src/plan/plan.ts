@@ -1,4 +1,4 @@
-import { describeRefusal, findCondition, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
+import { describeRefusal, findCondition, holdsQuota, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { flavorsOf } from '../explain/explain.ts';
 import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/intake.ts';
@@ -43,10 +43,9 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   // What happens anyway is not the change's doing.
   const model = new Model(state);
   reviewAll(model);
-  const before = new Map(model.workloads.keys().map((key) => [key, fateOf(model, key, new Map())]));
-  const queued = new Set(
-    model.workloads.values().map((workload) => `${workload.metadata.namespace}/${titleOf(workload)}`),
-  );
+  const present = [...model.workloads].filter(([key]) => model.scheduler.standingOf(key));
+  const before = new Map(present.map(([key]) => [key, fateOf(model, key, new Map())]));
+  const queued = new Set(present.map(([, workload]) => `${workload.metadata.namespace}/${titleOf(workload)}`));
   const exists = ({ job, workloads }: Submission): boolean =>
     queued.has(`${job.metadata.namespace}/${nameOf(job)}`) || workloads.some((workload) => before.has(keyOf(workload)));
 
@@ -111,11 +110,11 @@ function fateOf(
   old?: Fate,
 ): Fate {
   const workload = workloads.get(key)!;
-  const { verdict, queue } = scheduler.standingOf(key)!;
-  const clusterQueue = queue.clusterQueue?.metadata.name;
+  const { verdict, queue } = scheduler.standingOf(key) ?? {};
+  const clusterQueue = queue?.clusterQueue?.metadata.name ?? workload.status?.admission?.clusterQueue;
   const preemptor = workloads.get(preemptors.get(key) ?? '');
   const by = preemptor && `by ${titleOf(preemptor, workload.metadata.namespace)}`;
-  if (isTrue(workload, 'QuotaReserved')) {
+  if (holdsQuota(workload)) {
     const checks =
       workload.status?.admissionChecks?.filter(({ state }) => state !== 'Ready').map(({ name }) => name) ?? [];
     const notes = [
@@ -124,7 +123,8 @@ function fateOf(
     ];
     return { outcome: 'admitted', clusterQueue, flavors: flavorsOf(workload), message: notes.join(', ') || undefined };
   }
-  if (by) return { outcome: 'preempted', clusterQueue, message: by };
+  const loss = isTrue(workload, 'Finished') ? ', which deletes its left-over Pods' : '';
+  if (by) return { outcome: 'preempted', clusterQueue, message: by + loss };
   if (old?.outcome === 'admitted')
     return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
   const lasting = verdict && LASTING.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);

@@ -1,4 +1,4 @@
-import { findCondition, InputError, type KubeObject, type Workload } from '@sluice/api';
+import { findCondition, InputError, PODS_REMAINING, type KubeObject, type Workload } from '@sluice/api';
 import { essentialPodSets } from '@sluice/core/internal';
 import type { Submission } from '../model/intake.ts';
 import { handleOf, titleOf } from '../model/state.ts';
@@ -10,8 +10,8 @@ const ARRIVAL = 'sluice.dev/arrival';
 
 const DIALECT = { delimiter: ',', isSlurm: false };
 
-/** A job runs for as long as its annotation says, or else for as long as it did, or else until its time limit. */
-export function traceOfJobs(submissions: readonly Submission[], source: string): Trace {
+/** A job runs for as long as its annotation says, or else for as long as it had held quota at `now`, or else until its time limit. */
+export function traceOfJobs(submissions: readonly Submission[], source: string, now = 0): Trace {
   const trace = new TraceBuilder();
   for (const { job, workloads, problem } of submissions) {
     if (problem) countIn(trace.leftOut, problem);
@@ -21,7 +21,7 @@ export function traceOfJobs(submissions: readonly Submission[], source: string):
       trace.add({
         name: titleOf(workload),
         arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
-        runtime: annotated(job, RUNTIME, secondsOf, source) ?? timeRun(workload) ?? timeLimit ?? 0,
+        runtime: annotated(job, RUNTIME, secondsOf, source) ?? timeRun(workload, now) ?? timeLimit ?? 0,
         timeLimit,
         podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
         route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
@@ -47,9 +47,15 @@ function annotated(
   }
 }
 
-function timeRun(workload: Workload): number | undefined {
-  const [admitted, finished] = ['Admitted', 'Finished'].map((type) => findCondition(workload, type));
+function timeRun(workload: Workload, now: number): number | undefined {
+  const [admitted, finished, pods] = ['Admitted', 'Finished', PODS_REMAINING].map((type) =>
+    findCondition(workload, type),
+  );
   if (finished?.status !== 'True') return undefined;
   if (admitted?.status !== 'True') return 0;
-  return Math.max(1, (Date.parse(finished.lastTransitionTime) - Date.parse(admitted.lastTransitionTime)) / 1000);
+  const until = (time: number): number => (time - Date.parse(admitted.lastTransitionTime)) / 1000;
+  const held = pods ? until(pods.status === 'True' ? now : Date.parse(pods.lastTransitionTime)) : 0;
+  // A replay would take a run past the time limit for one that timed out.
+  const limit = workload.spec.maximumExecutionTimeSeconds ?? Infinity;
+  return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, limit));
 }

@@ -1,3 +1,5 @@
+import { PodAnnotations } from '@sluice/sandbox';
+
 import type { Chapter } from '../stage.ts';
 
 export const borrowing: Chapter = {
@@ -7,7 +9,7 @@ export const borrowing: Chapter = {
     stage.say('submits a sweep beyond its own quota, it borrows what speech leaves idle.');
     await stage.setQueue('speech', { gpus: 8, cohort: 'research' });
     await stage.setQueue('vision', { gpus: 8, cohort: 'research' });
-    await stage.submit('sweep', { queue: 'vision', gpus: 8 });
+    await stage.submit('sweep', { queue: 'vision', gpus: 8, annotations: { [PodAnnotations.slowStop]: 'true' } });
     await stage.show({ sweep: 'admitted' });
   },
 };

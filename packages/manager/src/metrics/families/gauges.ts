@@ -24,7 +24,7 @@ export const gauges = {
     localQueue,
   ),
   reserving: gauge('kueue_reserving_active_workloads', [], 'Workloads that hold quota.', bothQueues),
-  admitted: gauge('kueue_admitted_active_workloads', [], 'Workloads that are admitted and unfinished.', {
+  admitted: gauge('kueue_admitted_active_workloads', [], 'Admitted Workloads that hold quota.', {
     ...bothQueues,
     byWorkload: true,
   }),
@@ -123,7 +123,7 @@ export const gauges = {
   subtreeAdmitted: gauge(
     'kueue_cohort_subtree_admitted_active_workloads',
     [],
-    'Admitted, unfinished Workloads in the subtree.',
+    'Admitted Workloads in the subtree that hold quota.',
     cohort,
   ),
   build: gauge(

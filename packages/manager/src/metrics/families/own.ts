@@ -7,6 +7,16 @@ export const own = {
     ['cluster_queue', 'namespace', 'local_queue', 'flavor', 'resource'],
     'Quota held, times the time for which it was held. For chargeback.',
   ),
+  workloadsHeldForPods: gauge(
+    'sluice_workloads_held_for_pods',
+    ['cluster_queue', 'reason'],
+    'Workloads whose run is over, and which hold quota for Pods that are `Stopping` or `LeftOver`.',
+  ),
+  quotaHeldForPods: gauge(
+    'sluice_quota_held_for_pods',
+    ['cluster_queue', 'reason', 'flavor', 'resource'],
+    'The quota that they hold. It has a series only while they do.',
+  ),
   budgetHours: gauge(
     'sluice_budget_hours',
     ['policy', 'resource'],

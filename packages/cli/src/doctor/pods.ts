@@ -1,0 +1,108 @@
+// Pods that hold quota although their run is over, and Pods that use more than is charged.
+import { findCondition, holdsQuota, keyOf, Keys, PODS_REMAINING, PodSet, remainingPodsOf } from '@sluice/api';
+import type { Container, Pod, PodSpec, Workload } from '@sluice/api';
+import { byTie, controllerOf, podRequests, tiesOf } from '@sluice/core';
+import { handleOf } from '@sluice/simulator';
+
+import { count, some } from '../terminal/text.ts';
+import { type Finding, warning } from './finding.ts';
+
+type Pages<T> = AsyncIterable<{ items: T[] }>;
+
+/** A kubelet has killed a Pod, and said so, this long after its `deletionTimestamp`. */
+const KILLED_MS = 10_000;
+/** An operator has deleted the Pods of a stopped job by then, and most grace periods are over. */
+const STOPPED_MS = 300_000;
+
+interface Holder {
+  readonly workload: Workload;
+  /** None if they cannot be read: the API server does not check their templates. */
+  readonly podSets: readonly PodSet[];
+  /** The names of its Pods, if its run is over. */
+  readonly remaining: string[];
+  hasLatePod: boolean;
+  readonly injected: Set<string>;
+}
+
+export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, now: number): Promise<Finding[]> {
+  const holders = new Map<string, Holder>();
+  for await (const { items } of workloads) {
+    for (const workload of items.filter((each) => each.spec && holdsQuota(each))) {
+      const podSets = PodSet.array().safeParse(workload.spec.podSets).data ?? [];
+      const holder: Holder = { workload, podSets, remaining: [], hasLatePod: false, injected: new Set() };
+      for (const tie of tiesOf(workload)) holders.set(tie, holder);
+    }
+  }
+  const overdue: string[] = [];
+  for await (const { items } of pods) {
+    for (const pod of items) {
+      const holder = holders.get(byTie(pod)[0] ?? '');
+      const isLate = now - Date.parse(pod.metadata.deletionTimestamp ?? '') > KILLED_MS;
+      if (!holder && isLate && pod.metadata.annotations?.[Keys.workload]) overdue.push(keyOf(pod));
+      if (!holder || pod.spec.schedulingGates?.length) continue;
+      if (remainingPodsOf(holder.workload)) holder.remaining.push(pod.metadata.name);
+      holder.hasLatePod ||= isLate;
+      for (const name of injectedInto(pod, holder.podSets)) holder.injected.add(name);
+    }
+  }
+  const all = [...new Set(holders.values())];
+  return [...injections(all), ...outlasting(overdue), ...all.flatMap((holder) => remainder(holder, now) ?? [])];
+}
+
+function outlasting(keys: readonly string[]): Finding[] {
+  const problem = `${count(keys.length, 'Pod')} (${some(keys)}) long in stopping, after the release of quota.`;
+  return keys.length > 0 ? [warning(problem, 'Check their finalizers, and whether their nodes are up.')] : [];
+}
+
+function remainder({ workload, remaining, hasLatePod }: Holder, now: number): Finding | undefined {
+  if (remaining.length === 0) return undefined;
+  const { namespace, name } = workload.metadata;
+  const job = handleOf(controllerOf(workload) ?? { kind: 'Workload', name });
+  const pods = `${count(remaining.length, 'Pod')} (${some(remaining)}) of ${job} in ${namespace}`;
+  const held = `Quota of ClusterQueue ${workload.status!.admission!.clusterQueue} is held for ${pods}`;
+  if (remainingPodsOf(workload) === 'LeftOver') {
+    return warning(
+      `${held}, left over after it finished.`,
+      `Delete the Pods, or the job with "kubectl delete ${job} -n ${namespace}". Have its operator clean up, as with runPolicy.cleanPodPolicy: Running.`,
+    );
+  }
+  const since = Date.parse(findCondition(workload, PODS_REMAINING)!.lastTransitionTime);
+  if (!hasLatePod && now - since <= STOPPED_MS) return undefined;
+  return warning(
+    `${held}, long in stopping.`,
+    "If they are Terminating, check their grace period, their finalizers and their nodes. If not, check that the job's operator runs.",
+  );
+}
+
+/** The containers of a Pod that its Workload's template lacks. An init container that ends matters only if it raises the cost. */
+function injectedInto({ metadata, spec }: Pod, podSets: readonly PodSet[]): string[] {
+  const podSet =
+    podSets.length === 1 ? podSets[0] : podSets.find(({ name }) => name === metadata.labels?.[Keys.podSet]);
+  const template = podSet?.template.spec;
+  if (!template) return [];
+  const added = (field: 'containers' | 'initContainers'): Container[] => {
+    const [real, charged] = [spec[field] ?? [], template[field] ?? []];
+    // An operator may give the same containers other names.
+    return real.length > charged.length ? real.filter(({ name }) => !charged.some((each) => each.name === name)) : [];
+  };
+  const inits = added('initContainers').filter((init) => init.restartPolicy === 'Always' || raisesCost(init, spec));
+  return [...inits, ...added('containers')].map(({ name = '' }) => name);
+}
+
+function raisesCost(init: Container, spec: PodSpec): boolean {
+  const without = podRequests({ ...spec, initContainers: spec.initContainers?.filter((each) => each !== init) });
+  return [...podRequests(spec)].some(([resource, amount]) => amount > (without.get(resource) ?? 0n));
+}
+
+/** One webhook serves many jobs, so those with the same containers are told together. */
+function injections(holders: readonly Holder[]): Finding[] {
+  const affected = holders.filter(({ injected }) => injected.size > 0);
+  return Array.from(
+    Map.groupBy(affected, ({ injected }) => some([...injected].sort())),
+    ([containers, alike]) =>
+      warning(
+        `The Pods of ${count(alike.length, 'Workload')} (${some(alike.map(({ workload }) => keyOf(workload)))}) have injected containers (${containers}), which are not charged.`,
+        "Put these containers into the job's Pod template, or leave room for them by keeping the quota below what the nodes have.",
+      ),
+  );
+}
