@@ -34,6 +34,8 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
   const { pods, live, misfits, workload } = gang;
   const { configuration, now } = context;
   const isActive = (pod: Pod): boolean => activeUntil(pod, configuration) > now;
+  /** One that is long overdue, as on a dead node, counts as gone. */
+  const isPlaced = (pod: Pod): boolean => !isHeld(pod) && (!isDeleted(pod) || isActive(pod));
   const active = pods.filter(isActive);
   const nextEnd = active.reduce((soonest, pod) => Math.min(soonest, activeUntil(pod, configuration)), Infinity);
   const waiting = live.filter((pod) => isGated(pod) && !hasEnded(pod) && !isDeleted(pod));
@@ -42,7 +44,7 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
   function startable({ name, count }: Placement): Pod[] {
     const inRole = (some: readonly Pod[]): Pod[] => some.filter((pod) => gang.roleOf(pod) === name);
     const spent = Math.max(inRole(live).filter(hasEnded).length, reclaimedOf(workload, name));
-    const placed = inRole(pods).filter((pod) => !isHeld(pod) && (!isDeleted(pod) || isActive(pod)));
+    const placed = inRole(pods).filter(isPlaced);
     const room = count - spent - placed.length;
     return inRole(waiting).slice(0, Math.max(0, room));
   }
@@ -50,7 +52,7 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
   const isReady = (pod: Pod): boolean => hasSucceeded(pod) || isTrue(pod, 'Ready');
   return {
     startsHere: true,
-    held: pods.every(isHeld),
+    held: !pods.some(isPlaced),
     active: active.length > 0,
     activePods: active,
     wakeAt: nextEnd < Infinity ? nextEnd : undefined,

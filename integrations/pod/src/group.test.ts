@@ -399,3 +399,15 @@ test("a Pod that lacks its prebuilt Workload's topology annotation starts as one
   const modes = podsOf(stage).map(({ metadata }) => metadata.annotations[Keys.podSetUnconstrainedTopology]);
   expect([modes, podsOf(stage).some(isGated)]).toEqual([['true', undefined], false]);
 });
+
+test('a Pod that never stops does not keep the next group of its name from being queued', () => {
+  const stage = running();
+  stage.store.delete(stage.workloads[0]);
+  stage.settle();
+  end(stage, a, 'Failed');
+  add(stage, member('c'), member('d'));
+  stage.store.now += 61_000;
+  stage.settle();
+  expect(namesOf(podsOf(stage))).toEqual(['b', 'c', 'd']);
+  expect(stage.workloads[0].metadata.ownerReferences.map(({ name }) => name)).toEqual(['c', 'd']);
+});

@@ -24,6 +24,7 @@ export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
 export { firstOf } from './plan/effects.ts';
 
+export { presentAmong } from './pods/activity.ts';
 export { LatePods } from './pods/late.ts';
 export { lineageOf, OPERATOR_TIMEOUT_MS } from './pods/lookup.ts';
 export { trimPod } from './pods/trim.ts';

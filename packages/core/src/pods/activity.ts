@@ -12,3 +12,16 @@ export function activeUntil(pod: Pod, { featureGates }: Configuration): number {
   if (!pod.metadata.deletionTimestamp) return Infinity;
   return featureGates.FastQuotaReleaseInPodIntegration ? 0 : overdueAt(pod);
 }
+
+/** The Pods that use quota or wait for it at a gate, and when time alone may make them fewer. */
+export function presentAmong(
+  pods: readonly Pod[],
+  configuration: Configuration,
+  now: number,
+): { present: Pod[]; wakeAt: number | undefined } {
+  const deadlineOf = (pod: Pod): number =>
+    hasEnded(pod) || pod.metadata.deletionTimestamp ? activeUntil(pod, configuration) : Infinity;
+  const present = pods.filter((pod) => deadlineOf(pod) > now);
+  const next = present.reduce((first, pod) => Math.min(first, deadlineOf(pod)), Infinity);
+  return { present, wakeAt: next < Infinity ? next : undefined };
+}

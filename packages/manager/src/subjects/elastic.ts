@@ -1,5 +1,5 @@
 import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
-import { NOTHING, byTie, lineageOf, planUngating, type Index } from '@sluice/core/internal';
+import { NOTHING, byTie, lineageOf, planUngating, presentAmong, type Index } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const isLiveSlice = (workload: Workload): boolean =>
@@ -16,7 +16,10 @@ export const elastic: Module = ({ cache, planner, configuration, pods }) => {
     exists: (chain) => workloads.list(byChain, chain).length > 0,
     plan(chain, context) {
       const slices = workloads.list(byChain, chain);
-      return slices.length > 0 ? planUngating(slices, pods.watch.list(byTie, chain, context.cluster)) : NOTHING;
+      if (slices.length === 0) return NOTHING;
+      const members = pods.watch.list(byTie, chain, context.cluster);
+      const { present, wakeAt } = presentAmong(members, configuration, context.now);
+      return { ...planUngating(slices, present), wakeAt };
     },
   });
   workloads.listen((workload, old) => [workload, old].flatMap((side) => (side ? byChain(side) : [])).forEach(touch));

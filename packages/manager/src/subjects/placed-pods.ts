@@ -4,6 +4,7 @@ import {
   byTie,
   hasPlaces,
   lineageOf,
+  presentAmong,
   workloadInCharge,
   type Index,
   type Plan,
@@ -28,7 +29,7 @@ const placedByLineage: Index<Workload> = (workload) =>
  * so that sending one does not cost another survey. Returns a way to have every job surveyed.
  */
 export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () => void {
-  const { cache, planner, scheduling } = runtime;
+  const { cache, configuration, planner, scheduling } = runtime;
   const pods = runtime.pods.watch;
   const workloads = cache.watch(kinds.Workload);
   const rounds = new Map<string, Round>();
@@ -53,14 +54,14 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
       rounds.delete(lineage);
       if (!workload) return NOTHING;
 
-      const members = pods.list(byTie, lineage);
+      const { present: members, wakeAt } = presentAmong(pods.list(byTie, lineage), configuration, now);
       scheduling.change((scheduler) => {
         const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
       });
       const { due, warnings } = rounds.get(lineage)!;
       for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) touchPod(keyOf(pod));
-      return { effects: [], warnings };
+      return { effects: [], warnings, wakeAt };
     },
   });
 
