@@ -1,5 +1,5 @@
 // An elastic job's controller makes as many Pods as it likes. A gate holds those that its slice does not pay for.
-import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
 import type { Placement } from '../adapter/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../adapter/templates.ts';
 import { update, warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
@@ -20,7 +20,7 @@ export function planUngating(slices: readonly Workload[], pods: readonly Pod[]):
   const { current: slice } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
   // Its job is about to be stopped.
-  if (slice.metadata.deletionTimestamp) return { effects: [] };
+  if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
 
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);

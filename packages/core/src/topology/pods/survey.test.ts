@@ -72,6 +72,11 @@ describe('ungating', () => {
       [pod('x', 2, { on: 'b', ending: true, created: EARLIER }), pod('y', 2)],
       '',
     ],
+    [
+      'waits for a Pod to leave the node that was replaced',
+      [pod('v', 0, { on: 'a' }), pod('w', 1, { on: 'a' }), pod('x', 2, { on: 'c', ending: true }), pod('y', 2)],
+      '',
+    ],
     ['skips a Pod that has no quota yet', [pod('x', 0, { gates: [Keys.elasticJob] }), pod('y', 2)], 'y>b'],
   ])('%s', (_, pods, want) => {
     expect(look(admitted([[podSet(3, RANKED), 'a:2 b:1']]), pods).fates).toBe(want);

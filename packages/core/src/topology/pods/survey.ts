@@ -1,4 +1,14 @@
-import { Keys, findCondition, isTrue, keyOf, timestamp, type Pod, type Toleration, type Workload } from '@sluice/api';
+import {
+  Keys,
+  PODS_REMAINING,
+  findCondition,
+  isTrue,
+  keyOf,
+  timestamp,
+  type Pod,
+  type Toleration,
+  type Workload,
+} from '@sluice/api';
 import { warning, type Effect, type Notice } from '../../plan/effects.ts';
 import { unlessEmpty } from '../../plan/json.ts';
 import { controllerOf } from '../../plan/metadata.ts';
@@ -10,7 +20,17 @@ import { placedSetsOf, updatesFor } from '../placed.ts';
 import { healthOf, lossesOf, strandedPods, type Exposure, type Health, type Losses } from '../repair/failures.ts';
 import type { NodeFacts } from '../room/nodes.ts';
 import { impliedOffset } from './ranks.ts';
-import { hasBadOffset, isWaiting, leafOf, seat, targetOf, versionOf, type Party, type Promises } from './seating.ts';
+import {
+  hasBadOffset,
+  isGated,
+  isWaiting,
+  leafOf,
+  seat,
+  targetOf,
+  versionOf,
+  type Party,
+  type Promises,
+} from './seating.ts';
 
 /** What a survey reads besides the Workload and its Pods. */
 export interface Surroundings {
@@ -35,7 +55,8 @@ export function workloadInCharge(workloads: readonly Workload[]): Workload | und
     (workload) => workload.status?.admission && isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'),
   );
   const replaced = new Set(admitted.map(({ metadata }) => metadata.annotations?.[Keys.workloadSliceReplacementFor]));
-  return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isTrue(workload, 'Evicted'));
+  const isEnding = (workload: Workload): boolean => isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING);
+  return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isEnding(workload));
 }
 
 export function survey(workload: Workload, pods: readonly Pod[], before: Promises, around: Surroundings): Survey {
@@ -60,11 +81,14 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
     const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'sound');
 
     let unseated = party.pods.filter(isWaiting).length;
+    // A Pod that is terminating on a node that was replaced has no slot any more, but still uses its quota.
+    const slots = layout.stops.reduce((sum, { count }) => sum + count, 0);
+    let unused = Math.min(podSet.count, slots) - party.pods.filter((pod) => !isGated(pod)).length;
     for (const [pod, stop] of seat(party, before, isClosed)) {
+      if (!isClosed(leafOf(stop))) unseated--;
+      if (unused-- <= 0 && !before.has(versionOf(pod))) continue;
       promises.set(versionOf(pod), leafOf(stop));
-      if (isClosed(leafOf(stop))) continue;
-      due.set(pod, () => ungate(pod, layout, stop));
-      unseated--;
+      if (!isClosed(leafOf(stop))) due.set(pod, () => ungate(pod, layout, stop));
     }
     if (!isWatched) continue;
     const exposure = { party, healthOf: health, isShort: unseated > 0 };
