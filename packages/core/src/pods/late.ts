@@ -27,8 +27,8 @@ export class LatePods {
     this.#configuration = configuration;
   }
 
-  isCharged(lineage: string): boolean {
-    return this.#charges.has(lineage);
+  forget(lineage: string): void {
+    this.#charges.delete(lineage);
   }
 
   /** Takes the last version of a Workload that held quota. */

@@ -8,7 +8,7 @@ const hasCompleted = (workload: Workload): boolean =>
   ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
 
 /** Has the scheduler charge the Pods that run although their Workload holds no quota. */
-export const latePods: Module = ({ cache, clock, configuration, pods, scheduling, signal }) => {
+export const latePods: Module = ({ cache, clock, configuration, pods, scheduling, signal, whileLeading }) => {
   const late = new LatePods(configuration);
   const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
   const setAlarm = (alarm: Alarm, time = Infinity): void => alarm.set(clock.monotonic() + time - clock.now());
@@ -16,8 +16,8 @@ export const latePods: Module = ({ cache, clock, configuration, pods, scheduling
 
   function review(lineage: string): void {
     const workloads = pods.workloadsOf(lineage);
-    if (!late.isCharged(lineage) && workloads.some(holdsQuota)) return;
     const before = standIns.get(lineage);
+    if (!before && workloads.some(holdsQuota)) return;
     const charge = late.update(lineage, workloads, pods.watch.list(byTie, lineage), clock.now());
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
@@ -42,6 +42,15 @@ export const latePods: Module = ({ cache, clock, configuration, pods, scheduling
       setAlarm(pruning, late.prune(clock.now()));
     }
     review(lineage);
+  });
+  whileLeading({
+    start() {
+      // A follower's watch of Workloads may lag behind that of Pods, so what looked late may be a new run's.
+      for (const lineage of [...standIns.keys()].filter((one) => pods.workloadsOf(one).some(holdsQuota))) {
+        late.forget(lineage);
+        review(lineage);
+      }
+    },
   });
   signal.addEventListener('abort', () => {
     for (const alarm of [pruning, ...standIns.values().map((each) => each.alarm)]) setAlarm(alarm);
