@@ -160,3 +160,14 @@ test('an Event is cut to size, counted when it repeats, and stored once', async 
   await expect.poll(stored).toMatchObject([{ count: 2, message: '€'.repeat(341) }]);
   expect(queue.stats().droppedEvents).toBe(0);
 });
+
+test('a write is in flight until its outcome is known', async ({ t, expect, onTestFinished }) => {
+  const { want, outcomes, queue } = await control({ t, onTestFinished });
+  const ends = [];
+  const isInFlight = () => queue.isInFlight({ type: configMaps, ...t.ref('a') }, () => ends.push(outcomes().unknown));
+  const answers = [isInFlight()];
+  t.proxy.inject(patches, (exchange) => (answers.push(isInFlight()), faults.lostResponse(exchange)));
+  want({ step: '1' });
+  await expect.poll(() => ends).toEqual([1]);
+  expect([...answers, isInFlight()]).toEqual([false, true, false]);
+});

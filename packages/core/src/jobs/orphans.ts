@@ -26,6 +26,7 @@ export function planOrphan(workload: Workload, isOurs: OwnerTest, context: PodCo
     isOurs(owner) && context.cluster.confirm(owner, namespace)?.metadata.uid !== owner.uid;
   const controller = controllerOf(workload);
   if (controller) return isGone(controller) ? abandon(workload, context) : NOTHING;
-  // A group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
-  return ownerReferences.every(isGone) ? letGo(workload, context) : NOTHING;
+  if (!ownerReferences.every(isGone)) return NOTHING;
+  // A Pod group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
+  return (labels?.[Keys.jobUid] === undefined ? letGo : abandon)(workload, context);
 }

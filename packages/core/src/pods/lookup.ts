@@ -10,7 +10,7 @@ export interface PodLookup {
   of(workload: Workload): readonly Pod[];
   /** When the newest Pod was created that has been seen to end or go since the Workload got its quota. */
   newestGone(workload: Workload): number | undefined;
-  /** Whether `of` lacks no Pod that existed when this version of the job, or of the Workload, was stored. */
+  /** Whether `of` lacks no Pod that existed when this version of the job, or of the Workload, was stored, and shows none at a gate that is being lifted. */
   isCurrent(workload: Workload, since: KubeObject): boolean;
   /** How long an operator may take to acknowledge a start and the stop after it. */
   readonly operatorTimeoutMs: number;

@@ -1,5 +1,5 @@
 // When a Workload that an adapter manages may give its quota back: only once no Pod of it can use that quota.
-import { Keys, PODS_REMAINING, findCondition, isTrue, type RemainingPods, type Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type RemainingPods, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import { multiKueueCheck } from '../multikueue/checks.ts';
 import { warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
@@ -59,8 +59,14 @@ export function waitAfterFinish(
   const [pod] = activePods(workload, context);
   if (pod) return { for: 'pods', until: finite(activeUntil(pod, context.configuration)) };
   const isCertain = report?.terminating === false && !report.active;
-  return isCertain || context.pods.isCurrent(workload, report?.job ?? workload) ? undefined : { for: 'watch' };
+  if (isCertain) return undefined;
+  // Pods are ungated until the Workload says that its run is ending.
+  if (!isTrue(workload, PODS_REMAINING) && !isTrue(workload, 'Evicted') && context.pods.of(workload).some(waitsAtGate))
+    return { for: 'pods' };
+  return context.pods.isCurrent(workload, report?.job ?? workload) ? undefined : { for: 'watch' };
 }
+
+const waitsAtGate = ({ metadata, spec }: Pod): boolean => !!spec.schedulingGates?.length && !metadata.deletionTimestamp;
 
 /** What stands in the way of freeing the quota of a job that was stopped, or is gone if there is no `report`. */
 export function waitAfterStop(

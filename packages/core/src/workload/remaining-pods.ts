@@ -29,7 +29,7 @@ export function planRemainingPods(workload: Workload, context: PodContext): Plan
   const message = findCondition(workload, PODS_REMAINING)?.message ?? '';
   const isReported = warnAt <= context.now && findCondition(workload, PODS_REMAINING)?.reason === 'LeftOver';
   return together([
-    charge(workload, pods, context.now),
+    charge(workload, pods, context),
     {
       effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
       warnings: isReported ? [warning(workload, 'PodsLeftOver', message)] : [],
@@ -38,15 +38,18 @@ export function planRemainingPods(workload: Workload, context: PodContext): Plan
   ]);
 }
 
-function charge(workload: Workload, pods: readonly Pod[], now: number): Plan {
-  const draft = new Draft(workload, now);
+function charge(workload: Workload, pods: readonly Pod[], context: PodContext): Plan {
+  const draft = new Draft(workload, context.now);
   noteRemainingPods(draft, reasonFor(pods));
   // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
   const follows = reasonFor(pods) === 'LeftOver';
   return firstOf(
     () => draft.effects(),
     () => (workload.metadata.deletionTimestamp ? [] : update(workload, withFinalizer(workload, Keys.resourceInUse))),
-    () => (follows ? reclaim(workload, ({ name, count }) => count - countIn(name, pods)) : []),
+    () =>
+      follows && context.pods.isCurrent(workload, workload)
+        ? reclaim(workload, ({ name, count }) => count - countIn(name, pods))
+        : [],
   );
 }
 

@@ -24,6 +24,7 @@ export class Flight {
   readonly cachedVersion: string | undefined;
   /** The subjects to plan again when it ends. */
   readonly waiters = new Set<string>();
+  readonly listeners: (() => void)[] = [];
   attempts = 0;
   /** When to send it again. Undefined while a request is under way. */
   resendAt: number | undefined;

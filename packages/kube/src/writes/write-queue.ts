@@ -77,6 +77,13 @@ export class WriteQueue {
     return this.#subjects.get(key)?.isTurnedDown(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
   }
 
+  /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
+  isInFlight(target: Pick<Write, 'type' | 'namespace' | 'name'>, onEnd: () => void): boolean {
+    const flight = this.#flights.get(targetOf(target));
+    flight?.listeners.push(onEnd);
+    return flight !== undefined;
+  }
+
   /** The subjects that wait for their turn in a lane, and its writes in flight. */
   backlog(lane: Lane): number {
     return this.#sender.lanes.backlog(lane);
@@ -233,6 +240,7 @@ export class WriteQueue {
     subject.flights.delete(flight);
     this.#flights.delete(flight.target);
     for (const key of flight.waiters) this.touch(key);
+    for (const listener of flight.listeners) listener();
   }
 
   #report(subject: Subject, flight: Flight, outcome: Outcome, fields: object): void {

@@ -31,7 +31,7 @@ export interface Plan {
   wakeAt?: number;
 }
 
-export function targetOf({ type, namespace = '', name }: Write): string {
+export function targetOf({ type, namespace = '', name }: Pick<Write, 'type' | 'namespace' | 'name'>): string {
   return `${type.apiVersion}/${type.plural}/${namespace}/${name}`;
 }
 

@@ -105,11 +105,14 @@ export class Confirmations {
   }
 
   #answer(question: Question, found: ReadonlyMap<string, readonly Pod[]>): void {
-    const { clock, watch } = this.#options;
+    const { clock, configuration, watch } = this.#options;
     const key = keyOf(question.workload);
     if (this.#asked.get(key) !== question) return;
-    // The question came up because the watch shows no Pod that can use the quota.
-    const unseen = question.ties.flatMap((tie) => found.get(tie) ?? []);
+    const isShown = (pod: Pod): boolean => {
+      const shown = watch.get(keyOf(pod));
+      return !!shown && shown.metadata.uid === pod.metadata.uid && activeUntil(shown, configuration) > clock.now();
+    };
+    const unseen = question.ties.flatMap((tie) => found.get(tie) ?? []).filter((pod) => !isShown(pod));
     if (unseen.some(({ metadata }) => metadata.labels?.[Keys.podSet] === undefined))
       watch.needAll(unlabelledPodsOf(key), true);
     if (unseen.length > 0)
