@@ -77,13 +77,14 @@ export class Load {
       if (unfinished.length < JOBS)
         await this.#submit({ [PodAnnotations.runSeconds]: `${randomInt(1, 4)}` }).catch(() => {});
       else if (randomInt(30) === 0)
-        await api.delete(anyOf(unfinished), { propagationPolicy: 'Background' }).catch(() => {});
+        await api.delete(anyOf(unfinished), { propagationPolicy: anyOf(['Background', 'Foreground']) }).catch(() => {});
     }
   }
 
   #submit(annotations: object) {
     const labels = { [Keys.priorityClass]: anyOf(CLASSES) };
-    const template = { annotations, terminationGracePeriodSeconds: 1 };
+    const slowness = { [PodAnnotations.slowStop]: `${anyOf([0, 0, 1, 3, 5])}` };
+    const template = { annotations: { ...annotations, ...slowness }, terminationGracePeriodSeconds: 5 };
     const spec = { pods: randomInt(1, 4), labels, template, ttlSecondsAfterFinished: 2 };
     return this.#site.t.create(job(`job-${++this.#submitted}`, anyOf(QUEUES), { cpu: 1 }, spec));
   }

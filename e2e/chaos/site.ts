@@ -66,17 +66,7 @@ async function startSite(leaderElection: object) {
 /** Runs a trial, and sets the exit status by whether it and the invariants held. */
 export async function trial(name: string, leaderElection: object, run: (site: Site) => Promise<void>): Promise<void> {
   const site = await startSite(leaderElection);
-  const safety = new Safety(site.history, [batchJobs]);
-  const unreported = new Set();
-  // Until they are resumed, since a Job may report its Pods, or be deleted, while the release is on its way.
-  const seemStopped = new Set();
-  site.history.listeners.add(({ plural, after }) => {
-    if (plural !== 'jobs' || !after) return;
-    if (!after.spec.suspend) seemStopped.delete(after.metadata.uid);
-    else if (!after.status.active) seemStopped.add(after.metadata.uid);
-  });
-  safety.isUnreported = ({ metadata }) =>
-    seemStopped.has(metadata.labels['controller-uid']) && !!unreported.add(metadata.uid);
+  const safety = new Safety(site.history, [batchJobs], { now: Date.now, mayLag: () => true });
   const seen = { Admitted: 0, Evicted: 0, Finished: 0 };
   let failures = 0;
   const fail = (text: string) => (failures++, say(`FAILED: ${text}`));
@@ -91,7 +81,6 @@ export async function trial(name: string, leaderElection: object, run: (site: Si
   await run(site).catch((error) => fail(error.stack));
   const counts = `${seen.Admitted} admissions, ${seen.Evicted} evictions and ${seen.Finished} finishes`;
   say(`${failures} failures in ${site.history.commits} commits, with ${counts}.`);
-  say(`${unreported.size} Pods outlived their quota because their suspended Job reported none.`);
   if (failures > 0) say(`The logs are in ${saveLogs(site.sandbox, name)}.`);
   site.history.stop();
   await site.stop();

@@ -9,17 +9,18 @@ export const podSetOf = ({ metadata }: Pod) => metadata.labels?.[Keys.podSet];
 const isOwnedBy = ({ metadata }: Workload, owner: KubeObject) =>
   metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 
-/** Every slice of an elastic job pays for all its Pods. */
-export function paysFor(workload: Workload, pod: Pod): boolean {
-  const { labels = {}, annotations = {} } = pod.metadata;
-  const named =
-    annotations[Keys.workloadSliceName] ??
-    annotations[Keys.workload] ??
-    annotations[Keys.podGroupName] ??
-    labels[Keys.podGroupName];
-  const { name, annotations: own } = workload.metadata;
-  return named === undefined ? isOwnedBy(workload, pod) : named === (own?.[Keys.workloadSliceName] ?? name);
+/** The name of its Workload or, as every slice of an elastic job pays for all its Pods, of the first. Else its own UID. */
+export function payerOf({ metadata: { labels = {}, annotations = {}, uid } }: Pod): string {
+  const named = annotations[Keys.workloadSliceName] ?? annotations[Keys.workload] ?? annotations[Keys.podGroupName];
+  return named ?? labels[Keys.podGroupName] ?? uid;
 }
+
+export const namesOf = ({ metadata: { name, annotations, ownerReferences = [] } }: Workload) => [
+  annotations?.[Keys.workloadSliceName] ?? name,
+  ...ownerReferences.map(({ uid }) => uid),
+];
+
+export const paysFor = (workload: Workload, pod: Pod) => namesOf(workload).includes(payerOf(pod));
 
 export const podsOf = (objects: Objects, workload: Workload) =>
   objects.list<Pod>('pods').filter((pod) => paysFor(workload, pod));

@@ -1,7 +1,7 @@
 // The stories' budgets are of CPUs, for a Month.
 import { type ClusterQueue, findCondition, isTrue, type Workload } from '@sluice/api';
 
-import { policyOf, secondsIn } from './policies.ts';
+import { policyOf, timeLimitOf } from './policies.ts';
 import { cpusOf, holdersOf, type Objects, sum, within } from './quota.ts';
 
 /** Whether a waiting Workload has a time limit, and may spend more than the running ones leave of the budget. */
@@ -11,10 +11,7 @@ export function isOverBudget(objects: Objects, queue: ClusterQueue, workload: Wo
   const { countedUntil, spent } = policy.status.budget;
   const now = new Date(countedUntil);
   const periodLeft = (Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1) - now.getTime()) / 1000;
-  const limitOf = (one: Workload) => {
-    const byDefault = findCondition(one, 'TimeLimited')?.message.split(' ').at(-1) ?? policy.spec.runtime?.default;
-    return one.spec.maximumExecutionTimeSeconds ?? (secondsIn(byDefault ?? '') || Infinity);
-  };
+  const limitOf = (one: Workload) => timeLimitOf(objects, queue, one);
   const maySpend = (one: Workload) => {
     const began = isTrue(one, 'Admitted') ? Date.parse(findCondition(one, 'Admitted').lastTransitionTime) : +now;
     const used = (one.status?.accumulatedPastExecutionTimeSeconds ?? 0) + (+now - began) / 1000;

@@ -1,5 +1,5 @@
 // There is one QueuePolicy at most.
-import { type ClusterQueue, findCondition, isTrue, keyOf, type QueuePolicy } from '@sluice/api';
+import { type ClusterQueue, findCondition, isTrue, keyOf, type QueuePolicy, type Workload } from '@sluice/api';
 
 import { holdersOf, type Objects, within } from './quota.ts';
 import { insist } from './violation.ts';
@@ -11,12 +11,21 @@ export function policyOf(objects: Objects, { metadata, spec }: ClusterQueue): Qu
   return objects.list<QueuePolicy>('queuepolicies').find((policy) => covers(policy.spec.targetRef));
 }
 
-/** Nothing runs past the time limit that it started with. */
+/** In seconds. */
+export function timeLimitOf(objects: Objects, queue: ClusterQueue, workload: Workload): number {
+  const startedWith =
+    isTrue(workload, 'QuotaReserved') && findCondition(workload, 'TimeLimited')?.message.split(' ').at(-1);
+  const byDefault = startedWith || policyOf(objects, queue)?.spec.runtime?.default;
+  return workload.spec.maximumExecutionTimeSeconds ?? (secondsIn(byDefault ?? '') || Infinity);
+}
+
+/** Nothing runs past the time limit that it started with. What a finished job leaves is its user's to end. */
 export function checkTimeLimits(objects: Objects, queue: ClusterQueue, now: number): void {
-  const byDefault = policyOf(objects, queue)?.spec.runtime?.default;
-  for (const workload of within(queue, holdersOf(objects)).filter((one) => isTrue(one, 'Admitted'))) {
-    const startedWith = findCondition(workload, 'TimeLimited')?.message.split(' ').at(-1) ?? byDefault;
-    const limit = workload.spec.maximumExecutionTimeSeconds ?? (secondsIn(startedWith ?? '') || Infinity);
+  const running = within(queue, holdersOf(objects)).filter(
+    (one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'),
+  );
+  for (const workload of running) {
+    const limit = timeLimitOf(objects, queue, workload);
     const seconds = (now - Date.parse(findCondition(workload, 'Admitted').lastTransitionTime)) / 1000;
     insist(seconds <= limit + 2, `${keyOf(workload)} has run for ${seconds} s, past its limit of ${limit} s.`);
   }

@@ -11,16 +11,20 @@ export type Objects = Pick<Store, 'get' | 'list'>;
 export const sum = (amounts: readonly number[]) => amounts.reduce((all, amount) => all + amount, 0);
 
 export const cpusIn = (quantity) => Number.parseFloat(quantity) / (String(quantity).endsWith('m') ? 1000 : 1);
-const cpusOfPod = ({ containers }) => cpusIn(containers[0].resources.requests.cpu);
+export const cpusOfPod = ({ containers }) => cpusIn(containers[0].resources.requests.cpu);
 
 export const predecessorOf = ({ metadata }: Workload) => metadata.annotations?.[Keys.workloadSliceReplacementFor];
 
-/** The Workloads that are charged. A slice of an elastic job is not, once its successor has taken over. */
-export function holdersOf(objects: Objects): Workload[] {
-  const reserved = objects.list<Workload>('workloads').filter((workload) => isTrue(workload, 'QuotaReserved'));
-  const replaced = reserved.map(predecessorOf);
-  return reserved.filter((one) => one.spec.active && !isTrue(one, 'Finished') && !replaced.includes(keyOf(one)));
+export const isCharged = (workload: Workload) =>
+  isTrue(workload, 'QuotaReserved') && (!isTrue(workload, 'Finished') || isTrue(workload, 'PodsRemaining'));
+
+/** Those that are charged. A slice of an elastic job is not, once its successor has taken over. */
+export function holdersAmong(workloads: readonly Workload[]): Workload[] {
+  const replaced = workloads.filter((workload) => isTrue(workload, 'QuotaReserved')).map(predecessorOf);
+  return workloads.filter((workload) => isCharged(workload) && !replaced.includes(keyOf(workload)));
 }
+
+export const holdersOf = (objects: Objects) => holdersAmong(objects.list<Workload>('workloads'));
 
 export const assignmentOf = ({ status }: Workload, podSet: string) =>
   status?.admission?.podSetAssignments.find(({ name }) => name === podSet);
@@ -33,15 +37,24 @@ export function podsIn(workload: Workload, { name, count }: PodSet): number {
   return Math.min(count - reclaimed, assignmentOf(workload, name)?.count ?? count);
 }
 
-/** What Workloads cost, in all or of one flavor. */
-export function cpusOf(workloads: readonly Workload[], flavor?: string): number {
-  const costs = workloads.flatMap((workload) =>
-    workload.spec.podSets
-      .filter(({ name }) => flavor === undefined || flavorOf(workload, name) === flavor)
-      .map((podSet) => podsIn(workload, podSet) * cpusOfPod(podSet.template.spec)),
-  );
-  return sum(costs);
+export interface Use {
+  queue?: string;
+  flavor?: string;
+  cpus: number;
 }
+
+export const usesOf = (workloads: readonly Workload[]): Use[] =>
+  workloads.flatMap((workload) =>
+    workload.spec.podSets.map((podSet) => ({
+      queue: workload.status?.admission?.clusterQueue,
+      flavor: flavorOf(workload, podSet.name),
+      cpus: podsIn(workload, podSet) * cpusOfPod(podSet.template.spec),
+    })),
+  );
+
+/** What Workloads cost, in all or of one flavor. */
+export const cpusOf = (workloads: readonly Workload[], flavor?: string) =>
+  sum(usesOf(workloads).map((use) => (flavor === undefined || use.flavor === flavor ? use.cpus : 0)));
 
 export const flavorsOf = ({ spec }: ClusterQueue) => spec.resourceGroups[0].flavors.map(({ name }) => name);
 
@@ -59,10 +72,11 @@ export function limitsOf({ spec }: ClusterQueue, flavor: string) {
 }
 
 /** How many more CPUs of a flavor a queue may take. It is negative if the queue or its cohort is overdrawn. */
-export function roomIn(queue: ClusterQueue, flavor: string, queues: ClusterQueue[], holders: Workload[]): number {
+export function roomIn(queue: ClusterQueue, flavor: string, queues: ClusterQueue[], uses: Use[]): number {
   const { cohortName } = queue.spec;
   const { nominal, mayBorrow, mayLend } = limitsOf(queue, flavor);
-  const usedIn = (member: ClusterQueue) => cpusOf(within(member, holders), flavor);
+  const usedIn = ({ metadata }: ClusterQueue) =>
+    sum(uses.map((use) => (use.queue === metadata.name && use.flavor === flavor ? use.cpus : 0)));
   const used = usedIn(queue);
   if (!cohortName) return nominal - used;
 

@@ -1,51 +1,58 @@
 import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
-import { type Change, hasEnded, isGated, isStarted, type JobKind } from '@sluice/manager/cluster';
+import type { Change, JobKind } from '@sluice/manager/cluster';
 
-import { hostOf, paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
+import { hostOf, paysFor, podSetOf, workloadsOf } from './belonging.ts';
+import { flavorOfPod, loadOn, unpaid } from './pods.ts';
 import { policyOf, secondsIn } from './policies.ts';
-import { assignmentOf, cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf, predecessorOf } from './quota.ts';
-import { type Objects, placesOf, roomIn, sum } from './quota.ts';
+import { cpusOf, cpusOn, flavorOf, flavorsOf, holdersAmong, holdersOf, isCharged, limitsOf } from './quota.ts';
+import { type Objects, placesOf, predecessorOf, roomIn, sum, type Use, usesOf } from './quota.ts';
+import { type Observer, Surprises } from './surprises.ts';
 import { insist } from './violation.ts';
 
 const gatesOf = ({ spec }: Pod) => spec.schedulingGates?.map(({ name }) => name) ?? [];
 const becomes = (type: string, { before, after }: Change) => !isTrue(before, type) && isTrue(after, type);
 
+function fateOf(workload?: Workload): string {
+  if (!workload) return 'went';
+  if (isTrue(workload, 'Finished')) return 'finished';
+  return isTrue(workload, 'QuotaReserved') ? 'shrank' : 'stopped';
+}
+
 /** What must hold at every commit, whatever the faults. */
 export class Safety {
-  /** Whether a Pod's controller has not told of it, so that no manager could know. */
-  isUnreported = (_pod: Pod) => false;
-  /** The Workloads that were stored only after their StatefulSet had shrunk. Like any that shrinks, it may keep its quota. */
-  readonly oversized = new Set<string>();
   readonly #objects: Objects;
   readonly #kinds: readonly JobKind[];
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
   readonly #queues = new Map<string, ClusterQueue>();
-  /** Each Workload before reclaimed Pods came back since the last rest. Their charge returns whatever the quota. */
-  readonly #beforeReturn = new Map<string, Workload>();
   readonly #nodeCpus = new Map<string, number>();
-  /** Deleting a Workload does not wait for its Pods, so a write that lifts a Pod's last gate may still be on its way. */
-  readonly #deleted: Workload[] = [];
+  readonly #surprises: Surprises;
   /** A write that pins a Pod may be stored after its node was replaced. The Pod must be gone by the next rest. */
   readonly #replaced = new Set<string>();
 
-  constructor(objects: Objects, kinds: readonly JobKind[]) {
+  constructor(objects: Objects, kinds: readonly JobKind[], observer: Observer) {
     this.#objects = objects;
     this.#kinds = kinds;
+    this.#surprises = new Surprises(objects, kinds, observer);
   }
 
   /** The manager has now seen all that is stored. */
   noteRest(): void {
-    this.#beforeReturn.clear();
+    this.#surprises.noteRest();
     for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
+  }
+
+  /** What late Pods use, for which no Workload pays. */
+  unpaidUses(): Use[] {
+    return this.#surprises.unpaidUses();
   }
 
   check(change: Change): void {
     const { plural, before, after } = change;
-    if (!after && plural === 'workloads' && !isTrue(before, 'Finished')) this.#deleted.push(before);
+    this.#surprises.note(change);
+    if (plural === 'workloads' && before) this.#checkRelease(change);
     if (!after) return;
     if (plural === 'clusterqueues') this.#noteQueue(after);
     if (plural === 'nodes' && after.status) this.#nodeCpus.set(keyOf(after), Number(after.status.allocatable.cpu));
-    if (plural === 'workloads' && !before) this.#noteSize(after);
     if (!before) return;
     if (plural === 'workloads') this.#checkWorkload(change);
     if (plural === 'pods' && gatesOf(after).length < gatesOf(before).length) this.#checkUngating(before, after);
@@ -59,9 +66,18 @@ export class Safety {
     if (!known || size(queue) > size(known)) this.#queues.set(queue.metadata.name, queue);
   }
 
-  #noteSize({ metadata, spec }: Workload): void {
-    const set = this.#objects.list('statefulsets').find((one) => one.metadata.uid === metadata.labels?.[Keys.jobUid]);
-    if (set?.spec.replicas < spec.podSets[0].count) this.oversized.add(metadata.uid);
+  /** No charge falls below what its Pods can use. */
+  #checkRelease({ before, after }: Change<Workload>): void {
+    if (!isCharged(before) && !(after && isCharged(after))) return;
+    const others = this.#objects.list<Workload>('workloads').filter((one) => one !== after);
+    const [held, holders] = [holdersAmong([...others, before]), holdersOf(this.#objects)];
+    const isWhole = !after || !isCharged(after);
+    const pods = this.#surprises.knownPods({ hasAsked: isWhole }).filter((pod) => paysFor(before, pod));
+    const left = unpaid(pods, holders);
+    insist(
+      left.length <= unpaid(pods, held).length,
+      `${keyOf(before)} gave up ${isWhole ? 'its' : 'some'} quota as it ${fateOf(after)}, while ${left.map(keyOf).join(', ')} could use it.`,
+    );
   }
 
   #checkWorkload(change: Change<Workload>): void {
@@ -74,16 +90,7 @@ export class Safety {
       const kept = new Set(placesOf(after).map(({ node }) => node));
       for (const { node } of placesOf(before)) if (!kept.has(node)) this.#replaced.add(`${after.metadata.uid} ${node}`);
     }
-    if (had && !has) {
-      const running = podsOf(this.#objects, after).filter(isStarted);
-      const isPaidFor = (pod: Pod) => holdersOf(this.#objects).some((holder) => paysFor(holder, pod));
-      insist(
-        running.every((pod) => isPaidFor(pod) || this.isUnreported(pod)),
-        `${name} gave up its quota while ${running.map(keyOf).join(', ')} ran.`,
-      );
-    }
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
-    this.#noteReturn(change);
     if (!has) return;
 
     const holders = holdersOf(this.#objects);
@@ -93,33 +100,20 @@ export class Safety {
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
     const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
-    if (inherited.length === 0 || cpusOf([this.#asJudged(after)]) > cpusOf(inherited))
-      this.#checkQuota(after, inherited, holders.map(this.#asJudged));
+    if (inherited.length === 0 || cpusOf([after]) > cpusOf(inherited)) this.#checkQuota(after, inherited, holders);
     for (const { node, cpus } of placesOf(after)) {
-      const excess = cpusOn(node, holders) - this.#nodeCpus.get(node);
-      const isNew = cpus > cpusOn(node, [before]);
-      insist(!isNew || excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
+      if (cpus <= cpusOn(node, [before])) continue;
+      const excess = loadOn(node, this.#surprises.knownPods(), holders) - this.#nodeCpus.get(node);
+      insist(excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
     }
   }
-
-  #noteReturn({ before, after }: Change<Workload>): void {
-    const reclaimed = ({ status }: Workload) => sum(status?.reclaimablePods?.map(({ count }) => count) ?? []);
-    const { uid } = after.metadata;
-    if (!isTrue(after, 'QuotaReserved')) this.#beforeReturn.delete(uid);
-    else if (reclaimed(after) < reclaimed(before)) this.#beforeReturn.set(uid, this.#asJudged(before));
-  }
-
-  readonly #asJudged = (workload: Workload): Workload => {
-    const earlier = this.#beforeReturn.get(workload.metadata.uid);
-    return earlier && cpusOf([earlier]) < cpusOf([workload]) ? earlier : workload;
-  };
 
   #checkQuota(workload: Workload, inherited: Workload[], holders: Workload[]): void {
     const name = keyOf(workload);
     const queue = this.#queues.get(workload.status.admission.clusterQueue);
     insist(queue, `${name} was admitted to no queue.`);
     for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > cpusOf(inherited, one))) {
-      const room = roomIn(queue, flavor, [...this.#queues.values()], holders);
+      const room = roomIn(queue, flavor, [...this.#queues.values()], [...usesOf(holders), ...this.unpaidUses()]);
       insist(room >= 0, `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-room} CPUs.`);
     }
     const controllerOf = ({ metadata }: Workload) => metadata.ownerReferences?.find((one) => one.controller)?.uid;
@@ -129,7 +123,8 @@ export class Safety {
 
   #checkMinRuntime({ before, after }: Change<Workload>): void {
     const evicted = findCondition(after, 'Evicted');
-    if (evicted.reason !== 'Preempted' || !isTrue(before, 'Admitted')) return;
+    // A job that has finished has no run left to protect.
+    if (evicted.reason !== 'Preempted' || !isTrue(before, 'Admitted') || isTrue(before, 'Finished')) return;
     const limits = policyOf(this.#objects, this.#queues.get(before.status.admission.clusterQueue))?.spec.minRuntime;
     const limit = limits?.[findCondition(after, 'Preempted').reason === 'InClusterQueue' ? 'withinQueue' : 'reclaim'];
     const ranMs =
@@ -142,6 +137,8 @@ export class Safety {
     const name = keyOf(job);
     const admitted = workloadsOf(this.#objects, job).find((one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'));
     insist(admitted, `${name} was started without a stored admission.`);
+    const [old] = this.#surprises.knownPods().filter((pod) => paysFor(admitted, pod));
+    insist(!old, `${name} was started beside ${old && keyOf(old)} of its last run.`);
     const slots = kind.slots(job, new Set());
     for (const { template } of slots) {
       const [pool, flavor] = [template.spec.nodeSelector?.pool, flavorOf(admitted, podSetOf(template))];
@@ -155,29 +152,26 @@ export class Safety {
 
   #checkUngating(before: Pod, pod: Pod): void {
     const [name, podSet] = [keyOf(pod), podSetOf(pod)];
-    const excused = gatesOf(before).includes(Keys.admissionGate) ? [] : this.#deleted;
-    const workloads = [...this.#objects.list<Workload>('workloads'), ...excused].filter((workload) =>
-      paysFor(workload, pod),
-    );
-    const admitted = workloads.filter((workload) => isTrue(workload, 'Admitted'));
+    const admitted = this.#objects
+      .list<Workload>('workloads')
+      .filter((workload) => paysFor(workload, pod) && isTrue(workload, 'Admitted') && isCharged(workload));
     insist(admitted.length > 0, `${name} was started without a stored admission.`);
-    const pool = pod.spec.nodeSelector?.pool;
     insist(
-      admitted.some((one) => flavorOf(one, podSet) === pool),
+      admitted.some((one) => flavorOf(one, podSet) === flavorOfPod(pod)),
       `${name} was started on another flavor than admitted.`,
     );
 
-    const lifted = gatesOf(before).filter((gate) => !gatesOf(pod).includes(gate));
-    const peers = podsOf(this.#objects, admitted[0])
-      .filter((peer) => podSetOf(peer) === podSet && !hasEnded(peer) && !peer.metadata.deletionTimestamp)
-      .filter((peer) => !gatesOf(peer).some((gate) => lifted.includes(gate)));
-    const granted = Math.max(...admitted.map((workload) => assignmentOf(workload, podSet).count));
-    insist(peers.length <= granted, `With ${name}, its job runs more Pods than admitted.`);
+    const peers = this.#surprises.knownPods().filter((peer) => paysFor(admitted[0], peer) && podSetOf(peer) === podSet);
+    if (!peers.includes(pod)) return;
+    insist(
+      unpaid(peers, holdersOf(this.#objects)).length === 0,
+      `With ${name}, its job runs more Pods than it pays for.`,
+    );
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;
     if (admitted.some(({ metadata }) => this.#replaced.has(`${metadata.uid} ${node}`))) return;
-    const tenants = peers.filter((peer) => hostOf(peer) === node && !isGated(peer));
+    const tenants = peers.filter((peer) => hostOf(peer) === node);
     const places = admitted.flatMap(placesOf).filter((place) => place.podSet === podSet && place.node === node);
     insist(
       places.some(({ count }) => count >= tenants.length),

@@ -2,7 +2,16 @@
 import { Keys } from '@sluice/api';
 import { BUNDLED } from '@sluice/cli/install';
 import { getIn, setIn } from '@sluice/core';
-import { batchJobs, controlledBy, type Dice, isStarted, type JobKind, slotsOf } from '@sluice/manager/cluster';
+import {
+  batchJobs,
+  controlledBy,
+  type Dice,
+  isStarted,
+  type JobKind,
+  nobody,
+  slotsOf,
+  suspension,
+} from '@sluice/manager/cluster';
 
 import { deployment, leaderWorkerSet, LWS_GROUP, LWS_NAME, statefulSet } from '../lib/jobs/builders.ts';
 import { KINDS } from '../lib/jobs/operators.ts';
@@ -57,6 +66,13 @@ function podFrom({ metadata: { labels, annotations } = {}, spec = {} }, restartP
   return { metadata: { labels, annotations }, spec: { containers, nodeSelector, schedulingGates, restartPolicy } };
 }
 
+/** How an operator shows that it has seen a start or a stop. The others keep a `Suspended` condition. */
+const TELL_GENERATION = ['RayCluster', 'RayService'];
+/** These go from phase to phase, and store each before they act on it. */
+const GO_BY_PHASES = ['RayJob', 'AppWrapper', 'SparkApplication'];
+
+const LEAVES_PODS = 'example.com/leaves-pods';
+
 /** A kind of the e2e suites. It has succeeded when one of its Pods has. */
 function operated(name: string): Kind {
   const sample = KINDS[name];
@@ -66,7 +82,13 @@ function operated(name: string): Kind {
   return {
     ...bundled(name),
     needs: sample.needs,
-    build: (jobName) => sample.build(jobName),
+    build(jobName, dice) {
+      const built = sample.build(jobName);
+      // It stands for `cleanPodPolicy: None`, or whatever the kind has in its place.
+      return dice.chance(0.4) ? setIn(built, ['metadata', 'annotations', LEAVES_PODS], 'true') : built;
+    },
+    leavesPods: ({ metadata }) => metadata.annotations?.[LEAVES_PODS],
+    mayMakePods: ({ status }) => !GO_BY_PHASES.includes(name) || status?.isRunning === true,
     isSuspended: (one) => sample.suspended(one),
     slots: (one) =>
       sample.podSets.flatMap((_, index) => {
@@ -75,10 +97,14 @@ function operated(name: string): Kind {
       }),
     hasSucceeded: sample.succeeded && ((_, done) => done.size > 0),
     hasFinished: ({ status }) => status?.outcome !== undefined,
-    status({ status }, { live, isDraining, outcome }) {
+    status(one, { live, outcome, now }) {
       if (outcome) return { ...sample[outcome], outcome };
-      if (live.length > 0 || isDraining) return sample.running;
-      return status && sample.stopped;
+      const isSuspended = Boolean(sample.suspended(one));
+      if (GO_BY_PHASES.includes(name))
+        return { ...sample[isSuspended ? 'stopped' : 'running'], isRunning: !isSuspended };
+      const status = live.length > 0 ? sample.running : sample.stopped;
+      if (TELL_GENERATION.includes(name)) return { ...status, observedGeneration: one.metadata.generation };
+      return { ...status, conditions: [...(status.conditions ?? []), ...suspension(one, isSuspended, now)] };
     },
     ...(workers && { canBeElastic: true, resized: (one, dice) => setIn(one, workers.path, dice.between(1, 5)) }),
   };
@@ -162,7 +188,7 @@ function script(kind: string, groupOf: (one) => [labels: object, annotations: ob
       const template = withLabels(podTemplate(ONE_CPU), { ...one.metadata.labels, ...labels }, annotations);
       return slotsOf('pod', one.spec.pods, template);
     },
-    ownerOf: () => undefined,
+    ownerOf: nobody,
   };
 }
 

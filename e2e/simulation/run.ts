@@ -5,7 +5,7 @@ import { Worker, parentPort, workerData } from 'node:worker_threads';
 import { simulate } from './simulate.ts';
 
 /** Each batch gets a fresh heap, since a process keeps over a megabyte of every run. */
-const BATCH = 500;
+const BATCH = 200;
 
 /** Resolves with the number of failures. */
 async function runSeeds(first: number, last: number, tellsStory: boolean): Promise<number> {

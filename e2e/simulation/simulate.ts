@@ -11,6 +11,7 @@ const STORY_MS = 60_000;
 /** Longer than any backoff of the manager, and than it takes to notice a half-open watch. */
 const QUIET_MS = 310_000;
 const MOST_SETTLING_MS = 3_600_000;
+const MOST_COMMITS = 10_000;
 
 export interface Run {
   world: World;
@@ -24,7 +25,7 @@ export async function simulate(seed: number): Promise<Run> {
   const { store, timeline, trace, faults, kubelets, story } = world;
   const [administrator, machines, managers] = [new Administrator(world), new Machines(world), new Managers(world)];
   const users = new Users(world, administrator.queues);
-  const safety = new Safety(store, story.kinds);
+  const safety = new Safety(store, story.kinds, { now: () => timeline.now, mayLag: () => faults.haveStruckManager });
   store.listeners.add((change) => safety.check(change));
   const checkManagers = () => insist(managers.complaints.length === 0, `The manager says: ${managers.complaints[0]}`);
 
@@ -34,11 +35,14 @@ export async function simulate(seed: number): Promise<Run> {
     change();
     await timeline.runUntil(
       () => world.lastWriteAt + QUIET_MS,
-      () => (checkManagers(), insist(world.lastWriteAt < limit, 'The writes never cease.')),
+      () => (
+        checkManagers(),
+        insist(world.lastWriteAt < limit && store.version < MOST_COMMITS, 'The writes never cease.')
+      ),
     );
-    checkRest(store, story.kinds, timeline.now, safety.oversized);
-    checkMetrics(store, managers.leader.metrics.scrape('leader').toString());
     safety.noteRest();
+    checkRest(store, story.kinds, timeline.now, safety.unpaidUses());
+    checkMetrics(store, managers.leader.metrics.scrape('leader').toString(), safety.unpaidUses());
   }
 
   try {
@@ -48,9 +52,11 @@ export async function simulate(seed: number): Promise<Run> {
     await settleAfter('holds are lifted, nodes are repaired, and Pods end', () => {
       administrator.liftHolds();
       machines.repairAll();
+      kubelets.revive();
       kubelets.letPodsEnd();
     });
     await settleAfter('everything is deleted', () => (administrator.deleteQueues(), users.deleteJobs()));
+    await settleAfter('the orphans are deleted', () => users.deleteOrphans());
     checkNothingIsLeft(store);
     return { world };
   } catch (error) {

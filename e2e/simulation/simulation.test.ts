@@ -26,6 +26,8 @@ const milestones = {
       'DeactivatedDueToMaximumExecutionTimeExceeded',
       'BudgetSpent',
       'WaitingForBudget',
+      'LeftOver',
+      'OwnerNotFound',
     ].map((reason) => [reason, gives(reason)]),
   ),
   borrowing: (object) => object.status?.flavorsUsage?.some(({ resources }) => Number(resources[0].borrowed) > 0),
@@ -34,6 +36,8 @@ const milestones = {
   grownPod: (object) => object.status?.phase === 'Running' && object.metadata.annotations?.[Keys.workloadSliceName],
   failedNode: (object) => object.status?.unhealthyNodes,
   reclaimablePods: (object) => object.status?.reclaimablePods,
+  overduePod: (object) => object.reason === 'TerminationOverdue',
+  foregroundDeletion: (object) => object.metadata.finalizers?.includes('foregroundDeletion'),
   reservedStart: (object) => object.status?.reservedStarts,
 };
 

@@ -1,5 +1,5 @@
-import { InputError, isTrue, Keys, type Workload } from '@sluice/api';
-import { hasEnded, type Stored } from '@sluice/manager/cluster';
+import { InputError, Keys } from '@sluice/api';
+import { hasEnded, JOB_LABEL, nobody, type Stored } from '@sluice/manager/cluster';
 
 import { PRIORITIES } from './administrator.ts';
 import type { Kind } from './kinds.ts';
@@ -9,6 +9,8 @@ import { NAMESPACE, type World } from './world.ts';
 export class Users {
   readonly #world: World;
   readonly #queues: string[];
+  /** The UIDs of the jobs that were deleted without their dependents. */
+  readonly #orphaning = new Set<string>();
   #submitted = 0;
 
   constructor(world: World, queues: string[]) {
@@ -38,22 +40,45 @@ export class Users {
     const resize = onJob((job, kind) => this.#resize(job, kind));
     const meddling = [
       ...Array.from({ length: story.isElastic ? 10 : 2 }, () => resize),
-      onJob((job, { type }) => world.delete(type.plural, job)),
-      onJob((job, kind) => (world.delete(kind.type.plural, job), this.#submit(kind, job.metadata.name))),
+      onJob((job, kind) => this.#delete(job, kind)),
+      onJob((job, kind) => this.#delete(job, kind)),
+      onJob((job, kind) => this.#replace(job, kind)),
       onJob((job, { type }) => this.#annotate(type.plural, job)),
       () => world.withAny('pods', (pod) => hasEnded(pod) || world.delete('pods', pod)),
+      () => world.withAny('pods', (pod) => hasEnded(pod) || world.delete('pods', pod, { gracePeriodSeconds: 0 })),
       () => world.withAny('workloads', (workload) => this.#annotate('workloads', workload)),
       () => world.withAny('workloads', (workload) => world.delete('workloads', workload)),
-      () => world.withAny('workloads', (workload) => this.#toggleActive(workload)),
+      () => world.withAny('workloads', (one) => world.patch('workloads', one, { spec: { active: !one.spec.active } })),
     ];
     world.schedule([() => this.#submit(dice.pick(story.kinds))], [2, 7], durationMs * 0.7);
     world.schedule(meddling, [2, story.isElastic ? 20 : 12], durationMs);
   }
 
   deleteJobs(): void {
-    for (const { type } of this.#world.story.kinds) {
-      for (const job of this.#world.store.list(type.plural)) this.#world.delete(type.plural, job);
+    for (const kind of this.#world.story.kinds) {
+      for (const job of this.#world.store.list(kind.type.plural)) this.#delete(job, kind);
     }
+  }
+
+  /** Deletes what the jobs that were deleted without their dependents have left. */
+  deleteOrphans(): void {
+    const world = this.#world;
+    const wasOrphaned = {
+      replicasets: () => true,
+      pods: ({ labels }) => this.#orphaning.has(labels[JOB_LABEL]),
+      workloads: ({ labels }) => this.#orphaning.has(labels?.[Keys.jobUid]),
+    };
+    for (const [plural, test] of Object.entries(wasOrphaned)) {
+      for (const object of world.store.list(plural))
+        if (!object.metadata.ownerReferences && test(object.metadata)) world.delete(plural, object);
+    }
+  }
+
+  #delete(job: Stored, kind: Kind): void {
+    const policies = kind.ownerOf === nobody ? ['Background'] : ['Background', 'Foreground', 'Orphan'];
+    const propagationPolicy = this.#world.dice.pick(policies);
+    if (propagationPolicy === 'Orphan') this.#orphaning.add(job.metadata.uid);
+    this.#world.delete(kind.type.plural, job, { propagationPolicy });
   }
 
   #submit(kind: Kind, name = `job-${++this.#submitted}`): void {
@@ -67,8 +92,17 @@ export class Users {
         dice.chance(0.5) && { [Keys.maxExecTimeSeconds]: dice.pick(['15', '40', '3000']) }),
     };
     const grows = story.isElastic && kind.canBeElastic && dice.chance(0.8);
-    const annotations = grows ? { [Keys.elasticJob]: 'true' } : metadata.annotations;
+    const annotations = {
+      ...metadata.annotations,
+      ...(grows && { [Keys.elasticJob]: 'true', [Keys.jobMinParallelism]: undefined }),
+    };
     this.#world.create(kind.type, name, { metadata: { labels, annotations }, spec });
+  }
+
+  #replace(job: Stored, kind: Kind): void {
+    if (job.metadata.deletionTimestamp) return;
+    this.#world.delete(kind.type.plural, job);
+    this.#submit(kind, job.metadata.name);
   }
 
   #resize(job: Stored, kind: Kind): void {
@@ -94,11 +128,5 @@ export class Users {
 
   #annotate(plural: string, object: Stored): void {
     this.#world.patch(plural, object, { metadata: { annotations: { note: String(this.#world.timeline.elapsed) } } });
-  }
-
-  #toggleActive(workload: Workload): void {
-    // Reactivating before the release takes the freed quota back at once, which no manager could prevent.
-    if (!workload.spec.active && isTrue(workload, 'QuotaReserved')) return;
-    this.#world.patch('workloads', workload, { spec: { active: !workload.spec.active } });
   }
 }

@@ -48,9 +48,9 @@ export class World extends Cluster {
     this.store.patch(plural, metadata, patch);
   }
 
-  delete(plural: string, { metadata }: Stored): void {
-    this.trace.note(`a user deletes ${plural}/${metadata.name}`);
-    this.store.delete(plural, metadata);
+  delete(plural: string, { metadata }: Stored, options = {}): void {
+    this.trace.note(() => `a user deletes ${plural}/${metadata.name} ${JSON.stringify(options)}`);
+    this.store.delete(plural, metadata, options);
   }
 
   /** Acts on any one object of a kind, if there is one. */

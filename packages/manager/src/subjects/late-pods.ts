@@ -8,7 +8,8 @@ const hasCompleted = (workload: Workload): boolean =>
   ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
 
 /** Has the scheduler charge the Pods that run although their Workload holds no quota. */
-export const latePods: Module = ({ cache, clock, configuration, pods, scheduling, signal, whileLeading }) => {
+export const latePods: Module = (runtime) => {
+  const { cache, clock, configuration, pods, scheduling, signal } = runtime;
   const late = new LatePods(configuration);
   const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
   const setAlarm = (alarm: Alarm, time = Infinity): void => alarm.set(clock.monotonic() + time - clock.now());
@@ -43,7 +44,7 @@ export const latePods: Module = ({ cache, clock, configuration, pods, scheduling
     }
     review(lineage);
   });
-  whileLeading({
+  runtime.whileLeading({
     start() {
       // A follower's watch of Workloads may lag behind that of Pods, so what looked late may be a new run's.
       for (const lineage of [...standIns.keys()].filter((one) => pods.workloadsOf(one).some(holdsQuota))) {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 
-import { isTrue } from '@sluice/api';
+import { findCondition, isTrue } from '@sluice/api';
 import { ApiError } from '@sluice/kube';
 
 import { type JobKind, slotsOf } from './operator.ts';
@@ -16,6 +16,16 @@ export function validateJob(old: Stored, next: Stored): void {
   }
 }
 
+/** `Suspended`, as operators keep it: a job that was never seen suspended has none. */
+export function suspension(job: Stored, isSuspended: boolean, now: string) {
+  const [known, status] = [findCondition(job, 'Suspended'), isSuspended ? 'True' : 'False'];
+  if (known ? known.status === status : !isSuspended) return known ? [known] : [];
+  return [{ type: 'Suspended', status, reason: isSuspended ? 'Suspended' : 'Resumed', lastTransitionTime: now }];
+}
+
+/** The first is set at once, and the second when no Pod is terminating any more. */
+const ENDINGS = { succeeded: ['SuccessCriteriaMet', 'Complete'], failed: ['FailureTarget', 'Failed'] };
+
 /** Kubernetes' Job controller. */
 export const batchJobs: JobKind = {
   type: { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true },
@@ -26,14 +36,22 @@ export const batchJobs: JobKind = {
       .slice(0, spec.parallelism),
   hasSucceeded: ({ spec }, done) => done.size >= spec.completions,
   hasFinished: (job) => isTrue(job, 'Complete') || isTrue(job, 'Failed'),
-  status({ spec, status }, { live, done, outcome, now }) {
-    const type = outcome === 'failed' ? 'Failed' : 'Complete';
+  status(job, { live, terminating, done, outcome, now }) {
+    const { spec, status, metadata } = job;
+    // It acknowledges only while it manages the Pods.
+    const isSuspended = outcome || metadata.deletionTimestamp ? isTrue(job, 'Suspended') : spec.suspend;
+    const isResumed = isTrue(job, 'Suspended') && !isSuspended;
+    const endings = (ENDINGS[outcome] ?? []).slice(0, terminating.length > 0 ? 1 : 2);
     return {
       active: live.length || null,
       ready: live.filter((pod) => isTrue(pod, 'Ready')).length,
+      terminating: terminating.length,
       succeeded: done.size || null,
-      startTime: status?.startTime ?? (spec.suspend ? null : now),
-      conditions: status?.conditions ?? (outcome ? [{ type, status: 'True', lastTransitionTime: now }] : null),
+      startTime: isResumed ? now : (status?.startTime ?? (spec.suspend ? null : now)),
+      conditions: [
+        ...suspension(job, isSuspended, now),
+        ...endings.map((type) => findCondition(job, type) ?? { type, status: 'True', lastTransitionTime: now }),
+      ],
     };
   },
 };

@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
+
 import { Dice } from './dice.ts';
 import { Faults } from './faults.ts';
+import { awaitsCollector, collectGarbage } from './garbage.ts';
 import { Kubelets } from './kubelets.ts';
 import { Store, type Stored } from './store.ts';
 import { Timeline } from './timeline.ts';
@@ -26,8 +29,9 @@ export class Cluster {
     this.store.listeners.add((change) => {
       this.noteWrite(change.plural);
       this.trace.change(change);
-      // An object is orphaned when its owner goes, or from birth if the owner went first.
-      if (!change.after || (!change.before && change.after.metadata.ownerReferences)) this.#collectSoon();
+      const { before, after } = change;
+      const hasNewOwners = !isDeepStrictEqual(before?.metadata.ownerReferences, after?.metadata.ownerReferences);
+      if (!after || hasNewOwners || awaitsCollector(after)) this.#collectSoon();
     });
   }
 
@@ -36,8 +40,8 @@ export class Cluster {
     if (plural !== 'queuepolicies') this.lastWriteAt = this.timeline.elapsed;
   }
 
-  /** Runs a step of a controller, which is mostly quick and sometimes slow. */
-  soon(run: () => void, mostMs = 3000): void {
+  /** Runs a step of a controller, which is often slow until the faults stop. */
+  soon(run: () => void, mostMs = this.faults.isOn ? 3000 : 100): void {
     this.timeline.after(this.dice.between(5, this.dice.pick([100, mostMs])), run);
   }
 
@@ -46,7 +50,7 @@ export class Cluster {
     this.#isCollectionDue = true;
     this.soon(() => {
       this.#isCollectionDue = false;
-      this.store.collectGarbage();
+      collectGarbage(this.store);
     });
   }
 }

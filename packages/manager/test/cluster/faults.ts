@@ -1,7 +1,7 @@
 import type { Dice } from './dice.ts';
 
-/** The chance of each fault, where it can happen. */
-const rates = {
+/** The chance of each fault that strikes a manager, where it can happen. */
+const managerRates = {
   /** A request or a batch of watch events takes seconds. */
   delay: 0.1,
   /** A watch falls far behind. */
@@ -24,6 +24,16 @@ const rates = {
   handover: 0.15,
 };
 
+const rates = {
+  ...managerRates,
+  /** A deleted Pod takes up to twice its grace period to stop. */
+  slowStop: 0.3,
+  /** A deleted Pod does not stop at all, as on a dead node. */
+  deadKubelet: 0.03,
+  /** An operator acts on what it read up to 25 s before. */
+  stalledOperator: 0.03,
+};
+
 export type Fault = keyof typeof rates;
 export const allFaults = Object.keys(rates) as Fault[];
 
@@ -36,7 +46,14 @@ export class Faults {
 
   constructor(dice: Dice) {
     this.#dice = dice;
-    this.#rates = new Map(allFaults.map((fault) => [fault, rates[fault] * dice.pick([0, 0, 1, 3])]));
+    // A manager that is spared sees everything at once, and so can be held to more.
+    const mixed = dice.chance(0.2) ? allFaults.filter((fault) => !(fault in managerRates)) : allFaults;
+    const factorsOf = (fault: Fault) => (fault === 'slowStop' ? [1, 3] : [0, 0, 1, 3]);
+    this.#rates = new Map(mixed.map((fault) => [fault, rates[fault] * dice.pick(factorsOf(fault))]));
+  }
+
+  get haveStruckManager(): boolean {
+    return this.struck.values().some((fault) => fault in managerRates);
   }
 
   strikes(fault: Fault): boolean {

@@ -27,12 +27,10 @@ export class Kubelets {
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
     cluster.store.listeners.add(({ plural, before, after }) => {
-      if (plural === 'nodes') this.#reconsider(({ spec }) => spec.nodeSelector?.[HOSTNAME_LABEL]);
+      if (plural === 'nodes') this.#reconsider((after ?? before).metadata.name);
       if (plural !== 'pods' || !after) return;
       if (!isGated(after) && (!before || isGated(before))) this.#soon(after, (pod) => this.#run(pod));
-      if (after.metadata.deletionGracePeriodSeconds && !before.metadata.deletionTimestamp) {
-        this.#soon(after, (pod) => this.#terminate(pod));
-      }
+      if (after.metadata.deletionTimestamp && !before.metadata.deletionTimestamp) this.#stop(after);
     });
   }
 
@@ -41,10 +39,19 @@ export class Kubelets {
     for (const pod of this.#cluster.store.list<Pod>('pods')) if (pod.status?.phase === 'Running') this.#endLater(pod);
   }
 
-  /** A Pod may now have a node to run on, or have lost its own, which is noticed late. */
-  #reconsider(concerns: (pod: Pod) => unknown): void {
-    for (const one of this.#cluster.store.list<Pod>('pods').filter(isStarted).filter(concerns)) {
-      if (!one.spec.nodeName) this.#soon(one, (pod) => this.#run(pod));
+  /** Every dead kubelet comes back. */
+  revive(): void {
+    for (const pod of this.#cluster.store.list<Pod>('pods')) if (pod.metadata.deletionTimestamp) this.#stop(pod);
+  }
+
+  /** A Pod may now have a node to run or to stop on, or have lost its own, which is noticed late. */
+  #reconsider(node: string): void {
+    const pinned = this.#cluster.store
+      .list<Pod>('pods')
+      .filter(({ spec }) => spec.nodeSelector?.[HOSTNAME_LABEL] === node);
+    for (const one of pinned) {
+      if (one.metadata.deletionTimestamp) this.#stop(one);
+      else if (!one.spec.nodeName) this.#soon(one, (pod) => this.#run(pod));
       else if (!this.#hasNode(one)) this.#soon(one, (pod) => this.#hasNode(pod) || this.#evict(pod), 30_000);
     }
   }
@@ -79,9 +86,18 @@ export class Kubelets {
     if (!hasEnded(pod)) this.#cluster.store.delete('pods', pod.metadata);
   }
 
+  #stop(deleted: Pod): void {
+    const { dice, faults, timeline } = this.#cluster;
+    if (deleted.status?.phase !== 'Running' || faults.strikes('deadKubelet')) return;
+    const ms = faults.strikes('slowStop') ? dice.between(1000, dice.pick([8000, 30_000, 60_000])) : 0;
+    timeline.after(ms, () => this.#soon(deleted, (pod) => this.#terminate(pod)));
+  }
+
+  /** On a node that is not ready nothing stops, until the node is back or deleted. */
   #terminate(pod: Pod): void {
+    if (!this.#hasNode(pod) && this.#cluster.store.get('nodes', { name: pod.spec.nodeName })) return;
     this.#report(pod, 'Failed');
-    this.#cluster.store.patch('pods', pod.metadata, { metadata: { deletionGracePeriodSeconds: 0 } });
+    this.#cluster.store.delete('pods', pod.metadata);
   }
 
   #report(pod: Pod, phase: string): void {

@@ -35,7 +35,7 @@ export function perform(store: Store, { method, path, query, body, contentType }
     case 'POST':
       return store.create(plural, object);
     case 'DELETE':
-      return store.delete(plural, ref, object.preconditions);
+      return store.delete(plural, ref, object);
     case 'application/merge-patch+json object':
       return store.patch(plural, ref, object);
     case 'application/merge-patch+json status':

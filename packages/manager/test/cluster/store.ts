@@ -4,6 +4,7 @@ import { keyOf, type KubeObject, timestamp } from '@sluice/api';
 import { ApiError, type ObjectRef } from '@sluice/kube';
 
 import { validateJob } from './batch-job.ts';
+import { FINALIZERS } from './garbage.ts';
 import { applied, merged, type Owners, ownersAfterUpdate } from './patches.ts';
 import { validatePod } from './kubelets.ts';
 import { conformed, schemaOf } from './schemas.ts';
@@ -24,6 +25,12 @@ interface Preconditions {
   resourceVersion?: string;
 }
 
+interface DeleteOptions {
+  preconditions?: Preconditions;
+  propagationPolicy?: string;
+  gracePeriodSeconds?: number;
+}
+
 /** The API server's rules for storing objects, in memory. A stored object is never edited. */
 export class Store {
   readonly history: Change[] = [];
@@ -38,6 +45,10 @@ export class Store {
 
   get version(): number {
     return this.history.length;
+  }
+
+  get plurals(): string[] {
+    return [...this.#tables.keys()];
   }
 
   get<T = Stored>(plural: string, metadata: ObjectRef): T | undefined {
@@ -87,26 +98,18 @@ export class Store {
     this.#commit('pods', pod, { ...pod, spec: { ...pod.spec, nodeName }, status });
   }
 
-  delete(plural: string, ref: ObjectRef, preconditions?: Preconditions): Stored {
-    const before = this.#expect(plural, ref, preconditions);
-    if (before.metadata.deletionTimestamp) return before;
-    const generation = (before.metadata.generation ?? 0) + 1;
-    const grace = plural === 'pods' && before.status?.phase === 'Running' ? 30 : 0;
-    const deletionTimestamp = timestamp(this.#timeline.now + grace * 1000);
-    const mark = { deletionTimestamp, deletionGracePeriodSeconds: grace, generation };
+  delete(plural: string, ref: ObjectRef, options: DeleteOptions = {}): Stored {
+    const before = this.#expect(plural, ref, options.preconditions);
+    const { deletionGracePeriodSeconds = Infinity, finalizers = [], generation = 0 } = before.metadata;
+    const grace = plural === 'pods' && before.status?.phase === 'Running' ? (options.gracePeriodSeconds ?? 30) : 0;
+    if (grace >= deletionGracePeriodSeconds) return before;
+    const mark = {
+      deletionTimestamp: timestamp(this.#timeline.now + grace * 1000),
+      deletionGracePeriodSeconds: grace,
+      generation: generation + 1,
+      finalizers: finalizers.concat(FINALIZERS[options.propagationPolicy] ?? []),
+    };
     return this.#update(plural, before, { ...before, metadata: { ...before.metadata, ...mark } });
-  }
-
-  /** Deletes the objects whose owners are all gone, as the garbage collector does. */
-  collectGarbage(): void {
-    const all = [...this.#tables]
-      .filter(([plural]) => plural !== 'events')
-      .flatMap(([plural, table]) => [...table.values()].map((object) => ({ plural, object })));
-    const living = new Set(all.map(({ object }) => object.metadata.uid));
-    for (const { plural, object } of all) {
-      const owners = object.metadata.ownerReferences ?? [];
-      if (owners.length > 0 && !owners.some(({ uid }) => living.has(uid))) this.delete(plural, object.metadata);
-    }
   }
 
   #table(plural: string): Map<string, Stored> {

@@ -46,6 +46,7 @@ function summaryOf(object: Stored): string {
   }
   if (object.kind === 'Workload') {
     facts.unshift(object.spec.queueName, `pods=${object.spec.podSets.map(({ count }) => count).join('+')}`);
+    facts.push(...(object.status?.reclaimablePods ?? []).map(({ name, count }) => `reclaimable=${name}:${count}`));
     facts.push(...(object.status?.unhealthyNodes ?? []).map(({ name }) => `lost=${name}`));
   }
   if (object.kind === 'Pod') {

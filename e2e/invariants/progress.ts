@@ -1,0 +1,114 @@
+// At rest, all that fits runs.
+import { type ClusterQueue, findCondition, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
+import { hasEnded } from '@sluice/manager/cluster';
+
+import { isOverBudget } from './budgets.ts';
+import { loadOn } from './pods.ts';
+import { policyOf, timeLimitOf } from './policies.ts';
+import { cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf, type Objects, predecessorOf } from './quota.ts';
+import { roomIn, sum, type Use, usesOf, within } from './quota.ts';
+import { insist } from './violation.ts';
+
+export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue): Workload[] {
+  const isFed = objects.list('localqueues').find(({ metadata }) => metadata.name === name)?.spec.stopPolicy === 'None';
+  return objects
+    .list<Workload>('workloads')
+    .filter(({ spec }) => isFed && spec.queueName === name && spec.active)
+    .filter((workload) => !isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished'))
+    .filter((workload) => findCondition(workload, 'QuotaReserved')?.reason !== 'OnHold');
+}
+
+export function checkProgress(objects: Objects, queue: ClusterQueue, now: number, late: Use[]): void {
+  if (queue.spec.stopPolicy !== 'None' || isTrue(policyOf(objects, queue), 'BudgetSpent')) return;
+  if (objects.list<ClusterQueue>('clusterqueues').some((other) => booksAgainst(objects, other, queue))) return;
+  const waiting = waitingIn(objects, queue).filter((one) => !isOverBudget(objects, queue, one));
+  const starts = objects.list('queuepolicies').flatMap(({ status }) => status?.reservedStarts ?? []);
+  const runnable = waiting.filter((workload) =>
+    flavorsOf(queue).some((flavor) => {
+      const attempt = { objects, queue, flavor, workload, late };
+      return couldRun(attempt) && !starts.some((start) => mayDelay(attempt, start, now));
+    }),
+  );
+  // Under StrictFIFO a Workload may wait behind one that cannot run.
+  if (isStrict(objects, queue) && runnable.length < waiting.length) return;
+  insist(runnable.length === 0, `${runnable.map(keyOf).join(', ')} could run in ${queue.metadata.name}, but waits.`);
+}
+
+interface Attempt {
+  objects: Objects;
+  queue: ClusterQueue;
+  flavor: string;
+  workload: Workload;
+  late: Use[];
+}
+
+const isStrict = (objects: Objects, queue: ClusterQueue) =>
+  queue.spec.queueingStrategy === 'StrictFIFO' && !policyOf(objects, queue)?.spec.backfill;
+
+const arePeers = (a: ClusterQueue, b: ClusterQueue) =>
+  a !== b && a.spec.cohortName && a.spec.cohortName === b.spec.cohortName;
+
+/** A StrictFIFO head that cannot reclaim keeps the quota and room that it waits for from the rest of its cohort. */
+function booksAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
+  const books = isStrict(objects, other) && other.spec.preemption?.reclaimWithinCohort !== 'Any';
+  return arePeers(other, queue) && books && waitingIn(objects, other).length > 0;
+}
+
+/** Whether it fits the free quota, or would within the nominal quota if it preempted lower priorities in its queue. */
+function couldRun({ objects, queue, flavor, workload, late }: Attempt): boolean {
+  const all = holdersOf(objects);
+  const predecessor = all.find((holder) => keyOf(holder) === predecessorOf(workload));
+  if (predecessor?.spec.podSets.some(({ name }) => flavorOf(predecessor, name) !== flavor)) return false;
+  if (sum(workload.spec.podSets.map(({ count }) => count)) > roomOnNodes(objects, flavor, all)) return false;
+
+  const needed = cpusOf([workload]);
+  const fitsBeside = (others: Workload[]) =>
+    needed <= roomIn(queue, flavor, objects.list('clusterqueues'), [...usesOf(others), ...late]);
+  const holders = all.filter((holder) => holder !== predecessor);
+  if (fitsBeside(holders)) return true;
+  if (queue.spec.preemption?.withinClusterQueue !== 'LowerPriority' || flavorsOf(queue).length > 1) return false;
+  // What a finished job has left yields whatever its priority.
+  const yields = (one: Workload) => one.spec.priority < workload.spec.priority || isTrue(one, 'Finished');
+  const kept = holders.filter((one) => !within(queue, [one]).some(yields));
+  const used = cpusOf(within(queue, kept)) + sum(late.map(({ cpus }) => cpus));
+  return used + needed <= limitsOf(queue, flavor).nominal && fitsBeside(kept);
+}
+
+/** How many more Pods of one CPU the flavor's nodes surely take. Without a topology, nodes set no limit. */
+function roomOnNodes(objects: Objects, flavor: string, holders: Workload[]): number {
+  if (!objects.get('resourceflavors', { name: flavor })?.spec.topologyName) return Infinity;
+  const nodes = objects.list('nodes').filter((node) => isTrue(node, 'Ready'));
+  // kube-scheduler counts a Pod for as long as it is there, so even a stuck one keeps others off its node.
+  const pods = objects.list<Pod>('pods').filter((pod) => pod.spec.nodeName && !hasEnded(pod));
+  const loadOf = (node: string) => Math.max(cpusOn(node, holders), loadOn(node, pods, holders));
+  return sum(nodes.map(({ metadata, status }) => Math.floor(status.allocatable.cpu - loadOf(metadata.name))));
+}
+
+/** A reserved start holds back only those behind it and those that borrow, and of them only what could make it later. */
+function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, now: number): boolean {
+  const queues = objects.list<ClusterQueue>('clusterqueues');
+  const named = (name: string) => queues.find(({ metadata }) => metadata.name === name);
+  const home = named(start.clusterQueue);
+  const head = objects.list<Workload>('workloads').find((one) => keyOf(one) === start.workload);
+  insist(head && !isTrue(head, 'QuotaReserved'), `A start is reserved for ${start.workload}, which does not wait.`);
+  const holders = holdersOf(objects);
+  const used = cpusOf(within(queue, holders), flavor) + sum(late.map(({ cpus }) => cpus));
+  const borrows = used + cpusOf([workload]) > limitsOf(queue, flavor).nominal;
+  const isBehind = workload !== head && workload.spec.priority <= head.spec.priority;
+  if (home === queue ? !isBehind : !(borrows && arePeers(home, queue))) return false;
+
+  const time = start.time ? Date.parse(start.time) : Infinity;
+  const endsInTime = (one: Workload, where: ClusterQueue, since: number) =>
+    since + timeLimitOf(objects, where, one) * 1000 < time;
+  if (endsInTime(workload, queue, now)) return false;
+
+  const staying = holders.filter((one) => {
+    const since = Date.parse(findCondition(one, 'Admitted').lastTransitionTime) - 1000;
+    return isTrue(one, 'Finished') || !endsInTime(one, named(one.status.admission.clusterQueue), since);
+  });
+  const uses = [...usesOf(staying), ...late, { queue: queue.metadata.name, flavor, cpus: cpusOf([workload]) }];
+  const pods = sum([workload, head].flatMap(({ spec }) => spec.podSets.map(({ count }) => count)));
+  const fits = (one: string) =>
+    cpusOf([head]) <= roomIn(home, one, queues, uses) && pods <= roomOnNodes(objects, one, staying);
+  return !flavorsOf(home).every(fits);
+}
