@@ -129,10 +129,10 @@ function checkStatus(objects: Objects, queue: ClusterQueue, late: Use[]): void {
 
 const tally = (waiting, holding, cpus) => `${waiting} waiting and ${holding} holding ${cpus} CPUs`;
 
-function tallyOf(objects: Objects, queue: ClusterQueue, late: Use[], isCounted = isCharged): string {
+function tallyOf(objects: Objects, queue: ClusterQueue, late: Use[]): string {
   const own = within(queue, holdersOf(objects));
   const more = sum(late.map((use) => (use.queue === queue.metadata.name ? use.cpus : 0)));
-  return tally(waitingIn(objects, queue).length, own.filter(isCounted).length, cpusOf(own) + more);
+  return tally(waitingIn(objects, queue).length, own.length, cpusOf(own) + more);
 }
 
 export function checkMetrics(objects: Objects, metrics: string, late: Use[]): void {
@@ -142,8 +142,7 @@ export function checkMetrics(objects: Objects, metrics: string, late: Use[]): vo
       sum(seriesIn(metrics, `kueue_${family}`, { cluster_queue: name, ...labels }).map(({ value }) => value));
     const cpus = gauge('cluster_queue_resource_usage', { resource: 'cpu' });
     const said = tally(gauge('pending_workloads'), gauge('admitted_active_workloads'), cpus);
-    // An active Workload, as that metric has it, is one that has not finished.
-    const truth = tallyOf(objects, queue, late, isUnfinished);
+    const truth = tallyOf(objects, queue, late);
     insist(said === truth, `The metrics of ${name} show ${said}, but it has ${truth}.`);
   }
 }
