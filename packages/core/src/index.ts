@@ -25,6 +25,7 @@ export { placeTemplate } from './adapter/templates.ts';
 
 export { isElastic } from './elastic/gating.ts';
 
+export { defaultEdit } from './jobs/edits.ts';
 export { planJobs } from './jobs/plan.ts';
 export { type PodCharge, podChargeOf } from './jobs/pod-charge.ts';
 export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';

@@ -4,7 +4,7 @@ import type { JobPodSet, Placement } from './contract.ts';
 
 type Entries = Readonly<Record<string, string>>;
 
-/** A start would have to overwrite a value. The life cycle turns this into `FailedToStart`. */
+/** A start would have to overwrite a value, or has no room for one. The life cycle turns this into `FailedToStart`. */
 export class StartConflict extends Error {}
 
 export function mergeEntries(what: string, own: Entries | null | undefined, added: Entries | undefined): Entries {
@@ -62,6 +62,11 @@ function withoutStaleNames(annotations: Entries | undefined, { annotations: adde
   return others;
 }
 
+const MOST_ANNOTATION_BYTES = 256 * 1024;
+
+const sizeOf = (entries: Entries): number =>
+  Object.entries(entries).reduce((sum, [key, value]) => sum + Buffer.byteLength(key) + Buffer.byteLength(value), 0);
+
 /** A template, or a Pod, with a placement added to it. Idempotent. Throws `StartConflict`. */
 export function placeTemplate<T extends PodTemplate>(template: T, placement: Placement): T {
   const { metadata, spec } = template;
@@ -74,6 +79,9 @@ export function placeTemplate<T extends PodTemplate>(template: T, placement: Pla
     tolerations: mergeTolerations(spec?.tolerations ?? [], placement.tolerations),
     schedulingGates: [...gates, ...newGates.map((name) => ({ name }))],
   };
+  if (sizeOf(placed.annotations) > MOST_ANNOTATION_BYTES) {
+    throw new StartConflict(`its Pods' annotations would be larger than the ${MOST_ANNOTATION_BYTES} bytes that Kubernetes allows`);
+  }
   return withPlaced(template, (field) => placed[field]);
 }
 

@@ -34,6 +34,7 @@ import { activePods, mayRun, type PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workload/ending.ts';
 import { withdraw } from '../workload/eviction.ts';
+import { giveUpStart } from '../workload/refused-start.ts';
 import { markStopping, unlessWaiting, waitAfterStop } from '../workload/release.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { inheritanceNotice, type Inheritance } from './inheritance.ts';
@@ -241,7 +242,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): Plan {
     // One without our finalizer may already have been deleted, and then this write fails.
     return firstOf(
       () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
-      () => starting,
+      () => (unit.held && starting.length > 0 ? orElse(starting, giveUpStart(workload, now)) : starting),
     );
   } catch (error) {
     if (!(error instanceof StartConflict)) throw error;

@@ -1,4 +1,5 @@
 import { unlessEmpty } from '../plan/json.ts';
+import { START_REFUSED } from './refused-start.ts';
 import type { Rule } from './rule.ts';
 
 /** Puts a released Workload back in line once the cause of its eviction is over. */
@@ -19,7 +20,7 @@ export const requeue: Rule = (draft, { standing: { queue } }) => {
   };
   if (parked.reason.startsWith('Deactivated')) {
     resume('Reactivated', 'The Workload is active again');
-  } else if (parked.reason === 'PodsReadyTimeout' || parked.reason === 'AdmissionCheck') {
+  } else if (['PodsReadyTimeout', 'AdmissionCheck', START_REFUSED].includes(parked.reason)) {
     resume('BackoffFinished', 'The backoff is over');
   } else if (parked.reason === 'ClusterQueueStopped' && queue.clusterQueue?.spec.stopPolicy === 'None') {
     resume('ClusterQueueRestarted', 'The ClusterQueue is no longer stopped');

@@ -49,7 +49,7 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
     exists: (lineage) => workloads.list(placedByLineage, lineage).length > 0,
     plan(lineage, { now }): Plan {
       const last = rounds.get(lineage);
-      if (last && now < last.nextAt) return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
+      if (last?.shrinking.length === 0 && now < last.nextAt) return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
       const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
       rounds.delete(lineage);
       if (!workload) return NOTHING;
@@ -59,9 +59,9 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
         const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
       });
-      const { due, warnings } = rounds.get(lineage)!;
+      const { due, shrinking, warnings } = rounds.get(lineage)!;
       for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) touchPod(keyOf(pod));
-      return { effects: [], warnings, wakeAt };
+      return { effects: shrinking, warnings, wakeAt };
     },
   });
 

@@ -52,6 +52,10 @@ export function changesQueuedJob(configuration: Configuration): string {
   return `${isQueued} && ${any(...guardedMetadataChanged, differs('?spec'))}`;
 }
 
+/** An update to the spec of a queued job that leaves it running. It may have to be held. */
+export const changesRunningJob = ({ heldCondition = 'false' }: Adapter, configuration: Configuration): string =>
+  `${asksForQueue('object', configuration)} && !(${heldCondition}) && ${differs('?spec')}`;
+
 /** A creation of one of the core kinds, or an update to more than its finalizers and owners. */
 export const changesCoreObject = any(
   'request.operation == "CREATE"',

@@ -12,6 +12,7 @@ import { namesOf } from '../install/names.ts';
 import {
   changesCoreObject,
   changesQueuedJob,
+  changesRunningJob,
   changesWorkload,
   changesWorkloadOfPod,
   isPodOfSuspendedKind,
@@ -127,10 +128,13 @@ function entriesOf(target: WebhookTarget): Entry[] {
     // has to match a job that a later webhook has put in a queue, too.
     const others = `!(${held} && (${adapter.heldCondition ?? 'false'}))`;
     const updated = { operations: ['UPDATE'], condition: changesQueuedJob(configuration) } as const;
+    const mutatesUpdates = adapter.defaultsOnUpdate
+      ? updated.condition
+      : adapter.heldBy === 'suspend' && changesRunningJob(adapter, configuration);
     const entries: Omit<Entry, 'type'>[] = [
       { verb: 'mutate', operations: ['CREATE'], condition: held },
       { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: others, failsOpen: true },
-      ...(adapter.defaultsOnUpdate ? [{ verb: 'mutate', suffix: '-update', ...updated } as const] : []),
+      ...(mutatesUpdates ? [{ verb: 'mutate', suffix: '-update', ...updated, condition: mutatesUpdates } as const] : []),
       { verb: 'validate', ...updated },
     ];
     return entries.map((entry) => jobEntry(target, adapter, entry));

@@ -8,7 +8,7 @@ import {
   type KubeObject,
   type Refusal,
 } from '@sluice/api';
-import { defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
+import { defaultEdit, defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
 import { hasDefaultQueue } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -50,7 +50,7 @@ function jobHandlers(
   return {
     // A new job is defaulted and checked in one call, which halves the calls that each creation costs.
     [webhookPath('mutate', adapter.kind)]: handler((job, old, context) => {
-      const defaulted = old && !adapter.defaultsOnUpdate ? job : defaultJob(adapter, job, context);
+      const defaulted = old ? defaultEdit(adapter, job, old, context) : defaultJob(adapter, job, context);
       const refusals = old ? [] : jobRefusals(adapter, defaulted, undefined, context);
       return verdictOn(refusals, defaulted === job ? undefined : defaulted);
     }),

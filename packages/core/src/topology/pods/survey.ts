@@ -14,7 +14,8 @@ import { unlessEmpty } from '../../plan/json.ts';
 import { controllerOf } from '../../plan/metadata.ts';
 import { hasEnded } from '../../pods/activity.ts';
 import { essentialPodSets } from '../../requests/shapes.ts';
-import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
+import { Draft } from '../../workload/draft.ts';
+import { endsAtHost, writeAssignment, type Layout, type Stop } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { placedSetsOf, updatesFor } from '../placed.ts';
 import { healthOf, lossesOf, strandedPods, type Exposure, type Health, type Losses } from '../repair/failures.ts';
@@ -31,6 +32,7 @@ import {
   type Party,
   type Promises,
 } from './seating.ts';
+import { shrunk } from './shrinking.ts';
 
 /** What a survey reads besides the Workload and its Pods. */
 export interface Surroundings {
@@ -46,6 +48,8 @@ export interface Survey {
   /** To be handed to the next survey. */
   readonly promises: Promises;
   readonly losses: Losses;
+  /** Gives back the places that a pod set has no use for since it shrank. */
+  readonly shrinking: readonly Effect[];
   readonly warnings: readonly Notice[];
 }
 
@@ -67,6 +71,7 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
   const due = new Map<Pod, (now: number) => Effect>();
   const promises = new Map<string, string>();
   const exposures: Exposure[] = [];
+  const smaller = new Map<string, Layout>();
 
   for (const { podSet, layout, flavors } of placedSetsOf(workload.status!.admission!, essentialPodSets(workload))) {
     if (!podSet) continue;
@@ -80,11 +85,14 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
     const health = (hostname: string): Health => healthOf(around.nodeAt(hostname), tolerations, around.options);
     const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'sound');
 
+    const kept = shrunk(party, before, workload.spec.podSets.find(({ name }) => name === podSet.name)!.count);
+    if (kept) smaller.set(podSet.name, kept);
     let unseated = party.pods.filter(isWaiting).length;
     // A Pod that is terminating on a node that was replaced has no slot any more, but still uses its quota.
     const slots = layout.stops.reduce((sum, { count }) => sum + count, 0);
     let unused = Math.min(podSet.count, slots) - party.pods.filter((pod) => !isGated(pod)).length;
-    for (const [pod, stop] of seat(party, before, isClosed)) {
+    // No Pod gets a new slot while a write that takes slots away may be under way.
+    for (const [pod, stop] of seat(party, before, (leaf) => kept !== undefined || isClosed(leaf))) {
       if (!isClosed(leafOf(stop))) unseated--;
       if (unused-- <= 0 && !before.has(versionOf(pod))) continue;
       promises.set(versionOf(pod), leafOf(stop));
@@ -103,9 +111,22 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
   return {
     due,
     promises,
+    shrinking: smaller.size > 0 ? withLayouts(workload, smaller, since) : [],
     losses: lossesOf(canMove ? exposures : []),
     warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],
   };
+}
+
+function withLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
+  const draft = new Draft(workload, now);
+  const admission = draft.status.admission!;
+  const podSetAssignments = admission.podSetAssignments.map((assignment) => {
+    const layout = layouts.get(assignment.name);
+    return layout ? { ...assignment, topologyAssignment: writeAssignment(layout) } : assignment;
+  });
+  draft.status.admission = { ...admission, podSetAssignments };
+  draft.hurry('admit');
+  return draft.effects();
 }
 
 function ungate(pod: Pod, { levels }: Layout, { values }: Stop): Effect {
