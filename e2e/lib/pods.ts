@@ -20,18 +20,21 @@ export async function runsAtMost(t, most, work) {
   const { value: first } = await t.api.client.pages(type, { namespace: t.namespace }).next();
   const [bound, stopping] = [new Set(), new AbortController()];
   let peak = 0;
-  const watching = t.api.client.watch(type, {
-    namespace: t.namespace,
-    resourceVersion: first.resourceVersion,
-    signal: stopping.signal,
-    onEvent({ type: change, object: { metadata, spec, status } }) {
-      const runs = change !== 'DELETED' && spec?.nodeName && !['Succeeded', 'Failed'].includes(status.phase);
-      bound[runs ? 'add' : 'delete'](metadata.uid);
-      peak = Math.max(peak, bound.size);
-    },
-  });
+  const watching = t.api.client
+    .watch(type, {
+      namespace: t.namespace,
+      resourceVersion: first.resourceVersion,
+      signal: stopping.signal,
+      onOpen() {},
+      onEvent({ type: change, object: { metadata, spec, status } }) {
+        const runs = change !== 'DELETED' && spec?.nodeName && !['Succeeded', 'Failed'].includes(status.phase);
+        bound[runs ? 'add' : 'delete'](metadata.uid);
+        peak = Math.max(peak, bound.size);
+      },
+    })
+    .catch((error) => error);
   await work().finally(() => stopping.abort());
-  await watching.catch(() => {});
+  assert.equal(await watching, stopping.signal.reason, 'the watch on Pods ended early');
   assert.ok(peak > 0 && peak <= most, `${peak} Pods ran at once, with quota for ${most}`);
 }
 

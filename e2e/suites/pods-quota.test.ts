@@ -6,7 +6,7 @@ import assert from 'node:assert/strict';
 import { suite } from '../harness/suite.ts';
 import { key, mpiJob } from '../lib/jobs/builders.ts';
 import { PREEMPTING, keepsQuota, setActive, settles, statusCondition } from '../lib/jobs/steps.ts';
-import { Pod, condition, holds, job, pod, podSet, priorityClass, range, workload } from '../lib/objects.ts';
+import { Job, Pod, condition, holds, job, pod, podSet, priorityClass, range, workload } from '../lib/objects.ts';
 import { letStop, makePods, runsAtMost, slowToStop } from '../lib/pods.ts';
 import { IN_USE, eventOn, finish } from '../lib/scheduling.ts';
 import { reserves } from '../lib/topology/scaling.ts';
@@ -28,7 +28,10 @@ const urgent = async (t) => ({
 const remove = (propagationPolicy) => (t, first) => t.api.delete(first, { propagationPolicy });
 
 test.for([
-  ['preempted', async (t) => t.patch(await t.get(job('next')), { metadata: { labels: await urgent(t) } })],
+  [
+    'preempted',
+    async (t) => t.patch({ ...Job, metadata: { name: 'next' } }, { metadata: { labels: await urgent(t) } }),
+  ],
   ['deactivated', async (t, first) => setActive(t, await t.workloadOf(first), false)],
   ['widened', (t, first) => t.patch(first, { spec: { parallelism: 3 } })],
   ['deleted in the background', remove('Background')],
@@ -137,7 +140,7 @@ test('a Pod that outlives its deletion by its grace period holds nothing more, a
   assert.equal((await eventOn(t, stuck, 'TerminationOverdue')).type, 'Warning');
 });
 
-test("a Job that cannot be suspended gives back what its Pods no longer need", async ({ t }) => {
+test('a Job that cannot be suspended gives back what its Pods no longer need', async ({ t }) => {
   const cq = await t.queue({ cpu: 2 });
   const stubborn = await t.create(job('stubborn', 'main', cpu, { pods: 2 }));
   const pods = await t.running('job-name=stubborn', 2);

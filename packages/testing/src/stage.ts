@@ -94,7 +94,9 @@ export class Stage {
     const parsed = adapter.kind.schema.safeParse(manifest);
     if (parsed.error) return { job: manifest, refusals: refusalsOf(parsed.error) };
     const old = this.store.latest(parsed.data);
-    const job = old ? defaultEdit(adapter, parsed.data, old, this.context) : defaultJob(adapter, parsed.data, this.context);
+    const job = old
+      ? defaultEdit(adapter, parsed.data, old, this.context)
+      : defaultJob(adapter, parsed.data, this.context);
     return { job: job as T, refusals: jobRefusals(adapter, job, old, this.context) };
   }
 

@@ -12,6 +12,7 @@ import { loadBenchmarks } from './loads/benchmarks.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
 import { observingBenchmarks } from './observing.ts';
+import { podBenchmarks } from './pods.ts';
 import { quotaBenchmarks } from './quota.ts';
 import { topologyBenchmarks } from './topology.ts';
 
@@ -30,6 +31,7 @@ if (!(scale > 0 && runs >= 1)) fail('--scale must be above 0, and --runs at leas
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
   ...topologyBenchmarks,
+  ...podBenchmarks,
   ...deviceBenchmarks,
   ...multiKueueBenchmarks,
   ...observingBenchmarks,

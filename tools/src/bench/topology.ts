@@ -1,17 +1,9 @@
 // Placement on 20,000 nodes in three levels.
 import assert from 'node:assert/strict';
-import {
-  defaultConfiguration,
-  HOSTNAME_LABEL,
-  kinds,
-  type KubeObject,
-  type TopologyRequest,
-  type Workload,
-} from '@sluice/api';
+import { HOSTNAME_LABEL, kinds, type TopologyRequest, type Workload } from '@sluice/api';
 import type { Decision, Scheduler, SchedulerInput } from '@sluice/core';
-import { silentLog, systemClock, type Transport } from '@sluice/kube';
-import { Controller } from '@sluice/manager';
-import { liveHeap, mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
+import { heapWith } from './listed.ts';
+import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
 import { BLOCK, foreignPod, GPU, node, NODES, RACK, SETTINGS } from './nodes.ts';
 import { newScheduler, NOW, runToRest, workload } from './objects.ts';
 
@@ -114,32 +106,6 @@ function follow(): Record<string, string> {
     ),
     'a node turns ready': each(everyNode(node), 'upsert'),
   };
-}
-
-/** The heap of a manager that has listed these, as JSON. */
-async function heapWith(lists: Record<string, () => KubeObject[]>): Promise<number> {
-  const transport: Transport = {
-    request({ path }) {
-      const items = lists[path.slice(path.lastIndexOf('/') + 1)]?.() ?? [];
-      return Promise.resolve(JSON.parse(JSON.stringify({ metadata: { resourceVersion: '1' }, items })));
-    },
-    watch: () => new Promise(() => {}),
-  };
-  const before = liveHeap();
-  const configuration = defaultConfiguration();
-  const controller = new Controller({
-    configuration,
-    adapters: [],
-    transport,
-    clock: systemClock,
-    random: Math.random,
-    log: silentLog,
-  });
-  await controller.watch();
-  await new Promise(setImmediate);
-  const heap = liveHeap() - before;
-  await controller.stop();
-  return heap;
 }
 
 async function retain(): Promise<Record<string, string>> {

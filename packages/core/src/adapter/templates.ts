@@ -80,7 +80,9 @@ export function placeTemplate<T extends PodTemplate>(template: T, placement: Pla
     schedulingGates: [...gates, ...newGates.map((name) => ({ name }))],
   };
   if (sizeOf(placed.annotations) > MOST_ANNOTATION_BYTES) {
-    throw new StartConflict(`its Pods' annotations would be larger than the ${MOST_ANNOTATION_BYTES} bytes that Kubernetes allows`);
+    throw new StartConflict(
+      `its Pods' annotations would be larger than the ${MOST_ANNOTATION_BYTES} bytes that Kubernetes allows`,
+    );
   }
   return withPlaced(template, (field) => placed[field]);
 }

@@ -28,6 +28,10 @@ export function trimPod(pod: Pod): Pod {
   return {
     apiVersion: 'v1',
     kind: 'Pod',
+    status:
+      isWritable || hasEnded(pod)
+        ? { phase: status?.phase, conditions: isWritable ? status?.conditions : undefined }
+        : undefined,
     metadata: {
       name,
       namespace,
@@ -41,19 +45,28 @@ export function trimPod(pod: Pod): Pod {
     },
     spec: {
       nodeName: spec.nodeName,
-      containers: spec.containers?.map(trimContainer),
-      ...(spec.initContainers && { initContainers: spec.initContainers.map(trimContainer) }),
+      nodeSelector: isPlaced || isWritable ? spec.nodeSelector : undefined,
+      containers: spec.containers && trimContainers(spec.containers),
+      ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
       ...(spec.resources && { resources: spec.resources }),
       ...(spec.overhead && { overhead: spec.overhead }),
       ...(spec.schedulingGates && { schedulingGates: spec.schedulingGates }),
-      ...((isPlaced || isWritable) && { nodeSelector: spec.nodeSelector }),
     },
-    ...(hasEnded(pod) && { status: { phase: status?.phase } }),
-    ...(isWritable && { status: { phase: status?.phase, conditions: status?.conditions } }),
   };
 }
 
-/** The API server has already made limits stand in for missing requests. */
-function trimContainer({ restartPolicy, resources }: Container): Container {
-  return { restartPolicy, resources: { requests: resources?.requests } };
+/** The Pods of a cluster come in few sizes, so each size is kept once. */
+const knownSizes = new Map<string, Container[]>();
+const MOST_KNOWN_SIZES = 1000;
+
+function trimContainers(containers: readonly Container[]): Container[] {
+  // The API server has already made limits stand in for missing requests.
+  const trimmed = containers.map(({ restartPolicy, resources }) => ({
+    restartPolicy,
+    resources: { requests: resources?.requests },
+  }));
+  const text = JSON.stringify(trimmed);
+  if (knownSizes.size >= MOST_KNOWN_SIZES) knownSizes.clear();
+  if (!knownSizes.has(text)) knownSizes.set(text, trimmed);
+  return knownSizes.get(text)!;
 }

@@ -62,7 +62,7 @@ export class Informer {
     this.#selection = { namespace, labelSelector, fieldSelector };
     this.#resource = `${type.apiVersion}/${type.plural}`;
     this.#ledger = new Ledger(type, {
-      onChange: (object) => this.#deliver(object, () => options.onChange(object)),
+      onChange: (object, key) => this.#deliver(object, () => options.onChange(object, key)),
       onDelete: (object) => this.#deliver(object, () => options.onDelete(object)),
     });
     this.synced = new Promise((resolve) => (this.#markSynced = resolve));

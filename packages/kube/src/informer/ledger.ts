@@ -2,7 +2,8 @@ import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType, ver
 import type { WatchEvent } from '../client/transport.ts';
 
 export interface Consumer {
-  onChange(object: KubeObject): void;
+  /** A consumer that stores the object under `key` shares that string with the ledger. */
+  onChange(object: KubeObject, key: string): void;
   /** If the deletion itself was missed, the object has only its type, name, UID and last version. */
   onDelete(object: KubeObject): void;
 }
@@ -99,7 +100,7 @@ export class Ledger {
     if (known && known.uid !== uid) this.#remove(key, version);
     if (isLater(version, this.#newest)) this.#newest = version;
     this.#entries.set(key, { uid, version });
-    this.#consumer.onChange(trimmed(object));
+    this.#consumer.onChange(trimmed(object), key);
     return true;
   }
 

@@ -1,12 +1,13 @@
 import { keyOf, type KubeObject } from '@sluice/api';
 import type { Index } from '@sluice/core';
+import { Multimap } from './multimap.ts';
 
 /** Told of each change. `object` is undefined once it is gone, and `old` when it is new. */
 export type Listener<T> = (object: T | undefined, old: T | undefined) => void;
 
 interface Postings {
   readonly id: number;
-  readonly keys: Map<string, Set<string>>;
+  readonly keys: Multimap;
 }
 
 /** The objects of one kind. An index is built when it is first used, and kept up to date from then on. */
@@ -33,7 +34,7 @@ export class Table<T extends KubeObject> {
   }
 
   list(index: Index<T>, value: string): T[] {
-    return Array.from(this.#postings(index).keys.get(value) ?? [], (key) => this.#objects.get(key)!);
+    return Array.from(this.#postings(index).keys.get(value), (key) => this.#objects.get(key)!);
   }
 
   listen(listener: Listener<T>): void {
@@ -47,8 +48,8 @@ export class Table<T extends KubeObject> {
     else this.#objects.delete(key);
     for (const [index, { keys }] of this.#indexes) {
       const values = object ? index(object) : [];
-      for (const value of new Set(old && index(old)).difference(new Set(values))) unlink(keys, value, key);
-      for (const value of values) link(keys, value, key);
+      for (const value of new Set(old && index(old)).difference(new Set(values))) keys.delete(value, key);
+      for (const value of values) keys.add(value, key);
     }
     for (const listener of this.#listeners) listener(object, old);
   }
@@ -72,19 +73,10 @@ export class Table<T extends KubeObject> {
   #postings(index: Index<T>): Postings {
     let postings = this.#indexes.get(index);
     if (!postings) {
-      postings = { id: this.#indexes.size, keys: new Map() };
-      for (const [key, object] of this.#objects) for (const value of index(object)) link(postings.keys, value, key);
+      postings = { id: this.#indexes.size, keys: new Multimap() };
+      for (const [key, object] of this.#objects) for (const value of index(object)) postings.keys.add(value, key);
       this.#indexes.set(index, postings);
     }
     return postings;
   }
-}
-
-export function link(sets: Map<string, Set<string>>, name: string, member: string): void {
-  sets.set(name, (sets.get(name) ?? new Set<string>()).add(member));
-}
-
-export function unlink(sets: Map<string, Set<string>>, name: string, member: string): void {
-  const members = sets.get(name);
-  if (members?.delete(member) && members.size === 0) sets.delete(name);
 }

@@ -90,7 +90,7 @@ export class Watch<T extends KubeObject = KubeObject> {
         run.failure = undefined;
         this.#onHealth();
       },
-      onChange: (stored) => this.#read(stored),
+      onChange: (stored, key) => this.#read(stored, key),
       onDelete: (stored) => this.#drop(keyOf(stored)),
       onSynced() {
         run.isListed = true;
@@ -140,8 +140,7 @@ export class Watch<T extends KubeObject = KubeObject> {
     for (const object of this.table.values()) this.#drop(keyOf(object));
   }
 
-  #read(stored: KubeObject): void {
-    const key = keyOf(stored);
+  #read(stored: KubeObject, key: string): void {
     const { data, error } = compiled(this.kind.schema).safeParse(stored);
     if (error) {
       const problem = refusalsOf(error).map(describeRefusal).join('; ');

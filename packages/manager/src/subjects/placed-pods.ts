@@ -49,7 +49,8 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
     exists: (lineage) => workloads.list(placedByLineage, lineage).length > 0,
     plan(lineage, { now }): Plan {
       const last = rounds.get(lineage);
-      if (last?.shrinking.length === 0 && now < last.nextAt) return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
+      if (last?.shrinking.length === 0 && now < last.nextAt)
+        return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
       const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
       rounds.delete(lineage);
       if (!workload) return NOTHING;

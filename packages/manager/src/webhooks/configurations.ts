@@ -134,7 +134,9 @@ function entriesOf(target: WebhookTarget): Entry[] {
     const entries: Omit<Entry, 'type'>[] = [
       { verb: 'mutate', operations: ['CREATE'], condition: held },
       { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: others, failsOpen: true },
-      ...(mutatesUpdates ? [{ verb: 'mutate', suffix: '-update', ...updated, condition: mutatesUpdates } as const] : []),
+      ...(mutatesUpdates
+        ? [{ verb: 'mutate', suffix: '-update', ...updated, condition: mutatesUpdates } as const]
+        : []),
       { verb: 'validate', ...updated },
     ];
     return entries.map((entry) => jobEntry(target, adapter, entry));

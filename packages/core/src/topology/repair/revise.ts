@@ -66,7 +66,10 @@ function applicantOf(
   const flavors = flavorsFor(assignment, workload.status!.admission!, workload.spec.podSets);
   return {
     podSet,
-    count: Math.min(assignment.count ?? podSet.count, workload.spec.podSets.find(({ name }) => name === podSet.name)!.count),
+    count: Math.min(
+      assignment.count ?? podSet.count,
+      workload.spec.podSets.find(({ name }) => name === podSet.name)!.count,
+    ),
     flavor: flavors.find((flavor) => room.tree(flavor)) ?? flavors[0] ?? '',
     size,
     updates: updatesFor(workload, podSet.name),

@@ -31,14 +31,33 @@ export function podSize(spec: PodSpec | undefined, defaults?: PodDefaults): Amou
   return size;
 }
 
+/** By the containers that watched Pods share, the size of the last Pod that had them. */
+const lastSizes = new WeakMap<object, Amounts>();
+
+function sharedSizeOf(spec: PodSpec): Amounts {
+  const [size, last] = [podSize(spec), spec.containers && lastSizes.get(spec.containers)];
+  if (last && sameAmounts(last, size)) return last;
+  if (spec.containers) lastSizes.set(spec.containers, size);
+  return size;
+}
+
+/** The Pods of one job tend to come together. */
+let lastLineage: string | undefined;
+
+function sharedLineageOf(pod: Pod): string | undefined {
+  const lineage = lineageOf(pod);
+  if (lineage !== lastLineage) lastLineage = lineage;
+  return lastLineage;
+}
+
 export function boundPodOf(pod: Pod): BoundPod | undefined {
   const { metadata, spec } = pod;
   if (!spec.nodeName || hasEnded(pod)) return undefined;
   const isPlaced = PLACED_BY.some((key) => metadata.annotations?.[key] !== undefined);
   return {
     node: spec.nodeName,
-    size: podSize(spec),
-    lineage: isPlaced ? lineageOf(pod) : undefined,
+    size: sharedSizeOf(spec),
+    lineage: isPlaced ? sharedLineageOf(pod) : undefined,
   };
 }
 
