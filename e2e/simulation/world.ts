@@ -1,5 +1,5 @@
 import { describeRefusal, InputError, type ResourceType } from '@sluice/api';
-import { ancestryOf, defaultJob, jobRefusals } from '@sluice/core';
+import { ancestryOf, defaultEdit, defaultJob, jobRefusals } from '@sluice/core';
 import { withRequired } from '@sluice/manager';
 import { Cluster, Operator, type Stored } from '@sluice/manager/cluster';
 
@@ -30,7 +30,7 @@ export class World extends Cluster {
     };
     const context = { cluster, configuration: story.configuration, ancestry: this.#ancestry, now: timeline.now };
     const parsed = adapter.kind.schema.parse(given);
-    const job = old && !adapter.defaultsOnUpdate ? parsed : defaultJob(adapter, parsed, context);
+    const job = old ? defaultEdit(adapter, parsed, old, context) : defaultJob(adapter, parsed, context);
     // An operator's Pod is refused only if its owner has just gone, and then it is collected anyway.
     const refusals = job.kind === 'Pod' ? [] : jobRefusals(adapter, job, old, context);
     if (refusals.length > 0) throw new InputError(refusals.map(describeRefusal).join('; '));

@@ -1425,6 +1425,31 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-batch-v1-job
+              rules:
+                - apiGroups:
+                    - batch
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jobs
+              namespaceSelector: *a3
+              matchConditions: &a8
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -1478,7 +1503,7 @@ adapters:
                   resources:
                     - jobs
               namespaceSelector: *a3
-              matchConditions: &a8
+              matchConditions: &a9
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !false))'
               sideEffects: None
@@ -1503,12 +1528,37 @@ adapters:
                   resources:
                     - jobs
               namespaceSelector: *a3
-              matchConditions: &a9
+              matchConditions: &a10
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !false) && (object[?"spec"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-batch-v1-job
+              rules:
+                - apiGroups:
+                    - batch
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jobs
+              namespaceSelector: *a3
+              matchConditions: &a11
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -1609,7 +1659,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a12
+              matchConditions: &a16
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))'
               sideEffects: None
@@ -1634,7 +1684,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a13
+              matchConditions: &a17
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false)))'
               sideEffects: None
@@ -1715,7 +1765,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a14
+              matchConditions: &a18
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))'
               sideEffects: None
@@ -1740,7 +1790,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a15
+              matchConditions: &a19
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false)))'
               sideEffects: None
@@ -1848,7 +1898,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a16
+              matchConditions: &a20
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
@@ -1873,7 +1923,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a17
+              matchConditions: &a21
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
@@ -1903,7 +1953,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a18
+              matchConditions: &a22
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)))'
               sideEffects: None
@@ -1933,7 +1983,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a19
+              matchConditions: &a23
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
@@ -1958,7 +2008,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a20
+              matchConditions: &a24
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
@@ -1988,7 +2038,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a21
+              matchConditions: &a25
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)))'
               sideEffects: None
@@ -2162,6 +2212,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mjobset-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-jobset-x-k8s-io-v1alpha2-jobset
+              rules:
+                - apiGroups:
+                    - jobset.x-k8s.io
+                  apiVersions:
+                    - v1alpha2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jobsets
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -2213,7 +2286,7 @@ adapters:
                   resources:
                     - jobsets
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -2236,10 +2309,33 @@ adapters:
                   resources:
                     - jobsets
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mjobset-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-jobset-x-k8s-io-v1alpha2-jobset
+              rules:
+                - apiGroups:
+                    - jobset.x-k8s.io
+                  apiVersions:
+                    - v1alpha2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jobsets
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2423,12 +2519,37 @@ adapters:
                   resources:
                     - jaxjobs
               namespaceSelector: *a3
-              matchConditions: &a10
+              matchConditions: &a12
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mjaxjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-jaxjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jaxjobs
+              namespaceSelector: *a3
+              matchConditions: &a13
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2481,7 +2602,7 @@ adapters:
                   resources:
                     - jaxjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -2504,12 +2625,37 @@ adapters:
                   resources:
                     - jaxjobs
               namespaceSelector: *a3
-              matchConditions: &a11
+              matchConditions: &a14
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !false) && (object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true)))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mjaxjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-jaxjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - jaxjobs
+              namespaceSelector: *a3
+              matchConditions: &a15
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2693,10 +2839,33 @@ adapters:
                   resources:
                     - mpijobs
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mmpijob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v2beta1-mpijob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v2beta1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - mpijobs
+              namespaceSelector: *a3
+              matchConditions: *a13
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2749,7 +2918,7 @@ adapters:
                   resources:
                     - mpijobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -2772,10 +2941,33 @@ adapters:
                   resources:
                     - mpijobs
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mmpijob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v2beta1-mpijob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v2beta1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - mpijobs
+              namespaceSelector: *a3
+              matchConditions: *a15
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2959,10 +3151,33 @@ adapters:
                   resources:
                     - paddlejobs
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpaddlejob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-paddlejob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - paddlejobs
+              namespaceSelector: *a3
+              matchConditions: *a13
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3015,7 +3230,7 @@ adapters:
                   resources:
                     - paddlejobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3038,10 +3253,33 @@ adapters:
                   resources:
                     - paddlejobs
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpaddlejob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-paddlejob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - paddlejobs
+              namespaceSelector: *a3
+              matchConditions: *a15
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3225,10 +3463,33 @@ adapters:
                   resources:
                     - pytorchjobs
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpytorchjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-pytorchjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pytorchjobs
+              namespaceSelector: *a3
+              matchConditions: *a13
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3281,7 +3542,7 @@ adapters:
                   resources:
                     - pytorchjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3304,10 +3565,33 @@ adapters:
                   resources:
                     - pytorchjobs
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpytorchjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-pytorchjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pytorchjobs
+              namespaceSelector: *a3
+              matchConditions: *a15
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3491,10 +3775,33 @@ adapters:
                   resources:
                     - tfjobs
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mtfjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-tfjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - tfjobs
+              namespaceSelector: *a3
+              matchConditions: *a13
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3547,7 +3854,7 @@ adapters:
                   resources:
                     - tfjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3570,10 +3877,33 @@ adapters:
                   resources:
                     - tfjobs
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mtfjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-tfjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - tfjobs
+              namespaceSelector: *a3
+              matchConditions: *a15
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3757,10 +4087,33 @@ adapters:
                   resources:
                     - xgboostjobs
               namespaceSelector: *a3
-              matchConditions: *a10
+              matchConditions: *a12
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mxgboostjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-xgboostjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - xgboostjobs
+              namespaceSelector: *a3
+              matchConditions: *a13
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3813,7 +4166,7 @@ adapters:
                   resources:
                     - xgboostjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3836,10 +4189,33 @@ adapters:
                   resources:
                     - xgboostjobs
               namespaceSelector: *a3
-              matchConditions: *a11
+              matchConditions: *a14
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mxgboostjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-kubeflow-org-v1-xgboostjob
+              rules:
+                - apiGroups:
+                    - kubeflow.org
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - xgboostjobs
+              namespaceSelector: *a3
+              matchConditions: *a15
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -3938,7 +4314,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a16
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -3961,7 +4337,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a13
+              matchConditions: *a17
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4040,7 +4416,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a14
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4063,7 +4439,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a15
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4169,7 +4545,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a16
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4192,7 +4568,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a17
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4220,7 +4596,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a22
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4248,7 +4624,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a23
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4271,7 +4647,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a20
+              matchConditions: *a24
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4299,7 +4675,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a21
+              matchConditions: *a25
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4355,7 +4731,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a16
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4436,7 +4812,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a14
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4653,6 +5029,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mraycluster-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-raycluster
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayclusters
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -4704,7 +5103,7 @@ adapters:
                   resources:
                     - rayclusters
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4727,10 +5126,33 @@ adapters:
                   resources:
                     - rayclusters
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mraycluster-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-raycluster
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayclusters
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -4927,6 +5349,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mrayjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-rayjob
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayjobs
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -4978,7 +5423,7 @@ adapters:
                   resources:
                     - rayjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5001,10 +5446,33 @@ adapters:
                   resources:
                     - rayjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mrayjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-rayjob
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayjobs
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -5203,6 +5671,31 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mrayservice-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-rayservice
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayservices
+              namespaceSelector: *a3
+              matchConditions:
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -5254,7 +5747,7 @@ adapters:
                   resources:
                     - rayservices
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5283,6 +5776,31 @@ adapters:
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mrayservice-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-ray-io-v1-rayservice
+              rules:
+                - apiGroups:
+                    - ray.io
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - rayservices
+              namespaceSelector: *a3
+              matchConditions:
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -5457,6 +5975,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: msparkapplication-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-sparkoperator-k8s-io-v1beta2-sparkapplication
+              rules:
+                - apiGroups:
+                    - sparkoperator.k8s.io
+                  apiVersions:
+                    - v1beta2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - sparkapplications
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -5508,7 +6049,7 @@ adapters:
                   resources:
                     - sparkapplications
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5531,10 +6072,33 @@ adapters:
                   resources:
                     - sparkapplications
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: msparkapplication-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-sparkoperator-k8s-io-v1beta2-sparkapplication
+              rules:
+                - apiGroups:
+                    - sparkoperator.k8s.io
+                  apiVersions:
+                    - v1beta2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - sparkapplications
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -5633,7 +6197,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a12
+              matchConditions: *a16
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5656,7 +6220,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a13
+              matchConditions: *a17
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5735,7 +6299,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a14
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5758,7 +6322,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a15
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5864,7 +6428,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a16
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5887,7 +6451,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a17
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5915,7 +6479,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a22
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5943,7 +6507,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a23
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5966,7 +6530,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a20
+              matchConditions: *a24
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -5994,7 +6558,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a21
+              matchConditions: *a25
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6188,6 +6752,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mtrainjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-trainer-kubeflow-org-v1alpha1-trainjob
+              rules:
+                - apiGroups:
+                    - trainer.kubeflow.org
+                  apiVersions:
+                    - v1alpha1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - trainjobs
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -6239,7 +6826,7 @@ adapters:
                   resources:
                     - trainjobs
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6262,10 +6849,33 @@ adapters:
                   resources:
                     - trainjobs
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mtrainjob-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-trainer-kubeflow-org-v1alpha1-trainjob
+              rules:
+                - apiGroups:
+                    - trainer.kubeflow.org
+                  apiVersions:
+                    - v1alpha1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - trainjobs
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -6454,6 +7064,29 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mappwrapper-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-workload-codeflare-dev-v1beta2-appwrapper
+              rules:
+                - apiGroups:
+                    - workload.codeflare.dev
+                  apiVersions:
+                    - v1beta2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - appwrappers
+              namespaceSelector: *a3
+              matchConditions: *a8
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -6505,7 +7138,7 @@ adapters:
                   resources:
                     - appwrappers
               namespaceSelector: *a3
-              matchConditions: *a8
+              matchConditions: *a9
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6528,10 +7161,33 @@ adapters:
                   resources:
                     - appwrappers
               namespaceSelector: *a3
-              matchConditions: *a9
+              matchConditions: *a10
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mappwrapper-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate-workload-codeflare-dev-v1beta2-appwrapper
+              rules:
+                - apiGroups:
+                    - workload.codeflare.dev
+                  apiVersions:
+                    - v1beta2
+                  operations:
+                    - UPDATE
+                  resources:
+                    - appwrappers
+              namespaceSelector: *a3
+              matchConditions: *a11
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration

@@ -2044,6 +2044,37 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 3
     reinvocationPolicy: IfNeeded
+  - name: mjob-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-batch-v1-job
+    rules:
+      - apiGroups:
+          - batch
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - jobs
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: mjobset.kb.io
     admissionReviewVersions:
       - v1
@@ -2105,6 +2136,37 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+    reinvocationPolicy: IfNeeded
+  - name: mjobset-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-jobset-x-k8s-io-v1alpha2-jobset
+    rules:
+      - apiGroups:
+          - jobset.x-k8s.io
+        apiVersions:
+          - v1alpha2
+        operations:
+          - UPDATE
+        resources:
+          - jobsets
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
   - name: mmpijob.kb.io
     admissionReviewVersions:
@@ -2168,6 +2230,37 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 3
     reinvocationPolicy: IfNeeded
+  - name: mmpijob-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-kubeflow-org-v2beta1-mpijob
+    rules:
+      - apiGroups:
+          - kubeflow.org
+        apiVersions:
+          - v2beta1
+        operations:
+          - UPDATE
+        resources:
+          - mpijobs
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: mraycluster.kb.io
     admissionReviewVersions:
       - v1
@@ -2229,6 +2322,37 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+    reinvocationPolicy: IfNeeded
+  - name: mraycluster-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-ray-io-v1-raycluster
+    rules:
+      - apiGroups:
+          - ray.io
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - rayclusters
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
   - name: mrayjob.kb.io
     admissionReviewVersions:
@@ -2292,6 +2416,37 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 3
     reinvocationPolicy: IfNeeded
+  - name: mrayjob-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-ray-io-v1-rayjob
+    rules:
+      - apiGroups:
+          - ray.io
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - rayjobs
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: mrayservice.kb.io
     admissionReviewVersions:
       - v1
@@ -2353,6 +2508,37 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+    reinvocationPolicy: IfNeeded
+  - name: mrayservice-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-ray-io-v1-rayservice
+    rules:
+      - apiGroups:
+          - ray.io
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - rayservices
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
   - name: mtrainjob.kb.io
     admissionReviewVersions:
@@ -2416,6 +2602,37 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 3
     reinvocationPolicy: IfNeeded
+  - name: mtrainjob-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-trainer-kubeflow-org-v1alpha1-trainjob
+    rules:
+      - apiGroups:
+          - trainer.kubeflow.org
+        apiVersions:
+          - v1alpha1
+        operations:
+          - UPDATE
+        resources:
+          - trainjobs
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: mappwrapper.kb.io
     admissionReviewVersions:
       - v1
@@ -2477,6 +2694,37 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+    reinvocationPolicy: IfNeeded
+  - name: mappwrapper-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-workload-codeflare-dev-v1beta2-appwrapper
+    rules:
+      - apiGroups:
+          - workload.codeflare.dev
+        apiVersions:
+          - v1beta2
+        operations:
+          - UPDATE
+        resources:
+          - appwrappers
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
   - name: mpod.kb.io
     admissionReviewVersions:

@@ -1,4 +1,4 @@
-import { isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
+import { isTrue, keyOf, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import { planUnit } from '../jobs/life-cycle.ts';
 import { matches } from '../jobs/matching.ts';
@@ -10,7 +10,7 @@ import { endRun, evictionOf } from '../jobs/stopping.ts';
 import { NOTHING, create, firstOf, normal, noting, together, undeterred, update } from '../plan/effects.ts';
 import type { Effect, Plan } from '../plan/effects.ts';
 import { sameJson, setIn } from '../plan/json.ts';
-import { activeUntil, hasEnded } from '../pods/activity.ts';
+import { presentAmong } from '../pods/activity.ts';
 import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workload/ending.ts';
@@ -75,15 +75,12 @@ function shrink(unit: Unit, slice: Workload, { pods, configuration, now }: PodCo
   const wanted = resized(slice, unit, { hasQuota: true });
   if (sameJson(wanted, slice)) return NOTHING;
   // A gated Pod counts too, since the write that ungates it may be under way.
-  const deadlineOf = (pod: Pod): number =>
-    hasEnded(pod) || pod.metadata.deletionTimestamp ? activeUntil(pod, configuration) : Infinity;
-  const present = pods.of(slice).filter((pod) => deadlineOf(pod) > now);
+  const { present, wakeAt } = presentAmong(pods.of(slice), configuration, now);
   const podSets = wanted.spec.podSets.map((podSet, index) => {
     const needed = Math.min(slice.spec.podSets[index]!.count, countIn(podSet.name, present));
     return { ...podSet, count: Math.max(podSet.count, needed) };
   });
-  const next = present.reduce((first, pod) => Math.min(first, deadlineOf(pod)), Infinity);
-  return { effects: update(slice, setIn(slice, ['spec', 'podSets'], podSets)), wakeAt: next };
+  return { effects: update(slice, setIn(slice, ['spec', 'podSets'], podSets)), wakeAt };
 }
 
 /** Keeps a waiting slice in step with its job. */
