@@ -73,8 +73,11 @@ export const timeLeftOf = (entry: Entry): number => (timeLimitOf(entry) ?? Infin
 /** The clock of one that waits for admission checks has not begun to run, so its reservation has to stand in. */
 export const startOf = ({ facts, holding }: Holder): number => facts.admittedAt ?? holding.since;
 
-/** When it is due to give its quota back. An evicted one is overdue. */
-export const endOf = (holder: Holder): number => startOf(holder) + (holder.isEvicted ? 0 : timeLeftOf(holder));
+/** When it is due to give its quota back. An evicted one is overdue, and no limit ends the Pods that a job left behind. */
+export function endOf(holder: Holder): number {
+  if (holder.isEvicted) return startOf(holder);
+  return holder.facts.isOver ? Infinity : startOf(holder) + timeLeftOf(holder);
+}
 
 /** The rule that keeps a Workload out of line, if any does. */
 export function policyBarrierOf({ facts, shape }: Entry, { maxRuntime, spent }: Rules): Verdict | undefined {

@@ -81,7 +81,7 @@ export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: numbe
       priority: holder.facts.priority,
       flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
       isOver: holder.facts.isOver,
-      endsAt: holder.facts.isOver && !holder.isEvicted ? Infinity : endOf(holder),
+      endsAt: endOf(holder),
     })),
     pastShares: pathOf(queue.node)
       .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)

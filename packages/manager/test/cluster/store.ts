@@ -66,6 +66,11 @@ export class Store {
     return this.#commit(plural, undefined, conformed({ ...object, metadata: { ...object.metadata, ...birth } }));
   }
 
+  /** Stores an object of another cluster as it is, status and all. */
+  restore(plural: string, object: Stored): void {
+    this.#commit(plural, undefined, object);
+  }
+
   patch(plural: string, ref: ObjectRef, patch: object): Stored {
     const before = this.#expect(plural, ref, (patch as Partial<Stored>).metadata);
     const after = merged(before, patch) as Stored;
