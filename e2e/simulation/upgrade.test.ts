@@ -22,9 +22,9 @@ test('its running jobs are taken over with no Pod restarted, and no charge or sp
   const { store, timeline, dice } = cluster;
   cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
   const before = objects.find(({ kind }) => kind === 'QueuePolicy').status.budget;
-  timeline.elapsed = Date.parse(before.countedUntil) + 60_000 - timeline.now;
+  timeline.epoch = Date.parse(before.countedUntil) + 60_000;
   for (const object of objects) store.restore(kinds[object.kind]?.plural ?? `${object.kind.toLowerCase()}s`, object);
-  const [restored, end] = [store.version, timeline.elapsed + 60_000];
+  const restored = store.version;
 
   const configuration = defaultConfiguration({ integrations: { frameworks } });
   const controller = new Controller({
@@ -36,7 +36,7 @@ test('its running jobs are taken over with no Pod restarted, and no charge or sp
     log: silentLog,
   });
   void controller.lead();
-  await timeline.runUntil(() => end);
+  await timeline.runUntil(() => 60_000);
 
   const written = new Set(store.history.slice(restored).map(({ plural }) => plural));
   expect(written.intersection(new Set(['pods', 'jobs', 'statefulsets', 'mpijobs']))).toEqual(new Set());

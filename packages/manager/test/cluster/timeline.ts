@@ -7,16 +7,15 @@ interface Task {
   run: () => void;
 }
 
-const epoch = Date.UTC(2030, 0, 1);
-
 /** Virtual time: tasks run one at a time, in order, and waiting costs nothing. */
 export class Timeline {
+  epoch = Date.UTC(2030, 0, 1);
   elapsed = 0;
   /** The next task is the last. Tasks that are due together run in the order in which they were made. */
   readonly #tasks: Task[] = [];
 
   get now(): number {
-    return epoch + this.elapsed;
+    return this.epoch + this.elapsed;
   }
 
   after(ms: number, run: () => void): () => void {
