@@ -60,8 +60,9 @@ async function handovers(sandbox: Sandbox, stopSeconds: number, verb: 'deactivat
   let lastGone = 0;
   const follow = (type: ResourceType, onChange: (object: KubeObject) => void, onDelete = onChange): Informer =>
     new Informer({ client, clock: systemClock, random: Math.random, log: silentLog, type, onChange, onDelete });
-  const leave = ({ metadata }: KubeObject): void =>
-    void (running.delete(metadata.name) && (lastGone = performance.now()));
+  const leave = ({ metadata }: KubeObject): void => {
+    if (running.delete(metadata.name)) lastGone = performance.now();
+  };
   const informers = [
     follow(
       kinds.Pod,
