@@ -181,10 +181,7 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
   if (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved')) {
     // A job that refuses to be suspended runs on, and needs less as its Pods complete.
     const runsOn = !!unit.pause?.().length;
-    return together([
-      vacate(unit, workload, context),
-      { effects: runsOn ? reportReclaimable(unit, workload, context) : [] },
-    ]);
+    return together([vacate(unit, workload, context), runsOn ? reportReclaimable(unit, workload, context) : NOTHING]);
   }
   return firstOf(
     () =>

@@ -1,23 +1,29 @@
 import { findCondition, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
-import type { Effect, Urgency } from '../plan/effects.ts';
+import type { Effect, Plan, Urgency } from '../plan/effects.ts';
 import type { Context } from '../plan/lookup.ts';
-import { activePods, countIn, type PodContext } from '../pods/lookup.ts';
+import { presentAmong } from '../pods/activity.ts';
+import { countIn, type PodContext } from '../pods/lookup.ts';
 import { Draft, statusEffect, FieldManagers } from '../workload/draft.ts';
 import { setPodsReady } from '../workload/pods-ready.ts';
 import { reclaim } from '../workload/reclaiming.ts';
 
 /** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
-export function reportReclaimable({ reclaimable, podSets }: Unit, workload: Workload, context: PodContext): Effect[] {
-  return reclaim(workload, ({ name, count, minCount }) => {
+export function reportReclaimable({ reclaimable, podSets }: Unit, workload: Workload, context: PodContext): Plan {
+  let wakeAt: number | undefined;
+  const effects = reclaim(workload, ({ name, count, minCount }) => {
     const spare = reclaimable?.[name] ?? 0;
     // After a partial admission the job counts from fewer Pods than its Workload does.
     const started = (minCount === undefined ? undefined : podSets?.find((own) => own.name === name)?.count) ?? count;
     const wanted = spare > 0 ? spare + Math.max(0, count - started) : 0;
     const stored = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
     if (wanted <= stored) return wanted;
-    return Math.max(stored, Math.min(wanted, count - countIn(name, activePods(workload, context).toArray())));
+    // A gated Pod counts too, since the write that ungates it may be under way.
+    const pods = presentAmong(context.pods.of(workload), context.configuration, context.now);
+    wakeAt = pods.wakeAt;
+    return Math.max(stored, Math.min(wanted, count - countIn(name, pods.present)));
   });
+  return { effects, wakeAt };
 }
 
 function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: Urgency): Effect[] {

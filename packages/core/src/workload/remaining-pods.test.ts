@@ -60,3 +60,8 @@ test('the Workload of a StatefulSet that has gone and left its Pods is finished,
   expect(isTrue(after(workload(), plan), 'Finished')).toBe(true);
   expect(remainingPodsOf(after(workload(), plan))).toBe('LeftOver');
 });
+
+test('a finished Workload is looked at again when one of its Pods becomes overdue', () => {
+  const stuck = { metadata: { deletionTimestamp: timestamp(now), deletionGracePeriodSeconds: 3 }, spec: {} };
+  expect(planRemainingPods(workload('Finished'), contextOf([running, stuck])).wakeAt).toBe(now + 3000);
+});

@@ -2,6 +2,7 @@
 import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
 import { NOTHING, earliest, firstOf, remove, together, update, warning, type Plan } from '../plan/effects.ts';
 import { withFinalizer } from '../plan/metadata.ts';
+import { presentAmong } from '../pods/activity.ts';
 import { activePods, countIn, type PodContext } from '../pods/lookup.ts';
 import { Draft } from './draft.ts';
 import { ABANDONED, dropFinalizer, goesWithFinalizer, reasonFor } from './ending.ts';
@@ -33,7 +34,11 @@ export function planRemainingPods(workload: Workload, context: PodContext): Plan
     {
       effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
       warnings: isReported ? [warning(workload, 'PodsLeftOver', message)] : [],
-      wakeAt: earliest(wait.until, warnAt > context.now && warnAt < Infinity ? warnAt : undefined),
+      wakeAt: earliest(
+        wait.until,
+        presentAmong(pods, context.configuration, context.now).wakeAt,
+        warnAt > context.now && warnAt < Infinity ? warnAt : undefined,
+      ),
     },
   ]);
 }

@@ -82,6 +82,12 @@ export class Planner {
     this.#listeners.push(listener);
   }
 
+  /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
+  isWriting(object: KubeObject, onEnd: () => void): boolean {
+    const { namespace, name } = object.metadata;
+    return this.queue.isInFlight({ type: this.#options.cache.kindOf(object)!, namespace, name }, onEnd);
+  }
+
   /** Leaves out of every plan the writes that `applies` to. Returns the function that has their subjects planned again. */
   holdBack(applies: (effect: Effect) => boolean): () => void {
     const subjects = new Set<string>();

@@ -34,14 +34,15 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
   const workloads = cache.watch(kinds.Workload);
   const rounds = new Map<string, Round>();
 
-  const touchPod = planner.add('placed-pod', {
+  const touchPod: (key: string) => void = planner.add('placed-pod', {
     writesTo: pods.kindOf,
     exists: (key) => pods.get(key) !== undefined,
     plan(key, { now }) {
       const pod = pods.get(key);
       const round = pod && rounds.get(lineageOf(pod) ?? '');
       const write = round && workloads.get(keyOf(round.workload)) === round.workload && round.due.get(pod);
-      return write ? { effects: [write(now)] } : NOTHING;
+      // A write that lowers the Workload's charge counts on the Pods that there were when it was sent.
+      return write && !planner.isWriting(round.workload, () => touchPod(key)) ? { effects: [write(now)] } : NOTHING;
     },
   });
 
