@@ -11,7 +11,7 @@ export { describeHeldForPods, HELD_FOR } from './scheduler/verdict.ts';
 export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/census.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/standing.ts';
 
-export { planUngating } from './elastic/ungating.ts';
+export { planOutdatedPods, planUngating } from './elastic/ungating.ts';
 
 export { specOf, workloadFor } from './jobs/compose.ts';
 export { priorityOf } from './jobs/priority.ts';

@@ -3,7 +3,7 @@ import { Keys, isTrue, keyOf } from '@sluice/api';
 import { setIn, withAnnotations, withLabels } from '@sluice/core';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Stage } from '../src/index.ts';
+import { Stage, podOf } from '../src/index.ts';
 import { job, kueue, running, settled, toy, toyKind } from './toy.ts';
 
 const ELASTIC = { [Keys.elasticJob]: 'true' };
@@ -84,6 +84,38 @@ test('shrinking edits the slice, resizing edits the one that waits, and a job ma
   expect(scale(0)).toEqual(['admitted 0']);
   expect(scale(6)).toEqual(['admitted 0', 'waiting 6']);
   expect(scale(3)).toEqual(['admitted 0', 'waiting 3']);
+});
+
+test('a waiting slice is never smaller than the Pods that it would take over', () => {
+  const { stage, scale, stored } = scene();
+  const [one] = ['a', 'b'].map((name) => stage.store.put(podOf(stored(), name, stored().spec.template)));
+  scale(4);
+  expect(scale(1)).toEqual(['admitted 2', 'waiting 2']);
+  stage.store.delete(one);
+  expect(settled(stage)).toEqual(['admitted 2', 'waiting 1']);
+});
+
+test('a Pod at its gate keeps its quota from being reclaimed', () => {
+  const { stage, set, stored } = scene();
+  const [one] = ['a', 'b'].map((name) => stage.store.put(podOf(stored(), name, stored().spec.template)));
+  const reclaimed = () => (stage.settle(), stage.workloads[0].status.reclaimablePods);
+  set(['status', 'done'], 1);
+  expect(reclaimed()).toBeUndefined();
+  stage.store.delete(one);
+  expect(reclaimed()).toEqual([{ name: 'main', count: 1 }]);
+});
+
+test('templates that could not be restored at an eviction are restored under the successor', () => {
+  const { stage, first, scale, set, stored } = scene();
+  const selector = () => stored().spec.template.spec.nodeSelector;
+  scale(4);
+  stage.refuses = ({ next }) => next?.kind === 'Toy' && !next.spec.template.spec.nodeSelector;
+  stage.evict(first);
+  expect(set(['status', 'active'], 0)).toEqual(['WorkloadSliceReplaced 2', 'waiting 4']);
+  expect(selector()).toBeDefined();
+  stage.refuses = () => false;
+  stage.settle();
+  expect(selector()).toBeUndefined();
 });
 
 test('the chain keeps its name when its first slice is deleted', () => {

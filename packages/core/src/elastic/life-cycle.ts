@@ -61,7 +61,8 @@ function resize(
   if (!outgrows(unit, slice)) return shrink(unit, slice, context);
   // No more than two slices are ever unfinished.
   if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
-  const successor = successorOf(slice, unit, slices, context.configuration);
+  const grown = successorOf(slice, unit, slices, context.configuration);
+  const successor = coveringPods(grown, slice, context).slice;
   const created = normal(
     unit.job,
     'CreatedWorkload',
@@ -71,16 +72,29 @@ function resize(
 }
 
 /** Gives back the quota of the Pods that the job no longer wants, as far as they have gone. */
-function shrink(unit: Unit, slice: Workload, { pods, configuration, now }: PodContext): Plan {
-  const wanted = resized(slice, unit, { hasQuota: true });
+function shrink(unit: Unit, slice: Workload, context: PodContext): Plan {
+  return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
+}
+
+function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): Plan {
   if (sameJson(wanted, slice)) return NOTHING;
+  const covering = coveringPods(wanted, holder, context);
+  return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
+}
+
+/** A slice with no count below the Pods that the holder pays for, and when time alone may make those fewer. */
+function coveringPods(
+  slice: Workload,
+  holder: Workload,
+  { pods, configuration, now }: PodContext,
+): { slice: Workload; wakeAt: number | undefined } {
   // A gated Pod counts too, since the write that ungates it may be under way.
-  const { present, wakeAt } = presentAmong(pods.of(slice), configuration, now);
-  const podSets = wanted.spec.podSets.map((podSet, index) => {
-    const needed = Math.min(slice.spec.podSets[index]!.count, countIn(podSet.name, present));
+  const { present, wakeAt } = presentAmong(pods.of(holder), configuration, now);
+  const podSets = slice.spec.podSets.map((podSet, index) => {
+    const needed = Math.min(holder.spec.podSets[index]!.count, countIn(podSet.name, present));
     return { ...podSet, count: Math.max(podSet.count, needed) };
   });
-  return { effects: update(slice, setIn(slice, ['spec', 'podSets'], podSets)), wakeAt };
+  return { slice: setIn(slice, ['spec', 'podSets'], podSets), wakeAt };
 }
 
 /** Keeps a waiting slice in step with its job. */
@@ -88,7 +102,7 @@ function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizabl
   return firstOf(
     () => adopt(pairing, slice),
     () => reportReclaimable(pairing.unit, slice, context),
-    () => (resizable ? update(slice, resized(slice, pairing.unit)) : []),
+    () => (resizable ? resizeTo(resized(slice, pairing.unit), slice, predecessor, context) : []),
     () => mirror(pairing, slice, context.cluster),
     () => inherit(slice, predecessor, context.now),
   );

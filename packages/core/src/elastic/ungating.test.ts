@@ -1,7 +1,8 @@
 import { Keys } from '@sluice/api';
 import { expect, test } from 'vitest';
+import { setIn } from '../plan/json.ts';
 import { trimPod } from '../pods/trim.ts';
-import { planUngating } from './ungating.ts';
+import { planOutdatedPods, planUngating } from './ungating.ts';
 
 const slice = (name, count, conditions = ['QuotaReserved', 'Admitted'], { replaces, ...status } = {}) => ({
   metadata: {
@@ -60,6 +61,18 @@ test.each([
     gated,
     'abc',
   ],
+  [
+    'no more than a smaller successor will pay for',
+    [slice('first', 3), slice('next', 1, [], { replaces: 'first' })],
+    gated,
+    'a',
+  ],
+  [
+    'none on quota that was given back',
+    [slice('first', 3, undefined, { reclaimablePods: [{ name: 'main', count: 1 }] })],
+    gated,
+    'ab',
+  ],
   ['all though the first slice is gone', [slice('next', 3, undefined, { replaces: 'first' })], gated, 'abc'],
   ['none while checks are pending', [slice('next', 3, ['QuotaReserved'], { replaces: 'first' })], gated, ''],
   ['none for an evicted slice', [slice('first', 3, ['QuotaReserved', 'Admitted', 'Evicted'])], gated, ''],
@@ -90,4 +103,11 @@ test("a Pod gets what the slice's checks ask for and keeps its other gates, unle
     },
   ]);
   expect(warnings.map(({ about }) => about.metadata.name)).toEqual(['a']);
+});
+
+test('a gated Pod of an earlier chain is deleted once the job runs under another', () => {
+  const pods = [pod('a'), pod('b', { gates: [] })].map((one) => setIn(one, ['metadata', 'namespace'], 'team'));
+  const fates = (under) =>
+    planOutdatedPods(under, pods).effects.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
+  expect([slice('first', 2), slice('anew', 2, []), slice('anew', 2)].map(fates)).toEqual([[], [], ['delete a']]);
 });

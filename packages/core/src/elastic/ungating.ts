@@ -2,9 +2,10 @@
 import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
 import type { Placement } from '../adapter/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../adapter/templates.ts';
-import { update, warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
+import { remove, update, warning, type Effect, type Notice, type Plan } from '../plan/effects.ts';
 import { setIn, unlessEmpty } from '../plan/json.ts';
 import { hasEnded } from '../pods/activity.ts';
+import { lineageOf } from '../pods/lookup.ts';
 import { chainOf, isLeaving } from './chain.ts';
 
 /** Each write is worked out again whenever another is stored, so a plan need not hold more. */
@@ -17,7 +18,7 @@ const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 
 /** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
 export function planUngating(slices: readonly Workload[], pods: readonly Pod[]): Plan {
-  const { current: slice } = chainOf(slices);
+  const { current: slice, successor } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
   // Its job is about to be stopped.
   if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
@@ -26,7 +27,9 @@ export function planUngating(slices: readonly Workload[], pods: readonly Pod[]):
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
   const effects: Effect[] = [];
   const warnings: Notice[] = [];
-  for (const { name, count } of slice.spec.podSets) {
+  for (const { name } of slice.spec.podSets) {
+    // The successor may take over at any moment.
+    const count = Math.min(paidBy(slice, name), paidBy(successor ?? slice, name));
     const members = byPodSet.get(name) ?? [];
     const waiting = members.filter((pod) => isGated(pod) && !pod.metadata.deletionTimestamp);
     const placement = placementFromChecks(slice, name);
@@ -43,6 +46,25 @@ export function planUngating(slices: readonly Workload[], pods: readonly Pod[]):
     }
   }
   return { effects, warnings };
+}
+
+function paidBy({ spec, status }: Workload, podSet: string): number {
+  const countIn = (entries: readonly { name: string; count: number }[] = []): number =>
+    entries.find(({ name }) => name === podSet)?.count ?? 0;
+  return countIn(spec.podSets) - countIn(status?.reclaimablePods);
+}
+
+/**
+ * Deletes the gated Pods that a slow operator made for an earlier chain of the job. No slice would ever ungate them, and
+ * they may be meant for another flavor.
+ */
+export function planOutdatedPods(slice: Workload, ownPods: readonly Pod[]): Plan {
+  const isOutdated = (pod: Pod): boolean =>
+    isGated(pod) && lineageOf(pod) !== undefined && lineageOf(pod) !== lineageOf(slice);
+  const outdated = isTrue(slice, 'Admitted')
+    ? ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp)
+    : [];
+  return { effects: outdated.slice(0, MOST_WRITES).flatMap(remove) };
 }
 
 function placementFromChecks({ status }: Workload, name: string): Placement {

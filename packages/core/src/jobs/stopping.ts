@@ -90,6 +90,9 @@ export function vacate(unit: Unit, workload: Workload, context: PodContext): Pla
 
 /** Goes on trying to restore the templates of a job whose quota went back without that. */
 export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
-  if (!isTrue(workload, 'Evicted') || isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0) return [];
-  return isAnyPlaced(unit.podSets ?? []) ? stop(unit, workload, evictionOf(workload)) : [];
+  if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0 || !isAnyPlaced(unit.podSets ?? [])) return [];
+  if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionOf(workload));
+  // The slice that was evicted has made way for this one.
+  const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
+  return isSuccessor ? stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }) : [];
 }

@@ -22,7 +22,7 @@ export function trimPod(pod: Pod): Pod {
   const isPlaced = hasGate(pod, Keys.topologyGate) || PLACED_BY.some((key) => metadata.annotations?.[key]);
   // These may be written to, which takes their version and all that the write must keep.
   const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
-  const owner = lineageOf(pod) ? undefined : controllerOf(pod);
+  const owner = lineageOf(pod) && !hasGate(pod, Keys.elasticJob) ? undefined : controllerOf(pod);
   // A rank may be in any label.
   const isRead = (key: string, value: string): boolean => key === Keys.podSet || (isPlaced && /^[+-]?\d+$/.test(value));
   return {

@@ -1,5 +1,16 @@
 import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
-import { NOTHING, byTie, lineageOf, planUngating, presentAmong, type Index } from '@sluice/core/internal';
+import {
+  NOTHING,
+  byOwnerUid,
+  byTie,
+  controllerOf,
+  lineageOf,
+  planOutdatedPods,
+  planUngating,
+  presentAmong,
+  together,
+  type Index,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const isLiveSlice = (workload: Workload): boolean =>
@@ -11,15 +22,18 @@ const byChain: Index<Workload> = (workload) => (isLiveSlice(workload) ? [lineage
 export const elastic: Module = ({ cache, planner, configuration, pods }) => {
   if (!configuration.featureGates.ElasticJobsViaWorkloadSlices) return;
   const workloads = cache.watch(kinds.Workload);
-  const touch = planner.add('elastic', {
+  const touch: (chain: string) => void = planner.add('elastic', {
     writesTo: pods.watch.kindOf,
     exists: (chain) => workloads.list(byChain, chain).length > 0,
     plan(chain, context) {
       const slices = workloads.list(byChain, chain);
-      if (slices.length === 0) return NOTHING;
+      // A write that makes a slice smaller counts on the Pods that there were when it was sent.
+      const isChanging = (slice: Workload): boolean => planner.isWriting(slice, () => touch(chain));
+      if (slices.length === 0 || slices.some(isChanging)) return NOTHING;
       const members = pods.watch.list(byTie, chain, context.cluster);
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
-      return { ...planUngating(slices, present), wakeAt };
+      const own = pods.watch.list(byOwnerUid, controllerOf(slices[0]!)?.uid ?? '', context.cluster);
+      return together([{ ...planUngating(slices, present), wakeAt }, planOutdatedPods(slices[0]!, own)]);
     },
   });
   workloads.listen((workload, old) => [workload, old].flatMap((side) => (side ? byChain(side) : [])).forEach(touch));
