@@ -12,6 +12,9 @@ import { insist } from './violation.ts';
 const gatesOf = ({ spec }: Pod) => spec.schedulingGates?.map(({ name }) => name) ?? [];
 const becomes = (type: string, { before, after }: Change) => !isTrue(before, type) && isTrue(after, type);
 
+const runOf = (workload: Workload) =>
+  `${workload.metadata.uid} ${findCondition(workload, 'Admitted').lastTransitionTime}`;
+
 function fateOf(workload?: Workload): string {
   if (!workload) return 'went';
   if (isTrue(workload, 'Finished')) return 'finished';
@@ -25,6 +28,8 @@ export class Safety {
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
   readonly #queues = new Map<string, ClusterQueue>();
   readonly #nodeCpus = new Map<string, number>();
+  /** Each Pod with the run that it was ungated for. */
+  readonly #ungated = new Set<string>();
   readonly #surprises: Surprises;
   /** A write that pins a Pod may be stored after its node was replaced. The Pod must be gone by the next rest. */
   readonly #replaced = new Set<string>();
@@ -43,7 +48,7 @@ export class Safety {
 
   /** What late Pods use, for which no Workload pays. */
   unpaidUses(): Use[] {
-    return this.#surprises.unpaidUses();
+    return this.#surprises.usesBeyond(holdersOf(this.#objects));
   }
 
   check(change: Change): void {
@@ -94,7 +99,7 @@ export class Safety {
     if (!has) return;
 
     const holders = holdersOf(this.#objects);
-    if (!holders.includes(after)) return;
+    if (!holders.includes(after) || isTrue(after, 'Finished')) return;
     // A slice may take over what its predecessor holds, even after the quota was cut.
     const former = had
       ? before
@@ -112,8 +117,15 @@ export class Safety {
     const name = keyOf(workload);
     const queue = this.#queues.get(workload.status.admission.clusterQueue);
     insist(queue, `${name} was admitted to no queue.`);
+    // A finished Workload starts no Pod, so its Pods count and not its charge.
+    const running = holders.filter((holder) => !isTrue(holder, 'Finished'));
     for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > cpusOf(inherited, one))) {
-      const room = roomIn(queue, flavor, [...this.#queues.values()], [...usesOf(holders), ...this.unpaidUses()]);
+      const room = roomIn(
+        queue,
+        flavor,
+        [...this.#queues.values()],
+        [...usesOf(running), ...this.#surprises.usesBeyond(running)],
+      );
       insist(room >= 0, `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-room} CPUs.`);
     }
     const controllerOf = ({ metadata }: Workload) => metadata.ownerReferences?.find((one) => one.controller)?.uid;
@@ -137,7 +149,8 @@ export class Safety {
     const name = keyOf(job);
     const admitted = workloadsOf(this.#objects, job).find((one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'));
     insist(admitted, `${name} was started without a stored admission.`);
-    const [old] = this.#surprises.knownPods().filter((pod) => paysFor(admitted, pod));
+    const pods = this.#surprises.knownPods().filter((pod) => paysFor(admitted, pod));
+    const old = pods.find(({ metadata }) => !this.#ungated.has(`${metadata.uid} ${runOf(admitted)}`));
     insist(!old, `${name} was started beside ${old && keyOf(old)} of its last run.`);
     const slots = kind.slots(job, new Set());
     for (const { template } of slots) {
@@ -154,13 +167,14 @@ export class Safety {
     const [name, podSet] = [keyOf(pod), podSetOf(pod)];
     const admitted = this.#objects
       .list<Workload>('workloads')
-      .filter((workload) => paysFor(workload, pod) && isTrue(workload, 'Admitted') && isCharged(workload));
+      .filter((workload) => paysFor(workload, pod) && isTrue(workload, 'Admitted'));
     insist(admitted.length > 0, `${name} was started without a stored admission.`);
     insist(
       admitted.some((one) => flavorOf(one, podSet) === flavorOfPod(pod)),
       `${name} was started on another flavor than admitted.`,
     );
 
+    for (const workload of admitted) this.#ungated.add(`${pod.metadata.uid} ${runOf(workload)}`);
     const peers = this.#surprises.knownPods().filter((peer) => paysFor(admitted[0], peer) && podSetOf(peer) === podSet);
     if (!peers.includes(pod)) return;
     insist(

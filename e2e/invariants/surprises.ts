@@ -72,9 +72,8 @@ export class Surprises {
     });
   }
 
-  /** What the known Pods use beyond the stored charges. */
-  unpaidUses(): Use[] {
-    const holders = holdersOf(this.#objects);
+  /** What the known Pods use beyond the charges of these Workloads. */
+  usesBeyond(holders: readonly Workload[]): Use[] {
     return unpaid(this.knownPods(), holders).map((pod) => ({
       queue: holders.find((one) => paysFor(one, pod))?.status.admission.clusterQueue ?? this.#queues.get(payerOf(pod)),
       flavor: flavorOfPod(pod),
