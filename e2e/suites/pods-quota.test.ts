@@ -282,17 +282,24 @@ test('a stop covers the Pods that an operator is about to make', async ({ t }) =
   await t.running('job-name=next', 2);
 });
 
-test('a Pod that comes after the release is charged, and its job starts again only without it', async ({ t }) => {
-  const cq = await t.queue({ cpu: 4 });
-  const { started, template, held } = await startedMpiJob(t);
-  await setActive(t, held, false);
-  await t.reaches(held, 'QuotaReserved', 'False');
-  const [late] = await makePods(t, started, 'worker', template, 1);
-  await reserves(t, cq, 1);
-  await setActive(t, held, true);
-  await reserves(t, cq, 4);
-  await t.consistently(async () => assert.equal((await t.get(started)).spec.runPolicy.suspend, true));
-  await t.delete(late);
-  await reserves(t, cq, 3);
-  await settles(t, started, ({ spec }) => spec.runPolicy.suspend, false);
-});
+test(
+  'a Pod that comes after the release is charged, also after a restart, and its job waits for it',
+  alone,
+  async ({ t }) => {
+    const cq = await t.queue({ cpu: 4 });
+    const { started, template, held } = await startedMpiJob(t);
+    await setActive(t, held, false);
+    await t.reaches(held, 'QuotaReserved', 'False');
+    const [late] = await makePods(t, started, 'worker', template, 1);
+    await reserves(t, cq, 1);
+    await t.running('', 1);
+    await t.manager.stop('SIGKILL');
+    await t.manager.start();
+    await setActive(t, held, true);
+    await reserves(t, cq, 4);
+    await t.consistently(async () => assert.equal((await t.get(started)).spec.runPolicy.suspend, true));
+    await t.delete(late);
+    await reserves(t, cq, 3);
+    await settles(t, started, ({ spec }) => spec.runPolicy.suspend, false);
+  },
+);

@@ -1,6 +1,8 @@
 import { PODS_REMAINING, findCondition, holdsQuota, timestamp } from '@sluice/api';
 import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
+import type { Lookup } from '../plan/lookup.ts';
 import { activeUntil } from './activity.ts';
+import { withFormerAdmission } from './former-admission.ts';
 import { answersForPods, countIn } from './lookup.ts';
 
 /** For how long after a release the admission is remembered. */
@@ -27,6 +29,10 @@ export class LatePods {
     this.#configuration = configuration;
   }
 
+  remembers(lineage: string): boolean {
+    return this.#released.has(lineage);
+  }
+
   forget(lineage: string): void {
     this.#charges.delete(lineage);
   }
@@ -51,17 +57,24 @@ export class LatePods {
     lineage: string,
     workloads: readonly Workload[],
     pods: readonly Pod[],
+    cluster: Lookup,
     now: number,
   ): { standIn: Workload; until: number } | undefined {
     const [known, holder] = [this.#charges.get(lineage), workloads.find(holdsQuota)];
     this.#charges.delete(lineage);
-    const run = known?.run ?? workloads.find(wasAdmitted) ?? this.#released.get(lineage)?.run;
-    if (!run || (holder && (!known || isSameRun(holder, run)))) return undefined;
+    if (holder && (!known || isSameRun(holder, known.run))) return undefined;
     // Once the Workload has quota again, that pays for any further Pod.
     const late = pods.filter(
       (pod) => activeUntil(pod, this.#configuration) > now && (!holder || known?.uids.has(pod.metadata.uid)),
     );
     if (late.length === 0) return undefined;
+    const context = { cluster, configuration: this.#configuration };
+    const run =
+      known?.run ??
+      workloads.find(wasAdmitted) ??
+      this.#released.get(lineage)?.run ??
+      workloads.map((workload) => withFormerAdmission(workload, late, context)).find(Boolean);
+    if (!run) return undefined;
     const charge = { run, uids: new Set(late.map(({ metadata }) => metadata.uid)), since: known?.since ?? now };
     this.#charges.set(lineage, charge);
     const until = late.reduce((first, pod) => Math.min(first, activeUntil(pod, this.#configuration)), Infinity);

@@ -45,7 +45,7 @@ export function trimPod(pod: Pod): Pod {
     },
     spec: {
       nodeName: spec.nodeName,
-      nodeSelector: isPlaced || isWritable ? spec.nodeSelector : undefined,
+      nodeSelector: lineageOf(pod) || isWritable ? spec.nodeSelector : undefined,
       containers: spec.containers && trimContainers(spec.containers),
       ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
       ...(spec.resources && { resources: spec.resources }),

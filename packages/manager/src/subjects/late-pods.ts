@@ -2,6 +2,7 @@ import { holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
 import { LatePods, byTie, isManaged, lineageOf } from '@sluice/core/internal';
 import { Alarm } from '@sluice/kube';
 import type { Module } from '../runtime/runtime.ts';
+import { View } from '../runtime/view.ts';
 
 /** A Workload that finishes by itself keeps its admission, and its operator makes no more Pods. */
 const hasCompleted = (workload: Workload): boolean =>
@@ -18,8 +19,9 @@ export const latePods: Module = (runtime) => {
   function review(lineage: string): void {
     const workloads = pods.workloadsOf(lineage);
     const before = standIns.get(lineage);
-    if (!before && workloads.some(holdsQuota)) return;
-    const charge = late.update(lineage, workloads, pods.watch.list(byTie, lineage), clock.now());
+    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(lineage);
+    if (!before && !mayBeLate) return;
+    const charge = late.update(lineage, workloads, pods.watch.list(byTie, lineage), new View(cache), clock.now());
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
       standIns.set(lineage, { standIn: charge.standIn, alarm });
@@ -51,6 +53,8 @@ export const latePods: Module = (runtime) => {
         late.forget(lineage);
         review(lineage);
       }
+      // Their queues may have been listed after them.
+      for (const lineage of new Set(pods.watch.values().map(lineageOf))) if (lineage) review(lineage);
     },
   });
   signal.addEventListener('abort', () => {
