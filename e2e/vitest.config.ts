@@ -40,6 +40,7 @@ export default defineConfig({
       },
       { extends: true, test: { name: 'simulation', include: ['simulation/*.test.ts'] } },
       { extends: true, test: { name: 'kueue', include: ['kueue/*.test.ts'] } },
+      { extends: true, test: { name: 'operators', include: ['operators/*.test.ts'] } },
       { extends: true, test: { name: 'quick', include: quick } },
       { extends: true, test: { name: 'slow', include: ['suites/*.test.ts'], exclude: quick } },
     ],

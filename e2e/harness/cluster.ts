@@ -17,6 +17,8 @@ export interface ClusterOptions {
   flags?: SandboxOptions['flags'];
   /** Runs the manager with `--local`, as an administrator, rather than as an installation would. */
   local?: boolean;
+  /** Installs and starts other programs, before the manager and the controllers. */
+  beside?(sandbox: Sandbox, api: Api): Promise<void>;
 }
 
 /** What scenarios run against. Those with no tag use only `api` and `kubeconfig`, which is all that an existing one has. */
@@ -60,6 +62,7 @@ export async function startControlPlane({ crds = [], flags }: ClusterOptions = {
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   await using onFailure = new AsyncDisposableStack();
   const { sandbox, api, stop } = onFailure.use(await startControlPlane(options));
+  await options.beside?.(sandbox, api);
   const settings = { integrations: { frameworks: ['batch/job'] }, ...options.config };
   const manager = await (options.local
     ? startManager(sandbox, { command: [...sluice, 'run', '--local'], settings })

@@ -57,7 +57,7 @@ export async function forbidden(sandbox: Sandbox): Promise<string[]> {
 }
 
 /** Services carry no traffic in the sandbox, but the API server follows one that names a host. */
-const onLoopback = (service) => ({ ...service, spec: { type: 'ExternalName', externalName: 'localhost' } });
+export const onLoopback = (service) => ({ ...service, spec: { type: 'ExternalName', externalName: 'localhost' } });
 
 function rerouted(object, { webhook, visibilityServer }) {
   if (object.kind === 'Service') return onLoopback(object);

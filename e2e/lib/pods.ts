@@ -14,27 +14,32 @@ export const slowToStop = (grace = 300) => ({
 export const letStop = (t, pods) =>
   Promise.all(pods.map((pod) => t.patch(pod, { metadata: { annotations: { [SLOW_STOP]: null } } })));
 
-/** Runs `work`, and fails if more of the namespace's Pods than `most` ever have a node and have not ended. */
-export async function runsAtMost(t, most, work) {
-  const type = await t.api.typeOf(Pod);
-  const { value: first } = await t.api.client.pages(type, { namespace: t.namespace }).next();
-  const [bound, stopping] = [new Set(), new AbortController()];
-  let peak = 0;
-  const watching = t.api.client
-    .watch(type, {
-      namespace: t.namespace,
-      resourceVersion: first.resourceVersion,
-      signal: stopping.signal,
-      onOpen() {},
-      onEvent({ type: change, object: { metadata, spec, status } }) {
-        const runs = change !== 'DELETED' && spec?.nodeName && !['Succeeded', 'Failed'].includes(status.phase);
-        bound[runs ? 'add' : 'delete'](metadata.uid);
-        peak = Math.max(peak, bound.size);
-      },
-    })
+/** Runs `work`, and hands `onEvent` each change that is meanwhile made to the namespace's objects of one kind. */
+export async function watching(t, kind, onEvent, work) {
+  const type = await t.api.typeOf(kind);
+  const { namespace } = t;
+  const { resourceVersion } = (await t.api.client.pages(type, { namespace }).next()).value;
+  const stopping = new AbortController();
+  const ended = t.api.client
+    .watch(type, { namespace, resourceVersion, signal: stopping.signal, onOpen() {}, onEvent })
     .catch((error) => error);
   await work().finally(() => stopping.abort());
-  assert.equal(await watching, stopping.signal.reason, 'the watch on Pods ended early');
+  assert.equal(await ended, stopping.signal.reason, `the watch on ${type.plural} ended early`);
+}
+
+/** Whether a Pod has a node and has not ended, by its latest watch event. */
+export const occupies = ({ type, object: { spec, status } }) =>
+  type !== 'DELETED' && Boolean(spec?.nodeName) && !['Succeeded', 'Failed'].includes(status.phase);
+
+/** Runs `work`, and fails if more of the namespace's Pods than `most` ever have a node and have not ended. */
+export async function runsAtMost(t, most, work) {
+  const bound = new Set();
+  let peak = 0;
+  function count(event) {
+    bound[occupies(event) ? 'add' : 'delete'](event.object.metadata.uid);
+    peak = Math.max(peak, bound.size);
+  }
+  await watching(t, Pod, count, work);
   assert.ok(peak > 0 && peak <= most, `${peak} Pods ran at once, with quota for ${most}`);
 }
 

@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+
+import { rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
+import { BLOCK, grouped, required } from '../lib/topology/site.ts';
+import { succeededRayJobs } from './harness/ray-dashboard.ts';
+import { operatorSuite } from './harness/suite.ts';
+import { SMALL, preemptor, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
+import { byLabels, isChargedFor, landsByRank, lifeCycle } from './lib/scenarios.ts';
+import { twoFlavors } from './lib/site.ts';
+
+const test = operatorSuite(['kuberay'], {
+  frameworks: ['ray.io/raycluster', 'ray.io/rayjob', 'ray.io/rayservice'],
+  crds: ['rayclusters', 'rayjobs', 'rayservices'],
+});
+
+/** A RayJob and a RayService need Ray's dashboard, which the sandbox stands in for. */
+const tags = ['simulated-nodes'];
+const KEEP_COMMAND = { annotations: { 'ray.io/overwrite-container-cmd': 'true' } };
+
+const roles = (requests, template, workers = 2) => ({ head: [1, requests, template], workers: [workers, requests, template] });
+const queueCluster = (t, parts) => t.create(runnable(rayCluster('ray', 'main', parts, KEEP_COMMAND)));
+const queueJob = (t, parts, spec?) => t.create(runnable(rayJob('ray', 'main', parts, { entrypoint: 'python work.py', ...spec })));
+const queueService = (t, parts) =>
+  t.create(runnable(rayService('ray', 'main', parts, { serveConfigV2: 'applications: [{ name: app }]' })));
+
+lifeCycle(test, {
+  name: 'a RayCluster',
+  operator: 'kuberay',
+  pods: 3,
+  create: (t, requests, template) => queueCluster(t, roles(requests, template)),
+});
+
+lifeCycle(test, {
+  name: 'a RayJob',
+  operator: 'kuberay',
+  tags,
+  pods: 4,
+  create: (t, requests, template) => queueJob(t, roles(requests, template)),
+  async finish(t, job, pods) {
+    succeededRayJobs.add((await t.get(job)).status.jobId);
+    await succeed(
+      t,
+      pods.filter(({ metadata }) => metadata.labels['job-name']),
+    );
+  },
+});
+
+lifeCycle(test, {
+  name: 'a RayService',
+  operator: 'kuberay',
+  tags,
+  pods: 3,
+  create: (t, requests, template) => queueService(t, roles(requests, template)),
+  // It is ready once its Service has an endpoint, and the sandbox makes none.
+  async serve(t) {
+    const [{ metadata }] = await run(t, 1, { selector: 'ray.io/node-type=head' });
+    await t.api.apply({
+      apiVersion: 'discovery.k8s.io/v1',
+      kind: 'EndpointSlice',
+      metadata: { namespace: t.namespace, name: 'serve', labels: { 'kubernetes.io/service-name': 'ray-serve-svc' } },
+      addressType: 'FQDN',
+      endpoints: [
+        {
+          addresses: ['head.example.invalid'],
+          conditions: { ready: true },
+          targetRef: { kind: 'Pod', name: metadata.name, uid: metadata.uid },
+        },
+      ],
+    });
+  },
+});
+
+const rank = byLabels('ray.io/worker-group-replica-index', 'ray.io/replica-host-index');
+
+test.for([
+  ['with one host for each worker', required(BLOCK), 3],
+  ['with several hosts for each worker', required(BLOCK), [1, 3]],
+  ['that is grouped', grouped(BLOCK), 3],
+])('the Pods of a RayCluster %s land by rank', ([, annotations, workers], { t }) =>
+  landsByRank(t, (slot) => queueCluster(t, roles(slot, { annotations }, workers)), rank),
+);
+
+test("a RayJob's Pods land by rank", { tags }, ({ t }) =>
+  landsByRank(t, (slot) => queueJob(t, roles(slot, { annotations: required(BLOCK) }, 3), { submissionMode: 'HTTPMode' }), rank),
+);
+
+test("a RayService's Pods land by rank", { tags }, ({ t }) =>
+  landsByRank(t, (slot) => queueService(t, roles(slot, { annotations: required(BLOCK) }, 3)), rank),
+);
+
+test('a suspended worker group is not charged until it resumes', async ({ t }) => {
+  await twoFlavors(t, 4);
+  await withinQuota(t, 4, async () => {
+    const manifest = runnable(rayCluster('ray', 'main', { ...roles(SMALL, {}, 1), spare: [2, SMALL] }, KEEP_COMMAND));
+    manifest.spec.workerGroupSpecs[1].suspend = true;
+    const cluster = await t.create(manifest);
+    await isChargedFor(t, cluster, await run(t, 2));
+
+    const resume = [{ op: 'replace', path: '/spec/workerGroupSpecs/1/suspend', value: false }];
+    await t.api.request('PATCH', await t.api.pathOf(cluster), resume, 'application/json-patch+json');
+    await isChargedFor(t, cluster, await run(t, 4));
+  });
+});
+
+test('a RayJob in InteractiveMode is stopped by a preemptor, or refused with the cause', { tags }, async ({ t }) => {
+  await twoFlavors(t, 3);
+  const interactive = { submissionMode: 'InteractiveMode', entrypoint: undefined };
+  const job = await queueJob(t, roles(SMALL), interactive).catch((error) => error);
+  if (job instanceof Error) return assert.match(job.message, /spec\.submissionMode/);
+  await run(t, 3, { rack: 'first' });
+  await soon(t, async () => assert.equal((await t.get(job)).status.jobDeploymentStatus, 'Waiting'));
+  await t.create(preemptor(t, 3));
+  await run(t, 3, { rack: 'second' });
+});

@@ -1,0 +1,162 @@
+// The scenarios that every kind of job goes through.
+import assert from 'node:assert/strict';
+
+import { key } from '../../lib/jobs/builders.ts';
+import { HOSTNAME, Pod, Workload, domainsOf, holds } from '../../lib/objects.ts';
+import { watching } from '../../lib/pods.ts';
+import { OFFSET, gatesOf } from '../../lib/topology/site.ts';
+import { sleep } from '../../lib/waiting.ts';
+import { OWN, SLOW, SMALL, preemptor, rival, run, soon, withinQuota } from './pods.ts';
+import { nodesOf, onePodForEachNode, tolerationOf, twoFlavors } from './site.ts';
+
+export interface Kind {
+  name: string;
+  /** The sandbox's name for the program that runs it. */
+  operator: string;
+  /** How many Pods `create` makes. */
+  pods: number;
+  /** Queues a job in 'main' whose templates have those requests and options, and returns it. */
+  create(t, requests, template?): Promise<object>;
+  /** Does what the job's readiness needs beyond running Pods. */
+  serve?(t, job): Promise<unknown>;
+  /** Ends the job with success. A kind that never finishes is deleted. */
+  finish?(t, job, pods): Promise<unknown>;
+  tags?: string[];
+}
+
+export const reaches = (t, job, type, status?, reason?) => soon(t, () => t.workloadReaches(job, type, status, reason));
+
+const millicores = (cpu = '0') => (String(cpu).endsWith('m') ? Number.parseInt(cpu) : cpu * 1000);
+const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
+
+/** Checks that the job is charged for just those Pods. */
+export async function isChargedFor(t, job, pods) {
+  const cpu = sum(pods.flatMap(({ spec }) => spec.containers.map(({ resources }) => millicores(resources.requests?.cpu))));
+  const cq = { apiVersion: Workload.apiVersion, kind: 'ClusterQueue', metadata: { name: t.name('cq') } };
+  const { admission } = (await t.workloadOf(job)).status;
+  const name = Object.values(admission.podSetAssignments[0].flavors)[0];
+  await t.eventually(async () => {
+    const { resources } = (await t.get(cq)).status.flavorsReservation.find((flavor) => flavor.name === name);
+    const total = (resource) => resources.find((one) => one.name === resource).total;
+    assert.deepEqual([Number(total('pods')), millicores(total('cpu'))], [pods.length, cpu]);
+  });
+}
+
+/** Waits until the job runs on that flavor alone, is ready, and is charged. Returns its Pods. */
+export async function runsOn(t, kind: Kind, job, rack) {
+  const pods = await run(t, kind.pods, { rack });
+  for (const { spec } of pods) {
+    const ofFlavors = spec.tolerations.filter((toleration) => toleration.key?.startsWith('example.com/'));
+    assert.deepEqual(ofFlavors, [tolerationOf(rack)]);
+  }
+  await kind.serve?.(t, job);
+  await reaches(t, job, 'PodsReady');
+  await isChargedFor(t, job, pods);
+  return pods;
+}
+
+async function isHeld(t, job) {
+  await reaches(t, job, 'QuotaReserved', 'False');
+  await t.consistently(async () => {
+    const loose = (await t.list(Pod)).filter((pod) => !gatesOf(pod).includes(key('admission')));
+    assert.deepEqual(
+      loose.map(({ metadata }) => metadata.name),
+      [],
+    );
+  });
+}
+
+/** Runs `work`, which can ask when the Workload of a Job first got quota. */
+function notingAdmissions(t, work) {
+  const admittedAt = {};
+  function note({ object }) {
+    if (holds(object, 'QuotaReserved')) admittedAt[object.metadata.ownerReferences?.[0]?.name] ??= performance.now();
+  }
+  return watching(t, Workload, note, () => work(admittedAt));
+}
+
+async function liveThrough(t, kind: Kind, template, annotate) {
+  const cq = await twoFlavors(t, kind.pods, { stopPolicy: 'Hold' });
+  const steps = async (leftAt, admittedAt) => {
+    const job = await kind.create(t, SMALL, template);
+    await isHeld(t, job);
+    await t.patch(cq, { spec: { stopPolicy: 'None' } });
+    await runsOn(t, kind, job, 'first');
+
+    await t.create(preemptor(t, kind.pods));
+    await run(t, kind.pods, { rack: 'first', selector: 'rival=urgent' });
+    const pods = await runsOn(t, kind, job, 'second');
+
+    await reaches(t, await t.create(rival('next', kind.pods, 'second')), 'QuotaReserved', 'False');
+    if (kind.finish) {
+      await kind.finish(t, job, pods);
+      await reaches(t, job, 'Finished', 'True', 'Succeeded');
+    } else await t.delete(job);
+    await run(t, kind.pods, { rack: 'second', selector: 'rival=next' });
+
+    const [preempted, ended] = [admittedAt.urgent - leftAt.first, admittedAt.next - leftAt.second].map(Math.round);
+    await annotate(`From its last Pod to the next admission: ${preempted} ms when preempted, ${ended} ms at its end`);
+  };
+  await withinQuota(t, kind.pods, (leftAt) => notingAdmissions(t, (admittedAt) => steps(leftAt, admittedAt)));
+}
+
+export function lifeCycle(test, kind: Kind) {
+  const { name, tags, finish } = kind;
+  const life = `is held, runs, is preempted, restarts on another flavor and ${finish ? 'finishes' : 'is deleted'}`;
+  test(`${name} ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, {}, annotate));
+  test(`${name} whose Pods stop slowly ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, SLOW, annotate));
+
+  test(`${name} that is preempted as it starts restarts on another flavor`, { tags }, async ({ t }) => {
+    await twoFlavors(t, kind.pods);
+    await withinQuota(t, kind.pods, async () => {
+      const job = await kind.create(t, SMALL, SLOW);
+      await reaches(t, job, 'Admitted');
+      await t.create(preemptor(t, kind.pods));
+      await run(t, kind.pods, { rack: 'first', selector: 'rival=urgent' });
+      await runsOn(t, kind, job, 'second');
+    });
+  });
+
+  const alone = { concurrent: false, tags: ['own-manager'] };
+  test(`${name} whose operator is late to see its stop restarts on another flavor`, alone, async ({ t }) => {
+    await twoFlavors(t, kind.pods);
+    await withinQuota(t, kind.pods, async () => {
+      const job = await kind.create(t, SMALL);
+      await runsOn(t, kind, job, 'first');
+      await whileOperatorPauses(t, kind.operator, async () => {
+        await t.create(preemptor(t, kind.pods));
+        await sleep(3000);
+      });
+      await run(t, kind.pods, { rack: 'first', selector: 'rival=urgent' });
+      await runsOn(t, kind, job, 'second');
+    });
+  });
+}
+
+async function whileOperatorPauses(t, name, work) {
+  const operator = t.cluster.sandbox.components.get(name);
+  operator.signal('SIGSTOP');
+  await work().finally(() => operator.signal('SIGCONT'));
+}
+
+/** The rank of a Pod by those labels, the first one foremost. */
+export const byLabels =
+  (...labels) =>
+  ({ metadata }) =>
+    labels.reduce((rank, label) => rank * 100 + Number(metadata.labels[label] ?? 0), 0);
+
+/** Checks that the four Pods of a job fill the four nodes, each pod set's in the order of their ranks. */
+export async function landsByRank(t, create, rankOf, { offsets = [] } = {}) {
+  const job = await create(await onePodForEachNode(t));
+  const pods = await run(t, 4, { selector: OWN });
+  const hostnames = new Map((await nodesOf(t)).map(({ metadata }) => [metadata.name, metadata.labels[HOSTNAME]]));
+  for (const { name, topologyAssignment } of (await t.workloadOf(job)).status.admission.podSetAssignments) {
+    const ranked = pods.filter(({ metadata }) => metadata.labels[key('podset')] === name).sort((a, b) => rankOf(a) - rankOf(b));
+    assert.equal(new Set(ranked.map(rankOf)).size, ranked.length, `the Pods of ${name} have no ranks of their own`);
+    assert.deepEqual(
+      ranked.map(({ spec }) => hostnames.get(spec.nodeName)),
+      domainsOf(topologyAssignment).map(({ values }) => values.at(-1)),
+    );
+  }
+  assert.deepEqual([...new Set(pods.flatMap(({ metadata }) => metadata.annotations[OFFSET] ?? []))], offsets);
+}
