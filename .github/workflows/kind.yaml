@@ -17,7 +17,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        operators: ['jobset,lws,mpi', 'training,kuberay']
+        operators: ['jobset,lws,mpi', 'training,kuberay', 'trainer,appwrapper']
     steps:
       - uses: actions/checkout@v4
         with:

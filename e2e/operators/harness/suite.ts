@@ -10,7 +10,7 @@ import { existingKubeconfig } from '../../harness/existing.ts';
 import { suite } from '../../harness/suite.ts';
 import { node } from '../../lib/objects.ts';
 import { eventually } from '../../lib/waiting.ts';
-import { NODES } from '../lib/site.ts';
+import { NODES, nodesOf } from '../lib/site.ts';
 import { install } from './install.ts';
 import { type OperatorName, type Program, programs } from './programs.ts';
 
@@ -49,7 +49,17 @@ function whatIsMissing(operators: OperatorName[]) {
  */
 export function operatorSuite(operators: OperatorName[], { frameworks, crds, ...settings }) {
   const config = { integrations: { frameworks: ['batch/job', ...frameworks] }, ...settings };
-  if (existingKubeconfig) return suite({ config, crds });
+  if (existingKubeconfig) {
+    return suite({ config, crds }).extend({
+      nodes: [
+        async ({ t, skip }, use) => {
+          skip((await nodesOf(t)).length === 0, 'The cluster lacks the nodes of tools/src/kind/cluster.yaml.');
+          await use();
+        },
+        { auto: true },
+      ],
+    });
+  }
 
   const beside: ClusterOptions['beside'] = async (sandbox, api) => {
     for (const [name, labels] of Object.entries(NODES)) await api.create(node(name, labels, { cpu: 64, memory: '1Ti' }));

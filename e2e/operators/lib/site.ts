@@ -3,7 +3,10 @@ import { HOSTNAME, clusterQueue, flavor, localQueue, priorityClass, topology } f
 import { PREEMPTING } from '../../lib/jobs/steps.ts';
 import { BLOCK, RACK } from '../../lib/topology/site.ts';
 
-const inRack = (rack) => ({ [BLOCK]: 'only', [RACK]: rack });
+/** Each rack has a label and a toleration of its own, which show whether a Pod keeps anything of an earlier flavor. */
+const labelsOf = (rack) => ({ [RACK]: rack, [`example.com/${rack}`]: 'true' });
+export const tolerationOf = (rack) => ({ key: `example.com/${rack}`, operator: 'Exists' });
+const inRack = (rack) => ({ [BLOCK]: 'only', ...labelsOf(rack) });
 
 /** Their order in the topology is not that of their names. `tools/src/kind/cluster.yaml` has the same labels. */
 export const NODES = { a: inRack('second'), b: inRack('second'), c: inRack('first'), d: inRack('first') };
@@ -19,16 +22,13 @@ export async function twoFlavors(t, pods, spec) {
   const quotas = Object.fromEntries(racks.map((rack) => [t.name(rack), quotaFor(pods)]));
   const cq = clusterQueue(t.name('cq'), quotas, { ...PREEMPTING, ...spec });
   await t.create(
-    // The tolerations show whether a Pod keeps anything of an earlier flavor.
-    ...racks.map((rack) => flavor(t.name(rack), { nodeLabels: { [RACK]: rack }, tolerations: [tolerationOf(rack)] })),
+    ...racks.map((rack) => flavor(t.name(rack), { nodeLabels: labelsOf(rack), tolerations: [tolerationOf(rack)] })),
     priorityClass(t.name('high'), 100),
     cq,
     localQueue('main', t.name('cq')),
   );
   return cq;
 }
-
-export const tolerationOf = (rack) => ({ key: `example.com/${rack}`, operator: 'Exists' });
 
 /** The queue 'main' on a topology. Returns requests of which each node has room for one, whatever other scenarios do. */
 export async function onePodForEachNode(t) {

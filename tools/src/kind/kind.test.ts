@@ -9,6 +9,7 @@ test.each([
   [[], /neither is running\. "npm run e2e" runs the same suites on the sandbox/],
   [['--operators=jobsets'], /"jobsets" is not one of jobset, /],
   [['--operators=mpi,training'], /both define MPIJob/],
+  [['--operators=trainer,jobset'], /both define JobSet/],
 ])('with no program on PATH and %j, it says what is wrong', (args, message) => {
   const main = join(import.meta.dirname, 'main.ts');
   const { status, stderr } = spawnSync(process.execPath, [main, ...args], { env: { PATH: ROOT }, encoding: 'utf8' });

@@ -15,8 +15,10 @@ const { values, positionals: filters } = parseArgs({
 const operators = values.operators.split(',').filter(Boolean);
 const unknown = operators.find((name) => !Object.hasOwn(OPERATORS, name));
 if (unknown) fail(`--operators: "${unknown}" is not one of ${Object.keys(OPERATORS).join(', ')}.`);
-if (operators.includes('mpi') && operators.includes('training')) {
-  fail('--operators: mpi and training both define MPIJob. Choose one.');
+for (const [kind, both] of Object.entries({ MPIJob: ['mpi', 'training'], JobSet: ['jobset', 'trainer'] })) {
+  if (both.every((name) => operators.includes(name))) {
+    fail(`--operators: ${both.join(' and ')} both define ${kind}. Choose one.`);
+  }
 }
 
 const engine =

@@ -28,6 +28,17 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
     namespace: 'kubeflow',
     frameworks: ['pytorchjob', 'tfjob', 'xgboostjob', 'paddlejob', 'jaxjob'].map((kind) => `kubeflow.org/${kind}`),
   },
+  // It brings the JobSet release that it needs.
+  trainer: {
+    source: '--kustomize=https://github.com/kubeflow/trainer/manifests/overlays/manager?ref=v2.3.0',
+    namespace: 'kubeflow-system',
+    frameworks: ['jobset.x-k8s.io/jobset', 'trainer.kubeflow.org/trainjob'],
+  },
+  appwrapper: {
+    source: '--filename=https://github.com/project-codeflare/appwrapper/releases/download/v1.2.1/install.yaml',
+    namespace: 'appwrapper-system',
+    frameworks: ['workload.codeflare.dev/appwrapper'],
+  },
   kuberay: {
     source: '--kustomize=https://github.com/ray-project/kuberay/ray-operator/config/default?ref=v1.7.0',
     namespace: 'default',

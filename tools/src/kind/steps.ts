@@ -22,7 +22,7 @@ export function stepsOf({ engine, operators, directory, filters }: Wishes): stri
   const values = {
     controllerManager: { replicas: 2, manager: { image: { ...IMAGE, pullPolicy: 'Never' } } },
     managerConfig: {
-      settings: { integrations: { frameworks: [...BUILT_IN, ...chosen.flatMap((one) => one.frameworks)] } },
+      settings: { integrations: { frameworks: [...new Set([...BUILT_IN, ...chosen.flatMap((one) => one.frameworks)])] } },
     },
   };
   const release = ['kueue', 'packages/chart', '--namespace=kueue-system', `--set-json=${JSON.stringify(values)}`];
@@ -30,7 +30,7 @@ export function stepsOf({ engine, operators, directory, filters }: Wishes): stri
   return [
     [engine, 'build', `--tag=${image}`, '.'],
     [engine, 'save', `--output=${archive}`, image],
-    ['kind', 'create', 'cluster', CLUSTER, '--wait=5m'],
+    ['kind', 'create', 'cluster', CLUSTER, '--config=tools/src/kind/cluster.yaml', '--wait=5m'],
     ['kind', 'load', 'image-archive', CLUSTER, archive],
     ...chosen.map(({ source }) => ['kubectl', 'apply', '--server-side', source]),
     ...chosen.map(({ namespace }) => ['kubectl', 'wait', 'deployment', `--namespace=${namespace}`, ...available]),
