@@ -5,7 +5,10 @@ import { operatorSuite } from './harness/suite.ts';
 import { runnable, succeed } from './lib/pods.ts';
 import { byLabels, landsByRank, lifeCycle } from './lib/scenarios.ts';
 
-const test = operatorSuite(['appwrapper'], { frameworks: ['workload.codeflare.dev/appwrapper'], crds: ['appwrappers'] });
+const test = operatorSuite(['appwrapper'], {
+  frameworks: ['workload.codeflare.dev/appwrapper'],
+  crds: ['appwrappers'],
+});
 
 const kind = {
   name: 'an AppWrapper',

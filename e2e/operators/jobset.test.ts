@@ -27,7 +27,9 @@ test("a JobSet's Pods land by rank, across its Jobs", ({ t }) =>
 
 test("a grouped JobSet's Pods land by rank", ({ t }) => {
   const template = { annotations: grouped(BLOCK) };
-  return landsByRank(t, (slot) => queue(t, { leader: [1, slot, template], workers: [3, slot, template] }), rank, { offsets: ['0'] });
+  return landsByRank(t, (slot) => queue(t, { leader: [1, slot, template], workers: [3, slot, template] }), rank, {
+    offsets: ['0'],
+  });
 });
 
 test('a JobSet that is admitted again, and then restarts its Jobs, is charged in full', async ({ t }) => {

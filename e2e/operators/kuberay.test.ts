@@ -17,9 +17,13 @@ const test = operatorSuite(['kuberay'], {
 const tags = ['simulated-nodes'];
 const KEEP_COMMAND = { annotations: { 'ray.io/overwrite-container-cmd': 'true' } };
 
-const roles = (requests, template, workers = 2) => ({ head: [1, requests, template], workers: [workers, requests, template] });
+const roles = (requests, template, workers = 2) => ({
+  head: [1, requests, template],
+  workers: [workers, requests, template],
+});
 const queueCluster = (t, parts) => t.create(runnable(rayCluster('ray', 'main', parts, KEEP_COMMAND)));
-const queueJob = (t, parts, spec?) => t.create(runnable(rayJob('ray', 'main', parts, { entrypoint: 'python work.py', ...spec })));
+const queueJob = (t, parts, spec?) =>
+  t.create(runnable(rayJob('ray', 'main', parts, { entrypoint: 'python work.py', ...spec })));
 const queueService = (t, parts) =>
   t.create(runnable(rayService('ray', 'main', parts, { serveConfigV2: 'applications: [{ name: app }]' })));
 
@@ -81,7 +85,11 @@ test.for([
 );
 
 test("a RayJob's Pods land by rank", { tags }, ({ t }) =>
-  landsByRank(t, (slot) => queueJob(t, roles(slot, { annotations: required(BLOCK) }, 3), { submissionMode: 'HTTPMode' }), rank),
+  landsByRank(
+    t,
+    (slot) => queueJob(t, roles(slot, { annotations: required(BLOCK) }, 3), { submissionMode: 'HTTPMode' }),
+    rank,
+  ),
 );
 
 test("a RayService's Pods land by rank", { tags }, ({ t }) =>

@@ -16,7 +16,9 @@ const test = operatorSuite(['lws'], {
 
 const queue = (t, { template, ...shape }, spec?) =>
   t.create(
-    runnable(leaderWorkerSet('llm', 'main', { ...shape, template: { terminationGracePeriodSeconds: 30, ...template } }, spec)),
+    runnable(
+      leaderWorkerSet('llm', 'main', { ...shape, template: { terminationGracePeriodSeconds: 30, ...template } }, spec),
+    ),
   );
 
 lifeCycle(test, {
@@ -31,7 +33,8 @@ test.for([
   ['with a leader template', true, required(BLOCK), ['1']],
   ['that is grouped', true, grouped(BLOCK), []],
 ])('the Pods of a LeaderWorkerSet %s land by rank', ([, hasLeader, annotations, offsets], { t }) => {
-  const create = (slot) => queue(t, { size: 4, leader: hasLeader ? slot : undefined, worker: slot, template: { annotations } });
+  const create = (slot) =>
+    queue(t, { size: 4, leader: hasLeader ? slot : undefined, worker: slot, template: { annotations } });
   return landsByRank(t, create, byLabels('leaderworkerset.sigs.k8s.io/worker-index'), { offsets });
 });
 

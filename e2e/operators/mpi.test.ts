@@ -9,7 +9,9 @@ import { twoFlavors } from './lib/site.ts';
 const test = operatorSuite(['mpi'], { frameworks: ['kubeflow.org/mpijob'], crds: ['mpijobs'] });
 
 const queue = (t, workers, requests, template, spec?) =>
-  t.create(runnable(mpiJob('mpi', 'main', { Launcher: [1, requests, template], Worker: [workers, requests, template] }, spec)));
+  t.create(
+    runnable(mpiJob('mpi', 'main', { Launcher: [1, requests, template], Worker: [workers, requests, template] }, spec)),
+  );
 const launcherOf = (pods) => pods.filter(({ metadata }) => metadata.name.includes('launcher'));
 
 const kind = {
@@ -27,7 +29,9 @@ test.for([
   ['that is grouped', grouped(BLOCK), false, []],
   ['that is grouped, and whose launcher is a worker', grouped(BLOCK), true, []],
 ])('the Pods of an MPIJob %s land by rank', ([, annotations, runLauncherAsWorker, offsets], { t }) =>
-  landsByRank(t, (slot) => queue(t, 3, slot, { annotations }, { runLauncherAsWorker }), byLabels(REPLICA_INDEX), { offsets }),
+  landsByRank(t, (slot) => queue(t, 3, slot, { annotations }, { runLauncherAsWorker }), byLabels(REPLICA_INDEX), {
+    offsets,
+  }),
 );
 
 test('an MPIJob is ready only once all its Pods are', ({ t }) => isReadyWithItsLastPod(t, kind));

@@ -30,7 +30,12 @@ test("a TrainJob's Pods land by rank", ({ t }) =>
 
 test("a grouped TrainJob's Pods land by rank", ({ t }) => {
   const template = { annotations: grouped(BLOCK) };
-  return landsByRank(t, (slot) => queue(t, { launcher: [1, slot, template], node: [3, slot, template] }), byLabels(JOB_INDEX), { offsets: ['0'] });
+  return landsByRank(
+    t,
+    (slot) => queue(t, { launcher: [1, slot, template], node: [3, slot, template] }),
+    byLabels(JOB_INDEX),
+    { offsets: ['0'] },
+  );
 });
 
 test.for([1, '0.5', '1000m'])('a TrainJob that asks for cpu: %j starts', async (cpu, { t }) => {

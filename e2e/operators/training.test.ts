@@ -33,7 +33,8 @@ for (const [name, [container, replicas]] of Object.entries(KINDS)) {
   };
   lifeCycle(test, kind);
 
-  const lands = (t, annotations) => landsByRank(t, (slot) => kind.create(t, slot, { annotations }), byLabels(REPLICA_INDEX));
+  const lands = (t, annotations) =>
+    landsByRank(t, (slot) => kind.create(t, slot, { annotations }), byLabels(REPLICA_INDEX));
   test(`a ${name}'s Pods land by rank`, ({ t }) => lands(t, required(BLOCK)));
   if (name !== 'JAXJob') test(`a grouped ${name}'s Pods land by rank`, ({ t }) => lands(t, grouped(BLOCK)));
   test(`a ${name} is ready only once all its Pods are`, ({ t }) => isReadyWithItsLastPod(t, kind));

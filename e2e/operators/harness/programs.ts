@@ -15,7 +15,7 @@ export interface Context {
   /** What is deferred here is undone once the operator is ready. */
   whileStarting: DisposableStack;
   /** Starts the program, and waits for `path` at `health` to answer. */
-  run(options: { name?: string; health: string; path?: string; args: string[]; env?: object }): Promise<void>;
+  run: (options: { name?: string; health: string; path?: string; args: string[]; env?: object }) => Promise<void>;
 }
 
 export interface Program {

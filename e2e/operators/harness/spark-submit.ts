@@ -17,7 +17,10 @@ const kubectl = (args, input) => JSON.parse(execFileSync('kubectl', [...args, '-
 function templateOf(role) {
   const file = conf[`spark.kubernetes.${role}.podTemplateFile`];
   const text = `apiVersion: v1\nkind: Pod\n${file ? readFileSync(file, 'utf8') : ''}`;
-  return kubectl(['patch', '--local', '--type=merge', '--patch={"metadata":{"name":"template"}}', '--filename=-'], text);
+  return kubectl(
+    ['patch', '--local', '--type=merge', '--patch={"metadata":{"name":"template"}}', '--filename=-'],
+    text,
+  );
 }
 
 function podOf(role, { metadata, spec, ...type }, name, labels, owners = metadata.ownerReferences) {
@@ -36,7 +39,9 @@ function podOf(role, { metadata, spec, ...type }, name, labels, owners = metadat
       ...spec,
       restartPolicy: 'Never',
       nodeSelector: { ...spec?.nodeSelector, ...under('spark.kubernetes.node.selector.') },
-      containers: [{ name: `spark-kubernetes-${role}`, image: 'example.invalid/spark', resources: { requests: { cpu } } }],
+      containers: [
+        { name: `spark-kubernetes-${role}`, image: 'example.invalid/spark', resources: { requests: { cpu } } },
+      ],
     },
   };
 }

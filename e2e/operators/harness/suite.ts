@@ -62,7 +62,8 @@ export function operatorSuite(operators: OperatorName[], { frameworks, crds, ...
   }
 
   const beside: ClusterOptions['beside'] = async (sandbox, api) => {
-    for (const [name, labels] of Object.entries(NODES)) await api.create(node(name, labels, { cpu: 64, memory: '1Ti' }));
+    for (const [name, labels] of Object.entries(NODES))
+      await api.create(node(name, labels, { cpu: 64, memory: '1Ti' }));
     for (const operator of operators) await startOperator(sandbox, api, operator);
   };
   const missing = whatIsMissing(operators);

@@ -39,20 +39,23 @@ export function runnable(manifest, name?: string) {
   });
 }
 
-const touch = (t, pod, file) => t.kubectl(['exec', `--namespace=${t.namespace}`, pod.metadata.name, '--', 'touch', file]);
+const touch = (t, pod, file) =>
+  t.kubectl(['exec', `--namespace=${t.namespace}`, pod.metadata.name, '--', 'touch', file]);
 export const succeed = (t, pods) =>
   t.cluster.sandbox ? t.endPods(pods) : Promise.all(pods.map((pod) => touch(t, pod, '/tmp/end')));
 export const makeReady = (t, pod) => (t.cluster.sandbox ? t.setPodState(pod, 'Running') : touch(t, pod, '/tmp/ready'));
 
 /** A batch Job that takes that many Pods' quota in one rack. */
 export const rival = (name, pods, rack, labels?) =>
-  runnable(job(name, 'main', SMALL, { pods, labels, template: { labels: { rival: name }, nodeSelector: { [RACK]: rack } } }));
+  runnable(
+    job(name, 'main', SMALL, { pods, labels, template: { labels: { rival: name }, nodeSelector: { [RACK]: rack } } }),
+  );
 export const preemptor = (t, pods) => rival('urgent', pods, 'first', { [key('priority-class')]: t.name('high') });
 
 /** Selects the Pods of the job under test. */
 export const OWN = '!rival';
 
-async function racksOf(t) {
+async function racksOf(t): Promise<Map<string, string>> {
   return new Map((await nodesOf(t)).map(({ metadata }) => [metadata.name, metadata.labels[RACK]]));
 }
 
@@ -64,7 +67,10 @@ export async function run(t, count, { rack, selector = OWN } = {}) {
     const pods = all.filter(({ metadata, status }) => !metadata.deletionTimestamp && status.phase === 'Running');
     const seen = all.map(({ metadata, spec, status }) => `${metadata.name} ${status.phase} ${spec.nodeName ?? ''}`);
     const placed = pods.every(({ spec }) => !rack || racks.get(spec.nodeName) === rack);
-    assert.ok(pods.length === count && placed, `wanted ${count} Pods in ${rack ?? 'any rack'}, saw: ${seen.join(', ')}`);
+    assert.ok(
+      pods.length === count && placed,
+      `wanted ${count} Pods in ${rack ?? 'any rack'}, saw: ${seen.join(', ')}`,
+    );
     return pods;
   });
 }

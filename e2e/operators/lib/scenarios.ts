@@ -31,7 +31,9 @@ const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
 
 /** Checks that the job is charged for just those Pods. */
 export async function isChargedFor(t, job, pods) {
-  const cpu = sum(pods.flatMap(({ spec }) => spec.containers.map(({ resources }) => millicores(resources.requests?.cpu))));
+  const cpu = sum(
+    pods.flatMap(({ spec }) => spec.containers.map(({ resources }) => millicores(resources.requests?.cpu))),
+  );
   const cq = { apiVersion: Workload.apiVersion, kind: 'ClusterQueue', metadata: { name: t.name('cq') } };
   const { admission } = (await t.workloadOf(job)).status;
   const name = Object.values(admission.podSetAssignments[0].flavors)[0];
@@ -101,8 +103,8 @@ async function liveThrough(t, kind: Kind, template, annotate) {
 }
 
 export function lifeCycle(test, kind: Kind) {
-  const { name, tags, finish } = kind;
-  const life = `is held, runs, is preempted, restarts on another flavor and ${finish ? 'finishes' : 'is deleted'}`;
+  const { name, tags } = kind;
+  const life = `is held, runs, is preempted, restarts on another flavor and ${kind.finish ? 'finishes' : 'is deleted'}`;
   test(`${name} ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, {}, annotate));
   test(`${name} whose Pods stop slowly ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, SLOW, annotate));
 
@@ -151,7 +153,9 @@ export async function landsByRank(t, create, rankOf, { offsets = [] } = {}) {
   const pods = await run(t, 4, { selector: OWN });
   const hostnames = new Map((await nodesOf(t)).map(({ metadata }) => [metadata.name, metadata.labels[HOSTNAME]]));
   for (const { name, topologyAssignment } of (await t.workloadOf(job)).status.admission.podSetAssignments) {
-    const ranked = pods.filter(({ metadata }) => metadata.labels[key('podset')] === name).sort((a, b) => rankOf(a) - rankOf(b));
+    const ranked = pods
+      .filter(({ metadata }) => metadata.labels[key('podset')] === name)
+      .sort((a, b) => rankOf(a) - rankOf(b));
     assert.equal(new Set(ranked.map(rankOf)).size, ranked.length, `the Pods of ${name} have no ranks of their own`);
     assert.deepEqual(
       ranked.map(({ spec }) => hostnames.get(spec.nodeName)),

@@ -33,7 +33,8 @@ export async function twoFlavors(t, pods, spec) {
 /** The queue 'main' on a topology. Returns requests of which each node has room for one, whatever other scenarios do. */
 export async function onePodForEachNode(t) {
   const slot = `example.com/${t.namespace}`;
-  for (const node of await nodesOf(t)) await t.patchStatus(node, { capacity: { [slot]: 1 }, allocatable: { [slot]: 1 } });
+  for (const node of await nodesOf(t))
+    await t.patchStatus(node, { capacity: { [slot]: 1 }, allocatable: { [slot]: 1 } });
   const name = t.name('racks');
   await t.create(
     topology(name, [BLOCK, RACK, HOSTNAME]),

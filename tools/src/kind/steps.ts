@@ -22,7 +22,9 @@ export function stepsOf({ engine, operators, directory, filters }: Wishes): stri
   const values = {
     controllerManager: { replicas: 2, manager: { image: { ...IMAGE, pullPolicy: 'Never' } } },
     managerConfig: {
-      settings: { integrations: { frameworks: [...new Set([...BUILT_IN, ...chosen.flatMap((one) => one.frameworks)])] } },
+      settings: {
+        integrations: { frameworks: [...new Set([...BUILT_IN, ...chosen.flatMap((one) => one.frameworks)])] },
+      },
     },
   };
   const release = ['kueue', 'packages/chart', '--namespace=kueue-system', `--set-json=${JSON.stringify(values)}`];
