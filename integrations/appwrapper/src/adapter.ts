@@ -37,6 +37,7 @@ export const appWrapper: Adapter<AppWrapper> = suspendAdapter<AppWrapper>({
   podSets: (wrapper, context) => readPodSets(wrapper, context).podSets,
   derivesTemplates: true,
   isActive: (wrapper) => isTrue(wrapper, 'QuotaReserved'),
+  isSeenSuspended: ({ status }) => (status?.phase ? status.phase === 'Suspended' : undefined),
   isReady: (wrapper) => isTrue(wrapper, 'PodsReady'),
   outcome: outcomeOf,
   refusals: (wrapper, review) => (review.managed ? readPodSets(wrapper, review).refusals : []),

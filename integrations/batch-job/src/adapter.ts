@@ -38,7 +38,7 @@ function requiredLabels({ spec: { selector, template } }: Job): Record<string, s
 }
 
 /** The template of a Job that has ever started is immutable until its start time is cleared. */
-const unlock = (job: Job, next: Job): Effect[] =>
+export const withoutStartTime = (job: Job, next: Job): Effect[] =>
   sameJson(job.spec.template, next.spec.template)
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
@@ -93,14 +93,14 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   },
   start: (job, { resumed }) =>
     inTurn(
-      () => unlock(job, resumed),
+      () => withoutStartTime(job, resumed),
       () => update(job, resumed),
     ),
   // The annotation carries a stop over a crash between its three writes.
   stop: (job, { suspended, restored }) =>
     inTurn(
       () => (job.spec.suspend ? [] : update(job, withAnnotations(suspended, { [Keys.stopping]: 'true' }))),
-      () => unlock(job, restored),
+      () => withoutStartTime(job, restored),
       () => update(job, withAnnotations(restored, { [Keys.stopping]: undefined })),
     ),
   isStopping: ({ metadata, spec }) => !!spec.suspend && metadata.annotations?.[Keys.stopping] === 'true',

@@ -1,4 +1,5 @@
 import { findCondition, isTrue } from '@sluice/api';
+import { referenceTo, setIn } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { jobSet } from './index.ts';
@@ -22,6 +23,10 @@ testContract(jobSet, [
     name: 'two replicated Jobs',
     job: set(jobs('workers', 2, 3), jobs('driver', undefined, undefined)),
     podSets: [podSet('workers', 6, 2), podSet('driver', 1, 1)],
+    statuses: {
+      started: { conditions: [{ type: 'Suspended', status: 'False' }] },
+      stopped: { conditions: [{ type: 'Suspended', status: 'True' }] },
+    },
   },
   {
     name: 'grouped',
@@ -90,4 +95,70 @@ test.each([
     );
   }
   expect(isTrue(report({ active: 3, ready: 2 }), 'PodsReady')).toBe(ready);
+});
+
+test.each([
+  ['Complete', { fetch: { ready: 1 } }, true],
+  ['Complete', { fetch: {} }, false],
+  ['Complete', { fetch: { succeeded: 1 } }, false],
+  ['Complete', { fetch: { succeeded: 1 }, train: { ready: 2 } }, true],
+  ['Ready', { fetch: { ready: 1 } }, false],
+  ['Ready', { fetch: { ready: 1 }, train: { ready: 2 } }, true],
+])('with a stage that waits for the first to be %s, %j is ready: %s', (status, counts, ready) => {
+  const stage = new Stage([jobSet]);
+  const job = stage.start(set(jobs('fetch', 1, 1), { ...jobs('train', 2, 1), dependsOn: [{ name: 'fetch', status }] }));
+  const reported = Object.entries(counts).map(([name, each]) => ({ name, ...each }));
+  stage.set(job, ['status', 'replicatedJobsStatus'], reported);
+  expect(stage.units[0].ready).toBe(ready);
+});
+
+test('an in-order startup acknowledges the start before its last stage has begun', () => {
+  const { stage, job, report } = running();
+  stage.set(job, ['status', 'conditions'], [{ type: 'Suspended', status: 'True' }]);
+  report({ active: 1 });
+  expect(stage.units[0].acknowledged).toBe(true);
+});
+
+test('a second start waits until its Jobs are suspended, and takes the first flavor out of them', () => {
+  const { stage, job } = running();
+  const labels = { 'jobset.sigs.k8s.io/jobset-name': 'sample', 'jobset.sigs.k8s.io/replicatedjob-name': 'work' };
+  const exclusive = 'alpha.jobset.sigs.k8s.io/namespaced-job';
+  const placed = setIn(job.spec.replicatedJobs[0].template.spec.template, ['spec', 'nodeSelector', exclusive], 'j');
+  const child = stage.store.put(
+    manifest(
+      { apiVersion: 'batch/v1', kind: 'Job' },
+      { spec: { template: placed }, status: { startTime: '2030-01-01T00:00:00Z' } },
+      { labels, ownerReferences: [{ ...referenceTo(job), controller: true }] },
+    ),
+  );
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  const flavor = { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'ResourceFlavor', metadata: { name: 'spot' } };
+  stage.set(flavor, ['spec'], { nodeLabels: { tier: 'reserved' } });
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  expect(stage.latest(job).spec.suspend).toBe(true);
+  stage.set(child, ['spec', 'suspend'], true);
+  expect(
+    stage
+      .settle()
+      .map(({ verb, object }) => `${verb} ${object.kind}`)
+      .slice(0, 3),
+  ).toEqual(['updateStatus Job', 'update Job', 'update JobSet']);
+  expect(stage.latest(child).spec.template.spec).toEqual({ ...template().spec, nodeSelector: { [exclusive]: 'j' } });
+});
+
+test('one that was placed on a topology without its completed Jobs is queued anew when it restarts them', () => {
+  const { stage, job, report } = running();
+  const topologyAssignment = {
+    levels: ['rack'],
+    slices: [{ domainCount: 1, podCounts: { universal: 2 }, valuesPerLevel: [{ universal: 'r1' }] }],
+  };
+  stage.evict(report({ succeeded: 2 }));
+  stage.settle();
+  stage.admit(stage.workloads[0], { count: 2, topologyAssignment });
+  stage.settle();
+  expect(stage.latest(job).spec.suspend).toBe(false);
+  expect(report({ succeeded: 0 }).status).toBeUndefined();
+  expect(stage.latest(job).spec.suspend).toBe(true);
 });

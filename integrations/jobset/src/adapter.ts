@@ -1,5 +1,14 @@
-import { JobConditions, jobSchema, outcomeFromConditions, suspendAdapter, type Adapter } from '@sluice/core';
+import {
+  JobConditions,
+  jobSchema,
+  outcomeFromConditions,
+  suspendAdapter,
+  update,
+  type Adapter,
+  type JobPodSet,
+} from '@sluice/core';
 import { z } from 'zod';
+import { afterClearingJobs } from './child-jobs.ts';
 import { JobCounts, ReplicatedJob, progressFrom, replicatedPodSets } from './replicated-jobs.ts';
 
 export const JobSet = jobSchema(
@@ -8,12 +17,20 @@ export const JobSet = jobSchema(
 );
 export type JobSet = z.infer<typeof JobSet>;
 
+const podSetsOf = ({ spec }: JobSet): JobPodSet[] =>
+  replicatedPodSets(spec.replicatedJobs ?? [], ['spec', 'replicatedJobs']);
+
 export const jobSet: Adapter<JobSet> = suspendAdapter<JobSet>({
   name: 'jobset.x-k8s.io/jobset',
   kind: { apiVersion: 'jobset.x-k8s.io/v1alpha2', kind: 'JobSet', plural: 'jobsets', namespaced: true, schema: JobSet },
   suspendPath: ['spec', 'suspend'],
   delegation: { operator: 'jobset.sigs.k8s.io/jobset-controller' },
-  podSets: ({ spec }) => replicatedPodSets(spec.replicatedJobs ?? [], ['spec', 'replicatedJobs']),
-  ...progressFrom(({ status }: JobSet) => status?.replicatedJobsStatus),
+  podSets: podSetsOf,
+  ...progressFrom(
+    ({ status }: JobSet) => status?.replicatedJobsStatus,
+    ({ spec }) => spec.replicatedJobs,
+  ),
   outcome: outcomeFromConditions({ succeeded: 'Completed', failed: 'Failed' }),
+  start: (set, { resumed, placements }, context) =>
+    afterClearingJobs(set, { podSets: podSetsOf(resumed), placements }, context, () => update(set, resumed)),
 });

@@ -1,13 +1,15 @@
-import { COMPLETION_INDEX_LABEL, JobSpec, batchJob, isJobReady, podCountOf, type Job } from '@sluice/adapter-batch-job';
-import { looseObject, type KubeObject } from '@sluice/api';
-import type { Context, Index, JobPodSet, Path, SuspendDescription } from '@sluice/core';
+import { COMPLETION_INDEX_LABEL, JobSpec, batchJob, isJobReady, podCountOf } from '@sluice/adapter-batch-job';
+import { findCondition, isTrue, looseObject, type KubeObject } from '@sluice/api';
+import type { Context, JobConditions, JobPodSet, Path, SuspendDescription } from '@sluice/core';
 import { z } from 'zod';
+import { CHILD_JOB_RULES, childJobsOf } from './child-jobs.ts';
 
 const count = z.int().optional();
 
 export const ReplicatedJob = looseObject({
   name: z.string(),
   replicas: count,
+  dependsOn: z.array(looseObject({ name: z.string(), status: z.string() })).optional(),
   template: looseObject({
     metadata: looseObject({ labels: z.record(z.string(), z.string()).optional() }).optional(),
     spec: JobSpec,
@@ -17,7 +19,7 @@ export type ReplicatedJob = z.infer<typeof ReplicatedJob>;
 
 /** How many Jobs of each replicated Job are in which state. */
 export const JobCounts = z
-  .array(looseObject({ name: z.string(), active: count, ready: count, succeeded: count }))
+  .array(looseObject({ name: z.string(), active: count, ready: count, succeeded: count, failed: count }))
   .optional();
 export type JobCounts = z.infer<typeof JobCounts>;
 
@@ -40,37 +42,52 @@ export const replicatedPodSets = (jobs: readonly ReplicatedJob[], path: Path): J
 
 const jobsIn = ({ ranks }: JobPodSet): number => ranks?.subGroupCount ?? 1;
 
-const byReplicatedJob: Index<Job> = ({ metadata: { namespace, labels = {} } }) => {
-  const [set, name] = [labels['jobset.sigs.k8s.io/jobset-name'], labels['jobset.sigs.k8s.io/replicatedjob-name']];
-  return set && name ? [`${namespace}/${set}/${name.toLowerCase()}`] : [];
-};
-
 /** The operator never counts a Job as ready again once one of its indexes has failed for good, so the Jobs are asked. */
-function readyJobsOf({ metadata }: KubeObject, podSet: JobPodSet, { cluster }: Context): number {
-  return cluster
-    .list(batchJob.kind, byReplicatedJob, `${metadata.namespace}/${metadata.name}/${podSet.name}`)
-    .filter((job) => !job.spec.suspend && !job.metadata.deletionTimestamp && isJobReady(job, podCountOf(job.spec)))
-    .length;
-}
+const readyJobsOf = (set: KubeObject, podSet: JobPodSet, context: Context): number =>
+  childJobsOf(set, podSet, context).filter((job) => !job.spec.suspend && isJobReady(job, podCountOf(job.spec))).length;
 
-type Progress<T extends KubeObject> = Pick<SuspendDescription<T>, 'reads' | 'isActive' | 'isReady' | 'reclaimable'>;
+type Conditions = z.infer<typeof JobConditions>;
 
-/** Reads the progress of a kind that reports as a JobSet does. */
-export function progressFrom<T extends KubeObject>(countsOf: (job: T) => JobCounts): Progress<T> {
-  const countsFor = (job: T, podSet: JobPodSet): { ready?: number; succeeded?: number } =>
-    countsOf(job)?.find(({ name }) => name.toLowerCase() === podSet.name) ?? {};
+type Progress<T extends KubeObject> = Required<
+  Pick<SuspendDescription<T>, 'reads' | 'rules' | 'isActive' | 'isSeenSuspended' | 'isReady' | 'reclaimable'>
+>;
+
+/** Reads the progress of a kind that reports as a JobSet does. `stagesOf` gives its replicated Jobs, for their `dependsOn`. */
+export function progressFrom<T extends KubeObject & { status?: { conditions?: Conditions } }>(
+  countsOf: (job: T) => JobCounts,
+  stagesOf: (job: T, context: Context) => readonly ReplicatedJob[] | undefined = () => [],
+): Progress<T> {
+  const countsFor = (job: T, stage: string): { ready?: number; succeeded?: number; failed?: number } =>
+    countsOf(job)?.find(({ name }) => name.toLowerCase() === stage.toLowerCase()) ?? {};
+  const isActive = (job: T): boolean => countsOf(job)?.some(({ active = 0 }) => active > 0) ?? false;
+
+  function mayRun(job: T, podSet: JobPodSet, stages: readonly ReplicatedJob[]): boolean {
+    const { dependsOn = [] } = stages.find(({ name }) => name.toLowerCase() === podSet.name) ?? {};
+    return dependsOn.every(({ name, status }) => {
+      const { ready = 0, succeeded = 0, failed = 0 } = countsFor(job, name);
+      const { replicas = 1 } = stages.find((stage) => stage.name === name) ?? {};
+      return succeeded + (status === 'Complete' ? 0 : ready + failed) >= replicas;
+    });
+  }
+
   return {
     reads: [batchJob.kind],
-    isActive: (job) => countsOf(job)?.some(({ active = 0 }) => active > 0) ?? false,
-    isReady: (job, podSets, context) =>
-      podSets.every((podSet) => {
-        const { ready = 0, succeeded = 0 } = countsFor(job, podSet);
-        return ready + succeeded >= jobsIn(podSet) || readyJobsOf(job, podSet, context) >= jobsIn(podSet);
-      }),
+    rules: CHILD_JOB_RULES,
+    isActive,
+    // Under an in-order startup the condition stays true until the last stage has started.
+    isSeenSuspended: (job) => findCondition(job, 'Suspended') && isTrue(job, 'Suspended') && !isActive(job),
+    isReady(job, podSets, context) {
+      const stages = stagesOf(job, context) ?? [];
+      return podSets.every((podSet) => {
+        const { ready = 0, succeeded = 0 } = countsFor(job, podSet.name);
+        if (ready + succeeded >= jobsIn(podSet) || !mayRun(job, podSet, stages)) return true;
+        return readyJobsOf(job, podSet, context) >= jobsIn(podSet);
+      });
+    },
     reclaimable: (job, podSets) =>
       Object.fromEntries(
         podSets.map((podSet) => {
-          const { succeeded = 0 } = countsFor(job, podSet);
+          const { succeeded = 0 } = countsFor(job, podSet.name);
           return [podSet.name, (succeeded * podSet.count) / Math.max(jobsIn(podSet), 1)];
         }),
       ),

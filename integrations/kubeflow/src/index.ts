@@ -1,4 +1,4 @@
-import { PodTemplate, isTrue, looseMap, looseObject } from '@sluice/api';
+import { PodTemplate, looseMap, looseObject } from '@sluice/api';
 import { JobConditions, jobSchema, outcomeFromConditions, type SuspendDescription } from '@sluice/core';
 import { z } from 'zod';
 
@@ -14,7 +14,7 @@ const SPEC = {
 };
 const STATUS = {
   conditions: JobConditions,
-  replicaStatuses: looseMap(looseObject({ active: z.int().optional() })).optional(),
+  replicaStatuses: looseMap(looseObject({ active: z.int().optional(), succeeded: z.int().optional() })).optional(),
 };
 
 export type KubeflowJob = z.infer<ReturnType<typeof jobSchema<typeof SPEC, typeof STATUS>>>;
@@ -54,7 +54,14 @@ export function describeKubeflowKind(variant: KubeflowKind): SuspendDescription<
       );
     },
     isActive: ({ status }) => Object.values(status?.replicaStatuses ?? {}).some(({ active = 0 }) => active > 0),
-    isReady: (job) => isTrue(job, 'Running'),
+    // The condition `Running` needs only one Pod.
+    isReady: ({ status }, podSets) =>
+      podSets.every(({ name, count }) => {
+        const [, counts] =
+          Object.entries(status?.replicaStatuses ?? {}).find(([role]) => role.toLowerCase() === name) ?? [];
+        return (counts?.active ?? 0) + (counts?.succeeded ?? 0) >= count;
+      }),
+    countsRunningPods: true,
     outcome: outcomeFromConditions({ succeeded: 'Succeeded', failed: 'Failed' }),
     priorityClassName: ({ spec }) => spec.runPolicy?.schedulingPolicy?.priorityClass,
   };

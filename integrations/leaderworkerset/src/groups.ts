@@ -7,6 +7,7 @@ import {
   MOST_REPLICAS,
   PodKeys,
   groupCountOf,
+  mostGroupsOf,
   podSetsOf,
   type LeaderWorkerSet,
 } from './leader-worker-set.ts';
@@ -18,6 +19,9 @@ const bySet: Index<Pod> = ({ metadata: { namespace, labels, annotations } }) =>
   labels?.[PodKeys.name] && annotations?.[Keys.podSuspendingParent] === FRAMEWORK
     ? [`${namespace}/${labels[PodKeys.name]}`]
     : [];
+
+const isKeptLeader = ({ metadata }: Pod): boolean =>
+  !metadata.deletionTimestamp && !metadata.annotations?.[PodKeys.leaderName];
 
 /** The groups that have a Workload or Pods, and the next few that lack both. */
 function indexesToVisit(known: Iterable<number | undefined>, bound: number): number[] {
@@ -60,7 +64,9 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
       pods: pods.get(index) ?? [],
       roleOf,
     };
-    if (index < bound) return [servingUnit(group, context)];
+    // The status counts leaders, and so misses a surge group while the leader of another is being replaced.
+    const surges = index < mostGroupsOf(set) && group.pods.some(isKeptLeader);
+    if (index < bound || surges) return [servingUnit(group, context)];
     // A group that is scaled away keeps its Workload, and so its quota, until its Pods have stopped.
     const message = 'Its group is scaled away';
     const surplus = servingUnit({ ...group, onHold: message }, context);

@@ -53,7 +53,7 @@ test.each([
   [1, 1, ['0', '1', '2']],
   ['50%', 1, ['0', '1', '2']],
   ['0%', 1, ['0', '1']],
-  [1, 2, ['0', '1']],
+  [1, 2, ['0', '1', '2']],
 ])('with maxSurge %j and %i of 2 groups updated, the groups %j are queued', (maxSurge, updatedReplicas, indexes) => {
   const stage = queued(set({}, { rolloutStrategy: { rollingUpdateConfiguration: { maxSurge } } }));
   stage.set(set(), ['status'], { replicas: 3, updatedReplicas });
@@ -145,4 +145,34 @@ test('a replacement waits while the Pod that it replaces is terminating', () => 
   stage.set(first, ['metadata', 'finalizers'], undefined);
   stage.settle();
   expect(stage.latest(next).spec.schedulingGates).toBeUndefined();
+});
+
+test('a surge group runs on while the status misses a leader, and goes with its own', () => {
+  const stage = queued(set({}, { replicas: 1, rolloutStrategy: { rollingUpdateConfiguration: { maxSurge: 1 } } }));
+  stage.set(set(), ['status'], { replicas: 2 });
+  const [surgeLeader] = pods(stage.latest(set()))
+    .slice(3)
+    .map((pod) => stage.submit(pod));
+  stage.settle();
+  stage.admit(stage.workloads[1]);
+  stage.set(set(), ['status'], { replicas: 1, updatedReplicas: 1 });
+  stage.settle();
+  expect(stage.store.all(kinds.Pod).map(({ spec }) => spec.schedulingGates)).toEqual([undefined, undefined, undefined]);
+  stage.store.delete(surgeLeader);
+  stage.settle();
+  expect(indexesOf(stage)).toEqual(['0']);
+});
+
+test('a new priority class reaches the Workloads, and leaves the templates as they are', () => {
+  const objects = Object.entries({ low: 1, high: 9 }).map(([name, value]) => ({
+    apiVersion: kinds.WorkloadPriorityClass.apiVersion,
+    kind: 'WorkloadPriorityClass',
+    metadata: { name },
+    value,
+  }));
+  const stage = new Stage([leaderWorkerSet], { objects });
+  const started = stage.start(set({ leaderTemplate: template() }, {}, { labels: { [Keys.priorityClass]: 'low' } }));
+  expect(stage.submit(withLabels(started, { [Keys.priorityClass]: 'high' })).spec).toEqual(started.spec);
+  stage.settle();
+  expect(stage.workloads.map(({ spec }) => spec.priority)).toEqual([9, 9]);
 });

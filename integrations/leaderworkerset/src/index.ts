@@ -14,10 +14,19 @@ import {
   sizeOf,
 } from './leader-worker-set.ts';
 
-function hold(set: LeaderWorkerSet, { configuration }: Context): LeaderWorkerSet {
+/** A change to a template would roll every group. The Workloads take the priority from the set, and so do Pods as they start. */
+function templateLabels(set: LeaderWorkerSet, { cluster }: Context): Record<string, string | undefined> {
+  const stored = cluster.get(leaderWorkerSet.kind, set.metadata.name, set.metadata.namespace);
+  const { labels, annotations } = stored?.spec.leaderWorkerTemplate.workerTemplate.metadata ?? {};
+  const isHeld = stored?.metadata.uid === set.metadata.uid && annotations?.[Keys.podSuspendingParent] === FRAMEWORK;
+  return { ...inheritedLabels(set), ...(isHeld && { [Keys.priorityClass]: labels?.[Keys.priorityClass] }) };
+}
+
+function hold(set: LeaderWorkerSet, context: Context): LeaderWorkerSet {
+  const { configuration } = context;
   const { leaderTemplate, workerTemplate } = set.spec.leaderWorkerTemplate;
   const held = (template: PodTemplate): PodTemplate =>
-    withAnnotations(withLabels(template, inheritedLabels(set)), {
+    withAnnotations(withLabels(template, templateLabels(set, context)), {
       [Keys.podSuspendingParent]: FRAMEWORK,
       [Keys.podGroupServing]: 'true',
     });

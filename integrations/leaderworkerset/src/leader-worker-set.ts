@@ -16,7 +16,7 @@ export const LeaderWorkerSet = jobSchema(
       rollingUpdateConfiguration: looseObject({ maxSurge: z.union([z.int(), z.string()]).optional() }).optional(),
     }).optional(),
   },
-  { replicas: count, readyReplicas: count, updatedReplicas: count },
+  { replicas: count, readyReplicas: count },
 );
 export type LeaderWorkerSet = z.infer<typeof LeaderWorkerSet>;
 
@@ -39,12 +39,16 @@ export const WORKER_PATH = [...GROUP_PATH, 'workerTemplate'];
 
 export const sizeOf = ({ spec }: LeaderWorkerSet): number => spec.leaderWorkerTemplate.size ?? 1;
 
-/** The groups that the operator runs: more than `spec.replicas` while a rolling update surges. */
-export function groupCountOf({ spec, status = {} }: LeaderWorkerSet): number {
-  const { replicas = 1, rolloutStrategy } = spec;
-  const maySurge = Number.parseInt(String(rolloutStrategy?.rollingUpdateConfiguration?.maxSurge)) > 0;
-  return maySurge && (status.updatedReplicas ?? 0) < replicas ? Math.max(replicas, status.replicas ?? 0) : replicas;
+/** The most groups that the operator runs, in a rolling update. */
+export function mostGroupsOf({ spec: { replicas = 1, rolloutStrategy } }: LeaderWorkerSet): number {
+  const stated = String(rolloutStrategy?.rollingUpdateConfiguration?.maxSurge);
+  const amount = Math.max(Number.parseInt(stated) || 0, 0);
+  return replicas + Math.min(replicas, stated.endsWith('%') ? Math.ceil((amount * replicas) / 100) : amount);
 }
+
+/** The groups that the operator says it runs: more than `spec.replicas` while a rolling update surges. */
+export const groupCountOf = (set: LeaderWorkerSet): number =>
+  Math.max(set.spec.replicas ?? 1, Math.min(set.status?.replicas ?? 0, mostGroupsOf(set)));
 
 /** A Pod made from the copy, such as an autoscaler's probe, must not pass for one of the operator's. */
 function withoutOperatorKeys(template: PodTemplate): PodTemplate {

@@ -18,7 +18,15 @@ const workers = { name: 'worker', count: 4, podIndexLabel };
 const fromOne = { ...workers, firstIndex: 1 };
 
 testContract(mpiJob, [
-  { name: 'not grouped', job: job(false, template()), podSets: [launcher, workers] },
+  {
+    name: 'not grouped',
+    statuses: {
+      started: { conditions: [{ type: 'Suspended', status: 'False' }] },
+      stopped: { conditions: [{ type: 'Suspended', status: 'True' }] },
+    },
+    job: job(false, template()),
+    podSets: [launcher, workers],
+  },
   { name: 'grouped', job: job(false, grouped()), podSets: [launcher, workers] },
   { name: 'launcher as worker', job: job(true, template()), podSets: [launcher, { ...fromOne, storedOffset: '1' }] },
   { name: 'launcher as worker, grouped', job: job(true, grouped()), podSets: [launcher, fromOne] },

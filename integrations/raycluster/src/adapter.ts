@@ -1,3 +1,4 @@
+import { findCondition, isTrue } from '@sluice/api';
 import { jobSchema, suspendAdapter, type Adapter } from '@sluice/core';
 import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
@@ -9,6 +10,8 @@ import { ClusterStatus, isClusterReady, isHeadReady, isUp } from './status.ts';
 export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
 export type RayCluster = z.infer<typeof RayCluster>;
 
+const SUSPENDED = 'RayClusterSuspended';
+
 export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   name: 'ray.io/raycluster',
   kind: { apiVersion: 'ray.io/v1', kind: 'RayCluster', plural: 'rayclusters', namespaced: true, schema: RayCluster },
@@ -17,6 +20,8 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   delegation: rayDelegation(['spec']),
   podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
   isActive: ({ status }) => isUp(status),
+  // KubeRay does not write `observedGeneration` unless something else in the status changes.
+  isSeenSuspended: (cluster) => findCondition(cluster, SUSPENDED) && isTrue(cluster, SUSPENDED),
   isReady: ({ status }, podSets, { configuration }) =>
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
   refusals: (cluster, review) => (review.managed ? clusterRefusals(cluster, cluster.spec, ['spec'], review) : []),

@@ -10,6 +10,7 @@ const WorkerGroup = looseObject({
   minReplicas: count,
   maxReplicas: count,
   numOfHosts: count,
+  suspend: z.boolean().optional(),
   template: PodTemplate,
 });
 export type WorkerGroup = z.infer<typeof WorkerGroup>;

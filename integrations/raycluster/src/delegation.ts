@@ -9,7 +9,7 @@ export const rayDelegation = <T extends KubeObject>(cluster: Path): Delegation<T
     const groups = (getIn(job, cluster) as ClusterSpec | undefined)?.workerGroupSpecs ?? [];
     return groups
       .flatMap((_, i) =>
-        ['replicas', 'minReplicas', 'maxReplicas'].map((size) => [...cluster, 'workerGroupSpecs', i, size]),
+        ['replicas', 'minReplicas', 'maxReplicas', 'suspend'].map((size) => [...cluster, 'workerGroupSpecs', i, size]),
       )
       .reduce((resized, path) => setIn(resized, path, getIn(job, path)), remote);
   },

@@ -32,7 +32,8 @@ function coveringCleanup(head: PodTemplate): PodTemplate {
 
 function workerPodSet(group: WorkerGroup, template: PodTemplate, path: Path): JobPodSet {
   const { groupName, replicas = 1, minReplicas = 0, maxReplicas = Infinity, numOfHosts = 1 } = group;
-  const wanted = replicas < minReplicas ? minReplicas : Math.min(replicas, maxReplicas);
+  const bounded = replicas < minReplicas ? minReplicas : Math.min(replicas, maxReplicas);
+  const wanted = group.suspend ? 0 : bounded;
   const labels =
     numOfHosts > 1
       ? { podIndexLabel: HOST_INDEX_LABEL, subGroupIndexLabel: REPLICA_INDEX_LABEL, subGroupCount: wanted }

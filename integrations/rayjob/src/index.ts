@@ -60,10 +60,14 @@ function outcomeOf({ status: { jobDeploymentStatus, jobStatus, message = '' } = 
   return hasEnded ? { succeeded: jobStatus === 'SUCCEEDED', message } : undefined;
 }
 
+function isSeenSuspended({ status: { jobDeploymentStatus: phase } = {} }: RayJob): boolean | undefined {
+  return !phase || phase === 'ValidationFailed' ? undefined : phase === 'Suspended';
+}
+
 const selectsCluster = ({ spec }: RayJob): boolean => Object.keys(spec.clusterSelector ?? {}).length > 0;
 
 function refusalsOf(job: RayJob, context: Context): Refusal[] {
-  const { rayClusterSpec, shutdownAfterJobFinishes } = job.spec;
+  const { rayClusterSpec, shutdownAfterJobFinishes, submissionMode } = job.spec;
   if (!rayClusterSpec) return [{ path: 'spec.rayClusterSpec', message: 'is required without a clusterSelector' }];
   return [
     ...refuseIf(selectsCluster(job), 'spec.clusterSelector', 'cannot be set beside a rayClusterSpec'),
@@ -71,6 +75,11 @@ function refusalsOf(job: RayJob, context: Context): Refusal[] {
       !shutdownAfterJobFinishes,
       'spec.shutdownAfterJobFinishes',
       'must be true, or the cluster would outlive its quota',
+    ),
+    ...refuseIf(
+      submissionMode === 'InteractiveMode',
+      'spec.submissionMode',
+      'cannot be InteractiveMode, since KubeRay does not suspend a job that waits for its submission. Queue a RayCluster instead',
     ),
     ...clusterRefusals(job, rayClusterSpec, CLUSTER, context),
   ];
@@ -87,6 +96,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
   manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
   podSets: podSetsOf,
   isActive: ({ status }) => !WITHOUT_PODS.includes(status?.jobDeploymentStatus ?? ''),
+  isSeenSuspended,
   isReady: ({ status }, podSets) => isClusterReady(status?.rayClusterStatus, podSets),
   outcome: outcomeOf,
   onHold: ({ status }) =>

@@ -1,19 +1,25 @@
 import { ClusterSpec, clusterRefusals, ownerPodSets, rayCluster, rayDelegation } from '@sluice/adapter-raycluster';
-import { isTrue, looseObject, type Refusal } from '@sluice/api';
+import { findCondition, isTrue, looseObject, type Refusal } from '@sluice/api';
 import {
   JobConditions,
   isElastic,
   jobSchema,
   refuseIf,
+  sameJson,
   setIn,
   suspendAdapter,
+  update,
   type Adapter,
   type Context,
 } from '@sluice/core';
 import { z } from 'zod';
 
 export const RayService = jobSchema(
-  { rayClusterConfig: ClusterSpec, upgradeStrategy: looseObject({ type: z.string().optional() }).optional() },
+  {
+    suspend: z.boolean().optional(),
+    rayClusterConfig: ClusterSpec,
+    upgradeStrategy: looseObject({ type: z.string().optional() }).optional(),
+  },
   { conditions: JobConditions },
 );
 export type RayService = z.infer<typeof RayService>;
@@ -21,6 +27,16 @@ export type RayService = z.infer<typeof RayService>;
 const CLUSTER = ['spec', 'rayClusterConfig'];
 
 const isUp = (service: RayService): boolean => isTrue(service, 'Ready');
+
+/** KubeRay 1.7 goes by this flag. It hands the older one to a cluster that it creates, and never changes it there. */
+const SUSPEND = ['spec', 'suspend'];
+
+/** Only a service that is held by the newer flag gets the condition. */
+function isSeenSuspended(service: RayService): boolean | undefined {
+  if (isTrue(service, 'Suspended')) return true;
+  const tells = service.spec.suspend ? service.status?.conditions?.length : findCondition(service, 'Suspended');
+  return tells ? false : undefined;
+}
 
 const refusalsOf = (service: RayService, context: Context): Refusal[] => [
   ...refuseIf(
@@ -41,10 +57,16 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
     forward: ({ spec }, remote) => setIn(remote, ['spec', 'serveConfigV2'], spec.serveConfigV2),
   },
   suspendPath: [...CLUSTER, 'suspend'],
+  newerSuspendPath: SUSPEND,
+  defaults: (service) => setIn(service, SUSPEND, true),
   podSets: (service, context) => ownerPodSets(service, service.spec.rayClusterConfig, CLUSTER, context),
-  isActive: isUp,
+  isActive: (service) => isUp(service) || isTrue(service, 'Suspending'),
+  isSeenSuspended,
   isReady: isUp,
   refusals: (service, review) => (review.managed ? refusalsOf(service, review) : []),
+  // One that the older flag alone has held may have a cluster that would stay suspended. The newer flag removes that.
+  start: (service, { placed, resumed }) =>
+    update(service, service.spec.suspend || sameJson(service, placed) ? resumed : setIn(placed, SUSPEND, true)),
 });
 
 export default rayService;

@@ -2,14 +2,17 @@ import type { Refusal } from '@sluice/api';
 import { refuseIf, refusePrebuilt, setIn, suspendAdapter, type Adapter, type Outcome } from '@sluice/core';
 import { ROLES, SparkApplication, type Role, type RoleName } from './application.ts';
 import { placeRole, podSetOf, restoreRole } from './roles.ts';
+import { executorCountOf, settingRefusals } from './settings.ts';
 
-const isRunning = ({ status }: SparkApplication): boolean => status?.applicationState?.state === 'RUNNING';
+const stateOf = ({ status }: SparkApplication): string => status?.applicationState?.state ?? '';
+
+const WITHOUT_PODS = ['', 'SUSPENDED', 'COMPLETED', 'FAILED'];
 
 /** The application is RUNNING as soon as its driver is. */
 function isReady(application: SparkApplication): boolean {
   const states = Object.values(application.status?.executorState ?? {});
   const started = states.filter((state) => state === 'RUNNING' || state === 'COMPLETED');
-  return isRunning(application) && started.length >= (application.spec.executor.instances ?? 0);
+  return stateOf(application) === 'RUNNING' && started.length >= executorCountOf(application);
 }
 
 function outcomeOf({ status }: SparkApplication): Outcome | undefined {
@@ -53,10 +56,12 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   suspendPath: ['spec', 'suspend'],
   podSets: (application) => ROLES.map((name) => podSetOf(application, name)),
   derivesTemplates: true,
-  isActive: isRunning,
+  isActive: (application) => !WITHOUT_PODS.includes(stateOf(application)),
+  isSeenSuspended: (application) => (stateOf(application) ? stateOf(application) === 'SUSPENDED' : undefined),
   isReady,
   outcome: outcomeOf,
-  refusals: (application, { managed }) => (managed ? [...refusalsOf(application), ...refusePrebuilt(application)] : []),
+  refusals: (application, { managed }) =>
+    managed ? [...refusalsOf(application), ...settingRefusals(application), ...refusePrebuilt(application)] : [],
   place(application, placements) {
     const placed = editRoles(application, placements, (name, placement) => placeRole(application, name, placement));
     // The operator refuses a selector for all Pods beside one for a role, so each role has taken it over.

@@ -10,6 +10,8 @@ const { nodeSelector, tolerations, affinity, priorityClassName, initContainers }
 export const JAVA_SIZE = /^(\d{1,18})([kmgtp]?)(i?b?)$/i;
 const size = z.string().regex(JAVA_SIZE, 'must be a size such as 512m or 2g').optional();
 
+export const FACTOR = /^(\d{1,3}\.?\d*|\.\d+)$/;
+
 const Role = looseObject({
   instances: z.int().optional(),
   cores: z.int().optional(),
@@ -41,10 +43,7 @@ export const SparkApplication = jobSchema(
     driver: Role,
     executor: Role,
     nodeSelector,
-    memoryOverheadFactor: z
-      .string()
-      .regex(/^(\d{1,3}\.?\d*|\.\d+)$/, 'must be a number such as 0.1')
-      .optional(),
+    memoryOverheadFactor: z.string().regex(FACTOR, 'must be a number such as 0.1').optional(),
     sparkConf: strings,
     dynamicAllocation: looseObject({ enabled: z.boolean().optional() }).optional(),
   },

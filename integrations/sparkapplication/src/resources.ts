@@ -1,6 +1,6 @@
 import type { ResourceRequirements } from '@sluice/api';
-import { wholeNumber } from '@sluice/core';
 import { JAVA_SIZE, type RoleName, type SparkApplication } from './application.ts';
+import { devicesOf, settingOf } from './settings.ts';
 
 // Spark's own defaults.
 const DEFAULT_MEBIBYTES = 1024;
@@ -14,39 +14,43 @@ function mebibytes(size: string | undefined): number | undefined {
 }
 
 /** The mebibytes that Spark requests for a Pod: its heap, and all that it reserves beside that. */
-function memoryOf({ spec }: SparkApplication, name: RoleName): number {
-  const { [name]: role, type, sparkConf = {} } = spec;
-  const heap = mebibytes(role.memory ?? sparkConf[`spark.${name}.memory`]) ?? DEFAULT_MEBIBYTES;
+function memoryOf(application: SparkApplication, name: RoleName): number {
+  const { [name]: role, type, memoryOverheadFactor } = application.spec;
+  const setting = (key: string): string | undefined => settingOf(application, key);
+  const heap = mebibytes(role.memory ?? setting(`${name}.memory`)) ?? DEFAULT_MEBIBYTES;
   const factor = Number(
-    spec.memoryOverheadFactor ?? OVERHEAD_FACTOR[type === 'Python' || type === 'R' ? 'other' : 'jvm'],
+    setting(`${name}.memoryOverheadFactor`) ??
+      setting('kubernetes.memoryOverheadFactor') ??
+      memoryOverheadFactor ??
+      OVERHEAD_FACTOR[type === 'Python' || type === 'R' ? 'other' : 'jvm'],
   );
   const overhead =
-    mebibytes(role.memoryOverhead ?? sparkConf[`spark.${name}.memoryOverhead`]) ??
-    Math.max(Math.floor(heap * factor), LEAST_OVERHEAD);
+    mebibytes(role.memoryOverhead ?? setting(`${name}.memoryOverhead`)) ??
+    Math.max(Math.floor(heap * factor), mebibytes(setting(`${name}.minMemoryOverhead`)) ?? LEAST_OVERHEAD);
   if (name === 'driver') return heap + overhead;
 
-  const python = type === 'Python' ? sparkConf['spark.executor.pyspark.memory'] : undefined;
+  const python = type === 'Python' ? setting('executor.pyspark.memory') : undefined;
   const offHeap =
-    sparkConf['spark.memory.offHeap.enabled'] === 'true' ? sparkConf['spark.memory.offHeap.size'] : undefined;
+    setting('memory.offHeap.enabled')?.toLowerCase() === 'true' ? setting('memory.offHeap.size') : undefined;
   // This one size is in bytes if it has no unit.
   return heap + overhead + (mebibytes(python) ?? 0) + (mebibytes(offHeap?.replace(/\d$/, '$&b')) ?? 0);
 }
 
 /** The resources of the Spark container of a role. */
 export function resourcesOf(application: SparkApplication, name: RoleName): ResourceRequirements {
-  const { [name]: role, sparkConf } = application.spec;
   const {
-    coreRequest,
-    cores = wholeNumber(sparkConf?.[`spark.${name}.cores`]) ?? 1,
-    coreLimit,
+    coreRequest = settingOf(application, `kubernetes.${name}.request.cores`),
+    cores = settingOf(application, `${name}.cores`) ?? 1,
+    coreLimit = settingOf(application, `kubernetes.${name}.limit.cores`),
     memoryLimit,
     gpu,
-  } = role;
+  } = application.spec[name];
   return {
     requests: { cpu: coreRequest ?? String(cores), memory: `${memoryOf(application, name)}Mi` },
     limits: {
       ...(coreLimit !== undefined && { cpu: coreLimit }),
       ...(memoryLimit !== undefined && { memory: `${mebibytes(memoryLimit)}Mi` }),
+      ...devicesOf(application, name),
       ...(gpu?.name && gpu.quantity > 0 && { [gpu.name]: String(gpu.quantity) }),
     },
   };

@@ -2,6 +2,7 @@ import type { PodTemplate } from '@sluice/api';
 import { placeTemplate, sameJson, setIn, unlessEmpty, type JobPodSet, type Placement } from '@sluice/core';
 import type { Role, RoleName, SparkApplication } from './application.ts';
 import { resourcesOf } from './resources.ts';
+import { executorCountOf } from './settings.ts';
 
 const GATES = ['template', 'spec', 'schedulingGates'];
 
@@ -37,7 +38,7 @@ export function podSetOf(application: SparkApplication, name: RoleName): JobPodS
       priorityClassName: role.priorityClassName ?? spec.priorityClassName,
     },
   };
-  return { name, count: name === 'driver' ? 1 : (role.instances ?? 0), template, path: ['spec', name] };
+  return { name, count: name === 'driver' ? 1 : executorCountOf(application), template, path: ['spec', name] };
 }
 
 /** A role keeps in fields of its own all that a start adds, except for the gates. */

@@ -1,5 +1,5 @@
 import { isTrue } from '@sluice/api';
-import { referenceTo, setIn } from '@sluice/core';
+import { referenceTo, sameJson, setIn } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { trainJob } from './index.ts';
@@ -29,7 +29,7 @@ const patch = (manager, podTemplate) => ({
 
 const placements = ({ spec }) =>
   spec.runtimePatches
-    .at(-1)
+    ?.at(-1)
     .trainingRuntimeSpec.template.spec.replicatedJobs?.map((each) => each.template.spec.template);
 const podSet = (name, count) => ({
   name,
@@ -45,10 +45,14 @@ testContract(trainJob, [
     name: 'an initializer and a trainer',
     objects: [runtime({ numNodes: 2 }, jobs('data', 'dataset-initializer', template(), 3), jobs('node', 'trainer'))],
     job: job({
-      trainer: { numNodes: 4 },
+      trainer: { numNodes: 4, resourcesPerNode: { requests: { cpu: '1' } } },
       runtimePatches: [patch('example.com/user', { spec: { nodeSelector: { a: 'b' } } })],
     }),
     podSets: [podSet('data', 1), podSet('node', 4)],
+    statuses: {
+      started: { conditions: [{ type: 'Suspended', status: 'False' }] },
+      stopped: { conditions: [{ type: 'Suspended', status: 'True' }] },
+    },
     placements,
   },
   {
@@ -96,7 +100,7 @@ test('the patch changes only while the job is suspended and inactive', () => {
   const state = () => [stage.latest(created).spec.suspend, placements(stage.latest(created)) !== undefined];
   stage.settle();
   stage.admit(stage.workloads[0]);
-  stage.settle(1);
+  stage.settle(2);
   expect(state()).toEqual([true, true]);
   stage.settle();
   stage.set(created, ['status', 'jobsStatus'], [{ name: 'node', active: 1 }]);
@@ -160,4 +164,33 @@ test('a missing runtime is refused by name', () => {
   expect(stage.review(job({ runtimeRef: { kind: 'TrainingRuntime', name: 'runtime' } })).refusals).toEqual([
     { path: 'spec.runtimeRef', message: 'the TrainingRuntime runtime does not exist' },
   ]);
+});
+
+test.each([
+  ['as it is created', (created) => created],
+  ['whose patch has no time', (created) => setIn(created, ['spec', 'runtimePatches', 0, 'time'], undefined)],
+])("no write to a job %s has Trainer's webhook stamp a patch, and so respell the job", (_, stored) => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  const created = stage.store.put(stored(stage.submit(job())));
+  stage.refuses = ({ object, next }) =>
+    next?.kind === 'TrainJob' &&
+    !!next.spec.runtimePatches?.some((each) => {
+      const old = object.spec.runtimePatches?.find(({ manager }) => manager === each.manager);
+      return old ? !sameJson(old, each) : !each.time;
+    });
+  stage.settle();
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  expect(stage.latest(created).spec.suspend).toBe(false);
+  stage.evict(stage.workloads[0]);
+  stage.settle();
+  expect(stage.latest(created).spec.runtimePatches).toHaveLength(1);
+  expect(placements(stage.latest(created))).toBeUndefined();
+});
+
+test('it is ready while its trainer waits for the initializer', () => {
+  const trainer = { ...jobs('node', 'trainer'), dependsOn: [{ name: 'data', status: 'Complete' }] };
+  const stage = new Stage([trainJob], { objects: [runtime({}, jobs('data', 'dataset-initializer'), trainer)] });
+  stage.set(stage.start(job()), ['status', 'jobsStatus'], [{ name: 'data', active: 1, ready: 1 }]);
+  expect(stage.units[0].ready).toBe(true);
 });

@@ -1,10 +1,8 @@
 import type { ReplicatedJob } from '@sluice/adapter-jobset';
 import { setIn } from '@sluice/core';
 import { merge } from './merge.ts';
+import { MANAGER } from './own-patch.ts';
 import type { Runtime, TrainJob } from './train-job.ts';
-
-/** The manager of the runtime patch that carries a start. */
-export const MANAGER = 'kueue.x-k8s.io/manager';
 
 const STEP_LABEL = 'trainer.kubeflow.org/trainjob-ancestor-step';
 /** The name of the trainer's container, and of the Job that runs MPI's workers. */

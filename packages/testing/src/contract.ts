@@ -2,8 +2,9 @@ import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload }
 import { defaultJob, getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
 import { describe, expect, test } from 'vitest';
 import { testHostileInput } from './hostile.ts';
+import { testWithOperator } from './operator.ts';
 import { testRanks } from './ranks.ts';
-import { admitAll, queued, type Sample } from './sample.ts';
+import { admitAll, evictAll, placedTemplates, queued, type Sample } from './sample.ts';
 import { FLAVOR, Stage } from './stage.ts';
 
 /** Declares the tests that every adapter must pass, once for each sample. */
@@ -12,6 +13,7 @@ export function testContract(adapter: Adapter, samples: readonly Sample[]): void
     describe(`${adapter.name}, ${sample.name}`, () => {
       testQueueing(adapter, sample);
       (adapter.heldBy === 'suspend' ? testSuspending : testGating)(adapter, sample);
+      testWithOperator(adapter, sample);
       testRanks(adapter, sample);
       testHostileInput(adapter, sample);
     });
@@ -19,10 +21,6 @@ export function testContract(adapter: Adapter, samples: readonly Sample[]): void
 }
 
 const specOf = (stage: Stage, job: KubeObject): unknown => getIn(stage.latest(job), ['spec']);
-
-function evictAll(stage: Stage): void {
-  for (const workload of stage.workloads) stage.evict(workload);
-}
 
 function expectPlaced(template: PodTemplate, workloadNames: readonly string[]): void {
   expect(template.spec?.nodeSelector).toMatchObject(FLAVOR.spec.nodeLabels);
@@ -88,8 +86,7 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     const started = stage.latest(sample.job);
     expect(adapter.isSuspended(started)).toBe(false);
     expect(stage.workloads.map(({ metadata }) => metadata.uid)).toEqual([workload?.metadata.uid]);
-    const templates =
-      sample.placements?.(started) ?? adapter.podSets(started, stage.context)?.map(({ template }) => template) ?? [];
+    const templates = placedTemplates(adapter, sample, stage);
     expect(templates).toHaveLength(sample.podSets.length);
     for (const template of templates) expectPlaced(template, [workload?.metadata.name ?? '']);
   });

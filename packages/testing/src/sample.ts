@@ -14,6 +14,8 @@ export interface Sample extends StageOptions {
   readonly podSets: readonly ExpectedPodSet[];
   /** Set where a start respells the job, as by writing out a default template. A stop then restores only its pod sets. */
   readonly respelled?: boolean;
+  /** What its operator reports once it has seen a start, before any Pod runs, and once it has carried out a stop. */
+  readonly statuses?: { readonly started: object; readonly stopped: object };
   /** What a start has added to each pod set, for a kind that keeps that apart from its templates. */
   placements?(job: KubeObject): readonly PodTemplate[];
 }
@@ -45,4 +47,14 @@ export function queued(adapter: Adapter, sample: Sample): Stage {
 
 export function admitAll(stage: Stage): void {
   for (const workload of stage.workloads) stage.admit(workload);
+}
+
+export function evictAll(stage: Stage): void {
+  for (const workload of stage.workloads) stage.evict(workload);
+}
+
+/** The templates into which a start has written. */
+export function placedTemplates(adapter: Adapter, sample: Sample, stage: Stage): readonly PodTemplate[] {
+  const job = stage.latest(sample.job);
+  return sample.placements?.(job) ?? adapter.podSets(job, stage.context)?.map(({ template }) => template) ?? [];
 }

@@ -48,7 +48,7 @@ export const gates = {
   FlavorFungibilityPreserveScanProgress: ON_ONLY,
   HighMaxParallelismWithinReconcile: ON_NO_EFFECT,
   KubeRayEvictOnInconsistentTopologyRequest: OFF_ONLY,
-  KubeRayServiceUsingTopLevelSuspend: OFF_ONLY,
+  KubeRayServiceUsingTopLevelSuspend: OFF_NO_EFFECT,
   KueueDRADeviceFeasibility: OFF_ONLY,
   KueueDRAIntegration: ON,
   KueueDRAIntegrationConsumableCapacity: OFF,

@@ -112,9 +112,13 @@ export interface Unit {
   readonly active: boolean;
   /** Whether its operator has seen the last start or stop. Undefined if its status does not tell. */
   readonly acknowledged?: boolean;
+  /** Its status says that its operator has yet to carry out the stop. A start now could hide that stop from it. */
+  readonly stopPending?: boolean;
   /** Whether Pods of it are terminating. Set only where this and `active` account for every Pod that has been made. */
   readonly terminating?: boolean;
   readonly ready: boolean;
+  /** Set where `ready` counts Pods that merely run. None of them may then be unready. */
+  readonly countsRunningPods?: boolean;
   readonly deleting: boolean;
   readonly outcome?: Outcome;
   /** By pod set, the Pods that it will not need again. */

@@ -1,7 +1,7 @@
 import type { KubeObject, PodSet, PodTemplate } from '@sluice/api';
 import { gatedForGrowth, isElastic, isGatedForGrowth } from '../elastic/gating.ts';
 import { update, warning, type Effect } from '../plan/effects.ts';
-import { getIn, setIn, type Path } from '../plan/json.ts';
+import { getIn, setIn, unlessEmpty, type Path } from '../plan/json.ts';
 import type { Context } from '../plan/lookup.ts';
 import { suspendedConditionOf } from './conditions.ts';
 import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
@@ -14,11 +14,17 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'canBeElastic' | 'delegation' | 'manages' | 'refusals'
 > {
   readonly suspendPath: Path;
+  /** A second flag, which only newer versions of the CRD have. It is written with the first, and either one holds the job. */
+  readonly newerSuspendPath?: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
+  readonly countsRunningPods?: Unit['countsRunningPods'];
   isActive(job: T): boolean;
   isReady(job: T, podSets: readonly JobPodSet[], context: Context): boolean;
 
-  /** Whether the operator last saw the job suspended. By default its condition `Suspended` says so, if it has one. */
+  /**
+   * Whether the operator has the job suspended; undefined if its status does not tell. By default `status.observedGeneration`
+   * or the condition `Suspended` says so.
+   */
   isSeenSuspended?(job: T): boolean | undefined;
   /** Give this only if it and `isActive` account for every Pod that the operator has made. */
   hasTerminatingPods?(job: T): boolean;
@@ -34,7 +40,11 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   /** Undoes `place`, given the Workload's copy of the pod sets. */
   restore?(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T;
   /** The next write of a start that takes several. `resumed` is `placed` with the flag cleared. */
-  start?(job: T, goal: { placed: T; resumed: T }): readonly Effect[];
+  start?(
+    job: T,
+    goal: { placed: T; resumed: T; placements: readonly Placement[] },
+    context: Context,
+  ): readonly Effect[];
   /** The next write of a stop that takes several. `restored` is `suspended` with the start undone. */
   stop?(job: T, goal: { suspended: T; restored: T }): readonly Effect[];
   /** Whether such a stop is half done. */
@@ -69,16 +79,30 @@ export function restoreTemplates<T>(job: T, originals: readonly PodSet[], podSet
 
 /** Builds a whole adapter from a short description. */
 export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>): Adapter<T> {
-  const flagged = (job: T, suspend: boolean): T => setIn(job, kind.suspendPath, suspend);
-  const isSuspended = (job: T): boolean => getIn(job, kind.suspendPath) === true && !kind.isStopping?.(job);
+  const { suspendPath, newerSuspendPath } = kind;
+  const isFlagged = (job: T): boolean =>
+    getIn(job, suspendPath) === true || (!!newerSuspendPath && getIn(job, newerSuspendPath) === true);
+  const isSuspended = (job: T): boolean => isFlagged(job) && !kind.isStopping?.(job);
+
+  function flagged(job: T, suspend: boolean): T {
+    const next = setIn(job, suspendPath, suspend);
+    // An older CRD drops the newer flag, so a write of that alone would be due for ever.
+    const goesAlong = newerSuspendPath && (next !== job || getIn(job, newerSuspendPath) === true);
+    return goesAlong ? setIn(next, newerSuspendPath, suspend) : next;
+  }
+
+  const isSeenSuspended = kind.isSeenSuspended?.bind(kind) ?? suspendedConditionOf;
 
   function isAcknowledged(job: T): boolean | undefined {
-    const isFlagged = getIn(job, kind.suspendPath) === true;
-    const observed = getIn(job, ['status', 'observedGeneration']);
-    if (isFlagged && typeof observed === 'number') return observed >= (job.metadata.generation ?? 0);
-    const seen = kind.isSeenSuspended ? kind.isSeenSuspended(job) : suspendedConditionOf(job);
-    return seen === undefined ? undefined : seen === isFlagged;
+    const observed = isFlagged(job) && !kind.isSeenSuspended && getIn(job, ['status', 'observedGeneration']);
+    if (typeof observed === 'number') return observed >= (job.metadata.generation ?? 0);
+    const seen = isSeenSuspended(job);
+    return seen === undefined ? undefined : seen === isFlagged(job);
   }
+
+  /** A job with no status has met no operator, and so has no run to end. */
+  const isStopPending = (job: T): boolean =>
+    isFlagged(job) && isSeenSuspended(job) === false && !!unlessEmpty(getIn(job, ['status']) as object | undefined);
 
   const grows = (job: T, { configuration }: Context): boolean => !!kind.canBeElastic && isElastic(job, configuration);
 
@@ -102,8 +126,10 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       held: isSuspended(job),
       active: kind.isActive(job),
       acknowledged: isAcknowledged(job),
+      stopPending: isStopPending(job),
       terminating: kind.hasTerminatingPods?.(job),
       ready: kind.isReady(job, podSets ?? [], context),
+      countsRunningPods: kind.countsRunningPods,
       deleting: job.metadata.deletionTimestamp !== undefined,
       outcome: kind.outcome?.(job),
       reclaimable: kind.reclaimable?.(job, podSets ?? []),
@@ -121,7 +147,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
         const bare = isAnyPlaced(podSets) ? restore(job, originals, podSets) : job;
         const placed = place(bare, placements, bare === job ? podSets : (kind.podSets(bare, context) ?? podSets));
         const resumed = flagged(placed, false);
-        return kind.start?.(job, { placed, resumed }) ?? update(job, resumed);
+        return kind.start?.(job, { placed, resumed, placements }, context) ?? update(job, resumed);
       },
       stop({ podSets: originals }) {
         const suspended = flagged(job, true);

@@ -29,7 +29,6 @@ import type { Plan } from '../plan/effects.ts';
 import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { withFinalizer } from '../plan/metadata.ts';
-import { activeUntil } from '../pods/activity.ts';
 import { activePods, mayRun, type PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workload/ending.ts';
@@ -45,7 +44,7 @@ import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
-import { endRun, restoreLate, stop, stopAndLetGo, vacate } from './stopping.ts';
+import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function planUnit(pairing: Pairing, context: PodContext): Plan {
@@ -222,12 +221,8 @@ function start(unit: Unit, workload: Workload, context: PodContext): Plan {
     return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
   }
   if (unit.startsHere && workload.status?.clusterName) return NOTHING;
-  // Pods of an earlier start would run beside the new ones.
-  const [earlier] = unit.held ? activePods(workload, context) : [];
-  if (earlier) {
-    const until = activeUntil(earlier, context.configuration);
-    return { effects: [], wakeAt: until < Infinity ? until : undefined };
-  }
+  const wait = unit.held ? waitForEarlierRun(unit, workload, context) : undefined;
+  if (wait) return wait;
   const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
   if (lost) {
     const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;

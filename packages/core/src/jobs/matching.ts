@@ -53,11 +53,22 @@ function placementRequestOf({ topologyRequest }: PodSet): object {
   return { ...topologyRequest, podIndexLabel: undefined, subGroupIndexLabel: undefined, subGroupCount: undefined };
 }
 
+/** Whether a job that was placed on a topology without its completed Pods runs those again. They have no place. */
+function outgrowsPlacement({ reclaimable, elastic }: Unit, { spec, status }: Workload): boolean {
+  const assignments = status?.admission?.podSetAssignments ?? [];
+  if (elastic || !assignments.some(({ topologyAssignment }) => topologyAssignment)) return false;
+  return spec.podSets.some(({ name, count, minCount }) => {
+    const admitted = assignments.find((assignment) => assignment.name === name)?.count ?? count;
+    return minCount === undefined && count - (reclaimable?.[name] ?? 0) > admitted;
+  });
+}
+
 /** Whether a Workload still describes the unit. One that cannot be described at the moment keeps its Workload. */
 export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {}): boolean {
   if (workload.spec.maximumExecutionTimeSeconds !== timeLimitOf(unit.job)) return false;
   if (unit.matches) return unit.matches(workload);
   if (!unit.podSets) return true;
+  if (outgrowsPlacement(unit, workload)) return false;
   const stored = workload.spec.podSets ?? [];
   // A start adds the flavors' tolerations.
   const withTolerations = !isTrue(workload, 'Admitted') && (unit.held || !unit.elastic);

@@ -6,7 +6,7 @@ import type { Lookup } from '../plan/lookup.ts';
 import { withAnnotations, withLabels } from '../plan/metadata.ts';
 import { ownersOf } from './compose.ts';
 import type { Pairing } from './pairing.ts';
-import { relabelledPriority } from './priority.ts';
+import { editedPriority } from './priority.ts';
 
 /** Makes the unit's objects owners of the Workload: on adoption, and as members join a group. */
 export function adopt({ unit }: Pairing, workload: Workload): Plan {
@@ -26,7 +26,8 @@ export function adopt({ unit }: Pairing, workload: Workload): Plan {
 }
 
 /** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
-export function mirror({ unit, prebuilt }: Pairing, workload: Workload, cluster: Lookup): Plan {
+export function mirror(pairing: Pairing, workload: Workload, cluster: Lookup): Plan {
+  const { unit, prebuilt } = pairing;
   const { job } = unit;
   const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };
   // Gates can only be removed, and those of a prebuilt Workload are its maker's.
@@ -37,7 +38,7 @@ export function mirror({ unit, prebuilt }: Pairing, workload: Workload, cluster:
   if (queueName && !unit.keepsQueue && !isTrue(workload, 'QuotaReserved')) {
     next = setIn(next, ['spec', 'queueName'], queueName);
   }
-  const priority = relabelledPriority(unit, workload, cluster);
-  if (priority && 'missing' in priority) return { effects: update(workload, next), warnings: [priority.missing] };
+  const priority = editedPriority(pairing, workload, cluster);
+  if (priority && 'about' in priority) return { effects: update(workload, next), warnings: [priority] };
   return { effects: update(workload, priority ? { ...next, spec: { ...next.spec, ...priority } } : next) };
 }

@@ -1,5 +1,6 @@
 import { Keys, isTrue, kinds, type PriorityClass, type Workload, type WorkloadSpec } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
+import type { Pairing } from './pairing.ts';
 import { warning, type Notice } from '../plan/effects.ts';
 import type { Index, Lookup } from '../plan/lookup.ts';
 
@@ -22,12 +23,14 @@ const fromPodClass = ({ value, metadata: { name } }: PriorityClass): Priority =>
   priorityClassRef: { group: 'scheduling.k8s.io', kind: 'PriorityClass', name },
 });
 
+const podClassOf = ({ priorityClassName, podSets }: Unit): string | undefined =>
+  priorityClassName || podSets?.map(({ template }) => template.spec?.priorityClassName).find(Boolean);
+
 export function priorityOf(unit: Unit, cluster: Lookup): Priced {
   const label = unit.job.metadata.labels?.[Keys.priorityClass];
   if (label) return fromWorkloadClass(unit, label, cluster);
 
-  const name =
-    unit.priorityClassName || unit.podSets?.map(({ template }) => template.spec?.priorityClassName).find(Boolean);
+  const name = podClassOf(unit);
   if (name) {
     const found = cluster.get(kinds.PriorityClass, name);
     if (found) return fromPodClass(found);
@@ -37,12 +40,29 @@ export function priorityOf(unit: Unit, cluster: Lookup): Priced {
   return lowest ? fromPodClass(lowest) : { priority: 0, priorityClassRef: undefined };
 }
 
-/** The priority that a changed class label gives an existing Workload, if it may still change. */
-export function relabelledPriority(unit: Unit, workload: Workload, cluster: Lookup): Priced | undefined {
+/** Whether the job names another class than its Workload has. */
+function namesOtherClass({ unit, prebuilt }: Pairing, workload: Workload, cluster: Lookup): boolean {
   const label = unit.job.metadata.labels?.[Keys.priorityClass];
   const present = workload.spec.priorityClassRef;
+  if (label) return present?.kind !== 'WorkloadPriorityClass' || present.name !== label;
+  // The label cannot be removed, so such a class was put on the Workload itself.
+  if (prebuilt || !unit.podSets || present?.kind === 'WorkloadPriorityClass') return false;
+  const name = podClassOf(unit);
+  if (name || !present) return name !== present?.name;
+  const found = cluster.get(kinds.PriorityClass, present.name);
+  return !isTrue(workload, 'QuotaReserved') && !!found && !found.globalDefault;
+}
+
+/** The priority that an edit of the job's class gives its Workload, or the warning that says why it cannot. */
+export function editedPriority(pairing: Pairing, workload: Workload, cluster: Lookup): Priority | Notice | undefined {
   // A MultiKueue copy has the priority that its hub gives it.
-  if (workload.metadata.labels?.[Keys.multiKueueOrigin]) return undefined;
-  const isFixed = present ? present.kind === 'PriorityClass' : isTrue(workload, 'QuotaReserved');
-  return label && label !== present?.name && !isFixed ? fromWorkloadClass(unit, label, cluster) : undefined;
+  if (workload.metadata.labels?.[Keys.multiKueueOrigin] || !namesOtherClass(pairing, workload, cluster))
+    return undefined;
+  const { unit } = pairing;
+  if (isTrue(workload, 'QuotaReserved') && workload.spec.priorityClassRef?.kind !== 'WorkloadPriorityClass') {
+    const message = 'Its new priority class takes effect only when it is queued again, since it holds quota';
+    return warning(unit.job, 'PriorityNotChanged', message);
+  }
+  const priced = priorityOf(unit, cluster);
+  return 'missing' in priced ? priced.missing : priced;
 }

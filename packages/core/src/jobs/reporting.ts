@@ -2,7 +2,7 @@ import { findCondition, type Workload } from '@sluice/api';
 import type { Unit } from '../adapter/contract.ts';
 import type { Effect, Plan, Urgency } from '../plan/effects.ts';
 import type { Context } from '../plan/lookup.ts';
-import { presentAmong } from '../pods/activity.ts';
+import { presentAmong, runsUnready } from '../pods/activity.ts';
 import { countIn, type PodContext } from '../pods/lookup.ts';
 import { Draft, statusEffect, FieldManagers } from '../workload/draft.ts';
 import { setPodsReady } from '../workload/pods-ready.ts';
@@ -33,15 +33,15 @@ function loneCondition(draft: Draft, type: string, fieldManager: string, urgency
 }
 
 export function reportPodsReady(
-  { ready }: Pick<Unit, 'ready'>,
+  { ready, countsRunningPods }: Pick<Unit, 'ready' | 'countsRunningPods'>,
   workload: Workload,
-  { configuration, now }: Context,
+  { configuration, now, pods }: Context & Partial<PodContext>,
 ): Effect[] {
   if (configuration.featureGates.DisableWaitForPodsReady) return [];
   const draft = new Draft(workload, now);
   // The first one rides on the Workload's first status.
   if (!draft.is('Admitted') && !findCondition(workload, 'PodsReady')) return [];
-  setPodsReady(draft, ready);
+  setPodsReady(draft, ready && !(countsRunningPods && pods?.of(workload).some(runsUnready)));
   return loneCondition(draft, 'PodsReady', FieldManagers.podsReady, 'admit');
 }
 

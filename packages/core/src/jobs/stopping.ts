@@ -1,12 +1,23 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../adapter/contract.ts';
 import { isAnyPlaced } from '../adapter/templates.ts';
-import { earliest, normal, noting, orElse, together, undeterred, type Effect, type Plan } from '../plan/effects.ts';
+import {
+  NOTHING,
+  earliest,
+  normal,
+  noting,
+  orElse,
+  together,
+  undeterred,
+  type Effect,
+  type Plan,
+} from '../plan/effects.ts';
+import { activeUntil, presentUntil } from '../pods/activity.ts';
 import type { PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
 import { releaseQuota, withdraw } from '../workload/eviction.ts';
-import { acknowledgementDue, markStopping, unlessWaiting, waitAfterStop } from '../workload/release.ts';
+import { acknowledgementDue, markStopping, runsHere, unlessWaiting, waitAfterStop } from '../workload/release.ts';
 import { originalsOf } from './placements.ts';
 import { reportOwnCondition } from './reporting.ts';
 
@@ -95,4 +106,17 @@ export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
   // The slice that was evicted has made way for this one.
   const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
   return isSuccessor ? stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }) : [];
+}
+
+/** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
+export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): Plan | undefined {
+  const { pods, configuration, now } = context;
+  if (unit.stopPending && runsHere(workload, context)) return NOTHING;
+  // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.
+  const until = pods
+    .of(workload)
+    .values()
+    .map((pod) => (unit.pause ? presentUntil(pod) : activeUntil(pod, configuration)))
+    .find((time) => time > now);
+  return until === undefined ? undefined : { effects: [], wakeAt: until < Infinity ? until : undefined };
 }

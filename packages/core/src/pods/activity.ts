@@ -1,4 +1,4 @@
-import type { Configuration, Pod } from '@sluice/api';
+import { isTrue, type Configuration, type Pod } from '@sluice/api';
 
 export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
 
@@ -6,12 +6,18 @@ export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeed
 export const overdueAt = ({ metadata }: Pod): number =>
   Date.parse(metadata.deletionTimestamp ?? '') + (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
 
-/** Until when a Pod can use quota. One that is past its gates may be on a node already, whatever its phase says. */
-export function activeUntil(pod: Pod, { featureGates }: Configuration): number {
+/** Until when a Pod may run. One that is past its gates may be on a node already, whatever its phase says. */
+export function presentUntil(pod: Pod): number {
   if (hasEnded(pod) || pod.spec.schedulingGates?.length) return 0;
-  if (!pod.metadata.deletionTimestamp) return Infinity;
-  return featureGates.FastQuotaReleaseInPodIntegration ? 0 : overdueAt(pod);
+  return pod.metadata.deletionTimestamp ? overdueAt(pod) : Infinity;
 }
+
+/** Until when a Pod can use quota. */
+export const activeUntil = (pod: Pod, { featureGates }: Configuration): number =>
+  pod.metadata.deletionTimestamp && featureGates.FastQuotaReleaseInPodIntegration ? 0 : presentUntil(pod);
+
+export const runsUnready = (pod: Pod): boolean =>
+  pod.status?.phase === 'Running' && !pod.metadata.deletionTimestamp && !isTrue(pod, 'Ready');
 
 /** The Pods that use quota or wait for it at a gate, and when time alone may make them fewer. */
 export function presentAmong(

@@ -5,7 +5,7 @@ import { unlessEmpty } from '../plan/json.ts';
 import { controllerOf } from '../plan/metadata.ts';
 import { mayBeForced } from '../recovery/stranded-pods.ts';
 import { PLACED_BY } from '../topology/room/pods.ts';
-import { hasEnded } from './activity.ts';
+import { hasEnded, runsUnready } from './activity.ts';
 import { lineageOf } from './lookup.ts';
 
 type Entries = Record<string, string> | undefined;
@@ -15,7 +15,7 @@ const ANNOTATIONS: readonly string[] = [Keys.workload, Keys.workloadSliceName, K
 const pick = (entries: Entries, isKept: (key: string, value: string) => boolean): Entries =>
   unlessEmpty(Object.fromEntries(Object.entries(entries ?? {}).filter(([key, value]) => isKept(key, value))));
 
-/** Once a Pod is bound, nothing but its end or its deletion changes the result. */
+/** Once a Pod is bound, nothing but its end, its deletion or a spell of unreadiness changes the result. */
 export function trimPod(pod: Pod): Pod {
   const { metadata, spec, status } = pod;
   const { name, namespace, uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
@@ -29,7 +29,7 @@ export function trimPod(pod: Pod): Pod {
     apiVersion: 'v1',
     kind: 'Pod',
     status:
-      isWritable || hasEnded(pod)
+      isWritable || hasEnded(pod) || runsUnready(pod)
         ? { phase: status?.phase, conditions: isWritable ? status?.conditions : undefined }
         : undefined,
     metadata: {

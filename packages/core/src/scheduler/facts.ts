@@ -112,19 +112,25 @@ function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions
   return Date.parse((startsOver ? evicted.lastTransitionTime : workload.metadata.creationTimestamp) ?? '') || 0;
 }
 
-/** What an admission records, scaled down for pod sets that now need fewer Pods. */
+/**
+ * What an admission records, scaled to the Pods that each pod set needs now. Those are more than were admitted if the job
+ * runs again what it had completed before.
+ */
 export function allotmentsOf(
   admission: Admission,
   { spec }: Workload,
-  { demands }: { readonly demands: readonly Pick<Demand, 'podSet'>[] },
+  { demands }: { readonly demands: readonly (Pick<Demand, 'podSet'> & Partial<Demand>)[] },
   pairs: Pairs,
 ): Allotment[] {
   return admission.podSetAssignments.map(({ name, count, flavors = {}, resourceUsage = {} }) => {
     const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
-    const needed = Math.min(admitted, demands.find(({ podSet }) => podSet.name === name)?.podSet.count ?? admitted);
+    const { podSet, perPod } = demands.find((demand) => demand.podSet.name === name) ?? {};
+    const wanted = podSet?.count ?? admitted;
+    const needed = podSet?.minCount === undefined ? wanted : Math.min(admitted, wanted);
     const charges = Object.entries(flavors).map(([resource, flavor]) => {
       const recorded = larger(0n, toAmount(resource, resourceUsage[resource] ?? 0));
-      const amount = needed < admitted ? (recorded * BigInt(needed)) / BigInt(admitted) : recorded;
+      const each = resource === 'pods' ? 1n : (perPod?.get(resource) ?? 0n);
+      const amount = admitted > 0 ? (recorded * BigInt(needed)) / BigInt(admitted) : recorded + each * BigInt(needed);
       return { pair: pairs.of(flavor, resource), amount };
     });
     return { name, count: needed, charges };

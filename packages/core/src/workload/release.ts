@@ -22,7 +22,7 @@ export interface Wait {
 const BETWEEN_PODS_MS = 2000;
 
 /** A MultiKueue hub runs no Pods, and no operator there looks at the job. */
-const runsHere = (workload: Workload, { cluster }: PodContext): boolean =>
+export const runsHere = (workload: Workload, { cluster }: PodContext): boolean =>
   answersForPods(workload) && !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
 
 function operatorDeadline(workload: Workload, { pods }: PodContext): number {
