@@ -66,8 +66,8 @@ function podFrom({ metadata: { labels, annotations } = {}, spec = {} }, restartP
   return { metadata: { labels, annotations }, spec: { containers, nodeSelector, schedulingGates, restartPolicy } };
 }
 
-/** How an operator shows that it has seen a start or a stop. The others keep a `Suspended` condition. */
-const TELL_GENERATION = ['RayCluster', 'RayService'];
+/** The condition by which an operator shows that it has seen a start or a stop. */
+const conditionOf = (kind: string) => (kind === 'RayCluster' ? 'RayClusterSuspended' : 'Suspended');
 /** These go from phase to phase, and store each before they act on it. */
 const GO_BY_PHASES = ['RayJob', 'AppWrapper', 'SparkApplication'];
 
@@ -103,8 +103,9 @@ function operated(name: string): Kind {
       if (GO_BY_PHASES.includes(name))
         return { ...sample[isSuspended ? 'stopped' : 'running'], isRunning: !isSuspended };
       const status = live.length > 0 ? sample.running : sample.stopped;
-      if (TELL_GENERATION.includes(name)) return { ...status, observedGeneration: one.metadata.generation };
-      return { ...status, conditions: [...(status.conditions ?? []), ...suspension(one, isSuspended, now)] };
+      const type = conditionOf(name);
+      const others = status.conditions.filter((condition) => condition.type !== type);
+      return { ...status, conditions: [...others, ...suspension(one, isSuspended, now, type)] };
     },
     ...(workers && { canBeElastic: true, resized: (one, dice) => setIn(one, workers.path, dice.between(1, 5)) }),
   };

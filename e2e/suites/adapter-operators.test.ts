@@ -7,8 +7,18 @@ import { suite } from '../harness/suite.ts';
 import { definitionOf } from '../harness/third-party.ts';
 import { jobSet, key, mpiJob, ownedBy, pyTorchJob, rayCluster } from '../lib/jobs/builders.ts';
 import { KINDS, evictSample, finishSample, jobsStatus, startSample } from '../lib/jobs/operators.ts';
-import { PREEMPTING, deleteWith, gatesOf, labelled, preemptor, settles, shapeOf } from '../lib/jobs/steps.ts';
-import { QUEUE, Workload, holds, job, pod, range } from '../lib/objects.ts';
+import {
+  PREEMPTING,
+  deleteWith,
+  gatesOf,
+  labelled,
+  preemptor,
+  setActive,
+  settles,
+  shapeOf,
+} from '../lib/jobs/steps.ts';
+import { QUEUE, Workload, clusterQueue, flavor, holds, job, localQueue, pod, range } from '../lib/objects.ts';
+import { jobSetJobs } from '../lib/topology/operators.ts';
 import { reserves } from '../lib/topology/scaling.ts';
 
 const crds = ['jobsets', 'mpijobs', 'pytorchjobs', 'rayclusters'];
@@ -118,6 +128,47 @@ test('JobSet: one that restarts as it is evicted releases its quota and is queue
   await t.admitted(urgent);
   await t.delete(urgent);
   assert.equal((await t.admitted(set)).status.admission.podSetAssignments[0].resourceUsage.cpu, '48');
+});
+
+test.for([2, 3])(
+  'JobSet: one that is admitted again with %i Jobs done, and then restarts them, is charged in full',
+  async (succeeded, { t }) => {
+    const cq = await t.queue({ cpu: 50 }, PREEMPTING);
+    const set = await t.create(jobSet('set', 'main', { work: [[3, 1], { cpu: 16 }], watch: one }));
+    await settles(t, set, ({ spec }) => spec.suspend, false);
+    const report = (counts) => t.patchStatus(set, { replicatedJobsStatus: [jobsStatus('work', counts)] });
+    await report({ succeeded });
+    await reserves(t, cq, 49 - 16 * succeeded);
+    const urgent = await preemptor(t, 50);
+    await t.admitted(urgent);
+    await t.delete(urgent);
+    assert.equal((await t.admitted(set)).status.admission.podSetAssignments[0].count, 3 - succeeded);
+    await settles(t, set, ({ spec }) => spec.suspend, false);
+    await report({ active: 3 });
+    await reserves(t, cq, 49);
+  },
+);
+
+test("JobSet: the Jobs that its operator keeps through a stop lose the first flavor's selector", async ({ t }) => {
+  const { object, workload } = await startSample(t, KINDS.JobSet);
+  const [child] = jobSetJobs(await t.get(object), 'driver');
+  await t.create(child);
+  await t.running(`job-name=${child.metadata.name}`, 1);
+  await t.patchStatus(object, KINDS.JobSet.running);
+  await setActive(t, workload, false);
+  await settles(t, object, ({ spec }) => spec.suspend, true);
+  await t.patch(child, { spec: { suspend: true } });
+  await t.patchStatus(object, KINDS.JobSet.stopped);
+  await t.reaches(workload, 'QuotaReserved', 'False');
+  const tier = t.name('reserved');
+  const other = clusterQueue(t.name('other'), { [tier]: { cpu: 8 } });
+  await t.create(flavor(tier, { nodeLabels: { tier } }), other, localQueue('other', other.metadata.name));
+  await t.patch(object, labelled({ [QUEUE]: 'other' }));
+  await settles(t, workload, ({ spec }) => spec.queueName, 'other');
+  await setActive(t, workload, true);
+  await settles(t, object, ({ spec }) => spec.suspend, false);
+  const { nodeSelector, tolerations } = (await t.get(child)).spec.template.spec;
+  assert.deepEqual([nodeSelector, tolerations], [undefined, undefined]);
 });
 
 test('a job that another finalizer keeps holds its quota while its Pods run, and foreground deletion completes', async ({

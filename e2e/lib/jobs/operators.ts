@@ -51,9 +51,12 @@ function kubeflowKind(kind, roles) {
     podSets: Object.entries(roles).map(([role, count]) => `${role.toLowerCase()}:${String(count)}`),
     suspended: ({ spec }) => spec.runPolicy.suspend,
     templates: ({ spec }) => Object.keys(roles).map((role) => spec[REPLICA_SPECS[kind]][role].template),
-    running: { conditions: [statusCondition('Running')], replicaStatuses: mapValues(roles, (active) => ({ active })) },
+    running: {
+      conditions: [statusCondition('Running'), statusCondition('Suspended', 'False')],
+      replicaStatuses: mapValues(roles, (active) => ({ active })),
+    },
     stopped: {
-      conditions: [statusCondition('Running', 'False')],
+      conditions: [statusCondition('Running', 'False'), statusCondition('Suspended')],
       replicaStatuses: mapValues(roles, () => ({ active: 0 })),
     },
     succeeded: { conditions: [statusCondition('Succeeded')] },
@@ -72,12 +75,14 @@ export const KINDS = {
     suspended: ({ spec }) => spec.suspend,
     templates: ({ spec }) => spec.replicatedJobs.map((job) => job.template.spec.template),
     running: {
+      conditions: [statusCondition('Suspended', 'False')],
       replicatedJobsStatus: [
         jobsStatus('workers', { active: 2, ready: 2 }),
         jobsStatus('driver', { active: 1, ready: 1 }),
       ],
     },
     stopped: {
+      conditions: [statusCondition('Suspended')],
       replicatedJobsStatus: [jobsStatus('workers', { suspended: 2 }), jobsStatus('driver', { suspended: 1 })],
     },
     succeeded: { conditions: [statusCondition('Completed')] },
@@ -95,8 +100,8 @@ export const KINDS = {
     podSets: ['head:1', 'tpu:4', 'small:1'],
     suspended: ({ spec }) => spec.suspend,
     templates: ({ spec }) => rayTemplates(spec),
-    running: { state: 'ready' },
-    stopped: { state: 'suspended' },
+    running: { state: 'ready', conditions: [statusCondition('RayClusterSuspended', 'False')] },
+    stopped: { state: 'suspended', conditions: [statusCondition('RayClusterSuspended')] },
   },
   RayJob: {
     build: (name) => rayJob(name, 'main', { head: [1, { cpu: 1 }], workers: [4, { cpu: 1 }] }),
@@ -111,10 +116,10 @@ export const KINDS = {
   RayService: {
     build: (name) => rayService(name, 'main', { head: [1, { cpu: 1 }], workers: [4, { cpu: 1 }] }),
     podSets: ['head:1', 'workers:4'],
-    suspended: ({ spec }) => spec.rayClusterConfig.suspend,
+    suspended: ({ spec }) => spec.suspend,
     templates: ({ spec }) => rayTemplates(spec.rayClusterConfig),
-    running: { conditions: [statusCondition('Ready')] },
-    stopped: { conditions: [statusCondition('Ready', 'False')] },
+    running: { conditions: [statusCondition('Ready'), statusCondition('Suspended', 'False')] },
+    stopped: { conditions: [statusCondition('Ready', 'False'), statusCondition('Suspended')] },
   },
   TrainJob: {
     needs: [trainingRuntime('runtime', { node: [1, { cpu: 1 }] })],
@@ -126,8 +131,11 @@ export const KINDS = {
         spec.runtimePatches.find((patch) => patch.manager === key('manager')).trainingRuntimeSpec.template.spec
           .replicatedJobs ?? []
       ).map((job) => job.template.spec.template),
-    running: { jobsStatus: [jobsStatus('node', { active: 1, ready: 1 })] },
-    stopped: { jobsStatus: [jobsStatus('node', { suspended: 1 })] },
+    running: {
+      conditions: [statusCondition('Suspended', 'False')],
+      jobsStatus: [jobsStatus('node', { active: 1, ready: 1 })],
+    },
+    stopped: { conditions: [statusCondition('Suspended')], jobsStatus: [jobsStatus('node', { suspended: 1 })] },
     succeeded: { conditions: [statusCondition('Complete')] },
     failed: { conditions: [statusCondition('Failed')] },
   },

@@ -25,6 +25,7 @@ const sample = (name, job, podSets) => ({
   name,
   job,
   placements,
+  statuses: { started: { phase: 'Resuming' }, stopped: { phase: 'Suspended' } },
   podSets: podSets.map(([count, ranks], i) => ({ name: `sample-${i}`, count, ...ranks })),
 });
 

@@ -38,6 +38,10 @@ testContract(rayCluster, [
   },
   {
     name: 'grouped',
+    statuses: {
+      started: { conditions: [{ type: 'RayClusterSuspended', status: 'False' }] },
+      stopped: { observedGeneration: 1, conditions: [{ type: 'RayClusterSuspended', status: 'True' }] },
+    },
     job: cluster({
       headGroupSpec: { template: grouped() },
       workerGroupSpecs: [group('small', { template: grouped() })],
@@ -50,6 +54,7 @@ test.each([
   [{ replicas: 0, minReplicas: 3 }, 3],
   [{ replicas: 9, maxReplicas: 4, numOfHosts: 2 }, 8],
   [{ replicas: 0 }, 0],
+  [{ minReplicas: 1, suspend: true }, 0],
   [{ numOfHosts: 0 }, 2],
 ])('a group with %j has %i Pods', (fields, count) => {
   expect(podSetsOf(cluster({ workerGroupSpecs: [group('g', fields)] }))[1].count).toBe(count);
@@ -141,4 +146,12 @@ test('each template gets the flavor of its own pod set, in whatever order the ad
     undefined,
     { 'example.com/pool': 'spot' },
   ]);
+});
+
+test('a group that resumes is queued before it runs', () => {
+  const stage = new Stage([rayCluster]);
+  const started = stage.start(cluster({ workerGroupSpecs: [group('small', { suspend: true })] }));
+  expect(stage.submit(setIn(started, ['spec', 'workerGroupSpecs', 0, 'suspend'], false)).spec.suspend).toBe(true);
+  stage.settle();
+  expect(stage.workloads.map(({ spec, status }) => [spec.podSets[1].count, status])).toEqual([[2, undefined]]);
 });

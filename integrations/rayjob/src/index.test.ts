@@ -20,7 +20,12 @@ const withSubmitter = [...ray, { name: 'submitter', count: 1 }];
 testContract(rayJob, [
   { name: 'the default submitter', job: job(), podSets: withSubmitter, respelled: true },
   { name: 'its own submitter', job: job({ submitterPodTemplate: template() }), podSets: withSubmitter },
-  { name: 'a sidecar submitter', job: job({ submissionMode: 'SidecarMode' }), podSets: ray },
+  {
+    name: 'a sidecar submitter',
+    statuses: { started: { jobDeploymentStatus: 'Initializing' }, stopped: { jobDeploymentStatus: 'Suspended' } },
+    job: job({ submissionMode: 'SidecarMode' }),
+    podSets: ray,
+  },
   { name: 'grouped', job: job({ submissionMode: 'HTTPMode', rayClusterSpec: cluster(grouped()) }), podSets: ray },
 ]);
 
@@ -63,6 +68,7 @@ test('a job for an existing cluster is neither held nor queued', () => {
 });
 
 test.each([
+  [{ submissionMode: 'InteractiveMode' }, 'spec.submissionMode'],
   [{ clusterSelector }, 'spec.clusterSelector'],
   [{ rayClusterSpec: undefined }, 'spec.rayClusterSpec'],
   [{ shutdownAfterJobFinishes: undefined }, 'spec.shutdownAfterJobFinishes'],

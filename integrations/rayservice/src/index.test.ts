@@ -1,6 +1,6 @@
 import { REPLICA_INDEX_LABEL as podIndexLabel, rayCluster } from '@sluice/adapter-raycluster';
 import { Keys } from '@sluice/api';
-import { referenceTo, withAnnotations } from '@sluice/core';
+import { referenceTo, setIn, withAnnotations } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { rayService } from './index.ts';
@@ -21,12 +21,59 @@ const podSets = [
 ];
 
 testContract(rayService, [
-  { name: 'not grouped', job: service(), podSets },
+  {
+    name: 'not grouped',
+    statuses: {
+      started: { conditions: [{ type: 'Suspended', status: 'False' }] },
+      stopped: { conditions: [{ type: 'Suspended', status: 'True' }] },
+    },
+    job: service(),
+    podSets,
+  },
   { name: 'grouped', job: service(grouped()), podSets },
 ]);
 
-test('it is held inside its cluster config', () => {
-  expect(new Stage([rayService]).submit(service()).spec.rayClusterConfig).toHaveProperty('suspend', true);
+/** The flags of KubeRay 1.7 and of earlier versions, after each write to the service. */
+function flagsWritten(stage, { dropsNewer = false } = {}) {
+  const written = [];
+  for (let effect; ([effect] = stage.settle(1)).length > 0 && written.length < 9;) {
+    if (effect.object.kind !== 'RayService') continue;
+    const { spec } = dropsNewer ? stage.set(service(), ['spec', 'suspend'], undefined) : stage.latest(service());
+    written.push([spec.suspend, spec.rayClusterConfig.suspend]);
+  }
+  return written;
+}
+
+test.each([
+  ['has spec.suspend', {}, [[false, false]], [[true, true]]],
+  [
+    'has it, though only the older flag holds the service',
+    { isOlder: true },
+    [
+      [true, true],
+      [false, false],
+    ],
+    [[true, true]],
+  ],
+  [
+    'drops it',
+    { isOlder: true, dropsNewer: true },
+    [
+      [undefined, true],
+      [undefined, false],
+    ],
+    [[undefined, true]],
+  ],
+])('it is started and stopped where the CRD %s', (_, setting, start, stop) => {
+  const stage = new Stage([rayService]);
+  const created = stage.submit(service());
+  expect(created.spec.suspend).toBe(true);
+  if (setting.isOlder) stage.store.put(setIn(created, ['spec', 'suspend'], undefined));
+  stage.settle();
+  stage.admit(stage.workloads[0]);
+  expect(flagsWritten(stage, setting)).toEqual(start);
+  stage.evict(stage.workloads[0]);
+  expect(flagsWritten(stage, setting)).toEqual(stop);
 });
 
 test('an upgrade strategy that runs two clusters is refused', () => {

@@ -15,7 +15,15 @@ const podSets = [
 const tolerating = (key) => ({ tolerations: [{ key, operator: 'Exists' }] });
 
 testContract(sparkApplication, [
-  { name: 'plain', job: application(), podSets },
+  {
+    name: 'plain',
+    statuses: {
+      started: { applicationState: { state: 'SUBMITTED' } },
+      stopped: { applicationState: { state: 'SUSPENDED' } },
+    },
+    job: application(),
+    podSets,
+  },
   {
     name: 'role fields and a template',
     job: application(
@@ -42,6 +50,18 @@ test.each([
   ['a core request', {}, { cores: 3, coreRequest: '500m', memory: '10g' }, { cpu: '500m', memory: '11264Mi' }],
   ['Python', { type: 'Python' }, { memory: '10gb' }, { cpu: '1', memory: '14336Mi' }],
   ['a factor of 0', { memoryOverheadFactor: '0' }, { memory: '10g' }, { cpu: '1', memory: '10624Mi' }],
+  [
+    'a core request in sparkConf',
+    { sparkConf: { 'spark.kubernetes.executor.request.cores': '4' } },
+    { cores: 1 },
+    { cpu: '4', memory: '1408Mi' },
+  ],
+  [
+    'a factor in sparkConf',
+    { sparkConf: { 'spark.executor.memoryOverheadFactor': '1' } },
+    {},
+    { cpu: '1', memory: '2048Mi' },
+  ],
   ['a stated overhead', {}, { memory: '2048', memoryOverhead: '100' }, { cpu: '1', memory: '2148Mi' }],
   [
     'settings in sparkConf',
@@ -92,6 +112,9 @@ test('a start moves the selector into the roles and the gates into their templat
 test.each([
   ['RUNNING', { a: 'RUNNING', b: 'PENDING' }, { active: true, ready: false, outcome: undefined }],
   ['RUNNING', { a: 'RUNNING', b: 'COMPLETED' }, { ready: true }],
+  ['SUBMITTED', {}, { active: true, ready: false }],
+  ['SUSPENDING', {}, { active: true }],
+  ['SUSPENDED', {}, { active: false }],
   ['SUBMISSION_FAILED', {}, { outcome: undefined }],
   ['COMPLETED', {}, { active: false, outcome: { succeeded: true } }],
   ['FAILED', {}, { outcome: { succeeded: false } }],
@@ -105,7 +128,28 @@ test.each([
   [{ mode: 'client' }, 'spec.mode'],
   [{ dynamicAllocation: { enabled: true } }, 'spec.dynamicAllocation.enabled'],
   [{ sparkConf: { 'spark.dynamicAllocation.enabled': 'true' } }, 'spec.sparkConf[spark.dynamicAllocation.enabled]'],
+  [{ sparkConf: { 'spark.executor.instances': 'many' } }, 'spec.sparkConf[spark.executor.instances]'],
   [{ driver: { memory: '1.5g' } }, 'spec.driver.memory'],
 ])('%j is refused', (spec, field) => {
   expect(new Stage([sparkApplication]).refusedFields(application(spec))).toEqual([field]);
+});
+
+test.each([
+  [3, '5', 3],
+  [undefined, '5', 5],
+  [undefined, undefined, 1],
+])('with %s instances, and %s in sparkConf, it is charged %i executors', (instances, setting, count) => {
+  const stage = new Stage([sparkApplication]);
+  stage.start(application({ sparkConf: setting && { 'spark.executor.instances': setting } }, { instances }));
+  expect(stage.workloads[0].spec.podSets[1].count).toBe(count);
+});
+
+test('limits and devices in sparkConf are charged to their role', () => {
+  const sparkConf = {
+    'spark.kubernetes.executor.limit.cores': '2',
+    'spark.executor.resource.gpu.amount': '4',
+    'spark.executor.resource.gpu.vendor': 'example.com',
+  };
+  const limits = ['driver', 'executor'].map((role) => resourcesOf(application({ sparkConf }), role).limits);
+  expect(limits).toEqual([{}, { cpu: '2', 'example.com/gpu': '4' }]);
 });

@@ -2082,6 +2082,13 @@ adapters:
                     - jobsets/finalizers
                   verbs:
                     - update
+                - apiGroups:
+                    - batch
+                  resources:
+                    - jobs
+                    - jobs/status
+                  verbs:
+                    - patch
             - apiVersion: rbac.authorization.k8s.io/v1
               kind: ClusterRole
               metadata:
@@ -6622,6 +6629,13 @@ adapters:
                     - configmaps
                   verbs:
                     - get
+                - apiGroups:
+                    - batch
+                  resources:
+                    - jobs
+                    - jobs/status
+                  verbs:
+                    - patch
             - apiVersion: rbac.authorization.k8s.io/v1
               kind: ClusterRole
               metadata:

@@ -856,6 +856,13 @@ rules:
     verbs:
       - patch
   - apiGroups:
+      - batch
+    resources:
+      - jobs
+      - jobs/status
+    verbs:
+      - patch
+  - apiGroups:
       - kubeflow.org
     resources:
       - mpijobs

@@ -81,6 +81,33 @@ describe('the Workload', () => {
     stage.settle();
     expect(stage.workloads[0].spec.priority).toBe(priority);
   });
+
+  const [label, field] = [
+    ['metadata', 'labels', Keys.priorityClass],
+    ['spec', 'template', 'spec', 'priorityClassName'],
+  ];
+
+  test.each([
+    ['waits', undefined, label, 'urgent', 9, []],
+    ['waits', 'pods', label, 'urgent', 9, []],
+    ['waits', undefined, field, 'pods', 5, []],
+    ['waits', 'pods', field, undefined, 1, []],
+    ['waits', 'pods', field, 'absent', 5, ['PriorityClassNotFound']],
+    ['has quota', 'pods', label, 'urgent', 5, ['PriorityNotChanged']],
+    ['has quota', undefined, field, 'pods', 1, ['PriorityNotChanged']],
+  ])(
+    'of a job that %s with the Pod class %s, after setting %j to %s, has the priority %i',
+    (state, before, path, value, priority, expected) => {
+      const stage = new Stage([toy], { objects: classes });
+      const created = stage.submit(setIn(job(), field, before));
+      stage.settle();
+      if (state === 'has quota') stage.mark(stage.workloads[0], 'QuotaReserved');
+      stage.submit(setIn(created, path, value));
+      stage.settle();
+      const warnings = stage.plan().warnings.map(({ reason }) => reason);
+      expect([stage.workloads[0].spec.priority, warnings]).toEqual([priority, expected]);
+    },
+  );
 });
 
 describe('matching', () => {

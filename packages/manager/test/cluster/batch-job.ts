@@ -17,10 +17,10 @@ export function validateJob(old: Stored, next: Stored): void {
 }
 
 /** `Suspended`, as operators keep it: a job that was never seen suspended has none. */
-export function suspension(job: Stored, isSuspended: boolean, now: string) {
-  const [known, status] = [findCondition(job, 'Suspended'), isSuspended ? 'True' : 'False'];
+export function suspension(job: Stored, isSuspended: boolean, now: string, type = 'Suspended') {
+  const [known, status] = [findCondition(job, type), isSuspended ? 'True' : 'False'];
   if (known ? known.status === status : !isSuspended) return known ? [known] : [];
-  return [{ type: 'Suspended', status, reason: isSuspended ? 'Suspended' : 'Resumed', lastTransitionTime: now }];
+  return [{ type, status, reason: isSuspended ? 'Suspended' : 'Resumed', lastTransitionTime: now }];
 }
 
 /** The first is set at once, and the second when no Pod is terminating any more. */
