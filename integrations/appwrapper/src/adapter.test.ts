@@ -117,3 +117,24 @@ test.each([
   stage.set(stage.start(wrapper(pod)), ['status'], { phase, conditions: [{ type: 'ResourcesDeployed', status }] });
   expect(stage.units[0].outcome?.succeeded).toBe(succeeded);
 });
+
+test.each([
+  [
+    { image: 'work', env: [{ name: 'A' }], ports: [{ containerPort: 80 }] },
+    { image: 'work', imagePullPolicy: 'Always' },
+    false,
+  ],
+  [{ image: 'host:5000/work:1' }, { image: 'host:5000/work:1', imagePullPolicy: 'IfNotPresent' }, false],
+  [{ image: 'work@sha256:0' }, { image: 'work@sha256:0', imagePullPolicy: 'IfNotPresent' }, false],
+  [{ restartPolicy: 'Always' }, { restartPolicy: 'Always', imagePullPolicy: 'IfNotPresent' }, true],
+  [{ ports: [{ hostPort: 80 }] }, { ports: [{ hostPort: 80 }], imagePullPolicy: 'IfNotPresent' }, true],
+])('a container with %j has %j in the Workload, and Kueue would restart it: %s', (fields, kept, restarts) => {
+  const stage = new Stage([appWrapper]);
+  const started = stage.start(
+    wrapper(component('v1', 'Pod', { ...template().spec, initContainers: [{ name: 'a', ...fields }] })),
+  );
+  expect(stage.workloads[0].spec.podSets[0].template.spec.initContainers).toEqual([
+    { name: 'a', terminationMessagePath: '/dev/termination-log', terminationMessagePolicy: 'File', ...kept },
+  ]);
+  expect(appWrapper.hazardUnderKueue(started, stage.context) !== undefined).toBe(restarts);
+});

@@ -2,6 +2,7 @@ import { findCondition, isTrue } from '@sluice/api';
 import { placeTemplate, setIn, suspendAdapter } from '@sluice/core';
 import type { Adapter, JobPodSet, Outcome, Placement } from '@sluice/core';
 import { AppWrapper } from './app-wrapper.ts';
+import { exceedsKueue } from './containers.ts';
 import { readPodSets } from './pod-sets.ts';
 
 const API_VERSION = 'workload.codeflare.dev/v1beta2';
@@ -41,6 +42,10 @@ export const appWrapper: Adapter<AppWrapper> = suspendAdapter<AppWrapper>({
   isReady: (wrapper) => isTrue(wrapper, 'PodsReady'),
   outcome: outcomeOf,
   refusals: (wrapper, review) => (review.managed ? readPodSets(wrapper, review).refusals : []),
+  hazardUnderKueue: (wrapper, context) =>
+    readPodSets(wrapper, context).podSets?.some(({ template }) => exceedsKueue(template.spec ?? {}))
+      ? 'Kueue would restart it, since it leaves out the sidecars, claims and host ports of wrapped containers'
+      : undefined,
   place(wrapper, placements, podSets) {
     const byComponent = Map.groupBy(podSets, ({ path: [_spec, _components, index] }) => index);
     return withInfos(wrapper, (index) => byComponent.get(index)?.map((podSet) => infoOf(podSet, placements)));

@@ -2,6 +2,7 @@ import { PodTemplate, formatPath, refusalsOf, type Refusal } from '@sluice/api';
 import { getIn, sameJson, wholeNumber, type Context, type JobPodSet, type Path } from '@sluice/core';
 import { ZodError } from 'zod';
 import type { AppWrapper, DeclaredPodSet } from './app-wrapper.ts';
+import { withReducedContainers } from './containers.ts';
 import { infer, type Located } from './inference.ts';
 
 const RANK_PREFIX = 'workload.codeflare.dev.appwrapper/tas-';
@@ -37,7 +38,7 @@ export function readPodSets(wrapper: AppWrapper, context: Context): { podSets?: 
         reading = [...base, ...path];
         // A wrapped Pod has more fields than a template may.
         const { metadata: { labels, annotations } = {}, spec } = PodTemplate.parse(getIn(object, path));
-        const template = { metadata: { labels, annotations }, spec };
+        const template = { metadata: { labels, annotations }, spec: spec && withReducedContainers(spec) };
         podSets.push({ name: `${prefixOf(wrapper)}-${podSets.length}`, count, template, path: reading, ranks });
       }
     }

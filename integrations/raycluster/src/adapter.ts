@@ -6,6 +6,7 @@ import { rayDelegation } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
 import { clusterRefusals } from './refusals.ts';
 import { ClusterStatus, isClusterReady, isHeadReady, isUp } from './status.ts';
+import { clusterHazard } from './way-back.ts';
 
 export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
 export type RayCluster = z.infer<typeof RayCluster>;
@@ -24,5 +25,6 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   isSeenSuspended: (cluster) => findCondition(cluster, SUSPENDED) && isTrue(cluster, SUSPENDED),
   isReady: ({ status }, podSets, { configuration }) =>
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
+  hazardUnderKueue: (cluster) => clusterHazard(cluster, cluster.spec),
   refusals: (cluster, review) => (review.managed ? clusterRefusals(cluster, cluster.spec, ['spec'], review) : []),
 });

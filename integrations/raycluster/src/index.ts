@@ -5,3 +5,4 @@ export { REPLICA_INDEX_LABEL, withContainers } from './pod-sets.ts';
 export { clusterRefusals } from './refusals.ts';
 export { ClusterStatus, isClusterReady } from './status.ts';
 export { rayDelegation } from './delegation.ts';
+export { clusterHazard } from './way-back.ts';

@@ -1,6 +1,7 @@
 import {
   ClusterSpec,
   ClusterStatus,
+  clusterHazard,
   clusterRefusals,
   isClusterReady,
   ownerPodSets,
@@ -103,6 +104,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
     status?.jobDeploymentStatus === 'ValidationFailed'
       ? `KubeRay finds the RayJob invalid: ${status.message ?? 'see its status'}`
       : undefined,
+  hazardUnderKueue: (job) => clusterHazard(job, job.spec.rayClusterSpec),
   refusals: (job, review) => (review.managed ? refusalsOf(job, review) : []),
 });
 

@@ -1,4 +1,11 @@
-import { ClusterSpec, clusterRefusals, ownerPodSets, rayCluster, rayDelegation } from '@sluice/adapter-raycluster';
+import {
+  ClusterSpec,
+  clusterHazard,
+  clusterRefusals,
+  ownerPodSets,
+  rayCluster,
+  rayDelegation,
+} from '@sluice/adapter-raycluster';
 import { findCondition, isTrue, looseObject, type Refusal } from '@sluice/api';
 import {
   JobConditions,
@@ -63,6 +70,10 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   isActive: (service) => isUp(service) || isTrue(service, 'Suspending'),
   isSeenSuspended,
   isReady: isUp,
+  hazardUnderKueue: (service) =>
+    service.spec.suspend
+      ? 'Kueue would never start it without the feature gate KubeRayServiceUsingTopLevelSuspend'
+      : clusterHazard(service, service.spec.rayClusterConfig),
   refusals: (service, review) => (review.managed ? refusalsOf(service, review) : []),
   // One that the older flag alone has held may have a cluster that would stay suspended. The newer flag removes that.
   start: (service, { placed, resumed }) =>

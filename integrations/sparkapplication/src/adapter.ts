@@ -62,6 +62,8 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   outcome: outcomeOf,
   refusals: (application, { managed }) =>
     managed ? [...refusalsOf(application), ...settingRefusals(application), ...refusePrebuilt(application)] : [],
+  hazardUnderKueue: () =>
+    "Kueue restarts it unless it charges the same, with Spark's memory overhead, defaults and sparkConf",
   place(application, placements) {
     const placed = editRoles(application, placements, (name, placement) => placeRole(application, name, placement));
     // The operator refuses a selector for all Pods beside one for a role, so each role has taken it over.

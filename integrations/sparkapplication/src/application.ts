@@ -4,6 +4,7 @@ import { z } from 'zod';
 
 const text = z.string().optional();
 const strings = looseMap(z.string()).optional();
+const named = z.array(looseObject({ name: z.string() })).optional();
 const { nodeSelector, tolerations, affinity, priorityClassName, initContainers } = PodSpec.out.shape;
 
 /** A size as the JVM writes it, such as `512m`. Without a unit, Spark reads mebibytes. */
@@ -23,6 +24,7 @@ const Role = looseObject({
   gpu: looseObject({ name: z.string(), quantity: z.int() }).optional(),
   sidecars: z.array(Container).optional(),
   initContainers,
+  volumeMounts: named,
   labels: strings,
   annotations: strings,
   nodeSelector,
@@ -43,6 +45,7 @@ export const SparkApplication = jobSchema(
     driver: Role,
     executor: Role,
     nodeSelector,
+    volumes: named,
     memoryOverheadFactor: z.string().regex(FACTOR, 'must be a number such as 0.1').optional(),
     sparkConf: strings,
     dynamicAllocation: looseObject({ enabled: z.boolean().optional() }).optional(),

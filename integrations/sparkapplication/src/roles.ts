@@ -19,6 +19,14 @@ export function podSetOf(application: SparkApplication, name: RoleName): JobPodS
     requests: { ...own?.resources?.requests, ...requests },
     limits: unlessEmpty({ ...own?.resources?.limits, ...limits }),
   };
+  // The operator hands local directories to Spark, and mounts the other volumes itself.
+  const volumes = (application.spec.volumes ?? []).filter(
+    (volume) =>
+      !volume.name.startsWith('spark-local-dir-') && role.volumeMounts?.some((mount) => mount.name === volume.name),
+  );
+  const volumeMounts = unlessEmpty(
+    role.volumeMounts?.filter((mount) => volumes.some((volume) => volume.name === mount.name)),
+  );
   const template = {
     metadata: {
       labels: unlessEmpty({ ...metadata?.labels, ...role.labels }),
@@ -27,11 +35,12 @@ export function podSetOf(application: SparkApplication, name: RoleName): JobPodS
     spec: {
       ...spec,
       containers: [
-        { name: containerNameOf(name), resources },
+        { name: containerNameOf(name), resources, volumeMounts },
         ...containers.filter((container) => container !== own),
         ...(role.sidecars ?? []),
       ],
       initContainers: unlessEmpty([...initContainers, ...(role.initContainers ?? [])]),
+      volumes: unlessEmpty([...(Array.isArray(spec.volumes) ? spec.volumes : []), ...volumes]),
       nodeSelector: unlessEmpty({ ...spec.nodeSelector, ...application.spec.nodeSelector, ...role.nodeSelector }),
       tolerations: unlessEmpty([...tolerations, ...(role.tolerations ?? [])]),
       affinity: role.affinity ?? spec.affinity,

@@ -3,6 +3,7 @@ import { referenceTo, sameJson, setIn } from '@sluice/core';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { trainJob } from './index.ts';
+import { merge } from './merge.ts';
 
 const node = template({ cpu: '1', memory: '1Gi' }, 'node');
 const jobs = (name, step, podTemplate = node, replicas = 1) => ({
@@ -193,4 +194,65 @@ test('it is ready while its trainer waits for the initializer', () => {
   const stage = new Stage([trainJob], { objects: [runtime({}, jobs('data', 'dataset-initializer'), trainer)] });
   stage.set(stage.start(job()), ['status', 'jobsStatus'], [{ name: 'data', active: 1, ready: 1 }]);
   expect(stage.units[0].ready).toBe(true);
+});
+
+test.each([
+  ['ab', 'x', 'xab'],
+  ['abc', 'bx', 'abxc'],
+  ['abc', 'ca', 'bca'],
+])('the list %s, patched with %s, is %s', (base, patched, merged) => {
+  const named = (letters) => letters.split('').map((name) => ({ name }));
+  expect(merge(named(base), named(patched))).toEqual(named(merged));
+});
+
+test("its Workload's containers have the variables that Trainer gives them", () => {
+  const own = setIn(
+    node,
+    ['spec', 'containers', 0, 'env'],
+    [
+      { name: 'A', value: '1' },
+      { name: 'B', value: '2' },
+    ],
+  );
+  const data = jobs('data', 'dataset-initializer', template({}, 'dataset-initializer'));
+  const stage = new Stage([trainJob], { objects: [runtime({}, data, jobs('node', 'trainer', own))] });
+  const valueFrom = { fieldRef: { fieldPath: 'metadata.name' } };
+  const initializer = { dataset: { storageUri: 's3://data', secretRef: { name: 'keys' } } };
+  stage.start(
+    job({
+      initializer,
+      trainer: {
+        env: [
+          { name: 'C', value: '3' },
+          { name: 'A', valueFrom },
+        ],
+      },
+    }),
+  );
+  const [first, second] = stage.workloads[0].spec.podSets.map(({ template }) => template.spec.containers[0]);
+  expect(first).toMatchObject({
+    env: [{ name: 'STORAGE_URI', value: 's3://data' }],
+    envFrom: [{ secretRef: { name: 'keys' } }],
+  });
+  expect(second.env).toEqual([
+    { name: 'A', valueFrom },
+    { name: 'B', value: '2' },
+    { name: 'C', value: '3' },
+  ]);
+});
+
+test.each([
+  ['1', false],
+  ['500m', false],
+  ['1536Mi', false],
+  [1, true],
+  ['0.5', true],
+  ['1024Mi', true],
+])('Kueue could not write to a job that asks for %j: %s', (amount, isStranded) => {
+  const { context } = new Stage([trainJob], { objects: [torch] });
+  const hazard = trainJob.hazardUnderKueue(
+    job({ trainer: { resourcesPerNode: { limits: { memory: amount } } } }),
+    context,
+  );
+  expect(hazard !== undefined).toBe(isStranded);
 });

@@ -5,6 +5,7 @@ import { replicatedJobsOf } from './jobs.ts';
 import { patchFor, repatch, withOwnPatch, withoutOwnPatch } from './own-patch.ts';
 import { runtimeOf, runtimeRefusals } from './runtime.ts';
 import { API_VERSION, CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, TrainJob } from './train-job.ts';
+import { hazardUnderKueue } from './way-back.ts';
 
 const RUNTIME_JOBS = ['runtime', 'spec', 'template', 'spec', 'replicatedJobs'];
 
@@ -35,6 +36,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME, ...progress.reads],
   rules: [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get'] }, ...progress.rules],
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
+  hazardUnderKueue,
   defaults: (job) => withOwnPatch(job),
   refusals: (job, review) => (review.managed ? runtimeRefusals(job, review.cluster) : []),
 

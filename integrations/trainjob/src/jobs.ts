@@ -1,4 +1,5 @@
 import type { ReplicatedJob } from '@sluice/adapter-jobset';
+import type { Container } from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { merge } from './merge.ts';
 import { MANAGER } from './own-patch.ts';
@@ -18,11 +19,36 @@ function podsOf(job: ReplicatedJob, { spec: { trainer } }: TrainJob, { spec: { m
   return (isTrainer && mlPolicy ? mlPolicy.numNodes : job.template.spec.parallelism) ?? 1;
 }
 
-/** What `spec.trainer` changes in the container `node` of a Job. */
-function nodeOverrides(job: ReplicatedJob, { spec: { trainer = {} } }: TrainJob, { spec }: Runtime): object {
+/** A variable takes the place of its namesake, or else goes last. */
+function withEnv(container: Container, added: Container['env'] = []): Container {
+  const variables = new Map([...(container.env ?? []), ...added].map((variable) => [variable.name, variable]));
+  return added.length > 0 ? { ...container, env: [...variables.values()] } : container;
+}
+
+/** The container `node` of a Job, with what `spec.trainer` changes. */
+function trained(
+  node: Container,
+  job: ReplicatedJob,
+  { spec: { trainer = {} } }: TrainJob,
+  { spec }: Runtime,
+): Container {
   const { image, command, args, env, resourcesPerNode: resources } = trainer;
-  if (stepOf(job) === 'trainer') return { image, command, args, env, resources: spec.mlPolicy && resources };
-  return spec.mlPolicy?.mpi?.runLauncherAsNode && job.name === NODE ? { env, resources } : {};
+  if (stepOf(job) === 'trainer')
+    return withEnv(merge(node, { image, command, args, resources: spec.mlPolicy && resources }), env);
+  return spec.mlPolicy?.mpi?.runLauncherAsNode && job.name === NODE ? withEnv(merge(node, { resources }), env) : node;
+}
+
+/** Another container, with what `spec.initializer` adds if it is named after its Job's step. */
+function initialized(container: Container, job: ReplicatedJob, { spec: { initializer } }: TrainJob): Container {
+  const part = (['dataset', 'model'] as const).find(
+    (one) => stepOf(job) === `${one}-initializer` && container.name === stepOf(job),
+  );
+  const { storageUri, env = [], secretRef } = (part && initializer?.[part]) ?? {};
+  const sources: unknown[] = Array.isArray(container.envFrom) ? container.envFrom : [];
+  return withEnv(secretRef ? { ...container, envFrom: [...sources, { secretRef }] } : container, [
+    ...(storageUri === undefined ? [] : [{ name: 'STORAGE_URI', value: storageUri }]),
+    ...env,
+  ]);
 }
 
 /** The replicated Jobs of the JobSet that Trainer builds, before a start has added to them. */
@@ -35,7 +61,7 @@ export function replicatedJobsOf(trainJob: TrainJob, runtime: Runtime): Replicat
     const job = patches.filter(({ name }) => name === original.name).reduce<ReplicatedJob>(merge, original);
     const pods = podsOf(job, trainJob, runtime);
     const containers = job.template.spec.template.spec?.containers?.map((container) =>
-      container.name === NODE ? merge(container, nodeOverrides(job, trainJob, runtime)) : container,
+      container.name === NODE ? trained(container, job, trainJob, runtime) : initialized(container, job, trainJob),
     );
     const template = setIn(job.template.spec.template, ['spec', 'containers'], containers);
     const spec = { ...job.template.spec, parallelism: pods, completions: pods, template };

@@ -19,10 +19,13 @@ function snapshotOf(job: TrainJob, cluster: Lookup): Runtime | undefined {
   }
 }
 
+export const liveRuntimeOf = (job: TrainJob, cluster: Lookup): Runtime | undefined =>
+  cluster.get(kindOf(job), job.spec.runtimeRef.name, job.metadata.namespace);
+
 /** Reading the snapshot takes a request, which is saved while the runtime cannot differ from it. */
 export function runtimeOf(job: TrainJob, cluster: Lookup): Runtime | undefined {
-  const { namespace, creationTimestamp: jobCreated } = job.metadata;
-  const live = cluster.get(kindOf(job), job.spec.runtimeRef.name, namespace);
+  const { creationTimestamp: jobCreated } = job.metadata;
+  const live = liveRuntimeOf(job, cluster);
   if (!jobCreated) return live;
   const isUnchanged = live?.metadata.generation === 1 && (live.metadata.creationTimestamp ?? '') < jobCreated;
   return isUnchanged ? live : (snapshotOf(job, cluster) ?? live);

@@ -20,11 +20,18 @@ const RuntimePatch = looseObject({
   }).optional(),
 });
 
+const Initializer = looseObject({
+  storageUri: z.string().optional(),
+  env: Container.out.shape.env,
+  secretRef: looseObject({ name: z.string().optional() }).optional(),
+}).optional();
+
 export const TrainJob = jobSchema(
   {
     suspend: z.boolean().optional(),
     runtimeRef: looseObject({ name: z.string(), kind: z.string().optional() }),
     runtimePatches: z.array(RuntimePatch).optional(),
+    initializer: looseObject({ dataset: Initializer, model: Initializer }).optional(),
     trainer: looseObject({
       numNodes: count,
       resourcesPerNode: ResourceRequirements.optional(),

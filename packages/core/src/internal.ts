@@ -20,6 +20,7 @@ export { isImported, planImported } from './jobs/imported.ts';
 export { ADOPTED } from './jobs/inheritance.ts';
 export { hasDefaultQueue } from './jobs/review.ts';
 export { startedPodRefusals } from './jobs/resize.ts';
+export { wayBackHazardOf } from './jobs/way-back.ts';
 export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
 export { firstOf } from './plan/effects.ts';

@@ -93,7 +93,7 @@ export async function preflight(flags: PreflightFlags): Promise<void> {
   const isRefused = Array.isArray(installation);
   const ofObjects = isRefused ? installation : await previewTakeover(installation, cluster.client);
   const findings = [...(await oldVersions(cluster.client)), ...ofObjects];
-  const objections = findings.filter(({ action }) => action !== 'keep' && action !== 'charge').length;
+  const objections = findings.filter(({ action }) => !['keep', 'charge', 'note'].includes(action)).length;
   const json = (): string => JSON.stringify({ safe: objections === 0, findings }, null, 2);
   console.log(flags.output === 'json' ? json() : reportOf(findings, objections, !isRefused));
   process.exitCode = objections > 0 ? 1 : 0;

@@ -43,6 +43,8 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   podSets(job: T, context: Context): readonly JobPodSet[] | undefined;
   /** What is wrong with a write, beyond the common rules. */
   refusals?(job: T, review: Review<T>): readonly Refusal[];
+  /** Why Kueue would restart or strand this job if it took over from Sluice. `preflight` reports it. */
+  hazardUnderKueue?(job: T, context: Context): string | undefined;
 
   /** Objects of one namespace and group are handed to `units` together. Any other comes alone. */
   groupOf?(job: T): string | undefined;

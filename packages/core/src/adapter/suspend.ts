@@ -11,7 +11,16 @@ import { isAnyPlaced, placeTemplate, restoreTemplate } from './templates.ts';
 /** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
   Adapter<T>,
-  'name' | 'kind' | 'podSets' | 'reads' | 'rules' | 'canBeElastic' | 'delegation' | 'manages' | 'refusals'
+  | 'name'
+  | 'kind'
+  | 'podSets'
+  | 'reads'
+  | 'rules'
+  | 'canBeElastic'
+  | 'delegation'
+  | 'manages'
+  | 'refusals'
+  | 'hazardUnderKueue'
 > {
   readonly suspendPath: Path;
   /** A second flag, which only newer versions of the CRD have. It is written with the first, and either one holds the job. */
@@ -177,6 +186,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     isSuspended,
     podSets: (job, context) => kind.podSets(job, context),
     refusals: (job, review) => kind.refusals?.(job, review) ?? [],
+    hazardUnderKueue: (job, context) => kind.hazardUnderKueue?.(job, context),
     units: ([job], context) => [unitOf(job, context)],
   };
 }

@@ -9,9 +9,9 @@ import {
 } from '@sluice/api';
 import { ADOPTED, controllerOf, type Effect, type Plan } from '@sluice/core/internal';
 
-/** Something that a manager would do to a cluster that another has kept in order. `keep` and `charge` harm nothing. */
+/** Something that a manager would do to a cluster that another has kept in order. `keep` and `charge` harm nothing, and a `note` is about the way back to Kueue. */
 export interface Disturbance {
-  readonly action: 'stop' | 'delete' | 'admit' | 'preempt' | 'evict' | 'finish' | 'ignore' | 'keep' | 'charge';
+  readonly action: 'stop' | 'delete' | 'admit' | 'preempt' | 'evict' | 'finish' | 'ignore' | 'keep' | 'charge' | 'note';
   readonly kind: string;
   /** Its namespace and name. */
   readonly key: string;

@@ -6,6 +6,7 @@ import type { Installation } from '../install/rights.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { disturbance, disturbancesOf, type Disturbance } from './disturbances.ts';
 import { ReadOnly } from './read-only.ts';
+import { wayBackNotes } from './way-back.ts';
 
 export type { Disturbance };
 
@@ -58,7 +59,8 @@ export async function previewTakeover(
   async function preview(): Promise<Disturbance[]> {
     await controller.watch();
     transport.refuseIfIncomplete();
-    const all = [...unreadable, ...(await planAll(controller.runtime))];
+    const notes = await wayBackNotes(controller.runtime);
+    const all = [...unreadable, ...(await planAll(controller.runtime)), ...notes];
     transport.refuseIfIncomplete();
     return [...new Map(all.map((one) => [`${one.action} ${one.kind} ${one.key}`, one])).values()];
   }
