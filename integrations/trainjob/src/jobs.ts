@@ -1,6 +1,6 @@
 import type { ReplicatedJob } from '@sluice/adapter-jobset';
 import type { Container } from '@sluice/api';
-import { setIn } from '@sluice/core';
+import { getIn, setIn } from '@sluice/core';
 import { merge } from './merge.ts';
 import { MANAGER } from './own-patch.ts';
 import type { Runtime, TrainJob } from './train-job.ts';
@@ -8,6 +8,8 @@ import type { Runtime, TrainJob } from './train-job.ts';
 const STEP_LABEL = 'trainer.kubeflow.org/trainjob-ancestor-step';
 /** The name of the trainer's container, and of the Job that runs MPI's workers. */
 const NODE = 'node';
+
+const PORT = 29_500;
 
 const stepOf = ({ template }: ReplicatedJob): string | undefined => template.metadata?.labels?.[STEP_LABEL];
 
@@ -25,17 +27,22 @@ function withEnv(container: Container, added: Container['env'] = []): Container 
   return added.length > 0 ? { ...container, env: [...variables.values()] } : container;
 }
 
+/** These policies put their port in the place of the first that has its number, or has no name. */
+function withTrainerPort(node: Container, { spec }: TrainJob, { spec: { mlPolicy } }: Runtime): Container {
+  const ports: unknown[] = Array.isArray(node.ports) ? node.ports : [];
+  const index = ports.findIndex((port) => getIn(port, ['containerPort']) === PORT || !getIn(port, ['name']));
+  const applies = spec.trainer && ['torch', 'jax', 'xgboost'].some((policy) => mlPolicy?.[policy]);
+  return applies && index >= 0 ? setIn(node, ['ports', index], { containerPort: PORT }) : node;
+}
+
 /** The container `node` of a Job, with what `spec.trainer` changes. */
-function trained(
-  node: Container,
-  job: ReplicatedJob,
-  { spec: { trainer = {} } }: TrainJob,
-  { spec }: Runtime,
-): Container {
-  const { image, command, args, env, resourcesPerNode: resources } = trainer;
-  if (stepOf(job) === 'trainer')
-    return withEnv(merge(node, { image, command, args, resources: spec.mlPolicy && resources }), env);
-  return spec.mlPolicy?.mpi?.runLauncherAsNode && job.name === NODE ? withEnv(merge(node, { resources }), env) : node;
+function trained(node: Container, job: ReplicatedJob, trainJob: TrainJob, runtime: Runtime): Container {
+  const { image, command, args, env, resourcesPerNode: resources } = trainJob.spec.trainer ?? {};
+  const { mlPolicy } = runtime.spec;
+  if (stepOf(job) !== 'trainer')
+    return mlPolicy?.mpi?.runLauncherAsNode && job.name === NODE ? withEnv(merge(node, { resources }), env) : node;
+  const overridden = merge(node, { image, command, args, resources: mlPolicy && resources });
+  return withTrainerPort(withEnv(overridden, env), trainJob, runtime);
 }
 
 /** Another container, with what `spec.initializer` adds if it is named after its Job's step. */
