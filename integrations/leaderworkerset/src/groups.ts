@@ -9,6 +9,7 @@ import {
   groupCountOf,
   mostGroupsOf,
   podSetsOf,
+  withClaims,
   type LeaderWorkerSet,
 } from './leader-worker-set.ts';
 
@@ -60,7 +61,7 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
       job: withAnnotations(unnamed, { [Keys.prebuiltWorkloadName]: hubUid ? workloadName : undefined }),
       workloadName,
       annotations: { [Keys.componentWorkloadIndex]: String(index) },
-      podSets,
+      podSets: withClaims(podSets, set, index),
       pods: pods.get(index) ?? [],
       roleOf,
     };

@@ -176,3 +176,16 @@ test('a new priority class reaches the Workloads, and leaves the templates as th
   stage.settle();
   expect(stage.workloads.map(({ spec }) => spec.priority)).toEqual([9, 9]);
 });
+
+const ofLeader = { statefulSet: 'sample', start: 1, count: 1 };
+const ofWorkers = { statefulSet: 'sample-1', start: 1, count: 2 };
+test.each([
+  ['one template', {}, [[ofLeader, ofWorkers]]],
+  ['a leader', { leaderTemplate: template() }, [[ofLeader], [ofWorkers]]],
+])('with %s, a group names the StatefulSets that make its claims', (_, templates, want) => {
+  const stage = queued(set({ ...templates, volumeClaimTemplates: [{ metadata: { name: 'data' } }] }));
+  const details = JSON.parse(
+    stage.workloads[indexesOf(stage).indexOf('1')].metadata.annotations['sluice.dev/pod-details'],
+  );
+  expect(Object.values(details)).toEqual(want.map((ordinals) => ({ claims: { templates: ['data'], ordinals } })));
+});

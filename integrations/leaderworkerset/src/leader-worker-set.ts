@@ -11,6 +11,9 @@ export const LeaderWorkerSet = jobSchema(
       size: count,
       leaderTemplate: PodTemplate.optional(),
       workerTemplate: PodTemplate,
+      volumeClaimTemplates: z
+        .array(looseObject({ metadata: looseObject({ name: z.string().optional() }).optional() }))
+        .optional(),
     }),
     rolloutStrategy: looseObject({
       rollingUpdateConfiguration: looseObject({ maxSurge: z.union([z.int(), z.string()]).optional() }).optional(),
@@ -72,4 +75,14 @@ export function podSetsOf(set: LeaderWorkerSet): JobPodSet[] {
     { name: 'leader', count: 1, template: withoutOperatorKeys(leaderTemplate), path: LEADER_PATH },
     { name: 'worker', count: sizeOf(set) - 1, ...workers },
   ];
+}
+
+/** One StatefulSet makes the leaders of all groups. The workers of each have one that is named after their leader. */
+export function withClaims(podSets: readonly JobPodSet[], set: LeaderWorkerSet, group: number): readonly JobPodSet[] {
+  const templates = set.spec.leaderWorkerTemplate.volumeClaimTemplates?.flatMap(({ metadata }) => metadata?.name ?? []);
+  if (!templates) return podSets;
+  const leader = { statefulSet: set.metadata.name, start: group, count: 1 };
+  const workers = { statefulSet: `${set.metadata.name}-${group}`, start: 1, count: sizeOf(set) - 1 };
+  const ordinals = podSets.length === 1 ? [[leader, workers]] : [[leader], [workers]];
+  return podSets.map((podSet, index) => ({ ...podSet, claims: { templates, ordinals: ordinals[index]! } }));
 }

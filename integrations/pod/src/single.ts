@@ -13,10 +13,10 @@ import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { letGo, started, terminate } from './steps.ts';
 
-export const podSetOf = ({ metadata: { annotations }, spec }: Pod, name: string, count: number): JobPodSet => ({
+export const podSetOf = ({ metadata: { labels, annotations }, spec }: Pod, name: string, count: number): JobPodSet => ({
   name,
   count,
-  template: { metadata: { annotations }, spec },
+  template: { metadata: { labels, annotations }, spec },
   path: [],
   specOnly: true,
   ranks: { podIndexLabel: Keys.podGroupPodIndex },

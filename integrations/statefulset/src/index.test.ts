@@ -188,3 +188,30 @@ test("another framework's StatefulSet is left alone, if it has an owner", () => 
   expect(stage.submit(foreign).spec).toEqual(foreign.spec);
   expect(stage.settle()).toEqual([]);
 });
+
+test("its Workload has its Pods' labels and claims, and its Pods are ranked from their first ordinal", () => {
+  const spec = {
+    replicas: 2,
+    template: withLabels(template(), { app: 'db' }),
+    ordinals: { start: 5 },
+    volumeClaimTemplates: [{ metadata: { name: 'data' } }],
+  };
+  const stage = new Stage([statefulSet]);
+  for (const pod of pods(stage.submit(manifest(statefulSet.kind, { spec })))) stage.submit(pod);
+  stage.settle();
+  expect(JSON.parse(stage.workloads[0].metadata.annotations['sluice.dev/pod-details']).main).toMatchObject({
+    labels: { app: 'db' },
+    claims: { templates: ['data'], ordinals: [{ statefulSet: 'sample', start: 5, count: 2 }] },
+  });
+  expect(stage.store.all(kinds.Pod).map(({ metadata }) => metadata.annotations[Keys.podIndexOffset])).toEqual([
+    '5',
+    '5',
+  ]);
+});
+
+test('a Workload that was made without its claims is given them', () => {
+  const stage = queued();
+  stage.set(set, ['spec', 'volumeClaimTemplates'], [{ metadata: { name: 'data' } }]);
+  stage.settle();
+  expect(stage.workloads[0].metadata.annotations['sluice.dev/pod-details']).toContain('"templates":["data"]');
+});

@@ -1,5 +1,5 @@
 import { reshapeRefusals, servingAdapter, servingUnit } from '@sluice/adapter-pod';
-import { Keys, PodTemplate, isTrue, kinds, type Refusal } from '@sluice/api';
+import { Keys, PodTemplate, isTrue, kinds, looseObject, type Refusal } from '@sluice/api';
 import { byOwnerUid, controllerOf, jobSchema, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
 import { z } from 'zod';
@@ -9,10 +9,18 @@ const TEMPLATE = ['spec', 'template'];
 const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index';
 
 const count = z.int().optional();
-const StatefulSet = jobSchema({ replicas: count, template: PodTemplate }, { replicas: count, readyReplicas: count });
+const volumeClaimTemplates = z
+  .array(looseObject({ metadata: looseObject({ name: z.string().optional() }).optional() }))
+  .optional();
+const ordinals = looseObject({ start: count }).optional();
+const StatefulSet = jobSchema(
+  { replicas: count, template: PodTemplate, volumeClaimTemplates, ordinals },
+  { replicas: count, readyReplicas: count },
+);
 type StatefulSet = z.infer<typeof StatefulSet>;
 
 const replicasOf = ({ spec }: StatefulSet): number => spec.replicas ?? 1;
+const firstOf = ({ spec }: StatefulSet): number => spec.ordinals?.start ?? 0;
 const frameworkOf = ({ spec }: StatefulSet): string | undefined =>
   spec.template.metadata?.annotations?.[Keys.podSuspendingParent];
 
@@ -24,6 +32,10 @@ const podSets = (set: StatefulSet): JobPodSet[] => [
     path: TEMPLATE,
     specOnly: true,
     ranks: { podIndexLabel: POD_INDEX_LABEL },
+    claims: set.spec.volumeClaimTemplates && {
+      templates: set.spec.volumeClaimTemplates.flatMap(({ metadata }) => metadata?.name ?? []),
+      ordinals: [{ statefulSet: set.metadata.name, start: firstOf(set), count: replicasOf(set) }],
+    },
   },
 ];
 
@@ -57,7 +69,11 @@ export const statefulSet: Adapter<StatefulSet> = servingAdapter<StatefulSet>({
       podSets: podSets(set),
       pods: context.cluster.list(kinds.Pod, byOwnerUid, set.metadata.uid ?? ''),
       roleOf: (): string => 'main',
-      podAnnotations: { [Keys.podGroupFastAdmission]: 'true', [Keys.podGroupPodIndexLabel]: POD_INDEX_LABEL },
+      podAnnotations: {
+        [Keys.podGroupFastAdmission]: 'true',
+        [Keys.podGroupPodIndexLabel]: POD_INDEX_LABEL,
+        ...(firstOf(set) > 0 && { [Keys.podIndexOffset]: String(firstOf(set)) }),
+      },
       onHold: replicasOf(set) === 0 ? 'The StatefulSet is scaled to 0' : undefined,
     };
     return [servingUnit(group, context)];

@@ -16,10 +16,12 @@ export {
   Container,
   NodeSelectorTerm,
   PodSpec,
+  type PodAffinityTerm,
   PodTemplate,
   ResourceList,
   ResourceRequirements,
 } from './kubernetes/pod-template.ts';
+export type { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
 export { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 export { LabelSelector, matchesSelector, meetsRequirement } from './kubernetes/selector.ts';
 export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';

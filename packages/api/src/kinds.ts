@@ -3,6 +3,7 @@ import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from '.
 import { DeviceClass, ResourceClaimTemplate, ResourceSlice } from './kubernetes/devices.ts';
 import type { ResourceType } from './kubernetes/metadata.ts';
 import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
+import { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
 import { AdmissionCheck } from './kueue/admission-check.ts';
 import { ClusterQueue } from './kueue/cluster-queue.ts';
 import { Cohort } from './kueue/cohort.ts';
@@ -64,6 +65,8 @@ export const kinds = {
   LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced'),
   Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster'),
   Node: kind(Node, 'v1', 'nodes', 'Cluster'),
+  PersistentVolume: kind(PersistentVolume, 'v1', 'persistentvolumes', 'Cluster'),
+  PersistentVolumeClaim: kind(PersistentVolumeClaim, 'v1', 'persistentvolumeclaims', 'Namespaced'),
   Pod: kind(Pod, 'v1', 'pods', 'Namespaced'),
   PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced'),
   PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster'),

@@ -1251,6 +1251,22 @@ shares:
               - list
               - watch
           - apiGroups:
+              - ""
+            resources:
+              - persistentvolumes
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - ""
+            resources:
+              - persistentvolumeclaims
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
               - kueue.x-k8s.io
             resources:
               - topologies

@@ -475,6 +475,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - persistentvolumes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
+      - persistentvolumeclaims
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - kueue.x-k8s.io
     resources:
       - multikueueclusters

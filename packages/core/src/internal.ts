@@ -23,7 +23,7 @@ export { startedPodRefusals } from './jobs/resize.ts';
 export { wayBackHazardOf } from './jobs/way-back.ts';
 export { parseTypeName, scopeOf } from './jobs/scope.ts';
 
-export { firstOf } from './plan/effects.ts';
+export { earliest, firstOf } from './plan/effects.ts';
 
 export { presentAmong } from './pods/activity.ts';
 export { LatePods } from './pods/late.ts';
@@ -47,7 +47,7 @@ export { describeFailure } from './topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './topology/placed.ts';
 export { type Survey, workloadInCharge } from './topology/pods/survey.ts';
 export { boundPodOf } from './topology/room/pods.ts';
-export { trimNode } from './topology/trim.ts';
+export { placeablePodSets, trimClaim, trimNode, trimVolume } from './topology/trim.ts';
 
 export { healthOfCheck, multiKueueCheck, workerClustersOf } from './multikueue/checks.ts';
 export { dispatchOf } from './multikueue/dispatch.ts';

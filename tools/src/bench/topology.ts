@@ -1,6 +1,6 @@
 // Placement on 20,000 nodes in three levels.
 import assert from 'node:assert/strict';
-import { HOSTNAME_LABEL, kinds, type TopologyRequest, type Workload } from '@sluice/api';
+import { HOSTNAME_LABEL, Keys, type PodSpec, kinds, type TopologyRequest, type Workload } from '@sluice/api';
 import type { Decision, Scheduler, SchedulerInput } from '@sluice/core';
 import { heapWith } from './listed.ts';
 import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
@@ -30,6 +30,11 @@ function gang(index: number, count: number, gpus: number, topologyRequest: Topol
   };
 }
 
+function withSpec({ spec, ...rest }: Workload, fields: PodSpec): Workload {
+  const podSets = spec.podSets.map((set) => ({ ...set, template: { spec: { ...set.template.spec, ...fields } } }));
+  return { ...rest, spec: { ...spec, podSets } };
+}
+
 function withLeader({ spec, ...rest }: Workload): Workload {
   return { ...rest, spec: { ...spec, podSets: [...spec.podSets, { ...spec.podSets[0]!, name: 'leader', count: 1 }] } };
 }
@@ -56,11 +61,18 @@ function placeGangs(): Record<string, string> {
   const sliced = { required: BLOCK, podSetSliceRequiredTopology: HOSTNAME_LABEL, podSetSliceSize: 4 };
   const time = (count: number, gpus: number, request: TopologyRequest): string =>
     decide(scheduler, gang(0, count, gpus, request), 'reserve', count > 64 ? 20 : 100);
+  const apart = { topologyKey: RACK, labelSelector: { matchLabels: { [Keys.podSet]: 'main' } } };
+  const timeWith = (fields: PodSpec): string =>
+    decide(scheduler, withSpec(gang(0, 64, 1, { preferred: RACK }), fields), 'reserve', 20);
   return {
     '64 Pods in one rack': time(64, 1, { required: RACK }),
     '64 whole nodes, preferring a rack': time(64, 8, { preferred: RACK }),
     '64 Pods in slices of 4': time(64, 1, sliced),
     '64 Pods and a leader in one rack': decide(scheduler, withLeader(gang(0, 64, 1, group)), 'reserve', 100),
+    '64 Pods with a host port': timeWith({ initContainers: [{ restartPolicy: 'Always', ports: [{ hostPort: 80 }] }] }),
+    '64 Pods, no two in a rack': timeWith({
+      affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } },
+    }),
     '64 Pods anywhere': time(64, 1, { unconstrained: true }),
     '10,000 Pods, preferring a block': time(10_000, 1, { preferred: BLOCK }),
     '10,000 whole nodes, likewise': time(10_000, 8, { preferred: BLOCK }),

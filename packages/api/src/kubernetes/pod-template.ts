@@ -19,12 +19,20 @@ export const ResourceRequirements = looseObject({
 });
 export type ResourceRequirements = z.infer<typeof ResourceRequirements>;
 
+const ContainerPort = looseObject({
+  containerPort: z.number().optional(),
+  hostPort: z.number().optional(),
+  hostIP: z.string().optional(),
+  protocol: z.string().optional(),
+});
+
 export const Container = looseObject({
   name: z.string().optional(),
   image: z.string().optional(),
   restartPolicy: z.string().optional(),
   resources: ResourceRequirements.optional(),
   env: z.array(looseObject({ name: z.string(), value: z.string().optional() })).optional(),
+  ports: z.array(ContainerPort).optional(),
 });
 export type Container = z.infer<typeof Container>;
 
@@ -33,13 +41,35 @@ const requirements = z.array(looseObject(SelectorRequirement.shape)).optional();
 export const NodeSelectorTerm = looseObject({ matchExpressions: requirements, matchFields: requirements });
 export type NodeSelectorTerm = z.infer<typeof NodeSelectorTerm>;
 
+export const NodeSelector = looseObject({ nodeSelectorTerms: z.array(NodeSelectorTerm).optional() });
+
 const NodeAffinity = looseObject({
-  requiredDuringSchedulingIgnoredDuringExecution: looseObject({
-    nodeSelectorTerms: z.array(NodeSelectorTerm).optional(),
-  }).optional(),
+  requiredDuringSchedulingIgnoredDuringExecution: NodeSelector.optional(),
   preferredDuringSchedulingIgnoredDuringExecution: z
     .array(looseObject({ weight: z.number(), preference: NodeSelectorTerm }))
     .optional(),
+});
+
+const selector = looseObject({ matchLabels: strings, matchExpressions: requirements }).optional();
+const names = z.array(z.string()).optional();
+
+const PodAffinityTerm = looseObject({
+  topologyKey: z.string(),
+  labelSelector: selector,
+  matchLabelKeys: names,
+  mismatchLabelKeys: names,
+  namespaces: names,
+  namespaceSelector: selector,
+});
+export type PodAffinityTerm = z.infer<typeof PodAffinityTerm>;
+
+const PodAntiAffinity = looseObject({
+  requiredDuringSchedulingIgnoredDuringExecution: z.array(PodAffinityTerm).optional(),
+});
+
+const Volume = looseObject({
+  name: z.string().optional(),
+  persistentVolumeClaim: looseObject({ claimName: z.string().optional() }).optional(),
 });
 
 const PodResourceClaim = looseObject({
@@ -60,7 +90,12 @@ export const PodSpec = looseObject({
   restartPolicy: z.string().optional(),
   nodeName: z.string().optional(),
   nodeSelector: strings,
-  affinity: looseObject({ nodeAffinity: NodeAffinity.optional() }).optional(),
+  affinity: looseObject({
+    nodeAffinity: NodeAffinity.optional(),
+    podAntiAffinity: PodAntiAffinity.optional(),
+  }).optional(),
+  hostNetwork: z.boolean().optional(),
+  volumes: z.array(Volume).optional(),
   tolerations: z.array(looseObject(Toleration.shape)).optional(),
   schedulingGates: z.array(looseObject({ name: z.string() })).optional(),
   terminationGracePeriodSeconds: z.number().optional(),

@@ -22,6 +22,7 @@ const HELPFUL = [
   kinds.RuntimeClass,
 ];
 const DEVICES = [kinds.DeviceClass, kinds.ResourceClaimTemplate, kinds.ResourceSlice];
+const VOLUMES = [kinds.PersistentVolume, kinds.PersistentVolumeClaim];
 const BOUND = { fieldSelector: 'spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed' };
 
 export interface Live extends ClusterState {
@@ -62,7 +63,13 @@ export async function readSettings(
   ]);
   const objects = lists.flat();
   if (objects.some((object) => object.kind === 'ResourceFlavor' && getIn(object, ['spec', 'topologyName']))) {
-    lists.push(...(await Promise.all([listParsed(client, kinds.Node), listParsed(client, kinds.Pod, BOUND)])));
+    lists.push(
+      ...(await Promise.all([
+        listParsed(client, kinds.Node),
+        listParsed(client, kinds.Pod, BOUND),
+        ...VOLUMES.map(ifAllowed),
+      ])),
+    );
   }
   const stated = found ?? inferred(objects);
   const configuration = configurationOf(stated);

@@ -78,6 +78,13 @@ export interface JobPodSet {
   /** Set where the Workload's copy of the template has no metadata. */
   readonly specOnly?: boolean;
   readonly ranks?: Ranks;
+  /** Set where each Pod gets PersistentVolumeClaims of its own, as from a StatefulSet. */
+  readonly claims?: {
+    /** The names of the `volumeClaimTemplates`. */
+    readonly templates: readonly string[];
+    /** The Pods, in the order of their ranks. */
+    readonly ordinals: readonly { readonly statefulSet: string; readonly start: number; readonly count: number }[];
+  };
 }
 
 /** The labels by which the operator numbers a pod set's Pods. */

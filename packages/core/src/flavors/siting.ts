@@ -1,6 +1,7 @@
 // Flavors are chosen by quota first. Then, for those with a topology, the Pods need places.
 import type { Pair } from '../quota/pairs.ts';
 import type { Demand, Shape } from '../requests/shapes.ts';
+import type { Entry } from '../scheduler/entry.ts';
 import type { Hearing } from '../scheduler/hearing.ts';
 import { isExplicit } from '../topology/placement/demand.ts';
 import type { PlacementFailure } from '../topology/placement/failure.ts';
@@ -37,8 +38,14 @@ export class Precedents {
     if (gain !== 'workloadLeft') this.#results.vacant = new WeakMap();
   }
 
-  recall(view: 'free' | 'vacant', shape: Shape, applicants: readonly Applicant[], attempt: () => Result): Result {
-    const key = applicants.map(({ podSet, flavor, count }) => `${podSet.name} ${flavor} ${count}`).join();
+  recall(
+    view: 'free' | 'vacant',
+    { shape, placementKey }: Entry,
+    applicants: readonly Applicant[],
+    attempt: () => Result,
+  ): Result {
+    const key =
+      applicants.map(({ podSet, flavor, count }) => `${podSet.name} ${flavor} ${count}`).join() + placementKey;
     const known = this.#results[view].get(shape) ?? new Map<string, Result>();
     const result = known.get(key) ?? attempt();
     // Free room that was found may be taken at any time.
@@ -59,7 +66,7 @@ export function withSiting(hearing: Hearing, assignment: Assignment): Assignment
       const placement = place(request.applicants, view === 'free' ? ground : { ...ground, view: ground.room.vacant });
       return 'explain' in placement ? placement.explain(view === 'free' ? 'brief' : 'full') : placement.tenancies;
     };
-    return precedents ? precedents.recall(view, entry.shape, request.applicants, attempt) : attempt();
+    return precedents ? precedents.recall(view, entry, request.applicants, attempt) : attempt();
   };
   let { misfit } = assignment;
   if (!misfit) {
@@ -125,7 +132,15 @@ function requestOf(
       return refuse('an elastic job can neither require nor prefer a level');
     }
     if (queue.topologies.get(flavor)!.isDelayed) delayed.push(podSet.name);
-    else applicants.push({ podSet, count, flavor, size, updates: [] });
+    else
+      applicants.push({
+        podSet,
+        count,
+        flavor,
+        size,
+        updates: [],
+        profile: ground.room.profileOf(entry.facts.key, podSet.name),
+      });
   }
   const resizing = predecessor && resizingOf(applicants, ground.room.footprintOf(predecessor.facts.key), ground.room);
   return { applicants: resizing?.added ?? applicants, delayed, merge: resizing?.merge };

@@ -14,6 +14,7 @@ import type { JobPodSet, Unit } from '../adapter/contract.ts';
 import { queueNameOf } from '../adapter/naming.ts';
 import { setIn, unlessEmpty } from '../plan/json.ts';
 import { referenceTo } from '../plan/metadata.ts';
+import { POD_DETAILS, writePodDetails } from '../topology/pod-details.ts';
 import { topologyRequestOf } from '../topology/request.ts';
 import { statedTimeouts } from '../workload/own-timeouts.ts';
 import type { Priority } from './priority.ts';
@@ -65,6 +66,7 @@ function pick(entries: Record<string, string> | undefined, wanted: (key: string)
 export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Configuration): Workload {
   const { integrations } = configuration;
   const timeouts = statedTimeouts(unit.job, configuration);
+  const details = writePodDetails(unit.podSets ?? []);
   const { namespace, uid = '', labels, annotations } = unit.job.metadata;
   return {
     apiVersion: kinds.Workload.apiVersion,
@@ -83,6 +85,7 @@ export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Confi
           (key) => key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy,
         ),
         ...(timeouts !== undefined && { [Keys.waitForPodsReady]: timeouts }),
+        ...(details && { [POD_DETAILS]: details }),
         ...(unit.group && { [Keys.isGroupWorkload]: 'true' }),
         ...unit.annotations,
       }),

@@ -30,6 +30,7 @@ import { setIn } from '../plan/json.ts';
 import type { Context, Lookup } from '../plan/lookup.ts';
 import { withFinalizer } from '../plan/metadata.ts';
 import { activePods, mayRun, type PodContext } from '../pods/lookup.ts';
+import { syncPodDetails } from '../topology/pod-details.ts';
 import { Draft } from '../workload/draft.ts';
 import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workload/ending.ts';
 import { withdraw } from '../workload/eviction.ts';
@@ -194,6 +195,7 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
     () => reportPodsReady(unit, workload, context),
     () => mirror(pairing, workload, cluster),
     () => expire(unit, workload, context),
+    () => syncPodDetails(unit.podSets, workload),
   );
 }
 

@@ -5,6 +5,7 @@ import { unlessEmpty } from '../plan/json.ts';
 import { controllerOf } from '../plan/metadata.ts';
 import { mayBeForced } from '../recovery/stranded-pods.ts';
 import { PLACED_BY } from '../topology/room/pods.ts';
+import { antiAffinityOf, hostPortsOf, type Traits } from '../topology/traits.ts';
 import { hasEnded, runsUnready } from './activity.ts';
 import { lineageOf } from './lookup.ts';
 
@@ -22,7 +23,8 @@ export function trimPod(pod: Pod): Pod {
   const isPlaced = hasGate(pod, Keys.topologyGate) || PLACED_BY.some((key) => metadata.annotations?.[key]);
   // These may be written to, which takes their version and all that the write must keep.
   const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
-  const owner = lineageOf(pod) && !hasGate(pod, Keys.elasticJob) ? undefined : controllerOf(pod);
+  const owner = lineageOf(pod) && !isWritable ? undefined : controllerOf(pod);
+  const terms = antiAffinityOf(spec);
   // A rank may be in any label.
   const isRead = (key: string, value: string): boolean => key === Keys.podSet || (isPlaced && /^[+-]?\d+$/.test(value));
   return {
@@ -37,7 +39,8 @@ export function trimPod(pod: Pod): Pod {
       namespace,
       uid,
       creationTimestamp,
-      labels: pick(metadata.labels, isRead),
+      // Anti-affinity may select any label. Those of a managed Pod are in its Workload.
+      labels: lineageOf(pod) || isPlaced ? pick(metadata.labels, isRead) : shared(unlessEmpty(metadata.labels)),
       annotations: isWritable ? metadata.annotations : pick(metadata.annotations, (key) => ANNOTATIONS.includes(key)),
       ...(owner && { ownerReferences: [owner] }),
       ...(deletionTimestamp && { deletionTimestamp, deletionGracePeriodSeconds }),
@@ -46,8 +49,11 @@ export function trimPod(pod: Pod): Pod {
     spec: {
       nodeName: spec.nodeName,
       nodeSelector: lineageOf(pod) || isWritable ? spec.nodeSelector : undefined,
-      containers: spec.containers && trimContainers(spec.containers),
+      containers: spec.containers && trimContainers(spec.containers, hostPortsOf(spec)),
       ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
+      ...(terms.length > 0 && {
+        affinity: shared({ podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [...terms] } }),
+      }),
       ...(spec.resources && { resources: spec.resources }),
       ...(spec.overhead && { overhead: spec.overhead }),
       ...(spec.schedulingGates && { schedulingGates: spec.schedulingGates }),
@@ -55,18 +61,24 @@ export function trimPod(pod: Pod): Pod {
   };
 }
 
-/** The Pods of a cluster come in few sizes, so each size is kept once. */
-const knownSizes = new Map<string, Container[]>();
-const MOST_KNOWN_SIZES = 1000;
+/** The Pods of a cluster come in few sizes and sorts, so each is kept once. */
+const known = new Map<string | undefined, unknown>();
+const MOST_KNOWN = 1000;
 
-function trimContainers(containers: readonly Container[]): Container[] {
+function shared<T>(value: T): T {
+  const text = JSON.stringify(value);
+  if (known.size >= MOST_KNOWN) known.clear();
+  if (!known.has(text)) known.set(text, value);
+  return known.get(text) as T;
+}
+
+/** The host ports of the whole Pod go to its first container. */
+function trimContainers(containers: readonly Container[], ports: Traits['ports'] = []): Container[] {
   // The API server has already made limits stand in for missing requests.
-  const trimmed = containers.map(({ restartPolicy, resources }) => ({
+  const trimmed = containers.map(({ restartPolicy, resources }, index) => ({
     restartPolicy,
     resources: { requests: resources?.requests },
+    ...(index === 0 && ports.length > 0 && { ports: [...ports] }),
   }));
-  const text = JSON.stringify(trimmed);
-  if (knownSizes.size >= MOST_KNOWN_SIZES) knownSizes.clear();
-  if (!knownSizes.has(text)) knownSizes.set(text, trimmed);
-  return knownSizes.get(text)!;
+  return shared(trimmed);
 }

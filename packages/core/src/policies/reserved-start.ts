@@ -59,6 +59,7 @@ export class ReservedStart {
 function lesserOf(a: RoomView, b: RoomView): RoomView {
   return {
     accountsAt: (site) => a.accountsAt(site),
+    rivalsOf: (traits, namespaces) => [...a.rivalsOf(traits, namespaces), ...b.rivalsOf(traits, namespaces)],
     column(resource) {
       const other = b.column(resource);
       return a.column(resource).map((room, row) => Math.min(room, other[row]!));

@@ -195,6 +195,6 @@ export class Line {
     if (replaces || isPreemptionGated || entry === this.#preemptor || this.#detached.has(entry)) return key;
     // A budget may cover a short run, and not a longer one of the same shape.
     const time = entry.queue?.rules.budgets.length ? timeLeftOf(entry) : '';
-    return `${entry.shape.id} ${priority} ${mayNameNoLevel} ${time} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
+    return `${entry.shape.id}${entry.placementKey} ${priority} ${mayNameNoLevel} ${time} ${this.sharesByUsage ? entry.localQueue.key : ''}`;
   }
 }

@@ -35,6 +35,8 @@ export interface Handover {
 export class Entry {
   facts: Facts;
   shape: Shape;
+  /** See `PlacementKeys`. */
+  placementKey = '';
   localQueue: Feeder;
   holding: Holding | undefined = undefined;
 

@@ -1,6 +1,7 @@
 import { keyOf } from '@sluice/api';
 import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
 import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
+import type { PersistentVolume, PersistentVolumeClaim } from '@sluice/api';
 import { sameJson } from '../plan/json.ts';
 import { storedHolding } from '../policies/runs.ts';
 import { boundPodOf } from '../topology/room/pods.ts';
@@ -22,7 +23,9 @@ export type SchedulerInput =
   | QueuePolicy
   | Topology
   | Node
-  | Pod;
+  | Pod
+  | PersistentVolume
+  | PersistentVolumeClaim;
 
 /** Hands each stored object to the part of the scheduler that keeps its kind. */
 export class Intake {
@@ -59,6 +62,10 @@ export class Intake {
         return this.#keeper.setNode(name, present(object));
       case 'Pod':
         return this.#bench.lodging.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
+      case 'PersistentVolume':
+        return this.#bench.lodging.room.volumes.setVolume(object, exists);
+      case 'PersistentVolumeClaim':
+        return this.#bench.lodging.room.volumes.setClaim(object, exists);
       case 'AdmissionCheck':
         return this.#directory.setCheck(name, present(object));
       case 'Namespace':
@@ -80,12 +87,14 @@ export class Intake {
     else this.#bench.roster.remove(key);
     const entry = this.#bench.filing.entries.get(key);
     this.#bench.lodging.file(key, entry);
+    if (entry) this.#keeper.placementKeys.update(entry);
     this.#directory.policies.spending.note(workload, exists, before, storedHolding(entry), now);
   }
 
   #setNamespace(name: string, labels: Record<string, string> | undefined): void {
     const { namespaces } = this.#bench.filing;
     if (sameJson(namespaces.get(name), labels)) return;
+    this.#bench.lodging.room.setNamespace(name, labels);
     this.#bench.filing.refile(this.#directory.entriesIn(name), () =>
       labels ? namespaces.set(name, labels) : namespaces.delete(name),
     );

@@ -5,8 +5,7 @@ import type { Shape } from '../requests/shapes.ts';
 import type { TopologyOptions } from '../topology/options.ts';
 import { footprintOf, hasPlaces } from '../topology/placed.ts';
 import type { Ground } from '../topology/placement/place.ts';
-import type { Losses } from '../topology/repair/failures.ts';
-import { SecondPass } from '../topology/repair/second-pass.ts';
+import { SecondPass, type Findings } from '../topology/repair/second-pass.ts';
 import { leftBy, type Footprint } from '../topology/room/footprint.ts';
 import { sameAmounts } from '../topology/room/nodes.ts';
 import { Room, type Gain } from '../topology/room/room.ts';
@@ -64,6 +63,7 @@ export class Lodging {
   /** Takes the newest stored version of a Workload. Its room changes with the next `file`. */
   note(key: string, workload: Workload | undefined, now: number): void {
     if (!this.ground.options.enabled) return;
+    this.room.setProfile(key, workload);
     const admission = workload?.status?.admission;
     if (admission && hasPlaces(admission)) this.#stored.set(key, admission);
     else this.#stored.delete(key);
@@ -92,13 +92,14 @@ export class Lodging {
     if (old) this.room.pods.countWorkload(old.lineage, -1);
     if (lodger) this.#lodgers.set(key, lodger);
     else this.#lodgers.delete(key);
-    if (!old || !lodger || !lodgeAlike(old, lodger)) this.room.hold(key, lodger ? roomOf(lodger) : []);
+    if (!old || !lodger || !lodgeAlike(old, lodger))
+      this.room.hold(key, lodger ? this.#withTraits(key, roomOf(lodger)) : []);
   }
 
   /** Says whether that was news. */
-  noteLosses(workload: Workload, losses: Losses, now: number): boolean {
+  noteFindings(workload: Workload, { losses, refusals, atWork }: Findings, now: number): boolean {
     const pass = this.#passes.get(keyOf(workload));
-    if (!pass?.isAbout(workload) || !pass.noteLosses(losses, now)) return false;
+    if (!pass?.isAbout(workload) || !pass.noteFindings({ losses, refusals, atWork }, now)) return false;
     this.#reschedule(keyOf(workload));
     return true;
   }
@@ -132,6 +133,10 @@ export class Lodging {
     const changed = take('nodesChanged');
     if (changed.length > 0) for (const key of this.#due) this.#passes.get(key)!.hasten();
     return { released: take('workloadLeft'), changed: [...changed, ...eased] };
+  }
+
+  #withTraits(key: string, footprint: Footprint): Footprint {
+    return footprint.map((tenancy) => ({ ...tenancy, traits: this.room.profileOf(key, tenancy.podSet)?.traits }));
   }
 
   #reschedule(key: string): void {

@@ -6,15 +6,18 @@ import type { Directory } from './directory.ts';
 import type { Filing } from './filing.ts';
 import type { Journal } from './journal.ts';
 import type { Lodging } from './lodging.ts';
+import { PlacementKeys } from './placement-keys.ts';
 
 /** What topology asks of the scheduler between cycles: it passes on changes of room, and runs second passes. */
 export class RoomKeeper {
+  readonly placementKeys: PlacementKeys;
   readonly #lodging: Lodging;
   readonly #filing: Filing;
   readonly #directory: Directory;
   readonly #journal: Journal;
 
   constructor(lodging: Lodging, filing: Filing, directory: Directory, journal: Journal) {
+    this.placementKeys = new PlacementKeys(lodging.room, filing);
     this.#lodging = lodging;
     this.#filing = filing;
     this.#directory = directory;
@@ -33,15 +36,17 @@ export class RoomKeeper {
     const { room, options } = this.#lodging.ground;
     const found = survey(workload, pods, promises, {
       options,
+      now,
       nodeAt: (hostname) => room.nodeAt(hostname),
       tolerationsOf: (flavor) => this.#directory.flavors.get(flavor)?.spec.tolerations ?? [],
     });
-    if (this.#lodging.noteLosses(workload, found.losses, now)) this.#journal.changes.workloads.add(keyOf(workload));
+    if (this.#lodging.noteFindings(workload, found, now)) this.#journal.changes.workloads.add(keyOf(workload));
     return found;
   }
 
   /** Has the queues of the flavors that gained room looked at again. */
   offerRoom(now: number): void {
+    this.placementKeys.refresh();
     const gains = this.#lodging.takeGains(now);
     if (!gains) return;
     for (const queue of this.#directory.queues.values()) {

@@ -1,5 +1,9 @@
-// All nodes of a cluster are kept, so each is cut down to what bears on topology.
-import type { Node } from '@sluice/api';
+// All nodes and volumes of a cluster are kept, so each is cut down to what bears on topology.
+import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } from '@sluice/api';
+import { setIn, unlessEmpty, type Path } from '../plan/json.ts';
+import { essentialPodSets } from '../requests/shapes.ts';
+import { SELECTED_NODE, ZONE_LABELS } from './room/volumes.ts';
+import { antiAffinityOf, hostPortsOf } from './traits.ts';
 
 /** A heartbeat changes nothing of the result. */
 export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, status }: Node): Node {
@@ -11,4 +15,46 @@ export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, s
     spec: { unschedulable: spec.unschedulable, taints: spec.taints },
     status: { allocatable: status?.allocatable, conditions: ready?.map(({ type, status }) => ({ type, status })) },
   };
+}
+
+export function trimVolume({ apiVersion, kind, metadata: { name, labels }, spec }: PersistentVolume): PersistentVolume {
+  const zones = Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => ZONE_LABELS.has(key)));
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, labels: unlessEmpty(zones) },
+    spec: { nodeAffinity: spec.nodeAffinity },
+  };
+}
+
+export function trimClaim({
+  apiVersion,
+  kind,
+  metadata,
+  spec: { volumeName },
+}: PersistentVolumeClaim): PersistentVolumeClaim {
+  const { name, namespace } = metadata;
+  const node = volumeName ? undefined : metadata.annotations?.[SELECTED_NODE];
+  const annotations = node === undefined ? undefined : { [SELECTED_NODE]: node };
+  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: { volumeName } };
+}
+
+/** A Workload's pod sets, cut down to what bears on scheduling, with the labels, ports, anti-affinity and claims that placement reads. */
+export function placeablePodSets(workload: Workload): PodSet[] {
+  return essentialPodSets({ ...workload, status: undefined }).map((podSet, index) => {
+    const { metadata, spec = {} } = workload.spec.podSets[index]!.template;
+    const volumes = spec.volumes?.flatMap(({ name, persistentVolumeClaim: claim }) =>
+      claim ? { name, persistentVolumeClaim: { claimName: claim.claimName } } : [],
+    );
+    const parts: [Path, object | undefined][] = [
+      [['metadata', 'labels'], metadata?.labels],
+      [['spec', 'containers', 0, 'ports'], hostPortsOf(spec)],
+      [['spec', 'affinity', 'podAntiAffinity', 'requiredDuringSchedulingIgnoredDuringExecution'], antiAffinityOf(spec)],
+      [['spec', 'volumes'], volumes],
+    ];
+    return parts.reduce(
+      (all, [path, part]) => (unlessEmpty(part) ? setIn(all, ['template', ...path], part) : all),
+      podSet,
+    );
+  });
 }

@@ -27,6 +27,7 @@ const OWN_CONDITIONS = new Set([
   'BlockedOnPreemptionGates',
   'PodsReady',
   'TimeLimited',
+  'PodsUnschedulable',
   'Finished',
   PODS_REMAINING,
 ]);

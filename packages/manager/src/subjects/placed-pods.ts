@@ -2,6 +2,7 @@ import { keyOf, kinds, type Workload } from '@sluice/api';
 import {
   NOTHING,
   byTie,
+  earliest,
   hasPlaces,
   lineageOf,
   presentAmong,
@@ -50,7 +51,7 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
     exists: (lineage) => workloads.list(placedByLineage, lineage).length > 0,
     plan(lineage, { now }): Plan {
       const last = rounds.get(lineage);
-      if (last?.shrinking.length === 0 && now < last.nextAt)
+      if (last?.effects.length === 0 && now < last.nextAt)
         return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
       const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
       rounds.delete(lineage);
@@ -61,9 +62,9 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
         const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
       });
-      const { due, shrinking, warnings } = rounds.get(lineage)!;
+      const { due, effects, warnings, wakeAt: patientUntil } = rounds.get(lineage)!;
       for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) touchPod(keyOf(pod));
-      return { effects: shrinking, warnings, wakeAt };
+      return { effects, warnings, wakeAt: earliest(wakeAt, patientUntil) };
     },
   });
 

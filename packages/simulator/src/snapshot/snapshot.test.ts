@@ -41,3 +41,46 @@ test.each([
 ])('a damaged or later one is refused (%#)', (damaged, message) => {
   expect(() => parseSnapshot(damaged, 'snapshot.json')).toThrow(message);
 });
+
+test('a snapshot keeps what rules nodes out: volumes, host ports and anti-affinity', () => {
+  const HOST = 'kubernetes.io/hostname';
+  const object = (kind, name, rest, metadata = {}) => ({
+    apiVersion: 'v1',
+    kind,
+    metadata: { name, ...metadata },
+    ...rest,
+  });
+  const nodes = ['a', 'b', 'c'].map((name) => {
+    const status = { allocatable: { cpu: 8, pods: 9 }, conditions: [{ type: 'Ready', status: 'True' }] };
+    return object('Node', name, { status }, { labels: { [HOST]: name } });
+  });
+  const shunning = (app) => ({
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: HOST, labelSelector: { matchLabels: { app } } }],
+    },
+  });
+  const inDefault = { namespace: 'default' };
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: HOST, operator: 'NotIn', values: ['a'] }] }];
+  const [podSet] = pods(1, { cpu: 1 });
+  podSet.template.metadata = { labels: { app: 'db' } };
+  podSet.template.spec.containers[0].ports = [{ containerPort: 80 }];
+  Object.assign(podSet.template.spec, {
+    hostNetwork: true,
+    volumes: [{ persistentVolumeClaim: { claimName: 'data' } }],
+  });
+  const placed = stateOf([
+    { ...object('Topology', 't', { spec: { levels: [{ nodeLabel: HOST }] } }), apiVersion: flavor('f').apiVersion },
+    { ...flavor('f'), spec: { topologyName: 't' } },
+    queue('a', { f: { cpu: 8 } }),
+    ...nodes,
+    object('PersistentVolume', 'disk', { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } }),
+    object('PersistentVolumeClaim', 'data', { spec: { volumeName: 'disk' } }, inDefault),
+    object('Pod', 'proxy', { spec: { nodeName: 'b', containers: [{ ports: [{ hostPort: 80 }] }] } }, inDefault),
+    object('Pod', 'loner', { spec: { nodeName: 'c', containers: [], affinity: shunning('db') } }, inDefault),
+    workload('waits', 'a', [podSet]),
+  ]);
+  const { objects } = parseSnapshot([...snapshotLines(snapshotOf(placed.objects, NOW))].join(''), 'snapshot.json');
+  expect(JSON.stringify(explain({ ...placed, objects }, 'default/waits'))).toContain(
+    '1 by Pod anti-affinity, 1 by a bound volume, 1 by a host port',
+  );
+});

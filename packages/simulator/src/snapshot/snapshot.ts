@@ -1,6 +1,6 @@
 import { describeRefusal, InputError, keyOf, KubeObject, kinds, refusalsOf, timestamp } from '@sluice/api';
 import type { ObjectMeta, Workload } from '@sluice/api';
-import { essentialPodSets, setIn, trimNode, trimPod, unlessEmpty } from '@sluice/core/internal';
+import { placeablePodSets, setIn, trimClaim, trimNode, trimPod, trimVolume, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
 import { handleOf, is, knownKindOf } from '../model/state.ts';
 
@@ -34,7 +34,7 @@ const SETTINGS = new Set([
   'manageJobsWithoutQueueName',
   'managedJobsNamespaceSelector',
 ]);
-const OUR_KEY = /^(kueue\.x-k8s\.io|sluice\.dev)\//;
+const READ_KEY = /^(kueue\.x-k8s\.io\/|sluice\.dev\/|volume\.kubernetes\.io\/selected-node$)/;
 
 const only = <T>(
   record: Readonly<Record<string, T>> | undefined,
@@ -71,13 +71,15 @@ function plainMetadata(metadata: ObjectMeta): ObjectMeta {
     creationTimestamp,
     deletionTimestamp,
     labels,
-    annotations: only(annotations, (key) => OUR_KEY.test(key)),
+    annotations: only(annotations, (key) => READ_KEY.test(key)),
     ownerReferences,
   };
 }
 
 function essenceOf(object: KubeObject): KubeObject {
   if (is(kinds.Node)(object)) return trimNode(object);
+  if (is(kinds.PersistentVolume)(object)) return trimVolume(object);
+  if (is(kinds.PersistentVolumeClaim)(object)) return trimClaim(object);
   if (is(kinds.Pod)(object)) return setIn(trimPod(object), ['status', 'conditions'], undefined);
   return is(kinds.Workload)(object) ? essenceOfWorkload(object) : object;
 }
@@ -93,7 +95,7 @@ function essenceOfWorkload(workload: Workload): Workload {
   }));
   return {
     ...workload,
-    spec: { ...spec, podSets: essentialPodSets({ ...workload, status: undefined }) },
+    spec: { ...spec, podSets: placeablePodSets(workload) },
     status: status && { ...status, conditions, admissionChecks },
   };
 }

@@ -8,6 +8,8 @@ import { handDown } from './fill.ts';
 export interface Assignment {
   readonly workers: readonly Stop[];
   readonly leader: readonly Stop[];
+  /** Set where each worker's place was found for its rank. They are then in that order, and a leaf may recur. */
+  readonly isRanked?: boolean;
 }
 
 /** Hands the chosen domains' shares down to the leaves. */
@@ -49,3 +51,17 @@ export function mergeStops(stops: readonly Stop[]): Stop[] {
     .map((same) => ({ values: same[0]!.values, count: same.reduce((sum, { count }) => sum + count, 0) }))
     .sort((a, b) => comparePaths(a.values, b.values));
 }
+
+/** From the leaf of each rank. */
+export function stopsOf(slots: readonly (readonly string[])[]): Stop[] {
+  const stops: Stop[] = [];
+  for (const values of slots) {
+    const isRepeat = stops.length > 0 && isSameLeaf(stops.at(-1)!.values, values);
+    stops.push({ values, count: 1 + (isRepeat ? stops.pop()!.count : 0) });
+  }
+  return stops;
+}
+
+/** A host may be given by its full path or by its name alone. */
+const isSameLeaf = (a: readonly string[], b: readonly string[]): boolean =>
+  a.length === b.length ? comparePaths(a, b) === 0 : a.at(-1) === b.at(-1);

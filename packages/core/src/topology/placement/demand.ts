@@ -1,6 +1,8 @@
 import type { TopologyRequest } from '@sluice/api';
 import type { Amounts } from '../../requests/amounts.ts';
 import type { NodeFilter } from '../room/eligibility.ts';
+import type { Reach } from '../room/volumes.ts';
+import type { Traits } from '../traits.ts';
 
 /** The Pods of one pod set. */
 export interface Member {
@@ -8,6 +10,9 @@ export interface Member {
   readonly count: number;
   readonly size: Amounts;
   readonly filter: NodeFilter;
+  /** What single ranks ask of a node besides. */
+  readonly reachByRank: ReadonlyMap<number, Reach>;
+  readonly traits: Traits | undefined;
   readonly request: TopologyRequest | undefined;
 }
 

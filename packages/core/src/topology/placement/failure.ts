@@ -1,8 +1,11 @@
 import { exclusionOf } from '../room/eligibility.ts';
 import type { RoomView } from '../room/ledger.ts';
+import type { Room } from '../room/room.ts';
+import { SAME_NODE } from '../traits.ts';
 import { hostsIn, type Domain } from '../room/tree.ts';
 import { domainsAt, type Capacity } from './capacity.ts';
 import type { Demand, Member } from './demand.ts';
+import { conflictsIn, isLocalKey, limitsOf } from './limits.ts';
 import { needsOf } from './measure.ts';
 
 /** Too few nodes, or too far apart. */
@@ -21,6 +24,8 @@ export interface Shortage {
 
 export interface Exclusions {
   readonly nodes: number;
+  /** Why a node takes only one of the Pods, if so. */
+  readonly onePerNode?: string;
   /** How many of the nodes can take no Pod at all. */
   readonly byCause: readonly { readonly cause: string; readonly nodes: number }[];
 }
@@ -46,16 +51,21 @@ export function shortageOf(root: Capacity, demand: Demand, levels: readonly stri
   };
 }
 
-export function exclusionsOf(within: Domain, member: Member, view: RoomView): Exclusions {
+export function exclusionsOf(within: Domain, member: Member, room: Room, view: RoomView): Exclusions {
+  const limits = limitsOf(room, view, member.traits);
+  const own = member.count > 1 ? conflictsIn(room, member.traits, member.traits).find(isLocalKey) : undefined;
   const needs = needsOf(view, member).sort((a, b) => a.resource.localeCompare(b.resource));
   const nodes = hostsIn(within);
   const causes = nodes.flatMap(({ facts, row }) => {
-    const lacking = needs.find(({ room, amount }) => (room[row] ?? 0) < amount);
-    return exclusionOf(facts, member.filter) ?? (lacking ? `too little ${lacking.resource}` : []);
+    const lacking = needs.find((need) => (need.room[row] ?? 0) < need.amount);
+    return (
+      exclusionOf(facts, member.filter) ?? limits?.causeAt(row) ?? (lacking ? `too little ${lacking.resource}` : [])
+    );
   });
   const groups = Map.groupBy(causes, (cause) => cause);
   return {
     nodes: nodes.length,
+    ...(own !== undefined && { onePerNode: own === SAME_NODE ? 'a host port' : 'Pod anti-affinity' }),
     byCause: [...groups.keys()].sort().map((cause) => ({ cause, nodes: groups.get(cause)!.length })),
   };
 }
@@ -63,12 +73,12 @@ export function exclusionsOf(within: Domain, member: Member, view: RoomView): Ex
 export function describeFailure(failure: PlacementFailure): string {
   if ('problem' in failure) return `flavor ${failure.flavor} cannot place it: ${failure.problem}`;
   const { level, sliceSize, needed, fit, hostsLeader, exclusions } = failure.shortage;
-  const { nodes, byCause = [] } = exclusions ?? {};
+  const { nodes, byCause = [], onePerNode } = exclusions ?? {};
   if (nodes === 0) return `flavor ${failure.flavor} has no ready node for it`;
   const where = level ? `the best ${level} of flavor ${failure.flavor}` : `flavor ${failure.flavor}`;
   const units = sliceSize > 1 ? `slices of ${sliceSize} Pods` : 'Pods';
   const room = hostsLeader
-    ? `${where} has room for ${fit} of ${needed} ${units}`
+    ? `${where} has room for ${fit} of ${needed} ${units}${onePerNode ? `, as ${onePerNode} allows one Pod on a node` : ''}`
     : `${where} has no room for the leader`;
   const causes = byCause.map(({ cause, nodes: count }) => `${count} by ${cause}`);
   return causes.length > 0 ? `${room} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : room;

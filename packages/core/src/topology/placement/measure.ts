@@ -4,6 +4,7 @@ import type { Room } from '../room/room.ts';
 import type { Domain } from '../room/tree.ts';
 import { capacityOf, sumUp, type Capacity, type Counts } from './capacity.ts';
 import type { Demand, Member } from './demand.ts';
+import { NO_LIMIT, conflictsIn, isLocalKey, limitsOf, type Limits } from './limits.ts';
 
 /** One resource that a Pod needs. */
 export interface Need {
@@ -14,25 +15,43 @@ export interface Need {
   readonly leaderAmount: number;
 }
 
-interface Gauges {
+/** What a demand is held against. */
+export interface Gauges {
   readonly workers: readonly Need[];
   readonly leader: readonly Need[] | undefined;
   readonly scoreForWorkers: Scorer;
   readonly scoreForLeader: Scorer | undefined;
+  /** See `Limits`. */
+  readonly isLocal: boolean;
+}
+
+/** Stands for the limits among the resources. */
+const LIMITS = '';
+
+export function gaugesOf(room: Room, view: RoomView, { workers, leader }: Demand): Gauges {
+  const [forWorkers, forLeader] = [limitsOf(room, view, workers.traits), limitsOf(room, view, leader?.traits)];
+  const displacesAll = conflictsIn(room, workers.traits, leader?.traits).some(isLocalKey);
+  const asNeeds = (limits: Limits | undefined, leaderAmount: number): Need[] => {
+    if (!limits && leaderAmount === 0) return [];
+    const pods = limits?.pods ?? new Float64Array(view.column('pods').length).fill(NO_LIMIT);
+    return [{ resource: LIMITS, room: pods, amount: 1, leaderAmount }];
+  };
+  return {
+    workers: [...needsOf(view, workers, leader), ...asNeeds(forWorkers, displacesAll ? NO_LIMIT : 0)],
+    leader: leader && [...needsOf(view, leader), ...asNeeds(forLeader, 0)],
+    scoreForWorkers: room.scorer(workers.filter),
+    scoreForLeader: leader && room.scorer(leader.filter),
+    isLocal: (forWorkers?.isLocal ?? true) && (forLeader?.isLocal ?? true),
+  };
 }
 
 /** What was measured of each domain above the leaves, and how many leaves it has. It holds until their room changes. */
 export type Readings = Map<Domain, { readonly capacity: Capacity; readonly leaves: number }>;
 
 /** Counts what fits in `within` and in each domain below it, in one pass over the nodes that have no reading. */
-export function measure(room: Room, view: RoomView, within: Domain, demand: Demand, readings?: Readings): Capacity {
-  const { workers, leader } = demand;
-  const gauges: Gauges = {
-    workers: needsOf(view, workers, leader),
-    leader: leader && needsOf(view, leader),
-    scoreForWorkers: room.scorer(workers.filter),
-    scoreForLeader: leader && room.scorer(leader.filter),
-  };
+export function measure(gauges: Gauges, within: Domain, demand: Demand, known?: Readings): Capacity {
+  // A Pod that comes or goes may change the limits of domains that it is not in.
+  const readings = gauges.isLocal ? known : undefined;
   const countsIn = leafCounter(gauges, demand);
   let leaves = 0;
   const visit = (domain: Domain): Capacity => {
@@ -114,7 +133,7 @@ function countLeaf(domain: Domain, gauges: Gauges, demand: Demand): Counts | und
 }
 
 /** How many Pods fit in a row of the ledger, next to that many leaders. */
-function fitting(needs: readonly Need[], row: number, leaders: number): number {
+export function fitting(needs: readonly Need[], row: number, leaders: number): number {
   let least = Infinity;
   for (let i = 0; i < needs.length; i++) {
     const { room, amount, leaderAmount } = needs[i]!;
@@ -125,9 +144,11 @@ function fitting(needs: readonly Need[], row: number, leaders: number): number {
 }
 
 /** The needs, against one row that holds the room of a whole leaf. */
-function pool(needs: readonly Need[], { hosts, account }: Domain): Need[] {
-  return needs.map((need) => {
-    const total = hosts.reduce((sum, { row }) => sum + (need.room[row] ?? 0), need.room[account!.row] ?? 0);
-    return { ...need, room: Float64Array.of(total) };
-  });
+export function pool(needs: readonly Need[], { hosts, account }: Domain): Need[] {
+  return needs
+    .filter(({ resource }) => resource !== LIMITS)
+    .map((need) => {
+      const total = hosts.reduce((sum, { row }) => sum + (need.room[row] ?? 0), need.room[account!.row] ?? 0);
+      return { ...need, room: Float64Array.of(total) };
+    });
 }

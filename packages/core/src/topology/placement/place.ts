@@ -8,8 +8,10 @@ import { assign, layoutOf, type Assignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { demandOf, type Demand } from './demand.ts';
 import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
-import { measure, type Readings } from './measure.ts';
+import { isBarred } from './limits.ts';
+import { gaugesOf, measure, type Readings } from './measure.ts';
 import { memberOf, type Applicant } from './member.ts';
+import { placeOneByOne, subtletyOf } from './one-by-one.ts';
 
 /** All that a placement reads. */
 export interface Ground {
@@ -96,6 +98,7 @@ export class Prospect {
 
 /** Whether the view has room for places that were found in another. */
 export function hasRoomFor(footprint: Footprint, { room, view }: Ground): boolean {
+  if (footprint.some((tenancy) => isBarred(tenancy, room, view))) return false;
   const after = new Trial(view);
   after.add(footprint);
   return footprint.every(({ flavor, layout: { levels, stops }, size }) =>
@@ -116,14 +119,23 @@ export function placeDemand(
   levels: readonly string[],
   { room, view, options }: Ground,
   readings?: Readings,
-): Assignment | ((detail?: Detail) => Shortage) {
-  const capacity = measure(room, view, within, demand, readings);
+): Assignment | ((detail?: Detail) => { shortage: Shortage } | { problem: string }) {
+  const gauges = gaugesOf(room, view, demand);
+  const capacity = measure(gauges, within, demand, readings);
   const choice = choose(capacity, demand, options.balanced);
-  if (choice) return assign(choice, demand, levels);
+  if (choice) {
+    const subtlety = subtletyOf(room, demand);
+    if (subtlety === undefined) return assign(choice, demand, levels);
+    const where = demand.mode === 'required' ? ` in one ${levels[demand.level]}` : '';
+    const problem = `not every Pod finds room${where} on ${subtlety}`;
+    return placeOneByOne(room, within, levels, demand, gauges) ?? (() => ({ problem }));
+  }
   return (detail = 'full') => {
     const shortage = shortageOf(capacity, demand, levels);
     const blamed = shortage.hostsLeader ? demand.workers : demand.leader!;
-    return detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, view) } : shortage;
+    return {
+      shortage: detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, room, view) } : shortage,
+    };
   };
 }
 
@@ -137,17 +149,17 @@ function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
     return refuse('the pod sets of a group must share one topology flavor');
 
   const { levels } = tree.spec;
-  const members = applicants.map((applicant) => memberOf(applicant, tree.spec, ground.options));
+  const members = applicants.map((applicant) => memberOf(applicant, tree.spec, ground));
   const demand = demandOf(members, levels);
   if (typeof demand === 'string') return refuse(demand);
   const assignment = placeDemand(demand, tree.root, levels, ground, readings);
-  if (typeof assignment === 'function')
-    return { explain: (detail) => ({ flavor, podSets, shortage: assignment(detail) }) };
+  if (typeof assignment === 'function') return { explain: (detail) => ({ flavor, podSets, ...assignment(detail) }) };
 
+  const slice = assignment.isRanked ? undefined : demand.slice;
   const tenancies = members.map((member): Tenancy => {
     const leads = member === demand.leader;
-    const layout = leads ? layoutOf(assignment.leader, levels) : layoutOf(assignment.workers, levels, demand.slice);
-    return { podSet: member.name, flavor, layout, size: member.size };
+    const layout = leads ? layoutOf(assignment.leader, levels) : layoutOf(assignment.workers, levels, slice);
+    return { podSet: member.name, flavor, layout, size: member.size, traits: member.traits };
   });
   return { tenancies };
 }

@@ -17,14 +17,20 @@ export function resizingOf(applicants: readonly Applicant[], running: Footprint,
   const kept = applicants.map((applicant) => keptStops(applicant, running, room));
   if (!kept.every((stops) => stops !== undefined)) return undefined;
   const merged = (
-    { podSet: { name }, flavor, size }: Applicant,
+    { podSet: { name }, flavor, size, profile }: Applicant,
     stops: readonly Stop[],
     tenancies: Footprint,
   ): Tenancy => {
     const tree = room.tree(flavor)!;
     const { levels = [], stops: added = [] } = tenancies.find(({ podSet }) => podSet === name)?.layout ?? {};
     const located = added.map(({ values, count }) => ({ values: room.pathOf(tree, levels, values)!, count }));
-    return { podSet: name, flavor, size, layout: layoutOf(mergeStops([...stops, ...located]), tree.spec.levels) };
+    return {
+      podSet: name,
+      flavor,
+      size,
+      traits: profile?.traits,
+      layout: layoutOf(mergeStops([...stops, ...located]), tree.spec.levels),
+    };
   };
   return {
     added: applicants.map((applicant, i) => ({

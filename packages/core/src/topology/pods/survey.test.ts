@@ -35,6 +35,7 @@ function look(workload, pods, { nodes = SOUND, promises = new Map(), tolerations
   const room = roomOf(nodes);
   const around = {
     options: { ...OPTIONS, ...options },
+    now: 0,
     nodeAt: (name) => room.nodeAt(name),
     tolerationsOf: () => tolerations,
   };

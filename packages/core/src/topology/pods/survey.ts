@@ -11,16 +11,18 @@ import {
 } from '@sluice/api';
 import { warning, type Effect, type Notice } from '../../plan/effects.ts';
 import { unlessEmpty } from '../../plan/json.ts';
-import { controllerOf } from '../../plan/metadata.ts';
+import { controllerOf, withAnnotations } from '../../plan/metadata.ts';
 import { hasEnded } from '../../pods/activity.ts';
 import { essentialPodSets } from '../../requests/shapes.ts';
 import { Draft } from '../../workload/draft.ts';
 import { endsAtHost, writeAssignment, type Layout, type Stop } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { placedSetsOf, updatesFor } from '../placed.ts';
-import { healthOf, lossesOf, strandedPods, type Exposure, type Health, type Losses } from '../repair/failures.ts';
+import { healthOf, lossesOf, isAtWork, strandedPods, type Exposure, type Health } from '../repair/failures.ts';
+import type { Findings } from '../repair/second-pass.ts';
+import { PINNED_AT, Unschedulables } from '../repair/unschedulable.ts';
 import type { NodeFacts } from '../room/nodes.ts';
-import { impliedOffset } from './ranks.ts';
+import { impliedOffset, rankOf } from './ranks.ts';
 import {
   hasBadOffset,
   isGated,
@@ -37,21 +39,26 @@ import { shrunk } from './shrinking.ts';
 /** What a survey reads besides the Workload and its Pods. */
 export interface Surroundings {
   readonly options: TopologyOptions;
+  readonly now: number;
   nodeAt(hostname: string): NodeFacts | undefined;
   tolerationsOf(flavor: string): readonly Toleration[];
 }
 
 /** How the Pods of an admitted Workload stand towards its places. */
-export interface Survey {
+export interface Survey extends Findings {
   /** The Pods that are to be ungated or failed, each with the way to work out its write. */
   readonly due: ReadonlyMap<Pod, (now: number) => Effect>;
   /** To be handed to the next survey. */
   readonly promises: Promises;
-  readonly losses: Losses;
-  /** Gives back the places that a pod set has no use for since it shrank. */
-  readonly shrinking: readonly Effect[];
+  /** Gives back the places that a pod set has no use for since it shrank, or records the nodes that refused a Pod. */
+  readonly effects: readonly Effect[];
   readonly warnings: readonly Notice[];
+  /** When time alone calls for another survey. */
+  readonly wakeAt: number | undefined;
 }
+
+/** A Pod that is ungated later than this, after its creation and its admission, is told when. */
+const PROMPT_MS = 5000;
 
 /** Of the Workloads of one lineage, the one whose places count. For a moment an elastic job has two that are admitted. */
 export function workloadInCharge(workloads: readonly Workload[]): Workload | undefined {
@@ -72,6 +79,9 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
   const promises = new Map<string, string>();
   const exposures: Exposure[] = [];
   const smaller = new Map<string, Layout>();
+  const unschedulables = new Unschedulables(workload, around.now);
+  // A Pod that is its own job has no successor, so once it has left the gate no other node could serve it.
+  const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
 
   for (const { podSet, layout, flavors } of placedSetsOf(workload.status!.admission!, essentialPodSets(workload))) {
     if (!podSet) continue;
@@ -96,26 +106,35 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
       if (!isClosed(leafOf(stop))) unseated--;
       if (unused-- <= 0 && !before.has(versionOf(pod))) continue;
       promises.set(versionOf(pod), leafOf(stop));
-      if (!isClosed(leafOf(stop))) due.set(pod, () => ungate(pod, layout, stop));
+      if (!isClosed(leafOf(stop))) due.set(pod, (now) => ungate(pod, layout, stop, since, now));
     }
+    const left = unschedulables.examine(party, (leaf) => canMove && isWatched && !isClosed(leaf));
     if (!isWatched) continue;
     const exposure = { party, healthOf: health, isShort: unseated > 0 };
-    for (const pod of strandedPods(exposure)) due.set(pod, (now) => fail(pod, targetOf(pod, layout), now));
+    for (const pod of [...strandedPods(exposure), ...left])
+      due.set(pod, (now) => fail(pod, targetOf(pod, layout), now));
     exposures.push(exposure);
   }
 
-  // A Pod that is its own job has no successor, so once it has left the gate no other node could serve it.
-  const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
+  const losses = lossesOf(canMove ? exposures : []);
+  const { refusals, wakeAt } = unschedulables;
+  const ailing = losses.size + refusals.slots.size > 0 ? exposures : [];
   const misnumbered = live.find(hasBadOffset);
   const problem = `No Pod of its pod set can be placed: the annotation ${Keys.podIndexOffset} is not a whole number`;
   return {
     due,
     promises,
-    shrinking: smaller.size > 0 ? withLayouts(workload, smaller, since) : [],
-    losses: lossesOf(canMove ? exposures : []),
+    effects: smaller.size > 0 ? withLayouts(workload, smaller, since) : unschedulables.effects,
+    losses,
+    refusals,
+    atWork: new Map(ailing.map(({ party }) => [party.podSet.name, ranksAtWork(party)])),
+    wakeAt,
     warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],
   };
 }
+
+const ranksAtWork = ({ pods, podSet, offset }: Party): Set<number> =>
+  new Set(pods.filter(isAtWork).flatMap((pod) => rankOf(pod, podSet, podSet.count, offset) ?? []));
 
 function withLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
   const draft = new Draft(workload, now);
@@ -129,11 +148,12 @@ function withLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, n
   return draft.effects();
 }
 
-function ungate(pod: Pod, { levels }: Layout, { values }: Stop): Effect {
+function ungate(pod: Pod, { levels }: Layout, { values }: Stop, since: number, now: number): Effect {
+  const isLate = now > Math.max(since, Date.parse(pod.metadata.creationTimestamp ?? '')) + PROMPT_MS;
   const pins = Object.fromEntries(levels.map((level, i) => [level, values[i]!]));
   const schedulingGates = unlessEmpty(pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.topologyGate));
   const next: Pod = {
-    ...pod,
+    ...(isLate ? withAnnotations(pod, { [PINNED_AT]: timestamp(now) }) : pod),
     spec: { ...pod.spec, schedulingGates, nodeSelector: { ...pod.spec.nodeSelector, ...pins } },
   };
   return { verb: 'update', object: pod, next };

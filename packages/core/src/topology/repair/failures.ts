@@ -1,4 +1,5 @@
 import { tolerates, type Pod, type Toleration } from '@sluice/api';
+import type { Layout } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { isLasting } from '../placement/member.ts';
 import { isGated, leafOf, targetOf, type Party } from '../pods/seating.ts';
@@ -48,16 +49,23 @@ export function lossesOf(exposures: readonly Exposure[]): Losses {
     Map.groupBy(party.pods.filter(isAtWork), (pod) => targetOf(pod, party.layout)),
   );
   for (const [i, { party, healthOf, isShort }] of exposures.entries()) {
-    for (const stop of party.layout.stops.filter((candidate) => ailing.has(leafOf(candidate)))) {
-      const hostname = leafOf(stop);
+    for (const [hostname, count] of slotsByHost(party.layout)) {
+      if (!ailing.has(hostname)) continue;
       const hasFailed = ailing.get(hostname) === 'gone' || !atWork.some((pods) => pods.has(hostname));
-      const idle = stop.count - (atWork[i]!.get(hostname)?.length ?? 0);
-      const lost = hasFailed ? stop.count : isShort && healthOf(hostname) !== 'sound' ? idle : 0;
+      const idle = count - (atWork[i]!.get(hostname)?.length ?? 0);
+      const lost = hasFailed ? count : isShort && healthOf(hostname) !== 'sound' ? idle : 0;
       if (lost > 0)
         losses.set(hostname, (losses.get(hostname) ?? new Map<string, number>()).set(party.podSet.name, lost));
     }
   }
   return losses;
+}
+
+/** A host may recur in a layout. */
+export function slotsByHost({ stops }: Layout): Map<string, number> {
+  const slots = new Map<string, number>();
+  for (const stop of stops) slots.set(leafOf(stop), (slots.get(leafOf(stop)) ?? 0) + stop.count);
+  return slots;
 }
 
 /** The Pods that are pinned to a node that will never take them. */
@@ -70,4 +78,4 @@ export function strandedPods({ party: { pods, layout }, healthOf }: Exposure): P
   });
 }
 
-const isAtWork = ({ spec, metadata }: Pod): boolean => !!spec.nodeName && !metadata.deletionTimestamp;
+export const isAtWork = ({ spec, metadata }: Pod): boolean => !!spec.nodeName && !metadata.deletionTimestamp;

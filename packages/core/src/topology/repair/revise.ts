@@ -1,12 +1,13 @@
 // The two reasons to place a Workload that already holds quota.
-import type { Admission, PodSetAssignment, Workload } from '@sluice/api';
-import { readAssignment, writeAssignment } from '../assignment.ts';
+import { keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
+import { readAssignment, writeAssignment, type Layout } from '../assignment.ts';
 import { flavorsFor, updatesFor, type SizedPodSet } from '../placed.ts';
 import type { Applicant } from '../placement/member.ts';
 import { place, type Ground, type Unplaced } from '../placement/place.ts';
 import { Trial } from '../room/trial.ts';
 import type { Losses } from './failures.ts';
-import { replaceSlots } from './replace.ts';
+import { replaceSlots, without } from './replace.ts';
+import { refusersOf } from './unschedulable.ts';
 
 export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean =>
   delayedTopologyRequest === 'Pending';
@@ -32,27 +33,63 @@ export function withDelayedPlaced(
   return { ...admission, podSetAssignments };
 }
 
+/** By pod set, the ranks whose Pods are on their nodes. */
+export type RanksAtWork = ReadonlyMap<string, ReadonlySet<number>>;
+
 /** The Workload's admission, with other places for the slots that it has lost. */
 export function withLossesReplaced(
   workload: Workload,
   losses: Losses,
+  atWork: RanksAtWork,
   sized: readonly SizedPodSet[],
   ground: Ground,
 ): Admission | Unplaced {
   const admission = workload.status!.admission!;
   const trial = { ...ground, view: new Trial(ground.view) };
-  const podSetAssignments = [...admission.podSetAssignments];
-  for (const [i, assignment] of podSetAssignments.entries()) {
+  const refusers = refusersOf(workload);
+  const members = admission.podSetAssignments.flatMap((assignment) => {
     const { name, topologyAssignment } = assignment;
+    if (!topologyAssignment) return [];
     const lost = new Map(
       losses.entries().flatMap(([hostname, slots]) => (slots.has(name) ? [[hostname, slots.get(name)!] as const] : [])),
     );
-    if (!topologyAssignment || lost.size === 0) continue;
-    const applicant = applicantOf(assignment, workload, sized, ground);
-    const layout = replaceSlots(applicant, readAssignment(topologyAssignment), lost, trial);
-    if ('explain' in layout) return layout;
-    podSetAssignments[i] = { ...assignment, topologyAssignment: writeAssignment(layout) };
+    const applicant = { ...applicantOf(assignment, workload, sized, ground), refusedBy: refusers.get(name) };
+    const layout = readAssignment(topologyAssignment);
+    return { name, applicant, lost, layout, kept: without(layout, lost) };
+  });
+  // A lost slot keeps its room until the revision is stored, but it is in no other Pod's way.
+  for (const { name, applicant, lost, layout } of members.filter(({ lost }) => lost.size > 0)) {
+    const stops = Array.from(lost, ([hostname, count]) => ({ values: [hostname], count }));
+    const { flavor, profile } = applicant;
+    trial.view.remove([
+      { podSet: name, flavor, size: new Map(), traits: profile?.traits, layout: { ...layout, stops } },
+    ]);
   }
+
+  const layouts = new Map<string, Layout>();
+  const groups = Map.groupBy(members, (member) => member.applicant.podSet.topologyRequest?.podSetGroupName ?? member);
+  for (const group of groups.values()) {
+    if (group.length > 1 && group.every(({ kept }) => kept.stops.length === 0)) {
+      const placement = place(
+        group.map(({ applicant }) => applicant),
+        trial,
+      );
+      if ('explain' in placement) return placement;
+      trial.view.add(placement.tenancies);
+      for (const { podSet, layout } of placement.tenancies) layouts.set(podSet, layout);
+      continue;
+    }
+    for (const { name, applicant, lost, layout } of group.filter(({ lost }) => lost.size > 0)) {
+      const peers = group.find((other) => other.name !== name)?.kept;
+      const replaced = replaceSlots(applicant, layout, lost, trial, { peers, atWork: atWork.get(name) });
+      if ('explain' in replaced) return replaced;
+      layouts.set(name, replaced);
+    }
+  }
+  const podSetAssignments = admission.podSetAssignments.map((assignment) => {
+    const layout = layouts.get(assignment.name);
+    return layout ? { ...assignment, topologyAssignment: writeAssignment(layout) } : assignment;
+  });
   return { ...admission, podSetAssignments };
 }
 
@@ -73,5 +110,6 @@ function applicantOf(
     flavor: flavors.find((flavor) => room.tree(flavor)) ?? flavors[0] ?? '',
     size,
     updates: updatesFor(workload, podSet.name),
+    profile: room.profileOf(keyOf(workload), podSet.name),
   };
 }

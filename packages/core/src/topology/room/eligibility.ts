@@ -1,11 +1,15 @@
 import { meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
 import { describeTaint, type NodeFacts } from './nodes.ts';
+import type { Reach } from './volumes.ts';
 
 /** What a Pod asks of a node, besides room. */
 export interface NodeFilter {
   readonly tolerations: readonly Toleration[];
   readonly nodeSelector: Readonly<Record<string, string>>;
   readonly required: readonly NodeSelectorTerm[] | undefined;
+  readonly reach: Reach;
+  /** Hostnames. */
+  readonly refusedBy: readonly string[];
   readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
 }
 
@@ -17,12 +21,18 @@ const UNKNOWN = -2;
 const MAX_FILTERS = 64;
 
 /** Why the filter rules the node out, if it does. */
-export function exclusionOf(node: NodeFacts, { tolerations, nodeSelector, required }: NodeFilter): string | undefined {
+export function exclusionOf(node: NodeFacts, filter: NodeFilter): string | undefined {
+  const { tolerations, nodeSelector, required, reach, refusedBy } = filter;
   const taint = node.taints.find((candidate) => !tolerates(tolerations, candidate));
   if (taint) return `the taint ${describeTaint(taint)}`;
   if (Object.entries(nodeSelector).some(([key, value]) => node.labels[key] !== value)) return 'the node selector';
-  return required && !required.some((term) => matchesTerm(term, node)) ? 'node affinity' : undefined;
+  if (required && !required.some((term) => matchesTerm(term, node))) return 'node affinity';
+  if (!reaches(node, reach)) return 'a bound volume';
+  return refusedBy.includes(node.hostname) ? 'having refused a Pod' : undefined;
 }
+
+export const reaches = (node: NodeFacts, reach: Reach): boolean =>
+  reach.every((terms) => terms.some((term) => matchesTerm(term, node)));
 
 /** Remembers, for the filters used last, what each made of each node. */
 export class Eligibility {

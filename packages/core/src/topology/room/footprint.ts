@@ -1,5 +1,6 @@
 import { endsAtHost, type Layout } from '../assignment.ts';
 import type { Amounts } from '../../requests/amounts.ts';
+import type { Traits } from '../traits.ts';
 
 /** The room that one pod set takes. */
 export interface Tenancy {
@@ -8,6 +9,7 @@ export interface Tenancy {
   readonly layout: Layout;
   /** The size of each Pod. */
   readonly size: Amounts;
+  readonly traits?: Traits | undefined;
 }
 
 /** The room that one Workload takes. */

@@ -1,4 +1,6 @@
 import type { Amounts } from '../../requests/amounts.ts';
+import type { Namespaces, Traits } from '../traits.ts';
+import type { Rival } from './neighbors.ts';
 
 /** A row of the ledger: a node, or a leaf of several nodes that Workloads are assigned to as a whole. */
 export interface Account {
@@ -10,11 +12,16 @@ export interface Account {
   readonly allocatable: Amounts;
 }
 
-/** The room of every account, as a placement reads it. */
-export interface RoomView {
+/** The room of every account. */
+interface Balances {
   /** How much of the resource is left, by row. It is empty if nothing has that resource. */
   column(resource: string): Float64Array;
   accountsAt(site: string): readonly Account[];
+}
+
+/** The room and the other Pods, as a placement reads them. */
+export interface RoomView extends Balances {
+  rivalsOf(traits: Traits, namespaces: Namespaces): readonly Rival[];
 }
 
 interface Column {
@@ -54,9 +61,9 @@ export class Ledger {
   #rows = 0;
 
   /** The room that is left now. */
-  readonly free: RoomView = this.#view('free');
+  readonly free: Balances = this.#view('free');
   /** The room that would be left with every Workload gone. */
-  readonly vacant: RoomView = this.#view('vacant');
+  readonly vacant: Balances = this.#view('vacant');
 
   open(site: string, node?: string, allocatable: Amounts = new Map()): Account {
     const account = { row: this.#closedRows.pop() ?? this.#rows++, site, node, allocatable };
@@ -112,7 +119,7 @@ export class Ledger {
     this.#prune(site, tab);
   }
 
-  #view(which: 'free' | 'vacant'): RoomView {
+  #view(which: 'free' | 'vacant'): Balances {
     return {
       column: (resource) => this.#columns.get(resource)?.[which] ?? NO_ROOM,
       accountsAt: (site) => this.accountsAt(site),

@@ -1,10 +1,14 @@
 import { Keys, nanosToAmount, type Pod, type PodSpec } from '@sluice/api';
+import { sameJson } from '../../plan/json.ts';
 import { hasEnded } from '../../pods/activity.ts';
 import { lineageOf } from '../../pods/lookup.ts';
 import type { Amounts } from '../../requests/amounts.ts';
 import { podRequests, type PodDefaults } from '../../requests/pod-requests.ts';
+import { antiAffinityOf, conflictsBetween, hostPortsOf, isChoosy, type Namespaces, type Traits } from '../traits.ts';
 import type { Ledger } from './ledger.ts';
+import type { Rival } from './neighbors.ts';
 import { sameAmounts } from './nodes.ts';
+import type { Repellers } from './repellers.ts';
 
 /** A Pod that is bound to a node and has not ended. */
 export interface BoundPod {
@@ -12,6 +16,10 @@ export interface BoundPod {
   readonly size: Amounts;
   /** The job that it was placed for (see `lineageOf`). Any other Pod is foreign. */
   readonly lineage: string | undefined;
+  /** A Pod that was placed has none unless it is choosy. */
+  readonly traits?: Traits;
+  /** The Workload that knows its labels, which the watch does not keep of managed Pods. */
+  readonly workload?: string | undefined;
 }
 
 export const PLACED_BY = [
@@ -50,28 +58,42 @@ function sharedLineageOf(pod: Pod): string | undefined {
   return lastLineage;
 }
 
+let lastTraits: Traits | undefined;
+
+function sharedTraitsOf({ metadata: { namespace = '', labels = {} }, spec }: Pod): Traits {
+  const traits = { namespace, labels, ports: hostPortsOf(spec), terms: antiAffinityOf(spec) };
+  if (!sameJson(traits, lastTraits)) lastTraits = traits;
+  return lastTraits!;
+}
+
 export function boundPodOf(pod: Pod): BoundPod | undefined {
   const { metadata, spec } = pod;
   if (!spec.nodeName || hasEnded(pod)) return undefined;
   const isPlaced = PLACED_BY.some((key) => metadata.annotations?.[key] !== undefined);
-  return {
-    node: spec.nodeName,
-    size: sharedSizeOf(spec),
-    lineage: isPlaced ? sharedLineageOf(pod) : undefined,
-  };
+  const [node, size, lineage] = [spec.nodeName, sharedSizeOf(spec), isPlaced ? sharedLineageOf(pod) : undefined];
+  const hasTraits = !isPlaced || hostPortsOf(spec).length + antiAffinityOf(spec).length > 0;
+  return hasTraits
+    ? { node, size, lineage, traits: sharedTraitsOf(pod), workload: sharedLineageOf(pod) }
+    : { node, size, lineage };
 }
 
 /** Charges each bound Pod to its node, unless a Workload holds places for it. */
 export class BoundPods {
   readonly #ledger: Ledger;
-  readonly #onFreed: (node: string) => void;
+  readonly #repellers: Repellers;
+  readonly #onFreed: (pod: BoundPod) => void;
   readonly #pods = new Map<string, BoundPod>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
   /** How many Workloads of each lineage hold places. */
   readonly #workloads = new Map<string, number>();
+  /** The foreign Pods that have anti-affinity. */
+  readonly #repelling = new Set<BoundPod>();
+  /** A search for victims asks again and again. */
+  #rivals: WeakMap<Traits, readonly Rival[]> | undefined;
 
-  constructor(ledger: Ledger, onFreed: (node: string) => void) {
+  constructor(ledger: Ledger, repellers: Repellers, onFreed: (pod: BoundPod) => void) {
     this.#ledger = ledger;
+    this.#repellers = repellers;
     this.#onFreed = onFreed;
   }
 
@@ -82,7 +104,27 @@ export class BoundPods {
     if (pod) this.#pods.set(key, pod);
     else this.#pods.delete(key);
     const takesTheSame = old && pod && this.#isForeign(pod) && pod.node === old.node && sameAmounts(pod.size, old.size);
-    if (old && this.#isForeign(old) && !takesTheSame) this.#onFreed(old.node);
+    if (old && this.#isForeign(old) && !(takesTheSame && sameJson(old.traits, pod.traits))) this.#onFreed(old);
+  }
+
+  /** The foreign Pods that a Pod conflicts with. */
+  rivalsOf(traits: Traits, namespaces: Namespaces, traitsOf: (pod: BoundPod) => Traits | undefined): readonly Rival[] {
+    if (!isChoosy(traits) && this.#repelling.size === 0) return [];
+    const known = this.#rivals?.get(traits);
+    if (known) return known;
+    const rivals: Rival[] = [];
+    for (const pod of isChoosy(traits) ? this.#pods.values() : this.#repelling) {
+      const other = pod.traits && this.#isForeign(pod) ? traitsOf(pod) : undefined;
+      const keys = other ? conflictsBetween(traits, other, namespaces) : [];
+      if (keys.length > 0) rivals.push({ keys, node: pod.node });
+    }
+    (this.#rivals ??= new WeakMap()).set(traits, rivals);
+    return rivals;
+  }
+
+  /** Call it when the labels of a namespace have changed. */
+  forgetRivals(): void {
+    this.#rivals = undefined;
   }
 
   /** Notes that a lineage has one Workload with places more, or one less. */
@@ -91,10 +133,17 @@ export class BoundPods {
     if (before + change > 0) this.#workloads.set(lineage, before + change);
     else this.#workloads.delete(lineage);
     if (before > 0 && before + change > 0) return;
-    for (const { node, size } of this.#byLineage.get(lineage) ?? []) {
-      this.#ledger.chargeNode(node, size, -change);
-      if (change > 0) this.#onFreed(node);
+    for (const pod of this.#byLineage.get(lineage) ?? []) {
+      this.#charge(pod, change > 0 ? -1 : 1);
+      if (change > 0) this.#onFreed(pod);
     }
+  }
+
+  #charge(pod: BoundPod, sign: 1 | -1): void {
+    this.#ledger.chargeNode(pod.node, pod.size, sign);
+    this.#repellers.count(pod.traits, sign);
+    if (pod.traits?.terms.length) this.#repelling[sign > 0 ? 'add' : 'delete'](pod);
+    this.forgetRivals();
   }
 
   #isForeign({ lineage }: BoundPod): boolean {
@@ -102,12 +151,12 @@ export class BoundPods {
   }
 
   #join(pod: BoundPod): void {
-    if (this.#isForeign(pod)) this.#ledger.chargeNode(pod.node, pod.size, 1);
+    if (this.#isForeign(pod)) this.#charge(pod, 1);
     if (pod.lineage) this.#byLineage.set(pod.lineage, (this.#byLineage.get(pod.lineage) ?? new Set()).add(pod));
   }
 
   #leave(pod: BoundPod): void {
-    if (this.#isForeign(pod)) this.#ledger.chargeNode(pod.node, pod.size, -1);
+    if (this.#isForeign(pod)) this.#charge(pod, -1);
     const peers = this.#byLineage.get(pod.lineage ?? '');
     if (peers?.delete(pod) && peers.size === 0) this.#byLineage.delete(pod.lineage!);
   }

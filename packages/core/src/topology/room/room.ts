@@ -1,10 +1,16 @@
+import { Keys, type Workload } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
+import { Profile, type PodProfile } from '../profile.ts';
+import { SAME_NODE, type Labels, type Namespaces, type Traits } from '../traits.ts';
 import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
 import { forEachSite, type Footprint } from './footprint.ts';
 import { Ledger, type Account, type RoomView } from './ledger.ts';
+import { Neighbors, type Rival } from './neighbors.ts';
 import { sameNode, type NodeFacts } from './nodes.ts';
-import { BoundPods } from './pods.ts';
+import { BoundPods, type BoundPod } from './pods.ts';
+import { Repellers } from './repellers.ts';
 import { DomainTree, type Host, type TreeSpec } from './tree.ts';
+import { Volumes } from './volumes.ts';
 
 interface KnownNode extends Host {
   readonly account: Account;
@@ -15,6 +21,9 @@ interface KnownNode extends Host {
 /** Why a flavor may now have a place for Pods that it had none for. */
 export type Gain = 'nodesChanged' | 'podLeft' | 'workloadLeft';
 
+/** What decides whether Workloads of one shape can be placed alike, besides the anti-affinity of others. */
+type Circumstance = 'flavors' | 'namespaces' | 'volumes';
+
 /** The cluster's nodes, by flavor and domain, and what is left of them. Changes may come in any order. */
 export class Room {
   readonly #ledger = new Ledger();
@@ -23,10 +32,24 @@ export class Room {
   readonly #trees = new Map<string, DomainTree>();
   readonly #footprints = new Map<string, Footprint>();
   readonly #onGain: (flavor: string, gain: Gain) => void;
+  readonly #neighbors = new Neighbors();
+  readonly #namespaces = new Map<string, Labels>();
+  /** The nodes by their value of a label, for the labels that were asked for since a node last changed. */
+  readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
+  readonly #changed = new Set<Circumstance>();
+  /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may make room in any flavor. */
+  #hasMetAntiAffinity = false;
 
-  readonly pods: BoundPods = new BoundPods(this.#ledger, (node) => this.#noteGain(node, 'podLeft'));
-  readonly free: RoomView = this.#ledger.free;
-  readonly vacant: RoomView = this.#ledger.vacant;
+  readonly namespaces: Namespaces = this.#namespaces;
+  readonly profiles: Map<string, Profile> = new Map();
+  readonly repellers: Repellers = new Repellers();
+  readonly volumes: Volumes = new Volumes(() => this.#changed.add('volumes'));
+  readonly pods: BoundPods = new BoundPods(this.#ledger, this.repellers, (pod) => this.#notePodLeft(pod));
+  readonly vacant: RoomView = { ...this.#ledger.vacant, rivalsOf: (traits) => this.#foreignRivalsOf(traits) };
+  readonly free: RoomView = {
+    ...this.#ledger.free,
+    rivalsOf: (traits) => [...this.#foreignRivalsOf(traits), ...this.#neighbors.rivalsOf(traits, this.namespaces)],
+  };
 
   constructor(onGain: (flavor: string, gain: Gain) => void = () => {}) {
     this.#onGain = onGain;
@@ -36,6 +59,7 @@ export class Room {
   setNode(name: string, facts: NodeFacts | undefined): boolean {
     const old = this.#nodes.get(name);
     if (old && facts ? sameNode(old.facts, facts) : old === facts) return false;
+    this.#byLabel.clear();
     if (old) {
       this.#noteGain(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
@@ -66,6 +90,34 @@ export class Room {
       if (tree?.add(node)) node.trees.push(tree);
     }
     this.#onGain(flavor, 'nodesChanged');
+    this.#changed.add('flavors');
+  }
+
+  setNamespace(name: string, labels: Labels | undefined): void {
+    const isRelabelled = labels && this.#namespaces.has(name);
+    if (labels) this.#namespaces.set(name, labels);
+    else this.#namespaces.delete(name);
+    this.pods.forgetRivals();
+    if (this.repellers.all().some(({ terms }) => terms.some((term) => term.namespaceSelector)))
+      this.#changed.add('namespaces');
+    if (isRelabelled || this.#hasMetAntiAffinity)
+      for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'nodesChanged');
+  }
+
+  setProfile(key: string, workload: Workload | undefined): void {
+    if (!workload) this.profiles.delete(key);
+    else if (!this.profiles.get(key)?.follow(workload)) this.profiles.set(key, new Profile(workload));
+  }
+
+  profileOf(workload: string, podSet: string): PodProfile | undefined {
+    return this.profiles.get(workload)?.podSets.get(podSet);
+  }
+
+  /** Since the last call. */
+  takeChanged(): ReadonlySet<Circumstance> {
+    const changed = new Set(this.#changed);
+    this.#changed.clear();
+    return changed;
   }
 
   /** Replaces the room that a Workload holds. */
@@ -73,6 +125,15 @@ export class Room {
     const old = this.footprintOf(workload);
     forEachSite(old, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, -pods));
     forEachSite(footprint, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, pods));
+    for (const [tenancies, sign] of [
+      [footprint, 1],
+      [old, -1],
+    ] as const) {
+      for (const tenancy of tenancies) {
+        this.#neighbors.count(tenancy, sign);
+        this.repellers.count(tenancy.traits, sign);
+      }
+    }
     // Any flavor may share those nodes.
     if (old.length > 0) for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'workloadLeft');
     if (footprint.length > 0) this.#footprints.set(workload, footprint);
@@ -86,6 +147,18 @@ export class Room {
   /** The Workloads that hold room at a site, such as a hostname. */
   tenantsAt(site: string): readonly string[] {
     return this.#ledger.tenantsAt(site);
+  }
+
+  get hasTrees(): boolean {
+    return this.#trees.size > 0;
+  }
+
+  /** The nodes in one domain of a topology key, whatever their flavors. */
+  hostsWith(key: string, value: string): readonly Host[] {
+    if (key === SAME_NODE) return this.#nodes.has(value) ? [this.#nodes.get(value)!] : [];
+    const index = this.#byLabel.get(key) ?? Map.groupBy(this.#nodes.values(), ({ facts }) => facts.labels[key]);
+    this.#byLabel.set(key, index);
+    return index.get(value) ?? [];
   }
 
   tree(flavor: string): DomainTree | undefined {
@@ -111,6 +184,22 @@ export class Room {
 
   scorer(filter: NodeFilter): Scorer {
     return this.#eligibility.scorer(filter);
+  }
+
+  #foreignRivalsOf(traits: Traits): readonly Rival[] {
+    const rivals = this.pods.rivalsOf(traits, this.namespaces, (pod) => this.#traitsOf(pod));
+    this.#hasMetAntiAffinity ||= rivals.some(({ keys }) => keys.some((key) => key !== SAME_NODE));
+    return rivals;
+  }
+
+  #traitsOf({ traits, workload }: BoundPod): Traits | undefined {
+    const known = traits && workload && this.profileOf(workload, traits.labels[Keys.podSet] ?? '');
+    return known ? { ...traits, labels: known.traits.labels } : traits;
+  }
+
+  #notePodLeft({ node }: BoundPod): void {
+    if (!this.#hasMetAntiAffinity) return this.#noteGain(node, 'podLeft');
+    for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'podLeft');
   }
 
   #noteGain(node: string, gain: Gain): void {

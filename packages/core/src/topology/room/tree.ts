@@ -114,7 +114,7 @@ export function comparePaths(a: readonly string[], b: readonly string[]): number
 }
 
 /** Where the child of that value is, or would go. */
-function positionIn({ path, children }: Domain, value: string): number {
+export function positionIn({ path, children }: Domain, value: string): number {
   let [low, high] = [0, children.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

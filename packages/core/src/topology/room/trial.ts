@@ -1,10 +1,13 @@
+import type { Namespaces, Traits } from '../traits.ts';
 import { forEachSite, type Footprint } from './footprint.ts';
 import type { Account, RoomView } from './ledger.ts';
+import { Neighbors, type Rival } from './neighbors.ts';
 
 /** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
 export class Trial implements RoomView {
   readonly #base: RoomView;
   readonly #changed = new Map<string, Float64Array>();
+  readonly #neighbors = new Neighbors();
 
   constructor(base: RoomView) {
     this.#base = base;
@@ -18,6 +21,10 @@ export class Trial implements RoomView {
     return this.#base.accountsAt(site);
   }
 
+  rivalsOf(traits: Traits, namespaces: Namespaces): readonly Rival[] {
+    return [...this.#base.rivalsOf(traits, namespaces), ...this.#neighbors.rivalsOf(traits, namespaces)];
+  }
+
   add(footprint: Footprint): void {
     this.#charge(footprint, 1);
   }
@@ -27,6 +34,7 @@ export class Trial implements RoomView {
   }
 
   #charge(footprint: Footprint, sign: number): void {
+    for (const tenancy of footprint) this.#neighbors.count(tenancy, sign);
     forEachSite(footprint, (site, size, pods) => {
       for (const [resource, amount] of size) {
         const column = this.#changed.get(resource) ?? this.#copy(resource);

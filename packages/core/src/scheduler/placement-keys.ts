@@ -1,0 +1,61 @@
+import type { Profile } from '../topology/profile.ts';
+import type { Room } from '../topology/room/room.ts';
+import { hasClaims } from '../topology/room/volumes.ts';
+import { conflictsBetween, type Traits } from '../topology/traits.ts';
+import type { Entry } from './entry.ts';
+import type { Filing } from './filing.ts';
+
+/**
+ * Workloads of one shape are judged as one. But their ports, anti-affinity, labels and volumes are no part of a shape,
+ * so where those bear on placement they go into a key that tells the Workloads apart.
+ */
+export class PlacementKeys {
+  readonly #room: Room;
+  readonly #filing: Filing;
+
+  constructor(room: Room, filing: Filing) {
+    this.#room = room;
+    this.#filing = filing;
+  }
+
+  /** Call it when the Workload has changed. */
+  update(entry: Entry): void {
+    if (this.#room.hasTrees) this.#rekey(entry, this.#room.repellers.all());
+  }
+
+  /** Catches up with what has changed around the Workloads. */
+  refresh(): void {
+    const room = this.#room;
+    const changed = room.takeChanged();
+    const added = room.repellers.takeAdded();
+    if (!room.hasTrees || changed.size + added.length === 0) return;
+    const isAllStale = changed.has('flavors') || changed.has('namespaces');
+    const repellers = isAllStale ? room.repellers.all() : added;
+    for (const entry of this.#filing.entries.values()) {
+      if (isAllStale || added.length > 0 || this.#profileOf(entry)?.podSets.values().some(hasClaims))
+        this.#rekey(entry, repellers);
+    }
+  }
+
+  #profileOf({ facts }: Entry): Profile | undefined {
+    return this.#room.profiles.get(facts.key);
+  }
+
+  #rekey(entry: Entry, repellers: readonly Traits[]): void {
+    const profile = this.#profileOf(entry);
+    // One that holds quota may lose it before any write, so only a stored admission is passed over.
+    if (!profile || (entry.holding && !entry.reservation)) return;
+    const { namespaces, volumes } = this.#room;
+    const podSets = [...profile.podSets.values()];
+    profile.isRepelled ||= podSets.some(({ traits }) =>
+      repellers.some((other) => conflictsBetween(traits, other, namespaces).length > 0),
+    );
+    const parts = podSets.map((podSet) => {
+      const { traits } = podSet;
+      const { shared, byRank } = volumes.mountsOf(podSet);
+      return [...(profile.isRepelled || traits.terms.length > 0 ? [traits] : traits.ports), ...shared, ...byRank];
+    });
+    const key = parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
+    if (key !== entry.placementKey) this.#filing.refile([entry], () => (entry.placementKey = key));
+  }
+}

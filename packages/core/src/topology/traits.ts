@@ -1,0 +1,69 @@
+// What keeps two Pods apart, by the rules of kube-scheduler's NodePorts and InterPodAffinity plugins.
+import { matchesSelector, type Container, type PodAffinityTerm, type PodSpec } from '@sluice/api';
+
+export type Labels = Readonly<Record<string, string>>;
+type Port = NonNullable<Container['ports']>[number];
+
+/** All of a Pod that decides which other Pods it may be near. */
+export interface Traits {
+  readonly namespace: string;
+  readonly labels: Labels;
+  /** Each has a `hostPort`. */
+  readonly ports: readonly Port[];
+  /** Its required anti-affinity, with `matchLabelKeys` and `mismatchLabelKeys` merged into the selectors. */
+  readonly terms: readonly PodAffinityTerm[];
+}
+
+/** The labels of each namespace. */
+export type Namespaces = ReadonlyMap<string, Labels>;
+
+/** In the place of a topology key: the node itself, whatever its labels. */
+export const SAME_NODE = '';
+
+const NONE: readonly never[] = [];
+const ANY_ADDRESS = '0.0.0.0';
+
+/** An init container has given its ports back by the time that the Pod runs, unless it is a sidecar. */
+export function hostPortsOf({ containers = [], initContainers, hostNetwork }: PodSpec): readonly Port[] {
+  if (!initContainers && !containers.some(({ ports }) => ports)) return NONE;
+  const sidecars = initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always') ?? [];
+  const taken = [...containers, ...sidecars]
+    .flatMap(({ ports = [] }) => ports)
+    .map(({ hostPort, containerPort, protocol, hostIP }) => ({
+      hostPort: hostPort || (hostNetwork ? containerPort : undefined),
+      protocol: protocol || 'TCP',
+      hostIP: hostIP || ANY_ADDRESS,
+    }))
+    .filter(({ hostPort }) => hostPort);
+  return taken.length > 0 ? taken : NONE;
+}
+
+export const antiAffinityOf = ({ affinity }: PodSpec): readonly PodAffinityTerm[] =>
+  affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? NONE;
+
+/** Whether it could conflict with a Pod that has no anti-affinity of its own. */
+export const isChoosy = ({ ports, terms }: Traits): boolean => ports.length + terms.length > 0;
+
+/** The topology keys, or `SAME_NODE`, of which two Pods may share no domain. */
+export function conflictsBetween(a: Traits, b: Traits, namespaces: Namespaces): readonly string[] {
+  let keys: readonly string[] = a.ports.some((port) => b.ports.some((other) => clash(port, other)))
+    ? [SAME_NODE]
+    : NONE;
+  for (const term of a.terms) if (selects(term, a, b, namespaces)) keys = [...keys, term.topologyKey];
+  for (const term of b.terms) if (selects(term, b, a, namespaces)) keys = [...keys, term.topologyKey];
+  return keys;
+}
+
+const clash = (a: Port, b: Port): boolean =>
+  a.hostPort === b.hostPort &&
+  a.protocol === b.protocol &&
+  (a.hostIP === b.hostIP || a.hostIP === ANY_ADDRESS || b.hostIP === ANY_ADDRESS);
+
+function selects(term: PodAffinityTerm, owner: Traits, { namespace, labels }: Traits, known: Namespaces): boolean {
+  const { namespaces, namespaceSelector, labelSelector } = term;
+  const isInScope =
+    namespaces?.length || namespaceSelector
+      ? namespaces?.includes(namespace) || matchesSelector(namespaceSelector, known.get(namespace))
+      : namespace === owner.namespace;
+  return isInScope && matchesSelector(labelSelector, labels);
+}
