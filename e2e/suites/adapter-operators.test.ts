@@ -18,7 +18,7 @@ import {
   shapeOf,
 } from '../lib/jobs/steps.ts';
 import { QUEUE, Workload, clusterQueue, flavor, holds, job, localQueue, pod, range } from '../lib/objects.ts';
-import { jobSetJobs } from '../lib/topology/operators.ts';
+import { jobSetJobs, pyTorchPods } from '../lib/topology/operators.ts';
 import { reserves } from '../lib/topology/scaling.ts';
 
 const crds = ['jobsets', 'mpijobs', 'pytorchjobs', 'rayclusters'];
@@ -169,6 +169,25 @@ test("JobSet: the Jobs that its operator keeps through a stop lose the first fla
   await settles(t, object, ({ spec }) => spec.suspend, false);
   const { nodeSelector, tolerations } = (await t.get(child)).spec.template.spec;
   assert.deepEqual([nodeSelector, tolerations], [undefined, undefined]);
+});
+
+test('PyTorchJob: it does not start again while a Pod that has ended is still there', async ({ t }) => {
+  const kind = KINDS.PyTorchJob;
+  const { object, workload } = await startSample(t, kind);
+  const [master] = pyTorchPods(await t.get(object));
+  await t.create({ ...master, metadata: { ...master.metadata, finalizers: ['example.com/cleanup'] } });
+  await t.running('', 1);
+  await t.patchStatus(object, kind.running);
+  await setActive(t, workload, false);
+  await settles(t, object, kind.suspended, true);
+  await t.delete(master);
+  await t.patchStatus(object, kind.stopped);
+  await t.reaches(workload, 'QuotaReserved', 'False');
+  await setActive(t, workload, true);
+  await t.admitted(object);
+  await t.consistently(async () => assert.equal(kind.suspended(await t.get(object)), true), 1.5);
+  await t.patch(master, { metadata: { finalizers: null } });
+  await settles(t, object, kind.suspended, false);
 });
 
 test('a job that another finalizer keeps holds its quota while its Pods run, and foreground deletion completes', async ({

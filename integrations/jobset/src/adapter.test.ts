@@ -162,3 +162,17 @@ test('one that was placed on a topology without its completed Jobs is queued ane
   expect(report({ succeeded: 0 }).status).toBeUndefined();
   expect(stage.latest(job).spec.suspend).toBe(true);
 });
+
+test.each([
+  [undefined, [{ name: 'work', count: 4 }]],
+  [{ maxRestarts: 1 }, undefined],
+])('with the failure policy %j, it is back in line only with the reclaimable Pods %j', (failurePolicy, expected) => {
+  const { stage, job, report } = running();
+  stage.set(job, ['spec', 'failurePolicy'], failurePolicy);
+  stage.evict(report({ succeeded: 2 }));
+  while (findCondition(stage.workloads[0], 'QuotaReserved').reason !== 'PendingEvaluation')
+    expect(stage.settle(1)).toHaveLength(1);
+  expect(stage.workloads[0].status.reclaimablePods).toEqual(expected);
+  stage.admit(stage.workloads[0]);
+  expect(report({ succeeded: 2 }).status.reclaimablePods).toEqual([{ name: 'work', count: 4 }]);
+});

@@ -28,7 +28,7 @@ export const jobSet: Adapter<JobSet> = suspendAdapter<JobSet>({
   podSets: podSetsOf,
   ...progressFrom(
     ({ status }: JobSet) => status?.replicatedJobsStatus,
-    ({ spec }) => spec.replicatedJobs,
+    ({ spec }) => spec,
   ),
   outcome: outcomeFromConditions({ succeeded: 'Completed', failed: 'Failed' }),
   start: (set, { resumed, placements }, context) =>

@@ -1,5 +1,6 @@
 import { COMPLETION_INDEX_LABEL, JobSpec, batchJob, isJobReady, podCountOf } from '@sluice/adapter-batch-job';
 import { findCondition, isTrue, looseObject, type KubeObject } from '@sluice/api';
+import { getIn } from '@sluice/core';
 import type { Context, JobConditions, JobPodSet, Path, SuspendDescription } from '@sluice/core';
 import { z } from 'zod';
 import { CHILD_JOB_RULES, childJobsOf } from './child-jobs.ts';
@@ -52,10 +53,19 @@ type Progress<T extends KubeObject> = Required<
   Pick<SuspendDescription<T>, 'reads' | 'rules' | 'isActive' | 'isSeenSuspended' | 'isReady' | 'reclaimable'>
 >;
 
-/** Reads the progress of a kind that reports as a JobSet does. `stagesOf` gives its replicated Jobs, for their `dependsOn`. */
+/** What bears on a JobSet's progress. */
+interface Course {
+  readonly replicatedJobs?: readonly ReplicatedJob[];
+  readonly failurePolicy?: unknown;
+}
+
+const mayRestart = ({ failurePolicy }: Course = {}): boolean =>
+  !!(getIn(failurePolicy, ['maxRestarts']) || getIn(failurePolicy, ['rules', 0]));
+
+/** Reads the progress of a kind that reports as a JobSet does. */
 export function progressFrom<T extends KubeObject & { status?: { conditions?: Conditions } }>(
   countsOf: (job: T) => JobCounts,
-  stagesOf: (job: T, context: Context) => readonly ReplicatedJob[] | undefined = () => [],
+  courseOf: (job: T, context: Context) => Course | undefined = () => ({}),
 ): Progress<T> {
   const countsFor = (job: T, stage: string): { ready?: number; succeeded?: number; failed?: number } =>
     countsOf(job)?.find(({ name }) => name.toLowerCase() === stage.toLowerCase()) ?? {};
@@ -77,16 +87,17 @@ export function progressFrom<T extends KubeObject & { status?: { conditions?: Co
     // Under an in-order startup the condition stays true until the last stage has started.
     isSeenSuspended: (job) => findCondition(job, 'Suspended') && isTrue(job, 'Suspended') && !isActive(job),
     isReady(job, podSets, context) {
-      const stages = stagesOf(job, context) ?? [];
+      const stages = courseOf(job, context)?.replicatedJobs ?? [];
       return podSets.every((podSet) => {
         const { ready = 0, succeeded = 0 } = countsFor(job, podSet.name);
         if (ready + succeeded >= jobsIn(podSet) || !mayRun(job, podSet, stages)) return true;
         return readyJobsOf(job, podSet, context) >= jobsIn(podSet);
       });
     },
-    reclaimable: (job, podSets) =>
+    // One that may restart is admitted whole, so that every Job has a flavor and a place.
+    reclaimable: (job, podSets, context) =>
       Object.fromEntries(
-        podSets.map((podSet) => {
+        (getIn(job, ['spec', 'suspend']) && mayRestart(courseOf(job, context)) ? [] : podSets).map((podSet) => {
           const { succeeded = 0 } = countsFor(job, podSet.name);
           return [podSet.name, (succeeded * podSet.count) / Math.max(jobsIn(podSet), 1)];
         }),

@@ -62,6 +62,7 @@ export function describeKubeflowKind(variant: KubeflowKind): SuspendDescription<
         return (counts?.active ?? 0) + (counts?.succeeded ?? 0) >= count;
       }),
     countsRunningPods: true,
+    reusesPodNames: true,
     outcome: outcomeFromConditions({ succeeded: 'Succeeded', failed: 'Failed' }),
     priorityClassName: ({ spec }) => spec.runPolicy?.schedulingPolicy?.priorityClass,
   };

@@ -1,4 +1,4 @@
-import { afterClearingJobs, progressFrom, replicatedPodSets, type ReplicatedJob } from '@sluice/adapter-jobset';
+import { afterClearingJobs, progressFrom, replicatedPodSets } from '@sluice/adapter-jobset';
 import { inTurn, outcomeFromConditions, suspendAdapter, update } from '@sluice/core';
 import type { Adapter, Context, JobPodSet } from '@sluice/core';
 import { replicatedJobsOf } from './jobs.ts';
@@ -9,17 +9,15 @@ import { hazardUnderKueue } from './way-back.ts';
 
 const RUNTIME_JOBS = ['runtime', 'spec', 'template', 'spec', 'replicatedJobs'];
 
-function stagesOf(job: TrainJob, { cluster }: Context): ReplicatedJob[] | undefined {
+function podSetsOf(job: TrainJob, { cluster }: Context): JobPodSet[] | undefined {
   const runtime = runtimeOf(job, cluster);
-  return runtime && replicatedJobsOf(job, runtime);
+  return runtime && replicatedPodSets(replicatedJobsOf(job, runtime), RUNTIME_JOBS);
 }
 
-function podSetsOf(job: TrainJob, context: Context): JobPodSet[] | undefined {
-  const stages = stagesOf(job, context);
-  return stages && replicatedPodSets(stages, RUNTIME_JOBS);
-}
-
-const progress = progressFrom(({ status }: TrainJob) => status?.jobsStatus, stagesOf);
+const progress = progressFrom(
+  ({ status }: TrainJob) => status?.jobsStatus,
+  (job, { cluster }) => runtimeOf(job, cluster)?.spec.template.spec,
+);
 
 export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   name: 'trainer.kubeflow.org/trainjob',

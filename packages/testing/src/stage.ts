@@ -76,7 +76,14 @@ export class Stage {
   get context(): JobContext & PodContext {
     const { store, operatorTimeoutMs } = this;
     const of = (workload: Workload): Pod[] => tiesOf(workload).flatMap((tie) => store.list(kinds.Pod, byTie, tie));
-    return { ...this.#settings, cluster: store, now: store.now, pods: { ...NO_PODS, of, operatorTimeoutMs } };
+    const mayHaveDeletedPods = (workload: Workload): boolean =>
+      of(workload).some(({ metadata }) => metadata.deletionTimestamp);
+    return {
+      ...this.#settings,
+      cluster: store,
+      now: store.now,
+      pods: { ...NO_PODS, of, mayHaveDeletedPods, operatorTimeoutMs },
+    };
   }
 
   get workloads(): Workload[] {

@@ -128,6 +128,8 @@ export interface Unit {
   readonly ready: boolean;
   /** Set where `ready` counts Pods that merely run. None of them may then be unready. */
   readonly countsRunningPods?: boolean;
+  /** Set where its operator names Pods alike in every run. A start then waits for old ones to be gone, even if they have ended. */
+  readonly reusesPodNames?: boolean;
   readonly deleting: boolean;
   readonly outcome?: Outcome;
   /** By pod set, the Pods that it will not need again. */

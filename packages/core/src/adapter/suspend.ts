@@ -27,6 +27,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   readonly newerSuspendPath?: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
   readonly countsRunningPods?: Unit['countsRunningPods'];
+  readonly reusesPodNames?: Unit['reusesPodNames'];
   isActive(job: T): boolean;
   isReady(job: T, podSets: readonly JobPodSet[], context: Context): boolean;
 
@@ -38,7 +39,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   /** Give this only if it and `isActive` account for every Pod that the operator has made. */
   hasTerminatingPods?(job: T): boolean;
   outcome?(job: T): Outcome | undefined;
-  reclaimable?(job: T, podSets: readonly JobPodSet[]): Readonly<Record<string, number>>;
+  reclaimable?(job: T, podSets: readonly JobPodSet[], context: Context): Readonly<Record<string, number>>;
   priorityClassName?(job: T): string | undefined;
   onHold?(job: T): string | undefined;
   /** What else a managed job gets at creation. Idempotent. */
@@ -139,9 +140,10 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       terminating: kind.hasTerminatingPods?.(job),
       ready: kind.isReady(job, podSets ?? [], context),
       countsRunningPods: kind.countsRunningPods,
+      reusesPodNames: kind.reusesPodNames,
       deleting: job.metadata.deletionTimestamp !== undefined,
       outcome: kind.outcome?.(job),
-      reclaimable: kind.reclaimable?.(job, podSets ?? []),
+      reclaimable: kind.reclaimable?.(job, podSets ?? [], context),
       onHold: kind.onHold?.(job),
       // One that was stored without the gate would grow past its quota, so it is queued as any other job.
       elastic:

@@ -44,7 +44,7 @@ import type { Pairing } from './pairing.ts';
 import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
 import { podSetRefusals } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
-import { reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
+import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
@@ -207,7 +207,8 @@ function keepHold(unit: Unit, workload: Workload, context: PodContext): Plan {
     withdraw(draft, 'OnHold', onHold);
     return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => draft.effects());
   }
-  if (!onHold && isOnHold) withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
+  if (!onHold && isOnHold && !needsReclaimedPods(unit, workload))
+    withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
   // The edit or the hold that was to end its run has been taken back.
   if (!onHold) draft.unset(PODS_REMAINING);
   return { effects: draft.effects() };

@@ -52,3 +52,10 @@ export function reportOwnCondition(unit: Unit, workload: Workload, now: number):
   draft.set(condition.type, condition.status === 'True', condition.reason, condition.message);
   return loneCondition(draft, condition.type, condition.fieldManager, 'act');
 }
+
+/** Whether a stopped job needs Pods again that its Workload has given back. It must not be admitted without them. */
+export function needsReclaimedPods(unit: Unit, { spec, status }: Workload): boolean {
+  const { held, elastic, reclaimable } = unit;
+  if (!held || !unit.pause || elastic || spec.podSets.some(({ minCount }) => minCount !== undefined)) return false;
+  return status?.reclaimablePods?.some(({ name, count }) => count > (reclaimable?.[name] ?? 0)) ?? false;
+}

@@ -16,10 +16,10 @@ import { activeUntil, presentUntil } from '../pods/activity.ts';
 import type { PodContext } from '../pods/lookup.ts';
 import { Draft } from '../workload/draft.ts';
 import { dropFinalizer } from '../workload/ending.ts';
-import { releaseQuota, withdraw } from '../workload/eviction.ts';
+import { release, withdraw } from '../workload/eviction.ts';
 import { acknowledgementDue, markStopping, runsHere, unlessWaiting, waitAfterStop } from '../workload/release.ts';
 import { originalsOf } from './placements.ts';
-import { reportOwnCondition } from './reporting.ts';
+import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
 export type Cause = Pick<Stop, 'reason' | 'message'>;
 
@@ -94,7 +94,13 @@ export function vacate(unit: Unit, workload: Workload, context: PodContext): Pla
   const { effects: releasing } = undeterred(
     // It may keep the Workload out of line, so it is stored before the release.
     () => reportOwnCondition(unit, workload, context.now),
-    () => releaseQuota(workload, context.now, unit.requeues),
+    () => {
+      const draft = new Draft(workload, context.now);
+      release(draft, unit.requeues);
+      if (workload.spec.active && needsReclaimedPods(unit, workload))
+        draft.set('QuotaReserved', false, 'OnHold', 'It is queued again once it asks for all its Pods');
+      return draft.effects();
+    },
   );
   return endRun(unit, workload, evictionOf(workload), context, releasing);
 }
@@ -118,5 +124,7 @@ export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodCo
     .values()
     .map((pod) => (unit.pause ? presentUntil(pod) : activeUntil(pod, configuration)))
     .find((time) => time > now);
-  return until === undefined ? undefined : { effects: [], wakeAt: until < Infinity ? until : undefined };
+  if (until !== undefined) return { effects: [], wakeAt: until < Infinity ? until : undefined };
+  const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsHere(workload, context);
+  return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NOTHING : undefined;
 }

@@ -12,6 +12,8 @@ export interface PodLookup {
   newestGone(workload: Workload): number | undefined;
   /** Whether `of` lacks no Pod that existed when this version of the job, or of the Workload, was stored, and shows none at a gate that is being lifted. */
   isCurrent(workload: Workload, since: KubeObject): boolean;
+  /** Whether a deleted Pod of it may still exist in any phase. `of` need not show one that has ended. */
+  mayHaveDeletedPods(workload: Workload): boolean;
   /** How long an operator may take to acknowledge a start and the stop after it. */
   readonly operatorTimeoutMs: number;
 }
@@ -27,6 +29,7 @@ export const NO_PODS: PodLookup = {
   of: () => [],
   newestGone: () => undefined,
   isCurrent: () => true,
+  mayHaveDeletedPods: () => false,
   operatorTimeoutMs: 0,
 };
 

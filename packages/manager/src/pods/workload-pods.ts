@@ -14,6 +14,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { Table } from '../runtime/table.ts';
 import type { View } from '../runtime/view.ts';
 import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
+import { DeletedPods } from './deleted-pods.ts';
 import { PodWatch } from './watch.ts';
 
 type Parts = Pick<Runtime, 'adapters' | 'cache' | 'client' | 'clock' | 'configuration' | 'log' | 'planner' | 'signal'>;
@@ -31,6 +32,7 @@ export class WorkloadPods {
   readonly #parts: Parts;
   readonly #jobKinds: ReadonlySet<string>;
   readonly #confirmations: Confirmations;
+  readonly #deleted: DeletedPods;
   /** By the lineage of a Workload that holds quota. */
   readonly #newestGone = new Map<string, number>();
 
@@ -41,6 +43,7 @@ export class WorkloadPods {
     this.watch = new PodWatch(cache, configuration);
     const onAnswer = (key: string): void => planner.outdate([confirmationOf(key)]);
     this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onAnswer });
+    this.#deleted = new DeletedPods({ ...parts, onAnswer });
     this.watch.listenToLists(() => planner.outdate([LISTED]));
     this.watch.listen((pod, old) => this.#notePod(pod, old));
   }
@@ -65,6 +68,10 @@ export class WorkloadPods {
         const hasSeenPods = this.#newestGone.has(lineageOf(workload)!);
         return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
       },
+      mayHaveDeletedPods: (workload) => {
+        view.facts.add(confirmationOf(keyOf(workload)));
+        return !this.#deleted.areGone(workload);
+      },
       operatorTimeoutMs: OPERATOR_TIMEOUT_MS,
     };
   }
@@ -76,6 +83,7 @@ export class WorkloadPods {
     const goesOn = holdsQuota(workload);
     if (!goesOn || isTrue(workload, PODS_REMAINING) !== isTrue(old, PODS_REMAINING)) this.#confirmations.forget(key);
     if (goesOn) return;
+    this.#deleted.forget(key);
     this.watch.needAll(unlabelledPodsOf(key), false);
     const lineage = lineageOf(old)!;
     if (!this.workloadsOf(lineage).some(holdsQuota)) this.#newestGone.delete(lineage);
