@@ -90,9 +90,9 @@ export function release(draft: Draft, requeues = true): void {
 }
 
 /** `release` as a write of its own. */
-export function releaseQuota(workload: Workload, now: number, requeues = true): Effect[] {
+export function releaseQuota(workload: Workload, now: number): Effect[] {
   const draft = new Draft(workload, now);
-  release(draft, requeues);
+  release(draft);
   return draft.effects();
 }
 
