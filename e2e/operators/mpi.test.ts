@@ -1,4 +1,5 @@
 import { mpiJob } from '../lib/jobs/builders.ts';
+import { PREEMPTING } from '../lib/jobs/steps.ts';
 import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
@@ -26,7 +27,7 @@ lifeCycle(test, kind);
 test.for([
   ['whose launcher is no worker', required(BLOCK), false, []],
   ['whose launcher is a worker', required(BLOCK), true, ['1']],
-  ['that is grouped', grouped(BLOCK), false, []],
+  ['that is grouped', grouped(BLOCK), false, ['0']],
   ['that is grouped, and whose launcher is a worker', grouped(BLOCK), true, []],
 ])('the Pods of an MPIJob %s land by rank', ([, annotations, runLauncherAsWorker, offsets], { t }) =>
   landsByRank(t, (slot) => queue(t, 3, slot, { annotations }, { runLauncherAsWorker }), byLabels(REPLICA_INDEX), {
@@ -36,14 +37,15 @@ test.for([
 
 test('an MPIJob is ready only once all its Pods are', ({ t }) => isReadyWithItsLastPod(t, kind));
 
-test('the workers that a finished MPIJob leaves running keep their quota until it is deleted', async ({ t }) => {
-  await twoFlavors(t, 3);
+test('the workers that a finished MPIJob leaves running keep their quota until they are preempted', async ({ t }) => {
+  const cq = await twoFlavors(t, 3, { preemption: {} });
   await withinQuota(t, 3, async () => {
     const job = await queue(t, 2, SMALL);
     await succeed(t, launcherOf(await runsOn(t, kind, job, 'first')));
     await reaches(t, job, 'Finished');
     await t.staysPending(await t.create(rival('next', 3, 'first')));
-    await t.delete(job);
+    await run(t, 2);
+    await t.patch(cq, { spec: PREEMPTING });
     await run(t, 3, { selector: 'rival=next' });
   });
 });

@@ -33,9 +33,9 @@ for (const [name, [container, replicas]] of Object.entries(KINDS)) {
   };
   lifeCycle(test, kind);
 
-  const lands = (t, annotations) =>
-    landsByRank(t, (slot) => kind.create(t, slot, { annotations }), byLabels(REPLICA_INDEX));
+  const lands = (t, annotations, offsets?) =>
+    landsByRank(t, (slot) => kind.create(t, slot, { annotations }), byLabels(REPLICA_INDEX), { offsets });
   test(`a ${name}'s Pods land by rank`, ({ t }) => lands(t, required(BLOCK)));
-  if (name !== 'JAXJob') test(`a grouped ${name}'s Pods land by rank`, ({ t }) => lands(t, grouped(BLOCK)));
+  if (name !== 'JAXJob') test(`a grouped ${name}'s Pods land by rank`, ({ t }) => lands(t, grouped(BLOCK), ['0']));
   test(`a ${name} is ready only once all its Pods are`, ({ t }) => isReadyWithItsLastPod(t, kind));
 }

@@ -1,4 +1,5 @@
 // Installs an operator's manifests on a sandbox, for a program that runs on 127.0.0.1 in place of its Deployment.
+import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
@@ -9,8 +10,7 @@ import type { Api } from '../../harness/api.ts';
 import { kubectl } from '../../harness/cli.ts';
 import { onLoopback } from '../../harness/installation.ts';
 import { mapValues } from '../../lib/jobs/builders.ts';
-
-const base64 = (text) => Buffer.from(text).toString('base64');
+import { eventually } from '../../lib/waiting.ts';
 
 /** kubectl reads megabytes of YAML far faster than a library does. */
 async function readManifests(sandbox: Sandbox, file: string) {
@@ -22,31 +22,40 @@ async function readManifests(sandbox: Sandbox, file: string) {
     .map((line) => JSON.parse(line));
 }
 
-/** The files of a webhook's certificate, as its Secret holds them. */
-async function certify(services) {
-  const hosts = services.map(({ metadata }) => `${metadata.name}.${metadata.namespace}.svc`);
-  const authority = await createAuthority();
-  const { cert, key } = await issueCertificate(authority, { hosts });
-  return { 'ca.crt': authority.cert, 'ca.key': authority.key, 'tls.crt': cert, 'tls.key': key };
+function mount(files: Record<string, string | Buffer>, certDir: string) {
+  mkdirSync(certDir, { recursive: true });
+  // An operator starts to serve once it sees tls.crt.
+  for (const name of ['tls.key', 'tls.crt']) writeFileSync(join(certDir, name), files[name]);
 }
 
-export async function install(sandbox: Sandbox, api: Api, file: string, webhook: { port: number; certDir: string }) {
+/** Does the kubelet's part for an operator that writes its own certificate to a Secret. */
+export async function mountSecret(api: Api, metadata, certDirs: string[]) {
+  const files = await eventually(async () => {
+    const { data } = await api.get({ apiVersion: 'v1', kind: 'Secret', metadata });
+    assert.ok(data?.['tls.crt'], `the Secret ${metadata.name} has no certificate`);
+    return mapValues(data, (value) => Buffer.from(value, 'base64'));
+  }, 120);
+  for (const certDir of certDirs) mount(files, certDir);
+}
+
+/** With `certDir`, the webhooks get a certificate there. Otherwise the operator makes one. */
+export async function install(sandbox: Sandbox, api: Api, file: string, webhook: { port: number; certDir?: string }) {
   const objects = await readManifests(sandbox, file);
   const all = (pattern) => objects.filter(({ kind }) => pattern.test(kind));
-  const certificate = await certify(all(/^Service$/));
-  mkdirSync(webhook.certDir, { recursive: true });
-  for (const [name, text] of Object.entries(certificate)) writeFileSync(join(webhook.certDir, name), text);
-
-  const configurations = all(/WebhookConfiguration$/);
+  const [services, configurations] = [all(/^Service$/), all(/WebhookConfiguration$/)];
+  const authority = await createAuthority();
+  const hosts = services.map(({ metadata }) => `${metadata.name}.${metadata.namespace}.svc`);
+  if (webhook.certDir) {
+    const { cert, key } = await issueCertificate(authority, { hosts });
+    mount({ 'tls.crt': cert, 'tls.key': key }, webhook.certDir);
+  }
   for (const { clientConfig } of configurations.flatMap(({ webhooks }) => webhooks)) {
     clientConfig.service.port = webhook.port;
-    clientConfig.caBundle = base64(certificate['ca.crt']);
+    clientConfig.caBundle = Buffer.from(authority.cert).toString('base64');
   }
-  // An operator that renews its own certificate keeps a valid one that it finds in its Secret.
-  const secrets = all(/^Secret$/).map((secret) => ({ ...secret, data: mapValues(certificate, base64) }));
 
   for (const definition of all(/^CustomResourceDefinition$/)) await sandbox.define(definition);
-  for (const object of [...all(/^Namespace$/), ...secrets, ...all(/^Service$/).map(onLoopback), ...configurations]) {
+  for (const object of [...all(/^Namespace$/), ...all(/^Secret$/), ...services.map(onLoopback), ...configurations]) {
     await api.apply(object);
   }
 }

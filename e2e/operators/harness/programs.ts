@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { freePort } from '@sluice/sandbox';
 
 import type { Api } from '../../harness/api.ts';
+import { mountSecret } from './install.ts';
 import { startRayDashboard } from './ray-dashboard.ts';
 
 export interface Context {
@@ -12,8 +13,6 @@ export interface Context {
   /** The operator's own temporary folder. */
   directory: string;
   webhook: { host: string; port: number; certDir: string };
-  /** What is deferred here is undone once the operator is ready. */
-  whileStarting: DisposableStack;
   /** Starts the program, and waits for `path` at `health` to answer. */
   run: (options: { name?: string; health: string; path?: string; args: string[]; env?: object }) => Promise<void>;
 }
@@ -21,6 +20,8 @@ export interface Context {
 export interface Program {
   /** For a program that has no setting for it. */
   webhookPort?: number;
+  /** It cannot be handed a certificate. */
+  makesCertificate?: boolean;
   start(context: Context): Promise<void>;
 }
 
@@ -57,17 +58,20 @@ export const programs = {
   mpi: { start: ({ run }) => run({ health: '127.0.0.1:8080', path: '/healthz', args: [] }) },
 
   training: {
-    async start({ run, webhook, whileStarting }) {
-      // It serves the certificate under TMPDIR, but first waits for this file to exist.
-      const awaited = '/tmp/k8s-webhook-server/serving-certs/tls.crt';
-      if (!existsSync(awaited)) {
-        const made = mkdirSync(join(awaited, '..'), { recursive: true }) ?? awaited;
-        writeFileSync(awaited, '');
-        whileStarting.defer(() => rmSync(made, { recursive: true }));
-      }
+    makesCertificate: true,
+    async start({ api, run, webhook }) {
+      // It serves the certificate under TMPDIR, but first waits for one to be here.
+      const awaited = '/tmp/k8s-webhook-server/serving-certs';
+      using cleanUp = new DisposableStack();
+      const made = mkdirSync(awaited, { recursive: true });
+      if (made) cleanUp.defer(() => rmSync(made, { recursive: true }));
+      const certDirs = [webhook.certDir, ...(existsSync(join(awaited, 'tls.crt')) ? [] : [awaited])];
       const health = await freeAddress();
       const addresses = [`--health-probe-bind-address=${health}`, '--metrics-bind-address=0'];
-      await run({ health, args: [...addresses, `--webhook-server-port=${webhook.port}`] });
+      await Promise.all([
+        run({ health, args: [...addresses, `--webhook-server-port=${webhook.port}`] }),
+        mountSecret(api, { namespace: 'kubeflow', name: 'training-operator-webhook-cert' }, certDirs),
+      ]);
     },
   },
 
@@ -85,6 +89,7 @@ export const programs = {
 
   appwrapper: {
     webhookPort: 9443,
+    makesCertificate: true,
     async start({ api, run, webhook }) {
       const health = await freeAddress();
       const config = {
@@ -93,11 +98,15 @@ export const programs = {
       };
       const metadata = { namespace: 'appwrapper-system', name: 'appwrapper-operator-config' };
       await api.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { config: JSON.stringify(config) } });
-      await run({ health, args: [], env: { NAMESPACE: metadata.namespace } });
+      await Promise.all([
+        run({ health, args: [], env: { NAMESPACE: metadata.namespace } }),
+        mountSecret(api, { ...metadata, name: 'appwrapper-webhook-server-cert' }, [webhook.certDir]),
+      ]);
     },
   },
 
   spark: {
+    makesCertificate: true,
     async start({ run, directory, webhook }) {
       const submit = `#!/bin/sh\nexec "$NODE" "$SUBMIT" "$@"\n`;
       mkdirSync(join(directory, 'bin'));

@@ -22,7 +22,7 @@ async function startOperator(sandbox: Sandbox, api: Api, operator: OperatorName)
   // Where controller-runtime looks by default, given TMPDIR.
   const certDir = join(directory, 'k8s-webhook-server', 'serving-certs');
   const webhook = { host: '127.0.0.1', port: program.webhookPort ?? (await freePort()), certDir };
-  await install(sandbox, api, join(folder, operator, 'manifests.yaml'), webhook);
+  await install(sandbox, api, join(folder, operator, 'manifests.yaml'), program.makesCertificate ? { port: webhook.port } : webhook);
 
   async function run({ name, health, path = '/readyz', args, env }) {
     const variables = Object.entries({ KUBECONFIG: sandbox.kubeconfig, TMPDIR: directory, ...env });
@@ -32,8 +32,7 @@ async function startOperator(sandbox: Sandbox, api: Api, operator: OperatorName)
     await eventually(async () => assert.ok(!component.pid || (await isReady())), 120).catch(() => component.stop());
     assert.ok(component.pid, `${component.name} did not start:\n${component.lastLines()}`);
   }
-  using whileStarting = new DisposableStack();
-  await program.start({ api, directory, webhook, whileStarting, run });
+  await program.start({ api, directory, webhook, run });
 }
 
 function whatIsMissing(operators: OperatorName[]) {
