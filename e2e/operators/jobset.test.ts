@@ -41,11 +41,14 @@ test('a JobSet that is admitted again, and then restarts its Jobs, is charged in
     await succeed(t, leader);
     await soon(t, async () => assert.ok((await t.workloadOf(set)).status.reclaimablePods?.length > 0));
 
-    await t.create(preemptor(t, 3));
+    const urgent = await t.create(preemptor(t, 3));
     const [worker] = await run(t, 2, { rack: 'second' });
+    // The leader was admitted with no Pod, and so to the first flavor. Its charge will return there.
+    await succeed(t, await run(t, 3, { selector: 'rival=urgent' }));
+    await reaches(t, urgent, 'Finished');
     const failing = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: worker.metadata.labels['job-name'] } };
     await t.patch(failing, { spec: { activeDeadlineSeconds: 1 } });
-    const pods = await run(t, 3, { rack: 'second', selector: 'jobset.sigs.k8s.io/restart-attempt=1' });
+    const pods = await run(t, 3, { selector: 'jobset.sigs.k8s.io/restart-attempt=1' });
     await isChargedFor(t, set, pods);
   });
 });

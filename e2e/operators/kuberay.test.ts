@@ -79,9 +79,9 @@ const rank = byLabels('ray.io/worker-group-replica-index', 'ray.io/replica-host-
 test.for([
   ['with one host for each worker', required(BLOCK), 3],
   ['with several hosts for each worker', required(BLOCK), [1, 3]],
-  ['that is grouped', grouped(BLOCK), 3],
-])('the Pods of a RayCluster %s land by rank', ([, annotations, workers], { t }) =>
-  landsByRank(t, (slot) => queueCluster(t, roles(slot, { annotations }, workers)), rank),
+  ['that is grouped', grouped(BLOCK), 3, ['0']],
+])('the Pods of a RayCluster %s land by rank', ([, annotations, workers, offsets], { t }) =>
+  landsByRank(t, (slot) => queueCluster(t, roles(slot, { annotations }, workers)), rank, { offsets }),
 );
 
 test("a RayJob's Pods land by rank", { tags }, ({ t }) =>

@@ -49,7 +49,10 @@ export async function install(sandbox: Sandbox, api: Api, file: string, webhook:
     const { cert, key } = await issueCertificate(authority, { hosts });
     mount({ 'tls.crt': cert, 'tls.key': key }, webhook.certDir);
   }
-  for (const { clientConfig } of configurations.flatMap(({ webhooks }) => webhooks)) {
+  for (const entry of configurations.flatMap(({ webhooks }) => webhooks)) {
+    // Spark's manifests name the namespaces of its jobs, and each scenario has a new one.
+    delete entry.namespaceSelector;
+    const { clientConfig } = entry;
     clientConfig.service.port = webhook.port;
     clientConfig.caBundle = Buffer.from(authority.cert).toString('base64');
   }

@@ -29,18 +29,20 @@ export const reaches = (t, job, type, status?, reason?) => soon(t, () => t.workl
 const millicores = (cpu = '0') => (String(cpu).endsWith('m') ? Number.parseInt(cpu) : cpu * 1000);
 const sum = (amounts) => amounts.reduce((total, amount) => total + amount, 0);
 
-/** Checks that the job is charged for just those Pods. */
+/** Checks that the job is charged for just those Pods. It must be alone on its flavors. */
 export async function isChargedFor(t, job, pods) {
   const cpu = sum(
     pods.flatMap(({ spec }) => spec.containers.map(({ resources }) => millicores(resources.requests?.cpu))),
   );
   const cq = { apiVersion: Workload.apiVersion, kind: 'ClusterQueue', metadata: { name: t.name('cq') } };
   const { admission } = (await t.workloadOf(job)).status;
-  const name = Object.values(admission.podSetAssignments[0].flavors)[0];
+  const flavors = admission.podSetAssignments.flatMap((assignment) => Object.values(assignment.flavors));
   await t.eventually(async () => {
-    const { resources } = (await t.get(cq)).status.flavorsReservation.find((flavor) => flavor.name === name);
-    const total = (resource) => resources.find((one) => one.name === resource).total;
-    assert.deepEqual([Number(total('pods')), millicores(total('cpu'))], [pods.length, cpu]);
+    const reserved = (await t.get(cq)).status.flavorsReservation
+      .filter(({ name }) => flavors.includes(name))
+      .flatMap(({ resources }) => resources);
+    const total = (resource, read) => sum(reserved.filter(({ name }) => name === resource).map((one) => read(one.total)));
+    assert.deepEqual([total('pods', Number), total('cpu', millicores)], [pods.length, cpu]);
   });
 }
 
