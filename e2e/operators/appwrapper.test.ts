@@ -3,7 +3,8 @@ import { job } from '../lib/objects.ts';
 import { BLOCK, JOB_INDEX, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { runnable, succeed } from './lib/pods.ts';
-import { byLabels, landsByRank, lifeCycle } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { lifeCycle } from './lib/scenarios.ts';
 
 const test = operatorSuite(['appwrapper'], {
   frameworks: ['workload.codeflare.dev/appwrapper'],

@@ -4,7 +4,8 @@ import { jobSet } from '../lib/jobs/builders.ts';
 import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, preemptor, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
-import { byLabels, isChargedFor, landsByRank, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { isChargedFor, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['jobset'], { frameworks: ['jobset.x-k8s.io/jobset'], crds: ['jobsets'] });
@@ -19,6 +20,12 @@ const kind = {
   finish: (t, _, pods) => succeed(t, pods),
 };
 lifeCycle(test, kind);
+lifeCycle(test, {
+  ...kind,
+  name: 'a JobSet that starts in order',
+  create: (t, requests, template) =>
+    kind.create(t, requests, template, { startupPolicy: { startupPolicyOrder: 'InOrder' } }),
+});
 
 const rank = byLabels('jobset.sigs.k8s.io/job-index', JOB_INDEX);
 
@@ -53,14 +60,30 @@ test('a JobSet that is admitted again, and then restarts its Jobs, is charged in
   });
 });
 
+function staged() {
+  const set = runnable(jobSet('staged', 'main', { fetch: [1, SMALL], train: [2, SMALL] }));
+  set.spec.replicatedJobs[1].dependsOn = [{ name: 'fetch', status: 'Complete' }];
+  return set;
+}
+
 test('a JobSet is ready while a later stage waits for the first to complete', async ({ t }) => {
   await twoFlavors(t, 3);
-  const staged = runnable(jobSet('staged', 'main', { fetch: [1, SMALL], train: [2, SMALL] }));
-  staged.spec.replicatedJobs[1].dependsOn = [{ name: 'fetch', status: 'Complete' }];
-  const set = await t.create(staged);
+  const set = await t.create(staged());
   const fetching = await run(t, 1);
   await reaches(t, set, 'PodsReady');
   await succeed(t, fetching);
   await succeed(t, await run(t, 2, { rack: 'first' }));
   assert.equal((await reaches(t, set, 'Finished', 'True', 'Succeeded')).status.schedulingStats, undefined);
+});
+
+test('a JobSet that is preempted in its second stage goes on with it on another flavor', async ({ t }) => {
+  await twoFlavors(t, 3);
+  await withinQuota(t, 3, async () => {
+    const set = await t.create(staged());
+    await succeed(t, await run(t, 1));
+    await run(t, 2, { rack: 'first' });
+    await t.create(preemptor(t, 3));
+    await succeed(t, await run(t, 2, { rack: 'second' }));
+    await reaches(t, set, 'Finished', 'True', 'Succeeded');
+  });
 });

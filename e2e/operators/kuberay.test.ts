@@ -5,7 +5,8 @@ import { BLOCK, grouped, required } from '../lib/topology/site.ts';
 import { succeededRayJobs } from './harness/ray-dashboard.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, preemptor, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
-import { byLabels, isChargedFor, landsByRank, lifeCycle } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { isChargedFor, lifeCycle } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['kuberay'], {
@@ -26,6 +27,8 @@ const queueJob = (t, parts, spec?) =>
   t.create(runnable(rayJob('ray', 'main', parts, { entrypoint: 'python work.py', ...spec })));
 const queueService = (t, parts) =>
   t.create(runnable(rayService('ray', 'main', parts, { serveConfigV2: 'applications: [{ name: app }]' })));
+const replace = async (t, object, path, value) =>
+  t.api.request('PATCH', await t.api.pathOf(object), [{ op: 'replace', path, value }], 'application/json-patch+json');
 
 lifeCycle(test, {
   name: 'a RayCluster',
@@ -104,8 +107,7 @@ test('a suspended worker group is not charged until it resumes', async ({ t }) =
     const cluster = await t.create(manifest);
     await isChargedFor(t, cluster, await run(t, 2));
 
-    const resume = [{ op: 'replace', path: '/spec/workerGroupSpecs/1/suspend', value: false }];
-    await t.api.request('PATCH', await t.api.pathOf(cluster), resume, 'application/json-patch+json');
+    await replace(t, cluster, '/spec/workerGroupSpecs/1/suspend', false);
     await isChargedFor(t, cluster, await run(t, 4));
   });
 });
@@ -119,4 +121,27 @@ test('a RayJob in InteractiveMode is stopped by a preemptor, or refused with the
   await soon(t, async () => assert.equal((await t.get(job)).status.jobDeploymentStatus, 'Waiting'));
   await t.create(preemptor(t, 3));
   await run(t, 3, { rack: 'second' });
+});
+
+test('a RayJob in SidecarMode is charged for the submitter beside its head', { tags }, async ({ t }) => {
+  await twoFlavors(t, 3);
+  await isChargedFor(t, await queueJob(t, roles(SMALL), { submissionMode: 'SidecarMode' }), await run(t, 3));
+});
+
+test('a RayService whose template is edited runs the new one within its quota', { tags }, async ({ t }) => {
+  await twoFlavors(t, 3);
+  await withinQuota(t, 3, async () => {
+    const service = await queueService(t, roles(SMALL));
+    await run(t, 3);
+    const path = '/spec/rayClusterConfig/workerGroupSpecs/0/template/spec/containers/0/resources/requests/cpu';
+    await replace(t, service, path, '0.2');
+    await soon(t, async () => {
+      const workers = await run(t, 2, { selector: 'ray.io/node-type=worker' });
+      assert.deepEqual(
+        workers.map(({ spec }) => spec.containers[0].resources.requests.cpu),
+        ['200m', '200m'],
+      );
+    });
+    await isChargedFor(t, service, await run(t, 3));
+  });
 });

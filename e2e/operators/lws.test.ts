@@ -6,7 +6,8 @@ import { Workload, priorityClass } from '../lib/objects.ts';
 import { BLOCK, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, run, runnable, soon, withinQuota } from './lib/pods.ts';
-import { byLabels, landsByRank, lifeCycle } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { lifeCycle } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['lws'], {

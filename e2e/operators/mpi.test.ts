@@ -4,7 +4,8 @@ import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/site.ts
 import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
 import { SMALL, rival, run, runnable, succeed, withinQuota } from './lib/pods.ts';
-import { byLabels, landsByRank, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['mpi'], { frameworks: ['kubeflow.org/mpijob'], crds: ['mpijobs'] });

@@ -2,7 +2,8 @@ import { trainJob, trainingRuntime } from '../lib/jobs/builders.ts';
 import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, runnable, soon, succeed } from './lib/pods.ts';
-import { byLabels, landsByRank, lifeCycle, runsOn } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { lifeCycle, runsOn } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['jobset', 'trainer'], {

@@ -3,7 +3,8 @@ import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/site.ts
 import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
 import { runnable, succeed } from './lib/pods.ts';
-import { byLabels, landsByRank, lifeCycle } from './lib/scenarios.ts';
+import { byLabels, landsByRank } from './lib/ranks.ts';
+import { lifeCycle } from './lib/scenarios.ts';
 
 /** The container that the operator looks for, and the roles with their replicas. */
 const KINDS = {
@@ -22,7 +23,7 @@ const test = operatorSuite(['training'], {
 
 for (const [name, [container, replicas]] of Object.entries(KINDS)) {
   const kind = {
-    name: `a ${name}`,
+    name: `the ${name}`,
     operator: 'training',
     pods: 4,
     create(t, requests, template) {
@@ -35,7 +36,7 @@ for (const [name, [container, replicas]] of Object.entries(KINDS)) {
 
   const lands = (t, annotations, offsets?) =>
     landsByRank(t, (slot) => kind.create(t, slot, { annotations }), byLabels(REPLICA_INDEX), { offsets });
-  test(`a ${name}'s Pods land by rank`, ({ t }) => lands(t, required(BLOCK)));
-  if (name !== 'JAXJob') test(`a grouped ${name}'s Pods land by rank`, ({ t }) => lands(t, grouped(BLOCK), ['0']));
-  test(`a ${name} is ready only once all its Pods are`, ({ t }) => isReadyWithItsLastPod(t, kind));
+  test(`the ${name}'s Pods land by rank`, ({ t }) => lands(t, required(BLOCK)));
+  if (name !== 'JAXJob') test(`the grouped ${name}'s Pods land by rank`, ({ t }) => lands(t, grouped(BLOCK), ['0']));
+  test(`the ${name} is ready only once all its Pods are`, ({ t }) => isReadyWithItsLastPod(t, kind));
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { freePort, type Sandbox } from '@sluice/sandbox';
@@ -19,10 +19,16 @@ const folder = process.env.SLUICE_OPERATORS;
 async function startOperator(sandbox: Sandbox, api: Api, operator: OperatorName) {
   const program: Program = programs[operator];
   const directory = join(sandbox.directory, operator);
+  mkdirSync(directory);
   // Where controller-runtime looks by default, given TMPDIR.
   const certDir = join(directory, 'k8s-webhook-server', 'serving-certs');
   const webhook = { host: '127.0.0.1', port: program.webhookPort ?? (await freePort()), certDir };
-  await install(sandbox, api, join(folder, operator, 'manifests.yaml'), program.makesCertificate ? { port: webhook.port } : webhook);
+  await install(
+    sandbox,
+    api,
+    join(folder, operator, 'manifests.yaml'),
+    program.makesCertificate ? { port: webhook.port } : webhook,
+  );
 
   async function run({ name, health, path = '/readyz', args, env }) {
     const variables = Object.entries({ KUBECONFIG: sandbox.kubeconfig, TMPDIR: directory, ...env });

@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 
 import { key } from '../../lib/jobs/builders.ts';
-import { HOSTNAME, Pod, Workload, domainsOf, holds } from '../../lib/objects.ts';
+import { labelled, setActive } from '../../lib/jobs/steps.ts';
+import { Event, Pod, Workload, holds } from '../../lib/objects.ts';
 import { watching } from '../../lib/pods.ts';
-import { OFFSET, gatesOf } from '../../lib/topology/site.ts';
+import { gatesOf } from '../../lib/topology/site.ts';
 import { sleep } from '../../lib/waiting.ts';
-import { OWN, SLOW, SMALL, preemptor, rival, run, soon, withinQuota } from './pods.ts';
-import { nodesOf, onePodForEachNode, tolerationOf, twoFlavors } from './site.ts';
+import { SLOW, SMALL, preemptor, rival, run, soon, withinQuota } from './pods.ts';
+import { tolerationOf, twoFlavors } from './site.ts';
 
 export interface Kind {
   name: string;
@@ -41,7 +42,8 @@ export async function isChargedFor(t, job, pods) {
     const reserved = (await t.get(cq)).status.flavorsReservation
       .filter(({ name }) => flavors.includes(name))
       .flatMap(({ resources }) => resources);
-    const total = (resource, read) => sum(reserved.filter(({ name }) => name === resource).map((one) => read(one.total)));
+    const total = (resource, read) =>
+      sum(reserved.filter(({ name }) => name === resource).map((one) => read(one.total)));
     assert.deepEqual([total('pods', Number), total('cpu', millicores)], [pods.length, cpu]);
   });
 }
@@ -98,6 +100,12 @@ async function liveThrough(t, kind: Kind, template, annotate) {
     } else await t.delete(job);
     await run(t, kind.pods, { rack: 'second', selector: 'rival=next' });
 
+    const refusals = (await t.list(Event)).filter(({ reason }) => reason === 'WriteRefused');
+    assert.deepEqual(
+      refusals.map(({ message }) => message),
+      [],
+    );
+
     const [preempted, ended] = [admittedAt.urgent - leftAt.first, admittedAt.next - leftAt.second].map(Math.round);
     await annotate(`From its last Pod to the next admission: ${preempted} ms when preempted, ${ended} ms at its end`);
   };
@@ -121,6 +129,44 @@ export function lifeCycle(test, kind: Kind) {
     });
   });
 
+  test(`${name} that is stopped and started in quick succession runs`, { tags }, async ({ t }) => {
+    await twoFlavors(t, kind.pods);
+    await withinQuota(t, kind.pods, async () => {
+      const job = await kind.create(t, SMALL);
+      for (const milliseconds of [0, 100, 500]) {
+        const workload = await reaches(t, job, 'Admitted');
+        await sleep(milliseconds);
+        await setActive(t, workload, false);
+        await setActive(t, await reaches(t, job, 'QuotaReserved', 'False'), true);
+      }
+      await runsOn(t, kind, job, 'first');
+    });
+  });
+
+  test(
+    `${name} that is deleted in the foreground keeps its quota until its Pods have gone`,
+    { tags },
+    async ({ t }) => {
+      await twoFlavors(t, kind.pods, { preemption: {} });
+      await withinQuota(t, kind.pods, async () => {
+        const job = await kind.create(t, SMALL, SLOW);
+        await runsOn(t, kind, job, 'first');
+        await t.create(rival('next', kind.pods, 'first'));
+        await t.api.delete(job, { propagationPolicy: 'Foreground' });
+        await run(t, kind.pods, { selector: 'rival=next' });
+        await t.gone(job, 60);
+      });
+    },
+  );
+
+  test(`${name} that waits takes on a new priority`, { tags }, async ({ t }) => {
+    await twoFlavors(t, kind.pods, { stopPolicy: 'Hold' });
+    const job = await kind.create(t, SMALL);
+    await reaches(t, job, 'QuotaReserved', 'False');
+    await t.patch(job, labelled({ [key('priority-class')]: t.name('high') }));
+    await soon(t, async () => assert.equal((await t.workloadOf(job)).spec.priority, 100));
+  });
+
   const alone = { concurrent: false, tags: ['own-manager'] };
   test(`${name} whose operator is late to see its stop restarts on another flavor`, alone, async ({ t }) => {
     await twoFlavors(t, kind.pods);
@@ -135,34 +181,26 @@ export function lifeCycle(test, kind: Kind) {
       await runsOn(t, kind, job, 'second');
     });
   });
+
+  test(`${name} whose operator misses a whole run starts on the flavor of the next`, alone, async ({ t }) => {
+    const cq = await twoFlavors(t, kind.pods, { stopPolicy: 'Hold' });
+    await withinQuota(t, kind.pods, async () => {
+      const job = await kind.create(t, SMALL);
+      await isHeld(t, job);
+      await whileOperatorPauses(t, kind.operator, async () => {
+        await t.patch(cq, { spec: { stopPolicy: 'None' } });
+        await reaches(t, job, 'Admitted');
+        await t.create(preemptor(t, kind.pods));
+        await sleep(3000);
+      });
+      await run(t, kind.pods, { rack: 'first', selector: 'rival=urgent' });
+      await runsOn(t, kind, job, 'second');
+    });
+  });
 }
 
 async function whileOperatorPauses(t, name, work) {
   const operator = t.cluster.sandbox.components.get(name);
   operator.signal('SIGSTOP');
   await work().finally(() => operator.signal('SIGCONT'));
-}
-
-/** The rank of a Pod by those labels, the first one foremost. */
-export const byLabels =
-  (...labels) =>
-  ({ metadata }) =>
-    labels.reduce((rank, label) => rank * 100 + Number(metadata.labels[label] ?? 0), 0);
-
-/** Checks that the four Pods of a job fill the four nodes, each pod set's in the order of their ranks. */
-export async function landsByRank(t, create, rankOf, { offsets = [] } = {}) {
-  const job = await create(await onePodForEachNode(t));
-  const pods = await run(t, 4, { selector: OWN });
-  const hostnames = new Map((await nodesOf(t)).map(({ metadata }) => [metadata.name, metadata.labels[HOSTNAME]]));
-  for (const { name, topologyAssignment } of (await t.workloadOf(job)).status.admission.podSetAssignments) {
-    const ranked = pods
-      .filter(({ metadata }) => metadata.labels[key('podset')] === name)
-      .sort((a, b) => rankOf(a) - rankOf(b));
-    assert.equal(new Set(ranked.map(rankOf)).size, ranked.length, `the Pods of ${name} have no ranks of their own`);
-    assert.deepEqual(
-      ranked.map(({ spec }) => hostnames.get(spec.nodeName)),
-      domainsOf(topologyAssignment).map(({ values }) => values.at(-1)),
-    );
-  }
-  assert.deepEqual([...new Set(pods.flatMap(({ metadata }) => metadata.annotations[OFFSET] ?? []))], offsets);
 }
