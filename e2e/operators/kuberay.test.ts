@@ -30,6 +30,24 @@ const queueService = (t, parts) =>
 const replace = async (t, object, path, value) =>
   t.api.request('PATCH', await t.api.pathOf(object), [{ op: 'replace', path, value }], 'application/json-patch+json');
 
+/** A RayService is ready once its Service has an endpoint, and the sandbox makes none. */
+async function serve(t) {
+  const [{ metadata }] = await run(t, 1, { selector: 'ray.io/node-type=head' });
+  await t.api.apply({
+    apiVersion: 'discovery.k8s.io/v1',
+    kind: 'EndpointSlice',
+    metadata: { namespace: t.namespace, name: 'serve', labels: { 'kubernetes.io/service-name': 'ray-serve-svc' } },
+    addressType: 'FQDN',
+    endpoints: [
+      {
+        addresses: ['head.example.invalid'],
+        conditions: { ready: true },
+        targetRef: { kind: 'Pod', name: metadata.name, uid: metadata.uid },
+      },
+    ],
+  });
+}
+
 lifeCycle(test, {
   name: 'a RayCluster',
   operator: 'kuberay',
@@ -58,23 +76,7 @@ lifeCycle(test, {
   tags,
   pods: 3,
   create: (t, requests, template) => queueService(t, roles(requests, template)),
-  // It is ready once its Service has an endpoint, and the sandbox makes none.
-  async serve(t) {
-    const [{ metadata }] = await run(t, 1, { selector: 'ray.io/node-type=head' });
-    await t.api.apply({
-      apiVersion: 'discovery.k8s.io/v1',
-      kind: 'EndpointSlice',
-      metadata: { namespace: t.namespace, name: 'serve', labels: { 'kubernetes.io/service-name': 'ray-serve-svc' } },
-      addressType: 'FQDN',
-      endpoints: [
-        {
-          addresses: ['head.example.invalid'],
-          conditions: { ready: true },
-          targetRef: { kind: 'Pod', name: metadata.name, uid: metadata.uid },
-        },
-      ],
-    });
-  },
+  serve,
 });
 
 const rank = byLabels('ray.io/worker-group-replica-index', 'ray.io/replica-host-index');
@@ -96,7 +98,15 @@ test("a RayJob's Pods land by rank", { tags }, ({ t }) =>
 );
 
 test("a RayService's Pods land by rank", { tags }, ({ t }) =>
-  landsByRank(t, (slot) => queueService(t, roles(slot, { annotations: required(BLOCK) }, 3)), rank),
+  landsByRank(
+    t,
+    async (slot) => {
+      const service = await queueService(t, roles(slot, { annotations: required(BLOCK) }, 3));
+      await serve(t);
+      return service;
+    },
+    rank,
+  ),
 );
 
 test('a suspended worker group is not charged until it resumes', async ({ t }) => {

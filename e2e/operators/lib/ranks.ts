@@ -19,7 +19,7 @@ export const byLabels =
 export async function landsByRank(t, create, rankOf, { offsets = [] } = {}) {
   const job = await create(await onePodForEachNode(t));
   await isInOrder(t, job, rankOf, offsets);
-  await setActive(t, await t.workloadOf(job), false);
+  await setActive(t, await reaches(t, job, 'PodsReady'), false);
   await setActive(t, await reaches(t, job, 'QuotaReserved', 'False'), true);
   await reaches(t, job, 'Admitted');
   await isInOrder(t, job, rankOf, offsets);

@@ -109,6 +109,28 @@ test('a start moves the selector into the roles and the gates into their templat
   });
 });
 
+test.each(['PENDING_RERUN', 'SUBMITTED', 'RUNNING'])(
+  'a stop in %s keeps the flavor for Pods that may yet come',
+  (state) => {
+    const stage = new Stage([sparkApplication]);
+    const job = stage.start(application());
+    const reach = (next) => {
+      stage.set(job, ['status', 'applicationState'], { state: next });
+      stage.settle();
+      const { suspend, executor } = stage.latest(job).spec;
+      return { suspend, selector: executor.nodeSelector, admitted: Boolean(stage.workloads[0].status.admission) };
+    };
+    reach(state);
+    stage.evict(stage.workloads[0]);
+    const stopping = { suspend: true, selector: { 'example.com/pool': 'spot' }, admitted: true };
+    expect([state, 'SUSPENDING', 'SUSPENDED'].map(reach)).toEqual([
+      stopping,
+      stopping,
+      { suspend: true, selector: undefined, admitted: false },
+    ]);
+  },
+);
+
 test.each([
   ['RUNNING', { a: 'RUNNING', b: 'PENDING' }, { active: true, ready: false, outcome: undefined }],
   ['RUNNING', { a: 'RUNNING', b: 'COMPLETED' }, { ready: true }],

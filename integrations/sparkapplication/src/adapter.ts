@@ -1,5 +1,5 @@
 import type { Refusal } from '@sluice/api';
-import { refuseIf, refusePrebuilt, setIn, suspendAdapter, type Adapter, type Outcome } from '@sluice/core';
+import { refuseIf, refusePrebuilt, setIn, suspendAdapter, update, type Adapter, type Outcome } from '@sluice/core';
 import { ROLES, SparkApplication, type Role, type RoleName } from './application.ts';
 import { placeRole, podSetOf, restoreRole } from './roles.ts';
 import { executorCountOf, settingRefusals } from './settings.ts';
@@ -7,6 +7,7 @@ import { executorCountOf, settingRefusals } from './settings.ts';
 const stateOf = ({ status }: SparkApplication): string => status?.applicationState?.state ?? '';
 
 const WITHOUT_PODS = ['', 'SUSPENDED', 'COMPLETED', 'FAILED'];
+const isActive = (application: SparkApplication): boolean => !WITHOUT_PODS.includes(stateOf(application));
 
 /** The application is RUNNING as soon as its driver is. */
 function isReady(application: SparkApplication): boolean {
@@ -56,7 +57,7 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   suspendPath: ['spec', 'suspend'],
   podSets: (application) => ROLES.map((name) => podSetOf(application, name)),
   derivesTemplates: true,
-  isActive: (application) => !WITHOUT_PODS.includes(stateOf(application)),
+  isActive,
   isSeenSuspended: (application) => (stateOf(application) ? stateOf(application) === 'SUSPENDED' : undefined),
   isReady,
   outcome: outcomeOf,
@@ -71,4 +72,6 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   },
   restore: (application, originals) =>
     editRoles(application, originals, (name, { template }) => restoreRole(application.spec[name], name, template)),
+  // The operator's webhook reads a new Pod's node selector from the application as it is then, and a driver may yet make Pods.
+  stop: (application, { suspended, restored }) => update(application, isActive(application) ? suspended : restored),
 });
