@@ -4,7 +4,7 @@ import { rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
 import { BLOCK, grouped, required } from '../lib/topology/site.ts';
 import { succeededRayJobs } from './harness/ray-dashboard.ts';
 import { operatorSuite } from './harness/suite.ts';
-import { SMALL, preemptor, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
+import { SMALL, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { isChargedFor, lifeCycle } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
@@ -122,16 +122,11 @@ test('a suspended worker group is not charged until it resumes', async ({ t }) =
   });
 });
 
-test('a RayJob in InteractiveMode is stopped by a preemptor, or refused with the cause', { tags }, async ({ t }) => {
-  await twoFlavors(t, 3);
-  const interactive = { submissionMode: 'InteractiveMode', entrypoint: undefined };
-  const job = await queueJob(t, roles(SMALL), interactive).catch((error) => error);
-  if (job instanceof Error) return assert.match(job.message, /spec\.submissionMode/);
-  await run(t, 3, { rack: 'first' });
-  await soon(t, async () => assert.equal((await t.get(job)).status.jobDeploymentStatus, 'Waiting'));
-  await t.create(preemptor(t, 3));
-  await run(t, 3, { rack: 'second' });
-});
+test('a RayJob in InteractiveMode, which KubeRay would not suspend, is refused', ({ t }) =>
+  t.refused(
+    queueJob(t, roles(SMALL), { submissionMode: 'InteractiveMode', entrypoint: undefined }),
+    /spec\.submissionMode/,
+  ));
 
 test('a RayJob in SidecarMode is charged for the submitter beside its head', { tags }, async ({ t }) => {
   await twoFlavors(t, 3);

@@ -7,7 +7,7 @@ import { BLOCK, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, run, runnable, soon, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
-import { lifeCycle } from './lib/scenarios.ts';
+import { life, lifeCycle } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['lws'], {
@@ -22,11 +22,17 @@ const queue = (t, { template, ...shape }, spec?) =>
     ),
   );
 
-lifeCycle(test, {
+const kind = {
   name: 'a LeaderWorkerSet',
   operator: 'lws',
   pods: 3,
   create: (t, requests, template) => queue(t, { size: 3, leader: requests, worker: requests, template }),
+};
+lifeCycle(test, kind);
+life(test, {
+  ...kind,
+  name: 'a LeaderWorkerSet whose workers wait for a ready leader',
+  create: (t, worker, template) => queue(t, { size: 3, worker, template }, { startupPolicy: 'LeaderReady' }),
 });
 
 test.for([

@@ -5,7 +5,7 @@ import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
 import { SMALL, rival, run, runnable, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
-import { lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
+import { life, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['mpi'], { frameworks: ['kubeflow.org/mpijob'], crds: ['mpijobs'] });
@@ -24,6 +24,15 @@ const kind = {
   finish: (t, _, pods) => succeed(t, launcherOf(pods)),
 };
 lifeCycle(test, kind);
+life(test, {
+  ...kind,
+  name: 'an MPIJob whose launcher waits for its workers',
+  create: (t, requests, template) =>
+    queue(t, 2, requests, template, {
+      launcherCreationPolicy: 'WaitForWorkersReady',
+      runPolicy: { cleanPodPolicy: 'Running' },
+    }),
+});
 
 test.for([
   ['whose launcher is no worker', required(BLOCK), false, []],

@@ -3,7 +3,7 @@ import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/site.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, runnable, soon, succeed } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
-import { lifeCycle, runsOn } from './lib/scenarios.ts';
+import { life, lifeCycle, runsOn } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['jobset', 'trainer'], {
@@ -11,11 +11,13 @@ const test = operatorSuite(['jobset', 'trainer'], {
   crds: ['trainjobs'],
 });
 
-async function queue(t, roles, spec?) {
-  await t.create(runnable(trainingRuntime('runtime', roles)));
+async function submit(t, runtime, spec?) {
+  await t.create(runtime);
   // Trainer's webhook refuses the job until its cache has the runtime.
   return soon(t, () => t.create(trainJob('tune', 'main', 'runtime', spec)));
 }
+const runtimeOf = (roles) => runnable(trainingRuntime('runtime', roles), 'node');
+const queue = (t, roles, spec?) => submit(t, runtimeOf(roles), spec);
 
 const kind = {
   name: 'a TrainJob',
@@ -25,6 +27,28 @@ const kind = {
   finish: (t, _, pods) => succeed(t, pods),
 };
 lifeCycle(test, kind);
+life(test, {
+  ...kind,
+  name: 'a TrainJob for PyTorch',
+  pods: 3,
+  create(t, requests, template) {
+    const runtime = runtimeOf({ node: [1, requests, template] });
+    runtime.spec.mlPolicy.torch = {};
+    return submit(t, runtime, { trainer: { numNodes: 3, resourcesPerNode: { requests } } });
+  },
+});
+life(test, {
+  ...kind,
+  name: 'a TrainJob for MPI whose launcher is a node',
+  pods: 3,
+  create(t, requests, template) {
+    const runtime = runtimeOf({ launcher: [1, requests, template], node: [1, requests, template] });
+    const [launcher, node] = runtime.spec.template.spec.replicatedJobs;
+    [launcher.template.metadata, node.template.metadata] = [node.template.metadata, undefined];
+    runtime.spec.mlPolicy.mpi = { runLauncherAsNode: true };
+    return submit(t, runtime, { trainer: { numNodes: 3 } });
+  },
+});
 
 test("a TrainJob's Pods land by rank", ({ t }) =>
   landsByRank(t, (slot) => queue(t, { node: [4, slot, { annotations: required(BLOCK) }] }), byLabels(JOB_INDEX)));

@@ -112,11 +112,17 @@ async function liveThrough(t, kind: Kind, template, annotate) {
   await withinQuota(t, kind.pods, (leftAt) => notingAdmissions(t, (admittedAt) => steps(leftAt, admittedAt)));
 }
 
+/** The whole life of a job, which is all that a variant of a kind goes through. */
+export function life(test, kind: Kind, template = {}) {
+  const end = kind.finish ? 'finishes' : 'is deleted';
+  const title = `${kind.name} is held, runs, is preempted, restarts on another flavor and ${end}`;
+  test(title, { tags: kind.tags }, ({ t, annotate }) => liveThrough(t, kind, template, annotate));
+}
+
 export function lifeCycle(test, kind: Kind) {
   const { name, tags } = kind;
-  const life = `is held, runs, is preempted, restarts on another flavor and ${kind.finish ? 'finishes' : 'is deleted'}`;
-  test(`${name} ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, {}, annotate));
-  test(`${name} whose Pods stop slowly ${life}`, { tags }, ({ t, annotate }) => liveThrough(t, kind, SLOW, annotate));
+  life(test, kind);
+  life(test, { ...kind, name: `${name} whose Pods stop slowly` }, SLOW);
 
   test(`${name} that is preempted as it starts restarts on another flavor`, { tags }, async ({ t }) => {
     await twoFlavors(t, kind.pods);
