@@ -1,7 +1,7 @@
 {{- define "sluice.dashboard.rules" -}}
 - { apiGroups: [kueue.x-k8s.io, sluice.dev], resources: ['*'], verbs: [get, list, watch] }
 - { apiGroups: [''], resources: [nodes, pods], verbs: [list, watch] }
-- { apiGroups: [''], resources: [events, namespaces, limitranges], verbs: [list] }
+- { apiGroups: [''], resources: [events, namespaces, limitranges, persistentvolumes, persistentvolumeclaims], verbs: [list] }
 - { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list] }
 - { apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaimtemplates, resourceslices], verbs: [list] }
 - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list] }

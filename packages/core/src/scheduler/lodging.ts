@@ -1,4 +1,4 @@
-import { keyOf, type Admission, type Workload } from '@sluice/api';
+import { holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
 import { Precedents } from '../flavors/siting.ts';
 import { sameJson } from '../plan/json.ts';
 import type { Shape } from '../requests/shapes.ts';
@@ -63,7 +63,8 @@ export class Lodging {
   /** Takes the newest stored version of a Workload. Its room changes with the next `file`. */
   note(key: string, workload: Workload | undefined, now: number): void {
     if (!this.ground.options.enabled) return;
-    this.room.setProfile(key, workload);
+    const isGone = isTrue(workload, 'Finished') && !holdsQuota(workload);
+    this.room.setProfile(key, isGone ? undefined : workload);
     const admission = workload?.status?.admission;
     if (admission && hasPlaces(admission)) this.#stored.set(key, admission);
     else this.#stored.delete(key);

@@ -1,6 +1,5 @@
 import type { Profile } from '../topology/profile.ts';
 import type { Room } from '../topology/room/room.ts';
-import { hasClaims } from '../topology/room/volumes.ts';
 import { conflictsBetween, type Traits } from '../topology/traits.ts';
 import type { Entry } from './entry.ts';
 import type { Filing } from './filing.ts';
@@ -31,20 +30,18 @@ export class PlacementKeys {
     if (!room.hasTrees || changed.size + added.length === 0) return;
     const isAllStale = changed.has('flavors') || changed.has('namespaces');
     const repellers = isAllStale ? room.repellers.all() : added;
-    for (const entry of this.#filing.entries.values()) {
-      if (isAllStale || added.length > 0 || this.#profileOf(entry)?.podSets.values().some(hasClaims))
-        this.#rekey(entry, repellers);
-    }
-  }
-
-  #profileOf({ facts }: Entry): Profile | undefined {
-    return this.#room.profiles.get(facts.key);
+    for (const entry of this.#filing.entries.values()) this.#rekey(entry, repellers);
   }
 
   #rekey(entry: Entry, repellers: readonly Traits[]): void {
-    const profile = this.#profileOf(entry);
-    // One that holds quota may lose it before any write, so only a stored admission is passed over.
+    const profile = this.#room.profiles.get(entry.facts.key);
+    // A reservation may be taken back before any write, so only a stored admission is passed over.
     if (!profile || (entry.holding && !entry.reservation)) return;
+    const key = profile.isPlain && !profile.isRepelled && repellers.length === 0 ? '' : this.#keyOf(profile, repellers);
+    if (key !== entry.placementKey) this.#filing.refile([entry], () => (entry.placementKey = key));
+  }
+
+  #keyOf(profile: Profile, repellers: readonly Traits[]): string {
     const { namespaces, volumes } = this.#room;
     const podSets = [...profile.podSets.values()];
     profile.isRepelled ||= podSets.some(({ traits }) =>
@@ -55,7 +52,6 @@ export class PlacementKeys {
       const { shared, byRank } = volumes.mountsOf(podSet);
       return [...(profile.isRepelled || traits.terms.length > 0 ? [traits] : traits.ports), ...shared, ...byRank];
     });
-    const key = parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
-    if (key !== entry.placementKey) this.#filing.refile([entry], () => (entry.placementKey = key));
+    return parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
   }
 }

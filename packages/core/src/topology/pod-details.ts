@@ -41,5 +41,5 @@ export function syncPodDetails(podSets: readonly JobPodSet[] = [], workload: Wor
   return isCurrent ? [] : update(workload, withAnnotations(workload, { [POD_DETAILS]: details }));
 }
 
-export const readPodDetails = (workload: Workload): ReadonlyMap<string, PodDetails> =>
-  new Map(Object.entries(jsonAnnotation(workload, POD_DETAILS, ByPodSet) ?? {}));
+export const readPodDetails = (text: string | undefined): ReadonlyMap<string, PodDetails> =>
+  new Map(Object.entries(jsonAnnotation(text, ByPodSet) ?? {}));

@@ -1,4 +1,4 @@
-import { Keys, keyOf, type PodAffinityTerm, type PodSet, type Workload } from '@sluice/api';
+import { Keys, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
 import { POD_DETAILS, readPodDetails, type PodDetails } from './pod-details.ts';
 import { antiAffinityOf, hostPortsOf, type Labels, type Traits } from './traits.ts';
 
@@ -11,47 +11,84 @@ export interface PodProfile {
   readonly ownClaims: PodDetails['claims'];
 }
 
+/** What a profile reads of a pod set. The spec is left out unless it has ports, anti-affinity or claims. */
+interface Source {
+  readonly name: string;
+  readonly labels: Labels | undefined;
+  readonly spec: PodSpec | undefined;
+}
+
 /** The profiles of a Workload's pod sets. They are worked out on demand, so only on a topology. */
 export class Profile {
   /** Set once another Pod's anti-affinity has been seen to select its Pods. */
   isRepelled = false;
-  #workload: Workload;
+  readonly #key: string;
+  readonly #job: string | undefined;
+  readonly #details: string | undefined;
+  readonly #sources: readonly Source[];
   #podSets: ReadonlyMap<string, PodProfile> | undefined;
 
-  constructor(workload: Workload) {
-    this.#workload = workload;
+  constructor(key: string, { metadata, spec }: Workload) {
+    this.#key = key;
+    this.#job = metadata.ownerReferences?.[0]?.name;
+    this.#details = metadata.annotations?.[POD_DETAILS];
+    this.#sources = sourcesOf(spec.podSets);
+  }
+
+  /** Whether only the anti-affinity of others could bear on it. */
+  get isPlain(): boolean {
+    return this.#details === undefined && this.#sources.every(({ spec }) => !spec);
   }
 
   get podSets(): ReadonlyMap<string, PodProfile> {
     if (this.#podSets) return this.#podSets;
-    const workload = this.#workload;
-    const details = readPodDetails(workload);
-    const entries = workload.spec.podSets.map(
-      (set) => [set.name, profileOf(set, workload, details.get(set.name))] as const,
+    const details = readPodDetails(this.#details);
+    const entries = this.#sources.map(
+      (source) => [source.name, profileOf(source, this.#key, this.#job, details.get(source.name))] as const,
     );
     return (this.#podSets = new Map(entries));
   }
 
-  /** Takes a later version of the Workload, unless its Pods may differ. */
-  follow(workload: Workload): boolean {
-    const { spec, metadata } = this.#workload;
-    const isAlike =
-      spec.podSets === workload.spec.podSets &&
-      metadata.annotations?.[POD_DETAILS] === workload.metadata.annotations?.[POD_DETAILS];
-    if (isAlike) this.#workload = workload;
-    return isAlike;
+  /** Whether it also holds for a later version of the Workload. */
+  describes({ metadata, spec }: Workload): boolean {
+    return (
+      this.#details === metadata.annotations?.[POD_DETAILS] &&
+      this.#job === metadata.ownerReferences?.[0]?.name &&
+      sameSources(this.#sources, sourcesOf(spec.podSets))
+    );
   }
 }
 
-function profileOf({ name, template }: PodSet, workload: Workload, details: PodDetails = {}): PodProfile {
-  const { metadata, spec = {} } = template;
+/** Workloads that come together tend to be alike. */
+let lastSources: readonly Source[] = [];
+
+function sourcesOf(podSets: readonly PodSet[]): readonly Source[] {
+  const sources = podSets.map(({ name, template: { metadata, spec } }) => ({
+    name,
+    labels: metadata?.labels,
+    spec: spec && isDemanding(spec) ? spec : undefined,
+  }));
+  if (!sameSources(sources, lastSources)) lastSources = sources;
+  return lastSources;
+}
+
+const sameSources = (a: readonly Source[], b: readonly Source[]): boolean =>
+  a.length === b.length &&
+  a.every(({ name, labels, spec }, i) => name === b[i]!.name && labels === b[i]!.labels && spec === b[i]!.spec);
+
+const isDemanding = (spec: PodSpec): boolean =>
+  hostPortsOf(spec).length + antiAffinityOf(spec).length > 0 ||
+  Boolean(spec.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim));
+
+function profileOf(source: Source, key: string, job: string | undefined, details: PodDetails = {}): PodProfile {
+  const { name, spec = {} } = source;
   const stated = antiAffinityOf(spec);
-  const labels = { ...addedLabels(stated, workload), ...details.labels, ...metadata?.labels, [Keys.podSet]: name };
+  const labels = { ...addedLabels(stated, key, job), ...details.labels, ...source.labels, [Keys.podSet]: name };
   const terms = stated.length > 0 ? stated.map((term) => withLabelKeysMerged(term, labels)) : stated;
   // A claim template takes the place of the volume of its name.
   const volumes = spec.volumes?.filter((volume) => !details.claims?.templates.includes(volume.name ?? '')) ?? [];
   return {
-    traits: { namespace: workload.metadata.namespace ?? '', labels, ports: hostPortsOf(spec), terms },
+    traits: { namespace: key.slice(0, key.indexOf('/')), labels, ports: hostPortsOf(spec), terms },
     sharedClaims: volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
     ownClaims: details.claims,
   };
@@ -61,12 +98,11 @@ function profileOf({ name, template }: PodSet, workload: Workload, details: PodD
  * Controllers add labels that no template shows. A term gives them away where it compares a label with the Pod's own,
  * or where it looks for the job's name in one such as `job-name`.
  */
-function addedLabels(terms: readonly PodAffinityTerm[], workload: Workload): Labels {
-  const job = workload.metadata.ownerReferences?.[0]?.name;
+function addedLabels(terms: readonly PodAffinityTerm[], workload: string, job: string | undefined): Labels {
   const added = new Map<string, string>();
   for (const { labelSelector: { matchLabels = {}, matchExpressions = [] } = {}, ...term } of terms) {
     for (const key of [...(term.matchLabelKeys ?? []), ...(term.mismatchLabelKeys ?? [])])
-      if (!added.has(key)) added.set(key, keyOf(workload));
+      if (!added.has(key)) added.set(key, workload);
     const sought = [
       ...Object.entries(matchLabels).map(([key, value]) => ({ key, values: [value] })),
       ...matchExpressions.filter(({ operator }) => operator === 'In'),

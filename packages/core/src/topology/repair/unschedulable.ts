@@ -37,7 +37,7 @@ const NO_REFUSALS: Refusals = { slots: new Map(), cause: undefined };
 
 /** By pod set, the hostnames that its Pods are not to be sent to again. */
 export function refusersOf(workload: Workload): Map<string, readonly string[]> {
-  const record = jsonAnnotation(workload, REFUSED_BY, Stored);
+  const record = jsonAnnotation(workload.metadata.annotations?.[REFUSED_BY], Stored);
   return new Map(record?.admittedAt === admittedAt(workload) ? Object.entries(record.nodes) : []);
 }
 

@@ -106,7 +106,7 @@ export class Room {
 
   setProfile(key: string, workload: Workload | undefined): void {
     if (!workload) this.profiles.delete(key);
-    else if (!this.profiles.get(key)?.follow(workload)) this.profiles.set(key, new Profile(workload));
+    else if (!this.profiles.get(key)?.describes(workload)) this.profiles.set(key, new Profile(key, workload));
   }
 
   profileOf(workload: string, podSet: string): PodProfile | undefined {

@@ -28,7 +28,7 @@ export const ZONE_LABELS: ReadonlyMap<string, string> = new Map([
 const MOST_RANKS = 20_000;
 const NO_MOUNTS: Mounts = { shared: [], byRank: new Map() };
 
-export const hasClaims = ({ sharedClaims, ownClaims }: PodProfile): boolean =>
+const hasClaims = ({ sharedClaims, ownClaims }: PodProfile): boolean =>
   sharedClaims.length > 0 || ownClaims !== undefined;
 
 export class Volumes {
