@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 
 import { rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
+import { setActive } from '../lib/jobs/steps.ts';
+import { Pod } from '../lib/objects.ts';
+import { watching } from '../lib/pods.ts';
 import { BLOCK, grouped, required } from '../lib/topology/site.ts';
 import { succeededRayJobs } from './harness/ray-dashboard.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
-import { isChargedFor, lifeCycle } from './lib/scenarios.ts';
+import { isChargedFor, lifeCycle, reaches } from './lib/scenarios.ts';
 import { twoFlavors } from './lib/site.ts';
 
 const test = operatorSuite(['kuberay'], {
@@ -149,4 +152,18 @@ test('a RayService whose template is edited runs the new one within its quota', 
     });
     await isChargedFor(t, service, await run(t, 3));
   });
+});
+
+test('a RayCluster that is stopped while KubeRay makes its Pods runs at its next start', async ({ t }) => {
+  const cq = await twoFlavors(t, 9, { stopPolicy: 'Hold' });
+  const cluster = await queueCluster(t, roles(SMALL, {}, 8));
+  const workload = await reaches(t, cluster, 'QuotaReserved', 'False');
+  const firstPod = Promise.withResolvers();
+  await watching(t, Pod, firstPod.resolve, async () => {
+    await t.patch(cq, { spec: { stopPolicy: 'None' } });
+    await firstPod.promise;
+    await setActive(t, workload, false);
+  });
+  await setActive(t, await reaches(t, cluster, 'QuotaReserved', 'False'), true);
+  await run(t, 9);
 });

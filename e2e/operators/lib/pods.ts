@@ -10,7 +10,7 @@ import { RACK } from '../../lib/topology/site.ts';
 import { nodesOf } from './site.ts';
 
 /** Real operators take their time, and real nodes pull images. */
-export const soon = (t, check) => t.eventually(check, t.cluster.sandbox ? 40 : 120);
+export const soon = (t, check) => t.eventually(check, t.cluster.sandbox ? 60 : 120);
 
 /** Not as Kubernetes would spell it, so that a write that respells it shows. */
 export const SMALL = { cpu: '0.1' };

@@ -155,3 +155,21 @@ test('a group that resumes is queued before it runs', () => {
   stage.settle();
   expect(stage.workloads.map(({ spec, status }) => [spec.podSets[1].count, status])).toEqual([[2, undefined]]);
 });
+
+test.each([
+  [undefined, 1],
+  ['ready', 0],
+])('31 s after it resumed, a cluster in the state %s is changed %i times to wake KubeRay', (state, changes) => {
+  const stage = new Stage([rayCluster]);
+  const started = stage.start(cluster());
+  const lastTransitionTime = new Date(stage.store.now).toISOString();
+  const conditions = [{ type: 'RayClusterSuspended', status: 'False', lastTransitionTime }];
+  stage.set(started, ['status'], { state, conditions });
+  const changesAfter = (seconds) => {
+    stage.store.now += seconds * 1000;
+    const { resourceVersion } = stage.latest(started).metadata;
+    stage.settle();
+    return Number(stage.latest(started).metadata.resourceVersion !== resourceVersion);
+  };
+  expect([30, 1, 60].map(changesAfter)).toEqual([0, changes, 0]);
+});

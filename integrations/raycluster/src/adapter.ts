@@ -5,13 +5,12 @@ import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { rayDelegation } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
 import { clusterRefusals } from './refusals.ts';
-import { ClusterStatus, isClusterReady, isHeadReady, isUp } from './status.ts';
+import { remindOperator } from './reminder.ts';
+import { ClusterStatus, SUSPENDED, isClusterReady, isHeadReady, isUp } from './status.ts';
 import { clusterHazard } from './way-back.ts';
 
 export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
 export type RayCluster = z.infer<typeof RayCluster>;
-
-const SUSPENDED = 'RayClusterSuspended';
 
 export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   name: 'ray.io/raycluster',
@@ -26,5 +25,6 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   isReady: ({ status }, podSets, { configuration }) =>
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
   hazardUnderKueue: (cluster) => clusterHazard(cluster, cluster.spec),
+  upkeep: remindOperator,
   refusals: (cluster, review) => (review.managed ? clusterRefusals(cluster, cluster.spec, ['spec'], review) : []),
 });

@@ -9,6 +9,8 @@ export const ClusterStatus = looseObject({
 });
 export type ClusterStatus = z.infer<typeof ClusterStatus>;
 
+export const SUSPENDED = 'RayClusterSuspended';
+
 /** KubeRay leaves this state only when the last Pod of a suspended cluster is gone. */
 export const isUp = (status: ClusterStatus | undefined): boolean => status?.state === 'ready';
 

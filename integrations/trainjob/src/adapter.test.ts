@@ -256,3 +256,16 @@ test.each([
   );
   expect(hazard !== undefined).toBe(isStranded);
 });
+
+test.each([
+  ['foregroundDeletion', true],
+  ['orphan', false],
+])('a job that is deleted with the finalizer %s gets suspend: %s', (finalizer, suspend) => {
+  const stage = new Stage([trainJob], { objects: [torch] });
+  const started = stage.start(job());
+  stage.set(started, ['status', 'jobsStatus'], [{ name: 'node', active: 1 }]);
+  stage.set(started, ['metadata', 'finalizers'], [finalizer]);
+  stage.set(started, ['metadata', 'deletionTimestamp'], '2030-01-01T00:00:00Z');
+  stage.settle();
+  expect(stage.latest(started).spec.suspend).toBe(suspend);
+});

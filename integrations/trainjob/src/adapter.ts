@@ -1,5 +1,5 @@
 import { afterClearingJobs, progressFrom, replicatedPodSets } from '@sluice/adapter-jobset';
-import { inTurn, outcomeFromConditions, suspendAdapter, update } from '@sluice/core';
+import { inTurn, outcomeFromConditions, setIn, suspendAdapter, update } from '@sluice/core';
 import type { Adapter, Context, JobPodSet } from '@sluice/core';
 import { replicatedJobsOf } from './jobs.ts';
 import { patchFor, repatch, withOwnPatch, withoutOwnPatch } from './own-patch.ts';
@@ -37,6 +37,12 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   hazardUnderKueue,
   defaults: (job) => withOwnPatch(job),
   refusals: (job, review) => (review.managed ? runtimeRefusals(job, review.cluster) : []),
+  // Trainer makes the JobSet again when a deletion in the foreground has removed it.
+  upkeep: (job) => ({
+    effects: job.metadata.finalizers?.includes('foregroundDeletion')
+      ? update(job, setIn(job, ['spec', 'suspend'], true))
+      : [],
+  }),
 
   place: (job, placements, podSets) =>
     withOwnPatch(

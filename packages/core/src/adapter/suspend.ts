@@ -19,6 +19,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   | 'canBeElastic'
   | 'delegation'
   | 'manages'
+  | 'upkeep'
   | 'refusals'
   | 'hazardUnderKueue'
 > {
@@ -183,6 +184,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     rules,
     canBeElastic,
     delegation: kind.delegation && { statusOf, ...kind.delegation },
+    upkeep: kind.upkeep?.bind(kind),
     manages: (job) => kind.manages?.(job),
     hold,
     isSuspended,
