@@ -53,7 +53,7 @@ export const rival = (name, pods, rack, labels?) =>
 export const preemptor = (t, pods) => rival('urgent', pods, 'first', { [key('priority-class')]: t.name('high') });
 
 /** Selects the Pods of the job under test. */
-export const OWN = '!rival';
+const OWN = '!rival';
 
 async function racksOf(t): Promise<Map<string, string>> {
   return new Map((await nodesOf(t)).map(({ metadata }) => [metadata.name, metadata.labels[RACK]]));
