@@ -110,8 +110,7 @@ function checkJob(objects: Objects, job, kind: JobKind, holders: Workload[]): vo
 
   const slots = kind.slots(job, new Set());
   const isPlaced = slots.some(({ template }) => template.spec.nodeSelector?.pool);
-  // A TrainJob's patch outlasts a Workload that goes while it is active, and the next start replaces it.
-  insist(holder || !isPlaced || job.kind === 'TrainJob', `${name} waits with a flavor's selector.`);
+  insist(holder || !isPlaced, `${name} waits with a flavor's selector.`);
   const asked = sum(workloads.at(-1).spec.podSets.map(({ count }) => count));
   const isPartial = holder?.spec.podSets.some(({ minCount }) => minCount);
   insist(isPartial || asked === slots.length, `${name} wants ${slots.length} Pods, but asks for ${asked}.`);

@@ -31,8 +31,6 @@ export class Safety {
   /** Each Pod with the run that it was ungated for. */
   readonly #ungated = new Set<string>();
   readonly #surprises: Surprises;
-  /** A write that pins a Pod may be stored after its node was replaced. The Pod must be gone by the next rest. */
-  readonly #replaced = new Set<string>();
 
   constructor(objects: Objects, kinds: readonly JobKind[], observer: Observer) {
     this.#objects = objects;
@@ -91,10 +89,6 @@ export class Safety {
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
     const flavorsIn = (workload: Workload) => workload.spec.podSets.map((one) => flavorOf(workload, one.name)).join();
     if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
-    if (had && has) {
-      const kept = new Set(placesOf(after).map(({ node }) => node));
-      for (const { node } of placesOf(before)) if (!kept.has(node)) this.#replaced.add(`${after.metadata.uid} ${node}`);
-    }
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
     if (!has) return;
 
@@ -184,7 +178,6 @@ export class Safety {
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;
-    if (admitted.some(({ metadata }) => this.#replaced.has(`${metadata.uid} ${node}`))) return;
     const tenants = peers.filter((peer) => hostOf(peer) === node);
     const places = admitted.flatMap(placesOf).filter((place) => place.podSet === podSet && place.node === node);
     insist(
