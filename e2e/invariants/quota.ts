@@ -18,10 +18,12 @@ export const predecessorOf = ({ metadata }: Workload) => metadata.annotations?.[
 export const isCharged = (workload: Workload) =>
   isTrue(workload, 'QuotaReserved') && (!isTrue(workload, 'Finished') || isTrue(workload, 'PodsRemaining'));
 
-/** Those that are charged. A slice of an elastic job is not, once its successor has taken over. */
+/** Those that are charged. A slice of an elastic job is not, once its successor has taken over on the same flavors. */
 export function holdersAmong(workloads: readonly Workload[]): Workload[] {
-  const replaced = workloads.filter((workload) => isTrue(workload, 'QuotaReserved')).map(predecessorOf);
-  return workloads.filter((workload) => isCharged(workload) && !replaced.includes(keyOf(workload)));
+  const heirs = workloads.filter((workload) => predecessorOf(workload) && isTrue(workload, 'QuotaReserved'));
+  const isReplaced = (slice: Workload) =>
+    heirs.some((heir) => predecessorOf(heir) === keyOf(slice) && flavorsIn(heir) === flavorsIn(slice));
+  return workloads.filter((workload) => isCharged(workload) && !isReplaced(workload));
 }
 
 export const holdersOf = (objects: Objects) => holdersAmong(objects.list<Workload>('workloads'));
@@ -30,6 +32,9 @@ export const assignmentOf = ({ status }: Workload, podSet: string) =>
   status?.admission?.podSetAssignments.find(({ name }) => name === podSet);
 
 export const flavorOf = (workload: Workload, podSet: string) => assignmentOf(workload, podSet)?.flavors?.cpu;
+
+export const flavorsIn = (workload: Workload) =>
+  workload.spec.podSets.map(({ name }) => flavorOf(workload, name)).join();
 
 /** How many Pods of a pod set it pays for, or would. */
 export function podsIn(workload: Workload, { name, count }: PodSet): number {

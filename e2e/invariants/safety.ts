@@ -4,7 +4,17 @@ import type { Change, JobKind } from '@sluice/manager/cluster';
 import { hostOf, paysFor, podSetOf, workloadsOf } from './belonging.ts';
 import { flavorOfPod, loadOn, unpaid } from './pods.ts';
 import { policyOf, secondsIn } from './policies.ts';
-import { cpusOf, cpusOn, flavorOf, flavorsOf, holdersAmong, holdersOf, isCharged, limitsOf } from './quota.ts';
+import {
+  cpusOf,
+  cpusOn,
+  flavorOf,
+  flavorsIn,
+  flavorsOf,
+  holdersAmong,
+  holdersOf,
+  isCharged,
+  limitsOf,
+} from './quota.ts';
 import { type Objects, placesOf, predecessorOf, roomIn, sum, type Use, usesOf } from './quota.ts';
 import { type Observer, Surprises } from './surprises.ts';
 import { insist } from './violation.ts';
@@ -87,7 +97,6 @@ export class Safety {
     const { before, after } = change;
     const name = keyOf(after);
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
-    const flavorsIn = (workload: Workload) => workload.spec.podSets.map((one) => flavorOf(workload, one.name)).join();
     if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
     if (!has) return;
@@ -124,7 +133,11 @@ export class Safety {
     }
     const controllerOf = ({ metadata }: Workload) => metadata.ownerReferences?.find((one) => one.controller)?.uid;
     const twins = holders.filter((other) => controllerOf(other) && controllerOf(other) === controllerOf(workload));
-    insist(twins.length <= 1, `The job of ${name} is admitted twice.`);
+    // An evicted slice is only waiting for its Pods to stop.
+    insist(
+      twins.filter((one) => keyOf(one) !== predecessorOf(workload) || !isTrue(one, 'Evicted')).length <= 1,
+      `The job of ${name} is admitted twice.`,
+    );
   }
 
   #checkMinRuntime({ before, after }: Change<Workload>): void {
