@@ -178,6 +178,16 @@ test.each([
   },
 );
 
+test('an evicted slice keeps its quota for its Pods although its successor is evicted too', () => {
+  const { stage, first, scale, set } = scene();
+  stage.store.now += 1000;
+  scale(4);
+  stage.evict(first);
+  stage.evict(stage.admit(stage.workloads[1]));
+  expect(settled(stage)).toEqual(['admitted 2', 'admitted 4']);
+  expect(set(['status', 'active'], 0)).toEqual(['WorkloadSliceReplaced 2', 'waiting 4']);
+});
+
 test('a deactivation reaches the waiting slice', () => {
   const { stage, first, scale } = scene();
   scale(4);

@@ -38,7 +38,10 @@ export function chainOf(slices: readonly Workload[]): Chain {
   const holders = live.filter(hasQuota);
   // Timestamps have whole seconds, so among slices with quota the links decide.
   const isLast = (slice: Workload): boolean => !slices.some((other) => hasQuota(other) && replaces(other, slice));
-  const holder = holders.find(isLeaving) ?? holders.find(isLast) ?? holders[0];
+  // Of two that are leaving, the earlier one may still have Pods on a flavor of its own.
+  const leaving = holders.filter(isLeaving);
+  const first = leaving.find((slice) => !leaving.some((other) => replaces(slice, other))) ?? leaving[0];
+  const holder = first ?? holders.find(isLast) ?? holders[0];
   const current = holder ?? live.find((slice) => !isEvicted(slice)) ?? live[0] ?? slices.find(endsChain);
   const successor = holder && live.find((slice) => replaces(slice, holder) && !slice.metadata.deletionTimestamp);
   return {
