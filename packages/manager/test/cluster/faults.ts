@@ -46,10 +46,14 @@ export class Faults {
 
   constructor(dice: Dice) {
     this.#dice = dice;
-    // A manager that is spared sees everything at once, and so can be held to more.
-    const mixed = dice.chance(0.2) ? allFaults.filter((fault) => !(fault in managerRates)) : allFaults;
-    const factorsOf = (fault: Fault) => (fault === 'slowStop' ? [1, 3] : [0, 0, 1, 3]);
-    this.#rates = new Map(mixed.map((fault) => [fault, rates[fault] * dice.pick(factorsOf(fault))]));
+    // A manager that is spared sees everything at once, and so can be held to more. Its operators are slow instead.
+    const isSpared = dice.chance(0.2);
+    const factorsOf = (fault: Fault) => {
+      if (isSpared && fault in managerRates) return [0];
+      if (isSpared && fault === 'stalledOperator') return [3, 8];
+      return fault === 'slowStop' ? [1, 3] : [0, 0, 1, 3];
+    };
+    this.#rates = new Map(allFaults.map((fault) => [fault, rates[fault] * dice.pick(factorsOf(fault))]));
   }
 
   get haveStruckManager(): boolean {
