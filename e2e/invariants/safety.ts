@@ -37,6 +37,11 @@ export class Safety {
   readonly #kinds: readonly JobKind[];
   /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
   readonly #queues = new Map<string, ClusterQueue>();
+  /**
+   * Each Workload before reclaimed Pods were charged again, since the last rest. A count and what is reclaimed of it
+   * cannot change in one write, so a job that shrinks is charged more in between. That is no admission, and starts no Pod.
+   */
+  readonly #beforeReturn = new Map<string, Workload>();
   readonly #nodeCpus = new Map<string, number>();
   /** Each Pod with the run that it was ungated for. */
   readonly #ungated = new Set<string>();
@@ -51,6 +56,7 @@ export class Safety {
   /** The manager has now seen all that is stored. */
   noteRest(): void {
     this.#surprises.noteRest();
+    this.#beforeReturn.clear();
     for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
   }
 
@@ -99,6 +105,7 @@ export class Safety {
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
     if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
+    this.#noteReturn(change);
     if (!has) return;
 
     const holders = holdersOf(this.#objects);
@@ -108,7 +115,7 @@ export class Safety {
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
     const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
-    if (inherited.length === 0 || cpusOf([after]) > cpusOf(inherited)) this.#checkQuota(after, inherited, holders);
+    if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited)) this.#checkQuota(after, inherited, holders);
     for (const { node, cpus } of placesOf(after)) {
       if (cpus <= cpusOn(node, [before])) continue;
       const excess = loadOn(node, this.#surprises.knownPods(), holders) - this.#nodeCpus.get(node);
@@ -116,12 +123,24 @@ export class Safety {
     }
   }
 
+  #noteReturn({ before, after }: Change<Workload>): void {
+    const reclaimed = ({ status }: Workload) => sum(status?.reclaimablePods?.map(({ count }) => count) ?? []);
+    const { uid } = after.metadata;
+    if (!isCharged(before)) this.#beforeReturn.delete(uid);
+    else if (reclaimed(after) < reclaimed(before)) this.#beforeReturn.set(uid, this.#asAdmitted(before));
+  }
+
+  readonly #asAdmitted = (workload: Workload): Workload => {
+    const earlier = this.#beforeReturn.get(workload.metadata.uid);
+    return earlier && cpusOf([earlier]) < cpusOf([workload]) ? earlier : workload;
+  };
+
   #checkQuota(workload: Workload, inherited: Workload[], holders: Workload[]): void {
     const name = keyOf(workload);
     const queue = this.#queues.get(workload.status.admission.clusterQueue);
     insist(queue, `${name} was admitted to no queue.`);
     // A finished Workload starts no Pod, so its Pods count and not its charge.
-    const running = holders.filter((holder) => !isTrue(holder, 'Finished'));
+    const running = holders.filter((holder) => !isTrue(holder, 'Finished')).map(this.#asAdmitted);
     for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > cpusOf(inherited, one))) {
       const room = roomIn(
         queue,
@@ -188,6 +207,11 @@ export class Safety {
       unpaid(peers, holdersOf(this.#objects)).length === 0,
       `With ${name}, its job runs more Pods than it pays for.`,
     );
+
+    const holders = holdersOf(this.#objects);
+    // A Pod that starts on a charge that has returned needs the quota to be there.
+    if (unpaid(peers, holders.map(this.#asAdmitted)).length > 0)
+      this.#checkQuota(holders.find((holder) => paysFor(holder, pod)), [], holders);
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;
