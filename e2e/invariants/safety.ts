@@ -115,7 +115,8 @@ export class Safety {
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
     const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
-    if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited)) this.#checkQuota(after, inherited, holders);
+    if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited))
+      this.#checkQuota(after, inherited, holders);
     for (const { node, cpus } of placesOf(after)) {
       if (cpus <= cpusOn(node, [before])) continue;
       const excess = loadOn(node, this.#surprises.knownPods(), holders) - this.#nodeCpus.get(node);
@@ -211,7 +212,11 @@ export class Safety {
     const holders = holdersOf(this.#objects);
     // A Pod that starts on a charge that has returned needs the quota to be there.
     if (unpaid(peers, holders.map(this.#asAdmitted)).length > 0)
-      this.#checkQuota(holders.find((holder) => paysFor(holder, pod)), [], holders);
+      this.#checkQuota(
+        holders.find((holder) => paysFor(holder, pod)),
+        [],
+        holders,
+      );
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;

@@ -210,3 +210,14 @@ test('a Workload that has lost its finalizer gets it back before its job starts'
   expect(first.next.metadata.finalizers).toEqual([Keys.resourceInUse]);
   expect(second.next.spec.suspend).toBe(false);
 });
+
+test.each([
+  [undefined, false],
+  ['FailureTarget', true],
+  ['SuccessCriteriaMet', true],
+])('whether the stop of a Job with the condition %s counts as acknowledged', (type, acknowledged) => {
+  const stage = started(job());
+  stage.set(job(), ['status'], { conditions: type ? [{ type, status: 'True' }] : [] });
+  stage.set(job(), ['spec', 'suspend'], true);
+  expect(stage.units[0].acknowledged).toBe(acknowledged);
+});

@@ -43,6 +43,9 @@ export const withoutStartTime = (job: Job, next: Job): Effect[] =>
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
 
+/** Its controller then only waits for the last Pods to stop. It makes no new one, and acknowledges nothing. */
+const isEnding = (job: Job): boolean => isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet');
+
 function elasticRefusals({ metadata, spec }: Job): Refusal[] {
   const message = 'cannot be set on an elastic Job';
   return [
@@ -73,7 +76,7 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   isActive: ({ status }) => (status?.active ?? 0) > 0,
   hasTerminatingPods: ({ status }) => (status?.terminating ?? 0) > 0,
   // A Job that its controller never saw suspended has no such condition.
-  isSeenSuspended: (job) => isTrue(job, 'Suspended'),
+  isSeenSuspended: (job) => (isEnding(job) ? !!job.spec.suspend : isTrue(job, 'Suspended')),
   isReady: (job, [main]) => isJobReady(job, main?.count ?? 0),
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   reclaimable: (job) => ({ main: surplusPodsOf(job) }),
