@@ -28,7 +28,7 @@ export function holdersAmong(workloads: readonly Workload[]): Workload[] {
 
 export const holdersOf = (objects: Objects) => holdersAmong(objects.list<Workload>('workloads'));
 
-export const assignmentOf = ({ status }: Workload, podSet: string) =>
+const assignmentOf = ({ status }: Workload, podSet: string) =>
   status?.admission?.podSetAssignments.find(({ name }) => name === podSet);
 
 export const flavorOf = (workload: Workload, podSet: string) => assignmentOf(workload, podSet)?.flavors?.cpu;
