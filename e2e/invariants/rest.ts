@@ -55,9 +55,12 @@ function checkHolder(objects: Objects, workload: Workload, now: number): void {
   const pods = podsOf(objects, workload);
   // An operator may wait for a stuck Pod, whose name it needs or whose end it has to report. It then makes no new one.
   const mayBeShort = isUnfinished(workload) && objects.list<Pod>('pods').some((pod) => isStuck(pod, now));
+  // Nobody moves a Pod that a finished job has left pinned to a missing node, and it starts if that node returns.
+  const isPaidFor = (pod: Pod) =>
+    isUnfinished(workload) ? isStarted(pod) && pod.status?.phase === 'Running' : canUseQuota(pod, now);
   for (const podSet of workload.spec.podSets) {
     const members = pods.filter((pod) => podSetOf(pod) === podSet.name);
-    const running = members.filter((pod) => isStarted(pod) && pod.status?.phase === 'Running').length;
+    const running = members.filter(isPaidFor).length;
     const isWaiting = members.some((pod) => !pod.spec.nodeName && !pod.metadata.deletionTimestamp);
     const paid = podsIn(workload, podSet);
     insist(
