@@ -46,7 +46,6 @@ const WHILE_ACTIVE: readonly Rule[] = [
   yieldToPreemptor,
   enforceTimeLimit,
   enforcePodsReady,
-  keepQuotaForPods,
   startReportingPods,
 ];
 
@@ -66,5 +65,7 @@ export function planWorkload(workload: Workload, circumstances: Circumstances, n
     rule(draft, circumstances);
     if (workload.spec.active && draft.is('DeactivationTarget')) break;
   }
+  // Also where a deactivation cut the rules short, since an eviction may be in the same write.
+  keepQuotaForPods(draft, circumstances);
   return { effects: draft.effects(), warnings: draft.complaints, wakeAt: draft.wakeAt };
 }

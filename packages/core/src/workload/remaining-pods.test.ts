@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { planOrphan } from '../jobs/orphans.ts';
 import { NO_PODS } from '../pods/lookup.ts';
 import { conclude } from './ending.ts';
+import { planWorkload } from './life-cycle.ts';
 import { planRemainingPods } from './remaining-pods.ts';
 
 const now = Date.UTC(2030, 0, 1);
@@ -64,4 +65,12 @@ test('the Workload of a StatefulSet that has gone and left its Pods is finished,
 test('a finished Workload is looked at again when one of its Pods becomes overdue', () => {
   const stuck = { metadata: { deletionTimestamp: timestamp(now), deletionGracePeriodSeconds: 3 }, spec: {} };
   expect(planRemainingPods(workload('Finished'), contextOf([running, stuck])).wakeAt).toBe(now + 3000);
+});
+
+test('an evicted Workload that reaches its time limit keeps its quota through the deactivation', () => {
+  const evicted = workload('Evicted');
+  evicted.spec.maximumExecutionTimeSeconds = 1;
+  const circumstances = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
+  const next = after(evicted, planWorkload(evicted, circumstances, now + 5000));
+  expect([isTrue(next, 'DeactivationTarget'), remainingPodsOf(next)]).toEqual([true, 'Stopping']);
 });
