@@ -88,10 +88,11 @@ describe('the chart', { concurrent: false }, () => {
     // With the webhooks gone, one Job is edited, and the other is made to look as if another manager had read it differently.
     const hooks = { ...MUTATING, kind: 'ValidatingWebhookConfiguration' };
     await t.api.delete({ ...hooks, metadata: { name: 'kueue-validating-webhook-configuration' } });
+    await t.api.delete({ ...MUTATING, metadata: { name: 'kueue-mutating-webhook-configuration' } });
     const podSets = structuredClone(admitted.spec.podSets);
     podSets[0].template.spec.containers[0].image = 'example.invalid/other:1';
     await t.eventually(() => t.patch(admitted, { spec: { podSets } }));
-    await t.patch(edited, { spec: { parallelism: 0 } });
+    await t.eventually(() => t.patch(edited, { spec: { parallelism: 0 } }));
     await setQuota(t, cq, { nominalQuota: 3 });
 
     const before = await t.list(Workload);
@@ -101,12 +102,7 @@ describe('the chart', { concurrent: false }, () => {
       JSON.parse(stdout)
         .findings.map(({ action, kind, key }) => `${action} ${kind} ${key}`)
         .sort(),
-    ).toEqual([
-      'admit Workload team/waiting',
-      `delete Workload team/${(await t.workloadOf(edited)).metadata.name}`,
-      'keep Job team/train',
-      'stop Job team/edited',
-    ]);
+    ).toEqual(['admit Workload team/waiting', 'keep Job team/train', 'stop Job team/edited']);
     expect(await t.list(Workload)).toEqual(before);
 
     await manager.start();

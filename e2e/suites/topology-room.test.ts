@@ -71,11 +71,14 @@ test('heartbeats cause no write', async ({ t }) => {
   await t.consistently(async () => assert.deepEqual(await versions(), before));
 });
 
-test('a Pod that is still terminating takes room after its Workload has gone', async ({ t }) => {
+test('a Pod that is still terminating takes room even after its Workload has been forced to go', async ({ t }) => {
   await site(t, { 'b1/r1/a': 2 });
   const old = await t.create(tasJob('old', 2, { ...required(RACK), [PodAnnotations.slowStop]: 'true' }));
   const pods = await t.running('', 2);
+  const held = await t.workloadOf(old);
   await t.delete(old);
+  await t.eventually(async () => assert.ok((await t.get(held)).metadata.deletionTimestamp));
+  await t.patch(held, { metadata: { finalizers: null } });
   await t.eventually(async () => assert.deepEqual(await t.list(Workload), []));
   const next = await t.create(tasJob('next', 2, required(RACK)));
   await t.staysPending(next);

@@ -109,6 +109,8 @@ export class Confirmations {
     const key = keyOf(question.workload);
     if (this.#asked.get(key) !== question) return;
     const isShown = (pod: Pod): boolean => {
+      // The watch may have shown it, and its end too, while the list was on its way.
+      if (pod.metadata.labels?.[Keys.podSet] !== undefined && watch.hasReached(pod)) return true;
       const shown = watch.get(keyOf(pod));
       return !!shown && shown.metadata.uid === pod.metadata.uid && activeUntil(shown, configuration) > clock.now();
     };

@@ -64,7 +64,7 @@ export class WorkloadPods {
       newestGone: (workload) => this.#newestGone.get(lineageOf(workload)!),
       isCurrent: (workload, since) => {
         view.facts.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
-        if (!this.watch.isListed || this.#isUngating(workload)) return false;
+        if (!this.watch.isListed || this.isUngating(workload, view)) return false;
         const hasSeenPods = this.#newestGone.has(lineageOf(workload)!);
         return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
       },
@@ -74,6 +74,17 @@ export class WorkloadPods {
       },
       operatorTimeoutMs: OPERATOR_TIMEOUT_MS,
     };
+  }
+
+  /** Whether a write to a gated Pod may yet be stored. If so, the plan is made again once that is known. */
+  isUngating(workload: Workload, view: View): boolean {
+    const { planner } = this.#parts;
+    view.facts.add(confirmationOf(keyOf(workload)));
+    const then = (): void => planner.outdate([confirmationOf(keyOf(workload))]);
+    return this.#tiesOf(workload)
+      .flatMap((tie) => this.watch.list(byTie, tie))
+      .filter(({ spec }) => spec.schedulingGates?.length)
+      .some(({ metadata }) => planner.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
   }
 
   /** Takes each change of a Workload. */
@@ -101,16 +112,6 @@ export class WorkloadPods {
     return tiesOf(workload, (uid) =>
       tables.flatMap((table) => table?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
     );
-  }
-
-  /** Whether a write to a gated Pod may yet be stored. If so, the plans that asked are made again once that is known. */
-  #isUngating(workload: Workload): boolean {
-    const { planner } = this.#parts;
-    const then = (): void => planner.outdate([confirmationOf(keyOf(workload))]);
-    return this.#tiesOf(workload)
-      .flatMap((tie) => this.watch.list(byTie, tie))
-      .filter(({ spec }) => spec.schedulingGates?.length)
-      .some(({ metadata }) => planner.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
   }
 
   #notePod(pod: Pod | undefined, old: Pod | undefined): void {

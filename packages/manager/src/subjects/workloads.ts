@@ -52,8 +52,11 @@ export const workloads: Module = (runtime) => {
     plan(key, context) {
       const workload = table.get(key);
       if (!workload) return NOTHING;
+      const standing = scheduling.scheduler.standingOf(key) ?? { queue: {} };
+      // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
+      const isEarly = standing.replanning?.revision && pods.isUngating(workload, context.cluster);
       const circumstances = {
-        standing: scheduling.scheduler.standingOf(key) ?? { queue: {} },
+        standing: isEarly ? setIn(standing, ['replanning', 'revision'], undefined) : standing,
         configuration: context.configuration,
         hasManagedJob: isManaged(workload, pods.isOurs),
       };
