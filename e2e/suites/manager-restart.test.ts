@@ -62,6 +62,23 @@ test('SIGKILL in the middle of a burst of Jobs never overdraws the queue', alone
   assert.equal((await t.list(Pod)).length, 10);
 });
 
+test('after a restart an edited priority stays, and the others follow their class', alone, async ({ t }) => {
+  const [steady, raised] = ['steady', 'raised'].map((name) => priorityClass(t.name(name), 10));
+  const jobs = ['steady', 'raised', 'raised'].map((name, index) => classedJob(t, `job-${index}`, 'none', name));
+  await t.create(steady, raised, ...jobs);
+  const workloads = await t.eventually(() => Promise.all(jobs.map((one) => t.workloadOf(one))));
+  const priorities = () => Promise.all(workloads.map(async (one) => (await t.get(one)).spec.priority));
+  for (const edited of workloads.slice(0, 2)) await t.patch(edited, { spec: { priority: 77 } });
+
+  await t.manager.stop();
+  await t.patch(raised, { value: 20 });
+  await t.manager.start();
+  await settles(t, priorities, [77, 77, 20]);
+  await t.patch(raised, { value: 30 });
+  await settles(t, priorities, [77, 30, 30]);
+});
+
+// It leaves another manager running, so it comes last.
 test(
   'with kubectl and the manager on one kubeconfig, a queued Job is still suspended at creation',
   alone,
@@ -80,19 +97,3 @@ test(
     await t.staysPending(JSON.parse(created));
   },
 );
-
-test('after a restart an edited priority stays, and the others follow their class', alone, async ({ t }) => {
-  const [steady, raised] = ['steady', 'raised'].map((name) => priorityClass(t.name(name), 10));
-  const jobs = ['steady', 'raised', 'raised'].map((name, index) => classedJob(t, `job-${index}`, 'none', name));
-  await t.create(steady, raised, ...jobs);
-  const workloads = await t.eventually(() => Promise.all(jobs.map((one) => t.workloadOf(one))));
-  const priorities = () => Promise.all(workloads.map(async (one) => (await t.get(one)).spec.priority));
-  for (const edited of workloads.slice(0, 2)) await t.patch(edited, { spec: { priority: 77 } });
-
-  await t.manager.stop();
-  await t.patch(raised, { value: 20 });
-  await t.manager.start();
-  await settles(t, priorities, [77, 77, 20]);
-  await t.patch(raised, { value: 30 });
-  await settles(t, priorities, [77, 30, 30]);
-});

@@ -151,17 +151,16 @@ describe('room', () => {
   });
 
   test.each([
-    ['has finished', (cluster) => cluster.patch('old', { conditions: { Finished: true } }), 'TopologyPlacementFailed'],
+    ['has finished', (cluster) => cluster.patch('old', { conditions: { Finished: true } })],
     [
       'was evicted',
       (cluster) => cluster.patch('old', { conditions: { Evicted: true, Requeued: false } }).release('old'),
-      'a:2',
     ],
-  ])('under a terminating Pod whose Workload %s', (_, end, want) => {
+  ])('under a Pod that outlasts the quota of a Workload that %s', (_, end) => {
     const annotations = { [Keys.workload]: 'old', [Keys.podSetRequiredTopology]: RACK };
     const cluster = site({ 'b/r/a': 2 }).run(work('old', podSet(1, inRack)));
     end(cluster.apply({ ...foreign('a', 1), metadata: { name: 'old-0', annotations } }));
-    expect(fateIn(cluster, work('train', podSet(2, inRack)))).toBe(want);
+    expect(fateIn(cluster, work('train', podSet(2, inRack)))).toBe('TopologyPlacementFailed');
   });
 
   test('is neither forgotten nor leaked when its flavor, Topology and node are made again', () => {
