@@ -42,7 +42,8 @@ const disasters: Record<string, (site: Site) => Promise<unknown>> = {
     const writes = () => frozen.proxy.sent(WRITE).length;
     const before = writes();
     frozen.process.signal('SIGCONT');
-    insist((await frozen.process.ended) === 1, 'A leader that wakes too late must exit with 1.');
+    const status = await Promise.race([frozen.process.ended, setTimeout(60_000)]);
+    insist(status === 1, 'A leader that wakes too late must exit with 1, and soon.');
     insist(writes() === before, `A leader that woke too late wrote: ${frozen.proxy.sent(WRITE).at(-1)}`);
   },
 

@@ -13,7 +13,9 @@ export const latePods: Module = (runtime) => {
   const { cache, clock, configuration, pods, scheduling, signal } = runtime;
   const late = new LatePods(configuration);
   const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
-  const setAlarm = (alarm: Alarm, time = Infinity): void => alarm.set(clock.monotonic() + time - clock.now());
+  // Watches go on for a moment after the manager is told to stop, and a timer would then keep its process alive.
+  const setAlarm = (alarm: Alarm, time = Infinity): void =>
+    alarm.set(signal.aborted ? Infinity : clock.monotonic() + time - clock.now());
   const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
 
   function review(lineage: string): void {
