@@ -50,7 +50,6 @@ test('a JobSet that is admitted again, and then restarts its Jobs, is charged in
 
     const urgent = await t.create(preemptor(t, 3));
     const [worker] = await run(t, 2, { rack: 'second' });
-    // The leader was admitted with no Pod, and so to the first flavor. Its charge will return there.
     await succeed(t, await run(t, 3, { selector: 'rival=urgent' }));
     await reaches(t, urgent, 'Finished');
     const failing = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: worker.metadata.labels['job-name'] } };
