@@ -1,6 +1,8 @@
 // Jobs of the eight main kinds in every state, and what a change of manager must leave as it is.
 import assert from 'node:assert/strict';
 
+import { formatAmount, toAmount } from '@sluice/api';
+
 import { PodAnnotations } from '@sluice/sandbox';
 
 import { DEPLOYMENT } from '../harness/release.ts';
@@ -87,6 +89,15 @@ export async function stateOf(t) {
     ]),
   };
 }
+
+/** Unlike Kueue, Sluice charges the evicted jobs while their Pods terminate. They are as large as those that run. */
+export const underSluice = ({ usage, ...state }) => ({
+  ...state,
+  usage: usage.map(({ name, resources }) => ({
+    name,
+    resources: resources.map((one) => ({ ...one, total: formatAmount(one.name, 2n * toAmount(one.name, one.total)) })),
+  })),
+});
 
 /** What `read` gives once that has stopped changing. */
 export const settled = (t, read) =>

@@ -11,7 +11,7 @@ import { DEPLOYMENT, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { blocksOf, runInShell } from '../lib/manual.ts';
 import { flavor } from '../lib/objects.ts';
-import { CRDS, identitiesOf, launchFleet, settled, stateOf } from './fleet.ts';
+import { CRDS, identitiesOf, launchFleet, settled, stateOf, underSluice } from './fleet.ts';
 import { admitVictim, preemptVictim } from './victim.ts';
 
 const kueue = process.env.SLUICE_KUEUE ?? '';
@@ -23,9 +23,9 @@ const storedPodSpec = async () => (await release.api.get(DEPLOYMENT)).spec.templ
 
 const follow = (heading) => runInShell(guide.get(`migrating: ${heading}`), release.sandbox, { KUEUE: kueue });
 
-async function expectUndisturbed() {
+async function expectUndisturbed(wanted) {
   await preemptVictim(victim);
-  await t.consistently(async () => expect(await stateOf(t)).toEqual(before), 5);
+  await t.consistently(async () => expect(await stateOf(t)).toEqual(wanted), 5);
   expect(await identitiesOf(release.api)).toEqual(identities);
 }
 
@@ -56,7 +56,7 @@ describe.skipIf(!kueue)('a move from a kustomize install, and back', { concurren
     const [container, ...others] = (await storedPodSpec()).containers;
     expect([container.image, container.command, others]).toEqual(['REGISTRY/sluice:TAG', undefined, []]);
     const manager = await release.rollOut(sluice);
-    await expectUndisturbed();
+    await expectUndisturbed(underSluice(before));
     expect(readFileSync(manager.process.log, 'utf8')).not.toMatch(/AdoptedWithMismatch|WriteRefused|"level":"error"/);
     victim = await admitVictim(release, 'back');
   });
@@ -65,6 +65,6 @@ describe.skipIf(!kueue)('a move from a kustomize install, and back', { concurren
     await follow('Back without Helm');
     expect(await storedPodSpec()).toEqual(podSpec);
     await release.rollOut(theirManager);
-    await expectUndisturbed();
+    await expectUndisturbed(before);
   });
 });

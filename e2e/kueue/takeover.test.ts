@@ -15,7 +15,7 @@ import { federate, placedOn } from '../lib/multikueue.ts';
 import { flavor, job } from '../lib/objects.ts';
 import { RACK, required, site } from '../lib/topology/site.ts';
 import { eventually } from '../lib/waiting.ts';
-import { CRD, CRDS, FRAMEWORKS, TYPES, identitiesOf, launchFleet, settled, stateOf } from './fleet.ts';
+import { CRD, CRDS, FRAMEWORKS, TYPES, identitiesOf, launchFleet, settled, stateOf, underSluice } from './fleet.ts';
 import { differences } from './schemas.ts';
 import { admitVictim, preemptVictim } from './victim.ts';
 
@@ -25,8 +25,8 @@ const FIXTURE = join(repository, 'packages', 'cli', 'test', 'stored-by-kueue.jso
 let release, fleets, before, identities, victim;
 const states = () => Promise.all(fleets.map(stateOf));
 
-async function expectUndisturbed() {
-  await fleets[0].consistently(async () => expect(await states()).toEqual(before), 5);
+async function expectUndisturbed(wanted) {
+  await fleets[0].consistently(async () => expect(await states()).toEqual(wanted), 5);
 }
 
 describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeout: 900_000 }, () => {
@@ -89,7 +89,7 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     await release.helm('upgrade', 'kueue', CHART);
     const manager = await release.rollOut(sluice);
     await preemptVictim(victim);
-    await expectUndisturbed();
+    await expectUndisturbed(before.map(underSluice));
     expect(await identitiesOf(release.api)).toEqual(identities);
     expect(readFileSync(manager.process.log, 'utf8')).not.toMatch(/AdoptedWithMismatch|WriteRefused|"level":"error"/);
     victim = await admitVictim(release, 'back');
@@ -120,7 +120,7 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     await release.helm('rollback', 'kueue');
     await release.rollOut([join(kueue, 'bin', 'manager')]);
     await preemptVictim(victim);
-    await expectUndisturbed();
+    await expectUndisturbed(before);
     expect(await identitiesOf(release.api)).toEqual(identities);
   });
 

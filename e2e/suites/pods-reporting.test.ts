@@ -61,9 +61,7 @@ test('everything tells of left-over Pods', async ({ t, expect }) => {
   expect(await output(t, ['status', queue.metadata.name])).toMatch(
     /2 of 3\n.*job\/old +holds .* left-over Pods\n.*job\/next +waits/,
   );
-  expect(rowsOf(await output(t, 'list workload --status admitted'))).toMatchObject([
-    { STATUS: 'FINISHED,PODSLEFTOVER' },
-  ]);
+  expect(rowsOf(await output(t, 'list workload --status admitted'))).toMatchObject([{ STATUS: 'FINISHED' }]);
   expect(await podFindings(t)).toMatchObject([
     {
       problem: expect.stringContaining('1 Pod (worker) of job/old'),

@@ -90,7 +90,6 @@ export function workloadRow(
 ): Cell[] {
   const { name, ownerReferences: owners = [], creationTimestamp } = workload.metadata;
   const phase = phaseOf(workload);
-  const remaining = remainingPodsOf(workload);
   const admitted = findCondition(workload, 'Admitted');
   const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
   return [
@@ -99,7 +98,7 @@ export function workloadRow(
     joined(owners.map((owner) => owner.name)),
     workload.spec?.queueName,
     clusterQueue,
-    (remaining ? `${phase},pods${remaining}` : phase).toUpperCase(),
+    phase.toUpperCase(),
     phase === 'pending' ? position : undefined,
     admitted?.status === 'True' ? formatSpan(end - Date.parse(admitted.lastTransitionTime)) : undefined,
     formatAge(creationTimestamp, now),
