@@ -22,6 +22,7 @@ import {
   COMPLETION_INDEX_LABEL,
   Job,
   GENERATED_LABELS,
+  isEnding,
   isJobReady,
   valuesOf,
   podCountOf,
@@ -42,9 +43,6 @@ export const withoutStartTime = (job: Job, next: Job): Effect[] =>
   sameJson(job.spec.template, next.spec.template)
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
-
-/** Its controller then only waits for the last Pods to stop. It makes no new one, and acknowledges nothing. */
-const isEnding = (job: Job): boolean => isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet');
 
 function elasticRefusals({ metadata, spec }: Job): Refusal[] {
   const message = 'cannot be set on an elastic Job';

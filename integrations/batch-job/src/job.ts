@@ -55,11 +55,13 @@ export function surplusPodsOf({ spec, status = {} }: Job): number {
   return Math.max(0, podCountOf(spec) - Math.max(completions - done, 0));
 }
 
+/** Its end is decided, and its controller only waits for Pods to stop. It makes none, and acknowledges nothing. */
+export const isEnding = (job: Job): boolean => isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet');
+
 /** Whether every Pod that may still run is ready, of the `count` that the Job runs at once. */
 export function isJobReady(job: Job, count: number): boolean {
   const { spec, status = {} } = job;
-  // Its end is decided, and it only waits for its Pods to stop.
-  if (isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet')) return true;
+  if (isEnding(job)) return true;
   const { ready = 0, active = 0, uncountedTerminatedPods } = status;
   const succeeded = (status.succeeded ?? 0) + (uncountedTerminatedPods?.succeeded?.length ?? 0);
   // With no number of completions, no Pod is made after the first success.

@@ -1,4 +1,4 @@
-import { HOSTNAME_LABEL, type TopologyAssignment } from '@sluice/api';
+import { HOSTNAME_LABEL, type Admission, type TopologyAssignment } from '@sluice/api';
 
 /** Some Pods in one leaf of a topology. */
 export interface Stop {
@@ -32,6 +32,15 @@ export function readAssignment({ levels, slices }: TopologyAssignment): Layout {
     return listed ? listed.map((_, i) => stopAt(i)) : [stopAt(0, domainCount)];
   });
   return { levels, stops };
+}
+
+/** The admission with new layouts for the pod sets that they name. */
+export function withLayouts(admission: Admission, layouts: ReadonlyMap<string, Layout>): Admission {
+  const podSetAssignments = admission.podSetAssignments.map((assignment) => {
+    const layout = layouts.get(assignment.name);
+    return layout ? { ...assignment, topologyAssignment: writeAssignment(layout) } : assignment;
+  });
+  return { ...admission, podSetAssignments };
 }
 
 /** The compact form of a layout. It is one run, unless runs of like-named hosts are no longer or one cannot hold it. */

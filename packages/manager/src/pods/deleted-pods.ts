@@ -48,12 +48,7 @@ export class DeletedPods {
     const { client, signal } = this.#options;
     const selection = { namespace: workload.metadata.namespace, labelSelector: Keys.podSet, signal };
     for await (const { items } of client.pages<Pod>(kinds.Pod, selection)) {
-      if (
-        items.some(
-          (pod) => pod.metadata.deletionTimestamp && lineageOf({ ...pod, kind: 'Pod' }) === lineageOf(workload),
-        )
-      )
-        return true;
+      if (items.some((pod) => pod.metadata.deletionTimestamp && lineageOf(pod) === lineageOf(workload))) return true;
     }
     return false;
   }

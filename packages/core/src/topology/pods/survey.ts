@@ -15,7 +15,7 @@ import { controllerOf, withAnnotations } from '../../plan/metadata.ts';
 import { hasEnded } from '../../pods/activity.ts';
 import { essentialPodSets } from '../../requests/shapes.ts';
 import { Draft } from '../../workload/draft.ts';
-import { endsAtHost, writeAssignment, type Layout, type Stop } from '../assignment.ts';
+import { endsAtHost, withLayouts, type Layout, type Stop } from '../assignment.ts';
 import type { TopologyOptions } from '../options.ts';
 import { placedSetsOf, updatesFor } from '../placed.ts';
 import { healthOf, lossesOf, isAtWork, strandedPods, type Exposure, type Health } from '../repair/failures.ts';
@@ -124,7 +124,7 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
   return {
     due,
     promises,
-    effects: smaller.size > 0 ? withLayouts(workload, smaller, since) : unschedulables.effects,
+    effects: smaller.size > 0 ? storeLayouts(workload, smaller, since) : unschedulables.effects,
     losses,
     refusals,
     atWork: new Map(ailing.map(({ party }) => [party.podSet.name, ranksAtWork(party)])),
@@ -136,14 +136,9 @@ export function survey(workload: Workload, pods: readonly Pod[], before: Promise
 const ranksAtWork = ({ pods, podSet, offset }: Party): Set<number> =>
   new Set(pods.filter(isAtWork).flatMap((pod) => rankOf(pod, podSet, podSet.count, offset) ?? []));
 
-function withLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
+function storeLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
   const draft = new Draft(workload, now);
-  const admission = draft.status.admission!;
-  const podSetAssignments = admission.podSetAssignments.map((assignment) => {
-    const layout = layouts.get(assignment.name);
-    return layout ? { ...assignment, topologyAssignment: writeAssignment(layout) } : assignment;
-  });
-  draft.status.admission = { ...admission, podSetAssignments };
+  draft.status.admission = withLayouts(draft.status.admission!, layouts);
   draft.hurry('admit');
   return draft.effects();
 }

@@ -1,6 +1,6 @@
 // The two reasons to place a Workload that already holds quota.
 import { keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
-import { readAssignment, writeAssignment, type Layout } from '../assignment.ts';
+import { readAssignment, withLayouts, writeAssignment, type Layout } from '../assignment.ts';
 import { flavorsFor, updatesFor, type SizedPodSet } from '../placed.ts';
 import type { Applicant } from '../placement/member.ts';
 import { place, type Ground, type Unplaced } from '../placement/place.ts';
@@ -86,11 +86,7 @@ export function withLossesReplaced(
       layouts.set(name, replaced);
     }
   }
-  const podSetAssignments = admission.podSetAssignments.map((assignment) => {
-    const layout = layouts.get(assignment.name);
-    return layout ? { ...assignment, topologyAssignment: writeAssignment(layout) } : assignment;
-  });
-  return { ...admission, podSetAssignments };
+  return withLayouts(admission, layouts);
 }
 
 function applicantOf(
