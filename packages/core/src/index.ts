@@ -1,8 +1,8 @@
-export { schedulerOptions, type SchedulerOptions } from './scheduler/options.ts';
-export type { SchedulerInput } from './scheduler/intake.ts';
+export { schedulerOptions, type SchedulerOptions } from './scheduler/model/options.ts';
+export type { SchedulerInput } from './scheduler/cache/input.ts';
 export { Scheduler } from './scheduler/scheduler.ts';
-export type { Decision, Standing } from './scheduler/standing.ts';
-export { describeVerdict, type Verdict } from './scheduler/verdict.ts';
+export type { Decision, Standing } from './scheduler/model/standing.ts';
+export { describeVerdict, type Verdict } from './scheduler/model/waiting-reasons.ts';
 
 export type {
   Adapter,
@@ -16,21 +16,21 @@ export type {
   Review,
   Stop,
   Unit,
-} from './adapter/contract.ts';
-export { JobConditions, outcomeFromConditions } from './adapter/conditions.ts';
-export { groupOf, prebuiltNameOf, queueNameOf, workloadNameOf } from './adapter/naming.ts';
-export { jobSchema } from './adapter/schema.ts';
-export { placeTemplates, restoreTemplates, suspendAdapter, type SuspendDescription } from './adapter/suspend.ts';
-export { placeTemplate } from './adapter/templates.ts';
+} from './sdk/contract.ts';
+export { JobConditions, outcomeFromConditions } from './sdk/conditions.ts';
+export { groupOf, prebuiltNameOf, queueNameOf, workloadNameOf } from './sdk/naming.ts';
+export { jobSchema } from './sdk/schema.ts';
+export { placeTemplates, restoreTemplates, suspendAdapter, type SuspendDescription } from './sdk/suspend.ts';
+export { placeTemplate } from './sdk/templates.ts';
 
-export { isElastic } from './elastic/gating.ts';
+export { isElastic } from './sdk/elastic.ts';
 
-export { defaultEdit } from './jobs/edits.ts';
-export { planJobs } from './jobs/plan.ts';
-export { type PodCharge, podChargeOf } from './jobs/pod-charge.ts';
-export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './jobs/refusals.ts';
-export { defaultJob, jobRefusals } from './jobs/review.ts';
-export { type Ancestry, ancestryOf, type JobContext, typeKey } from './jobs/scope.ts';
+export { defaultEdit } from './controllers/jobs/edits.ts';
+export { planJobs } from './controllers/jobs/plan.ts';
+export { type PodCharge, podChargeOf } from './controllers/jobs/pod-charge.ts';
+export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './controllers/jobs/refusals.ts';
+export { defaultJob, jobRefusals } from './controllers/jobs/review.ts';
+export { type Ancestry, ancestryOf, type JobContext, typeKey } from './controllers/jobs/scope.ts';
 
 export {
   type Effect,
@@ -47,9 +47,9 @@ export {
   updateStatus,
   warning,
   withFallbacks,
-} from './plan/effects.ts';
-export { getIn, type Path, sameJson, setIn, unlessEmpty } from './plan/json.ts';
-export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './plan/lookup.ts';
+} from './base/effects.ts';
+export { getIn, type Path, sameJson, setIn, unlessEmpty } from './base/json.ts';
+export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './base/lookup.ts';
 export {
   controllerOf,
   referenceTo,
@@ -57,14 +57,14 @@ export {
   withFinalizer,
   withLabels,
   withoutFinalizer,
-} from './plan/metadata.ts';
+} from './base/metadata.ts';
 
-export { activeUntil } from './pods/activity.ts';
-export { byTie, NO_PODS, type PodContext, type PodLookup, tiesOf } from './pods/lookup.ts';
+export { activeUntil } from './base/pods/activity.ts';
+export { byTie, NO_PODS, type PodContext, type PodLookup, tiesOf } from './base/pods/lookup.ts';
 
-export { podRequests } from './requests/pod-requests.ts';
-export { FieldManagers } from './workload/draft.ts';
+export { podRequests } from './base/requests/pod-requests.ts';
+export { FieldManagers } from './controllers/workloads/draft.ts';
 
-export { impliedOffset } from './topology/pods/ranks.ts';
+export { impliedOffset } from './controllers/topology/ranks.ts';
 
-export type { Delegation } from './adapter/delegation.ts';
+export type { Delegation } from './sdk/delegation.ts';

@@ -1,7 +1,7 @@
 import { defaultConfiguration, isTrue, keyOf, kinds, timestamp, withCondition } from '@sluice/api';
 import { describeVerdict, Scheduler, schedulerOptions } from '../src/index.ts';
-import { Draft } from '../src/workload/draft.ts';
-import { recordLimit } from '../src/workload/time-limit.ts';
+import { Draft } from '../src/controllers/workloads/draft.ts';
+import { recordLimit } from '../src/controllers/workloads/time-limit.ts';
 
 const START = Date.parse('2026-01-01T00:00:00Z');
 

@@ -1,12 +1,12 @@
 // Nodes and pod sets in a few characters, for the tests of topology.
 import { HOSTNAME_LABEL, Node, PodSet, Workload, defaultConfiguration } from '@sluice/api';
-import { readAssignment, writeAssignment } from '../src/topology/assignment.ts';
-import { topologyOptions } from '../src/topology/options.ts';
-import { describeFailure } from '../src/topology/placement/failure.ts';
-import { place } from '../src/topology/placement/place.ts';
-import { nodeFactsOf } from '../src/topology/room/nodes.ts';
-import { podSize } from '../src/topology/room/pods.ts';
-import { Room } from '../src/topology/room/room.ts';
+import { readAssignment, writeAssignment } from '../src/scheduler/topology/assignment.ts';
+import { topologyOptions } from '../src/scheduler/topology/options.ts';
+import { describeFailure } from '../src/scheduler/topology/placement/failure.ts';
+import { place } from '../src/scheduler/topology/placement/place.ts';
+import { nodeFactsOf } from '../src/scheduler/topology/nodes/nodes.ts';
+import { podSize } from '../src/scheduler/topology/nodes/pods.ts';
+import { Room } from '../src/scheduler/topology/nodes/capacity.ts';
 
 export const [BLOCK, RACK, HOST] = ['block', 'rack', HOSTNAME_LABEL];
 export const LEVELS = [BLOCK, RACK, HOST];

@@ -1,6 +1,6 @@
 // Bound volumes in a few characters, for the tests of topology.
 import { HOSTNAME_LABEL } from '@sluice/api';
-import { POD_DETAILS, writePodDetails } from '../src/topology/pod-details.ts';
+import { POD_DETAILS, writePodDetails } from '../src/scheduler/topology/pod-details.ts';
 
 /** A volume that the nodes with this label can reach, and its claim. */
 export function bound(name, key, value) {

@@ -1,9 +1,9 @@
 import { InputError, nanosToAmount, type Configuration, type Refusal } from '@sluice/api';
-import { addTo } from '../requests/amounts.ts';
-import type { Charger, PodToCharge, Surcharge } from '../requests/charger.ts';
+import { addTo } from '../base/amounts.ts';
+import type { Charger, PodToCharge, Surcharge } from '../scheduler/model/charger.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
 import { claimCharges, mappingsOf, Unchargeable, type Mapping } from './claims.ts';
-import { DEVICES_UNRESOLVED } from './holding.ts';
+import { DEVICES_UNRESOLVED } from '../controllers/workloads/devices.ts';
 import { Inventory, type Reading } from './inventory.ts';
 
 interface Bill extends Surcharge {

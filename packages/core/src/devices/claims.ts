@@ -1,7 +1,7 @@
 // What one claim from a ResourceClaimTemplate is charged.
 import { nanosToAmount, type Configuration, type Device, type ExactDeviceRequest } from '@sluice/api';
 import type { ResourceClaimTemplate } from '@sluice/api';
-import { addTo, larger, type Amounts } from '../requests/amounts.ts';
+import { addTo, larger, type Amounts } from '../base/amounts.ts';
 import { capacityUse, counterUse, named } from './consumption.ts';
 import type { Reading } from './inventory.ts';
 import { firstUnmet, type Want } from './matching.ts';

@@ -1,6 +1,6 @@
 // How much of a counter or a capacity one device would use, in billionths.
 import { parseQuantity, type Device, type DeviceCapacity, type Quantity } from '@sluice/api';
-import { larger } from '../requests/amounts.ts';
+import { larger } from '../base/amounts.ts';
 import { splitName } from './cel/values.ts';
 
 export function counterUse({ consumesCounters = [] }: Device, name: string): bigint | undefined {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
-import { readAssignment } from '../topology/assignment.ts';
+import { readAssignment } from './topology/assignment.ts';
 
 function asRecorded({ name, count, flavors, topologyAssignment }) {
   const stops = topologyAssignment && readAssignment(topologyAssignment).stops;

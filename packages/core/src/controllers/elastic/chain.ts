@@ -1,0 +1,52 @@
+import { Keys, findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
+
+/** The Workloads of an elastic job, which are called its slices, by the part that each plays. */
+export interface Chain {
+  /** The slice that the job runs under, or waits for. */
+  readonly current: Workload | undefined;
+  /** The slice that is to replace the current one. */
+  readonly successor: Workload | undefined;
+  /** The slices that are, or are to be, finished. */
+  readonly spent: readonly Workload[];
+}
+
+export const replaces = ({ metadata }: Workload, other: Workload): boolean =>
+  metadata.annotations?.[Keys.workloadSliceReplacementFor] === keyOf(other);
+
+/** The name of the first slice, which every later one and every Pod carries. */
+export const chainNameOf = ({ metadata }: Workload): string =>
+  metadata.annotations?.[Keys.workloadSliceName] ?? metadata.name;
+
+function newestFirst({ metadata: a }: Workload, { metadata: b }: Workload): number {
+  const [left, right] = [`${a.creationTimestamp} ${a.uid}`, `${b.creationTimestamp} ${b.uid}`];
+  return Number(left < right) - Number(left > right);
+}
+
+const isEvicted = (slice: Workload): boolean => isTrue(slice, 'Evicted');
+const hasQuota = (slice: Workload): boolean => isTrue(slice, 'QuotaReserved');
+
+/** It holds quota that it has to give back. */
+export const isLeaving = (slice: Workload): boolean => hasQuota(slice) && (isEvicted(slice) || !slice.spec.active);
+
+/** A slice that was finished for another reason, such as a failed start, has ended the chain. */
+const endsChain = (slice: Workload): boolean =>
+  ![REPLACED, OUT_OF_SYNC].includes(findCondition(slice, 'Finished')?.reason ?? '');
+
+export function chainOf(slices: readonly Workload[]): Chain {
+  const live = slices.filter((slice) => !isTrue(slice, 'Finished')).sort(newestFirst);
+  const holders = live.filter(hasQuota);
+  // Timestamps have whole seconds, so among slices with quota the links decide.
+  const isLast = (slice: Workload): boolean => !slices.some((other) => hasQuota(other) && replaces(other, slice));
+  // Of two that are leaving, the earlier one may still have Pods on a flavor of its own.
+  const leaving = holders.filter(isLeaving);
+  const first = leaving.find((slice) => !leaving.some((other) => replaces(slice, other))) ?? leaving[0];
+  const holder = first ?? holders.find(isLast) ?? holders[0];
+  const current = holder ?? live.find((slice) => !isEvicted(slice)) ?? live[0] ?? slices.find(endsChain);
+  const successor = holder && live.find((slice) => replaces(slice, holder) && !slice.metadata.deletionTimestamp);
+  return {
+    current,
+    successor: successor === current ? undefined : successor,
+    spent: slices.filter((slice) => slice !== current && slice !== successor),
+  };
+}

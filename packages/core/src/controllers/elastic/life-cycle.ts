@@ -1,0 +1,148 @@
+import { isTrue, keyOf, type Workload } from '@sluice/api';
+import type { Unit } from '../../sdk/contract.ts';
+import { planUnit } from '../jobs/life-cycle.ts';
+import { matches } from '../jobs/matching.ts';
+import { adopt, mirror } from '../jobs/mirroring.ts';
+import type { Pairing } from '../jobs/pairing.ts';
+import { podSetRefusals } from '../jobs/pod-set-refusals.ts';
+import { reportReclaimable } from '../jobs/reporting.ts';
+import { endRun, evictionOf } from '../jobs/stopping.ts';
+import { NOTHING, create, firstOf, normal, noting, together, undeterred, update } from '../../base/effects.ts';
+import type { Effect, Plan } from '../../base/effects.ts';
+import { sameJson, setIn } from '../../base/json.ts';
+import { presentAmong } from '../../base/pods/activity.ts';
+import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
+import { Draft } from '../workloads/draft.ts';
+import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
+import { recordedLimitOf, recordLimit } from '../workloads/time-limit.ts';
+import { chainOf, isLeaving, replaces, type Chain } from './chain.ts';
+import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
+
+/** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
+export function planSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): Plan {
+  const chain = chainOf(slices);
+  const { current, successor, spent } = chain;
+  const { unit } = pairing;
+  const under = (workload: Workload): Pairing => ({ ...pairing, unit: measuredBy(workload, unit), workload });
+  const plans: Plan[] = [{ effects: spent.flatMap((slice) => retire(slice, slices, chain, context.now)) }];
+
+  if (!current) {
+    plans.push(planUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
+  } else if (unit.outcome || unit.deleting) {
+    plans.push(...[current, successor].map((slice) => (slice ? planUnit(under(slice), context) : NOTHING)));
+  } else if (successor && isLeaving(current)) {
+    plans.push(handOver(unit, current, successor, context));
+  } else {
+    const resizable = isResizable(pairing, current);
+    plans.push(
+      firstOf(
+        () => planUnit(under(current), context),
+        () => (resizable && !successor ? resize(unit, current, slices, context) : []),
+      ),
+      successor ? tend(under(successor), successor, current, resizable, context) : NOTHING,
+    );
+  }
+  return together(plans);
+}
+
+function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
+  if (prebuilt || isLeaving(slice) || isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return false;
+  return unit.podSets !== undefined && podSetRefusals(unit.podSets).length === 0 && matches(unit, slice);
+}
+
+function resize(
+  unit: Unit,
+  slice: Workload,
+  slices: readonly Workload[],
+  context: PodContext,
+): Plan | readonly Effect[] {
+  const hasQuota = isTrue(slice, 'QuotaReserved');
+  if (!hasQuota) return update(slice, resized(slice, unit));
+  if (!outgrows(unit, slice)) return shrink(unit, slice, context);
+  // No more than two slices are ever unfinished.
+  if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
+  const grown = successorOf(slice, unit, slices, context.configuration);
+  const successor = coveringPods(grown, slice, context).slice;
+  const created = normal(
+    unit.job,
+    'CreatedWorkload',
+    `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`,
+  );
+  return noting(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+}
+
+/** Gives back the quota of the Pods that the job no longer wants, as far as they have gone. */
+function shrink(unit: Unit, slice: Workload, context: PodContext): Plan {
+  return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
+}
+
+function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): Plan {
+  if (sameJson(wanted, slice)) return NOTHING;
+  const covering = coveringPods(wanted, holder, context);
+  return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
+}
+
+/** A slice with no count below the Pods that the holder pays for, and when time alone may make those fewer. */
+function coveringPods(
+  slice: Workload,
+  holder: Workload,
+  { pods, configuration, now }: PodContext,
+): { slice: Workload; wakeAt: number | undefined } {
+  // A gated Pod counts too, since the write that ungates it may be under way.
+  const { present, wakeAt } = presentAmong(pods.of(holder), configuration, now);
+  const podSets = slice.spec.podSets.map((podSet, index) => {
+    const needed = Math.min(holder.spec.podSets[index]!.count, countIn(podSet.name, present));
+    return { ...podSet, count: Math.max(podSet.count, needed) };
+  });
+  return { slice: setIn(slice, ['spec', 'podSets'], podSets), wakeAt };
+}
+
+/** Keeps a waiting slice in step with its job. */
+function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizable: boolean, context: PodContext): Plan {
+  return firstOf(
+    () => adopt(pairing, slice),
+    () => reportReclaimable(pairing.unit, slice, context),
+    () => (resizable ? resizeTo(resized(slice, pairing.unit), slice, predecessor, context) : []),
+    () => mirror(pairing, slice, context.cluster),
+    () => inherit(slice, predecessor, context.now),
+  );
+}
+
+/** A successor stays on the worker cluster, and once it has quota it goes on with the job's time limit and time run. */
+function inherit(slice: Workload, predecessor: Workload, now: number): readonly Effect[] {
+  const [draft, before] = [new Draft(slice, now), new Draft(predecessor, now)];
+  if (!draft.status.nominatedClusterNames?.length) draft.status.clusterName ??= before.status.clusterName;
+  const limit = recordedLimitOf(predecessor);
+  if (draft.is('QuotaReserved') && before.is('Admitted') && limit !== recordedLimitOf(slice)) recordLimit(draft, limit);
+  if (draft.is('QuotaReserved') && (slice.spec.maximumExecutionTimeSeconds !== undefined || before.is('TimeLimited'))) {
+    const seconds = before.is('Admitted') ? Math.max(0, Math.floor((now - before.since('Admitted')) / 1000)) : 0;
+    const total = seconds + (before.status.accumulatedPastExecutionTimeSeconds ?? 0);
+    draft.status.accumulatedPastExecutionTimeSeconds ??= total || undefined;
+  }
+  draft.hurry('admit');
+  return draft.effects();
+}
+
+/** The job stops whole, and its waiting slice then competes for the full size. */
+function handOver(unit: Unit, leaving: Workload, successor: Workload, context: PodContext): Plan {
+  // A deactivation has to reach the successor, or the job would start again.
+  const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
+  if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
+  const finishing = deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, context.now);
+  return together([{ effects: deactivating }, endRun(unit, leaving, evictionOf(leaving), context, finishing)]);
+}
+
+function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {
+  if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
+  const heir = slices.find((other) => replaces(other, slice));
+  if (!heir) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
+  return undeterred(
+    () => (isTrue(heir, 'Finished') ? [] : inherit(heir, slice, now)),
+    () => finishAsReplaced(slice, heir, now),
+  ).effects;
+}
+
+function finishAsReplaced(slice: Workload, heir: Workload, now: number): readonly Effect[] {
+  const message = `Replaced by Workload ${keyOf(heir)}`;
+  return noting(finishWorkload(slice, REPLACED, message, now), normal(slice, REPLACED, message));
+}

@@ -1,0 +1,89 @@
+// An elastic job's controller makes as many Pods as it likes. A gate holds those that its slice does not pay for.
+import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
+import type { Placement } from '../../sdk/contract.ts';
+import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
+import { remove, update, warning, type Effect, type Notice, type Plan } from '../../base/effects.ts';
+import { setIn, unlessEmpty } from '../../base/json.ts';
+import { hasEnded } from '../../base/pods/activity.ts';
+import { lineageOf } from '../../base/pods/lookup.ts';
+import { chainOf, isLeaving } from './chain.ts';
+
+/** Each write is worked out again whenever another is stored, so a plan need not hold more. */
+const MOST_WRITES = 200;
+
+/** Each slice has a provisioning request of its own, so these go on the Pods and not on the templates. */
+export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');
+
+const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
+
+/** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
+export function planUngating(slices: readonly Workload[], pods: readonly Pod[]): Plan {
+  const { current: slice, successor } = chainOf(slices);
+  if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
+  // Its job is about to be stopped.
+  if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
+
+  const live = pods.filter((pod) => !hasEnded(pod));
+  const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
+  const effects: Effect[] = [];
+  const warnings: Notice[] = [];
+  for (const { name } of slice.spec.podSets) {
+    // The successor may take over at any moment.
+    const count = Math.min(paidBy(slice, name), paidBy(successor ?? slice, name));
+    const members = byPodSet.get(name) ?? [];
+    const waiting = members.filter((pod) => isGated(pod) && !pod.metadata.deletionTimestamp);
+    const placement = placementFromChecks(slice, name);
+    let room = Math.min(count - members.filter((pod) => !isGated(pod)).length, MOST_WRITES);
+    for (const pod of waiting.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
+      if (room <= 0) break;
+      try {
+        effects.push(...update(pod, ungated(placeTemplate(pod, placement))));
+        room--;
+      } catch (error) {
+        if (!(error instanceof StartConflict)) throw error;
+        warnings.push(warning(pod, 'FailedToStart', `The Pod stays gated: ${error.message}`));
+      }
+    }
+  }
+  return { effects, warnings };
+}
+
+function paidBy({ spec, status }: Workload, podSet: string): number {
+  const countIn = (entries: readonly { name: string; count: number }[] = []): number =>
+    entries.find(({ name }) => name === podSet)?.count ?? 0;
+  return countIn(spec.podSets) - countIn(status?.reclaimablePods);
+}
+
+/**
+ * Deletes the gated Pods that a slow operator made for an earlier chain of the job. No slice would ever ungate them, and
+ * they may be meant for another flavor.
+ */
+export function planOutdatedPods(slice: Workload, ownPods: readonly Pod[]): Plan {
+  const isOutdated = (pod: Pod): boolean =>
+    isGated(pod) && lineageOf(pod) !== undefined && lineageOf(pod) !== lineageOf(slice);
+  const outdated = isTrue(slice, 'Admitted')
+    ? ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp)
+    : [];
+  return { effects: outdated.slice(0, MOST_WRITES).flatMap(remove) };
+}
+
+function placementFromChecks({ status }: Workload, name: string): Placement {
+  const updates = (status?.admissionChecks ?? [])
+    .flatMap(({ podSetUpdates = [] }) => podSetUpdates)
+    .filter((each) => each.name === name);
+  const annotations = updates.flatMap((each) => Object.entries(each.annotations ?? {}));
+  return {
+    name,
+    count: 1,
+    labels: {},
+    annotations: Object.fromEntries(annotations.filter(([key]) => isProvisioningKey(key))),
+    nodeSelector: Object.fromEntries(updates.flatMap((each) => Object.entries(each.nodeSelector ?? {}))),
+    tolerations: [],
+    schedulingGates: [],
+  };
+}
+
+function ungated(pod: Pod): Pod {
+  const gates = pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.elasticJob);
+  return setIn(pod, ['spec', 'schedulingGates'], unlessEmpty(gates));
+}

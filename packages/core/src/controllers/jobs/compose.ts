@@ -1,0 +1,97 @@
+import {
+  Keys,
+  kinds,
+  type Configuration,
+  type Container,
+  type KubeObject,
+  type OwnerReference,
+  type PodSet,
+  type PodTemplate,
+  type Workload,
+  type WorkloadSpec,
+} from '@sluice/api';
+import type { JobPodSet, Unit } from '../../sdk/contract.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
+import { setIn, unlessEmpty } from '../../base/json.ts';
+import { referenceTo } from '../../base/metadata.ts';
+import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-details.ts';
+import { topologyRequestOf } from '../../scheduler/topology/request.ts';
+import { statedTimeouts } from '../workloads/own-timeouts.ts';
+import type { Priority } from './priority.ts';
+import { wholeNumber } from './refusals.ts';
+
+const OWN_LABELS: readonly string[] = [Keys.jobUid, Keys.multiKueueOrigin];
+
+/** A job may repeat a variable, and its Pod sees the last value. A Workload's schema allows each name once. */
+function withUniqueEnv(container: Container): Container {
+  const { env } = container;
+  const unique = new Map(env?.map((variable) => [variable.name, variable]));
+  return env && unique.size < env.length ? setIn(container, ['env'], [...unique.values()]) : container;
+}
+
+function storable(template: PodTemplate): PodTemplate {
+  return (['containers', 'initContainers'] as const).reduce(
+    (edited, field) => setIn(edited, ['spec', field], template.spec?.[field]?.map(withUniqueEnv)),
+    template,
+  );
+}
+
+export function podSetOf({ name, count, minCount, template, specOnly, ranks }: JobPodSet): PodSet {
+  const copy = storable(specOnly ? { spec: template.spec } : template);
+  return { name, count, minCount, template: copy, topologyRequest: topologyRequestOf(template, ranks) };
+}
+
+export function timeLimitOf({ metadata }: KubeObject): number | undefined {
+  return wholeNumber(metadata.labels?.[Keys.maxExecTimeSeconds]) || undefined;
+}
+
+export function ownersOf({ job, group }: Unit): OwnerReference[] {
+  return group ? group.owners.map(referenceTo) : [{ ...referenceTo(job), controller: true, blockOwnerDeletion: true }];
+}
+
+export function specOf(unit: Unit, podSets: readonly JobPodSet[], priority: Priority): WorkloadSpec {
+  return {
+    active: true,
+    queueName: queueNameOf(unit.job),
+    podSets: podSets.map(podSetOf),
+    maximumExecutionTimeSeconds: timeLimitOf(unit.job),
+    ...priority,
+  };
+}
+
+function pick(entries: Record<string, string> | undefined, wanted: (key: string) => boolean): Record<string, string> {
+  return Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => wanted(key)));
+}
+
+export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Configuration): Workload {
+  const { integrations } = configuration;
+  const timeouts = statedTimeouts(unit.job, configuration);
+  const details = writePodDetails(unit.podSets ?? []);
+  const { namespace, uid = '', labels, annotations } = unit.job.metadata;
+  return {
+    apiVersion: kinds.Workload.apiVersion,
+    kind: 'Workload',
+    metadata: {
+      name: unit.workloadName,
+      namespace,
+      labels: unlessEmpty({
+        ...pick(labels, (key) => !OWN_LABELS.includes(key) && !!integrations.labelKeysToCopy?.includes(key)),
+        ...(!unit.group && { [Keys.jobUid]: uid }),
+        ...unit.labels,
+      }),
+      annotations: unlessEmpty({
+        ...pick(
+          annotations,
+          (key) => key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy,
+        ),
+        ...(timeouts !== undefined && { [Keys.waitForPodsReady]: timeouts }),
+        ...(details && { [POD_DETAILS]: details }),
+        ...(unit.group && { [Keys.isGroupWorkload]: 'true' }),
+        ...unit.annotations,
+      }),
+      finalizers: [Keys.resourceInUse],
+      ownerReferences: ownersOf(unit),
+    },
+    spec,
+  } as Workload;
+}

@@ -1,0 +1,22 @@
+// Another manager, or another version of an adapter, may have described a job differently. That is no reason to stop it.
+import { findCondition, keyOf, type Workload } from '@sluice/api';
+import type { Unit } from '../../sdk/contract.ts';
+import { warning, type Notice } from '../../base/effects.ts';
+
+export interface Inheritance {
+  /** Whether the job is as this manager found it at its start, and nobody edited it between `time` and then. */
+  isUneditedSince?(time: number): boolean;
+}
+
+export const ADOPTED = 'AdoptedWithMismatch';
+
+/** The Warning under which a unit may go on with a Workload that does not match it, if it may. */
+export function inheritanceNotice(unit: Unit, workload: Workload, context: Inheritance): Notice | undefined {
+  const admitted = findCondition(workload, 'Admitted');
+  if (unit.held || admitted?.status !== 'True') return undefined;
+  if (!context.isUneditedSince?.(Date.parse(admitted.lastTransitionTime))) return undefined;
+  const message =
+    `It does not match Workload ${keyOf(workload)} as this manager reads it, but nobody has edited it. ` +
+    'It keeps running on the quota that it was given.';
+  return warning(unit.job, ADOPTED, message);
+}

@@ -1,0 +1,261 @@
+import {
+  Keys,
+  PODS_REMAINING,
+  describeRefusal,
+  findCondition,
+  isTrue,
+  keyOf,
+  kinds,
+  type Workload,
+  type WorkloadSpec,
+} from '@sluice/api';
+import type { JobPodSet, Unit } from '../../sdk/contract.ts';
+import { StartConflict } from '../../sdk/templates.ts';
+import {
+  NOTHING,
+  create,
+  firstOf,
+  inTurn,
+  normal,
+  noting,
+  orElse,
+  remove,
+  together,
+  undeterred,
+  update,
+  warning,
+} from '../../base/effects.ts';
+import type { Plan } from '../../base/effects.ts';
+import { setIn } from '../../base/json.ts';
+import type { Context, Lookup } from '../../base/lookup.ts';
+import { withFinalizer } from '../../base/metadata.ts';
+import { activePods, mayRun, type PodContext } from '../../base/pods/lookup.ts';
+import { syncPodDetails } from '../../scheduler/topology/pod-details.ts';
+import { Draft } from '../workloads/draft.ts';
+import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workloads/ending.ts';
+import { withdraw } from '../workloads/eviction.ts';
+import { giveUpStart } from '../workloads/refused-start.ts';
+import { markStopping, unlessWaiting, waitAfterStop } from '../workloads/release.ts';
+import { specOf, workloadFor } from './compose.ts';
+import { inheritanceNotice, type Inheritance } from './inheritance.ts';
+import { matches } from './matching.ts';
+import { adopt, mirror } from './mirroring.ts';
+import type { Pairing } from './pairing.ts';
+import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
+import { podSetRefusals } from './pod-set-refusals.ts';
+import { priorityOf } from './priority.ts';
+import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
+import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
+
+/** The next writes for one unit. The first rule that has something to do acts. */
+export function planUnit(pairing: Pairing, context: PodContext): Plan {
+  const { unit, workload } = pairing;
+  return together([
+    { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
+    workload ? follow(pairing, workload, context) : enqueue(pairing, context),
+  ]);
+}
+
+/** The spec of the unit's Workload, or a plan that only says why there can be none. */
+function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | Plan {
+  const faults = podSetRefusals(podSets).map((fault) =>
+    warning(unit.job, 'ErrWorkloadCompose', describeRefusal(fault)),
+  );
+  if (faults.length > 0) return { effects: [], warnings: faults };
+  const priority = priorityOf(unit, cluster);
+  return 'missing' in priority ? { effects: [], warnings: [priority.missing] } : specOf(unit, podSets, priority);
+}
+
+function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): Plan {
+  if (unit.outcome || unit.deleting) return NOTHING;
+  const warnings = obstacle ? [obstacle] : [];
+  if (!unit.held)
+    return {
+      effects: stop(unit, undefined, { reason: 'NoMatchingWorkload', message: 'It has no Workload' }),
+      warnings,
+    };
+  if (prebuilt || obstacle || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
+
+  const spec = describe(unit, unit.podSets, cluster);
+  if ('effects' in spec) return spec;
+  const workload = workloadFor(unit, spec, configuration);
+  const created = normal(unit.job, 'CreatedWorkload', `Created Workload ${keyOf(workload)}`);
+  return { effects: noting(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
+}
+
+function follow(pairing: Pairing, workload: Workload, context: PodContext): Plan {
+  const { unit, prebuilt } = pairing;
+  if (unit.deleting) return seeOut(unit, workload, context);
+  if (isTrue(workload, 'Finished')) return letGo(workload, context);
+  if (workload.metadata.deletionTimestamp) {
+    return unit.outcome ? finishWith(unit, workload, context) : stopAndLetGo(unit, workload, context);
+  }
+  return undeterred(
+    () => adopt(pairing, workload),
+    () =>
+      unit.outcome
+        ? finishWith(unit, workload, context)
+        : firstOf(
+            () => restoreLate(unit, workload),
+            () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
+          ),
+  );
+}
+
+function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inheritance): Plan {
+  const { unit, prebuilt } = pairing;
+  const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
+  if (isLeaving && !prebuilt) return vacate(unit, workload, context);
+  const notice = inheritanceNotice(unit, workload, context);
+  if (!notice) return replace(pairing, workload, context);
+  return together([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
+}
+
+function finishWith(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { succeeded, message } = unit.outcome!;
+  const plan = conclude(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
+  const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
+  // A Workload that is being deleted must not stay for a status that cannot be written.
+  const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
+  return { ...plan, effects: orElse(noting(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
+}
+
+/** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
+function seeOut(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
+  const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
+  if (isTrue(workload, 'Finished')) {
+    return firstOf(
+      () => letGo(workload, context),
+      () => (isTrue(workload, PODS_REMAINING) ? unblocking : []),
+    );
+  }
+  if (unit.outcome) return finishWith(unit, workload, context);
+  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, context);
+  const isLeaving = reasonFor(activePods(workload, context).toArray()) === 'Stopping';
+  return undeterred(
+    () => unblocking,
+    () => {
+      if (isTrue(workload, 'Evicted')) return vacate(unit, workload, context);
+      return isLeaving ? markStopping(workload, context.now) : [];
+    },
+  );
+}
+
+/** The job has changed into something that its Workload does not describe. */
+function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): Plan {
+  const { cluster, now } = context;
+  const message = 'The job no longer matches its Workload';
+  if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
+    const cause = { reason: 'NoMatchingWorkload', message } as const;
+    if (prebuilt) {
+      const finishing = finishWorkload(workload, 'OutOfSync', message, now);
+      if (!unit.held) return endRun(unit, workload, cause, context, finishing);
+      return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => finishing);
+    }
+    const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
+    const deleting = noting(remove(workload), deleted);
+    // Deleted with its finalizer on, it would take Pods that are still gated with it.
+    const ending = inTurn(
+      () => dropFinalizer(workload),
+      () => deleting,
+    );
+    return endRun(unit, workload, cause, context, ending, deleting);
+  }
+  const described = describe(unit, unit.podSets, cluster);
+  if ('effects' in described) return described;
+  const { active, preemptionGates } = workload.spec;
+  const spec = { ...described, active, preemptionGates };
+  const updated = normal(unit.job, 'UpdatedWorkload', `Updated Workload ${keyOf(workload)} to match`);
+  return firstOf(
+    // Counts of the old pod sets would not be valid for the new ones.
+    () => reportReclaimable({ ...unit, reclaimable: undefined }, workload, context),
+    () => noting(update(workload, { ...workload, spec }), updated),
+  );
+}
+
+function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
+  const { unit } = pairing;
+  const { cluster, now } = context;
+  // Stopping and releasing come before any report, so that no refused write can hold them up.
+  if (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved')) {
+    // A job that refuses to be suspended runs on, and needs less as its Pods complete.
+    const runsOn = !!unit.pause?.().length;
+    return together([vacate(unit, workload, context), runsOn ? reportReclaimable(unit, workload, context) : NOTHING]);
+  }
+  return firstOf(
+    () =>
+      unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
+        ? []
+        : stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }),
+    () => reportOwnCondition(unit, workload, now),
+    () => keepHold(unit, workload, context),
+    () => reportReclaimable(unit, workload, context),
+    () => start(unit, workload, context),
+    () => reportPodsReady(unit, workload, context),
+    () => mirror(pairing, workload, cluster),
+    () => expire(unit, workload, context),
+    () => syncPodDetails(unit.podSets, workload),
+  );
+}
+
+function keepHold(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { onHold } = unit;
+  const draft = new Draft(workload, context.now);
+  const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
+  if (onHold && !isOnHold && workload.spec.active) {
+    withdraw(draft, 'OnHold', onHold);
+    return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => draft.effects());
+  }
+  if (!onHold && isOnHold && !needsReclaimedPods(unit, workload))
+    withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
+  // The edit or the hold that was to end its run has been taken back.
+  if (!onHold) draft.unset(PODS_REMAINING);
+  return { effects: draft.effects() };
+}
+
+function start(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { cluster, now } = context;
+  const { admission, admissionChecks = [] } = workload.status ?? {};
+  if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NOTHING;
+  if (!isTrue(workload, 'Admitted')) {
+    const pending = admissionChecks.filter(({ state, message }) => state === 'Pending' && message);
+    const message = pending.map((check) => `${check.name}: ${check.message}`).join('; ');
+    return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
+  }
+  if (unit.startsHere && workload.status?.clusterName) return NOTHING;
+  const wait = unit.held ? waitForEarlierRun(unit, workload, context) : undefined;
+  if (wait) return wait;
+  const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
+  if (lost) {
+    const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;
+    return { effects: [], warnings: [warning(unit.job, 'FlavorNotFound', message)] };
+  }
+  try {
+    const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
+    const starting = noting(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
+    // One without our finalizer may already have been deleted, and then this write fails.
+    return firstOf(
+      () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
+      () => (unit.held && starting.length > 0 ? orElse(starting, giveUpStart(workload, now)) : starting),
+    );
+  } catch (error) {
+    if (!(error instanceof StartConflict)) throw error;
+    const message = `The job cannot start: ${error.message}`;
+    // Finishing frees the quota, which a job that already runs is still using.
+    if (!unit.held) return { effects: [], warnings: [warning(unit.job, 'FailedToStart', message)] };
+    return { effects: finishWorkload(workload, 'FailedToStart', message, now) };
+  }
+}
+
+/** Deletes a job that we deactivated, once its retention time is over. */
+function expire(unit: Unit, workload: Workload, { configuration, now }: Context): Plan {
+  const retention = configuration.objectRetentionPolicies?.workloads?.afterDeactivatedByKueue;
+  const evicted = findCondition(workload, 'Evicted');
+  if (retention === undefined || workload.spec.active || !evicted?.reason.startsWith('DeactivatedDueTo'))
+    return NOTHING;
+  const due = Date.parse(evicted.lastTransitionTime) + retention;
+  if (due > now) return { effects: [], wakeAt: due };
+  const deleted = normal(workload, 'Deleted', `Deleted its job ${retention / 1000}s after it was deactivated`);
+  return { effects: noting(remove(unit.group ? workload : unit.job), deleted) };
+}

@@ -1,0 +1,44 @@
+import { Keys, isTrue, type Workload } from '@sluice/api';
+import { queueNameOf } from '../../sdk/naming.ts';
+import { normal, noting, update, type Plan } from '../../base/effects.ts';
+import { setIn } from '../../base/json.ts';
+import type { Lookup } from '../../base/lookup.ts';
+import { withAnnotations, withLabels } from '../../base/metadata.ts';
+import { ownersOf } from './compose.ts';
+import type { Pairing } from './pairing.ts';
+import { editedPriority } from './priority.ts';
+
+/** Makes the unit's objects owners of the Workload: on adoption, and as members join a group. */
+export function adopt({ unit }: Pairing, workload: Workload): Plan {
+  const present = workload.metadata.ownerReferences ?? [];
+  const known = new Map(present.map((owner) => [owner.uid, owner]));
+  const added = ownersOf(unit).filter(
+    ({ uid, controller }) => !known.has(uid) || (controller && !known.get(uid)?.controller),
+  );
+  if (added.length === 0) return { effects: [] };
+  const owners = [...present.filter(({ uid }) => !added.some((owner) => owner.uid === uid)), ...added];
+  const owned = setIn(workload, ['metadata', 'ownerReferences'], owners);
+  if (!unit.group) return { effects: update(workload, withLabels(owned, { [Keys.jobUid]: unit.job.metadata.uid })) };
+  const notice = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
+  // This keeps jobs of other kinds off a prebuilt Workload.
+  const marked = withAnnotations(owned, present.length === 0 ? { [Keys.isGroupWorkload]: 'true' } : {});
+  return { effects: noting(update(workload, marked), notice) };
+}
+
+/** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
+export function mirror(pairing: Pairing, workload: Workload, cluster: Lookup): Plan {
+  const { unit, prebuilt } = pairing;
+  const { job } = unit;
+  const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };
+  // Gates can only be removed, and those of a prebuilt Workload are its maker's.
+  const followsGates = !prebuilt && workload.metadata.annotations?.[Keys.admissionGatedBy] !== undefined;
+  let next = followsGates ? withAnnotations(workload, gates) : workload;
+
+  const queueName = queueNameOf(job);
+  if (queueName && !unit.keepsQueue && !isTrue(workload, 'QuotaReserved')) {
+    next = setIn(next, ['spec', 'queueName'], queueName);
+  }
+  const priority = editedPriority(pairing, workload, cluster);
+  if (priority && 'about' in priority) return { effects: update(workload, next), warnings: [priority] };
+  return { effects: update(workload, priority ? { ...next, spec: { ...next.spec, ...priority } } : next) };
+}

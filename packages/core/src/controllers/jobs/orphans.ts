@@ -1,0 +1,32 @@
+import { Keys, type OwnerReference, type Workload } from '@sluice/api';
+import { NOTHING, type Plan } from '../../base/effects.ts';
+import { controllerOf } from '../../base/metadata.ts';
+import type { PodContext } from '../../base/pods/lookup.ts';
+import { abandon, dropFinalizer, letGo } from '../workloads/ending.ts';
+
+/** Says which owners one of our adapters would follow. */
+type OwnerTest = (owner: OwnerReference) => boolean;
+
+/** Whether an adapter looks after the Workload, or did until its job was deleted without its dependents. */
+export function isManaged(workload: Workload, isOurs: OwnerTest): boolean {
+  const { labels, annotations, ownerReferences = [] } = workload.metadata;
+  const wasMadeForJob = labels?.[Keys.jobUid] !== undefined || annotations?.[Keys.isGroupWorkload] === 'true';
+  if (ownerReferences.length === 0) return labels?.[Keys.jobUid] !== undefined;
+  return ownerReferences.some((owner) => (owner.controller || wasMadeForJob) && isOurs(owner));
+}
+
+/** Lets go of a Workload that no job is left to look after. */
+export function planOrphan(workload: Workload, isOurs: OwnerTest, context: PodContext): Plan {
+  const { namespace, labels, deletionTimestamp, ownerReferences = [] } = workload.metadata;
+  if (ownerReferences.length === 0) {
+    if (labels?.[Keys.jobUid] !== undefined) return abandon(workload, context);
+    return { effects: deletionTimestamp ? dropFinalizer(workload) : [] };
+  }
+  const isGone = (owner: OwnerReference): boolean =>
+    isOurs(owner) && context.cluster.confirm(owner, namespace)?.metadata.uid !== owner.uid;
+  const controller = controllerOf(workload);
+  if (controller) return isGone(controller) ? abandon(workload, context) : NOTHING;
+  if (!ownerReferences.every(isGone)) return NOTHING;
+  // A Pod group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
+  return (labels?.[Keys.jobUid] === undefined ? letGo : abandon)(workload, context);
+}

@@ -1,0 +1,81 @@
+import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import type { Placement, Unit } from '../../sdk/contract.ts';
+import { prebuiltNameOf } from '../../sdk/naming.ts';
+import { mergeEntries, mergeTolerations } from '../../sdk/templates.ts';
+import { chainNameOf } from '../elastic/chain.ts';
+import { isProvisioningKey } from '../elastic/ungating.ts';
+import type { Lookup } from '../../base/lookup.ts';
+
+type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
+
+const add = (placement: Placement, addition: Addition): Placement => ({
+  ...placement,
+  labels: mergeEntries('label', placement.labels, addition.labels),
+  annotations: mergeEntries('annotation', placement.annotations, addition.annotations),
+  nodeSelector: mergeEntries('node selector', placement.nodeSelector, addition.nodeSelector),
+  tolerations: mergeTolerations(placement.tolerations, addition.tolerations ?? []),
+});
+
+function topologyAnnotations(unit: Unit, podSet: PodSet, assignment: PodSetAssignment): Record<string, string> {
+  const { required, preferred, unconstrained, podSetGroupName } = podSet.topologyRequest ?? {};
+  const source = unit.podSets?.find(({ name }) => name === podSet.name);
+  const statesMode = (required ?? preferred ?? unconstrained) !== undefined;
+  const offset = source?.template.metadata?.annotations?.[Keys.podIndexOffset] ?? '0';
+  return {
+    ...(assignment.topologyAssignment && !statesMode && { [Keys.podSetUnconstrainedTopology]: 'true' }),
+    ...(podSetGroupName && source?.ranks?.countsFromZero && { [Keys.podIndexOffset]: offset }),
+  };
+}
+
+function forEverySlice(addition: Addition): Addition {
+  const lasting = Object.entries(addition.annotations ?? {}).filter(([key]) => !isProvisioningKey(key));
+  return { ...addition, annotations: Object.fromEntries(lasting) };
+}
+
+/** A prebuilt Workload may call its pod sets otherwise than the job does. They then pair up by position. */
+const nameInJob = ({ group, podSets }: Unit, name: string, index: number): string =>
+  group || podSets?.some((podSet) => podSet.name === name) ? name : (podSets?.[index]?.name ?? name);
+
+/** The Workload's copy of the pod sets, from before any start, under the job's names. */
+export const originalsOf = (unit: Unit, { spec: { podSets } }: Workload): readonly PodSet[] =>
+  prebuiltNameOf(unit.job) === undefined
+    ? podSets
+    : podSets.map((podSet, index) => ({ ...podSet, name: nameInJob(unit, podSet.name, index) }));
+
+export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
+
+/** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
+export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): Placement[] {
+  const { admission, admissionChecks = [] } = workload.status ?? {};
+  const { clusterQueue = '', podSetAssignments = [] } = admission ?? {};
+  const { queueName, podSets } = workload.spec;
+
+  return podSets.map((podSet, index) => {
+    const { name } = podSet;
+    const assignment = podSetAssignments.find((candidate) => candidate.name === name) ?? { name };
+    const own: Placement = {
+      name: nameInJob(unit, name, index),
+      count: podSet.minCount === undefined ? podSet.count : (assignment.count ?? podSet.count),
+      labels: {
+        [Keys.podSet]: name,
+        ...(queueName && queueName.length <= 63 && { [Keys.localQueueName]: queueName }),
+        ...(isDnsLabel(clusterQueue) && { [Keys.clusterQueueName]: clusterQueue }),
+        ...(workload.metadata.labels?.[Keys.multiKueueOrigin] && { [Keys.multiKueueWorkerWorkloadPod]: 'true' }),
+      },
+      annotations: {
+        [Keys.workload]: workload.metadata.name,
+        ...(unit.elastic && { [Keys.workloadSliceName]: chainNameOf(workload) }),
+        ...topologyAnnotations(unit, podSet, assignment),
+      },
+      nodeSelector: {},
+      tolerations: [],
+      schedulingGates: assignment.topologyAssignment ? [Keys.topologyGate] : [],
+    };
+    const fromFlavors = flavorsOf(assignment).map((flavor): Addition => {
+      const { nodeLabels, tolerations } = cluster.get(kinds.ResourceFlavor, flavor)?.spec ?? {};
+      return { nodeSelector: nodeLabels, tolerations };
+    });
+    const fromChecks = admissionChecks.flatMap((check) => check.podSetUpdates?.filter((u) => u.name === name) ?? []);
+    return [...fromFlavors, ...(unit.elastic ? fromChecks.map(forEverySlice) : fromChecks)].reduce(add, own);
+  });
+}

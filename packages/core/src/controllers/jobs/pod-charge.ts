@@ -1,0 +1,75 @@
+// What one Pod of an admitted Workload is charged, and whether a Pod keeps within that.
+import { kinds, toAmount, type Container, type PodSpec, type Workload } from '@sluice/api';
+import type { Context } from '../../base/lookup.ts';
+import { largest, type Amounts } from '../../base/amounts.ts';
+import { podCharges } from '../../base/requests/charges.ts';
+import { podRequests } from '../../base/requests/pod-requests.ts';
+
+export interface PodCharge {
+  /** The Pod without the containers that an operator or another webhook has added to its template. */
+  withoutInjected(spec: PodSpec): PodSpec;
+  /** The resources of which the Pod asks for more than is charged, and than it did `before`. */
+  exceededBy(spec: PodSpec, before?: PodSpec): readonly string[];
+}
+
+export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
+
+/** A container that was renamed, by its operator or in a rolling update, takes the place of one that is missing. */
+function templated(containers: readonly Container[] = [], known: readonly Container[] = []): Container[] {
+  const names = new Set(known.map(({ name }) => name));
+  const others = containers.filter(({ name }) => !names.has(name));
+  const missing = Math.max(0, known.length - (containers.length - others.length));
+  const injected = new Set(others.slice(missing));
+  return containers.filter((container) => !injected.has(container));
+}
+
+const costKeyOf = (spec: PodSpec): string =>
+  JSON.stringify([
+    spec.resources,
+    spec.overhead,
+    CONTAINER_LISTS.map((list) => spec[list]?.map(({ resources, restartPolicy }) => [resources, restartPolicy])),
+  ]);
+
+/** Nothing is charged for a pod set that has no admission. */
+export function podChargeOf(workload: Workload | undefined, podSet: string, context: Context): PodCharge {
+  const { resources: rules } = context.configuration;
+  const { clusterQueue = '', podSetAssignments } = workload?.status?.admission ?? {};
+  const assignment = podSetAssignments?.find(({ name }) => name === podSet);
+  const stated = assignment && workload?.spec.podSets.find(({ name }) => name === podSet);
+  const template = stated?.template.spec ?? {};
+  const chargesOf = (spec: PodSpec): Amounts => podCharges(podRequests(spec), rules);
+
+  // The admission has the defaults of the LimitRanges as they were. The template has what is charged as a device.
+  const count = BigInt((assignment?.count ?? stated?.count) || 1);
+  const usage = Object.entries(assignment?.resourceUsage ?? {});
+  const admitted = new Map(usage.map(([resource, total]) => [resource, toAmount(resource, total) / count]));
+  const charged = largest(admitted, chargesOf(template));
+
+  function hasQuota(resource: string): boolean {
+    if (rules.quotaCheckStrategy !== 'IgnoreUndeclared' || admitted.has(resource)) return true;
+    const queue = context.cluster.get(kinds.ClusterQueue, clusterQueue);
+    return queue?.spec.resourceGroups?.some(({ coveredResources }) => coveredResources.includes(resource)) ?? !queue;
+  }
+
+  const above = (spec: PodSpec, bound: Amounts): string[] =>
+    [...chargesOf(spec)]
+      .filter(([resource, amount]) => amount > (bound.get(resource) ?? 0n) && hasQuota(resource))
+      .map(([resource]) => resource);
+
+  // The Pods of a large group are nearly all alike.
+  const verdicts = new Map<string, string[]>();
+  return {
+    withoutInjected: (spec) => ({
+      ...spec,
+      containers: templated(spec.containers, template.containers),
+      initContainers: templated(spec.initContainers, template.initContainers),
+    }),
+    exceededBy(spec, before) {
+      if (before) return above(spec, largest(charged, chargesOf(before)));
+      const key = costKeyOf(spec);
+      const verdict = verdicts.get(key) ?? above(spec, charged);
+      verdicts.set(key, verdict);
+      return verdict;
+    },
+  };
+}

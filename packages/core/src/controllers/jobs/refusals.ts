@@ -1,0 +1,87 @@
+import { Keys, admissionGateRefusals, isDnsSubdomain, kinds, type KubeObject, type Refusal } from '@sluice/api';
+import type { Adapter } from '../../sdk/contract.ts';
+import { prebuiltNameOf } from '../../sdk/naming.ts';
+import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
+import type { Context } from '../../base/lookup.ts';
+
+export const labelPath = (key: string): string => `metadata.labels[${key}]`;
+export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
+
+/** A list of one refusal if `condition` holds, and else of none. */
+export const refuseIf = (condition: unknown, path: string, message: string): Refusal[] =>
+  condition ? [{ path, message }] : [];
+
+/** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
+export function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d+$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : undefined;
+}
+
+const prebuiltPath = ({ metadata }: KubeObject): string =>
+  (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(
+    Keys.prebuiltWorkloadName,
+  );
+
+/** For kinds that cannot run under a Workload that someone else has made. */
+export const refusePrebuilt = (job: KubeObject): Refusal[] =>
+  refuseIf(prebuiltNameOf(job) !== undefined, prebuiltPath(job), `is not supported for a ${job.kind}`);
+
+const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
+
+/** What no job of any kind may say. */
+export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): Refusal[] {
+  const { labels = {} } = job.metadata;
+  const queue = labels[Keys.queueName];
+  const prebuilt = prebuiltNameOf(job);
+  const timeLimit = labels[Keys.maxExecTimeSeconds];
+  return [
+    ...refuseIf(queue && !isDnsSubdomain(queue), labelPath(Keys.queueName), NOT_A_NAME),
+    ...refuseIf(prebuilt !== undefined && !isDnsSubdomain(prebuilt), prebuiltPath(job), NOT_A_NAME),
+    ...refuseIf(
+      timeLimit !== undefined && !wholeNumber(timeLimit),
+      labelPath(Keys.maxExecTimeSeconds),
+      'must be a positive whole number of seconds',
+    ),
+    ...admissionGateRefusals(job, old),
+  ];
+}
+
+/** What no update may change, mostly because the job's quota was given on the strength of it. */
+export function changeRefusals<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T,
+  { cluster, configuration }: Context,
+): Refusal[] {
+  const [was, is] = [old.metadata.labels ?? {}, job.metadata.labels ?? {}];
+  const changed = (key: string): boolean => was[key] !== is[key];
+  const runs = !adapter.isSuspended(job);
+  const fixed = 'cannot change unless the job is suspended';
+  const leavesDefault =
+    was[Keys.queueName] && !is[Keys.queueName] && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
+  return [
+    ...refuseIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
+    ...refuseIf(
+      !runs && leavesDefault,
+      labelPath(Keys.queueName),
+      'cannot be removed where a default LocalQueue exists',
+    ),
+    // An elastic job moves on to each new slice that is made for it.
+    ...refuseIf(
+      runs && prebuiltNameOf(old) !== prebuiltNameOf(job) && !isElastic(job, configuration),
+      prebuiltPath(job),
+      fixed,
+    ),
+    ...refuseIf(
+      runs && !was[Keys.priorityClass] && is[Keys.priorityClass],
+      labelPath(Keys.priorityClass),
+      'cannot be added unless the job is suspended',
+    ),
+    ...refuseIf(was[Keys.priorityClass] && !is[Keys.priorityClass], labelPath(Keys.priorityClass), 'cannot be removed'),
+    ...refuseIf(
+      changed(Keys.maxExecTimeSeconds) && (runs || !adapter.isSuspended(old)),
+      labelPath(Keys.maxExecTimeSeconds),
+      fixed,
+    ),
+    ...refuseIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
+  ];
+}

@@ -1,0 +1,61 @@
+import { findCondition, type Workload } from '@sluice/api';
+import type { Unit } from '../../sdk/contract.ts';
+import type { Effect, Plan, Urgency } from '../../base/effects.ts';
+import type { Context } from '../../base/lookup.ts';
+import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
+import { countIn, type PodContext } from '../../base/pods/lookup.ts';
+import { Draft, statusEffect, FieldManagers } from '../workloads/draft.ts';
+import { setPodsReady } from '../workloads/pods-ready.ts';
+import { reclaim } from '../workloads/reclaiming.ts';
+
+/** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
+export function reportReclaimable({ reclaimable, podSets }: Unit, workload: Workload, context: PodContext): Plan {
+  let wakeAt: number | undefined;
+  const effects = reclaim(workload, ({ name, count, minCount }) => {
+    const spare = reclaimable?.[name] ?? 0;
+    // After a partial admission the job counts from fewer Pods than its Workload does.
+    const started = (minCount === undefined ? undefined : podSets?.find((own) => own.name === name)?.count) ?? count;
+    const wanted = spare > 0 ? spare + Math.max(0, count - started) : 0;
+    const stored = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
+    if (wanted <= stored) return wanted;
+    // A gated Pod counts too, since the write that ungates it may be under way.
+    const pods = presentAmong(context.pods.of(workload), context.configuration, context.now);
+    wakeAt = pods.wakeAt;
+    return Math.max(stored, Math.min(wanted, count - countIn(name, pods.present)));
+  });
+  return { effects, wakeAt };
+}
+
+function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: Urgency): Effect[] {
+  if (!draft.changed) return [];
+  const owned = { conditions: [draft.condition(type)] };
+  return [{ ...statusEffect(draft.workload, draft.status, fieldManager, owned), urgency }];
+}
+
+export function reportPodsReady(
+  { ready, countsRunningPods }: Pick<Unit, 'ready' | 'countsRunningPods'>,
+  workload: Workload,
+  { configuration, now, pods }: Context & Partial<PodContext>,
+): Effect[] {
+  if (configuration.featureGates.DisableWaitForPodsReady) return [];
+  const draft = new Draft(workload, now);
+  // The first one rides on the Workload's first status.
+  if (!draft.is('Admitted') && !findCondition(workload, 'PodsReady')) return [];
+  setPodsReady(draft, ready && !(countsRunningPods && pods?.of(workload).some(runsUnready)));
+  return loneCondition(draft, 'PodsReady', FieldManagers.podsReady, 'admit');
+}
+
+export function reportOwnCondition(unit: Unit, workload: Workload, now: number): Effect[] {
+  const condition = unit.condition?.(workload);
+  if (!condition) return [];
+  const draft = new Draft(workload, now);
+  draft.set(condition.type, condition.status === 'True', condition.reason, condition.message);
+  return loneCondition(draft, condition.type, condition.fieldManager, 'act');
+}
+
+/** Whether a stopped job needs Pods again that its Workload has given back. It must not be admitted without them. */
+export function needsReclaimedPods(unit: Unit, { spec, status }: Workload): boolean {
+  const { held, elastic, reclaimable } = unit;
+  if (!held || !unit.pause || elastic || spec.podSets.some(({ minCount }) => minCount !== undefined)) return false;
+  return status?.reclaimablePods?.some(({ name, count }) => count > (reclaimable?.[name] ?? 0)) ?? false;
+}

@@ -1,0 +1,90 @@
+import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type Refusal } from '@sluice/api';
+import type { Adapter } from '../../sdk/contract.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
+import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elastic.ts';
+import { defaultManagedBy } from '../multikueue/checks.ts';
+import { controllerOf, withLabels } from '../../base/metadata.ts';
+import { topologyRefusals } from '../../scheduler/topology/request.ts';
+import { timeoutsOf } from '../workloads/own-timeouts.ts';
+import { podSetRefusals } from './pod-set-refusals.ts';
+import { annotationPath, changeRefusals, metadataRefusals, refuseIf } from './refusals.ts';
+import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
+
+/** The child of a job gets no defaults of its own. */
+function takesDefaults(job: KubeObject, { ancestry }: JobContext): boolean {
+  const owner = controllerOf(job);
+  return !owner || ancestry.get(typeKey(owner)) !== 'queued';
+}
+
+/** Whether a job goes to the `default` LocalQueue if it names none. It reads only metadata, so the job need not parse. */
+export const hasDefaultQueue = (job: KubeObject, context: JobContext): boolean =>
+  takesDefaults(job, context) && !!context.cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
+
+/** A job as it is to be stored: in the namespace's default queue and class, and held. Idempotent. */
+export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): T {
+  const { cluster } = context;
+  const overruled = adapter.manages?.(job);
+  if (overruled === false || !inManagedNamespace(job, context)) return job;
+  if (overruled) return adapter.hold(job, context);
+
+  let labelled = job;
+  if (!queueNameOf(job) && hasDefaultQueue(job, context)) labelled = withLabels(job, { [Keys.queueName]: 'default' });
+  if (takesDefaults(job, context)) {
+    // On a job that runs, a new class would be refused.
+    const isNew = job.metadata.resourceVersion === undefined;
+    const lacksClass = job.metadata.labels?.[Keys.priorityClass] === undefined && (isNew || adapter.isSuspended(job));
+    if (lacksClass && cluster.get(kinds.WorkloadPriorityClass, 'default')) {
+      labelled = withLabels(labelled, { [Keys.priorityClass]: 'default' });
+    }
+  }
+  const { is } = scopeOf(adapter, labelled, context);
+  if (is === 'managed') return defaultManagedBy(adapter, adapter.hold(withFractionsAsText(labelled), context), context);
+  return is === 'unmanaged' ? job : labelled;
+}
+
+/** All that is wrong with creating `job`, or with changing `old` into it. */
+export function jobRefusals<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T | undefined,
+  context: JobContext,
+): Refusal[] {
+  if (!inManagedNamespace(job, context)) return [];
+  const refusals = refusalsOfState(adapter, job, old, context);
+  if (!old) return refusals;
+  // What was wrong already must not block other changes, such as the one that stops the job.
+  const before = refusals.length > 0 ? refusalsOfState(adapter, old, old, context) : [];
+  return [
+    ...refusals.filter(
+      ({ path, message }) => !before.some((known) => known.path === path && known.message === message),
+    ),
+    ...changeRefusals(adapter, job, old, context),
+  ];
+}
+
+function refusalsOfState<T extends KubeObject>(
+  adapter: Adapter<T>,
+  job: T,
+  old: T | undefined,
+  context: JobContext,
+): Refusal[] {
+  const scope = scopeOf(adapter, job, context);
+  const managed = scope.is === 'managed';
+  const podSets = managed ? adapter.podSets(job, context) : undefined;
+  const timeoutFault = timeoutsOf(job, context.configuration).fault;
+  const isLost = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
+  return [
+    ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
+    ...metadataRefusals(job, old),
+    ...(timeoutFault ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutFault }] : []),
+    ...refuseIf(
+      asksToBeElastic(job) && !adapter.canBeElastic,
+      annotationPath(Keys.elasticJob),
+      `a ${job.kind} cannot be elastic`,
+    ),
+    ...(adapter.canBeElastic && isElastic(job, context.configuration) ? missingGateRefusals(podSets ?? []) : []),
+    ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
+    ...(podSets ? podSetRefusals(podSets) : []),
+    ...topologyRefusals((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
+  ];
+}

@@ -1,0 +1,81 @@
+import { kinds, matchesSelector, type KubeObject } from '@sluice/api';
+import type { Adapter } from '../../sdk/contract.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
+import type { Context, Reference } from '../../base/lookup.ts';
+import { controllerOf } from '../../base/metadata.ts';
+
+type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
+
+/** The kinds that can own a job, by `typeKey`. Only those that are `queued` can make it their own. */
+export type Ancestry = ReadonlyMap<string, 'queued' | 'passed'>;
+
+export interface JobContext extends Context {
+  readonly ancestry: Ancestry;
+}
+
+export const typeKey = ({ apiVersion, kind }: Typed): string => `${apiVersion}/${kind}`;
+
+/** Reads `Kind.version.group`. */
+export function parseTypeName(entry: string): Typed {
+  const [kind = '', version = '', ...group] = entry.split('.');
+  return { kind, apiVersion: group.length > 0 ? `${group.join('.')}/${version}` : version };
+}
+
+/** `external` entries are type names; `passed` are kinds that may stand between a job and its ancestor. */
+export function ancestryOf(
+  enabled: readonly Adapter[],
+  external: readonly string[],
+  passed: readonly Typed[],
+): Ancestry {
+  const queued = [...enabled.map(({ kind }) => kind), ...external.map(parseTypeName)];
+  return new Map([
+    ...passed.map((type) => [typeKey(type), 'passed'] as const),
+    ...queued.map((type) => [typeKey(type), 'queued'] as const),
+  ]);
+}
+
+/** Who decides when a job runs. */
+export type Scope =
+  | { readonly is: 'managed' }
+  | { readonly is: 'unmanaged' }
+  | { readonly is: 'child'; readonly ancestor: KubeObject }
+  | { readonly is: 'untraceable'; readonly reason: 'JobNestingTooDeep' | 'OwnerNotFound'; readonly message: string };
+
+const MAX_ANCESTORS = 10;
+
+export function inManagedNamespace({ metadata }: KubeObject, { cluster, configuration }: Context): boolean {
+  const { apiVersion, kind } = kinds.Namespace;
+  const namespace = cluster.confirm({ apiVersion, kind, name: metadata.namespace ?? '' });
+  return !!namespace && matchesSelector(configuration.managedJobsNamespaceSelector, namespace.metadata.labels ?? {});
+}
+
+export function scopeOf<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): Scope {
+  const asksForQueue = (object: KubeObject): boolean =>
+    context.configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
+  const overruled = adapter.manages?.(job);
+  if (overruled === false || !inManagedNamespace(job, context)) return { is: 'unmanaged' };
+  if (overruled) return { is: 'managed' };
+
+  let ancestor: KubeObject | undefined;
+  let owner = controllerOf(job);
+  for (let depth = 1; owner && context.ancestry.has(typeKey(owner)); depth++) {
+    if (depth > MAX_ANCESTORS) {
+      const message = `its owners form a cycle, or are nested more than ${MAX_ANCESTORS} deep`;
+      return { is: 'untraceable', reason: 'JobNestingTooDeep', message };
+    }
+    const parent = context.cluster.confirm(owner, job.metadata.namespace);
+    if (!parent) {
+      return {
+        is: 'untraceable',
+        reason: 'OwnerNotFound',
+        message: `its owner ${owner.kind} ${owner.name} is missing`,
+      };
+    }
+    // A namesake is not the owner, and lends the job no quota.
+    if (parent.metadata.uid !== owner.uid) break;
+    if (context.ancestry.get(typeKey(owner)) === 'queued' && asksForQueue(parent)) ancestor = parent;
+    owner = controllerOf(parent);
+  }
+  if (ancestor) return { is: 'child', ancestor };
+  return { is: asksForQueue(job) ? 'managed' : 'unmanaged' };
+}

@@ -1,0 +1,130 @@
+import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
+import type { Stop, Unit } from '../../sdk/contract.ts';
+import { isAnyPlaced } from '../../sdk/templates.ts';
+import {
+  NOTHING,
+  earliest,
+  normal,
+  noting,
+  orElse,
+  together,
+  undeterred,
+  type Effect,
+  type Plan,
+} from '../../base/effects.ts';
+import { activeUntil, presentUntil } from '../../base/pods/activity.ts';
+import type { PodContext } from '../../base/pods/lookup.ts';
+import { Draft } from '../workloads/draft.ts';
+import { dropFinalizer } from '../workloads/ending.ts';
+import { release, withdraw } from '../workloads/eviction.ts';
+import { acknowledgementDue, markStopping, runsHere, unlessWaiting, waitAfterStop } from '../workloads/release.ts';
+import { originalsOf } from './placements.ts';
+import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
+
+export type Cause = Pick<Stop, 'reason' | 'message'>;
+
+const RESTORING_PATIENCE_MS = 300_000;
+
+export function evictionOf(workload: Workload): Cause {
+  const { reason, message } = findCondition(workload, 'Evicted')!;
+  return { reason: `WorkloadEvictedDueTo${reason}`, message };
+}
+
+/**
+ * The next writes of a stop, and once it is done those of `next`. If the templates cannot be restored, the job is only
+ * suspended, and those of `meanwhile` go ahead.
+ */
+export function stop(
+  unit: Unit,
+  workload: Workload | undefined,
+  cause: Cause,
+  next: readonly Effect[] = [],
+  meanwhile: readonly Effect[] = next,
+): readonly Effect[] {
+  const effects = unit.stop({ ...cause, podSets: workload && originalsOf(unit, workload) });
+  if (effects.length === 0) return next;
+
+  // A stop of several writes is announced once.
+  const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
+  const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
+  const announced = (writes: readonly Effect[]): readonly Effect[] =>
+    unit.held || repeats ? writes : noting(writes, normal(unit.job, 'Stopped', cause.message));
+  const pausing = unit.pause?.();
+  if (!pausing) return announced(effects);
+  return orElse(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
+}
+
+/** As `stop`, where `next` and `meanwhile` free the Workload's quota. They wait until no Pod can be using it. */
+export function endRun(
+  unit: Unit,
+  workload: Workload,
+  cause: Cause,
+  context: PodContext,
+  next: readonly Effect[],
+  meanwhile: readonly Effect[] = next,
+): Plan {
+  const marking = markStopping(workload, context.now);
+  // Unless the operator has seen the start, nothing would tell its status after the stop from that before the start.
+  const due = acknowledgementDue(workload, unit, context);
+  if (due) return { effects: marking, wakeAt: due };
+  const isStopped = (unit.pause?.() ?? unit.stop({ ...cause, podSets: undefined })).length === 0;
+  if (!isStopped) return { effects: [...stop(unit, workload, cause), ...marking] };
+  const wait = waitAfterStop(workload, unit, context);
+  return together([
+    { effects: wait ? stop(unit, workload, cause) : [] },
+    unlessWaiting(wait, workload, context, () => stop(unit, workload, cause, next, meanwhile)),
+  ]);
+}
+
+/** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
+export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
+  const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORING_PATIENCE_MS;
+  if (context.now >= due) return endRun(unit, workload, cause, context, dropFinalizer(workload));
+  const draft = new Draft(workload, context.now);
+  const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
+  if (isInLine || draft.is('QuotaReserved'))
+    withdraw(draft, 'OnHold', "It goes once its job's templates have been restored");
+  const plan = endRun(unit, workload, cause, context, dropFinalizer(workload), draft.effects());
+  return { ...plan, wakeAt: earliest(plan.wakeAt, due) };
+}
+
+/** Stops an evicted job, and gives its quota back once no Pod can be using it. */
+export function vacate(unit: Unit, workload: Workload, context: PodContext): Plan {
+  const { effects: releasing } = undeterred(
+    // It may keep the Workload out of line, so it is stored before the release.
+    () => reportOwnCondition(unit, workload, context.now),
+    () => {
+      const draft = new Draft(workload, context.now);
+      release(draft, unit.requeues);
+      if (workload.spec.active && needsReclaimedPods(unit, workload))
+        draft.set('QuotaReserved', false, 'OnHold', 'It is queued again once it asks for all its Pods');
+      return draft.effects();
+    },
+  );
+  return endRun(unit, workload, evictionOf(workload), context, releasing);
+}
+
+/** Goes on trying to restore the templates of a job whose quota went back without that. */
+export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
+  if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0 || !isAnyPlaced(unit.podSets ?? [])) return [];
+  if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionOf(workload));
+  // The slice that was evicted has made way for this one.
+  const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
+  return isSuccessor ? stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }) : [];
+}
+
+/** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
+export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): Plan | undefined {
+  const { pods, configuration, now } = context;
+  if (unit.stopPending && runsHere(workload, context)) return NOTHING;
+  // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.
+  const until = pods
+    .of(workload)
+    .values()
+    .map((pod) => (unit.pause ? presentUntil(pod) : activeUntil(pod, configuration)))
+    .find((time) => time > now);
+  if (until !== undefined) return { effects: [], wakeAt: until < Infinity ? until : undefined };
+  const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsHere(workload, context);
+  return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NOTHING : undefined;
+}

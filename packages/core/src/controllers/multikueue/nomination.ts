@@ -1,0 +1,59 @@
+// The dispatchers, which decide the clusters that a Workload is offered to.
+import { Keys, findCondition, kinds } from '@sluice/api';
+import { wholeNumber } from '../jobs/refusals.ts';
+import { byOwnerUid } from '../../base/lookup.ts';
+import type { Dispatch } from './dispatch.ts';
+import type { FleetContext } from './fleet.ts';
+
+const ROUND_MS = 5 * 60_000;
+const STEP_SIZE = 3;
+
+export interface Nomination {
+  readonly names: readonly string[];
+  readonly wakeAt?: number;
+}
+
+/** The Workloads of one job go to one cluster: the first looks for it, and the others follow. */
+function following({ workload, carrier, jobs: [job] }: Dispatch, { cluster }: FleetContext): string[] | undefined {
+  const expected = job && carrier?.delegation.workloadCount?.(job);
+  if (!job || expected === undefined) return undefined;
+  const all = cluster.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '');
+  const chosen = all.find(({ status }) => status?.clusterName)?.status?.clusterName;
+  if (chosen) return [chosen];
+  const isFirst = wholeNumber(workload.metadata.annotations?.[Keys.componentWorkloadIndex]) === 0;
+  return isFirst && all.length >= expected ? undefined : [];
+}
+
+/** The rounds count from when nothing else held the Workload back, so a restart loses none. */
+function incrementally({ workload, check, clusters }: Dispatch, { configuration, now }: FleetContext): Nomination {
+  const others = workload.status?.admissionChecks?.filter((other) => other !== check) ?? [];
+  const times = [findCondition(workload, 'QuotaReserved'), ...others].map((entry) => entry?.lastTransitionTime ?? '');
+  const start = Math.max(...times.map((time) => Date.parse(time) || 0));
+  const rounds = 1 + Math.max(0, Math.floor((now - start) / ROUND_MS));
+  const names = clusters.slice(
+    0,
+    rounds * (configuration.multiKueue.incrementalDispatcherConfig?.stepSize ?? STEP_SIZE),
+  );
+  return { names, wakeAt: names.length < clusters.length ? start + rounds * ROUND_MS : undefined };
+}
+
+/** Whether it is MultiKueue's turn. Other checks go first, so that no worker holds quota while they decide. */
+export const isDue = ({ workload, check, jobs }: Dispatch): boolean =>
+  check?.state === 'Pending' &&
+  jobs.length > 0 &&
+  !!workload.status?.admissionChecks?.every((other) => other === check || other.state === 'Ready');
+
+export function nominate(dispatch: Dispatch, context: FleetContext): Nomination {
+  const stored = dispatch.workload.status?.nominatedClusterNames ?? [];
+  const forced = following(dispatch, context);
+  if (forced) return { names: forced };
+  const { dispatcherName } = context.configuration.multiKueue;
+  if (dispatcherName === Keys.multiKueueDispatcherIncremental) return incrementally(dispatch, context);
+  if (dispatcherName !== Keys.multiKueueDispatcherAllAtOnce) return { names: stored };
+  // A copy keeps its place in line through a short outage, and through a restart of the hub.
+  const isOpen = (name: string): boolean => {
+    const { reach } = context.siteOf(name);
+    return reach === 'connected' || (reach === 'away' && stored.includes(name));
+  };
+  return { names: dispatch.clusters.filter(isOpen).sort() };
+}

@@ -1,0 +1,165 @@
+// The writes to one worker. They follow from what the hub has stored, so they are the same after any restart.
+import { Keys, findCondition, isTrue, keyOf, kinds, timestamp, withCondition } from '@sluice/api';
+import type { KubeObject, Workload } from '@sluice/api';
+import { asksToBeElastic } from '../../sdk/elastic.ts';
+import { NOTHING, create, firstOf, inTurn, remove, together, update, updateStatus } from '../../base/effects.ts';
+import type { Effect, Plan } from '../../base/effects.ts';
+import { setIn } from '../../base/json.ts';
+import { byOwnerUid } from '../../base/lookup.ts';
+import { dropFinalizer } from '../workloads/ending.ts';
+import { boundTo, copyOf, endOf, remoteJobOf, setbackOf, updatedSpec } from './copies.ts';
+import { copyOn, counterpartOn, dispatchOf, holdsQuota, runsOn, sitesOf, type Dispatch } from './dispatch.ts';
+import { claimedOn, type Carrier, type FleetContext, type Site } from './fleet.ts';
+import { isDue, nominate } from './nomination.ts';
+
+const GATE_ROUND_MS = 5 * 60_000;
+/** A worker that edits each copy as it arrives would otherwise have it remade without end. */
+const REMAKE_MS = 30_000;
+
+/** What a worker needs for one claim: a Workload's key, or the UID of a job whose Workloads share a remote job. */
+export function planWorker(claim: string, site: Site, context: FleetContext): Plan {
+  const [namespace, name] = claim.split('/');
+  if (name === undefined) return { effects: releaseShared(claim, site, context) };
+  const workload = context.cluster.get(kinds.Workload, name, namespace);
+  const dispatch = workload && dispatchOf(workload, context);
+  const found = site.cluster?.get(kinds.Workload, name, namespace);
+  const claimed = claimedOn(site, claim, context.carriers);
+  // The job goes first, so that its Pods never run without quota.
+  const clear = (): Plan => ({
+    effects: inTurn(
+      () => claimed.flatMap(remove),
+      () => (found ? remove(found) : []),
+      () => (found ? dropFinalizer(found) : []),
+    ),
+  });
+
+  if (!dispatch || dispatch.phase === 'over') return clear();
+  // Two clusters of different configurations may be one and the same.
+  if (!sitesOf(dispatch, context).some((own) => own.name === site.name)) return NOTHING;
+  if (dispatch.phase === 'superseded') return isTrue(found, 'Finished') && claimed.length === 0 ? clear() : NOTHING;
+  const copy = copyOn(site, dispatch.workload);
+  if (copy !== found) return clear();
+  if (dispatch.phase === 'evicted') {
+    // A worker no longer looks after a job whose copy it has given up on.
+    const isFollowed = copy && (!isTrue(copy, 'Finished') || endOf(copy));
+    return isFollowed && runsOn(site, dispatch) ? { effects: deactivate(copy, context.now) } : clear();
+  }
+  if (!isWanted(dispatch, site, context)) return clear();
+  if (!copy) return claimed.length > 0 ? clear() : { effects: offerCopy(dispatch, site, context) };
+  if (endOf(copy)) return NOTHING;
+  if (setbackOf(copy, dispatch.workload)) {
+    // On its assigned worker, the hub has to see the setback first.
+    if (dispatch.assigned) return NOTHING;
+    const due = updatedSpec(copy, dispatch.workload)
+      ? 0
+      : Date.parse(copy.metadata.creationTimestamp ?? '') + REMAKE_MS;
+    return due > context.now ? { effects: [], wakeAt: due } : clear();
+  }
+  return together([
+    { effects: update(copy, { ...copy, spec: updatedSpec(copy, dispatch.workload) ?? copy.spec }) },
+    firstOf(
+      () => openGate(copy, dispatch, context),
+      () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, site, claimed, context) : []),
+    ),
+  ]);
+}
+
+function isWanted(dispatch: Dispatch, { name }: Site, context: FleetContext): boolean {
+  if (dispatch.assigned) return dispatch.assigned === name;
+  const stored = dispatch.workload.status?.nominatedClusterNames ?? [];
+  return stored.includes(name) || (isDue(dispatch) && nominate(dispatch, context).names.includes(name));
+}
+
+function offerCopy(dispatch: Dispatch, { name }: Site, { configuration }: FleetContext): Effect[] {
+  const { workload } = dispatch;
+  const { clusterName, nominatedClusterNames } = workload.status ?? {};
+  const isStored = clusterName === name || nominatedClusterNames?.includes(name);
+  const effects = isStored && isDue(dispatch) ? create(copyOf(workload, configuration)) : [];
+  return effects.map((effect) => ({ ...effect, urgency: 'admit' }));
+}
+
+/** Has the worker stop the job in its own way, and report when its Pods are gone. */
+function deactivate(copy: Workload, now: number): Effect[] {
+  if (!copy.spec.active || isTrue(copy, 'Finished')) return [];
+  const message = 'It was evicted on the hub';
+  const target = { type: 'DeactivationTarget', status: 'True', reason: 'EvictedOnManagerCluster', message } as const;
+  return updateStatus(copy, setIn(copy, ['status', 'conditions'], withCondition(copy.status?.conditions, target, now)));
+}
+
+/** Only one worker at a time may preempt for a Workload, since only one will run it. */
+function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Plan {
+  const openedAt = ({ status }: Workload): number | undefined => {
+    const gate = status?.preemptionGates?.find(({ name, position }) => name === Keys.multiKueue && position === 'Open');
+    return gate && Date.parse(gate.lastTransitionTime);
+  };
+  const isBlocked = (one: Workload): boolean => isTrue(one, 'BlockedOnPreemptionGates') && openedAt(one) === undefined;
+  if (!isBlocked(copy)) return NOTHING;
+  const blockedAt = (one: Workload): number =>
+    Date.parse(findCondition(one, 'BlockedOnPreemptionGates')!.lastTransitionTime);
+  const offers = sitesOf(dispatch, context).flatMap((site) => {
+    const one = site.reach === 'connected' && isWanted(dispatch, site, context) && copyOn(site, dispatch.workload);
+    return one ? [{ site, one }] : [];
+  });
+  const blocked = offers.filter(({ one }) => isBlocked(one)).sort((a, b) => blockedAt(a.one) - blockedAt(b.one));
+  // A copy that is seen later may have been blocked no later. It must not overtake one whose gate is being opened.
+  const first = blocked.find(({ site }) => site.isAwaiting(keyOf(copy))) ?? blocked[0];
+  if (first?.one !== copy) return NOTHING;
+  const due = Math.max(...offers.map(({ one }) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
+  if (due > context.now) return { effects: [], wakeAt: due };
+  const gates = [{ name: Keys.multiKueue, position: 'Open', lastTransitionTime: timestamp(context.now) }];
+  return { effects: updateStatus(copy, setIn(copy, ['status', 'preemptionGates'], gates)) };
+}
+
+/** Makes the jobs on the assigned worker those of the hub. */
+function runJobs(dispatch: Dispatch, site: Site, claimed: readonly KubeObject[], context: FleetContext): Effect[] {
+  const { workload, carrier, check } = dispatch;
+  if (!carrier || dispatch.jobs.length === 0 || dispatch.assigned !== site.name) return [];
+  const { adapter, delegation } = carrier;
+  const jobs = dispatch.jobs.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const remotes = new Map(jobs.map((job) => [job, counterpartOn(site, job, dispatch)]));
+  const runsElsewhere = sitesOf(dispatch, context).some(
+    (other) => other.name !== site.name && other.reach !== 'lost' && runsOn(other, dispatch),
+  );
+  // A job that the hub has started carries the hub's flavors, and cannot be copied any more.
+  const mayCreate = !runsElsewhere && (check?.state === 'Pending' || adapter?.heldBy === 'gate');
+  const wanted = new Set(remotes.values());
+  const effects = [...remotes].flatMap(([job, remote]) => {
+    if (remote) return update(remote, inStep(job, remote, workload, carrier, context));
+    if (!mayCreate || delegation.hasEnded?.(job)) return [];
+    return create(remoteJobOf(job, workload, carrier, context.configuration));
+  });
+  return [...claimed.filter((remote) => !wanted.has(remote)).flatMap(remove), ...effects];
+}
+
+function inStep(
+  job: KubeObject,
+  remote: KubeObject,
+  workload: Workload,
+  carrier: Carrier,
+  context: FleetContext,
+): KubeObject {
+  const { adapter, delegation } = carrier;
+  const edited = delegation.forward?.(job, remote) ?? remote;
+  if (!asksToBeElastic(workload)) return edited;
+  // A job that has grown keeps its size on the worker until its next slice is admitted there.
+  const isPaidFor = adapter?.podSets(job, context)?.every(({ count }, i) => count === workload.spec.podSets[i]?.count);
+  return isPaidFor ? boundTo(workload, delegation.resize?.(job, edited) ?? edited, carrier) : edited;
+}
+
+/** A remote job that several Workloads share goes with the last of them. */
+function releaseShared(uid: string, site: Site, context: FleetContext): Effect[] {
+  const needsIt = (workload: Workload): boolean => {
+    const dispatch = holdsQuota(workload) ? dispatchOf(workload, context) : undefined;
+    if (!dispatch) return false;
+    const isOwn = sitesOf(dispatch, context).some(({ name }) => name === site.name);
+    return !isOwn || dispatch.phase === 'evicted' || dispatch.assigned === site.name;
+  };
+  const isNeeded = context.cluster.list(kinds.Workload, byOwnerUid, uid).some(needsIt);
+  return isNeeded ? [] : claimedOn(site, uid, context.carriers).flatMap(remove);
+}
+
+/** The claims whose plans depend on a Workload of the hub. */
+export const claimsOf = (workload: Workload): string[] => [
+  keyOf(workload),
+  ...(workload.metadata.annotations?.[Keys.componentWorkloadIndex] === undefined ? [] : byOwnerUid(workload)),
+];

@@ -1,0 +1,125 @@
+import { PODS_REMAINING, findCondition, holdsQuota, timestamp } from '@sluice/api';
+import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
+import type { Lookup } from '../../base/lookup.ts';
+import { activeUntil } from '../../base/pods/activity.ts';
+import { withFormerAdmission } from './former-admission.ts';
+import { answersForPods, countIn } from '../../base/pods/lookup.ts';
+
+/** For how long after a release the admission is remembered. */
+const REMEMBERED_MS = 300_000;
+
+interface Charge {
+  /** The Workload as it was while it held the quota. */
+  readonly run: Workload;
+  readonly uids: ReadonlySet<string | undefined>;
+  readonly since: number;
+}
+
+/**
+ * Charges Pods whose Workload holds no quota: an operator made them after the release, or someone else finished the
+ * Workload or took it away. Each such run gets a stand-in Workload, which only the scheduler sees.
+ */
+export class LatePods {
+  /** By lineage, oldest first. */
+  readonly #released = new Map<string, { readonly run: Workload; readonly until: number }>();
+  readonly #charges = new Map<string, Charge>();
+  readonly #configuration: Configuration;
+
+  constructor(configuration: Configuration) {
+    this.#configuration = configuration;
+  }
+
+  remembers(lineage: string): boolean {
+    return this.#released.has(lineage);
+  }
+
+  forget(lineage: string): void {
+    this.#charges.delete(lineage);
+  }
+
+  /** Takes the last version of a Workload that held quota. */
+  noteRelease(lineage: string, run: Workload, now: number): void {
+    this.#released.delete(lineage);
+    if (answersForPods(run)) this.#released.set(lineage, { run, until: now + REMEMBERED_MS });
+  }
+
+  /** Forgets old releases, and returns when to call again, if ever. */
+  prune(now: number): number | undefined {
+    for (const [lineage, { until }] of this.#released) {
+      if (until > now) return until;
+      this.#released.delete(lineage);
+    }
+    return undefined;
+  }
+
+  /** The stand-in for a lineage, given its managed Workloads and its Pods, and when time alone may change it. */
+  update(
+    lineage: string,
+    workloads: readonly Workload[],
+    pods: readonly Pod[],
+    cluster: Lookup,
+    now: number,
+  ): { standIn: Workload; until: number } | undefined {
+    const [known, holder] = [this.#charges.get(lineage), workloads.find(holdsQuota)];
+    this.#charges.delete(lineage);
+    if (holder && (!known || isSameRun(holder, known.run))) return undefined;
+    // Once the Workload has quota again, that pays for any further Pod.
+    const late = pods.filter(
+      (pod) => activeUntil(pod, this.#configuration) > now && (!holder || known?.uids.has(pod.metadata.uid)),
+    );
+    if (late.length === 0) return undefined;
+    const context = { cluster, configuration: this.#configuration };
+    const run =
+      known?.run ??
+      workloads.find(wasAdmitted) ??
+      this.#released.get(lineage)?.run ??
+      workloads.map((workload) => withFormerAdmission(workload, late, context)).find(Boolean);
+    if (!run) return undefined;
+    const charge = { run, uids: new Set(late.map(({ metadata }) => metadata.uid)), since: known?.since ?? now };
+    this.#charges.set(lineage, charge);
+    const until = late.reduce((first, pod) => Math.min(first, activeUntil(pod, this.#configuration)), Infinity);
+    return { standIn: standInFor(charge, late), until };
+  }
+}
+
+const wasAdmitted = (workload: Workload): boolean => !!workload.status?.admission && answersForPods(workload);
+
+const reservedAt = (workload: Workload): string | undefined =>
+  findCondition(workload, 'QuotaReserved')?.lastTransitionTime;
+
+const isSameRun = (a: Workload, b: Workload): boolean =>
+  a.metadata.uid === b.metadata.uid && reservedAt(a) === reservedAt(b);
+
+/** It has no places, so its Pods take room on their nodes as any others do. */
+function standInFor({ run, since }: Charge, pods: readonly Pod[]): Workload {
+  const { name, namespace, uid, creationTimestamp } = run.metadata;
+  const { clusterQueue, podSetAssignments } = run.status!.admission!;
+  const conditions = ['QuotaReserved', 'Admitted', 'PodsReady', PODS_REMAINING].map((type): Condition => ({
+    type,
+    status: 'True',
+    reason: 'Stopping',
+    message: '',
+    lastTransitionTime: timestamp(since),
+  }));
+  return {
+    ...run,
+    // No stored Workload can have this name.
+    metadata: { name: `${name} (late Pods)`, namespace, uid: `${uid}-${since}`, creationTimestamp },
+    status: {
+      conditions,
+      admission: {
+        clusterQueue,
+        podSetAssignments: podSetAssignments.map(({ name, count, flavors, resourceUsage }) => ({
+          name,
+          count,
+          flavors,
+          resourceUsage,
+        })),
+      },
+      reclaimablePods: run.spec.podSets.map(({ name, count }) => ({
+        name,
+        count: Math.max(0, count - countIn(name, pods)),
+      })),
+    },
+  };
+}

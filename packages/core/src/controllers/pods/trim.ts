@@ -1,0 +1,84 @@
+// A cluster has many Pods, so each is cut down to what quota, topology, elastic jobs and recovery read.
+import { Keys, type Container, type Pod } from '@sluice/api';
+import { hasGate } from '../../sdk/templates.ts';
+import { unlessEmpty } from '../../base/json.ts';
+import { controllerOf } from '../../base/metadata.ts';
+import { mayBeForced } from '../recovery/stranded-pods.ts';
+import { PLACED_BY } from '../../scheduler/topology/nodes/pods.ts';
+import { antiAffinityOf, hostPortsOf, type Traits } from '../../scheduler/topology/traits.ts';
+import { hasEnded, runsUnready } from '../../base/pods/activity.ts';
+import { lineageOf } from '../../base/pods/lookup.ts';
+
+type Entries = Record<string, string> | undefined;
+
+const ANNOTATIONS: readonly string[] = [Keys.workload, Keys.workloadSliceName, Keys.podIndexOffset, ...PLACED_BY];
+
+const pick = (entries: Entries, isKept: (key: string, value: string) => boolean): Entries =>
+  unlessEmpty(Object.fromEntries(Object.entries(entries ?? {}).filter(([key, value]) => isKept(key, value))));
+
+/** Once a Pod is bound, nothing but its end, its deletion or a spell of unreadiness changes the result. */
+export function trimPod(pod: Pod): Pod {
+  const { metadata, spec, status } = pod;
+  const { name, namespace, uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
+  const isPlaced = hasGate(pod, Keys.topologyGate) || PLACED_BY.some((key) => metadata.annotations?.[key]);
+  // These may be written to, which takes their version and all that the write must keep.
+  const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
+  const owner = lineageOf(pod) && !isWritable ? undefined : controllerOf(pod);
+  const terms = antiAffinityOf(spec);
+  // A rank may be in any label.
+  const isRead = (key: string, value: string): boolean => key === Keys.podSet || (isPlaced && /^[+-]?\d+$/.test(value));
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    status:
+      isWritable || hasEnded(pod) || runsUnready(pod)
+        ? { phase: status?.phase, conditions: isWritable ? status?.conditions : undefined }
+        : undefined,
+    metadata: {
+      name,
+      namespace,
+      uid,
+      creationTimestamp,
+      // Anti-affinity may select any label. Those of a managed Pod are in its Workload.
+      labels: lineageOf(pod) || isPlaced ? pick(metadata.labels, isRead) : shared(unlessEmpty(metadata.labels)),
+      annotations: isWritable ? metadata.annotations : pick(metadata.annotations, (key) => ANNOTATIONS.includes(key)),
+      ...(owner && { ownerReferences: [owner] }),
+      ...(deletionTimestamp && { deletionTimestamp, deletionGracePeriodSeconds }),
+      ...(isWritable && { resourceVersion: metadata.resourceVersion }),
+    },
+    spec: {
+      nodeName: spec.nodeName,
+      nodeSelector: lineageOf(pod) || isWritable ? spec.nodeSelector : undefined,
+      containers: spec.containers && trimContainers(spec.containers, hostPortsOf(spec)),
+      ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
+      ...(terms.length > 0 && {
+        affinity: shared({ podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [...terms] } }),
+      }),
+      ...(spec.resources && { resources: spec.resources }),
+      ...(spec.overhead && { overhead: spec.overhead }),
+      ...(spec.schedulingGates && { schedulingGates: spec.schedulingGates }),
+    },
+  };
+}
+
+/** The Pods of a cluster come in few sizes and sorts, so each is kept once. */
+const known = new Map<string | undefined, unknown>();
+const MOST_KNOWN = 1000;
+
+function shared<T>(value: T): T {
+  const text = JSON.stringify(value);
+  if (known.size >= MOST_KNOWN) known.clear();
+  if (!known.has(text)) known.set(text, value);
+  return known.get(text) as T;
+}
+
+/** The host ports of the whole Pod go to its first container. */
+function trimContainers(containers: readonly Container[], ports: Traits['ports'] = []): Container[] {
+  // The API server has already made limits stand in for missing requests.
+  const trimmed = containers.map(({ restartPolicy, resources }, index) => ({
+    restartPolicy,
+    resources: { requests: resources?.requests },
+    ...(index === 0 && ports.length > 0 && { ports: [...ports] }),
+  }));
+  return shared(trimmed);
+}

@@ -1,0 +1,77 @@
+// One check of one Workload that holds quota: the objects that it needs, and its answer.
+import { isTrue, kinds, type AdmissionCheckState, type KubeObject } from '@sluice/api';
+import type { ProvisioningRequest, StoredPodTemplate, Workload } from '@sluice/api';
+import { create, inTurn, normal, noting, remove, update, type Effect } from '../../base/effects.ts';
+import { setIn } from '../../base/json.ts';
+import type { Lookup } from '../../base/lookup.ts';
+import { controllerOf, withLabels } from '../../base/metadata.ts';
+import type { Answer } from '../workloads/answers.ts';
+import { answerFrom, pending } from './answer.ts';
+import { needSameNodes, needsOf, type Settings } from './needs.ts';
+import { followsSettings, isForThisReservation, requestFor, requestNameOf, templateFor } from './objects.ts';
+
+export interface Step {
+  readonly effects?: readonly Effect[];
+  /** Nothing leaves the check as it is. */
+  readonly answer?: Answer;
+  /** The names of the request and the templates that are in use. The Workload's others are deleted. */
+  readonly keeps?: readonly string[];
+}
+
+export const controls = (owner: KubeObject, object: KubeObject): boolean =>
+  controllerOf(object)?.uid === owner.metadata.uid;
+
+/** `settings` is text if there are none, and says why. */
+export function stepOf(
+  workload: Workload,
+  check: AdmissionCheckState,
+  settings: Settings | string,
+  cluster: Lookup,
+): Step {
+  const name = requestNameOf(workload, check);
+  const stored = cluster.get(kinds.ProvisioningRequest, name, workload.metadata.namespace);
+  const isAdmitted = isTrue(workload, 'Admitted');
+  const isReady = check.state === 'Ready';
+  if (!isReady && check.state !== 'Pending') return { keeps: [name] };
+  if (typeof settings === 'string') return { keeps: [name], answer: isAdmitted ? undefined : pending(settings) };
+
+  const needs = needsOf(workload, settings, cluster);
+  if (needs.length === 0) {
+    // An empty list replaces the updates of an earlier reservation.
+    const answer: Answer = { state: 'Ready', message: 'No pod set needs provisioning', podSetUpdates: [] };
+    return isReady ? { keeps: [name] } : { answer };
+  }
+  const templates = needs.map((need) => templateFor(name, need, stored ?? workload));
+  const keeps = [name, ...templates.map(({ metadata }) => metadata.name)];
+  const settleTemplates = (): Effect[] => templates.flatMap((template) => settle(template, isReady, cluster));
+
+  if (!stored) {
+    const made = normal(workload, 'ProvisioningRequestCreated', `Created ProvisioningRequest ${name}`);
+    const request = (): Effect[] => noting(create(requestFor(workload, name, settings, needs)), made);
+    return isReady ? {} : { keeps, effects: inTurn(settleTemplates, request) };
+  }
+  if (!controls(workload, stored)) {
+    return isReady ? {} : { answer: pending(`ProvisioningRequest ${name} exists, and belongs to something else`) };
+  }
+  if (!isCurrent(stored, workload, settings)) return { keeps, effects: remove(stored) };
+  return { keeps, effects: settleTemplates(), answer: answerFrom(stored, { check, settings, needs, isAdmitted }) };
+}
+
+const isCurrent = (request: ProvisioningRequest, workload: Workload, settings: Settings): boolean =>
+  !request.metadata.deletionTimestamp &&
+  isForThisReservation(request, workload) &&
+  followsSettings(request, workload, settings);
+
+/** Whoever made a template of that name first, it comes to say what the Workload has quota for. */
+function settle(wanted: StoredPodTemplate, isProvisioned: boolean, cluster: Lookup): Effect[] {
+  const { name, namespace, labels = {}, ownerReferences = [] } = wanted.metadata;
+  const stored = cluster.get(kinds.PodTemplate, name, namespace);
+  if (!stored) return isProvisioned ? [] : create(wanted);
+  let next = withLabels(stored, labels);
+  if (controllerOf(stored)?.uid !== ownerReferences[0]?.uid) {
+    next = setIn(next, ['metadata', 'ownerReferences'], ownerReferences);
+  }
+  // The API server fills in defaults, so the whole templates always differ.
+  if (!isProvisioned && !needSameNodes(stored.template, wanted.template)) next = { ...next, template: wanted.template };
+  return update(stored, next);
+}

@@ -1,0 +1,235 @@
+import { Keys, kinds, timestamp } from '@sluice/api';
+import { expect, test } from 'vitest';
+import { flavor, podSet, workload } from '../../../test/manifests.ts';
+import { planProvisioning } from './plan.ts';
+
+const apiVersion = 'kueue.x-k8s.io/v1beta2';
+const holding = (...types) =>
+  types.map((type) => ({ type, status: 'True', reason: type, message: `${type}!`, lastTransitionTime: timestamp(0) }));
+
+/** A Workload that holds quota under the check `c`. Each step ends when there is nothing more to write. */
+class Site {
+  objects = new Map();
+  refused = new Map();
+  writes = [];
+  #uids = 0;
+
+  constructor({ name = 'w', podSets = [podSet({ cpu: 1 })], settings, check, before = [] } = {}) {
+    this.name = name;
+    const parameters = { apiGroup: 'kueue.x-k8s.io', kind: 'ProvisioningRequestConfig', name: 'config' };
+    const spec = { controllerName: Keys.provisioningRequest, parameters };
+    const podSetAssignments = podSets.map(({ name: of = 'main', count, on = 'f' }) => ({
+      name: of,
+      count,
+      flavors: { cpu: on },
+    }));
+    const status = {
+      conditions: holding('QuotaReserved'),
+      admission: { clusterQueue: 'q', podSetAssignments },
+      admissionChecks: [{ name: 'c', state: 'Pending', message: '', lastTransitionTime: timestamp(0), ...check }],
+    };
+    const spot = flavor('spot', { nodeLabels: { pool: 'spot' }, tolerations: [{ key: 'spot', operator: 'Exists' }] });
+    for (const object of [flavor('f'), spot, ...before]) this.put(object);
+    this.put({ apiVersion, kind: 'AdmissionCheck', metadata: { name: 'c' }, spec });
+    this.put({ ...workload(name, 'q', podSets), status });
+    this.configure(settings);
+  }
+
+  put({ metadata, ...object }) {
+    const stored = kinds[object.kind].schema.parse({
+      ...object,
+      metadata: { uid: `uid-${this.#uids++}`, ...metadata },
+    });
+    this.objects.set(`${object.kind} ${metadata.name}`, stored);
+  }
+
+  all = (kind) => [...this.objects.values()].filter((object) => object.kind === kind);
+
+  get check() {
+    return this.all('Workload')[0].status.admissionChecks[0];
+  }
+
+  get request() {
+    return this.all('ProvisioningRequest')[0];
+  }
+
+  settle() {
+    const cluster = {
+      get: ({ kind }, name) => this.objects.get(`${kind} ${name}`),
+      list: ({ kind }, index, value) => this.all(kind).filter((object) => index(object).includes(value)),
+    };
+    this.writes = [];
+    for (let round = 0; round < 10; round++) {
+      const plan = planProvisioning(this.all('Workload')[0], ({ object }) => this.refused.get(object.metadata.name), {
+        cluster,
+        now: 0,
+      });
+      const effects = plan.effects.filter(({ object }) => !this.refused.has(object.metadata.name));
+      this.warnings = plan.warnings.map(({ reason }) => reason);
+      if (effects.length === 0) return this;
+      effects.forEach((effect) => this.#write(effect));
+    }
+    throw new Error(`It does not come to rest: ${this.writes.join(', ')}`);
+  }
+
+  #write({ verb, object, next = object, status }) {
+    if (object.kind !== 'Workload') this.writes.push(`${verb} ${object.kind}`);
+    if (verb === 'delete') this.objects.delete(`${object.kind} ${object.metadata.name}`);
+    else if (!status) this.put(next);
+    else
+      this.put({
+        ...object,
+        status: {
+          ...object.status,
+          admissionChecks: [{ ...this.check, ...JSON.parse(JSON.stringify(status.admissionChecks[0])) }],
+        },
+      });
+  }
+
+  configure(settings) {
+    const spec = { provisioningClassName: 'atomic', ...settings };
+    this.put({ apiVersion, kind: 'ProvisioningRequestConfig', metadata: { name: 'config' }, spec });
+    return this.settle();
+  }
+
+  report(...types) {
+    this.put({ ...this.request, status: { conditions: holding(...types) } });
+    return this.settle();
+  }
+
+  patch(fields) {
+    const [stored] = this.all('Workload');
+    this.put({ ...stored, status: { ...stored.status, ...fields } });
+    return this.settle();
+  }
+}
+
+test('the templates come first, and pass to the request once it exists', () => {
+  const site = new Site();
+  expect(site.writes).toEqual(['create PodTemplate', 'create ProvisioningRequest', 'update PodTemplate']);
+  expect(site.all('PodTemplate')[0].metadata).toMatchObject({
+    name: 'ppt-w-c-1-main',
+    ownerReferences: [{ name: 'w-c-1' }],
+  });
+});
+
+test('a pod set with limits but no requests is provisioned by its limits, on its flavor', () => {
+  const resources = { limits: { gpu: 2, cpu: 4 }, requests: { cpu: 1 } };
+  const podSets = [podSet({}, { on: 'spot', pod: { containers: [{ resources }] } })];
+  expect(new Site({ podSets, settings: { managedResources: ['gpu'] } }).all('PodTemplate')[0].template.spec).toEqual({
+    containers: [{ resources: { ...resources, requests: { gpu: 2, cpu: 1 } } }],
+    nodeSelector: { pool: 'spot' },
+    tolerations: [{ key: 'spot', operator: 'Exists' }],
+  });
+});
+
+const SETS = [
+  podSet({ cpu: 1 }, { name: 'a', count: 1 }),
+  podSet({ cpu: '1000m' }, { name: 'same', count: 2 }),
+  podSet({ cpu: 1 }, { name: 'alike', count: 4, pod: { hostname: 'other' } }),
+  podSet({ cpu: 1 }, { name: 'elsewhere', count: 8, on: 'spot' }),
+  podSet({ cpu: 2 }, { name: 'empty', count: 0 }),
+];
+
+test.each([
+  [undefined, [1, 2, 4, 8]],
+  ['IdenticalPodTemplates', [3, 4, 8]],
+  ['IdenticalWorkloadSchedulingRequirements', [7, 8]],
+])('the merge policy %s asks for %j, and all those Pods consume the request', (podSetMergePolicy, counts) => {
+  const { request, check } = new Site({ podSets: SETS, settings: { podSetMergePolicy } }).report('Provisioned');
+  expect(request.spec.podSets.map(({ count }) => count)).toEqual(counts);
+  expect(check.podSetUpdates.map(({ name }) => name)).toEqual(['a', 'same', 'alike', 'elsewhere']);
+});
+
+test.each([
+  [
+    ['Failed', 'Provisioned'],
+    0,
+    { state: 'Retry', requeueAfterSeconds: 60, message: 'Attempt 1 of 4 failed: Failed!' },
+  ],
+  [['Failed'], 1, { state: 'Retry', requeueAfterSeconds: 120 }],
+  [['Failed'], 2, { state: 'Retry', requeueAfterSeconds: 200 }],
+  [['Failed'], 3, { state: 'Rejected' }],
+  [['CapacityRevoked', 'Provisioned'], 0, { state: 'Rejected' }],
+  [['BookingExpired', 'Provisioned'], 0, { state: 'Retry' }],
+  [['Provisioned'], 0, { state: 'Ready', message: 'Provisioned!' }],
+  [['Accepted'], 0, { state: 'Pending' }],
+])('%j after %i retries gives %j', (types, retryCount, expected) => {
+  const site = new Site({ check: { retryCount }, settings: { retryStrategy: { backoffMaxSeconds: 200 } } });
+  expect(site.report(...types).check).toMatchObject(expected);
+});
+
+test('a request whose name was cut is made once', () => {
+  const site = new Site({ name: `${'w'.repeat(246)}.abc` });
+  expect(site.writes.filter((write) => write.endsWith('Request'))).toEqual(['create ProvisioningRequest']);
+  expect(site.request.metadata.name).toMatch(/^w{246}-[0-9a-f]{5}$/);
+  expect(site.all('PodTemplate')[0].metadata.name).toMatch(/^ppt-w{243}-[0-9a-f]{5}$/);
+  expect(site.report('Provisioned').check.state).toBe('Ready');
+});
+
+test.each(['Evicted', 'Finished'])('the request of a Workload that is %s is deleted', (type) => {
+  const site = new Site().report('Provisioned').patch({ conditions: holding('QuotaReserved', type) });
+  expect(site.writes).toEqual(['delete ProvisioningRequest']);
+});
+
+test("a Workload that was evicted and got quota again unseen does not start on its last reservation's booking", () => {
+  const site = new Site();
+  const { check } = site;
+  const schedulingStats = { evictions: [{ reason: 'Preempted', underlyingCause: '', count: 1 }] };
+  site.report('Provisioned').patch({ schedulingStats, admissionChecks: [check] });
+  expect([site.check.state, site.request.status]).toEqual(['Pending', undefined]);
+});
+
+test("Kueue's request is adopted", () => {
+  const site = new Site();
+  site.put({ ...site.request, metadata: { ...site.request.metadata, annotations: undefined } });
+  expect([site.report('Provisioned').writes, site.check.state]).toEqual([[], 'Ready']);
+});
+
+test('a changed configuration replaces a request that is pending, and only deletes one that is Ready', () => {
+  const site = new Site().configure({ parameters: { zone: 'a' } });
+  expect(site.request.spec.parameters).toEqual({ zone: 'a' });
+  site.report('Provisioned').configure({ provisioningClassName: 'other' });
+  expect([site.request, site.check.state]).toEqual([undefined, 'Ready']);
+});
+
+test('while the configuration is missing, the check is Pending and the request is kept', () => {
+  const site = new Site().report('Provisioned');
+  site.objects.delete('ProvisioningRequestConfig config');
+  expect(site.settle().check).toMatchObject({
+    state: 'Pending',
+    message: expect.stringMatching(/config does not exist/),
+  });
+  expect([site.configure().writes, site.check.state]).toEqual([[], 'Ready']);
+});
+
+test('a template that someone else made under its name is overwritten before the request is made', () => {
+  const forged = {
+    apiVersion: 'v1',
+    kind: 'PodTemplate',
+    metadata: { name: 'ppt-w-c-1-main' },
+    ...podSet({ cpu: 999 }),
+  };
+  const site = new Site({ before: [forged] });
+  expect(site.writes.slice(0, 2)).toEqual(['update PodTemplate', 'create ProvisioningRequest']);
+  expect(site.all('PodTemplate')[0].template.spec.containers[0].resources.requests).toEqual({ cpu: 1 });
+});
+
+test("another's request of the same name is neither believed nor deleted", () => {
+  const { request } = new Site().report('Provisioned');
+  const site = new Site({ before: [{ ...request, metadata: { name: 'w-c-1' } }] });
+  expect([site.writes, site.check]).toMatchObject([
+    [],
+    { state: 'Pending', message: expect.stringMatching(/belongs to/) },
+  ]);
+});
+
+test("a refusal is the check's message until a later try succeeds", () => {
+  const site = new Site();
+  site.objects.delete('ProvisioningRequest w-c-1');
+  site.refused.set('w-c-1', 'exceeded quota');
+  expect(site.settle().check.message).toBe('Cannot create ProvisioningRequest w-c-1: exceeded quota');
+  expect(site.warnings).toEqual(['FailedCreate']);
+  site.refused.clear();
+  expect(site.settle().check.message).toMatch(/^Waiting for the autoscaler/);
+});

@@ -1,0 +1,29 @@
+import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api';
+import { NOTHING, noting, updateStatus, warning, type Plan } from '../../base/effects.ts';
+import { setIn } from '../../base/json.ts';
+
+const PATIENCE_MS = 60_000;
+const CONDITION = 'KueueFailureRecovery';
+const REASON = 'KueueForcefullyDeleted';
+
+export const isUnreachable = ({ spec }: Node): boolean =>
+  !!spec.taints?.some(({ key }) => key === 'node.kubernetes.io/unreachable');
+
+/** A Pod that waits for its kubelet to let it go, and whose owner accepts that it may still be running afterwards. */
+export const mayBeForced = ({ metadata }: Pod): boolean =>
+  metadata.annotations?.[Keys.safeToForcefullyDelete] === 'true' && !!metadata.deletionGracePeriodSeconds;
+
+/** Fails and removes a deleted Pod that no kubelet will ever report on, so that its job can replace it. */
+export function planStrandedPod(pod: Pod, node: Node | undefined, now: number): Plan {
+  if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NOTHING;
+  const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + PATIENCE_MS;
+  if (due > now) return { effects: [], wakeAt: due };
+  const { phase, conditions = [] } = pod.status ?? {};
+  if (phase === 'Succeeded' || phase === 'Failed' || findCondition(pod, CONDITION)) {
+    return { effects: [{ verb: 'delete', object: pod, force: true }] };
+  }
+  const message = `Node ${node.metadata.name} is unreachable, and ${Keys.safeToForcefullyDelete} allows deleting the Pod by force`;
+  const condition = { type: CONDITION, status: 'True', reason: REASON, message, lastTransitionTime: timestamp(now) };
+  const failed = setIn(pod, ['status'], { ...pod.status, phase: 'Failed', conditions: [...conditions, condition] });
+  return { effects: noting(updateStatus(pod, failed), warning(pod, REASON, message)) };
+}

@@ -1,0 +1,60 @@
+// All nodes and volumes of a cluster are kept, so each is cut down to what bears on topology.
+import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } from '@sluice/api';
+import { setIn, unlessEmpty, type Path } from '../../base/json.ts';
+import { essentialPodSets } from '../../scheduler/model/shapes.ts';
+import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volumes.ts';
+import { antiAffinityOf, hostPortsOf } from '../../scheduler/topology/traits.ts';
+
+/** A heartbeat changes nothing of the result. */
+export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, status }: Node): Node {
+  const ready = status?.conditions?.filter(({ type }) => type === 'Ready');
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, labels },
+    spec: { unschedulable: spec.unschedulable, taints: spec.taints },
+    status: { allocatable: status?.allocatable, conditions: ready?.map(({ type, status }) => ({ type, status })) },
+  };
+}
+
+export function trimVolume({ apiVersion, kind, metadata: { name, labels }, spec }: PersistentVolume): PersistentVolume {
+  const zones = Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => ZONE_LABELS.has(key)));
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, labels: unlessEmpty(zones) },
+    spec: { nodeAffinity: spec.nodeAffinity },
+  };
+}
+
+export function trimClaim({
+  apiVersion,
+  kind,
+  metadata,
+  spec: { volumeName },
+}: PersistentVolumeClaim): PersistentVolumeClaim {
+  const { name, namespace } = metadata;
+  const node = volumeName ? undefined : metadata.annotations?.[SELECTED_NODE];
+  const annotations = node === undefined ? undefined : { [SELECTED_NODE]: node };
+  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: { volumeName } };
+}
+
+/** A Workload's pod sets, cut down to what bears on scheduling, with the labels, ports, anti-affinity and claims that placement reads. */
+export function placeablePodSets(workload: Workload): PodSet[] {
+  return essentialPodSets({ ...workload, status: undefined }).map((podSet, index) => {
+    const { metadata, spec = {} } = workload.spec.podSets[index]!.template;
+    const volumes = spec.volumes?.flatMap(({ name, persistentVolumeClaim: claim }) =>
+      claim ? { name, persistentVolumeClaim: { claimName: claim.claimName } } : [],
+    );
+    const parts: [Path, object | undefined][] = [
+      [['metadata', 'labels'], metadata?.labels],
+      [['spec', 'containers', 0, 'ports'], hostPortsOf(spec)],
+      [['spec', 'affinity', 'podAntiAffinity', 'requiredDuringSchedulingIgnoredDuringExecution'], antiAffinityOf(spec)],
+      [['spec', 'volumes'], volumes],
+    ];
+    return parts.reduce(
+      (all, [path, part]) => (unlessEmpty(part) ? setIn(all, ['template', ...path], part) : all),
+      podSet,
+    );
+  });
+}

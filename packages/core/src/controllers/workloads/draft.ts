@@ -1,0 +1,131 @@
+import {
+  PODS_REMAINING,
+  findCondition,
+  withCondition,
+  type Condition,
+  type Workload,
+  type WorkloadStatus,
+} from '@sluice/api';
+import { earliest, normal, warning, type Effect, type Notice, type Urgency } from '../../base/effects.ts';
+import { isRecord, sameJson, unlessEmpty } from '../../base/json.ts';
+
+/** Kueue's field managers. It removes a field by leaving it out, so it can only clear what was written under these. */
+export const FieldManagers = {
+  admission: 'kueue-admission',
+  reclaimablePods: 'kueue-reclaimable-pods',
+  podsReady: 'kueue-job-controller-PodsReady',
+  replacementPods: 'kueue-pod-controller',
+} as const;
+
+const OWN_CONDITIONS = new Set([
+  'QuotaReserved',
+  'Admitted',
+  'Evicted',
+  'Preempted',
+  'Requeued',
+  'DeactivationTarget',
+  'BlockedOnPreemptionGates',
+  'PodsReady',
+  'TimeLimited',
+  'PodsUnschedulable',
+  'Finished',
+  PODS_REMAINING,
+]);
+
+const URGENCIES: readonly Urgency[] = ['act', 'admit', 'report'];
+
+/** A Workload's next status. The rules of the life cycle edit it in turn, and it becomes one write. */
+export class Draft {
+  readonly workload: Workload;
+  readonly now: number;
+  readonly status: WorkloadStatus;
+  wakeAt: number | undefined;
+  /** What is wrong with no write to show for it. */
+  readonly complaints: Notice[] = [];
+  #urgency: Urgency = 'report';
+  readonly #notices: Notice[] = [];
+
+  constructor(workload: Workload, now: number) {
+    this.workload = workload;
+    this.now = now;
+    this.status = { ...workload.status };
+  }
+
+  condition(type: string): Condition | undefined {
+    return findCondition(this, type);
+  }
+
+  is(type: string): boolean {
+    return this.condition(type)?.status === 'True';
+  }
+
+  /** When the condition last changed its status. */
+  since(type: string): number {
+    return Date.parse(this.condition(type)?.lastTransitionTime ?? '');
+  }
+
+  set(type: string, holds: boolean, reason: string, message: string): void {
+    const status = holds ? 'True' : 'False';
+    const present = this.condition(type);
+    if (present?.status === status && present.reason === reason && present.message === message) return;
+    const observedGeneration = this.workload.metadata.generation;
+    const condition = { type, status, reason, message, observedGeneration } as const;
+    this.status.conditions = withCondition(this.status.conditions, condition, this.now);
+  }
+
+  unset(type: string): void {
+    if (this.condition(type)) this.status.conditions = this.status.conditions?.filter((other) => other.type !== type);
+  }
+
+  hurry(urgency: Urgency): void {
+    if (URGENCIES.indexOf(urgency) < URGENCIES.indexOf(this.#urgency)) this.#urgency = urgency;
+  }
+
+  announce(reason: string, message: string, about: Notice['about'] = this.workload): void {
+    this.#notices.push(normal(about, reason, message));
+  }
+
+  warn(reason: string, message: string): void {
+    this.#notices.push(warning(this.workload, reason, message));
+  }
+
+  complain(reason: string, message: string): void {
+    this.complaints.push(warning(this.workload, reason, message));
+  }
+
+  /** Whether `time` has come. If not, the Workload is looked at again then. */
+  reached(time: number): boolean {
+    if (time > this.now) this.wakeAt = earliest(this.wakeAt, time);
+    return time <= this.now;
+  }
+
+  get changed(): boolean {
+    return !sameJson(this.status, this.workload.status ?? {});
+  }
+
+  effects(): Effect[] {
+    if (!this.changed) return [];
+    const { reclaimablePods: _, conditions, ...fields } = this.status;
+    const owned = { ...fields, conditions: unlessEmpty(conditions?.filter(({ type }) => OWN_CONDITIONS.has(type))) };
+    const effect = statusEffect(this.workload, this.status, FieldManagers.admission, owned);
+    return [{ ...effect, urgency: this.#urgency, notices: this.#notices }];
+  }
+}
+
+/**
+ * The write that takes a Workload's status to `next`, of which `fieldManager` owns the part `owned`. An apply cannot
+ * remove what another writer has a share in, so when only removals are left they go as a patch.
+ */
+export function statusEffect(workload: Workload, next: WorkloadStatus, fieldManager: string, owned: object): Effect {
+  return isPartOf(next, workload.status)
+    ? { verb: 'updateStatus', object: workload, next: { ...workload, status: next } as Workload }
+    : { verb: 'applyStatus', object: workload, status: owned, fieldManager };
+}
+
+function isPartOf(part: unknown, whole: unknown): boolean {
+  if (part === undefined || part === whole) return true;
+  if (Array.isArray(part)) {
+    return Array.isArray(whole) && part.every((item) => whole.some((other) => isPartOf(item, other)));
+  }
+  return isRecord(part) && isRecord(whole) && Object.keys(part).every((key) => isPartOf(part[key], whole[key]));
+}

@@ -1,0 +1,108 @@
+import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue } from '@sluice/api';
+import type { Configuration, Pod, RemainingPods, Workload } from '@sluice/api';
+import {
+  NOTHING,
+  inTurn,
+  normal,
+  noting,
+  remove,
+  undeterred,
+  update,
+  type Effect,
+  type Plan,
+} from '../../base/effects.ts';
+import { withoutFinalizer } from '../../base/metadata.ts';
+import { activePods, type PodContext } from '../../base/pods/lookup.ts';
+import { Draft } from './draft.ts';
+import { finish } from './eviction.ts';
+import {
+  noteRemainingPods,
+  overduePods,
+  unlessWaiting,
+  waitAfterFinish,
+  waitAfterStop,
+  type JobReport,
+} from './release.ts';
+
+/** The reason of a Workload that is finished because its job is gone. */
+export const ABANDONED = 'OwnerNotFound';
+
+export const dropFinalizer = (workload: Workload): Effect[] =>
+  update(workload, withoutFinalizer(workload, Keys.resourceInUse));
+
+/** Whether dropping our finalizer makes the Workload go, which frees its quota without another write. */
+export const goesWithFinalizer = ({ metadata }: Workload): boolean =>
+  metadata.deletionTimestamp !== undefined && metadata.finalizers?.join() === Keys.resourceInUse;
+
+export const reasonFor = (pods: readonly Pod[]): RemainingPods =>
+  pods.every(({ metadata }) => metadata.deletionTimestamp) ? 'Stopping' : 'LeftOver';
+
+/** Finishes a Workload. That frees its quota, unless `remaining` says why Pods keep it. */
+export function finishWorkload(
+  workload: Workload,
+  reason: string,
+  message: string,
+  now: number,
+  remaining?: RemainingPods,
+): Effect[] {
+  if (isTrue(workload, 'Finished')) return [];
+  const draft = new Draft(workload, now);
+  finish(draft, reason, message);
+  if (remaining) noteRemainingPods(draft, remaining);
+  else draft.unset(PODS_REMAINING);
+  return draft.effects();
+}
+
+/** Finishes the Workload of a job that has ended by itself. */
+export function conclude(
+  workload: Workload,
+  report: JobReport,
+  { reason, message }: { reason: string; message: string },
+  context: PodContext,
+): Plan {
+  const wait = waitAfterFinish(workload, report, context);
+  if (wait?.for === 'watch') return NOTHING;
+  const remaining = wait && reasonFor(activePods(workload, context).toArray());
+  const effects = finishWorkload(workload, reason, message, context.now, remaining);
+  return { effects, warnings: wait ? [] : overduePods(workload, context) };
+}
+
+/** Drops the finalizer of a Workload that no job needs any more, once its Pods have gone. */
+export function letGo(workload: Workload, context: PodContext): Plan {
+  if (!isTrue(workload, 'Finished')) {
+    return unlessWaiting(waitAfterStop(workload, undefined, context), workload, context, () => dropFinalizer(workload));
+  }
+  const effects = holdsQuota(workload) ? [] : dropFinalizer(workload);
+  // Someone else may have finished it, without a look at its Pods.
+  return effects.length > 0 && activePods(workload, context).next().done ? { effects } : NOTHING;
+}
+
+/** Lets go of a Workload whose job is gone. */
+export function abandon(workload: Workload, context: PodContext): Plan {
+  const { configuration, now } = context;
+  if (isTrue(workload, 'Finished') || !configuration.featureGates.FinishOrphanedWorkloads)
+    return letGo(workload, context);
+  const finishing = (remaining?: RemainingPods): Effect[] =>
+    finishWorkload(workload, ABANDONED, "The Workload's job is gone", now, remaining);
+  const wait = waitAfterStop(workload, undefined, context);
+  if (wait?.for === 'watch') return NOTHING;
+  if (wait) return { effects: finishing(reasonFor(activePods(workload, context).toArray())) };
+  return undeterred(
+    () => ({ effects: goesWithFinalizer(workload) ? [] : finishing(), warnings: overduePods(workload, context) }),
+    () => dropFinalizer(workload),
+  );
+}
+
+/** Deletes a finished Workload once its retention time is over. */
+export function retire(workload: Workload, configuration: Configuration, now: number): Plan {
+  const retention = configuration.objectRetentionPolicies?.workloads?.afterFinished;
+  if (retention === undefined || holdsQuota(workload)) return NOTHING;
+  const due = Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) + retention;
+  if (due > now) return { effects: [], wakeAt: due };
+  const deleted = normal(workload, 'Deleted', `Deleted ${retention / 1000}s after it finished`);
+  const effects = inTurn(
+    () => dropFinalizer(workload),
+    () => noting(remove(workload), deleted),
+  );
+  return { effects: effects.map((effect) => ({ ...effect, urgency: 'report' })) };
+}

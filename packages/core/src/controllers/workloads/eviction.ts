@@ -1,0 +1,102 @@
+import { PODS_REMAINING, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import type { Effect } from '../../base/effects.ts';
+import { Draft } from './draft.ts';
+
+export interface Eviction {
+  readonly reason: string;
+  /** The finer cause, for the statistics. */
+  readonly cause?: string;
+  readonly message: string;
+}
+
+/** After these, a Workload goes straight back in line. After any other eviction it waits for the cause to end. */
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures']);
+
+export const evictionReasonOf = ({ reason, cause }: Eviction): string =>
+  reason === 'Deactivated' && cause ? `DeactivatedDueTo${cause}` : reason;
+
+/** Asks the Workload's job to stop. Its quota stays until `release`. Evicting twice does nothing. */
+export function evict(draft: Draft, eviction: Eviction): void {
+  if (draft.is('Evicted')) return;
+  const reason = evictionReasonOf(eviction);
+  draft.set('Evicted', true, reason, eviction.message);
+  count(draft, eviction);
+  resetChecks(draft);
+  draft.status.clusterName = undefined;
+  draft.status.nominatedClusterNames = undefined;
+  draft.status.unhealthyNodes = undefined;
+  draft.hurry('act');
+  if (draft.is('QuotaReserved')) draft.announce(`EvictedDueTo${reason}`, eviction.message);
+}
+
+function count({ status }: Draft, { reason, cause: underlyingCause = '' }: Eviction): void {
+  const all = status.schedulingStats?.evictions ?? [];
+  const same = all.find((entry) => entry.reason === reason && entry.underlyingCause === underlyingCause);
+  const evictions = same
+    ? all.map((entry) => (entry === same ? { ...entry, count: entry.count + 1 } : entry))
+    : [...all, { reason, underlyingCause, count: 1 }];
+  status.schedulingStats = { evictions };
+}
+
+export function resetChecks({ status, now }: Draft): void {
+  const reset = (check: AdmissionCheckState): AdmissionCheckState => ({
+    name: check.name,
+    state: 'Pending',
+    message: `Reset to Pending; it was ${check.state}`,
+    lastTransitionTime: timestamp(now),
+    retryCount: check.state === 'Retry' ? (check.retryCount ?? 0) + 1 : undefined,
+  });
+  status.admissionChecks = status.admissionChecks?.map((check) => (check.state === 'Pending' ? check : reset(check)));
+}
+
+/** Takes quota away without an eviction. What the checks said was about that quota, so they are asked anew. */
+export function withdraw(draft: Draft, reason: string, message: string): void {
+  unreserve(draft, reason, message);
+  resetChecks(draft);
+}
+
+function unreserve(draft: Draft, reason: string, message: string): void {
+  draft.status.admission = undefined;
+  draft.unset(PODS_REMAINING);
+  draft.set('QuotaReserved', false, reason, message);
+  unadmit(draft);
+  draft.hurry('act');
+}
+
+export function unadmit(draft: Draft): void {
+  // The time limit starts over once it has been hit.
+  const expired = draft.condition('Evicted')?.reason === 'DeactivatedDueToMaximumExecutionTimeExceeded';
+  if (draft.is('Admitted') && !expired) {
+    const seconds = Math.max(0, Math.floor((draft.now - draft.since('Admitted')) / 1000));
+    draft.status.accumulatedPastExecutionTimeSeconds =
+      (draft.status.accumulatedPastExecutionTimeSeconds ?? 0) + seconds;
+  }
+  // A write of its own could come after the next admission, which would then pass for ready or recovering.
+  if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
+  draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
+  draft.unset('TimeLimited');
+}
+
+export function awaitPods(draft: Draft): void {
+  if (draft.condition('PodsReady')?.reason === 'WaitForStart') return;
+  draft.set('PodsReady', false, 'WaitForStart', 'Not all Pods are ready yet');
+}
+
+/** Gives back the quota of an evicted Workload whose Pods have stopped. */
+export function release(draft: Draft, requeues = true): void {
+  const { reason, message } = draft.condition('Evicted')!;
+  unreserve(draft, draft.workload.spec.active ? 'PendingEvaluation' : 'Deactivated', message);
+  draft.set('Requeued', requeues && REQUEUED_AT_ONCE.has(reason), reason, message);
+}
+
+/** `release` as a write of its own. */
+export function releaseQuota(workload: Workload, now: number): Effect[] {
+  const draft = new Draft(workload, now);
+  release(draft);
+  return draft.effects();
+}
+
+export function finish(draft: Draft, reason: string, message: string): void {
+  draft.set('Finished', true, reason, message);
+  draft.hurry('act');
+}

@@ -1,0 +1,23 @@
+import { timestamp, type Workload } from '@sluice/api';
+import type { Effect } from '../../base/effects.ts';
+import { Draft } from './draft.ts';
+import { evict } from './eviction.ts';
+
+export const START_REFUSED = 'StartRefused';
+
+/** Long enough for another webhook to come back from a restart. */
+const PATIENCE_MS = 30_000;
+const FIRST_BACKOFF_MS = 60_000;
+const LONGEST_BACKOFF_MS = 3_600_000;
+
+/** Evicts a Workload whose job the API server will not let start, so that others can use its quota meanwhile. */
+export function giveUpStart(workload: Workload, now: number): Effect[] {
+  const draft = new Draft(workload, now);
+  if (now < draft.since('Admitted') + PATIENCE_MS) return [];
+  const earlier = workload.status?.schedulingStats?.evictions?.find(({ reason }) => reason === START_REFUSED);
+  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (earlier?.count ?? 0), LONGEST_BACKOFF_MS);
+  draft.status.requeueState = { ...draft.status.requeueState, requeueAt: timestamp(now + backoff) };
+  const message = "The API server refuses the write that starts the job. The job's Warning WriteRefused has the cause";
+  evict(draft, { reason: START_REFUSED, message });
+  return draft.effects();
+}

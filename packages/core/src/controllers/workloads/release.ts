@@ -1,0 +1,124 @@
+// When a Workload that an adapter manages may give its quota back: only once no Pod of it can use that quota.
+import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type RemainingPods, type Workload } from '@sluice/api';
+import type { Unit } from '../../sdk/contract.ts';
+import { multiKueueCheck } from '../multikueue/checks.ts';
+import { warning, type Effect, type Notice, type Plan } from '../../base/effects.ts';
+import { controllerOf } from '../../base/metadata.ts';
+import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
+import { activePods, answersForPods, type PodContext } from '../../base/pods/lookup.ts';
+import { Draft } from './draft.ts';
+
+/** What a job's status says about its Pods. */
+export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating'>;
+
+/** What a release waits for: Pods, an operator that may yet make some, or proof that the Pod watch is not behind. */
+export interface Wait {
+  readonly for: 'pods' | 'operator' | 'watch';
+  /** When time alone may end it. */
+  readonly until?: number;
+}
+
+/** An operator makes the Pods of one start in quick succession. Their timestamps have whole seconds. */
+const BETWEEN_PODS_MS = 2000;
+
+/** A MultiKueue hub runs no Pods, and no operator there looks at the job. */
+export const runsHere = (workload: Workload, { cluster }: PodContext): boolean =>
+  answersForPods(workload) && !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
+
+function operatorDeadline(workload: Workload, { pods }: PodContext): number {
+  const since = (type: string): string | undefined =>
+    isTrue(workload, type) ? findCondition(workload, type)?.lastTransitionTime : undefined;
+  const ended = since('Evicted') ?? workload.metadata.deletionTimestamp ?? since(PODS_REMAINING) ?? since('Admitted');
+  return Date.parse(ended ?? '') + pods.operatorTimeoutMs;
+}
+
+/** Until when to wait for an operator whose status shows that it has not seen the job's last start or stop. */
+export function acknowledgementDue(workload: Workload, report: JobReport, context: PodContext): number | undefined {
+  if (report.acknowledged !== false || !runsHere(workload, context)) return undefined;
+  const deadline = operatorDeadline(workload, context);
+  return deadline > context.now ? deadline : undefined;
+}
+
+/** Until when an operator that cannot be asked may still be making the Pods of the start. */
+function startOver(workload: Workload, context: PodContext): number {
+  const isGated =
+    workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
+  const wasReady = (findCondition(workload, 'PodsReady')?.reason ?? 'WaitForStart') !== 'WaitForStart';
+  if (isGated || wasReady) return 0;
+  const newest = context.pods.newestGone(workload) ?? Infinity;
+  return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, context));
+}
+
+/** What stands in the way of freeing the quota of a job that has finished, and so gets no new Pods. */
+export function waitAfterFinish(
+  workload: Workload,
+  report: JobReport | undefined,
+  context: PodContext,
+): Wait | undefined {
+  if (!runsHere(workload, context)) return undefined;
+  const [pod] = activePods(workload, context);
+  if (pod) return { for: 'pods', until: finite(activeUntil(pod, context.configuration)) };
+  const isCertain = report?.terminating === false && !report.active;
+  if (isCertain) return undefined;
+  // Pods are ungated until the Workload says that its run is ending.
+  if (!isTrue(workload, PODS_REMAINING) && !isTrue(workload, 'Evicted') && context.pods.of(workload).some(waitsAtGate))
+    return { for: 'pods' };
+  return context.pods.isCurrent(workload, report?.job ?? workload) ? undefined : { for: 'watch' };
+}
+
+const waitsAtGate = ({ metadata, spec }: Pod): boolean => !!spec.schedulingGates?.length && !metadata.deletionTimestamp;
+
+/** What stands in the way of freeing the quota of a job that was stopped, or is gone if there is no `report`. */
+export function waitAfterStop(
+  workload: Workload,
+  report: JobReport | undefined,
+  context: PodContext,
+): Wait | undefined {
+  if (!isTrue(workload, 'QuotaReserved')) return undefined;
+  if (report?.active) return { for: 'pods' };
+  if (!runsHere(workload, context)) return undefined;
+  const due = report && acknowledgementDue(workload, report, context);
+  const until = due ?? (report?.terminating === undefined ? startOver(workload, context) : 0);
+  if (until <= context.now) return waitAfterFinish(workload, report, context);
+  // Pods that come and go meanwhile shorten the wait.
+  const [pod] = activePods(workload, context);
+  return { for: pod ? 'pods' : 'operator', until };
+}
+
+const finite = (time: number): number | undefined => (time < Infinity ? time : undefined);
+
+const MESSAGES: Record<RemainingPods, string> = {
+  Stopping: 'It keeps its quota until its Pods have gone',
+  LeftOver: 'Its job has finished, but Pods of it still run and keep their quota. Delete them, or the job, to free it',
+};
+
+export function noteRemainingPods(draft: Draft, reason: RemainingPods): void {
+  if (!draft.is(PODS_REMAINING)) draft.hurry('act');
+  draft.set(PODS_REMAINING, true, reason, MESSAGES[reason]);
+}
+
+/** Says on a Workload that its run is ending, where no eviction does. */
+export function markStopping(workload: Workload, now: number): Effect[] {
+  if (!answersForPods(workload) || isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING)) return [];
+  const draft = new Draft(workload, now);
+  noteRemainingPods(draft, 'Stopping');
+  return draft.effects();
+}
+
+/** The writes that free the quota if nothing stands in the way, and otherwise those that say why it is kept. */
+export function unlessWaiting(
+  wait: Wait | undefined,
+  workload: Workload,
+  context: PodContext,
+  freeing: () => readonly Effect[],
+): Plan {
+  if (!wait) return { effects: freeing(), warnings: overduePods(workload, context) };
+  return { effects: wait.for === 'watch' ? [] : markStopping(workload, context.now), wakeAt: wait.until };
+}
+
+export function overduePods(workload: Workload, { pods, now }: PodContext): Notice[] {
+  const message = 'It is still there a grace period after it should have stopped. Its quota has been freed';
+  return (answersForPods(workload) ? pods.of(workload) : [])
+    .filter((pod) => pod.metadata.deletionGracePeriodSeconds && overdueAt(pod) <= now)
+    .map((pod) => warning(pod, 'TerminationOverdue', message));
+}

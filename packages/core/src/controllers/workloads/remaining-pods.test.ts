@@ -1,0 +1,76 @@
+import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
+import { expect, test } from 'vitest';
+import { planOrphan } from '../jobs/orphans.ts';
+import { NO_PODS } from '../../base/pods/lookup.ts';
+import { conclude } from './ending.ts';
+import { planWorkload } from './life-cycle.ts';
+import { planRemainingPods } from './remaining-pods.ts';
+
+const now = Date.UTC(2030, 0, 1);
+const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'job', uid: 'job' };
+
+const workload = (...conditions) => ({
+  kind: 'Workload',
+  metadata: {
+    name: 'job',
+    namespace: 'team',
+    labels: { [Keys.jobUid]: 'job' },
+    finalizers: [Keys.resourceInUse],
+    ownerReferences: [owner],
+  },
+  spec: { active: true, podSets: [{ name: 'main', count: 3 }] },
+  status: {
+    admission: { clusterQueue: 'main', podSetAssignments: [{ name: 'main', count: 3 }] },
+    conditions: ['QuotaReserved', 'Admitted', ...conditions].map((type) => ({
+      type,
+      status: 'True',
+      reason: type,
+      lastTransitionTime: timestamp(now),
+    })),
+  },
+});
+
+const running = { metadata: {}, spec: {} };
+const gated = { metadata: {}, spec: { schedulingGates: [{ name: Keys.topologyGate }] } };
+
+const contextOf = (pods, isCurrent = true) => ({
+  now,
+  configuration: defaultConfiguration(),
+  cluster: { confirm() {} },
+  pods: { ...NO_PODS, of: () => pods, isCurrent: () => isCurrent },
+});
+const after = (before, { effects: [{ status }] }) => ({ ...before, status: { ...before.status, ...status } });
+
+test('a finished Workload is charged less only once the watch is known to show all its Pods', () => {
+  const finished = workload('Finished');
+  const marked = after(finished, planRemainingPods(finished, contextOf([running])));
+  expect(planRemainingPods(marked, contextOf([running], false)).effects).toEqual([]);
+  const { status } = after(marked, planRemainingPods(marked, contextOf([running])));
+  expect(status.reclaimablePods).toEqual([{ name: 'main', count: 2 }]);
+});
+
+test('a job that finishes with a Pod at its gate keeps its quota in that write, as the gate may be lifted meanwhile', () => {
+  const outcome = { reason: 'Succeeded', message: '' };
+  const finished = after(workload(), conclude(workload(), { active: false }, outcome, contextOf([gated])));
+  expect(remainingPodsOf(finished)).toBe('Stopping');
+  expect(remainingPodsOf(after(finished, planRemainingPods(finished, contextOf([gated]))))).toBeUndefined();
+});
+
+test('the Workload of a StatefulSet that has gone and left its Pods is finished, and charged for them', () => {
+  const plan = planOrphan(workload(), () => true, contextOf([running]));
+  expect(isTrue(after(workload(), plan), 'Finished')).toBe(true);
+  expect(remainingPodsOf(after(workload(), plan))).toBe('LeftOver');
+});
+
+test('a finished Workload is looked at again when one of its Pods becomes overdue', () => {
+  const stuck = { metadata: { deletionTimestamp: timestamp(now), deletionGracePeriodSeconds: 3 }, spec: {} };
+  expect(planRemainingPods(workload('Finished'), contextOf([running, stuck])).wakeAt).toBe(now + 3000);
+});
+
+test('an evicted Workload that reaches its time limit keeps its quota through the deactivation', () => {
+  const evicted = workload('Evicted');
+  evicted.spec.maximumExecutionTimeSeconds = 1;
+  const circumstances = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
+  const next = after(evicted, planWorkload(evicted, circumstances, now + 5000));
+  expect([isTrue(next, 'DeactivationTarget'), remainingPodsOf(next)]).toEqual([true, 'Stopping']);
+});

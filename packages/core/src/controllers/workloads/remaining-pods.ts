@@ -1,0 +1,68 @@
+// A finished Workload whose Pods are still there stays charged for them.
+import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
+import { NOTHING, earliest, firstOf, remove, together, update, warning, type Plan } from '../../base/effects.ts';
+import { withFinalizer } from '../../base/metadata.ts';
+import { presentAmong } from '../../base/pods/activity.ts';
+import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
+import { Draft } from './draft.ts';
+import { ABANDONED, dropFinalizer, goesWithFinalizer, reasonFor } from './ending.ts';
+import { reclaim } from './reclaiming.ts';
+import { noteRemainingPods, overduePods, waitAfterFinish, waitAfterStop } from './release.ts';
+
+/** An operator that cleans up after a job has begun to by then. */
+const CLEAN_UP_MS = 10_000;
+/** More than can be in flight. A plan is made again after each write. */
+const DELETIONS_AT_ONCE = 100;
+
+/** The next writes for a finished Workload that an adapter manages. */
+export function planRemainingPods(workload: Workload, context: PodContext): Plan {
+  const pods = activePods(workload, context).toArray();
+  if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NOTHING;
+  const { reason, lastTransitionTime } = findCondition(workload, 'Finished')!;
+  const wait = (reason === ABANDONED ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
+  if (!wait) {
+    const effects = goesWithFinalizer(workload) ? dropFinalizer(workload) : endCharge(workload, context.now).effects;
+    return { effects, warnings: overduePods(workload, context) };
+  }
+
+  const staying = pods.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const warnAt = staying.length > 0 ? Date.parse(lastTransitionTime) + CLEAN_UP_MS : Infinity;
+  const message = findCondition(workload, PODS_REMAINING)?.message ?? '';
+  const isReported = warnAt <= context.now && findCondition(workload, PODS_REMAINING)?.reason === 'LeftOver';
+  return together([
+    charge(workload, pods, context),
+    {
+      effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
+      warnings: isReported ? [warning(workload, 'PodsLeftOver', message)] : [],
+      wakeAt: earliest(
+        wait.until,
+        presentAmong(pods, context.configuration, context.now).wakeAt,
+        warnAt > context.now && warnAt < Infinity ? warnAt : undefined,
+      ),
+    },
+  ]);
+}
+
+function charge(workload: Workload, pods: readonly Pod[], context: PodContext): Plan {
+  const draft = new Draft(workload, context.now);
+  noteRemainingPods(draft, reasonFor(pods));
+  // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
+  const follows = reasonFor(pods) === 'LeftOver';
+  return firstOf(
+    () => draft.effects(),
+    () => (workload.metadata.deletionTimestamp ? [] : update(workload, withFinalizer(workload, Keys.resourceInUse))),
+    () =>
+      follows && context.pods.isCurrent(workload, workload)
+        ? reclaim(workload, ({ name, count }) => count - countIn(name, pods))
+        : [],
+  );
+}
+
+/** The condition stays, since its time is when the run stopped spending. */
+export function endCharge(workload: Workload, now: number): Plan {
+  if (!isTrue(workload, PODS_REMAINING)) return NOTHING;
+  const draft = new Draft(workload, now);
+  draft.set(PODS_REMAINING, false, 'PodsGone', 'No Pod is left to hold its quota');
+  draft.hurry('act');
+  return { effects: draft.effects() };
+}

@@ -1,0 +1,55 @@
+import { meetsRequirement, tolerates, type PodSpec } from '@sluice/api';
+import type { Demand } from '../../model/shapes.ts';
+import type { SchedulerOptions } from '../../model/options.ts';
+import type { Offer, Queue } from '../../model/cluster-queue.ts';
+import { isExplicit, levelsNamedBy } from '../../topology/placement/demand.ts';
+import type { Obstacle } from '../../model/fit-failure.ts';
+
+/** Why these pod sets cannot run on the flavor's nodes, whatever quota it has. */
+export function ruledOutBy(
+  offer: Offer,
+  gang: readonly Demand[],
+  queue: Queue,
+  options: SchedulerOptions,
+): Obstacle | undefined {
+  const { metadata, spec } = offer.flavor;
+  for (const demand of gang) {
+    const { podSet } = demand;
+    const problem = options.topology.enabled && topologyMismatch(offer, demand, queue);
+    if (problem) return { kind: 'topology', flavor: metadata.name, problem };
+    const pod = podSet.template.spec ?? {};
+    const taint = spec.nodeTaints?.find(
+      (each) =>
+        each.effect !== 'PreferNoSchedule' && !tolerates(pod.tolerations, each) && !tolerates(spec.tolerations, each),
+    );
+    if (taint) return { kind: 'taint', flavor: metadata.name, taint };
+    if (spec.nodeLabels && !accepts(pod, spec.nodeLabels)) return { kind: 'nodeLabels', flavor: metadata.name };
+  }
+  return undefined;
+}
+
+function topologyMismatch({ flavor, pairs }: Offer, { podSet, size }: Demand, queue: Queue): string | undefined {
+  const topology = queue.topologies.get(flavor.metadata.name);
+  const request = podSet.topologyRequest;
+  if (!isExplicit(request))
+    return topology && !queue.impliesTopology ? 'is only for pod sets that ask for a topology' : undefined;
+  // A plain flavor may still supply what only a transformation asks for.
+  if (!topology) return size.keys().some((name) => name !== 'pods' && pairs.has(name)) ? 'has no topology' : undefined;
+  const named = levelsNamedBy(request);
+  if (named.length === 0 && !request?.unconstrained) return 'needs a level, or unconstrained to be true';
+  const missing = topology.levels && named.find((level) => !topology.levels!.includes(level));
+  return missing && `has no topology level ${missing}`;
+}
+
+/** A flavor says nothing about labels that it lacks, so only its own keys count. */
+function accepts({ nodeSelector = {}, affinity }: PodSpec, labels: Readonly<Record<string, string>>): boolean {
+  const isSilentOn = (key: string): boolean => !Object.hasOwn(labels, key);
+  if (!Object.entries(nodeSelector).every(([key, value]) => isSilentOn(key) || labels[key] === value)) return false;
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  return (
+    terms.length === 0 ||
+    terms.some(({ matchExpressions = [] }) =>
+      matchExpressions.every((requirement) => isSilentOn(requirement.key) || meetsRequirement(requirement, labels)),
+    )
+  );
+}

@@ -1,0 +1,151 @@
+// The victim search under fair sharing.
+import { compareShares, shareOf, type Share } from '../../quota/share.ts';
+import { trueFirst } from '../../model/order.ts';
+import { pathOf, type QuotaNode } from '../../quota/tree.ts';
+import { isOver, Overlay, type Usage } from '../../quota/usage.ts';
+import type { Holder } from '../../model/workload-info.ts';
+import type { Hearing } from '../nominate.ts';
+import type { FairSharingOptions, PreemptionStrategy } from '../../model/options.ts';
+import type { PreemptionReason } from '../../model/standing.ts';
+import { borrowersOf, candidateOrder, candidatesIn } from './candidates.ts';
+import { Clearing, type Claim, type Victim } from './trial.ts';
+
+/** The candidates that each queue has left, with the next one last. */
+type Pools = Map<QuotaNode, Holder[]>;
+
+export function fairVictims(hearing: Hearing, claim: Claim, options: FairSharingOptions): Victim[] {
+  const order = candidateOrder(hearing.queue);
+  const pools: Pools = new Map();
+  for (const queue of [hearing.queue, ...borrowersOf(hearing, claim.contested)]) {
+    const candidates = candidatesIn(queue, hearing, claim.contested);
+    if (candidates.length > 0) pools.set(queue.node, candidates.sort(order).reverse());
+  }
+  return pools.size > 0 ? new FairSearch(hearing, claim).run(pools, options) : [];
+}
+
+class FairSearch {
+  readonly #claim: Claim;
+  readonly #clearing: Clearing;
+  readonly #order: (a: Holder, b: Holder) => number;
+  /** From the preemptor's queue up to the root. */
+  readonly #path: readonly QuotaNode[];
+  readonly #own: QuotaNode;
+  readonly #startsWithinQuota: boolean;
+  /** Shares are judged with the request added. */
+  #usage: Usage;
+
+  constructor(hearing: Hearing, claim: Claim) {
+    this.#claim = claim;
+    this.#clearing = new Clearing(hearing, claim);
+    this.#order = candidateOrder(hearing.queue);
+    this.#own = hearing.queue.node;
+    this.#path = pathOf(this.#own);
+    this.#usage = this.#withRequest();
+    this.#startsWithinQuota = this.#isWithinQuota(this.#own);
+  }
+
+  run(pools: Pools, { strategies, verifyFinalTargets }: FairSharingOptions): Victim[] {
+    const setAside: Pools = new Map();
+    const fits =
+      this.#firstRound(pools, strategies[0]!, setAside) || (strategies.length > 1 && this.#secondRound(setAside));
+    if (!fits) return [];
+    const victims = this.#clearing.victims();
+    return !verifyFinalTargets || victims.every((victim) => this.#isStillFair(victim, strategies)) ? victims : [];
+  }
+
+  #firstRound(pools: Pools, strategy: PreemptionStrategy, setAside: Pools): boolean {
+    for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
+      const victim = this.#nextVictim(target, pools.get(target)!, strategy, setAside);
+      if (victim && this.#remove(victim)) return true;
+    }
+    return false;
+  }
+
+  #nextVictim(target: QuotaNode, pool: Holder[], strategy: PreemptionStrategy, setAside: Pools): Victim | undefined {
+    const next = (reason: PreemptionReason): Victim => ({ holder: pool.pop()!, reason });
+    if (target === this.#own) return next('InClusterQueue');
+    const [ours, theirs] = this.#sidesOf(target);
+    const reclaims = ours === this.#own ? this.#startsWithinQuota : this.#isWithinQuota(ours);
+    for (let holder = pool.at(-1); holder; pool.pop(), holder = pool.at(-1)) {
+      if (!this.#holdsBorrowed(holder, theirs)) continue;
+      if (reclaims) return next('InCohortReclamation');
+      if (this.#passes(strategy, holder, this.#usage)) return next('InCohortFairSharing');
+      // The second round looks only at the first of each queue.
+      if (!setAside.has(target)) setAside.set(target, [holder]);
+    }
+    return undefined;
+  }
+
+  #secondRound(pools: Pools): boolean {
+    for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
+      const holder = pools.get(target)!.pop()!;
+      if (!this.#passes('LessThanInitialShare', holder, this.#usage)) continue;
+      if (this.#remove({ holder, reason: 'InCohortFairSharing' })) return true;
+    }
+    return false;
+  }
+
+  /** The queue to take from next: from the root, always into the child with the highest share. */
+  #descend(pools: Pools): QuotaNode | undefined {
+    const isOpen = (node: QuotaNode): boolean =>
+      this.#path.includes(node) || this.#claim.contested.some((pair) => isOver(this.#usage, node, pair));
+    let routes = [...pools]
+      .filter(([, pool]) => pool.length > 0)
+      .map(([queue, pool]) => ({ queue, next: pool.at(-1)!, nodes: pathOf(queue).reverse() }))
+      .filter(({ nodes }) => nodes.slice(1).every(isOpen));
+    for (let depth = 1; routes.length > 1; depth++) {
+      const steps = routes.map(({ nodes, next }) => ({
+        node: nodes[depth]!,
+        next,
+        share: this.#shareOf(nodes[depth]!),
+      }));
+      const { node } = steps.reduce((a, b) => {
+        const byKind = trueFirst(a.node.kind === 'Cohort', b.node.kind === 'Cohort');
+        return (compareShares(b.share, a.share) || byKind || this.#order(a.next, b.next)) <= 0 ? a : b;
+      });
+      routes = routes.filter(({ nodes }) => nodes[depth] === node);
+    }
+    return routes[0]?.queue;
+  }
+
+  /** The two children of the Cohort where the preemptor's path meets the target's. */
+  #sidesOf(target: QuotaNode): [ours: QuotaNode, theirs: QuotaNode] {
+    const theirs = pathOf(target).findLast((node) => !this.#path.includes(node))!;
+    return [this.#path.find(({ parent }) => parent === theirs.parent)!, theirs];
+  }
+
+  #passes(strategy: PreemptionStrategy, { holding }: Holder, usage: Usage): boolean {
+    const [ours, theirs] = this.#sidesOf(holding.queue.node);
+    if (strategy === 'LessThanInitialShare') return compareShares(shareOf(usage, ours), shareOf(usage, theirs)) < 0;
+    const without = new Overlay(usage).remove(holding.queue.node, holding.charges);
+    return compareShares(shareOf(usage, ours), shareOf(without, theirs)) <= 0;
+  }
+
+  #isStillFair({ holder, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
+    if (reason !== 'InCohortFairSharing') return true;
+    const usage = this.#withRequest().add(holder.holding.queue.node, holder.holding.charges);
+    return strategies.some((strategy) => this.#passes(strategy, holder, usage));
+  }
+
+  #holdsBorrowed({ holding }: Holder, side: QuotaNode): boolean {
+    return holding.charges.some(({ pair }) => this.#claim.contested.includes(pair) && isOver(this.#usage, side, pair));
+  }
+
+  #isWithinQuota(node: QuotaNode): boolean {
+    return !this.#claim.request.some(({ pair }) => isOver(this.#usage, node, pair));
+  }
+
+  #remove(victim: Victim): boolean {
+    const fits = this.#clearing.remove(victim);
+    this.#usage = this.#withRequest();
+    return fits;
+  }
+
+  #withRequest(): Overlay {
+    return new Overlay(this.#clearing.usage).add(this.#own, this.#claim.request);
+  }
+
+  #shareOf(node: QuotaNode): Share {
+    return shareOf(this.#usage, node);
+  }
+}

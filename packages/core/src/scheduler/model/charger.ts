@@ -1,0 +1,34 @@
+import type { PodSpec, Refusal } from '@sluice/api';
+import type { Amounts } from '../../base/amounts.ts';
+
+export interface PodToCharge {
+  readonly spec: PodSpec;
+  /** In billionths, after defaults. */
+  readonly requests: Amounts;
+  readonly namespace: string;
+  /** Where `spec` lies in its Workload. */
+  readonly path: string;
+}
+
+export interface Surcharge {
+  /** In the integers that quota counts. */
+  readonly added: Amounts;
+  /** The requests that are charged under another name instead. */
+  readonly replaced: readonly string[];
+  /** Why the charge is not known. With any, the Workload stays out of its queue. */
+  readonly refusals: readonly Refusal[];
+  /** Names all that this was worked out from, for `Scheduler.recharge`. */
+  readonly topics: Iterable<string>;
+}
+
+/**
+ * Charges a Pod for what its requests alone do not show. Pods that are alike are charged once; those of different
+ * namespaces count as alike unless they have resource claims.
+ */
+export interface Charger {
+  /** The reason in the conditions of a Workload whose charge is not known. */
+  readonly reason: string;
+  charge(pod: PodToCharge): Surcharge;
+  /** No charge rests on this topic any more. */
+  forget(topic: string): void;
+}

@@ -1,0 +1,108 @@
+import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
+import { NO_RULES } from './time-limit.ts';
+import { Repeats } from './preemption-history.ts';
+import { Line } from './pending-queue.ts';
+import type { Pair } from '../quota/flavor-resources.ts';
+import { QuotaNode, type Tree } from '../quota/tree.ts';
+import type { Entry, Holder } from './workload-info.ts';
+import type { Feeder } from './local-queue.ts';
+import type { Activity } from './standing.ts';
+import { Tally } from './status-counts.ts';
+import type { HeldForPods } from './waiting-reasons.ts';
+
+/** One flavor of a resource group, with the pair for each resource. */
+export interface Offer {
+  readonly flavor: ResourceFlavor;
+  readonly pairs: ReadonlyMap<string, Pair>;
+}
+
+/** How a flavor that has a topology serves one queue. */
+export interface FlavorTopology {
+  /** Undefined if its Topology is missing, which only a MultiKueue hub can do without. */
+  readonly levels: readonly string[] | undefined;
+  /** Whether Pods are placed only after an admission check has found nodes for them. */
+  readonly isDelayed: boolean;
+}
+
+/** How a queue's heads have fared against others that wanted the same victims or quota. */
+export interface Contention {
+  /** Whether its last head had victims, and still could not preempt. */
+  wasSkipped: boolean;
+  /** How often a head was judged again since another had taken its victims, by what came of that. */
+  readonly retrials: Record<Retrial, number>;
+}
+
+export type Retrial = 'newVictims' | 'fitsOnceTheyLeave' | 'skipped';
+
+const NO_SPEC = ClusterQueueSpec.parse({});
+
+/** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
+export class Queue {
+  readonly node: QuotaNode;
+  object: ClusterQueue | undefined = undefined;
+  /** The quotas in force. */
+  resourceGroups: readonly ResourceGroup[] = [];
+
+  // These are worked out when its tree is rebuilt.
+  activity: Activity | undefined = undefined;
+  treeFault: Tree['fault'] = undefined;
+  groups: readonly { readonly resources: readonly string[]; readonly offers: readonly Offer[] }[] = [];
+  covered: ReadonlySet<string> = new Set();
+  /** By flavor. */
+  topologies: ReadonlyMap<string, FlavorTopology> = new Map();
+  /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
+  impliesTopology = false;
+  rules = NO_RULES;
+  /** Every queue of its tree, itself too. They all share this one list. */
+  peers: readonly Queue[] = [this];
+  /** They share this too. */
+  repeats = new Repeats();
+
+  readonly feeders = new Set<Feeder>();
+  readonly line = new Line();
+  /** The Workloads that hold its quota, by priority. */
+  readonly holders = new Map<number, Set<Holder>>();
+  /** Those of them whose run is over. */
+  readonly over = new Set<Holder>();
+  /** The few in its line whose waiting reason names the Pods in their way. */
+  readonly toldOfPods = new Map<Entry, HeldForPods>();
+  readonly tally = new Tally();
+  readonly contention: Contention = {
+    wasSkipped: false,
+    retrials: { newVictims: 0, fitsOnceTheyLeave: 0, skipped: 0 },
+  };
+
+  constructor(name: string) {
+    this.node = new QuotaNode('ClusterQueue', name);
+  }
+
+  get name(): string {
+    return this.node.name;
+  }
+
+  get spec(): ClusterQueueSpec {
+    return this.object?.spec ?? NO_SPEC;
+  }
+
+  /** The Workloads that hold quota anywhere in its tree. */
+  get holdersInTree(): Holder[] {
+    const all: Holder[] = [];
+    for (const peer of this.peers)
+      for (const equals of peer.holders.values()) for (const holder of equals) all.push(holder);
+    return all;
+  }
+
+  /** Whether a head that does not fit holds up all behind it. */
+  get isStrict(): boolean {
+    return this.spec.queueingStrategy === 'StrictFIFO' && !this.rules.backfillBy;
+  }
+
+  get mayPreempt(): boolean {
+    const { withinClusterQueue, reclaimWithinCohort } = this.spec.preemption;
+    return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never';
+  }
+
+  get isActive(): boolean {
+    return this.activity?.status === 'True';
+  }
+}

@@ -1,0 +1,138 @@
+// What the scheduler reads from a stored Workload.
+import {
+  findCondition,
+  isTrue,
+  keyOf,
+  Keys,
+  remainingPodsOf,
+  toAmount,
+  type Admission,
+  type Workload,
+} from '@sluice/api';
+import { lineageOf } from '../../base/pods/lookup.ts';
+import type { Pairs } from '../quota/flavor-resources.ts';
+import { larger } from '../../base/amounts.ts';
+import type { Demand } from './shapes.ts';
+import { recordedLimitOf } from '../../controllers/workloads/time-limit.ts';
+import type { Allotment } from './workload-info.ts';
+import type { SchedulerOptions } from './options.ts';
+
+export interface Facts {
+  readonly key: string;
+  readonly uid: string;
+  readonly namespace: string;
+  readonly queueName: string;
+  readonly priority: number;
+  readonly queueTime: number;
+  readonly isActive: boolean;
+  readonly isOnHold: boolean;
+  /** The annotation `admission-gated-by`, or nothing. */
+  readonly gates: string;
+  /** A Pod group that lacks Pods cannot start, so it must not take quota. */
+  readonly lacksPods: boolean;
+  /** It counts as pending, but is not to be tried: it is in a backoff, or a check has not let go of it. */
+  readonly isResting: boolean;
+  readonly isPreemptionGated: boolean;
+  /** Its Pods are being stopped, after an eviction or for any other cause. */
+  readonly isEvicted: boolean;
+  /** Its run is over, and it holds quota only until its Pods have gone. */
+  readonly isOver: boolean;
+  readonly isAdmitted: boolean;
+  /** A job that has finished keeps nobody waiting for its Pods. */
+  readonly arePodsReady: boolean;
+  readonly admittedAt: number | undefined;
+  /** Its own, and what its earlier runs have used of any, in milliseconds. */
+  readonly timeLimit: number | undefined;
+  readonly timeUsed: number;
+  /** The default time limit that its run started with, if that is recorded. Infinity stands for none. */
+  readonly recordedLimit: number | undefined;
+  /** The key of the slice that it replaces. */
+  readonly replaces: string | undefined;
+  /** It may grow, which it could not promise to do within one topology domain. */
+  readonly mayNameNoLevel: boolean;
+  /** What it has in common with its Pods. */
+  readonly lineage: string;
+}
+
+export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
+  const { metadata, spec, status = {} } = workload;
+  const { namespace = '', annotations = {} } = metadata;
+  const key = keyOf(workload);
+  const boost = options.priorityBoost ? Number(annotations[Keys.priorityBoost] ?? 0) : 0;
+  const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
+  const admitted = findCondition(workload, 'Admitted');
+  const recordedLimit = recordedLimitOf(workload);
+  const remaining = remainingPodsOf(workload);
+  const isOpen = (gate: { name: string }): boolean =>
+    status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
+  return {
+    key,
+    uid: metadata.uid ?? key,
+    namespace,
+    queueName: spec.queueName ?? '',
+    priority: (spec.priority ?? 0) + (Number.isInteger(boost) ? boost : 0),
+    queueTime: queueTimeOf(workload, options),
+    isActive: spec.active,
+    isOnHold: findCondition(workload, 'QuotaReserved')?.reason === 'OnHold',
+    gates: annotations[Keys.admissionGatedBy] ?? '',
+    lacksPods: isTrue(workload, 'WaitingForReplacementPods'),
+    isResting:
+      findCondition(workload, 'Requeued')?.status === 'False' ||
+      status.requeueState?.requeueAt !== undefined ||
+      isTrue(workload, 'DeactivationTarget') ||
+      (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
+    isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
+    isEvicted: isTrue(workload, 'Evicted') || remaining === 'Stopping',
+    isOver: remaining !== undefined,
+    isAdmitted: admitted?.status === 'True',
+    arePodsReady: isTrue(workload, 'PodsReady') || isTrue(workload, 'Finished'),
+    admittedAt: admitted?.status === 'True' ? Date.parse(admitted.lastTransitionTime) : undefined,
+    timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
+    timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
+    recordedLimit: recordedLimit && recordedLimit * 1000,
+    replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
+    lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
+    mayNameNoLevel: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
+  };
+}
+
+/** The priority that a preemptor's policy is held against. A run that is over yields to any. */
+export const victimPriorityOf = ({ isOver, priority }: Facts): number => (isOver ? Number.MIN_SAFE_INTEGER : priority);
+
+export function sameFacts(a: Facts, b: Facts): boolean {
+  for (const field in a) if (a[field as keyof Facts] !== b[field as keyof Facts]) return false;
+  return true;
+}
+
+function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions): number {
+  const evicted = findCondition(workload, 'Evicted');
+  const startsOver =
+    evicted?.status === 'True' &&
+    (evicted.reason === 'AdmissionCheck' || (evicted.reason === 'PodsReadyTimeout' && requeueByEviction));
+  return Date.parse((startsOver ? evicted.lastTransitionTime : workload.metadata.creationTimestamp) ?? '') || 0;
+}
+
+/**
+ * What an admission records, scaled to the Pods that each pod set needs now. Those are more than were admitted if the job
+ * runs again what it had completed before.
+ */
+export function allotmentsOf(
+  admission: Admission,
+  { spec }: Workload,
+  { demands }: { readonly demands: readonly (Pick<Demand, 'podSet'> & Partial<Demand>)[] },
+  pairs: Pairs,
+): Allotment[] {
+  return admission.podSetAssignments.map(({ name, count, flavors = {}, resourceUsage = {} }) => {
+    const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
+    const { podSet, perPod } = demands.find((demand) => demand.podSet.name === name) ?? {};
+    const wanted = podSet?.count ?? admitted;
+    const needed = podSet?.minCount === undefined ? wanted : Math.min(admitted, wanted);
+    const charges = Object.entries(flavors).map(([resource, flavor]) => {
+      const recorded = larger(0n, toAmount(resource, resourceUsage[resource] ?? 0));
+      const each = resource === 'pods' ? 1n : (perPod?.get(resource) ?? 0n);
+      const amount = admitted > 0 ? (recorded * BigInt(needed)) / BigInt(admitted) : recorded + each * BigInt(needed);
+      return { pair: pairs.of(flavor, resource), amount };
+    });
+    return { name, count: needed, charges };
+  });
+}

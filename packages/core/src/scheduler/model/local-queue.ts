@@ -1,0 +1,38 @@
+import { parseQuantity, type LocalQueue } from '@sluice/api';
+import type { Consumption } from './consumption.ts';
+import type { Charge } from '../quota/flavor-resources.ts';
+import type { Entry } from './workload-info.ts';
+import type { Queue } from './cluster-queue.ts';
+import { Tally } from './status-counts.ts';
+
+/** A LocalQueue. It is known from when a Workload names it. */
+export class Feeder {
+  readonly key: string;
+  object: LocalQueue | undefined = undefined;
+  queue: Queue | undefined = undefined;
+  readonly members = new Set<Entry>();
+  readonly tally = new Tally();
+  consumption: Consumption | undefined = undefined;
+  /** What admission fair sharing orders it by. */
+  usage = 0;
+
+  constructor(key: string) {
+    this.key = key;
+  }
+
+  get isStopped(): boolean {
+    return this.object !== undefined && this.object.spec.stopPolicy !== 'None';
+  }
+
+  get held(): Charge[] {
+    return Array.from(this.tally.reserved, ([pair, amount]) => ({ pair, amount }));
+  }
+
+  /** Call this after its consumption or its weight has changed. */
+  weigh(): void {
+    if (!this.consumption) return;
+    const weight = Number(parseQuantity(this.object?.spec.fairSharing?.weight ?? 1)) / 1e9;
+    this.usage = weight > 0 ? this.consumption.total / weight : Infinity;
+    this.queue?.line.reorder();
+  }
+}

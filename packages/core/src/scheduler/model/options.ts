@@ -1,0 +1,66 @@
+import type { Configuration } from '@sluice/api';
+import type { ChargeRules } from '../../base/requests/charges.ts';
+import { topologyOptions, type TopologyOptions } from '../topology/options.ts';
+
+export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
+
+export interface FairSharingOptions {
+  readonly strategies: readonly PreemptionStrategy[];
+  readonly verifyFinalTargets: boolean;
+}
+
+/** Times are in milliseconds. */
+export interface AdmissionFairSharingOptions {
+  readonly halfLife: number;
+  readonly samplingInterval: number;
+  readonly resourceWeights: Readonly<Record<string, number>>;
+}
+
+/** The part of the Configuration that decides scheduling, with its feature gates resolved. */
+export interface SchedulerOptions {
+  readonly charges: ChargeRules;
+  readonly ignoreUndeclared: boolean;
+  readonly partialAdmission: boolean;
+  readonly priorityBoost: boolean;
+  /** Whether a Workload may replace another, as the slices of an elastic job do. */
+  readonly slices: boolean;
+  /** Whether even an elastic job's first slice may neither require nor prefer a topology level. */
+  readonly unconstrainedSlices: boolean;
+  /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
+  readonly effectiveQuotas: boolean;
+  readonly blockAdmission: boolean;
+  readonly topology: TopologyOptions;
+  /** Whether a Workload whose Pods were not ready in time queues by its eviction, not its creation. */
+  readonly requeueByEviction: boolean;
+  readonly fairSharing?: FairSharingOptions;
+  readonly admissionFairSharing?: AdmissionFairSharingOptions;
+}
+
+export function schedulerOptions(configuration: Configuration): SchedulerOptions {
+  const { featureGates: gates, resources, waitForPodsReady, fairSharing, admissionFairSharing } = configuration;
+  const waitsForPods = !gates.DisableWaitForPodsReady;
+  return {
+    charges: resources,
+    ignoreUndeclared: resources.quotaCheckStrategy === 'IgnoreUndeclared',
+    partialAdmission: gates.PartialAdmission,
+    priorityBoost: gates.PriorityBoost,
+    slices: gates.ElasticJobsViaWorkloadSlices,
+    unconstrainedSlices: gates.ElasticJobsViaWorkloadSlicesWithTAS,
+    effectiveQuotas: gates.DynamicQuotaOrchestration,
+    blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
+    topology: topologyOptions(configuration),
+    requeueByEviction: waitForPodsReady.requeuingStrategy.timestamp === 'Eviction',
+    fairSharing: fairSharing && {
+      strategies: fairSharing.preemptionStrategies,
+      verifyFinalTargets: gates.FairSharingVerifyFinalTargets,
+    },
+    admissionFairSharing:
+      admissionFairSharing && gates.AdmissionFairSharing
+        ? {
+            halfLife: admissionFairSharing.usageHalfLifeTime,
+            samplingInterval: admissionFairSharing.usageSamplingInterval,
+            resourceWeights: admissionFairSharing.resourceWeights,
+          }
+        : undefined,
+  };
+}

@@ -1,0 +1,227 @@
+import { formatAmount } from '@sluice/api';
+import type { Container, LimitRange, PodSet, PodSetRequest, Refusal, ResourceList } from '@sluice/api';
+import type { RuntimeClass, Workload } from '@sluice/api';
+import { podSize } from '../topology/nodes/pods.ts';
+import { addTo, type Amounts } from '../../base/amounts.ts';
+import type { Charger } from './charger.ts';
+import { podCharges, type ChargeRules } from '../../base/requests/charges.ts';
+import { podRequests } from '../../base/requests/pod-requests.ts';
+import { Subscriptions } from './subscriptions.ts';
+import { requestRefusals } from '../../base/requests/validation.ts';
+
+export interface Demand {
+  /** Only what bears on scheduling, and without its reclaimable Pods. */
+  readonly podSet: PodSet;
+  /** What one of its Pods is charged. */
+  readonly perPod: Amounts;
+  /** What one of its Pods takes of a node. */
+  readonly size: Amounts;
+}
+
+/** Why a charger does not know what a Workload costs. */
+export interface Uncharged {
+  readonly reason: string;
+  readonly refusals: readonly Refusal[];
+}
+
+/** All that scheduling reads of a Workload's pod sets. Workloads that are alike share one. */
+export interface Shape {
+  readonly id: number;
+  readonly demands: readonly Demand[];
+  /** The pod sets that choose their flavors together, in the order of the spec. */
+  readonly gangs: readonly (readonly Demand[])[];
+  readonly refusals: readonly Refusal[];
+  readonly uncharged?: Uncharged;
+  readonly requests: PodSetRequest[];
+}
+
+interface Interned extends Shape {
+  readonly text: string;
+  readonly namespace: string;
+  users: number;
+}
+
+/** Jobs of one size come and go all the time, so this many shapes outlive their last user. */
+const MOST_IDLE = 1000;
+
+/** Interns shapes, and holds the cluster's defaults that go into them. */
+export class Shapes {
+  charger: Charger | undefined;
+  readonly #rules: ChargeRules;
+  readonly #interned = new Map<string, Interned>();
+  readonly #limitRanges = new Map<string, readonly LimitRange[]>();
+  readonly #runtimeClasses = new Map<string, RuntimeClass>();
+  readonly #subscriptions = new Subscriptions<Interned>();
+  /** Shapes whose charges rest on something that has changed. */
+  readonly #doubted = new Set<Interned>();
+  /** The one that has been unused for longest is first. */
+  readonly #idle = new Set<Interned>();
+  /** The pod sets of the Workload that each shape was made for. Those of a replayed trace are shared by many. */
+  readonly #origins = new WeakMap<readonly PodSet[], Interned>();
+  #nextId = 0;
+  /** Tells shapes that were made under other defaults apart. */
+  #edition = 0;
+
+  constructor(rules: ChargeRules) {
+    this.#rules = rules;
+  }
+
+  setLimitRange(namespace: string, name: string, range: LimitRange | undefined): void {
+    const others = (this.#limitRanges.get(namespace) ?? []).filter(({ metadata }) => metadata.name !== name);
+    const ranges = range ? [...others, range].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)) : others;
+    if (ranges.length > 0) this.#limitRanges.set(namespace, ranges);
+    else this.#limitRanges.delete(namespace);
+    this.#edition++;
+  }
+
+  setRuntimeClass(name: string, runtimeClass: RuntimeClass | undefined): void {
+    if (runtimeClass) this.#runtimeClasses.set(name, runtimeClass);
+    else this.#runtimeClasses.delete(name);
+    this.#edition++;
+  }
+
+  /** Each call needs a `release`. */
+  acquireFor(workload: Workload): Shape {
+    const { metadata, spec, status } = workload;
+    const { namespace = '' } = metadata;
+    const isPlain = !status?.reclaimablePods?.length && !this.#usesDefaults(spec.podSets, namespace);
+    const known = isPlain ? this.#origins.get(spec.podSets) : undefined;
+    if (known && this.#interned.get(known.text) === known) return this.#use(known);
+    const nextId = this.#nextId;
+    const shape = this.acquire(essentialPodSets(workload), namespace) as Interned;
+    if (isPlain && shape.id >= nextId) this.#origins.set(spec.podSets, shape);
+    return shape;
+  }
+
+  /** As `acquireFor`, for pod sets that are cut down already. */
+  acquire(podSets: readonly PodSet[], namespace: string): Shape {
+    const text =
+      JSON.stringify(podSets) + (this.#usesDefaults(podSets, namespace) ? `${namespace}/${this.#edition}` : '');
+    let shape = this.#interned.get(text);
+    if (!shape) this.#interned.set(text, (shape = this.#create(text, podSets, namespace)));
+    return this.#use(shape);
+  }
+
+  release(shape: Shape): void {
+    const interned = shape as Interned;
+    if (--interned.users > 0) return;
+    // The charger keeps what a shape has read up to date, which is too much work for one that nobody uses.
+    if (this.#subscriptions.has(interned)) return this.#drop(interned);
+    this.#idle.add(interned);
+    if (this.#idle.size > MOST_IDLE) this.#drop(this.#idle.values().next().value!);
+  }
+
+  doubt(topics: readonly string[]): void {
+    for (const topic of topics) for (const shape of this.#subscriptions.of(topic)) this.#doubted.add(shape);
+  }
+
+  /** Charges the doubted shapes again, and returns those that came out differently. Their users must acquire anew. */
+  takeOutdated(): ReadonlySet<Shape> {
+    if (this.#doubted.size === 0) return this.#doubted;
+    const outdated = new Set<Shape>();
+    for (const shape of this.#doubted) {
+      const topics = new Set<string>();
+      const podSets = shape.demands.map(({ podSet }) => podSet);
+      const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, topics));
+      this.#subscribe(shape, topics);
+      if (isUnchanged) continue;
+      this.#interned.delete(shape.text);
+      outdated.add(shape);
+    }
+    this.#doubted.clear();
+    return outdated;
+  }
+
+  #usesDefaults(podSets: readonly PodSet[], namespace: string): boolean {
+    return this.#limitRanges.has(namespace) || podSets.some(namesOtherObjects);
+  }
+
+  #use(shape: Interned): Shape {
+    if (shape.users++ === 0) this.#idle.delete(shape);
+    return shape;
+  }
+
+  #drop(shape: Interned): void {
+    this.#idle.delete(shape);
+    if (this.#interned.get(shape.text) === shape) this.#interned.delete(shape.text);
+    this.#doubted.delete(shape);
+    this.#subscribe(shape, undefined);
+  }
+
+  #subscribe(shape: Interned, topics: ReadonlySet<string> | undefined): void {
+    for (const unread of this.#subscriptions.set(shape, topics)) this.charger?.forget(unread);
+  }
+
+  #create(text: string, podSets: readonly PodSet[], namespace: string): Interned {
+    const topics = new Set<string>();
+    const shape = { ...this.#workOut(podSets, namespace, topics), text, namespace, users: 0 };
+    this.#subscribe(shape, topics);
+    return shape;
+  }
+
+  /** Adds what the charger has read to `topics`. */
+  #workOut(podSets: readonly PodSet[], namespace: string, topics: Set<string>): Shape {
+    const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
+    const unknown: Refusal[] = [];
+    const demands = podSets.map((podSet, index): Demand => {
+      const { spec = {} } = podSet.template;
+      const requests = podRequests(spec, defaults);
+      const surcharge = this.charger?.charge({ spec, requests, namespace, path: pathOf(index) });
+      const perPod = new Map(podCharges(requests, this.#rules));
+      for (const resource of surcharge?.replaced ?? []) perPod.delete(resource);
+      for (const [resource, amount] of surcharge?.added ?? []) addTo(perPod, resource, amount);
+      for (const topic of surcharge?.topics ?? []) topics.add(topic);
+      unknown.push(...(surcharge?.refusals ?? []));
+      return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
+    });
+    const uncharged = unknown.length > 0 ? { reason: this.charger!.reason, refusals: unknown } : undefined;
+    const gangs = Map.groupBy(demands, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
+    const refusals = podSets.flatMap(({ template }, index) =>
+      requestRefusals(template.spec ?? {}, defaults, pathOf(index)),
+    );
+    if (podSets.length === 0) refusals.push({ path: 'spec.podSets', message: 'are missing or cannot be read' });
+    const requests = demands.map(({ podSet: { name, count }, perPod }) => ({ name, resources: listOf(perPod, count) }));
+    return { id: this.#nextId++, demands, gangs: [...gangs.values()], refusals, uncharged, requests };
+  }
+}
+
+const pathOf = (index: number): string => `spec.podSets[${index}].template.spec`;
+
+const namesOtherObjects = ({ template: { spec } }: PodSet): boolean =>
+  spec?.runtimeClassName !== undefined || spec?.resourceClaims !== undefined;
+
+/** Whether two shapes ask for the same, though they may have been made under different defaults. */
+export const isSameShape = (a: Shape, b: Shape): boolean => a === b || contentOf(a) === contentOf(b);
+
+const contentOf = ({ demands, requests, refusals, uncharged }: Shape): string =>
+  JSON.stringify([demands.map(({ podSet }) => podSet), requests, refusals, uncharged]);
+
+function listOf(perPod: Amounts, count: number): ResourceList | undefined {
+  const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);
+  return totals.length > 0 ? Object.fromEntries(totals) : undefined;
+}
+
+/** A Workload's pod sets, cut down to what bears on scheduling. */
+export function essentialPodSets({ spec, status }: Workload): PodSet[] {
+  return spec.podSets.map(({ name, count, minCount, topologyRequest, template: { spec: pod = {} } }) => ({
+    name,
+    count: Math.max(0, count - (status?.reclaimablePods?.find((pods) => pods.name === name)?.count ?? 0)),
+    minCount,
+    topologyRequest,
+    template: {
+      spec: {
+        containers: pod.containers?.map(essentialContainer),
+        initContainers: pod.initContainers?.map(essentialContainer),
+        resources: pod.resources,
+        overhead: pod.overhead,
+        resourceClaims: pod.resourceClaims,
+        runtimeClassName: pod.runtimeClassName,
+        nodeSelector: pod.nodeSelector,
+        tolerations: pod.tolerations,
+        affinity: pod.affinity?.nodeAffinity && { nodeAffinity: pod.affinity.nodeAffinity },
+      },
+    },
+  }));
+}
+
+const essentialContainer = ({ resources, restartPolicy }: Container): Container => ({ resources, restartPolicy });

@@ -1,0 +1,90 @@
+// What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
+import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
+import type { Uncharged } from './shapes.ts';
+import type { Replanning } from '../topology/repair/second-pass.ts';
+import type { Verdict } from './waiting-reasons.ts';
+
+export type PreemptionReason =
+  | 'InClusterQueue'
+  | 'InCohortReclamation'
+  | 'InCohortReclaimWhileBorrowing'
+  | 'InCohortFairSharing';
+
+export interface Preemption {
+  readonly reason: PreemptionReason;
+  readonly preemptor: { readonly key: string; readonly uid: string; readonly clusterQueue: string };
+}
+
+export type Decision =
+  | { readonly kind: 'reserve'; readonly workload: string; readonly admission: Admission }
+  | ({ readonly kind: 'preempt'; readonly workload: string } & Preemption);
+
+/** A Workload's queues, where they exist. The ClusterQueue is that of its admission, if it has quota. */
+export interface QueueFacts {
+  readonly localQueue?: LocalQueue;
+  readonly clusterQueue?: ClusterQueue;
+}
+
+/** Where an unfinished Workload stands. */
+export interface Standing {
+  /** Quota that it was given, and that the stored Workload does not show yet. */
+  readonly reservation?: Admission;
+  /** An eviction that the stored Workload does not show yet. */
+  readonly preemption?: Preemption;
+  /** What is to become of its places, if it holds quota on a topology. */
+  readonly replanning?: Replanning;
+  /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */
+  readonly timeLimitSeconds?: number;
+  /** Whether a policy could change that limit later, unless it is recorded on the Workload. */
+  readonly lacksLimitRecord?: boolean;
+  /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
+  readonly verdict?: Verdict;
+  /** Set while its charge is not known, whatever else keeps it from quota. */
+  readonly uncharged?: Uncharged;
+  /** Its `status.resourceRequests`, when the verdict comes from judging them. */
+  readonly requests?: PodSetRequest[];
+  readonly queue: QueueFacts;
+}
+
+/** All whose standing or report may differ from before. */
+export interface Changes {
+  readonly workloads: Set<string>;
+  readonly clusterQueues: Set<string>;
+  readonly localQueues: Set<string>;
+  readonly cohorts: Set<string>;
+}
+
+/** The `Active` condition of a queue. */
+export interface Activity {
+  readonly status: 'True' | 'False';
+  readonly reason: string;
+  readonly message: string;
+}
+
+/** An infinite share is 2^63 − 1, which a JavaScript number cannot hold. */
+export interface ShareReport {
+  readonly weightedShare: bigint;
+}
+
+interface QueueReport {
+  readonly active: Activity;
+  readonly pendingWorkloads: number;
+  readonly reservingWorkloads: number;
+  readonly admittedWorkloads: number;
+  readonly flavorsReservation: FlavorUsage[];
+  readonly flavorsUsage: FlavorUsage[];
+}
+
+export interface ClusterQueueReport extends QueueReport {
+  readonly fairSharing?: ShareReport;
+}
+
+export interface LocalQueueReport extends QueueReport {
+  readonly fairSharing?: ShareReport & {
+    readonly admissionFairSharingStatus: { readonly consumedResources: ResourceList; readonly lastUpdate: string };
+  };
+}
+
+export interface CohortReport {
+  readonly fairSharing?: ShareReport;
+}

@@ -1,0 +1,184 @@
+// A Workload with a time limit starts only if each budget above it covers all that it may spend in the period.
+import type { Victim } from '../../admission/preemption/trial.ts';
+import { actualUsage, free } from '../../quota/usage.ts';
+import { addTo, larger, mapAmounts, sum, type Amounts } from '../../../base/amounts.ts';
+import type { Demand } from '../../model/shapes.ts';
+import type { Entry, Holder } from '../../model/workload-info.ts';
+import type { Hearing } from '../../admission/nominate.ts';
+import type { Queue } from '../../model/cluster-queue.ts';
+import { wholeSecond } from './meter.ts';
+import { holdersOf, timeLeftOf } from '../../model/time-limit.ts';
+import { amountsOf } from './runs.ts';
+import type { Spending } from './spending.ts';
+
+/** A budget that does not cover what a Workload may spend. */
+export interface OverBudget {
+  readonly kind: 'overBudget';
+  readonly policy: string;
+  readonly resource: string;
+  /** The end of the period. */
+  readonly until: number;
+  /** What it would hold. */
+  readonly amounts: Amounts;
+  /** What it may spend until then, and what other Workloads leave, in the resource's amount times seconds. */
+  readonly needed: bigint;
+  readonly left: bigint;
+  /** For how long that would last it, in milliseconds. */
+  readonly affordable: number;
+}
+
+/** The rest of a budget's period. */
+interface Span {
+  readonly from: number;
+  readonly until: number;
+}
+
+/** Keeps count of what the Workloads under each budget may still spend, if they run to their time limits. */
+export class Commitments {
+  readonly #queues: ReadonlyMap<string, Queue>;
+  readonly #spending: Spending;
+  /** By policy. A total is worked out anew each second that it is asked for, and kept up to date within that second. */
+  readonly #totals = new Map<string, Span & { readonly amounts: Map<string, bigint> }>();
+  /** What each preemptor will hold. Its victims would have stopped for nothing if another took the budget meanwhile. */
+  readonly #claims = new Map<Entry, Amounts>();
+
+  constructor(queues: ReadonlyMap<string, Queue>, spending: Spending) {
+    this.#queues = queues;
+    this.#spending = spending;
+  }
+
+  /** Call this as a Workload is filed as a holder, and as it is taken out. */
+  count(holder: Holder, sign: 1 | -1): void {
+    for (const policy of holder.holding.queue.rules.budgets) {
+      const total = this.#totals.get(policy);
+      if (total) addHolder(total.amounts, holder, total, BigInt(sign));
+    }
+  }
+
+  forget(policy: string): void {
+    this.#totals.delete(policy);
+  }
+
+  claim({ entry, queue }: Hearing, counts: readonly number[]): void {
+    if (queue.rules.budgets.length > 0 && timeLeftOf(entry) < Infinity)
+      this.#claims.set(entry, amountsAt(entry.shape.demands, counts, queue));
+  }
+
+  /** Returns whether it had a claim. */
+  dropClaim(entry: Entry): boolean {
+    return this.#claims.delete(entry);
+  }
+
+  /** Names the budget that lasts the Workload least long with these counts of Pods, if any is short without the victims. */
+  verdictOn(hearing: Hearing, counts: readonly number[], victims: readonly Victim[]): OverBudget | undefined {
+    const { entry, queue, predecessor } = hearing;
+    const from = wholeSecond(hearing.now);
+    // A slice goes on with the run of the one that it replaces.
+    const end = predecessor ? endFrom(predecessor, from) : from + timeLeftOf(entry);
+    if (end === Infinity) return undefined;
+    const amounts = amountsAt(entry.shape.demands, counts, queue);
+    const leaving = victims.map(({ holder }) => holder).concat(predecessor ?? []);
+    let worst: OverBudget | undefined;
+    for (const policy of queue.rules.budgets) {
+      const meter = this.#spending.meterOf(policy, from)!;
+      const span = { from, until: meter.period.end };
+      const committed = this.#ofOthers(policy, span, entry, leaving);
+      for (const [resource, unspent] of meter.left(from)) {
+        const amount = amounts.get(resource) ?? 0n;
+        const needed = amount * secondsWithin(span, end);
+        const left = larger(0n, unspent - (committed.get(resource) ?? 0n));
+        if (needed <= left) continue;
+        const affordable = Number(left / amount) * 1000;
+        if (worst && worst.affordable <= affordable) continue;
+        worst = { kind: 'overBudget', policy, resource, until: span.until, amounts, needed, left, affordable };
+      }
+    }
+    return worst;
+  }
+
+  /**
+   * Tells when a parked Workload fits at the earliest, if judging it now would only find it over the same budget again.
+   * A spent-down budget can have thousands waiting. The answers hold until usage changes.
+   */
+  stillOver(queue: Queue, now: number): (entry: Entry, verdict: OverBudget) => number | undefined {
+    const from = wholeSecond(now);
+    const lefts = new Map<string, Amounts>();
+    const leftOf = (policy: string, until: number): Amounts => {
+      const committed = this.#ofOthers(policy, { from, until }, undefined, []);
+      const unspent = this.#spending.meterOf(policy, from)!.left(from);
+      return mapAmounts(unspent, (amount, resource) => larger(0n, amount - (committed.get(resource) ?? 0n)));
+    };
+    let needsNoVictim: ((amounts: Amounts) => boolean) | undefined;
+    return (entry, { policy, resource, until, amounts }) => {
+      if (until <= from || entry.facts.replaces || !(needsNoVictim ??= needsNoVictimIn(queue))(amounts))
+        return undefined;
+      if (!lefts.has(policy)) lefts.set(policy, leftOf(policy, until));
+      const affordable = Number(lefts.get(policy)!.get(resource)! / amounts.get(resource)!) * 1000;
+      return affordable < Math.min(timeLeftOf(entry), until - from) ? until - affordable : undefined;
+    };
+  }
+
+  #ofOthers(policy: string, span: Span, entry: Entry | undefined, leaving: readonly Holder[]): Amounts {
+    const committed = sum(this.#totalOf(policy, span));
+    for (const holder of leaving) if (isUnder(holder.queue, policy)) addHolder(committed, holder, span, -1n);
+    for (const [preemptor, amounts] of this.#claims) {
+      if (!isAboutToStart(preemptor)) this.#claims.delete(preemptor);
+      else if (preemptor !== entry && isUnder(preemptor.queue, policy))
+        addTimes(committed, amounts, secondsWithin(span, span.from + timeLeftOf(preemptor)));
+    }
+    return committed;
+  }
+
+  #totalOf(policy: string, span: Span): Amounts {
+    const known = this.#totals.get(policy);
+    if (known?.from === span.from && known.until === span.until) return known.amounts;
+    const amounts = new Map<string, bigint>();
+    for (const queue of this.#queues.values())
+      if (isUnder(queue, policy)) for (const holder of holdersOf(queue)) addHolder(amounts, holder, span, 1n);
+    this.#totals.set(policy, { ...span, amounts });
+    return amounts;
+  }
+}
+
+const isUnder = (queue: Queue | undefined, policy: string): boolean => queue?.rules.budgets.includes(policy) ?? false;
+
+const isAboutToStart = ({ batch, queue, verdict }: Entry): boolean =>
+  batch !== undefined &&
+  queue?.isActive === true &&
+  (verdict?.kind === 'awaitingVictims' || verdict?.kind === 'quotaBooked');
+
+/** One that has room in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
+function needsNoVictimIn(queue: Queue): (amounts: Amounts) => boolean {
+  if (!queue.mayPreempt || queue.topologies.size > 0) return () => !queue.mayPreempt;
+  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
+  const rooms = pairs.map((pair) => ({ resource: pair.resource, room: free(actualUsage, queue.node.cell(pair)) }));
+  return (amounts) => rooms.every(({ resource, room }) => (amounts.get(resource) ?? room) <= room);
+}
+
+const secondsWithin = ({ from, until }: Span, end: number): bigint =>
+  BigInt(Math.max(0, Math.min(end, until) - from) / 1000);
+
+/** One that waits for admission checks has all its time ahead of it, and one that is evicted has none. */
+function endFrom(holder: Holder, now: number): number {
+  const { facts, reservation } = holder;
+  return facts.isEvicted && !reservation ? now : (facts.admittedAt ?? now) + timeLeftOf(holder);
+}
+
+function addTimes(totals: Map<string, bigint>, amounts: Amounts, factor: bigint): void {
+  for (const [resource, amount] of amounts) addTo(totals, resource, amount * factor);
+}
+
+function addHolder(totals: Map<string, bigint>, holder: Holder, span: Span, sign: bigint): void {
+  addTimes(totals, amountsOf(holder.holding), sign * secondsWithin(span, endFrom(holder, span.from)));
+}
+
+/** What a Workload would hold in the queue with these counts of Pods. */
+function amountsAt(demands: readonly Demand[], counts: readonly number[], { covered }: Queue): Amounts {
+  const amounts = new Map<string, bigint>();
+  for (const [index, { perPod }] of demands.entries()) {
+    const count = BigInt(counts[index] ?? 0);
+    for (const [resource, amount] of perPod) if (covered.has(resource)) addTo(amounts, resource, amount * count);
+    addTo(amounts, 'pods', count);
+  }
+  return amounts;
+}

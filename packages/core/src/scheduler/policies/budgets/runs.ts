@@ -1,0 +1,76 @@
+// What a budget counts of a Workload: which amounts it held, and from when until when.
+import { findCondition, holdsQuota, isTrue, keyOf, Keys, PODS_REMAINING, type Workload } from '@sluice/api';
+import { Pairs, sameCharges } from '../../quota/flavor-resources.ts';
+import { addTo, type Amounts } from '../../../base/amounts.ts';
+import { essentialPodSets } from '../../model/shapes.ts';
+import type { Entry, Holding } from '../../model/workload-info.ts';
+import { allotmentsOf } from '../../model/facts.ts';
+
+/** Quota that was held for a while. A negative run takes back what a later one counts again. */
+export interface Run {
+  readonly clusterQueue: string;
+  readonly amounts: Amounts;
+  readonly from: number;
+  /** Infinity while it goes on. */
+  readonly until: number;
+  readonly sign: 1n | -1n;
+  /** The key of its Workload, unless that was evicted, and so has handed its quota to no later slice. */
+  readonly key: string | undefined;
+  /** The key of the slice whose quota it took over. */
+  readonly replaces: string | undefined;
+}
+
+type Links = Pick<Run, 'key' | 'replaces'>;
+
+/** Only what is stored is spent, since that is all that a restart can find. */
+export const storedHolding = (entry: Entry | undefined): Holding | undefined =>
+  entry?.reservation ? undefined : entry?.holding;
+
+const podsOf = ({ allotments }: Pick<Holding, 'allotments'>): number =>
+  allotments.reduce((pods, { count }) => pods + count, 0);
+
+export const holdsTheSame = (a: Holding, b: Holding): boolean =>
+  podsOf(a) === podsOf(b) && sameCharges(a.charges, b.charges);
+
+/** Pods count whether or not the queue has quota for them. */
+export function amountsOf(holding: Pick<Holding, 'allotments'>): Amounts {
+  const amounts = new Map<string, bigint>();
+  for (const { charges } of holding.allotments)
+    for (const { pair, amount } of charges) addTo(amounts, pair.resource, amount);
+  return amounts.set('pods', BigInt(podsOf(holding)));
+}
+
+export const linksOf = (workload: Workload): Links => ({
+  key: isTrue(workload, 'Evicted') ? undefined : keyOf(workload),
+  replaces: workload.metadata.annotations?.[Keys.workloadSliceReplacementFor],
+});
+
+export function runOf(holding: Holding, links: Links): Run {
+  const { queue, since } = holding;
+  return { clusterQueue: queue.name, amounts: amountsOf(holding), from: since, until: Infinity, sign: 1n, ...links };
+}
+
+/** When the Workload gave its quota back, if it says so. */
+export function releasedAt(workload: Workload): number | undefined {
+  if (holdsQuota(workload)) return undefined;
+  const since = (type: string, status: string): string | undefined => {
+    const condition = findCondition(workload, type);
+    return condition?.status === status ? condition.lastTransitionTime : undefined;
+  };
+  const time = since('QuotaReserved', 'False') ?? since(PODS_REMAINING, 'False') ?? since('Finished', 'True');
+  return time === undefined ? undefined : Date.parse(time);
+}
+
+/** The run that a finished Workload still tells of. */
+export function lastRunOf(workload: Workload): Run | undefined {
+  if (!isTrue(workload, 'Finished')) return undefined;
+  const [admission, reserved] = [workload.status?.admission, findCondition(workload, 'QuotaReserved')];
+  const until = releasedAt(workload);
+  // A deactivation may have freed its quota long before it finished.
+  const isEndKnown = workload.spec.active || findCondition(workload, PODS_REMAINING);
+  if (!admission || reserved?.status !== 'True' || until === undefined || !isEndKnown) return undefined;
+  const demands = essentialPodSets(workload).map((podSet) => ({ podSet }));
+  const amounts = amountsOf({ allotments: allotmentsOf(admission, workload, { demands }, new Pairs()) });
+  const from = Date.parse(reserved.lastTransitionTime);
+  return { clusterQueue: admission.clusterQueue, amounts, from, until, sign: 1n, ...linksOf(workload) };
+}

@@ -1,0 +1,116 @@
+import { parseQuantity, toAmount, type Quantity, type ResourceGroup } from '@sluice/api';
+import { larger } from '../../base/amounts.ts';
+import type { Pair, Pairs } from './flavor-resources.ts';
+import { QuotaNode, tally, type Quota, type Tree } from './tree.ts';
+
+/** Levels of Cohorts above a ClusterQueue. */
+export const DEEPEST_COHORTS = 100;
+
+/** What a ClusterQueue or Cohort says about its quota. */
+export interface Statement {
+  readonly parentName?: string;
+  readonly resourceGroups: readonly ResourceGroup[];
+  readonly weight?: Quantity;
+}
+
+/** The trees of Cohorts. A change marks its tree, and `settle` rebuilds each marked tree once. */
+export class Forest {
+  readonly #pairs: Pairs;
+  readonly #cohorts = new Map<string, QuotaNode>();
+  readonly #stated = new Set<QuotaNode>();
+  // As they are declared, so these may form cycles.
+  readonly #parents = new Map<QuotaNode, QuotaNode>();
+  readonly #children = new Map<QuotaNode, Set<QuotaNode>>();
+  readonly #marked = new Set<QuotaNode>();
+
+  constructor(pairs: Pairs) {
+    this.#pairs = pairs;
+  }
+
+  get isSettled(): boolean {
+    return this.#marked.size === 0;
+  }
+
+  get cohorts(): ReadonlyMap<string, QuotaNode> {
+    return this.#cohorts;
+  }
+
+  /** A Cohort exists from when it is first named. */
+  cohort(name: string): QuotaNode {
+    if (!this.#cohorts.has(name)) this.#cohorts.set(name, new QuotaNode('Cohort', name));
+    return this.#cohorts.get(name)!;
+  }
+
+  /** Without a statement, the node has no quota and no parent. */
+  state(node: QuotaNode, statement: Statement | undefined): void {
+    node.quotas = this.#quotasOf(statement?.resourceGroups ?? []);
+    node.weight = Number(parseQuantity(statement?.weight ?? 1)) / 1e9;
+    if (statement) this.#stated.add(node);
+    else this.#stated.delete(node);
+    this.mark(node);
+
+    const old = this.#parents.get(node);
+    if (old) {
+      this.#parents.delete(node);
+      this.#children.get(old)!.delete(node);
+      this.mark(old);
+    }
+    if (!statement?.parentName) return;
+    const parent = this.cohort(statement.parentName);
+    this.#parents.set(node, parent);
+    this.#children.set(parent, (this.#children.get(parent) ?? new Set()).add(node));
+  }
+
+  mark(node: QuotaNode): void {
+    this.#marked.add(node);
+  }
+
+  /** Returns the trees that it rebuilt. */
+  settle(): Tree[] {
+    const trees: Tree[] = [];
+    for (const node of this.#marked) {
+      if (node.kind === 'Cohort' && !this.#stated.has(node) && !this.#children.get(node)?.size) {
+        this.#cohorts.delete(node.name);
+        this.#children.delete(node);
+        continue;
+      }
+      const tree = this.#rebuildAround(node);
+      for (const member of tree.nodes) this.#marked.delete(member);
+      trees.push(tree);
+    }
+    this.#marked.clear();
+    return trees;
+  }
+
+  #rebuildAround(node: QuotaNode): Tree {
+    const climbed = new Set<QuotaNode>();
+    let top = node;
+    for (; this.#parents.has(top) && !climbed.has(top); top = this.#parents.get(top)!) climbed.add(top);
+
+    const depths = new Map([[top, 0]]);
+    let fault: Tree['fault'] = this.#parents.has(top) ? 'cycle' : undefined;
+    for (const [member, depth] of depths) {
+      if (depth > DEEPEST_COHORTS) fault ??= 'tooDeep';
+      for (const child of this.#children.get(member) ?? []) if (child !== top) depths.set(child, depth + 1);
+    }
+    const nodes = [...depths.keys()];
+    for (const member of nodes) member.reset(fault ? undefined : this.#parents.get(member));
+    tally(nodes);
+    return { nodes, fault };
+  }
+
+  #quotasOf(groups: readonly ResourceGroup[]): Map<Pair, Quota> {
+    const quotas = new Map<Pair, Quota>();
+    for (const flavor of groups.flatMap(({ flavors }) => flavors)) {
+      for (const { name, nominalQuota, borrowingLimit, lendingLimit } of flavor.resources) {
+        const amount = (quantity: Quantity): bigint => larger(0n, toAmount(name, quantity));
+        quotas.set(this.#pairs.of(flavor.name, name), {
+          nominal: amount(nominalQuota),
+          borrowingLimit: borrowingLimit === undefined ? undefined : amount(borrowingLimit),
+          lendingLimit: lendingLimit === undefined ? undefined : amount(lendingLimit),
+        });
+      }
+    }
+    return quotas;
+  }
+}

@@ -1,0 +1,111 @@
+// What the scheduler can say about one Workload when it is asked. Asking changes nothing.
+import type { Misfit } from '../model/fit-failure.ts';
+import { namingProtected } from '../policies/min-runtime/index.ts';
+import { reserveStart } from '../policies/backfill/reserved-start.ts';
+import { endOf, timeLimitOf } from '../model/time-limit.ts';
+import { pathOf } from '../quota/tree.ts';
+import { actualUsage, free } from '../quota/usage.ts';
+import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
+import { hearingOf, type Workbench } from '../cache/cache.ts';
+import type { Entry } from '../model/workload-info.ts';
+import { judgeThoroughly } from '../admission/nominate.ts';
+import { heldAgainst } from '../cycle/held-for-pods.ts';
+import type { Queue } from '../model/cluster-queue.ts';
+import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
+
+/** One resource in one flavor, as a ClusterQueue sees it. */
+export interface Account {
+  readonly flavor: string;
+  readonly resource: string;
+  readonly nominal: bigint;
+  readonly used: bigint;
+  /** With what it may borrow. */
+  readonly free: bigint;
+}
+
+/** A Workload that holds quota in the same tree. */
+export interface Occupant {
+  readonly key: string;
+  readonly clusterQueue: string;
+  readonly priority: number;
+  readonly flavors: readonly string[];
+  /** Its run is over, so it yields to a preemptor of any priority. */
+  readonly isOver: boolean;
+  /** When its time limit ends it, or Infinity. Nothing ends Pods that are left over. */
+  readonly endsAt: number;
+}
+
+export interface Inquiry {
+  /** Why it could not have quota now even if no other Workload waited. */
+  readonly alone?: Verdict;
+  /** Why it could not have quota even if no other Workload ran. */
+  readonly ever?: Verdict;
+  /** What it lacks now, even if it could preempt for that. */
+  readonly misfit?: Misfit;
+  readonly heldForPods?: HeldForPods;
+  /** In milliseconds: its own, or that of its queue. */
+  readonly timeLimit?: number;
+  readonly accounts: readonly Account[];
+  /** The ClusterQueues of its tree. */
+  readonly peers: readonly string[];
+  readonly occupants: readonly Occupant[];
+  /** What fair sharing remembers of the borrowing of its queue and the Cohorts above, in thousandths of what could be lent. */
+  readonly pastShares: readonly { readonly kind: string; readonly name: string; readonly share: number }[];
+  /** The start that backfill has reserved in its queue. */
+  readonly reservedStart?: { readonly workload: string; readonly time: number };
+}
+
+export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: number): Inquiry {
+  const hearing = hearingOf(entry, queue, bench, now);
+  const start = queue.rules.backfillBy
+    ? reserveStart(queue, (first) => hearingOf(first, queue, bench, now))
+    : undefined;
+  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
+  const judgement = judgeThoroughly(hearing);
+  const misfit = judgement.verdict?.kind === 'doesNotFit' ? judgement.verdict.misfit : judgement.assignment?.misfit;
+  const held = misfit && heldAgainst(misfit, queue);
+  return {
+    alone: namingProtected(hearing, judgement, judgeThoroughly).verdict,
+    misfit,
+    heldForPods: held && held.stopping.length + held.leftOver.length > 0 ? held : undefined,
+    ever: lastingObstacle(entry, queue, bench),
+    timeLimit: timeLimitOf(entry),
+    accounts: pairs.map((pair) => {
+      const cell = queue.node.cell(pair);
+      return { ...pair, nominal: cell.quota.nominal, used: cell.used, free: larger(0n, free(actualUsage, cell)) };
+    }),
+    peers: queue.peers.map(({ name }) => name),
+    occupants: queue.holdersInTree.map((holder) => ({
+      key: holder.facts.key,
+      clusterQueue: holder.holding.queue.name,
+      priority: holder.facts.priority,
+      flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
+      isOver: holder.facts.isOver,
+      endsAt: endOf(holder),
+    })),
+    pastShares: pathOf(queue.node)
+      .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)
+      .map(({ kind, name, pastShare }) => ({ kind, name, share: pastShare })),
+    reservedStart: start && { workload: start.head.hearing.entry.facts.key, time: start.time },
+  };
+}
+
+/** Judges it on a cluster where nothing runs. */
+export function lastingObstacle(
+  entry: Entry,
+  queue: Queue,
+  { options, lodging: { ground } }: Workbench,
+): Verdict | undefined {
+  const vacant = { ...ground, view: ground.room.vacant };
+  const usage = { used: (): bigint => 0n };
+  const { verdict, assignment } = judgeThoroughly({ entry, queue, usage, ground: vacant, options, now: 0 });
+  return assignment?.misfit ? { kind: 'doesNotFit', misfit: assignment.misfit } : verdict;
+}
+
+/** What all its Pods are charged, by resource. */
+export function demandOf({ shape }: Entry): Amounts {
+  const totals = shape.demands.map(({ perPod, podSet }) =>
+    mapAmounts(new Map([...perPod, ['pods', 1n]]), (amount) => amount * BigInt(podSet.count)),
+  );
+  return sum(...totals);
+}

@@ -1,0 +1,50 @@
+import { HOSTNAME_LABEL, toAmount, type Node, type Taint } from '@sluice/api';
+import type { Amounts } from '../../../base/amounts.ts';
+
+/** All of a Node that bears on placement. Heartbeats leave it as it is. */
+export interface NodeFacts {
+  readonly name: string;
+  /** The value of its hostname label, which need not be its name. */
+  readonly hostname: string;
+  readonly labels: Readonly<Record<string, string>>;
+  /** The taints that keep Pods away. */
+  readonly taints: readonly Taint[];
+  readonly allocatable: Amounts;
+  /** Undefined if it has no Ready condition. */
+  readonly ready: boolean | undefined;
+  readonly cordoned: boolean;
+}
+
+export function nodeFactsOf({ metadata: { name, labels = {} }, spec, status }: Node): NodeFacts {
+  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
+  const allocatable = Object.entries(status?.allocatable ?? {});
+  return {
+    name,
+    hostname: labels[HOSTNAME_LABEL] ?? name,
+    labels,
+    taints: (spec.taints ?? []).filter(({ effect }) => effect === 'NoSchedule' || effect === 'NoExecute'),
+    allocatable: new Map(allocatable.map(([resource, quantity]) => [resource, toAmount(resource, quantity)])),
+    ready: ready && ready.status === 'True',
+    cordoned: spec.unschedulable ?? false,
+  };
+}
+
+export function sameNode(a: NodeFacts, b: NodeFacts): boolean {
+  const keys = Object.keys(a.labels);
+  return (
+    a.ready === b.ready &&
+    a.cordoned === b.cordoned &&
+    sameAmounts(a.allocatable, b.allocatable) &&
+    keys.length === Object.keys(b.labels).length &&
+    keys.every((key) => a.labels[key] === b.labels[key]) &&
+    a.taints.map(describeTaint).join() === b.taints.map(describeTaint).join()
+  );
+}
+
+export function sameAmounts(a: Amounts, b: Amounts): boolean {
+  return a.size === b.size && a.entries().every(([resource, amount]) => b.get(resource) === amount);
+}
+
+export function describeTaint({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ''}:${effect}`;
+}

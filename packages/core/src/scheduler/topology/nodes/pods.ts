@@ -1,0 +1,163 @@
+import { Keys, nanosToAmount, type Pod, type PodSpec } from '@sluice/api';
+import { sameJson } from '../../../base/json.ts';
+import { hasEnded } from '../../../base/pods/activity.ts';
+import { lineageOf } from '../../../base/pods/lookup.ts';
+import type { Amounts } from '../../../base/amounts.ts';
+import { podRequests, type PodDefaults } from '../../../base/requests/pod-requests.ts';
+import { antiAffinityOf, conflictsBetween, hostPortsOf, isChoosy, type Namespaces, type Traits } from '../traits.ts';
+import type { Ledger } from './ledger.ts';
+import type { Rival } from './neighbors.ts';
+import { sameAmounts } from './nodes.ts';
+import type { Repellers } from './repellers.ts';
+
+/** A Pod that is bound to a node and has not ended. */
+export interface BoundPod {
+  readonly node: string;
+  readonly size: Amounts;
+  /** The job that it was placed for (see `lineageOf`). Any other Pod is foreign. */
+  readonly lineage: string | undefined;
+  /** A Pod that was placed has none unless it is choosy. */
+  readonly traits?: Traits;
+  /** The Workload that knows its labels, which the watch does not keep of managed Pods. */
+  readonly workload?: string | undefined;
+}
+
+export const PLACED_BY = [
+  Keys.podSetRequiredTopology,
+  Keys.podSetPreferredTopology,
+  Keys.podSetUnconstrainedTopology,
+  Keys.podSetSliceRequiredTopology,
+  Keys.podSetSliceRequiredTopologyConstraints,
+];
+
+/** What one Pod takes of a node. Unlike its charge in quota, nothing is excluded or transformed. */
+export function podSize(spec: PodSpec | undefined, defaults?: PodDefaults): Amounts {
+  const size = new Map([['pods', 1n]]);
+  for (const [resource, nanos] of podRequests(spec ?? {}, defaults)) {
+    if (nanos > 0n && resource !== 'pods') size.set(resource, nanosToAmount(resource, nanos));
+  }
+  return size;
+}
+
+/** By the containers that watched Pods share, the size of the last Pod that had them. */
+const lastSizes = new WeakMap<object, Amounts>();
+
+function sharedSizeOf(spec: PodSpec): Amounts {
+  const [size, last] = [podSize(spec), spec.containers && lastSizes.get(spec.containers)];
+  if (last && sameAmounts(last, size)) return last;
+  if (spec.containers) lastSizes.set(spec.containers, size);
+  return size;
+}
+
+/** The Pods of one job tend to come together. */
+let lastLineage: string | undefined;
+
+function sharedLineageOf(pod: Pod): string | undefined {
+  const lineage = lineageOf(pod);
+  if (lineage !== lastLineage) lastLineage = lineage;
+  return lastLineage;
+}
+
+let lastTraits: Traits | undefined;
+
+function sharedTraitsOf({ metadata: { namespace = '', labels = {} }, spec }: Pod): Traits {
+  const traits = { namespace, labels, ports: hostPortsOf(spec), terms: antiAffinityOf(spec) };
+  if (!sameJson(traits, lastTraits)) lastTraits = traits;
+  return lastTraits!;
+}
+
+export function boundPodOf(pod: Pod): BoundPod | undefined {
+  const { metadata, spec } = pod;
+  if (!spec.nodeName || hasEnded(pod)) return undefined;
+  const isPlaced = PLACED_BY.some((key) => metadata.annotations?.[key] !== undefined);
+  const [node, size, lineage] = [spec.nodeName, sharedSizeOf(spec), isPlaced ? sharedLineageOf(pod) : undefined];
+  const hasTraits = !isPlaced || hostPortsOf(spec).length + antiAffinityOf(spec).length > 0;
+  return hasTraits
+    ? { node, size, lineage, traits: sharedTraitsOf(pod), workload: sharedLineageOf(pod) }
+    : { node, size, lineage };
+}
+
+/** Charges each bound Pod to its node, unless a Workload holds places for it. */
+export class BoundPods {
+  readonly #ledger: Ledger;
+  readonly #repellers: Repellers;
+  readonly #onFreed: (pod: BoundPod) => void;
+  readonly #pods = new Map<string, BoundPod>();
+  readonly #byLineage = new Map<string, Set<BoundPod>>();
+  /** How many Workloads of each lineage hold places. */
+  readonly #workloads = new Map<string, number>();
+  /** The foreign Pods that have anti-affinity. */
+  readonly #repelling = new Set<BoundPod>();
+  /** A search for victims asks again and again. */
+  #rivals: WeakMap<Traits, readonly Rival[]> | undefined;
+
+  constructor(ledger: Ledger, repellers: Repellers, onFreed: (pod: BoundPod) => void) {
+    this.#ledger = ledger;
+    this.#repellers = repellers;
+    this.#onFreed = onFreed;
+  }
+
+  set(key: string, pod: BoundPod | undefined): void {
+    const old = this.#pods.get(key);
+    if (old) this.#leave(old);
+    if (pod) this.#join(pod);
+    if (pod) this.#pods.set(key, pod);
+    else this.#pods.delete(key);
+    const takesTheSame = old && pod && this.#isForeign(pod) && pod.node === old.node && sameAmounts(pod.size, old.size);
+    if (old && this.#isForeign(old) && !(takesTheSame && sameJson(old.traits, pod.traits))) this.#onFreed(old);
+  }
+
+  /** The foreign Pods that a Pod conflicts with. */
+  rivalsOf(traits: Traits, namespaces: Namespaces, traitsOf: (pod: BoundPod) => Traits | undefined): readonly Rival[] {
+    if (!isChoosy(traits) && this.#repelling.size === 0) return [];
+    const known = this.#rivals?.get(traits);
+    if (known) return known;
+    const rivals: Rival[] = [];
+    for (const pod of isChoosy(traits) ? this.#pods.values() : this.#repelling) {
+      const other = pod.traits && this.#isForeign(pod) ? traitsOf(pod) : undefined;
+      const keys = other ? conflictsBetween(traits, other, namespaces) : [];
+      if (keys.length > 0) rivals.push({ keys, node: pod.node });
+    }
+    (this.#rivals ??= new WeakMap()).set(traits, rivals);
+    return rivals;
+  }
+
+  /** Call it when the labels of a namespace have changed. */
+  forgetRivals(): void {
+    this.#rivals = undefined;
+  }
+
+  /** Notes that a lineage has one Workload with places more, or one less. */
+  countWorkload(lineage: string, change: 1 | -1): void {
+    const before = this.#workloads.get(lineage) ?? 0;
+    if (before + change > 0) this.#workloads.set(lineage, before + change);
+    else this.#workloads.delete(lineage);
+    if (before > 0 && before + change > 0) return;
+    for (const pod of this.#byLineage.get(lineage) ?? []) {
+      this.#charge(pod, change > 0 ? -1 : 1);
+      if (change > 0) this.#onFreed(pod);
+    }
+  }
+
+  #charge(pod: BoundPod, sign: 1 | -1): void {
+    this.#ledger.chargeNode(pod.node, pod.size, sign);
+    this.#repellers.count(pod.traits, sign);
+    if (pod.traits?.terms.length) this.#repelling[sign > 0 ? 'add' : 'delete'](pod);
+    this.forgetRivals();
+  }
+
+  #isForeign({ lineage }: BoundPod): boolean {
+    return lineage === undefined || !this.#workloads.has(lineage);
+  }
+
+  #join(pod: BoundPod): void {
+    if (this.#isForeign(pod)) this.#charge(pod, 1);
+    if (pod.lineage) this.#byLineage.set(pod.lineage, (this.#byLineage.get(pod.lineage) ?? new Set()).add(pod));
+  }
+
+  #leave(pod: BoundPod): void {
+    if (this.#isForeign(pod)) this.#charge(pod, -1);
+    const peers = this.#byLineage.get(pod.lineage ?? '');
+    if (peers?.delete(pod) && peers.size === 0) this.#byLineage.delete(pod.lineage!);
+  }
+}

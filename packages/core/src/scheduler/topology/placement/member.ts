@@ -1,0 +1,53 @@
+import type { PodSet, PodSetUpdate, Toleration } from '@sluice/api';
+import type { Amounts } from '../../../base/amounts.ts';
+import { endsAtHost } from '../assignment.ts';
+import type { PodProfile } from '../profile.ts';
+import type { TreeSpec } from '../nodes/tree.ts';
+import type { Member } from './demand.ts';
+import type { Ground } from './place.ts';
+
+/** A pod set that has its flavor, and needs a place. */
+export interface Applicant {
+  readonly podSet: PodSet;
+  readonly count: number;
+  readonly flavor: string;
+  /** The size of each Pod. */
+  readonly size: Amounts;
+  /** What the Ready admission checks add to its Pods. */
+  readonly updates: readonly PodSetUpdate[];
+  readonly profile?: PodProfile | undefined;
+  /** The hostnames that it is not to be sent to. */
+  readonly refusedBy?: readonly string[] | undefined;
+  /** The ranks of the Pods, unless they count from 0. */
+  readonly ranks?: readonly number[] | undefined;
+}
+
+export function memberOf(applicant: Applicant, flavor: TreeSpec, { room, options }: Ground): Member {
+  const { podSet, count, size, updates, profile, refusedBy = [], ranks } = applicant;
+  const { shared, byRank } = room.volumes.mountsOf(profile);
+  const own = ranks ? ranks.map((rank, i) => [i, byRank.get(rank)] as const) : [...byRank];
+  const reachByRank = new Map(own.flatMap(([rank, reach]) => (reach && rank < count ? [[rank, reach] as const] : [])));
+  const { nodeSelector, affinity } = podSet.template.spec ?? {};
+  const tolerations = [podSet.template.spec, flavor, ...updates].flatMap((source) => source?.tolerations ?? []);
+  // A node whose taint is only tolerated for a while counts as failed, so a Pod placed there would be moved at once.
+  const mustLast = options.replaceOnTaints && endsAtHost(flavor.levels);
+  const preferred = affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
+  return {
+    name: podSet.name,
+    count,
+    size,
+    request: podSet.topologyRequest,
+    traits: profile?.traits,
+    reachByRank: count > 1 ? reachByRank : new Map(),
+    filter: {
+      tolerations: mustLast ? tolerations.filter(isLasting) : tolerations,
+      nodeSelector: updates.reduce((all, update) => ({ ...all, ...update.nodeSelector }), nodeSelector ?? {}),
+      required: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
+      reach: count > 1 ? shared : [...shared, ...(reachByRank.get(0) ?? [])],
+      refusedBy,
+      preferred: (options.preferredAffinity && preferred) || [],
+    },
+  };
+}
+
+export const isLasting = ({ tolerationSeconds }: Toleration): boolean => tolerationSeconds === undefined;

@@ -1,0 +1,176 @@
+import { isTrue, type Admission, type Workload } from '@sluice/api';
+import { sameJson } from '../../../base/json.ts';
+import type { TopologyOptions } from '../options.ts';
+import type { SizedPodSet } from '../placed.ts';
+import { describeFailure } from '../placement/failure.ts';
+import type { Ground, Unplaced } from '../placement/place.ts';
+import type { Losses } from '../../../controllers/topology/failures.ts';
+import { isDelayed, withDelayedPlaced, withLossesReplaced, type RanksAtWork } from './revise.ts';
+import type { Refusals } from '../../../controllers/topology/unschedulable.ts';
+
+/** What is to become of the places of a Workload that holds quota. */
+export interface Replanning {
+  /** The hostnames of its failed nodes. Undefined until its Pods have been surveyed. */
+  readonly failedNodes?: readonly string[];
+  /** Its admission with new places, which the stored Workload does not show yet. */
+  readonly revision?: Admission;
+  /** Why it has to give up its places. */
+  readonly eviction?: string;
+  /** Why the last attempt failed. There will be another. */
+  readonly setback?: string;
+  /** Why one of its Pods does not run where it is pinned. */
+  readonly unschedulable?: string;
+}
+
+/** What a survey has found wrong with a Workload's places. */
+export interface Findings {
+  readonly losses: Losses;
+  readonly refusals: Refusals;
+  readonly atWork: RanksAtWork;
+}
+
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 30_000;
+
+/**
+ * Places a Workload again under one stored admission: after its checks, or after a node has failed or refused a Pod. All that it has
+ * decided goes with it when that admission changes, so a decision from a stale Workload overwrites nothing.
+ */
+export class SecondPass {
+  /** When `run` should be called. */
+  dueAt: number | undefined;
+  #workload: Workload;
+  #findings: Findings | undefined;
+  #outcome: Pick<Replanning, 'revision' | 'eviction' | 'setback'> = {};
+  /** Why the slots that were refused cannot move. */
+  #noSpare: string | undefined;
+  #attempts = 0;
+  readonly #options: TopologyOptions;
+
+  constructor(workload: Workload, options: TopologyOptions, now: number) {
+    this.#workload = workload;
+    this.#options = options;
+    this.#schedule(now);
+  }
+
+  /** Whether the Workload's places can change at all. One whose pod sets cannot be read stays as it is. */
+  static appliesTo(workload: Workload): boolean {
+    const { podSetAssignments = [] } = workload.status?.admission ?? {};
+    return (
+      podSetAssignments.some((assignment) => assignment.topologyAssignment ?? isDelayed(assignment)) &&
+      podSetAssignments.every(({ name }) => workload.spec.podSets.some((podSet) => podSet.name === name)) &&
+      isTrue(workload, 'QuotaReserved') &&
+      !isTrue(workload, 'Evicted') &&
+      !isTrue(workload, 'Finished') &&
+      workload.spec.active
+    );
+  }
+
+  get workload(): Workload {
+    return this.#workload;
+  }
+
+  get replanning(): Replanning {
+    const failedNodes = this.#findings && [...this.#findings.losses.keys()].sort();
+    const cause = this.#findings?.refusals.cause;
+    const unschedulable = cause && this.#noSpare ? `${cause} No other node can take it: ${this.#noSpare}` : cause;
+    const replanning = { failedNodes, unschedulable, ...this.#outcome };
+    if (!failedNodes || failedNodes.length <= this.#options.maxFailedNodes) return replanning;
+    return { ...replanning, eviction: `Too many of its nodes have failed: ${abridged(failedNodes)}` };
+  }
+
+  isAbout({ status, metadata }: Workload): boolean {
+    return (
+      metadata.uid === this.#workload.metadata.uid && sameJson(status?.admission, this.#workload.status?.admission)
+    );
+  }
+
+  /** Takes a later version of the Workload that it `isAbout`. */
+  follow(workload: Workload, now: number): void {
+    if (!sameJson(workload.status?.admissionChecks, this.#workload.status?.admissionChecks) && this.#isDelayed)
+      this.#reset();
+    this.#workload = workload;
+    this.#schedule(now);
+  }
+
+  /** Says whether that was news. */
+  noteFindings(findings: Findings, now: number): boolean {
+    const spell = ({ losses, refusals }: Findings): string =>
+      JSON.stringify([losses, refusals.slots].map((some) => [...some].map(([node, slots]) => [node, ...slots])));
+    const before = this.#findings;
+    this.#findings = findings;
+    if (before && spell(before) === spell(findings)) return before.refusals.cause !== findings.refusals.cause;
+    // A revision may be on its way to the store, so its room stays booked even if the node has recovered.
+    if (!this.#outcome.revision) this.#reset();
+    this.#schedule(now);
+    return true;
+  }
+
+  /** Ends a wait between attempts, so that new nodes go to this Workload before any that has no quota yet. */
+  hasten(): void {
+    if ((this.#outcome.setback ?? this.#noSpare) && this.dueAt !== undefined) this.dueAt = 0;
+  }
+
+  run(ground: Ground, sized: readonly SizedPodSet[], now: number): void {
+    // The next attempt is planned first, so that a fault in this one backs off too and holds up nobody else.
+    const retryAt = (this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS));
+    const result = this.#isDelayed ? withDelayedPlaced(this.#workload, sized, ground) : this.#replace(sized, ground);
+    this.dueAt = undefined;
+    if (!('explain' in result)) return void (this.#outcome = { revision: result });
+
+    const failure = result.explain();
+    const cause = `for pod set ${failure.podSets.join(' with ')}, ${describeFailure(failure)}`;
+    // The Pod may yet run where it is, so its Workload is not evicted.
+    if (!this.#isDelayed && this.#findings!.losses.size === 0) {
+      this.#noSpare = cause;
+      this.dueAt = retryAt;
+      return;
+    }
+    const problem = this.#isDelayed
+      ? `The Pods cannot be placed yet: ${cause}`
+      : `Node ${abridged([...this.#findings!.losses.keys()])} has failed and has no spare: ${cause}`;
+    const givesUp = !this.#isDelayed && this.#options.failFast;
+    this.#outcome = givesUp ? { eviction: problem } : { setback: problem };
+    if (!givesUp) this.dueAt = retryAt;
+  }
+
+  /** Failed nodes come first, and all at once. Of those that refused a Pod, each is left as soon as it can be. */
+  #replace(sized: readonly SizedPodSet[], ground: Ground): Admission | Unplaced {
+    const { losses, refusals, atWork } = this.#findings!;
+    const replace = (slots: Losses): Admission | Unplaced =>
+      withLossesReplaced(this.#workload, slots, atWork, sized, ground);
+    if (losses.size > 0) return replace(losses);
+    const whole = replace(refusals.slots);
+    if (!('explain' in whole) || refusals.slots.size === 1) return whole;
+    const parts = refusals.slots.entries().map((part) => replace(new Map([part])));
+    return parts.find((part) => !('explain' in part)) ?? whole;
+  }
+
+  get #isDelayed(): boolean {
+    return this.#workload.status!.admission!.podSetAssignments.some(isDelayed);
+  }
+
+  #reset(): void {
+    this.#outcome = {};
+    this.#noSpare = undefined;
+    this.#attempts = 0;
+    this.dueAt = undefined;
+  }
+
+  #schedule(now: number): void {
+    const { admissionChecks = [], unhealthyNodes = [] } = this.#workload.status!;
+    const { revision, eviction, failedNodes = [] } = this.replanning;
+    const isReady = this.#isDelayed
+      ? admissionChecks.every(({ state }) => state === 'Ready')
+      : failedNodes.length > 0
+        ? unhealthyNodes.length > 0
+        : Boolean(this.#findings?.refusals.slots.size);
+    if (!isReady || revision || eviction) this.dueAt = undefined;
+    // The wait gives a node time to recover, and a wider failure time to show.
+    else this.dueAt ??= this.#isDelayed ? now : now + FIRST_WAIT_MS;
+  }
+}
+
+function abridged(names: readonly string[]): string {
+  return names.length > 9 ? `${names.slice(0, 8).join(', ')} and ${names.length - 8} more` : names.join(', ');
+}

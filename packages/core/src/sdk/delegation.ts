@@ -1,0 +1,25 @@
+import type { KubeObject } from '@sluice/api';
+import type { Path } from '../base/json.ts';
+
+/** What is particular to a kind when MultiKueue runs its jobs on a worker cluster. */
+export interface Delegation<T extends KubeObject = KubeObject> {
+  /** The name of its operator in `managedBy`. A kind without that field stays held on the hub instead. */
+  readonly operator?: string;
+  /** `spec.managedBy` unless stated. */
+  readonly managedByPath?: Path;
+  /** Takes from the remote job what holds only on the hub. */
+  copy?(remote: T): T;
+  /** The status of the hub's job, given the remote one, or given that there is none. Without this no status is copied. */
+  statusOf?(job: T, remote: T | undefined): unknown;
+  /** The remote job with the edits that it takes over from the hub's while it runs. */
+  forward?(job: T, remote: T): T;
+  /** The remote job at the size of the hub's, which is elastic. */
+  resize?(job: T, remote: T): T;
+  /** Whether a member of a group is done, so that it is not run again when the group moves. */
+  hasEnded?(job: T): boolean;
+  /** Set where one job has several Workloads. They then share one remote job, which finds them by itself. */
+  workloadCount?(job: T): number;
+}
+
+export const managedByPathOf = ({ managedByPath }: Pick<Delegation, 'managedByPath'>): Path =>
+  managedByPath ?? ['spec', 'managedBy'];

@@ -1,0 +1,31 @@
+import { Keys, formatPath, type Configuration, type KubeObject, type PodTemplate, type Refusal } from '@sluice/api';
+import type { JobPodSet } from './contract.ts';
+import { hasGate } from './templates.ts';
+import { getIn, setIn } from '../base/json.ts';
+
+export const asksToBeElastic = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations?.[Keys.elasticJob] === 'true';
+
+export const isElastic = (job: KubeObject, { featureGates }: Configuration): boolean =>
+  featureGates.ElasticJobsViaWorkloadSlices && asksToBeElastic(job);
+
+export const isGatedForGrowth = ({ template }: JobPodSet): boolean => hasGate(template, Keys.elasticJob);
+
+/** The job with the gate on every template, for good. */
+export function gatedForGrowth<T>(job: T, podSets: readonly JobPodSet[]): T {
+  return podSets
+    .filter((podSet) => !isGatedForGrowth(podSet))
+    .reduce((gated, { path, template }) => {
+      const stored = (getIn(job, path) ?? template) as PodTemplate;
+      const gates = [...(stored.spec?.schedulingGates ?? []), { name: Keys.elasticJob }];
+      return setIn(gated, path, setIn(stored, ['spec', 'schedulingGates'], gates));
+    }, job);
+}
+
+export const missingGateRefusals = (podSets: readonly JobPodSet[]): Refusal[] =>
+  podSets
+    .filter((podSet) => !isGatedForGrowth(podSet))
+    .map(({ path }) => ({
+      path: formatPath([...path, 'spec', 'schedulingGates']),
+      message: `must have the gate ${Keys.elasticJob}, or the Pods of an elastic job could start without quota`,
+    }));
