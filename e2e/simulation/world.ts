@@ -1,5 +1,5 @@
-import { describeRefusal, InputError, type ResourceType } from '@sluice/api';
-import { ancestryOf, defaultEdit, defaultJob, jobRefusals } from '@sluice/core';
+import { describeFieldError, InputError, type ResourceType } from '@sluice/api';
+import { ancestryOf, defaultEdit, defaultJob, validateJob } from '@sluice/core';
 import { withRequired } from '@sluice/manager';
 import { Cluster, Operator, type Stored } from '@sluice/manager/cluster';
 
@@ -32,8 +32,8 @@ export class World extends Cluster {
     const parsed = adapter.kind.schema.parse(given);
     const job = old ? defaultEdit(adapter, parsed, old, context) : defaultJob(adapter, parsed, context);
     // An operator's Pod is refused only if its owner has just gone, and then it is collected anyway.
-    const refusals = job.kind === 'Pod' ? [] : jobRefusals(adapter, job, old, context);
-    if (refusals.length > 0) throw new InputError(refusals.map(describeRefusal).join('; '));
+    const refusals = job.kind === 'Pod' ? [] : validateJob(adapter, job, old, context);
+    if (refusals.length > 0) throw new InputError(refusals.map(describeFieldError).join('; '));
     return JSON.parse(JSON.stringify(job));
   };
 

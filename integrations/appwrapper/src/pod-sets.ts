@@ -1,4 +1,4 @@
-import { PodTemplate, formatPath, refusalsOf, type Refusal } from '@sluice/api';
+import { PodTemplate, formatPath, fieldErrorsOf, type FieldError } from '@sluice/api';
 import { getIn, sameJson, wholeNumber, type Context, type JobPodSet, type Path } from '@sluice/core';
 import { ZodError } from 'zod';
 import type { AppWrapper, DeclaredPodSet } from './app-wrapper.ts';
@@ -23,7 +23,7 @@ function locate({ path: text, replicas = 1, annotations = {} }: DeclaredPodSet, 
 const prefixOf = ({ metadata }: AppWrapper): string => metadata.name.slice(0, 60).replaceAll('.', '-') || 'unnamed';
 
 /** The pod sets of all components, in order, or why they cannot be told. */
-export function readPodSets(wrapper: AppWrapper, context: Context): { podSets?: JobPodSet[]; refusals: Refusal[] } {
+export function readPodSets(wrapper: AppWrapper, context: Context): { podSets?: JobPodSet[]; refusals: FieldError[] } {
   const { components } = wrapper.spec;
   const reported = wrapper.status?.componentStatus;
   const podSets: JobPodSet[] = [];
@@ -44,7 +44,7 @@ export function readPodSets(wrapper: AppWrapper, context: Context): { podSets?: 
     }
   } catch (error) {
     if (!(error instanceof ZodError)) throw error;
-    return { refusals: refusalsOf(error, formatPath(reading)) };
+    return { refusals: fieldErrorsOf(error, formatPath(reading)) };
   }
   return { podSets, refusals: [] };
 }

@@ -1,9 +1,9 @@
-import { Keys, isTrue, type Refusal } from '@sluice/api';
+import { Keys, isTrue, type FieldError } from '@sluice/api';
 import {
   annotationPath,
   inTurn,
   isElastic,
-  refuseIf,
+  errorIf,
   outcomeFromConditions,
   placeTemplates,
   restoreTemplates,
@@ -44,12 +44,12 @@ export const withoutStartTime = (job: Job, next: Job): Effect[] =>
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
 
-function elasticRefusals({ metadata, spec }: Job): Refusal[] {
+function elasticRefusals({ metadata, spec }: Job): FieldError[] {
   const message = 'cannot be set on an elastic Job';
   return [
-    ...refuseIf(metadata.annotations?.[Keys.jobMinParallelism], annotationPath(Keys.jobMinParallelism), message),
+    ...errorIf(metadata.annotations?.[Keys.jobMinParallelism], annotationPath(Keys.jobMinParallelism), message),
     ...[Keys.podSetRequiredTopology, Keys.podSetPreferredTopology].flatMap((key) =>
-      refuseIf(spec.template.metadata?.annotations?.[key], `spec.template.${annotationPath(key)}`, message),
+      errorIf(spec.template.metadata?.annotations?.[key], `spec.template.${annotationPath(key)}`, message),
     ),
   ];
 }

@@ -1,5 +1,5 @@
-import { Keys, type Refusal } from '@sluice/api';
-import { annotationPath, refuseIf, wholeNumber } from '@sluice/core';
+import { Keys, type FieldError } from '@sluice/api';
+import { annotationPath, errorIf, wholeNumber } from '@sluice/core';
 import { podCountOf, type Job } from './job.ts';
 
 export const minCountOf = ({ metadata }: Job): number | undefined =>
@@ -14,7 +14,7 @@ export function resized(job: Job, count: number | undefined): Job {
   return { ...job, spec: { ...job.spec, parallelism: count, ...(completionsFollow(job) && { completions: count }) } };
 }
 
-export function partialAdmissionRefusals(job: Job, old: Job | undefined): Refusal[] {
+export function partialAdmissionRefusals(job: Job, old: Job | undefined): FieldError[] {
   const {
     spec,
     metadata: { annotations = {} },
@@ -24,27 +24,27 @@ export function partialAdmissionRefusals(job: Job, old: Job | undefined): Refusa
   const followsPath = annotationPath(Keys.jobCompletionsEqualParallelism);
   const wasRunning = old && !old.spec.suspend ? old : undefined;
   return [
-    ...refuseIf(
+    ...errorIf(
       Keys.jobMinParallelism in annotations && !(minCount && minCount < podCountOf(spec)),
       annotationPath(Keys.jobMinParallelism),
       "must be a whole number, at least 1 and below the Job's number of Pods",
     ),
-    ...refuseIf(
+    ...errorIf(
       follows !== undefined && follows !== 'true' && follows !== 'false',
       followsPath,
       'must be "true" or "false"',
     ),
-    ...refuseIf(
+    ...errorIf(
       completionsFollow(job) && (spec.completionMode !== 'Indexed' || spec.completions !== spec.parallelism),
       followsPath,
       'needs an Indexed Job whose completions equal its parallelism',
     ),
-    ...refuseIf(
+    ...errorIf(
       wasRunning && minCountOf(wasRunning) !== undefined && wasRunning.spec.parallelism !== spec.parallelism,
       'spec.parallelism',
       'cannot change while a Job with a minimum parallelism runs',
     ),
-    ...refuseIf(
+    ...errorIf(
       wasRunning && completionsFollow(wasRunning) !== completionsFollow(job),
       followsPath,
       'cannot change while the Job runs',

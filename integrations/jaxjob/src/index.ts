@@ -1,9 +1,9 @@
 import { describeKubeflowKind, type KubeflowJob } from '@sluice/adapter-kubeflow';
-import { refusePrebuilt, suspendAdapter, type Adapter } from '@sluice/core';
+import { forbidPrebuilt, suspendAdapter, type Adapter } from '@sluice/core';
 
 export const jaxJob: Adapter<KubeflowJob> = suspendAdapter<KubeflowJob>({
   ...describeKubeflowKind({ kind: 'JAXJob', rolesField: 'jaxReplicaSpecs', roles: ['Worker'] }),
-  refusals: refusePrebuilt,
+  refusals: forbidPrebuilt,
 });
 
 export default jaxJob;

@@ -1,6 +1,6 @@
 import { inheritedLabels, reshapeRefusals, servingAdapter } from '@sluice/adapter-pod';
-import { Keys, formatPath, type PodTemplate, type Refusal } from '@sluice/api';
-import { refuseIf, setIn, withAnnotations, withLabels, type Adapter, type Context, type Review } from '@sluice/core';
+import { Keys, formatPath, type PodTemplate, type FieldError } from '@sluice/api';
+import { errorIf, setIn, withAnnotations, withLabels, type Adapter, type Context, type Review } from '@sluice/core';
 import { groupUnits } from './groups.ts';
 import {
   FRAMEWORK,
@@ -38,9 +38,9 @@ function hold(set: LeaderWorkerSet, context: Context): LeaderWorkerSet {
   return setIn(setIn(set, LEADER_PATH, held(leaderTemplate)), WORKER_PATH, workers);
 }
 
-function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet>): Refusal[] {
+function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet>): FieldError[] {
   const { replicas = 1, leaderWorkerTemplate: is } = set.spec;
-  const absurd = refuseIf(
+  const absurd = errorIf(
     replicas < 0 || replicas > MOST_REPLICAS,
     'spec.replicas',
     `must be from 0 to ${MOST_REPLICAS}`,
@@ -49,10 +49,10 @@ function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet
   const was = old.spec.leaderWorkerTemplate;
   return [
     ...absurd,
-    ...refuseIf(sizeOf(old) !== sizeOf(set), formatPath([...GROUP_PATH, 'size']), 'cannot change'),
+    ...errorIf(sizeOf(old) !== sizeOf(set), formatPath([...GROUP_PATH, 'size']), 'cannot change'),
     ...(was.leaderTemplate && is.leaderTemplate
       ? reshapeRefusals(was.leaderTemplate, is.leaderTemplate, LEADER_PATH)
-      : refuseIf(was.leaderTemplate ?? is.leaderTemplate, formatPath(LEADER_PATH), 'cannot be added or removed')),
+      : errorIf(was.leaderTemplate ?? is.leaderTemplate, formatPath(LEADER_PATH), 'cannot be added or removed')),
     ...reshapeRefusals(was.workerTemplate, is.workerTemplate, WORKER_PATH),
   ];
 }

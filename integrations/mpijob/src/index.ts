@@ -1,6 +1,6 @@
 import { describeKubeflowKind, type KubeflowJob } from '@sluice/adapter-kubeflow';
 import { Keys, formatPath } from '@sluice/api';
-import { refuseIf, setIn, suspendAdapter, type Adapter, type Context, type JobPodSet, type Path } from '@sluice/core';
+import { errorIf, setIn, suspendAdapter, type Adapter, type Context, type JobPodSet, type Path } from '@sluice/core';
 
 const common = describeKubeflowKind({
   kind: 'MPIJob',
@@ -35,7 +35,7 @@ export const mpiJob: Adapter<KubeflowJob> = suspendAdapter({
   refusals(job, review) {
     const workers = shiftedWorkers(job, review);
     if (!workers || !review.managed) return [];
-    return refuseIf(
+    return errorIf(
       isGrouped(workers) && (annotationOf(workers, Keys.podIndexOffset) ?? '1') !== '1',
       formatPath(offsetPath(workers)),
       'must be "1" or absent, since the launcher runs as worker 0',

@@ -1,6 +1,6 @@
 // What every set of gated Pods under one Workload has in common, whoever makes the Pods.
 import { isTrue, type Pod, type Workload } from '@sluice/api';
-import { activeUntil, update, type Context, type Notice, type Placement, type Unit } from '@sluice/core';
+import { activeUntil, update, type Context, type KubeEvent, type Placement, type Unit } from '@sluice/core';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { forEachPod, started, terminate } from './steps.ts';
 
@@ -9,7 +9,7 @@ export interface Gang {
   /** Those that run or may yet run, with the first to be started first. */
   readonly live: readonly Pod[];
   /** Those that stay gated, and are not among the live. */
-  readonly misfits: ReadonlyMap<Pod, Notice>;
+  readonly misfits: ReadonlyMap<Pod, KubeEvent>;
   /** How many have to be ready. */
   readonly total: number;
   readonly workload: Workload | undefined;

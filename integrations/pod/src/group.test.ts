@@ -197,17 +197,17 @@ test.each([
     setIn(odd, ['spec', 'resourceClaims'], [{ name: 'gpu', resourceClaimTemplateName: 'gpu' }]),
     'PodExceedsRoleRequests',
   ],
-])('a replacement that %s is held alone, leaves its place to another, and can be deleted', (_, misfit, reason) => {
+])('a replacement that %s is held alone, leaves its place to another, and can be deleted', (_, fitFailure, reason) => {
   const stage = running([member('a', 2, role), member('b', 2, role)]);
   const { uid } = stage.workloads[0].metadata;
   end(stage, a, 'Failed');
-  add(stage, misfit);
+  add(stage, fitFailure);
   expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true });
   expect(stage.plan().warnings.map((one) => [one.about.metadata.name, one.reason])).toEqual([['odd', reason]]);
   expect(reasonOf(stage, 'WaitingForReplacementPods')).toBe('PodsFailed');
   add(stage, member('c', 2, role));
   expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true, c: false });
-  stage.store.delete(misfit);
+  stage.store.delete(fitFailure);
   stage.settle();
   expect(namesOf(podsOf(stage).filter(({ metadata }) => !metadata.deletionTimestamp))).toEqual(['a', 'b', 'c']);
   expect([podsOf(stage).length, stage.workloads[0].metadata.uid]).toEqual([3, uid]);

@@ -1,6 +1,6 @@
 // A role is only an annotation, so a Pod can claim one that its Workload lacks, or that is smaller than it is.
 import { Keys, isTrue, type Pod, type PodSpec, type Workload } from '@sluice/api';
-import { podChargeOf, warning, type Context, type Notice } from '@sluice/core';
+import { podChargeOf, warning, type Context, type KubeEvent } from '@sluice/core';
 import { hasEnded, isDeleted, isGated } from './pod.ts';
 
 export interface Roles {
@@ -20,7 +20,7 @@ function claimsMore(spec: PodSpec, role: PodSpec | undefined): boolean {
 }
 
 /** The gated Pods for which the Workload's quota is not enough, each with its Warning. */
-export function misfitsOf(roles: Roles, context: Context): Map<Pod, Notice> {
+export function misfitsOf(roles: Roles, context: Context): Map<Pod, KubeEvent> {
   const { pods, workload } = roles;
   if (!workload || !isTrue(workload, 'QuotaReserved')) return new Map();
   // The Pods on a worker cluster are made of the hub's.
@@ -32,7 +32,7 @@ export function misfitsOf(roles: Roles, context: Context): Map<Pod, Notice> {
     ]),
   );
 
-  function warningFor(pod: Pod): Notice | undefined {
+  function warningFor(pod: Pod): KubeEvent | undefined {
     const name = roles.roleOf(pod);
     const role = known.get(name);
     if (!role) return warning(pod, 'PodFitsNoRole', `It stays gated: its group was admitted with no role ${name}`);
@@ -42,7 +42,7 @@ export function misfitsOf(roles: Roles, context: Context): Map<Pod, Notice> {
     return warning(pod, 'PodExceedsRoleRequests', `It stays gated: it requests more ${excess} than its role ${name}`);
   }
 
-  const misfits = new Map<Pod, Notice>();
+  const misfits = new Map<Pod, KubeEvent>();
   for (const pod of pods) {
     const notice = isGated(pod) && !hasEnded(pod) && !isDeleted(pod) && warningFor(pod);
     if (notice) misfits.set(pod, notice);

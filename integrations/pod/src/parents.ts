@@ -1,7 +1,7 @@
 // Pods that are gated because the template of their parent, such as a StatefulSet, says so.
 import { Keys, kinds, type KubeObject, type OwnerReference, type Pod } from '@sluice/api';
 import { NOTHING, controllerOf, prebuiltNameOf, queueNameOf, update, withAnnotations, withLabels } from '@sluice/core';
-import type { Context, Lookup, Plan } from '@sluice/core';
+import type { Context, Lookup, ReconcileResult } from '@sluice/core';
 import { isDeleted, isGated, parentFrameworkOf, says } from './pod.ts';
 
 const MOST_GENERATIONS = 10;
@@ -57,7 +57,7 @@ function hasQueuedParent(pod: Pod, { cluster, configuration }: Context): boolean
 }
 
 /** Has a gated Pod queued by itself if no parent ever will: it has outlived its own, or never had one. */
-export function queueOrphan(pod: Pod, context: Context): Plan {
+export function queueOrphan(pod: Pod, context: Context): ReconcileResult {
   const { cluster, now } = context;
   if (!isGated(pod) || isDeleted(pod) || !isRunByParent(pod, context)) return NOTHING;
   const workload = cluster.get(kinds.Workload, prebuiltNameOf(pod) ?? '', pod.metadata.namespace);

@@ -1,6 +1,6 @@
 // Who counts as a member of a Pod group, who is one too many, and who has been replaced.
 import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
-import { inTurn, normal, noting, remove, type Effect } from '@sluice/core';
+import { inTurn, normal, withEvent, remove, type Effect } from '@sluice/core';
 import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isHeld, isRetained } from './pod.ts';
 import { oldestFirst, says, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
@@ -39,7 +39,7 @@ function replaced(inactive: readonly Pod[], emptyPlaces: number): Pod[] {
 
 const dismiss = (pod: Pod): readonly Effect[] =>
   inTurn(
-    () => noting(remove(pod), normal(pod, 'ExcessPodDeleted', 'Its group has enough Pods of its role')),
+    () => withEvent(remove(pod), normal(pod, 'ExcessPodDeleted', 'Its group has enough Pods of its role')),
     () => letGo(pod),
   );
 

@@ -1,6 +1,6 @@
 // The base of the kinds that make Pods all their life, and are held by gating those Pods.
-import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type Refusal } from '@sluice/api';
-import { groupOf, labelPath, queueNameOf, refuseIf, update, withAnnotations, withLabels } from '@sluice/core';
+import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type FieldError } from '@sluice/api';
+import { groupOf, labelPath, queueNameOf, errorIf, update, withAnnotations, withLabels } from '@sluice/core';
 import {
   byOwnerUid,
   controllerOf,
@@ -39,8 +39,8 @@ export function servingAdapter<T extends Serving>(kind: ServingDescription<T>): 
         cluster.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '').some((one) => isTrue(one, 'QuotaReserved'));
       const path = labelPath(Keys.queueName);
       return [
-        ...refuseIf(was && !is, path, 'cannot be removed'),
-        ...refuseIf(was && is && was !== is && holdsQuota(), path, 'cannot change while quota is held'),
+        ...errorIf(was && !is, path, 'cannot be removed'),
+        ...errorIf(was && is && was !== is && holdsQuota(), path, 'cannot change while quota is held'),
         ...(kind.refusals?.(job, review) ?? []),
       ];
     },
@@ -52,7 +52,7 @@ export const inheritedLabels = ({ metadata: { labels = {} } }: KubeObject): Reco
   Object.fromEntries([Keys.queueName, Keys.priorityClass].flatMap((key) => (labels[key] ? [[key, labels[key]]] : [])));
 
 /** Quota was given for Pods of one shape, and a rolling update would put others in their place. */
-export const reshapeRefusals = (before: PodTemplate, after: PodTemplate, path: Path): Refusal[] =>
+export const reshapeRefusals = (before: PodTemplate, after: PodTemplate, path: Path): FieldError[] =>
   reshapedFields(before.spec ?? {}, after.spec ?? {}, [...path, 'spec']).map((field) => ({
     path: field,
     message: 'cannot change, since the Pods are admitted by it',

@@ -1,5 +1,5 @@
-import { Keys, isDnsSubdomain, type Pod, type Refusal } from '@sluice/api';
-import { annotationPath, labelPath, prebuiltNameOf, refuseIf, setIn } from '@sluice/core';
+import { Keys, isDnsSubdomain, type Pod, type FieldError } from '@sluice/api';
+import { annotationPath, labelPath, prebuiltNameOf, errorIf, setIn } from '@sluice/core';
 import { withAnnotations, withFinalizer, withLabels, type Context, type Review } from '@sluice/core';
 import { hasEnabledParent, namesParent } from './parents.ts';
 import { groupNameOf, isGated, says, totalOf } from './pod.ts';
@@ -35,7 +35,7 @@ export function hold(pod: Pod, context: Context): Pod {
   return withAnnotations(indexed, { [Keys.roleHash]: annotations[Keys.roleHash] ?? shapeHashOf(pod.spec) });
 }
 
-export function refusals(pod: Pod, { old }: Review<Pod>): Refusal[] {
+export function refusals(pod: Pod, { old }: Review<Pod>): FieldError[] {
   const { labels = {}, annotations = {} } = pod.metadata;
   const group = groupNameOf(pod);
   const pathOf = (key: string): string => (key in annotations ? annotationPath : labelPath)(key);
@@ -45,28 +45,28 @@ export function refusals(pod: Pod, { old }: Review<Pod>): Refusal[] {
   const fixed = 'cannot change once the Pod has started';
   return [
     ...FIXED_ONCE_STARTED.flatMap((key) =>
-      refuseIf(started && started.metadata.annotations?.[key] !== annotations[key], annotationPath(key), fixed),
+      errorIf(started && started.metadata.annotations?.[key] !== annotations[key], annotationPath(key), fixed),
     ),
-    ...refuseIf(started && group && !groupNameOf(started), pathOf(Keys.podGroupName), fixed),
-    ...refuseIf(
+    ...errorIf(started && group && !groupNameOf(started), pathOf(Keys.podGroupName), fixed),
+    ...errorIf(
       (wasManaged || Keys.managed in labels) && labels[Keys.managed] !== 'true',
       labelPath(Keys.managed),
       wasManaged ? 'cannot change' : 'can only be "true"',
     ),
-    ...refuseIf(
+    ...errorIf(
       group && !totalOf(pod),
       annotationPath(Keys.podGroupTotalCount),
       'must be a positive whole number in a Pod group',
     ),
-    ...refuseIf(
+    ...errorIf(
       !group && Keys.podGroupTotalCount in annotations,
       labelPath(Keys.podGroupName),
       `is required with the annotation ${Keys.podGroupTotalCount}`,
     ),
-    ...refuseIf(group && !isDnsSubdomain(group), pathOf(Keys.podGroupName), 'must be a DNS subdomain'),
-    ...refuseIf(old && groupNameOf(old) && groupNameOf(old) !== group, pathOf(Keys.podGroupName), 'cannot change'),
-    ...refuseIf(group && prebuilt !== group, pathOf(Keys.prebuiltWorkloadName), "must be the name of the Pod's group"),
-    ...refuseIf(
+    ...errorIf(group && !isDnsSubdomain(group), pathOf(Keys.podGroupName), 'must be a DNS subdomain'),
+    ...errorIf(old && groupNameOf(old) && groupNameOf(old) !== group, pathOf(Keys.podGroupName), 'cannot change'),
+    ...errorIf(group && prebuilt !== group, pathOf(Keys.prebuiltWorkloadName), "must be the name of the Pod's group"),
+    ...errorIf(
       group && old && says(old, Keys.retriableInGroup, 'false') && !says(pod, Keys.retriableInGroup, 'false'),
       annotationPath(Keys.retriableInGroup),
       'cannot be undone once it is "false"',

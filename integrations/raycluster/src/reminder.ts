@@ -1,7 +1,7 @@
 // KubeRay waits for Pods that it has made to show up. If a stop deletes them first, it makes no others for 30 s, and then
 // looks at the cluster again only after five minutes, or when the cluster changes.
 import { findCondition, type KubeObject } from '@sluice/api';
-import { NOTHING, update, withAnnotations, type Context, type Plan } from '@sluice/core';
+import { NOTHING, update, withAnnotations, type Context, type ReconcileResult } from '@sluice/core';
 import { SUSPENDED, isUp, type ClusterStatus } from './status.ts';
 
 const RESUMED_AT = 'sluice.dev/resumed-at';
@@ -12,7 +12,7 @@ const WAITS_MS = 31_000;
 export function remindOperator(
   cluster: KubeObject & { spec: Record<string, unknown>; status?: ClusterStatus },
   { now }: Context,
-): Plan {
+): ReconcileResult {
   const condition = findCondition(cluster, SUSPENDED);
   const since = condition?.status === 'False' ? condition.lastTransitionTime : undefined;
   if (cluster.spec.suspend || isUp(cluster.status) || typeof since !== 'string') return NOTHING;

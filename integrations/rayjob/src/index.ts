@@ -9,8 +9,8 @@ import {
   rayDelegation,
   withContainers,
 } from '@sluice/adapter-raycluster';
-import { PodTemplate, looseMap, type Refusal } from '@sluice/api';
-import { jobSchema, refuseIf, suspendAdapter } from '@sluice/core';
+import { PodTemplate, looseMap, type FieldError } from '@sluice/api';
+import { jobSchema, errorIf, suspendAdapter } from '@sluice/core';
 import type { Adapter, Context, JobPodSet, Outcome } from '@sluice/core';
 import { z } from 'zod';
 
@@ -67,17 +67,17 @@ function isSeenSuspended({ status: { jobDeploymentStatus: phase } = {} }: RayJob
 
 const selectsCluster = ({ spec }: RayJob): boolean => Object.keys(spec.clusterSelector ?? {}).length > 0;
 
-function refusalsOf(job: RayJob, context: Context): Refusal[] {
+function refusalsOf(job: RayJob, context: Context): FieldError[] {
   const { rayClusterSpec, shutdownAfterJobFinishes, submissionMode } = job.spec;
   if (!rayClusterSpec) return [{ path: 'spec.rayClusterSpec', message: 'is required without a clusterSelector' }];
   return [
-    ...refuseIf(selectsCluster(job), 'spec.clusterSelector', 'cannot be set beside a rayClusterSpec'),
-    ...refuseIf(
+    ...errorIf(selectsCluster(job), 'spec.clusterSelector', 'cannot be set beside a rayClusterSpec'),
+    ...errorIf(
       !shutdownAfterJobFinishes,
       'spec.shutdownAfterJobFinishes',
       'must be true, or the cluster would outlive its quota',
     ),
-    ...refuseIf(
+    ...errorIf(
       submissionMode === 'InteractiveMode',
       'spec.submissionMode',
       'cannot be InteractiveMode, since KubeRay does not suspend a job that waits for its submission. Queue a RayCluster instead',

@@ -6,12 +6,12 @@ import {
   rayCluster,
   rayDelegation,
 } from '@sluice/adapter-raycluster';
-import { findCondition, isTrue, looseObject, type Refusal } from '@sluice/api';
+import { findCondition, isTrue, looseObject, type FieldError } from '@sluice/api';
 import {
   JobConditions,
   isElastic,
   jobSchema,
-  refuseIf,
+  errorIf,
   sameJson,
   setIn,
   suspendAdapter,
@@ -45,8 +45,8 @@ function isSeenSuspended(service: RayService): boolean | undefined {
   return tells ? false : undefined;
 }
 
-const refusalsOf = (service: RayService, context: Context): Refusal[] => [
-  ...refuseIf(
+const refusalsOf = (service: RayService, context: Context): FieldError[] => [
+  ...errorIf(
     service.spec.upgradeStrategy?.type !== 'None' && !isElastic(service, context.configuration),
     'spec.upgradeStrategy.type',
     'must be None unless the service is elastic, or an upgrade would run a second cluster without quota',

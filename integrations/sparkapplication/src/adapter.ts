@@ -1,5 +1,5 @@
-import type { Refusal } from '@sluice/api';
-import { refuseIf, refusePrebuilt, setIn, suspendAdapter, update, type Adapter, type Outcome } from '@sluice/core';
+import type { FieldError } from '@sluice/api';
+import { errorIf, forbidPrebuilt, setIn, suspendAdapter, update, type Adapter, type Outcome } from '@sluice/core';
 import { ROLES, SparkApplication, type Role, type RoleName } from './application.ts';
 import { placeRole, podSetOf, restoreRole } from './roles.ts';
 import { executorCountOf, settingRefusals } from './settings.ts';
@@ -23,13 +23,13 @@ function outcomeOf({ status }: SparkApplication): Outcome | undefined {
   return hasEnded ? { succeeded: state === 'COMPLETED', message: errorMessage } : undefined;
 }
 
-function refusalsOf({ spec: { mode = 'cluster', dynamicAllocation, sparkConf } }: SparkApplication): Refusal[] {
+function refusalsOf({ spec: { mode = 'cluster', dynamicAllocation, sparkConf } }: SparkApplication): FieldError[] {
   const grows = 'must be off, or the application would grow past its quota';
   const setting = 'spark.dynamicAllocation.enabled';
   return [
-    ...refuseIf(mode !== 'cluster', 'spec.mode', 'must be cluster'),
-    ...refuseIf(dynamicAllocation?.enabled, 'spec.dynamicAllocation.enabled', grows),
-    ...refuseIf(sparkConf?.[setting]?.toLowerCase() === 'true', `spec.sparkConf[${setting}]`, grows),
+    ...errorIf(mode !== 'cluster', 'spec.mode', 'must be cluster'),
+    ...errorIf(dynamicAllocation?.enabled, 'spec.dynamicAllocation.enabled', grows),
+    ...errorIf(sparkConf?.[setting]?.toLowerCase() === 'true', `spec.sparkConf[${setting}]`, grows),
   ];
 }
 
@@ -62,7 +62,7 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   isReady,
   outcome: outcomeOf,
   refusals: (application, { managed }) =>
-    managed ? [...refusalsOf(application), ...settingRefusals(application), ...refusePrebuilt(application)] : [],
+    managed ? [...refusalsOf(application), ...settingRefusals(application), ...forbidPrebuilt(application)] : [],
   hazardUnderKueue: () =>
     "Kueue restarts it unless it charges the same, with Spark's memory overhead, defaults and sparkConf",
   place(application, placements) {

@@ -1,6 +1,6 @@
 // What a role's fields leave out, Spark takes from `sparkConf`.
-import { Quantity, type Refusal } from '@sluice/api';
-import { refuseIf, wholeNumber } from '@sluice/core';
+import { Quantity, type FieldError } from '@sluice/api';
+import { errorIf, wholeNumber } from '@sluice/core';
 import { FACTOR, JAVA_SIZE, type RoleName, type SparkApplication } from './application.ts';
 
 const isWhole = (value: string): boolean => wholeNumber(value) !== undefined;
@@ -28,9 +28,9 @@ const FORMS: readonly [key: RegExp, isValid: (value: string) => boolean, expecte
 const faultOf = (key: string, value: string): string | undefined =>
   FORMS.find(([pattern, isValid]) => pattern.test(key) && !isValid(value.trim()))?.[2];
 
-export const settingRefusals = ({ spec: { sparkConf = {} } }: SparkApplication): Refusal[] =>
+export const settingRefusals = ({ spec: { sparkConf = {} } }: SparkApplication): FieldError[] =>
   Object.entries(sparkConf).flatMap(([key, value]) =>
-    refuseIf(faultOf(key, value), `spec.sparkConf[${key}]`, `must be ${faultOf(key, value)}`),
+    errorIf(faultOf(key, value), `spec.sparkConf[${key}]`, `must be ${faultOf(key, value)}`),
   );
 
 /** The setting `spark.<key>`, if it is there and valid. */

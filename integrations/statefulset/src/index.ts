@@ -1,6 +1,6 @@
 import { reshapeRefusals, servingAdapter, servingUnit } from '@sluice/adapter-pod';
-import { Keys, PodTemplate, isTrue, kinds, looseObject, type Refusal } from '@sluice/api';
-import { byOwnerUid, controllerOf, jobSchema, refuseIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
+import { Keys, PodTemplate, isTrue, kinds, looseObject, type FieldError } from '@sluice/api';
+import { byOwnerUid, controllerOf, jobSchema, errorIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
 import { z } from 'zod';
 
@@ -39,14 +39,14 @@ const podSets = (set: StatefulSet): JobPodSet[] => [
   },
 ];
 
-function refusals(set: StatefulSet, { old, managed, cluster }: Review<StatefulSet>): Refusal[] {
+function refusals(set: StatefulSet, { old, managed, cluster }: Review<StatefulSet>): FieldError[] {
   if (!old || !managed) return [];
   const [was, is] = [replicasOf(old), replicasOf(set)];
   const workloads = cluster.list(kinds.Workload, byOwnerUid, set.metadata.uid ?? '');
   const isDraining = !!old.status?.replicas || workloads.some((workload) => isTrue(workload, 'QuotaReserved'));
   return [
-    ...refuseIf(was > 0 && is > 0 && was !== is, 'spec.replicas', 'can only change to or from 0'),
-    ...refuseIf(was === 0 && is > 0 && isDraining, 'spec.replicas', 'cannot rise until the scale-down to 0 is over'),
+    ...errorIf(was > 0 && is > 0 && was !== is, 'spec.replicas', 'can only change to or from 0'),
+    ...errorIf(was === 0 && is > 0 && isDraining, 'spec.replicas', 'cannot rise until the scale-down to 0 is over'),
     ...reshapeRefusals(old.spec.template, set.spec.template, TEMPLATE),
   ];
 }

@@ -1,5 +1,5 @@
-import { InputError, parseDocuments, type Refusal } from '@sluice/api';
-import { controllerOf, getIn, refuseIf, type Kind, type Lookup } from '@sluice/core';
+import { InputError, parseDocuments, type FieldError } from '@sluice/api';
+import { controllerOf, getIn, errorIf, type Kind, type Lookup } from '@sluice/core';
 import { CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, type Runtime, type TrainJob } from './train-job.ts';
 
 const kindOf = ({ spec }: TrainJob): Kind<Runtime> =>
@@ -32,10 +32,10 @@ export function runtimeOf(job: TrainJob, cluster: Lookup): Runtime | undefined {
 }
 
 /** The API server has the last word, since a runtime is often applied together with its job. */
-export function runtimeRefusals(job: TrainJob, cluster: Lookup): Refusal[] {
+export function runtimeRefusals(job: TrainJob, cluster: Lookup): FieldError[] {
   if (runtimeOf(job, cluster)) return [];
   const { apiVersion, kind, namespaced } = kindOf(job);
   const { name } = job.spec.runtimeRef;
   const found = name && cluster.confirm({ apiVersion, kind, name }, namespaced ? job.metadata.namespace : undefined);
-  return refuseIf(!found, 'spec.runtimeRef', `the ${kind} ${name} does not exist`);
+  return errorIf(!found, 'spec.runtimeRef', `the ${kind} ${name} does not exist`);
 }

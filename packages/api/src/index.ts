@@ -1,4 +1,4 @@
-export { describeRefusal, formatPath, InputError, type Refusal, refusalsOf } from './input/refusal.ts';
+export { describeFieldError, formatPath, InputError, type FieldError, fieldErrorsOf } from './input/field-error.ts';
 export { type Kind, kinds } from './kinds.ts';
 
 export { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
@@ -63,7 +63,7 @@ export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAm
 export { isEquivalent } from './values/equivalence.ts';
 export { withFractionsAsText } from './values/fractions.ts';
 
-export { admissionGateRefusals } from './admission/gated-by.ts';
+export { validateAdmissionGates } from './admission/gated-by.ts';
 export { type AdmissionContext, type AdmissionRule, admissionRules } from './admission/rules.ts';
 export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
 export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { condition, kueue } from '../test/objects.ts';
-import { Admission, kinds, PodTemplate, refusalsOf, WorkloadStatus } from './index.ts';
+import { Admission, kinds, PodTemplate, fieldErrorsOf, WorkloadStatus } from './index.ts';
 
 const parse = (object) => kinds[object.kind].schema.parse(object);
 const withSpec = Object.values(kinds).filter(
@@ -67,7 +67,7 @@ test('a malformed template is named by its path, and the status still parses on 
   const template = { spec: { containers: [{ resources: { requests: { cpu: 'lots' } } }] } };
   const admission = { clusterQueue: 'main', podSetAssignments: [{ name: 'main', resourceUsage: { cpu: '1' } }] };
   const workload = kueue('Workload', { podSets: [{ template }] }, { status: { admission } });
-  expect(refusalsOf(kinds.Workload.schema.safeParse(workload).error)).toEqual([
+  expect(fieldErrorsOf(kinds.Workload.schema.safeParse(workload).error)).toEqual([
     {
       path: 'spec.podSets[0].template.spec.containers[0].resources.requests[cpu]',
       message: 'must be a quantity such as 2, 500m or 1.5Gi',

@@ -26,10 +26,10 @@ export { placeTemplate } from './sdk/templates.ts';
 export { isElastic } from './sdk/elastic.ts';
 
 export { defaultEdit } from './controllers/jobs/edits.ts';
-export { planJobs } from './controllers/jobs/plan.ts';
+export { reconcileJobs } from './controllers/jobs/plan.ts';
 export { type PodCharge, podChargeOf } from './controllers/jobs/pod-charge.ts';
-export { annotationPath, labelPath, refuseIf, refusePrebuilt, wholeNumber } from './controllers/jobs/refusals.ts';
-export { defaultJob, jobRefusals } from './controllers/jobs/review.ts';
+export { annotationPath, labelPath, errorIf, forbidPrebuilt, wholeNumber } from './controllers/jobs/refusals.ts';
+export { defaultJob, validateJob } from './controllers/jobs/review.ts';
 export { type Ancestry, ancestryOf, type JobContext, typeKey } from './controllers/jobs/scope.ts';
 
 export {
@@ -37,9 +37,9 @@ export {
   inTurn,
   normal,
   NOTHING,
-  type Notice,
-  noting,
-  type Plan,
+  type KubeEvent,
+  withEvent,
+  type ReconcileResult,
   remove,
   together,
   undeterred,

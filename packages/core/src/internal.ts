@@ -1,25 +1,31 @@
 // For Sluice's own packages, which pin this one's version. Anything here may change in any release.
 export * from './index.ts';
 
-export { type Misfit, type Obstacle, remedyFor, type Shortfall } from './scheduler/model/fit-failure.ts';
+export { type FitFailure, type Obstacle, remedyFor, type Shortfall } from './scheduler/model/fit-failure.ts';
 export { toHours, wholeSecond } from './scheduler/policies/budgets/meter.ts';
 export { erasesRun } from './scheduler/policies/budgets/erasure.ts';
 export { releasedAt } from './scheduler/policies/budgets/runs.ts';
 export type { PolicyReport } from './scheduler/reports/policy-status.ts';
-export type { Account, Inquiry } from './scheduler/reports/inquiry.ts';
+export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
 export { describeHeldForPods, HELD_FOR } from './scheduler/model/waiting-reasons.ts';
-export type { Census, ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from './scheduler/reports/stats.ts';
+export type {
+  QueueStats,
+  ClusterQueueStats,
+  CohortStats,
+  LocalQueueStats,
+  FlavorResourceAmounts,
+} from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';
 
-export { planOutdatedPods, planUngating } from './controllers/elastic/ungating.ts';
+export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
 export { specOf, workloadFor } from './controllers/jobs/compose.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';
-export { isManaged, planOrphan } from './controllers/jobs/orphans.ts';
-export { isImported, planImported } from './controllers/jobs/imported.ts';
+export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';
+export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
 export { ADOPTED } from './controllers/jobs/inheritance.ts';
 export { hasDefaultQueue } from './controllers/jobs/review.ts';
-export { startedPodRefusals } from './controllers/jobs/resize.ts';
+export { validateStartedPod } from './controllers/jobs/resize.ts';
 export { wayBackHazardOf } from './controllers/jobs/way-back.ts';
 export { parseTypeName, scopeOf } from './controllers/jobs/scope.ts';
 
@@ -29,19 +35,19 @@ export { presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
 export { lineageOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';
-export { endCharge, planRemainingPods } from './controllers/workloads/remaining-pods.ts';
+export { endCharge, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
 
 export { DeviceCharger } from './devices/charger.ts';
 export type { DeviceObject } from './devices/inventory.ts';
 export { foreignOrchestratorOf, Orchestration } from './controllers/dynamic-quota/orchestration.ts';
 export type { QuotaHolder } from './controllers/dynamic-quota/subtrees.ts';
-export { planProvisioning, planProvisioningCheck } from './controllers/provisioning/plan.ts';
-export { isUnreachable, mayBeForced, planStrandedPod } from './controllers/recovery/stranded-pods.ts';
+export { reconcileProvisioning, reconcileProvisioningCheck } from './controllers/provisioning/plan.ts';
+export { isUnreachable, mayBeForced, reconcileStrandedPod } from './controllers/recovery/stranded-pods.ts';
 export { podCharges } from './base/requests/charges.ts';
 export { essentialPodSets } from './scheduler/model/shapes.ts';
 export { type Health, reportHealth } from './controllers/workloads/answers.ts';
 export { releaseQuota } from './controllers/workloads/eviction.ts';
-export { planWorkload } from './controllers/workloads/life-cycle.ts';
+export { reconcileWorkload } from './controllers/workloads/life-cycle.ts';
 
 export { describeFailure } from './scheduler/topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './scheduler/topology/placed.ts';
@@ -60,5 +66,5 @@ export {
   type Reach,
   type Site,
 } from './controllers/multikueue/fleet.ts';
-export { planHub } from './controllers/multikueue/hub.ts';
-export { claimsOf, planWorker } from './controllers/multikueue/worker.ts';
+export { reconcileHub } from './controllers/multikueue/hub.ts';
+export { claimsOf, reconcileWorker } from './controllers/multikueue/worker.ts';

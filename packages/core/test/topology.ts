@@ -6,7 +6,7 @@ import { describeFailure } from '../src/scheduler/topology/placement/failure.ts'
 import { place } from '../src/scheduler/topology/placement/place.ts';
 import { nodeFactsOf } from '../src/scheduler/topology/nodes/nodes.ts';
 import { podSize } from '../src/scheduler/topology/nodes/pods.ts';
-import { Room } from '../src/scheduler/topology/nodes/capacity.ts';
+import { NodeCapacity } from '../src/scheduler/topology/nodes/capacity.ts';
 
 export const [BLOCK, RACK, HOST] = ['block', 'rack', HOSTNAME_LABEL];
 export const LEVELS = [BLOCK, RACK, HOST];
@@ -35,7 +35,7 @@ export const treeSpec = (flavor, levels = LEVELS, rest = {}) => ({
 
 /** The nodes, under the flavor 'tas'. */
 export function roomOf(nodes, levels = LEVELS, onGain?) {
-  const room = new Room(onGain);
+  const room = new NodeCapacity(onGain);
   room.setFlavor('tas', treeSpec('tas', levels));
   for (const [path, traits] of Object.entries(nodes)) room.setNode(path.split('/')[2], nodeFactsOf(node(path, traits)));
   return room;
@@ -47,8 +47,8 @@ export const podSet = (count, topologyRequest, { name = 'main', requests = { cpu
   PodSet.parse({ name, count, topologyRequest, template: { spec: podSpec(requests, spec) } });
 
 export const slices = (level, size) => ({ podSetSliceRequiredTopology: level, podSetSliceSize: size });
-export const layers = (...pairs) => ({
-  podsetSliceRequiredTopologyConstraints: pairs.map(([topology, size]) => ({ topology, size })),
+export const layers = (...flavorResources) => ({
+  podsetSliceRequiredTopologyConstraints: flavorResources.map(([topology, size]) => ({ topology, size })),
 });
 
 export const applicantOf = (set, flavor = 'tas') => ({
@@ -69,18 +69,18 @@ export const layoutFrom = (text, levels = [HOST]) => ({
 /** Each pod set's layout, as 'a:1 | b:2', or why there is none. */
 export function placed(room, podSets, options = {}) {
   const applicants = podSets.map((set) => applicantOf(set));
-  const result = place(applicants, { room, view: room.free, options: { ...OPTIONS, ...options } });
+  const result = place(applicants, { capacity: room, view: room.free, options: { ...OPTIONS, ...options } });
   return 'explain' in result
     ? describeFailure(result.explain())
-    : result.tenancies.map(({ layout }) => spelled(layout)).join(' | ');
+    : result.placements.map(({ layout }) => spelled(layout)).join(' | ');
 }
 
 export const ADMITTED_AT = '2026-01-01T00:10:00Z';
 
 /** The admitted Workload 'ns/train', from pairs of a pod set and its layout. */
-export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = {}) {
+export function admitted(flavorResources, { metadata = {}, levels = [HOST], ...status } = {}) {
   const holds = (type) => ({ type, status: 'True', reason: type, message: '', lastTransitionTime: ADMITTED_AT });
-  const podSetAssignments = pairs.map(([{ name, count }, text]) => ({
+  const podSetAssignments = flavorResources.map(([{ name, count }, text]) => ({
     name,
     count,
     flavors: { cpu: 'tas' },
@@ -91,7 +91,7 @@ export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = 
     apiVersion: 'kueue.x-k8s.io/v1beta2',
     kind: 'Workload',
     metadata: { namespace: 'ns', name: 'train', uid: 'train', creationTimestamp: ADMITTED_AT, ...metadata },
-    spec: { queueName: 'main', podSets: pairs.map(([set]) => set) },
+    spec: { queueName: 'main', podSets: flavorResources.map(([set]) => set) },
     status: {
       conditions: [holds('QuotaReserved'), holds('Admitted')],
       admission: { clusterQueue: 'main', podSetAssignments },

@@ -1,7 +1,15 @@
 // A hub and its workers in memory, for the pure decisions of MultiKueue. Quota is granted by the test.
 import { batchJob } from '@sluice/adapter-batch-job';
 import { Keys, isTrue, keyOf, kinds } from '@sluice/api';
-import { claimOf, dispatchOf, getIn, planHub, planOrphan, planWorker, planWorkload } from '@sluice/core/internal';
+import {
+  claimOf,
+  dispatchOf,
+  getIn,
+  reconcileHub,
+  reconcileOrphan,
+  reconcileWorker,
+  reconcileWorkload,
+} from '@sluice/core/internal';
 import { Stage, manifest, template } from '@sluice/testing';
 
 const clusterWide = (kind, name, spec) => ({ apiVersion: kind.apiVersion, kind: kind.kind, metadata: { name }, spec });
@@ -109,10 +117,14 @@ export class Federation {
         ...[...hub.workloads, ...stage.workloads].map(keyOf),
         ...stage.store.all(this.#adapter.kind).map(claimOf),
       ]);
-      const effects = [...claims].flatMap((claim) => planWorker(claim, context.siteOf(name), context).effects);
+      const effects = [...claims].flatMap((claim) => reconcileWorker(claim, context.siteOf(name), context).effects);
       return [...effects.map(on(stage)), ...this.#operate(stage)];
     });
-    return [...local, ...dispatches.flatMap((dispatch) => planHub(dispatch, context).effects).map(on(hub)), ...remote];
+    return [
+      ...local,
+      ...dispatches.flatMap((dispatch) => reconcileHub(dispatch, context).effects).map(on(hub)),
+      ...remote,
+    ];
   }
 
   settle() {
@@ -146,8 +158,8 @@ export class Federation {
     const orphaned =
       isTrue(workload, 'Finished') && !workload.metadata.finalizers
         ? []
-        : planOrphan(workload, () => true, stage.context).effects;
-    return orphaned.length > 0 ? orphaned : planWorkload(workload, circumstances, now).effects;
+        : reconcileOrphan(workload, () => true, stage.context).effects;
+    return orphaned.length > 0 ? orphaned : reconcileWorkload(workload, circumstances, now).effects;
   }
 
   #operate(stage) {

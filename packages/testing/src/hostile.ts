@@ -1,4 +1,4 @@
-import { Workload, describeRefusal, formatPath, refusalsOf, type KubeObject } from '@sluice/api';
+import { Workload, describeFieldError, formatPath, fieldErrorsOf, type KubeObject } from '@sluice/api';
 import { setIn, type Adapter, type Path } from '@sluice/core';
 import { expect, test } from 'vitest';
 import { admitAll, type Sample } from './sample.ts';
@@ -23,7 +23,7 @@ function live(adapter: Adapter, sample: Sample, odd: KubeObject): void {
   stage.store.put(job);
   for (const effect of stage.plan().effects) {
     const fault = effect.verb === 'create' ? Workload.safeParse(effect.object).error : undefined;
-    if (fault) throw new Error(`its Workload is invalid: ${refusalsOf(fault).map(describeRefusal).join('; ')}`);
+    if (fault) throw new Error(`its Workload is invalid: ${fieldErrorsOf(fault).map(describeFieldError).join('; ')}`);
   }
   stage.settle();
   const [warning] = stage.plan().warnings ?? [];

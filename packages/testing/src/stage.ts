@@ -1,29 +1,29 @@
 import {
   InputError,
   defaultConfiguration,
-  describeRefusal,
+  describeFieldError,
   keyOf,
   kinds,
-  refusalsOf,
+  fieldErrorsOf,
   withCondition,
 } from '@sluice/api';
-import type { ConfigurationInput, KubeObject, Pod, PodSetAssignment, Refusal, Workload } from '@sluice/api';
+import type { ConfigurationInput, KubeObject, Pod, PodSetAssignment, FieldError, Workload } from '@sluice/api';
 import {
   ancestryOf,
   byOwnerUid,
   byTie,
   defaultEdit,
   defaultJob,
-  jobRefusals,
+  validateJob,
   NO_PODS,
-  planJobs,
+  reconcileJobs,
   setIn,
   tiesOf,
   together,
   typeKey,
   withFallbacks,
 } from '@sluice/core';
-import type { Adapter, Effect, JobContext, Notice, Path, Plan, PodContext, Unit } from '@sluice/core';
+import type { Adapter, Effect, JobContext, KubeEvent, Path, ReconcileResult, PodContext, Unit } from '@sluice/core';
 import { Store } from './store.ts';
 
 export interface StageOptions {
@@ -49,7 +49,7 @@ const MOST_WRITES = 1000;
 export class Stage {
   readonly store: Store;
   /** The Events of the writes so far. */
-  readonly events: Notice[] = [];
+  readonly events: KubeEvent[] = [];
   /** Says which writes the API server refuses, as another's webhook might. */
   refuses: (effect: Effect) => boolean = () => false;
   /** How long the life cycle waits for the operator to acknowledge a start or a stop. The manager waits 10 s. */
@@ -95,16 +95,16 @@ export class Stage {
   }
 
   /** What the webhooks make of a creation or, if the job is stored, of an update. Nothing is stored. */
-  review<T extends KubeObject>(manifest: T): { job: T; refusals: Refusal[] } {
+  review<T extends KubeObject>(manifest: T): { job: T; refusals: FieldError[] } {
     const adapter = this.#adapters.find(({ kind }) => typeKey(kind) === typeKey(manifest));
     if (!adapter) return { job: manifest, refusals: [] };
     const parsed = adapter.kind.schema.safeParse(manifest);
-    if (parsed.error) return { job: manifest, refusals: refusalsOf(parsed.error) };
+    if (parsed.error) return { job: manifest, refusals: fieldErrorsOf(parsed.error) };
     const old = this.store.latest(parsed.data);
     const job = old
       ? defaultEdit(adapter, parsed.data, old, this.context)
       : defaultJob(adapter, parsed.data, this.context);
-    return { job: job as T, refusals: jobRefusals(adapter, job, old, this.context) };
+    return { job: job as T, refusals: validateJob(adapter, job, old, this.context) };
   }
 
   /** The fields for which a write would be refused. */
@@ -115,7 +115,7 @@ export class Stage {
   /** Creates or updates a job as a user does. Throws if that is refused. */
   submit<T extends KubeObject>(manifest: T): T {
     const { job, refusals } = this.review(manifest);
-    if (refusals.length > 0) throw new InputError(refusals.map(describeRefusal).join('; '));
+    if (refusals.length > 0) throw new InputError(refusals.map(describeFieldError).join('; '));
     return this.store.put(job);
   }
 
@@ -131,8 +131,8 @@ export class Stage {
     return this.store.put(setIn(this.latest(object), path, value));
   }
 
-  plan(): Plan {
-    return together(this.#subjects().map(([adapter, jobs]) => planJobs(adapter, jobs, this.context)));
+  plan(): ReconcileResult {
+    return together(this.#subjects().map(([adapter, jobs]) => reconcileJobs(adapter, jobs, this.context)));
   }
 
   /** Makes writes until none is due, or `limit` are made. Each is decided afresh, as after a crash. */
@@ -143,7 +143,7 @@ export class Stage {
       if (!effect) break;
       if (made.length === MOST_WRITES) throw new Error(`The writes never end: ${JSON.stringify(effect)}`);
       this.store.perform(effect);
-      this.events.push(...(effect.notices ?? []));
+      this.events.push(...(effect.events ?? []));
       made.push(effect);
     }
     return made;

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Keys, findCondition, isTrue } from '@sluice/api';
-import { getIn, planOrphan, sameJson, setIn, withLabels } from '@sluice/core/internal';
+import { getIn, reconcileOrphan, sameJson, setIn, withLabels } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { Stage, template } from '../src/index.ts';
 import { job, kueue, ownedBy, running, settled, toy } from './toy.ts';
@@ -300,7 +300,7 @@ describe('a job that is being deleted', () => {
   ])('is let go once it is gone: with FinishOrphanedWorkloads %s, as %s', (FinishOrphanedWorkloads, state) => {
     const { stage, job: started } = deleting({ FinishOrphanedWorkloads });
     stage.set(started, ['metadata', 'finalizers'], undefined);
-    const due = () => planOrphan(stage.workloads[0], () => true, stage.context).effects[0];
+    const due = () => reconcileOrphan(stage.workloads[0], () => true, stage.context).effects[0];
     for (let effect = due(); effect; effect = due()) stage.store.perform(effect);
     expect([settled(stage), stage.workloads[0].metadata.finalizers]).toEqual([[state], undefined]);
   });

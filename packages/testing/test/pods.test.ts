@@ -1,7 +1,7 @@
 // When the life cycle frees quota, given what the operator says and which Pods there are.
 import { Keys, findCondition, holdsQuota, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
 import { referenceTo, setIn } from '@sluice/core';
-import { planOrphan, planRemainingPods } from '@sluice/core/internal';
+import { reconcileOrphan, reconcileRemainingPods } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { Stage } from '../src/index.ts';
 import { job, running, toy } from './toy.ts';
@@ -30,8 +30,12 @@ function holds(stage) {
   for (;;) {
     stage.settle();
     const [workload] = stage.workloads;
-    const plans = !workload ? [] : isTrue(workload, 'Finished') ? [planRemainingPods(workload, stage.context)] : [];
-    if (workload) plans.push(planOrphan(workload, () => true, stage.context));
+    const plans = !workload
+      ? []
+      : isTrue(workload, 'Finished')
+        ? [reconcileRemainingPods(workload, stage.context)]
+        : [];
+    if (workload) plans.push(reconcileOrphan(workload, () => true, stage.context));
     const [effect] = plans.flatMap(({ effects }) => effects);
     if (!effect) return holdsQuota(workload);
     stage.store.perform(effect);

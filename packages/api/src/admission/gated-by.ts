@@ -1,5 +1,5 @@
 import { repeats } from '../input/checks.ts';
-import { entryPath, type Refusal } from '../input/refusal.ts';
+import { entryPath, type FieldError } from '../input/field-error.ts';
 import { Keys } from '../kueue/keys.ts';
 import { isDomainPrefixedPath } from '../values/names.ts';
 
@@ -16,7 +16,7 @@ function admissionGatesOf({ metadata }: Annotated): string[] {
 }
 
 /** The rules of that annotation, which are the same for a job and for its Workload. */
-export function admissionGateRefusals(object: Annotated, old: Annotated | undefined): Refusal[] {
+export function validateAdmissionGates(object: Annotated, old: Annotated | undefined): FieldError[] {
   const gates = admissionGatesOf(object);
   if (old) {
     const before = admissionGatesOf(old);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_GATES, type FeatureGates } from '../configuration/gates.ts';
 import type { Refusals } from '../input/checks.ts';
-import { describeRefusal, type Refusal, refusalsOf } from '../input/refusal.ts';
+import { describeFieldError, type FieldError, fieldErrorsOf } from '../input/field-error.ts';
 import { kinds } from '../kinds.ts';
 import type { ResourceType } from '../kubernetes/metadata.ts';
 import { ClusterQueue } from '../kueue/cluster-queue.ts';
@@ -11,7 +11,7 @@ import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
-import { admissionGateRefusals } from './gated-by.ts';
+import { validateAdmissionGates } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
 import { checkPodSets, checkPriorityBoost, checkTerms, WorkloadOutline } from './workload-spec.ts';
@@ -30,7 +30,7 @@ export interface AdmissionRule {
   /** The object as it should be created. The argument is not changed. */
   defaults?: (object: object, context?: Pick<AdmissionContext, 'featureGates'>) => object;
   /** `old` is the stored object for an update, and undefined for a creation. */
-  refusals: (object: object, old: object | undefined, context: AdmissionContext) => Refusal[];
+  refusals: (object: object, old: object | undefined, context: AdmissionContext) => FieldError[];
 }
 
 type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: AdmissionContext) => Refusals;
@@ -41,8 +41,8 @@ function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): Admis
     const stored = old && compiled(schema).safeParse(old);
     if (parsed.success) return [...check(parsed.data, stored?.data, context)];
     // What is already stored is not the fault of this write.
-    const known = new Set(stored?.error ? refusalsOf(stored.error).map(describeRefusal) : []);
-    return refusalsOf(parsed.error).filter((refusal) => !known.has(describeRefusal(refusal)));
+    const known = new Set(stored?.error ? fieldErrorsOf(stored.error).map(describeFieldError) : []);
+    return fieldErrorsOf(parsed.error).filter((refusal) => !known.has(describeFieldError(refusal)));
   };
 }
 
@@ -56,7 +56,7 @@ function* checkWorkload(
   old: WorkloadOutline | undefined,
   { byManager, featureGates = DEFAULT_GATES }: AdmissionContext,
 ): Refusals {
-  yield* admissionGateRefusals(workload, old);
+  yield* validateAdmissionGates(workload, old);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
   yield* checkTerms(workload, old);
   yield* checkPodSets(workload, old);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkAnnotations, checkLabels, type Refusals } from '../input/checks.ts';
-import { entryPath, refusalsOf } from '../input/refusal.ts';
+import { entryPath, fieldErrorsOf } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
 import { Keys } from '../kueue/keys.ts';
@@ -77,7 +77,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
 function* checkTemplate(template: unknown, path: string): Refusals {
   const parsed = compiled(PodTemplate).safeParse(template);
   if (!parsed.success) {
-    yield* refusalsOf(parsed.error, path);
+    yield* fieldErrorsOf(parsed.error, path);
     return;
   }
   const { metadata, spec = {} } = parsed.data;

@@ -1,6 +1,6 @@
 // Each check looks only at what the write changes, so that an old fault never blocks an eviction or a release.
 import { checkAnnotations, checkLabels, type Refusals } from '../input/checks.ts';
-import { entryPath } from '../input/refusal.ts';
+import { entryPath } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import type { Admission } from '../kueue/admission.ts';
 import { Keys } from '../kueue/keys.ts';

@@ -1,4 +1,4 @@
-import { formatPath, type Refusal } from '../input/refusal.ts';
+import { formatPath, type FieldError } from '../input/field-error.ts';
 import { type GateName, gates } from './gate-table.ts';
 
 export type FeatureGates = Readonly<Record<GateName, boolean>>;
@@ -29,7 +29,7 @@ export function resolveGates(chosen: Chosen): FeatureGates {
 
 export const DEFAULT_GATES = resolveGates({});
 
-export function gateRefusals(chosen: Chosen): Refusal[] {
+export function gateRefusals(chosen: Chosen): FieldError[] {
   return Object.keys(chosen).flatMap((name) => {
     const message = faultOf(name, chosen);
     return message ? [{ path: formatPath(['featureGates', name]), message }] : [];

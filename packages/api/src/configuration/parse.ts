@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MEBIBYTE, parseDocuments } from '../input/documents.ts';
-import { describeRefusal, InputError, type Refusal, refusalsOf } from '../input/refusal.ts';
+import { describeFieldError, InputError, type FieldError, fieldErrorsOf } from '../input/field-error.ts';
 import { conflicts } from './conflicts.ts';
 import { gateRefusals } from './gates.ts';
 import { complete, type Configuration, type ConfigurationInput, Settings } from './settings.ts';
@@ -77,11 +77,11 @@ function parseGateFlag(flag: string): Record<string, boolean> {
 
 function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, source: string): Parsed {
   const result = schema.safeParse(value, { error: ({ input }) => (input === undefined ? 'must be set' : undefined) });
-  return result.success ? result.data : refuse(source, refusalsOf(result.error));
+  return result.success ? result.data : refuse(source, fieldErrorsOf(result.error));
 }
 
-function refuse(source: string, refusals: readonly Refusal[]): never {
-  const lines = refusals.slice(0, MOST_REFUSALS_SHOWN).map(describeRefusal);
+function refuse(source: string, refusals: readonly FieldError[]): never {
+  const lines = refusals.slice(0, MOST_REFUSALS_SHOWN).map(describeFieldError);
   if (refusals.length > lines.length) lines.push(`and ${refusals.length - lines.length} more faults`);
   throw new InputError(lines.map((line) => `${source}: ${line}`).join('\n'));
 }

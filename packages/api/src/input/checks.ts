@@ -1,9 +1,9 @@
 // Checks that the Configuration and the admission rules share. Each yields what it refuses.
 import type { LabelSelector } from '../kubernetes/selector.ts';
 import { EXPECTED, isLabelKey, isLabelValue } from '../values/names.ts';
-import { entryPath, type Refusal } from './refusal.ts';
+import { entryPath, type FieldError } from './field-error.ts';
 
-export type Refusals = Iterable<Refusal>;
+export type Refusals = Iterable<FieldError>;
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SEEDED } from '../../test/objects.ts';
 import { parseDocuments } from './documents.ts';
-import { InputError } from './refusal.ts';
+import { InputError } from './field-error.ts';
 
 test.each([
   { name: 'an empty file', text: '', want: [] },

@@ -12,7 +12,7 @@ import {
   Parser,
   type ScalarTag,
 } from 'yaml';
-import { formatPath, InputError } from './refusal.ts';
+import { formatPath, InputError } from './field-error.ts';
 
 export const MEBIBYTE = 2 ** 20;
 const MAX_DEPTH = 100;

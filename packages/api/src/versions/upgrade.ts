@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fromV1beta1, V1beta1 } from '../configuration/v1beta1.ts';
-import { describeRefusal, InputError, refusalsOf } from '../input/refusal.ts';
+import { describeFieldError, InputError, fieldErrorsOf } from '../input/field-error.ts';
 
 type Fields = Record<string, unknown>;
 type Step = (fields: Fields) => Fields;
@@ -59,7 +59,7 @@ const isEmpty = (value: unknown): boolean =>
 function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, path: string): Parsed {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw new InputError(refusalsOf(result.error, path).map(describeRefusal).join('; '));
+  throw new InputError(fieldErrorsOf(result.error, path).map(describeFieldError).join('; '));
 }
 
 function priorityClassRef(name: string, { priorityClassSource: source }: Fields): object | undefined {

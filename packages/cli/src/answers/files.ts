@@ -1,7 +1,7 @@
 // A cluster as files describe it.
 import { existsSync } from 'node:fs';
 
-import { defaultConfiguration, describeRefusal, InputError, parseConfiguration } from '@sluice/api';
+import { defaultConfiguration, describeFieldError, InputError, parseConfiguration } from '@sluice/api';
 import type { Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core';
 import { handleOf, isSnapshot, latest, parseSnapshot, takeIn } from '@sluice/simulator';
@@ -114,7 +114,7 @@ export async function intakeOf(
 ): Promise<Intake> {
   const intake = takeIn(manifests, base, { adapters: await adaptersFor(manifests, stated), namespace });
   const faults = intake.rejections.flatMap(({ source, object: { kind, metadata }, refusals }) =>
-    refusals.map((refusal) => `${source}: ${handleOf({ kind, name: metadata.name })}: ${describeRefusal(refusal)}`),
+    refusals.map((refusal) => `${source}: ${handleOf({ kind, name: metadata.name })}: ${describeFieldError(refusal)}`),
   );
   if (faults.length > 0) throw new InputError(faults.slice(0, 20).join('\n'));
   return intake;

@@ -1,5 +1,5 @@
 // A copy of what the manager of a cluster sees.
-import { compiled, describeRefusal, keyOf, kinds, refusalsOf, type KubeObject } from '@sluice/api';
+import { compiled, describeFieldError, keyOf, kinds, fieldErrorsOf, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
@@ -88,7 +88,7 @@ export async function listParsed<T extends KubeObject>(
   const parse = (stored: KubeObject): T | [] => {
     const { data, error } = compiled(kind.schema).safeParse(stored);
     if (!error) return data;
-    warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${refusalsOf(error).map(describeRefusal).join('; ')}`);
+    warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${fieldErrorsOf(error).map(describeFieldError).join('; ')}`);
     return (
       (kind.kind === 'Workload' && kind.schema.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data) || []
     );

@@ -1,4 +1,11 @@
-import { describeRefusal, InputError, KubeObject, parseDocuments, refusalsOf, upgradeManifest } from '@sluice/api';
+import {
+  describeFieldError,
+  InputError,
+  KubeObject,
+  parseDocuments,
+  fieldErrorsOf,
+  upgradeManifest,
+} from '@sluice/api';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -16,7 +23,7 @@ export function parseManifests(text: string, source: string): Manifest[] {
       error: ({ input }) => (input === undefined ? 'must be set' : undefined),
     });
     if (!parsed.success) {
-      const cause = refusalsOf(parsed.error).map(describeRefusal).join('; ');
+      const cause = fieldErrorsOf(parsed.error).map(describeFieldError).join('; ');
       throw new InputError(`${source}: ${place} is not a Kubernetes object: ${cause}`);
     }
     const { apiVersion, kind, items } = parsed.data;

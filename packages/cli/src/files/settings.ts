@@ -1,4 +1,4 @@
-import { describeRefusal, InputError, parseDocuments, refusalsOf } from '@sluice/api';
+import { describeFieldError, InputError, parseDocuments, fieldErrorsOf } from '@sluice/api';
 import type { z } from 'zod';
 
 /** A file of one YAML or JSON document. An empty file is read as undefined, which the schema may allow. */
@@ -8,9 +8,9 @@ export function parseSettings<Parsed>(schema: z.ZodType<Parsed>, text: string, s
   const result = schema.safeParse(documents[0]);
   if (result.success) return result.data;
   throw new InputError(
-    refusalsOf(result.error)
+    fieldErrorsOf(result.error)
       .slice(0, 20)
-      .map((refusal) => `${source}: ${describeRefusal(refusal)}`)
+      .map((refusal) => `${source}: ${describeFieldError(refusal)}`)
       .join('\n'),
   );
 }

@@ -1,6 +1,6 @@
 import {
   admissionRules,
-  describeRefusal,
+  describeFieldError,
   InputError,
   isDnsSubdomain,
   kinds,
@@ -79,7 +79,7 @@ async function create(
   const object = { apiVersion: type.apiVersion, kind: type.kind, metadata: { name: checkedName(name) }, spec };
   const refusals =
     admissionRules.find((rule) => rule.type === type)?.refusals(object, undefined, { byManager: false }) ?? [];
-  if (refusals.length > 0) throw new InputError(`${type.kind} ${name}: ${refusals.map(describeRefusal).join('; ')}`);
+  if (refusals.length > 0) throw new InputError(`${type.kind} ${name}: ${refusals.map(describeFieldError).join('; ')}`);
 
   await reportChange(flags, 'created', async (): Promise<KubeObject> => {
     // A client dry run of a kind with no namespace needs no kubeconfig.

@@ -2,7 +2,7 @@ import type { KubeObject } from '@sluice/api';
 import { sameJson } from './json.ts';
 
 /** A Kubernetes Event to record. */
-export interface Notice {
+export interface KubeEvent {
   readonly about: KubeObject;
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
@@ -21,7 +21,7 @@ export type Effect = {
   /** `act` unless stated. */
   readonly urgency?: Urgency;
   /** Recorded once the write is stored. */
-  readonly notices?: readonly Notice[];
+  readonly events?: readonly KubeEvent[];
   /** What goes ahead without this write, for as long as the API server refuses it. */
   readonly ifRefused?: readonly Effect[];
 } & (
@@ -35,24 +35,24 @@ export type Effect = {
 );
 
 /** What to do next about one subject. Its effects are independent of each other. */
-export interface Plan {
+export interface ReconcileResult {
   readonly effects: readonly Effect[];
   /** What is wrong with no write to show for it. Each is recorded when it first appears. */
-  readonly warnings?: readonly Notice[];
+  readonly warnings?: readonly KubeEvent[];
   /** When to decide again although nothing has changed. */
   readonly wakeAt?: number;
 }
 
-export const NOTHING: Plan = { effects: [] };
+export const NOTHING: ReconcileResult = { effects: [] };
 
-export const normal = (about: KubeObject, reason: string, message: string): Notice => ({
+export const normal = (about: KubeObject, reason: string, message: string): KubeEvent => ({
   about,
   type: 'Normal',
   reason,
   message,
 });
 
-export const warning = (about: KubeObject, reason: string, message: string): Notice => ({
+export const warning = (about: KubeObject, reason: string, message: string): KubeEvent => ({
   about,
   type: 'Warning',
   reason,
@@ -83,8 +83,8 @@ export function inTurn(...steps: (() => readonly Effect[])[]): readonly Effect[]
 }
 
 /** Like `inTurn`, for steps that may also warn or wait: what those before the first write had to say is kept. */
-export function firstOf(...steps: (() => Plan | readonly Effect[])[]): Plan {
-  const plans: Plan[] = [];
+export function firstOf(...steps: (() => ReconcileResult | readonly Effect[])[]): ReconcileResult {
+  const plans: ReconcileResult[] = [];
   for (const step of steps) {
     const result = step();
     const plan = 'effects' in result ? result : { effects: result };
@@ -95,7 +95,7 @@ export function firstOf(...steps: (() => Plan | readonly Effect[])[]): Plan {
 }
 
 /** Like `firstOf`, but a step whose write is refused does not hold up those after it. */
-export function undeterred(step: () => Plan | readonly Effect[], ...rest: (typeof step)[]): Plan {
+export function undeterred(step: () => ReconcileResult | readonly Effect[], ...rest: (typeof step)[]): ReconcileResult {
   const [next, ...others] = rest;
   const plan = firstOf(step);
   if (!next) return plan;
@@ -116,8 +116,8 @@ export function withFallbacks(effects: readonly Effect[], isRefused: (effect: Ef
 }
 
 /** Records `notice` once the first of the effects is stored. */
-export function noting(effects: readonly Effect[], notice: Notice): Effect[] {
-  return effects.map((effect, i) => (i === 0 ? { ...effect, notices: [...(effect.notices ?? []), notice] } : effect));
+export function withEvent(effects: readonly Effect[], notice: KubeEvent): Effect[] {
+  return effects.map((effect, i) => (i === 0 ? { ...effect, events: [...(effect.events ?? []), notice] } : effect));
 }
 
 export function earliest(...times: (number | undefined)[]): number | undefined {
@@ -125,7 +125,7 @@ export function earliest(...times: (number | undefined)[]): number | undefined {
   return known.length > 0 ? Math.min(...known) : undefined;
 }
 
-export const together = (plans: readonly Plan[]): Plan => ({
+export const together = (plans: readonly ReconcileResult[]): ReconcileResult => ({
   effects: plans.flatMap((plan) => plan.effects),
   warnings: plans.flatMap((plan) => plan.warnings ?? []),
   wakeAt: plans.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),

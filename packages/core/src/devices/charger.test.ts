@@ -13,7 +13,7 @@ import {
   slice,
 } from '../../test/devices.ts';
 import { flavor, namespace, localQueue, podSet, queue, workload } from '../../test/manifests.ts';
-import { planWorkload } from '../controllers/workloads/life-cycle.ts';
+import { reconcileWorkload } from '../controllers/workloads/life-cycle.ts';
 import { DeviceCharger } from './charger.ts';
 
 const source = (name) => ({ name, driver: DRIVER, deviceSelector: { cel: { expression: 'true' } } });
@@ -229,7 +229,7 @@ test('a Workload with no charge blocks nobody, is written once, and returns when
       standing: cluster.scheduler.standingOf('default/w'),
       configuration: defaultConfiguration(),
     };
-    const { effects, wakeAt } = planWorkload(cluster.get('w'), circumstances, cluster.now);
+    const { effects, wakeAt } = reconcileWorkload(cluster.get('w'), circumstances, cluster.now);
     if (effects.length === 0) return wakeAt ?? 'at rest';
     cluster.store({ ...cluster.get('w'), status: effects[0].status });
     return ['QuotaReserved', 'Requeued'].map((type) => findCondition(cluster.get('w'), type).reason);

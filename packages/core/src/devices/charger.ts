@@ -1,15 +1,15 @@
-import { InputError, nanosToAmount, type Configuration, type Refusal } from '@sluice/api';
+import { InputError, nanosToAmount, type Configuration, type FieldError } from '@sluice/api';
 import { addTo } from '../base/amounts.ts';
-import type { Charger, PodToCharge, Surcharge } from '../scheduler/model/charger.ts';
+import type { Charger, PodToCharge, ExtraCharge } from '../scheduler/model/charger.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
 import { claimCharges, mappingsOf, Unchargeable, type Mapping } from './claims.ts';
 import { DEVICES_UNRESOLVED } from '../controllers/workloads/devices.ts';
 import { Inventory, type Reading } from './inventory.ts';
 
-interface Bill extends Surcharge {
+interface Bill extends ExtraCharge {
   readonly added: Map<string, bigint>;
   readonly replaced: string[];
-  readonly refusals: Refusal[];
+  readonly refusals: FieldError[];
 }
 
 /** Charges Pods for the devices that they get through Dynamic Resource Allocation. */
@@ -26,7 +26,7 @@ export class DeviceCharger implements Charger {
     this.#mappings.forEach(checkSelectors);
   }
 
-  charge(pod: PodToCharge): Surcharge {
+  charge(pod: PodToCharge): ExtraCharge {
     const reading = this.inventory.read();
     const bill: Bill = { added: new Map(), replaced: [], refusals: [], topics: reading.topics };
     for (const [index, { resourceClaimTemplateName }] of (pod.spec.resourceClaims ?? []).entries()) {

@@ -1,5 +1,5 @@
-import type { Condition, KubeObject, PodSet, PodTemplate, Refusal, Toleration, Workload } from '@sluice/api';
-import type { Effect, Notice, Plan } from '../base/effects.ts';
+import type { Condition, KubeObject, PodSet, PodTemplate, FieldError, Toleration, Workload } from '@sluice/api';
+import type { Effect, KubeEvent, ReconcileResult } from '../base/effects.ts';
 import type { Path } from '../base/json.ts';
 import type { Context, Kind } from '../base/lookup.ts';
 import type { Delegation } from './delegation.ts';
@@ -42,7 +42,7 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   /** The Pods that one object asks for. Undefined if that cannot be told, and `refusals` then says why. */
   podSets(job: T, context: Context): readonly JobPodSet[] | undefined;
   /** What is wrong with a write, beyond the common rules. */
-  refusals?(job: T, review: Review<T>): readonly Refusal[];
+  refusals?(job: T, review: Review<T>): readonly FieldError[];
   /** Why Kueue would restart or strand this job if it took over from Sluice. `preflight` reports it. */
   hazardUnderKueue?(job: T, context: Context): string | undefined;
 
@@ -50,7 +50,7 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   groupOf?(job: T): string | undefined;
   units(jobs: readonly [T, ...T[]], context: Context): readonly Unit[];
   /** What is due for a managed object apart from any unit. */
-  upkeep?(job: T, context: Context): Plan;
+  upkeep?(job: T, context: Context): ReconcileResult;
 }
 
 export interface PolicyRule {
@@ -142,7 +142,7 @@ export interface Unit {
   readonly elastic?: { isReadyWith(podSets: readonly JobPodSet[]): boolean };
   /** Set where a start always runs Pods on this cluster. On a MultiKueue hub it is then never started. */
   readonly startsHere?: boolean;
-  readonly warnings?: readonly Notice[];
+  readonly warnings?: readonly KubeEvent[];
   /** When time alone changes any of the above. */
   readonly wakeAt?: number;
 

@@ -1,4 +1,4 @@
-import { Keys, formatPath, type Configuration, type KubeObject, type PodTemplate, type Refusal } from '@sluice/api';
+import { Keys, formatPath, type Configuration, type KubeObject, type PodTemplate, type FieldError } from '@sluice/api';
 import type { JobPodSet } from './contract.ts';
 import { hasGate } from './templates.ts';
 import { getIn, setIn } from '../base/json.ts';
@@ -22,7 +22,7 @@ export function gatedForGrowth<T>(job: T, podSets: readonly JobPodSet[]): T {
     }, job);
 }
 
-export const missingGateRefusals = (podSets: readonly JobPodSet[]): Refusal[] =>
+export const missingGateRefusals = (podSets: readonly JobPodSet[]): FieldError[] =>
   podSets
     .filter((podSet) => !isGatedForGrowth(podSet))
     .map(({ path }) => ({

@@ -56,13 +56,13 @@ export function logScheduling({
 
 /** For SIGUSR2: every ClusterQueue, with its usage and what waits in it, in order. */
 export function dumpQueues({ scheduling: { scheduler }, log }: Pick<Runtime, 'scheduling' | 'log'>): void {
-  const { clusterQueues } = scheduler.census();
+  const { clusterQueues } = scheduler.stats();
   log.info('Dumping the queues.', { logger, clusterQueues: clusterQueues.length });
   for (const { object, pending } of clusterQueues) {
     const clusterQueue = object.metadata.name;
-    const parked = new Set(pending.parked);
+    const inadmissible = new Set(pending.inadmissible);
     const line = Object.groupBy(scheduler.pendingInOrder(clusterQueue)!, (key) =>
-      parked.has(key) ? 'inadmissible' : 'queued',
+      inadmissible.has(key) ? 'inadmissible' : 'queued',
     );
     log.info('ClusterQueue.', { logger, clusterQueue, ...scheduler.clusterQueueReport(clusterQueue), ...line });
   }

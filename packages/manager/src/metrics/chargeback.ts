@@ -48,7 +48,7 @@ export class Chargeback {
 
     const { clusterQueue, localQueue, charges } = charge;
     const namespace = key.slice(0, key.indexOf('/'));
-    const parts = charges.map(({ pair: { flavor, resource }, amount }): [Meter, bigint] => {
+    const parts = charges.map(({ flavorResource: { flavor, resource }, amount }): [Meter, bigint] => {
       const labels = labelText({ cluster_queue: clusterQueue, namespace, local_queue: localQueue, flavor, resource });
       const meter = this.#meters.get(labels) ?? { clusterQueue, namespace, resource, held: 0n, seconds: 0, readAt: 0 };
       this.#meters.set(labels, meter);

@@ -35,7 +35,7 @@ export class Metrics {
   /** `gaugeMore` adds what only the process knows. */
   scrape(role: Role, gaugeMore?: (set: Count) => void): Buffer {
     const { cache, scheduling, configuration } = this.#runtime;
-    const [page, gauged, census] = [new Page(), new Books(), scheduling.scheduler.census()];
+    const [page, gauged, stats] = [new Page(), new Books(), scheduling.scheduler.stats()];
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
       const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
       // A string that was joined is flat, and so is quick to copy into each of its many lines.
@@ -47,26 +47,26 @@ export class Metrics {
     };
 
     const tables = { workloads: cache.watch(kinds.Workload), localQueues: cache.watch(kinds.LocalQueue) };
-    gaugeWorkloads(tables, census, gauged, this.#labelling);
-    for (const queue of census.clusterQueues) {
+    gaugeWorkloads(tables, stats, gauged, this.#labelling);
+    for (const queue of stats.clusterQueues) {
       const { name } = queue.object.metadata;
       gaugeClusterQueue(queue, gauged, configuration);
       gaugeWorkerClusters(queue.object, gauged, this.#runtime);
       write('ClusterQueue', name, { cluster_queue: name }, queue.object);
     }
-    for (const queue of census.localQueues.filter(({ object }) => this.#labelling.covers(object))) {
+    for (const queue of stats.localQueues.filter(({ object }) => this.#labelling.covers(object))) {
       const { name, namespace = '' } = queue.object.metadata;
       gaugeLocalQueue(queue, gauged);
       write('LocalQueue', keyOf(queue.object), { name, namespace }, queue.object);
     }
-    for (const cohort of census.cohorts) {
+    for (const cohort of stats.cohorts) {
       const object = cache.watch(kinds.Cohort).get(cohort.name);
       gaugeCohort(cohort, object, gauged, configuration);
       write('Cohort', cohort.name, { cohort: cohort.name }, object);
     }
     // A Cohort needs no object, so no deletion tells of its end.
     const countedCohorts = this.#counted.byOwner.Cohort;
-    const cohorts = new Set(census.cohorts.map(({ name }) => name));
+    const cohorts = new Set(stats.cohorts.map(({ name }) => name));
     for (const name of countedCohorts.keys()) if (!cohorts.has(name)) countedCohorts.delete(name);
 
     gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.at({}));

@@ -1,6 +1,6 @@
 // The gauges that the scheduler's own accounts give.
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
-import type { ClusterQueueCensus, CohortCensus, LocalQueueCensus, PairAmounts } from '@sluice/core/internal';
+import type { ClusterQueueStats, CohortStats, LocalQueueStats, FlavorResourceAmounts } from '@sluice/core/internal';
 import type { Books, Count } from './books.ts';
 import { counts, gauges, own } from './catalog.ts';
 import type { Labels } from './exposition.ts';
@@ -25,25 +25,27 @@ function placeInTree(
 }
 
 /** Every pair that has quota, and those in which quota is still held though the queue no longer lists them. */
-function pairsOf({
+function flavorResourcesOf({
   quotas,
   reserved,
-}: ClusterQueueCensus | LocalQueueCensus): Iterable<Parameters<PairAmounts['get']>[0]> {
-  const dropped = reserved.keys().filter((pair) => !quotas.has(pair) && reserved.get(pair) !== 0n);
+}: ClusterQueueStats | LocalQueueStats): Iterable<Parameters<FlavorResourceAmounts['get']>[0]> {
+  const dropped = reserved
+    .keys()
+    .filter((flavorResource) => !quotas.has(flavorResource) && reserved.get(flavorResource) !== 0n);
   return [...quotas.keys(), ...dropped];
 }
 
-export function gaugeClusterQueue(queue: ClusterQueueCensus, books: Books, configuration: Configuration): void {
+export function gaugeClusterQueue(queue: ClusterQueueStats, books: Books, configuration: Configuration): void {
   const { object, shapes, contention } = queue;
   const set = books.at({ clusterQueue: object.metadata.name });
   const state = object.metadata.deletionTimestamp ? 'terminating' : queue.isActive ? 'active' : 'pending';
   for (const status of ['pending', 'active', 'terminating']) set(gauges.status, { status }, Number(status === state));
   set(gauges.info, placeInTree(queue.ancestors, object));
-  set(gauges.shapes, { status: 'active' }, shapes.awake);
-  set(gauges.shapes, { status: 'inadmissible' }, shapes.parked);
+  set(gauges.shapes, { status: 'active' }, shapes.active);
+  set(gauges.shapes, { status: 'inadmissible' }, shapes.inadmissible);
   set(gauges.reserving, {}, queue.reserving);
   set(gauges.preemptionSkips, {}, Number(contention.wasSkipped));
-  const { newVictims, fitsOnceTheyLeave, skipped } = contention.retrials;
+  const { newVictims, fitsOnceTheyLeave, skipped } = contention.retries;
   for (const [result, times] of Object.entries({ new_targets: newVictims, deferred_fit: fitsOnceTheyLeave, skipped })) {
     if (times > 0) set(counts.recomputations, { result }, times);
   }
@@ -51,7 +53,7 @@ export function gaugeClusterQueue(queue: ClusterQueueCensus, books: Books, confi
   gaugeHeldForPods(queue, set);
 }
 
-function gaugeHeldForPods({ object, heldForPods }: ClusterQueueCensus, set: Count): void {
+function gaugeHeldForPods({ object, heldForPods }: ClusterQueueStats, set: Count): void {
   for (const [reason, { reserving, reserved }] of Object.entries(heldForPods)) {
     const labels = { cluster_queue: object.metadata.name, reason };
     set(own.workloadsHeldForPods, labels, reserving);
@@ -60,18 +62,18 @@ function gaugeHeldForPods({ object, heldForPods }: ClusterQueueCensus, set: Coun
   }
 }
 
-function gaugeResources(queue: ClusterQueueCensus, set: Count, { fairSharing }: Configuration): void {
+function gaugeResources(queue: ClusterQueueStats, set: Count, { fairSharing }: Configuration): void {
   const cohort = queue.object.spec.cohortName ?? '';
   const resources = new Set(queue.demand.keys());
-  for (const pair of pairsOf(queue)) {
-    const { flavor, resource } = pair;
+  for (const flavorResource of flavorResourcesOf(queue)) {
+    const { flavor, resource } = flavorResource;
     const labels = { cohort, flavor, resource };
-    const quota = queue.quotas.get(pair);
+    const quota = queue.quotas.get(flavorResource);
     set(gauges.nominalQuota, labels, unitsOf(resource, quota?.nominal ?? 0n));
     set(gauges.borrowingLimit, labels, unitsOf(resource, quota?.borrowingLimit));
     set(gauges.lendingLimit, labels, unitsOf(resource, quota?.lendingLimit));
-    set(gauges.reservation, labels, unitsOf(resource, queue.reserved.get(pair) ?? 0n));
-    set(gauges.usage, labels, unitsOf(resource, queue.inUse.get(pair) ?? 0n));
+    set(gauges.reservation, labels, unitsOf(resource, queue.reserved.get(flavorResource) ?? 0n));
+    set(gauges.usage, labels, unitsOf(resource, queue.inUse.get(flavorResource) ?? 0n));
     resources.add(resource);
   }
   for (const resource of resources)
@@ -79,23 +81,27 @@ function gaugeResources(queue: ClusterQueueCensus, set: Count, { fairSharing }: 
   if (fairSharing) set(gauges.share, { cohort }, shareValue(queue.share));
 }
 
-export function gaugeLocalQueue(queue: LocalQueueCensus, books: Books): void {
+export function gaugeLocalQueue(queue: LocalQueueStats, books: Books): void {
   const { object, pending, pastUsage } = queue;
   const set = books.at({ localQueue: keyOf(object) });
   const state = queue.isActive ? 'True' : 'False';
   for (const active of ['True', 'False', 'Unknown']) set(gauges.localStatus, { active }, Number(active === state));
-  set(gauges.pending, { status: 'active' }, pending.awake);
-  set(gauges.pending, { status: 'inadmissible' }, pending.parked);
+  set(gauges.pending, { status: 'active' }, pending.active);
+  set(gauges.pending, { status: 'inadmissible' }, pending.inadmissible);
   set(gauges.reserving, {}, queue.reserving);
-  for (const pair of pairsOf(queue)) {
-    set(gauges.localReservation, pair, unitsOf(pair.resource, queue.reserved.get(pair) ?? 0n));
-    set(gauges.localUsage, pair, unitsOf(pair.resource, queue.inUse.get(pair) ?? 0n));
+  for (const flavorResource of flavorResourcesOf(queue)) {
+    set(
+      gauges.localReservation,
+      flavorResource,
+      unitsOf(flavorResource.resource, queue.reserved.get(flavorResource) ?? 0n),
+    );
+    set(gauges.localUsage, flavorResource, unitsOf(flavorResource.resource, queue.inUse.get(flavorResource) ?? 0n));
   }
   if (pastUsage !== undefined) set(gauges.pastUsage, { cluster_queue: object.spec.clusterQueue }, pastUsage);
 }
 
 export function gaugeCohort(
-  cohort: CohortCensus,
+  cohort: CohortStats,
   object: Cohort | undefined,
   books: Books,
   { fairSharing }: Configuration,
@@ -103,11 +109,11 @@ export function gaugeCohort(
   const set = books.at({ cohorts: [cohort.name] });
   set(gauges.cohortInfo, placeInTree(cohort.ancestors, object, cohort.name));
   set(gauges.subtreeAdmitted, {}, cohort.admitted);
-  for (const [pair, quota] of cohort.quota) {
-    const reserved = cohort.reserved.get(pair) ?? 0n;
+  for (const [flavorResource, quota] of cohort.quota) {
+    const reserved = cohort.reserved.get(flavorResource) ?? 0n;
     if (quota === 0n && reserved === 0n) continue;
-    set(gauges.subtreeQuota, pair, unitsOf(pair.resource, quota));
-    set(gauges.subtreeReservations, pair, unitsOf(pair.resource, reserved));
+    set(gauges.subtreeQuota, flavorResource, unitsOf(flavorResource.resource, quota));
+    set(gauges.subtreeReservations, flavorResource, unitsOf(flavorResource.resource, reserved));
   }
   if (fairSharing) set(gauges.cohortShare, {}, shareValue(cohort.share));
 }

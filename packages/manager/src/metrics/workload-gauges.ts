@@ -1,6 +1,6 @@
 // The gauges that count Workloads by what is stored of them.
 import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
-import type { Census } from '@sluice/core/internal';
+import type { QueueStats } from '@sluice/core/internal';
 import type { Table } from '../runtime/table.ts';
 import type { Books } from './books.ts';
 import { gauges } from './catalog.ts';
@@ -53,23 +53,23 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
 
 export function gaugeWorkloads(
   { workloads, localQueues }: { workloads: Table<Workload>; localQueues: Table<LocalQueue> },
-  census: Census,
+  stats: QueueStats,
   books: Books,
   labelling: Labelling,
 ): void {
   const labelsOf = (workload?: Workload): Record<string, string> => labelling.customLabelsOf('Workload', workload);
   const unlabelled = labelsOf();
-  for (const { object } of census.localQueues) {
+  for (const { object } of stats.localQueues) {
     const set = books.at({ localQueue: keyOf(object), workload: unlabelled });
     set(gauges.admitted, {}, 0);
     set(gauges.finished, {}, 0);
   }
-  for (const { object, pending } of census.clusterQueues) {
+  for (const { object, pending } of stats.clusterQueues) {
     const clusterQueue = object.metadata.name;
     const set = books.at({ clusterQueue, workload: unlabelled });
     set(gauges.admitted, {}, 0);
     set(gauges.finished, {}, 0);
-    for (const [status, keys] of Object.entries({ active: pending.awake, inadmissible: pending.parked })) {
+    for (const [status, keys] of Object.entries({ active: pending.active, inadmissible: pending.inadmissible })) {
       set(gauges.pending, { status }, labelling.splitsWorkloads ? 0 : keys.length);
       if (!labelling.splitsWorkloads) continue;
       for (const key of keys)

@@ -2,7 +2,7 @@ import { batchJob } from '@sluice/adapter-batch-job';
 import { leaderWorkerSet } from '@sluice/adapter-leaderworkerset';
 import { pod } from '@sluice/adapter-pod';
 import { Keys, findCondition, isTrue, keyOf, kinds } from '@sluice/api';
-import { planWorker } from '@sluice/core/internal';
+import { reconcileWorker } from '@sluice/core/internal';
 import { manifest, template } from '@sluice/testing';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -84,7 +84,8 @@ test('a copy that was blocked as early does not overtake one whose gate is being
   const { workers, context, hub } = offered();
   for (const worker of Object.values(workers)) worker.mark(worker.workloads[0], 'BlockedOnPreemptionGates');
   const siteOf = (name) => ({ ...context.siteOf(name), isAwaiting: () => name === 'west' });
-  const writesTo = (name) => planWorker(keyOf(hub.workloads[0]), siteOf(name), { ...context, siteOf }).effects.length;
+  const writesTo = (name) =>
+    reconcileWorker(keyOf(hub.workloads[0]), siteOf(name), { ...context, siteOf }).effects.length;
   expect(['east', 'west'].map(writesTo)).toEqual([0, 1]);
 });
 

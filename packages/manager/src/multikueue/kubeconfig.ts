@@ -1,6 +1,13 @@
 // Whoever can write a worker's kubeconfig must not thereby run programs in the manager, or make it send its own files.
 import { isIP } from 'node:net';
-import { InputError, describeRefusal, isDnsSubdomain, looseObject, parseDocuments, refusalsOf } from '@sluice/api';
+import {
+  InputError,
+  describeFieldError,
+  isDnsSubdomain,
+  looseObject,
+  parseDocuments,
+  fieldErrorsOf,
+} from '@sluice/api';
 import { z } from 'zod';
 
 const MOST_BYTES = 1024 * 1024;
@@ -44,7 +51,7 @@ function parse(source: string): z.infer<typeof Kubeconfig> {
   }
   if (documents.length !== 1) throw new InputError(`it has ${documents.length} YAML documents, and must have one`);
   const { data, error } = Kubeconfig.safeParse(documents[0]);
-  if (error) throw new InputError(refusalsOf(error).map(describeRefusal).join('; '));
+  if (error) throw new InputError(fieldErrorsOf(error).map(describeFieldError).join('; '));
   return data;
 }
 

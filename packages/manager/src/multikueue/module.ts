@@ -8,7 +8,14 @@ import {
   holdsClaim,
   multiKueueCheck,
 } from '@sluice/core/internal';
-import { planHub, planWorker, reportHealth, warning, type Context, type FleetContext } from '@sluice/core/internal';
+import {
+  reconcileHub,
+  reconcileWorker,
+  reportHealth,
+  warning,
+  type Context,
+  type FleetContext,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
 import { Carriers } from './carriers.ts';
@@ -55,7 +62,7 @@ export const multiKueue: Module = (runtime) => {
       for (const claim of workload ? claimsOf(workload) : [key]) touchWorkers(claim);
       const fleet = inFleet(context);
       const dispatch = workload && dispatchOf(workload, fleet);
-      return dispatch ? planHub(dispatch, fleet) : NOTHING;
+      return dispatch ? reconcileHub(dispatch, fleet) : NOTHING;
     },
   });
 
@@ -88,7 +95,7 @@ export const multiKueue: Module = (runtime) => {
       const isStray = workloadsOf(claim).length === 0 && !deleted.has(claim);
       if (isStray && configuration.multiKueue.gcInterval === 0) return NOTHING;
       const cluster = new View(cache);
-      const plan = planWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
+      const plan = reconcileWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
       // What the hub cannot list must not pass for deleted.
       return cluster.isUnreliable || cache.lacking().length > 0 ? NOTHING : plan;
     },

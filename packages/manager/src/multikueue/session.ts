@@ -1,5 +1,12 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { claimOf, originSelector, type Effect, type Kind, type Plan, type Site } from '@sluice/core/internal';
+import {
+  claimOf,
+  originSelector,
+  type Effect,
+  type Kind,
+  type ReconcileResult,
+  type Site,
+} from '@sluice/core/internal';
 import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write } from '@sluice/kube';
 import { Cache } from '../runtime/cache.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -15,7 +22,7 @@ export interface SessionOptions {
   readonly log: Log;
   readonly connection: Connection;
   readonly jobKinds: readonly Kind[];
-  plan(claim: string): Plan;
+  plan(claim: string): ReconcileResult;
   onChange(claim: string): void;
   onRefused(claim: string, problem: string): void;
   /** Called once all is listed and watched. */

@@ -1,5 +1,5 @@
 import { timestamp, type MultiKueueCluster } from '@sluice/api';
-import { sameJson, type Health, type Kind, type Plan, type Reach, type Site } from '@sluice/core/internal';
+import { sameJson, type Health, type Kind, type ReconcileResult, type Reach, type Site } from '@sluice/core/internal';
 import { connect, messageOf, type Log } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Session } from './session.ts';
@@ -14,7 +14,7 @@ const PROBATION_MS = 5000;
 
 export interface WorkerHooks {
   jobKinds(): readonly Kind[];
-  plan(claim: string, worker: Worker): Plan;
+  plan(claim: string, worker: Worker): ReconcileResult;
   onChange(claim: string, worker: Worker): void;
   onRefused(claim: string, problem: string, worker: Worker): void;
   /** Its health has changed, and with `isNewReach` all that may use it has to be looked at again. */

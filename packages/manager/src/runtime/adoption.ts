@@ -1,5 +1,5 @@
 import type { KubeObject } from '@sluice/api';
-import { ADOPTED, referenceTo, type Plan } from '@sluice/core/internal';
+import { ADOPTED, referenceTo, type ReconcileResult } from '@sluice/core/internal';
 import { z } from 'zod';
 import type { View } from './view.ts';
 
@@ -44,7 +44,7 @@ export class Adoption {
     return found.isEdited !== true;
   }
 
-  note(subject: string, { warnings }: Plan): void {
+  note(subject: string, { warnings }: ReconcileResult): void {
     if (warnings?.some(({ reason }) => reason === ADOPTED)) this.#adopted.add(subject);
     else this.#adopted.delete(subject);
   }

@@ -1,4 +1,4 @@
-import { admissionRules, describeRefusal, keyOf, type Configuration, type KubeObject } from '@sluice/api';
+import { admissionRules, describeFieldError, keyOf, type Configuration, type KubeObject } from '@sluice/api';
 import {
   NOTHING,
   warning,
@@ -6,8 +6,8 @@ import {
   type Context,
   type Effect,
   type Kind,
-  type Notice,
-  type Plan,
+  type KubeEvent,
+  type ReconcileResult,
 } from '@sluice/core';
 import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
@@ -23,7 +23,7 @@ export interface Subjects {
   /** The urgency of all its writes, if they have one. However often it changes, it is then planned only at its turn. */
   readonly urgency?: Effect['urgency'];
   /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
-  plan(key: string, context: Context & { readonly cluster: View }): Plan;
+  plan(key: string, context: Context & { readonly cluster: View }): ReconcileResult;
   /** Called before the first plan, when the whole cluster is known. */
   onStart?(): void;
   /** Lets a follower forget a key that has come and gone. It matters for sorts that have a turnover. */
@@ -106,15 +106,15 @@ export class Planner {
   }
 
   /** In place of `start`: the plans of what has been touched since the last call. Nothing is written. */
-  async preview({ isFirst }: { isFirst: boolean }): Promise<Plan[]> {
+  async preview({ isFirst }: { isFirst: boolean }): Promise<ReconcileResult[]> {
     const { inquiry, clock, configuration } = this.#options;
     if (isFirst) for (const subjects of this.#sorts.values()) subjects.onStart?.();
     const due = this.#early ?? [];
     this.#early = new Set();
-    const plans: Plan[] = [];
+    const plans: ReconcileResult[] = [];
     for (const subject of due) {
       const [subjects, key] = this.#resolve(subject);
-      const decide = (cluster: View): Plan => {
+      const decide = (cluster: View): ReconcileResult => {
         const plan = subjects.plan(key, { cluster, configuration, now: clock.now() });
         this.#readers.note(subject, cluster.facts);
         return cluster.isUnreliable ? NOTHING : plan;
@@ -133,7 +133,7 @@ export class Planner {
     }
   }
 
-  record({ about, ...event }: Notice): void {
+  record({ about, ...event }: KubeEvent): void {
     this.#options.log.debug(event.message, {
       logger: 'events',
       reason: event.reason,
@@ -160,7 +160,7 @@ export class Planner {
     const [subjects, key] = this.#resolve(subject);
     if (cache.lacking().length > 0) return this.#postpone(subject);
     const view = new View(cache, this.#answers.get(subject));
-    let plan: Plan;
+    let plan: ReconcileResult;
     try {
       plan = subjects.plan(key, { cluster: view, configuration, now: clock.now() });
     } finally {
@@ -186,7 +186,7 @@ export class Planner {
       .map(({ effect }): Write => ({
         ...writeFor(effect),
         onStored: () => {
-          effect.notices?.forEach((notice) => this.record(notice));
+          effect.events?.forEach((notice) => this.record(notice));
           for (const listener of this.#listeners) listener(effect);
         },
         onRefused: (error) => {
@@ -229,7 +229,7 @@ export class Planner {
     }
   }
 
-  #warn(subject: string, warnings: readonly Notice[]): void {
+  #warn(subject: string, warnings: readonly KubeEvent[]): void {
     const before = this.#warned.get(subject);
     if (warnings.length === 0) return void this.#warned.delete(subject);
     const current = new Map(warnings.map((notice) => [`${notice.about.metadata.uid} ${notice.message}`, notice]));
@@ -243,11 +243,11 @@ function problemWith(effect: Effect): string | undefined {
   if (effect.verb !== 'create' && effect.verb !== 'update') return undefined;
   const rule = admissionRules.find(({ type }) => type.kind === effect.object.kind);
   const [object, old] = effect.verb === 'create' ? [effect.object] : [effect.next, effect.object];
-  return rule?.refusals(object, old, { byManager: true }).map(describeRefusal).join('; ') || undefined;
+  return rule?.refusals(object, old, { byManager: true }).map(describeFieldError).join('; ') || undefined;
 }
 
 /** An object that was never created cannot carry an Event, so its job does. */
-function refusalOf({ verb, object, notices }: Effect, problem: string): Notice {
+function refusalOf({ verb, object, events: notices }: Effect, problem: string): KubeEvent {
   const about = (verb === 'create' && notices?.[0]?.about) || object;
   return warning(about, 'WriteRefused', `Cannot write ${object.kind} ${keyOf(object)}: ${problem}`);
 }

@@ -152,9 +152,9 @@ export class Scheduling {
 
   #runCycle(): Decision[] | undefined {
     const { clock } = this.#options;
-    const [begun, { hearings }] = [clock.monotonic(), this.scheduler];
+    const [begun, { attempts: hearings }] = [clock.monotonic(), this.scheduler];
     const decisions = this.scheduler.cycle(clock.now());
-    if (decisions && this.scheduler.hearings > hearings) {
+    if (decisions && this.scheduler.attempts > hearings) {
       this.#busySince ??= begun;
       for (const observer of this.#observers) observer.onCycle?.(decisions, clock.monotonic() - begun);
     } else if (!decisions && this.#busySince !== undefined) {

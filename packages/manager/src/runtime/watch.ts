@@ -1,4 +1,4 @@
-import { compiled, describeRefusal, keyOf, refusalsOf, type KubeObject } from '@sluice/api';
+import { compiled, describeFieldError, keyOf, fieldErrorsOf, type KubeObject } from '@sluice/api';
 import type { Kind } from '@sluice/core';
 import { Informer, messageOf, type InformerOptions } from '@sluice/kube';
 import { sharing } from './sharing.ts';
@@ -143,7 +143,7 @@ export class Watch<T extends KubeObject = KubeObject> {
   #read(stored: KubeObject, key: string): void {
     const { data, error } = compiled(this.kind.schema).safeParse(stored);
     if (error) {
-      const problem = refusalsOf(error).map(describeRefusal).join('; ');
+      const problem = fieldErrorsOf(error).map(describeFieldError).join('; ');
       if (this.#problems.get(key) !== problem) this.#context.onUnreadable(stored, problem);
       this.#problems.set(key, problem);
     } else {

@@ -5,8 +5,8 @@ import {
   byTie,
   controllerOf,
   lineageOf,
-  planOutdatedPods,
-  planUngating,
+  reconcileOutdatedPods,
+  reconcileUngating,
   presentAmong,
   together,
   type Index,
@@ -33,7 +33,7 @@ export const elastic: Module = ({ cache, planner, configuration, pods }) => {
       const members = pods.watch.list(byTie, chain, context.cluster);
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
       const own = pods.watch.list(byOwnerUid, controllerOf(slices[0]!)?.uid ?? '', context.cluster);
-      return together([{ ...planUngating(slices, present), wakeAt }, planOutdatedPods(slices[0]!, own)]);
+      return together([{ ...reconcileUngating(slices, present), wakeAt }, reconcileOutdatedPods(slices[0]!, own)]);
     },
   });
   workloads.listen((workload, old) => [workload, old].flatMap((side) => (side ? byChain(side) : [])).forEach(touch));

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, planJobs, typeKey, type Index } from '@sluice/core';
+import { NOTHING, reconcileJobs, typeKey, type Index } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
@@ -36,7 +36,7 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption, pod
         const isUneditedSince = (time: number): boolean =>
           [job!, ...others].every((one) => adoption.isUneditedSince(time, one, context.cluster));
         const known = { ...context, ancestry, isUneditedSince, pods: pods.lookup(context.cluster) };
-        const plan = job ? planJobs(adapter, [job, ...others], known) : NOTHING;
+        const plan = job ? reconcileJobs(adapter, [job, ...others], known) : NOTHING;
         adoption.note(`${adapter.name} ${key}`, plan);
         return plan;
       },

@@ -8,7 +8,7 @@ import {
   presentAmong,
   workloadInCharge,
   type Index,
-  type Plan,
+  type ReconcileResult,
   type Survey,
 } from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -49,7 +49,7 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
 
   const touch = planner.add('placed-job', {
     exists: (lineage) => workloads.list(placedByLineage, lineage).length > 0,
-    plan(lineage, { now }): Plan {
+    plan(lineage, { now }): ReconcileResult {
       const last = rounds.get(lineage);
       if (last?.effects.length === 0 && now < last.nextAt)
         return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
-import { NOTHING, sameJson, updateStatus, type Plan, type PolicyReport } from '@sluice/core/internal';
+import { NOTHING, sameJson, updateStatus, type ReconcileResult, type PolicyReport } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { countBeforeErasing } from './uncounted-spending.ts';
 
@@ -14,7 +14,7 @@ function planStatus(
   { status, hasUncountedRuns }: PolicyReport,
   writtenAt: number,
   now: number,
-): Plan {
+): ReconcileResult {
   const isNews = hasUncountedRuns || !sameJson(withoutCounts(status), withoutCounts(policy.status));
   const due = writtenAt + (isNews ? PACE_MS : COUNTING_PACE_MS);
   if (now < due) return { effects: [], wakeAt: due };

@@ -1,5 +1,11 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, controllerOf, planProvisioning, planProvisioningCheck, type Effect } from '@sluice/core/internal';
+import {
+  NOTHING,
+  controllerOf,
+  reconcileProvisioning,
+  reconcileProvisioningCheck,
+  type Effect,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const idOf = ({ verb, object }: Effect): string => `${verb} ${object.kind} ${object.metadata.name}`;
@@ -15,7 +21,7 @@ export const provisioning: Module = ({ cache, planner }) => {
   const touchCheck = planner.add('provisioning-check', {
     plan(name, context) {
       const check = checks.get(name);
-      return check && isInstalled ? planProvisioningCheck(check, context) : NOTHING;
+      return check && isInstalled ? reconcileProvisioningCheck(check, context) : NOTHING;
     },
   });
   const touch = planner.add('provisioning', {
@@ -23,7 +29,7 @@ export const provisioning: Module = ({ cache, planner }) => {
     plan(key, context) {
       const workload = workloads.get(key);
       const refused = (effect: Effect): string | undefined => refusals.get(key)?.get(idOf(effect));
-      const plan = workload && isInstalled ? planProvisioning(workload, refused, context) : NOTHING;
+      const plan = workload && isInstalled ? reconcileProvisioning(workload, refused, context) : NOTHING;
       if (plan.effects.length === 0) refusals.delete(key);
       return plan;
     },

@@ -1,6 +1,6 @@
 import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
-import { NOTHING, sameJson, setIn, type Changes, type Kind, type Plan } from '@sluice/core/internal';
+import { NOTHING, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
 import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime/runtime.ts';
 
@@ -21,7 +21,7 @@ function statusFrom({ active, fairSharing, ...counts }: Report, queue: Queue, no
   };
 }
 
-function planStatus(queue: Queue, report: Report, writtenAt: number, now: number): Plan {
+function planStatus(queue: Queue, report: Report, writtenAt: number, now: number): ReconcileResult {
   const status = statusFrom(report, queue, now);
   if (sameJson(status, queue.status ?? {})) return NOTHING;
   const turns = queue.kind !== 'Cohort' && findCondition(queue, 'Active')?.reason !== report.active?.reason;

@@ -10,7 +10,13 @@ import {
   setIn,
   undeterred,
 } from '@sluice/core/internal';
-import { planOrphan, planRemainingPods, planWorkload, type Plan, type PodContext } from '@sluice/core/internal';
+import {
+  reconcileOrphan,
+  reconcileRemainingPods,
+  reconcileWorkload,
+  type ReconcileResult,
+  type PodContext,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { repricing } from './repricing.ts';
 
@@ -34,16 +40,16 @@ export const workloads: Module = (runtime) => {
   const table = cache.watch(kinds.Workload, { salvage, trim });
   const reprice = repricing(runtime, (key) => touch(key));
 
-  function planEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): Plan {
-    if (!isTrue(workload, 'Finished')) return planOrphan(workload, pods.isOurs, context);
+  function planEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): ReconcileResult {
+    if (!isTrue(workload, 'Finished')) return reconcileOrphan(workload, pods.isOurs, context);
     if (holdsQuota(workload))
-      return hasManagedJob ? planRemainingPods(workload, context) : endCharge(workload, context.now);
+      return hasManagedJob ? reconcileRemainingPods(workload, context) : endCharge(workload, context.now);
     // Finished Workloads are many, so only one that has Pods asks about them.
     if (hasManagedJob && pods.watch.list(byTie, lineageOf(workload)!).length > 0) {
-      const remaining = planRemainingPods(workload, context);
+      const remaining = reconcileRemainingPods(workload, context);
       if (remaining.effects.length > 0) return remaining;
     }
-    return isDone(workload) ? NOTHING : planOrphan(workload, pods.isOurs, context);
+    return isDone(workload) ? NOTHING : reconcileOrphan(workload, pods.isOurs, context);
   }
 
   const touch: (key: string) => void = planner.add('workload', {
@@ -66,7 +72,7 @@ export const workloads: Module = (runtime) => {
         () =>
           undeterred(
             () => reprice(workload, context.cluster),
-            () => planWorkload(workload, circumstances, context.now),
+            () => reconcileWorkload(workload, circumstances, context.now),
           ),
       );
     },

@@ -22,7 +22,7 @@ test.each([
   ['one that has left them', applied({ ...reserved, Finished: 'Failed' }, { PodsRemaining: 'LeftOver' }), ['charge']],
   ['Pods that are stopping', applied({ ...reserved, Evicted: 'Preempted' }, { PodsRemaining: 'Stopping' }), []],
   ['a report', applied(reserved, { PodsReady: 'Started' }), []],
-  ['a stop', { verb: 'update', object: job, notices: [normal(job, 'Stopped', '')] }, ['stop']],
+  ['a stop', { verb: 'update', object: job, events: [normal(job, 'Stopped', '')] }, ['stop']],
   ['a label', { verb: 'update', object: job }, []],
   ['a deletion', { verb: 'delete', object: job }, ['delete']],
 ])('%s', (_, effect, actions) => {

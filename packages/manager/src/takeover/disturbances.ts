@@ -7,7 +7,7 @@ import {
   type KubeObject,
   type Workload,
 } from '@sluice/api';
-import { ADOPTED, controllerOf, type Effect, type Plan } from '@sluice/core/internal';
+import { ADOPTED, controllerOf, type Effect, type ReconcileResult } from '@sluice/core/internal';
 
 /** Something that a manager would do to a cluster that another has kept in order. `keep` and `charge` harm nothing, and a `note` is about the way back to Kueue. */
 export interface Disturbance {
@@ -45,14 +45,14 @@ function ofStatus(workload: Workload, status: Workload['status']): Disturbance[]
 }
 
 function ofEffect(effect: Effect): Disturbance[] {
-  const { object, notices = [] } = effect;
+  const { object, events: notices = [] } = effect;
   const stop = notices.find(({ reason }) => reason === 'Stopped' || reason === 'Suspended');
   if (stop) return [disturbance('stop', stop.about, stop.message)];
   if (effect.verb === 'delete') return [disturbance('delete', object, notices[0]?.message)];
   return effect.verb === 'applyStatus' && object.kind === 'Workload' ? ofStatus(object as Workload, effect.status) : [];
 }
 
-export function disturbancesOf({ effects, warnings = [] }: Plan): Disturbance[] {
+export function disturbancesOf({ effects, warnings = [] }: ReconcileResult): Disturbance[] {
   const adopted = warnings.filter(({ reason }) => reason === ADOPTED);
   return [...effects.flatMap(ofEffect), ...adopted.map(({ about, message }) => disturbance('keep', about, message))];
 }

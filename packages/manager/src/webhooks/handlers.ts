@@ -1,14 +1,14 @@
 import {
   admissionRules,
   compiled,
-  describeRefusal,
+  describeFieldError,
   kinds,
-  refusalsOf,
+  fieldErrorsOf,
   type Configuration,
   type KubeObject,
-  type Refusal,
+  type FieldError,
 } from '@sluice/api';
-import { defaultEdit, defaultJob, jobRefusals, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
+import { defaultEdit, defaultJob, validateJob, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
 import { hasDefaultQueue } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -18,9 +18,9 @@ import { reviewStartedPod } from './started-pods.ts';
 /** Enough to act on. The rest shows once these are mended. */
 const MOST_REFUSALS = 20;
 
-function verdictOn(refusals: readonly Refusal[], object?: object): AdmissionAnswer {
+function verdictOn(refusals: readonly FieldError[], object?: object): AdmissionAnswer {
   if (refusals.length === 0) return { object };
-  return { refusal: { code: 422, message: refusals.slice(0, MOST_REFUSALS).map(describeRefusal).join('; ') } };
+  return { refusal: { code: 422, message: refusals.slice(0, MOST_REFUSALS).map(describeFieldError).join('; ') } };
 }
 
 /** A job that does not parse cannot be held, so it is refused if it would be queued, or has been. */
@@ -44,18 +44,18 @@ function jobHandlers(
       return inquiry.settle((cluster) => {
         const context = { cluster, configuration, ancestry, now: clock.now() };
         if (!job.error) return review(job.data, old?.data, context);
-        return wouldQueue(object, old?.data, context) ? verdictOn(refusalsOf(job.error)) : undefined;
+        return wouldQueue(object, old?.data, context) ? verdictOn(fieldErrorsOf(job.error)) : undefined;
       });
     };
   return {
     // A new job is defaulted and checked in one call, which halves the calls that each creation costs.
     [webhookPath('mutate', adapter.kind)]: handler((job, old, context) => {
       const defaulted = old ? defaultEdit(adapter, job, old, context) : defaultJob(adapter, job, context);
-      const refusals = old ? [] : jobRefusals(adapter, defaulted, undefined, context);
+      const refusals = old ? [] : validateJob(adapter, defaulted, undefined, context);
       return verdictOn(refusals, defaulted === job ? undefined : defaulted);
     }),
     [webhookPath('validate', adapter.kind)]: handler((job, old, context) =>
-      verdictOn(jobRefusals(adapter, job, old, context)),
+      verdictOn(validateJob(adapter, job, old, context)),
     ),
   };
 }

@@ -1,5 +1,5 @@
-import { kinds, refusalsOf, type Refusal } from '@sluice/api';
-import { startedPodRefusals } from '@sluice/core/internal';
+import { kinds, fieldErrorsOf, type FieldError } from '@sluice/api';
+import { validateStartedPod } from '@sluice/core/internal';
 import type { AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 
@@ -7,12 +7,12 @@ import type { Runtime } from '../runtime/runtime.ts';
 export async function reviewStartedPod(
   { object, oldObject }: AdmissionRequest,
   { inquiry, configuration, clock }: Runtime,
-): Promise<Refusal[]> {
+): Promise<FieldError[]> {
   const [pod, old] = [kinds.Pod.schema.safeParse(object), kinds.Pod.schema.safeParse(oldObject)];
   // One that cannot be read must stay open to repair.
   if (old.error) return [];
-  if (pod.error) return refusalsOf(pod.error);
+  if (pod.error) return fieldErrorsOf(pod.error);
   return inquiry.settle((cluster) =>
-    startedPodRefusals(pod.data, old.data, { cluster, configuration, now: clock.now() }),
+    validateStartedPod(pod.data, old.data, { cluster, configuration, now: clock.now() }),
   );
 }

@@ -1,4 +1,4 @@
-import { customResourceDefinitions, describeRefusal, type KubeObject, kinds, refusalsOf } from '@sluice/api';
+import { customResourceDefinitions, describeFieldError, type KubeObject, kinds, fieldErrorsOf } from '@sluice/api';
 import { ApiError } from '@sluice/kube';
 
 export interface Schema {
@@ -41,7 +41,7 @@ export function conformed<T extends KubeObject>(object: T, before?: T): T {
     if (object[part] === before?.[part]) continue;
     result[part] = shaped(object[part], schema.properties?.[part]);
     const { error } = kinds[object.kind].schema.shape[part].safeParse(result[part]);
-    if (error) throw new ApiError(422, 'Invalid', refusalsOf(error).map(describeRefusal).join('; '));
+    if (error) throw new ApiError(422, 'Invalid', fieldErrorsOf(error).map(describeFieldError).join('; '));
   }
   return result;
 }

@@ -39,7 +39,7 @@ export function explain(state: ClusterState, key: string): Explanation {
     if (present?.heldForPods?.stopping.length) {
       const reason = awaitsVictims ? stated.cause.reason : 'WaitingForQuota';
       const cause = { reason, message: `${causeOfStart(workload, decisions, model).message}, once Pods have stopped` };
-      const findings = present.misfit!.obstacles.map((obstacle) => findingOf(obstacle, queue!, present));
+      const findings = present.fitFailure!.obstacles.map((obstacle) => findingOf(obstacle, queue!, present));
       return { ...stated, clusterQueue, state: 'starting', cause, findings, notes: podNotes(present, workload, model) };
     }
     const isOverdue =
@@ -64,12 +64,12 @@ export function explain(state: ClusterState, key: string): Explanation {
 
   const found: Case = { model, workload, queue, verdict, inquiry, ahead: line.slice(0, position - 1) };
   const reasons = inquiry.ever ?? inquiry.alone;
-  const lacks = reasons?.kind === 'doesNotFit' ? reasons.misfit : undefined;
-  const [misfit, figures] = present && !inquiry.ever ? [present.misfit, present] : [lacks, inquiry];
+  const lacks = reasons?.kind === 'doesNotFit' ? reasons.fitFailure : undefined;
+  const [fitFailure, figures] = present && !inquiry.ever ? [present.fitFailure, present] : [lacks, inquiry];
   return {
     ...barred,
     cause: causeOf(found),
-    findings: misfit?.obstacles.map((obstacle) => findingOf(obstacle, queue, figures)) ?? [],
+    findings: fitFailure?.obstacles.map((obstacle) => findingOf(obstacle, queue, figures)) ?? [],
     notes: [...podNotes(figures, workload, model), ...notesOn(found), ...barred.notes],
     remedies: remediesFor(found, state),
     expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
@@ -140,7 +140,7 @@ function notesOn({ model, workload, queue, inquiry }: Case): string[] {
   const { alone, ever, reservedStart, timeLimit, pastShares } = inquiry;
   const notes = [
     alone?.kind === 'doesNotFit' && !ever
-      ? preemptionNote(alone.misfit, workload.spec.priority ?? 0, queue, inquiry)
+      ? preemptionNote(alone.fitFailure, workload.spec.priority ?? 0, queue, inquiry)
       : undefined,
   ];
   if (alone?.kind === 'overBudget' && !ever) {

@@ -4,7 +4,7 @@ import {
   describeFailure,
   remedyFor,
   type Inquiry,
-  type Misfit,
+  type FitFailure,
   type Obstacle,
   type Shortfall,
 } from '@sluice/core/internal';
@@ -65,7 +65,7 @@ function shortfallFinding(
 
 /** Why a Workload that lacks only what others hold does not take it from them. */
 export function preemptionNote(
-  { obstacles }: Misfit,
+  { obstacles }: FitFailure,
   priority: number,
   { metadata, spec }: ClusterQueue,
   { occupants }: Inquiry,

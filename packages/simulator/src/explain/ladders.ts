@@ -1,6 +1,6 @@
 // The changes that are worth trying. Each ladder goes from the smallest change of its kind to the largest.
 import { formatAmount, keyOf, type ClusterQueue, type Workload } from '@sluice/api';
-import type { Account, Inquiry, Verdict } from '@sluice/core/internal';
+import type { FlavorQuota, Inquiry, Verdict } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { Change } from './explanation.ts';
 
@@ -53,7 +53,7 @@ function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart 
 }
 
 function tolerations({ inquiry: { alone } }: Case): Change[][] {
-  const obstacles = alone?.kind === 'doesNotFit' ? alone.misfit.obstacles : [];
+  const obstacles = alone?.kind === 'doesNotFit' ? alone.fitFailure.obstacles : [];
   return obstacles.flatMap((obstacle) =>
     obstacle.kind === 'taint' ? [[{ kind: 'toleration', taint: obstacle.taint }]] : [],
   );
@@ -63,12 +63,12 @@ function tolerations({ inquiry: { alone } }: Case): Change[][] {
 function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: Case): Change[][] {
   const own = scheduler.demandOf(keyOf(workload));
   const earlier = ahead.slice(0, MOST_AHEAD).map((key) => scheduler.demandOf(key));
-  const obstacles = inquiry.alone?.kind === 'doesNotFit' ? inquiry.alone.misfit.obstacles : undefined;
+  const obstacles = inquiry.alone?.kind === 'doesNotFit' ? inquiry.alone.fitFailure.obstacles : undefined;
   const short = obstacles?.flatMap((obstacle) => (obstacle.kind === 'shortfall' ? obstacle.flavor : []));
   const flavors = new Set(short ?? inquiry.accounts.map(({ flavor }) => flavor));
   return [...flavors].map((flavor) => {
     const accounts = inquiry.accounts.filter((account) => account.flavor === flavor && own.get(account.resource));
-    const rung = (served: number, availableIn: (account: Account) => bigint): Change[] => {
+    const rung = (served: number, availableIn: (account: FlavorQuota) => bigint): Change[] => {
       const additions = accounts.flatMap((account) => {
         const { resource } = account;
         const needed = [own, ...earlier.slice(0, served)].reduce(
@@ -81,7 +81,8 @@ function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: Case)
       return additions.length > 0 ? [{ kind: 'quota', clusterQueue: queue.metadata.name, additions }] : [];
     };
     const counts = Array.from({ length: ahead.length > MOST_AHEAD ? 1 : ahead.length + 1 }, (_, served) => served);
-    const unborrowed = ({ nominal, used, free }: Account): bigint => (nominal - used < free ? nominal - used : free);
+    const unborrowed = ({ nominal, used, free }: FlavorQuota): bigint =>
+      nominal - used < free ? nominal - used : free;
     const last = queue.spec.cohortName && ahead.length <= MOST_AHEAD ? rung(ahead.length, unborrowed) : [];
     return [...counts.flatMap((served) => rung(served, ({ free }) => free)), ...last];
   });

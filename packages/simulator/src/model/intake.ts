@@ -1,14 +1,14 @@
 // What the API server, the webhooks and the job life cycle make of manifests, without a cluster.
-import { admissionRules, formatPath, kinds, refusalsOf, timestamp } from '@sluice/api';
-import type { KubeObject, Refusal, Workload } from '@sluice/api';
+import { admissionRules, formatPath, kinds, fieldErrorsOf, timestamp } from '@sluice/api';
+import type { KubeObject, FieldError, Workload } from '@sluice/api';
 import { queueNameOf } from '@sluice/core';
 import {
   NO_PODS,
   ancestryOf,
   defaultJob,
   getIn,
-  jobRefusals,
-  planJobs,
+  validateJob,
+  reconcileJobs,
   scopeOf,
   setIn,
   typeKey,
@@ -24,7 +24,7 @@ export interface Manifest {
 }
 
 export interface Rejection extends Manifest {
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly FieldError[];
 }
 
 /** A job, or a Workload of its own, with what would be queued for it. */
@@ -120,13 +120,13 @@ function reviewSetting(
   object: KubeObject,
   catalog: Catalog,
   { configuration }: JobContext,
-): KubeObject | Refusal[] {
+): KubeObject | FieldError[] {
   const isOurs = /^(kueue\.x-k8s\.io|sluice\.dev)\//.test(object.apiVersion);
   if (!kind) return isOurs ? [{ path: 'kind', message: `${object.apiVersion} has no such kind` }] : object;
   const parsed = kind.schema.safeParse(object, {
     error: ({ input }) => (input === undefined ? 'must be set' : undefined),
   });
-  if (parsed.error) return refusalsOf(parsed.error);
+  if (parsed.error) return fieldErrorsOf(parsed.error);
   const rule = admissionRules.find(({ type }) => typeKey(type) === typeKey(kind));
   const refusals = [
     ...(isOurs ? unknownFields(setIn(object, ['status'], undefined), parsed.data, []) : []),
@@ -139,7 +139,7 @@ function reviewSetting(
 }
 
 /** What parsing has dropped. kubectl refuses these, and a misspelt limit must not pass for no limit. */
-function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey[]): Refusal[] {
+function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey[]): FieldError[] {
   if (given !== undefined && kept === undefined) return [{ path: formatPath(path), message: 'unknown field' }];
   if (typeof given !== 'object' || given === null || given === kept) return [];
   return Object.entries(given).flatMap(([key, value]) =>
@@ -147,17 +147,17 @@ function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey
   );
 }
 
-function reviewJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | Refusal[] {
+function reviewJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | FieldError[] {
   const parsed = adapter.kind.schema.safeParse(object);
-  if (parsed.error) return refusalsOf(parsed.error);
+  if (parsed.error) return fieldErrorsOf(parsed.error);
   const job = defaultJob(adapter, parsed.data, context);
-  const refusals = jobRefusals(adapter, job, undefined, context);
+  const refusals = validateJob(adapter, job, undefined, context);
   return refusals.length > 0 ? refusals : job;
 }
 
 function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], context: JobContext): Submission {
   const [job] = jobs;
-  const { effects, warnings = [] } = planJobs(adapter, jobs, { ...context, pods: NO_PODS });
+  const { effects, warnings = [] } = reconcileJobs(adapter, jobs, { ...context, pods: NO_PODS });
   const { uid, creationTimestamp } = job.metadata;
   const workloads = effects
     .flatMap(({ verb, object }) => (verb === 'create' && isWorkload(object) ? object : []))

@@ -12,7 +12,7 @@ import type { Configuration, KubeObject, Workload } from '@sluice/api';
 import {
   DeviceCharger,
   endCharge,
-  planWorkload,
+  reconcileWorkload,
   releaseQuota,
   Scheduler,
   schedulerOptions,
@@ -139,7 +139,7 @@ export class Model {
       configuration: this.#configuration,
       hasManagedJob: isTrue(workload, PODS_REMAINING),
     };
-    const { effects } = planWorkload(workload, circumstances, this.#now);
+    const { effects } = reconcileWorkload(workload, circumstances, this.#now);
     this.#perform(effects, standing.reservation !== undefined);
     return effects.length > 0;
   }

@@ -1,4 +1,12 @@
-import { describeRefusal, findCondition, holdsQuota, isTrue, keyOf, type KubeObject, type Workload } from '@sluice/api';
+import {
+  describeFieldError,
+  findCondition,
+  holdsQuota,
+  isTrue,
+  keyOf,
+  type KubeObject,
+  type Workload,
+} from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { flavorsOf } from '../explain/explain.ts';
 import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/intake.ts';
@@ -76,7 +84,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
     return prediction.outcome === old.outcome && !preemptors.has(key) ? [] : prediction;
   });
   const refusals = rejections.flatMap(({ source, object, refusals: all }) =>
-    all.map((refusal) => ({ source, object: nameOf(object), message: describeRefusal(refusal) })),
+    all.map((refusal) => ({ source, object: nameOf(object), message: describeFieldError(refusal) })),
   );
   const jobs = [...added, ...altered];
   return { isValid: refusals.length === 0 && jobs.every(({ outcome }) => outcome !== 'neverRuns'), refusals, jobs };

@@ -153,11 +153,11 @@ class Replayer {
 
   #usageOf(key: string): Units {
     const charges = this.#model.scheduler.chargeOf(key)?.charges ?? [];
-    const id = charges.map(({ pair, amount }) => `${pair.resource} ${amount}`).join();
+    const id = charges.map(({ flavorResource, amount }) => `${flavorResource.resource} ${amount}`).join();
     if (!this.#usages.has(id)) {
       const usage: Record<string, number> = {};
       for (const {
-        pair: { resource },
+        flavorResource: { resource },
         amount,
       } of charges)
         usage[resource] = (usage[resource] ?? 0) + unitsOf(resource, amount);
@@ -206,7 +206,7 @@ function causeOf(verdict: Verdict | undefined): string {
   if (verdict.kind === 'budgetSpent' || verdict.kind === 'overBudget')
     return `QueuePolicy ${verdict.policy} has no budget for it`;
   if (verdict.kind !== 'doesNotFit') return describeVerdict(verdict).message;
-  const causes = verdict.misfit.obstacles.map((obstacle) => {
+  const causes = verdict.fitFailure.obstacles.map((obstacle) => {
     if (obstacle.kind === 'shortfall') return `too little ${obstacle.resource}`;
     return obstacle.kind === 'uncovered'
       ? `no quota for ${obstacle.resource}`

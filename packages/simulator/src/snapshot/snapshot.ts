@@ -1,4 +1,4 @@
-import { describeRefusal, InputError, keyOf, KubeObject, kinds, refusalsOf, timestamp } from '@sluice/api';
+import { describeFieldError, InputError, keyOf, KubeObject, kinds, fieldErrorsOf, timestamp } from '@sluice/api';
 import type { ObjectMeta, Workload } from '@sluice/api';
 import { placeablePodSets, setIn, trimClaim, trimNode, trimPod, trimVolume, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
@@ -113,7 +113,7 @@ export const isSnapshot = (text: string): boolean => /^\s*\{/.test(text) && /"ki
 export function parseSnapshot(text: string, source: string): Snapshot {
   const parse = <T>(schema: z.ZodType<T>, value: unknown, place: string): T => {
     const { data, error } = schema.safeParse(value);
-    if (error) throw new InputError(`${place}: ${refusalsOf(error).slice(0, 5).map(describeRefusal).join('; ')}`);
+    if (error) throw new InputError(`${place}: ${fieldErrorsOf(error).slice(0, 5).map(describeFieldError).join('; ')}`);
     return data;
   };
   const snapshot = parse(Snapshot, jsonOf(text, source), source);

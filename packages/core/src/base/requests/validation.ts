@@ -1,13 +1,13 @@
-import { formatAmount, nanosToAmount, type PodSpec, type Refusal } from '@sluice/api';
+import { formatAmount, nanosToAmount, type PodSpec, type FieldError } from '@sluice/api';
 import { type Amounts, largest, merge, smaller } from '../amounts.ts';
 import { type Bounds, boundsOf } from './limit-ranges.ts';
 import { type PodDefaults, podRequests, type Requirements, withDefaults } from './pod-requests.ts';
 
 /** Why the API server would refuse this Pod's resources. Each path starts with `path`. */
-export function requestRefusals(spec: PodSpec, defaults: PodDefaults, path: string): Refusal[] {
+export function validateRequests(spec: PodSpec, defaults: PodDefaults, path: string): FieldError[] {
   const containerBounds = boundsOf(defaults.limitRanges ?? [], 'Container');
   const podBounds = boundsOf(defaults.limitRanges ?? [], 'Pod');
-  const at = (field: string, messages: string[]): Refusal[] =>
+  const at = (field: string, messages: string[]): FieldError[] =>
     messages.map((message) => ({ path: path + field, message }));
 
   const ofContainers = (['initContainers', 'containers'] as const).flatMap((list) =>

@@ -9,7 +9,7 @@ import {
 } from '@sluice/api';
 import type { CapacityProvider, CohortStatus, DynamicQuotaOrchestrator, FlavorCapacity } from '@sluice/api';
 import { groupOf } from '../../sdk/naming.ts';
-import { NOTHING, updateStatus, type Plan } from '../../base/effects.ts';
+import { NOTHING, updateStatus, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { capacityOf, Setback, type Capacity } from './capacity.ts';
 import { divide } from './shares.ts';
@@ -54,7 +54,7 @@ export class Orchestration {
   }
 
   /** Quotas that no orchestrator wants otherwise stay in force, so that an outage of a provider stops no queue. */
-  planQuotas(holder: QuotaHolder): Plan {
+  planQuotas(holder: QuotaHolder): ReconcileResult {
     if (this.#isUpToDate(holder)) return NOTHING;
     return {
       effects: updateStatus(holder, setIn(holder, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(holder)))),
@@ -62,7 +62,11 @@ export class Orchestration {
   }
 
   /** `stored` gives the newest version of a holder. `Distributed` turns True only once all show their quotas. */
-  planStatus(orchestrator: DynamicQuotaOrchestrator, stored: (holder: QuotaHolder) => QuotaHolder, now: number): Plan {
+  planStatus(
+    orchestrator: DynamicQuotaOrchestrator,
+    stored: (holder: QuotaHolder) => QuotaHolder,
+    now: number,
+  ): ReconcileResult {
     const outcome = this.#outcomes.get(orchestrator.metadata.name);
     if (!outcome) return NOTHING;
     const { capacity, subtree } = outcome;

@@ -1,14 +1,14 @@
 import { isTrue, keyOf, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
-import { planUnit } from '../jobs/life-cycle.ts';
+import { reconcileUnit } from '../jobs/life-cycle.ts';
 import { matches } from '../jobs/matching.ts';
 import { adopt, mirror } from '../jobs/mirroring.ts';
 import type { Pairing } from '../jobs/pairing.ts';
-import { podSetRefusals } from '../jobs/pod-set-refusals.ts';
+import { validatePodSets } from '../jobs/pod-set-refusals.ts';
 import { reportReclaimable } from '../jobs/reporting.ts';
 import { endRun, evictionOf } from '../jobs/stopping.ts';
-import { NOTHING, create, firstOf, normal, noting, together, undeterred, update } from '../../base/effects.ts';
-import type { Effect, Plan } from '../../base/effects.ts';
+import { NOTHING, create, firstOf, normal, withEvent, together, undeterred, update } from '../../base/effects.ts';
+import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { sameJson, setIn } from '../../base/json.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
@@ -19,24 +19,24 @@ import { chainOf, isLeaving, replaces, type Chain } from './chain.ts';
 import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
 
 /** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
-export function planSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): Plan {
+export function reconcileSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): ReconcileResult {
   const chain = chainOf(slices);
   const { current, successor, spent } = chain;
   const { unit } = pairing;
   const under = (workload: Workload): Pairing => ({ ...pairing, unit: measuredBy(workload, unit), workload });
-  const plans: Plan[] = [{ effects: spent.flatMap((slice) => retire(slice, slices, chain, context.now)) }];
+  const plans: ReconcileResult[] = [{ effects: spent.flatMap((slice) => retire(slice, slices, chain, context.now)) }];
 
   if (!current) {
-    plans.push(planUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
+    plans.push(reconcileUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
   } else if (unit.outcome || unit.deleting) {
-    plans.push(...[current, successor].map((slice) => (slice ? planUnit(under(slice), context) : NOTHING)));
+    plans.push(...[current, successor].map((slice) => (slice ? reconcileUnit(under(slice), context) : NOTHING)));
   } else if (successor && isLeaving(current)) {
     plans.push(handOver(unit, current, successor, context));
   } else {
     const resizable = isResizable(pairing, current);
     plans.push(
       firstOf(
-        () => planUnit(under(current), context),
+        () => reconcileUnit(under(current), context),
         () => (resizable && !successor ? resize(unit, current, slices, context) : []),
       ),
       successor ? tend(under(successor), successor, current, resizable, context) : NOTHING,
@@ -47,7 +47,7 @@ export function planSlices(pairing: Pairing, slices: readonly Workload[], contex
 
 function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
   if (prebuilt || isLeaving(slice) || isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return false;
-  return unit.podSets !== undefined && podSetRefusals(unit.podSets).length === 0 && matches(unit, slice);
+  return unit.podSets !== undefined && validatePodSets(unit.podSets).length === 0 && matches(unit, slice);
 }
 
 function resize(
@@ -55,7 +55,7 @@ function resize(
   slice: Workload,
   slices: readonly Workload[],
   context: PodContext,
-): Plan | readonly Effect[] {
+): ReconcileResult | readonly Effect[] {
   const hasQuota = isTrue(slice, 'QuotaReserved');
   if (!hasQuota) return update(slice, resized(slice, unit));
   if (!outgrows(unit, slice)) return shrink(unit, slice, context);
@@ -68,15 +68,15 @@ function resize(
     'CreatedWorkload',
     `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`,
   );
-  return noting(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+  return withEvent(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
 }
 
 /** Gives back the quota of the Pods that the job no longer wants, as far as they have gone. */
-function shrink(unit: Unit, slice: Workload, context: PodContext): Plan {
+function shrink(unit: Unit, slice: Workload, context: PodContext): ReconcileResult {
   return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
 }
 
-function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): Plan {
+function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): ReconcileResult {
   if (sameJson(wanted, slice)) return NOTHING;
   const covering = coveringPods(wanted, holder, context);
   return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
@@ -98,7 +98,13 @@ function coveringPods(
 }
 
 /** Keeps a waiting slice in step with its job. */
-function tend(pairing: Pairing, slice: Workload, predecessor: Workload, resizable: boolean, context: PodContext): Plan {
+function tend(
+  pairing: Pairing,
+  slice: Workload,
+  predecessor: Workload,
+  resizable: boolean,
+  context: PodContext,
+): ReconcileResult {
   return firstOf(
     () => adopt(pairing, slice),
     () => reportReclaimable(pairing.unit, slice, context),
@@ -124,7 +130,7 @@ function inherit(slice: Workload, predecessor: Workload, now: number): readonly 
 }
 
 /** The job stops whole, and its waiting slice then competes for the full size. */
-function handOver(unit: Unit, leaving: Workload, successor: Workload, context: PodContext): Plan {
+function handOver(unit: Unit, leaving: Workload, successor: Workload, context: PodContext): ReconcileResult {
   // A deactivation has to reach the successor, or the job would start again.
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
   if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
@@ -144,5 +150,5 @@ function retire(slice: Workload, slices: readonly Workload[], { current }: Chain
 
 function finishAsReplaced(slice: Workload, heir: Workload, now: number): readonly Effect[] {
   const message = `Replaced by Workload ${keyOf(heir)}`;
-  return noting(finishWorkload(slice, REPLACED, message, now), normal(slice, REPLACED, message));
+  return withEvent(finishWorkload(slice, REPLACED, message, now), normal(slice, REPLACED, message));
 }

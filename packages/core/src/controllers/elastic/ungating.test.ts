@@ -2,7 +2,7 @@ import { Keys } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { setIn } from '../../base/json.ts';
 import { trimPod } from '../pods/trim.ts';
-import { planOutdatedPods, planUngating } from './ungating.ts';
+import { reconcileOutdatedPods, reconcileUngating } from './ungating.ts';
 
 const slice = (name, count, conditions = ['QuotaReserved', 'Admitted'], { replaces, ...status } = {}) => ({
   metadata: {
@@ -29,7 +29,7 @@ const pod = (name, { gates = [Keys.elasticJob], podSet = 'main', phase, deletion
 
 const gated = ['c', 'a', 'b'].map((name) => pod(name));
 const leaving = { deletionTimestamp: '2030-01-01T00:00:00Z' };
-const plan = (slices, pods) => planUngating(slices, pods.map(trimPod));
+const plan = (slices, pods) => reconcileUngating(slices, pods.map(trimPod));
 
 test.each([
   ['the lowest names first', [slice('first', 2)], gated, 'ab'],
@@ -108,6 +108,6 @@ test("a Pod gets what the slice's checks ask for and keeps its other gates, unle
 test('a gated Pod of an earlier chain is deleted once the job runs under another', () => {
   const pods = [pod('a'), pod('b', { gates: [] })].map((one) => setIn(one, ['metadata', 'namespace'], 'team'));
   const fates = (under) =>
-    planOutdatedPods(under, pods).effects.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
+    reconcileOutdatedPods(under, pods).effects.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
   expect([slice('first', 2), slice('anew', 2, []), slice('anew', 2)].map(fates)).toEqual([[], [], ['delete a']]);
 });

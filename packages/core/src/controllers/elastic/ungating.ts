@@ -2,7 +2,7 @@
 import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
 import type { Placement } from '../../sdk/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
-import { remove, update, warning, type Effect, type Notice, type Plan } from '../../base/effects.ts';
+import { remove, update, warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { lineageOf } from '../../base/pods/lookup.ts';
@@ -17,7 +17,7 @@ export const isProvisioningKey = (key: string): boolean => key.startsWith('autos
 const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 
 /** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
-export function planUngating(slices: readonly Workload[], pods: readonly Pod[]): Plan {
+export function reconcileUngating(slices: readonly Workload[], pods: readonly Pod[]): ReconcileResult {
   const { current: slice, successor } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
   // Its job is about to be stopped.
@@ -26,7 +26,7 @@ export function planUngating(slices: readonly Workload[], pods: readonly Pod[]):
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
   const effects: Effect[] = [];
-  const warnings: Notice[] = [];
+  const warnings: KubeEvent[] = [];
   for (const { name } of slice.spec.podSets) {
     // The successor may take over at any moment.
     const count = Math.min(paidBy(slice, name), paidBy(successor ?? slice, name));
@@ -58,7 +58,7 @@ function paidBy({ spec, status }: Workload, podSet: string): number {
  * Deletes the gated Pods that a slow operator made for an earlier chain of the job. No slice would ever ungate them, and
  * they may be meant for another flavor.
  */
-export function planOutdatedPods(slice: Workload, ownPods: readonly Pod[]): Plan {
+export function reconcileOutdatedPods(slice: Workload, ownPods: readonly Pod[]): ReconcileResult {
   const isOutdated = (pod: Pod): boolean =>
     isGated(pod) && lineageOf(pod) !== undefined && lineageOf(pod) !== lineageOf(slice);
   const outdated = isTrue(slice, 'Admitted')

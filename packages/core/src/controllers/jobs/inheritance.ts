@@ -1,7 +1,7 @@
 // Another manager, or another version of an adapter, may have described a job differently. That is no reason to stop it.
 import { findCondition, keyOf, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
-import { warning, type Notice } from '../../base/effects.ts';
+import { warning, type KubeEvent } from '../../base/effects.ts';
 
 export interface Inheritance {
   /** Whether the job is as this manager found it at its start, and nobody edited it between `time` and then. */
@@ -11,7 +11,7 @@ export interface Inheritance {
 export const ADOPTED = 'AdoptedWithMismatch';
 
 /** The Warning under which a unit may go on with a Workload that does not match it, if it may. */
-export function inheritanceNotice(unit: Unit, workload: Workload, context: Inheritance): Notice | undefined {
+export function inheritanceNotice(unit: Unit, workload: Workload, context: Inheritance): KubeEvent | undefined {
   const admitted = findCondition(workload, 'Admitted');
   if (unit.held || admitted?.status !== 'True') return undefined;
   if (!context.isUneditedSince?.(Date.parse(admitted.lastTransitionTime))) return undefined;

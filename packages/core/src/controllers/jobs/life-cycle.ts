@@ -1,7 +1,7 @@
 import {
   Keys,
   PODS_REMAINING,
-  describeRefusal,
+  describeFieldError,
   findCondition,
   isTrue,
   keyOf,
@@ -17,7 +17,7 @@ import {
   firstOf,
   inTurn,
   normal,
-  noting,
+  withEvent,
   orElse,
   remove,
   together,
@@ -25,7 +25,7 @@ import {
   update,
   warning,
 } from '../../base/effects.ts';
-import type { Plan } from '../../base/effects.ts';
+import type { ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Context, Lookup } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
@@ -42,13 +42,13 @@ import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
 import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
-import { podSetRefusals } from './pod-set-refusals.ts';
+import { validatePodSets } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
-export function planUnit(pairing: Pairing, context: PodContext): Plan {
+export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileResult {
   const { unit, workload } = pairing;
   return together([
     { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
@@ -57,16 +57,16 @@ export function planUnit(pairing: Pairing, context: PodContext): Plan {
 }
 
 /** The spec of the unit's Workload, or a plan that only says why there can be none. */
-function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | Plan {
-  const faults = podSetRefusals(podSets).map((fault) =>
-    warning(unit.job, 'ErrWorkloadCompose', describeRefusal(fault)),
+function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | ReconcileResult {
+  const faults = validatePodSets(podSets).map((fault) =>
+    warning(unit.job, 'ErrWorkloadCompose', describeFieldError(fault)),
   );
   if (faults.length > 0) return { effects: [], warnings: faults };
   const priority = priorityOf(unit, cluster);
   return 'missing' in priority ? { effects: [], warnings: [priority.missing] } : specOf(unit, podSets, priority);
 }
 
-function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): Plan {
+function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): ReconcileResult {
   if (unit.outcome || unit.deleting) return NOTHING;
   const warnings = obstacle ? [obstacle] : [];
   if (!unit.held)
@@ -80,10 +80,10 @@ function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration
   if ('effects' in spec) return spec;
   const workload = workloadFor(unit, spec, configuration);
   const created = normal(unit.job, 'CreatedWorkload', `Created Workload ${keyOf(workload)}`);
-  return { effects: noting(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
+  return { effects: withEvent(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
 }
 
-function follow(pairing: Pairing, workload: Workload, context: PodContext): Plan {
+function follow(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { unit, prebuilt } = pairing;
   if (unit.deleting) return seeOut(unit, workload, context);
   if (isTrue(workload, 'Finished')) return letGo(workload, context);
@@ -102,7 +102,7 @@ function follow(pairing: Pairing, workload: Workload, context: PodContext): Plan
   );
 }
 
-function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inheritance): Plan {
+function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inheritance): ReconcileResult {
   const { unit, prebuilt } = pairing;
   const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
   if (isLeaving && !prebuilt) return vacate(unit, workload, context);
@@ -111,17 +111,17 @@ function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inh
   return together([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
 }
 
-function finishWith(unit: Unit, workload: Workload, context: PodContext): Plan {
+function finishWith(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { succeeded, message } = unit.outcome!;
   const plan = conclude(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
   const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
   // A Workload that is being deleted must not stay for a status that cannot be written.
   const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
-  return { ...plan, effects: orElse(noting(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
+  return { ...plan, effects: orElse(withEvent(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
 }
 
 /** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
-function seeOut(unit: Unit, workload: Workload, context: PodContext): Plan {
+function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
   const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
   if (isTrue(workload, 'Finished')) {
@@ -143,7 +143,7 @@ function seeOut(unit: Unit, workload: Workload, context: PodContext): Plan {
 }
 
 /** The job has changed into something that its Workload does not describe. */
-function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): Plan {
+function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { cluster, now } = context;
   const message = 'The job no longer matches its Workload';
   if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
@@ -154,7 +154,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
       return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => finishing);
     }
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
-    const deleting = noting(remove(workload), deleted);
+    const deleting = withEvent(remove(workload), deleted);
     // Deleted with its finalizer on, it would take Pods that are still gated with it.
     const ending = inTurn(
       () => dropFinalizer(workload),
@@ -170,11 +170,11 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
   return firstOf(
     // Counts of the old pod sets would not be valid for the new ones.
     () => reportReclaimable({ ...unit, reclaimable: undefined }, workload, context),
-    () => noting(update(workload, { ...workload, spec }), updated),
+    () => withEvent(update(workload, { ...workload, spec }), updated),
   );
 }
 
-function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
+function run(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { unit } = pairing;
   const { cluster, now } = context;
   // Stopping and releasing come before any report, so that no refused write can hold them up.
@@ -199,7 +199,7 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Plan {
   );
 }
 
-function keepHold(unit: Unit, workload: Workload, context: PodContext): Plan {
+function keepHold(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { onHold } = unit;
   const draft = new Draft(workload, context.now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
@@ -214,7 +214,7 @@ function keepHold(unit: Unit, workload: Workload, context: PodContext): Plan {
   return { effects: draft.effects() };
 }
 
-function start(unit: Unit, workload: Workload, context: PodContext): Plan {
+function start(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { cluster, now } = context;
   const { admission, admissionChecks = [] } = workload.status ?? {};
   if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NOTHING;
@@ -233,7 +233,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): Plan {
   }
   try {
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
-    const starting = noting(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
+    const starting = withEvent(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
     // One without our finalizer may already have been deleted, and then this write fails.
     return firstOf(
       () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
@@ -249,7 +249,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): Plan {
 }
 
 /** Deletes a job that we deactivated, once its retention time is over. */
-function expire(unit: Unit, workload: Workload, { configuration, now }: Context): Plan {
+function expire(unit: Unit, workload: Workload, { configuration, now }: Context): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterDeactivatedByKueue;
   const evicted = findCondition(workload, 'Evicted');
   if (retention === undefined || workload.spec.active || !evicted?.reason.startsWith('DeactivatedDueTo'))
@@ -257,5 +257,5 @@ function expire(unit: Unit, workload: Workload, { configuration, now }: Context)
   const due = Date.parse(evicted.lastTransitionTime) + retention;
   if (due > now) return { effects: [], wakeAt: due };
   const deleted = normal(workload, 'Deleted', `Deleted its job ${retention / 1000}s after it was deactivated`);
-  return { effects: noting(remove(unit.group ? workload : unit.job), deleted) };
+  return { effects: withEvent(remove(unit.group ? workload : unit.job), deleted) };
 }

@@ -1,6 +1,6 @@
 import { Keys, isTrue, type Workload } from '@sluice/api';
 import { queueNameOf } from '../../sdk/naming.ts';
-import { normal, noting, update, type Plan } from '../../base/effects.ts';
+import { normal, withEvent, update, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
@@ -9,7 +9,7 @@ import type { Pairing } from './pairing.ts';
 import { editedPriority } from './priority.ts';
 
 /** Makes the unit's objects owners of the Workload: on adoption, and as members join a group. */
-export function adopt({ unit }: Pairing, workload: Workload): Plan {
+export function adopt({ unit }: Pairing, workload: Workload): ReconcileResult {
   const present = workload.metadata.ownerReferences ?? [];
   const known = new Map(present.map((owner) => [owner.uid, owner]));
   const added = ownersOf(unit).filter(
@@ -22,11 +22,11 @@ export function adopt({ unit }: Pairing, workload: Workload): Plan {
   const notice = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
   // This keeps jobs of other kinds off a prebuilt Workload.
   const marked = withAnnotations(owned, present.length === 0 ? { [Keys.isGroupWorkload]: 'true' } : {});
-  return { effects: noting(update(workload, marked), notice) };
+  return { effects: withEvent(update(workload, marked), notice) };
 }
 
 /** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
-export function mirror(pairing: Pairing, workload: Workload, cluster: Lookup): Plan {
+export function mirror(pairing: Pairing, workload: Workload, cluster: Lookup): ReconcileResult {
   const { unit, prebuilt } = pairing;
   const { job } = unit;
   const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };

@@ -1,5 +1,5 @@
 import { Keys, type OwnerReference, type Workload } from '@sluice/api';
-import { NOTHING, type Plan } from '../../base/effects.ts';
+import { NOTHING, type ReconcileResult } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
 import { abandon, dropFinalizer, letGo } from '../workloads/ending.ts';
@@ -16,7 +16,7 @@ export function isManaged(workload: Workload, isOurs: OwnerTest): boolean {
 }
 
 /** Lets go of a Workload that no job is left to look after. */
-export function planOrphan(workload: Workload, isOurs: OwnerTest, context: PodContext): Plan {
+export function reconcileOrphan(workload: Workload, isOurs: OwnerTest, context: PodContext): ReconcileResult {
   const { namespace, labels, deletionTimestamp, ownerReferences = [] } = workload.metadata;
   if (ownerReferences.length === 0) {
     if (labels?.[Keys.jobUid] !== undefined) return abandon(workload, context);

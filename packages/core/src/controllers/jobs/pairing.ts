@@ -2,7 +2,7 @@ import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { chainOf } from '../elastic/chain.ts';
-import { warning, type Notice } from '../../base/effects.ts';
+import { warning, type KubeEvent } from '../../base/effects.ts';
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { matches } from './matching.ts';
@@ -14,12 +14,12 @@ export interface Pairing {
   /** Someone else makes the Workload, so the unit may only adopt it. */
   readonly prebuilt: boolean;
   /** Why the unit cannot have a Workload. */
-  readonly obstacle?: Notice;
+  readonly obstacle?: KubeEvent;
   /** All Workloads of an elastic unit, of which `workload` is the current one. */
   readonly slices?: readonly Workload[];
 }
 
-export function pair(unit: Unit, cluster: Lookup): Pairing {
+export function flavorResource(unit: Unit, cluster: Lookup): Pairing {
   const pairing = pairWithOne(unit, cluster);
   if (!unit.elastic) return pairing;
   const slices = [...new Set([...controlledBy(unit, cluster), ...(pairing.workload ? [pairing.workload] : [])])];

@@ -1,32 +1,32 @@
 import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
 import type { Adapter, Unit } from '../../sdk/contract.ts';
-import { planSlices } from '../elastic/life-cycle.ts';
+import { reconcileSlices } from '../elastic/life-cycle.ts';
 import {
   NOTHING,
   firstOf,
   normal,
-  noting,
+  withEvent,
   remove,
   together,
   warning,
   type Effect,
-  type Plan,
+  type ReconcileResult,
 } from '../../base/effects.ts';
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { letGo } from '../workloads/ending.ts';
 import type { Inheritance } from './inheritance.ts';
-import { planUnit } from './life-cycle.ts';
-import { isForKind, pair, type Pairing } from './pairing.ts';
+import { reconcileUnit } from './life-cycle.ts';
+import { isForKind, flavorResource, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
 
 /** The next writes for a job, or for a group of objects that an adapter takes together. */
-export function planJobs<T extends KubeObject>(
+export function reconcileJobs<T extends KubeObject>(
   adapter: Adapter<T>,
   jobs: readonly [T, ...T[]],
   context: JobContext & PodContext & Inheritance,
-): Plan {
+): ReconcileResult {
   const [job] = jobs;
   const { cluster } = context;
   const scope = scopeOf(adapter, job, context);
@@ -34,14 +34,14 @@ export function planJobs<T extends KubeObject>(
   const isRetained = jobs.some(({ metadata }) => metadata.finalizers?.includes(Keys.managed));
   if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NOTHING;
 
-  const pairings = adapter.units(jobs, context).map((unit) => pair(unit, cluster));
+  const pairings = adapter.units(jobs, context).map((unit) => flavorResource(unit, cluster));
   // A job that leaves our scope with quota is followed until it has given that back.
   const followed = pairings.filter(({ workload }) => scope.is === 'managed' || isCharged(workload));
   const claimed = new Set(followed.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
   const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !claimed.has(workload));
   return together([
     ...followed.map((pairing) =>
-      pairing.slices ? planSlices(pairing, pairing.slices, context) : planUnit(pairing, context),
+      pairing.slices ? reconcileSlices(pairing, pairing.slices, context) : reconcileUnit(pairing, context),
     ),
     ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
     ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NOTHING) : []),
@@ -63,18 +63,18 @@ function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], scope: Scope,
   return [...new Set(owned)].filter((workload) => isOurs(workload) && isForKind(workload, jobs[0].kind));
 }
 
-function discard(workload: Workload, job: KubeObject, context: PodContext): Plan {
+function discard(workload: Workload, job: KubeObject, context: PodContext): ReconcileResult {
   // A group's Workload is found by its name, so a finished one would stand in the way of the next.
   if (isTrue(workload, 'Finished') && controllerOf(workload)) return letGo(workload, context);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
   return firstOf(
-    () => noting(remove(workload), deleted),
+    () => withEvent(remove(workload), deleted),
     () => letGo(workload, context),
   );
 }
 
 /** What is left to do for a unit that is not queued itself. */
-function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): Plan {
+function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileResult {
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
   if (scope.is === 'child') return { effects: pauseWithout(scope.ancestor, unit, cluster) };
   // The garbage collector deals with a job whose owner is gone.
@@ -88,5 +88,5 @@ function pauseWithout(ancestor: KubeObject, unit: Unit, cluster: Lookup): readon
   const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
   if (workloads.some((workload) => mayRun(workload) && !isTrue(workload, 'Finished'))) return [];
   const message = `${ancestor.kind} ${ancestor.metadata.name}, on whose quota it runs, is not admitted`;
-  return noting(unit.pause(), normal(unit.job, 'Suspended', message));
+  return withEvent(unit.pause(), normal(unit.job, 'Suspended', message));
 }

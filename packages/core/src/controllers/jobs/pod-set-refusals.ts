@@ -1,11 +1,11 @@
-import { MAX_POD_SETS, formatPath, isDnsLabel, type Refusal } from '@sluice/api';
+import { MAX_POD_SETS, formatPath, isDnsLabel, type FieldError } from '@sluice/api';
 import type { JobPodSet } from '../../sdk/contract.ts';
-import { refuseIf } from './refusals.ts';
+import { errorIf } from './refusals.ts';
 
 const MAX_COUNT = 2 ** 31 - 1;
 
 /** Why no Workload could hold these pod sets. Such a job would wait for ever. */
-export function podSetRefusals(podSets: readonly JobPodSet[]): Refusal[] {
+export function validatePodSets(podSets: readonly JobPodSet[]): FieldError[] {
   if (podSets.length < 1 || podSets.length > MAX_POD_SETS) {
     return [{ path: 'spec', message: `must have 1 to ${MAX_POD_SETS} kinds of Pod, but has ${podSets.length}` }];
   }
@@ -13,17 +13,17 @@ export function podSetRefusals(podSets: readonly JobPodSet[]): Refusal[] {
     const path = formatPath(steps);
     const named = `its pod set ${JSON.stringify(name)}`;
     return [
-      ...refuseIf(
+      ...errorIf(
         !isDnsLabel(name),
         path,
         `the name of ${named} must be a DNS label: at most 63 letters, digits and "-"`,
       ),
-      ...refuseIf(
+      ...errorIf(
         podSets.findIndex((other) => other.name === name) < index,
         path,
         `${named} has the name of an earlier one`,
       ),
-      ...refuseIf(
+      ...errorIf(
         count < minCount || count > MAX_COUNT,
         path,
         `${named} must have ${minCount} to ${MAX_COUNT} Pods, but has ${count}`,

@@ -1,13 +1,13 @@
 import { Keys, isTrue, kinds, type PriorityClass, type Workload, type WorkloadSpec } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
 import type { Pairing } from './pairing.ts';
-import { warning, type Notice } from '../../base/effects.ts';
+import { warning, type KubeEvent } from '../../base/effects.ts';
 import type { Index, Lookup } from '../../base/lookup.ts';
 
 export type Priority = Pick<WorkloadSpec, 'priority' | 'priorityClassRef'>;
 
 /** A priority, or the warning that its class is missing. */
-export type Priced = Priority | { readonly missing: Notice };
+export type Priced = Priority | { readonly missing: KubeEvent };
 
 const byDefault: Index<PriorityClass> = ({ globalDefault }) => (globalDefault ? ['default'] : []);
 
@@ -54,7 +54,11 @@ function namesOtherClass({ unit, prebuilt }: Pairing, workload: Workload, cluste
 }
 
 /** The priority that an edit of the job's class gives its Workload, or the warning that says why it cannot. */
-export function editedPriority(pairing: Pairing, workload: Workload, cluster: Lookup): Priority | Notice | undefined {
+export function editedPriority(
+  pairing: Pairing,
+  workload: Workload,
+  cluster: Lookup,
+): Priority | KubeEvent | undefined {
   // A MultiKueue copy has the priority that its hub gives it.
   if (workload.metadata.labels?.[Keys.multiKueueOrigin] || !namesOtherClass(pairing, workload, cluster))
     return undefined;

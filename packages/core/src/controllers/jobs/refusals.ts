@@ -1,4 +1,4 @@
-import { Keys, admissionGateRefusals, isDnsSubdomain, kinds, type KubeObject, type Refusal } from '@sluice/api';
+import { Keys, validateAdmissionGates, isDnsSubdomain, kinds, type KubeObject, type FieldError } from '@sluice/api';
 import type { Adapter } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
@@ -8,7 +8,7 @@ export const labelPath = (key: string): string => `metadata.labels[${key}]`;
 export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
 
 /** A list of one refusal if `condition` holds, and else of none. */
-export const refuseIf = (condition: unknown, path: string, message: string): Refusal[] =>
+export const errorIf = (condition: unknown, path: string, message: string): FieldError[] =>
   condition ? [{ path, message }] : [];
 
 /** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
@@ -22,26 +22,26 @@ const prebuiltPath = ({ metadata }: KubeObject): string =>
   );
 
 /** For kinds that cannot run under a Workload that someone else has made. */
-export const refusePrebuilt = (job: KubeObject): Refusal[] =>
-  refuseIf(prebuiltNameOf(job) !== undefined, prebuiltPath(job), `is not supported for a ${job.kind}`);
+export const forbidPrebuilt = (job: KubeObject): FieldError[] =>
+  errorIf(prebuiltNameOf(job) !== undefined, prebuiltPath(job), `is not supported for a ${job.kind}`);
 
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
 
 /** What no job of any kind may say. */
-export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): Refusal[] {
+export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): FieldError[] {
   const { labels = {} } = job.metadata;
   const queue = labels[Keys.queueName];
   const prebuilt = prebuiltNameOf(job);
   const timeLimit = labels[Keys.maxExecTimeSeconds];
   return [
-    ...refuseIf(queue && !isDnsSubdomain(queue), labelPath(Keys.queueName), NOT_A_NAME),
-    ...refuseIf(prebuilt !== undefined && !isDnsSubdomain(prebuilt), prebuiltPath(job), NOT_A_NAME),
-    ...refuseIf(
+    ...errorIf(queue && !isDnsSubdomain(queue), labelPath(Keys.queueName), NOT_A_NAME),
+    ...errorIf(prebuilt !== undefined && !isDnsSubdomain(prebuilt), prebuiltPath(job), NOT_A_NAME),
+    ...errorIf(
       timeLimit !== undefined && !wholeNumber(timeLimit),
       labelPath(Keys.maxExecTimeSeconds),
       'must be a positive whole number of seconds',
     ),
-    ...admissionGateRefusals(job, old),
+    ...validateAdmissionGates(job, old),
   ];
 }
 
@@ -51,7 +51,7 @@ export function changeRefusals<T extends KubeObject>(
   job: T,
   old: T,
   { cluster, configuration }: Context,
-): Refusal[] {
+): FieldError[] {
   const [was, is] = [old.metadata.labels ?? {}, job.metadata.labels ?? {}];
   const changed = (key: string): boolean => was[key] !== is[key];
   const runs = !adapter.isSuspended(job);
@@ -59,29 +59,29 @@ export function changeRefusals<T extends KubeObject>(
   const leavesDefault =
     was[Keys.queueName] && !is[Keys.queueName] && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
   return [
-    ...refuseIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
-    ...refuseIf(
+    ...errorIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
+    ...errorIf(
       !runs && leavesDefault,
       labelPath(Keys.queueName),
       'cannot be removed where a default LocalQueue exists',
     ),
     // An elastic job moves on to each new slice that is made for it.
-    ...refuseIf(
+    ...errorIf(
       runs && prebuiltNameOf(old) !== prebuiltNameOf(job) && !isElastic(job, configuration),
       prebuiltPath(job),
       fixed,
     ),
-    ...refuseIf(
+    ...errorIf(
       runs && !was[Keys.priorityClass] && is[Keys.priorityClass],
       labelPath(Keys.priorityClass),
       'cannot be added unless the job is suspended',
     ),
-    ...refuseIf(was[Keys.priorityClass] && !is[Keys.priorityClass], labelPath(Keys.priorityClass), 'cannot be removed'),
-    ...refuseIf(
+    ...errorIf(was[Keys.priorityClass] && !is[Keys.priorityClass], labelPath(Keys.priorityClass), 'cannot be removed'),
+    ...errorIf(
       changed(Keys.maxExecTimeSeconds) && (runs || !adapter.isSuspended(old)),
       labelPath(Keys.maxExecTimeSeconds),
       fixed,
     ),
-    ...refuseIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
+    ...errorIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
   ];
 }

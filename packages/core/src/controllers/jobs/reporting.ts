@@ -1,6 +1,6 @@
 import { findCondition, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
-import type { Effect, Plan, Urgency } from '../../base/effects.ts';
+import type { Effect, ReconcileResult, Urgency } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
 import { countIn, type PodContext } from '../../base/pods/lookup.ts';
@@ -9,7 +9,11 @@ import { setPodsReady } from '../workloads/pods-ready.ts';
 import { reclaim } from '../workloads/reclaiming.ts';
 
 /** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
-export function reportReclaimable({ reclaimable, podSets }: Unit, workload: Workload, context: PodContext): Plan {
+export function reportReclaimable(
+  { reclaimable, podSets }: Unit,
+  workload: Workload,
+  context: PodContext,
+): ReconcileResult {
   let wakeAt: number | undefined;
   const effects = reclaim(workload, ({ name, count, minCount }) => {
     const spare = reclaimable?.[name] ?? 0;

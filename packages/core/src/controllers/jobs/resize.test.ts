@@ -2,7 +2,7 @@ import { Keys, defaultConfiguration, kinds } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { setIn } from '../../base/json.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
-import { startedPodRefusals } from './resize.ts';
+import { validateStartedPod } from './resize.ts';
 
 const container = (name, requests, limits?) => ({ name, resources: { requests, limits } });
 const main = (cpu, more = {}) => container('main', { cpu, ...more });
@@ -27,12 +27,12 @@ function refused(old, pod, objects, resources?) {
     list: (kind, index, value) => all(kind).filter((one) => index(one).includes(value)),
   };
   const context = { cluster, configuration: defaultConfiguration({ resources }), now: 0 };
-  return startedPodRefusals(pod, old, context).map(({ path }) => path);
+  return validateStartedPod(pod, old, context).map(({ path }) => path);
 }
 
 const field = (i, resource = 'cpu') => `spec.containers[${i}].resources.requests[${resource}]`;
 const two = [main('2')];
-const pair = [main('1'), proxy('1')];
+const flavorResource = [main('1'), proxy('1')];
 
 test.each([
   ['shrinking', two, two, [main('1')], []],
@@ -50,8 +50,8 @@ test.each([
     [container('main', undefined, { cpu: '3' })],
     ['spec.containers[0].resources.limits[cpu]'],
   ],
-  ['moving CPU between containers', pair, pair, [main('1500m'), proxy('500m')], []],
-  ['growing one of two containers', pair, pair, [main('1'), proxy('2')], [field(1)]],
+  ['moving CPU between containers', flavorResource, flavorResource, [main('1500m'), proxy('500m')], []],
+  ['growing one of two containers', flavorResource, flavorResource, [main('1'), proxy('2')], [field(1)]],
   ['shrinking beside an injected container', two, [proxy('5'), ...two], [proxy('5'), main('1')], []],
   ['growing back beside an injected container', two, [proxy('5'), main('1')], [proxy('5'), ...two], []],
   ['shrinking an injected container', two, [...two, proxy('5')], [...two, proxy('4')], []],

@@ -1,13 +1,13 @@
 // What may not change on a Pod that has been started, whichever kind of job it belongs to.
 import { Keys, formatPath, kinds } from '@sluice/api';
-import type { Container, Pod, PodSpec, Refusal, ResourceRequirements, Workload } from '@sluice/api';
+import type { Container, Pod, PodSpec, FieldError, ResourceRequirements, Workload } from '@sluice/api';
 import type { Path } from '../../base/json.ts';
 import { byOwnerUid, type Context, type Index, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { nanosOf, type Amounts } from '../../base/amounts.ts';
 import { CONTAINER_LISTS, podChargeOf, type PodCharge } from './pod-charge.ts';
-import { annotationPath, labelPath, refuseIf } from './refusals.ts';
+import { annotationPath, labelPath, errorIf } from './refusals.ts';
 
 const byChain: Index<Workload> = ({ metadata: { namespace, annotations } }) =>
   annotations?.[Keys.workloadSliceName] ? [`${namespace}/${annotations[Keys.workloadSliceName]}`] : [];
@@ -53,7 +53,7 @@ function growthsOf(spec: PodSpec, old: PodSpec): Growth[] {
   return [...ofContainers, ...grown([], spec, old)];
 }
 
-function resizeRefusals(spec: PodSpec, old: PodSpec, charge: PodCharge): Refusal[] {
+function resizeRefusals(spec: PodSpec, old: PodSpec, charge: PodCharge): FieldError[] {
   const own = charge.withoutInjected(spec);
   const charged = new Set(CONTAINER_LISTS.flatMap((list) => own[list] ?? []));
   const { added = [], templated = [] } = Object.groupBy(growthsOf(spec, old), ({ container }) =>
@@ -76,16 +76,16 @@ function resizeRefusals(spec: PodSpec, old: PodSpec, charge: PodCharge): Refusal
 }
 
 /** What is wrong with changing a started Pod: growing past its charge, or leaving the Workload that is charged for it. */
-export function startedPodRefusals(pod: Pod, old: Pod, context: Context): Refusal[] {
+export function validateStartedPod(pod: Pod, old: Pod, context: Context): FieldError[] {
   const podSet = old.metadata.labels?.[Keys.podSet];
   if (hasEnded(old)) return [];
   const fixed = 'cannot change, since it says which quota the Pod runs on';
   const [was, is] = [old.metadata.annotations ?? {}, pod.metadata.annotations ?? {}];
   const charge = podChargeOf(workloadOf(old, context.cluster), podSet ?? 'main', context);
   return [
-    ...refuseIf(podSet !== undefined && podSet !== pod.metadata.labels?.[Keys.podSet], labelPath(Keys.podSet), fixed),
+    ...errorIf(podSet !== undefined && podSet !== pod.metadata.labels?.[Keys.podSet], labelPath(Keys.podSet), fixed),
     ...[Keys.workload, Keys.workloadSliceName].flatMap((key) =>
-      refuseIf(was[key] !== is[key], annotationPath(key), fixed),
+      errorIf(was[key] !== is[key], annotationPath(key), fixed),
     ),
     ...resizeRefusals(pod.spec, old.spec, charge),
   ];

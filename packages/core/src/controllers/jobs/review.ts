@@ -1,13 +1,13 @@
-import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type Refusal } from '@sluice/api';
+import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type FieldError } from '@sluice/api';
 import type { Adapter } from '../../sdk/contract.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elastic.ts';
 import { defaultManagedBy } from '../multikueue/checks.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
-import { topologyRefusals } from '../../scheduler/topology/request.ts';
+import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
 import { timeoutsOf } from '../workloads/own-timeouts.ts';
-import { podSetRefusals } from './pod-set-refusals.ts';
-import { annotationPath, changeRefusals, metadataRefusals, refuseIf } from './refusals.ts';
+import { validatePodSets } from './pod-set-refusals.ts';
+import { annotationPath, changeRefusals, metadataRefusals, errorIf } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
 
 /** The child of a job gets no defaults of its own. */
@@ -43,12 +43,12 @@ export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, co
 }
 
 /** All that is wrong with creating `job`, or with changing `old` into it. */
-export function jobRefusals<T extends KubeObject>(
+export function validateJob<T extends KubeObject>(
   adapter: Adapter<T>,
   job: T,
   old: T | undefined,
   context: JobContext,
-): Refusal[] {
+): FieldError[] {
   if (!inManagedNamespace(job, context)) return [];
   const refusals = refusalsOfState(adapter, job, old, context);
   if (!old) return refusals;
@@ -67,7 +67,7 @@ function refusalsOfState<T extends KubeObject>(
   job: T,
   old: T | undefined,
   context: JobContext,
-): Refusal[] {
+): FieldError[] {
   const scope = scopeOf(adapter, job, context);
   const managed = scope.is === 'managed';
   const podSets = managed ? adapter.podSets(job, context) : undefined;
@@ -77,14 +77,14 @@ function refusalsOfState<T extends KubeObject>(
     ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...metadataRefusals(job, old),
     ...(timeoutFault ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutFault }] : []),
-    ...refuseIf(
+    ...errorIf(
       asksToBeElastic(job) && !adapter.canBeElastic,
       annotationPath(Keys.elasticJob),
       `a ${job.kind} cannot be elastic`,
     ),
     ...(adapter.canBeElastic && isElastic(job, context.configuration) ? missingGateRefusals(podSets ?? []) : []),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
-    ...(podSets ? podSetRefusals(podSets) : []),
-    ...topologyRefusals((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
+    ...(podSets ? validatePodSets(podSets) : []),
+    ...validateTopologyRequests((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
   ];
 }

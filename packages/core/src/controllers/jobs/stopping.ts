@@ -5,12 +5,12 @@ import {
   NOTHING,
   earliest,
   normal,
-  noting,
+  withEvent,
   orElse,
   together,
   undeterred,
   type Effect,
-  type Plan,
+  type ReconcileResult,
 } from '../../base/effects.ts';
 import { activeUntil, presentUntil } from '../../base/pods/activity.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
@@ -48,7 +48,7 @@ export function stop(
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
   const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
   const announced = (writes: readonly Effect[]): readonly Effect[] =>
-    unit.held || repeats ? writes : noting(writes, normal(unit.job, 'Stopped', cause.message));
+    unit.held || repeats ? writes : withEvent(writes, normal(unit.job, 'Stopped', cause.message));
   const pausing = unit.pause?.();
   if (!pausing) return announced(effects);
   return orElse(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
@@ -62,7 +62,7 @@ export function endRun(
   context: PodContext,
   next: readonly Effect[],
   meanwhile: readonly Effect[] = next,
-): Plan {
+): ReconcileResult {
   const marking = markStopping(workload, context.now);
   // Unless the operator has seen the start, nothing would tell its status after the stop from that before the start.
   const due = acknowledgementDue(workload, unit, context);
@@ -77,7 +77,7 @@ export function endRun(
 }
 
 /** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
-export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext): Plan {
+export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
   const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORING_PATIENCE_MS;
   if (context.now >= due) return endRun(unit, workload, cause, context, dropFinalizer(workload));
@@ -90,7 +90,7 @@ export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext
 }
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
-export function vacate(unit: Unit, workload: Workload, context: PodContext): Plan {
+export function vacate(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { effects: releasing } = undeterred(
     // It may keep the Workload out of line, so it is stored before the release.
     () => reportOwnCondition(unit, workload, context.now),
@@ -115,7 +115,7 @@ export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
 }
 
 /** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
-export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): Plan | undefined {
+export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): ReconcileResult | undefined {
   const { pods, configuration, now } = context;
   if (unit.stopPending && runsHere(workload, context)) return NOTHING;
   // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.

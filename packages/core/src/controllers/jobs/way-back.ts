@@ -3,7 +3,7 @@ import { isEquivalent, isTrue, type KubeObject, type PodSet, type Workload } fro
 import type { Adapter } from '../../sdk/contract.ts';
 import type { Context } from '../../base/lookup.ts';
 import { podSetOf } from './compose.ts';
-import { pair } from './pairing.ts';
+import { flavorResource } from './pairing.ts';
 
 const OUTDATED = "Kueue may restart it, since its Workload's containers are not those that are worked out today";
 
@@ -17,7 +17,7 @@ export function wayBackHazardOf(
 ): { workload: Workload; cause: string } | undefined {
   if (adapter.heldBy !== 'suspend') return undefined;
   const [unit] = adapter.units([job], context);
-  const workload = unit && !unit.outcome && pair(unit, context.cluster).workload;
+  const workload = unit && !unit.outcome && flavorResource(unit, context.cluster).workload;
   if (!workload) return undefined;
   const isOutdated =
     unit.derivesTemplates &&

@@ -1,7 +1,7 @@
 // The writes to the hub's own objects. Setting `clusterName` is the one step that commits a job to a worker.
 import { findCondition, isTrue, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
 import { reportPodsReady } from '../jobs/reporting.ts';
-import { NOTHING, together, updateStatus, type Effect, type Plan } from '../../base/effects.ts';
+import { NOTHING, together, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { Draft } from '../workloads/draft.ts';
 import { finish } from '../workloads/eviction.ts';
@@ -17,7 +17,7 @@ import { isDue, nominate } from './nomination.ts';
 const STATUS_WAIT_MS = { withAdapter: 30_000, without: 2000 };
 const LONGEST_PAUSE_SECONDS = 600;
 
-export function planHub(dispatch: Dispatch, context: FleetContext): Plan {
+export function reconcileHub(dispatch: Dispatch, context: FleetContext): ReconcileResult {
   const { workload, phase } = dispatch;
   if (phase === 'superseded' || isTrue(workload, 'Finished')) return NOTHING;
   const draft = new Draft(workload, context.now);

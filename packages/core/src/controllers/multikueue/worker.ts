@@ -3,7 +3,7 @@ import { Keys, findCondition, isTrue, keyOf, kinds, timestamp, withCondition } f
 import type { KubeObject, Workload } from '@sluice/api';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
 import { NOTHING, create, firstOf, inTurn, remove, together, update, updateStatus } from '../../base/effects.ts';
-import type { Effect, Plan } from '../../base/effects.ts';
+import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
@@ -17,7 +17,7 @@ const GATE_ROUND_MS = 5 * 60_000;
 const REMAKE_MS = 30_000;
 
 /** What a worker needs for one claim: a Workload's key, or the UID of a job whose Workloads share a remote job. */
-export function planWorker(claim: string, site: Site, context: FleetContext): Plan {
+export function reconcileWorker(claim: string, site: Site, context: FleetContext): ReconcileResult {
   const [namespace, name] = claim.split('/');
   if (name === undefined) return { effects: releaseShared(claim, site, context) };
   const workload = context.cluster.get(kinds.Workload, name, namespace);
@@ -25,7 +25,7 @@ export function planWorker(claim: string, site: Site, context: FleetContext): Pl
   const found = site.cluster?.get(kinds.Workload, name, namespace);
   const claimed = claimedOn(site, claim, context.carriers);
   // The job goes first, so that its Pods never run without quota.
-  const clear = (): Plan => ({
+  const clear = (): ReconcileResult => ({
     effects: inTurn(
       () => claimed.flatMap(remove),
       () => (found ? remove(found) : []),
@@ -87,7 +87,7 @@ function deactivate(copy: Workload, now: number): Effect[] {
 }
 
 /** Only one worker at a time may preempt for a Workload, since only one will run it. */
-function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Plan {
+function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): ReconcileResult {
   const openedAt = ({ status }: Workload): number | undefined => {
     const gate = status?.preemptionGates?.find(({ name, position }) => name === Keys.multiKueue && position === 'Open');
     return gate && Date.parse(gate.lastTransitionTime);

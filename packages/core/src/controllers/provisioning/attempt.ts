@@ -1,7 +1,7 @@
 // One check of one Workload that holds quota: the objects that it needs, and its answer.
 import { isTrue, kinds, type AdmissionCheckState, type KubeObject } from '@sluice/api';
 import type { ProvisioningRequest, StoredPodTemplate, Workload } from '@sluice/api';
-import { create, inTurn, normal, noting, remove, update, type Effect } from '../../base/effects.ts';
+import { create, inTurn, normal, withEvent, remove, update, type Effect } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
@@ -47,7 +47,7 @@ export function stepOf(
 
   if (!stored) {
     const made = normal(workload, 'ProvisioningRequestCreated', `Created ProvisioningRequest ${name}`);
-    const request = (): Effect[] => noting(create(requestFor(workload, name, settings, needs)), made);
+    const request = (): Effect[] => withEvent(create(requestFor(workload, name, settings, needs)), made);
     return isReady ? {} : { keeps, effects: inTurn(settleTemplates, request) };
   }
   if (!controls(workload, stored)) {

@@ -1,7 +1,7 @@
 import { Keys, kinds, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { flavor, podSet, workload } from '../../../test/manifests.ts';
-import { planProvisioning } from './plan.ts';
+import { reconcileProvisioning } from './plan.ts';
 
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 const holding = (...types) =>
@@ -60,10 +60,14 @@ class Site {
     };
     this.writes = [];
     for (let round = 0; round < 10; round++) {
-      const plan = planProvisioning(this.all('Workload')[0], ({ object }) => this.refused.get(object.metadata.name), {
-        cluster,
-        now: 0,
-      });
+      const plan = reconcileProvisioning(
+        this.all('Workload')[0],
+        ({ object }) => this.refused.get(object.metadata.name),
+        {
+          cluster,
+          now: 0,
+        },
+      );
       const effects = plan.effects.filter(({ object }) => !this.refused.has(object.metadata.name));
       this.warnings = plan.warnings.map(({ reason }) => reason);
       if (effects.length === 0) return this;

@@ -1,5 +1,13 @@
 import { Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workload } from '@sluice/api';
-import { NOTHING, normal, remove, warning, type Effect, type Notice, type Plan } from '../../base/effects.ts';
+import {
+  NOTHING,
+  normal,
+  remove,
+  warning,
+  type Effect,
+  type KubeEvent,
+  type ReconcileResult,
+} from '../../base/effects.ts';
 import { groupOf } from '../../sdk/naming.ts';
 import { byOwnerUid, type Context, type Lookup } from '../../base/lookup.ts';
 import { answerChecks, reportHealth, type Answer } from '../workloads/answers.ts';
@@ -25,7 +33,7 @@ function settingsOf({ metadata, spec: { parameters } }: AdmissionCheck, cluster:
 }
 
 /** Says on a provisioning check whether it can be used. */
-export function planProvisioningCheck(check: AdmissionCheck, { cluster, now }: Context): Plan {
+export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now }: Context): ReconcileResult {
   if (!isOurs(check)) return NOTHING;
   const settings = settingsOf(check, cluster);
   const activity =
@@ -36,14 +44,18 @@ export function planProvisioningCheck(check: AdmissionCheck, { cluster, now }: C
 }
 
 /** Asks the autoscaler for a Workload's nodes, passes its answers on, and deletes what is no longer in use. */
-export function planProvisioning(workload: Workload, refused: Refused, { cluster, now }: Context): Plan {
+export function reconcileProvisioning(
+  workload: Workload,
+  refused: Refused,
+  { cluster, now }: Context,
+): ReconcileResult {
   const steps = new Map<string, Step>();
   for (const entry of wantsNodes(workload) ? (workload.status?.admissionChecks ?? []) : []) {
     const check = cluster.get(kinds.AdmissionCheck, entry.name);
     if (isOurs(check)) steps.set(entry.name, stepOf(workload, entry, settingsOf(check, cluster), cluster));
   }
 
-  const warnings: Notice[] = [];
+  const warnings: KubeEvent[] = [];
   const answers = new Map<string, Answer | undefined>();
   for (const [name, { effects = [], answer }] of steps) {
     const problem = effects.map((effect) => problemWith(effect, refused)).find(Boolean);
@@ -72,7 +84,7 @@ function problemWith(effect: Effect, refused: Refused): string | undefined {
   return problem && `Cannot ${effect.verb} ${effect.object.kind} ${effect.object.metadata.name}: ${problem}`;
 }
 
-function noticesOf(workload: Workload, check: string, answer: Answer | undefined): Notice[] {
+function noticesOf(workload: Workload, check: string, answer: Answer | undefined): KubeEvent[] {
   const before = stateOf(workload, check);
   if (!answer || answer.state === before) return [];
   const change = `Admission check ${check} went from ${before} to ${answer.state}`;

@@ -1,6 +1,6 @@
 import { Keys } from '@sluice/api';
 import { expect, test } from 'vitest';
-import { planStrandedPod } from './stranded-pods.ts';
+import { reconcileStrandedPod } from './stranded-pods.ts';
 
 const deletionTimestamp = '2030-01-01T00:00:00Z';
 const due = Date.parse(deletionTimestamp) + 60_000;
@@ -22,9 +22,9 @@ test.each([
   ['stays without the annotation', pod({ annotations: {} }), node(), []],
   ['stays on a node that is only unready', pod(), node('node.kubernetes.io/not-ready'), []],
 ])('a stranded Pod %s', (_, stranded, itsNode, effects) => {
-  expect(planStrandedPod(stranded, itsNode, due).effects).toMatchObject(effects);
+  expect(reconcileStrandedPod(stranded, itsNode, due).effects).toMatchObject(effects);
 });
 
 test('it waits a minute past the end of the grace period', () => {
-  expect(planStrandedPod(pod(), node(), due - 1)).toEqual({ effects: [], wakeAt: due });
+  expect(reconcileStrandedPod(pod(), node(), due - 1)).toEqual({ effects: [], wakeAt: due });
 });

@@ -1,5 +1,5 @@
 import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api';
-import { NOTHING, noting, updateStatus, warning, type Plan } from '../../base/effects.ts';
+import { NOTHING, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 
 const PATIENCE_MS = 60_000;
@@ -14,7 +14,7 @@ export const mayBeForced = ({ metadata }: Pod): boolean =>
   metadata.annotations?.[Keys.safeToForcefullyDelete] === 'true' && !!metadata.deletionGracePeriodSeconds;
 
 /** Fails and removes a deleted Pod that no kubelet will ever report on, so that its job can replace it. */
-export function planStrandedPod(pod: Pod, node: Node | undefined, now: number): Plan {
+export function reconcileStrandedPod(pod: Pod, node: Node | undefined, now: number): ReconcileResult {
   if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NOTHING;
   const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + PATIENCE_MS;
   if (due > now) return { effects: [], wakeAt: due };
@@ -25,5 +25,5 @@ export function planStrandedPod(pod: Pod, node: Node | undefined, now: number): 
   const message = `Node ${node.metadata.name} is unreachable, and ${Keys.safeToForcefullyDelete} allows deleting the Pod by force`;
   const condition = { type: CONDITION, status: 'True', reason: REASON, message, lastTransitionTime: timestamp(now) };
   const failed = setIn(pod, ['status'], { ...pod.status, phase: 'Failed', conditions: [...conditions, condition] });
-  return { effects: noting(updateStatus(pod, failed), warning(pod, REASON, message)) };
+  return { effects: withEvent(updateStatus(pod, failed), warning(pod, REASON, message)) };
 }

@@ -220,9 +220,9 @@ describe('a node', () => {
 });
 
 test('of two admitted slices of an elastic job, the replacement is in charge', () => {
-  const pairs = [[podSet(1), 'a:1']];
-  const next = admitted(pairs, {
+  const flavorResources = [[podSet(1), 'a:1']];
+  const next = admitted(flavorResources, {
     metadata: { name: 'next', annotations: { [Keys.workloadSliceReplacementFor]: 'ns/train' } },
   });
-  expect(workloadInCharge([admitted(pairs), next])).toBe(next);
+  expect(workloadInCharge([admitted(flavorResources), next])).toBe(next);
 });

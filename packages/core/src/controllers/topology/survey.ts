@@ -9,7 +9,7 @@ import {
   type Toleration,
   type Workload,
 } from '@sluice/api';
-import { warning, type Effect, type Notice } from '../../base/effects.ts';
+import { warning, type Effect, type KubeEvent } from '../../base/effects.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
@@ -52,7 +52,7 @@ export interface Survey extends Findings {
   readonly promises: Promises;
   /** Gives back the places that a pod set has no use for since it shrank, or records the nodes that refused a Pod. */
   readonly effects: readonly Effect[];
-  readonly warnings: readonly Notice[];
+  readonly warnings: readonly KubeEvent[];
   /** When time alone calls for another survey. */
   readonly wakeAt: number | undefined;
 }
@@ -166,5 +166,5 @@ function fail(pod: Pod, hostname: string, now: number): Effect {
   };
   const others = pod.status?.conditions?.filter(({ type }) => type !== terminated.type) ?? [];
   const next: Pod = { ...pod, status: { ...pod.status, phase: 'Failed', conditions: [...others, terminated] } };
-  return { verb: 'updateStatus', object: pod, next, notices: [warning(pod, 'PodTerminatedByKueue', message)] };
+  return { verb: 'updateStatus', object: pod, next, events: [warning(pod, 'PodTerminatedByKueue', message)] };
 }

@@ -5,7 +5,7 @@ import { Cluster } from '../../../test/cluster.ts';
 import { HOST, RACK, nodes, placesOf, podSet, queue, tasFlavor, topology, work } from '../../../test/topology.ts';
 import { bound, claimsOf, withDetails } from '../../../test/volumes.ts';
 import { trimPod } from '../pods/trim.ts';
-import { planWorkload } from '../workloads/life-cycle.ts';
+import { reconcileWorkload } from '../workloads/life-cycle.ts';
 
 const RANKED = { required: RACK, podIndexLabel: 'index' };
 const FULL = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't match Pod's node affinity/selector.";
@@ -50,7 +50,7 @@ function wait(cluster, seconds) {
     cluster.decide();
     const standing = cluster.scheduler.standingOf('default/train');
     const circumstances = { standing, configuration: defaultConfiguration(), hasManagedJob: false };
-    store(cluster.get('train'), planWorkload(cluster.get('train'), circumstances, cluster.now).effects[0]);
+    store(cluster.get('train'), reconcileWorkload(cluster.get('train'), circumstances, cluster.now).effects[0]);
   }
   const train = cluster.get('train');
   return {
@@ -61,10 +61,10 @@ function wait(cluster, seconds) {
 }
 
 describe('a pinned Pod that stays unschedulable', () => {
-  const pair = (spares) => running({ 'b/r/a': 1, 'b/r/b': 1 }, spares, work('train', podSet(2, RANKED)));
+  const flavorResource = (spares) => running({ 'b/r/a': 1, 'b/r/b': 1 }, spares, work('train', podSet(2, RANKED)));
 
   test('gets another node after a minute, and never one that refused it', () => {
-    const cluster = pair({ 'b/r/c': 1 });
+    const cluster = flavorResource({ 'b/r/c': 1 });
     add(cluster, 0, 'a');
     add(cluster, 1, 'b', FULL);
     expect(wait(cluster, 59)).toEqual({ places: 'a:1 b:1', failed: '', why: undefined });
@@ -86,7 +86,7 @@ describe('a pinned Pod that stays unschedulable', () => {
     ['no node would cure it', NO_CLAIM, {}],
     ['nothing would replace it', FULL, { owners: [] }],
   ])('stays where %s, and its Workload says why until it runs', (_, cause, traits) => {
-    const cluster = pair({ 'b/r/c': 1 });
+    const cluster = flavorResource({ 'b/r/c': 1 });
     add(cluster, 1, 'b', cause, traits);
     const why = `Pod p1-b is pinned to b, where kube-scheduler does not put it: ${cause}`;
     expect(wait(cluster, 70)).toEqual({ places: 'a:1 b:1', failed: '', why });
@@ -96,7 +96,7 @@ describe('a pinned Pod that stays unschedulable', () => {
   });
 
   test('has its minute from when it left the gate', () => {
-    const cluster = pair({ 'b/r/c': 1 });
+    const cluster = flavorResource({ 'b/r/c': 1 });
     add(cluster, 1, 'b', FULL, { annotations: { 'sluice.dev/pinned-at': timestamp(cluster.now + 30_000) } });
     expect([wait(cluster, 89).places, wait(cluster, 5).places]).toEqual(['a:1 b:1', 'a:1 c:1']);
   });
@@ -105,7 +105,7 @@ describe('a pinned Pod that stays unschedulable', () => {
     ['all move', { 'b/r/c': 2 }, 'c:2', 'p0-a p1-b'],
     ['as many move as can', { 'b/r/c': 1 }, 'b:1 c:1', 'p0-a'],
   ])('on several nodes evicts nothing: %s', (_, spares, places, failed) => {
-    const cluster = pair(spares);
+    const cluster = flavorResource(spares);
     add(cluster, 0, 'a', FULL);
     add(cluster, 1, 'b', FULL);
     expect(wait(cluster, 70)).toMatchObject({ places, failed });

@@ -1,4 +1,4 @@
-import { describeRefusal } from '@sluice/api';
+import { describeFieldError } from '@sluice/api';
 import type { Rule } from './rule.ts';
 
 export const DEVICES_UNRESOLVED = 'DRAResourcesUnresolved';
@@ -13,7 +13,7 @@ export const followDevices: Rule = (draft, { standing: { uncharged, reservation 
   // A hold for another cause, such as a backoff, has to run its course first.
   if (isHeld && reason !== DEVICES_UNRESOLVED && reason !== FORMER_REASON) return;
   if (uncharged) {
-    draft.set('Requeued', false, DEVICES_UNRESOLVED, uncharged.refusals.map(describeRefusal).join('; '));
+    draft.set('Requeued', false, DEVICES_UNRESOLVED, uncharged.refusals.map(describeFieldError).join('; '));
   } else if (isHeld) {
     draft.set('Requeued', true, 'DRAResourcesResolved', 'The charge for its devices is known');
     draft.hurry('admit');

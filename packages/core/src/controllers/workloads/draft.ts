@@ -6,7 +6,7 @@ import {
   type Workload,
   type WorkloadStatus,
 } from '@sluice/api';
-import { earliest, normal, warning, type Effect, type Notice, type Urgency } from '../../base/effects.ts';
+import { earliest, normal, warning, type Effect, type KubeEvent, type Urgency } from '../../base/effects.ts';
 import { isRecord, sameJson, unlessEmpty } from '../../base/json.ts';
 
 /** Kueue's field managers. It removes a field by leaving it out, so it can only clear what was written under these. */
@@ -41,9 +41,9 @@ export class Draft {
   readonly status: WorkloadStatus;
   wakeAt: number | undefined;
   /** What is wrong with no write to show for it. */
-  readonly complaints: Notice[] = [];
+  readonly complaints: KubeEvent[] = [];
   #urgency: Urgency = 'report';
-  readonly #notices: Notice[] = [];
+  readonly #notices: KubeEvent[] = [];
 
   constructor(workload: Workload, now: number) {
     this.workload = workload;
@@ -81,7 +81,7 @@ export class Draft {
     if (URGENCIES.indexOf(urgency) < URGENCIES.indexOf(this.#urgency)) this.#urgency = urgency;
   }
 
-  announce(reason: string, message: string, about: Notice['about'] = this.workload): void {
+  announce(reason: string, message: string, about: KubeEvent['about'] = this.workload): void {
     this.#notices.push(normal(about, reason, message));
   }
 
@@ -108,7 +108,7 @@ export class Draft {
     const { reclaimablePods: _, conditions, ...fields } = this.status;
     const owned = { ...fields, conditions: unlessEmpty(conditions?.filter(({ type }) => OWN_CONDITIONS.has(type))) };
     const effect = statusEffect(this.workload, this.status, FieldManagers.admission, owned);
-    return [{ ...effect, urgency: this.#urgency, notices: this.#notices }];
+    return [{ ...effect, urgency: this.#urgency, events: this.#notices }];
   }
 }
 

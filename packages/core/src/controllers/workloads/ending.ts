@@ -4,12 +4,12 @@ import {
   NOTHING,
   inTurn,
   normal,
-  noting,
+  withEvent,
   remove,
   undeterred,
   update,
   type Effect,
-  type Plan,
+  type ReconcileResult,
 } from '../../base/effects.ts';
 import { withoutFinalizer } from '../../base/metadata.ts';
 import { activePods, type PodContext } from '../../base/pods/lookup.ts';
@@ -59,7 +59,7 @@ export function conclude(
   report: JobReport,
   { reason, message }: { reason: string; message: string },
   context: PodContext,
-): Plan {
+): ReconcileResult {
   const wait = waitAfterFinish(workload, report, context);
   if (wait?.for === 'watch') return NOTHING;
   const remaining = wait && reasonFor(activePods(workload, context).toArray());
@@ -68,7 +68,7 @@ export function conclude(
 }
 
 /** Drops the finalizer of a Workload that no job needs any more, once its Pods have gone. */
-export function letGo(workload: Workload, context: PodContext): Plan {
+export function letGo(workload: Workload, context: PodContext): ReconcileResult {
   if (!isTrue(workload, 'Finished')) {
     return unlessWaiting(waitAfterStop(workload, undefined, context), workload, context, () => dropFinalizer(workload));
   }
@@ -78,7 +78,7 @@ export function letGo(workload: Workload, context: PodContext): Plan {
 }
 
 /** Lets go of a Workload whose job is gone. */
-export function abandon(workload: Workload, context: PodContext): Plan {
+export function abandon(workload: Workload, context: PodContext): ReconcileResult {
   const { configuration, now } = context;
   if (isTrue(workload, 'Finished') || !configuration.featureGates.FinishOrphanedWorkloads)
     return letGo(workload, context);
@@ -94,7 +94,7 @@ export function abandon(workload: Workload, context: PodContext): Plan {
 }
 
 /** Deletes a finished Workload once its retention time is over. */
-export function retire(workload: Workload, configuration: Configuration, now: number): Plan {
+export function retire(workload: Workload, configuration: Configuration, now: number): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterFinished;
   if (retention === undefined || holdsQuota(workload)) return NOTHING;
   const due = Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) + retention;
@@ -102,7 +102,7 @@ export function retire(workload: Workload, configuration: Configuration, now: nu
   const deleted = normal(workload, 'Deleted', `Deleted ${retention / 1000}s after it finished`);
   const effects = inTurn(
     () => dropFinalizer(workload),
-    () => noting(remove(workload), deleted),
+    () => withEvent(remove(workload), deleted),
   );
   return { effects: effects.map((effect) => ({ ...effect, urgency: 'report' })) };
 }

@@ -4,7 +4,7 @@ import { Cluster } from '../../../test/cluster.ts';
 import { flavor, localQueue, queue, workload } from '../../../test/manifests.ts';
 import { Draft } from './draft.ts';
 import { release } from './eviction.ts';
-import { planWorkload } from './life-cycle.ts';
+import { reconcileWorkload } from './life-cycle.ts';
 
 const QUOTA = { f: { cpu: 1 } };
 const CHECKED = { admissionChecksStrategy: { admissionChecks: [{ name: 'check' }] } };
@@ -44,7 +44,7 @@ class Life {
       cluster.decide();
       const standing = cluster.scheduler.standingOf('default/w') ?? { queue: {} };
       const circumstances = { standing, configuration: cluster.configuration, hasManagedJob: true };
-      const [effect] = planWorkload(this.workload, circumstances, cluster.now).effects;
+      const [effect] = reconcileWorkload(this.workload, circumstances, cluster.now).effects;
       if (!effect) break;
       this.write(effect);
     }
@@ -53,7 +53,7 @@ class Life {
 
   write(effect) {
     this.writes.push(effect);
-    this.events.push(...(effect.notices ?? []).map(({ reason }) => reason));
+    this.events.push(...(effect.events ?? []).map(({ reason }) => reason));
     if (effect.verb === 'delete') this.cluster.delete('w');
     else this.cluster.store(effect.next ?? { ...this.workload, status: effect.status });
   }

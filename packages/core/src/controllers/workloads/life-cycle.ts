@@ -1,6 +1,6 @@
 import { PODS_REMAINING, holdsQuota, isTrue, type Workload } from '@sluice/api';
 import { followDevices } from './devices.ts';
-import { update, type Plan } from '../../base/effects.ts';
+import { update, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { explainWait, noteClearedGates, reserve, syncAdmitted, yieldToPreemptor } from './admission.ts';
 import { followQueueChecks, obeyChecks } from './checks.ts';
@@ -50,7 +50,7 @@ const WHILE_ACTIVE: readonly Rule[] = [
 ];
 
 /** The next write to a Workload, as far as it follows from the Workload itself, its queues and the scheduler. */
-export function planWorkload(workload: Workload, circumstances: Circumstances, now: number): Plan {
+export function reconcileWorkload(workload: Workload, circumstances: Circumstances, now: number): ReconcileResult {
   if (isTrue(workload, 'Finished')) {
     if (!holdsQuota(workload)) return retire(workload, circumstances.configuration, now);
     const draft = new Draft(workload, now);

@@ -2,7 +2,7 @@
 import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type RemainingPods, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
 import { multiKueueCheck } from '../multikueue/checks.ts';
-import { warning, type Effect, type Notice, type Plan } from '../../base/effects.ts';
+import { warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
 import { activePods, answersForPods, type PodContext } from '../../base/pods/lookup.ts';
@@ -111,12 +111,12 @@ export function unlessWaiting(
   workload: Workload,
   context: PodContext,
   freeing: () => readonly Effect[],
-): Plan {
+): ReconcileResult {
   if (!wait) return { effects: freeing(), warnings: overduePods(workload, context) };
   return { effects: wait.for === 'watch' ? [] : markStopping(workload, context.now), wakeAt: wait.until };
 }
 
-export function overduePods(workload: Workload, { pods, now }: PodContext): Notice[] {
+export function overduePods(workload: Workload, { pods, now }: PodContext): KubeEvent[] {
   const message = 'It is still there a grace period after it should have stopped. Its quota has been freed';
   return (answersForPods(workload) ? pods.of(workload) : [])
     .filter((pod) => pod.metadata.deletionGracePeriodSeconds && overdueAt(pod) <= now)

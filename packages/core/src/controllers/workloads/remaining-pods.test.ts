@@ -1,10 +1,10 @@
 import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
-import { planOrphan } from '../jobs/orphans.ts';
+import { reconcileOrphan } from '../jobs/orphans.ts';
 import { NO_PODS } from '../../base/pods/lookup.ts';
 import { conclude } from './ending.ts';
-import { planWorkload } from './life-cycle.ts';
-import { planRemainingPods } from './remaining-pods.ts';
+import { reconcileWorkload } from './life-cycle.ts';
+import { reconcileRemainingPods } from './remaining-pods.ts';
 
 const now = Date.UTC(2030, 0, 1);
 const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'job', uid: 'job' };
@@ -43,9 +43,9 @@ const after = (before, { effects: [{ status }] }) => ({ ...before, status: { ...
 
 test('a finished Workload is charged less only once the watch is known to show all its Pods', () => {
   const finished = workload('Finished');
-  const marked = after(finished, planRemainingPods(finished, contextOf([running])));
-  expect(planRemainingPods(marked, contextOf([running], false)).effects).toEqual([]);
-  const { status } = after(marked, planRemainingPods(marked, contextOf([running])));
+  const marked = after(finished, reconcileRemainingPods(finished, contextOf([running])));
+  expect(reconcileRemainingPods(marked, contextOf([running], false)).effects).toEqual([]);
+  const { status } = after(marked, reconcileRemainingPods(marked, contextOf([running])));
   expect(status.reclaimablePods).toEqual([{ name: 'main', count: 2 }]);
 });
 
@@ -53,24 +53,24 @@ test('a job that finishes with a Pod at its gate keeps its quota in that write, 
   const outcome = { reason: 'Succeeded', message: '' };
   const finished = after(workload(), conclude(workload(), { active: false }, outcome, contextOf([gated])));
   expect(remainingPodsOf(finished)).toBe('Stopping');
-  expect(remainingPodsOf(after(finished, planRemainingPods(finished, contextOf([gated]))))).toBeUndefined();
+  expect(remainingPodsOf(after(finished, reconcileRemainingPods(finished, contextOf([gated]))))).toBeUndefined();
 });
 
 test('the Workload of a StatefulSet that has gone and left its Pods is finished, and charged for them', () => {
-  const plan = planOrphan(workload(), () => true, contextOf([running]));
+  const plan = reconcileOrphan(workload(), () => true, contextOf([running]));
   expect(isTrue(after(workload(), plan), 'Finished')).toBe(true);
   expect(remainingPodsOf(after(workload(), plan))).toBe('LeftOver');
 });
 
 test('a finished Workload is looked at again when one of its Pods becomes overdue', () => {
   const stuck = { metadata: { deletionTimestamp: timestamp(now), deletionGracePeriodSeconds: 3 }, spec: {} };
-  expect(planRemainingPods(workload('Finished'), contextOf([running, stuck])).wakeAt).toBe(now + 3000);
+  expect(reconcileRemainingPods(workload('Finished'), contextOf([running, stuck])).wakeAt).toBe(now + 3000);
 });
 
 test('an evicted Workload that reaches its time limit keeps its quota through the deactivation', () => {
   const evicted = workload('Evicted');
   evicted.spec.maximumExecutionTimeSeconds = 1;
   const circumstances = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
-  const next = after(evicted, planWorkload(evicted, circumstances, now + 5000));
+  const next = after(evicted, reconcileWorkload(evicted, circumstances, now + 5000));
   expect([isTrue(next, 'DeactivationTarget'), remainingPodsOf(next)]).toEqual([true, 'Stopping']);
 });

@@ -1,6 +1,15 @@
 // A finished Workload whose Pods are still there stays charged for them.
 import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
-import { NOTHING, earliest, firstOf, remove, together, update, warning, type Plan } from '../../base/effects.ts';
+import {
+  NOTHING,
+  earliest,
+  firstOf,
+  remove,
+  together,
+  update,
+  warning,
+  type ReconcileResult,
+} from '../../base/effects.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
@@ -15,7 +24,7 @@ const CLEAN_UP_MS = 10_000;
 const DELETIONS_AT_ONCE = 100;
 
 /** The next writes for a finished Workload that an adapter manages. */
-export function planRemainingPods(workload: Workload, context: PodContext): Plan {
+export function reconcileRemainingPods(workload: Workload, context: PodContext): ReconcileResult {
   const pods = activePods(workload, context).toArray();
   if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NOTHING;
   const { reason, lastTransitionTime } = findCondition(workload, 'Finished')!;
@@ -43,7 +52,7 @@ export function planRemainingPods(workload: Workload, context: PodContext): Plan
   ]);
 }
 
-function charge(workload: Workload, pods: readonly Pod[], context: PodContext): Plan {
+function charge(workload: Workload, pods: readonly Pod[], context: PodContext): ReconcileResult {
   const draft = new Draft(workload, context.now);
   noteRemainingPods(draft, reasonFor(pods));
   // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
@@ -59,7 +68,7 @@ function charge(workload: Workload, pods: readonly Pod[], context: PodContext): 
 }
 
 /** The condition stays, since its time is when the run stopped spending. */
-export function endCharge(workload: Workload, now: number): Plan {
+export function endCharge(workload: Workload, now: number): ReconcileResult {
   if (!isTrue(workload, PODS_REMAINING)) return NOTHING;
   const draft = new Draft(workload, now);
   draft.set(PODS_REMAINING, false, 'PodsGone', 'No Pod is left to hold its quota');

@@ -2,12 +2,12 @@
 import { ruledOutBy } from './flavors/eligibility.ts';
 import { needsOf } from './flavors/needs.ts';
 import { mayFindVictims } from './preemption/candidates.ts';
-import type { Charge, Pair } from '../quota/flavor-resources.ts';
+import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
 import { actualUsage, fits, free } from '../quota/usage.ts';
-import type { Entry } from '../model/workload-info.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { Queue } from '../model/cluster-queue.ts';
-import type { Batch } from '../model/pending-queue.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import type { EquivalenceClass } from '../model/pending-queue.ts';
 
 /** An amount that is not free for a Workload of this priority, and that it cannot preempt for. */
 export interface Blocker extends Charge {
@@ -21,23 +21,33 @@ export interface Blocker extends Charge {
 export type Blockers = readonly Blocker[] | undefined;
 
 /** Looks for pod sets that lack something in every flavor, even alone and at their smallest. */
-export function blockersOf({ shape, facts }: Entry, queue: Queue, options: SchedulerOptions): Blockers {
+export function blockersOf(
+  { shape, facts }: WorkloadInfo,
+  queue: ClusterQueueState,
+  options: SchedulerOptions,
+): Blockers {
   if (shape.refusals.length > 0) return [];
   const { replaces, priority } = facts;
   if (replaces) return undefined;
-  for (const gang of shape.gangs) {
-    const smallest = gang.map(({ podSet: { count, minCount = count } }) => Math.min(count, minCount));
-    const needs = needsOf(gang, smallest, queue, options);
+  for (const group of shape.podSetGroups) {
+    const smallest = group.map(({ podSet: { count, minCount = count } }) => Math.min(count, minCount));
+    const needs = needsOf(group, smallest, queue, options);
     if ('uncovered' in needs) {
       if (smallest.every((count) => count > 0)) return [];
       continue;
     }
-    for (const { offers, amounts } of needs.byGroup) {
-      const shortages = offers
-        .filter((offer) => !ruledOutBy(offer, gang, queue, options))
-        .map(({ pairs }) => amounts.map(([resource, amount]) => ({ pair: pairs.get(resource)!, amount, priority })))
-        .filter((charges) => charges.every(({ pair, amount }) => amount <= queue.node.cell(pair).reach))
-        .map((charges) => charges.find(({ pair, amount }) => !fits(actualUsage, queue.node.cell(pair), amount)));
+    for (const { flavors, amounts } of needs.byGroup) {
+      const shortages = flavors
+        .filter((queueFlavor) => !ruledOutBy(queueFlavor, group, queue, options))
+        .map(({ flavorResources }) =>
+          amounts.map(([resource, amount]) => ({ flavorResource: flavorResources.get(resource)!, amount, priority })),
+        )
+        .filter((charges) =>
+          charges.every(({ flavorResource, amount }) => amount <= queue.node.cell(flavorResource).maxAvailable),
+        )
+        .map((charges) =>
+          charges.find(({ flavorResource, amount }) => !fits(actualUsage, queue.node.cell(flavorResource), amount)),
+        );
       if (shortages.every((shortage) => shortage !== undefined)) return shortages;
     }
   }
@@ -47,21 +57,24 @@ export function blockersOf({ shape, facts }: Entry, queue: Queue, options: Sched
 export type LiftTest = (blocker: Blocker) => boolean;
 
 /** Whether a batch was woken for quota that others have taken since. */
-export function isBlockedAgain({ blockers, verdict }: Batch, isLifted: LiftTest): boolean {
+export function isBlockedAgain({ blockers, verdict }: EquivalenceClass, isLifted: LiftTest): boolean {
   return blockers !== undefined && verdict !== undefined && !blockers.some(isLifted);
 }
 
 /** Which blockers the current usage lifts in a queue. It works nothing out until it is asked, and holds until usage changes. */
-export function liftedIn(queue: Queue): LiftTest {
-  let lastAsked: Pair | undefined;
+export function liftedIn(queue: ClusterQueueState): LiftTest {
+  let lastAsked: FlavorResource | undefined;
   let room = 0n;
-  let available: Map<Pair, bigint> | undefined;
+  let available: Map<FlavorResource, bigint> | undefined;
   let mayPreempt: ReturnType<typeof mayFindVictims> | undefined;
-  return ({ pair, amount, priority }) => {
-    if (pair !== lastAsked) {
+  return ({ flavorResource, amount, priority }) => {
+    if (flavorResource !== lastAsked) {
       if (lastAsked) (available ??= new Map()).set(lastAsked, room);
-      [lastAsked, room] = [pair, available?.get(pair) ?? free(actualUsage, queue.node.cell(pair))];
+      [lastAsked, room] = [
+        flavorResource,
+        available?.get(flavorResource) ?? free(actualUsage, queue.node.cell(flavorResource)),
+      ];
     }
-    return amount <= room || (mayPreempt ??= mayFindVictims(queue))(priority, pair);
+    return amount <= room || (mayPreempt ??= mayFindVictims(queue))(priority, flavorResource);
   };
 }

@@ -1,97 +1,104 @@
 // Judging one Workload, alone, against one view of usage.
-import { assignFlavors, type Assignment, type Starts } from './flavors/assign.ts';
+import { assignFlavors, type Assignment, type ScanStarts } from './flavors/assign.ts';
 import { largestThatWorks } from './partial-admission.ts';
-import { withSiting, type Precedents } from './placement.ts';
+import { withPlacement, type PlacementCache } from './placement.ts';
 import type { OverBudget } from '../policies/budgets/commitments.ts';
 import type { Victim } from './preemption/trial.ts';
 import { findVictims } from './preemption/victims.ts';
 import type { Usage } from '../quota/usage.ts';
-import type { Demand } from '../model/shapes.ts';
+import type { PodSetInfo } from '../model/shapes.ts';
 import type { PlacementFailure } from '../topology/placement/failure.ts';
-import type { Ground } from '../topology/placement/place.ts';
-import type { Allotment, Entry, Holder } from '../model/workload-info.ts';
+import type { PlacementContext } from '../topology/placement/place.ts';
+import type { PodSetQuota, WorkloadInfo, ReservedWorkload } from '../model/workload-info.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 
 /** All that a judgement reads. */
-export interface Hearing {
-  readonly entry: Entry;
-  readonly queue: Queue;
+export interface AdmissionAttempt {
+  readonly workload: WorkloadInfo;
+  readonly queue: ClusterQueueState;
   readonly usage: Usage;
   /** The room on the nodes that goes with `usage`. */
-  readonly ground: Ground;
+  readonly nodes: PlacementContext;
   /** They hold only where that is the room that is really free. */
-  readonly precedents?: Precedents;
+  readonly placementCache?: PlacementCache;
   readonly options: SchedulerOptions;
   readonly now: number;
   /** The slice that the Workload would replace. */
-  readonly predecessor?: Holder;
+  readonly predecessor?: ReservedWorkload;
   /** Workloads that `usage` no longer counts. */
-  readonly gone?: ReadonlySet<Entry>;
+  readonly gone?: ReadonlySet<WorkloadInfo>;
   /** An earlier assignment whose flavors it must keep. */
-  readonly pins?: readonly Allotment[];
+  readonly pinnedTo?: readonly PodSetQuota[];
   /** Flavors that pod sets are to pass over, having found no place in them. */
-  readonly shunned?: readonly PlacementFailure[];
+  readonly skippedFlavors?: readonly PlacementFailure[];
   /** Under a budget: why it could not start with these counts of Pods, once the victims have gone. */
   readonly overBudget?: (counts: readonly number[], victims: readonly Victim[]) => OverBudget | undefined;
 }
 
-export interface Judgement {
+export interface Nomination {
   /** Its flavors, unless no preemption could make it fit. */
   readonly assignment?: Assignment;
   readonly victims: readonly Victim[];
   /** Why it can neither have quota nor preempt for it. */
   readonly verdict?: Verdict;
   /** Where its scans resume if this comes to nothing. */
-  readonly next: Starts;
+  readonly next: ScanStarts;
 }
 
-export function judge(hearing: Hearing, starts: Starts = []): Judgement {
-  const { refusals } = hearing.entry.shape;
+export function nominate(attempt: AdmissionAttempt, starts: ScanStarts = []): Nomination {
+  const { refusals } = attempt.workload.shape;
   if (refusals.length > 0) return { victims: [], verdict: { kind: 'invalidRequests', refusals }, next: [] };
-  const judgement = judgeAt(hearing, starts, ({ podSet }) => podSet.count);
-  const result = (judgement.verdict && judgeSmaller(hearing, starts, judgement)) ?? judgement;
-  const isGated = hearing.entry.facts.isPreemptionGated && result.assignment?.misfit;
+  const nomination = nominateAt(attempt, starts, ({ podSet }) => podSet.count);
+  const result = (nomination.verdict && nominateSmaller(attempt, starts, nomination)) ?? nomination;
+  const isGated = attempt.workload.facts.isPreemptionGated && result.assignment?.fitFailure;
   return isGated ? { victims: [], verdict: { kind: 'preemptionGated' }, next: result.next } : result;
 }
 
-function judgeSmaller(hearing: Hearing, starts: Starts, full: Judgement): Judgement | undefined {
-  const flexible = hearing.entry.shape.demands.find(({ podSet: { count, minCount = count } }) => minCount < count);
-  if (!flexible || !hearing.options.partialAdmission) return undefined;
-  const judgeWith = (count: number): Judgement =>
-    judgeAt(hearing, starts, (demand) => (demand === flexible ? count : demand.podSet.count));
+function nominateSmaller(attempt: AdmissionAttempt, starts: ScanStarts, full: Nomination): Nomination | undefined {
+  const flexible = attempt.workload.shape.podSetInfos.find(
+    ({ podSet: { count, minCount = count } }) => minCount < count,
+  );
+  if (!flexible || !attempt.options.partialAdmission) return undefined;
+  const nominateWith = (count: number): Nomination =>
+    nominateAt(attempt, starts, (info) => (info === flexible ? count : info.podSet.count));
   const largest = largestThatWorks(flexible.podSet.count, flexible.podSet.minCount!, (count) => {
-    const judgement = judgeWith(count);
-    return judgement.verdict ? undefined : judgement;
+    const nomination = nominateWith(count);
+    return nomination.verdict ? undefined : nomination;
   });
   // Only its smallest size tells whether it waits for the budget or for quota, and until when.
-  return largest ?? (full.verdict?.kind === 'overBudget' ? judgeWith(flexible.podSet.minCount!) : undefined);
+  return largest ?? (full.verdict?.kind === 'overBudget' ? nominateWith(flexible.podSet.minCount!) : undefined);
 }
 
 /** Nobody is preempted for a budget's sake, but what those that must yield their quota would have spent is free. */
-function judgeAt(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => number): Judgement {
-  const { entry, queue, overBudget } = hearing;
-  const asItIs = overBudget?.(entry.shape.demands.map(countOf), []);
+function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: (info: PodSetInfo) => number): Nomination {
+  const { workload, queue, overBudget } = attempt;
+  const asItIs = overBudget?.(workload.shape.podSetInfos.map(countOf), []);
   if (asItIs && !queue.mayPreempt) return { victims: [], verdict: asItIs, next: [] };
-  const judgement = judgeQuota(hearing, starts, countOf);
-  const { victims, next } = judgement;
-  const verdict = asItIs && victims.length > 0 ? overBudget?.(entry.shape.demands.map(countOf), victims) : asItIs;
-  return verdict ? { victims: [], verdict, next } : judgement;
+  const nomination = nominateByQuota(attempt, starts, countOf);
+  const { victims, next } = nomination;
+  const verdict =
+    asItIs && victims.length > 0 ? overBudget?.(workload.shape.podSetInfos.map(countOf), victims) : asItIs;
+  return verdict ? { victims: [], verdict, next } : nomination;
 }
 
-function judgeQuota(hearing: Hearing, starts: Starts, countOf: (demand: Demand) => number): Judgement {
-  const attempt = assignFlavors(hearing, starts, countOf);
-  const next = attempt.next.some(Boolean) ? attempt.next : [];
-  if ('verdict' in attempt) return { victims: [], verdict: attempt.verdict, next };
-  const assignment = withSiting(hearing, attempt.assignment);
-  if ('obstacles' in assignment) return { victims: [], verdict: { kind: 'doesNotFit', misfit: assignment }, next };
-  const { misfit } = assignment;
-  const victims = misfit ? findVictims(hearing, assignment) : [];
+function nominateByQuota(
+  attempt: AdmissionAttempt,
+  starts: ScanStarts,
+  countOf: (info: PodSetInfo) => number,
+): Nomination {
+  const flavors = assignFlavors(attempt, starts, countOf);
+  const next = flavors.next.some(Boolean) ? flavors.next : [];
+  if ('verdict' in flavors) return { victims: [], verdict: flavors.verdict, next };
+  const assignment = withPlacement(attempt, flavors.assignment);
+  if ('obstacles' in assignment) return { victims: [], verdict: { kind: 'doesNotFit', fitFailure: assignment }, next };
+  const { fitFailure } = assignment;
+  const victims = fitFailure ? findVictims(attempt, assignment) : [];
   return {
     assignment,
     victims,
-    verdict: misfit && victims.length === 0 ? { kind: 'doesNotFit', misfit } : undefined,
+    verdict: fitFailure && victims.length === 0 ? { kind: 'doesNotFit', fitFailure } : undefined,
     next,
   };
 }
@@ -100,26 +107,31 @@ function judgeQuota(hearing: Hearing, starts: Starts, countOf: (demand: Demand) 
  * Judges a Workload from each point at which its scans resume, until one works or they repeat.
  * If none works, the judgement is that of the full scan.
  */
-export function judgeThoroughly(hearing: Hearing, starts: Starts = []): Judgement {
-  const first = judge(hearing, starts);
+export function nominateExhaustively(attempt: AdmissionAttempt, starts: ScanStarts = []): Nomination {
+  const first = nominate(attempt, starts);
   if (!first.verdict) return first;
   const failures = new Map([[starts.join(), first]]);
   for (let { next } = first; !failures.has(next.join());) {
-    const judgement = judge(hearing, next);
-    if (!judgement.verdict) return judgement;
-    failures.set(next.join(), judgement);
-    ({ next } = judgement);
+    const nomination = nominate(attempt, next);
+    if (!nomination.verdict) return nomination;
+    failures.set(next.join(), nomination);
+    ({ next } = nomination);
   }
-  return judgeElsewhere(hearing, [...failures.values()]) ?? failures.get('') ?? judge(hearing);
+  return nominateInOtherFlavors(attempt, [...failures.values()]) ?? failures.get('') ?? nominate(attempt);
 }
 
 /** A scan ranks flavors by quota alone, so one that has no room can hide another in which preemption would work. */
-function judgeElsewhere(hearing: Hearing, failures: readonly Judgement[]): Judgement | undefined {
-  const obstacles = failures.flatMap(({ verdict }) => (verdict?.kind === 'doesNotFit' ? verdict.misfit.obstacles : []));
+function nominateInOtherFlavors(attempt: AdmissionAttempt, failures: readonly Nomination[]): Nomination | undefined {
+  const obstacles = failures.flatMap(({ verdict }) =>
+    verdict?.kind === 'doesNotFit' ? verdict.fitFailure.obstacles : [],
+  );
   const cramped = obstacles.flatMap((obstacle) =>
     'failure' in obstacle && 'shortage' in obstacle.failure ? obstacle.failure : [],
   );
   if (cramped.length === 0) return undefined;
-  const judgement = judgeThoroughly({ ...hearing, shunned: [...(hearing.shunned ?? []), ...cramped] });
-  return judgement.verdict ? undefined : judgement;
+  const nomination = nominateExhaustively({
+    ...attempt,
+    skippedFlavors: [...(attempt.skippedFlavors ?? []), ...cramped],
+  });
+  return nomination.verdict ? undefined : nomination;
 }

@@ -2,12 +2,12 @@
 export function largestThatWorks<Result>(
   most: number,
   least: number,
-  attempt: (count: number) => Result | undefined,
+  tryCount: (count: number) => Result | undefined,
 ): Result | undefined {
   let found: Result | undefined;
   for (let [low, high] = [0, most - least + 1]; low < high;) {
     const fewer = Math.floor((low + high) / 2);
-    const result = attempt(most - fewer);
+    const result = tryCount(most - fewer);
     if (result) [found, high] = [result, fewer];
     else low = fewer + 1;
   }

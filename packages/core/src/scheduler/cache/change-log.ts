@@ -1,6 +1,6 @@
-import type { Entry } from '../model/workload-info.ts';
-import type { Feeder } from '../model/local-queue.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import type { LocalQueueState } from '../model/local-queue.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { Changes } from '../model/standing.ts';
 
 const noChanges = (): Changes => ({
@@ -11,24 +11,24 @@ const noChanges = (): Changes => ({
 });
 
 /** What has changed since the scheduler's caller, or its next cycle, last looked. */
-export class Journal {
+export class ChangeLog {
   changes = noChanges();
   /** Queues whose trees need another cycle. */
-  readonly stirred = new Set<Queue>();
-  hearings = 0;
+  readonly dirty = new Set<ClusterQueueState>();
+  attempts = 0;
 
-  noteWorkload({ facts }: Entry): void {
+  noteWorkload({ facts }: WorkloadInfo): void {
     this.changes.workloads.add(facts.key);
   }
 
-  noteFeeder({ key }: Feeder): void {
+  noteLocalQueue({ key }: LocalQueueState): void {
     this.changes.localQueues.add(key);
   }
 
-  noteQueue(queue: Queue): void {
+  noteQueue(queue: ClusterQueueState): void {
     this.changes.clusterQueues.add(queue.name);
     for (let cohort = queue.node.parent; cohort; cohort = cohort.parent) this.changes.cohorts.add(cohort.name);
-    this.stirred.add(queue);
+    this.dirty.add(queue);
   }
 
   take(): Changes {

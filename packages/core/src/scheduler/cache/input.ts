@@ -3,12 +3,12 @@ import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Name
 import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
 import type { PersistentVolume, PersistentVolumeClaim } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
-import { storedHolding } from '../policies/budgets/runs.ts';
+import { storedQuota } from '../policies/budgets/runs.ts';
 import { boundPodOf } from '../topology/nodes/pods.ts';
 import type { Workbench } from './cache.ts';
-import type { Directory } from './queue-cache.ts';
-import type { Entry } from '../model/workload-info.ts';
-import type { RoomKeeper } from './topology-sync.ts';
+import type { QueueCache } from './queue-cache.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import type { TopologySync } from './topology-sync.ts';
 
 export type SchedulerInput =
   | Workload
@@ -30,76 +30,78 @@ export type SchedulerInput =
 /** Hands each stored object to the part of the scheduler that keeps its kind. */
 export class Intake {
   readonly #bench: Workbench;
-  readonly #directory: Directory;
-  readonly #keeper: RoomKeeper;
+  readonly #queueCache: QueueCache;
+  readonly #topologySync: TopologySync;
 
-  constructor(bench: Workbench, directory: Directory, keeper: RoomKeeper) {
+  constructor(bench: Workbench, queueCache: QueueCache, topologySync: TopologySync) {
     this.#bench = bench;
-    this.#directory = directory;
-    this.#keeper = keeper;
+    this.#queueCache = queueCache;
+    this.#topologySync = topologySync;
   }
 
   set(object: SchedulerInput, exists: boolean, now: number): void {
-    this.#directory.policies.remember(now);
+    this.#queueCache.policies.remember(now);
     const { name, namespace = '' } = object.metadata;
     const present = <T>(value: T): T | undefined => (exists ? value : undefined);
     switch (object.kind) {
       case 'Workload':
         return this.#setWorkload(object, exists, now);
       case 'ClusterQueue':
-        return this.#directory.setClusterQueue(name, present(object));
+        return this.#queueCache.setClusterQueue(name, present(object));
       case 'LocalQueue':
-        return this.#directory.setLocalQueue(object, present(object), now);
+        return this.#queueCache.setLocalQueue(object, present(object), now);
       case 'Cohort':
-        return this.#directory.setCohort(name, present(object));
+        return this.#queueCache.setCohort(name, present(object));
       case 'ResourceFlavor':
-        return this.#directory.setFlavor(name, present(object));
+        return this.#queueCache.setFlavor(name, present(object));
       case 'QueuePolicy':
-        return this.#directory.setPolicy(name, present(object), now);
+        return this.#queueCache.setPolicy(name, present(object), now);
       case 'Topology':
-        return this.#directory.setTopology(name, present(object));
+        return this.#queueCache.setTopology(name, present(object));
       case 'Node':
-        return this.#keeper.setNode(name, present(object));
+        return this.#topologySync.setNode(name, present(object));
       case 'Pod':
-        return this.#bench.lodging.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
+        return this.#bench.topology.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
       case 'PersistentVolume':
-        return this.#bench.lodging.room.volumes.setVolume(object, exists);
+        return this.#bench.topology.room.volumes.setVolume(object, exists);
       case 'PersistentVolumeClaim':
-        return this.#bench.lodging.room.volumes.setClaim(object, exists);
+        return this.#bench.topology.room.volumes.setClaim(object, exists);
       case 'AdmissionCheck':
-        return this.#directory.setCheck(name, present(object));
+        return this.#queueCache.setCheck(name, present(object));
       case 'Namespace':
         return this.#setNamespace(name, present(object.metadata.labels ?? {}));
       case 'LimitRange':
-        this.#bench.roster.shapes.setLimitRange(namespace, name, present(object));
-        return this.#bench.roster.reshape(this.#directory.entriesIn(namespace));
+        this.#bench.workloadCache.shapes.setLimitRange(namespace, name, present(object));
+        return this.#bench.workloadCache.reshape(this.#queueCache.entriesIn(namespace));
       case 'RuntimeClass':
-        this.#bench.roster.shapes.setRuntimeClass(name, present(object));
-        return this.#bench.roster.reshape(this.#bench.filing.entries.values().filter((entry) => runsIn(entry, name)));
+        this.#bench.workloadCache.shapes.setRuntimeClass(name, present(object));
+        return this.#bench.workloadCache.reshape(
+          this.#bench.index.workloads.values().filter((workload) => runsIn(workload, name)),
+        );
     }
   }
 
-  #setWorkload(workload: Workload, exists: boolean, now: number): void {
-    const key = keyOf(workload);
-    const before = storedHolding(this.#bench.filing.entries.get(key));
-    this.#bench.lodging.note(key, exists ? workload : undefined, now);
-    if (exists) this.#bench.roster.upsert(workload, now);
-    else this.#bench.roster.remove(key);
-    const entry = this.#bench.filing.entries.get(key);
-    this.#bench.lodging.file(key, entry);
-    if (entry) this.#keeper.placementKeys.update(entry);
-    this.#directory.policies.spending.note(workload, exists, before, storedHolding(entry), now);
+  #setWorkload(object: Workload, exists: boolean, now: number): void {
+    const key = keyOf(object);
+    const before = storedQuota(this.#bench.index.workloads.get(key));
+    this.#bench.topology.note(key, exists ? object : undefined, now);
+    if (exists) this.#bench.workloadCache.upsert(object, now);
+    else this.#bench.workloadCache.remove(key);
+    const workload = this.#bench.index.workloads.get(key);
+    this.#bench.topology.file(key, workload);
+    if (workload) this.#topologySync.placementKeys.update(workload);
+    this.#queueCache.policies.spending.note(object, exists, before, storedQuota(workload), now);
   }
 
   #setNamespace(name: string, labels: Record<string, string> | undefined): void {
-    const { namespaces } = this.#bench.filing;
+    const { namespaces } = this.#bench.index;
     if (sameJson(namespaces.get(name), labels)) return;
-    this.#bench.lodging.room.setNamespace(name, labels);
-    this.#bench.filing.refile(this.#directory.entriesIn(name), () =>
+    this.#bench.topology.room.setNamespace(name, labels);
+    this.#bench.index.reindex(this.#queueCache.entriesIn(name), () =>
       labels ? namespaces.set(name, labels) : namespaces.delete(name),
     );
   }
 }
 
-const runsIn = ({ shape }: Entry, runtimeClass: string): boolean =>
-  shape.demands.some(({ podSet }) => podSet.template.spec?.runtimeClassName === runtimeClass);
+const runsIn = ({ shape }: WorkloadInfo, runtimeClass: string): boolean =>
+  shape.podSetInfos.some(({ podSet }) => podSet.template.spec?.runtimeClassName === runtimeClass);

@@ -1,25 +1,25 @@
 import type { Profile } from '../topology/profile.ts';
-import type { Room } from '../topology/nodes/capacity.ts';
+import type { NodeCapacity } from '../topology/nodes/capacity.ts';
 import { conflictsBetween, type Traits } from '../topology/traits.ts';
-import type { Entry } from '../model/workload-info.ts';
-import type { Filing } from './workload-index.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import type { WorkloadIndex } from './workload-index.ts';
 
 /**
  * Workloads of one shape are judged as one. But their ports, anti-affinity, labels and volumes are no part of a shape,
  * so where those bear on placement they go into a key that tells the Workloads apart.
  */
 export class PlacementKeys {
-  readonly #room: Room;
-  readonly #filing: Filing;
+  readonly #room: NodeCapacity;
+  readonly #index: WorkloadIndex;
 
-  constructor(room: Room, filing: Filing) {
+  constructor(room: NodeCapacity, index: WorkloadIndex) {
     this.#room = room;
-    this.#filing = filing;
+    this.#index = index;
   }
 
   /** Call it when the Workload has changed. */
-  update(entry: Entry): void {
-    if (this.#room.hasTrees) this.#rekey(entry, this.#room.repellers.all());
+  update(workload: WorkloadInfo): void {
+    if (this.#room.hasTrees) this.#rekey(workload, this.#room.repellers.all());
   }
 
   /** Catches up with what has changed around the Workloads. */
@@ -30,15 +30,15 @@ export class PlacementKeys {
     if (!room.hasTrees || changed.size + added.length === 0) return;
     const isAllStale = changed.has('flavors') || changed.has('namespaces');
     const repellers = isAllStale ? room.repellers.all() : added;
-    for (const entry of this.#filing.entries.values()) this.#rekey(entry, repellers);
+    for (const workload of this.#index.workloads.values()) this.#rekey(workload, repellers);
   }
 
-  #rekey(entry: Entry, repellers: readonly Traits[]): void {
-    const profile = this.#room.profiles.get(entry.facts.key);
+  #rekey(workload: WorkloadInfo, repellers: readonly Traits[]): void {
+    const profile = this.#room.profiles.get(workload.facts.key);
     // A reservation may be taken back before any write, so only a stored admission is passed over.
-    if (!profile || (entry.holding && !entry.reservation)) return;
+    if (!profile || (workload.quota && !workload.unstoredAdmission)) return;
     const key = profile.isPlain && !profile.isRepelled && repellers.length === 0 ? '' : this.#keyOf(profile, repellers);
-    if (key !== entry.placementKey) this.#filing.refile([entry], () => (entry.placementKey = key));
+    if (key !== workload.placementKey) this.#index.reindex([workload], () => (workload.placementKey = key));
   }
 
   #keyOf(profile: Profile, repellers: readonly Traits[]): string {

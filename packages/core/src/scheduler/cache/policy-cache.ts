@@ -2,35 +2,39 @@ import type { QueuePolicy } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
 import { ascending } from '../model/order.ts';
 import { pathOf, type QuotaNode, type Tree } from '../quota/tree.ts';
-import type { Entry } from '../model/workload-info.ts';
-import type { Journal } from './change-log.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import type { ChangeLog } from './change-log.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import { Commitments } from '../policies/budgets/commitments.ts';
 import { History } from '../policies/share-history/index.ts';
-import { createdAt, holdersOf, nearestSpan, rulesOf, type Rules, type SpentBudget } from '../model/time-limit.ts';
+import { createdAt, reservedIn, nearestSpan, rulesOf, type Rules, type SpentBudget } from '../model/time-limit.ts';
 import { Spending } from '../policies/budgets/spending.ts';
 
 /** The QueuePolicies, and all that they count or wait for as time passes. */
-export class Policies {
+export class PolicyCache {
   readonly objects = new Map<string, QueuePolicy>();
   readonly history = new History();
   readonly spending: Spending;
   readonly commitments: Commitments;
-  readonly #queues: ReadonlyMap<string, Queue>;
-  readonly #journal: Journal;
+  readonly #queues: ReadonlyMap<string, ClusterQueueState>;
+  readonly #changeLog: ChangeLog;
   readonly #spent = new Map<string, readonly SpentBudget[]>();
-  readonly #alarms = new Map<Queue, number>();
+  readonly #alarms = new Map<ClusterQueueState, number>();
   #byTarget: Map<string, QueuePolicy[]> | undefined;
   /** When the oldest policy was created, if there is one. */
   #oldest: number | undefined;
   #budgetsTurnAt = Infinity;
   #hasNewStatus = true;
 
-  constructor(queues: ReadonlyMap<string, Queue>, entries: ReadonlyMap<string, Entry>, journal: Journal) {
-    this.spending = new Spending(queues, entries);
+  constructor(
+    queues: ReadonlyMap<string, ClusterQueueState>,
+    workloads: ReadonlyMap<string, WorkloadInfo>,
+    changeLog: ChangeLog,
+  ) {
+    this.spending = new Spending(queues, workloads);
     this.commitments = new Commitments(queues, this.spending);
     this.#queues = queues;
-    this.#journal = journal;
+    this.#changeLog = changeLog;
   }
 
   get wakeAt(): number {
@@ -55,7 +59,7 @@ export class Policies {
   }
 
   /** A run that is older than every policy is spared by all, so a cluster without policies records nothing. */
-  lacksLimitRecord({ facts: { timeLimit, recordedLimit, admittedAt = Infinity } }: Entry): boolean {
+  lacksLimitRecord({ facts: { timeLimit, recordedLimit, admittedAt = Infinity } }: WorkloadInfo): boolean {
     return (timeLimit ?? recordedLimit) === undefined && this.#oldest !== undefined && admittedAt >= this.#oldest;
   }
 
@@ -91,7 +95,7 @@ export class Policies {
   }
 
   /** Has the queue looked at again at that time. */
-  remind(queue: Queue, time: number): void {
+  remind(queue: ClusterQueueState, time: number): void {
     this.#alarms.set(queue, Math.min(time, this.#alarms.get(queue) ?? Infinity));
   }
 
@@ -100,7 +104,7 @@ export class Policies {
     const revised = this.history.advance(now);
     if (revised.length === 0) return;
     for (const queue of this.#queues.values()) {
-      if (pathOf(queue.node).some((node) => revised.includes(node))) this.#journal.noteQueue(queue);
+      if (pathOf(queue.node).some((node) => revised.includes(node))) this.#changeLog.noteQueue(queue);
     }
   }
 
@@ -108,7 +112,7 @@ export class Policies {
   advance(now: number): boolean {
     this.remember(now);
     for (const [queue, time] of this.#alarms) {
-      if (time <= now && this.#alarms.delete(queue)) this.#journal.stirred.add(queue);
+      if (time <= now && this.#alarms.delete(queue)) this.#changeLog.dirty.add(queue);
     }
     if (this.#hasNewStatus || this.spending.budgets.next().done) this.spending.prune();
     this.#hasNewStatus = false;
@@ -128,8 +132,8 @@ export class Policies {
     const before = this.#oldest ?? Infinity;
     this.#oldest = this.objects.size > 0 ? Math.min(...this.objects.values().map(createdAt)) : undefined;
     if ((this.#oldest ?? Infinity) >= before) return;
-    for (const holder of this.#queues.values().flatMap(holdersOf)) {
-      if (this.lacksLimitRecord(holder)) this.#journal.noteWorkload(holder);
+    for (const holder of this.#queues.values().flatMap(reservedIn)) {
+      if (this.lacksLimitRecord(holder)) this.#changeLog.noteWorkload(holder);
     }
   }
 }

@@ -11,66 +11,66 @@ import type {
 } from '@sluice/api';
 import { Consumption } from '../model/consumption.ts';
 import { sameJson } from '../../base/json.ts';
-import { Policies } from './policy-cache.ts';
-import { Repeats } from '../model/preemption-history.ts';
-import { Forest } from '../quota/forest.ts';
-import { Pairs } from '../quota/flavor-resources.ts';
+import { PolicyCache } from './policy-cache.ts';
+import { PreemptionHistory } from '../model/preemption-history.ts';
+import { CohortForest } from '../quota/forest.ts';
+import { FlavorResources } from '../quota/flavor-resources.ts';
 import type { Tree } from '../quota/tree.ts';
-import type { Room } from '../topology/nodes/capacity.ts';
-import { clusterQueueActivity } from '../model/active-condition.ts';
-import type { Entry } from '../model/workload-info.ts';
-import { Feeder } from '../model/local-queue.ts';
-import type { Filing } from './workload-index.ts';
-import type { Journal } from './change-log.ts';
+import type { NodeCapacity } from '../topology/nodes/capacity.ts';
+import { clusterQueueCondition } from '../model/active-condition.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import { LocalQueueState } from '../model/local-queue.ts';
+import type { WorkloadIndex } from './workload-index.ts';
+import type { ChangeLog } from './change-log.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import { Queue, type FlavorTopology } from '../model/cluster-queue.ts';
+import { ClusterQueueState, type FlavorTopology } from '../model/cluster-queue.ts';
 
 /** The queues, and all that they refer to. Setting an object to undefined removes it. */
-export class Directory {
-  readonly pairs = new Pairs();
-  readonly forest = new Forest(this.pairs);
-  readonly queues = new Map<string, Queue>();
-  readonly feeders = new Map<string, Feeder>();
+export class QueueCache {
+  readonly flavorResources = new FlavorResources();
+  readonly forest = new CohortForest(this.flavorResources);
+  readonly queues = new Map<string, ClusterQueueState>();
+  readonly localQueues = new Map<string, LocalQueueState>();
   readonly flavors = new Map<string, ResourceFlavor>();
   readonly checks = new Map<string, AdmissionCheck>();
-  readonly policies: Policies;
+  readonly policies: PolicyCache;
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
   /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
-  readonly #restated = new Set<Queue>();
+  readonly #edited = new Set<ClusterQueueState>();
   readonly #options: SchedulerOptions;
-  readonly #filing: Filing;
-  readonly #journal: Journal;
-  readonly #room: Room;
+  readonly #index: WorkloadIndex;
+  readonly #changeLog: ChangeLog;
+  readonly #room: NodeCapacity;
 
-  constructor(options: SchedulerOptions, filing: Filing, journal: Journal, room: Room) {
+  constructor(options: SchedulerOptions, index: WorkloadIndex, changeLog: ChangeLog, room: NodeCapacity) {
     this.#room = room;
     this.#options = options;
-    this.#filing = filing;
-    this.#journal = journal;
-    this.policies = new Policies(this.queues, filing.entries, journal);
-    filing.onHolder = (holder, sign) => this.policies.commitments.count(holder, sign);
+    this.#index = index;
+    this.#changeLog = changeLog;
+    this.policies = new PolicyCache(this.queues, index.workloads, changeLog);
+    index.onHolder = (holder, sign) => this.policies.commitments.count(holder, sign);
   }
 
-  queue(name: string): Queue {
-    if (!this.queues.has(name)) this.queues.set(name, new Queue(name));
+  queue(name: string): ClusterQueueState {
+    if (!this.queues.has(name)) this.queues.set(name, new ClusterQueueState(name));
     return this.queues.get(name)!;
   }
 
-  feeder(key: string): Feeder {
-    if (!this.feeders.has(key)) this.feeders.set(key, new Feeder(key));
-    return this.feeders.get(key)!;
+  localQueue(key: string): LocalQueueState {
+    if (!this.localQueues.has(key)) this.localQueues.set(key, new LocalQueueState(key));
+    return this.localQueues.get(key)!;
   }
 
-  entriesIn(namespace: string): Entry[] {
-    const feeders = this.feeders.values().filter(({ key }) => key.startsWith(`${namespace}/`));
-    return feeders.flatMap(({ members }) => members).toArray();
+  entriesIn(namespace: string): WorkloadInfo[] {
+    const localQueues = this.localQueues.values().filter(({ key }) => key.startsWith(`${namespace}/`));
+    return localQueues.flatMap(({ workloads: members }) => members).toArray();
   }
 
   /** Drops the records of queues that do not exist, once nothing names them. */
-  prune(feeder: Feeder | undefined, queue: Queue | undefined): void {
-    if (feeder && !feeder.object && feeder.members.size === 0) this.feeders.delete(feeder.key);
-    if (queue && !queue.object && queue.feeders.size + queue.tally.reserving === 0) this.queues.delete(queue.name);
+  prune(localQueue: LocalQueueState | undefined, queue: ClusterQueueState | undefined): void {
+    if (localQueue && !localQueue.object && localQueue.workloads.size === 0) this.localQueues.delete(localQueue.key);
+    if (queue && !queue.object && queue.localQueues.size + queue.counts.reserving === 0) this.queues.delete(queue.name);
   }
 
   setClusterQueue(name: string, object: ClusterQueue | undefined): void {
@@ -81,13 +81,16 @@ export class Directory {
     if (!isSame) {
       const { cohortName, fairSharing, admissionScope } = queue.spec;
       queue.resourceGroups = resourceGroups;
-      this.#restated.add(queue);
-      this.forest.state(queue.node, object && { parentName: cohortName, resourceGroups, weight: fairSharing?.weight });
+      this.#edited.add(queue);
+      this.forest.setSpec(
+        queue.node,
+        object && { parentName: cohortName, resourceGroups, weight: fairSharing?.weight },
+      );
       const isUsageBased = admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
-      this.#filing.refile(membersOf(queue), () => {
-        queue.line.sharesByUsage = isUsageBased && this.#options.admissionFairSharing !== undefined;
+      this.#index.reindex(membersOf(queue), () => {
+        queue.pending.sharesByUsage = isUsageBased && this.#options.admissionFairSharing !== undefined;
       });
-      for (const feeder of queue.feeders) this.#journal.noteFeeder(feeder);
+      for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
     }
     this.prune(undefined, queue);
   }
@@ -98,29 +101,36 @@ export class Directory {
     const resourceGroups = this.#groupsOf(object);
     if (sameJson(old?.spec, object?.spec) && sameJson(this.#groupsOf(old), resourceGroups)) return;
     const { parentName, fairSharing } = object?.spec ?? {};
-    this.forest.state(this.forest.cohort(name), object && { parentName, resourceGroups, weight: fairSharing?.weight });
+    this.forest.setSpec(
+      this.forest.cohort(name),
+      object && { parentName, resourceGroups, weight: fairSharing?.weight },
+    );
   }
 
   setLocalQueue(identity: LocalQueue, object: LocalQueue | undefined, now: number): void {
-    const feeder = this.feeder(keyOf(identity));
-    const { object: old, queue: oldQueue } = feeder;
+    const localQueue = this.localQueue(keyOf(identity));
+    const { object: old, queue: oldQueue } = localQueue;
     if (isSameQueue(old, object)) {
-      feeder.object = object;
+      localQueue.object = object;
     } else {
-      this.#filing.refile(feeder.members, () => {
-        feeder.object = object;
-        oldQueue?.feeders.delete(feeder);
-        feeder.queue = object && this.queue(object.spec.clusterQueue);
-        feeder.queue?.feeders.add(feeder);
+      this.#index.reindex(localQueue.workloads, () => {
+        localQueue.object = object;
+        oldQueue?.localQueues.delete(localQueue);
+        localQueue.queue = object && this.queue(object.spec.clusterQueue);
+        localQueue.queue?.localQueues.add(localQueue);
         const sharing = this.#options.admissionFairSharing;
         if (sharing && object && old?.metadata.uid !== (object.metadata.uid ?? '')) {
-          feeder.consumption = new Consumption(sharing, object.status?.fairSharing?.admissionFairSharingStatus, now);
+          localQueue.consumption = new Consumption(
+            sharing,
+            object.status?.fairSharing?.admissionFairSharingStatus,
+            now,
+          );
         }
-        feeder.weigh();
+        localQueue.updateUsage();
       });
-      this.#journal.noteFeeder(feeder);
+      this.#changeLog.noteLocalQueue(localQueue);
     }
-    this.prune(feeder, oldQueue);
+    this.prune(localQueue, oldQueue);
   }
 
   setFlavor(name: string, object: ResourceFlavor | undefined): void {
@@ -160,9 +170,9 @@ export class Directory {
   }
 
   /** Has the trees of these queues looked at afresh. */
-  markWhere(isAffected: (queue: Queue) => boolean): void {
+  markWhere(isAffected: (queue: ClusterQueueState) => boolean): void {
     for (const queue of this.queues.values().filter(isAffected)) {
-      this.#restated.add(queue);
+      this.#edited.add(queue);
       this.forest.mark(queue.node);
     }
   }
@@ -170,39 +180,41 @@ export class Directory {
   /** Brings all that is derived from settings up to date, and wakes every Workload that they bear on. */
   settle(): void {
     if (this.forest.isSettled) return;
-    for (const tree of this.forest.settle()) {
+    for (const tree of this.forest.rebuild()) {
       const peers = tree.nodes.flatMap((node) => {
-        if (node.kind === 'Cohort') this.#journal.changes.cohorts.add(node.name);
+        if (node.kind === 'Cohort') this.#changeLog.changes.cohorts.add(node.name);
         const queue = this.queues.get(node.name);
         return queue?.node === node ? [queue] : [];
       });
       this.policies.cover(tree);
-      const repeats = new Repeats();
+      const preemptions = new PreemptionHistory();
       for (const queue of peers) {
-        if (this.#restated.has(queue) || queue.treeFault !== tree.fault) this.#refresh(queue, tree);
-        Object.assign(queue, { peers, repeats });
+        if (this.#edited.has(queue) || queue.treeFault !== tree.fault) this.#refresh(queue, tree);
+        Object.assign(queue, { peers, preemptions });
         this.#applyRules(queue);
-        queue.line.wake();
-        this.#journal.noteQueue(queue);
+        queue.pending.wake();
+        this.#changeLog.noteQueue(queue);
       }
     }
-    this.#restated.clear();
+    this.#edited.clear();
   }
 
-  #refresh(queue: Queue, tree: Tree): void {
-    const activity = queue.object && clusterQueueActivity(queue.object, flavorNamesOf(queue), tree, this);
-    if (!sameJson(activity, queue.activity)) {
-      for (const feeder of queue.feeders) this.#journal.noteFeeder(feeder);
-      for (const entry of membersOf(queue)) this.#journal.noteWorkload(entry);
+  #refresh(queue: ClusterQueueState, tree: Tree): void {
+    const activity = queue.object && clusterQueueCondition(queue.object, flavorNamesOf(queue), tree, this);
+    if (!sameJson(activity, queue.activeCondition)) {
+      for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
+      for (const workload of membersOf(queue)) this.#changeLog.noteWorkload(workload);
     }
-    queue.activity = activity;
+    queue.activeCondition = activity;
     queue.treeFault = tree.fault;
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,
-      offers: flavors.map(({ name }) => ({
-        flavor: this.flavors.get(name)!,
-        pairs: new Map(coveredResources.map((resource) => [resource, this.pairs.of(name, resource)])),
+      flavors: flavors.map(({ name }) => ({
+        object: this.flavors.get(name)!,
+        flavorResources: new Map(
+          coveredResources.map((resource) => [resource, this.flavorResources.of(name, resource)]),
+        ),
       })),
     }));
     queue.topologies = this.#topologiesOf(queue);
@@ -210,9 +222,9 @@ export class Directory {
       queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
   }
 
-  #applyRules(queue: Queue): void {
+  #applyRules(queue: ClusterQueueState): void {
     const rules = this.policies.rulesFor(queue.node);
-    if (!sameJson(rules, queue.rules)) this.#filing.refile(membersOf(queue), () => (queue.rules = rules));
+    if (!sameJson(rules, queue.rules)) this.#index.reindex(membersOf(queue), () => (queue.rules = rules));
   }
 
   #noteFlavor(flavor: string): void {
@@ -228,7 +240,7 @@ export class Directory {
     return this.#options.topology.enabled ? this.flavors.get(flavor)?.spec.topologyName : undefined;
   }
 
-  #topologiesOf(queue: Queue): Map<string, FlavorTopology> {
+  #topologiesOf(queue: ClusterQueueState): Map<string, FlavorTopology> {
     const delaying = (queue.spec.admissionChecksStrategy?.admissionChecks ?? []).filter(({ name }) => {
       const controller = this.checks.get(name)?.spec.controllerName;
       return controller === Keys.provisioningRequest || controller === Keys.multiKueue;
@@ -253,12 +265,12 @@ function isSameQueue<T extends ClusterQueue | LocalQueue>(a: T | undefined, b: T
   return uid === b?.metadata.uid && deletionTimestamp === b?.metadata.deletionTimestamp && sameJson(a?.spec, b?.spec);
 }
 
-const flavorNamesOf = ({ resourceGroups }: Queue): string[] =>
+const flavorNamesOf = ({ resourceGroups }: ClusterQueueState): string[] =>
   resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name));
 
 /** The Workloads that hold its quota, or whose LocalQueue leads to it. */
-function membersOf({ feeders, holders }: Queue): Set<Entry> {
-  const sets = [...feeders.values().map(({ members }) => members), ...holders.values()];
+function membersOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
+  const sets = [...localQueues.values().map(({ workloads: members }) => members), ...reserved.values()];
   return new Set(sets.values().flatMap((members) => members));
 }
 

@@ -1,15 +1,15 @@
 import { holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
-import { Precedents } from '../admission/placement.ts';
+import { PlacementCache } from '../admission/placement.ts';
 import { sameJson } from '../../base/json.ts';
 import type { Shape } from '../model/shapes.ts';
 import type { TopologyOptions } from '../topology/options.ts';
 import { footprintOf, hasPlaces } from '../topology/placed.ts';
-import type { Ground } from '../topology/placement/place.ts';
+import type { PlacementContext } from '../topology/placement/place.ts';
 import { SecondPass, type Findings } from '../topology/repair/second-pass.ts';
 import { leftBy, type Footprint } from '../topology/nodes/footprint.ts';
 import { sameAmounts } from '../topology/nodes/nodes.ts';
-import { Room, type Gain } from '../topology/nodes/capacity.ts';
-import type { Entry } from '../model/workload-info.ts';
+import { NodeCapacity, type Gain } from '../topology/nodes/capacity.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
 
 /** What a Workload's room was last worked out from. */
 interface Lodger {
@@ -24,13 +24,13 @@ interface Lodger {
 const POD_GAINS_EVERY_MS = 1000;
 
 /** Keeps the room on nodes in step with the quota that Workloads hold. */
-export class Lodging {
-  readonly room: Room = new Room((flavor, gain) => {
+export class TopologyCache {
+  readonly room: NodeCapacity = new NodeCapacity((flavor, gain) => {
     this.#gains[gain].add(flavor);
     this.#staleBy.add(gain);
   });
-  readonly ground: Ground;
-  readonly #precedents = new Precedents();
+  readonly nodes: PlacementContext;
+  readonly #placementCache = new PlacementCache();
   readonly #gains: Record<Gain, Set<string>> = { nodesChanged: new Set(), podLeft: new Set(), workloadLeft: new Set() };
   readonly #staleBy = new Set<Gain>();
   #podGainsAt = 0;
@@ -41,13 +41,13 @@ export class Lodging {
   readonly #due = new Set<string>();
 
   constructor(options: TopologyOptions) {
-    this.ground = { room: this.room, view: this.room.free, options };
+    this.nodes = { capacity: this.room, view: this.room.free, options };
   }
 
-  get precedents(): Precedents {
-    for (const gain of this.#staleBy) this.#precedents.forget(gain);
+  get placementCache(): PlacementCache {
+    for (const gain of this.#staleBy) this.#placementCache.forget(gain);
     this.#staleBy.clear();
-    return this.#precedents;
+    return this.#placementCache;
   }
 
   /** The Workloads that have places, or wait for a second pass to get them. */
@@ -61,32 +61,37 @@ export class Lodging {
   }
 
   /** Takes the newest stored version of a Workload. Its room changes with the next `file`. */
-  note(key: string, workload: Workload | undefined, now: number): void {
-    if (!this.ground.options.enabled) return;
-    const isGone = isTrue(workload, 'Finished') && !holdsQuota(workload);
-    this.room.setProfile(key, isGone ? undefined : workload);
-    const admission = workload?.status?.admission;
+  note(key: string, object: Workload | undefined, now: number): void {
+    if (!this.nodes.options.enabled) return;
+    const isGone = isTrue(object, 'Finished') && !holdsQuota(object);
+    this.room.setProfile(key, isGone ? undefined : object);
+    const admission = object?.status?.admission;
     if (admission && hasPlaces(admission)) this.#stored.set(key, admission);
     else this.#stored.delete(key);
 
     const pass = this.#passes.get(key);
-    if (!workload || !SecondPass.appliesTo(workload)) this.#passes.delete(key);
-    else if (pass?.isAbout(workload)) pass.follow(workload, now);
-    else this.#passes.set(key, new SecondPass(workload, this.ground.options, now));
+    if (!object || !SecondPass.appliesTo(object)) this.#passes.delete(key);
+    else if (pass?.isAbout(object)) pass.follow(object, now);
+    else this.#passes.set(key, new SecondPass(object, this.nodes.options, now));
     this.#reschedule(key);
   }
 
   /** Brings a Workload's room up to date with its entry, if it has one. */
-  file(key: string, entry: Entry | undefined): void {
+  file(key: string, workload: WorkloadInfo | undefined): void {
     const old = this.#lodgers.get(key);
     const held =
-      entry?.role === 'holder' || entry?.handover
-        ? (entry.reservation ?? this.#passes.get(key)?.replanning.revision ?? this.#stored.get(key))
+      workload?.role === 'holder' || workload?.handover
+        ? (workload.unstoredAdmission ?? this.#passes.get(key)?.replanning.revision ?? this.#stored.get(key))
         : undefined;
     const admission = hasPlaces(held) ? held : undefined;
     const lodger =
-      entry && admission
-        ? { lineage: entry.facts.lineage, admission, handedOver: entry.handover?.admission, shape: entry.shape }
+      workload && admission
+        ? {
+            lineage: workload.facts.lineage,
+            admission,
+            handedOver: workload.handover?.admission,
+            shape: workload.shape,
+          }
         : undefined;
     if (!old && !lodger) return;
     if (lodger) this.room.pods.countWorkload(lodger.lineage, 1);
@@ -98,21 +103,21 @@ export class Lodging {
   }
 
   /** Says whether that was news. */
-  noteFindings(workload: Workload, { losses, refusals, atWork }: Findings, now: number): boolean {
-    const pass = this.#passes.get(keyOf(workload));
-    if (!pass?.isAbout(workload) || !pass.noteFindings({ losses, refusals, atWork }, now)) return false;
-    this.#reschedule(keyOf(workload));
+  noteFindings(object: Workload, { losses, refusals, atWork }: Findings, now: number): boolean {
+    const pass = this.#passes.get(keyOf(object));
+    if (!pass?.isAbout(object) || !pass.noteFindings({ losses, refusals, atWork }, now)) return false;
+    this.#reschedule(keyOf(object));
     return true;
   }
 
   /** Runs a Workload's second pass, unless another cluster is to place it. */
-  replan(entry: Entry, isRemote: (workload: Workload) => boolean, now: number): void {
-    const { key } = entry.facts;
+  replan(workload: WorkloadInfo, isRemote: (object: Workload) => boolean, now: number): void {
+    const { key } = workload.facts;
     const pass = this.#passes.get(key)!;
     if (isRemote(pass.workload)) pass.dueAt = undefined;
-    else pass.run(this.ground, entry.shape.demands, now);
+    else pass.run(this.nodes, workload.shape.podSetInfos, now);
     this.#reschedule(key);
-    this.file(key, entry);
+    this.file(key, workload);
   }
 
   nextDue(now: number): string | undefined {
@@ -137,7 +142,7 @@ export class Lodging {
   }
 
   #withTraits(key: string, footprint: Footprint): Footprint {
-    return footprint.map((tenancy) => ({ ...tenancy, traits: this.room.profileOf(key, tenancy.podSet)?.traits }));
+    return footprint.map((placement) => ({ ...placement, traits: this.room.profileOf(key, placement.podSet)?.traits }));
   }
 
   #reschedule(key: string): void {
@@ -147,7 +152,7 @@ export class Lodging {
 }
 
 /** Each Pod that completes makes another shape, but only the last of a pod set changes the room. */
-function takeTheSame({ demands: before }: Shape, { demands: after }: Shape): boolean {
+function takeTheSame({ podSetInfos: before }: Shape, { podSetInfos: after }: Shape): boolean {
   return (
     before.length === after.length &&
     before.every(
@@ -160,6 +165,6 @@ const lodgeAlike = (a: Lodger, b: Lodger): boolean =>
   takeTheSame(a.shape, b.shape) && a.handedOver === b.handedOver && sameJson(a.admission, b.admission);
 
 function roomOf({ admission, handedOver, shape }: Lodger): Footprint {
-  const footprint = footprintOf(admission, shape.demands);
-  return handedOver ? leftBy(footprint, footprintOf(handedOver, shape.demands)) : footprint;
+  const footprint = footprintOf(admission, shape.podSetInfos);
+  return handedOver ? leftBy(footprint, footprintOf(handedOver, shape.podSetInfos)) : footprint;
 }

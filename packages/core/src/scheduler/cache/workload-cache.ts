@@ -2,154 +2,164 @@ import { findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice
 import { admissionOf, type Assignment } from '../admission/flavors/assign.ts';
 import { sameCharges, totalOf } from '../quota/flavor-resources.ts';
 import { isSameShape, Shapes, type Shape } from '../model/shapes.ts';
-import type { Directory } from './queue-cache.ts';
-import { Entry, type Allotment, type Holding } from '../model/workload-info.ts';
-import { allotmentsOf, factsOf, sameFacts, type Facts } from '../model/facts.ts';
-import type { Filing } from './workload-index.ts';
+import type { QueueCache } from './queue-cache.ts';
+import { WorkloadInfo, type PodSetQuota, type HeldQuota } from '../model/workload-info.ts';
+import { podSetQuotasOf, factsOf, sameFacts, type WorkloadFacts } from '../model/facts.ts';
+import type { WorkloadIndex } from './workload-index.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 
 /** The Workloads that hold quota or may get it: what is stored of each, and the reservation that is not stored yet. */
-export class Roster {
+export class WorkloadCache {
   readonly shapes: Shapes;
   readonly #options: SchedulerOptions;
-  readonly #filing: Filing;
-  readonly #directory: Directory;
+  readonly #index: WorkloadIndex;
+  readonly #queueCache: QueueCache;
 
-  constructor(options: SchedulerOptions, filing: Filing, directory: Directory) {
+  constructor(options: SchedulerOptions, index: WorkloadIndex, queueCache: QueueCache) {
     this.shapes = new Shapes(options.charges);
     this.#options = options;
-    this.#filing = filing;
-    this.#directory = directory;
+    this.#index = index;
+    this.#queueCache = queueCache;
   }
 
-  upsert(workload: Workload, now: number): void {
-    if (isTrue(workload, 'Finished') && !holdsQuota(workload)) return this.remove(keyOf(workload));
-    const facts = factsOf(workload, this.#options);
-    if (this.#filing.entries.get(facts.key)?.facts.uid !== facts.uid) this.remove(facts.key);
-    const shape = this.shapes.acquireFor(workload);
-    const stored = this.#storedHolding(workload, shape);
-    const entry = this.#filing.entries.get(facts.key);
-    if (entry) return this.#update(entry, facts, shape, stored, now);
+  upsert(object: Workload, now: number): void {
+    if (isTrue(object, 'Finished') && !holdsQuota(object)) return this.remove(keyOf(object));
+    const facts = factsOf(object, this.#options);
+    if (this.#index.workloads.get(facts.key)?.facts.uid !== facts.uid) this.remove(facts.key);
+    const shape = this.shapes.acquireFor(object);
+    const stored = this.#storedQuota(object, shape);
+    const workload = this.#index.workloads.get(facts.key);
+    if (workload) return this.#update(workload, facts, shape, stored, now);
 
-    const created = new Entry(facts, shape, this.#directory.feeder(`${facts.namespace}/${facts.queueName}`));
-    created.holding = stored;
+    const created = new WorkloadInfo(
+      facts,
+      shape,
+      this.#queueCache.localQueue(`${facts.namespace}/${facts.queueName}`),
+    );
+    created.quota = stored;
     created.isPenalized = stored !== undefined;
-    this.#filing.refile([created], () => this.#filing.entries.set(facts.key, created));
-    created.queue?.repeats.clear();
+    this.#index.reindex([created], () => this.#index.workloads.set(facts.key, created));
+    created.queue?.preemptions.clear();
   }
 
   remove(key: string): void {
-    const entry = this.#filing.entries.get(key);
-    if (!entry) return;
-    this.#pardon(entry);
-    this.#filing.refile([entry], () => this.#filing.entries.delete(key));
-    entry.queue?.repeats.clear();
-    this.shapes.release(entry.shape);
-    this.#directory.prune(entry.localQueue, entry.holding?.queue);
+    const workload = this.#index.workloads.get(key);
+    if (!workload) return;
+    this.#dropPenalty(workload);
+    this.#index.reindex([workload], () => this.#index.workloads.delete(key));
+    workload.queue?.preemptions.clear();
+    this.shapes.release(workload.shape);
+    this.#queueCache.prune(workload.localQueue, workload.quota?.queue);
   }
 
   /** Charges the quota at once, long before the admission is stored. */
-  reserve(entry: Entry, queue: Queue, assignment: Assignment, now: number): void {
-    const holding = holdingOf(queue, assignment.allotments, now - (now % 1000));
-    this.#filing.refile([entry], () => {
-      entry.holding = holding;
-      entry.reservation = admissionOf(queue.name, assignment);
-      entry.verdict = entry.displaced = undefined;
+  reserve(workload: WorkloadInfo, queue: ClusterQueueState, assignment: Assignment, now: number): void {
+    const quota = heldQuotaOf(queue, assignment.podSets, now - (now % 1000));
+    this.#index.reindex([workload], () => {
+      workload.quota = quota;
+      workload.unstoredAdmission = admissionOf(queue.name, assignment);
+      workload.verdict = workload.displaced = undefined;
     });
-    if (!queue.line.sharesByUsage || entry.isPenalized) return;
-    entry.isPenalized = true;
-    entry.localQueue.consumption?.penalize(entry.facts.key, holding.charges);
-    entry.localQueue.weigh();
+    if (!queue.pending.sharesByUsage || workload.isPenalized) return;
+    workload.isPenalized = true;
+    workload.localQueue.consumption?.penalize(workload.facts.key, quota.charges);
+    workload.localQueue.updateUsage();
   }
 
   /** Takes back a reservation that can no longer be stored. */
-  retract(entry: Entry): void {
-    if (!entry.reservation) return;
-    const { queue } = entry.holding!;
-    this.#pardon(entry);
-    this.#filing.refile([entry], () => {
-      entry.holding = entry.reservation = entry.preemption = undefined;
+  retract(workload: WorkloadInfo): void {
+    if (!workload.unstoredAdmission) return;
+    const { queue } = workload.quota!;
+    this.#dropPenalty(workload);
+    this.#index.reindex([workload], () => {
+      workload.quota = workload.unstoredAdmission = workload.preemption = undefined;
     });
-    this.#directory.prune(undefined, queue);
+    this.#queueCache.prune(undefined, queue);
   }
 
   /** Works out the requests of some Workloads again, after the defaults that go into them have changed. */
-  reshape(affected: Iterable<Entry>): void {
-    for (const entry of affected) {
-      const podSets = entry.shape.demands.map(({ podSet }) => podSet);
-      const shape = this.shapes.acquire(podSets, entry.facts.namespace);
-      this.shapes.release(entry.shape);
-      this.#filing.refile([entry], () => (entry.shape = shape));
+  reshape(affected: Iterable<WorkloadInfo>): void {
+    for (const workload of affected) {
+      const podSets = workload.shape.podSetInfos.map(({ podSet }) => podSet);
+      const shape = this.shapes.acquire(podSets, workload.facts.namespace);
+      this.shapes.release(workload.shape);
+      this.#index.reindex([workload], () => (workload.shape = shape));
     }
   }
 
   /** Gives new shapes to the Workloads whose charges have changed. */
   recharge(): void {
     const outdated = this.shapes.takeOutdated();
-    if (outdated.size > 0) this.reshape(this.#filing.entries.values().filter(({ shape }) => outdated.has(shape)));
+    if (outdated.size > 0) this.reshape(this.#index.workloads.values().filter(({ shape }) => outdated.has(shape)));
   }
 
-  #update(entry: Entry, facts: Facts, shape: Shape, stored: Holding | undefined, now: number): void {
-    const { localQueue, holding, reservation } = entry;
-    const isAlike = isSameShape(shape, entry.shape);
+  #update(
+    workload: WorkloadInfo,
+    facts: WorkloadFacts,
+    shape: Shape,
+    stored: HeldQuota | undefined,
+    now: number,
+  ): void {
+    const { localQueue, quota, unstoredAdmission: reservation } = workload;
+    const isAlike = isSameShape(shape, workload.shape);
     // Each write is conditional on the version before this one, so an unstored admission is now ours to keep or drop.
-    if (!stored && !(isAlike && wantsTheSame(entry.facts, facts))) this.retract(entry);
-    this.shapes.release(entry.shape);
-    const isUnchanged = shape === entry.shape && sameFacts(entry.facts, facts);
-    if (isUnchanged && (stored ? !reservation && isSameHolding(stored, holding) : reservation || !holding)) return;
+    if (!stored && !(isAlike && wantsTheSame(workload.facts, facts))) this.retract(workload);
+    this.shapes.release(workload.shape);
+    const isUnchanged = shape === workload.shape && sameFacts(workload.facts, facts);
+    if (isUnchanged && (stored ? !reservation && isSameQuota(stored, quota) : reservation || !quota)) return;
 
     // Being preempted and admitted again is all that a Workload does in a ring.
-    if (!isAlike || facts.priority !== entry.facts.priority || !wantsTheSame(entry.facts, facts))
-      entry.queue?.repeats.clear();
-    this.#filing.refile([entry], () => {
-      if (!isAlike || facts.queueName !== entry.facts.queueName || facts.isResting) entry.verdict = undefined;
-      entry.facts = facts;
-      entry.shape = shape;
-      entry.localQueue = this.#directory.feeder(`${facts.namespace}/${facts.queueName}`);
-      if (!stored && entry.reservation) return;
-      entry.holding = stored;
-      entry.reservation = undefined;
-      if (!stored || facts.isEvicted) entry.preemption = undefined;
-      if (stored) entry.verdict = undefined;
+    if (!isAlike || facts.priority !== workload.facts.priority || !wantsTheSame(workload.facts, facts))
+      workload.queue?.preemptions.clear();
+    this.#index.reindex([workload], () => {
+      if (!isAlike || facts.queueName !== workload.facts.queueName || facts.isInBackoff) workload.verdict = undefined;
+      workload.facts = facts;
+      workload.shape = shape;
+      workload.localQueue = this.#queueCache.localQueue(`${facts.namespace}/${facts.queueName}`);
+      if (!stored && workload.unstoredAdmission) return;
+      workload.quota = stored;
+      workload.unstoredAdmission = undefined;
+      if (!stored || facts.isEvicted) workload.preemption = undefined;
+      if (stored) workload.verdict = undefined;
     });
     if (stored && reservation && localQueue.consumption) {
       localQueue.consumption.confirm(facts.key, localQueue.held, now);
-      localQueue.weigh();
+      localQueue.updateUsage();
     }
-    this.#directory.prune(localQueue, holding?.queue);
+    this.#queueCache.prune(localQueue, quota?.queue);
   }
 
-  #storedHolding(workload: Workload, shape: Shape): Holding | undefined {
-    if (!holdsQuota(workload)) return undefined;
-    const [reserved, admission] = [findCondition(workload, 'QuotaReserved')!, workload.status!.admission!];
-    const allotments = allotmentsOf(admission, workload, shape, this.#directory.pairs);
-    return holdingOf(
-      this.#directory.queue(admission.clusterQueue),
-      allotments,
+  #storedQuota(object: Workload, shape: Shape): HeldQuota | undefined {
+    if (!holdsQuota(object)) return undefined;
+    const [reserved, admission] = [findCondition(object, 'QuotaReserved')!, object.status!.admission!];
+    const podSets = podSetQuotasOf(admission, object, shape, this.#queueCache.flavorResources);
+    return heldQuotaOf(
+      this.#queueCache.queue(admission.clusterQueue),
+      podSets,
       Date.parse(reserved.lastTransitionTime),
     );
   }
 
-  #pardon(entry: Entry): void {
-    if (!entry.localQueue.consumption?.pardon(entry.facts.key)) return;
-    entry.isPenalized = false;
-    entry.localQueue.weigh();
+  #dropPenalty(workload: WorkloadInfo): void {
+    if (!workload.localQueue.consumption?.dropPenalty(workload.facts.key)) return;
+    workload.isPenalized = false;
+    workload.localQueue.updateUsage();
   }
 }
 
-function holdingOf(queue: Queue, allotments: readonly Allotment[], since: number): Holding {
-  return { queue, allotments, charges: totalOf(allotments.map(({ charges }) => charges)), since };
+function heldQuotaOf(queue: ClusterQueueState, podSets: readonly PodSetQuota[], since: number): HeldQuota {
+  return { queue, podSets, charges: totalOf(podSets.map(({ charges }) => charges)), since };
 }
 
-function isSameHolding(a: Holding, b: Holding | undefined): boolean {
+function isSameQuota(a: HeldQuota, b: HeldQuota | undefined): boolean {
   return a.queue === b?.queue && a.since === b.since && sameCharges(a.charges, b.charges);
 }
 
 /** Whether a Workload still wants the quota that it was given. */
 function wantsTheSame(
-  old: Facts,
-  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isResting }: Facts,
+  old: WorkloadFacts,
+  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isInBackoff: isResting }: WorkloadFacts,
 ): boolean {
   return (
     queueName === old.queueName &&

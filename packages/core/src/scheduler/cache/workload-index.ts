@@ -1,134 +1,143 @@
 import { policyBarrierOf } from '../model/time-limit.ts';
 import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
 import { actualUsage } from '../quota/usage.ts';
-import { isInLine, isSelected } from './eligibility.ts';
-import { isHolder, type Entry, type Holder } from '../model/workload-info.ts';
+import { isPending, isSelected } from './eligibility.ts';
+import { isReserved, type WorkloadInfo, type ReservedWorkload } from '../model/workload-info.ts';
 import { victimPriorityOf } from '../model/facts.ts';
-import type { Journal } from './change-log.ts';
-import type { Lodging } from './topology-cache.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { ChangeLog } from './change-log.ts';
+import type { TopologyCache } from './topology-cache.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 
 /**
  * The one way in which usage, room, counts and lines change: a Workload is taken out of all of them, edited, and filed
  * again by what it then is. So no transition needs a rule of its own.
  */
-export class Filing {
-  readonly entries = new Map<string, Entry>();
+export class WorkloadIndex {
+  readonly workloads = new Map<string, WorkloadInfo>();
   readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
   /** Workloads that hold quota and whose Pods are not ready. */
   unready = 0;
   /** Told as a Workload is filed among its queue's holders, and as it is taken out. */
-  onHolder: ((holder: Holder, sign: 1 | -1) => void) | undefined;
-  readonly #journal: Journal;
-  readonly #lodging: Lodging;
+  onHolder: ((holder: ReservedWorkload, sign: 1 | -1) => void) | undefined;
+  readonly #changeLog: ChangeLog;
+  readonly #topology: TopologyCache;
   /** The slices that name each key as the one that they replace. */
-  readonly #successors = new Map<string, Set<Entry>>();
+  readonly #successors = new Map<string, Set<WorkloadInfo>>();
 
-  constructor(journal: Journal, lodging: Lodging) {
-    this.#journal = journal;
-    this.#lodging = lodging;
+  constructor(changeLog: ChangeLog, topology: TopologyCache) {
+    this.#changeLog = changeLog;
+    this.#topology = topology;
   }
 
   /** `edit` may change the entries, what their places depend on, and whether they are in `entries`. */
-  refile(affected: Iterable<Entry>, edit?: () => void): void {
-    const batch = [...affected];
-    const before = batch.map((entry) => ({ line: entry.localQueue.queue?.line, replaces: entry.facts.replaces }));
-    for (const entry of batch) this.#unfile(entry);
+  reindex(affected: Iterable<WorkloadInfo>, edit?: () => void): void {
+    const workloads = [...affected];
+    const before = workloads.map((workload) => ({
+      pending: workload.localQueue.queue?.pending,
+      replaces: workload.facts.replaces,
+    }));
+    for (const workload of workloads) this.#remove(workload);
     edit?.();
-    for (const entry of batch) if (this.entries.get(entry.facts.key) === entry) this.#file(entry);
-    for (const [index, entry] of batch.entries()) {
-      const { line, replaces } = before[index]!;
-      this.#lodging.file(entry.facts.key, this.entries.get(entry.facts.key));
-      if (!entry.batch || entry.localQueue.queue?.line !== line) line?.forget(entry);
+    for (const workload of workloads) if (this.workloads.get(workload.facts.key) === workload) this.#file(workload);
+    for (const [index, workload] of workloads.entries()) {
+      const { pending, replaces } = before[index]!;
+      this.#topology.file(workload.facts.key, this.workloads.get(workload.facts.key));
+      if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
-      if (entry.facts.replaces) this.#recheck(entry.facts.replaces);
+      if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
     }
   }
 
   /** The slice whose quota the entry would take over in that queue. */
-  predecessorOf(entry: Entry, queue: Queue): Holder | undefined {
-    const predecessor = entry.facts.replaces ? this.entries.get(entry.facts.replaces) : undefined;
-    const counts = isHolder(predecessor) && predecessor.role === 'holder' && predecessor.holding.queue === queue;
+  predecessorOf(workload: WorkloadInfo, queue: ClusterQueueState): ReservedWorkload | undefined {
+    const predecessor = workload.facts.replaces ? this.workloads.get(workload.facts.replaces) : undefined;
+    const counts = isReserved(predecessor) && predecessor.role === 'holder' && predecessor.quota.queue === queue;
     return counts && !predecessor.isEvicted ? predecessor : undefined;
   }
 
-  #file(entry: Entry): void {
-    const { facts, localQueue } = entry;
-    localQueue.members.add(entry);
+  #file(workload: WorkloadInfo): void {
+    const { facts, localQueue } = workload;
+    localQueue.workloads.add(workload);
     if (facts.replaces)
-      this.#successors.set(facts.replaces, (this.#successors.get(facts.replaces) ?? new Set()).add(entry));
-    const heir = isHolder(entry) ? this.#heirOf(entry) : undefined;
-    if (isHolder(entry)) entry.role = heir ? 'replaced' : 'holder';
-    else entry.role = isInLine(entry) ? 'pending' : 'none';
-    entry.handover = heir?.reservation && { admission: heir.reservation, charges: heir.holding.charges };
-    this.#count(entry, 1);
+      this.#successors.set(facts.replaces, (this.#successors.get(facts.replaces) ?? new Set()).add(workload));
+    const successor = isReserved(workload) ? this.#successorOf(workload) : undefined;
+    if (isReserved(workload)) workload.role = successor ? 'replaced' : 'holder';
+    else workload.role = isPending(workload) ? 'pending' : 'none';
+    workload.handover = successor?.unstoredAdmission && {
+      admission: successor.unstoredAdmission,
+      charges: successor.quota.charges,
+    };
+    this.#count(workload, 1);
     const { queue } = localQueue;
-    if (entry.role !== 'pending' || facts.isResting) return;
-    if (isSelected(entry, queue!, this.namespaces) && !policyBarrierOf(entry, queue!.rules)) queue!.line.add(entry);
+    if (workload.role !== 'pending' || facts.isInBackoff) return;
+    if (isSelected(workload, queue!, this.namespaces) && !policyBarrierOf(workload, queue!.rules))
+      queue!.pending.add(workload);
   }
 
-  #unfile(entry: Entry): void {
-    const { facts, localQueue } = entry;
-    if (entry.batch) localQueue.queue!.line.delete(entry);
-    this.#count(entry, -1);
-    entry.role = 'none';
-    localQueue.members.delete(entry);
+  #remove(workload: WorkloadInfo): void {
+    const { facts, localQueue } = workload;
+    if (workload.eqClass) localQueue.queue!.pending.delete(workload);
+    this.#count(workload, -1);
+    workload.role = 'none';
+    localQueue.workloads.delete(workload);
     const siblings = facts.replaces ? this.#successors.get(facts.replaces) : undefined;
-    if (siblings?.delete(entry) && siblings.size === 0) this.#successors.delete(facts.replaces!);
+    if (siblings?.delete(workload) && siblings.size === 0) this.#successors.delete(facts.replaces!);
   }
 
-  #count(entry: Entry, sign: 1 | -1): void {
-    const { facts, localQueue, role } = entry;
-    this.#journal.noteWorkload(entry);
+  #count(workload: WorkloadInfo, sign: 1 | -1): void {
+    const { facts, localQueue, role } = workload;
+    this.#changeLog.noteWorkload(workload);
     if (role === 'none') return;
-    const queue = entry.queue!;
-    this.#journal.noteQueue(queue);
-    this.#journal.noteFeeder(localQueue);
-    if (!isHolder(entry)) {
-      queue.tally.pending += sign;
-      localQueue.tally.pending += sign;
+    const queue = workload.queue!;
+    this.#changeLog.noteQueue(queue);
+    this.#changeLog.noteLocalQueue(localQueue);
+    if (!isReserved(workload)) {
+      queue.counts.pending += sign;
+      localQueue.counts.pending += sign;
       return;
     }
-    const charges = chargesOf(entry);
-    queue.tally.countHolder(charges, facts.isAdmitted, sign);
-    localQueue.tally.countHolder(charges, facts.isAdmitted, sign);
+    const charges = chargesOf(workload);
+    queue.counts.countReserved(charges, facts.isAdmitted, sign);
+    localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
-    this.onHolder?.(entry, sign);
-    if (facts.isOver) queue.over[sign > 0 ? 'add' : 'delete'](entry);
+    this.onHolder?.(workload, sign);
+    if (facts.hasEnded) queue.ended[sign > 0 ? 'add' : 'delete'](workload);
     if (!facts.arePodsReady) this.unready += sign;
     const priority = victimPriorityOf(facts);
-    const equals = queue.holders.get(priority) ?? new Set();
-    if (sign > 0) queue.holders.set(priority, equals.add(entry));
-    else if (equals.delete(entry) && equals.size === 0) queue.holders.delete(priority);
+    const equals = queue.reserved.get(priority) ?? new Set();
+    if (sign > 0) queue.reserved.set(priority, equals.add(workload));
+    else if (equals.delete(workload) && equals.size === 0) queue.reserved.delete(priority);
   }
 
   /** The slice that is charged in this one's place, so that no decision sees both or neither. */
-  #heirOf(holder: Holder): Holder | undefined {
+  #successorOf(holder: ReservedWorkload): ReservedWorkload | undefined {
     // An evicted one has handed nothing over, and its Pods are still stopping.
     if (holder.facts.isEvicted) return undefined;
-    const successors = this.#successors.get(holder.facts.key)?.values().filter(isHolder);
-    const heir = successors?.find(({ holding }) => holding.queue === holder.holding.queue);
-    if (!heir) return undefined;
+    const successors = this.#successors.get(holder.facts.key)?.values().filter(isReserved);
+    const successor = successors?.find(({ quota }) => quota.queue === holder.quota.queue);
+    if (!successor) return undefined;
     // Slices that replace each other in a ring would all go uncharged.
-    const earlier = new Set<Entry>();
-    for (let slice: Entry | undefined = holder; slice; slice = this.entries.get(slice.facts.replaces ?? '')) {
+    const earlier = new Set<WorkloadInfo>();
+    for (let slice: WorkloadInfo | undefined = holder; slice; slice = this.workloads.get(slice.facts.replaces ?? '')) {
       if (earlier.has(slice)) return undefined;
       earlier.add(slice);
     }
-    return heir;
+    return successor;
   }
 
   #recheck(key: string): void {
-    const entry = this.entries.get(key);
-    if (!isHolder(entry)) return;
-    const heir = this.#heirOf(entry);
-    const isCurrent = entry.role === (heir ? 'replaced' : 'holder') && entry.handover?.admission === heir?.reservation;
-    if (!isCurrent) this.refile([entry]);
+    const workload = this.workloads.get(key);
+    if (!isReserved(workload)) return;
+    const successor = this.#successorOf(workload);
+    const isCurrent =
+      workload.role === (successor ? 'replaced' : 'holder') &&
+      workload.handover?.admission === successor?.unstoredAdmission;
+    if (!isCurrent) this.reindex([workload]);
   }
 }
 
-function chargesOf({ role, holding, handover }: Holder): readonly Charge[] {
-  if (role === 'holder') return holding.charges;
-  return handover ? surplusOver(holding.charges, handover.charges) : [];
+function chargesOf({ role, quota, handover }: ReservedWorkload): readonly Charge[] {
+  if (role === 'holder') return quota.charges;
+  return handover ? surplusOver(quota.charges, handover.charges) : [];
 }

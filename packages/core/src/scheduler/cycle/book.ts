@@ -1,28 +1,28 @@
 // One cycle: the heads of some queues compete, each seeing what those before it booked. It changes nothing.
 import { inFairOrder } from './fair-order.ts';
 import type { Assignment } from '../admission/flavors/assign.ts';
-import { resited } from '../admission/placement.ts';
+import { placedAgain } from '../admission/placement.ts';
 import type { Victim } from '../admission/preemption/trial.ts';
-import { bySeniority } from '../model/order.ts';
+import { byPriorityAndAge } from '../model/order.ts';
 import type { Charge } from '../quota/flavor-resources.ts';
-import { actualUsage, fitsAll, Overlay, type Usage } from '../quota/usage.ts';
+import { actualUsage, fitsAll, UsageOverlay, type Usage } from '../quota/usage.ts';
 import { larger, smaller } from '../../base/amounts.ts';
-import type { Ground } from '../topology/placement/place.ts';
-import type { Tenancy } from '../topology/nodes/footprint.ts';
-import { Trial } from '../topology/nodes/overlay.ts';
-import type { Holder } from '../model/workload-info.ts';
-import { judge, type Hearing, type Judgement } from '../admission/nominate.ts';
+import type { PlacementContext } from '../topology/placement/place.ts';
+import type { PodSetPlacement } from '../topology/nodes/footprint.ts';
+import { CapacityOverlay } from '../topology/nodes/overlay.ts';
+import type { ReservedWorkload } from '../model/workload-info.ts';
+import { nominate, type AdmissionAttempt, type Nomination } from '../admission/nominate.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { Retrial } from '../model/cluster-queue.ts';
+import type { RetryResult } from '../model/cluster-queue.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 
 /** The first Workload of a queue, as it was judged alone. */
 export interface Head {
-  readonly hearing: Hearing;
-  readonly judgement: Judgement & { readonly assignment: Assignment };
+  readonly attempt: AdmissionAttempt;
+  readonly nomination: Nomination & { readonly assignment: Assignment };
 }
 
-export type Outcome = { readonly retrial?: Retrial } & (
+export type BookingResult = { readonly retry?: RetryResult } & (
   | { readonly kind: 'reserve'; readonly assignment: Assignment }
   | { readonly kind: 'preempt'; readonly victims: readonly Victim[] }
   | { readonly kind: 'wait'; readonly verdict: Verdict }
@@ -30,24 +30,24 @@ export type Outcome = { readonly retrial?: Retrial } & (
 
 /** Has the last word on each reservation, and learns of those that it allows. */
 export interface Guard {
-  book(hearing: Hearing, assignment: Assignment): boolean;
+  book(attempt: AdmissionAttempt, assignment: Assignment): boolean;
 }
 
-const wait = (verdict: Verdict): Outcome => ({ kind: 'wait', verdict });
+const wait = (verdict: Verdict): BookingResult => ({ kind: 'wait', verdict });
 
 /** `unready` is the number of Workloads that hold quota and whose Pods are not ready. */
-export function runCycle(
+export function bookHeads(
   heads: readonly Head[],
   options: SchedulerOptions,
   unready: number,
   guard?: Guard,
-): Map<Head, Outcome> {
+): Map<Head, BookingResult> {
   const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity, guard);
-  const outcomes = new Map<Head, Outcome>();
+  const outcomes = new Map<Head, BookingResult>();
   // A victim that took its quota back before its preemptor's turn would be preempted again, without end.
   const displaced = new Set<string>();
-  for (const { hearing } of heads) hearing.entry.displaced?.forEach((key) => displaced.add(key));
-  const isVictim = ({ hearing }: Head): boolean => displaced.has(hearing.entry.facts.key);
+  for (const { attempt } of heads) attempt.workload.displaced?.forEach((key) => displaced.add(key));
+  const isVictim = ({ attempt }: Head): boolean => displaced.has(attempt.workload.facts.key);
   for (const round of displaced.size > 0
     ? [heads.filter((head) => !isVictim(head)), heads.filter(isVictim)]
     : [heads]) {
@@ -58,7 +58,7 @@ export function runCycle(
 
 /** Whether the one would be served before the other. */
 export function goesFirst(head: Head, rival: Head): boolean {
-  const [first] = inOrder([head, rival], head.hearing.options, actualUsage);
+  const [first] = inOrder([head, rival], head.attempt.options, actualUsage);
   return first === head;
 }
 
@@ -66,24 +66,25 @@ function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usag
   if (!fairSharing) {
     return heads.toSorted(
       (a, b) =>
-        a.judgement.assignment.level - b.judgement.assignment.level || bySeniority(a.hearing.entry, b.hearing.entry),
+        a.nomination.assignment.level - b.nomination.assignment.level ||
+        byPriorityAndAge(a.attempt.workload, b.attempt.workload),
     );
   }
   const contestants = heads.map((head) => {
-    const { entry, queue } = head.hearing;
-    return { head, entry, node: queue.node, request: head.judgement.assignment.request };
+    const { workload, queue } = head.attempt;
+    return { head, workload, node: queue.node, request: head.nomination.assignment.request };
   });
   return inFairOrder(contestants, usage).map(({ head }) => head);
 }
 
 class Bookings {
   /** Usage with all that earlier heads were given or wait for. */
-  readonly booked = new Overlay(actualUsage);
+  readonly booked = new UsageOverlay(actualUsage);
   /** Usage with what they were given only. */
-  readonly #granted = new Overlay(actualUsage);
-  readonly #victims = new Set<Holder>();
+  readonly #granted = new UsageOverlay(actualUsage);
+  readonly #victims = new Set<ReservedWorkload>();
   /** The room on nodes that earlier heads were given or wait for. */
-  readonly #bookedRoom: Tenancy[] = [];
+  readonly #bookedNodes: PodSetPlacement[] = [];
   readonly #guard: Guard | undefined;
   #reservationsLeft: number;
 
@@ -92,92 +93,95 @@ class Bookings {
     this.#reservationsLeft = mostReservations;
   }
 
-  handle({ hearing, judgement }: Head): Outcome {
-    if (!judgement.victims.some(({ holder }) => this.#victims.has(holder))) return this.#book(hearing, judgement);
+  handle({ attempt, nomination }: Head): BookingResult {
+    if (!nomination.victims.some(({ workload: holder }) => this.#victims.has(holder)))
+      return this.#book(attempt, nomination);
 
-    const pins = judgement.assignment.allotments;
-    const ground = this.#ground(hearing, this.#victims);
-    const afresh = judge({
-      ...hearing,
+    const pinnedTo = nomination.assignment.podSets;
+    const nodes = this.#nodes(attempt, this.#victims);
+    const afresh = nominate({
+      ...attempt,
       usage: this.#cleared([]),
-      ground,
-      precedents: undefined,
+      nodes,
+      placementCache: undefined,
       gone: this.#victims,
-      pins,
+      pinnedTo,
     });
     if (afresh.verdict || afresh.victims.length > 0) {
-      const outcome = this.#book(hearing, afresh);
-      return { ...outcome, retrial: outcome.kind === 'preempt' ? 'newVictims' : 'skipped' };
+      const outcome = this.#book(attempt, afresh);
+      return { ...outcome, retry: outcome.kind === 'preempt' ? 'newVictims' : 'skipped' };
     }
-    this.#keep(hearing, afresh.assignment!);
-    return { kind: 'preempt', victims: [], retrial: 'fitsOnceTheyLeave' };
+    this.#keep(attempt, afresh.assignment!);
+    return { kind: 'preempt', victims: [], retry: 'fitsOnceTheyLeave' };
   }
 
-  #book(hearing: Hearing, { assignment, victims, verdict }: Judgement): Outcome {
-    const { node } = hearing.queue;
+  #book(attempt: AdmissionAttempt, { assignment, victims, verdict }: Nomination): BookingResult {
+    const { node } = attempt.queue;
     if (verdict || !assignment) {
       // One that can always reclaim needs to keep nothing from later heads.
-      if (assignment && hearing.queue.spec.preemption.reclaimWithinCohort !== 'Any') {
-        this.#keep(hearing, { ...assignment, request: this.#keptFree(hearing, assignment) });
+      if (assignment && attempt.queue.spec.preemption.reclaimWithinCohort !== 'Any') {
+        this.#keep(attempt, { ...assignment, request: this.#keptFree(attempt, assignment) });
       }
       return wait(verdict!);
     }
     const { request } = assignment;
     if (!fitsAll(this.#cleared(victims), node, request)) return wait({ kind: 'quotaBooked' });
-    const sited = this.#sited(hearing, assignment, victims);
-    if (!sited) return wait({ kind: 'quotaBooked' });
+    const placed = this.#placed(attempt, assignment, victims);
+    if (!placed) return wait({ kind: 'quotaBooked' });
     if (victims.length > 0) {
-      this.#keep(hearing, sited);
-      for (const { holder } of victims) this.#victims.add(holder);
+      this.#keep(attempt, placed);
+      for (const { workload: holder } of victims) this.#victims.add(holder);
       return { kind: 'preempt', victims };
     }
     // Victims hold their quota until their Pods have stopped, so no reservation may count on it.
     if (!fitsAll(this.#granted, node, request)) return wait({ kind: 'quotaBooked' });
     if (this.#reservationsLeft-- <= 0) return wait({ kind: 'waitingForPodsReady' });
-    if (this.#guard?.book(hearing, sited) === false) return wait({ kind: 'quotaBooked' });
-    this.#keep(hearing, sited);
+    if (this.#guard?.book(attempt, placed) === false) return wait({ kind: 'quotaBooked' });
+    this.#keep(attempt, placed);
     this.#granted.add(node, request);
-    return { kind: 'reserve', assignment: sited };
+    return { kind: 'reserve', assignment: placed };
   }
 
-  #keep({ queue }: Hearing, { request, siting }: Assignment): void {
+  #keep({ queue }: AdmissionAttempt, { request, topology }: Assignment): void {
     this.booked.add(queue.node, request);
-    if (siting) this.#bookedRoom.push(...siting.taken);
+    if (topology) this.#bookedNodes.push(...topology.taken);
   }
 
   /** The assignment with places that no earlier head has booked. Only a preemptor may count on the room of victims. */
-  #sited(hearing: Hearing, assignment: Assignment, victims: readonly Victim[]): Assignment | undefined {
-    if (!assignment.siting || victims.length + this.#bookedRoom.length === 0) return assignment;
-    const gone = victims.length > 0 ? [...this.#victims, ...victims.map(({ holder }) => holder)] : [];
-    const siting = resited(assignment.siting, this.#ground(hearing, gone), { keepsPlaces: victims.length === 0 });
-    return siting && { ...assignment, siting };
+  #placed(attempt: AdmissionAttempt, assignment: Assignment, victims: readonly Victim[]): Assignment | undefined {
+    if (!assignment.topology || victims.length + this.#bookedNodes.length === 0) return assignment;
+    const gone = victims.length > 0 ? [...this.#victims, ...victims.map(({ workload: holder }) => holder)] : [];
+    const topology = placedAgain(assignment.topology, this.#nodes(attempt, gone), {
+      keepsPlaces: victims.length === 0,
+    });
+    return topology && { ...assignment, topology };
   }
 
   /** The room that is not booked, with these Workloads gone. */
-  #ground({ ground }: Hearing, gone: Iterable<Holder>): Ground {
-    const view = new Trial(ground.room.free);
-    view.add(this.#bookedRoom);
-    for (const { facts } of gone) view.remove(ground.room.footprintOf(facts.key));
-    return { ...ground, view };
+  #nodes({ nodes }: AdmissionAttempt, gone: Iterable<ReservedWorkload>): PlacementContext {
+    const view = new CapacityOverlay(nodes.capacity.free);
+    view.add(this.#bookedNodes);
+    for (const { facts } of gone) view.remove(nodes.capacity.footprintOf(facts.key));
+    return { ...nodes, view };
   }
 
   /** What a head that finds no victims keeps from later heads. */
-  #keptFree({ queue }: Hearing, { request, level }: Assignment): Charge[] {
-    return request.map(({ pair, amount }) => {
-      const cell = queue.node.cell(pair);
+  #keptFree({ queue }: AdmissionAttempt, { request, level }: Assignment): Charge[] {
+    return request.map(({ flavorResource, amount }) => {
+      const cell = queue.node.cell(flavorResource);
       const { nominal, borrowingLimit } = cell.quota;
-      if (level > 0 && borrowingLimit === undefined) return { pair, amount };
+      if (level > 0 && borrowingLimit === undefined) return { flavorResource, amount };
       const most = level > 0 ? nominal + borrowingLimit! : nominal;
-      return { pair, amount: larger(0n, smaller(amount, most - this.booked.used(cell))) };
+      return { flavorResource, amount: larger(0n, smaller(amount, most - this.booked.used(cell))) };
     });
   }
 
   /** What is booked, with the victims of earlier heads and these gone. */
   #cleared(victims: readonly Victim[]): Usage {
     if (this.#victims.size + victims.length === 0) return this.booked;
-    const usage = new Overlay(this.booked);
-    for (const { holding } of [...this.#victims, ...victims.map(({ holder }) => holder)]) {
-      usage.remove(holding.queue.node, holding.charges);
+    const usage = new UsageOverlay(this.booked);
+    for (const { quota } of [...this.#victims, ...victims.map(({ workload: holder }) => holder)]) {
+      usage.remove(quota.queue.node, quota.charges);
     }
     return usage;
   }

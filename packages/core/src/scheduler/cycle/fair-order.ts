@@ -1,14 +1,14 @@
 // The order of heads under fair sharing.
 import { Heap } from '../../base/heap.ts';
-import { bySeniority, trueFirst } from '../model/order.ts';
+import { byPriorityAndAge, trueFirst } from '../model/order.ts';
 import type { Charge } from '../quota/flavor-resources.ts';
 import type { QuotaNode } from '../quota/tree.ts';
-import { isOver, Overlay, type Usage } from '../quota/usage.ts';
-import type { Entry } from '../model/workload-info.ts';
+import { isBorrowing, UsageOverlay, type Usage } from '../quota/usage.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
 import { compareShares, shareOf, type Share } from '../quota/share.ts';
 
 export interface Contestant {
-  readonly entry: Entry;
+  readonly workload: WorkloadInfo;
   readonly node: QuotaNode;
   readonly request: readonly Charge[];
 }
@@ -24,7 +24,7 @@ interface Bid<Head> {
 const bidOrder = (a: Bid<Contestant>, b: Bid<Contestant>): number =>
   trueFirst(a.isWithinQuota, b.isWithinQuota) ||
   compareShares(a.share, b.share) ||
-  bySeniority(a.pick.entry, b.pick.entry);
+  byPriorityAndAge(a.pick.workload, b.pick.workload);
 
 /** Yields each root's pick, and reruns the contest with what the caller has booked in `usage` by then. */
 export function* inFairOrder<Head extends Contestant>(
@@ -62,7 +62,7 @@ export function* inFairOrder<Head extends Contestant>(
 }
 
 function bidOf<Head extends Contestant>(node: QuotaNode, pick: Head, usage: Usage): Bid<Head> {
-  const withPick = new Overlay(usage).add(pick.node, pick.request);
-  const isWithinQuota = !pick.request.some(({ pair }) => isOver(withPick, node, pair));
+  const withPick = new UsageOverlay(usage).add(pick.node, pick.request);
+  const isWithinQuota = !pick.request.some(({ flavorResource }) => isBorrowing(withPick, node, flavorResource));
   return { pick, isWithinQuota, share: shareOf(withPick, node), heapIndex: 0 };
 }

@@ -1,16 +1,16 @@
 import type { Workbench } from '../cache/cache.ts';
-import { Pass } from './cycle.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import { TreeScheduler } from './cycle.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { Decision } from '../model/standing.ts';
 
 /** Gives the trees that have changed one cycle each in turn, so that a busy one holds up no other. */
-export class Turns {
+export class RoundRobin {
   readonly #bench: Workbench;
-  readonly #queues: ReadonlyMap<string, Queue>;
+  readonly #queues: ReadonlyMap<string, ClusterQueueState>;
   /** The trees that have not come to rest, in the order of their turns. */
-  readonly #passes = new Map<readonly Queue[], Pass>();
+  readonly #passes = new Map<readonly ClusterQueueState[], TreeScheduler>();
 
-  constructor(bench: Workbench, queues: ReadonlyMap<string, Queue>) {
+  constructor(bench: Workbench, queues: ReadonlyMap<string, ClusterQueueState>) {
     this.#bench = bench;
     this.#queues = queues;
   }
@@ -30,16 +30,16 @@ export class Turns {
   }
 
   #planPasses(): void {
-    const { stirred } = this.#bench.journal;
-    if (this.#bench.options.blockAdmission && stirred.size > 0) {
+    const { dirty } = this.#bench.changeLog;
+    if (this.#bench.options.blockAdmission && dirty.size > 0) {
       // One Workload at a time gets quota in the whole cluster, so all queues compete.
       const queues = [...this.#queues.values()];
       this.#passes.clear();
-      this.#passes.set(queues, new Pass(queues, this.#bench));
+      this.#passes.set(queues, new TreeScheduler(queues, this.#bench));
     } else {
-      for (const { peers } of stirred)
-        if (!this.#passes.has(peers)) this.#passes.set(peers, new Pass(peers, this.#bench));
+      for (const { peers } of dirty)
+        if (!this.#passes.has(peers)) this.#passes.set(peers, new TreeScheduler(peers, this.#bench));
     }
-    stirred.clear();
+    dirty.clear();
   }
 }

@@ -2,25 +2,25 @@
 import { isTrue, Keys, type AdmissionCheck, type ClusterQueue, type ResourceFlavor } from '@sluice/api';
 import { DEEPEST_COHORTS } from '../quota/forest.ts';
 import type { Tree } from '../quota/tree.ts';
-import type { Feeder } from './local-queue.ts';
-import type { Activity } from './standing.ts';
+import type { LocalQueueState } from './local-queue.ts';
+import type { ActiveCondition } from './standing.ts';
 
-export interface Surroundings {
+export interface References {
   readonly flavors: ReadonlyMap<string, ResourceFlavor>;
   readonly checks: ReadonlyMap<string, AdmissionCheck>;
   /** Whether the flavor names a Topology that does not exist. */
   lacksTopology(flavor: string): boolean;
 }
 
-const inactive = (reason: string, message: string): Activity => ({ status: 'False', reason, message });
+const inactive = (reason: string, message: string): ActiveCondition => ({ status: 'False', reason, message });
 
-export function clusterQueueActivity(
+export function clusterQueueCondition(
   { metadata, spec }: ClusterQueue,
   flavorNames: readonly string[],
   { fault }: Tree,
-  surroundings: Surroundings,
-): Activity {
-  const { flavors, checks } = surroundings;
+  references: References,
+): ActiveCondition {
+  const { flavors, checks } = references;
   if (metadata.deletionTimestamp) return inactive('Terminating', 'It is being deleted');
   if (spec.stopPolicy !== 'None') return inactive('Stopped', `Its stopPolicy is ${spec.stopPolicy}`);
 
@@ -56,7 +56,7 @@ export function clusterQueueActivity(
     [
       'TopologyNotFound',
       'The Topologies of these flavors are missing',
-      multiKueue.length > 0 ? [] : flavorNames.filter((name) => surroundings.lacksTopology(name)),
+      multiKueue.length > 0 ? [] : flavorNames.filter((name) => references.lacksTopology(name)),
     ],
   ];
   const [reason, problem, culprits] = problems.find(([, , names]) => names.length > 0) ?? [];
@@ -67,7 +67,7 @@ export function clusterQueueActivity(
   return { status: 'True', reason: 'Ready', message: 'It can admit Workloads' };
 }
 
-export function localQueueActivity({ isStopped, queue }: Feeder): Activity {
+export function localQueueCondition({ isStopped, queue }: LocalQueueState): ActiveCondition {
   if (isStopped) return inactive('Stopped', 'It is stopped');
   if (!queue?.object) return inactive('ClusterQueueDoesNotExist', `ClusterQueue ${queue?.name} does not exist`);
   if (!queue.isActive) return inactive('ClusterQueueIsInactive', `ClusterQueue ${queue.name} is inactive`);

@@ -1,4 +1,4 @@
-import type { PodSpec, Refusal } from '@sluice/api';
+import type { PodSpec, FieldError } from '@sluice/api';
 import type { Amounts } from '../../base/amounts.ts';
 
 export interface PodToCharge {
@@ -10,13 +10,13 @@ export interface PodToCharge {
   readonly path: string;
 }
 
-export interface Surcharge {
+export interface ExtraCharge {
   /** In the integers that quota counts. */
   readonly added: Amounts;
   /** The requests that are charged under another name instead. */
   readonly replaced: readonly string[];
   /** Why the charge is not known. With any, the Workload stays out of its queue. */
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly FieldError[];
   /** Names all that this was worked out from, for `Scheduler.recharge`. */
   readonly topics: Iterable<string>;
 }
@@ -28,7 +28,7 @@ export interface Surcharge {
 export interface Charger {
   /** The reason in the conditions of a Workload whose charge is not known. */
   readonly reason: string;
-  charge(pod: PodToCharge): Surcharge;
+  charge(pod: PodToCharge): ExtraCharge;
   /** No charge rests on this topic any more. */
   forget(topic: string): void;
 }

@@ -1,19 +1,19 @@
 import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
 import { NO_RULES } from './time-limit.ts';
-import { Repeats } from './preemption-history.ts';
-import { Line } from './pending-queue.ts';
-import type { Pair } from '../quota/flavor-resources.ts';
+import { PreemptionHistory } from './preemption-history.ts';
+import { PendingQueue } from './pending-queue.ts';
+import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { QuotaNode, type Tree } from '../quota/tree.ts';
-import type { Entry, Holder } from './workload-info.ts';
-import type { Feeder } from './local-queue.ts';
-import type { Activity } from './standing.ts';
-import { Tally } from './status-counts.ts';
+import type { WorkloadInfo, ReservedWorkload } from './workload-info.ts';
+import type { LocalQueueState } from './local-queue.ts';
+import type { ActiveCondition } from './standing.ts';
+import { StatusCounts } from './status-counts.ts';
 import type { HeldForPods } from './waiting-reasons.ts';
 
 /** One flavor of a resource group, with the pair for each resource. */
-export interface Offer {
-  readonly flavor: ResourceFlavor;
-  readonly pairs: ReadonlyMap<string, Pair>;
+export interface QueueFlavor {
+  readonly object: ResourceFlavor;
+  readonly flavorResources: ReadonlyMap<string, FlavorResource>;
 }
 
 /** How a flavor that has a topology serves one queue. */
@@ -29,24 +29,24 @@ export interface Contention {
   /** Whether its last head had victims, and still could not preempt. */
   wasSkipped: boolean;
   /** How often a head was judged again since another had taken its victims, by what came of that. */
-  readonly retrials: Record<Retrial, number>;
+  readonly retries: Record<RetryResult, number>;
 }
 
-export type Retrial = 'newVictims' | 'fitsOnceTheyLeave' | 'skipped';
+export type RetryResult = 'newVictims' | 'fitsOnceTheyLeave' | 'skipped';
 
 const NO_SPEC = ClusterQueueSpec.parse({});
 
 /** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
-export class Queue {
+export class ClusterQueueState {
   readonly node: QuotaNode;
   object: ClusterQueue | undefined = undefined;
   /** The quotas in force. */
   resourceGroups: readonly ResourceGroup[] = [];
 
   // These are worked out when its tree is rebuilt.
-  activity: Activity | undefined = undefined;
+  activeCondition: ActiveCondition | undefined = undefined;
   treeFault: Tree['fault'] = undefined;
-  groups: readonly { readonly resources: readonly string[]; readonly offers: readonly Offer[] }[] = [];
+  groups: readonly { readonly resources: readonly string[]; readonly flavors: readonly QueueFlavor[] }[] = [];
   covered: ReadonlySet<string> = new Set();
   /** By flavor. */
   topologies: ReadonlyMap<string, FlavorTopology> = new Map();
@@ -54,22 +54,22 @@ export class Queue {
   impliesTopology = false;
   rules = NO_RULES;
   /** Every queue of its tree, itself too. They all share this one list. */
-  peers: readonly Queue[] = [this];
+  peers: readonly ClusterQueueState[] = [this];
   /** They share this too. */
-  repeats = new Repeats();
+  preemptions = new PreemptionHistory();
 
-  readonly feeders = new Set<Feeder>();
-  readonly line = new Line();
+  readonly localQueues = new Set<LocalQueueState>();
+  readonly pending = new PendingQueue();
   /** The Workloads that hold its quota, by priority. */
-  readonly holders = new Map<number, Set<Holder>>();
+  readonly reserved = new Map<number, Set<ReservedWorkload>>();
   /** Those of them whose run is over. */
-  readonly over = new Set<Holder>();
+  readonly ended = new Set<ReservedWorkload>();
   /** The few in its line whose waiting reason names the Pods in their way. */
-  readonly toldOfPods = new Map<Entry, HeldForPods>();
-  readonly tally = new Tally();
+  readonly heldForPods = new Map<WorkloadInfo, HeldForPods>();
+  readonly counts = new StatusCounts();
   readonly contention: Contention = {
     wasSkipped: false,
-    retrials: { newVictims: 0, fitsOnceTheyLeave: 0, skipped: 0 },
+    retries: { newVictims: 0, fitsOnceTheyLeave: 0, skipped: 0 },
   };
 
   constructor(name: string) {
@@ -85,10 +85,10 @@ export class Queue {
   }
 
   /** The Workloads that hold quota anywhere in its tree. */
-  get holdersInTree(): Holder[] {
-    const all: Holder[] = [];
+  get reservedInTree(): ReservedWorkload[] {
+    const all: ReservedWorkload[] = [];
     for (const peer of this.peers)
-      for (const equals of peer.holders.values()) for (const holder of equals) all.push(holder);
+      for (const equals of peer.reserved.values()) for (const holder of equals) all.push(holder);
     return all;
   }
 
@@ -103,6 +103,6 @@ export class Queue {
   }
 
   get isActive(): boolean {
-    return this.activity?.status === 'True';
+    return this.activeCondition?.status === 'True';
   }
 }

@@ -57,7 +57,7 @@ export class Consumption {
   }
 
   /** Returns whether there was a penalty to drop. */
-  pardon(workload: string): boolean {
+  dropPenalty(workload: string): boolean {
     return this.#penalties.delete(workload);
   }
 
@@ -79,8 +79,8 @@ export class Consumption {
 }
 
 function addScaled(use: Use, charges: readonly Charge[], factor: number): void {
-  for (const { pair, amount } of charges) {
-    const units = pair.resource === 'cpu' ? Number(amount) / 1000 : Number(amount);
-    use.set(pair.resource, (use.get(pair.resource) ?? 0) + factor * units);
+  for (const { flavorResource, amount } of charges) {
+    const units = flavorResource.resource === 'cpu' ? Number(amount) / 1000 : Number(amount);
+    use.set(flavorResource.resource, (use.get(flavorResource.resource) ?? 0) + factor * units);
   }
 }

@@ -10,14 +10,14 @@ import {
   type Workload,
 } from '@sluice/api';
 import { lineageOf } from '../../base/pods/lookup.ts';
-import type { Pairs } from '../quota/flavor-resources.ts';
+import type { FlavorResources } from '../quota/flavor-resources.ts';
 import { larger } from '../../base/amounts.ts';
-import type { Demand } from './shapes.ts';
+import type { PodSetInfo } from './shapes.ts';
 import { recordedLimitOf } from '../../controllers/workloads/time-limit.ts';
-import type { Allotment } from './workload-info.ts';
+import type { PodSetQuota } from './workload-info.ts';
 import type { SchedulerOptions } from './options.ts';
 
-export interface Facts {
+export interface WorkloadFacts {
   readonly key: string;
   readonly uid: string;
   readonly namespace: string;
@@ -31,12 +31,12 @@ export interface Facts {
   /** A Pod group that lacks Pods cannot start, so it must not take quota. */
   readonly lacksPods: boolean;
   /** It counts as pending, but is not to be tried: it is in a backoff, or a check has not let go of it. */
-  readonly isResting: boolean;
+  readonly isInBackoff: boolean;
   readonly isPreemptionGated: boolean;
   /** Its Pods are being stopped, after an eviction or for any other cause. */
   readonly isEvicted: boolean;
   /** Its run is over, and it holds quota only until its Pods have gone. */
-  readonly isOver: boolean;
+  readonly hasEnded: boolean;
   readonly isAdmitted: boolean;
   /** A job that has finished keeps nobody waiting for its Pods. */
   readonly arePodsReady: boolean;
@@ -49,12 +49,12 @@ export interface Facts {
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
   /** It may grow, which it could not promise to do within one topology domain. */
-  readonly mayNameNoLevel: boolean;
+  readonly mustBeUnconstrained: boolean;
   /** What it has in common with its Pods. */
   readonly lineage: string;
 }
 
-export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
+export function factsOf(workload: Workload, options: SchedulerOptions): WorkloadFacts {
   const { metadata, spec, status = {} } = workload;
   const { namespace = '', annotations = {} } = metadata;
   const key = keyOf(workload);
@@ -76,14 +76,14 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     isOnHold: findCondition(workload, 'QuotaReserved')?.reason === 'OnHold',
     gates: annotations[Keys.admissionGatedBy] ?? '',
     lacksPods: isTrue(workload, 'WaitingForReplacementPods'),
-    isResting:
+    isInBackoff:
       findCondition(workload, 'Requeued')?.status === 'False' ||
       status.requeueState?.requeueAt !== undefined ||
       isTrue(workload, 'DeactivationTarget') ||
       (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
     isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
     isEvicted: isTrue(workload, 'Evicted') || remaining === 'Stopping',
-    isOver: remaining !== undefined,
+    hasEnded: remaining !== undefined,
     isAdmitted: admitted?.status === 'True',
     arePodsReady: isTrue(workload, 'PodsReady') || isTrue(workload, 'Finished'),
     admittedAt: admitted?.status === 'True' ? Date.parse(admitted.lastTransitionTime) : undefined,
@@ -92,15 +92,16 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Facts {
     recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
-    mayNameNoLevel: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
+    mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
 
 /** The priority that a preemptor's policy is held against. A run that is over yields to any. */
-export const victimPriorityOf = ({ isOver, priority }: Facts): number => (isOver ? Number.MIN_SAFE_INTEGER : priority);
+export const victimPriorityOf = ({ hasEnded: isOver, priority }: WorkloadFacts): number =>
+  isOver ? Number.MIN_SAFE_INTEGER : priority;
 
-export function sameFacts(a: Facts, b: Facts): boolean {
-  for (const field in a) if (a[field as keyof Facts] !== b[field as keyof Facts]) return false;
+export function sameFacts(a: WorkloadFacts, b: WorkloadFacts): boolean {
+  for (const field in a) if (a[field as keyof WorkloadFacts] !== b[field as keyof WorkloadFacts]) return false;
   return true;
 }
 
@@ -116,22 +117,22 @@ function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions
  * What an admission records, scaled to the Pods that each pod set needs now. Those are more than were admitted if the job
  * runs again what it had completed before.
  */
-export function allotmentsOf(
+export function podSetQuotasOf(
   admission: Admission,
   { spec }: Workload,
-  { demands }: { readonly demands: readonly (Pick<Demand, 'podSet'> & Partial<Demand>)[] },
-  pairs: Pairs,
-): Allotment[] {
+  { podSetInfos }: { readonly podSetInfos: readonly (Pick<PodSetInfo, 'podSet'> & Partial<PodSetInfo>)[] },
+  flavorResources: FlavorResources,
+): PodSetQuota[] {
   return admission.podSetAssignments.map(({ name, count, flavors = {}, resourceUsage = {} }) => {
     const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
-    const { podSet, perPod } = demands.find((demand) => demand.podSet.name === name) ?? {};
+    const { podSet, perPod } = podSetInfos.find((info) => info.podSet.name === name) ?? {};
     const wanted = podSet?.count ?? admitted;
     const needed = podSet?.minCount === undefined ? wanted : Math.min(admitted, wanted);
     const charges = Object.entries(flavors).map(([resource, flavor]) => {
       const recorded = larger(0n, toAmount(resource, resourceUsage[resource] ?? 0));
       const each = resource === 'pods' ? 1n : (perPod?.get(resource) ?? 0n);
       const amount = admitted > 0 ? (recorded * BigInt(needed)) / BigInt(admitted) : recorded + each * BigInt(needed);
-      return { pair: pairs.of(flavor, resource), amount };
+      return { flavorResource: flavorResources.of(flavor, resource), amount };
     });
     return { name, count: needed, charges };
   });

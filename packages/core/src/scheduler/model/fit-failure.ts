@@ -29,7 +29,7 @@ export type Obstacle =
   | { readonly kind: 'uncovered'; readonly resource: string };
 
 /** "Does not fit": the pod sets that failed together, and what stood in their way in each flavor. */
-export interface Misfit {
+export interface FitFailure {
   readonly podSets: readonly string[];
   readonly obstacles: readonly Obstacle[];
 }
@@ -45,7 +45,7 @@ export function remedyFor(obstacle: Obstacle): Remedy {
 }
 
 /** The reason is that of the mildest obstacle. The message leaves out whatever moves with usage. */
-export function describeMisfit({ podSets, obstacles }: Misfit): { reason: string; message: string } {
+export function describeFitFailure({ podSets, obstacles }: FitFailure): { reason: string; message: string } {
   const remedies = obstacles.map(remedyFor);
   const message = `Pod set ${podSets.join(' with ')} does not fit: ${obstacles.map(describeObstacle).join('; ')}`;
   if (remedies.includes('addNodes')) return { reason: 'TopologyPlacementFailed', message };

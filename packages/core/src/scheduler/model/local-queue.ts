@@ -1,17 +1,17 @@
 import { parseQuantity, type LocalQueue } from '@sluice/api';
 import type { Consumption } from './consumption.ts';
 import type { Charge } from '../quota/flavor-resources.ts';
-import type { Entry } from './workload-info.ts';
-import type { Queue } from './cluster-queue.ts';
-import { Tally } from './status-counts.ts';
+import type { WorkloadInfo } from './workload-info.ts';
+import type { ClusterQueueState } from './cluster-queue.ts';
+import { StatusCounts } from './status-counts.ts';
 
 /** A LocalQueue. It is known from when a Workload names it. */
-export class Feeder {
+export class LocalQueueState {
   readonly key: string;
   object: LocalQueue | undefined = undefined;
-  queue: Queue | undefined = undefined;
-  readonly members = new Set<Entry>();
-  readonly tally = new Tally();
+  queue: ClusterQueueState | undefined = undefined;
+  readonly workloads = new Set<WorkloadInfo>();
+  readonly counts = new StatusCounts();
   consumption: Consumption | undefined = undefined;
   /** What admission fair sharing orders it by. */
   usage = 0;
@@ -25,14 +25,14 @@ export class Feeder {
   }
 
   get held(): Charge[] {
-    return Array.from(this.tally.reserved, ([pair, amount]) => ({ pair, amount }));
+    return Array.from(this.counts.reserved, ([flavorResource, amount]) => ({ flavorResource, amount }));
   }
 
   /** Call this after its consumption or its weight has changed. */
-  weigh(): void {
+  updateUsage(): void {
     if (!this.consumption) return;
     const weight = Number(parseQuantity(this.object?.spec.fairSharing?.weight ?? 1)) / 1e9;
     this.usage = weight > 0 ? this.consumption.total / weight : Infinity;
-    this.queue?.line.reorder();
+    this.queue?.pending.reorder();
   }
 }

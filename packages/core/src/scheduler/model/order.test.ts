@@ -63,8 +63,8 @@ describe('StrictFIFO', () => {
 describe('BestEffortFIFO', () => {
   test('freed quota goes to the parked before a newcomer of lower priority', () => {
     const cluster = clusterWith().run(job('running', 4));
-    cluster.submit(job('parked', 4, { priority: 1 }));
-    expect(cluster.delete('running').submit(job('newcomer', 1)).admitted).toEqual(['parked']);
+    cluster.submit(job('inadmissible', 4, { priority: 1 }));
+    expect(cluster.delete('running').submit(job('newcomer', 1)).admitted).toEqual(['inadmissible']);
   });
 
   test('parked Workloads count as pending, and leave with their LocalQueue', () => {
@@ -89,8 +89,8 @@ describe('BestEffortFIFO', () => {
 
   test('a new priority brings a parked Workload back', () => {
     const cluster = clusterWith({ preemption: { withinClusterQueue: 'LowerPriority' } }).run(job('running', 4));
-    cluster.submit(job('parked', 4));
-    expect(cluster.submit(job('parked', 4, { priority: 1 })).preempted).toEqual({ running: 'InClusterQueue' });
+    cluster.submit(job('inadmissible', 4));
+    expect(cluster.submit(job('inadmissible', 4, { priority: 1 })).preempted).toEqual({ running: 'InClusterQueue' });
   });
 
   test('an older Workload of a parked shape keeps its right to preempt a newer one', () => {
@@ -104,7 +104,7 @@ describe('BestEffortFIFO', () => {
 
   test('a reason is not reported again while its cause stays the same', () => {
     const cluster = clusterWith().run(job('a', 2), job('b', 2));
-    cluster.submit(job('parked', 3));
+    cluster.submit(job('inadmissible', 3));
     cluster.scheduler.takeChanges();
     cluster.delete('a').scheduler.wakeAll();
     cluster.settle();

@@ -1,5 +1,5 @@
 import { formatAmount } from '@sluice/api';
-import type { Container, LimitRange, PodSet, PodSetRequest, Refusal, ResourceList } from '@sluice/api';
+import type { Container, LimitRange, PodSet, PodSetRequest, FieldError, ResourceList } from '@sluice/api';
 import type { RuntimeClass, Workload } from '@sluice/api';
 import { podSize } from '../topology/nodes/pods.ts';
 import { addTo, type Amounts } from '../../base/amounts.ts';
@@ -7,9 +7,9 @@ import type { Charger } from './charger.ts';
 import { podCharges, type ChargeRules } from '../../base/requests/charges.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
 import { Subscriptions } from './subscriptions.ts';
-import { requestRefusals } from '../../base/requests/validation.ts';
+import { validateRequests } from '../../base/requests/validation.ts';
 
-export interface Demand {
+export interface PodSetInfo {
   /** Only what bears on scheduling, and without its reclaimable Pods. */
   readonly podSet: PodSet;
   /** What one of its Pods is charged. */
@@ -21,16 +21,16 @@ export interface Demand {
 /** Why a charger does not know what a Workload costs. */
 export interface Uncharged {
   readonly reason: string;
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly FieldError[];
 }
 
 /** All that scheduling reads of a Workload's pod sets. Workloads that are alike share one. */
 export interface Shape {
   readonly id: number;
-  readonly demands: readonly Demand[];
+  readonly podSetInfos: readonly PodSetInfo[];
   /** The pod sets that choose their flavors together, in the order of the spec. */
-  readonly gangs: readonly (readonly Demand[])[];
-  readonly refusals: readonly Refusal[];
+  readonly podSetGroups: readonly (readonly PodSetInfo[])[];
+  readonly refusals: readonly FieldError[];
   readonly uncharged?: Uncharged;
   readonly requests: PodSetRequest[];
 }
@@ -121,7 +121,7 @@ export class Shapes {
     const outdated = new Set<Shape>();
     for (const shape of this.#doubted) {
       const topics = new Set<string>();
-      const podSets = shape.demands.map(({ podSet }) => podSet);
+      const podSets = shape.podSetInfos.map(({ podSet }) => podSet);
       const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, topics));
       this.#subscribe(shape, topics);
       if (isUnchanged) continue;
@@ -162,26 +162,29 @@ export class Shapes {
   /** Adds what the charger has read to `topics`. */
   #workOut(podSets: readonly PodSet[], namespace: string, topics: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
-    const unknown: Refusal[] = [];
-    const demands = podSets.map((podSet, index): Demand => {
+    const unknown: FieldError[] = [];
+    const podSetInfos = podSets.map((podSet, index): PodSetInfo => {
       const { spec = {} } = podSet.template;
       const requests = podRequests(spec, defaults);
-      const surcharge = this.charger?.charge({ spec, requests, namespace, path: pathOf(index) });
+      const extra = this.charger?.charge({ spec, requests, namespace, path: pathOf(index) });
       const perPod = new Map(podCharges(requests, this.#rules));
-      for (const resource of surcharge?.replaced ?? []) perPod.delete(resource);
-      for (const [resource, amount] of surcharge?.added ?? []) addTo(perPod, resource, amount);
-      for (const topic of surcharge?.topics ?? []) topics.add(topic);
-      unknown.push(...(surcharge?.refusals ?? []));
+      for (const resource of extra?.replaced ?? []) perPod.delete(resource);
+      for (const [resource, amount] of extra?.added ?? []) addTo(perPod, resource, amount);
+      for (const topic of extra?.topics ?? []) topics.add(topic);
+      unknown.push(...(extra?.refusals ?? []));
       return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
     });
     const uncharged = unknown.length > 0 ? { reason: this.charger!.reason, refusals: unknown } : undefined;
-    const gangs = Map.groupBy(demands, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
+    const podSetGroups = Map.groupBy(podSetInfos, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
     const refusals = podSets.flatMap(({ template }, index) =>
-      requestRefusals(template.spec ?? {}, defaults, pathOf(index)),
+      validateRequests(template.spec ?? {}, defaults, pathOf(index)),
     );
     if (podSets.length === 0) refusals.push({ path: 'spec.podSets', message: 'are missing or cannot be read' });
-    const requests = demands.map(({ podSet: { name, count }, perPod }) => ({ name, resources: listOf(perPod, count) }));
-    return { id: this.#nextId++, demands, gangs: [...gangs.values()], refusals, uncharged, requests };
+    const requests = podSetInfos.map(({ podSet: { name, count }, perPod }) => ({
+      name,
+      resources: listOf(perPod, count),
+    }));
+    return { id: this.#nextId++, podSetInfos, podSetGroups: [...podSetGroups.values()], refusals, uncharged, requests };
   }
 }
 
@@ -193,8 +196,8 @@ const namesOtherObjects = ({ template: { spec } }: PodSet): boolean =>
 /** Whether two shapes ask for the same, though they may have been made under different defaults. */
 export const isSameShape = (a: Shape, b: Shape): boolean => a === b || contentOf(a) === contentOf(b);
 
-const contentOf = ({ demands, requests, refusals, uncharged }: Shape): string =>
-  JSON.stringify([demands.map(({ podSet }) => podSet), requests, refusals, uncharged]);
+const contentOf = ({ podSetInfos, requests, refusals, uncharged }: Shape): string =>
+  JSON.stringify([podSetInfos.map(({ podSet }) => podSet), requests, refusals, uncharged]);
 
 function listOf(perPod: Amounts, count: number): ResourceList | undefined {
   const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);

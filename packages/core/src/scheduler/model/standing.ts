@@ -55,7 +55,7 @@ export interface Changes {
 }
 
 /** The `Active` condition of a queue. */
-export interface Activity {
+export interface ActiveCondition {
   readonly status: 'True' | 'False';
   readonly reason: string;
   readonly message: string;
@@ -67,7 +67,7 @@ export interface ShareReport {
 }
 
 interface QueueReport {
-  readonly active: Activity;
+  readonly active: ActiveCondition;
   readonly pendingWorkloads: number;
   readonly reservingWorkloads: number;
   readonly admittedWorkloads: number;

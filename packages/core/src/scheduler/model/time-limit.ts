@@ -1,7 +1,7 @@
 // What the QueuePolicies above a ClusterQueue add up to, and what follows for its Workloads. Times are in milliseconds.
 import { durationOf, type QueuePolicy, type QueuePolicySpec } from '@sluice/api';
-import type { Entry, Holder } from './workload-info.ts';
-import type { Queue } from './cluster-queue.ts';
+import type { WorkloadInfo, ReservedWorkload } from './workload-info.ts';
+import type { ClusterQueueState } from './cluster-queue.ts';
 import type { Verdict } from './waiting-reasons.ts';
 
 export interface SpentBudget {
@@ -27,7 +27,8 @@ export const NO_RULES: Rules = { budgets: [], spent: [] };
 
 export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
 
-export const holdersOf = ({ holders }: Queue): IteratorObject<Holder> => holders.values().flatMap((equals) => equals);
+export const reservedIn = ({ reserved }: ClusterQueueState): IteratorObject<ReservedWorkload> =>
+  reserved.values().flatMap((equals) => equals);
 
 /** The first of the policies that states a duration, with that duration. */
 export function nearestSpan(
@@ -60,7 +61,7 @@ export function rulesOf(policies: readonly QueuePolicy[], spent: readonly SpentB
 }
 
 /** Its own time limit, or else the default that its run started or would start with. It counts over all its runs. */
-export function timeLimitOf({ facts, queue }: Entry): number | undefined {
+export function timeLimitOf({ facts, queue }: WorkloadInfo): number | undefined {
   const { timeLimit = facts.recordedLimit, admittedAt = Infinity } = facts;
   if (timeLimit !== undefined) return timeLimit < Infinity ? timeLimit : undefined;
   const fallback = queue?.rules.defaultRuntime;
@@ -68,22 +69,23 @@ export function timeLimitOf({ facts, queue }: Entry): number | undefined {
 }
 
 /** The longest that its present or next run can take. */
-export const timeLeftOf = (entry: Entry): number => (timeLimitOf(entry) ?? Infinity) - entry.facts.timeUsed;
+export const timeLeftOf = (workload: WorkloadInfo): number =>
+  (timeLimitOf(workload) ?? Infinity) - workload.facts.timeUsed;
 
 /** The clock of one that waits for admission checks has not begun to run, so its reservation has to stand in. */
-export const startOf = ({ facts, holding }: Holder): number => facts.admittedAt ?? holding.since;
+export const startOf = ({ facts, quota }: ReservedWorkload): number => facts.admittedAt ?? quota.since;
 
 /** When it is due to give its quota back. An evicted one is overdue, and no limit ends the Pods that a job left behind. */
-export function endOf(holder: Holder): number {
+export function endOf(holder: ReservedWorkload): number {
   if (holder.isEvicted) return startOf(holder);
-  return holder.facts.isOver ? Infinity : startOf(holder) + timeLeftOf(holder);
+  return holder.facts.hasEnded ? Infinity : startOf(holder) + timeLeftOf(holder);
 }
 
 /** The rule that keeps a Workload out of line, if any does. */
-export function policyBarrierOf({ facts, shape }: Entry, { maxRuntime, spent }: Rules): Verdict | undefined {
+export function policyBarrierOf({ facts, shape }: WorkloadInfo, { maxRuntime, spent }: Rules): Verdict | undefined {
   if (maxRuntime && (facts.timeLimit ?? 0) > maxRuntime.limit) return { kind: 'overMaxRuntime', ...maxRuntime };
   const budget = spent.find(
-    ({ resource }) => resource === 'pods' || shape.demands.some(({ perPod }) => perPod.get(resource)),
+    ({ resource }) => resource === 'pods' || shape.podSetInfos.some(({ perPod }) => perPod.get(resource)),
   );
   return budget && { kind: 'budgetSpent', ...budget };
 }

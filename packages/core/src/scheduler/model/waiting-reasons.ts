@@ -1,5 +1,5 @@
-import { describeRefusal, timestamp, type Refusal } from '@sluice/api';
-import { describeMisfit, type Misfit } from './fit-failure.ts';
+import { describeFieldError, timestamp, type FieldError } from '@sluice/api';
+import { describeFitFailure, type FitFailure } from './fit-failure.ts';
 import type { OverBudget } from '../policies/budgets/commitments.ts';
 import type { SpentBudget } from './time-limit.ts';
 
@@ -18,10 +18,10 @@ export type Verdict =
   | { readonly kind: 'clusterQueueMissing'; readonly clusterQueue: string }
   | { readonly kind: 'clusterQueueInactive'; readonly clusterQueue: string; readonly cause: string }
   | { readonly kind: 'namespaceNotSelected'; readonly clusterQueue: string; readonly namespace: string }
-  | { readonly kind: 'invalidRequests'; readonly refusals: readonly Refusal[] }
-  | { readonly kind: 'uncharged'; readonly reason: string; readonly refusals: readonly Refusal[] }
+  | { readonly kind: 'invalidRequests'; readonly refusals: readonly FieldError[] }
+  | { readonly kind: 'uncharged'; readonly reason: string; readonly refusals: readonly FieldError[] }
   | { readonly kind: 'admissionGated'; readonly gates: string }
-  | { readonly kind: 'doesNotFit'; readonly misfit: Misfit; readonly heldForPods?: HeldForPods }
+  | { readonly kind: 'doesNotFit'; readonly fitFailure: FitFailure; readonly heldForPods?: HeldForPods }
   | { readonly kind: 'unrecordable'; readonly podSet: string; readonly resource: string }
   | { readonly kind: 'preemptionGated' }
   | { readonly kind: 'awaitingVictims' }
@@ -80,13 +80,13 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
       return { reason: 'Misconfigured', message };
     }
     case 'invalidRequests':
-      return { reason: 'Misconfigured', message: verdict.refusals.map(describeRefusal).join('; ') };
+      return { reason: 'Misconfigured', message: verdict.refusals.map(describeFieldError).join('; ') };
     case 'uncharged':
-      return { reason: verdict.reason, message: verdict.refusals.map(describeRefusal).join('; ') };
+      return { reason: verdict.reason, message: verdict.refusals.map(describeFieldError).join('; ') };
     case 'admissionGated':
       return { reason: 'AdmissionGated', message: `Admission is gated by ${verdict.gates}` };
     case 'doesNotFit': {
-      const { reason, message } = describeMisfit(verdict.misfit);
+      const { reason, message } = describeFitFailure(verdict.fitFailure);
       const held =
         verdict.heldForPods && describeHeldForPods(verdict.heldForPods, (keys) => nameVisible(keys, namespace));
       return { reason, message: held ? `${message}. ${held}` : message };

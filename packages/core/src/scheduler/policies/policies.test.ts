@@ -2,7 +2,7 @@ import { defaultConfiguration } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../../test/cluster.ts';
 import { cohort, FAIR_SHARING, flavor, policy, queue, workload } from '../../../test/manifests.ts';
-import { describeVerdict, planWorkload, Scheduler } from '../../internal.ts';
+import { describeVerdict, reconcileWorkload, Scheduler } from '../../internal.ts';
 
 const HOUR = 3_600_000;
 const member = (name, cpu, spec = {}) => queue(name, { f: { cpu } }, { cohortName: 'all', ...spec });
@@ -37,7 +37,7 @@ test('the default limit ends a run, but not one that began before the policy exi
   cluster.apply(policy('a', { runtime: { max: '1h' } })).run(workload('new', 'a', { cpu: 1 }));
   const isEnded = (name) => {
     const standing = cluster.scheduler.standingOf(cluster.keyOf(name));
-    const plan = planWorkload(
+    const plan = reconcileWorkload(
       cluster.get(name),
       { standing, configuration: defaultConfiguration() },
       cluster.now + HOUR,

@@ -1,21 +1,21 @@
 import { parseQuantity, toAmount, type Quantity, type ResourceGroup } from '@sluice/api';
 import { larger } from '../../base/amounts.ts';
-import type { Pair, Pairs } from './flavor-resources.ts';
-import { QuotaNode, tally, type Quota, type Tree } from './tree.ts';
+import type { FlavorResource, FlavorResources } from './flavor-resources.ts';
+import { QuotaNode, sumUpQuotas, type Quota, type Tree } from './tree.ts';
 
 /** Levels of Cohorts above a ClusterQueue. */
 export const DEEPEST_COHORTS = 100;
 
 /** What a ClusterQueue or Cohort says about its quota. */
-export interface Statement {
+export interface QuotaSpec {
   readonly parentName?: string;
   readonly resourceGroups: readonly ResourceGroup[];
   readonly weight?: Quantity;
 }
 
 /** The trees of Cohorts. A change marks its tree, and `settle` rebuilds each marked tree once. */
-export class Forest {
-  readonly #pairs: Pairs;
+export class CohortForest {
+  readonly #flavorResources: FlavorResources;
   readonly #cohorts = new Map<string, QuotaNode>();
   readonly #stated = new Set<QuotaNode>();
   // As they are declared, so these may form cycles.
@@ -23,8 +23,8 @@ export class Forest {
   readonly #children = new Map<QuotaNode, Set<QuotaNode>>();
   readonly #marked = new Set<QuotaNode>();
 
-  constructor(pairs: Pairs) {
-    this.#pairs = pairs;
+  constructor(flavorResources: FlavorResources) {
+    this.#flavorResources = flavorResources;
   }
 
   get isSettled(): boolean {
@@ -42,10 +42,10 @@ export class Forest {
   }
 
   /** Without a statement, the node has no quota and no parent. */
-  state(node: QuotaNode, statement: Statement | undefined): void {
-    node.quotas = this.#quotasOf(statement?.resourceGroups ?? []);
-    node.weight = Number(parseQuantity(statement?.weight ?? 1)) / 1e9;
-    if (statement) this.#stated.add(node);
+  setSpec(node: QuotaNode, spec: QuotaSpec | undefined): void {
+    node.quotas = this.#quotasOf(spec?.resourceGroups ?? []);
+    node.weight = Number(parseQuantity(spec?.weight ?? 1)) / 1e9;
+    if (spec) this.#stated.add(node);
     else this.#stated.delete(node);
     this.mark(node);
 
@@ -55,8 +55,8 @@ export class Forest {
       this.#children.get(old)!.delete(node);
       this.mark(old);
     }
-    if (!statement?.parentName) return;
-    const parent = this.cohort(statement.parentName);
+    if (!spec?.parentName) return;
+    const parent = this.cohort(spec.parentName);
     this.#parents.set(node, parent);
     this.#children.set(parent, (this.#children.get(parent) ?? new Set()).add(node));
   }
@@ -66,7 +66,7 @@ export class Forest {
   }
 
   /** Returns the trees that it rebuilt. */
-  settle(): Tree[] {
+  rebuild(): Tree[] {
     const trees: Tree[] = [];
     for (const node of this.#marked) {
       if (node.kind === 'Cohort' && !this.#stated.has(node) && !this.#children.get(node)?.size) {
@@ -95,16 +95,16 @@ export class Forest {
     }
     const nodes = [...depths.keys()];
     for (const member of nodes) member.reset(fault ? undefined : this.#parents.get(member));
-    tally(nodes);
+    sumUpQuotas(nodes);
     return { nodes, fault };
   }
 
-  #quotasOf(groups: readonly ResourceGroup[]): Map<Pair, Quota> {
-    const quotas = new Map<Pair, Quota>();
+  #quotasOf(groups: readonly ResourceGroup[]): Map<FlavorResource, Quota> {
+    const quotas = new Map<FlavorResource, Quota>();
     for (const flavor of groups.flatMap(({ flavors }) => flavors)) {
       for (const { name, nominalQuota, borrowingLimit, lendingLimit } of flavor.resources) {
         const amount = (quantity: Quantity): bigint => larger(0n, toAmount(name, quantity));
-        quotas.set(this.#pairs.of(flavor.name, name), {
+        quotas.set(this.#flavorResources.of(flavor.name, name), {
           nominal: amount(nominalQuota),
           borrowingLimit: borrowingLimit === undefined ? undefined : amount(borrowingLimit),
           lendingLimit: lendingLimit === undefined ? undefined : amount(lendingLimit),

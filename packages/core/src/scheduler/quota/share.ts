@@ -18,7 +18,8 @@ export function shareOf(usage: Usage, node: QuotaNode): Share {
   let borrowed: Map<string, bigint> | undefined;
   for (const cell of node.cells.values()) {
     const used = usage.used(cell);
-    if (used > cell.total) addTo((borrowed ??= new Map<string, bigint>()), cell.pair.resource, used - cell.total);
+    if (used > cell.total)
+      addTo((borrowed ??= new Map<string, bigint>()), cell.flavorResource.resource, used - cell.total);
   }
   let ratio = 0;
   for (const [resource, amount] of borrowed ?? []) {

@@ -1,5 +1,5 @@
 import { addTo, type Amounts, larger, smaller } from '../../base/amounts.ts';
-import type { Pair } from './flavor-resources.ts';
+import type { FlavorResource } from './flavor-resources.ts';
 
 /** What a ClusterQueue or Cohort states for one pair. An absent limit is infinite. */
 export interface Quota {
@@ -11,23 +11,23 @@ export interface Quota {
 const NO_QUOTA: Quota = { nominal: 0n };
 
 /** The account of one node for one pair. */
-export class Cell {
+export class QuotaCell {
   readonly node: QuotaNode;
-  readonly pair: Pair;
-  parent: Cell | undefined = undefined;
+  readonly flavorResource: FlavorResource;
+  parent: QuotaCell | undefined = undefined;
   quota = NO_QUOTA;
   /** Its own quota, with all that its children lend. */
   total = 0n;
   /** The part of the total that it does not lend. */
-  kept = 0n;
+  guaranteed = 0n;
   /** The most that it could use if nothing else ran. */
-  reach = 0n;
+  maxAvailable = 0n;
   /** For a Cohort, what its children use beyond what they keep. */
   used = 0n;
 
-  constructor(node: QuotaNode, pair: Pair) {
+  constructor(node: QuotaNode, flavorResource: FlavorResource) {
     this.node = node;
-    this.pair = pair;
+    this.flavorResource = flavorResource;
   }
 }
 
@@ -42,7 +42,7 @@ export interface Tree {
 export class QuotaNode {
   readonly kind: 'ClusterQueue' | 'Cohort';
   readonly name: string;
-  quotas: ReadonlyMap<Pair, Quota> = new Map();
+  quotas: ReadonlyMap<FlavorResource, Quota> = new Map();
   weight = 1;
   /** What fair sharing adds to its share, while it borrows, for what it has borrowed before. */
   pastShare = 0;
@@ -51,7 +51,7 @@ export class QuotaNode {
   root: QuotaNode = this;
   /** The longest distance down to a leaf. */
   height = 0;
-  readonly cells = new Map<Pair, Cell>();
+  readonly cells = new Map<FlavorResource, QuotaCell>();
   #lendable: Amounts | undefined;
 
   constructor(kind: QuotaNode['kind'], name: string) {
@@ -60,12 +60,12 @@ export class QuotaNode {
   }
 
   /** A pair that nothing below this node states gets an empty account on first use. */
-  cell(pair: Pair): Cell {
-    let cell = this.cells.get(pair);
+  cell(flavorResource: FlavorResource): QuotaCell {
+    let cell = this.cells.get(flavorResource);
     if (cell) return cell;
-    this.cells.set(pair, (cell = new Cell(this, pair)));
-    cell.parent = this.parent?.cell(pair);
-    cell.reach = reachOf(cell);
+    this.cells.set(flavorResource, (cell = new QuotaCell(this, flavorResource)));
+    cell.parent = this.parent?.cell(flavorResource);
+    cell.maxAvailable = maxAvailableOf(cell);
     return cell;
   }
 
@@ -73,7 +73,8 @@ export class QuotaNode {
   get lendable(): Amounts {
     if (this.#lendable) return this.#lendable;
     const amounts = new Map<string, bigint>();
-    for (const pair of this.root.cells.keys()) addTo(amounts, pair.resource, this.cell(pair).reach);
+    for (const flavorResource of this.root.cells.keys())
+      addTo(amounts, flavorResource.resource, this.cell(flavorResource).maxAvailable);
     return (this.#lendable = amounts);
   }
 
@@ -85,28 +86,31 @@ export class QuotaNode {
     this.#lendable = undefined;
     const usage = this.kind === 'Cohort' ? [] : [...this.cells.values()].filter(({ used }) => used !== 0n);
     this.cells.clear();
-    for (const { pair, used } of usage) this.cell(pair).used = used;
-    for (const [pair, quota] of this.quotas) Object.assign(this.cell(pair), { quota, total: quota.nominal });
+    for (const { flavorResource, used } of usage) this.cell(flavorResource).used = used;
+    for (const [flavorResource, quota] of this.quotas)
+      Object.assign(this.cell(flavorResource), { quota, total: quota.nominal });
   }
 }
 
 /** Works out totals and usage from the leaves up, and then reach from the root down. The nodes must be reset. */
-export function tally(nodes: readonly QuotaNode[]): void {
+export function sumUpQuotas(nodes: readonly QuotaNode[]): void {
   for (const node of nodes.toReversed()) {
     if (node.parent) node.parent.height = Math.max(node.parent.height, node.height + 1);
     for (const cell of node.cells.values()) {
-      cell.kept = larger(0n, cell.total - (cell.quota.lendingLimit ?? cell.total));
+      cell.guaranteed = larger(0n, cell.total - (cell.quota.lendingLimit ?? cell.total));
       if (!cell.parent) continue;
-      cell.parent.total += cell.total - cell.kept;
-      cell.parent.used += larger(0n, cell.used - cell.kept);
+      cell.parent.total += cell.total - cell.guaranteed;
+      cell.parent.used += larger(0n, cell.used - cell.guaranteed);
     }
   }
-  for (const node of nodes) for (const cell of node.cells.values()) cell.reach = reachOf(cell);
+  for (const node of nodes) for (const cell of node.cells.values()) cell.maxAvailable = maxAvailableOf(cell);
 }
 
-function reachOf({ parent, total, kept, quota: { borrowingLimit } }: Cell): bigint {
+function maxAvailableOf({ parent, total, guaranteed: kept, quota: { borrowingLimit } }: QuotaCell): bigint {
   if (!parent) return total;
-  return borrowingLimit === undefined ? kept + parent.reach : smaller(kept + parent.reach, total + borrowingLimit);
+  return borrowingLimit === undefined
+    ? kept + parent.maxAvailable
+    : smaller(kept + parent.maxAvailable, total + borrowingLimit);
 }
 
 /** The node and all above it. */

@@ -1,20 +1,20 @@
 // What the scheduler can say about one Workload when it is asked. Asking changes nothing.
-import type { Misfit } from '../model/fit-failure.ts';
+import type { FitFailure } from '../model/fit-failure.ts';
 import { namingProtected } from '../policies/min-runtime/index.ts';
 import { reserveStart } from '../policies/backfill/reserved-start.ts';
 import { endOf, timeLimitOf } from '../model/time-limit.ts';
 import { pathOf } from '../quota/tree.ts';
 import { actualUsage, free } from '../quota/usage.ts';
 import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
-import { hearingOf, type Workbench } from '../cache/cache.ts';
-import type { Entry } from '../model/workload-info.ts';
-import { judgeThoroughly } from '../admission/nominate.ts';
+import { attemptFor, type Workbench } from '../cache/cache.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import { nominateExhaustively } from '../admission/nominate.ts';
 import { heldAgainst } from '../cycle/held-for-pods.ts';
-import type { Queue } from '../model/cluster-queue.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 
 /** One resource in one flavor, as a ClusterQueue sees it. */
-export interface Account {
+export interface FlavorQuota {
   readonly flavor: string;
   readonly resource: string;
   readonly nominal: bigint;
@@ -41,11 +41,11 @@ export interface Inquiry {
   /** Why it could not have quota even if no other Workload ran. */
   readonly ever?: Verdict;
   /** What it lacks now, even if it could preempt for that. */
-  readonly misfit?: Misfit;
+  readonly fitFailure?: FitFailure;
   readonly heldForPods?: HeldForPods;
   /** In milliseconds: its own, or that of its queue. */
   readonly timeLimit?: number;
-  readonly accounts: readonly Account[];
+  readonly accounts: readonly FlavorQuota[];
   /** The ClusterQueues of its tree. */
   readonly peers: readonly string[];
   readonly occupants: readonly Occupant[];
@@ -55,56 +55,64 @@ export interface Inquiry {
   readonly reservedStart?: { readonly workload: string; readonly time: number };
 }
 
-export function inquire(entry: Entry, queue: Queue, bench: Workbench, now: number): Inquiry {
-  const hearing = hearingOf(entry, queue, bench, now);
+export function inquire(workload: WorkloadInfo, queue: ClusterQueueState, bench: Workbench, now: number): Inquiry {
+  const attempt = attemptFor(workload, queue, bench, now);
   const start = queue.rules.backfillBy
-    ? reserveStart(queue, (first) => hearingOf(first, queue, bench, now))
+    ? reserveStart(queue, (first) => attemptFor(first, queue, bench, now))
     : undefined;
-  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
-  const judgement = judgeThoroughly(hearing);
-  const misfit = judgement.verdict?.kind === 'doesNotFit' ? judgement.verdict.misfit : judgement.assignment?.misfit;
-  const held = misfit && heldAgainst(misfit, queue);
+  const flavorResources = queue.groups.flatMap(({ flavors }) =>
+    flavors.flatMap((flavor) => [...flavor.flavorResources.values()]),
+  );
+  const nomination = nominateExhaustively(attempt);
+  const fitFailure =
+    nomination.verdict?.kind === 'doesNotFit' ? nomination.verdict.fitFailure : nomination.assignment?.fitFailure;
+  const held = fitFailure && heldAgainst(fitFailure, queue);
   return {
-    alone: namingProtected(hearing, judgement, judgeThoroughly).verdict,
-    misfit,
+    alone: namingProtected(attempt, nomination, nominateExhaustively).verdict,
+    fitFailure,
     heldForPods: held && held.stopping.length + held.leftOver.length > 0 ? held : undefined,
-    ever: lastingObstacle(entry, queue, bench),
-    timeLimit: timeLimitOf(entry),
-    accounts: pairs.map((pair) => {
-      const cell = queue.node.cell(pair);
-      return { ...pair, nominal: cell.quota.nominal, used: cell.used, free: larger(0n, free(actualUsage, cell)) };
+    ever: lastingObstacle(workload, queue, bench),
+    timeLimit: timeLimitOf(workload),
+    accounts: flavorResources.map((flavorResource) => {
+      const cell = queue.node.cell(flavorResource);
+      return {
+        ...flavorResource,
+        nominal: cell.quota.nominal,
+        used: cell.used,
+        free: larger(0n, free(actualUsage, cell)),
+      };
     }),
     peers: queue.peers.map(({ name }) => name),
-    occupants: queue.holdersInTree.map((holder) => ({
+    occupants: queue.reservedInTree.map((holder) => ({
       key: holder.facts.key,
-      clusterQueue: holder.holding.queue.name,
+      clusterQueue: holder.quota.queue.name,
       priority: holder.facts.priority,
-      flavors: [...new Set(holder.holding.charges.map(({ pair }) => pair.flavor))],
-      isOver: holder.facts.isOver,
+      flavors: [...new Set(holder.quota.charges.map(({ flavorResource }) => flavorResource.flavor))],
+      isOver: holder.facts.hasEnded,
       endsAt: endOf(holder),
     })),
     pastShares: pathOf(queue.node)
       .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)
       .map(({ kind, name, pastShare }) => ({ kind, name, share: pastShare })),
-    reservedStart: start && { workload: start.head.hearing.entry.facts.key, time: start.time },
+    reservedStart: start && { workload: start.head.attempt.workload.facts.key, time: start.time },
   };
 }
 
 /** Judges it on a cluster where nothing runs. */
 export function lastingObstacle(
-  entry: Entry,
-  queue: Queue,
-  { options, lodging: { ground } }: Workbench,
+  workload: WorkloadInfo,
+  queue: ClusterQueueState,
+  { options, topology: { nodes } }: Workbench,
 ): Verdict | undefined {
-  const vacant = { ...ground, view: ground.room.vacant };
+  const vacant = { ...nodes, view: nodes.capacity.vacant };
   const usage = { used: (): bigint => 0n };
-  const { verdict, assignment } = judgeThoroughly({ entry, queue, usage, ground: vacant, options, now: 0 });
-  return assignment?.misfit ? { kind: 'doesNotFit', misfit: assignment.misfit } : verdict;
+  const { verdict, assignment } = nominateExhaustively({ workload, queue, usage, nodes: vacant, options, now: 0 });
+  return assignment?.fitFailure ? { kind: 'doesNotFit', fitFailure: assignment.fitFailure } : verdict;
 }
 
 /** What all its Pods are charged, by resource. */
-export function demandOf({ shape }: Entry): Amounts {
-  const totals = shape.demands.map(({ perPod, podSet }) =>
+export function demandOf({ shape }: WorkloadInfo): Amounts {
+  const totals = shape.podSetInfos.map(({ perPod, podSet }) =>
     mapAmounts(new Map([...perPod, ['pods', 1n]]), (amount) => amount * BigInt(podSet.count)),
   );
   return sum(...totals);

@@ -1,8 +1,8 @@
 import { timestamp, withCondition, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
 import { unlessEmpty } from '../../base/json.ts';
-import { hearingOf, type Workbench } from '../cache/cache.ts';
-import type { Directory } from '../cache/queue-cache.ts';
-import type { Activity } from '../model/standing.ts';
+import { attemptFor, type Workbench } from '../cache/cache.ts';
+import type { QueueCache } from '../cache/queue-cache.ts';
+import type { ActiveCondition } from '../model/standing.ts';
 import { reserveStart } from '../policies/backfill/reserved-start.ts';
 
 export interface PolicyReport {
@@ -11,13 +11,13 @@ export interface PolicyReport {
   readonly hasUncountedRuns: boolean;
 }
 
-export function policyReport(policy: QueuePolicy, directory: Directory, bench: Workbench, now: number): PolicyReport {
+export function policyReport(policy: QueuePolicy, queueCache: QueueCache, bench: Workbench, now: number): PolicyReport {
   const { name, generation: observedGeneration } = policy.metadata;
-  const { spending, history } = directory.policies;
+  const { spending, history } = queueCache.policies;
   const meter = spending.meterOf(name, now);
   const exhausted = meter?.exhausted(now) ?? [];
   const budget = meter?.status(now);
-  const spent: Activity =
+  const spent: ActiveCondition =
     exhausted.length > 0
       ? {
           status: 'True',
@@ -32,15 +32,15 @@ export function policyReport(policy: QueuePolicy, directory: Directory, bench: W
   const stated = policy.status?.conditions?.filter(({ type }) => meter || type !== 'BudgetSpent');
   const active = withCondition(
     stated,
-    { type: 'Active', ...activityOf(policy, directory, bench), observedGeneration },
+    { type: 'Active', ...activityOf(policy, queueCache, bench), observedGeneration },
     now,
   );
 
-  const backfilled = [...directory.queues.values()].filter(({ rules }) => rules.backfillBy === name);
+  const backfilled = [...queueCache.queues.values()].filter(({ rules }) => rules.backfillBy === name);
   const reservedStarts = backfilled.flatMap((queue) => {
-    const { head, time = 0 } = reserveStart(queue, (entry) => hearingOf(entry, queue, bench, now)) ?? {};
+    const { head, time = 0 } = reserveStart(queue, (workload) => attemptFor(workload, queue, bench, now)) ?? {};
     const when = Number.isFinite(time) ? timestamp(time) : undefined;
-    return head ? { clusterQueue: queue.name, workload: head.hearing.entry.facts.key, time: when } : [];
+    return head ? { clusterQueue: queue.name, workload: head.attempt.workload.facts.key, time: when } : [];
   });
   return {
     status: {
@@ -53,7 +53,7 @@ export function policyReport(policy: QueuePolicy, directory: Directory, bench: W
   };
 }
 
-function activityOf({ spec }: QueuePolicy, { queues, forest }: Directory, { options }: Workbench): Activity {
+function activityOf({ spec }: QueuePolicy, { queues, forest }: QueueCache, { options }: Workbench): ActiveCondition {
   const { kind, name } = spec.targetRef;
   if (!(kind === 'Cohort' ? forest.cohorts.get(name) : queues.get(name)?.object)) {
     return { status: 'False', reason: 'TargetNotFound', message: `${kind} ${name} does not exist` };

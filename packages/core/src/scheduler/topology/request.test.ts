@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { topologyRefusals, topologyRequestOf } from './request.ts';
+import { validateTopologyRequests, topologyRequestOf } from './request.ts';
 
 const K = 'kueue.x-k8s.io/';
 const REQUIRED = 'podset-required-topology';
@@ -14,11 +14,11 @@ const template = (annotations: Record<string, string>) => ({
   metadata: { annotations: Object.fromEntries(Object.entries(annotations).map(([key, value]) => [K + key, value])) },
   spec: { containers: [] },
 });
-const layers = (...pairs: [string, number][]) => ({
-  [LAYERS]: JSON.stringify(pairs.map(([topology, size]) => ({ topology, size }))),
+const layers = (...flavorResources: [string, number][]) => ({
+  [LAYERS]: JSON.stringify(flavorResources.map(([topology, size]) => ({ topology, size }))),
 });
 const refusedAt = (...podSets: [number, Record<string, string>][]) =>
-  topologyRefusals(
+  validateTopologyRequests(
     podSets.map(([count, annotations], i) => ({
       name: `p${i}`,
       count,
@@ -89,6 +89,8 @@ test('a group is a one-Pod leader and its workers, at one level', () => {
 });
 
 test("a plain Pod's annotations are at its top", () => {
-  const [refusal] = topologyRefusals([{ name: 'main', count: 1, template: template({ [REQUIRED]: '' }), path: '' }]);
+  const [refusal] = validateTopologyRequests([
+    { name: 'main', count: 1, template: template({ [REQUIRED]: '' }), path: '' },
+  ]);
   expect(refusal?.path).toBe(`metadata.annotations[${K}${REQUIRED}]`);
 });

@@ -1,4 +1,4 @@
-import { Keys, isLabelKey, type PodTemplate, type Refusal, type TopologyRequest } from '@sluice/api';
+import { Keys, isLabelKey, type PodTemplate, type FieldError, type TopologyRequest } from '@sluice/api';
 import { z } from 'zod';
 
 /** The labels that number a job kind's Pods. */
@@ -44,7 +44,7 @@ export function topologyRequestOf(template: PodTemplate, ranks: RankLabels = {})
 }
 
 /** Finds the malformed and contradictory topology annotations among all pod sets of one job. */
-export function topologyRefusals(podSets: readonly LocatedPodSet[]): Refusal[] {
+export function validateTopologyRequests(podSets: readonly LocatedPodSet[]): FieldError[] {
   const groups = Map.groupBy(podSets, ({ template }) => annotationsOf(template)[Keys.podSetGroupName]);
   return [
     ...podSets.flatMap((podSet) => [...modeRefusals(podSet), ...sliceRefusals(podSet), ...layerRefusals(podSet)]),
@@ -57,7 +57,7 @@ export function parseIndex(text: string | undefined): number | undefined {
   return text !== undefined && /^\+?\d+$/.test(text) && Number(text) <= MAX_INT32 ? Number(text) : undefined;
 }
 
-function* modeRefusals(podSet: LocatedPodSet): Generator<Refusal> {
+function* modeRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   if (MODES.filter((key) => key in annotations).length > 1) {
     yield { path: pathOf(podSet), message: `may have only one of ${MODES.join(', ')}` };
@@ -76,7 +76,7 @@ function* modeRefusals(podSet: LocatedPodSet): Generator<Refusal> {
   }
 }
 
-function* sliceRefusals(podSet: LocatedPodSet): Generator<Refusal> {
+function* sliceRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   const path = pathOf(podSet, Keys.podSetSliceSize);
   const hasLevel = Keys.podSetSliceRequiredTopology in annotations;
@@ -91,7 +91,7 @@ function* sliceRefusals(podSet: LocatedPodSet): Generator<Refusal> {
   }
 }
 
-function* layerRefusals(podSet: LocatedPodSet): Generator<Refusal> {
+function* layerRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   const text = annotations[Keys.podSetSliceRequiredTopologyConstraints];
   if (text === undefined) return;
@@ -121,7 +121,7 @@ function* layerRefusals(podSet: LocatedPodSet): Generator<Refusal> {
   }
 }
 
-function* groupRefusals(name: string, members: readonly LocatedPodSet[]): Generator<Refusal> {
+function* groupRefusals(name: string, members: readonly LocatedPodSet[]): Generator<FieldError> {
   const levels = members.map(({ template }) => {
     const { required, preferred } = topologyRequestOf(template) ?? {};
     return required ? `required ${required}` : preferred && `preferred ${preferred}`;

@@ -1,21 +1,21 @@
 import { meetsRequirement, tolerates, type PodSpec } from '@sluice/api';
-import type { Demand } from '../../model/shapes.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
 import type { SchedulerOptions } from '../../model/options.ts';
-import type { Offer, Queue } from '../../model/cluster-queue.ts';
+import type { QueueFlavor, ClusterQueueState } from '../../model/cluster-queue.ts';
 import { isExplicit, levelsNamedBy } from '../../topology/placement/demand.ts';
 import type { Obstacle } from '../../model/fit-failure.ts';
 
 /** Why these pod sets cannot run on the flavor's nodes, whatever quota it has. */
 export function ruledOutBy(
-  offer: Offer,
-  gang: readonly Demand[],
-  queue: Queue,
+  queueFlavor: QueueFlavor,
+  group: readonly PodSetInfo[],
+  queue: ClusterQueueState,
   options: SchedulerOptions,
 ): Obstacle | undefined {
-  const { metadata, spec } = offer.flavor;
-  for (const demand of gang) {
-    const { podSet } = demand;
-    const problem = options.topology.enabled && topologyMismatch(offer, demand, queue);
+  const { metadata, spec } = queueFlavor.object;
+  for (const info of group) {
+    const { podSet } = info;
+    const problem = options.topology.enabled && topologyMismatch(queueFlavor, info, queue);
     if (problem) return { kind: 'topology', flavor: metadata.name, problem };
     const pod = podSet.template.spec ?? {};
     const taint = spec.nodeTaints?.find(
@@ -28,13 +28,18 @@ export function ruledOutBy(
   return undefined;
 }
 
-function topologyMismatch({ flavor, pairs }: Offer, { podSet, size }: Demand, queue: Queue): string | undefined {
+function topologyMismatch(
+  { object: flavor, flavorResources }: QueueFlavor,
+  { podSet, size }: PodSetInfo,
+  queue: ClusterQueueState,
+): string | undefined {
   const topology = queue.topologies.get(flavor.metadata.name);
   const request = podSet.topologyRequest;
   if (!isExplicit(request))
     return topology && !queue.impliesTopology ? 'is only for pod sets that ask for a topology' : undefined;
   // A plain flavor may still supply what only a transformation asks for.
-  if (!topology) return size.keys().some((name) => name !== 'pods' && pairs.has(name)) ? 'has no topology' : undefined;
+  if (!topology)
+    return size.keys().some((name) => name !== 'pods' && flavorResources.has(name)) ? 'has no topology' : undefined;
   const named = levelsNamedBy(request);
   if (named.length === 0 && !request?.unconstrained) return 'needs a level, or unconstrained to be true';
   const missing = topology.levels && named.find((level) => !topology.levels!.includes(level));

@@ -1,57 +1,57 @@
 import type { ClusterQueueSpec } from '@sluice/api';
 import { findVictims } from '../preemption/victims.ts';
 import type { Charge } from '../../quota/flavor-resources.ts';
-import { fits, lender, Overlay } from '../../quota/usage.ts';
-import type { Hearing } from '../nominate.ts';
+import { fits, lender, UsageOverlay } from '../../quota/usage.ts';
+import type { AdmissionAttempt } from '../nominate.ts';
 
 /** How an amount can be had, from the best way to none. */
-export const Grade = { Fit: 0, Reclaim: 1, Preempt: 2, NoCandidates: 3, NoFit: 4 } as const;
-export type Grade = (typeof Grade)[keyof typeof Grade];
+export const Mode = { Fit: 0, Reclaim: 1, Preempt: 2, NoCandidates: 3, NoFit: 4 } as const;
+export type Mode = (typeof Mode)[keyof typeof Mode];
 
-export interface Mark {
-  readonly grade: Grade;
+export interface ResourceFit {
+  readonly mode: Mode;
   /** How far up the tree it borrows. */
   readonly level: number;
 }
 
 type Fungibility = ClusterQueueSpec['flavorFungibility'];
 
-export const BEST: Mark = { grade: Grade.Fit, level: 0 };
-export const NO_FIT: Mark = { grade: Grade.NoFit, level: 0 };
+export const BEST: ResourceFit = { mode: Mode.Fit, level: 0 };
+export const NO_FIT: ResourceFit = { mode: Mode.NoFit, level: 0 };
 
-export function markOf(hearing: Hearing, charge: Charge): Mark {
-  const { queue, usage } = hearing;
-  const { pair, amount } = charge;
-  const cell = queue.node.cell(pair);
-  if (amount > cell.reach) return NO_FIT;
+export function fitOf(attempt: AdmissionAttempt, charge: Charge): ResourceFit {
+  const { queue, usage } = attempt;
+  const { flavorResource, amount } = charge;
+  const cell = queue.node.cell(flavorResource);
+  if (amount > cell.maxAvailable) return NO_FIT;
   const source = lender(usage, cell, amount);
-  if (fits(usage, cell, amount)) return { grade: Grade.Fit, level: source.height };
+  if (fits(usage, cell, amount)) return { mode: Mode.Fit, level: source.height };
 
-  const isOutOfBounds = amount > cell.quota.nominal && !source.parent && !mayPreemptToBorrow(hearing);
+  const isOutOfBounds = amount > cell.quota.nominal && !source.parent && !mayPreemptToBorrow(attempt);
   if (isOutOfBounds && queue.spec.preemption.withinClusterQueue === 'Never') return NO_FIT;
-  const victims = findVictims(hearing, { request: [charge], contested: [pair] });
-  if (victims.length === 0) return isOutOfBounds ? NO_FIT : { grade: Grade.NoCandidates, level: source.height };
+  const victims = findVictims(attempt, { request: [charge], contested: [flavorResource] });
+  if (victims.length === 0) return isOutOfBounds ? NO_FIT : { mode: Mode.NoCandidates, level: source.height };
 
-  const without = new Overlay(usage);
-  for (const { holder } of victims) without.remove(holder.holding.queue.node, holder.holding.charges);
-  const grade = victims.some(({ holder }) => holder.holding.queue === queue) ? Grade.Preempt : Grade.Reclaim;
-  return { grade, level: lender(without, cell, amount).height };
+  const without = new UsageOverlay(usage);
+  for (const { workload: holder } of victims) without.remove(holder.quota.queue.node, holder.quota.charges);
+  const mode = victims.some(({ workload: holder }) => holder.quota.queue === queue) ? Mode.Preempt : Mode.Reclaim;
+  return { mode, level: lender(without, cell, amount).height };
 }
 
-function mayPreemptToBorrow({ queue, options }: Hearing): boolean {
+function mayPreemptToBorrow({ queue, options }: AdmissionAttempt): boolean {
   const { borrowWithinCohort, reclaimWithinCohort } = queue.spec.preemption;
   return (
     borrowWithinCohort.policy !== 'Never' || (options.fairSharing !== undefined && reclaimWithinCohort !== 'Never')
   );
 }
 
-export function isBetter(a: Mark, b: Mark, { preference }: Fungibility): boolean {
-  const [byGrade, byLevel] = [a.grade - b.grade, a.level - b.level];
-  const bothWork = a.grade < Grade.NoCandidates && b.grade < Grade.NoCandidates;
+export function isBetter(a: ResourceFit, b: ResourceFit, { preference }: Fungibility): boolean {
+  const [byGrade, byLevel] = [a.mode - b.mode, a.level - b.level];
+  const bothWork = a.mode < Mode.NoCandidates && b.mode < Mode.NoCandidates;
   return (bothWork && preference === 'PreemptionOverBorrowing' ? byLevel || byGrade : byGrade || byLevel) < 0;
 }
 
-export function stopsScan({ grade, level }: Mark, { whenCanBorrow, whenCanPreempt }: Fungibility): boolean {
-  const isGoodEnough = grade === Grade.Fit || (grade < Grade.NoCandidates && whenCanPreempt === 'MayStopSearch');
+export function stopsScan({ mode, level }: ResourceFit, { whenCanBorrow, whenCanPreempt }: Fungibility): boolean {
+  const isGoodEnough = mode === Mode.Fit || (mode < Mode.NoCandidates && whenCanPreempt === 'MayStopSearch');
   return isGoodEnough && (level === 0 || whenCanBorrow === 'MayStopSearch');
 }

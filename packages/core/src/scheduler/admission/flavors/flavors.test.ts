@@ -100,7 +100,7 @@ test('a misfit says what is missing, and which limit ran out', () => {
   const cluster = clusterWith({ first: { cpu: { nominalQuota: 1, borrowingLimit: 3 } } }, { cohortName: 'c' });
   cluster.apply(queue('lender', TWO, { cohortName: 'c' })).run(workload('running', 'q', { cpu: 3 }));
   cluster.submit(workload('w', 'q', { cpu: 3 }));
-  expect(cluster.scheduler.standingOf('default/w').verdict.misfit.obstacles).toMatchObject([
+  expect(cluster.scheduler.standingOf('default/w').verdict.fitFailure.obstacles).toMatchObject([
     { flavor: 'first', resource: 'cpu', needed: 3000n, missing: 2000n, limit: { field: 'borrowingLimit', of: 'q' } },
   ]);
 });

@@ -1,28 +1,28 @@
 import { addTo, type Amounts, sum } from '../../../base/amounts.ts';
-import type { Demand } from '../../model/shapes.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
 import type { SchedulerOptions } from '../../model/options.ts';
-import type { Offer, Queue } from '../../model/cluster-queue.ts';
+import type { QueueFlavor, ClusterQueueState } from '../../model/cluster-queue.ts';
 
 /** What pod sets draw from one resource group. All of it must come in one flavor. */
-export interface Draw {
-  readonly offers: readonly Offer[];
+export interface GroupRequest {
+  readonly flavors: readonly QueueFlavor[];
   readonly amounts: readonly (readonly [resource: string, amount: bigint])[];
 }
 
 /** What a gang needs of the resources that its ClusterQueue covers. */
 export interface Needs {
   readonly byPodSet: readonly Amounts[];
-  readonly byGroup: readonly Draw[];
+  readonly byGroup: readonly GroupRequest[];
 }
 
 export function needsOf(
-  gang: readonly Demand[],
+  group: readonly PodSetInfo[],
   counts: readonly number[],
-  { groups, covered }: Queue,
+  { groups, covered }: ClusterQueueState,
   { ignoreUndeclared }: SchedulerOptions,
 ): Needs | { readonly uncovered: string } {
   const byPodSet: Amounts[] = [];
-  for (const [index, { perPod }] of gang.entries()) {
+  for (const [index, { perPod }] of group.entries()) {
     const count = BigInt(counts[index]!);
     const amounts = new Map<string, bigint>();
     for (const [resource, amount] of perPod) {
@@ -33,10 +33,10 @@ export function needsOf(
     byPodSet.push(amounts);
   }
   const total = byPodSet.length === 1 ? byPodSet[0]! : sum(...byPodSet);
-  const byGroup: Draw[] = [];
-  for (const { resources, offers } of groups) {
+  const byGroup: GroupRequest[] = [];
+  for (const { resources, flavors } of groups) {
     const drawn = resources.filter((resource) => total.has(resource));
-    if (drawn.length > 0) byGroup.push({ offers, amounts: drawn.map((resource) => [resource, total.get(resource)!]) });
+    if (drawn.length > 0) byGroup.push({ flavors, amounts: drawn.map((resource) => [resource, total.get(resource)!]) });
   }
   return { byPodSet, byGroup };
 }

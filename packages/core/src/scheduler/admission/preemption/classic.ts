@@ -1,11 +1,11 @@
 // The victim search without fair sharing.
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
-import { holds, isOver, type Usage } from '../../quota/usage.ts';
-import type { Holder } from '../../model/workload-info.ts';
+import { fitsWithin, isBorrowing, type Usage } from '../../quota/usage.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
 import { victimPriorityOf } from '../../model/facts.ts';
-import type { Hearing } from '../nominate.ts';
+import type { AdmissionAttempt } from '../nominate.ts';
 import { borrowersOf, candidateOrder, candidatesIn, endingFirst } from './candidates.ts';
-import { Clearing, type Claim, type Victim } from './trial.ts';
+import { PreemptionTrial, type PreemptionGoal, type Victim } from './trial.ts';
 
 /** In the order in which they are taken. */
 const Class = { Entitled: 0, NotEntitled: 1, Own: 2 } as const;
@@ -20,45 +20,47 @@ interface Candidate extends Victim {
 
 type Mode = 'borrowing' | 'strict';
 
-export function classicVictims(hearing: Hearing, claim: Claim): Victim[] {
-  const order = candidateOrder(hearing.queue);
-  const candidates = candidatesOf(hearing, claim).sort(
-    (a, b) => endingFirst(a.holder, b.holder) || a.class - b.class || order(a.holder, b.holder),
+export function classicVictims(attempt: AdmissionAttempt, goal: PreemptionGoal): Victim[] {
+  const order = candidateOrder(attempt.queue);
+  const candidates = candidatesOf(attempt, goal).sort(
+    (a, b) => endingFirst(a.workload, b.workload) || a.class - b.class || order(a.workload, b.workload),
   );
-  for (const mode of modesOf(hearing, claim, candidates)) {
-    const clearing = new Clearing(hearing, claim, { withinNominal: mode === 'strict' });
+  for (const mode of modesOf(attempt, goal, candidates)) {
+    const trial = new PreemptionTrial(attempt, goal, { withinNominal: mode === 'strict' });
     for (const candidate of candidates) {
       if (candidate.isGuarded && mode === 'borrowing') continue;
-      if (isBorrowing(clearing.usage, candidate.branch, claim) && clearing.remove(candidate)) return clearing.victims();
+      if (allBorrow(trial.usage, candidate.branch, goal) && trial.remove(candidate)) return trial.victims();
     }
   }
   return [];
 }
 
-const isBorrowing = (usage: Usage, branch: readonly QuotaNode[], { contested }: Claim): boolean =>
-  branch.every((node) => contested.some((pair) => isOver(usage, node, pair)));
+const allBorrow = (usage: Usage, branch: readonly QuotaNode[], { contested }: PreemptionGoal): boolean =>
+  branch.every((node) => contested.some((flavorResource) => isBorrowing(usage, node, flavorResource)));
 
-function candidatesOf(hearing: Hearing, claim: Claim): Candidate[] {
-  const { queue, usage } = hearing;
-  const candidates = candidatesIn(queue, hearing, claim.contested).map((holder): Candidate => ({
-    holder,
+function candidatesOf(attempt: AdmissionAttempt, goal: PreemptionGoal): Candidate[] {
+  const { queue, usage } = attempt;
+  const candidates = candidatesIn(queue, attempt, goal.contested).map((holder): Candidate => ({
+    workload: holder,
     reason: 'InClusterQueue',
     class: Class.Own,
     isGuarded: false,
     branch: [],
   }));
   const path = pathOf(queue.node);
-  const holdsRequest = (node: QuotaNode): boolean =>
-    claim.request.every(({ pair, amount }) => holds(usage, queue.node.cell(pair), amount, node));
+  const hasRoomWithin = (node: QuotaNode): boolean =>
+    goal.request.every(({ flavorResource, amount }) =>
+      fitsWithin(usage, queue.node.cell(flavorResource), amount, node),
+    );
 
-  for (const borrower of borrowersOf(hearing, claim.contested)) {
+  for (const borrower of borrowersOf(attempt, goal.contested)) {
     const branch = pathOf(borrower.node).filter((node) => !path.includes(node));
-    if (!isBorrowing(usage, branch, claim)) continue;
-    const isEntitled = path.slice(0, path.indexOf(branch.at(-1)!.parent!)).some(holdsRequest);
-    for (const holder of candidatesIn(borrower, hearing, claim.contested)) {
-      const yields = !isEntitled && yieldsToBorrower(holder, hearing);
+    if (!allBorrow(usage, branch, goal)) continue;
+    const isEntitled = path.slice(0, path.indexOf(branch.at(-1)!.parent!)).some(hasRoomWithin);
+    for (const holder of candidatesIn(borrower, attempt, goal.contested)) {
+      const yields = !isEntitled && yieldsToBorrower(holder, attempt);
       candidates.push({
-        holder,
+        workload: holder,
         reason: yields ? 'InCohortReclaimWhileBorrowing' : 'InCohortReclamation',
         class: isEntitled ? Class.Entitled : Class.NotEntitled,
         isGuarded: !isEntitled && !yields,
@@ -69,16 +71,20 @@ function candidatesOf(hearing: Hearing, claim: Claim): Candidate[] {
   return candidates;
 }
 
-function yieldsToBorrower({ facts }: Holder, { entry, queue }: Hearing): boolean {
+function yieldsToBorrower({ facts }: ReservedWorkload, { workload, queue }: AdmissionAttempt): boolean {
   const priority = victimPriorityOf(facts);
   const { policy, maxPriorityThreshold = Infinity } = queue.spec.preemption.borrowWithinCohort;
-  return policy === 'LowerPriority' && priority < entry.facts.priority && priority <= maxPriorityThreshold;
+  return policy === 'LowerPriority' && priority < workload.facts.priority && priority <= maxPriorityThreshold;
 }
 
-function modesOf({ queue, usage }: Hearing, { contested }: Claim, candidates: readonly Candidate[]): Mode[] {
+function modesOf(
+  { queue, usage }: AdmissionAttempt,
+  { contested }: PreemptionGoal,
+  candidates: readonly Candidate[],
+): Mode[] {
   if (candidates.every((candidate) => candidate.class === Class.Own)) return ['borrowing'];
   if (queue.spec.preemption.borrowWithinCohort.policy === 'Never') {
-    const cells = contested.map((pair) => queue.node.cell(pair));
+    const cells = contested.map((flavorResource) => queue.node.cell(flavorResource));
     if (cells.some((cell) => usage.used(cell) >= cell.quota.nominal)) return ['borrowing'];
     if (!candidates.some((candidate) => candidate.class === Class.Entitled)) return ['strict', 'borrowing'];
   }

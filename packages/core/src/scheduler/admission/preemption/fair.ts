@@ -2,31 +2,31 @@
 import { compareShares, shareOf, type Share } from '../../quota/share.ts';
 import { trueFirst } from '../../model/order.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
-import { isOver, Overlay, type Usage } from '../../quota/usage.ts';
-import type { Holder } from '../../model/workload-info.ts';
-import type { Hearing } from '../nominate.ts';
+import { isBorrowing, UsageOverlay, type Usage } from '../../quota/usage.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
+import type { AdmissionAttempt } from '../nominate.ts';
 import type { FairSharingOptions, PreemptionStrategy } from '../../model/options.ts';
 import type { PreemptionReason } from '../../model/standing.ts';
 import { borrowersOf, candidateOrder, candidatesIn } from './candidates.ts';
-import { Clearing, type Claim, type Victim } from './trial.ts';
+import { PreemptionTrial, type PreemptionGoal, type Victim } from './trial.ts';
 
 /** The candidates that each queue has left, with the next one last. */
-type Pools = Map<QuotaNode, Holder[]>;
+type Pools = Map<QuotaNode, ReservedWorkload[]>;
 
-export function fairVictims(hearing: Hearing, claim: Claim, options: FairSharingOptions): Victim[] {
-  const order = candidateOrder(hearing.queue);
+export function fairVictims(attempt: AdmissionAttempt, goal: PreemptionGoal, options: FairSharingOptions): Victim[] {
+  const order = candidateOrder(attempt.queue);
   const pools: Pools = new Map();
-  for (const queue of [hearing.queue, ...borrowersOf(hearing, claim.contested)]) {
-    const candidates = candidatesIn(queue, hearing, claim.contested);
+  for (const queue of [attempt.queue, ...borrowersOf(attempt, goal.contested)]) {
+    const candidates = candidatesIn(queue, attempt, goal.contested);
     if (candidates.length > 0) pools.set(queue.node, candidates.sort(order).reverse());
   }
-  return pools.size > 0 ? new FairSearch(hearing, claim).run(pools, options) : [];
+  return pools.size > 0 ? new FairSearch(attempt, goal).run(pools, options) : [];
 }
 
 class FairSearch {
-  readonly #claim: Claim;
-  readonly #clearing: Clearing;
-  readonly #order: (a: Holder, b: Holder) => number;
+  readonly #goal: PreemptionGoal;
+  readonly #trial: PreemptionTrial;
+  readonly #order: (a: ReservedWorkload, b: ReservedWorkload) => number;
   /** From the preemptor's queue up to the root. */
   readonly #path: readonly QuotaNode[];
   readonly #own: QuotaNode;
@@ -34,11 +34,11 @@ class FairSearch {
   /** Shares are judged with the request added. */
   #usage: Usage;
 
-  constructor(hearing: Hearing, claim: Claim) {
-    this.#claim = claim;
-    this.#clearing = new Clearing(hearing, claim);
-    this.#order = candidateOrder(hearing.queue);
-    this.#own = hearing.queue.node;
+  constructor(attempt: AdmissionAttempt, goal: PreemptionGoal) {
+    this.#goal = goal;
+    this.#trial = new PreemptionTrial(attempt, goal);
+    this.#order = candidateOrder(attempt.queue);
+    this.#own = attempt.queue.node;
     this.#path = pathOf(this.#own);
     this.#usage = this.#withRequest();
     this.#startsWithinQuota = this.#isWithinQuota(this.#own);
@@ -49,7 +49,7 @@ class FairSearch {
     const fits =
       this.#firstRound(pools, strategies[0]!, setAside) || (strategies.length > 1 && this.#secondRound(setAside));
     if (!fits) return [];
-    const victims = this.#clearing.victims();
+    const victims = this.#trial.victims();
     return !verifyFinalTargets || victims.every((victim) => this.#isStillFair(victim, strategies)) ? victims : [];
   }
 
@@ -61,8 +61,13 @@ class FairSearch {
     return false;
   }
 
-  #nextVictim(target: QuotaNode, pool: Holder[], strategy: PreemptionStrategy, setAside: Pools): Victim | undefined {
-    const next = (reason: PreemptionReason): Victim => ({ holder: pool.pop()!, reason });
+  #nextVictim(
+    target: QuotaNode,
+    pool: ReservedWorkload[],
+    strategy: PreemptionStrategy,
+    setAside: Pools,
+  ): Victim | undefined {
+    const next = (reason: PreemptionReason): Victim => ({ workload: pool.pop()!, reason });
     if (target === this.#own) return next('InClusterQueue');
     const [ours, theirs] = this.#sidesOf(target);
     const reclaims = ours === this.#own ? this.#startsWithinQuota : this.#isWithinQuota(ours);
@@ -80,7 +85,7 @@ class FairSearch {
     for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
       const holder = pools.get(target)!.pop()!;
       if (!this.#passes('LessThanInitialShare', holder, this.#usage)) continue;
-      if (this.#remove({ holder, reason: 'InCohortFairSharing' })) return true;
+      if (this.#remove({ workload: holder, reason: 'InCohortFairSharing' })) return true;
     }
     return false;
   }
@@ -88,7 +93,8 @@ class FairSearch {
   /** The queue to take from next: from the root, always into the child with the highest share. */
   #descend(pools: Pools): QuotaNode | undefined {
     const isOpen = (node: QuotaNode): boolean =>
-      this.#path.includes(node) || this.#claim.contested.some((pair) => isOver(this.#usage, node, pair));
+      this.#path.includes(node) ||
+      this.#goal.contested.some((flavorResource) => isBorrowing(this.#usage, node, flavorResource));
     let routes = [...pools]
       .filter(([, pool]) => pool.length > 0)
       .map(([queue, pool]) => ({ queue, next: pool.at(-1)!, nodes: pathOf(queue).reverse() }))
@@ -114,35 +120,38 @@ class FairSearch {
     return [this.#path.find(({ parent }) => parent === theirs.parent)!, theirs];
   }
 
-  #passes(strategy: PreemptionStrategy, { holding }: Holder, usage: Usage): boolean {
-    const [ours, theirs] = this.#sidesOf(holding.queue.node);
+  #passes(strategy: PreemptionStrategy, { quota }: ReservedWorkload, usage: Usage): boolean {
+    const [ours, theirs] = this.#sidesOf(quota.queue.node);
     if (strategy === 'LessThanInitialShare') return compareShares(shareOf(usage, ours), shareOf(usage, theirs)) < 0;
-    const without = new Overlay(usage).remove(holding.queue.node, holding.charges);
+    const without = new UsageOverlay(usage).remove(quota.queue.node, quota.charges);
     return compareShares(shareOf(usage, ours), shareOf(without, theirs)) <= 0;
   }
 
-  #isStillFair({ holder, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
+  #isStillFair({ workload: holder, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
     if (reason !== 'InCohortFairSharing') return true;
-    const usage = this.#withRequest().add(holder.holding.queue.node, holder.holding.charges);
+    const usage = this.#withRequest().add(holder.quota.queue.node, holder.quota.charges);
     return strategies.some((strategy) => this.#passes(strategy, holder, usage));
   }
 
-  #holdsBorrowed({ holding }: Holder, side: QuotaNode): boolean {
-    return holding.charges.some(({ pair }) => this.#claim.contested.includes(pair) && isOver(this.#usage, side, pair));
+  #holdsBorrowed({ quota }: ReservedWorkload, side: QuotaNode): boolean {
+    return quota.charges.some(
+      ({ flavorResource }) =>
+        this.#goal.contested.includes(flavorResource) && isBorrowing(this.#usage, side, flavorResource),
+    );
   }
 
   #isWithinQuota(node: QuotaNode): boolean {
-    return !this.#claim.request.some(({ pair }) => isOver(this.#usage, node, pair));
+    return !this.#goal.request.some(({ flavorResource }) => isBorrowing(this.#usage, node, flavorResource));
   }
 
   #remove(victim: Victim): boolean {
-    const fits = this.#clearing.remove(victim);
+    const fits = this.#trial.remove(victim);
     this.#usage = this.#withRequest();
     return fits;
   }
 
-  #withRequest(): Overlay {
-    return new Overlay(this.#clearing.usage).add(this.#own, this.#claim.request);
+  #withRequest(): UsageOverlay {
+    return new UsageOverlay(this.#trial.usage).add(this.#own, this.#goal.request);
   }
 
   #shareOf(node: QuotaNode): Share {

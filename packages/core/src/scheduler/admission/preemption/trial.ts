@@ -1,44 +1,44 @@
-import type { Siting } from '../placement.ts';
-import type { Charge, Pair } from '../../quota/flavor-resources.ts';
-import { fitsAll, Overlay } from '../../quota/usage.ts';
-import type { Holder } from '../../model/workload-info.ts';
-import type { Hearing } from '../nominate.ts';
+import type { TopologyPlan } from '../placement.ts';
+import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
+import { fitsAll, UsageOverlay } from '../../quota/usage.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
+import type { AdmissionAttempt } from '../nominate.ts';
 import type { PreemptionReason } from '../../model/standing.ts';
-import { Prospect } from '../../topology/placement/place.ts';
+import { Placer } from '../../topology/placement/place.ts';
 
 /** What a victim search must make room for. */
-export interface Claim {
+export interface PreemptionGoal {
   readonly request: readonly Charge[];
-  readonly contested: readonly Pair[];
-  readonly siting?: Siting;
+  readonly contested: readonly FlavorResource[];
+  readonly topology?: TopologyPlan;
 }
 
 export interface Victim {
-  readonly holder: Holder;
+  readonly workload: ReservedWorkload;
   readonly reason: PreemptionReason;
 }
 
 /** A trial in which Workloads are removed one by one until a request fits. */
-export class Clearing {
-  readonly usage: Overlay;
-  readonly #hearing: Hearing;
-  readonly #claim: Claim;
+export class PreemptionTrial {
+  readonly usage: UsageOverlay;
+  readonly #attempt: AdmissionAttempt;
+  readonly #goal: PreemptionGoal;
   readonly #withinNominal: boolean;
   readonly #removed: Victim[] = [];
-  readonly #prospect: Prospect | undefined;
+  readonly #placer: Placer | undefined;
 
-  constructor(hearing: Hearing, claim: Claim, { withinNominal = false } = {}) {
-    this.usage = new Overlay(hearing.usage);
-    this.#hearing = hearing;
-    this.#claim = claim;
+  constructor(attempt: AdmissionAttempt, goal: PreemptionGoal, { withinNominal = false } = {}) {
+    this.usage = new UsageOverlay(attempt.usage);
+    this.#attempt = attempt;
+    this.#goal = goal;
     this.#withinNominal = withinNominal;
-    this.#prospect = claim.siting && new Prospect(claim.siting.applicants, hearing.ground);
+    this.#placer = goal.topology && new Placer(goal.topology.toPlace, attempt.nodes);
   }
 
   /** Returns whether the request now fits. */
   remove(victim: Victim): boolean {
     this.#removed.push(victim);
-    this.#take(victim.holder);
+    this.#take(victim.workload);
     return this.#fits();
   }
 
@@ -46,30 +46,30 @@ export class Clearing {
   victims(): Victim[] {
     const needed = this.#removed.slice(-1);
     for (const victim of this.#removed.slice(0, -1).reverse()) {
-      this.#restore(victim.holder);
+      this.#restore(victim.workload);
       if (this.#fits()) continue;
-      this.#take(victim.holder);
+      this.#take(victim.workload);
       needed.push(victim);
     }
     return needed.reverse();
   }
 
-  #take({ holding, facts }: Holder): void {
-    this.#prospect?.remove(this.#hearing.ground.room.footprintOf(facts.key));
-    this.usage.remove(holding.queue.node, holding.charges);
+  #take({ quota, facts }: ReservedWorkload): void {
+    this.#placer?.remove(this.#attempt.nodes.capacity.footprintOf(facts.key));
+    this.usage.remove(quota.queue.node, quota.charges);
   }
 
-  #restore({ holding, facts }: Holder): void {
-    this.#prospect?.add(this.#hearing.ground.room.footprintOf(facts.key));
-    this.usage.add(holding.queue.node, holding.charges);
+  #restore({ quota, facts }: ReservedWorkload): void {
+    this.#placer?.add(this.#attempt.nodes.capacity.footprintOf(facts.key));
+    this.usage.add(quota.queue.node, quota.charges);
   }
 
   #fits(): boolean {
-    const { node } = this.#hearing.queue;
-    const { request } = this.#claim;
-    const borrows = ({ pair, amount }: Charge): boolean =>
-      this.usage.used(node.cell(pair)) + amount > node.cell(pair).quota.nominal;
+    const { node } = this.#attempt.queue;
+    const { request } = this.#goal;
+    const borrows = ({ flavorResource, amount }: Charge): boolean =>
+      this.usage.used(node.cell(flavorResource)) + amount > node.cell(flavorResource).quota.nominal;
     const hasQuota = fitsAll(this.usage, node, request) && !(this.#withinNominal && request.some(borrows));
-    return hasQuota && (!this.#prospect || 'tenancies' in this.#prospect.place());
+    return hasQuota && (!this.#placer || 'placements' in this.#placer.place());
   }
 }

@@ -2,12 +2,12 @@
 import type { Victim } from '../../admission/preemption/trial.ts';
 import { actualUsage, free } from '../../quota/usage.ts';
 import { addTo, larger, mapAmounts, sum, type Amounts } from '../../../base/amounts.ts';
-import type { Demand } from '../../model/shapes.ts';
-import type { Entry, Holder } from '../../model/workload-info.ts';
-import type { Hearing } from '../../admission/nominate.ts';
-import type { Queue } from '../../model/cluster-queue.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
+import type { WorkloadInfo, ReservedWorkload } from '../../model/workload-info.ts';
+import type { AdmissionAttempt } from '../../admission/nominate.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { wholeSecond } from './meter.ts';
-import { holdersOf, timeLeftOf } from '../../model/time-limit.ts';
+import { reservedIn, timeLeftOf } from '../../model/time-limit.ts';
 import { amountsOf } from './runs.ts';
 import type { Spending } from './spending.ts';
 
@@ -35,21 +35,21 @@ interface Span {
 
 /** Keeps count of what the Workloads under each budget may still spend, if they run to their time limits. */
 export class Commitments {
-  readonly #queues: ReadonlyMap<string, Queue>;
+  readonly #queues: ReadonlyMap<string, ClusterQueueState>;
   readonly #spending: Spending;
   /** By policy. A total is worked out anew each second that it is asked for, and kept up to date within that second. */
   readonly #totals = new Map<string, Span & { readonly amounts: Map<string, bigint> }>();
   /** What each preemptor will hold. Its victims would have stopped for nothing if another took the budget meanwhile. */
-  readonly #claims = new Map<Entry, Amounts>();
+  readonly #claims = new Map<WorkloadInfo, Amounts>();
 
-  constructor(queues: ReadonlyMap<string, Queue>, spending: Spending) {
+  constructor(queues: ReadonlyMap<string, ClusterQueueState>, spending: Spending) {
     this.#queues = queues;
     this.#spending = spending;
   }
 
   /** Call this as a Workload is filed as a holder, and as it is taken out. */
-  count(holder: Holder, sign: 1 | -1): void {
-    for (const policy of holder.holding.queue.rules.budgets) {
+  count(holder: ReservedWorkload, sign: 1 | -1): void {
+    for (const policy of holder.quota.queue.rules.budgets) {
       const total = this.#totals.get(policy);
       if (total) addHolder(total.amounts, holder, total, BigInt(sign));
     }
@@ -59,30 +59,30 @@ export class Commitments {
     this.#totals.delete(policy);
   }
 
-  claim({ entry, queue }: Hearing, counts: readonly number[]): void {
-    if (queue.rules.budgets.length > 0 && timeLeftOf(entry) < Infinity)
-      this.#claims.set(entry, amountsAt(entry.shape.demands, counts, queue));
+  claim({ workload, queue }: AdmissionAttempt, counts: readonly number[]): void {
+    if (queue.rules.budgets.length > 0 && timeLeftOf(workload) < Infinity)
+      this.#claims.set(workload, amountsAt(workload.shape.podSetInfos, counts, queue));
   }
 
   /** Returns whether it had a claim. */
-  dropClaim(entry: Entry): boolean {
-    return this.#claims.delete(entry);
+  dropClaim(workload: WorkloadInfo): boolean {
+    return this.#claims.delete(workload);
   }
 
   /** Names the budget that lasts the Workload least long with these counts of Pods, if any is short without the victims. */
-  verdictOn(hearing: Hearing, counts: readonly number[], victims: readonly Victim[]): OverBudget | undefined {
-    const { entry, queue, predecessor } = hearing;
-    const from = wholeSecond(hearing.now);
+  verdictOn(attempt: AdmissionAttempt, counts: readonly number[], victims: readonly Victim[]): OverBudget | undefined {
+    const { workload, queue, predecessor } = attempt;
+    const from = wholeSecond(attempt.now);
     // A slice goes on with the run of the one that it replaces.
-    const end = predecessor ? endFrom(predecessor, from) : from + timeLeftOf(entry);
+    const end = predecessor ? endFrom(predecessor, from) : from + timeLeftOf(workload);
     if (end === Infinity) return undefined;
-    const amounts = amountsAt(entry.shape.demands, counts, queue);
-    const leaving = victims.map(({ holder }) => holder).concat(predecessor ?? []);
+    const amounts = amountsAt(workload.shape.podSetInfos, counts, queue);
+    const leaving = victims.map(({ workload: holder }) => holder).concat(predecessor ?? []);
     let worst: OverBudget | undefined;
     for (const policy of queue.rules.budgets) {
       const meter = this.#spending.meterOf(policy, from)!;
       const span = { from, until: meter.period.end };
-      const committed = this.#ofOthers(policy, span, entry, leaving);
+      const committed = this.#ofOthers(policy, span, workload, leaving);
       for (const [resource, unspent] of meter.left(from)) {
         const amount = amounts.get(resource) ?? 0n;
         const needed = amount * secondsWithin(span, end);
@@ -100,7 +100,10 @@ export class Commitments {
    * Tells when a parked Workload fits at the earliest, if judging it now would only find it over the same budget again.
    * A spent-down budget can have thousands waiting. The answers hold until usage changes.
    */
-  stillOver(queue: Queue, now: number): (entry: Entry, verdict: OverBudget) => number | undefined {
+  stillOver(
+    queue: ClusterQueueState,
+    now: number,
+  ): (workload: WorkloadInfo, verdict: OverBudget) => number | undefined {
     const from = wholeSecond(now);
     const lefts = new Map<string, Amounts>();
     const leftOf = (policy: string, until: number): Amounts => {
@@ -109,21 +112,26 @@ export class Commitments {
       return mapAmounts(unspent, (amount, resource) => larger(0n, amount - (committed.get(resource) ?? 0n)));
     };
     let needsNoVictim: ((amounts: Amounts) => boolean) | undefined;
-    return (entry, { policy, resource, until, amounts }) => {
-      if (until <= from || entry.facts.replaces || !(needsNoVictim ??= needsNoVictimIn(queue))(amounts))
+    return (workload, { policy, resource, until, amounts }) => {
+      if (until <= from || workload.facts.replaces || !(needsNoVictim ??= needsNoVictimIn(queue))(amounts))
         return undefined;
       if (!lefts.has(policy)) lefts.set(policy, leftOf(policy, until));
       const affordable = Number(lefts.get(policy)!.get(resource)! / amounts.get(resource)!) * 1000;
-      return affordable < Math.min(timeLeftOf(entry), until - from) ? until - affordable : undefined;
+      return affordable < Math.min(timeLeftOf(workload), until - from) ? until - affordable : undefined;
     };
   }
 
-  #ofOthers(policy: string, span: Span, entry: Entry | undefined, leaving: readonly Holder[]): Amounts {
+  #ofOthers(
+    policy: string,
+    span: Span,
+    workload: WorkloadInfo | undefined,
+    leaving: readonly ReservedWorkload[],
+  ): Amounts {
     const committed = sum(this.#totalOf(policy, span));
     for (const holder of leaving) if (isUnder(holder.queue, policy)) addHolder(committed, holder, span, -1n);
     for (const [preemptor, amounts] of this.#claims) {
       if (!isAboutToStart(preemptor)) this.#claims.delete(preemptor);
-      else if (preemptor !== entry && isUnder(preemptor.queue, policy))
+      else if (preemptor !== workload && isUnder(preemptor.queue, policy))
         addTimes(committed, amounts, secondsWithin(span, span.from + timeLeftOf(preemptor)));
     }
     return committed;
@@ -134,24 +142,30 @@ export class Commitments {
     if (known?.from === span.from && known.until === span.until) return known.amounts;
     const amounts = new Map<string, bigint>();
     for (const queue of this.#queues.values())
-      if (isUnder(queue, policy)) for (const holder of holdersOf(queue)) addHolder(amounts, holder, span, 1n);
+      if (isUnder(queue, policy)) for (const holder of reservedIn(queue)) addHolder(amounts, holder, span, 1n);
     this.#totals.set(policy, { ...span, amounts });
     return amounts;
   }
 }
 
-const isUnder = (queue: Queue | undefined, policy: string): boolean => queue?.rules.budgets.includes(policy) ?? false;
+const isUnder = (queue: ClusterQueueState | undefined, policy: string): boolean =>
+  queue?.rules.budgets.includes(policy) ?? false;
 
-const isAboutToStart = ({ batch, queue, verdict }: Entry): boolean =>
-  batch !== undefined &&
+const isAboutToStart = ({ eqClass, queue, verdict }: WorkloadInfo): boolean =>
+  eqClass !== undefined &&
   queue?.isActive === true &&
   (verdict?.kind === 'awaitingVictims' || verdict?.kind === 'quotaBooked');
 
 /** One that has room in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
-function needsNoVictimIn(queue: Queue): (amounts: Amounts) => boolean {
+function needsNoVictimIn(queue: ClusterQueueState): (amounts: Amounts) => boolean {
   if (!queue.mayPreempt || queue.topologies.size > 0) return () => !queue.mayPreempt;
-  const pairs = queue.groups.flatMap(({ offers }) => offers.flatMap((offer) => [...offer.pairs.values()]));
-  const rooms = pairs.map((pair) => ({ resource: pair.resource, room: free(actualUsage, queue.node.cell(pair)) }));
+  const flavorResources = queue.groups.flatMap(({ flavors }) =>
+    flavors.flatMap((flavor) => [...flavor.flavorResources.values()]),
+  );
+  const rooms = flavorResources.map((flavorResource) => ({
+    resource: flavorResource.resource,
+    room: free(actualUsage, queue.node.cell(flavorResource)),
+  }));
   return (amounts) => rooms.every(({ resource, room }) => (amounts.get(resource) ?? room) <= room);
 }
 
@@ -159,8 +173,8 @@ const secondsWithin = ({ from, until }: Span, end: number): bigint =>
   BigInt(Math.max(0, Math.min(end, until) - from) / 1000);
 
 /** One that waits for admission checks has all its time ahead of it, and one that is evicted has none. */
-function endFrom(holder: Holder, now: number): number {
-  const { facts, reservation } = holder;
+function endFrom(holder: ReservedWorkload, now: number): number {
+  const { facts, unstoredAdmission: reservation } = holder;
   return facts.isEvicted && !reservation ? now : (facts.admittedAt ?? now) + timeLeftOf(holder);
 }
 
@@ -168,14 +182,18 @@ function addTimes(totals: Map<string, bigint>, amounts: Amounts, factor: bigint)
   for (const [resource, amount] of amounts) addTo(totals, resource, amount * factor);
 }
 
-function addHolder(totals: Map<string, bigint>, holder: Holder, span: Span, sign: bigint): void {
-  addTimes(totals, amountsOf(holder.holding), sign * secondsWithin(span, endFrom(holder, span.from)));
+function addHolder(totals: Map<string, bigint>, holder: ReservedWorkload, span: Span, sign: bigint): void {
+  addTimes(totals, amountsOf(holder.quota), sign * secondsWithin(span, endFrom(holder, span.from)));
 }
 
 /** What a Workload would hold in the queue with these counts of Pods. */
-function amountsAt(demands: readonly Demand[], counts: readonly number[], { covered }: Queue): Amounts {
+function amountsAt(
+  podSetInfos: readonly PodSetInfo[],
+  counts: readonly number[],
+  { covered }: ClusterQueueState,
+): Amounts {
   const amounts = new Map<string, bigint>();
-  for (const [index, { perPod }] of demands.entries()) {
+  for (const [index, { perPod }] of podSetInfos.entries()) {
     const count = BigInt(counts[index] ?? 0);
     for (const [resource, amount] of perPod) if (covered.has(resource)) addTo(amounts, resource, amount * count);
     addTo(amounts, 'pods', count);

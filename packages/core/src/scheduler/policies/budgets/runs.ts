@@ -1,10 +1,10 @@
 // What a budget counts of a Workload: which amounts it held, and from when until when.
 import { findCondition, holdsQuota, isTrue, keyOf, Keys, PODS_REMAINING, type Workload } from '@sluice/api';
-import { Pairs, sameCharges } from '../../quota/flavor-resources.ts';
+import { FlavorResources, sameCharges } from '../../quota/flavor-resources.ts';
 import { addTo, type Amounts } from '../../../base/amounts.ts';
 import { essentialPodSets } from '../../model/shapes.ts';
-import type { Entry, Holding } from '../../model/workload-info.ts';
-import { allotmentsOf } from '../../model/facts.ts';
+import type { WorkloadInfo, HeldQuota } from '../../model/workload-info.ts';
+import { podSetQuotasOf } from '../../model/facts.ts';
 
 /** Quota that was held for a while. A negative run takes back what a later one counts again. */
 export interface Run {
@@ -23,21 +23,21 @@ export interface Run {
 type Links = Pick<Run, 'key' | 'replaces'>;
 
 /** Only what is stored is spent, since that is all that a restart can find. */
-export const storedHolding = (entry: Entry | undefined): Holding | undefined =>
-  entry?.reservation ? undefined : entry?.holding;
+export const storedQuota = (workload: WorkloadInfo | undefined): HeldQuota | undefined =>
+  workload?.unstoredAdmission ? undefined : workload?.quota;
 
-const podsOf = ({ allotments }: Pick<Holding, 'allotments'>): number =>
-  allotments.reduce((pods, { count }) => pods + count, 0);
+const podsOf = ({ podSets }: Pick<HeldQuota, 'podSets'>): number =>
+  podSets.reduce((pods, { count }) => pods + count, 0);
 
-export const holdsTheSame = (a: Holding, b: Holding): boolean =>
+export const holdsTheSame = (a: HeldQuota, b: HeldQuota): boolean =>
   podsOf(a) === podsOf(b) && sameCharges(a.charges, b.charges);
 
 /** Pods count whether or not the queue has quota for them. */
-export function amountsOf(holding: Pick<Holding, 'allotments'>): Amounts {
+export function amountsOf(quota: Pick<HeldQuota, 'podSets'>): Amounts {
   const amounts = new Map<string, bigint>();
-  for (const { charges } of holding.allotments)
-    for (const { pair, amount } of charges) addTo(amounts, pair.resource, amount);
-  return amounts.set('pods', BigInt(podsOf(holding)));
+  for (const { charges } of quota.podSets)
+    for (const { flavorResource, amount } of charges) addTo(amounts, flavorResource.resource, amount);
+  return amounts.set('pods', BigInt(podsOf(quota)));
 }
 
 export const linksOf = (workload: Workload): Links => ({
@@ -45,9 +45,9 @@ export const linksOf = (workload: Workload): Links => ({
   replaces: workload.metadata.annotations?.[Keys.workloadSliceReplacementFor],
 });
 
-export function runOf(holding: Holding, links: Links): Run {
-  const { queue, since } = holding;
-  return { clusterQueue: queue.name, amounts: amountsOf(holding), from: since, until: Infinity, sign: 1n, ...links };
+export function runOf(quota: HeldQuota, links: Links): Run {
+  const { queue, since } = quota;
+  return { clusterQueue: queue.name, amounts: amountsOf(quota), from: since, until: Infinity, sign: 1n, ...links };
 }
 
 /** When the Workload gave its quota back, if it says so. */
@@ -69,8 +69,8 @@ export function lastRunOf(workload: Workload): Run | undefined {
   // A deactivation may have freed its quota long before it finished.
   const isEndKnown = workload.spec.active || findCondition(workload, PODS_REMAINING);
   if (!admission || reserved?.status !== 'True' || until === undefined || !isEndKnown) return undefined;
-  const demands = essentialPodSets(workload).map((podSet) => ({ podSet }));
-  const amounts = amountsOf({ allotments: allotmentsOf(admission, workload, { demands }, new Pairs()) });
+  const podSetInfos = essentialPodSets(workload).map((podSet) => ({ podSet }));
+  const amounts = amountsOf({ podSets: podSetQuotasOf(admission, workload, { podSetInfos }, new FlavorResources()) });
   const from = Date.parse(reserved.lastTransitionTime);
   return { clusterQueue: admission.clusterQueue, amounts, from, until, sign: 1n, ...linksOf(workload) };
 }

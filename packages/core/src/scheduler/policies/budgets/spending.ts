@@ -1,10 +1,10 @@
 import { isTrue, type QueuePolicy, type Workload } from '@sluice/api';
 import { pathOf } from '../../quota/tree.ts';
-import type { Entry, Holding } from '../../model/workload-info.ts';
-import type { Queue } from '../../model/cluster-queue.ts';
+import type { WorkloadInfo, HeldQuota } from '../../model/workload-info.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { Meter, wholeSecond } from './meter.ts';
-import { createdAt, holdersOf } from '../../model/time-limit.ts';
-import { holdsTheSame, lastRunOf, linksOf, releasedAt, runOf, storedHolding, type Run } from './runs.ts';
+import { createdAt, reservedIn } from '../../model/time-limit.ts';
+import { holdsTheSame, lastRunOf, linksOf, releasedAt, runOf, storedQuota, type Run } from './runs.ts';
 
 interface Budget {
   readonly policy: QueuePolicy;
@@ -13,8 +13,8 @@ interface Budget {
 
 /** Keeps a Meter for each budget, and the ended runs that some budget's status does not count yet. */
 export class Spending {
-  readonly #queues: ReadonlyMap<string, Queue>;
-  readonly #entries: ReadonlyMap<string, Entry>;
+  readonly #queues: ReadonlyMap<string, ClusterQueueState>;
+  readonly #workloads: ReadonlyMap<string, WorkloadInfo>;
   readonly #budgets = new Map<string, Budget>();
   readonly #meters = new Map<string, Meter>();
   /** The last run of a finished Workload is under its UID, since every later version of it tells of that run again. */
@@ -22,9 +22,9 @@ export class Spending {
   /** The slices whose runs the meters count only until a later slice took over. */
   readonly #replaced = new Set<string>();
 
-  constructor(queues: ReadonlyMap<string, Queue>, entries: ReadonlyMap<string, Entry>) {
+  constructor(queues: ReadonlyMap<string, ClusterQueueState>, workloads: ReadonlyMap<string, WorkloadInfo>) {
     this.#queues = queues;
-    this.#entries = entries;
+    this.#workloads = workloads;
   }
 
   get budgets(): MapIterator<string> {
@@ -52,8 +52,8 @@ export class Spending {
   note(
     workload: Workload,
     exists: boolean,
-    before: Holding | undefined,
-    after: Holding | undefined,
+    before: HeldQuota | undefined,
+    after: HeldQuota | undefined,
     now: number,
   ): void {
     const uid = workload.metadata.uid ?? '';
@@ -114,15 +114,15 @@ export class Spending {
 
   #running({ policy }: Budget): Run[] {
     const queues = this.#queues.values().filter((queue) => isUnder(queue, policy));
-    const entries = new Set<Entry>(queues.flatMap(holdersOf));
-    for (const { facts } of entries) {
+    const workloads = new Set<WorkloadInfo>(queues.flatMap(reservedIn));
+    for (const { facts } of workloads) {
       // A queue no longer lists a slice whose successor has a reservation, even one that is not stored.
-      const predecessor = facts.replaces ? this.#entries.get(facts.replaces) : undefined;
-      if (predecessor?.role === 'replaced' && isUnder(predecessor.queue, policy)) entries.add(predecessor);
+      const predecessor = facts.replaces ? this.#workloads.get(facts.replaces) : undefined;
+      if (predecessor?.role === 'replaced' && isUnder(predecessor.queue, policy)) workloads.add(predecessor);
     }
-    return [...entries].flatMap((entry) => {
-      const [holding, { key, isEvicted, replaces }] = [storedHolding(entry), entry.facts];
-      return holding ? runOf(holding, { key: isEvicted ? undefined : key, replaces }) : [];
+    return [...workloads].flatMap((workload) => {
+      const [quota, { key, isEvicted, replaces }] = [storedQuota(workload), workload.facts];
+      return quota ? runOf(quota, { key: isEvicted ? undefined : key, replaces }) : [];
     });
   }
 
@@ -147,6 +147,6 @@ function addRun(meter: Meter, { amounts, from, until, sign }: Run): void {
   if (until < Infinity) meter.shift(amounts, sign > 0n ? -1n : 1n, until);
 }
 
-const isUnder = (queue: Queue | undefined, { spec: { targetRef } }: QueuePolicy): boolean =>
+const isUnder = (queue: ClusterQueueState | undefined, { spec: { targetRef } }: QueuePolicy): boolean =>
   queue !== undefined &&
   pathOf(queue.node).some(({ kind, name }) => kind === targetRef.kind && name === targetRef.name);

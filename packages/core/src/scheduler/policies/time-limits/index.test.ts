@@ -2,7 +2,7 @@ import { findCondition, isTrue } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../../../test/cluster.ts';
 import { flavor, policy, queue, workload } from '../../../../test/manifests.ts';
-import { planWorkload, releaseQuota } from '../../../internal.ts';
+import { reconcileWorkload, releaseQuota } from '../../../internal.ts';
 
 const HOUR = 3_600_000;
 const member = (cohortName) => queue('a', { f: { cpu: 4 } }, { cohortName });
@@ -19,7 +19,7 @@ function review(cluster, name) {
   cluster.decide();
   const { configuration, scheduler, now } = cluster;
   const standing = scheduler.standingOf(cluster.keyOf(name));
-  const { effects } = planWorkload(cluster.get(name), { standing, configuration, hasManagedJob: false }, now);
+  const { effects } = reconcileWorkload(cluster.get(name), { standing, configuration, hasManagedJob: false }, now);
   return perform(cluster, effects) && 1 + review(cluster, name);
 }
 

@@ -20,7 +20,7 @@ import { essentialPodSets } from '../../model/shapes.ts';
 import { footprintOf } from '../placed.ts';
 import { nodeFactsOf } from './nodes.ts';
 import { boundPodOf, podSize } from './pods.ts';
-import { Room } from './capacity.ts';
+import { NodeCapacity } from './capacity.ts';
 import { hostsIn } from './tree.ts';
 
 const OURS = { [Keys.workload]: 'train', [Keys.podSetRequiredTopology]: RACK };
@@ -165,7 +165,7 @@ test('after any history the room is that of a fresh start, in whatever order tha
   ];
   await fc.assert(
     fc.property(fc.array(change, { maxLength: 60, size: 'max' }), (history) => {
-      const [kept, fresh] = [new Room(), new Room()];
+      const [kept, fresh] = [new NodeCapacity(), new NodeCapacity()];
       for (const step of history) {
         apply(kept, step);
         seen(kept);

@@ -4,7 +4,7 @@ import { Profile, type PodProfile } from '../profile.ts';
 import { SAME_NODE, type Labels, type Namespaces, type Traits } from '../traits.ts';
 import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
 import { forEachSite, type Footprint } from './footprint.ts';
-import { Ledger, type Account, type RoomView } from './ledger.ts';
+import { Ledger, type Account, type CapacityView } from './ledger.ts';
 import { Neighbors, type Rival } from './neighbors.ts';
 import { sameNode, type NodeFacts } from './nodes.ts';
 import { BoundPods, type BoundPod } from './pods.ts';
@@ -25,7 +25,7 @@ export type Gain = 'nodesChanged' | 'podLeft' | 'workloadLeft';
 type Circumstance = 'flavors' | 'namespaces' | 'volumes';
 
 /** The cluster's nodes, by flavor and domain, and what is left of them. Changes may come in any order. */
-export class Room {
+export class NodeCapacity {
   readonly #ledger = new Ledger();
   readonly #eligibility = new Eligibility();
   readonly #nodes = new Map<string, KnownNode>();
@@ -45,8 +45,8 @@ export class Room {
   readonly repellers: Repellers = new Repellers();
   readonly volumes: Volumes = new Volumes(() => this.#changed.add('volumes'));
   readonly pods: BoundPods = new BoundPods(this.#ledger, this.repellers, (pod) => this.#notePodLeft(pod));
-  readonly vacant: RoomView = { ...this.#ledger.vacant, rivalsOf: (traits) => this.#foreignRivalsOf(traits) };
-  readonly free: RoomView = {
+  readonly vacant: CapacityView = { ...this.#ledger.vacant, rivalsOf: (traits) => this.#foreignRivalsOf(traits) };
+  readonly free: CapacityView = {
     ...this.#ledger.free,
     rivalsOf: (traits) => [...this.#foreignRivalsOf(traits), ...this.#neighbors.rivalsOf(traits, this.namespaces)],
   };
@@ -125,13 +125,13 @@ export class Room {
     const old = this.footprintOf(workload);
     forEachSite(old, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, -pods));
     forEachSite(footprint, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, pods));
-    for (const [tenancies, sign] of [
+    for (const [placements, sign] of [
       [footprint, 1],
       [old, -1],
     ] as const) {
-      for (const tenancy of tenancies) {
-        this.#neighbors.count(tenancy, sign);
-        this.repellers.count(tenancy.traits, sign);
+      for (const placement of placements) {
+        this.#neighbors.count(placement, sign);
+        this.repellers.count(placement.traits, sign);
       }
     }
     // Any flavor may share those nodes.

@@ -3,7 +3,7 @@ import type { Amounts } from '../../../base/amounts.ts';
 import type { Traits } from '../traits.ts';
 
 /** The room that one pod set takes. */
-export interface Tenancy {
+export interface PodSetPlacement {
   readonly podSet: string;
   readonly flavor: string;
   readonly layout: Layout;
@@ -13,7 +13,7 @@ export interface Tenancy {
 }
 
 /** The room that one Workload takes. */
-export type Footprint = readonly Tenancy[];
+export type Footprint = readonly PodSetPlacement[];
 
 /** What a leaf's room is booked under. A host is the same to every flavor; a wider leaf belongs to one. */
 export function siteOf(flavor: string, levels: readonly string[], values: readonly string[]): string {
@@ -29,8 +29,8 @@ export function forEachSite(footprint: Footprint, visit: (site: string, size: Am
 
 /** The places of one footprint that the same pod sets of another do not take. */
 export function leftBy(footprint: Footprint, other: Footprint): Footprint {
-  return footprint.map((tenancy) => {
-    const { podSet, flavor, layout } = tenancy;
+  return footprint.map((placement) => {
+    const { podSet, flavor, layout } = placement;
     const taken = new Map<string, number>();
     const alike = other.filter((one) => one.podSet === podSet);
     forEachSite(alike, (site, _, pods) => taken.set(site, pods));
@@ -38,6 +38,6 @@ export function leftBy(footprint: Footprint, other: Footprint): Footprint {
       values,
       count: Math.max(0, count - (taken.get(siteOf(flavor, layout.levels, values)) ?? 0)),
     }));
-    return { ...tenancy, layout: { ...layout, stops } };
+    return { ...placement, layout: { ...layout, stops } };
   });
 }

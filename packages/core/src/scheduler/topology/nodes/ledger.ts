@@ -20,7 +20,7 @@ interface Balances {
 }
 
 /** The room and the other Pods, as a placement reads them. */
-export interface RoomView extends Balances {
+export interface CapacityView extends Balances {
   rivalsOf(traits: Traits, namespaces: Namespaces): readonly Rival[];
 }
 

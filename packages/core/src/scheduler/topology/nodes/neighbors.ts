@@ -1,5 +1,5 @@
 import { conflictsBetween, isChoosy, type Namespaces, type Traits } from '../traits.ts';
-import type { Tenancy } from './footprint.ts';
+import type { PodSetPlacement } from './footprint.ts';
 
 /** Pods that some others must keep away from: a foreign one on its node, or the places of a pod set. */
 export type Rival = {
@@ -8,7 +8,7 @@ export type Rival = {
 } & (
   | { readonly node: string }
   | {
-      readonly tenancy: Tenancy;
+      readonly placement: PodSetPlacement;
       /** Negative where a trial has taken it away. */
       readonly times: number;
     }
@@ -16,24 +16,24 @@ export type Rival = {
 
 /** The pod sets that have places, for finding those that a Pod conflicts with. */
 export class Neighbors {
-  readonly #all = new Map<Tenancy, number>();
+  readonly #all = new Map<PodSetPlacement, number>();
   /** Only those with anti-affinity matter to most Pods. */
-  readonly #repelling = new Map<Tenancy, number>();
+  readonly #repelling = new Map<PodSetPlacement, number>();
 
-  count(tenancy: Tenancy, change: number): void {
-    if (!tenancy.traits) return;
-    const times = (this.#all.get(tenancy) ?? 0) + change;
-    for (const counts of tenancy.traits.terms.length > 0 ? [this.#all, this.#repelling] : [this.#all]) {
-      if (times === 0) counts.delete(tenancy);
-      else counts.set(tenancy, times);
+  count(placement: PodSetPlacement, change: number): void {
+    if (!placement.traits) return;
+    const times = (this.#all.get(placement) ?? 0) + change;
+    for (const counts of placement.traits.terms.length > 0 ? [this.#all, this.#repelling] : [this.#all]) {
+      if (times === 0) counts.delete(placement);
+      else counts.set(placement, times);
     }
   }
 
   rivalsOf(traits: Traits, namespaces: Namespaces): Rival[] {
     const rivals: Rival[] = [];
-    for (const [tenancy, times] of isChoosy(traits) ? this.#all : this.#repelling) {
-      const keys = conflictsBetween(traits, tenancy.traits!, namespaces);
-      if (keys.length > 0) rivals.push({ keys, tenancy, times });
+    for (const [placement, times] of isChoosy(traits) ? this.#all : this.#repelling) {
+      const keys = conflictsBetween(traits, placement.traits!, namespaces);
+      if (keys.length > 0) rivals.push({ keys, placement, times });
     }
     return rivals;
   }

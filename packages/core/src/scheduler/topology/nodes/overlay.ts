@@ -1,15 +1,15 @@
 import type { Namespaces, Traits } from '../traits.ts';
 import { forEachSite, type Footprint } from './footprint.ts';
-import type { Account, RoomView } from './ledger.ts';
+import type { Account, CapacityView } from './ledger.ts';
 import { Neighbors, type Rival } from './neighbors.ts';
 
 /** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
-export class Trial implements RoomView {
-  readonly #base: RoomView;
+export class CapacityOverlay implements CapacityView {
+  readonly #base: CapacityView;
   readonly #changed = new Map<string, Float64Array>();
   readonly #neighbors = new Neighbors();
 
-  constructor(base: RoomView) {
+  constructor(base: CapacityView) {
     this.#base = base;
   }
 
@@ -34,7 +34,7 @@ export class Trial implements RoomView {
   }
 
   #charge(footprint: Footprint, sign: number): void {
-    for (const tenancy of footprint) this.#neighbors.count(tenancy, sign);
+    for (const placement of footprint) this.#neighbors.count(placement, sign);
     forEachSite(footprint, (site, size, pods) => {
       for (const [resource, amount] of size) {
         const column = this.#changed.get(resource) ?? this.#copy(resource);

@@ -1,6 +1,6 @@
 import { HOSTNAME_LABEL } from '@sluice/api';
 import { EXCLUDED, reaches } from '../nodes/eligibility.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import { comparePaths, positionIn, type Domain, type Host } from '../nodes/tree.ts';
 import type { Reach } from '../nodes/volumes.ts';
 import { SAME_NODE } from '../traits.ts';
@@ -26,7 +26,7 @@ export interface Choices {
 
 /** Finds the nodes of one domain that have room for a Pod, and that its volumes allow. */
 export class ChoiceFinder {
-  readonly #room: Room;
+  readonly #room: NodeCapacity;
   readonly #levels: readonly string[];
   readonly #gauges: Gauges;
   /** The domain, and before it a stand-in for each that lies above it. */
@@ -34,7 +34,7 @@ export class ChoiceFinder {
   readonly #spots = new Map<number, Spot>();
   readonly #known = new Map<string, Choices>();
 
-  constructor(room: Room, within: Domain, levels: readonly string[], gauges: Gauges) {
+  constructor(room: NodeCapacity, within: Domain, levels: readonly string[], gauges: Gauges) {
     this.#room = room;
     this.#levels = levels;
     this.#gauges = gauges;
@@ -101,7 +101,7 @@ export class ChoiceFinder {
 }
 
 /** Most volumes name their node or zone, which spares a look at all others. */
-function hostsNamedBy(reach: Reach, room: Room): Host[] | undefined {
+function hostsNamedBy(reach: Reach, room: NodeCapacity): Host[] | undefined {
   for (const terms of reach) {
     const named = terms.map(({ matchExpressions = [], matchFields = [] }) => {
       const tests = [...matchFields.map((field) => ({ ...field, key: SAME_NODE })), ...matchExpressions];

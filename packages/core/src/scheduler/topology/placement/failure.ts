@@ -1,6 +1,6 @@
 import { exclusionOf } from '../nodes/eligibility.ts';
-import type { RoomView } from '../nodes/ledger.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { CapacityView } from '../nodes/ledger.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import { SAME_NODE } from '../traits.ts';
 import { hostsIn, type Domain } from '../nodes/tree.ts';
 import { domainsAt, type Capacity } from './capacity.ts';
@@ -51,7 +51,7 @@ export function shortageOf(root: Capacity, demand: Demand, levels: readonly stri
   };
 }
 
-export function exclusionsOf(within: Domain, member: Member, room: Room, view: RoomView): Exclusions {
+export function exclusionsOf(within: Domain, member: Member, room: NodeCapacity, view: CapacityView): Exclusions {
   const limits = limitsOf(room, view, member.traits);
   const own = member.count > 1 ? conflictsIn(room, member.traits, member.traits).find(isLocalKey) : undefined;
   const needs = needsOf(view, member).sort((a, b) => a.resource.localeCompare(b.resource));

@@ -1,11 +1,11 @@
 // Host ports and anti-affinity, as a limit on the Pods that each node may take.
 import { HOSTNAME_LABEL } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import type { Tenancy } from '../nodes/footprint.ts';
-import type { RoomView } from '../nodes/ledger.ts';
+import type { PodSetPlacement } from '../nodes/footprint.ts';
+import type { CapacityView } from '../nodes/ledger.ts';
 import type { Rival } from '../nodes/neighbors.ts';
 import type { NodeFacts } from '../nodes/nodes.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
 import { SAME_NODE, conflictsBetween, isChoosy, type Traits } from '../traits.ts';
 
@@ -26,11 +26,11 @@ export const isLocalKey = (key: string): boolean => key === SAME_NODE || key ===
 export const domainOf = ({ name, labels }: NodeFacts, key: string): string | undefined =>
   key === SAME_NODE ? name : Object.hasOwn(labels, key) ? labels[key] : undefined;
 
-export const conflictsIn = (room: Room, a: Traits | undefined, b: Traits | undefined): readonly string[] =>
+export const conflictsIn = (room: NodeCapacity, a: Traits | undefined, b: Traits | undefined): readonly string[] =>
   a && b && (isChoosy(a) || isChoosy(b)) ? conflictsBetween(a, b, room.namespaces) : [];
 
 /** Undefined if the Pods conflict neither with any other, nor with each other. */
-export function limitsOf(room: Room, view: RoomView, traits: Traits | undefined): Limits | undefined {
+export function limitsOf(room: NodeCapacity, view: CapacityView, traits: Traits | undefined): Limits | undefined {
   const rivals = traits ? view.rivalsOf(traits, room.namespaces) : [];
   const own = conflictsIn(room, traits, traits);
   if (rivals.length + own.length === 0) return undefined;
@@ -48,7 +48,7 @@ export function limitsOf(room: Room, view: RoomView, traits: Traits | undefined)
 }
 
 /** By topology key, the values of the nodes that rivals are on. */
-function takenDomains(rivals: readonly Rival[], room: Room): Map<string, Set<string>> {
+function takenDomains(rivals: readonly Rival[], room: NodeCapacity): Map<string, Set<string>> {
   const taken = new Map<string, Set<string>>();
   const take = (node: NodeFacts | undefined, key: string): void => {
     const value = node && domainOf(node, key);
@@ -62,7 +62,7 @@ function takenDomains(rivals: readonly Rival[], room: Room): Map<string, Set<str
       else
         sums.set(
           key,
-          addPlaces(sums.get(key) ?? new Map<NodeFacts | Domain, number>(), rival.tenancy, rival.times, room),
+          addPlaces(sums.get(key) ?? new Map<NodeFacts | Domain, number>(), rival.placement, rival.times, room),
         );
     }
   }
@@ -78,9 +78,9 @@ function takenDomains(rivals: readonly Rival[], room: Room): Map<string, Set<str
 
 function addPlaces(
   sums: Map<NodeFacts | Domain, number>,
-  { flavor, layout }: Tenancy,
+  { flavor, layout }: PodSetPlacement,
   times: number,
-  room: Room,
+  room: NodeCapacity,
 ): Map<NodeFacts | Domain, number> {
   for (const { values, count } of layout.stops) {
     const place = endsAtHost(layout.levels) ? room.nodeAt(values.at(-1)!) : room.tree(flavor)?.find(values);
@@ -90,10 +90,10 @@ function addPlaces(
 }
 
 /** Whether other Pods are in the way of places that were found in another view. */
-export function isBarred(tenancy: Tenancy, room: Room, view: RoomView): boolean {
-  const limits = limitsOf(room, view, tenancy.traits);
+export function isBarred(placement: PodSetPlacement, room: NodeCapacity, view: CapacityView): boolean {
+  const limits = limitsOf(room, view, placement.traits);
   if (!limits) return false;
-  const { flavor, layout } = tenancy;
+  const { flavor, layout } = placement;
   return layout.stops.some(({ values, count }) => {
     const hosts = endsAtHost(layout.levels) ? view.accountsAt(values.at(-1)!) : room.tree(flavor)?.find(values)?.hosts;
     return (hosts ?? []).reduce((sum, { row }) => sum + limits.pods[row]!, 0) < count;

@@ -1,6 +1,6 @@
 import { EXCLUDED, type Scorer } from '../nodes/eligibility.ts';
-import type { RoomView } from '../nodes/ledger.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { CapacityView } from '../nodes/ledger.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
 import { capacityOf, sumUp, type Capacity, type Counts } from './capacity.ts';
 import type { Demand, Member } from './demand.ts';
@@ -28,7 +28,7 @@ export interface Gauges {
 /** Stands for the limits among the resources. */
 const LIMITS = '';
 
-export function gaugesOf(room: Room, view: RoomView, { workers, leader }: Demand): Gauges {
+export function gaugesOf(room: NodeCapacity, view: CapacityView, { workers, leader }: Demand): Gauges {
   const [forWorkers, forLeader] = [limitsOf(room, view, workers.traits), limitsOf(room, view, leader?.traits)];
   const displacesAll = conflictsIn(room, workers.traits, leader?.traits).some(isLocalKey);
   const asNeeds = (limits: Limits | undefined, leaderAmount: number): Need[] => {
@@ -94,7 +94,7 @@ function leaderCost({ workers, leader, scoreForLeader }: Gauges, row: number, fi
   return fit && fit - fitting(workers, row, 1);
 }
 
-export function needsOf(view: RoomView, { size }: Member, leader?: Member): Need[] {
+export function needsOf(view: CapacityView, { size }: Member, leader?: Member): Need[] {
   return [...size].map(([resource, amount]) => ({
     resource,
     room: view.column(resource),

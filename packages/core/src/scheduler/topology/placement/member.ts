@@ -4,10 +4,10 @@ import { endsAtHost } from '../assignment.ts';
 import type { PodProfile } from '../profile.ts';
 import type { TreeSpec } from '../nodes/tree.ts';
 import type { Member } from './demand.ts';
-import type { Ground } from './place.ts';
+import type { PlacementContext } from './place.ts';
 
 /** A pod set that has its flavor, and needs a place. */
-export interface Applicant {
+export interface PodSetToPlace {
   readonly podSet: PodSet;
   readonly count: number;
   readonly flavor: string;
@@ -22,7 +22,11 @@ export interface Applicant {
   readonly ranks?: readonly number[] | undefined;
 }
 
-export function memberOf(applicant: Applicant, flavor: TreeSpec, { room, options }: Ground): Member {
+export function memberOf(
+  applicant: PodSetToPlace,
+  flavor: TreeSpec,
+  { capacity: room, options }: PlacementContext,
+): Member {
   const { podSet, count, size, updates, profile, refusedBy = [], ranks } = applicant;
   const { shared, byRank } = room.volumes.mountsOf(profile);
   const own = ranks ? ranks.map((rank, i) => [i, byRank.get(rank)] as const) : [...byRank];

@@ -1,7 +1,7 @@
 // Counting what fits takes Pods to be alike and nodes to be independent. Where each rank has a volume of its own, or Pods
 // repel each other beyond one node, they are given nodes one by one. Those with the fewest to choose from go first.
 import type { Stop } from '../assignment.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
 import { mergeStops, stopsOf, type Assignment } from './assign.ts';
 import { ChoiceFinder, type Choices, type Role, type Spot } from './choices.ts';
@@ -18,14 +18,14 @@ interface Slot {
 /** By role, and then by the other Pod's role, the topology keys that keep the two apart. */
 type Conflicts = Record<Role, Record<Role, readonly string[]>>;
 
-function conflictsOf(room: Room, { workers, leader }: Demand): Conflicts {
+function conflictsOf(room: NodeCapacity, { workers, leader }: Demand): Conflicts {
   const between = conflictsIn(room, workers.traits, leader?.traits);
   const among = workers.count > 1 ? conflictsIn(room, workers.traits, workers.traits) : [];
   return { workers: { workers: among, leader: between }, leader: { workers: between, leader: [] } };
 }
 
 /** What counting would overlook of a demand, if anything. */
-export function subtletyOf(room: Room, demand: Demand): string | undefined {
+export function subtletyOf(room: NodeCapacity, demand: Demand): string | undefined {
   if (demand.workers.reachByRank.size > 0) return 'a node that its own volumes allow';
   const { workers, leader } = conflictsOf(room, demand).workers;
   const key = [...workers, ...leader].find((one) => !isLocalKey(one));
@@ -34,7 +34,7 @@ export function subtletyOf(room: Room, demand: Demand): string | undefined {
 
 /** The stops of its result are in the order of the ranks. */
 export function placeOneByOne(
-  room: Room,
+  room: NodeCapacity,
   within: Domain,
   levels: readonly string[],
   demand: Demand,

@@ -1,23 +1,23 @@
 import type { TopologyOptions } from '../options.ts';
-import { siteOf, type Footprint, type Tenancy } from '../nodes/footprint.ts';
-import type { RoomView } from '../nodes/ledger.ts';
-import type { Room } from '../nodes/capacity.ts';
+import { siteOf, type Footprint, type PodSetPlacement } from '../nodes/footprint.ts';
+import type { CapacityView } from '../nodes/ledger.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
-import { Trial } from '../nodes/overlay.ts';
+import { CapacityOverlay } from '../nodes/overlay.ts';
 import { assign, layoutOf, type Assignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { demandOf, type Demand } from './demand.ts';
 import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
 import { isBarred } from './limits.ts';
 import { gaugesOf, measure, type Readings } from './measure.ts';
-import { memberOf, type Applicant } from './member.ts';
+import { memberOf, type PodSetToPlace } from './member.ts';
 import { placeOneByOne, subtletyOf } from './one-by-one.ts';
 
 /** All that a placement reads. */
-export interface Ground {
-  readonly room: Room;
+export interface PlacementContext {
+  readonly capacity: NodeCapacity;
   /** The room to place in: what is free, what is vacant, or a trial over either. */
-  readonly view: RoomView;
+  readonly view: CapacityView;
   readonly options: TopologyOptions;
 }
 
@@ -30,33 +30,33 @@ export interface Unplaced {
   readonly explain: (detail?: Detail) => PlacementFailure;
 }
 
-export type Placement = { readonly tenancies: readonly Tenancy[] } | Unplaced;
+export type Placement = { readonly placements: readonly PodSetPlacement[] } | Unplaced;
 
 /** A pod set, or a group of them, and what was measured for it. */
 interface Gang {
-  readonly applicants: readonly Applicant[];
+  readonly applicants: readonly PodSetToPlace[];
   readonly readings: Readings;
   /** What the gangs before it had been given when it was measured. */
   behind: Footprint;
 }
 
 /** Places a Workload's pod sets one after another, with no backtracking: by flavor name, then in the order given. */
-export function place(applicants: readonly Applicant[], ground: Ground): Placement {
-  return new Prospect(applicants, ground).place();
+export function place(applicants: readonly PodSetToPlace[], ground: PlacementContext): Placement {
+  return new Placer(applicants, ground).place();
 }
 
 /** Places one Workload again and again while others come and go. Only the domains that changed are measured anew. */
-export class Prospect {
-  readonly #ground: Ground & { readonly view: Trial };
+export class Placer {
+  readonly #ground: PlacementContext & { readonly view: CapacityOverlay };
   readonly #gangs: readonly Gang[];
 
-  constructor(applicants: readonly Applicant[], ground: Ground) {
+  constructor(applicants: readonly PodSetToPlace[], ground: PlacementContext) {
     const byFlavor = applicants
       .filter(({ count }) => count > 0)
       .sort((a, b) => (a.flavor < b.flavor ? -1 : +(a.flavor > b.flavor)));
     const groups = Map.groupBy(byFlavor, (applicant) => applicant.podSet.topologyRequest?.podSetGroupName ?? applicant);
     this.#gangs = Array.from(groups.values(), (group) => ({ applicants: group, readings: new Map(), behind: [] }));
-    this.#ground = { ...ground, view: new Trial(ground.view) };
+    this.#ground = { ...ground, view: new CapacityOverlay(ground.view) };
   }
 
   add(footprint: Footprint): void {
@@ -70,21 +70,21 @@ export class Prospect {
   }
 
   place(): Placement {
-    const view = new Trial(this.#ground.view);
-    let tenancies: Footprint = [];
+    const view = new CapacityOverlay(this.#ground.view);
+    let placements: Footprint = [];
     for (const gang of this.#gangs) {
-      this.#forget(gang, [...gang.behind, ...tenancies]);
-      gang.behind = tenancies;
+      this.#forget(gang, [...gang.behind, ...placements]);
+      gang.behind = placements;
       const placement = placeGang(gang, { ...this.#ground, view });
       if ('explain' in placement) return placement;
-      tenancies = [...tenancies, ...placement.tenancies];
-      if (gang !== this.#gangs.at(-1)) view.add(placement.tenancies);
+      placements = [...placements, ...placement.placements];
+      if (gang !== this.#gangs.at(-1)) view.add(placement.placements);
     }
-    return { tenancies };
+    return { placements };
   }
 
   #forget({ applicants, readings }: Gang, footprint: Footprint): void {
-    const { room } = this.#ground;
+    const { capacity: room } = this.#ground;
     const tree = readings.size > 0 && room.tree(applicants[0]!.flavor);
     if (!tree) return;
     for (const { levels, stops } of footprint.map(({ layout }) => layout)) {
@@ -97,9 +97,9 @@ export class Prospect {
 }
 
 /** Whether the view has room for places that were found in another. */
-export function hasRoomFor(footprint: Footprint, { room, view }: Ground): boolean {
-  if (footprint.some((tenancy) => isBarred(tenancy, room, view))) return false;
-  const after = new Trial(view);
+export function hasRoomFor(footprint: Footprint, { capacity: room, view }: PlacementContext): boolean {
+  if (footprint.some((placement) => isBarred(placement, room, view))) return false;
+  const after = new CapacityOverlay(view);
   after.add(footprint);
   return footprint.every(({ flavor, layout: { levels, stops }, size }) =>
     stops.every(({ values }) => {
@@ -117,7 +117,7 @@ export function placeDemand(
   demand: Demand,
   within: Domain,
   levels: readonly string[],
-  { room, view, options }: Ground,
+  { capacity: room, view, options }: PlacementContext,
   readings?: Readings,
 ): Assignment | ((detail?: Detail) => { shortage: Shortage } | { problem: string }) {
   const gauges = gaugesOf(room, view, demand);
@@ -139,11 +139,11 @@ export function placeDemand(
   };
 }
 
-function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
+function placeGang({ applicants, readings }: Gang, ground: PlacementContext): Placement {
   const { flavor } = applicants[0]!;
   const podSets = applicants.map(({ podSet }) => podSet.name).sort();
   const refuse = (problem: string): Unplaced => ({ explain: () => ({ flavor, podSets, problem }) });
-  const tree = ground.room.tree(flavor);
+  const tree = ground.capacity.tree(flavor);
   if (!tree) return refuse('its Topology does not exist');
   if (applicants.some((other) => other.flavor !== flavor))
     return refuse('the pod sets of a group must share one topology flavor');
@@ -156,10 +156,10 @@ function placeGang({ applicants, readings }: Gang, ground: Ground): Placement {
   if (typeof assignment === 'function') return { explain: (detail) => ({ flavor, podSets, ...assignment(detail) }) };
 
   const slice = assignment.isRanked ? undefined : demand.slice;
-  const tenancies = members.map((member): Tenancy => {
+  const placements = members.map((member): PodSetPlacement => {
     const leads = member === demand.leader;
     const layout = leads ? layoutOf(assignment.leader, levels) : layoutOf(assignment.workers, levels, slice);
     return { podSet: member.name, flavor, layout, size: member.size, traits: member.traits };
   });
-  return { tenancies };
+  return { placements };
 }

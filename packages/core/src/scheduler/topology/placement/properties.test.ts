@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LEVELS, OPTIONS, applicantOf, layers, podSet, roomOf } from '../../../../test/topology.ts';
 import { replaceSlots } from '../repair/replace.ts';
-import { Trial } from '../nodes/overlay.ts';
+import { CapacityOverlay } from '../nodes/overlay.ts';
 import { place } from './place.ts';
 
 const upTo = (max: number, min = 0) => fc.integer({ min, max });
@@ -48,12 +48,12 @@ const slotsOf = (layout, hosts) =>
 
 function placeOn(hosts, { podSets, balanced }) {
   const room = roomFor(hosts);
-  const ground = { room, view: new Trial(room.free), options: { ...OPTIONS, balanced } };
+  const ground = { capacity: room, view: new CapacityOverlay(room.free), options: { ...OPTIONS, balanced } };
   const result = place(
     podSets.map((set) => applicantOf(set)),
     ground,
   );
-  return { ground, tenancies: 'explain' in result ? undefined : result.tenancies };
+  return { ground, placements: 'explain' in result ? undefined : result.placements };
 }
 
 /** What is wrong with the workers on `slots` and the leader on `seat`. */
@@ -98,7 +98,7 @@ function isFeasible(hosts, { pods, cpu, leaderCpu, hasLeader, within, cuts }) {
 test('a placement overfills no node and meets every constraint', async () => {
   await fc.assert(
     fc.property(cluster, gang, (hosts, wanted) => {
-      const [workers, leader] = placeOn(hosts, wanted).tenancies ?? [];
+      const [workers, leader] = placeOn(hosts, wanted).placements ?? [];
       fc.pre(workers !== undefined);
       expect(faultsOf(slotsOf(workers.layout, hosts), leader && slotsOf(leader.layout, hosts)[0], wanted)).toEqual([]);
     }),
@@ -109,7 +109,7 @@ test('a placement overfills no node and meets every constraint', async () => {
 test('a gang is placed whenever any placement exists', async () => {
   await fc.assert(
     fc.property(cluster, gang, (hosts, wanted) => {
-      expect(placeOn(hosts, wanted).tenancies !== undefined).toBe(isFeasible(hosts, wanted));
+      expect(placeOn(hosts, wanted).placements !== undefined).toBe(isFeasible(hosts, wanted));
     }),
     { seed: 5, numRuns: 2000 },
   );
@@ -118,14 +118,14 @@ test('a gang is placed whenever any placement exists', async () => {
 test('a replacement moves only the lost slots, and every constraint still holds', async () => {
   await fc.assert(
     fc.property(cluster, gang, fc.nat(), (hosts, wanted, pick) => {
-      const { ground, tenancies } = placeOn(hosts, { ...wanted, podSets: wanted.podSets.slice(0, 1) });
-      fc.pre(tenancies !== undefined);
-      const { stops } = tenancies[0].layout;
+      const { ground, placements } = placeOn(hosts, { ...wanted, podSets: wanted.podSets.slice(0, 1) });
+      fc.pre(placements !== undefined);
+      const { stops } = placements[0].layout;
       const lost = stops[pick % stops.length];
-      ground.room.hold('ns/train', tenancies);
-      ground.room.setNode(lost.values[0], undefined);
+      ground.capacity.hold('ns/train', placements);
+      ground.capacity.setNode(lost.values[0], undefined);
       const losses = new Map([[lost.values[0], lost.count]]);
-      const layout = replaceSlots(applicantOf(wanted.podSets[0]), tenancies[0].layout, losses, ground);
+      const layout = replaceSlots(applicantOf(wanted.podSets[0]), placements[0].layout, losses, ground);
       fc.pre(!('explain' in layout));
       const countOn = ({ values }) => layout.stops.find((stop) => stop.values[0] === values[0])?.count ?? 0;
       expect(stops.filter((stop) => countOn(stop) < stop.count)).toEqual([lost]);

@@ -1,28 +1,32 @@
 // An elastic job changes its size while its Pods run, so those keep their places and only the added ones need any.
 import type { Stop } from '../assignment.ts';
-import type { Footprint, Tenancy } from '../nodes/footprint.ts';
-import type { Room } from '../nodes/capacity.ts';
+import type { Footprint, PodSetPlacement } from '../nodes/footprint.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import { layoutOf, mergeStops } from './assign.ts';
-import type { Applicant } from './member.ts';
+import type { PodSetToPlace } from './member.ts';
 
 export interface Resizing {
   /** The applicants, each with only the Pods that it adds. */
-  readonly added: readonly Applicant[];
+  readonly added: readonly PodSetToPlace[];
   /** The whole job's places, given those of the added Pods. */
-  readonly merge: (tenancies: Footprint) => Footprint;
+  readonly merge: (placements: Footprint) => Footprint;
 }
 
 /** Undefined if a node of the running Pods has left their flavor, so that all must be placed afresh. */
-export function resizingOf(applicants: readonly Applicant[], running: Footprint, room: Room): Resizing | undefined {
+export function resizingOf(
+  applicants: readonly PodSetToPlace[],
+  running: Footprint,
+  room: NodeCapacity,
+): Resizing | undefined {
   const kept = applicants.map((applicant) => keptStops(applicant, running, room));
   if (!kept.every((stops) => stops !== undefined)) return undefined;
   const merged = (
-    { podSet: { name }, flavor, size, profile }: Applicant,
+    { podSet: { name }, flavor, size, profile }: PodSetToPlace,
     stops: readonly Stop[],
-    tenancies: Footprint,
-  ): Tenancy => {
+    placements: Footprint,
+  ): PodSetPlacement => {
     const tree = room.tree(flavor)!;
-    const { levels = [], stops: added = [] } = tenancies.find(({ podSet }) => podSet === name)?.layout ?? {};
+    const { levels = [], stops: added = [] } = placements.find(({ podSet }) => podSet === name)?.layout ?? {};
     const located = added.map(({ values, count }) => ({ values: room.pathOf(tree, levels, values)!, count }));
     return {
       podSet: name,
@@ -37,15 +41,19 @@ export function resizingOf(applicants: readonly Applicant[], running: Footprint,
       ...applicant,
       count: kept[i]!.reduce((left, { count }) => left - count, applicant.count),
     })),
-    merge: (tenancies) => applicants.map((applicant, i) => merged(applicant, kept[i]!, tenancies)),
+    merge: (placements) => applicants.map((applicant, i) => merged(applicant, kept[i]!, placements)),
   };
 }
 
 /** The first slots of a pod set, as many as it still needs, by their full paths. */
-function keptStops({ podSet, flavor, count }: Applicant, running: Footprint, room: Room): Stop[] | undefined {
+function keptStops(
+  { podSet, flavor, count }: PodSetToPlace,
+  running: Footprint,
+  room: NodeCapacity,
+): Stop[] | undefined {
   const tree = room.tree(flavor);
   if (!tree) return undefined;
-  const { levels = [], stops = [] } = running.find((tenancy) => tenancy.podSet === podSet.name)?.layout ?? {};
+  const { levels = [], stops = [] } = running.find((placement) => placement.podSet === podSet.name)?.layout ?? {};
   const kept: Stop[] = [];
   let left = count;
   for (const stop of stops) {

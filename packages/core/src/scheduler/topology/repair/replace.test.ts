@@ -13,7 +13,7 @@ import {
   spelled,
 } from '../../../../test/topology.ts';
 import { describeFailure } from '../placement/failure.ts';
-import { Trial } from '../nodes/overlay.ts';
+import { CapacityOverlay } from '../nodes/overlay.ts';
 import { replaceSlots } from './replace.ts';
 
 const inRack = { required: RACK };
@@ -83,8 +83,8 @@ test.each([
   );
   room.hold('ns/train', [{ podSet: 'main', flavor: 'tas', layout, size: applicant.size }]);
   const result = replaceSlots(applicant, layout, new Map(Object.entries(losses)), {
-    room,
-    view: new Trial(room.free),
+    capacity: room,
+    view: new CapacityOverlay(room.free),
     options: OPTIONS,
   });
   expect('explain' in result ? describeFailure(result.explain()) : spelled(result)).toMatch(

@@ -1,10 +1,10 @@
 import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
 import { incompleteDomains, layoutOf, mergeStops, stopsOf } from '../placement/assign.ts';
 import { demandOf, type Demand, type Member } from '../placement/demand.ts';
-import { memberOf, type Applicant } from '../placement/member.ts';
-import { placeDemand, type Ground, type Unplaced } from '../placement/place.ts';
+import { memberOf, type PodSetToPlace } from '../placement/member.ts';
+import { placeDemand, type PlacementContext, type Unplaced } from '../placement/place.ts';
 import { leafOf } from '../../../controllers/topology/seating.ts';
-import type { Trial } from '../nodes/overlay.ts';
+import type { CapacityOverlay } from '../nodes/overlay.ts';
 
 /** What a replacement goes by, besides the pod set's own places. */
 export interface Bearings {
@@ -19,16 +19,16 @@ export interface Bearings {
  * to the trial.
  */
 export function replaceSlots(
-  applicant: Applicant,
+  applicant: PodSetToPlace,
   layout: Layout,
   losses: ReadonlyMap<string, number>,
-  ground: Ground & { readonly view: Trial },
+  ground: PlacementContext & { readonly view: CapacityOverlay },
   { peers, atWork }: Bearings = {},
 ): Layout | Unplaced {
   const { flavor, podSet, size, profile } = applicant;
   const podSets = [podSet.name];
   const refuse = (problem: string): Unplaced => ({ explain: () => ({ flavor, podSets, problem }) });
-  const tree = ground.room.tree(flavor);
+  const tree = ground.capacity.tree(flavor);
   if (!tree) return refuse('its Topology does not exist');
   const { levels } = tree.spec;
   if (!endsAtHost(levels)) return refuse('its Topology no longer has a hostname level');
@@ -38,7 +38,7 @@ export function replaceSlots(
   let stops: Stop[] = [];
   for (const { values, count: kept } of without(layout, losses).stops) {
     const hostname = values.at(-1)!;
-    const path = ground.room.pathOf(tree, layout.levels, values);
+    const path = ground.capacity.pathOf(tree, layout.levels, values);
     if (!path || !(losses.has(hostname) || tree.find(path))) return refuse(`node ${hostname} no longer belongs to it`);
     stops.push({ values: path, count: kept });
   }
@@ -46,7 +46,7 @@ export function replaceSlots(
   // A Pod with volumes of its own needs the slot of its rank, so no other may shift.
   const slots =
     profile?.ownClaims && layout.stops.flatMap(({ values, count }) => Array.from({ length: count }, () => values));
-  const beside = peers?.stops.flatMap(({ values }) => [ground.room.pathOf(tree, peers.levels, values) ?? []]) ?? [];
+  const beside = peers?.stops.flatMap(({ values }) => [ground.capacity.pathOf(tree, peers.levels, values) ?? []]) ?? [];
   const plain = { ...ground, options: { ...ground.options, balanced: false } };
   for (const [hostname, lost] of losses) {
     if (lost === 0) continue;

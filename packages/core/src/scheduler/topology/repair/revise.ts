@@ -2,9 +2,9 @@
 import { keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
 import { readAssignment, withLayouts, writeAssignment, type Layout } from '../assignment.ts';
 import { flavorsFor, updatesFor, type SizedPodSet } from '../placed.ts';
-import type { Applicant } from '../placement/member.ts';
-import { place, type Ground, type Unplaced } from '../placement/place.ts';
-import { Trial } from '../nodes/overlay.ts';
+import type { PodSetToPlace } from '../placement/member.ts';
+import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
+import { CapacityOverlay } from '../nodes/overlay.ts';
 import type { Losses } from '../../../controllers/topology/failures.ts';
 import { replaceSlots, without } from './replace.ts';
 import { refusersOf } from '../../../controllers/topology/unschedulable.ts';
@@ -16,7 +16,7 @@ export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean
 export function withDelayedPlaced(
   workload: Workload,
   sized: readonly SizedPodSet[],
-  ground: Ground,
+  ground: PlacementContext,
 ): Admission | Unplaced {
   const admission = workload.status!.admission!;
   const delayed = admission.podSetAssignments.filter(isDelayed);
@@ -27,7 +27,7 @@ export function withDelayedPlaced(
   if ('explain' in placement) return placement;
   const podSetAssignments = admission.podSetAssignments.map((assignment): PodSetAssignment => {
     if (!isDelayed(assignment)) return assignment;
-    const layout = placement.tenancies.find(({ podSet }) => podSet === assignment.name)?.layout;
+    const layout = placement.placements.find(({ podSet }) => podSet === assignment.name)?.layout;
     return { ...assignment, topologyAssignment: layout && writeAssignment(layout), delayedTopologyRequest: 'Ready' };
   });
   return { ...admission, podSetAssignments };
@@ -42,10 +42,10 @@ export function withLossesReplaced(
   losses: Losses,
   atWork: RanksAtWork,
   sized: readonly SizedPodSet[],
-  ground: Ground,
+  ground: PlacementContext,
 ): Admission | Unplaced {
   const admission = workload.status!.admission!;
-  const trial = { ...ground, view: new Trial(ground.view) };
+  const trial = { ...ground, view: new CapacityOverlay(ground.view) };
   const refusers = refusersOf(workload);
   const members = admission.podSetAssignments.flatMap((assignment) => {
     const { name, topologyAssignment } = assignment;
@@ -75,8 +75,8 @@ export function withLossesReplaced(
         trial,
       );
       if ('explain' in placement) return placement;
-      trial.view.add(placement.tenancies);
-      for (const { podSet, layout } of placement.tenancies) layouts.set(podSet, layout);
+      trial.view.add(placement.placements);
+      for (const { podSet, layout } of placement.placements) layouts.set(podSet, layout);
       continue;
     }
     for (const { name, applicant, lost, layout } of group.filter(({ lost }) => lost.size > 0)) {
@@ -93,8 +93,8 @@ function applicantOf(
   assignment: PodSetAssignment,
   workload: Workload,
   sized: readonly SizedPodSet[],
-  { room }: Ground,
-): Applicant {
+  { capacity: room }: PlacementContext,
+): PodSetToPlace {
   const { podSet, size } = sized.find((candidate) => candidate.podSet.name === assignment.name)!;
   const flavors = flavorsFor(assignment, workload.status!.admission!, workload.spec.podSets);
   return {

@@ -14,7 +14,7 @@ import {
   topology,
   work,
 } from '../../../../test/topology.ts';
-import { planWorkload } from '../../../controllers/workloads/life-cycle.ts';
+import { reconcileWorkload } from '../../../controllers/workloads/life-cycle.ts';
 
 const limitsOnly = (count) =>
   podSet(count, { required: RACK }, { containers: [{ resources: { limits: { cpu: 1 } } }] });
@@ -34,7 +34,7 @@ function wait(cluster, seconds) {
     const {
       effects: [effect],
       warnings: current,
-    } = planWorkload(workload, circumstances, cluster.now);
+    } = reconcileWorkload(workload, circumstances, cluster.now);
     if (effect)
       cluster.store(
         effect.next ?? { ...workload, status: { reclaimablePods: workload.status?.reclaimablePods, ...effect.status } },

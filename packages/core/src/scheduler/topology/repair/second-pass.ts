@@ -3,7 +3,7 @@ import { sameJson } from '../../../base/json.ts';
 import type { TopologyOptions } from '../options.ts';
 import type { SizedPodSet } from '../placed.ts';
 import { describeFailure } from '../placement/failure.ts';
-import type { Ground, Unplaced } from '../placement/place.ts';
+import type { PlacementContext, Unplaced } from '../placement/place.ts';
 import type { Losses } from '../../../controllers/topology/failures.ts';
 import { isDelayed, withDelayedPlaced, withLossesReplaced, type RanksAtWork } from './revise.ts';
 import type { Refusals } from '../../../controllers/topology/unschedulable.ts';
@@ -111,7 +111,7 @@ export class SecondPass {
     if ((this.#outcome.setback ?? this.#noSpare) && this.dueAt !== undefined) this.dueAt = 0;
   }
 
-  run(ground: Ground, sized: readonly SizedPodSet[], now: number): void {
+  run(ground: PlacementContext, sized: readonly SizedPodSet[], now: number): void {
     // The next attempt is planned first, so that a fault in this one backs off too and holds up nobody else.
     const retryAt = (this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS));
     const result = this.#isDelayed ? withDelayedPlaced(this.#workload, sized, ground) : this.#replace(sized, ground);
@@ -135,7 +135,7 @@ export class SecondPass {
   }
 
   /** Failed nodes come first, and all at once. Of those that refused a Pod, each is left as soon as it can be. */
-  #replace(sized: readonly SizedPodSet[], ground: Ground): Admission | Unplaced {
+  #replace(sized: readonly SizedPodSet[], ground: PlacementContext): Admission | Unplaced {
     const { losses, refusals, atWork } = this.#findings!;
     const replace = (slots: Losses): Admission | Unplaced =>
       withLossesReplaced(this.#workload, slots, atWork, sized, ground);

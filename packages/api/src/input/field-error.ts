@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 
 /** Why a field is refused. The path reads like `spec.podSets[0].count` or `metadata.labels[a/b]`. */
-export interface Refusal {
+export interface FieldError {
   path: string;
   message: string;
 }
@@ -35,7 +35,7 @@ export function formatPath(segments: readonly PropertyKey[], base = ''): string 
 }
 
 /** The faults that a schema found. `base` is the path of the value that it was given. */
-export function refusalsOf(error: z.core.$ZodError, base = ''): Refusal[] {
+export function fieldErrorsOf(error: z.core.$ZodError, base = ''): FieldError[] {
   return error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'
       ? issue.keys.map((key) => ({ path: formatPath([...issue.path, key], base), message: 'unknown field' }))
@@ -44,6 +44,6 @@ export function refusalsOf(error: z.core.$ZodError, base = ''): Refusal[] {
 }
 
 /** One line: the path, then the cause. */
-export function describeRefusal({ path, message }: Refusal): string {
+export function describeFieldError({ path, message }: FieldError): string {
   return path === '' ? message : `${path}: ${message}`;
 }
