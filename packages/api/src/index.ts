@@ -1,3 +1,4 @@
+export { assert, defined, InvariantError } from './assert.ts';
 export { describeFieldError, formatPath, InputError, type FieldError, fieldErrorsOf } from './input/field-error.ts';
 export { type Kind, kinds } from './kinds.ts';
 
