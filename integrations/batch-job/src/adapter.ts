@@ -1,7 +1,7 @@
 import { Keys, isTrue, type FieldError } from '@sluice/api';
 import {
   annotationPath,
-  inTurn,
+  firstEffects,
   isElastic,
   errorIf,
   outcomeFromConditions,
@@ -93,13 +93,13 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
     );
   },
   start: (job, { resumed }) =>
-    inTurn(
+    firstEffects(
       () => withoutStartTime(job, resumed),
       () => update(job, resumed),
     ),
   // The annotation carries a stop over a crash between its three writes.
   stop: (job, { suspended, restored }) =>
-    inTurn(
+    firstEffects(
       () => (job.spec.suspend ? [] : update(job, withAnnotations(suspended, { [Keys.stopping]: 'true' }))),
       () => withoutStartTime(job, restored),
       () => update(job, withAnnotations(restored, { [Keys.stopping]: undefined })),

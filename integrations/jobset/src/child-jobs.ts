@@ -1,7 +1,7 @@
 // The operator keeps its Jobs through a stop, and merges each start into what their templates already have.
 import { batchJob, withoutStartTime, type Job } from '@sluice/adapter-batch-job';
 import { Keys, isTrue, type KubeObject, type PodTemplate } from '@sluice/api';
-import { controllerOf, inTurn, placeTemplate, sameJson, setIn, unlessEmpty, update } from '@sluice/core';
+import { controllerOf, firstEffects, placeTemplate, sameJson, setIn, unlessEmpty, update } from '@sluice/core';
 import type { Context, Effect, Index, JobPodSet, Placement, PolicyRule } from '@sluice/core';
 
 const byReplicatedJob: Index<Job> = ({ metadata: { namespace, labels = {} } }) => {
@@ -50,7 +50,7 @@ function clear(job: Job, goal: PodTemplate): readonly Effect[] {
   const { template } = job.spec;
   if (template.metadata?.annotations?.[Keys.workload] === undefined) return [];
   const cleared = setIn(job, ['spec', 'template'], within(template, goal));
-  return inTurn(
+  return firstEffects(
     () => withoutStartTime(job, cleared),
     () => update(job, cleared),
   );
@@ -74,5 +74,5 @@ export function afterClearingJobs(
       .map((job) => ({ job, template }));
   });
   if (unfinished.some(({ job }) => !job.spec.suspend)) return [];
-  return inTurn(() => unfinished.flatMap(({ job, template }) => clear(job, template)), next);
+  return firstEffects(() => unfinished.flatMap(({ job, template }) => clear(job, template)), next);
 }

@@ -1,6 +1,6 @@
 // Who counts as a member of a Pod group, who is one too many, and who has been replaced.
 import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
-import { inTurn, normal, withEvent, remove, type Effect } from '@sluice/core';
+import { firstEffects, normal, withEvent, remove, type Effect } from '@sluice/core';
 import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isHeld, isRetained } from './pod.ts';
 import { oldestFirst, says, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
@@ -38,7 +38,7 @@ function replaced(inactive: readonly Pod[], emptyPlaces: number): Pod[] {
 }
 
 const dismiss = (pod: Pod): readonly Effect[] =>
-  inTurn(
+  firstEffects(
     () => withEvent(remove(pod), normal(pod, 'ExcessPodDeleted', 'Its group has enough Pods of its role')),
     () => letGo(pod),
   );

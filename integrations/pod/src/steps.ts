@@ -1,7 +1,7 @@
 // The writes that start, stop and let go of Pods.
 import { Keys, timestamp, type Pod } from '@sluice/api';
 import {
-  undeterred,
+  inSequenceSkippingRefused,
   placeTemplate,
   remove,
   setIn,
@@ -44,7 +44,7 @@ export function terminate(pod: Pod, { reason, message }: Stop, now: number): rea
   if (isDeleted(pod)) return [];
   const mark = { type: TERMINATION_TARGET, status: 'True', reason, message, lastTransitionTime: timestamp(now) };
   const conditions = [...(pod.status?.conditions ?? []), mark];
-  return undeterred(
+  return inSequenceSkippingRefused(
     () => (wasStopped(pod) ? [] : updateStatus(pod, setIn(pod, ['status', 'conditions'], conditions))),
     () => remove(pod),
   ).effects;

@@ -1,5 +1,5 @@
 import { afterClearingJobs, progressFrom, replicatedPodSets } from '@sluice/adapter-jobset';
-import { inTurn, outcomeFromConditions, setIn, suspendAdapter, update } from '@sluice/core';
+import { firstEffects, outcomeFromConditions, setIn, suspendAdapter, update } from '@sluice/core';
 import type { Adapter, Context, JobPodSet } from '@sluice/core';
 import { replicatedJobsOf } from './jobs.ts';
 import { patchFor, repatch, withOwnPatch, withoutOwnPatch } from './own-patch.ts';
@@ -53,13 +53,13 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   // Trainer lets the patches change only while the job is suspended and none of its Jobs is active.
   start: (job, { placed, resumed, placements }, context) =>
     afterClearingJobs(job, { podSets: podSetsOf(job, context) ?? [], placements }, context, () =>
-      inTurn(
+      firstEffects(
         () => repatch(job, placed),
         () => update(job, resumed),
       ),
     ),
   stop: (job, { suspended, restored }) =>
-    inTurn(
+    firstEffects(
       () => update(job, suspended),
       () => (progress.isActive(job) ? [] : repatch(job, restored)),
     ),

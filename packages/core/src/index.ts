@@ -34,19 +34,19 @@ export { type Ancestry, ancestryOf, type JobContext, typeKey } from './controlle
 
 export {
   type Effect,
-  inTurn,
+  firstEffects,
   normal,
-  NOTHING,
+  NO_EFFECTS,
   type KubeEvent,
   withEvent,
   type ReconcileResult,
   remove,
-  together,
-  undeterred,
+  mergeResults,
+  inSequenceSkippingRefused,
   update,
   updateStatus,
   warning,
-  withFallbacks,
+  expandFallbacks,
 } from './base/effects.ts';
 export { getIn, type Path, sameJson, setIn, unlessEmpty } from './base/json.ts';
 export { byOwnerUid, type Context, type Index, type Kind, type Lookup, type Reference } from './base/lookup.ts';
@@ -60,7 +60,7 @@ export {
 } from './base/metadata.ts';
 
 export { activeUntil } from './base/pods/activity.ts';
-export { byTie, NO_PODS, type PodContext, type PodLookup, tiesOf } from './base/pods/lookup.ts';
+export { byWorkloadLink, NO_PODS, type PodContext, type PodLookup, workloadLinksOf } from './base/pods/lookup.ts';
 
 export { podRequests } from './base/requests/pod-requests.ts';
 export { FieldManagers } from './controllers/workloads/draft.ts';

@@ -29,11 +29,11 @@ export { validateStartedPod } from './controllers/jobs/resize.ts';
 export { wayBackHazardOf } from './controllers/jobs/way-back.ts';
 export { parseTypeName, scopeOf } from './controllers/jobs/scope.ts';
 
-export { earliest, firstOf } from './base/effects.ts';
+export { earliest, inSequence } from './base/effects.ts';
 
 export { presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
-export { lineageOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
+export { firstWorkloadKeyOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';
 export { endCharge, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
 

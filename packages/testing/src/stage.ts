@@ -11,17 +11,17 @@ import type { ConfigurationInput, KubeObject, Pod, PodSetAssignment, FieldError,
 import {
   ancestryOf,
   byOwnerUid,
-  byTie,
+  byWorkloadLink,
   defaultEdit,
   defaultJob,
   validateJob,
   NO_PODS,
   reconcileJobs,
   setIn,
-  tiesOf,
-  together,
+  workloadLinksOf,
+  mergeResults,
   typeKey,
-  withFallbacks,
+  expandFallbacks,
 } from '@sluice/core';
 import type { Adapter, Effect, JobContext, KubeEvent, Path, ReconcileResult, PodContext, Unit } from '@sluice/core';
 import { Store } from './store.ts';
@@ -75,7 +75,8 @@ export class Stage {
 
   get context(): JobContext & PodContext {
     const { store, operatorTimeoutMs } = this;
-    const of = (workload: Workload): Pod[] => tiesOf(workload).flatMap((tie) => store.list(kinds.Pod, byTie, tie));
+    const of = (workload: Workload): Pod[] =>
+      workloadLinksOf(workload).flatMap((tie) => store.list(kinds.Pod, byWorkloadLink, tie));
     const mayHaveDeletedPods = (workload: Workload): boolean =>
       of(workload).some(({ metadata }) => metadata.deletionTimestamp);
     return {
@@ -132,14 +133,14 @@ export class Stage {
   }
 
   plan(): ReconcileResult {
-    return together(this.#subjects().map(([adapter, jobs]) => reconcileJobs(adapter, jobs, this.context)));
+    return mergeResults(this.#subjects().map(([adapter, jobs]) => reconcileJobs(adapter, jobs, this.context)));
   }
 
   /** Makes writes until none is due, or `limit` are made. Each is decided afresh, as after a crash. */
   settle(limit = Infinity): Effect[] {
     const made: Effect[] = [];
     while (made.length < limit) {
-      const effect = withFallbacks(this.plan().effects, this.refuses).find((one) => !this.refuses(one));
+      const effect = expandFallbacks(this.plan().effects, this.refuses).find((one) => !this.refuses(one));
       if (!effect) break;
       if (made.length === MOST_WRITES) throw new Error(`The writes never end: ${JSON.stringify(effect)}`);
       this.store.perform(effect);

@@ -1,7 +1,7 @@
 // Pods that hold quota although their run is over, and Pods that use more than is charged.
 import { findCondition, holdsQuota, keyOf, Keys, PODS_REMAINING, PodSet, remainingPodsOf } from '@sluice/api';
 import type { Container, Pod, PodSpec, Workload } from '@sluice/api';
-import { byTie, controllerOf, podRequests, tiesOf } from '@sluice/core';
+import { byWorkloadLink, controllerOf, podRequests, workloadLinksOf } from '@sluice/core';
 import { handleOf } from '@sluice/simulator';
 
 import { count, some } from '../terminal/text.ts';
@@ -30,13 +30,13 @@ export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, no
     for (const workload of items.filter((each) => each.spec && holdsQuota(each))) {
       const podSets = PodSet.array().safeParse(workload.spec.podSets).data ?? [];
       const holder: Holder = { workload, podSets, remaining: [], hasLatePod: false, injected: new Set() };
-      for (const tie of tiesOf(workload)) holders.set(tie, holder);
+      for (const tie of workloadLinksOf(workload)) holders.set(tie, holder);
     }
   }
   const overdue: string[] = [];
   for await (const { items } of pods) {
     for (const pod of items) {
-      const holder = holders.get(byTie(pod)[0] ?? '');
+      const holder = holders.get(byWorkloadLink(pod)[0] ?? '');
       const isLate = now - Date.parse(pod.metadata.deletionTimestamp ?? '') > KILLED_MS;
       if (!holder && isLate && pod.metadata.annotations?.[Keys.workload]) overdue.push(keyOf(pod));
       if (!holder || pod.spec.schedulingGates?.length) continue;

@@ -10,7 +10,7 @@ export interface KubeEvent {
 }
 
 /** What goes first when the API server is busy: stops and starts, then admissions, then what only informs. */
-export type Urgency = 'act' | 'admit' | 'report';
+export type WritePriority = 'act' | 'admit' | 'report';
 
 /**
  * One write, as data. `object` is the stored object that it was worked out from: the write is made only if that is still
@@ -19,7 +19,7 @@ export type Urgency = 'act' | 'admit' | 'report';
 export type Effect = {
   readonly object: KubeObject;
   /** `act` unless stated. */
-  readonly urgency?: Urgency;
+  readonly urgency?: WritePriority;
   /** Recorded once the write is stored. */
   readonly events?: readonly KubeEvent[];
   /** What goes ahead without this write, for as long as the API server refuses it. */
@@ -43,7 +43,7 @@ export interface ReconcileResult {
   readonly wakeAt?: number;
 }
 
-export const NOTHING: ReconcileResult = { effects: [] };
+export const NO_EFFECTS: ReconcileResult = { effects: [] };
 
 export const normal = (about: KubeObject, reason: string, message: string): KubeEvent => ({
   about,
@@ -74,7 +74,7 @@ export const remove = (object: KubeObject): Effect[] =>
   object.metadata.deletionTimestamp ? [] : [{ verb: 'delete', object }];
 
 /** The first step that still has something to do. Each step waits until those before it are stored. */
-export function inTurn(...steps: (() => readonly Effect[])[]): readonly Effect[] {
+export function firstEffects(...steps: (() => readonly Effect[])[]): readonly Effect[] {
   for (const step of steps) {
     const effects = step();
     if (effects.length > 0) return effects;
@@ -83,7 +83,7 @@ export function inTurn(...steps: (() => readonly Effect[])[]): readonly Effect[]
 }
 
 /** Like `inTurn`, for steps that may also warn or wait: what those before the first write had to say is kept. */
-export function firstOf(...steps: (() => ReconcileResult | readonly Effect[])[]): ReconcileResult {
+export function inSequence(...steps: (() => ReconcileResult | readonly Effect[])[]): ReconcileResult {
   const plans: ReconcileResult[] = [];
   for (const step of steps) {
     const result = step();
@@ -91,28 +91,33 @@ export function firstOf(...steps: (() => ReconcileResult | readonly Effect[])[])
     if (plan.effects.length > 0 || plan.warnings?.length || plan.wakeAt !== undefined) plans.push(plan);
     if (plan.effects.length > 0) break;
   }
-  return together(plans);
+  return mergeResults(plans);
 }
 
 /** Like `firstOf`, but a step whose write is refused does not hold up those after it. */
-export function undeterred(step: () => ReconcileResult | readonly Effect[], ...rest: (typeof step)[]): ReconcileResult {
+export function inSequenceSkippingRefused(
+  step: () => ReconcileResult | readonly Effect[],
+  ...rest: (typeof step)[]
+): ReconcileResult {
   const [next, ...others] = rest;
-  const plan = firstOf(step);
+  const plan = inSequence(step);
   if (!next) return plan;
-  const later = undeterred(next, ...others);
-  return plan.effects.length > 0 ? { ...plan, effects: orElse(plan.effects, later.effects) } : together([plan, later]);
+  const later = inSequenceSkippingRefused(next, ...others);
+  return plan.effects.length > 0
+    ? { ...plan, effects: withFallback(plan.effects, later.effects) }
+    : mergeResults([plan, later]);
 }
 
 /** Gives `ifRefused` to those of the effects that have none of their own. */
-export const orElse = (effects: readonly Effect[], ifRefused: readonly Effect[]): Effect[] =>
+export const withFallback = (effects: readonly Effect[], ifRefused: readonly Effect[]): Effect[] =>
   effects.map((effect) => ({ ifRefused, ...effect }));
 
 /** The effects, and what goes ahead without the refused ones. Those stay, to be tried again. */
-export function withFallbacks(effects: readonly Effect[], isRefused: (effect: Effect) => boolean): readonly Effect[] {
+export function expandFallbacks(effects: readonly Effect[], isRefused: (effect: Effect) => boolean): readonly Effect[] {
   const fallbacks = new Set(
     effects.flatMap((effect) => (effect.ifRefused && isRefused(effect) ? effect.ifRefused : [])),
   );
-  return fallbacks.size === 0 ? effects : [...effects, ...withFallbacks([...fallbacks], isRefused)];
+  return fallbacks.size === 0 ? effects : [...effects, ...expandFallbacks([...fallbacks], isRefused)];
 }
 
 /** Records `notice` once the first of the effects is stored. */
@@ -125,7 +130,7 @@ export function earliest(...times: (number | undefined)[]): number | undefined {
   return known.length > 0 ? Math.min(...known) : undefined;
 }
 
-export const together = (plans: readonly ReconcileResult[]): ReconcileResult => ({
+export const mergeResults = (plans: readonly ReconcileResult[]): ReconcileResult => ({
   effects: plans.flatMap((plan) => plan.effects),
   warnings: plans.flatMap((plan) => plan.warnings ?? []),
   wakeAt: plans.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),

@@ -1,6 +1,6 @@
 import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   byOwnerUid,
   claimsOf,
   dispatchOf,
@@ -62,21 +62,21 @@ export const multiKueue: Module = (runtime) => {
       for (const claim of workload ? claimsOf(workload) : [key]) touchWorkers(claim);
       const fleet = inFleet(context);
       const dispatch = workload && dispatchOf(workload, fleet);
-      return dispatch ? reconcileHub(dispatch, fleet) : NOTHING;
+      return dispatch ? reconcileHub(dispatch, fleet) : NO_EFFECTS;
     },
   });
 
   const touchCluster = planner.add('multikueue-cluster', {
     plan(name, { now }) {
       const [cluster, health] = [clusters.get(name), workers.get(name)?.health];
-      return cluster && health ? { effects: reportHealth(cluster, health, now) } : NOTHING;
+      return cluster && health ? { effects: reportHealth(cluster, health, now) } : NO_EFFECTS;
     },
   });
 
   const touchCheck = planner.add('multikueue-check', {
     plan(name, { cluster, now }) {
       const check = multiKueueCheck(name, cluster);
-      return check ? { effects: reportHealth(check, healthOfCheck(check, cluster), now) } : NOTHING;
+      return check ? { effects: reportHealth(check, healthOfCheck(check, cluster), now) } : NO_EFFECTS;
     },
   });
 
@@ -93,11 +93,11 @@ export const multiKueue: Module = (runtime) => {
     jobKinds: () => carriers.all.map(({ kind }) => kind),
     plan(claim, worker) {
       const isStray = workloadsOf(claim).length === 0 && !deleted.has(claim);
-      if (isStray && configuration.multiKueue.gcInterval === 0) return NOTHING;
+      if (isStray && configuration.multiKueue.gcInterval === 0) return NO_EFFECTS;
       const cluster = new View(cache);
       const plan = reconcileWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
       // What the hub cannot list must not pass for deleted.
-      return cluster.isUnreliable || cache.lacking().length > 0 ? NOTHING : plan;
+      return cluster.isUnreliable || cache.lacking().length > 0 ? NO_EFFECTS : plan;
     },
     onChange(claim, worker) {
       worker.touch(claim);

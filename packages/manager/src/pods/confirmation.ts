@@ -1,5 +1,5 @@
 import { Keys, isLabelKey, isLabelValue, keyOf, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
-import { activeUntil, byTie, type Context } from '@sluice/core/internal';
+import { activeUntil, byWorkloadLink, type Context } from '@sluice/core/internal';
 import { messageOf, sleep, type Client, type Clock, type Log } from '@sluice/kube';
 import { NOT_ENDED, type PodWatch } from './watch.ts';
 
@@ -98,7 +98,7 @@ export class Confirmations {
     const selection = { namespace, labelSelector: selectorFor(questions), fieldSelector: NOT_ENDED, signal };
     for await (const { items } of client.pages<Pod>(kinds.Pod, selection)) {
       for (const pod of items.filter((item) => activeUntil(item, configuration) > clock.now())) {
-        for (const tie of byTie(pod)) found.get(tie)?.push(pod);
+        for (const tie of byWorkloadLink(pod)) found.get(tie)?.push(pod);
       }
     }
     return found;

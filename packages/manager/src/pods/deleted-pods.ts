@@ -1,5 +1,5 @@
 import { Keys, keyOf, kinds, type Pod, type Workload } from '@sluice/api';
-import { lineageOf } from '@sluice/core/internal';
+import { firstWorkloadKeyOf } from '@sluice/core/internal';
 import { messageOf, sleep } from '@sluice/kube';
 import type { ConfirmationOptions } from './confirmation.ts';
 
@@ -48,7 +48,10 @@ export class DeletedPods {
     const { client, signal } = this.#options;
     const selection = { namespace: workload.metadata.namespace, labelSelector: Keys.podSet, signal };
     for await (const { items } of client.pages<Pod>(kinds.Pod, selection)) {
-      if (items.some((pod) => pod.metadata.deletionTimestamp && lineageOf(pod) === lineageOf(workload))) return true;
+      if (
+        items.some((pod) => pod.metadata.deletionTimestamp && firstWorkloadKeyOf(pod) === firstWorkloadKeyOf(workload))
+      )
+        return true;
     }
     return false;
   }

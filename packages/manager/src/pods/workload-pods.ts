@@ -3,10 +3,10 @@ import {
   OPERATOR_TIMEOUT_MS,
   activeUntil,
   byOwnerUid,
-  byTie,
+  byWorkloadLink,
   isManaged,
-  lineageOf,
-  tiesOf,
+  firstWorkloadKeyOf,
+  workloadLinksOf,
   typeKey,
 } from '@sluice/core/internal';
 import type { Index, PodLookup } from '@sluice/core/internal';
@@ -21,7 +21,7 @@ type Parts = Pick<Runtime, 'adapters' | 'cache' | 'client' | 'clock' | 'configur
 
 /** Any other Workload is found by its key, which is its lineage. */
 const laterSlicesByLineage: Index<Workload> = (workload) =>
-  lineageOf(workload) === keyOf(workload) ? [] : [lineageOf(workload)!];
+  firstWorkloadKeyOf(workload) === keyOf(workload) ? [] : [firstWorkloadKeyOf(workload)!];
 
 const LISTED = 'Pods are listed';
 const confirmationOf = (key: string): string => `Pods are confirmed for ${key}`;
@@ -60,12 +60,12 @@ export class WorkloadPods {
 
   lookup(view: View): PodLookup {
     return {
-      of: (workload) => this.#tiesOf(workload).flatMap((tie) => this.watch.list(byTie, tie, view)),
-      newestGone: (workload) => this.#newestGone.get(lineageOf(workload)!),
+      of: (workload) => this.#tiesOf(workload).flatMap((tie) => this.watch.list(byWorkloadLink, tie, view)),
+      newestGone: (workload) => this.#newestGone.get(firstWorkloadKeyOf(workload)!),
       isCurrent: (workload, since) => {
         view.facts.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
-        const hasSeenPods = this.#newestGone.has(lineageOf(workload)!);
+        const hasSeenPods = this.#newestGone.has(firstWorkloadKeyOf(workload)!);
         return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
       },
       mayHaveDeletedPods: (workload) => {
@@ -82,7 +82,7 @@ export class WorkloadPods {
     view.facts.add(confirmationOf(keyOf(workload)));
     const then = (): void => planner.outdate([confirmationOf(keyOf(workload))]);
     return this.#tiesOf(workload)
-      .flatMap((tie) => this.watch.list(byTie, tie))
+      .flatMap((tie) => this.watch.list(byWorkloadLink, tie))
       .filter(({ spec }) => spec.schedulingGates?.length)
       .some(({ metadata }) => planner.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
   }
@@ -96,7 +96,7 @@ export class WorkloadPods {
     if (goesOn) return;
     this.#deleted.forget(key);
     this.watch.needAll(unlabelledPodsOf(key), false);
-    const lineage = lineageOf(old)!;
+    const lineage = firstWorkloadKeyOf(old)!;
     if (!this.workloadsOf(lineage).some(holdsQuota)) this.#newestGone.delete(lineage);
   }
 
@@ -106,17 +106,17 @@ export class WorkloadPods {
 
   /** The jobs that a job owns, such as the Jobs of a JobSet, matter only for Pods that name no Workload. */
   #tiesOf(workload: Workload, withChildren = this.watch.isNeededFor(unlabelledPodsOf(keyOf(workload)))): string[] {
-    if (!withChildren) return tiesOf(workload);
+    if (!withChildren) return workloadLinksOf(workload);
     const { adapters, cache } = this.#parts;
     const tables = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.tableOf(kind));
-    return tiesOf(workload, (uid) =>
+    return workloadLinksOf(workload, (uid) =>
       tables.flatMap((table) => table?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
     );
   }
 
   #notePod(pod: Pod | undefined, old: Pod | undefined): void {
     const { clock, configuration } = this.#parts;
-    const lineage = old && lineageOf(old);
+    const lineage = old && firstWorkloadKeyOf(old);
     if (!lineage || (pod && activeUntil(pod, configuration) === Infinity)) return;
     if (!this.workloadsOf(lineage).some(holdsQuota)) return;
     const created = Date.parse(old.metadata.creationTimestamp ?? '') || clock.now();

@@ -1,8 +1,8 @@
 import { admissionRules, describeFieldError, keyOf, type Configuration, type KubeObject } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   warning,
-  withFallbacks,
+  expandFallbacks,
   type Context,
   type Effect,
   type Kind,
@@ -117,7 +117,7 @@ export class Planner {
       const decide = (cluster: View): ReconcileResult => {
         const plan = subjects.plan(key, { cluster, configuration, now: clock.now() });
         this.#readers.note(subject, cluster.facts);
-        return cluster.isUnreliable ? NOTHING : plan;
+        return cluster.isUnreliable ? NO_EFFECTS : plan;
       };
       plans.push(await inquiry.settle(decide));
     }
@@ -178,7 +178,10 @@ export class Planner {
       writeOf(effect, subjects.writesTo?.(effect.object) ?? cache.kindOf(effect.object)!);
     const isRefused = (effect: Effect): boolean =>
       problemWith(effect) !== undefined || this.queue.isTurnedDown(subject, writeFor(effect));
-    const checked = withFallbacks(plan.effects, isRefused).map((effect) => ({ effect, problem: problemWith(effect) }));
+    const checked = expandFallbacks(plan.effects, isRefused).map((effect) => ({
+      effect,
+      problem: problemWith(effect),
+    }));
     const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
     this.#warn(subject, [...(plan.warnings ?? []), ...invalid]);
     const writes = checked

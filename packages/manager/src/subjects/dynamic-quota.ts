@@ -1,7 +1,7 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
   foreignOrchestratorOf,
-  NOTHING,
+  NO_EFFECTS,
   Orchestration,
   sameJson,
   type Kind,
@@ -36,13 +36,13 @@ export const dynamicQuota: Module = ({ cache, planner, configuration }) => {
     plan(key) {
       const [kind = '', name = ''] = key.split(' ');
       const holder = holders.get(kind)!.get(name);
-      return holder ? current().planQuotas(holder) : NOTHING;
+      return holder ? current().planQuotas(holder) : NO_EFFECTS;
     },
   });
   const touch = planner.add('orchestrator', {
     plan(name, { now }) {
       const [orchestration, orchestrator] = [current(), orchestrators.get(name)];
-      return orchestrator ? orchestration.planStatus(orchestrator, stored, now) : NOTHING;
+      return orchestrator ? orchestration.planStatus(orchestrator, stored, now) : NO_EFFECTS;
     },
   });
 

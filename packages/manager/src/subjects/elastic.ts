@@ -1,14 +1,14 @@
 import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   byOwnerUid,
-  byTie,
+  byWorkloadLink,
   controllerOf,
-  lineageOf,
+  firstWorkloadKeyOf,
   reconcileOutdatedPods,
   reconcileUngating,
   presentAmong,
-  together,
+  mergeResults,
   type Index,
 } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
@@ -16,7 +16,7 @@ import type { Module } from '../runtime/runtime.ts';
 const isLiveSlice = (workload: Workload): boolean =>
   workload.metadata.annotations?.[Keys.elasticJob] === 'true' && !isTrue(workload, 'Finished');
 
-const byChain: Index<Workload> = (workload) => (isLiveSlice(workload) ? [lineageOf(workload)!] : []);
+const byChain: Index<Workload> = (workload) => (isLiveSlice(workload) ? [firstWorkloadKeyOf(workload)!] : []);
 
 /** Ungates the Pods of elastic jobs. */
 export const elastic: Module = ({ cache, planner, configuration, pods }) => {
@@ -29,11 +29,11 @@ export const elastic: Module = ({ cache, planner, configuration, pods }) => {
       const slices = workloads.list(byChain, chain);
       // A write that makes a slice smaller counts on the Pods that there were when it was sent.
       const isChanging = (slice: Workload): boolean => planner.isWriting(slice, () => touch(chain));
-      if (slices.length === 0 || slices.some(isChanging)) return NOTHING;
-      const members = pods.watch.list(byTie, chain, context.cluster);
+      if (slices.length === 0 || slices.some(isChanging)) return NO_EFFECTS;
+      const members = pods.watch.list(byWorkloadLink, chain, context.cluster);
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
       const own = pods.watch.list(byOwnerUid, controllerOf(slices[0]!)?.uid ?? '', context.cluster);
-      return together([{ ...reconcileUngating(slices, present), wakeAt }, reconcileOutdatedPods(slices[0]!, own)]);
+      return mergeResults([{ ...reconcileUngating(slices, present), wakeAt }, reconcileOutdatedPods(slices[0]!, own)]);
     },
   });
   workloads.listen((workload, old) => [workload, old].flatMap((side) => (side ? byChain(side) : [])).forEach(touch));

@@ -1,5 +1,5 @@
 import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
-import { NOTHING, update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
+import { NO_EFFECTS, update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
 import type { Module, Runtime } from '../runtime/runtime.ts';
 
 const byFlavor: Index<ClusterQueue> = ({ spec }) =>
@@ -18,11 +18,11 @@ export function protect<T extends KubeObject>(
   const touch = planner.add(`${kind.kind}/finalizer`, {
     plan(name, { cluster }) {
       const object = table.get(name);
-      if (!object) return NOTHING;
+      if (!object) return NO_EFFECTS;
       if (!object.metadata.deletionTimestamp)
         return { effects: update(object, withFinalizer(object, Keys.resourceInUse)) };
       return isInUse(name, cluster)
-        ? NOTHING
+        ? NO_EFFECTS
         : { effects: update(object, withoutFinalizer(object, Keys.resourceInUse)) };
     },
   });

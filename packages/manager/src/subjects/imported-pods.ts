@@ -1,5 +1,5 @@
 import { Keys, keyOf, kinds, type Pod } from '@sluice/api';
-import { NOTHING, controllerOf, isImported, reconcileImported, typeKey } from '@sluice/core/internal';
+import { NO_EFFECTS, controllerOf, isImported, reconcileImported, typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Its gates are left out: a Pod that still waits at another's gate keeps its quota. */
@@ -22,7 +22,7 @@ export const importedPods: Module = ({ cache, planner, adapters }) => {
       const workload = imported.has(key) ? workloads.get(key) : undefined;
       const pod =
         workload && context.cluster.get(pods.kind, controllerOf(workload)?.name ?? '', workload.metadata.namespace);
-      return workload && pod ? reconcileImported(workload, pod, context) : NOTHING;
+      return workload && pod ? reconcileImported(workload, pod, context) : NO_EFFECTS;
     },
   });
 

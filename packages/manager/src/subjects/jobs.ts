@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NOTHING, reconcileJobs, typeKey, type Index } from '@sluice/core';
+import { NO_EFFECTS, reconcileJobs, typeKey, type Index } from '@sluice/core';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
@@ -30,13 +30,13 @@ export const jobs: Module = ({ cache, planner, adapters, ancestry, adoption, pod
         findJobs();
       },
       plan(key, context) {
-        if (!context.cluster.reliesOn(adapter.kind)) return NOTHING;
+        if (!context.cluster.reliesOn(adapter.kind)) return NO_EFFECTS;
         const alone = table.get(key);
         const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
         const isUneditedSince = (time: number): boolean =>
           [job!, ...others].every((one) => adoption.isUneditedSince(time, one, context.cluster));
         const known = { ...context, ancestry, isUneditedSince, pods: pods.lookup(context.cluster) };
-        const plan = job ? reconcileJobs(adapter, [job, ...others], known) : NOTHING;
+        const plan = job ? reconcileJobs(adapter, [job, ...others], known) : NO_EFFECTS;
         adoption.note(`${adapter.name} ${key}`, plan);
         return plan;
       },

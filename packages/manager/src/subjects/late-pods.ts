@@ -1,5 +1,5 @@
 import { holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
-import { LatePods, byTie, isManaged, lineageOf } from '@sluice/core/internal';
+import { LatePods, byWorkloadLink, isManaged, firstWorkloadKeyOf } from '@sluice/core/internal';
 import { Alarm } from '@sluice/kube';
 import type { Module } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
@@ -23,7 +23,13 @@ export const latePods: Module = (runtime) => {
     const before = standIns.get(lineage);
     const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(lineage);
     if (!before && !mayBeLate) return;
-    const charge = late.update(lineage, workloads, pods.watch.list(byTie, lineage), new View(cache), clock.now());
+    const charge = late.update(
+      lineage,
+      workloads,
+      pods.watch.list(byWorkloadLink, lineage),
+      new View(cache),
+      clock.now(),
+    );
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
       standIns.set(lineage, { standIn: charge.standIn, alarm });
@@ -37,10 +43,11 @@ export const latePods: Module = (runtime) => {
   }
 
   pods.watch.listen((pod, old) => {
-    for (const lineage of new Set([pod, old].map((side) => side && lineageOf(side)))) if (lineage) review(lineage);
+    for (const lineage of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side))))
+      if (lineage) review(lineage);
   });
   cache.watch(kinds.Workload).listen((workload, old) => {
-    const lineage = lineageOf((workload ?? old)!)!;
+    const lineage = firstWorkloadKeyOf((workload ?? old)!)!;
     const isReleased = old && holdsQuota(old) && !holdsQuota(workload) && isManaged(old, pods.isOurs);
     if (isReleased && !(workload && hasCompleted(workload))) {
       late.noteRelease(lineage, old, clock.now());
@@ -56,7 +63,7 @@ export const latePods: Module = (runtime) => {
         review(lineage);
       }
       // Their queues may have been listed after them.
-      for (const lineage of new Set(pods.watch.values().map(lineageOf))) if (lineage) review(lineage);
+      for (const lineage of new Set(pods.watch.values().map(firstWorkloadKeyOf))) if (lineage) review(lineage);
     },
   });
   signal.addEventListener('abort', () => {

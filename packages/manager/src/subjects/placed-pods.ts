@@ -1,10 +1,10 @@
 import { keyOf, kinds, type Workload } from '@sluice/api';
 import {
-  NOTHING,
-  byTie,
+  NO_EFFECTS,
+  byWorkloadLink,
   earliest,
   hasPlaces,
-  lineageOf,
+  firstWorkloadKeyOf,
   presentAmong,
   workloadInCharge,
   type Index,
@@ -23,7 +23,7 @@ interface Round extends Survey {
 const PODS_PER_MS = 50;
 
 const placedByLineage: Index<Workload> = (workload) =>
-  hasPlaces(workload.status?.admission) ? [lineageOf(workload)!] : [];
+  hasPlaces(workload.status?.admission) ? [firstWorkloadKeyOf(workload)!] : [];
 
 /**
  * Ungates Pods onto their places, and reports failed nodes to the scheduler. Each Pod's write is a subject of its own,
@@ -40,10 +40,10 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
     exists: (key) => pods.get(key) !== undefined,
     plan(key, { now }) {
       const pod = pods.get(key);
-      const round = pod && rounds.get(lineageOf(pod) ?? '');
+      const round = pod && rounds.get(firstWorkloadKeyOf(pod) ?? '');
       const write = round && workloads.get(keyOf(round.workload)) === round.workload && round.due.get(pod);
       // A write that lowers the Workload's charge counts on the Pods that there were when it was sent.
-      return write && !planner.isWriting(round.workload, () => touchPod(key)) ? { effects: [write(now)] } : NOTHING;
+      return write && !planner.isWriting(round.workload, () => touchPod(key)) ? { effects: [write(now)] } : NO_EFFECTS;
     },
   });
 
@@ -55,9 +55,9 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
         return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
       const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
       rounds.delete(lineage);
-      if (!workload) return NOTHING;
+      if (!workload) return NO_EFFECTS;
 
-      const { present: members, wakeAt } = presentAmong(pods.list(byTie, lineage), configuration, now);
+      const { present: members, wakeAt } = presentAmong(pods.list(byWorkloadLink, lineage), configuration, now);
       scheduling.change((scheduler) => {
         const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
@@ -74,7 +74,7 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
   workloads.listen((workload, old) => [workload, old].forEach(touchJobOf));
   scheduling.listen((changes) => changes.workloads.forEach((key) => touchJobOf(workloads.get(key))));
   pods.listen((pod, old) => {
-    for (const lineage of [pod, old].flatMap((side) => (side ? byTie(side) : [])))
+    for (const lineage of [pod, old].flatMap((side) => (side ? byWorkloadLink(side) : [])))
       if (rounds.has(lineage)) touch(lineage);
   });
   const touchAll = (): void => workloads.values().forEach(touchJobOf);

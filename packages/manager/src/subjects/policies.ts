@@ -1,5 +1,5 @@
 import { keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
-import { NOTHING, sameJson, updateStatus, type ReconcileResult, type PolicyReport } from '@sluice/core/internal';
+import { NO_EFFECTS, sameJson, updateStatus, type ReconcileResult, type PolicyReport } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { countBeforeErasing } from './uncounted-spending.ts';
 
@@ -36,7 +36,7 @@ export const policies: Module = (runtime) => {
   const touch: (name: string) => void = planner.add('QueuePolicy/status', {
     plan(name, { now }) {
       const policy = table.get(name);
-      if (!policy) return NOTHING;
+      if (!policy) return NO_EFFECTS;
       const report = (): PolicyReport => scheduling.scheduler.policyReport(name, now)!;
       if (isAwaited(name)) return { effects: updateStatus(policy, { ...policy, status: report().status }) };
       // A report is costly, so it is made at a pace. A plan is made again when it is sent, so only idle ones count.

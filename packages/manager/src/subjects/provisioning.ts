@@ -1,6 +1,6 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   controllerOf,
   reconcileProvisioning,
   reconcileProvisioningCheck,
@@ -21,7 +21,7 @@ export const provisioning: Module = ({ cache, planner }) => {
   const touchCheck = planner.add('provisioning-check', {
     plan(name, context) {
       const check = checks.get(name);
-      return check && isInstalled ? reconcileProvisioningCheck(check, context) : NOTHING;
+      return check && isInstalled ? reconcileProvisioningCheck(check, context) : NO_EFFECTS;
     },
   });
   const touch = planner.add('provisioning', {
@@ -29,7 +29,7 @@ export const provisioning: Module = ({ cache, planner }) => {
     plan(key, context) {
       const workload = workloads.get(key);
       const refused = (effect: Effect): string | undefined => refusals.get(key)?.get(idOf(effect));
-      const plan = workload && isInstalled ? reconcileProvisioning(workload, refused, context) : NOTHING;
+      const plan = workload && isInstalled ? reconcileProvisioning(workload, refused, context) : NO_EFFECTS;
       if (plan.effects.length === 0) refusals.delete(key);
       return plan;
     },

@@ -1,6 +1,6 @@
 import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
-import { NOTHING, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
+import { NO_EFFECTS, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
 import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime/runtime.ts';
 
@@ -23,7 +23,7 @@ function statusFrom({ active, fairSharing, ...counts }: Report, queue: Queue, no
 
 function planStatus(queue: Queue, report: Report, writtenAt: number, now: number): ReconcileResult {
   const status = statusFrom(report, queue, now);
-  if (sameJson(status, queue.status ?? {})) return NOTHING;
+  if (sameJson(status, queue.status ?? {})) return NO_EFFECTS;
   const turns = queue.kind !== 'Cohort' && findCondition(queue, 'Active')?.reason !== report.active?.reason;
   if (!turns && now < writtenAt + PACE_MS) return { effects: [], wakeAt: writtenAt + PACE_MS };
   // A share can be too large for a number to hold exactly, and rounded up it would not fit the field.
@@ -49,7 +49,7 @@ function keepStatus<T extends Queue>(
     urgency: 'report',
     plan(key, { now }) {
       const [queue, report] = [table.get(key), reportOf(key)];
-      return queue && report ? planStatus(queue, report, writtenAt.get(key) ?? 0, now) : NOTHING;
+      return queue && report ? planStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
     },
   });
   scheduling.follow(table);

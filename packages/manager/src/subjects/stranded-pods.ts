@@ -1,5 +1,5 @@
 import { keyOf, kinds, type Node } from '@sluice/api';
-import { NOTHING, isUnreachable, mayBeForced, reconcileStrandedPod } from '@sluice/core/internal';
+import { NO_EFFECTS, isUnreachable, mayBeForced, reconcileStrandedPod } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 const trimNode = (node: Node): Node => ({
@@ -19,7 +19,7 @@ export const strandedPods: Module = (runtime) => {
     writesTo: pods.kindOf,
     plan(key, { cluster, now }) {
       const pod = pods.get(key);
-      return pod ? reconcileStrandedPod(pod, cluster.get(nodes.kind, pod.spec.nodeName ?? ''), now) : NOTHING;
+      return pod ? reconcileStrandedPod(pod, cluster.get(nodes.kind, pod.spec.nodeName ?? ''), now) : NO_EFFECTS;
     },
   });
   pods.listen((pod, old) => {

@@ -1,14 +1,14 @@
 import { Keys, Workload, holdsQuota, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
-  NOTHING,
-  byTie,
+  NO_EFFECTS,
+  byWorkloadLink,
   endCharge,
-  firstOf,
+  inSequence,
   getIn,
   isManaged,
-  lineageOf,
+  firstWorkloadKeyOf,
   setIn,
-  undeterred,
+  inSequenceSkippingRefused,
 } from '@sluice/core/internal';
 import {
   reconcileOrphan,
@@ -45,11 +45,11 @@ export const workloads: Module = (runtime) => {
     if (holdsQuota(workload))
       return hasManagedJob ? reconcileRemainingPods(workload, context) : endCharge(workload, context.now);
     // Finished Workloads are many, so only one that has Pods asks about them.
-    if (hasManagedJob && pods.watch.list(byTie, lineageOf(workload)!).length > 0) {
+    if (hasManagedJob && pods.watch.list(byWorkloadLink, firstWorkloadKeyOf(workload)!).length > 0) {
       const remaining = reconcileRemainingPods(workload, context);
       if (remaining.effects.length > 0) return remaining;
     }
-    return isDone(workload) ? NOTHING : reconcileOrphan(workload, pods.isOurs, context);
+    return isDone(workload) ? NO_EFFECTS : reconcileOrphan(workload, pods.isOurs, context);
   }
 
   const touch: (key: string) => void = planner.add('workload', {
@@ -57,7 +57,7 @@ export const workloads: Module = (runtime) => {
     exists: (key) => table.get(key) !== undefined,
     plan(key, context) {
       const workload = table.get(key);
-      if (!workload) return NOTHING;
+      if (!workload) return NO_EFFECTS;
       const standing = scheduling.scheduler.standingOf(key) ?? { queue: {} };
       // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
       const isEarly = standing.replanning?.revision && pods.isUngating(workload, context.cluster);
@@ -67,10 +67,10 @@ export const workloads: Module = (runtime) => {
         hasManagedJob: isManaged(workload, pods.isOurs),
       };
       const withPods = { ...context, pods: pods.lookup(context.cluster) };
-      return firstOf(
+      return inSequence(
         () => planEnd(workload, circumstances.hasManagedJob, withPods),
         () =>
-          undeterred(
+          inSequenceSkippingRefused(
             () => reprice(workload, context.cluster),
             () => reconcileWorkload(workload, circumstances, context.now),
           ),
@@ -89,7 +89,7 @@ export const workloads: Module = (runtime) => {
     touch(keyOf((workload ?? old)!));
   });
   pods.watch.listen((pod) => {
-    const lineage = pod && lineageOf(pod);
+    const lineage = pod && firstWorkloadKeyOf(pod);
     for (const workload of lineage ? pods.workloadsOf(lineage) : [])
       if (isTrue(workload, 'Finished')) touch(keyOf(workload));
   });

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { ObjectMeta, kinds, looseObject, type KubeObject, type LocalQueue } from '@sluice/api';
-import { NOTHING, update, withAnnotations, type Index } from '@sluice/core';
+import { NO_EFFECTS, update, withAnnotations, type Index } from '@sluice/core';
 import { z } from 'zod';
 import { namesOf } from '../install/names.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -33,7 +33,7 @@ export function guardDefaultQueues({ cache, planner, configuration, adapters }: 
       const stored = cluster.get(kind, name);
       // They reach us as the installed webhooks do, so they follow any change of address or authority.
       const model = cluster.get(kind, namesOf(configuration).mutatingWebhooks)?.webhooks?.[0]?.clientConfig;
-      if (!stored || !model) return NOTHING;
+      if (!stored || !model) return NO_EFFECTS;
       const namespaces = cluster.list(kinds.LocalQueue, byName, 'default').map(({ metadata }) => metadata.namespace!);
       const clientConfig = (path: string): object => withPath(model, path);
       const { webhooks = [] } = defaultQueueWebhooks(
@@ -42,7 +42,7 @@ export function guardDefaultQueues({ cache, planner, configuration, adapters }: 
       );
       const digest = webhooks.length > 0 ? hash('sha256', JSON.stringify(webhooks)) : undefined;
       const isInPlace = (stored.webhooks?.length ?? 0) === webhooks.length;
-      if (isInPlace && stored.metadata.annotations?.[DIGEST] === digest) return NOTHING;
+      if (isInPlace && stored.metadata.annotations?.[DIGEST] === digest) return NO_EFFECTS;
       return { effects: update<KubeObject>(stored, withAnnotations({ ...stored, webhooks }, { [DIGEST]: digest })) };
     },
   });

@@ -34,23 +34,29 @@ export const NO_PODS: PodLookup = {
 };
 
 /** What a Workload and its Pods have in common: its key or, for an elastic job, that of its first Workload. */
-export function lineageOf({ kind, metadata: { namespace, name, annotations } }: KubeObject): string | undefined {
+export function firstWorkloadKeyOf({
+  kind,
+  metadata: { namespace, name, annotations },
+}: KubeObject): string | undefined {
   const first = annotations?.[Keys.workloadSliceName] ?? (kind === 'Pod' ? annotations?.[Keys.workload] : name);
   return first && `${namespace}/${first}`;
 }
 
 /** Lists a Pod under its lineage or, if it names no Workload, under the UID of its controller. */
-export const byTie: Index<Pod> = (pod) => {
-  const tie = lineageOf(pod) ?? controllerOf(pod)?.uid;
+export const byWorkloadLink: Index<Pod> = (pod) => {
+  const tie = firstWorkloadKeyOf(pod) ?? controllerOf(pod)?.uid;
   return tie ? [tie] : [];
 };
 
 /** The values of `byTie` that lead to a Workload. `childrenOf` gives the UIDs of the jobs that a job owns. */
-export function tiesOf(workload: Workload, childrenOf: (uid: string) => readonly string[] = () => []): string[] {
+export function workloadLinksOf(
+  workload: Workload,
+  childrenOf: (uid: string) => readonly string[] = () => [],
+): string[] {
   // A Pod group has an owner for each member, and those own no Pods.
   const owners = new Set(workload.metadata.ownerReferences?.filter(({ kind }) => kind !== 'Pod').map(({ uid }) => uid));
   for (const uid of owners) for (const child of childrenOf(uid)) owners.add(child);
-  return [lineageOf(workload)!, ...owners];
+  return [firstWorkloadKeyOf(workload)!, ...owners];
 }
 
 /** Why a slice is finished while its job goes on. */
@@ -62,12 +68,12 @@ export const mayRun = (workload: Workload): boolean =>
   isTrue(workload, workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ? 'QuotaReserved' : 'Admitted');
 
 /** Whether Pods may have been started on its admission, and no other Workload has taken them over. */
-export const answersForPods = (workload: Workload): boolean =>
+export const isResponsibleForPods = (workload: Workload): boolean =>
   mayRun(workload) && ![REPLACED, OUT_OF_SYNC].includes(findCondition(workload, 'Finished')?.reason ?? '');
 
 /** The Pods that can use the Workload's quota now. */
 export function activePods(workload: Workload, { pods, configuration, now }: PodContext): IteratorObject<Pod> {
-  const tied = answersForPods(workload) ? pods.of(workload) : [];
+  const tied = isResponsibleForPods(workload) ? pods.of(workload) : [];
   return tied.values().filter((pod) => activeUntil(pod, configuration) > now);
 }
 

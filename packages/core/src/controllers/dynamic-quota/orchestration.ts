@@ -9,7 +9,7 @@ import {
 } from '@sluice/api';
 import type { CapacityProvider, CohortStatus, DynamicQuotaOrchestrator, FlavorCapacity } from '@sluice/api';
 import { groupOf } from '../../sdk/naming.ts';
-import { NOTHING, updateStatus, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, updateStatus, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { capacityOf, Setback, type Capacity } from './capacity.ts';
 import { divide } from './shares.ts';
@@ -55,7 +55,7 @@ export class Orchestration {
 
   /** Quotas that no orchestrator wants otherwise stay in force, so that an outage of a provider stops no queue. */
   planQuotas(holder: QuotaHolder): ReconcileResult {
-    if (this.#isUpToDate(holder)) return NOTHING;
+    if (this.#isUpToDate(holder)) return NO_EFFECTS;
     return {
       effects: updateStatus(holder, setIn(holder, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(holder)))),
     };
@@ -68,7 +68,7 @@ export class Orchestration {
     now: number,
   ): ReconcileResult {
     const outcome = this.#outcomes.get(orchestrator.metadata.name);
-    if (!outcome) return NOTHING;
+    if (!outcome) return NO_EFFECTS;
     const { capacity, subtree } = outcome;
     let conditions = orchestrator.status?.conditions?.filter(({ type }) => subtree ?? type !== 'Distributed');
     const report = (type: string, result: unknown, reason: string, message: string): void => {

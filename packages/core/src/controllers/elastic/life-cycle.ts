@@ -7,7 +7,16 @@ import type { Pairing } from '../jobs/pairing.ts';
 import { validatePodSets } from '../jobs/pod-set-refusals.ts';
 import { reportReclaimable } from '../jobs/reporting.ts';
 import { endRun, evictionOf } from '../jobs/stopping.ts';
-import { NOTHING, create, firstOf, normal, withEvent, together, undeterred, update } from '../../base/effects.ts';
+import {
+  NO_EFFECTS,
+  create,
+  inSequence,
+  normal,
+  withEvent,
+  mergeResults,
+  inSequenceSkippingRefused,
+  update,
+} from '../../base/effects.ts';
 import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { sameJson, setIn } from '../../base/json.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
@@ -29,20 +38,20 @@ export function reconcileSlices(pairing: Pairing, slices: readonly Workload[], c
   if (!current) {
     plans.push(reconcileUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
   } else if (unit.outcome || unit.deleting) {
-    plans.push(...[current, successor].map((slice) => (slice ? reconcileUnit(under(slice), context) : NOTHING)));
+    plans.push(...[current, successor].map((slice) => (slice ? reconcileUnit(under(slice), context) : NO_EFFECTS)));
   } else if (successor && isLeaving(current)) {
     plans.push(handOver(unit, current, successor, context));
   } else {
     const resizable = isResizable(pairing, current);
     plans.push(
-      firstOf(
+      inSequence(
         () => reconcileUnit(under(current), context),
         () => (resizable && !successor ? resize(unit, current, slices, context) : []),
       ),
-      successor ? tend(under(successor), successor, current, resizable, context) : NOTHING,
+      successor ? tend(under(successor), successor, current, resizable, context) : NO_EFFECTS,
     );
   }
-  return together(plans);
+  return mergeResults(plans);
 }
 
 function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
@@ -77,7 +86,7 @@ function shrink(unit: Unit, slice: Workload, context: PodContext): ReconcileResu
 }
 
 function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): ReconcileResult {
-  if (sameJson(wanted, slice)) return NOTHING;
+  if (sameJson(wanted, slice)) return NO_EFFECTS;
   const covering = coveringPods(wanted, holder, context);
   return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
 }
@@ -105,7 +114,7 @@ function tend(
   resizable: boolean,
   context: PodContext,
 ): ReconcileResult {
-  return firstOf(
+  return inSequence(
     () => adopt(pairing, slice),
     () => reportReclaimable(pairing.unit, slice, context),
     () => (resizable ? resizeTo(resized(slice, pairing.unit), slice, predecessor, context) : []),
@@ -135,14 +144,14 @@ function handOver(unit: Unit, leaving: Workload, successor: Workload, context: P
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
   if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
   const finishing = deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, context.now);
-  return together([{ effects: deactivating }, endRun(unit, leaving, evictionOf(leaving), context, finishing)]);
+  return mergeResults([{ effects: deactivating }, endRun(unit, leaving, evictionOf(leaving), context, finishing)]);
 }
 
 function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {
   if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
   const heir = slices.find((other) => replaces(other, slice));
   if (!heir) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
-  return undeterred(
+  return inSequenceSkippingRefused(
     () => (isTrue(heir, 'Finished') ? [] : inherit(heir, slice, now)),
     () => finishAsReplaced(slice, heir, now),
   ).effects;

@@ -5,7 +5,7 @@ import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
 import { remove, update, warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
-import { lineageOf } from '../../base/pods/lookup.ts';
+import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import { chainOf, isLeaving } from './chain.ts';
 
 /** Each write is worked out again whenever another is stored, so a plan need not hold more. */
@@ -60,7 +60,7 @@ function paidBy({ spec, status }: Workload, podSet: string): number {
  */
 export function reconcileOutdatedPods(slice: Workload, ownPods: readonly Pod[]): ReconcileResult {
   const isOutdated = (pod: Pod): boolean =>
-    isGated(pod) && lineageOf(pod) !== undefined && lineageOf(pod) !== lineageOf(slice);
+    isGated(pod) && firstWorkloadKeyOf(pod) !== undefined && firstWorkloadKeyOf(pod) !== firstWorkloadKeyOf(slice);
   const outdated = isTrue(slice, 'Admitted')
     ? ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp)
     : [];

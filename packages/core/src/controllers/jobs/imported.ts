@@ -1,6 +1,6 @@
 // An importer runs while the Pod adapter is off, so at first no adapter says when an imported Pod has ended.
 import { findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
-import { NOTHING, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, type ReconcileResult } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil } from '../../base/pods/activity.ts';
@@ -14,7 +14,7 @@ export const isImported = (workload: Workload): boolean =>
 
 /** Finishes an imported Workload once its Pod can use no quota. The garbage collector takes that of a Pod that is gone. */
 export function reconcileImported(workload: Workload, pod: Pod, { configuration, now }: Context): ReconcileResult {
-  if (pod.metadata.uid !== controllerOf(workload)?.uid) return NOTHING;
+  if (pod.metadata.uid !== controllerOf(workload)?.uid) return NO_EFFECTS;
   const until = activeUntil(pod, configuration);
   if (until > now) return { effects: [], wakeAt: until < Infinity ? until : undefined };
   const reason = pod.status?.phase === 'Succeeded' ? 'Succeeded' : 'Failed';

@@ -12,16 +12,16 @@ import {
 import type { JobPodSet, Unit } from '../../sdk/contract.ts';
 import { StartConflict } from '../../sdk/templates.ts';
 import {
-  NOTHING,
+  NO_EFFECTS,
   create,
-  firstOf,
-  inTurn,
+  inSequence,
+  firstEffects,
   normal,
   withEvent,
-  orElse,
+  withFallback,
   remove,
-  together,
-  undeterred,
+  mergeResults,
+  inSequenceSkippingRefused,
   update,
   warning,
 } from '../../base/effects.ts';
@@ -50,7 +50,7 @@ import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } fr
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileResult {
   const { unit, workload } = pairing;
-  return together([
+  return mergeResults([
     { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
     workload ? follow(pairing, workload, context) : enqueue(pairing, context),
   ]);
@@ -67,7 +67,7 @@ function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): W
 }
 
 function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): ReconcileResult {
-  if (unit.outcome || unit.deleting) return NOTHING;
+  if (unit.outcome || unit.deleting) return NO_EFFECTS;
   const warnings = obstacle ? [obstacle] : [];
   if (!unit.held)
     return {
@@ -90,12 +90,12 @@ function follow(pairing: Pairing, workload: Workload, context: PodContext): Reco
   if (workload.metadata.deletionTimestamp) {
     return unit.outcome ? finishWith(unit, workload, context) : stopAndLetGo(unit, workload, context);
   }
-  return undeterred(
+  return inSequenceSkippingRefused(
     () => adopt(pairing, workload),
     () =>
       unit.outcome
         ? finishWith(unit, workload, context)
-        : firstOf(
+        : inSequence(
             () => restoreLate(unit, workload),
             () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
           ),
@@ -108,7 +108,7 @@ function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inh
   if (isLeaving && !prebuilt) return vacate(unit, workload, context);
   const notice = inheritanceNotice(unit, workload, context);
   if (!notice) return replace(pairing, workload, context);
-  return together([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
+  return mergeResults([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
 }
 
 function finishWith(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
@@ -117,7 +117,7 @@ function finishWith(unit: Unit, workload: Workload, context: PodContext): Reconc
   const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
   // A Workload that is being deleted must not stay for a status that cannot be written.
   const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
-  return { ...plan, effects: orElse(withEvent(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
+  return { ...plan, effects: withFallback(withEvent(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
 }
 
 /** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
@@ -125,7 +125,7 @@ function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileR
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
   const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
   if (isTrue(workload, 'Finished')) {
-    return firstOf(
+    return inSequence(
       () => letGo(workload, context),
       () => (isTrue(workload, PODS_REMAINING) ? unblocking : []),
     );
@@ -133,7 +133,7 @@ function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileR
   if (unit.outcome) return finishWith(unit, workload, context);
   if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, context);
   const isLeaving = reasonFor(activePods(workload, context).toArray()) === 'Stopping';
-  return undeterred(
+  return inSequenceSkippingRefused(
     () => unblocking,
     () => {
       if (isTrue(workload, 'Evicted')) return vacate(unit, workload, context);
@@ -156,7 +156,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
     const deleting = withEvent(remove(workload), deleted);
     // Deleted with its finalizer on, it would take Pods that are still gated with it.
-    const ending = inTurn(
+    const ending = firstEffects(
       () => dropFinalizer(workload),
       () => deleting,
     );
@@ -167,7 +167,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
   const { active, preemptionGates } = workload.spec;
   const spec = { ...described, active, preemptionGates };
   const updated = normal(unit.job, 'UpdatedWorkload', `Updated Workload ${keyOf(workload)} to match`);
-  return firstOf(
+  return inSequence(
     // Counts of the old pod sets would not be valid for the new ones.
     () => reportReclaimable({ ...unit, reclaimable: undefined }, workload, context),
     () => withEvent(update(workload, { ...workload, spec }), updated),
@@ -181,9 +181,12 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Reconci
   if (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved')) {
     // A job that refuses to be suspended runs on, and needs less as its Pods complete.
     const runsOn = !!unit.pause?.().length;
-    return together([vacate(unit, workload, context), runsOn ? reportReclaimable(unit, workload, context) : NOTHING]);
+    return mergeResults([
+      vacate(unit, workload, context),
+      runsOn ? reportReclaimable(unit, workload, context) : NO_EFFECTS,
+    ]);
   }
-  return firstOf(
+  return inSequence(
     () =>
       unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
         ? []
@@ -217,13 +220,13 @@ function keepHold(unit: Unit, workload: Workload, context: PodContext): Reconcil
 function start(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { cluster, now } = context;
   const { admission, admissionChecks = [] } = workload.status ?? {};
-  if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NOTHING;
+  if (!admission || !workload.spec.active || unit.onHold || isTrue(workload, 'Evicted')) return NO_EFFECTS;
   if (!isTrue(workload, 'Admitted')) {
     const pending = admissionChecks.filter(({ state, message }) => state === 'Pending' && message);
     const message = pending.map((check) => `${check.name}: ${check.message}`).join('; ');
     return { effects: [], warnings: message ? [normal(unit.job, 'UpdatedAdmissionCheck', message)] : [] };
   }
-  if (unit.startsHere && workload.status?.clusterName) return NOTHING;
+  if (unit.startsHere && workload.status?.clusterName) return NO_EFFECTS;
   const wait = unit.held ? waitForEarlierRun(unit, workload, context) : undefined;
   if (wait) return wait;
   const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
@@ -235,9 +238,9 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
     const starting = withEvent(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
     // One without our finalizer may already have been deleted, and then this write fails.
-    return firstOf(
+    return inSequence(
       () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
-      () => (unit.held && starting.length > 0 ? orElse(starting, giveUpStart(workload, now)) : starting),
+      () => (unit.held && starting.length > 0 ? withFallback(starting, giveUpStart(workload, now)) : starting),
     );
   } catch (error) {
     if (!(error instanceof StartConflict)) throw error;
@@ -253,7 +256,7 @@ function expire(unit: Unit, workload: Workload, { configuration, now }: Context)
   const retention = configuration.objectRetentionPolicies?.workloads?.afterDeactivatedByKueue;
   const evicted = findCondition(workload, 'Evicted');
   if (retention === undefined || workload.spec.active || !evicted?.reason.startsWith('DeactivatedDueTo'))
-    return NOTHING;
+    return NO_EFFECTS;
   const due = Date.parse(evicted.lastTransitionTime) + retention;
   if (due > now) return { effects: [], wakeAt: due };
   const deleted = normal(workload, 'Deleted', `Deleted its job ${retention / 1000}s after it was deactivated`);

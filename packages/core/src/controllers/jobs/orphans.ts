@@ -1,5 +1,5 @@
 import { Keys, type OwnerReference, type Workload } from '@sluice/api';
-import { NOTHING, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, type ReconcileResult } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
 import { abandon, dropFinalizer, letGo } from '../workloads/ending.ts';
@@ -25,8 +25,8 @@ export function reconcileOrphan(workload: Workload, isOurs: OwnerTest, context: 
   const isGone = (owner: OwnerReference): boolean =>
     isOurs(owner) && context.cluster.confirm(owner, namespace)?.metadata.uid !== owner.uid;
   const controller = controllerOf(workload);
-  if (controller) return isGone(controller) ? abandon(workload, context) : NOTHING;
-  if (!ownerReferences.every(isGone)) return NOTHING;
+  if (controller) return isGone(controller) ? abandon(workload, context) : NO_EFFECTS;
+  if (!ownerReferences.every(isGone)) return NO_EFFECTS;
   // A Pod group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
   return (labels?.[Keys.jobUid] === undefined ? letGo : abandon)(workload, context);
 }

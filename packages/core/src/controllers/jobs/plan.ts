@@ -2,12 +2,12 @@ import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload 
 import type { Adapter, Unit } from '../../sdk/contract.ts';
 import { reconcileSlices } from '../elastic/life-cycle.ts';
 import {
-  NOTHING,
-  firstOf,
+  NO_EFFECTS,
+  inSequence,
   normal,
   withEvent,
   remove,
-  together,
+  mergeResults,
   warning,
   type Effect,
   type ReconcileResult,
@@ -32,19 +32,19 @@ export function reconcileJobs<T extends KubeObject>(
   const scope = scopeOf(adapter, job, context);
   const owned = workloadsOf(jobs, scope, cluster);
   const isRetained = jobs.some(({ metadata }) => metadata.finalizers?.includes(Keys.managed));
-  if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NOTHING;
+  if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NO_EFFECTS;
 
   const pairings = adapter.units(jobs, context).map((unit) => flavorResource(unit, cluster));
   // A job that leaves our scope with quota is followed until it has given that back.
   const followed = pairings.filter(({ workload }) => scope.is === 'managed' || isCharged(workload));
   const claimed = new Set(followed.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
   const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !claimed.has(workload));
-  return together([
+  return mergeResults([
     ...followed.map((pairing) =>
       pairing.slices ? reconcileSlices(pairing, pairing.slices, context) : reconcileUnit(pairing, context),
     ),
     ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
-    ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NOTHING) : []),
+    ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NO_EFFECTS) : []),
     ...surplus.map((workload) => discard(workload, job, context)),
   ]);
 }
@@ -67,7 +67,7 @@ function discard(workload: Workload, job: KubeObject, context: PodContext): Reco
   // A group's Workload is found by its name, so a finished one would stand in the way of the next.
   if (isTrue(workload, 'Finished') && controllerOf(workload)) return letGo(workload, context);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
-  return firstOf(
+  return inSequence(
     () => withEvent(remove(workload), deleted),
     () => letGo(workload, context),
   );
@@ -78,7 +78,7 @@ function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileRes
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
   if (scope.is === 'child') return { effects: pauseWithout(scope.ancestor, unit, cluster) };
   // The garbage collector deals with a job whose owner is gone.
-  if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NOTHING;
+  if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NO_EFFECTS;
   return { effects: [], warnings: [warning(unit.job, scope.reason, `It cannot be queued: ${scope.message}`)] };
 }
 

@@ -1,6 +1,6 @@
 import { findCondition, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
-import type { Effect, ReconcileResult, Urgency } from '../../base/effects.ts';
+import type { Effect, ReconcileResult, WritePriority } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
 import { countIn, type PodContext } from '../../base/pods/lookup.ts';
@@ -30,7 +30,7 @@ export function reportReclaimable(
   return { effects, wakeAt };
 }
 
-function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: Urgency): Effect[] {
+function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: WritePriority): Effect[] {
   if (!draft.changed) return [];
   const owned = { conditions: [draft.condition(type)] };
   return [{ ...statusEffect(draft.workload, draft.status, fieldManager, owned), urgency }];

@@ -2,13 +2,13 @@ import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Stop, Unit } from '../../sdk/contract.ts';
 import { isAnyPlaced } from '../../sdk/templates.ts';
 import {
-  NOTHING,
+  NO_EFFECTS,
   earliest,
   normal,
   withEvent,
-  orElse,
-  together,
-  undeterred,
+  withFallback,
+  mergeResults,
+  inSequenceSkippingRefused,
   type Effect,
   type ReconcileResult,
 } from '../../base/effects.ts';
@@ -51,7 +51,7 @@ export function stop(
     unit.held || repeats ? writes : withEvent(writes, normal(unit.job, 'Stopped', cause.message));
   const pausing = unit.pause?.();
   if (!pausing) return announced(effects);
-  return orElse(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
+  return withFallback(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
 }
 
 /** As `stop`, where `next` and `meanwhile` free the Workload's quota. They wait until no Pod can be using it. */
@@ -70,7 +70,7 @@ export function endRun(
   const isStopped = (unit.pause?.() ?? unit.stop({ ...cause, podSets: undefined })).length === 0;
   if (!isStopped) return { effects: [...stop(unit, workload, cause), ...marking] };
   const wait = waitAfterStop(workload, unit, context);
-  return together([
+  return mergeResults([
     { effects: wait ? stop(unit, workload, cause) : [] },
     unlessWaiting(wait, workload, context, () => stop(unit, workload, cause, next, meanwhile)),
   ]);
@@ -91,7 +91,7 @@ export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
 export function vacate(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
-  const { effects: releasing } = undeterred(
+  const { effects: releasing } = inSequenceSkippingRefused(
     // It may keep the Workload out of line, so it is stored before the release.
     () => reportOwnCondition(unit, workload, context.now),
     () => {
@@ -117,7 +117,7 @@ export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
 /** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
 export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): ReconcileResult | undefined {
   const { pods, configuration, now } = context;
-  if (unit.stopPending && runsHere(workload, context)) return NOTHING;
+  if (unit.stopPending && runsHere(workload, context)) return NO_EFFECTS;
   // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.
   const until = pods
     .of(workload)
@@ -126,5 +126,5 @@ export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodCo
     .find((time) => time > now);
   if (until !== undefined) return { effects: [], wakeAt: until < Infinity ? until : undefined };
   const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsHere(workload, context);
-  return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NOTHING : undefined;
+  return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NO_EFFECTS : undefined;
 }

@@ -1,7 +1,7 @@
 // The writes to the hub's own objects. Setting `clusterName` is the one step that commits a job to a worker.
 import { findCondition, isTrue, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
 import { reportPodsReady } from '../jobs/reporting.ts';
-import { NOTHING, together, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, mergeResults, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { Draft } from '../workloads/draft.ts';
 import { finish } from '../workloads/eviction.ts';
@@ -19,7 +19,7 @@ const LONGEST_PAUSE_SECONDS = 600;
 
 export function reconcileHub(dispatch: Dispatch, context: FleetContext): ReconcileResult {
   const { workload, phase } = dispatch;
-  if (phase === 'superseded' || isTrue(workload, 'Finished')) return NOTHING;
+  if (phase === 'superseded' || isTrue(workload, 'Finished')) return NO_EFFECTS;
   const draft = new Draft(workload, context.now);
   const sites = sitesOf(dispatch, context);
   const assigned = sites.find(({ name }) => name === dispatch.assigned);
@@ -39,7 +39,7 @@ export function reconcileHub(dispatch: Dispatch, context: FleetContext): Reconci
     offer(draft, dispatch, sites, context);
     effects = mirror(dispatch, undefined);
   }
-  return together([{ effects: draft.effects(), wakeAt: draft.wakeAt }, { effects }]);
+  return mergeResults([{ effects: draft.effects(), wakeAt: draft.wakeAt }, { effects }]);
 }
 
 /** Gives the hub's jobs the status of those on `site`, or that of jobs which run nowhere. */

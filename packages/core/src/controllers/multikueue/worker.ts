@@ -2,7 +2,16 @@
 import { Keys, findCondition, isTrue, keyOf, kinds, timestamp, withCondition } from '@sluice/api';
 import type { KubeObject, Workload } from '@sluice/api';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
-import { NOTHING, create, firstOf, inTurn, remove, together, update, updateStatus } from '../../base/effects.ts';
+import {
+  NO_EFFECTS,
+  create,
+  inSequence,
+  firstEffects,
+  remove,
+  mergeResults,
+  update,
+  updateStatus,
+} from '../../base/effects.ts';
 import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
@@ -26,7 +35,7 @@ export function reconcileWorker(claim: string, site: Site, context: FleetContext
   const claimed = claimedOn(site, claim, context.carriers);
   // The job goes first, so that its Pods never run without quota.
   const clear = (): ReconcileResult => ({
-    effects: inTurn(
+    effects: firstEffects(
       () => claimed.flatMap(remove),
       () => (found ? remove(found) : []),
       () => (found ? dropFinalizer(found) : []),
@@ -35,8 +44,8 @@ export function reconcileWorker(claim: string, site: Site, context: FleetContext
 
   if (!dispatch || dispatch.phase === 'over') return clear();
   // Two clusters of different configurations may be one and the same.
-  if (!sitesOf(dispatch, context).some((own) => own.name === site.name)) return NOTHING;
-  if (dispatch.phase === 'superseded') return isTrue(found, 'Finished') && claimed.length === 0 ? clear() : NOTHING;
+  if (!sitesOf(dispatch, context).some((own) => own.name === site.name)) return NO_EFFECTS;
+  if (dispatch.phase === 'superseded') return isTrue(found, 'Finished') && claimed.length === 0 ? clear() : NO_EFFECTS;
   const copy = copyOn(site, dispatch.workload);
   if (copy !== found) return clear();
   if (dispatch.phase === 'evicted') {
@@ -46,18 +55,18 @@ export function reconcileWorker(claim: string, site: Site, context: FleetContext
   }
   if (!isWanted(dispatch, site, context)) return clear();
   if (!copy) return claimed.length > 0 ? clear() : { effects: offerCopy(dispatch, site, context) };
-  if (endOf(copy)) return NOTHING;
+  if (endOf(copy)) return NO_EFFECTS;
   if (setbackOf(copy, dispatch.workload)) {
     // On its assigned worker, the hub has to see the setback first.
-    if (dispatch.assigned) return NOTHING;
+    if (dispatch.assigned) return NO_EFFECTS;
     const due = updatedSpec(copy, dispatch.workload)
       ? 0
       : Date.parse(copy.metadata.creationTimestamp ?? '') + REMAKE_MS;
     return due > context.now ? { effects: [], wakeAt: due } : clear();
   }
-  return together([
+  return mergeResults([
     { effects: update(copy, { ...copy, spec: updatedSpec(copy, dispatch.workload) ?? copy.spec }) },
-    firstOf(
+    inSequence(
       () => openGate(copy, dispatch, context),
       () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, site, claimed, context) : []),
     ),
@@ -93,7 +102,7 @@ function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Re
     return gate && Date.parse(gate.lastTransitionTime);
   };
   const isBlocked = (one: Workload): boolean => isTrue(one, 'BlockedOnPreemptionGates') && openedAt(one) === undefined;
-  if (!isBlocked(copy)) return NOTHING;
+  if (!isBlocked(copy)) return NO_EFFECTS;
   const blockedAt = (one: Workload): number =>
     Date.parse(findCondition(one, 'BlockedOnPreemptionGates')!.lastTransitionTime);
   const offers = sitesOf(dispatch, context).flatMap((site) => {
@@ -103,7 +112,7 @@ function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Re
   const blocked = offers.filter(({ one }) => isBlocked(one)).sort((a, b) => blockedAt(a.one) - blockedAt(b.one));
   // A copy that is seen later may have been blocked no later. It must not overtake one whose gate is being opened.
   const first = blocked.find(({ site }) => site.isAwaiting(keyOf(copy))) ?? blocked[0];
-  if (first?.one !== copy) return NOTHING;
+  if (first?.one !== copy) return NO_EFFECTS;
   const due = Math.max(...offers.map(({ one }) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
   if (due > context.now) return { effects: [], wakeAt: due };
   const gates = [{ name: Keys.multiKueue, position: 'Open', lastTransitionTime: timestamp(context.now) }];

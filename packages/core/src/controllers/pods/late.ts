@@ -3,7 +3,7 @@ import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
 import type { Lookup } from '../../base/lookup.ts';
 import { activeUntil } from '../../base/pods/activity.ts';
 import { withFormerAdmission } from './former-admission.ts';
-import { answersForPods, countIn } from '../../base/pods/lookup.ts';
+import { isResponsibleForPods, countIn } from '../../base/pods/lookup.ts';
 
 /** For how long after a release the admission is remembered. */
 const REMEMBERED_MS = 300_000;
@@ -40,7 +40,7 @@ export class LatePods {
   /** Takes the last version of a Workload that held quota. */
   noteRelease(lineage: string, run: Workload, now: number): void {
     this.#released.delete(lineage);
-    if (answersForPods(run)) this.#released.set(lineage, { run, until: now + REMEMBERED_MS });
+    if (isResponsibleForPods(run)) this.#released.set(lineage, { run, until: now + REMEMBERED_MS });
   }
 
   /** Forgets old releases, and returns when to call again, if ever. */
@@ -82,7 +82,7 @@ export class LatePods {
   }
 }
 
-const wasAdmitted = (workload: Workload): boolean => !!workload.status?.admission && answersForPods(workload);
+const wasAdmitted = (workload: Workload): boolean => !!workload.status?.admission && isResponsibleForPods(workload);
 
 const reservedAt = (workload: Workload): string | undefined =>
   findCondition(workload, 'QuotaReserved')?.lastTransitionTime;

@@ -7,7 +7,7 @@ import { mayBeForced } from '../recovery/stranded-pods.ts';
 import { PLACED_BY } from '../../scheduler/topology/nodes/pods.ts';
 import { antiAffinityOf, hostPortsOf, type Traits } from '../../scheduler/topology/traits.ts';
 import { hasEnded, runsUnready } from '../../base/pods/activity.ts';
-import { lineageOf } from '../../base/pods/lookup.ts';
+import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 
 type Entries = Record<string, string> | undefined;
 
@@ -23,7 +23,7 @@ export function trimPod(pod: Pod): Pod {
   const isPlaced = hasGate(pod, Keys.topologyGate) || PLACED_BY.some((key) => metadata.annotations?.[key]);
   // These may be written to, which takes their version and all that the write must keep.
   const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
-  const owner = lineageOf(pod) && !isWritable ? undefined : controllerOf(pod);
+  const owner = firstWorkloadKeyOf(pod) && !isWritable ? undefined : controllerOf(pod);
   const terms = antiAffinityOf(spec);
   // A rank may be in any label.
   const isRead = (key: string, value: string): boolean => key === Keys.podSet || (isPlaced && /^[+-]?\d+$/.test(value));
@@ -40,7 +40,8 @@ export function trimPod(pod: Pod): Pod {
       uid,
       creationTimestamp,
       // Anti-affinity may select any label. Those of a managed Pod are in its Workload.
-      labels: lineageOf(pod) || isPlaced ? pick(metadata.labels, isRead) : shared(unlessEmpty(metadata.labels)),
+      labels:
+        firstWorkloadKeyOf(pod) || isPlaced ? pick(metadata.labels, isRead) : shared(unlessEmpty(metadata.labels)),
       annotations: isWritable ? metadata.annotations : pick(metadata.annotations, (key) => ANNOTATIONS.includes(key)),
       ...(owner && { ownerReferences: [owner] }),
       ...(deletionTimestamp && { deletionTimestamp, deletionGracePeriodSeconds }),
@@ -48,7 +49,7 @@ export function trimPod(pod: Pod): Pod {
     },
     spec: {
       nodeName: spec.nodeName,
-      nodeSelector: lineageOf(pod) || isWritable ? spec.nodeSelector : undefined,
+      nodeSelector: firstWorkloadKeyOf(pod) || isWritable ? spec.nodeSelector : undefined,
       containers: spec.containers && trimContainers(spec.containers, hostPortsOf(spec)),
       ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
       ...(terms.length > 0 && {

@@ -1,7 +1,7 @@
 // One check of one Workload that holds quota: the objects that it needs, and its answer.
 import { isTrue, kinds, type AdmissionCheckState, type KubeObject } from '@sluice/api';
 import type { ProvisioningRequest, StoredPodTemplate, Workload } from '@sluice/api';
-import { create, inTurn, normal, withEvent, remove, update, type Effect } from '../../base/effects.ts';
+import { create, firstEffects, normal, withEvent, remove, update, type Effect } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
@@ -48,7 +48,7 @@ export function stepOf(
   if (!stored) {
     const made = normal(workload, 'ProvisioningRequestCreated', `Created ProvisioningRequest ${name}`);
     const request = (): Effect[] => withEvent(create(requestFor(workload, name, settings, needs)), made);
-    return isReady ? {} : { keeps, effects: inTurn(settleTemplates, request) };
+    return isReady ? {} : { keeps, effects: firstEffects(settleTemplates, request) };
   }
   if (!controls(workload, stored)) {
     return isReady ? {} : { answer: pending(`ProvisioningRequest ${name} exists, and belongs to something else`) };

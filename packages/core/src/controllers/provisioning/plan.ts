@@ -1,6 +1,6 @@
 import { Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workload } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   normal,
   remove,
   warning,
@@ -34,7 +34,7 @@ function settingsOf({ metadata, spec: { parameters } }: AdmissionCheck, cluster:
 
 /** Says on a provisioning check whether it can be used. */
 export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now }: Context): ReconcileResult {
-  if (!isOurs(check)) return NOTHING;
+  if (!isOurs(check)) return NO_EFFECTS;
   const settings = settingsOf(check, cluster);
   const activity =
     typeof settings === 'string'

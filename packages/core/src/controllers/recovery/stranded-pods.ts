@@ -1,5 +1,5 @@
 import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api';
-import { NOTHING, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 
 const PATIENCE_MS = 60_000;
@@ -15,7 +15,7 @@ export const mayBeForced = ({ metadata }: Pod): boolean =>
 
 /** Fails and removes a deleted Pod that no kubelet will ever report on, so that its job can replace it. */
 export function reconcileStrandedPod(pod: Pod, node: Node | undefined, now: number): ReconcileResult {
-  if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NOTHING;
+  if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NO_EFFECTS;
   const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + PATIENCE_MS;
   if (due > now) return { effects: [], wakeAt: due };
   const { phase, conditions = [] } = pod.status ?? {};

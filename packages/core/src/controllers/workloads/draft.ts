@@ -6,7 +6,7 @@ import {
   type Workload,
   type WorkloadStatus,
 } from '@sluice/api';
-import { earliest, normal, warning, type Effect, type KubeEvent, type Urgency } from '../../base/effects.ts';
+import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
 import { isRecord, sameJson, unlessEmpty } from '../../base/json.ts';
 
 /** Kueue's field managers. It removes a field by leaving it out, so it can only clear what was written under these. */
@@ -32,7 +32,7 @@ const OWN_CONDITIONS = new Set([
   PODS_REMAINING,
 ]);
 
-const URGENCIES: readonly Urgency[] = ['act', 'admit', 'report'];
+const URGENCIES: readonly WritePriority[] = ['act', 'admit', 'report'];
 
 /** A Workload's next status. The rules of the life cycle edit it in turn, and it becomes one write. */
 export class Draft {
@@ -42,7 +42,7 @@ export class Draft {
   wakeAt: number | undefined;
   /** What is wrong with no write to show for it. */
   readonly complaints: KubeEvent[] = [];
-  #urgency: Urgency = 'report';
+  #urgency: WritePriority = 'report';
   readonly #notices: KubeEvent[] = [];
 
   constructor(workload: Workload, now: number) {
@@ -77,7 +77,7 @@ export class Draft {
     if (this.condition(type)) this.status.conditions = this.status.conditions?.filter((other) => other.type !== type);
   }
 
-  hurry(urgency: Urgency): void {
+  hurry(urgency: WritePriority): void {
     if (URGENCIES.indexOf(urgency) < URGENCIES.indexOf(this.#urgency)) this.#urgency = urgency;
   }
 

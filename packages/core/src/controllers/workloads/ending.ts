@@ -1,12 +1,12 @@
 import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue } from '@sluice/api';
 import type { Configuration, Pod, RemainingPods, Workload } from '@sluice/api';
 import {
-  NOTHING,
-  inTurn,
+  NO_EFFECTS,
+  firstEffects,
   normal,
   withEvent,
   remove,
-  undeterred,
+  inSequenceSkippingRefused,
   update,
   type Effect,
   type ReconcileResult,
@@ -61,7 +61,7 @@ export function conclude(
   context: PodContext,
 ): ReconcileResult {
   const wait = waitAfterFinish(workload, report, context);
-  if (wait?.for === 'watch') return NOTHING;
+  if (wait?.for === 'watch') return NO_EFFECTS;
   const remaining = wait && reasonFor(activePods(workload, context).toArray());
   const effects = finishWorkload(workload, reason, message, context.now, remaining);
   return { effects, warnings: wait ? [] : overduePods(workload, context) };
@@ -74,7 +74,7 @@ export function letGo(workload: Workload, context: PodContext): ReconcileResult 
   }
   const effects = holdsQuota(workload) ? [] : dropFinalizer(workload);
   // Someone else may have finished it, without a look at its Pods.
-  return effects.length > 0 && activePods(workload, context).next().done ? { effects } : NOTHING;
+  return effects.length > 0 && activePods(workload, context).next().done ? { effects } : NO_EFFECTS;
 }
 
 /** Lets go of a Workload whose job is gone. */
@@ -85,9 +85,9 @@ export function abandon(workload: Workload, context: PodContext): ReconcileResul
   const finishing = (remaining?: RemainingPods): Effect[] =>
     finishWorkload(workload, ABANDONED, "The Workload's job is gone", now, remaining);
   const wait = waitAfterStop(workload, undefined, context);
-  if (wait?.for === 'watch') return NOTHING;
+  if (wait?.for === 'watch') return NO_EFFECTS;
   if (wait) return { effects: finishing(reasonFor(activePods(workload, context).toArray())) };
-  return undeterred(
+  return inSequenceSkippingRefused(
     () => ({ effects: goesWithFinalizer(workload) ? [] : finishing(), warnings: overduePods(workload, context) }),
     () => dropFinalizer(workload),
   );
@@ -96,11 +96,11 @@ export function abandon(workload: Workload, context: PodContext): ReconcileResul
 /** Deletes a finished Workload once its retention time is over. */
 export function retire(workload: Workload, configuration: Configuration, now: number): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterFinished;
-  if (retention === undefined || holdsQuota(workload)) return NOTHING;
+  if (retention === undefined || holdsQuota(workload)) return NO_EFFECTS;
   const due = Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) + retention;
   if (due > now) return { effects: [], wakeAt: due };
   const deleted = normal(workload, 'Deleted', `Deleted ${retention / 1000}s after it finished`);
-  const effects = inTurn(
+  const effects = firstEffects(
     () => dropFinalizer(workload),
     () => withEvent(remove(workload), deleted),
   );

@@ -5,7 +5,7 @@ import { multiKueueCheck } from '../multikueue/checks.ts';
 import { warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
-import { activePods, answersForPods, type PodContext } from '../../base/pods/lookup.ts';
+import { activePods, isResponsibleForPods, type PodContext } from '../../base/pods/lookup.ts';
 import { Draft } from './draft.ts';
 
 /** What a job's status says about its Pods. */
@@ -23,7 +23,8 @@ const BETWEEN_PODS_MS = 2000;
 
 /** A MultiKueue hub runs no Pods, and no operator there looks at the job. */
 export const runsHere = (workload: Workload, { cluster }: PodContext): boolean =>
-  answersForPods(workload) && !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
+  isResponsibleForPods(workload) &&
+  !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
 
 function operatorDeadline(workload: Workload, { pods }: PodContext): number {
   const since = (type: string): string | undefined =>
@@ -99,7 +100,7 @@ export function noteRemainingPods(draft: Draft, reason: RemainingPods): void {
 
 /** Says on a Workload that its run is ending, where no eviction does. */
 export function markStopping(workload: Workload, now: number): Effect[] {
-  if (!answersForPods(workload) || isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING)) return [];
+  if (!isResponsibleForPods(workload) || isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING)) return [];
   const draft = new Draft(workload, now);
   noteRemainingPods(draft, 'Stopping');
   return draft.effects();
@@ -118,7 +119,7 @@ export function unlessWaiting(
 
 export function overduePods(workload: Workload, { pods, now }: PodContext): KubeEvent[] {
   const message = 'It is still there a grace period after it should have stopped. Its quota has been freed';
-  return (answersForPods(workload) ? pods.of(workload) : [])
+  return (isResponsibleForPods(workload) ? pods.of(workload) : [])
     .filter((pod) => pod.metadata.deletionGracePeriodSeconds && overdueAt(pod) <= now)
     .map((pod) => warning(pod, 'TerminationOverdue', message));
 }

@@ -1,11 +1,11 @@
 // A finished Workload whose Pods are still there stays charged for them.
 import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
 import {
-  NOTHING,
+  NO_EFFECTS,
   earliest,
-  firstOf,
+  inSequence,
   remove,
-  together,
+  mergeResults,
   update,
   warning,
   type ReconcileResult,
@@ -26,7 +26,7 @@ const DELETIONS_AT_ONCE = 100;
 /** The next writes for a finished Workload that an adapter manages. */
 export function reconcileRemainingPods(workload: Workload, context: PodContext): ReconcileResult {
   const pods = activePods(workload, context).toArray();
-  if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NOTHING;
+  if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
   const { reason, lastTransitionTime } = findCondition(workload, 'Finished')!;
   const wait = (reason === ABANDONED ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
   if (!wait) {
@@ -38,7 +38,7 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
   const warnAt = staying.length > 0 ? Date.parse(lastTransitionTime) + CLEAN_UP_MS : Infinity;
   const message = findCondition(workload, PODS_REMAINING)?.message ?? '';
   const isReported = warnAt <= context.now && findCondition(workload, PODS_REMAINING)?.reason === 'LeftOver';
-  return together([
+  return mergeResults([
     charge(workload, pods, context),
     {
       effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
@@ -57,7 +57,7 @@ function charge(workload: Workload, pods: readonly Pod[], context: PodContext): 
   noteRemainingPods(draft, reasonFor(pods));
   // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
   const follows = reasonFor(pods) === 'LeftOver';
-  return firstOf(
+  return inSequence(
     () => draft.effects(),
     () => (workload.metadata.deletionTimestamp ? [] : update(workload, withFinalizer(workload, Keys.resourceInUse))),
     () =>
@@ -69,7 +69,7 @@ function charge(workload: Workload, pods: readonly Pod[], context: PodContext): 
 
 /** The condition stays, since its time is when the run stopped spending. */
 export function endCharge(workload: Workload, now: number): ReconcileResult {
-  if (!isTrue(workload, PODS_REMAINING)) return NOTHING;
+  if (!isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
   const draft = new Draft(workload, now);
   draft.set(PODS_REMAINING, false, 'PodsGone', 'No Pod is left to hold its quota');
   draft.hurry('act');

@@ -9,7 +9,7 @@ import {
   type Admission,
   type Workload,
 } from '@sluice/api';
-import { lineageOf } from '../../base/pods/lookup.ts';
+import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { FlavorResources } from '../quota/flavor-resources.ts';
 import { larger } from '../../base/amounts.ts';
 import type { PodSetInfo } from './shapes.ts';
@@ -91,7 +91,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
-    lineage: annotations[Keys.workloadSliceName] === undefined ? key : lineageOf(workload)!,
+    lineage: annotations[Keys.workloadSliceName] === undefined ? key : firstWorkloadKeyOf(workload)!,
     mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }

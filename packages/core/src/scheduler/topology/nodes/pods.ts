@@ -1,7 +1,7 @@
 import { Keys, nanosToAmount, type Pod, type PodSpec } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
 import { hasEnded } from '../../../base/pods/activity.ts';
-import { lineageOf } from '../../../base/pods/lookup.ts';
+import { firstWorkloadKeyOf } from '../../../base/pods/lookup.ts';
 import type { Amounts } from '../../../base/amounts.ts';
 import { podRequests, type PodDefaults } from '../../../base/requests/pod-requests.ts';
 import { antiAffinityOf, conflictsBetween, hostPortsOf, isChoosy, type Namespaces, type Traits } from '../traits.ts';
@@ -53,7 +53,7 @@ function sharedSizeOf(spec: PodSpec): Amounts {
 let lastLineage: string | undefined;
 
 function sharedLineageOf(pod: Pod): string | undefined {
-  const lineage = lineageOf(pod);
+  const lineage = firstWorkloadKeyOf(pod);
   if (lineage !== lastLineage) lastLineage = lineage;
   return lastLineage;
 }
