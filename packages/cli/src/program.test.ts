@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 
 import { documented, reference } from '../test/reference.ts';
 import { withFlagsAfterCommand } from './arguments/flag-order.ts';
-import { examplesOf } from './commands/help.ts';
+import { examplesOf } from './arguments/help.ts';
 import { createProgram, nameOf } from './program.ts';
 
 const program = await createProgram();

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { Command } from 'commander';
 
 import { commandGroups } from './commands/index.ts';
-import { withExamples } from './commands/help.ts';
+import { withExamples } from './arguments/help.ts';
 import { harmless } from './terminal/text.ts';
 import { version } from './version.ts';
 

@@ -1,11 +1,25 @@
 import { existsSync } from 'node:fs';
 import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
 import { connect, type Log } from '@sluice/kube';
-import { createLog, runManager } from '@sluice/manager';
-import type { RunFlags } from './commands/run.ts';
+import { createLog, runManager, type LogOptions } from '@sluice/manager';
 import { readText } from './files/text.ts';
-import { intermediateKinds, loadAdapters } from './integrations.ts';
+import { intermediateKinds, loadAdapters } from './adapters/load.ts';
 import { version } from './version.ts';
+
+export interface RunFlags {
+  config?: string;
+  kubeconfig?: string;
+  context?: string;
+  featureGates?: string;
+  local?: boolean;
+  takeOver?: boolean;
+  visibilityServerPort?: number;
+  zapLogLevel?: LogOptions['level'];
+  zapEncoder?: LogOptions['encoder'];
+  zapStacktraceLevel?: LogOptions['stacktraceLevel'];
+  zapTimeEncoding?: LogOptions['timeEncoding'];
+  zapDevel?: 'true' | 'false';
+}
 
 const POD_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 

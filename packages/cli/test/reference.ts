@@ -1,7 +1,7 @@
 import type { Argument, Command, Option } from 'commander';
 
-import { connectionOptions } from '../src/cluster/flags.ts';
-import { examplesOf, pathOf } from '../src/commands/help.ts';
+import { connectionOptions } from '../src/arguments/connection.ts';
+import { examplesOf, pathOf } from '../src/arguments/help.ts';
 
 const cell = (text: string) => text.replaceAll('|', String.raw`\|`).replaceAll('<', '&lt;');
 const code = (text: string) => `\`${text.replaceAll('|', String.raw`\|`)}\``;

@@ -7,7 +7,7 @@ import { defaultConfiguration } from '@sluice/api';
 import { Stage } from '@sluice/testing';
 import { expect, test } from 'vitest';
 
-import { BUNDLED, loadAdapters } from '../src/integrations.ts';
+import { BUNDLED, loadAdapters } from '../src/adapters/load.ts';
 
 const objects = JSON.parse(gunzipSync(readFileSync(join(import.meta.dirname, 'stored-by-kueue.json.gz'))).toString());
 const frameworks = Object.keys(BUNDLED).filter((name) => objects.some(({ kind }) => kind === BUNDLED[name].type.kind));

@@ -11,7 +11,7 @@ import { importAdapter } from '../adapters/origin.ts';
 import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { BUNDLED, loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../integrations.ts';
+import { BUNDLED, loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { warn } from './output.ts';
 
 /** For snapshots and traces. YAML has a lower limit of its own. */

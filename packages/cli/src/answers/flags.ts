@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 
 export interface AnswerFlags extends ConnectionFlags {
   filename?: string[];

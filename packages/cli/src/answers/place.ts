@@ -3,7 +3,7 @@ import { Scheduler, schedulerOptions } from '@sluice/core';
 import { ApiError, type Client } from '@sluice/kube';
 import type { Explanation, Place } from '@sluice/simulator';
 
-import { pendingIn } from '../kueuectl/positions.ts';
+import { pendingIn } from '../cluster/positions.ts';
 
 const unlessRefused = <T>(request: Promise<T>): Promise<T | undefined> =>
   request.catch((error: unknown) => (error instanceof ApiError ? undefined : Promise.reject(error)));

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 
-import { connectionOptions } from '../cluster/flags.ts';
+import { connectionOptions } from './connection.ts';
 
 /** kubectl's users also put flags before the verb, as in `-n team list workload`. This moves them behind it. */
 export function withFlagsAfterCommand(program: Command, words: readonly string[]): string[] {

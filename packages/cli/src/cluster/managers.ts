@@ -2,7 +2,7 @@ import type { KubeObject } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 
 import { harmless } from '../terminal/text.ts';
-import type { ConnectionFlags } from './flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { openCluster } from './open.ts';
 
 export interface Deployment extends KubeObject {

@@ -2,7 +2,7 @@ import { InputError, durationOf } from '@sluice/api';
 import { ApiError, type ApiRequest, Client, connect, type Connection, messageOf, type Transport } from '@sluice/kube';
 
 import { version } from '../version.ts';
-import type { ConnectionFlags } from './flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 
 export interface Cluster extends AsyncDisposable {
   readonly client: Client;

@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareCompletion(command: Command): void {
   const program = command.parent!;

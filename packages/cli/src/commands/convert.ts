@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 
 import { repeated } from '../arguments/lists.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareConvert(command: Command): void {
   command

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 
 import { wholeNumber } from '../arguments/numbers.ts';
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { DashboardFlags } from '../dashboard/run-dashboard.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareDashboard(command: Command): void {
   command

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { DeleteFlags } from '../kueuectl/delete-workloads.ts';
 import { kindCommand, withDryRun } from '../kueuectl/flags.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 import { passThrough } from './kubectl-verbs.ts';
 
 export default function declareDelete(verb: Command): void {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareDemo(command: Command): void {
   command

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { DoctorFlags } from '../doctor/run-doctor.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareDoctor(command: Command): void {
   command

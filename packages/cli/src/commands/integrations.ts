@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 
-import type { IntegrationsFlags } from '../adapters/list-integrations.ts';
-import { withConnectionFlags } from '../cluster/flags.ts';
-import { withExamples } from './help.ts';
+import type { IntegrationsFlags } from '../install/list-integrations.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareIntegrations(command: Command): void {
   command
@@ -10,7 +10,7 @@ export default function declareIntegrations(command: Command): void {
     .option('-n, --namespace <name>', "the manager's namespace", 'kueue-system')
     .addOption(new Option('-o, --output <format>', 'the format, instead of a table').choices(['json']))
     .action(async (flags: IntegrationsFlags) =>
-      (await import('../adapters/list-integrations.ts')).listIntegrations(flags),
+      (await import('../install/list-integrations.ts')).listIntegrations(flags),
     );
   withExamples(withConnectionFlags(command), {
     'What the installed manager queues': 'integrations',

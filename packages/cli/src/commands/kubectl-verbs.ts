@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 
 import { kindCommand } from '../kueuectl/flags.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 const EXAMPLES: Record<string, string> = {
   get: 'get cq team-a -o yaml',

@@ -5,7 +5,7 @@ import { kindCommand, withOutputFlags } from '../kueuectl/flags.ts';
 import type { QueueListFlags } from '../kueuectl/list-queues.ts';
 import type { WorkloadListFlags } from '../kueuectl/list-workloads.ts';
 import type { ListFlags } from '../kueuectl/listing.ts';
-import { type Examples, withExamples } from './help.ts';
+import { type Examples, withExamples } from '../arguments/help.ts';
 
 const queues = (): Promise<typeof import('../kueuectl/list-queues.ts')> => import('../kueuectl/list-queues.ts');
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 
 import type { ManifestsFlags } from '../install/print-manifests.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareManifests(command: Command): void {
   command

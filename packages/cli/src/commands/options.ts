@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 
-import { connectionOptions } from '../cluster/flags.ts';
+import { connectionOptions } from '../arguments/connection.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareOptions(command: Command): void {
   command.action(() =>

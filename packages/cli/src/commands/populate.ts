@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { PopulateFlags } from '../populate/run-populator.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declarePopulate(command: Command): void {
   command

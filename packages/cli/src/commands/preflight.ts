@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { PreflightFlags } from '../install/preflight.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declarePreflight(command: Command): void {
   command

@@ -2,22 +2,8 @@ import type { LogOptions } from '@sluice/manager';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 import { wholeNumber } from '../arguments/numbers.ts';
-import { withExamples } from './help.ts';
-
-export interface RunFlags {
-  config?: string;
-  kubeconfig?: string;
-  context?: string;
-  featureGates?: string;
-  local?: boolean;
-  takeOver?: boolean;
-  visibilityServerPort?: number;
-  zapLogLevel?: LogOptions['level'];
-  zapEncoder?: LogOptions['encoder'];
-  zapStacktraceLevel?: LogOptions['stacktraceLevel'];
-  zapTimeEncoding?: LogOptions['timeEncoding'];
-  zapDevel?: 'true' | 'false';
-}
+import type { RunFlags } from '../run-manager.ts';
+import { withExamples } from '../arguments/help.ts';
 
 const NAMED_LEVELS = new Map<string, LogOptions['level']>([
   ['panic', 'panic'],

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 import { wholeNumber } from '../arguments/numbers.ts';
 import type { KeepOptions } from '../sandbox/keep-sandbox.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareSandbox(command: Command): void {
   command

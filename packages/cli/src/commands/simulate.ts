@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 import { outputOption, withConfigFlag, type SimulateFlags } from '../answers/flags.ts';
 import { repeated } from '../arguments/lists.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareSimulate(command: Command): void {
   command

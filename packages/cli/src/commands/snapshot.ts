@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 
 import { withConfigFlag, type AnswerFlags } from '../answers/flags.ts';
-import { withConnectionFlags } from '../cluster/flags.ts';
-import { withExamples } from './help.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareSnapshot(command: Command): void {
   command

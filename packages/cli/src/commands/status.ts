@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 
 import { wholeNumber } from '../arguments/numbers.ts';
-import { withConnectionFlags } from '../cluster/flags.ts';
+import { withConnectionFlags } from '../arguments/connection.ts';
 import type { StatusFlags } from '../status/show-status.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareStatus(command: Command): void {
   command

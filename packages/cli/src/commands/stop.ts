@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 
 import { kindCommand, withChangeFlags } from '../kueuectl/flags.ts';
 import type { StopFlags } from '../kueuectl/stop.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 const EXAMPLE_NAMES = { Workload: 'job-train-3f2a1', ClusterQueue: 'team-a', LocalQueue: 'main' };
 

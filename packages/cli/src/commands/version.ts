@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 
-import { type ConnectionFlags, withConnectionFlags } from '../cluster/flags.ts';
+import { type ConnectionFlags, withConnectionFlags } from '../arguments/connection.ts';
 import { version } from '../version.ts';
-import { withExamples } from './help.ts';
+import { withExamples } from '../arguments/help.ts';
 
 export default function declareVersion(command: Command): void {
   // Scripts that were written for kueuectl read these two lines.

@@ -10,7 +10,7 @@ import { explain } from '@sluice/simulator';
 import { drawExplanation } from '../answers/draw-explanation.ts';
 import { configurationOf, readStated } from '../answers/files.ts';
 import { findConfiguration, listParsed, readSettings, type Live } from '../answers/live.ts';
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 

@@ -1,6 +1,6 @@
 import { ApiError } from '@sluice/kube';
 
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { openCluster } from '../cluster/open.ts';
 import { count, harmless, harmlessLines, paint } from '../terminal/text.ts';
 import { examinations } from './examinations.ts';

@@ -14,7 +14,7 @@ import {
 import { FieldManagers, withAnnotations, withoutFinalizer } from '@sluice/core';
 import { ApiError, type Client } from '@sluice/kube';
 
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { inParallel } from '../cluster/in-parallel.ts';
 import { openCluster } from '../cluster/open.ts';
 import { parseSettings } from '../files/settings.ts';

@@ -1,5 +1,5 @@
 // For the chart's generator and tests. It is exported only under the source condition, and so not to users.
-export { BUNDLED, loadAdapters } from '../integrations.ts';
+export { BUNDLED, loadAdapters } from '../adapters/load.ts';
 export { version } from '../version.ts';
 export { manifests } from './manifests.ts';
 export { commonShares, familyParts } from './parts.ts';

@@ -11,7 +11,7 @@ import {
 import { setIn, type Adapter } from '@sluice/core';
 import { namesOf, rolesAndWebhooks } from '@sluice/manager';
 
-import { intermediateKinds } from '../integrations.ts';
+import { intermediateKinds } from '../adapters/load.ts';
 import { CONFIGURATION_KEY } from './installed.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 

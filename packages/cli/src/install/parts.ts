@@ -4,7 +4,7 @@ import type { ConfigurationInput, GateName } from '@sluice/api';
 import { sameJson, setIn, suspendAdapter, typeKey, type Adapter } from '@sluice/core';
 import { rolesAndWebhooks, withRequired } from '@sluice/manager';
 
-import { intermediateKinds } from '../integrations.ts';
+import { intermediateKinds } from '../adapters/load.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 
 /** A whole object, or more rules or webhooks for one. */

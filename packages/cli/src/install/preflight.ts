@@ -4,10 +4,10 @@ import type { Client, ResourceType } from '@sluice/kube';
 import { previewTakeover, type Disturbance, type Installation } from '@sluice/manager';
 
 import { mayNameCode } from '../adapters/origin.ts';
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { type Cluster, openCluster } from '../cluster/open.ts';
 import { readText } from '../files/text.ts';
-import { intermediateKinds, loadAdapters, notLoaded, thirdPartyIn } from '../integrations.ts';
+import { intermediateKinds, loadAdapters, notLoaded, thirdPartyIn } from '../adapters/load.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { count } from '../terminal/text.ts';
 import { findInstalled, type Installed } from './installed.ts';

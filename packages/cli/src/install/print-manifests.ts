@@ -1,7 +1,7 @@
 import { InputError, isDnsLabel, parseConfiguration } from '@sluice/api';
 
 import { readText } from '../files/text.ts';
-import { BUNDLED, loadAdapters } from '../integrations.ts';
+import { BUNDLED, loadAdapters } from '../adapters/load.ts';
 import { fromChart, manifests, type Wishes } from './manifests.ts';
 import { familyParts } from './parts.ts';
 import { toYaml } from './yaml.ts';

@@ -6,7 +6,7 @@ import { ApiError, hasStatus } from '@sluice/kube';
 
 import { Discovery, getObject } from '../cluster/discovery.ts';
 import { type Cluster, openCluster } from '../cluster/open.ts';
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { harmless } from '../terminal/text.ts';
 import type { DryRun } from './flags.ts';
 import { dryRunNote, fullName } from './output.ts';

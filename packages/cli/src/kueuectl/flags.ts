@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
 import { trueOrFalse } from '../arguments/lists.ts';
-import { type ConnectionFlags, withConnectionFlags } from '../cluster/flags.ts';
+import { type ConnectionFlags, withConnectionFlags } from '../arguments/connection.ts';
 
 export type DryRun = 'none' | 'client' | 'server';
 

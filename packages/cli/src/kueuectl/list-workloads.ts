@@ -15,7 +15,7 @@ import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
 import { type ListFlags, printList } from './listing.ts';
-import { Positions } from './positions.ts';
+import { Positions } from '../cluster/positions.ts';
 
 export interface WorkloadListFlags extends ListFlags {
   clusterqueue?: string;

@@ -4,7 +4,7 @@ import { InputError, kinds } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
 
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { type Collect, listing, mirroring } from '../cluster/collect.ts';
 import { openCluster } from '../cluster/open.ts';

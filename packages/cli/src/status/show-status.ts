@@ -2,7 +2,7 @@ import { formatAmount, InputError, kinds, type ResourceType } from '@sluice/api'
 import { type Client, hasStatus, type Log, pathOf, silentLog, sleep, systemClock } from '@sluice/kube';
 
 import { type Collect, listing, mirroring } from '../cluster/collect.ts';
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 import { routeOf } from '../cluster/stored.ts';

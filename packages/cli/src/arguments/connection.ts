@@ -1,8 +1,8 @@
 import type { Overrides } from '@sluice/kube';
 import { type Command, Option } from 'commander';
 
-import { repeated } from '../arguments/lists.ts';
-import { pathOf } from '../commands/help.ts';
+import { repeated } from './lists.ts';
+import { pathOf } from './help.ts';
 
 export interface ConnectionFlags extends Overrides {
   kubeconfig?: string;

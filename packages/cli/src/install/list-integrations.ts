@@ -2,11 +2,11 @@ import { InputError, parseConfiguration, type ResourceType } from '@sluice/api';
 import { messageOf } from '@sluice/kube';
 
 import { Discovery } from '../cluster/discovery.ts';
-import type { ConnectionFlags } from '../cluster/flags.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { type Cluster, openCluster } from '../cluster/open.ts';
 import { readText } from '../files/text.ts';
-import { findInstalled } from '../install/installed.ts';
-import { BUNDLED, loadAdapters, notLoaded, originOf, thirdPartyIn } from '../integrations.ts';
+import { findInstalled } from './installed.ts';
+import { BUNDLED, loadAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless } from '../terminal/text.ts';
 

@@ -1,11 +1,11 @@
 import { InputError, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core';
-import { BUNDLED } from './adapters/bundled.ts';
-import { nearest } from './adapters/nearest.ts';
-import { findPackage, findThirdParty, importAdapter, type Origin } from './adapters/origin.ts';
-import { some } from './terminal/text.ts';
+import { BUNDLED } from './bundled.ts';
+import { nearest } from './nearest.ts';
+import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';
+import { some } from '../terminal/text.ts';
 
-export { BUNDLED, intermediateKinds } from './adapters/bundled.ts';
+export { BUNDLED, intermediateKinds } from './bundled.ts';
 
 /** Where the adapter of an entry of `integrations.frameworks` is. `file` is the Configuration that names it. */
 export function originOf(entry: string, file: string): Origin {

@@ -1,8 +1,8 @@
 import { keyOf, type Workload } from '@sluice/api';
 import { type Client, hasStatus, messageOf, pathOf } from '@sluice/kube';
 
-import { inParallel } from '../cluster/in-parallel.ts';
-import { localQueueKeyOf, type Stored } from '../cluster/stored.ts';
+import { inParallel } from './in-parallel.ts';
+import { localQueueKeyOf, type Stored } from './stored.ts';
 import { harmless } from '../terminal/text.ts';
 
 const VISIBLE_QUEUE = {

@@ -7,8 +7,8 @@ import { promisify } from 'node:util';
 import { defaultConfiguration } from '@sluice/api';
 import { afterAll, expect, test } from 'vitest';
 
-import { nearest } from './adapters/nearest.ts';
-import { BUNDLED, loadAdapters, originOf } from './integrations.ts';
+import { nearest } from './nearest.ts';
+import { BUNDLED, loadAdapters, originOf } from './load.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'sluice-adapters-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -50,7 +50,7 @@ function list(frameworks) {
   const file = join(root, `${configurations++}.json`);
   const header = { apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration' };
   writeFileSync(file, JSON.stringify({ ...header, integrations: { frameworks } }));
-  const sluice = ['--conditions=@sluice/source', join(import.meta.dirname, 'main.ts')];
+  const sluice = ['--conditions=@sluice/source', join(import.meta.dirname, '../main.ts')];
   const flags = ['--config', file, '--kubeconfig', join(root, 'absent'), '-o', 'json'];
   return promisify(execFile)(process.execPath, [...sluice, 'integrations', ...flags]);
 }
