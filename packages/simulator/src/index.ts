@@ -1,10 +1,22 @@
 export { explain } from './explain/explain.ts';
-export { explainFromStatus, type Explanation, type Finding, type Place, type Remedy } from './explain/explanation.ts';
-export { type Intake, type IntakeOptions, type Manifest, type Submission, takeIn } from './model/intake.ts';
-export { type ClusterState, handleOf, latest } from './model/state.ts';
-export { type Outlook, plan, type Prediction } from './plan/plan.ts';
+export {
+  explainFromStatus,
+  type Explanation,
+  type Finding,
+  type QueuePosition,
+  type Remedy,
+} from './explain/explanation.ts';
+export {
+  type AppliedManifests,
+  type ManifestOptions,
+  type Manifest,
+  type Submission,
+  takeIn,
+} from './model/manifests.ts';
+export { type ClusterState, kubectlName, lastOfEach } from './model/state.ts';
+export { type PlanResult, plan, type Prediction } from './plan/plan.ts';
 export { type Replay, replay, type ReplayOptions, type Run } from './replay/replay.ts';
-export { type Figures, runsAsCsv, summarize, type Summary, type Waits } from './replay/summary.ts';
+export { type RunStats, runsAsCsv, summarize, type Summary, type WaitStats } from './replay/summary.ts';
 export { reportOf } from './report/page.ts';
 export { leftOutLines, tableOf } from './report/table.ts';
 export { isSnapshot, parseSnapshot, type Snapshot, snapshotLines, snapshotOf } from './snapshot/snapshot.ts';

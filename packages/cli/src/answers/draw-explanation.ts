@@ -1,4 +1,4 @@
-import type { Explanation, Place } from '@sluice/simulator';
+import type { Explanation, QueuePosition } from '@sluice/simulator';
 
 import { formatSpan } from '../terminal/age.ts';
 import { alignColumns } from '../terminal/table.ts';
@@ -6,7 +6,7 @@ import { harmless, paint } from '../terminal/text.ts';
 
 const SUFFIXES: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
 
-function placeText({ position, of, within }: Place): string {
+function placeText({ position, of, within }: QueuePosition): string {
   const ordinal = `${position}${SUFFIXES[new Intl.PluralRules('en', { type: 'ordinal' }).select(position)] ?? 'th'}`;
   return `${ordinal} ${of ? `of ${of}` : 'in line'}${within === 'LocalQueue' ? ' in its LocalQueue' : ''}`;
 }

@@ -1,7 +1,7 @@
 import { holdsQuota, InputError, isTrue, keyOf, Keys, kinds, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, queueNameOf } from '@sluice/core';
 import { hasStatus, type Client } from '@sluice/kube';
-import { explain, explainFromStatus, handleOf, type Explanation } from '@sluice/simulator';
+import { explain, explainFromStatus, kubectlName, type Explanation } from '@sluice/simulator';
 
 import { Discovery, getTarget } from '../cluster/discovery.ts';
 import { openCluster } from '../cluster/open.ts';
@@ -75,7 +75,7 @@ async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
   const candidates = state?.objects.filter(isWorkload) ?? (await listParsed(client, kinds.Workload, { namespace }));
   const { shown, left } = chosen(await workloadsOf(job, candidates, client));
   if (shown.length === 0)
-    throw new InputError(`${handleOf({ kind: job.kind, name: job.metadata.name })} has no Workload${hintFor(job)}`);
+    throw new InputError(`${kubectlName({ kind: job.kind, name: job.metadata.name })} has no Workload${hintFor(job)}`);
   const now = state?.now ?? Date.now();
   const answers = shown.map(async (workload) =>
     state

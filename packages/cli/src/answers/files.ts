@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs';
 import { defaultConfiguration, describeFieldError, InputError, parseConfiguration } from '@sluice/api';
 import type { Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core';
-import { handleOf, isSnapshot, latest, parseSnapshot, takeIn } from '@sluice/simulator';
-import type { ClusterState, Intake, Manifest, Snapshot } from '@sluice/simulator';
+import { kubectlName, isSnapshot, lastOfEach, parseSnapshot, takeIn } from '@sluice/simulator';
+import type { ClusterState, AppliedManifests, Manifest, Snapshot } from '@sluice/simulator';
 
 import { importAdapter } from '../adapters/origin.ts';
 import { filesAt } from '../files/folders.ts';
@@ -111,10 +111,12 @@ export async function intakeOf(
   { manifests, stated }: Contents,
   base: ClusterState,
   namespace?: string,
-): Promise<Intake> {
+): Promise<AppliedManifests> {
   const intake = takeIn(manifests, base, { adapters: await adaptersFor(manifests, stated), namespace });
   const faults = intake.rejections.flatMap(({ source, object: { kind, metadata }, refusals }) =>
-    refusals.map((refusal) => `${source}: ${handleOf({ kind, name: metadata.name })}: ${describeFieldError(refusal)}`),
+    refusals.map(
+      (refusal) => `${source}: ${kubectlName({ kind, name: metadata.name })}: ${describeFieldError(refusal)}`,
+    ),
   );
   if (faults.length > 0) throw new InputError(faults.slice(0, 20).join('\n'));
   return intake;
@@ -125,7 +127,7 @@ export async function stateOf(
   contents: Contents,
   namespace?: string,
   now = Date.now(),
-): Promise<ClusterState & Intake> {
+): Promise<ClusterState & AppliedManifests> {
   const { snapshot, stated } = contents;
   const base = {
     configuration: configurationOf(stated),
@@ -137,5 +139,5 @@ export async function stateOf(
     job.kind === 'Workload' ? 'given' : 'made',
   );
   const workloads = [...made, ...given].flatMap((submission) => submission.workloads);
-  return { ...base, ...intake, objects: latest([...base.objects, ...intake.settings, ...workloads]) };
+  return { ...base, ...intake, objects: lastOfEach([...base.objects, ...intake.settings, ...workloads]) };
 }

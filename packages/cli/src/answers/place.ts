@@ -1,7 +1,7 @@
 import { defaultConfiguration, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
 import { Scheduler, schedulerOptions } from '@sluice/core';
 import { ApiError, type Client } from '@sluice/kube';
-import type { Explanation, Place } from '@sluice/simulator';
+import type { Explanation, QueuePosition } from '@sluice/simulator';
 
 import { pendingIn } from '../cluster/positions.ts';
 
@@ -31,7 +31,7 @@ export async function placeOf(
 }
 
 /** Without the visibility API, the scheduler can still order the Workloads of one LocalQueue. */
-function placeAmong(workload: Workload, neighbors: readonly Workload[], queue: LocalQueue): Place | undefined {
+function placeAmong(workload: Workload, neighbors: readonly Workload[], queue: LocalQueue): QueuePosition | undefined {
   const scheduler = new Scheduler(schedulerOptions(defaultConfiguration()));
   const { apiVersion, kind, schema } = kinds.ClusterQueue;
   const name = queue.spec.clusterQueue;

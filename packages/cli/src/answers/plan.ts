@@ -1,4 +1,4 @@
-import { plan, type Outlook, type Prediction } from '@sluice/simulator';
+import { plan, type PlanResult, type Prediction } from '@sluice/simulator';
 
 import { openCluster } from '../cluster/open.ts';
 import { alignColumns } from '../terminal/table.ts';
@@ -34,7 +34,7 @@ export async function planChange(flags: PlanFlags): Promise<void> {
   process.exitCode = outlook.isValid ? 0 : 1;
 }
 
-async function outlookFor(flags: PlanFlags): Promise<Outlook> {
+async function outlookFor(flags: PlanFlags): Promise<PlanResult> {
   const { manifests, snapshot, stated: changed } = await readContents(flags.filename);
   const given = (await readStated(flags.config)) ?? changed;
   if (flags.against || flags.offline || snapshot) {
@@ -60,7 +60,7 @@ async function outlookFor(flags: PlanFlags): Promise<Outlook> {
   return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });
 }
 
-function drawOutlook({ refusals, jobs }: Outlook): string {
+function drawOutlook({ refusals, jobs }: PlanResult): string {
   const rows = jobs.map(({ isNew, title, namespace, outcome, clusterQueue, flavors = [], message }) => [
     `${isNew ? '+' : '~'} ${title}`,
     namespace,

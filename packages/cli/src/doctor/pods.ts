@@ -2,7 +2,7 @@
 import { findCondition, holdsQuota, keyOf, Keys, PODS_REMAINING, PodSet, remainingPodsOf } from '@sluice/api';
 import type { Container, Pod, PodSpec, Workload } from '@sluice/api';
 import { byWorkloadLink, controllerOf, podRequests, workloadLinksOf } from '@sluice/core';
-import { handleOf } from '@sluice/simulator';
+import { kubectlName } from '@sluice/simulator';
 
 import { count, some } from '../terminal/text.ts';
 import { type Finding, warning } from './finding.ts';
@@ -57,7 +57,7 @@ function outlasting(keys: readonly string[]): Finding[] {
 function remainder({ workload, remaining, hasLatePod }: Holder, now: number): Finding | undefined {
   if (remaining.length === 0) return undefined;
   const { namespace, name } = workload.metadata;
-  const job = handleOf(controllerOf(workload) ?? { kind: 'Workload', name });
+  const job = kubectlName(controllerOf(workload) ?? { kind: 'Workload', name });
   const pods = `${count(remaining.length, 'Pod')} (${some(remaining)}) of ${job} in ${namespace}`;
   const held = `Quota of ClusterQueue ${workload.status!.admission!.clusterQueue} is held for ${pods}`;
   if (remainingPodsOf(workload) === 'LeftOver') {

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
 import { useTable } from '../feed.ts';
-import { borrowedBy, forestOf, pairOf, type Balance, type Branch } from '../forest.ts';
+import { borrowedBy, forestOf, pairOf, type Balance, type Branch } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount } from '../format.ts';
 import { LinkTo, State } from './layout.tsx';
 

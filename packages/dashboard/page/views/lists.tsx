@@ -1,7 +1,7 @@
 import { useMemo, type ReactNode } from 'react';
 import type { ClusterQueueRow, FlavorRow, LocalQueueRow, QueueRow, Rows, TableName } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { allIn, type Branch } from '../forest.ts';
+import { allIn, type Branch } from '../cohort-tree.ts';
 import { formatAmounts, keyOf } from '../format.ts';
 import { workloadColumns } from '../parts/columns.tsx';
 import { List, type Column } from '../parts/grid.tsx';

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useTable } from '../feed.ts';
-import { allIn, pairOf, totalsOf, type Balance, type Branch } from '../forest.ts';
+import { allIn, pairOf, totalsOf, type Balance, type Branch } from '../cohort-tree.ts';
 import { formatAmount, formatCount } from '../format.ts';
 import { useParameter } from '../hooks.ts';
 import { Absence, Card, Choice, Facts, Loading, Notice, Page, YamlOf } from '../parts/layout.tsx';

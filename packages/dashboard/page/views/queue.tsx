@@ -1,7 +1,7 @@
 import { useMemo, type ReactNode } from 'react';
 import type { ClusterQueueRow, History, Line, PolicyRow, QueueRow, WorkloadRow } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { allIn, pairOf } from '../forest.ts';
+import { allIn, pairOf } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount, formatSpan, keyOf } from '../format.ts';
 import { useAnswer, useParameter } from '../hooks.ts';
 import { Chart } from '../parts/chart.tsx';

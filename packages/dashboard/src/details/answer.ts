@@ -5,8 +5,8 @@ import { Refused, type Client } from '@sluice/kube';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Detail, Explanation, History, Leaf, Line, TableName } from '../protocol.ts';
-import { covers, namespaceOf, scopeOf, type Rights } from '../server/rights.ts';
-import { mapOf } from './map.ts';
+import { covers, namespaceOf, scopeOf, type Rights } from '../rights.ts';
+import { mapOf } from './topology.ts';
 import { preemptionOf, timelineOf, type Event } from './timeline.ts';
 
 export interface Inquiry {

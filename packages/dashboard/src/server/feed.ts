@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { constants, createGzip } from 'node:zlib';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Message, TableName } from '../protocol.ts';
-import { covers, scopeOf, type Rights, type Scope } from './rights.ts';
+import { covers, scopeOf, type Rights, type Scope } from '../rights.ts';
 
 export interface FeedOptions {
   readonly mirror: Mirror;

@@ -10,7 +10,7 @@ import { answer } from '../details/answer.ts';
 import { Mirror } from '../mirror/mirror.ts';
 import { serveFeed } from './feed.ts';
 import { isLoopback, refuseForeignSites, SECURITY_HEADERS } from './guard.ts';
-import { ALL_RIGHTS, rightsOf, type Rights } from './rights.ts';
+import { ALL_RIGHTS, rightsOf, type Rights } from '../rights.ts';
 
 export interface DashboardOptions {
   readonly client: Client;

@@ -6,7 +6,7 @@ import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { asStated, durationText, listed, type Explanation } from './explanation.ts';
 import { findingOf, preemptionNote } from './findings.ts';
 import { forecast } from './forecast.ts';
-import type { Case } from './ladders.ts';
+import type { Case } from './candidates.ts';
 import { remediesFor } from './remedies.ts';
 
 const PROMPT_SECONDS = 30;

@@ -24,7 +24,7 @@ export interface Explanation {
   readonly seconds: number;
   readonly localQueue?: string;
   readonly clusterQueue?: string;
-  readonly place?: Place;
+  readonly place?: QueuePosition;
   readonly cause: { readonly reason: string; readonly message: string };
   /** What stands in its way in each flavor, or in each admission check. */
   readonly findings: readonly Finding[];
@@ -37,7 +37,7 @@ export interface Explanation {
   readonly isComplete: boolean;
 }
 
-export interface Place {
+export interface QueuePosition {
   /** Counted from 1. */
   readonly position: number;
   readonly of?: number;

@@ -4,7 +4,7 @@ import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
 import { listed, type Change, type Remedy } from './explanation.ts';
-import { laddersOf, type Case, type Ladder } from './ladders.ts';
+import { laddersOf, type Case, type Ladder } from './candidates.ts';
 
 /** Each trial files every Workload that bears on it. This many in all take about a second. */
 const EFFORT = 20_000;

@@ -20,7 +20,7 @@ export const is =
     object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 
 /** Of objects with one kind and name, the last. */
-export const latest = (objects: readonly KubeObject[]): KubeObject[] => [
+export const lastOfEach = (objects: readonly KubeObject[]): KubeObject[] => [
   ...new Map(objects.map((object) => [`${typeKey(object)} ${keyOf(object)}`, object])).values(),
 ];
 
@@ -31,12 +31,12 @@ export const namespaceNamed = (name: string): KubeObject => ({
 });
 
 /** An object as kubectl takes it, such as `job/train`. */
-export const handleOf = ({ kind, name }: { kind: string; name: string }): string => `${kind.toLowerCase()}/${name}`;
+export const kubectlName = ({ kind, name }: { kind: string; name: string }): string => `${kind.toLowerCase()}/${name}`;
 
 /** A Workload by the name of its job, with its namespace unless that is `here`. */
 export function titleOf(workload: Workload, here = workload.metadata.namespace): string {
   const { name, namespace, ownerReferences } = workload.metadata;
   const owner = controllerOf(workload) ?? ownerReferences?.find(({ kind }) => kind !== 'Pod');
-  const handle = handleOf(owner ?? { kind: 'Workload', name });
+  const handle = kubectlName(owner ?? { kind: 'Workload', name });
   return namespace === here ? handle : `${handle} in ${namespace}`;
 }

@@ -9,13 +9,13 @@ import {
 } from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { flavorsOf } from '../explain/explain.ts';
-import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/intake.ts';
-import type { IntakeOptions, Manifest, Submission } from '../model/intake.ts';
+import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/manifests.ts';
+import type { ManifestOptions, Manifest, Submission } from '../model/manifests.ts';
 import { Model } from '../model/model.ts';
-import { handleOf, titleOf, type ClusterState } from '../model/state.ts';
+import { kubectlName, titleOf, type ClusterState } from '../model/state.ts';
 
 /** What a change would do. It is plain JSON. */
-export interface Outlook {
+export interface PlanResult {
   /** Whether nothing is refused, and no job is left that can never run. */
   readonly isValid: boolean;
   readonly refusals: readonly { readonly source: string; readonly object: string; readonly message: string }[];
@@ -23,13 +23,13 @@ export interface Outlook {
   readonly jobs: readonly Prediction[];
 }
 
-export interface Prediction extends Fate {
+export interface Prediction extends JobOutcome {
   readonly title: string;
   readonly namespace: string;
   readonly isNew: boolean;
 }
 
-export interface Fate {
+export interface JobOutcome {
   readonly outcome: 'admitted' | 'waiting' | 'preempted' | 'evicted' | 'neverRuns' | 'notQueued';
   readonly clusterQueue?: string;
   readonly flavors?: readonly string[];
@@ -46,7 +46,7 @@ const LASTING = new Set<Verdict['kind']>([
 ]);
 
 /** A dry run of applying the manifests: first all settings, and then each job in its order. */
-export function plan(state: ClusterState, manifests: readonly Manifest[], options: IntakeOptions): Outlook {
+export function plan(state: ClusterState, manifests: readonly Manifest[], options: ManifestOptions): PlanResult {
   const { settings, submissions, rejections } = takeIn(manifests, state, options);
   // What happens anyway is not the change's doing.
   const model = new Model(state);
@@ -90,7 +90,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   return { isValid: refusals.length === 0 && jobs.every(({ outcome }) => outcome !== 'neverRuns'), refusals, jobs };
 }
 
-const nameOf = ({ kind, metadata: { name } }: KubeObject): string => handleOf({ kind, name });
+const nameOf = ({ kind, metadata: { name } }: KubeObject): string => kubectlName({ kind, name });
 
 function reviewAll(model: Model): ReturnType<Model['settle']> {
   for (const [key, workload] of model.workloads) {
@@ -115,8 +115,8 @@ function fateOf(
   { workloads, scheduler }: Model,
   key: string,
   preemptors: ReadonlyMap<string, string>,
-  old?: Fate,
-): Fate {
+  old?: JobOutcome,
+): JobOutcome {
   const workload = workloads.get(key)!;
   const { verdict, queue } = scheduler.standingOf(key) ?? {};
   const clusterQueue = queue?.clusterQueue?.metadata.name ?? workload.status?.admission?.clusterQueue;

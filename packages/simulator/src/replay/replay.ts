@@ -4,7 +4,7 @@ import { Model } from '../model/model.ts';
 import { is, type ClusterState } from '../model/state.ts';
 import { countIn, type Trace, type TraceJob } from '../trace/trace.ts';
 import { router, type Destination } from './routes.ts';
-import { capacityOf, emptied, unitsOf, type Units } from './setting.ts';
+import { capacityOf, emptied, unitsOf, type Units } from './cluster.ts';
 
 /** One stretch in which a job held quota. Times are in seconds. */
 export interface Run {

@@ -1,20 +1,20 @@
 import { stringify } from 'csv-stringify/sync';
 import type { TraceJob } from '../trace/trace.ts';
 import type { Replay, Run } from './replay.ts';
-import type { Units } from './setting.ts';
+import type { Units } from './cluster.ts';
 
-export interface Waits {
+export interface WaitStats {
   readonly mean: number;
   readonly median: number;
   readonly p95: number;
   readonly worst: number;
 }
 
-export interface Figures {
+export interface RunStats {
   /** Those that ran. */
   readonly jobs: number;
   /** All the time that a job spent in line, also after a preemption. */
-  readonly waitSeconds: Waits;
+  readonly waitSeconds: WaitStats;
   /** What was held of the nominal quota, from the first arrival to the last end. A queue that borrows can pass 1. */
   readonly utilisation: Units;
   readonly preemptions: number;
@@ -24,11 +24,11 @@ export interface Figures {
   readonly timedOut: number;
 }
 
-export interface Summary extends Figures {
+export interface Summary extends RunStats {
   readonly spanSeconds: number;
   readonly leftOut: Readonly<Record<string, number>>;
   /** By ClusterQueue. */
-  readonly queues: Readonly<Record<string, Figures>>;
+  readonly queues: Readonly<Record<string, RunStats>>;
 }
 
 export function spanOf(runs: readonly Run[]): { from: number; to: number } {
@@ -62,7 +62,7 @@ export function sortedWaits(runs: readonly Run[]): Float64Array {
   return Float64Array.from(waits).sort();
 }
 
-export function waitsOf(runs: readonly Run[]): Waits & { readonly jobs: number } {
+export function waitsOf(runs: readonly Run[]): WaitStats & { readonly jobs: number } {
   const waits = sortedWaits(runs);
   const { length } = waits;
   const at = (index: number): number => waits[index] ?? 0;
@@ -75,7 +75,7 @@ export function waitsOf(runs: readonly Run[]): Waits & { readonly jobs: number }
   };
 }
 
-function figuresOf(runs: readonly Run[], capacity: Units, span: number): Figures {
+function figuresOf(runs: readonly Run[], capacity: Units, span: number): RunStats {
   const preempted = runs.filter(({ outcome }) => outcome === 'preempted');
   const secondsOf = (some: readonly Run[], resource: string): number =>
     some.reduce((total, { start, end, usage }) => total + (end - start) * (usage[resource] ?? 0), 0);

@@ -1,7 +1,7 @@
 // The four charts of the report.
 import type { Replay, Run } from '../replay/replay.ts';
 import { sortedWaits, spanOf, waitsOf } from '../replay/summary.ts';
-import { barChart, linearAxis, lineChart, type Axis, type Points } from './charts.ts';
+import { barChart, linearAxis, lineChart, type Axis, type Points } from './svg.ts';
 import { formatNumber, formatWait } from './format.ts';
 import type { Markup } from './html.ts';
 

@@ -1,4 +1,4 @@
-import type { Figures, Summary } from '../replay/summary.ts';
+import type { RunStats, Summary } from '../replay/summary.ts';
 import { formatNumber, formatPercent, formatWait, mainResource } from './format.ts';
 
 export interface Table {
@@ -14,7 +14,7 @@ export function tableOf(summaries: ReadonlyMap<string, Summary>): Table {
   const resource = mainResource(all[0]!.utilisation);
   const names = [...new Set(all.flatMap(({ queues }) => Object.keys(queues)))];
   const labelled = (cell: string): string[] => (summaries.size > 1 ? [cell] : []);
-  const rowsOf = (name: string, pick: (summary: Summary) => Figures | undefined): string[][] =>
+  const rowsOf = (name: string, pick: (summary: Summary) => RunStats | undefined): string[][] =>
     [...summaries].flatMap(([label, summary]) => {
       const figures = pick(summary);
       return figures ? [[name, ...labelled(label), ...cellsOf(figures, resource)]] : [];
@@ -45,7 +45,7 @@ export function tableOf(summaries: ReadonlyMap<string, Summary>): Table {
 }
 
 function cellsOf(
-  { jobs, waitSeconds, utilisation, preemptions, lostWorkHours, timedOut }: Figures,
+  { jobs, waitSeconds, utilisation, preemptions, lostWorkHours, timedOut }: RunStats,
   resource: string,
 ): string[] {
   const { mean, median, p95, worst } = waitSeconds;

@@ -2,7 +2,7 @@ import { describeFieldError, InputError, keyOf, KubeObject, kinds, fieldErrorsOf
 import type { ObjectMeta, Workload } from '@sluice/api';
 import { placeablePodSets, setIn, trimClaim, trimNode, trimPod, trimVolume, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
-import { handleOf, is, knownKindOf } from '../model/state.ts';
+import { kubectlName, is, knownKindOf } from '../model/state.ts';
 
 const VERSION = 1;
 
@@ -121,7 +121,7 @@ export function parseSnapshot(text: string, source: string): Snapshot {
     parse<KubeObject>(
       knownKindOf(object)?.schema ?? KubeObject,
       object,
-      `${source}: ${handleOf({ kind: object.kind, name: keyOf(object) })}`,
+      `${source}: ${kubectlName({ kind: object.kind, name: keyOf(object) })}`,
     ),
   );
   return { ...snapshot, objects };

@@ -1,7 +1,7 @@
 import { findCondition, InputError, PODS_REMAINING, type KubeObject, type Workload } from '@sluice/api';
 import { essentialPodSets } from '@sluice/core/internal';
-import type { Submission } from '../model/intake.ts';
-import { handleOf, titleOf } from '../model/state.ts';
+import type { Submission } from '../model/manifests.ts';
+import { kubectlName, titleOf } from '../model/state.ts';
 import { BadCell, secondsOf, timeOf } from './cells.ts';
 import { countIn, TraceBuilder, type Trace } from './trace.ts';
 
@@ -42,7 +42,7 @@ function annotated(
     return text === undefined ? undefined : read(text.trim().slice(0, 100), DIALECT);
   } catch (error) {
     if (!(error instanceof BadCell)) throw error;
-    const place = `${source}: ${handleOf({ kind, name: metadata.name })}: metadata.annotations[${key}]`;
+    const place = `${source}: ${kubectlName({ kind, name: metadata.name })}: metadata.annotations[${key}]`;
     throw new InputError(`${place}: ${JSON.stringify(text)} ${error.message}`);
   }
 }

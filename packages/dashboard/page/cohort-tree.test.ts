@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allIn, borrowedBy, forestOf } from './forest.ts';
+import { allIn, borrowedBy, forestOf } from './cohort-tree.ts';
 
 const gpus = (nominal, used = 0, rest = {}) => [{ flavor: 'f', resource: 'gpu', nominal, used, ...rest }];
 const queue = (name, cohort, ...account) => ({ name, cohort, pending: 1, admitted: 0, accounts: gpus(...account) });

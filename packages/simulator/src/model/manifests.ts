@@ -15,7 +15,7 @@ import {
 } from '@sluice/core/internal';
 import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
 import { Catalog } from './catalog.ts';
-import { is, knownKindOf, latest, type ClusterState } from './state.ts';
+import { is, knownKindOf, lastOfEach, type ClusterState } from './state.ts';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -35,14 +35,14 @@ export interface Submission {
   readonly problem?: string;
 }
 
-export interface Intake {
+export interface AppliedManifests {
   /** Queues, flavors and all else that is no job, as they would be stored. */
   readonly settings: readonly KubeObject[];
   readonly submissions: readonly Submission[];
   readonly rejections: readonly Rejection[];
 }
 
-export interface IntakeOptions {
+export interface ManifestOptions {
   readonly adapters: readonly Adapter[];
   /** For objects that name none. */
   readonly namespace?: string;
@@ -51,7 +51,11 @@ export interface IntakeOptions {
 const isWorkload = is(kinds.Workload);
 
 /** Takes manifests in as `kubectl apply` would hand them to that cluster, but with all settings before any job. */
-export function takeIn(manifests: readonly Manifest[], state: ClusterState, options: IntakeOptions): Intake {
+export function takeIn(
+  manifests: readonly Manifest[],
+  state: ClusterState,
+  options: ManifestOptions,
+): AppliedManifests {
   const { configuration, now } = state;
   const adapters = [...options.adapters, ...options.adapters.flatMap(({ requires = [] }) => requires)];
   // Adapters look Workloads up by their owners, and a new job owns none.
@@ -78,14 +82,14 @@ export function takeIn(manifests: readonly Manifest[], state: ClusterState, opti
     if (!Array.isArray(result) && !isWorkload(result)) catalog.put(result);
   }
 
-  const groups = Map.groupBy(latest(jobs), (job) => {
+  const groups = Map.groupBy(lastOfEach(jobs), (job) => {
     const group = adapterOf(job)?.groupOf?.(job);
     return group === undefined ? job : `${job.metadata.namespace}/${group}`;
   });
   const submissions = [...groups.values()].map(([job, ...others]) =>
     isWorkload(job!) ? { job, workloads: [job] } : submit(adapterOf(job!)!, [job!, ...others], context),
   );
-  const unhandled = latest(settings.filter((object) => !kindOf(object) && queueNameOf(object)));
+  const unhandled = lastOfEach(settings.filter((object) => !kindOf(object) && queueNameOf(object)));
   const leftOut = unhandled.map((job) => ({ job, workloads: [], problem: NO_ADAPTER }));
   return { settings, submissions: [...submissions, ...leftOut], rejections };
 }
