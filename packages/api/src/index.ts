@@ -38,7 +38,7 @@ export {
   MOST_EFFECTIVE_FLAVORS,
   MOST_FLAVOR_RESOURCES,
 } from './kueue/dynamic-quota.ts';
-export { holdsQuota, PODS_REMAINING, type RemainingPods, remainingPodsOf } from './kueue/holding.ts';
+export { holdsQuota, PODS_REMAINING, type RemainingPods, remainingPodsOf } from './kueue/holds-quota.ts';
 export { Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
@@ -64,8 +64,8 @@ export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAm
 export { isEquivalent } from './values/equivalence.ts';
 export { withFractionsAsText } from './values/fractions.ts';
 
-export { validateAdmissionGates } from './admission/gated-by.ts';
-export { type AdmissionContext, type AdmissionRule, admissionRules } from './admission/rules.ts';
+export { validateAdmissionGates } from './webhooks/gated-by.ts';
+export { type AdmissionContext, type AdmissionRule, admissionRules } from './webhooks/rules.ts';
 export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
 export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';
 export { type ConfigurationOptions, defaultConfiguration, parseConfiguration } from './configuration/parse.ts';

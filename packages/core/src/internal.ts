@@ -35,19 +35,19 @@ export { presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
 export { firstWorkloadKeyOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';
-export { endCharge, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
+export { clearRemainingPods, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
 
 export { DeviceCharger } from './devices/charger.ts';
 export type { DeviceObject } from './devices/inventory.ts';
 export { foreignOrchestratorOf, Orchestration } from './controllers/dynamic-quota/orchestration.ts';
-export type { QuotaHolder } from './controllers/dynamic-quota/subtrees.ts';
-export { reconcileProvisioning, reconcileProvisioningCheck } from './controllers/provisioning/plan.ts';
+export type { QueueOrCohort } from './controllers/dynamic-quota/subtrees.ts';
+export { reconcileProvisioning, reconcileProvisioningCheck } from './controllers/provisioning/reconcile.ts';
 export { isUnreachable, mayBeForced, reconcileStrandedPod } from './controllers/recovery/stranded-pods.ts';
 export { podCharges } from './base/requests/charges.ts';
 export { essentialPodSets } from './scheduler/model/shapes.ts';
-export { type Health, reportHealth } from './controllers/workloads/answers.ts';
+export { type ActiveState, setActiveCondition } from './controllers/workloads/check-results.ts';
 export { releaseQuota } from './controllers/workloads/eviction.ts';
-export { reconcileWorkload } from './controllers/workloads/life-cycle.ts';
+export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 
 export { describeFailure } from './scheduler/topology/placement/failure.ts';
 export { hasPlaces, placesOf } from './scheduler/topology/placed.ts';
@@ -55,16 +55,16 @@ export { type Survey, workloadInCharge } from './controllers/topology/survey.ts'
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 
-export { healthOfCheck, multiKueueCheck, workerClustersOf } from './controllers/multikueue/checks.ts';
+export { activeStateOfCheck, multiKueueCheck, workerClustersOf } from './controllers/multikueue/checks.ts';
 export { dispatchOf } from './controllers/multikueue/dispatch.ts';
 export {
-  type Carrier,
-  claimOf,
-  holdsClaim,
-  type FleetContext,
+  type DispatchableKind,
+  ownerKeyOf,
+  hasObjectsOf,
+  type MultiKueueContext,
   originSelector,
-  type Reach,
-  type Site,
-} from './controllers/multikueue/fleet.ts';
+  type Connectivity,
+  type WorkerCluster,
+} from './controllers/multikueue/worker-cluster.ts';
 export { reconcileHub } from './controllers/multikueue/hub.ts';
-export { claimsOf, reconcileWorker } from './controllers/multikueue/worker.ts';
+export { ownerKeysOf, reconcileWorker } from './controllers/multikueue/worker.ts';

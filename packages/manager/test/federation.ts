@@ -2,7 +2,7 @@
 import { batchJob } from '@sluice/adapter-batch-job';
 import { Keys, isTrue, keyOf, kinds } from '@sluice/api';
 import {
-  claimOf,
+  ownerKeyOf,
   dispatchOf,
   getIn,
   reconcileHub,
@@ -62,31 +62,31 @@ export class Federation {
 
   get context() {
     const { kind, delegation } = this.#adapter;
-    const siteOf = (name) => ({
+    const workerOf = (name) => ({
       name,
       since: 0,
-      reach: 'connected',
+      connectivity: 'connected',
       cluster: this.workers[name].store,
-      obstacleFor() {},
-      isAwaiting: () => false,
+      createErrorOf() {},
+      hasPendingStatusWrite: () => false,
       ...this.#outages.get(name),
     });
     return {
       ...this.hub.context,
-      siteOf,
-      carriers: [{ kind, delegation, adapter: this.#adapter }],
-      awaited: new Set(),
+      workerOf,
+      jobKinds: [{ kind, delegation, adapter: this.#adapter }],
+      unservedKinds: new Set(),
     };
   }
 
-  reachOf(name) {
-    return this.#outages.get(name)?.reach ?? 'connected';
+  connectivityOf(name) {
+    return this.#outages.get(name)?.connectivity ?? 'connected';
   }
 
-  setReach(name, reach) {
+  setConnectivity(name, connectivity) {
     const cluster = this.#outages.get(name)?.cluster ?? frozen(this.workers[name], this.#adapter.kind);
-    if (reach === 'connected') this.#outages.delete(name);
-    else this.#outages.set(name, { reach, cluster });
+    if (connectivity === 'connected') this.#outages.delete(name);
+    else this.#outages.set(name, { connectivity, cluster });
   }
 
   pass(ms) {
@@ -112,12 +112,12 @@ export class Federation {
     );
     const dispatches = hub.workloads.flatMap((workload) => dispatchOf(workload, context) ?? []);
     const remote = Object.entries(this.workers).flatMap(([name, stage]) => {
-      if (this.reachOf(name) !== 'connected') return this.#operate(stage);
+      if (this.connectivityOf(name) !== 'connected') return this.#operate(stage);
       const claims = new Set([
         ...[...hub.workloads, ...stage.workloads].map(keyOf),
-        ...stage.store.all(this.#adapter.kind).map(claimOf),
+        ...stage.store.all(this.#adapter.kind).map(ownerKeyOf),
       ]);
-      const effects = [...claims].flatMap((claim) => reconcileWorker(claim, context.siteOf(name), context).effects);
+      const effects = [...claims].flatMap((claim) => reconcileWorker(claim, context.workerOf(name), context).effects);
       return [...effects.map(on(stage)), ...this.#operate(stage)];
     });
     return [

@@ -1,12 +1,12 @@
 // The refusals that look at more than one field.
-import { checkSelector, type Refusals, repeats } from '../input/checks.ts';
+import { checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
 import { matchesSelector } from '../kubernetes/selector.ts';
 import { Keys } from '../kueue/keys.ts';
-import { gateRefusals } from './gates.ts';
+import { validateGates } from './gates.ts';
 import { type Configuration, NAMESPACE_NAME, type Settings } from './settings.ts';
 
-export function* conflicts(written: Settings, configuration: Configuration): Refusals {
-  yield* gateRefusals(written.featureGates ?? {});
+export function* conflicts(written: Settings, configuration: Configuration): FieldErrors {
+  yield* validateGates(written.featureGates ?? {});
   yield* checkManagedNamespaces(configuration);
   yield* checkLeaderElection(configuration);
   yield* checkTls(configuration);
@@ -17,11 +17,11 @@ export function* conflicts(written: Settings, configuration: Configuration): Ref
   yield* checkMultiKueue(written);
 }
 
-function repeatsIn(values: readonly string[], path: string, field = ''): Refusals {
+function repeatsIn(values: readonly string[], path: string, field = ''): FieldErrors {
   return repeats(values.map((value, index) => [`${path}[${index}]${field}`, value]));
 }
 
-function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, namespace }: Configuration): Refusals {
+function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, namespace }: Configuration): FieldErrors {
   const path = 'managedJobsNamespaceSelector';
   yield* checkSelector(selector, path);
   for (const name of new Set(['kube-system', namespace])) {
@@ -31,7 +31,7 @@ function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, names
   }
 }
 
-function* checkLeaderElection({ leaderElection }: Configuration): Refusals {
+function* checkLeaderElection({ leaderElection }: Configuration): FieldErrors {
   const { leaderElect, leaseDuration, renewDeadline, retryPeriod } = leaderElection;
   if (!leaderElect) return;
   if (renewDeadline >= leaseDuration) {
@@ -42,13 +42,13 @@ function* checkLeaderElection({ leaderElection }: Configuration): Refusals {
   }
 }
 
-function* checkTls({ tls }: Configuration): Refusals {
+function* checkTls({ tls }: Configuration): FieldErrors {
   if (tls.minVersion === 'VersionTLS13' && tls.cipherSuites.length > 0) {
     yield { path: 'tls.cipherSuites', message: 'cannot be chosen with VersionTLS13' };
   }
 }
 
-function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configuration): Refusals {
+function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configuration): FieldErrors {
   yield* checkSelector(localQueueMetrics.localQueueSelector, 'metrics.localQueueMetrics.localQueueSelector');
 
   const path = 'metrics.customLabels';
@@ -69,14 +69,14 @@ function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configu
   }
 }
 
-function* checkIntegrations({ integrations }: Configuration): Refusals {
+function* checkIntegrations({ integrations }: Configuration): FieldErrors {
   yield* repeatsIn(integrations.frameworks, 'integrations.frameworks');
   yield* repeatsIn(integrations.externalFrameworks, 'integrations.externalFrameworks');
 }
 
 const PODS_IS_RESERVED = 'cannot be "pods", which is reserved for the count of Pods';
 
-function* checkResources({ resources }: Configuration): Refusals {
+function* checkResources({ resources }: Configuration): FieldErrors {
   if (resources.quotaCheckStrategy === 'IgnoreUndeclared' && resources.excludeResourcePrefixes.length > 0) {
     yield { path: 'resources.quotaCheckStrategy', message: 'cannot be IgnoreUndeclared with excludeResourcePrefixes' };
   }
@@ -91,7 +91,7 @@ function* checkResources({ resources }: Configuration): Refusals {
   }
 }
 
-function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates }: Configuration): Refusals {
+function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates }: Configuration): FieldErrors {
   const path = 'resources.deviceClassMappings';
   const names = deviceClassMappings.map(({ name }) => name);
   yield* repeatsIn(names, path, '.name');
@@ -104,12 +104,12 @@ function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates
     yield* repeatsIn(mapping.deviceClassNames, `${at}.deviceClassNames`);
 
     // Two mappings may share a class only if they charge different counters of its devices.
-    const rivals = deviceClassMappings
+    const earlier = deviceClassMappings
       .slice(0, index)
       .filter((other) => !counterOf(other) || !counterOf(mapping) || counterOf(other) === counterOf(mapping));
     for (const [position, deviceClass] of mapping.deviceClassNames.entries()) {
-      const rival = rivals.find((other) => other.deviceClassNames.includes(deviceClass));
-      if (rival) yield { path: `${at}.deviceClassNames[${position}]`, message: `is already mapped to ${rival.name}` };
+      const other = earlier.find((one) => one.deviceClassNames.includes(deviceClass));
+      if (other) yield { path: `${at}.deviceClassNames[${position}]`, message: `is already mapped to ${other.name}` };
     }
 
     if (!mapping.sources.some(({ capacity }) => capacity)) continue;
@@ -125,7 +125,7 @@ function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates
   }
 }
 
-function* checkMultiKueue({ multiKueue }: Settings): Refusals {
+function* checkMultiKueue({ multiKueue }: Settings): FieldErrors {
   const names = multiKueue.externalFrameworks.map(({ name }) => name);
   yield* repeatsIn(names, 'multiKueue.externalFrameworks', '.name');
   if (multiKueue.incrementalDispatcherConfig && multiKueue.dispatcherName !== Keys.multiKueueDispatcherIncremental) {

@@ -29,7 +29,7 @@ export function resolveGates(chosen: Chosen): FeatureGates {
 
 export const DEFAULT_GATES = resolveGates({});
 
-export function gateRefusals(chosen: Chosen): FieldError[] {
+export function validateGates(chosen: Chosen): FieldError[] {
   return Object.keys(chosen).flatMap((name) => {
     const message = faultOf(name, chosen);
     return message ? [{ path: formatPath(['featureGates', name]), message }] : [];

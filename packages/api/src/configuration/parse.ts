@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MEBIBYTE, parseDocuments } from '../input/documents.ts';
 import { describeFieldError, InputError, type FieldError, fieldErrorsOf } from '../input/field-error.ts';
 import { conflicts } from './conflicts.ts';
-import { gateRefusals } from './gates.ts';
+import { validateGates } from './gates.ts';
 import { complete, type Configuration, type ConfigurationInput, Settings } from './settings.ts';
 import { fromV1beta1, V1beta1 } from './v1beta1.ts';
 
@@ -16,7 +16,7 @@ export interface ConfigurationOptions {
 const V1BETA2 = 'config.kueue.x-k8s.io/v1beta2';
 const V1BETA1 = 'config.kueue.x-k8s.io/v1beta1';
 const FLAG = '--feature-gates';
-const MOST_REFUSALS_SHOWN = 20;
+const MAX_ERRORS_SHOWN = 20;
 
 const File = z.looseObject(
   {
@@ -71,7 +71,7 @@ function parseGateFlag(flag: string): Record<string, boolean> {
       return [name, /^[t1]/i.test(value)];
     }),
   );
-  const refusals = gateRefusals(chosen);
+  const refusals = validateGates(chosen);
   return refusals.length > 0 ? refuse(FLAG, refusals) : chosen;
 }
 
@@ -81,7 +81,7 @@ function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, source: string
 }
 
 function refuse(source: string, refusals: readonly FieldError[]): never {
-  const lines = refusals.slice(0, MOST_REFUSALS_SHOWN).map(describeFieldError);
+  const lines = refusals.slice(0, MAX_ERRORS_SHOWN).map(describeFieldError);
   if (refusals.length > lines.length) lines.push(`and ${refusals.length - lines.length} more faults`);
   throw new InputError(lines.map((line) => `${source}: ${line}`).join('\n'));
 }

@@ -3,12 +3,12 @@ import type { LabelSelector } from '../kubernetes/selector.ts';
 import { EXPECTED, isLabelKey, isLabelValue } from '../values/names.ts';
 import { entryPath, type FieldError } from './field-error.ts';
 
-export type Refusals = Iterable<FieldError>;
+export type FieldErrors = Iterable<FieldError>;
 
 const MAX_ANNOTATION_BYTES = 256 * 1024;
 
 /** Refuses each value that an earlier entry already has. */
-export function* repeats(entries: Iterable<readonly [path: string, value: string]>): Refusals {
+export function* repeats(entries: Iterable<readonly [path: string, value: string]>): FieldErrors {
   const firstPaths = new Map<string, string>();
   for (const [path, value] of entries) {
     const first = firstPaths.get(value);
@@ -17,22 +17,22 @@ export function* repeats(entries: Iterable<readonly [path: string, value: string
   }
 }
 
-export function* checkLabelKey(key: string, path: string): Refusals {
+export function* checkLabelKey(key: string, path: string): FieldErrors {
   if (!isLabelKey(key)) yield { path, message: EXPECTED.labelKey };
 }
 
-export function* checkLabelValue(value: string, path: string): Refusals {
+export function* checkLabelValue(value: string, path: string): FieldErrors {
   if (!isLabelValue(value)) yield { path, message: EXPECTED.labelValue };
 }
 
-export function* checkLabels(labels: Record<string, string> | undefined, path: string): Refusals {
+export function* checkLabels(labels: Record<string, string> | undefined, path: string): FieldErrors {
   for (const [key, value] of Object.entries(labels ?? {})) {
     if (!isLabelKey(key)) yield { path: entryPath(path, key), message: `the key ${EXPECTED.labelKey}` };
     if (!isLabelValue(value)) yield { path: entryPath(path, key), message: `the value ${EXPECTED.labelValue}` };
   }
 }
 
-export function* checkAnnotations(annotations: Record<string, string> | undefined, path: string): Refusals {
+export function* checkAnnotations(annotations: Record<string, string> | undefined, path: string): FieldErrors {
   let bytes = 0;
   for (const [key, value] of Object.entries(annotations ?? {})) {
     if (!isLabelKey(key.toLowerCase())) yield { path: entryPath(path, key), message: `the key ${EXPECTED.labelKey}` };
@@ -41,7 +41,7 @@ export function* checkAnnotations(annotations: Record<string, string> | undefine
   if (bytes > MAX_ANNOTATION_BYTES) yield { path, message: `must not exceed ${MAX_ANNOTATION_BYTES} bytes in all` };
 }
 
-export function* checkSelector(selector: LabelSelector | undefined, path: string): Refusals {
+export function* checkSelector(selector: LabelSelector | undefined, path: string): FieldErrors {
   yield* checkLabels(selector?.matchLabels, `${path}.matchLabels`);
   for (const [index, { key, operator, values = [] }] of (selector?.matchExpressions ?? []).entries()) {
     const at = `${path}.matchExpressions[${index}]`;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { admissionRules } from '../admission/rules.ts';
+import { admissionRules } from '../webhooks/rules.ts';
 import { withFractionsAsText } from './fractions.ts';
 
 test.each([

@@ -13,7 +13,7 @@ import {
   slice,
 } from '../../test/devices.ts';
 import { flavor, namespace, localQueue, podSet, queue, workload } from '../../test/manifests.ts';
-import { reconcileWorkload } from '../controllers/workloads/life-cycle.ts';
+import { reconcileWorkload } from '../controllers/workloads/reconcile.ts';
 import { DeviceCharger } from './charger.ts';
 
 const source = (name) => ({ name, driver: DRIVER, deviceSelector: { cel: { expression: 'true' } } });

@@ -4,12 +4,12 @@ import type { Charger, PodToCharge, ExtraCharge } from '../scheduler/model/charg
 import { causeOf, compileSelector } from './cel/selector.ts';
 import { claimCharges, mappingsOf, Unchargeable, type Mapping } from './claims.ts';
 import { DEVICES_UNRESOLVED } from '../controllers/workloads/devices.ts';
-import { Inventory, type Reading } from './inventory.ts';
+import { Inventory, type InventoryReader } from './inventory.ts';
 
-interface Bill extends ExtraCharge {
+interface MutableCharge extends ExtraCharge {
   readonly added: Map<string, bigint>;
   readonly replaced: string[];
-  readonly refusals: FieldError[];
+  readonly errors: FieldError[];
 }
 
 /** Charges Pods for the devices that they get through Dynamic Resource Allocation. */
@@ -27,32 +27,37 @@ export class DeviceCharger implements Charger {
   }
 
   charge(pod: PodToCharge): ExtraCharge {
-    const reading = this.inventory.read();
-    const bill: Bill = { added: new Map(), replaced: [], refusals: [], topics: reading.topics };
+    const reader = this.inventory.read();
+    const charge: MutableCharge = { added: new Map(), replaced: [], errors: [], dependencies: reader.dependencies };
     for (const [index, { resourceClaimTemplateName }] of (pod.spec.resourceClaims ?? []).entries()) {
-      const message = this.#chargeClaim(resourceClaimTemplateName, pod.namespace, reading, bill);
-      if (message) bill.refusals.push({ path: `${pod.path}.resourceClaims[${index}]`, message });
+      const message = this.#chargeClaim(resourceClaimTemplateName, pod.namespace, reader, charge);
+      if (message) charge.errors.push({ path: `${pod.path}.resourceClaims[${index}]`, message });
     }
     for (const [resource, nanos] of this.#isEnabled ? pod.requests : []) {
-      const message = resource.includes('/') && this.#chargeExtended(resource, nanos, reading, bill);
-      if (message) bill.refusals.push({ path: pod.path, message });
+      const message = resource.includes('/') && this.#chargeExtended(resource, nanos, reader, charge);
+      if (message) charge.errors.push({ path: pod.path, message });
     }
-    return bill;
+    return charge;
   }
 
-  forget(topic: string): void {
-    this.inventory.forget(topic);
+  forget(dependency: string): void {
+    this.inventory.forget(dependency);
   }
 
   /** Returns what is wrong, if anything is. */
-  #chargeClaim(name: string | undefined, namespace: string, reading: Reading, bill: Bill): string | undefined {
+  #chargeClaim(
+    name: string | undefined,
+    namespace: string,
+    reader: InventoryReader,
+    charge: MutableCharge,
+  ): string | undefined {
     if (!this.#isEnabled) return 'needs the feature gate KueueDRAIntegration';
     if (!name) return 'must have a resourceClaimTemplateName, since a claim that Pods share has no charge for each';
-    const template = reading.template(namespace, name);
+    const template = reader.template(namespace, name);
     if (!template) return `ResourceClaimTemplate ${name} does not exist`;
     try {
-      for (const [resource, amount] of claimCharges(template, this.#mappings, reading))
-        addTo(bill.added, resource, amount);
+      for (const [resource, amount] of claimCharges(template, this.#mappings, reader))
+        addTo(charge.added, resource, amount);
       return undefined;
     } catch (error) {
       if (!(error instanceof Unchargeable)) throw error;
@@ -60,8 +65,8 @@ export class DeviceCharger implements Charger {
     }
   }
 
-  #chargeExtended(resource: string, nanos: bigint, reading: Reading, bill: Bill): string | undefined {
-    const deviceClass = reading.classBehind(resource)?.metadata.name;
+  #chargeExtended(resource: string, nanos: bigint, reader: InventoryReader, charge: MutableCharge): string | undefined {
+    const deviceClass = reader.classOfExtendedResource(resource)?.metadata.name;
     if (deviceClass === undefined) return undefined;
     if (nanos % 1_000_000_000n !== 0n) return `${resource} must be a whole number of devices of class ${deviceClass}`;
     const [mapping] = mappingsOf(deviceClass, this.#mappings);
@@ -69,8 +74,8 @@ export class DeviceCharger implements Charger {
     if (mapping.sources.length > 0 && nanos > 0n) {
       return `${resource} counts devices of class ${deviceClass}, which is charged by amount; use a ResourceClaimTemplate`;
     }
-    bill.replaced.push(resource);
-    if (nanos > 0n) addTo(bill.added, mapping.name, nanosToAmount(mapping.name, nanos));
+    charge.replaced.push(resource);
+    if (nanos > 0n) addTo(charge.added, mapping.name, nanosToAmount(mapping.name, nanos));
     return undefined;
   }
 }

@@ -3,8 +3,8 @@ import { nanosToAmount, type Configuration, type Device, type ExactDeviceRequest
 import type { ResourceClaimTemplate } from '@sluice/api';
 import { addTo, larger, type Amounts } from '../base/amounts.ts';
 import { capacityUse, counterUse, named } from './consumption.ts';
-import type { Reading } from './inventory.ts';
-import { firstUnmet, type Want } from './matching.ts';
+import type { InventoryReader } from './inventory.ts';
+import { firstUnmet, type DeviceDemand } from './matching.ts';
 
 export type Mapping = Configuration['resources']['deviceClassMappings'][number];
 type Source = Mapping['sources'][number];
@@ -19,7 +19,7 @@ interface Request {
 }
 
 /** A selector, and where it was written. */
-type Written = readonly [where: string, expression: string];
+type LocatedSelector = readonly [where: string, expression: string];
 
 const ONE = 1_000_000_000n;
 
@@ -27,7 +27,11 @@ export const mappingsOf = (deviceClass: string, mappings: readonly Mapping[]): M
   mappings.filter(({ deviceClassNames }) => deviceClassNames.includes(deviceClass));
 
 /** Throws `Unchargeable`. */
-export function claimCharges(template: ResourceClaimTemplate, mappings: readonly Mapping[], reading: Reading): Amounts {
+export function claimCharges(
+  template: ResourceClaimTemplate,
+  mappings: readonly Mapping[],
+  reader: InventoryReader,
+): Amounts {
   const requests = chargedRequests(template);
   const charges = new Map<string, bigint>();
   for (const request of requests) {
@@ -39,14 +43,14 @@ export function claimCharges(template: ResourceClaimTemplate, mappings: readonly
       );
     }
     for (const { name, sources } of own) {
-      const uses = sources.map((source) => largestUse(request, source, reading));
+      const uses = sources.map((source) => largestUse(request, source, reader));
       const each = uses.length > 0 ? uses.reduce((a, b) => a + b) : ONE;
       addTo(charges, name, nanosToAmount(name, each * BigInt(request.count)));
     }
   }
   checkSelectors(
     requests.filter(({ spec }) => spec.selectors?.length),
-    reading,
+    reader,
   );
   return charges;
 }
@@ -63,29 +67,32 @@ function chargedRequests({ spec }: ResourceClaimTemplate): Request[] {
   });
 }
 
-function checkSelectors(requests: readonly Request[], reading: Reading): void {
-  const wants = requests.map((request): Want<Device> => ({ ...request, candidates: matching(request, reading) }));
-  const unmet = requests[firstUnmet(wants)];
+function checkSelectors(requests: readonly Request[], reader: InventoryReader): void {
+  const demands = requests.map((request): DeviceDemand<Device> => ({
+    ...request,
+    candidates: matching(request, reader),
+  }));
+  const unmet = requests[firstUnmet(demands)];
   if (unmet) throw new Unchargeable(`${unmet.path}: needs more devices than the claim's other requests leave`);
 }
 
-const writtenIn = (selectors: ExactDeviceRequest['selectors'], prefix: string): Written[] =>
+const locatedSelectors = (selectors: ExactDeviceRequest['selectors'], prefix: string): LocatedSelector[] =>
   (selectors ?? []).flatMap(({ cel }, index) =>
     cel ? [[`${prefix}.selectors[${index}]`, cel.expression] as const] : [],
   );
 
 /** The devices that satisfy a request, of which there must be enough. */
-function matching({ path, spec, count }: Request, reading: Reading, source?: Source): readonly Device[] {
+function matching({ path, spec, count }: Request, reader: InventoryReader, source?: Source): readonly Device[] {
   const { deviceClassName } = spec;
-  const deviceClass = reading.deviceClass(deviceClassName);
+  const deviceClass = reader.deviceClass(deviceClassName);
   if (!deviceClass) throw new Unchargeable(`${path}.deviceClassName: DeviceClass ${deviceClassName} does not exist`);
   const { driver, deviceSelector } = source?.counter ?? source?.capacity ?? {};
-  const selectors: Written[] = [
+  const selectors: LocatedSelector[] = [
     ...(deviceSelector ? [[`${path}: its mapping's deviceSelector`, deviceSelector.cel.expression] as const] : []),
-    ...writtenIn(deviceClass.spec.selectors, `${path}: DeviceClass ${deviceClassName}, spec`),
-    ...writtenIn(spec.selectors, path),
+    ...locatedSelectors(deviceClass.spec.selectors, `${path}: DeviceClass ${deviceClassName}, spec`),
+    ...locatedSelectors(spec.selectors, path),
   ];
-  const { fault, devices } = reading.search({ driver, expressions: selectors.map(([, expression]) => expression) });
+  const { fault, devices } = reader.search({ driver, expressions: selectors.map(([, expression]) => expression) });
   if (fault) throw new Unchargeable(`${selectors[fault.at]![0]}: ${fault.message}`);
   if (devices.length >= count) return devices;
   const of = driver ? ` of driver ${driver}` : '';
@@ -95,8 +102,8 @@ function matching({ path, spec, count }: Request, reading: Reading, source?: Sou
 }
 
 /** Any matching device may be allocated, so the charge is for the one that would use most. */
-function largestUse(request: Request, source: Source, reading: Reading): bigint {
-  const devices = matching(request, reading, source);
+function largestUse(request: Request, source: Source, reader: InventoryReader): bigint {
+  const devices = matching(request, reader, source);
   const { name, driver } = (source.counter ?? source.capacity)!;
   const largest = (uses: (bigint | undefined)[], problem: string): bigint => {
     const known = uses.filter((use) => use !== undefined);

@@ -5,18 +5,18 @@ import { Search, type Query } from './search.ts';
 export type DeviceObject = DeviceClass | ResourceClaimTemplate | ResourceSlice;
 
 /** The inventory as one charge sees it. It notes the topic of all that is read. */
-export interface Reading {
-  readonly topics: Set<string>;
+export interface InventoryReader {
+  readonly dependencies: Set<string>;
   template(namespace: string, name: string): ResourceClaimTemplate | undefined;
   deviceClass(name: string): DeviceClass | undefined;
   /** The class that stands behind an extended resource. */
-  classBehind(resource: string): DeviceClass | undefined;
+  classOfExtendedResource(resource: string): DeviceClass | undefined;
   search(query: Query): Search;
 }
 
-const templateTopic = (key: string): string => `template ${key}`;
-const classTopic = (name: string): string => `class ${name}`;
-const resourceTopic = (resource: string): string => `resource ${resource}`;
+const templateKey = (key: string): string => `template ${key}`;
+const classKey = (name: string): string => `class ${name}`;
+const resourceKey = (resource: string): string => `resource ${resource}`;
 
 const createdAt = ({ metadata }: DeviceClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
 const newestFirst = (a: DeviceClass, b: DeviceClass): number =>
@@ -37,46 +37,48 @@ export class Inventory {
       case 'ResourceClaimTemplate':
         if (exists) this.#templates.set(key, object);
         else this.#templates.delete(key);
-        return [templateTopic(key)];
+        return [templateKey(key)];
       case 'DeviceClass': {
         const resources = [this.#classes.get(key), object].flatMap((side) => side?.spec.extendedResourceName ?? []);
         if (exists) this.#classes.set(key, object);
         else this.#classes.delete(key);
-        return [classTopic(key), ...resources.map(resourceTopic)];
+        return [classKey(key), ...resources.map(resourceKey)];
       }
       case 'ResourceSlice':
         return this.#pools
           .set(key, exists ? object : undefined)
-          .flatMap((pool) => [...this.#searches].filter(([, search]) => search.follow(pool)).map(([topic]) => topic));
+          .flatMap((pool) =>
+            [...this.#searches].filter(([, search]) => search.follow(pool)).map(([dependency]) => dependency),
+          );
     }
   }
 
-  forget(topic: string): void {
-    this.#searches.delete(topic);
+  forget(dependency: string): void {
+    this.#searches.delete(dependency);
   }
 
-  read(): Reading {
-    const topics = new Set<string>();
+  read(): InventoryReader {
+    const dependencies = new Set<string>();
     return {
-      topics,
+      dependencies,
       template: (namespace, name) => {
-        topics.add(templateTopic(`${namespace}/${name}`));
+        dependencies.add(templateKey(`${namespace}/${name}`));
         return this.#templates.get(`${namespace}/${name}`);
       },
       deviceClass: (name) => {
-        topics.add(classTopic(name));
+        dependencies.add(classKey(name));
         return this.#classes.get(name);
       },
-      classBehind: (resource) => {
-        topics.add(resourceTopic(resource));
+      classOfExtendedResource: (resource) => {
+        dependencies.add(resourceKey(resource));
         const classes = this.#classes.values().filter(({ spec }) => spec.extendedResourceName === resource);
         return [...classes].sort(newestFirst)[0];
       },
       search: (query) => {
-        const topic = `search ${JSON.stringify([query.driver, query.expressions])}`;
-        topics.add(topic);
-        if (!this.#searches.has(topic)) this.#searches.set(topic, new Search(query, this.#pools.usable));
-        return this.#searches.get(topic)!;
+        const dependency = `search ${JSON.stringify([query.driver, query.expressions])}`;
+        dependencies.add(dependency);
+        if (!this.#searches.has(dependency)) this.#searches.set(dependency, new Search(query, this.#pools.usable));
+        return this.#searches.get(dependency)!;
       },
     };
   }

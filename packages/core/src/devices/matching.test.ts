@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { firstUnmet } from './matching.ts';
 
 /** Hall's theorem: every group of wants must have enough candidates between them. */
-function canAllBeMet(wants) {
-  const groups = wants.reduce((all, want) => all.flatMap((group) => [group, [...group, want]]), [[]]);
+function canAllBeMet(demands) {
+  const groups = demands.reduce((all, want) => all.flatMap((group) => [group, [...group, want]]), [[]]);
   return groups.every(
     (group) =>
       new Set(group.flatMap(({ candidates }) => candidates)).size >= group.reduce((n, { count }) => n + count, 0),
@@ -17,8 +17,8 @@ test('wants are met exactly when some choice of devices meets them', async () =>
     candidates: fc.shuffledSubarray([1, 2, 3, 4, 5, 6, 7, 8]),
   });
   await fc.assert(
-    fc.property(fc.array(want, { maxLength: 5 }), (wants) => {
-      expect(firstUnmet(wants)).toBe(wants.findIndex((_, index) => !canAllBeMet(wants.slice(0, index + 1))));
+    fc.property(fc.array(want, { maxLength: 5 }), (demands) => {
+      expect(firstUnmet(demands)).toBe(demands.findIndex((_, index) => !canAllBeMet(demands.slice(0, index + 1))));
     }),
     { seed: 8, numRuns: 1000 },
   );

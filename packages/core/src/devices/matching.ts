@@ -1,4 +1,4 @@
-export interface Want<Device> {
+export interface DeviceDemand<Device> {
   readonly count: number;
   readonly candidates: readonly Device[];
 }
@@ -7,25 +7,25 @@ export interface Want<Device> {
 const LARGEST_CLAIM = 32;
 
 /** The index of the first want that cannot have its devices, when no device serves two; or -1. */
-export function firstUnmet<Device>(wants: readonly Want<Device>[]): number {
-  if (wants.length === 1) return wants[0]!.candidates.length < wants[0]!.count ? 0 : -1;
-  const holders = new Map<Device, number>();
-  const untried = wants.map(({ candidates }) => candidates.values());
-  const maySwap = wants.reduce((total, { count }) => total + count, 0) <= LARGEST_CLAIM;
+export function firstUnmet<Device>(demands: readonly DeviceDemand<Device>[]): number {
+  if (demands.length === 1) return demands[0]!.candidates.length < demands[0]!.count ? 0 : -1;
+  const takenBy = new Map<Device, number>();
+  const untried = demands.map(({ candidates }) => candidates.values());
+  const maySwap = demands.reduce((total, { count }) => total + count, 0) <= LARGEST_CLAIM;
 
   /** Takes a free device, or one whose holder can take another instead. */
   function takeOne(index: number, asked: Set<number>): boolean {
     asked.add(index);
     const canSpare = (device: Device): boolean =>
-      !asked.has(holders.get(device)!) && takeOne(holders.get(device)!, asked);
+      !asked.has(takenBy.get(device)!) && takeOne(takenBy.get(device)!, asked);
     const device =
-      untried[index]!.find((candidate) => !holders.has(candidate)) ??
-      (maySwap ? wants[index]!.candidates.find(canSpare) : undefined);
-    if (device !== undefined) holders.set(device, index);
+      untried[index]!.find((candidate) => !takenBy.has(candidate)) ??
+      (maySwap ? demands[index]!.candidates.find(canSpare) : undefined);
+    if (device !== undefined) takenBy.set(device, index);
     return device !== undefined;
   }
 
-  return wants.findIndex(({ count }, index) => {
+  return demands.findIndex(({ count }, index) => {
     for (let taken = 0; taken < count; taken++) if (!takeOne(index, new Set())) return true;
     return false;
   });

@@ -10,7 +10,7 @@ export interface Query {
   readonly driver?: string;
 }
 
-export interface Fault {
+export interface SelectorError {
   /** The index of the expression. */
   readonly at: number;
   readonly message: string;
@@ -27,11 +27,11 @@ export class Search {
   readonly #selectors: Selector[] = [];
   readonly #matches = new Map<string, readonly Device[]>();
   /** What each pool has taken of the spare steps. */
-  readonly #overdrafts = new Map<string, number>();
-  #overdraft = 0;
+  readonly #spareUsedByPool = new Map<string, number>();
+  #spareUsed = 0;
   #all: readonly Device[] | undefined;
   /** `pool` is where it failed, unless it does not compile. Nothing more is evaluated until that pool changes. */
-  #fault: (Fault & { readonly pool?: string }) | undefined;
+  #fault: (SelectorError & { readonly pool?: string }) | undefined;
 
   constructor(query: Query, pools: ReadonlyMap<string, Pool>) {
     this.#query = query;
@@ -44,7 +44,7 @@ export class Search {
     this.#scanAll();
   }
 
-  get fault(): Fault | undefined {
+  get fault(): SelectorError | undefined {
     return this.#fault;
   }
 
@@ -63,23 +63,23 @@ export class Search {
 
   #scanAll(): void {
     this.#matches.clear();
-    this.#overdrafts.clear();
-    this.#overdraft = 0;
+    this.#spareUsedByPool.clear();
+    this.#spareUsed = 0;
     this.#all = undefined;
     for (const pool of this.#pools.values()) if (!this.#fault) this.#scan(pool);
   }
 
   #scan(pool: Pool): boolean {
     if (pool.driver !== (this.#query.driver ?? pool.driver)) return false;
-    const ofOthers = (this.#overdraft -= this.#overdrafts.get(pool.key) ?? 0);
+    const ofOthers = (this.#spareUsed -= this.#spareUsedByPool.get(pool.key) ?? 0);
     const found = pool.devices.filter((device) => !this.#fault && this.#accepts(device, pool));
-    if (this.#overdraft > ofOthers) this.#overdrafts.set(pool.key, this.#overdraft - ofOthers);
-    else this.#overdrafts.delete(pool.key);
+    if (this.#spareUsed > ofOthers) this.#spareUsedByPool.set(pool.key, this.#spareUsed - ofOthers);
+    else this.#spareUsedByPool.delete(pool.key);
     const hadAny = this.#matches.delete(pool.key);
     if (found.length > 0) this.#matches.set(pool.key, found);
-    const isNews = hadAny || found.length > 0 || this.#fault !== undefined;
-    if (isNews) this.#all = undefined;
-    return isNews;
+    const hasChanged = hadAny || found.length > 0 || this.#fault !== undefined;
+    if (hasChanged) this.#all = undefined;
+    return hasChanged;
   }
 
   #accepts(device: Device, pool: Pool): boolean {
@@ -89,9 +89,9 @@ export class Search {
       try {
         const accepts = selector(value);
         const steps = Math.ceil(spent());
-        this.#overdraft += Math.max(0, steps - free);
+        this.#spareUsed += Math.max(0, steps - free);
         free = Math.max(0, free - steps);
-        if (this.#overdraft > SPARE_STEPS)
+        if (this.#spareUsed > SPARE_STEPS)
           throw new Error('it takes too many steps for a cluster of this many devices');
         return accepts;
       } catch (error) {

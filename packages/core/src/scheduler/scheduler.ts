@@ -81,8 +81,8 @@ export class Scheduler {
   }
 
   /** Says that the charger may now answer differently where it has read one of these topics. */
-  recharge(topics: readonly string[]): void {
-    this.#workloadCache.shapes.doubt(topics);
+  recharge(dependencies: readonly string[]): void {
+    this.#workloadCache.shapes.doubt(dependencies);
   }
 
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */

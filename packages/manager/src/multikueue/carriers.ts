@@ -1,16 +1,16 @@
 import { KubeObject } from '@sluice/api';
-import { getIn, parseTypeName, typeKey, type Carrier } from '@sluice/core/internal';
+import { getIn, parseTypeName, typeKey, type DispatchableKind } from '@sluice/core/internal';
 import { messageOf, sleep } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 
 const DISCOVERY_MS = 10_000;
 
 /** All that is known of an external framework's jobs is that they have `spec.managedBy` and a status. */
-const delegation: Carrier['delegation'] = { statusOf: (job, remote) => getIn(remote ?? job, ['status']) };
+const delegation: DispatchableKind['delegation'] = { statusOf: (job, remote) => getIn(remote ?? job, ['status']) };
 
 /** The kinds that MultiKueue can dispatch. An external framework joins them once the hub serves it. */
 export class Carriers {
-  readonly all: Carrier[];
+  readonly all: DispatchableKind[];
   readonly awaited: Set<string>;
   readonly #runtime: Runtime;
 

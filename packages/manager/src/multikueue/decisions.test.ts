@@ -53,8 +53,8 @@ test('the earliest admission wins', () => {
 
 test('a worker that is away keeps its nomination, and one that is lost does not', () => {
   const federation = offered();
-  const nominated = ['away', 'lost', 'connected'].map((reach) => {
-    federation.setReach('east', reach);
+  const nominated = ['disconnected', 'lost', 'connected'].map((connectivity) => {
+    federation.setConnectivity('east', connectivity);
     federation.settle();
     return statusOf(federation).nominatedClusterNames;
   });
@@ -83,20 +83,20 @@ test('preemption gates open on the copy that was blocked first, and on one more 
 test('a copy that was blocked as early does not overtake one whose gate is being opened', () => {
   const { workers, context, hub } = offered();
   for (const worker of Object.values(workers)) worker.mark(worker.workloads[0], 'BlockedOnPreemptionGates');
-  const siteOf = (name) => ({ ...context.siteOf(name), isAwaiting: () => name === 'west' });
+  const workerOf = (name) => ({ ...context.workerOf(name), hasPendingStatusWrite: () => name === 'west' });
   const writesTo = (name) =>
-    reconcileWorker(keyOf(hub.workloads[0]), siteOf(name), { ...context, siteOf }).effects.length;
+    reconcileWorker(keyOf(hub.workloads[0]), workerOf(name), { ...context, workerOf }).effects.length;
   expect(['east', 'west'].map(writesTo)).toEqual([0, 1]);
 });
 
 test.each([
   ['connected', false],
-  ['away', true],
+  ['disconnected', true],
   ['lost', false],
-])('evicted while its worker is %s, a Job still holds quota on the hub: %s', (reach, holds) => {
+])('evicted while its worker is %s, a Job still holds quota on the hub: %s', (connectivity, holds) => {
   const federation = offered();
   federation.grant('east');
-  federation.setReach('east', reach);
+  federation.setConnectivity('east', connectivity);
   federation.hub.set(federation.hub.workloads[0], ['spec', 'active'], false);
   federation.settle();
   expect(isTrue(federation.hub.workloads[0], 'QuotaReserved')).toBe(holds);
@@ -105,10 +105,10 @@ test.each([
 test('a Job that ended on a lost worker is not run again, if that returns before another takes it', () => {
   const federation = offered();
   federation.grant('east');
-  federation.setReach('east', 'lost');
+  federation.setConnectivity('east', 'lost');
   federation.workers.east.set(job(), ['status', 'conditions'], COMPLETE);
   federation.grant();
-  federation.setReach('east', 'connected');
+  federation.setConnectivity('east', 'connected');
   federation.settle();
   expect(findCondition(federation.hub.workloads[0], 'Finished')).toMatchObject({
     reason: 'Succeeded',
@@ -219,12 +219,12 @@ const STEPS = {
       stage.evict(workload);
     }
   },
-  reach(federation, name, choice) {
-    const worse = federation.reachOf(name) === 'connected' ? 'away' : 'lost';
-    if (name !== 'hub') federation.setReach(name, choice % 2 ? 'connected' : worse);
+  connectivity(federation, name, choice) {
+    const worse = federation.connectivityOf(name) === 'connected' ? 'disconnected' : 'lost';
+    if (name !== 'hub') federation.setConnectivity(name, choice % 2 ? 'connected' : worse);
   },
 };
-const odds = { write: 12, settle: 1, reserve: 6, evict: 2, reach: 2 };
+const odds = { write: 12, settle: 1, reserve: 6, evict: 2, connectivity: 2 };
 const steps = fc.tuple(
   fc.oneof(...Object.entries(odds).map(([step, weight]) => ({ weight, arbitrary: fc.constant(step) }))),
   fc.constantFrom('hub', 'east', 'west'),
@@ -238,11 +238,11 @@ test('in any order of writes, evictions and outages, a Job ends up on one worker
       const everLost = new Set();
       for (const [step, where, choice] of sequence) {
         STEPS[step](federation, where, choice);
-        for (const name of ['east', 'west']) if (federation.reachOf(name) === 'lost') everLost.add(name);
+        for (const name of ['east', 'west']) if (federation.connectivityOf(name) === 'lost') everLost.add(name);
         const holding = federation.holding(batchJob.kind).filter((name) => !everLost.has(name));
         expect(holding.length).toBeLessThan(2);
       }
-      for (const name of ['east', 'west']) federation.setReach(name, 'connected');
+      for (const name of ['east', 'west']) federation.setConnectivity(name, 'connected');
       for (let round = 0; round < 2; round++) federation.grant('east', 'west');
       const { clusterName } = statusOf(federation);
       expect([federation.holding(batchJob.kind), federation.holding(kinds.Workload)]).toEqual([

@@ -2,19 +2,19 @@ import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   byOwnerUid,
-  claimsOf,
+  ownerKeysOf,
   dispatchOf,
-  healthOfCheck,
-  holdsClaim,
+  activeStateOfCheck,
+  hasObjectsOf,
   multiKueueCheck,
 } from '@sluice/core/internal';
 import {
   reconcileHub,
   reconcileWorker,
-  reportHealth,
+  setActiveCondition,
   warning,
   type Context,
-  type FleetContext,
+  type MultiKueueContext,
 } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { View } from '../runtime/view.ts';
@@ -43,11 +43,11 @@ export const multiKueue: Module = (runtime) => {
     return worker;
   }
 
-  const inFleet = (context: Context): FleetContext => ({
+  const inFleet = (context: Context): MultiKueueContext => ({
     ...context,
-    siteOf: workerNamed,
-    carriers: carriers.all,
-    awaited: carriers.awaited,
+    workerOf: workerNamed,
+    jobKinds: carriers.all,
+    unservedKinds: carriers.awaited,
   });
 
   function touchWorkers(claim: string): void {
@@ -59,7 +59,7 @@ export const multiKueue: Module = (runtime) => {
     exists: (key) => workloads.get(key) !== undefined,
     plan(key, context) {
       const workload = workloads.get(key);
-      for (const claim of workload ? claimsOf(workload) : [key]) touchWorkers(claim);
+      for (const claim of workload ? ownerKeysOf(workload) : [key]) touchWorkers(claim);
       const fleet = inFleet(context);
       const dispatch = workload && dispatchOf(workload, fleet);
       return dispatch ? reconcileHub(dispatch, fleet) : NO_EFFECTS;
@@ -69,14 +69,14 @@ export const multiKueue: Module = (runtime) => {
   const touchCluster = planner.add('multikueue-cluster', {
     plan(name, { now }) {
       const [cluster, health] = [clusters.get(name), workers.get(name)?.health];
-      return cluster && health ? { effects: reportHealth(cluster, health, now) } : NO_EFFECTS;
+      return cluster && health ? { effects: setActiveCondition(cluster, health, now) } : NO_EFFECTS;
     },
   });
 
   const touchCheck = planner.add('multikueue-check', {
     plan(name, { cluster, now }) {
       const check = multiKueueCheck(name, cluster);
-      return check ? { effects: reportHealth(check, healthOfCheck(check, cluster), now) } : NO_EFFECTS;
+      return check ? { effects: setActiveCondition(check, activeStateOfCheck(check, cluster), now) } : NO_EFFECTS;
     },
   });
 
@@ -119,15 +119,15 @@ export const multiKueue: Module = (runtime) => {
   function remember(claims: readonly string[]): void {
     for (const claim of claims) deleted.add(claim);
     for (const claim of deleted) {
-      if (!workers.values().some((worker) => holdsClaim(worker, claim, carriers.all))) deleted.delete(claim);
+      if (!workers.values().some((worker) => hasObjectsOf(worker, claim, carriers.all))) deleted.delete(claim);
     }
   }
 
   workloads.listen((workload, old) => {
     if ([workload, old].some((side) => side && mayBeDispatched(side))) touch(keyOf((workload ?? old)!));
     if (workload || !old || !mayBeDispatched(old)) return;
-    if (configuration.multiKueue.gcInterval === 0) remember(claimsOf(old));
-    claimsOf(old).forEach(touchWorkers);
+    if (configuration.multiKueue.gcInterval === 0) remember(ownerKeysOf(old));
+    ownerKeysOf(old).forEach(touchWorkers);
   });
   cache.listenToRecovery(() => {
     for (const worker of workers.values()) for (const claim of worker.claims()) worker.touch(claim);

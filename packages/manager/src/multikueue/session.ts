@@ -1,11 +1,11 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
-  claimOf,
+  ownerKeyOf,
   originSelector,
   type Effect,
   type Kind,
   type ReconcileResult,
-  type Site,
+  type WorkerCluster,
 } from '@sluice/core/internal';
 import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write } from '@sluice/kube';
 import { Cache } from '../runtime/cache.ts';
@@ -32,7 +32,7 @@ export interface SessionOptions {
 
 /** One connection to a worker, with a cache and a write queue of its own, so that it can hold up no other. */
 export class Session {
-  readonly cluster: NonNullable<Site['cluster']>;
+  readonly cluster: NonNullable<WorkerCluster['cluster']>;
   /** By claim, why the worker will not create what it needs. */
   readonly obstacles = new Map<string, string>();
   /** The claims whose last plan writes to a status. */
@@ -135,4 +135,4 @@ export class Session {
   }
 }
 
-const claimFor = (object: KubeObject): string => (object.kind === 'Workload' ? keyOf(object) : claimOf(object));
+const claimFor = (object: KubeObject): string => (object.kind === 'Workload' ? keyOf(object) : ownerKeyOf(object));

@@ -1,5 +1,12 @@
 import { timestamp, type MultiKueueCluster } from '@sluice/api';
-import { sameJson, type Health, type Kind, type ReconcileResult, type Reach, type Site } from '@sluice/core/internal';
+import {
+  sameJson,
+  type ActiveState,
+  type Kind,
+  type ReconcileResult,
+  type Connectivity,
+  type WorkerCluster,
+} from '@sluice/core/internal';
 import { connect, messageOf, type Log } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Session } from './session.ts';
@@ -22,12 +29,12 @@ export interface WorkerHooks {
 }
 
 /** Keeps one worker cluster connected, and knows for how long it has not been. */
-export class Worker implements Site {
+export class Worker implements WorkerCluster {
   readonly name: string;
-  reach: Reach = 'away';
+  connectivity: Connectivity = 'disconnected';
   since: number;
   /** Undefined until there is something to say. */
-  health: Health | undefined;
+  health: ActiveState | undefined;
   readonly #runtime: Runtime;
   readonly #hooks: WorkerHooks;
   readonly #log: Log;
@@ -55,15 +62,15 @@ export class Worker implements Site {
     this.reconnect();
   }
 
-  get cluster(): Site['cluster'] {
+  get cluster(): WorkerCluster['cluster'] {
     return this.#lastOpen?.cluster;
   }
 
-  obstacleFor(key: string): string | undefined {
+  createErrorOf(key: string): string | undefined {
     return this.#lastOpen?.obstacles.get(key);
   }
 
-  isAwaiting(key: string): boolean {
+  hasPendingStatusWrite(key: string): boolean {
     return this.#lastOpen?.awaiting.has(key) ?? false;
   }
 
@@ -72,7 +79,7 @@ export class Worker implements Site {
   }
 
   touch(claim: string): void {
-    if (this.reach === 'connected') this.#session?.touch(claim);
+    if (this.connectivity === 'connected') this.#session?.touch(claim);
   }
 
   /** Follows the spec of its MultiKueueCluster, or the lack of one. */
@@ -92,7 +99,7 @@ export class Worker implements Site {
     const source = this.#source;
     if (source && 'kubeconfig' in source) return void this.#connect(source.kubeconfig);
     this.#report(source && { status: 'False', ...source });
-    if (this.reach === 'away') this.#after(this.#timeLeft(), () => this.#enter('lost'));
+    if (this.connectivity === 'disconnected') this.#after(this.#timeLeft(), () => this.#enter('lost'));
   }
 
   async stop(): Promise<void> {
@@ -117,9 +124,9 @@ export class Worker implements Site {
       const lasted = openedAt === undefined ? undefined : clock.monotonic() - openedAt;
       if (lasted !== undefined) this.#shortRuns = lasted < STEADY_MS ? this.#shortRuns + 1 : 0;
       // One drop of a connection that worked is retried at once, and says nothing about the cluster.
-      const isBlip = this.reach === 'connected' && this.#shortRuns <= 1;
+      const isBlip = this.connectivity === 'connected' && this.#shortRuns <= 1;
       this.#failures = isBlip ? 0 : this.#failures + 1;
-      if (isLastChance && this.reach === 'away') this.#enter('lost');
+      if (isLastChance && this.connectivity === 'disconnected') this.#enter('lost');
       this.#drop();
       if (isBlip) void this.#connect(kubeconfig);
       else this.#retry(kubeconfig, error);
@@ -161,7 +168,7 @@ export class Worker implements Site {
   #retry(kubeconfig: object, error: unknown): void {
     const backoff = Math.min(FIRST_RETRY_MS * 2 ** (this.#failures - 1), LONGEST_RETRY_MS);
     // One attempt falls on the deadline, so that an outage which ends before it evicts nothing.
-    const delay = this.reach === 'away' ? Math.max(0, Math.min(backoff, this.#timeLeft())) : backoff;
+    const delay = this.connectivity === 'disconnected' ? Math.max(0, Math.min(backoff, this.#timeLeft())) : backoff;
     const next = timestamp(this.#runtime.clock.now() + delay);
     const message = `${messageOf(error)} (failed attempts: ${this.#failures}, next at ${next})`;
     this.#report({ status: 'False', reason: 'ClientConnectionFailed', message });
@@ -173,7 +180,7 @@ export class Worker implements Site {
     this.#attempt = new AbortController();
     void this.#session?.close();
     this.#session = undefined;
-    if (this.reach === 'connected') this.#enter('away');
+    if (this.connectivity === 'connected') this.#enter('disconnected');
   }
 
   /** How much longer it may stay away before it is lost. */
@@ -186,14 +193,14 @@ export class Worker implements Site {
     this.#attempt.signal.addEventListener('abort', this.#runtime.clock.after(ms, run));
   }
 
-  #enter(reach: Reach): void {
-    this.reach = reach;
+  #enter(connectivity: Connectivity): void {
+    this.connectivity = connectivity;
     this.since = this.#runtime.clock.now();
-    if (reach === 'lost') this.#log.warn('A worker cluster is lost. Its Workloads will be dispatched anew.');
+    if (connectivity === 'lost') this.#log.warn('A worker cluster is lost. Its Workloads will be dispatched anew.');
     this.#hooks.onState(this, true);
   }
 
-  #report(health: Health | undefined): void {
+  #report(health: ActiveState | undefined): void {
     if (health && health.reason !== this.health?.reason) {
       if (health.status === 'True') this.#log.info('Connected to a worker cluster.');
       else this.#log.warn('Cannot use a worker cluster.', { reason: health.reason, error: health.message });

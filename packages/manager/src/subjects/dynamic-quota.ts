@@ -5,12 +5,12 @@ import {
   Orchestration,
   sameJson,
   type Kind,
-  type QuotaHolder,
+  type QueueOrCohort,
 } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** The part of a queue or cohort that the division of capacity rests on. Its counts change far more often. */
-const stakeOf = (holder: QuotaHolder | undefined): unknown =>
+const stakeOf = (holder: QueueOrCohort | undefined): unknown =>
   holder && [holder.metadata.uid, holder.spec, foreignOrchestratorOf(holder)];
 
 /** The feature gate DynamicQuotaOrchestration. */
@@ -18,10 +18,10 @@ export const dynamicQuota: Module = ({ cache, planner, configuration }) => {
   if (!configuration.featureGates.DynamicQuotaOrchestration) return;
   const orchestrators = cache.watch(kinds.DynamicQuotaOrchestrator);
   const providers = cache.watch(kinds.CapacityProvider);
-  const holderKinds: Kind<QuotaHolder>[] = [kinds.ClusterQueue, kinds.Cohort];
+  const holderKinds: Kind<QueueOrCohort>[] = [kinds.ClusterQueue, kinds.Cohort];
   const holders = new Map(holderKinds.map((kind) => [kind.kind, cache.watch(kind)]));
-  const allHolders = (): QuotaHolder[] => Array.from(holders.values().flatMap((table) => table.values()));
-  const stored = ({ kind, metadata }: KubeObject): QuotaHolder => holders.get(kind)!.get(metadata.name)!;
+  const allHolders = (): QueueOrCohort[] => Array.from(holders.values().flatMap((table) => table.values()));
+  const stored = ({ kind, metadata }: KubeObject): QueueOrCohort => holders.get(kind)!.get(metadata.name)!;
 
   let latest: Orchestration | undefined;
   /** Worked out once for any number of changes, and every holder is then compared with it. */
@@ -36,13 +36,13 @@ export const dynamicQuota: Module = ({ cache, planner, configuration }) => {
     plan(key) {
       const [kind = '', name = ''] = key.split(' ');
       const holder = holders.get(kind)!.get(name);
-      return holder ? current().planQuotas(holder) : NO_EFFECTS;
+      return holder ? current().reconcileQuotas(holder) : NO_EFFECTS;
     },
   });
   const touch = planner.add('orchestrator', {
     plan(name, { now }) {
       const [orchestration, orchestrator] = [current(), orchestrators.get(name)];
-      return orchestrator ? orchestration.planStatus(orchestrator, stored, now) : NO_EFFECTS;
+      return orchestrator ? orchestration.reconcileStatus(orchestrator, stored, now) : NO_EFFECTS;
     },
   });
 

@@ -2,7 +2,7 @@ import { Keys, Workload, holdsQuota, isTrue, keyOf, kinds, type KubeObject } fro
 import {
   NO_EFFECTS,
   byWorkloadLink,
-  endCharge,
+  clearRemainingPods,
   inSequence,
   getIn,
   isManaged,
@@ -43,7 +43,7 @@ export const workloads: Module = (runtime) => {
   function planEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): ReconcileResult {
     if (!isTrue(workload, 'Finished')) return reconcileOrphan(workload, pods.isOurs, context);
     if (holdsQuota(workload))
-      return hasManagedJob ? reconcileRemainingPods(workload, context) : endCharge(workload, context.now);
+      return hasManagedJob ? reconcileRemainingPods(workload, context) : clearRemainingPods(workload, context.now);
     // Finished Workloads are many, so only one that has Pods asks about them.
     if (hasManagedJob && pods.watch.list(byWorkloadLink, firstWorkloadKeyOf(workload)!).length > 0) {
       const remaining = reconcileRemainingPods(workload, context);

@@ -11,7 +11,7 @@ import {
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
 import {
   DeviceCharger,
-  endCharge,
+  clearRemainingPods,
   reconcileWorkload,
   releaseQuota,
   Scheduler,
@@ -127,7 +127,7 @@ export class Model {
     const conditions = isFinished
       ? workload.status?.conditions
       : withCondition(workload.status?.conditions, GONE, this.#now);
-    this.#perform(endCharge({ ...workload, status: { ...workload.status, conditions } }, this.#now).effects);
+    this.#perform(clearRemainingPods({ ...workload, status: { ...workload.status, conditions } }, this.#now).effects);
   }
 
   #write(key: string): boolean {

@@ -7,7 +7,7 @@ import { addTo, nanosOf, type Amounts } from '../../base/amounts.ts';
 export type Capacity = ReadonlyMap<string, Amounts>;
 
 /** The reason and message of a condition that is False. */
-export class Setback {
+export class FalseCondition {
   readonly reason: string;
   readonly message: string;
 
@@ -27,17 +27,18 @@ function isSynchronized(provider: CapacityProvider): boolean {
 export function capacityOf(
   { spec }: DynamicQuotaOrchestrator,
   providers: ReadonlyMap<string, CapacityProvider>,
-): Capacity | Setback {
+): Capacity | FalseCondition {
   const capacity = new Map<string, Map<string, bigint>>();
   for (const [index, { name, effectiveCapacityMultiplier }] of spec.capacityDiscovery.providers.entries()) {
     const at = `spec.capacityDiscovery.providers[${index}]`;
     const provider = providers.get(name);
     const multiplier = parseQuantity(effectiveCapacityMultiplier);
-    if (multiplier < 0n) return new Setback('Misconfigured', `${at}.effectiveCapacityMultiplier: must not be negative`);
-    if (!provider) return new Setback('Misconfigured', `${at}.name: CapacityProvider ${name} does not exist`);
+    if (multiplier < 0n)
+      return new FalseCondition('Misconfigured', `${at}.effectiveCapacityMultiplier: must not be negative`);
+    if (!provider) return new FalseCondition('Misconfigured', `${at}.name: CapacityProvider ${name} does not exist`);
     if (!isSynchronized(provider)) {
       const message = `CapacityProvider ${name} lacks CapacitySynchronized=True for generation ${provider.metadata.generation}`;
-      return new Setback('ProviderNotReady', message);
+      return new FalseCondition('ProviderNotReady', message);
     }
     for (const { name: flavor } of provider.spec.orchestratedFlavors) {
       const totals = capacity.get(flavor) ?? new Map<string, bigint>();
@@ -51,10 +52,11 @@ export function capacityOf(
         return failed(`${flavor} has more than ${MOST_FLAVOR_RESOURCES} resources`);
     }
   }
-  if (capacity.size === 0) return new Setback('Misconfigured', 'spec.capacityDiscovery.providers: they name no flavor');
+  if (capacity.size === 0)
+    return new FalseCondition('Misconfigured', 'spec.capacityDiscovery.providers: they name no flavor');
   return capacity.size > MOST_EFFECTIVE_FLAVORS
     ? failed(`There are more than ${MOST_EFFECTIVE_FLAVORS} flavors`)
     : capacity;
 }
 
-const failed = (message: string): Setback => new Setback('AggregationFailed', message);
+const failed = (message: string): FalseCondition => new FalseCondition('AggregationFailed', message);

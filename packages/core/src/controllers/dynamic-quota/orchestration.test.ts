@@ -43,11 +43,11 @@ function settled(...manifests) {
   );
   const all = (...names) => [...objects.values()].filter(({ kind }) => names.includes(kind));
   const plans = () => {
-    const [orchestrators, holders] = [all('DynamicQuotaOrchestrator'), all('ClusterQueue', 'Cohort')];
-    const orchestration = new Orchestration(orchestrators, all('CapacityProvider'), holders);
+    const [orchestrators, members] = [all('DynamicQuotaOrchestrator'), all('ClusterQueue', 'Cohort')];
+    const orchestration = new Orchestration(orchestrators, all('CapacityProvider'), members);
     return [
-      ...holders.map((holder) => orchestration.planQuotas(holder)),
-      ...orchestrators.map((each) => orchestration.planStatus(each, (holder) => holder, 0)),
+      ...members.map((member) => orchestration.reconcileQuotas(member)),
+      ...orchestrators.map((each) => orchestration.reconcileStatus(each, (member) => member, 0)),
     ].flatMap(({ effects }) => effects);
   };
   for (let round = 0; round < 2; round++) for (const { next } of plans()) objects.set(next.metadata.name, next);
@@ -57,8 +57,8 @@ function settled(...manifests) {
 
 const quotasOf = ({ status }) =>
   status?.effectiveQuotas?.resourceGroups.flatMap(({ flavors }) => flavors.flatMap(({ resources }) => resources));
-const nominal = (holder) =>
-  quotasOf(holder)
+const nominal = (member) =>
+  quotasOf(member)
     ?.map(({ nominalQuota }) => String(nominalQuota))
     .join(' ');
 const reasons = ({ status }) => status.conditions.map(({ reason }) => reason).join(' ');
@@ -112,12 +112,12 @@ test("limits are copied, but a ClusterQueue's lendingLimit shrinks with its quot
 const ONE_CPU = { f: { cpu: 1 } };
 const P = provider('p', { f: { cpu: 8 } });
 const manyResources = (prefix) => ({ f: Object.fromEntries(Array.from({ length: 40 }, (_, i) => [prefix + i, 1])) });
-const setBy = (kind, holder) => ({
-  ...holder,
+const setBy = (kind, member) => ({
+  ...member,
   status: {
     effectiveQuotas: {
       orchestratorRef: { apiGroup: 'kueue.x-k8s.io', kind, name: 'gone' },
-      resourceGroups: holder.spec.resourceGroups,
+      resourceGroups: member.spec.resourceGroups,
     },
   },
 });

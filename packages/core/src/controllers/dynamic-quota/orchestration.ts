@@ -11,23 +11,23 @@ import type { CapacityProvider, CohortStatus, DynamicQuotaOrchestrator, FlavorCa
 import { groupOf } from '../../sdk/naming.ts';
 import { NO_EFFECTS, updateStatus, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
-import { capacityOf, Setback, type Capacity } from './capacity.ts';
+import { capacityOf, FalseCondition, type Capacity } from './capacity.ts';
 import { divide } from './shares.ts';
-import { idOf, Subtrees, type QuotaHolder } from './subtrees.ts';
+import { idOf, Subtrees, type QueueOrCohort } from './subtrees.ts';
 
 type EffectiveQuotas = NonNullable<CohortStatus['effectiveQuotas']>;
 
-interface Outcome {
-  readonly capacity: Capacity | Setback;
+interface OrchestratorResult {
+  readonly capacity: Capacity | FalseCondition;
   /** Undefined if it only reports. */
-  readonly subtree?: readonly QuotaHolder[] | Setback;
+  readonly subtree?: readonly QueueOrCohort[] | FalseCondition;
 }
 
 const KIND = kinds.DynamicQuotaOrchestrator.kind;
 const GROUP = groupOf(kinds.DynamicQuotaOrchestrator.apiVersion);
 
 /** The controller other than Sluice that has set a holder's quotas, if one has. */
-export function foreignOrchestratorOf({ status }: QuotaHolder): string | undefined {
+export function foreignOrchestratorOf({ status }: QueueOrCohort): string | undefined {
   const ref = status?.effectiveQuotas?.orchestratorRef;
   return ref && (ref.kind !== KIND || ref.apiGroup !== GROUP) ? `${ref.kind}.${ref.apiGroup} ${ref.name}` : undefined;
 }
@@ -37,43 +37,43 @@ export function foreignOrchestratorOf({ status }: QuotaHolder): string | undefin
  * orchestrator of a holder.
  */
 export class Orchestration {
-  readonly #outcomes = new Map<string, Outcome>();
+  readonly #results = new Map<string, OrchestratorResult>();
   readonly #quotas = new Map<string, EffectiveQuotas>();
 
-  constructor(orchestrators: DynamicQuotaOrchestrator[], providers: CapacityProvider[], holders: QuotaHolder[]) {
+  constructor(orchestrators: DynamicQuotaOrchestrator[], providers: CapacityProvider[], members: QueueOrCohort[]) {
     const live = orchestrators.filter(({ metadata }) => !metadata.deletionTimestamp);
     const byName = new Map(providers.map((provider) => [provider.metadata.name, provider]));
-    const subtrees = new Subtrees(holders, live);
+    const subtrees = new Subtrees(members, live);
     for (const orchestrator of live) {
       const { name } = orchestrator.metadata;
       const capacity = capacityOf(orchestrator, byName);
       const subtree =
         orchestrator.spec.capacityDistribution && this.#distribute(name, capacity, subtrees.of(orchestrator));
-      this.#outcomes.set(name, { capacity, subtree });
+      this.#results.set(name, { capacity, subtree });
     }
   }
 
   /** Quotas that no orchestrator wants otherwise stay in force, so that an outage of a provider stops no queue. */
-  planQuotas(holder: QuotaHolder): ReconcileResult {
-    if (this.#isUpToDate(holder)) return NO_EFFECTS;
+  reconcileQuotas(member: QueueOrCohort): ReconcileResult {
+    if (this.#isUpToDate(member)) return NO_EFFECTS;
     return {
-      effects: updateStatus(holder, setIn(holder, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(holder)))),
+      effects: updateStatus(member, setIn(member, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(member)))),
     };
   }
 
   /** `stored` gives the newest version of a holder. `Distributed` turns True only once all show their quotas. */
-  planStatus(
+  reconcileStatus(
     orchestrator: DynamicQuotaOrchestrator,
-    stored: (holder: QuotaHolder) => QuotaHolder,
+    stored: (member: QueueOrCohort) => QueueOrCohort,
     now: number,
   ): ReconcileResult {
-    const outcome = this.#outcomes.get(orchestrator.metadata.name);
-    if (!outcome) return NO_EFFECTS;
-    const { capacity, subtree } = outcome;
+    const computed = this.#results.get(orchestrator.metadata.name);
+    if (!computed) return NO_EFFECTS;
+    const { capacity, subtree } = computed;
     let conditions = orchestrator.status?.conditions?.filter(({ type }) => subtree ?? type !== 'Distributed');
     const report = (type: string, result: unknown, reason: string, message: string): void => {
       const state =
-        result instanceof Setback
+        result instanceof FalseCondition
           ? { status: 'False' as const, reason: result.reason, message: result.message }
           : { status: 'True' as const, reason, message };
       conditions = withCondition(
@@ -83,32 +83,39 @@ export class Orchestration {
       );
     };
     report('EffectiveCapacityComputed', capacity, 'Computed', 'All providers have reported');
-    if (subtree instanceof Setback || subtree?.every((holder) => this.#isUpToDate(stored(holder)))) {
+    if (subtree instanceof FalseCondition || subtree?.every((member) => this.#isUpToDate(stored(member)))) {
       report('Distributed', subtree, 'QuotasDistributed', 'The quotas follow the capacity');
     }
-    const effectiveCapacity = capacity instanceof Setback ? undefined : { flavors: flavorsOf(capacity) };
+    const effectiveCapacity = capacity instanceof FalseCondition ? undefined : { flavors: flavorsOf(capacity) };
     const effects = updateStatus(orchestrator, { ...orchestrator, status: { conditions, effectiveCapacity } });
     return { effects: effects.map((effect) => ({ ...effect, urgency: 'report' })) };
   }
 
-  #isUpToDate(holder: QuotaHolder): boolean {
-    const wanted = this.#quotas.get(idOf(holder));
-    return !wanted || isEquivalent(wanted, holder.status?.effectiveQuotas);
+  #isUpToDate(member: QueueOrCohort): boolean {
+    const wanted = this.#quotas.get(idOf(member));
+    return !wanted || isEquivalent(wanted, member.status?.effectiveQuotas);
   }
 
-  #distribute(name: string, capacity: Capacity | Setback, subtree: QuotaHolder[] | Setback): QuotaHolder[] | Setback {
-    if (capacity instanceof Setback) {
-      return new Setback('EffectiveCapacityNotComputed', 'The capacity is not known, so the quotas stay as they are');
+  #distribute(
+    name: string,
+    capacity: Capacity | FalseCondition,
+    subtree: QueueOrCohort[] | FalseCondition,
+  ): QueueOrCohort[] | FalseCondition {
+    if (capacity instanceof FalseCondition) {
+      return new FalseCondition(
+        'EffectiveCapacityNotComputed',
+        'The capacity is not known, so the quotas stay as they are',
+      );
     }
-    if (subtree instanceof Setback) return subtree;
+    if (subtree instanceof FalseCondition) return subtree;
     const taken = subtree.find(foreignOrchestratorOf);
     if (taken)
-      return new Setback(
+      return new FalseCondition(
         'EffectiveQuotasConflict',
         `${foreignOrchestratorOf(taken)} sets the quotas of ${idOf(taken)}`,
       );
-    for (const [holder, resourceGroups] of divide(capacity, subtree)) {
-      this.#quotas.set(idOf(holder), { orchestratorRef: { apiGroup: GROUP, kind: KIND, name }, resourceGroups });
+    for (const [member, resourceGroups] of divide(capacity, subtree)) {
+      this.#quotas.set(idOf(member), { orchestratorRef: { apiGroup: GROUP, kind: KIND, name }, resourceGroups });
     }
     return subtree;
   }

@@ -3,7 +3,7 @@ import { formatAmount, nanosToAmount, parseQuantity, toAmount } from '@sluice/ap
 import type { ResourceGroup, ResourceQuota } from '@sluice/api';
 import { larger } from '../../base/amounts.ts';
 import type { Capacity } from './capacity.ts';
-import type { QuotaHolder } from './subtrees.ts';
+import type { QueueOrCohort } from './subtrees.ts';
 
 /** Whole shares in proportion to the weights. What is left goes to the largest remainders, and among equals to the first. */
 export function apportion(total: bigint, weights: readonly bigint[]): bigint[] {
@@ -21,31 +21,31 @@ export function apportion(total: bigint, weights: readonly bigint[]): bigint[] {
 const wholeAmount = (resource: string, nanos: bigint): bigint => nanosToAmount(resource, nanos + 1n) - 1n;
 
 /** The resource groups that each holder gets in place of its own. */
-export function divide(capacity: Capacity, holders: readonly QuotaHolder[]): Map<QuotaHolder, ResourceGroup[]> {
-  const byUid = holders.toSorted((a, b) => ((a.metadata.uid ?? '') < (b.metadata.uid ?? '') ? -1 : 1));
-  const divided = new Map(byUid.map((holder) => [holder, structuredClone(holder.spec.resourceGroups)]));
-  const stakes = [...divided].flatMap(([holder, groups]) =>
+export function divide(capacity: Capacity, members: readonly QueueOrCohort[]): Map<QueueOrCohort, ResourceGroup[]> {
+  const byUid = members.toSorted((a, b) => ((a.metadata.uid ?? '') < (b.metadata.uid ?? '') ? -1 : 1));
+  const divided = new Map(byUid.map((member) => [member, structuredClone(member.spec.resourceGroups)]));
+  const quotas = [...divided].flatMap(([member, groups]) =>
     groups
       .flatMap(({ flavors }) => flavors.filter(({ name }) => capacity.has(name)))
-      .flatMap(({ name: flavor, resources }) => resources.map((quota) => ({ holder, flavor, quota }))),
+      .flatMap(({ name: flavor, resources }) => resources.map((quota) => ({ member, flavor, quota }))),
   );
-  for (const rivals of Map.groupBy(stakes, ({ flavor, quota }) => `${flavor} ${quota.name}`).values()) {
+  for (const sharing of Map.groupBy(quotas, ({ flavor, quota }) => `${flavor} ${quota.name}`).values()) {
     const {
       flavor,
       quota: { name: resource },
-    } = rivals[0]!;
+    } = sharing[0]!;
     const total = wholeAmount(resource, capacity.get(flavor)!.get(resource) ?? 0n);
     const shares = apportion(
       total,
-      rivals.map(({ quota }) => larger(0n, parseQuantity(quota.nominalQuota))),
+      sharing.map(({ quota }) => larger(0n, parseQuantity(quota.nominalQuota))),
     );
-    for (const [index, { holder, quota }] of rivals.entries()) setShare(quota, shares[index]!, holder);
+    for (const [index, { member, quota }] of sharing.entries()) setShare(quota, shares[index]!, member);
   }
   return divided;
 }
 
 /** A Cohort may also lend what its members have, so only a ClusterQueue's limit is bounded by its own quota. */
-function setShare(quota: ResourceQuota, share: bigint, { kind }: QuotaHolder): void {
+function setShare(quota: ResourceQuota, share: bigint, { kind }: QueueOrCohort): void {
   quota.nominalQuota = formatAmount(quota.name, share);
   const lendsMore = quota.lendingLimit !== undefined && toAmount(quota.name, quota.lendingLimit) > share;
   if (lendsMore && kind === 'ClusterQueue') quota.lendingLimit = quota.nominalQuota;

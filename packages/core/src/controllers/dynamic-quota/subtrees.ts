@@ -1,58 +1,58 @@
 // Which ClusterQueues and Cohorts an orchestrator is in charge of.
 import type { ClusterQueue, Cohort, DynamicQuotaOrchestrator } from '@sluice/api';
-import { Setback } from './capacity.ts';
+import { FalseCondition } from './capacity.ts';
 
-export type QuotaHolder = ClusterQueue | Cohort;
+export type QueueOrCohort = ClusterQueue | Cohort;
 
-export const idOf = ({ kind, metadata }: QuotaHolder): string => `${kind} ${metadata.name}`;
+export const idOf = ({ kind, metadata }: QueueOrCohort): string => `${kind} ${metadata.name}`;
 
 function rootIdOf({ spec }: DynamicQuotaOrchestrator): string | undefined {
   const root = spec.capacityDistribution?.subtreeRootQuotaRef;
   return root && `${root.kind} ${root.name}`;
 }
 
-function parentIdOf(holder: QuotaHolder | undefined): string | undefined {
-  const name = holder?.kind === 'Cohort' ? holder.spec.parentName : holder?.spec.cohortName;
+function parentIdOf(member: QueueOrCohort | undefined): string | undefined {
+  const name = member?.kind === 'Cohort' ? member.spec.parentName : member?.spec.cohortName;
   return name ? `Cohort ${name}` : undefined;
 }
 
-const seniorityOf = ({ metadata }: DynamicQuotaOrchestrator): string => `${metadata.creationTimestamp} ${metadata.uid}`;
+const ageKeyOf = ({ metadata }: DynamicQuotaOrchestrator): string => `${metadata.creationTimestamp} ${metadata.uid}`;
 
 export class Subtrees {
-  readonly #holders: ReadonlyMap<string, QuotaHolder>;
-  readonly #children: ReadonlyMap<string | undefined, QuotaHolder[]>;
+  readonly #members: ReadonlyMap<string, QueueOrCohort>;
+  readonly #children: ReadonlyMap<string | undefined, QueueOrCohort[]>;
   /** By root, oldest first. */
-  readonly #claimants: ReadonlyMap<string | undefined, DynamicQuotaOrchestrator[]>;
+  readonly #orchestrators: ReadonlyMap<string | undefined, DynamicQuotaOrchestrator[]>;
 
-  constructor(holders: readonly QuotaHolder[], orchestrators: readonly DynamicQuotaOrchestrator[]) {
-    this.#holders = new Map(holders.map((holder) => [idOf(holder), holder]));
-    this.#children = Map.groupBy(holders, parentIdOf);
-    const oldestFirst = orchestrators.toSorted((a, b) => (seniorityOf(a) < seniorityOf(b) ? -1 : 1));
-    this.#claimants = Map.groupBy(oldestFirst, rootIdOf);
+  constructor(members: readonly QueueOrCohort[], orchestrators: readonly DynamicQuotaOrchestrator[]) {
+    this.#members = new Map(members.map((member) => [idOf(member), member]));
+    this.#children = Map.groupBy(members, parentIdOf);
+    const oldestFirst = orchestrators.toSorted((a, b) => (ageKeyOf(a) < ageKeyOf(b) ? -1 : 1));
+    this.#orchestrators = Map.groupBy(oldestFirst, rootIdOf);
   }
 
   /** Its root and all below it, unless another orchestrator comes first: one with a higher root, then an older one. */
-  of(orchestrator: DynamicQuotaOrchestrator): QuotaHolder[] | Setback {
+  of(orchestrator: DynamicQuotaOrchestrator): QueueOrCohort[] | FalseCondition {
     const rootId = rootIdOf(orchestrator)!;
-    const misconfigured = (problem: string): Setback =>
-      new Setback('Misconfigured', `spec.capacityDistribution.subtreeRootQuotaRef: ${rootId} ${problem}`);
-    const root = this.#holders.get(rootId);
+    const misconfigured = (problem: string): FalseCondition =>
+      new FalseCondition('Misconfigured', `spec.capacityDistribution.subtreeRootQuotaRef: ${rootId} ${problem}`);
+    const root = this.#members.get(rootId);
     if (!root) return misconfigured('does not exist');
 
-    const lineage = new Set<string>();
-    for (let id: string | undefined = rootId; id && this.#holders.has(id); id = parentIdOf(this.#holders.get(id))) {
-      if (lineage.has(id)) return misconfigured('lies in or under a cycle of Cohorts');
-      lineage.add(id);
+    const ancestors = new Set<string>();
+    for (let id: string | undefined = rootId; id && this.#members.has(id); id = parentIdOf(this.#members.get(id))) {
+      if (ancestors.has(id)) return misconfigured('lies in or under a cycle of Cohorts');
+      ancestors.add(id);
     }
-    const highest = [...lineage].findLast((id) => this.#claimants.has(id))!;
-    const first = this.#claimants.get(highest)![0]!;
+    const highest = [...ancestors].findLast((id) => this.#orchestrators.has(id))!;
+    const first = this.#orchestrators.get(highest)![0]!;
     if (first !== orchestrator) {
       const message = `DynamicQuotaOrchestrator ${first.metadata.name} is in charge of ${highest}`;
-      return new Setback('ConflictingDynamicQuotaOrchestrator', message);
+      return new FalseCondition('ConflictingDynamicQuotaOrchestrator', message);
     }
 
     const subtree = [root];
-    for (const holder of subtree) subtree.push(...(this.#children.get(idOf(holder)) ?? []));
+    for (const member of subtree) subtree.push(...(this.#children.get(idOf(member)) ?? []));
     return subtree;
   }
 }

@@ -134,7 +134,7 @@ function inherit(slice: Workload, predecessor: Workload, now: number): readonly 
     const total = seconds + (before.status.accumulatedPastExecutionTimeSeconds ?? 0);
     draft.status.accumulatedPastExecutionTimeSeconds ??= total || undefined;
   }
-  draft.hurry('admit');
+  draft.prioritize('admit');
   return draft.effects();
 }
 

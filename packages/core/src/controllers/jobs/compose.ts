@@ -16,7 +16,7 @@ import { setIn, unlessEmpty } from '../../base/json.ts';
 import { referenceTo } from '../../base/metadata.ts';
 import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-details.ts';
 import { topologyRequestOf } from '../../scheduler/topology/request.ts';
-import { statedTimeouts } from '../workloads/own-timeouts.ts';
+import { timeoutsAnnotationOf } from '../workloads/pods-ready-timeouts.ts';
 import type { Priority } from './priority.ts';
 import { wholeNumber } from './refusals.ts';
 
@@ -65,7 +65,7 @@ function pick(entries: Record<string, string> | undefined, wanted: (key: string)
 
 export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Configuration): Workload {
   const { integrations } = configuration;
-  const timeouts = statedTimeouts(unit.job, configuration);
+  const timeouts = timeoutsAnnotationOf(unit.job, configuration);
   const details = writePodDetails(unit.podSets ?? []);
   const { namespace, uid = '', labels, annotations } = unit.job.metadata;
   return {

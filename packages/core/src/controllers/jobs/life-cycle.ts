@@ -32,10 +32,17 @@ import { withFinalizer } from '../../base/metadata.ts';
 import { activePods, mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { syncPodDetails } from '../../scheduler/topology/pod-details.ts';
 import { Draft } from '../workloads/draft.ts';
-import { abandon, conclude, dropFinalizer, finishWorkload, letGo, reasonFor } from '../workloads/ending.ts';
-import { withdraw } from '../workloads/eviction.ts';
-import { giveUpStart } from '../workloads/refused-start.ts';
-import { markStopping, unlessWaiting, waitAfterStop } from '../workloads/release.ts';
+import {
+  finishOrphan,
+  finishWithJob,
+  dropFinalizer,
+  finishWorkload,
+  dropFinalizerAfterPods,
+  remainingPodsReason,
+} from '../workloads/ending.ts';
+import { revokeReservation } from '../workloads/eviction.ts';
+import { evictForRefusedStart } from '../workloads/refused-start.ts';
+import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { inheritanceNotice, type Inheritance } from './inheritance.ts';
 import { matches } from './matching.ts';
@@ -86,7 +93,7 @@ function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration
 function follow(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { unit, prebuilt } = pairing;
   if (unit.deleting) return seeOut(unit, workload, context);
-  if (isTrue(workload, 'Finished')) return letGo(workload, context);
+  if (isTrue(workload, 'Finished')) return dropFinalizerAfterPods(workload, context);
   if (workload.metadata.deletionTimestamp) {
     return unit.outcome ? finishWith(unit, workload, context) : stopAndLetGo(unit, workload, context);
   }
@@ -113,7 +120,7 @@ function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inh
 
 function finishWith(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { succeeded, message } = unit.outcome!;
-  const plan = conclude(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
+  const plan = finishWithJob(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
   const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
   // A Workload that is being deleted must not stay for a status that cannot be written.
   const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
@@ -126,13 +133,13 @@ function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileR
   const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
   if (isTrue(workload, 'Finished')) {
     return inSequence(
-      () => letGo(workload, context),
+      () => dropFinalizerAfterPods(workload, context),
       () => (isTrue(workload, PODS_REMAINING) ? unblocking : []),
     );
   }
   if (unit.outcome) return finishWith(unit, workload, context);
-  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return abandon(workload, context);
-  const isLeaving = reasonFor(activePods(workload, context).toArray()) === 'Stopping';
+  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return finishOrphan(workload, context);
+  const isLeaving = remainingPodsReason(activePods(workload, context).toArray()) === 'Stopping';
   return inSequenceSkippingRefused(
     () => unblocking,
     () => {
@@ -151,7 +158,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
     if (prebuilt) {
       const finishing = finishWorkload(workload, 'OutOfSync', message, now);
       if (!unit.held) return endRun(unit, workload, cause, context, finishing);
-      return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => finishing);
+      return releaseOrWait(waitAfterStop(workload, unit, context), workload, context, () => finishing);
     }
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
     const deleting = withEvent(remove(workload), deleted);
@@ -207,11 +214,11 @@ function keepHold(unit: Unit, workload: Workload, context: PodContext): Reconcil
   const draft = new Draft(workload, context.now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
   if (onHold && !isOnHold && workload.spec.active) {
-    withdraw(draft, 'OnHold', onHold);
-    return unlessWaiting(waitAfterStop(workload, unit, context), workload, context, () => draft.effects());
+    revokeReservation(draft, 'OnHold', onHold);
+    return releaseOrWait(waitAfterStop(workload, unit, context), workload, context, () => draft.effects());
   }
   if (!onHold && isOnHold && !needsReclaimedPods(unit, workload))
-    withdraw(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
+    revokeReservation(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
   // The edit or the hold that was to end its run has been taken back.
   if (!onHold) draft.unset(PODS_REMAINING);
   return { effects: draft.effects() };
@@ -240,7 +247,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
     // One without our finalizer may already have been deleted, and then this write fails.
     return inSequence(
       () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
-      () => (unit.held && starting.length > 0 ? withFallback(starting, giveUpStart(workload, now)) : starting),
+      () => (unit.held && starting.length > 0 ? withFallback(starting, evictForRefusedStart(workload, now)) : starting),
     );
   } catch (error) {
     if (!(error instanceof StartConflict)) throw error;

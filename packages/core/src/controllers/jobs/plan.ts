@@ -15,7 +15,7 @@ import {
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
-import { letGo } from '../workloads/ending.ts';
+import { dropFinalizerAfterPods } from '../workloads/ending.ts';
 import type { Inheritance } from './inheritance.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { isForKind, flavorResource, type Pairing } from './pairing.ts';
@@ -65,11 +65,11 @@ function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], scope: Scope,
 
 function discard(workload: Workload, job: KubeObject, context: PodContext): ReconcileResult {
   // A group's Workload is found by its name, so a finished one would stand in the way of the next.
-  if (isTrue(workload, 'Finished') && controllerOf(workload)) return letGo(workload, context);
+  if (isTrue(workload, 'Finished') && controllerOf(workload)) return dropFinalizerAfterPods(workload, context);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
   return inSequence(
     () => withEvent(remove(workload), deleted),
-    () => letGo(workload, context),
+    () => dropFinalizerAfterPods(workload, context),
   );
 }
 

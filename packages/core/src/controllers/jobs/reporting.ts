@@ -6,7 +6,7 @@ import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
 import { countIn, type PodContext } from '../../base/pods/lookup.ts';
 import { Draft, statusEffect, FieldManagers } from '../workloads/draft.ts';
 import { setPodsReady } from '../workloads/pods-ready.ts';
-import { reclaim } from '../workloads/reclaiming.ts';
+import { setReclaimablePods } from '../workloads/reclaimable-pods.ts';
 
 /** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
 export function reportReclaimable(
@@ -15,7 +15,7 @@ export function reportReclaimable(
   context: PodContext,
 ): ReconcileResult {
   let wakeAt: number | undefined;
-  const effects = reclaim(workload, ({ name, count, minCount }) => {
+  const effects = setReclaimablePods(workload, ({ name, count, minCount }) => {
     const spare = reclaimable?.[name] ?? 0;
     // After a partial admission the job counts from fewer Pods than its Workload does.
     const started = (minCount === undefined ? undefined : podSets?.find((own) => own.name === name)?.count) ?? count;

@@ -5,7 +5,7 @@ import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elast
 import { defaultManagedBy } from '../multikueue/checks.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
-import { timeoutsOf } from '../workloads/own-timeouts.ts';
+import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
 import { annotationPath, changeRefusals, metadataRefusals, errorIf } from './refusals.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';

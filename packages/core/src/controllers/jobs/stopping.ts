@@ -16,8 +16,8 @@ import { activeUntil, presentUntil } from '../../base/pods/activity.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
-import { release, withdraw } from '../workloads/eviction.ts';
-import { acknowledgementDue, markStopping, runsHere, unlessWaiting, waitAfterStop } from '../workloads/release.ts';
+import { release, revokeReservation } from '../workloads/eviction.ts';
+import { acknowledgementDue, markStopping, runsLocally, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { originalsOf } from './placements.ts';
 import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
@@ -72,7 +72,7 @@ export function endRun(
   const wait = waitAfterStop(workload, unit, context);
   return mergeResults([
     { effects: wait ? stop(unit, workload, cause) : [] },
-    unlessWaiting(wait, workload, context, () => stop(unit, workload, cause, next, meanwhile)),
+    releaseOrWait(wait, workload, context, () => stop(unit, workload, cause, next, meanwhile)),
   ]);
 }
 
@@ -84,7 +84,7 @@ export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext
   const draft = new Draft(workload, context.now);
   const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
   if (isInLine || draft.is('QuotaReserved'))
-    withdraw(draft, 'OnHold', "It goes once its job's templates have been restored");
+    revokeReservation(draft, 'OnHold', "It goes once its job's templates have been restored");
   const plan = endRun(unit, workload, cause, context, dropFinalizer(workload), draft.effects());
   return { ...plan, wakeAt: earliest(plan.wakeAt, due) };
 }
@@ -117,7 +117,7 @@ export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
 /** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
 export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): ReconcileResult | undefined {
   const { pods, configuration, now } = context;
-  if (unit.stopPending && runsHere(workload, context)) return NO_EFFECTS;
+  if (unit.stopPending && runsLocally(workload, context)) return NO_EFFECTS;
   // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.
   const until = pods
     .of(workload)
@@ -125,6 +125,6 @@ export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodCo
     .map((pod) => (unit.pause ? presentUntil(pod) : activeUntil(pod, configuration)))
     .find((time) => time > now);
   if (until !== undefined) return { effects: [], wakeAt: until < Infinity ? until : undefined };
-  const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsHere(workload, context);
+  const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsLocally(workload, context);
   return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NO_EFFECTS : undefined;
 }

@@ -4,7 +4,7 @@ import { managedByPathOf } from '../../sdk/delegation.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { getIn, setIn } from '../../base/json.ts';
 import type { Context, Lookup } from '../../base/lookup.ts';
-import type { Health } from '../workloads/answers.ts';
+import type { ActiveState } from '../workloads/check-results.ts';
 
 export function multiKueueCheck(name: string, cluster: Lookup): AdmissionCheck | undefined {
   const check = cluster.get(kinds.AdmissionCheck, name);
@@ -29,7 +29,7 @@ export const workerClustersOf = (queue: ClusterQueue, cluster: Lookup): string[]
     .map((check) => clustersOf(check, cluster))
     .flatMap((names) => (typeof names === 'string' ? [] : names));
 
-export function healthOfCheck(check: AdmissionCheck, cluster: Lookup): Health {
+export function activeStateOfCheck(check: AdmissionCheck, cluster: Lookup): ActiveState {
   const names = clustersOf(check, cluster);
   if (typeof names === 'string') return { status: 'False', reason: 'BadConfig', message: names };
   const faults = names.flatMap((name) => {

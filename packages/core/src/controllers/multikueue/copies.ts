@@ -5,41 +5,41 @@ import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
 import { getIn, setIn } from '../../base/json.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
-import type { Carrier } from './fleet.ts';
+import type { DispatchableKind } from './worker-cluster.ts';
 
-function bare({ apiVersion, kind, metadata }: KubeObject, { multiKueue }: Configuration): KubeObject {
+function remoteHeaderOf({ apiVersion, kind, metadata }: KubeObject, { multiKueue }: Configuration): KubeObject {
   const { name, namespace, uid = '' } = metadata;
   const labels = { ...metadata.labels, [Keys.multiKueueOrigin]: multiKueue.origin };
   const annotations = { ...metadata.annotations, [Keys.multiKueueOriginUid]: uid };
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations } };
 }
 
-export function copyOf(workload: Workload, configuration: Configuration): KubeObject {
+export function newCopy(workload: Workload, configuration: Configuration): KubeObject {
   const spec = { ...workload.spec, preemptionGates: [{ name: Keys.multiKueue }] };
-  return setIn(withLabels(bare(workload, configuration), { [Keys.jobUid]: undefined }), ['spec'], spec);
+  return setIn(withLabels(remoteHeaderOf(workload, configuration), { [Keys.jobUid]: undefined }), ['spec'], spec);
 }
 
 /** Points a remote job at its Workload, unless it has several. */
-export const boundTo = (workload: Workload, remote: KubeObject, { delegation }: Carrier): KubeObject =>
+export const boundTo = (workload: Workload, remote: KubeObject, { delegation }: DispatchableKind): KubeObject =>
   withAnnotations(remote, {
     [Keys.prebuiltWorkloadName]: delegation.workloadCount ? undefined : workload.metadata.name,
   });
 
-export function remoteJobOf(
+export function newRemoteJob(
   job: KubeObject,
   workload: Workload,
-  carrier: Carrier,
+  jobKind: DispatchableKind,
   configuration: Configuration,
 ): KubeObject {
-  const { delegation } = carrier;
-  const whole = setIn(bare(job, configuration), ['spec'], getIn(job, ['spec']));
+  const { delegation } = jobKind;
+  const whole = setIn(remoteHeaderOf(job, configuration), ['spec'], getIn(job, ['spec']));
   const path = managedByPathOf(delegation);
   // A job that removed itself on finishing could be gone before the hub had seen it end.
   const hubOnly = [path, [...path.slice(0, -1), 'ttlSecondsAfterFinished']];
   const remote = boundTo(
     workload,
     hubOnly.reduce((kept, field) => setIn(kept, field, undefined), whole),
-    carrier,
+    jobKind,
   );
   return delegation.copy?.(remote) ?? remote;
 }
@@ -63,14 +63,14 @@ export function updatedSpec(copy: Workload, workload: Workload): WorkloadSpec | 
 }
 
 /** How a copy ended, if that is how its job ended. The other reasons only say that the copy was of no use. */
-export function endOf(copy: Workload | undefined): { reason: string; message: string; at: number } | undefined {
+export function jobEndOf(copy: Workload | undefined): { reason: string; message: string; at: number } | undefined {
   const finished = isTrue(copy, 'Finished') ? findCondition(copy, 'Finished') : undefined;
   if (!finished || ['OutOfSync', 'OwnerNotFound', 'WorkloadSliceReplaced'].includes(finished.reason)) return undefined;
   return { reason: finished.reason, message: finished.message, at: Date.parse(finished.lastTransitionTime) };
 }
 
 /** Why a copy will not carry the job any further, if that is so. */
-export function setbackOf(copy: Workload, workload: Workload): string | undefined {
+export function whyUnusable(copy: Workload, workload: Workload): string | undefined {
   const type = ['Finished', 'Evicted', 'DeactivationTarget'].find((each) => isTrue(copy, each));
   if (type) return `is ${type === 'Finished' ? 'finished' : 'evicted'}: ${findCondition(copy, type)?.message}`;
   if (copy.metadata.deletionTimestamp) return 'is being deleted';

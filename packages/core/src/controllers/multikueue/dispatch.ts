@@ -7,7 +7,7 @@ import { getIn } from '../../base/json.ts';
 import { byOwnerUid, type Lookup, type Reference } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { clustersOf, multiKueueCheck } from './checks.ts';
-import { originUidOf, type Carrier, type FleetContext, type Site } from './fleet.ts';
+import { originUidOf, type DispatchableKind, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
 
 /**
  * `over`: nothing of it belongs on any worker. `superseded`: an elastic job goes on under another slice.
@@ -23,24 +23,24 @@ export interface Dispatch {
   readonly clusters: readonly string[];
   /** The one cluster that may run it. */
   readonly assigned: string | undefined;
-  readonly carrier: Carrier | undefined;
+  readonly jobKind: DispatchableKind | undefined;
   /** Its job or, for a group, its members. */
   readonly jobs: readonly KubeObject[];
   /** Why it can never be dispatched. */
-  readonly objection?: string;
+  readonly rejection?: string;
 }
 
-export const holdsQuota = (workload: Workload): boolean =>
+export const isReserving = (workload: Workload): boolean =>
   isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished') && !workload.metadata.deletionTimestamp;
 
-const isLive = (workload: Workload): boolean => holdsQuota(workload) && !isTrue(workload, 'Evicted');
+const isLive = (workload: Workload): boolean => isReserving(workload) && !isTrue(workload, 'Evicted');
 
 function phaseOf(workload: Workload, cluster: Lookup): Phase {
-  if (holdsQuota(workload)) return isLive(workload) ? 'live' : 'evicted';
+  if (isReserving(workload)) return isLive(workload) ? 'live' : 'evicted';
   const isSlice = workload.metadata.annotations?.[Keys.elasticJob] === 'true';
   const slices = isSlice ? cluster.list(kinds.Workload, byOwnerUid, controllerOf(workload)?.uid ?? '') : [];
   // One that waits leaves the job to the slice that has quota. One that is replaced holds the job until its heir takes it.
-  return slices.some(isTrue(workload, 'Finished') ? isLive : holdsQuota) ? 'superseded' : 'over';
+  return slices.some(isTrue(workload, 'Finished') ? isLive : isReserving) ? 'superseded' : 'over';
 }
 
 function ownersOf(workload: Workload): readonly Reference[] {
@@ -52,29 +52,29 @@ function ownersOf(workload: Workload): readonly Reference[] {
   return controller ? [controller] : ownerReferences.filter((owner) => owner.kind === ownerReferences[0]?.kind);
 }
 
-function jobsOf(workload: Workload, context: FleetContext): Pick<Dispatch, 'carrier' | 'jobs' | 'objection'> {
+function jobsOf(workload: Workload, context: MultiKueueContext): Pick<Dispatch, 'jobKind' | 'jobs' | 'rejection'> {
   const owners = ownersOf(workload);
   const type = owners[0] && typeKey(owners[0]);
-  const carrier = context.carriers.find(({ kind }) => typeKey(kind) === type);
-  if (!carrier) {
-    const objection = type
+  const jobKind = context.jobKinds.find(({ kind }) => typeKey(kind) === type);
+  if (!jobKind) {
+    const rejection = type
       ? `MultiKueue cannot dispatch a ${type}`
       : 'MultiKueue cannot dispatch a Workload with no job';
-    return { carrier, jobs: [], objection: context.awaited.has(type ?? '') ? undefined : objection };
+    return { jobKind, jobs: [], rejection: context.unservedKinds.has(type ?? '') ? undefined : rejection };
   }
   const jobs = owners.flatMap(({ name, uid }) => {
-    const job = context.cluster.get(carrier.kind, name, workload.metadata.namespace);
+    const job = context.cluster.get(jobKind.kind, name, workload.metadata.namespace);
     return job && job.metadata.uid === (uid ?? job.metadata.uid) ? [job] : [];
   });
-  const path = managedByPathOf(carrier.delegation);
-  const needsMark = carrier.adapter?.heldBy !== 'gate';
-  if (!needsMark || jobs.every((job) => getIn(job, path) === Keys.multiKueue)) return { carrier, jobs };
+  const path = managedByPathOf(jobKind.delegation);
+  const needsManagedBy = jobKind.adapter?.heldBy !== 'gate';
+  if (!needsManagedBy || jobs.every((job) => getIn(job, path) === Keys.multiKueue)) return { jobKind, jobs };
   const found = JSON.stringify(getIn(jobs[0], path) ?? '');
-  return { carrier, jobs: [], objection: `The job's ${path.join('.')} is ${found}, and must be "${Keys.multiKueue}"` };
+  return { jobKind, jobs: [], rejection: `The job's ${path.join('.')} is ${found}, and must be "${Keys.multiKueue}"` };
 }
 
 /** Undefined if the Workload is none of MultiKueue's business. */
-export function dispatchOf(workload: Workload, context: FleetContext): Dispatch | undefined {
+export function dispatchOf(workload: Workload, context: MultiKueueContext): Dispatch | undefined {
   const { cluster } = context;
   const { admissionChecks, clusterName } = workload.status ?? {};
   const check = admissionChecks?.find(({ name }) => multiKueueCheck(name, cluster));
@@ -93,39 +93,39 @@ export function dispatchOf(workload: Workload, context: FleetContext): Dispatch 
 }
 
 /** The workers that may hold something of it. */
-export function sitesOf({ workload, clusters, assigned }: Dispatch, context: FleetContext): Site[] {
+export function workersOf({ workload, clusters, assigned }: Dispatch, context: MultiKueueContext): WorkerCluster[] {
   const names = new Set([
     ...clusters,
     ...(workload.status?.nominatedClusterNames ?? []),
     ...(assigned ? [assigned] : []),
   ]);
-  return [...names].map((name) => context.siteOf(name));
+  return [...names].map((name) => context.workerOf(name));
 }
 
 /** A namesake that was made for an earlier object is no counterpart. */
-const standsFor = (remote: KubeObject, local: KubeObject): boolean =>
+const isCopyOf = (remote: KubeObject, local: KubeObject): boolean =>
   (originUidOf(remote) ?? local.metadata.uid) === local.metadata.uid;
 
-export function copyOn({ cluster }: Site, workload: Workload): Workload | undefined {
+export function copyOn({ cluster }: WorkerCluster, workload: Workload): Workload | undefined {
   const copy = cluster?.get(kinds.Workload, workload.metadata.name, workload.metadata.namespace);
-  return copy && standsFor(copy, workload) ? copy : undefined;
+  return copy && isCopyOf(copy, workload) ? copy : undefined;
 }
 
-export function counterpartOn(
-  { cluster }: Site,
+export function remoteJobOn(
+  { cluster }: WorkerCluster,
   job: KubeObject,
-  { carrier, workload }: Dispatch,
+  { jobKind, workload }: Dispatch,
 ): KubeObject | undefined {
-  const remote = carrier && cluster?.get(carrier.kind, job.metadata.name, job.metadata.namespace);
+  const remote = jobKind && cluster?.get(jobKind.kind, job.metadata.name, job.metadata.namespace);
   if (!remote) return undefined;
-  const isOwn = originUidOf(remote) ? standsFor(remote, job) : prebuiltNameOf(remote) === workload.metadata.name;
+  const isOwn = originUidOf(remote) ? isCopyOf(remote, job) : prebuiltNameOf(remote) === workload.metadata.name;
   return isOwn ? remote : undefined;
 }
 
-export const runsOn = (site: Site, dispatch: Dispatch): boolean =>
-  dispatch.jobs.some((job) => counterpartOn(site, job, dispatch));
+export const runsOn = (worker: WorkerCluster, dispatch: Dispatch): boolean =>
+  dispatch.jobs.some((job) => remoteJobOn(worker, job, dispatch));
 
-export const obstacleOn = (site: Site, { workload }: Dispatch): string[] => {
-  const obstacle = site.obstacleFor(keyOf(workload));
-  return obstacle ? [`Cluster ${site.name} refuses it: ${obstacle}`] : [];
+export const createErrorsOn = (worker: WorkerCluster, { workload }: Dispatch): string[] => {
+  const obstacle = worker.createErrorOf(keyOf(workload));
+  return obstacle ? [`Cluster ${worker.name} refuses it: ${obstacle}`] : [];
 };

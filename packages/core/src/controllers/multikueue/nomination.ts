@@ -3,7 +3,7 @@ import { Keys, findCondition, kinds } from '@sluice/api';
 import { wholeNumber } from '../jobs/refusals.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
 import type { Dispatch } from './dispatch.ts';
-import type { FleetContext } from './fleet.ts';
+import type { MultiKueueContext } from './worker-cluster.ts';
 
 const ROUND_MS = 5 * 60_000;
 const STEP_SIZE = 3;
@@ -14,8 +14,11 @@ export interface Nomination {
 }
 
 /** The Workloads of one job go to one cluster: the first looks for it, and the others follow. */
-function following({ workload, carrier, jobs: [job] }: Dispatch, { cluster }: FleetContext): string[] | undefined {
-  const expected = job && carrier?.delegation.workloadCount?.(job);
+function clusterOfSiblings(
+  { workload, jobKind, jobs: [job] }: Dispatch,
+  { cluster }: MultiKueueContext,
+): string[] | undefined {
+  const expected = job && jobKind?.delegation.workloadCount?.(job);
   if (!job || expected === undefined) return undefined;
   const all = cluster.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '');
   const chosen = all.find(({ status }) => status?.clusterName)?.status?.clusterName;
@@ -25,7 +28,7 @@ function following({ workload, carrier, jobs: [job] }: Dispatch, { cluster }: Fl
 }
 
 /** The rounds count from when nothing else held the Workload back, so a restart loses none. */
-function incrementally({ workload, check, clusters }: Dispatch, { configuration, now }: FleetContext): Nomination {
+function incrementally({ workload, check, clusters }: Dispatch, { configuration, now }: MultiKueueContext): Nomination {
   const others = workload.status?.admissionChecks?.filter((other) => other !== check) ?? [];
   const times = [findCondition(workload, 'QuotaReserved'), ...others].map((entry) => entry?.lastTransitionTime ?? '');
   const start = Math.max(...times.map((time) => Date.parse(time) || 0));
@@ -38,22 +41,22 @@ function incrementally({ workload, check, clusters }: Dispatch, { configuration,
 }
 
 /** Whether it is MultiKueue's turn. Other checks go first, so that no worker holds quota while they decide. */
-export const isDue = ({ workload, check, jobs }: Dispatch): boolean =>
+export const isReadyToDispatch = ({ workload, check, jobs }: Dispatch): boolean =>
   check?.state === 'Pending' &&
   jobs.length > 0 &&
   !!workload.status?.admissionChecks?.every((other) => other === check || other.state === 'Ready');
 
-export function nominate(dispatch: Dispatch, context: FleetContext): Nomination {
+export function nominate(dispatch: Dispatch, context: MultiKueueContext): Nomination {
   const stored = dispatch.workload.status?.nominatedClusterNames ?? [];
-  const forced = following(dispatch, context);
+  const forced = clusterOfSiblings(dispatch, context);
   if (forced) return { names: forced };
   const { dispatcherName } = context.configuration.multiKueue;
   if (dispatcherName === Keys.multiKueueDispatcherIncremental) return incrementally(dispatch, context);
   if (dispatcherName !== Keys.multiKueueDispatcherAllAtOnce) return { names: stored };
   // A copy keeps its place in line through a short outage, and through a restart of the hub.
   const isOpen = (name: string): boolean => {
-    const { reach } = context.siteOf(name);
-    return reach === 'connected' || (reach === 'away' && stored.includes(name));
+    const { connectivity: reach } = context.workerOf(name);
+    return reach === 'connected' || (reach === 'disconnected' && stored.includes(name));
   };
   return { names: dispatch.clusters.filter(isOpen).sort() };
 }

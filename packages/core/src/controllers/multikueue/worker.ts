@@ -16,27 +16,27 @@ import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
-import { boundTo, copyOf, endOf, remoteJobOf, setbackOf, updatedSpec } from './copies.ts';
-import { copyOn, counterpartOn, dispatchOf, holdsQuota, runsOn, sitesOf, type Dispatch } from './dispatch.ts';
-import { claimedOn, type Carrier, type FleetContext, type Site } from './fleet.ts';
-import { isDue, nominate } from './nomination.ts';
+import { boundTo, newCopy, jobEndOf, newRemoteJob, whyUnusable, updatedSpec } from './copies.ts';
+import { copyOn, remoteJobOn, dispatchOf, isReserving, runsOn, workersOf, type Dispatch } from './dispatch.ts';
+import { remoteJobsOf, type DispatchableKind, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
+import { isReadyToDispatch, nominate } from './nomination.ts';
 
 const GATE_ROUND_MS = 5 * 60_000;
 /** A worker that edits each copy as it arrives would otherwise have it remade without end. */
-const REMAKE_MS = 30_000;
+const RECREATE_DELAY_MS = 30_000;
 
 /** What a worker needs for one claim: a Workload's key, or the UID of a job whose Workloads share a remote job. */
-export function reconcileWorker(claim: string, site: Site, context: FleetContext): ReconcileResult {
-  const [namespace, name] = claim.split('/');
-  if (name === undefined) return { effects: releaseShared(claim, site, context) };
+export function reconcileWorker(ownerKey: string, worker: WorkerCluster, context: MultiKueueContext): ReconcileResult {
+  const [namespace, name] = ownerKey.split('/');
+  if (name === undefined) return { effects: releaseShared(ownerKey, worker, context) };
   const workload = context.cluster.get(kinds.Workload, name, namespace);
   const dispatch = workload && dispatchOf(workload, context);
-  const found = site.cluster?.get(kinds.Workload, name, namespace);
-  const claimed = claimedOn(site, claim, context.carriers);
+  const found = worker.cluster?.get(kinds.Workload, name, namespace);
+  const remoteJobs = remoteJobsOf(worker, ownerKey, context.jobKinds);
   // The job goes first, so that its Pods never run without quota.
   const clear = (): ReconcileResult => ({
     effects: firstEffects(
-      () => claimed.flatMap(remove),
+      () => remoteJobs.flatMap(remove),
       () => (found ? remove(found) : []),
       () => (found ? dropFinalizer(found) : []),
     ),
@@ -44,46 +44,47 @@ export function reconcileWorker(claim: string, site: Site, context: FleetContext
 
   if (!dispatch || dispatch.phase === 'over') return clear();
   // Two clusters of different configurations may be one and the same.
-  if (!sitesOf(dispatch, context).some((own) => own.name === site.name)) return NO_EFFECTS;
-  if (dispatch.phase === 'superseded') return isTrue(found, 'Finished') && claimed.length === 0 ? clear() : NO_EFFECTS;
-  const copy = copyOn(site, dispatch.workload);
+  if (!workersOf(dispatch, context).some((own) => own.name === worker.name)) return NO_EFFECTS;
+  if (dispatch.phase === 'superseded')
+    return isTrue(found, 'Finished') && remoteJobs.length === 0 ? clear() : NO_EFFECTS;
+  const copy = copyOn(worker, dispatch.workload);
   if (copy !== found) return clear();
   if (dispatch.phase === 'evicted') {
     // A worker no longer looks after a job whose copy it has given up on.
-    const isFollowed = copy && (!isTrue(copy, 'Finished') || endOf(copy));
-    return isFollowed && runsOn(site, dispatch) ? { effects: deactivate(copy, context.now) } : clear();
+    const isFollowed = copy && (!isTrue(copy, 'Finished') || jobEndOf(copy));
+    return isFollowed && runsOn(worker, dispatch) ? { effects: deactivate(copy, context.now) } : clear();
   }
-  if (!isWanted(dispatch, site, context)) return clear();
-  if (!copy) return claimed.length > 0 ? clear() : { effects: offerCopy(dispatch, site, context) };
-  if (endOf(copy)) return NO_EFFECTS;
-  if (setbackOf(copy, dispatch.workload)) {
+  if (!isWanted(dispatch, worker, context)) return clear();
+  if (!copy) return remoteJobs.length > 0 ? clear() : { effects: createCopy(dispatch, worker, context) };
+  if (jobEndOf(copy)) return NO_EFFECTS;
+  if (whyUnusable(copy, dispatch.workload)) {
     // On its assigned worker, the hub has to see the setback first.
     if (dispatch.assigned) return NO_EFFECTS;
     const due = updatedSpec(copy, dispatch.workload)
       ? 0
-      : Date.parse(copy.metadata.creationTimestamp ?? '') + REMAKE_MS;
+      : Date.parse(copy.metadata.creationTimestamp ?? '') + RECREATE_DELAY_MS;
     return due > context.now ? { effects: [], wakeAt: due } : clear();
   }
   return mergeResults([
     { effects: update(copy, { ...copy, spec: updatedSpec(copy, dispatch.workload) ?? copy.spec }) },
     inSequence(
       () => openGate(copy, dispatch, context),
-      () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, site, claimed, context) : []),
+      () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, worker, remoteJobs, context) : []),
     ),
   ]);
 }
 
-function isWanted(dispatch: Dispatch, { name }: Site, context: FleetContext): boolean {
+function isWanted(dispatch: Dispatch, { name }: WorkerCluster, context: MultiKueueContext): boolean {
   if (dispatch.assigned) return dispatch.assigned === name;
   const stored = dispatch.workload.status?.nominatedClusterNames ?? [];
-  return stored.includes(name) || (isDue(dispatch) && nominate(dispatch, context).names.includes(name));
+  return stored.includes(name) || (isReadyToDispatch(dispatch) && nominate(dispatch, context).names.includes(name));
 }
 
-function offerCopy(dispatch: Dispatch, { name }: Site, { configuration }: FleetContext): Effect[] {
+function createCopy(dispatch: Dispatch, { name }: WorkerCluster, { configuration }: MultiKueueContext): Effect[] {
   const { workload } = dispatch;
   const { clusterName, nominatedClusterNames } = workload.status ?? {};
   const isStored = clusterName === name || nominatedClusterNames?.includes(name);
-  const effects = isStored && isDue(dispatch) ? create(copyOf(workload, configuration)) : [];
+  const effects = isStored && isReadyToDispatch(dispatch) ? create(newCopy(workload, configuration)) : [];
   return effects.map((effect) => ({ ...effect, urgency: 'admit' }));
 }
 
@@ -96,7 +97,7 @@ function deactivate(copy: Workload, now: number): Effect[] {
 }
 
 /** Only one worker at a time may preempt for a Workload, since only one will run it. */
-function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): ReconcileResult {
+function openGate(copy: Workload, dispatch: Dispatch, context: MultiKueueContext): ReconcileResult {
   const openedAt = ({ status }: Workload): number | undefined => {
     const gate = status?.preemptionGates?.find(({ name, position }) => name === Keys.multiKueue && position === 'Open');
     return gate && Date.parse(gate.lastTransitionTime);
@@ -105,13 +106,14 @@ function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Re
   if (!isBlocked(copy)) return NO_EFFECTS;
   const blockedAt = (one: Workload): number =>
     Date.parse(findCondition(one, 'BlockedOnPreemptionGates')!.lastTransitionTime);
-  const offers = sitesOf(dispatch, context).flatMap((site) => {
-    const one = site.reach === 'connected' && isWanted(dispatch, site, context) && copyOn(site, dispatch.workload);
-    return one ? [{ site, one }] : [];
+  const offers = workersOf(dispatch, context).flatMap((worker) => {
+    const one =
+      worker.connectivity === 'connected' && isWanted(dispatch, worker, context) && copyOn(worker, dispatch.workload);
+    return one ? [{ worker, one }] : [];
   });
   const blocked = offers.filter(({ one }) => isBlocked(one)).sort((a, b) => blockedAt(a.one) - blockedAt(b.one));
   // A copy that is seen later may have been blocked no later. It must not overtake one whose gate is being opened.
-  const first = blocked.find(({ site }) => site.isAwaiting(keyOf(copy))) ?? blocked[0];
+  const first = blocked.find(({ worker }) => worker.hasPendingStatusWrite(keyOf(copy))) ?? blocked[0];
   if (first?.one !== copy) return NO_EFFECTS;
   const due = Math.max(...offers.map(({ one }) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
   if (due > context.now) return { effects: [], wakeAt: due };
@@ -120,55 +122,60 @@ function openGate(copy: Workload, dispatch: Dispatch, context: FleetContext): Re
 }
 
 /** Makes the jobs on the assigned worker those of the hub. */
-function runJobs(dispatch: Dispatch, site: Site, claimed: readonly KubeObject[], context: FleetContext): Effect[] {
-  const { workload, carrier, check } = dispatch;
-  if (!carrier || dispatch.jobs.length === 0 || dispatch.assigned !== site.name) return [];
-  const { adapter, delegation } = carrier;
+function runJobs(
+  dispatch: Dispatch,
+  worker: WorkerCluster,
+  remoteJobs: readonly KubeObject[],
+  context: MultiKueueContext,
+): Effect[] {
+  const { workload, jobKind, check } = dispatch;
+  if (!jobKind || dispatch.jobs.length === 0 || dispatch.assigned !== worker.name) return [];
+  const { adapter, delegation } = jobKind;
   const jobs = dispatch.jobs.filter(({ metadata }) => !metadata.deletionTimestamp);
-  const remotes = new Map(jobs.map((job) => [job, counterpartOn(site, job, dispatch)]));
-  const runsElsewhere = sitesOf(dispatch, context).some(
-    (other) => other.name !== site.name && other.reach !== 'lost' && runsOn(other, dispatch),
+  const remotes = new Map(jobs.map((job) => [job, remoteJobOn(worker, job, dispatch)]));
+  const runsElsewhere = workersOf(dispatch, context).some(
+    (other) => other.name !== worker.name && other.connectivity !== 'lost' && runsOn(other, dispatch),
   );
   // A job that the hub has started carries the hub's flavors, and cannot be copied any more.
   const mayCreate = !runsElsewhere && (check?.state === 'Pending' || adapter?.heldBy === 'gate');
   const wanted = new Set(remotes.values());
   const effects = [...remotes].flatMap(([job, remote]) => {
-    if (remote) return update(remote, inStep(job, remote, workload, carrier, context));
+    if (remote) return update(remote, syncedRemoteJob(job, remote, workload, jobKind, context));
     if (!mayCreate || delegation.hasEnded?.(job)) return [];
-    return create(remoteJobOf(job, workload, carrier, context.configuration));
+    return create(newRemoteJob(job, workload, jobKind, context.configuration));
   });
-  return [...claimed.filter((remote) => !wanted.has(remote)).flatMap(remove), ...effects];
+  return [...remoteJobs.filter((remote) => !wanted.has(remote)).flatMap(remove), ...effects];
 }
 
-function inStep(
+function syncedRemoteJob(
   job: KubeObject,
   remote: KubeObject,
   workload: Workload,
-  carrier: Carrier,
-  context: FleetContext,
+  jobKind: DispatchableKind,
+  context: MultiKueueContext,
 ): KubeObject {
-  const { adapter, delegation } = carrier;
+  const { adapter, delegation } = jobKind;
   const edited = delegation.forward?.(job, remote) ?? remote;
   if (!asksToBeElastic(workload)) return edited;
   // A job that has grown keeps its size on the worker until its next slice is admitted there.
-  const isPaidFor = adapter?.podSets(job, context)?.every(({ count }, i) => count === workload.spec.podSets[i]?.count);
-  return isPaidFor ? boundTo(workload, delegation.resize?.(job, edited) ?? edited, carrier) : edited;
+  const hasQuota = adapter?.podSets(job, context)?.every(({ count }, i) => count === workload.spec.podSets[i]?.count);
+  return hasQuota ? boundTo(workload, delegation.resize?.(job, edited) ?? edited, jobKind) : edited;
 }
 
 /** A remote job that several Workloads share goes with the last of them. */
-function releaseShared(uid: string, site: Site, context: FleetContext): Effect[] {
+function releaseShared(uid: string, worker: WorkerCluster, context: MultiKueueContext): Effect[] {
   const needsIt = (workload: Workload): boolean => {
-    const dispatch = holdsQuota(workload) ? dispatchOf(workload, context) : undefined;
+    const dispatch = isReserving(workload) ? dispatchOf(workload, context) : undefined;
     if (!dispatch) return false;
-    const isOwn = sitesOf(dispatch, context).some(({ name }) => name === site.name);
-    return !isOwn || dispatch.phase === 'evicted' || dispatch.assigned === site.name;
+    const isOwn = workersOf(dispatch, context).some(({ name }) => name === worker.name);
+    return !isOwn || dispatch.phase === 'evicted' || dispatch.assigned === worker.name;
   };
   const isNeeded = context.cluster.list(kinds.Workload, byOwnerUid, uid).some(needsIt);
-  return isNeeded ? [] : claimedOn(site, uid, context.carriers).flatMap(remove);
+  return isNeeded ? [] : remoteJobsOf(worker, uid, context.jobKinds).flatMap(remove);
 }
 
 /** The claims whose plans depend on a Workload of the hub. */
-export const claimsOf = (workload: Workload): string[] => [
+export const ownerKeysOf = (workload: Workload): string[] => [
   keyOf(workload),
   ...(workload.metadata.annotations?.[Keys.componentWorkloadIndex] === undefined ? [] : byOwnerUid(workload)),
 ];

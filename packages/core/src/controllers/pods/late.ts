@@ -29,39 +29,39 @@ export class LatePods {
     this.#configuration = configuration;
   }
 
-  remembers(lineage: string): boolean {
-    return this.#released.has(lineage);
+  remembers(key: string): boolean {
+    return this.#released.has(key);
   }
 
-  forget(lineage: string): void {
-    this.#charges.delete(lineage);
+  forget(key: string): void {
+    this.#charges.delete(key);
   }
 
   /** Takes the last version of a Workload that held quota. */
-  noteRelease(lineage: string, run: Workload, now: number): void {
-    this.#released.delete(lineage);
-    if (isResponsibleForPods(run)) this.#released.set(lineage, { run, until: now + REMEMBERED_MS });
+  noteRelease(key: string, run: Workload, now: number): void {
+    this.#released.delete(key);
+    if (isResponsibleForPods(run)) this.#released.set(key, { run, until: now + REMEMBERED_MS });
   }
 
   /** Forgets old releases, and returns when to call again, if ever. */
   prune(now: number): number | undefined {
-    for (const [lineage, { until }] of this.#released) {
+    for (const [key, { until }] of this.#released) {
       if (until > now) return until;
-      this.#released.delete(lineage);
+      this.#released.delete(key);
     }
     return undefined;
   }
 
   /** The stand-in for a lineage, given its managed Workloads and its Pods, and when time alone may change it. */
   update(
-    lineage: string,
+    key: string,
     workloads: readonly Workload[],
     pods: readonly Pod[],
     cluster: Lookup,
     now: number,
   ): { standIn: Workload; until: number } | undefined {
-    const [known, holder] = [this.#charges.get(lineage), workloads.find(holdsQuota)];
-    this.#charges.delete(lineage);
+    const [known, holder] = [this.#charges.get(key), workloads.find(holdsQuota)];
+    this.#charges.delete(key);
     if (holder && (!known || isSameRun(holder, known.run))) return undefined;
     // Once the Workload has quota again, that pays for any further Pod.
     const late = pods.filter(
@@ -72,11 +72,11 @@ export class LatePods {
     const run =
       known?.run ??
       workloads.find(wasAdmitted) ??
-      this.#released.get(lineage)?.run ??
+      this.#released.get(key)?.run ??
       workloads.map((workload) => withFormerAdmission(workload, late, context)).find(Boolean);
     if (!run) return undefined;
     const charge = { run, uids: new Set(late.map(({ metadata }) => metadata.uid)), since: known?.since ?? now };
-    this.#charges.set(lineage, charge);
+    this.#charges.set(key, charge);
     const until = late.reduce((first, pod) => Math.min(first, activeUntil(pod, this.#configuration)), Infinity);
     return { standIn: standInFor(charge, late), until };
   }

@@ -5,15 +5,15 @@ import { create, firstEffects, normal, withEvent, remove, update, type Effect } 
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
-import type { Answer } from '../workloads/answers.ts';
-import { answerFrom, pending } from './answer.ts';
-import { needSameNodes, needsOf, type Settings } from './needs.ts';
+import type { CheckResult } from '../workloads/check-results.ts';
+import { checkResultOf, pending } from './check-result.ts';
+import { needSameNodes, requestPodSetsOf, type Settings } from './pod-sets.ts';
 import { followsSettings, isForThisReservation, requestFor, requestNameOf, templateFor } from './objects.ts';
 
-export interface Step {
+export interface Attempt {
   readonly effects?: readonly Effect[];
   /** Nothing leaves the check as it is. */
-  readonly answer?: Answer;
+  readonly result?: CheckResult;
   /** The names of the request and the templates that are in use. The Workload's others are deleted. */
   readonly keeps?: readonly string[];
 }
@@ -22,39 +22,39 @@ export const controls = (owner: KubeObject, object: KubeObject): boolean =>
   controllerOf(object)?.uid === owner.metadata.uid;
 
 /** `settings` is text if there are none, and says why. */
-export function stepOf(
+export function reconcileAttempt(
   workload: Workload,
   check: AdmissionCheckState,
   settings: Settings | string,
   cluster: Lookup,
-): Step {
+): Attempt {
   const name = requestNameOf(workload, check);
   const stored = cluster.get(kinds.ProvisioningRequest, name, workload.metadata.namespace);
   const isAdmitted = isTrue(workload, 'Admitted');
   const isReady = check.state === 'Ready';
   if (!isReady && check.state !== 'Pending') return { keeps: [name] };
-  if (typeof settings === 'string') return { keeps: [name], answer: isAdmitted ? undefined : pending(settings) };
+  if (typeof settings === 'string') return { keeps: [name], result: isAdmitted ? undefined : pending(settings) };
 
-  const needs = needsOf(workload, settings, cluster);
-  if (needs.length === 0) {
+  const entries = requestPodSetsOf(workload, settings, cluster);
+  if (entries.length === 0) {
     // An empty list replaces the updates of an earlier reservation.
-    const answer: Answer = { state: 'Ready', message: 'No pod set needs provisioning', podSetUpdates: [] };
-    return isReady ? { keeps: [name] } : { answer };
+    const result: CheckResult = { state: 'Ready', message: 'No pod set needs provisioning', podSetUpdates: [] };
+    return isReady ? { keeps: [name] } : { result };
   }
-  const templates = needs.map((need) => templateFor(name, need, stored ?? workload));
+  const templates = entries.map((entry) => templateFor(name, entry, stored ?? workload));
   const keeps = [name, ...templates.map(({ metadata }) => metadata.name)];
-  const settleTemplates = (): Effect[] => templates.flatMap((template) => settle(template, isReady, cluster));
+  const syncTemplates = (): Effect[] => templates.flatMap((template) => syncTemplate(template, isReady, cluster));
 
   if (!stored) {
     const made = normal(workload, 'ProvisioningRequestCreated', `Created ProvisioningRequest ${name}`);
-    const request = (): Effect[] => withEvent(create(requestFor(workload, name, settings, needs)), made);
-    return isReady ? {} : { keeps, effects: firstEffects(settleTemplates, request) };
+    const request = (): Effect[] => withEvent(create(requestFor(workload, name, settings, entries)), made);
+    return isReady ? {} : { keeps, effects: firstEffects(syncTemplates, request) };
   }
   if (!controls(workload, stored)) {
-    return isReady ? {} : { answer: pending(`ProvisioningRequest ${name} exists, and belongs to something else`) };
+    return isReady ? {} : { result: pending(`ProvisioningRequest ${name} exists, and belongs to something else`) };
   }
   if (!isCurrent(stored, workload, settings)) return { keeps, effects: remove(stored) };
-  return { keeps, effects: settleTemplates(), answer: answerFrom(stored, { check, settings, needs, isAdmitted }) };
+  return { keeps, effects: syncTemplates(), result: checkResultOf(stored, { check, settings, entries, isAdmitted }) };
 }
 
 const isCurrent = (request: ProvisioningRequest, workload: Workload, settings: Settings): boolean =>
@@ -63,7 +63,7 @@ const isCurrent = (request: ProvisioningRequest, workload: Workload, settings: S
   followsSettings(request, workload, settings);
 
 /** Whoever made a template of that name first, it comes to say what the Workload has quota for. */
-function settle(wanted: StoredPodTemplate, isProvisioned: boolean, cluster: Lookup): Effect[] {
+function syncTemplate(wanted: StoredPodTemplate, isProvisioned: boolean, cluster: Lookup): Effect[] {
   const { name, namespace, labels = {}, ownerReferences = [] } = wanted.metadata;
   const stored = cluster.get(kinds.PodTemplate, name, namespace);
   if (!stored) return isProvisioned ? [] : create(wanted);

@@ -5,13 +5,13 @@ import type { AdmissionCheckState, KubeObject, ObjectMeta, ProvisioningRequest }
 import type { ResourceType, StoredPodTemplate, Workload } from '@sluice/api';
 import { unlessEmpty } from '../../base/json.ts';
 import { referenceTo } from '../../base/metadata.ts';
-import type { Need, Settings } from './needs.ts';
+import type { RequestPodSet, Settings } from './pod-sets.ts';
 
 /** A preempted Workload starts at attempt 1 again, so the name alone cannot tell its next request from its last. */
 const EVICTIONS = 'sluice.dev/after-evictions';
 const LONGEST_UNCUT = 247;
 
-function fitted(name: string): string {
+function truncated(name: string): string {
   if (name.length <= LONGEST_UNCUT) return name;
   const digest = createHash('sha1').update(name).digest('hex').slice(0, 5);
   return `${name.slice(0, LONGEST_UNCUT).replace(/\.$/, '')}-${digest}`;
@@ -20,9 +20,10 @@ function fitted(name: string): string {
 export const attemptOf = ({ retryCount = 0 }: AdmissionCheckState): number => retryCount + 1;
 
 export const requestNameOf = ({ metadata }: Workload, check: AdmissionCheckState): string =>
-  fitted(`${metadata.name}-${check.name}-${attemptOf(check)}`);
+  truncated(`${metadata.name}-${check.name}-${attemptOf(check)}`);
 
-const templateNameOf = (request: string, { podSets: [first] }: Need): string => fitted(`ppt-${request}-${first}`);
+const templateNameOf = (request: string, { podSets: [first] }: RequestPodSet): string =>
+  truncated(`ppt-${request}-${first}`);
 
 const evictionsOf = ({ status }: Workload): string =>
   String(status?.schedulingStats?.evictions?.reduce((total, { count }) => total + count, 0) ?? 0);
@@ -51,19 +52,24 @@ function parametersOf({ metadata }: Workload, { parameters }: Settings): Record<
   return { ...parameters, ...Object.fromEntries(overrides) };
 }
 
-export function requestFor(workload: Workload, name: string, settings: Settings, needs: Need[]): ProvisioningRequest {
+export function requestFor(
+  workload: Workload,
+  name: string,
+  settings: Settings,
+  entries: RequestPodSet[],
+): ProvisioningRequest {
   return {
     ...headerOf(kinds.ProvisioningRequest, name, workload, { [EVICTIONS]: evictionsOf(workload) }),
     spec: {
       provisioningClassName: settings.provisioningClassName,
       parameters: unlessEmpty(parametersOf(workload, settings)),
-      podSets: needs.map((need) => ({ count: need.count, podTemplateRef: { name: templateNameOf(name, need) } })),
+      podSets: entries.map((entry) => ({ count: entry.count, podTemplateRef: { name: templateNameOf(name, entry) } })),
     },
   };
 }
 
-export function templateFor(request: string, need: Need, owner: KubeObject): StoredPodTemplate {
-  return { ...headerOf(kinds.PodTemplate, templateNameOf(request, need), owner), template: need.template };
+export function templateFor(request: string, entry: RequestPodSet, owner: KubeObject): StoredPodTemplate {
+  return { ...headerOf(kinds.PodTemplate, templateNameOf(request, entry), owner), template: entry.template };
 }
 
 /** Only the configured parameters count: the autoscaler's side may have added others. */

@@ -2,7 +2,7 @@ import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api
 import { NO_EFFECTS, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 
-const PATIENCE_MS = 60_000;
+const FORCE_DELETE_DELAY_MS = 60_000;
 const CONDITION = 'KueueFailureRecovery';
 const REASON = 'KueueForcefullyDeleted';
 
@@ -16,7 +16,7 @@ export const mayBeForced = ({ metadata }: Pod): boolean =>
 /** Fails and removes a deleted Pod that no kubelet will ever report on, so that its job can replace it. */
 export function reconcileStrandedPod(pod: Pod, node: Node | undefined, now: number): ReconcileResult {
   if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NO_EFFECTS;
-  const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + PATIENCE_MS;
+  const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + FORCE_DELETE_DELAY_MS;
   if (due > now) return { effects: [], wakeAt: due };
   const { phase, conditions = [] } = pod.status ?? {};
   if (phase === 'Succeeded' || phase === 'Failed' || findCondition(pod, CONDITION)) {

@@ -139,7 +139,7 @@ const ranksAtWork = ({ pods, podSet, offset }: Party): Set<number> =>
 function storeLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
   const draft = new Draft(workload, now);
   draft.status.admission = withLayouts(draft.status.admission!, layouts);
-  draft.hurry('admit');
+  draft.prioritize('admit');
   return draft.effects();
 }
 

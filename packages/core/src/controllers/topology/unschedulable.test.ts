@@ -5,7 +5,7 @@ import { Cluster } from '../../../test/cluster.ts';
 import { HOST, RACK, nodes, placesOf, podSet, queue, tasFlavor, topology, work } from '../../../test/topology.ts';
 import { bound, claimsOf, withDetails } from '../../../test/volumes.ts';
 import { trimPod } from '../pods/trim.ts';
-import { reconcileWorkload } from '../workloads/life-cycle.ts';
+import { reconcileWorkload } from '../workloads/reconcile.ts';
 
 const RANKED = { required: RACK, podIndexLabel: 'index' };
 const FULL = "0/3 nodes are available: 1 Insufficient cpu, 2 node(s) didn't match Pod's node affinity/selector.";

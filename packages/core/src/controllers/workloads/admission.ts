@@ -22,31 +22,31 @@ export const reserve: Rule = (draft, { standing: { reservation } }) => {
   for (const type of ['Evicted', 'Preempted', 'BlockedOnPreemptionGates']) {
     if (draft.is(type)) draft.set(type, false, 'QuotaReserved', `Previously: ${draft.condition(type)?.message}`);
   }
-  draft.announce('QuotaReserved', `${message} after waiting ${secondsWaited(draft)}s`);
-  draft.hurry('admit');
+  draft.addEvent('QuotaReserved', `${message} after waiting ${secondsWaited(draft)}s`);
+  draft.prioritize('admit');
 };
 
 /** Stores the scheduler's decision to take the Workload's quota for another. */
-export const yieldToPreemptor: Rule = (draft, { standing: { preemption } }) => {
+export const evictForPreemption: Rule = (draft, { standing: { preemption } }) => {
   if (!preemption || !draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const { key, uid, clusterQueue } = preemption.preemptor;
   const message = `Preempted (${preemption.reason}) for Workload ${key} of ClusterQueue ${clusterQueue}`;
   draft.set('Preempted', true, preemption.reason, message);
   evict(draft, { reason: 'Preempted', message });
-  draft.announce('Preempted', message);
+  draft.addEvent('Preempted', message);
 
   const { apiVersion, kind, metadata } = draft.workload;
   const [namespace, name = ''] = key.split('/');
   const victim = `${metadata.namespace}/${metadata.name}`;
   const preemptor = { apiVersion, kind, metadata: { namespace, name, uid } };
-  draft.announce('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, preemptor);
+  draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, preemptor);
 };
 
 /** Says why a Workload has no quota. */
-export const explainWait: Rule = (draft, { standing: { verdict, requests, reservation } }) => {
+export const setPendingReason: Rule = (draft, { standing: { verdict, requests, reservation } }) => {
   if (draft.is('QuotaReserved') || reservation) return;
   const stated = draft.condition('QuotaReserved');
-  const objector = draft.status.admissionChecks?.find(({ state }) => state === 'Retry' || state === 'Rejected');
+  const blocking = draft.status.admissionChecks?.find(({ state }) => state === 'Retry' || state === 'Rejected');
   if (verdict) {
     const { reason, message } = describeVerdict(verdict, draft.workload.metadata.namespace);
     // The job's own words say more.
@@ -55,10 +55,10 @@ export const explainWait: Rule = (draft, { standing: { verdict, requests, reserv
     if (reason === 'PreemptionGated') draft.set('BlockedOnPreemptionGates', true, reason, message);
     draft.status.resourceRequests = requests ?? draft.status.resourceRequests;
     if (draft.condition('QuotaReserved') === stated) return;
-    if (reason === 'AdmissionGated') draft.announce(reason, message);
-    else if (reason !== 'Deactivated') draft.warn(reason, message);
-  } else if (objector) {
-    const message = `The admission check ${objector.name} says ${objector.state}, and must take that back first`;
+    if (reason === 'AdmissionGated') draft.addEvent(reason, message);
+    else if (reason !== 'Deactivated') draft.addWarningEvent(reason, message);
+  } else if (blocking) {
+    const message = `The admission check ${blocking.name} says ${blocking.state}, and must take that back first`;
     draft.set('QuotaReserved', false, 'PendingEvaluation', message);
   } else if (stated?.reason === 'Deactivated' || stated?.reason === 'AdmissionGated') {
     draft.set('QuotaReserved', false, 'PendingEvaluation', 'The Workload is waiting for its turn');
@@ -68,7 +68,7 @@ export const explainWait: Rule = (draft, { standing: { verdict, requests, reserv
 export const noteClearedGates: Rule = (draft) => {
   const wasGated = draft.workload.status?.conditions?.some(({ reason }) => reason === 'AdmissionGated');
   const { reason } = draft.condition('QuotaReserved') ?? {};
-  if (wasGated && reason !== 'AdmissionGated') draft.announce('AdmissionGateCleared', 'No admission gate remains');
+  if (wasGated && reason !== 'AdmissionGated') draft.addEvent('AdmissionGateCleared', 'No admission gate remains');
 };
 
 /** Keeps `Admitted` in step with the quota, the checks and the placement. */
@@ -77,7 +77,7 @@ export const syncAdmitted: Rule = (draft) => {
   if (!draft.is('QuotaReserved')) {
     draft.status.admission = undefined;
     draft.unset(PODS_REMAINING);
-    if (admission) draft.hurry('admit');
+    if (admission) draft.prioritize('admit');
     if (draft.condition('QuotaReserved') && draft.condition('Admitted')?.reason !== 'NoReservation') unadmit(draft);
   } else if (draft.is('Admitted') || draft.is('Evicted')) {
     return;
@@ -87,7 +87,7 @@ export const syncAdmitted: Rule = (draft) => {
     draft.set('Admitted', false, 'PendingDelayedTopologyRequests', 'The Pods have not been placed yet');
   } else {
     draft.set('Admitted', true, 'Admitted', 'The Workload is admitted');
-    draft.announce('Admitted', `Admitted by ClusterQueue ${admission?.clusterQueue}`);
-    draft.hurry('admit');
+    draft.addEvent('Admitted', `Admitted by ClusterQueue ${admission?.clusterQueue}`);
+    draft.prioritize('admit');
   }
 };

@@ -18,7 +18,7 @@ function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined
     .sort();
 }
 
-export const followQueueChecks: Rule = ({ status, now }, { standing }) => {
+export const syncChecks: Rule = ({ status, now }, { standing }) => {
   const { clusterQueue } = standing.queue;
   if (!clusterQueue) return;
   const present = new Map(status.admissionChecks?.map((check) => [check.name, check]));
@@ -33,7 +33,7 @@ const describe = (checks: readonly AdmissionCheckState[]): string =>
   checks.map(({ name, message }) => (message ? `${name} (${message})` : name)).join(', ');
 
 /** An answer that crosses an eviction counts too, or the Workload would wait behind it for ever. */
-export const obeyChecks: Rule = (draft) => {
+export const applyCheckStates: Rule = (draft) => {
   if (!draft.is('QuotaReserved') && !draft.is('Evicted')) return;
   const inState = (state: string): AdmissionCheckState[] =>
     draft.status.admissionChecks?.filter((check) => check.state === state) ?? [];
@@ -41,7 +41,7 @@ export const obeyChecks: Rule = (draft) => {
   const rejected = inState('Rejected');
   if (rejected.length > 0) {
     const message = `Rejected by the admission check ${describe(rejected)}`;
-    draft.warn('AdmissionCheckRejected', message);
+    draft.addWarningEvent('AdmissionCheckRejected', message);
     return deactivate(draft, 'AdmissionCheck', message);
   }
 

@@ -5,7 +5,7 @@ import type { Rule } from './rule.ts';
 /** The first of three writes: then `spec.active` goes, and then the Workload is evicted. A restart resumes at any. */
 export function deactivate(draft: Draft, cause: string, message: string): void {
   draft.set('DeactivationTarget', true, cause, message);
-  draft.hurry('act');
+  draft.prioritize('act');
 }
 
 export const evictIfInactive: Rule = (draft) => {

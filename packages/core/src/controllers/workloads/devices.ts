@@ -6,7 +6,7 @@ export const DEVICES_UNRESOLVED = 'DRAResourcesUnresolved';
 const FORMER_REASON = 'Inadmissible';
 
 /** Shows in `Requeued` that a Workload is out of its queue for as long as its devices have no charge. */
-export const followDevices: Rule = (draft, { standing: { uncharged, reservation } }) => {
+export const syncDeviceCondition: Rule = (draft, { standing: { uncharged, reservation } }) => {
   if (draft.is('QuotaReserved') || reservation) return;
   const { status, reason } = draft.condition('Requeued') ?? {};
   const isHeld = status === 'False';
@@ -16,6 +16,6 @@ export const followDevices: Rule = (draft, { standing: { uncharged, reservation 
     draft.set('Requeued', false, DEVICES_UNRESOLVED, uncharged.refusals.map(describeFieldError).join('; '));
   } else if (isHeld) {
     draft.set('Requeued', true, 'DRAResourcesResolved', 'The charge for its devices is known');
-    draft.hurry('admit');
+    draft.prioritize('admit');
   }
 };

@@ -32,7 +32,7 @@ const OWN_CONDITIONS = new Set([
   PODS_REMAINING,
 ]);
 
-const URGENCIES: readonly WritePriority[] = ['act', 'admit', 'report'];
+const PRIORITIES: readonly WritePriority[] = ['act', 'admit', 'report'];
 
 /** A Workload's next status. The rules of the life cycle edit it in turn, and it becomes one write. */
 export class Draft {
@@ -41,9 +41,9 @@ export class Draft {
   readonly status: WorkloadStatus;
   wakeAt: number | undefined;
   /** What is wrong with no write to show for it. */
-  readonly complaints: KubeEvent[] = [];
+  readonly warnings: KubeEvent[] = [];
   #urgency: WritePriority = 'report';
-  readonly #notices: KubeEvent[] = [];
+  readonly #events: KubeEvent[] = [];
 
   constructor(workload: Workload, now: number) {
     this.workload = workload;
@@ -77,24 +77,24 @@ export class Draft {
     if (this.condition(type)) this.status.conditions = this.status.conditions?.filter((other) => other.type !== type);
   }
 
-  hurry(urgency: WritePriority): void {
-    if (URGENCIES.indexOf(urgency) < URGENCIES.indexOf(this.#urgency)) this.#urgency = urgency;
+  prioritize(urgency: WritePriority): void {
+    if (PRIORITIES.indexOf(urgency) < PRIORITIES.indexOf(this.#urgency)) this.#urgency = urgency;
   }
 
-  announce(reason: string, message: string, about: KubeEvent['about'] = this.workload): void {
-    this.#notices.push(normal(about, reason, message));
+  addEvent(reason: string, message: string, about: KubeEvent['about'] = this.workload): void {
+    this.#events.push(normal(about, reason, message));
   }
 
-  warn(reason: string, message: string): void {
-    this.#notices.push(warning(this.workload, reason, message));
+  addWarningEvent(reason: string, message: string): void {
+    this.#events.push(warning(this.workload, reason, message));
   }
 
-  complain(reason: string, message: string): void {
-    this.complaints.push(warning(this.workload, reason, message));
+  warnWithoutWrite(reason: string, message: string): void {
+    this.warnings.push(warning(this.workload, reason, message));
   }
 
   /** Whether `time` has come. If not, the Workload is looked at again then. */
-  reached(time: number): boolean {
+  hasReached(time: number): boolean {
     if (time > this.now) this.wakeAt = earliest(this.wakeAt, time);
     return time <= this.now;
   }
@@ -108,7 +108,7 @@ export class Draft {
     const { reclaimablePods: _, conditions, ...fields } = this.status;
     const owned = { ...fields, conditions: unlessEmpty(conditions?.filter(({ type }) => OWN_CONDITIONS.has(type))) };
     const effect = statusEffect(this.workload, this.status, FieldManagers.admission, owned);
-    return [{ ...effect, urgency: this.#urgency, events: this.#notices }];
+    return [{ ...effect, urgency: this.#urgency, events: this.#events }];
   }
 }
 

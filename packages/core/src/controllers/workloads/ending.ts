@@ -17,15 +17,15 @@ import { Draft } from './draft.ts';
 import { finish } from './eviction.ts';
 import {
   noteRemainingPods,
-  overduePods,
-  unlessWaiting,
+  overduePodWarnings,
+  releaseOrWait,
   waitAfterFinish,
   waitAfterStop,
   type JobReport,
 } from './release.ts';
 
 /** The reason of a Workload that is finished because its job is gone. */
-export const ABANDONED = 'OwnerNotFound';
+export const OWNER_NOT_FOUND = 'OwnerNotFound';
 
 export const dropFinalizer = (workload: Workload): Effect[] =>
   update(workload, withoutFinalizer(workload, Keys.resourceInUse));
@@ -34,7 +34,7 @@ export const dropFinalizer = (workload: Workload): Effect[] =>
 export const goesWithFinalizer = ({ metadata }: Workload): boolean =>
   metadata.deletionTimestamp !== undefined && metadata.finalizers?.join() === Keys.resourceInUse;
 
-export const reasonFor = (pods: readonly Pod[]): RemainingPods =>
+export const remainingPodsReason = (pods: readonly Pod[]): RemainingPods =>
   pods.every(({ metadata }) => metadata.deletionTimestamp) ? 'Stopping' : 'LeftOver';
 
 /** Finishes a Workload. That frees its quota, unless `remaining` says why Pods keep it. */
@@ -54,7 +54,7 @@ export function finishWorkload(
 }
 
 /** Finishes the Workload of a job that has ended by itself. */
-export function conclude(
+export function finishWithJob(
   workload: Workload,
   report: JobReport,
   { reason, message }: { reason: string; message: string },
@@ -62,15 +62,15 @@ export function conclude(
 ): ReconcileResult {
   const wait = waitAfterFinish(workload, report, context);
   if (wait?.for === 'watch') return NO_EFFECTS;
-  const remaining = wait && reasonFor(activePods(workload, context).toArray());
+  const remaining = wait && remainingPodsReason(activePods(workload, context).toArray());
   const effects = finishWorkload(workload, reason, message, context.now, remaining);
-  return { effects, warnings: wait ? [] : overduePods(workload, context) };
+  return { effects, warnings: wait ? [] : overduePodWarnings(workload, context) };
 }
 
 /** Drops the finalizer of a Workload that no job needs any more, once its Pods have gone. */
-export function letGo(workload: Workload, context: PodContext): ReconcileResult {
+export function dropFinalizerAfterPods(workload: Workload, context: PodContext): ReconcileResult {
   if (!isTrue(workload, 'Finished')) {
-    return unlessWaiting(waitAfterStop(workload, undefined, context), workload, context, () => dropFinalizer(workload));
+    return releaseOrWait(waitAfterStop(workload, undefined, context), workload, context, () => dropFinalizer(workload));
   }
   const effects = holdsQuota(workload) ? [] : dropFinalizer(workload);
   // Someone else may have finished it, without a look at its Pods.
@@ -78,23 +78,26 @@ export function letGo(workload: Workload, context: PodContext): ReconcileResult 
 }
 
 /** Lets go of a Workload whose job is gone. */
-export function abandon(workload: Workload, context: PodContext): ReconcileResult {
+export function finishOrphan(workload: Workload, context: PodContext): ReconcileResult {
   const { configuration, now } = context;
   if (isTrue(workload, 'Finished') || !configuration.featureGates.FinishOrphanedWorkloads)
-    return letGo(workload, context);
+    return dropFinalizerAfterPods(workload, context);
   const finishing = (remaining?: RemainingPods): Effect[] =>
-    finishWorkload(workload, ABANDONED, "The Workload's job is gone", now, remaining);
+    finishWorkload(workload, OWNER_NOT_FOUND, "The Workload's job is gone", now, remaining);
   const wait = waitAfterStop(workload, undefined, context);
   if (wait?.for === 'watch') return NO_EFFECTS;
-  if (wait) return { effects: finishing(reasonFor(activePods(workload, context).toArray())) };
+  if (wait) return { effects: finishing(remainingPodsReason(activePods(workload, context).toArray())) };
   return inSequenceSkippingRefused(
-    () => ({ effects: goesWithFinalizer(workload) ? [] : finishing(), warnings: overduePods(workload, context) }),
+    () => ({
+      effects: goesWithFinalizer(workload) ? [] : finishing(),
+      warnings: overduePodWarnings(workload, context),
+    }),
     () => dropFinalizer(workload),
   );
 }
 
 /** Deletes a finished Workload once its retention time is over. */
-export function retire(workload: Workload, configuration: Configuration, now: number): ReconcileResult {
+export function deleteAfterRetention(workload: Workload, configuration: Configuration, now: number): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterFinished;
   if (retention === undefined || holdsQuota(workload)) return NO_EFFECTS;
   const due = Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) + retention;

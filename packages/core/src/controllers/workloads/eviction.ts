@@ -25,8 +25,8 @@ export function evict(draft: Draft, eviction: Eviction): void {
   draft.status.clusterName = undefined;
   draft.status.nominatedClusterNames = undefined;
   draft.status.unhealthyNodes = undefined;
-  draft.hurry('act');
-  if (draft.is('QuotaReserved')) draft.announce(`EvictedDueTo${reason}`, eviction.message);
+  draft.prioritize('act');
+  if (draft.is('QuotaReserved')) draft.addEvent(`EvictedDueTo${reason}`, eviction.message);
 }
 
 function count({ status }: Draft, { reason, cause: underlyingCause = '' }: Eviction): void {
@@ -50,7 +50,7 @@ export function resetChecks({ status, now }: Draft): void {
 }
 
 /** Takes quota away without an eviction. What the checks said was about that quota, so they are asked anew. */
-export function withdraw(draft: Draft, reason: string, message: string): void {
+export function revokeReservation(draft: Draft, reason: string, message: string): void {
   unreserve(draft, reason, message);
   resetChecks(draft);
 }
@@ -60,7 +60,7 @@ function unreserve(draft: Draft, reason: string, message: string): void {
   draft.unset(PODS_REMAINING);
   draft.set('QuotaReserved', false, reason, message);
   unadmit(draft);
-  draft.hurry('act');
+  draft.prioritize('act');
 }
 
 export function unadmit(draft: Draft): void {
@@ -98,5 +98,5 @@ export function releaseQuota(workload: Workload, now: number): Effect[] {
 
 export function finish(draft: Draft, reason: string, message: string): void {
   draft.set('Finished', true, reason, message);
-  draft.hurry('act');
+  draft.prioritize('act');
 }

@@ -2,7 +2,7 @@ import { timestamp } from '@sluice/api';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
 import { awaitPods, evict } from './eviction.ts';
-import { timeoutsOf } from './own-timeouts.ts';
+import { timeoutsOf } from './pods-ready-timeouts.ts';
 import type { Rule } from './rule.ts';
 
 export function setPodsReady(draft: Draft, ready: boolean): void {
@@ -30,7 +30,7 @@ export const enforcePodsReady: Rule = (draft, { configuration }) => {
   const { timeout, recoveryTimeout } = timeoutsOf(draft.workload, configuration);
   const recovering = draft.condition('PodsReady')?.reason === 'WaitForRecovery';
   if (recovering && recoveryTimeout === 0) return;
-  if (!draft.reached(recovering ? draft.since('PodsReady') + recoveryTimeout : draft.since('Admitted') + timeout))
+  if (!draft.hasReached(recovering ? draft.since('PodsReady') + recoveryTimeout : draft.since('Admitted') + timeout))
     return;
 
   const {

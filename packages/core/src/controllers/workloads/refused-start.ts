@@ -6,14 +6,14 @@ import { evict } from './eviction.ts';
 export const START_REFUSED = 'StartRefused';
 
 /** Long enough for another webhook to come back from a restart. */
-const PATIENCE_MS = 30_000;
+const START_RETRY_MS = 30_000;
 const FIRST_BACKOFF_MS = 60_000;
 const LONGEST_BACKOFF_MS = 3_600_000;
 
 /** Evicts a Workload whose job the API server will not let start, so that others can use its quota meanwhile. */
-export function giveUpStart(workload: Workload, now: number): Effect[] {
+export function evictForRefusedStart(workload: Workload, now: number): Effect[] {
   const draft = new Draft(workload, now);
-  if (now < draft.since('Admitted') + PATIENCE_MS) return [];
+  if (now < draft.since('Admitted') + START_RETRY_MS) return [];
   const earlier = workload.status?.schedulingStats?.evictions?.find(({ reason }) => reason === START_REFUSED);
   const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (earlier?.count ?? 0), LONGEST_BACKOFF_MS);
   draft.status.requeueState = { ...draft.status.requeueState, requeueAt: timestamp(now + backoff) };

@@ -22,7 +22,7 @@ export interface Wait {
 const BETWEEN_PODS_MS = 2000;
 
 /** A MultiKueue hub runs no Pods, and no operator there looks at the job. */
-export const runsHere = (workload: Workload, { cluster }: PodContext): boolean =>
+export const runsLocally = (workload: Workload, { cluster }: PodContext): boolean =>
   isResponsibleForPods(workload) &&
   !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
 
@@ -35,13 +35,13 @@ function operatorDeadline(workload: Workload, { pods }: PodContext): number {
 
 /** Until when to wait for an operator whose status shows that it has not seen the job's last start or stop. */
 export function acknowledgementDue(workload: Workload, report: JobReport, context: PodContext): number | undefined {
-  if (report.acknowledged !== false || !runsHere(workload, context)) return undefined;
+  if (report.acknowledged !== false || !runsLocally(workload, context)) return undefined;
   const deadline = operatorDeadline(workload, context);
   return deadline > context.now ? deadline : undefined;
 }
 
 /** Until when an operator that cannot be asked may still be making the Pods of the start. */
-function startOver(workload: Workload, context: PodContext): number {
+function podCreationDeadline(workload: Workload, context: PodContext): number {
   const isGated =
     workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
   const wasReady = (findCondition(workload, 'PodsReady')?.reason ?? 'WaitForStart') !== 'WaitForStart';
@@ -56,7 +56,7 @@ export function waitAfterFinish(
   report: JobReport | undefined,
   context: PodContext,
 ): Wait | undefined {
-  if (!runsHere(workload, context)) return undefined;
+  if (!runsLocally(workload, context)) return undefined;
   const [pod] = activePods(workload, context);
   if (pod) return { for: 'pods', until: finite(activeUntil(pod, context.configuration)) };
   const isCertain = report?.terminating === false && !report.active;
@@ -77,9 +77,9 @@ export function waitAfterStop(
 ): Wait | undefined {
   if (!isTrue(workload, 'QuotaReserved')) return undefined;
   if (report?.active) return { for: 'pods' };
-  if (!runsHere(workload, context)) return undefined;
+  if (!runsLocally(workload, context)) return undefined;
   const due = report && acknowledgementDue(workload, report, context);
-  const until = due ?? (report?.terminating === undefined ? startOver(workload, context) : 0);
+  const until = due ?? (report?.terminating === undefined ? podCreationDeadline(workload, context) : 0);
   if (until <= context.now) return waitAfterFinish(workload, report, context);
   // Pods that come and go meanwhile shorten the wait.
   const [pod] = activePods(workload, context);
@@ -94,7 +94,7 @@ const MESSAGES: Record<RemainingPods, string> = {
 };
 
 export function noteRemainingPods(draft: Draft, reason: RemainingPods): void {
-  if (!draft.is(PODS_REMAINING)) draft.hurry('act');
+  if (!draft.is(PODS_REMAINING)) draft.prioritize('act');
   draft.set(PODS_REMAINING, true, reason, MESSAGES[reason]);
 }
 
@@ -107,17 +107,17 @@ export function markStopping(workload: Workload, now: number): Effect[] {
 }
 
 /** The writes that free the quota if nothing stands in the way, and otherwise those that say why it is kept. */
-export function unlessWaiting(
+export function releaseOrWait(
   wait: Wait | undefined,
   workload: Workload,
   context: PodContext,
   freeing: () => readonly Effect[],
 ): ReconcileResult {
-  if (!wait) return { effects: freeing(), warnings: overduePods(workload, context) };
+  if (!wait) return { effects: freeing(), warnings: overduePodWarnings(workload, context) };
   return { effects: wait.for === 'watch' ? [] : markStopping(workload, context.now), wakeAt: wait.until };
 }
 
-export function overduePods(workload: Workload, { pods, now }: PodContext): KubeEvent[] {
+export function overduePodWarnings(workload: Workload, { pods, now }: PodContext): KubeEvent[] {
   const message = 'It is still there a grace period after it should have stopped. Its quota has been freed';
   return (isResponsibleForPods(workload) ? pods.of(workload) : [])
     .filter((pod) => pod.metadata.deletionGracePeriodSeconds && overdueAt(pod) <= now)

@@ -2,8 +2,8 @@ import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '
 import { expect, test } from 'vitest';
 import { reconcileOrphan } from '../jobs/orphans.ts';
 import { NO_PODS } from '../../base/pods/lookup.ts';
-import { conclude } from './ending.ts';
-import { reconcileWorkload } from './life-cycle.ts';
+import { finishWithJob } from './ending.ts';
+import { reconcileWorkload } from './reconcile.ts';
 import { reconcileRemainingPods } from './remaining-pods.ts';
 
 const now = Date.UTC(2030, 0, 1);
@@ -51,7 +51,7 @@ test('a finished Workload is charged less only once the watch is known to show a
 
 test('a job that finishes with a Pod at its gate keeps its quota in that write, as the gate may be lifted meanwhile', () => {
   const outcome = { reason: 'Succeeded', message: '' };
-  const finished = after(workload(), conclude(workload(), { active: false }, outcome, contextOf([gated])));
+  const finished = after(workload(), finishWithJob(workload(), { active: false }, outcome, contextOf([gated])));
   expect(remainingPodsOf(finished)).toBe('Stopping');
   expect(remainingPodsOf(after(finished, reconcileRemainingPods(finished, contextOf([gated]))))).toBeUndefined();
 });
@@ -70,7 +70,7 @@ test('a finished Workload is looked at again when one of its Pods becomes overdu
 test('an evicted Workload that reaches its time limit keeps its quota through the deactivation', () => {
   const evicted = workload('Evicted');
   evicted.spec.maximumExecutionTimeSeconds = 1;
-  const circumstances = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
-  const next = after(evicted, reconcileWorkload(evicted, circumstances, now + 5000));
+  const context = { standing: { queue: {} }, configuration: defaultConfiguration(), hasManagedJob: true };
+  const next = after(evicted, reconcileWorkload(evicted, context, now + 5000));
   expect([isTrue(next, 'DeactivationTarget'), remainingPodsOf(next)]).toEqual([true, 'Stopping']);
 });

@@ -14,9 +14,9 @@ import { withFinalizer } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
 import { Draft } from './draft.ts';
-import { ABANDONED, dropFinalizer, goesWithFinalizer, reasonFor } from './ending.ts';
-import { reclaim } from './reclaiming.ts';
-import { noteRemainingPods, overduePods, waitAfterFinish, waitAfterStop } from './release.ts';
+import { OWNER_NOT_FOUND, dropFinalizer, goesWithFinalizer, remainingPodsReason } from './ending.ts';
+import { setReclaimablePods } from './reclaimable-pods.ts';
+import { noteRemainingPods, overduePodWarnings, waitAfterFinish, waitAfterStop } from './release.ts';
 
 /** An operator that cleans up after a job has begun to by then. */
 const CLEAN_UP_MS = 10_000;
@@ -28,10 +28,12 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
   const pods = activePods(workload, context).toArray();
   if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
   const { reason, lastTransitionTime } = findCondition(workload, 'Finished')!;
-  const wait = (reason === ABANDONED ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
+  const wait = (reason === OWNER_NOT_FOUND ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
   if (!wait) {
-    const effects = goesWithFinalizer(workload) ? dropFinalizer(workload) : endCharge(workload, context.now).effects;
-    return { effects, warnings: overduePods(workload, context) };
+    const effects = goesWithFinalizer(workload)
+      ? dropFinalizer(workload)
+      : clearRemainingPods(workload, context.now).effects;
+    return { effects, warnings: overduePodWarnings(workload, context) };
   }
 
   const staying = pods.filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -54,24 +56,24 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
 
 function charge(workload: Workload, pods: readonly Pod[], context: PodContext): ReconcileResult {
   const draft = new Draft(workload, context.now);
-  noteRemainingPods(draft, reasonFor(pods));
+  noteRemainingPods(draft, remainingPodsReason(pods));
   // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
-  const follows = reasonFor(pods) === 'LeftOver';
+  const follows = remainingPodsReason(pods) === 'LeftOver';
   return inSequence(
     () => draft.effects(),
     () => (workload.metadata.deletionTimestamp ? [] : update(workload, withFinalizer(workload, Keys.resourceInUse))),
     () =>
       follows && context.pods.isCurrent(workload, workload)
-        ? reclaim(workload, ({ name, count }) => count - countIn(name, pods))
+        ? setReclaimablePods(workload, ({ name, count }) => count - countIn(name, pods))
         : [],
   );
 }
 
 /** The condition stays, since its time is when the run stopped spending. */
-export function endCharge(workload: Workload, now: number): ReconcileResult {
+export function clearRemainingPods(workload: Workload, now: number): ReconcileResult {
   if (!isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
   const draft = new Draft(workload, now);
   draft.set(PODS_REMAINING, false, 'PodsGone', 'No Pod is left to hold its quota');
-  draft.hurry('act');
+  draft.prioritize('act');
   return { effects: draft.effects() };
 }

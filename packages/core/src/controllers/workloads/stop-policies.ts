@@ -1,8 +1,8 @@
-import { evict, withdraw } from './eviction.ts';
+import { evict, revokeReservation } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
 /** A stopped or deleted queue takes back quota that is not in use yet. Only a drain stops what runs. */
-export const obeyStopPolicies: Rule = (draft, { standing: { queue } }) => {
+export const applyStopPolicies: Rule = (draft, { standing: { queue } }) => {
   if (!draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const queues = [
     ['LocalQueue', queue.localQueue],
@@ -13,9 +13,9 @@ export const obeyStopPolicies: Rule = (draft, { standing: { queue } }) => {
     if (draft.is('Admitted') || draft.is('Finished')) {
       if (object?.spec.stopPolicy === 'HoldAndDrain') evict(draft, { reason: `${kind}Stopped`, message: stopped });
     } else if (!object || object.metadata.deletionTimestamp) {
-      return withdraw(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);
+      return revokeReservation(draft, 'Misconfigured', `The ${kind} is missing or being deleted`);
     } else if (object.spec.stopPolicy !== 'None') {
-      return withdraw(draft, 'Suspended', stopped);
+      return revokeReservation(draft, 'Suspended', stopped);
     }
   }
 };

@@ -15,7 +15,7 @@ export function recordedLimitOf(workload: Pick<Workload, 'status'>): number | un
 export function recordLimit(draft: Draft, seconds = Infinity): void {
   if (seconds < Infinity) draft.set('TimeLimited', true, 'QueuePolicy', `The default time limit is ${seconds}s`);
   else draft.set('TimeLimited', false, 'NoDefault', 'There was no default time limit when this run started');
-  draft.hurry('admit');
+  draft.prioritize('admit');
 }
 
 export const enforceTimeLimit: Rule = (draft, { standing }) => {
@@ -24,8 +24,8 @@ export const enforceTimeLimit: Rule = (draft, { standing }) => {
   const limit = draft.workload.spec.maximumExecutionTimeSeconds ?? standing.timeLimitSeconds;
   if (limit === undefined) return;
   const secondsLeft = limit - (draft.status.accumulatedPastExecutionTimeSeconds ?? 0);
-  if (!draft.reached(draft.since('Admitted') + secondsLeft * 1000)) return;
+  if (!draft.hasReached(draft.since('Admitted') + secondsLeft * 1000)) return;
   const message = `it ran for its maximum execution time of ${limit}s`;
   deactivate(draft, 'MaximumExecutionTimeExceeded', message);
-  draft.warn('MaximumExecutionTimeExceeded', `The Workload is deactivated: ${message}`);
+  draft.addWarningEvent('MaximumExecutionTimeExceeded', `The Workload is deactivated: ${message}`);
 };

@@ -16,9 +16,9 @@ export interface ExtraCharge {
   /** The requests that are charged under another name instead. */
   readonly replaced: readonly string[];
   /** Why the charge is not known. With any, the Workload stays out of its queue. */
-  readonly refusals: readonly FieldError[];
+  readonly errors: readonly FieldError[];
   /** Names all that this was worked out from, for `Scheduler.recharge`. */
-  readonly topics: Iterable<string>;
+  readonly dependencies: Iterable<string>;
 }
 
 /**
@@ -30,5 +30,5 @@ export interface Charger {
   readonly reason: string;
   charge(pod: PodToCharge): ExtraCharge;
   /** No charge rests on this topic any more. */
-  forget(topic: string): void;
+  forget(dependency: string): void;
 }

@@ -111,8 +111,9 @@ export class Shapes {
     if (this.#idle.size > MOST_IDLE) this.#drop(this.#idle.values().next().value!);
   }
 
-  doubt(topics: readonly string[]): void {
-    for (const topic of topics) for (const shape of this.#subscriptions.of(topic)) this.#doubted.add(shape);
+  doubt(dependencies: readonly string[]): void {
+    for (const dependency of dependencies)
+      for (const shape of this.#subscriptions.of(dependency)) this.#doubted.add(shape);
   }
 
   /** Charges the doubted shapes again, and returns those that came out differently. Their users must acquire anew. */
@@ -120,10 +121,10 @@ export class Shapes {
     if (this.#doubted.size === 0) return this.#doubted;
     const outdated = new Set<Shape>();
     for (const shape of this.#doubted) {
-      const topics = new Set<string>();
+      const dependencies = new Set<string>();
       const podSets = shape.podSetInfos.map(({ podSet }) => podSet);
-      const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, topics));
-      this.#subscribe(shape, topics);
+      const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, dependencies));
+      this.#subscribe(shape, dependencies);
       if (isUnchanged) continue;
       this.#interned.delete(shape.text);
       outdated.add(shape);
@@ -148,19 +149,19 @@ export class Shapes {
     this.#subscribe(shape, undefined);
   }
 
-  #subscribe(shape: Interned, topics: ReadonlySet<string> | undefined): void {
-    for (const unread of this.#subscriptions.set(shape, topics)) this.charger?.forget(unread);
+  #subscribe(shape: Interned, dependencies: ReadonlySet<string> | undefined): void {
+    for (const unread of this.#subscriptions.set(shape, dependencies)) this.charger?.forget(unread);
   }
 
   #create(text: string, podSets: readonly PodSet[], namespace: string): Interned {
-    const topics = new Set<string>();
-    const shape = { ...this.#workOut(podSets, namespace, topics), text, namespace, users: 0 };
-    this.#subscribe(shape, topics);
+    const dependencies = new Set<string>();
+    const shape = { ...this.#workOut(podSets, namespace, dependencies), text, namespace, users: 0 };
+    this.#subscribe(shape, dependencies);
     return shape;
   }
 
   /** Adds what the charger has read to `topics`. */
-  #workOut(podSets: readonly PodSet[], namespace: string, topics: Set<string>): Shape {
+  #workOut(podSets: readonly PodSet[], namespace: string, dependencies: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
     const unknown: FieldError[] = [];
     const podSetInfos = podSets.map((podSet, index): PodSetInfo => {
@@ -170,8 +171,8 @@ export class Shapes {
       const perPod = new Map(podCharges(requests, this.#rules));
       for (const resource of extra?.replaced ?? []) perPod.delete(resource);
       for (const [resource, amount] of extra?.added ?? []) addTo(perPod, resource, amount);
-      for (const topic of extra?.topics ?? []) topics.add(topic);
-      unknown.push(...(extra?.refusals ?? []));
+      for (const dependency of extra?.dependencies ?? []) dependencies.add(dependency);
+      unknown.push(...(extra?.errors ?? []));
       return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
     });
     const uncharged = unknown.length > 0 ? { reason: this.charger!.reason, refusals: unknown } : undefined;

@@ -14,7 +14,7 @@ import {
   topology,
   work,
 } from '../../../../test/topology.ts';
-import { reconcileWorkload } from '../../../controllers/workloads/life-cycle.ts';
+import { reconcileWorkload } from '../../../controllers/workloads/reconcile.ts';
 
 const limitsOnly = (count) =>
   podSet(count, { required: RACK }, { containers: [{ resources: { limits: { cpu: 1 } } }] });

@@ -1,5 +1,5 @@
 // Each check looks only at what the write changes, so that an old fault never blocks an eviction or a release.
-import { checkAnnotations, checkLabels, type Refusals } from '../input/checks.ts';
+import { checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
 import { entryPath } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import type { Admission } from '../kueue/admission.ts';
@@ -18,7 +18,7 @@ function named<Entry extends { name: string }>(entries: readonly Entry[] | undef
   return entries?.find((entry) => entry.name === name);
 }
 
-export function* checkStatus(workload: WorkloadOutline, old: Old, byManager: boolean): Refusals {
+export function* checkStatus(workload: WorkloadOutline, old: Old, byManager: boolean): FieldErrors {
   yield* checkAdmission(workload, old);
   yield* checkReclaimablePods(workload, old);
   if (old && !byManager) yield* checkReclaimablePodsStay(workload, old);
@@ -37,7 +37,7 @@ function withoutTopology({ clusterQueue, podSetAssignments }: Admission): unknow
   return { clusterQueue, kept };
 }
 
-function* checkAdmission(workload: WorkloadOutline, old: Old): Refusals {
+function* checkAdmission(workload: WorkloadOutline, old: Old): FieldErrors {
   const path = 'status.admission';
   if (lacksAdmission(workload) && !lacksAdmission(old)) {
     yield { path, message: 'must be set while QuotaReserved is True' };
@@ -67,7 +67,7 @@ function* checkAdmission(workload: WorkloadOutline, old: Old): Refusals {
   }
 }
 
-function* checkReclaimablePods({ spec, status }: WorkloadOutline, old: Old): Refusals {
+function* checkReclaimablePods({ spec, status }: WorkloadOutline, old: Old): FieldErrors {
   for (const { name, count } of status?.reclaimablePods ?? []) {
     const before = named(old?.status?.reclaimablePods, name);
     if (before && count <= before.count) continue;
@@ -81,7 +81,7 @@ function* checkReclaimablePods({ spec, status }: WorkloadOutline, old: Old): Ref
 }
 
 /** Taking back reclaimed Pods would take quota without waiting for it. */
-function* checkReclaimablePodsStay(workload: WorkloadOutline, old: WorkloadOutline): Refusals {
+function* checkReclaimablePodsStay(workload: WorkloadOutline, old: WorkloadOutline): FieldErrors {
   const stillHoldsQuota = isTrue(old, 'QuotaReserved') && isTrue(workload, 'QuotaReserved');
   if (!stillHoldsQuota || isTrue(workload, 'Finished')) return;
   for (const { name, count } of old.status?.reclaimablePods ?? []) {
@@ -99,7 +99,7 @@ function hasShrunk(workload: WorkloadOutline, podSet: string): boolean {
   return isElastic(workload) && (named(workload.spec.podSets, podSet)?.count ?? 0) < admitted;
 }
 
-function* checkPodSetUpdates({ spec, status }: WorkloadOutline, old: Old): Refusals {
+function* checkPodSetUpdates({ spec, status }: WorkloadOutline, old: Old): FieldErrors {
   for (const [index, { name, state, podSetUpdates = [] }] of (status?.admissionChecks ?? []).entries()) {
     const before = named(old?.status?.admissionChecks, name);
     if (isEquivalent(podSetUpdates, before?.podSetUpdates)) continue;
@@ -118,7 +118,7 @@ function* checkPodSetUpdates({ spec, status }: WorkloadOutline, old: Old): Refus
   }
 }
 
-function* checkClusterName({ metadata, status }: WorkloadOutline, old: Old): Refusals {
+function* checkClusterName({ metadata, status }: WorkloadOutline, old: Old): FieldErrors {
   const cluster = status?.clusterName;
   if (cluster === undefined || !old || old.status?.clusterName !== undefined) return;
   // A slice that replaces another stays on that one's cluster, without being offered around.

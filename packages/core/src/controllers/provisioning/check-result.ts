@@ -2,40 +2,40 @@
 import { findCondition, isTrue, type AdmissionCheckState, type PodSetUpdate } from '@sluice/api';
 import type { ProvisioningRequest } from '@sluice/api';
 import { unlessEmpty } from '../../base/json.ts';
-import type { Answer } from '../workloads/answers.ts';
-import type { Need, Settings } from './needs.ts';
+import type { CheckResult } from '../workloads/check-results.ts';
+import type { RequestPodSet, Settings } from './pod-sets.ts';
 import { attemptOf } from './objects.ts';
 
 const CONSUME = 'autoscaling.x-k8s.io/consume-provisioning-request';
 const CLASS_NAME = 'autoscaling.x-k8s.io/provisioning-class-name';
 
-export interface Question {
+export interface CheckContext {
   readonly check: AdmissionCheckState;
   readonly settings: Settings;
-  readonly needs: readonly Need[];
+  readonly entries: readonly RequestPodSet[];
   readonly isAdmitted: boolean;
 }
 
-export const pending = (message: string): Answer => ({ state: 'Pending', message });
+export const pending = (message: string): CheckResult => ({ state: 'Pending', message });
 
 const messageOf = (request: ProvisioningRequest, type: string): string => findCondition(request, type)?.message ?? '';
 
 /** Nothing if the check is Ready and may stay so. */
-export function answerFrom(request: ProvisioningRequest, question: Question): Answer | undefined {
-  if (isTrue(request, 'Failed')) return afterFailure(messageOf(request, 'Failed'), question);
+export function checkResultOf(request: ProvisioningRequest, context: CheckContext): CheckResult | undefined {
+  if (isTrue(request, 'Failed')) return afterFailure(messageOf(request, 'Failed'), context);
   if (isTrue(request, 'CapacityRevoked')) return { state: 'Rejected', message: messageOf(request, 'CapacityRevoked') };
-  if (isTrue(request, 'BookingExpired') && !question.isAdmitted) {
-    return afterFailure(messageOf(request, 'BookingExpired'), question);
+  if (isTrue(request, 'BookingExpired') && !context.isAdmitted) {
+    return afterFailure(messageOf(request, 'BookingExpired'), context);
   }
-  if (question.check.state === 'Ready') return undefined;
+  if (context.check.state === 'Ready') return undefined;
   if (isTrue(request, 'Provisioned')) {
-    return { state: 'Ready', message: messageOf(request, 'Provisioned'), podSetUpdates: updatesOf(request, question) };
+    return { state: 'Ready', message: messageOf(request, 'Provisioned'), podSetUpdates: updatesOf(request, context) };
   }
   const estimate = isTrue(request, 'Accepted') && messageOf(request, 'Provisioned');
   return pending(estimate || `Waiting for the autoscaler to fulfil ProvisioningRequest ${request.metadata.name}`);
 }
 
-function afterFailure(cause: string, { check, settings: { retryStrategy } }: Question): Answer {
+function afterFailure(cause: string, { check, settings: { retryStrategy } }: CheckContext): CheckResult {
   const { backoffLimitCount, backoffBaseSeconds, backoffMaxSeconds } = retryStrategy;
   const attempt = attemptOf(check);
   const message = `Attempt ${attempt} of ${Math.max(attempt, backoffLimitCount + 1)} failed: ${cause}`;
@@ -45,7 +45,10 @@ function afterFailure(cause: string, { check, settings: { retryStrategy } }: Que
 }
 
 /** Pod sets that were merged into another get them too, or the autoscaler would grow the cluster for them again. */
-function updatesOf({ metadata, spec, status }: ProvisioningRequest, { settings, needs }: Question): PodSetUpdate[] {
+function updatesOf(
+  { metadata, spec, status }: ProvisioningRequest,
+  { settings, entries }: CheckContext,
+): PodSetUpdate[] {
   const annotations = { [CONSUME]: metadata.name, [CLASS_NAME]: spec.provisioningClassName };
   const details = new Map(Object.entries(status?.provisioningClassDetails ?? {}));
   const selected = (settings.podSetUpdates?.nodeSelector ?? []).flatMap(({ key, valueFromProvisioningClassDetail }) => {
@@ -53,5 +56,5 @@ function updatesOf({ metadata, spec, status }: ProvisioningRequest, { settings, 
     return value === undefined ? [] : [[key, value] as const];
   });
   const nodeSelector = unlessEmpty(Object.fromEntries(selected));
-  return needs.flatMap(({ podSets }) => podSets.map((name) => ({ name, annotations, nodeSelector })));
+  return entries.flatMap(({ podSets }) => podSets.map((name) => ({ name, annotations, nodeSelector })));
 }

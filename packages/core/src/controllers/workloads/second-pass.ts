@@ -5,7 +5,7 @@ import { evict } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
 /** Stores what the scheduler has decided about the places of a Workload that holds quota. */
-export const followReplanning: Rule = (draft, { standing: { replanning } }) => {
+export const applySecondPass: Rule = (draft, { standing: { replanning } }) => {
   reportUnschedulable(draft, replanning);
   if (!replanning || draft.is('Evicted') || !draft.is('QuotaReserved')) return;
   const { revision, eviction, setback, failedNodes } = replanning;
@@ -15,14 +15,15 @@ export const followReplanning: Rule = (draft, { standing: { replanning } }) => {
     draft.status.admission = revision;
     draft.status.unhealthyNodes = undefined;
     if (listed.length > 0)
-      draft.announce('NodeReplaced', `Found other places for the Pods of node ${listed.join(', ')}`);
-    else if (replanning.unschedulable) draft.warn('NodeReplaced', `Found another node. ${replanning.unschedulable}`);
-    return draft.hurry('act');
+      draft.addEvent('NodeReplaced', `Found other places for the Pods of node ${listed.join(', ')}`);
+    else if (replanning.unschedulable)
+      draft.addWarningEvent('NodeReplaced', `Found another node. ${replanning.unschedulable}`);
+    return draft.prioritize('act');
   }
-  if (setback) draft.complain('SecondPassFailed', setback);
+  if (setback) draft.warnWithoutWrite('SecondPassFailed', setback);
   if (!failedNodes || failedNodes.join() === listed.toSorted().join()) return;
   draft.status.unhealthyNodes = unlessEmpty(failedNodes.map((name) => ({ name })));
-  draft.hurry('act');
+  draft.prioritize('act');
 };
 
 const UNSCHEDULABLE = 'PodsUnschedulable';
@@ -33,5 +34,5 @@ function reportUnschedulable(draft: Draft, replanning: Replanning | undefined): 
   const message = replanning?.unschedulable;
   if (!message) return draft.unset(UNSCHEDULABLE);
   draft.set(UNSCHEDULABLE, true, 'Unschedulable', message);
-  draft.complain(UNSCHEDULABLE, message);
+  draft.warnWithoutWrite(UNSCHEDULABLE, message);
 }

@@ -10,13 +10,13 @@ import {
 } from '../../base/effects.ts';
 import { groupOf } from '../../sdk/naming.ts';
 import { byOwnerUid, type Context, type Lookup } from '../../base/lookup.ts';
-import { answerChecks, reportHealth, type Answer } from '../workloads/answers.ts';
-import { pending } from './answer.ts';
-import { controls, stepOf, type Step } from './attempt.ts';
-import type { Settings } from './needs.ts';
+import { writeCheckResults, setActiveCondition, type CheckResult } from '../workloads/check-results.ts';
+import { pending } from './check-result.ts';
+import { controls, reconcileAttempt, type Attempt } from './attempt.ts';
+import type { Settings } from './pod-sets.ts';
 
 /** What the API server last said against a write, if it has refused it. */
-export type Refused = (effect: Effect) => string | undefined;
+export type WriteErrorOf = (effect: Effect) => string | undefined;
 
 const isOurs = (check: AdmissionCheck | undefined): check is AdmissionCheck =>
   check?.spec.controllerName === Keys.provisioningRequest;
@@ -36,39 +36,39 @@ function settingsOf({ metadata, spec: { parameters } }: AdmissionCheck, cluster:
 export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now }: Context): ReconcileResult {
   if (!isOurs(check)) return NO_EFFECTS;
   const settings = settingsOf(check, cluster);
-  const activity =
+  const state =
     typeof settings === 'string'
       ? ({ status: 'False', reason: 'BadParametersRef', message: settings } as const)
       : ({ status: 'True', reason: 'Active', message: 'The check is active' } as const);
-  return { effects: reportHealth(check, activity, now) };
+  return { effects: setActiveCondition(check, state, now) };
 }
 
 /** Asks the autoscaler for a Workload's nodes, passes its answers on, and deletes what is no longer in use. */
 export function reconcileProvisioning(
   workload: Workload,
-  refused: Refused,
+  writeErrorOf: WriteErrorOf,
   { cluster, now }: Context,
 ): ReconcileResult {
-  const steps = new Map<string, Step>();
+  const attempts = new Map<string, Attempt>();
   for (const entry of wantsNodes(workload) ? (workload.status?.admissionChecks ?? []) : []) {
     const check = cluster.get(kinds.AdmissionCheck, entry.name);
-    if (isOurs(check)) steps.set(entry.name, stepOf(workload, entry, settingsOf(check, cluster), cluster));
+    if (isOurs(check)) attempts.set(entry.name, reconcileAttempt(workload, entry, settingsOf(check, cluster), cluster));
   }
 
   const warnings: KubeEvent[] = [];
-  const answers = new Map<string, Answer | undefined>();
-  for (const [name, { effects = [], answer }] of steps) {
-    const problem = effects.map((effect) => problemWith(effect, refused)).find(Boolean);
+  const results = new Map<string, CheckResult | undefined>();
+  for (const [name, { effects = [], result }] of attempts) {
+    const problem = effects.map((effect) => problemWith(effect, writeErrorOf)).find(Boolean);
     if (problem) warnings.push(warning(workload, 'FailedCreate', problem));
-    const isWaiting = (answer?.state ?? stateOf(workload, name)) === 'Pending';
-    answers.set(name, problem && isWaiting ? pending(problem) : answer);
+    const isWaiting = (result?.state ?? stateOf(workload, name)) === 'Pending';
+    results.set(name, problem && isWaiting ? pending(problem) : result);
   }
-  const notices = [...answers].flatMap(([name, answer]) => noticesOf(workload, name, answer));
-  const kept = new Set(steps.values().flatMap(({ keeps = [] }) => keeps));
+  const events = [...results].flatMap(([name, result]) => eventsOf(workload, name, result));
+  const kept = new Set(attempts.values().flatMap(({ keeps = [] }) => keeps));
   const effects = [
-    ...steps.values().flatMap((step) => step.effects ?? []),
-    ...answerChecks(workload, Keys.provisioningRequest, answers, now).map((effect) => ({ ...effect, notices })),
-    ...madeFor(workload, cluster).flatMap((object) => (kept.has(object.metadata.name) ? [] : remove(object))),
+    ...attempts.values().flatMap((attempt) => attempt.effects ?? []),
+    ...writeCheckResults(workload, Keys.provisioningRequest, results, now).map((effect) => ({ ...effect, events })),
+    ...ownedObjects(workload, cluster).flatMap((object) => (kept.has(object.metadata.name) ? [] : remove(object))),
   ];
   return { effects, warnings };
 }
@@ -79,20 +79,20 @@ const wantsNodes = (workload: Workload): boolean =>
 const stateOf = ({ status }: Workload, check: string): string | undefined =>
   status?.admissionChecks?.find(({ name }) => name === check)?.state;
 
-function problemWith(effect: Effect, refused: Refused): string | undefined {
-  const problem = refused(effect);
+function problemWith(effect: Effect, writeErrorOf: WriteErrorOf): string | undefined {
+  const problem = writeErrorOf(effect);
   return problem && `Cannot ${effect.verb} ${effect.object.kind} ${effect.object.metadata.name}: ${problem}`;
 }
 
-function noticesOf(workload: Workload, check: string, answer: Answer | undefined): KubeEvent[] {
+function eventsOf(workload: Workload, check: string, result: CheckResult | undefined): KubeEvent[] {
   const before = stateOf(workload, check);
-  if (!answer || answer.state === before) return [];
-  const change = `Admission check ${check} went from ${before} to ${answer.state}`;
-  return [normal(workload, 'AdmissionCheckUpdated', answer.message ? `${change}: ${answer.message}` : change)];
+  if (!result || result.state === before) return [];
+  const change = `Admission check ${check} went from ${before} to ${result.state}`;
+  return [normal(workload, 'AdmissionCheckUpdated', result.message ? `${change}: ${result.message}` : change)];
 }
 
 /** The templates that a request has taken over go with it. */
-function madeFor(workload: Workload, cluster: Lookup): KubeObject[] {
+function ownedObjects(workload: Workload, cluster: Lookup): KubeObject[] {
   const { uid = '' } = workload.metadata;
   return [
     ...cluster.list<KubeObject>(kinds.ProvisioningRequest, byOwnerUid, uid),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DEFAULT_GATES, type FeatureGates } from '../configuration/gates.ts';
-import type { Refusals } from '../input/checks.ts';
+import type { FieldErrors } from '../input/checks.ts';
 import { describeFieldError, type FieldError, fieldErrorsOf } from '../input/field-error.ts';
 import { kinds } from '../kinds.ts';
 import type { ResourceType } from '../kubernetes/metadata.ts';
@@ -14,7 +14,7 @@ import { withFractionsAsText } from '../values/fractions.ts';
 import { validateAdmissionGates } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
-import { checkPodSets, checkPriorityBoost, checkTerms, WorkloadOutline } from './workload-spec.ts';
+import { checkPodSets, checkPriorityBoost, checkImmutableFields, WorkloadOutline } from './workload-spec.ts';
 import { checkStatus } from './workload-status.ts';
 
 export interface AdmissionContext {
@@ -33,7 +33,7 @@ export interface AdmissionRule {
   refusals: (object: object, old: object | undefined, context: AdmissionContext) => FieldError[];
 }
 
-type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: AdmissionContext) => Refusals;
+type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: AdmissionContext) => FieldErrors;
 
 function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): AdmissionRule['refusals'] {
   return (object, old, context) => {
@@ -42,12 +42,12 @@ function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): Admis
     if (parsed.success) return [...check(parsed.data, stored?.data, context)];
     // What is already stored is not the fault of this write.
     const known = new Set(stored?.error ? fieldErrorsOf(stored.error).map(describeFieldError) : []);
-    return fieldErrorsOf(parsed.error).filter((refusal) => !known.has(describeFieldError(refusal)));
+    return fieldErrorsOf(parsed.error).filter((error) => !known.has(describeFieldError(error)));
   };
 }
 
 /** Leaves alone a write that does not change the spec, so that a faulty object can still report and be deleted. */
-function onNewSpec<Spec>(check: (spec: Spec, old: Spec | undefined) => Refusals): Check<{ spec: Spec }> {
+function onNewSpec<Spec>(check: (spec: Spec, old: Spec | undefined) => FieldErrors): Check<{ spec: Spec }> {
   return ({ spec }, old) => (old && isEquivalent(spec, old.spec) ? [] : check(spec, old?.spec));
 }
 
@@ -55,10 +55,10 @@ function* checkWorkload(
   workload: WorkloadOutline,
   old: WorkloadOutline | undefined,
   { byManager, featureGates = DEFAULT_GATES }: AdmissionContext,
-): Refusals {
+): FieldErrors {
   yield* validateAdmissionGates(workload, old);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
-  yield* checkTerms(workload, old);
+  yield* checkImmutableFields(workload, old);
   yield* checkPodSets(workload, old);
   yield* checkStatus(workload, old, byManager);
 }

@@ -1,7 +1,7 @@
 import { Keys, kinds, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { flavor, podSet, workload } from '../../../test/manifests.ts';
-import { reconcileProvisioning } from './plan.ts';
+import { reconcileProvisioning } from './reconcile.ts';
 
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 const holding = (...types) =>
@@ -10,7 +10,7 @@ const holding = (...types) =>
 /** A Workload that holds quota under the check `c`. Each step ends when there is nothing more to write. */
 class Site {
   objects = new Map();
-  refused = new Map();
+  writeErrorOf = new Map();
   writes = [];
   #uids = 0;
 
@@ -53,7 +53,7 @@ class Site {
     return this.all('ProvisioningRequest')[0];
   }
 
-  settle() {
+  syncTemplate() {
     const cluster = {
       get: ({ kind }, name) => this.objects.get(`${kind} ${name}`),
       list: ({ kind }, index, value) => this.all(kind).filter((object) => index(object).includes(value)),
@@ -62,13 +62,13 @@ class Site {
     for (let round = 0; round < 10; round++) {
       const plan = reconcileProvisioning(
         this.all('Workload')[0],
-        ({ object }) => this.refused.get(object.metadata.name),
+        ({ object }) => this.writeErrorOf.get(object.metadata.name),
         {
           cluster,
           now: 0,
         },
       );
-      const effects = plan.effects.filter(({ object }) => !this.refused.has(object.metadata.name));
+      const effects = plan.effects.filter(({ object }) => !this.writeErrorOf.has(object.metadata.name));
       this.warnings = plan.warnings.map(({ reason }) => reason);
       if (effects.length === 0) return this;
       effects.forEach((effect) => this.#write(effect));
@@ -93,18 +93,18 @@ class Site {
   configure(settings) {
     const spec = { provisioningClassName: 'atomic', ...settings };
     this.put({ apiVersion, kind: 'ProvisioningRequestConfig', metadata: { name: 'config' }, spec });
-    return this.settle();
+    return this.syncTemplate();
   }
 
   report(...types) {
     this.put({ ...this.request, status: { conditions: holding(...types) } });
-    return this.settle();
+    return this.syncTemplate();
   }
 
   patch(fields) {
     const [stored] = this.all('Workload');
     this.put({ ...stored, status: { ...stored.status, ...fields } });
-    return this.settle();
+    return this.syncTemplate();
   }
 }
 
@@ -200,7 +200,7 @@ test('a changed configuration replaces a request that is pending, and only delet
 test('while the configuration is missing, the check is Pending and the request is kept', () => {
   const site = new Site().report('Provisioned');
   site.objects.delete('ProvisioningRequestConfig config');
-  expect(site.settle().check).toMatchObject({
+  expect(site.syncTemplate().check).toMatchObject({
     state: 'Pending',
     message: expect.stringMatching(/config does not exist/),
   });
@@ -231,9 +231,9 @@ test("another's request of the same name is neither believed nor deleted", () =>
 test("a refusal is the check's message until a later try succeeds", () => {
   const site = new Site();
   site.objects.delete('ProvisioningRequest w-c-1');
-  site.refused.set('w-c-1', 'exceeded quota');
-  expect(site.settle().check.message).toBe('Cannot create ProvisioningRequest w-c-1: exceeded quota');
+  site.writeErrorOf.set('w-c-1', 'exceeded quota');
+  expect(site.syncTemplate().check.message).toBe('Cannot create ProvisioningRequest w-c-1: exceeded quota');
   expect(site.warnings).toEqual(['FailedCreate']);
-  site.refused.clear();
-  expect(site.settle().check.message).toMatch(/^Waiting for the autoscaler/);
+  site.writeErrorOf.clear();
+  expect(site.syncTemplate().check.message).toMatch(/^Waiting for the autoscaler/);
 });

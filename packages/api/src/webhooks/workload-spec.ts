@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkAnnotations, checkLabels, type Refusals } from '../input/checks.ts';
+import { checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
 import { entryPath, fieldErrorsOf } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
@@ -26,7 +26,7 @@ export function isElastic({ metadata }: WorkloadOutline): boolean {
 }
 
 /** What an admission rests on, besides the pod sets. */
-export function* checkTerms(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+export function* checkImmutableFields(workload: WorkloadOutline, old: WorkloadOutline | undefined): FieldErrors {
   if (!old) return;
   const [now, before] = [workload.spec, old.spec];
   const holdsThroughout = (type: string): boolean => isTrue(old, type) && isTrue(workload, type);
@@ -44,7 +44,7 @@ export function* checkTerms(workload: WorkloadOutline, old: WorkloadOutline | un
   }
 }
 
-export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | undefined): FieldErrors {
   const { podSets } = workload.spec;
   const before = old?.spec.podSets ?? [];
   const hasQuota = isTrue(old, 'QuotaReserved');
@@ -74,7 +74,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
   }
 }
 
-function* checkTemplate(template: unknown, path: string): Refusals {
+function* checkTemplate(template: unknown, path: string): FieldErrors {
   const parsed = compiled(PodTemplate).safeParse(template);
   if (!parsed.success) {
     yield* fieldErrorsOf(parsed.error, path);
@@ -92,7 +92,7 @@ function* checkTemplate(template: unknown, path: string): Refusals {
   yield* checkAmounts(spec.overhead, `${path}.spec.overhead`);
 }
 
-function* checkRequirements(resources: ResourceRequirements | undefined, path: string): Refusals {
+function* checkRequirements(resources: ResourceRequirements | undefined, path: string): FieldErrors {
   for (const field of ['requests', 'limits'] as const) {
     yield* checkAmounts(resources?.[field], `${path}.${field}`);
     if (resources?.[field]?.pods !== undefined) {
@@ -101,20 +101,20 @@ function* checkRequirements(resources: ResourceRequirements | undefined, path: s
   }
 }
 
-function* checkAmounts(amounts: ResourceList | undefined, path: string): Refusals {
+function* checkAmounts(amounts: ResourceList | undefined, path: string): FieldErrors {
   for (const [name, quantity] of Object.entries(amounts ?? {})) yield* checkAmount(quantity, entryPath(path, name));
 }
 
 function* checkSlices(
   { podSetSliceRequiredTopology: level, podSetSliceSize: size }: TopologyRequest,
   path: string,
-): Refusals {
+): FieldErrors {
   if ((level === undefined) !== (size === undefined)) {
     yield { path: `${path}.podSetSliceSize`, message: 'must be set if, and only if, podSetSliceRequiredTopology is' };
   }
 }
 
-export function* checkPriorityBoost(workload: WorkloadOutline, old: WorkloadOutline | undefined): Refusals {
+export function* checkPriorityBoost(workload: WorkloadOutline, old: WorkloadOutline | undefined): FieldErrors {
   const boost = workload.metadata.annotations?.[Keys.priorityBoost];
   if (boost === undefined || boost === old?.metadata.annotations?.[Keys.priorityBoost]) return;
   if (!/^[+-]?\d+$/.test(boost) || !z.int32().validate(Number(boost))) {

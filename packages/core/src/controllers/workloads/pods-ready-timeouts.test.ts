@@ -1,7 +1,7 @@
 import { Keys, defaultConfiguration, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { Draft } from './draft.ts';
-import { timeoutsOf } from './own-timeouts.ts';
+import { timeoutsOf } from './pods-ready-timeouts.ts';
 import { enforcePodsReady } from './pods-ready.ts';
 
 const configured = (isOn) =>

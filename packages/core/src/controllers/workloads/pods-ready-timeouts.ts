@@ -5,14 +5,14 @@ import { z } from 'zod';
 type Timeouts = Pick<Configuration['waitForPodsReady'], 'timeout' | 'recoveryTimeout'>;
 
 /** The annotation, where it counts. */
-export function statedTimeouts({ metadata }: KubeObject, { featureGates }: Configuration): string | undefined {
+export function timeoutsAnnotationOf({ metadata }: KubeObject, { featureGates }: Configuration): string | undefined {
   return featureGates.WorkloadLevelWaitForPodsReady ? metadata.annotations?.[Keys.waitForPodsReady] : undefined;
 }
 
 /** The timeouts that apply to a job or Workload. If it states some that are not allowed, those of the Configuration do. */
 export function timeoutsOf(object: KubeObject, configuration: Configuration): Timeouts & { fault?: string } {
   const { waitForPodsReady } = configuration;
-  const text = statedTimeouts(object, configuration);
+  const text = timeoutsAnnotationOf(object, configuration);
   if (text === undefined) return waitForPodsReady;
   const most = Math.floor(waitForPodsReady.maxTimeoutOnWorkload / 1000);
   const seconds = z.int().min(1).max(most).optional();

@@ -1,4 +1,4 @@
-import { checkLabelKey, checkSelector, type Refusals, repeats } from '../input/checks.ts';
+import { checkLabelKey, checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
 import type { ClusterQueueSpec } from '../kueue/cluster-queue.ts';
 import type { CohortSpec } from '../kueue/cohort.ts';
 import type { ResourceGroup, ResourceQuota } from '../kueue/quota.ts';
@@ -12,13 +12,13 @@ const MAX_PAIRS_IN_GROUP = 512;
 
 const GROUPS = 'spec.resourceGroups';
 
-export function* checkCohort(spec: CohortSpec): Refusals {
+export function* checkCohort(spec: CohortSpec): FieldErrors {
   yield* checkGroups(spec.resourceGroups);
   if (!spec.parentName) yield* refuseLimits(spec.resourceGroups, 'spec.parentName');
   yield* checkWeight(spec);
 }
 
-export function* checkClusterQueue(spec: ClusterQueueSpec, old: ClusterQueueSpec | undefined): Refusals {
+export function* checkClusterQueue(spec: ClusterQueueSpec, old: ClusterQueueSpec | undefined): FieldErrors {
   yield* checkGroups(spec.resourceGroups);
   yield* checkSize(spec.resourceGroups);
   yield* spec.cohortName ? checkLending(spec.resourceGroups) : refuseLimits(spec.resourceGroups, 'spec.cohortName');
@@ -42,7 +42,7 @@ function* quotasOf(
   }
 }
 
-function* checkGroups(groups: readonly ResourceGroup[]): Refusals {
+function* checkGroups(groups: readonly ResourceGroup[]): FieldErrors {
   const resources = groups.flatMap(({ coveredResources }, g) =>
     coveredResources.map((name, r) => [`${GROUPS}[${g}].coveredResources[${r}]`, name] as const),
   );
@@ -64,7 +64,7 @@ function* checkGroups(groups: readonly ResourceGroup[]): Refusals {
   }
 }
 
-function* refuseLimits(groups: readonly ResourceGroup[], parentField: string): Refusals {
+function* refuseLimits(groups: readonly ResourceGroup[], parentField: string): FieldErrors {
   for (const { quota, path } of quotasOf(groups)) {
     for (const limit of ['borrowingLimit', 'lendingLimit'] as const) {
       if (quota[limit] !== undefined) yield { path: `${path}.${limit}`, message: `needs ${parentField} to be set` };
@@ -72,7 +72,7 @@ function* refuseLimits(groups: readonly ResourceGroup[], parentField: string): R
   }
 }
 
-function* checkLending(groups: readonly ResourceGroup[]): Refusals {
+function* checkLending(groups: readonly ResourceGroup[]): FieldErrors {
   for (const { quota, path } of quotasOf(groups)) {
     if (quota.lendingLimit !== undefined && parseQuantity(quota.lendingLimit) > parseQuantity(quota.nominalQuota)) {
       yield { path: `${path}.lendingLimit`, message: 'must not exceed nominalQuota' };
@@ -80,7 +80,7 @@ function* checkLending(groups: readonly ResourceGroup[]): Refusals {
   }
 }
 
-function* checkSize(groups: readonly ResourceGroup[]): Refusals {
+function* checkSize(groups: readonly ResourceGroup[]): FieldErrors {
   if (groups.flatMap(({ flavors }) => flavors).length > MAX_FLAVORS) {
     yield { path: GROUPS, message: `must not have more than ${MAX_FLAVORS} flavors in all` };
   }
@@ -97,7 +97,7 @@ function* checkSize(groups: readonly ResourceGroup[]): Refusals {
   }
 }
 
-function* checkWeight({ fairSharing }: Pick<CohortSpec, 'fairSharing'>): Refusals {
+function* checkWeight({ fairSharing }: Pick<CohortSpec, 'fairSharing'>): FieldErrors {
   if (!fairSharing) return;
   const path = 'spec.fairSharing.weight';
   yield* checkAmount(fairSharing.weight, path);
@@ -105,7 +105,7 @@ function* checkWeight({ fairSharing }: Pick<CohortSpec, 'fairSharing'>): Refusal
   if (parseQuantity(fairSharing.weight) === 1n) yield { path, message: 'must be 0 or more than 1n' };
 }
 
-function* checkOnFlavors({ resourceGroups, admissionChecksStrategy }: ClusterQueueSpec): Refusals {
+function* checkOnFlavors({ resourceGroups, admissionChecksStrategy }: ClusterQueueSpec): FieldErrors {
   const known = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
   for (const [c, { onFlavors = [] }] of (admissionChecksStrategy?.admissionChecks ?? []).entries()) {
     for (const [f, flavor] of onFlavors.entries()) {

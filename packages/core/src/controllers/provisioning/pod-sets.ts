@@ -9,28 +9,28 @@ import type { Lookup } from '../../base/lookup.ts';
 export type Settings = ProvisioningRequestConfig['spec'];
 
 /** One entry of a request. It goes by the name of its first pod set. */
-export interface Need {
+export interface RequestPodSet {
   readonly podSets: [string, ...string[]];
   readonly template: PodTemplate;
   count: number;
 }
 
-export function needsOf({ spec, status }: Workload, settings: Settings, cluster: Lookup): Need[] {
-  const needs: Need[] = [];
+export function requestPodSetsOf({ spec, status }: Workload, settings: Settings, cluster: Lookup): RequestPodSet[] {
+  const entries: RequestPodSet[] = [];
   for (const podSet of spec.podSets) {
     const assignment = status?.admission?.podSetAssignments.find(({ name }) => name === podSet.name);
     const count = assignment?.count ?? podSet.count;
     if (!assignment || count === 0 || !usesAny(podSet.template, settings.managedResources ?? [])) continue;
-    const template = asItWillRun(podSet.template, flavorsOf(assignment), cluster);
-    const earlier = needs.find((need) => merges(settings.podSetMergePolicy, need.template, template));
+    const template = withFlavors(podSet.template, flavorsOf(assignment), cluster);
+    const earlier = entries.find((entry) => merges(settings.podSetMergePolicy, entry.template, template));
     if (earlier) {
       earlier.podSets.push(podSet.name);
       earlier.count += count;
     } else {
-      needs.push({ podSets: [podSet.name], template, count });
+      entries.push({ podSets: [podSet.name], template, count });
     }
   }
-  return needs;
+  return entries;
 }
 
 function usesAny({ spec: { containers = [], initContainers = [] } = {} }: PodTemplate, managed: string[]): boolean {
@@ -41,13 +41,11 @@ function usesAny({ spec: { containers = [], initContainers = [] } = {} }: PodTem
 /** The API server lets a limit stand in for a missing request in a Pod, but not in a template. */
 const requestsOf = ({ resources }: Container): object => ({ ...resources?.limits, ...resources?.requests });
 
-function withRequests<T extends Pick<Container, 'resources'>>(holder: T): T {
-  return holder.resources?.limits
-    ? { ...holder, resources: { ...holder.resources, requests: requestsOf(holder) } }
-    : holder;
+function withRequests<T extends Pick<Container, 'resources'>>(part: T): T {
+  return part.resources?.limits ? { ...part, resources: { ...part.resources, requests: requestsOf(part) } } : part;
 }
 
-function asItWillRun(template: PodTemplate, flavors: readonly string[], cluster: Lookup): PodTemplate {
+function withFlavors(template: PodTemplate, flavors: readonly string[], cluster: Lookup): PodTemplate {
   const pod = template.spec ?? {};
   let { nodeSelector, tolerations = [] } = pod;
   for (const name of flavors) {

@@ -4,7 +4,7 @@ import { Cluster } from '../../../test/cluster.ts';
 import { flavor, localQueue, queue, workload } from '../../../test/manifests.ts';
 import { Draft } from './draft.ts';
 import { release } from './eviction.ts';
-import { reconcileWorkload } from './life-cycle.ts';
+import { reconcileWorkload } from './reconcile.ts';
 
 const QUOTA = { f: { cpu: 1 } };
 const CHECKED = { admissionChecksStrategy: { admissionChecks: [{ name: 'check' }] } };
@@ -43,8 +43,8 @@ class Life {
     while (this.workload) {
       cluster.decide();
       const standing = cluster.scheduler.standingOf('default/w') ?? { queue: {} };
-      const circumstances = { standing, configuration: cluster.configuration, hasManagedJob: true };
-      const [effect] = reconcileWorkload(this.workload, circumstances, cluster.now).effects;
+      const context = { standing, configuration: cluster.configuration, hasManagedJob: true };
+      const [effect] = reconcileWorkload(this.workload, context, cluster.now).effects;
       if (!effect) break;
       this.write(effect);
     }
@@ -72,7 +72,7 @@ class Life {
     return this.settle();
   }
 
-  answer(state, rest) {
+  result(state, rest) {
     const lastTransitionTime = timestamp(this.cluster.now);
     return this.patch({ admissionChecks: [{ name: 'check', state, message: '', lastTransitionTime, ...rest }] });
   }
@@ -150,14 +150,14 @@ describe('stop policies', () => {
 describe('admission checks', () => {
   test('it is admitted when the check is Ready', () => {
     const life = new Life({ queueSpec: CHECKED });
-    expect([life.state('Admitted'), life.answer('Ready').state('Admitted')]).toEqual([
+    expect([life.state('Admitted'), life.result('Ready').state('Admitted')]).toEqual([
       '!UnsatisfiedAdmissionChecks',
       'Admitted',
     ]);
   });
 
   test('Retry evicts at once, and requeues after the delay', () => {
-    const life = new Life({ queueSpec: CHECKED }).answer('Retry', { requeueAfterSeconds: 30 });
+    const life = new Life({ queueSpec: CHECKED }).result('Retry', { requeueAfterSeconds: 30 });
     expect(life.state('Evicted')).toBe('AdmissionCheck');
     expect(life.workload.status.admissionChecks).toMatchObject([{ state: 'Pending', retryCount: 1 }]);
     expect(life.release().wait(29).state('Requeued')).toBe('!AdmissionCheck');
@@ -165,24 +165,24 @@ describe('admission checks', () => {
   });
 
   test('Rejected deactivates, and does not survive to spoil a reactivation', () => {
-    const life = new Life({ queueSpec: CHECKED }).answer('Rejected');
+    const life = new Life({ queueSpec: CHECKED }).result('Rejected');
     expect([life.workload.spec.active, life.state('Evicted')]).toEqual([false, 'DeactivatedDueToAdmissionCheck']);
     life.release().edit({ active: true });
     expect([life.state('Requeued'), life.state('QuotaReserved')]).toEqual(['Reactivated', 'QuotaReserved']);
   });
 
   test.each(['Retry', 'Rejected'])('a waiting Workload names the check that says %s, until it relents', (state) => {
-    const life = new Life({ queueSpec: { ...CHECKED, stopPolicy: 'Hold' } }).answer(state);
+    const life = new Life({ queueSpec: { ...CHECKED, stopPolicy: 'Hold' } }).result(state);
     life.apply(queue('q', QUOTA, CHECKED));
     expect(findCondition(life.workload, 'QuotaReserved')).toMatchObject({
       status: 'False',
       message: `The admission check check says ${state}, and must take that back first`,
     });
-    expect(life.answer('Pending').state('QuotaReserved')).toBe('QuotaReserved');
+    expect(life.result('Pending').state('QuotaReserved')).toBe('QuotaReserved');
   });
 
   test('a check that turns Rejected during an eviction still deactivates', () => {
-    expect(new Life({ queueSpec: CHECKED }).answer('Retry').answer('Rejected').workload.spec.active).toBe(false);
+    expect(new Life({ queueSpec: CHECKED }).result('Retry').result('Rejected').workload.spec.active).toBe(false);
   });
 });
 

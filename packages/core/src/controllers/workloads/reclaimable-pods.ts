@@ -4,7 +4,7 @@ import { sameJson, unlessEmpty } from '../../base/json.ts';
 import { FieldManagers, statusEffect } from './draft.ts';
 
 /** The write that says how many Pods of each pod set need no quota any more. */
-export function reclaim(workload: Workload, countOf: (podSet: PodSet) => number): Effect[] {
+export function setReclaimablePods(workload: Workload, countOf: (podSet: PodSet) => number): Effect[] {
   const stored = workload.status?.reclaimablePods ?? [];
   const wanted = workload.spec.podSets
     .map((podSet): ReclaimablePod => ({ name: podSet.name, count: Math.min(podSet.count, countOf(podSet)) }))
