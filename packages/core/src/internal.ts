@@ -20,6 +20,7 @@ export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
 export { specOf, workloadFor } from './controllers/jobs/compose.ts';
+export { injectedContainers } from './controllers/jobs/pod-charge.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';
 export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';
 export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
@@ -31,7 +32,7 @@ export { parseTypeName, scopeOf } from './controllers/jobs/scope.ts';
 
 export { earliest, inSequence } from './base/effects.ts';
 
-export { presentAmong } from './base/pods/activity.ts';
+export { hasEnded, presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
 export { firstWorkloadKeyOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';

@@ -30,7 +30,7 @@ const File = z.looseObject(
 export function parseConfiguration(text: string, fileName: string, options: ConfigurationOptions = {}): Configuration {
   const documents = parseDocuments(text, fileName, MEBIBYTE);
   if (documents.length !== 1) {
-    throw new InputError(`${fileName}: must hold one Configuration, but holds ${documents.length} documents`);
+    throw new InputError(`must hold one Configuration, but holds ${documents.length} documents`, fileName);
   }
   const { apiVersion, kind: _kind, ...fields } = parse(File, documents[0], fileName);
   if (apiVersion === V1BETA2) return configure(fields, fileName, options);
@@ -83,5 +83,5 @@ function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, source: string
 function refuse(source: string, refusals: readonly FieldError[]): never {
   const lines = refusals.slice(0, MAX_ERRORS_SHOWN).map(describeFieldError);
   if (refusals.length > lines.length) lines.push(`and ${refusals.length - lines.length} more faults`);
-  throw new InputError(lines.map((line) => `${source}: ${line}`).join('\n'));
+  throw new InputError(lines, source);
 }

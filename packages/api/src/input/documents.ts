@@ -39,9 +39,9 @@ function scalar(type: string, test: RegExp, resolve: (source: string) => unknown
  */
 export function parseDocuments(text: string, fileName: string, maxBytes = 32 * MEBIBYTE): unknown[] {
   if (Buffer.byteLength(text) > maxBytes) {
-    throw new InputError(`${fileName}: the file is larger than ${maxBytes / MEBIBYTE} MiB`);
+    throw new InputError(`the file is larger than ${maxBytes / MEBIBYTE} MiB`, fileName);
   }
-  if (text.includes('\0')) throw new InputError(`${fileName}: the file is not UTF-8 text`);
+  if (text.includes('\0')) throw new InputError('the file is not UTF-8 text', fileName);
 
   const lineCounter = new LineCounter();
   const fail: Fail = (offset, message) => {

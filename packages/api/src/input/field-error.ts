@@ -9,6 +9,17 @@ export interface FieldError {
 /** A user's mistake. Its message is complete, so it is shown without a stack trace. */
 export class InputError extends Error {
   override name = 'InputError';
+  /** One for each line of the message, without the source. */
+  readonly causes: readonly string[];
+  /** The file or flag that each line of the message begins with. */
+  readonly source: string | undefined;
+
+  constructor(causes: string | readonly string[], source?: string) {
+    const all = [causes].flat();
+    super(all.map((cause) => (source === undefined ? cause : `${source}: ${cause}`)).join('\n'));
+    this.causes = all;
+    this.source = source;
+  }
 }
 
 const MAPS = new Set<PropertyKey | undefined>([

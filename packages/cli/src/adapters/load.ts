@@ -54,9 +54,9 @@ async function load(
       adapters.set(entry, adapter);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      faults.push(`${file}: integrations.frameworks[${index}]: ${error.message}`);
+      faults.push(`integrations.frameworks[${index}]: ${error.message}`);
     }
   }
-  if (faults.length > 0) throw new InputError(faults.join('\n'));
+  if (faults.length > 0) throw new InputError(faults, file);
   return [...adapters.values()];
 }

@@ -82,6 +82,12 @@ test.each([
     pod({}, { containers: Array(9).fill(container('a')) }),
     undefined,
   ],
+  [
+    'one beside a renamed container',
+    workload({}),
+    pod({}, { containers: [container('driver'), container('proxy')] }),
+    /injected containers \(proxy\)/,
+  ],
   ['a renamed container', workload({}), pod({}, { containers: [container('driver')] }), undefined],
 ])('%s', async (_, stored, running, pattern) => {
   const findings = await checkPods(pages(stored), pages(running), now);

@@ -1,7 +1,7 @@
 // Pods that hold quota although their run is over, and Pods that use more than is charged.
 import { findCondition, holdsQuota, keyOf, Keys, PODS_REMAINING, PodSet, remainingPodsOf } from '@sluice/api';
 import type { Container, Pod, PodSpec, Workload } from '@sluice/api';
-import { byWorkloadLink, controllerOf, podRequests, workloadLinksOf } from '@sluice/core';
+import { byWorkloadLink, controllerOf, injectedContainers, podRequests, workloadLinksOf } from '@sluice/core/internal';
 import { kubectlName } from '@sluice/simulator';
 
 import { count, some } from '../terminal/text.ts';
@@ -80,13 +80,10 @@ function injectedInto({ metadata, spec }: Pod, podSets: readonly PodSet[]): stri
     podSets.length === 1 ? podSets[0] : podSets.find(({ name }) => name === metadata.labels?.[Keys.podSet]);
   const template = podSet?.template.spec;
   if (!template) return [];
-  const added = (field: 'containers' | 'initContainers'): Container[] => {
-    const [real, charged] = [spec[field] ?? [], template[field] ?? []];
-    // An operator may give the same containers other names.
-    return real.length > charged.length ? real.filter(({ name }) => !charged.some((each) => each.name === name)) : [];
-  };
-  const inits = added('initContainers').filter((init) => init.restartPolicy === 'Always' || raisesCost(init, spec));
-  return [...inits, ...added('containers')].map(({ name = '' }) => name);
+  const inits = injectedContainers(spec.initContainers, template.initContainers).filter(
+    (init) => init.restartPolicy === 'Always' || raisesCost(init, spec),
+  );
+  return [...inits, ...injectedContainers(spec.containers, template.containers)].map(({ name = '' }) => name);
 }
 
 function raisesCost(init: Container, spec: PodSpec): boolean {

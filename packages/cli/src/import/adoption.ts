@@ -15,6 +15,7 @@ import {
 } from '@sluice/api';
 import {
   type Context,
+  hasEnded,
   podCharges,
   podRequests,
   priorityOf,
@@ -33,8 +34,9 @@ export interface Adoption {
 }
 
 /** Why a Pod is left alone, whatever the rules say. */
-export function exemptionOf({ metadata, status }: Pod): string | undefined {
-  if (metadata.deletionTimestamp || status?.phase === 'Succeeded' || status?.phase === 'Failed') return 'ended';
+export function exemptionOf(pod: Pod): string | undefined {
+  const { metadata } = pod;
+  if (metadata.deletionTimestamp || hasEnded(pod)) return 'ended';
   const isQueued =
     metadata.labels?.[Keys.managed] ??
     metadata.labels?.[Keys.podSet] ??

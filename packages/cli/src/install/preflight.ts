@@ -52,8 +52,14 @@ async function installationOf(
       return { configuration, adapters: await loadAdapters(configuration, source), intermediateKinds };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const causes = error.message.split('\n').map((line) => line.replace(`${source}: `, ''));
-    return causes.map((cause) => ({ action: 'refuse', kind: 'Configuration', key: source, cause }));
+    // A fault in --feature-gates names that flag. The Configuration has a column of its own.
+    const prefix = error.source && error.source !== source ? `${error.source}: ` : '';
+    return error.causes.map((cause) => ({
+      action: 'refuse',
+      kind: 'Configuration',
+      key: source,
+      cause: prefix + cause,
+    }));
   }
   throw new InputError(`${notLoaded(unloaded, source)} Without them a takeover cannot be checked.`);
 }

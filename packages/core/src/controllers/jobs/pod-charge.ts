@@ -14,13 +14,19 @@ export interface PodCharge {
 
 export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
-/** A container that was renamed, by its operator or in a rolling update, takes the place of one that is missing. */
-function templated(containers: readonly Container[] = [], known: readonly Container[] = []): Container[] {
+/**
+ * The containers of a Pod that its template lacks. One that was renamed, by its operator or in a rolling update, takes
+ * the place of one that is missing.
+ */
+export function injectedContainers(actual: readonly Container[] = [], known: readonly Container[] = []): Container[] {
   const names = new Set(known.map(({ name }) => name));
-  const others = containers.filter(({ name }) => !names.has(name));
-  const missing = Math.max(0, known.length - (containers.length - others.length));
-  const injected = new Set(others.slice(missing));
-  return containers.filter((container) => !injected.has(container));
+  const others = actual.filter(({ name }) => !names.has(name));
+  return others.slice(Math.max(0, known.length - (actual.length - others.length)));
+}
+
+function templated(containers: readonly Container[] = [], known?: readonly Container[]): Container[] {
+  const injected = injectedContainers(containers, known);
+  return containers.filter((container) => !injected.includes(container));
 }
 
 const costKeyOf = (spec: PodSpec): string =>
