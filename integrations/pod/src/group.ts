@@ -2,13 +2,13 @@ import { Keys, findCondition, isTrue, kinds, type Pod, type Workload } from '@sl
 import { FieldManagers, prebuiltNameOf, queueNameOf, warning } from '@sluice/core';
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
-import { gangBehaviour } from './gang.ts';
-import { misfitsOf } from './misfits.ts';
+import { gangBehaviour } from './gated-pods.ts';
+import { misfitsOf } from './uncovered.ts';
 import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
 import { says, totalOf, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
-import { byClaim, isLive, tidy } from './roster.ts';
-import { forEachPod, letGo, terminate } from './steps.ts';
+import { byClaim, isLive, tidy } from './members.ts';
+import { forEachPod, letGo, terminate } from './effects.ts';
 
 const WAITING = 'WaitingForReplacementPods';
 

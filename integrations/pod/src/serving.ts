@@ -12,11 +12,11 @@ import {
   type Unit,
 } from '@sluice/core';
 import { ownedPods } from './adapter.ts';
-import { gangBehaviour, reclaimedOf } from './gang.ts';
-import { misfitsOf } from './misfits.ts';
+import { gangBehaviour, reclaimedOf } from './gated-pods.ts';
+import { misfitsOf } from './uncovered.ts';
 import { hasEnded, isDeleted, isGated, oldestFirst } from './pod.ts';
 import { reshapedFields } from './role.ts';
-import { forEachPod } from './steps.ts';
+import { forEachPod } from './effects.ts';
 
 interface Serving extends KubeObject {
   status?: { readyReplicas?: number };

@@ -11,7 +11,7 @@ import {
 } from '@sluice/core';
 import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
-import { letGo, started, terminate } from './steps.ts';
+import { letGo, started, terminate } from './effects.ts';
 
 export const podSetOf = ({ metadata: { labels, annotations }, spec }: Pod, name: string, count: number): JobPodSet => ({
   name,

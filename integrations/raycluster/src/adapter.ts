@@ -4,10 +4,10 @@ import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { rayDelegation } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
-import { clusterRefusals } from './refusals.ts';
+import { clusterRefusals } from './validation.ts';
 import { remindOperator } from './reminder.ts';
 import { ClusterStatus, SUSPENDED, isClusterReady, isHeadReady, isUp } from './status.ts';
-import { clusterHazard } from './way-back.ts';
+import { clusterHazard } from './rollback.ts';
 
 export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
 export type RayCluster = z.infer<typeof RayCluster>;

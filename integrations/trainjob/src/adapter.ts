@@ -5,7 +5,7 @@ import { replicatedJobsOf } from './jobs.ts';
 import { patchFor, repatch, withOwnPatch, withoutOwnPatch } from './own-patch.ts';
 import { runtimeOf, runtimeRefusals } from './runtime.ts';
 import { API_VERSION, CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, TrainJob } from './train-job.ts';
-import { hazardUnderKueue } from './way-back.ts';
+import { hazardUnderKueue } from './rollback.ts';
 
 const RUNTIME_JOBS = ['runtime', 'spec', 'template', 'spec', 'replicatedJobs'];
 

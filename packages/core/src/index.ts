@@ -26,10 +26,10 @@ export { placeTemplate } from './sdk/templates.ts';
 export { isElastic } from './sdk/elastic.ts';
 
 export { defaultEdit } from './controllers/jobs/edits.ts';
-export { reconcileJobs } from './controllers/jobs/plan.ts';
-export { type PodCharge, podChargeOf } from './controllers/jobs/pod-charge.ts';
-export { annotationPath, labelPath, errorIf, forbidPrebuilt, wholeNumber } from './controllers/jobs/refusals.ts';
-export { defaultJob, validateJob } from './controllers/jobs/review.ts';
+export { reconcileJobs } from './controllers/jobs/reconcile.ts';
+export { type PodCharge, podChargeOf } from './sdk/pod-charge.ts';
+export { annotationPath, labelPath, errorIf, forbidPrebuilt, wholeNumber } from './controllers/jobs/validation.ts';
+export { defaultJob, validateJob } from './controllers/jobs/webhook.ts';
 export { type Ancestry, ancestryOf, type JobContext, typeKey } from './controllers/jobs/scope.ts';
 
 export {

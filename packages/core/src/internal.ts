@@ -24,10 +24,10 @@ export { injectedContainers } from './controllers/jobs/pod-charge.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';
 export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';
 export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
-export { ADOPTED } from './controllers/jobs/inheritance.ts';
-export { hasDefaultQueue } from './controllers/jobs/review.ts';
+export { ADOPTED } from './controllers/jobs/takeover.ts';
+export { hasDefaultQueue } from './controllers/jobs/webhook.ts';
 export { validateStartedPod } from './controllers/jobs/resize.ts';
-export { wayBackHazardOf } from './controllers/jobs/way-back.ts';
+export { wayBackHazardOf } from './controllers/jobs/rollback.ts';
 export { parseTypeName, scopeOf } from './controllers/jobs/scope.ts';
 
 export { earliest, inSequence } from './base/effects.ts';

@@ -1,7 +1,7 @@
 import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload } from '@sluice/api';
 import { defaultJob, getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
 import { describe, expect, test } from 'vitest';
-import { testHostileInput } from './hostile.ts';
+import { testHostileInput } from './odd-values.ts';
 import { testWithOperator } from './operator.ts';
 import { testRanks } from './ranks.ts';
 import { admitAll, evictAll, placedTemplates, queued, type Sample } from './sample.ts';

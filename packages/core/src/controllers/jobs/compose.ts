@@ -18,7 +18,7 @@ import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-detai
 import { topologyRequestOf } from '../../scheduler/topology/request.ts';
 import { timeoutsAnnotationOf } from '../workloads/pods-ready-timeouts.ts';
 import type { Priority } from './priority.ts';
-import { wholeNumber } from './refusals.ts';
+import { wholeNumber } from './validation.ts';
 
 const OWN_LABELS: readonly string[] = [Keys.jobUid, Keys.multiKueueOrigin];
 

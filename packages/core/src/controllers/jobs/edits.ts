@@ -1,7 +1,7 @@
 import type { KubeObject } from '@sluice/api';
 import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
-import { defaultJob } from './review.ts';
+import { defaultJob } from './webhook.ts';
 import { scopeOf, type JobContext } from './scope.ts';
 
 /**

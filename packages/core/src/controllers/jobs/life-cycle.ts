@@ -44,7 +44,7 @@ import { revokeReservation } from '../workloads/eviction.ts';
 import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
-import { inheritanceNotice, type Inheritance } from './inheritance.ts';
+import { inheritanceNotice, type Inheritance } from './takeover.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';

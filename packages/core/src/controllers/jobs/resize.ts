@@ -6,8 +6,8 @@ import { byOwnerUid, type Context, type Index, type Lookup } from '../../base/lo
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { nanosOf, type Amounts } from '../../base/amounts.ts';
-import { CONTAINER_LISTS, podChargeOf, type PodCharge } from './pod-charge.ts';
-import { annotationPath, labelPath, errorIf } from './refusals.ts';
+import { CONTAINER_LISTS, podChargeOf, type PodCharge } from '../../sdk/pod-charge.ts';
+import { annotationPath, labelPath, errorIf } from './validation.ts';
 
 const byChain: Index<Workload> = ({ metadata: { namespace, annotations } }) =>
   annotations?.[Keys.workloadSliceName] ? [`${namespace}/${annotations[Keys.workloadSliceName]}`] : [];

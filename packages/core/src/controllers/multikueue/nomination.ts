@@ -1,6 +1,6 @@
 // The dispatchers, which decide the clusters that a Workload is offered to.
 import { Keys, findCondition, kinds } from '@sluice/api';
-import { wholeNumber } from '../jobs/refusals.ts';
+import { wholeNumber } from '../jobs/validation.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
 import type { Dispatch } from './dispatch.ts';
 import type { MultiKueueContext } from './worker-cluster.ts';

@@ -1,12 +1,12 @@
 import { isTrue, keyOf, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
-import { reconcileUnit } from '../jobs/life-cycle.ts';
-import { matches } from '../jobs/matching.ts';
-import { adopt, mirror } from '../jobs/mirroring.ts';
-import type { Pairing } from '../jobs/pairing.ts';
-import { validatePodSets } from '../jobs/pod-set-refusals.ts';
-import { reportReclaimable } from '../jobs/reporting.ts';
-import { endRun, evictionOf } from '../jobs/stopping.ts';
+import { reconcileUnit } from './life-cycle.ts';
+import { matches } from './matching.ts';
+import { adopt, mirror } from './mirroring.ts';
+import type { Pairing } from './pairing.ts';
+import { validatePodSets } from './pod-set-refusals.ts';
+import { reportReclaimable } from './reporting.ts';
+import { endRun, evictionOf } from './stopping.ts';
 import {
   NO_EFFECTS,
   create,
@@ -24,7 +24,7 @@ import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
 import { recordedLimitOf, recordLimit } from '../workloads/time-limit.ts';
-import { chainOf, isLeaving, replaces, type Chain } from './chain.ts';
+import { chainOf, isLeaving, replaces, type Chain } from '../elastic/chain.ts';
 import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
 
 /** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */

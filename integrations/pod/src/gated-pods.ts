@@ -2,7 +2,7 @@
 import { isTrue, type Pod, type Workload } from '@sluice/api';
 import { activeUntil, update, type Context, type KubeEvent, type Placement, type Unit } from '@sluice/core';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
-import { forEachPod, started, terminate } from './steps.ts';
+import { forEachPod, started, terminate } from './effects.ts';
 
 export interface Gang {
   readonly pods: readonly Pod[];

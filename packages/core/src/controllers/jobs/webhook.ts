@@ -7,7 +7,7 @@ import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
-import { annotationPath, changeRefusals, metadataRefusals, errorIf } from './refusals.ts';
+import { annotationPath, changeRefusals, metadataRefusals, errorIf } from './validation.ts';
 import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
 
 /** The child of a job gets no defaults of its own. */

@@ -4,7 +4,7 @@ import { firstEffects, normal, withEvent, remove, type Effect } from '@sluice/co
 import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isHeld, isRetained } from './pod.ts';
 import { oldestFirst, says, wasDisbanded, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
-import { forEachPod, letGo } from './steps.ts';
+import { forEachPod, letGo } from './effects.ts';
 
 /** A serving Pod that an eviction has ended. Its successor may need its name, so nothing keeps it. */
 const isSpent = (pod: Pod, evicted: boolean): boolean =>

@@ -2,9 +2,9 @@
 import { Keys, keyOf, type Configuration, type PodSet, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
-import { workloadFor } from '../jobs/compose.ts';
+import { workloadFor } from './compose.ts';
 import { setIn } from '../../base/json.ts';
-import { chainNameOf } from './chain.ts';
+import { chainNameOf } from '../elastic/chain.ts';
 
 /** The unit as it names and marks its next slice, which follows `predecessor` or else begins a chain. */
 export function forNextSlice(

@@ -1,6 +1,6 @@
 import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
 import type { Adapter, Unit } from '../../sdk/contract.ts';
-import { reconcileSlices } from '../elastic/life-cycle.ts';
+import { reconcileSlices } from './slice-life-cycle.ts';
 import {
   NO_EFFECTS,
   inSequence,
@@ -16,7 +16,7 @@ import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { dropFinalizerAfterPods } from '../workloads/ending.ts';
-import type { Inheritance } from './inheritance.ts';
+import type { Inheritance } from './takeover.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { isForKind, flavorResource, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';

@@ -1,9 +1,9 @@
 // What one Pod of an admitted Workload is charged, and whether a Pod keeps within that.
 import { kinds, toAmount, type Container, type PodSpec, type Workload } from '@sluice/api';
-import type { Context } from '../../base/lookup.ts';
-import { largest, type Amounts } from '../../base/amounts.ts';
-import { podCharges } from '../../base/requests/charges.ts';
-import { podRequests } from '../../base/requests/pod-requests.ts';
+import type { Context } from '../base/lookup.ts';
+import { largest, type Amounts } from '../base/amounts.ts';
+import { podCharges } from '../base/requests/charges.ts';
+import { podRequests } from '../base/requests/pod-requests.ts';
 
 export interface PodCharge {
   /** The Pod without the containers that an operator or another webhook has added to its template. */
