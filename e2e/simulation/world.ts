@@ -1,5 +1,5 @@
 import { describeFieldError, InputError, type ResourceType } from '@sluice/api';
-import { ancestryOf, defaultEdit, defaultJob, validateJob } from '@sluice/core';
+import { ancestryOf, defaultEdit, defaultJob, validateJob } from '@sluice/core/internal';
 import { withRequired } from '@sluice/manager';
 import { Cluster, Operator, type Stored } from '@sluice/manager/cluster';
 

@@ -1,7 +1,7 @@
 import { batchJob } from '@sluice/adapter-batch-job';
 import { jobSet } from '@sluice/adapter-jobset';
 import { pyTorchJob } from '@sluice/adapter-pytorchjob';
-import { getIn, typeKey, type Adapter, type Context, type JobPodSet, type Path } from '@sluice/core';
+import { getIn, type Adapter, type Context, type JobPodSet, type Path } from '@sluice/core';
 import type { Wrapped } from './app-wrapper.ts';
 
 /** Where a wrapped object keeps a Pod template, and how many Pods it makes from it. */
@@ -36,8 +36,11 @@ const INFERENCES = new Map<string, Inference>([
   ['apps/v1/StatefulSet', (object) => [replicated(object, ['spec'])]],
   ['ray.io/v1/RayCluster', ray('spec')],
   ['ray.io/v1/RayJob', ray('spec', 'rayClusterSpec')],
-  ...[batchJob, jobSet, pyTorchJob].map((adapter) => [typeKey(adapter.kind), like(adapter)] as const),
+  ...[batchJob, jobSet, pyTorchJob].map(
+    (adapter) => [`${adapter.kind.apiVersion}/${adapter.kind.kind}`, like(adapter)] as const,
+  ),
 ]);
 
 /** The pod sets that AppWrapper's controller finds in an object. Throws a ZodError if it is malformed. */
-export const infer: Inference = (object, context) => INFERENCES.get(typeKey(object))?.(object, context) ?? [];
+export const infer: Inference = (object, context) =>
+  INFERENCES.get(`${object.apiVersion}/${object.kind}`)?.(object, context) ?? [];

@@ -5,8 +5,8 @@ import {
   isElastic,
   errorIf,
   outcomeFromConditions,
-  placeTemplates,
-  restoreTemplates,
+  placeTemplate,
+  restoreTemplate,
   sameJson,
   setIn,
   suspendAdapter,
@@ -83,14 +83,12 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
     ...(isElastic(job, configuration) ? elasticRefusals(job) : []),
   ],
 
-  place: (job, placements, podSets) => resized(placeTemplates(job, placements, podSets), placements[0]?.count),
-  restore(job, originals, podSets) {
-    const { template } = restoreTemplates(job, originals, podSets).spec;
-    const labelled = withLabels(template, requiredLabels(job));
-    return resized(
-      setIn(job, TEMPLATE, labelled),
-      originals[0]?.minCount === undefined ? undefined : originals[0].count,
-    );
+  place: (job, [main]) =>
+    main ? resized(setIn(job, TEMPLATE, placeTemplate(job.spec.template, main)), main.count) : job,
+  restore(job, [main]) {
+    if (!main) return job;
+    const template = withLabels(restoreTemplate(job.spec.template, main.template), requiredLabels(job));
+    return resized(setIn(job, TEMPLATE, template), main.minCount === undefined ? undefined : main.count);
   },
   start: (job, { resumed }) =>
     firstEffects(

@@ -1,5 +1,6 @@
 import { Keys, kinds } from '@sluice/api';
-import { referenceTo, setIn } from '@sluice/core';
+import { setIn } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { Stage, manifest, podOf, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { deployment } from './index.ts';

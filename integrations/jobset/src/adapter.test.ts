@@ -1,5 +1,6 @@
 import { findCondition, isTrue } from '@sluice/api';
-import { referenceTo, setIn } from '@sluice/core';
+import { setIn } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { jobSet } from './index.ts';

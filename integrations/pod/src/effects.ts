@@ -1,15 +1,6 @@
 // The writes that start, stop and let go of Pods.
 import { Keys, timestamp, type Pod } from '@sluice/api';
-import {
-  inSequenceSkippingRefused,
-  placeTemplate,
-  remove,
-  setIn,
-  unlessEmpty,
-  update,
-  updateStatus,
-  withoutFinalizer,
-} from '@sluice/core';
+import { placeTemplate, remove, setIn, unlessEmpty, update, updateStatus, withoutFinalizer } from '@sluice/core';
 import type { Effect, Placement, Stop } from '@sluice/core';
 import { TERMINATION_TARGET, isDeleted, wasStopped } from './pod.ts';
 
@@ -41,11 +32,9 @@ export const letGo = (pod: Pod): Effect[] => update(pod, withoutFinalizer(pod, K
 
 /** Tells a Pod why it has to go, and then deletes it. */
 export function terminate(pod: Pod, { reason, message }: Stop, now: number): readonly Effect[] {
-  if (isDeleted(pod)) return [];
+  if (isDeleted(pod) || wasStopped(pod)) return remove(pod);
   const mark = { type: TERMINATION_TARGET, status: 'True', reason, message, lastTransitionTime: timestamp(now) };
   const conditions = [...(pod.status?.conditions ?? []), mark];
-  return inSequenceSkippingRefused(
-    () => (wasStopped(pod) ? [] : updateStatus(pod, setIn(pod, ['status', 'conditions'], conditions))),
-    () => remove(pod),
-  ).effects;
+  const marking = updateStatus(pod, setIn(pod, ['status', 'conditions'], conditions));
+  return marking.map((effect) => ({ ...effect, ifRefused: remove(pod) }));
 }

@@ -1,5 +1,5 @@
 import { Keys, findCondition, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
-import { FieldManagers, prebuiltNameOf, queueNameOf, warning } from '@sluice/core';
+import { prebuiltNameOf, queueNameOf, warning } from '@sluice/core';
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
 import { gangBehaviour } from './gated-pods.ts';
@@ -45,7 +45,7 @@ function outcomeOf(members: readonly Pod[], total: number): Outcome | undefined 
 }
 
 function replacementCondition(workload: Workload, isShort: boolean): OwnCondition | undefined {
-  const own = { type: WAITING, fieldManager: FieldManagers.replacementPods };
+  const own = { type: WAITING, fieldManager: 'kueue-pod-controller' };
   if (!isShort) {
     const whole = { ...own, status: 'False', reason: 'PodsReady', message: 'No Pod needs to be replaced' } as const;
     return findCondition(workload, WAITING) && whole;

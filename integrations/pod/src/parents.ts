@@ -1,14 +1,6 @@
 // Pods that are gated because the template of their parent, such as a StatefulSet, says so.
 import { Keys, kinds, type KubeObject, type OwnerReference, type Pod } from '@sluice/api';
-import {
-  NO_EFFECTS,
-  controllerOf,
-  prebuiltNameOf,
-  queueNameOf,
-  update,
-  withAnnotations,
-  withLabels,
-} from '@sluice/core';
+import { controllerOf, prebuiltNameOf, queueNameOf, update, withAnnotations, withLabels } from '@sluice/core';
 import type { Context, Lookup, ReconcileResult } from '@sluice/core';
 import { isDeleted, isGated, parentFrameworkOf, says } from './pod.ts';
 
@@ -67,12 +59,12 @@ function hasQueuedParent(pod: Pod, { cluster, configuration }: Context): boolean
 /** Has a gated Pod queued by itself if no parent ever will: it has outlived its own, or never had one. */
 export function queueOrphan(pod: Pod, context: Context): ReconcileResult {
   const { cluster, now } = context;
-  if (!isGated(pod) || isDeleted(pod) || !isRunByParent(pod, context)) return NO_EFFECTS;
+  if (!isGated(pod) || isDeleted(pod) || !isRunByParent(pod, context)) return { effects: [] };
   const workload = cluster.get(kinds.Workload, prebuiltNameOf(pod) ?? '', pod.metadata.namespace);
-  if (workload?.metadata.ownerReferences?.length && controllerOf(pod)) return NO_EFFECTS;
+  if (workload?.metadata.ownerReferences?.length && controllerOf(pod)) return { effects: [] };
   const due = Date.parse(pod.metadata.creationTimestamp ?? '') + CLAIM_MS;
   if (due > now) return { effects: [], wakeAt: due };
-  if (hasQueuedParent(pod, context)) return NO_EFFECTS;
+  if (hasQueuedParent(pod, context)) return { effects: [] };
   const alone = withAnnotations(withLabels(pod, MEMBERSHIP), MEMBERSHIP);
   const hasDefault = !queueNameOf(pod) && cluster.get(kinds.LocalQueue, 'default', pod.metadata.namespace);
   return { effects: update(pod, withLabels(alone, hasDefault ? { [Keys.queueName]: 'default' } : {})) };

@@ -1,6 +1,6 @@
 // The base of the kinds that make Pods all their life, and are held by gating those Pods.
 import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type FieldError } from '@sluice/api';
-import { groupOf, labelPath, queueNameOf, errorIf, update, withAnnotations, withLabels } from '@sluice/core';
+import { labelPath, queueNameOf, errorIf, update, withAnnotations, withLabels } from '@sluice/core';
 import {
   byOwnerUid,
   controllerOf,
@@ -96,7 +96,6 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     return [role, Math.max(unused, reclaimedOf(workload, role))];
   }
 
-  const version = job.apiVersion.split('/').at(-1);
   return {
     ...gangBehaviour({ ...group, pods, live, misfits, total, workload, prepare: enrolled }, context),
     job,
@@ -104,7 +103,7 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     group: { owners: [job] },
     labels: { [Keys.jobUid]: uid },
     annotations: {
-      [Keys.jobOwnerGvk]: `${groupOf(job.apiVersion)}/${version}, Kind=${job.kind}`,
+      [Keys.jobOwnerGvk]: `${job.apiVersion}, Kind=${job.kind}`,
       [Keys.jobOwnerName]: name,
       ...group.annotations,
     },

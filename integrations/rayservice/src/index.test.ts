@@ -1,6 +1,7 @@
 import { REPLICA_INDEX_LABEL as podIndexLabel, rayCluster } from '@sluice/adapter-raycluster';
 import { Keys } from '@sluice/api';
-import { referenceTo, setIn, withAnnotations } from '@sluice/core';
+import { setIn, withAnnotations } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { rayService } from './index.ts';

@@ -1,5 +1,6 @@
 import { Keys, findCondition, isTrue, kinds } from '@sluice/api';
-import { referenceTo, setIn, withAnnotations, withLabels } from '@sluice/core';
+import { setIn, withAnnotations, withLabels } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { Stage, manifest, podOf, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { statefulSet } from './index.ts';

@@ -1,5 +1,6 @@
 import { isTrue } from '@sluice/api';
-import { referenceTo, sameJson, setIn } from '@sluice/core';
+import { sameJson, setIn } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { trainJob } from './index.ts';

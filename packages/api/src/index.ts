@@ -15,6 +15,7 @@ export {
 export { keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
 export {
   Container,
+  CONTAINER_LISTS,
   NodeSelectorTerm,
   PodSpec,
   type PodAffinityTerm,
@@ -38,7 +39,13 @@ export {
   MOST_EFFECTIVE_FLAVORS,
   MOST_FLAVOR_RESOURCES,
 } from './kueue/dynamic-quota.ts';
-export { holdsQuota, PODS_REMAINING, type RemainingPods, remainingPodsOf } from './kueue/holds-quota.ts';
+export {
+  holdsQuota,
+  PODS_REMAINING,
+  reclaimedCount,
+  type RemainingPods,
+  remainingPodsOf,
+} from './kueue/holds-quota.ts';
 export { Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';

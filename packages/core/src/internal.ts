@@ -20,21 +20,36 @@ export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
 export { specOf, workloadFor } from './controllers/jobs/compose.ts';
-export { injectedContainers } from './controllers/jobs/pod-charge.ts';
+export { injectedContainers } from './sdk/pod-charge.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';
 export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';
 export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
 export { ADOPTED } from './controllers/jobs/takeover.ts';
-export { hasDefaultQueue } from './controllers/jobs/webhook.ts';
+export { hasDefaultQueue, defaultJob, validateJob } from './controllers/jobs/webhook.ts';
 export { validateStartedPod } from './controllers/jobs/resize.ts';
 export { wayBackHazardOf } from './controllers/jobs/rollback.ts';
-export { parseTypeName, scopeOf } from './controllers/jobs/scope.ts';
+export { parseTypeName, scopeOf, type Ancestry, ancestryOf, type JobContext } from './controllers/jobs/scope.ts';
 
-export { earliest, inSequence } from './base/effects.ts';
+export {
+  earliest,
+  inSequence,
+  NO_EFFECTS,
+  mergeResults,
+  inSequenceSkippingRefused,
+  expandFallbacks,
+} from './base/effects.ts';
 
 export { hasEnded, presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
-export { firstWorkloadKeyOf, OPERATOR_TIMEOUT_MS } from './base/pods/lookup.ts';
+export {
+  firstWorkloadKeyOf,
+  OPERATOR_TIMEOUT_MS,
+  byWorkloadLink,
+  NO_PODS,
+  type PodContext,
+  type PodLookup,
+  workloadLinksOf,
+} from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';
 export { clearRemainingPods, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
 
@@ -56,7 +71,8 @@ export { type Survey, workloadInCharge } from './controllers/topology/survey.ts'
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 
-export { activeStateOfCheck, multiKueueCheck, workerClustersOf } from './controllers/multikueue/checks.ts';
+export { activeStateOfCheck, workerClustersOf } from './controllers/multikueue/checks.ts';
+export { multiKueueCheck } from './controllers/workloads/multikueue-check.ts';
 export { dispatchOf } from './controllers/multikueue/dispatch.ts';
 export {
   type DispatchableKind,
@@ -69,3 +85,13 @@ export {
 } from './controllers/multikueue/worker-cluster.ts';
 export { reconcileHub } from './controllers/multikueue/hub.ts';
 export { ownerKeysOf, reconcileWorker } from './controllers/multikueue/worker.ts';
+
+export { groupOf } from './sdk/naming.ts';
+export { defaultEdit } from './controllers/jobs/edits.ts';
+export { reconcileJobs } from './controllers/jobs/reconcile.ts';
+export { type Reference, typeKey } from './base/lookup.ts';
+export { referenceTo } from './base/metadata.ts';
+export { podRequests } from './base/requests/pod-requests.ts';
+export { FieldManagers } from './controllers/workloads/draft.ts';
+export { impliedOffset } from './controllers/topology/ranks.ts';
+export { MemoryLookup } from './base/memory-lookup.ts';

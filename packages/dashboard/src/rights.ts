@@ -1,5 +1,5 @@
 import type { ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import type { Gatekeeper, User } from '@sluice/kube';
 
 /** The namespaces in which a caller has a right. */

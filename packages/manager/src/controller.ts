@@ -1,5 +1,6 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
-import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning, type Adapter } from '@sluice/core';
+import { Scheduler, schedulerOptions, warning, type Adapter } from '@sluice/core';
+import { ancestryOf, typeKey } from '@sluice/core/internal';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';

@@ -1,5 +1,6 @@
 import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload } from '@sluice/api';
-import { defaultJob, getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
+import { getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
+import { defaultJob } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { testHostileInput } from './odd-values.ts';
 import { testWithOperator } from './operator.ts';

@@ -1,5 +1,6 @@
 import { Keys, type KubeObject, type ObjectMeta, type PodTemplate, type ResourceType } from '@sluice/api';
-import { referenceTo, withAnnotations } from '@sluice/core';
+import { withAnnotations } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 
 /** A job called `sample` that asks for the queue `main`. Given `labels` are added to the queue label. */
 export function manifest<Fields extends object>(

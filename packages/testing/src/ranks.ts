@@ -1,5 +1,6 @@
 import { Keys, type PodTemplate } from '@sluice/api';
-import { impliedOffset, type Adapter } from '@sluice/core';
+import { type Adapter } from '@sluice/core';
+import { impliedOffset } from '@sluice/core/internal';
 import { expect, test } from 'vitest';
 import { admitAll, queued, type Sample } from './sample.ts';
 

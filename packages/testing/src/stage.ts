@@ -8,22 +8,23 @@ import {
   withCondition,
 } from '@sluice/api';
 import type { ConfigurationInput, KubeObject, Pod, PodSetAssignment, FieldError, Workload } from '@sluice/api';
+import { byOwnerUid, setIn } from '@sluice/core';
 import {
   ancestryOf,
-  byOwnerUid,
   byWorkloadLink,
   defaultEdit,
   defaultJob,
   validateJob,
   NO_PODS,
   reconcileJobs,
-  setIn,
   workloadLinksOf,
   mergeResults,
   typeKey,
   expandFallbacks,
-} from '@sluice/core';
-import type { Adapter, Effect, JobContext, KubeEvent, Path, ReconcileResult, PodContext, Unit } from '@sluice/core';
+  type JobContext,
+  type PodContext,
+} from '@sluice/core/internal';
+import type { Adapter, Effect, KubeEvent, Path, ReconcileResult, Unit } from '@sluice/core';
 import { Store } from './store.ts';
 
 export interface StageOptions {

@@ -1,10 +1,9 @@
 import { KubeObject, keyOf, timestamp } from '@sluice/api';
-import { getIn, sameJson, setIn, typeKey, type Effect, type Index, type Kind } from '@sluice/core';
-import type { Lookup, Reference } from '@sluice/core';
+import { getIn, sameJson, setIn, type Effect, type Kind } from '@sluice/core';
+import { MemoryLookup, typeKey } from '@sluice/core/internal';
 
 type Status = Record<string, unknown> & { conditions?: { type: string }[] };
 
-const idOf = (object: KubeObject): string => `${typeKey(object)} ${keyOf(object)}`;
 const statusOf = (object: KubeObject): Status | undefined => getIn(object, ['status']) as Status | undefined;
 
 /** Frozen, so that a decision that changes its input throws. */
@@ -12,37 +11,16 @@ const frozenCopy = (object: KubeObject): KubeObject =>
   JSON.parse(JSON.stringify(object), (_, value: unknown) => Object.freeze(value)) as KubeObject;
 
 /** The objects that decisions read, and what each effect makes of them. It validates nothing and collects no garbage. */
-export class Store implements Lookup {
+export class Store extends MemoryLookup {
   now = Date.parse('2030-01-01T00:00:00Z');
-  readonly #objects = new Map<string, KubeObject>();
   readonly #schemas: ReadonlyMap<string, Kind['schema']>;
   /** What each field manager last applied, by object. */
   readonly #applied = new Map<string, Status>();
   #version = 0;
 
   constructor(kinds: readonly Kind[]) {
+    super();
     this.#schemas = new Map(kinds.map((kind) => [typeKey(kind), kind.schema]));
-  }
-
-  all<T extends KubeObject>(kind: Kind<T>): T[] {
-    return [...this.#objects.values()].filter((object) => typeKey(object) === typeKey(kind)) as T[];
-  }
-
-  get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
-    return this.confirm({ ...kind, name }, kind.namespaced ? namespace : undefined) as T | undefined;
-  }
-
-  list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): T[] {
-    return this.all(kind).filter((object) => index(object).includes(value));
-  }
-
-  confirm({ apiVersion, kind, name }: Reference, namespace?: string): KubeObject | undefined {
-    return this.#objects.get(idOf({ apiVersion, kind, metadata: { name, namespace } }));
-  }
-
-  /** The stored version of an object, if it still exists. */
-  latest<T extends KubeObject>(object: T): T | undefined {
-    return this.#objects.get(idOf(object)) as T | undefined;
   }
 
   /** Stores an object as it is, status and all. */
@@ -58,8 +36,8 @@ export class Store implements Lookup {
       resourceVersion: String(++this.#version),
     };
     const stored = frozenCopy({ ...parsed, metadata });
-    if (metadata.deletionTimestamp && !metadata.finalizers?.length) this.#objects.delete(idOf(stored));
-    else this.#objects.set(idOf(stored), stored);
+    if (metadata.deletionTimestamp && !metadata.finalizers?.length) this.remove(stored);
+    else this.set(stored);
     return stored as T;
   }
 
@@ -72,7 +50,7 @@ export class Store implements Lookup {
   perform(effect: Effect): void {
     const { object } = effect;
     if (this.latest(object) !== (effect.verb === 'create' ? undefined : object)) {
-      throw new Error(`The ${effect.verb} of ${idOf(object)} conflicts with what is stored`);
+      throw new Error(`The ${effect.verb} of ${typeKey(object)} ${keyOf(object)} conflicts with what is stored`);
     }
     const withStatus = (base: KubeObject, status: Status | undefined): KubeObject => setIn(base, ['status'], status);
     if (effect.verb === 'create') this.put(object);

@@ -1,7 +1,7 @@
 // When the life cycle frees quota, given what the operator says and which Pods there are.
 import { Keys, findCondition, holdsQuota, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
-import { referenceTo, setIn } from '@sluice/core';
-import { reconcileOrphan, reconcileRemainingPods } from '@sluice/core/internal';
+import { setIn } from '@sluice/core';
+import { reconcileOrphan, reconcileRemainingPods, referenceTo } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
 import { Stage } from '../src/index.ts';
 import { job, running, toy } from './toy.ts';

@@ -1,6 +1,7 @@
 // A job kind with nothing particular to it, for the tests of the rules that all kinds share.
 import { PodTemplate, findCondition, isTrue, kinds } from '@sluice/api';
-import { jobSchema, referenceTo, setIn, suspendAdapter } from '@sluice/core';
+import { jobSchema, setIn, suspendAdapter } from '@sluice/core';
+import { referenceTo } from '@sluice/core/internal';
 import { z } from 'zod';
 import { Stage, manifest, template } from '../src/index.ts';
 

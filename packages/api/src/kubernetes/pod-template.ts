@@ -108,3 +108,6 @@ export const PodTemplate = looseObject({
   spec: PodSpec.optional(),
 }).meta(opaque({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true, 'x-kubernetes-map-type': 'atomic' }));
 export type PodTemplate = z.infer<typeof PodTemplate>;
+
+/** The fields of a Pod spec that list containers with resources. */
+export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;

@@ -21,3 +21,7 @@ export function holdsQuota(workload: Workload | undefined): boolean {
   // A deactivation takes effect with its eviction, which also says whether there are Pods to wait for.
   return !isTrue(workload, 'Finished') && (workload.spec.active || !isTrue(workload, 'Evicted'));
 }
+
+/** How many Pods of a pod set the Workload has given back the quota for. */
+export const reclaimedCount = (workload: Pick<Workload, 'status'> | undefined, podSet: string): number =>
+  workload?.status?.reclaimablePods?.find(({ name }) => name === podSet)?.count ?? 0;

@@ -1,5 +1,6 @@
 import { InputError, type Configuration } from '@sluice/api';
-import { typeKey, type Adapter } from '@sluice/core';
+import { type Adapter } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import { BUNDLED } from './bundled.ts';
 import { nearest } from './nearest.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';

@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 
 import { defaultConfiguration, describeFieldError, InputError, parseConfiguration } from '@sluice/api';
 import type { Configuration } from '@sluice/api';
-import { typeKey, type Adapter } from '@sluice/core';
+import { type Adapter } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import { kubectlName, isSnapshot, lastOfEach, parseSnapshot, takeIn } from '@sluice/simulator';
 import type { ClusterState, AppliedManifests, Manifest, Snapshot } from '@sluice/simulator';
 

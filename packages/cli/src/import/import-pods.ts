@@ -11,7 +11,8 @@ import {
   parseConfiguration,
   type Workload,
 } from '@sluice/api';
-import { FieldManagers, withAnnotations, withoutFinalizer } from '@sluice/core';
+import { withAnnotations, withoutFinalizer } from '@sluice/core';
+import { FieldManagers } from '@sluice/core/internal';
 import { ApiError, type Client } from '@sluice/kube';
 
 import type { ConnectionFlags } from '../arguments/connection.ts';

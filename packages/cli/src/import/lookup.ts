@@ -1,5 +1,5 @@
-import { keyOf, type KubeObject } from '@sluice/api';
-import { type Kind, type Lookup, typeKey } from '@sluice/core';
+import type { Kind, Lookup } from '@sluice/core';
+import { MemoryLookup } from '@sluice/core/internal';
 import type { Client } from '@sluice/kube';
 
 /** The objects of some kinds as they are now, in the form that decisions read. Only these namespaces are listed. */
@@ -8,19 +8,13 @@ export async function readLookup(
   wanted: readonly Kind[],
   namespaces: readonly string[],
 ): Promise<Lookup> {
-  const stores = new Map<string, Map<string, KubeObject>>();
+  const lookup = new MemoryLookup();
   for (const kind of wanted) {
     const lists = await Promise.all(
       (kind.namespaced ? namespaces : [undefined]).map((namespace) => client.list(kind, { namespace })),
     );
     const objects = lists.flat().flatMap((object) => kind.schema.safeParse(object).data ?? []);
-    stores.set(typeKey(kind), new Map(objects.map((object) => [keyOf(object), object])));
+    for (const object of objects) lookup.set(object);
   }
-  const storeOf = <T extends KubeObject>(kind: Kind<T>): Map<string, T> =>
-    (stores.get(typeKey(kind)) ?? new Map()) as Map<string, T>;
-  return {
-    get: (kind, name, namespace) => storeOf(kind).get(keyOf({ metadata: { name, namespace } })),
-    list: (kind, index, value) => [...storeOf(kind).values()].filter((object) => index(object).includes(value)),
-    confirm: () => undefined,
-  };
+  return lookup;
 }

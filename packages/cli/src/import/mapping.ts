@@ -1,5 +1,5 @@
 import { matchesSelector, type Pod } from '@sluice/api';
-import { podRequests } from '@sluice/core';
+import { podRequests } from '@sluice/core/internal';
 import { z } from 'zod';
 
 const Rule = z

@@ -1,7 +1,8 @@
 // A chart cannot run an adapter. So it is told what each one adds to the roles and webhooks, and adds those parts up.
 import { KubeObject, defaultConfiguration, gates, gatesNeededBy } from '@sluice/api';
 import type { ConfigurationInput, GateName } from '@sluice/api';
-import { sameJson, setIn, suspendAdapter, typeKey, type Adapter } from '@sluice/core';
+import { sameJson, setIn, suspendAdapter, type Adapter } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import { rolesAndWebhooks, withRequired } from '@sluice/manager';
 
 import { intermediateKinds } from '../adapters/load.ts';

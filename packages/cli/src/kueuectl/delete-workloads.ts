@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 
 import { InputError, keyOf, kinds, type KubeObject, type ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import { ApiError, hasStatus } from '@sluice/kube';
 
 import { Discovery, getObject } from '../cluster/discovery.ts';

@@ -1,5 +1,5 @@
 import { Keys, kinds, type KubeObject, type LabelSelector, type OwnerReference } from '@sluice/api';
-import { typeKey } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import { type Client, hasStatus, pathOf, type Selection } from '@sluice/kube';
 
 import { Discovery, getTarget } from '../cluster/discovery.ts';

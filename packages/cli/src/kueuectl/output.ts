@@ -1,5 +1,5 @@
 import { InputError, type KubeObject } from '@sluice/api';
-import { groupOf } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import { stringify } from 'yaml';
 
 import { readText } from '../files/text.ts';

@@ -36,3 +36,11 @@ export function setIn<T>(root: T, path: Path, value: unknown): T {
 export function unlessEmpty<T extends object>(value: T | null | undefined): T | undefined {
   return value && Object.keys(value).length > 0 ? value : undefined;
 }
+
+/** The entries of a map, such as labels, that `isKept` accepts. */
+export function pickEntries(
+  entries: Readonly<Record<string, string>> | undefined,
+  isKept: (key: string, value: string) => boolean,
+): Record<string, string> {
+  return Object.fromEntries(Object.entries(entries ?? {}).filter(([key, value]) => isKept(key, value)));
+}

@@ -41,3 +41,6 @@ export interface Context {
 }
 
 export const byOwnerUid: Index<KubeObject> = ({ metadata }) => metadata.ownerReferences?.map(({ uid }) => uid) ?? [];
+
+export const typeKey = ({ apiVersion, kind }: Pick<Reference, 'apiVersion' | 'kind'>): string =>
+  `${apiVersion}/${kind}`;

@@ -37,3 +37,8 @@ export const controllerOf = (object: KubeObject): OwnerReference | undefined =>
 export function referenceTo({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };
 }
+
+/** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
+export function wholeNumber(text: string | undefined): number | undefined {
+  return text !== undefined && /^\d+$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : undefined;
+}

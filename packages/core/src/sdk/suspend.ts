@@ -74,14 +74,14 @@ function editTemplates<T>(
 }
 
 /** Adds each placement to its pod set's template, first writing out a template that the job leaves to its operator. */
-export function placeTemplates<T>(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T {
+function placeTemplates<T>(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T {
   return editTemplates(job, podSets, (stored, { name, template }) => {
     const placement = placements.find((candidate) => candidate.name === name);
     return placement && placeTemplate(stored ?? template, placement);
   });
 }
 
-export function restoreTemplates<T>(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T {
+function restoreTemplates<T>(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T {
   return editTemplates(job, podSets, (stored, { name }) => {
     const original = originals.find((candidate) => candidate.name === name);
     return stored && original && restoreTemplate(stored, original.template);

@@ -1,5 +1,6 @@
 import { InputError, customResourceDefinitions, isTrue, kinds, type KubeObject, type ResourceType } from '@sluice/api';
-import { typeKey, withLabels } from '@sluice/core';
+import { withLabels } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import { sleep } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { FIELD_MANAGER } from '../runtime/writes.ts';

@@ -1,6 +1,7 @@
 // All that the manager may do. What it reads follows from what it watches; what it writes is listed here.
 import { kinds, type Configuration, type ResourceType } from '@sluice/api';
-import { groupOf, type Adapter, type PolicyRule } from '@sluice/core';
+import { type Adapter, type PolicyRule } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
 import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';

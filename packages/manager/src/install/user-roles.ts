@@ -1,5 +1,6 @@
 import { kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
-import { groupOf, setIn, type Adapter, type PolicyRule } from '@sluice/core';
+import { setIn, type Adapter, type PolicyRule } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import { namesOf } from './names.ts';
 
 export const CLUSTER_ROLE: ResourceType = {

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { typeKey } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
 import { Books, type Count } from './books.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';

@@ -1,5 +1,6 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
-import { typeKey, type Kind, type Reference } from '@sluice/core';
+import { type Kind } from '@sluice/core';
+import { typeKey, type Reference } from '@sluice/core/internal';
 import type { ObjectRef } from '@sluice/kube';
 import { Table } from './table.ts';
 import { Watch, type WatchContext, type WatchOptions } from './watch.ts';

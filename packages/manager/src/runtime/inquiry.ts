@@ -1,5 +1,6 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
-import { setIn, typeKey, type Reference } from '@sluice/core';
+import { setIn } from '@sluice/core';
+import { typeKey, type Reference } from '@sluice/core/internal';
 import { hasStatus, isUninstalled, servedAt, type Client, type ObjectRef } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import { View, type Answers, type Question } from './view.ts';

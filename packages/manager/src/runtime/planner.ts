@@ -1,14 +1,6 @@
 import { admissionRules, describeFieldError, keyOf, type Configuration, type KubeObject } from '@sluice/api';
-import {
-  NO_EFFECTS,
-  warning,
-  expandFallbacks,
-  type Context,
-  type Effect,
-  type Kind,
-  type KubeEvent,
-  type ReconcileResult,
-} from '@sluice/core';
+import { warning, type Context, type Effect, type Kind, type KubeEvent, type ReconcileResult } from '@sluice/core';
+import { NO_EFFECTS, expandFallbacks } from '@sluice/core/internal';
 import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import type { Inquiry } from './inquiry.ts';

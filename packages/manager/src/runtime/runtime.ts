@@ -1,5 +1,6 @@
 import type { Configuration, Workload } from '@sluice/api';
-import type { Adapter, Ancestry } from '@sluice/core';
+import type { Adapter } from '@sluice/core';
+import type { Ancestry } from '@sluice/core/internal';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
 import type { WorkloadPods } from '../pods/workload-pods.ts';
 import type { Adoption } from './adoption.ts';

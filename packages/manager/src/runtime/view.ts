@@ -1,5 +1,6 @@
 import { keyOf, type KubeObject } from '@sluice/api';
-import { typeKey, type Index, type Kind, type Lookup, type Reference } from '@sluice/core';
+import { type Index, type Kind, type Lookup } from '@sluice/core';
+import { typeKey, type Reference } from '@sluice/core/internal';
 import type { Cache } from './cache.ts';
 import type { Table } from './table.ts';
 

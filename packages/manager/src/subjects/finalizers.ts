@@ -1,5 +1,6 @@
 import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
-import { NO_EFFECTS, update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
+import { update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
+import { NO_EFFECTS } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime/runtime.ts';
 
 const byFlavor: Index<ClusterQueue> = ({ spec }) =>

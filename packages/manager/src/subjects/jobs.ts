@@ -1,5 +1,6 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { NO_EFFECTS, reconcileJobs, typeKey, type Index } from '@sluice/core';
+import { type Index } from '@sluice/core';
+import { NO_EFFECTS, reconcileJobs, typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */

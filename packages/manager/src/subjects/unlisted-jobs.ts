@@ -1,5 +1,6 @@
 import { Keys, isTrue, keyOf, kinds, type Workload } from '@sluice/api';
-import { typeKey, withAnnotations } from '@sluice/core';
+import { withAnnotations } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 
 /** Only the scheduler sees it. It is never stored. */

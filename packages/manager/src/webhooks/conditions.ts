@@ -1,6 +1,7 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
 import { Keys, type Configuration } from '@sluice/api';
-import { FieldManagers, typeKey, type Adapter } from '@sluice/core';
+import { type Adapter } from '@sluice/core';
+import { FieldManagers, typeKey } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../runtime/writes.ts';
 
 type Side = 'object' | 'oldObject';

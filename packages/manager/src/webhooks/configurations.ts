@@ -7,7 +7,8 @@ import {
   type LabelSelector,
   type ResourceType,
 } from '@sluice/api';
-import { groupOf, type Adapter } from '@sluice/core';
+import { type Adapter } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 import { namesOf } from '../install/names.ts';
 import {
   changesCoreObject,

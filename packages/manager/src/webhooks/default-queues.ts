@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { ObjectMeta, kinds, looseObject, type KubeObject, type LocalQueue } from '@sluice/api';
-import { NO_EFFECTS, update, withAnnotations, type Index } from '@sluice/core';
+import { update, withAnnotations, type Index } from '@sluice/core';
+import { NO_EFFECTS } from '@sluice/core/internal';
 import { z } from 'zod';
 import { namesOf } from '../install/names.ts';
 import type { Runtime } from '../runtime/runtime.ts';

@@ -8,8 +8,8 @@ import {
   type KubeObject,
   type FieldError,
 } from '@sluice/api';
-import { defaultEdit, defaultJob, validateJob, queueNameOf, type Adapter, type JobContext } from '@sluice/core';
-import { hasDefaultQueue } from '@sluice/core/internal';
+import { queueNameOf, type Adapter } from '@sluice/core';
+import { hasDefaultQueue, defaultEdit, defaultJob, validateJob, type JobContext } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime/runtime.ts';
 import { STARTED_POD_PATH, webhookPath } from './paths.ts';

@@ -1,5 +1,5 @@
 import type { ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core';
+import { groupOf } from '@sluice/core/internal';
 
 export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.split('/').at(-1)!;
 

@@ -79,7 +79,7 @@ export function takeIn(
     const result = adapter ? reviewJob(adapter, object, context) : reviewSetting(kind, object, catalog, context);
     if (Array.isArray(result)) rejections.push({ source, object, refusals: result });
     else (isJob(result) ? jobs : settings).push(result);
-    if (!Array.isArray(result) && !isWorkload(result)) catalog.put(result);
+    if (!Array.isArray(result) && !isWorkload(result)) catalog.set(result);
   }
 
   const groups = Map.groupBy(lastOfEach(jobs), (job) => {
@@ -108,7 +108,7 @@ function identified(
     name: name || `${generateName}${index}`,
     namespace: kind?.namespaced === false ? undefined : (namespace ?? home),
   };
-  const old = catalog.namesake({ ...manifest, metadata: place });
+  const old = catalog.latest<KubeObject>({ ...manifest, metadata: place });
   const { uid = `new-${String(index).padStart(9, '0')}`, creationTimestamp = timestamp(now) } = (old ?? manifest)
     .metadata;
   const labels =
@@ -134,7 +134,7 @@ function reviewSetting(
   const rule = admissionRules.find(({ type }) => typeKey(type) === typeKey(kind));
   const refusals = [
     ...(isOurs ? unknownFields(setIn(object, ['status'], undefined), parsed.data, []) : []),
-    ...(rule?.refusals(object, catalog.namesake(object), {
+    ...(rule?.refusals(object, catalog.latest(object), {
       byManager: true,
       featureGates: configuration.featureGates,
     }) ?? []),

@@ -1,5 +1,6 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
-import { controllerOf, typeKey, type Kind } from '@sluice/core';
+import { controllerOf, type Kind } from '@sluice/core';
+import { typeKey } from '@sluice/core/internal';
 
 /** A cluster at one moment. Objects of the kinds in `kinds` have been parsed by their schemas. */
 export interface ClusterState {

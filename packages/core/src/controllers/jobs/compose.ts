@@ -10,15 +10,14 @@ import {
   type Workload,
   type WorkloadSpec,
 } from '@sluice/api';
-import type { JobPodSet, Unit } from '../../sdk/contract.ts';
-import { queueNameOf } from '../../sdk/naming.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
-import { referenceTo } from '../../base/metadata.ts';
+import { referenceTo, wholeNumber } from '../../base/metadata.ts';
 import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-details.ts';
 import { topologyRequestOf } from '../../scheduler/topology/request.ts';
+import type { JobPodSet, Unit } from '../../sdk/contract.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
 import { timeoutsAnnotationOf } from '../workloads/pods-ready-timeouts.ts';
 import type { Priority } from './priority.ts';
-import { wholeNumber } from './validation.ts';
 
 const OWN_LABELS: readonly string[] = [Keys.jobUid, Keys.multiKueueOrigin];
 

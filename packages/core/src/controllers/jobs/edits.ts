@@ -1,8 +1,8 @@
 import type { KubeObject } from '@sluice/api';
-import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
-import { defaultJob } from './webhook.ts';
+import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { scopeOf, type JobContext } from './scope.ts';
+import { defaultJob } from './webhook.ts';
 
 /**
  * An edited job as it is to be stored. An edit that resumes a job, or has it ask for more, is stored with the job

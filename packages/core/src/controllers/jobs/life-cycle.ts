@@ -9,28 +9,28 @@ import {
   type Workload,
   type WorkloadSpec,
 } from '@sluice/api';
-import type { JobPodSet, Unit } from '../../sdk/contract.ts';
-import { StartConflict } from '../../sdk/templates.ts';
 import {
   NO_EFFECTS,
   create,
-  inSequence,
   firstEffects,
-  normal,
-  withEvent,
-  withFallback,
-  remove,
-  mergeResults,
+  inSequence,
   inSequenceSkippingRefused,
+  mergeResults,
+  normal,
+  remove,
   update,
   warning,
+  withEvent,
+  withFallback,
+  type ReconcileResult,
 } from '../../base/effects.ts';
-import type { ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Context, Lookup } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { activePods, mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { syncPodDetails } from '../../scheduler/topology/pod-details.ts';
+import type { JobPodSet, Unit } from '../../sdk/contract.ts';
+import { StartConflict } from '../../sdk/templates.ts';
 import { Draft } from '../workloads/draft.ts';
 import {
   finishOrphan,
@@ -44,7 +44,6 @@ import { revokeReservation } from '../workloads/eviction.ts';
 import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
-import { inheritanceNotice, type Inheritance } from './takeover.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
@@ -53,6 +52,7 @@ import { validatePodSets } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
+import { inheritanceNotice, type Inheritance } from './takeover.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileResult {

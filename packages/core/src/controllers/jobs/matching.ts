@@ -1,6 +1,6 @@
 import { isEquivalent, isTrue, type PodSet, type PodTemplate, type Workload } from '@sluice/api';
-import type { Unit } from '../../sdk/contract.ts';
 import { isRecord } from '../../base/json.ts';
+import type { Unit } from '../../sdk/contract.ts';
 import { podSetOf, timeLimitOf } from './compose.ts';
 
 /** The fields of a container that Kubernetes knows. Kueue drops any other when it copies a template. */

@@ -1,9 +1,9 @@
 import { Keys, isTrue, type Workload } from '@sluice/api';
-import { queueNameOf } from '../../sdk/naming.ts';
-import { normal, withEvent, update, type ReconcileResult } from '../../base/effects.ts';
+import { normal, update, withEvent, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
 import { ownersOf } from './compose.ts';
 import type { Pairing } from './pairing.ts';
 import { editedPriority } from './priority.ts';

@@ -1,10 +1,10 @@
 import { Keys, isTrue, kinds, type Workload } from '@sluice/api';
-import type { Unit } from '../../sdk/contract.ts';
-import { prebuiltNameOf } from '../../sdk/naming.ts';
-import { chainOf } from '../elastic/chain.ts';
 import { warning, type KubeEvent } from '../../base/effects.ts';
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
+import type { Unit } from '../../sdk/contract.ts';
+import { prebuiltNameOf } from '../../sdk/naming.ts';
+import { chainOf } from '../elastic/chain.ts';
 import { matches } from './matching.ts';
 
 /** A unit and the Workload that it runs under. */

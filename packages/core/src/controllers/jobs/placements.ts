@@ -1,10 +1,10 @@
 import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import type { Lookup } from '../../base/lookup.ts';
 import type { Placement, Unit } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { mergeEntries, mergeTolerations } from '../../sdk/templates.ts';
 import { chainNameOf } from '../elastic/chain.ts';
 import { isProvisioningKey } from '../elastic/ungating.ts';
-import type { Lookup } from '../../base/lookup.ts';
 
 type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
 

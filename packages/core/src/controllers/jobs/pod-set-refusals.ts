@@ -1,6 +1,6 @@
 import { MAX_POD_SETS, formatPath, isDnsLabel, type FieldError } from '@sluice/api';
 import type { JobPodSet } from '../../sdk/contract.ts';
-import { errorIf } from './validation.ts';
+import { errorIf } from '../../sdk/field-errors.ts';
 
 const MAX_COUNT = 2 ** 31 - 1;
 

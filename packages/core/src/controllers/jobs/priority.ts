@@ -1,8 +1,8 @@
 import { Keys, isTrue, kinds, type PriorityClass, type Workload, type WorkloadSpec } from '@sluice/api';
-import type { Unit } from '../../sdk/contract.ts';
-import type { Pairing } from './pairing.ts';
 import { warning, type KubeEvent } from '../../base/effects.ts';
 import type { Index, Lookup } from '../../base/lookup.ts';
+import type { Unit } from '../../sdk/contract.ts';
+import type { Pairing } from './pairing.ts';
 
 export type Priority = Pick<WorkloadSpec, 'priority' | 'priorityClassRef'>;
 

@@ -1,25 +1,25 @@
 import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
-import type { Adapter, Unit } from '../../sdk/contract.ts';
-import { reconcileSlices } from './slice-life-cycle.ts';
 import {
   NO_EFFECTS,
   inSequence,
-  normal,
-  withEvent,
-  remove,
   mergeResults,
+  normal,
+  remove,
   warning,
+  withEvent,
   type Effect,
   type ReconcileResult,
 } from '../../base/effects.ts';
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
+import type { Adapter, Unit } from '../../sdk/contract.ts';
 import { dropFinalizerAfterPods } from '../workloads/ending.ts';
-import type { Inheritance } from './takeover.ts';
 import { reconcileUnit } from './life-cycle.ts';
-import { isForKind, flavorResource, type Pairing } from './pairing.ts';
+import { flavorResource, isForKind, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
+import { reconcileSlices } from './slice-life-cycle.ts';
+import type { Inheritance } from './takeover.ts';
 
 /** The next writes for a job, or for a group of objects that an adapter takes together. */
 export function reconcileJobs<T extends KubeObject>(

@@ -1,13 +1,22 @@
 // What may not change on a Pod that has been started, whichever kind of job it belongs to.
-import { Keys, formatPath, kinds } from '@sluice/api';
-import type { Container, Pod, PodSpec, FieldError, ResourceRequirements, Workload } from '@sluice/api';
+import {
+  Keys,
+  formatPath,
+  kinds,
+  type Container,
+  type FieldError,
+  type Pod,
+  type PodSpec,
+  type ResourceRequirements,
+  type Workload,
+} from '@sluice/api';
+import { nanosOf, type Amounts } from '../../base/amounts.ts';
 import type { Path } from '../../base/json.ts';
 import { byOwnerUid, type Context, type Index, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
-import { nanosOf, type Amounts } from '../../base/amounts.ts';
+import { annotationPath, errorIf, labelPath } from '../../sdk/field-errors.ts';
 import { CONTAINER_LISTS, podChargeOf, type PodCharge } from '../../sdk/pod-charge.ts';
-import { annotationPath, labelPath, errorIf } from './validation.ts';
 
 const byChain: Index<Workload> = ({ metadata: { namespace, annotations } }) =>
   annotations?.[Keys.workloadSliceName] ? [`${namespace}/${annotations[Keys.workloadSliceName]}`] : [];

@@ -1,7 +1,7 @@
 // Kueue stops a running job unless its Workload has the very containers that Kueue would have written.
 import { isEquivalent, isTrue, type KubeObject, type PodSet, type Workload } from '@sluice/api';
-import type { Adapter } from '../../sdk/contract.ts';
 import type { Context } from '../../base/lookup.ts';
+import type { Adapter } from '../../sdk/contract.ts';
 import { podSetOf } from './compose.ts';
 import { flavorResource } from './pairing.ts';
 

@@ -1,8 +1,8 @@
 import { kinds, matchesSelector, type KubeObject } from '@sluice/api';
+import { typeKey, type Context, type Reference } from '../../base/lookup.ts';
+import { controllerOf } from '../../base/metadata.ts';
 import type { Adapter } from '../../sdk/contract.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
-import type { Context, Reference } from '../../base/lookup.ts';
-import { controllerOf } from '../../base/metadata.ts';
 
 type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
 
@@ -12,8 +12,6 @@ export type Ancestry = ReadonlyMap<string, 'queued' | 'passed'>;
 export interface JobContext extends Context {
   readonly ancestry: Ancestry;
 }
-
-export const typeKey = ({ apiVersion, kind }: Typed): string => `${apiVersion}/${kind}`;
 
 /** Reads `Kind.version.group`. */
 export function parseTypeName(entry: string): Typed {

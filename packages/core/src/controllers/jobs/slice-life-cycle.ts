@@ -1,31 +1,32 @@
 import { isTrue, keyOf, type Workload } from '@sluice/api';
+import {
+  NO_EFFECTS,
+  create,
+  inSequence,
+  inSequenceSkippingRefused,
+  mergeResults,
+  normal,
+  update,
+  withEvent,
+  type Effect,
+  type ReconcileResult,
+} from '../../base/effects.ts';
+import { sameJson, setIn } from '../../base/json.ts';
+import { presentAmong } from '../../base/pods/activity.ts';
+import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
+import { chainOf, isLeaving, replaces, type Chain } from '../elastic/chain.ts';
+import { Draft } from '../workloads/draft.ts';
+import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
+import { recordLimit, recordedLimitOf } from '../workloads/time-limit.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
 import { adopt, mirror } from './mirroring.ts';
 import type { Pairing } from './pairing.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
 import { reportReclaimable } from './reporting.ts';
-import { endRun, evictionOf } from './stopping.ts';
-import {
-  NO_EFFECTS,
-  create,
-  inSequence,
-  normal,
-  withEvent,
-  mergeResults,
-  inSequenceSkippingRefused,
-  update,
-} from '../../base/effects.ts';
-import type { Effect, ReconcileResult } from '../../base/effects.ts';
-import { sameJson, setIn } from '../../base/json.ts';
-import { presentAmong } from '../../base/pods/activity.ts';
-import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
-import { Draft } from '../workloads/draft.ts';
-import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
-import { recordedLimitOf, recordLimit } from '../workloads/time-limit.ts';
-import { chainOf, isLeaving, replaces, type Chain } from '../elastic/chain.ts';
 import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
+import { endRun, evictionOf } from './stopping.ts';
 
 /** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
 export function reconcileSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): ReconcileResult {

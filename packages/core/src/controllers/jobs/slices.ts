@@ -1,10 +1,10 @@
 // What the slices of an elastic job say: their names, their links and their counts.
 import { Keys, keyOf, type Configuration, type PodSet, type Workload } from '@sluice/api';
+import { setIn } from '../../base/json.ts';
 import type { Unit } from '../../sdk/contract.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
-import { workloadFor } from './compose.ts';
-import { setIn } from '../../base/json.ts';
 import { chainNameOf } from '../elastic/chain.ts';
+import { workloadFor } from './compose.ts';
 
 /** The unit as it names and marks its next slice, which follows `predecessor` or else begins a chain. */
 export function forNextSlice(

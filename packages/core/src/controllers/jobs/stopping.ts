@@ -1,19 +1,19 @@
 import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
-import type { Stop, Unit } from '../../sdk/contract.ts';
-import { isAnyPlaced } from '../../sdk/templates.ts';
 import {
   NO_EFFECTS,
   earliest,
+  inSequenceSkippingRefused,
+  mergeResults,
   normal,
   withEvent,
   withFallback,
-  mergeResults,
-  inSequenceSkippingRefused,
   type Effect,
   type ReconcileResult,
 } from '../../base/effects.ts';
 import { activeUntil, presentUntil } from '../../base/pods/activity.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
+import type { Stop, Unit } from '../../sdk/contract.ts';
+import { isAnyPlaced } from '../../sdk/templates.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
 import { release, revokeReservation } from '../workloads/eviction.ts';

@@ -1,7 +1,7 @@
 // Another manager, or another version of an adapter, may have described a job differently. That is no reason to stop it.
 import { findCondition, keyOf, type Workload } from '@sluice/api';
-import type { Unit } from '../../sdk/contract.ts';
 import { warning, type KubeEvent } from '../../base/effects.ts';
+import type { Unit } from '../../sdk/contract.ts';
 
 export interface Inheritance {
   /** Whether the job is as this manager found it at its start, and nobody edited it between `time` and then. */

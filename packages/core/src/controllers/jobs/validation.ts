@@ -1,29 +1,10 @@
-import { Keys, validateAdmissionGates, isDnsSubdomain, kinds, type KubeObject, type FieldError } from '@sluice/api';
-import type { Adapter } from '../../sdk/contract.ts';
-import { prebuiltNameOf } from '../../sdk/naming.ts';
-import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
+import { Keys, isDnsSubdomain, kinds, validateAdmissionGates, type FieldError, type KubeObject } from '@sluice/api';
 import type { Context } from '../../base/lookup.ts';
-
-export const labelPath = (key: string): string => `metadata.labels[${key}]`;
-export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
-
-/** A list of one refusal if `condition` holds, and else of none. */
-export const errorIf = (condition: unknown, path: string, message: string): FieldError[] =>
-  condition ? [{ path, message }] : [];
-
-/** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
-export function wholeNumber(text: string | undefined): number | undefined {
-  return text !== undefined && /^\d+$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : undefined;
-}
-
-const prebuiltPath = ({ metadata }: KubeObject): string =>
-  (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(
-    Keys.prebuiltWorkloadName,
-  );
-
-/** For kinds that cannot run under a Workload that someone else has made. */
-export const forbidPrebuilt = (job: KubeObject): FieldError[] =>
-  errorIf(prebuiltNameOf(job) !== undefined, prebuiltPath(job), `is not supported for a ${job.kind}`);
+import { wholeNumber } from '../../base/metadata.ts';
+import type { Adapter } from '../../sdk/contract.ts';
+import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
+import { annotationPath, errorIf, labelPath, prebuiltPath } from '../../sdk/field-errors.ts';
+import { prebuiltNameOf } from '../../sdk/naming.ts';
 
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
 

@@ -1,14 +1,18 @@
-import { Keys, formatPath, kinds, withFractionsAsText, type KubeObject, type FieldError } from '@sluice/api';
-import type { Adapter } from '../../sdk/contract.ts';
-import { queueNameOf } from '../../sdk/naming.ts';
-import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elastic.ts';
-import { defaultManagedBy } from '../multikueue/checks.ts';
+import { Keys, formatPath, kinds, withFractionsAsText, type FieldError, type KubeObject } from '@sluice/api';
+import { getIn, setIn } from '../../base/json.ts';
+import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
+import type { Adapter } from '../../sdk/contract.ts';
+import { managedByPathOf } from '../../sdk/delegation.ts';
+import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elastic.ts';
+import { annotationPath, errorIf } from '../../sdk/field-errors.ts';
+import { queueNameOf } from '../../sdk/naming.ts';
+import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
-import { annotationPath, changeRefusals, metadataRefusals, errorIf } from './validation.ts';
-import { inManagedNamespace, scopeOf, typeKey, type JobContext } from './scope.ts';
+import { inManagedNamespace, scopeOf, type JobContext } from './scope.ts';
+import { changeRefusals, metadataRefusals } from './validation.ts';
 
 /** The child of a job gets no defaults of its own. */
 function takesDefaults(job: KubeObject, { ancestry }: JobContext): boolean {
@@ -87,4 +91,15 @@ function refusalsOfState<T extends KubeObject>(
     ...(podSets ? validatePodSets(podSets) : []),
     ...validateTopologyRequests((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
   ];
+}
+
+/** A new job whose queue leads to worker clusters is marked, so that the hub's operator leaves it alone. */
+function defaultManagedBy<T extends KubeObject>({ delegation }: Adapter<T>, job: T, context: Context): T {
+  const { cluster, configuration } = context;
+  if (!delegation?.operator || !configuration.featureGates.MultiKueue) return job;
+  const path = managedByPathOf(delegation);
+  if ((getIn(job, path) ?? delegation.operator) !== delegation.operator) return job;
+  const localQueue = cluster.get(kinds.LocalQueue, queueNameOf(job) ?? '', job.metadata.namespace);
+  const clusterQueue = cluster.get(kinds.ClusterQueue, localQueue?.spec.clusterQueue ?? '');
+  return multiKueueChecksOf(clusterQueue, cluster).length > 0 ? setIn(job, path, Keys.multiKueue) : job;
 }

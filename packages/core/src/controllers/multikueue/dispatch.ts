@@ -1,12 +1,12 @@
 // One Workload of the hub, with all that the hub and its workers hold of it.
 import { Keys, isTrue, keyOf, kinds, type AdmissionCheckState, type KubeObject, type Workload } from '@sluice/api';
+import { getIn } from '../../base/json.ts';
+import { byOwnerUid, typeKey, type Lookup, type Reference } from '../../base/lookup.ts';
+import { controllerOf } from '../../base/metadata.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
-import { typeKey } from '../jobs/scope.ts';
-import { getIn } from '../../base/json.ts';
-import { byOwnerUid, type Lookup, type Reference } from '../../base/lookup.ts';
-import { controllerOf } from '../../base/metadata.ts';
-import { clustersOf, multiKueueCheck } from './checks.ts';
+import { multiKueueCheck } from '../workloads/multikueue-check.ts';
+import { clustersOf } from './checks.ts';
 import { originUidOf, type DispatchableKind, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
 
 /**

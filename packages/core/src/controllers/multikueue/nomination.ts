@@ -1,7 +1,7 @@
 // The dispatchers, which decide the clusters that a Workload is offered to.
 import { Keys, findCondition, kinds } from '@sluice/api';
-import { wholeNumber } from '../jobs/validation.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
+import { wholeNumber } from '../../base/metadata.ts';
 import type { Dispatch } from './dispatch.ts';
 import type { MultiKueueContext } from './worker-cluster.ts';
 

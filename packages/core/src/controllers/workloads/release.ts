@@ -1,12 +1,12 @@
 // When a Workload that an adapter manages may give its quota back: only once no Pod of it can use that quota.
 import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type RemainingPods, type Workload } from '@sluice/api';
-import type { Unit } from '../../sdk/contract.ts';
-import { multiKueueCheck } from '../multikueue/checks.ts';
 import { warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
 import { activePods, isResponsibleForPods, type PodContext } from '../../base/pods/lookup.ts';
+import type { Unit } from '../../sdk/contract.ts';
 import { Draft } from './draft.ts';
+import { multiKueueCheck } from './multikueue-check.ts';
 
 /** What a job's status says about its Pods. */
 export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating'>;
