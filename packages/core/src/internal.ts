@@ -66,8 +66,8 @@ export { releaseQuota } from './controllers/workloads/eviction.ts';
 export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 
 export { describeFailure } from './scheduler/topology/placement/failure.ts';
-export { hasPlaces, placesOf } from './scheduler/topology/placed.ts';
-export { type Survey, workloadInCharge } from './controllers/topology/survey.ts';
+export { hasTopologyAssignment, storedNodeUsageOf } from './scheduler/topology/admitted.ts';
+export { type PodCheck, currentWorkload } from './controllers/topology/check-pods.ts';
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 

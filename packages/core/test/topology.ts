@@ -4,7 +4,7 @@ import { readAssignment, writeAssignment } from '../src/scheduler/topology/assig
 import { topologyOptions } from '../src/scheduler/topology/options.ts';
 import { describeFailure } from '../src/scheduler/topology/placement/failure.ts';
 import { place } from '../src/scheduler/topology/placement/place.ts';
-import { nodeFactsOf } from '../src/scheduler/topology/nodes/nodes.ts';
+import { nodeInfoOf } from '../src/scheduler/topology/nodes/nodes.ts';
 import { podSize } from '../src/scheduler/topology/nodes/pods.ts';
 import { NodeCapacity } from '../src/scheduler/topology/nodes/capacity.ts';
 
@@ -34,11 +34,12 @@ export const treeSpec = (flavor, levels = LEVELS, rest = {}) => ({
 });
 
 /** The nodes, under the flavor 'tas'. */
-export function roomOf(nodes, levels = LEVELS, onGain?) {
-  const room = new NodeCapacity(onGain);
-  room.setFlavor('tas', treeSpec('tas', levels));
-  for (const [path, traits] of Object.entries(nodes)) room.setNode(path.split('/')[2], nodeFactsOf(node(path, traits)));
-  return room;
+export function capacityWith(nodes, levels = LEVELS, onChange?) {
+  const capacity = new NodeCapacity(onChange);
+  capacity.setFlavor('tas', treeSpec('tas', levels));
+  for (const [path, traits] of Object.entries(nodes))
+    capacity.setNode(path.split('/')[2], nodeInfoOf(node(path, traits)));
+  return capacity;
 }
 
 export const podSpec = (requests, spec = {}) => ({ containers: [{ name: 'main', resources: { requests } }], ...spec });
@@ -47,11 +48,11 @@ export const podSet = (count, topologyRequest, { name = 'main', requests = { cpu
   PodSet.parse({ name, count, topologyRequest, template: { spec: podSpec(requests, spec) } });
 
 export const slices = (level, size) => ({ podSetSliceRequiredTopology: level, podSetSliceSize: size });
-export const layers = (...flavorResources) => ({
-  podsetSliceRequiredTopologyConstraints: flavorResources.map(([topology, size]) => ({ topology, size })),
+export const layers = (...pairs) => ({
+  podsetSliceRequiredTopologyConstraints: pairs.map(([topology, size]) => ({ topology, size })),
 });
 
-export const applicantOf = (set, flavor = 'tas') => ({
+export const toPlaceOf = (set, flavor = 'tas') => ({
   podSet: set,
   count: set.count,
   flavor,
@@ -60,38 +61,40 @@ export const applicantOf = (set, flavor = 'tas') => ({
 });
 
 /** A layout as 'a:2 b:1', and back. */
-export const spelled = ({ stops }) => stops.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
-export const layoutFrom = (text, levels = [HOST]) => ({
+export const spelled = ({ domains }) => domains.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
+export const assignedFrom = (text, levels = [HOST]) => ({
   levels,
-  stops: text.split(' ').map((stop) => ({ values: stop.split(':')[0].split('/'), count: Number(stop.split(':')[1]) })),
+  domains: text
+    .split(' ')
+    .map((domain) => ({ values: domain.split(':')[0].split('/'), count: Number(domain.split(':')[1]) })),
 });
 
 /** Each pod set's layout, as 'a:1 | b:2', or why there is none. */
-export function placed(room, podSets, options = {}) {
-  const applicants = podSets.map((set) => applicantOf(set));
-  const result = place(applicants, { capacity: room, view: room.free, options: { ...OPTIONS, ...options } });
+export function placed(capacity, podSets, options = {}) {
+  const podSetsToPlace = podSets.map((set) => toPlaceOf(set));
+  const result = place(podSetsToPlace, { capacity, view: capacity.free, options: { ...OPTIONS, ...options } });
   return 'explain' in result
     ? describeFailure(result.explain())
-    : result.placements.map(({ layout }) => spelled(layout)).join(' | ');
+    : result.placements.map(({ assigned }) => spelled(assigned)).join(' | ');
 }
 
 export const ADMITTED_AT = '2026-01-01T00:10:00Z';
 
 /** The admitted Workload 'ns/train', from pairs of a pod set and its layout. */
-export function admitted(flavorResources, { metadata = {}, levels = [HOST], ...status } = {}) {
+export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = {}) {
   const holds = (type) => ({ type, status: 'True', reason: type, message: '', lastTransitionTime: ADMITTED_AT });
-  const podSetAssignments = flavorResources.map(([{ name, count }, text]) => ({
+  const podSetAssignments = pairs.map(([{ name, count }, text]) => ({
     name,
     count,
     flavors: { cpu: 'tas' },
     resourceUsage: { cpu: String(count) },
-    topologyAssignment: writeAssignment(layoutFrom(text, levels)),
+    topologyAssignment: writeAssignment(assignedFrom(text, levels)),
   }));
   return Workload.parse({
     apiVersion: 'kueue.x-k8s.io/v1beta2',
     kind: 'Workload',
     metadata: { namespace: 'ns', name: 'train', uid: 'train', creationTimestamp: ADMITTED_AT, ...metadata },
-    spec: { queueName: 'main', podSets: flavorResources.map(([set]) => set) },
+    spec: { queueName: 'main', podSets: pairs.map(([set]) => set) },
     status: {
       conditions: [holds('QuotaReserved'), holds('Admitted')],
       admission: { clusterQueue: 'main', podSetAssignments },
@@ -143,7 +146,7 @@ export const check = (name, controllerName) => ({
 });
 
 /** The stored places of each pod set, as 'a:1 | b:2'. */
-export const placesOf = ({ status }) =>
+export const assignmentsOf = ({ status }) =>
   status?.admission?.podSetAssignments
     .map(({ topologyAssignment: stored, delayedTopologyRequest = '-' }) =>
       stored ? spelled(readAssignment(stored)) : delayedTopologyRequest,

@@ -6,7 +6,7 @@ import { Cluster } from '../../test/cluster.ts';
 import { readAssignment } from './topology/assignment.ts';
 
 function asRecorded({ name, count, flavors, topologyAssignment }) {
-  const stops = topologyAssignment && readAssignment(topologyAssignment).stops;
+  const stops = topologyAssignment && readAssignment(topologyAssignment).domains;
   return {
     name,
     count,

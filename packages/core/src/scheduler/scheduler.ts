@@ -4,8 +4,8 @@ import { policyReport, type PolicyReport } from './reports/policy-status.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import type { Amounts } from '../base/amounts.ts';
 import type { Charger } from './model/charger.ts';
-import type { Promises } from '../controllers/topology/seating.ts';
-import type { Survey } from '../controllers/topology/survey.ts';
+import type { PendingUngates } from '../controllers/topology/ungating.ts';
+import type { PodCheck } from '../controllers/topology/check-pods.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
 import type { Workbench } from './cache/cache.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
@@ -51,7 +51,7 @@ export class Scheduler {
     this.#options = options;
     this.#topology = new TopologyCache(options.topology);
     this.#index = new WorkloadIndex(this.#changeLog, this.#topology);
-    this.#queueCache = new QueueCache(options, this.#index, this.#changeLog, this.#topology.room);
+    this.#queueCache = new QueueCache(options, this.#index, this.#changeLog, this.#topology.capacity);
     this.#workloadCache = new WorkloadCache(options, this.#index, this.#queueCache);
     this.#bench = {
       options,
@@ -88,7 +88,7 @@ export class Scheduler {
   /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
   cycle(now: number): Decision[] | undefined {
     this.#queueCache.advance(now);
-    this.#topologySync.offerRoom(now);
+    this.#topologySync.requeueAffected(now);
     if (this.#topologySync.runSecondPass(now)) return [];
     this.#settle();
     return this.#turns.take(now);
@@ -100,7 +100,7 @@ export class Scheduler {
   }
 
   /** Compares an admitted Workload's Pods with its places and their nodes. A second pass replaces the slots that are lost. */
-  survey(workload: Workload, pods: readonly Pod[], promises: Promises, now: number): Survey {
+  survey(workload: Workload, pods: readonly Pod[], promises: PendingUngates, now: number): PodCheck {
     return this.#topologySync.survey(workload, pods, promises, now);
   }
 
@@ -141,9 +141,9 @@ export class Scheduler {
     const { localQueue, quota, unstoredAdmission: reservation, preemption } = workload;
     const queue = { localQueue: localQueue.object, clusterQueue: workload.queue?.object };
     if (quota) {
-      const [replanning, limit] = [this.#topology.passes.get(key)?.replanning, timeLimitOf(workload)];
+      const [secondPass, limit] = [this.#topology.secondPasses.get(key)?.status, timeLimitOf(workload)];
       const lacksLimitRecord = this.#queueCache.policies.lacksLimitRecord(workload);
-      return { queue, reservation, preemption, replanning, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
+      return { queue, reservation, preemption, secondPass, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
     }
     const ineligible = ineligibilityOf(workload, this.#index.namespaces);
     if (ineligible || !workload.eqClass) return { queue, verdict: ineligible, uncharged: workload.shape.uncharged };

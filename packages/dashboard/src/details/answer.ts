@@ -1,6 +1,6 @@
 // What a view asks for beyond the rows of the feed.
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
-import { placesOf } from '@sluice/core/internal';
+import { storedNodeUsageOf } from '@sluice/core/internal';
 import { Refused, type Client } from '@sluice/kube';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
@@ -52,7 +52,7 @@ async function detailOf(object: KubeObject, { client, rights }: Inquiry): Promis
   const { namespace, uid } = workload.metadata;
   const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
   const events = (await rights.may('list', EVENTS, namespace)) ? await client.list<Event>(EVENTS, selection) : [];
-  const placedIn = [...new Set(placesOf(workload).map(({ flavor }) => flavor))];
+  const placedIn = [...new Set(storedNodeUsageOf(workload).map(({ flavor }) => flavor))];
   return { yaml, timeline: timelineOf(workload, events), preemption: preemptionOf(workload), placedIn };
 }
 

@@ -8,7 +8,7 @@ import {
   type Topology,
   type Workload,
 } from '@sluice/api';
-import { boundPodOf, placesOf } from '@sluice/core/internal';
+import { boundPodOf, storedNodeUsageOf } from '@sluice/core/internal';
 import type { Leaf } from '../protocol.ts';
 import { numberOf } from '../rows/amounts.ts';
 
@@ -60,9 +60,9 @@ export function mapOf(
   for (const workload of workloads) {
     if (!holdsQuota(workload)) continue;
     const key = keyOf(workload);
-    for (const { podSet, layout, size } of placesOf(workload)) {
+    for (const { podSet, assigned, size } of storedNodeUsageOf(workload)) {
       let firstRank = 0;
-      for (const { values, count } of layout.stops) {
+      for (const { values, count } of assigned.domains) {
         const leaf = leaves.get(idOf(values));
         if (leaf) hold(leaf, size, count);
         leaf?.tenants.push(

@@ -3,18 +3,18 @@ import {
   NO_EFFECTS,
   byWorkloadLink,
   earliest,
-  hasPlaces,
+  hasTopologyAssignment,
   firstWorkloadKeyOf,
   presentAmong,
-  workloadInCharge,
+  currentWorkload,
   type Index,
   type ReconcileResult,
-  type Survey,
+  type PodCheck,
 } from '@sluice/core/internal';
 import type { Runtime } from '../runtime/runtime.ts';
 
 /** The last look at the Pods of one job. */
-interface Round extends Survey {
+interface Round extends PodCheck {
   readonly workload: Workload;
   readonly nextAt: number;
 }
@@ -23,7 +23,7 @@ interface Round extends Survey {
 const PODS_PER_MS = 50;
 
 const placedByLineage: Index<Workload> = (workload) =>
-  hasPlaces(workload.status?.admission) ? [firstWorkloadKeyOf(workload)!] : [];
+  hasTopologyAssignment(workload.status?.admission) ? [firstWorkloadKeyOf(workload)!] : [];
 
 /**
  * Ungates Pods onto their places, and reports failed nodes to the scheduler. Each Pod's write is a subject of its own,
@@ -53,13 +53,13 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
       const last = rounds.get(lineage);
       if (last?.effects.length === 0 && now < last.nextAt)
         return { effects: [], warnings: last.warnings, wakeAt: last.nextAt };
-      const workload = isListed() && workloadInCharge(workloads.list(placedByLineage, lineage));
+      const workload = isListed() && currentWorkload(workloads.list(placedByLineage, lineage));
       rounds.delete(lineage);
       if (!workload) return NO_EFFECTS;
 
       const { present: members, wakeAt } = presentAmong(pods.list(byWorkloadLink, lineage), configuration, now);
       scheduling.change((scheduler) => {
-        const survey = scheduler.survey(workload, members, last?.promises ?? new Map(), now);
+        const survey = scheduler.survey(workload, members, last?.pendingUngates ?? new Map(), now);
         rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
       });
       const { due, effects, warnings, wakeAt: patientUntil } = rounds.get(lineage)!;

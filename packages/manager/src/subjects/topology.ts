@@ -1,5 +1,5 @@
 import { holdsQuota, kinds, type Pod, type ResourceFlavor, type Topology, type Workload } from '@sluice/api';
-import { hasPlaces, trimClaim, trimNode, trimVolume, type Index } from '@sluice/core/internal';
+import { hasTopologyAssignment, trimClaim, trimNode, trimVolume, type Index } from '@sluice/core/internal';
 import type { Module } from '../runtime/runtime.ts';
 import { protect } from './finalizers.ts';
 import { keepPodsPlaced } from './placed-pods.ts';
@@ -59,7 +59,7 @@ export const topology: Module = (runtime) => {
   };
   const usedBy = (flavor?: ResourceFlavor): number => Number(flavor?.spec.topologyName !== undefined);
   const heldBy = (workload?: Workload): number =>
-    Number(hasPlaces(workload?.status?.admission) && holdsQuota(workload));
+    Number(hasTopologyAssignment(workload?.status?.admission) && holdsQuota(workload));
   cache.watch(kinds.ResourceFlavor).listen((flavor, old) => count(usedBy(flavor) - usedBy(old)));
   cache.watch(kinds.Workload).listen((workload, old) => count(heldBy(workload) - heldBy(old)));
 };

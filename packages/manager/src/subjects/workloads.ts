@@ -60,9 +60,9 @@ export const workloads: Module = (runtime) => {
       if (!workload) return NO_EFFECTS;
       const standing = scheduling.scheduler.standingOf(key) ?? { queue: {} };
       // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
-      const isEarly = standing.replanning?.revision && pods.isUngating(workload, context.cluster);
+      const isEarly = standing.secondPass?.newAdmission && pods.isUngating(workload, context.cluster);
       const circumstances = {
-        standing: isEarly ? setIn(standing, ['replanning', 'revision'], undefined) : standing,
+        standing: isEarly ? setIn(standing, ['secondPass', 'newAdmission'], undefined) : standing,
         configuration: context.configuration,
         hasManagedJob: isManaged(workload, pods.isOurs),
       };

@@ -1,5 +1,5 @@
 import { isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
-import { hasPlaces } from '@sluice/core/internal';
+import { hasTopologyAssignment } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
@@ -89,7 +89,7 @@ function bearingOn({ model, inquiry }: Case, { objects, configuration }: Cluster
     .filter(
       ({ metadata, spec, status }) =>
         configuration.waitForPodsReady.blockAdmission ||
-        hasPlaces(status?.admission) ||
+        hasTopologyAssignment(status?.admission) ||
         (status?.admission
           ? peers.has(status.admission.clusterQueue)
           : feeders.has(`${metadata.namespace}/${spec.queueName}`)),

@@ -4,14 +4,19 @@ import { hasGate } from '../../sdk/templates.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayBeForced } from '../recovery/stranded-pods.ts';
-import { PLACED_BY } from '../../scheduler/topology/nodes/pods.ts';
-import { antiAffinityOf, hostPortsOf, type Traits } from '../../scheduler/topology/traits.ts';
+import { TOPOLOGY_ANNOTATIONS } from '../../scheduler/topology/nodes/pods.ts';
+import { antiAffinityOf, hostPortsOf, type ConflictSpec } from '../../scheduler/topology/conflicts.ts';
 import { hasEnded, runsUnready } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 
 type Entries = Record<string, string> | undefined;
 
-const ANNOTATIONS: readonly string[] = [Keys.workload, Keys.workloadSliceName, Keys.podIndexOffset, ...PLACED_BY];
+const ANNOTATIONS: readonly string[] = [
+  Keys.workload,
+  Keys.workloadSliceName,
+  Keys.podIndexOffset,
+  ...TOPOLOGY_ANNOTATIONS,
+];
 
 const pick = (entries: Entries, isKept: (key: string, value: string) => boolean): Entries =>
   unlessEmpty(Object.fromEntries(Object.entries(entries ?? {}).filter(([key, value]) => isKept(key, value))));
@@ -20,7 +25,7 @@ const pick = (entries: Entries, isKept: (key: string, value: string) => boolean)
 export function trimPod(pod: Pod): Pod {
   const { metadata, spec, status } = pod;
   const { name, namespace, uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
-  const isPlaced = hasGate(pod, Keys.topologyGate) || PLACED_BY.some((key) => metadata.annotations?.[key]);
+  const isPlaced = hasGate(pod, Keys.topologyGate) || TOPOLOGY_ANNOTATIONS.some((key) => metadata.annotations?.[key]);
   // These may be written to, which takes their version and all that the write must keep.
   const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
   const owner = firstWorkloadKeyOf(pod) && !isWritable ? undefined : controllerOf(pod);
@@ -74,7 +79,7 @@ function shared<T>(value: T): T {
 }
 
 /** The host ports of the whole Pod go to its first container. */
-function trimContainers(containers: readonly Container[], ports: Traits['ports'] = []): Container[] {
+function trimContainers(containers: readonly Container[], ports: ConflictSpec['ports'] = []): Container[] {
   // The API server has already made limits stand in for missing requests.
   const trimmed = containers.map(({ restartPolicy, resources }, index) => ({
     restartPolicy,

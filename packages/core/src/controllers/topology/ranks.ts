@@ -1,5 +1,5 @@
 import { Keys, type Pod, type PodSet } from '@sluice/api';
-import type { Layout, Stop } from '../../scheduler/topology/assignment.ts';
+import type { AssignedDomains, DomainAssignment } from '../../scheduler/topology/assignment.ts';
 import { rolesOf } from '../../scheduler/topology/placement/demand.ts';
 import { parseIndex } from '../../scheduler/topology/request.ts';
 
@@ -32,26 +32,26 @@ export function rankOf(pod: Pod, podSet: PodSet, count: number, implied: number)
 
 /** A layout written out, each stop repeated by its count. */
 export class Slots {
-  readonly #stops: readonly Stop[];
+  readonly #domains: readonly DomainAssignment[];
   /** The rank after the last of each stop. */
   readonly #ends: number[] = [];
 
-  constructor({ stops }: Layout) {
-    this.#stops = stops;
-    for (const { count } of stops) this.#ends.push(this.length + count);
+  constructor({ domains }: AssignedDomains) {
+    this.#domains = domains;
+    for (const { count } of domains) this.#ends.push(this.length + count);
   }
 
   get length(): number {
     return this.#ends.at(-1) ?? 0;
   }
 
-  at(rank: number): Stop | undefined {
+  at(rank: number): DomainAssignment | undefined {
     let [low, high] = [0, this.#ends.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.#ends[middle]! <= rank) low = middle + 1;
       else high = middle;
     }
-    return this.#stops[low];
+    return this.#domains[low];
   }
 }

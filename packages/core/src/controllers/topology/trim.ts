@@ -3,7 +3,7 @@ import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } 
 import { setIn, unlessEmpty, type Path } from '../../base/json.ts';
 import { essentialPodSets } from '../../scheduler/model/shapes.ts';
 import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volumes.ts';
-import { antiAffinityOf, hostPortsOf } from '../../scheduler/topology/traits.ts';
+import { antiAffinityOf, hostPortsOf } from '../../scheduler/topology/conflicts.ts';
 
 /** A heartbeat changes nothing of the result. */
 export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, status }: Node): Node {

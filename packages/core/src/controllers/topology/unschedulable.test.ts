@@ -2,7 +2,7 @@
 import { Keys, Pod, defaultConfiguration, findCondition, isTrue, timestamp } from '@sluice/api';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../../test/cluster.ts';
-import { HOST, RACK, nodes, placesOf, podSet, queue, tasFlavor, topology, work } from '../../../test/topology.ts';
+import { HOST, RACK, nodes, assignmentsOf, podSet, queue, tasFlavor, topology, work } from '../../../test/topology.ts';
 import { bound, claimsOf, withDetails } from '../../../test/volumes.ts';
 import { trimPod } from '../pods/trim.ts';
 import { reconcileWorkload } from '../workloads/reconcile.ts';
@@ -54,17 +54,17 @@ function wait(cluster, seconds) {
   }
   const train = cluster.get('train');
   return {
-    places: isTrue(train, 'Evicted') ? 'evicted' : placesOf(train),
+    places: isTrue(train, 'Evicted') ? 'evicted' : assignmentsOf(train),
     failed: cluster.failed.join(' '),
     why: findCondition(train, 'PodsUnschedulable')?.message,
   };
 }
 
 describe('a pinned Pod that stays unschedulable', () => {
-  const flavorResource = (spares) => running({ 'b/r/a': 1, 'b/r/b': 1 }, spares, work('train', podSet(2, RANKED)));
+  const twoPods = (spares) => running({ 'b/r/a': 1, 'b/r/b': 1 }, spares, work('train', podSet(2, RANKED)));
 
   test('gets another node after a minute, and never one that refused it', () => {
-    const cluster = flavorResource({ 'b/r/c': 1 });
+    const cluster = twoPods({ 'b/r/c': 1 });
     add(cluster, 0, 'a');
     add(cluster, 1, 'b', FULL);
     expect(wait(cluster, 59)).toEqual({ places: 'a:1 b:1', failed: '', why: undefined });
@@ -86,7 +86,7 @@ describe('a pinned Pod that stays unschedulable', () => {
     ['no node would cure it', NO_CLAIM, {}],
     ['nothing would replace it', FULL, { owners: [] }],
   ])('stays where %s, and its Workload says why until it runs', (_, cause, traits) => {
-    const cluster = flavorResource({ 'b/r/c': 1 });
+    const cluster = twoPods({ 'b/r/c': 1 });
     add(cluster, 1, 'b', cause, traits);
     const why = `Pod p1-b is pinned to b, where kube-scheduler does not put it: ${cause}`;
     expect(wait(cluster, 70)).toEqual({ places: 'a:1 b:1', failed: '', why });
@@ -96,7 +96,7 @@ describe('a pinned Pod that stays unschedulable', () => {
   });
 
   test('has its minute from when it left the gate', () => {
-    const cluster = flavorResource({ 'b/r/c': 1 });
+    const cluster = twoPods({ 'b/r/c': 1 });
     add(cluster, 1, 'b', FULL, { annotations: { 'sluice.dev/pinned-at': timestamp(cluster.now + 30_000) } });
     expect([wait(cluster, 89).places, wait(cluster, 5).places]).toEqual(['a:1 b:1', 'a:1 c:1']);
   });
@@ -105,7 +105,7 @@ describe('a pinned Pod that stays unschedulable', () => {
     ['all move', { 'b/r/c': 2 }, 'c:2', 'p0-a p1-b'],
     ['as many move as can', { 'b/r/c': 1 }, 'b:1 c:1', 'p0-a'],
   ])('on several nodes evicts nothing: %s', (_, spares, places, failed) => {
-    const cluster = flavorResource(spares);
+    const cluster = twoPods(spares);
     add(cluster, 0, 'a', FULL);
     add(cluster, 1, 'b', FULL);
     expect(wait(cluster, 70)).toMatchObject({ places, failed });

@@ -4,17 +4,17 @@ import { z } from 'zod';
 import { update, type Effect } from '../../base/effects.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { jsonAnnotation } from '../../scheduler/topology/json-annotation.ts';
-import { isGated, targetOf, type Party } from './seating.ts';
-import { slotsByHost, type Losses } from './failures.ts';
+import { isGated, targetOf, type PodSetState } from './ungating.ts';
+import { slotsByHost, type LostSlots } from './node-failures.ts';
 
 /** On a Workload: the nodes that have refused the Pods of each pod set, since it was last admitted. */
 const REFUSED_BY = 'sluice.dev/refused-by';
 /** On a Pod that waited at its gate. Its `PodScheduled` condition has been False since it was created. */
 export const PINNED_AT = 'sluice.dev/pinned-at';
 
-const PATIENCE_MS = 60_000;
+const GRACE_MS = 60_000;
 /** A cause that so many nodes share is not one that another would cure. */
-const MOST_REFUSALS = 64;
+const MAX_REFUSING_NODES = 64;
 
 const Stored = z.object({ admittedAt: z.number(), nodes: z.record(z.string(), z.array(z.string())) });
 
@@ -26,17 +26,17 @@ interface Stuck {
 }
 
 /** What is to be done about the unschedulable Pods of a Workload. */
-export interface Refusals {
+export interface UnschedulablePods {
   /** The slots that are to move, if there are other nodes for them. */
-  readonly slots: Losses;
+  readonly slots: LostSlots;
   /** Why the first of those Pods does not run. */
   readonly cause: string | undefined;
 }
 
-const NO_REFUSALS: Refusals = { slots: new Map(), cause: undefined };
+const NONE_UNSCHEDULABLE: UnschedulablePods = { slots: new Map(), cause: undefined };
 
 /** By pod set, the hostnames that its Pods are not to be sent to again. */
-export function refusersOf(workload: Workload): Map<string, readonly string[]> {
+export function readRefusedBy(workload: Workload): Map<string, readonly string[]> {
   const record = jsonAnnotation(workload.metadata.annotations?.[REFUSED_BY], Stored);
   return new Map(record?.admittedAt === admittedAt(workload) ? Object.entries(record.nodes) : []);
 }
@@ -45,76 +45,76 @@ const admittedAt = (workload: Workload): number =>
   Date.parse(findCondition(workload, 'Admitted')?.lastTransitionTime ?? '');
 
 /** Looks at the Pods of one Workload, a pod set at a time. */
-export class Unschedulables {
+export class UnschedulableFinder {
   /** When the next Pod will have waited for a minute. */
   wakeAt: number | undefined;
   readonly #workload: Workload;
   readonly #since: number;
   readonly #now: number;
-  readonly #refusers: Map<string, readonly string[]>;
+  readonly #refusedBy: Map<string, readonly string[]>;
   readonly #slots = new Map<string, Map<string, number>>();
   #stuck: readonly Stuck[] = [];
-  #hasNewRefusers = false;
+  #hasNewNodes = false;
 
   constructor(workload: Workload, now: number) {
     this.#workload = workload;
     this.#since = admittedAt(workload);
     this.#now = now;
-    this.#refusers = refusersOf(workload);
+    this.#refusedBy = readRefusedBy(workload);
   }
 
-  get refusals(): Refusals {
+  get unschedulablePods(): UnschedulablePods {
     const [first] = this.#stuck.toSorted((a, b) => (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1));
-    if (!first) return NO_REFUSALS;
+    if (!first) return NONE_UNSCHEDULABLE;
     const cause = `Pod ${first.pod.metadata.name} is pinned to ${first.leaf}, where kube-scheduler does not put it: ${first.cause}`;
     // No slot moves before the node is on record, so that a restart cannot send it back.
-    return { slots: this.#hasNewRefusers ? new Map() : this.#slots, cause };
+    return { slots: this.#hasNewNodes ? new Map() : this.#slots, cause };
   }
 
   get effects(): Effect[] {
-    if (!this.#hasNewRefusers) return [];
-    const record = JSON.stringify({ admittedAt: this.#since, nodes: Object.fromEntries(this.#refusers) });
+    if (!this.#hasNewNodes) return [];
+    const record = JSON.stringify({ admittedAt: this.#since, nodes: Object.fromEntries(this.#refusedBy) });
     return update(this.#workload, withAnnotations(this.#workload, { [REFUSED_BY]: record }));
   }
 
   /** `mayMove` says whether a leaf's slots could be replaced. Returns the Pods whose slots have been. */
-  examine(party: Party, mayMove: (leaf: string) => boolean): Pod[] {
-    const { podSet, layout, pods } = party;
+  examine(state: PodSetState, mayMove: (leaf: string) => boolean): Pod[] {
+    const { podSet, assigned, pods } = state;
     const unbound = pods.filter((pod) => !isGated(pod) && !pod.spec.nodeName && !pod.metadata.deletionTimestamp);
     if (unbound.length === 0) return [];
-    const stuck = unbound.flatMap((pod) => this.#stuckOf(pod, party) ?? []);
+    const stuck = unbound.flatMap((pod) => this.#stuckOf(pod, state) ?? []);
     this.#stuck = [...this.#stuck, ...stuck];
 
-    const slots = slotsByHost(layout);
+    const slots = slotsByHost(assigned);
     const pinned = Map.groupBy(
       pods.filter((pod) => !isGated(pod)),
-      (pod) => targetOf(pod, layout),
+      (pod) => targetOf(pod, assigned),
     );
-    const refusers = new Set(this.#refusers.get(podSet.name));
-    const surplus = [...refusers].flatMap((leaf) => {
+    const refusedBy = new Set(this.#refusedBy.get(podSet.name));
+    const surplus = [...refusedBy].flatMap((leaf) => {
       const here = pinned.get(leaf) ?? [];
       return here.length > (slots.get(leaf) ?? 0) ? here.filter((pod) => unbound.includes(pod)) : [];
     });
     for (const { pod, leaf, cause } of stuck) {
       // A Pod moves by being failed, so it needs a controller to make another.
       if (!mayMove(leaf) || !isCurable(cause) || !controllerOf(pod) || surplus.includes(pod)) continue;
-      if (!refusers.has(leaf) && refusers.size >= MOST_REFUSALS) continue;
-      this.#hasNewRefusers ||= !refusers.has(leaf);
-      this.#refusers.set(podSet.name, [...refusers.add(leaf)]);
+      if (!refusedBy.has(leaf) && refusedBy.size >= MAX_REFUSING_NODES) continue;
+      this.#hasNewNodes ||= !refusedBy.has(leaf);
+      this.#refusedBy.set(podSet.name, [...refusedBy.add(leaf)]);
       const idle = (slots.get(leaf) ?? 0) - pinned.get(leaf)!.filter(({ spec }) => spec.nodeName).length;
       if (idle > 0) this.#slots.set(leaf, (this.#slots.get(leaf) ?? new Map<string, number>()).set(podSet.name, idle));
     }
     return surplus;
   }
 
-  #stuckOf(pod: Pod, { layout }: Party): Stuck | undefined {
+  #stuckOf(pod: Pod, { assigned }: PodSetState): Stuck | undefined {
     const scheduled = pod.status?.conditions?.find(({ type }) => type === 'PodScheduled');
     if (scheduled?.status !== 'False' || scheduled.reason !== 'Unschedulable') return undefined;
     const times = [scheduled.lastTransitionTime, pod.metadata.annotations?.[PINNED_AT]];
-    const dueAt = Math.max(this.#since, ...times.map((time) => Date.parse(time ?? '') || 0)) + PATIENCE_MS;
+    const dueAt = Math.max(this.#since, ...times.map((time) => Date.parse(time ?? '') || 0)) + GRACE_MS;
     if (dueAt > this.#now) return void (this.wakeAt = Math.min(this.wakeAt ?? Infinity, dueAt));
     const cause = (scheduled.message ?? '').replace(/\s*preemption: .*/s, '').slice(0, 1000);
-    return { pod, leaf: targetOf(pod, layout), cause };
+    return { pod, leaf: targetOf(pod, assigned), cause };
   }
 }
 

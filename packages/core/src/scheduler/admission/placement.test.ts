@@ -8,7 +8,7 @@ import {
   RACK,
   check,
   nodes,
-  placesOf,
+  assignmentsOf,
   plainFlavor,
   podSet,
   podSpec,
@@ -23,7 +23,7 @@ const inRack = { required: RACK };
 const PREEMPTS = { preemption: { withinClusterQueue: 'LowerPriority' } };
 const site = (hosts, ...rest) =>
   new Cluster({}, topology(), tasFlavor(), plainFlavor, nodes(hosts), ...(rest.length > 0 ? rest : [queue('main')]));
-const fateOf = (cluster, name) => placesOf(cluster.get(name)) ?? cluster.why(name).reason;
+const fateOf = (cluster, name) => assignmentsOf(cluster.get(name)) ?? cluster.why(name).reason;
 const fateIn = (cluster, workload) => {
   cluster.submit(workload);
   return fateOf(cluster, workload.metadata.name);
@@ -182,7 +182,7 @@ describe('room', () => {
     );
     cluster.apply(work('first', podSet(2, inRack)), work('second', podSet(2, inRack), { queueName: 'side' }));
     const decisions = cluster.scheduler.cycle(cluster.now);
-    expect(decisions.map(({ admission }) => placesOf({ status: { admission } }))).toEqual(['a:2', 'b:2']);
+    expect(decisions.map(({ admission }) => assignmentsOf({ status: { admission } }))).toEqual(['a:2', 'b:2']);
   });
 
   test('that a StrictFIFO head waits for is kept from the rest of its cohort', () => {
@@ -226,7 +226,7 @@ test.each([
     const cluster = new Cluster(config, topology(), tasFlavor(), nodes({ 'b/r/a': 2 }), queue('main'));
     const metadata = { name: 'elastic', annotations: { [Keys.elasticJob]: 'true' } };
     cluster.submit({ ...work('elastic', podSet(1, request)), metadata });
-    expect(placesOf(cluster.get('elastic')) === 'a:1').toBe(isAdmitted);
+    expect(assignmentsOf(cluster.get('elastic')) === 'a:1').toBe(isAdmitted);
     expect(fateIn(cluster, work('alike', podSet(1, request)))).toBe('a:1');
   },
 );
@@ -295,9 +295,9 @@ test('no history overfills a node, and a restart finds nothing more to decide', 
         const assignments = [...cluster.objects.values()].flatMap(
           ({ status }) => status?.admission?.podSetAssignments ?? [],
         );
-        const stops = assignments.flatMap(({ topologyAssignment }) => readAssignment(topologyAssignment).stops);
+        const domains = assignments.flatMap(({ topologyAssignment }) => readAssignment(topologyAssignment).domains);
         const load = (host) =>
-          stops.reduce((sum, { values, count }) => sum + (host.endsWith(values[0]) ? count : 0), 0);
+          domains.reduce((sum, { values, count }) => sum + (host.endsWith(values[0]) ? count : 0), 0);
         expect(Object.keys(hosts).filter((host) => load(host) > hosts[host])).toEqual([]);
 
         const restarted = new Cluster();

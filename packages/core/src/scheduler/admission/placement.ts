@@ -5,11 +5,11 @@ import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { AdmissionAttempt } from './nominate.ts';
 import { isExplicit } from '../topology/placement/demand.ts';
 import type { PlacementFailure } from '../topology/placement/failure.ts';
-import type { PodSetToPlace } from '../topology/placement/member.ts';
-import { hasRoomFor, place, type PlacementContext } from '../topology/placement/place.ts';
+import type { PodSetToPlace } from '../topology/placement/pod-set.ts';
+import { stillFits, place, type PlacementContext } from '../topology/placement/place.ts';
 import { resizingOf } from '../topology/placement/resize.ts';
-import type { Footprint } from '../topology/nodes/footprint.ts';
-import type { Gain } from '../topology/nodes/capacity.ts';
+import type { NodeUsage } from '../topology/nodes/usage.ts';
+import type { CapacityChange } from '../topology/nodes/capacity.ts';
 import type { Assignment } from './flavors/assign.ts';
 import type { FitFailure } from '../model/fit-failure.ts';
 
@@ -18,28 +18,28 @@ export interface TopologyPlan {
   /** The Pods that need places now. */
   readonly toPlace: readonly PodSetToPlace[];
   /** The room that they take: as things are if the assignment fits, or else on a cluster without Workloads. */
-  readonly taken: Footprint;
+  readonly taken: NodeUsage;
   /** The pod sets that are placed only after their admission checks. */
   readonly delayed: readonly string[];
   /** All places of the Workload, if it also keeps some of the slice that it replaces. */
-  readonly merge?: (taken: Footprint) => Footprint;
+  readonly merge?: (taken: NodeUsage) => NodeUsage;
 }
 
-type Result = Footprint | PlacementFailure;
+type Result = NodeUsage | PlacementFailure;
 
 const hasFailed = (result: Result): result is PlacementFailure => 'podSets' in result;
 
 /** Spares a waiting Workload the pass over all nodes until room has been gained. */
 export class PlacementCache {
-  #results = { free: new WeakMap<Shape, Map<string, Result>>(), vacant: new WeakMap<Shape, Map<string, Result>>() };
+  #results = { free: new WeakMap<Shape, Map<string, Result>>(), empty: new WeakMap<Shape, Map<string, Result>>() };
 
-  forget(gain: Gain): void {
+  forget(change: CapacityChange): void {
     this.#results.free = new WeakMap();
-    if (gain !== 'workloadLeft') this.#results.vacant = new WeakMap();
+    if (change !== 'workloadLeft') this.#results.empty = new WeakMap();
   }
 
   recall(
-    view: 'free' | 'vacant',
+    view: 'free' | 'empty',
     { shape, placementKey }: WorkloadInfo,
     toPlace: readonly PodSetToPlace[],
     search: () => Result,
@@ -48,7 +48,7 @@ export class PlacementCache {
     const known = this.#results[view].get(shape) ?? new Map<string, Result>();
     const result = known.get(key) ?? search();
     // Free room that was found may be taken at any time.
-    if (view === 'vacant' || hasFailed(result)) this.#results[view].set(shape, known.set(key, result));
+    if (view === 'empty' || hasFailed(result)) this.#results[view].set(shape, known.set(key, result));
     return result;
   }
 }
@@ -60,9 +60,9 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
   if ('problem' in request) return failureOf('unplaceable', request);
 
   const { workload, nodes, placementCache } = attempt;
-  const tryIn = (view: 'free' | 'vacant'): Result => {
+  const tryIn = (view: 'free' | 'empty'): Result => {
     const search = (): Result => {
-      const placement = place(request.toPlace, view === 'free' ? nodes : { ...nodes, view: nodes.capacity.vacant });
+      const placement = place(request.toPlace, view === 'free' ? nodes : { ...nodes, view: nodes.capacity.empty });
       return 'explain' in placement ? placement.explain(view === 'free' ? 'brief' : 'full') : placement.placements;
     };
     return placementCache ? placementCache.recall(view, workload, request.toPlace, search) : search();
@@ -73,7 +73,7 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
     if (!hasFailed(taken)) return { ...assignment, topology: { ...request, taken } };
     fitFailure = failureOf('crowded', taken);
   }
-  const taken = tryIn('vacant');
+  const taken = tryIn('empty');
   if (hasFailed(taken)) return failureOf('unplaceable', taken);
 
   // Whoever holds any resource of these flavors may be in the way, however much quota is free.
@@ -91,7 +91,7 @@ export function placedAgain(
   nodes: PlacementContext,
   { keepsPlaces }: { keepsPlaces: boolean },
 ): TopologyPlan | undefined {
-  if (keepsPlaces && hasRoomFor(topology.taken, nodes)) return topology;
+  if (keepsPlaces && stillFits(topology.taken, nodes)) return topology;
   const placement = place(topology.toPlace, nodes);
   return 'explain' in placement ? undefined : { ...topology, taken: placement.placements };
 }
@@ -142,10 +142,9 @@ function requestOf(
         flavor,
         size,
         updates: [],
-        profile: nodes.capacity.profileOf(workload.facts.key, podSet.name),
+        constraints: nodes.capacity.constraintsOf(workload.facts.key, podSet.name),
       });
   }
-  const resizing =
-    predecessor && resizingOf(toPlace, nodes.capacity.footprintOf(predecessor.facts.key), nodes.capacity);
+  const resizing = predecessor && resizingOf(toPlace, nodes.capacity.usageOf(predecessor.facts.key), nodes.capacity);
   return { toPlace: resizing?.added ?? toPlace, delayed, merge: resizing?.merge };
 }

@@ -61,11 +61,11 @@ export class Intake {
       case 'Node':
         return this.#topologySync.setNode(name, present(object));
       case 'Pod':
-        return this.#bench.topology.room.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
+        return this.#bench.topology.capacity.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
       case 'PersistentVolume':
-        return this.#bench.topology.room.volumes.setVolume(object, exists);
+        return this.#bench.topology.capacity.volumes.setVolume(object, exists);
       case 'PersistentVolumeClaim':
-        return this.#bench.topology.room.volumes.setClaim(object, exists);
+        return this.#bench.topology.capacity.volumes.setClaim(object, exists);
       case 'AdmissionCheck':
         return this.#queueCache.setCheck(name, present(object));
       case 'Namespace':
@@ -84,11 +84,11 @@ export class Intake {
   #setWorkload(object: Workload, exists: boolean, now: number): void {
     const key = keyOf(object);
     const before = storedQuota(this.#bench.index.workloads.get(key));
-    this.#bench.topology.note(key, exists ? object : undefined, now);
+    this.#bench.topology.setWorkload(key, exists ? object : undefined, now);
     if (exists) this.#bench.workloadCache.upsert(object, now);
     else this.#bench.workloadCache.remove(key);
     const workload = this.#bench.index.workloads.get(key);
-    this.#bench.topology.file(key, workload);
+    this.#bench.topology.updateUsage(key, workload);
     if (workload) this.#topologySync.placementKeys.update(workload);
     this.#queueCache.policies.spending.note(object, exists, before, storedQuota(workload), now);
   }
@@ -96,7 +96,7 @@ export class Intake {
   #setNamespace(name: string, labels: Record<string, string> | undefined): void {
     const { namespaces } = this.#bench.index;
     if (sameJson(namespaces.get(name), labels)) return;
-    this.#bench.topology.room.setNamespace(name, labels);
+    this.#bench.topology.capacity.setNamespace(name, labels);
     this.#bench.index.reindex(this.#queueCache.entriesIn(name), () =>
       labels ? namespaces.set(name, labels) : namespaces.delete(name),
     );

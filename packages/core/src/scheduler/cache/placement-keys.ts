@@ -1,6 +1,6 @@
-import type { Profile } from '../topology/profile.ts';
+import type { WorkloadConstraints } from '../topology/constraints.ts';
 import type { NodeCapacity } from '../topology/nodes/capacity.ts';
-import { conflictsBetween, type Traits } from '../topology/traits.ts';
+import { conflictsBetween, type ConflictSpec } from '../topology/conflicts.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { WorkloadIndex } from './workload-index.ts';
 
@@ -9,48 +9,57 @@ import type { WorkloadIndex } from './workload-index.ts';
  * so where those bear on placement they go into a key that tells the Workloads apart.
  */
 export class PlacementKeys {
-  readonly #room: NodeCapacity;
+  readonly #capacity: NodeCapacity;
   readonly #index: WorkloadIndex;
 
-  constructor(room: NodeCapacity, index: WorkloadIndex) {
-    this.#room = room;
+  constructor(capacity: NodeCapacity, index: WorkloadIndex) {
+    this.#capacity = capacity;
     this.#index = index;
   }
 
   /** Call it when the Workload has changed. */
   update(workload: WorkloadInfo): void {
-    if (this.#room.hasTrees) this.#rekey(workload, this.#room.repellers.all());
+    if (this.#capacity.hasTrees) this.#rekey(workload, this.#capacity.antiAffinities.all());
   }
 
   /** Catches up with what has changed around the Workloads. */
   refresh(): void {
-    const room = this.#room;
-    const changed = room.takeChanged();
-    const added = room.repellers.takeAdded();
-    if (!room.hasTrees || changed.size + added.length === 0) return;
+    const capacity = this.#capacity;
+    const changed = capacity.takeChanged();
+    const added = capacity.antiAffinities.takeAdded();
+    if (!capacity.hasTrees || changed.size + added.length === 0) return;
     const isAllStale = changed.has('flavors') || changed.has('namespaces');
-    const repellers = isAllStale ? room.repellers.all() : added;
-    for (const workload of this.#index.workloads.values()) this.#rekey(workload, repellers);
+    const antiAffinities = isAllStale ? capacity.antiAffinities.all() : added;
+    for (const workload of this.#index.workloads.values()) this.#rekey(workload, antiAffinities);
   }
 
-  #rekey(workload: WorkloadInfo, repellers: readonly Traits[]): void {
-    const profile = this.#room.profiles.get(workload.facts.key);
+  #rekey(workload: WorkloadInfo, antiAffinities: readonly ConflictSpec[]): void {
+    const constraints = this.#capacity.constraints.get(workload.facts.key);
     // A reservation may be taken back before any write, so only a stored admission is passed over.
-    if (!profile || (workload.quota && !workload.unstoredAdmission)) return;
-    const key = profile.isPlain && !profile.isRepelled && repellers.length === 0 ? '' : this.#keyOf(profile, repellers);
+    if (!constraints || (workload.quota && !workload.unstoredAdmission)) return;
+    const key =
+      constraints.isPlain && !constraints.isSelectedByAntiAffinity && antiAffinities.length === 0
+        ? ''
+        : this.#keyOf(constraints, antiAffinities);
     if (key !== workload.placementKey) this.#index.reindex([workload], () => (workload.placementKey = key));
   }
 
-  #keyOf(profile: Profile, repellers: readonly Traits[]): string {
-    const { namespaces, volumes } = this.#room;
-    const podSets = [...profile.podSets.values()];
-    profile.isRepelled ||= podSets.some(({ traits }) =>
-      repellers.some((other) => conflictsBetween(traits, other, namespaces).length > 0),
+  #keyOf(constraints: WorkloadConstraints, antiAffinities: readonly ConflictSpec[]): string {
+    const { namespaces, volumes } = this.#capacity;
+    const podSets = [...constraints.podSets.values()];
+    constraints.isSelectedByAntiAffinity ||= podSets.some(({ conflictSpec }) =>
+      antiAffinities.some((other) => conflictsBetween(conflictSpec, other, namespaces).length > 0),
     );
     const parts = podSets.map((podSet) => {
-      const { traits } = podSet;
-      const { shared, byRank } = volumes.mountsOf(podSet);
-      return [...(profile.isRepelled || traits.terms.length > 0 ? [traits] : traits.ports), ...shared, ...byRank];
+      const { conflictSpec } = podSet;
+      const { shared, byRank } = volumes.affinityFor(podSet);
+      return [
+        ...(constraints.isSelectedByAntiAffinity || conflictSpec.terms.length > 0
+          ? [conflictSpec]
+          : conflictSpec.ports),
+        ...shared,
+        ...byRank,
+      ];
     });
     return parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
   }

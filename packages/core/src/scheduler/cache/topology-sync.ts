@@ -1,7 +1,7 @@
 import { keyOf, Keys, type Node, type Pod, type Workload } from '@sluice/api';
-import type { Promises } from '../../controllers/topology/seating.ts';
-import { survey, type Survey } from '../../controllers/topology/survey.ts';
-import { nodeFactsOf } from '../topology/nodes/nodes.ts';
+import type { PendingUngates } from '../../controllers/topology/ungating.ts';
+import { checkPods, type PodCheck } from '../../controllers/topology/check-pods.ts';
+import { nodeInfoOf } from '../topology/nodes/nodes.ts';
 import type { QueueCache } from './queue-cache.ts';
 import type { WorkloadIndex } from './workload-index.ts';
 import type { ChangeLog } from './change-log.ts';
@@ -17,7 +17,7 @@ export class TopologySync {
   readonly #changeLog: ChangeLog;
 
   constructor(topology: TopologyCache, index: WorkloadIndex, queueCache: QueueCache, changeLog: ChangeLog) {
-    this.placementKeys = new PlacementKeys(topology.room, index);
+    this.placementKeys = new PlacementKeys(topology.capacity, index);
     this.#topology = topology;
     this.#index = index;
     this.#queueCache = queueCache;
@@ -25,19 +25,19 @@ export class TopologySync {
   }
 
   setNode(name: string, node: Node | undefined): void {
-    const { room } = this.#topology;
-    const [old, facts] = [room.node(name), node && nodeFactsOf(node)];
-    if (!room.setNode(name, facts)) return;
-    const tenants = [old, facts].flatMap((side) => (side ? room.tenantsAt(side.hostname) : []));
-    for (const key of tenants) this.#changeLog.changes.workloads.add(key);
+    const { capacity } = this.#topology;
+    const [old, info] = [capacity.node(name), node && nodeInfoOf(node)];
+    if (!capacity.setNode(name, info)) return;
+    const workloads = [old, info].flatMap((side) => (side ? capacity.workloadsAt(side.hostname) : []));
+    for (const key of workloads) this.#changeLog.changes.workloads.add(key);
   }
 
-  survey(object: Workload, pods: readonly Pod[], promises: Promises, now: number): Survey {
-    const { capacity: room, options } = this.#topology.nodes;
-    const found = survey(object, pods, promises, {
+  survey(object: Workload, pods: readonly Pod[], pendingUngates: PendingUngates, now: number): PodCheck {
+    const { capacity, options } = this.#topology.nodes;
+    const found = checkPods(object, pods, pendingUngates, {
       options,
       now,
-      nodeAt: (hostname) => room.nodeAt(hostname),
+      nodeAt: (hostname) => capacity.nodeAt(hostname),
       tolerationsOf: (flavor) => this.#queueCache.flavors.get(flavor)?.spec.tolerations ?? [],
     });
     if (this.#topology.noteFindings(object, found, now)) this.#changeLog.changes.workloads.add(keyOf(object));
@@ -45,15 +45,15 @@ export class TopologySync {
   }
 
   /** Has the queues of the flavors that gained room looked at again. */
-  offerRoom(now: number): void {
+  requeueAffected(now: number): void {
     this.placementKeys.refresh();
-    const gains = this.#topology.takeGains(now);
-    if (!gains) return;
+    const changes = this.#topology.takeChangedFlavors(now);
+    if (!changes) return;
     for (const queue of this.#queueCache.queues.values()) {
       const has = (flavor: string): boolean => queue.topologies.has(flavor);
       // Other nodes can change the reason of a Workload that sleeps for lack of quota.
-      if (gains.changed.some(has)) queue.pending.wake();
-      if (gains.changed.some(has) || gains.released.some(has)) this.#changeLog.dirty.add(queue);
+      if (changes.changed.some(has)) queue.pending.wake();
+      if (changes.changed.some(has) || changes.released.some(has)) this.#changeLog.dirty.add(queue);
     }
   }
 
@@ -62,7 +62,7 @@ export class TopologySync {
     const key = this.#topology.nextDue(now);
     if (key === undefined) return false;
     const workload = this.#index.workloads.get(key)!;
-    this.#topology.replan(workload, (object) => this.#runsElsewhere(object), now);
+    this.#topology.runSecondPass(workload, (object) => this.#runsElsewhere(object), now);
     this.#changeLog.noteWorkload(workload);
     return true;
   }

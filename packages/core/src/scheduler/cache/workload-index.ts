@@ -41,7 +41,7 @@ export class WorkloadIndex {
     for (const workload of workloads) if (this.workloads.get(workload.facts.key) === workload) this.#file(workload);
     for (const [index, workload] of workloads.entries()) {
       const { pending, replaces } = before[index]!;
-      this.#topology.file(workload.facts.key, this.workloads.get(workload.facts.key));
+      this.#topology.updateUsage(workload.facts.key, this.workloads.get(workload.facts.key));
       if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);

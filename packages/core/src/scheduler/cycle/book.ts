@@ -8,7 +8,7 @@ import type { Charge } from '../quota/flavor-resources.ts';
 import { actualUsage, fitsAll, UsageOverlay, type Usage } from '../quota/usage.ts';
 import { larger, smaller } from '../../base/amounts.ts';
 import type { PlacementContext } from '../topology/placement/place.ts';
-import type { PodSetPlacement } from '../topology/nodes/footprint.ts';
+import type { PodSetPlacement } from '../topology/nodes/usage.ts';
 import { CapacityOverlay } from '../topology/nodes/overlay.ts';
 import type { ReservedWorkload } from '../model/workload-info.ts';
 import { nominate, type AdmissionAttempt, type Nomination } from '../admission/nominate.ts';
@@ -161,7 +161,7 @@ class Bookings {
   #nodes({ nodes }: AdmissionAttempt, gone: Iterable<ReservedWorkload>): PlacementContext {
     const view = new CapacityOverlay(nodes.capacity.free);
     view.add(this.#bookedNodes);
-    for (const { facts } of gone) view.remove(nodes.capacity.footprintOf(facts.key));
+    for (const { facts } of gone) view.remove(nodes.capacity.usageOf(facts.key));
     return { ...nodes, view };
   }
 

@@ -1,7 +1,7 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
 import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
 import type { Uncharged } from './shapes.ts';
-import type { Replanning } from '../topology/repair/second-pass.ts';
+import type { SecondPassStatus } from '../topology/repair/second-pass.ts';
 import type { Verdict } from './waiting-reasons.ts';
 
 export type PreemptionReason =
@@ -32,7 +32,7 @@ export interface Standing {
   /** An eviction that the stored Workload does not show yet. */
   readonly preemption?: Preemption;
   /** What is to become of its places, if it holds quota on a topology. */
-  readonly replanning?: Replanning;
+  readonly secondPass?: SecondPassStatus;
   /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */
   readonly timeLimitSeconds?: number;
   /** Whether a policy could change that limit later, unless it is recorded on the Workload. */

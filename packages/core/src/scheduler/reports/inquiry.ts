@@ -104,9 +104,9 @@ export function lastingObstacle(
   queue: ClusterQueueState,
   { options, topology: { nodes } }: Workbench,
 ): Verdict | undefined {
-  const vacant = { ...nodes, view: nodes.capacity.vacant };
+  const empty = { ...nodes, view: nodes.capacity.empty };
   const usage = { used: (): bigint => 0n };
-  const { verdict, assignment } = nominateExhaustively({ workload, queue, usage, nodes: vacant, options, now: 0 });
+  const { verdict, assignment } = nominateExhaustively({ workload, queue, usage, nodes: empty, options, now: 0 });
   return assignment?.fitFailure ? { kind: 'doesNotFit', fitFailure: assignment.fitFailure } : verdict;
 }
 

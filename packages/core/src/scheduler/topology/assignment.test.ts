@@ -1,10 +1,10 @@
 import { TopologyAssignment } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { BLOCK, HOST, RACK, layoutFrom } from '../../../test/topology.ts';
+import { BLOCK, HOST, RACK, assignedFrom } from '../../../test/topology.ts';
 import { readAssignment, writeAssignment } from './assignment.ts';
 
-const hosts = (names: string[]) => ({ levels: [HOST], stops: names.map((name) => ({ values: [name], count: 1 })) });
+const hosts = (names: string[]) => ({ levels: [HOST], domains: names.map((name) => ({ values: [name], count: 1 })) });
 const numbered = (prefix: string, count: number) => Array.from({ length: count }, (_, i) => `${prefix}${i}`);
 
 test.each([
@@ -13,11 +13,11 @@ test.each([
   ['a prefix and a suffix', 'n01.x:1 n13.x:1', { individual: { prefix: 'n', roots: ['01', '13'], suffix: '.x' } }],
   ['a prefix that yields to the suffix', 'aa:1 aaa:1', { individual: { roots: ['', 'a'], suffix: 'aa' } }],
 ])('writes %s', (_, text, values) => {
-  expect(writeAssignment(layoutFrom(text)).slices.map(({ valuesPerLevel }) => valuesPerLevel)).toEqual([[values]]);
+  expect(writeAssignment(assignedFrom(text)).slices.map(({ valuesPerLevel }) => valuesPerLevel)).toEqual([[values]]);
 });
 
 test('states a level or a count once where all domains share it', () => {
-  expect(writeAssignment(layoutFrom('b1/r1:2 b1/r2:3', [BLOCK, RACK])).slices).toEqual([
+  expect(writeAssignment(assignedFrom('b1/r1:2 b1/r2:3', [BLOCK, RACK])).slices).toEqual([
     {
       domainCount: 2,
       valuesPerLevel: [{ universal: 'b1' }, { individual: { prefix: 'r', roots: ['1', '2'] } }],
@@ -41,21 +41,26 @@ test.each([
 
 test('reads one domain that is repeated as one stop', () => {
   const slices = [{ domainCount: 1e9, valuesPerLevel: [{ universal: 'a' }], podCounts: { universal: 2 } }];
-  expect(readAssignment({ levels: [HOST], slices }).stops).toEqual([{ values: ['a'], count: 2e9 }]);
+  expect(readAssignment({ levels: [HOST], slices }).domains).toEqual([{ values: ['a'], count: 2e9 }]);
 });
 
 test('any layout is stored validly and read back as it was', async () => {
   const value = fc.string({ unit: fc.constantFrom('a', 'b', '-', 'long-pool-name-'), maxLength: 4 });
-  const layout = fc.constantFrom([HOST], [RACK], [BLOCK, RACK]).chain((levels) => {
+  const assigned = fc.constantFrom([HOST], [RACK], [BLOCK, RACK]).chain((levels) => {
     const values = fc.array(value, { minLength: levels.length, maxLength: levels.length });
-    const stop = fc.record({ values, count: fc.integer({ min: 1, max: 3 }) });
+    const domain = fc.record({ values, count: fc.integer({ min: 1, max: 3 }) });
     return fc.record({
       levels: fc.constant(levels),
-      stops: fc.uniqueArray(stop, { selector: (one) => one.values.join(), minLength: 1, maxLength: 40, size: 'max' }),
+      domains: fc.uniqueArray(domain, {
+        selector: (one) => one.values.join(),
+        minLength: 1,
+        maxLength: 40,
+        size: 'max',
+      }),
     });
   });
   await fc.assert(
-    fc.property(layout, (original) => {
+    fc.property(assigned, (original) => {
       expect(readAssignment(TopologyAssignment.parse(writeAssignment(original)))).toEqual(original);
     }),
     { seed: 5, numRuns: 500 },

@@ -8,7 +8,7 @@ import {
   HOST,
   RACK,
   nodes,
-  placesOf,
+  assignmentsOf,
   podSet,
   queue,
   slices,
@@ -25,7 +25,7 @@ const inZone = (zone) => ({ cpu: 4, labels: { [ZONE]: zone } });
 const NODES = { 'b/r1/a': inZone('x'), 'b/r1/b': inZone('y'), 'b/r2/c': inZone('x'), 'b/r2/d': inZone('y') };
 const ANYWHERE = { unconstrained: true };
 
-const site = (all = NODES, { levels, ...spec } = {}) =>
+const domainId = (all = NODES, { levels, ...spec } = {}) =>
   new Cluster({}, topology(levels), tasFlavor(), nodes(all), queue('main', undefined, spec));
 
 const apart = (topologyKey, matchLabels = { app: 'db' }, rest = {}) => ({
@@ -54,7 +54,7 @@ const foreign = (nodeName, { labels, namespace = 'default', annotations, ...spec
     }),
   );
 
-const outcome = (cluster, name = 'train') => placesOf(cluster.get(name)) ?? cluster.why(name).message;
+const outcome = (cluster, name = 'train') => assignmentsOf(cluster.get(name)) ?? cluster.why(name).message;
 function placed(cluster, workload) {
   cluster.submit(workload);
   return outcome(cluster, workload.metadata.name);
@@ -82,7 +82,7 @@ describe('among its own Pods', () => {
   ])('%s', (_, count, traits, want) => {
     const ownerReferences = [{ apiVersion: 'batch/v1', kind: 'Job', name: 'train', uid: 'job' }];
     const workload = { ...work('train', pods(count, traits)), metadata: { name: 'train', ownerReferences } };
-    expect(placed(site(), workload)).toMatch(exactly(want));
+    expect(placed(domainId(), workload)).toMatch(exactly(want));
   });
 
   const request = { required: BLOCK, podSetGroupName: 'all' };
@@ -92,15 +92,15 @@ describe('among its own Pods', () => {
     ['anti-affinity by rack', apart(RACK), DB, 'a:1 | c:2'],
   ])('%s keeps a leader from its workers', (_, leader, workers, want) => {
     const sets = [pods(1, { ...leader, request, name: 'leader' }), pods(2, { ...workers, request })];
-    expect(placed(site(), work('train', sets))).toBe(want);
+    expect(placed(domainId(), work('train', sets))).toBe(want);
   });
 
   test('a pod set keeps away from an earlier one', () => {
-    expect(placed(site(), work('train', [pods(1, { ...DB, name: 'db' }), pods(1, apart(RACK))]))).toBe('a:1 | c:1');
+    expect(placed(domainId(), work('train', [pods(1, { ...DB, name: 'db' }), pods(1, apart(RACK))]))).toBe('a:1 | c:1');
   });
 
   test('a leaf of several nodes takes as many Pods with a host port as it has nodes', () => {
-    const cluster = site(NODES, { levels: [BLOCK, RACK] });
+    const cluster = domainId(NODES, { levels: [BLOCK, RACK] });
     expect(placed(cluster, work('first', pods(1, listening())))).toBe('b/r1:1');
     expect(placed(cluster, work('train', pods(3, listening())))).toBe('b/r1:1 b/r2:2');
   });
@@ -122,12 +122,12 @@ describe('beside other Pods', () => {
     ['theirs to other labels', apart(RACK), { labels: { app: 'web' } }, 'a:1'],
   ];
   test.each(cases)('%s, against a foreign Pod', (_, theirs, ours, want) => {
-    expect(placed(site().apply(foreign('a', theirs)), work('train', pods(1, ours)))).toBe(want);
+    expect(placed(domainId().apply(foreign('a', theirs)), work('train', pods(1, ours)))).toBe(want);
   });
   test.each(cases)('%s, against a Workload of the same moment, and after a restart', (_, theirs, ours, want) => {
     const [first, second] = [work('first', pods(1, theirs)), work('train', pods(1, ours))];
-    expect(placed(site().apply(first), second)).toBe(want);
-    expect(placed(site().run(first).restart(), second)).toBe(want);
+    expect(placed(domainId().apply(first), second)).toBe(want);
+    expect(placed(domainId().run(first).restart(), second)).toBe(want);
   });
 
   test.each([
@@ -138,18 +138,18 @@ describe('beside other Pods', () => {
     ['and no other', { namespaceSelector: { matchLabels: { team: 'y' } } }, 'a:1'],
   ])('a term covers the namespaces: %s', (_, scope, want) => {
     const other = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'other', labels: { team: 'x' } } };
-    const cluster = site().apply(other, foreign('a', { ...DB, namespace: 'other' }));
+    const cluster = domainId().apply(other, foreign('a', { ...DB, namespace: 'other' }));
     expect(placed(cluster, work('train', pods(1, apart(HOST, undefined, scope))))).toBe(want);
   });
 
   test('a managed Pod of a flavor without a topology has the labels of its Workload', () => {
     const pod = foreign('a', { labels: { [Keys.podSet]: 'main' }, annotations: { [Keys.workload]: 'plain' } });
-    const cluster = site().apply(work('plain', pods(1, DB), { queueName: 'other' }), pod);
+    const cluster = domainId().apply(work('plain', pods(1, DB), { queueName: 'other' }), pod);
     expect(placed(cluster, work('train', pods(1, apart(HOST))))).toBe('b:1');
   });
 
   test('a Workload that is repelled holds up none of its shape, and starts when the Pod ends', () => {
-    const cluster = site().apply(work('train', pods(1, DB)), work('web', pods(1)), foreign('a', apart(BLOCK)));
+    const cluster = domainId().apply(work('train', pods(1, DB)), work('web', pods(1)), foreign('a', apart(BLOCK)));
     expect(cluster.settle().admitted).toEqual(['web']);
     expect(outcome(cluster)).toMatch(/4 by Pod anti-affinity/);
     cluster.now += 1000;
@@ -157,7 +157,7 @@ describe('beside other Pods', () => {
   });
 
   test('two queues do not hand out one port in one cycle', () => {
-    const cluster = site(NODES, { cohortName: 'all' }).apply(queue('second', undefined, { cohortName: 'all' }));
+    const cluster = domainId(NODES, { cohortName: 'all' }).apply(queue('second', undefined, { cohortName: 'all' }));
     cluster.submit(work('first', pods(1, listening())), work('train', pods(1, listening()), { queueName: 'second' }));
     expect([outcome(cluster, 'first'), outcome(cluster)]).toEqual(['a:1', 'b:1']);
   });
@@ -166,7 +166,7 @@ describe('beside other Pods', () => {
     ['port', listening(), listening()],
     ['anti-affinity', apart(BLOCK), DB],
   ])('only the Workload whose %s is in the way is preempted', (_, theirs, ours) => {
-    const cluster = site({ 'b/r1/a': 4 }, { preemption: { withinClusterQueue: 'LowerPriority' } });
+    const cluster = domainId({ 'b/r1/a': 4 }, { preemption: { withinClusterQueue: 'LowerPriority' } });
     cluster.run(work('rival', pods(1, theirs)), work('bystander', pods(1)));
     expect(Object.keys(cluster.submit(work('train', pods(1, ours), { priority: 9 })).preempted)).toEqual(['rival']);
     expect(cluster.delete('rival').settle().admitted).toEqual(['train']);
@@ -176,7 +176,7 @@ describe('beside other Pods', () => {
     ['port', listening(), listening()],
     ['anti-affinity', DB, apart(BLOCK)],
   ])('backfill lets no long job start whose %s would delay the reserved start', (_, reserved, later) => {
-    const cluster = site({ 'b/r1/a': 8 }).apply(policy('main', { backfill: true }));
+    const cluster = domainId({ 'b/r1/a': 8 }).apply(policy('main', { backfill: true }));
     const lasting = (name, set, seconds) => work(name, set, { maximumExecutionTimeSeconds: seconds });
     cluster.run(lasting('first', pods(4), 3600));
     cluster.submit(work('big', [pods(1, { ...reserved, name: 'head' }), pods(5)]));
@@ -203,11 +203,11 @@ describe('a bound volume', () => {
     ['of no claim', [], 'a:2'],
     ['out of reach', bound('data', HOST, 'z'), /4 by a bound volume/],
   ])('%s', (_, objects, want) => {
-    expect(placed(site().apply(objects), work('train', pods(2, mounting)))).toMatch(exactly(want));
+    expect(placed(domainId().apply(objects), work('train', pods(2, mounting)))).toMatch(exactly(want));
   });
 
   test('that goes wakes its Workload, which held up no other', () => {
-    const cluster = site().apply(bound('data', HOST, 'z'), work('train', pods(2, mounting)), work('web', pods(2)));
+    const cluster = domainId().apply(bound('data', HOST, 'z'), work('train', pods(2, mounting)), work('web', pods(2)));
     expect(cluster.settle().admitted).toEqual(['web']);
     expect(cluster.delete('data', 'PersistentVolumeClaim').settle().admitted).toEqual(['train']);
   });
@@ -223,7 +223,7 @@ describe('a bound volume', () => {
     ['a single Pod its node', 'c', ANYWHERE, 'c:1'],
   ])('of its own gives %s', (_, hosts, request, want) => {
     const workload = withDetails(work('train', pods(hosts.split(' ').length, { request })));
-    expect(placed(site().apply(claimsOf(hosts)), workload)).toMatch(exactly(want));
+    expect(placed(domainId().apply(claimsOf(hosts)), workload)).toMatch(exactly(want));
   });
 });
 
@@ -257,7 +257,7 @@ test('no placement breaks a rule of kube-scheduler', async () => {
   let admissions = 0;
   await fc.assert(
     fc.property(strangers, fc.array(job, { minLength: 1, maxLength: 5 }), (others, jobs) => {
-      const cluster = site(all).apply(others.map((other) => foreign(other.host, specOf(other))));
+      const cluster = domainId(all).apply(others.map((other) => foreign(other.host, specOf(other))));
       for (const [i, one] of jobs.entries()) {
         const set = pods(one.volumes.length, { ...specOf(one), request: one.request });
         cluster.apply(claimsOf(one.volumes.join(' '), `job${i}`), withDetails(work(`job${i}`, set)));
@@ -265,8 +265,8 @@ test('no placement breaks a rule of kube-scheduler', async () => {
       admissions += cluster.settle().admitted.length;
       const present = [...others];
       for (const [i, one] of jobs.entries()) {
-        const stops = placesOf(cluster.get(`job${i}`))?.split(' ') ?? [];
-        const hosts = stops.flatMap((stop) => Array(Number(stop.slice(2))).fill(stop[0]));
+        const domains = assignmentsOf(cluster.get(`job${i}`))?.split(' ') ?? [];
+        const hosts = domains.flatMap((domain) => Array(Number(domain.slice(2))).fill(domain[0]));
         expect([0, one.volumes.length]).toContain(hosts.length);
         expect(new Set(hosts.map((name) => labelsOf[name][one.request.required])).size).toBeLessThan(2);
         for (const [rank, name] of hosts.entries()) {

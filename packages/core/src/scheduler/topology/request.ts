@@ -47,8 +47,8 @@ export function topologyRequestOf(template: PodTemplate, ranks: RankLabels = {})
 export function validateTopologyRequests(podSets: readonly LocatedPodSet[]): FieldError[] {
   const groups = Map.groupBy(podSets, ({ template }) => annotationsOf(template)[Keys.podSetGroupName]);
   return [
-    ...podSets.flatMap((podSet) => [...modeRefusals(podSet), ...sliceRefusals(podSet), ...layerRefusals(podSet)]),
-    ...[...groups].flatMap(([name, members]) => (name === undefined ? [] : [...groupRefusals(name, members)])),
+    ...podSets.flatMap((podSet) => [...modeErrors(podSet), ...sliceErrors(podSet), ...layerErrors(podSet)]),
+    ...[...groups].flatMap(([name, members]) => (name === undefined ? [] : [...groupErrors(name, members)])),
   ];
 }
 
@@ -57,7 +57,7 @@ export function parseIndex(text: string | undefined): number | undefined {
   return text !== undefined && /^\+?\d+$/.test(text) && Number(text) <= MAX_INT32 ? Number(text) : undefined;
 }
 
-function* modeRefusals(podSet: LocatedPodSet): Generator<FieldError> {
+function* modeErrors(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   if (MODES.filter((key) => key in annotations).length > 1) {
     yield { path: pathOf(podSet), message: `may have only one of ${MODES.join(', ')}` };
@@ -76,7 +76,7 @@ function* modeRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   }
 }
 
-function* sliceRefusals(podSet: LocatedPodSet): Generator<FieldError> {
+function* sliceErrors(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   const path = pathOf(podSet, Keys.podSetSliceSize);
   const hasLevel = Keys.podSetSliceRequiredTopology in annotations;
@@ -91,7 +91,7 @@ function* sliceRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   }
 }
 
-function* layerRefusals(podSet: LocatedPodSet): Generator<FieldError> {
+function* layerErrors(podSet: LocatedPodSet): Generator<FieldError> {
   const annotations = annotationsOf(podSet.template);
   const text = annotations[Keys.podSetSliceRequiredTopologyConstraints];
   if (text === undefined) return;
@@ -121,7 +121,7 @@ function* layerRefusals(podSet: LocatedPodSet): Generator<FieldError> {
   }
 }
 
-function* groupRefusals(name: string, members: readonly LocatedPodSet[]): Generator<FieldError> {
+function* groupErrors(name: string, members: readonly LocatedPodSet[]): Generator<FieldError> {
   const levels = members.map(({ template }) => {
     const { required, preferred } = topologyRequestOf(template) ?? {};
     return required ? `required ${required}` : preferred && `preferred ${preferred}`;

@@ -135,8 +135,8 @@ export function admissionOf(clusterQueue: string, { podSets, topology }: Assignm
   const placements = topology.merge?.(topology.taken) ?? topology.taken;
   const withPlaces = (record: PodSetAssignment): PodSetAssignment => {
     if (topology.delayed.includes(record.name)) return { ...record, delayedTopologyRequest: 'Pending' };
-    const layout = placements.find(({ podSet }) => podSet === record.name)?.layout;
-    return layout ? { ...record, topologyAssignment: writeAssignment(layout) } : record;
+    const assigned = placements.find(({ podSet }) => podSet === record.name)?.assigned;
+    return assigned ? { ...record, topologyAssignment: writeAssignment(assigned) } : record;
   };
   return { clusterQueue, podSetAssignments: records.map(withPlaces) };
 }

@@ -55,12 +55,12 @@ export class PreemptionTrial {
   }
 
   #take({ quota, facts }: ReservedWorkload): void {
-    this.#placer?.remove(this.#attempt.nodes.capacity.footprintOf(facts.key));
+    this.#placer?.remove(this.#attempt.nodes.capacity.usageOf(facts.key));
     this.usage.remove(quota.queue.node, quota.charges);
   }
 
   #restore({ quota, facts }: ReservedWorkload): void {
-    this.#placer?.add(this.#attempt.nodes.capacity.footprintOf(facts.key));
+    this.#placer?.add(this.#attempt.nodes.capacity.usageOf(facts.key));
     this.usage.add(quota.queue.node, quota.charges);
   }
 

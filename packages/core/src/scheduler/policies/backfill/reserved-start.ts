@@ -9,8 +9,8 @@ import type { WorkloadInfo, ReservedWorkload } from '../../model/workload-info.t
 import { nominateExhaustively, type AdmissionAttempt } from '../../admission/nominate.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { Verdict } from '../../model/waiting-reasons.ts';
-import { hasRoomFor, type PlacementContext } from '../../topology/placement/place.ts';
-import type { CapacityView } from '../../topology/nodes/ledger.ts';
+import { stillFits, type PlacementContext } from '../../topology/placement/place.ts';
+import type { CapacityView } from '../../topology/nodes/table.ts';
 import { CapacityOverlay } from '../../topology/nodes/overlay.ts';
 import { endOf } from '../../model/time-limit.ts';
 
@@ -42,7 +42,7 @@ export class ReservedStart {
       return fitsAll(without, attempt.queue.node, shared);
     };
     const hasQuota = node === attempt.queue.node ? fitsAll(this.#usage, node, request) : keepsReserved();
-    return hasQuota && (!topology || hasRoomFor(topology.taken, this.#nodes));
+    return hasQuota && (!topology || stillFits(topology.taken, this.#nodes));
   }
 
   book({ node }: ClusterQueueState, { request, topology }: Assignment): void {
@@ -60,8 +60,11 @@ export class ReservedStart {
 
 function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
   return {
-    accountsAt: (site) => a.accountsAt(site),
-    rivalsOf: (traits, namespaces) => [...a.rivalsOf(traits, namespaces), ...b.rivalsOf(traits, namespaces)],
+    entriesAt: (site) => a.entriesAt(site),
+    conflictingPods: (conflictSpec, namespaces) => [
+      ...a.conflictingPods(conflictSpec, namespaces),
+      ...b.conflictingPods(conflictSpec, namespaces),
+    ],
     column(resource) {
       const other = b.column(resource);
       return a.column(resource).map((room, row) => Math.min(room, other[row]!));
@@ -101,7 +104,7 @@ export function earliestStart(present: AdmissionAttempt, { blockers }: Equivalen
   const attempt: AdmissionAttempt = { ...present, usage, nodes: { ...nodes, view }, placementCache: undefined, gone };
   const move = ({ quota, facts }: ReservedWorkload, way: 'add' | 'remove'): void => {
     usage[way](quota.queue.node, quota.charges);
-    view[way](nodes.capacity.footprintOf(facts.key));
+    view[way](nodes.capacity.usageOf(facts.key));
   };
   const tryNow = (): Head | undefined => {
     if (

@@ -7,18 +7,18 @@ import {
   LEVELS,
   RACK,
   admitted,
-  applicantOf,
-  layoutFrom,
+  toPlaceOf,
+  assignedFrom,
   node,
   placed,
   podSet,
   podSpec,
-  roomOf,
+  capacityWith,
   treeSpec,
 } from '../../../../test/topology.ts';
 import { essentialPodSets } from '../../model/shapes.ts';
-import { footprintOf } from '../placed.ts';
-import { nodeFactsOf } from './nodes.ts';
+import { nodeUsageOf } from '../admitted.ts';
+import { nodeInfoOf } from './nodes.ts';
 import { boundPodOf, podSize } from './pods.ts';
 import { NodeCapacity } from './capacity.ts';
 import { hostsIn } from './tree.ts';
@@ -34,9 +34,9 @@ const bound = (nodeName, cpu, { annotations = {}, phase = 'Running' } = {}) =>
       status: { phase },
     }),
   );
-const freeCpus = (room, host = 'a') => room.free.column('cpu')[room.free.accountsAt(host)[0].row] / 1000;
-const holding = (room, workload) =>
-  room.hold('ns/train', footprintOf(workload.status.admission, essentialPodSets(workload).map(applicantOf)));
+const freeCpus = (capacity, host = 'a') => capacity.free.column('cpu')[capacity.free.entriesAt(host)[0].row] / 1000;
+const holding = (capacity, workload) =>
+  capacity.setUsage('ns/train', nodeUsageOf(workload.status.admission, essentialPodSets(workload).map(toPlaceOf)));
 
 test.each([
   ['a foreign Pod takes room', bound('a', 1), 3],
@@ -45,20 +45,20 @@ test.each([
   ['one of a Workload that is not placed takes room', bound('a', 1, { annotations: { [Keys.workload]: 'train' } }), 3],
   ['a placed one is left to its Workload', bound('a', 1, { annotations: OURS }), 4],
 ])('%s', (_, pod, want) => {
-  const room = roomOf({ 'b/r/a': 4 });
-  room.pods.countWorkload('ns/train', 1);
-  room.pods.set('ns/pod', pod);
-  expect(freeCpus(room)).toBe(want);
+  const capacity = capacityWith({ 'b/r/a': 4 });
+  capacity.pods.countWorkload('ns/train', 1);
+  capacity.pods.set('ns/pod', pod);
+  expect(freeCpus(capacity)).toBe(want);
 });
 
 test('a Pod that is still terminating takes room after its Workload has finished', () => {
-  const room = roomOf({ 'b/r/a': 4 });
-  room.pods.countWorkload('ns/train', 1);
-  room.pods.set('ns/pod', bound('a', 3, { annotations: OURS }));
-  room.pods.countWorkload('ns/train', -1);
-  expect(freeCpus(room)).toBe(1);
-  room.pods.set('ns/pod', undefined);
-  expect(freeCpus(room)).toBe(4);
+  const capacity = capacityWith({ 'b/r/a': 4 });
+  capacity.pods.countWorkload('ns/train', 1);
+  capacity.pods.set('ns/pod', bound('a', 3, { annotations: OURS }));
+  capacity.pods.countWorkload('ns/train', -1);
+  expect(freeCpus(capacity)).toBe(1);
+  capacity.pods.set('ns/pod', undefined);
+  expect(freeCpus(capacity)).toBe(4);
 });
 
 test.each([
@@ -66,9 +66,9 @@ test.each([
   ['some', [{ name: 'main', count: 2 }], 0],
   ['all', [{ name: 'main', count: 3 }], 3],
 ])('a pod set gives back room only once all its Pods have completed: %s have', (_, reclaimablePods, want) => {
-  const room = roomOf({ 'b/r/a': 4 });
+  const capacity = capacityWith({ 'b/r/a': 4 });
   holding(
-    room,
+    capacity,
     admitted(
       [
         [podSet(3), 'a:3'],
@@ -77,44 +77,44 @@ test.each([
       { reclaimablePods },
     ),
   );
-  expect(freeCpus(room)).toBe(want);
+  expect(freeCpus(capacity)).toBe(want);
 });
 
 test('a Workload whose pod sets cannot be read holds room by its recorded usage', () => {
-  const room = roomOf({ 'b/r/a': 4 });
+  const capacity = capacityWith({ 'b/r/a': 4 });
   const workload = admitted([[podSet(3), 'a:3']]);
-  holding(room, { ...workload, spec: { ...workload.spec, podSets: [] } });
-  expect(freeCpus(room)).toBe(1);
+  holding(capacity, { ...workload, spec: { ...workload.spec, podSets: [] } });
+  expect(freeCpus(capacity)).toBe(1);
 });
 
 test('a rack without a hostname level is charged as a whole', () => {
-  const room = roomOf({ 'b/r1/a': 2, 'b/r1/b': 2, 'b/r2/c': 8 }, [BLOCK, RACK]);
-  holding(room, admitted([[podSet(3), 'b/r1:3']], { levels: [BLOCK, RACK] }));
-  expect([1, 2].map((count) => placed(room, [podSet(count, { required: RACK })]))).toEqual(['b/r1:1', 'b/r2:2']);
+  const capacity = capacityWith({ 'b/r1/a': 2, 'b/r1/b': 2, 'b/r2/c': 8 }, [BLOCK, RACK]);
+  holding(capacity, admitted([[podSet(3), 'b/r1:3']], { levels: [BLOCK, RACK] }));
+  expect([1, 2].map((count) => placed(capacity, [podSet(count, { required: RACK })]))).toEqual(['b/r1:1', 'b/r2:2']);
 });
 
 test.each([
-  ['a heartbeat', (room) => room.setNode('a', nodeFactsOf(node('b/r/a', 4))), []],
-  ['a node of no flavor', (room) => room.setNode('z', { ...nodeFactsOf(node('b/r/z', 4)), labels: {} }), []],
-  ['a new foreign Pod', (room) => room.pods.set('ns/new', bound('a', 1)), []],
-  ['a foreign Pod that only changes its status', (room) => room.pods.set('ns/pod', bound('a', 2)), []],
-  ['a foreign Pod that shrinks', (room) => room.pods.set('ns/pod', bound('a', 1)), ['tas']],
-  ['the end of a foreign Pod', (room) => room.pods.set('ns/pod', undefined), ['tas']],
-  ['a new node', (room) => room.setNode('b', nodeFactsOf(node('b/r/b', 4))), ['tas']],
+  ['a heartbeat', (capacity) => capacity.setNode('a', nodeInfoOf(node('b/r/a', 4))), []],
+  ['a node of no flavor', (capacity) => capacity.setNode('z', { ...nodeInfoOf(node('b/r/z', 4)), labels: {} }), []],
+  ['a new foreign Pod', (capacity) => capacity.pods.set('ns/new', bound('a', 1)), []],
+  ['a foreign Pod that only changes its status', (capacity) => capacity.pods.set('ns/pod', bound('a', 2)), []],
+  ['a foreign Pod that shrinks', (capacity) => capacity.pods.set('ns/pod', bound('a', 1)), ['tas']],
+  ['the end of a foreign Pod', (capacity) => capacity.pods.set('ns/pod', undefined), ['tas']],
+  ['a new node', (capacity) => capacity.setNode('b', nodeInfoOf(node('b/r/b', 4))), ['tas']],
 ])('knows which flavors to try again after %s', (_, change, want) => {
-  const gainers = new Set();
-  const room = roomOf({ 'b/r/a': 4 }, LEVELS, (flavor) => gainers.add(flavor));
-  room.pods.set('ns/pod', bound('a', 2));
-  gainers.clear();
-  change(room);
-  expect([...gainers]).toEqual(want);
+  const notified = new Set();
+  const capacity = capacityWith({ 'b/r/a': 4 }, LEVELS, (flavor) => notified.add(flavor));
+  capacity.pods.set('ns/pod', bound('a', 2));
+  notified.clear();
+  change(capacity);
+  expect([...notified]).toEqual(want);
 });
 
 test('after any history the room is that of a fresh start, in whatever order that reads', async () => {
   const host = fc.constantFrom('a', 'b', 'c', 'd');
   const cpu = fc.integer({ min: 1, max: 8 });
   const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 3 });
-  const traits = fc.record({
+  const conflictSpec = fc.record({
     rack: fc.constantFrom('r1', 'r2'),
     cpu,
     gpu: fc.nat(2),
@@ -122,7 +122,7 @@ test('after any history the room is that of a fresh start, in whatever order tha
     tainted: fc.boolean(),
   });
   const change = fc.oneof(
-    fc.tuple(fc.constant('node'), host, maybe(traits)),
+    fc.tuple(fc.constant('node'), host, maybe(conflictSpec)),
     fc.tuple(
       fc.constant('flavor'),
       fc.constantFrom('tas', 'twin'),
@@ -135,32 +135,32 @@ test('after any history the room is that of a fresh start, in whatever order tha
       maybe(fc.tuple(fc.oneof(host, fc.constant('b/r1')), cpu)),
     ),
   );
-  const apply = (room, [kind, name, value]) => {
-    if (kind === 'flavor') room.setFlavor(name, value && treeSpec(name, value));
-    if (kind === 'pod') room.pods.set(name, value && bound(...value));
+  const apply = (capacity, [kind, name, value]) => {
+    if (kind === 'flavor') capacity.setFlavor(name, value && treeSpec(name, value));
+    if (kind === 'pod') capacity.pods.set(name, value && bound(...value));
     if (kind === 'node') {
       const { rack, tainted, gpu, ...rest } = value ?? {};
       const taints = tainted ? [{ key: 'broken', effect: 'NoSchedule' }] : [];
-      room.setNode(name, value && nodeFactsOf(node(`b/${rack}/${name}`, { ...rest, ...(gpu && { gpu }), taints })));
+      capacity.setNode(name, value && nodeInfoOf(node(`b/${rack}/${name}`, { ...rest, ...(gpu && { gpu }), taints })));
     }
     if (kind === 'workload') {
-      const layout = value && layoutFrom(`${value[0]}:1`, value[0].includes('/') ? [BLOCK, RACK] : [HOST]);
-      room.hold(
+      const assigned = value && assignedFrom(`${value[0]}:1`, value[0].includes('/') ? [BLOCK, RACK] : [HOST]);
+      capacity.setUsage(
         name,
-        value ? [{ podSet: 'main', flavor: 'tas', layout, size: podSize(podSpec({ cpu: value[1], gpu: 1 })) }] : [],
+        value ? [{ podSet: 'main', flavor: 'tas', assigned, size: podSize(podSpec({ cpu: value[1], gpu: 1 })) }] : [],
       );
     }
   };
-  const seen = (room) => [
+  const seen = (capacity) => [
     ['tas', 'twin'].map(
       (flavor) =>
-        room.tree(flavor) &&
-        hostsIn(room.tree(flavor).root)
-          .map(({ facts }) => facts.name)
+        capacity.tree(flavor) &&
+        hostsIn(capacity.tree(flavor).root)
+          .map(({ info }) => info.name)
           .sort(),
     ),
     [{ cpu: 1 }, { gpu: 1 }].flatMap((requests) =>
-      [1, 99].map((count) => placed(room, [podSet(count, undefined, { requests })])),
+      [1, 99].map((count) => placed(capacity, [podSet(count, undefined, { requests })])),
     ),
   ];
   await fc.assert(

@@ -1,79 +1,85 @@
 import { Keys, type Workload } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import { Profile, type PodProfile } from '../profile.ts';
-import { SAME_NODE, type Labels, type Namespaces, type Traits } from '../traits.ts';
+import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
+import { SAME_NODE, type Labels, type Namespaces, type ConflictSpec } from '../conflicts.ts';
 import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
-import { forEachSite, type Footprint } from './footprint.ts';
-import { Ledger, type Account, type CapacityView } from './ledger.ts';
-import { Neighbors, type Rival } from './neighbors.ts';
-import { sameNode, type NodeFacts } from './nodes.ts';
+import { forEachDomain, type NodeUsage } from './usage.ts';
+import { CapacityTable, type TableEntry, type CapacityView } from './table.ts';
+import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
+import { sameNode, type NodeInfo } from './nodes.ts';
 import { BoundPods, type BoundPod } from './pods.ts';
-import { Repellers } from './repellers.ts';
+import { AntiAffinities } from './anti-affinities.ts';
 import { DomainTree, type Host, type TreeSpec } from './tree.ts';
 import { Volumes } from './volumes.ts';
 
 interface KnownNode extends Host {
-  readonly account: Account;
+  readonly entry: TableEntry;
   /** Those that it belongs to. */
   readonly trees: DomainTree[];
 }
 
 /** Why a flavor may now have a place for Pods that it had none for. */
-export type Gain = 'nodesChanged' | 'podLeft' | 'workloadLeft';
+export type CapacityChange = 'nodesChanged' | 'podLeft' | 'workloadLeft';
 
 /** What decides whether Workloads of one shape can be placed alike, besides the anti-affinity of others. */
-type Circumstance = 'flavors' | 'namespaces' | 'volumes';
+type PlacementInput = 'flavors' | 'namespaces' | 'volumes';
 
 /** The cluster's nodes, by flavor and domain, and what is left of them. Changes may come in any order. */
 export class NodeCapacity {
-  readonly #ledger = new Ledger();
+  readonly #table = new CapacityTable();
   readonly #eligibility = new Eligibility();
   readonly #nodes = new Map<string, KnownNode>();
   readonly #trees = new Map<string, DomainTree>();
-  readonly #footprints = new Map<string, Footprint>();
-  readonly #onGain: (flavor: string, gain: Gain) => void;
-  readonly #neighbors = new Neighbors();
+  readonly #usages = new Map<string, NodeUsage>();
+  readonly #onChange: (flavor: string, change: CapacityChange) => void;
+  readonly #placedPodSets = new PlacedPodSets();
   readonly #namespaces = new Map<string, Labels>();
   /** The nodes by their value of a label, for the labels that were asked for since a node last changed. */
   readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
-  readonly #changed = new Set<Circumstance>();
+  readonly #changed = new Set<PlacementInput>();
   /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may make room in any flavor. */
   #hasMetAntiAffinity = false;
 
   readonly namespaces: Namespaces = this.#namespaces;
-  readonly profiles: Map<string, Profile> = new Map();
-  readonly repellers: Repellers = new Repellers();
+  readonly constraints: Map<string, WorkloadConstraints> = new Map();
+  readonly antiAffinities: AntiAffinities = new AntiAffinities();
   readonly volumes: Volumes = new Volumes(() => this.#changed.add('volumes'));
-  readonly pods: BoundPods = new BoundPods(this.#ledger, this.repellers, (pod) => this.#notePodLeft(pod));
-  readonly vacant: CapacityView = { ...this.#ledger.vacant, rivalsOf: (traits) => this.#foreignRivalsOf(traits) };
+  readonly pods: BoundPods = new BoundPods(this.#table, this.antiAffinities, (pod) => this.#notePodLeft(pod));
+  readonly empty: CapacityView = {
+    ...this.#table.empty,
+    conflictingPods: (conflictSpec) => this.#conflictingForeignPods(conflictSpec),
+  };
   readonly free: CapacityView = {
-    ...this.#ledger.free,
-    rivalsOf: (traits) => [...this.#foreignRivalsOf(traits), ...this.#neighbors.rivalsOf(traits, this.namespaces)],
+    ...this.#table.free,
+    conflictingPods: (conflictSpec) => [
+      ...this.#conflictingForeignPods(conflictSpec),
+      ...this.#placedPodSets.conflictingPods(conflictSpec, this.namespaces),
+    ],
   };
 
-  constructor(onGain: (flavor: string, gain: Gain) => void = () => {}) {
-    this.#onGain = onGain;
+  constructor(onChange: (flavor: string, change: CapacityChange) => void = () => {}) {
+    this.#onChange = onChange;
   }
 
   /** Adds, replaces or removes a node, and says whether that made a difference. */
-  setNode(name: string, facts: NodeFacts | undefined): boolean {
+  setNode(name: string, info: NodeInfo | undefined): boolean {
     const old = this.#nodes.get(name);
-    if (old && facts ? sameNode(old.facts, facts) : old === facts) return false;
+    if (old && info ? sameNode(old.info, info) : old === info) return false;
     this.#byLabel.clear();
     if (old) {
-      this.#noteGain(name, 'nodesChanged');
+      this.#notifyFlavorsOf(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
-      this.#ledger.close(old.account);
+      this.#table.close(old.entry);
       this.#eligibility.setNode(old.row, undefined);
       this.#nodes.delete(name);
     }
-    if (facts) {
-      const account = this.#ledger.open(facts.hostname, name, facts.allocatable);
-      const node: KnownNode = { facts, row: account.row, account, trees: [] };
+    if (info) {
+      const entry = this.#table.open(info.hostname, name, info.allocatable);
+      const node: KnownNode = { info, row: entry.row, entry, trees: [] };
       this.#nodes.set(name, node);
-      this.#eligibility.setNode(node.row, facts);
+      this.#eligibility.setNode(node.row, info);
       for (const tree of this.#trees.values()) if (tree.add(node)) node.trees.push(tree);
-      this.#noteGain(name, 'nodesChanged');
+      this.#notifyFlavorsOf(name, 'nodesChanged');
     }
     return true;
   }
@@ -82,14 +88,14 @@ export class NodeCapacity {
   setFlavor(flavor: string, spec: TreeSpec | undefined): void {
     const old = this.#trees.get(flavor);
     if (JSON.stringify(old?.spec) === JSON.stringify(spec)) return;
-    const tree = spec && new DomainTree(spec, this.#ledger);
+    const tree = spec && new DomainTree(spec, this.#table);
     if (tree) this.#trees.set(flavor, tree);
     else this.#trees.delete(flavor);
     for (const node of this.#nodes.values()) {
       if (old && node.trees.includes(old)) node.trees.splice(node.trees.indexOf(old), 1)[0]!.remove(node);
       if (tree?.add(node)) node.trees.push(tree);
     }
-    this.#onGain(flavor, 'nodesChanged');
+    this.#onChange(flavor, 'nodesChanged');
     this.#changed.add('flavors');
   }
 
@@ -97,56 +103,57 @@ export class NodeCapacity {
     const isRelabelled = labels && this.#namespaces.has(name);
     if (labels) this.#namespaces.set(name, labels);
     else this.#namespaces.delete(name);
-    this.pods.forgetRivals();
-    if (this.repellers.all().some(({ terms }) => terms.some((term) => term.namespaceSelector)))
+    this.pods.forgetConflicts();
+    if (this.antiAffinities.all().some(({ terms }) => terms.some((term) => term.namespaceSelector)))
       this.#changed.add('namespaces');
     if (isRelabelled || this.#hasMetAntiAffinity)
-      for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'nodesChanged');
+      for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'nodesChanged');
   }
 
-  setProfile(key: string, workload: Workload | undefined): void {
-    if (!workload) this.profiles.delete(key);
-    else if (!this.profiles.get(key)?.describes(workload)) this.profiles.set(key, new Profile(key, workload));
+  setConstraints(key: string, workload: Workload | undefined): void {
+    if (!workload) this.constraints.delete(key);
+    else if (!this.constraints.get(key)?.describes(workload))
+      this.constraints.set(key, new WorkloadConstraints(key, workload));
   }
 
-  profileOf(workload: string, podSet: string): PodProfile | undefined {
-    return this.profiles.get(workload)?.podSets.get(podSet);
+  constraintsOf(workload: string, podSet: string): PodSetConstraints | undefined {
+    return this.constraints.get(workload)?.podSets.get(podSet);
   }
 
   /** Since the last call. */
-  takeChanged(): ReadonlySet<Circumstance> {
+  takeChanged(): ReadonlySet<PlacementInput> {
     const changed = new Set(this.#changed);
     this.#changed.clear();
     return changed;
   }
 
   /** Replaces the room that a Workload holds. */
-  hold(workload: string, footprint: Footprint): void {
-    const old = this.footprintOf(workload);
-    forEachSite(old, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, -pods));
-    forEachSite(footprint, (site, size, pods) => this.#ledger.chargeSite(site, workload, size, pods));
+  setUsage(workload: string, usage: NodeUsage): void {
+    const old = this.usageOf(workload);
+    forEachDomain(old, (domainId, size, pods) => this.#table.chargeDomain(domainId, workload, size, -pods));
+    forEachDomain(usage, (domainId, size, pods) => this.#table.chargeDomain(domainId, workload, size, pods));
     for (const [placements, sign] of [
-      [footprint, 1],
+      [usage, 1],
       [old, -1],
     ] as const) {
       for (const placement of placements) {
-        this.#neighbors.count(placement, sign);
-        this.repellers.count(placement.traits, sign);
+        this.#placedPodSets.count(placement, sign);
+        this.antiAffinities.count(placement.conflictSpec, sign);
       }
     }
     // Any flavor may share those nodes.
-    if (old.length > 0) for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'workloadLeft');
-    if (footprint.length > 0) this.#footprints.set(workload, footprint);
-    else this.#footprints.delete(workload);
+    if (old.length > 0) for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'workloadLeft');
+    if (usage.length > 0) this.#usages.set(workload, usage);
+    else this.#usages.delete(workload);
   }
 
-  footprintOf(workload: string): Footprint {
-    return this.#footprints.get(workload) ?? [];
+  usageOf(workload: string): NodeUsage {
+    return this.#usages.get(workload) ?? [];
   }
 
   /** The Workloads that hold room at a site, such as a hostname. */
-  tenantsAt(site: string): readonly string[] {
-    return this.#ledger.tenantsAt(site);
+  workloadsAt(domainId: string): readonly string[] {
+    return this.#table.workloadsAt(domainId);
   }
 
   get hasTrees(): boolean {
@@ -156,7 +163,7 @@ export class NodeCapacity {
   /** The nodes in one domain of a topology key, whatever their flavors. */
   hostsWith(key: string, value: string): readonly Host[] {
     if (key === SAME_NODE) return this.#nodes.has(value) ? [this.#nodes.get(value)!] : [];
-    const index = this.#byLabel.get(key) ?? Map.groupBy(this.#nodes.values(), ({ facts }) => facts.labels[key]);
+    const index = this.#byLabel.get(key) ?? Map.groupBy(this.#nodes.values(), ({ info }) => info.labels[key]);
     this.#byLabel.set(key, index);
     return index.get(value) ?? [];
   }
@@ -165,13 +172,13 @@ export class NodeCapacity {
     return this.#trees.get(flavor);
   }
 
-  node(name: string): NodeFacts | undefined {
-    return this.#nodes.get(name)?.facts;
+  node(name: string): NodeInfo | undefined {
+    return this.#nodes.get(name)?.info;
   }
 
   /** The node with that hostname label. Where a dead one lingers beside its successor, the one that is ready. */
-  nodeAt(hostname: string): NodeFacts | undefined {
-    const nodes = this.#ledger.accountsAt(hostname).map(({ node = '' }) => this.node(node));
+  nodeAt(hostname: string): NodeInfo | undefined {
+    const nodes = this.#table.entriesAt(hostname).map(({ node = '' }) => this.node(node));
     return nodes.find((node) => node?.ready) ?? nodes[0];
   }
 
@@ -186,23 +193,23 @@ export class NodeCapacity {
     return this.#eligibility.scorer(filter);
   }
 
-  #foreignRivalsOf(traits: Traits): readonly Rival[] {
-    const rivals = this.pods.rivalsOf(traits, this.namespaces, (pod) => this.#traitsOf(pod));
-    this.#hasMetAntiAffinity ||= rivals.some(({ keys }) => keys.some((key) => key !== SAME_NODE));
-    return rivals;
+  #conflictingForeignPods(conflictSpec: ConflictSpec): readonly ConflictingPods[] {
+    const conflicts = this.pods.conflictingPods(conflictSpec, this.namespaces, (pod) => this.#conflictSpecOf(pod));
+    this.#hasMetAntiAffinity ||= conflicts.some(({ keys }) => keys.some((key) => key !== SAME_NODE));
+    return conflicts;
   }
 
-  #traitsOf({ traits, workload }: BoundPod): Traits | undefined {
-    const known = traits && workload && this.profileOf(workload, traits.labels[Keys.podSet] ?? '');
-    return known ? { ...traits, labels: known.traits.labels } : traits;
+  #conflictSpecOf({ conflictSpec, workload }: BoundPod): ConflictSpec | undefined {
+    const known = conflictSpec && workload && this.constraintsOf(workload, conflictSpec.labels[Keys.podSet] ?? '');
+    return known ? { ...conflictSpec, labels: known.conflictSpec.labels } : conflictSpec;
   }
 
   #notePodLeft({ node }: BoundPod): void {
-    if (!this.#hasMetAntiAffinity) return this.#noteGain(node, 'podLeft');
-    for (const flavor of this.#trees.keys()) this.#onGain(flavor, 'podLeft');
+    if (!this.#hasMetAntiAffinity) return this.#notifyFlavorsOf(node, 'podLeft');
+    for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'podLeft');
   }
 
-  #noteGain(node: string, gain: Gain): void {
-    for (const { spec } of this.#nodes.get(node)?.trees ?? []) this.#onGain(spec.flavor, gain);
+  #notifyFlavorsOf(node: string, change: CapacityChange): void {
+    for (const { spec } of this.#nodes.get(node)?.trees ?? []) this.#onChange(spec.flavor, change);
   }
 }

@@ -1,13 +1,13 @@
 import { meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
-import { describeTaint, type NodeFacts } from './nodes.ts';
-import type { Reach } from './volumes.ts';
+import { describeTaint, type NodeInfo } from './nodes.ts';
+import type { VolumeAffinity } from './volumes.ts';
 
 /** What a Pod asks of a node, besides room. */
 export interface NodeFilter {
   readonly tolerations: readonly Toleration[];
   readonly nodeSelector: Readonly<Record<string, string>>;
   readonly required: readonly NodeSelectorTerm[] | undefined;
-  readonly reach: Reach;
+  readonly volumeAffinity: VolumeAffinity;
   /** Hostnames. */
   readonly refusedBy: readonly string[];
   readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
@@ -21,23 +21,23 @@ const UNKNOWN = -2;
 const MAX_FILTERS = 64;
 
 /** Why the filter rules the node out, if it does. */
-export function exclusionOf(node: NodeFacts, filter: NodeFilter): string | undefined {
-  const { tolerations, nodeSelector, required, reach, refusedBy } = filter;
+export function exclusionOf(node: NodeInfo, filter: NodeFilter): string | undefined {
+  const { tolerations, nodeSelector, required, volumeAffinity, refusedBy } = filter;
   const taint = node.taints.find((candidate) => !tolerates(tolerations, candidate));
   if (taint) return `the taint ${describeTaint(taint)}`;
   if (Object.entries(nodeSelector).some(([key, value]) => node.labels[key] !== value)) return 'the node selector';
   if (required && !required.some((term) => matchesTerm(term, node))) return 'node affinity';
-  if (!reaches(node, reach)) return 'a bound volume';
+  if (!matchesVolumeAffinity(node, volumeAffinity)) return 'a bound volume';
   return refusedBy.includes(node.hostname) ? 'having refused a Pod' : undefined;
 }
 
-export const reaches = (node: NodeFacts, reach: Reach): boolean =>
-  reach.every((terms) => terms.some((term) => matchesTerm(term, node)));
+export const matchesVolumeAffinity = (node: NodeInfo, volumeAffinity: VolumeAffinity): boolean =>
+  volumeAffinity.every((terms) => terms.some((term) => matchesTerm(term, node)));
 
 /** Remembers, for the filters used last, what each made of each node. */
 export class Eligibility {
   readonly #scores = new Map<string, Int32Array>();
-  readonly #nodes: (NodeFacts | undefined)[] = [];
+  readonly #nodes: (NodeInfo | undefined)[] = [];
 
   /** The result is good until the next node is added. */
   scorer(filter: NodeFilter): Scorer {
@@ -51,20 +51,20 @@ export class Eligibility {
     return (row) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(this.#nodes[row]!, filter)) : scores[row]!);
   }
 
-  setNode(row: number, node: NodeFacts | undefined): void {
+  setNode(row: number, node: NodeInfo | undefined): void {
     this.#nodes[row] = node;
     for (const scores of this.#scores.values()) scores[row] = UNKNOWN;
   }
 }
 
-function scoreOf(node: NodeFacts, filter: NodeFilter): number {
+function scoreOf(node: NodeInfo, filter: NodeFilter): number {
   if (exclusionOf(node, filter)) return EXCLUDED;
   const matched = filter.preferred.filter(({ preference }) => matchesTerm(preference, node));
   return matched.reduce((sum, { weight }) => sum + Math.max(0, weight), 0);
 }
 
 /** As for kube-scheduler, a term that tests nothing matches no node. */
-function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeFacts): boolean {
+function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeInfo): boolean {
   return (
     matchExpressions.length + matchFields.length > 0 &&
     matchExpressions.every((requirement) => meetsRequirement(requirement, node.labels)) &&

@@ -2,7 +2,7 @@ import { HOSTNAME_LABEL, toAmount, type Node, type Taint } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 
 /** All of a Node that bears on placement. Heartbeats leave it as it is. */
-export interface NodeFacts {
+export interface NodeInfo {
   readonly name: string;
   /** The value of its hostname label, which need not be its name. */
   readonly hostname: string;
@@ -15,7 +15,7 @@ export interface NodeFacts {
   readonly cordoned: boolean;
 }
 
-export function nodeFactsOf({ metadata: { name, labels = {} }, spec, status }: Node): NodeFacts {
+export function nodeInfoOf({ metadata: { name, labels = {} }, spec, status }: Node): NodeInfo {
   const ready = status?.conditions?.find(({ type }) => type === 'Ready');
   const allocatable = Object.entries(status?.allocatable ?? {});
   return {
@@ -29,7 +29,7 @@ export function nodeFactsOf({ metadata: { name, labels = {} }, spec, status }: N
   };
 }
 
-export function sameNode(a: NodeFacts, b: NodeFacts): boolean {
+export function sameNode(a: NodeInfo, b: NodeInfo): boolean {
   const keys = Object.keys(a.labels);
   return (
     a.ready === b.ready &&

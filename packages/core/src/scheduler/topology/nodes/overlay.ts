@@ -1,13 +1,13 @@
-import type { Namespaces, Traits } from '../traits.ts';
-import { forEachSite, type Footprint } from './footprint.ts';
-import type { Account, CapacityView } from './ledger.ts';
-import { Neighbors, type Rival } from './neighbors.ts';
+import type { Namespaces, ConflictSpec } from '../conflicts.ts';
+import { forEachDomain, type NodeUsage } from './usage.ts';
+import type { TableEntry, CapacityView } from './table.ts';
+import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
 
 /** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
 export class CapacityOverlay implements CapacityView {
   readonly #base: CapacityView;
   readonly #changed = new Map<string, Float64Array>();
-  readonly #neighbors = new Neighbors();
+  readonly #placedPodSets = new PlacedPodSets();
 
   constructor(base: CapacityView) {
     this.#base = base;
@@ -17,28 +17,31 @@ export class CapacityOverlay implements CapacityView {
     return this.#changed.get(resource) ?? this.#base.column(resource);
   }
 
-  accountsAt(site: string): readonly Account[] {
-    return this.#base.accountsAt(site);
+  entriesAt(domainId: string): readonly TableEntry[] {
+    return this.#base.entriesAt(domainId);
   }
 
-  rivalsOf(traits: Traits, namespaces: Namespaces): readonly Rival[] {
-    return [...this.#base.rivalsOf(traits, namespaces), ...this.#neighbors.rivalsOf(traits, namespaces)];
+  conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly ConflictingPods[] {
+    return [
+      ...this.#base.conflictingPods(conflictSpec, namespaces),
+      ...this.#placedPodSets.conflictingPods(conflictSpec, namespaces),
+    ];
   }
 
-  add(footprint: Footprint): void {
-    this.#charge(footprint, 1);
+  add(usage: NodeUsage): void {
+    this.#charge(usage, 1);
   }
 
-  remove(footprint: Footprint): void {
-    this.#charge(footprint, -1);
+  remove(usage: NodeUsage): void {
+    this.#charge(usage, -1);
   }
 
-  #charge(footprint: Footprint, sign: number): void {
-    for (const placement of footprint) this.#neighbors.count(placement, sign);
-    forEachSite(footprint, (site, size, pods) => {
+  #charge(usage: NodeUsage, sign: number): void {
+    for (const placement of usage) this.#placedPodSets.count(placement, sign);
+    forEachDomain(usage, (domainId, size, pods) => {
       for (const [resource, amount] of size) {
         const column = this.#changed.get(resource) ?? this.#copy(resource);
-        for (const { row } of this.accountsAt(site)) column[row]! -= sign * pods * Number(amount);
+        for (const { row } of this.entriesAt(domainId)) column[row]! -= sign * pods * Number(amount);
       }
     });
   }

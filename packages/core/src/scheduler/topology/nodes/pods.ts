@@ -4,11 +4,18 @@ import { hasEnded } from '../../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../../base/pods/lookup.ts';
 import type { Amounts } from '../../../base/amounts.ts';
 import { podRequests, type PodDefaults } from '../../../base/requests/pod-requests.ts';
-import { antiAffinityOf, conflictsBetween, hostPortsOf, isChoosy, type Namespaces, type Traits } from '../traits.ts';
-import type { Ledger } from './ledger.ts';
-import type { Rival } from './neighbors.ts';
+import {
+  antiAffinityOf,
+  conflictsBetween,
+  hostPortsOf,
+  hasPortsOrAntiAffinity,
+  type Namespaces,
+  type ConflictSpec,
+} from '../conflicts.ts';
+import type { CapacityTable } from './table.ts';
+import type { ConflictingPods } from './placed-pod-sets.ts';
 import { sameAmounts } from './nodes.ts';
-import type { Repellers } from './repellers.ts';
+import type { AntiAffinities } from './anti-affinities.ts';
 
 /** A Pod that is bound to a node and has not ended. */
 export interface BoundPod {
@@ -17,12 +24,12 @@ export interface BoundPod {
   /** The job that it was placed for (see `lineageOf`). Any other Pod is foreign. */
   readonly lineage: string | undefined;
   /** A Pod that was placed has none unless it is choosy. */
-  readonly traits?: Traits;
+  readonly conflictSpec?: ConflictSpec;
   /** The Workload that knows its labels, which the watch does not keep of managed Pods. */
   readonly workload?: string | undefined;
 }
 
-export const PLACED_BY = [
+export const TOPOLOGY_ANNOTATIONS = [
   Keys.podSetRequiredTopology,
   Keys.podSetPreferredTopology,
   Keys.podSetUnconstrainedTopology,
@@ -58,42 +65,42 @@ function sharedLineageOf(pod: Pod): string | undefined {
   return lastLineage;
 }
 
-let lastTraits: Traits | undefined;
+let lastConflictSpec: ConflictSpec | undefined;
 
-function sharedTraitsOf({ metadata: { namespace = '', labels = {} }, spec }: Pod): Traits {
-  const traits = { namespace, labels, ports: hostPortsOf(spec), terms: antiAffinityOf(spec) };
-  if (!sameJson(traits, lastTraits)) lastTraits = traits;
-  return lastTraits!;
+function sharedConflictSpecOf({ metadata: { namespace = '', labels = {} }, spec }: Pod): ConflictSpec {
+  const conflictSpec = { namespace, labels, ports: hostPortsOf(spec), terms: antiAffinityOf(spec) };
+  if (!sameJson(conflictSpec, lastConflictSpec)) lastConflictSpec = conflictSpec;
+  return lastConflictSpec!;
 }
 
 export function boundPodOf(pod: Pod): BoundPod | undefined {
   const { metadata, spec } = pod;
   if (!spec.nodeName || hasEnded(pod)) return undefined;
-  const isPlaced = PLACED_BY.some((key) => metadata.annotations?.[key] !== undefined);
+  const isPlaced = TOPOLOGY_ANNOTATIONS.some((key) => metadata.annotations?.[key] !== undefined);
   const [node, size, lineage] = [spec.nodeName, sharedSizeOf(spec), isPlaced ? sharedLineageOf(pod) : undefined];
-  const hasTraits = !isPlaced || hostPortsOf(spec).length + antiAffinityOf(spec).length > 0;
-  return hasTraits
-    ? { node, size, lineage, traits: sharedTraitsOf(pod), workload: sharedLineageOf(pod) }
+  const needsConflictSpec = !isPlaced || hostPortsOf(spec).length + antiAffinityOf(spec).length > 0;
+  return needsConflictSpec
+    ? { node, size, lineage, conflictSpec: sharedConflictSpecOf(pod), workload: sharedLineageOf(pod) }
     : { node, size, lineage };
 }
 
 /** Charges each bound Pod to its node, unless a Workload holds places for it. */
 export class BoundPods {
-  readonly #ledger: Ledger;
-  readonly #repellers: Repellers;
+  readonly #table: CapacityTable;
+  readonly #antiAffinities: AntiAffinities;
   readonly #onFreed: (pod: BoundPod) => void;
   readonly #pods = new Map<string, BoundPod>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
   /** How many Workloads of each lineage hold places. */
   readonly #workloads = new Map<string, number>();
   /** The foreign Pods that have anti-affinity. */
-  readonly #repelling = new Set<BoundPod>();
+  readonly #withAntiAffinity = new Set<BoundPod>();
   /** A search for victims asks again and again. */
-  #rivals: WeakMap<Traits, readonly Rival[]> | undefined;
+  #conflicts: WeakMap<ConflictSpec, readonly ConflictingPods[]> | undefined;
 
-  constructor(ledger: Ledger, repellers: Repellers, onFreed: (pod: BoundPod) => void) {
-    this.#ledger = ledger;
-    this.#repellers = repellers;
+  constructor(table: CapacityTable, antiAffinities: AntiAffinities, onFreed: (pod: BoundPod) => void) {
+    this.#table = table;
+    this.#antiAffinities = antiAffinities;
     this.#onFreed = onFreed;
   }
 
@@ -104,27 +111,32 @@ export class BoundPods {
     if (pod) this.#pods.set(key, pod);
     else this.#pods.delete(key);
     const takesTheSame = old && pod && this.#isForeign(pod) && pod.node === old.node && sameAmounts(pod.size, old.size);
-    if (old && this.#isForeign(old) && !(takesTheSame && sameJson(old.traits, pod.traits))) this.#onFreed(old);
+    if (old && this.#isForeign(old) && !(takesTheSame && sameJson(old.conflictSpec, pod.conflictSpec)))
+      this.#onFreed(old);
   }
 
   /** The foreign Pods that a Pod conflicts with. */
-  rivalsOf(traits: Traits, namespaces: Namespaces, traitsOf: (pod: BoundPod) => Traits | undefined): readonly Rival[] {
-    if (!isChoosy(traits) && this.#repelling.size === 0) return [];
-    const known = this.#rivals?.get(traits);
+  conflictingPods(
+    conflictSpec: ConflictSpec,
+    namespaces: Namespaces,
+    conflictSpecOf: (pod: BoundPod) => ConflictSpec | undefined,
+  ): readonly ConflictingPods[] {
+    if (!hasPortsOrAntiAffinity(conflictSpec) && this.#withAntiAffinity.size === 0) return [];
+    const known = this.#conflicts?.get(conflictSpec);
     if (known) return known;
-    const rivals: Rival[] = [];
-    for (const pod of isChoosy(traits) ? this.#pods.values() : this.#repelling) {
-      const other = pod.traits && this.#isForeign(pod) ? traitsOf(pod) : undefined;
-      const keys = other ? conflictsBetween(traits, other, namespaces) : [];
-      if (keys.length > 0) rivals.push({ keys, node: pod.node });
+    const conflicts: ConflictingPods[] = [];
+    for (const pod of hasPortsOrAntiAffinity(conflictSpec) ? this.#pods.values() : this.#withAntiAffinity) {
+      const other = pod.conflictSpec && this.#isForeign(pod) ? conflictSpecOf(pod) : undefined;
+      const keys = other ? conflictsBetween(conflictSpec, other, namespaces) : [];
+      if (keys.length > 0) conflicts.push({ keys, node: pod.node });
     }
-    (this.#rivals ??= new WeakMap()).set(traits, rivals);
-    return rivals;
+    (this.#conflicts ??= new WeakMap()).set(conflictSpec, conflicts);
+    return conflicts;
   }
 
   /** Call it when the labels of a namespace have changed. */
-  forgetRivals(): void {
-    this.#rivals = undefined;
+  forgetConflicts(): void {
+    this.#conflicts = undefined;
   }
 
   /** Notes that a lineage has one Workload with places more, or one less. */
@@ -140,10 +152,10 @@ export class BoundPods {
   }
 
   #charge(pod: BoundPod, sign: 1 | -1): void {
-    this.#ledger.chargeNode(pod.node, pod.size, sign);
-    this.#repellers.count(pod.traits, sign);
-    if (pod.traits?.terms.length) this.#repelling[sign > 0 ? 'add' : 'delete'](pod);
-    this.forgetRivals();
+    this.#table.chargeNode(pod.node, pod.size, sign);
+    this.#antiAffinities.count(pod.conflictSpec, sign);
+    if (pod.conflictSpec?.terms.length) this.#withAntiAffinity[sign > 0 ? 'add' : 'delete'](pod);
+    this.forgetConflicts();
   }
 
   #isForeign({ lineage }: BoundPod): boolean {

@@ -1,12 +1,12 @@
 import type { Toleration } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import { siteOf } from './footprint.ts';
-import type { Account, Ledger } from './ledger.ts';
-import type { NodeFacts } from './nodes.ts';
+import { domainIdOf } from './usage.ts';
+import type { TableEntry, CapacityTable } from './table.ts';
+import type { NodeInfo } from './nodes.ts';
 
 /** A node and its row in the ledger. */
 export interface Host {
-  readonly facts: NodeFacts;
+  readonly info: NodeInfo;
   readonly row: number;
 }
 
@@ -20,7 +20,7 @@ export interface Domain {
   /** If its children are leaves, the row of each that is a single node. Placement scans these in place of the leaves. */
   readonly rows: (number | undefined)[];
   /** What a leaf that is wider than a host is charged under. */
-  readonly account: Account | undefined;
+  readonly entry: TableEntry | undefined;
 }
 
 /** A flavor that has a topology. */
@@ -34,16 +34,16 @@ export interface TreeSpec {
 /** The nodes that belong to one flavor, by domain. */
 export class DomainTree {
   readonly spec: TreeSpec;
-  readonly root: Domain = { path: [], children: [], hosts: [], rows: [], account: undefined };
-  readonly #ledger: Ledger;
+  readonly root: Domain = { path: [], children: [], hosts: [], rows: [], entry: undefined };
+  readonly #table: CapacityTable;
 
-  constructor(spec: TreeSpec, ledger: Ledger) {
+  constructor(spec: TreeSpec, table: CapacityTable) {
     this.spec = spec;
-    this.#ledger = ledger;
+    this.#table = table;
   }
 
   /** Where the node lies, if it has the flavor's labels and one for every level, whatever its state. */
-  pathOf({ labels }: NodeFacts): string[] | undefined {
+  pathOf({ labels }: NodeInfo): string[] | undefined {
     const { levels, nodeLabels } = this.spec;
     const matches = Object.entries(nodeLabels).every(([key, value]) => labels[key] === value);
     return matches && levels.every((level) => Object.hasOwn(labels, level)) ? levels.map((l) => labels[l]!) : undefined;
@@ -51,7 +51,7 @@ export class DomainTree {
 
   /** Adds the node if it belongs to the flavor, and says whether it does. */
   add(host: Host): boolean {
-    const path = host.facts.ready && !host.facts.cordoned && this.pathOf(host.facts);
+    const path = host.info.ready && !host.info.cordoned && this.pathOf(host.info);
     if (!path) return false;
     let parent = this.root;
     for (const [level, value] of path.entries()) {
@@ -70,7 +70,7 @@ export class DomainTree {
 
   /** Removes a node that was added, and the domains that it leaves empty. */
   remove(host: Host): void {
-    const path = this.pathOf(host.facts)!;
+    const path = this.pathOf(host.info)!;
     const removeFrom = (domain: Domain): void => {
       const value = path[domain.path.length];
       if (value === undefined) return void domain.hosts.splice(domain.hosts.indexOf(host), 1);
@@ -81,7 +81,7 @@ export class DomainTree {
       if (child.children.length > 0 || child.hosts.length > 0) return;
       domain.rows.splice(at, 1);
       domain.children.splice(at, 1);
-      if (child.account) this.#ledger.close(child.account);
+      if (child.entry) this.#table.close(child.entry);
     };
     removeFrom(this.root);
   }
@@ -96,13 +96,13 @@ export class DomainTree {
   #open(path: readonly string[]): Domain {
     const { flavor, levels } = this.spec;
     const isWideLeaf = path.length === levels.length && !endsAtHost(levels);
-    const account = isWideLeaf ? this.#ledger.open(siteOf(flavor, levels, path)) : undefined;
-    return { path, children: [], hosts: [], rows: [], account };
+    const entry = isWideLeaf ? this.#table.open(domainIdOf(flavor, levels, path)) : undefined;
+    return { path, children: [], hosts: [], rows: [], entry };
   }
 }
 
-const soleRowOf = ({ hosts, account }: Domain): number | undefined =>
-  hosts.length === 1 && !account ? hosts[0]!.row : undefined;
+const soleRowOf = ({ hosts, entry }: Domain): number | undefined =>
+  hosts.length === 1 && !entry ? hosts[0]!.row : undefined;
 
 export function hostsIn(domain: Domain): Host[] {
   return domain.children.length > 0 ? domain.children.flatMap(hostsIn) : [...domain.hosts];

@@ -1,16 +1,16 @@
 // Which nodes can reach a claim's volume, by the rules of kube-scheduler's VolumeBinding and VolumeZone plugins.
 import { keyOf, type NodeSelectorTerm, type PersistentVolume, type PersistentVolumeClaim } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
-import type { PodProfile } from '../profile.ts';
+import type { PodSetConstraints } from '../constraints.ts';
 
 /** A node must match one term of each list. */
-export type Reach = readonly (readonly NodeSelectorTerm[])[];
+export type VolumeAffinity = readonly (readonly NodeSelectorTerm[])[];
 
 /** The nodes that the volumes of a pod set allow. */
-export interface Mounts {
-  readonly shared: Reach;
+export interface PodSetVolumeAffinity {
+  readonly shared: VolumeAffinity;
   /** Only the ranks whose own volumes rule out any node. */
-  readonly byRank: ReadonlyMap<number, Reach>;
+  readonly byRank: ReadonlyMap<number, VolumeAffinity>;
 }
 
 /** On a claim whose volume is being made for one node. */
@@ -26,18 +26,18 @@ export const ZONE_LABELS: ReadonlyMap<string, string> = new Map([
 
 /** Later ranks count as having no volume, so that a replica count alone cannot stall the scheduler. */
 const MOST_RANKS = 20_000;
-const NO_MOUNTS: Mounts = { shared: [], byRank: new Map() };
+const NO_AFFINITY: PodSetVolumeAffinity = { shared: [], byRank: new Map() };
 
-const hasClaims = ({ sharedClaims, ownClaims }: PodProfile): boolean =>
+const hasClaims = ({ sharedClaims, ownClaims }: PodSetConstraints): boolean =>
   sharedClaims.length > 0 || ownClaims !== undefined;
 
 export class Volumes {
   /** The name of each claim's volume or, while that is being made, the node that it is for. */
-  readonly #claims = new Map<string, string | Reach>();
+  readonly #claims = new Map<string, string | VolumeAffinity>();
   /** Only those that some node cannot reach. */
-  readonly #volumes = new Map<string, Reach>();
+  readonly #volumes = new Map<string, VolumeAffinity>();
   readonly #onChange: () => void;
-  #mounts = new WeakMap<PodProfile, Mounts>();
+  #byPodSet = new WeakMap<PodSetConstraints, PodSetVolumeAffinity>();
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -47,49 +47,49 @@ export class Volumes {
     const key = keyOf(claim);
     const node = claim.metadata.annotations?.[SELECTED_NODE];
     const target = claim.spec.volumeName || (node && [[{ matchFields: [isIn('metadata.name', [node])] }]]);
-    const before = this.#reachOf(key);
+    const before = this.#affinityOf(key);
     if (exists && target) this.#claims.set(key, target);
     else this.#claims.delete(key);
-    if (!sameJson(before, this.#reachOf(key))) this.#noteChange();
+    if (!sameJson(before, this.#affinityOf(key))) this.#noteChange();
   }
 
   setVolume(volume: PersistentVolume, exists: boolean): void {
     const { name } = volume.metadata;
-    const reach = exists ? reachOf(volume) : [];
-    if (sameJson(reach, this.#volumes.get(name) ?? [])) return;
-    if (reach.length > 0) this.#volumes.set(name, reach);
+    const volumeAffinity = exists ? affinityOf(volume) : [];
+    if (sameJson(volumeAffinity, this.#volumes.get(name) ?? [])) return;
+    if (volumeAffinity.length > 0) this.#volumes.set(name, volumeAffinity);
     else this.#volumes.delete(name);
     this.#noteChange();
   }
 
-  mountsOf(profile: PodProfile | undefined): Mounts {
-    if (!profile || !hasClaims(profile)) return NO_MOUNTS;
-    if (!this.#mounts.has(profile)) this.#mounts.set(profile, this.#lookUp(profile));
-    return this.#mounts.get(profile)!;
+  affinityFor(constraints: PodSetConstraints | undefined): PodSetVolumeAffinity {
+    if (!constraints || !hasClaims(constraints)) return NO_AFFINITY;
+    if (!this.#byPodSet.has(constraints)) this.#byPodSet.set(constraints, this.#lookUp(constraints));
+    return this.#byPodSet.get(constraints)!;
   }
 
-  #lookUp({ traits, sharedClaims, ownClaims }: PodProfile): Mounts {
-    const reachOfAll = (claims: readonly string[]): Reach =>
-      claims.flatMap((claim) => this.#reachOf(`${traits.namespace}/${claim}`));
+  #lookUp({ conflictSpec, sharedClaims, ownClaims }: PodSetConstraints): PodSetVolumeAffinity {
+    const affinityOfAll = (claims: readonly string[]): VolumeAffinity =>
+      claims.flatMap((claim) => this.#affinityOf(`${conflictSpec.namespace}/${claim}`));
     const { templates = [], ordinals = [] } = ownClaims ?? {};
-    const byRank = new Map<number, Reach>();
+    const byRank = new Map<number, VolumeAffinity>();
     let rank = 0;
     for (const { statefulSet, start, count } of ordinals) {
       for (let i = 0; i < count && rank < MOST_RANKS; i++, rank++) {
-        const reach = reachOfAll(templates.map((template) => `${template}-${statefulSet}-${start + i}`));
-        if (reach.length > 0) byRank.set(rank, reach);
+        const volumeAffinity = affinityOfAll(templates.map((template) => `${template}-${statefulSet}-${start + i}`));
+        if (volumeAffinity.length > 0) byRank.set(rank, volumeAffinity);
       }
     }
-    return { shared: reachOfAll(sharedClaims), byRank };
+    return { shared: affinityOfAll(sharedClaims), byRank };
   }
 
-  #reachOf(claim: string): Reach {
+  #affinityOf(claim: string): VolumeAffinity {
     const target = this.#claims.get(claim);
     return (typeof target === 'string' ? this.#volumes.get(target) : target) ?? [];
   }
 
   #noteChange(): void {
-    this.#mounts = new WeakMap();
+    this.#byPodSet = new WeakMap();
     this.#onChange();
   }
 }
@@ -99,16 +99,16 @@ type Requirement = NonNullable<NodeSelectorTerm['matchExpressions']>[number];
 const isIn = (key: string, values: string[]): Requirement => ({ key, operator: 'In', values });
 const lacks = (key: string): Requirement => ({ key, operator: 'DoesNotExist' });
 
-function reachOf({ metadata: { labels = {} }, spec }: PersistentVolume): Reach {
+function affinityOf({ metadata: { labels = {} }, spec }: PersistentVolume): VolumeAffinity {
   const zones = [...ZONE_LABELS].flatMap(([key, successor]) => {
     const values = labels[key]?.split('__');
     // A node that is in no zone at all can reach any.
-    const choices = values && [
+    const candidates = values && [
       [isIn(key, values)],
       [lacks(key), isIn(successor, values)],
       [...ZONE_LABELS.keys()].map(lacks),
     ];
-    return choices ? [choices.map((matchExpressions) => ({ matchExpressions }))] : [];
+    return candidates ? [candidates.map((matchExpressions) => ({ matchExpressions }))] : [];
   });
   // A volume's terms are held against the node's labels alone, so one that tests only fields matches every node.
   const terms = spec.nodeAffinity?.required?.nodeSelectorTerms;

@@ -1,19 +1,19 @@
-import { endsAtHost, type Layout, type Stop } from '../assignment.ts';
+import { endsAtHost, type AssignedDomains, type DomainAssignment } from '../assignment.ts';
 import { comparePaths } from '../nodes/tree.ts';
 import type { Choice } from './choose.ts';
-import type { Demand, Layer } from './demand.ts';
+import type { TopologyDemand, Layer } from './demand.ts';
 import { handDown } from './fill.ts';
 
 /** The leaves that take Pods, by their full paths and in order of those. */
-export interface Assignment {
-  readonly workers: readonly Stop[];
-  readonly leader: readonly Stop[];
+export interface LeafAssignment {
+  readonly workers: readonly DomainAssignment[];
+  readonly leader: readonly DomainAssignment[];
   /** Set where each worker's place was found for its rank. They are then in that order, and a leaf may recur. */
   readonly isRanked?: boolean;
 }
 
 /** Hands the chosen domains' shares down to the leaves. */
-export function assign(choice: Choice, demand: Demand, levels: readonly string[]): Assignment {
+export function assign(choice: Choice, demand: TopologyDemand, levels: readonly string[]): LeafAssignment {
   const shares = handDown(choice, levels.length - 1, demand).toSorted((a, b) => a.capacity.order - b.capacity.order);
   return {
     workers: shares
@@ -26,18 +26,25 @@ export function assign(choice: Choice, demand: Demand, levels: readonly string[]
 }
 
 /** Stops with full paths as they are stored: a short slice last, so that it shifts no rank, and hosts by name alone. */
-export function layoutOf(stops: readonly Stop[], levels: readonly string[], slice?: Layer): Layout {
-  const [short] = slice && slice.size > 1 ? incompleteDomains(stops, slice) : [];
-  const isShort = ({ values }: Stop): number => Number(comparePaths(short!.values, values) === 0);
-  const ordered = short ? stops.toSorted((a, b) => isShort(a) - isShort(b)) : stops;
-  if (!endsAtHost(levels)) return { levels, stops: ordered };
-  return { levels: levels.slice(-1), stops: ordered.map(({ values, count }) => ({ values: values.slice(-1), count })) };
+export function toAssignedDomains(
+  domains: readonly DomainAssignment[],
+  levels: readonly string[],
+  slice?: Layer,
+): AssignedDomains {
+  const [short] = slice && slice.size > 1 ? incompleteDomains(domains, slice) : [];
+  const isShort = ({ values }: DomainAssignment): number => Number(comparePaths(short!.values, values) === 0);
+  const ordered = short ? domains.toSorted((a, b) => isShort(a) - isShort(b)) : domains;
+  if (!endsAtHost(levels)) return { levels, domains: ordered };
+  return {
+    levels: levels.slice(-1),
+    domains: ordered.map(({ values, count }) => ({ values: values.slice(-1), count })),
+  };
 }
 
 /** The domains of the layer's level whose Pods do not make whole slices, with how many they hold. */
-export function incompleteDomains(stops: readonly Stop[], { level, size }: Layer): Stop[] {
-  const domains = Map.groupBy(stops, ({ values }) => values.slice(0, level + 1).join('/'));
-  return [...domains.values()]
+export function incompleteDomains(domains: readonly DomainAssignment[], { level, size }: Layer): DomainAssignment[] {
+  const byDomain = Map.groupBy(domains, ({ values }) => values.slice(0, level + 1).join('/'));
+  return [...byDomain.values()]
     .map((inside) => ({
       values: inside[0]!.values.slice(0, level + 1),
       count: inside.reduce((sum, { count }) => sum + count, 0),
@@ -46,20 +53,20 @@ export function incompleteDomains(stops: readonly Stop[], { level, size }: Layer
 }
 
 /** In order of their full paths, each leaf once. */
-export function mergeStops(stops: readonly Stop[]): Stop[] {
-  return [...Map.groupBy(stops, ({ values }) => values.join('/')).values()]
+export function mergeDomains(domains: readonly DomainAssignment[]): DomainAssignment[] {
+  return [...Map.groupBy(domains, ({ values }) => values.join('/')).values()]
     .map((same) => ({ values: same[0]!.values, count: same.reduce((sum, { count }) => sum + count, 0) }))
     .sort((a, b) => comparePaths(a.values, b.values));
 }
 
 /** From the leaf of each rank. */
-export function stopsOf(slots: readonly (readonly string[])[]): Stop[] {
-  const stops: Stop[] = [];
+export function domainsFromSlots(slots: readonly (readonly string[])[]): DomainAssignment[] {
+  const domains: DomainAssignment[] = [];
   for (const values of slots) {
-    const isRepeat = stops.length > 0 && isSameLeaf(stops.at(-1)!.values, values);
-    stops.push({ values, count: 1 + (isRepeat ? stops.pop()!.count : 0) });
+    const isRepeat = domains.length > 0 && isSameLeaf(domains.at(-1)!.values, values);
+    domains.push({ values, count: 1 + (isRepeat ? domains.pop()!.count : 0) });
   }
-  return stops;
+  return domains;
 }
 
 /** A host may be given by its full path or by its name alone. */

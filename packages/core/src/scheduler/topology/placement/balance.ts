@@ -1,35 +1,37 @@
 // Balanced placement: as few domains as possible, and the smallest share among them as large as possible.
-import { childrenOf, domainsAt, sumUp, type Capacity } from './capacity.ts';
-import { sliceCount, type Demand } from './demand.ts';
-import { handDown, leaderOrder, plainOrder, wholeLoad, type Opening, type Share } from './fill.ts';
-import { leanestSet } from './leanest-set.ts';
+import { childrenOf, domainsAt, sumUp, type DomainCapacity } from './domain-capacity.ts';
+import { sliceCount, type TopologyDemand } from './demand.ts';
+import { handDown, leaderOrder, plainOrder, wholeLoad, type SlicePlacement, type DomainShare } from './fill.ts';
+import { tightestSet } from './tightest-set.ts';
 
 /** The children of one domain, less all that is too small for a share of `threshold` slices. */
 interface Candidate {
-  readonly scope: Capacity;
-  readonly siblings: readonly Capacity[];
+  readonly scope: DomainCapacity;
+  readonly siblings: readonly DomainCapacity[];
   readonly threshold: number;
   readonly siblingsNeeded: number;
 }
 
-export function balance(root: Capacity, demand: Demand): Opening | undefined {
+export function balance(root: DomainCapacity, demand: TopologyDemand): SlicePlacement | undefined {
   const [best] = domainsAt(root, demand.level - 1)
     .flatMap((scope) => candidateIn(scope, demand) ?? [])
     .sort((a, b) => b.threshold - a.threshold || a.siblingsNeeded - b.siblingsNeeded);
   if (!best) return undefined;
-  const siblings = unitsAreChildren(demand) ? leanest(best.siblings.toSorted(evenestFirst), demand) : best.siblings;
+  const siblings = unitsAreChildren(demand)
+    ? tightestCover(best.siblings.toSorted(evenestFirst), demand)
+    : best.siblings;
   const units = unitsOf(siblings, demand).toSorted((a, b) => a.order - b.order);
-  const shares = shareOut(leanest(units, demand), best.threshold, demand);
+  const shares = shareOut(tightestCover(units, demand), best.threshold, demand);
   return shares && { shares: handDown(shares, demand.slice.level, demand), scope: best.scope };
 }
 
-const unitsAreChildren = ({ level, slice }: Demand): boolean => level < slice.level;
+const unitsAreChildren = ({ level, slice }: TopologyDemand): boolean => level < slice.level;
 
-function unitsOf(siblings: readonly Capacity[], demand: Demand): readonly Capacity[] {
+function unitsOf(siblings: readonly DomainCapacity[], demand: TopologyDemand): readonly DomainCapacity[] {
   return unitsAreChildren(demand) ? siblings.flatMap((sibling) => childrenOf(sibling)) : siblings;
 }
 
-function candidateIn(scope: Capacity, demand: Demand): Candidate | undefined {
+function candidateIn(scope: DomainCapacity, demand: TopologyDemand): Candidate | undefined {
   const taken = greedily(unitsOf(childrenOf(scope), demand), demand);
   const last = taken.at(-1);
   if (!last) return undefined;
@@ -44,7 +46,7 @@ function candidateIn(scope: Capacity, demand: Demand): Candidate | undefined {
 }
 
 /** The roomiest domains that cover the demand, the leader's first. None if all together do not. */
-function greedily(domains: readonly Capacity[], demand: Demand): Capacity[] {
+function greedily(domains: readonly DomainCapacity[], demand: TopologyDemand): DomainCapacity[] {
   const host = demand.leader && domains.toSorted(leaderOrder(demand))[0];
   if (demand.leader && !host?.hostsLeader) return [];
   const taken = host ? [host] : [];
@@ -58,8 +60,8 @@ function greedily(domains: readonly Capacity[], demand: Demand): Capacity[] {
   return left > 0 ? [] : taken;
 }
 
-function pruned(siblings: readonly Capacity[], threshold: number, demand: Demand): Capacity[] {
-  const largeEnough = (domains: readonly Capacity[]): Capacity[] =>
+function pruned(siblings: readonly DomainCapacity[], threshold: number, demand: TopologyDemand): DomainCapacity[] {
+  const largeEnough = (domains: readonly DomainCapacity[]): DomainCapacity[] =>
     domains
       .filter(({ slices }) => slices >= threshold)
       .map((capacity) =>
@@ -67,17 +69,17 @@ function pruned(siblings: readonly Capacity[], threshold: number, demand: Demand
           ? capacity
           : { ...capacity, hostsLeader: false, podsWithLeader: 0, slicesWithLeader: 0 },
       );
-  const recounted = (sibling: Capacity): Capacity =>
+  const recounted = (sibling: DomainCapacity): DomainCapacity =>
     sumUp(sibling.domain, sibling.order, largeEnough(childrenOf(sibling)), demand);
   return largeEnough(siblings.map((sibling) => (sibling.parts.length > 0 ? recounted(sibling) : sibling)));
 }
 
-function leanest(domains: readonly Capacity[], demand: Demand): readonly Capacity[] {
+function tightestCover(domains: readonly DomainCapacity[], demand: TopologyDemand): readonly DomainCapacity[] {
   const { pods, hasLeader } = wholeLoad(demand);
-  return leanestSet(domains, greedily(domains, demand).length, pods, hasLeader);
+  return tightestSet(domains, greedily(domains, demand).length, pods, hasLeader);
 }
 
-function evenestFirst(a: Capacity, b: Capacity): number {
+function evenestFirst(a: DomainCapacity, b: DomainCapacity): number {
   return (
     Number(b.hostsLeader) - Number(a.hostsLeader) ||
     b.slicesWithLeader - a.slicesWithLeader ||
@@ -86,16 +88,20 @@ function evenestFirst(a: Capacity, b: Capacity): number {
   );
 }
 
-function entropyOf(capacity: Capacity): number {
+function entropyOf(capacity: DomainCapacity): number {
   const { pods } = capacity;
   return childrenOf(capacity).reduce((sum, child) => sum - (child.pods / pods) * Math.log2(child.pods / pods), 0);
 }
 
 /** Gives each unit the threshold, and the rest to the roomiest. */
-function shareOut(units: readonly Capacity[], threshold: number, demand: Demand): Share[] | undefined {
+function shareOut(
+  units: readonly DomainCapacity[],
+  threshold: number,
+  demand: TopologyDemand,
+): DomainShare[] | undefined {
   let extra = sliceCount(demand) - units.length * threshold;
   if (extra < 0) return undefined;
-  const shares = units.toSorted(leaderOrder(demand)).map((capacity, turn): Share => {
+  const shares = units.toSorted(leaderOrder(demand)).map((capacity, turn): DomainShare => {
     const hasLeader = demand.leader !== undefined && turn === 0;
     const more = Math.min(extra, (hasLeader ? capacity.slicesWithLeader : capacity.slices) - threshold);
     extra -= more;

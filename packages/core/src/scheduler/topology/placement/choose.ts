@@ -1,14 +1,22 @@
 import { balance } from './balance.ts';
-import { childrenOf, domainsAt, levelOf, type Capacity, type Counts } from './capacity.ts';
-import { sliceCount, type Demand } from './demand.ts';
-import { fill, leaderHostIn, leaderOrder, plainOrder, wholeLoad, type Opening, type Share } from './fill.ts';
+import { childrenOf, domainsAt, levelOf, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
+import { sliceCount, type TopologyDemand } from './demand.ts';
+import {
+  fill,
+  leaderHostIn,
+  leaderOrder,
+  plainOrder,
+  wholeLoad,
+  type SlicePlacement,
+  type DomainShare,
+} from './fill.ts';
 
 /** What each of the chosen domains of the slice level takes. */
-export type Choice = readonly Share[];
+export type Choice = readonly DomainShare[];
 
 /** Chooses the domains for a demand, if it fits. */
-export function choose(root: Capacity, demand: Demand, balanced: boolean): Choice | undefined {
-  for (const { shares, scope } of openings(root, demand, balanced)) {
+export function choose(root: DomainCapacity, demand: TopologyDemand, balanced: boolean): Choice | undefined {
+  for (const { shares, scope } of slicePlacements(root, demand, balanced)) {
     const choice = withShortSlice(narrow(shares, demand), scope, demand);
     if (choice) return choice;
   }
@@ -16,10 +24,11 @@ export function choose(root: Capacity, demand: Demand, balanced: boolean): Choic
 }
 
 /** The best first. Any but the first is needed only where a short slice finds no room. */
-function* openings(root: Capacity, demand: Demand, balanced: boolean): Generator<Opening> {
+function* slicePlacements(root: DomainCapacity, demand: TopologyDemand, balanced: boolean): Generator<SlicePlacement> {
   const { mode } = demand;
   const load = wholeLoad(demand);
-  const covers = (capacity: Counts): boolean => capacity.hostsLeader && capacity.slicesWithLeader >= sliceCount(demand);
+  const covers = (capacity: FitCounts): boolean =>
+    capacity.hostsLeader && capacity.slicesWithLeader >= sliceCount(demand);
   if (!covers(root)) return;
   const even = balanced && mode === 'preferred' && balance(root, demand);
   if (even) yield even;
@@ -39,8 +48,8 @@ function* openings(root: Capacity, demand: Demand, balanced: boolean): Generator
 }
 
 /** Of leaves that share their counts the earlier ones always win, so only as many as could be needed are looked at. */
-function firstOfEach(needed: number): (counts: Counts) => boolean {
-  const seen = new Map<Counts, number>();
+function firstOfEach(needed: number): (counts: FitCounts) => boolean {
+  const seen = new Map<FitCounts, number>();
   return (counts) => {
     const earlier = seen.get(counts) ?? 0;
     if (earlier < needed) seen.set(counts, earlier + 1);
@@ -48,14 +57,14 @@ function firstOfEach(needed: number): (counts: Counts) => boolean {
   };
 }
 
-function* tightestFirst(list: readonly Capacity[], demand: Demand): Generator<Capacity> {
+function* tightestFirst(list: readonly DomainCapacity[], demand: TopologyDemand): Generator<DomainCapacity> {
   if (list.length === 0) return;
   const order = leaderOrder(demand, 1);
   yield list.reduce((best, other) => (order(other, best) < 0 ? other : best));
   yield* list.toSorted(order).slice(1);
 }
 
-function spread(domains: readonly Capacity[], demand: Demand): Share[] {
+function spread(domains: readonly DomainCapacity[], demand: TopologyDemand): DomainShare[] {
   const load = wholeLoad(demand);
   const host = demand.leader && leaderHostIn(domains.toSorted(leaderOrder(demand)), load.pods, demand);
   const others = domains.filter((other) => other !== host).sort(plainOrder(demand));
@@ -63,23 +72,27 @@ function spread(domains: readonly Capacity[], demand: Demand): Share[] {
 }
 
 /** Descends to the slice level. At each step the children of all chosen domains compete for the whole load. */
-function narrow(shares: readonly Share[], demand: Demand): readonly Share[] {
+function narrow(shares: readonly DomainShare[], demand: TopologyDemand): readonly DomainShare[] {
   if (levelOf(shares[0]!.capacity) >= demand.slice.level) return shares;
   const children = shares.flatMap(({ capacity }) => childrenOf(capacity));
   return narrow(fill(children.sort(plainOrder(demand)), wholeLoad(demand), demand), demand);
 }
 
 /** Adds the Pods beyond whole slices to the tightest domain that holds them all, by preference one already in use. */
-function withShortSlice(shares: readonly Share[], scope: Capacity, demand: Demand): Choice | undefined {
+function withShortSlice(
+  shares: readonly DomainShare[],
+  scope: DomainCapacity,
+  demand: TopologyDemand,
+): Choice | undefined {
   const short = demand.workers.count % demand.slice.size;
   if (short === 0) return shares;
   const used = new Set(shares.map(({ capacity }) => capacity.domain));
   const unused = domainsAt(scope, demand.slice.level)
     .filter(({ domain }) => !used.has(domain))
-    .map((capacity): Share => ({ capacity, pods: 0, hasLeader: false }));
-  const spare = ({ capacity, pods, hasLeader }: Share): number =>
+    .map((capacity): DomainShare => ({ capacity, pods: 0, hasLeader: false }));
+  const spare = ({ capacity, pods, hasLeader }: DomainShare): number =>
     (hasLeader ? capacity.podsWithLeader : capacity.pods) - pods;
-  const tightest = (list: readonly Share[]): Share | undefined =>
+  const tightest = (list: readonly DomainShare[]): DomainShare | undefined =>
     list.filter((share) => spare(share) >= short).sort((a, b) => spare(a) - spare(b))[0];
   const home = tightest(shares) ?? tightest(unused);
   return home && [...shares.filter((share) => share !== home), { ...home, pods: home.pods + short }];

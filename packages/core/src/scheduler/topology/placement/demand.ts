@@ -1,18 +1,18 @@
 import type { TopologyRequest } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 import type { NodeFilter } from '../nodes/eligibility.ts';
-import type { Reach } from '../nodes/volumes.ts';
-import type { Traits } from '../traits.ts';
+import type { VolumeAffinity } from '../nodes/volumes.ts';
+import type { ConflictSpec } from '../conflicts.ts';
 
 /** The Pods of one pod set. */
-export interface Member {
+export interface PodSetDemand {
   readonly name: string;
   readonly count: number;
   readonly size: Amounts;
   readonly filter: NodeFilter;
   /** What single ranks ask of a node besides. */
-  readonly reachByRank: ReadonlyMap<number, Reach>;
-  readonly traits: Traits | undefined;
+  readonly volumeAffinityByRank: ReadonlyMap<number, VolumeAffinity>;
+  readonly conflictSpec: ConflictSpec | undefined;
   readonly request: TopologyRequest | undefined;
 }
 
@@ -23,22 +23,22 @@ export interface Layer {
 }
 
 /** A pod set, or a group of a leader and its workers, in terms of one topology. */
-export interface Demand {
+export interface TopologyDemand {
   readonly mode: 'required' | 'preferred' | 'unconstrained';
   /** Where the search starts. */
   readonly level: number;
   /** The outermost layer. Without slices, it is single Pods at the last level. */
   readonly slice: Layer;
   readonly innerLayers: readonly Layer[];
-  readonly workers: Member;
-  readonly leader: Member | undefined;
+  readonly workers: PodSetDemand;
+  readonly leader: PodSetDemand | undefined;
 }
 
 /** How many whole slices there are to place. */
-export const sliceCount = ({ workers, slice }: Demand): number => Math.floor(workers.count / slice.size);
+export const sliceCount = ({ workers, slice }: TopologyDemand): number => Math.floor(workers.count / slice.size);
 
 /** How many Pods must stay together at a level below the slice level. */
-export function unitAt({ innerLayers }: Demand, level: number): number {
+export function unitAt({ innerLayers }: TopologyDemand, level: number): number {
   return innerLayers.find((layer) => layer.level >= level)?.size ?? 1;
 }
 
@@ -68,7 +68,7 @@ export function rolesOf<T extends { count: number }>([first, second]: readonly T
 }
 
 /** Turns the members' request into a demand, or says why it can never be met. */
-export function demandOf(members: readonly Member[], levels: readonly string[]): Demand | string {
+export function topologyDemandOf(members: readonly PodSetDemand[], levels: readonly string[]): TopologyDemand | string {
   const { workers, leader } = rolesOf(members);
   if (members.length > 2 || (leader && leader.count > 1)) return 'a group must be a leader of one Pod and its workers';
   const { request, count } = workers;

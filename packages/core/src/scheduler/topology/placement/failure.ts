@@ -1,11 +1,11 @@
 import { exclusionOf } from '../nodes/eligibility.ts';
-import type { CapacityView } from '../nodes/ledger.ts';
+import type { CapacityView } from '../nodes/table.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
-import { SAME_NODE } from '../traits.ts';
+import { SAME_NODE } from '../conflicts.ts';
 import { hostsIn, type Domain } from '../nodes/tree.ts';
-import { domainsAt, type Capacity } from './capacity.ts';
-import type { Demand, Member } from './demand.ts';
-import { conflictsIn, isLocalKey, limitsOf } from './limits.ts';
+import { domainsAt, type DomainCapacity } from './domain-capacity.ts';
+import type { TopologyDemand, PodSetDemand } from './demand.ts';
+import { conflictKeys, isLocalKey, limitsOf } from './limits.ts';
 import { needsOf } from './measure.ts';
 
 /** Too few nodes, or too far apart. */
@@ -37,7 +37,7 @@ export type PlacementFailure = {
   readonly podSets: readonly string[];
 } & ({ readonly shortage: Shortage } | { readonly problem: string });
 
-export function shortageOf(root: Capacity, demand: Demand, levels: readonly string[]): Shortage {
+export function shortageOf(root: DomainCapacity, demand: TopologyDemand, levels: readonly string[]): Shortage {
   const { mode, workers, slice, leader } = demand;
   const hosts = domainsAt(root, mode === 'required' ? demand.level : -1, ({ hostsLeader }) => hostsLeader);
   const needed = Math.ceil(workers.count / slice.size);
@@ -51,15 +51,21 @@ export function shortageOf(root: Capacity, demand: Demand, levels: readonly stri
   };
 }
 
-export function exclusionsOf(within: Domain, member: Member, room: NodeCapacity, view: CapacityView): Exclusions {
-  const limits = limitsOf(room, view, member.traits);
-  const own = member.count > 1 ? conflictsIn(room, member.traits, member.traits).find(isLocalKey) : undefined;
+export function exclusionsOf(
+  within: Domain,
+  member: PodSetDemand,
+  capacity: NodeCapacity,
+  view: CapacityView,
+): Exclusions {
+  const limits = limitsOf(capacity, view, member.conflictSpec);
+  const own =
+    member.count > 1 ? conflictKeys(capacity, member.conflictSpec, member.conflictSpec).find(isLocalKey) : undefined;
   const needs = needsOf(view, member).sort((a, b) => a.resource.localeCompare(b.resource));
   const nodes = hostsIn(within);
-  const causes = nodes.flatMap(({ facts, row }) => {
-    const lacking = needs.find((need) => (need.room[row] ?? 0) < need.amount);
+  const causes = nodes.flatMap(({ info, row }) => {
+    const lacking = needs.find((need) => (need.capacity[row] ?? 0) < need.amount);
     return (
-      exclusionOf(facts, member.filter) ?? limits?.causeAt(row) ?? (lacking ? `too little ${lacking.resource}` : [])
+      exclusionOf(info, member.filter) ?? limits?.causeAt(row) ?? (lacking ? `too little ${lacking.resource}` : [])
     );
   });
   const groups = Map.groupBy(causes, (cause) => cause);
@@ -77,9 +83,9 @@ export function describeFailure(failure: PlacementFailure): string {
   if (nodes === 0) return `flavor ${failure.flavor} has no ready node for it`;
   const where = level ? `the best ${level} of flavor ${failure.flavor}` : `flavor ${failure.flavor}`;
   const units = sliceSize > 1 ? `slices of ${sliceSize} Pods` : 'Pods';
-  const room = hostsLeader
+  const capacity = hostsLeader
     ? `${where} has room for ${fit} of ${needed} ${units}${onePerNode ? `, as ${onePerNode} allows one Pod on a node` : ''}`
     : `${where} has no room for the leader`;
   const causes = byCause.map(({ cause, nodes: count }) => `${count} by ${cause}`);
-  return causes.length > 0 ? `${room} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : room;
+  return causes.length > 0 ? `${capacity} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : capacity;
 }

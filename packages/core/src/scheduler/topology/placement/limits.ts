@@ -1,13 +1,13 @@
 // Host ports and anti-affinity, as a limit on the Pods that each node may take.
 import { HOSTNAME_LABEL } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import type { PodSetPlacement } from '../nodes/footprint.ts';
-import type { CapacityView } from '../nodes/ledger.ts';
-import type { Rival } from '../nodes/neighbors.ts';
-import type { NodeFacts } from '../nodes/nodes.ts';
+import type { PodSetPlacement } from '../nodes/usage.ts';
+import type { CapacityView } from '../nodes/table.ts';
+import type { ConflictingPods } from '../nodes/placed-pod-sets.ts';
+import type { NodeInfo } from '../nodes/nodes.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
-import { SAME_NODE, conflictsBetween, isChoosy, type Traits } from '../traits.ts';
+import { SAME_NODE, conflictsBetween, hasPortsOrAntiAffinity, type ConflictSpec } from '../conflicts.ts';
 
 export const NO_LIMIT = 2 ** 31;
 
@@ -23,22 +23,30 @@ export interface Limits {
 export const isLocalKey = (key: string): boolean => key === SAME_NODE || key === HOSTNAME_LABEL;
 
 /** The node's domain under a key. A node without that label is in none, so the key does not bind it. */
-export const domainOf = ({ name, labels }: NodeFacts, key: string): string | undefined =>
+export const domainOf = ({ name, labels }: NodeInfo, key: string): string | undefined =>
   key === SAME_NODE ? name : Object.hasOwn(labels, key) ? labels[key] : undefined;
 
-export const conflictsIn = (room: NodeCapacity, a: Traits | undefined, b: Traits | undefined): readonly string[] =>
-  a && b && (isChoosy(a) || isChoosy(b)) ? conflictsBetween(a, b, room.namespaces) : [];
+export const conflictKeys = (
+  capacity: NodeCapacity,
+  a: ConflictSpec | undefined,
+  b: ConflictSpec | undefined,
+): readonly string[] =>
+  a && b && (hasPortsOrAntiAffinity(a) || hasPortsOrAntiAffinity(b)) ? conflictsBetween(a, b, capacity.namespaces) : [];
 
 /** Undefined if the Pods conflict neither with any other, nor with each other. */
-export function limitsOf(room: NodeCapacity, view: CapacityView, traits: Traits | undefined): Limits | undefined {
-  const rivals = traits ? view.rivalsOf(traits, room.namespaces) : [];
-  const own = conflictsIn(room, traits, traits);
-  if (rivals.length + own.length === 0) return undefined;
-  const taken = takenDomains(rivals, room);
+export function limitsOf(
+  capacity: NodeCapacity,
+  view: CapacityView,
+  conflictSpec: ConflictSpec | undefined,
+): Limits | undefined {
+  const conflicts = conflictSpec ? view.conflictingPods(conflictSpec, capacity.namespaces) : [];
+  const own = conflictKeys(capacity, conflictSpec, conflictSpec);
+  if (conflicts.length + own.length === 0) return undefined;
+  const taken = takenDomains(conflicts, capacity);
   const pods = new Float64Array(view.column('pods').length).fill(own.some(isLocalKey) ? 1 : NO_LIMIT);
   const causes = new Map<number, string>();
   for (const [key, values] of taken) {
-    for (const { row } of [...values].flatMap((value) => room.hostsWith(key, value))) {
+    for (const { row } of [...values].flatMap((value) => capacity.hostsWith(key, value))) {
       pods[row] = 0;
       if (key === SAME_NODE || !causes.has(row))
         causes.set(row, key === SAME_NODE ? 'a host port' : 'Pod anti-affinity');
@@ -48,28 +56,33 @@ export function limitsOf(room: NodeCapacity, view: CapacityView, traits: Traits 
 }
 
 /** By topology key, the values of the nodes that rivals are on. */
-function takenDomains(rivals: readonly Rival[], room: NodeCapacity): Map<string, Set<string>> {
+function takenDomains(conflicts: readonly ConflictingPods[], capacity: NodeCapacity): Map<string, Set<string>> {
   const taken = new Map<string, Set<string>>();
-  const take = (node: NodeFacts | undefined, key: string): void => {
+  const take = (node: NodeInfo | undefined, key: string): void => {
     const value = node && domainOf(node, key);
     if (value !== undefined) taken.set(key, (taken.get(key) ?? new Set()).add(value));
   };
   // A trial lists the places that it takes away beside those that were there.
-  const sums = new Map<string, Map<NodeFacts | Domain, number>>();
-  for (const rival of rivals) {
-    for (const key of new Set(rival.keys)) {
-      if ('node' in rival) take(room.node(rival.node), key);
+  const sums = new Map<string, Map<NodeInfo | Domain, number>>();
+  for (const conflict of conflicts) {
+    for (const key of new Set(conflict.keys)) {
+      if ('node' in conflict) take(capacity.node(conflict.node), key);
       else
         sums.set(
           key,
-          addPlaces(sums.get(key) ?? new Map<NodeFacts | Domain, number>(), rival.placement, rival.times, room),
+          addPlaces(
+            sums.get(key) ?? new Map<NodeInfo | Domain, number>(),
+            conflict.placement,
+            conflict.times,
+            capacity,
+          ),
         );
     }
   }
   for (const [key, places] of sums) {
     for (const [place, pods] of places) {
       // Nothing tells which nodes of a wider leaf its Pods are on, so they count as one on each of the first.
-      const nodes = 'hosts' in place ? place.hosts.map(({ facts }) => facts) : [place];
+      const nodes = 'hosts' in place ? place.hosts.map(({ info }) => info) : [place];
       for (const node of nodes.slice(0, Math.max(0, pods))) take(node, key);
     }
   }
@@ -77,25 +90,27 @@ function takenDomains(rivals: readonly Rival[], room: NodeCapacity): Map<string,
 }
 
 function addPlaces(
-  sums: Map<NodeFacts | Domain, number>,
-  { flavor, layout }: PodSetPlacement,
+  sums: Map<NodeInfo | Domain, number>,
+  { flavor, assigned }: PodSetPlacement,
   times: number,
-  room: NodeCapacity,
-): Map<NodeFacts | Domain, number> {
-  for (const { values, count } of layout.stops) {
-    const place = endsAtHost(layout.levels) ? room.nodeAt(values.at(-1)!) : room.tree(flavor)?.find(values);
+  capacity: NodeCapacity,
+): Map<NodeInfo | Domain, number> {
+  for (const { values, count } of assigned.domains) {
+    const place = endsAtHost(assigned.levels) ? capacity.nodeAt(values.at(-1)!) : capacity.tree(flavor)?.find(values);
     if (place) sums.set(place, (sums.get(place) ?? 0) + times * count);
   }
   return sums;
 }
 
 /** Whether other Pods are in the way of places that were found in another view. */
-export function isBarred(placement: PodSetPlacement, room: NodeCapacity, view: CapacityView): boolean {
-  const limits = limitsOf(room, view, placement.traits);
+export function hasConflicts(placement: PodSetPlacement, capacity: NodeCapacity, view: CapacityView): boolean {
+  const limits = limitsOf(capacity, view, placement.conflictSpec);
   if (!limits) return false;
-  const { flavor, layout } = placement;
-  return layout.stops.some(({ values, count }) => {
-    const hosts = endsAtHost(layout.levels) ? view.accountsAt(values.at(-1)!) : room.tree(flavor)?.find(values)?.hosts;
+  const { flavor, assigned } = placement;
+  return assigned.domains.some(({ values, count }) => {
+    const hosts = endsAtHost(assigned.levels)
+      ? view.entriesAt(values.at(-1)!)
+      : capacity.tree(flavor)?.find(values)?.hosts;
     return (hosts ?? []).reduce((sum, { row }) => sum + limits.pods[row]!, 0) < count;
   });
 }

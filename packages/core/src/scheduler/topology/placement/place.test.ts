@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { BLOCK, HOST, RACK, layers, placed, podSet, roomOf, slices } from '../../../../test/topology.ts';
+import { BLOCK, HOST, RACK, layers, placed, podSet, capacityWith, slices } from '../../../../test/topology.ts';
 
 const inRack = { required: RACK };
 const nearRack = { preferred: RACK };
@@ -44,7 +44,7 @@ describe('one pod set', () => {
     ],
     ['keeps fewer Pods than a slice together', { 'b/r1/a': 1, 'b/r2/b': 1, 'b/r3/c': 3 }, 2, slices(RACK, 4), 'c:2'],
   ])('%s', (_, nodes, count, request, want) => {
-    expect(placed(roomOf(nodes), [podSet(count, request)])).toBe(want);
+    expect(placed(capacityWith(nodes), [podSet(count, request)])).toBe(want);
   });
 
   const ssd = { key: 'disk', operator: 'In', values: ['ssd'] };
@@ -73,9 +73,12 @@ describe('one pod set', () => {
     ],
     ['a Pod limit', { pods: 0 }, {}, 'b:1'],
     ['overhead', {}, { overhead: { cpu: '100m' } }, 'b:1'],
-  ])('heeds %s', (_, traits, spec, want) => {
-    const room = roomOf({ 'b/r/a': { cpu: 1, ...traits }, 'b/r/b': { cpu: 8, labels: { disk: 'ssd' } } });
-    expect(placed(room, [podSet(1, anywhere, spec)])).toBe(want);
+  ])('heeds %s', (_, conflictSpec, spec, want) => {
+    const capacity = capacityWith({
+      'b/r/a': { cpu: 1, ...conflictSpec },
+      'b/r/b': { cpu: 8, labels: { disk: 'ssd' } },
+    });
+    expect(placed(capacity, [podSet(1, anywhere, spec)])).toBe(want);
   });
 });
 
@@ -116,7 +119,7 @@ describe('several pod sets', () => {
     ],
     ['leave out one of no Pods', { 'b/r/a': 1 }, [leader(1), workers(0, 1)], 'a:1'],
   ])('%s', (_, nodes, podSets, want) => {
-    expect(placed(roomOf(nodes), podSets)).toBe(want);
+    expect(placed(capacityWith(nodes), podSets)).toBe(want);
   });
 });
 
@@ -132,7 +135,7 @@ describe('without a hostname level', () => {
       'b/r2:2',
     ],
   ])('%s', (_, nodes, count, cpu, want) => {
-    expect(placed(roomOf(nodes, [BLOCK, RACK]), [podSet(count, inRack, { requests: { cpu } })])).toBe(want);
+    expect(placed(capacityWith(nodes, [BLOCK, RACK]), [podSet(count, inRack, { requests: { cpu } })])).toBe(want);
   });
 });
 
@@ -151,7 +154,7 @@ describe('behind gates', () => {
     ['evens out whole slices', { 'b/r1/a': 8, 'b/r2/b': 8 }, 12, { ...nearRack, ...slices(HOST, 2) }, 'a:6 b:6'],
     ['gives way where no block fits', { 'x/r1/a': 5, 'y/r2/b': 5 }, 6, nearRack, 'a:5 b:1'],
   ])('balanced placement %s', (_, nodes, count, request, want) => {
-    expect(placed(roomOf(nodes), [podSet(count, request)], { balanced: true })).toBe(want);
+    expect(placed(capacityWith(nodes), [podSet(count, request)], { balanced: true })).toBe(want);
   });
 
   test.each([
@@ -159,10 +162,10 @@ describe('behind gates', () => {
     ['outranks a tighter fit', 2, true, 'b:2'],
     ['yields if it must', 4, true, 'c:4'],
   ])('preferred affinity %s', (_, count, preferredAffinity, want) => {
-    const room = roomOf({ 'b/r1/a': 2, 'b/r2/b': { cpu: 3, labels: { disk: 'ssd' } }, 'b/r3/c': 4 });
+    const capacity = capacityWith({ 'b/r1/a': 2, 'b/r2/b': { cpu: 3, labels: { disk: 'ssd' } }, 'b/r3/c': 4 });
     const term = { weight: 10, preference: { matchExpressions: [{ key: 'disk', operator: 'Exists' }] } };
     const affinity = { nodeAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [term] } };
-    expect(placed(room, [podSet(count, inRack, { affinity })], { preferredAffinity })).toBe(want);
+    expect(placed(capacity, [podSet(count, inRack, { affinity })], { preferredAffinity })).toBe(want);
   });
 });
 
@@ -176,6 +179,6 @@ test.each([
   [podSet(2, { ...inRack, ...slices(BLOCK, 2) }), /the slice level block is above the requested level rack/],
   [podSet(2, layers([HOST, 2], [RACK, 1])), /each layer of slices must be at a lower level/],
 ])('a failure says what stood in the way: %#', (set, want) => {
-  const room = roomOf({ 'b/r1/a': 3, 'b/r1/b': { cpu: 8, taints: broken }, 'b/r2/c': '500m' });
-  expect(placed(room, [set])).toMatch(want);
+  const capacity = capacityWith({ 'b/r1/a': 3, 'b/r1/b': { cpu: 8, taints: broken }, 'b/r2/c': '500m' });
+  expect(placed(capacity, [set])).toMatch(want);
 });

@@ -1,17 +1,17 @@
 import type { TopologyOptions } from '../options.ts';
-import { siteOf, type Footprint, type PodSetPlacement } from '../nodes/footprint.ts';
-import type { CapacityView } from '../nodes/ledger.ts';
+import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
+import type { CapacityView } from '../nodes/table.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
-import { assign, layoutOf, type Assignment } from './assign.ts';
+import { assign, toAssignedDomains, type LeafAssignment } from './assign.ts';
 import { choose } from './choose.ts';
-import { demandOf, type Demand } from './demand.ts';
+import { topologyDemandOf, type TopologyDemand } from './demand.ts';
 import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
-import { isBarred } from './limits.ts';
-import { gaugesOf, measure, type Readings } from './measure.ts';
-import { memberOf, type PodSetToPlace } from './member.ts';
-import { placeOneByOne, subtletyOf } from './one-by-one.ts';
+import { hasConflicts } from './limits.ts';
+import { fitInputsOf, measure, type Measurements } from './measure.ts';
+import { podSetDemandOf, type PodSetToPlace } from './pod-set.ts';
+import { placeOneByOne, perPodConstraintOf } from './one-by-one.ts';
 
 /** All that a placement reads. */
 export interface PlacementContext {
@@ -33,133 +33,141 @@ export interface Unplaced {
 export type Placement = { readonly placements: readonly PodSetPlacement[] } | Unplaced;
 
 /** A pod set, or a group of them, and what was measured for it. */
-interface Gang {
-  readonly applicants: readonly PodSetToPlace[];
-  readonly readings: Readings;
+interface PodSetGroup {
+  readonly podSetsToPlace: readonly PodSetToPlace[];
+  readonly measurements: Measurements;
   /** What the gangs before it had been given when it was measured. */
-  behind: Footprint;
+  behind: NodeUsage;
 }
 
 /** Places a Workload's pod sets one after another, with no backtracking: by flavor name, then in the order given. */
-export function place(applicants: readonly PodSetToPlace[], ground: PlacementContext): Placement {
-  return new Placer(applicants, ground).place();
+export function place(podSetsToPlace: readonly PodSetToPlace[], context: PlacementContext): Placement {
+  return new Placer(podSetsToPlace, context).place();
 }
 
 /** Places one Workload again and again while others come and go. Only the domains that changed are measured anew. */
 export class Placer {
-  readonly #ground: PlacementContext & { readonly view: CapacityOverlay };
-  readonly #gangs: readonly Gang[];
+  readonly #context: PlacementContext & { readonly view: CapacityOverlay };
+  readonly #groups: readonly PodSetGroup[];
 
-  constructor(applicants: readonly PodSetToPlace[], ground: PlacementContext) {
-    const byFlavor = applicants
+  constructor(podSetsToPlace: readonly PodSetToPlace[], context: PlacementContext) {
+    const byFlavor = podSetsToPlace
       .filter(({ count }) => count > 0)
       .sort((a, b) => (a.flavor < b.flavor ? -1 : +(a.flavor > b.flavor)));
-    const groups = Map.groupBy(byFlavor, (applicant) => applicant.podSet.topologyRequest?.podSetGroupName ?? applicant);
-    this.#gangs = Array.from(groups.values(), (group) => ({ applicants: group, readings: new Map(), behind: [] }));
-    this.#ground = { ...ground, view: new CapacityOverlay(ground.view) };
+    const groups = Map.groupBy(byFlavor, (toPlace) => toPlace.podSet.topologyRequest?.podSetGroupName ?? toPlace);
+    this.#groups = Array.from(groups.values(), (group) => ({
+      podSetsToPlace: group,
+      measurements: new Map(),
+      behind: [],
+    }));
+    this.#context = { ...context, view: new CapacityOverlay(context.view) };
   }
 
-  add(footprint: Footprint): void {
-    this.#ground.view.add(footprint);
-    for (const gang of this.#gangs) this.#forget(gang, footprint);
+  add(usage: NodeUsage): void {
+    this.#context.view.add(usage);
+    for (const group of this.#groups) this.#forget(group, usage);
   }
 
-  remove(footprint: Footprint): void {
-    this.#ground.view.remove(footprint);
-    for (const gang of this.#gangs) this.#forget(gang, footprint);
+  remove(usage: NodeUsage): void {
+    this.#context.view.remove(usage);
+    for (const group of this.#groups) this.#forget(group, usage);
   }
 
   place(): Placement {
-    const view = new CapacityOverlay(this.#ground.view);
-    let placements: Footprint = [];
-    for (const gang of this.#gangs) {
-      this.#forget(gang, [...gang.behind, ...placements]);
-      gang.behind = placements;
-      const placement = placeGang(gang, { ...this.#ground, view });
+    const view = new CapacityOverlay(this.#context.view);
+    let placements: NodeUsage = [];
+    for (const group of this.#groups) {
+      this.#forget(group, [...group.behind, ...placements]);
+      group.behind = placements;
+      const placement = placeGroup(group, { ...this.#context, view });
       if ('explain' in placement) return placement;
       placements = [...placements, ...placement.placements];
-      if (gang !== this.#gangs.at(-1)) view.add(placement.placements);
+      if (group !== this.#groups.at(-1)) view.add(placement.placements);
     }
     return { placements };
   }
 
-  #forget({ applicants, readings }: Gang, footprint: Footprint): void {
-    const { capacity: room } = this.#ground;
-    const tree = readings.size > 0 && room.tree(applicants[0]!.flavor);
+  #forget({ podSetsToPlace, measurements }: PodSetGroup, usage: NodeUsage): void {
+    const { capacity } = this.#context;
+    const tree = measurements.size > 0 && capacity.tree(podSetsToPlace[0]!.flavor);
     if (!tree) return;
-    for (const { levels, stops } of footprint.map(({ layout }) => layout)) {
-      for (const { values } of stops) {
-        const path = room.pathOf(tree, levels, values) ?? [];
-        for (let depth = 0; depth < path.length; depth++) readings.delete(tree.find(path.slice(0, depth)) ?? tree.root);
+    for (const { levels, domains } of usage.map(({ assigned }) => assigned)) {
+      for (const { values } of domains) {
+        const path = capacity.pathOf(tree, levels, values) ?? [];
+        for (let depth = 0; depth < path.length; depth++)
+          measurements.delete(tree.find(path.slice(0, depth)) ?? tree.root);
       }
     }
   }
 }
 
 /** Whether the view has room for places that were found in another. */
-export function hasRoomFor(footprint: Footprint, { capacity: room, view }: PlacementContext): boolean {
-  if (footprint.some((placement) => isBarred(placement, room, view))) return false;
+export function stillFits(usage: NodeUsage, { capacity, view }: PlacementContext): boolean {
+  if (usage.some((placement) => hasConflicts(placement, capacity, view))) return false;
   const after = new CapacityOverlay(view);
-  after.add(footprint);
-  return footprint.every(({ flavor, layout: { levels, stops }, size }) =>
-    stops.every(({ values }) => {
-      const leaf = room.tree(flavor)?.find(values);
-      const accounts = [...view.accountsAt(siteOf(flavor, levels, values)), ...(leaf?.account ? leaf.hosts : [])];
+  after.add(usage);
+  return usage.every(({ flavor, assigned: { levels, domains }, size }) =>
+    domains.every(({ values }) => {
+      const leaf = capacity.tree(flavor)?.find(values);
+      const entries = [...view.entriesAt(domainIdOf(flavor, levels, values)), ...(leaf?.entry ? leaf.hosts : [])];
       return size
         .keys()
-        .every((resource) => accounts.reduce((sum, { row }) => sum + after.column(resource)[row]!, 0) >= 0);
+        .every((resource) => entries.reduce((sum, { row }) => sum + after.column(resource)[row]!, 0) >= 0);
     }),
   );
 }
 
 /** Measures, chooses and assigns. */
 export function placeDemand(
-  demand: Demand,
+  demand: TopologyDemand,
   within: Domain,
   levels: readonly string[],
-  { capacity: room, view, options }: PlacementContext,
-  readings?: Readings,
-): Assignment | ((detail?: Detail) => { shortage: Shortage } | { problem: string }) {
-  const gauges = gaugesOf(room, view, demand);
-  const capacity = measure(gauges, within, demand, readings);
-  const choice = choose(capacity, demand, options.balanced);
+  { capacity, view, options }: PlacementContext,
+  measurements?: Measurements,
+): LeafAssignment | ((detail?: Detail) => { shortage: Shortage } | { problem: string }) {
+  const inputs = fitInputsOf(capacity, view, demand);
+  const measured = measure(inputs, within, demand, measurements);
+  const choice = choose(measured, demand, options.balanced);
   if (choice) {
-    const subtlety = subtletyOf(room, demand);
-    if (subtlety === undefined) return assign(choice, demand, levels);
+    const constraint = perPodConstraintOf(capacity, demand);
+    if (constraint === undefined) return assign(choice, demand, levels);
     const where = demand.mode === 'required' ? ` in one ${levels[demand.level]}` : '';
-    const problem = `not every Pod finds room${where} on ${subtlety}`;
-    return placeOneByOne(room, within, levels, demand, gauges) ?? (() => ({ problem }));
+    const problem = `not every Pod finds room${where} on ${constraint}`;
+    return placeOneByOne(capacity, within, levels, demand, inputs) ?? (() => ({ problem }));
   }
   return (detail = 'full') => {
-    const shortage = shortageOf(capacity, demand, levels);
+    const shortage = shortageOf(measured, demand, levels);
     const blamed = shortage.hostsLeader ? demand.workers : demand.leader!;
     return {
-      shortage: detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, room, view) } : shortage,
+      shortage:
+        detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, capacity, view) } : shortage,
     };
   };
 }
 
-function placeGang({ applicants, readings }: Gang, ground: PlacementContext): Placement {
-  const { flavor } = applicants[0]!;
-  const podSets = applicants.map(({ podSet }) => podSet.name).sort();
+function placeGroup({ podSetsToPlace, measurements }: PodSetGroup, context: PlacementContext): Placement {
+  const { flavor } = podSetsToPlace[0]!;
+  const podSets = podSetsToPlace.map(({ podSet }) => podSet.name).sort();
   const refuse = (problem: string): Unplaced => ({ explain: () => ({ flavor, podSets, problem }) });
-  const tree = ground.capacity.tree(flavor);
+  const tree = context.capacity.tree(flavor);
   if (!tree) return refuse('its Topology does not exist');
-  if (applicants.some((other) => other.flavor !== flavor))
+  if (podSetsToPlace.some((other) => other.flavor !== flavor))
     return refuse('the pod sets of a group must share one topology flavor');
 
   const { levels } = tree.spec;
-  const members = applicants.map((applicant) => memberOf(applicant, tree.spec, ground));
-  const demand = demandOf(members, levels);
+  const members = podSetsToPlace.map((toPlace) => podSetDemandOf(toPlace, tree.spec, context));
+  const demand = topologyDemandOf(members, levels);
   if (typeof demand === 'string') return refuse(demand);
-  const assignment = placeDemand(demand, tree.root, levels, ground, readings);
+  const assignment = placeDemand(demand, tree.root, levels, context, measurements);
   if (typeof assignment === 'function') return { explain: (detail) => ({ flavor, podSets, ...assignment(detail) }) };
 
   const slice = assignment.isRanked ? undefined : demand.slice;
   const placements = members.map((member): PodSetPlacement => {
     const leads = member === demand.leader;
-    const layout = leads ? layoutOf(assignment.leader, levels) : layoutOf(assignment.workers, levels, slice);
-    return { podSet: member.name, flavor, layout, size: member.size, traits: member.traits };
+    const assigned = leads
+      ? toAssignedDomains(assignment.leader, levels)
+      : toAssignedDomains(assignment.workers, levels, slice);
+    return { podSet: member.name, flavor, assigned, size: member.size, conflictSpec: member.conflictSpec };
   });
   return { placements };
 }

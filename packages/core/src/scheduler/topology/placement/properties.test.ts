@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LEVELS, OPTIONS, applicantOf, layers, podSet, roomOf } from '../../../../test/topology.ts';
+import { LEVELS, OPTIONS, toPlaceOf, layers, podSet, capacityWith } from '../../../../test/topology.ts';
 import { replaceSlots } from '../repair/replace.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import { place } from './place.ts';
@@ -15,7 +15,7 @@ const cluster = few(few(few(upTo(9)))).map((blocks) =>
   ),
 );
 
-const gang = fc
+const group = fc
   .record({
     mode: fc.constantFrom('required', 'preferred', 'unconstrained'),
     level: upTo(2),
@@ -42,25 +42,25 @@ const gang = fc
   });
 
 const domainOf = ({ path }, level: number) => path.slice(0, level + 1).join('/');
-const roomFor = (hosts) => roomOf(Object.fromEntries(hosts.map(({ path, cpu }) => [path.join('/'), cpu])));
-const slotsOf = (layout, hosts) =>
-  layout.stops.flatMap(({ values, count }) => Array(count).fill(hosts.find(({ path }) => path[2] === values[0])));
+const roomFor = (hosts) => capacityWith(Object.fromEntries(hosts.map(({ path, cpu }) => [path.join('/'), cpu])));
+const slotsOf = (assigned, hosts) =>
+  assigned.domains.flatMap(({ values, count }) => Array(count).fill(hosts.find(({ path }) => path[2] === values[0])));
 
 function placeOn(hosts, { podSets, balanced }) {
-  const room = roomFor(hosts);
-  const ground = { capacity: room, view: new CapacityOverlay(room.free), options: { ...OPTIONS, balanced } };
+  const capacity = roomFor(hosts);
+  const context = { capacity, view: new CapacityOverlay(capacity.free), options: { ...OPTIONS, balanced } };
   const result = place(
-    podSets.map((set) => applicantOf(set)),
-    ground,
+    podSets.map((set) => toPlaceOf(set)),
+    context,
   );
-  return { ground, placements: 'explain' in result ? undefined : result.placements };
+  return { context, placements: 'explain' in result ? undefined : result.placements };
 }
 
 /** What is wrong with the workers on `slots` and the leader on `seat`. */
-function faultsOf(slots, seat, { pods, cpu, leaderCpu, within, cuts }) {
-  const all = seat ? [...slots, seat] : slots;
+function faultsOf(slots, assignPods, { pods, cpu, leaderCpu, within, cuts }) {
+  const all = assignPods ? [...slots, assignPods] : slots;
   const overfilled = all.filter(
-    (host) => slots.filter((other) => other === host).length * cpu + (host === seat ? leaderCpu : 0) > host.cpu,
+    (host) => slots.filter((other) => other === host).length * cpu + (host === assignPods ? leaderCpu : 0) > host.cpu,
   );
   // Consecutive ranks form the slices.
   const split = cuts.filter(({ at, size }) =>
@@ -86,21 +86,26 @@ function isFeasible(hosts, { pods, cpu, leaderCpu, hasLeader, within, cuts }) {
     const rooms = groups(list, outer.at).map((group) => holds(group, inner));
     const short = pods % outer.size;
     const wholeSlices = (home) =>
-      rooms.reduce((sum, room, i) => sum + Math.floor((room - (i === home ? short : 0)) / outer.size), 0);
-    return rooms.some((room, home) => room >= short && wholeSlices(home) >= Math.floor(pods / outer.size));
+      rooms.reduce((sum, capacity, i) => sum + Math.floor((capacity - (i === home ? short : 0)) / outer.size), 0);
+    return rooms.some((capacity, home) => capacity >= short && wholeSlices(home) >= Math.floor(pods / outer.size));
   };
-  const beside = (seat, list) => list.map((host) => (host === seat ? { ...host, cpu: host.cpu - leaderCpu } : host));
+  const beside = (assignPods, list) =>
+    list.map((host) => (host === assignPods ? { ...host, cpu: host.cpu - leaderCpu } : host));
   return groups(hosts, within).some((list) =>
-    hasLeader ? list.some((seat) => seat.cpu >= leaderCpu && takesWorkers(beside(seat, list))) : takesWorkers(list),
+    hasLeader
+      ? list.some((assignPods) => assignPods.cpu >= leaderCpu && takesWorkers(beside(assignPods, list)))
+      : takesWorkers(list),
   );
 }
 
 test('a placement overfills no node and meets every constraint', async () => {
   await fc.assert(
-    fc.property(cluster, gang, (hosts, wanted) => {
+    fc.property(cluster, group, (hosts, wanted) => {
       const [workers, leader] = placeOn(hosts, wanted).placements ?? [];
       fc.pre(workers !== undefined);
-      expect(faultsOf(slotsOf(workers.layout, hosts), leader && slotsOf(leader.layout, hosts)[0], wanted)).toEqual([]);
+      expect(faultsOf(slotsOf(workers.assigned, hosts), leader && slotsOf(leader.assigned, hosts)[0], wanted)).toEqual(
+        [],
+      );
     }),
     { seed: 5, numRuns: 2000 },
   );
@@ -108,7 +113,7 @@ test('a placement overfills no node and meets every constraint', async () => {
 
 test('a gang is placed whenever any placement exists', async () => {
   await fc.assert(
-    fc.property(cluster, gang, (hosts, wanted) => {
+    fc.property(cluster, group, (hosts, wanted) => {
       expect(placeOn(hosts, wanted).placements !== undefined).toBe(isFeasible(hosts, wanted));
     }),
     { seed: 5, numRuns: 2000 },
@@ -117,19 +122,19 @@ test('a gang is placed whenever any placement exists', async () => {
 
 test('a replacement moves only the lost slots, and every constraint still holds', async () => {
   await fc.assert(
-    fc.property(cluster, gang, fc.nat(), (hosts, wanted, pick) => {
-      const { ground, placements } = placeOn(hosts, { ...wanted, podSets: wanted.podSets.slice(0, 1) });
+    fc.property(cluster, group, fc.nat(), (hosts, wanted, pick) => {
+      const { context, placements } = placeOn(hosts, { ...wanted, podSets: wanted.podSets.slice(0, 1) });
       fc.pre(placements !== undefined);
-      const { stops } = placements[0].layout;
-      const lost = stops[pick % stops.length];
-      ground.capacity.hold('ns/train', placements);
-      ground.capacity.setNode(lost.values[0], undefined);
-      const losses = new Map([[lost.values[0], lost.count]]);
-      const layout = replaceSlots(applicantOf(wanted.podSets[0]), placements[0].layout, losses, ground);
-      fc.pre(!('explain' in layout));
-      const countOn = ({ values }) => layout.stops.find((stop) => stop.values[0] === values[0])?.count ?? 0;
-      expect(stops.filter((stop) => countOn(stop) < stop.count)).toEqual([lost]);
-      expect(faultsOf(slotsOf(layout, hosts), undefined, wanted)).toEqual([]);
+      const { domains } = placements[0].assigned;
+      const lost = domains[pick % domains.length];
+      context.capacity.setUsage('ns/train', placements);
+      context.capacity.setNode(lost.values[0], undefined);
+      const lostSlots = new Map([[lost.values[0], lost.count]]);
+      const assigned = replaceSlots(toPlaceOf(wanted.podSets[0]), placements[0].assigned, lostSlots, context);
+      fc.pre(!('explain' in assigned));
+      const countOn = ({ values }) => assigned.domains.find((domain) => domain.values[0] === values[0])?.count ?? 0;
+      expect(domains.filter((domain) => countOn(domain) < domain.count)).toEqual([lost]);
+      expect(faultsOf(slotsOf(assigned, hosts), undefined, wanted)).toEqual([]);
     }),
     { seed: 5, numRuns: 1000 },
   );

@@ -4,11 +4,11 @@ import {
   HOST,
   OPTIONS,
   RACK,
-  applicantOf,
+  toPlaceOf,
   layers,
-  layoutFrom,
+  assignedFrom,
   podSet,
-  roomOf,
+  capacityWith,
   slices,
   spelled,
 } from '../../../../test/topology.ts';
@@ -73,18 +73,18 @@ test.each([
     { x: 1 },
     /node a no longer belongs/,
   ],
-])('a replacement %s', (_, nodes, request, before, losses, want) => {
-  const [room, layout] = [roomOf(nodes), layoutFrom(before)];
-  const applicant = applicantOf(
+])('a replacement %s', (_, nodes, request, before, lostSlots, want) => {
+  const [capacity, assigned] = [capacityWith(nodes), assignedFrom(before)];
+  const toPlace = toPlaceOf(
     podSet(
-      layout.stops.reduce((sum, { count }) => sum + count, 0),
+      assigned.domains.reduce((sum, { count }) => sum + count, 0),
       request,
     ),
   );
-  room.hold('ns/train', [{ podSet: 'main', flavor: 'tas', layout, size: applicant.size }]);
-  const result = replaceSlots(applicant, layout, new Map(Object.entries(losses)), {
-    capacity: room,
-    view: new CapacityOverlay(room.free),
+  capacity.setUsage('ns/train', [{ podSet: 'main', flavor: 'tas', assigned, size: toPlace.size }]);
+  const result = replaceSlots(toPlace, assigned, new Map(Object.entries(lostSlots)), {
+    capacity,
+    view: new CapacityOverlay(capacity.free),
     options: OPTIONS,
   });
   expect('explain' in result ? describeFailure(result.explain()) : spelled(result)).toMatch(

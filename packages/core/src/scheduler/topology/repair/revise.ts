@@ -1,13 +1,13 @@
 // The two reasons to place a Workload that already holds quota.
 import { keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
-import { readAssignment, withLayouts, writeAssignment, type Layout } from '../assignment.ts';
-import { flavorsFor, updatesFor, type SizedPodSet } from '../placed.ts';
-import type { PodSetToPlace } from '../placement/member.ts';
+import { readAssignment, withAssignedDomains, writeAssignment, type AssignedDomains } from '../assignment.ts';
+import { flavorsFor, updatesFor, type SizedPodSet } from '../admitted.ts';
+import type { PodSetToPlace } from '../placement/pod-set.ts';
 import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
-import type { Losses } from '../../../controllers/topology/failures.ts';
+import type { LostSlots } from '../../../controllers/topology/node-failures.ts';
 import { replaceSlots, without } from './replace.ts';
-import { refusersOf } from '../../../controllers/topology/unschedulable.ts';
+import { readRefusedBy } from '../../../controllers/topology/unschedulable.ts';
 
 export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean =>
   delayedTopologyRequest === 'Pending';
@@ -16,84 +16,96 @@ export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean
 export function withDelayedPlaced(
   workload: Workload,
   sized: readonly SizedPodSet[],
-  ground: PlacementContext,
+  context: PlacementContext,
 ): Admission | Unplaced {
   const admission = workload.status!.admission!;
   const delayed = admission.podSetAssignments.filter(isDelayed);
   const placement = place(
-    delayed.map((assignment) => applicantOf(assignment, workload, sized, ground)),
-    ground,
+    delayed.map((assignment) => toPlaceOf(assignment, workload, sized, context)),
+    context,
   );
   if ('explain' in placement) return placement;
   const podSetAssignments = admission.podSetAssignments.map((assignment): PodSetAssignment => {
     if (!isDelayed(assignment)) return assignment;
-    const layout = placement.placements.find(({ podSet }) => podSet === assignment.name)?.layout;
-    return { ...assignment, topologyAssignment: layout && writeAssignment(layout), delayedTopologyRequest: 'Ready' };
+    const assigned = placement.placements.find(({ podSet }) => podSet === assignment.name)?.assigned;
+    return {
+      ...assignment,
+      topologyAssignment: assigned && writeAssignment(assigned),
+      delayedTopologyRequest: 'Ready',
+    };
   });
   return { ...admission, podSetAssignments };
 }
 
 /** By pod set, the ranks whose Pods are on their nodes. */
-export type RanksAtWork = ReadonlyMap<string, ReadonlySet<number>>;
+export type RunningRanks = ReadonlyMap<string, ReadonlySet<number>>;
 
 /** The Workload's admission, with other places for the slots that it has lost. */
-export function withLossesReplaced(
+export function withSlotsReplaced(
   workload: Workload,
-  losses: Losses,
-  atWork: RanksAtWork,
+  lostSlots: LostSlots,
+  running: RunningRanks,
   sized: readonly SizedPodSet[],
-  ground: PlacementContext,
+  context: PlacementContext,
 ): Admission | Unplaced {
   const admission = workload.status!.admission!;
-  const trial = { ...ground, view: new CapacityOverlay(ground.view) };
-  const refusers = refusersOf(workload);
+  const trial = { ...context, view: new CapacityOverlay(context.view) };
+  const refusedBy = readRefusedBy(workload);
   const members = admission.podSetAssignments.flatMap((assignment) => {
     const { name, topologyAssignment } = assignment;
     if (!topologyAssignment) return [];
     const lost = new Map(
-      losses.entries().flatMap(([hostname, slots]) => (slots.has(name) ? [[hostname, slots.get(name)!] as const] : [])),
+      lostSlots
+        .entries()
+        .flatMap(([hostname, slots]) => (slots.has(name) ? [[hostname, slots.get(name)!] as const] : [])),
     );
-    const applicant = { ...applicantOf(assignment, workload, sized, ground), refusedBy: refusers.get(name) };
-    const layout = readAssignment(topologyAssignment);
-    return { name, applicant, lost, layout, kept: without(layout, lost) };
+    const toPlace = { ...toPlaceOf(assignment, workload, sized, context), refusedBy: refusedBy.get(name) };
+    const assigned = readAssignment(topologyAssignment);
+    return { name, toPlace, lost, assigned, kept: without(assigned, lost) };
   });
   // A lost slot keeps its room until the revision is stored, but it is in no other Pod's way.
-  for (const { name, applicant, lost, layout } of members.filter(({ lost }) => lost.size > 0)) {
-    const stops = Array.from(lost, ([hostname, count]) => ({ values: [hostname], count }));
-    const { flavor, profile } = applicant;
+  for (const { name, toPlace, lost, assigned } of members.filter(({ lost }) => lost.size > 0)) {
+    const domains = Array.from(lost, ([hostname, count]) => ({ values: [hostname], count }));
+    const { flavor, constraints } = toPlace;
     trial.view.remove([
-      { podSet: name, flavor, size: new Map(), traits: profile?.traits, layout: { ...layout, stops } },
+      {
+        podSet: name,
+        flavor,
+        size: new Map(),
+        conflictSpec: constraints?.conflictSpec,
+        assigned: { ...assigned, domains },
+      },
     ]);
   }
 
-  const layouts = new Map<string, Layout>();
-  const groups = Map.groupBy(members, (member) => member.applicant.podSet.topologyRequest?.podSetGroupName ?? member);
+  const byPodSet = new Map<string, AssignedDomains>();
+  const groups = Map.groupBy(members, (member) => member.toPlace.podSet.topologyRequest?.podSetGroupName ?? member);
   for (const group of groups.values()) {
-    if (group.length > 1 && group.every(({ kept }) => kept.stops.length === 0)) {
+    if (group.length > 1 && group.every(({ kept }) => kept.domains.length === 0)) {
       const placement = place(
-        group.map(({ applicant }) => applicant),
+        group.map(({ toPlace }) => toPlace),
         trial,
       );
       if ('explain' in placement) return placement;
       trial.view.add(placement.placements);
-      for (const { podSet, layout } of placement.placements) layouts.set(podSet, layout);
+      for (const { podSet, assigned } of placement.placements) byPodSet.set(podSet, assigned);
       continue;
     }
-    for (const { name, applicant, lost, layout } of group.filter(({ lost }) => lost.size > 0)) {
+    for (const { name, toPlace, lost, assigned } of group.filter(({ lost }) => lost.size > 0)) {
       const peers = group.find((other) => other.name !== name)?.kept;
-      const replaced = replaceSlots(applicant, layout, lost, trial, { peers, atWork: atWork.get(name) });
+      const replaced = replaceSlots(toPlace, assigned, lost, trial, { peers, running: running.get(name) });
       if ('explain' in replaced) return replaced;
-      layouts.set(name, replaced);
+      byPodSet.set(name, replaced);
     }
   }
-  return withLayouts(admission, layouts);
+  return withAssignedDomains(admission, byPodSet);
 }
 
-function applicantOf(
+function toPlaceOf(
   assignment: PodSetAssignment,
   workload: Workload,
   sized: readonly SizedPodSet[],
-  { capacity: room }: PlacementContext,
+  { capacity }: PlacementContext,
 ): PodSetToPlace {
   const { podSet, size } = sized.find((candidate) => candidate.podSet.name === assignment.name)!;
   const flavors = flavorsFor(assignment, workload.status!.admission!, workload.spec.podSets);
@@ -103,9 +115,9 @@ function applicantOf(
       assignment.count ?? podSet.count,
       workload.spec.podSets.find(({ name }) => name === podSet.name)!.count,
     ),
-    flavor: flavors.find((flavor) => room.tree(flavor)) ?? flavors[0] ?? '',
+    flavor: flavors.find((flavor) => capacity.tree(flavor)) ?? flavors[0] ?? '',
     size,
     updates: updatesFor(workload, podSet.name),
-    profile: room.profileOf(keyOf(workload), podSet.name),
+    constraints: capacity.constraintsOf(keyOf(workload), podSet.name),
   };
 }

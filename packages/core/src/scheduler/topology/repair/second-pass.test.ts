@@ -7,7 +7,7 @@ import {
   RACK,
   check,
   nodes,
-  placesOf,
+  assignmentsOf,
   podSet,
   queue,
   tasFlavor,
@@ -45,7 +45,7 @@ function wait(cluster, seconds) {
   const train = cluster.get('train');
   const unhealthy = train.status.unhealthyNodes?.map(({ name }) => name).join(' ');
   return {
-    places: placesOf(train),
+    places: assignmentsOf(train),
     unhealthy,
     evicted: isTrue(train, 'Evicted') ? findCondition(train, 'Evicted').reason : undefined,
     admitted: isTrue(train, 'Admitted'),

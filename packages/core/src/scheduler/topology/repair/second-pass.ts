@@ -1,32 +1,32 @@
 import { isTrue, type Admission, type Workload } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
 import type { TopologyOptions } from '../options.ts';
-import type { SizedPodSet } from '../placed.ts';
+import type { SizedPodSet } from '../admitted.ts';
 import { describeFailure } from '../placement/failure.ts';
 import type { PlacementContext, Unplaced } from '../placement/place.ts';
-import type { Losses } from '../../../controllers/topology/failures.ts';
-import { isDelayed, withDelayedPlaced, withLossesReplaced, type RanksAtWork } from './revise.ts';
-import type { Refusals } from '../../../controllers/topology/unschedulable.ts';
+import type { LostSlots } from '../../../controllers/topology/node-failures.ts';
+import { isDelayed, withDelayedPlaced, withSlotsReplaced, type RunningRanks } from './revise.ts';
+import type { UnschedulablePods } from '../../../controllers/topology/unschedulable.ts';
 
 /** What is to become of the places of a Workload that holds quota. */
-export interface Replanning {
+export interface SecondPassStatus {
   /** The hostnames of its failed nodes. Undefined until its Pods have been surveyed. */
   readonly failedNodes?: readonly string[];
   /** Its admission with new places, which the stored Workload does not show yet. */
-  readonly revision?: Admission;
+  readonly newAdmission?: Admission;
   /** Why it has to give up its places. */
   readonly eviction?: string;
   /** Why the last attempt failed. There will be another. */
-  readonly setback?: string;
+  readonly lastFailure?: string;
   /** Why one of its Pods does not run where it is pinned. */
   readonly unschedulable?: string;
 }
 
 /** What a survey has found wrong with a Workload's places. */
-export interface Findings {
-  readonly losses: Losses;
-  readonly refusals: Refusals;
-  readonly atWork: RanksAtWork;
+export interface PodFindings {
+  readonly lostSlots: LostSlots;
+  readonly unschedulablePods: UnschedulablePods;
+  readonly running: RunningRanks;
 }
 
 const FIRST_WAIT_MS = 1000;
@@ -40,10 +40,10 @@ export class SecondPass {
   /** When `run` should be called. */
   dueAt: number | undefined;
   #workload: Workload;
-  #findings: Findings | undefined;
-  #outcome: Pick<Replanning, 'revision' | 'eviction' | 'setback'> = {};
+  #findings: PodFindings | undefined;
+  #outcome: Pick<SecondPassStatus, 'newAdmission' | 'eviction' | 'lastFailure'> = {};
   /** Why the slots that were refused cannot move. */
-  #noSpare: string | undefined;
+  #noReplacement: string | undefined;
   #attempts = 0;
   readonly #options: TopologyOptions;
 
@@ -70,16 +70,17 @@ export class SecondPass {
     return this.#workload;
   }
 
-  get replanning(): Replanning {
-    const failedNodes = this.#findings && [...this.#findings.losses.keys()].sort();
-    const cause = this.#findings?.refusals.cause;
-    const unschedulable = cause && this.#noSpare ? `${cause} No other node can take it: ${this.#noSpare}` : cause;
-    const replanning = { failedNodes, unschedulable, ...this.#outcome };
-    if (!failedNodes || failedNodes.length <= this.#options.maxFailedNodes) return replanning;
-    return { ...replanning, eviction: `Too many of its nodes have failed: ${abridged(failedNodes)}` };
+  get status(): SecondPassStatus {
+    const failedNodes = this.#findings && [...this.#findings.lostSlots.keys()].sort();
+    const cause = this.#findings?.unschedulablePods.cause;
+    const unschedulable =
+      cause && this.#noReplacement ? `${cause} No other node can take it: ${this.#noReplacement}` : cause;
+    const status = { failedNodes, unschedulable, ...this.#outcome };
+    if (!failedNodes || failedNodes.length <= this.#options.maxFailedNodes) return status;
+    return { ...status, eviction: `Too many of its nodes have failed: ${abridged(failedNodes)}` };
   }
 
-  isAbout({ status, metadata }: Workload): boolean {
+  hasSameAdmission({ status, metadata }: Workload): boolean {
     return (
       metadata.uid === this.#workload.metadata.uid && sameJson(status?.admission, this.#workload.status?.admission)
     );
@@ -94,55 +95,58 @@ export class SecondPass {
   }
 
   /** Says whether that was news. */
-  noteFindings(findings: Findings, now: number): boolean {
-    const spell = ({ losses, refusals }: Findings): string =>
-      JSON.stringify([losses, refusals.slots].map((some) => [...some].map(([node, slots]) => [node, ...slots])));
+  noteFindings(findings: PodFindings, now: number): boolean {
+    const spell = ({ lostSlots, unschedulablePods }: PodFindings): string =>
+      JSON.stringify(
+        [lostSlots, unschedulablePods.slots].map((some) => [...some].map(([node, slots]) => [node, ...slots])),
+      );
     const before = this.#findings;
     this.#findings = findings;
-    if (before && spell(before) === spell(findings)) return before.refusals.cause !== findings.refusals.cause;
+    if (before && spell(before) === spell(findings))
+      return before.unschedulablePods.cause !== findings.unschedulablePods.cause;
     // A revision may be on its way to the store, so its room stays booked even if the node has recovered.
-    if (!this.#outcome.revision) this.#reset();
+    if (!this.#outcome.newAdmission) this.#reset();
     this.#schedule(now);
     return true;
   }
 
   /** Ends a wait between attempts, so that new nodes go to this Workload before any that has no quota yet. */
-  hasten(): void {
-    if ((this.#outcome.setback ?? this.#noSpare) && this.dueAt !== undefined) this.dueAt = 0;
+  retryNow(): void {
+    if ((this.#outcome.lastFailure ?? this.#noReplacement) && this.dueAt !== undefined) this.dueAt = 0;
   }
 
-  run(ground: PlacementContext, sized: readonly SizedPodSet[], now: number): void {
+  run(context: PlacementContext, sized: readonly SizedPodSet[], now: number): void {
     // The next attempt is planned first, so that a fault in this one backs off too and holds up nobody else.
     const retryAt = (this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS));
-    const result = this.#isDelayed ? withDelayedPlaced(this.#workload, sized, ground) : this.#replace(sized, ground);
+    const result = this.#isDelayed ? withDelayedPlaced(this.#workload, sized, context) : this.#replace(sized, context);
     this.dueAt = undefined;
-    if (!('explain' in result)) return void (this.#outcome = { revision: result });
+    if (!('explain' in result)) return void (this.#outcome = { newAdmission: result });
 
     const failure = result.explain();
     const cause = `for pod set ${failure.podSets.join(' with ')}, ${describeFailure(failure)}`;
     // The Pod may yet run where it is, so its Workload is not evicted.
-    if (!this.#isDelayed && this.#findings!.losses.size === 0) {
-      this.#noSpare = cause;
+    if (!this.#isDelayed && this.#findings!.lostSlots.size === 0) {
+      this.#noReplacement = cause;
       this.dueAt = retryAt;
       return;
     }
     const problem = this.#isDelayed
       ? `The Pods cannot be placed yet: ${cause}`
-      : `Node ${abridged([...this.#findings!.losses.keys()])} has failed and has no spare: ${cause}`;
+      : `Node ${abridged([...this.#findings!.lostSlots.keys()])} has failed and has no spare: ${cause}`;
     const givesUp = !this.#isDelayed && this.#options.failFast;
-    this.#outcome = givesUp ? { eviction: problem } : { setback: problem };
+    this.#outcome = givesUp ? { eviction: problem } : { lastFailure: problem };
     if (!givesUp) this.dueAt = retryAt;
   }
 
   /** Failed nodes come first, and all at once. Of those that refused a Pod, each is left as soon as it can be. */
-  #replace(sized: readonly SizedPodSet[], ground: PlacementContext): Admission | Unplaced {
-    const { losses, refusals, atWork } = this.#findings!;
-    const replace = (slots: Losses): Admission | Unplaced =>
-      withLossesReplaced(this.#workload, slots, atWork, sized, ground);
-    if (losses.size > 0) return replace(losses);
-    const whole = replace(refusals.slots);
-    if (!('explain' in whole) || refusals.slots.size === 1) return whole;
-    const parts = refusals.slots.entries().map((part) => replace(new Map([part])));
+  #replace(sized: readonly SizedPodSet[], context: PlacementContext): Admission | Unplaced {
+    const { lostSlots, unschedulablePods, running } = this.#findings!;
+    const replace = (slots: LostSlots): Admission | Unplaced =>
+      withSlotsReplaced(this.#workload, slots, running, sized, context);
+    if (lostSlots.size > 0) return replace(lostSlots);
+    const whole = replace(unschedulablePods.slots);
+    if (!('explain' in whole) || unschedulablePods.slots.size === 1) return whole;
+    const parts = unschedulablePods.slots.entries().map((part) => replace(new Map([part])));
     return parts.find((part) => !('explain' in part)) ?? whole;
   }
 
@@ -152,20 +156,20 @@ export class SecondPass {
 
   #reset(): void {
     this.#outcome = {};
-    this.#noSpare = undefined;
+    this.#noReplacement = undefined;
     this.#attempts = 0;
     this.dueAt = undefined;
   }
 
   #schedule(now: number): void {
     const { admissionChecks = [], unhealthyNodes = [] } = this.#workload.status!;
-    const { revision, eviction, failedNodes = [] } = this.replanning;
+    const { newAdmission, eviction, failedNodes = [] } = this.status;
     const isReady = this.#isDelayed
       ? admissionChecks.every(({ state }) => state === 'Ready')
       : failedNodes.length > 0
         ? unhealthyNodes.length > 0
-        : Boolean(this.#findings?.refusals.slots.size);
-    if (!isReady || revision || eviction) this.dueAt = undefined;
+        : Boolean(this.#findings?.unschedulablePods.slots.size);
+    if (!isReady || newAdmission || eviction) this.dueAt = undefined;
     // The wait gives a node time to recover, and a wider failure time to show.
     else this.dueAt ??= this.#isDelayed ? now : now + FIRST_WAIT_MS;
   }

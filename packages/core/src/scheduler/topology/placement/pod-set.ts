@@ -1,9 +1,9 @@
 import type { PodSet, PodSetUpdate, Toleration } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 import { endsAtHost } from '../assignment.ts';
-import type { PodProfile } from '../profile.ts';
+import type { PodSetConstraints } from '../constraints.ts';
 import type { TreeSpec } from '../nodes/tree.ts';
-import type { Member } from './demand.ts';
+import type { PodSetDemand } from './demand.ts';
 import type { PlacementContext } from './place.ts';
 
 /** A pod set that has its flavor, and needs a place. */
@@ -15,22 +15,24 @@ export interface PodSetToPlace {
   readonly size: Amounts;
   /** What the Ready admission checks add to its Pods. */
   readonly updates: readonly PodSetUpdate[];
-  readonly profile?: PodProfile | undefined;
+  readonly constraints?: PodSetConstraints | undefined;
   /** The hostnames that it is not to be sent to. */
   readonly refusedBy?: readonly string[] | undefined;
   /** The ranks of the Pods, unless they count from 0. */
   readonly ranks?: readonly number[] | undefined;
 }
 
-export function memberOf(
-  applicant: PodSetToPlace,
+export function podSetDemandOf(
+  toPlace: PodSetToPlace,
   flavor: TreeSpec,
-  { capacity: room, options }: PlacementContext,
-): Member {
-  const { podSet, count, size, updates, profile, refusedBy = [], ranks } = applicant;
-  const { shared, byRank } = room.volumes.mountsOf(profile);
+  { capacity, options }: PlacementContext,
+): PodSetDemand {
+  const { podSet, count, size, updates, constraints, refusedBy = [], ranks } = toPlace;
+  const { shared, byRank } = capacity.volumes.affinityFor(constraints);
   const own = ranks ? ranks.map((rank, i) => [i, byRank.get(rank)] as const) : [...byRank];
-  const reachByRank = new Map(own.flatMap(([rank, reach]) => (reach && rank < count ? [[rank, reach] as const] : [])));
+  const volumeAffinityByRank = new Map(
+    own.flatMap(([rank, volumeAffinity]) => (volumeAffinity && rank < count ? [[rank, volumeAffinity] as const] : [])),
+  );
   const { nodeSelector, affinity } = podSet.template.spec ?? {};
   const tolerations = [podSet.template.spec, flavor, ...updates].flatMap((source) => source?.tolerations ?? []);
   // A node whose taint is only tolerated for a while counts as failed, so a Pod placed there would be moved at once.
@@ -41,13 +43,13 @@ export function memberOf(
     count,
     size,
     request: podSet.topologyRequest,
-    traits: profile?.traits,
-    reachByRank: count > 1 ? reachByRank : new Map(),
+    conflictSpec: constraints?.conflictSpec,
+    volumeAffinityByRank: count > 1 ? volumeAffinityByRank : new Map(),
     filter: {
       tolerations: mustLast ? tolerations.filter(isLasting) : tolerations,
       nodeSelector: updates.reduce((all, update) => ({ ...all, ...update.nodeSelector }), nodeSelector ?? {}),
       required: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
-      reach: count > 1 ? shared : [...shared, ...(reachByRank.get(0) ?? [])],
+      volumeAffinity: count > 1 ? shared : [...shared, ...(volumeAffinityByRank.get(0) ?? [])],
       refusedBy,
       preferred: (options.preferredAffinity && preferred) || [],
     },

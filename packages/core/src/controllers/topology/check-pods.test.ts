@@ -1,8 +1,8 @@
 import { Keys, Pod } from '@sluice/api';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BLOCK, HOST, OPTIONS, RACK, admitted, podSet, roomOf } from '../../../test/topology.ts';
-import { survey, workloadInCharge } from './survey.ts';
+import { BLOCK, HOST, OPTIONS, RACK, admitted, podSet, capacityWith } from '../../../test/topology.ts';
+import { checkPods, currentWorkload } from './check-pods.ts';
 
 const RANKED = { required: RACK, podIndexLabel: 'index' };
 const SOUND = { 'b/r/a': 4, 'b/r/b': 4, 'b/r/c': 4 };
@@ -31,20 +31,20 @@ const pod = (name, index, { on, to = on, ending, phase, labels, annotations, gat
     status: { phase },
   });
 
-function look(workload, pods, { nodes = SOUND, promises = new Map(), tolerations = [], ...options } = {}) {
-  const room = roomOf(nodes);
+function look(workload, pods, { nodes = SOUND, pendingUngates = new Map(), tolerations = [], ...options } = {}) {
+  const capacity = capacityWith(nodes);
   const around = {
     options: { ...OPTIONS, ...options },
     now: 0,
-    nodeAt: (name) => room.nodeAt(name),
+    nodeAt: (name) => capacity.nodeAt(name),
     tolerationsOf: () => tolerations,
   };
-  const found = survey(workload, pods, promises, around);
+  const found = checkPods(workload, pods, pendingUngates, around);
   const nexts = [...found.due.values()].map((write) => write(0).next);
   const fates = nexts.map(
     ({ metadata, spec, status }) => `${metadata.name}>${status.phase ?? spec.nodeSelector[HOST]}`,
   );
-  const lost = [...found.losses].flatMap(([host, sets]) =>
+  const lost = [...found.lostSlots].flatMap(([host, sets]) =>
     [...sets].map(([name, count]) => `${name}@${host}:${count}`),
   );
   return { ...found, nexts, fates: fates.sort().join(' '), lost: lost.join(' ') };
@@ -145,14 +145,14 @@ describe('ungating', () => {
     await fc.assert(
       fc.property(counts, fc.array(step, { maxLength: 60, size: 'max' }), (sizes, steps) => {
         const [pods, sent] = [new Map(), new Map()];
-        let promises = new Map();
+        let pendingUngates = new Map();
         for (const [turn, [action, id, index]] of steps.entries()) {
           if (action === 'create' && !pods.has(id)) pods.set(id, pod(`p${id}-${turn}`, index));
           if (action === 'delete') pods.delete(id);
           const first = sent.get(pods.get(id)?.metadata.name);
           if (action === 'store' && first) pods.set(id, first);
-          const found = look(workloadOf(sizes), [...pods.values()], { promises });
-          promises = found.promises;
+          const found = look(workloadOf(sizes), [...pods.values()], { pendingUngates });
+          pendingUngates = found.pendingUngates;
           for (const next of found.nexts) if (!sent.has(next.metadata.name)) sent.set(next.metadata.name, next);
           const bound = [...pods.values()].map(({ metadata }) => sent.get(metadata.name)?.spec.nodeSelector[HOST]);
           expect(sizes.filter((size, i) => bound.filter((host) => host === 'abc'[i]).length > size)).toEqual([]);
@@ -165,7 +165,7 @@ describe('ungating', () => {
 
 describe('a node', () => {
   const tainted = (effect) => ({ taints: [{ key: 'broken', effect }] });
-  const [unready, repelling] = [{ ready: 'False' }, tainted('NoSchedule')];
+  const [unready, withAntiAffinity] = [{ ready: 'False' }, tainted('NoSchedule')];
   const tolerating = (rest) => ({ tolerations: [{ operator: 'Exists', ...rest }] });
   const running = [pod('x', 1, { on: 'b' }), pod('y', 2, { on: 'b' })];
   const workload = admitted([[podSet(3, RANKED), 'a:1 b:2']]);
@@ -189,12 +189,12 @@ describe('a node', () => {
       'main@b:2',
       '',
     ],
-    ['fails at once if it has no Pods, and gets none', repelling, [pod('x', 1)], {}, 'main@b:2', ''],
+    ['fails at once if it has no Pods, and gets none', withAntiAffinity, [pod('x', 1)], {}, 'main@b:2', ''],
     ['fails the Pod that it will never take', unready, [pod('x', 1, { to: 'b' })], {}, 'main@b:2', 'x>Failed'],
     ['fails a Pod once it has left the assignment', {}, [pod('x', 1, { to: 'c' })], {}, '', 'x>Failed'],
-    ['keeps an idle slot that no Pod needs', repelling, [running[0]], {}, '', ''],
-    ['loses an idle slot that a new Pod needs', repelling, [running[0], pod('z', 2)], {}, 'main@b:1', ''],
-    ['may have a taint that the flavor tolerates', repelling, [pod('x', 1)], tolerating({}), '', 'x>b'],
+    ['keeps an idle slot that no Pod needs', withAntiAffinity, [running[0]], {}, '', ''],
+    ['loses an idle slot that a new Pod needs', withAntiAffinity, [running[0], pod('z', 2)], {}, 'main@b:1', ''],
+    ['may have a taint that the flavor tolerates', withAntiAffinity, [pod('x', 1)], tolerating({}), '', 'x>b'],
     [
       'fails if that is only for a while',
       tainted('NoExecute'),
@@ -203,7 +203,7 @@ describe('a node', () => {
       'main@b:2',
       '',
     ],
-    ['may have any taint if the gate says so', repelling, [], { replaceOnTaints: false }, '', ''],
+    ['may have any taint if the gate says so', withAntiAffinity, [], { replaceOnTaints: false }, '', ''],
     ['never fails if the gate says so', undefined, [pod('x', 1, { to: 'b' })], { maxFailedNodes: 0 }, '', ''],
   ])('%s', (_, traits, pods, options, lost, fates) => {
     expect(look(workload, pods, { nodes: withB(traits), ...options })).toMatchObject({ lost, fates });
@@ -220,9 +220,9 @@ describe('a node', () => {
 });
 
 test('of two admitted slices of an elastic job, the replacement is in charge', () => {
-  const flavorResources = [[podSet(1), 'a:1']];
-  const next = admitted(flavorResources, {
+  const pairs = [[podSet(1), 'a:1']];
+  const next = admitted(pairs, {
     metadata: { name: 'next', annotations: { [Keys.workloadSliceReplacementFor]: 'ns/train' } },
   });
-  expect(workloadInCharge([admitted(flavorResources), next])).toBe(next);
+  expect(currentWorkload([admitted(pairs), next])).toBe(next);
 });

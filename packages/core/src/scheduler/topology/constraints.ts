@@ -1,10 +1,10 @@
 import { Keys, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
 import { POD_DETAILS, readPodDetails, type PodDetails } from './pod-details.ts';
-import { antiAffinityOf, hostPortsOf, type Labels, type Traits } from './traits.ts';
+import { antiAffinityOf, hostPortsOf, type Labels, type ConflictSpec } from './conflicts.ts';
 
 /** What the Pods of one pod set ask of their surroundings. It is no part of a shape, since few Workloads share it. */
-export interface PodProfile {
-  readonly traits: Traits;
+export interface PodSetConstraints {
+  readonly conflictSpec: ConflictSpec;
   /** The PersistentVolumeClaims that each of its Pods mounts. */
   readonly sharedClaims: readonly string[];
   /** Those that each has to itself. */
@@ -19,14 +19,14 @@ interface Source {
 }
 
 /** The profiles of a Workload's pod sets. They are worked out on demand, so only on a topology. */
-export class Profile {
+export class WorkloadConstraints {
   /** Set once another Pod's anti-affinity has been seen to select its Pods. */
-  isRepelled = false;
+  isSelectedByAntiAffinity = false;
   readonly #key: string;
   readonly #job: string | undefined;
   readonly #details: string | undefined;
   readonly #sources: readonly Source[];
-  #podSets: ReadonlyMap<string, PodProfile> | undefined;
+  #podSets: ReadonlyMap<string, PodSetConstraints> | undefined;
 
   constructor(key: string, { metadata, spec }: Workload) {
     this.#key = key;
@@ -40,11 +40,11 @@ export class Profile {
     return this.#details === undefined && this.#sources.every(({ spec }) => !spec);
   }
 
-  get podSets(): ReadonlyMap<string, PodProfile> {
+  get podSets(): ReadonlyMap<string, PodSetConstraints> {
     if (this.#podSets) return this.#podSets;
     const details = readPodDetails(this.#details);
     const entries = this.#sources.map(
-      (source) => [source.name, profileOf(source, this.#key, this.#job, details.get(source.name))] as const,
+      (source) => [source.name, constraintsOf(source, this.#key, this.#job, details.get(source.name))] as const,
     );
     return (this.#podSets = new Map(entries));
   }
@@ -66,7 +66,7 @@ function sourcesOf(podSets: readonly PodSet[]): readonly Source[] {
   const sources = podSets.map(({ name, template: { metadata, spec } }) => ({
     name,
     labels: metadata?.labels,
-    spec: spec && isDemanding(spec) ? spec : undefined,
+    spec: spec && hasConstraints(spec) ? spec : undefined,
   }));
   if (!sameSources(sources, lastSources)) lastSources = sources;
   return lastSources;
@@ -76,11 +76,16 @@ const sameSources = (a: readonly Source[], b: readonly Source[]): boolean =>
   a.length === b.length &&
   a.every(({ name, labels, spec }, i) => name === b[i]!.name && labels === b[i]!.labels && spec === b[i]!.spec);
 
-const isDemanding = (spec: PodSpec): boolean =>
+const hasConstraints = (spec: PodSpec): boolean =>
   hostPortsOf(spec).length + antiAffinityOf(spec).length > 0 ||
   Boolean(spec.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim));
 
-function profileOf(source: Source, key: string, job: string | undefined, details: PodDetails = {}): PodProfile {
+function constraintsOf(
+  source: Source,
+  key: string,
+  job: string | undefined,
+  details: PodDetails = {},
+): PodSetConstraints {
   const { name, spec = {} } = source;
   const stated = antiAffinityOf(spec);
   const labels = { ...addedLabels(stated, key, job), ...details.labels, ...source.labels, [Keys.podSet]: name };
@@ -88,7 +93,7 @@ function profileOf(source: Source, key: string, job: string | undefined, details
   // A claim template takes the place of the volume of its name.
   const volumes = spec.volumes?.filter((volume) => !details.claims?.templates.includes(volume.name ?? '')) ?? [];
   return {
-    traits: { namespace: key.slice(0, key.indexOf('/')), labels, ports: hostPortsOf(spec), terms },
+    conflictSpec: { namespace: key.slice(0, key.indexOf('/')), labels, ports: hostPortsOf(spec), terms },
     sharedClaims: volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
     ownClaims: details.claims,
   };

@@ -15,41 +15,46 @@ import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { essentialPodSets } from '../../scheduler/model/shapes.ts';
 import { Draft } from '../workloads/draft.ts';
-import { endsAtHost, withLayouts, type Layout, type Stop } from '../../scheduler/topology/assignment.ts';
+import {
+  endsAtHost,
+  withAssignedDomains,
+  type AssignedDomains,
+  type DomainAssignment,
+} from '../../scheduler/topology/assignment.ts';
 import type { TopologyOptions } from '../../scheduler/topology/options.ts';
-import { placedSetsOf, updatesFor } from '../../scheduler/topology/placed.ts';
-import { healthOf, lossesOf, isAtWork, strandedPods, type Exposure, type Health } from './failures.ts';
-import type { Findings } from '../../scheduler/topology/repair/second-pass.ts';
-import { PINNED_AT, Unschedulables } from './unschedulable.ts';
-import type { NodeFacts } from '../../scheduler/topology/nodes/nodes.ts';
+import { placedSetsOf, updatesFor } from '../../scheduler/topology/admitted.ts';
+import { healthOf, lostSlotsOf, isRunning, strandedPods, type WatchedPodSet, type Health } from './node-failures.ts';
+import type { PodFindings } from '../../scheduler/topology/repair/second-pass.ts';
+import { PINNED_AT, UnschedulableFinder } from './unschedulable.ts';
+import type { NodeInfo } from '../../scheduler/topology/nodes/nodes.ts';
 import { impliedOffset, rankOf } from './ranks.ts';
 import {
   hasBadOffset,
   isGated,
   isWaiting,
   leafOf,
-  seat,
+  assignPods,
   targetOf,
   versionOf,
-  type Party,
-  type Promises,
-} from './seating.ts';
+  type PodSetState,
+  type PendingUngates,
+} from './ungating.ts';
 import { shrunk } from './shrinking.ts';
 
 /** What a survey reads besides the Workload and its Pods. */
-export interface Surroundings {
+export interface NodeView {
   readonly options: TopologyOptions;
   readonly now: number;
-  nodeAt(hostname: string): NodeFacts | undefined;
+  nodeAt(hostname: string): NodeInfo | undefined;
   tolerationsOf(flavor: string): readonly Toleration[];
 }
 
 /** How the Pods of an admitted Workload stand towards its places. */
-export interface Survey extends Findings {
+export interface PodCheck extends PodFindings {
   /** The Pods that are to be ungated or failed, each with the way to work out its write. */
   readonly due: ReadonlyMap<Pod, (now: number) => Effect>;
   /** To be handed to the next survey. */
-  readonly promises: Promises;
+  readonly pendingUngates: PendingUngates;
   /** Gives back the places that a pod set has no use for since it shrank, or records the nodes that refused a Pod. */
   readonly effects: readonly Effect[];
   readonly warnings: readonly KubeEvent[];
@@ -61,7 +66,7 @@ export interface Survey extends Findings {
 const PROMPT_MS = 5000;
 
 /** Of the Workloads of one lineage, the one whose places count. For a moment an elastic job has two that are admitted. */
-export function workloadInCharge(workloads: readonly Workload[]): Workload | undefined {
+export function currentWorkload(workloads: readonly Workload[]): Workload | undefined {
   const admitted = workloads.filter(
     (workload) => workload.status?.admission && isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished'),
   );
@@ -70,80 +75,91 @@ export function workloadInCharge(workloads: readonly Workload[]): Workload | und
   return admitted.find((workload) => !replaced.has(keyOf(workload)) && !isEnding(workload));
 }
 
-export function survey(workload: Workload, pods: readonly Pod[], before: Promises, around: Surroundings): Survey {
+export function checkPods(
+  workload: Workload,
+  pods: readonly Pod[],
+  before: PendingUngates,
+  around: NodeView,
+): PodCheck {
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
   const since = Date.parse(findCondition(workload, 'Admitted')!.lastTransitionTime);
   const listed = new Set(workload.status?.unhealthyNodes?.map(({ name }) => name));
   const due = new Map<Pod, (now: number) => Effect>();
-  const promises = new Map<string, string>();
-  const exposures: Exposure[] = [];
-  const smaller = new Map<string, Layout>();
-  const unschedulables = new Unschedulables(workload, around.now);
+  const pendingUngates = new Map<string, string>();
+  const allWatched: WatchedPodSet[] = [];
+  const smaller = new Map<string, AssignedDomains>();
+  const finder = new UnschedulableFinder(workload, around.now);
   // A Pod that is its own job has no successor, so once it has left the gate no other node could serve it.
   const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
 
-  for (const { podSet, layout, flavors } of placedSetsOf(workload.status!.admission!, essentialPodSets(workload))) {
+  for (const { podSet, assigned, flavors } of placedSetsOf(workload.status!.admission!, essentialPodSets(workload))) {
     if (!podSet) continue;
     const offset = impliedOffset(podSet.name, workload.spec.podSets);
-    const party: Party = { podSet, layout, pods: byPodSet.get(podSet.name) ?? [], offset, since };
+    const state: PodSetState = { podSet, assigned, pods: byPodSet.get(podSet.name) ?? [], offset, since };
     const tolerations = [
       ...[podSet.template.spec, ...updatesFor(workload, podSet.name)].flatMap((source) => source?.tolerations ?? []),
       ...flavors.flatMap((flavor) => around.tolerationsOf(flavor)),
     ];
-    const isWatched = endsAtHost(layout.levels) && around.options.maxFailedNodes > 0;
+    const isWatched = endsAtHost(assigned.levels) && around.options.maxFailedNodes > 0;
     const health = (hostname: string): Health => healthOf(around.nodeAt(hostname), tolerations, around.options);
     const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'sound');
 
-    const kept = shrunk(party, before, workload.spec.podSets.find(({ name }) => name === podSet.name)!.count);
+    const kept = shrunk(state, before, workload.spec.podSets.find(({ name }) => name === podSet.name)!.count);
     if (kept) smaller.set(podSet.name, kept);
-    let unseated = party.pods.filter(isWaiting).length;
+    let unassigned = state.pods.filter(isWaiting).length;
     // A Pod that is terminating on a node that was replaced has no slot any more, but still uses its quota.
-    const slots = layout.stops.reduce((sum, { count }) => sum + count, 0);
-    let unused = Math.min(podSet.count, slots) - party.pods.filter((pod) => !isGated(pod)).length;
+    const slots = assigned.domains.reduce((sum, { count }) => sum + count, 0);
+    let unused = Math.min(podSet.count, slots) - state.pods.filter((pod) => !isGated(pod)).length;
     // No Pod gets a new slot while a write that takes slots away may be under way.
-    for (const [pod, stop] of seat(party, before, (leaf) => kept !== undefined || isClosed(leaf))) {
-      if (!isClosed(leafOf(stop))) unseated--;
+    for (const [pod, domain] of assignPods(state, before, (leaf) => kept !== undefined || isClosed(leaf))) {
+      if (!isClosed(leafOf(domain))) unassigned--;
       if (unused-- <= 0 && !before.has(versionOf(pod))) continue;
-      promises.set(versionOf(pod), leafOf(stop));
-      if (!isClosed(leafOf(stop))) due.set(pod, (now) => ungate(pod, layout, stop, since, now));
+      pendingUngates.set(versionOf(pod), leafOf(domain));
+      if (!isClosed(leafOf(domain))) due.set(pod, (now) => ungate(pod, assigned, domain, since, now));
     }
-    const left = unschedulables.examine(party, (leaf) => canMove && isWatched && !isClosed(leaf));
+    const left = finder.examine(state, (leaf) => canMove && isWatched && !isClosed(leaf));
     if (!isWatched) continue;
-    const exposure = { party, healthOf: health, isShort: unseated > 0 };
-    for (const pod of [...strandedPods(exposure), ...left])
-      due.set(pod, (now) => fail(pod, targetOf(pod, layout), now));
-    exposures.push(exposure);
+    const watched = { state, healthOf: health, isShort: unassigned > 0 };
+    for (const pod of [...strandedPods(watched), ...left])
+      due.set(pod, (now) => fail(pod, targetOf(pod, assigned), now));
+    allWatched.push(watched);
   }
 
-  const losses = lossesOf(canMove ? exposures : []);
-  const { refusals, wakeAt } = unschedulables;
-  const ailing = losses.size + refusals.slots.size > 0 ? exposures : [];
+  const lostSlots = lostSlotsOf(canMove ? allWatched : []);
+  const { unschedulablePods, wakeAt } = finder;
+  const affected = lostSlots.size + unschedulablePods.slots.size > 0 ? allWatched : [];
   const misnumbered = live.find(hasBadOffset);
   const problem = `No Pod of its pod set can be placed: the annotation ${Keys.podIndexOffset} is not a whole number`;
   return {
     due,
-    promises,
-    effects: smaller.size > 0 ? storeLayouts(workload, smaller, since) : unschedulables.effects,
-    losses,
-    refusals,
-    atWork: new Map(ailing.map(({ party }) => [party.podSet.name, ranksAtWork(party)])),
+    pendingUngates,
+    effects: smaller.size > 0 ? storeAssignments(workload, smaller, since) : finder.effects,
+    lostSlots,
+    unschedulablePods,
+    running: new Map(affected.map(({ state }) => [state.podSet.name, runningRanks(state)])),
     wakeAt,
     warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],
   };
 }
 
-const ranksAtWork = ({ pods, podSet, offset }: Party): Set<number> =>
-  new Set(pods.filter(isAtWork).flatMap((pod) => rankOf(pod, podSet, podSet.count, offset) ?? []));
+const runningRanks = ({ pods, podSet, offset }: PodSetState): Set<number> =>
+  new Set(pods.filter(isRunning).flatMap((pod) => rankOf(pod, podSet, podSet.count, offset) ?? []));
 
-function storeLayouts(workload: Workload, layouts: ReadonlyMap<string, Layout>, now: number): Effect[] {
+function storeAssignments(workload: Workload, byPodSet: ReadonlyMap<string, AssignedDomains>, now: number): Effect[] {
   const draft = new Draft(workload, now);
-  draft.status.admission = withLayouts(draft.status.admission!, layouts);
+  draft.status.admission = withAssignedDomains(draft.status.admission!, byPodSet);
   draft.prioritize('admit');
   return draft.effects();
 }
 
-function ungate(pod: Pod, { levels }: Layout, { values }: Stop, since: number, now: number): Effect {
+function ungate(
+  pod: Pod,
+  { levels }: AssignedDomains,
+  { values }: DomainAssignment,
+  since: number,
+  now: number,
+): Effect {
   const isLate = now > Math.max(since, Date.parse(pod.metadata.creationTimestamp ?? '')) + PROMPT_MS;
   const pins = Object.fromEntries(levels.map((level, i) => [level, values[i]!]));
   const schedulingGates = unlessEmpty(pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.topologyGate));

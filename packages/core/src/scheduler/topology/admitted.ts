@@ -9,8 +9,8 @@ import {
 } from '@sluice/api';
 import type { Amounts } from '../../base/amounts.ts';
 import { essentialPodSets } from '../model/shapes.ts';
-import { endsAtHost, readAssignment, type Layout } from './assignment.ts';
-import type { Footprint } from './nodes/footprint.ts';
+import { endsAtHost, readAssignment, type AssignedDomains } from './assignment.ts';
+import type { NodeUsage } from './nodes/usage.ts';
 import { podSize } from './nodes/pods.ts';
 
 export interface SizedPodSet {
@@ -24,12 +24,12 @@ export interface PlacedSet {
   readonly assignment: PodSetAssignment;
   /** Undefined if the Workload's pod sets cannot be read. */
   readonly podSet: PodSet | undefined;
-  readonly layout: Layout;
+  readonly assigned: AssignedDomains;
   /** One of these has the topology. */
   readonly flavors: readonly string[];
 }
 
-export const hasPlaces = (admission: Admission | undefined): boolean =>
+export const hasTopologyAssignment = (admission: Admission | undefined): boolean =>
   admission?.podSetAssignments.some(({ topologyAssignment }) => topologyAssignment) ?? false;
 
 /** The counts of `podSets` leave out reclaimable Pods. */
@@ -38,29 +38,29 @@ export function placedSetsOf(admission: Admission, podSets: readonly PodSet[]): 
     const podSet = podSets.find(({ name }) => name === assignment.name);
     // Nothing tells which slots the ended Pods had, so a pod set keeps all its places until its last Pod has completed.
     if (!assignment.topologyAssignment || podSet?.count === 0) return [];
-    const layout = readAssignment(assignment.topologyAssignment);
-    return { assignment, podSet, layout, flavors: flavorsFor(assignment, admission, podSets) };
+    const assigned = readAssignment(assignment.topologyAssignment);
+    return { assignment, podSet, assigned, flavors: flavorsFor(assignment, admission, podSets) };
   });
 }
 
 /** The room that an admission takes. It needs no flavor, Topology or node, so none of those can make it forget or leak. */
-export function footprintOf(admission: Admission, sized: readonly SizedPodSet[]): Footprint {
+export function nodeUsageOf(admission: Admission, sized: readonly SizedPodSet[]): NodeUsage {
   return placedSetsOf(
     admission,
     sized.map(({ podSet }) => podSet),
-  ).flatMap(({ assignment, podSet, layout, flavors }) => {
-    const size = sized.find((candidate) => candidate.podSet === podSet)?.size ?? recordedSize(assignment, layout);
+  ).flatMap(({ assignment, podSet, assigned, flavors }) => {
+    const size = sized.find((candidate) => candidate.podSet === podSet)?.size ?? recordedSize(assignment, assigned);
     // A host is charged once. A wider leaf is charged under each flavor, of which only one has such a leaf.
-    const payers = endsAtHost(layout.levels) ? [flavors[0] ?? ''] : flavors;
-    return payers.map((flavor) => ({ podSet: assignment.name, flavor, layout, size }));
+    const payers = endsAtHost(assigned.levels) ? [flavors[0] ?? ''] : flavors;
+    return payers.map((flavor) => ({ podSet: assignment.name, flavor, assigned, size }));
   });
 }
 
 /** The room that a stored Workload's admission names, without the cluster's defaults for its Pods. */
-export function placesOf(workload: Workload): Footprint {
+export function storedNodeUsageOf(workload: Workload): NodeUsage {
   const admission = workload.status?.admission;
-  if (!admission || !hasPlaces(admission)) return [];
-  return footprintOf(
+  if (!admission || !hasTopologyAssignment(admission)) return [];
+  return nodeUsageOf(
     admission,
     essentialPodSets(workload).map((podSet) => ({ podSet, size: podSize(podSet.template.spec) })),
   );
@@ -81,8 +81,8 @@ export function updatesFor({ status }: Workload, podSet: string): PodSetUpdate[]
   return ready.flatMap(({ podSetUpdates = [] }) => podSetUpdates.filter(({ name }) => name === podSet));
 }
 
-function recordedSize({ resourceUsage = {} }: PodSetAssignment, { stops }: Layout): Amounts {
-  const pods = BigInt(stops.reduce((sum, { count }) => sum + count, 0) || 1);
+function recordedSize({ resourceUsage = {} }: PodSetAssignment, { domains }: AssignedDomains): Amounts {
+  const pods = BigInt(domains.reduce((sum, { count }) => sum + count, 0) || 1);
   const shares = Object.entries(resourceUsage).map(([name, total]) => [name, toAmount(name, total) / pods] as const);
   return new Map([...shares, ['pods', 1n]]);
 }

@@ -1,12 +1,12 @@
 import { Keys, type Pod, type PodSet } from '@sluice/api';
-import type { Layout, Stop } from '../../scheduler/topology/assignment.ts';
+import type { AssignedDomains, DomainAssignment } from '../../scheduler/topology/assignment.ts';
 import { parseIndex } from '../../scheduler/topology/request.ts';
 import { rankOf, Slots } from './ranks.ts';
 
 /** One pod set of an admitted Workload, and its Pods that have not ended. */
-export interface Party {
+export interface PodSetState {
   readonly podSet: PodSet;
-  readonly layout: Layout;
+  readonly assigned: AssignedDomains;
   readonly pods: readonly Pod[];
   /** The index offset of Pods that state none. */
   readonly offset: number;
@@ -18,7 +18,7 @@ export interface Party {
  * The leaf that each gated Pod was last sent to, by `versionOf`. That write may be stored at any time until the Pod is
  * seen at another version, so until then the slot is taken.
  */
-export type Promises = ReadonlyMap<string, string>;
+export type PendingUngates = ReadonlyMap<string, string>;
 
 export const versionOf = ({ metadata }: Pod): string => `${metadata.uid} ${metadata.resourceVersion}`;
 
@@ -32,10 +32,10 @@ export const isWaiting = (pod: Pod): boolean =>
   isGated(pod) && !pod.metadata.deletionTimestamp && !hasGate(pod, Keys.elasticJob);
 
 /** The leaf that a Pod's node selector pins it to, spelled as `leafOf` spells a stop. */
-export const targetOf = ({ spec }: Pod, { levels }: Layout): string =>
+export const targetOf = ({ spec }: Pod, { levels }: AssignedDomains): string =>
   levels.map((level) => spec.nodeSelector?.[level] ?? '').join('/');
 
-export const leafOf = ({ values }: Stop): string => values.join('/');
+export const leafOf = ({ values }: DomainAssignment): string => values.join('/');
 
 export function hasBadOffset({ metadata }: Pod): boolean {
   const offset = metadata.annotations?.[Keys.podIndexOffset];
@@ -46,43 +46,50 @@ export function hasBadOffset({ metadata }: Pod): boolean {
  * Seats the waiting Pods: each on the slot of its rank if the ranks of all agree, else on the free slots in stored
  * order. No new seat is on a leaf that is closed. A Pod that is left out has to wait.
  */
-export function seat(party: Party, promises: Promises, isClosed: (leaf: string) => boolean): Map<Pod, Stop> {
-  const { layout, pods } = party;
-  const stops = new Map(layout.stops.map((stop) => [leafOf(stop), stop]));
+export function assignPods(
+  state: PodSetState,
+  pendingUngates: PendingUngates,
+  isClosed: (leaf: string) => boolean,
+): Map<Pod, DomainAssignment> {
+  const { assigned, pods } = state;
+  const domains = new Map(assigned.domains.map((domain) => [leafOf(domain), domain]));
   const free = new Map<string, number>();
-  for (const stop of layout.stops) free.set(leafOf(stop), (free.get(leafOf(stop)) ?? 0) + stop.count);
+  for (const domain of assigned.domains) free.set(leafOf(domain), (free.get(leafOf(domain)) ?? 0) + domain.count);
   const take = (leaf: string): boolean => {
     const left = free.get(leaf) ?? 0;
     free.set(leaf, left - 1);
     return left > 0;
   };
-  for (const pod of pods) if (!isGated(pod)) take(targetOf(pod, layout));
+  for (const pod of pods) if (!isGated(pod)) take(targetOf(pod, assigned));
 
-  const seats = new Map<Pod, Stop>();
+  const targets = new Map<Pod, DomainAssignment>();
   const line: Pod[] = [];
   for (const pod of pods.filter(isWaiting)) {
-    const promised = promises.get(versionOf(pod));
-    if (promised !== undefined && take(promised)) seats.set(pod, stops.get(promised)!);
+    const pending = pendingUngates.get(versionOf(pod));
+    if (pending !== undefined && take(pending)) targets.set(pod, domains.get(pending)!);
     else line.push(pod);
   }
-  if (line.length === 0 || pods.some(hasBadOffset)) return seats;
+  if (line.length === 0 || pods.some(hasBadOffset)) return targets;
 
-  const offers = (stop: Stop): boolean => !isClosed(leafOf(stop)) && take(leafOf(stop));
-  const ranked = stopsByRank(party, seats);
+  const offers = (domain: DomainAssignment): boolean => !isClosed(leafOf(domain)) && take(leafOf(domain));
+  const ranked = domainsByRank(state, targets);
   if (ranked) {
-    for (const pod of line) if (offers(ranked.get(pod)!)) seats.set(pod, ranked.get(pod)!);
-    return seats;
+    for (const pod of line) if (offers(ranked.get(pod)!)) targets.set(pod, ranked.get(pod)!);
+    return targets;
   }
   line.sort(youngestFirst);
-  for (const stop of layout.stops) while (line.length > 0 && offers(stop)) seats.set(line.pop()!, stop);
-  return seats;
+  for (const domain of assigned.domains) while (line.length > 0 && offers(domain)) targets.set(line.pop()!, domain);
+  return targets;
 }
 
-function stopsByRank(party: Party, seats: ReadonlyMap<Pod, Stop>): Map<Pod, Stop> | undefined {
-  const { podSet, layout, pods, offset, since } = party;
-  const slots = new Slots(layout);
+function domainsByRank(
+  state: PodSetState,
+  targets: ReadonlyMap<Pod, DomainAssignment>,
+): Map<Pod, DomainAssignment> | undefined {
+  const { podSet, assigned, pods, offset, since } = state;
+  const slots = new Slots(assigned);
   const taken = new Set<number>();
-  const stops = new Map<Pod, Stop>();
+  const domains = new Map<Pod, DomainAssignment>();
   for (const pod of pods) {
     const { deletionTimestamp, creationTimestamp = '' } = pod.metadata;
     // A leftover of an earlier admission still fills the slot that it is on, but its rank belongs to its successor.
@@ -90,13 +97,13 @@ function stopsByRank(party: Party, seats: ReadonlyMap<Pod, Stop>): Map<Pod, Stop
     if (isLeftover || (isGated(pod) && !isWaiting(pod))) continue;
     const rank = rankOf(pod, podSet, slots.length, offset);
     if (rank === undefined || taken.has(rank)) return undefined;
-    const stop = slots.at(rank)!;
-    const sentTo = isGated(pod) ? leafOf(seats.get(pod) ?? stop) : targetOf(pod, layout);
-    if (sentTo !== leafOf(stop)) return undefined;
+    const domain = slots.at(rank)!;
+    const sentTo = isGated(pod) ? leafOf(targets.get(pod) ?? domain) : targetOf(pod, assigned);
+    if (sentTo !== leafOf(domain)) return undefined;
     taken.add(rank);
-    stops.set(pod, stop);
+    domains.set(pod, domain);
   }
-  return stops;
+  return domains;
 }
 
 function youngestFirst({ metadata: a }: Pod, { metadata: b }: Pod): number {

@@ -1,8 +1,8 @@
-import type { Capacity } from './capacity.ts';
+import type { DomainCapacity } from './domain-capacity.ts';
 
 /** Some of the domains, as a chain from the last one taken. */
 interface Selection {
-  readonly last: Capacity | undefined;
+  readonly last: DomainCapacity | undefined;
   readonly before: Selection | undefined;
   readonly size: number;
   readonly pods: number;
@@ -13,7 +13,12 @@ interface Selection {
  * The `size` domains that cover `pods` and the leader with the least room to spare; of equal sets, the one completed
  * earliest in the list. It is a subset sum, so it keeps one selection for each size and total.
  */
-export function leanestSet(domains: readonly Capacity[], size: number, pods: number, hasLeader: boolean): Capacity[] {
+export function tightestSet(
+  domains: readonly DomainCapacity[],
+  size: number,
+  pods: number,
+  hasLeader: boolean,
+): DomainCapacity[] {
   const selections: Selection[] = [{ last: undefined, before: undefined, size: 0, pods: 0, needsLeader: hasLeader }];
   const seen = new Set<string>();
   const ahead = new Remainder(domains);
@@ -21,7 +26,7 @@ export function leanestSet(domains: readonly Capacity[], size: number, pods: num
   const extended = new Map<string, number>();
   let best: Selection | undefined;
 
-  const extend = (before: Selection, last: Capacity, leads: boolean): void => {
+  const extend = (before: Selection, last: DomainCapacity, leads: boolean): void => {
     const total = before.pods + (leads ? last.podsWithLeader : last.pods);
     const next = { last, before, size: before.size + 1, pods: total, needsLeader: before.needsLeader && !leads };
     if (total + ahead.most(size - next.size) < pods) return;
@@ -39,7 +44,7 @@ export function leanestSet(domains: readonly Capacity[], size: number, pods: num
     for (const selection of fresh) extend(selection, domain, false);
     for (const selection of fresh) if (selection.needsLeader && domain.hostsLeader) extend(selection, domain, true);
   }
-  const chosen: Capacity[] = [];
+  const chosen: DomainCapacity[] = [];
   for (let link = best; link?.last; link = link.before) chosen.push(link.last);
   return chosen;
 }
@@ -49,13 +54,13 @@ class Remainder {
   /** How many there are of each size, largest first. */
   readonly #counts = new Map<number, number>();
 
-  constructor(domains: readonly Capacity[]) {
+  constructor(domains: readonly DomainCapacity[]) {
     for (const { pods } of domains.toSorted((a, b) => b.pods - a.pods)) {
       this.#counts.set(pods, (this.#counts.get(pods) ?? 0) + 1);
     }
   }
 
-  remove({ pods }: Capacity): void {
+  remove({ pods }: DomainCapacity): void {
     this.#counts.set(pods, this.#counts.get(pods)! - 1);
   }
 

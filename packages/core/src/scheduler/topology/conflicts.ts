@@ -5,7 +5,7 @@ export type Labels = Readonly<Record<string, string>>;
 type Port = NonNullable<Container['ports']>[number];
 
 /** All of a Pod that decides which other Pods it may be near. */
-export interface Traits {
+export interface ConflictSpec {
   readonly namespace: string;
   readonly labels: Labels;
   /** Each has a `hostPort`. */
@@ -42,10 +42,10 @@ export const antiAffinityOf = ({ affinity }: PodSpec): readonly PodAffinityTerm[
   affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? NONE;
 
 /** Whether it could conflict with a Pod that has no anti-affinity of its own. */
-export const isChoosy = ({ ports, terms }: Traits): boolean => ports.length + terms.length > 0;
+export const hasPortsOrAntiAffinity = ({ ports, terms }: ConflictSpec): boolean => ports.length + terms.length > 0;
 
 /** The topology keys, or `SAME_NODE`, of which two Pods may share no domain. */
-export function conflictsBetween(a: Traits, b: Traits, namespaces: Namespaces): readonly string[] {
+export function conflictsBetween(a: ConflictSpec, b: ConflictSpec, namespaces: Namespaces): readonly string[] {
   let keys: readonly string[] = a.ports.some((port) => b.ports.some((other) => clash(port, other)))
     ? [SAME_NODE]
     : NONE;
@@ -59,7 +59,12 @@ const clash = (a: Port, b: Port): boolean =>
   a.protocol === b.protocol &&
   (a.hostIP === b.hostIP || a.hostIP === ANY_ADDRESS || b.hostIP === ANY_ADDRESS);
 
-function selects(term: PodAffinityTerm, owner: Traits, { namespace, labels }: Traits, known: Namespaces): boolean {
+function selects(
+  term: PodAffinityTerm,
+  owner: ConflictSpec,
+  { namespace, labels }: ConflictSpec,
+  known: Namespaces,
+): boolean {
   const { namespaces, namespaceSelector, labelSelector } = term;
   const isInScope =
     namespaces?.length || namespaceSelector

@@ -1,0 +1,172 @@
+import type { Amounts } from '../../../base/amounts.ts';
+import type { Namespaces, ConflictSpec } from '../conflicts.ts';
+import type { ConflictingPods } from './placed-pod-sets.ts';
+
+/** A row of the ledger: a node, or a leaf of several nodes that Workloads are assigned to as a whole. */
+export interface TableEntry {
+  readonly row: number;
+  /** What stored assignments call it. See `siteOf`. */
+  readonly domainId: string;
+  /** What bound Pods call it. A leaf has no such name. */
+  readonly node: string | undefined;
+  readonly allocatable: Amounts;
+}
+
+/** The room of every account. */
+interface FreeResources {
+  /** How much of the resource is left, by row. It is empty if nothing has that resource. */
+  column(resource: string): Float64Array;
+  entriesAt(domainId: string): readonly TableEntry[];
+}
+
+/** The room and the other Pods, as a placement reads them. */
+export interface CapacityView extends FreeResources {
+  conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly ConflictingPods[];
+}
+
+interface Column {
+  readonly index: number;
+  empty: Float64Array;
+  free: Float64Array;
+}
+
+/** Exact sums, by the index of their column. */
+type Sums = (bigint | undefined)[];
+
+interface DomainState {
+  /** What Workloads hold. */
+  readonly sums: Sums;
+  entries: readonly TableEntry[];
+  workloads: readonly string[];
+}
+
+interface NodeState {
+  /** What it offers, less what foreign Pods take. */
+  readonly sums: Sums;
+  entry: TableEntry | undefined;
+}
+
+const NOT_OFFERED = new Float64Array();
+const NONE: readonly never[] = [];
+
+/**
+ * Keeps the sums exact, and by name, so that charges outlive the nodes and flavors that they are for. The typed arrays
+ * are copies for placement to scan. Each cell is written afresh from the sums, so they cannot drift.
+ */
+export class CapacityTable {
+  readonly #columns = new Map<string, Column>();
+  readonly #nodes = new Map<string, NodeState>();
+  readonly #domains = new Map<string, DomainState>();
+  readonly #unusedRows: number[] = [];
+  #rows = 0;
+
+  /** The room that is left now. */
+  readonly free: FreeResources = this.#view('free');
+  /** The room that would be left with every Workload gone. */
+  readonly empty: FreeResources = this.#view('empty');
+
+  open(domainId: string, node?: string, allocatable: Amounts = new Map()): TableEntry {
+    const entry = { row: this.#unusedRows.pop() ?? this.#rows++, domainId, node, allocatable };
+    const state = this.#domainState(domainId);
+    state.entries = state.entries.concat(entry);
+    if (node !== undefined) this.#credit(node, allocatable, 1n).entry = entry;
+    for (const [resource, column] of this.#columns) {
+      // A resource that no node offers gets no arrays, so made-up names in requests cost next to nothing.
+      if (column.free === NOT_OFFERED && !allocatable.has(resource)) continue;
+      if (entry.row >= column.free.length) this.#grow(column);
+      else this.#write(column, entry, state);
+    }
+    return entry;
+  }
+
+  close(entry: TableEntry): void {
+    const { domainId, node, allocatable, row } = entry;
+    const state = this.#domainState(domainId);
+    state.entries = state.entries.filter((other) => other !== entry);
+    this.#prune(domainId, state);
+    this.#unusedRows.push(row);
+    if (node === undefined) return;
+    this.#nodes.get(node)!.entry = undefined;
+    this.chargeNode(node, allocatable, 1);
+  }
+
+  entriesAt(domainId: string): readonly TableEntry[] {
+    return this.#domains.get(domainId)?.entries ?? NONE;
+  }
+
+  /** The Workloads that hold room at a site. */
+  workloadsAt(domainId: string): readonly string[] {
+    return this.#domains.get(domainId)?.workloads ?? NONE;
+  }
+
+  /** Charges foreign Pods to a node. A negative number of Pods takes the charge back. */
+  chargeNode(node: string, size: Amounts, pods: number): void {
+    const { entry, sums } = this.#credit(node, size, BigInt(-pods));
+    if (entry) for (const resource of size.keys()) this.#write(this.#column(resource), entry);
+    else if (!sums.some(Boolean)) this.#nodes.delete(node);
+  }
+
+  /** Charges a Workload's Pods to a site, likewise. */
+  chargeDomain(domainId: string, workload: string, size: Amounts, pods: number): void {
+    const state = this.#domainState(domainId);
+    const times = BigInt(pods);
+    for (const [resource, amount] of size) {
+      const { index, free, empty } = this.#column(resource);
+      const held = (state.sums[index] = (state.sums[index] ?? 0n) + amount * times);
+      if (free !== NOT_OFFERED) for (const { row } of state.entries) free[row] = empty[row]! - Number(held);
+    }
+    state.workloads =
+      pods > 0 ? [...state.workloads, workload] : state.workloads.toSpliced(state.workloads.indexOf(workload), 1);
+    this.#prune(domainId, state);
+  }
+
+  #view(which: 'free' | 'empty'): FreeResources {
+    return {
+      column: (resource) => this.#columns.get(resource)?.[which] ?? NOT_OFFERED,
+      entriesAt: (domainId) => this.entriesAt(domainId),
+    };
+  }
+
+  #column(resource: string): Column {
+    let column = this.#columns.get(resource);
+    if (!column)
+      this.#columns.set(resource, (column = { index: this.#columns.size, empty: NOT_OFFERED, free: NOT_OFFERED }));
+    return column;
+  }
+
+  #domainState(domainId: string): DomainState {
+    let state = this.#domains.get(domainId);
+    if (!state) this.#domains.set(domainId, (state = { sums: [], entries: NONE, workloads: NONE }));
+    return state;
+  }
+
+  #prune(domainId: string, { entries, workloads }: DomainState): void {
+    if (entries.length + workloads.length === 0) this.#domains.delete(domainId);
+  }
+
+  #credit(node: string, amounts: Amounts, times: bigint): NodeState {
+    let state = this.#nodes.get(node);
+    if (!state) this.#nodes.set(node, (state = { sums: [], entry: undefined }));
+    for (const [resource, amount] of amounts) {
+      const { index } = this.#column(resource);
+      state.sums[index] = (state.sums[index] ?? 0n) + amount * times;
+    }
+    return state;
+  }
+
+  #write(
+    { index, empty, free }: Column,
+    { row, domainId, node = '' }: TableEntry,
+    state = this.#domainState(domainId),
+  ): void {
+    if (free === NOT_OFFERED) return;
+    empty[row] = Number(this.#nodes.get(node)?.sums[index] ?? 0n);
+    free[row] = empty[row] - Number(state.sums[index] ?? 0n);
+  }
+
+  #grow(column: Column): void {
+    column.empty = new Float64Array(2 * this.#rows);
+    column.free = new Float64Array(2 * this.#rows);
+    for (const state of this.#domains.values()) for (const entry of state.entries) this.#write(column, entry, state);
+  }
+}
