@@ -60,14 +60,14 @@ export type { QueueOrCohort } from './controllers/dynamic-quota/subtrees.ts';
 export { reconcileProvisioning, reconcileProvisioningCheck } from './controllers/provisioning/reconcile.ts';
 export { isUnreachable, mayBeForced, reconcileStrandedPod } from './controllers/recovery/stranded-pods.ts';
 export { podCharges } from './base/requests/charges.ts';
-export { essentialPodSets } from './scheduler/model/shapes.ts';
+export { essentialPodSets } from './base/requests/pod-sets.ts';
 export { type ActiveState, setActiveCondition } from './controllers/workloads/check-results.ts';
 export { releaseQuota } from './controllers/workloads/eviction.ts';
 export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 
 export { describeFailure } from './scheduler/topology/placement/failure.ts';
 export { hasTopologyAssignment, storedNodeUsageOf } from './scheduler/topology/admitted.ts';
-export { type PodCheck, currentWorkload } from './controllers/topology/check-pods.ts';
+export { type PodCheck, checkPods, currentWorkload } from './controllers/topology/check-pods.ts';
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 

@@ -1,12 +1,13 @@
 // Nodes and pod sets in a few characters, for the tests of topology.
 import { HOSTNAME_LABEL, Node, PodSet, Workload, defaultConfiguration } from '@sluice/api';
+import { podSize } from '../src/base/requests/pod-sets.ts';
+import { checkPods } from '../src/controllers/topology/check-pods.ts';
 import { readAssignment, writeAssignment } from '../src/scheduler/topology/assignment.ts';
+import { NodeCapacity } from '../src/scheduler/topology/nodes/capacity.ts';
+import { nodeInfoOf } from '../src/scheduler/topology/nodes/nodes.ts';
 import { topologyOptions } from '../src/scheduler/topology/options.ts';
 import { describeFailure } from '../src/scheduler/topology/placement/failure.ts';
 import { place } from '../src/scheduler/topology/placement/place.ts';
-import { nodeInfoOf } from '../src/scheduler/topology/nodes/nodes.ts';
-import { podSize } from '../src/scheduler/topology/nodes/pods.ts';
-import { NodeCapacity } from '../src/scheduler/topology/nodes/capacity.ts';
 
 export const [BLOCK, RACK, HOST] = ['block', 'rack', HOSTNAME_LABEL];
 export const LEVELS = [BLOCK, RACK, HOST];
@@ -152,3 +153,11 @@ export const assignmentsOf = ({ status }) =>
       stored ? spelled(readAssignment(stored)) : delayedTopologyRequest,
     )
     .join(' | ');
+
+/** Checks the Pods of the Workload 'train', and tells the scheduler what was found. */
+export function checkedPods(cluster, pods) {
+  const { scheduler, now } = cluster;
+  const result = checkPods(cluster.get('train'), pods, new Map(), scheduler.nodes, now);
+  scheduler.notePodFindings(cluster.get('train'), result, now);
+  return result;
+}

@@ -1,11 +1,10 @@
-import type { Pod, Workload } from '@sluice/api';
+import type { Workload } from '@sluice/api';
 import { timeLimitOf } from './model/time-limit.ts';
 import { policyReport, type PolicyReport } from './reports/policy-status.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import type { Amounts } from '../base/amounts.ts';
 import type { Charger } from './model/charger.ts';
-import type { PendingUngates } from '../controllers/topology/ungating.ts';
-import type { PodCheck } from '../controllers/topology/check-pods.ts';
+import type { NodeView, PodFindings } from './topology/repair/findings.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
 import type { Workbench } from './cache/cache.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
@@ -99,9 +98,14 @@ export class Scheduler {
     return Math.min(this.#topology.wakeAt, this.#queueCache.policies.wakeAt);
   }
 
-  /** Compares an admitted Workload's Pods with its places and their nodes. A second pass replaces the slots that are lost. */
-  survey(workload: Workload, pods: readonly Pod[], promises: PendingUngates, now: number): PodCheck {
-    return this.#topologySync.survey(workload, pods, promises, now);
+  /** The nodes and flavor tolerations, for checking the Pods of admitted Workloads. */
+  get nodes(): NodeView {
+    return this.#topologySync.nodeView;
+  }
+
+  /** Takes what a check of an admitted Workload's Pods has found. A second pass then replaces the failed nodes. */
+  notePodFindings(workload: Workload, findings: PodFindings, now: number): void {
+    this.#topologySync.noteFindings(workload, findings, now);
   }
 
   /** Takes back a reservation that the API server has refused. */

@@ -6,6 +6,7 @@ import {
   hasTopologyAssignment,
   firstWorkloadKeyOf,
   presentAmong,
+  checkPods,
   currentWorkload,
   type Index,
   type ReconcileResult,
@@ -59,8 +60,9 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
 
       const { present: members, wakeAt } = presentAmong(pods.list(byWorkloadLink, lineage), configuration, now);
       scheduling.change((scheduler) => {
-        const survey = scheduler.survey(workload, members, last?.pendingUngates ?? new Map(), now);
-        rounds.set(lineage, { ...survey, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
+        const check = checkPods(workload, members, last?.pendingUngates ?? new Map(), scheduler.nodes, now);
+        scheduler.notePodFindings(workload, check, now);
+        rounds.set(lineage, { ...check, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
       });
       const { due, effects, warnings, wakeAt: patientUntil } = rounds.get(lineage)!;
       for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) touchPod(keyOf(pod));

@@ -33,13 +33,12 @@ const pod = (name, index, { on, to = on, ending, phase, labels, annotations, gat
 
 function look(workload, pods, { nodes = SOUND, pendingUngates = new Map(), tolerations = [], ...options } = {}) {
   const capacity = capacityWith(nodes);
-  const around = {
+  const view = {
     options: { ...OPTIONS, ...options },
-    now: 0,
     nodeAt: (name) => capacity.nodeAt(name),
     tolerationsOf: () => tolerations,
   };
-  const found = checkPods(workload, pods, pendingUngates, around);
+  const found = checkPods(workload, pods, pendingUngates, view, 0);
   const nexts = [...found.due.values()].map((write) => write(0).next);
   const fates = nexts.map(
     ({ metadata, spec, status }) => `${metadata.name}>${status.phase ?? spec.nodeSelector[HOST]}`,

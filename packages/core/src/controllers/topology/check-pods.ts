@@ -1,53 +1,33 @@
-import {
-  Keys,
-  PODS_REMAINING,
-  findCondition,
-  isTrue,
-  keyOf,
-  timestamp,
-  type Pod,
-  type Toleration,
-  type Workload,
-} from '@sluice/api';
+import { Keys, PODS_REMAINING, findCondition, isTrue, keyOf, timestamp, type Pod, type Workload } from '@sluice/api';
 import { warning, type Effect, type KubeEvent } from '../../base/effects.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
-import { essentialPodSets } from '../../scheduler/model/shapes.ts';
-import { Draft } from '../workloads/draft.ts';
+import { essentialPodSets } from '../../base/requests/pod-sets.ts';
+import { placedSetsOf, updatesFor } from '../../scheduler/topology/admitted.ts';
 import {
   endsAtHost,
+  leafOf,
   withAssignedDomains,
   type AssignedDomains,
   type DomainAssignment,
 } from '../../scheduler/topology/assignment.ts';
-import type { TopologyOptions } from '../../scheduler/topology/options.ts';
-import { placedSetsOf, updatesFor } from '../../scheduler/topology/admitted.ts';
-import { healthOf, lostSlotsOf, isRunning, strandedPods, type WatchedPodSet, type Health } from './node-failures.ts';
-import type { PodFindings } from '../../scheduler/topology/repair/second-pass.ts';
-import { PINNED_AT, UnschedulableFinder } from './unschedulable.ts';
-import type { NodeInfo } from '../../scheduler/topology/nodes/nodes.ts';
+import type { NodeView, PodFindings } from '../../scheduler/topology/repair/findings.ts';
+import { Draft } from '../workloads/draft.ts';
+import { healthOf, isRunning, lostSlotsOf, strandedPods, type Health, type WatchedPodSet } from './node-failures.ts';
 import { impliedOffset, rankOf } from './ranks.ts';
+import { shrunk } from './shrinking.ts';
 import {
+  assignPods,
   hasBadOffset,
   isGated,
   isWaiting,
-  leafOf,
-  assignPods,
   targetOf,
   versionOf,
-  type PodSetState,
   type PendingUngates,
+  type PodSetState,
 } from './ungating.ts';
-import { shrunk } from './shrinking.ts';
-
-/** What a survey reads besides the Workload and its Pods. */
-export interface NodeView {
-  readonly options: TopologyOptions;
-  readonly now: number;
-  nodeAt(hostname: string): NodeInfo | undefined;
-  tolerationsOf(flavor: string): readonly Toleration[];
-}
+import { PINNED_AT, UnschedulableFinder } from './unschedulable.ts';
 
 /** How the Pods of an admitted Workload stand towards its places. */
 export interface PodCheck extends PodFindings {
@@ -79,7 +59,8 @@ export function checkPods(
   workload: Workload,
   pods: readonly Pod[],
   before: PendingUngates,
-  around: NodeView,
+  nodes: NodeView,
+  now: number,
 ): PodCheck {
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
@@ -89,7 +70,7 @@ export function checkPods(
   const pendingUngates = new Map<string, string>();
   const allWatched: WatchedPodSet[] = [];
   const smaller = new Map<string, AssignedDomains>();
-  const finder = new UnschedulableFinder(workload, around.now);
+  const finder = new UnschedulableFinder(workload, now);
   // A Pod that is its own job has no successor, so once it has left the gate no other node could serve it.
   const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
 
@@ -99,10 +80,10 @@ export function checkPods(
     const state: PodSetState = { podSet, assigned, pods: byPodSet.get(podSet.name) ?? [], offset, since };
     const tolerations = [
       ...[podSet.template.spec, ...updatesFor(workload, podSet.name)].flatMap((source) => source?.tolerations ?? []),
-      ...flavors.flatMap((flavor) => around.tolerationsOf(flavor)),
+      ...flavors.flatMap((flavor) => nodes.tolerationsOf(flavor)),
     ];
-    const isWatched = endsAtHost(assigned.levels) && around.options.maxFailedNodes > 0;
-    const health = (hostname: string): Health => healthOf(around.nodeAt(hostname), tolerations, around.options);
+    const isWatched = endsAtHost(assigned.levels) && nodes.options.maxFailedNodes > 0;
+    const health = (hostname: string): Health => healthOf(nodes.nodeAt(hostname), tolerations, nodes.options);
     const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'sound');
 
     const kept = shrunk(state, before, workload.spec.podSets.find(({ name }) => name === podSet.name)!.count);
@@ -127,8 +108,8 @@ export function checkPods(
   }
 
   const lostSlots = lostSlotsOf(canMove ? allWatched : []);
-  const { unschedulablePods, wakeAt } = finder;
-  const affected = lostSlots.size + unschedulablePods.slots.size > 0 ? allWatched : [];
+  const { findings, wakeAt } = finder;
+  const affected = lostSlots.size + findings.refusedSlots.size > 0 ? allWatched : [];
   const misnumbered = live.find(hasBadOffset);
   const problem = `No Pod of its pod set can be placed: the annotation ${Keys.podIndexOffset} is not a whole number`;
   return {
@@ -136,7 +117,7 @@ export function checkPods(
     pendingUngates,
     effects: smaller.size > 0 ? storeAssignments(workload, smaller, since) : finder.effects,
     lostSlots,
-    unschedulablePods,
+    ...findings,
     running: new Map(affected.map(({ state }) => [state.podSet.name, runningRanks(state)])),
     wakeAt,
     warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],

@@ -1,12 +1,10 @@
 import { tolerates, type Pod, type Toleration } from '@sluice/api';
-import type { AssignedDomains } from '../../scheduler/topology/assignment.ts';
+import { leafOf, type AssignedDomains } from '../../scheduler/topology/assignment.ts';
+import type { NodeInfo } from '../../scheduler/topology/nodes/nodes.ts';
 import type { TopologyOptions } from '../../scheduler/topology/options.ts';
 import { isLasting } from '../../scheduler/topology/placement/pod-set.ts';
-import { isGated, leafOf, targetOf, type PodSetState } from './ungating.ts';
-import type { NodeInfo } from '../../scheduler/topology/nodes/nodes.ts';
-
-/** By hostname and then by pod set, how many slots of a Workload are lost. */
-export type LostSlots = ReadonlyMap<string, ReadonlyMap<string, number>>;
+import type { LostSlots } from '../../scheduler/topology/repair/findings.ts';
+import { isGated, targetOf, type PodSetState } from './ungating.ts';
 
 export type Health = 'sound' | 'unfit' | 'gone';
 

@@ -1,5 +1,5 @@
-import type { AssignedDomains } from '../../scheduler/topology/assignment.ts';
-import { isGated, leafOf, targetOf, versionOf, type PodSetState, type PendingUngates } from './ungating.ts';
+import { leafOf, type AssignedDomains } from '../../scheduler/topology/assignment.ts';
+import { isGated, targetOf, versionOf, type PendingUngates, type PodSetState } from './ungating.ts';
 
 /** The layout cut down to `count` slots, if it has more. Those that Pods have stay, and then the first of the others. */
 export function shrunk(

@@ -1,9 +1,9 @@
 // All nodes and volumes of a cluster are kept, so each is cut down to what bears on topology.
 import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } from '@sluice/api';
 import { setIn, unlessEmpty, type Path } from '../../base/json.ts';
-import { essentialPodSets } from '../../scheduler/model/shapes.ts';
-import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volumes.ts';
+import { essentialPodSets } from '../../base/requests/pod-sets.ts';
 import { antiAffinityOf, hostPortsOf } from '../../scheduler/topology/conflicts.ts';
+import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volumes.ts';
 
 /** A heartbeat changes nothing of the result. */
 export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, status }: Node): Node {

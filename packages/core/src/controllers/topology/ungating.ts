@@ -1,7 +1,7 @@
 import { Keys, type Pod, type PodSet } from '@sluice/api';
-import type { AssignedDomains, DomainAssignment } from '../../scheduler/topology/assignment.ts';
+import { leafOf, type AssignedDomains, type DomainAssignment } from '../../scheduler/topology/assignment.ts';
 import { parseIndex } from '../../scheduler/topology/request.ts';
-import { rankOf, Slots } from './ranks.ts';
+import { Slots, rankOf } from './ranks.ts';
 
 /** One pod set of an admitted Workload, and its Pods that have not ended. */
 export interface PodSetState {
@@ -34,8 +34,6 @@ export const isWaiting = (pod: Pod): boolean =>
 /** The leaf that a Pod's node selector pins it to, spelled as `leafOf` spells a stop. */
 export const targetOf = ({ spec }: Pod, { levels }: AssignedDomains): string =>
   levels.map((level) => spec.nodeSelector?.[level] ?? '').join('/');
-
-export const leafOf = ({ values }: DomainAssignment): string => values.join('/');
 
 export function hasBadOffset({ metadata }: Pod): boolean {
   const offset = metadata.annotations?.[Keys.podIndexOffset];

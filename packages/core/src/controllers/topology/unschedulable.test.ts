@@ -1,8 +1,19 @@
-// Repairs, from the survey of the Pods to the stored Workload.
+// Repairs, from the check of the Pods to the stored Workload.
 import { Keys, Pod, defaultConfiguration, findCondition, isTrue, timestamp } from '@sluice/api';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../../test/cluster.ts';
-import { HOST, RACK, nodes, assignmentsOf, podSet, queue, tasFlavor, topology, work } from '../../../test/topology.ts';
+import {
+  HOST,
+  RACK,
+  checkedPods,
+  nodes,
+  assignmentsOf,
+  podSet,
+  queue,
+  tasFlavor,
+  topology,
+  work,
+} from '../../../test/topology.ts';
 import { bound, claimsOf, withDetails } from '../../../test/volumes.ts';
 import { trimPod } from '../pods/trim.ts';
 import { reconcileWorkload } from '../workloads/reconcile.ts';
@@ -43,7 +54,7 @@ function wait(cluster, seconds) {
   const store = (workload, effect) => effect && cluster.store(effect.next ?? { ...workload, status: effect.status });
   for (const end = cluster.now + seconds * 1000; cluster.now < end; cluster.now += 250) {
     if (isTrue(cluster.get('train'), 'Evicted')) break;
-    const { due, effects } = cluster.scheduler.survey(cluster.get('train'), cluster.pods, new Map(), cluster.now);
+    const { due, effects } = checkedPods(cluster, cluster.pods);
     store(cluster.get('train'), effects[0]);
     cluster.failed.push(...due.keys().map(({ metadata }) => metadata.name));
     cluster.pods = cluster.pods.filter((pod) => !due.has(pod));

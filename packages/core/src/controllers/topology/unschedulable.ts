@@ -1,14 +1,11 @@
 // Pods that kube-scheduler will not put where they are pinned, for a cause that placement does not know.
-import { findCondition, type Pod, type Workload } from '@sluice/api';
-import { z } from 'zod';
+import type { Pod, Workload } from '@sluice/api';
 import { update, type Effect } from '../../base/effects.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
-import { jsonAnnotation } from '../../scheduler/topology/json-annotation.ts';
+import { REFUSED_BY, admittedAt, readRefusedBy, type PodFindings } from '../../scheduler/topology/repair/findings.ts';
+import { slotsByHost } from './node-failures.ts';
 import { isGated, targetOf, type PodSetState } from './ungating.ts';
-import { slotsByHost, type LostSlots } from './node-failures.ts';
 
-/** On a Workload: the nodes that have refused the Pods of each pod set, since it was last admitted. */
-const REFUSED_BY = 'sluice.dev/refused-by';
 /** On a Pod that waited at its gate. Its `PodScheduled` condition has been False since it was created. */
 export const PINNED_AT = 'sluice.dev/pinned-at';
 
@@ -16,33 +13,12 @@ const GRACE_MS = 60_000;
 /** A cause that so many nodes share is not one that another would cure. */
 const MAX_REFUSING_NODES = 64;
 
-const Stored = z.object({ admittedAt: z.number(), nodes: z.record(z.string(), z.array(z.string())) });
-
 /** A Pod that has been unschedulable for a minute. */
 interface Stuck {
   readonly pod: Pod;
   readonly leaf: string;
   readonly cause: string;
 }
-
-/** What is to be done about the unschedulable Pods of a Workload. */
-export interface UnschedulablePods {
-  /** The slots that are to move, if there are other nodes for them. */
-  readonly slots: LostSlots;
-  /** Why the first of those Pods does not run. */
-  readonly cause: string | undefined;
-}
-
-const NONE_UNSCHEDULABLE: UnschedulablePods = { slots: new Map(), cause: undefined };
-
-/** By pod set, the hostnames that its Pods are not to be sent to again. */
-export function readRefusedBy(workload: Workload): Map<string, readonly string[]> {
-  const record = jsonAnnotation(workload.metadata.annotations?.[REFUSED_BY], Stored);
-  return new Map(record?.admittedAt === admittedAt(workload) ? Object.entries(record.nodes) : []);
-}
-
-const admittedAt = (workload: Workload): number =>
-  Date.parse(findCondition(workload, 'Admitted')?.lastTransitionTime ?? '');
 
 /** Looks at the Pods of one Workload, a pod set at a time. */
 export class UnschedulableFinder {
@@ -63,12 +39,12 @@ export class UnschedulableFinder {
     this.#refusedBy = readRefusedBy(workload);
   }
 
-  get unschedulablePods(): UnschedulablePods {
+  get findings(): Pick<PodFindings, 'refusedSlots' | 'unschedulable'> {
     const [first] = this.#stuck.toSorted((a, b) => (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1));
-    if (!first) return NONE_UNSCHEDULABLE;
+    if (!first) return { refusedSlots: this.#slots, unschedulable: undefined };
     const cause = `Pod ${first.pod.metadata.name} is pinned to ${first.leaf}, where kube-scheduler does not put it: ${first.cause}`;
     // No slot moves before the node is on record, so that a restart cannot send it back.
-    return { slots: this.#hasNewNodes ? new Map() : this.#slots, cause };
+    return { refusedSlots: this.#hasNewNodes ? new Map() : this.#slots, unschedulable: cause };
   }
 
   get effects(): Effect[] {

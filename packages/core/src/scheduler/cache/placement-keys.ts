@@ -1,7 +1,7 @@
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import { conflictsBetween, type ConflictSpec } from '../topology/conflicts.ts';
 import type { WorkloadConstraints } from '../topology/constraints.ts';
 import type { NodeCapacity } from '../topology/nodes/capacity.ts';
-import { conflictsBetween, type ConflictSpec } from '../topology/conflicts.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { WorkloadIndex } from './workload-index.ts';
 
 /**

@@ -1,15 +1,16 @@
 import { holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
-import { PlacementCache } from '../admission/placement.ts';
 import { sameJson } from '../../base/json.ts';
+import { PlacementCache } from '../admission/placement.ts';
 import type { Shape } from '../model/shapes.ts';
-import type { TopologyOptions } from '../topology/options.ts';
-import { nodeUsageOf, hasTopologyAssignment } from '../topology/admitted.ts';
-import type { PlacementContext } from '../topology/placement/place.ts';
-import { SecondPass, type PodFindings } from '../topology/repair/second-pass.ts';
-import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';
-import { sameAmounts } from '../topology/nodes/nodes.ts';
-import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
+import { hasTopologyAssignment, nodeUsageOf } from '../topology/admitted.ts';
+import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
+import { sameAmounts } from '../topology/nodes/nodes.ts';
+import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';
+import type { TopologyOptions } from '../topology/options.ts';
+import type { PlacementContext } from '../topology/placement/place.ts';
+import type { PodFindings } from '../topology/repair/findings.ts';
+import { SecondPass } from '../topology/repair/second-pass.ts';
 
 /** What a Workload's room was last worked out from. */
 interface UsageSource {
@@ -107,9 +108,13 @@ export class TopologyCache {
   }
 
   /** Says whether that was news. */
-  noteFindings(object: Workload, { lostSlots, unschedulablePods, running }: PodFindings, now: number): boolean {
+  noteFindings(
+    object: Workload,
+    { lostSlots, refusedSlots, unschedulable, running }: PodFindings,
+    now: number,
+  ): boolean {
     const pass = this.#secondPasses.get(keyOf(object));
-    if (!pass?.hasSameAdmission(object) || !pass.noteFindings({ lostSlots, unschedulablePods, running }, now))
+    if (!pass?.hasSameAdmission(object) || !pass.noteFindings({ lostSlots, refusedSlots, unschedulable, running }, now))
       return false;
     this.#reschedule(keyOf(object));
     return true;

@@ -1,16 +1,16 @@
-import { keyOf, Keys, type Node, type Pod, type Workload } from '@sluice/api';
-import type { PendingUngates } from '../../controllers/topology/ungating.ts';
-import { checkPods, type PodCheck } from '../../controllers/topology/check-pods.ts';
+import { Keys, keyOf, type Node, type Workload } from '@sluice/api';
 import { nodeInfoOf } from '../topology/nodes/nodes.ts';
-import type { QueueCache } from './queue-cache.ts';
-import type { WorkloadIndex } from './workload-index.ts';
+import type { NodeView, PodFindings } from '../topology/repair/findings.ts';
 import type { ChangeLog } from './change-log.ts';
-import type { TopologyCache } from './topology-cache.ts';
 import { PlacementKeys } from './placement-keys.ts';
+import type { QueueCache } from './queue-cache.ts';
+import type { TopologyCache } from './topology-cache.ts';
+import type { WorkloadIndex } from './workload-index.ts';
 
 /** What topology asks of the scheduler between cycles: it passes on changes of room, and runs second passes. */
 export class TopologySync {
   readonly placementKeys: PlacementKeys;
+  readonly nodeView: NodeView;
   readonly #topology: TopologyCache;
   readonly #index: WorkloadIndex;
   readonly #queueCache: QueueCache;
@@ -18,6 +18,11 @@ export class TopologySync {
 
   constructor(topology: TopologyCache, index: WorkloadIndex, queueCache: QueueCache, changeLog: ChangeLog) {
     this.placementKeys = new PlacementKeys(topology.capacity, index);
+    this.nodeView = {
+      options: topology.nodes.options,
+      nodeAt: (hostname) => topology.capacity.nodeAt(hostname),
+      tolerationsOf: (flavor) => queueCache.flavors.get(flavor)?.spec.tolerations ?? [],
+    };
     this.#topology = topology;
     this.#index = index;
     this.#queueCache = queueCache;
@@ -32,16 +37,8 @@ export class TopologySync {
     for (const key of workloads) this.#changeLog.changes.workloads.add(key);
   }
 
-  survey(object: Workload, pods: readonly Pod[], pendingUngates: PendingUngates, now: number): PodCheck {
-    const { capacity, options } = this.#topology.nodes;
-    const found = checkPods(object, pods, pendingUngates, {
-      options,
-      now,
-      nodeAt: (hostname) => capacity.nodeAt(hostname),
-      tolerationsOf: (flavor) => this.#queueCache.flavors.get(flavor)?.spec.tolerations ?? [],
-    });
-    if (this.#topology.noteFindings(object, found, now)) this.#changeLog.changes.workloads.add(keyOf(object));
-    return found;
+  noteFindings(object: Workload, findings: PodFindings, now: number): void {
+    if (this.#topology.noteFindings(object, findings, now)) this.#changeLog.changes.workloads.add(keyOf(object));
   }
 
   /** Has the queues of the flavors that gained room looked at again. */

@@ -1,7 +1,7 @@
 import { formatAmount } from '@sluice/api';
-import type { Container, LimitRange, PodSet, PodSetRequest, FieldError, ResourceList } from '@sluice/api';
+import type { LimitRange, PodSet, PodSetRequest, FieldError, ResourceList } from '@sluice/api';
 import type { RuntimeClass, Workload } from '@sluice/api';
-import { podSize } from '../topology/nodes/pods.ts';
+import { essentialPodSets, podSize } from '../../base/requests/pod-sets.ts';
 import { addTo, type Amounts } from '../../base/amounts.ts';
 import type { Charger } from './charger.ts';
 import { podCharges, type ChargeRules } from '../../base/requests/charges.ts';
@@ -204,28 +204,3 @@ function listOf(perPod: Amounts, count: number): ResourceList | undefined {
   const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);
   return totals.length > 0 ? Object.fromEntries(totals) : undefined;
 }
-
-/** A Workload's pod sets, cut down to what bears on scheduling. */
-export function essentialPodSets({ spec, status }: Workload): PodSet[] {
-  return spec.podSets.map(({ name, count, minCount, topologyRequest, template: { spec: pod = {} } }) => ({
-    name,
-    count: Math.max(0, count - (status?.reclaimablePods?.find((pods) => pods.name === name)?.count ?? 0)),
-    minCount,
-    topologyRequest,
-    template: {
-      spec: {
-        containers: pod.containers?.map(essentialContainer),
-        initContainers: pod.initContainers?.map(essentialContainer),
-        resources: pod.resources,
-        overhead: pod.overhead,
-        resourceClaims: pod.resourceClaims,
-        runtimeClassName: pod.runtimeClassName,
-        nodeSelector: pod.nodeSelector,
-        tolerations: pod.tolerations,
-        affinity: pod.affinity?.nodeAffinity && { nodeAffinity: pod.affinity.nodeAffinity },
-      },
-    },
-  }));
-}
-
-const essentialContainer = ({ resources, restartPolicy }: Container): Container => ({ resources, restartPolicy });

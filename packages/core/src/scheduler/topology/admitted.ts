@@ -8,10 +8,9 @@ import {
   type Workload,
 } from '@sluice/api';
 import type { Amounts } from '../../base/amounts.ts';
-import { essentialPodSets } from '../model/shapes.ts';
+import { essentialPodSets, podSize } from '../../base/requests/pod-sets.ts';
 import { endsAtHost, readAssignment, type AssignedDomains } from './assignment.ts';
 import type { NodeUsage } from './nodes/usage.ts';
-import { podSize } from './nodes/pods.ts';
 
 export interface SizedPodSet {
   readonly podSet: PodSet;

@@ -21,6 +21,8 @@ const MAX_DOMAINS_PER_SLICE = 100_000;
 
 export const endsAtHost = (levels: readonly string[]): boolean => levels.at(-1) === HOSTNAME_LABEL;
 
+export const leafOf = ({ values }: DomainAssignment): string => values.join('/');
+
 export function readAssignment({ levels, slices }: TopologyAssignment): AssignedDomains {
   const domains = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) => {
     const domainAt = (i: number, times = 1): DomainAssignment => ({

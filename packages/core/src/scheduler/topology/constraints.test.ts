@@ -1,14 +1,14 @@
 // Volumes, host ports and anti-affinity, through the whole scheduler.
 import { Keys, Pod, matchesSelector } from '@sluice/api';
-import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../../test/cluster.ts';
+import { policy } from '../../../test/manifests.ts';
 import {
   BLOCK,
   HOST,
   RACK,
-  nodes,
   assignmentsOf,
+  nodes,
   podSet,
   queue,
   slices,
@@ -16,9 +16,9 @@ import {
   topology,
   work,
 } from '../../../test/topology.ts';
-import { policy } from '../../../test/manifests.ts';
 import { bound, claimsOf, withDetails } from '../../../test/volumes.ts';
 import { trimPod } from '../../controllers/pods/trim.ts';
+import * as fc from 'fast-check';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const inZone = (zone) => ({ cpu: 4, labels: { [ZONE]: zone } });

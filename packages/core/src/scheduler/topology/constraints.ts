@@ -1,6 +1,6 @@
 import { Keys, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
+import { antiAffinityOf, hostPortsOf, type ConflictSpec, type Labels } from './conflicts.ts';
 import { POD_DETAILS, readPodDetails, type PodDetails } from './pod-details.ts';
-import { antiAffinityOf, hostPortsOf, type Labels, type ConflictSpec } from './conflicts.ts';
 
 /** What the Pods of one pod set ask of their surroundings. It is no part of a shape, since few Workloads share it. */
 export interface PodSetConstraints {

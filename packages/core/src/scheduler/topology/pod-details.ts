@@ -1,10 +1,10 @@
 // What placement must know of a job's Pods, and the templates in its Workload do not say.
 import type { Workload } from '@sluice/api';
 import { z } from 'zod';
-import type { JobPodSet } from '../../sdk/contract.ts';
 import { update, type Effect } from '../../base/effects.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import { withAnnotations } from '../../base/metadata.ts';
+import type { JobPodSet } from '../../sdk/contract.ts';
 import { jsonAnnotation } from './json-annotation.ts';
 
 export const POD_DETAILS = 'sluice.dev/pod-details';

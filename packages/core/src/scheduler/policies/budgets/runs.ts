@@ -2,7 +2,7 @@
 import { findCondition, holdsQuota, isTrue, keyOf, Keys, PODS_REMAINING, type Workload } from '@sluice/api';
 import { FlavorResources, sameCharges } from '../../quota/flavor-resources.ts';
 import { addTo, type Amounts } from '../../../base/amounts.ts';
-import { essentialPodSets } from '../../model/shapes.ts';
+import { essentialPodSets } from '../../../base/requests/pod-sets.ts';
 import type { WorkloadInfo, HeldQuota } from '../../model/workload-info.ts';
 import { podSetQuotasOf } from '../../model/facts.ts';
 

@@ -1,5 +1,4 @@
 import { Keys, Pod } from '@sluice/api';
-import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
   BLOCK,
@@ -7,21 +6,22 @@ import {
   LEVELS,
   RACK,
   admitted,
-  toPlaceOf,
   assignedFrom,
+  capacityWith,
   node,
   placed,
   podSet,
   podSpec,
-  capacityWith,
+  toPlaceOf,
   treeSpec,
 } from '../../../../test/topology.ts';
-import { essentialPodSets } from '../../model/shapes.ts';
+import { essentialPodSets, podSize } from '../../../base/requests/pod-sets.ts';
 import { nodeUsageOf } from '../admitted.ts';
-import { nodeInfoOf } from './nodes.ts';
-import { boundPodOf, podSize } from './pods.ts';
 import { NodeCapacity } from './capacity.ts';
+import { nodeInfoOf } from './nodes.ts';
+import { boundPodOf } from './pods.ts';
 import { hostsIn } from './tree.ts';
+import * as fc from 'fast-check';
 
 const OURS = { [Keys.workload]: 'train', [Keys.podSetRequiredTopology]: RACK };
 const bound = (nodeName, cpu, { annotations = {}, phase = 'Running' } = {}) =>

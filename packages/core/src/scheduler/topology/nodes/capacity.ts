@@ -1,15 +1,15 @@
 import { Keys, type Workload } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
+import { SAME_NODE, type ConflictSpec, type Labels, type Namespaces } from '../conflicts.ts';
 import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
-import { SAME_NODE, type Labels, type Namespaces, type ConflictSpec } from '../conflicts.ts';
-import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
-import { forEachDomain, type NodeUsage } from './usage.ts';
-import { CapacityTable, type TableEntry, type CapacityView } from './table.ts';
-import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
-import { sameNode, type NodeInfo } from './nodes.ts';
-import { BoundPods, type BoundPod } from './pods.ts';
 import { AntiAffinities } from './anti-affinities.ts';
+import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
+import { sameNode, type NodeInfo } from './nodes.ts';
+import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
+import { BoundPods, type BoundPod } from './pods.ts';
+import { CapacityTable, type CapacityView, type TableEntry } from './table.ts';
 import { DomainTree, type Host, type TreeSpec } from './tree.ts';
+import { forEachDomain, type NodeUsage } from './usage.ts';
 import { Volumes } from './volumes.ts';
 
 interface KnownNode extends Host {

@@ -1,7 +1,7 @@
-import type { Namespaces, ConflictSpec } from '../conflicts.ts';
-import { forEachDomain, type NodeUsage } from './usage.ts';
-import type { TableEntry, CapacityView } from './table.ts';
+import type { ConflictSpec, Namespaces } from '../conflicts.ts';
 import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
+import type { CapacityView, TableEntry } from './table.ts';
+import { forEachDomain, type NodeUsage } from './usage.ts';
 
 /** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
 export class CapacityOverlay implements CapacityView {

@@ -1,21 +1,21 @@
-import { Keys, nanosToAmount, type Pod, type PodSpec } from '@sluice/api';
+import { Keys, type Pod, type PodSpec } from '@sluice/api';
+import type { Amounts } from '../../../base/amounts.ts';
 import { sameJson } from '../../../base/json.ts';
 import { hasEnded } from '../../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../../base/pods/lookup.ts';
-import type { Amounts } from '../../../base/amounts.ts';
-import { podRequests, type PodDefaults } from '../../../base/requests/pod-requests.ts';
+import { podSize } from '../../../base/requests/pod-sets.ts';
 import {
   antiAffinityOf,
   conflictsBetween,
-  hostPortsOf,
   hasPortsOrAntiAffinity,
-  type Namespaces,
+  hostPortsOf,
   type ConflictSpec,
+  type Namespaces,
 } from '../conflicts.ts';
-import type { CapacityTable } from './table.ts';
-import type { ConflictingPods } from './placed-pod-sets.ts';
-import { sameAmounts } from './nodes.ts';
 import type { AntiAffinities } from './anti-affinities.ts';
+import { sameAmounts } from './nodes.ts';
+import type { ConflictingPods } from './placed-pod-sets.ts';
+import type { CapacityTable } from './table.ts';
 
 /** A Pod that is bound to a node and has not ended. */
 export interface BoundPod {
@@ -36,15 +36,6 @@ export const TOPOLOGY_ANNOTATIONS = [
   Keys.podSetSliceRequiredTopology,
   Keys.podSetSliceRequiredTopologyConstraints,
 ];
-
-/** What one Pod takes of a node. Unlike its charge in quota, nothing is excluded or transformed. */
-export function podSize(spec: PodSpec | undefined, defaults?: PodDefaults): Amounts {
-  const size = new Map([['pods', 1n]]);
-  for (const [resource, nanos] of podRequests(spec ?? {}, defaults)) {
-    if (nanos > 0n && resource !== 'pods') size.set(resource, nanosToAmount(resource, nanos));
-  }
-  return size;
-}
 
 /** By the containers that watched Pods share, the size of the last Pod that had them. */
 const lastSizes = new WeakMap<object, Amounts>();

@@ -1,8 +1,8 @@
 import type { Toleration } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import { domainIdOf } from './usage.ts';
-import type { TableEntry, CapacityTable } from './table.ts';
 import type { NodeInfo } from './nodes.ts';
+import type { CapacityTable, TableEntry } from './table.ts';
+import { domainIdOf } from './usage.ts';
 
 /** A node and its row in the ledger. */
 export interface Host {

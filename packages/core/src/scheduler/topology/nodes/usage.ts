@@ -1,5 +1,5 @@
-import { endsAtHost, type AssignedDomains } from '../assignment.ts';
 import type { Amounts } from '../../../base/amounts.ts';
+import { endsAtHost, type AssignedDomains } from '../assignment.ts';
 import type { ConflictSpec } from '../conflicts.ts';
 
 /** The room that one pod set takes. */

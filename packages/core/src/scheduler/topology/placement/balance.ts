@@ -1,7 +1,7 @@
 // Balanced placement: as few domains as possible, and the smallest share among them as large as possible.
-import { childrenOf, domainsAt, sumUp, type DomainCapacity } from './domain-capacity.ts';
 import { sliceCount, type TopologyDemand } from './demand.ts';
-import { handDown, leaderOrder, plainOrder, wholeLoad, type SlicePlacement, type DomainShare } from './fill.ts';
+import { childrenOf, domainsAt, sumUp, type DomainCapacity } from './domain-capacity.ts';
+import { handDown, leaderOrder, plainOrder, wholeLoad, type DomainShare, type SlicePlacement } from './fill.ts';
 import { tightestSet } from './tightest-set.ts';
 
 /** The children of one domain, less all that is too small for a share of `threshold` slices. */

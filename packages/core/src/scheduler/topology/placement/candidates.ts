@@ -1,9 +1,9 @@
 import { HOSTNAME_LABEL } from '@sluice/api';
-import { EXCLUDED, matchesVolumeAffinity } from '../nodes/eligibility.ts';
+import { SAME_NODE } from '../conflicts.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
+import { EXCLUDED, matchesVolumeAffinity } from '../nodes/eligibility.ts';
 import { comparePaths, positionIn, type Domain, type Host } from '../nodes/tree.ts';
 import type { VolumeAffinity } from '../nodes/volumes.ts';
-import { SAME_NODE } from '../conflicts.ts';
 import { fitting, type FitInputs } from './measure.ts';
 
 export type Role = 'workers' | 'leader';

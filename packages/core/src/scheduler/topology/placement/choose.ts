@@ -1,14 +1,14 @@
 import { balance } from './balance.ts';
-import { childrenOf, domainsAt, levelOf, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
 import { sliceCount, type TopologyDemand } from './demand.ts';
+import { childrenOf, domainsAt, levelOf, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
 import {
   fill,
   leaderHostIn,
   leaderOrder,
   plainOrder,
   wholeLoad,
-  type SlicePlacement,
   type DomainShare,
+  type SlicePlacement,
 } from './fill.ts';
 
 /** What each of the chosen domains of the slice level takes. */

@@ -1,8 +1,8 @@
 import type { TopologyRequest } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
+import type { ConflictSpec } from '../conflicts.ts';
 import type { NodeFilter } from '../nodes/eligibility.ts';
 import type { VolumeAffinity } from '../nodes/volumes.ts';
-import type { ConflictSpec } from '../conflicts.ts';
 
 /** The Pods of one pod set. */
 export interface PodSetDemand {

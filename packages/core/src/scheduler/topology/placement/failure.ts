@@ -1,10 +1,10 @@
+import { SAME_NODE } from '../conflicts.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import { exclusionOf } from '../nodes/eligibility.ts';
 import type { CapacityView } from '../nodes/table.ts';
-import type { NodeCapacity } from '../nodes/capacity.ts';
-import { SAME_NODE } from '../conflicts.ts';
 import { hostsIn, type Domain } from '../nodes/tree.ts';
+import type { PodSetDemand, TopologyDemand } from './demand.ts';
 import { domainsAt, type DomainCapacity } from './domain-capacity.ts';
-import type { TopologyDemand, PodSetDemand } from './demand.ts';
 import { conflictKeys, isLocalKey, limitsOf } from './limits.ts';
 import { needsOf } from './measure.ts';
 

@@ -1,5 +1,5 @@
-import { childrenOf, levelOf, type DomainCapacity } from './domain-capacity.ts';
 import { sliceCount, unitAt, type TopologyDemand } from './demand.ts';
+import { childrenOf, levelOf, type DomainCapacity } from './domain-capacity.ts';
 
 /** What one domain is to take. */
 export interface DomainShare {

@@ -1,13 +1,13 @@
 // Host ports and anti-affinity, as a limit on the Pods that each node may take.
 import { HOSTNAME_LABEL } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
-import type { PodSetPlacement } from '../nodes/usage.ts';
-import type { CapacityView } from '../nodes/table.ts';
-import type { ConflictingPods } from '../nodes/placed-pod-sets.ts';
-import type { NodeInfo } from '../nodes/nodes.ts';
-import type { NodeCapacity } from '../nodes/capacity.ts';
-import type { Domain } from '../nodes/tree.ts';
 import { SAME_NODE, conflictsBetween, hasPortsOrAntiAffinity, type ConflictSpec } from '../conflicts.ts';
+import type { NodeCapacity } from '../nodes/capacity.ts';
+import type { NodeInfo } from '../nodes/nodes.ts';
+import type { ConflictingPods } from '../nodes/placed-pod-sets.ts';
+import type { CapacityView } from '../nodes/table.ts';
+import type { Domain } from '../nodes/tree.ts';
+import type { PodSetPlacement } from '../nodes/usage.ts';
 
 export const NO_LIMIT = 2 ** 31;
 

@@ -1,9 +1,9 @@
+import type { NodeCapacity } from '../nodes/capacity.ts';
 import { EXCLUDED, type Scorer } from '../nodes/eligibility.ts';
 import type { CapacityView } from '../nodes/table.ts';
-import type { NodeCapacity } from '../nodes/capacity.ts';
 import type { Domain } from '../nodes/tree.ts';
+import type { PodSetDemand, TopologyDemand } from './demand.ts';
 import { capacityOf, sumUp, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
-import type { TopologyDemand, PodSetDemand } from './demand.ts';
 import { NO_LIMIT, conflictKeys, isLocalKey, limitsOf, type Limits } from './limits.ts';
 
 /** One resource that a Pod needs. */

@@ -1,17 +1,17 @@
-import type { TopologyOptions } from '../options.ts';
-import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
-import type { CapacityView } from '../nodes/table.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
-import type { Domain } from '../nodes/tree.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
+import type { CapacityView } from '../nodes/table.ts';
+import type { Domain } from '../nodes/tree.ts';
+import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
+import type { TopologyOptions } from '../options.ts';
 import { assign, toAssignedDomains, type LeafAssignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { topologyDemandOf, type TopologyDemand } from './demand.ts';
 import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
 import { hasConflicts } from './limits.ts';
 import { fitInputsOf, measure, type Measurements } from './measure.ts';
+import { perPodConstraintOf, placeOneByOne } from './one-by-one.ts';
 import { podSetDemandOf, type PodSetToPlace } from './pod-set.ts';
-import { placeOneByOne, perPodConstraintOf } from './one-by-one.ts';
 
 /** All that a placement reads. */
 export interface PlacementContext {

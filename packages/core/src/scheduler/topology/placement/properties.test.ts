@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { LEVELS, OPTIONS, toPlaceOf, layers, podSet, capacityWith } from '../../../../test/topology.ts';
-import { replaceSlots } from '../repair/replace.ts';
+import { LEVELS, OPTIONS, capacityWith, layers, podSet, toPlaceOf } from '../../../../test/topology.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
+import { replaceSlots } from '../repair/replace.ts';
 import { place } from './place.ts';
 
 const upTo = (max: number, min = 0) => fc.integer({ min, max });

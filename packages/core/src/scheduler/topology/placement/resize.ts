@@ -1,8 +1,8 @@
 // An elastic job changes its size while its Pods run, so those keep their places and only the added ones need any.
 import type { DomainAssignment } from '../assignment.ts';
-import type { NodeUsage, PodSetPlacement } from '../nodes/usage.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
-import { toAssignedDomains, mergeDomains } from './assign.ts';
+import type { NodeUsage, PodSetPlacement } from '../nodes/usage.ts';
+import { mergeDomains, toAssignedDomains } from './assign.ts';
 import type { PodSetToPlace } from './pod-set.ts';
 
 export interface Resizing {

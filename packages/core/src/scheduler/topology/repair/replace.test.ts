@@ -4,16 +4,16 @@ import {
   HOST,
   OPTIONS,
   RACK,
-  toPlaceOf,
-  layers,
   assignedFrom,
-  podSet,
   capacityWith,
+  layers,
+  podSet,
   slices,
   spelled,
+  toPlaceOf,
 } from '../../../../test/topology.ts';
-import { describeFailure } from '../placement/failure.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
+import { describeFailure } from '../placement/failure.ts';
 import { replaceSlots } from './replace.ts';
 
 const inRack = { required: RACK };

@@ -1,10 +1,9 @@
-import { endsAtHost, type AssignedDomains, type DomainAssignment } from '../assignment.ts';
-import { incompleteDomains, toAssignedDomains, mergeDomains, domainsFromSlots } from '../placement/assign.ts';
-import { topologyDemandOf, type TopologyDemand, type PodSetDemand } from '../placement/demand.ts';
-import { podSetDemandOf, type PodSetToPlace } from '../placement/pod-set.ts';
-import { placeDemand, type PlacementContext, type Unplaced } from '../placement/place.ts';
-import { leafOf } from '../../../controllers/topology/ungating.ts';
+import { endsAtHost, leafOf, type AssignedDomains, type DomainAssignment } from '../assignment.ts';
 import type { CapacityOverlay } from '../nodes/overlay.ts';
+import { domainsFromSlots, incompleteDomains, mergeDomains, toAssignedDomains } from '../placement/assign.ts';
+import { topologyDemandOf, type PodSetDemand, type TopologyDemand } from '../placement/demand.ts';
+import { placeDemand, type PlacementContext, type Unplaced } from '../placement/place.ts';
+import { podSetDemandOf, type PodSetToPlace } from '../placement/pod-set.ts';
 
 /** What a replacement goes by, besides the pod set's own places. */
 export interface ReplacementHints {

@@ -1,13 +1,12 @@
 // The two reasons to place a Workload that already holds quota.
 import { keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
-import { readAssignment, withAssignedDomains, writeAssignment, type AssignedDomains } from '../assignment.ts';
 import { flavorsFor, updatesFor, type SizedPodSet } from '../admitted.ts';
-import type { PodSetToPlace } from '../placement/pod-set.ts';
-import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
+import { readAssignment, withAssignedDomains, writeAssignment, type AssignedDomains } from '../assignment.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
-import type { LostSlots } from '../../../controllers/topology/node-failures.ts';
+import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
+import type { PodSetToPlace } from '../placement/pod-set.ts';
+import { readRefusedBy, type LostSlots, type PodFindings } from './findings.ts';
 import { replaceSlots, without } from './replace.ts';
-import { readRefusedBy } from '../../../controllers/topology/unschedulable.ts';
 
 export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean =>
   delayedTopologyRequest === 'Pending';
@@ -37,14 +36,11 @@ export function withDelayedPlaced(
   return { ...admission, podSetAssignments };
 }
 
-/** By pod set, the ranks whose Pods are on their nodes. */
-export type RunningRanks = ReadonlyMap<string, ReadonlySet<number>>;
-
 /** The Workload's admission, with other places for the slots that it has lost. */
 export function withSlotsReplaced(
   workload: Workload,
   lostSlots: LostSlots,
-  running: RunningRanks,
+  running: PodFindings['running'],
   sized: readonly SizedPodSet[],
   context: PlacementContext,
 ): Admission | Unplaced {

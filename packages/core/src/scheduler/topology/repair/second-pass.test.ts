@@ -1,4 +1,4 @@
-// The scheduler, a survey and the life cycle together, with each write stored as it is planned.
+// The scheduler, the check of the Pods and the life cycle together, with each write stored at once.
 import { Keys, defaultConfiguration, findCondition, isTrue } from '@sluice/api';
 import { describe, expect, test } from 'vitest';
 import { Cluster } from '../../../../test/cluster.ts';
@@ -6,6 +6,7 @@ import {
   ADMITTED_AT,
   RACK,
   check,
+  checkedPods,
   nodes,
   assignmentsOf,
   podSet,
@@ -24,7 +25,7 @@ function wait(cluster, seconds) {
   let warnings = [];
   for (const end = cluster.now + seconds * 1000; ; cluster.now += 100) {
     const workload = cluster.get('train');
-    if (isTrue(workload, 'Admitted')) cluster.scheduler.survey(workload, [], new Map(), cluster.now);
+    if (isTrue(workload, 'Admitted')) checkedPods(cluster, []);
     cluster.decide();
     const circumstances = {
       standing: cluster.scheduler.standingOf('default/train'),

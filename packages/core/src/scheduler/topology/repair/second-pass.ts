@@ -1,12 +1,11 @@
 import { isTrue, type Admission, type Workload } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
-import type { TopologyOptions } from '../options.ts';
 import type { SizedPodSet } from '../admitted.ts';
+import type { TopologyOptions } from '../options.ts';
 import { describeFailure } from '../placement/failure.ts';
 import type { PlacementContext, Unplaced } from '../placement/place.ts';
-import type { LostSlots } from '../../../controllers/topology/node-failures.ts';
-import { isDelayed, withDelayedPlaced, withSlotsReplaced, type RunningRanks } from './revise.ts';
-import type { UnschedulablePods } from '../../../controllers/topology/unschedulable.ts';
+import type { LostSlots, PodFindings } from './findings.ts';
+import { isDelayed, withDelayedPlaced, withSlotsReplaced } from './revise.ts';
 
 /** What is to become of the places of a Workload that holds quota. */
 export interface SecondPassStatus {
@@ -20,13 +19,6 @@ export interface SecondPassStatus {
   readonly lastFailure?: string;
   /** Why one of its Pods does not run where it is pinned. */
   readonly unschedulable?: string;
-}
-
-/** What a survey has found wrong with a Workload's places. */
-export interface PodFindings {
-  readonly lostSlots: LostSlots;
-  readonly unschedulablePods: UnschedulablePods;
-  readonly running: RunningRanks;
 }
 
 const FIRST_WAIT_MS = 1000;
@@ -72,7 +64,7 @@ export class SecondPass {
 
   get status(): SecondPassStatus {
     const failedNodes = this.#findings && [...this.#findings.lostSlots.keys()].sort();
-    const cause = this.#findings?.unschedulablePods.cause;
+    const cause = this.#findings?.unschedulable;
     const unschedulable =
       cause && this.#noReplacement ? `${cause} No other node can take it: ${this.#noReplacement}` : cause;
     const status = { failedNodes, unschedulable, ...this.#outcome };
@@ -96,14 +88,11 @@ export class SecondPass {
 
   /** Says whether that was news. */
   noteFindings(findings: PodFindings, now: number): boolean {
-    const spell = ({ lostSlots, unschedulablePods }: PodFindings): string =>
-      JSON.stringify(
-        [lostSlots, unschedulablePods.slots].map((some) => [...some].map(([node, slots]) => [node, ...slots])),
-      );
+    const spell = ({ lostSlots, refusedSlots }: PodFindings): string =>
+      JSON.stringify([lostSlots, refusedSlots].map((some) => [...some].map(([node, slots]) => [node, ...slots])));
     const before = this.#findings;
     this.#findings = findings;
-    if (before && spell(before) === spell(findings))
-      return before.unschedulablePods.cause !== findings.unschedulablePods.cause;
+    if (before && spell(before) === spell(findings)) return before.unschedulable !== findings.unschedulable;
     // A revision may be on its way to the store, so its room stays booked even if the node has recovered.
     if (!this.#outcome.newAdmission) this.#reset();
     this.#schedule(now);
@@ -140,13 +129,13 @@ export class SecondPass {
 
   /** Failed nodes come first, and all at once. Of those that refused a Pod, each is left as soon as it can be. */
   #replace(sized: readonly SizedPodSet[], context: PlacementContext): Admission | Unplaced {
-    const { lostSlots, unschedulablePods, running } = this.#findings!;
+    const { lostSlots, refusedSlots, running } = this.#findings!;
     const replace = (slots: LostSlots): Admission | Unplaced =>
       withSlotsReplaced(this.#workload, slots, running, sized, context);
     if (lostSlots.size > 0) return replace(lostSlots);
-    const whole = replace(unschedulablePods.slots);
-    if (!('explain' in whole) || unschedulablePods.slots.size === 1) return whole;
-    const parts = unschedulablePods.slots.entries().map((part) => replace(new Map([part])));
+    const whole = replace(refusedSlots);
+    if (!('explain' in whole) || refusedSlots.size === 1) return whole;
+    const parts = refusedSlots.entries().map((part) => replace(new Map([part])));
     return parts.find((part) => !('explain' in part)) ?? whole;
   }
 
@@ -168,7 +157,7 @@ export class SecondPass {
       ? admissionChecks.every(({ state }) => state === 'Ready')
       : failedNodes.length > 0
         ? unhealthyNodes.length > 0
-        : Boolean(this.#findings?.unschedulablePods.slots.size);
+        : Boolean(this.#findings?.refusedSlots.size);
     if (!isReady || newAdmission || eviction) this.dueAt = undefined;
     // The wait gives a node time to recover, and a wider failure time to show.
     else this.dueAt ??= this.#isDelayed ? now : now + FIRST_WAIT_MS;
