@@ -27,11 +27,11 @@ export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts
 export { Informer, type InformerOptions } from './informer/informer.ts';
 export type { EventReport } from './writes/events.ts';
 export type { Lane } from './writes/lanes.ts';
-export type { Plan, Write, WriteLane } from './writes/write.ts';
+export type { WritePlan, Write, WriteLane } from './writes/write.ts';
 export { WriteQueue, type WriteQueueOptions, type WriteStats } from './writes/write-queue.ts';
 export { type ElectionOptions, LeaderElection } from './election/leader-election.ts';
 export { createAuthority, issueCertificate, type KeyPair } from './webhooks/certificates.ts';
 export type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from './webhooks/review.ts';
 export { serveWebhooks, type WebhookOptions, type WebhookServer } from './webhooks/server.ts';
 export { Gatekeeper, type User } from './serving/gatekeeper.ts';
-export { Refused } from './serving/refused.ts';
+export { HttpError } from './serving/http-error.ts';

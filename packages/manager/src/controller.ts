@@ -5,26 +5,26 @@ import { Client, type Clock, type Log, type Random, type Transport, type WriteQu
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
 import { WorkloadPods } from './pods/workload-pods.ts';
-import { Adoption } from './runtime/adoption.ts';
-import { Cache } from './runtime/cache.ts';
-import { Inquiry } from './runtime/inquiry.ts';
-import { Planner } from './runtime/planner.ts';
-import type { Duty, Module, Runtime } from './runtime/runtime.ts';
-import { Scheduling } from './runtime/scheduling.ts';
-import { dynamicQuota } from './subjects/dynamic-quota.ts';
-import { elastic } from './subjects/elastic.ts';
-import { devices } from './subjects/devices.ts';
-import { finalizers } from './subjects/finalizers.ts';
-import { importedPods } from './subjects/imported-pods.ts';
-import { jobs } from './subjects/jobs.ts';
-import { latePods } from './subjects/late-pods.ts';
-import { policies } from './subjects/policies.ts';
-import { provisioning } from './subjects/provisioning.ts';
-import { queues } from './subjects/queues.ts';
-import { topology } from './subjects/topology.ts';
-import { strandedPods } from './subjects/stranded-pods.ts';
-import { unlistedJobs } from './subjects/unlisted-jobs.ts';
-import { workloads } from './subjects/workloads.ts';
+import { AdoptedJobs } from './reconcile/adopted-jobs.ts';
+import { Cache } from './cache/cache.ts';
+import { ApiReader } from './cache/api-reader.ts';
+import { ReconcileLoop } from './reconcile/loop.ts';
+import type { LeaderTask, Module, Runtime } from './runtime.ts';
+import { SchedulingLoop } from './scheduling/loop.ts';
+import { dynamicQuota } from './controllers/dynamic-quota.ts';
+import { elastic } from './controllers/elastic.ts';
+import { devices } from './controllers/devices.ts';
+import { finalizers } from './controllers/finalizers.ts';
+import { importedPods } from './controllers/imported-pods.ts';
+import { jobs } from './controllers/jobs.ts';
+import { latePods } from './controllers/late-pods.ts';
+import { policies } from './controllers/policies.ts';
+import { provisioning } from './controllers/provisioning.ts';
+import { queues } from './controllers/queues.ts';
+import { topology } from './controllers/topology.ts';
+import { strandedPods } from './controllers/stranded-pods.ts';
+import { unlistedJobs } from './controllers/unlisted-jobs.ts';
+import { workloads } from './controllers/workloads.ts';
 
 export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
   readonly configuration: Configuration;
@@ -72,7 +72,7 @@ export function withRequired(enabled: readonly Adapter[]): Adapter[] {
 /** Watches, decides and writes. It has no server, timer or socket of its own, so a simulation can run it as it is. */
 export class Controller {
   readonly runtime: Runtime;
-  readonly #duties: Duty[] = [];
+  readonly #duties: LeaderTask[] = [];
   readonly #stopping = new AbortController();
 
   constructor(options: ControllerOptions) {
@@ -84,20 +84,30 @@ export class Controller {
       random,
       log,
       isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
-      onFacts: (facts) => planner.outdate(facts),
+      onFacts: (facts) => reconcilers.invalidate(facts),
       onUnreadable(object, problem) {
         if (options.onUnreadable) return options.onUnreadable(object, problem);
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem });
-        planner.record(warning(object, 'Unreadable', `Sluice cannot read this ${object.kind}: ${problem}`));
+        reconcilers.record(warning(object, 'Unreadable', `Sluice cannot read this ${object.kind}: ${problem}`));
       },
     });
-    const inquiry = new Inquiry(client, cache);
-    const planner = new Planner({ client, clock, random, log, mayWrite, timeoutMs, cache, inquiry, configuration });
-    const scheduling = new Scheduling({
+    const apiReader = new ApiReader(client, cache);
+    const reconcilers = new ReconcileLoop({
+      client,
+      clock,
+      random,
+      log,
+      mayWrite,
+      timeoutMs,
+      cache,
+      apiReader,
+      configuration,
+    });
+    const scheduling = new SchedulingLoop({
       scheduler: new Scheduler(schedulerOptions(configuration)),
       clock,
       log,
-      unwritten: () => planner.queue.backlog('admit'),
+      unwritten: () => reconcilers.queue.backlog('admit'),
     });
     const external = configuration.integrations.externalFrameworks ?? [];
     const adapters = withRequired(options.adapters);
@@ -110,15 +120,15 @@ export class Controller {
       clock,
       random,
       log,
-      adoption: new Adoption(),
+      adoptedJobs: new AdoptedJobs(),
       cache,
-      inquiry,
-      planner,
+      apiReader,
+      reconcilers,
       scheduling,
-      pods: new WorkloadPods({ adapters, cache, client, clock, configuration, log, planner, signal }),
+      pods: new WorkloadPods({ adapters, cache, client, clock, configuration, log, reconcilers, signal }),
       copyListeners: [],
       writeRules: { mayWrite, timeoutMs },
-      whileLeading: (duty) => void this.#duties.push(duty),
+      whileLeading: (task) => void this.#duties.push(task),
       signal,
     };
     for (const install of MODULES) install(this.runtime);
@@ -136,15 +146,15 @@ export class Controller {
     if (afresh) await this.runtime.cache.refresh();
     if (this.#stopping.signal.aborted) return;
     this.runtime.scheduling.start();
-    this.runtime.planner.start();
-    for (const duty of this.#duties) duty.start();
+    this.runtime.reconcilers.start();
+    for (const task of this.#duties) task.start();
   }
 
   /** Stops deciding, and resolves when nothing that was sent can still be stored. */
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.runtime.scheduling.stop();
-    await Promise.all([this.runtime.planner.queue.stop(), ...this.#duties.map(async (duty) => duty.stop?.())]);
+    await Promise.all([this.runtime.reconcilers.queue.stop(), ...this.#duties.map(async (task) => task.stop?.())]);
     this.runtime.cache.stop();
   }
 }

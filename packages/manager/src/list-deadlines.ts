@@ -1,8 +1,8 @@
 // How long the manager goes on without a kind that it needs.
 import { InputError } from '@sluice/api';
 import { sleep } from '@sluice/kube';
-import type { Runtime } from './runtime/runtime.ts';
-import type { Watch } from './runtime/watch.ts';
+import type { Runtime } from './runtime.ts';
+import type { Watch } from './cache/watch.ts';
 
 const causesOf = (watches: readonly Watch[]): string =>
   [...new Set(watches.flatMap(({ failure }) => failure ?? []))].map((cause) => `: ${cause}`).join('');
@@ -54,7 +54,7 @@ export function whileAbleToLead({ configuration, cache, clock }: Runtime): Promi
   const { promise, reject } = Promise.withResolvers<never>();
   const failingSince = new Map<Watch, number>();
   cache.listenToHealth((watch) => {
-    if (!cache.lacking().includes(watch)) return void failingSince.delete(watch);
+    if (!cache.failingRequired().includes(watch)) return void failingSince.delete(watch);
     const since = failingSince.get(watch) ?? clock.monotonic();
     failingSince.set(watch, since);
     if (clock.monotonic() - since < renewDeadline) return;

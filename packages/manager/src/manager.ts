@@ -20,10 +20,10 @@ import { withFields } from './logs/log.ts';
 import { dumpQueues } from './logs/scheduler.ts';
 import type { Role } from './metrics/metrics.ts';
 import { serveProfiles } from './profiles/server.ts';
-import type { Runtime } from './runtime/runtime.ts';
+import type { Runtime } from './runtime.ts';
 import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
-import { serveObservers } from './servers/observers.ts';
+import { serveObservability } from './observability.ts';
 import { localVisibility, withdrawVisibility } from './visibility/local.ts';
 import { webhookConfigurations } from './webhooks/configurations.ts';
 import { guardDefaultQueues } from './webhooks/default-queues.ts';
@@ -66,7 +66,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
 
   const { runtime } = controller;
   let isServing = false;
-  const health = await serveHealth(configuration, () => isServing && runtime.cache.lacking().length === 0);
+  const health = await serveHealth(configuration, () => isServing && runtime.cache.failingRequired().length === 0);
   servers.defer(() => health?.close().closeAllConnections());
   const profiles = addressOf(configuration.pprofBindAddress);
   if (profiles) servers.use(await serveProfiles(profiles, runtime));
@@ -122,9 +122,9 @@ async function serve(
   const { runtime } = controller;
   const { configuration, adapters, log } = runtime;
   const tls = tlsOptions(configuration);
-  const username = await persistently(runtime, () => whoAmI(runtime.client));
-  if (local && !local.takeOver) await persistently(runtime, () => refuseForeignInstallation(runtime));
-  if (local) await persistently(runtime, () => installApis(runtime));
+  const username = await retrying(runtime, () => whoAmI(runtime.client));
+  if (local && !local.takeOver) await retrying(runtime, () => refuseForeignInstallation(runtime));
+  if (local) await retrying(runtime, () => installApis(runtime));
 
   guardDefaultQueues(runtime, username);
   const [endpoint] = await Promise.all([
@@ -138,14 +138,13 @@ async function serve(
   webhooks.reload(endpoint.certificate.current);
   endpoint.certificate.listen((renewed) => webhooks.reload(renewed));
   servers.defer(() => webhooks.close());
-  await serveObservers(runtime, endpoint, { version, role }, servers);
+  await serveObservability(runtime, endpoint, { version, role }, servers);
   const { clientConfig } = endpoint;
   if (!clientConfig) return;
   const configurations = webhookConfigurations({ configuration, adapters, username, clientConfig });
-  await persistently(runtime, () => installLocally(runtime, configurations));
+  await retrying(runtime, () => installLocally(runtime, configurations));
   if (!configuration.featureGates.VisibilityOnDemand) return withdrawVisibility(runtime);
-  for (const object of localVisibility(configuration))
-    await persistently(runtime, () => installLocally(runtime, [object]));
+  for (const object of localVisibility(configuration)) await retrying(runtime, () => installLocally(runtime, [object]));
   servers.defer(() => withdrawVisibility(runtime));
 }
 
@@ -157,7 +156,7 @@ async function whoAmI(client: Client): Promise<string> {
 }
 
 /** Retries a step of the start while the API server is out of reach, and says so once. A refusal ends the start. */
-async function persistently<T>({ clock, random, log, signal }: Runtime, step: () => Promise<T>): Promise<T> {
+async function retrying<T>({ clock, random, log, signal }: Runtime, step: () => Promise<T>): Promise<T> {
   for (let failures = 1; ; failures++) {
     try {
       return await step();

@@ -2,7 +2,7 @@ import { Keys, kinds } from '@sluice/api';
 import { silentLog } from '@sluice/kube';
 import { expect, test } from 'vitest';
 
-import { calmManager } from './calm.ts';
+import { simulatedManager } from './simulated-manager.ts';
 
 const template = { spec: { containers: [{ name: 'main' }] } };
 const valuesPerLevel = [{ universal: 'r1' }];
@@ -17,8 +17,8 @@ const status = {
 };
 
 test('a follower keeps nothing of Workloads that have come and gone', async () => {
-  const follower = await calmManager({}, silentLog, { leads: false });
-  const takeBacklog = async () => (await follower.runtime.planner.preview({ isFirst: false })).length;
+  const follower = await simulatedManager({}, silentLog, { leads: false });
+  const takeBacklog = async () => (await follower.runtime.reconcilers.preview({ isFirst: false })).length;
   await takeBacklog();
   for (const name of ['a', 'b', 'c']) {
     const metadata = { name, annotations: { [Keys.elasticJob]: 'true' } };

@@ -1,7 +1,7 @@
 import { InputError, customResourceDefinitions, parseConfiguration } from '@sluice/api';
 import { getIn } from '@sluice/core';
 import type { Client, ResourceType } from '@sluice/kube';
-import { previewTakeover, type Disturbance, type Installation } from '@sluice/manager';
+import { previewTakeover, type TakeoverAction, type Installation } from '@sluice/manager';
 
 import { mayNameCode } from '../adapters/origin.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
@@ -19,7 +19,7 @@ export interface PreflightFlags extends ConnectionFlags {
   output?: 'json';
 }
 
-type Finding = Omit<Disturbance, 'action'> & { action: Disturbance['action'] | 'refuse' };
+type Finding = Omit<TakeoverAction, 'action'> & { action: TakeoverAction['action'] | 'refuse' };
 
 const CRD: ResourceType = {
   apiVersion: 'apiextensions.k8s.io/v1',

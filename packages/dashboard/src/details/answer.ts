@@ -1,7 +1,7 @@
 // What a view asks for beyond the rows of the feed.
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
 import { storedNodeUsageOf } from '@sluice/core/internal';
-import { Refused, type Client } from '@sluice/kube';
+import { HttpError, type Client } from '@sluice/kube';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Detail, Explanation, History, Leaf, Line, TableName } from '../protocol.ts';
@@ -25,24 +25,24 @@ export async function answer(
   inquiry: Inquiry,
 ): Promise<Detail | Line | History | Explanation | Leaf[]> {
   const { mirror, rights } = inquiry;
-  if (!Object.hasOwn(mirror.sheets, name)) throw new Refused(404, 'There is no such kind.');
+  if (!Object.hasOwn(mirror.sheets, name)) throw new HttpError(404, 'There is no such kind.');
   const [{ table }, key] = [mirror.sheets[name as TableName], path.join('/')];
   await demand(rights, table.kind, namespaceOf(key) || undefined);
   await table.start();
   const object = table.objects.get(key);
-  if (!object) throw new Refused(404, `This ${table.kind.kind} does not exist.`);
+  if (!object) throw new HttpError(404, `This ${table.kind.kind} does not exist.`);
 
   if (topic === 'object') return detailOf(object, inquiry);
   if (topic === 'history') return mirror.histories.of(name as TableName, key);
   if (topic === 'line') return lineOf(object, inquiry);
   if (topic === 'explain' && name === 'workloads') return explanationOf(key, inquiry);
   if (topic === 'map' && name === 'topologies') return leavesOf(object as Topology, inquiry);
-  throw new Refused(404, 'There is no such question.');
+  throw new HttpError(404, 'There is no such question.');
 }
 
 async function demand(rights: Rights, type: ResourceType, namespace?: string): Promise<void> {
   if (await rights.may('list', type, namespace)) return;
-  throw new Refused(403, `You may not list ${type.plural}${namespace ? ' in this namespace' : ''}.`);
+  throw new HttpError(403, `You may not list ${type.plural}${namespace ? ' in this namespace' : ''}.`);
 }
 
 async function detailOf(object: KubeObject, { client, rights }: Inquiry): Promise<Detail> {

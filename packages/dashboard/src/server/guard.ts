@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isIPv4 } from 'node:net';
-import { Refused } from '@sluice/kube';
+import { HttpError } from '@sluice/kube';
 
 export const SECURITY_HEADERS = {
   'content-security-policy':
@@ -18,6 +18,7 @@ export const isLoopback = (host: string): boolean =>
 /** Without a token, nothing else keeps a foreign site from reading the cluster through its visitor's browser. */
 export function refuseForeignSites({ host = '', origin }: IncomingHttpHeaders): void {
   const own = URL.parse(`http://${host}`);
-  if (!own || !isLoopback(own.hostname)) throw new Refused(403, 'The Host header must name this machine.');
-  if (origin !== undefined && origin !== own.origin) throw new Refused(403, 'Other sites may not read the dashboard.');
+  if (!own || !isLoopback(own.hostname)) throw new HttpError(403, 'The Host header must name this machine.');
+  if (origin !== undefined && origin !== own.origin)
+    throw new HttpError(403, 'Other sites may not read the dashboard.');
 }

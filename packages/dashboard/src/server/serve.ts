@@ -5,7 +5,7 @@ import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadPage } from '#page';
 import { InputError, type Configuration, type KubeObject } from '@sluice/api';
-import { Gatekeeper, messageOf, Refused, systemClock, type Client, type Log } from '@sluice/kube';
+import { Gatekeeper, messageOf, HttpError, systemClock, type Client, type Log } from '@sluice/kube';
 import { answer } from '../details/answer.ts';
 import { Mirror } from '../mirror/mirror.ts';
 import { serveFeed } from './feed.ts';
@@ -52,13 +52,13 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
   async function identify(request: IncomingMessage): Promise<Rights> {
     if (!needsToken) return ALL_RIGHTS;
     const user = await gatekeeper.authenticate(request);
-    if (!user) throw new Refused(401, 'This dashboard needs a bearer token.');
+    if (!user) throw new HttpError(401, 'This dashboard needs a bearer token.');
     return rightsOf(user, gatekeeper);
   }
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!needsToken) refuseForeignSites(request.headers);
-    if (request.method !== 'GET') throw new Refused(405, 'The dashboard only reads.');
+    if (request.method !== 'GET') throw new HttpError(405, 'The dashboard only reads.');
     const [, first = '', topic = '', ...rest] = request.url!.split('?')[0]!.split('/');
     if (first !== 'api') {
       // Every other path is one of the page's own.
@@ -81,10 +81,10 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
   const server = createServer((request, response) => {
     response.setHeaders(new Map(Object.entries(SECURITY_HEADERS)));
     respond(request, response).catch((error: unknown) => {
-      if (!(error instanceof Refused)) log.warn('Failed to answer a request.', { error: messageOf(error) });
+      if (!(error instanceof HttpError)) log.warn('Failed to answer a request.', { error: messageOf(error) });
       if (response.headersSent) return;
       const { status, message } =
-        error instanceof Refused ? error : new Refused(500, "The dashboard's log has the cause.");
+        error instanceof HttpError ? error : new HttpError(500, "The dashboard's log has the cause.");
       response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(message);
     });
   });

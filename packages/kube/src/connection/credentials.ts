@@ -30,7 +30,7 @@ export class Credentials {
   }
 
   /** The credential, unless it has to be looked up again. */
-  get atHand(): Credential | undefined {
+  get cached(): Credential | undefined {
     return performance.now() < this.#expiresAt ? this.#latest : undefined;
   }
 

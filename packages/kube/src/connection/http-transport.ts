@@ -7,7 +7,7 @@ import type { Credential, Credentials } from './credentials.ts';
 import { exchange, type Reply } from './exchange.ts';
 import { type Channel, Pools } from './pools.ts';
 import { bodyOf, errorOf, errorOfStatus, linesOf, type Status } from './responses.ts';
-import { despiteThrottling } from './throttling.ts';
+import { retryThrottled } from './throttling.ts';
 
 export interface HttpOptions {
   server: URL;
@@ -47,7 +47,7 @@ export class HttpTransport implements Transport {
       const channel = urgent ? 'lease' : method === 'GET' ? 'reads' : 'writes';
       const send = (): Promise<unknown> => this.#send(channel, request, signal, deadline);
       const repeats = channel === 'reads' || (channel === 'writes' && this.#options.repeatsWrites);
-      return await (repeats ? despiteThrottling(send, deadline, signal) : send());
+      return await (repeats ? retryThrottled(send, deadline, signal) : send());
     } finally {
       cancel();
     }
@@ -90,7 +90,7 @@ export class HttpTransport implements Transport {
 
   async #credential(signal: AbortSignal): Promise<Credential> {
     const { credentials } = this.#options;
-    const credential = credentials.atHand ?? (await unlessAborted(credentials.get(), signal));
+    const credential = credentials.cached ?? (await unlessAborted(credentials.get(), signal));
     if (this.#closed) throw new Error('The connection is closed.');
     return credential;
   }

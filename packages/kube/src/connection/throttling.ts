@@ -8,7 +8,7 @@ const mostRepeats = 10;
  * Repeats a request that the server turns away with a 429, when it says to, as long as that is before the deadline.
  * Otherwise one throttled page would lose a whole list.
  */
-export async function despiteThrottling<T>(send: () => Promise<T>, deadline: number, signal: AbortSignal): Promise<T> {
+export async function retryThrottled<T>(send: () => Promise<T>, deadline: number, signal: AbortSignal): Promise<T> {
   for (let repeats = 0; ; repeats++) {
     try {
       return await send();

@@ -6,7 +6,7 @@ import { ApiError, hasStatus } from '../client/transport.ts';
 import { type Backoff, delayAfter } from '../runtime/backoff.ts';
 import { type Clock, type Random, sleep, yieldTurn } from '../runtime/clock.ts';
 import { guarded, type Log, messageOf } from '../runtime/log.ts';
-import { type Consumer, Ledger } from './ledger.ts';
+import { type Consumer, VersionTracker } from './version-tracker.ts';
 
 export interface InformerOptions extends Selection, Consumer {
   client: Client;
@@ -42,7 +42,7 @@ export class Informer {
   readonly #options: InformerOptions;
   readonly #selection: Selection;
   readonly #resource: string;
-  readonly #ledger: Ledger;
+  readonly #versions: VersionTracker;
   readonly #stopping = new AbortController();
   /** Ends the current watch or wait, so that the next list begins at once. */
   #interrupt = new AbortController();
@@ -61,7 +61,7 @@ export class Informer {
     this.#options = options;
     this.#selection = { namespace, labelSelector, fieldSelector };
     this.#resource = `${type.apiVersion}/${type.plural}`;
-    this.#ledger = new Ledger(type, {
+    this.#versions = new VersionTracker(type, {
       onChange: (object, key) => this.#deliver(object, () => options.onChange(object, key)),
       onDelete: (object) => this.#deliver(object, () => options.onDelete(object)),
     });
@@ -90,24 +90,24 @@ export class Informer {
 
   /** Delivers the response to a write, or a live read, ahead of the watch. Older events for it are then ignored. */
   acknowledge(object: KubeObject): void {
-    this.#ledger.acknowledge(object);
+    this.#versions.acknowledge(object);
   }
 
   /** Whether every change up to this version has been delivered. All resources of one etcd share their versions. */
   hasReached(version: string): boolean {
-    return !isLater(version, this.#ledger.position);
+    return !isLater(version, this.#versions.position);
   }
 
   /** The version that the consumer has of an object, if any. */
   versionOf(ref: ObjectRef): string | undefined {
-    return this.#ledger.versionOf(ref);
+    return this.#versions.versionOf(ref);
   }
 
   async #run(): Promise<void> {
     const { clock, random } = this.#options;
     const { signal } = this.#stopping;
     while (!signal.aborted) {
-      const newest = this.#ledger.newest;
+      const newest = this.#versions.newest;
       this.#interrupt = new AbortController();
       const interrupted = AbortSignal.any([signal, this.#interrupt.signal]);
       const relists = new Set(this.#relists);
@@ -135,13 +135,13 @@ export class Informer {
     let version: string | undefined;
     for await (const page of client.pages(type, { ...this.#selection, signal: this.#stopping.signal })) {
       // The list is a consistent read, so it can predate what we had only if the server lost its history.
-      if (!version && isLater(newestBefore, page.resourceVersion)) this.#ledger.forgetVersions();
+      if (!version && isLater(newestBefore, page.resourceVersion)) this.#versions.forgetVersions();
       version ??= page.resourceVersion;
       this.#isUninstalled = false;
       for (const [index, object] of page.items.entries()) {
         if (index % listedAtOnce === 0) await yieldTurn(clock);
         present.add(keyOf(object.metadata));
-        this.#ledger.listed(object);
+        this.#versions.listed(object);
       }
       this.#progress = Math.max(this.#progress, present.size);
     }
@@ -169,14 +169,14 @@ export class Informer {
       return await isUninstalled(client, type);
     } catch (error) {
       // Few users may read CRDs. Discovery alone is enough for them, as long as no object is dropped for it.
-      if (hasStatus(error, 403) && this.#ledger.size === 0) return !(await isServed(client, type));
+      if (hasStatus(error, 403) && this.#versions.size === 0) return !(await isServed(client, type));
       throw error;
     }
   }
 
   #endList(version: string, present: ReadonlySet<string>): void {
     this.#progress = 0;
-    this.#ledger.endList(version, present);
+    this.#versions.endList(version, present);
     if (!this.#markSynced || this.#stopping.signal.aborted) return;
     this.#markSynced();
     this.#markSynced = undefined;
@@ -198,7 +198,7 @@ export class Informer {
     try {
       await client.watch(type, {
         ...this.#selection,
-        resourceVersion: this.#ledger.position,
+        resourceVersion: this.#versions.position,
         // Watches end at different times, which also spreads them over the API servers again.
         timeoutSeconds: Math.round(300 * (1 + random())),
         signal: AbortSignal.any([interrupted, silence.signal]),
@@ -209,7 +209,7 @@ export class Informer {
         onEvent: (event) => {
           heardAt = clock.monotonic();
           this.#failures = 0;
-          this.#ledger.watched(event);
+          this.#versions.watched(event);
         },
       });
     } catch (error) {

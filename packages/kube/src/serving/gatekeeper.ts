@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Client } from '../client/client.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { type Log, messageOf } from '../runtime/log.ts';
-import { Refused } from './refused.ts';
+import { HttpError } from './http-error.ts';
 
 interface Runtime {
   readonly client: Client;
@@ -53,7 +53,7 @@ export class Gatekeeper {
     if (!token) return undefined;
     type Status = { authenticated?: boolean; user: User };
     const { authenticated, user } = await this.#review<Status>('authentication.k8s.io/v1', 'TokenReview', { token });
-    if (!authenticated) throw new Refused(401, 'The token is not valid.');
+    if (!authenticated) throw new HttpError(401, 'The token is not valid.');
     return user;
   }
 
@@ -61,7 +61,7 @@ export class Gatekeeper {
   async authorize(user: User, target: Target): Promise<void> {
     if (await this.allows(user, 'get', target)) return;
     const what = 'path' in target ? target.path : `${target.resource}/${target.subresource} of "${target.name}"`;
-    throw new Refused(403, `User "${user.username}" may not get ${what}.`);
+    throw new HttpError(403, `User "${user.username}" may not get ${what}.`);
   }
 
   async allows({ username, ...user }: User, verb: string, target: Target): Promise<boolean> {
@@ -88,7 +88,8 @@ export class Gatekeeper {
     const key = hash('sha256', JSON.stringify(spec));
     let status = this.#reviews.get(key)?.status;
     if (!status) {
-      if (this.#underWay >= MOST_REVIEWS_AT_ONCE) throw new Refused(429, 'Too many callers are being checked at once.');
+      if (this.#underWay >= MOST_REVIEWS_AT_ONCE)
+        throw new HttpError(429, 'Too many callers are being checked at once.');
       status = this.#ask(apiVersion, kind, spec);
       status.catch(() => this.#reviews.delete(key));
       this.#reviews.set(key, { until: now + TRUST_MS, status });
@@ -104,7 +105,7 @@ export class Gatekeeper {
       return (await client.create<{ status: unknown }>(type, { metadata: {}, spec }, { timeoutMs: 10_000 })).status;
     } catch (error) {
       log.warn('Cannot check a caller.', { kind, error: messageOf(error) });
-      throw new Refused(503, `The API server did not answer a ${kind}.`);
+      throw new HttpError(503, `The API server did not answer a ${kind}.`);
     } finally {
       this.#underWay--;
     }

@@ -62,9 +62,9 @@ export async function serveWebhooks(options: WebhookOptions): Promise<WebhookSer
     port: (server.address() as AddressInfo).port,
     reload: (certificate) => server.setSecureContext(contextOf(certificate)),
     async close() {
-      const impatience = setTimeout(() => server.closeAllConnections(), closeGraceMs);
+      const forceClose = setTimeout(() => server.closeAllConnections(), closeGraceMs);
       await new Promise((resolve) => server.close(resolve));
-      clearTimeout(impatience);
+      clearTimeout(forceClose);
     },
   };
 }

@@ -3,7 +3,7 @@ import type { KubeObject, ResourceType } from '../client/objects.ts';
 import { hasStatus } from '../client/transport.ts';
 import type { Clock, Random } from '../runtime/clock.ts';
 import { KeyQueue } from '../runtime/key-queue.ts';
-import { type Outcome, outcomeOf } from './flight.ts';
+import { type Outcome, outcomeOf } from './in-flight-write.ts';
 
 export interface EventReport {
   /** What the Event is about. Only its type, name and UID are kept. */

@@ -5,7 +5,7 @@ import type { WriteLane } from './write.ts';
 export type Lane = WriteLane | 'events';
 export const lanes: readonly Lane[] = ['act', 'admit', 'report', 'events'];
 
-interface Allowance {
+interface Limits {
   inFlight: number;
   pace?: RateLimit;
 }
@@ -15,7 +15,7 @@ const busyAbove = 8;
 /** An API server that takes longer over an urgent write has its hands full, be it with the requests of others. */
 const slowMs = 60;
 /** A burst has gaps. What only informs waits for one that lasts. */
-const calmAfterMs = 500;
+const idleAfterMs = 500;
 
 /** Decides when each lane may send. Every lane has room of its own, so none starves and none blocks another. */
 export class Lanes {
@@ -23,11 +23,11 @@ export class Lanes {
   readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #waiting: (lane: Lane) => number;
   readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
-  readonly #allowances: Record<Lane, { calm: Allowance; busy?: Allowance }> = {
-    act: { calm: { inFlight: 16 } },
-    admit: { calm: { inFlight: 16 }, busy: { inFlight: 6 } },
-    report: { calm: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
-    events: { calm: { inFlight: 8, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
+  readonly #allowances: Record<Lane, { idle: Limits; busy?: Limits }> = {
+    act: { idle: { inFlight: 16 } },
+    admit: { idle: { inFlight: 16 }, busy: { inFlight: 6 } },
+    report: { idle: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
+    events: { idle: { inFlight: 8, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
   };
 
   constructor(waiting: (lane: Lane) => number) {
@@ -52,8 +52,8 @@ export class Lanes {
 
   leave(lane: Lane, sentAt: number, now: number): void {
     this.inFlight[lane]--;
-    if (!this.#allowances[lane].calm.pace && now - sentAt > slowMs) {
-      this.#busyUntil.report = this.#busyUntil.events = now + calmAfterMs;
+    if (!this.#allowances[lane].idle.pace && now - sentAt > slowMs) {
+      this.#busyUntil.report = this.#busyUntil.events = now + idleAfterMs;
     }
   }
 
@@ -68,12 +68,12 @@ export class Lanes {
     }
   }
 
-  #allowance(lane: Lane, now: number): Allowance {
-    const { calm, busy = calm } = this.#allowances[lane];
+  #allowance(lane: Lane, now: number): Limits {
+    const { idle, busy = idle } = this.#allowances[lane];
     // On a cluster that is never calm, Events must not wait until they are dropped.
-    if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return calm;
+    if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return idle;
     const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
-    if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + calmAfterMs;
-    return above > busyAbove || now < this.#busyUntil[lane] ? busy : calm;
+    if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + idleAfterMs;
+    return above > busyAbove || now < this.#busyUntil[lane] ? busy : idle;
   }
 }

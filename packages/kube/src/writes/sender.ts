@@ -4,7 +4,7 @@ import { ApiError } from '../client/transport.ts';
 import { type Backoff, delayAfter } from '../runtime/backoff.ts';
 import type { Clock, Random } from '../runtime/clock.ts';
 import type { Log } from '../runtime/log.ts';
-import type { Outcome } from './flight.ts';
+import type { Outcome } from './in-flight-write.ts';
 import { type Lane, Lanes } from './lanes.ts';
 
 export interface SenderOptions {

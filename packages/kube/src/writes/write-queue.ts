@@ -6,15 +6,15 @@ import { sleep } from '../runtime/clock.ts';
 import { KeyQueue } from '../runtime/key-queue.ts';
 import { guarded } from '../runtime/log.ts';
 import { type EventReport, Events } from './events.ts';
-import { Flight, type Outcome } from './flight.ts';
+import { InFlightWrite, type Outcome } from './in-flight-write.ts';
 import { type Lane, lanes } from './lanes.ts';
 import { type OutcomeCounts, Sender, type SenderOptions } from './sender.ts';
-import { Subject } from './subject.ts';
-import { fingerprintOf, type Plan, targetOf, type Write, type WriteLane } from './write.ts';
+import { KeyState } from './key-state.ts';
+import { fingerprintOf, type WritePlan, targetOf, type Write, type WriteLane } from './write.ts';
 
 export interface WriteQueueOptions extends SenderOptions {
   /** What a subject needs written, given all that is known now. It is called often, and must not wait. */
-  plan(key: string): Plan;
+  plan(key: string): WritePlan;
   /** The cached version of the object at which a write aims, or undefined if there is none. */
   versionOf(write: Write): string | undefined;
   /** Puts an object that the server returned into the cache. */
@@ -31,8 +31,8 @@ export interface WriteStats {
 const sliceMs = 10;
 const slicePlans = 500;
 /** With so many writes in flight the server has work for a while, and changes are cheaper to plan in batches. */
-const gatherFrom = 6;
-const gatherMs = 15;
+const batchFrom = 6;
+const batchMs = 15;
 const resendBackoff: Backoff = { firstMs: 200, longestMs: 15_000 };
 const planBackoff: Backoff = { firstMs: 1000, longestMs: 300_000 };
 /** The wait for a `wakeAt` that has already passed, which would otherwise spin. */
@@ -49,8 +49,8 @@ export class WriteQueue {
   readonly #alarm: Alarm;
   readonly #touched = new KeyQueue();
   readonly #lines: Record<WriteLane, KeyQueue> = { act: new KeyQueue(), admit: new KeyQueue(), report: new KeyQueue() };
-  readonly #subjects = new Map<string, Subject>();
-  readonly #flights = new Map<string, Flight>();
+  readonly #subjects = new Map<string, KeyState>();
+  readonly #writesInFlight = new Map<string, InFlightWrite>();
   #isScheduled = false;
   #isStopped = false;
 
@@ -73,15 +73,15 @@ export class WriteQueue {
   }
 
   /** Whether a write of a subject's last plan was refused, or keeps failing. It is still tried again. */
-  isTurnedDown(key: string, write: Write): boolean {
-    return this.#subjects.get(key)?.isTurnedDown(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
+  isFailing(key: string, write: Write): boolean {
+    return this.#subjects.get(key)?.isFailing(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
   }
 
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
   isInFlight(target: Pick<Write, 'type' | 'namespace' | 'name'>, onEnd: () => void): boolean {
-    const flight = this.#flights.get(targetOf(target));
-    flight?.listeners.push(onEnd);
-    return flight !== undefined;
+    const inFlight = this.#writesInFlight.get(targetOf(target));
+    inFlight?.listeners.push(onEnd);
+    return inFlight !== undefined;
   }
 
   /** The subjects that wait for their turn in a lane, and its writes in flight. */
@@ -107,9 +107,11 @@ export class WriteQueue {
     const { clock } = this.#options;
     this.#isStopped = true;
     this.#alarm.set(Infinity);
-    for (const subject of this.#subjects.values()) subject.alarm.set(Infinity);
+    for (const state of this.#subjects.values()) state.alarm.set(Infinity);
     await this.#sender.settled();
-    const last = this.#flights.values().reduce((time, flight) => Math.max(time, flight.doubtUntil ?? 0), 0);
+    const last = this.#writesInFlight
+      .values()
+      .reduce((time, inFlight) => Math.max(time, inFlight.mayCommitUntil ?? 0), 0);
     if (last > clock.monotonic()) await sleep(clock, last - clock.monotonic());
   }
 
@@ -117,7 +119,7 @@ export class WriteQueue {
     return lane === 'events' ? this.#events.size : this.#lines[lane].size;
   }
 
-  #schedule({ atOnce = this.#sender.inFlight < gatherFrom } = {}): void {
+  #schedule({ atOnce = this.#sender.inFlight < batchFrom } = {}): void {
     if (this.#isScheduled || this.#isStopped) return;
     this.#isScheduled = true;
     const run = (): void => {
@@ -125,7 +127,7 @@ export class WriteQueue {
       this.#runSlice();
     };
     if (atOnce) this.#options.clock.soon(run);
-    else this.#options.clock.after(gatherMs, run);
+    else this.#options.clock.after(batchMs, run);
   }
 
   #runSlice(): void {
@@ -157,7 +159,7 @@ export class WriteQueue {
   /** Plans a subject, sends what may go now, and puts it in line for the rest. `turn` is the lane that called it. */
   #visit(key: string, turn?: WriteLane): void {
     const { clock, random, log } = this.#options;
-    const subject = this.#subjects.get(key) ?? new Subject(key, new Alarm(clock, () => this.touch(key)));
+    const state = this.#subjects.get(key) ?? new KeyState(key, new Alarm(clock, () => this.touch(key)));
     const now = clock.monotonic();
     const blocked = new Set<string>();
     const mayGo = ({ lane }: Write): boolean => {
@@ -167,95 +169,95 @@ export class WriteQueue {
     };
 
     let wakeAt = Infinity;
-    const succeeded = guarded(log, 'Failed to plan the writes of a subject; backing off.', { subject: key }, () => {
-      this.#resend(subject, now, mayGo);
+    const succeeded = guarded(log, 'Failed to plan the writes of a subject; backing off.', { key }, () => {
+      this.#resend(state, now, mayGo);
       this.#touched.delete(key);
-      wakeAt = this.#sendPlan(subject, now, mayGo);
+      wakeAt = this.#sendPlan(state, now, mayGo);
     });
-    subject.planFailures = succeeded ? 0 : subject.planFailures + 1;
-    if (!succeeded) wakeAt = now + delayAfter(subject.planFailures, planBackoff, random);
+    state.planFailures = succeeded ? 0 : state.planFailures + 1;
+    if (!succeeded) wakeAt = now + delayAfter(state.planFailures, planBackoff, random);
 
     for (const [lane, line] of Object.entries(this.#lines)) {
       if (blocked.has(lane)) line.add(key);
       else line.delete(key);
     }
-    subject.alarm.set(Math.min(wakeAt, subject.nextRetry(now)));
-    if (subject.isIdle) this.#subjects.delete(key);
-    else this.#subjects.set(key, subject);
+    state.alarm.set(Math.min(wakeAt, state.nextRetry(now)));
+    if (state.isIdle) this.#subjects.delete(key);
+    else this.#subjects.set(key, state);
   }
 
   /** Sends again, unchanged, each write whose outcome is unknown, until the cache shows that its object has moved on. */
-  #resend(subject: Subject, now: number, mayGo: (write: Write) => boolean): void {
-    for (const flight of subject.flights) {
-      if (flight.resendAt === undefined) continue;
-      const version = this.#options.versionOf(flight.write);
-      if (version !== flight.cachedVersion && flight.isOvertakenBy(version)) this.#land(subject, flight);
-      else if (flight.resendAt <= now && mayGo(flight.write)) this.#send(subject, flight);
+  #resend(state: KeyState, now: number, mayGo: (write: Write) => boolean): void {
+    for (const inFlight of state.writesInFlight) {
+      if (inFlight.resendAt === undefined) continue;
+      const version = this.#options.versionOf(inFlight.write);
+      if (version !== inFlight.cachedVersion && inFlight.isOvertakenBy(version)) this.#land(state, inFlight);
+      else if (inFlight.resendAt <= now && mayGo(inFlight.write)) this.#send(state, inFlight);
     }
   }
 
   /** Returns when the plan asks to be woken, by the monotonic clock. */
-  #sendPlan(subject: Subject, now: number, mayGo: (write: Write) => boolean): number {
+  #sendPlan(state: KeyState, now: number, mayGo: (write: Write) => boolean): number {
     const versionOf = (write: Write): string | undefined => this.#options.versionOf(write);
-    const { writes, wakeAt = Infinity } = this.#options.plan(subject.key);
-    for (const write of subject.sendable(writes, versionOf, now)) {
-      const other = this.#flights.get(targetOf(write));
-      if (other) other.waiters.add(subject.key);
-      else if (mayGo(write)) this.#send(subject, new Flight(write, versionOf(write)));
+    const { writes, wakeAt = Infinity } = this.#options.plan(state.key);
+    for (const write of state.sendable(writes, versionOf, now)) {
+      const other = this.#writesInFlight.get(targetOf(write));
+      if (other) other.waiters.add(state.key);
+      else if (mayGo(write)) this.#send(state, new InFlightWrite(write, versionOf(write)));
     }
     const delay = wakeAt - this.#options.clock.now();
     return now + (delay > 0 ? delay : overdueMs);
   }
 
-  #send(subject: Subject, flight: Flight): void {
+  #send(state: KeyState, inFlight: InFlightWrite): void {
     const { client, clock } = this.#options;
-    subject.flights.add(flight);
-    this.#flights.set(flight.target, flight);
+    state.writesInFlight.add(inFlight);
+    this.#writesInFlight.set(inFlight.target, inFlight);
     this.#sender.send(
-      flight.write.lane,
-      (timeoutMs) => flight.attempt(client, clock, timeoutMs),
+      inFlight.write.lane,
+      (timeoutMs) => inFlight.attempt(client, clock, timeoutMs),
       (outcome) => {
-        const fields = { subject: subject.key, object: flight.target, verb: flight.write.verb };
-        if (outcome.kind === 'unknown') this.#retry(flight, outcome.error, fields);
-        else this.#land(subject, flight);
+        const fields = { key: state.key, object: inFlight.target, verb: inFlight.write.verb };
+        if (outcome.kind === 'unknown') this.#retry(inFlight, outcome.error, fields);
+        else this.#land(state, inFlight);
         guarded(this.#options.log, 'Failed to handle the outcome of a write.', fields, () =>
-          this.#report(subject, flight, outcome, fields),
+          this.#report(state, inFlight, outcome, fields),
         );
-        this.touch(subject.key);
+        this.touch(state.key);
       },
     );
   }
 
-  #retry(flight: Flight, error: unknown, fields: object): void {
+  #retry(inFlight: InFlightWrite, error: unknown, fields: object): void {
     const { clock, random, log } = this.#options;
     const answer = error instanceof ApiError ? error : undefined;
-    const delay = Math.max(answer?.retryAfterMs ?? 0, delayAfter(flight.attempts, resendBackoff, random));
-    flight.resendAt = clock.monotonic() + delay;
+    const delay = Math.max(answer?.retryAfterMs ?? 0, delayAfter(inFlight.attempts, resendBackoff, random));
+    inFlight.resendAt = clock.monotonic() + delay;
     // The sender reports a server that does not answer at all.
-    if (answer && flight.attempts === 2)
+    if (answer && inFlight.attempts === 2)
       log.warn('A write keeps failing; retrying.', { ...fields, error: answer.message });
   }
 
-  #land(subject: Subject, flight: Flight): void {
-    subject.flights.delete(flight);
-    this.#flights.delete(flight.target);
-    for (const key of flight.waiters) this.touch(key);
-    for (const listener of flight.listeners) listener();
+  #land(state: KeyState, inFlight: InFlightWrite): void {
+    state.writesInFlight.delete(inFlight);
+    this.#writesInFlight.delete(inFlight.target);
+    for (const key of inFlight.waiters) this.touch(key);
+    for (const listener of inFlight.listeners) listener();
   }
 
-  #report(subject: Subject, flight: Flight, outcome: Outcome, fields: object): void {
+  #report(state: KeyState, inFlight: InFlightWrite, outcome: Outcome, fields: object): void {
     if (outcome.kind === 'unknown' || outcome.kind === 'deferred') return;
     const { clock, random, log } = this.#options;
-    const { write } = flight;
+    const { write } = inFlight;
     // Even a stored write is held back. If it moves the cache, as it should, the next plan has another fingerprint.
-    const isNews = subject.setBack(flight, outcome.kind, clock.monotonic(), random);
+    const isFirstTime = state.delayRepeat(inFlight, outcome.kind, clock.monotonic(), random);
     if (outcome.kind === 'stored') {
       if (write.verb !== 'delete') this.#options.acknowledge(write.type, outcome.object);
-      if (isNews) write.onStored?.(outcome.object);
+      if (isFirstTime) write.onStored?.(outcome.object);
     } else if (outcome.kind === 'conflict') {
       if (outcome.current) this.#options.acknowledge(write.type, outcome.current);
-      if (isNews && outcome.error) write.onConflict?.(outcome.error);
-    } else if (isNews) {
+      if (isFirstTime && outcome.error) write.onConflict?.(outcome.error);
+    } else if (isFirstTime) {
       log.warn('The API server refused a write.', { ...fields, error: outcome.error.message });
       write.onRefused?.(outcome.error);
     }

@@ -24,7 +24,7 @@ export interface Write extends ObjectRef {
   onConflict?(error: ApiError): void;
 }
 
-export interface Plan {
+export interface WritePlan {
   /** Independent of each other: any of them may be stored without the rest, in any order. */
   writes: readonly Write[];
   /** When to plan again even if nothing changes, in milliseconds since the epoch. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { InputError } from '@sluice/api';
 import { messageOf, sleep } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { Certificate, type Credentials } from './certificate.ts';
 
 /** The kubelet swaps a mounted Secret by renaming a link, which file watches miss. */

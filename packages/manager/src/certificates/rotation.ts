@@ -12,7 +12,7 @@ export interface Keyring {
   readonly next?: KeyPair;
 }
 
-export interface Circumstances {
+export interface RotationState {
   /** The name that the API server calls us by. */
   readonly host: string;
   readonly now: number;
@@ -25,7 +25,7 @@ export type Step = { readonly is: 'issue' | 'stage' | 'promote' } | { readonly i
 /** Long enough for every API server to have seen a changed webhook configuration. */
 const LONGEST_SOAK_MS = 3_600_000;
 
-export function nextStep(keyring: Keyring, { host, now, trustedSince }: Circumstances): Step {
+export function nextStep(keyring: Keyring, { host, now, trustedSince }: RotationState): Step {
   const serving = usable(keyring.serving, keyring, host, now);
   const next = usable(keyring.next, keyring, host, now);
   if (!serving) return { is: next ? 'promote' : 'issue' };

@@ -2,8 +2,8 @@ import { InputError, customResourceDefinitions, isTrue, kinds, type KubeObject, 
 import { withLabels } from '@sluice/core';
 import { typeKey } from '@sluice/core/internal';
 import { sleep } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
-import { FIELD_MANAGER } from '../runtime/writes.ts';
+import type { Runtime } from '../runtime.ts';
+import { FIELD_MANAGER } from '../reconcile/writes.ts';
 import { API_SERVICE, SERVICE } from '../visibility/local.ts';
 import { MUTATING, VALIDATING } from '../webhooks/configurations.ts';
 import { CLUSTER_ROLE, userRoles } from './user-roles.ts';

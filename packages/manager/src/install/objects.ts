@@ -1,7 +1,7 @@
 import type { KubeObject } from '@sluice/api';
 import { withRequired } from '../controller.ts';
 import { webhookConfigurations } from '../webhooks/configurations.ts';
-import { namesOf } from './names.ts';
+import { namesOf } from '../names.ts';
 import { clusterRules, leaseRules, namespaceRules, type Installation, type Rule } from './rights.ts';
 import { userRoles } from './user-roles.ts';
 

@@ -5,7 +5,7 @@ import { groupOf } from '@sluice/core/internal';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
 import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';
-import { namesOf } from './names.ts';
+import { namesOf } from '../names.ts';
 
 export type Installation = Pick<ControllerOptions, 'configuration' | 'adapters' | 'intermediateKinds'>;
 

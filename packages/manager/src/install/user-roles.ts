@@ -1,7 +1,7 @@
 import { kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { setIn, type Adapter, type PolicyRule } from '@sluice/core';
 import { groupOf } from '@sluice/core/internal';
-import { namesOf } from './names.ts';
+import { namesOf } from '../names.ts';
 
 export const CLUSTER_ROLE: ResourceType = {
   apiVersion: 'rbac.authorization.k8s.io/v1',

@@ -50,7 +50,7 @@ export function createLog(options: LogOptions = {}): Log {
       const colour = COLOURS[level as keyof typeof COLOURS] ?? 'dim';
       const label = styleText(colour, (rank > 0 ? `v${rank}` : level).padEnd(5), { stream: output });
       const frames = stacktrace?.split('\n').map((frame) => `    ${inert(frame)}`) ?? [];
-      output.write(`${[[ts, label, inert(msg), ...flavorResourcesOf(fields)].join(' '), ...frames].join('\n')}\n`);
+      output.write(`${[[ts, label, inert(msg), ...pairsOf(fields)].join(' '), ...frames].join('\n')}\n`);
     };
   }
 
@@ -65,7 +65,7 @@ export function createLog(options: LogOptions = {}): Log {
   };
 }
 
-function flavorResourcesOf(fields: LogFields): string[] {
+function pairsOf(fields: LogFields): string[] {
   const shown = (value: unknown): string =>
     typeof value === 'string' && /^[\w./:@,-]+$/.test(value) ? value : jsonOf(value);
   return Object.entries(fields).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${shown(value)}`));

@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { flavor, queue, workload } from '../../../core/test/manifests.ts';
-import { calmManager } from '../../test/calm.ts';
+import { simulatedManager } from '../../test/simulated-manager.ts';
 import { createLog } from './log.ts';
 
 const PER_WORKLOAD = ['Workload was given quota.', 'Workload is skipped from admission.'];
@@ -17,7 +17,7 @@ test.each([
   async ({ level, isQuiet, want }) => {
     const lines = [];
     const output = new Writable({ write: (line, _, done) => (lines.push(JSON.parse(line)), done()) });
-    const manager = await calmManager(
+    const manager = await simulatedManager(
       { featureGates: { LogLevelForSchedulerMainLoop: isQuiet } },
       createLog({ level, output }),
     );

@@ -1,6 +1,6 @@
 // What the scheduler has to say in the log.
 import { describeVerdict } from '@sluice/core';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 
 const logger = 'scheduler';
 const REASONS = 3;

@@ -1,5 +1,5 @@
 import { keyOf, kinds } from '@sluice/api';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { own } from './catalog.ts';
 import { labelText, type Page } from './exposition.ts';
 import { unitsOf } from './queue-gauges.ts';

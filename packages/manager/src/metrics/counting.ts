@@ -1,23 +1,23 @@
 import { Keys, findCondition, isTrue, keyOf, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
 import { byOwnerUid, controllerOf, type Effect } from '@sluice/core';
-import type { Runtime } from '../runtime/runtime.ts';
-import { Books, type Count, type Place } from './books.ts';
+import type { Runtime } from '../runtime.ts';
+import { Registry, type Recorder, type Owners } from './registry.ts';
 import { counts, own } from './catalog.ts';
 import type { Labelling } from './labelling.ts';
 import { countTransitions, secondsSince } from './transitions.ts';
 
 /** Counts what happens while this replica decides, so that a sum over all replicas counts nothing twice. */
-export function startCounting(runtime: Runtime, labelling: Labelling): Books {
-  const { cache, scheduling, planner, clock } = runtime;
-  const books = new Books();
+export function startCounting(runtime: Runtime, labelling: Labelling): Registry {
+  const { cache, scheduling, reconcilers, clock } = runtime;
+  const registry = new Registry();
   const [workloads, cohorts] = [cache.watch(kinds.Workload), cache.watch(kinds.Cohort)];
   const [clusterQueues, localQueues] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.LocalQueue)];
-  clusterQueues.listen((queue, old) => queue || books.byOwner.ClusterQueue.delete(keyOf(old!)));
+  clusterQueues.listen((queue, old) => queue || registry.byOwner.ClusterQueue.delete(keyOf(old!)));
   localQueues.listen(
-    (queue, old) => labelling.covers(queue) || books.byOwner.LocalQueue.delete(keyOf((queue ?? old)!)),
+    (queue, old) => labelling.covers(queue) || registry.byOwner.LocalQueue.delete(keyOf((queue ?? old)!)),
   );
 
-  function placeOf(workload: Workload, old?: Workload): Place {
+  function ownersOf(workload: Workload, old?: Workload): Owners {
     const key = `${workload.metadata.namespace}/${workload.spec.queueName}`;
     const localQueue = localQueues.get(key);
     const admission = workload.status?.admission ?? old?.status?.admission;
@@ -44,15 +44,17 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Books {
     if (!workload) preemptors.delete(keyOf(old!));
     if (!workload || !old || !scheduling.isRunning) return;
     // Most changes count as nothing, and need no place.
-    let here: Count | undefined;
-    countTransitions(old, workload, clock.now(), (...what) => (here ??= books.at(placeOf(workload, old)))(...what));
+    let here: Recorder | undefined;
+    countTransitions(old, workload, clock.now(), (...what) =>
+      (here ??= registry.recorderFor(ownersOf(workload, old)))(...what),
+    );
     if (!isTrue(workload, 'Preempted') || isTrue(old, 'Preempted')) return;
     const { reason } = findCondition(workload, 'Preempted')!;
-    books.at({ clusterQueue: preemptors.get(keyOf(workload)) })(counts.preempted, { reason });
+    registry.recorderFor({ clusterQueue: preemptors.get(keyOf(workload)) })(counts.preempted, { reason });
     preemptors.delete(keyOf(workload));
   });
 
-  const count = books.at({});
+  const count = registry.recorderFor({});
   count(own.schedulerFaults, {}, 0);
   scheduling.observe({
     onCycle(decisions, took) {
@@ -83,14 +85,14 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Books {
     if (!workload || !isTrue(workload, 'Admitted')) return;
     const seconds = secondsSince(findCondition(workload, 'Admitted')!.lastTransitionTime, clock.now());
     const isGroup = (labels?.[Keys.podGroupName] ?? annotations?.[Keys.podGroupName]) !== undefined;
-    const here = books.at(placeOf(workload));
+    const here = registry.recorderFor(ownersOf(workload));
     for (const { name } of removed) here(counts.gateRemoval, { name, is_group: String(isGroup) }, seconds);
   }
 
-  planner.listen((effect: Effect) => {
+  reconcilers.listen((effect: Effect) => {
     if (effect.verb === 'create' && effect.object.kind === 'Workload') countCreation(effect.object);
     if (effect.verb === 'update' && effect.object.kind === 'Pod')
       countUngating(effect.object as Pod, effect.next as Pod);
   });
-  return books;
+  return registry;
 }

@@ -76,7 +76,7 @@ interface Cell {
 }
 
 /** Running sums and histograms. */
-export class Tally {
+export class SeriesSet {
   readonly #cells = new Map<Family, Map<string, Cell>>();
 
   /** Adds to a counter or gauge, or observes a value of a histogram. */

@@ -3,7 +3,7 @@ import { defaultConfiguration, Keys } from '@sluice/api';
 import { template } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { FAIR_SHARING, cohort, flavor, localQueue, queue, workload } from '../../../core/test/manifests.ts';
-import { calmManager } from '../../test/calm.ts';
+import { simulatedManager } from '../../test/simulated-manager.ts';
 import { seriesIn } from '../../test/series.ts';
 import { families, hasRole, ownerLabelsOf } from './catalog.ts';
 
@@ -11,7 +11,7 @@ const WITH_RESOURCES = { metrics: { enableClusterQueueResources: true } };
 const work = (name, cpu, rest?) => workload(name, 'a', { cpu }, rest);
 
 async function managerWith(settings, ...objects) {
-  const manager = await calmManager(settings);
+  const manager = await simulatedManager(settings);
   await manager.create(flavor('on-demand'), ...objects);
   return manager;
 }

@@ -1,7 +1,7 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import { typeKey } from '@sluice/core/internal';
-import type { Runtime } from '../runtime/runtime.ts';
-import { Books, type Count } from './books.ts';
+import type { Runtime } from '../runtime.ts';
+import { Registry, type Recorder } from './registry.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
 import { Chargeback } from './chargeback.ts';
 import { startCounting } from './counting.ts';
@@ -17,10 +17,10 @@ export type Role = 'leader' | 'follower' | 'standalone';
 /** The series of one manager. Gauges are worked out from its state at each scrape, so they cannot drift. */
 export class Metrics {
   /** Counts what has no owner. */
-  readonly count: Count;
+  readonly count: Recorder;
   readonly #runtime: Runtime;
   readonly #labelling: Labelling;
-  readonly #counted: Books;
+  readonly #counted: Registry;
   readonly #chargeback: Chargeback;
 
   constructor(runtime: Runtime) {
@@ -29,20 +29,20 @@ export class Metrics {
     this.#counted = startCounting(runtime, this.#labelling);
     this.#chargeback = new Chargeback(runtime);
     countCopies(runtime, this.#counted);
-    this.count = this.#counted.at({});
+    this.count = this.#counted.recorderFor({});
   }
 
   /** `gaugeMore` adds what only the process knows. */
-  scrape(role: Role, gaugeMore?: (set: Count) => void): Buffer {
+  scrape(role: Role, gaugeMore?: (set: Recorder) => void): Buffer {
     const { cache, scheduling, configuration } = this.#runtime;
-    const [page, gauged, stats] = [new Page(), new Books(), scheduling.scheduler.stats()];
+    const [page, gauged, stats] = [new Page(), new Registry(), scheduling.scheduler.stats()];
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
       const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
       // A string that was joined is flat, and so is quick to copy into each of its many lines.
       const common = [labelText(names), labelText(rest)].join(',');
       const commonTo = (family: Family): string =>
         family === counts.preempted ? labelText({ preempting_cluster_queue: key, ...rest }) : common;
-      for (const books of [gauged, this.#counted]) books.byOwner[owner].get(key)?.writeTo(page, commonTo);
+      for (const registry of [gauged, this.#counted]) registry.byOwner[owner].get(key)?.writeTo(page, commonTo);
       gauged.byOwner[owner].delete(key);
     };
 
@@ -69,18 +69,18 @@ export class Metrics {
     const cohorts = new Set(stats.cohorts.map(({ name }) => name));
     for (const name of countedCohorts.keys()) if (!cohorts.has(name)) countedCohorts.delete(name);
 
-    gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.at({}));
-    this.#gaugeWrites(gauged.at({}));
-    this.#gaugeLists(gauged.at({}));
-    gauged.at({})(own.adopted, {}, this.#runtime.adoption.size);
-    gaugeMore?.(gauged.at({}));
+    gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.recorderFor({}));
+    this.#gaugeWrites(gauged.recorderFor({}));
+    this.#gaugeLists(gauged.recorderFor({}));
+    gauged.recorderFor({})(own.adopted, {}, this.#runtime.adoptedJobs.size);
+    gaugeMore?.(gauged.recorderFor({}));
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
     return page.bytes();
   }
 
-  #gaugeLists(set: Count): void {
+  #gaugeLists(set: Recorder): void {
     // A kind may have more than one watch.
     for (const watches of Map.groupBy(this.#runtime.cache.watches(), ({ kind }) => typeKey(kind)).values()) {
       const { apiVersion, kind } = watches[0]!.kind;
@@ -92,8 +92,8 @@ export class Metrics {
     }
   }
 
-  #gaugeWrites(set: Count): void {
-    const { unplanned, lanes, droppedEvents } = this.#runtime.planner.queue.stats();
+  #gaugeWrites(set: Recorder): void {
+    const { unplanned, lanes, droppedEvents } = this.#runtime.reconcilers.queue.stats();
     set(own.unplanned, {}, unplanned);
     set(own.droppedEvents, {}, droppedEvents);
     for (const [lane, { waiting, inFlight, outcomes }] of Object.entries(lanes)) {

@@ -1,11 +1,11 @@
 import { parseQuantity, type Quantity, type QueuePolicy } from '@sluice/api';
-import type { Count } from './books.ts';
+import type { Recorder } from './registry.ts';
 import { own } from './families/own.ts';
 
 const numberOf = (quantity: Quantity): number => Number(parseQuantity(quantity)) / 1e9;
 
 /** From the stored status, so that every replica tells the same. */
-export function gaugePolicies(policies: Iterable<QueuePolicy>, set: Count): void {
+export function gaugePolicies(policies: Iterable<QueuePolicy>, set: Recorder): void {
   for (const { metadata, spec, status } of policies) {
     for (const [resource, hours] of Object.entries(spec.budget?.hours ?? {})) {
       const labels = { policy: metadata.name, resource };

@@ -1,7 +1,7 @@
 // The gauges that the scheduler's own accounts give.
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
 import type { ClusterQueueStats, CohortStats, LocalQueueStats, FlavorResourceAmounts } from '@sluice/core/internal';
-import type { Books, Count } from './books.ts';
+import type { Registry, Recorder } from './registry.ts';
 import { counts, gauges, own } from './catalog.ts';
 import type { Labels } from './exposition.ts';
 
@@ -35,9 +35,9 @@ function flavorResourcesOf({
   return [...quotas.keys(), ...dropped];
 }
 
-export function gaugeClusterQueue(queue: ClusterQueueStats, books: Books, configuration: Configuration): void {
+export function gaugeClusterQueue(queue: ClusterQueueStats, registry: Registry, configuration: Configuration): void {
   const { object, shapes, contention } = queue;
-  const set = books.at({ clusterQueue: object.metadata.name });
+  const set = registry.recorderFor({ clusterQueue: object.metadata.name });
   const state = object.metadata.deletionTimestamp ? 'terminating' : queue.isActive ? 'active' : 'pending';
   for (const status of ['pending', 'active', 'terminating']) set(gauges.status, { status }, Number(status === state));
   set(gauges.info, placeInTree(queue.ancestors, object));
@@ -53,7 +53,7 @@ export function gaugeClusterQueue(queue: ClusterQueueStats, books: Books, config
   gaugeHeldForPods(queue, set);
 }
 
-function gaugeHeldForPods({ object, heldForPods }: ClusterQueueStats, set: Count): void {
+function gaugeHeldForPods({ object, heldForPods }: ClusterQueueStats, set: Recorder): void {
   for (const [reason, { reserving, reserved }] of Object.entries(heldForPods)) {
     const labels = { cluster_queue: object.metadata.name, reason };
     set(own.workloadsHeldForPods, labels, reserving);
@@ -62,7 +62,7 @@ function gaugeHeldForPods({ object, heldForPods }: ClusterQueueStats, set: Count
   }
 }
 
-function gaugeResources(queue: ClusterQueueStats, set: Count, { fairSharing }: Configuration): void {
+function gaugeResources(queue: ClusterQueueStats, set: Recorder, { fairSharing }: Configuration): void {
   const cohort = queue.object.spec.cohortName ?? '';
   const resources = new Set(queue.demand.keys());
   for (const flavorResource of flavorResourcesOf(queue)) {
@@ -81,9 +81,9 @@ function gaugeResources(queue: ClusterQueueStats, set: Count, { fairSharing }: C
   if (fairSharing) set(gauges.share, { cohort }, shareValue(queue.share));
 }
 
-export function gaugeLocalQueue(queue: LocalQueueStats, books: Books): void {
+export function gaugeLocalQueue(queue: LocalQueueStats, registry: Registry): void {
   const { object, pending, pastUsage } = queue;
-  const set = books.at({ localQueue: keyOf(object) });
+  const set = registry.recorderFor({ localQueue: keyOf(object) });
   const state = queue.isActive ? 'True' : 'False';
   for (const active of ['True', 'False', 'Unknown']) set(gauges.localStatus, { active }, Number(active === state));
   set(gauges.pending, { status: 'active' }, pending.active);
@@ -103,10 +103,10 @@ export function gaugeLocalQueue(queue: LocalQueueStats, books: Books): void {
 export function gaugeCohort(
   cohort: CohortStats,
   object: Cohort | undefined,
-  books: Books,
+  registry: Registry,
   { fairSharing }: Configuration,
 ): void {
-  const set = books.at({ cohorts: [cohort.name] });
+  const set = registry.recorderFor({ cohorts: [cohort.name] });
   set(gauges.cohortInfo, placeInTree(cohort.ancestors, object, cohort.name));
   set(gauges.subtreeAdmitted, {}, cohort.admitted);
   for (const [flavorResource, quota] of cohort.quota) {

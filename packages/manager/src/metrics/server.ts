@@ -2,13 +2,13 @@ import { X509Certificate } from 'node:crypto';
 import { promisify } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import { gzip } from 'node:zlib';
-import { type Gatekeeper, Refused } from '@sluice/kube';
+import { type Gatekeeper, HttpError } from '@sluice/kube';
 import type { Certificate } from '../certificates/certificate.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import type { Address } from '../servers/address.ts';
 import { answering, listen } from '../servers/http.ts';
 import { secureServer } from '../servers/https.ts';
-import type { Count } from './books.ts';
+import type { Recorder } from './registry.ts';
 import { gauges, own } from './catalog.ts';
 import { Metrics, type Role } from './metrics.ts';
 
@@ -29,9 +29,9 @@ export function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise
   const metrics = new Metrics(runtime);
   sampleLag(runtime, metrics.count);
   const listener = answering(async (request, { pathname: path }) => {
-    if (path !== '/metrics') throw new Refused(404, 'The metrics are at /metrics.');
+    if (path !== '/metrics') throw new HttpError(404, 'The metrics are at /metrics.');
     const user = await gatekeeper.authenticate(request);
-    if (!user) throw new Refused(401, 'A bearer token is needed.');
+    if (!user) throw new HttpError(401, 'A bearer token is needed.');
     await gatekeeper.authorize(user, { path });
     const body = metrics.scrape(role(), (set) => gaugeProcess(set, runtime, options));
     const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
@@ -42,7 +42,7 @@ export function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise
   return listen(server, options.address, 'metrics.bindAddress', runtime.log);
 }
 
-function sampleLag({ clock }: Runtime, count: Count): void {
+function sampleLag({ clock }: Runtime, count: Recorder): void {
   let last = clock.monotonic();
   const sample = (): void => {
     const now = clock.monotonic();
@@ -53,7 +53,7 @@ function sampleLag({ clock }: Runtime, count: Count): void {
 }
 
 function gaugeProcess(
-  set: Count,
+  set: Recorder,
   { configuration }: Runtime,
   { version, role, webhookCertificate }: MetricsOptions,
 ): void {

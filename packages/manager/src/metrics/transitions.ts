@@ -1,13 +1,13 @@
 // What a change to a stored Workload counts as. Whoever made the change, and by whichever path, it is counted once.
 import { findCondition, isTrue, type Workload } from '@sluice/api';
-import type { Count } from './books.ts';
+import type { Recorder } from './registry.ts';
 import { counts } from './catalog.ts';
 
 export function secondsSince(time: string | undefined, now: number): number {
   return Math.max(0, now - Date.parse(time ?? '')) / 1000 || 0;
 }
 
-export function countTransitions(old: Workload, next: Workload, now: number, count: Count): void {
+export function countTransitions(old: Workload, next: Workload, now: number, count: Recorder): void {
   const became = (type: string): boolean => isTrue(next, type) && !isTrue(old, type);
   const since = (workload: Workload, type: string): number =>
     secondsSince(findCondition(workload, type)?.lastTransitionTime, now);

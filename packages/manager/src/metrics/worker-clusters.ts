@@ -1,17 +1,17 @@
 // The series of MultiKueue, which are by ClusterQueue and worker cluster.
 import { findCondition, isTrue, keyOf, kinds, type ClusterQueue } from '@sluice/api';
 import { workerClustersOf } from '@sluice/core/internal';
-import type { Runtime } from '../runtime/runtime.ts';
-import { View } from '../runtime/view.ts';
-import type { Books } from './books.ts';
+import type { Runtime } from '../runtime.ts';
+import { View } from '../cache/view.ts';
+import type { Registry } from './registry.ts';
 import { counts, gauges } from './catalog.ts';
 
-export function countCopies({ cache, copyListeners }: Runtime, books: Books): void {
+export function countCopies({ cache, copyListeners }: Runtime, registry: Registry): void {
   const workloads = cache.watch(kinds.Workload);
   copyListeners.push((cluster, copy, old) => {
     const { admission, clusterName, nominatedClusterNames } = workloads.get(keyOf(copy))?.status ?? {};
     if (clusterName !== cluster && !nominatedClusterNames?.includes(cluster)) return;
-    const count = books.at({ clusterQueue: admission?.clusterQueue });
+    const count = registry.recorderFor({ clusterQueue: admission?.clusterQueue });
     if (!old) count(counts.dispatched, { cluster });
     if (isTrue(copy, 'Evicted') && !isTrue(old, 'Evicted')) {
       count(counts.evictedOnWorker, { cluster, reason: findCondition(copy, 'Evicted')!.reason });
@@ -19,9 +19,9 @@ export function countCopies({ cache, copyListeners }: Runtime, books: Books): vo
   });
 }
 
-export function gaugeWorkerClusters(queue: ClusterQueue, books: Books, { cache, configuration }: Runtime): void {
+export function gaugeWorkerClusters(queue: ClusterQueue, registry: Registry, { cache, configuration }: Runtime): void {
   if (!configuration.featureGates.MultiKueue) return;
-  const [view, set] = [new View(cache), books.at({ clusterQueue: queue.metadata.name })];
+  const [view, set] = [new View(cache), registry.recorderFor({ clusterQueue: queue.metadata.name })];
   for (const cluster of workerClustersOf(queue, view)) {
     const state = findCondition(view.get(kinds.MultiKueueCluster, cluster), 'Active')?.status ?? 'Unknown';
     for (const active of ['True', 'False', 'Unknown'])

@@ -1,8 +1,8 @@
 // The gauges that count Workloads by what is stored of them.
 import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
 import type { QueueStats } from '@sluice/core/internal';
-import type { Table } from '../runtime/table.ts';
-import type { Books } from './books.ts';
+import type { Table } from '../cache/table.ts';
+import type { Registry } from './registry.ts';
 import { gauges } from './catalog.ts';
 import { labelText } from './exposition.ts';
 import type { Labelling } from './labelling.ts';
@@ -54,26 +54,26 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
 export function gaugeWorkloads(
   { workloads, localQueues }: { workloads: Table<Workload>; localQueues: Table<LocalQueue> },
   stats: QueueStats,
-  books: Books,
+  registry: Registry,
   labelling: Labelling,
 ): void {
   const labelsOf = (workload?: Workload): Record<string, string> => labelling.customLabelsOf('Workload', workload);
   const unlabelled = labelsOf();
   for (const { object } of stats.localQueues) {
-    const set = books.at({ localQueue: keyOf(object), workload: unlabelled });
+    const set = registry.recorderFor({ localQueue: keyOf(object), workload: unlabelled });
     set(gauges.admitted, {}, 0);
     set(gauges.finished, {}, 0);
   }
   for (const { object, pending } of stats.clusterQueues) {
     const clusterQueue = object.metadata.name;
-    const set = books.at({ clusterQueue, workload: unlabelled });
+    const set = registry.recorderFor({ clusterQueue, workload: unlabelled });
     set(gauges.admitted, {}, 0);
     set(gauges.finished, {}, 0);
     for (const [status, keys] of Object.entries({ active: pending.active, inadmissible: pending.inadmissible })) {
       set(gauges.pending, { status }, labelling.splitsWorkloads ? 0 : keys.length);
       if (!labelling.splitsWorkloads) continue;
       for (const key of keys)
-        books.at({ clusterQueue, workload: labelsOf(workloads.get(key)) })(gauges.pending, { status });
+        registry.recorderFor({ clusterQueue, workload: labelsOf(workloads.get(key)) })(gauges.pending, { status });
     }
   }
 
@@ -81,7 +81,7 @@ export function gaugeWorkloads(
   for (const { first, admittedTo, reason, cause, size } of grouped(workloads.values(), customOf)) {
     const localQueue = `${first.metadata.namespace}/${first.spec.queueName}`;
     const clusterQueue = admittedTo ?? localQueues.get(localQueue)?.spec.clusterQueue;
-    const set = books.at({ clusterQueue, localQueue, workload: labelsOf(first) });
+    const set = registry.recorderFor({ clusterQueue, localQueue, workload: labelsOf(first) });
     if (['Finished', 'FinishedWithPods', 'Admitted'].includes(reason)) {
       if (reason !== 'Admitted') set(gauges.finished, {}, size);
       if (reason !== 'Finished') set(gauges.admitted, {}, size);

@@ -1,7 +1,7 @@
 import { Keys, findCondition } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { workload } from '../../../core/test/manifests.ts';
-import { calmManager } from '../../test/calm.ts';
+import { simulatedManager } from '../../test/simulated-manager.ts';
 
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 
@@ -9,7 +9,7 @@ test.each([
   [true, 'BadConfig'],
   [false, undefined],
 ])('with the gate MultiKueue %s, a check without its configuration is told %s', async (MultiKueue, reason) => {
-  const manager = await calmManager({ featureGates: { MultiKueue } });
+  const manager = await simulatedManager({ featureGates: { MultiKueue } });
   const spec = { controllerName: Keys.multiKueue };
   const check = { apiVersion, kind: 'AdmissionCheck', metadata: { name: 'workers' }, spec };
   await manager.create(check);
@@ -17,7 +17,7 @@ test.each([
 });
 
 test("a worker's priority class changes its own Workloads, and not the copies from a hub", async () => {
-  const manager = await calmManager();
+  const manager = await simulatedManager();
   const urgent = { apiVersion, kind: 'WorkloadPriorityClass', metadata: { name: 'urgent' }, value: 1 };
   const priorityClassRef = { group: 'kueue.x-k8s.io', kind: urgent.kind, name: 'urgent' };
   const of = (name, labels) => workload(name, 'q', { cpu: 1 }, { priority: 1, priorityClassRef, metadata: { labels } });

@@ -16,9 +16,9 @@ import {
   type Context,
   type MultiKueueContext,
 } from '@sluice/core/internal';
-import type { Module } from '../runtime/runtime.ts';
-import { View } from '../runtime/view.ts';
-import { Carriers } from './carriers.ts';
+import type { Module } from '../runtime.ts';
+import { View } from '../cache/view.ts';
+import { JobKinds } from './job-kinds.ts';
 import { Worker, type WorkerHooks } from './worker.ts';
 
 /** A cheap test that spares all Workloads of a cluster with no checks from being planned. */
@@ -26,12 +26,12 @@ const mayBeDispatched = ({ status }: Workload): boolean => !!(status?.clusterNam
 
 /** Answers the admission checks that hand jobs to worker clusters. */
 export const multiKueue: Module = (runtime) => {
-  const { cache, planner, configuration, clock } = runtime;
+  const { cache, reconcilers, configuration, clock } = runtime;
   if (!configuration.featureGates.MultiKueue) return;
   const workloads = cache.watch(kinds.Workload);
   const clusters = cache.watch(kinds.MultiKueueCluster);
   cache.watch(kinds.MultiKueueConfig);
-  const carriers = new Carriers(runtime);
+  const carriers = new JobKinds(runtime);
   const workers = new Map<string, Worker>();
   /** With garbage collection off, only what belonged to a Workload that we saw go is removed from the workers. */
   const deleted = new Set<string>();
@@ -50,31 +50,31 @@ export const multiKueue: Module = (runtime) => {
     unservedKinds: carriers.awaited,
   });
 
-  function touchWorkers(claim: string): void {
-    for (const worker of workers.values()) worker.touch(claim);
+  function enqueueOnWorkers(claim: string): void {
+    for (const worker of workers.values()) worker.enqueue(claim);
   }
 
   // The workers' plans read what the hub's plan reads, so they follow it.
-  const touch = planner.add('multikueue', {
+  const enqueue = reconcilers.add('multikueue', {
     exists: (key) => workloads.get(key) !== undefined,
-    plan(key, context) {
+    reconcile(key, context) {
       const workload = workloads.get(key);
-      for (const claim of workload ? ownerKeysOf(workload) : [key]) touchWorkers(claim);
+      for (const claim of workload ? ownerKeysOf(workload) : [key]) enqueueOnWorkers(claim);
       const fleet = inFleet(context);
       const dispatch = workload && dispatchOf(workload, fleet);
       return dispatch ? reconcileHub(dispatch, fleet) : NO_EFFECTS;
     },
   });
 
-  const touchCluster = planner.add('multikueue-cluster', {
-    plan(name, { now }) {
+  const enqueueCluster = reconcilers.add('multikueue-cluster', {
+    reconcile(name, { now }) {
       const [cluster, health] = [clusters.get(name), workers.get(name)?.health];
       return cluster && health ? { effects: setActiveCondition(cluster, health, now) } : NO_EFFECTS;
     },
   });
 
-  const touchCheck = planner.add('multikueue-check', {
-    plan(name, { cluster, now }) {
+  const enqueueCheck = reconcilers.add('multikueue-check', {
+    reconcile(name, { cluster, now }) {
       const check = multiKueueCheck(name, cluster);
       return check ? { effects: setActiveCondition(check, activeStateOfCheck(check, cluster), now) } : NO_EFFECTS;
     },
@@ -83,9 +83,9 @@ export const multiKueue: Module = (runtime) => {
   const workloadsOf = (claim: string): Workload[] =>
     claim.includes('/') ? [workloads.get(claim) ?? []].flat() : workloads.list(byOwnerUid, claim);
 
-  function touchAll(): void {
+  function enqueueAll(): void {
     for (const workload of workloads.values()) {
-      if (mayBeDispatched(workload) && !isTrue(workload, 'Finished')) touch(keyOf(workload));
+      if (mayBeDispatched(workload) && !isTrue(workload, 'Finished')) enqueue(keyOf(workload));
     }
   }
 
@@ -97,22 +97,22 @@ export const multiKueue: Module = (runtime) => {
       const cluster = new View(cache);
       const plan = reconcileWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
       // What the hub cannot list must not pass for deleted.
-      return cluster.isUnreliable || cache.lacking().length > 0 ? NO_EFFECTS : plan;
+      return cluster.isUnreliable || cache.failingRequired().length > 0 ? NO_EFFECTS : plan;
     },
     onChange(claim, worker) {
-      worker.touch(claim);
-      for (const workload of workloadsOf(claim)) touch(keyOf(workload));
+      worker.enqueue(claim);
+      for (const workload of workloadsOf(claim)) enqueue(keyOf(workload));
     },
     onRefused(claim, problem, { name }) {
       for (const workload of workloadsOf(claim)) {
-        planner.record(warning(workload, 'WriteRefused', `Cluster ${name} refuses it: ${problem}`));
+        reconcilers.record(warning(workload, 'WriteRefused', `Cluster ${name} refuses it: ${problem}`));
       }
     },
     onState(worker, isNewReach) {
-      touchCluster(worker.name);
+      enqueueCluster(worker.name);
       if (!isNewReach) return;
-      for (const claim of worker.claims()) worker.touch(claim);
-      touchAll();
+      for (const claim of worker.claims()) worker.enqueue(claim);
+      enqueueAll();
     },
   };
 
@@ -124,19 +124,19 @@ export const multiKueue: Module = (runtime) => {
   }
 
   workloads.listen((workload, old) => {
-    if ([workload, old].some((side) => side && mayBeDispatched(side))) touch(keyOf((workload ?? old)!));
+    if ([workload, old].some((side) => side && mayBeDispatched(side))) enqueue(keyOf((workload ?? old)!));
     if (workload || !old || !mayBeDispatched(old)) return;
     if (configuration.multiKueue.gcInterval === 0) remember(ownerKeysOf(old));
-    ownerKeysOf(old).forEach(touchWorkers);
+    ownerKeysOf(old).forEach(enqueueOnWorkers);
   });
   cache.listenToRecovery(() => {
-    for (const worker of workers.values()) for (const claim of worker.claims()) worker.touch(claim);
+    for (const worker of workers.values()) for (const claim of worker.claims()) worker.enqueue(claim);
   });
-  cache.watch(kinds.AdmissionCheck).listen((check) => check && touchCheck(check.metadata.name));
+  cache.watch(kinds.AdmissionCheck).listen((check) => check && enqueueCheck(check.metadata.name));
   clusters.listen((cluster, old) => {
     const { name } = (cluster ?? old)!.metadata;
     if (isLeading) workerNamed(name).configure(cluster?.spec);
-    touchCluster(name);
+    enqueueCluster(name);
   });
 
   runtime.whileLeading({
@@ -145,7 +145,7 @@ export const multiKueue: Module = (runtime) => {
       for (const { metadata, spec } of clusters.values()) workerNamed(metadata.name).configure(spec);
       carriers.discover(() => {
         for (const worker of workers.values()) worker.reconnect();
-        touchAll();
+        enqueueAll();
       });
     },
     async stop() {

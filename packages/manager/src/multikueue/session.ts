@@ -8,9 +8,9 @@ import {
   type WorkerCluster,
 } from '@sluice/core/internal';
 import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write } from '@sluice/kube';
-import { Cache } from '../runtime/cache.ts';
-import type { Runtime } from '../runtime/runtime.ts';
-import { writeOf } from '../runtime/writes.ts';
+import { Cache } from '../cache/cache.ts';
+import type { Runtime } from '../runtime.ts';
+import { writeOf } from '../reconcile/writes.ts';
 import { monitored } from './monitor.ts';
 
 /** Not the name of our own writes, which a worker's webhooks would let pass if it shared our user. */
@@ -98,7 +98,7 @@ export class Session {
     return new Set(this.#kinds.flatMap((kind) => Array.from(this.#cache.tableOf(kind)!.values(), claimFor)));
   }
 
-  touch(claim: string): void {
+  enqueue(claim: string): void {
     this.#queue.touch(claim);
   }
 

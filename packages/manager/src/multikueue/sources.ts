@@ -4,7 +4,7 @@ import { isAbsolute, sep } from 'node:path';
 import { InputError, type MultiKueueCluster } from '@sluice/api';
 import { getIn } from '@sluice/core';
 import { Informer, messageOf, sleep, type KubeObject } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { vetKubeconfig } from './kubeconfig.ts';
 
 const SECRET = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true };

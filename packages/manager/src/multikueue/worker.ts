@@ -8,7 +8,7 @@ import {
   type WorkerCluster,
 } from '@sluice/core/internal';
 import { connect, messageOf, type Log } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { Session } from './session.ts';
 import { followSource, type Source } from './sources.ts';
 
@@ -78,8 +78,8 @@ export class Worker implements WorkerCluster {
     return this.#lastOpen?.claims() ?? [];
   }
 
-  touch(claim: string): void {
-    if (this.connectivity === 'connected') this.#session?.touch(claim);
+  enqueue(claim: string): void {
+    if (this.connectivity === 'connected') this.#session?.enqueue(claim);
   }
 
   /** Follows the spec of its MultiKueueCluster, or the lack of one. */

@@ -1,8 +1,8 @@
 import { Keys, keyOf, kinds, type Configuration, type KubeObject, type Pod } from '@sluice/api';
 import { trimPod, type Index, type Kind, type Lookup } from '@sluice/core/internal';
-import type { Cache } from '../runtime/cache.ts';
-import type { Listener } from '../runtime/table.ts';
-import type { Watch } from '../runtime/watch.ts';
+import type { Cache } from '../cache/cache.ts';
+import type { Listener } from '../cache/table.ts';
+import type { Watch } from '../cache/watch.ts';
 
 export const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 

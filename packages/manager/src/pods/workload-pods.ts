@@ -10,14 +10,17 @@ import {
   typeKey,
 } from '@sluice/core/internal';
 import type { Index, PodLookup } from '@sluice/core/internal';
-import type { Runtime } from '../runtime/runtime.ts';
-import type { Table } from '../runtime/table.ts';
-import type { View } from '../runtime/view.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Table } from '../cache/table.ts';
+import type { View } from '../cache/view.ts';
 import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
 import { DeletedPods } from './deleted-pods.ts';
 import { PodWatch } from './watch.ts';
 
-type Parts = Pick<Runtime, 'adapters' | 'cache' | 'client' | 'clock' | 'configuration' | 'log' | 'planner' | 'signal'>;
+type Parts = Pick<
+  Runtime,
+  'adapters' | 'cache' | 'client' | 'clock' | 'configuration' | 'log' | 'reconcilers' | 'signal'
+>;
 
 /** Any other Workload is found by its key, which is its lineage. */
 const laterSlicesByLineage: Index<Workload> = (workload) =>
@@ -37,14 +40,14 @@ export class WorkloadPods {
   readonly #newestGone = new Map<string, number>();
 
   constructor(parts: Parts) {
-    const { adapters, cache, configuration, planner } = parts;
+    const { adapters, cache, configuration, reconcilers } = parts;
     this.#parts = parts;
     this.#jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
     this.watch = new PodWatch(cache, configuration);
-    const onAnswer = (key: string): void => planner.outdate([confirmationOf(key)]);
+    const onAnswer = (key: string): void => reconcilers.invalidate([confirmationOf(key)]);
     this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onAnswer });
     this.#deleted = new DeletedPods({ ...parts, onAnswer });
-    this.watch.listenToLists(() => planner.outdate([LISTED]));
+    this.watch.listenToLists(() => reconcilers.invalidate([LISTED]));
     this.watch.listen((pod, old) => this.#notePod(pod, old));
   }
 
@@ -63,13 +66,13 @@ export class WorkloadPods {
       of: (workload) => this.#tiesOf(workload).flatMap((tie) => this.watch.list(byWorkloadLink, tie, view)),
       newestGone: (workload) => this.#newestGone.get(firstWorkloadKeyOf(workload)!),
       isCurrent: (workload, since) => {
-        view.facts.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
+        view.dependencies.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
         const hasSeenPods = this.#newestGone.has(firstWorkloadKeyOf(workload)!);
         return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
       },
       mayHaveDeletedPods: (workload) => {
-        view.facts.add(confirmationOf(keyOf(workload)));
+        view.dependencies.add(confirmationOf(keyOf(workload)));
         return !this.#deleted.areGone(workload);
       },
       operatorTimeoutMs: OPERATOR_TIMEOUT_MS,
@@ -78,13 +81,13 @@ export class WorkloadPods {
 
   /** Whether a write to a gated Pod may yet be stored. If so, the plan is made again once that is known. */
   isUngating(workload: Workload, view: View): boolean {
-    const { planner } = this.#parts;
-    view.facts.add(confirmationOf(keyOf(workload)));
-    const then = (): void => planner.outdate([confirmationOf(keyOf(workload))]);
+    const { reconcilers } = this.#parts;
+    view.dependencies.add(confirmationOf(keyOf(workload)));
+    const then = (): void => reconcilers.invalidate([confirmationOf(keyOf(workload))]);
     return this.#tiesOf(workload)
       .flatMap((tie) => this.watch.list(byWorkloadLink, tie))
       .filter(({ spec }) => spec.schedulingGates?.length)
-      .some(({ metadata }) => planner.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
+      .some(({ metadata }) => reconcilers.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
   }
 
   /** Takes each change of a Workload. */

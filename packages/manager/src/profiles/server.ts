@@ -1,8 +1,8 @@
 import { createServer } from 'node:http';
 import { Session } from 'node:inspector/promises';
 import { gzipSync } from 'node:zlib';
-import { Refused, sleep } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import { HttpError, sleep } from '@sluice/kube';
+import type { Runtime } from '../runtime.ts';
 import type { Address } from '../servers/address.ts';
 import { answering, listen, type Reply } from '../servers/http.ts';
 import { cpuProfile, heapProfile } from './pprof.ts';
@@ -27,8 +27,9 @@ export async function serveProfiles(
   let isProfiling = false;
 
   async function profileFor(seconds: number): Promise<Uint8Array> {
-    if (!(seconds > 0 && seconds <= MOST_SECONDS)) throw new Refused(400, `seconds must be from 1 to ${MOST_SECONDS}.`);
-    if (isProfiling) throw new Refused(409, 'Another CPU profile is being taken.');
+    if (!(seconds > 0 && seconds <= MOST_SECONDS))
+      throw new HttpError(400, `seconds must be from 1 to ${MOST_SECONDS}.`);
+    if (isProfiling) throw new HttpError(409, 'Another CPU profile is being taken.');
     isProfiling = true;
     try {
       await session.post('Profiler.start');
@@ -44,7 +45,7 @@ export async function serveProfiles(
       return download(await profileFor(Number(searchParams.get('seconds') ?? 30)));
     if (pathname === '/debug/pprof/heap')
       return download(heapProfile((await session.post('HeapProfiler.getSamplingProfile')).profile));
-    throw new Refused(404, 'The profiles are /debug/pprof/profile?seconds=30 and /debug/pprof/heap.');
+    throw new HttpError(404, 'The profiles are /debug/pprof/profile?seconds=30 and /debug/pprof/heap.');
   }, log);
   return listen(createServer(listener), address, 'pprofBindAddress', log);
 }

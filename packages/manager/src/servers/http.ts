@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, RequestListener, Server } from 'node:http';
-import { messageOf, Refused, type Log } from '@sluice/kube';
+import { messageOf, HttpError, type Log } from '@sluice/kube';
 import { listening, type Address } from './address.ts';
 
 export interface Reply {
@@ -11,7 +11,7 @@ export interface Reply {
 
 export type Handler = (request: IncomingMessage, url: URL) => Promise<Reply>;
 
-const inPlainText = ({ status, message }: Refused): Reply => ({
+const inPlainText = ({ status, message }: HttpError): Reply => ({
   status,
   headers: { 'content-type': 'text/plain; charset=utf-8' },
   body: `${message}\n`,
@@ -22,14 +22,14 @@ export function answering(handler: Handler, log: Log, explain = inPlainText): Re
   async function replyTo(request: IncomingMessage): Promise<Reply> {
     try {
       const url = URL.parse(`http://localhost${request.url}`);
-      if (!url) throw new Refused(400, 'The path is malformed.');
-      if (request.method !== 'GET' && request.method !== 'HEAD') throw new Refused(405, 'Only GET is served.');
+      if (!url) throw new HttpError(400, 'The path is malformed.');
+      if (request.method !== 'GET' && request.method !== 'HEAD') throw new HttpError(405, 'Only GET is served.');
       return await handler(request, url);
     } catch (error) {
-      if (error instanceof Refused) return explain(error);
+      if (error instanceof HttpError) return explain(error);
       const stack = error instanceof Error ? error.stack : undefined;
       log.error('Failed to answer a request.', { path: request.url?.split('?')[0], error: messageOf(error), stack });
-      return explain(new Refused(500, "The manager's log has the cause."));
+      return explain(new HttpError(500, "The manager's log has the cause."));
     }
   }
   return (request, response) =>

@@ -3,12 +3,12 @@ import type { Effect } from '@sluice/core';
 import { silentLog, systemClock, type Transport } from '@sluice/kube';
 import { Controller } from '../controller.ts';
 import type { Installation } from '../install/rights.ts';
-import type { Runtime } from '../runtime/runtime.ts';
-import { disturbance, disturbancesOf, type Disturbance } from './disturbances.ts';
+import type { Runtime } from '../runtime.ts';
+import { takeoverAction, actionsOf, type TakeoverAction } from './actions.ts';
 import { ReadOnly } from './read-only.ts';
-import { wayBackNotes } from './way-back.ts';
+import { rollbackNotes } from './rollback.ts';
 
-export type { Disturbance };
+export type { TakeoverAction };
 
 /** Far more writes in a row than any one object needs. */
 const MOST_ROUNDS = 20;
@@ -20,14 +20,14 @@ function pretend(effect: Effect, { cache }: Runtime): boolean {
   return true;
 }
 
-async function planAll(runtime: Runtime): Promise<Disturbance[]> {
-  const found: Disturbance[] = [];
+async function reconcileAll(runtime: Runtime): Promise<TakeoverAction[]> {
+  const found: TakeoverAction[] = [];
   for (let round = 0, hasChanged = true; hasChanged && round < MOST_ROUNDS; round++) {
     runtime.scheduling.preview();
-    const plans = await runtime.planner.preview({ isFirst: round === 0 });
+    const plans = await runtime.reconcilers.preview({ isFirst: round === 0 });
     hasChanged = false;
     for (const plan of plans) {
-      found.push(...disturbancesOf(plan));
+      found.push(...actionsOf(plan));
       for (const effect of plan.effects) hasChanged = pretend(effect, runtime) || hasChanged;
     }
   }
@@ -38,9 +38,9 @@ async function planAll(runtime: Runtime): Promise<Disturbance[]> {
 export async function previewTakeover(
   installation: Installation,
   connection: Pick<Transport, 'request'>,
-): Promise<Disturbance[]> {
+): Promise<TakeoverAction[]> {
   const transport = new ReadOnly(connection);
-  const unreadable: Disturbance[] = [];
+  const unreadable: TakeoverAction[] = [];
   const controller = new Controller({
     ...installation,
     transport,
@@ -48,19 +48,19 @@ export async function previewTakeover(
     random: Math.random,
     log: silentLog,
     isPreview: true,
-    onUnreadable: (object, problem) => unreadable.push(disturbance('ignore', object, `Cannot read it: ${problem}`)),
+    onUnreadable: (object, problem) => unreadable.push(takeoverAction('ignore', object, `Cannot read it: ${problem}`)),
   });
   controller.runtime.cache.listenToHealth(({ kind, options, failure }) => {
     if (failure === undefined) return;
     const all = { ...kind, metadata: { name: '*' } };
-    if (options.isIsolated) unreadable.push(disturbance('ignore', all, `Cannot list them: ${failure}`));
+    if (options.isIsolated) unreadable.push(takeoverAction('ignore', all, `Cannot list them: ${failure}`));
     else transport.fail(new InputError(`cannot list ${kind.plural}: ${failure}`));
   });
-  async function preview(): Promise<Disturbance[]> {
+  async function preview(): Promise<TakeoverAction[]> {
     await controller.watch();
     transport.refuseIfIncomplete();
-    const notes = await wayBackNotes(controller.runtime);
-    const all = [...unreadable, ...(await planAll(controller.runtime)), ...notes];
+    const notes = await rollbackNotes(controller.runtime);
+    const all = [...unreadable, ...(await reconcileAll(controller.runtime)), ...notes];
     transport.refuseIfIncomplete();
     return [...new Map(all.map((one) => [`${one.action} ${one.kind} ${one.key}`, one])).values()];
   }

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import type { TLSSocket } from 'node:tls';
 import { type User, Informer, type KubeObject } from '@sluice/kube';
 import { z } from 'zod';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 
 /** How the API server shows itself to an aggregated API, and how it names the user for whom it calls. */
 export interface FrontProxy {

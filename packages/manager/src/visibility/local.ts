@@ -1,7 +1,7 @@
 // The visibility API of a manager that runs outside the cluster.
 import type { Configuration, KubeObject, ResourceType } from '@sluice/api';
 import { messageOf } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { GROUP, VERSION } from './pending.ts';
 
 export const SERVICE: ResourceType = { apiVersion: 'v1', kind: 'Service', plural: 'services', namespaced: true };

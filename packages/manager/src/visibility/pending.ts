@@ -1,6 +1,6 @@
 import { kinds, type Workload } from '@sluice/api';
-import { Refused } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import { HttpError } from '@sluice/kube';
+import type { Runtime } from '../runtime.ts';
 
 export const GROUP = 'visibility.kueue.x-k8s.io';
 export const VERSION = 'v1beta2';
@@ -24,9 +24,9 @@ export function pendingWorkloads(
   const limit = Math.min(wholeNumberIn(parameters, 'limit') ?? DEFAULT_LIMIT, MOST_ITEMS);
   const isLocal = namespace !== undefined;
   const clusterQueue = isLocal ? cache.watch(kinds.LocalQueue).get(`${namespace}/${name}`)?.spec.clusterQueue : name;
-  if (clusterQueue === undefined) throw new Refused(404, `LocalQueue "${name}" not found`);
+  if (clusterQueue === undefined) throw new HttpError(404, `LocalQueue "${name}" not found`);
   const line = scheduling.scheduler.pendingInOrder(clusterQueue);
-  if (!line) throw new Refused(404, `ClusterQueue "${clusterQueue}" not found`);
+  if (!line) throw new HttpError(404, `ClusterQueue "${clusterQueue}" not found`);
 
   const workloads = cache.watch(kinds.Workload);
   const ahead = new Map<string, number>();
@@ -47,7 +47,7 @@ export function pendingWorkloads(
 function wholeNumberIn(parameters: URLSearchParams, name: string): number | undefined {
   const text = parameters.get(name);
   if (!text) return undefined;
-  if (!/^-?\d+$/.test(text)) throw new Refused(400, `${name} must be a whole number`);
+  if (!/^-?\d+$/.test(text)) throw new HttpError(400, `${name} must be a whole number`);
   return Math.max(0, Number(text));
 }
 

@@ -1,8 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
-import { type Gatekeeper, type User, Refused } from '@sluice/kube';
+import { type Gatekeeper, type User, HttpError } from '@sluice/kube';
 import type { Certificate } from '../certificates/certificate.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { answering, listen, type Handler, type Reply } from '../servers/http.ts';
 import { secureServer } from '../servers/https.ts';
 import { documents } from './documents.ts';
@@ -19,7 +19,7 @@ const asJson = (body: object, status = 200): Reply => ({
   body: JSON.stringify(body),
 });
 
-function asStatus({ status: code, message }: Refused): Reply {
+function asStatus({ status: code, message }: HttpError): Reply {
   const reason = code === 500 ? 'InternalError' : STATUS_CODES[code]?.replaceAll(' ', '');
   return asJson({ apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure', code, reason, message }, code);
 }
@@ -41,7 +41,7 @@ export function serveVisibility(
     if (name === undefined) {
       await gatekeeper.authorize(user, { path });
       const document = documents.get(path);
-      if (!document) throw new Refused(404, 'the server could not find the requested resource');
+      if (!document) throw new HttpError(404, 'the server could not find the requested resource');
       return asJson(document);
     }
     const resource = namespace === undefined ? 'clusterqueues' : 'localqueues';

@@ -2,7 +2,7 @@
 import { Keys, type Configuration } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
 import { FieldManagers, typeKey } from '@sluice/core/internal';
-import { FIELD_MANAGER } from '../runtime/writes.ts';
+import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
 type Side = 'object' | 'oldObject';
 type Entries = 'labels' | 'annotations';

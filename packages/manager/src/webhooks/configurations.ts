@@ -9,7 +9,7 @@ import {
 } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
 import { groupOf } from '@sluice/core/internal';
-import { namesOf } from '../install/names.ts';
+import { namesOf } from '../names.ts';
 import {
   changesCoreObject,
   changesQueuedJob,

@@ -3,8 +3,8 @@ import { ObjectMeta, kinds, looseObject, type KubeObject, type LocalQueue } from
 import { update, withAnnotations, type Index } from '@sluice/core';
 import { NO_EFFECTS } from '@sluice/core/internal';
 import { z } from 'zod';
-import { namesOf } from '../install/names.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import { namesOf } from '../names.ts';
+import type { Runtime } from '../runtime.ts';
 import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, defaultQueueWebhooks } from './configurations.ts';
 
 /** The API server fills in defaults, so the stored webhooks are compared by a digest of what was asked for. */
@@ -26,11 +26,11 @@ function withPath(model: z.infer<typeof ClientConfig>, path: string): object {
 }
 
 /** Keeps the webhooks that fail closed in the namespaces that have a `default` LocalQueue. */
-export function guardDefaultQueues({ cache, planner, configuration, adapters }: Runtime, username: string): void {
+export function guardDefaultQueues({ cache, reconcilers, configuration, adapters }: Runtime, username: string): void {
   const kind = { ...MUTATING, schema };
   cache.watch(kind);
-  const touch = planner.add('default-queues', {
-    plan(name, { cluster }) {
+  const enqueue = reconcilers.add('default-queues', {
+    reconcile(name, { cluster }) {
       const stored = cluster.get(kind, name);
       // They reach us as the installed webhooks do, so they follow any change of address or authority.
       const model = cluster.get(kind, namesOf(configuration).mutatingWebhooks)?.webhooks?.[0]?.clientConfig;
@@ -47,5 +47,5 @@ export function guardDefaultQueues({ cache, planner, configuration, adapters }: 
       return { effects: update<KubeObject>(stored, withAnnotations({ ...stored, webhooks }, { [DIGEST]: digest })) };
     },
   });
-  touch(DEFAULT_QUEUES_CONFIGURATION);
+  enqueue(DEFAULT_QUEUES_CONFIGURATION);
 }

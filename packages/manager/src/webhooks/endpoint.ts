@@ -1,8 +1,8 @@
 import { isIPv6 } from 'node:net';
 import { Certificate, selfIssued } from '../certificates/certificate.ts';
 import { certificateInFiles } from '../certificates/files.ts';
-import { CertificateKeeper } from '../certificates/keeper.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import { CertificateRotator } from '../certificates/rotator.ts';
+import type { Runtime } from '../runtime.ts';
 
 /** Where Kueue's chart mounts the certificates that cert-manager makes for the other two servers. */
 const MOUNTED = { metrics: '/etc/kueue/metrics/certs', visibility: '/visibility' };
@@ -34,7 +34,7 @@ export async function serviceEndpoint(runtime: Runtime): Promise<Endpoint> {
   const { webhook, internalCertManagement } = runtime.configuration;
   const isBuiltIn = internalCertManagement.enable;
   const certificate = await (isBuiltIn
-    ? new CertificateKeeper(runtime).start()
+    ? new CertificateRotator(runtime).start()
     : certificateInFiles(webhook.certDir, runtime));
   return {
     certificate,

@@ -11,16 +11,16 @@ import {
 import { queueNameOf, type Adapter } from '@sluice/core';
 import { hasDefaultQueue, defaultEdit, defaultJob, validateJob, type JobContext } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { STARTED_POD_PATH, webhookPath } from './paths.ts';
 import { reviewStartedPod } from './started-pods.ts';
 
 /** Enough to act on. The rest shows once these are mended. */
-const MOST_REFUSALS = 20;
+const MOST_ERRORS = 20;
 
-function verdictOn(refusals: readonly FieldError[], object?: object): AdmissionAnswer {
+function answerFor(refusals: readonly FieldError[], object?: object): AdmissionAnswer {
   if (refusals.length === 0) return { object };
-  return { refusal: { code: 422, message: refusals.slice(0, MOST_REFUSALS).map(describeFieldError).join('; ') } };
+  return { refusal: { code: 422, message: refusals.slice(0, MOST_ERRORS).map(describeFieldError).join('; ') } };
 }
 
 /** A job that does not parse cannot be held, so it is refused if it would be queued, or has been. */
@@ -31,7 +31,7 @@ const wouldQueue = (job: KubeObject, old: KubeObject | undefined, context: JobCo
 
 function jobHandlers(
   adapter: Adapter,
-  { inquiry, configuration, ancestry, clock }: Runtime,
+  { apiReader, configuration, ancestry, clock }: Runtime,
 ): Record<string, AdmissionHandler> {
   const handler =
     (review: (job: KubeObject, old: KubeObject | undefined, context: JobContext) => AdmissionAnswer) =>
@@ -41,10 +41,10 @@ function jobHandlers(
       const old = oldObject ? schema.safeParse(oldObject) : undefined;
       // What is stored already has been reported on the object, and must stay open to repair.
       if (!object || old?.error) return undefined;
-      return inquiry.settle((cluster) => {
+      return apiReader.decide((cluster) => {
         const context = { cluster, configuration, ancestry, now: clock.now() };
         if (!job.error) return review(job.data, old?.data, context);
-        return wouldQueue(object, old?.data, context) ? verdictOn(fieldErrorsOf(job.error)) : undefined;
+        return wouldQueue(object, old?.data, context) ? answerFor(fieldErrorsOf(job.error)) : undefined;
       });
     };
   return {
@@ -52,10 +52,10 @@ function jobHandlers(
     [webhookPath('mutate', adapter.kind)]: handler((job, old, context) => {
       const defaulted = old ? defaultEdit(adapter, job, old, context) : defaultJob(adapter, job, context);
       const refusals = old ? [] : validateJob(adapter, defaulted, undefined, context);
-      return verdictOn(refusals, defaulted === job ? undefined : defaulted);
+      return answerFor(refusals, defaulted === job ? undefined : defaulted);
     }),
     [webhookPath('validate', adapter.kind)]: handler((job, old, context) =>
-      verdictOn(validateJob(adapter, job, old, context)),
+      answerFor(validateJob(adapter, job, old, context)),
     ),
   };
 }
@@ -71,13 +71,13 @@ function ruleHandlers(
       const defaulted = object ? rule.defaults?.(object, context) : undefined;
       // Workloads are as many as jobs, so they too get one call. The API server will drop a new one's status.
       const isChecked = defaulted && rule.type === kinds.Workload;
-      return verdictOn(
+      return answerFor(
         isChecked ? rule.refusals({ ...defaulted, status: undefined }, undefined, context) : [],
         defaulted,
       );
     },
     [webhookPath('validate', rule.type)]: ({ object, oldObject }) =>
-      verdictOn(object ? rule.refusals(object, oldObject ?? undefined, context) : []),
+      answerFor(object ? rule.refusals(object, oldObject ?? undefined, context) : []),
   };
 }
 
@@ -86,7 +86,7 @@ export function webhookHandlers(runtime: Runtime): Record<string, AdmissionHandl
   const all = [
     ...admissionRules.map((rule) => ruleHandlers(rule, runtime.configuration)),
     ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
-    { [STARTED_POD_PATH]: async (request: AdmissionRequest) => verdictOn(await reviewStartedPod(request, runtime)) },
+    { [STARTED_POD_PATH]: async (request: AdmissionRequest) => answerFor(await reviewStartedPod(request, runtime)) },
   ];
   return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
 }

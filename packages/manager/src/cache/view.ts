@@ -1,0 +1,79 @@
+import { keyOf, type KubeObject } from '@sluice/api';
+import { type Index, type Kind, type Lookup } from '@sluice/core';
+import { typeKey, type Reference } from '@sluice/core/internal';
+import type { Cache } from './cache.ts';
+import type { Table } from './table.ts';
+
+/** An object that only the API server can vouch for. */
+export interface LiveRead {
+  readonly id: string;
+  readonly reference: Reference;
+  readonly namespace: string | undefined;
+}
+
+/** By question, the object that the API server has, or undefined if it has none. */
+export type LiveObjects = Map<string, KubeObject | undefined>;
+
+/** The cluster as one decision sees it. It notes what was read, and what could not be answered. */
+export class View implements Lookup {
+  readonly dependencies = new Set<string>();
+  /** The first object that the decision needed and could not have. Its result does not count then. */
+  pendingRead: LiveRead | undefined;
+  /** Whether it read a kind that cannot be listed. Its result does not count then, either. */
+  isUnreliable = false;
+  readonly #cache: Cache;
+  readonly #answers: LiveObjects | undefined;
+
+  constructor(cache: Cache, answers?: LiveObjects) {
+    this.#cache = cache;
+    this.#answers = answers;
+  }
+
+  /** Notes that the decision rests on the table of a kind, and returns whether that can be trusted. */
+  reliesOn(type: Pick<Reference, 'apiVersion' | 'kind'>): boolean {
+    const isFailing = this.#cache.isFailing(type);
+    this.isUnreliable ||= isFailing;
+    return !isFailing;
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
+    return this.#read(
+      this.#tableOf(kind),
+      keyOf({ metadata: { name, namespace: kind.namespaced ? namespace : undefined } }),
+    );
+  }
+
+  list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[] {
+    const table = this.#tableOf(kind);
+    this.dependencies.add(table.factOfList(index, value));
+    return table.list(index, value);
+  }
+
+  confirm(reference: Reference, namespace?: string): KubeObject | undefined {
+    const key = keyOf({ metadata: { name: reference.name, namespace } });
+    this.reliesOn(reference);
+    const table = this.#cache.tableOf(reference);
+    const cached = table && this.#read(table, key);
+    if (cached && (reference.uid === undefined || reference.uid === cached.metadata.uid)) return cached;
+    return this.getLive(reference, namespace);
+  }
+
+  /** An object, less its spec and status, as the API server has it, whatever the cache holds. */
+  getLive(reference: Reference, namespace?: string): KubeObject | undefined {
+    const id = `${typeKey(reference)} ${keyOf({ metadata: { name: reference.name, namespace } })}`;
+    if (!this.#answers?.has(id)) this.pendingRead ??= { id, reference, namespace };
+    return this.#answers?.get(id);
+  }
+
+  #read<T extends KubeObject>(table: Table<T>, key: string): T | undefined {
+    this.dependencies.add(table.factOfKey(key));
+    return table.get(key);
+  }
+
+  #tableOf<T extends KubeObject>(kind: Kind<T>): Table<T> {
+    const table = this.#cache.tableOf<T>(kind);
+    if (!table) throw new Error(`${kind.kind} is not watched. An adapter lists the kinds that it looks up in "reads".`);
+    this.reliesOn(kind);
+    return table;
+  }
+}

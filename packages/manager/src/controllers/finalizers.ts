@@ -1,0 +1,51 @@
+import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
+import { update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
+import { NO_EFFECTS } from '@sluice/core/internal';
+import type { Module, Runtime } from '../runtime.ts';
+
+const byFlavor: Index<ClusterQueue> = ({ spec }) =>
+  spec.resourceGroups?.flatMap(({ flavors }) => flavors.map(({ name }) => name)) ?? [];
+
+const byCheck: Index<ClusterQueue> = ({ spec }) =>
+  spec.admissionChecksStrategy?.admissionChecks.map(({ name }) => name) ?? [];
+
+/** Makes objects of a kind outlive their deletion for as long as they are in use. Returns a way to look at one again. */
+export function protect<T extends KubeObject>(
+  { cache, reconcilers }: Runtime,
+  kind: Kind<T>,
+  isInUse: (name: string, cluster: Lookup) => boolean,
+): (name: string) => void {
+  const table = cache.watch(kind);
+  const enqueue = reconcilers.add(`${kind.kind}/finalizer`, {
+    reconcile(name, { cluster }) {
+      const object = table.get(name);
+      if (!object) return NO_EFFECTS;
+      if (!object.metadata.deletionTimestamp)
+        return { effects: update(object, withFinalizer(object, Keys.resourceInUse)) };
+      return isInUse(name, cluster)
+        ? NO_EFFECTS
+        : { effects: update(object, withoutFinalizer(object, Keys.resourceInUse)) };
+    },
+  });
+  table.listen((object, old) => enqueue(keyOf((object ?? old)!)));
+  return enqueue;
+}
+
+export const finalizers: Module = (runtime) => {
+  const { scheduling, cache } = runtime;
+  const namedBy =
+    (index: Index<ClusterQueue>) =>
+    (name: string, cluster: Lookup): boolean =>
+      cluster.list(kinds.ClusterQueue, index, name).length > 0;
+  protect(runtime, kinds.ResourceFlavor, namedBy(byFlavor));
+  protect(runtime, kinds.AdmissionCheck, namedBy(byCheck));
+  const enqueue = protect(
+    runtime,
+    kinds.ClusterQueue,
+    (name) => !!scheduling.scheduler.clusterQueueReport(name)?.reservingWorkloads,
+  );
+  const queues = cache.watch(kinds.ClusterQueue);
+  scheduling.listen(({ clusterQueues }) => {
+    for (const name of clusterQueues) if (queues.get(name)?.metadata.deletionTimestamp) enqueue(name);
+  });
+};

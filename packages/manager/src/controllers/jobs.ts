@@ -1,0 +1,54 @@
+import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { type Index } from '@sluice/core';
+import { NO_EFFECTS, reconcileJobs, typeKey } from '@sluice/core/internal';
+import type { Module } from '../runtime.ts';
+
+/** Runs the life cycle of every job of the enabled kinds. */
+export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJobs, pods }) => {
+  cache.watch(kinds.PriorityClass);
+  for (const adapter of adapters) {
+    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isIsolated: true });
+    // The colon keeps a group apart from an object of the same name.
+    const byGroup: Index<KubeObject> = (job) => {
+      const group = adapter.groupOf?.(job);
+      return group === undefined ? [] : [`${job.metadata.namespace}:${group}`];
+    };
+    const subjectOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
+
+    // The jobs that this manager finds when it begins to decide, or as soon after that as it can list them.
+    let isToFind = false;
+    function findJobs(): void {
+      if (!isToFind || cache.isFailing(adapter.kind)) return;
+      isToFind = false;
+      adoptedJobs.find(table.values());
+    }
+    cache.listenToRecovery(findJobs);
+
+    const enqueue = reconcilers.add(adapter.name, {
+      exists: (key) => table.get(key) !== undefined || table.list(byGroup, key).length > 0,
+      onStart() {
+        isToFind = true;
+        findJobs();
+      },
+      reconcile(key, context) {
+        if (!context.cluster.reliesOn(adapter.kind)) return NO_EFFECTS;
+        const alone = table.get(key);
+        const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
+        const isUneditedSince = (time: number): boolean =>
+          [job!, ...others].every((one) => adoptedJobs.isUneditedSince(time, one, context.cluster));
+        const known = { ...context, ancestry, isUneditedSince, pods: pods.lookup(context.cluster) };
+        const plan = job ? reconcileJobs(adapter, [job, ...others], known) : NO_EFFECTS;
+        adoptedJobs.note(`${adapter.name} ${key}`, plan);
+        return plan;
+      },
+    });
+    table.listen((job, old) => {
+      if (old && !job) adoptedJobs.forget(old);
+      for (const side of [job, old]) if (side) enqueue(subjectOf(side));
+    });
+  }
+  // The scheduler may need one of the manager's own kinds, too.
+  const own = new Set(Object.values(kinds).map(typeKey));
+  for (const kind of adapters.flatMap(({ reads = [] }) => reads))
+    cache.watch(kind, { isIsolated: !own.has(typeKey(kind)) });
+};

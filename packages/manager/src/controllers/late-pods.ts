@@ -1,0 +1,72 @@
+import { holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
+import { LatePods, byWorkloadLink, isManaged, firstWorkloadKeyOf } from '@sluice/core/internal';
+import { Alarm } from '@sluice/kube';
+import type { Module } from '../runtime.ts';
+import { View } from '../cache/view.ts';
+
+/** A Workload that finishes by itself keeps its admission, and its operator makes no more Pods. */
+const hasCompleted = (workload: Workload): boolean =>
+  ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
+
+/** Has the scheduler charge the Pods that run although their Workload holds no quota. */
+export const latePods: Module = (runtime) => {
+  const { cache, clock, configuration, pods, scheduling, signal } = runtime;
+  const late = new LatePods(configuration);
+  const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
+  // Watches go on for a moment after the manager is told to stop, and a timer would then keep its process alive.
+  const setAlarm = (alarm: Alarm, time = Infinity): void =>
+    alarm.set(signal.aborted ? Infinity : clock.monotonic() + time - clock.now());
+  const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
+
+  function review(lineage: string): void {
+    const workloads = pods.workloadsOf(lineage);
+    const before = standIns.get(lineage);
+    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(lineage);
+    if (!before && !mayBeLate) return;
+    const charge = late.update(
+      lineage,
+      workloads,
+      pods.watch.list(byWorkloadLink, lineage),
+      new View(cache),
+      clock.now(),
+    );
+    if (charge) {
+      const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
+      standIns.set(lineage, { standIn: charge.standIn, alarm });
+      setAlarm(alarm, charge.until);
+      scheduling.change((scheduler, now) => scheduler.upsert(charge.standIn, now));
+    } else if (before) {
+      standIns.delete(lineage);
+      setAlarm(before.alarm);
+      scheduling.change((scheduler, now) => scheduler.remove(before.standIn, now));
+    }
+  }
+
+  pods.watch.listen((pod, old) => {
+    for (const lineage of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side))))
+      if (lineage) review(lineage);
+  });
+  cache.watch(kinds.Workload).listen((workload, old) => {
+    const lineage = firstWorkloadKeyOf((workload ?? old)!)!;
+    const isReleased = old && holdsQuota(old) && !holdsQuota(workload) && isManaged(old, pods.isOurs);
+    if (isReleased && !(workload && hasCompleted(workload))) {
+      late.noteRelease(lineage, old, clock.now());
+      setAlarm(pruning, late.prune(clock.now()));
+    }
+    review(lineage);
+  });
+  runtime.whileLeading({
+    start() {
+      // A follower's watch of Workloads may lag behind that of Pods, so what looked late may be a new run's.
+      for (const lineage of [...standIns.keys()].filter((one) => pods.workloadsOf(one).some(holdsQuota))) {
+        late.forget(lineage);
+        review(lineage);
+      }
+      // Their queues may have been listed after them.
+      for (const lineage of new Set(pods.watch.values().map(firstWorkloadKeyOf))) if (lineage) review(lineage);
+    },
+  });
+  signal.addEventListener('abort', () => {
+    for (const alarm of [pruning, ...standIns.values().map((each) => each.alarm)]) setAlarm(alarm);
+  });
+};

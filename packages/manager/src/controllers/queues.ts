@@ -1,0 +1,86 @@
+import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
+import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
+import { NO_EFFECTS, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
+import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core/internal';
+import type { Module, Runtime } from '../runtime.ts';
+
+type Queue = ClusterQueue | LocalQueue | Cohort;
+type Report = Partial<ClusterQueueReport | LocalQueueReport> & CohortReport;
+
+/** Counts change with every admission, so a queue's status is written at most this often. */
+const PACE_MS = 1000;
+
+function statusFrom({ active, fairSharing, ...counts }: Report, queue: Queue, now: number): object {
+  const conditions = queue.kind === 'Cohort' ? undefined : queue.status?.conditions;
+  const observedGeneration = queue.metadata.generation;
+  return {
+    ...queue.status,
+    ...counts,
+    fairSharing: fairSharing && { ...fairSharing, weightedShare: Number(fairSharing.weightedShare) },
+    conditions: active && withCondition(conditions, { type: 'Active', ...active, observedGeneration }, now),
+  };
+}
+
+function reconcileStatus(queue: Queue, report: Report, writtenAt: number, now: number): ReconcileResult {
+  const status = statusFrom(report, queue, now);
+  if (sameJson(status, queue.status ?? {})) return NO_EFFECTS;
+  const turns = queue.kind !== 'Cohort' && findCondition(queue, 'Active')?.reason !== report.active?.reason;
+  if (!turns && now < writtenAt + PACE_MS) return { effects: [], wakeAt: writtenAt + PACE_MS };
+  // A share can be too large for a number to hold exactly, and rounded up it would not fit the field.
+  const share = report.fairSharing?.weightedShare ?? 0n;
+  const exact =
+    share > Number.MAX_SAFE_INTEGER
+      ? setIn(status, ['fairSharing', 'weightedShare'], JSON.rawJSON(`${share}`))
+      : status;
+  return {
+    effects: [{ verb: 'updateStatus', object: queue, next: setIn(queue, ['status'], exact), urgency: 'report' }],
+  };
+}
+
+function keepStatus<T extends Queue>(
+  { cache, reconcilers, scheduling, clock }: Runtime,
+  kind: Kind<T>,
+  changed: Exclude<keyof Changes, 'workloads'>,
+  reportOf: (key: string) => Report | undefined,
+): void {
+  const table = cache.watch(kind);
+  const writtenAt = new Map<string, number>();
+  const enqueue = reconcilers.add(`${kind.kind}/status`, {
+    urgency: 'report',
+    reconcile(key, { now }) {
+      const [queue, report] = [table.get(key), reportOf(key)];
+      return queue && report ? reconcileStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
+    },
+  });
+  scheduling.follow(table);
+  scheduling.listen((changes) => changes[changed].forEach(enqueue));
+  table.listen((queue, old) => {
+    const key = keyOf((queue ?? old)!);
+    if (!queue) writtenAt.delete(key);
+    else if (old && !sameJson(queue.status, old.status)) writtenAt.set(key, clock.now());
+    enqueue(key);
+  });
+}
+
+/** Tells the scheduler about queues and all that they refer to, and keeps their status current. */
+export const queues: Module = (runtime) => {
+  const { cache, scheduling, configuration, clock, signal } = runtime;
+  const { scheduler } = scheduling;
+  keepStatus(runtime, kinds.ClusterQueue, 'clusterQueues', (name) => scheduler.clusterQueueReport(name));
+  keepStatus(runtime, kinds.LocalQueue, 'localQueues', (key) => scheduler.localQueueReport(key));
+  keepStatus(runtime, kinds.Cohort, 'cohorts', (name) => scheduler.cohortReport(name));
+  scheduling.follow(cache.watch(kinds.ResourceFlavor));
+  scheduling.follow(cache.watch(kinds.AdmissionCheck));
+  scheduling.follow(cache.watch(kinds.Namespace));
+  scheduling.follow(cache.watch(kinds.LimitRange));
+  scheduling.follow(cache.watch(kinds.RuntimeClass));
+
+  const interval = configuration.admissionFairSharing?.usageSamplingInterval;
+  if (!interval) return;
+  const sample = (): void => {
+    scheduling.change((_, now) => scheduler.sampleUsage(now));
+    cancel = clock.after(interval, sample);
+  };
+  let cancel = clock.after(interval, sample);
+  signal.addEventListener('abort', () => cancel());
+};

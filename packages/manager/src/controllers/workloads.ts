@@ -1,0 +1,96 @@
+import { Keys, Workload, holdsQuota, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import {
+  NO_EFFECTS,
+  byWorkloadLink,
+  clearRemainingPods,
+  inSequence,
+  getIn,
+  isManaged,
+  firstWorkloadKeyOf,
+  setIn,
+  inSequenceSkippingRefused,
+} from '@sluice/core/internal';
+import {
+  reconcileOrphan,
+  reconcileRemainingPods,
+  reconcileWorkload,
+  type ReconcileResult,
+  type PodContext,
+} from '@sluice/core/internal';
+import type { Module } from '../runtime.ts';
+import { followPriorityClass } from './priority-class.ts';
+
+/** Whatever is wrong with its templates, a Workload stays charged for its admission. */
+const salvage = (stored: KubeObject): Workload | undefined =>
+  Workload.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data;
+
+const isDone = (workload: Workload): boolean =>
+  isTrue(workload, 'Finished') && !holdsQuota(workload) && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
+
+/** A cluster may keep finished Workloads for ever, and nothing reads their templates again. */
+function trim(workload: Workload): Workload {
+  if (!isDone(workload)) return workload;
+  const podSets = workload.spec.podSets.map((podSet) => ({ ...podSet, template: {} }));
+  return setIn(workload, ['spec', 'podSets'], podSets);
+}
+
+/** Stores the scheduler's decisions, and runs each Workload's life cycle. */
+export const workloads: Module = (runtime) => {
+  const { cache, reconcilers, scheduling, pods } = runtime;
+  const table = cache.watch(kinds.Workload, { salvage, trim });
+  const updatePriority = followPriorityClass(runtime, (key) => enqueue(key));
+
+  function reconcileEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): ReconcileResult {
+    if (!isTrue(workload, 'Finished')) return reconcileOrphan(workload, pods.isOurs, context);
+    if (holdsQuota(workload))
+      return hasManagedJob ? reconcileRemainingPods(workload, context) : clearRemainingPods(workload, context.now);
+    // Finished Workloads are many, so only one that has Pods asks about them.
+    if (hasManagedJob && pods.watch.list(byWorkloadLink, firstWorkloadKeyOf(workload)!).length > 0) {
+      const remaining = reconcileRemainingPods(workload, context);
+      if (remaining.effects.length > 0) return remaining;
+    }
+    return isDone(workload) ? NO_EFFECTS : reconcileOrphan(workload, pods.isOurs, context);
+  }
+
+  const enqueue: (key: string) => void = reconcilers.add('workload', {
+    writesTo: pods.watch.kindOf,
+    exists: (key) => table.get(key) !== undefined,
+    reconcile(key, context) {
+      const workload = table.get(key);
+      if (!workload) return NO_EFFECTS;
+      const standing = scheduling.scheduler.standingOf(key) ?? { queue: {} };
+      // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
+      const isEarly = standing.secondPass?.newAdmission && pods.isUngating(workload, context.cluster);
+      const circumstances = {
+        standing: isEarly ? setIn(standing, ['secondPass', 'newAdmission'], undefined) : standing,
+        configuration: context.configuration,
+        hasManagedJob: isManaged(workload, pods.isOurs),
+      };
+      const withPods = { ...context, pods: pods.lookup(context.cluster) };
+      return inSequence(
+        () => reconcileEnd(workload, circumstances.hasManagedJob, withPods),
+        () =>
+          inSequenceSkippingRefused(
+            () => updatePriority(workload, context.cluster),
+            () => reconcileWorkload(workload, circumstances, context.now),
+          ),
+      );
+    },
+    onRefused(key, effect) {
+      const reserves = getIn(effect, ['status', 'admission']) && !isTrue(table.get(key), 'QuotaReserved');
+      if (reserves) scheduling.change((scheduler) => scheduler.retract(key));
+    },
+  });
+
+  scheduling.follow(table);
+  scheduling.listen((changes) => changes.workloads.forEach(enqueue));
+  table.listen((workload, old) => {
+    pods.noteWorkload(workload, old);
+    enqueue(keyOf((workload ?? old)!));
+  });
+  pods.watch.listen((pod) => {
+    const lineage = pod && firstWorkloadKeyOf(pod);
+    for (const workload of lineage ? pods.workloadsOf(lineage) : [])
+      if (isTrue(workload, 'Finished')) enqueue(keyOf(workload));
+  });
+};

@@ -1,0 +1,45 @@
+import type { Family, Owner } from './catalog.ts';
+import { SeriesSet, type Labels } from './exposition.ts';
+
+export type Recorder = <Label extends string>(
+  family: Family<Label>,
+  labels: Labels<NoInfer<Label>>,
+  value?: number,
+) => void;
+
+/** Whose series something counts towards. A LocalQueue is named by its key. */
+export interface Owners {
+  readonly clusterQueue?: string;
+  readonly localQueue?: string;
+  readonly cohorts?: readonly string[];
+  /** The custom labels of the Workload in question. */
+  readonly workload?: Labels;
+}
+
+/** A tally for each queue and Cohort, and one for the rest. */
+export class Registry {
+  readonly general = new SeriesSet();
+  readonly byOwner: Readonly<Record<Owner, Map<string, SeriesSet>>> = {
+    ClusterQueue: new Map(),
+    LocalQueue: new Map(),
+    Cohort: new Map(),
+  };
+
+  /** What is counted goes to a family and its twin by LocalQueue, as far as the place has their owners. */
+  recorderFor({ clusterQueue, localQueue, cohorts = [], workload }: Owners): Recorder {
+    const count: Recorder = (family, labels, value) => {
+      const all = family.byWorkload && workload ? { ...labels, ...workload } : labels;
+      if (!family.owner) return this.general.add(family, all, value);
+      const names = family.owner === 'Cohort' ? cohorts : [family.owner === 'ClusterQueue' ? clusterQueue : localQueue];
+      for (const name of names) if (name !== undefined) this.#tallyOf(family.owner, name).add(family, all, value);
+      if (family.local) count(family.local, labels, value);
+    };
+    return count;
+  }
+
+  #tallyOf(owner: Owner, name: string): SeriesSet {
+    let tally = this.byOwner[owner].get(name);
+    if (!tally) this.byOwner[owner].set(name, (tally = new SeriesSet()));
+    return tally;
+  }
+}

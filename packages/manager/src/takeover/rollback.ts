@@ -1,0 +1,34 @@
+import type { KubeObject } from '@sluice/api';
+import { getIn, referenceTo, wayBackHazardOf } from '@sluice/core/internal';
+import type { Runtime } from '../runtime.ts';
+import { FIELD_MANAGER } from '../reconcile/writes.ts';
+import { takeoverAction, type TakeoverAction } from './actions.ts';
+
+/** A Workload that Kueue wrote is as Kueue wants it. */
+const hasOurPodSets = (workload: KubeObject | undefined): boolean =>
+  (getIn(workload, ['metadata', 'managedFields']) as unknown[] | undefined)?.some(
+    (entry) => getIn(entry, ['manager']) === FIELD_MANAGER && getIn(entry, ['fieldsV1', 'f:spec', 'f:podSets']),
+  ) ?? false;
+
+/** The jobs that Sluice has queued, and that would not go on undisturbed under Kueue. */
+export async function rollbackNotes({
+  adapters,
+  cache,
+  clock,
+  configuration,
+  apiReader,
+}: Runtime): Promise<TakeoverAction[]> {
+  const notes: TakeoverAction[] = [];
+  for (const adapter of adapters) {
+    for (const job of cache.tableOf(adapter.kind)?.values() ?? []) {
+      const cause = await apiReader.decide((cluster) => {
+        const hazard = wayBackHazardOf(adapter, job, { cluster, configuration, now: clock.now() });
+        // The cache keeps no managed fields.
+        const stored = hazard && cluster.getLive(referenceTo(hazard.workload), job.metadata.namespace);
+        return hasOurPodSets(stored) ? hazard?.cause : undefined;
+      });
+      if (cause) notes.push(takeoverAction('note', job, cause));
+    }
+  }
+  return notes;
+}

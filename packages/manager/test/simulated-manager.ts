@@ -1,0 +1,53 @@
+import { batchJob } from '@sluice/adapter-batch-job';
+import { pod } from '@sluice/adapter-pod';
+import { defaultConfiguration, kinds } from '@sluice/api';
+import { silentLog } from '@sluice/kube';
+
+import { Controller } from '../src/controller.ts';
+import { Metrics } from '../src/metrics/metrics.ts';
+import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index.ts';
+
+/** A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. */
+export async function simulatedManager(settings = {}, log = silentLog, { leads = true } = {}) {
+  const cluster = new Cluster(1);
+  new Operator(cluster, batchJobs);
+  const { store, timeline, dice } = cluster;
+  cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
+  const controller = new Controller({
+    configuration: defaultConfiguration(settings),
+    adapters: [batchJob, pod],
+    transport: new Network(cluster, () => {}),
+    clock: timeline.clockWhile(() => true),
+    random: dice.random,
+    log,
+  });
+  const metrics = new Metrics(controller.runtime);
+  void (leads ? controller.lead() : controller.watch());
+
+  function wait(seconds) {
+    const end = timeline.elapsed + seconds * 1000;
+    return timeline.runUntil(() => end);
+  }
+  const typeOf = ({ kind }) => kinds[kind] ?? batchJob.kind;
+  const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
+  const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
+  const text = () => metrics.scrape('standalone').toString();
+
+  const manager = {
+    wait,
+    runtime: controller.runtime,
+    text,
+    get: (object) => store.get(typeOf(object).plural, refOf(object)),
+    create(...objects) {
+      for (const object of objects.flat()) store.create(typeOf(object).plural, { ...object, metadata: refOf(object) });
+      return wait(2);
+    },
+    patch: change('patch'),
+    patchStatus: change('patchStatus'),
+    delete: change('delete'),
+    /** The values of a family's series that have these labels. */
+    values: (name, labels = {}) => seriesIn(text(), name, labels).map(({ value }) => value),
+  };
+  await manager.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'team' } });
+  return manager;
+}
