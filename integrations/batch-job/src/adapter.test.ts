@@ -195,7 +195,7 @@ test('it waits no longer than five minutes', () => {
   const [{ metadata }] = stage.workloads;
   deleteWorkload(stage);
   stage.settle();
-  expect(stage.plan().wakeAt).toBe(stage.store.now + 300_000);
+  expect(stage.reconcile().wakeAt).toBe(stage.store.now + 300_000);
   stage.store.now += 300_000;
   stage.settle();
   expect(stage.workloads.map((one) => one.metadata.uid)).not.toContain(metadata.uid);

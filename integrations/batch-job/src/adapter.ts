@@ -28,7 +28,7 @@ import {
   podCountOf,
   surplusPodsOf,
 } from './job.ts';
-import { minCountOf, partialAdmissionRefusals, resized } from './partial-admission.ts';
+import { minCountOf, validatePartialAdmission, resized } from './partial-admission.ts';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -44,7 +44,7 @@ export const withoutStartTime = (job: Job, next: Job): Effect[] =>
     ? []
     : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
 
-function elasticRefusals({ metadata, spec }: Job): FieldError[] {
+function validateElastic({ metadata, spec }: Job): FieldError[] {
   const message = 'cannot be set on an elastic Job';
   return [
     ...errorIf(metadata.annotations?.[Keys.jobMinParallelism], annotationPath(Keys.jobMinParallelism), message),
@@ -79,8 +79,8 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   reclaimable: (job) => ({ main: surplusPodsOf(job) }),
   refusals: (job, { old, configuration }) => [
-    ...partialAdmissionRefusals(job, old),
-    ...(isElastic(job, configuration) ? elasticRefusals(job) : []),
+    ...validatePartialAdmission(job, old),
+    ...(isElastic(job, configuration) ? validateElastic(job) : []),
   ],
 
   place: (job, [main]) =>

@@ -14,7 +14,7 @@ export function resized(job: Job, count: number | undefined): Job {
   return { ...job, spec: { ...job.spec, parallelism: count, ...(completionsFollow(job) && { completions: count }) } };
 }
 
-export function partialAdmissionRefusals(job: Job, old: Job | undefined): FieldError[] {
+export function validatePartialAdmission(job: Job, old: Job | undefined): FieldError[] {
   const {
     spec,
     metadata: { annotations = {} },

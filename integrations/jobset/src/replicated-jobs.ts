@@ -54,18 +54,18 @@ type Progress<T extends KubeObject> = Required<
 >;
 
 /** What bears on a JobSet's progress. */
-interface Course {
+interface JobSetSpec {
   readonly replicatedJobs?: readonly ReplicatedJob[];
   readonly failurePolicy?: unknown;
 }
 
-const mayRestart = ({ failurePolicy }: Course = {}): boolean =>
+const mayRestart = ({ failurePolicy }: JobSetSpec = {}): boolean =>
   !!(getIn(failurePolicy, ['maxRestarts']) || getIn(failurePolicy, ['rules', 0]));
 
 /** Reads the progress of a kind that reports as a JobSet does. */
 export function progressFrom<T extends KubeObject & { status?: { conditions?: Conditions } }>(
   countsOf: (job: T) => JobCounts,
-  courseOf: (job: T, context: Context) => Course | undefined = () => ({}),
+  specOf: (job: T, context: Context) => JobSetSpec | undefined = () => ({}),
 ): Progress<T> {
   const countsFor = (job: T, stage: string): { ready?: number; succeeded?: number; failed?: number } =>
     countsOf(job)?.find(({ name }) => name.toLowerCase() === stage.toLowerCase()) ?? {};
@@ -87,7 +87,7 @@ export function progressFrom<T extends KubeObject & { status?: { conditions?: Co
     // Under an in-order startup the condition stays true until the last stage has started.
     isSeenSuspended: (job) => findCondition(job, 'Suspended') && isTrue(job, 'Suspended') && !isActive(job),
     isReady(job, podSets, context) {
-      const stages = courseOf(job, context)?.replicatedJobs ?? [];
+      const stages = specOf(job, context)?.replicatedJobs ?? [];
       return podSets.every((podSet) => {
         const { ready = 0, succeeded = 0 } = countsFor(job, podSet.name);
         if (ready + succeeded >= jobsIn(podSet) || !mayRun(job, podSet, stages)) return true;
@@ -97,7 +97,7 @@ export function progressFrom<T extends KubeObject & { status?: { conditions?: Co
     // One that may restart is admitted whole, so that every Job has a flavor and a place.
     reclaimable: (job, podSets, context) =>
       Object.fromEntries(
-        (getIn(job, ['spec', 'suspend']) && mayRestart(courseOf(job, context)) ? [] : podSets).map((podSet) => {
+        (getIn(job, ['spec', 'suspend']) && mayRestart(specOf(job, context)) ? [] : podSets).map((podSet) => {
           const { succeeded = 0 } = countsFor(job, podSet.name);
           return [podSet.name, (succeeded * podSet.count) / Math.max(jobsIn(podSet), 1)];
         }),

@@ -4,10 +4,10 @@ import { byOwnerUid, wholeNumber, withAnnotations, withLabels, workloadNameOf } 
 import type { Context, Index, Unit } from '@sluice/core';
 import {
   FRAMEWORK,
-  MOST_REPLICAS,
+  MAX_REPLICAS,
   PodKeys,
   groupCountOf,
-  mostGroupsOf,
+  maxGroupsOf,
   podSetsOf,
   withClaims,
   type LeaderWorkerSet,
@@ -28,7 +28,7 @@ const isKeptLeader = ({ metadata }: Pod): boolean =>
 function indexesToVisit(known: Iterable<number | undefined>, bound: number): number[] {
   const indexes = new Set(known);
   const most = indexes.size + NEW_GROUPS_AT_ONCE;
-  for (let index = 0; bound <= MOST_REPLICAS && index < bound && indexes.size < most; index++) indexes.add(index);
+  for (let index = 0; bound <= MAX_REPLICAS && index < bound && indexes.size < most; index++) indexes.add(index);
   return [...indexes].filter((index) => index !== undefined).sort((a, b) => a - b);
 }
 
@@ -45,7 +45,7 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
     .map(({ metadata }) => wholeNumber(metadata.annotations?.[Keys.componentWorkloadIndex]));
   // On a worker cluster, the hub makes the Workloads and names them after its own object.
   const hubUid = labels?.[Keys.multiKueueOrigin] && annotations?.[Keys.multiKueueOriginUid];
-  const namesake = { ...set, metadata: { ...set.metadata, uid: hubUid || uid } };
+  const asOnHub = { ...set, metadata: { ...set.metadata, uid: hubUid || uid } };
 
   // All groups would run on the one prebuilt Workload that the set names.
   const unnamed = withLabels(set, { [Keys.prebuiltWorkloadName]: undefined });
@@ -56,7 +56,7 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
   }
 
   return indexesToVisit([...queued, ...pods.keys()], bound).flatMap((index) => {
-    const workloadName = workloadNameOf(namesake, configuration, `${name}-${index}`);
+    const workloadName = workloadNameOf(asOnHub, configuration, `${name}-${index}`);
     const group = {
       job: withAnnotations(unnamed, { [Keys.prebuiltWorkloadName]: hubUid ? workloadName : undefined }),
       workloadName,
@@ -66,7 +66,7 @@ export function groupUnits(set: LeaderWorkerSet, context: Context): Unit[] {
       roleOf,
     };
     // The status counts leaders, and so misses a surge group while the leader of another is being replaced.
-    const surges = index < mostGroupsOf(set) && group.pods.some(isKeptLeader);
+    const surges = index < maxGroupsOf(set) && group.pods.some(isKeptLeader);
     if (index < bound || surges) return [servingUnit(group, context)];
     // A group that is scaled away keeps its Workload, and so its quota, until its Pods have stopped.
     const message = 'Its group is scaled away';

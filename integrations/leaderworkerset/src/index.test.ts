@@ -98,7 +98,7 @@ test('scaling down removes a finished Workload too', () => {
 test('a million groups are queued a hundred at a time', () => {
   const stage = new Stage([leaderWorkerSet]);
   stage.submit(set({}, { replicas: 1_000_000 }));
-  expect(stage.plan().effects).toHaveLength(100);
+  expect(stage.reconcile().effects).toHaveLength(100);
 });
 
 test("the Workload's templates keep no label of the operator's but the name", () => {

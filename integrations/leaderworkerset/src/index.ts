@@ -1,4 +1,4 @@
-import { inheritedLabels, reshapeRefusals, servingAdapter } from '@sluice/adapter-pod';
+import { inheritedLabels, validateSameShape, servingAdapter } from '@sluice/adapter-pod';
 import { Keys, formatPath, type PodTemplate, type FieldError } from '@sluice/api';
 import { errorIf, setIn, withAnnotations, withLabels, type Adapter, type Context, type Review } from '@sluice/core';
 import { groupUnits } from './groups.ts';
@@ -7,7 +7,7 @@ import {
   GROUP_PATH,
   LEADER_PATH,
   LeaderWorkerSet,
-  MOST_REPLICAS,
+  MAX_REPLICAS,
   WORKER_PATH,
   groupCountOf,
   podSetsOf,
@@ -40,20 +40,20 @@ function hold(set: LeaderWorkerSet, context: Context): LeaderWorkerSet {
 
 function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet>): FieldError[] {
   const { replicas = 1, leaderWorkerTemplate: is } = set.spec;
-  const absurd = errorIf(
-    replicas < 0 || replicas > MOST_REPLICAS,
+  const outOfRange = errorIf(
+    replicas < 0 || replicas > MAX_REPLICAS,
     'spec.replicas',
-    `must be from 0 to ${MOST_REPLICAS}`,
+    `must be from 0 to ${MAX_REPLICAS}`,
   );
-  if (!old || !managed) return absurd;
+  if (!old || !managed) return outOfRange;
   const was = old.spec.leaderWorkerTemplate;
   return [
-    ...absurd,
+    ...outOfRange,
     ...errorIf(sizeOf(old) !== sizeOf(set), formatPath([...GROUP_PATH, 'size']), 'cannot change'),
     ...(was.leaderTemplate && is.leaderTemplate
-      ? reshapeRefusals(was.leaderTemplate, is.leaderTemplate, LEADER_PATH)
+      ? validateSameShape(was.leaderTemplate, is.leaderTemplate, LEADER_PATH)
       : errorIf(was.leaderTemplate ?? is.leaderTemplate, formatPath(LEADER_PATH), 'cannot be added or removed')),
-    ...reshapeRefusals(was.workerTemplate, is.workerTemplate, WORKER_PATH),
+    ...validateSameShape(was.workerTemplate, is.workerTemplate, WORKER_PATH),
   ];
 }
 

@@ -25,7 +25,7 @@ export type LeaderWorkerSet = z.infer<typeof LeaderWorkerSet>;
 
 export const FRAMEWORK = 'leaderworkerset.x-k8s.io/leaderworkerset';
 
-export const MOST_REPLICAS = 1_000_000;
+export const MAX_REPLICAS = 1_000_000;
 
 const DOMAIN = 'leaderworkerset.sigs.k8s.io';
 /** What the operator puts on each Pod. `leaderName` is an annotation, and only workers have it. */
@@ -43,7 +43,7 @@ export const WORKER_PATH = [...GROUP_PATH, 'workerTemplate'];
 export const sizeOf = ({ spec }: LeaderWorkerSet): number => spec.leaderWorkerTemplate.size ?? 1;
 
 /** The most groups that the operator runs, in a rolling update. */
-export function mostGroupsOf({ spec: { replicas = 1, rolloutStrategy } }: LeaderWorkerSet): number {
+export function maxGroupsOf({ spec: { replicas = 1, rolloutStrategy } }: LeaderWorkerSet): number {
   const stated = String(rolloutStrategy?.rollingUpdateConfiguration?.maxSurge);
   const amount = Math.max(Number.parseInt(stated) || 0, 0);
   return replicas + Math.min(replicas, stated.endsWith('%') ? Math.ceil((amount * replicas) / 100) : amount);
@@ -51,7 +51,7 @@ export function mostGroupsOf({ spec: { replicas = 1, rolloutStrategy } }: Leader
 
 /** The groups that the operator says it runs: more than `spec.replicas` while a rolling update surges. */
 export const groupCountOf = (set: LeaderWorkerSet): number =>
-  Math.max(set.spec.replicas ?? 1, Math.min(set.status?.replicas ?? 0, mostGroupsOf(set)));
+  Math.max(set.spec.replicas ?? 1, Math.min(set.status?.replicas ?? 0, maxGroupsOf(set)));
 
 /** A Pod made from the copy, such as an autoscaler's probe, must not pass for one of the operator's. */
 function withoutOperatorKeys(template: PodTemplate): PodTemplate {

@@ -1,6 +1,6 @@
 import { Keys, MAX_POD_SETS, type Configuration, type Pod } from '@sluice/api';
 import type { JobPodSet } from '@sluice/core';
-import { compareText, says, totalOf } from './pod.ts';
+import { compareText, hasAnnotation, totalOf } from './pod.ts';
 import { roleOf, shapeHashOf } from './role.ts';
 import { podSetOf } from './single.ts';
 
@@ -17,7 +17,7 @@ export function composeGroup(live: readonly [Pod, ...Pod[]], { integrations }: C
     if (key) return `the Pods ${first.metadata.name} and ${metadata.name} disagree on ${key}`;
   }
   if (total === 0) return `${Keys.podGroupTotalCount} is not a positive whole number`;
-  if (says(first, Keys.podGroupFastAdmission)) return [podSetOf(first, roleOf(first), total)];
+  if (hasAnnotation(first, Keys.podGroupFastAdmission)) return [podSetOf(first, roleOf(first), total)];
   if (live.length < total) return `it has fewer than ${total} live Pods`;
 
   const roles = Map.groupBy(live.slice(0, total), roleOf);

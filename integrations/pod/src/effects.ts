@@ -28,7 +28,7 @@ export function started(pod: Pod, placement: Placement): Pod {
   return withoutGates(placeTemplate(pod, { ...placement, annotations, schedulingGates: [] }), opened);
 }
 
-export const letGo = (pod: Pod): Effect[] => update(pod, withoutFinalizer(pod, Keys.managed));
+export const dropFinalizer = (pod: Pod): Effect[] => update(pod, withoutFinalizer(pod, Keys.managed));
 
 /** Tells a Pod why it has to go, and then deletes it. */
 export function terminate(pod: Pod, { reason, message }: Stop, now: number): readonly Effect[] {

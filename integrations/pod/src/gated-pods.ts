@@ -4,12 +4,12 @@ import { activeUntil, update, type Context, type KubeEvent, type Placement, type
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { forEachPod, started, terminate } from './effects.ts';
 
-export interface Gang {
+export interface GatedPods {
   readonly pods: readonly Pod[];
   /** Those that run or may yet run, with the first to be started first. */
   readonly live: readonly Pod[];
   /** Those that stay gated, and are not among the live. */
-  readonly misfits: ReadonlyMap<Pod, KubeEvent>;
+  readonly uncovered: ReadonlyMap<Pod, KubeEvent>;
   /** How many have to be ready. */
   readonly total: number;
   readonly workload: Workload | undefined;
@@ -22,7 +22,7 @@ export interface Gang {
 export const reclaimedOf = (workload: Workload | undefined, role: string): number =>
   workload?.status?.reclaimablePods?.find(({ name }) => name === role)?.count ?? 0;
 
-export type GangBehaviour = Pick<
+export type GatedUnit = Pick<
   Unit,
   'startsHere' | 'held' | 'active' | 'terminating' | 'ready' | 'wakeAt' | 'warnings' | 'start' | 'stop'
 > & {
@@ -30,8 +30,8 @@ export type GangBehaviour = Pick<
   readonly activePods: readonly Pod[];
 };
 
-export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
-  const { pods, live, misfits, workload } = gang;
+export function gatedUnit(gated: GatedPods, context: Context): GatedUnit {
+  const { pods, live, uncovered, workload } = gated;
   const { configuration, now } = context;
   const isActive = (pod: Pod): boolean => activeUntil(pod, configuration) > now;
   /** One that is long overdue, as on a dead node, counts as gone. */
@@ -42,11 +42,11 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
 
   /** A Pod that is terminating still has its place, so its replacement waits. */
   function startable({ name, count }: Placement): Pod[] {
-    const inRole = (some: readonly Pod[]): Pod[] => some.filter((pod) => gang.roleOf(pod) === name);
-    const spent = Math.max(inRole(live).filter(hasEnded).length, reclaimedOf(workload, name));
+    const inRole = (some: readonly Pod[]): Pod[] => some.filter((pod) => gated.roleOf(pod) === name);
+    const done = Math.max(inRole(live).filter(hasEnded).length, reclaimedOf(workload, name));
     const placed = inRole(pods).filter(isPlaced);
-    const room = count - spent - placed.length;
-    return inRole(waiting).slice(0, Math.max(0, room));
+    const free = count - done - placed.length;
+    return inRole(waiting).slice(0, Math.max(0, free));
   }
 
   const isReady = (pod: Pod): boolean => hasSucceeded(pod) || isTrue(pod, 'Ready');
@@ -57,11 +57,11 @@ export function gangBehaviour(gang: Gang, context: Context): GangBehaviour {
     activePods: active,
     wakeAt: nextEnd < Infinity ? nextEnd : undefined,
     terminating: false,
-    ready: live.filter(isReady).length >= gang.total,
-    warnings: [...misfits.values()],
+    ready: live.filter(isReady).length >= gated.total,
+    warnings: [...uncovered.values()],
     start: (placements) =>
       placements.flatMap((placement) =>
-        forEachPod(startable(placement), (pod) => update(pod, started(gang.prepare?.(pod) ?? pod, placement))),
+        forEachPod(startable(placement), (pod) => update(pod, started(gated.prepare?.(pod) ?? pod, placement))),
       ),
     stop: (stop) => forEachPod(pods, (pod) => (isHeld(pod) ? [] : terminate(pod, stop, now))),
   };

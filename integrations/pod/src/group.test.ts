@@ -29,7 +29,7 @@ const podsOf = (stage) => stage.store.all(kinds.Pod);
 const namesOf = (pods) => pods.map(({ metadata }) => metadata.name).sort();
 const reasonOf = (stage, type) => findCondition(stage.workloads[0], type)?.reason;
 const hasFinalizer = (stage, one) => !!stage.latest(one).metadata.finalizers?.includes(Keys.managed);
-const warningsOf = (stage) => stage.plan().warnings.map(({ reason, message }) => `${reason}: ${message}`);
+const warningsOf = (stage) => stage.reconcile().warnings.map(({ reason, message }) => `${reason}: ${message}`);
 
 function add(stage, ...pods) {
   for (const one of pods) {
@@ -147,7 +147,10 @@ test('an evicted group holds its quota until its grace period is over, and then 
   const stage = running();
   stage.evict(stage.workloads[0]);
   stage.settle();
-  expect([isTrue(stage.workloads[0], 'QuotaReserved'), stage.plan().wakeAt]).toEqual([true, stage.store.now + 30_000]);
+  expect([isTrue(stage.workloads[0], 'QuotaReserved'), stage.reconcile().wakeAt]).toEqual([
+    true,
+    stage.store.now + 30_000,
+  ]);
   stage.store.now += 30_000;
   stage.settle();
   expect([isTrue(stage.workloads[0], 'QuotaReserved'), reasonOf(stage, 'WaitingForReplacementPods')]).toEqual([
@@ -203,7 +206,7 @@ test.each([
   end(stage, a, 'Failed');
   add(stage, fitFailure);
   expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true });
-  expect(stage.plan().warnings.map((one) => [one.about.metadata.name, one.reason])).toEqual([['odd', reason]]);
+  expect(stage.reconcile().warnings.map((one) => [one.about.metadata.name, one.reason])).toEqual([['odd', reason]]);
   expect(reasonOf(stage, 'WaitingForReplacementPods')).toBe('PodsFailed');
   add(stage, member('c', 2, role));
   expect(gatesOf(stage)).toEqual({ a: false, b: false, odd: true, c: false });
@@ -238,7 +241,7 @@ test('a Pod of no role does not stop a group that runs on a prebuilt Workload', 
 
 test.each([
   ['has ended', (stage) => end(stage, a, 'Failed')],
-  ['has outlived its grace period', (stage) => (stage.store.now = stage.plan().wakeAt)],
+  ['has outlived its grace period', (stage) => (stage.store.now = stage.reconcile().wakeAt)],
 ])('a replacement starts only once the Pod that it replaces %s', (_, free) => {
   const stage = running();
   stage.store.delete(a);

@@ -2,21 +2,22 @@ import { Keys, findCondition, isTrue, kinds, type Pod, type Workload } from '@sl
 import { prebuiltNameOf, queueNameOf, warning } from '@sluice/core';
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
-import { gangBehaviour } from './gated-pods.ts';
-import { misfitsOf } from './uncovered.ts';
-import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isRetained } from './pod.ts';
-import { says, totalOf, wasDisbanded, wasStopped } from './pod.ts';
+import { gatedUnit } from './gated-pods.ts';
+import { uncoveredPods } from './uncovered.ts';
+import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, hasFinalizer } from './pod.ts';
+import { hasAnnotation, totalOf, wasStoppedWithWorkload, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
-import { byClaim, isLive, tidy } from './members.ts';
-import { forEachPod, letGo, terminate } from './effects.ts';
+import { excessLast, isLive, cleanUpMembers } from './members.ts';
+import { forEachPod, dropFinalizer, terminate } from './effects.ts';
 
 const WAITING = 'WaitingForReplacementPods';
 
-const isUnretriable = (pods: readonly Pod[]): boolean => pods.some((pod) => says(pod, Keys.retriableInGroup, 'false'));
+const isUnretriable = (pods: readonly Pod[]): boolean =>
+  pods.some((pod) => hasAnnotation(pod, Keys.retriableInGroup, 'false'));
 
 /** The Pods that have failed for good, and so will never be ready. */
-const lostOf = (pods: readonly Pod[]): Pod[] =>
-  isUnretriable(pods) ? pods.filter((pod) => hasFailed(pod) && isRetained(pod) && !wasStopped(pod)) : [];
+const failedForGood = (pods: readonly Pod[]): Pod[] =>
+  isUnretriable(pods) ? pods.filter((pod) => hasFailed(pod) && hasFinalizer(pod) && !wasStopped(pod)) : [];
 
 /** The condition that says so may have been refused, or overwritten, so the time of the deletion counts too. */
 function wasEvicted(pod: Pod, workload: Workload | undefined): boolean {
@@ -32,11 +33,11 @@ function isAbandoned(pods: readonly [Pod, ...Pod[]], workload: Workload | undefi
   const { apiVersion, kind } = kinds.Namespace;
   const namespace = cluster.confirm({ apiVersion, kind, name: pods[0].metadata.namespace ?? '' });
   if (namespace?.metadata.deletionTimestamp) return true;
-  return pods.every((pod) => isDeleted(pod) && !(isRetained(pod) && wasEvicted(pod, workload)));
+  return pods.every((pod) => isDeleted(pod) && !(hasFinalizer(pod) && wasEvicted(pod, workload)));
 }
 
 function outcomeOf(members: readonly Pod[], total: number): Outcome | undefined {
-  const pods = members.filter((pod) => !wasDisbanded(pod));
+  const pods = members.filter((pod) => !wasStoppedWithWorkload(pod));
   const succeeded = pods.filter(hasSucceeded).length;
   const message = `${succeeded} of ${total} Pods succeeded`;
   if (succeeded >= total) return { succeeded: true, message };
@@ -60,18 +61,18 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
   const { cluster, configuration, now } = context;
   const found = cluster.get(kinds.Workload, name, members[0].metadata.namespace);
   const evicted = isTrue(found, 'Evicted');
-  const misfits = misfitsOf({ pods: members, workload: found, roleOf }, context);
-  const pods = members.filter((pod) => !misfits.has(pod)).sort(byClaim);
+  const uncovered = uncoveredPods({ pods: members, workload: found, roleOf }, context);
+  const pods = members.filter((pod) => !uncovered.has(pod)).sort(excessLast);
   const live = pods.filter((pod) => isLive(pod, evicted));
   const staying = live.filter((pod) => !isDeleted(pod));
   const job = staying[0] ?? pods[0] ?? members[0];
   const total = totalOf(job);
-  const isServing = says(job, Keys.podGroupServing);
+  const isServing = hasAnnotation(job, Keys.podGroupServing);
   const isPrebuilt = prebuiltNameOf(job) !== undefined;
   const liveByRole = Map.groupBy(live, roleOf);
   const liveIn = (role: string): Pod[] => liveByRole.get(role) ?? [];
-  const gang = gangBehaviour(
-    { pods, live, misfits, total: total - lostOf(pods).length, workload: found, roleOf },
+  const gated = gatedUnit(
+    { pods, live, uncovered, total: total - failedForGood(pods).length, workload: found, roleOf },
     context,
   );
   const composed = staying.every(hasEnded) ? undefined : composeGroup([job, ...staying.slice(1)], configuration);
@@ -80,28 +81,30 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
 
   const owners = new Set(found?.metadata.ownerReferences?.map(({ uid }) => uid));
   // A Workload that merely has the group's name says nothing about its roles.
-  const unfit = members.some(({ metadata }) => owners.has(metadata.uid ?? '')) ? gang.warnings : [];
+  const unfit = members.some(({ metadata }) => owners.has(metadata.uid ?? '')) ? gated.warnings : [];
 
   /** Deleting the Workload ends the group. Pods that came after it belong to the next one. */
-  function disband(stop: Stop): Effect[] {
+  function stopWithWorkload(stop: Stop): Effect[] {
     const belongs = (pod: Pod): boolean => !isGated(pod) || isDeleted(pod) || owners.has(pod.metadata.uid ?? '');
-    return forEachPod(members.filter(belongs), (pod) => (isDeleted(pod) ? letGo(pod) : terminate(pod, stop, now)));
+    return forEachPod(members.filter(belongs), (pod) =>
+      isDeleted(pod) ? dropFinalizer(pod) : terminate(pod, stop, now),
+    );
   }
 
   /** Once it runs, or has the quota to, a Pod that does not fit is held and takes nothing from the others. */
   function matches(workload: Workload): boolean {
-    if (isTrue(workload, 'QuotaReserved') && !(isPrebuilt && gang.held)) return true;
-    const described = isPrebuilt ? [...live, ...misfits.keys()] : live.slice(0, total);
+    if (isTrue(workload, 'QuotaReserved') && !(isPrebuilt && gated.held)) return true;
+    const described = isPrebuilt ? [...live, ...uncovered.keys()] : live.slice(0, total);
     return [...Map.groupBy(described, roleOf)].every(([role, alike]) =>
       workload.spec.podSets.some(({ name: known, count }) => known === role && (!isPrebuilt || alike.length <= count)),
     );
   }
 
-  const roster = {
+  const membership = {
     pods,
     live,
-    active: gang.activePods,
-    misfits: [...misfits.keys()],
+    active: gated.activePods,
+    uncovered: [...uncovered.keys()],
     evicted,
     isPrebuilt,
     isOver: !!outcome,
@@ -110,10 +113,10 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
   };
 
   return {
-    ...gang,
+    ...gated,
     job,
     workloadName: name,
-    group: { owners: [...staying, ...misfits.keys()] },
+    group: { owners: [...staying, ...uncovered.keys()] },
     keepsQueue: isServing || staying.some((pod) => queueNameOf(pod) !== queueNameOf(job)),
     podSets: typeof composed === 'object' ? composed : undefined,
     // Its Pods may all be on their way out, and their replacements on their way in.
@@ -123,11 +126,12 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
       ? undefined
       : Object.fromEntries([...liveByRole].map(([role, alike]) => [role, alike.filter(hasSucceeded).length])),
     warnings: isStuck ? [warning(job, 'ErrWorkloadCompose', `The group ${name} waits: ${composed}`)] : unfit,
-    stop: (stop) => (stop.reason === 'WorkloadDeleted' ? disband(stop) : gang.stop(stop)),
-    upkeep: (workload) => tidy(roster, workload),
+    stop: (stop) => (stop.reason === 'WorkloadDeleted' ? stopWithWorkload(stop) : gated.stop(stop)),
+    upkeep: (workload) => cleanUpMembers(membership, workload),
     matches,
     condition(workload) {
-      const needed = (count: number): number => (says(job, Keys.podGroupFastAdmission) ? Math.min(count, 1) : count);
+      const needed = (count: number): number =>
+        hasAnnotation(job, Keys.podGroupFastAdmission) ? Math.min(count, 1) : count;
       const isShort = workload.spec.podSets.some(({ name: role, count }) => liveIn(role).length < needed(count));
       // A prebuilt Workload is admitted before its Pods exist.
       return replacementCondition(workload, isShort && (!isPrebuilt || evicted));

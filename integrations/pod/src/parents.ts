@@ -2,9 +2,9 @@
 import { Keys, kinds, type KubeObject, type OwnerReference, type Pod } from '@sluice/api';
 import { controllerOf, prebuiltNameOf, queueNameOf, update, withAnnotations, withLabels } from '@sluice/core';
 import type { Context, Lookup, ReconcileResult } from '@sluice/core';
-import { isDeleted, isGated, parentFrameworkOf, says } from './pod.ts';
+import { isDeleted, isGated, parentFrameworkOf, hasAnnotation } from './pod.ts';
 
-const MOST_GENERATIONS = 10;
+const MAX_OWNER_DEPTH = 10;
 /** Time enough for a parent's adapter to claim a new Pod, which saves looking up its owners. */
 const CLAIM_MS = 5000;
 
@@ -24,7 +24,8 @@ const MEMBERSHIP = Object.fromEntries(
  * unless the Pod is queued by itself anyway, as is the copy of a Deployment's Pod on a worker cluster.
  */
 export function namesParent(pod: Pod): boolean {
-  const isQueuedAlone = pod.metadata.labels?.[Keys.managed] && queueNameOf(pod) && !says(pod, Keys.podGroupServing);
+  const isQueuedAlone =
+    pod.metadata.labels?.[Keys.managed] && queueNameOf(pod) && !hasAnnotation(pod, Keys.podGroupServing);
   return parentFrameworkOf(pod) !== undefined && !!(controllerOf(pod) ?? isQueuedAlone);
 }
 
@@ -33,13 +34,13 @@ export const hasEnabledParent = (pod: Pod, { configuration }: Context): boolean 
 
 /** Whether the parent's adapter starts and stops the Pod. If not, the Pod is queued like any other. */
 export const isRunByParent = (pod: Pod, context: Context): boolean =>
-  says(pod, Keys.podGroupServing) && hasEnabledParent(pod, context);
+  hasAnnotation(pod, Keys.podGroupServing) && hasEnabledParent(pod, context);
 
 /** The controller, at any remove, of the kind that the Pod names as its parent. `none` means that it was orphaned. */
 export function parentOf(pod: Pod, cluster: Lookup): OwnerReference | 'none' | undefined {
   const kind = parentFrameworkOf(pod)?.split('/').at(-1);
   let child: KubeObject | undefined = kind ? pod : undefined;
-  for (let generation = 0; child && generation < MOST_GENERATIONS; generation++) {
+  for (let depth = 0; child && depth < MAX_OWNER_DEPTH; depth++) {
     const owner = controllerOf(child);
     if (!owner) return 'none';
     if (owner.kind.toLowerCase() === kind) return owner;

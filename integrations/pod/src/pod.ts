@@ -4,7 +4,7 @@ import { wholeNumber } from '@sluice/core';
 /** The condition that tells a Pod why it is being deleted. */
 export const TERMINATION_TARGET = 'TerminationTarget';
 
-export const says = ({ metadata }: Pod, annotation: string, value = 'true'): boolean =>
+export const hasAnnotation = ({ metadata }: Pod, annotation: string, value = 'true'): boolean =>
   metadata.annotations?.[annotation] === value;
 
 export const isGated = ({ spec }: Pod): boolean =>
@@ -14,10 +14,11 @@ export const hasFailed = ({ status }: Pod): boolean => status?.phase === 'Failed
 export const hasEnded = (pod: Pod): boolean => hasSucceeded(pod) || hasFailed(pod);
 export const isHeld = (pod: Pod): boolean => isGated(pod) || hasEnded(pod);
 export const isDeleted = ({ metadata }: Pod): boolean => metadata.deletionTimestamp !== undefined;
-export const isRetained = ({ metadata }: Pod): boolean => !!metadata.finalizers?.includes(Keys.managed);
+export const hasFinalizer = ({ metadata }: Pod): boolean => !!metadata.finalizers?.includes(Keys.managed);
 export const wasStopped = (pod: Pod): boolean => findCondition(pod, TERMINATION_TARGET) !== undefined;
 /** Whether it was stopped with its Workload's deletion. It then belongs to no later Workload of its group. */
-export const wasDisbanded = (pod: Pod): boolean => findCondition(pod, TERMINATION_TARGET)?.reason === 'WorkloadDeleted';
+export const wasStoppedWithWorkload = (pod: Pod): boolean =>
+  findCondition(pod, TERMINATION_TARGET)?.reason === 'WorkloadDeleted';
 
 export const groupNameOf = ({ metadata }: Pod): string | undefined =>
   metadata.annotations?.[Keys.podGroupName] || metadata.labels?.[Keys.podGroupName] || undefined;

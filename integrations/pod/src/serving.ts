@@ -12,8 +12,8 @@ import {
   type Unit,
 } from '@sluice/core';
 import { ownedPods } from './adapter.ts';
-import { gangBehaviour, reclaimedOf } from './gated-pods.ts';
-import { misfitsOf } from './uncovered.ts';
+import { gatedUnit, reclaimedOf } from './gated-pods.ts';
+import { uncoveredPods } from './uncovered.ts';
 import { hasEnded, isDeleted, isGated, oldestFirst } from './pod.ts';
 import { reshapedFields } from './role.ts';
 import { forEachPod } from './effects.ts';
@@ -52,7 +52,7 @@ export const inheritedLabels = ({ metadata: { labels = {} } }: KubeObject): Reco
   Object.fromEntries([Keys.queueName, Keys.priorityClass].flatMap((key) => (labels[key] ? [[key, labels[key]]] : [])));
 
 /** Quota was given for Pods of one shape, and a rolling update would put others in their place. */
-export const reshapeRefusals = (before: PodTemplate, after: PodTemplate, path: Path): FieldError[] =>
+export const validateSameShape = (before: PodTemplate, after: PodTemplate, path: Path): FieldError[] =>
   reshapedFields(before.spec ?? {}, after.spec ?? {}, [...path, 'spec']).map((field) => ({
     path: field,
     message: 'cannot change, since the Pods are admitted by it',
@@ -75,11 +75,11 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
   const workload = context.cluster.get(kinds.Workload, workloadName, namespace);
   // A gated Pod that has no controller is queued by itself.
   const pods = group.pods.filter((pod) => !isGated(pod) || controllerOf(pod)).sort(oldestFirst);
-  const misfits = misfitsOf({ ...group, pods, workload, fromTemplates: true }, context);
-  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleted(pod) && !misfits.has(pod));
+  const uncovered = uncoveredPods({ ...group, pods, workload, fromTemplates: true }, context);
+  const live = pods.filter((pod) => !hasEnded(pod) && !isDeleted(pod) && !uncovered.has(pod));
 
   /** Marks a Pod as a member, in the terms that Kueue and its tools know. */
-  const enrolled = (pod: Pod): Pod =>
+  const asMember = (pod: Pod): Pod =>
     withAnnotations(withLabels(pod, inheritedLabels(job)), {
       [Keys.podGroupName]: workloadName,
       [Keys.prebuiltWorkloadName]: workloadName,
@@ -97,7 +97,7 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
   }
 
   return {
-    ...gangBehaviour({ ...group, pods, live, misfits, total, workload, prepare: enrolled }, context),
+    ...gatedUnit({ ...group, pods, live, uncovered, total, workload, prepare: asMember }, context),
     job,
     workloadName,
     group: { owners: [job] },
@@ -116,7 +116,7 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     // Once it is admitted, the write that starts a Pod enrols it too.
     upkeep: (paired) =>
       paired && !onHold && !isTrue(paired, 'Admitted')
-        ? forEachPod(live.filter(isGated), (pod) => update(pod, enrolled(pod)))
+        ? forEachPod(live.filter(isGated), (pod) => update(pod, asMember(pod)))
         : [],
     // The webhook keeps the shapes fixed, and a new image must not cost it its place. But `kubectl scale` passes no webhook.
     matches: (paired) =>

@@ -155,7 +155,7 @@ test("a running Pod that Kueue's importer has labelled keeps its Workload, and i
   const imported = stage.set(plain(), ['metadata', 'annotations'], undefined);
   stage.settle();
   expect(stage.workloads).toEqual([workload]);
-  expect(new Stage([pod], { objects: [imported] }).plan().effects).toEqual([]);
+  expect(new Stage([pod], { objects: [imported] }).reconcile().effects).toEqual([]);
   stage.set(plain(), ['status', 'phase'], 'Succeeded');
   stage.settle();
   expect(findCondition(stage.workloads[0], 'Finished').reason).toBe('Succeeded');

@@ -11,7 +11,7 @@ import {
 } from '@sluice/core';
 import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
-import { letGo, started, terminate } from './effects.ts';
+import { dropFinalizer, started, terminate } from './effects.ts';
 
 export const podSetOf = ({ metadata: { labels, annotations }, spec }: Pod, name: string, count: number): JobPodSet => ({
   name,
@@ -58,9 +58,9 @@ export function singleUnit(pod: Pod, context: Context): Unit {
     start: ([placement]) => (placement && isGated(pod) ? update(pod, started(pod, placement)) : []),
     stop: (stop) => (isHeld(pod) && stop.reason !== 'WorkloadDeleted' ? [] : terminate(pod, stop, context.now)),
     upkeep(workload) {
-      if (isTrue(workload, 'Finished')) return letGo(pod);
+      if (isTrue(workload, 'Finished')) return dropFinalizer(pod);
       // An ended Pod stays until its Workload has recorded how it ended.
-      return (hasEnded(pod) ? !workload : isDeleted(pod)) ? letGo(pod) : [];
+      return (hasEnded(pod) ? !workload : isDeleted(pod)) ? dropFinalizer(pod) : [];
     },
   };
 }

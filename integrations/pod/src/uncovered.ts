@@ -20,7 +20,7 @@ function claimsMore(spec: PodSpec, role: PodSpec | undefined): boolean {
 }
 
 /** The gated Pods for which the Workload's quota is not enough, each with its Warning. */
-export function misfitsOf(roles: Roles, context: Context): Map<Pod, KubeEvent> {
+export function uncoveredPods(roles: Roles, context: Context): Map<Pod, KubeEvent> {
   const { pods, workload } = roles;
   if (!workload || !isTrue(workload, 'QuotaReserved')) return new Map();
   // The Pods on a worker cluster are made of the hub's.
@@ -42,10 +42,10 @@ export function misfitsOf(roles: Roles, context: Context): Map<Pod, KubeEvent> {
     return warning(pod, 'PodExceedsRoleRequests', `It stays gated: it requests more ${excess} than its role ${name}`);
   }
 
-  const misfits = new Map<Pod, KubeEvent>();
+  const uncovered = new Map<Pod, KubeEvent>();
   for (const pod of pods) {
-    const notice = isGated(pod) && !hasEnded(pod) && !isDeleted(pod) && warningFor(pod);
-    if (notice) misfits.set(pod, notice);
+    const event = isGated(pod) && !hasEnded(pod) && !isDeleted(pod) && warningFor(pod);
+    if (event) uncovered.set(pod, event);
   }
-  return misfits;
+  return uncovered;
 }

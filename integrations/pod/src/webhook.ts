@@ -2,7 +2,7 @@ import { Keys, isDnsSubdomain, type Pod, type FieldError } from '@sluice/api';
 import { annotationPath, labelPath, prebuiltNameOf, errorIf, setIn } from '@sluice/core';
 import { withAnnotations, withFinalizer, withLabels, type Context, type Review } from '@sluice/core';
 import { hasEnabledParent, namesParent } from './parents.ts';
-import { groupNameOf, isGated, says, totalOf } from './pod.ts';
+import { groupNameOf, isGated, hasAnnotation, totalOf } from './pod.ts';
 import { shapeHashOf } from './role.ts';
 
 const MANAGED = { [Keys.managed]: 'true' };
@@ -11,7 +11,7 @@ const MANAGED = { [Keys.managed]: 'true' };
 const FIXED_ONCE_STARTED = [Keys.podSuspendingParent, Keys.podGroupServing, Keys.roleHash];
 
 /** Only labelled Pods are watched. */
-function claimed(pod: Pod, context: Context): Pod {
+function markedManaged(pod: Pod, context: Context): Pod {
   if (!namesParent(pod)) {
     const plain = withAnnotations(pod, { [Keys.podSuspendingParent]: undefined });
     return withFinalizer(withLabels(plain, MANAGED), Keys.managed);
@@ -29,7 +29,7 @@ export function hold(pod: Pod, context: Context): Pod {
     ...(context.configuration.featureGates.TopologyAwareScheduling ? [Keys.topologyGate] : []),
   ];
   const added = wanted.filter((name) => !present.some((gate) => gate.name === name)).map((name) => ({ name }));
-  const gated = setIn(claimed(pod, context), ['spec', 'schedulingGates'], [...present, ...added]);
+  const gated = setIn(markedManaged(pod, context), ['spec', 'schedulingGates'], [...present, ...added]);
   const index = Object.entries(labels).find(([key]) => key === annotations[Keys.podGroupPodIndexLabel])?.[1];
   const indexed = index === undefined ? gated : withLabels(gated, { [Keys.podGroupPodIndex]: index });
   return withAnnotations(indexed, { [Keys.roleHash]: annotations[Keys.roleHash] ?? shapeHashOf(pod.spec) });
@@ -67,7 +67,10 @@ export function refusals(pod: Pod, { old }: Review<Pod>): FieldError[] {
     ...errorIf(old && groupNameOf(old) && groupNameOf(old) !== group, pathOf(Keys.podGroupName), 'cannot change'),
     ...errorIf(group && prebuilt !== group, pathOf(Keys.prebuiltWorkloadName), "must be the name of the Pod's group"),
     ...errorIf(
-      group && old && says(old, Keys.retriableInGroup, 'false') && !says(pod, Keys.retriableInGroup, 'false'),
+      group &&
+        old &&
+        hasAnnotation(old, Keys.retriableInGroup, 'false') &&
+        !hasAnnotation(pod, Keys.retriableInGroup, 'false'),
       annotationPath(Keys.retriableInGroup),
       'cannot be undone once it is "false"',
     ),

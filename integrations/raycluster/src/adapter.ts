@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { rayDelegation } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
-import { clusterRefusals } from './validation.ts';
+import { validateCluster } from './validation.ts';
 import { remindOperator } from './reminder.ts';
 import { ClusterStatus, SUSPENDED, isClusterReady, isHeadReady, isUp } from './status.ts';
 import { clusterHazard } from './rollback.ts';
@@ -26,5 +26,5 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
   hazardUnderKueue: (cluster) => clusterHazard(cluster, cluster.spec),
   upkeep: remindOperator,
-  refusals: (cluster, review) => (review.managed ? clusterRefusals(cluster, cluster.spec, ['spec'], review) : []),
+  refusals: (cluster, review) => (review.managed ? validateCluster(cluster, cluster.spec, ['spec'], review) : []),
 });

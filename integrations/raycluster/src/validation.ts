@@ -3,7 +3,7 @@ import { isElastic, errorIf, type Context, type Path } from '@sluice/core';
 import type { ClusterSpec } from './cluster-spec.ts';
 
 /** What a queued `job` may not say about the cluster that it describes at `path`. */
-export function clusterRefusals(
+export function validateCluster(
   job: KubeObject,
   spec: ClusterSpec,
   path: Path,

@@ -2,7 +2,7 @@ import {
   ClusterSpec,
   ClusterStatus,
   clusterHazard,
-  clusterRefusals,
+  validateCluster,
   isClusterReady,
   ownerPodSets,
   rayCluster,
@@ -67,7 +67,7 @@ function isSeenSuspended({ status: { jobDeploymentStatus: phase } = {} }: RayJob
 
 const selectsCluster = ({ spec }: RayJob): boolean => Object.keys(spec.clusterSelector ?? {}).length > 0;
 
-function refusalsOf(job: RayJob, context: Context): FieldError[] {
+function validate(job: RayJob, context: Context): FieldError[] {
   const { rayClusterSpec, shutdownAfterJobFinishes, submissionMode } = job.spec;
   if (!rayClusterSpec) return [{ path: 'spec.rayClusterSpec', message: 'is required without a clusterSelector' }];
   return [
@@ -82,7 +82,7 @@ function refusalsOf(job: RayJob, context: Context): FieldError[] {
       'spec.submissionMode',
       'cannot be InteractiveMode, since KubeRay does not suspend a job that waits for its submission. Queue a RayCluster instead',
     ),
-    ...clusterRefusals(job, rayClusterSpec, CLUSTER, context),
+    ...validateCluster(job, rayClusterSpec, CLUSTER, context),
   ];
 }
 
@@ -105,7 +105,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
       ? `KubeRay finds the RayJob invalid: ${status.message ?? 'see its status'}`
       : undefined,
   hazardUnderKueue: (job) => clusterHazard(job, job.spec.rayClusterSpec),
-  refusals: (job, review) => (review.managed ? refusalsOf(job, review) : []),
+  refusals: (job, review) => (review.managed ? validate(job, review) : []),
 });
 
 export default rayJob;

@@ -1,7 +1,7 @@
 import {
   ClusterSpec,
   clusterHazard,
-  clusterRefusals,
+  validateCluster,
   ownerPodSets,
   rayCluster,
   rayDelegation,
@@ -45,13 +45,13 @@ function isSeenSuspended(service: RayService): boolean | undefined {
   return tells ? false : undefined;
 }
 
-const refusalsOf = (service: RayService, context: Context): FieldError[] => [
+const validate = (service: RayService, context: Context): FieldError[] => [
   ...errorIf(
     service.spec.upgradeStrategy?.type !== 'None' && !isElastic(service, context.configuration),
     'spec.upgradeStrategy.type',
     'must be None unless the service is elastic, or an upgrade would run a second cluster without quota',
   ),
-  ...clusterRefusals(service, service.spec.rayClusterConfig, CLUSTER, context),
+  ...validateCluster(service, service.spec.rayClusterConfig, CLUSTER, context),
 ];
 
 export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
@@ -74,7 +74,7 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
     service.spec.suspend
       ? 'Kueue would never start it without the feature gate KubeRayServiceUsingTopLevelSuspend'
       : clusterHazard(service, service.spec.rayClusterConfig),
-  refusals: (service, review) => (review.managed ? refusalsOf(service, review) : []),
+  refusals: (service, review) => (review.managed ? validate(service, review) : []),
   // One that the older flag alone has held may have a cluster that would stay suspended. The newer flag removes that.
   start: (service, { placed, resumed }) =>
     update(service, service.spec.suspend || sameJson(service, placed) ? resumed : setIn(placed, SUSPEND, true)),

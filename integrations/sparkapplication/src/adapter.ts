@@ -2,7 +2,7 @@ import type { FieldError } from '@sluice/api';
 import { errorIf, forbidPrebuilt, setIn, suspendAdapter, update, type Adapter, type Outcome } from '@sluice/core';
 import { ROLES, SparkApplication, type Role, type RoleName } from './application.ts';
 import { placeRole, podSetOf, restoreRole } from './roles.ts';
-import { executorCountOf, settingRefusals } from './settings.ts';
+import { executorCountOf, validateSettings } from './settings.ts';
 
 const stateOf = ({ status }: SparkApplication): string => status?.applicationState?.state ?? '';
 
@@ -23,7 +23,7 @@ function outcomeOf({ status }: SparkApplication): Outcome | undefined {
   return hasEnded ? { succeeded: state === 'COMPLETED', message: errorMessage } : undefined;
 }
 
-function refusalsOf({ spec: { mode = 'cluster', dynamicAllocation, sparkConf } }: SparkApplication): FieldError[] {
+function validate({ spec: { mode = 'cluster', dynamicAllocation, sparkConf } }: SparkApplication): FieldError[] {
   const grows = 'must be off, or the application would grow past its quota';
   const setting = 'spark.dynamicAllocation.enabled';
   return [
@@ -62,7 +62,7 @@ export const sparkApplication: Adapter<SparkApplication> = suspendAdapter<SparkA
   isReady,
   outcome: outcomeOf,
   refusals: (application, { managed }) =>
-    managed ? [...refusalsOf(application), ...settingRefusals(application), ...forbidPrebuilt(application)] : [],
+    managed ? [...validate(application), ...validateSettings(application), ...forbidPrebuilt(application)] : [],
   hazardUnderKueue: () =>
     "Kueue restarts it unless it charges the same, with Spark's memory overhead, defaults and sparkConf",
   place(application, placements) {

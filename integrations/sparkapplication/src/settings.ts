@@ -25,18 +25,18 @@ const FORMS: readonly [key: RegExp, isValid: (value: string) => boolean, expecte
   ],
 ];
 
-const faultOf = (key: string, value: string): string | undefined =>
+const expectedFormOf = (key: string, value: string): string | undefined =>
   FORMS.find(([pattern, isValid]) => pattern.test(key) && !isValid(value.trim()))?.[2];
 
-export const settingRefusals = ({ spec: { sparkConf = {} } }: SparkApplication): FieldError[] =>
+export const validateSettings = ({ spec: { sparkConf = {} } }: SparkApplication): FieldError[] =>
   Object.entries(sparkConf).flatMap(([key, value]) =>
-    errorIf(faultOf(key, value), `spec.sparkConf[${key}]`, `must be ${faultOf(key, value)}`),
+    errorIf(expectedFormOf(key, value), `spec.sparkConf[${key}]`, `must be ${expectedFormOf(key, value)}`),
   );
 
 /** The setting `spark.<key>`, if it is there and valid. */
 export function settingOf({ spec: { sparkConf } }: SparkApplication, key: string): string | undefined {
   const value = sparkConf?.[`spark.${key}`];
-  return value === undefined || faultOf(`spark.${key}`, value) ? undefined : value.trim();
+  return value === undefined || expectedFormOf(`spark.${key}`, value) ? undefined : value.trim();
 }
 
 /** The operator's webhook writes out one executor if none is stated. */

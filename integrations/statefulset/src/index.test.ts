@@ -124,7 +124,7 @@ test("it does not run on another StatefulSet's Workload by calling it prebuilt",
   stage.submit(podOf(rival, 'rival-0', rival.spec.template));
   stage.settle();
   expect(gates(stage)).toEqual([false, false, true]);
-  expect(stage.plan().warnings.map(({ reason }) => reason)).toEqual(['WorkloadNotOwned']);
+  expect(stage.reconcile().warnings.map(({ reason }) => reason)).toEqual(['WorkloadNotOwned']);
 });
 
 test('an evicted one with no Pods left releases its quota', () => {

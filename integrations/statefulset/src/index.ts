@@ -1,4 +1,4 @@
-import { reshapeRefusals, servingAdapter, servingUnit } from '@sluice/adapter-pod';
+import { validateSameShape, servingAdapter, servingUnit } from '@sluice/adapter-pod';
 import { Keys, PodTemplate, isTrue, kinds, looseObject, type FieldError } from '@sluice/api';
 import { byOwnerUid, controllerOf, jobSchema, errorIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
@@ -47,7 +47,7 @@ function refusals(set: StatefulSet, { old, managed, cluster }: Review<StatefulSe
   return [
     ...errorIf(was > 0 && is > 0 && was !== is, 'spec.replicas', 'can only change to or from 0'),
     ...errorIf(was === 0 && is > 0 && isDraining, 'spec.replicas', 'cannot rise until the scale-down to 0 is over'),
-    ...reshapeRefusals(old.spec.template, set.spec.template, TEMPLATE),
+    ...validateSameShape(old.spec.template, set.spec.template, TEMPLATE),
   ];
 }
 

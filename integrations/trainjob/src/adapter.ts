@@ -3,7 +3,7 @@ import { firstEffects, outcomeFromConditions, setIn, suspendAdapter, update } fr
 import type { Adapter, Context, JobPodSet } from '@sluice/core';
 import { replicatedJobsOf } from './jobs.ts';
 import { patchFor, repatch, withOwnPatch, withoutOwnPatch } from './own-patch.ts';
-import { runtimeOf, runtimeRefusals } from './runtime.ts';
+import { runtimeOf, validateRuntimeRef } from './runtime.ts';
 import { API_VERSION, CLUSTER_TRAINING_RUNTIME, TRAINING_RUNTIME, TrainJob } from './train-job.ts';
 import { hazardUnderKueue } from './rollback.ts';
 
@@ -36,7 +36,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   outcome: outcomeFromConditions({ succeeded: 'Complete', failed: 'Failed' }),
   hazardUnderKueue,
   defaults: (job) => withOwnPatch(job),
-  refusals: (job, review) => (review.managed ? runtimeRefusals(job, review.cluster) : []),
+  refusals: (job, review) => (review.managed ? validateRuntimeRef(job, review.cluster) : []),
   // Trainer makes the JobSet again when a deletion in the foreground has removed it.
   upkeep: (job) => ({
     effects: job.metadata.finalizers?.includes('foregroundDeletion')

@@ -36,7 +36,7 @@ function withTrainerPort(node: Container, { spec }: TrainJob, { spec: { mlPolicy
 }
 
 /** The container `node` of a Job, with what `spec.trainer` changes. */
-function trained(node: Container, job: ReplicatedJob, trainJob: TrainJob, runtime: Runtime): Container {
+function withTrainer(node: Container, job: ReplicatedJob, trainJob: TrainJob, runtime: Runtime): Container {
   const { image, command, args, env, resourcesPerNode: resources } = trainJob.spec.trainer ?? {};
   const { mlPolicy } = runtime.spec;
   if (stepOf(job) !== 'trainer')
@@ -46,7 +46,7 @@ function trained(node: Container, job: ReplicatedJob, trainJob: TrainJob, runtim
 }
 
 /** Another container, with what `spec.initializer` adds if it is named after its Job's step. */
-function initialized(container: Container, job: ReplicatedJob, { spec: { initializer } }: TrainJob): Container {
+function withInitializer(container: Container, job: ReplicatedJob, { spec: { initializer } }: TrainJob): Container {
   const part = (['dataset', 'model'] as const).find(
     (one) => stepOf(job) === `${one}-initializer` && container.name === stepOf(job),
   );
@@ -68,7 +68,9 @@ export function replicatedJobsOf(trainJob: TrainJob, runtime: Runtime): Replicat
     const job = patches.filter(({ name }) => name === original.name).reduce<ReplicatedJob>(merge, original);
     const pods = podsOf(job, trainJob, runtime);
     const containers = job.template.spec.template.spec?.containers?.map((container) =>
-      container.name === NODE ? trained(container, job, trainJob, runtime) : initialized(container, job, trainJob),
+      container.name === NODE
+        ? withTrainer(container, job, trainJob, runtime)
+        : withInitializer(container, job, trainJob),
     );
     const template = setIn(job.template.spec.template, ['spec', 'containers'], containers);
     const spec = { ...job.template.spec, parallelism: pods, completions: pods, template };

@@ -32,7 +32,7 @@ export function runtimeOf(job: TrainJob, cluster: Lookup): Runtime | undefined {
 }
 
 /** The API server has the last word, since a runtime is often applied together with its job. */
-export function runtimeRefusals(job: TrainJob, cluster: Lookup): FieldError[] {
+export function validateRuntimeRef(job: TrainJob, cluster: Lookup): FieldError[] {
   if (runtimeOf(job, cluster)) return [];
   const { apiVersion, kind, namespaced } = kindOf(job);
   const { name } = job.spec.runtimeRef;

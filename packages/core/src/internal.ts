@@ -27,7 +27,7 @@ export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
 export { ADOPTED } from './controllers/jobs/takeover.ts';
 export { hasDefaultQueue, defaultJob, validateJob } from './controllers/jobs/webhook.ts';
 export { validateStartedPod } from './controllers/jobs/resize.ts';
-export { wayBackHazardOf } from './controllers/jobs/rollback.ts';
+export { rollbackHazardOf } from './controllers/jobs/rollback.ts';
 export { parseTypeName, scopeOf, type Ancestry, ancestryOf, type JobContext } from './controllers/jobs/scope.ts';
 
 export {

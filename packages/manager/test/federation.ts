@@ -108,7 +108,7 @@ export class Federation {
     const { context, hub } = this;
     const on = (stage) => (effect) => () => stage.store.perform(effect);
     const local = [...this.#queues.keys()].flatMap((stage) =>
-      [...stage.plan().effects, ...stage.workloads.flatMap((w) => this.#lifeCycle(stage, w))].map(on(stage)),
+      [...stage.reconcile().effects, ...stage.workloads.flatMap((w) => this.#lifeCycle(stage, w))].map(on(stage)),
     );
     const dispatches = hub.workloads.flatMap((workload) => dispatchOf(workload, context) ?? []);
     const remote = Object.entries(this.workers).flatMap(([name, stage]) => {

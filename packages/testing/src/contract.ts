@@ -2,7 +2,7 @@ import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload }
 import { getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
 import { defaultJob } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
-import { testHostileInput } from './odd-values.ts';
+import { testOddValues } from './odd-values.ts';
 import { testWithOperator } from './operator.ts';
 import { testRanks } from './ranks.ts';
 import { admitAll, evictAll, placedTemplates, queued, type Sample } from './sample.ts';
@@ -16,7 +16,7 @@ export function testContract(adapter: Adapter, samples: readonly Sample[]): void
       (adapter.heldBy === 'suspend' ? testSuspending : testGating)(adapter, sample);
       testWithOperator(adapter, sample);
       testRanks(adapter, sample);
-      testHostileInput(adapter, sample);
+      testOddValues(adapter, sample);
     });
   }
 }

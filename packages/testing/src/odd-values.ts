@@ -16,17 +16,17 @@ function* pathsIn(value: unknown, path: Path): Generator<Path> {
 }
 
 /** Takes a job through its life. One that is refused goes too, since it may have been stored before the webhook was. */
-function live(adapter: Adapter, sample: Sample, odd: KubeObject): void {
+function runLifeCycle(adapter: Adapter, sample: Sample, odd: KubeObject): void {
   if (!adapter.kind.schema.safeParse(odd).success) return;
   const stage = new Stage([adapter], sample);
   const { job, refusals } = stage.review(odd);
   stage.store.put(job);
-  for (const effect of stage.plan().effects) {
+  for (const effect of stage.reconcile().effects) {
     const fault = effect.verb === 'create' ? Workload.safeParse(effect.object).error : undefined;
     if (fault) throw new Error(`its Workload is invalid: ${fieldErrorsOf(fault).map(describeFieldError).join('; ')}`);
   }
   stage.settle();
-  const [warning] = stage.plan().warnings ?? [];
+  const [warning] = stage.reconcile().warnings ?? [];
   if (adapter.heldBy === 'suspend' && refusals.length === 0 && stage.workloads.length === 0 && !warning) {
     if (adapter.isSuspended(job)) throw new Error('it is held for ever, and nothing says why');
   }
@@ -36,19 +36,19 @@ function live(adapter: Adapter, sample: Sample, odd: KubeObject): void {
   stage.settle();
 }
 
-export function testHostileInput(adapter: Adapter, sample: Sample): void {
+export function testOddValues(adapter: Adapter, sample: Sample): void {
   test('an odd value in any field is refused or queued, and never throws', () => {
     const { apiVersion: _, kind: __, metadata: ___, ...fields } = sample.job;
-    const faults: string[] = [];
+    const failures: string[] = [];
     for (const path of Object.entries(fields).flatMap(([field, value]) => [...pathsIn(value, [field])])) {
       for (const value of ODD_VALUES) {
         try {
-          live(adapter, sample, setIn(sample.job, path, value));
+          runLifeCycle(adapter, sample, setIn(sample.job, path, value));
         } catch (error) {
-          faults.push(`${formatPath(path)} = ${JSON.stringify(value)}: ${String(error)}`);
+          failures.push(`${formatPath(path)} = ${JSON.stringify(value)}: ${String(error)}`);
         }
       }
     }
-    expect(faults).toEqual([]);
+    expect(failures).toEqual([]);
   });
 }

@@ -44,7 +44,7 @@ export const FLAVOR = {
   },
 };
 
-const MOST_WRITES = 1000;
+const MAX_WRITES = 1000;
 
 /** Runs adapters through the webhooks and the job life cycle, in memory. The test plays the scheduler and the operator. */
 export class Stage {
@@ -77,7 +77,7 @@ export class Stage {
   get context(): JobContext & PodContext {
     const { store, operatorTimeoutMs } = this;
     const of = (workload: Workload): Pod[] =>
-      workloadLinksOf(workload).flatMap((tie) => store.list(kinds.Pod, byWorkloadLink, tie));
+      workloadLinksOf(workload).flatMap((link) => store.list(kinds.Pod, byWorkloadLink, link));
     const mayHaveDeletedPods = (workload: Workload): boolean =>
       of(workload).some(({ metadata }) => metadata.deletionTimestamp);
     return {
@@ -133,7 +133,7 @@ export class Stage {
     return this.store.put(setIn(this.latest(object), path, value));
   }
 
-  plan(): ReconcileResult {
+  reconcile(): ReconcileResult {
     return mergeResults(this.#subjects().map(([adapter, jobs]) => reconcileJobs(adapter, jobs, this.context)));
   }
 
@@ -141,9 +141,9 @@ export class Stage {
   settle(limit = Infinity): Effect[] {
     const made: Effect[] = [];
     while (made.length < limit) {
-      const effect = expandFallbacks(this.plan().effects, this.refuses).find((one) => !this.refuses(one));
+      const effect = expandFallbacks(this.reconcile().effects, this.refuses).find((one) => !this.refuses(one));
       if (!effect) break;
-      if (made.length === MOST_WRITES) throw new Error(`The writes never end: ${JSON.stringify(effect)}`);
+      if (made.length === MAX_WRITES) throw new Error(`The writes never end: ${JSON.stringify(effect)}`);
       this.store.perform(effect);
       this.events.push(...(effect.events ?? []));
       made.push(effect);

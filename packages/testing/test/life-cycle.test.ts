@@ -19,7 +19,7 @@ describe('the Workload', () => {
     const stage = new Stage([toy], options);
     const { uid } = stage.submit(sample).metadata;
     stage.settle();
-    return { uid, workload: stage.workloads[0], warnings: stage.plan().warnings.map(({ reason }) => reason) };
+    return { uid, workload: stage.workloads[0], warnings: stage.reconcile().warnings.map(({ reason }) => reason) };
   }
 
   test.each([
@@ -104,7 +104,7 @@ describe('the Workload', () => {
       if (state === 'has quota') stage.mark(stage.workloads[0], 'QuotaReserved');
       stage.submit(setIn(created, path, value));
       stage.settle();
-      const warnings = stage.plan().warnings.map(({ reason }) => reason);
+      const warnings = stage.reconcile().warnings.map(({ reason }) => reason);
       expect([stage.workloads[0].spec.priority, warnings]).toEqual([priority, expected]);
     },
   );

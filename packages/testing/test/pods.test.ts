@@ -119,7 +119,7 @@ describe('an operator that lags', () => {
 
   test('is waited for until 10 s after the eviction', () => {
     const { stage, state } = evicted(suspended('True'));
-    expect(stage.plan().wakeAt).toBe(stage.store.now + 10_000);
+    expect(stage.reconcile().wakeAt).toBe(stage.store.now + 10_000);
     stage.store.now += 10_000;
     expect(state()).toEqual([false, true]);
   });

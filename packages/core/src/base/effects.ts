@@ -84,14 +84,14 @@ export function firstEffects(...steps: (() => readonly Effect[])[]): readonly Ef
 
 /** Like `inTurn`, for steps that may also warn or wait: what those before the first write had to say is kept. */
 export function inSequence(...steps: (() => ReconcileResult | readonly Effect[])[]): ReconcileResult {
-  const plans: ReconcileResult[] = [];
+  const results: ReconcileResult[] = [];
   for (const step of steps) {
     const result = step();
     const plan = 'effects' in result ? result : { effects: result };
-    if (plan.effects.length > 0 || plan.warnings?.length || plan.wakeAt !== undefined) plans.push(plan);
+    if (plan.effects.length > 0 || plan.warnings?.length || plan.wakeAt !== undefined) results.push(plan);
     if (plan.effects.length > 0) break;
   }
-  return mergeResults(plans);
+  return mergeResults(results);
 }
 
 /** Like `firstOf`, but a step whose write is refused does not hold up those after it. */
@@ -121,8 +121,8 @@ export function expandFallbacks(effects: readonly Effect[], isRefused: (effect: 
 }
 
 /** Records `notice` once the first of the effects is stored. */
-export function withEvent(effects: readonly Effect[], notice: KubeEvent): Effect[] {
-  return effects.map((effect, i) => (i === 0 ? { ...effect, events: [...(effect.events ?? []), notice] } : effect));
+export function withEvent(effects: readonly Effect[], event: KubeEvent): Effect[] {
+  return effects.map((effect, i) => (i === 0 ? { ...effect, events: [...(effect.events ?? []), event] } : effect));
 }
 
 export function earliest(...times: (number | undefined)[]): number | undefined {
@@ -130,8 +130,8 @@ export function earliest(...times: (number | undefined)[]): number | undefined {
   return known.length > 0 ? Math.min(...known) : undefined;
 }
 
-export const mergeResults = (plans: readonly ReconcileResult[]): ReconcileResult => ({
-  effects: plans.flatMap((plan) => plan.effects),
-  warnings: plans.flatMap((plan) => plan.warnings ?? []),
-  wakeAt: plans.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),
+export const mergeResults = (results: readonly ReconcileResult[]): ReconcileResult => ({
+  effects: results.flatMap((plan) => plan.effects),
+  warnings: results.flatMap((plan) => plan.warnings ?? []),
+  wakeAt: results.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),
 });

@@ -9,12 +9,12 @@ export const asksToBeElastic = ({ metadata }: KubeObject): boolean =>
 export const isElastic = (job: KubeObject, { featureGates }: Configuration): boolean =>
   featureGates.ElasticJobsViaWorkloadSlices && asksToBeElastic(job);
 
-export const isGatedForGrowth = ({ template }: JobPodSet): boolean => hasGate(template, Keys.elasticJob);
+export const hasElasticGate = ({ template }: JobPodSet): boolean => hasGate(template, Keys.elasticJob);
 
 /** The job with the gate on every template, for good. */
-export function gatedForGrowth<T>(job: T, podSets: readonly JobPodSet[]): T {
+export function withElasticGates<T>(job: T, podSets: readonly JobPodSet[]): T {
   return podSets
-    .filter((podSet) => !isGatedForGrowth(podSet))
+    .filter((podSet) => !hasElasticGate(podSet))
     .reduce((gated, { path, template }) => {
       const stored = (getIn(job, path) ?? template) as PodTemplate;
       const gates = [...(stored.spec?.schedulingGates ?? []), { name: Keys.elasticJob }];
@@ -22,9 +22,9 @@ export function gatedForGrowth<T>(job: T, podSets: readonly JobPodSet[]): T {
     }, job);
 }
 
-export const missingGateRefusals = (podSets: readonly JobPodSet[]): FieldError[] =>
+export const validateElasticGates = (podSets: readonly JobPodSet[]): FieldError[] =>
   podSets
-    .filter((podSet) => !isGatedForGrowth(podSet))
+    .filter((podSet) => !hasElasticGate(podSet))
     .map(({ path }) => ({
       path: formatPath([...path, 'spec', 'schedulingGates']),
       message: `must have the gate ${Keys.elasticJob}, or the Pods of an elastic job could start without quota`,

@@ -15,9 +15,9 @@ export function workloadNameOf(
   const identity = [job.kind, groupOf(job.apiVersion), name, job.metadata.uid, ...(revision ? [revision] : [])].join(
     '\n',
   );
-  const room = (featureGates.ShortWorkloadNames ? 63 : 253) - HASH_LENGTH - 1;
+  const maxLength = (featureGates.ShortWorkloadNames ? 63 : 253) - HASH_LENGTH - 1;
   // A cut that ends in a dot would make the name invalid.
-  const prefix = `${job.kind.toLowerCase()}-${name}`.slice(0, room).replace(/\.$/, '');
+  const prefix = `${job.kind.toLowerCase()}-${name}`.slice(0, maxLength).replace(/\.$/, '');
   return `${prefix}-${hash('sha1', identity).slice(0, HASH_LENGTH)}`;
 }
 

@@ -63,7 +63,7 @@ export function podChargeOf(workload: Workload | undefined, podSet: string, cont
       .map(([resource]) => resource);
 
   // The Pods of a large group are nearly all alike.
-  const verdicts = new Map<string, string[]>();
+  const cache = new Map<string, string[]>();
   return {
     withoutInjected: (spec) => ({
       ...spec,
@@ -73,9 +73,9 @@ export function podChargeOf(workload: Workload | undefined, podSet: string, cont
     exceededBy(spec, before) {
       if (before) return above(spec, largest(charged, chargesOf(before)));
       const key = costKeyOf(spec);
-      const verdict = verdicts.get(key) ?? above(spec, charged);
-      verdicts.set(key, verdict);
-      return verdict;
+      const exceeded = cache.get(key) ?? above(spec, charged);
+      cache.set(key, exceeded);
+      return exceeded;
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { KubeObject, PodSet, PodTemplate } from '@sluice/api';
-import { gatedForGrowth, isElastic, isGatedForGrowth } from './elastic.ts';
+import { withElasticGates, isElastic, hasElasticGate } from './elastic.ts';
 import { update, warning, type Effect } from '../base/effects.ts';
 import { getIn, setIn, unlessEmpty, type Path } from '../base/json.ts';
 import type { Context } from '../base/lookup.ts';
@@ -119,7 +119,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
 
   function hold(job: T, context: Context): T {
     const held = flagged(kind.defaults?.(job, context) ?? job, true);
-    return grows(held, context) ? gatedForGrowth(held, kind.podSets(held, context) ?? []) : held;
+    return grows(held, context) ? withElasticGates(held, kind.podSets(held, context) ?? []) : held;
   }
 
   const place = kind.place?.bind(kind) ?? placeTemplates;
@@ -148,7 +148,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       onHold: kind.onHold?.(job),
       // One that was stored without the gate would grow past its quota, so it is queued as any other job.
       elastic:
-        grows(job, context) && podSets?.some(isGatedForGrowth)
+        grows(job, context) && podSets?.some(hasElasticGate)
           ? { isReadyWith: (granted) => kind.isReady(job, granted, context) }
           : undefined,
       warnings: problems.map(({ path, message }) => warning(job, 'ErrWorkloadCompose', `${path}: ${message}`)),

@@ -15,7 +15,7 @@ export function mergeEntries(what: string, own: Entries | null | undefined, adde
   return { ...own, ...added };
 }
 
-const meaningOf = ({ key, operator, value, effect, tolerationSeconds }: Toleration): unknown[] => [
+const normalized = ({ key, operator, value, effect, tolerationSeconds }: Toleration): unknown[] => [
   key || '',
   operator || 'Equal',
   value || '',
@@ -25,7 +25,7 @@ const meaningOf = ({ key, operator, value, effect, tolerationSeconds }: Tolerati
 
 export function mergeTolerations(own: readonly Toleration[], added: readonly Toleration[]): Toleration[] {
   return added.reduce<Toleration[]>(
-    (all, next) => (all.some((other) => sameJson(meaningOf(other), meaningOf(next))) ? all : [...all, next]),
+    (all, next) => (all.some((other) => sameJson(normalized(other), normalized(next))) ? all : [...all, next]),
     [...own],
   );
 }
@@ -62,7 +62,7 @@ function withoutStaleNames(annotations: Entries | undefined, { annotations: adde
   return others;
 }
 
-const MOST_ANNOTATION_BYTES = 256 * 1024;
+const MAX_ANNOTATION_BYTES = 256 * 1024;
 
 const sizeOf = (entries: Entries): number =>
   Object.entries(entries).reduce((sum, [key, value]) => sum + Buffer.byteLength(key) + Buffer.byteLength(value), 0);
@@ -79,9 +79,9 @@ export function placeTemplate<T extends PodTemplate>(template: T, placement: Pla
     tolerations: mergeTolerations(spec?.tolerations ?? [], placement.tolerations),
     schedulingGates: [...gates, ...newGates.map((name) => ({ name }))],
   };
-  if (sizeOf(placed.annotations) > MOST_ANNOTATION_BYTES) {
+  if (sizeOf(placed.annotations) > MAX_ANNOTATION_BYTES) {
     throw new StartConflict(
-      `its Pods' annotations would be larger than the ${MOST_ANNOTATION_BYTES} bytes that Kubernetes allows`,
+      `its Pods' annotations would be larger than the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows`,
     );
   }
   return withPlaced(template, (field) => placed[field]);

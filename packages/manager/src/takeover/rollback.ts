@@ -1,5 +1,5 @@
 import type { KubeObject } from '@sluice/api';
-import { getIn, referenceTo, wayBackHazardOf } from '@sluice/core/internal';
+import { getIn, referenceTo, rollbackHazardOf } from '@sluice/core/internal';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 import { takeoverAction, type TakeoverAction } from './actions.ts';
@@ -22,7 +22,7 @@ export async function rollbackNotes({
   for (const adapter of adapters) {
     for (const job of cache.tableOf(adapter.kind)?.values() ?? []) {
       const cause = await apiReader.decide((cluster) => {
-        const hazard = wayBackHazardOf(adapter, job, { cluster, configuration, now: clock.now() });
+        const hazard = rollbackHazardOf(adapter, job, { cluster, configuration, now: clock.now() });
         // The cache keeps no managed fields.
         const stored = hazard && cluster.getLive(referenceTo(hazard.workload), job.metadata.namespace);
         return hasOurPodSets(stored) ? hazard?.cause : undefined;

@@ -44,8 +44,8 @@ export function firstWorkloadKeyOf({
 
 /** Lists a Pod under its lineage or, if it names no Workload, under the UID of its controller. */
 export const byWorkloadLink: Index<Pod> = (pod) => {
-  const tie = firstWorkloadKeyOf(pod) ?? controllerOf(pod)?.uid;
-  return tie ? [tie] : [];
+  const link = firstWorkloadKeyOf(pod) ?? controllerOf(pod)?.uid;
+  return link ? [link] : [];
 };
 
 /** The values of `byTie` that lead to a Workload. `childrenOf` gives the UIDs of the jobs that a job owns. */
@@ -73,8 +73,8 @@ export const isResponsibleForPods = (workload: Workload): boolean =>
 
 /** The Pods that can use the Workload's quota now. */
 export function activePods(workload: Workload, { pods, configuration, now }: PodContext): IteratorObject<Pod> {
-  const tied = isResponsibleForPods(workload) ? pods.of(workload) : [];
-  return tied.values().filter((pod) => activeUntil(pod, configuration) > now);
+  const linked = isResponsibleForPods(workload) ? pods.of(workload) : [];
+  return linked.values().filter((pod) => activeUntil(pod, configuration) > now);
 }
 
 /** How many of the Pods belong to a pod set. One that does not say may belong to any. */

@@ -39,9 +39,9 @@ function containersCost({ containers = [], initContainers = [] }: PodSpec, bound
   let sidecars: Amounts = new Map();
   let startUp: Amounts = new Map();
   for (const { resources, restartPolicy } of initContainers) {
-    const together = sum(sidecars, withDefaults(resources, bounds).requests);
-    if (restartPolicy === 'Always') sidecars = together;
-    else startUp = largest(startUp, together);
+    const withSidecars = sum(sidecars, withDefaults(resources, bounds).requests);
+    if (restartPolicy === 'Always') sidecars = withSidecars;
+    else startUp = largest(startUp, withSidecars);
   }
   const running = sum(sidecars, ...containers.map(({ resources }) => withDefaults(resources, bounds).requests));
   return largest(running, startUp);

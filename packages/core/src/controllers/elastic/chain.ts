@@ -8,7 +8,7 @@ export interface Chain {
   /** The slice that is to replace the current one. */
   readonly successor: Workload | undefined;
   /** The slices that are, or are to be, finished. */
-  readonly spent: readonly Workload[];
+  readonly obsolete: readonly Workload[];
 }
 
 export const replaces = ({ metadata }: Workload, other: Workload): boolean =>
@@ -27,7 +27,8 @@ const isEvicted = (slice: Workload): boolean => isTrue(slice, 'Evicted');
 const hasQuota = (slice: Workload): boolean => isTrue(slice, 'QuotaReserved');
 
 /** It holds quota that it has to give back. */
-export const isLeaving = (slice: Workload): boolean => hasQuota(slice) && (isEvicted(slice) || !slice.spec.active);
+export const mustReleaseQuota = (slice: Workload): boolean =>
+  hasQuota(slice) && (isEvicted(slice) || !slice.spec.active);
 
 /** A slice that was finished for another reason, such as a failed start, has ended the chain. */
 const endsChain = (slice: Workload): boolean =>
@@ -35,18 +36,18 @@ const endsChain = (slice: Workload): boolean =>
 
 export function chainOf(slices: readonly Workload[]): Chain {
   const live = slices.filter((slice) => !isTrue(slice, 'Finished')).sort(newestFirst);
-  const holders = live.filter(hasQuota);
+  const reserved = live.filter(hasQuota);
   // Timestamps have whole seconds, so among slices with quota the links decide.
   const isLast = (slice: Workload): boolean => !slices.some((other) => hasQuota(other) && replaces(other, slice));
   // Of two that are leaving, the earlier one may still have Pods on a flavor of its own.
-  const leaving = holders.filter(isLeaving);
+  const leaving = reserved.filter(mustReleaseQuota);
   const first = leaving.find((slice) => !leaving.some((other) => replaces(slice, other))) ?? leaving[0];
-  const holder = first ?? holders.find(isLast) ?? holders[0];
-  const current = holder ?? live.find((slice) => !isEvicted(slice)) ?? live[0] ?? slices.find(endsChain);
-  const successor = holder && live.find((slice) => replaces(slice, holder) && !slice.metadata.deletionTimestamp);
+  const running = first ?? reserved.find(isLast) ?? reserved[0];
+  const current = running ?? live.find((slice) => !isEvicted(slice)) ?? live[0] ?? slices.find(endsChain);
+  const successor = running && live.find((slice) => replaces(slice, running) && !slice.metadata.deletionTimestamp);
   return {
     current,
     successor: successor === current ? undefined : successor,
-    spent: slices.filter((slice) => slice !== current && slice !== successor),
+    obsolete: slices.filter((slice) => slice !== current && slice !== successor),
   };
 }

@@ -6,10 +6,10 @@ import { remove, update, warning, type Effect, type KubeEvent, type ReconcileRes
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
-import { chainOf, isLeaving } from './chain.ts';
+import { chainOf, mustReleaseQuota } from './chain.ts';
 
 /** Each write is worked out again whenever another is stored, so a plan need not hold more. */
-const MOST_WRITES = 200;
+const MAX_WRITES = 200;
 
 /** Each slice has a provisioning request of its own, so these go on the Pods and not on the templates. */
 export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');
@@ -19,7 +19,8 @@ const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 /** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
 export function reconcileUngating(slices: readonly Workload[], pods: readonly Pod[]): ReconcileResult {
   const { current: slice, successor } = chainOf(slices);
-  if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || isLeaving(slice)) return { effects: [] };
+  if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || mustReleaseQuota(slice))
+    return { effects: [] };
   // Its job is about to be stopped.
   if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
 
@@ -29,16 +30,16 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
   const warnings: KubeEvent[] = [];
   for (const { name } of slice.spec.podSets) {
     // The successor may take over at any moment.
-    const count = Math.min(paidBy(slice, name), paidBy(successor ?? slice, name));
+    const count = Math.min(grantedCount(slice, name), grantedCount(successor ?? slice, name));
     const members = byPodSet.get(name) ?? [];
     const waiting = members.filter((pod) => isGated(pod) && !pod.metadata.deletionTimestamp);
     const placement = placementFromChecks(slice, name);
-    let room = Math.min(count - members.filter((pod) => !isGated(pod)).length, MOST_WRITES);
+    let free = Math.min(count - members.filter((pod) => !isGated(pod)).length, MAX_WRITES);
     for (const pod of waiting.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
-      if (room <= 0) break;
+      if (free <= 0) break;
       try {
         effects.push(...update(pod, ungated(placeTemplate(pod, placement))));
-        room--;
+        free--;
       } catch (error) {
         if (!(error instanceof StartConflict)) throw error;
         warnings.push(warning(pod, 'FailedToStart', `The Pod stays gated: ${error.message}`));
@@ -48,7 +49,7 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
   return { effects, warnings };
 }
 
-function paidBy({ spec, status }: Workload, podSet: string): number {
+function grantedCount({ spec, status }: Workload, podSet: string): number {
   const countIn = (entries: readonly { name: string; count: number }[] = []): number =>
     entries.find(({ name }) => name === podSet)?.count ?? 0;
   return countIn(spec.podSets) - countIn(status?.reclaimablePods);
@@ -64,7 +65,7 @@ export function reconcileOutdatedPods(slice: Workload, ownPods: readonly Pod[]):
   const outdated = isTrue(slice, 'Admitted')
     ? ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp)
     : [];
-  return { effects: outdated.slice(0, MOST_WRITES).flatMap(remove) };
+  return { effects: outdated.slice(0, MAX_WRITES).flatMap(remove) };
 }
 
 function placementFromChecks({ status }: Workload, name: string): Placement {

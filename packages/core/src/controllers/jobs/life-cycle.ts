@@ -45,57 +45,64 @@ import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { matches } from './matching.ts';
-import { adopt, mirror } from './mirroring.ts';
+import { adopt, syncJobFields } from './syncing.ts';
 import type { Pairing } from './pairing.ts';
 import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
-import { endRun, restoreLate, stop, stopAndLetGo, vacate, waitForEarlierRun } from './stopping.ts';
-import { inheritanceNotice, type Inheritance } from './takeover.ts';
+import {
+  stopThenRelease,
+  retryRestore,
+  stop,
+  stopAndDropFinalizer,
+  stopEvicted,
+  waitForEarlierRun,
+} from './stopping.ts';
+import { mismatchWarning, type TakeoverContext } from './takeover.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileResult {
   const { unit, workload } = pairing;
   return mergeResults([
     { effects: unit.upkeep?.(workload) ?? [], warnings: unit.warnings, wakeAt: unit.wakeAt },
-    workload ? follow(pairing, workload, context) : enqueue(pairing, context),
+    workload ? reconcileWithWorkload(pairing, workload, context) : createWorkload(pairing, context),
   ]);
 }
 
 /** The spec of the unit's Workload, or a plan that only says why there can be none. */
-function describe(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | ReconcileResult {
-  const faults = validatePodSets(podSets).map((fault) =>
-    warning(unit.job, 'ErrWorkloadCompose', describeFieldError(fault)),
+function specOrWarnings(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | ReconcileResult {
+  const warnings = validatePodSets(podSets).map((error) =>
+    warning(unit.job, 'ErrWorkloadCompose', describeFieldError(error)),
   );
-  if (faults.length > 0) return { effects: [], warnings: faults };
+  if (warnings.length > 0) return { effects: [], warnings };
   const priority = priorityOf(unit, cluster);
   return 'missing' in priority ? { effects: [], warnings: [priority.missing] } : specOf(unit, podSets, priority);
 }
 
-function enqueue({ unit, prebuilt, obstacle }: Pairing, { cluster, configuration }: Context): ReconcileResult {
+function createWorkload({ unit, prebuilt, conflict }: Pairing, { cluster, configuration }: Context): ReconcileResult {
   if (unit.outcome || unit.deleting) return NO_EFFECTS;
-  const warnings = obstacle ? [obstacle] : [];
+  const warnings = conflict ? [conflict] : [];
   if (!unit.held)
     return {
       effects: stop(unit, undefined, { reason: 'NoMatchingWorkload', message: 'It has no Workload' }),
       warnings,
     };
-  if (prebuilt || obstacle || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
+  if (prebuilt || conflict || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
 
-  const spec = describe(unit, unit.podSets, cluster);
+  const spec = specOrWarnings(unit, unit.podSets, cluster);
   if ('effects' in spec) return spec;
   const workload = workloadFor(unit, spec, configuration);
   const created = normal(unit.job, 'CreatedWorkload', `Created Workload ${keyOf(workload)}`);
   return { effects: withEvent(create(workload), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
 }
 
-function follow(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
+function reconcileWithWorkload(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { unit, prebuilt } = pairing;
-  if (unit.deleting) return seeOut(unit, workload, context);
+  if (unit.deleting) return reconcileDeletedJob(unit, workload, context);
   if (isTrue(workload, 'Finished')) return dropFinalizerAfterPods(workload, context);
   if (workload.metadata.deletionTimestamp) {
-    return unit.outcome ? finishWith(unit, workload, context) : stopAndLetGo(unit, workload, context);
+    return unit.outcome ? finishWith(unit, workload, context) : stopAndDropFinalizer(unit, workload, context);
   }
   return inSequenceSkippingRefused(
     () => adopt(pairing, workload),
@@ -103,32 +110,44 @@ function follow(pairing: Pairing, workload: Workload, context: PodContext): Reco
       unit.outcome
         ? finishWith(unit, workload, context)
         : inSequence(
-            () => restoreLate(unit, workload),
-            () => (matches(unit, workload, { prebuilt }) ? run : diverge)(pairing, workload, context),
+            () => retryRestore(unit, workload),
+            () =>
+              (matches(unit, workload, { prebuilt }) ? reconcileMatching : reconcileMismatch)(
+                pairing,
+                workload,
+                context,
+              ),
           ),
   );
 }
 
-function diverge(pairing: Pairing, workload: Workload, context: PodContext & Inheritance): ReconcileResult {
+function reconcileMismatch(
+  pairing: Pairing,
+  workload: Workload,
+  context: PodContext & TakeoverContext,
+): ReconcileResult {
   const { unit, prebuilt } = pairing;
   const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
-  if (isLeaving && !prebuilt) return vacate(unit, workload, context);
-  const notice = inheritanceNotice(unit, workload, context);
-  if (!notice) return replace(pairing, workload, context);
-  return mergeResults([run(pairing, workload, context), { effects: [], warnings: [notice] }]);
+  if (isLeaving && !prebuilt) return stopEvicted(unit, workload, context);
+  const mismatch = mismatchWarning(unit, workload, context);
+  if (!mismatch) return replaceWorkload(pairing, workload, context);
+  return mergeResults([reconcileMatching(pairing, workload, context), { effects: [], warnings: [mismatch] }]);
 }
 
 function finishWith(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { succeeded, message } = unit.outcome!;
-  const plan = finishWithJob(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
+  const result = finishWithJob(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
   const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
   // A Workload that is being deleted must not stay for a status that cannot be written.
   const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
-  return { ...plan, effects: withFallback(withEvent(plan.effects, finished), isFree ? dropFinalizer(workload) : []) };
+  return {
+    ...result,
+    effects: withFallback(withEvent(result.effects, finished), isFree ? dropFinalizer(workload) : []),
+  };
 }
 
 /** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
-function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+function reconcileDeletedJob(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
   const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
   if (isTrue(workload, 'Finished')) {
@@ -143,21 +162,21 @@ function seeOut(unit: Unit, workload: Workload, context: PodContext): ReconcileR
   return inSequenceSkippingRefused(
     () => unblocking,
     () => {
-      if (isTrue(workload, 'Evicted')) return vacate(unit, workload, context);
+      if (isTrue(workload, 'Evicted')) return stopEvicted(unit, workload, context);
       return isLeaving ? markStopping(workload, context.now) : [];
     },
   );
 }
 
 /** The job has changed into something that its Workload does not describe. */
-function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): ReconcileResult {
+function replaceWorkload({ unit, prebuilt }: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { cluster, now } = context;
   const message = 'The job no longer matches its Workload';
   if (prebuilt || !unit.podSets || !unit.held || isTrue(workload, 'QuotaReserved')) {
     const cause = { reason: 'NoMatchingWorkload', message } as const;
     if (prebuilt) {
       const finishing = finishWorkload(workload, 'OutOfSync', message, now);
-      if (!unit.held) return endRun(unit, workload, cause, context, finishing);
+      if (!unit.held) return stopThenRelease(unit, workload, cause, context, finishing);
       return releaseOrWait(waitAfterStop(workload, unit, context), workload, context, () => finishing);
     }
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
@@ -167,9 +186,9 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
       () => dropFinalizer(workload),
       () => deleting,
     );
-    return endRun(unit, workload, cause, context, ending, deleting);
+    return stopThenRelease(unit, workload, cause, context, ending, deleting);
   }
-  const described = describe(unit, unit.podSets, cluster);
+  const described = specOrWarnings(unit, unit.podSets, cluster);
   if ('effects' in described) return described;
   const { active, preemptionGates } = workload.spec;
   const spec = { ...described, active, preemptionGates };
@@ -181,7 +200,7 @@ function replace({ unit, prebuilt }: Pairing, workload: Workload, context: PodCo
   );
 }
 
-function run(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
+function reconcileMatching(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
   const { unit } = pairing;
   const { cluster, now } = context;
   // Stopping and releasing come before any report, so that no refused write can hold them up.
@@ -189,7 +208,7 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Reconci
     // A job that refuses to be suspended runs on, and needs less as its Pods complete.
     const runsOn = !!unit.pause?.().length;
     return mergeResults([
-      vacate(unit, workload, context),
+      stopEvicted(unit, workload, context),
       runsOn ? reportReclaimable(unit, workload, context) : NO_EFFECTS,
     ]);
   }
@@ -199,17 +218,17 @@ function run(pairing: Pairing, workload: Workload, context: PodContext): Reconci
         ? []
         : stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }),
     () => reportOwnCondition(unit, workload, now),
-    () => keepHold(unit, workload, context),
+    () => syncOnHold(unit, workload, context),
     () => reportReclaimable(unit, workload, context),
     () => start(unit, workload, context),
     () => reportPodsReady(unit, workload, context),
-    () => mirror(pairing, workload, cluster),
-    () => expire(unit, workload, context),
+    () => syncJobFields(pairing, workload, cluster),
+    () => deleteAfterRetention(unit, workload, context),
     () => syncPodDetails(unit.podSets, workload),
   );
 }
 
-function keepHold(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+function syncOnHold(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { onHold } = unit;
   const draft = new Draft(workload, context.now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
@@ -236,9 +255,11 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
   if (unit.startsHere && workload.status?.clusterName) return NO_EFFECTS;
   const wait = unit.held ? waitForEarlierRun(unit, workload, context) : undefined;
   if (wait) return wait;
-  const lost = admission.podSetAssignments?.flatMap(flavorsOf).find((name) => !cluster.get(kinds.ResourceFlavor, name));
-  if (lost) {
-    const message = `It cannot start more Pods while ResourceFlavor ${lost} is missing`;
+  const missing = admission.podSetAssignments
+    ?.flatMap(flavorsOf)
+    .find((name) => !cluster.get(kinds.ResourceFlavor, name));
+  if (missing) {
+    const message = `It cannot start more Pods while ResourceFlavor ${missing} is missing`;
     return { effects: [], warnings: [warning(unit.job, 'FlavorNotFound', message)] };
   }
   try {
@@ -259,7 +280,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
 }
 
 /** Deletes a job that we deactivated, once its retention time is over. */
-function expire(unit: Unit, workload: Workload, { configuration, now }: Context): ReconcileResult {
+function deleteAfterRetention(unit: Unit, workload: Workload, { configuration, now }: Context): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterDeactivatedByKueue;
   const evicted = findCondition(workload, 'Evicted');
   if (retention === undefined || workload.spec.active || !evicted?.reason.startsWith('DeactivatedDueTo'))

@@ -37,7 +37,7 @@ const sameMeaning = (a: unknown, b: unknown): boolean =>
   isEquivalent(a, b) || isEquivalent(withoutDefaults(a), withoutDefaults(b));
 
 /** The parts of a template that decide what it is charged and where it may run. */
-function essenceOf({ spec }: PodTemplate, fields: readonly string[], withTolerations: boolean): object {
+function comparedFieldsOf({ spec }: PodTemplate, fields: readonly string[], withTolerations: boolean): object {
   const known = (container: Record<string, unknown>): object =>
     Object.fromEntries(fields.filter((field) => field in container).map((field) => [field, container[field]]));
   return {
@@ -75,7 +75,7 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
   // An elastic service rolls out a new image without a stop.
   const fields =
     unit.derivesTemplates || (unit.elastic && isTrue(workload, 'QuotaReserved')) ? COST_FIELDS : CONTAINER_FIELDS;
-  const essence = ({ template }: PodSet): object => essenceOf(template, fields, withTolerations);
+  const compared = ({ template }: PodSet): object => comparedFieldsOf(template, fields, withTolerations);
 
   const fits = (wanted: PodSet, index: number): boolean => {
     const podSet = stored.find(({ name }) => name === wanted.name) ?? (prebuilt ? stored[index] : undefined);
@@ -85,7 +85,7 @@ export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {
     return (
       (unit.elastic !== undefined || wanted.count === countAsStarted || (unit.held && wanted.count === podSet.count)) &&
       wanted.minCount === podSet.minCount &&
-      sameMeaning(essence(wanted), essence(podSet)) &&
+      sameMeaning(compared(wanted), compared(podSet)) &&
       (!prebuilt || !unit.held || sameMeaning(placementRequestOf(wanted), placementRequestOf(podSet)))
     );
   };

@@ -14,12 +14,12 @@ export interface Pairing {
   /** Someone else makes the Workload, so the unit may only adopt it. */
   readonly prebuilt: boolean;
   /** Why the unit cannot have a Workload. */
-  readonly obstacle?: KubeEvent;
+  readonly conflict?: KubeEvent;
   /** All Workloads of an elastic unit, of which `workload` is the current one. */
   readonly slices?: readonly Workload[];
 }
 
-export function flavorResource(unit: Unit, cluster: Lookup): Pairing {
+export function pairWithWorkload(unit: Unit, cluster: Lookup): Pairing {
   const pairing = pairWithOne(unit, cluster);
   if (!unit.elastic) return pairing;
   const slices = [...new Set([...controlledBy(unit, cluster), ...(pairing.workload ? [pairing.workload] : [])])];
@@ -38,13 +38,13 @@ function pairWithOne(unit: Unit, cluster: Lookup): Pairing {
     const found = cluster.get(kinds.Workload, prebuiltName, namespace);
     if (!found || mayAdopt(unit, found)) return { unit, workload: found, prebuilt: true };
     const message = `The prebuilt Workload ${prebuiltName} belongs to another job, or has finished`;
-    return { unit, workload: undefined, prebuilt: true, obstacle: warning(unit.job, 'WorkloadNotOwned', message) };
+    return { unit, workload: undefined, prebuilt: true, conflict: warning(unit.job, 'WorkloadNotOwned', message) };
   }
   if (unit.group) {
     const found = cluster.get(kinds.Workload, unit.workloadName, namespace);
     if (!found || isGroupWorkloadOf(unit, found)) return { unit, workload: found, prebuilt: false };
     const message = `The Workload ${unit.workloadName} exists, and is not this group's`;
-    return { unit, workload: undefined, prebuilt: false, obstacle: warning(unit.job, 'WorkloadNameConflict', message) };
+    return { unit, workload: undefined, prebuilt: false, conflict: warning(unit.job, 'WorkloadNameConflict', message) };
   }
   const own = controlledBy(unit, cluster);
   // Of several, the one that the job was started under stays, or else one with quota, or else the one that we made.

@@ -7,11 +7,11 @@ import type { Pairing } from './pairing.ts';
 export type Priority = Pick<WorkloadSpec, 'priority' | 'priorityClassRef'>;
 
 /** A priority, or the warning that its class is missing. */
-export type Priced = Priority | { readonly missing: KubeEvent };
+export type PriorityResult = Priority | { readonly missing: KubeEvent };
 
 const byDefault: Index<PriorityClass> = ({ globalDefault }) => (globalDefault ? ['default'] : []);
 
-function fromWorkloadClass({ job }: Unit, name: string, cluster: Lookup): Priced {
+function fromWorkloadClass({ job }: Unit, name: string, cluster: Lookup): PriorityResult {
   const found = cluster.get(kinds.WorkloadPriorityClass, name);
   return found
     ? { priority: found.value, priorityClassRef: { group: 'kueue.x-k8s.io', kind: 'WorkloadPriorityClass', name } }
@@ -26,7 +26,7 @@ const fromPodClass = ({ value, metadata: { name } }: PriorityClass): Priority =>
 const podClassOf = ({ priorityClassName, podSets }: Unit): string | undefined =>
   priorityClassName || podSets?.map(({ template }) => template.spec?.priorityClassName).find(Boolean);
 
-export function priorityOf(unit: Unit, cluster: Lookup): Priced {
+export function priorityOf(unit: Unit, cluster: Lookup): PriorityResult {
   const label = unit.job.metadata.labels?.[Keys.priorityClass];
   if (label) return fromWorkloadClass(unit, label, cluster);
 
@@ -67,6 +67,6 @@ export function editedPriority(
     const message = 'Its new priority class takes effect only when it is queued again, since it holds quota';
     return warning(unit.job, 'PriorityNotChanged', message);
   }
-  const priced = priorityOf(unit, cluster);
-  return 'missing' in priced ? priced.missing : priced;
+  const result = priorityOf(unit, cluster);
+  return 'missing' in result ? result.missing : result;
 }

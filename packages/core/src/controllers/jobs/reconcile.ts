@@ -16,16 +16,16 @@ import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import type { Adapter, Unit } from '../../sdk/contract.ts';
 import { dropFinalizerAfterPods } from '../workloads/ending.ts';
 import { reconcileUnit } from './life-cycle.ts';
-import { flavorResource, isForKind, type Pairing } from './pairing.ts';
+import { pairWithWorkload, isForKind, type Pairing } from './pairing.ts';
 import { scopeOf, type JobContext, type Scope } from './scope.ts';
 import { reconcileSlices } from './slice-life-cycle.ts';
-import type { Inheritance } from './takeover.ts';
+import type { TakeoverContext } from './takeover.ts';
 
 /** The next writes for a job, or for a group of objects that an adapter takes together. */
 export function reconcileJobs<T extends KubeObject>(
   adapter: Adapter<T>,
   jobs: readonly [T, ...T[]],
-  context: JobContext & PodContext & Inheritance,
+  context: JobContext & PodContext & TakeoverContext,
 ): ReconcileResult {
   const [job] = jobs;
   const { cluster } = context;
@@ -34,18 +34,20 @@ export function reconcileJobs<T extends KubeObject>(
   const isRetained = jobs.some(({ metadata }) => metadata.finalizers?.includes(Keys.managed));
   if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NO_EFFECTS;
 
-  const pairings = adapter.units(jobs, context).map((unit) => flavorResource(unit, cluster));
+  const pairings = adapter.units(jobs, context).map((unit) => pairWithWorkload(unit, cluster));
   // A job that leaves our scope with quota is followed until it has given that back.
-  const followed = pairings.filter(({ workload }) => scope.is === 'managed' || isCharged(workload));
-  const claimed = new Set(followed.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
-  const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !claimed.has(workload));
+  const queued = pairings.filter(({ workload }) => scope.is === 'managed' || isCharged(workload));
+  const paired = new Set(queued.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
+  const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !paired.has(workload));
   return mergeResults([
-    ...followed.map((pairing) =>
+    ...queued.map((pairing) =>
       pairing.slices ? reconcileSlices(pairing, pairing.slices, context) : reconcileUnit(pairing, context),
     ),
-    ...pairings.filter((pairing) => !claimed.has(pairing.workload)).map((pairing) => oversee(pairing, scope, cluster)),
+    ...pairings
+      .filter((pairing) => !paired.has(pairing.workload))
+      .map((pairing) => reconcileUnqueued(pairing, scope, cluster)),
     ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NO_EFFECTS) : []),
-    ...surplus.map((workload) => discard(workload, job, context)),
+    ...surplus.map((workload) => deleteSurplus(workload, job, context)),
   ]);
 }
 
@@ -63,7 +65,7 @@ function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], scope: Scope,
   return [...new Set(owned)].filter((workload) => isOurs(workload) && isForKind(workload, jobs[0].kind));
 }
 
-function discard(workload: Workload, job: KubeObject, context: PodContext): ReconcileResult {
+function deleteSurplus(workload: Workload, job: KubeObject, context: PodContext): ReconcileResult {
   // A group's Workload is found by its name, so a finished one would stand in the way of the next.
   if (isTrue(workload, 'Finished') && controllerOf(workload)) return dropFinalizerAfterPods(workload, context);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
@@ -74,16 +76,16 @@ function discard(workload: Workload, job: KubeObject, context: PodContext): Reco
 }
 
 /** What is left to do for a unit that is not queued itself. */
-function oversee({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileResult {
+function reconcileUnqueued({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileResult {
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
-  if (scope.is === 'child') return { effects: pauseWithout(scope.ancestor, unit, cluster) };
+  if (scope.is === 'child') return { effects: pauseChild(scope.ancestor, unit, cluster) };
   // The garbage collector deals with a job whose owner is gone.
   if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NO_EFFECTS;
   return { effects: [], warnings: [warning(unit.job, scope.reason, `It cannot be queued: ${scope.message}`)] };
 }
 
 /** A child runs on its ancestor's quota, so it must not run while there is none. */
-function pauseWithout(ancestor: KubeObject, unit: Unit, cluster: Lookup): readonly Effect[] {
+function pauseChild(ancestor: KubeObject, unit: Unit, cluster: Lookup): readonly Effect[] {
   if (unit.outcome || unit.deleting || !unit.pause) return [];
   const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
   if (workloads.some((workload) => mayRun(workload) && !isTrue(workload, 'Finished'))) return [];

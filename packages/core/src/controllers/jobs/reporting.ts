@@ -30,7 +30,7 @@ export function reportReclaimable(
   return { effects, wakeAt };
 }
 
-function loneCondition(draft: Draft, type: string, fieldManager: string, urgency: WritePriority): Effect[] {
+function applyCondition(draft: Draft, type: string, fieldManager: string, urgency: WritePriority): Effect[] {
   if (!draft.changed) return [];
   const owned = { conditions: [draft.condition(type)] };
   return [{ ...statusEffect(draft.workload, draft.status, fieldManager, owned), urgency }];
@@ -46,7 +46,7 @@ export function reportPodsReady(
   // The first one rides on the Workload's first status.
   if (!draft.is('Admitted') && !findCondition(workload, 'PodsReady')) return [];
   setPodsReady(draft, ready && !(countsRunningPods && pods?.of(workload).some(runsUnready)));
-  return loneCondition(draft, 'PodsReady', FieldManagers.podsReady, 'admit');
+  return applyCondition(draft, 'PodsReady', FieldManagers.podsReady, 'admit');
 }
 
 export function reportOwnCondition(unit: Unit, workload: Workload, now: number): Effect[] {
@@ -54,7 +54,7 @@ export function reportOwnCondition(unit: Unit, workload: Workload, now: number):
   if (!condition) return [];
   const draft = new Draft(workload, now);
   draft.set(condition.type, condition.status === 'True', condition.reason, condition.message);
-  return loneCondition(draft, condition.type, condition.fieldManager, 'act');
+  return applyCondition(draft, condition.type, condition.fieldManager, 'act');
 }
 
 /** Whether a stopped job needs Pods again that its Workload has given back. It must not be admitted without them. */

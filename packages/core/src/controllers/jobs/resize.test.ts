@@ -32,7 +32,7 @@ function refused(old, pod, objects, resources?) {
 
 const field = (i, resource = 'cpu') => `spec.containers[${i}].resources.requests[${resource}]`;
 const two = [main('2')];
-const flavorResource = [main('1'), proxy('1')];
+const withProxy = [main('1'), proxy('1')];
 
 test.each([
   ['shrinking', two, two, [main('1')], []],
@@ -50,8 +50,8 @@ test.each([
     [container('main', undefined, { cpu: '3' })],
     ['spec.containers[0].resources.limits[cpu]'],
   ],
-  ['moving CPU between containers', flavorResource, flavorResource, [main('1500m'), proxy('500m')], []],
-  ['growing one of two containers', flavorResource, flavorResource, [main('1'), proxy('2')], [field(1)]],
+  ['moving CPU between containers', withProxy, withProxy, [main('1500m'), proxy('500m')], []],
+  ['growing one of two containers', withProxy, withProxy, [main('1'), proxy('2')], [field(1)]],
   ['shrinking beside an injected container', two, [proxy('5'), ...two], [proxy('5'), main('1')], []],
   ['growing back beside an injected container', two, [proxy('5'), main('1')], [proxy('5'), ...two], []],
   ['shrinking an injected container', two, [...two, proxy('5')], [...two, proxy('4')], []],

@@ -62,7 +62,7 @@ function growthsOf(spec: PodSpec, old: PodSpec): Growth[] {
   return [...ofContainers, ...grown([], spec, old)];
 }
 
-function resizeRefusals(spec: PodSpec, old: PodSpec, charge: PodCharge): FieldError[] {
+function validateResize(spec: PodSpec, old: PodSpec, charge: PodCharge): FieldError[] {
   const own = charge.withoutInjected(spec);
   const charged = new Set(CONTAINER_LISTS.flatMap((list) => own[list] ?? []));
   const { added = [], templated = [] } = Object.groupBy(growthsOf(spec, old), ({ container }) =>
@@ -96,6 +96,6 @@ export function validateStartedPod(pod: Pod, old: Pod, context: Context): FieldE
     ...[Keys.workload, Keys.workloadSliceName].flatMap((key) =>
       errorIf(was[key] !== is[key], annotationPath(key), fixed),
     ),
-    ...resizeRefusals(pod.spec, old.spec, charge),
+    ...validateResize(pod.spec, old.spec, charge),
   ];
 }

@@ -3,21 +3,21 @@ import { isEquivalent, isTrue, type KubeObject, type PodSet, type Workload } fro
 import type { Context } from '../../base/lookup.ts';
 import type { Adapter } from '../../sdk/contract.ts';
 import { podSetOf } from './compose.ts';
-import { flavorResource } from './pairing.ts';
+import { pairWithWorkload } from './pairing.ts';
 
 const OUTDATED = "Kueue may restart it, since its Workload's containers are not those that are worked out today";
 
 const containersOf = ({ template: { spec } }: PodSet): unknown => [spec?.containers, spec?.initContainers];
 
 /** What would go wrong with a job under Kueue, provided that Sluice has written its Workload. */
-export function wayBackHazardOf(
+export function rollbackHazardOf(
   adapter: Adapter,
   job: KubeObject,
   context: Context,
 ): { workload: Workload; cause: string } | undefined {
   if (adapter.heldBy !== 'suspend') return undefined;
   const [unit] = adapter.units([job], context);
-  const workload = unit && !unit.outcome && flavorResource(unit, context.cluster).workload;
+  const workload = unit && !unit.outcome && pairWithWorkload(unit, context.cluster).workload;
   if (!workload) return undefined;
   const isOutdated =
     unit.derivesTemplates &&

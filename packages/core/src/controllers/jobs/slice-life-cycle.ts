@@ -15,48 +15,51 @@ import { sameJson, setIn } from '../../base/json.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
-import { chainOf, isLeaving, replaces, type Chain } from '../elastic/chain.ts';
+import { chainOf, mustReleaseQuota, replaces, type Chain } from '../elastic/chain.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
 import { recordLimit, recordedLimitOf } from '../workloads/time-limit.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
-import { adopt, mirror } from './mirroring.ts';
+import { adopt, syncJobFields } from './syncing.ts';
 import type { Pairing } from './pairing.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
 import { reportReclaimable } from './reporting.ts';
-import { forNextSlice, measuredBy, outgrows, resized, successorOf } from './slices.ts';
-import { endRun, evictionOf } from './stopping.ts';
+import { forNextSlice, limitedTo, outgrows, resized, successorOf } from './slices.ts';
+import { stopThenRelease, evictionCauseOf } from './stopping.ts';
 
 /** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
 export function reconcileSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): ReconcileResult {
   const chain = chainOf(slices);
-  const { current, successor, spent } = chain;
+  const { current, successor, obsolete } = chain;
   const { unit } = pairing;
-  const under = (workload: Workload): Pairing => ({ ...pairing, unit: measuredBy(workload, unit), workload });
-  const plans: ReconcileResult[] = [{ effects: spent.flatMap((slice) => retire(slice, slices, chain, context.now)) }];
+  const under = (workload: Workload): Pairing => ({ ...pairing, unit: limitedTo(workload, unit), workload });
+  const results: ReconcileResult[] = [
+    { effects: obsolete.flatMap((slice) => finishObsolete(slice, slices, chain, context.now)) },
+  ];
 
   if (!current) {
-    plans.push(reconcileUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
+    results.push(reconcileUnit({ ...pairing, unit: forNextSlice(unit, slices, context.configuration) }, context));
   } else if (unit.outcome || unit.deleting) {
-    plans.push(...[current, successor].map((slice) => (slice ? reconcileUnit(under(slice), context) : NO_EFFECTS)));
-  } else if (successor && isLeaving(current)) {
-    plans.push(handOver(unit, current, successor, context));
+    results.push(...[current, successor].map((slice) => (slice ? reconcileUnit(under(slice), context) : NO_EFFECTS)));
+  } else if (successor && mustReleaseQuota(current)) {
+    results.push(handOver(unit, current, successor, context));
   } else {
     const resizable = isResizable(pairing, current);
-    plans.push(
+    results.push(
       inSequence(
         () => reconcileUnit(under(current), context),
         () => (resizable && !successor ? resize(unit, current, slices, context) : []),
       ),
-      successor ? tend(under(successor), successor, current, resizable, context) : NO_EFFECTS,
+      successor ? syncSuccessor(under(successor), successor, current, resizable, context) : NO_EFFECTS,
     );
   }
-  return mergeResults(plans);
+  return mergeResults(results);
 }
 
 function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
-  if (prebuilt || isLeaving(slice) || isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return false;
+  if (prebuilt || mustReleaseQuota(slice) || isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp)
+    return false;
   return unit.podSets !== undefined && validatePodSets(unit.podSets).length === 0 && matches(unit, slice);
 }
 
@@ -86,29 +89,29 @@ function shrink(unit: Unit, slice: Workload, context: PodContext): ReconcileResu
   return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
 }
 
-function resizeTo(wanted: Workload, slice: Workload, holder: Workload, context: PodContext): ReconcileResult {
+function resizeTo(wanted: Workload, slice: Workload, reserved: Workload, context: PodContext): ReconcileResult {
   if (sameJson(wanted, slice)) return NO_EFFECTS;
-  const covering = coveringPods(wanted, holder, context);
+  const covering = coveringPods(wanted, reserved, context);
   return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
 }
 
 /** A slice with no count below the Pods that the holder pays for, and when time alone may make those fewer. */
 function coveringPods(
   slice: Workload,
-  holder: Workload,
+  reserved: Workload,
   { pods, configuration, now }: PodContext,
 ): { slice: Workload; wakeAt: number | undefined } {
   // A gated Pod counts too, since the write that ungates it may be under way.
-  const { present, wakeAt } = presentAmong(pods.of(holder), configuration, now);
+  const { present, wakeAt } = presentAmong(pods.of(reserved), configuration, now);
   const podSets = slice.spec.podSets.map((podSet, index) => {
-    const needed = Math.min(holder.spec.podSets[index]!.count, countIn(podSet.name, present));
+    const needed = Math.min(reserved.spec.podSets[index]!.count, countIn(podSet.name, present));
     return { ...podSet, count: Math.max(podSet.count, needed) };
   });
   return { slice: setIn(slice, ['spec', 'podSets'], podSets), wakeAt };
 }
 
 /** Keeps a waiting slice in step with its job. */
-function tend(
+function syncSuccessor(
   pairing: Pairing,
   slice: Workload,
   predecessor: Workload,
@@ -119,7 +122,7 @@ function tend(
     () => adopt(pairing, slice),
     () => reportReclaimable(pairing.unit, slice, context),
     () => (resizable ? resizeTo(resized(slice, pairing.unit), slice, predecessor, context) : []),
-    () => mirror(pairing, slice, context.cluster),
+    () => syncJobFields(pairing, slice, context.cluster),
     () => inherit(slice, predecessor, context.now),
   );
 }
@@ -145,20 +148,28 @@ function handOver(unit: Unit, leaving: Workload, successor: Workload, context: P
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
   if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
   const finishing = deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, context.now);
-  return mergeResults([{ effects: deactivating }, endRun(unit, leaving, evictionOf(leaving), context, finishing)]);
+  return mergeResults([
+    { effects: deactivating },
+    stopThenRelease(unit, leaving, evictionCauseOf(leaving), context, finishing),
+  ]);
 }
 
-function retire(slice: Workload, slices: readonly Workload[], { current }: Chain, now: number): readonly Effect[] {
+function finishObsolete(
+  slice: Workload,
+  slices: readonly Workload[],
+  { current }: Chain,
+  now: number,
+): readonly Effect[] {
   if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
-  const heir = slices.find((other) => replaces(other, slice));
-  if (!heir) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
+  const successor = slices.find((other) => replaces(other, slice));
+  if (!successor) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
   return inSequenceSkippingRefused(
-    () => (isTrue(heir, 'Finished') ? [] : inherit(heir, slice, now)),
-    () => finishAsReplaced(slice, heir, now),
+    () => (isTrue(successor, 'Finished') ? [] : inherit(successor, slice, now)),
+    () => finishAsReplaced(slice, successor, now),
   ).effects;
 }
 
-function finishAsReplaced(slice: Workload, heir: Workload, now: number): readonly Effect[] {
-  const message = `Replaced by Workload ${keyOf(heir)}`;
+function finishAsReplaced(slice: Workload, successor: Workload, now: number): readonly Effect[] {
+  const message = `Replaced by Workload ${keyOf(successor)}`;
   return withEvent(finishWorkload(slice, REPLACED, message, now), normal(slice, REPLACED, message));
 }

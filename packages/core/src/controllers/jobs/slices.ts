@@ -64,7 +64,7 @@ export function successorOf(
 }
 
 /** The unit as far as one slice pays for it. Pods beyond that are gated: they are neither awaited nor given back. */
-export function measuredBy(slice: Workload, unit: Unit): Unit {
+export function limitedTo(slice: Workload, unit: Unit): Unit {
   const podSets = unit.podSets ?? [];
   const granted = podSets.map((podSet) => ({
     ...podSet,

@@ -23,9 +23,9 @@ import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
 export type Cause = Pick<Stop, 'reason' | 'message'>;
 
-const RESTORING_PATIENCE_MS = 300_000;
+const RESTORE_TIMEOUT_MS = 300_000;
 
-export function evictionOf(workload: Workload): Cause {
+export function evictionCauseOf(workload: Workload): Cause {
   const { reason, message } = findCondition(workload, 'Evicted')!;
   return { reason: `WorkloadEvictedDueTo${reason}`, message };
 }
@@ -47,15 +47,15 @@ export function stop(
   // A stop of several writes is announced once.
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
   const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
-  const announced = (writes: readonly Effect[]): readonly Effect[] =>
+  const withStoppedEvent = (writes: readonly Effect[]): readonly Effect[] =>
     unit.held || repeats ? writes : withEvent(writes, normal(unit.job, 'Stopped', cause.message));
   const pausing = unit.pause?.();
-  if (!pausing) return announced(effects);
-  return withFallback(announced(effects), pausing.length > 0 ? announced(pausing) : meanwhile);
+  if (!pausing) return withStoppedEvent(effects);
+  return withFallback(withStoppedEvent(effects), pausing.length > 0 ? withStoppedEvent(pausing) : meanwhile);
 }
 
 /** As `stop`, where `next` and `meanwhile` free the Workload's quota. They wait until no Pod can be using it. */
-export function endRun(
+export function stopThenRelease(
   unit: Unit,
   workload: Workload,
   cause: Cause,
@@ -77,20 +77,20 @@ export function endRun(
 }
 
 /** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
-export function stopAndLetGo(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+export function stopAndDropFinalizer(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
-  const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORING_PATIENCE_MS;
-  if (context.now >= due) return endRun(unit, workload, cause, context, dropFinalizer(workload));
+  const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORE_TIMEOUT_MS;
+  if (context.now >= due) return stopThenRelease(unit, workload, cause, context, dropFinalizer(workload));
   const draft = new Draft(workload, context.now);
-  const isInLine = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
-  if (isInLine || draft.is('QuotaReserved'))
+  const isQueued = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
+  if (isQueued || draft.is('QuotaReserved'))
     revokeReservation(draft, 'OnHold', "It goes once its job's templates have been restored");
-  const plan = endRun(unit, workload, cause, context, dropFinalizer(workload), draft.effects());
-  return { ...plan, wakeAt: earliest(plan.wakeAt, due) };
+  const result = stopThenRelease(unit, workload, cause, context, dropFinalizer(workload), draft.effects());
+  return { ...result, wakeAt: earliest(result.wakeAt, due) };
 }
 
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
-export function vacate(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+export function stopEvicted(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { effects: releasing } = inSequenceSkippingRefused(
     // It may keep the Workload out of line, so it is stored before the release.
     () => reportOwnCondition(unit, workload, context.now),
@@ -102,13 +102,13 @@ export function vacate(unit: Unit, workload: Workload, context: PodContext): Rec
       return draft.effects();
     },
   );
-  return endRun(unit, workload, evictionOf(workload), context, releasing);
+  return stopThenRelease(unit, workload, evictionCauseOf(workload), context, releasing);
 }
 
 /** Goes on trying to restore the templates of a job whose quota went back without that. */
-export function restoreLate(unit: Unit, workload: Workload): readonly Effect[] {
+export function retryRestore(unit: Unit, workload: Workload): readonly Effect[] {
   if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0 || !isAnyPlaced(unit.podSets ?? [])) return [];
-  if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionOf(workload));
+  if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionCauseOf(workload));
   // The slice that was evicted has made way for this one.
   const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
   return isSuccessor ? stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }) : [];

@@ -3,7 +3,7 @@ import { findCondition, keyOf, type Workload } from '@sluice/api';
 import { warning, type KubeEvent } from '../../base/effects.ts';
 import type { Unit } from '../../sdk/contract.ts';
 
-export interface Inheritance {
+export interface TakeoverContext {
   /** Whether the job is as this manager found it at its start, and nobody edited it between `time` and then. */
   isUneditedSince?(time: number): boolean;
 }
@@ -11,7 +11,7 @@ export interface Inheritance {
 export const ADOPTED = 'AdoptedWithMismatch';
 
 /** The Warning under which a unit may go on with a Workload that does not match it, if it may. */
-export function inheritanceNotice(unit: Unit, workload: Workload, context: Inheritance): KubeEvent | undefined {
+export function mismatchWarning(unit: Unit, workload: Workload, context: TakeoverContext): KubeEvent | undefined {
   const admitted = findCondition(workload, 'Admitted');
   if (unit.held || admitted?.status !== 'True') return undefined;
   if (!context.isUneditedSince?.(Date.parse(admitted.lastTransitionTime))) return undefined;

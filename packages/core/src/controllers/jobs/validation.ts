@@ -9,7 +9,7 @@ import { prebuiltNameOf } from '../../sdk/naming.ts';
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
 
 /** What no job of any kind may say. */
-export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): FieldError[] {
+export function validateMetadata(job: KubeObject, old: KubeObject | undefined): FieldError[] {
   const { labels = {} } = job.metadata;
   const queue = labels[Keys.queueName];
   const prebuilt = prebuiltNameOf(job);
@@ -27,7 +27,7 @@ export function metadataRefusals(job: KubeObject, old: KubeObject | undefined): 
 }
 
 /** What no update may change, mostly because the job's quota was given on the strength of it. */
-export function changeRefusals<T extends KubeObject>(
+export function validateUpdate<T extends KubeObject>(
   adapter: Adapter<T>,
   job: T,
   old: T,

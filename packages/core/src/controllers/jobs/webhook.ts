@@ -5,14 +5,14 @@ import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
 import type { Adapter } from '../../sdk/contract.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
-import { asksToBeElastic, isElastic, missingGateRefusals } from '../../sdk/elastic.ts';
+import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
 import { annotationPath, errorIf } from '../../sdk/field-errors.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
 import { validatePodSets } from './pod-set-refusals.ts';
 import { inManagedNamespace, scopeOf, type JobContext } from './scope.ts';
-import { changeRefusals, metadataRefusals } from './validation.ts';
+import { validateUpdate, validateMetadata } from './validation.ts';
 
 /** The child of a job gets no defaults of its own. */
 function takesDefaults(job: KubeObject, { ancestry }: JobContext): boolean {
@@ -54,19 +54,19 @@ export function validateJob<T extends KubeObject>(
   context: JobContext,
 ): FieldError[] {
   if (!inManagedNamespace(job, context)) return [];
-  const refusals = refusalsOfState(adapter, job, old, context);
+  const refusals = validateState(adapter, job, old, context);
   if (!old) return refusals;
   // What was wrong already must not block other changes, such as the one that stops the job.
-  const before = refusals.length > 0 ? refusalsOfState(adapter, old, old, context) : [];
+  const before = refusals.length > 0 ? validateState(adapter, old, old, context) : [];
   return [
     ...refusals.filter(
       ({ path, message }) => !before.some((known) => known.path === path && known.message === message),
     ),
-    ...changeRefusals(adapter, job, old, context),
+    ...validateUpdate(adapter, job, old, context),
   ];
 }
 
-function refusalsOfState<T extends KubeObject>(
+function validateState<T extends KubeObject>(
   adapter: Adapter<T>,
   job: T,
   old: T | undefined,
@@ -75,18 +75,18 @@ function refusalsOfState<T extends KubeObject>(
   const scope = scopeOf(adapter, job, context);
   const managed = scope.is === 'managed';
   const podSets = managed ? adapter.podSets(job, context) : undefined;
-  const timeoutFault = timeoutsOf(job, context.configuration).fault;
-  const isLost = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
+  const timeoutError = timeoutsOf(job, context.configuration).fault;
+  const isUntraceable = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
   return [
-    ...(isLost ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
-    ...metadataRefusals(job, old),
-    ...(timeoutFault ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutFault }] : []),
+    ...(isUntraceable ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
+    ...validateMetadata(job, old),
+    ...(timeoutError ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutError }] : []),
     ...errorIf(
       asksToBeElastic(job) && !adapter.canBeElastic,
       annotationPath(Keys.elasticJob),
       `a ${job.kind} cannot be elastic`,
     ),
-    ...(adapter.canBeElastic && isElastic(job, context.configuration) ? missingGateRefusals(podSets ?? []) : []),
+    ...(adapter.canBeElastic && isElastic(job, context.configuration) ? validateElasticGates(podSets ?? []) : []),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
     ...(podSets ? validatePodSets(podSets) : []),
     ...validateTopologyRequests((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),

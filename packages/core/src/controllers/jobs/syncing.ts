@@ -19,14 +19,14 @@ export function adopt({ unit }: Pairing, workload: Workload): ReconcileResult {
   const owners = [...present.filter(({ uid }) => !added.some((owner) => owner.uid === uid)), ...added];
   const owned = setIn(workload, ['metadata', 'ownerReferences'], owners);
   if (!unit.group) return { effects: update(workload, withLabels(owned, { [Keys.jobUid]: unit.job.metadata.uid })) };
-  const notice = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
+  const event = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
   // This keeps jobs of other kinds off a prebuilt Workload.
   const marked = withAnnotations(owned, present.length === 0 ? { [Keys.isGroupWorkload]: 'true' } : {});
-  return { effects: withEvent(update(workload, marked), notice) };
+  return { effects: withEvent(update(workload, marked), event) };
 }
 
 /** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
-export function mirror(pairing: Pairing, workload: Workload, cluster: Lookup): ReconcileResult {
+export function syncJobFields(pairing: Pairing, workload: Workload, cluster: Lookup): ReconcileResult {
   const { unit, prebuilt } = pairing;
   const { job } = unit;
   const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };
