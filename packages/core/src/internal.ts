@@ -7,7 +7,7 @@ export { erasesRun } from './scheduler/policies/budgets/erasure.ts';
 export { releasedAt } from './scheduler/policies/budgets/runs.ts';
 export type { PolicyReport } from './scheduler/reports/policy-status.ts';
 export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
-export { describeHeldForPods, HELD_FOR } from './scheduler/model/waiting-reasons.ts';
+export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type {
   QueueStats,
   ClusterQueueStats,
@@ -63,6 +63,7 @@ export { podCharges } from './base/requests/charges.ts';
 export { essentialPodSets } from './base/requests/pod-sets.ts';
 export { type ActiveState, setActiveCondition } from './controllers/workloads/check-results.ts';
 export { releaseQuota } from './controllers/workloads/eviction.ts';
+export { type PreemptionEvent, preemptorOf } from './controllers/workloads/preemptor.ts';
 export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 
 export { describeFailure } from './scheduler/topology/placement/failure.ts';

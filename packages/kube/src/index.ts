@@ -25,7 +25,7 @@ export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
 export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
 export { Informer, type InformerOptions } from './informer/informer.ts';
-export type { EventReport } from './writes/events.ts';
+export { type EventReport, eventType } from './writes/events.ts';
 export type { Lane } from './writes/lanes.ts';
 export type { WritePlan, Write, WriteLane } from './writes/write.ts';
 export { WriteQueue, type WriteQueueOptions, type WriteStats } from './writes/write-queue.ts';

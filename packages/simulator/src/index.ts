@@ -5,6 +5,7 @@ export {
   type Finding,
   type QueuePosition,
   type Remedy,
+  type VisibleContext,
 } from './explain/explanation.ts';
 export {
   type AppliedManifests,

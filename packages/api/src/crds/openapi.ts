@@ -15,6 +15,8 @@ function structural(source: JsonSchema): JsonSchema {
   if (isSchema(opaque)) return { description, ...opaque };
 
   const result: JsonSchema = { description, type, ...rest };
+  // Titles are labels for the dashboard.
+  delete result.title;
   if (unstoredDefault) delete result.default;
   if (result['x-kubernetes-int-or-string']) result.anyOf = [{ type: 'integer' }, { type: 'string' }];
   // The format already says this much.

@@ -16,6 +16,7 @@ const someSpan = span.meta(rules({ 'must be longer than 0s': "duration(self) > d
 const kind = z.enum(['ClusterQueue', 'Cohort']).describe('Whether it is a ClusterQueue or a Cohort.');
 const hours = z.record(z.string(), Quantity);
 
+/** The dashboard shows each setting under its `title`. */
 export const QueuePolicySpec = z.object({
   targetRef: z
     .object({ kind, name: objectName.describe('Its name.') })
@@ -23,13 +24,18 @@ export const QueuePolicySpec = z.object({
   backfill: z
     .boolean()
     .optional()
-    .describe(
-      'Reserve a start for the first Workload that does not fit, and let only those pass that cannot delay it.',
-    ),
+    .describe('Reserve a start for the first Workload that does not fit, and let only those pass that cannot delay it.')
+    .meta({ title: 'Backfill' }),
   runtime: z
     .object({
-      default: someSpan.optional().describe('The time limit of a Workload that states none. Unset means max.'),
-      max: someSpan.optional().describe('A Workload that asks for more time than this is not admitted.'),
+      default: someSpan
+        .optional()
+        .describe('The time limit of a Workload that states none. Unset means max.')
+        .meta({ title: 'Default time limit' }),
+      max: someSpan
+        .optional()
+        .describe('A Workload that asks for more time than this is not admitted.')
+        .meta({ title: 'Longest time limit' }),
     })
     .meta(
       rules({
@@ -41,8 +47,14 @@ export const QueuePolicySpec = z.object({
     .describe('Time limits.'),
   minRuntime: z
     .object({
-      withinQueue: span.optional().describe('Before a Workload of the same ClusterQueue may preempt it.'),
-      reclaim: span.optional().describe('Before a Workload of another ClusterQueue may preempt it.'),
+      withinQueue: span
+        .optional()
+        .describe('Before a Workload of the same ClusterQueue may preempt it.')
+        .meta({ title: 'Safe from its own queue for' }),
+      reclaim: span
+        .optional()
+        .describe('Before a Workload of another ClusterQueue may preempt it.')
+        .meta({ title: 'Safe from other queues for' }),
     })
     .optional()
     .describe('How long a Workload runs before it may be preempted.'),
@@ -54,7 +66,11 @@ export const QueuePolicySpec = z.object({
     .optional()
     .describe('Shared by all queues under the target. A Workload waits while it does not cover what that may spend.'),
   history: z
-    .object({ halfLife: someSpan.describe('After this long, past borrowing counts half.') })
+    .object({
+      halfLife: someSpan
+        .describe('After this long, past borrowing counts half.')
+        .meta({ title: 'Half-life of past borrowing' }),
+    })
     .optional()
     .describe('Makes fair sharing weigh what was borrowed in the past.'),
 });

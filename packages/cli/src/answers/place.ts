@@ -1,7 +1,7 @@
-import { defaultConfiguration, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
-import { Scheduler, schedulerOptions } from '@sluice/core';
-import { ApiError, type Client } from '@sluice/kube';
-import type { Explanation, QueuePosition } from '@sluice/simulator';
+import { defaultConfiguration, isTrue, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
+import { preemptorOf, Scheduler, schedulerOptions, type PreemptionEvent } from '@sluice/core/internal';
+import { ApiError, eventType, type Client } from '@sluice/kube';
+import type { QueuePosition, VisibleContext } from '@sluice/simulator';
 
 import { pendingIn } from '../cluster/positions.ts';
 
@@ -13,9 +13,9 @@ export async function placeOf(
   workload: Workload,
   neighbors: readonly Workload[],
   client: Client,
-): Promise<Pick<Explanation, 'place' | 'clusterQueue'>> {
+): Promise<VisibleContext> {
   const {
-    metadata: { namespace },
+    metadata: { namespace, uid },
     spec: { queueName: name },
   } = workload;
   const stored = name ? await unlessRefused(client.get(kinds.LocalQueue, { namespace, name })) : undefined;
@@ -24,7 +24,12 @@ export async function placeOf(
   const position = pending?.find((item) => keyOf(item) === keyOf(workload))?.positionInClusterQueue;
   const inWholeLine =
     position === undefined ? undefined : ({ position: position + 1, within: 'ClusterQueue' } as const);
+  const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
+  const events = isTrue(workload, 'Preempted')
+    ? await unlessRefused(client.list<PreemptionEvent>(eventType, selection))
+    : [];
   return {
+    preemptorNamespace: preemptorOf(workload, events ?? [])?.namespace,
     clusterQueue: queue?.spec.clusterQueue,
     place: inWholeLine ?? (queue && placeAmong(workload, neighbors, queue)),
   };

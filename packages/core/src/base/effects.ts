@@ -4,6 +4,8 @@ import { sameJson } from './json.ts';
 /** A Kubernetes Event to record. */
 export interface KubeEvent {
   readonly about: KubeObject;
+  /** A second object that is involved, such as the preemptor. */
+  readonly related?: KubeObject;
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;

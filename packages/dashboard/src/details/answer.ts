@@ -1,7 +1,7 @@
 // What a view asks for beyond the rows of the feed.
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
 import { storedNodeUsageOf } from '@sluice/core/internal';
-import { HttpError, type Client } from '@sluice/kube';
+import { eventType, HttpError, type Client } from '@sluice/kube';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Detail, Explanation, History, Leaf, Line, TableName } from '../protocol.ts';
@@ -15,8 +15,6 @@ export interface Inquiry {
   readonly rights: Rights;
   explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
 }
-
-const EVENTS: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 
 /** Every question is about one object, which the caller must be allowed to list. */
 export async function answer(
@@ -51,9 +49,9 @@ async function detailOf(object: KubeObject, { client, rights }: Inquiry): Promis
   const workload = object as Workload;
   const { namespace, uid } = workload.metadata;
   const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
-  const events = (await rights.may('list', EVENTS, namespace)) ? await client.list<Event>(EVENTS, selection) : [];
+  const events = (await rights.may('list', eventType, namespace)) ? await client.list<Event>(eventType, selection) : [];
   const placedIn = [...new Set(storedNodeUsageOf(workload).map(({ flavor }) => flavor))];
-  return { yaml, timeline: timelineOf(workload, events), preemption: preemptionOf(workload), placedIn };
+  return { yaml, timeline: timelineOf(workload, events), preemption: preemptionOf(workload, events), placedIn };
 }
 
 async function lineOf(object: KubeObject, { mirror, rights }: Inquiry): Promise<Line> {

@@ -1,12 +1,11 @@
-import { findCondition, type Workload } from '@sluice/api';
+import { findCondition, keyOf, type Workload } from '@sluice/api';
+import { preemptorOf, type PreemptionEvent } from '@sluice/core/internal';
 import type { Detail, Moment } from '../protocol.ts';
 
-export interface Event {
+export interface Event extends PreemptionEvent {
   readonly type?: string;
-  readonly reason?: string;
   readonly message?: string;
   readonly count?: number;
-  readonly lastTimestamp?: string | null;
   readonly metadata: { readonly creationTimestamp?: string };
 }
 
@@ -32,8 +31,7 @@ export function timelineOf({ metadata, status }: Workload, events: readonly Even
   return [created, ...ofEvents, ...ofConditions].sort((a, b) => a.at - b.at);
 }
 
-/** The preemptor is stored nowhere but in the message. */
-export function preemptionOf(workload: Workload): Detail['preemption'] {
-  const message = findCondition(workload, 'Preempted')?.message;
-  return message === undefined ? undefined : { message, by: /for Workload (\S+\/\S+)/.exec(message)?.[1] };
+export function preemptionOf(workload: Workload, events: readonly Event[]): Detail['preemption'] {
+  const [condition, preemptor] = [findCondition(workload, 'Preempted'), preemptorOf(workload, events)];
+  return condition && { message: condition.message, by: preemptor && keyOf({ metadata: preemptor }) };
 }

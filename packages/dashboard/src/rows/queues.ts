@@ -1,5 +1,6 @@
-import { findCondition } from '@sluice/api';
+import { findCondition, QueuePolicySpec } from '@sluice/api';
 import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
+import { getIn } from '@sluice/core';
 import type { Account, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
 import type { QueueRow, TopologyRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
@@ -92,16 +93,20 @@ export function topologyRow({ metadata, spec }: Topology): TopologyRow {
   return { name: metadata.name, levels: spec.levels.map(({ nodeLabel }) => nodeLabel) };
 }
 
-export function policyRow({ metadata, spec, status }: QueuePolicy): PolicyRow {
-  const { targetRef, backfill, runtime, minRuntime, history, budget } = spec;
-  const settings = settingsOf({
-    Backfill: backfill === undefined ? undefined : backfill ? 'On' : 'Off',
-    'Default time limit': runtime?.default,
-    'Longest time limit': runtime?.max,
-    'Safe from its own queue for': minRuntime?.withinQueue,
-    'Safe from other queues for': minRuntime?.reclaim,
-    'Half-life of past borrowing': history?.halfLife,
-  });
+const POLICY_SCHEMA = QueuePolicySpec.toJSONSchema({ io: 'input' });
+type JsonSchema = NonNullable<(typeof POLICY_SCHEMA)['properties']>[string];
+
+/** The fields that are set, in the schema's order, each under its title or else its description. */
+function labelled(value: unknown, schema: JsonSchema): [string, string][] {
+  if (value === undefined || typeof schema !== 'object') return [];
+  const { properties, title, description = '' } = schema;
+  if (properties) return Object.entries(properties).flatMap(([name, field]) => labelled(getIn(value, [name]), field));
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return [[title ?? description, typeof value === 'boolean' ? (value ? 'On' : 'Off') : text]];
+}
+
+export function policyRow({ metadata, spec: { targetRef, budget, ...rest }, status }: QueuePolicy): PolicyRow {
+  const settings = Object.fromEntries(labelled(rest, POLICY_SCHEMA));
   const spent = totalOf(status?.budget?.spent);
   return {
     name: metadata.name,

@@ -8,6 +8,8 @@ import { type Outcome, outcomeOf } from './in-flight-write.ts';
 export interface EventReport {
   /** What the Event is about. Only its type, name and UID are kept. */
   object: KubeObject;
+  /** A second object that is involved. */
+  related?: KubeObject;
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -26,6 +28,7 @@ type Content = [
   reason: string,
   message: string,
   component: string,
+  related?: object,
 ];
 
 /** An Event and its repeats. */
@@ -39,7 +42,7 @@ interface Series {
   failures: number;
 }
 
-const eventType: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
+export const eventType: ResourceType = { apiVersion: 'v1', kind: 'Event', plural: 'events', namespaced: true };
 export const mostWaitingEvents = 250_000;
 const mostRemembered = 4096;
 const mostAttempts = 5;
@@ -66,11 +69,12 @@ export class Events {
     return this.#waiting.size;
   }
 
-  add({ object, type, reason, message: fullMessage, component = 'sluice' }: EventReport): void {
+  add({ object, related, type, reason, message: fullMessage, component = 'sluice' }: EventReport): void {
     const { apiVersion, kind, metadata } = object;
     const { namespace = null, name, uid = null } = metadata;
     const message = fullMessage.slice(0, encoder.encodeInto(fullMessage, messageBytes).read);
     const content: Content = [apiVersion, kind, namespace, name, uid, type, reason, message, component];
+    if (related) content.push(referenceTo(related));
     const key = JSON.stringify(content);
     const now = this.#clock.now();
     const series = this.#series.get(key);
@@ -128,8 +132,12 @@ export class Events {
   }
 }
 
+function referenceTo({ apiVersion, kind, metadata: { namespace, name, uid } }: KubeObject): object {
+  return { apiVersion, kind, namespace, name, uid };
+}
+
 function write(client: Client, content: Content, series: Series, timeoutMs: number): Promise<KubeObject> {
-  const [apiVersion, kind, namespace, name, uid, type, reason, message, component] = content;
+  const [apiVersion, kind, namespace, name, uid, type, reason, message, component, related] = content;
   const { count, firstAt, salt } = series;
   const involvedObject = { apiVersion, kind, namespace, name, uid };
   const suffix = Math.floor(firstAt).toString(16) + salt.toString(16);
@@ -138,7 +146,7 @@ function write(client: Client, content: Content, series: Series, timeoutMs: numb
   if (series.isStored) return client.patch(eventType, metadata, latest, { timeoutMs });
   const firstTimestamp = new Date(firstAt).toISOString();
   const origin = { source: { component }, reportingComponent: component };
-  const event = { metadata, involvedObject, type, reason, message, firstTimestamp, ...latest, ...origin };
+  const event = { metadata, involvedObject, related, type, reason, message, firstTimestamp, ...latest, ...origin };
   return client.create(eventType, event, { timeoutMs, fieldValidation: 'Ignore' });
 }
 

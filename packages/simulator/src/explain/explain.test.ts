@@ -206,6 +206,9 @@ test('its status alone names no job of another namespace', () => {
   ]);
   const victim = state.objects.find(({ metadata }) => metadata.name === 'it');
   expect(JSON.stringify(explainFromStatus(victim, NOW))).not.toMatch(/secret|theirs/);
+  const noteGiven = (preemptorNamespace) => explainFromStatus(victim, NOW, { preemptorNamespace }).notes.join();
+  expect(noteGiven('theirs')).toBe('It was evicted: Preempted (InClusterQueue) for a Workload of another namespace');
+  expect(noteGiven('default')).toContain('/secret of ClusterQueue a');
   expect(explain(state, 'default/it').notes.join()).toContain('theirs/secret');
 });
 

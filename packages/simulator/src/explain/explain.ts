@@ -1,6 +1,6 @@
 import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@sluice/api';
 import { describeVerdict, type Decision } from '@sluice/core';
-import { describeHeldForPods, HELD_FOR, toHours, type Inquiry } from '@sluice/core/internal';
+import { describeHeldForPods, toHours, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { asStated, durationText, listed, type Explanation } from './explanation.ts';
@@ -45,9 +45,12 @@ export function explain(state: ClusterState, key: string): Explanation {
     const isOverdue =
       stored.metadata.resourceVersion !== undefined && stated.seconds > PROMPT_SECONDS && !awaitsVictims;
     const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
-    // Pods that came after their Workload's release are charged by the manager, and nothing stored shows that.
-    const knowsOfPods = !awaitsVictims && stated.cause.message.includes(HELD_FOR);
-    const notes = knowsOfPods ? [`The manager last said: ${stated.cause.message}`] : isOverdue ? [OVERDUE] : [];
+    // The manager also charges Pods that appear after their Workload's release, which no stored object shows.
+    const lackedCapacity = ['WaitingForQuota', 'TopologyPlacementFailed'].includes(stated.cause.reason);
+    const notes = [
+      ...(lackedCapacity ? [`The manager last said: ${stated.cause.message}`] : []),
+      ...(isOverdue ? [OVERDUE] : []),
+    ];
     return { ...stated, clusterQueue, state: 'starting', cause, notes };
   }
 

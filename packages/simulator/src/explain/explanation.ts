@@ -73,23 +73,26 @@ const STATES = [
   ['QuotaReserved', 'reserved'],
 ] as const;
 
-/** For someone who may read only the Workload's namespace: what its status says, without the name of a foreign preemptor. */
-export function explainFromStatus(
-  workload: Workload,
-  now: number,
-  known: Pick<Explanation, 'place' | 'clusterQueue'> = {},
-): Explanation {
+/** What someone who may read only a Workload's namespace can learn beside its status. */
+export interface VisibleContext extends Pick<Explanation, 'place' | 'clusterQueue'> {
+  /** The namespace of the Workload that last preempted it. */
+  readonly preemptorNamespace?: string;
+}
+
+/** Explains a Workload from its status alone. A preemptor is named only if it is known to be of the same namespace. */
+export function explainFromStatus(workload: Workload, now: number, known: VisibleContext = {}): Explanation {
   const { cause, notes, clusterQueue = known.clusterQueue, ...rest } = asStated(workload, now);
-  const discreet = (text: string): string =>
-    text.replace(/Workload ([^/ ]+)\/\S+ of ClusterQueue \S+/, (named, namespace) =>
-      namespace === workload.metadata.namespace ? named : 'a Workload of another namespace',
-    );
+  const stated = { ...rest, clusterQueue, place: known.place, cause, notes };
+  const evicted = findCondition(workload, 'Evicted');
+  if (evicted?.reason !== 'Preempted' || known.preemptorNamespace === workload.metadata.namespace) return stated;
+
+  const preemptor = known.preemptorNamespace ? 'a Workload of another namespace' : 'another Workload';
+  const message = `Preempted (${findCondition(workload, 'Preempted')?.reason ?? 'Preempted'}) for ${preemptor}`;
   return {
-    ...rest,
-    clusterQueue,
-    place: known.place,
-    cause: { ...cause, message: discreet(cause.message) },
-    notes: notes.map(discreet),
+    ...stated,
+    // Releasing the quota copies the eviction's message into QuotaReserved.
+    cause: cause.message === evicted.message ? { ...cause, message } : cause,
+    notes: rest.state === 'waiting' ? [`It was evicted: ${message}`] : notes,
   };
 }
 

@@ -33,13 +33,13 @@ export const evictForPreemption: Rule = (draft, { standing: { preemption } }) =>
   const message = `Preempted (${preemption.reason}) for Workload ${key} of ClusterQueue ${clusterQueue}`;
   draft.set('Preempted', true, preemption.reason, message);
   evict(draft, { reason: 'Preempted', message });
-  draft.addEvent('Preempted', message);
 
   const { apiVersion, kind, metadata } = draft.workload;
   const [namespace, name = ''] = key.split('/');
   const victim = `${metadata.namespace}/${metadata.name}`;
   const preemptor = { apiVersion, kind, metadata: { namespace, name, uid } };
-  draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, preemptor);
+  draft.addEvent('Preempted', message, { related: preemptor });
+  draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, { about: preemptor });
 };
 
 /** Says why a Workload has no quota. */

@@ -81,8 +81,8 @@ export class Draft {
     if (PRIORITIES.indexOf(urgency) < PRIORITIES.indexOf(this.#urgency)) this.#urgency = urgency;
   }
 
-  addEvent(reason: string, message: string, about: KubeEvent['about'] = this.workload): void {
-    this.#events.push(normal(about, reason, message));
+  addEvent(reason: string, message: string, objects?: Partial<Pick<KubeEvent, 'about' | 'related'>>): void {
+    this.#events.push({ ...normal(this.workload, reason, message), ...objects });
   }
 
   addWarningEvent(reason: string, message: string): void {

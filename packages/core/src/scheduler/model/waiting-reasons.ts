@@ -42,8 +42,6 @@ function nameVisible(keys: readonly string[], namespace: string | undefined): st
   return [...named, ...(rest > 0 ? [`${rest} other Workload${rest > 1 ? 's' : ''}`] : [])].join(', ');
 }
 
-export const HELD_FOR = 'Quota is held for';
-
 /** `name` lists Workloads by their keys. */
 export function describeHeldForPods(
   { stopping, leftOver }: HeldForPods,
@@ -53,7 +51,7 @@ export function describeHeldForPods(
     ...(stopping.length > 0 ? [`the Pods of ${name(stopping)}, which are stopping`] : []),
     ...(leftOver.length > 0 ? [`Pods that are left over from ${name(leftOver)}`] : []),
   ];
-  return `${HELD_FOR} ${pods.join(', and for ')}`;
+  return `Quota is held for ${pods.join(', and for ')}`;
 }
 
 /** The reason and message of the `QuotaReserved=False` condition. Given a namespace, it names no Workload of another. */
