@@ -46,12 +46,13 @@ export {
   type RemainingPods,
   remainingPodsOf,
 } from './kueue/holds-quota.ts';
-export { Keys } from './kueue/keys.ts';
+export { FieldManagers, Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
 export { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
 export { ResourceGroup, ResourceQuota } from './kueue/quota.ts';
 export { ResourceFlavor } from './kueue/resource-flavor.ts';
+export { formatRecordedLimit, recordedLimitOf } from './kueue/time-limit.ts';
 export { HOSTNAME_LABEL, Topology } from './kueue/topology.ts';
 export { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 export { MAX_POD_SETS, PodSet, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';

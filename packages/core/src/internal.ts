@@ -93,6 +93,5 @@ export { reconcileJobs } from './controllers/jobs/reconcile.ts';
 export { type Reference, typeKey } from './base/lookup.ts';
 export { referenceTo } from './base/metadata.ts';
 export { podRequests } from './base/requests/pod-requests.ts';
-export { FieldManagers } from './controllers/workloads/draft.ts';
 export { impliedOffset } from './controllers/topology/ranks.ts';
 export { MemoryLookup } from './base/memory-lookup.ts';

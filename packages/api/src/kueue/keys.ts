@@ -71,3 +71,11 @@ export const Keys = {
   provisioningRequest: 'kueue.x-k8s.io/provisioning-request',
   provisioningParameterPrefix: 'provreq.kueue.x-k8s.io/',
 } as const;
+
+/** Kueue's field managers. Sluice writes under them too, because an apply can only remove fields of its own manager. */
+export const FieldManagers = {
+  admission: 'kueue-admission',
+  reclaimablePods: 'kueue-reclaimable-pods',
+  podsReady: 'kueue-job-controller-PodsReady',
+  replacementPods: 'kueue-pod-controller',
+} as const;

@@ -1,4 +1,5 @@
 import {
+  FieldManagers,
   type Configuration,
   defaultConfiguration,
   InputError,
@@ -12,7 +13,6 @@ import {
   type Workload,
 } from '@sluice/api';
 import { withAnnotations, withoutFinalizer } from '@sluice/core';
-import { FieldManagers } from '@sluice/core/internal';
 import { ApiError, type Client } from '@sluice/kube';
 
 import type { ConnectionFlags } from '../arguments/connection.ts';

@@ -1,9 +1,8 @@
 import { InputError, nanosToAmount, type Configuration, type FieldError } from '@sluice/api';
 import { addTo } from '../base/amounts.ts';
-import type { Charger, PodToCharge, ExtraCharge } from '../scheduler/model/charger.ts';
+import { DEVICES_UNRESOLVED, type Charger, type ExtraCharge, type PodToCharge } from '../scheduler/model/charger.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
 import { claimCharges, mappingsOf, Unchargeable, type Mapping } from './claims.ts';
-import { DEVICES_UNRESOLVED } from '../controllers/workloads/devices.ts';
 import { Inventory, type InventoryReader } from './inventory.ts';
 
 interface MutableCharge extends ExtraCharge {

@@ -79,7 +79,7 @@ export class Scheduler {
     this.#workloadCache.shapes.charger = charger;
   }
 
-  /** Says that the charger may now answer differently where it has read one of these topics. */
+  /** Says that the charger may now answer differently where it has read one of these dependencies. */
   recharge(dependencies: readonly string[]): void {
     this.#workloadCache.shapes.doubt(dependencies);
   }

@@ -1,7 +1,7 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
-import { Keys, type Configuration } from '@sluice/api';
+import { FieldManagers, Keys, type Configuration } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
-import { FieldManagers, typeKey } from '@sluice/core/internal';
+import { typeKey } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
 type Side = 'object' | 'oldObject';

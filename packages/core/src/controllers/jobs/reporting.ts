@@ -1,10 +1,10 @@
-import { findCondition, type Workload } from '@sluice/api';
+import { FieldManagers, findCondition, type Workload } from '@sluice/api';
 import type { Effect, ReconcileResult, WritePriority } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
 import { countIn, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
-import { Draft, FieldManagers, statusEffect } from '../workloads/draft.ts';
+import { Draft, statusEffect } from '../workloads/draft.ts';
 import { setPodsReady } from '../workloads/pods-ready.ts';
 import { setReclaimablePods } from '../workloads/reclaimable-pods.ts';
 

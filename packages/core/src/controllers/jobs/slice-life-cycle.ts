@@ -1,4 +1,4 @@
-import { isTrue, keyOf, type Workload } from '@sluice/api';
+import { recordedLimitOf, isTrue, keyOf, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   create,
@@ -18,7 +18,7 @@ import type { Unit } from '../../sdk/contract.ts';
 import { chainOf, mustReleaseQuota, replaces, type Chain } from '../elastic/chain.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
-import { recordLimit, recordedLimitOf } from '../workloads/time-limit.ts';
+import { recordLimit } from '../workloads/time-limit.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
 import { adopt, syncJobFields } from './syncing.ts';

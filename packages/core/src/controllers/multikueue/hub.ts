@@ -1,5 +1,6 @@
 // The writes to the hub's own objects. Setting `clusterName` is the one step that commits a job to a worker.
 import { findCondition, isTrue, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import { backoff } from '../../base/backoff.ts';
 import { reportPodsReady } from '../jobs/reporting.ts';
 import { NO_EFFECTS, mergeResults, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
@@ -122,7 +123,7 @@ function follow(draft: Draft, dispatch: Dispatch, worker: WorkerCluster): void {
   const problem = copy && whyUnusable(copy, workload);
   // A worker that changes the job as it arrives will do so again.
   const repeats = findCondition(copy, 'Finished')?.reason === 'OutOfSync' && check.retryCount;
-  const pause = repeats ? Math.min(2 ** repeats, MAX_BACKOFF_SECONDS) : undefined;
+  const pause = repeats ? backoff(repeats, 1, MAX_BACKOFF_SECONDS) : undefined;
   if (problem) return setCheck(draft, dispatch, 'Retry', `Its copy on cluster ${worker.name} ${problem}`, pause);
   const isRunning = isTrue(copy, 'Admitted') && runsOn(worker, dispatch);
   draft.status.nominatedClusterNames = undefined;

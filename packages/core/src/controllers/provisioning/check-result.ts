@@ -1,6 +1,7 @@
 // What the autoscaler's report on a request means for the check.
 import { findCondition, isTrue, type AdmissionCheckState, type PodSetUpdate } from '@sluice/api';
 import type { ProvisioningRequest } from '@sluice/api';
+import { backoff } from '../../base/backoff.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import type { CheckResult } from '../workloads/check-results.ts';
 import type { RequestPodSet, Settings } from './pod-sets.ts';
@@ -40,8 +41,8 @@ function afterFailure(cause: string, { check, settings: { retryStrategy } }: Che
   const attempt = attemptOf(check);
   const message = `Attempt ${attempt} of ${Math.max(attempt, backoffLimitCount + 1)} failed: ${cause}`;
   if (attempt > backoffLimitCount) return { state: 'Rejected', message };
-  const doubled = backoffBaseSeconds * 2 ** Math.min(attempt - 1, 31);
-  return { state: 'Retry', message, requeueAfterSeconds: Math.max(0, Math.min(doubled, backoffMaxSeconds)) };
+  const seconds = backoff(attempt - 1, backoffBaseSeconds, backoffMaxSeconds);
+  return { state: 'Retry', message, requeueAfterSeconds: Math.max(0, seconds) };
 }
 
 /** Pod sets that were merged into another get them too, or the autoscaler would grow the cluster for them again. */

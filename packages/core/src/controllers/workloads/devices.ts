@@ -1,7 +1,7 @@
 import { describeFieldError } from '@sluice/api';
+import { DEVICES_UNRESOLVED } from '../../scheduler/model/charger.ts';
 import type { Rule } from './rule.ts';
 
-export const DEVICES_UNRESOLVED = 'DRAResourcesUnresolved';
 /** What Kueue wrote before v0.20. */
 const FORMER_REASON = 'Inadmissible';
 

@@ -1,4 +1,5 @@
 import {
+  FieldManagers,
   PODS_REMAINING,
   findCondition,
   withCondition,
@@ -8,14 +9,6 @@ import {
 } from '@sluice/api';
 import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
 import { isRecord, sameJson, unlessEmpty } from '../../base/json.ts';
-
-/** Kueue's field managers. It removes a field by leaving it out, so it can only clear what was written under these. */
-export const FieldManagers = {
-  admission: 'kueue-admission',
-  reclaimablePods: 'kueue-reclaimable-pods',
-  podsReady: 'kueue-job-controller-PodsReady',
-  replacementPods: 'kueue-pod-controller',
-} as const;
 
 const OWN_CONDITIONS = new Set([
   'QuotaReserved',

@@ -1,4 +1,5 @@
 import { timestamp } from '@sluice/api';
+import { backoff } from '../../base/backoff.ts';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
 import { awaitPods, evict } from './eviction.ts';
@@ -42,7 +43,7 @@ export const enforcePodsReady: Rule = (draft, { configuration }) => {
   if (count > backoffLimitCount) {
     return deactivate(draft, 'RequeuingLimitExceeded', `its Pods did not get ready in ${count} attempts`);
   }
-  const seconds = Math.min(backoffBaseSeconds * 2 ** Math.min(count - 1, 31), backoffMaxSeconds);
+  const seconds = backoff(count - 1, backoffBaseSeconds, backoffMaxSeconds);
   draft.status.requeueState = { count, requeueAt: timestamp(draft.now + seconds * 1000) };
   evict(draft, {
     reason: 'PodsReadyTimeout',

@@ -1,7 +1,7 @@
-import type { PodSet, ReclaimablePod, Workload } from '@sluice/api';
+import { FieldManagers, type PodSet, type ReclaimablePod, type Workload } from '@sluice/api';
 import type { Effect } from '../../base/effects.ts';
 import { sameJson, unlessEmpty } from '../../base/json.ts';
-import { FieldManagers, statusEffect } from './draft.ts';
+import { statusEffect } from './draft.ts';
 
 /** The write that says how many Pods of each pod set need no quota any more. */
 export function setReclaimablePods(workload: Workload, countOf: (podSet: PodSet) => number): Effect[] {

@@ -1,4 +1,5 @@
 import { timestamp, type Workload } from '@sluice/api';
+import { backoff } from '../../base/backoff.ts';
 import type { Effect } from '../../base/effects.ts';
 import { Draft } from './draft.ts';
 import { evict } from './eviction.ts';
@@ -15,8 +16,8 @@ export function evictForRefusedStart(workload: Workload, now: number): Effect[] 
   const draft = new Draft(workload, now);
   if (now < draft.since('Admitted') + START_RETRY_MS) return [];
   const earlier = workload.status?.schedulingStats?.evictions?.find(({ reason }) => reason === START_REFUSED);
-  const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (earlier?.count ?? 0), LONGEST_BACKOFF_MS);
-  draft.status.requeueState = { ...draft.status.requeueState, requeueAt: timestamp(now + backoff) };
+  const delay = backoff(earlier?.count ?? 0, FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
+  draft.status.requeueState = { ...draft.status.requeueState, requeueAt: timestamp(now + delay) };
   const message = "The API server refuses the write that starts the job. The job's Warning WriteRefused has the cause";
   evict(draft, { reason: START_REFUSED, message });
   return draft.effects();

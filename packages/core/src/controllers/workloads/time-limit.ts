@@ -1,19 +1,11 @@
-// A run keeps the default time limit that it started with. The condition `TimeLimited` records it, since a condition
-// can be stored in the same write as the admission, and Kueue's API has no field for it.
-import { findCondition, type Workload } from '@sluice/api';
+import { formatRecordedLimit } from '@sluice/api';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
 import type { Rule } from './rule.ts';
 
-/** In seconds. It is Infinity if the run started with no limit, and undefined if nothing is recorded. */
-export function recordedLimitOf(workload: Pick<Workload, 'status'>): number | undefined {
-  const record = findCondition(workload, 'TimeLimited');
-  if (!record) return undefined;
-  return record.status === 'True' ? Number(/(\d+)s$/.exec(record.message)?.[1]) || undefined : Infinity;
-}
-
+/** Stores the default limit that this run starts with, so that a later change of policy does not affect the run. */
 export function recordLimit(draft: Draft, seconds = Infinity): void {
-  if (seconds < Infinity) draft.set('TimeLimited', true, 'QueuePolicy', `The default time limit is ${seconds}s`);
+  if (seconds < Infinity) draft.set('TimeLimited', true, 'QueuePolicy', formatRecordedLimit(seconds));
   else draft.set('TimeLimited', false, 'NoDefault', 'There was no default time limit when this run started');
   draft.prioritize('admit');
 }

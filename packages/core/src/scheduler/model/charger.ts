@@ -1,12 +1,15 @@
 import type { PodSpec, FieldError } from '@sluice/api';
 import type { Amounts } from '../../base/amounts.ts';
 
+/** The reason in the conditions of a Workload whose devices cannot be charged. */
+export const DEVICES_UNRESOLVED = 'DRAResourcesUnresolved';
+
 export interface PodToCharge {
   readonly spec: PodSpec;
   /** In billionths, after defaults. */
   readonly requests: Amounts;
   readonly namespace: string;
-  /** Where `spec` lies in its Workload. */
+  /** The field path of `spec` in its Workload. */
   readonly path: string;
 }
 
@@ -17,7 +20,7 @@ export interface ExtraCharge {
   readonly replaced: readonly string[];
   /** Why the charge is not known. With any, the Workload stays out of its queue. */
   readonly errors: readonly FieldError[];
-  /** Names all that this was worked out from, for `Scheduler.recharge`. */
+  /** A key for each thing that was read. `Scheduler.recharge` takes the keys of those that have changed. */
   readonly dependencies: Iterable<string>;
 }
 
@@ -29,6 +32,6 @@ export interface Charger {
   /** The reason in the conditions of a Workload whose charge is not known. */
   readonly reason: string;
   charge(pod: PodToCharge): ExtraCharge;
-  /** No charge rests on this topic any more. */
+  /** Called when no charge depends on this key any more. */
   forget(dependency: string): void;
 }

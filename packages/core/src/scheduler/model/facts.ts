@@ -1,5 +1,6 @@
 // What the scheduler reads from a stored Workload.
 import {
+  recordedLimitOf,
   findCondition,
   isTrue,
   keyOf,
@@ -13,7 +14,6 @@ import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { FlavorResources } from '../quota/flavor-resources.ts';
 import { larger } from '../../base/amounts.ts';
 import type { PodSetInfo } from './shapes.ts';
-import { recordedLimitOf } from '../../controllers/workloads/time-limit.ts';
 import type { PodSetQuota } from './workload-info.ts';
 import type { SchedulerOptions } from './options.ts';
 

@@ -160,7 +160,7 @@ export class Shapes {
     return shape;
   }
 
-  /** Adds what the charger has read to `topics`. */
+  /** Adds what the charger has read to `dependencies`. */
   #workOut(podSets: readonly PodSet[], namespace: string, dependencies: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
     const unknown: FieldError[] = [];

@@ -1,26 +1,28 @@
-/** Who rests on which topics. */
+import { defined } from '@sluice/api';
+
+/** Maps each watched key to the readers to notify when it changes. */
 export class Subscriptions<Reader> {
   readonly #readers = new Map<string, Set<Reader>>();
-  readonly #dependencies = new Map<Reader, ReadonlySet<string>>();
+  readonly #keys = new Map<Reader, ReadonlySet<string>>();
 
-  /** Replaces a reader's topics, and returns those that have no reader left. */
-  set(reader: Reader, dependencies: ReadonlySet<string> = new Set()): string[] {
-    const dropped = [...(this.#dependencies.get(reader)?.difference(dependencies) ?? [])];
-    for (const dependency of dropped) this.#readers.get(dependency)!.delete(reader);
-    for (const dependency of dependencies)
-      this.#readers.set(dependency, (this.#readers.get(dependency) ?? new Set()).add(reader));
-    if (dependencies.size > 0) this.#dependencies.set(reader, dependencies);
-    else this.#dependencies.delete(reader);
-    return dropped.filter(
-      (dependency) => this.#readers.get(dependency)!.size === 0 && this.#readers.delete(dependency),
-    );
+  /** Replaces a reader's keys, and returns those that have no reader left. */
+  set(reader: Reader, keys: ReadonlySet<string> = new Set()): string[] {
+    const dropped = [...(this.#keys.get(reader)?.difference(keys) ?? [])];
+    for (const key of keys) this.#readers.set(key, (this.#readers.get(key) ?? new Set()).add(reader));
+    if (keys.size > 0) this.#keys.set(reader, keys);
+    else this.#keys.delete(reader);
+    return dropped.filter((key) => {
+      const readers = defined(this.#readers.get(key), 'A watched key has no readers');
+      readers.delete(reader);
+      return readers.size === 0 && this.#readers.delete(key);
+    });
   }
 
   has(reader: Reader): boolean {
-    return this.#dependencies.has(reader);
+    return this.#keys.has(reader);
   }
 
-  of(dependency: string): Iterable<Reader> {
-    return this.#readers.get(dependency) ?? [];
+  of(key: string): Iterable<Reader> {
+    return this.#readers.get(key) ?? [];
   }
 }

@@ -1,9 +1,8 @@
 // A restart counts spending from what is stored. So a write that takes a run off its Workload has to wait until the
 // status of each budget counts that run.
-import { holdsQuota, isTrue, Keys, type Workload } from '@sluice/api';
+import { FieldManagers, holdsQuota, isTrue, Keys, type Workload } from '@sluice/api';
 import type { Effect } from '../../../base/effects.ts';
 import { sameJson } from '../../../base/json.ts';
-import { FieldManagers } from '../../../controllers/workloads/draft.ts';
 import { lastRunOf } from './runs.ts';
 
 const countsOf = ({ spec }: Workload): number[] => spec.podSets.map(({ count }) => count);

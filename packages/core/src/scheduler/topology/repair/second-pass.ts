@@ -1,4 +1,5 @@
 import { isTrue, type Admission, type Workload } from '@sluice/api';
+import { backoff } from '../../../base/backoff.ts';
 import { sameJson } from '../../../base/json.ts';
 import type { SizedPodSet } from '../admitted.ts';
 import type { TopologyOptions } from '../options.ts';
@@ -106,7 +107,7 @@ export class SecondPass {
 
   run(context: PlacementContext, sized: readonly SizedPodSet[], now: number): void {
     // The next attempt is planned first, so that a fault in this one backs off too and holds up nobody else.
-    const retryAt = (this.dueAt = now + Math.min(FIRST_WAIT_MS * 2 ** this.#attempts++, LONGEST_WAIT_MS));
+    const retryAt = (this.dueAt = now + backoff(this.#attempts++, FIRST_WAIT_MS, LONGEST_WAIT_MS));
     const result = this.#isDelayed ? withDelayedPlaced(this.#workload, sized, context) : this.#replace(sized, context);
     this.dueAt = undefined;
     if (!('explain' in result)) return void (this.#outcome = { newAdmission: result });
