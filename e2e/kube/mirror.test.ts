@@ -15,7 +15,7 @@ test("on a 404 the dashboard's mirror keeps its rows, and knows that they are ou
   await expect.poll(() => t.admin.create(kinds.ResourceFlavor, { metadata: { name: 'spot' }, spec: {} })).toBeDefined();
   const mirror = new Mirror(t.parts.client, defaultConfiguration(), t.parts.log);
   onTestFinished(() => mirror.stop());
-  const { table, rows } = mirror.sheets.resourceflavors;
+  const { table, rows } = mirror.listed.resourceflavors;
   await table.start();
   await expect.poll(t.proxy.isWatched).toBe(true);
 

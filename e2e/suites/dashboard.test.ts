@@ -288,7 +288,7 @@ test(
       fetch(`${dashboard.url}/api/${path}`, { headers: token && { authorization: `Bearer ${token}` } });
     const forbidden = [
       `object${(await pathOf(speech, 'secret')).replace('workload', 'workloads')}`,
-      'line/clusterqueues/vision',
+      'pending/clusterqueues/vision',
       'history/localqueues/speech/main',
       'map/topologies/racks',
     ];

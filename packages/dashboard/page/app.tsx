@@ -2,7 +2,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { signIn, useConnection, useTable } from './feed.ts';
 import icon from './icon.svg';
-import { Notice, Page } from './parts/layout.tsx';
+import { Note, Page } from './parts/layout.tsx';
 import { ClusterQueues, Cohorts, Flavors, LocalQueues, Workloads } from './views/lists.tsx';
 import { CohortView, FlavorView, Overview } from './views/overview.tsx';
 import { ClusterQueueView, LocalQueueView } from './views/queue.tsx';
@@ -71,7 +71,7 @@ function Views(): ReactNode {
       <Route path="/resource-flavor/:name">{({ name }) => <FlavorView id={name} />}</Route>
       <Route>
         <Page title="Not found">
-          <Notice>There is no such page.</Notice>
+          <Note>There is no such page.</Note>
         </Page>
       </Route>
     </Switch>
@@ -80,12 +80,12 @@ function Views(): ReactNode {
 
 function Warnings(): ReactNode {
   const connection = useConnection();
-  const isStill = useTable('workloads')?.access === 'still';
+  const isListOnly = useTable('workloads')?.access === 'listOnly';
   const warning =
     (connection === 'lost' && 'The connection to the dashboard is lost, so this may be out of date. Trying again…') ||
     (connection === 'clusterLost' &&
       'The dashboard cannot reach the cluster, so this may be out of date. Trying again…') ||
-    (isStill && 'You may list Workloads but not watch them. Reload the page to see changes.');
+    (isListOnly && 'You may list Workloads but not watch them. Reload the page to see changes.');
   return (
     warning && (
       <p role="alert" className="banner">

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { allIn, borrowedBy, forestOf } from './cohort-tree.ts';
+import { flatten, borrowedBy, cohortTreesOf } from './cohort-tree.ts';
 
 const gpus = (nominal, used = 0, rest = {}) => [{ flavor: 'f', resource: 'gpu', nominal, used, ...rest }];
-const queue = (name, cohort, ...account) => ({ name, cohort, pending: 1, admitted: 0, accounts: gpus(...account) });
+const queue = (name, cohort, ...quota) => ({ name, cohort, pending: 1, admitted: 0, quotas: gpus(...quota) });
 
 function loansIn(queues, ...cohorts) {
-  const branches = allIn(forestOf(queues, new Map(cohorts.map((cohort) => [cohort.name, cohort]))));
-  const net = ({ balances }) => balances.values().reduce((sum, balance) => sum + borrowedBy(balance) - balance.lent, 0);
-  return Object.fromEntries(branches.map((branch) => [branch.name, net(branch)]));
+  const nodes = flatten(cohortTreesOf(queues, new Map(cohorts.map((cohort) => [cohort.name, cohort]))));
+  const net = ({ usages }) => usages.values().reduce((sum, usage) => sum + borrowedBy(usage) - usage.lent, 0);
+  return Object.fromEntries(nodes.map((node) => [node.name, net(node)]));
 }
 
 test('a loan is shared out by what each lender leaves idle, within its lending limit', () => {
@@ -16,21 +16,21 @@ test('a loan is shared out by what each lender leaves idle, within its lending l
 });
 
 test("a Cohort's own quota is used before its members'", () => {
-  expect(loansIn([queue('a', 'c', 0, 5), queue('b', 'c', 8)], { name: 'c', accounts: gpus(4) })).toMatchObject({
+  expect(loansIn([queue('a', 'c', 0, 5), queue('b', 'c', 8)], { name: 'c', quotas: gpus(4) })).toMatchObject({
     b: -1,
   });
 });
 
 test('a loan between subtrees reaches the queues that lend', () => {
-  const cohorts = ['left', 'right'].map((name) => ({ name, parent: 'top', accounts: [] }));
+  const cohorts = ['left', 'right'].map((name) => ({ name, parent: 'top', quotas: [] }));
   const loans = loansIn([queue('a', 'left', 0, 3), queue('b', 'right', 8)], ...cohorts);
   expect(loans).toEqual({ top: 0, left: 3, a: 3, right: -3, b: -3 });
 });
 
 test('a cycle of Cohorts hides no queue', () => {
   const ring = [
-    { name: 'x', parent: 'y', accounts: [] },
-    { name: 'y', parent: 'x', accounts: [] },
+    { name: 'x', parent: 'y', quotas: [] },
+    { name: 'y', parent: 'x', quotas: [] },
   ];
   expect(Object.keys(loansIn([queue('a', 'y', 1), queue('alone', undefined, 1)], ...ring))).toEqual([
     'alone',

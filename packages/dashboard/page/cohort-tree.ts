@@ -1,7 +1,7 @@
 // The trees of Cohorts, with who borrows and who lends.
-import type { Account, ClusterQueueRow, CohortRow } from '../src/protocol.ts';
+import type { FlavorQuota, ClusterQueueRow, CohortRow } from '../src/protocol.ts';
 
-export interface Balance {
+export interface QuotaUsage {
   readonly flavor: string;
   readonly resource: string;
   /** For a Cohort, these two are those of its whole subtree. */
@@ -13,65 +13,66 @@ export interface Balance {
   lent: number;
 }
 
-export interface Branch {
+export interface TreeNode {
   readonly name: string;
   /** Absent for a Cohort. */
   readonly queue?: ClusterQueueRow;
-  readonly children: readonly Branch[];
-  readonly balances: ReadonlyMap<string, Balance>;
+  readonly children: readonly TreeNode[];
+  readonly usages: ReadonlyMap<string, QuotaUsage>;
   readonly pending: number;
   readonly admitted: number;
 }
 
-export const pairOf = ({ flavor, resource }: Pick<Account, 'flavor' | 'resource'>): string => `${flavor} ${resource}`;
+export const flavorResourceOf = ({ flavor, resource }: Pick<FlavorQuota, 'flavor' | 'resource'>): string =>
+  `${flavor} ${resource}`;
 
-export const borrowedBy = ({ used, nominal }: Balance): number => Math.max(0, used - nominal);
+export const borrowedBy = ({ used, nominal }: QuotaUsage): number => Math.max(0, used - nominal);
 
 const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
   items.reduce((total, item) => total + amountOf(item), 0);
 
 /** Cohorts first. A Cohort under a cycle is shown as a root, with the rest of the cycle below it. */
-export function forestOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap<string, CohortRow>): Branch[] {
+export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap<string, CohortRow>): TreeNode[] {
   const members = Map.groupBy(queues, ({ cohort }) => cohort);
   const named = [...members.keys(), ...cohorts.keys(), ...cohorts.values().map(({ parent }) => parent)];
   const unplaced = new Set(named.filter((name) => name !== undefined).sort());
   const below = Map.groupBy(unplaced, (name) => cohorts.get(name)?.parent);
 
-  function childrenOf(parent: string | undefined): Branch[] {
-    const branches = (below.get(parent) ?? []).filter((name) => unplaced.has(name)).map(cohortBranch);
+  function childrenOf(parent: string | undefined): TreeNode[] {
+    const nodes = (below.get(parent) ?? []).filter((name) => unplaced.has(name)).map(cohortNode);
     const leaves = (members.get(parent) ?? []).toSorted((a, b) =>
       a.name.localeCompare(b.name, 'en', { numeric: true }),
     );
     return [
-      ...branches,
-      ...leaves.map((queue) => ({ ...queue, queue, children: [], balances: balancesOf(queue.accounts, []) })),
+      ...nodes,
+      ...leaves.map((queue) => ({ ...queue, queue, children: [], usages: usagesOf(queue.quotas, []) })),
     ];
   }
 
-  function cohortBranch(name: string): Branch {
+  function cohortNode(name: string): TreeNode {
     unplaced.delete(name);
     const children = childrenOf(name);
-    const balances = balancesOf(cohorts.get(name)?.accounts ?? [], children);
+    const usages = usagesOf(cohorts.get(name)?.quotas ?? [], children);
     return {
       name,
       children,
-      balances,
+      usages,
       pending: sum(children, (child) => child.pending),
       admitted: sum(children, (child) => child.admitted),
     };
   }
 
   const roots = childrenOf(undefined);
-  for (const name of unplaced) roots.push(cohortBranch(name));
-  for (const root of roots) shareOutLoans(root, cohorts);
+  for (const name of unplaced) roots.push(cohortNode(name));
+  for (const root of roots) attributeLending(root, cohorts);
   return roots;
 }
 
-function balancesOf(accounts: readonly Account[], children: readonly Branch[]): Map<string, Balance> {
-  const balances = new Map<string, Balance>();
-  for (const part of [...accounts, ...children.flatMap((child) => [...child.balances.values()])]) {
-    const { flavor, resource, nominal, used } = balances.get(pairOf(part)) ?? { ...part, nominal: 0, used: 0 };
-    balances.set(pairOf(part), {
+function usagesOf(quotas: readonly FlavorQuota[], children: readonly TreeNode[]): Map<string, QuotaUsage> {
+  const usages = new Map<string, QuotaUsage>();
+  for (const part of [...quotas, ...children.flatMap((child) => [...child.usages.values()])]) {
+    const { flavor, resource, nominal, used } = usages.get(flavorResourceOf(part)) ?? { ...part, nominal: 0, used: 0 };
+    usages.set(flavorResourceOf(part), {
       flavor,
       resource,
       nominal: nominal + part.nominal,
@@ -80,29 +81,29 @@ function balancesOf(accounts: readonly Account[], children: readonly Branch[]): 
       lent: 0,
     });
   }
-  for (const [pair, balance] of balances) {
-    const limit = accounts.find((account) => pairOf(account) === pair)?.lendingLimit ?? Infinity;
-    balance.idle = Math.max(0, Math.min(balance.nominal - balance.used, limit));
+  for (const [flavorResource, usage] of usages) {
+    const limit = quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.lendingLimit ?? Infinity;
+    usage.idle = Math.max(0, Math.min(usage.nominal - usage.used, limit));
   }
-  return balances;
+  return usages;
 }
 
 /**
  * The scheduler does not say whose quota a borrower uses. So a loan counts against the Cohort's own quota first, and
  * then against its members in proportion to what each leaves idle.
  */
-function shareOutLoans({ name, children, balances }: Branch, cohorts: ReadonlyMap<string, CohortRow>): void {
-  for (const [pair, { lent }] of children.length > 0 ? balances : []) {
-    const parts = children.flatMap((child) => child.balances.get(pair) ?? []);
-    const own = cohorts.get(name)?.accounts.find((account) => pairOf(account) === pair)?.nominal ?? 0;
+function attributeLending({ name, children, usages }: TreeNode, cohorts: ReadonlyMap<string, CohortRow>): void {
+  for (const [flavorResource, { lent }] of children.length > 0 ? usages : []) {
+    const parts = children.flatMap((child) => child.usages.get(flavorResource) ?? []);
+    const own = cohorts.get(name)?.quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.nominal ?? 0;
     const [wanted, idle] = [sum(parts, borrowedBy) + lent - own, sum(parts, (part) => part.idle)];
     if (wanted > 0 && idle > 0) for (const part of parts) part.lent = part.idle * Math.min(1, wanted / idle);
   }
-  for (const child of children) shareOutLoans(child, cohorts);
+  for (const child of children) attributeLending(child, cohorts);
 }
 
-export const allIn = (branches: readonly Branch[]): Branch[] =>
-  branches.flatMap((branch) => [branch, ...allIn(branch.children)]);
+export const flatten = (nodes: readonly TreeNode[]): TreeNode[] =>
+  nodes.flatMap((node) => [node, ...flatten(node.children)]);
 
 /** Each pair over all the trees. */
-export const totalsOf = (roots: readonly Branch[]): Map<string, Balance> => balancesOf([], roots);
+export const totalsOf = (roots: readonly TreeNode[]): Map<string, QuotaUsage> => usagesOf([], roots);

@@ -4,7 +4,7 @@ import type { Message, Rows, TableName } from '../src/protocol.ts';
 
 export interface Table<Row> {
   readonly rows: ReadonlyMap<string, Row>;
-  readonly access: 'live' | 'still' | 'none';
+  readonly access: 'live' | 'listOnly' | 'none';
 }
 
 export type Connection = 'connecting' | 'live' | 'lost' | 'clusterLost' | 'needsToken';

@@ -34,7 +34,7 @@ export interface WorkloadRow extends Row {
   readonly admittedAt?: number;
 }
 
-export interface Account {
+export interface FlavorQuota {
   readonly flavor: string;
   readonly resource: string;
   readonly nominal: number;
@@ -48,7 +48,7 @@ export interface QueueRow extends Row {
   readonly problem?: string;
   readonly pending: number;
   readonly admitted: number;
-  readonly accounts: readonly Account[];
+  readonly quotas: readonly FlavorQuota[];
 }
 
 export interface ClusterQueueRow extends QueueRow {
@@ -62,7 +62,7 @@ export interface LocalQueueRow extends QueueRow {
 
 export interface CohortRow extends Row {
   readonly parent?: string;
-  readonly accounts: readonly Account[];
+  readonly quotas: readonly FlavorQuota[];
 }
 
 export interface FlavorRow extends Row {
@@ -101,11 +101,11 @@ export type Message =
       /** A null row is gone. */
       readonly rows: readonly (readonly [key: string, row: Rows[TableName] | null])[];
       /** Set on the first message of a table, which replaces all of it. */
-      readonly access?: 'live' | 'still' | 'none';
+      readonly access?: 'live' | 'listOnly' | 'none';
     }
   | { readonly reachesCluster: boolean };
 
-export interface Moment {
+export interface TimelineEntry {
   readonly at: number;
   readonly title: string;
   readonly detail: string;
@@ -115,14 +115,14 @@ export interface Moment {
 /** `/api/object/TABLE/KEY` */
 export interface Detail {
   readonly yaml: string;
-  readonly timeline: readonly Moment[];
+  readonly timeline: readonly TimelineEntry[];
   readonly preemption?: { readonly message: string; readonly by?: string };
   /** The flavors in which it has places. */
   readonly placedIn: readonly string[];
 }
 
-/** `/api/line/TABLE/KEY`: Workloads with their places in the ClusterQueue's line, from 1. */
-export type Line = readonly (readonly [key: string, place: number])[];
+/** `/api/pending/TABLE/KEY`: Workloads with their places in the ClusterQueue's line, from 1. */
+export type PendingOrder = readonly (readonly [key: string, place: number])[];
 
 /** `/api/history/TABLE/KEY`: a sample for each change. */
 export type History = readonly { readonly at: number; readonly pending: number; readonly used: Amounts }[];
@@ -132,7 +132,7 @@ export interface Explanation {
   readonly text?: string;
 }
 
-export interface Tenant {
+export interface PlacedPods {
   /** Absent if the caller may not see it. */
   readonly workload?: string;
   readonly podSet: string;
@@ -145,6 +145,6 @@ export interface Leaf {
   readonly path: readonly string[];
   readonly capacity: Record<string, number>;
   readonly held: Record<string, number>;
-  readonly tenants: Tenant[];
+  readonly placedPods: PlacedPods[];
   isReady: boolean;
 }

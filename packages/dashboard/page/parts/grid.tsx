@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useDeferredValue, useMemo, useRef, type ReactNode } from 'react';
 import { formatCount, keyOf } from '../format.ts';
 import { useParameter } from '../hooks.ts';
-import { Choice, Notice } from './layout.tsx';
+import { Choice, Note } from './layout.tsx';
 
 export interface Column<Row> {
   readonly title: string;
@@ -151,7 +151,7 @@ export function List<Row extends Named>({
       {shown.length > 0 ? (
         <Grid label={label} columns={columns} rows={shown} sort={sort} onSort={setSort} />
       ) : (
-        <Notice>{rows.length > 0 ? 'Nothing matches.' : `There are no ${label}.`}</Notice>
+        <Note>{rows.length > 0 ? 'Nothing matches.' : `There are no ${label}.`}</Note>
       )}
     </>
   );

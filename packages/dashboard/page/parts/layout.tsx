@@ -48,7 +48,7 @@ export function Card({ title, children }: { title: string; children: ReactNode }
   );
 }
 
-export const Notice = ({ children }: { children: ReactNode }): ReactNode => <p className="notice">{children}</p>;
+export const Note = ({ children }: { children: ReactNode }): ReactNode => <p className="notice">{children}</p>;
 
 export const Loading = (): ReactNode => (
   <p role="status" className="notice">
@@ -57,7 +57,7 @@ export const Loading = (): ReactNode => (
 );
 
 /** What stands in for a table that has not arrived or may not be read, or else for a row that it lacks. */
-export function Absence({
+export function Unavailable({
   table,
   of,
   children,
@@ -68,9 +68,9 @@ export function Absence({
 }): ReactNode {
   if (!table) return <Loading />;
   return (
-    <Notice>
+    <Note>
       {table.access === 'none' ? `You may not list ${of}.` : (children ?? 'It does not exist, or you may not see it.')}
-    </Notice>
+    </Note>
   );
 }
 

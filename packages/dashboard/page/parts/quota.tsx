@@ -1,16 +1,16 @@
 import { useMemo, type ReactNode } from 'react';
 import { useTable } from '../feed.ts';
-import { borrowedBy, forestOf, pairOf, type Balance, type Branch } from '../cohort-tree.ts';
+import { borrowedBy, cohortTreesOf, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount } from '../format.ts';
 import { LinkTo, State } from './layout.tsx';
 
-export function useForest(): Branch[] | undefined {
+export function useCohortTrees(): TreeNode[] | undefined {
   const [queues, cohorts] = [useTable('clusterqueues'), useTable('cohorts')];
-  return useMemo(() => queues && cohorts && forestOf(queues.rows.values(), cohorts.rows), [queues, cohorts]);
+  return useMemo(() => queues && cohorts && cohortTreesOf(queues.rows.values(), cohorts.rows), [queues, cohorts]);
 }
 
-export const inOrder = (balances: ReadonlyMap<string, Balance>): Balance[] =>
-  [...balances.values()].sort((a, b) => byScarcity(a.resource, b.resource) || a.flavor.localeCompare(b.flavor));
+export const inOrder = (usages: ReadonlyMap<string, QuotaUsage>): QuotaUsage[] =>
+  [...usages.values()].sort((a, b) => byScarcity(a.resource, b.resource) || a.flavor.localeCompare(b.flavor));
 
 export function Legend(): ReactNode {
   const kinds = { own: 'In use', borrowed: 'Borrowed', lent: 'Lent', free: 'Free' };
@@ -27,14 +27,14 @@ export function Legend(): ReactNode {
 
 /** The full width stands for `scale`. The figures beside it say all that it does. */
 export function Bar({
-  balance,
-  scale = Math.max(balance.nominal, balance.used),
+  usage,
+  scale = Math.max(usage.nominal, usage.used),
 }: {
-  balance: Balance;
+  usage: QuotaUsage;
   scale?: number;
 }): ReactNode {
-  const { nominal, used, lent } = balance;
-  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed: borrowedBy(balance) };
+  const { nominal, used, lent } = usage;
+  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed: borrowedBy(usage) };
   return (
     <span className="bar" aria-hidden="true">
       {Object.entries(parts).map(
@@ -45,8 +45,8 @@ export function Bar({
   );
 }
 
-export function Meter({ balance, scale }: { balance: Balance; scale?: number }): ReactNode {
-  const { flavor, resource, nominal, used, lent } = balance;
+export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): ReactNode {
+  const { flavor, resource, nominal, used, lent } = usage;
   const show = (amount: number): string => formatAmount(resource, amount);
   // A loan is shared out among its lenders, and a fraction of a GPU would only puzzle.
   const share = Number.isInteger(lent) || lent < 1 ? show(lent) : `about ${show(Math.round(lent))}`;
@@ -56,7 +56,7 @@ export function Meter({ balance, scale }: { balance: Balance; scale?: number }):
       <span className="pair" title={`${flavor} ${resource}`}>
         {flavor} <span className="muted">{resource}</span>
       </span>
-      <Bar balance={balance} scale={scale} />
+      <Bar usage={usage} scale={scale} />
       <span>
         <b>{show(used)}</b> of {show(nominal)}
         {loan && <span className="muted">, {loan}</span>}
@@ -66,16 +66,16 @@ export function Meter({ balance, scale }: { balance: Balance; scale?: number }):
 }
 
 interface TreeProps {
-  readonly branch: Branch;
+  readonly node: TreeNode;
   /** The root's balances, so that all bars of a pair in one tree have one scale. */
-  readonly scales?: ReadonlyMap<string, Balance>;
-  readonly shows: (balance: Balance) => boolean;
+  readonly scales?: ReadonlyMap<string, QuotaUsage>;
+  readonly shows: (usage: QuotaUsage) => boolean;
 }
 
-export function Tree({ branch, scales = branch.balances, shows }: TreeProps): ReactNode {
-  const { name, queue, children, balances, pending, admitted } = branch;
-  const scaleOf = (balance: Balance): number =>
-    Math.max(scales.get(pairOf(balance))!.nominal, scales.get(pairOf(balance))!.used);
+export function Tree({ node, scales = node.usages, shows }: TreeProps): ReactNode {
+  const { name, queue, children, usages, pending, admitted } = node;
+  const scaleOf = (usage: QuotaUsage): number =>
+    Math.max(scales.get(flavorResourceOf(usage))!.nominal, scales.get(flavorResourceOf(usage))!.used);
   return (
     <li>
       <div className={queue ? 'branch' : 'branch cohort'}>
@@ -89,17 +89,17 @@ export function Tree({ branch, scales = branch.balances, shows }: TreeProps): Re
           </div>
         </div>
         <div>
-          {inOrder(balances)
+          {inOrder(usages)
             .filter(shows)
-            .map((balance) => (
-              <Meter key={pairOf(balance)} balance={balance} scale={scaleOf(balance)} />
+            .map((usage) => (
+              <Meter key={flavorResourceOf(usage)} usage={usage} scale={scaleOf(usage)} />
             ))}
         </div>
       </div>
       {children.length > 0 && (
         <ul>
           {children.map((child) => (
-            <Tree key={`${!child.queue} ${child.name}`} branch={child} scales={scales} shows={shows} />
+            <Tree key={`${!child.queue} ${child.name}`} node={child} scales={scales} shows={shows} />
           ))}
         </ul>
       )}

@@ -1,12 +1,12 @@
 import { useMemo, type ReactNode } from 'react';
 import type { ClusterQueueRow, FlavorRow, LocalQueueRow, QueueRow, Rows, TableName } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { allIn, type Branch } from '../cohort-tree.ts';
+import { flatten, type TreeNode } from '../cohort-tree.ts';
 import { formatAmounts, keyOf } from '../format.ts';
 import { workloadColumns } from '../parts/columns.tsx';
 import { List, type Column } from '../parts/grid.tsx';
-import { Absence, LinkTo, Loading, Page, State } from '../parts/layout.tsx';
-import { useForest } from '../parts/quota.tsx';
+import { Unavailable, LinkTo, Loading, Page, State } from '../parts/layout.tsx';
+import { useCohortTrees } from '../parts/quota.tsx';
 
 type Named = { readonly name: string; readonly namespace?: string };
 type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
@@ -56,7 +56,7 @@ const QUEUE: Column<QueueRow>[] = [
     isFilter: true,
   },
   ...COUNTS,
-  amountsColumn('In use', 'used', ({ accounts }: QueueRow) => accounts),
+  amountsColumn('In use', 'used', ({ quotas }: QueueRow) => quotas),
 ];
 
 function listOf<Name extends TableName>(
@@ -74,7 +74,7 @@ function listOf<Name extends TableName>(
         {isReadable ? (
           <List label={title} columns={columns} rows={rows} order={order} />
         ) : (
-          <Absence table={table} of={title} />
+          <Unavailable table={table} of={title} />
         )}
       </Page>
     );
@@ -101,7 +101,7 @@ export const ClusterQueues = listOf('clusterqueues', 'ClusterQueues', [
   nameColumn('clusterqueues'),
   linkColumn<ClusterQueueRow>('Cohort', 'cohorts', ({ cohort }) => cohort),
   ...QUEUE,
-  amountsColumn('Quota', 'nominal', ({ accounts }: QueueRow) => accounts),
+  amountsColumn('Quota', 'nominal', ({ quotas }: QueueRow) => quotas),
 ]);
 
 export const Flavors = listOf('resourceflavors', 'ResourceFlavors', [
@@ -111,27 +111,27 @@ export const Flavors = listOf('resourceflavors', 'ResourceFlavors', [
   { title: 'Topology', value: ({ topology }) => topology, width: '11rem', isFilter: true },
 ]);
 
-const COHORT: Column<Branch & { parent?: string }>[] = [
+const COHORT: Column<TreeNode & { parent?: string }>[] = [
   nameColumn('cohorts'),
   linkColumn('Parent', 'cohorts', ({ parent }) => parent),
   {
     title: 'Queues',
-    value: ({ children }) => allIn(children).filter((branch) => branch.queue).length,
+    value: ({ children }) => flatten(children).filter((node) => node.queue).length,
     width: '7rem',
     isNumeric: true,
   },
   ...COUNTS,
-  amountsColumn('In use', 'used', ({ balances }: Branch) => balances.values()),
-  amountsColumn('Quota', 'nominal', ({ balances }: Branch) => balances.values()),
+  amountsColumn('In use', 'used', ({ usages }: TreeNode) => usages.values()),
+  amountsColumn('Quota', 'nominal', ({ usages }: TreeNode) => usages.values()),
 ];
 
 /** A Cohort needs no object, so these come from the trees. */
 export function Cohorts(): ReactNode {
-  const [roots, cohorts] = [useForest(), useTable('cohorts')];
+  const [roots, cohorts] = [useCohortTrees(), useTable('cohorts')];
   const rows = useMemo(
     () =>
-      allIn(roots ?? []).flatMap((branch) =>
-        branch.queue ? [] : { ...branch, parent: cohorts?.rows.get(branch.name)?.parent },
+      flatten(roots ?? []).flatMap((node) =>
+        node.queue ? [] : { ...node, parent: cohorts?.rows.get(node.name)?.parent },
       ),
     [roots, cohorts],
   );

@@ -1,18 +1,18 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useTable } from '../feed.ts';
-import { allIn, pairOf, totalsOf, type Balance, type Branch } from '../cohort-tree.ts';
+import { flatten, flavorResourceOf, totalsOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { formatAmount, formatCount } from '../format.ts';
 import { useParameter } from '../hooks.ts';
-import { Absence, Card, Choice, Facts, Loading, Notice, Page, YamlOf } from '../parts/layout.tsx';
-import { Bar, inOrder, Legend, Tree, useForest } from '../parts/quota.tsx';
+import { Unavailable, Card, Choice, Facts, Loading, Note, Page, YamlOf } from '../parts/layout.tsx';
+import { Bar, inOrder, Legend, Tree, useCohortTrees } from '../parts/quota.tsx';
 import { LocalQueues } from './lists.tsx';
 
-const MOST_TILES = 4;
+const MAX_TILES = 4;
 
 export function Overview(): ReactNode {
   const queues = useTable('clusterqueues');
-  const roots = useForest();
+  const roots = useCohortTrees();
   if (queues?.access === 'none') return <LocalQueues />;
   if (!roots)
     return (
@@ -34,17 +34,17 @@ export function Overview(): ReactNode {
           <strong>{countOf('pending')}</strong>
         </li>
         {inOrder(totalsOf(roots))
-          .slice(0, MOST_TILES)
-          .map((balance) => (
-            <li key={pairOf(balance)}>
+          .slice(0, MAX_TILES)
+          .map((usage) => (
+            <li key={flavorResourceOf(usage)}>
               <span>
-                {balance.flavor} <span className="muted">{balance.resource}</span>
+                {usage.flavor} <span className="muted">{usage.resource}</span>
               </span>
               <strong>
-                {formatAmount(balance.resource, balance.used)}{' '}
-                <small>of {formatAmount(balance.resource, balance.nominal)}</small>
+                {formatAmount(usage.resource, usage.used)}{' '}
+                <small>of {formatAmount(usage.resource, usage.nominal)}</small>
               </strong>
-              <Bar balance={balance} />
+              <Bar usage={usage} />
             </li>
           ))}
       </ul>
@@ -53,15 +53,15 @@ export function Overview(): ReactNode {
   );
 }
 
-function Quota({ roots, flavor }: { roots: readonly Branch[]; flavor?: string }): ReactNode {
+function Quota({ roots, flavor }: { roots: readonly TreeNode[]; flavor?: string }): ReactNode {
   const [resource, setResource] = useParameter('resource');
-  const resources = inOrder(totalsOf(roots)).map((balance) => balance.resource);
-  const shows = (balance: Balance): boolean =>
-    (!resource || balance.resource === resource) && (!flavor || balance.flavor === flavor);
-  const pruned = (branches: readonly Branch[]): Branch[] =>
-    branches
-      .filter(({ balances }) => balances.values().some(shows))
-      .map((branch) => ({ ...branch, children: pruned(branch.children) }));
+  const resources = inOrder(totalsOf(roots)).map((usage) => usage.resource);
+  const shows = (usage: QuotaUsage): boolean =>
+    (!resource || usage.resource === resource) && (!flavor || usage.flavor === flavor);
+  const pruned = (nodes: readonly TreeNode[]): TreeNode[] =>
+    nodes
+      .filter(({ usages }) => usages.values().some(shows))
+      .map((node) => ({ ...node, children: pruned(node.children) }));
   const shown = resource || flavor ? pruned(roots) : roots;
   return (
     <Card title="Who has the quota">
@@ -69,10 +69,10 @@ function Quota({ roots, flavor }: { roots: readonly Branch[]; flavor?: string })
         <Choice label="Resource" value={resource} options={resources} all="All" onChange={setResource} />
         <Legend />
       </div>
-      {shown.length === 0 && <Notice>No ClusterQueue has any.</Notice>}
+      {shown.length === 0 && <Note>No ClusterQueue has any.</Note>}
       <ul className="tree">
         {shown.map((root) => (
-          <Tree key={`${!root.queue} ${root.name}`} branch={root} shows={shows} />
+          <Tree key={`${!root.queue} ${root.name}`} node={root} shows={shows} />
         ))}
       </ul>
     </Card>
@@ -81,11 +81,11 @@ function Quota({ roots, flavor }: { roots: readonly Branch[]; flavor?: string })
 
 export function CohortView({ id }: { id: string }): ReactNode {
   const cohorts = useTable('cohorts');
-  const branch = allIn(useForest() ?? []).find(({ name, queue }) => name === id && !queue);
+  const node = flatten(useCohortTrees() ?? []).find(({ name, queue }) => name === id && !queue);
   const row = cohorts?.rows.get(id);
   return (
     <Page kind="Cohort" title={id}>
-      {branch ? <Quota roots={[branch]} /> : <Absence table={cohorts} of="Cohorts" />}
+      {node ? <Quota roots={[node]} /> : <Unavailable table={cohorts} of="Cohorts" />}
       {row && <YamlOf table="cohorts" id={id} version={row} />}
     </Page>
   );
@@ -93,12 +93,12 @@ export function CohortView({ id }: { id: string }): ReactNode {
 
 export function FlavorView({ id }: { id: string }): ReactNode {
   const flavors = useTable('resourceflavors');
-  const roots = useForest();
+  const roots = useCohortTrees();
   const row = flavors?.rows.get(id);
   if (!row || !roots)
     return (
       <Page kind="ResourceFlavor" title={id}>
-        <Absence table={flavors} of="ResourceFlavors" />
+        <Unavailable table={flavors} of="ResourceFlavors" />
       </Page>
     );
   const topology = row.topology && (

@@ -1,14 +1,14 @@
 import { useMemo, type ReactNode } from 'react';
-import type { ClusterQueueRow, History, Line, PolicyRow, QueueRow, WorkloadRow } from '../../src/protocol.ts';
+import type { ClusterQueueRow, History, PendingOrder, PolicyRow, QueueRow, WorkloadRow } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { allIn, pairOf } from '../cohort-tree.ts';
+import { flatten, flavorResourceOf } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount, formatSpan, keyOf } from '../format.ts';
 import { useAnswer, useParameter } from '../hooks.ts';
 import { Chart } from '../parts/chart.tsx';
 import { workloadColumns } from '../parts/columns.tsx';
 import { Grid, type Column } from '../parts/grid.tsx';
-import { Absence, Card, Choice, Facts, LinkTo, Loading, Notice, Page, State, YamlOf } from '../parts/layout.tsx';
-import { Bar, inOrder, Legend, Meter, useForest } from '../parts/quota.tsx';
+import { Unavailable, Card, Choice, Facts, LinkTo, Loading, Note, Page, State, YamlOf } from '../parts/layout.tsx';
+import { Bar, inOrder, Legend, Meter, useCohortTrees } from '../parts/quota.tsx';
 
 interface QueueProps {
   readonly table: 'clusterqueues' | 'localqueues';
@@ -25,7 +25,7 @@ const PLACE: Column<WorkloadRow & { place: number }> = {
 };
 const WAITING = [PLACE, job, namespace, priority, requests, age, why];
 const RUNNING = [job, namespace, state, priority, requests, running, why];
-const MOST_WAITS = 500;
+const MAX_WAITS = 500;
 
 const stateOf = ({ problem }: QueueRow): ReactNode => (
   <>
@@ -35,14 +35,14 @@ const stateOf = ({ problem }: QueueRow): ReactNode => (
 
 export function ClusterQueueView({ id }: { id: string }): ReactNode {
   const queues = useTable('clusterqueues');
-  const branch = allIn(useForest() ?? []).find(({ queue }) => queue?.name === id);
-  if (!branch?.queue)
+  const node = flatten(useCohortTrees() ?? []).find(({ queue }) => queue?.name === id);
+  if (!node?.queue)
     return (
       <Page kind="ClusterQueue" title={id}>
-        <Absence table={queues} of="ClusterQueues" />
+        <Unavailable table={queues} of="ClusterQueues" />
       </Page>
     );
-  const { queue } = branch;
+  const { queue } = node;
   return (
     <Page kind="ClusterQueue" title={id}>
       <Facts
@@ -57,13 +57,13 @@ export function ClusterQueueView({ id }: { id: string }): ReactNode {
           <div className="controls">
             <Legend />
           </div>
-          {inOrder(branch.balances).map((balance) => (
-            <Meter key={pairOf(balance)} balance={balance} />
+          {inOrder(node.usages).map((usage) => (
+            <Meter key={flavorResourceOf(usage)} usage={usage} />
           ))}
         </Card>
         <Policy queue={queue} />
       </div>
-      <Traffic table="clusterqueues" queue={queue} isMember={({ clusterQueue }) => clusterQueue === id} />
+      <QueueWorkloads table="clusterqueues" queue={queue} isMember={({ clusterQueue }) => clusterQueue === id} />
     </Page>
   );
 }
@@ -74,7 +74,7 @@ export function LocalQueueView({ id }: { id: string }): ReactNode {
   if (!queue)
     return (
       <Page kind="LocalQueue" title={id}>
-        <Absence table={queues} of="LocalQueues" />
+        <Unavailable table={queues} of="LocalQueues" />
       </Page>
     );
   const clusterQueue = clusterQueues?.rows.get(queue.clusterQueue);
@@ -87,7 +87,7 @@ export function LocalQueueView({ id }: { id: string }): ReactNode {
         }}
       />
       {clusterQueue && <Policy queue={clusterQueue} />}
-      <Traffic
+      <QueueWorkloads
         table="localqueues"
         queue={queue}
         isMember={(workload) => `${workload.namespace}/${workload.localQueue}` === id}
@@ -107,9 +107,9 @@ function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
   return (
     <Card title="Policy and budget">
       {applying.length === 0 && (
-        <Absence table={policies} of="QueuePolicies">
+        <Unavailable table={policies} of="QueuePolicies">
           No QueuePolicy applies.
-        </Absence>
+        </Unavailable>
       )}
       <Facts facts={Object.fromEntries(applying.toReversed().flatMap(({ settings }) => Object.entries(settings)))} />
       {applying.map((policy) => (
@@ -127,7 +127,7 @@ function Budget({ target, budget }: PolicyRow): ReactNode {
         <span>
           Budget of {target.name} <span className="muted">{resource}</span>
         </span>
-        <Bar balance={{ flavor: '', resource, nominal: hours, used: Math.min(used, hours), idle: 0, lent: 0 }} />
+        <Bar usage={{ flavor: '', resource, nominal: hours, used: Math.min(used, hours), idle: 0, lent: 0 }} />
         <span>
           <b>{formatAmount(resource, used)}</b> of {formatAmount(resource, hours)} hours a{' '}
           {budget!.period.toLowerCase()}
@@ -137,12 +137,12 @@ function Budget({ target, budget }: PolicyRow): ReactNode {
   });
 }
 
-function Traffic({ table, queue, isMember }: QueueProps): ReactNode {
+function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
   const workloads = useTable('workloads');
-  const line = useAnswer<Line>(`line/${table}/${keyOf(queue)}`, workloads).value;
+  const pending = useAnswer<PendingOrder>(`pending/${table}/${keyOf(queue)}`, workloads).value;
   const members = workloads?.rows.values().filter(isMember).toArray() ?? [];
-  const holders = members.filter(({ holdsQuota }) => holdsQuota);
-  const waiting = line?.flatMap(([key, place]) =>
+  const reserving = members.filter(({ holdsQuota }) => holdsQuota);
+  const waiting = pending?.flatMap(([key, place]) =>
     workloads?.rows.get(key)?.state === 'Waiting' ? { ...workloads.rows.get(key)!, place } : [],
   );
   return (
@@ -153,16 +153,16 @@ function Traffic({ table, queue, isMember }: QueueProps): ReactNode {
         ) : waiting.length > 0 ? (
           <Grid label="The line" columns={WAITING} rows={waiting} />
         ) : (
-          <Notice>Nothing that you may see is waiting.</Notice>
+          <Note>Nothing that you may see is waiting.</Note>
         )}
       </Card>
       <Card title={`Running (${formatCount(queue.admitted)})`}>
-        {holders.length > 0 ? (
-          <Grid label="Running jobs" columns={RUNNING} rows={holders} />
+        {reserving.length > 0 ? (
+          <Grid label="Running jobs" columns={RUNNING} rows={reserving} />
         ) : (
-          <Absence table={workloads} of="Workloads">
+          <Unavailable table={workloads} of="Workloads">
             Nothing that you may see is running.
-          </Absence>
+          </Unavailable>
         )}
       </Card>
       <Recent table={table} queue={queue} members={members} />
@@ -177,7 +177,7 @@ function Recent({
   members,
 }: Omit<QueueProps, 'isMember'> & { members: readonly WorkloadRow[] }): ReactNode {
   const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`, queue, 1000).value;
-  const resources = queue.accounts.map((account) => account.resource).sort(byScarcity);
+  const resources = queue.quotas.map((quota) => quota.resource).sort(byScarcity);
   const [resource, setResource] = useParameter('resource', resources[0]);
   // The last sample still holds.
   const samples = useMemo(
@@ -208,7 +208,7 @@ function Recent({
         <Chart
           title="Wait of each job"
           mode="dots"
-          points={waits.sort(([a], [b]) => a - b).slice(-MOST_WAITS)}
+          points={waits.sort(([a], [b]) => a - b).slice(-MAX_WAITS)}
           format={(seconds) => formatSpan(seconds * 1000)}
         />
       </div>

@@ -1,13 +1,13 @@
 import { useMemo, type ReactNode } from 'react';
-import type { Leaf, Tenant, WorkloadRow } from '../../src/protocol.ts';
+import type { Leaf, PlacedPods, WorkloadRow } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
 import { byScarcity, formatAmount, titleOf } from '../format.ts';
 import { useAnswer, useParameter } from '../hooks.ts';
-import { Absence, Choice, LinkTo, Loading, Notice, Page } from '../parts/layout.tsx';
+import { Unavailable, Choice, LinkTo, Loading, Note, Page } from '../parts/layout.tsx';
 import { Bar } from '../parts/quota.tsx';
 
 /** What every part of the map is drawn with. */
-interface Lens {
+interface MapProps {
   readonly resource: string;
   readonly chosen: string;
   readonly choose: (workload: string) => void;
@@ -31,9 +31,9 @@ export function TopologyView(): ReactNode {
   if (!topologies?.rows.has(name))
     return (
       <Page title="Topology">
-        <Absence table={topologies} of="Topologies">
+        <Unavailable table={topologies} of="Topologies">
           There is no such Topology.
-        </Absence>
+        </Unavailable>
       </Page>
     );
 
@@ -54,11 +54,11 @@ export function TopologyView(): ReactNode {
           <span className="muted">Choose a job to see its Pods and ranks.</span>
         )}
       </div>
-      {leaves?.length === 0 && <Notice>No node has a label for each of its levels.</Notice>}
+      {leaves?.length === 0 && <Note>No node has a label for each of its levels.</Note>}
       {leaves ? (
-        <Domains leaves={leaves} depth={0} lens={{ resource, chosen, choose, workloads: workloads?.rows }} />
+        <Domains leaves={leaves} depth={0} map={{ resource, chosen, choose, workloads: workloads?.rows }} />
       ) : problem ? (
-        <Notice>{problem}</Notice>
+        <Note>{problem}</Note>
       ) : (
         <Loading />
       )}
@@ -66,39 +66,38 @@ export function TopologyView(): ReactNode {
   );
 }
 
-function Domains({ leaves, depth, lens }: { leaves: readonly Leaf[]; depth: number; lens: Lens }): ReactNode {
-  const { resource } = lens;
+function Domains({ leaves, depth, map }: { leaves: readonly Leaf[]; depth: number; map: MapProps }): ReactNode {
+  const { resource } = map;
   const domains = Array.from(
     Map.groupBy(leaves, ({ path }) => path[depth]!),
     ([name, members]) => {
       const total = (field: 'capacity' | 'held'): number =>
         members.reduce((sum, leaf) => sum + (leaf[field][resource] ?? 0), 0);
       const [capacity, held, leaf] = [total('capacity'), total('held'), members[0]!];
-      const room = held < capacity ? `${formatAmount(resource, capacity - held)} free` : capacity > 0 ? 'full' : 'none';
+      const freeText =
+        held < capacity ? `${formatAmount(resource, capacity - held)} free` : capacity > 0 ? 'full' : 'none';
       const heading = (
         <div className="heading">
           <b title={name}>{name}</b>{' '}
-          <span className="muted">{members.some(({ isReady }) => isReady) ? room : '✕ not ready'}</span>
+          <span className="muted">{members.some(({ isReady }) => isReady) ? freeText : '✕ not ready'}</span>
         </div>
       );
       if (depth < leaf.path.length - 1)
         return (
           <li key={name} className="domain">
             {heading}
-            <Domains leaves={members} depth={depth + 1} lens={lens} />
+            <Domains leaves={members} depth={depth + 1} map={map} />
           </li>
         );
       return (
         <li
           key={name}
-          className={leaf.tenants.some(({ workload }) => workload === lens.chosen) ? 'leaf chosen' : 'leaf'}
+          className={leaf.placedPods.some(({ workload }) => workload === map.chosen) ? 'leaf chosen' : 'leaf'}
         >
           {heading}
-          <Bar
-            balance={{ flavor: '', resource, nominal: capacity, used: Math.min(held, capacity), idle: 0, lent: 0 }}
-          />
-          {leaf.tenants.map((tenant, index) => (
-            <Pods key={index} tenant={tenant} lens={lens} />
+          <Bar usage={{ flavor: '', resource, nominal: capacity, used: Math.min(held, capacity), idle: 0, lent: 0 }} />
+          {leaf.placedPods.map((placed, index) => (
+            <Pods key={index} placed={placed} map={map} />
           ))}
         </li>
       );
@@ -107,13 +106,19 @@ function Domains({ leaves, depth, lens }: { leaves: readonly Leaf[]; depth: numb
   return <ul className="domains">{domains}</ul>;
 }
 
-function Pods({ tenant: { workload, podSet, firstRank, pods }, lens }: { tenant: Tenant; lens: Lens }): ReactNode {
-  const row = lens.workloads?.get(workload ?? '');
+function Pods({
+  placed: { workload, podSet, firstRank, pods },
+  map,
+}: {
+  placed: PlacedPods;
+  map: MapProps;
+}): ReactNode {
+  const row = map.workloads?.get(workload ?? '');
   if (!workload || !row) return <div className="muted">Another job ×{pods}</div>;
-  const isChosen = workload === lens.chosen;
+  const isChosen = workload === map.chosen;
   const ranks = pods > 1 ? `ranks ${firstRank}–${firstRank + pods - 1}` : `rank ${firstRank}`;
   return (
-    <button aria-pressed={isChosen} title={workload} onClick={() => lens.choose(isChosen ? '' : workload)}>
+    <button aria-pressed={isChosen} title={workload} onClick={() => map.choose(isChosen ? '' : workload)}>
       {isChosen ? `★ ${podSet} ${ranks}` : `${row.owner?.name ?? row.name} ×${pods}`}
     </button>
   );

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Detail, Explanation, Line, WorkloadRow } from '../../src/protocol.ts';
+import type { Detail, Explanation, PendingOrder, WorkloadRow } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
 import { formatAmounts, titleOf } from '../format.ts';
 import { useAnswer } from '../hooks.ts';
 import { Age } from '../parts/columns.tsx';
-import { Absence, Card, Facts, LinkTo, Loading, Page, State, Yaml } from '../parts/layout.tsx';
+import { Unavailable, Card, Facts, LinkTo, Loading, Page, State, Yaml } from '../parts/layout.tsx';
 
 /** An explanation runs the scheduler many times. */
 const EXPLAIN_EVERY_MS = 10_000;
@@ -15,12 +15,12 @@ export function WorkloadView({ id }: { id: string }): ReactNode {
   const row = workloads?.rows.get(id);
   return (
     <Page kind="Workload" title={row ? titleOf(row) : id}>
-      {row ? <Story id={id} row={row} /> : <Absence table={workloads} of="Workloads" />}
+      {row ? <WorkloadDetails id={id} row={row} /> : <Unavailable table={workloads} of="Workloads" />}
     </Page>
   );
 }
 
-function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
+function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
   const [workloads, localQueues, flavors] = [
     useTable('workloads'),
     useTable('localqueues'),
@@ -30,8 +30,8 @@ function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
   const queueKey = `${row.namespace}/${row.localQueue}`;
   const localQueue = localQueues?.rows.get(queueKey);
   const isWaiting = row.state === 'Waiting';
-  const line = useAnswer<Line>(
-    isWaiting && localQueue ? `line/localqueues/${queueKey}` : undefined,
+  const pending = useAnswer<PendingOrder>(
+    isWaiting && localQueue ? `pending/localqueues/${queueKey}` : undefined,
     workloads,
     1000,
   ).value;
@@ -46,7 +46,7 @@ function Story({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
 
   const facts = {
     State: <State state={row.state} />,
-    'Place in line': line?.find(([key]) => key === id)?.[1],
+    'Place in line': pending?.find(([key]) => key === id)?.[1],
     Owner: row.owner && `${row.owner.kind} ${row.owner.name}`,
     Namespace: row.namespace,
     LocalQueue: localQueue ? (

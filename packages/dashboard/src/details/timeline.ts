@@ -1,6 +1,6 @@
 import { findCondition, keyOf, type Workload } from '@sluice/api';
 import { preemptorOf, type PreemptionEvent } from '@sluice/core/internal';
-import type { Detail, Moment } from '../protocol.ts';
+import type { Detail, TimelineEntry } from '../protocol.ts';
 
 export interface Event extends PreemptionEvent {
   readonly type?: string;
@@ -10,7 +10,7 @@ export interface Event extends PreemptionEvent {
 }
 
 /** Oldest first. An Event that only repeats a condition is left out. */
-export function timelineOf({ metadata, status }: Workload, events: readonly Event[]): Moment[] {
+export function timelineOf({ metadata, status }: Workload, events: readonly Event[]): TimelineEntry[] {
   const conditions = status?.conditions ?? [];
   const created = { at: Date.parse(metadata.creationTimestamp ?? ''), title: 'Created', detail: '', isWarning: false };
   const ofConditions = conditions.map(({ type, status: holds, reason, message, lastTransitionTime }) => ({

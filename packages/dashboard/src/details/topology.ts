@@ -18,7 +18,7 @@ export interface Cluster {
   readonly workloads: Iterable<Workload>;
 }
 
-function hold({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: number): void {
+function addUsage({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: number): void {
   for (const [resource, amount] of size) {
     if (Object.hasOwn(held, resource)) held[resource]! += (pods * Number(amount)) / (resource === 'cpu' ? 1000 : 1);
   }
@@ -39,7 +39,7 @@ export function mapOf(
   for (const node of nodes) {
     const path = levels.flatMap((level) => node.metadata.labels?.[level] ?? []);
     if (path.length < levels.length) continue;
-    const leaf = leaves.get(idOf(path)) ?? { path, capacity: {}, held: {}, tenants: [], isReady: false };
+    const leaf = leaves.get(idOf(path)) ?? { path, capacity: {}, held: {}, placedPods: [], isReady: false };
     leaves.set(idOf(path), leaf);
     leafOfNode.set(node.metadata.name, leaf);
     if (!isTrue(node, 'Ready') || node.spec.unschedulable) continue;
@@ -54,7 +54,7 @@ export function mapOf(
   for (const pod of pods) {
     const bound = boundPodOf(pod);
     const leaf = bound && !bound.lineage ? leafOfNode.get(bound.node) : undefined;
-    if (leaf) hold(leaf, bound!.size, 1);
+    if (leaf) addUsage(leaf, bound!.size, 1);
   }
 
   for (const workload of workloads) {
@@ -64,8 +64,8 @@ export function mapOf(
       let firstRank = 0;
       for (const { values, count } of assigned.domains) {
         const leaf = leaves.get(idOf(values));
-        if (leaf) hold(leaf, size, count);
-        leaf?.tenants.push(
+        if (leaf) addUsage(leaf, size, count);
+        leaf?.placedPods.push(
           isVisible(key)
             ? { workload: key, podSet, firstRank, pods: count }
             : { podSet: '', firstRank: 0, pods: count },

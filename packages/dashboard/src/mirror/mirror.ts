@@ -8,14 +8,14 @@ import { Histories } from './histories.ts';
 import { Table, type TableOptions } from './table.ts';
 
 /** A kind that the page lists. Its rows are kept as JSON, ready to send. */
-export interface Sheet {
+export interface ListedKind {
   readonly table: Table;
   readonly rows: Map<string, string>;
 }
 
 /** The dashboard's copy of the cluster. It writes nothing. */
 export class Mirror {
-  readonly sheets: Readonly<Record<TableName, Sheet>>;
+  readonly listed: Readonly<Record<TableName, ListedKind>>;
   readonly histories = new Histories();
   /** It never runs a cycle. It is here for the order of each line. */
   readonly scheduler: Scheduler;
@@ -34,14 +34,14 @@ export class Mirror {
       this.scheduler[exists ? 'upsert' : 'remove'](object, Date.now());
       this.scheduler.takeChanges();
     };
-    this.sheets = {
-      clusterqueues: this.#sheet('clusterqueues', kinds.ClusterQueue, clusterQueueRow, order),
-      cohorts: this.#sheet('cohorts', kinds.Cohort, cohortRow),
-      localqueues: this.#sheet('localqueues', kinds.LocalQueue, localQueueRow, order),
-      resourceflavors: this.#sheet('resourceflavors', kinds.ResourceFlavor, flavorRow),
-      topologies: this.#sheet('topologies', kinds.Topology, topologyRow),
-      queuepolicies: this.#sheet('queuepolicies', kinds.QueuePolicy, policyRow),
-      workloads: this.#sheet('workloads', kinds.Workload, workloadRow, order),
+    this.listed = {
+      clusterqueues: this.#list('clusterqueues', kinds.ClusterQueue, clusterQueueRow, order),
+      cohorts: this.#list('cohorts', kinds.Cohort, cohortRow),
+      localqueues: this.#list('localqueues', kinds.LocalQueue, localQueueRow, order),
+      resourceflavors: this.#list('resourceflavors', kinds.ResourceFlavor, flavorRow),
+      topologies: this.#list('topologies', kinds.Topology, topologyRow),
+      queuepolicies: this.#list('queuepolicies', kinds.QueuePolicy, policyRow),
+      workloads: this.#list('workloads', kinds.Workload, workloadRow, order),
     };
     this.nodes = this.#table(kinds.Node, { trim: trimNode });
     this.pods = this.#table(kinds.Pod, {
@@ -56,7 +56,7 @@ export class Mirror {
 
   /** Nodes and Pods are many, so they are watched only once something needs them. */
   start(): void {
-    for (const { table } of Object.values(this.sheets)) void table.start();
+    for (const { table } of Object.values(this.listed)) void table.start();
   }
 
   stop(): void {
@@ -69,12 +69,12 @@ export class Mirror {
     return table;
   }
 
-  #sheet<Name extends TableName, T extends KubeObject>(
+  #list<Name extends TableName, T extends KubeObject>(
     name: Name,
     kind: Kind<T>,
     rowOf: (object: T) => Rows[Name],
     follow?: (object: T, exists: boolean) => void,
-  ): Sheet {
+  ): ListedKind {
     const rows = new Map<string, string>();
     const onChange = (key: string, object: T | undefined, old: T | undefined): void => {
       follow?.((object ?? old)!, object !== undefined);

@@ -9,7 +9,7 @@ test('a flavor that was taken out of a ClusterQueue has a row while it is held',
     ...queue('q', { new: { cpu: 4 } })[0],
     status: { flavorsReservation },
   });
-  expect(clusterQueueRow(stored).accounts).toMatchObject([
+  expect(clusterQueueRow(stored).quotas).toMatchObject([
     { flavor: 'new', resource: 'cpu', nominal: 4, used: 2 },
     { flavor: 'old', resource: 'cpu', nominal: 0, used: 2 },
   ]);

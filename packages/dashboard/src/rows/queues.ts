@@ -1,16 +1,16 @@
 import { findCondition, QueuePolicySpec } from '@sluice/api';
 import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
 import { getIn } from '@sluice/core';
-import type { Account, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
+import type { FlavorQuota, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
 import type { QueueRow, TopologyRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
 
-const withoutQuota = (usage: readonly FlavorUsage[] = []): Account[] =>
+const withoutQuota = (usage: readonly FlavorUsage[] = []): FlavorQuota[] =>
   usage.flatMap(({ name: flavor, resources }) =>
     resources.map(({ name: resource, total }) => ({ flavor, resource, nominal: 0, used: numberOf(total) })),
   );
 
-function accountsOf(object: ClusterQueue | Cohort): Account[] {
+function quotasOf(object: ClusterQueue | Cohort): FlavorQuota[] {
   const reserved = object.kind === 'ClusterQueue' ? object.status?.flavorsReservation : [];
   const { resourceGroups } = object.status?.effectiveQuotas ?? object.spec;
   const offered = resourceGroups
@@ -27,12 +27,12 @@ function accountsOf(object: ClusterQueue | Cohort): Account[] {
       }));
     });
   // What was taken out of the queue stays in its status while a job holds it.
-  const isOffered = ({ flavor, resource }: Account): boolean =>
-    offered.some((account) => account.flavor === flavor && account.resource === resource);
-  return [...offered, ...withoutQuota(reserved).filter((account) => account.used > 0 && !isOffered(account))];
+  const isOffered = ({ flavor, resource }: FlavorQuota): boolean =>
+    offered.some((quota) => quota.flavor === flavor && quota.resource === resource);
+  return [...offered, ...withoutQuota(reserved).filter((quota) => quota.used > 0 && !isOffered(quota))];
 }
 
-function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'accounts'> {
+function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'quotas'> {
   const { name, namespace } = queue.metadata;
   const active = findCondition(queue, 'Active');
   const problem = active?.status === 'True' ? undefined : (active?.message ?? 'No manager has looked at it yet');
@@ -63,16 +63,16 @@ export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
     'Weighted share': queue.status?.fairSharing?.weightedShare,
     'Admission checks': admissionChecksStrategy?.admissionChecks.map(({ name }) => name).join(', '),
   });
-  return { ...countsOf(queue), cohort: cohortName, accounts: accountsOf(queue), settings };
+  return { ...countsOf(queue), cohort: cohortName, quotas: quotasOf(queue), settings };
 }
 
 export function localQueueRow(queue: LocalQueue): LocalQueueRow {
-  const accounts = withoutQuota(queue.status?.flavorsReservation);
-  return { ...countsOf(queue), clusterQueue: queue.spec.clusterQueue, accounts };
+  const quotas = withoutQuota(queue.status?.flavorsReservation);
+  return { ...countsOf(queue), clusterQueue: queue.spec.clusterQueue, quotas };
 }
 
 export function cohortRow(cohort: Cohort): CohortRow {
-  return { name: cohort.metadata.name, parent: cohort.spec.parentName, accounts: accountsOf(cohort) };
+  return { name: cohort.metadata.name, parent: cohort.spec.parentName, quotas: quotasOf(cohort) };
 }
 
 export function flavorRow({

@@ -15,8 +15,8 @@ import { totalOf } from './amounts.ts';
 function stateOf(workload: Workload): [WorkloadState, Condition | undefined] {
   const condition = (type: string): Condition | undefined => findCondition(workload, type);
   const remaining = remainingPodsOf(workload);
-  const returnsToLine = isTrue(workload, 'Evicted') && workload.spec.active && !isTrue(workload, 'Finished');
-  if (remaining && !returnsToLine) return [remaining, condition(PODS_REMAINING)];
+  const willRequeue = isTrue(workload, 'Evicted') && workload.spec.active && !isTrue(workload, 'Finished');
+  if (remaining && !willRequeue) return [remaining, condition(PODS_REMAINING)];
   if (isTrue(workload, 'Finished')) {
     const hasSucceeded = ['Succeeded', 'WorkloadSliceReplaced'].includes(condition('Finished')!.reason);
     return [hasSucceeded ? 'Succeeded' : 'Failed', condition('Finished')];

@@ -32,8 +32,8 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
   const access = new Map<TableName, Access>();
   const changed = new Map<TableName, Set<string>>();
 
-  function send(table: TableName, keys: Iterable<string>, first?: 'live' | 'still' | 'none'): void {
-    const { rows } = mirror.sheets[table];
+  function send(table: TableName, keys: Iterable<string>, first?: 'live' | 'listOnly' | 'none'): void {
+    const { rows } = mirror.listed[table];
     const entries = Array.from(keys, (key) => `[${JSON.stringify(key)},${rows.get(key) ?? null}]`);
     stream.write(`{"table":"${table}",${first ? `"access":"${first}",` : ''}"rows":[${entries.join()}]}\n`);
   }
@@ -46,18 +46,18 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
 
   mirror.listeners.add(listener);
   try {
-    for (const table of Object.keys(mirror.sheets) as TableName[]) {
+    for (const table of Object.keys(mirror.listed) as TableName[]) {
       const { list, watch } = await accessTo(table, mirror, rights);
       access.set(table, { list, watch });
-      const keys = mirror.sheets[table].rows.keys().filter((key) => covers(list, key));
+      const keys = mirror.listed[table].rows.keys().filter((key) => covers(list, key));
       const isNothing = list !== 'everywhere' && list.size === 0;
       const isLive = watch === 'everywhere' || (list !== 'everywhere' && list.isSubsetOf(watch));
-      send(table, keys, isNothing ? 'none' : isLive ? 'live' : 'still');
+      send(table, keys, isNothing ? 'none' : isLive ? 'live' : 'listOnly');
     }
     let flushes = 0;
     for await (const _ of setInterval(FLUSH_MS)) {
       if (response.destroyed) return;
-      if (++flushes % FLUSHES_PER_REVIEW === 0 && !(await stillHolds(access, options))) return;
+      if (++flushes % FLUSHES_PER_REVIEW === 0 && !(await isAccessUnchanged(access, options))) return;
       // A slow reader gets fewer messages, not a growing buffer.
       if (stream.writableNeedDrain) continue;
       for (const [table, keys] of changed) send(table, keys);
@@ -71,11 +71,11 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
   }
 }
 
-async function accessTo(name: TableName, { sheets }: Mirror, rights: Rights): Promise<Access> {
-  const { table, rows } = sheets[name];
-  await Promise.all([table.start(), sheets.localqueues.table.start()]);
+async function accessTo(name: TableName, { listed }: Mirror, rights: Rights): Promise<Access> {
+  const { table, rows } = listed[name];
+  await Promise.all([table.start(), listed.localqueues.table.start()]);
   // A namespace with a queue may get its first Workload at any time.
-  const keys = [...rows.keys(), ...sheets.localqueues.rows.keys()];
+  const keys = [...rows.keys(), ...listed.localqueues.rows.keys()];
   const list = await scopeOf(rights, 'list', table.kind, keys);
   return {
     list,
@@ -88,7 +88,7 @@ async function accessTo(name: TableName, { sheets }: Mirror, rights: Rights): Pr
   };
 }
 
-async function stillHolds(access: ReadonlyMap<TableName, Access>, options: FeedOptions): Promise<boolean> {
+async function isAccessUnchanged(access: ReadonlyMap<TableName, Access>, options: FeedOptions): Promise<boolean> {
   const rights = await options.identify();
   for (const [table, old] of access)
     if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;

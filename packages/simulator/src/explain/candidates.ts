@@ -5,7 +5,7 @@ import type { Model } from '../model/model.ts';
 import type { Change } from './explanation.ts';
 
 /** A waiting Workload in a cluster that is at rest. */
-export interface Case {
+export interface PendingWorkload {
   readonly model: Model;
   readonly workload: Workload;
   readonly queue: ClusterQueue;
@@ -15,32 +15,32 @@ export interface Case {
   readonly ahead: readonly string[];
 }
 
-export interface Ladder {
+export interface Candidates {
   readonly length: number;
-  at(rung: number): Change | undefined;
+  at(step: number): Change | undefined;
 }
 
 const HIGHEST_PRIORITY = 2 ** 31 - 1;
 /** Quota for more Workloads than this is no small change, and slow to try. */
-const MOST_AHEAD = 200;
+const MAX_AHEAD = 200;
 
-export function laddersOf(found: Case): Ladder[] {
-  return [priorities(found), timeLimits(found), ...tolerations(found), ...quotas(found), podCounts(found)];
+export function candidatesFor(pending: PendingWorkload): Candidates[] {
+  return [priorities(pending), timeLimits(pending), ...tolerations(pending), ...quotas(pending), podCounts(pending)];
 }
 
-function priorities({ model, workload, inquiry, ahead }: Case): Change[] {
-  const rivals = [
+function priorities({ model, workload, inquiry, ahead }: PendingWorkload): Change[] {
+  const others = [
     ...inquiry.occupants.map(({ priority }) => priority),
     ...ahead.map((key) => model.workloads.get(key)!.spec.priority ?? 0),
   ];
   // Drawing level is enough where the older goes first.
-  return [...new Set(rivals.flatMap((priority) => [priority, priority + 1]))]
+  return [...new Set(others.flatMap((priority) => [priority, priority + 1]))]
     .filter((priority) => priority > (workload.spec.priority ?? 0) && priority <= HIGHEST_PRIORITY)
     .sort((a, b) => a - b)
     .map((priority) => ({ kind: 'priority', priority }));
 }
 
-function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart } }: Case): Change[] {
+function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart } }: PendingWorkload): Change[] {
   const used = workload.status?.accumulatedPastExecutionTimeSeconds ?? 0;
   if (alone?.kind === 'overBudget' && alone.affordable > 0)
     return [{ kind: 'timeLimit', seconds: alone.affordable / 1000 + used }];
@@ -52,7 +52,7 @@ function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart 
   return window > 0 && window < Infinity ? [{ kind: 'timeLimit', seconds }] : [];
 }
 
-function tolerations({ inquiry: { alone } }: Case): Change[][] {
+function tolerations({ inquiry: { alone } }: PendingWorkload): Change[][] {
   const obstacles = alone?.kind === 'doesNotFit' ? alone.fitFailure.obstacles : [];
   return obstacles.flatMap((obstacle) =>
     obstacle.kind === 'taint' ? [[{ kind: 'toleration', taint: obstacle.taint }]] : [],
@@ -60,39 +60,39 @@ function tolerations({ inquiry: { alone } }: Case): Change[][] {
 }
 
 /** Those ahead in line may take new quota first, and what is free in a cohort may go to another queue. */
-function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: Case): Change[][] {
+function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: PendingWorkload): Change[][] {
   const own = scheduler.demandOf(keyOf(workload));
-  const earlier = ahead.slice(0, MOST_AHEAD).map((key) => scheduler.demandOf(key));
+  const earlier = ahead.slice(0, MAX_AHEAD).map((key) => scheduler.demandOf(key));
   const obstacles = inquiry.alone?.kind === 'doesNotFit' ? inquiry.alone.fitFailure.obstacles : undefined;
   const short = obstacles?.flatMap((obstacle) => (obstacle.kind === 'shortfall' ? obstacle.flavor : []));
   const flavors = new Set(short ?? inquiry.accounts.map(({ flavor }) => flavor));
   return [...flavors].map((flavor) => {
-    const accounts = inquiry.accounts.filter((account) => account.flavor === flavor && own.get(account.resource));
-    const rung = (served: number, availableIn: (account: FlavorQuota) => bigint): Change[] => {
-      const additions = accounts.flatMap((account) => {
-        const { resource } = account;
+    const accounts = inquiry.accounts.filter((quota) => quota.flavor === flavor && own.get(quota.resource));
+    const step = (served: number, availableIn: (quota: FlavorQuota) => bigint): Change[] => {
+      const additions = accounts.flatMap((quota) => {
+        const { resource } = quota;
         const needed = [own, ...earlier.slice(0, served)].reduce(
           (total, demand) => total + (demand.get(resource) ?? 0n),
           0n,
         );
-        const missing = needed - availableIn(account);
+        const missing = needed - availableIn(quota);
         return missing > 0n ? { flavor, resource, amount: formatAmount(resource, missing) } : [];
       });
       return additions.length > 0 ? [{ kind: 'quota', clusterQueue: queue.metadata.name, additions }] : [];
     };
-    const counts = Array.from({ length: ahead.length > MOST_AHEAD ? 1 : ahead.length + 1 }, (_, served) => served);
+    const counts = Array.from({ length: ahead.length > MAX_AHEAD ? 1 : ahead.length + 1 }, (_, served) => served);
     const unborrowed = ({ nominal, used, free }: FlavorQuota): bigint =>
       nominal - used < free ? nominal - used : free;
-    const last = queue.spec.cohortName && ahead.length <= MOST_AHEAD ? rung(ahead.length, unborrowed) : [];
-    return [...counts.flatMap((served) => rung(served, ({ free }) => free)), ...last];
+    const last = queue.spec.cohortName && ahead.length <= MAX_AHEAD ? step(ahead.length, unborrowed) : [];
+    return [...counts.flatMap((served) => step(served, ({ free }) => free)), ...last];
   });
 }
 
-function podCounts({ workload: { spec } }: Case): Ladder {
+function podCounts({ workload: { spec } }: PendingWorkload): Candidates {
   const [only, ...others] = spec.podSets;
   if (!only || others.length > 0 || only.minCount !== undefined) return [];
   return {
     length: only.count - 1,
-    at: (rung) => ({ kind: 'podCount', podSet: only.name, count: only.count - 1 - rung }),
+    at: (step) => ({ kind: 'podCount', podSet: only.name, count: only.count - 1 - step }),
   };
 }

@@ -3,13 +3,13 @@ import { describeVerdict, type Decision } from '@sluice/core';
 import { describeHeldForPods, toHours, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
-import { asStated, durationText, listed, type Explanation } from './explanation.ts';
+import { fromConditions, durationText, listed, type Explanation } from './explanation.ts';
 import { findingOf, preemptionNote } from './findings.ts';
 import { forecast } from './forecast.ts';
-import type { Case } from './candidates.ts';
+import type { PendingWorkload } from './candidates.ts';
 import { remediesFor } from './remedies.ts';
 
-const PROMPT_SECONDS = 30;
+const OVERDUE_SECONDS = 30;
 const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "sluice doctor" names them';
 const OVERDUE =
   'If it stays so, check with "sluice doctor" that the manager runs, and name its Configuration with --config';
@@ -18,14 +18,14 @@ const OVERDUE =
 export function explain(state: ClusterState, key: string): Explanation {
   const stored = state.objects.filter(is(kinds.Workload)).find((workload) => keyOf(workload) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
-  const stated = { ...asStated(stored, state.now), isComplete: true };
+  const stated = { ...fromConditions(stored, state.now), isComplete: true };
   if (stated.state === 'stopping') return { ...stated, expectedStart: nextStart(state, key) };
   if (stated.state !== 'waiting') return stated;
 
   const model = new Model(state);
   const { scheduler } = model;
   // The figures are those of the queue's status, which counts Pods that the model is about to let go.
-  const asItIs = model.hasLeaving ? scheduler.inquire(key, state.now) : undefined;
+  const beforeRelease = model.hasPendingReleases ? scheduler.inquire(key, state.now) : undefined;
   const decisions = model.settle();
   const workload = model.workloads.get(key)!;
   const {
@@ -33,17 +33,24 @@ export function explain(state: ClusterState, key: string): Explanation {
     queue: { clusterQueue: queue },
   } = scheduler.standingOf(key)!;
   const clusterQueue = queue?.metadata.name;
-  const present = asItIs?.heldForPods && asItIs;
+  const withPods = beforeRelease?.heldForPods && beforeRelease;
   if (isTrue(workload, 'QuotaReserved')) {
     const awaitsVictims = stated.cause.reason === 'WaitingForPreemptedWorkloads';
-    if (present?.heldForPods?.stopping.length) {
+    if (withPods?.heldForPods?.stopping.length) {
       const reason = awaitsVictims ? stated.cause.reason : 'WaitingForQuota';
       const cause = { reason, message: `${causeOfStart(workload, decisions, model).message}, once Pods have stopped` };
-      const findings = present.fitFailure!.obstacles.map((obstacle) => findingOf(obstacle, queue!, present));
-      return { ...stated, clusterQueue, state: 'starting', cause, findings, notes: podNotes(present, workload, model) };
+      const findings = withPods.fitFailure!.obstacles.map((obstacle) => findingOf(obstacle, queue!, withPods));
+      return {
+        ...stated,
+        clusterQueue,
+        state: 'starting',
+        cause,
+        findings,
+        notes: podNotes(withPods, workload, model),
+      };
     }
     const isOverdue =
-      stored.metadata.resourceVersion !== undefined && stated.seconds > PROMPT_SECONDS && !awaitsVictims;
+      stored.metadata.resourceVersion !== undefined && stated.seconds > OVERDUE_SECONDS && !awaitsVictims;
     const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
     // The manager also charges Pods that appear after their Workload's release, which no stored object shows.
     const lackedCapacity = ['WaitingForQuota', 'TopologyPlacementFailed'].includes(stated.cause.reason);
@@ -54,27 +61,27 @@ export function explain(state: ClusterState, key: string): Explanation {
     return { ...stated, clusterQueue, state: 'starting', cause, notes };
   }
 
-  const line = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];
-  const position = line.indexOf(key) + 1;
-  const place = position > 0 ? ({ position, of: line.length, within: 'ClusterQueue' } as const) : undefined;
-  const barred = { ...stated, clusterQueue, place, cause: verdict ? describeVerdict(verdict) : stated.cause };
+  const order = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];
+  const position = order.indexOf(key) + 1;
+  const place = position > 0 ? ({ position, of: order.length, within: 'ClusterQueue' } as const) : undefined;
+  const base = { ...stated, clusterQueue, place, cause: verdict ? describeVerdict(verdict) : stated.cause };
   const inquiry = scheduler.inquire(key, state.now);
-  if (!queue) return barred;
+  if (!queue) return base;
   if (!inquiry)
-    return { ...barred, notes: [scheduler.clusterQueueReport(queue.metadata.name)!.active.message, ...barred.notes] };
-  if (!verdict) return { ...barred, expectedStart: forecast(model, key, inquiry) };
-  if (!place) return barred;
+    return { ...base, notes: [scheduler.clusterQueueReport(queue.metadata.name)!.active.message, ...base.notes] };
+  if (!verdict) return { ...base, expectedStart: forecast(model, key, inquiry) };
+  if (!place) return base;
 
-  const found: Case = { model, workload, queue, verdict, inquiry, ahead: line.slice(0, position - 1) };
+  const pending: PendingWorkload = { model, workload, queue, verdict, inquiry, ahead: order.slice(0, position - 1) };
   const reasons = inquiry.ever ?? inquiry.alone;
   const lacks = reasons?.kind === 'doesNotFit' ? reasons.fitFailure : undefined;
-  const [fitFailure, figures] = present && !inquiry.ever ? [present.fitFailure, present] : [lacks, inquiry];
+  const [fitFailure, figures] = withPods && !inquiry.ever ? [withPods.fitFailure, withPods] : [lacks, inquiry];
   return {
-    ...barred,
-    cause: causeOf(found),
+    ...base,
+    cause: causeOf(pending),
     findings: fitFailure?.obstacles.map((obstacle) => findingOf(obstacle, queue, figures)) ?? [],
-    notes: [...podNotes(figures, workload, model), ...notesOn(found), ...barred.notes],
-    remedies: remediesFor(found, state),
+    notes: [...podNotes(figures, workload, model), ...notesOn(pending), ...base.notes],
+    remedies: remediesFor(pending, state),
     expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
   };
 }
@@ -111,7 +118,7 @@ function causeOfStart(workload: Workload, decisions: readonly Decision[], { work
   return { reason: 'Fits', message: victims.length > 0 ? `${fits}, preempting ${listed(victims)}` : fits };
 }
 
-function causeOf({ model, workload, queue, verdict, inquiry, ahead }: Case): Explanation['cause'] {
+function causeOf({ model, workload, queue, verdict, inquiry, ahead }: PendingWorkload): Explanation['cause'] {
   const title = (key: string): string => titleOf(model.workloads.get(key)!, workload.metadata.namespace);
   if (inquiry.ever) return { reason: describeVerdict(inquiry.ever).reason, message: neverFits(inquiry.ever) };
   const { reason, message } = describeVerdict(verdict);
@@ -135,11 +142,11 @@ function causeOf({ model, workload, queue, verdict, inquiry, ahead }: Case): Exp
   };
 }
 
-function neverFits(verdict: NonNullable<Case['inquiry']['ever']>): string {
+function neverFits(verdict: NonNullable<PendingWorkload['inquiry']['ever']>): string {
   return verdict.kind === 'doesNotFit' ? 'It can never fit, however long it waits' : describeVerdict(verdict).message;
 }
 
-function notesOn({ model, workload, queue, inquiry }: Case): string[] {
+function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[] {
   const { alone, ever, reservedStart, timeLimit, pastShares } = inquiry;
   const notes = [
     alone?.kind === 'doesNotFit' && !ever

@@ -81,7 +81,7 @@ export interface VisibleContext extends Pick<Explanation, 'place' | 'clusterQueu
 
 /** Explains a Workload from its status alone. A preemptor is named only if it is known to be of the same namespace. */
 export function explainFromStatus(workload: Workload, now: number, known: VisibleContext = {}): Explanation {
-  const { cause, notes, clusterQueue = known.clusterQueue, ...rest } = asStated(workload, now);
+  const { cause, notes, clusterQueue = known.clusterQueue, ...rest } = fromConditions(workload, now);
   const stated = { ...rest, clusterQueue, place: known.place, cause, notes };
   const evicted = findCondition(workload, 'Evicted');
   if (evicted?.reason !== 'Preempted' || known.preemptorNamespace === workload.metadata.namespace) return stated;
@@ -97,7 +97,7 @@ export function explainFromStatus(workload: Workload, now: number, known: Visibl
 }
 
 /** What a Workload's own status says. */
-export function asStated(workload: Workload, now: number): Explanation {
+export function fromConditions(workload: Workload, now: number): Explanation {
   const { metadata, spec, status } = workload;
   const remainingPods = remainingPodsOf(workload);
   const stop = ['Evicted', PODS_REMAINING].find((each) => isTrue(workload, each));
@@ -131,12 +131,12 @@ export function asStated(workload: Workload, now: number): Explanation {
   };
 }
 
-const MOST_LISTED = 4;
+const MAX_LISTED = 4;
 
 /** `a, b and c`, or `a, b, c and 7 more`. */
 export function listed(names: readonly string[]): string {
   const shown =
-    names.length > MOST_LISTED ? [...names.slice(0, MOST_LISTED - 1), `${names.length - MOST_LISTED + 1} more`] : names;
+    names.length > MAX_LISTED ? [...names.slice(0, MAX_LISTED - 1), `${names.length - MAX_LISTED + 1} more`] : names;
   return new Intl.ListFormat('en-GB').format(shown);
 }
 

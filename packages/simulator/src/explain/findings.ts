@@ -37,9 +37,7 @@ function shortfallFinding(
   { metadata, spec }: ClusterQueue,
   { accounts }: Inquiry,
 ): Finding {
-  const { nominal, used, free } = accounts.find(
-    (account) => account.flavor === flavor && account.resource === resource,
-  )!;
+  const { nominal, used, free } = accounts.find((quota) => quota.flavor === flavor && quota.resource === resource)!;
   const text = (amount: bigint): string => formatAmount(resource, amount);
   const finding = (rest: string): Finding => ({
     subject: flavor,
@@ -76,19 +74,19 @@ export function preemptionNote(
     ),
   ];
   const { withinClusterQueue, reclaimWithinCohort } = spec.preemption;
-  const inTheWay = occupants.filter((occupant) => occupant.flavors.some((flavor) => flavors.includes(flavor)));
+  const blocking = occupants.filter((occupant) => occupant.flavors.some((flavor) => flavors.includes(flavor)));
   const cause = (): string => {
     if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return `${metadata.name} does not preempt`;
-    if (withinClusterQueue === 'Never' && inTheWay.every(({ clusterQueue }) => clusterQueue === metadata.name)) {
+    if (withinClusterQueue === 'Never' && blocking.every(({ clusterQueue }) => clusterQueue === metadata.name)) {
       return `${metadata.name} does not preempt its own Workloads`;
     }
-    if (reclaimWithinCohort === 'Any' && inTheWay.some(({ clusterQueue }) => clusterQueue !== metadata.name))
+    if (reclaimWithinCohort === 'Any' && blocking.some(({ clusterQueue }) => clusterQueue !== metadata.name))
       return NOT_ENOUGH;
-    if (inTheWay.some((occupant) => occupant.isOver || occupant.priority < priority)) return NOT_ENOUGH;
-    const [they, have] = inTheWay.length === 1 ? ['the Workload', 'has'] : [`the ${inTheWay.length} Workloads`, 'have'];
+    if (blocking.some((occupant) => occupant.isOver || occupant.priority < priority)) return NOT_ENOUGH;
+    const [they, have] = blocking.length === 1 ? ['the Workload', 'has'] : [`the ${blocking.length} Workloads`, 'have'];
     return `${they} on ${listed(flavors)} ${have} equal or higher priority`;
   };
-  return inTheWay.length > 0 ? `Preemption cannot help: ${cause()}` : undefined;
+  return blocking.length > 0 ? `Preemption cannot help: ${cause()}` : undefined;
 }
 
 const NOT_ENOUGH = 'the Workloads that it may preempt would not free enough';

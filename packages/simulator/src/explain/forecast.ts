@@ -5,9 +5,9 @@ import { titleOf } from '../model/state.ts';
 import { listed, type Explanation } from './explanation.ts';
 
 /** Instants and decisions together. More would make the answer slow, and it would hardly hold. */
-const MOST_EVENTS = 4000;
+const MAX_EVENTS = 4000;
 
-const ALARMS: Readonly<Record<string, string>> = {
+const TIMED_CAUSES: Readonly<Record<string, string>> = {
   budgetSpent: 'the budget is renewed',
   overBudget: 'the budget covers what it may spend in that period',
   awaitingMinRuntime: 'the minimum run time is over',
@@ -20,7 +20,7 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
   const ends = new Map(
     occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
   );
-  for (let events = 0; events < MOST_EVENTS; events++) {
+  for (let events = 0; events < MAX_EVENTS; events++) {
     let next = Math.max(model.wakeAt, model.now + 1000);
     for (const end of ends.values()) next = Math.min(next, end);
     if (next === Infinity) return undefined;
@@ -44,8 +44,8 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     if (!isTrue(workloads.get(key), 'QuotaReserved')) continue;
     const names = ended.map((workload) => titleOf(workload, here));
     const byLimit = `${listed(names)} ${names.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
-    const byAlarm = verdict ? (ALARMS[verdict.kind] ?? 'its turn comes') : 'its backoff ends';
-    return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byAlarm };
+    const byTime = verdict ? (TIMED_CAUSES[verdict.kind] ?? 'its turn comes') : 'its backoff ends';
+    return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byTime };
   }
   return undefined;
 }

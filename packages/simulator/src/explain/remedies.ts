@@ -4,24 +4,24 @@ import { Model } from '../model/model.ts';
 import { is, titleOf, type ClusterState } from '../model/state.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
 import { listed, type Change, type Remedy } from './explanation.ts';
-import { laddersOf, type Case, type Ladder } from './candidates.ts';
+import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
 
 /** Each trial files every Workload that bears on it. This many in all take about a second. */
-const EFFORT = 20_000;
-const FEWEST_TRIALS = 2;
+const MAX_OBJECTS_LOADED = 20_000;
+const MIN_TRIALS = 2;
 
 /** The smallest change of each kind that starts the Workload now. In a very long line, fewer changes are tried. */
-export function remediesFor(found: Case, state: ClusterState): Remedy[] {
-  const objects = bearingOn(found, state);
-  const ladders = laddersOf(found)
-    .map((ladder) => fromFirstFit(ladder, found))
+export function remediesFor(pending: PendingWorkload, state: ClusterState): Remedy[] {
+  const objects = relevantObjects(pending, state);
+  const candidateLists = candidatesFor(pending)
+    .map((candidates) => fromFirstFit(candidates, pending))
     .filter(({ length }) => length > 0);
-  let trialsLeft = Math.max(FEWEST_TRIALS, Math.floor(EFFORT / objects.length));
-  return ladders.flatMap((ladder, index) => {
-    const allowed = Math.ceil(trialsLeft / (ladders.length - index));
-    const remedy = lowest(ladder.length, allowed, (rung) => {
+  let trialsLeft = Math.max(MIN_TRIALS, Math.floor(MAX_OBJECTS_LOADED / objects.length));
+  return candidateLists.flatMap((candidates, index) => {
+    const allowed = Math.ceil(trialsLeft / (candidateLists.length - index));
+    const remedy = lowest(candidates.length, allowed, (step) => {
       trialsLeft--;
-      return attempt(ladder.at(rung)!, found, { ...state, objects });
+      return attempt(candidates.at(step)!, pending, { ...state, objects });
     });
     return remedy ?? [];
   });
@@ -29,35 +29,35 @@ export function remediesFor(found: Case, state: ClusterState): Remedy[] {
 
 /** The result for the lowest rung that is found to work, trying the first, then the last, and then between. */
 function lowest<Result>(
-  rungs: number,
+  steps: number,
   trials: number,
-  attemptAt: (rung: number) => Result | undefined,
+  attemptAt: (step: number) => Result | undefined,
 ): Result | undefined {
   let best: Result | undefined;
-  let [low, high] = [0, rungs];
+  let [low, high] = [0, steps];
   for (let trial = 0; trial < trials && low < high; trial++) {
     const isFirst = trial === 0 && trials > 1;
-    const rung = isFirst ? 0 : best ? (low + high) >> 1 : rungs - 1;
-    const result = attemptAt(rung);
-    if (result) [best, high] = [result, rung];
-    else low = rung + 1;
+    const step = isFirst ? 0 : best ? (low + high) >> 1 : steps - 1;
+    const result = attemptAt(step);
+    if (result) [best, high] = [result, step];
+    else low = step + 1;
   }
   return best;
 }
 
 /** Leaves out the changes with which the Workload would not fit even if it were the only one in line. That is cheap to ask. */
-function fromFirstFit(ladder: Ladder, { model, workload }: Case): Ladder {
-  if (ladder.length === 0 || ladder.at(0)!.kind === 'quota') return ladder;
-  const { rung = ladder.length } =
-    lowest(ladder.length, Infinity, (tried) => {
-      model.apply(changedWorkload(workload, ladder.at(tried)!));
-      return model.scheduler.inquire(keyOf(workload), model.now)!.alone ? undefined : { rung: tried };
+function fromFirstFit(candidates: Candidates, { model, workload }: PendingWorkload): Candidates {
+  if (candidates.length === 0 || candidates.at(0)!.kind === 'quota') return candidates;
+  const { step = candidates.length } =
+    lowest(candidates.length, Infinity, (tried) => {
+      model.apply(changedWorkload(workload, candidates.at(tried)!));
+      return model.scheduler.inquire(keyOf(workload), model.now)!.alone ? undefined : { step: tried };
     }) ?? {};
   model.apply(workload);
-  return { length: ladder.length - rung, at: (index) => ladder.at(rung + index) };
+  return { length: candidates.length - step, at: (index) => candidates.at(step + index) };
 }
 
-function attempt(change: Change, { workload, queue }: Case, state: ClusterState): Remedy | undefined {
+function attempt(change: Change, { workload, queue }: PendingWorkload, state: ClusterState): Remedy | undefined {
   const objects = state.objects.map((object) => {
     if (object === workload) return changedWorkload(workload, change);
     return object === queue && change.kind === 'quota' ? withMoreQuota(queue, change.additions) : object;
@@ -76,9 +76,9 @@ function attempt(change: Change, { workload, queue }: Case, state: ClusterState)
 }
 
 /** Workloads of other trees matter only where they take room on nodes, or where one at a time is admitted. */
-function bearingOn({ model, inquiry }: Case, { objects, configuration }: ClusterState): KubeObject[] {
+function relevantObjects({ model, inquiry }: PendingWorkload, { objects, configuration }: ClusterState): KubeObject[] {
   const peers = new Set(inquiry.peers);
-  const feeders = new Set(
+  const localQueues = new Set(
     objects
       .filter(is(kinds.LocalQueue))
       .filter(({ spec }) => peers.has(spec.clusterQueue))
@@ -92,7 +92,7 @@ function bearingOn({ model, inquiry }: Case, { objects, configuration }: Cluster
         hasTopologyAssignment(status?.admission) ||
         (status?.admission
           ? peers.has(status.admission.clusterQueue)
-          : feeders.has(`${metadata.namespace}/${spec.queueName}`)),
+          : localQueues.has(`${metadata.namespace}/${spec.queueName}`)),
     );
   // A budget may yet have to count those that have finished.
   const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);

@@ -74,9 +74,9 @@ export function takeIn(
   const ordered = manifests.toSorted((a, b) => Number(isJob(a.object)) - Number(isJob(b.object)));
   for (const [index, { source, object: manifest }] of ordered.entries()) {
     const kind = kindOf(manifest);
-    const object = identified(manifest, kind, index, options.namespace ?? 'default', context, catalog);
+    const object = withServerFields(manifest, kind, index, options.namespace ?? 'default', context, catalog);
     const adapter = adapterOf(object);
-    const result = adapter ? reviewJob(adapter, object, context) : reviewSetting(kind, object, catalog, context);
+    const result = adapter ? admitJob(adapter, object, context) : admitSetting(kind, object, catalog, context);
     if (Array.isArray(result)) rejections.push({ source, object, refusals: result });
     else (isJob(result) ? jobs : settings).push(result);
     if (!Array.isArray(result) && !isWorkload(result)) catalog.set(result);
@@ -95,31 +95,31 @@ export function takeIn(
 }
 
 /** Gives an object what the API server would. UIDs rise, so that objects of one second keep the order of the files. */
-function identified(
+function withServerFields(
   manifest: KubeObject,
   kind: Kind | undefined,
   index: number,
-  home: string,
+  defaultNamespace: string,
   { now }: JobContext,
   catalog: Catalog,
 ): KubeObject {
   const { name, generateName = '', namespace } = manifest.metadata;
-  const place = {
+  const identity = {
     name: name || `${generateName}${index}`,
-    namespace: kind?.namespaced === false ? undefined : (namespace ?? home),
+    namespace: kind?.namespaced === false ? undefined : (namespace ?? defaultNamespace),
   };
-  const old = catalog.latest<KubeObject>({ ...manifest, metadata: place });
+  const old = catalog.latest<KubeObject>({ ...manifest, metadata: identity });
   const { uid = `new-${String(index).padStart(9, '0')}`, creationTimestamp = timestamp(now) } = (old ?? manifest)
     .metadata;
   const labels =
     manifest.kind === 'Namespace'
       ? { ...manifest.metadata.labels, 'kubernetes.io/metadata.name': name }
       : manifest.metadata.labels;
-  const object = { ...manifest, metadata: { ...manifest.metadata, ...place, labels, uid, creationTimestamp } };
+  const object = { ...manifest, metadata: { ...manifest.metadata, ...identity, labels, uid, creationTimestamp } };
   return old ? setIn(object, ['status'], getIn(old, ['status'])) : object;
 }
 
-function reviewSetting(
+function admitSetting(
   kind: Kind | undefined,
   object: KubeObject,
   catalog: Catalog,
@@ -151,7 +151,7 @@ function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey
   );
 }
 
-function reviewJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | FieldError[] {
+function admitJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | FieldError[] {
   const parsed = adapter.kind.schema.safeParse(object);
   if (parsed.error) return fieldErrorsOf(parsed.error);
   const job = defaultJob(adapter, parsed.data, context);

@@ -21,7 +21,7 @@ import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/cor
 import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
 /** Far more than the chains of preemption that one instant can hold. */
-const MOST_ROUNDS = 10_000;
+const MAX_ROUNDS = 10_000;
 const isWorkload = is(kinds.Workload);
 
 /**
@@ -36,7 +36,7 @@ export class Model {
   readonly #charger: DeviceCharger;
   readonly #namespaces = new Set<string>();
   /** Those that keep an admission only until their Pods have stopped. */
-  readonly #leaving = new Set<string>();
+  readonly #releasing = new Set<string>();
   /** When each backoff ends. */
   readonly #backoffs = new Map<string, number>();
   #now: number;
@@ -60,8 +60,8 @@ export class Model {
   }
 
   /** Whether `settle` begins by freeing quota. */
-  get hasLeaving(): boolean {
-    return this.#leaving.size > 0;
+  get hasPendingReleases(): boolean {
+    return this.#releasing.size > 0;
   }
 
   /** When `settle` may have something to do although no Workload comes or ends. */
@@ -83,7 +83,7 @@ export class Model {
   end(key: string): void {
     this.scheduler.remove(this.workloads.get(key)!, this.#now);
     this.workloads.delete(key);
-    this.#leaving.delete(key);
+    this.#releasing.delete(key);
     this.#backoffs.delete(key);
   }
 
@@ -98,15 +98,15 @@ export class Model {
   settle(): Decision[] {
     const all: Decision[] = [];
     for (const [key, time] of this.#backoffs) if (time <= this.#now) this.review(key);
-    for (let round = 0; round < MOST_ROUNDS; round++) {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
       const before = all.length;
       for (let decisions; (decisions = this.scheduler.cycle(this.#now));) all.push(...decisions);
       for (const { workload } of all.slice(before)) this.#write(workload);
       this.scheduler.takeChanges();
       // Only a release, or Pods that got ready, can give the scheduler more to do.
       const mayGoOn = all.length > before && this.#configuration.waitForPodsReady.blockAdmission;
-      if (this.#leaving.size === 0 && !mayGoOn) return all;
-      for (const key of this.#leaving) this.#release(key);
+      if (this.#releasing.size === 0 && !mayGoOn) return all;
+      for (const key of this.#releasing) this.#release(key);
     }
     throw new InputError('The Workloads keep preempting each other, and the scheduler does not come to rest');
   }
@@ -119,7 +119,7 @@ export class Model {
 
   #release(key: string): void {
     if (!this.workloads.get(key)!.spec.active) this.review(key);
-    if (!this.#leaving.has(key)) return;
+    if (!this.#releasing.has(key)) return;
     const workload = this.workloads.get(key)!;
     const isFinished = isTrue(workload, 'Finished');
     if (isTrue(workload, 'Evicted') && !isFinished) return this.#perform(releaseQuota(workload, this.#now));
@@ -134,12 +134,12 @@ export class Model {
     const workload = this.workloads.get(key)!;
     const standing = this.scheduler.standingOf(key);
     if (!standing) return false;
-    const circumstances = {
+    const context = {
       standing,
       configuration: this.#configuration,
       hasManagedJob: isTrue(workload, PODS_REMAINING),
     };
-    const { effects } = reconcileWorkload(workload, circumstances, this.#now);
+    const { effects } = reconcileWorkload(workload, context, this.#now);
     this.#perform(effects, standing.reservation !== undefined);
     return effects.length > 0;
   }
@@ -164,15 +164,15 @@ export class Model {
     if (isDone && !this.workloads.has(key)) return;
     this.workloads.set(key, workload);
     const requeueAt = workload.status?.requeueState?.requeueAt;
-    if (!isDone && isLeaving(workload)) this.#leaving.add(key);
-    else this.#leaving.delete(key);
+    if (!isDone && awaitsRelease(workload)) this.#releasing.add(key);
+    else this.#releasing.delete(key);
     if (requeueAt && !isTrue(workload, 'QuotaReserved') && workload.spec.active)
       this.#backoffs.set(key, Date.parse(requeueAt));
     else this.#backoffs.delete(key);
   }
 }
 
-function isLeaving(workload: Workload): boolean {
+function awaitsRelease(workload: Workload): boolean {
   if (!isTrue(workload, 'QuotaReserved')) return false;
   const isDeactivated = !workload.spec.active && !isTrue(workload, 'Finished');
   return isDeactivated || isTrue(workload, 'Evicted') || remainingPodsOf(workload) === 'Stopping';

@@ -37,7 +37,7 @@ export interface JobOutcome {
 }
 
 /** Waiting does not lift these, though an edit may. */
-const LASTING = new Set<Verdict['kind']>([
+const PERMANENT = new Set<Verdict['kind']>([
   'localQueueMissing',
   'clusterQueueMissing',
   'namespaceNotSelected',
@@ -52,7 +52,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   const model = new Model(state);
   reviewAll(model);
   const present = [...model.workloads].filter(([key]) => model.scheduler.standingOf(key));
-  const before = new Map(present.map(([key]) => [key, fateOf(model, key, new Map())]));
+  const before = new Map(present.map(([key]) => [key, outcomeOf(model, key, new Map())]));
   const queued = new Set(present.map(([, workload]) => `${workload.metadata.namespace}/${titleOf(workload)}`));
   const exists = ({ job, workloads }: Submission): boolean =>
     queued.has(`${job.metadata.namespace}/${nameOf(job)}`) || workloads.some((workload) => before.has(keyOf(workload)));
@@ -71,7 +71,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
     title: titleOf(workload),
     namespace: workload.metadata.namespace!,
     isNew,
-    ...fateOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
+    ...outcomeOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
   });
 
   const added = submissions.flatMap((submission) =>
@@ -111,7 +111,7 @@ function unqueued({ job, problem }: Submission): Prediction {
   };
 }
 
-function fateOf(
+function outcomeOf(
   { workloads, scheduler }: Model,
   key: string,
   preemptors: ReadonlyMap<string, string>,
@@ -135,13 +135,13 @@ function fateOf(
   if (by) return { outcome: 'preempted', clusterQueue, message: by + loss };
   if (old?.outcome === 'admitted')
     return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
-  const lasting = verdict && LASTING.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);
-  const reason = lasting ?? verdict;
+  const permanent = verdict && PERMANENT.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);
+  const reason = permanent ?? verdict;
   const inactive =
     verdict?.kind === 'clusterQueueInactive' ? `: ${scheduler.clusterQueueReport(clusterQueue!)!.active.message}` : '';
   const isBroken = verdict?.kind === 'clusterQueueInactive' && verdict.cause.endsWith('NotFound');
   return {
-    outcome: lasting || isBroken ? 'neverRuns' : 'waiting',
+    outcome: permanent || isBroken ? 'neverRuns' : 'waiting',
     clusterQueue,
     message: reason && describeVerdict(reason).message + inactive,
   };

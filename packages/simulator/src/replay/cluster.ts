@@ -8,7 +8,7 @@ export type Units = Readonly<Record<string, number>>;
 export const unitsOf = (resource: string, amount: bigint): number => Number(amount) / Number(toAmount(resource, 1));
 
 /** The objects as a cluster in which nothing has happened yet, and in which admission checks pass at once. */
-export function emptied(objects: readonly KubeObject[]): KubeObject[] {
+export function withoutHistory(objects: readonly KubeObject[]): KubeObject[] {
   return objects.flatMap((object) => {
     if (object.kind === 'Workload' || object.metadata.annotations?.[Keys.workload]) return [];
     if (object.kind === 'ClusterQueue') return setIn(object, ['spec', 'admissionChecksStrategy'], undefined);

@@ -4,7 +4,7 @@ import { Model } from '../model/model.ts';
 import { is, type ClusterState } from '../model/state.ts';
 import { countIn, type Trace, type TraceJob } from '../trace/trace.ts';
 import { router, type Destination } from './routes.ts';
-import { capacityOf, emptied, unitsOf, type Units } from './cluster.ts';
+import { capacityOf, withoutHistory, unitsOf, type Units } from './cluster.ts';
 
 /** One stretch in which a job held quota. Times are in seconds. */
 export interface Run {
@@ -34,14 +34,14 @@ export interface ReplayOptions {
 }
 
 /** Longer than the longest period of a budget. If nothing starts in this time on an idle cluster, nothing ever will. */
-const PATIENCE_SECONDS = 32 * 86_400;
+const MAX_IDLE_SECONDS = 32 * 86_400;
 const CHECKPOINT_EVERY = 1000;
 const DIGITS = 10;
 
 /** Replays a trace in virtual time. At one instant jobs end, then jobs arrive in the trace's order, then the scheduler runs. */
-export function replay(setting: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions = {}): Replay {
-  const objects = emptied(setting.objects);
-  const replayer = new Replayer({ ...setting, objects }, trace, options);
+export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions = {}): Replay {
+  const objects = withoutHistory(cluster.objects);
+  const replayer = new Replayer({ ...cluster, objects }, trace, options);
   replayer.play();
   const queues = objects.filter(is(kinds.ClusterQueue));
   return {
@@ -69,23 +69,23 @@ class Replayer {
   #arrived = 0;
   #done = 0;
 
-  constructor(setting: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions) {
+  constructor(cluster: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions) {
     this.leftOut = new Map(trace.leftOut);
     this.#jobs = trace.jobs.toSorted((a, b) => a.arrival - b.arrival);
-    this.#model = new Model({ ...setting, now: (this.#jobs[0]?.arrival ?? 0) * 1000 });
-    this.#route = router(setting.objects, options.queue);
+    this.#model = new Model({ ...cluster, now: (this.#jobs[0]?.arrival ?? 0) * 1000 });
+    this.#route = router(cluster.objects, options.queue);
     this.#options = options;
-    this.#policies = setting.objects.filter(is(kinds.QueuePolicy)).filter(({ spec }) => spec.budget);
+    this.#policies = cluster.objects.filter(is(kinds.QueuePolicy)).filter(({ spec }) => spec.budget);
   }
 
   play(): void {
     const model = this.#model;
     for (let busyAt = 0; this.#arrived < this.#jobs.length || model.workloads.size > 0;) {
       const due = Math.min(this.#jobs[this.#arrived]?.arrival ?? Infinity, this.#running.at(-1)?.run.end ?? Infinity);
-      const alarm =
+      const wakeAt =
         model.workloads.size > 0 ? Math.max(Math.ceil(model.wakeAt / 1000), model.now / 1000 + 1) : Infinity;
-      if (due === Infinity && alarm > busyAt + PATIENCE_SECONDS) break;
-      const now = Math.min(due, alarm);
+      if (due === Infinity && wakeAt > busyAt + MAX_IDLE_SECONDS) break;
+      const now = Math.min(due, wakeAt);
       if (now === due) busyAt = now;
       model.advance(now * 1000);
       while (this.#running.at(-1)?.run.end === now) this.#end(this.#running.pop()!.key);
@@ -121,8 +121,8 @@ class Replayer {
 
   #obstacleOf(key: string, podSets: PodSet[], { clusterQueue, namespace }: Destination): string {
     const { scheduler } = this.#model;
-    const barrier = scheduler.standingOf(key)?.verdict;
-    if (barrier && barrier.kind !== 'budgetSpent') return causeOf(barrier);
+    const blocker = scheduler.standingOf(key)?.verdict;
+    if (blocker && blocker.kind !== 'budgetSpent') return causeOf(blocker);
     const known = this.#obstacles.get(podSets) ?? this.#obstacles.set(podSets, new Map()).get(podSets)!;
     const place = `${namespace}/${clusterQueue}`;
     if (!known.has(place)) {

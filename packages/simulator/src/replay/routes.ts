@@ -33,7 +33,7 @@ export function router(
     throw new InputError(`--queue: there is no LocalQueue ${fallback}. There are: ${choices}`);
   }
 
-  function usual(namespace: string | undefined): LocalQueue {
+  function defaultQueue(namespace: string | undefined): LocalQueue {
     const local = queues.filter(({ metadata }) => metadata.namespace === namespace);
     const only = [local, queues].find(({ length }) => length === 1)?.[0];
     const queue = fallback ? (named(fallback, namespace) ?? named(fallback, undefined)) : only;
@@ -42,7 +42,7 @@ export function router(
   }
 
   function resolve({ namespace, queue: name, partition, priority }: Route): Destination | string {
-    const queue = name ? named(name, namespace) : (partition && named(partition, namespace)) || usual(namespace);
+    const queue = name ? named(name, namespace) : (partition && named(partition, namespace)) || defaultQueue(namespace);
     if (!queue) return `LocalQueue ${name} does not exist`;
     const value =
       typeof priority === 'string'

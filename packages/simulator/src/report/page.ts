@@ -1,6 +1,6 @@
 import type { Replay } from '../replay/replay.ts';
 import { summarize, type Summary } from '../replay/summary.ts';
-import { figuresOf } from './figures.ts';
+import { chartsOf } from './charts.ts';
 import { formatNumber, formatPercent, formatWait } from './format.ts';
 import { markup, Markup } from './html.ts';
 import { leftOutLines, tableOf } from './table.ts';
@@ -50,7 +50,7 @@ export function reportOf(replays: ReadonlyMap<string, Replay>, traceName: string
 <body class="${replays.size > 1 ? 'compared' : 'alone'}">
 <header><h1>Replay of ${traceName}</h1><p>${formatNumber(all[0]!.jobs)} jobs, through Sluice's scheduler${legend}</p></header>
 <section class="tiles">${tiles}</section>
-<section class="charts">${figuresOf([...replays.values()], resource)}</section>
+<section class="charts">${chartsOf([...replays.values()], resource)}</section>
 <section class="table"><div><table>
 <tr>${header.map((cell) => markup`<th scope="col">${cell}</th>`)}</tr>
 ${rows.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`)}

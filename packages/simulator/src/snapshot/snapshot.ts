@@ -57,7 +57,7 @@ export function snapshotOf(
     featureGates: manager.featureGates,
     objects: objects
       .filter(knownKindOf)
-      .map(essenceOf)
+      .map(trimObject)
       .map((object) => ({ ...object, metadata: plainMetadata(object.metadata) })),
   };
 }
@@ -76,16 +76,16 @@ function plainMetadata(metadata: ObjectMeta): ObjectMeta {
   };
 }
 
-function essenceOf(object: KubeObject): KubeObject {
+function trimObject(object: KubeObject): KubeObject {
   if (is(kinds.Node)(object)) return trimNode(object);
   if (is(kinds.PersistentVolume)(object)) return trimVolume(object);
   if (is(kinds.PersistentVolumeClaim)(object)) return trimClaim(object);
   if (is(kinds.Pod)(object)) return setIn(trimPod(object), ['status', 'conditions'], undefined);
-  return is(kinds.Workload)(object) ? essenceOfWorkload(object) : object;
+  return is(kinds.Workload)(object) ? trimWorkload(object) : object;
 }
 
 /** Jobs and admission checks write free text into a status, and that can quote anything. */
-function essenceOfWorkload(workload: Workload): Workload {
+function trimWorkload(workload: Workload): Workload {
   const { spec, status } = workload;
   const conditions = status?.conditions?.map((each) => (each.type === 'Finished' ? { ...each, message: '' } : each));
   const admissionChecks = status?.admissionChecks?.map((check) => ({

@@ -5,7 +5,7 @@ import { RowReader } from './rows.ts';
 import { TraceBuilder, type Trace } from './trace.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
-const MOST_TITLE_LINES = 50;
+const MAX_TITLE_LINES = 50;
 const LONGEST_ROW = 1_000_000;
 
 interface Header {
@@ -21,7 +21,7 @@ export function findHeader(text: string): Header | undefined {
   for (const match of text
     .slice(0, LONGEST_ROW)
     .matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)
-    .take(MOST_TITLE_LINES)) {
+    .take(MAX_TITLE_LINES)) {
     line++;
     const delimiter = [...DELIMITERS, ' '].find((each) => match[0].includes(each) && isHeader(match[0].split(each)));
     const isRuled =

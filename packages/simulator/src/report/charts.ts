@@ -6,7 +6,7 @@ import { formatNumber, formatWait } from './format.ts';
 import type { Markup } from './html.ts';
 
 const STEPS = 120;
-const MOST_SIZES = 8;
+const MAX_SIZES = 8;
 const WAIT_TICKS = [
   [0, '0'],
   [60, '1m'],
@@ -30,7 +30,7 @@ function averages(
   runs: readonly Run[],
   from: number,
   span: number,
-  stretchOf: (run: Run) => [number, number, number],
+  intervalOf: (run: Run) => [number, number, number],
 ): Points {
   // A stretch adds its weight to every step from its start on, and takes it away again from its end on.
   const rises = new Float64Array(STEPS + 2);
@@ -41,7 +41,7 @@ function averages(
     rises[step + 1]! += weight * part;
   };
   for (const run of runs) {
-    const [start, end, weight] = stretchOf(run);
+    const [start, end, weight] = intervalOf(run);
     rise(start, weight);
     rise(end, -weight);
   }
@@ -87,7 +87,7 @@ function waitBySize(replays: readonly Replay[], resource: string): Markup {
     .flatMap(({ runs }) => runs)
     .reduce((most, { usage }) => Math.max(most, usage[resource] ?? 0), 1);
   const top = Math.ceil(Math.log2(largest));
-  const powers = Array.from({ length: Math.min(MOST_SIZES, top + 1) }, (_, index) => top - index).reverse();
+  const powers = Array.from({ length: Math.min(MAX_SIZES, top + 1) }, (_, index) => top - index).reverse();
   const powerOf = ({ usage }: Run): number => Math.max(powers[0]!, Math.ceil(Math.log2(usage[resource] ?? 0)));
   const series = replays.map(({ runs }) => {
     const bySize = Map.groupBy(runs, powerOf);
@@ -103,7 +103,7 @@ function waitBySize(replays: readonly Replay[], resource: string): Markup {
   );
 }
 
-export const figuresOf = (replays: readonly Replay[], resource: string): Markup[] => [
+export const chartsOf = (replays: readonly Replay[], resource: string): Markup[] => [
   ...overTime(replays, resource),
   startedWithin(replays),
   waitBySize(replays, resource),
