@@ -1,6 +1,6 @@
 // The chart adds up parts, and `sluice manifests` asks the manager. Both must come to the same.
 import { gates, parseConfiguration } from '@sluice/api';
-import { BUNDLED, familyParts, loadAdapters, manifests, toYaml } from '@sluice/cli/install';
+import { BUNDLED, loadAdapters, manifests, partsByEntry, toYaml } from '@sluice/cli/install';
 import { expect, test } from 'vitest';
 
 import { render } from './helm.ts';
@@ -98,7 +98,7 @@ test('an adapter that the chart learns of through its values is like a bundled o
   const widget = { ...job, name: 'widget', kind: { ...job.kind, apiVersion: 'example.com/v1', kind: 'Widget' } };
   const rendered = render({
     managerConfig: { settings: { integrations: { frameworks: ['batch/job', '@example/widget'] } } },
-    adapters: { '@example/widget': familyParts(widget) },
+    adapters: partsByEntry({ integrations: { frameworks: ['@example/widget'] } }, [widget]),
   });
   expect(JSON.stringify(rendered)).toContain('mwidget.kb.io');
   expect(essence(rendered)).toEqual(essence(manifests({ ...wishes, adapters: [job, widget] })));

@@ -1,9 +1,7 @@
 import { basename } from 'node:path';
-
 import { Command } from 'commander';
-
-import { commandGroups } from './commands/index.ts';
 import { withExamples } from './arguments/help.ts';
+import { commandGroups } from './commands/index.ts';
 import { harmless } from './terminal/text.ts';
 import { version } from './version.ts';
 
@@ -14,7 +12,16 @@ export function nameOf(executable = ''): { name: string; leadingArguments: strin
   return { name: basename(executable) === 'kueuectl' ? 'kueuectl' : 'sluice', leadingArguments: [] };
 }
 
-/** Given a command line, it leaves the commands that are not named in it with their summaries only. */
+/** Commander's error message, without its prefix and with its suggestion on the same line. */
+const oneLine = (text: string): string =>
+  harmless(
+    text
+      .replace(/^error: /, '')
+      .replace('\n(', ' (')
+      .trim(),
+  );
+
+/** Given `words`, only the commands that they name are loaded. The others get just their summaries. */
 export async function createProgram(name = 'sluice', words?: readonly string[]): Promise<Command> {
   const program = new Command(name)
     .description('Job queueing for Kubernetes.')
@@ -22,17 +29,7 @@ export async function createProgram(name = 'sluice', words?: readonly string[]):
     .helpOption('-h, --help', 'show this help')
     .enablePositionalOptions()
     .configureHelp({ subcommandTerm: (command) => command.name() })
-    .configureOutput({
-      outputError: (text, write) =>
-        write(
-          `${name}: ${harmless(
-            text
-              .trim()
-              .replace(/^error: /, '')
-              .replace('\n(', ' ('),
-          )}\n`,
-        ),
-    });
+    .configureOutput({ outputError: (text, write) => write(`${name}: ${oneLine(text)}\n`) });
   const needsAll = !words || words.includes('__complete');
   for (const [heading, listings] of Object.entries(commandGroups)) {
     program.commandsGroup(`${heading}:`);

@@ -1,9 +1,12 @@
 import { existsSync } from 'node:fs';
-import { InputError, defaultConfiguration, parseConfiguration, type Configuration } from '@sluice/api';
+import { InputError, type Configuration } from '@sluice/api';
+import { setIn } from '@sluice/core';
 import { connect, type Log } from '@sluice/kube';
 import { createLog, runManager, type LogOptions } from '@sluice/manager';
+import { intermediateKinds } from './adapters/bundled.ts';
+import { loadAdapters } from './adapters/load.ts';
+import { configurationOf, readStated } from './files/configuration.ts';
 import { readText } from './files/text.ts';
-import { intermediateKinds, loadAdapters } from './adapters/load.ts';
 import { version } from './version.ts';
 
 export interface RunFlags {
@@ -23,17 +26,13 @@ export interface RunFlags {
 
 const POD_NAMESPACE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 
-async function readConfiguration({ config, featureGates, kubeconfig }: RunFlags): Promise<Configuration> {
+async function readConfiguration(flags: RunFlags): Promise<Configuration> {
+  const { config, featureGates, kubeconfig, visibilityServerPort: port } = flags;
   // With a kubeconfig, the cluster may be another than the one that this Pod is in.
   const isInPod = !kubeconfig && !process.env.KUBECONFIG && existsSync(POD_NAMESPACE);
-  const options = { featureGates, namespace: isInPod ? (await readText(POD_NAMESPACE)).trim() : undefined };
-  if (config === undefined) return defaultConfiguration({}, options);
-  return parseConfiguration(await readText(config), config, options);
-}
-
-function withVisibilityPort(configuration: Configuration, bindPort: number | undefined): Configuration {
-  if (bindPort === undefined) return configuration;
-  return { ...configuration, visibilityServer: { ...configuration.visibilityServer, bindPort } };
+  const namespace = isInPod ? (await readText(POD_NAMESPACE)).trim() : undefined;
+  const configuration = configurationOf(await readStated(config), { featureGates, namespace });
+  return port === undefined ? configuration : setIn(configuration, ['visibilityServer', 'bindPort'], port);
 }
 
 function logFor(flags: RunFlags): Log {
@@ -48,7 +47,7 @@ function logFor(flags: RunFlags): Log {
 
 export async function run(flags: RunFlags): Promise<void> {
   if (flags.takeOver && !flags.local) throw new InputError('--take-over goes with --local');
-  const configuration = withVisibilityPort(await readConfiguration(flags), flags.visibilityServerPort);
+  const configuration = await readConfiguration(flags);
   const adapters = await loadAdapters(configuration, flags.config ?? '');
   const log = logFor(flags);
   const { kubeconfig, context } = flags;

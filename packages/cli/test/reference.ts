@@ -1,7 +1,6 @@
 import type { Argument, Command, Option } from 'commander';
-
 import { connectionOptions } from '../src/arguments/connection.ts';
-import { examplesOf, pathOf } from '../src/arguments/help.ts';
+import { examplesOf } from '../src/arguments/help.ts';
 
 const cell = (text: string) => text.replaceAll('|', String.raw`\|`).replaceAll('<', '&lt;');
 const code = (text: string) => `\`${text.replaceAll('|', String.raw`\|`)}\``;
@@ -76,4 +75,9 @@ installs it as \`kueuectl\`, and as the plugins \`kubectl sluice\` and \`kubectl
     ),
     ...documented(program).map(section),
   )}\n`;
+}
+
+/** The names that lead to a command, beginning with the program's. */
+function pathOf(command: Command): string[] {
+  return [...(command.parent ? pathOf(command.parent) : []), command.name()];
 }

@@ -2,12 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-
 import { defaultConfiguration } from '@sluice/api';
 import { Stage } from '@sluice/testing';
 import { expect, test } from 'vitest';
-
-import { BUNDLED, loadAdapters } from '../src/adapters/load.ts';
+import { BUNDLED } from '../src/adapters/bundled.ts';
+import { loadAdapters } from '../src/adapters/load.ts';
 
 const objects = JSON.parse(gunzipSync(readFileSync(join(import.meta.dirname, 'stored-by-kueue.json.gz'))).toString());
 const frameworks = Object.keys(BUNDLED).filter((name) => objects.some(({ kind }) => kind === BUNDLED[name].type.kind));

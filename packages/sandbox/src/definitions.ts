@@ -1,11 +1,4 @@
-import type { KubeObject, ResourceType } from '@sluice/kube';
-
-export const definitionType: ResourceType = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
+import { definitions, type KubeObject, type ResourceType } from '@sluice/kube';
 
 /** Defaults by dotted path, where `[]` stands for every item and `*` for every key: `{ 'spec.jobs[].replicas': 1 }`. */
 export type Defaults = Record<string, string | number | boolean>;
@@ -27,8 +20,8 @@ export function standInDefinition(type: ResourceType, defaults: Defaults = {}): 
     anyObject,
   );
   return {
-    apiVersion: definitionType.apiVersion,
-    kind: definitionType.kind,
+    apiVersion: definitions.apiVersion,
+    kind: definitions.kind,
     // The API server demands the annotation in a group that ends in k8s.io, as Spark's does.
     metadata: { name: `${type.plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved stand-in' } },
     spec: {

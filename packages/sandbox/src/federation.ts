@@ -9,9 +9,9 @@ const SECRET = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced
 export interface FederationOptions {
   /** The name of the LocalQueue that each cluster gets in the namespace `default`. */
   readonly queue: string;
-  /** The quota of so many workers together. */
+  /** The total quota of this many workers. */
   quotaOf(workers: number): ResourceList;
-  /** That of the hub's manager. */
+  /** The namespace of the hub's manager. */
   readonly namespace?: string;
 }
 

@@ -15,7 +15,7 @@ export interface ManagerOptions {
   settings?: Settings;
   /** Each manager of a sandbox needs a name of its own. */
   name?: string;
-  /** By default that of the user `manager`. */
+  /** By default the kubeconfig of the user `manager`. */
   kubeconfig?: string;
   signal?: AbortSignal;
   /** Runs before each start, once the Configuration is written. A manager without `--local` is installed here. */
@@ -33,7 +33,7 @@ export interface Manager {
   readonly config: LocalConfiguration;
   readonly configFile: string;
   readonly process: Component;
-  /** Starts it again after `stop`, with any changed settings, and waits until it is ready. */
+  /** Starts the manager again after `stop`, with any changed settings, and waits until it is ready. */
   start(changes?: Settings): Promise<void>;
   stop(signal?: NodeJS.Signals): Promise<number | NodeJS.Signals>;
 }

@@ -1,20 +1,19 @@
-import { Client, type Connection, connect, type KubeObject } from '@sluice/kube';
-
+import { isTrue, kinds } from '@sluice/api';
+import { Client, connect, definitions as CRD, type Connection, type KubeObject } from '@sluice/kube';
 import { writeCredentials } from './control-plane/credentials.ts';
 import {
   apiServerFlags,
   controllerManagerFlags,
   etcdFlags,
-  type Flags,
   schedulerFlags,
   toArguments,
+  type Flags,
 } from './control-plane/flags.ts';
-import { definitionType } from './definitions.ts';
 import { Kubelet } from './nodes/kubelet.ts';
-import { nodeManifest, nodeType, type SimulatedNode } from './nodes/node.ts';
+import { nodeManifest, type SimulatedNode } from './nodes/node.ts';
 import type { Component } from './processes/component.ts';
 import { freePort } from './processes/ports.ts';
-import { type SandboxError, untilReady } from './processes/readiness.ts';
+import { untilReady, type SandboxError } from './processes/readiness.ts';
 import { Supervisor } from './processes/supervisor.ts';
 import { providePrograms } from './toolchain/index.js';
 
@@ -31,7 +30,7 @@ export interface SandboxOptions {
   defaultJobSeconds?: number;
   /** Flags to add to those of a program, or to replace them. */
   flags?: Partial<Record<ControlPlaneProgram, Flags>>;
-  /** Gives up the start. */
+  /** Aborts the start. */
   signal?: AbortSignal;
 }
 
@@ -101,7 +100,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       components,
       launch: (name, command) => supervisor.launch(name, command),
       async define(definition) {
-        await client.create(definitionType, definition);
+        await client.create(CRD, definition);
         await until(() => checkEstablished(client, definition));
       },
       startControllers() {
@@ -125,7 +124,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     await ready();
     await client.request({ method: 'POST', path: '/api/v1/namespaces', body: { metadata: { name: 'kueue-system' } } });
     await Promise.all(definitions.map((definition) => sandbox.define(definition)));
-    for (const node of nodes) await client.create(nodeType, nodeManifest(node));
+    for (const node of nodes) await client.create(kinds.Node, nodeManifest(node));
     if (controllers) sandbox.startControllers();
     return sandbox;
   } catch (error) {
@@ -135,9 +134,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
 }
 
 async function checkEstablished(client: Client, { metadata }: KubeObject): Promise<void> {
-  type Definition = { status?: { conditions?: { type: string; status: string }[] | null } };
-  const stored = await client.get<Definition>(definitionType, metadata);
-  if (!stored?.status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True')) {
-    throw new Error(`${metadata.name} is not established`);
-  }
+  type Definition = { status?: { conditions?: { type: string; status: string }[] } };
+  const stored = await client.get<Definition>(CRD, metadata);
+  if (!isTrue(stored, 'Established')) throw new Error(`${metadata.name} is not established`);
 }

@@ -3,12 +3,11 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-
 import { defaultConfiguration } from '@sluice/api';
 import { afterAll, expect, test } from 'vitest';
-
+import { BUNDLED } from './bundled.ts';
+import { loadAdapters, originOf } from './load.ts';
 import { nearest } from './nearest.ts';
-import { BUNDLED, loadAdapters, originOf } from './load.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'sluice-adapters-'));
 afterAll(() => rmSync(root, { recursive: true }));

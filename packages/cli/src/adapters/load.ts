@@ -1,18 +1,14 @@
 import { InputError, type Configuration } from '@sluice/api';
-import { type Adapter } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
+import { typeKey, type Adapter } from '@sluice/core/internal';
+import { some } from '../terminal/text.ts';
 import { BUNDLED } from './bundled.ts';
 import { nearest } from './nearest.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';
-import { some } from '../terminal/text.ts';
 
-export { BUNDLED, intermediateKinds } from './bundled.ts';
-
-/** Where the adapter of an entry of `integrations.frameworks` is. `file` is the Configuration that names it. */
+/** Locates the adapter of an entry of `integrations.frameworks`. `file` is the Configuration that has the entry. */
 export function originOf(entry: string, file: string): Origin {
-  const origin = Object.hasOwn(BUNDLED, entry)
-    ? findPackage(BUNDLED[entry]!.from, import.meta.filename)
-    : findThirdParty(entry, file);
+  const from = BUNDLED[entry]?.from;
+  const origin = from ? findPackage(from, import.meta.filename) : findThirdParty(entry, file);
   if (origin) return origin;
   const hint = `Did you mean ${nearest(entry, Object.keys(BUNDLED))}?`;
   throw new InputError(`${JSON.stringify(entry)} is neither a bundled integration nor an installed package. ${hint}`);
@@ -50,8 +46,8 @@ async function load(
       const gate = BUNDLED[entry]?.gate;
       if (gate && !featureGates[gate]) throw new InputError(`"${entry}" needs the feature gate ${gate}`);
       const adapter = await importAdapter(originOf(entry, file));
-      const [rival] = adapters.entries().find(([, other]) => typeKey(other.kind) === typeKey(adapter.kind)) ?? [];
-      if (rival) throw new InputError(`${rival} handles ${adapter.kind.kind} already`);
+      const [duplicate] = adapters.entries().find(([, other]) => typeKey(other.kind) === typeKey(adapter.kind)) ?? [];
+      if (duplicate) throw new InputError(`${duplicate} handles ${adapter.kind.kind} already`);
       adapters.set(entry, adapter);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

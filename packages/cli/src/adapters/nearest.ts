@@ -11,13 +11,13 @@ function editDistance(from: string, to: string): number {
     }
     row = next;
   }
-  return row.at(-1)!;
+  return row[to.length]!;
 }
 
 /** The name that was most likely meant. What follows the slash counts on its own, since people leave out the group. */
 export function nearest(written: string, names: readonly string[]): string | undefined {
   const typed = written.slice(0, MOST_LETTERS).toLowerCase();
-  const last = (name: string): string => name.split('/').at(-1)!;
+  const last = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
   const distance = (name: string): number => Math.min(editDistance(typed, name), editDistance(last(typed), last(name)));
   return names.toSorted((a, b) => distance(a) - distance(b))[0];
 }

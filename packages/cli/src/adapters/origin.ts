@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { findPackageJSON, registerHooks } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { InputError } from '@sluice/api';
+import { defined, InputError } from '@sluice/api';
 import type { Adapter } from '@sluice/core';
 import satisfies from 'semver/functions/satisfies.js';
 
@@ -21,7 +21,7 @@ export interface Origin {
   readonly manifest: Manifest;
 }
 
-/** The manager supplies these to every adapter, so that one copy of each runs wherever the adapter lies. */
+/** The manager supplies these to every adapter, so that one copy of each is loaded wherever the adapter is installed. */
 const SUPPLIED = ['@sluice/core', '@sluice/api'];
 const PATH = /^\.{0,2}\//;
 const PACKAGE_NAME = /^(@[\w.-]+\/)?\w[\w.-]*$/;
@@ -59,7 +59,7 @@ function atPath(path: string): Origin {
 /** Whether the entry has the form of a path or of a package's name. */
 export const mayNameCode = (entry: string): boolean => PATH.test(entry) || PACKAGE_NAME.test(entry);
 
-/** It looks beside the Configuration file, then in the working folder, and for a package also beside the command. */
+/** Looks beside the Configuration file, then in the working folder, and for a package also beside the command. */
 export function findThirdParty(entry: string, file: string): Origin | undefined {
   const configuration = resolve(file || 'unnamed');
   if (PATH.test(entry)) {
@@ -74,7 +74,7 @@ export function findThirdParty(entry: string, file: string): Origin | undefined 
 function refuseIncompatible({ specifier, manifest }: Origin): void {
   for (const name of SUPPLIED) {
     const range = manifest.peerDependencies?.[name];
-    const { version = '' } = findPackage(name, import.meta.filename)!.manifest;
+    const { version = '' } = defined(findPackage(name, import.meta.filename), `${name} is not installed`).manifest;
     if (range === undefined || satisfies(version, range, { includePrerelease: true })) continue;
     const adapter = `${manifest.name ?? specifier} ${manifest.version ?? ''}`.trim();
     throw new InputError(`${adapter} was built for ${name} ${range}, but this is ${name} ${version}`);

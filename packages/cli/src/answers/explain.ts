@@ -1,24 +1,24 @@
-import { holdsQuota, InputError, isTrue, keyOf, Keys, kinds, type KubeObject, type Workload } from '@sluice/api';
+import { InputError, Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, queueNameOf } from '@sluice/core';
-import { hasStatus, type Client } from '@sluice/kube';
+import type { Client } from '@sluice/kube';
 import { explain, explainFromStatus, kubectlName, type Explanation } from '@sluice/simulator';
-
 import { Discovery, getTarget } from '../cluster/discovery.ts';
-import { openCluster } from '../cluster/open.ts';
+import { ifForbidden, openCluster } from '../cluster/open.ts';
+import { isWorkload, podSelectorOf } from '../cluster/stored.ts';
+import { readStated } from '../files/configuration.ts';
+import { printJson } from '../terminal/output.ts';
 import { drawExplanation } from './draw-explanation.ts';
-import { readContents, readStated, stateOf, warnOfUnloaded } from './files.ts';
+import { readContents, stateOf, warnOfUnloaded } from './files.ts';
 import type { AnswerFlags } from './flags.ts';
 import { listParsed, readCluster } from './live.ts';
-import { printJson } from './output.ts';
 import { placeOf } from './place.ts';
 
 /** A Deployment has a Workload for each Pod, and they mostly wait for the same reason. */
 const MOST_EXPLAINED = 3;
 
-const isWorkload = (object: KubeObject): object is Workload => object.kind === 'Workload';
-
 export async function explainJob(target: string, flags: AnswerFlags): Promise<void> {
-  const { answers, now, left } = await (flags.filename ? inFiles(target, flags) : inCluster(target, flags));
+  const { filename } = flags;
+  const { answers, now, left } = await (filename ? inFiles(target, filename, flags) : inCluster(target, flags));
   if (flags.output === 'json') return printJson(answers.length === 1 ? answers[0] : answers);
   const more = left > 0 ? [`${left} more of its Workloads are not shown. Ask about one as workload/NAME.`] : [];
   console.log([...answers.map((answer) => drawExplanation(answer, now)), ...more].join('\n\n'));
@@ -30,7 +30,7 @@ interface Answers {
   readonly now: number;
 }
 
-/** Those that wait come first, and those that are done only if there is no other. */
+/** Pending Workloads come first. A finished one is shown only if there is no other. */
 function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: number } {
   const open = workloads.filter((workload) => !isTrue(workload, 'Finished') || holdsQuota(workload));
   const all = open.length > 0 ? open : workloads.slice(-1);
@@ -40,8 +40,8 @@ function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: numb
   return { shown, left: all.length - shown.length };
 }
 
-async function inFiles(target: string, flags: AnswerFlags): Promise<Answers> {
-  const contents = await readContents(flags.filename!);
+async function inFiles(target: string, paths: string[], flags: AnswerFlags): Promise<Answers> {
+  const contents = await readContents(paths);
   const stated = (await readStated(flags.config)) ?? contents.stated;
   warnOfUnloaded(stated);
   const state = await stateOf({ ...contents, stated }, flags.namespace);
@@ -68,9 +68,7 @@ async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
   const { client, namespace } = cluster;
   const [job, state] = await Promise.all([
     getTarget(cluster, target),
-    readCluster(client, flags.config, { cached: true }).catch((error: unknown) =>
-      hasStatus(error, 403) ? undefined : Promise.reject(error),
-    ),
+    readCluster(client, flags.config, { cached: true }).catch(ifForbidden(undefined)),
   ]);
   const candidates = state?.objects.filter(isWorkload) ?? (await listParsed(client, kinds.Workload, { namespace }));
   const { shown, left } = chosen(await workloadsOf(job, candidates, client));
@@ -92,7 +90,7 @@ const hintFor = (job: KubeObject): string =>
 
 const MOST_ANCESTORS = 10;
 
-/** Its own, or else those of its Pods, or else those of the job that made it. */
+/** The job's own Workloads, or else those of its Pods, or else those of its owner. */
 async function workloadsOf(
   job: KubeObject,
   workloads: readonly Workload[],
@@ -108,10 +106,7 @@ async function workloadsOf(
   const own = ownedBy([job]);
   if (own.length > 0) return own;
   const { namespace } = job.metadata;
-  const { matchLabels } = (job as { spec?: { selector?: { matchLabels?: object } } }).spec?.selector ?? {};
-  const labelSelector = Object.entries(matchLabels ?? {})
-    .map((pair) => pair.join('='))
-    .join();
+  const labelSelector = podSelectorOf(job);
   const ofPods = labelSelector ? ownedBy(await client.list(kinds.Pod, { namespace, labelSelector })) : [];
   const owner = controllerOf(job);
   if (ofPods.length > 0 || !owner || depth === MOST_ANCESTORS) return ofPods;

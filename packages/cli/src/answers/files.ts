@@ -1,31 +1,29 @@
-// A cluster as files describe it.
+// Reads the state of a cluster from snapshots and manifests.
 import { existsSync } from 'node:fs';
-
-import { defaultConfiguration, describeFieldError, InputError, parseConfiguration } from '@sluice/api';
-import type { Configuration } from '@sluice/api';
-import { type Adapter } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
-import { kubectlName, isSnapshot, lastOfEach, parseSnapshot, takeIn } from '@sluice/simulator';
-import type { ClusterState, AppliedManifests, Manifest, Snapshot } from '@sluice/simulator';
-
+import { InputError, describeFieldError } from '@sluice/api';
+import { typeKey, type Adapter } from '@sluice/core/internal';
+import {
+  isSnapshot,
+  kubectlName,
+  lastOfEach,
+  parseSnapshot,
+  takeIn,
+  type AppliedManifests,
+  type ClusterState,
+  type Manifest,
+  type Snapshot,
+} from '@sluice/simulator';
+import { BUNDLED } from '../adapters/bundled.ts';
+import { loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { importAdapter } from '../adapters/origin.ts';
+import { configurationOf, type Stated } from '../files/configuration.ts';
 import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { BUNDLED, loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
-import { warn } from './output.ts';
+import { warn } from '../terminal/output.ts';
 
 /** For snapshots and traces. YAML has a lower limit of its own. */
 export const MOST_MEBIBYTES = 256;
-
-/** A Configuration that was given or found, and not made up of defaults. */
-export interface Stated {
-  readonly source: string;
-  readonly text: string;
-  readonly featureGates?: string | undefined;
-  /** Whether the user named it with `--config`. No other may load third-party adapters. */
-  readonly isGiven?: boolean;
-}
 
 export interface Contents {
   readonly manifests: readonly Manifest[];
@@ -67,21 +65,13 @@ export async function readContents(paths: readonly string[]): Promise<Contents> 
   return joinContents(all);
 }
 
-export const readStated = async (file: string | undefined): Promise<Stated | undefined> =>
-  file === undefined ? undefined : { source: file, text: await readText(file), isGiven: true };
-
-export const configurationOf = (stated: Stated | undefined): Configuration =>
-  stated
-    ? parseConfiguration(stated.text, stated.source, { featureGates: stated.featureGates })
-    : defaultConfiguration();
-
 /** The adapters that the Configuration enables, or without one, those of all bundled kinds among the manifests. */
 export async function adaptersFor(manifests: readonly Manifest[], stated: Stated | undefined): Promise<Adapter[]> {
   if (stated && /frameworks/.test(stated.text))
     return (stated.isGiven ? loadAdapters : loadBundledAdapters)(configurationOf(stated), stated.source);
   const types = new Set(manifests.map(({ object }) => typeKey(object)));
-  const names = Object.keys(BUNDLED).filter((name) => types.has(typeKey(BUNDLED[name]!.type)));
-  return Promise.all(names.map((name) => importAdapter(originOf(name, ''))));
+  const used = Object.entries(BUNDLED).filter(([, { type }]) => types.has(typeKey(type)));
+  return Promise.all(used.map(([name]) => importAdapter(originOf(name, ''))));
 }
 
 /** The files by which the third-party adapters of `--config` are found. */
@@ -107,7 +97,7 @@ export function warnOfUnloaded(stated: Stated | undefined): void {
     warn(`${notLoaded(entries, stated.source)} Their Workloads still count, but manifests of their jobs are left out.`);
 }
 
-/** The manifests as the cluster would store them. Any that it would refuse is an error. */
+/** The manifests as the cluster would store them. One that the webhooks would reject is an error. */
 export async function intakeOf(
   { manifests, stated }: Contents,
   base: ClusterState,
@@ -119,7 +109,7 @@ export async function intakeOf(
       (refusal) => `${source}: ${kubectlName({ kind, name: metadata.name })}: ${describeFieldError(refusal)}`,
     ),
   );
-  if (faults.length > 0) throw new InputError(faults.slice(0, 20).join('\n'));
+  if (faults.length > 0) throw new InputError(faults.slice(0, 20));
   return intake;
 }
 

@@ -1,13 +1,11 @@
 // A copy of what the manager of a cluster sees.
-import { compiled, describeFieldError, keyOf, kinds, fieldErrorsOf, type KubeObject } from '@sluice/api';
+import { compiled, describeFieldError, fieldErrorsOf, keyOf, kinds, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
-
-import { listManagers } from '../cluster/managers.ts';
-import { findInstalled } from '../install/installed.ts';
-import { configurationOf, readStated, type Stated } from './files.ts';
-import { warn } from './output.ts';
+import { findInstalled, listManagers } from '../cluster/managers.ts';
+import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { warn } from '../terminal/output.ts';
 
 const NEEDED = [kinds.ClusterQueue, kinds.LocalQueue, kinds.ResourceFlavor, kinds.Cohort];
 /** Kueue's role for administrators does not cover these, and many clusters have none that matter. */
@@ -29,14 +27,14 @@ export interface Live extends ClusterState {
   readonly stated: Stated | undefined;
 }
 
-/** It rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
+/** Rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
 export async function readCluster(
   client: Client,
   configFile: string | undefined,
   { alsoRead = [], cached }: { alsoRead?: readonly Kind[]; cached?: boolean } = {},
 ): Promise<Live> {
   const [workloads, settings] = await Promise.all([
-    // The API server takes three times as long to decode them from etcd.
+    // The API server lists Workloads three times as fast from its cache as from etcd.
     listParsed(client, kinds.Workload, { cached }),
     readSettings(client, configFile, alsoRead),
   ]);
@@ -63,13 +61,12 @@ export async function readSettings(
   ]);
   const objects = lists.flat();
   if (objects.some((object) => object.kind === 'ResourceFlavor' && getIn(object, ['spec', 'topologyName']))) {
-    lists.push(
-      ...(await Promise.all([
-        listParsed(client, kinds.Node),
-        listParsed(client, kinds.Pod, BOUND),
-        ...VOLUMES.map(ifAllowed),
-      ])),
-    );
+    const forTopology = [
+      listParsed(client, kinds.Node),
+      listParsed(client, kinds.Pod, BOUND),
+      ...VOLUMES.map(ifAllowed),
+    ];
+    lists.push(...(await Promise.all(forTopology)));
   }
   const stated = found ?? inferred(objects);
   const configuration = configurationOf(stated);
@@ -99,7 +96,7 @@ export async function listParsed<T extends KubeObject>(
 export async function findConfiguration(client: Client): Promise<Stated | undefined> {
   try {
     const [manager] = await listManagers(client);
-    return manager && (await findInstalled(client, manager.metadata.namespace!));
+    return manager && (await findInstalled(client, manager.metadata.namespace));
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     warn("Cannot read the manager's Configuration, so the answer assumes the defaults. Name it with --config.");
@@ -107,7 +104,7 @@ export async function findConfiguration(client: Client): Promise<Stated | undefi
   }
 }
 
-/** Of a manager that runs outside the cluster, the status of a queue shows at least whether it shares fairly. */
+/** A manager outside the cluster has no ConfigMap, but a ClusterQueue's status shows whether fair sharing is on. */
 function inferred(objects: readonly KubeObject[]): Stated | undefined {
   if (!objects.some((object) => object.kind === 'ClusterQueue' && getIn(object, ['status', 'fairSharing'])))
     return undefined;

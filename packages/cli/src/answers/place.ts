@@ -1,28 +1,25 @@
-import { defaultConfiguration, isTrue, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
+import { defaultConfiguration, defined, isTrue, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
 import { preemptorOf, Scheduler, schedulerOptions, type PreemptionEvent } from '@sluice/core/internal';
 import { ApiError, eventType, type Client } from '@sluice/kube';
 import type { QueuePosition, VisibleContext } from '@sluice/simulator';
-
 import { pendingIn } from '../cluster/positions.ts';
 
 const unlessRefused = <T>(request: Promise<T>): Promise<T | undefined> =>
   request.catch((error: unknown) => (error instanceof ApiError ? undefined : Promise.reject(error)));
 
-/** A Workload's place in line, for someone who may read only its namespace. `neighbors` are the Workloads there. */
+/** A Workload's position in its queue, for someone who may read only its namespace. `neighbors` are the Workloads there. */
 export async function placeOf(
   workload: Workload,
   neighbors: readonly Workload[],
   client: Client,
 ): Promise<VisibleContext> {
-  const {
-    metadata: { namespace, uid },
-    spec: { queueName: name },
-  } = workload;
+  const { namespace, uid } = workload.metadata;
+  const name = workload.spec.queueName;
   const stored = name ? await unlessRefused(client.get(kinds.LocalQueue, { namespace, name })) : undefined;
   const queue = kinds.LocalQueue.schema.safeParse(stored).data;
   const pending = name ? await unlessRefused(pendingIn(client, namespace, name)) : undefined;
   const position = pending?.find((item) => keyOf(item) === keyOf(workload))?.positionInClusterQueue;
-  const inWholeLine =
+  const inClusterQueue =
     position === undefined ? undefined : ({ position: position + 1, within: 'ClusterQueue' } as const);
   const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
   const events = isTrue(workload, 'Preempted')
@@ -31,7 +28,7 @@ export async function placeOf(
   return {
     preemptorNamespace: preemptorOf(workload, events ?? [])?.namespace,
     clusterQueue: queue?.spec.clusterQueue,
-    place: inWholeLine ?? (queue && placeAmong(workload, neighbors, queue)),
+    place: inClusterQueue ?? (queue && placeAmong(workload, neighbors, queue)),
   };
 }
 
@@ -42,7 +39,7 @@ function placeAmong(workload: Workload, neighbors: readonly Workload[], queue: L
   const name = queue.spec.clusterQueue;
   for (const object of [schema.parse({ apiVersion, kind, metadata: { name } }), queue, ...neighbors])
     scheduler.upsert(object, 0);
-  const line = scheduler.pendingInOrder(name)!;
-  const position = line.indexOf(keyOf(workload)) + 1;
-  return position > 0 ? { position, of: line.length, within: 'LocalQueue' } : undefined;
+  const pending = defined(scheduler.pendingInOrder(name), 'The scheduler lacks a ClusterQueue that it was given');
+  const position = pending.indexOf(keyOf(workload)) + 1;
+  return position > 0 ? { position, of: pending.length, within: 'LocalQueue' } : undefined;
 }

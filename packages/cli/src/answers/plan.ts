@@ -1,20 +1,12 @@
-import { plan, type PlanResult, type Prediction } from '@sluice/simulator';
-
+import { plan, type ClusterState, type PlanResult, type Prediction } from '@sluice/simulator';
 import { openCluster } from '../cluster/open.ts';
+import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless, paint, type Style } from '../terminal/text.ts';
-import {
-  adaptersFor,
-  configurationOf,
-  joinContents,
-  readContents,
-  readStated,
-  stateOf,
-  warnOfUnloaded,
-} from './files.ts';
+import { adaptersFor, joinContents, readContents, stateOf, warnOfUnloaded } from './files.ts';
 import type { PlanFlags } from './flags.ts';
 import { readCluster } from './live.ts';
-import { printJson } from './output.ts';
 
 const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = {
   admitted: { text: 'admitted', style: 'green' },
@@ -26,7 +18,7 @@ const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = 
 };
 
 export async function planChange(flags: PlanFlags): Promise<void> {
-  // Whatever is thrown from here on is input that could not be read.
+  // The status if anything is thrown, which means that the input could not be read.
   process.exitCode = 2;
   const outlook = await outlookFor(flags);
   if (flags.output === 'json') printJson(outlook);
@@ -37,17 +29,16 @@ export async function planChange(flags: PlanFlags): Promise<void> {
 async function outlookFor(flags: PlanFlags): Promise<PlanResult> {
   const { manifests, snapshot, stated: changed } = await readContents(flags.filename);
   const given = (await readStated(flags.config)) ?? changed;
+  const planOn = async (state: ClusterState, stated: Stated | undefined, namespace?: string): Promise<PlanResult> => {
+    const adapters = await adaptersFor(manifests, stated);
+    // A second later, so that the new jobs are younger than all existing ones.
+    return plan({ ...state, now: state.now + 1000 }, manifests, { adapters, namespace });
+  };
   if (flags.against || flags.offline || snapshot) {
     const contents = joinContents([await readContents(flags.against ?? []), { manifests: [], snapshot }]);
     const stated = given ?? contents.stated;
     warnOfUnloaded(stated);
-    const state = await stateOf({ ...contents, stated }, flags.namespace);
-    // The change comes after all that is there.
-    const now = state.now + 1000;
-    return plan({ ...state, now }, manifests, {
-      adapters: await adaptersFor(manifests, stated),
-      namespace: flags.namespace,
-    });
+    return planOn(await stateOf({ ...contents, stated }, flags.namespace), stated, flags.namespace);
   }
   await using cluster = await openCluster(flags);
   const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
@@ -56,8 +47,7 @@ async function outlookFor(flags: PlanFlags): Promise<PlanResult> {
   });
   const stated = given ?? live.stated;
   warnOfUnloaded(stated);
-  const state = { ...live, configuration: configurationOf(stated), now: live.now + 1000 };
-  return plan(state, manifests, { adapters: await adaptersFor(manifests, stated), namespace: cluster.namespace });
+  return planOn({ ...live, configuration: configurationOf(stated) }, stated, cluster.namespace);
 }
 
 function drawOutlook({ refusals, jobs }: PlanResult): string {
@@ -72,15 +62,12 @@ function drawOutlook({ refusals, jobs }: PlanResult): string {
     const { length } = jobs.filter((job) => job.outcome === outcome);
     return length > 0 ? `${length} ${text}` : [];
   });
+  const errors = refusals.map(({ source, object, message }) => harmless(`${source}: ${object}: ${message}`));
   const refused = new Set(refusals.map(({ source, object }) => `${source} ${object}`)).size;
   const total = [...counts, ...(refused > 0 ? [`${refused} refused`] : [])].join(', ') || 'No job is affected';
   return [
     rows.length > 0 && alignColumns([['  JOB', 'NAMESPACE', 'CLUSTERQUEUE', 'WOULD BE', 'DETAILS'], ...rows]),
-    refusals
-      .map(
-        ({ source, object, message }) => `${paint('red', 'refused')} ${harmless(`${source}: ${object}: ${message}`)}`,
-      )
-      .join('\n'),
+    errors.map((line) => `${paint('red', 'refused')} ${line}`).join('\n'),
     `${total}. Nothing was written.`,
   ]
     .filter(Boolean)

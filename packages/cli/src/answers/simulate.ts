@@ -1,8 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-
-import { InputError, kinds, type KubeObject, type Workload } from '@sluice/api';
+import { InputError } from '@sluice/api';
 import {
   joinTraces,
   leftOutLines,
@@ -13,29 +12,32 @@ import {
   summarize,
   tableOf,
   traceOfJobs,
+  type ClusterState,
+  type Replay,
+  type Summary,
+  type Trace,
 } from '@sluice/simulator';
-import type { ClusterState, Replay, Summary, Trace } from '@sluice/simulator';
-
+import { isWorkload } from '../cluster/stored.ts';
+import { readStated, type Stated } from '../files/configuration.ts';
 import { destinationOf } from '../files/destination.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
+import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { harmless } from '../terminal/text.ts';
 import {
+  MOST_MEBIBYTES,
   adapterFilesOf,
   contentsOf,
   intakeOf,
   joinContents,
-  MOST_MEBIBYTES,
   readContents,
-  readStated,
   stateOf,
   warnOfUnloaded,
+  type Contents,
 } from './files.ts';
-import type { Contents, Stated } from './files.ts';
 import type { SimulateFlags } from './flags.ts';
-import { printJson, warn } from './output.ts';
 
 const labelFor = (paths: readonly string[]): string => paths.map((path) => basename(path)).join(', ');
 
@@ -87,7 +89,7 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
   if (report) warn(`Wrote ${report}.`);
 }
 
-/** Files that have ClusterQueues and LocalQueues stand alone. Others are changes to the first set. */
+/** A snapshot, or files with both kinds of queue and a flavor, replace `base`. Other files are applied on top of it. */
 function compared(base: Contents, other: Contents): Contents {
   const has = (kind: string): boolean => other.manifests.some(({ object }) => object.kind === kind);
   const standsAlone = other.snapshot ?? (has('ClusterQueue') && has('LocalQueue') && has('ResourceFlavor'));
@@ -105,7 +107,6 @@ async function readTrace(path: string, base: ClusterState, stated: Stated | unde
 }
 
 async function jobsIn(contents: Contents, base: ClusterState, source: string): Promise<Trace> {
-  const isWorkload = (object: KubeObject): object is Workload => object.kind === kinds.Workload.kind;
   const saved = (contents.snapshot?.objects ?? []).filter(isWorkload).map((job) => ({ job, workloads: [job] }));
   const { submissions } = await intakeOf(contents, { ...base, now: 0 });
   return traceOfJobs([...saved, ...submissions], source, contents.snapshot && Date.parse(contents.snapshot.takenAt));

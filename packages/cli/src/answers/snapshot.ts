@@ -1,13 +1,12 @@
 import { parseDocuments } from '@sluice/api';
 import { snapshotLines, snapshotOf } from '@sluice/simulator';
-
 import { openCluster } from '../cluster/open.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { writeText } from '../files/write.ts';
+import { warn } from '../terminal/output.ts';
 import { count } from '../terminal/text.ts';
 import type { AnswerFlags } from './flags.ts';
 import { readCluster } from './live.ts';
-import { warn } from './output.ts';
 
 export async function saveSnapshot(file: string | undefined, flags: AnswerFlags): Promise<void> {
   await checkOutputs([file ?? '-'], [flags.config], flags);

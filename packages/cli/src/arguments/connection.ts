@@ -1,8 +1,7 @@
 import type { Overrides } from '@sluice/kube';
-import { type Command, Option } from 'commander';
-
+import { Option, type Command } from 'commander';
+import { programOf } from './help.ts';
 import { repeated } from './lists.ts';
-import { pathOf } from './help.ts';
 
 export interface ConnectionFlags extends Overrides {
   kubeconfig?: string;
@@ -43,9 +42,9 @@ export function connectionOptions(): Option[] {
   ];
 }
 
-/** Adds the flags that `openCluster` takes. A flag that the command has declared already stays its own. */
+/** Adds the flags that `openCluster` takes. A flag that the command has declared itself is not replaced. */
 export function withConnectionFlags(command: Command): Command {
-  const heading = `Cluster (more in "${pathOf(command)[0]} options"):`;
+  const heading = `Cluster (more in "${programOf(command).name()} options"):`;
   for (const option of connectionOptions()) {
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option.helpGroup(heading));
   }

@@ -21,7 +21,7 @@ export function withFlagsAfterCommand(program: Command, words: readonly string[]
     } else if (/^--?\w/.test(word)) {
       flags.push(word);
     } else {
-      // commander names the word that is no command.
+      // Left in place, so that commander reports the unknown command.
       return [...path, ...words.slice(index)];
     }
   }

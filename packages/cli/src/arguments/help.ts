@@ -12,13 +12,10 @@ export function withExamples(command: Command, list: Examples): Command {
 }
 
 export function examplesOf(command: Command): string {
-  const [program] = pathOf(command);
+  const program = programOf(command).name();
   return Object.entries(examples.get(command) ?? {})
     .map(([purpose, line]) => `# ${purpose}\n${program} ${line}`)
     .join('\n\n');
 }
 
-/** The names that lead to a command, beginning with the program's. */
-export function pathOf(command: Command): string[] {
-  return [...(command.parent ? pathOf(command.parent) : []), command.name()];
-}
+export const programOf = (command: Command): Command => (command.parent ? programOf(command.parent) : command);

@@ -5,13 +5,8 @@ export const repeated = (value: string, earlier: string[] = []): string[] => [..
 
 /** For a flag that may be repeated, and that also takes several values with commas between them. */
 export function commaList(value: string, earlier: string[] = []): string[] {
-  return [
-    ...earlier,
-    ...value
-      .split(',')
-      .map((item) => item.trim())
-      .filter(Boolean),
-  ];
+  const items = value.split(',').map((item) => item.trim());
+  return [...earlier, ...items.filter(Boolean)];
 }
 
 /** As `commaList`, for `key=value,key=value`. */

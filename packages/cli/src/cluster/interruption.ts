@@ -1,4 +1,4 @@
-/** For a command that runs until it is told to stop. That is its usual end, and no failure. */
+/** Aborts on SIGINT or SIGTERM, so that a command which runs until it is stopped can exit with status 0. */
 export function interruption(): AbortSignal {
   const stopping = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stopping.abort());

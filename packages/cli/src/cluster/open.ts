@@ -1,8 +1,16 @@
 import { InputError, durationOf } from '@sluice/api';
-import { ApiError, type ApiRequest, Client, connect, type Connection, messageOf, type Transport } from '@sluice/kube';
-
-import { version } from '../version.ts';
+import {
+  ApiError,
+  Client,
+  connect,
+  hasStatus,
+  messageOf,
+  type ApiRequest,
+  type Connection,
+  type Transport,
+} from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
+import { version } from '../version.ts';
 
 export interface Cluster extends AsyncDisposable {
   readonly client: Client;
@@ -35,6 +43,14 @@ export async function openCluster(flags: ConnectionFlags & { qps?: number; burst
   };
 }
 
+/** For `catch`: returns `fallback` if the user lacks the right, and rethrows any other error. */
+export const ifForbidden =
+  <T>(fallback: T) =>
+  (error: unknown): T => {
+    if (hasStatus(error, 403)) return fallback;
+    throw error;
+  };
+
 function timeoutOf({ requestTimeout = '0' }: ConnectionFlags): number | undefined {
   const milliseconds = durationOf(/^\d+$/.test(requestTimeout) ? `${requestTimeout}s` : requestTimeout);
   if (milliseconds !== undefined && milliseconds >= 0) return Math.min(milliseconds, 86_400_000) || undefined;
@@ -58,6 +74,7 @@ function impersonation({ as, asGroup, asUid, asUserExtra }: ConnectionFlags): Re
   };
 }
 
+/** Rewords the errors that a user can act on. */
 function explaining(connection: Connection, timeoutMs: number | undefined): Transport {
   const explain = (error: unknown, { path, query = {} }: ApiRequest): never => {
     if (!(error instanceof ApiError)) throw new InputError(`cannot reach ${connection.server}: ${messageOf(error)}`);

@@ -1,16 +1,11 @@
 import { keyOf, type Workload } from '@sluice/api';
-import { type Client, hasStatus, messageOf, pathOf } from '@sluice/kube';
-
+import { hasStatus, messageOf, pathOf, type Client } from '@sluice/kube';
+import { warn } from '../terminal/output.ts';
 import { inParallel } from './in-parallel.ts';
+import { resourceType } from './resource-types.ts';
 import { localQueueKeyOf, type Stored } from './stored.ts';
-import { harmless } from '../terminal/text.ts';
 
-const VISIBLE_QUEUE = {
-  apiVersion: 'visibility.kueue.x-k8s.io/v1beta2',
-  kind: 'LocalQueue',
-  plural: 'localqueues',
-  namespaced: true,
-};
+const VISIBLE_QUEUE = resourceType('visibility.kueue.x-k8s.io/v1beta2', 'LocalQueue');
 const LARGEST_LIMIT = 100_000;
 
 interface Pending {
@@ -30,7 +25,7 @@ export async function pendingIn(client: Client, namespace: string | undefined, n
   return items ?? [];
 }
 
-/** Where waiting Workloads stand in their LocalQueues, from the visibility API. Each queue is asked once. */
+/** The positions of pending Workloads in their LocalQueues, from the visibility API. Each queue is asked once. */
 export class Positions {
   readonly #client: Client;
   readonly #asked = new Set<string>();
@@ -54,7 +49,7 @@ export class Positions {
         // The queue is unknown, or the API is switched off. In both cases there is no position to show.
         if (hasStatus(error, 404) || this.#failed) return;
         this.#failed = true;
-        console.error(harmless(`Positions are left out, since the visibility API failed: ${messageOf(error)}`));
+        warn(`Positions are left out, since the visibility API failed: ${messageOf(error)}`);
       }
     });
   }

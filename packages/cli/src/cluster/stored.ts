@@ -1,4 +1,4 @@
-import { isTrue, type KubeObject, type LocalQueue, type Workload } from '@sluice/api';
+import { isTrue, type KubeObject, type LabelSelector, type LocalQueue, type Workload } from '@sluice/api';
 
 /** An object as the API server sent it: its CRD has checked what is there, but the spec itself may be missing. */
 export type Stored<T extends KubeObject & { spec: object }> = Omit<T, 'spec'> & { spec?: T['spec'] };
@@ -11,7 +11,15 @@ export function phaseOf(workload: Stored<Workload>): Phase {
   return isTrue(workload, 'QuotaReserved') ? 'quotareserved' : 'pending';
 }
 
-/** The key of its LocalQueue, as `keyOf` gives it. */
+export const isWorkload = (object: KubeObject): object is Workload => object.kind === 'Workload';
+
+/** The label selector of a job's Pods, for the kinds that have `spec.selector`. */
+export function podSelectorOf(job: KubeObject & { spec?: { selector?: LabelSelector } }): string | undefined {
+  const labels = Object.entries(job.spec?.selector?.matchLabels ?? {});
+  return labels.map((pair) => pair.join('=')).join() || undefined;
+}
+
+/** The key of a Workload's LocalQueue, as `keyOf` gives it. */
 export const localQueueKeyOf = ({ metadata, spec }: Stored<Workload>): string =>
   `${metadata.namespace}/${spec?.queueName ?? ''}`;
 

@@ -1,9 +1,8 @@
 import { Argument, type Command } from 'commander';
-
-import { withExamples } from '../arguments/help.ts';
+import { programOf, withExamples } from '../arguments/help.ts';
 
 export default function declareCompletion(command: Command): void {
-  const program = command.parent!;
+  const program = programOf(command);
   command
     .description(
       'Print a script that completes commands, flags and the names of queues and Workloads. The kubectl plugins need none.',

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-
-import { repeated } from '../arguments/lists.ts';
 import { withExamples } from '../arguments/help.ts';
+import { repeated } from '../arguments/lists.ts';
 
 export default function declareConvert(command: Command): void {
   command

@@ -1,9 +1,8 @@
-import { type Command, Option } from 'commander';
-
+import { Option, type Command } from 'commander';
+import { withExamples } from '../arguments/help.ts';
 import { commaList, pairList } from '../arguments/lists.ts';
 import type { ClusterQueueFlags, LocalQueueFlags, ResourceFlavorFlags } from '../kueuectl/create.ts';
 import { kindCommand, withChangeFlags } from '../kueuectl/flags.ts';
-import { withExamples } from '../arguments/help.ts';
 
 const work = (): Promise<typeof import('../kueuectl/create.ts')> => import('../kueuectl/create.ts');
 

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-
-import { wholeNumber } from '../arguments/numbers.ts';
 import { withConnectionFlags } from '../arguments/connection.ts';
-import type { DashboardFlags } from '../dashboard/run-dashboard.ts';
 import { withExamples } from '../arguments/help.ts';
+import { wholeNumber } from '../arguments/numbers.ts';
+import type { DashboardFlags } from '../dashboard/run-dashboard.ts';
 
 export default function declareDashboard(command: Command): void {
   command

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-
 import { withConnectionFlags } from '../arguments/connection.ts';
+import { withExamples } from '../arguments/help.ts';
 import type { DeleteFlags } from '../kueuectl/delete-workloads.ts';
 import { kindCommand, withDryRun } from '../kueuectl/flags.ts';
-import { withExamples } from '../arguments/help.ts';
 import { passThrough } from './kubectl-verbs.ts';
 
 export default function declareDelete(verb: Command): void {

@@ -1,8 +1,7 @@
-import { type Command, Option } from 'commander';
-
+import { Option, type Command } from 'commander';
 import { withConnectionFlags } from '../arguments/connection.ts';
-import type { DoctorFlags } from '../doctor/run-doctor.ts';
 import { withExamples } from '../arguments/help.ts';
+import type { DoctorFlags } from '../doctor/run-doctor.ts';
 
 export default function declareDoctor(command: Command): void {
   command

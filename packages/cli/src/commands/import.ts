@@ -1,10 +1,9 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { withConnectionFlags } from '../arguments/connection.ts';
+import { withExamples } from '../arguments/help.ts';
 import { commaList, pairList, trueOrFalse } from '../arguments/lists.ts';
 import { wholeNumber } from '../arguments/numbers.ts';
-import { withConnectionFlags } from '../arguments/connection.ts';
 import type { ImportFlags } from '../import/import-pods.ts';
-import { withExamples } from '../arguments/help.ts';
 
 function rate(text: string): number {
   if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);

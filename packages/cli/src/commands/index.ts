@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 type Listing = [name: string, load: () => Promise<{ default: (command: Command) => void }>, summary: string];
 
 /**
- * Every command, as `--help` lists them. Its module is loaded only if the command line names it, declares its flags and
- * help, and imports its work when it runs. That keeps `--help` and completion quick.
+ * Every command, as `--help` lists them. A command's module declares its flags and help, and is loaded only if the
+ * command line names it. The implementation is imported only when it runs. That keeps `--help` and completion quick.
  */
 // prettier-ignore
 export const commandGroups: Record<string, Listing[]> = {

@@ -1,8 +1,7 @@
-import { type Command, Option } from 'commander';
-
-import type { IntegrationsFlags } from '../install/list-integrations.ts';
+import { Option, type Command } from 'commander';
 import { withConnectionFlags } from '../arguments/connection.ts';
 import { withExamples } from '../arguments/help.ts';
+import type { IntegrationsFlags } from '../install/list-integrations.ts';
 
 export default function declareIntegrations(command: Command): void {
   command

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-
-import { kindCommand } from '../kueuectl/flags.ts';
 import { withExamples } from '../arguments/help.ts';
+import { kindCommand } from '../kueuectl/flags.ts';
 
-const EXAMPLES: Record<string, string> = {
+const EXAMPLES = {
   get: 'get cq team-a -o yaml',
   describe: 'describe workload job-train-3f2a1',
   edit: 'edit cq team-a',
@@ -11,7 +10,7 @@ const EXAMPLES: Record<string, string> = {
 };
 
 export default function declareKubectlVerb(verb: Command): void {
-  passThrough(withExamples(verb, { 'Every argument goes to kubectl': EXAMPLES[verb.name()]! }));
+  passThrough(withExamples(verb, { 'Every argument goes to kubectl': EXAMPLES[verb.name() as keyof typeof EXAMPLES] }));
 }
 
 /** Gives a verb a subcommand for each kind that it has none for. These hand all their arguments to kubectl. */

@@ -1,11 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
-
+import { InvalidArgumentError, type Command } from 'commander';
+import { withExamples, type Examples } from '../arguments/help.ts';
 import { commaList, trueOrFalse } from '../arguments/lists.ts';
 import { kindCommand, withOutputFlags } from '../kueuectl/flags.ts';
 import type { QueueListFlags } from '../kueuectl/list-queues.ts';
 import type { WorkloadListFlags } from '../kueuectl/list-workloads.ts';
 import type { ListFlags } from '../kueuectl/listing.ts';
-import { type Examples, withExamples } from '../arguments/help.ts';
 
 const queues = (): Promise<typeof import('../kueuectl/list-queues.ts')> => import('../kueuectl/list-queues.ts');
 
@@ -28,7 +27,7 @@ function listing(command: Command, examples: Examples): void {
 }
 
 export default function declareList(list: Command): void {
-  withExamples(list, { 'What waits, and where in line': 'list workload --status pending' });
+  withExamples(list, { 'What waits, and at which position': 'list workload --status pending' });
 
   const workloads = kindCommand(list, 'Workload')
     .description('List Workloads. The position is that in the LocalQueue, counted from 0.')

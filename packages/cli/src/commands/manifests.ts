@@ -1,7 +1,6 @@
-import { type Command, Option } from 'commander';
-
-import type { ManifestsFlags } from '../install/print-manifests.ts';
+import { Option, type Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
+import type { ManifestsFlags } from '../install/print-manifests.ts';
 
 export default function declareManifests(command: Command): void {
   command

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-
 import { connectionOptions } from '../arguments/connection.ts';
-import { alignColumns } from '../terminal/table.ts';
 import { withExamples } from '../arguments/help.ts';
+import { alignColumns } from '../terminal/table.ts';
 
 export default function declareOptions(command: Command): void {
   command.action(() =>

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-
 import { outputOption, withConfigFlag, type PlanFlags } from '../answers/flags.ts';
-import { repeated } from '../arguments/lists.ts';
 import { withConnectionFlags } from '../arguments/connection.ts';
 import { withExamples } from '../arguments/help.ts';
+import { repeated } from '../arguments/lists.ts';
 
 export default function declarePlan(command: Command): void {
   command

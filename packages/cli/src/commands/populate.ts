@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-
 import { withConnectionFlags } from '../arguments/connection.ts';
-import type { PopulateFlags } from '../populate/run-populator.ts';
 import { withExamples } from '../arguments/help.ts';
+import type { PopulateFlags } from '../populate/run-populator.ts';
 
 export default function declarePopulate(command: Command): void {
   command

@@ -1,8 +1,7 @@
-import { type Command, Option } from 'commander';
-
+import { Option, type Command } from 'commander';
 import { withConnectionFlags } from '../arguments/connection.ts';
-import type { PreflightFlags } from '../install/preflight.ts';
 import { withExamples } from '../arguments/help.ts';
+import type { PreflightFlags } from '../install/preflight.ts';
 
 export default function declarePreflight(command: Command): void {
   command

@@ -1,9 +1,8 @@
 import type { LogOptions } from '@sluice/manager';
-import { type Command, InvalidArgumentError, Option } from 'commander';
-
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { withExamples } from '../arguments/help.ts';
 import { wholeNumber } from '../arguments/numbers.ts';
 import type { RunFlags } from '../run-manager.ts';
-import { withExamples } from '../arguments/help.ts';
 
 const NAMED_LEVELS = new Map<string, LogOptions['level']>([
   ['panic', 'panic'],

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-
+import { withExamples } from '../arguments/help.ts';
 import { wholeNumber } from '../arguments/numbers.ts';
 import type { KeepOptions } from '../sandbox/keep-sandbox.ts';
-import { withExamples } from '../arguments/help.ts';
 
 export default function declareSandbox(command: Command): void {
   command

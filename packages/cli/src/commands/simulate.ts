@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-
 import { outputOption, withConfigFlag, type SimulateFlags } from '../answers/flags.ts';
-import { repeated } from '../arguments/lists.ts';
 import { withExamples } from '../arguments/help.ts';
+import { repeated } from '../arguments/lists.ts';
 
 export default function declareSimulate(command: Command): void {
   command

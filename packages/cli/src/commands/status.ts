@@ -1,15 +1,14 @@
-import { type Command, Option } from 'commander';
-
-import { wholeNumber } from '../arguments/numbers.ts';
+import { Option, type Command } from 'commander';
 import { withConnectionFlags } from '../arguments/connection.ts';
-import type { StatusFlags } from '../status/show-status.ts';
 import { withExamples } from '../arguments/help.ts';
+import { wholeNumber } from '../arguments/numbers.ts';
+import type { StatusFlags } from '../status/show-status.ts';
 
 export default function declareStatus(command: Command): void {
   command
     .description(
       'Show the tree of Cohorts and ClusterQueues, with a bar for the quota that is reserved of each flavor and resource. ' +
-        'Under each queue stand the first Workloads that wait, by priority and then by age, and why they wait. Above them stand those whose run is over, and which hold quota for Pods that are stopping or left over.',
+        'Each queue lists its first pending Workloads, by priority and then by age, with why they wait. Above them it lists the evicted or finished Workloads that still hold quota for their Pods.',
     )
     .argument('[clusterqueue]', 'show only this ClusterQueue, or this Cohort')
     .option('-w, --watch', 'keep it up to date, until Ctrl-C')

@@ -1,20 +1,19 @@
 import type { Command } from 'commander';
-
+import { withExamples } from '../arguments/help.ts';
 import { kindCommand, withChangeFlags } from '../kueuectl/flags.ts';
 import type { StopFlags } from '../kueuectl/stop.ts';
-import { withExamples } from '../arguments/help.ts';
 
 const EXAMPLE_NAMES = { Workload: 'job-train-3f2a1', ClusterQueue: 'team-a', LocalQueue: 'main' };
 
 const TEXTS = {
   stop: {
     examples: { 'Admit nothing more, and let running work end': 'stop cq team-a --keep-already-running' },
-    ofWorkload: 'Deactivate a Workload. Its job is stopped, and it leaves the line.',
+    ofWorkload: 'Deactivate a Workload. Its job is stopped, and it leaves its queue.',
     ofQueue: (kind: string): string => `Let a ${kind} admit nothing, and evict what it has admitted.`,
   },
   resume: {
     examples: { 'Admit again': 'resume cq team-a' },
-    ofWorkload: 'Put a deactivated Workload back in line.',
+    ofWorkload: 'Put a deactivated Workload back in its queue.',
     ofQueue: (kind: string): string => `Let a stopped ${kind} admit again.`,
   },
 };

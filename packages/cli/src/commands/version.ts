@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
-
-import { type ConnectionFlags, withConnectionFlags } from '../arguments/connection.ts';
+import { withConnectionFlags, type ConnectionFlags } from '../arguments/connection.ts';
+import { programOf, withExamples } from '../arguments/help.ts';
 import { version } from '../version.ts';
-import { withExamples } from '../arguments/help.ts';
 
 export default function declareVersion(command: Command): void {
   // Scripts that were written for kueuectl read these two lines.
-  const asKueuectl = command.parent!.name().includes('kueue');
+  const asKueuectl = programOf(command).name().includes('kueue');
   command
     .option('--manager', "also print the image of the cluster's manager, as kueuectl always does")
     .action(async (flags: ConnectionFlags & { manager?: boolean }) => {

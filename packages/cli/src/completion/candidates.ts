@@ -2,8 +2,13 @@ import type { Argument, Command, Option } from 'commander';
 
 import { subcommandOf, withFlagsAfterCommand } from '../arguments/flag-order.ts';
 
+export interface Word {
+  word: string;
+  description?: string;
+}
+
 export type Candidates =
-  | { kind: 'words'; words: { word: string; description?: string }[] }
+  | { kind: 'words'; words: Word[] }
   | { kind: 'files' }
   /** The names of the cluster's objects of one type. The flags typed so far say which cluster. */
   | { kind: 'names'; type: NamedType; prefix: string; flags: Record<string, string> };
@@ -12,7 +17,7 @@ export type Candidates =
 const NAMED_TYPES = ['ClusterQueue', 'LocalQueue', 'Workload', 'Cohort', 'ResourceFlavor', 'Namespace'] as const;
 export type NamedType = (typeof NAMED_TYPES)[number];
 
-/** What may stand where the last word is being typed. The caller filters by what has been typed. */
+/** The completions for the last word. The caller filters them by what has been typed of that word. */
 export function candidatesFor(program: Command, words: readonly string[]): Candidates {
   const current = words.at(-1) ?? '';
   let command = program;
@@ -24,9 +29,10 @@ export function candidatesFor(program: Command, words: readonly string[]): Candi
 
   for (const word of withFlagsAfterCommand(program, words.slice(0, -1))) {
     const option = awaiting ? undefined : optionOf(word);
+    const subcommand = subcommandOf(command, word);
     if (awaiting) flags[awaiting.attributeName()] = word;
     else if (option && word.includes('=')) flags[option.attributeName()] = word.slice(word.indexOf('=') + 1);
-    else if (subcommandOf(command, word)) command = subcommandOf(command, word)!;
+    else if (subcommand) command = subcommand;
     else if (!word.startsWith('-')) positionals++;
     awaiting = option?.required && !word.includes('=') ? option : undefined;
   }
@@ -46,17 +52,12 @@ export function candidatesFor(program: Command, words: readonly string[]): Candi
   const help = command.createHelp();
   if (current.startsWith('-')) {
     const options = new Set([...help.visibleOptions(command), ...command.options]);
-    return {
-      kind: 'words',
-      words: [...options].flatMap(({ long, description }) => (long ? [{ word: long, description }] : [])),
-    };
+    const words = [...options].flatMap(({ long, description }) => (long ? [{ word: long, description }] : []));
+    return { kind: 'words', words };
   }
   if (command.commands.length > 0) {
-    const describe = (child: Command): string => help.subcommandDescription(child);
-    return {
-      kind: 'words',
-      words: help.visibleCommands(command).map((child) => ({ word: child.name(), description: describe(child) })),
-    };
+    const wordOf = (child: Command): Word => ({ word: child.name(), description: help.subcommandDescription(child) });
+    return { kind: 'words', words: help.visibleCommands(command).map(wordOf) };
   }
   const last = command.registeredArguments.at(-1);
   return valuesOf(command.registeredArguments[positionals] ?? (last?.variadic ? last : undefined));

@@ -1,29 +1,20 @@
 import type { Command } from 'commander';
-
 import { harmless } from '../terminal/text.ts';
-import { type Candidates, candidatesFor } from './candidates.ts';
+import { candidatesFor, type Candidates, type Word } from './candidates.ts';
 
 /** Prints a candidate a line, and then `:0` if the shell should offer files, or else `:4`. kubectl reads this form too. */
 export async function complete(program: Command, words: string[]): Promise<void> {
   const candidates = candidatesFor(program, words);
-  const found =
-    candidates.kind === 'files'
-      ? []
-      : candidates.kind === 'words'
-        ? candidates.words
-        : await namesIn(candidates).catch(() => []);
-  for (const { word, description } of found) {
+  for (const { word, description } of await wordsOf(candidates).catch(() => [])) {
     if (word.startsWith(words.at(-1) ?? ''))
       console.log([word, description].flatMap((text) => (text ? harmless(text) : [])).join('\t'));
   }
   console.log(candidates.kind === 'files' ? ':0' : ':4');
 }
 
-async function namesIn({
-  type,
-  prefix,
-  flags,
-}: Candidates & { kind: 'names' }): Promise<{ word: string; description?: string }[]> {
+async function wordsOf(candidates: Candidates): Promise<Word[]> {
+  if (candidates.kind !== 'names') return candidates.kind === 'words' ? candidates.words : [];
+  const { type, prefix, flags } = candidates;
   const [{ kinds }, { pathOf }, { openCluster }] = await Promise.all([
     import('@sluice/api'),
     import('@sluice/kube'),

@@ -1,10 +1,10 @@
 import { InputError } from '@sluice/api';
-
 import { destinationOf } from '../files/destination.ts';
 import { filesAt } from '../files/folders.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
+import { warn } from '../terminal/output.ts';
 import { harmless, harmlessLines } from '../terminal/text.ts';
 import { convertText, mentionsV1beta1 } from './convert-text.ts';
 
@@ -25,7 +25,7 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
       // A folder may also hold templates and other files that are not YAML.
       if (inPlace && !mentionsV1beta1(old)) continue;
       const { text, notes } = convertText(old, labelOf(file));
-      for (const note of notes) console.error(harmless(note));
+      for (const note of notes) warn(note);
       if (!inPlace) {
         process.stdout.write(separator + (process.stdout.isTTY ? harmlessLines(text.replaceAll('\r', '')) : text));
         separator = text.endsWith('\n') ? '---\n' : '\n---\n';
@@ -39,7 +39,7 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
       faults.push(error.message);
     }
   }
-  // Only now, since a reader that leaves early ends the command.
+  // Printed last, because a closed pipe ends the command and would leave files unconverted.
   for (const file of converted) console.log(`${harmless(file)} converted`);
-  if (faults.length > 0) throw new InputError(faults.join('\n'));
+  if (faults.length > 0) throw new InputError(faults);
 }

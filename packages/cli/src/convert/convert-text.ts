@@ -9,7 +9,7 @@ import { AS_TEXT, rewrite } from './rewrite.ts';
 
 export interface Converted {
   text: string;
-  /** What the user should check, since v1beta2 has no plain way to say it. */
+  /** What the user should check, since v1beta2 has no direct equivalent. */
   notes: string[];
 }
 
@@ -19,7 +19,7 @@ const OLD_CONFIGURATION = /^apiVersion: *["']?config\.kueue\.x-k8s\.io\/v1beta1/
 
 /** A YAML or JSON file with its v1beta1 objects as v1beta2. Documents that hold none stay as they are, to the byte. */
 export function convertText(text: string, source: string): Converted {
-  // Reading it whole first gives a fault its true line, and applies the limits.
+  // Parsing the whole text first applies the size limits, and gives an error its line number in the file.
   parseDocuments(text, source);
   const notes: string[] = [];
   const convert = (part: string): string => {

@@ -1,19 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-
-import { RENAMED_FIELDS } from '@sluice/api';
+import { RENAMED_FIELDS, defined } from '@sluice/api';
 import {
+  Pair,
+  Scalar,
   isMap,
   isNode,
   isScalar,
   isSeq,
-  type Node,
-  Pair,
   parseDocument,
-  type ParseOptions,
-  type SchemaOptions,
-  Scalar,
   stringify,
   visit,
+  type Node,
+  type ParseOptions,
+  type SchemaOptions,
   type YAMLMap,
 } from 'yaml';
 
@@ -26,7 +25,7 @@ const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const nameOf = ({ key }: Pair): string => (isScalar(key) ? String(key.value) : '');
 
-/** Makes a YAML node that says `before` say `after`, and changes as little of it as it can. No comment is lost. */
+/** Edits a YAML node whose value is `before` into `after`, with as few changes as possible. No comment is lost. */
 export function rewrite(node: unknown, before: unknown, after: unknown): unknown {
   if (isDeepStrictEqual(before, after)) return node;
   if (isMap(node) && isFields(before) && isFields(after) && !node.has('<<')) return rewriteMap(node, before, after);
@@ -79,7 +78,8 @@ function wrapped(name: string, node: unknown): Node {
 }
 
 function nodeOf(value: unknown): Node {
-  return parseDocument(stringify(value, { version: '1.1', lineWidth: 0 }), AS_TEXT).contents!;
+  const { contents } = parseDocument(stringify(value, { version: '1.1', lineWidth: 0 }), AS_TEXT);
+  return defined(contents, 'A value was written as an empty YAML document');
 }
 
 function commentsIn(node: unknown): string[] {

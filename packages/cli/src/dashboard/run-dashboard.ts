@@ -1,18 +1,16 @@
 import { once } from 'node:events';
 import { stripVTControlCharacters } from 'node:util';
-
 import { kinds, type KubeObject } from '@sluice/api';
 import { serveDashboard, type Dashboard, type DashboardOptions } from '@sluice/dashboard';
 import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
 import { explain } from '@sluice/simulator';
-
 import { drawExplanation } from '../answers/draw-explanation.ts';
-import { configurationOf, readStated } from '../answers/files.ts';
 import { findConfiguration, listParsed, readSettings, type Live } from '../answers/live.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
+import { configurationOf, readStated } from '../files/configuration.ts';
 
 export interface DashboardFlags extends ConnectionFlags, Pick<DashboardOptions, 'host' | 'port' | 'requireToken'> {
   config?: string;

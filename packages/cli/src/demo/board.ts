@@ -25,13 +25,13 @@ export interface JobRow {
   queue: string;
   gpus: number;
   state: JobState;
-  /** Empty until Sluice has judged the Job. */
+  /** Empty until the scheduler has tried to admit the Job. */
   why: string;
   /** Its Pods, or the reason why it waits, have not caught up with its state yet. */
   changing: boolean;
 }
 
-/** The cluster as the demo tells it, in GPUs. */
+/** The queues and Jobs that the demo prints, with amounts in GPUs. */
 export interface Board {
   queues: QueueRow[];
   jobs: JobRow[];
@@ -46,7 +46,7 @@ export function boardOf(clusterQueues: ClusterQueue[], workloads: Workload[], ru
   };
 }
 
-/** Queues, Workloads and Pods are written one after another. This says that they all tell the same story. */
+/** Whether queues, Workloads and Pods agree. They are written one after another, so for a moment they may not. */
 export function isSettled({ queues, jobs }: Board): boolean {
   const admittedTo = (queue: string): number =>
     sum(
@@ -86,20 +86,12 @@ function jobRow(workload: Workload, runningPods: KubeObject[]): JobRow {
   }
   const finished = findCondition(workload, 'Finished');
   if (finished?.status === 'True') {
-    return {
-      ...job,
-      state: 'finished',
-      why: `it ${finished.reason.toLowerCase()}, and its quota is free`,
-      changing: false,
-    };
+    const why = `it ${finished.reason.toLowerCase()}, and its quota is free`;
+    return { ...job, state: 'finished', why, changing: false };
   }
   if (isTrue(workload, 'Admitted')) {
-    return {
-      ...job,
-      state: 'admitted',
-      why: `it fits; ${running} of ${pods} Pods running`,
-      changing: running !== pods,
-    };
+    const why = `it fits; ${running} of ${pods} Pods running`;
+    return { ...job, state: 'admitted', why, changing: running !== pods };
   }
   const why = isTrue(workload, 'Preempted')
     ? whyPreempted(workload)

@@ -1,13 +1,13 @@
 import { setInterval } from 'node:timers/promises';
-
 import { HOSTNAME_LABEL, Keys, kinds, type ResourceType } from '@sluice/api';
 import type { Client } from '@sluice/kube';
-
+import { JOB } from '../cluster/resource-types.ts';
 import { startDashboard } from '../dashboard/run-dashboard.ts';
-import { BLOCK, GPU, gpuNodes, nodeSize, RACK } from '../sandbox/nodes.ts';
+import { BLOCK, GPU, NODE_GROUP, RACK, gpuNodes, nodeSize } from '../sandbox/nodes.ts';
 import { withSandbox } from '../sandbox/with-sandbox.ts';
+import { gpuQuota, jobSpec } from './manifests.ts';
 
-/** Each team has so many GPUs, and keeps so many Jobs submitted. */
+/** Each team's quota of GPUs, and how many unfinished Jobs it keeps submitted. */
 const TEAMS = [
   { name: 'vision', cohort: 'research', gpus: 16, jobs: 9 },
   { name: 'language', cohort: 'research', gpus: 24, jobs: 5 },
@@ -15,7 +15,6 @@ const TEAMS = [
   { name: 'search', cohort: 'product', gpus: 16, jobs: 2 },
 ];
 const NODES = 16;
-const JOB: ResourceType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
 
 const anyOf = <T>(choices: readonly T[]): T => choices[Math.floor(Math.random() * choices.length)]!;
 
@@ -45,10 +44,7 @@ async function setUpTeams(client: Client): Promise<void> {
   const add = (type: ResourceType, name: string, spec: object, namespace?: string): Promise<unknown> =>
     client.create(type, { metadata: { name, namespace }, spec });
   await add(kinds.Topology, 'racks', { levels: [BLOCK, RACK, HOSTNAME_LABEL].map((nodeLabel) => ({ nodeLabel })) });
-  await add(kinds.ResourceFlavor, 'h100', {
-    nodeLabels: { 'cloud.provider.com/node-group': 'tas-group' },
-    topologyName: 'racks',
-  });
+  await add(kinds.ResourceFlavor, 'h100', { nodeLabels: NODE_GROUP, topologyName: 'racks' });
   for (const cohort of new Set(TEAMS.map((team) => team.cohort)))
     await add(kinds.Cohort, cohort, { parentName: 'company' });
   await add(kinds.QueuePolicy, 'research', {
@@ -57,13 +53,12 @@ async function setUpTeams(client: Client): Promise<void> {
     budget: { period: 'Day', hours: { [GPU]: 1600 } },
   });
   for (const { name, cohort, gpus } of TEAMS) {
-    const flavors = [{ name: 'h100', resources: [{ name: GPU, nominalQuota: gpus }] }];
     await add(kinds.Namespace, name, {});
     await add(kinds.ClusterQueue, name, {
       cohortName: cohort,
       namespaceSelector: {},
       preemption: { reclaimWithinCohort: 'Any' },
-      resourceGroups: [{ coveredResources: [GPU], flavors }],
+      resourceGroups: gpuQuota('h100', gpus),
     });
     await add(kinds.LocalQueue, 'main', { clusterQueue: name }, name);
   }
@@ -76,19 +71,9 @@ function submit(client: Client, namespace: string, serial: number): Promise<unkn
     ['distill', 4, 2, RACK],
     ['pretrain', 3, 4, BLOCK],
   ] as const);
-  const command = ['sleep', `${anyOf([20, 40, 60, 90])}`];
-  const container = { name: 'main', image: 'example.invalid/train', command, resources: { limits: { [GPU]: gpus } } };
+  const spec = jobSpec(pods, gpus, { [Keys.podSetRequiredTopology]: level }, ['sleep', `${anyOf([20, 40, 60, 90])}`]);
   return client.create(JOB, {
     metadata: { namespace, name: `${task}-${serial}`, labels: { [Keys.queueName]: 'main' } },
-    spec: {
-      parallelism: pods,
-      completions: pods,
-      completionMode: 'Indexed',
-      ttlSecondsAfterFinished: 600,
-      template: {
-        metadata: { annotations: { [Keys.podSetRequiredTopology]: level } },
-        spec: { restartPolicy: 'Never', containers: [container] },
-      },
-    },
+    spec: { ...spec, completionMode: 'Indexed', ttlSecondsAfterFinished: 600 },
   });
 }

@@ -1,9 +1,14 @@
 import { styleText } from 'node:util';
-
-import { chapters } from './chapters/index.ts';
-import { Stage } from './stage.ts';
 import { gpuNodes } from '../sandbox/nodes.ts';
 import { withSandbox } from '../sandbox/with-sandbox.ts';
+import { borrowing } from './chapters/borrowing.ts';
+import { oneRack } from './chapters/one-rack.ts';
+import { reclaiming } from './chapters/reclaiming.ts';
+import { waiting } from './chapters/waiting.ts';
+import { Stage } from './stage.ts';
+
+/** Each chapter continues with the cluster that the one before has left. */
+const chapters = [waiting, borrowing, reclaiming, oneRack];
 
 const introduction = `Sluice decides when jobs may start on Kubernetes. This demo runs it on a real control plane with
 simulated GPU nodes, all on 127.0.0.1. Every table is read from the API server.

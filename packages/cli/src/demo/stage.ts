@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-
-import { keyOf, Keys, kinds, type ResourceType } from '@sluice/api';
-import type { Client } from '@sluice/kube';
+import { Keys, assert, keyOf, kinds, type ResourceType } from '@sluice/api';
+import type { Client, ObjectRef } from '@sluice/kube';
 import { PodAnnotations, SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
 import { explain } from '@sluice/simulator';
-
 import { drawExplanation } from '../answers/draw-explanation.ts';
 import { readCluster } from '../answers/live.ts';
+import { JOB } from '../cluster/resource-types.ts';
 import { GPU, NODE_GROUP, nodeSize } from '../sandbox/nodes.ts';
-import { type Board, boardOf, isSettled, type JobState } from './board.ts';
+import { boardOf, isSettled, type Board, type JobState } from './board.ts';
+import { gpuQuota, jobSpec } from './manifests.ts';
 import { drawBoard } from './table.ts';
 
 export interface Chapter {
@@ -19,26 +19,25 @@ export interface Chapter {
 interface QueueSettings {
   gpus: number;
   cohort?: string;
-  /** Gives it a flavor with a topology of these node labels. */
+  /** Gives the queue a flavor with a topology of these node labels. */
   levels?: string[];
 }
 
 interface JobSettings {
-  /** Its time limit. */
+  /** The Job's time limit. */
   hours?: number;
   queue: string;
   gpus: number;
-  /** Those of its Pods. */
+  /** For the Pod template. */
   annotations?: Record<string, string>;
 }
 
-const jobType: ResourceType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
 const namespace = 'default';
 const patienceMs = 40_000;
-/** Time to read. It also puts each scene in a second of its own: timestamps, which order Jobs, are no finer. */
+/** Time to read. The pause also keeps Jobs in order, since their timestamps count whole seconds. */
 const pauseMs = 2000;
 
-/** What a chapter can do: the acts of the cluster's users, and a look at what Sluice made of them. */
+/** What a chapter can do: act as the cluster's users, and print what Sluice decided. */
 export class Stage {
   readonly client: Client;
   readonly #signal: AbortSignal;
@@ -55,47 +54,26 @@ export class Stage {
   /** Creates or changes a team's ClusterQueue, and its LocalQueue of the same name. */
   async setQueue(name: string, { gpus, cohort, levels }: QueueSettings): Promise<void> {
     const flavor = levels ? 'racked-gpu' : 'gpu';
-    const flavors = [{ name: flavor, resources: [{ name: GPU, nominalQuota: gpus }] }];
-    const spec = {
-      cohortName: cohort,
-      namespaceSelector: {},
-      preemption: { withinClusterQueue: 'LowerPriority', reclaimWithinCohort: 'Any' },
-      resourceGroups: [{ coveredResources: [GPU], flavors }],
-    };
-    const as = { fieldManager: 'sluice-demo' };
-    const metadata = { name: flavor };
-    if (levels)
-      await this.client.apply(
-        kinds.Topology,
-        { metadata, spec: { levels: levels.map((nodeLabel) => ({ nodeLabel })) } },
-        as,
-      );
-    const nodes = levels ? { topologyName: flavor, nodeLabels: NODE_GROUP } : {};
-    await this.client.apply(kinds.ResourceFlavor, { metadata, spec: nodes }, as);
-    await this.client.apply(kinds.ClusterQueue, { metadata: { name }, spec }, as);
-    await this.client.apply(kinds.LocalQueue, { metadata: { namespace, name }, spec: { clusterQueue: name } }, as);
+    const apply = (type: ResourceType, metadata: ObjectRef, spec: object): Promise<unknown> =>
+      this.client.apply(type, { metadata, spec }, { fieldManager: 'sluice-demo' });
+    if (levels) await apply(kinds.Topology, { name: flavor }, { levels: levels.map((nodeLabel) => ({ nodeLabel })) });
+    await apply(kinds.ResourceFlavor, { name: flavor }, levels ? { topologyName: flavor, nodeLabels: NODE_GROUP } : {});
+    const preemption = { withinClusterQueue: 'LowerPriority', reclaimWithinCohort: 'Any' };
+    const spec = { cohortName: cohort, namespaceSelector: {}, preemption, resourceGroups: gpuQuota(flavor, gpus) };
+    await apply(kinds.ClusterQueue, { name }, spec);
+    await apply(kinds.LocalQueue, { namespace, name }, { clusterQueue: name });
   }
 
-  /** Creates a Job whose Pods each fill a node, and waits until Sluice has judged it, so that Jobs queue in order. */
+  /** Creates a Job whose Pods each fill a node, and waits until its Workload has a status, so that Jobs queue in order. */
   async submit(name: string, { queue, gpus, hours, annotations }: JobSettings): Promise<void> {
     const pods = Math.ceil(gpus / nodeSize[GPU]);
-    const container = { name: 'main', image: 'example.invalid/train', resources: { limits: { [GPU]: gpus / pods } } };
-    await this.client.create(jobType, {
-      metadata: {
-        namespace,
-        name,
-        labels: { [Keys.queueName]: queue, [Keys.maxExecTimeSeconds]: hours && `${hours * 3600}` },
-      },
-      spec: {
-        parallelism: pods,
-        completions: pods,
-        template: { metadata: { annotations }, spec: { restartPolicy: 'Never', containers: [container] } },
-      },
-    });
+    const labels = { [Keys.queueName]: queue, [Keys.maxExecTimeSeconds]: hours && `${hours * 3600}` };
+    const spec = jobSpec(pods, gpus / pods, annotations);
+    await this.client.create(JOB, { metadata: { namespace, name, labels }, spec });
     await this.#until(({ jobs }) => jobs.some((job) => job.name === name && job.why !== ''));
   }
 
-  /** Lets a Job's Pods succeed. They run until then, so that the story is the same on a slow machine. */
+  /** Lets a Job's Pods succeed. They run until then, so that the output is the same on a slow machine. */
   async finish(name: string): Promise<void> {
     const running = { namespace, labelSelector: `job-name=${name}`, fieldSelector: 'status.phase=Running' };
     for (const pod of await this.client.list<SimulatedPod>(kinds.Pod, running)) {
@@ -130,11 +108,9 @@ export class Stage {
     const workload = state.objects.find(
       ({ kind, metadata }) => kind === 'Workload' && metadata.ownerReferences?.[0]?.name === name,
     );
-    const lines = [
-      `$ sluice explain job/${name}`,
-      ...drawExplanation(explain(state, keyOf(workload!)), state.now).split('\n'),
-    ];
-    console.log(`\n${lines.map((line) => `  ${line}`).join('\n')}\n`);
+    assert(workload, `Job ${name} has no Workload`);
+    const text = `$ sluice explain job/${name}\n${drawExplanation(explain(state, keyOf(workload)), state.now)}`;
+    console.log(`\n${text.replaceAll(/^/gm, '  ')}\n`);
     await sleep(pauseMs, undefined, { signal: this.#signal });
   }
 

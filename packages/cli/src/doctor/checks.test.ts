@@ -90,7 +90,7 @@ test.each([
   expect(told(checkCertificate('It', pem, role, now + daysLater * 86_400_000))).toEqual(matching(want));
 });
 
-test('stuck Workloads are told together, and those that only wait are not', async () => {
+test('stuck Workloads are grouped by problem, and those that only wait are not reported', async () => {
   const condition = (type, status, minutes, reason = '') => ({
     type,
     status,

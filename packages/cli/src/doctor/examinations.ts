@@ -1,25 +1,25 @@
-// What the doctor reads of a cluster. It writes nothing: its one probe is a dry run.
+// The checks of `sluice doctor`, and what each reads. None writes: the probe of the webhooks is a dry run.
 import {
-  type ClusterQueue,
   kinds,
+  type ClusterQueue,
   type KubeObject,
   type LocalQueue,
   type Pod,
   type ResourceFlavor,
-  type ResourceType,
   type Workload,
 } from '@sluice/api';
-import { ApiError, type Client, hasStatus } from '@sluice/kube';
-
+import { ApiError, definitions, hasStatus, type Client } from '@sluice/kube';
 import { listManagers } from '../cluster/managers.ts';
+import { ifForbidden } from '../cluster/open.ts';
+import { resourceType } from '../cluster/resource-types.ts';
 import type { Stored } from '../cluster/stored.ts';
 import type { Finding } from './finding.ts';
 import {
+  DEFINITION_NAMES,
   checkDefinitions,
   checkManagers,
   checkVisibility,
   type Definition,
-  DEFINITION_NAMES,
   type Lease,
 } from './installation.ts';
 import { checkPods } from './pods.ts';
@@ -29,25 +29,17 @@ import { checkWorkloads } from './workloads.ts';
 
 type Examination = (client: Client, now: number) => Promise<Iterable<Finding>>;
 
-const type = (apiVersion: string, kind: string, namespaced = false): ResourceType => ({
-  apiVersion,
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced,
-});
-
-const DEFINITION = type('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
-const MUTATING = type('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration');
-const API_SERVICE = type('apiregistration.k8s.io/v1', 'APIService');
-const LEASE = type('coordination.k8s.io/v1', 'Lease', true);
-const SECRET = type('v1', 'Secret', true);
+const MUTATING = resourceType('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', false);
+const API_SERVICE = resourceType('apiregistration.k8s.io/v1', 'APIService', false);
+const LEASE = resourceType('coordination.k8s.io/v1', 'Lease');
+const SECRET = resourceType('v1', 'Secret');
 
 const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 
 export const examinations: Readonly<Record<string, Examination>> = {
   async CRDs(client) {
-    const definitions = await Promise.all(DEFINITION_NAMES.map((name) => client.get<Definition>(DEFINITION, { name })));
-    return checkDefinitions(definitions.filter((definition) => definition !== undefined));
+    const found = await Promise.all(DEFINITION_NAMES.map((name) => client.get<Definition>(definitions, { name })));
+    return checkDefinitions(found.filter((definition) => definition !== undefined));
   },
   async Manager(client) {
     const deployments = await listManagers(client);
@@ -56,12 +48,8 @@ export const examinations: Readonly<Record<string, Examination>> = {
     const runsLocally = (await webhookConfigurations(client)).some(
       ({ webhooks }) => !webhooks?.[0]?.clientConfig.service,
     );
-    return checkManagers(
-      deployments,
-      leases.filter(({ metadata }) => metadata.name.endsWith('.kueue.x-k8s.io')),
-      Date.now(),
-      runsLocally,
-    );
+    const ours = leases.filter(({ metadata }) => metadata.name.endsWith('.kueue.x-k8s.io'));
+    return checkManagers(deployments, ours, Date.now(), runsLocally);
   },
   Webhooks: async (client) => checkWebhooks(await webhookConfigurations(client), await probeWebhooks(client)),
   Certificates: certificates,
@@ -103,13 +91,13 @@ async function certificates(client: Client, now: number): Promise<Finding[]> {
     for (const bundle of new Set(webhooks.map(({ clientConfig }) => clientConfig.caBundle))) {
       findings.push(...checkCertificate(`The caBundle of ${metadata.name}`, decoded(bundle), 'authorities', now));
     }
-    const { service } = webhooks[0]!.clientConfig;
+    const service = webhooks.at(0)?.clientConfig.service;
     if (!service) continue;
     const ref = { namespace: service.namespace, name: service.name.replace(/-service$/, '-server-cert') };
     // Few may read the Secret. For the others, the probe still shows a certificate that has expired.
     const secret = await client
       .get<KubeObject & { data?: Record<string, string> }>(SECRET, ref)
-      .catch((error: unknown) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
+      .catch(ifForbidden(undefined));
     if (secret)
       findings.push(
         ...checkCertificate(`The Secret ${ref.namespace}/${ref.name}`, decoded(secret.data?.['tls.crt']), 'chain', now),

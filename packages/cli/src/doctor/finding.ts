@@ -1,5 +1,5 @@
 export interface Finding {
-  /** An error keeps jobs from running now. A warning may be meant, or will matter later. */
+  /** An error keeps jobs from running now. A warning may be intended, or will matter later. */
   readonly severity: 'error' | 'warning';
   readonly problem: string;
   readonly fix: string;

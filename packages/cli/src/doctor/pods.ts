@@ -1,11 +1,22 @@
-// Pods that hold quota although their run is over, and Pods that use more than is charged.
-import { findCondition, holdsQuota, keyOf, Keys, PODS_REMAINING, PodSet, remainingPodsOf } from '@sluice/api';
-import type { Container, Pod, PodSpec, Workload } from '@sluice/api';
+// Checks for Pods that hold quota after an eviction or after their job has finished, and for uncharged containers.
+import {
+  Keys,
+  PODS_REMAINING,
+  PodSet,
+  defined,
+  findCondition,
+  holdsQuota,
+  keyOf,
+  remainingPodsOf,
+  type Container,
+  type Pod,
+  type PodSpec,
+  type Workload,
+} from '@sluice/api';
 import { byWorkloadLink, controllerOf, injectedContainers, podRequests, workloadLinksOf } from '@sluice/core/internal';
 import { kubectlName } from '@sluice/simulator';
-
 import { count, some } from '../terminal/text.ts';
-import { type Finding, warning } from './finding.ts';
+import { warning, type Finding } from './finding.ts';
 
 type Pages<T> = AsyncIterable<{ items: T[] }>;
 
@@ -16,9 +27,9 @@ const STOPPED_MS = 300_000;
 
 interface Holder {
   readonly workload: Workload;
-  /** None if they cannot be read: the API server does not check their templates. */
+  /** Empty if they cannot be parsed: the API server does not validate their templates. */
   readonly podSets: readonly PodSet[];
-  /** The names of its Pods, if its run is over. */
+  /** The names of the Pods that remain after the Workload was evicted or finished. */
   readonly remaining: string[];
   hasLatePod: boolean;
   readonly injected: Set<string>;
@@ -50,7 +61,7 @@ export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, no
 }
 
 function outlasting(keys: readonly string[]): Finding[] {
-  const problem = `${count(keys.length, 'Pod')} (${some(keys)}) long in stopping, after the release of quota.`;
+  const problem = `${count(keys.length, 'Pod')} (${some(keys)}) slow to stop, after the release of quota.`;
   return keys.length > 0 ? [warning(problem, 'Check their finalizers, and whether their nodes are up.')] : [];
 }
 
@@ -59,17 +70,21 @@ function remainder({ workload, remaining, hasLatePod }: Holder, now: number): Fi
   const { namespace, name } = workload.metadata;
   const job = kubectlName(controllerOf(workload) ?? { kind: 'Workload', name });
   const pods = `${count(remaining.length, 'Pod')} (${some(remaining)}) of ${job} in ${namespace}`;
-  const held = `Quota of ClusterQueue ${workload.status!.admission!.clusterQueue} is held for ${pods}`;
+  const { clusterQueue } = defined(workload.status?.admission, 'A Workload holds quota without an admission');
+  const held = `Quota of ClusterQueue ${clusterQueue} is held for ${pods}`;
   if (remainingPodsOf(workload) === 'LeftOver') {
     return warning(
       `${held}, left over after it finished.`,
       `Delete the Pods, or the job with "kubectl delete ${job} -n ${namespace}". Have its operator clean up, as with runPolicy.cleanPodPolicy: Running.`,
     );
   }
-  const since = Date.parse(findCondition(workload, PODS_REMAINING)!.lastTransitionTime);
-  if (!hasLatePod && now - since <= STOPPED_MS) return undefined;
+  const since = defined(
+    findCondition(workload, PODS_REMAINING),
+    'Pods remain without the condition',
+  ).lastTransitionTime;
+  if (!hasLatePod && now - Date.parse(since) <= STOPPED_MS) return undefined;
   return warning(
-    `${held}, long in stopping.`,
+    `${held}, slow to stop.`,
     "If they are Terminating, check their grace period, their finalizers and their nodes. If not, check that the job's operator runs.",
   );
 }
@@ -91,7 +106,7 @@ function raisesCost(init: Container, spec: PodSpec): boolean {
   return [...podRequests(spec)].some(([resource, amount]) => amount > (without.get(resource) ?? 0n));
 }
 
-/** One webhook serves many jobs, so those with the same containers are told together. */
+/** One webhook serves many jobs, so those with the same containers share a finding. */
 function injections(holders: readonly Holder[]): Finding[] {
   const affected = holders.filter(({ injected }) => injected.size > 0);
   return Array.from(

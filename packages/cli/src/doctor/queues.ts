@@ -1,16 +1,15 @@
 import {
-  type ClusterQueue,
   findCondition,
   keyOf,
+  matchesSelector,
+  type ClusterQueue,
   type KubeObject,
   type LocalQueue,
-  matchesSelector,
   type ResourceFlavor,
 } from '@sluice/api';
-
-import type { Stored } from '../cluster/stored.ts';
+import { routeOf, type Stored } from '../cluster/stored.ts';
 import { some } from '../terminal/text.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { error, warning, type Finding } from './finding.ts';
 
 const FIXES: Readonly<Record<string, string>> = {
   AdmissionCheckNotFound: 'Create the AdmissionCheck, or take it out of spec.admissionChecksStrategy.',
@@ -28,10 +27,8 @@ export function* checkClusterQueues(
   if (queues.length === 0) yield warning('There is no ClusterQueue.', 'Create one: sluice create clusterqueue --help');
   const present = new Set(flavors.map(({ metadata }) => metadata.name));
   for (const queue of queues) {
-    const {
-      metadata: { name },
-      spec,
-    } = queue;
+    const { metadata, spec } = queue;
+    const { name } = metadata;
     const active = findCondition(queue, 'Active');
     const missing = (spec?.resourceGroups ?? [])
       .flatMap((group) => group.flavors.map((flavor) => flavor.name))
@@ -63,10 +60,10 @@ export function* checkLocalQueues(
   clusterQueues: readonly KubeObject[],
 ): Iterable<Finding> {
   const present = new Set(clusterQueues.map(({ metadata }) => metadata.name));
-  for (const [target, feeders] of Map.groupBy(queues, ({ spec }) => spec?.clusterQueue ?? '')) {
+  for (const [target, localQueues] of Map.groupBy(queues, routeOf)) {
     if (present.has(target)) continue;
     yield error(
-      `There is no ClusterQueue "${target}" for these LocalQueues: ${some(feeders.map(keyOf))}.`,
+      `There is no ClusterQueue "${target}" for these LocalQueues: ${some(localQueues.map(keyOf))}.`,
       'Create it, or delete and create the LocalQueues: their spec.clusterQueue cannot change.',
     );
   }

@@ -1,8 +1,8 @@
 import { ApiError } from '@sluice/kube';
-
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { openCluster } from '../cluster/open.ts';
-import { count, harmless, harmlessLines, paint } from '../terminal/text.ts';
+import { printJson } from '../terminal/output.ts';
+import { count, harmless, paint } from '../terminal/text.ts';
 import { examinations } from './examinations.ts';
 import type { Finding } from './finding.ts';
 
@@ -41,8 +41,7 @@ export async function runDoctor(flags: DoctorFlags): Promise<void> {
     ({ severity }) => severity,
   );
   const skipped = results.filter((result) => result.skipped !== undefined).length;
-  if (flags.output)
-    console.log(harmlessLines(JSON.stringify({ server: cluster.server, checks: results }, undefined, 2)));
+  if (flags.output) printJson({ server: cluster.server, checks: results });
   else
     console.log(
       `\n${cluster.server}: ${count(error.length, 'error')}, ${count(warning.length, 'warning')}${skipped > 0 ? `, ${count(skipped, 'check')} skipped` : ''}.`,

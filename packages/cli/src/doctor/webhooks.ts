@@ -16,7 +16,7 @@ export interface WebhookConfiguration extends KubeObject {
 /** Both Sluice and cert-manager renew well before this. */
 const RENEWAL_OVERDUE_MS = 14 * 86_400_000;
 
-/** Those that hold the webhook of Workloads, whatever their installation has named them. */
+/** Whether a configuration is Sluice's or Kueue's. Its name varies, but that of the webhook for Workloads does not. */
 export const isOurs = ({ webhooks = [] }: WebhookConfiguration): boolean =>
   webhooks.some(({ name }) => name === 'mworkload.kb.io');
 

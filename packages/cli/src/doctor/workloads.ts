@@ -6,7 +6,7 @@ import { error, type Finding, warning } from './finding.ts';
 
 const MINUTE = 60_000;
 
-/** The reasons for waiting that no release of quota will end. */
+/** The fix for each reason for waiting that freed quota cannot resolve. */
 const HOPELESS = new Map([
   ['Misconfigured', "Correct the job's queue label or its requests, or create the queue that it names."],
   ['ExceedsMaxQuota', 'Raise the quota or the borrowing limit, or make the job smaller.'],
@@ -17,7 +17,7 @@ const HOPELESS = new Map([
   ['UnrecordableResourceUsage', "Correct the job's requests."],
 ]);
 
-/** What keeps a Workload stuck. The problem is said of any number of them, so that alike ones can be told together. */
+/** Why a Workload is stuck. The text has no subject, so that Workloads with the same problem can share a finding. */
 function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined {
   const phase = phaseOf(workload);
   const isOlder = (time: string | undefined, minutes: number): boolean =>
@@ -28,7 +28,10 @@ function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined
     const fix = HOPELESS.get(reserved?.reason ?? '');
     if (fix) return error(`cannot start: ${reserved?.message}`, fix);
     if (reserved || !isOlder(workload.metadata.creationTimestamp, 10)) return undefined;
-    return warning('not judged in over 10 minutes', "Check that a manager leads, and read the manager's log.");
+    return warning(
+      'not seen by a manager in over 10 minutes',
+      "Check that a manager leads, and read the manager's log.",
+    );
   }
   if (isTrue(workload, 'Evicted') && isOlder(findCondition(workload, 'Evicted')?.lastTransitionTime, 15)) {
     return error(
@@ -41,7 +44,7 @@ function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined
     .map(({ name }) => name);
   if (phase !== 'quotareserved' || checks.length === 0 || !isOlder(reserved?.lastTransitionTime, 60)) return undefined;
   return warning(
-    `holding quota for over an hour, in wait for ${some(checks)}`,
+    `holding quota for over an hour, waiting for ${some(checks)}`,
     'Check the controller of that AdmissionCheck.',
   );
 }
@@ -50,16 +53,19 @@ export async function checkWorkloads(
   pages: AsyncIterable<{ items: Stored<Workload>[] }>,
   now: number,
 ): Promise<Finding[]> {
-  const troubles: (Finding & { key: string })[] = [];
+  const groups = new Map<string, Finding & { keys: string[] }>();
   for await (const { items } of pages) {
     for (const workload of items) {
-      const trouble = troubleOf(workload, now);
-      if (trouble) troubles.push({ ...trouble, key: keyOf(workload) });
+      const finding = troubleOf(workload, now);
+      if (!finding) continue;
+      const group = groups.get(finding.problem) ?? { ...finding, keys: [] };
+      group.keys.push(keyOf(workload));
+      groups.set(finding.problem, group);
     }
   }
-  return [...Map.groupBy(troubles, ({ problem }) => problem)].map(([problem, alike]) => ({
-    severity: alike[0]!.severity,
-    problem: `${count(alike.length, 'Workload')} (${some(alike.map(({ key }) => key))}) ${problem}.`,
-    fix: alike[0]!.fix,
+  return Array.from(groups.values(), ({ severity, problem, fix, keys }) => ({
+    severity,
+    problem: `${count(keys.length, 'Workload')} (${some(keys)}) ${problem}.`,
+    fix,
   }));
 }

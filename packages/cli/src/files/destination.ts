@@ -1,4 +1,4 @@
-// Where a name leads, and whether it can be written.
+// Resolves the name of an output, and checks that it can be written.
 import { accessSync, constants, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 
@@ -16,7 +16,7 @@ const DESCRIPTORS = /^\/(dev|proc\/\d+)\/fd$/;
 /** As in Linux. */
 const MOST_LINKS = 40;
 
-/** It throws what a write would, so that a command can ask before it does its work. */
+/** Throws the error that a write would, so that a command can fail before it does its work. */
 export function destinationOf(name: string): Destination {
   try {
     return name === '-' ? { is: 'stdout' } : follow(name, name, MOST_LINKS);

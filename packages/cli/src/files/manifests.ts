@@ -1,22 +1,16 @@
 import {
-  describeFieldError,
   InputError,
   KubeObject,
-  parseDocuments,
+  describeFieldError,
   fieldErrorsOf,
+  parseDocuments,
   upgradeManifest,
 } from '@sluice/api';
-
-export interface Manifest {
-  /** The file that it came from, for messages. */
-  readonly source: string;
-  /** With all its fields. A Configuration has empty metadata. */
-  readonly object: KubeObject & Record<string, unknown>;
-}
+import type { Manifest } from '@sluice/simulator';
 
 const AnyObject = KubeObject.extend({ metadata: KubeObject.shape.metadata.prefault({}) });
 
-/** A List stands for its items, and Kueue's v1beta1 is read as v1beta2. */
+/** A List is replaced by its items, Kueue's v1beta1 is read as v1beta2, and a Configuration gets empty metadata. */
 export function parseManifests(text: string, source: string): Manifest[] {
   const unpack = (value: unknown, place: string): Manifest[] => {
     const parsed = AnyObject.safeParse(value, {
@@ -39,11 +33,11 @@ export function parseManifests(text: string, source: string): Manifest[] {
   return parseDocuments(text, source).flatMap((document, index) => unpack(document, `document ${index + 1}`));
 }
 
-/** As `upgradeManifest`, and a refusal names the file too. */
+/** As `upgradeManifest`, but an error names the file too. */
 export function upgradeIn(source: string, value: unknown): unknown {
   try {
     return upgradeManifest(value);
   } catch (error) {
-    throw error instanceof InputError ? new InputError(`${source}: ${error.message}`) : error;
+    throw error instanceof InputError ? new InputError(error.causes, source) : error;
   }
 }

@@ -13,7 +13,7 @@ function identityOf(name: string, descriptor: 0 | 1): string | undefined {
     const stats = name === '-' ? fstatSync(descriptor, { bigint: true }) : statSync(name, { bigint: true });
     return stats.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
   } catch {
-    // What is wrong with it is for its reader or writer to say.
+    // The code that reads or writes the file reports the error.
     return undefined;
   }
 }

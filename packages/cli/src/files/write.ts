@@ -8,7 +8,7 @@ import { harmlessLines } from '../terminal/text.ts';
 import { destinationOf } from './destination.ts';
 import { fileError, isGzipped } from './text.ts';
 
-// Left alone, the library would die of this signal. Node ignores it, so that a write past `ulimit -f` fails with a cause.
+// Without a listener, write-file-atomic exits on this signal. With one, a write past `ulimit -f` fails with an error.
 process.on('SIGXFSZ', () => {});
 
 /**

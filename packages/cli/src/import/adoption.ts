@@ -1,20 +1,21 @@
 // How one running Pod becomes an admitted Workload. Nothing here writes.
 import { pod as podAdapter } from '@sluice/adapter-pod';
 import {
-  type ClusterQueue,
-  formatAmount,
   InputError,
-  isTrue,
   Keys,
+  assert,
+  defined,
+  formatAmount,
+  isTrue,
   kinds,
   matchesSelector,
-  type Pod,
   withCondition,
+  type ClusterQueue,
+  type Pod,
   type Workload,
   type WorkloadStatus,
 } from '@sluice/api';
 import {
-  type Context,
   hasEnded,
   podCharges,
   podRequests,
@@ -23,11 +24,12 @@ import {
   withAnnotations,
   withLabels,
   workloadFor,
+  type Context,
 } from '@sluice/core/internal';
 
 export interface Adoption {
   readonly pod: Pod;
-  /** What ties the Pod to its Workload, and what the Pod adapter needs to see to take it as its own. */
+  /** Links the Pod to its Workload, and makes the Pod adapter treat the Pod as managed. */
   readonly marks: { readonly labels: Record<string, string>; readonly annotations: Record<string, string> };
   readonly workload: Workload;
   readonly status: WorkloadStatus;
@@ -49,7 +51,7 @@ const refuse = (cause: string): never => {
   throw new InputError(cause);
 };
 
-/** It throws an InputError that says what stands in the way. */
+/** Throws an InputError that says why the Pod cannot be imported. */
 export function adopt(pod: Pod, queueName: string, addedLabels: Record<string, string>, context: Context): Adoption {
   const { cluster, configuration, now } = context;
   const { namespace, labels: present = {}, annotations: noted = {} } = pod.metadata;
@@ -64,11 +66,13 @@ export function adopt(pod: Pod, queueName: string, addedLabels: Record<string, s
     if ((present[key] ?? value) !== value)
       refuse(`the label ${key} is already "${present[key]}", and would become "${value}"`);
   }
-  const annotations = { [Keys.roleHash]: podAdapter.hold(pod, context).metadata.annotations![Keys.roleHash]! };
-  const unit = podAdapter.units([withAnnotations(withLabels(pod, labels), annotations)], context)[0]!;
+  const roleHash = podAdapter.hold(pod, context).metadata.annotations?.[Keys.roleHash];
+  const annotations = { [Keys.roleHash]: defined(roleHash, 'The Pod adapter set no role hash') };
+  const [unit] = podAdapter.units([withAnnotations(withLabels(pod, labels), annotations)], context);
+  assert(unit?.podSets, 'The Pod adapter made no pod set of a single Pod');
   const priority = priorityOf(unit, cluster);
   if ('missing' in priority) return refuse(priority.missing.message);
-  const workload = withLabels(workloadFor(unit, specOf(unit, unit.podSets!, priority), configuration), addedLabels);
+  const workload = withLabels(workloadFor(unit, specOf(unit, unit.podSets, priority), configuration), addedLabels);
 
   const conditions = [
     { type: 'QuotaReserved', reason: 'Imported', message: `Imported into ClusterQueue ${target}` },

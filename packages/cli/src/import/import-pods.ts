@@ -1,29 +1,28 @@
 import {
   FieldManagers,
-  type Configuration,
-  defaultConfiguration,
   InputError,
+  Keys,
+  defined,
   isLabelKey,
   isLabelValue,
   isTrue,
   keyOf,
-  Keys,
   kinds,
-  parseConfiguration,
+  type Configuration,
   type Workload,
 } from '@sluice/api';
-import { withAnnotations, withoutFinalizer } from '@sluice/core';
+import { setIn, withAnnotations, withoutFinalizer } from '@sluice/core';
 import { ApiError, type Client } from '@sluice/kube';
-
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { inParallel } from '../cluster/in-parallel.ts';
 import { openCluster } from '../cluster/open.ts';
+import { configurationOf, readStated } from '../files/configuration.ts';
 import { parseSettings } from '../files/settings.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { count, harmless, some } from '../terminal/text.ts';
-import { adopt, type Adoption, exemptionOf } from './adoption.ts';
+import { adopt, exemptionOf, type Adoption } from './adoption.ts';
 import { readLookup } from './lookup.ts';
-import { type Rule, ruleFor, Rules } from './mapping.ts';
+import { Rules, ruleFor, type Rule } from './mapping.ts';
 
 export interface ImportFlags extends Omit<ConnectionFlags, 'namespace'> {
   namespace: string[];
@@ -58,7 +57,7 @@ export async function importPods(flags: ImportFlags): Promise<void> {
   const { addLabels = {} } = flags;
   const badLabel = Object.entries(addLabels).find(([key, value]) => !isLabelKey(key) || !isLabelValue(value));
   if (badLabel) throw new InputError(`--add-labels: ${JSON.stringify(badLabel.join('='))} is not a valid label`);
-  const [rules, configuration] = [await rulesOf(flags), await configurationOf(flags)];
+  const [rules, configuration] = [await rulesOf(flags), await readConfiguration(flags)];
   const namespaces = [...new Set(flags.namespace)];
   await using cluster = await openCluster({ ...flags, namespace: undefined });
   const { client } = cluster;
@@ -71,19 +70,16 @@ export async function importPods(flags: ImportFlags): Promise<void> {
     for (const stored of await client.list(kinds.Pod, { namespace })) {
       await noting(faults, stored, () => {
         const pod = kinds.Pod.schema.parse(stored);
-        const rule = exemptionOf(pod) ? { skip: true } : ruleFor(pod, rules);
+        const rule: Rule | undefined = exemptionOf(pod) ? { skip: true } : ruleFor(pod, rules);
         if (!rule)
           throw new InputError(
             'no rule gives it a queue. To leave such Pods alone, end a mapping file with "- skip: true"',
           );
-        if (rule.skip) skipped++;
-        else adoptions.push(adopt(pod, rule.toLocalQueue!, addLabels, context));
-        if (flags.verbose)
-          console.log(
-            harmless(
-              `${keyOf(pod)}: ${rule.skip ? `skipped (${exemptionOf(pod) ?? 'by a rule'})` : `to ${rule.toLocalQueue}`}`,
-            ),
-          );
+        const queue = rule.skip ? undefined : defined(rule.toLocalQueue, 'A rule has neither a queue nor skip');
+        if (queue === undefined) skipped++;
+        else adoptions.push(adopt(pod, queue, addLabels, context));
+        const outcome = queue === undefined ? `skipped (${exemptionOf(pod) ?? 'by a rule'})` : `to ${queue}`;
+        if (flags.verbose) console.log(harmless(`${keyOf(pod)}: ${outcome}`));
       });
     }
   }
@@ -111,14 +107,10 @@ async function rulesOf({ queuelabel, queuemapping, queuemappingFile: file }: Imp
   }));
 }
 
-async function configurationOf({ config, excludeResourcePrefixes: added = [] }: ImportFlags): Promise<Configuration> {
-  const configuration =
-    config === undefined ? defaultConfiguration() : parseConfiguration(await readText(config), config);
-  const { resources } = configuration;
-  return {
-    ...configuration,
-    resources: { ...resources, excludeResourcePrefixes: [...resources.excludeResourcePrefixes, ...added] },
-  };
+async function readConfiguration({ config, excludeResourcePrefixes: added = [] }: ImportFlags): Promise<Configuration> {
+  const configuration = configurationOf(await readStated(config));
+  const prefixes = [...configuration.resources.excludeResourcePrefixes, ...added];
+  return setIn(configuration, ['resources', 'excludeResourcePrefixes'], prefixes);
 }
 
 async function noting(faults: Fault[], pod: { metadata: { name: string } }, step: () => unknown): Promise<void> {
@@ -134,7 +126,7 @@ function failure(heading: string, faults: Fault[]): InputError {
   const lines = [...Map.groupBy(faults, ({ cause }) => cause)].map(
     ([cause, alike]) => `  ${some(alike.map(({ pod }) => pod))}: ${harmless(cause)}`,
   );
-  return new InputError([`${heading}:`, ...lines].join('\n'));
+  return new InputError([`${heading}:`, ...lines]);
 }
 
 /**
@@ -142,25 +134,17 @@ function failure(heading: string, faults: Fault[]): InputError {
  * the Pod integration stops a marked Pod that has no admitted Workload. Every step may be repeated.
  */
 async function write(client: Client, { pod, marks, workload, status }: Adoption): Promise<void> {
-  const { namespace, name } = workload.metadata;
+  const ref = { namespace: workload.metadata.namespace, name: workload.metadata.name };
   // With the integration off, nobody would remove the finalizer, and a deleted Pod would keep its quota.
   const gated = withAnnotations(withoutFinalizer(workload, Keys.resourceInUse), {
     [Keys.admissionGatedBy]: 'sluice.dev/import',
   });
   const stored =
-    (await client.get<Workload>(kinds.Workload, { namespace, name })) ??
-    (await client.create<Workload>(kinds.Workload, gated));
+    (await client.get<Workload>(kinds.Workload, ref)) ?? (await client.create<Workload>(kinds.Workload, gated));
   if (!isTrue(stored, 'QuotaReserved')) {
-    await client.apply(
-      kinds.Workload,
-      { metadata: { namespace, name }, status },
-      { subresource: 'status', fieldManager: FieldManagers.admission },
-    );
+    const options = { subresource: 'status', fieldManager: FieldManagers.admission };
+    await client.apply(kinds.Workload, { metadata: ref, status }, options);
   }
-  await client.patch(
-    kinds.Workload,
-    { namespace, name },
-    { metadata: { annotations: { [Keys.admissionGatedBy]: null } } },
-  );
+  await client.patch(kinds.Workload, ref, { metadata: { annotations: { [Keys.admissionGatedBy]: null } } });
   await client.patch(kinds.Pod, pod.metadata, { metadata: { uid: pod.metadata.uid, ...marks } });
 }

@@ -1,7 +1,8 @@
 // For the chart's generator and tests. It is exported only under the source condition, and so not to users.
-export { BUNDLED, loadAdapters } from '../adapters/load.ts';
+export { BUNDLED } from '../adapters/bundled.ts';
+export { loadAdapters } from '../adapters/load.ts';
 export { version } from '../version.ts';
 export { manifests } from './manifests.ts';
-export { commonShares, familyParts } from './parts.ts';
+export { commonShares, partsByEntry } from './parts.ts';
 export { PLACEHOLDERS } from './placeholders.ts';
 export { toYaml } from './yaml.ts';

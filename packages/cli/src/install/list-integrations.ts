@@ -1,14 +1,14 @@
 import { InputError, parseConfiguration, type ResourceType } from '@sluice/api';
 import { messageOf } from '@sluice/kube';
-
-import { Discovery } from '../cluster/discovery.ts';
+import { BUNDLED } from '../adapters/bundled.ts';
+import { loadAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import { type Cluster, openCluster } from '../cluster/open.ts';
-import { readText } from '../files/text.ts';
-import { findInstalled } from './installed.ts';
-import { BUNDLED, loadAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
+import { Discovery } from '../cluster/discovery.ts';
+import { findInstalled } from '../cluster/managers.ts';
+import { openCluster, type Cluster } from '../cluster/open.ts';
+import { configurationOf, readStated } from '../files/configuration.ts';
+import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { harmless } from '../terminal/text.ts';
 
 export interface IntegrationsFlags extends ConnectionFlags {
   config?: string;
@@ -16,7 +16,7 @@ export interface IntegrationsFlags extends ConnectionFlags {
   output?: 'json';
 }
 
-/** What is undefined could not be found out. */
+/** A field is undefined if its value could not be found out. */
 interface Row {
   name: string;
   package?: string;
@@ -26,19 +26,19 @@ interface Row {
   served?: boolean;
 }
 
-/** The list is of use without a cluster too, so what cannot be had there is only noted. */
+/** The list is useful without a cluster too, so a failure to ask the cluster is only a warning. */
 async function orNote<T>(subject: string, ask: () => Promise<T>): Promise<T | undefined> {
   try {
     return await ask();
   } catch (error) {
-    console.error(harmless(`Cannot tell ${subject}: ${messageOf(error)}`));
+    warn(`Cannot tell ${subject}: ${messageOf(error)}`);
     return undefined;
   }
 }
 
 /** The enabled entries, and the kind of each where that is known here. */
 async function enabledIn(file: string): Promise<Map<string, ResourceType | undefined>> {
-  const configuration = parseConfiguration(await readText(file), file);
+  const configuration = configurationOf(await readStated(file));
   const adapters = await loadAdapters(configuration, file);
   return new Map(configuration.integrations.frameworks.map((name, index) => [name, adapters[index]?.kind]));
 }
@@ -48,7 +48,7 @@ async function enabledOn({ client, namespace }: Cluster): Promise<Map<string, un
   if (!installed) throw new InputError(`no manager is installed in ${namespace}. Give --config or --namespace.`);
   const configuration = parseConfiguration(installed.text, installed.source, { namespace });
   const unloaded = thirdPartyIn(configuration);
-  if (unloaded.length > 0) console.error(harmless(notLoaded(unloaded, installed.source)));
+  if (unloaded.length > 0) warn(notLoaded(unloaded, installed.source));
   return new Map(configuration.integrations.frameworks.map((name) => [name, undefined]));
 }
 
@@ -60,7 +60,7 @@ export async function listIntegrations(flags: IntegrationsFlags): Promise<void> 
 
   const rows = [...new Set([...Object.keys(BUNDLED), ...(enabled?.keys() ?? [])])].map((name): Row => {
     const type = BUNDLED[name]?.type ?? enabled?.get(name);
-    // An adapter that only the cluster names lies in its image, and not on this machine.
+    // An adapter that only the cluster names is in the manager's image, and not on this machine.
     const manifest = type && originOf(name, config ?? '').manifest;
     return { name, package: manifest?.name, version: manifest?.version, type, enabled: enabled?.has(name) };
   });
@@ -71,7 +71,8 @@ export async function listIntegrations(flags: IntegrationsFlags): Promise<void> 
     };
     await orNote('which CRDs are present', () => Promise.all(rows.map(look)));
   }
-  console.log(flags.output === 'json' ? JSON.stringify(rows.map(toJson), null, 2) : tableOf(rows));
+  if (flags.output === 'json') printJson(rows.map(toJson));
+  else console.log(tableOf(rows));
 }
 
 const toJson = ({ type, ...row }: Row): object => ({ ...row, apiVersion: type?.apiVersion, kind: type?.kind });

@@ -1,18 +1,17 @@
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-
 import {
   InputError,
   customResourceDefinitions,
+  defined,
   parseDocuments,
   type Configuration,
   type KubeObject,
 } from '@sluice/api';
 import { setIn, type Adapter } from '@sluice/core';
 import { namesOf, rolesAndWebhooks } from '@sluice/manager';
-
-import { intermediateKinds } from '../adapters/load.ts';
-import { CONFIGURATION_KEY } from './installed.ts';
+import { intermediateKinds } from '../adapters/bundled.ts';
+import { CONFIGURATION_KEY } from '../cluster/managers.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 
 export interface Wishes {
@@ -27,8 +26,9 @@ export interface Wishes {
 export const fromChart = (file: 'configuration.yaml' | 'manager.yaml'): string =>
   readFileSync(new URL(`../../manifests/${file}`, import.meta.url), 'utf8');
 
-/** The values that reach the chart's own objects, in the same order for any Configuration. */
-function factsOf({ namespace, internalCertManagement, webhook, visibilityServer, metrics, health }: Facts): string[] {
+/** The settings that appear in the chart's own objects, in a fixed order and escaped for use inside a JSON string. */
+function substitutions(settings: Configuration | typeof PLACEHOLDERS): string[] {
+  const { namespace, internalCertManagement, webhook, visibilityServer, metrics, health } = settings;
   const portOf = (address: string, otherwise: number): number => Number(address.split(':').at(-1)) || otherwise;
   return [
     namespace,
@@ -42,15 +42,16 @@ function factsOf({ namespace, internalCertManagement, webhook, visibilityServer,
     health.readinessEndpointName.replace(/^\//, ''),
   ].map((value) => JSON.stringify(String(value)).slice(1, -1));
 }
-type Facts = Configuration | typeof PLACEHOLDERS;
 
 /** The Deployment and what goes with it, as the chart renders them by default. */
 function managerObjects({ configuration, text, image }: Wishes): KubeObject[] {
-  const facts = factsOf(configuration);
-  const real = new Map(factsOf(PLACEHOLDERS).map((placeholder, index) => [placeholder, facts[index]!]));
+  const values = substitutions(configuration);
+  const real = new Map(substitutions(PLACEHOLDERS).map((placeholder, index) => [placeholder, values[index]]));
   real.set('placeholder-prefix', namesOf(configuration).prefix).set('placeholder-digest', hash('sha256', text));
   const json = JSON.stringify(parseDocuments(fromChart('manager.yaml'), 'manager.yaml'));
-  const filled = json.replaceAll(new RegExp([...real.keys()].join('|'), 'g'), (placeholder) => real.get(placeholder)!);
+  const filled = json.replaceAll(new RegExp([...real.keys()].join('|'), 'g'), (placeholder) =>
+    defined(real.get(placeholder), 'A placeholder has no value'),
+  );
 
   return (JSON.parse(filled) as KubeObject[])
     .filter(({ metadata }) => configuration.featureGates.VisibilityOnDemand || !metadata.name.includes('visibility'))

@@ -1,11 +1,17 @@
-// A chart cannot run an adapter. So it is told what each one adds to the roles and webhooks, and adds those parts up.
-import { KubeObject, defaultConfiguration, gates, gatesNeededBy } from '@sluice/api';
-import type { ConfigurationInput, GateName } from '@sluice/api';
-import { sameJson, setIn, suspendAdapter, type Adapter } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
+// A chart cannot run an adapter. So it is given the parts that each one adds to the roles and webhooks, and merges them.
+import {
+  KubeObject,
+  defaultConfiguration,
+  defined,
+  gates,
+  gatesNeededBy,
+  type Configuration,
+  type ConfigurationInput,
+  type GateName,
+} from '@sluice/api';
+import { sameJson, setIn, suspendAdapter, typeKey, type Adapter } from '@sluice/core/internal';
 import { rolesAndWebhooks, withRequired } from '@sluice/manager';
-
-import { intermediateKinds } from '../adapters/load.ts';
+import { intermediateKinds } from '../adapters/bundled.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 
 /** A whole object, or more rules or webhooks for one. */
@@ -14,7 +20,7 @@ interface Part extends KubeObject {
   webhooks?: object[];
 }
 
-/** Parts, and when they are needed. */
+/** Parts, with the condition under which the chart includes them. */
 export interface Share {
   /** These gates are all on. The values are their defaults. */
   gates?: Record<string, boolean>;
@@ -41,7 +47,7 @@ const SETTINGS: readonly (readonly [path: readonly string[], value: unknown])[] 
   [['resources', 'deviceClassMappings'], [{ name: 'example.com/gpu', deviceClassNames: ['gpu.example.com'] }]],
 ];
 
-/** The webhooks of Pods name all enabled kinds that are suspended. This one marks the place. */
+/** The webhooks of Pods name all enabled kinds that are suspended. This adapter stands in for that list. */
 const MARKER = suspendAdapter({
   name: 'placeholder',
   kind: { apiVersion: 'placeholder', kind: 'Suspended', plural: 'placeholders', namespaced: true, schema: KubeObject },
@@ -92,11 +98,11 @@ function optionalShares(needs: Needs): Share[] {
   return [...ofGates, ...ofSettings].filter(({ parts }) => parts.length > 0);
 }
 
-/** What the manager needs with no adapter. The first share has no condition. */
+/** What the manager needs with no adapter. The first group has no condition. */
 export const commonShares = (): Share[] => [{ parts: needsOf()([]) }, ...optionalShares(needsOf())];
 
-/** The parts of an adapter, and then those of the adapters that it brings along. */
-export function familyParts(adapter: Adapter): AdapterParts[] {
+/** The parts of an adapter, and then those of the adapters that it requires. */
+function familyParts(adapter: Adapter): AdapterParts[] {
   return withRequired([adapter]).map((member) => {
     const [without, within] = [needsOf(MARKER), needsOf(MARKER, { ...member, requires: [] })];
     const needs: Needs = (...conditions) => added(without(...conditions), within(...conditions));
@@ -109,4 +115,14 @@ export function familyParts(adapter: Adapter): AdapterParts[] {
       forAllJobs: needs([], { manageJobsWithoutQueueName: true }).filter((part) => part.webhooks),
     };
   });
+}
+
+/** The parts for some entries of `integrations.frameworks`. `adapters` has the adapter of each entry, in order. */
+export function partsByEntry(
+  { integrations: { frameworks } }: Configuration,
+  adapters: readonly Adapter[],
+  entries = frameworks,
+): Record<string, AdapterParts[]> {
+  const adapterOf = (entry: string): Adapter => defined(adapters[frameworks.indexOf(entry)], `${entry} is not loaded`);
+  return Object.fromEntries(entries.map((entry) => [entry, familyParts(adapterOf(entry))]));
 }

@@ -1,7 +1,7 @@
 import type { ConfigurationInput } from '@sluice/api';
 
 /**
- * Settings whose values stand out wherever they land. The chart's parts are derived with them, and the chart's own
+ * Settings whose values are easy to find and replace. The chart's parts are derived with them, and the chart's own
  * objects are rendered with them for `sluice manifests`. Each side then puts in the real values.
  */
 export const PLACEHOLDERS = {

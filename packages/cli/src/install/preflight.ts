@@ -1,16 +1,17 @@
-import { InputError, customResourceDefinitions, parseConfiguration } from '@sluice/api';
+import { InputError, customResourceDefinitions } from '@sluice/api';
 import { getIn } from '@sluice/core';
-import type { Client, ResourceType } from '@sluice/kube';
+import { definitions, type Client } from '@sluice/kube';
 import { previewTakeover, type TakeoverAction, type Installation } from '@sluice/manager';
-
+import { intermediateKinds } from '../adapters/bundled.ts';
+import { loadAdapters, notLoaded, thirdPartyIn } from '../adapters/load.ts';
 import { mayNameCode } from '../adapters/origin.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import { type Cluster, openCluster } from '../cluster/open.ts';
-import { readText } from '../files/text.ts';
-import { intermediateKinds, loadAdapters, notLoaded, thirdPartyIn } from '../adapters/load.ts';
+import { findInstalled } from '../cluster/managers.ts';
+import { openCluster, type Cluster } from '../cluster/open.ts';
+import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { count } from '../terminal/text.ts';
-import { findInstalled, type Installed } from './installed.ts';
 
 export interface PreflightFlags extends ConnectionFlags {
   config?: string;
@@ -21,32 +22,20 @@ export interface PreflightFlags extends ConnectionFlags {
 
 type Finding = Omit<TakeoverAction, 'action'> & { action: TakeoverAction['action'] | 'refuse' };
 
-const CRD: ResourceType = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
+const blocker = (kind: string, key: string, cause: string): Finding => ({ action: 'refuse', kind, key, cause });
 
-async function settingsOf(
-  { client, namespace }: Cluster,
-  { config, featureGates }: PreflightFlags,
-): Promise<Installed> {
-  if (config !== undefined) return { source: config, text: await readText(config), featureGates };
-  const installed = await findInstalled(client, namespace);
-  if (!installed) throw new InputError(`no manager is installed in ${namespace}. Give --namespace or --config.`);
-  return { ...installed, featureGates: featureGates ?? installed.featureGates };
+async function settingsOf({ client, namespace }: Cluster, flags: PreflightFlags): Promise<Stated> {
+  const found = (await readStated(flags.config)) ?? (await findInstalled(client, namespace));
+  if (!found) throw new InputError(`no manager is installed in ${namespace}. Give --namespace or --config.`);
+  return { ...found, featureGates: flags.featureGates ?? found.featureGates };
 }
 
-/** What would be run, or why it would not start. */
-async function installationOf(
-  { source, text, featureGates }: Installed,
-  namespace: string,
-  isGiven: boolean,
-): Promise<Installation | Finding[]> {
+/** The Configuration and adapters that Sluice would run with, or why it would not start. */
+async function installationOf(stated: Stated, namespace: string): Promise<Installation | Finding[]> {
+  const { source, isGiven } = stated;
   let unloaded: string[];
   try {
-    const configuration = parseConfiguration(text, source, { featureGates, namespace });
+    const configuration = configurationOf(stated, { namespace });
     unloaded = isGiven ? [] : thirdPartyIn(configuration).filter(mayNameCode);
     if (unloaded.length === 0)
       return { configuration, adapters: await loadAdapters(configuration, source), intermediateKinds };
@@ -54,12 +43,7 @@ async function installationOf(
     if (!(error instanceof InputError)) throw error;
     // A fault in --feature-gates names that flag. The Configuration has a column of its own.
     const prefix = error.source && error.source !== source ? `${error.source}: ` : '';
-    return error.causes.map((cause) => ({
-      action: 'refuse',
-      kind: 'Configuration',
-      key: source,
-      cause: prefix + cause,
-    }));
+    return error.causes.map((cause) => blocker('Configuration', source, prefix + cause));
   }
   throw new InputError(`${notLoaded(unloaded, source)} Without them a takeover cannot be checked.`);
 }
@@ -67,10 +51,10 @@ async function installationOf(
 /** The API server would refuse a CRD that no longer has a version which may still be stored. */
 async function oldVersions(client: Client): Promise<Finding[]> {
   const check = async ({ name }: { name: string }): Promise<Finding[]> => {
-    const stored = getIn(await client.get(CRD, { name }), ['status', 'storedVersions']) as string[] | undefined;
+    const stored = getIn(await client.get(definitions, { name }), ['status', 'storedVersions']) as string[] | undefined;
     const old = stored?.filter((version) => version !== 'v1beta2') ?? [];
     const cause = `It still stores ${old.join(' and ')}. Migrate its objects to v1beta2 first.`;
-    return old.length > 0 ? [{ action: 'refuse', kind: CRD.kind, key: name, cause }] : [];
+    return old.length > 0 ? [blocker(definitions.kind, name, cause)] : [];
   };
   const ofKueue = customResourceDefinitions().filter(({ metadata }) => metadata.name.endsWith('.kueue.x-k8s.io'));
   return (await Promise.all(ofKueue.map(({ metadata }) => check(metadata)))).flat();
@@ -88,19 +72,15 @@ function reportOf(findings: readonly Finding[], objections: number, isComplete: 
 }
 
 export async function preflight(flags: PreflightFlags): Promise<void> {
-  // For whatever is thrown: the check could not be made.
+  // The status if anything is thrown, which means that the check could not be made.
   process.exitCode = 2;
   await using cluster = await openCluster(flags);
-  const installation = await installationOf(
-    await settingsOf(cluster, flags),
-    cluster.namespace,
-    flags.config !== undefined,
-  );
+  const installation = await installationOf(await settingsOf(cluster, flags), cluster.namespace);
   const isRefused = Array.isArray(installation);
   const ofObjects = isRefused ? installation : await previewTakeover(installation, cluster.client);
   const findings = [...(await oldVersions(cluster.client)), ...ofObjects];
   const objections = findings.filter(({ action }) => !['keep', 'charge', 'note'].includes(action)).length;
-  const json = (): string => JSON.stringify({ safe: objections === 0, findings }, null, 2);
-  console.log(flags.output === 'json' ? json() : reportOf(findings, objections, !isRefused));
+  if (flags.output === 'json') printJson({ safe: objections === 0, findings });
+  else console.log(reportOf(findings, objections, !isRefused));
   process.exitCode = objections > 0 ? 1 : 0;
 }

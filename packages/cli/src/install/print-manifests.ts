@@ -1,9 +1,8 @@
 import { InputError, isDnsLabel, parseConfiguration } from '@sluice/api';
-
+import { loadAdapters, thirdPartyIn } from '../adapters/load.ts';
 import { readText } from '../files/text.ts';
-import { BUNDLED, loadAdapters } from '../adapters/load.ts';
 import { fromChart, manifests, type Wishes } from './manifests.ts';
-import { familyParts } from './parts.ts';
+import { partsByEntry } from './parts.ts';
 import { toYaml } from './yaml.ts';
 
 export interface ManifestsFlags {
@@ -15,10 +14,8 @@ export interface ManifestsFlags {
 }
 
 function helmValues({ configuration, text, adapters }: Wishes): object {
-  const foreign = configuration.integrations.frameworks.flatMap((name, index) =>
-    Object.hasOwn(BUNDLED, name) ? [] : [[name, familyParts(adapters[index]!)] as const],
-  );
-  return { managerConfig: { controllerManagerConfigYaml: text }, adapters: Object.fromEntries(foreign) };
+  const thirdParty = partsByEntry(configuration, adapters, thirdPartyIn(configuration));
+  return { managerConfig: { controllerManagerConfigYaml: text }, adapters: thirdParty };
 }
 
 export async function printManifests({ config, namespace, image, ...flags }: ManifestsFlags): Promise<void> {

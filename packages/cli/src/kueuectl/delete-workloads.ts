@@ -1,12 +1,10 @@
 import { createInterface } from 'node:readline';
-
 import { InputError, keyOf, kinds, type KubeObject, type ResourceType } from '@sluice/api';
 import { groupOf } from '@sluice/core/internal';
 import { ApiError, hasStatus } from '@sluice/kube';
-
-import { Discovery, getObject } from '../cluster/discovery.ts';
-import { type Cluster, openCluster } from '../cluster/open.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
+import { Discovery, getObject } from '../cluster/discovery.ts';
+import { openCluster, type Cluster } from '../cluster/open.ts';
 import { harmless } from '../terminal/text.ts';
 import type { DryRun } from './flags.ts';
 import { dryRunNote, fullName } from './output.ts';
@@ -24,7 +22,7 @@ interface Target {
   metadata: { namespace?: string; name: string; uid?: string };
 }
 
-/** A Workload that is deleted alone comes back, since its job still wants one. So it is the job that goes. */
+/** Deletes the jobs that own the Workloads, since the manager would recreate a Workload whose job still exists. */
 export async function deleteWorkloads(names: string[], flags: DeleteFlags): Promise<void> {
   if (flags.allNamespaces && !flags.all) throw new InputError('--all-namespaces goes only with --all');
   if (names.length > 0 === Boolean(flags.all)) throw new InputError('name one or more Workloads, or else give --all');
@@ -59,14 +57,11 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
         deleted.add(target.metadata.uid);
     }
     if (targets.some(({ metadata }) => deleted.has(metadata.uid))) return;
-    await remove(
-      cluster,
-      { type: kinds.Workload, label: fullName(workload), metadata: workload.metadata },
-      flags.dryRun,
-    );
+    const itself = { type: kinds.Workload, label: fullName(workload), metadata: workload.metadata };
+    await remove(cluster, itself, flags.dryRun);
   };
   for (const [workload, targets] of owners) await deleteOne(workload, targets).catch(noting);
-  if (faults.length > 0) throw new InputError([...new Set(faults)].join('\n'));
+  if (faults.length > 0) throw new InputError([...new Set(faults)]);
 }
 
 async function ownersOf(workload: KubeObject, discovery: Discovery): Promise<Target[]> {

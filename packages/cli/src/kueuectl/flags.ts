@@ -1,7 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { withConnectionFlags, type ConnectionFlags } from '../arguments/connection.ts';
 import { trueOrFalse } from '../arguments/lists.ts';
-import { type ConnectionFlags, withConnectionFlags } from '../arguments/connection.ts';
 
 export type DryRun = 'none' | 'client' | 'server';
 

@@ -1,10 +1,11 @@
-import { Keys, kinds, type KubeObject, type LabelSelector, type OwnerReference } from '@sluice/api';
+import { Keys, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
 import { typeKey } from '@sluice/core/internal';
-import { type Client, hasStatus, pathOf, type Selection } from '@sluice/kube';
-
+import { pathOf, type Client, type Selection } from '@sluice/kube';
 import { Discovery, getTarget } from '../cluster/discovery.ts';
+import { ifForbidden } from '../cluster/open.ts';
+import { podSelectorOf } from '../cluster/stored.ts';
 import type { Cell } from '../terminal/table.ts';
-import { type ListFlags, printList } from './listing.ts';
+import { printList, type ListFlags } from './listing.ts';
 
 interface Table {
   columnDefinitions: { name: string; priority: number }[];
@@ -15,7 +16,7 @@ export function listPods(flags: ListFlags & { for: string }): Promise<void> {
   // A job's Pods are in its own namespace, so -A only adds the column.
   return printList<KubeObject>(kinds.Pod, flags, async (cluster, selection) => {
     const job = await getTarget(cluster, flags.for);
-    const within = { namespace: job.metadata.namespace, labelSelector: selectorOf(job) };
+    const within = { namespace: job.metadata.namespace, labelSelector: podSelectorOf(job) };
     const uids = await podsOf(cluster.client, job, within);
     let table: Promise<(pods: KubeObject[]) => Cell[][]> | undefined;
     return {
@@ -25,15 +26,6 @@ export function listPods(flags: ListFlags & { for: string }): Promise<void> {
         (await (table ??= podTable(cluster.client, { ...selection, ...within }, flags.output === 'wide')))(pods),
     };
   });
-}
-
-/** It spares reading every Pod of the namespace, where the job says how its Pods are labelled. */
-function selectorOf(job: KubeObject & { spec?: { selector?: LabelSelector } }): string | undefined {
-  return (
-    Object.entries(job.spec?.selector?.matchLabels ?? {})
-      .map(([key, value]) => `${key}=${value}`)
-      .join(',') || undefined
-  );
 }
 
 const groupNameOf = ({ metadata }: KubeObject): string | undefined =>
@@ -53,9 +45,7 @@ async function podsOf(client: Client, job: KubeObject, within: Selection): Promi
   const listKindOf = async (owner: OwnerReference): Promise<KubeObject[]> => {
     const type = await discovery.typeOf(owner);
     if (!type?.namespaced) return [];
-    return client
-      .list(type, { namespace: within.namespace })
-      .catch((error: unknown) => (hasStatus(error, 403) ? [] : Promise.reject(error)));
+    return client.list(type, { namespace: within.namespace }).catch(ifForbidden([]));
   };
   for (const { metadata } of objects) {
     for (const owner of metadata.ownerReferences ?? []) {
@@ -69,7 +59,7 @@ async function podsOf(client: Client, job: KubeObject, within: Selection): Promi
   return found;
 }
 
-/** The API server draws the cells, as it does for kubectl. */
+/** The API server formats the cells, as it does for kubectl. */
 async function podTable(
   client: Client,
   { namespace, ...selectors }: Selection,

@@ -1,21 +1,20 @@
 import {
+  Keys,
   findCondition,
   isTrue,
   keyOf,
-  Keys,
   kinds,
   remainingPodsOf,
   type LocalQueue,
   type Workload,
 } from '@sluice/api';
 import { hasStatus } from '@sluice/kube';
-
 import { getTarget } from '../cluster/discovery.ts';
+import { Positions } from '../cluster/positions.ts';
 import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
-import { type ListFlags, printList } from './listing.ts';
-import { Positions } from '../cluster/positions.ts';
+import { printList, type ListFlags } from './listing.ts';
 
 export interface WorkloadListFlags extends ListFlags {
   clusterqueue?: string;
@@ -41,7 +40,7 @@ const TYPE_WIDTH = 20;
 export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
   return printList<Stored<Workload>>(kinds.Workload, flags, async (cluster, { namespace }) => {
     const job = flags.for === undefined ? undefined : await getTarget(cluster, flags.for);
-    // Only the filter cannot do without them: someone who may not read LocalQueues still gets a list.
+    // Only --clusterqueue needs LocalQueues, so someone who may not read them still gets a list.
     const localQueues = await cluster.client
       .list<Stored<LocalQueue>>(kinds.LocalQueue, { namespace })
       .catch((error: unknown) => (hasStatus(error, 403) && !flags.clusterqueue ? [] : Promise.reject(error)));
@@ -74,7 +73,7 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
   });
 }
 
-/** Its queue counts it as admitted, even if it has finished. */
+/** While its Pods remain, a Workload counts as admitted in its queue, even if it has finished. */
 const isAdmittedForPods = (workload: Stored<Workload>): boolean =>
   remainingPodsOf(workload) !== undefined && isTrue(workload, 'Admitted');
 
@@ -91,7 +90,8 @@ export function workloadRow(
   const { name, ownerReferences: owners = [], creationTimestamp } = workload.metadata;
   const phase = phaseOf(workload);
   const admitted = findCondition(workload, 'Admitted');
-  const end = phase === 'finished' ? Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) : now;
+  const finished = findCondition(workload, 'Finished');
+  const end = finished?.status === 'True' ? Date.parse(finished.lastTransitionTime) : now;
   return [
     name,
     joined(owners.map(({ kind }) => abridged(kind.toLowerCase()))),

@@ -1,9 +1,8 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
 import type { Selection } from '@sluice/kube';
-
-import { type Cluster, openCluster } from '../cluster/open.ts';
+import { openCluster, type Cluster } from '../cluster/open.ts';
+import { warn } from '../terminal/output.ts';
 import { alignColumns, type Cell } from '../terminal/table.ts';
-import { harmless } from '../terminal/text.ts';
 import type { OutputFlags } from './flags.ts';
 import { documentFormat, fullName, printDocument, shown } from './output.ts';
 
@@ -52,5 +51,5 @@ export async function printList<T extends KubeObject>(
     isFirst = false;
   }
   if (format) printDocument(format({ apiVersion: type.apiVersion, kind: `${type.kind}List`, metadata: {}, items }));
-  else if (isFirst) console.error(harmless(`No resources found${namespace ? ` in ${namespace} namespace.` : ''}`));
+  else if (isFirst) warn(`No resources found${namespace ? ` in ${namespace} namespace.` : ''}`);
 }

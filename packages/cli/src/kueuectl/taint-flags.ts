@@ -9,16 +9,12 @@ export function taintOf(text: string): Taint {
   throw new InputError(`--node-taints: "${text}" must have the form key[=value]:effect, ${EFFECTS}`);
 }
 
-/** Without a value it tolerates any, and without a key every taint of its effect. */
+/** A toleration without a value matches any value, and one without a key matches every taint of its effect. */
 export function tolerationOf(text: string): Toleration {
   const [, key, value, effect] = FORM.exec(text) ?? [];
   if (key || (effect && !value)) {
-    return {
-      key: key || undefined,
-      operator: value ? 'Equal' : 'Exists',
-      value: value || undefined,
-      effect,
-    } as Toleration;
+    const operator = value ? 'Equal' : 'Exists';
+    return { key: key || undefined, operator, value: value || undefined, effect } as Toleration;
   }
   throw new InputError(`--tolerations: "${text}" must have the form key[=value][:effect] or :effect, ${EFFECTS}`);
 }

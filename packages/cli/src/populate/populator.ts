@@ -1,18 +1,17 @@
 import { hostname } from 'node:os';
-
 import { Keys, kinds, shorten } from '@sluice/api';
-import { type Client, hasStatus, type Log, messageOf } from '@sluice/kube';
-
+import { hasStatus, messageOf, type Client, type Log } from '@sluice/kube';
 import { inParallel } from '../cluster/in-parallel.ts';
+import { resourceType } from '../cluster/resource-types.ts';
 import type { Gap } from './gaps.ts';
 
-const EVENT = { apiVersion: 'events.k8s.io/v1', kind: 'Event', plural: 'events', namespaced: true };
+const EVENT = resourceType('events.k8s.io/v1', 'Event');
 
 /** Creates LocalQueues, and never changes or deletes one. So several may run at once, and need no leader. */
 export class Populator {
   readonly #client: Client;
   readonly #log: Log;
-  /** What has been said of each gap that is still open, so that no pass says it again. */
+  /** The last note about each LocalQueue that is still missing, so that the next pass does not repeat its Event. */
   #reported = new Map<string, string>();
 
   constructor(client: Client, log: Log) {
@@ -26,7 +25,7 @@ export class Populator {
     let failures = 0;
     await inParallel(gaps, 4, async (gap) => {
       if (signal?.aborted) return;
-      const [reason, note] = (await this.#close(gap)) ?? [];
+      const [reason, note] = (await this.#create(gap)) ?? [];
       if (!reason || !note) return;
       if (reason === 'LocalQueueCreationFailed') failures++;
       const key = `${gap.clusterQueue.uid} ${gap.namespace}`;
@@ -37,7 +36,7 @@ export class Populator {
     return failures;
   }
 
-  async #close({ clusterQueue, namespace, name, takenBy }: Gap): Promise<[reason: string, note: string] | undefined> {
+  async #create({ clusterQueue, namespace, name, takenBy }: Gap): Promise<[reason: string, note: string] | undefined> {
     const subject = `LocalQueue ${namespace}/${name}`;
     if (takenBy !== undefined)
       return ['LocalQueueExists', `${subject} belongs to ClusterQueue "${takenBy}", and is left as it is`];
@@ -46,7 +45,7 @@ export class Populator {
       await this.#client.create(kinds.LocalQueue, { metadata, spec: { clusterQueue: clusterQueue.name } });
       return ['LocalQueueCreated', `Created ${subject}`];
     } catch (error) {
-      // The watch has yet to show it, and the next pass sees whose it is.
+      // The LocalQueue exists, but the watch has not shown it yet. The next pass checks its ClusterQueue.
       if (hasStatus(error, 409)) return undefined;
       return ['LocalQueueCreationFailed', `Cannot create ${subject}: ${messageOf(error)}`];
     }

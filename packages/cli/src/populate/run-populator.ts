@@ -1,18 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import { InputError, kinds } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
-
 import type { ConnectionFlags } from '../arguments/connection.ts';
+import { listing, mirroring, type Collect } from '../cluster/collect.ts';
 import { interruption } from '../cluster/interruption.ts';
-import { type Collect, listing, mirroring } from '../cluster/collect.ts';
 import { openCluster } from '../cluster/open.ts';
 import { routeOf } from '../cluster/stored.ts';
 import { parseSettings } from '../files/settings.ts';
 import { readText } from '../files/text.ts';
 import { count, harmless } from '../terminal/text.ts';
-import { type Gap, gapsIn, namespaceFacts, queueFacts, type Surroundings } from './gaps.ts';
+import { gapsIn, namespaceFacts, queueFacts, type Gap, type Surroundings } from './gaps.ts';
 import { Populator } from './populator.ts';
 import { PopulatorSettings } from './settings.ts';
 
@@ -26,11 +24,8 @@ const RETRY_MS = 30_000;
 
 export async function populate(flags: PopulateFlags): Promise<void> {
   const { config } = flags;
-  const settings = parseSettings(
-    PopulatorSettings,
-    config === undefined ? '' : await readText(config, 1),
-    config ?? '',
-  );
+  const text = config === undefined ? '' : await readText(config, 1);
+  const settings = parseSettings(PopulatorSettings, text, config ?? '');
   await using cluster = await openCluster({ ...flags, qps: 50 });
   if (!flags.once && !flags.dryRun) return await keepPopulating(cluster.client, settings);
 

@@ -18,7 +18,7 @@ export interface KeepOptions {
   workers: number;
 }
 
-/** Keeps a control plane and a manager running. An interruption is its usual end, so that is no failure. */
+/** Runs a control plane and a manager until Ctrl-C, which is the normal end and so exits with status 0. */
 export async function keepSandbox({ config, nodes, jobSeconds, workers }: KeepOptions): Promise<void> {
   const settings = config === undefined ? undefined : await readSettings(config);
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');

@@ -30,7 +30,7 @@ export async function withSandbox(
 ): Promise<number> {
   const ending = new AbortController();
   const { signal } = ending;
-  // These stay for good: under npm one Ctrl-C arrives several times, and none of them may cut the cleaning short.
+  // Never removed: under npm one Ctrl-C arrives several times, and a repeat must not interrupt the clean-up.
   for (const name of endingSignals) process.on(name, () => ending.abort(128 + constants.signals[name]));
 
   try {

@@ -55,7 +55,7 @@ function shareRow(share: Share, { parent }: Branch): Cell[] {
   ];
 }
 
-/** Any use shows, and so does any room. What is beyond the quota is shaded. */
+/** Any usage fills at least one cell, and any free quota leaves at least one. Usage beyond the quota is shaded. */
 export function barOf({ quota, used }: Pick<Share, 'quota' | 'used'>): string {
   const [part, whole, rest] = used > quota ? [quota, used, '▒'] : [used, quota, '·'];
   const cells = part <= 0n ? 0n : part === whole ? BAR : (part * BAR) / whole || 1n;

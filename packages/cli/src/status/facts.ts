@@ -1,16 +1,17 @@
-// The little that `status` keeps of each object.
+// The fields that `sluice status` keeps of each object.
 import {
-  type ClusterQueue,
-  type Cohort,
+  PODS_REMAINING,
+  defined,
   findCondition,
   keyOf,
-  PODS_REMAINING,
-  type RemainingPods,
   remainingPodsOf,
   toAmount,
+  type ClusterQueue,
+  type Cohort,
+  type Quantity,
+  type RemainingPods,
   type Workload,
 } from '@sluice/api';
-
 import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 
 export interface Share {
@@ -40,7 +41,7 @@ export interface WaiterFacts {
   readonly why: string;
 }
 
-/** A Workload whose run is over, and which holds quota for its Pods. */
+/** An evicted or finished Workload that still holds quota for its Pods. */
 export interface HolderFacts {
   readonly clusterQueue: string;
   readonly name: string;
@@ -60,37 +61,25 @@ function quotasOf({ spec, status }: Stored<ClusterQueue> | Stored<Cohort>): Shar
   const groups = status?.effectiveQuotas?.resourceGroups ?? spec?.resourceGroups ?? [];
   return groups
     .flatMap(({ flavors }) => flavors)
-    .flatMap(({ name: flavor, resources }) =>
-      resources.map(({ name: resource, nominalQuota }) => ({
-        flavor,
-        resource,
-        quota: toAmount(resource, nominalQuota),
-        used: 0n,
-      })),
-    );
+    .flatMap((flavor) => flavor.resources.map(({ name, nominalQuota }) => shareOf(flavor.name, name, nominalQuota, 0)));
+}
+
+function shareOf(flavor: string, resource: string, quota: Quantity, used: Quantity): Share {
+  return { flavor, resource, quota: toAmount(resource, quota), used: toAmount(resource, used) };
 }
 
 export function cohortFacts(cohort: Stored<Cohort>): NodeFacts {
-  const { metadata, spec } = cohort;
-  return {
-    kind: 'Cohort',
-    name: metadata.name,
-    parent: spec?.parentName,
-    shares: quotasOf(cohort),
-    admitted: 0,
-    waiting: 0,
-  };
+  return { ...emptyCohort(cohort.metadata.name), parent: cohort.spec?.parentName, shares: quotasOf(cohort) };
+}
+
+export function emptyCohort(name: string): NodeFacts {
+  return { kind: 'Cohort', name, parent: undefined, shares: [], admitted: 0, waiting: 0 };
 }
 
 export function clusterQueueFacts(queue: Stored<ClusterQueue>): NodeFacts {
   const { metadata, spec, status } = queue;
-  const usage = (status?.flavorsReservation ?? []).flatMap(({ name: flavor, resources }) =>
-    resources.map(({ name: resource, total = 0 }) => ({
-      flavor,
-      resource,
-      quota: 0n,
-      used: toAmount(resource, total),
-    })),
+  const usage = (status?.flavorsReservation ?? []).flatMap((flavor) =>
+    flavor.resources.map(({ name, total = 0 }) => shareOf(flavor.name, name, 0, total)),
   );
   const active = findCondition(queue, 'Active');
   return {
@@ -107,7 +96,10 @@ export function clusterQueueFacts(queue: Stored<ClusterQueue>): NodeFacts {
 export function workloadFacts(workload: Stored<Workload>): HolderFacts | WaiterFacts | undefined {
   const [pods, admission] = [remainingPodsOf(workload), workload.status?.admission];
   if (!pods || !admission) return waiterFacts(workload);
-  const since = findCondition(workload, PODS_REMAINING)!.lastTransitionTime;
+  const since = defined(
+    findCondition(workload, PODS_REMAINING),
+    'Pods remain without the condition',
+  ).lastTransitionTime;
   return { clusterQueue: admission.clusterQueue, name: nameOf(workload), pods, since };
 }
 
@@ -125,6 +117,6 @@ function waiterFacts(workload: Stored<Workload>): WaiterFacts | undefined {
     name: nameOf(workload),
     priority: spec?.priority ?? 0,
     since: metadata.creationTimestamp ?? '',
-    why: findCondition(workload, 'QuotaReserved')?.message ?? 'It has not been judged yet',
+    why: findCondition(workload, 'QuotaReserved')?.message ?? 'The scheduler has not tried it yet',
   };
 }

@@ -1,4 +1,4 @@
-import type { Facts, HolderFacts, NodeFacts, Share, WaiterFacts } from './facts.ts';
+import { emptyCohort, type Facts, type HolderFacts, type NodeFacts, type Share, type WaiterFacts } from './facts.ts';
 
 /** A Cohort's figures are those of its whole subtree. */
 export interface Branch extends NodeFacts {
@@ -11,7 +11,7 @@ export interface Branch extends NodeFacts {
 
 export interface Forest {
   readonly roots: readonly Branch[];
-  /** They wait for a LocalQueue or a ClusterQueue that does not exist. */
+  /** Pending Workloads whose LocalQueue or ClusterQueue does not exist. */
   readonly strays: readonly WaiterFacts[];
 }
 
@@ -30,17 +30,7 @@ export function forestOf({ nodes, routes, waiters, holders = [] }: Facts): Fores
   const queues = namesOf('ClusterQueue');
   // A Cohort need not exist to be named.
   const implied = new Set(nodes.flatMap(({ parent }) => parent || [])).difference(namesOf('Cohort'));
-  const all = [
-    ...nodes,
-    ...[...implied].map((name): NodeFacts => ({
-      kind: 'Cohort',
-      name,
-      parent: undefined,
-      shares: [],
-      admitted: 0,
-      waiting: 0,
-    })),
-  ].sort(byName);
+  const all = [...nodes, ...Array.from(implied, emptyCohort)].sort(byName);
   const childrenOf = Map.groupBy(all, ({ parent }) => parent || undefined);
   const waitersOf = Map.groupBy(waiters, ({ localQueue }) => {
     const queue = routes.get(localQueue);
@@ -75,7 +65,7 @@ function summed(shares: Share[]): Share[] {
   );
 }
 
-/** The Cohorts and ClusterQueues of a name, wherever they stand. */
+/** The Cohorts and ClusterQueues of a name, at any depth. */
 export function branchesNamed(branches: readonly Branch[], name: string): Branch[] {
   return branches.flatMap((branch) => (branch.name === name ? [branch] : branchesNamed(branch.children, name)));
 }

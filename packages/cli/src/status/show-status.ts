@@ -1,15 +1,15 @@
-import { formatAmount, InputError, kinds, type ResourceType } from '@sluice/api';
-import { type Client, hasStatus, type Log, pathOf, silentLog, sleep, systemClock } from '@sluice/kube';
-
-import { type Collect, listing, mirroring } from '../cluster/collect.ts';
+import { InputError, formatAmount, kinds, type ResourceType } from '@sluice/api';
+import { hasStatus, pathOf, silentLog, sleep, systemClock, type Client, type Log } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
+import { listing, mirroring, type Collect } from '../cluster/collect.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 import { routeOf } from '../cluster/stored.ts';
-import { harmlessLines, paint } from '../terminal/text.ts';
+import { printJson } from '../terminal/output.ts';
+import { paint } from '../terminal/text.ts';
 import { drawForest } from './draw.ts';
-import { clusterQueueFacts, cohortFacts, type Facts, workloadFacts } from './facts.ts';
-import { type Branch, branchesNamed, type Forest, forestOf } from './forest.ts';
+import { clusterQueueFacts, cohortFacts, workloadFacts, type Facts } from './facts.ts';
+import { branchesNamed, forestOf, type Branch, type Forest } from './forest.ts';
 import { openScreen } from './screen.ts';
 
 export interface StatusFlags extends ConnectionFlags {
@@ -31,11 +31,11 @@ export async function showStatus(name: string | undefined, flags: StatusFlags): 
   const forest = view((await gather(readable, listing(client)))());
   if (name !== undefined && forest.roots.length === 0)
     throw new InputError(`there is no Cohort or ClusterQueue "${name}"`);
-  if (flags.output) console.log(harmlessLines(JSON.stringify(jsonOf(forest, flags), undefined, 2)));
+  if (flags.output) printJson(jsonOf(forest, flags));
   else console.log(drawForest(forest, { ...flags, now: Date.now() }).join('\n'));
 }
 
-/** Only ClusterQueues are a must. Someone who may read less than all still gets the usage and the counts. */
+/** Only ClusterQueues are required. Someone who may read less than all still gets the usage and the counts. */
 async function readableKinds(client: Client, { waiting }: StatusFlags): Promise<Set<ResourceType>> {
   const mayRead = async (type: ResourceType): Promise<boolean> => {
     try {
@@ -82,7 +82,7 @@ async function watch(
   let hasChanged = true;
   let trouble: string | undefined;
   const note = (message: string | undefined): void => void ([trouble, hasChanged] = [message, true]);
-  // A picture that has stopped moving must not pass for a calm cluster.
+  // Watch errors are shown, or a stale view would look like an idle cluster.
   const log: Log = { ...silentLog, warn: note, error: note, info: () => note(undefined) };
   const facts = await gather(readable, mirroring({ client, log, signal, onChange: () => (hasChanged = true) }));
 

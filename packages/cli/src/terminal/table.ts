@@ -5,7 +5,7 @@ export type Cell = string | number | boolean | undefined | { text: string; style
 const GAP = 3;
 
 /**
- * Rows in columns, as kubectl prints them, with every cell made harmless. Pass the same `widths` for each page of a
+ * Rows in columns, as kubectl prints them, with every cell sanitized. Pass the same `widths` for each page of a
  * long list: it remembers the columns, which then only ever grow.
  */
 export function alignColumns(rows: readonly (readonly Cell[])[], widths: number[] = []): string {
@@ -15,10 +15,8 @@ export function alignColumns(rows: readonly (readonly Cell[])[], widths: number[
   }
   const draw = (cell: Cell, column: number): string => {
     const text = textOf(cell);
-    return (
-      (typeof cell === 'object' && text ? paint(cell.style, text) : text) +
-      ' '.repeat(widths[column]! + GAP - text.length)
-    );
+    const padding = ' '.repeat(widths[column]! + GAP - text.length);
+    return (typeof cell === 'object' && text ? paint(cell.style, text) : text) + padding;
   };
   return rows.map((row) => row.map(draw).join('').trimEnd()).join('\n');
 }

@@ -11,11 +11,11 @@ test.each([
   ['a change of direction', 'a\u202Eb', String.raw`a\u202eb`],
   ['a forged line', 'ok\r\nadmitted', 'ok admitted'],
   ['other scripts', 'größe 队列', 'größe 队列'],
-])('text with %s is harmless', (_, text, want) => {
+])('text with %s is sanitized', (_, text, want) => {
   expect(harmless(text)).toBe(want);
 });
 
-test('harmless JSON says the same', async () => {
+test('sanitized JSON has the same value', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', '\\', '"', '\n', '\r', '\u001B', '\u007F', '\u009B', '\u2028') });
   const property = fc.property(text, (value) => {
     const printed = harmlessLines(JSON.stringify({ value }, null, 2));

@@ -10,7 +10,7 @@ export function harmless(text: string): string {
   return text.replaceAll(/[\t\n\r]+/g, ' ').replaceAll(ACTIVE, escape);
 }
 
-/** As `harmless`, but lines and tabs stay. JSON remains valid, and says the same. */
+/** As `sanitize`, but lines and tabs stay. JSON remains valid, and says the same. */
 export function harmlessLines(text: string): string {
   return text.replaceAll(ACTIVE, (character) =>
     character === '\n' || character === '\t' ? character : escape(character),
@@ -19,7 +19,7 @@ export function harmlessLines(text: string): string {
 
 export type Style = Parameters<typeof styleText>[0];
 
-/** Harmless text in a style. It has colour only on a terminal, and not under NO_COLOR. */
+/** Sanitized text in a style. It has colour only on a terminal, and not under NO_COLOR. */
 export function paint(style: Style, text: string): string {
   return styleText(style, harmless(text));
 }

@@ -1,7 +1,7 @@
-import { type Client, hasStatus, Informer, type KubeObject, silentLog, systemClock } from '@sluice/kube';
-
+import { kinds } from '@sluice/api';
+import { Informer, hasStatus, silentLog, systemClock, type Client, type KubeObject } from '@sluice/kube';
 import { nextStep, type SimulatedPod } from './pod-life.ts';
-import { podType, setPodState } from './pod-status.ts';
+import { setPodState } from './pod-status.ts';
 
 const retryMs = 1000;
 
@@ -17,7 +17,7 @@ export class Kubelet {
     this.#defaultJobSeconds = defaultJobSeconds;
     this.#informer = new Informer({
       client,
-      type: podType,
+      type: kinds.Pod,
       fieldSelector: 'spec.nodeName!=',
       clock: systemClock,
       random: Math.random,
@@ -54,7 +54,7 @@ export class Kubelet {
       if (step.kind === 'wait') this.#wakeAfter(step.until - Date.now(), pod);
       if (step.kind === 'enter') await setPodState(this.#client, pod, { ...step, resourceVersion });
       if (step.kind === 'remove') {
-        await this.#client.delete(podType, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
+        await this.#client.delete(kinds.Pod, pod.metadata, { gracePeriodSeconds: 0, preconditions: { uid } });
       }
     } catch (error) {
       // A write that lost a race is followed by another event for the same Pod.

@@ -1,6 +1,4 @@
-import type { KubeObject, ResourceType } from '@sluice/kube';
-
-export const nodeType: ResourceType = { apiVersion: 'v1', kind: 'Node', plural: 'nodes', namespaced: false };
+import type { KubeObject } from '@sluice/kube';
 
 export interface SimulatedNode {
   name: string;

@@ -31,7 +31,7 @@ function podWith({
 
 const enters = (phase, ready = false) => ({ kind: 'enter', phase, ready });
 const waitsUntil = (n) => ({ kind: 'wait', until: second(n) });
-const rests = { kind: 'rest' };
+const rests = { kind: 'none' };
 
 test.each([
   ['a pending Pod starts', { phase: 'Pending' }, enters('Running', true)],

@@ -27,7 +27,7 @@ export type PodStep =
   | { kind: 'enter'; phase: PodPhase; ready: boolean }
   | { kind: 'remove' }
   | { kind: 'wait'; until: number }
-  | { kind: 'rest' };
+  | { kind: 'none' };
 
 /** What a kubelet would do next with a Pod that is bound to its node. */
 export function nextStep(pod: SimulatedPod, now: number, defaultJobSeconds?: number): PodStep {
@@ -36,7 +36,7 @@ export function nextStep(pod: SimulatedPod, now: number, defaultJobSeconds?: num
   const isOn = (key: string): boolean => !['', 'false'].includes(annotations[key]?.toLowerCase() ?? '');
   const at = (time: number, step: PodStep): PodStep => {
     if (now >= time) return step;
-    return Number.isFinite(time) ? { kind: 'wait', until: time } : { kind: 'rest' };
+    return Number.isFinite(time) ? { kind: 'wait', until: time } : { kind: 'none' };
   };
 
   if (deletionTimestamp) {
@@ -46,11 +46,11 @@ export function nextStep(pod: SimulatedPod, now: number, defaultJobSeconds?: num
     if (phase !== 'Succeeded' && phase !== 'Failed')
       return at(stoppedAt, { kind: 'enter', phase: 'Failed', ready: false });
     if (deletionGracePeriodSeconds > 0) return at(stoppedAt, { kind: 'remove' });
-    // An API server that dies in the middle of a deletion leaves a Pod that nothing holds.
-    return { kind: pod.metadata.finalizers?.length ? 'rest' : 'remove' };
+    // An API server that dies in the middle of a deletion leaves a Pod with no finalizer and no grace period.
+    return { kind: pod.metadata.finalizers?.length ? 'none' : 'remove' };
   }
   if (phase === 'Pending') return { kind: 'enter', phase: 'Running', ready: !isOn(PodAnnotations.neverReady) };
-  if (phase !== 'Running') return { kind: 'rest' };
+  if (phase !== 'Running') return { kind: 'none' };
   const end = Date.parse(startTime) + runSeconds(pod, defaultJobSeconds) * 1000;
   return at(end, { kind: 'enter', phase: isOn(PodAnnotations.fail) ? 'Failed' : 'Succeeded', ready: false });
 }

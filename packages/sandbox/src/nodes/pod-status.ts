@@ -1,8 +1,6 @@
-import { type Client, pathOf, type ResourceType } from '@sluice/kube';
-
+import { kinds } from '@sluice/api';
+import { pathOf, type Client } from '@sluice/kube';
 import type { PodPhase, SimulatedPod } from './pod-life.ts';
-
-export const podType: ResourceType = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
 
 export interface PodState {
   phase: PodPhase;
@@ -37,7 +35,7 @@ export async function setPodState(client: Client, pod: SimulatedPod, state: PodS
   };
   await client.request({
     method: 'PATCH',
-    path: pathOf(podType, pod.metadata, 'status'),
+    path: pathOf(kinds.Pod, pod.metadata, 'status'),
     // This kind of patch merges conditions by type, so those of others survive.
     contentType: 'application/strategic-merge-patch+json',
     body: { metadata: { resourceVersion }, status },

@@ -26,7 +26,7 @@ export class Component {
     this.#options = options;
   }
 
-  /** Starts it again after `stop`. `extraArguments` are for this run only. */
+  /** Starts the program, also after `stop`. `extraArguments` are for this run only. */
   start(extraArguments: readonly string[] = []): void {
     if (this.pid) throw new Error(`${this.name} is already running.`);
     const { command, env, onChange } = this.#options;
@@ -50,7 +50,7 @@ export class Component {
     });
   }
 
-  /** Signals it and whatever it has started. */
+  /** Signals the program's whole process group. */
   signal(signal: NodeJS.Signals): void {
     try {
       if (this.pid) process.kill(-this.pid, signal);

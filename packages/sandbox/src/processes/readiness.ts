@@ -4,7 +4,7 @@ import { messageOf } from '@sluice/kube';
 
 import type { Component } from './component.ts';
 
-/** A program of the sandbox failed. The message names it, and ends with its last words. */
+/** A program of the sandbox failed. The message names it, and ends with the last lines of its log. */
 export class SandboxError extends Error {
   override readonly name = 'SandboxError';
 }
@@ -13,7 +13,7 @@ export async function endOf(component: Component): Promise<SandboxError> {
   return new SandboxError(`${component.name} ended (${await component.ended}):\n${component.lastLines()}`);
 }
 
-/** A manager may have a very long list to read. */
+/** Long, because a manager is ready only once it has listed every object. */
 const patienceMs = 300_000;
 
 /** Retries `probe` until it resolves. It gives up at once if the component, or one that it needs, has ended. */

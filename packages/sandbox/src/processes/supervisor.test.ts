@@ -32,7 +32,7 @@ test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'])(
 test.each([
   [['sh', '-c', 'echo the port is taken; exit 2'], /server ended \(2\):\nthe port is taken/],
   [['no-such-program'], /server ended \(127\):\n.*ENOENT/],
-])('a component that fails to start is reported with its last words: %j', async (command, message) => {
+])('a component that fails to start is reported with the end of its log: %j', async (command, message) => {
   const supervisor = new Supervisor(process.env);
   const never = () => Promise.reject(new Error('not yet'));
   await expect(untilReady([supervisor.launch('server', command)], never)).rejects.toThrow(message);

@@ -8,7 +8,7 @@ export function fail(message) {
 }
 
 /**
- * Runs a command in this process's stead: it gets the terminal and the signals, and its status becomes ours.
+ * Runs a command in place of this process: it gets the terminal and the signals, and its status becomes ours.
  * @type {(command: string, args: string[], options: import('node:child_process').SpawnOptions) => void}
  */
 export function handOver(command, args, options) {

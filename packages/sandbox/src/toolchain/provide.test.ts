@@ -74,7 +74,7 @@ test('a program on PATH is used if its version will do, and each other package i
   expect(m.installed()).toEqual(['kubernetes-server=1.34.3']);
 });
 
-test('a program that was replaced on PATH is judged again', async () => {
+test('a program that was replaced on PATH is checked again', async () => {
   const m = await machine({ helm: prints('v4.2.0'), micromamba: fakeMicromamba });
   expect(await m.provide('helm')).toEqual([m.bin]);
   writeFileSync(join(m.bin, 'helm'), prints('v3.19.0'));

@@ -1,4 +1,4 @@
-import { harmless, harmlessLines } from '../terminal/text.ts';
+import { harmless, harmlessLines } from './text.ts';
 
 export const printJson = (value: unknown): void => console.log(harmlessLines(JSON.stringify(value, undefined, 2)));
 
