@@ -1,6 +1,7 @@
 export { assert, defined, InvariantError } from './assert.ts';
 export { describeFieldError, formatPath, InputError, type FieldError, fieldErrorsOf } from './input/field-error.ts';
-export { type Kind, kinds } from './kinds.ts';
+export { allKinds, type InputOf, type Kind, kinds, kindsFeeding, PODS_NOT_ENDED } from './kinds.ts';
+export { parseStored } from './parse-stored.ts';
 
 export { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 export { Condition, findCondition, isTrue, shorten, timestamp, withCondition } from './kubernetes/conditions.ts';

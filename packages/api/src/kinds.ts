@@ -1,7 +1,8 @@
 import type { z } from 'zod';
+import type { FeatureGates } from './configuration/gates.ts';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
 import { DeviceClass, ResourceClaimTemplate, ResourceSlice } from './kubernetes/devices.ts';
-import type { ResourceType } from './kubernetes/metadata.ts';
+import type { KubeObject, ResourceType } from './kubernetes/metadata.ts';
 import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 import { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
 import { AdmissionCheck } from './kueue/admission-check.ts';
@@ -19,20 +20,41 @@ import { Workload } from './kueue/workload.ts';
 import { compiled } from './schema/compiled.ts';
 import { QueuePolicy, SLUICE_API_VERSION } from './sluice/queue-policy.ts';
 
-/** Where a kind is served, and the schema that parses its objects. */
-export interface Kind<Parsed extends { kind: string }> extends ResourceType {
+type Gate = keyof FeatureGates;
+type Verb = 'create' | 'patch' | 'delete' | 'patchStatus';
+
+/** What Sluice does with a kind. The manager's watches and rights, snapshots and the scheduler's input follow from it. */
+interface Use {
+  /** Who takes its objects: the scheduler, or the device inventory that the scheduler charges by. */
+  readonly feeds?: 'scheduler' | 'devices';
+  /** The feature gate without which the manager does not watch it. */
+  readonly gate?: Gate;
+  /** Its objects are many, so they are read only while topology-aware scheduling is in use. */
+  readonly onDemand?: true;
+  /** Whether a snapshot holds it. An `optional` kind is left out for a user who may not list it. */
+  readonly snapshot?: 'required' | 'optional';
+  /** What the manager may write: always, and under each feature gate. */
+  readonly writes?: Partial<Record<'always' | Gate, readonly Verb[]>>;
+}
+
+/** Where a kind is served, the schema that parses its objects, and what Sluice does with them. */
+export interface Kind<Parsed extends { kind: string }, Feeds extends Use['feeds'] = Use['feeds']>
+  extends ResourceType, Use {
   kind: Parsed['kind'];
+  readonly feeds?: Feeds;
   /** Compiled on first use, so it parses faster than the schema of the same name. */
   readonly schema: z.ZodType<Parsed>;
 }
 
-function kind<Parsed extends { kind: string }>(
+function kind<Parsed extends { kind: string }, Feeds extends Use['feeds'] = undefined>(
   schema: z.ZodType<Parsed> & { shape: { kind: { value: Parsed['kind'] } } },
   apiVersion: string,
   plural: string,
   scope: 'Namespaced' | 'Cluster',
-): Kind<Parsed> {
+  use: Use & { feeds?: Feeds } = {},
+): Kind<Parsed, Feeds> {
   return {
+    ...use,
     apiVersion,
     kind: schema.shape.kind.value,
     plural,
@@ -43,35 +65,111 @@ function kind<Parsed extends { kind: string }>(
   };
 }
 
+const queueing = { feeds: 'scheduler', snapshot: 'required' } as const;
+/** Kueue's role for administrators does not cover these, and many clusters have none that matter. */
+const settings = { feeds: 'scheduler', snapshot: 'optional' } as const;
+const placement = { ...settings, gate: 'TopologyAwareScheduling', onDemand: true } as const;
+const devices = { feeds: 'devices', snapshot: 'optional', gate: 'KueueDRAIntegration' } as const;
+
 export const kinds = {
-  AdmissionCheck: kind(AdmissionCheck, API_VERSION, 'admissionchecks', 'Cluster'),
-  ClusterQueue: kind(ClusterQueue, API_VERSION, 'clusterqueues', 'Cluster'),
-  Cohort: kind(Cohort, API_VERSION, 'cohorts', 'Cluster'),
-  LocalQueue: kind(LocalQueue, API_VERSION, 'localqueues', 'Namespaced'),
-  MultiKueueCluster: kind(MultiKueueCluster, API_VERSION, 'multikueueclusters', 'Cluster'),
-  MultiKueueConfig: kind(MultiKueueConfig, API_VERSION, 'multikueueconfigs', 'Cluster'),
+  // A `patch` of a kind that users own sets the finalizer that keeps an object while it is in use.
+  AdmissionCheck: kind(AdmissionCheck, API_VERSION, 'admissionchecks', 'Cluster', {
+    ...settings,
+    writes: { always: ['patch', 'patchStatus'] },
+  }),
+  ClusterQueue: kind(ClusterQueue, API_VERSION, 'clusterqueues', 'Cluster', {
+    ...queueing,
+    writes: { always: ['patch', 'patchStatus'] },
+  }),
+  Cohort: kind(Cohort, API_VERSION, 'cohorts', 'Cluster', { ...queueing, writes: { always: ['patchStatus'] } }),
+  LocalQueue: kind(LocalQueue, API_VERSION, 'localqueues', 'Namespaced', {
+    ...queueing,
+    writes: { always: ['patchStatus'] },
+  }),
+  MultiKueueCluster: kind(MultiKueueCluster, API_VERSION, 'multikueueclusters', 'Cluster', {
+    gate: 'MultiKueue',
+    writes: { MultiKueue: ['patchStatus'] },
+  }),
+  MultiKueueConfig: kind(MultiKueueConfig, API_VERSION, 'multikueueconfigs', 'Cluster', { gate: 'MultiKueue' }),
   ProvisioningRequestConfig: kind(ProvisioningRequestConfig, API_VERSION, 'provisioningrequestconfigs', 'Cluster'),
-  ResourceFlavor: kind(ResourceFlavor, API_VERSION, 'resourceflavors', 'Cluster'),
-  Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster'),
-  Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced'),
-  WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster'),
+  ResourceFlavor: kind(ResourceFlavor, API_VERSION, 'resourceflavors', 'Cluster', {
+    ...queueing,
+    writes: { always: ['patch'] },
+  }),
+  Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster', {
+    ...settings,
+    gate: 'TopologyAwareScheduling',
+    writes: { TopologyAwareScheduling: ['patch'] },
+  }),
+  Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced', {
+    ...queueing,
+    writes: { always: ['create', 'patch', 'delete', 'patchStatus'] },
+  }),
+  WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster', {
+    snapshot: 'optional',
+  }),
 
-  QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'queuepolicies', 'Cluster'),
+  QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'queuepolicies', 'Cluster', {
+    ...settings,
+    writes: { always: ['patchStatus'] },
+  }),
 
-  CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'capacityproviders', 'Cluster'),
-  DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'dynamicquotaorchestrators', 'Cluster'),
+  CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'capacityproviders', 'Cluster', {
+    gate: 'DynamicQuotaOrchestration',
+  }),
+  DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'dynamicquotaorchestrators', 'Cluster', {
+    gate: 'DynamicQuotaOrchestration',
+    writes: { DynamicQuotaOrchestration: ['patchStatus'] },
+  }),
 
-  DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'deviceclasses', 'Cluster'),
-  LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced'),
-  Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster'),
-  Node: kind(Node, 'v1', 'nodes', 'Cluster'),
-  PersistentVolume: kind(PersistentVolume, 'v1', 'persistentvolumes', 'Cluster'),
-  PersistentVolumeClaim: kind(PersistentVolumeClaim, 'v1', 'persistentvolumeclaims', 'Namespaced'),
-  Pod: kind(Pod, 'v1', 'pods', 'Namespaced'),
-  PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced'),
-  PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster'),
-  ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'provisioningrequests', 'Namespaced'),
-  ResourceClaimTemplate: kind(ResourceClaimTemplate, 'resource.k8s.io/v1', 'resourceclaimtemplates', 'Namespaced'),
-  ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'resourceslices', 'Cluster'),
-  RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster'),
+  DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'deviceclasses', 'Cluster', devices),
+  LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced', settings),
+  Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster', settings),
+  Node: kind(Node, 'v1', 'nodes', 'Cluster', { ...placement, snapshot: 'required' }),
+  PersistentVolume: kind(PersistentVolume, 'v1', 'persistentvolumes', 'Cluster', placement),
+  PersistentVolumeClaim: kind(PersistentVolumeClaim, 'v1', 'persistentvolumeclaims', 'Namespaced', placement),
+  Pod: kind(Pod, 'v1', 'pods', 'Namespaced', {
+    ...placement,
+    snapshot: 'required',
+    writes: {
+      // To preempt the Pods that a finished job has left behind.
+      always: ['delete'],
+      // To ungate Pods, and to fail those that their node will never run.
+      TopologyAwareScheduling: ['patch', 'patchStatus'],
+      ElasticJobsViaWorkloadSlices: ['patch'],
+      FailureRecoveryPolicy: ['patchStatus'],
+    },
+  }),
+  PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced', {
+    writes: { always: ['create', 'patch', 'delete'] },
+  }),
+  PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster', { snapshot: 'optional' }),
+  ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'provisioningrequests', 'Namespaced', {
+    writes: { always: ['create', 'delete'] },
+  }),
+  ResourceClaimTemplate: kind(
+    ResourceClaimTemplate,
+    'resource.k8s.io/v1',
+    'resourceclaimtemplates',
+    'Namespaced',
+    devices,
+  ),
+  ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'resourceslices', 'Cluster', devices),
+  RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster', settings),
 };
+
+type Row = (typeof kinds)[keyof typeof kinds];
+type Consumer = NonNullable<Use['feeds']>;
+
+/** An object of any kind that feeds the consumer. */
+export type InputOf<C extends Consumer> = z.output<
+  Exclude<Extract<Row, { feeds?: C }>, { feeds?: undefined }>['schema']
+>;
+
+export const allKinds: readonly Kind<KubeObject>[] = Object.values(kinds);
+
+export const kindsFeeding = <C extends Consumer>(consumer: C): Kind<InputOf<C>>[] =>
+  allKinds.filter(({ feeds }) => feeds === consumer) as Kind<InputOf<C>>[];
+
+/** The field selector for Pods that still use, or wait for, a node. */
+export const PODS_NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';

@@ -25,7 +25,7 @@ shares:
           - apiGroups:
               - kueue.x-k8s.io
             resources:
-              - workloadpriorityclasses
+              - admissionchecks
             verbs:
               - get
               - list
@@ -41,7 +41,7 @@ shares:
           - apiGroups:
               - kueue.x-k8s.io
             resources:
-              - localqueues
+              - cohorts
             verbs:
               - get
               - list
@@ -49,7 +49,7 @@ shares:
           - apiGroups:
               - kueue.x-k8s.io
             resources:
-              - cohorts
+              - localqueues
             verbs:
               - get
               - list
@@ -63,17 +63,9 @@ shares:
               - list
               - watch
           - apiGroups:
-              - kueue.x-k8s.io
+              - sluice.dev
             resources:
-              - admissionchecks
-            verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
-              - ""
-            resources:
-              - namespaces
+              - queuepolicies
             verbs:
               - get
               - list
@@ -87,6 +79,14 @@ shares:
               - list
               - watch
           - apiGroups:
+              - ""
+            resources:
+              - namespaces
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
               - node.k8s.io
             resources:
               - runtimeclasses
@@ -95,25 +95,9 @@ shares:
               - list
               - watch
           - apiGroups:
-              - sluice.dev
-            resources:
-              - queuepolicies
-            verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
-              - scheduling.k8s.io
-            resources:
-              - priorityclasses
-            verbs:
-              - get
-              - list
-              - watch
-          - apiGroups:
               - kueue.x-k8s.io
             resources:
-              - provisioningrequestconfigs
+              - workloadpriorityclasses
             verbs:
               - get
               - list
@@ -130,6 +114,22 @@ shares:
               - ""
             resources:
               - podtemplates
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - provisioningrequestconfigs
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - scheduling.k8s.io
+            resources:
+              - priorityclasses
             verbs:
               - get
               - list
@@ -264,6 +264,48 @@ shares:
           - apiGroups:
               - kueue.x-k8s.io
             resources:
+              - admissionchecks
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - admissionchecks/status
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - clusterqueues
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - clusterqueues/status
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - cohorts/status
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - localqueues/status
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - resourceflavors
+            verbs:
+              - patch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
               - workloads
             verbs:
               - create
@@ -276,59 +318,16 @@ shares:
             verbs:
               - patch
           - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - clusterqueues/status
-            verbs:
-              - patch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - localqueues/status
-            verbs:
-              - patch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - cohorts/status
-            verbs:
-              - patch
-          - apiGroups:
               - sluice.dev
             resources:
               - queuepolicies/status
             verbs:
               - patch
           - apiGroups:
-              - kueue.x-k8s.io
+              - ""
             resources:
-              - clusterqueues
+              - pods
             verbs:
-              - patch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - resourceflavors
-            verbs:
-              - patch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - admissionchecks
-            verbs:
-              - patch
-          - apiGroups:
-              - kueue.x-k8s.io
-            resources:
-              - admissionchecks/status
-            verbs:
-              - patch
-          - apiGroups:
-              - autoscaling.x-k8s.io
-            resources:
-              - provisioningrequests
-            verbs:
-              - create
               - delete
           - apiGroups:
               - ""
@@ -339,10 +338,11 @@ shares:
               - patch
               - delete
           - apiGroups:
-              - ""
+              - autoscaling.x-k8s.io
             resources:
-              - pods
+              - provisioningrequests
             verbs:
+              - create
               - delete
           - apiGroups:
               - authentication.k8s.io

@@ -269,7 +269,7 @@ rules:
   - apiGroups:
       - kueue.x-k8s.io
     resources:
-      - workloadpriorityclasses
+      - admissionchecks
     verbs:
       - get
       - list
@@ -285,7 +285,7 @@ rules:
   - apiGroups:
       - kueue.x-k8s.io
     resources:
-      - localqueues
+      - cohorts
     verbs:
       - get
       - list
@@ -293,7 +293,7 @@ rules:
   - apiGroups:
       - kueue.x-k8s.io
     resources:
-      - cohorts
+      - localqueues
     verbs:
       - get
       - list
@@ -307,17 +307,9 @@ rules:
       - list
       - watch
   - apiGroups:
-      - kueue.x-k8s.io
+      - sluice.dev
     resources:
-      - admissionchecks
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - ""
-    resources:
-      - namespaces
+      - queuepolicies
     verbs:
       - get
       - list
@@ -331,6 +323,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - node.k8s.io
     resources:
       - runtimeclasses
@@ -339,17 +339,33 @@ rules:
       - list
       - watch
   - apiGroups:
-      - sluice.dev
+      - resource.k8s.io
     resources:
-      - queuepolicies
+      - deviceclasses
     verbs:
       - get
       - list
       - watch
   - apiGroups:
-      - scheduling.k8s.io
+      - resource.k8s.io
     resources:
-      - priorityclasses
+      - resourceclaimtemplates
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceslices
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloadpriorityclasses
     verbs:
       - get
       - list
@@ -499,22 +515,6 @@ rules:
       - list
       - watch
   - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - multikueueconfigs
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - provisioningrequestconfigs
-    verbs:
-      - get
-      - list
-      - watch
-  - apiGroups:
       - autoscaling.x-k8s.io
     resources:
       - provisioningrequests
@@ -531,25 +531,25 @@ rules:
       - list
       - watch
   - apiGroups:
-      - resource.k8s.io
+      - kueue.x-k8s.io
     resources:
-      - deviceclasses
+      - multikueueconfigs
     verbs:
       - get
       - list
       - watch
   - apiGroups:
-      - resource.k8s.io
+      - kueue.x-k8s.io
     resources:
-      - resourceclaimtemplates
+      - provisioningrequestconfigs
     verbs:
       - get
       - list
       - watch
   - apiGroups:
-      - resource.k8s.io
+      - scheduling.k8s.io
     resources:
-      - resourceslices
+      - priorityclasses
     verbs:
       - get
       - list
@@ -684,6 +684,60 @@ rules:
   - apiGroups:
       - kueue.x-k8s.io
     resources:
+      - admissionchecks
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - admissionchecks/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - cohorts/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - multikueueclusters/status
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - resourceflavors
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
       - workloads
     verbs:
       - create
@@ -696,80 +750,17 @@ rules:
     verbs:
       - patch
   - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - clusterqueues/status
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - localqueues/status
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - cohorts/status
-    verbs:
-      - patch
-  - apiGroups:
       - sluice.dev
     resources:
       - queuepolicies/status
     verbs:
       - patch
   - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - clusterqueues
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - resourceflavors
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - admissionchecks
-    verbs:
-      - patch
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - admissionchecks/status
-    verbs:
-      - patch
-  - apiGroups:
-      - autoscaling.x-k8s.io
-    resources:
-      - provisioningrequests
-    verbs:
-      - create
-      - delete
-  - apiGroups:
-      - ""
-    resources:
-      - podtemplates
-    verbs:
-      - create
-      - patch
-      - delete
-  - apiGroups:
       - ""
     resources:
       - pods
     verbs:
       - delete
-  - apiGroups:
-      - kueue.x-k8s.io
-    resources:
-      - topologies
-    verbs:
-      - patch
   - apiGroups:
       - ""
     resources:
@@ -783,11 +774,20 @@ rules:
     verbs:
       - patch
   - apiGroups:
-      - kueue.x-k8s.io
+      - ""
     resources:
-      - multikueueclusters/status
+      - podtemplates
     verbs:
+      - create
       - patch
+      - delete
+  - apiGroups:
+      - autoscaling.x-k8s.io
+    resources:
+      - provisioningrequests
+    verbs:
+      - create
+      - delete
   - apiGroups:
       - authentication.k8s.io
     resources:

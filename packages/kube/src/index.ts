@@ -7,7 +7,7 @@ export {
   type Selection,
   type WriteOptions,
 } from './client/client.ts';
-export { definitions, isServed, isUninstalled, servedAt } from './client/discovery.ts';
+export { definitions, Discovery, isServed, isUninstalled } from './client/discovery.ts';
 export { mergePatch } from './client/merge-patch.ts';
 export { type KubeObject, type ObjectMeta, type ObjectRef, pathOf, type ResourceType } from './client/objects.ts';
 export {
@@ -25,6 +25,10 @@ export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
 export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
 export { Informer, type InformerOptions } from './informer/informer.ts';
+export { Reflector, type ReflectorOptions } from './informer/reflector.ts';
+export type { Store, StoreListener } from './informer/store.ts';
+export { Multimap } from './runtime/multimap.ts';
+export { retry } from './runtime/retry.ts';
 export { type EventReport, eventType } from './writes/events.ts';
 export type { Lane } from './writes/lanes.ts';
 export type { WritePlan, Write, WriteLane } from './writes/write.ts';

@@ -13,7 +13,7 @@ import type { LeaderTask, Module, Runtime } from './runtime.ts';
 import { SchedulingLoop } from './scheduling/loop.ts';
 import { dynamicQuota } from './controllers/dynamic-quota.ts';
 import { elastic } from './controllers/elastic.ts';
-import { devices } from './controllers/devices.ts';
+import { feedScheduler, watchKinds } from './controllers/inputs.ts';
 import { finalizers } from './controllers/finalizers.ts';
 import { importedPods } from './controllers/imported-pods.ts';
 import { jobs } from './controllers/jobs.ts';
@@ -42,6 +42,7 @@ export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 
 }
 
 const MODULES: readonly Module[] = [
+  feedScheduler,
   workloads,
   latePods,
   queues,
@@ -55,9 +56,9 @@ const MODULES: readonly Module[] = [
   strandedPods,
   multiKueue,
   provisioning,
-  devices,
   dynamicQuota,
   logScheduling,
+  watchKinds,
 ];
 
 /** The enabled adapters, and for each further kind that they require the first adapter that is offered. */
@@ -84,7 +85,7 @@ export class Controller {
       random,
       log,
       isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
-      onFacts: (facts) => reconcilers.invalidate(facts),
+      onInvalidate: (dependencies) => reconcilers.invalidate(dependencies),
       onUnreadable(object, problem) {
         if (options.onUnreadable) return options.onUnreadable(object, problem);
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem });

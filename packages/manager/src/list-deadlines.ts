@@ -28,7 +28,7 @@ export async function listInTime(
     signal.throwIfAborted();
     if (listed.signal.aborted) return done;
     const stalled = cache.awaited().filter((watch) => watch.informer?.progress === before.get(watch));
-    const needed = stalled.filter(({ options }) => !options.isIsolated);
+    const needed = stalled.filter(({ isOptional }) => !isOptional);
     const within = `within ${cacheSyncTimeout / 1000}s`;
     if (needed.length > 0)
       throw new InputError(

@@ -26,7 +26,7 @@ test('a follower keeps nothing of Workloads that have come and gone', async () =
     const workload = { apiVersion: kinds.Workload.apiVersion, kind: 'Workload', metadata, spec };
     await follower.create(workload);
     await follower.patchStatus(workload, { status });
-    expect(follower.runtime.cache.tableOf(workload).get(`team/${name}`).status.admission).toBeDefined();
+    expect(follower.runtime.cache.find(workload).get(`team/${name}`).status.admission).toBeDefined();
     await follower.delete(workload);
   }
   expect(await takeBacklog()).toBe(0);

@@ -38,7 +38,7 @@ function observe(queues: number): Record<string, string> {
     log: silentLog,
   });
   const metrics = new Metrics(runtime);
-  const put = (object: KubeObject): void => runtime.cache.tableOf(object)!.put(keyOf(object), object);
+  const put = (object: KubeObject): void => runtime.cache.find(object)!.put(keyOf(object), object);
   const workloadAt = (index: number): Workload => workload(index, `q${index % queues}`, 1, (index * 7919) % 13);
   surroundings().forEach(put);
   for (let index = 0; index < queues; index++) queueOf(`q${index}`, 1, { cohortName: `c${index % 20}` }).forEach(put);

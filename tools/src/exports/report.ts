@@ -10,7 +10,7 @@ type Declarations = Map<string, string[]>;
 const abridged = (declaration: string): string =>
   declaration
     .replace(/^(const \w+): .*?\bZod[A-Z]\w*<.*/s, '$1: /* a zod schema */;')
-    .replaceAll(/^( +)(\w+: Kind<)\{\n.*?\n\1\}>;/gms, '$1$2…>;');
+    .replaceAll(/^( +)(\w+: Kind<)\{\n.*?\n\1\}(, [^>]+)?>;/gms, '$1$2…$3>;');
 
 function namesIn(statement: Statement): string[] {
   if (statement.type === 'VariableDeclaration') {

@@ -2,7 +2,7 @@ import { InputError, Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, ty
 import { controllerOf, queueNameOf } from '@sluice/core';
 import type { Client } from '@sluice/kube';
 import { explain, explainFromStatus, kubectlName, type Explanation } from '@sluice/simulator';
-import { Discovery, getTarget } from '../cluster/discovery.ts';
+import { discoveryOf, getTarget } from '../cluster/discovery.ts';
 import { ifForbidden, openCluster } from '../cluster/open.ts';
 import { isWorkload, podSelectorOf } from '../cluster/stored.ts';
 import { readStated } from '../files/configuration.ts';
@@ -110,7 +110,7 @@ async function workloadsOf(
   const ofPods = labelSelector ? ownedBy(await client.list(kinds.Pod, { namespace, labelSelector })) : [];
   const owner = controllerOf(job);
   if (ofPods.length > 0 || !owner || depth === MOST_ANCESTORS) return ofPods;
-  const type = await new Discovery(client).typeOf(owner);
+  const type = await discoveryOf(client).typeOf(owner);
   const parent = type && (await client.get(type, { namespace, name: owner.name }));
   return parent ? workloadsOf(parent, workloads, client, depth + 1) : [];
 }

@@ -1,27 +1,14 @@
 // A copy of what the manager of a cluster sees.
-import { compiled, describeFieldError, fieldErrorsOf, keyOf, kinds, type KubeObject } from '@sluice/api';
-import { getIn, setIn, type Kind } from '@sluice/core';
+import { allKinds, keyOf, kinds, kindsFeeding, parseStored, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
+import { getIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
 import { findInstalled, listManagers } from '../cluster/managers.ts';
 import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
 import { warn } from '../terminal/output.ts';
 
-const NEEDED = [kinds.ClusterQueue, kinds.LocalQueue, kinds.ResourceFlavor, kinds.Cohort];
-/** Kueue's role for administrators does not cover these, and many clusters have none that matter. */
-const HELPFUL = [
-  kinds.QueuePolicy,
-  kinds.AdmissionCheck,
-  kinds.Topology,
-  kinds.WorkloadPriorityClass,
-  kinds.Namespace,
-  kinds.LimitRange,
-  kinds.PriorityClass,
-  kinds.RuntimeClass,
-];
-const DEVICES = [kinds.DeviceClass, kinds.ResourceClaimTemplate, kinds.ResourceSlice];
-const VOLUMES = [kinds.PersistentVolume, kinds.PersistentVolumeClaim];
-const BOUND = { fieldSelector: 'spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed' };
+const SETTINGS = allKinds.filter(({ snapshot, kind }) => snapshot && kind !== 'Workload');
+const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };
 
 export interface Live extends ClusterState {
   readonly stated: Stated | undefined;
@@ -54,23 +41,21 @@ export async function readSettings(
       else if (!hasStatus(error, 404) || (await isServed(client, kind))) throw error;
       return [];
     });
+  const read = (kind: (typeof SETTINGS)[number]): Promise<KubeObject[]> =>
+    kind.snapshot === 'required' ? listParsed(client, kind, kind === kinds.Pod ? BOUND : {}) : ifAllowed(kind);
   const [found, ...lists] = await Promise.all([
     readStated(configFile).then(async (given) => given ?? findConfiguration(client)),
-    ...NEEDED.map((kind: Kind) => listParsed(client, kind)),
-    ...[...HELPFUL, ...alsoRead].map(ifAllowed),
+    ...SETTINGS.filter(({ onDemand, feeds }) => !onDemand && feeds !== 'devices').map(read),
+    ...alsoRead.map(ifAllowed),
   ]);
   const objects = lists.flat();
   if (objects.some((object) => object.kind === 'ResourceFlavor' && getIn(object, ['spec', 'topologyName']))) {
-    const forTopology = [
-      listParsed(client, kinds.Node),
-      listParsed(client, kinds.Pod, BOUND),
-      ...VOLUMES.map(ifAllowed),
-    ];
-    lists.push(...(await Promise.all(forTopology)));
+    lists.push(...(await Promise.all(SETTINGS.filter(({ onDemand }) => onDemand).map(read))));
   }
   const stated = found ?? inferred(objects);
   const configuration = configurationOf(stated);
-  if (configuration.featureGates.KueueDRAIntegration) lists.push(...(await Promise.all(DEVICES.map(ifAllowed))));
+  if (configuration.featureGates.KueueDRAIntegration)
+    lists.push(...(await Promise.all(kindsFeeding('devices').map(read))));
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
   return { stated, configuration, objects: lists.flat(), now: Date.now() };
@@ -83,12 +68,9 @@ export async function listParsed<T extends KubeObject>(
   selection: ListOptions = {},
 ): Promise<T[]> {
   const parse = (stored: KubeObject): T | [] => {
-    const { data, error } = compiled(kind.schema).safeParse(stored);
-    if (!error) return data;
-    warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${fieldErrorsOf(error).map(describeFieldError).join('; ')}`);
-    return (
-      (kind.kind === 'Workload' && kind.schema.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data) || []
-    );
+    const { object, problem } = parseStored(kind, stored);
+    if (problem) warn(`Cannot read ${kind.kind} ${keyOf(stored)}: ${problem}`);
+    return object ?? [];
   };
   return (await Array.fromAsync(client.pages(kind, selection), ({ items }) => items.flatMap(parse))).flat();
 }

@@ -1,80 +1,18 @@
 import { InputError } from '@sluice/api';
-import { ApiError, type Client, type KubeObject, type ResourceType } from '@sluice/kube';
+import { Discovery, type Client, type KubeObject, type ResourceType } from '@sluice/kube';
 
 import type { Cluster } from './open.ts';
 
-interface Resource {
-  name: string;
-  singularName?: string;
-  shortNames?: string[];
-  kind: string;
-  namespaced: boolean;
-}
-
-/** The kinds that a cluster serves. Each group is asked once, when it is first needed. */
-export class Discovery {
-  readonly #client: Client;
-  readonly #resources = new Map<string, Promise<Resource[]>>();
-
-  constructor(client: Client) {
-    this.#client = client;
-  }
-
-  /** Where a kind is served, if it is. */
-  async typeOf({ apiVersion, kind }: { apiVersion: string; kind: string }): Promise<ResourceType | undefined> {
-    const resource = (await this.#resourcesOf(apiVersion)).find((candidate) => candidate.kind === kind);
-    return resource && typeFrom(apiVersion, resource);
-  }
-
-  /** The kind that a user means by `job`, `jobs.batch`, `Job.v1.batch` or a short name, as kubectl finds it. */
-  async resolve(text: string): Promise<ResourceType> {
-    const [, name = '', version, group] =
-      /^([^.]*)(?:\.(v\d+(?:(?:alpha|beta)\d+)?)(?=\.|$))?(?:\.(.*))?$/s.exec(text.toLowerCase()) ?? [];
-    type Groups = { groups: { name: string; preferredVersion: { version: string } }[] };
-    const { groups } = await this.#client.request<Groups>({ method: 'GET', path: '/apis' });
-    const apiVersions = [
-      ...(group ? [] : ['v1']),
-      ...groups
-        .filter((served) => !group || `${served.name}.`.startsWith(`${group}.`))
-        .map((served) => `${served.name}/${version ?? served.preferredVersion.version}`),
-    ];
-    const isMeant = (resource: Resource): boolean =>
-      [resource.name, resource.singularName, resource.kind.toLowerCase(), ...(resource.shortNames ?? [])].includes(
-        name,
-      );
-    for (const apiVersion of apiVersions) {
-      const resource = (await this.#resourcesOf(apiVersion)).find(isMeant);
-      if (resource) return typeFrom(apiVersion, resource);
-    }
-    throw new InputError(`the cluster has no kind called ${JSON.stringify(text)}`);
-  }
-
-  #resourcesOf(apiVersion: string): Promise<Resource[]> {
-    const path = `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
-    const resources =
-      this.#resources.get(path) ??
-      this.#client.request<{ resources: Resource[] }>({ method: 'GET', path }).then(
-        (list) => list.resources.filter(({ name }) => !name.includes('/')),
-        (error: unknown) => {
-          // One aggregated API that is down must not hide the other groups.
-          if (error instanceof ApiError) return [];
-          throw error;
-        },
-      );
-    this.#resources.set(path, resources);
-    return resources;
-  }
-}
-
-function typeFrom(apiVersion: string, { kind, name, namespaced }: Resource): ResourceType {
-  return { apiVersion, kind, plural: name, namespaced };
-}
+/** One aggregated API that is down must not hide the other groups. */
+export const discoveryOf = (client: Client): Discovery => new Discovery(client, { bestEffort: true });
 
 /** The kind and name in an argument such as `job/train` or `jobset.jobset.x-k8s.io/train`. */
 async function resolveTarget(client: Client, text: string): Promise<{ type: ResourceType; name: string }> {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!kind || !name) throw new InputError(`${JSON.stringify(text)} must have the form TYPE/NAME, such as job/train`);
-  return { type: await new Discovery(client).resolve(kind), name };
+  const type = await discoveryOf(client).resolve(kind);
+  if (!type) throw new InputError(`the cluster has no kind called ${JSON.stringify(kind)}`);
+  return { type, name };
 }
 
 /** The object that such an argument names, in the command's namespace. */

@@ -5,6 +5,7 @@ import {
   type KubeObject,
   type LocalQueue,
   type Pod,
+  PODS_NOT_ENDED,
   type ResourceFlavor,
   type Workload,
 } from '@sluice/api';
@@ -33,8 +34,6 @@ const MUTATING = resourceType('admissionregistration.k8s.io/v1', 'MutatingWebhoo
 const API_SERVICE = resourceType('apiregistration.k8s.io/v1', 'APIService', false);
 const LEASE = resourceType('coordination.k8s.io/v1', 'Lease');
 const SECRET = resourceType('v1', 'Secret');
-
-const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 
 export const examinations: Readonly<Record<string, Examination>> = {
   async CRDs(client) {
@@ -66,7 +65,11 @@ export const examinations: Readonly<Record<string, Examination>> = {
     checkFlavors(await client.list<Stored<ResourceFlavor>>(kinds.ResourceFlavor), await client.list(kinds.Node)),
   Workloads: (client, now) => checkWorkloads(client.pages<Stored<Workload>>(kinds.Workload), now),
   Pods: (client, now) =>
-    checkPods(client.pages<Workload>(kinds.Workload), client.pages<Pod>(kinds.Pod, { fieldSelector: NOT_ENDED }), now),
+    checkPods(
+      client.pages<Workload>(kinds.Workload),
+      client.pages<Pod>(kinds.Pod, { fieldSelector: PODS_NOT_ENDED }),
+      now,
+    ),
 };
 
 async function webhookConfigurations(client: Client): Promise<WebhookConfiguration[]> {

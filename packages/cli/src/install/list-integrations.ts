@@ -3,7 +3,7 @@ import { messageOf } from '@sluice/kube';
 import { BUNDLED } from '../adapters/bundled.ts';
 import { loadAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import { Discovery } from '../cluster/discovery.ts';
+import { discoveryOf } from '../cluster/discovery.ts';
 import { findInstalled } from '../cluster/managers.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
 import { configurationOf, readStated } from '../files/configuration.ts';
@@ -65,7 +65,7 @@ export async function listIntegrations(flags: IntegrationsFlags): Promise<void> 
     return { name, package: manifest?.name, version: manifest?.version, type, enabled: enabled?.has(name) };
   });
   if (cluster) {
-    const discovery = new Discovery(cluster.client);
+    const discovery = discoveryOf(cluster.client);
     const look = async (row: Row): Promise<void> => {
       row.served = row.type && (await discovery.typeOf(row.type)) !== undefined;
     };

@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline';
 import { InputError, keyOf, kinds, type KubeObject, type ResourceType } from '@sluice/api';
 import { groupOf } from '@sluice/core/internal';
-import { ApiError, hasStatus } from '@sluice/kube';
+import { ApiError, hasStatus, type Discovery } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import { Discovery, getObject } from '../cluster/discovery.ts';
+import { discoveryOf, getObject } from '../cluster/discovery.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
 import { harmless } from '../terminal/text.ts';
 import type { DryRun } from './flags.ts';
@@ -42,7 +42,7 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
   }
   if (flags.all && workloads.length === 0) console.error('No resources found');
 
-  const discovery = new Discovery(cluster.client);
+  const discovery = discoveryOf(cluster.client);
   const owners = new Map<KubeObject, Target[]>();
   for (const workload of workloads) {
     const targets = await ownersOf(workload, discovery).catch(noting);

@@ -1,7 +1,7 @@
 import { Keys, kinds, type KubeObject, type OwnerReference } from '@sluice/api';
 import { typeKey } from '@sluice/core/internal';
 import { pathOf, type Client, type Selection } from '@sluice/kube';
-import { Discovery, getTarget } from '../cluster/discovery.ts';
+import { discoveryOf, getTarget } from '../cluster/discovery.ts';
 import { ifForbidden } from '../cluster/open.ts';
 import { podSelectorOf } from '../cluster/stored.ts';
 import type { Cell } from '../terminal/table.ts';
@@ -38,7 +38,7 @@ async function podsOf(client: Client, job: KubeObject, within: Selection): Promi
   const group = job.kind === 'Pod' ? groupNameOf(job) : undefined;
   if (group) return new Set(pods.filter((pod) => groupNameOf(pod) === group).map((pod) => pod.metadata.uid));
 
-  const discovery = new Discovery(client);
+  const discovery = discoveryOf(client);
   const listed = new Set([typeKey(job), typeKey(kinds.Pod)]);
   const children = new Map<string | undefined, (string | undefined)[]>();
   const objects = new Set(pods);

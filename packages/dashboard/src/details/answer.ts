@@ -26,7 +26,7 @@ export async function answer(
   if (!Object.hasOwn(mirror.listed, name)) throw new HttpError(404, 'There is no such kind.');
   const [{ table }, key] = [mirror.listed[name as TableName], path.join('/')];
   await requireList(rights, table.kind, namespaceOf(key) || undefined);
-  await table.start();
+  await table.load();
   const object = table.objects.get(key);
   if (!object) throw new HttpError(404, `This ${table.kind.kind} does not exist.`);
 
@@ -57,7 +57,7 @@ async function detailOf(object: KubeObject, { client, rights }: RequestContext):
 async function pendingOrderOf(object: KubeObject, { mirror, rights }: RequestContext): Promise<PendingOrder> {
   const { name, namespace } = object.metadata;
   const { workloads } = mirror.listed;
-  await workloads.table.start();
+  await workloads.table.load();
   const clusterQueue = object.kind === 'LocalQueue' ? kinds.LocalQueue.schema.parse(object).spec.clusterQueue : name;
   const workloadAt = (key: string): Workload => workloads.table.objects.get(key) as Workload;
   const order = (mirror.scheduler.pendingInOrder(clusterQueue) ?? [])
@@ -84,7 +84,7 @@ async function explanationOf(key: string, context: RequestContext): Promise<Expl
 async function leavesOf(topology: Topology, { mirror, rights }: RequestContext): Promise<Leaf[]> {
   await requireList(rights, kinds.Node);
   const { nodes, pods, listed } = mirror;
-  await Promise.all([nodes.start(), pods.start(), listed.workloads.table.start()]);
+  await Promise.all([nodes.load(), pods.load(), listed.workloads.table.load()]);
   const workloads = listed.workloads.table.objects as Map<string, Workload>;
   const scope = await scopeOf(rights, 'list', kinds.Workload, workloads.keys());
   const seesPods = await rights.may('list', kinds.Pod);

@@ -1,5 +1,13 @@
-import { kinds, type Configuration, type KubeObject, type Node, type Pod } from '@sluice/api';
-import { Scheduler, schedulerOptions, trimNode, trimPod, type Kind, type SchedulerInput } from '@sluice/core/internal';
+import {
+  kinds,
+  PODS_NOT_ENDED,
+  type Kind,
+  type Configuration,
+  type KubeObject,
+  type Node,
+  type Pod,
+} from '@sluice/api';
+import { Scheduler, schedulerOptions, trimNode, trimPod, type SchedulerInput } from '@sluice/core/internal';
 import type { Client, Log } from '@sluice/kube';
 import type { Rows, TableName } from '../protocol.ts';
 import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow, topologyRow } from '../rows/queues.ts';
@@ -22,7 +30,7 @@ export class Mirror {
   readonly listeners = new Set<(table: TableName, key: string) => void>();
   readonly nodes: Table<Node>;
   readonly pods: Table<Pod>;
-  readonly #tables: Table[] = [];
+  readonly #tables: Pick<Table, 'isListed' | 'failure' | 'close'>[] = [];
   readonly #client: Client;
   readonly #log: Log;
 
@@ -30,40 +38,37 @@ export class Mirror {
     this.#client = client;
     this.#log = log;
     this.scheduler = new Scheduler(schedulerOptions(configuration));
-    const order = (object: SchedulerInput, exists: boolean): void => {
-      this.scheduler[exists ? 'upsert' : 'remove'](object, Date.now());
-      this.scheduler.takeChanges();
-    };
     this.listed = {
-      clusterqueues: this.#list('clusterqueues', kinds.ClusterQueue, clusterQueueRow, order),
+      clusterqueues: this.#list('clusterqueues', kinds.ClusterQueue, clusterQueueRow),
       cohorts: this.#list('cohorts', kinds.Cohort, cohortRow),
-      localqueues: this.#list('localqueues', kinds.LocalQueue, localQueueRow, order),
+      localqueues: this.#list('localqueues', kinds.LocalQueue, localQueueRow),
       resourceflavors: this.#list('resourceflavors', kinds.ResourceFlavor, flavorRow),
       topologies: this.#list('topologies', kinds.Topology, topologyRow),
       queuepolicies: this.#list('queuepolicies', kinds.QueuePolicy, policyRow),
-      workloads: this.#list('workloads', kinds.Workload, workloadRow, order),
+      workloads: this.#list('workloads', kinds.Workload, workloadRow),
     };
     this.nodes = this.#table(kinds.Node, { trim: trimNode });
     this.pods = this.#table(kinds.Pod, {
       trim: trimPod,
-      fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
+      fieldSelector: PODS_NOT_ENDED,
     });
   }
 
+  /** Whether a table was complete, and can no longer be followed. It keeps what it had. */
   get isOutdated(): boolean {
-    return this.#tables.some((table) => table.isOutdated);
+    return this.#tables.some(({ isListed, failure }) => isListed && failure !== undefined);
   }
 
   /** Nodes and Pods are many, so they are watched only once something needs them. */
   start(): void {
-    for (const { table } of Object.values(this.listed)) void table.start();
+    for (const { table } of Object.values(this.listed)) void table.load();
   }
 
   stop(): void {
-    for (const table of this.#tables) table.stop();
+    for (const table of this.#tables) table.close();
   }
 
-  #table<T extends KubeObject>(kind: Kind<T>, options: TableOptions<T>): Table<T> {
+  #table<T extends KubeObject>(kind: Kind<T>, options?: TableOptions<T>): Table<T> {
     const table = new Table(kind, this.#client, this.#log, options);
     this.#tables.push(table);
     return table;
@@ -73,11 +78,14 @@ export class Mirror {
     name: Name,
     kind: Kind<T>,
     rowOf: (object: T) => Rows[Name],
-    follow?: (object: T, exists: boolean) => void,
   ): ListedKind {
     const rows = new Map<string, string>();
-    const onChange = (key: string, object: T | undefined, old: T | undefined): void => {
-      follow?.((object ?? old)!, object !== undefined);
+    const table = this.#table(kind);
+    table.listen((object, old, key) => {
+      if (kind.feeds === 'scheduler') {
+        this.scheduler[object ? 'upsert' : 'remove']((object ?? old) as KubeObject as SchedulerInput, Date.now());
+        this.scheduler.takeChanges();
+      }
       const row = object && rowOf(object);
       const json = row && JSON.stringify(row);
       if (json === rows.get(key)) return;
@@ -85,7 +93,7 @@ export class Mirror {
       else rows.delete(key);
       this.histories.note(name, key, row, Date.now());
       for (const listener of this.listeners) listener(name, key);
-    };
-    return { table: this.#table(kind, { onChange }), rows };
+    });
+    return { table: table as unknown as Table, rows };
   }
 }

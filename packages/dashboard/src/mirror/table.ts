@@ -1,65 +1,43 @@
-import { keyOf, type KubeObject } from '@sluice/api';
+import { keyOf, parseStored, type KubeObject } from '@sluice/api';
 import type { Kind } from '@sluice/core';
-import { Informer, systemClock, type Client, type Log } from '@sluice/kube';
+import { Reflector, systemClock, type Client, type Log } from '@sluice/kube';
 
 export interface TableOptions<T> {
   readonly fieldSelector?: string;
   trim?(this: void, object: T): T;
-  onChange?(this: void, key: string, object: T | undefined, old: T | undefined): void;
 }
 
-/** The objects of one kind, from `start` on. */
-export class Table<T extends KubeObject = KubeObject> {
+/** The objects of one kind, watched from the first `load` on. One that does not parse is left out. */
+export class Table<T extends KubeObject = KubeObject> extends Reflector<T> {
   readonly kind: Kind<T>;
-  readonly objects = new Map<string, T>();
-  /** The keys of those that are left out of `objects`. */
-  readonly unreadable = new Set<string>();
-  readonly #informer: Informer;
-  #state: 'listing' | 'current' | 'outdated' = 'listing';
+  #loaded: Promise<void> | undefined;
 
-  constructor(kind: Kind<T>, client: Client, log: Log, { fieldSelector, trim, onChange }: TableOptions<T>) {
-    const put = (key: string, object: T | undefined): void => {
-      const old = this.objects.get(key);
-      this.unreadable.delete(key);
-      if (object) this.objects.set(key, object);
-      else this.objects.delete(key);
-      if (object ?? old) onChange?.(key, object, old);
-    };
-    this.kind = kind;
-    this.#informer = new Informer({
+  constructor(kind: Kind<T>, client: Client, log: Log, { fieldSelector, trim }: TableOptions<T> = {}) {
+    super({
       type: kind,
       fieldSelector,
       client,
       log,
       clock: systemClock,
       random: Math.random,
-      onChange: (stored) => {
-        const { data } = kind.schema.safeParse(stored);
-        put(keyOf(stored), data && (trim?.(data) ?? data));
-        if (data) return;
-        this.unreadable.add(keyOf(stored));
-        log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) });
+      parse(stored) {
+        const { object, problem } = parseStored(kind, stored, trim);
+        return problem ? { problem } : { object };
       },
-      onDelete: (stored) => put(keyOf(stored), undefined),
-      onCurrent: () => (this.#state = 'current'),
-      onFailure: () => {
-        if (this.#state === 'current') this.#state = 'outdated';
-      },
+      onUnreadable: (stored) =>
+        log.warn('Cannot read an object, so it is not shown.', { kind: kind.kind, object: keyOf(stored) }),
     });
+    this.kind = kind;
   }
 
-  /** Whether it was complete, and can no longer be followed. It keeps what it had. */
-  get isOutdated(): boolean {
-    return this.#state === 'outdated';
+  /** Resolves when the table is complete. */
+  load(): Promise<void> {
+    return (this.#loaded ??= new Promise((resolve) => this.start(resolve)));
   }
 
-  /** Resolves when it is complete. */
-  start(): Promise<void> {
-    this.#informer.start();
-    return this.#informer.synced;
-  }
-
-  stop(): void {
-    this.#informer.stop();
+  /** Stops for good: a request that is still under way must not start a watch. */
+  close(): void {
+    this.#loaded ??= Promise.resolve();
+    this.stop();
   }
 }

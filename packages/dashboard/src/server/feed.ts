@@ -73,7 +73,7 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
 
 async function accessTo(name: TableName, { listed }: Mirror, rights: Rights): Promise<Access> {
   const { table, rows } = listed[name];
-  await Promise.all([table.start(), listed.localqueues.table.start()]);
+  await Promise.all([table.load(), listed.localqueues.table.load()]);
   // A namespace with a queue may get its first Workload at any time.
   const keys = [...rows.keys(), ...listed.localqueues.rows.keys()];
   const list = await scopeOf(rights, 'list', table.kind, keys);

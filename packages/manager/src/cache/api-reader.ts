@@ -1,24 +1,24 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
 import { setIn } from '@sluice/core';
-import { typeKey, type Reference } from '@sluice/core/internal';
-import { hasStatus, isUninstalled, servedAt, type Client, type ObjectRef } from '@sluice/kube';
+import { Discovery, hasStatus, isUninstalled, type Client, type ObjectRef } from '@sluice/kube';
 import type { Cache } from './cache.ts';
 import { View, type LiveObjects, type LiveRead } from './view.ts';
 
 /** Asks the API server about single objects that the cache cannot vouch for. */
 export class ApiReader {
+  readonly discovery: Discovery;
   readonly #client: Client;
   readonly #cache: Cache;
-  readonly #discovered = new Map<string, ResourceType>();
 
   constructor(client: Client, cache: Cache) {
+    this.discovery = new Discovery(client);
     this.#client = client;
     this.#cache = cache;
   }
 
   /** The spec and status are left out, since no schema has read them. */
   async read({ reference, namespace }: LiveRead): Promise<KubeObject | undefined> {
-    const type = this.#cache.kindOf(reference) ?? (await this.discover(reference));
+    const type = this.#cache.find(reference)?.kind ?? (await this.discovery.typeOf(reference));
     const found = type && (await this.#get(type, { namespace, name: reference.name }));
     return found && setIn(setIn(found, ['spec'], undefined), ['status'], undefined);
   }
@@ -32,15 +32,6 @@ export class ApiReader {
       if (!view.pendingRead) return result;
       answers.set(view.pendingRead.id, await this.read(view.pendingRead));
     }
-  }
-
-  /** Where a kind is served, if it is. */
-  async discover({ apiVersion, kind }: Pick<Reference, 'apiVersion' | 'kind'>): Promise<ResourceType | undefined> {
-    const key = typeKey({ apiVersion, kind });
-    if (this.#discovered.has(key)) return this.#discovered.get(key);
-    const found = (await servedAt(this.#client, apiVersion)).find((type) => type.kind === kind);
-    if (found) this.#discovered.set(key, found);
-    return found;
   }
 
   async #get(type: ResourceType, ref: ObjectRef): Promise<KubeObject | undefined> {

@@ -1,21 +1,26 @@
-import type { KubeObject, ResourceType } from '@sluice/api';
-import { type Kind } from '@sluice/core';
-import { typeKey, type Reference } from '@sluice/core/internal';
-import type { ObjectRef } from '@sluice/kube';
-import { Table } from './table.ts';
+import { defined, type KubeObject } from '@sluice/api';
+import { typeKey, type Kind, type Reference } from '@sluice/core/internal';
+import type { WriteQueueOptions } from '@sluice/kube';
 import { Watch, type WatchContext, type WatchOptions } from './watch.ts';
 
 type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
 
-export interface CacheOptions extends WatchContext {
-  /** Called with the names of the answers that a change has outdated. */
-  onFacts(facts: readonly string[]): void;
+export interface CacheOptions extends Omit<WatchContext, 'isRequired'> {
+  /** Whether it is a failure if the kind is not installed. Otherwise it is then empty. */
+  isRequired(kind: Kind): boolean;
+  /** Called with the dependencies that a change has made stale. */
+  onInvalidate?(dependencies: readonly string[]): void;
 }
 
 /** The watched part of the cluster, parsed once as it arrives. */
 export class Cache {
+  /** Lets a write queue read the cached versions, and put its responses in the cache. */
+  readonly forWriteQueue: Pick<WriteQueueOptions, 'versionOf' | 'acknowledge'> = {
+    versionOf: (write) => this.find(write.type)?.informer?.versionOf(write),
+    acknowledge: (type, object) => this.find(type)?.informer?.acknowledge(object),
+  };
   readonly #options: CacheOptions;
-  /** A kind's common watch is under its type key, and a private one under its own `kind` object. */
+  /** A kind's shared watch is under its type key, and a private one under its own `kind` object. */
   readonly #watches = new Map<string | Typed, Watch>();
   readonly #failing = new Set<Watch>();
   readonly #healthListeners: ((watch: Watch) => void)[] = [];
@@ -25,13 +30,13 @@ export class Cache {
     this.#options = options;
   }
 
-  /** The table of a kind. The first call for a kind sets up its watch, with that call's options. */
-  watch<T extends KubeObject>(kind: Kind<T>, options: WatchOptions<T> = {}): Table<T> {
-    const known = this.tableOf<T>(kind);
+  /** The shared watch of a kind. The first call for a kind sets it up, with that call's options. */
+  watch<T extends KubeObject>(kind: Kind<T>, options: WatchOptions<T> = {}): Watch<T> {
+    const known = this.find<T>(kind);
     if (known) return known;
     const watch = this.#add(typeKey(kind), kind, options);
     if (this.#isStarted) watch.start();
-    return watch.table;
+    return watch;
   }
 
   /** A watch that its owner starts and stops, beside any other of that kind. Lookups reach it through its `kind`. */
@@ -41,36 +46,28 @@ export class Cache {
   }
 
   /** All that is watched, or may be. The manager's rights to read are derived from this. */
-  watches(): Pick<Watch, 'kind' | 'options' | 'failure'>[] {
+  watches(): Watch[] {
     return [...this.#watches.values()];
   }
 
-  tableOf<T extends KubeObject>(type: Typed): Table<T> | undefined {
-    return this.#find(type)?.table as Table<T> | undefined;
+  find<T extends KubeObject = KubeObject>(type: Typed): Watch<T> | undefined {
+    return (this.#watches.get(type) ?? this.#watches.get(typeKey(type))) as Watch<T> | undefined;
   }
 
-  kindOf(type: Typed): Kind | undefined {
-    return this.#find(type)?.kind;
-  }
-
-  versionOf(type: ResourceType, ref: ObjectRef): string | undefined {
-    return this.#find(type)?.informer?.versionOf(ref);
-  }
-
-  acknowledge(type: ResourceType, object: KubeObject): void {
-    this.#find(type)?.informer?.acknowledge(object);
+  kindOf(type: Typed): Kind {
+    return defined(this.find(type), 'an object is written whose kind is not watched').kind;
   }
 
   isFailing(type: Typed): boolean {
-    return this.#failing.size > 0 && this.#find(type)?.failure !== undefined;
+    return this.#failing.size > 0 && this.find(type)?.failure !== undefined;
   }
 
   /** The failing watches without which nothing may be decided. */
   failingRequired(): Watch[] {
-    return [...this.#failing].filter(({ options }) => !options.isIsolated);
+    return [...this.#failing].filter(({ isOptional }) => !isOptional);
   }
 
-  /** Tells of each failure to list or watch a kind, and of the end of one. */
+  /** Reports each failure to list or watch a kind, and the end of one. */
   listenToHealth(listener: (watch: Watch) => void): void {
     this.#healthListeners.push(listener);
   }
@@ -79,7 +76,7 @@ export class Cache {
     this.listenToHealth(({ failure }) => failure === undefined && listener());
   }
 
-  /** Resolves when every kind has been listed, also those that are first watched meanwhile. An isolated one may fail instead. */
+  /** Resolves when every kind has been listed, also those first watched meanwhile. An optional one may fail instead. */
   async start(): Promise<void> {
     if (!this.#isStarted) for (const [key, watch] of this.#watches) if (typeof key === 'string') watch.start();
     this.#isStarted = true;
@@ -89,12 +86,12 @@ export class Cache {
 
   /** The watches that `start` or `refresh` is waiting for. */
   awaited(): Watch[] {
-    return [...this.#watches.values()].filter(({ isAwaited }) => isAwaited);
+    return this.watches().filter(({ isAwaited }) => isAwaited);
   }
 
   /** Resolves when every kind has been listed again, by a list that began after this call. */
   async refresh(): Promise<void> {
-    await Promise.all(this.#watches.values().map((watch) => watch.listed({ afresh: true })));
+    await Promise.all(this.watches().map((watch) => watch.listed({ afresh: true })));
     await this.start();
   }
 
@@ -103,21 +100,17 @@ export class Cache {
   }
 
   #add<T extends KubeObject>(key: string | Typed, kind: Kind<T>, options: WatchOptions<T>): Watch<T> {
-    const table = new Table<T>(String(this.#watches.size));
-    table.listen((object, old) =>
-      this.#options.onFacts([object, old].flatMap((side) => (side ? table.factsOf(side) : []))),
-    );
-    const watch = new Watch(kind, options, table, this.#options, () => {
+    const onHealth = (): void => {
       if (watch.failure === undefined) this.#failing.delete(untyped);
       else this.#failing.add(untyped);
       for (const listener of this.#healthListeners) listener(untyped);
-    });
+    };
+    const watch = new Watch(kind, options, { ...this.#options, isRequired: this.#options.isRequired(kind), onHealth });
+    watch.listen((object, old) =>
+      this.#options.onInvalidate?.([object, old].flatMap((side) => (side ? watch.dependenciesOn(side) : []))),
+    );
     const untyped = watch as unknown as Watch;
     this.#watches.set(key, untyped);
     return watch;
-  }
-
-  #find(type: Typed): Watch | undefined {
-    return this.#watches.get(type) ?? this.#watches.get(typeKey(type));
   }
 }

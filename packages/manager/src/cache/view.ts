@@ -2,7 +2,7 @@ import { keyOf, type KubeObject } from '@sluice/api';
 import { type Index, type Kind, type Lookup } from '@sluice/core';
 import { typeKey, type Reference } from '@sluice/core/internal';
 import type { Cache } from './cache.ts';
-import type { Table } from './table.ts';
+import type { Watch } from './watch.ts';
 
 /** An object that only the API server can vouch for. */
 export interface LiveRead {
@@ -38,22 +38,22 @@ export class View implements Lookup {
 
   get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
     return this.#read(
-      this.#tableOf(kind),
+      this.#watchOf(kind),
       keyOf({ metadata: { name, namespace: kind.namespaced ? namespace : undefined } }),
     );
   }
 
   list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[] {
-    const table = this.#tableOf(kind);
-    this.dependencies.add(table.factOfList(index, value));
-    return table.list(index, value);
+    const watch = this.#watchOf(kind);
+    this.dependencies.add(watch.dependencyOfList(index, value));
+    return watch.list(index, value);
   }
 
   confirm(reference: Reference, namespace?: string): KubeObject | undefined {
     const key = keyOf({ metadata: { name: reference.name, namespace } });
     this.reliesOn(reference);
-    const table = this.#cache.tableOf(reference);
-    const cached = table && this.#read(table, key);
+    const watch = this.#cache.find(reference);
+    const cached = watch && this.#read(watch, key);
     if (cached && (reference.uid === undefined || reference.uid === cached.metadata.uid)) return cached;
     return this.getLive(reference, namespace);
   }
@@ -65,15 +65,15 @@ export class View implements Lookup {
     return this.#answers?.get(id);
   }
 
-  #read<T extends KubeObject>(table: Table<T>, key: string): T | undefined {
-    this.dependencies.add(table.factOfKey(key));
-    return table.get(key);
+  #read<T extends KubeObject>(watch: Watch<T>, key: string): T | undefined {
+    this.dependencies.add(watch.dependencyOfGet(key));
+    return watch.get(key);
   }
 
-  #tableOf<T extends KubeObject>(kind: Kind<T>): Table<T> {
-    const table = this.#cache.tableOf<T>(kind);
-    if (!table) throw new Error(`${kind.kind} is not watched. An adapter lists the kinds that it looks up in "reads".`);
+  #watchOf<T extends KubeObject>(kind: Kind<T>): Watch<T> {
+    const watch = this.#cache.find<T>(kind);
+    if (!watch) throw new Error(`${kind.kind} is not watched. An adapter lists the kinds that it looks up in "reads".`);
     this.reliesOn(kind);
-    return table;
+    return watch;
   }
 }

@@ -13,7 +13,7 @@ function trim({ apiVersion, kind, metadata: whole, status }: Pod): Pod {
 export const importedPods: Module = ({ cache, reconcilers, adapters }) => {
   if (adapters.some(({ kind }) => typeKey(kind) === typeKey(kinds.Pod))) return;
   const workloads = cache.watch(kinds.Workload);
-  const pods = cache.watchPrivately(kinds.Pod, { labelSelector: `${Keys.managed}=true`, trim, isIsolated: true });
+  const pods = cache.watchPrivately(kinds.Pod, { labelSelector: `${Keys.managed}=true`, trim, isOptional: true });
   const imported = new Set<string>();
 
   const enqueue = reconcilers.add('imported-pod', {

@@ -1,13 +1,12 @@
-import { keyOf, kinds, type KubeObject } from '@sluice/api';
+import { allKinds, keyOf, type KubeObject } from '@sluice/api';
 import { type Index } from '@sluice/core';
 import { NO_EFFECTS, reconcileJobs, typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
 export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJobs, pods }) => {
-  cache.watch(kinds.PriorityClass);
   for (const adapter of adapters) {
-    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isIsolated: true });
+    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isOptional: true });
     // The colon keeps a group apart from an object of the same name.
     const byGroup: Index<KubeObject> = (job) => {
       const group = adapter.groupOf?.(job);
@@ -48,7 +47,7 @@ export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJo
     });
   }
   // The scheduler may need one of the manager's own kinds, too.
-  const own = new Set(Object.values(kinds).map(typeKey));
+  const own = new Set(allKinds.map(typeKey));
   for (const kind of adapters.flatMap(({ reads = [] }) => reads))
-    cache.watch(kind, { isIsolated: !own.has(typeKey(kind)) });
+    cache.watch(kind, { isOptional: !own.has(typeKey(kind)) });
 };

@@ -26,7 +26,7 @@ function reconcileStatus(
   };
 }
 
-/** Tells the scheduler about QueuePolicies, and stores what they have counted and reserved. */
+/** Stores what the scheduler has counted and reserved for each QueuePolicy. */
 export const policies: Module = (runtime) => {
   const { cache, reconcilers, scheduling, clock } = runtime;
   const table = cache.watch(kinds.QueuePolicy);
@@ -47,7 +47,6 @@ export const policies: Module = (runtime) => {
       return plan;
     },
   });
-  scheduling.follow(table);
   scheduling.listen(({ clusterQueues, cohorts }) => {
     if (clusterQueues.size + cohorts.size > 0) for (const policy of table.values()) enqueue(keyOf(policy));
   });

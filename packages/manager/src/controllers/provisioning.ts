@@ -50,8 +50,7 @@ export const provisioning: Module = ({ cache, reconcilers }) => {
     for (const workload of workloads.values()) if (workload.status?.admissionChecks) enqueue(keyOf(workload));
   }
 
-  cache.watch(kinds.ProvisioningRequestConfig);
-  cache.watch(kinds.ProvisioningRequest, { onServed, isIsolated: true }).listen(enqueueOwner);
+  cache.watch(kinds.ProvisioningRequest, { onServed, isOptional: true }).listen(enqueueOwner);
   cache.watch(kinds.PodTemplate).listen(enqueueOwner);
   checks.listen((check, old) => enqueueCheck(keyOf((check ?? old)!)));
   workloads.listen((workload, old) => {

@@ -52,7 +52,6 @@ function keepStatus<T extends Queue>(
       return queue && report ? reconcileStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
     },
   });
-  scheduling.follow(table);
   scheduling.listen((changes) => changes[changed].forEach(enqueue));
   table.listen((queue, old) => {
     const key = keyOf((queue ?? old)!);
@@ -62,18 +61,13 @@ function keepStatus<T extends Queue>(
   });
 }
 
-/** Tells the scheduler about queues and all that they refer to, and keeps their status current. */
+/** Keeps the status of queues and Cohorts current, and samples their usage for admission fair sharing. */
 export const queues: Module = (runtime) => {
-  const { cache, scheduling, configuration, clock, signal } = runtime;
+  const { scheduling, configuration, clock, signal } = runtime;
   const { scheduler } = scheduling;
   keepStatus(runtime, kinds.ClusterQueue, 'clusterQueues', (name) => scheduler.clusterQueueReport(name));
   keepStatus(runtime, kinds.LocalQueue, 'localQueues', (key) => scheduler.localQueueReport(key));
   keepStatus(runtime, kinds.Cohort, 'cohorts', (name) => scheduler.cohortReport(name));
-  scheduling.follow(cache.watch(kinds.ResourceFlavor));
-  scheduling.follow(cache.watch(kinds.AdmissionCheck));
-  scheduling.follow(cache.watch(kinds.Namespace));
-  scheduling.follow(cache.watch(kinds.LimitRange));
-  scheduling.follow(cache.watch(kinds.RuntimeClass));
 
   const interval = configuration.admissionFairSharing?.usageSamplingInterval;
   if (!interval) return;

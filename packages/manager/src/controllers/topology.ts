@@ -1,10 +1,31 @@
-import { holdsQuota, kinds, type Pod, type ResourceFlavor, type Topology, type Workload } from '@sluice/api';
-import { hasTopologyAssignment, trimClaim, trimNode, trimVolume, type Index } from '@sluice/core/internal';
+import {
+  holdsQuota,
+  kinds,
+  kindsFeeding,
+  type Pod,
+  type ResourceFlavor,
+  type Topology,
+  type Workload,
+} from '@sluice/api';
+import {
+  hasTopologyAssignment,
+  trimClaim,
+  trimNode,
+  trimVolume,
+  type Index,
+  type SchedulerInput,
+} from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 import { protect } from './finalizers.ts';
 import { keepPodsPlaced } from './placed-pods.ts';
 
 const byTopology: Index<ResourceFlavor> = ({ spec }) => (spec.topologyName ? [spec.topologyName] : []);
+
+function trim(object: SchedulerInput): SchedulerInput {
+  if (object.kind === 'Node') return trimNode(object);
+  if (object.kind === 'PersistentVolume') return trimVolume(object);
+  return object.kind === 'PersistentVolumeClaim' ? trimClaim(object) : object;
+}
 
 /** Tells the scheduler about Topologies, and about all nodes, Pods and volumes for as long as anything needs them. */
 export const topology: Module = (runtime) => {
@@ -13,16 +34,13 @@ export const topology: Module = (runtime) => {
   protect(runtime, kinds.Topology, (name, cluster) => cluster.list(kinds.ResourceFlavor, byTopology, name).length > 0);
 
   const topologies = cache.watch(kinds.Topology);
-  const nodes = cache.watchPrivately(kinds.Node, { trim: trimNode });
-  const volumes = cache.watchPrivately(kinds.PersistentVolume, { trim: trimVolume });
-  const claims = cache.watchPrivately(kinds.PersistentVolumeClaim, { trim: trimClaim });
-  const watches = [nodes, volumes, claims];
+  const watches = kindsFeeding('scheduler')
+    .filter(({ onDemand, kind }) => onDemand && kind !== 'Pod')
+    .map((kind) => cache.watchPrivately(kind, { trim }));
   const pods = runtime.pods.watch;
   // A Workload can outlast its flavor, and its Pods must still be placed.
   let users = 0;
-  scheduling.follow(nodes.table);
-  scheduling.follow(volumes.table);
-  scheduling.follow(claims.table);
+  for (const watch of watches) scheduling.follow(watch);
   const tellOfPod = (pod: Pod, exists: boolean): void =>
     scheduling.change((scheduler, now) => (exists ? scheduler.upsert(pod, now) : scheduler.remove(pod, now)));
   pods.listen((pod, old) => users > 0 && tellOfPod((pod ?? old)!, pod !== undefined));

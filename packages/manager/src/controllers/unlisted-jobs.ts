@@ -21,9 +21,9 @@ export const unlistedJobs: Module = ({ cache, scheduling, adapters }) => {
   }
 
   workloads.listen((workload) => workload && failing.size > 0 && update(workload));
-  cache.listenToHealth(({ kind, options, failure }) => {
+  cache.listenToHealth(({ kind, isOptional, failure }) => {
     const key = typeKey(kind);
-    if (!options.isIsolated || !jobKinds.has(key) || failing.has(key) === (failure !== undefined)) return;
+    if (!isOptional || !jobKinds.has(key) || failing.has(key) === (failure !== undefined)) return;
     if (!failing.delete(key)) failing.add(key);
     for (const workload of workloads.values()) {
       if (workload.metadata.ownerReferences?.some((owner) => typeKey(owner) === key)) update(workload);

@@ -40,7 +40,7 @@ export function countBeforeErasing(
 
   const resume: () => void = reconcilers.holdBack((effect: Effect) => {
     if (effect.object.kind !== 'Workload') return false;
-    const workload = cache.tableOf<Workload>(kinds.Workload)?.get(keyOf(effect.object));
+    const workload = cache.find<Workload>(kinds.Workload)?.get(keyOf(effect.object));
     const budgets = scheduling.scheduler.budgetsOver(workload?.status?.admission?.clusterQueue ?? '');
     // A Workload on a MultiKueue worker has the name of its original.
     if (budgets.length === 0 || !workload || workload.metadata.uid !== effect.object.metadata.uid) return false;

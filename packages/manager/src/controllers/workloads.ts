@@ -1,4 +1,4 @@
-import { Keys, Workload, holdsQuota, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import { holdsQuota, isTrue, keyOf, kinds, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   byWorkloadLink,
@@ -18,26 +18,13 @@ import {
   type PodContext,
 } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
+import { isDone } from './inputs.ts';
 import { followPriorityClass } from './priority-class.ts';
-
-/** Whatever is wrong with its templates, a Workload stays charged for its admission. */
-const salvage = (stored: KubeObject): Workload | undefined =>
-  Workload.safeParse(setIn(stored, ['spec', 'podSets'], undefined)).data;
-
-const isDone = (workload: Workload): boolean =>
-  isTrue(workload, 'Finished') && !holdsQuota(workload) && !workload.metadata.finalizers?.includes(Keys.resourceInUse);
-
-/** A cluster may keep finished Workloads for ever, and nothing reads their templates again. */
-function trim(workload: Workload): Workload {
-  if (!isDone(workload)) return workload;
-  const podSets = workload.spec.podSets.map((podSet) => ({ ...podSet, template: {} }));
-  return setIn(workload, ['spec', 'podSets'], podSets);
-}
 
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
 export const workloads: Module = (runtime) => {
   const { cache, reconcilers, scheduling, pods } = runtime;
-  const table = cache.watch(kinds.Workload, { salvage, trim });
+  const table = cache.watch(kinds.Workload);
   const updatePriority = followPriorityClass(runtime, (key) => enqueue(key));
 
   function reconcileEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): ReconcileResult {
@@ -82,7 +69,6 @@ export const workloads: Module = (runtime) => {
     },
   });
 
-  scheduling.follow(table);
   scheduling.listen((changes) => changes.workloads.forEach(enqueue));
   table.listen((workload, old) => {
     pods.noteWorkload(workload, old);

@@ -1,5 +1,6 @@
-// All that the manager may do. What it reads follows from what it watches; what it writes is listed here.
-import { kinds, type Configuration, type ResourceType } from '@sluice/api';
+// All that the manager may do. What it reads follows from what it watches; what it writes, from the table
+// of kinds and its adapters.
+import { allKinds, type Configuration, type Kind, type KubeObject, type ResourceType } from '@sluice/api';
 import { type Adapter, type PolicyRule } from '@sluice/core';
 import { groupOf } from '@sluice/core/internal';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
@@ -28,36 +29,20 @@ function may(verbs: readonly string[], { apiVersion, plural }: Resource, ...name
 /** Some clusters demand this of whoever makes an object block its owner's deletion. */
 const mayOwn = (type: Resource): Rule => may(['update'], part(type, 'finalizers'));
 
+function writesTo(kind: Kind<KubeObject>, { featureGates }: Configuration): Rule[] {
+  const isOn: Record<string, boolean> = { always: true, ...featureGates };
+  return Object.entries(kind.writes ?? {}).flatMap(([gate, all]) => {
+    const verbs = all.filter((verb) => verb !== 'patchStatus');
+    const ofStatus = verbs.length < all.length ? [may(['patch'], part(kind, 'status'))] : [];
+    return isOn[gate] ? [...(verbs.length > 0 ? [may(verbs, kind)] : []), ...ofStatus] : [];
+  });
+}
+
 function writes(configuration: Configuration): Rule[] {
   const names = namesOf(configuration);
   return [
     may(['create', 'patch'], resource('v1', 'events')),
-    may(['create', 'patch', 'delete'], kinds.Workload),
-    ...[kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, kinds.Cohort, kinds.QueuePolicy].map((type) =>
-      may(['patch'], part(type, 'status')),
-    ),
-    // For the finalizer that keeps them while they are in use.
-    ...[kinds.ClusterQueue, kinds.ResourceFlavor, kinds.AdmissionCheck].map((type) => may(['patch'], type)),
-    // To answer provisioning checks.
-    may(['patch'], part(kinds.AdmissionCheck, 'status')),
-    may(['create', 'delete'], kinds.ProvisioningRequest),
-    may(['create', 'patch', 'delete'], kinds.PodTemplate),
-    // To preempt the Pods that a finished job has left behind.
-    may(['delete'], kinds.Pod),
-    // To pin Pods to their places, and to fail those that a node will never take.
-    ...(configuration.featureGates.TopologyAwareScheduling
-      ? [kinds.Topology, kinds.Pod, part(kinds.Pod, 'status')]
-      : []
-    ).map((type) => may(['patch'], type)),
-    // To ungate the Pods of elastic jobs.
-    ...(configuration.featureGates.ElasticJobsViaWorkloadSlices ? [may(['patch'], kinds.Pod)] : []),
-    ...(configuration.featureGates.FailureRecoveryPolicy ? [may(['patch'], part(kinds.Pod, 'status'))] : []),
-    ...(configuration.featureGates.MultiKueue ? [kinds.AdmissionCheck, kinds.MultiKueueCluster] : []).map((type) =>
-      may(['patch'], part(type, 'status')),
-    ),
-    ...(configuration.featureGates.DynamicQuotaOrchestration
-      ? [may(['patch'], part(kinds.DynamicQuotaOrchestrator, 'status'))]
-      : []),
+    ...allKinds.flatMap((kind) => writesTo(kind, configuration)),
 
     may(['create'], resource('authentication.k8s.io/v1', 'tokenreviews')),
     may(['create'], resource('authorization.k8s.io/v1', 'subjectaccessreviews')),

@@ -69,7 +69,7 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
 
   function countCreation(workload: KubeObject): void {
     const owner = controllerOf(workload) ?? workload.metadata.ownerReferences?.[0];
-    const job = owner && cache.tableOf(owner)?.get(`${workload.metadata.namespace}/${owner.name}`);
+    const job = owner && cache.find(owner)?.get(`${workload.metadata.namespace}/${owner.name}`);
     // A job that has changed since is being queued again, which says nothing of how quick we are.
     if (!job || (job.metadata.generation ?? 1) > 1) return;
     count(counts.creationLatency, { job_kind: job.kind }, secondsSince(job.metadata.creationTimestamp, clock.now()));

@@ -1,7 +1,7 @@
 // The gauges that count Workloads by what is stored of them.
 import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
 import type { QueueStats } from '@sluice/core/internal';
-import type { Table } from '../cache/table.ts';
+import type { Store } from '@sluice/kube';
 import type { Registry } from './registry.ts';
 import { gauges } from './catalog.ts';
 import { labelText } from './exposition.ts';
@@ -52,7 +52,7 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
 }
 
 export function gaugeWorkloads(
-  { workloads, localQueues }: { workloads: Table<Workload>; localQueues: Table<LocalQueue> },
+  { workloads, localQueues }: { workloads: Store<Workload>; localQueues: Store<LocalQueue> },
   stats: QueueStats,
   registry: Registry,
   labelling: Labelling,

@@ -34,10 +34,10 @@ export class JobKinds {
   async #await(type: ReturnType<typeof parseTypeName>): Promise<boolean> {
     const { apiReader, cache, clock, log, signal } = this.#runtime;
     for (let attempts = 0; !signal.aborted; attempts++) {
-      const served = await apiReader.discover(type).catch(messageOf);
+      const served = await apiReader.discovery.typeOf(type).catch(messageOf);
       if (typeof served === 'object') {
         const kind = { ...served, schema: KubeObject };
-        cache.watch(kind, { isIsolated: true });
+        cache.watch(kind, { isOptional: true });
         await cache.start();
         this.all.push({ kind, delegation });
         this.awaited.delete(typeKey(type));

@@ -30,7 +30,6 @@ export const multiKueue: Module = (runtime) => {
   if (!configuration.featureGates.MultiKueue) return;
   const workloads = cache.watch(kinds.Workload);
   const clusters = cache.watch(kinds.MultiKueueCluster);
-  cache.watch(kinds.MultiKueueConfig);
   const carriers = new JobKinds(runtime);
   const workers = new Map<string, Worker>();
   /** With garbage collection off, only what belonged to a Workload that we saw go is removed from the workers. */

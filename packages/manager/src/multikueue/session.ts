@@ -62,7 +62,6 @@ export class Session {
       random,
       log,
       isRequired: () => true,
-      onFacts() {},
       onUnreadable: (object, problem) =>
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem }),
     });
@@ -74,13 +73,12 @@ export class Session {
       log,
       ...writeRules,
       plan: (claim) => this.#plan(claim),
-      versionOf: (write) => cache.versionOf(write.type, write),
-      acknowledge: (type, object) => cache.acknowledge(type, object),
+      ...cache.forWriteQueue,
     });
     this.cluster = {
       get: <T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string) =>
-        cache.tableOf<T>(kind)?.get(keyOf({ metadata: { name, namespace } })),
-      list: (kind, index, value) => cache.tableOf<never>(kind)?.list(index, value) ?? [],
+        cache.find<T>(kind)?.get(keyOf({ metadata: { name, namespace } })),
+      list: (kind, index, value) => cache.find<never>(kind)?.list(index, value) ?? [],
     };
     for (const kind of this.#kinds) {
       cache.watch(kind, { labelSelector: originSelector(configuration) }).listen((object, old) => {
@@ -95,7 +93,7 @@ export class Session {
 
   /** The claims that the worker holds anything for. */
   claims(): Set<string> {
-    return new Set(this.#kinds.flatMap((kind) => Array.from(this.#cache.tableOf(kind)!.values(), claimFor)));
+    return new Set(this.#kinds.flatMap((kind) => Array.from(this.#cache.watch(kind).values(), claimFor)));
   }
 
   enqueue(claim: string): void {
@@ -127,7 +125,7 @@ export class Session {
     // A creation conflicts with a namesake that is not ours, or lacks its namespace.
     const onConflict = effect.verb === 'create' ? onRefused : undefined;
     return {
-      ...writeOf(effect, this.#cache.kindOf(effect.object)!),
+      ...writeOf(effect, this.#cache.kindOf(effect.object)),
       fieldManager: FIELD_MANAGER,
       onRefused,
       onConflict,

@@ -1,136 +1,128 @@
-import { Keys, isLabelKey, isLabelValue, keyOf, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
-import { activeUntil, byWorkloadLink, type Context } from '@sluice/core/internal';
-import { messageOf, sleep, type Client, type Clock, type Log } from '@sluice/kube';
-import { NOT_ENDED, type PodWatch } from './watch.ts';
+import { Keys, PODS_NOT_ENDED, isLabelKey, isLabelValue, keyOf } from '@sluice/api';
+import type { Configuration, KubeObject, Pod, Workload } from '@sluice/api';
+import { activeUntil, byWorkloadLink } from '@sluice/core/internal';
+import { retry, sleep } from '@sluice/kube';
+import { listPods, type ListContext } from './list.ts';
+import type { PodWatch } from './watch.ts';
 
-export interface ConfirmationOptions extends Pick<Context, 'configuration'> {
-  readonly client: Client;
-  readonly clock: Clock;
-  readonly log: Log;
+interface Options extends ListContext {
+  readonly configuration: Configuration;
   readonly watch: PodWatch;
-  readonly signal: AbortSignal;
-  /** Called when `isConfirmed` may have another answer for the Workload with this key. */
-  onAnswer(key: string): void;
+  /** Called when `isConfirmed` may have another result for the Workload with this key. */
+  onChange(key: string): void;
 }
 
-export interface Question {
+/** A request to confirm that the watch lacks no Pod of a Workload. */
+interface Check {
   readonly workload: Workload;
-  /** The values of `byTie` that its Pods have. */
-  readonly ties: readonly string[];
-  /** No Pod of it has been made since this version of its job, or of itself, was stored. */
+  /** The values of `byWorkloadLink` that its Pods have. */
+  readonly links: readonly string[];
+  /** No Pod of the Workload has been made since this version of its job, or of itself, was stored. */
   readonly since: KubeObject;
-  /** Whether the watch has shown any Pod of it. If not, its Pods may lack the label that the watch selects. */
+  /** Whether the watch has shown any of its Pods. If not, they may lack the label that the watch selects. */
   readonly hasSeenPods: boolean;
 }
 
 const RETRY_MS = 1000;
 const POLL_MS = 10;
-/** The more Pods there are, the more a list costs, and the sooner the watch moves on by itself. */
+/** The more Pods there are, the more a list costs, and the sooner the watch catches up by itself. */
 const PODS_PER_MS_OF_WAITING = 50;
 
-/** The purpose for which a Workload whose Pods have no label has all Pods watched. */
+/** The `needAll` purpose of a Workload whose Pods have no label. */
 export const unlabelledPodsOf = (key: string): string => `unlabelled ${key}`;
 
 /** A watch that is behind looks like one with no Pods to show. This tells the two apart before quota is freed. */
 export class Confirmations {
-  readonly #options: ConfirmationOptions;
-  readonly #asked = new Map<string, Question>();
-  readonly #confirmed = new WeakSet<Question>();
-  /** By namespace, the questions for its next list. One list at a time is under way for each. */
-  readonly #queues = new Map<string, Question[]>();
+  readonly #options: Options;
+  readonly #checks = new Map<string, Check>();
+  readonly #confirmed = new WeakSet<Check>();
+  /** By namespace, the checks that wait for a list. One list at a time is under way for each. */
+  readonly #queues = new Map<string, Set<Check>>();
 
-  constructor(options: ConfirmationOptions) {
+  constructor(options: Options) {
     this.#options = options;
   }
 
-  /** Whether the watch lacks no Pod of the Workload. If that is not known, it is found out. */
-  isConfirmed(question: Question): boolean {
-    const key = keyOf(question.workload);
-    const asked = this.#asked.get(key);
-    if (asked) return this.#confirmed.has(asked);
-    this.#asked.set(key, question);
-    if (this.#isOvertaken(question)) this.#confirmed.add(question);
-    else this.#enqueue(question);
-    return this.#confirmed.has(question);
+  /** Whether the watch lacks no Pod of the Workload. The first call starts to find out. */
+  isConfirmed(check: Check): boolean {
+    const key = keyOf(check.workload);
+    const known = this.#checks.get(key);
+    if (known) return this.#confirmed.has(known);
+    this.#checks.set(key, check);
+    if (this.#needsList(check)) void this.#enqueue(check);
+    else this.#confirmed.add(check);
+    return this.#confirmed.has(check);
   }
 
   forget(key: string): void {
-    if (this.#asked.delete(key)) this.#options.onAnswer(key);
+    if (this.#checks.delete(key)) this.#options.onChange(key);
   }
 
-  #isOvertaken({ since, hasSeenPods }: Question): boolean {
-    return hasSeenPods && this.#options.watch.hasReached(since);
+  readonly #needsList = ({ since, hasSeenPods }: Check): boolean =>
+    !hasSeenPods || !this.#options.watch.hasReached(since);
+
+  readonly #isActive = (pod: Pod): boolean => activeUntil(pod, this.#options.configuration) > this.#options.clock.now();
+
+  #isCurrent(check: Check): boolean {
+    return this.#checks.get(keyOf(check.workload)) === check;
   }
 
-  #enqueue(question: Question): void {
-    const { namespace = '' } = question.workload.metadata;
-    const queue = this.#queues.get(namespace);
-    if (queue) return void queue.push(question);
-    this.#queues.set(namespace, [question]);
-    void this.#drain(namespace);
-  }
-
-  async #drain(namespace: string): Promise<void> {
-    const { clock, log, signal, watch } = this.#options;
-    const queue = this.#queues.get(namespace)!;
-    while (queue.length > 0 && !signal.aborted) {
-      const listAt = clock.monotonic() + watch.size / PODS_PER_MS_OF_WAITING - POLL_MS;
-      const isOpen = (question: Question): boolean => !this.#isOvertaken(question);
-      while (clock.monotonic() < listAt && queue.some(isOpen) && !signal.aborted) await sleep(clock, POLL_MS, signal);
-      const questions = queue.splice(0);
-      try {
-        const open = questions.filter(isOpen);
-        const pods = open.length > 0 ? await this.#list(namespace, open) : new Map<string, Pod[]>();
-        for (const question of questions) this.#answer(question, pods);
-      } catch (error) {
-        if (!signal.aborted) log.warn('Cannot list Pods; retrying.', { namespace, error: messageOf(error) });
-        queue.push(...questions.filter((question) => this.#asked.get(keyOf(question.workload)) === question));
-        await sleep(clock, RETRY_MS, signal);
-      }
-    }
+  async #enqueue(check: Check): Promise<void> {
+    const { namespace = '' } = check.workload.metadata;
+    if (this.#queues.get(namespace)?.add(check)) return;
+    const queue = new Set([check]);
+    this.#queues.set(namespace, queue);
+    while (queue.size > 0 && (await retry(this.#options, RETRY_MS, () => this.#runChecks(namespace, queue))));
     this.#queues.delete(namespace);
   }
 
-  /** The Pods that can use the quota of any of the Workloads, by their tie. */
-  async #list(namespace: string, questions: readonly Question[]): Promise<Map<string, Pod[]>> {
-    const { client, clock, configuration, signal } = this.#options;
-    const found = new Map(questions.flatMap(({ ties }) => ties.map((tie): [string, Pod[]] => [tie, []])));
-    const selection = { namespace, labelSelector: selectorFor(questions), fieldSelector: NOT_ENDED, signal };
-    for await (const { items } of client.pages<Pod>(kinds.Pod, selection)) {
-      for (const pod of items.filter((item) => activeUntil(item, configuration) > clock.now())) {
-        for (const tie of byWorkloadLink(pod)) found.get(tie)?.push(pod);
-      }
+  /** Returns false if the list fails. The checks then stay in the queue. */
+  async #runChecks(namespace: string, queue: Set<Check>): Promise<boolean> {
+    const { clock, signal, watch } = this.#options;
+    const listAt = clock.monotonic() + watch.size / PODS_PER_MS_OF_WAITING - POLL_MS;
+    while (clock.monotonic() < listAt && queue.values().some(this.#needsList) && !signal.aborted)
+      await sleep(clock, POLL_MS, signal);
+    for (const check of queue) if (!this.#isCurrent(check)) queue.delete(check);
+    const checks = [...queue];
+    const open = checks.filter(this.#needsList);
+    const found = new Map(open.flatMap(({ links }) => links.map((link): [string, Pod[]] => [link, []])));
+    const isWanted = (pod: Pod): boolean => this.#isActive(pod) && byWorkloadLink(pod).some((link) => found.has(link));
+    const selection = { namespace, labelSelector: selectorFor(open), fieldSelector: PODS_NOT_ENDED };
+    const pods = open.length > 0 ? await listPods(this.#options, selection, isWanted) : [];
+    if (!pods) return false;
+    for (const pod of pods) for (const link of byWorkloadLink(pod)) found.get(link)?.push(pod);
+    for (const check of checks) {
+      queue.delete(check);
+      if (this.#isCurrent(check)) this.#compare(check, found);
     }
-    return found;
+    return true;
   }
 
-  #answer(question: Question, found: ReadonlyMap<string, readonly Pod[]>): void {
-    const { clock, configuration, watch } = this.#options;
-    const key = keyOf(question.workload);
-    if (this.#asked.get(key) !== question) return;
+  #compare(check: Check, listed: ReadonlyMap<string, readonly Pod[]>): void {
+    const { clock, watch } = this.#options;
+    const key = keyOf(check.workload);
+    const isLabelled = ({ metadata }: Pod): boolean => metadata.labels?.[Keys.podSet] !== undefined;
     const isShown = (pod: Pod): boolean => {
-      // The watch may have shown it, and its end too, while the list was on its way.
-      if (pod.metadata.labels?.[Keys.podSet] !== undefined && watch.hasReached(pod)) return true;
+      // The watch may have shown the Pod, and its end too, while the list was on its way.
+      if (isLabelled(pod) && watch.hasReached(pod)) return true;
       const shown = watch.get(keyOf(pod));
-      return !!shown && shown.metadata.uid === pod.metadata.uid && activeUntil(shown, configuration) > clock.now();
+      return !!shown && shown.metadata.uid === pod.metadata.uid && this.#isActive(shown);
     };
-    const unseen = question.ties.flatMap((tie) => found.get(tie) ?? []).filter((pod) => !isShown(pod));
-    if (unseen.some(({ metadata }) => metadata.labels?.[Keys.podSet] === undefined))
-      watch.needAll(unlabelledPodsOf(key), true);
-    if (unseen.length > 0)
-      return void clock.after(RETRY_MS, () => this.#asked.get(key) === question && this.forget(key));
-    this.#confirmed.add(question);
-    this.#options.onAnswer(key);
+    const unseen = check.links.flatMap((link) => listed.get(link) ?? []).filter((pod) => !isShown(pod));
+    if (!unseen.every(isLabelled)) watch.needAll(unlabelledPodsOf(key), true);
+    if (unseen.length > 0) return void clock.after(RETRY_MS, () => this.#isCurrent(check) && this.forget(key));
+    this.#confirmed.add(check);
+    this.#options.onChange(key);
   }
 }
 
 /** The labels that the Pods of all these Workloads have. */
-function selectorFor(questions: readonly Question[]): string | undefined {
-  const templates = questions.flatMap(({ workload }) => workload.spec.podSets.map(({ template }) => template));
+function selectorFor(checks: readonly Check[]): string | undefined {
+  const templates = checks.flatMap(({ workload }) => workload.spec.podSets.map(({ template }) => template));
   const shared = Object.entries(templates[0]?.metadata?.labels ?? {})
     .filter(([key, value]) => isLabelKey(key) && isLabelValue(value))
     .filter(([key, value]) => templates.every(({ metadata }) => metadata?.labels?.[key] === value))
     .map(([key, value]) => `${key}=${value}`);
-  const started = questions.every(({ hasSeenPods }) => hasSeenPods) ? [Keys.podSet] : [];
+  const started = checks.every(({ hasSeenPods }) => hasSeenPods) ? [Keys.podSet] : [];
   return [...started, ...shared].join(',') || undefined;
 }

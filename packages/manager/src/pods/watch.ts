@@ -1,10 +1,8 @@
-import { Keys, keyOf, kinds, type Configuration, type KubeObject, type Pod } from '@sluice/api';
+import { Keys, PODS_NOT_ENDED, keyOf, kinds, type Configuration, type KubeObject, type Pod } from '@sluice/api';
 import { trimPod, type Index, type Kind, type Lookup } from '@sluice/core/internal';
 import type { Cache } from '../cache/cache.ts';
-import type { Listener } from '../cache/table.ts';
+import type { StoreListener } from '@sluice/kube';
 import type { Watch } from '../cache/watch.ts';
-
-export const NOT_ENDED = 'status.phase!=Succeeded,status.phase!=Failed';
 
 /**
  * The Pods that quota, topology, elastic jobs and recovery go by, each watched and kept once. A start labels every Pod
@@ -18,7 +16,7 @@ export class PodWatch {
 
   constructor(cache: Cache, { featureGates }: Configuration) {
     // Recovery also removes Pods that have ended.
-    const options = { trim: trimPod, fieldSelector: featureGates.FailureRecoveryPolicy ? undefined : NOT_ENDED };
+    const options = { trim: trimPod, fieldSelector: featureGates.FailureRecoveryPolicy ? undefined : PODS_NOT_ENDED };
     this.#labelled = cache.watchPrivately(kinds.Pod, { ...options, labelSelector: Keys.podSet });
     this.#others = cache.watchPrivately(kinds.Pod, { ...options, labelSelector: `!${Keys.podSet}` });
   }
@@ -29,7 +27,7 @@ export class PodWatch {
   }
 
   get size(): number {
-    return this.#labelled.table.size;
+    return this.#labelled.objects.size;
   }
 
   start(): void {
@@ -56,26 +54,26 @@ export class PodWatch {
   }
 
   get(key: string): Pod | undefined {
-    return this.#labelled.table.get(key) ?? this.#others.table.get(key);
+    return this.#labelled.get(key) ?? this.#others.get(key);
   }
 
   *values(): Generator<Pod> {
-    yield* this.#labelled.table.values();
-    yield* this.#others.table.values();
+    yield* this.#labelled.values();
+    yield* this.#others.values();
   }
 
   /** Through a plan's `cluster`, that plan is made again when the answer changes. */
   list(index: Index<Pod>, value: string, cluster?: Lookup): readonly Pod[] {
-    const listIn = ({ kind, table }: Watch<Pod>): readonly Pod[] =>
-      cluster ? cluster.list(kind, index, value) : table.list(index, value);
+    const listIn = (watch: Watch<Pod>): readonly Pod[] =>
+      cluster ? cluster.list(watch.kind, index, value) : watch.list(index, value);
     const [labelled, others] = [listIn(this.#labelled), listIn(this.#others)];
     // A Pod that has just been labelled may be in both.
     return others.length === 0 ? labelled : [...labelled, ...others.filter((pod) => this.get(keyOf(pod)) === pod)];
   }
 
-  listen(listener: Listener<Pod>): void {
-    for (const { table } of [this.#labelled, this.#others]) {
-      table.listen((pod, old) => listener(this.get(keyOf((pod ?? old)!)), old));
+  listen(listener: StoreListener<Pod>): void {
+    for (const watch of [this.#labelled, this.#others]) {
+      watch.listen((_, old, key) => listener(this.get(key), old, key));
     }
   }
 

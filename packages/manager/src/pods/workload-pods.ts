@@ -9,18 +9,21 @@ import {
   workloadLinksOf,
   typeKey,
 } from '@sluice/core/internal';
-import type { Index, PodLookup } from '@sluice/core/internal';
-import type { Runtime } from '../runtime.ts';
-import type { Table } from '../cache/table.ts';
+import type { Adapter, Context, Index, PodLookup } from '@sluice/core/internal';
+import type { Cache } from '../cache/cache.ts';
+import type { ReconcileLoop } from '../reconcile/loop.ts';
+import type { ListContext } from './list.ts';
+import type { Store } from '@sluice/kube';
 import type { View } from '../cache/view.ts';
 import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
 import { DeletedPods } from './deleted-pods.ts';
 import { PodWatch } from './watch.ts';
 
-type Parts = Pick<
-  Runtime,
-  'adapters' | 'cache' | 'client' | 'clock' | 'configuration' | 'log' | 'reconcilers' | 'signal'
->;
+interface Parts extends ListContext, Pick<Context, 'configuration'> {
+  readonly adapters: readonly Adapter[];
+  readonly cache: Cache;
+  readonly reconcilers: ReconcileLoop;
+}
 
 /** Any other Workload is found by its key, which is its lineage. */
 const laterSlicesByLineage: Index<Workload> = (workload) =>
@@ -44,9 +47,9 @@ export class WorkloadPods {
     this.#parts = parts;
     this.#jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
     this.watch = new PodWatch(cache, configuration);
-    const onAnswer = (key: string): void => reconcilers.invalidate([confirmationOf(key)]);
-    this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onAnswer });
-    this.#deleted = new DeletedPods({ ...parts, onAnswer });
+    const onChange = (key: string): void => reconcilers.invalidate([confirmationOf(key)]);
+    this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onChange });
+    this.#deleted = new DeletedPods(parts, onChange);
     this.watch.listenToLists(() => reconcilers.invalidate([LISTED]));
     this.watch.listen((pod, old) => this.#notePod(pod, old));
   }
@@ -69,7 +72,7 @@ export class WorkloadPods {
         view.dependencies.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
         const hasSeenPods = this.#newestGone.has(firstWorkloadKeyOf(workload)!);
-        return this.#confirmations.isConfirmed({ workload, ties: this.#tiesOf(workload, true), since, hasSeenPods });
+        return this.#confirmations.isConfirmed({ workload, links: this.#tiesOf(workload, true), since, hasSeenPods });
       },
       mayHaveDeletedPods: (workload) => {
         view.dependencies.add(confirmationOf(keyOf(workload)));
@@ -103,7 +106,7 @@ export class WorkloadPods {
     if (!this.workloadsOf(lineage).some(holdsQuota)) this.#newestGone.delete(lineage);
   }
 
-  get #workloads(): Table<Workload> {
+  get #workloads(): Store<Workload> {
     return this.#parts.cache.watch(kinds.Workload);
   }
 
@@ -111,7 +114,7 @@ export class WorkloadPods {
   #tiesOf(workload: Workload, withChildren = this.watch.isNeededFor(unlabelledPodsOf(keyOf(workload)))): string[] {
     if (!withChildren) return workloadLinksOf(workload);
     const { adapters, cache } = this.#parts;
-    const tables = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.tableOf(kind));
+    const tables = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.find(kind));
     return workloadLinksOf(workload, (uid) =>
       tables.flatMap((table) => table?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
     );

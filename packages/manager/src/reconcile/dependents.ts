@@ -1,4 +1,4 @@
-import { Multimap } from '../cache/multimap.ts';
+import { Multimap } from '@sluice/kube';
 
 /** Which subjects rest on which facts, so that a change to a fact reaches exactly those that read it. */
 export class Dependents {

@@ -54,8 +54,7 @@ export class ReconcileLoop {
     this.queue = new WriteQueue({
       ...options,
       plan: (subject) => this.#plan(subject),
-      versionOf: (write) => cache.versionOf(write.type, write),
-      acknowledge: (type, object) => cache.acknowledge(type, object),
+      ...cache.forWriteQueue,
     });
     cache.listenToRecovery(() => {
       for (const subject of this.#postponed) this.#enqueue(subject);
@@ -77,7 +76,7 @@ export class ReconcileLoop {
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
   isWriting(object: KubeObject, onEnd: () => void): boolean {
     const { namespace, name } = object.metadata;
-    return this.queue.isInFlight({ type: this.#options.cache.kindOf(object)!, namespace, name }, onEnd);
+    return this.queue.isInFlight({ type: this.#options.cache.kindOf(object), namespace, name }, onEnd);
   }
 
   /** Leaves out of every plan the writes that `applies` to. Returns the function that has their subjects planned again. */
@@ -167,7 +166,7 @@ export class ReconcileLoop {
     if (plan.effects.length === 0) this.#answers.delete(subject);
 
     const writeFor = (effect: Effect): Write =>
-      writeOf(effect, subjects.writesTo?.(effect.object) ?? cache.kindOf(effect.object)!);
+      writeOf(effect, subjects.writesTo?.(effect.object) ?? cache.kindOf(effect.object));
     const isRefused = (effect: Effect): boolean =>
       problemWith(effect) !== undefined || this.queue.isFailing(subject, writeFor(effect));
     const checked = expandFallbacks(plan.effects, isRefused).map((effect) => ({

@@ -1,7 +1,6 @@
 import type { KubeObject } from '@sluice/api';
 import type { Changes, Decision, Scheduler, SchedulerInput } from '@sluice/core/internal';
-import { messageOf, type Clock, type Log } from '@sluice/kube';
-import type { Table } from '../cache/table.ts';
+import { messageOf, type Clock, type Log, type Store } from '@sluice/kube';
 
 export interface SchedulingOptions {
   readonly scheduler: Scheduler;
@@ -47,7 +46,7 @@ export class SchedulingLoop {
   }
 
   /** Keeps the scheduler up to date with a table. */
-  follow<T extends KubeObject & SchedulerInput>(table: Table<T>): void {
+  follow<T extends KubeObject & SchedulerInput>(table: Store<T>): void {
     table.listen((object, old) =>
       this.change((scheduler, now) => (object ? scheduler.upsert(object, now) : scheduler.remove(old!, now))),
     );

@@ -16,7 +16,7 @@ const MOST_ROUNDS = 20;
 /** Harmless writes, such as a label, often come first. Pretending that they are stored shows what would follow. */
 function pretend(effect: Effect, { cache }: Runtime): boolean {
   if (effect.verb !== 'update' && effect.verb !== 'updateStatus') return false;
-  cache.tableOf(effect.object)?.put(keyOf(effect.object), effect.next);
+  cache.find(effect.object)?.put(keyOf(effect.object), effect.next);
   return true;
 }
 
@@ -50,10 +50,10 @@ export async function previewTakeover(
     isPreview: true,
     onUnreadable: (object, problem) => unreadable.push(takeoverAction('ignore', object, `Cannot read it: ${problem}`)),
   });
-  controller.runtime.cache.listenToHealth(({ kind, options, failure }) => {
+  controller.runtime.cache.listenToHealth(({ kind, isOptional, failure }) => {
     if (failure === undefined) return;
     const all = { ...kind, metadata: { name: '*' } };
-    if (options.isIsolated) unreadable.push(takeoverAction('ignore', all, `Cannot list them: ${failure}`));
+    if (isOptional) unreadable.push(takeoverAction('ignore', all, `Cannot list them: ${failure}`));
     else transport.fail(new InputError(`cannot list ${kind.plural}: ${failure}`));
   });
   async function preview(): Promise<TakeoverAction[]> {

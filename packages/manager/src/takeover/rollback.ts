@@ -20,7 +20,7 @@ export async function rollbackNotes({
 }: Runtime): Promise<TakeoverAction[]> {
   const notes: TakeoverAction[] = [];
   for (const adapter of adapters) {
-    for (const job of cache.tableOf(adapter.kind)?.values() ?? []) {
+    for (const job of cache.find(adapter.kind)?.values() ?? []) {
       const cause = await apiReader.decide((cluster) => {
         const hazard = rollbackHazardOf(adapter, job, { cluster, configuration, now: clock.now() });
         // The cache keeps no managed fields.

@@ -73,10 +73,9 @@ export class Model {
   apply(object: KubeObject): void {
     if (isWorkload(object)) return this.#store(object);
     if (object.kind === 'Namespace') this.#namespaces.add(object.metadata.name);
-    if (!knownKindOf(object)) return;
-    const isAboutDevices = object.apiVersion === kinds.DeviceClass.apiVersion;
-    if (isAboutDevices) this.scheduler.recharge(this.#charger.inventory.set(object as DeviceObject, true));
-    else this.scheduler.upsert(object as SchedulerInput, this.#now);
+    const feeds = knownKindOf(object)?.feeds;
+    if (feeds === 'devices') this.scheduler.recharge(this.#charger.inventory.set(object as DeviceObject, true));
+    else if (feeds) this.scheduler.upsert(object as SchedulerInput, this.#now);
   }
 
   /** The Workload's job has ended. */

@@ -1,4 +1,4 @@
-import { keyOf, kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
+import { allKinds, keyOf, type Configuration, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, type Kind } from '@sluice/core';
 import { typeKey } from '@sluice/core/internal';
 
@@ -10,10 +10,10 @@ export interface ClusterState {
   readonly now: number;
 }
 
-const KINDS = new Map<string, Kind>(Object.values(kinds).map((kind) => [typeKey(kind), kind]));
+const KINDS = new Map(allKinds.map((kind) => [typeKey(kind), kind]));
 
 /** Its kind, if that is one of Sluice's or one of Kubernetes' that Sluice reads. */
-export const knownKindOf = (object: KubeObject): Kind | undefined => KINDS.get(typeKey(object));
+export const knownKindOf = (object: KubeObject): (typeof allKinds)[number] | undefined => KINDS.get(typeKey(object));
 
 export const is =
   <T extends KubeObject>(kind: Kind<T>) =>

@@ -56,7 +56,7 @@ export function snapshotOf(
     configuration: only(manager.configuration, (field) => SETTINGS.has(field)),
     featureGates: manager.featureGates,
     objects: objects
-      .filter(knownKindOf)
+      .filter((object) => knownKindOf(object)?.snapshot)
       .map(trimObject)
       .map((object) => ({ ...object, metadata: plainMetadata(object.metadata) })),
   };

@@ -1,7 +1,5 @@
 import { keyOf } from '@sluice/api';
-import type { AdmissionCheck, ClusterQueue, Cohort, LimitRange, LocalQueue, Namespace } from '@sluice/api';
-import type { Node, Pod, QueuePolicy, ResourceFlavor, RuntimeClass, Topology, Workload } from '@sluice/api';
-import type { PersistentVolume, PersistentVolumeClaim } from '@sluice/api';
+import type { InputOf, Workload } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
 import { storedQuota } from '../policies/budgets/runs.ts';
 import { boundPodOf } from '../topology/nodes/pods.ts';
@@ -10,22 +8,7 @@ import type { QueueCache } from './queue-cache.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { TopologySync } from './topology-sync.ts';
 
-export type SchedulerInput =
-  | Workload
-  | ClusterQueue
-  | LocalQueue
-  | Cohort
-  | ResourceFlavor
-  | AdmissionCheck
-  | Namespace
-  | LimitRange
-  | RuntimeClass
-  | QueuePolicy
-  | Topology
-  | Node
-  | Pod
-  | PersistentVolume
-  | PersistentVolumeClaim;
+export type SchedulerInput = InputOf<'scheduler'>;
 
 /** Hands each stored object to the part of the scheduler that keeps its kind. */
 export class Intake {
