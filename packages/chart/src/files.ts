@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 import { customResourceDefinitions, defaultConfiguration, parseConfiguration, type KubeObject } from '@sluice/api';
 import { BUNDLED, PLACEHOLDERS, loadAdapters, manifests, toYaml, version } from '@sluice/cli/install';
-import { commonShares, partsByEntry } from '@sluice/cli/install';
+import { commonParts, partsByEntry } from '@sluice/cli/install';
 import { parse, stringify } from 'yaml';
 
 import { CHART, render } from './helm.ts';
@@ -25,7 +25,7 @@ async function parts(): Promise<string> {
   const featureGates = { SparkApplicationIntegration: true };
   const configuration = defaultConfiguration({ integrations: { frameworks }, featureGates });
   const adapters = partsByEntry(configuration, await loadAdapters(configuration, ''));
-  const catalog = { shares: commonShares(), adapters };
+  const catalog = { shares: commonParts(), adapters };
   // Most conditions are the same for every kind, so each is written once and then referred to.
   const conditions = new Map<string, unknown>();
   const shared = JSON.parse(JSON.stringify(catalog), (key, value: unknown) => {
@@ -40,7 +40,7 @@ const HELM_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/(managed-by|instance
 
 /** The chart's hand-written objects, with placeholders and without Helm's release labels. */
 function managerObjects(): KubeObject[] {
-  const derived = new Set(commonShares()[0]!.parts.map(({ kind, metadata }) => `${kind}/${metadata.name}`));
+  const derived = new Set(commonParts()[0]!.parts.map(({ kind, metadata }) => `${kind}/${metadata.name}`));
   const chosen = { fullnameOverride: 'placeholder-prefix', managerConfig: { settings: PLACEHOLDERS } };
   const own = render(chosen, { namespace: PLACEHOLDERS.namespace }).filter(
     ({ kind, metadata }) =>

@@ -5,7 +5,7 @@ import { withFlagsAfterCommand } from './arguments/flag-order.ts';
 import { guardStandardOutput } from './files/standard-output.ts';
 import { restartWithLeanHeap } from './lean-heap.ts';
 import { createProgram, nameOf } from './program.ts';
-import { harmlessLines } from './terminal/text.ts';
+import { sanitizeLines } from './terminal/text.ts';
 
 /** These carry a complete message about something that the user can mend. */
 const USER_ERRORS = new Set(['InputError', 'KubeconfigError', 'ApiError', 'SandboxError', 'SetupError']);
@@ -25,6 +25,6 @@ try {
   await program.parseAsync(withFlagsAfterCommand(program, words), { from: 'user' });
 } catch (error) {
   if (!(error instanceof Error && USER_ERRORS.has(error.name))) throw error;
-  console.error(`${name}: ${harmlessLines(error.message)}`);
+  console.error(`${name}: ${sanitizeLines(error.message)}`);
   process.exitCode ||= 1;
 }

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { Command } from 'commander';
 import { withExamples } from './arguments/help.ts';
 import { commandGroups } from './commands/index.ts';
-import { harmless } from './terminal/text.ts';
+import { sanitize } from './terminal/text.ts';
 import { version } from './version.ts';
 
 /** The one program is also installed as kubectl's plugins, and as the helpers that complete their arguments. */
@@ -14,7 +14,7 @@ export function nameOf(executable = ''): { name: string; leadingArguments: strin
 
 /** Commander's error message, without its prefix and with its suggestion on the same line. */
 const oneLine = (text: string): string =>
-  harmless(
+  sanitize(
     text
       .replace(/^error: /, '')
       .replace('\n(', ' (')
@@ -31,9 +31,9 @@ export async function createProgram(name = 'sluice', words?: readonly string[]):
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text, write) => write(`${name}: ${oneLine(text)}\n`) });
   const needsAll = !words || words.includes('__complete');
-  for (const [heading, listings] of Object.entries(commandGroups)) {
+  for (const [heading, commands] of Object.entries(commandGroups)) {
     program.commandsGroup(`${heading}:`);
-    for (const [word, load, summary] of listings) {
+    for (const [word, load, summary] of commands) {
       const command = program.command(word).summary(summary).description(summary);
       if (needsAll || words.includes(word)) (await load()).default(command);
     }

@@ -5,7 +5,7 @@ import { connect, type Log } from '@sluice/kube';
 import { createLog, runManager, type LogOptions } from '@sluice/manager';
 import { intermediateKinds } from './adapters/bundled.ts';
 import { loadAdapters } from './adapters/load.ts';
-import { configurationOf, readStated } from './files/configuration.ts';
+import { configurationOf, readConfigSource } from './files/configuration.ts';
 import { readText } from './files/text.ts';
 import { version } from './version.ts';
 
@@ -31,7 +31,7 @@ async function readConfiguration(flags: RunFlags): Promise<Configuration> {
   // With a kubeconfig, the cluster may be another than the one that this Pod is in.
   const isInPod = !kubeconfig && !process.env.KUBECONFIG && existsSync(POD_NAMESPACE);
   const namespace = isInPod ? (await readText(POD_NAMESPACE)).trim() : undefined;
-  const configuration = configurationOf(await readStated(config), { featureGates, namespace });
+  const configuration = configurationOf(await readConfigSource(config), { featureGates, namespace });
   return port === undefined ? configuration : setIn(configuration, ['visibilityServer', 'bindPort'], port);
 }
 

@@ -1,6 +1,6 @@
 import { InputError, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
-import { some } from '../terminal/text.ts';
+import { firstFew } from '../terminal/text.ts';
 import { BUNDLED } from './bundled.ts';
 import { nearest } from './nearest.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';
@@ -20,7 +20,7 @@ export const thirdPartyIn = ({ integrations }: Configuration): string[] =>
 
 /** Tells the user which adapters of a Configuration in a data file or a cluster were left out, and how to load them. */
 export const notLoaded = (entries: readonly string[], source: string): string =>
-  `${source} names third-party adapters that were not loaded: ${some(entries.map((entry) => JSON.stringify(entry)))}. ` +
+  `${source} names third-party adapters that were not loaded: ${firstFew(entries.map((entry) => JSON.stringify(entry)))}. ` +
   'An adapter is code, so it loads only from a Configuration that you name with --config.';
 
 /** For a Configuration that was found in a data file or a cluster. Whoever wrote that must not choose what runs here. */

@@ -2,11 +2,11 @@ import type { Explanation, QueuePosition } from '@sluice/simulator';
 
 import { formatSpan } from '../terminal/age.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { harmless, paint } from '../terminal/text.ts';
+import { sanitize, paint } from '../terminal/text.ts';
 
 const SUFFIXES: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
 
-function placeText({ position, of, within }: QueuePosition): string {
+function positionText({ position, of, within }: QueuePosition): string {
   const ordinal = `${position}${SUFFIXES[new Intl.PluralRules('en', { type: 'ordinal' }).select(position)] ?? 'th'}`;
   return `${ordinal} ${of ? `of ${of}` : 'in line'}${within === 'LocalQueue' ? ' in its LocalQueue' : ''}`;
 }
@@ -24,7 +24,7 @@ function headline({ state, remainingPods, cause, seconds, localQueue, clusterQue
   const span = formatSpan(seconds * 1000);
   const where = `${localQueue ? ` in ${localQueue}` : ''}${clusterQueue ? ` (ClusterQueue ${clusterQueue})` : ''}`;
   return {
-    waiting: `has waited ${span}${where}${place ? `, ${placeText(place)}` : ''}`,
+    waiting: `has waited ${span}${where}${place ? `, ${positionText(place)}` : ''}`,
     starting: `is about to start${where}`,
     reserved: `has had quota for ${span}${where}, and is not admitted yet`,
     running: `has run for ${span}${where}`,
@@ -33,7 +33,7 @@ function headline({ state, remainingPods, cause, seconds, localQueue, clusterQue
   }[state];
 }
 
-function outlook({ state, cause, place, expectedStart, isComplete }: Explanation): string | undefined {
+function startEstimate({ state, cause, place, expectedStart, isComplete }: Explanation): string | undefined {
   if (expectedStart) return `Expected start: by ${expectedStart.time}, when ${expectedStart.message}`;
   if (state !== 'waiting') return undefined;
   if (!isComplete)
@@ -46,20 +46,20 @@ function outlook({ state, cause, place, expectedStart, isComplete }: Explanation
 export function drawExplanation(explanation: Explanation, now: number): string {
   const { title, state, cause, findings, notes, remedies } = explanation;
   const sentence = (text: string | false | undefined): string[] =>
-    text ? [`${localTimes(harmless(text), now).replace(/\.$/, '')}.`] : [];
+    text ? [`${localTimes(sanitize(text), now).replace(/\.$/, '')}.`] : [];
   const changes = remedies.map(({ message }) => `with ${message}`);
   const remedy =
     changes.length > 2
-      ? ['It would start now', ...changes.map((change, index) => `  ${index > 0 ? 'or ' : ''}${harmless(change)}`)]
+      ? ['It would start now', ...changes.map((change, index) => `  ${index > 0 ? 'or ' : ''}${sanitize(change)}`)]
       : sentence(changes.length > 0 && `It would start now ${changes.join(', or ')}`);
   return [
-    `${paint('bold', title)} ${harmless(headline(explanation))}.`,
+    `${paint('bold', title)} ${sanitize(headline(explanation))}.`,
     ...sentence(state !== 'running' && cause.message),
     ...(findings.length > 0
       ? [alignColumns(findings.map(({ subject, message }) => [{ text: `  ${subject}`, style: 'cyan' }, message]))]
       : []),
     ...notes.flatMap(sentence),
     ...remedy,
-    ...sentence(outlook(explanation)),
+    ...sentence(startEstimate(explanation)),
   ].join('\n');
 }

@@ -5,62 +5,62 @@ import { explain, explainFromStatus, kubectlName, type Explanation } from '@slui
 import { discoveryOf, getTarget } from '../cluster/discovery.ts';
 import { ifForbidden, openCluster } from '../cluster/open.ts';
 import { isWorkload, podSelectorOf } from '../cluster/stored.ts';
-import { readStated } from '../files/configuration.ts';
+import { readConfigSource } from '../files/configuration.ts';
 import { printJson } from '../terminal/output.ts';
 import { drawExplanation } from './draw-explanation.ts';
-import { readContents, stateOf, warnOfUnloaded } from './files.ts';
+import { readFiles, stateOf, warnOfUnloaded } from './files.ts';
 import type { AnswerFlags } from './flags.ts';
 import { listParsed, readCluster } from './live.ts';
-import { placeOf } from './place.ts';
+import { visibleContextOf } from './visible-context.ts';
 
 /** A Deployment has a Workload for each Pod, and they mostly wait for the same reason. */
 const MOST_EXPLAINED = 3;
 
 export async function explainJob(target: string, flags: AnswerFlags): Promise<void> {
   const { filename } = flags;
-  const { answers, now, left } = await (filename ? inFiles(target, filename, flags) : inCluster(target, flags));
+  const { answers, now, omitted } = await (filename ? inFiles(target, filename, flags) : inCluster(target, flags));
   if (flags.output === 'json') return printJson(answers.length === 1 ? answers[0] : answers);
-  const more = left > 0 ? [`${left} more of its Workloads are not shown. Ask about one as workload/NAME.`] : [];
+  const more = omitted > 0 ? [`${omitted} more of its Workloads are not shown. Ask about one as workload/NAME.`] : [];
   console.log([...answers.map((answer) => drawExplanation(answer, now)), ...more].join('\n\n'));
 }
 
 interface Answers {
   readonly answers: readonly Explanation[];
-  readonly left: number;
+  readonly omitted: number;
   readonly now: number;
 }
 
 /** Pending Workloads come first. A finished one is shown only if there is no other. */
-function chosen(workloads: readonly Workload[]): { shown: Workload[]; left: number } {
+function selectShown(workloads: readonly Workload[]): { shown: Workload[]; omitted: number } {
   const open = workloads.filter((workload) => !isTrue(workload, 'Finished') || holdsQuota(workload));
   const all = open.length > 0 ? open : workloads.slice(-1);
   const shown = all
     .toSorted((a, b) => Number(isTrue(a, 'Admitted')) - Number(isTrue(b, 'Admitted')))
     .slice(0, MOST_EXPLAINED);
-  return { shown, left: all.length - shown.length };
+  return { shown, omitted: all.length - shown.length };
 }
 
 async function inFiles(target: string, paths: string[], flags: AnswerFlags): Promise<Answers> {
-  const contents = await readContents(paths);
-  const stated = (await readStated(flags.config)) ?? contents.stated;
-  warnOfUnloaded(stated);
-  const state = await stateOf({ ...contents, stated }, flags.namespace);
+  const contents = await readFiles(paths);
+  const configSource = (await readConfigSource(flags.config)) ?? contents.configSource;
+  warnOfUnloaded(configSource);
+  const state = await stateOf({ ...contents, configSource }, flags.namespace);
   const [, type, name] = /^([^/.]+)[^/]*\/([^/]+)$/.exec(target) ?? [];
   if (!type) throw new InputError(`${JSON.stringify(target)} must have the form TYPE/NAME, such as job/train`);
-  const isMeant = (object: { kind: string; name: string }): boolean =>
+  const isTarget = (object: { kind: string; name: string }): boolean =>
     object.name === name && [object.kind, `${object.kind}s`].some((form) => form.toLowerCase() === type.toLowerCase());
   const workloads = state.objects
     .filter(isWorkload)
     .filter(({ metadata }) => (flags.namespace ?? metadata.namespace) === metadata.namespace)
-    .filter(({ kind, metadata }) => [{ kind, ...metadata }, ...(metadata.ownerReferences ?? [])].some(isMeant));
-  const problem = state.submissions.find(({ job }) => isMeant({ kind: job.kind, ...job.metadata }))?.problem;
+    .filter(({ kind, metadata }) => [{ kind, ...metadata }, ...(metadata.ownerReferences ?? [])].some(isTarget));
+  const problem = state.submissions.find(({ job }) => isTarget({ kind: job.kind, ...job.metadata }))?.problem;
   if (workloads.length === 0)
     throw new InputError(`the files have no Workload for ${target}${problem ? `: ${problem}` : ''}`);
   const namespaces = new Set(workloads.map(({ metadata }) => metadata.namespace));
   if (namespaces.size > 1)
     throw new InputError(`${target} is in several namespaces. Choose one with -n: ${[...namespaces].join(', ')}`);
-  const { shown, left } = chosen(workloads);
-  return { answers: shown.map((workload) => explain(state, keyOf(workload))), left, now: state.now };
+  const { shown, omitted } = selectShown(workloads);
+  return { answers: shown.map((workload) => explain(state, keyOf(workload))), omitted, now: state.now };
 }
 
 async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
@@ -71,16 +71,16 @@ async function inCluster(target: string, flags: AnswerFlags): Promise<Answers> {
     readCluster(client, flags.config, { cached: true }).catch(ifForbidden(undefined)),
   ]);
   const candidates = state?.objects.filter(isWorkload) ?? (await listParsed(client, kinds.Workload, { namespace }));
-  const { shown, left } = chosen(await workloadsOf(job, candidates, client));
+  const { shown, omitted } = selectShown(await workloadsOf(job, candidates, client));
   if (shown.length === 0)
     throw new InputError(`${kubectlName({ kind: job.kind, name: job.metadata.name })} has no Workload${hintFor(job)}`);
   const now = state?.now ?? Date.now();
   const answers = shown.map(async (workload) =>
     state
       ? explain(state, keyOf(workload))
-      : explainFromStatus(workload, now, await placeOf(workload, candidates, client)),
+      : explainFromStatus(workload, now, await visibleContextOf(workload, candidates, client)),
   );
-  return { answers: await Promise.all(answers), left, now };
+  return { answers: await Promise.all(answers), omitted, now };
 }
 
 const hintFor = (job: KubeObject): string =>

@@ -16,7 +16,7 @@ import {
 import { BUNDLED } from '../adapters/bundled.ts';
 import { loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { importAdapter } from '../adapters/origin.ts';
-import { configurationOf, type Stated } from '../files/configuration.ts';
+import { configurationOf, type ConfigSource } from '../files/configuration.ts';
 import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
 import { labelOf, readText } from '../files/text.ts';
@@ -25,20 +25,20 @@ import { warn } from '../terminal/output.ts';
 /** For snapshots and traces. YAML has a lower limit of its own. */
 export const MOST_MEBIBYTES = 256;
 
-export interface Contents {
+export interface ParsedFiles {
   readonly manifests: readonly Manifest[];
   readonly snapshot?: Snapshot;
-  readonly stated?: Stated;
+  readonly configSource?: ConfigSource;
 }
 
-export function contentsOf(text: string, source: string): Contents {
+export function parseFile(text: string, source: string): ParsedFiles {
   if (isSnapshot(text)) {
     const snapshot = parseSnapshot(text, source);
     const { configuration, featureGates } = snapshot;
     return {
       manifests: [],
       snapshot,
-      stated: configuration && { source, text: JSON.stringify(configuration), featureGates },
+      configSource: configuration && { source, text: JSON.stringify(configuration), featureGates },
     };
   }
   const all = parseManifests(text, source);
@@ -46,36 +46,42 @@ export function contentsOf(text: string, source: string): Contents {
   const found = all.findLast(isConfiguration)?.object;
   return {
     manifests: all.filter((manifest) => !isConfiguration(manifest)),
-    stated: found && { source, text: JSON.stringify({ ...found, metadata: undefined }) },
+    configSource: found && { source, text: JSON.stringify({ ...found, metadata: undefined }) },
   };
 }
 
 /** Of several snapshots or Configurations, the last one counts. */
-export const joinContents = (all: readonly Contents[]): Contents => ({
+export const mergeFiles = (all: readonly ParsedFiles[]): ParsedFiles => ({
   manifests: all.flatMap(({ manifests }) => manifests),
   snapshot: all.findLast(({ snapshot }) => snapshot)?.snapshot,
-  stated: all.findLast(({ stated }) => stated)?.stated,
+  configSource: all.findLast(({ configSource }) => configSource)?.configSource,
 });
 
-export async function readContents(paths: readonly string[]): Promise<Contents> {
-  const all: Contents[] = [];
+export async function readFiles(paths: readonly string[]): Promise<ParsedFiles> {
+  const all: ParsedFiles[] = [];
   for (const path of paths) {
-    for (const file of await filesAt(path)) all.push(contentsOf(await readText(file, MOST_MEBIBYTES), labelOf(file)));
+    for (const file of await filesAt(path)) all.push(parseFile(await readText(file, MOST_MEBIBYTES), labelOf(file)));
   }
-  return joinContents(all);
+  return mergeFiles(all);
 }
 
 /** The adapters that the Configuration enables, or without one, those of all bundled kinds among the manifests. */
-export async function adaptersFor(manifests: readonly Manifest[], stated: Stated | undefined): Promise<Adapter[]> {
-  if (stated && /frameworks/.test(stated.text))
-    return (stated.isGiven ? loadAdapters : loadBundledAdapters)(configurationOf(stated), stated.source);
+export async function adaptersFor(
+  manifests: readonly Manifest[],
+  configSource: ConfigSource | undefined,
+): Promise<Adapter[]> {
+  if (configSource && /frameworks/.test(configSource.text))
+    return (configSource.isFromFlag ? loadAdapters : loadBundledAdapters)(
+      configurationOf(configSource),
+      configSource.source,
+    );
   const types = new Set(manifests.map(({ object }) => typeKey(object)));
   const used = Object.entries(BUNDLED).filter(([, { type }]) => types.has(typeKey(type)));
   return Promise.all(used.map(([name]) => importAdapter(originOf(name, ''))));
 }
 
 /** The files by which the third-party adapters of `--config` are found. */
-export function adapterFilesOf(given: Stated | undefined): string[] {
+export function adapterFilesOf(given: ConfigSource | undefined): string[] {
   if (!given) return [];
   return thirdPartyIn(configurationOf(given))
     .flatMap((entry) => {
@@ -90,45 +96,47 @@ export function adapterFilesOf(given: Stated | undefined): string[] {
 }
 
 /** Says which adapters `adaptersFor` leaves out. */
-export function warnOfUnloaded(stated: Stated | undefined): void {
-  if (!stated || stated.isGiven) return;
-  const entries = thirdPartyIn(configurationOf(stated));
+export function warnOfUnloaded(configSource: ConfigSource | undefined): void {
+  if (!configSource || configSource.isFromFlag) return;
+  const entries = thirdPartyIn(configurationOf(configSource));
   if (entries.length > 0)
-    warn(`${notLoaded(entries, stated.source)} Their Workloads still count, but manifests of their jobs are left out.`);
+    warn(
+      `${notLoaded(entries, configSource.source)} Their Workloads still count, but manifests of their jobs are left out.`,
+    );
 }
 
 /** The manifests as the cluster would store them. One that the webhooks would reject is an error. */
-export async function intakeOf(
-  { manifests, stated }: Contents,
+export async function applyManifests(
+  { manifests, configSource }: ParsedFiles,
   base: ClusterState,
   namespace?: string,
 ): Promise<AppliedManifests> {
-  const intake = takeIn(manifests, base, { adapters: await adaptersFor(manifests, stated), namespace });
-  const faults = intake.rejections.flatMap(({ source, object: { kind, metadata }, refusals }) =>
+  const applied = takeIn(manifests, base, { adapters: await adaptersFor(manifests, configSource), namespace });
+  const faults = applied.rejections.flatMap(({ source, object: { kind, metadata }, refusals }) =>
     refusals.map(
       (refusal) => `${source}: ${kubectlName({ kind, name: metadata.name })}: ${describeFieldError(refusal)}`,
     ),
   );
   if (faults.length > 0) throw new InputError(faults.slice(0, 20));
-  return intake;
+  return applied;
 }
 
 /** The snapshot with the manifests applied. Jobs get Workloads, unless the files have those too. */
 export async function stateOf(
-  contents: Contents,
+  contents: ParsedFiles,
   namespace?: string,
   now = Date.now(),
 ): Promise<ClusterState & AppliedManifests> {
-  const { snapshot, stated } = contents;
+  const { snapshot, configSource } = contents;
   const base = {
-    configuration: configurationOf(stated),
+    configuration: configurationOf(configSource),
     objects: snapshot?.objects ?? [],
     now: snapshot ? Date.parse(snapshot.takenAt) : now,
   };
-  const intake = await intakeOf(contents, base, namespace);
-  const { made = [], given = [] } = Object.groupBy(intake.submissions, ({ job }) =>
+  const applied = await applyManifests(contents, base, namespace);
+  const { made = [], given = [] } = Object.groupBy(applied.submissions, ({ job }) =>
     job.kind === 'Workload' ? 'given' : 'made',
   );
   const workloads = [...made, ...given].flatMap((submission) => submission.workloads);
-  return { ...base, ...intake, objects: lastOfEach([...base.objects, ...intake.settings, ...workloads]) };
+  return { ...base, ...applied, objects: lastOfEach([...base.objects, ...applied.settings, ...workloads]) };
 }

@@ -4,14 +4,14 @@ import { getIn, type Kind } from '@sluice/core';
 import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@sluice/kube';
 import type { ClusterState } from '@sluice/simulator';
 import { findInstalled, listManagers } from '../cluster/managers.ts';
-import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { warn } from '../terminal/output.ts';
 
 const SETTINGS = allKinds.filter(({ snapshot, kind }) => snapshot && kind !== 'Workload');
 const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };
 
-export interface Live extends ClusterState {
-  readonly stated: Stated | undefined;
+export interface LiveState extends ClusterState {
+  readonly configSource: ConfigSource | undefined;
 }
 
 /** Rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
@@ -19,7 +19,7 @@ export async function readCluster(
   client: Client,
   configFile: string | undefined,
   { alsoRead = [], cached }: { alsoRead?: readonly Kind[]; cached?: boolean } = {},
-): Promise<Live> {
+): Promise<LiveState> {
   const [workloads, settings] = await Promise.all([
     // The API server lists Workloads three times as fast from its cache as from etcd.
     listParsed(client, kinds.Workload, { cached }),
@@ -33,7 +33,7 @@ export async function readSettings(
   client: Client,
   configFile: string | undefined,
   alsoRead: readonly Kind[] = [],
-): Promise<Live> {
+): Promise<LiveState> {
   const forbidden: string[] = [];
   const ifAllowed = (kind: Kind): Promise<KubeObject[]> =>
     listParsed(client, kind).catch(async (error: unknown) => {
@@ -44,7 +44,7 @@ export async function readSettings(
   const read = (kind: (typeof SETTINGS)[number]): Promise<KubeObject[]> =>
     kind.snapshot === 'required' ? listParsed(client, kind, kind === kinds.Pod ? BOUND : {}) : ifAllowed(kind);
   const [found, ...lists] = await Promise.all([
-    readStated(configFile).then(async (given) => given ?? findConfiguration(client)),
+    readConfigSource(configFile).then(async (given) => given ?? findConfiguration(client)),
     ...SETTINGS.filter(({ onDemand, feeds }) => !onDemand && feeds !== 'devices').map(read),
     ...alsoRead.map(ifAllowed),
   ]);
@@ -52,13 +52,13 @@ export async function readSettings(
   if (objects.some((object) => object.kind === 'ResourceFlavor' && getIn(object, ['spec', 'topologyName']))) {
     lists.push(...(await Promise.all(SETTINGS.filter(({ onDemand }) => onDemand).map(read))));
   }
-  const stated = found ?? inferred(objects);
-  const configuration = configurationOf(stated);
+  const configSource = found ?? inferred(objects);
+  const configuration = configurationOf(configSource);
   if (configuration.featureGates.KueueDRAIntegration)
     lists.push(...(await Promise.all(kindsFeeding('devices').map(read))));
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
-  return { stated, configuration, objects: lists.flat(), now: Date.now() };
+  return { configSource, configuration, objects: lists.flat(), now: Date.now() };
 }
 
 /** One object that cannot be read stops nothing else. A Workload stays charged, as it does in the manager. */
@@ -75,7 +75,7 @@ export async function listParsed<T extends KubeObject>(
   return (await Array.fromAsync(client.pages(kind, selection), ({ items }) => items.flatMap(parse))).flat();
 }
 
-export async function findConfiguration(client: Client): Promise<Stated | undefined> {
+export async function findConfiguration(client: Client): Promise<ConfigSource | undefined> {
   try {
     const [manager] = await listManagers(client);
     return manager && (await findInstalled(client, manager.metadata.namespace));
@@ -87,7 +87,7 @@ export async function findConfiguration(client: Client): Promise<Stated | undefi
 }
 
 /** A manager outside the cluster has no ConfigMap, but a ClusterQueue's status shows whether fair sharing is on. */
-function inferred(objects: readonly KubeObject[]): Stated | undefined {
+function inferred(objects: readonly KubeObject[]): ConfigSource | undefined {
   if (!objects.some((object) => object.kind === 'ClusterQueue' && getIn(object, ['status', 'fairSharing'])))
     return undefined;
   const fairSharing = { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] };

@@ -1,10 +1,10 @@
 import { plan, type ClusterState, type PlanResult, type Prediction } from '@sluice/simulator';
 import { openCluster } from '../cluster/open.ts';
-import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { harmless, paint, type Style } from '../terminal/text.ts';
-import { adaptersFor, joinContents, readContents, stateOf, warnOfUnloaded } from './files.ts';
+import { sanitize, paint, type Style } from '../terminal/text.ts';
+import { adaptersFor, mergeFiles, readFiles, stateOf, warnOfUnloaded } from './files.ts';
 import type { PlanFlags } from './flags.ts';
 import { readCluster } from './live.ts';
 
@@ -20,37 +20,41 @@ const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = 
 export async function planChange(flags: PlanFlags): Promise<void> {
   // The status if anything is thrown, which means that the input could not be read.
   process.exitCode = 2;
-  const outlook = await outlookFor(flags);
-  if (flags.output === 'json') printJson(outlook);
-  else console.log(drawOutlook(outlook));
-  process.exitCode = outlook.isValid ? 0 : 1;
+  const result = await planFor(flags);
+  if (flags.output === 'json') printJson(result);
+  else console.log(drawPlan(result));
+  process.exitCode = result.isValid ? 0 : 1;
 }
 
-async function outlookFor(flags: PlanFlags): Promise<PlanResult> {
-  const { manifests, snapshot, stated: changed } = await readContents(flags.filename);
-  const given = (await readStated(flags.config)) ?? changed;
-  const planOn = async (state: ClusterState, stated: Stated | undefined, namespace?: string): Promise<PlanResult> => {
-    const adapters = await adaptersFor(manifests, stated);
+async function planFor(flags: PlanFlags): Promise<PlanResult> {
+  const { manifests, snapshot, configSource: changed } = await readFiles(flags.filename);
+  const given = (await readConfigSource(flags.config)) ?? changed;
+  const planOn = async (
+    state: ClusterState,
+    configSource: ConfigSource | undefined,
+    namespace?: string,
+  ): Promise<PlanResult> => {
+    const adapters = await adaptersFor(manifests, configSource);
     // A second later, so that the new jobs are younger than all existing ones.
     return plan({ ...state, now: state.now + 1000 }, manifests, { adapters, namespace });
   };
   if (flags.against || flags.offline || snapshot) {
-    const contents = joinContents([await readContents(flags.against ?? []), { manifests: [], snapshot }]);
-    const stated = given ?? contents.stated;
-    warnOfUnloaded(stated);
-    return planOn(await stateOf({ ...contents, stated }, flags.namespace), stated, flags.namespace);
+    const contents = mergeFiles([await readFiles(flags.against ?? []), { manifests: [], snapshot }]);
+    const configSource = given ?? contents.configSource;
+    warnOfUnloaded(configSource);
+    return planOn(await stateOf({ ...contents, configSource }, flags.namespace), configSource, flags.namespace);
   }
   await using cluster = await openCluster(flags);
   const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
   const live = await readCluster(cluster.client, flags.config, {
     alsoRead: lookedUp.filter(({ kind }) => kind !== 'Pod'),
   });
-  const stated = given ?? live.stated;
-  warnOfUnloaded(stated);
-  return planOn({ ...live, configuration: configurationOf(stated) }, stated, cluster.namespace);
+  const configSource = given ?? live.configSource;
+  warnOfUnloaded(configSource);
+  return planOn({ ...live, configuration: configurationOf(configSource) }, configSource, cluster.namespace);
 }
 
-function drawOutlook({ refusals, jobs }: PlanResult): string {
+function drawPlan({ refusals, jobs }: PlanResult): string {
   const rows = jobs.map(({ isNew, title, namespace, outcome, clusterQueue, flavors = [], message }) => [
     `${isNew ? '+' : '~'} ${title}`,
     namespace,
@@ -62,7 +66,7 @@ function drawOutlook({ refusals, jobs }: PlanResult): string {
     const { length } = jobs.filter((job) => job.outcome === outcome);
     return length > 0 ? `${length} ${text}` : [];
   });
-  const errors = refusals.map(({ source, object, message }) => harmless(`${source}: ${object}: ${message}`));
+  const errors = refusals.map(({ source, object, message }) => sanitize(`${source}: ${object}: ${message}`));
   const refused = new Set(refusals.map(({ source, object }) => `${source} ${object}`)).size;
   const total = [...counts, ...(refused > 0 ? [`${refused} refused`] : [])].join(', ') || 'No job is affected';
   return [

@@ -18,24 +18,24 @@ import {
   type Trace,
 } from '@sluice/simulator';
 import { isWorkload } from '../cluster/stored.ts';
-import { readStated, type Stated } from '../files/configuration.ts';
+import { readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { destinationOf } from '../files/destination.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
 import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { harmless } from '../terminal/text.ts';
+import { sanitize } from '../terminal/text.ts';
 import {
   MOST_MEBIBYTES,
   adapterFilesOf,
-  contentsOf,
-  intakeOf,
-  joinContents,
-  readContents,
+  parseFile,
+  applyManifests,
+  mergeFiles,
+  readFiles,
   stateOf,
   warnOfUnloaded,
-  type Contents,
+  type ParsedFiles,
 } from './files.ts';
 import type { SimulateFlags } from './flags.ts';
 
@@ -44,29 +44,29 @@ const labelFor = (paths: readonly string[]): string => paths.map((path) => basen
 export async function simulate(flags: SimulateFlags): Promise<void> {
   // On a large machine V8 lets the heap grow to four times what is live, and a long trace keeps much alive.
   setFlagsFromString('--heap-growing-percent=15');
-  const given = await readStated(flags.config);
+  const given = await readConfigSource(flags.config);
   const { report } = flags;
   const printsReport = report !== undefined && destinationOf(report).is === 'stdout';
   if (printsReport && flags.output) throw new InputError('--report and -o cannot both use the standard output');
   const inputs = [flags.filename, flags.trace, flags.compare, flags.config, adapterFilesOf(given)].flat();
   await checkOutputs(report && !printsReport ? [report, '-'] : ['-'], inputs);
 
-  const read = await readContents(flags.filename);
-  const contents = { ...read, stated: given ?? read.stated };
-  warnOfUnloaded(contents.stated);
+  const read = await readFiles(flags.filename);
+  const contents = { ...read, configSource: given ?? read.configSource };
+  warnOfUnloaded(contents.configSource);
   const base = await stateOf(contents, undefined, 0);
   const settings = new Map([[labelFor(flags.filename), base]]);
   if (flags.compare) {
     const label = settings.has(labelFor(flags.compare))
       ? `${flags.compare.join(', ')} (compared)`
       : labelFor(flags.compare);
-    const other = await readContents(flags.compare);
-    if (!given) warnOfUnloaded(other.stated);
+    const other = await readFiles(flags.compare);
+    if (!given) warnOfUnloaded(other.configSource);
     settings.set(label, await stateOf(compared(contents, other), undefined, 0));
   }
 
   const traces: Trace[] = [];
-  for (const path of flags.trace ?? []) traces.push(await readTrace(path, base, contents.stated));
+  for (const path of flags.trace ?? []) traces.push(await readTrace(path, base, contents.configSource));
   const trace = flags.trace ? joinTraces(traces) : await jobsIn(contents, base, labelFor(flags.filename));
   if (trace.jobs.length + trace.leftOut.size === 0)
     throw new InputError(
@@ -90,25 +90,25 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
 }
 
 /** A snapshot, or files with both kinds of queue and a flavor, replace `base`. Other files are applied on top of it. */
-function compared(base: Contents, other: Contents): Contents {
+function compared(base: ParsedFiles, other: ParsedFiles): ParsedFiles {
   const has = (kind: string): boolean => other.manifests.some(({ object }) => object.kind === kind);
   const standsAlone = other.snapshot ?? (has('ClusterQueue') && has('LocalQueue') && has('ResourceFlavor'));
-  return standsAlone ? { ...other, stated: other.stated ?? base.stated } : joinContents([base, other]);
+  return standsAlone ? { ...other, configSource: other.configSource ?? base.configSource } : mergeFiles([base, other]);
 }
 
-async function readTrace(path: string, base: ClusterState, stated: Stated | undefined): Promise<Trace> {
+async function readTrace(path: string, base: ClusterState, configSource: ConfigSource | undefined): Promise<Trace> {
   const isFolder = await stat(path).then(
     (stats) => stats.isDirectory(),
     () => false,
   );
-  if (isFolder) return jobsIn({ ...(await readContents([path])), stated }, base, path);
+  if (isFolder) return jobsIn({ ...(await readFiles([path])), configSource }, base, path);
   const [text, source] = [await readText(path, MOST_MEBIBYTES), labelOf(path)];
-  return parseTrace(text, source) ?? jobsIn({ ...contentsOf(text, source), stated }, base, source);
+  return parseTrace(text, source) ?? jobsIn({ ...parseFile(text, source), configSource }, base, source);
 }
 
-async function jobsIn(contents: Contents, base: ClusterState, source: string): Promise<Trace> {
+async function jobsIn(contents: ParsedFiles, base: ClusterState, source: string): Promise<Trace> {
   const saved = (contents.snapshot?.objects ?? []).filter(isWorkload).map((job) => ({ job, workloads: [job] }));
-  const { submissions } = await intakeOf(contents, { ...base, now: 0 });
+  const { submissions } = await applyManifests(contents, { ...base, now: 0 });
   return traceOfJobs([...saved, ...submissions], source, contents.snapshot && Date.parse(contents.snapshot.takenAt));
 }
 
@@ -121,7 +121,7 @@ function progressOf(label: string, total: number): Disposable & { show: (done: n
     show(done) {
       if (performance.now() < dueAt) return;
       dueAt = performance.now() + pause;
-      const line = `${harmless(label)}: ${done.toLocaleString('en')} of ${total.toLocaleString('en')} jobs`;
+      const line = `${sanitize(label)}: ${done.toLocaleString('en')} of ${total.toLocaleString('en')} jobs`;
       process.stderr.write(isTTY ? start + line : `${line}\n`);
     },
     [Symbol.dispose]: () => void process.stderr.write(start),
@@ -131,5 +131,5 @@ function progressOf(label: string, total: number): Disposable & { show: (done: n
 function drawSummaries(summaries: ReadonlyMap<string, Summary>): string {
   const { resource, header, rows } = tableOf(summaries);
   const notes = [`Utilisation and lost hours are those of ${resource}.`, ...leftOutLines(summaries)];
-  return `${alignColumns([header.map((cell) => cell.toUpperCase()), ...rows])}\n\n${notes.map(harmless).join('\n')}`;
+  return `${alignColumns([header.map((cell) => cell.toUpperCase()), ...rows])}\n\n${notes.map(sanitize).join('\n')}`;
 }

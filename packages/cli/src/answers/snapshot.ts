@@ -11,9 +11,10 @@ import { readCluster } from './live.ts';
 export async function saveSnapshot(file: string | undefined, flags: AnswerFlags): Promise<void> {
   await checkOutputs([file ?? '-'], [flags.config], flags);
   await using cluster = await openCluster(flags);
-  const { objects, now, stated } = await readCluster(cluster.client, flags.config);
-  const configuration = stated && (parseDocuments(stated.text, stated.source)[0] as Record<string, unknown>);
-  const snapshot = snapshotOf(objects, now, { configuration, featureGates: stated?.featureGates });
+  const { objects, now, configSource } = await readCluster(cluster.client, flags.config);
+  const configuration =
+    configSource && (parseDocuments(configSource.text, configSource.source)[0] as Record<string, unknown>);
+  const snapshot = snapshotOf(objects, now, { configuration, featureGates: configSource?.featureGates });
   await writeText(file ?? '-', snapshotLines(snapshot));
   const counted = (kind: string): string => count(objects.filter((object) => object.kind === kind).length, kind);
   if (file) warn(`Saved ${counted('ClusterQueue')} and ${counted('Workload')} to ${file}.`);

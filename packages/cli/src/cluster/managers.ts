@@ -1,8 +1,8 @@
 import type { KubeObject } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import type { Stated } from '../files/configuration.ts';
-import { harmless } from '../terminal/text.ts';
+import type { ConfigSource } from '../files/configuration.ts';
+import { sanitize } from '../terminal/text.ts';
 import { openCluster } from './open.ts';
 import { DEPLOYMENT, resourceType } from './resource-types.ts';
 
@@ -26,7 +26,7 @@ export function listManagers(client: Client): Promise<Deployment[]> {
 }
 
 /** The Configuration of the Kueue or Sluice in a namespace. Undefined if no Deployment there mounts one. */
-export async function findInstalled(client: Client, namespace: string | undefined): Promise<Stated | undefined> {
+export async function findInstalled(client: Client, namespace: string | undefined): Promise<ConfigSource | undefined> {
   const labelSelector = 'control-plane=controller-manager';
   for (const { spec } of await client.list<Deployment>(DEPLOYMENT, { namespace, labelSelector })) {
     const { containers, volumes = [] } = spec.template.spec;
@@ -44,6 +44,6 @@ export async function printManagerImages(flags: ConnectionFlags): Promise<void> 
   await using cluster = await openCluster(flags);
   const containers = (await listManagers(cluster.client)).flatMap(({ spec }) => spec.template.spec.containers);
   const images = containers.filter(({ name }) => name === 'manager').map(({ image }) => image);
-  for (const image of images) console.log(harmless(`Kueue Controller Manager Image: ${image}`));
+  for (const image of images) console.log(sanitize(`Kueue Controller Manager Image: ${image}`));
   if (images.length === 0) console.error('The cluster has no Deployment of a manager.');
 }

@@ -23,4 +23,4 @@ export function podSelectorOf(job: KubeObject & { spec?: { selector?: LabelSelec
 export const localQueueKeyOf = ({ metadata, spec }: Stored<Workload>): string =>
   `${metadata.namespace}/${spec?.queueName ?? ''}`;
 
-export const routeOf = ({ spec }: Stored<LocalQueue>): string => spec?.clusterQueue ?? '';
+export const clusterQueueNameOf = ({ spec }: Stored<LocalQueue>): string => spec?.clusterQueue ?? '';

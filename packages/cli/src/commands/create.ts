@@ -4,7 +4,7 @@ import { commaList, pairList } from '../arguments/lists.ts';
 import type { ClusterQueueFlags, LocalQueueFlags, ResourceFlavorFlags } from '../kueuectl/create.ts';
 import { kindCommand, withChangeFlags } from '../kueuectl/flags.ts';
 
-const work = (): Promise<typeof import('../kueuectl/create.ts')> => import('../kueuectl/create.ts');
+const load = (): Promise<typeof import('../kueuectl/create.ts')> => import('../kueuectl/create.ts');
 
 const oneOf = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices).default(choices[0]);
@@ -40,7 +40,7 @@ export default function declareCreate(create: Command): void {
         'LowerOrNewerEqualPriority',
       ]),
     )
-    .action(async (name: string, flags: ClusterQueueFlags) => (await work()).createClusterQueue(name, flags));
+    .action(async (name: string, flags: ClusterQueueFlags) => (await load()).createClusterQueue(name, flags));
   withExamples(withChangeFlags(clusterQueue), {
     'Two flavors, tried in this order':
       'create cq team-a --nominal-quota "reserved:cpu=64;memory=256Gi,spot:cpu=128;memory=512Gi"',
@@ -53,7 +53,7 @@ export default function declareCreate(create: Command): void {
     .argument('<name>')
     .requiredOption('-c, --clusterqueue <clusterqueue>', 'the ClusterQueue (required)')
     .option('-i, --ignore-unknown-cq', 'create it even if that ClusterQueue does not exist')
-    .action(async (name: string, flags: LocalQueueFlags) => (await work()).createLocalQueue(name, flags));
+    .action(async (name: string, flags: LocalQueueFlags) => (await load()).createLocalQueue(name, flags));
   withExamples(withChangeFlags(localQueue), { 'In the namespace vision': 'create lq main -c team-a -n vision' });
 
   const flavor = kindCommand(create, 'ResourceFlavor')
@@ -62,7 +62,7 @@ export default function declareCreate(create: Command): void {
     .option('--node-labels <labels>', 'the labels of its nodes, as key=value,...', pairList)
     .option('--node-taints <taints>', 'taints that a Workload must tolerate, as key[=value]:effect,...', commaList)
     .option('--tolerations <tolerations>', 'tolerations that admitted Pods get, as key[=value][:effect],...', commaList)
-    .action(async (name: string, flags: ResourceFlavorFlags) => (await work()).createResourceFlavor(name, flags));
+    .action(async (name: string, flags: ResourceFlavorFlags) => (await load()).createResourceFlavor(name, flags));
   withExamples(withChangeFlags(flavor), {
     'Spot nodes, only for Workloads that tolerate them':
       'create rf spot --node-labels pool=spot --node-taints spot=true:NoSchedule',

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 
-type Listing = [name: string, load: () => Promise<{ default: (command: Command) => void }>, summary: string];
+type LazyCommand = [name: string, load: () => Promise<{ default: (command: Command) => void }>, summary: string];
 
 /**
  * Every command, as `--help` lists them. A command's module declares its flags and help, and is loaded only if the
  * command line names it. The implementation is imported only when it runs. That keeps `--help` and completion quick.
  */
 // prettier-ignore
-export const commandGroups: Record<string, Listing[]> = {
+export const commandGroups: Record<string, LazyCommand[]> = {
   'Try it out': [
     ['demo', () => import('./demo.ts'), 'Watch Jobs wait for quota, borrow it and give it back, on a local control plane.'],
     ['sandbox', () => import('./sandbox.ts'), 'Run Sluice on a local control plane with simulated nodes, until Ctrl-C.'],

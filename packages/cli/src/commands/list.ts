@@ -19,7 +19,7 @@ function statusList(text: string, earlier?: string[]): string[] {
   throw new InvalidArgumentError(`It must be one or more of ${STATUSES.join(', ')}.`);
 }
 
-function listing(command: Command, examples: Examples): void {
+function withListFlags(command: Command, examples: Examples): void {
   command
     .option('-l, --selector <selector>', 'only those with these labels, such as team=a,tier!=test')
     .option('--field-selector <selector>', 'only those with these fields, such as metadata.name=main');
@@ -37,7 +37,7 @@ export default function declareList(list: Command): void {
     .option('--for <type/name>', 'only those of this job')
     .option('--status <statuses>', `only those in these states: ${STATUSES.join(', ')}`, statusList)
     .action(async (flags: WorkloadListFlags) => (await import('../kueuectl/list-workloads.ts')).listWorkloads(flags));
-  listing(workloads, {
+  withListFlags(workloads, {
     'All that wait for one ClusterQueue': 'list workload -A -c team-a --status pending',
     "The name of a Job's Workload": 'list workload --for job/train -o name',
   });
@@ -46,7 +46,7 @@ export default function declareList(list: Command): void {
     .description('List ClusterQueues.')
     .option(...ACTIVE)
     .action(async (flags: QueueListFlags) => (await queues()).listClusterQueues(flags));
-  listing(clusterQueues, { 'Those that admit nothing': 'list cq --active=false' });
+  withListFlags(clusterQueues, { 'Those that admit nothing': 'list cq --active=false' });
 
   const localQueues = kindCommand(list, 'LocalQueue')
     .description('List LocalQueues.')
@@ -54,17 +54,17 @@ export default function declareList(list: Command): void {
     .option(...OF_CLUSTER_QUEUE)
     .option(...ACTIVE)
     .action(async (flags: QueueListFlags) => (await queues()).listLocalQueues(flags));
-  listing(localQueues, { 'Who uses a ClusterQueue': 'list lq -A -c team-a' });
+  withListFlags(localQueues, { 'Who uses a ClusterQueue': 'list lq -A -c team-a' });
 
   const flavors = kindCommand(list, 'ResourceFlavor')
     .description('List ResourceFlavors.')
     .action(async (flags: ListFlags) => (await queues()).listResourceFlavors(flags));
-  listing(flavors, { 'With their node labels': 'list rf' });
+  withListFlags(flavors, { 'With their node labels': 'list rf' });
 
   const pods = kindCommand(list, 'Pods')
     .description('List the Pods of a job of any kind, or the group of a Pod.')
     .requiredOption('--for <type/name>', 'the job (required)')
     .option('-A, --all-namespaces', 'show the namespace too')
     .action(async (flags: ListFlags & { for: string }) => (await import('../kueuectl/list-pods.ts')).listPods(flags));
-  listing(pods, { 'With their nodes': 'list pods --for jobset/train -o wide' });
+  withListFlags(pods, { 'With their nodes': 'list pods --for jobset/train -o wide' });
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
 import { wholeNumber } from '../arguments/numbers.ts';
-import type { KeepOptions } from '../sandbox/keep-sandbox.ts';
+import type { SandboxFlags } from '../sandbox/run-sandbox.ts';
 
 export default function declareSandbox(command: Command): void {
   command
@@ -9,7 +9,7 @@ export default function declareSandbox(command: Command): void {
     .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)
     .option('--job-seconds <seconds>', "how long a Job's Pod runs if it does not say", wholeNumber(0, 86_400), 30)
     .option('--workers <count>', 'how many more clusters to start, as MultiKueue workers', wholeNumber(0, 20), 0)
-    .action(async (options: KeepOptions) => (await import('../sandbox/keep-sandbox.ts')).keepSandbox(options));
+    .action(async (options: SandboxFlags) => (await import('../sandbox/run-sandbox.ts')).runSandbox(options));
   withExamples(command, {
     'Start one, and learn how to point kubectl at it': 'sandbox',
     'As a hub that sends its jobs to two more clusters': 'sandbox --workers 2',

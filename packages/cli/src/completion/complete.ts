@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { harmless } from '../terminal/text.ts';
+import { sanitize } from '../terminal/text.ts';
 import { candidatesFor, type Candidates, type Word } from './candidates.ts';
 
 /** Prints a candidate a line, and then `:0` if the shell should offer files, or else `:4`. kubectl reads this form too. */
@@ -7,7 +7,7 @@ export async function complete(program: Command, words: string[]): Promise<void>
   const candidates = candidatesFor(program, words);
   for (const { word, description } of await wordsOf(candidates).catch(() => [])) {
     if (word.startsWith(words.at(-1) ?? ''))
-      console.log([word, description].flatMap((text) => (text ? harmless(text) : [])).join('\t'));
+      console.log([word, description].flatMap((text) => (text ? sanitize(text) : [])).join('\t'));
   }
   console.log(candidates.kind === 'files' ? ':0' : ':4');
 }

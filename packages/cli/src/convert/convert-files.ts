@@ -5,7 +5,7 @@ import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
 import { warn } from '../terminal/output.ts';
-import { harmless, harmlessLines } from '../terminal/text.ts';
+import { sanitize, sanitizeLines } from '../terminal/text.ts';
 import { convertText, mentionsV1beta1 } from './convert-text.ts';
 
 /** A file that cannot be converted is reported and left as it is, and the others go on. */
@@ -27,7 +27,7 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
       const { text, notes } = convertText(old, labelOf(file));
       for (const note of notes) warn(note);
       if (!inPlace) {
-        process.stdout.write(separator + (process.stdout.isTTY ? harmlessLines(text.replaceAll('\r', '')) : text));
+        process.stdout.write(separator + (process.stdout.isTTY ? sanitizeLines(text.replaceAll('\r', '')) : text));
         separator = text.endsWith('\n') ? '---\n' : '\n---\n';
       } else if (text !== old) {
         if (destinationOf(file).is !== 'file') throw new InputError(`${file}: --in-place changes only regular files`);
@@ -40,6 +40,6 @@ export async function convertFiles(paths: readonly string[], inPlace: boolean): 
     }
   }
   // Printed last, because a closed pipe ends the command and would leave files unconverted.
-  for (const file of converted) console.log(`${harmless(file)} converted`);
+  for (const file of converted) console.log(`${sanitize(file)} converted`);
   if (faults.length > 0) throw new InputError(faults);
 }

@@ -6,11 +6,11 @@ import type { Client } from '@sluice/kube';
 import { createLog } from '@sluice/manager';
 import { explain } from '@sluice/simulator';
 import { drawExplanation } from '../answers/draw-explanation.ts';
-import { findConfiguration, listParsed, readSettings, type Live } from '../answers/live.ts';
+import { findConfiguration, listParsed, readSettings, type LiveState } from '../answers/live.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
-import { configurationOf, readStated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource } from '../files/configuration.ts';
 
 export interface DashboardFlags extends ConnectionFlags, Pick<DashboardOptions, 'host' | 'port' | 'requireToken'> {
   config?: string;
@@ -23,14 +23,14 @@ export async function startDashboard(
   client: Client,
   { host, port, requireToken, config }: DashboardFlags,
 ): Promise<Dashboard> {
-  let reading: Promise<Live> | undefined;
+  let reading: Promise<LiveState> | undefined;
   async function explainInWords(key: string, mirrored: readonly KubeObject[] | undefined): Promise<string> {
     reading ??= readSettings(client, config).finally(() => setTimeout(() => (reading = undefined), REUSE_MS).unref());
     const [settings, workloads] = await Promise.all([reading, mirrored ?? listParsed(client, kinds.Workload)]);
     const state = { ...settings, objects: [...settings.objects, ...workloads], now: Date.now() };
     return stripVTControlCharacters(drawExplanation(explain(state, key), state.now));
   }
-  const configuration = configurationOf((await readStated(config)) ?? (await findConfiguration(client)));
+  const configuration = configurationOf((await readConfigSource(config)) ?? (await findConfiguration(client)));
   return serveDashboard({ host, port, requireToken, client, configuration, log: createLog(), explain: explainInWords });
 }
 

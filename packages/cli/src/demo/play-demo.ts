@@ -5,7 +5,7 @@ import { borrowing } from './chapters/borrowing.ts';
 import { oneRack } from './chapters/one-rack.ts';
 import { reclaiming } from './chapters/reclaiming.ts';
 import { waiting } from './chapters/waiting.ts';
-import { Stage } from './stage.ts';
+import { Demo } from './demo.ts';
 
 /** Each chapter continues with the cluster that the one before has left. */
 const chapters = [waiting, borrowing, reclaiming, oneRack];
@@ -26,10 +26,10 @@ export async function playDemo(): Promise<void> {
   console.log(introduction);
   console.error('Starting the control plane and Sluice ...\n');
   const status = await withSandbox({ nodes: gpuNodes(4) }, async ({ sandbox, signal }) => {
-    const stage = new Stage(sandbox.client, signal);
+    const demo = new Demo(sandbox.client, signal);
     for (const [index, { title, play }] of chapters.entries()) {
       console.log(`${styleText('bold', `${index + 1}. ${title}`)}\n`);
-      await play(stage);
+      await play(demo);
     }
   });
   if (status === 0) console.log(whatToTryNext());

@@ -1,13 +1,13 @@
 import { styleText } from 'node:util';
 
-import type { Board, JobRow, QueueRow } from './board.ts';
+import type { Overview, JobRow, QueueRow } from './overview.ts';
 
 const header = ['QUEUE', 'GPU QUOTA IN USE', 'JOB', 'GPUS', 'STATE'];
 const colors = { waiting: 'yellow', admitted: 'green', stopping: 'red', finished: 'gray' } as const;
 const gap = '  ';
 
 /** One row for each Job, under its queue. The last column wraps, so that the table fits `width`. */
-export function drawBoard({ queues, jobs }: Board, width = Math.min(process.stdout.columns || 100, 100)): string {
+export function drawOverview({ queues, jobs }: Overview, width = Math.min(process.stdout.columns || 100, 100)): string {
   const rows = queues.flatMap((queue): { cells: string[]; job?: JobRow }[] => {
     const own = jobs.filter((job) => job.queue === queue.name);
     const lead = [queue.name, describeUsage(queue)];

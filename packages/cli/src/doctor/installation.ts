@@ -3,16 +3,16 @@ import { findCondition, isTrue, keyOf, kinds, type KubeObject } from '@sluice/ap
 
 import type { Deployment } from '../cluster/managers.ts';
 import { formatAge } from '../terminal/age.ts';
-import { some } from '../terminal/text.ts';
+import { firstFew } from '../terminal/text.ts';
 import { error, type Finding, warning } from './finding.ts';
 
-interface Conditioned extends KubeObject {
+interface WithConditions extends KubeObject {
   status?: { conditions?: { type: string; status: string; message?: string }[] };
 }
 
-export interface Definition extends Conditioned {
+export interface Definition extends WithConditions {
   spec: { versions: { name: string; served: boolean }[] };
-  status?: Conditioned['status'] & { storedVersions?: string[] };
+  status?: WithConditions['status'] & { storedVersions?: string[] };
 }
 
 export interface Lease extends KubeObject {
@@ -31,20 +31,23 @@ export function* checkDefinitions(definitions: readonly Definition[]): Iterable<
   const namesOf = (test: (definition: Definition) => unknown): string[] =>
     definitions.filter(test).map(({ metadata }) => metadata.name);
   const missing = [...new Set(DEFINITION_NAMES).difference(new Set(namesOf(() => true)))];
-  if (missing.length > 0) yield error(`CRDs are missing: ${some(missing)}.`, INSTALL);
+  if (missing.length > 0) yield error(`CRDs are missing: ${firstFew(missing)}.`, INSTALL);
   const old = namesOf(({ spec }) => !spec.versions.some(({ name, served }) => served && name === 'v1beta2'));
   if (old.length > 0)
-    yield error(`CRDs do not serve v1beta2: ${some(old)}.`, 'Upgrade Kueue to v0.20 first, and then move to Sluice.');
+    yield error(
+      `CRDs do not serve v1beta2: ${firstFew(old)}.`,
+      'Upgrade Kueue to v0.20 first, and then move to Sluice.',
+    );
   const unready = namesOf((definition) => definition.metadata.deletionTimestamp ?? !isTrue(definition, 'Established'));
   if (unready.length > 0)
     yield error(
-      `CRDs are being deleted, or are not established: ${some(unready)}.`,
+      `CRDs are being deleted, or are not established: ${firstFew(unready)}.`,
       `Read their conditions: kubectl describe crd ${unready[0]}`,
     );
   const unmigrated = namesOf(({ status }) => status?.storedVersions?.some((version) => version !== 'v1beta2'));
   if (unmigrated.length > 0) {
     yield warning(
-      `Objects may still be stored in an older version: ${some(unmigrated)}.`,
+      `Objects may still be stored in an older version: ${firstFew(unmigrated)}.`,
       "Migrate them to v1beta2 as Kueue's release notes say, while Kueue still runs.",
     );
   }
@@ -64,11 +67,11 @@ export function* checkManagers(
   const stopOne = 'Stop all but one: each admits without knowing of the other, so together they overdraw quota.';
   if (held.length > 1) {
     yield error(
-      `${held.length} managers lead at once: ${some(held.map((lease) => `${lease.spec?.holderIdentity} holds the Lease ${keyOf(lease)}`))}.`,
+      `${held.length} managers lead at once: ${firstFew(held.map((lease) => `${lease.spec?.holderIdentity} holds the Lease ${keyOf(lease)}`))}.`,
       stopOne,
     );
   } else if (wanted.length > 1) {
-    yield error(`${wanted.length} managers are deployed: ${some(wanted.map(keyOf))}.`, stopOne);
+    yield error(`${wanted.length} managers are deployed: ${firstFew(wanted.map(keyOf))}.`, stopOne);
   }
 
   for (const deployment of wanted.filter(({ status }) => !status?.readyReplicas)) {
@@ -93,7 +96,7 @@ export function* checkManagers(
     );
 }
 
-export function* checkVisibility(service: Conditioned | undefined): Iterable<Finding> {
+export function* checkVisibility(service: WithConditions | undefined): Iterable<Finding> {
   if (!service || isTrue(service, 'Available')) return;
   yield warning(
     `The visibility API is not available, which also keeps namespaces from being deleted: ${findCondition(service, 'Available')?.message}`,

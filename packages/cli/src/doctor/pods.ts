@@ -15,7 +15,7 @@ import {
 } from '@sluice/api';
 import { byWorkloadLink, controllerOf, injectedContainers, podRequests, workloadLinksOf } from '@sluice/core/internal';
 import { kubectlName } from '@sluice/simulator';
-import { count, some } from '../terminal/text.ts';
+import { count, firstFew } from '../terminal/text.ts';
 import { warning, type Finding } from './finding.ts';
 
 type Pages<T> = AsyncIterable<{ items: T[] }>;
@@ -25,7 +25,7 @@ const KILLED_MS = 10_000;
 /** An operator has deleted the Pods of a stopped job by then, and most grace periods are over. */
 const STOPPED_MS = 300_000;
 
-interface Holder {
+interface ReservedWorkload {
   readonly workload: Workload;
   /** Empty if they cannot be parsed: the API server does not validate their templates. */
   readonly podSets: readonly PodSet[];
@@ -36,40 +36,44 @@ interface Holder {
 }
 
 export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, now: number): Promise<Finding[]> {
-  const holders = new Map<string, Holder>();
+  const reserved = new Map<string, ReservedWorkload>();
   for await (const { items } of workloads) {
     for (const workload of items.filter((each) => each.spec && holdsQuota(each))) {
       const podSets = PodSet.array().safeParse(workload.spec.podSets).data ?? [];
-      const holder: Holder = { workload, podSets, remaining: [], hasLatePod: false, injected: new Set() };
-      for (const tie of workloadLinksOf(workload)) holders.set(tie, holder);
+      const owner: ReservedWorkload = { workload, podSets, remaining: [], hasLatePod: false, injected: new Set() };
+      for (const link of workloadLinksOf(workload)) reserved.set(link, owner);
     }
   }
   const overdue: string[] = [];
   for await (const { items } of pods) {
     for (const pod of items) {
-      const holder = holders.get(byWorkloadLink(pod)[0] ?? '');
+      const owner = reserved.get(byWorkloadLink(pod)[0] ?? '');
       const isLate = now - Date.parse(pod.metadata.deletionTimestamp ?? '') > KILLED_MS;
-      if (!holder && isLate && pod.metadata.annotations?.[Keys.workload]) overdue.push(keyOf(pod));
-      if (!holder || pod.spec.schedulingGates?.length) continue;
-      if (remainingPodsOf(holder.workload)) holder.remaining.push(pod.metadata.name);
-      holder.hasLatePod ||= isLate;
-      for (const name of injectedInto(pod, holder.podSets)) holder.injected.add(name);
+      if (!owner && isLate && pod.metadata.annotations?.[Keys.workload]) overdue.push(keyOf(pod));
+      if (!owner || pod.spec.schedulingGates?.length) continue;
+      if (remainingPodsOf(owner.workload)) owner.remaining.push(pod.metadata.name);
+      owner.hasLatePod ||= isLate;
+      for (const name of injectedInto(pod, owner.podSets)) owner.injected.add(name);
     }
   }
-  const all = [...new Set(holders.values())];
-  return [...injections(all), ...outlasting(overdue), ...all.flatMap((holder) => remainder(holder, now) ?? [])];
+  const all = [...new Set(reserved.values())];
+  return [
+    ...injectionFindings(all),
+    ...overdueFindings(overdue),
+    ...all.flatMap((owner) => remainingPodsFinding(owner, now) ?? []),
+  ];
 }
 
-function outlasting(keys: readonly string[]): Finding[] {
-  const problem = `${count(keys.length, 'Pod')} (${some(keys)}) slow to stop, after the release of quota.`;
+function overdueFindings(keys: readonly string[]): Finding[] {
+  const problem = `${count(keys.length, 'Pod')} (${firstFew(keys)}) slow to stop, after the release of quota.`;
   return keys.length > 0 ? [warning(problem, 'Check their finalizers, and whether their nodes are up.')] : [];
 }
 
-function remainder({ workload, remaining, hasLatePod }: Holder, now: number): Finding | undefined {
+function remainingPodsFinding({ workload, remaining, hasLatePod }: ReservedWorkload, now: number): Finding | undefined {
   if (remaining.length === 0) return undefined;
   const { namespace, name } = workload.metadata;
   const job = kubectlName(controllerOf(workload) ?? { kind: 'Workload', name });
-  const pods = `${count(remaining.length, 'Pod')} (${some(remaining)}) of ${job} in ${namespace}`;
+  const pods = `${count(remaining.length, 'Pod')} (${firstFew(remaining)}) of ${job} in ${namespace}`;
   const { clusterQueue } = defined(workload.status?.admission, 'A Workload holds quota without an admission');
   const held = `Quota of ClusterQueue ${clusterQueue} is held for ${pods}`;
   if (remainingPodsOf(workload) === 'LeftOver') {
@@ -107,13 +111,13 @@ function raisesCost(init: Container, spec: PodSpec): boolean {
 }
 
 /** One webhook serves many jobs, so those with the same containers share a finding. */
-function injections(holders: readonly Holder[]): Finding[] {
-  const affected = holders.filter(({ injected }) => injected.size > 0);
+function injectionFindings(reserved: readonly ReservedWorkload[]): Finding[] {
+  const affected = reserved.filter(({ injected }) => injected.size > 0);
   return Array.from(
-    Map.groupBy(affected, ({ injected }) => some([...injected].sort())),
+    Map.groupBy(affected, ({ injected }) => firstFew([...injected].sort())),
     ([containers, alike]) =>
       warning(
-        `The Pods of ${count(alike.length, 'Workload')} (${some(alike.map(({ workload }) => keyOf(workload)))}) have injected containers (${containers}), which are not charged.`,
+        `The Pods of ${count(alike.length, 'Workload')} (${firstFew(alike.map(({ workload }) => keyOf(workload)))}) have injected containers (${containers}), which are not charged.`,
         "Put these containers into the job's Pod template, or leave room for them by keeping the quota below what the nodes have.",
       ),
   );

@@ -7,8 +7,8 @@ import {
   type LocalQueue,
   type ResourceFlavor,
 } from '@sluice/api';
-import { routeOf, type Stored } from '../cluster/stored.ts';
-import { some } from '../terminal/text.ts';
+import { clusterQueueNameOf, type Stored } from '../cluster/stored.ts';
+import { firstFew } from '../terminal/text.ts';
 import { error, warning, type Finding } from './finding.ts';
 
 const FIXES: Readonly<Record<string, string>> = {
@@ -35,7 +35,7 @@ export function* checkClusterQueues(
       .filter((flavor) => !present.has(flavor));
     if (missing.length > 0) {
       yield error(
-        `ClusterQueue ${name} admits nothing, since ResourceFlavors are missing: ${some(missing)}.`,
+        `ClusterQueue ${name} admits nothing, since ResourceFlavors are missing: ${firstFew(missing)}.`,
         `Correct the name, or create it: sluice create resourceflavor ${missing[0]}`,
       );
     } else if (active?.reason === 'Stopped') {
@@ -60,10 +60,10 @@ export function* checkLocalQueues(
   clusterQueues: readonly KubeObject[],
 ): Iterable<Finding> {
   const present = new Set(clusterQueues.map(({ metadata }) => metadata.name));
-  for (const [target, localQueues] of Map.groupBy(queues, routeOf)) {
+  for (const [target, localQueues] of Map.groupBy(queues, clusterQueueNameOf)) {
     if (present.has(target)) continue;
     yield error(
-      `There is no ClusterQueue "${target}" for these LocalQueues: ${some(localQueues.map(keyOf))}.`,
+      `There is no ClusterQueue "${target}" for these LocalQueues: ${firstFew(localQueues.map(keyOf))}.`,
       'Create it, or delete and create the LocalQueues: their spec.clusterQueue cannot change.',
     );
   }

@@ -2,8 +2,8 @@ import { ApiError } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { openCluster } from '../cluster/open.ts';
 import { printJson } from '../terminal/output.ts';
-import { count, harmless, paint } from '../terminal/text.ts';
-import { examinations } from './examinations.ts';
+import { count, sanitize, paint } from '../terminal/text.ts';
+import { checks } from './checks.ts';
 import type { Finding } from './finding.ts';
 
 export interface DoctorFlags extends ConnectionFlags {
@@ -24,8 +24,8 @@ const COLOURS = { ok: 'green', skipped: 'yellow', warning: 'yellow', error: 'red
 export async function runDoctor(flags: DoctorFlags): Promise<void> {
   await using cluster = await openCluster(flags);
   const results: Result[] = [];
-  for (const [name, examine] of Object.entries(examinations)) {
-    const result = await examine(cluster.client, Date.now()).then(
+  for (const [name, check] of Object.entries(checks)) {
+    const result = await check(cluster.client, Date.now()).then(
       (found): Result => ({ name, findings: [...found].sort((a, b) => a.severity.localeCompare(b.severity)) }),
       (error: unknown): Result => {
         if (!(error instanceof ApiError) || error.status === 401) throw error;
@@ -52,10 +52,10 @@ export async function runDoctor(flags: DoctorFlags): Promise<void> {
 function describe({ name, findings, skipped }: Result): string {
   const verdict = skipped === undefined ? (findings[0]?.severity ?? 'ok') : 'skipped';
   const details = [
-    ...(skipped === undefined ? [] : [harmless(skipped)]),
+    ...(skipped === undefined ? [] : [sanitize(skipped)]),
     ...findings
       .slice(0, MOST_SHOWN)
-      .flatMap(({ problem, fix }) => [harmless(problem), `  ${paint('cyan', 'Fix:')} ${harmless(fix)}`]),
+      .flatMap(({ problem, fix }) => [sanitize(problem), `  ${paint('cyan', 'Fix:')} ${sanitize(fix)}`]),
     ...(findings.length > MOST_SHOWN ? [`and ${findings.length - MOST_SHOWN} more, which -o json lists`] : []),
   ];
   return [`${paint(COLOURS[verdict], verdict.padEnd(8))} ${name}`, ...details].join(`\n${' '.repeat(11)}`);

@@ -3,7 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import type { KubeObject } from '@sluice/api';
 
 import { formatSpan } from '../terminal/age.ts';
-import { some } from '../terminal/text.ts';
+import { firstFew } from '../terminal/text.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 export interface WebhookConfiguration extends KubeObject {
@@ -33,7 +33,7 @@ export function* checkWebhooks(
     );
   if (names.length > 1)
     yield error(
-      `Several installations have webhooks: ${some(names)}.`,
+      `Several installations have webhooks: ${firstFew(names)}.`,
       'Delete the webhook configurations of the one that no longer runs.',
     );
   if (probeFailure === undefined) return;

@@ -1,13 +1,13 @@
 import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
 
 import { phaseOf, type Stored } from '../cluster/stored.ts';
-import { count, some } from '../terminal/text.ts';
+import { count, firstFew } from '../terminal/text.ts';
 import { error, type Finding, warning } from './finding.ts';
 
 const MINUTE = 60_000;
 
 /** The fix for each reason for waiting that freed quota cannot resolve. */
-const HOPELESS = new Map([
+const PERMANENT_REASONS = new Map([
   ['Misconfigured', "Correct the job's queue label or its requests, or create the queue that it names."],
   ['ExceedsMaxQuota', 'Raise the quota or the borrowing limit, or make the job smaller.'],
   [
@@ -18,14 +18,14 @@ const HOPELESS = new Map([
 ]);
 
 /** Why a Workload is stuck. The text has no subject, so that Workloads with the same problem can share a finding. */
-function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined {
+function problemOf(workload: Stored<Workload>, now: number): Finding | undefined {
   const phase = phaseOf(workload);
   const isOlder = (time: string | undefined, minutes: number): boolean =>
     now - Date.parse(time ?? '') > minutes * MINUTE;
   const reserved = findCondition(workload, 'QuotaReserved');
   if (phase === 'finished' || workload.spec?.active === false) return undefined;
   if (phase === 'pending') {
-    const fix = HOPELESS.get(reserved?.reason ?? '');
+    const fix = PERMANENT_REASONS.get(reserved?.reason ?? '');
     if (fix) return error(`cannot start: ${reserved?.message}`, fix);
     if (reserved || !isOlder(workload.metadata.creationTimestamp, 10)) return undefined;
     return warning(
@@ -44,7 +44,7 @@ function troubleOf(workload: Stored<Workload>, now: number): Finding | undefined
     .map(({ name }) => name);
   if (phase !== 'quotareserved' || checks.length === 0 || !isOlder(reserved?.lastTransitionTime, 60)) return undefined;
   return warning(
-    `holding quota for over an hour, waiting for ${some(checks)}`,
+    `holding quota for over an hour, waiting for ${firstFew(checks)}`,
     'Check the controller of that AdmissionCheck.',
   );
 }
@@ -56,7 +56,7 @@ export async function checkWorkloads(
   const groups = new Map<string, Finding & { keys: string[] }>();
   for await (const { items } of pages) {
     for (const workload of items) {
-      const finding = troubleOf(workload, now);
+      const finding = problemOf(workload, now);
       if (!finding) continue;
       const group = groups.get(finding.problem) ?? { ...finding, keys: [] };
       group.keys.push(keyOf(workload));
@@ -65,7 +65,7 @@ export async function checkWorkloads(
   }
   return Array.from(groups.values(), ({ severity, problem, fix, keys }) => ({
     severity,
-    problem: `${count(keys.length, 'Workload')} (${some(keys)}) ${problem}.`,
+    problem: `${count(keys.length, 'Workload')} (${firstFew(keys)}) ${problem}.`,
     fix,
   }));
 }

@@ -3,19 +3,25 @@ import { type Configuration, type ConfigurationOptions, defaultConfiguration, pa
 import { readText } from './text.ts';
 
 /** The text of a Configuration, from `--config`, a data file or the cluster. */
-export interface Stated {
+export interface ConfigSource {
   /** Names the file or ConfigMap, for messages. */
   readonly source: string;
   readonly text: string;
   readonly featureGates?: string | undefined;
   /** Whether the user named it with `--config`. No other Configuration may load third-party adapters. */
-  readonly isGiven?: boolean;
+  readonly isFromFlag?: boolean;
 }
 
-export const readStated = async (file: string | undefined): Promise<Stated | undefined> =>
-  file === undefined ? undefined : { source: file, text: await readText(file), isGiven: true };
+export const readConfigSource = async (file: string | undefined): Promise<ConfigSource | undefined> =>
+  file === undefined ? undefined : { source: file, text: await readText(file), isFromFlag: true };
 
-export const configurationOf = (stated: Stated | undefined, options?: ConfigurationOptions): Configuration =>
-  stated
-    ? parseConfiguration(stated.text, stated.source, { featureGates: stated.featureGates, ...options })
+export const configurationOf = (
+  configSource: ConfigSource | undefined,
+  options?: ConfigurationOptions,
+): Configuration =>
+  configSource
+    ? parseConfiguration(configSource.text, configSource.source, {
+        featureGates: configSource.featureGates,
+        ...options,
+      })
     : defaultConfiguration({}, options);

@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 
 import writeFileAtomic from 'write-file-atomic';
 
-import { harmlessLines } from '../terminal/text.ts';
+import { sanitizeLines } from '../terminal/text.ts';
 import { destinationOf } from './destination.ts';
 import { fileError, isGzipped } from './text.ts';
 
@@ -18,7 +18,7 @@ process.on('SIGXFSZ', () => {});
 export async function writeText(name: string, chunks: Iterable<string>): Promise<void> {
   const destination = destinationOf(name);
   // Anything but a file may lead to a terminal.
-  const text = destination.is === 'file' ? chunks : Iterator.from(chunks).map(harmlessLines);
+  const text = destination.is === 'file' ? chunks : Iterator.from(chunks).map(sanitizeLines);
   const send = (sink: NodeJS.WritableStream): Promise<void> => {
     const options = { end: sink !== process.stdout };
     return isGzipped(name) ? pipeline(text, createGzip(), sink, options) : pipeline(text, sink, options);

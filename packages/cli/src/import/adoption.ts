@@ -30,7 +30,7 @@ import {
 export interface Adoption {
   readonly pod: Pod;
   /** Links the Pod to its Workload, and makes the Pod adapter treat the Pod as managed. */
-  readonly marks: { readonly labels: Record<string, string>; readonly annotations: Record<string, string> };
+  readonly podMetadata: { readonly labels: Record<string, string>; readonly annotations: Record<string, string> };
   readonly workload: Workload;
   readonly status: WorkloadStatus;
 }
@@ -86,11 +86,11 @@ export function adopt(pod: Pod, queueName: string, addedLabels: Record<string, s
     clusterQueue: target,
     podSetAssignments: [{ name: 'main', count: 1, ...assignment(pod, clusterQueue, context) }],
   };
-  const marks = {
+  const podMetadata = {
     labels: { ...labels, [Keys.podSet]: 'main' },
     annotations: { ...annotations, [Keys.workload]: workload.metadata.name },
   };
-  return { pod, marks, workload, status: { admission, conditions } };
+  return { pod, podMetadata, workload, status: { admission, conditions } };
 }
 
 /** The Pod is charged on the flavors of the node that it runs on. Before it has one, its node selector stands in. */

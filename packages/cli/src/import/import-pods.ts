@@ -16,10 +16,10 @@ import { ApiError, type Client } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { inParallel } from '../cluster/in-parallel.ts';
 import { openCluster } from '../cluster/open.ts';
-import { configurationOf, readStated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource } from '../files/configuration.ts';
 import { parseSettings } from '../files/settings.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { count, harmless, some } from '../terminal/text.ts';
+import { count, sanitize, firstFew } from '../terminal/text.ts';
 import { adopt, exemptionOf, type Adoption } from './adoption.ts';
 import { readLookup } from './lookup.ts';
 import { Rules, ruleFor, type Rule } from './mapping.ts';
@@ -44,7 +44,7 @@ interface Fault {
   cause: string;
 }
 
-const CONSULTED = [
+const NEEDED_KINDS = [
   kinds.LocalQueue,
   kinds.ClusterQueue,
   kinds.ResourceFlavor,
@@ -61,14 +61,14 @@ export async function importPods(flags: ImportFlags): Promise<void> {
   const namespaces = [...new Set(flags.namespace)];
   await using cluster = await openCluster({ ...flags, namespace: undefined });
   const { client } = cluster;
-  const context = { cluster: await readLookup(client, CONSULTED, namespaces), configuration, now: Date.now() };
+  const context = { cluster: await readLookup(client, NEEDED_KINDS, namespaces), configuration, now: Date.now() };
 
   const adoptions: Adoption[] = [];
   const faults: Fault[] = [];
   let skipped = 0;
   for (const namespace of namespaces) {
     for (const stored of await client.list(kinds.Pod, { namespace })) {
-      await noting(faults, stored, () => {
+      await collectFault(faults, stored, () => {
         const pod = kinds.Pod.schema.parse(stored);
         const rule: Rule | undefined = exemptionOf(pod) ? { skip: true } : ruleFor(pod, rules);
         if (!rule)
@@ -79,7 +79,7 @@ export async function importPods(flags: ImportFlags): Promise<void> {
         if (queue === undefined) skipped++;
         else adoptions.push(adopt(pod, queue, addLabels, context));
         const outcome = queue === undefined ? `skipped (${exemptionOf(pod) ?? 'by a rule'})` : `to ${queue}`;
-        if (flags.verbose) console.log(harmless(`${keyOf(pod)}: ${outcome}`));
+        if (flags.verbose) console.log(sanitize(`${keyOf(pod)}: ${outcome}`));
       });
     }
   }
@@ -90,7 +90,7 @@ export async function importPods(flags: ImportFlags): Promise<void> {
   if (flags.dryRun) return console.log('This was a dry run. To import them, add --dry-run=false.');
 
   await inParallel(adoptions, flags.concurrentWorkers, (adoption) =>
-    noting(faults, adoption.pod, () => write(client, adoption)),
+    collectFault(faults, adoption.pod, () => write(client, adoption)),
   );
   console.log(`Imported ${count(adoptions.length - faults.length, 'Pod')}.`);
   if (faults.length > 0)
@@ -108,12 +108,12 @@ async function rulesOf({ queuelabel, queuemapping, queuemappingFile: file }: Imp
 }
 
 async function readConfiguration({ config, excludeResourcePrefixes: added = [] }: ImportFlags): Promise<Configuration> {
-  const configuration = configurationOf(await readStated(config));
+  const configuration = configurationOf(await readConfigSource(config));
   const prefixes = [...configuration.resources.excludeResourcePrefixes, ...added];
   return setIn(configuration, ['resources', 'excludeResourcePrefixes'], prefixes);
 }
 
-async function noting(faults: Fault[], pod: { metadata: { name: string } }, step: () => unknown): Promise<void> {
+async function collectFault(faults: Fault[], pod: { metadata: { name: string } }, step: () => unknown): Promise<void> {
   try {
     await step();
   } catch (error) {
@@ -124,7 +124,7 @@ async function noting(faults: Fault[], pod: { metadata: { name: string } }, step
 
 function failure(heading: string, faults: Fault[]): InputError {
   const lines = [...Map.groupBy(faults, ({ cause }) => cause)].map(
-    ([cause, alike]) => `  ${some(alike.map(({ pod }) => pod))}: ${harmless(cause)}`,
+    ([cause, alike]) => `  ${firstFew(alike.map(({ pod }) => pod))}: ${sanitize(cause)}`,
   );
   return new InputError([`${heading}:`, ...lines]);
 }
@@ -133,7 +133,7 @@ function failure(heading: string, faults: Fault[]): InputError {
  * The gate keeps a running manager from preempting others for a Pod that runs already. The Pod is marked last, since
  * the Pod integration stops a marked Pod that has no admitted Workload. Every step may be repeated.
  */
-async function write(client: Client, { pod, marks, workload, status }: Adoption): Promise<void> {
+async function write(client: Client, { pod, podMetadata, workload, status }: Adoption): Promise<void> {
   const ref = { namespace: workload.metadata.namespace, name: workload.metadata.name };
   // With the integration off, nobody would remove the finalizer, and a deleted Pod would keep its quota.
   const gated = withAnnotations(withoutFinalizer(workload, Keys.resourceInUse), {
@@ -146,5 +146,5 @@ async function write(client: Client, { pod, marks, workload, status }: Adoption)
     await client.apply(kinds.Workload, { metadata: ref, status }, options);
   }
   await client.patch(kinds.Workload, ref, { metadata: { annotations: { [Keys.admissionGatedBy]: null } } });
-  await client.patch(kinds.Pod, pod.metadata, { metadata: { uid: pod.metadata.uid, ...marks } });
+  await client.patch(kinds.Pod, pod.metadata, { metadata: { uid: pod.metadata.uid, ...podMetadata } });
 }

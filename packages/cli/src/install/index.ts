@@ -3,6 +3,6 @@ export { BUNDLED } from '../adapters/bundled.ts';
 export { loadAdapters } from '../adapters/load.ts';
 export { version } from '../version.ts';
 export { manifests } from './manifests.ts';
-export { commonShares, partsByEntry } from './parts.ts';
+export { commonParts, partsByEntry } from './parts.ts';
 export { PLACEHOLDERS } from './placeholders.ts';
 export { toYaml } from './yaml.ts';

@@ -6,7 +6,7 @@ import type { ConnectionFlags } from '../arguments/connection.ts';
 import { discoveryOf } from '../cluster/discovery.ts';
 import { findInstalled } from '../cluster/managers.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
-import { configurationOf, readStated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource } from '../files/configuration.ts';
 import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
 
@@ -27,7 +27,7 @@ interface Row {
 }
 
 /** The list is useful without a cluster too, so a failure to ask the cluster is only a warning. */
-async function orNote<T>(subject: string, ask: () => Promise<T>): Promise<T | undefined> {
+async function orWarn<T>(subject: string, ask: () => Promise<T>): Promise<T | undefined> {
   try {
     return await ask();
   } catch (error) {
@@ -38,7 +38,7 @@ async function orNote<T>(subject: string, ask: () => Promise<T>): Promise<T | un
 
 /** The enabled entries, and the kind of each where that is known here. */
 async function enabledIn(file: string): Promise<Map<string, ResourceType | undefined>> {
-  const configuration = configurationOf(await readStated(file));
+  const configuration = configurationOf(await readConfigSource(file));
   const adapters = await loadAdapters(configuration, file);
   return new Map(configuration.integrations.frameworks.map((name, index) => [name, adapters[index]?.kind]));
 }
@@ -55,8 +55,8 @@ async function enabledOn({ client, namespace }: Cluster): Promise<Map<string, un
 export async function listIntegrations(flags: IntegrationsFlags): Promise<void> {
   const { config } = flags;
   const fromFile = config === undefined ? undefined : await enabledIn(config);
-  await using cluster = await orNote('what the cluster has', () => openCluster(flags));
-  const enabled = fromFile ?? (cluster && (await orNote('what is enabled', () => enabledOn(cluster))));
+  await using cluster = await orWarn('what the cluster has', () => openCluster(flags));
+  const enabled = fromFile ?? (cluster && (await orWarn('what is enabled', () => enabledOn(cluster))));
 
   const rows = [...new Set([...Object.keys(BUNDLED), ...(enabled?.keys() ?? [])])].map((name): Row => {
     const type = BUNDLED[name]?.type ?? enabled?.get(name);
@@ -69,7 +69,7 @@ export async function listIntegrations(flags: IntegrationsFlags): Promise<void> 
     const look = async (row: Row): Promise<void> => {
       row.served = row.type && (await discovery.typeOf(row.type)) !== undefined;
     };
-    await orNote('which CRDs are present', () => Promise.all(rows.map(look)));
+    await orWarn('which CRDs are present', () => Promise.all(rows.map(look)));
   }
   if (flags.output === 'json') printJson(rows.map(toJson));
   else console.log(tableOf(rows));

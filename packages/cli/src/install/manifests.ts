@@ -14,7 +14,7 @@ import { intermediateKinds } from '../adapters/bundled.ts';
 import { CONFIGURATION_KEY } from '../cluster/managers.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 
-export interface Wishes {
+export interface InstallOptions {
   readonly configuration: Configuration;
   /** The Configuration as the user wrote it. */
   readonly text: string;
@@ -44,7 +44,7 @@ function substitutions(settings: Configuration | typeof PLACEHOLDERS): string[] 
 }
 
 /** The Deployment and what goes with it, as the chart renders them by default. */
-function managerObjects({ configuration, text, image }: Wishes): KubeObject[] {
+function managerObjects({ configuration, text, image }: InstallOptions): KubeObject[] {
   const values = substitutions(configuration);
   const real = new Map(substitutions(PLACEHOLDERS).map((placeholder, index) => [placeholder, values[index]]));
   real.set('placeholder-prefix', namesOf(configuration).prefix).set('placeholder-digest', hash('sha256', text));
@@ -63,15 +63,15 @@ function managerObjects({ configuration, text, image }: Wishes): KubeObject[] {
 }
 
 /** A whole installation, in an order in which it can be applied. */
-export function manifests(wishes: Wishes): KubeObject[] {
-  const { configuration, adapters } = wishes;
+export function manifests(options: InstallOptions): KubeObject[] {
+  const { configuration, adapters } = options;
   if (!configuration.internalCertManagement.enable) {
     throw new InputError("internalCertManagement.enable: for cert-manager, use the chart's value enableCertManager");
   }
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: configuration.namespace } },
     ...customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration }),
-    ...managerObjects(wishes),
+    ...managerObjects(options),
     ...rolesAndWebhooks({ configuration, adapters, intermediateKinds }),
   ];
 }

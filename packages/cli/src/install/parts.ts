@@ -21,7 +21,7 @@ interface Part extends KubeObject {
 }
 
 /** Parts, with the condition under which the chart includes them. */
-export interface Share {
+export interface PartGroup {
   /** These gates are all on. The values are their defaults. */
   gates?: Record<string, boolean>;
   /** The setting at this path has a value. */
@@ -32,14 +32,14 @@ export interface Share {
 export interface AdapterParts {
   kind: string;
   heldBy: Adapter['heldBy'];
-  shares: Share[];
+  shares: PartGroup[];
   /** Its webhooks, without and with `manageJobsWithoutQueueName`. */
   forQueuedJobs: Part[];
   forAllJobs: Part[];
 }
 
-const SWITCHES = (Object.keys(gates) as GateName[]).filter((name) => gates[name].otherValue === 'works');
-const ON_BY_DEFAULT = SWITCHES.filter((name) => gates[name].default);
+const SUPPORTED_GATES = (Object.keys(gates) as GateName[]).filter((name) => gates[name].otherValue === 'works');
+const ON_BY_DEFAULT = SUPPORTED_GATES.filter((name) => gates[name].default);
 
 /** The settings that may call for more rights, each with some value. */
 const SETTINGS: readonly (readonly [path: readonly string[], value: unknown])[] = [
@@ -58,13 +58,13 @@ const MARKER = suspendAdapter({
 });
 
 /** The objects that are needed with some gates on and some settings made. */
-type Needs = (on: readonly GateName[], settings?: ConfigurationInput) => Part[];
+type ObjectsFor = (on: readonly GateName[], settings?: ConfigurationInput) => Part[];
 
-const needsOf =
-  (...adapters: Adapter[]): Needs =>
+const objectsWith =
+  (...adapters: Adapter[]): ObjectsFor =>
   (on, settings) => {
     const isOn = (name: GateName): boolean => [name, ...gatesNeededBy(name)].every((gate) => on.includes(gate));
-    const featureGates = Object.fromEntries(SWITCHES.map((name) => [name, isOn(name)]));
+    const featureGates = Object.fromEntries(SUPPORTED_GATES.map((name) => [name, isOn(name)]));
     const configuration = defaultConfiguration({ ...PLACEHOLDERS, ...settings, featureGates });
     return rolesAndWebhooks({ configuration, adapters, intermediateKinds });
   };
@@ -81,17 +81,18 @@ function added(before: readonly Part[], after: readonly Part[]): Part[] {
 }
 
 /** What each gate and each setting adds. */
-function optionalShares(needs: Needs): Share[] {
-  const least = needs([]);
-  const ofGates = SWITCHES.map((name): Share => {
+function optionalParts(objectsFor: ObjectsFor): PartGroup[] {
+  const least = objectsFor([]);
+  const ofGates = SUPPORTED_GATES.map((name): PartGroup => {
     const bases = gatesNeededBy(name);
     return {
       gates: Object.fromEntries([...bases, name].map((gate) => [gate, gates[gate].default])),
-      parts: added(bases.length > 0 ? needs(bases) : least, needs([...bases, name])),
+      parts: added(bases.length > 0 ? objectsFor(bases) : least, objectsFor([...bases, name])),
     };
   });
-  const ofSettings = SETTINGS.map(([setting, value]): Share => {
-    const addedWith = (on: readonly GateName[]): Part[] => added(needs(on), needs(on, setIn({}, setting, value)));
+  const ofSettings = SETTINGS.map(([setting, value]): PartGroup => {
+    const addedWith = (on: readonly GateName[]): Part[] =>
+      added(objectsFor(on), objectsFor(on, setIn({}, setting, value)));
     const ungated = addedWith([]);
     return { setting, parts: [...ungated, ...added(ungated, addedWith(ON_BY_DEFAULT))] };
   });
@@ -99,20 +100,22 @@ function optionalShares(needs: Needs): Share[] {
 }
 
 /** What the manager needs with no adapter. The first group has no condition. */
-export const commonShares = (): Share[] => [{ parts: needsOf()([]) }, ...optionalShares(needsOf())];
+export const commonParts = (): PartGroup[] => [{ parts: objectsWith()([]) }, ...optionalParts(objectsWith())];
 
 /** The parts of an adapter, and then those of the adapters that it requires. */
-function familyParts(adapter: Adapter): AdapterParts[] {
+function adapterParts(adapter: Adapter): AdapterParts[] {
   return withRequired([adapter]).map((member) => {
-    const [without, within] = [needsOf(MARKER), needsOf(MARKER, { ...member, requires: [] })];
-    const needs: Needs = (...conditions) => added(without(...conditions), within(...conditions));
-    const { roles = [], webhooks = [] } = Object.groupBy(needs([]), (part) => (part.webhooks ? 'webhooks' : 'roles'));
+    const [without, within] = [objectsWith(MARKER), objectsWith(MARKER, { ...member, requires: [] })];
+    const objectsFor: ObjectsFor = (...conditions) => added(without(...conditions), within(...conditions));
+    const { roles = [], webhooks = [] } = Object.groupBy(objectsFor([]), (part) =>
+      part.webhooks ? 'webhooks' : 'roles',
+    );
     return {
       kind: typeKey(member.kind),
       heldBy: member.heldBy,
-      shares: [{ parts: roles }, ...optionalShares(needs)],
+      shares: [{ parts: roles }, ...optionalParts(objectsFor)],
       forQueuedJobs: webhooks,
-      forAllJobs: needs([], { manageJobsWithoutQueueName: true }).filter((part) => part.webhooks),
+      forAllJobs: objectsFor([], { manageJobsWithoutQueueName: true }).filter((part) => part.webhooks),
     };
   });
 }
@@ -124,5 +127,5 @@ export function partsByEntry(
   entries = frameworks,
 ): Record<string, AdapterParts[]> {
   const adapterOf = (entry: string): Adapter => defined(adapters[frameworks.indexOf(entry)], `${entry} is not loaded`);
-  return Object.fromEntries(entries.map((entry) => [entry, familyParts(adapterOf(entry))]));
+  return Object.fromEntries(entries.map((entry) => [entry, adapterParts(adapterOf(entry))]));
 }

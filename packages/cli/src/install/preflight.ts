@@ -8,7 +8,7 @@ import { mayNameCode } from '../adapters/origin.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { findInstalled } from '../cluster/managers.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
-import { configurationOf, readStated, type Stated } from '../files/configuration.ts';
+import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { count } from '../terminal/text.ts';
@@ -24,19 +24,19 @@ type Finding = Omit<TakeoverAction, 'action'> & { action: TakeoverAction['action
 
 const blocker = (kind: string, key: string, cause: string): Finding => ({ action: 'refuse', kind, key, cause });
 
-async function settingsOf({ client, namespace }: Cluster, flags: PreflightFlags): Promise<Stated> {
-  const found = (await readStated(flags.config)) ?? (await findInstalled(client, namespace));
+async function findConfigSource({ client, namespace }: Cluster, flags: PreflightFlags): Promise<ConfigSource> {
+  const found = (await readConfigSource(flags.config)) ?? (await findInstalled(client, namespace));
   if (!found) throw new InputError(`no manager is installed in ${namespace}. Give --namespace or --config.`);
   return { ...found, featureGates: flags.featureGates ?? found.featureGates };
 }
 
 /** The Configuration and adapters that Sluice would run with, or why it would not start. */
-async function installationOf(stated: Stated, namespace: string): Promise<Installation | Finding[]> {
-  const { source, isGiven } = stated;
+async function installationOf(configSource: ConfigSource, namespace: string): Promise<Installation | Finding[]> {
+  const { source, isFromFlag } = configSource;
   let unloaded: string[];
   try {
-    const configuration = configurationOf(stated, { namespace });
-    unloaded = isGiven ? [] : thirdPartyIn(configuration).filter(mayNameCode);
+    const configuration = configurationOf(configSource, { namespace });
+    unloaded = isFromFlag ? [] : thirdPartyIn(configuration).filter(mayNameCode);
     if (unloaded.length === 0)
       return { configuration, adapters: await loadAdapters(configuration, source), intermediateKinds };
   } catch (error) {
@@ -75,7 +75,7 @@ export async function preflight(flags: PreflightFlags): Promise<void> {
   // The status if anything is thrown, which means that the check could not be made.
   process.exitCode = 2;
   await using cluster = await openCluster(flags);
-  const installation = await installationOf(await settingsOf(cluster, flags), cluster.namespace);
+  const installation = await installationOf(await findConfigSource(cluster, flags), cluster.namespace);
   const isRefused = Array.isArray(installation);
   const ofObjects = isRefused ? installation : await previewTakeover(installation, cluster.client);
   const findings = [...(await oldVersions(cluster.client)), ...ofObjects];

@@ -1,7 +1,7 @@
 import { InputError, isDnsLabel, parseConfiguration } from '@sluice/api';
 import { loadAdapters, thirdPartyIn } from '../adapters/load.ts';
 import { readText } from '../files/text.ts';
-import { fromChart, manifests, type Wishes } from './manifests.ts';
+import { fromChart, manifests, type InstallOptions } from './manifests.ts';
 import { partsByEntry } from './parts.ts';
 import { toYaml } from './yaml.ts';
 
@@ -13,7 +13,7 @@ export interface ManifestsFlags {
   helmValues?: boolean;
 }
 
-function helmValues({ configuration, text, adapters }: Wishes): object {
+function helmValues({ configuration, text, adapters }: InstallOptions): object {
   const thirdParty = partsByEntry(configuration, adapters, thirdPartyIn(configuration));
   return { managerConfig: { controllerManagerConfigYaml: text }, adapters: thirdParty };
 }
@@ -29,8 +29,8 @@ export async function printManifests({ config, namespace, image, ...flags }: Man
   if (namespace && namespace !== configuration.namespace) {
     throw new InputError(`${file}: namespace: ${configuration.namespace} is not the ${namespace} of --namespace`);
   }
-  const wishes = { configuration, text, image, adapters: await loadAdapters(configuration, file) };
-  const documents = flags.helmValues ? [helmValues(wishes)] : manifests(wishes);
+  const options = { configuration, text, image, adapters: await loadAdapters(configuration, file) };
+  const documents = flags.helmValues ? [helmValues(options)] : manifests(options);
   const whole = flags.helmValues ? documents[0] : { apiVersion: 'v1', kind: 'List', items: documents };
   process.stdout.write(flags.output === 'json' ? `${JSON.stringify(whole, null, 2)}\n` : toYaml(...documents));
 }

@@ -5,7 +5,7 @@ import { ApiError, hasStatus, type Discovery } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { discoveryOf, getObject } from '../cluster/discovery.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
-import { harmless } from '../terminal/text.ts';
+import { sanitize } from '../terminal/text.ts';
 import type { DryRun } from './flags.ts';
 import { dryRunNote, fullName } from './output.ts';
 
@@ -28,7 +28,7 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
   if (names.length > 0 === Boolean(flags.all)) throw new InputError('name one or more Workloads, or else give --all');
   await using cluster = await openCluster(flags);
   const faults: string[] = [];
-  const noting = (error: unknown): undefined => {
+  const collectFault = (error: unknown): undefined => {
     if (!(error instanceof InputError || error instanceof ApiError)) throw error;
     faults.push(error.message);
   };
@@ -37,7 +37,7 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
     ? await cluster.client.list(kinds.Workload, { namespace: flags.allNamespaces ? undefined : cluster.namespace })
     : [];
   for (const name of new Set(names)) {
-    const workload = await getObject(cluster, kinds.Workload, name).catch(noting);
+    const workload = await getObject(cluster, kinds.Workload, name).catch(collectFault);
     if (workload) workloads.push(workload);
   }
   if (flags.all && workloads.length === 0) console.error('No resources found');
@@ -45,7 +45,7 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
   const discovery = discoveryOf(cluster.client);
   const owners = new Map<KubeObject, Target[]>();
   for (const workload of workloads) {
-    const targets = await ownersOf(workload, discovery).catch(noting);
+    const targets = await ownersOf(workload, discovery).catch(collectFault);
     if (targets) owners.set(workload, targets);
   }
   if (!flags.yes && flags.dryRun === 'none' && !(await confirm(owners))) throw new InputError('nothing was deleted');
@@ -60,7 +60,7 @@ export async function deleteWorkloads(names: string[], flags: DeleteFlags): Prom
     const itself = { type: kinds.Workload, label: fullName(workload), metadata: workload.metadata };
     await remove(cluster, itself, flags.dryRun);
   };
-  for (const [workload, targets] of owners) await deleteOne(workload, targets).catch(noting);
+  for (const [workload, targets] of owners) await deleteOne(workload, targets).catch(collectFault);
   if (faults.length > 0) throw new InputError([...new Set(faults)]);
 }
 
@@ -74,14 +74,14 @@ async function ownersOf(workload: KubeObject, discovery: Discovery): Promise<Tar
         `Workload ${keyOf(workload)}: the cluster does not serve its owner's kind, ${kind} of ${apiVersion}`,
       );
     const resource = [type.plural, groupOf(apiVersion)].filter(Boolean).join('.');
-    targets.push({ type, label: harmless(`${resource}/${name}`), metadata: { namespace, name, uid } });
+    targets.push({ type, label: sanitize(`${resource}/${name}`), metadata: { namespace, name, uid } });
   }
   return targets;
 }
 
 async function confirm(owners: Map<KubeObject, Target[]>): Promise<boolean> {
   const lines = [...owners].flatMap(([workload, targets]) =>
-    targets.map(({ label }) => `  - ${label}, which owns the Workload ${harmless(keyOf(workload))}\n`),
+    targets.map(({ label }) => `  - ${label}, which owns the Workload ${sanitize(keyOf(workload))}\n`),
   );
   if (lines.length === 0) return true;
   process.stdout.write(`This also deletes these, with their Pods:\n${lines.join('')}Go on? (y/n) `);

@@ -44,9 +44,9 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
     const localQueues = await cluster.client
       .list<Stored<LocalQueue>>(kinds.LocalQueue, { namespace })
       .catch((error: unknown) => (hasStatus(error, 403) && !flags.clusterqueue ? [] : Promise.reject(error)));
-    const routes = new Map(localQueues.map((queue) => [keyOf(queue), queue.spec?.clusterQueue]));
+    const clusterQueueNames = new Map(localQueues.map((queue) => [keyOf(queue), queue.spec?.clusterQueue]));
     const clusterQueueOf = (workload: Stored<Workload>): string | undefined =>
-      workload.status?.admission?.clusterQueue ?? routes.get(localQueueKeyOf(workload));
+      workload.status?.admission?.clusterQueue ?? clusterQueueNames.get(localQueueKeyOf(workload));
     const positions = new Positions(cluster.client);
     const { status = ['all'] } = flags;
 
@@ -60,7 +60,9 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
         (!job || belongsTo(workload, job.metadata.uid)),
       async table(workloads) {
         await positions.load(
-          workloads.filter((workload) => phaseOf(workload) === 'pending' && routes.has(localQueueKeyOf(workload))),
+          workloads.filter(
+            (workload) => phaseOf(workload) === 'pending' && clusterQueueNames.has(localQueueKeyOf(workload)),
+          ),
         );
         return [
           HEADER,

@@ -3,7 +3,7 @@ import { groupOf } from '@sluice/core/internal';
 import { stringify } from 'yaml';
 
 import { readText } from '../files/text.ts';
-import { harmless, harmlessLines } from '../terminal/text.ts';
+import { sanitize, sanitizeLines } from '../terminal/text.ts';
 import type { ChangeFlags, DryRun, OutputFlags } from './flags.ts';
 import { fillTemplate } from './kubectl.ts';
 
@@ -12,7 +12,7 @@ function typeName({ apiVersion, kind }: { apiVersion: string; kind: string }): s
   return [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.');
 }
 
-export const fullName = (object: KubeObject): string => harmless(`${typeName(object)}/${object.metadata.name}`);
+export const fullName = (object: KubeObject): string => sanitize(`${typeName(object)}/${object.metadata.name}`);
 
 export const dryRunNote = (dryRun: DryRun): string => (dryRun === 'none' ? '' : ` (${dryRun} dry run)`);
 
@@ -54,7 +54,7 @@ function kyaml(value: unknown, indent = ''): string {
 }
 
 export function printDocument(text: string): void {
-  process.stdout.write(harmlessLines(text));
+  process.stdout.write(sanitizeLines(text));
 }
 
 export function shown<T extends KubeObject>(object: T, { showManagedFields }: OutputFlags): T {

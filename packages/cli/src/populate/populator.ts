@@ -3,7 +3,7 @@ import { Keys, kinds, shorten } from '@sluice/api';
 import { hasStatus, messageOf, type Client, type Log } from '@sluice/kube';
 import { inParallel } from '../cluster/in-parallel.ts';
 import { resourceType } from '../cluster/resource-types.ts';
-import type { Gap } from './gaps.ts';
+import type { MissingQueue } from './missing-queues.ts';
 
 const EVENT = resourceType('events.k8s.io/v1', 'Event');
 
@@ -20,23 +20,28 @@ export class Populator {
   }
 
   /** Resolves with the number of LocalQueues that could not be created. */
-  async fill(gaps: readonly Gap[], signal?: AbortSignal): Promise<number> {
+  async createAll(missingQueues: readonly MissingQueue[], signal?: AbortSignal): Promise<number> {
     const reported = new Map<string, string>();
     let failures = 0;
-    await inParallel(gaps, 4, async (gap) => {
+    await inParallel(missingQueues, 4, async (missing) => {
       if (signal?.aborted) return;
-      const [reason, note] = (await this.#create(gap)) ?? [];
+      const [reason, note] = (await this.#create(missing)) ?? [];
       if (!reason || !note) return;
       if (reason === 'LocalQueueCreationFailed') failures++;
-      const key = `${gap.clusterQueue.uid} ${gap.namespace}`;
+      const key = `${missing.clusterQueue.uid} ${missing.namespace}`;
       if (reason !== 'LocalQueueCreated') reported.set(key, note);
-      if (this.#reported.get(key) !== note) await this.#report(gap, reason, note);
+      if (this.#reported.get(key) !== note) await this.#report(missing, reason, note);
     });
     this.#reported = reported;
     return failures;
   }
 
-  async #create({ clusterQueue, namespace, name, takenBy }: Gap): Promise<[reason: string, note: string] | undefined> {
+  async #create({
+    clusterQueue,
+    namespace,
+    name,
+    takenBy,
+  }: MissingQueue): Promise<[reason: string, note: string] | undefined> {
     const subject = `LocalQueue ${namespace}/${name}`;
     if (takenBy !== undefined)
       return ['LocalQueueExists', `${subject} belongs to ClusterQueue "${takenBy}", and is left as it is`];
@@ -51,7 +56,7 @@ export class Populator {
     }
   }
 
-  async #report({ clusterQueue: { name, uid } }: Gap, reason: string, note: string): Promise<void> {
+  async #report({ clusterQueue: { name, uid } }: MissingQueue, reason: string, note: string): Promise<void> {
     const isNormal = reason === 'LocalQueueCreated';
     this.#log[isNormal ? 'info' : 'warn'](note, { clusterQueue: name });
     const event = {

@@ -28,7 +28,7 @@ const waiter = (name, localQueue, priority) => ({
 });
 
 function drawn(nodes, waiters = []) {
-  const forest = forestOf({ nodes, waiters, routes: new Map([['ns/main', 'vision']]) });
+  const forest = forestOf({ nodes, waiters, clusterQueueNames: new Map([['ns/main', 'vision']]) });
   return drawForest(forest, { now: 300_000, waiting: 1 }).map(stripVTControlCharacters);
 }
 

@@ -3,10 +3,10 @@ import { formatAmount } from '@sluice/api';
 import { formatAge } from '../terminal/age.ts';
 import { alignColumns, type Cell } from '../terminal/table.ts';
 import { paint } from '../terminal/text.ts';
-import type { HolderFacts, Share, WaiterFacts } from './facts.ts';
+import type { HeldForPods, Usage, PendingWorkload } from './facts.ts';
 import type { Branch, Forest } from './forest.ts';
 
-export interface Drawing {
+export interface DrawOptions {
   now: number;
   /** How many Workloads to name under each queue, of those that wait and of those whose Pods remain. */
   waiting: number;
@@ -14,49 +14,49 @@ export interface Drawing {
 
 const BAR = 20n;
 
-export function drawForest({ roots, strays }: Forest, drawing: Drawing): string[] {
-  const blocks = roots.map((root) => drawBranch(root, drawing));
-  if (strays.length > 0) {
-    const heading = `${paint(['bold', 'red'], 'No such queue')}  ${strays.length} waiting`;
-    blocks.push([heading, ...drawWaiters(strays, drawing).map((line) => `   ${line}`)]);
+export function drawForest({ roots, withoutQueue }: Forest, options: DrawOptions): string[] {
+  const blocks = roots.map((root) => drawBranch(root, options));
+  if (withoutQueue.length > 0) {
+    const heading = `${paint(['bold', 'red'], 'No such queue')}  ${withoutQueue.length} waiting`;
+    blocks.push([heading, ...drawPending(withoutQueue, options).map((line) => `   ${line}`)]);
   }
   return blocks.length > 0
     ? blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]))
     : ['There are no ClusterQueues.'];
 }
 
-function drawBranch(branch: Branch, drawing: Drawing): string[] {
-  const { kind, name, admitted, waiting, inactive, shares, waiters, heldForPods, children } = branch;
+function drawBranch(branch: Branch, options: DrawOptions): string[] {
+  const { kind, name, admitted, waiting, inactive, usages, waiters, heldForPods, children } = branch;
   const title = paint('bold', name) + (kind === 'Cohort' ? ' (cohort)' : '');
   const heading = `${title}  ${admitted} admitted, ${waiting} waiting${inactive ? `  ${paint('red', `inactive: ${inactive}`)}` : ''}`;
   const details = [
-    ...linesOf(shares.map((share) => shareRow(share, branch))),
-    ...drawHolders(heldForPods, drawing),
-    ...drawWaiters(waiters, drawing),
+    ...linesOf(usages.map((usage) => usageRow(usage, branch))),
+    ...drawHeldForPods(heldForPods, options),
+    ...drawPending(waiters, options),
   ];
   const below = children.flatMap((child, index) => {
     const [first, rest] = index < children.length - 1 ? ['├─ ', '│  '] : ['└─ ', '   '];
-    return drawBranch(child, drawing).map((line, row) => (row === 0 ? first : rest) + line);
+    return drawBranch(child, options).map((line, row) => (row === 0 ? first : rest) + line);
   });
   return [heading, ...details.map((line) => (children.length > 0 ? '│  ' : '   ') + line), ...below];
 }
 
 const linesOf = (rows: Cell[][]): string[] => (rows.length > 0 ? alignColumns(rows).split('\n') : []);
 
-function shareRow(share: Share, { parent }: Branch): Cell[] {
-  const { flavor, resource, quota, used } = share;
+function usageRow(usage: Usage, { parent }: Branch): Cell[] {
+  const { flavor, resource, quota, used } = usage;
   const amount = (value: bigint): string => readable(resource, value);
   const excess = used > quota ? `, ${amount(used - quota)} ${parent ? 'borrowed' : 'over'}` : '';
   return [
     flavor,
     resource,
-    { text: barOf(share), style: excess ? 'yellow' : 'green' },
+    { text: barOf(usage), style: excess ? 'yellow' : 'green' },
     `${amount(used)} of ${amount(quota)}${excess}`,
   ];
 }
 
 /** Any usage fills at least one cell, and any free quota leaves at least one. Usage beyond the quota is shaded. */
-export function barOf({ quota, used }: Pick<Share, 'quota' | 'used'>): string {
+export function barOf({ quota, used }: Pick<Usage, 'quota' | 'used'>): string {
   const [part, whole, rest] = used > quota ? [quota, used, '▒'] : [used, quota, '·'];
   const cells = part <= 0n ? 0n : part === whole ? BAR : (part * BAR) / whole || 1n;
   return '█'.repeat(Number(cells)).padEnd(Number(BAR), rest);
@@ -76,15 +76,15 @@ const HELD = {
   LeftOver: 'It has finished, and quota is held for its left-over Pods',
 };
 
-function drawHolders(holders: readonly HolderFacts[], { now, waiting }: Drawing): string[] {
-  return drawFirst(holders, waiting, ({ name, since, pods }) => [
+function drawHeldForPods(held: readonly HeldForPods[], { now, waiting }: DrawOptions): string[] {
+  return drawFirst(held, waiting, ({ name, since, pods }) => [
     name,
     `holds ${formatAge(since, now)}`,
     { text: HELD[pods], style: 'yellow' },
   ]);
 }
 
-function drawWaiters(waiters: readonly WaiterFacts[], { now, waiting }: Drawing): string[] {
+function drawPending(waiters: readonly PendingWorkload[], { now, waiting }: DrawOptions): string[] {
   return drawFirst(waiters, waiting, ({ name, since, why }) => [
     name,
     `waits ${formatAge(since, now)}`,

@@ -14,7 +14,7 @@ import {
 } from '@sluice/api';
 import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 
-export interface Share {
+export interface Usage {
   readonly flavor: string;
   readonly resource: string;
   readonly quota: bigint;
@@ -25,14 +25,14 @@ export interface NodeFacts {
   readonly kind: 'Cohort' | 'ClusterQueue';
   readonly name: string;
   readonly parent: string | undefined;
-  readonly shares: readonly Share[];
+  readonly usages: readonly Usage[];
   readonly admitted: number;
   readonly waiting: number;
   /** Why a ClusterQueue admits nothing. */
   readonly inactive?: string;
 }
 
-export interface WaiterFacts {
+export interface PendingWorkload {
   readonly localQueue: string;
   /** As `namespace/job/name`, or by the Workload's name if it has no single owner. */
   readonly name: string;
@@ -42,7 +42,7 @@ export interface WaiterFacts {
 }
 
 /** An evicted or finished Workload that still holds quota for its Pods. */
-export interface HolderFacts {
+export interface HeldForPods {
   readonly clusterQueue: string;
   readonly name: string;
   readonly pods: RemainingPods;
@@ -52,50 +52,50 @@ export interface HolderFacts {
 export interface Facts {
   readonly nodes: readonly NodeFacts[];
   /** The ClusterQueue of each LocalQueue. */
-  readonly routes: ReadonlyMap<string, string>;
-  readonly waiters: Iterable<WaiterFacts>;
-  readonly holders?: Iterable<HolderFacts>;
+  readonly clusterQueueNames: ReadonlyMap<string, string>;
+  readonly waiters: Iterable<PendingWorkload>;
+  readonly held?: Iterable<HeldForPods>;
 }
 
-function quotasOf({ spec, status }: Stored<ClusterQueue> | Stored<Cohort>): Share[] {
+function quotasOf({ spec, status }: Stored<ClusterQueue> | Stored<Cohort>): Usage[] {
   const groups = status?.effectiveQuotas?.resourceGroups ?? spec?.resourceGroups ?? [];
   return groups
     .flatMap(({ flavors }) => flavors)
-    .flatMap((flavor) => flavor.resources.map(({ name, nominalQuota }) => shareOf(flavor.name, name, nominalQuota, 0)));
+    .flatMap((flavor) => flavor.resources.map(({ name, nominalQuota }) => usageOf(flavor.name, name, nominalQuota, 0)));
 }
 
-function shareOf(flavor: string, resource: string, quota: Quantity, used: Quantity): Share {
+function usageOf(flavor: string, resource: string, quota: Quantity, used: Quantity): Usage {
   return { flavor, resource, quota: toAmount(resource, quota), used: toAmount(resource, used) };
 }
 
 export function cohortFacts(cohort: Stored<Cohort>): NodeFacts {
-  return { ...emptyCohort(cohort.metadata.name), parent: cohort.spec?.parentName, shares: quotasOf(cohort) };
+  return { ...emptyCohort(cohort.metadata.name), parent: cohort.spec?.parentName, usages: quotasOf(cohort) };
 }
 
 export function emptyCohort(name: string): NodeFacts {
-  return { kind: 'Cohort', name, parent: undefined, shares: [], admitted: 0, waiting: 0 };
+  return { kind: 'Cohort', name, parent: undefined, usages: [], admitted: 0, waiting: 0 };
 }
 
 export function clusterQueueFacts(queue: Stored<ClusterQueue>): NodeFacts {
   const { metadata, spec, status } = queue;
   const usage = (status?.flavorsReservation ?? []).flatMap((flavor) =>
-    flavor.resources.map(({ name, total = 0 }) => shareOf(flavor.name, name, 0, total)),
+    flavor.resources.map(({ name, total = 0 }) => usageOf(flavor.name, name, 0, total)),
   );
   const active = findCondition(queue, 'Active');
   return {
     kind: 'ClusterQueue',
     name: metadata.name,
     parent: spec?.cohortName,
-    shares: [...quotasOf(queue), ...usage],
+    usages: [...quotasOf(queue), ...usage],
     admitted: status?.admittedWorkloads ?? 0,
     waiting: status?.pendingWorkloads ?? 0,
     inactive: active?.status === 'True' ? undefined : (active?.message ?? 'No manager has seen it'),
   };
 }
 
-export function workloadFacts(workload: Stored<Workload>): HolderFacts | WaiterFacts | undefined {
+export function workloadFacts(workload: Stored<Workload>): HeldForPods | PendingWorkload | undefined {
   const [pods, admission] = [remainingPodsOf(workload), workload.status?.admission];
-  if (!pods || !admission) return waiterFacts(workload);
+  if (!pods || !admission) return pendingWorkloadOf(workload);
   const since = defined(
     findCondition(workload, PODS_REMAINING),
     'Pods remain without the condition',
@@ -109,7 +109,7 @@ function nameOf(workload: Stored<Workload>): string {
   return job ? `${namespace}/${job.kind.toLowerCase()}/${job.name}` : keyOf(workload);
 }
 
-function waiterFacts(workload: Stored<Workload>): WaiterFacts | undefined {
+function pendingWorkloadOf(workload: Stored<Workload>): PendingWorkload | undefined {
   const { metadata, spec } = workload;
   if (phaseOf(workload) !== 'pending' || spec?.active === false) return undefined;
   return {

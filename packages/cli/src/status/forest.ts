@@ -1,18 +1,25 @@
-import { emptyCohort, type Facts, type HolderFacts, type NodeFacts, type Share, type WaiterFacts } from './facts.ts';
+import {
+  emptyCohort,
+  type Facts,
+  type HeldForPods,
+  type NodeFacts,
+  type Usage,
+  type PendingWorkload,
+} from './facts.ts';
 
 /** A Cohort's figures are those of its whole subtree. */
 export interface Branch extends NodeFacts {
   readonly children: readonly Branch[];
   /** By priority, and then by age. */
-  readonly waiters: readonly WaiterFacts[];
+  readonly waiters: readonly PendingWorkload[];
   /** The oldest first. */
-  readonly heldForPods: readonly HolderFacts[];
+  readonly heldForPods: readonly HeldForPods[];
 }
 
 export interface Forest {
   readonly roots: readonly Branch[];
   /** Pending Workloads whose LocalQueue or ClusterQueue does not exist. */
-  readonly strays: readonly WaiterFacts[];
+  readonly withoutQueue: readonly PendingWorkload[];
 }
 
 /** Far beyond what the scheduler takes. Deeper Cohorts are drawn as further roots. */
@@ -20,11 +27,11 @@ const DEEPEST = 200;
 
 const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
 const byName = (a: NodeFacts, b: NodeFacts): number => compare(a.name, b.name);
-const byAge = (a: WaiterFacts | HolderFacts, b: WaiterFacts | HolderFacts): number =>
+const byAge = (a: PendingWorkload | HeldForPods, b: PendingWorkload | HeldForPods): number =>
   compare(a.since, b.since) || compare(a.name, b.name);
-const inLine = (a: WaiterFacts, b: WaiterFacts): number => b.priority - a.priority || byAge(a, b);
+const inQueueOrder = (a: PendingWorkload, b: PendingWorkload): number => b.priority - a.priority || byAge(a, b);
 
-export function forestOf({ nodes, routes, waiters, holders = [] }: Facts): Forest {
+export function forestOf({ nodes, clusterQueueNames, waiters, held = [] }: Facts): Forest {
   const namesOf = (kind: NodeFacts['kind']): Set<string> =>
     new Set(nodes.filter((node) => node.kind === kind).map(({ name }) => name));
   const queues = namesOf('ClusterQueue');
@@ -32,34 +39,37 @@ export function forestOf({ nodes, routes, waiters, holders = [] }: Facts): Fores
   const implied = new Set(nodes.flatMap(({ parent }) => parent || [])).difference(namesOf('Cohort'));
   const all = [...nodes, ...Array.from(implied, emptyCohort)].sort(byName);
   const childrenOf = Map.groupBy(all, ({ parent }) => parent || undefined);
-  const waitersOf = Map.groupBy(waiters, ({ localQueue }) => {
-    const queue = routes.get(localQueue);
+  const pendingOf = Map.groupBy(waiters, ({ localQueue }) => {
+    const queue = clusterQueueNames.get(localQueue);
     return queue !== undefined && queues.has(queue) ? queue : undefined;
   });
-  const holdersOf = Map.groupBy(holders, ({ clusterQueue }) => clusterQueue);
+  const heldOf = Map.groupBy(held, ({ clusterQueue }) => clusterQueue);
 
   const placed = new Set<NodeFacts>();
-  const grow = (node: NodeFacts, depth: number): Branch[] => {
+  const build = (node: NodeFacts, depth: number): Branch[] => {
     if (placed.has(node) || depth > DEEPEST) return [];
     placed.add(node);
     const isCohort = node.kind === 'Cohort';
-    const children = isCohort ? (childrenOf.get(node.name) ?? []).flatMap((child) => grow(child, depth + 1)) : [];
+    const children = isCohort ? (childrenOf.get(node.name) ?? []).flatMap((child) => build(child, depth + 1)) : [];
     const parts = [node, ...children];
     const total = (field: 'admitted' | 'waiting'): number => parts.reduce((sum, part) => sum + part[field], 0);
-    const own = isCohort ? [] : (waitersOf.get(node.name) ?? []).sort(inLine);
-    const heldForPods = isCohort ? [] : (holdersOf.get(node.name) ?? []).sort(byAge);
-    const shares = summed(parts.flatMap((part) => part.shares));
+    const own = isCohort ? [] : (pendingOf.get(node.name) ?? []).sort(inQueueOrder);
+    const heldForPods = isCohort ? [] : (heldOf.get(node.name) ?? []).sort(byAge);
+    const usages = summed(parts.flatMap((part) => part.usages));
     return [
-      { ...node, shares, admitted: total('admitted'), waiting: total('waiting'), children, waiters: own, heldForPods },
+      { ...node, usages, admitted: total('admitted'), waiting: total('waiting'), children, waiters: own, heldForPods },
     ];
   };
   // Cohorts whose parents form a cycle have no root, and are drawn from the first of them.
   const starts = [...(childrenOf.get(undefined) ?? []), ...all.filter(({ kind }) => kind === 'Cohort'), ...all];
-  return { roots: starts.flatMap((node) => grow(node, 0)), strays: (waitersOf.get(undefined) ?? []).sort(inLine) };
+  return {
+    roots: starts.flatMap((node) => build(node, 0)),
+    withoutQueue: (pendingOf.get(undefined) ?? []).sort(inQueueOrder),
+  };
 }
 
-function summed(shares: Share[]): Share[] {
-  const pairs = Map.groupBy(shares, ({ flavor, resource }) => `${flavor} ${resource}`);
+function summed(usages: Usage[]): Usage[] {
+  const pairs = Map.groupBy(usages, ({ flavor, resource }) => `${flavor} ${resource}`);
   return [...pairs.values()].map((parts) =>
     parts.reduce((a, b) => ({ ...a, quota: a.quota + b.quota, used: a.used + b.used })),
   );

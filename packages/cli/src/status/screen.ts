@@ -12,14 +12,14 @@ export function openScreen(): Screen {
   stdout.write('\u001B[?1049h\u001B[?25l\u001B[?7l');
   return {
     show(lines) {
-      const room = Math.max(2, stdout.rows || 24) - 1;
+      const height = Math.max(2, stdout.rows || 24) - 1;
       const rest =
-        lines.length > room
-          ? [`... and ${lines.length - room} more lines. Name a Cohort or a queue to see only that.`]
+        lines.length > height
+          ? [`... and ${lines.length - height} more lines. Name a Cohort or a queue to see only that.`]
           : [];
       const cut = (line: string): string =>
         stripVTControlCharacters(line).length > (stdout.columns || 80) ? `${line}\u001B[0m…` : `${line}\u001B[K`;
-      stdout.write(`\u001B[H${[...lines.slice(0, room), ...rest].map(cut).join('\n')}\u001B[J`);
+      stdout.write(`\u001B[H${[...lines.slice(0, height), ...rest].map(cut).join('\n')}\u001B[J`);
     },
     [Symbol.dispose]: () => void stdout.write('\u001B[?7h\u001B[?25h\u001B[?1049l'),
   };

@@ -4,7 +4,7 @@ import type { ConnectionFlags } from '../arguments/connection.ts';
 import { listing, mirroring, type Collect } from '../cluster/collect.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
-import { routeOf } from '../cluster/stored.ts';
+import { clusterQueueNameOf } from '../cluster/stored.ts';
 import { printJson } from '../terminal/output.ts';
 import { paint } from '../terminal/text.ts';
 import { drawForest } from './draw.ts';
@@ -24,7 +24,7 @@ export async function showStatus(name: string | undefined, flags: StatusFlags): 
   const readable = await readableKinds(client, flags);
   const view = (facts: Facts): Forest => {
     const forest = forestOf(facts);
-    return name === undefined ? forest : { roots: branchesNamed(forest.roots, name), strays: [] };
+    return name === undefined ? forest : { roots: branchesNamed(forest.roots, name), withoutQueue: [] };
   };
   if (flags.watch) return await watch(client, readable, view, flags);
 
@@ -58,17 +58,17 @@ async function readableKinds(client: Client, { waiting }: StatusFlags): Promise<
 
 async function gather(readable: Set<ResourceType>, collect: Collect): Promise<() => Facts> {
   const ifReadable: Collect = (type, keep) => (readable.has(type) ? collect(type, keep) : Promise.resolve(new Map()));
-  const [queues, cohorts, routes, workloads] = await Promise.all([
+  const [queues, cohorts, clusterQueueNames, workloads] = await Promise.all([
     ifReadable(kinds.ClusterQueue, clusterQueueFacts),
     ifReadable(kinds.Cohort, cohortFacts),
-    ifReadable(kinds.LocalQueue, routeOf),
+    ifReadable(kinds.LocalQueue, clusterQueueNameOf),
     ifReadable(kinds.Workload, workloadFacts),
   ]);
   return () => ({
     nodes: [...cohorts.values(), ...queues.values()],
-    routes,
+    clusterQueueNames,
     waiters: workloads.values().filter((each) => 'localQueue' in each),
-    holders: workloads.values().filter((each) => 'pods' in each),
+    held: workloads.values().filter((each) => 'pods' in each),
   });
 }
 
@@ -80,8 +80,8 @@ async function watch(
 ): Promise<void> {
   const signal = interruption();
   let hasChanged = true;
-  let trouble: string | undefined;
-  const note = (message: string | undefined): void => void ([trouble, hasChanged] = [message, true]);
+  let watchError: string | undefined;
+  const note = (message: string | undefined): void => void ([watchError, hasChanged] = [message, true]);
   // Watch errors are shown, or a stale view would look like an idle cluster.
   const log: Log = { ...silentLog, warn: note, error: note, info: () => note(undefined) };
   const facts = await gather(readable, mirroring({ client, log, signal, onChange: () => (hasChanged = true) }));
@@ -90,7 +90,7 @@ async function watch(
   while (!signal.aborted) {
     // On a terminal the ages tick.
     if (hasChanged || process.stdout.isTTY) {
-      const warning = trouble === undefined ? [] : [paint('red', `This may be out of date. ${trouble}`)];
+      const warning = watchError === undefined ? [] : [paint('red', `This may be out of date. ${watchError}`)];
       screen.show([...warning, ...drawForest(view(facts()), { ...flags, now: Date.now() })]);
     }
     hasChanged = false;
@@ -98,10 +98,10 @@ async function watch(
   }
 }
 
-function jsonOf({ roots, strays }: Forest, { waiting }: StatusFlags): object {
-  const branchJson = ({ shares, waiters, heldForPods, children, ...branch }: Branch): object => ({
+function jsonOf({ roots, withoutQueue }: Forest, { waiting }: StatusFlags): object {
+  const branchJson = ({ usages, waiters, heldForPods, children, ...branch }: Branch): object => ({
     ...branch,
-    usage: shares.map(({ flavor, resource, quota, used }) => ({
+    usage: usages.map(({ flavor, resource, quota, used }) => ({
       flavor,
       resource,
       quota: formatAmount(resource, quota),
@@ -111,5 +111,5 @@ function jsonOf({ roots, strays }: Forest, { waiting }: StatusFlags): object {
     waiters: waiters.slice(0, waiting),
     children: children.map(branchJson),
   });
-  return { roots: roots.map(branchJson), withoutQueue: strays.slice(0, waiting) };
+  return { roots: roots.map(branchJson), withoutQueue: withoutQueue.slice(0, waiting) };
 }

@@ -1,5 +1,5 @@
-import { harmless, harmlessLines } from './text.ts';
+import { sanitize, sanitizeLines } from './text.ts';
 
-export const printJson = (value: unknown): void => console.log(harmlessLines(JSON.stringify(value, undefined, 2)));
+export const printJson = (value: unknown): void => console.log(sanitizeLines(JSON.stringify(value, undefined, 2)));
 
-export const warn = (message: string): void => console.error(harmless(message));
+export const warn = (message: string): void => console.error(sanitize(message));

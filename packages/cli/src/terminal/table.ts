@@ -1,4 +1,4 @@
-import { harmless, paint, type Style } from './text.ts';
+import { sanitize, paint, type Style } from './text.ts';
 
 export type Cell = string | number | boolean | undefined | { text: string; style: Style };
 
@@ -9,7 +9,7 @@ const GAP = 3;
  * long list: it remembers the columns, which then only ever grow.
  */
 export function alignColumns(rows: readonly (readonly Cell[])[], widths: number[] = []): string {
-  const textOf = (cell: Cell): string => harmless(typeof cell === 'object' ? cell.text : String(cell ?? ''));
+  const textOf = (cell: Cell): string => sanitize(typeof cell === 'object' ? cell.text : String(cell ?? ''));
   for (const row of rows) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, textOf(cell).length);
   }

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 
 import { formatSpan } from './age.ts';
 import { alignColumns } from './table.ts';
-import { harmless, harmlessLines } from './text.ts';
+import { sanitize, sanitizeLines } from './text.ts';
 
 test.each([
   ['an escape sequence', 'a\u001B[2Jb', String.raw`a\u001b[2Jb`],
@@ -12,13 +12,13 @@ test.each([
   ['a forged line', 'ok\r\nadmitted', 'ok admitted'],
   ['other scripts', 'größe 队列', 'größe 队列'],
 ])('text with %s is sanitized', (_, text, want) => {
-  expect(harmless(text)).toBe(want);
+  expect(sanitize(text)).toBe(want);
 });
 
 test('sanitized JSON has the same value', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', '\\', '"', '\n', '\r', '\u001B', '\u007F', '\u009B', '\u2028') });
   const property = fc.property(text, (value) => {
-    const printed = harmlessLines(JSON.stringify({ value }, null, 2));
+    const printed = sanitizeLines(JSON.stringify({ value }, null, 2));
     expect(printed).toMatch(/^[ -~\n]*$/);
     expect(JSON.parse(printed)).toEqual({ value });
   });

@@ -6,12 +6,12 @@ const ACTIVE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Text from a cluster or a file, as one line that cannot move the cursor, change colours or pass for another line. */
-export function harmless(text: string): string {
+export function sanitize(text: string): string {
   return text.replaceAll(/[\t\n\r]+/g, ' ').replaceAll(ACTIVE, escape);
 }
 
 /** As `sanitize`, but lines and tabs stay. JSON remains valid, and says the same. */
-export function harmlessLines(text: string): string {
+export function sanitizeLines(text: string): string {
   return text.replaceAll(ACTIVE, (character) =>
     character === '\n' || character === '\t' ? character : escape(character),
   );
@@ -21,7 +21,7 @@ export type Style = Parameters<typeof styleText>[0];
 
 /** Sanitized text in a style. It has colour only on a terminal, and not under NO_COLOR. */
 export function paint(style: Style, text: string): string {
-  return styleText(style, harmless(text));
+  return styleText(style, sanitize(text));
 }
 
 /** `1 Pod`, `2 Pods`. */
@@ -30,6 +30,6 @@ export function count(amount: number, noun: string): string {
 }
 
 /** `a, b, c and 7 more`. */
-export function some(names: readonly string[]): string {
+export function firstFew(names: readonly string[]): string {
   return names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
 }

@@ -39,7 +39,7 @@ export class Kubelet {
   #observe(pod: SimulatedPod): void {
     this.#forget(pod.metadata.uid);
     this.#pods.set(pod.metadata.uid, { pod });
-    void this.#tend(pod);
+    void this.#sync(pod);
   }
 
   #forget(uid: string | undefined): void {
@@ -47,7 +47,7 @@ export class Kubelet {
     this.#pods.delete(uid);
   }
 
-  async #tend(pod: SimulatedPod): Promise<void> {
+  async #sync(pod: SimulatedPod): Promise<void> {
     const { uid, resourceVersion } = pod.metadata;
     const step = nextStep(pod, Date.now(), this.#defaultJobSeconds);
     try {
@@ -64,6 +64,6 @@ export class Kubelet {
 
   #wakeAfter(ms: number, pod: SimulatedPod): void {
     const entry = this.#pods.get(pod.metadata.uid);
-    if (entry?.pod === pod) entry.cancelWake = systemClock.after(ms, () => void this.#tend(pod));
+    if (entry?.pod === pod) entry.cancelWake = systemClock.after(ms, () => void this.#sync(pod));
   }
 }

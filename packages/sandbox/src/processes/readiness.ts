@@ -14,7 +14,7 @@ export async function endOf(component: Component): Promise<SandboxError> {
 }
 
 /** Long, because a manager is ready only once it has listed every object. */
-const patienceMs = 300_000;
+const timeoutMs = 300_000;
 
 /** Retries `probe` until it resolves. It gives up at once if the component, or one that it needs, has ended. */
 export async function untilReady(
@@ -22,7 +22,7 @@ export async function untilReady(
   probe: () => Promise<unknown>,
   signal?: AbortSignal,
 ): Promise<void> {
-  const deadline = performance.now() + patienceMs;
+  const deadline = performance.now() + timeoutMs;
   for (;;) {
     signal?.throwIfAborted();
     const ended = components.findLast(({ pid }) => !pid);

@@ -14,20 +14,20 @@ export class Supervisor {
   readonly directory = join(tmpdir(), `sluice-sandbox-${randomBytes(6).toString('hex')}`);
   readonly components = new Map<string, Component>();
   readonly #env: NodeJS.ProcessEnv;
-  readonly #keeper: ChildProcessByStdio<Writable, null, null>;
+  readonly #cleaner: ChildProcessByStdio<Writable, null, null>;
   readonly #cleaned: Promise<unknown>;
   #closing = false;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.#env = { ...env, TMPDIR: this.directory };
-    const keeper = fileURLToPath(new URL('keeper.js', import.meta.url));
-    this.#keeper = spawn(process.execPath, [keeper, this.directory], {
+    const cleaner = fileURLToPath(new URL('cleaner.js', import.meta.url));
+    this.#cleaner = spawn(process.execPath, [cleaner, this.directory], {
       stdio: ['pipe', 'ignore', 'ignore'],
       env: { ...process.env, NODE_OPTIONS: '' },
       detached: true,
     });
-    this.#keeper.stdin.on('error', () => {});
-    this.#cleaned = new Promise((resolve) => this.#keeper.on('exit', resolve));
+    this.#cleaner.stdin.on('error', () => {});
+    this.#cleaned = new Promise((resolve) => this.#cleaner.on('exit', resolve));
     mkdirSync(this.directory, { mode: 0o700 });
   }
 
@@ -35,7 +35,7 @@ export class Supervisor {
     if (this.#closing) throw new Error(`${name} cannot start, because the sandbox has stopped.`);
     if (this.components.has(name)) throw new Error(`The sandbox already has a component named ${name}.`);
     const log = join(this.directory, `${name}.log`);
-    const component = new Component({ name, command, log, env: this.#env, onChange: () => this.#tellKeeper() });
+    const component = new Component({ name, command, log, env: this.#env, onChange: () => this.#tellCleaner() });
     this.components.set(name, component);
     component.start();
     return component;
@@ -52,12 +52,12 @@ export class Supervisor {
   async close(): Promise<void> {
     this.#closing = true;
     await Promise.all([...this.components.values()].map((component) => component.stop()));
-    this.#keeper.stdin.end();
+    this.#cleaner.stdin.end();
     await this.#cleaned;
   }
 
-  #tellKeeper(): void {
+  #tellCleaner(): void {
     const groups = [...this.components.values()].flatMap(({ pid }) => pid ?? []);
-    this.#keeper.stdin.write(`${groups.join(' ')}\n`);
+    this.#cleaner.stdin.write(`${groups.join(' ')}\n`);
   }
 }

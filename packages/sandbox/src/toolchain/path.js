@@ -4,7 +4,7 @@ import { accessSync, constants, existsSync, mkdirSync, statSync, writeFileSync }
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { cacheDirectory } from './cache.js';
-import { programs, willDo } from './programs.js';
+import { programs, isSupported } from './programs.js';
 
 /**
  * The file that a shell would run for this name.
@@ -49,7 +49,7 @@ export async function findOnPath(name, env) {
     ({ stdout }) => stdout,
     () => '',
   );
-  if (!willDo(programs[name], printed)) return undefined;
+  if (!isSupported(programs[name], printed)) return undefined;
   mkdirSync(dirname(approval), { recursive: true });
   writeFileSync(approval, '');
   return file;

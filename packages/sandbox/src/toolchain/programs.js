@@ -49,7 +49,7 @@ const byNumber = new Intl.Collator('en', { numeric: true });
  * @param {string} printed What the program printed of its version.
  * @returns {boolean}
  */
-export function willDo({ from, before }, printed) {
+export function isSupported({ from, before }, printed) {
   const version = /\d+\.\d+\.\d+/.exec(printed)?.[0];
   if (!version) return false;
   return byNumber.compare(version, from) >= 0 && (!before || byNumber.compare(version, before) < 0);

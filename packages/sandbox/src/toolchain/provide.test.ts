@@ -7,7 +7,7 @@ import { delimiter, join } from 'node:path';
 
 import { expect, onTestFinished, test } from 'vitest';
 
-import { programs, willDo } from './programs.js';
+import { programs, isSupported } from './programs.js';
 import { providePrograms, SetupError } from './index.js';
 
 /**
@@ -63,7 +63,7 @@ test.each([
   ['helm', 'v3.19.0+g3d8990f', false],
   ['helm', 'command not understood', false],
 ])('%s that prints %j will do: %s', (name, printed, expected) => {
-  expect(willDo(programs[name], printed)).toBe(expected);
+  expect(isSupported(programs[name], printed)).toBe(expected);
 });
 
 test('a program on PATH is used if its version will do, and each other package is installed once', async () => {

@@ -1,26 +1,26 @@
 import { HOSTNAME_LABEL, Keys, kinds, type Pod } from '@sluice/api';
 
 import { BLOCK, RACK } from '../../sandbox/nodes.ts';
-import type { Chapter, Stage } from '../stage.ts';
+import type { Chapter, Demo } from '../demo.ts';
 
 export const oneRack: Chapter = {
   title: 'A gang lands in one rack',
-  play: async (stage) => {
-    for (const name of ['train-2', 'train-3', 'sweep']) await stage.finish(name);
-    stage.say('The cluster is idle again. The llm team has a flavor that knows the racks. A notebook takes one node.');
-    await stage.setQueue('llm', { gpus: 16, levels: [BLOCK, RACK, HOSTNAME_LABEL] });
-    await stage.submit('notebook', { queue: 'llm', gpus: 4 });
-    await stage.show({ notebook: 'admitted' });
+  play: async (demo) => {
+    for (const name of ['train-2', 'train-3', 'sweep']) await demo.finish(name);
+    demo.say('The cluster is idle again. The llm team has a flavor that knows the racks. A notebook takes one node.');
+    await demo.setQueue('llm', { gpus: 16, levels: [BLOCK, RACK, HOSTNAME_LABEL] });
+    await demo.submit('notebook', { queue: 'llm', gpus: 4 });
+    await demo.show({ notebook: 'admitted' });
 
-    stage.say('Now pretrain asks for two nodes in one rack, so it passes over the free node beside the notebook.');
-    await stage.submit('pretrain', { queue: 'llm', gpus: 8, annotations: { [Keys.podSetRequiredTopology]: RACK } });
-    await stage.show({ notebook: 'admitted', pretrain: 'admitted' });
-    stage.say(`${await drawRacks(stage)}\n`);
+    demo.say('Now pretrain asks for two nodes in one rack, so it passes over the free node beside the notebook.');
+    await demo.submit('pretrain', { queue: 'llm', gpus: 8, annotations: { [Keys.podSetRequiredTopology]: RACK } });
+    await demo.show({ notebook: 'admitted', pretrain: 'admitted' });
+    demo.say(`${await drawRacks(demo)}\n`);
   },
 };
 
 /** One line for each rack, with the Job that runs on each of its nodes. */
-async function drawRacks({ client }: Stage): Promise<string> {
+async function drawRacks({ client }: Demo): Promise<string> {
   const nodes = await client.list(kinds.Node);
   const pods = await client.list<Pod>(kinds.Pod, { fieldSelector: 'status.phase=Running' });
   const jobOn = (node: string): string =>

@@ -7,13 +7,13 @@ import { drawExplanation } from '../answers/draw-explanation.ts';
 import { readCluster } from '../answers/live.ts';
 import { JOB } from '../cluster/resource-types.ts';
 import { GPU, NODE_GROUP, nodeSize } from '../sandbox/nodes.ts';
-import { boardOf, isSettled, type Board, type JobState } from './board.ts';
+import { overviewOf, isSettled, type Overview, type JobState } from './overview.ts';
 import { gpuQuota, jobSpec } from './manifests.ts';
-import { drawBoard } from './table.ts';
+import { drawOverview } from './table.ts';
 
 export interface Chapter {
   title: string;
-  play: (stage: Stage) => Promise<void>;
+  play: (demo: Demo) => Promise<void>;
 }
 
 interface QueueSettings {
@@ -33,12 +33,12 @@ interface JobSettings {
 }
 
 const namespace = 'default';
-const patienceMs = 40_000;
+const timeoutMs = 40_000;
 /** Time to read. The pause also keeps Jobs in order, since their timestamps count whole seconds. */
 const pauseMs = 2000;
 
 /** What a chapter can do: act as the cluster's users, and print what Sluice decided. */
-export class Stage {
+export class Demo {
   readonly client: Client;
   readonly #signal: AbortSignal;
 
@@ -91,14 +91,14 @@ export class Stage {
   /** Waits until the named Jobs are in these states, and prints the cluster. A finished Job is shown only if named. */
   async show(states: Record<string, JobState>): Promise<void> {
     const { queues, jobs } = await this.#until(
-      (board) =>
-        isSettled(board) &&
+      (overview) =>
+        isSettled(overview) &&
         Object.entries(states).every(([name, state]) =>
-          board.jobs.some((job) => job.name === name && job.state === state),
+          overview.jobs.some((job) => job.name === name && job.state === state),
         ),
     );
     const shown = jobs.filter(({ name, state }) => state !== 'finished' || name in states);
-    console.log(`\n${drawBoard({ queues, jobs: shown })}\n`);
+    console.log(`\n${drawOverview({ queues, jobs: shown })}\n`);
     await sleep(pauseMs, undefined, { signal: this.#signal });
   }
 
@@ -114,24 +114,24 @@ export class Stage {
     await sleep(pauseMs, undefined, { signal: this.#signal });
   }
 
-  async #until(isReached: (board: Board) => boolean): Promise<Board> {
-    const deadline = performance.now() + patienceMs;
+  async #until(isReached: (overview: Overview) => boolean): Promise<Overview> {
+    const deadline = performance.now() + timeoutMs;
     for (;;) {
-      const board = await this.#read();
-      if (isReached(board)) return board;
+      const overview = await this.#read();
+      if (isReached(overview)) return overview;
       if (performance.now() > deadline)
-        throw new SandboxError(`The demo got no further than this:\n${drawBoard(board)}`);
+        throw new SandboxError(`The demo got no further than this:\n${drawOverview(overview)}`);
       await sleep(200, undefined, { signal: this.#signal });
     }
   }
 
-  async #read(): Promise<Board> {
+  async #read(): Promise<Overview> {
     const [clusterQueues, workloads, pods] = await Promise.all([
       this.client.list(kinds.ClusterQueue),
       this.client.list(kinds.Workload, { namespace }),
       this.client.list(kinds.Pod, { namespace, fieldSelector: 'status.phase=Running' }),
     ]);
-    return boardOf(
+    return overviewOf(
       clusterQueues.map((object) => kinds.ClusterQueue.schema.parse(object)),
       workloads.map((object) => kinds.Workload.schema.parse(object)),
       pods,

@@ -28,14 +28,14 @@ import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts'
 import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
 import { checkWorkloads } from './workloads.ts';
 
-type Examination = (client: Client, now: number) => Promise<Iterable<Finding>>;
+type Check = (client: Client, now: number) => Promise<Iterable<Finding>>;
 
 const MUTATING = resourceType('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', false);
 const API_SERVICE = resourceType('apiregistration.k8s.io/v1', 'APIService', false);
 const LEASE = resourceType('coordination.k8s.io/v1', 'Lease');
 const SECRET = resourceType('v1', 'Secret');
 
-export const examinations: Readonly<Record<string, Examination>> = {
+export const checks: Readonly<Record<string, Check>> = {
   async CRDs(client) {
     const found = await Promise.all(DEFINITION_NAMES.map((name) => client.get<Definition>(definitions, { name })));
     return checkDefinitions(found.filter((definition) => definition !== undefined));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 
 import { parseSettings } from '../files/settings.ts';
-import { gapsIn } from './gaps.ts';
+import { missingQueuesIn } from './missing-queues.ts';
 import { PopulatorSettings } from './settings.ts';
 
 const settings = (text) => parseSettings(PopulatorSettings, text, 'p.yaml');
@@ -32,9 +32,12 @@ test.each([
   ],
   ['both selectors must match', 'managedJobsNamespaceSelector: {matchLabels: {team: b}}', {}, ['b/default all']],
 ])('%s', (_, text, existing, want) => {
-  const gaps = gapsIn({ clusterQueues, namespaces, localQueues: new Map(Object.entries(existing)) }, settings(text));
+  const missingQueues = missingQueuesIn(
+    { clusterQueues, namespaces, localQueues: new Map(Object.entries(existing)) },
+    settings(text),
+  );
   expect(
-    gaps.map(({ namespace, name, clusterQueue, takenBy = '' }) =>
+    missingQueues.map(({ namespace, name, clusterQueue, takenBy = '' }) =>
       `${namespace}/${name} ${clusterQueue.name} ${takenBy}`.trim(),
     ),
   ).toEqual(want);

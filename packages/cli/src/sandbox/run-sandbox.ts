@@ -11,7 +11,7 @@ import { type Running, withSandbox } from './with-sandbox.ts';
 
 const QUEUE = 'user-queue';
 
-export interface KeepOptions {
+export interface SandboxFlags {
   config?: string;
   nodes: number;
   jobSeconds: number;
@@ -19,7 +19,7 @@ export interface KeepOptions {
 }
 
 /** Runs a control plane and a manager until Ctrl-C, which is the normal end and so exits with status 0. */
-export async function keepSandbox({ config, nodes, jobSeconds, workers }: KeepOptions): Promise<void> {
+export async function runSandbox({ config, nodes, jobSeconds, workers }: SandboxFlags): Promise<void> {
   const settings = config === undefined ? undefined : await readSettings(config);
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
   await withSandbox({ nodes: gpuNodes(nodes), defaultJobSeconds: jobSeconds, settings, workers }, async (running) => {

@@ -7,7 +7,7 @@ import { checkWorkloads } from './workloads.ts';
 
 const now = Date.now();
 const ago = (minutes) => new Date(now - minutes * 60_000).toISOString();
-const told = (findings) => [...findings].map(({ severity, problem }) => `${severity}: ${problem}`);
+const described = (findings) => [...findings].map(({ severity, problem }) => `${severity}: ${problem}`);
 const matching = (patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
 
 const definition = (name, { served = 'v1beta2', stored = 'v1beta2' } = {}) => ({
@@ -26,7 +26,7 @@ test.each([
   ],
 ])('CRDs: %s', (_, varied, want) => {
   const others = DEFINITION_NAMES.filter((name) => !name.startsWith('admissionchecks')).map((name) => definition(name));
-  expect(told(checkDefinitions([...others, ...varied]))).toEqual(matching(want));
+  expect(described(checkDefinitions([...others, ...varied]))).toEqual(matching(want));
 });
 
 const lease = (namespace, minutes) => ({
@@ -61,7 +61,7 @@ test.each([
   ],
   ['there is no Lease', [], [], [/^warning: No manager holds/]],
 ])('managers: %s', (_, deployments, leases, want) => {
-  expect(told(checkManagers(deployments, leases, now))).toEqual(matching(want));
+  expect(described(checkManagers(deployments, leases, now))).toEqual(matching(want));
 });
 
 test('a webhook that fails for its certificate gets another fix than one that does not answer', () => {
@@ -87,7 +87,7 @@ test.each([
     [/^error: It holds no certificate/],
   ],
 ])('certificates: %s', (_, pem, role, daysLater, want) => {
-  expect(told(checkCertificate('It', pem, role, now + daysLater * 86_400_000))).toEqual(matching(want));
+  expect(described(checkCertificate('It', pem, role, now + daysLater * 86_400_000))).toEqual(matching(want));
 });
 
 test('stuck Workloads are grouped by problem, and those that only wait are not reported', async () => {
@@ -113,7 +113,7 @@ test('stuck Workloads are grouped by problem, and those that only wait are not r
     workload('checked', [held], [{ name: 'nodes', state: 'Pending' }]),
     workload('unseen', []),
   ];
-  expect(told(await checkWorkloads([{ items }], now))).toEqual(
+  expect(described(await checkWorkloads([{ items }], now))).toEqual(
     matching([
       /^error: 2 Workloads \(n\/a, n\/b\) cannot start: Too large/,
       /^error: .*n\/stuck.*holding quota/,

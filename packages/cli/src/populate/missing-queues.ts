@@ -10,7 +10,7 @@ export interface QueueFacts {
   readonly selector: LabelSelector | undefined;
 }
 
-export interface Surroundings {
+export interface ClusterObjects {
   readonly clusterQueues: ReadonlyMap<string, QueueFacts>;
   /** The labels of each namespace. */
   readonly namespaces: ReadonlyMap<string, Record<string, string>>;
@@ -19,7 +19,7 @@ export interface Surroundings {
 }
 
 /** A namespace that a ClusterQueue selects, and that has no LocalQueue of the configured name for it. */
-export interface Gap {
+export interface MissingQueue {
   readonly clusterQueue: QueueFacts;
   readonly namespace: string;
   readonly name: string;
@@ -37,21 +37,24 @@ export function namespaceFacts({ metadata }: KubeObject): Record<string, string>
 }
 
 /** Where two ClusterQueues want one name, the older gets it. */
-export function gapsIn({ clusterQueues, namespaces, localQueues }: Surroundings, settings: PopulatorSettings): Gap[] {
+export function missingQueuesIn(
+  { clusterQueues, namespaces, localQueues }: ClusterObjects,
+  settings: PopulatorSettings,
+): MissingQueue[] {
   const oldestFirst = [...clusterQueues.values()].sort(
     (a, b) => a.created.localeCompare(b.created) || a.name.localeCompare(b.name),
   );
   const claims = new Map(localQueues);
-  const gaps: Gap[] = [];
+  const missingQueues: MissingQueue[] = [];
   for (const [namespace, labels] of namespaces) {
     if (!matchesSelector(settings.managedJobsNamespaceSelector, labels)) continue;
     for (const clusterQueue of oldestFirst.filter(({ selector }) => matchesSelector(selector, labels))) {
       const name =
         settings.localQueueNameMode === 'AsClusterQueue' ? clusterQueue.name : settings.localQueueName || 'default';
       const takenBy = claims.get(`${namespace}/${name}`);
-      if (takenBy !== clusterQueue.name) gaps.push({ clusterQueue, namespace, name, takenBy });
+      if (takenBy !== clusterQueue.name) missingQueues.push({ clusterQueue, namespace, name, takenBy });
       if (takenBy === undefined) claims.set(`${namespace}/${name}`, clusterQueue.name);
     }
   }
-  return gaps;
+  return missingQueues;
 }

@@ -8,7 +8,7 @@ const unlessRefused = <T>(request: Promise<T>): Promise<T | undefined> =>
   request.catch((error: unknown) => (error instanceof ApiError ? undefined : Promise.reject(error)));
 
 /** A Workload's position in its queue, for someone who may read only its namespace. `neighbors` are the Workloads there. */
-export async function placeOf(
+export async function visibleContextOf(
   workload: Workload,
   neighbors: readonly Workload[],
   client: Client,
@@ -28,12 +28,16 @@ export async function placeOf(
   return {
     preemptorNamespace: preemptorOf(workload, events ?? [])?.namespace,
     clusterQueue: queue?.spec.clusterQueue,
-    place: inClusterQueue ?? (queue && placeAmong(workload, neighbors, queue)),
+    place: inClusterQueue ?? (queue && positionAmong(workload, neighbors, queue)),
   };
 }
 
 /** Without the visibility API, the scheduler can still order the Workloads of one LocalQueue. */
-function placeAmong(workload: Workload, neighbors: readonly Workload[], queue: LocalQueue): QueuePosition | undefined {
+function positionAmong(
+  workload: Workload,
+  neighbors: readonly Workload[],
+  queue: LocalQueue,
+): QueuePosition | undefined {
   const scheduler = new Scheduler(schedulerOptions(defaultConfiguration()));
   const { apiVersion, kind, schema } = kinds.ClusterQueue;
   const name = queue.spec.clusterQueue;

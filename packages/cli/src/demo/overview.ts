@@ -32,12 +32,12 @@ export interface JobRow {
 }
 
 /** The queues and Jobs that the demo prints, with amounts in GPUs. */
-export interface Board {
+export interface Overview {
   queues: QueueRow[];
   jobs: JobRow[];
 }
 
-export function boardOf(clusterQueues: ClusterQueue[], workloads: Workload[], runningPods: KubeObject[]): Board {
+export function overviewOf(clusterQueues: ClusterQueue[], workloads: Workload[], runningPods: KubeObject[]): Overview {
   const byAge = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number =>
     (a.creationTimestamp ?? '').localeCompare(b.creationTimestamp ?? '');
   return {
@@ -47,7 +47,7 @@ export function boardOf(clusterQueues: ClusterQueue[], workloads: Workload[], ru
 }
 
 /** Whether queues, Workloads and Pods agree. They are written one after another, so for a moment they may not. */
-export function isSettled({ queues, jobs }: Board): boolean {
+export function isSettled({ queues, jobs }: Overview): boolean {
   const admittedTo = (queue: string): number =>
     sum(
       jobs.filter((job) => job.queue === queue && ['admitted', 'stopping'].includes(job.state)).map(({ gpus }) => gpus),

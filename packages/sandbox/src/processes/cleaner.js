@@ -1,4 +1,4 @@
-// Usage: node keeper.js DIRECTORY
+// Usage: node cleaner.js DIRECTORY
 // Cleans up after the process that started it, however that one ends: even SIGKILL closes its end of our stdin.
 // Each line of input is the whole list of process groups that are running.
 import { rmSync } from 'node:fs';
