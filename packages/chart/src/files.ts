@@ -40,7 +40,7 @@ const HELM_LABELS = /^(helm\.sh\/chart|app\.kubernetes\.io\/(managed-by|instance
 
 /** The chart's hand-written objects, with placeholders and without Helm's release labels. */
 function managerObjects(): KubeObject[] {
-  const derived = new Set(commonParts()[0]!.parts.map(({ kind, metadata }) => `${kind}/${metadata.name}`));
+  const derived = new Set(commonParts()[0].parts.map(({ kind, metadata }) => `${kind}/${metadata.name}`));
   const chosen = { fullnameOverride: 'placeholder-prefix', managerConfig: { settings: PLACEHOLDERS } };
   const own = render(chosen, { namespace: PLACEHOLDERS.namespace }).filter(
     ({ kind, metadata }) =>

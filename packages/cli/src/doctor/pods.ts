@@ -110,7 +110,7 @@ function raisesCost(init: Container, spec: PodSpec): boolean {
   return [...podRequests(spec)].some(([resource, amount]) => amount > (without.get(resource) ?? 0n));
 }
 
-/** One webhook serves many jobs, so those with the same containers share a finding. */
+/** One webhook injects into many jobs, so Workloads with the same containers share a finding. */
 function injectionFindings(reserved: readonly ReservedWorkload[]): Finding[] {
   const affected = reserved.filter(({ injected }) => injected.size > 0);
   return Array.from(

@@ -100,7 +100,10 @@ function optionalParts(objectsFor: ObjectsFor): PartGroup[] {
 }
 
 /** What the manager needs with no adapter. The first group has no condition. */
-export const commonParts = (): PartGroup[] => [{ parts: objectsWith()([]) }, ...optionalParts(objectsWith())];
+export const commonParts = (): [PartGroup, ...PartGroup[]] => [
+  { parts: objectsWith()([]) },
+  ...optionalParts(objectsWith()),
+];
 
 /** The parts of an adapter, and then those of the adapters that it requires. */
 function adapterParts(adapter: Adapter): AdapterParts[] {
