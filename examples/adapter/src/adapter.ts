@@ -24,7 +24,7 @@ export const renderJob: Adapter<RenderJob> = suspendAdapter<RenderJob>({
       ranks: { podIndexLabel: 'example.com/index' },
     },
   ],
-  // Quota is held for as long as this is true, so it must count every Pod that still takes room.
+  // Quota is held for as long as this is true, so it must count every Pod that still uses resources.
   isActive: ({ status }) => (status?.active ?? 0) > 0,
   isReady: (job) => (job.status?.ready ?? 0) >= workersOf(job),
   outcome: outcomeFromConditions({ succeeded: 'Succeeded', failed: 'Failed' }),

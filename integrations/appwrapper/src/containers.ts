@@ -1,8 +1,6 @@
 // Kueue keeps few fields of a wrapped container in a Workload, with their defaults, and restarts a job that has others there.
-import type { Container, PodSpec } from '@sluice/api';
+import { CONTAINER_LISTS, type Container, type PodSpec } from '@sluice/api';
 import { getIn, setIn } from '@sluice/core';
-
-const LISTS = ['containers', 'initContainers'] as const;
 
 function pullPolicyOf(image: unknown): string {
   const [name = '', digest] = typeof image === 'string' ? image.split('@') : [];
@@ -34,16 +32,10 @@ function reduced(container: Container, spec: PodSpec): Container {
   return { name, image, command, args, resources, securityContext, restartPolicy, ports, ...defaulted } as Container;
 }
 
-export const withReducedContainers = (spec: PodSpec): PodSpec =>
-  LISTS.reduce(
-    (edited, list) =>
-      setIn(
-        edited,
-        [list],
-        spec[list]?.map((container) => reduced(container, spec)),
-      ),
-    spec,
-  );
+export function withReducedContainers(spec: PodSpec): PodSpec {
+  const reduce = (container: Container): Container => reduced(container, spec);
+  return CONTAINER_LISTS.reduce((edited, list) => setIn(edited, [list], spec[list]?.map(reduce)), spec);
+}
 
 export const exceedsKueue = (spec: PodSpec): boolean =>
-  LISTS.some((list) => spec[list]?.some((container) => Object.values(beyondKueue(container, spec)).some(Boolean)));
+  CONTAINER_LISTS.some((list) => spec[list]?.some((one) => Object.values(beyondKueue(one, spec)).some(Boolean)));

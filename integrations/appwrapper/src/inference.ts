@@ -19,7 +19,7 @@ function replicated(object: Wrapped, path: Path): Located {
   return { path: [...path, 'template'], count: Number.isInteger(replicas) ? Number(replicas) : 1 };
 }
 
-// AppWrapper counts less than our Ray adapters do, and its count takes over once it is in the status.
+// AppWrapper counts fewer Pods than our Ray adapters do, and its count applies once it is in the status.
 const ray =
   (...path: Path): Inference =>
   (object) => {

@@ -1,7 +1,6 @@
 import { Keys, isTrue, type FieldError } from '@sluice/api';
 import {
   annotationPath,
-  firstEffects,
   isElastic,
   errorIf,
   outcomeFromConditions,
@@ -38,11 +37,11 @@ function requiredLabels({ spec: { selector, template } }: Job): Record<string, s
   return valuesOf(keys, template.metadata?.labels);
 }
 
-/** The template of a Job that has ever started is immutable until its start time is cleared. */
-export const withoutStartTime = (job: Job, next: Job): Effect[] =>
-  sameJson(job.spec.template, next.spec.template)
-    ? []
-    : updateStatus(job, setIn(job, ['status', 'startTime'], undefined));
+/** The next write that turns `job` into `next`. A Job's template is immutable until its start time is cleared. */
+export function updateJob(job: Job, next: Job): Effect[] {
+  const isLocked = job.status?.startTime !== undefined && !sameJson(job.spec.template, next.spec.template);
+  return isLocked ? updateStatus(job, setIn(job, ['status', 'startTime'], undefined)) : update(job, next);
+}
 
 function validateElastic({ metadata, spec }: Job): FieldError[] {
   const message = 'cannot be set on an elastic Job';
@@ -90,17 +89,11 @@ export const batchJob: Adapter<Job> = suspendAdapter<Job>({
     const template = withLabels(restoreTemplate(job.spec.template, main.template), requiredLabels(job));
     return resized(setIn(job, TEMPLATE, template), main.minCount === undefined ? undefined : main.count);
   },
-  start: (job, { resumed }) =>
-    firstEffects(
-      () => withoutStartTime(job, resumed),
-      () => update(job, resumed),
-    ),
+  start: (job, { resumed }) => updateJob(job, resumed),
   // The annotation carries a stop over a crash between its three writes.
   stop: (job, { suspended, restored }) =>
-    firstEffects(
-      () => (job.spec.suspend ? [] : update(job, withAnnotations(suspended, { [Keys.stopping]: 'true' }))),
-      () => withoutStartTime(job, restored),
-      () => update(job, withAnnotations(restored, { [Keys.stopping]: undefined })),
-    ),
+    job.spec.suspend
+      ? updateJob(job, withAnnotations(restored, { [Keys.stopping]: undefined }))
+      : update(job, withAnnotations(suspended, { [Keys.stopping]: 'true' })),
   isStopping: ({ metadata, spec }) => !!spec.suspend && metadata.annotations?.[Keys.stopping] === 'true',
 });

@@ -16,7 +16,7 @@ function statusOf(job: Job, remote: Job | undefined): Job['status'] {
     const others = own.conditions?.filter(({ type }) => type !== SUSPENDED.type) ?? [];
     return isTrue(job, 'Suspended') ? own : { ...own, conditions: [...others, SUSPENDED] };
   }
-  // These may not change or fall, though a Job that is dispatched anew begins again.
+  // The start time may not change and these counts may not fall, though a Job that is dispatched anew restarts.
   const most = (field: 'failed' | 'succeeded'): number | undefined =>
     Math.max(own[field] ?? 0, remote.status?.[field] ?? 0) || undefined;
   const startTime = isHeld ? own.startTime : (own.startTime ?? remote.status?.startTime);

@@ -55,7 +55,7 @@ export function surplusPodsOf({ spec, status = {} }: Job): number {
   return Math.max(0, podCountOf(spec) - Math.max(completions - done, 0));
 }
 
-/** Its end is decided, and its controller only waits for Pods to stop. It makes none, and acknowledges nothing. */
+/** The Job's outcome is decided. Its controller only waits for Pods to stop, and acknowledges no suspension. */
 export const isEnding = (job: Job): boolean => isTrue(job, 'FailureTarget') || isTrue(job, 'SuccessCriteriaMet');
 
 /** Whether every Pod that may still run is ready, of the `count` that the Job runs at once. */

@@ -1,12 +1,5 @@
-import {
-  JobConditions,
-  jobSchema,
-  outcomeFromConditions,
-  suspendAdapter,
-  update,
-  type Adapter,
-  type JobPodSet,
-} from '@sluice/core';
+import { JobConditions, jobSchema, outcomeFromConditions, suspendAdapter, update } from '@sluice/core';
+import type { Adapter, JobPodSet } from '@sluice/core';
 import { z } from 'zod';
 import { afterClearingJobs } from './child-jobs.ts';
 import { JobCounts, ReplicatedJob, progressFrom, replicatedPodSets } from './replicated-jobs.ts';

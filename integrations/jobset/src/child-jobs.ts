@@ -1,7 +1,7 @@
 // The operator keeps its Jobs through a stop, and merges each start into what their templates already have.
-import { batchJob, withoutStartTime, type Job } from '@sluice/adapter-batch-job';
-import { Keys, isTrue, type KubeObject, type PodTemplate } from '@sluice/api';
-import { controllerOf, firstEffects, placeTemplate, sameJson, setIn, unlessEmpty, update } from '@sluice/core';
+import { batchJob, updateJob, type Job } from '@sluice/adapter-batch-job';
+import { Keys, isTrue, type KubeObject, type PodTemplate, type Toleration } from '@sluice/api';
+import { controllerOf, firstEffects, pickEntries, placeTemplate, sameJson, setIn, unlessEmpty } from '@sluice/core';
 import type { Context, Effect, Index, JobPodSet, Placement, PolicyRule } from '@sluice/core';
 
 const byReplicatedJob: Index<Job> = ({ metadata: { namespace, labels = {} } }) => {
@@ -23,25 +23,19 @@ const GENERATED = /^((alpha\.)?jobset\.sigs\.k8s\.io\/|batch\.kubernetes\.io\/|j
 
 /** A Job's template with only those labels, selectors and so on that the coming start has too. */
 function within(template: PodTemplate, goal: PodTemplate): PodTemplate {
-  const entries = (own: Record<string, string> = {}, wanted: Record<string, string> = {}): object =>
-    Object.fromEntries(Object.entries(own).filter(([key]) => Object.hasOwn(wanted, key) || GENERATED.test(key)));
-  const { metadata = {}, spec = {} } = template;
+  const { metadata, spec } = template;
+  const entries = (own?: Record<string, string>, wanted: Record<string, string> = {}): object =>
+    pickEntries(own, (key) => Object.hasOwn(wanted, key) || GENERATED.test(key));
+  const { tolerations = [], schedulingGates = [] } = goal.spec ?? {};
+  const isKept = (own: Toleration): boolean =>
+    GENERATED.test(own.key ?? '') || tolerations.some((wanted) => sameJson(own, wanted));
+  const gates = spec?.schedulingGates?.filter((own) => schedulingGates.some(({ name }) => name === own.name));
   const kept = [
-    ['metadata', 'labels', entries(metadata.labels, goal.metadata?.labels)],
-    ['metadata', 'annotations', entries(metadata.annotations, goal.metadata?.annotations)],
-    ['spec', 'nodeSelector', entries(spec.nodeSelector, goal.spec?.nodeSelector)],
-    [
-      'spec',
-      'tolerations',
-      spec.tolerations?.filter(
-        (own) => GENERATED.test(own.key ?? '') || goal.spec?.tolerations?.some((wanted) => sameJson(own, wanted)),
-      ),
-    ],
-    [
-      'spec',
-      'schedulingGates',
-      spec.schedulingGates?.filter((own) => goal.spec?.schedulingGates?.some(({ name }) => name === own.name)),
-    ],
+    ['metadata', 'labels', entries(metadata?.labels, goal.metadata?.labels)],
+    ['metadata', 'annotations', entries(metadata?.annotations, goal.metadata?.annotations)],
+    ['spec', 'nodeSelector', entries(spec?.nodeSelector, goal.spec?.nodeSelector)],
+    ['spec', 'tolerations', spec?.tolerations?.filter(isKept)],
+    ['spec', 'schedulingGates', gates],
   ] as const;
   return kept.reduce((edited, [part, field, value]) => setIn(edited, [part, field], unlessEmpty(value)), template);
 }
@@ -49,15 +43,11 @@ function within(template: PodTemplate, goal: PodTemplate): PodTemplate {
 function clear(job: Job, goal: PodTemplate): readonly Effect[] {
   const { template } = job.spec;
   if (template.metadata?.annotations?.[Keys.workload] === undefined) return [];
-  const cleared = setIn(job, ['spec', 'template'], within(template, goal));
-  return firstEffects(
-    () => withoutStartTime(job, cleared),
-    () => update(job, cleared),
-  );
+  return updateJob(job, setIn(job, ['spec', 'template'], within(template, goal)));
 }
 
 /**
- * The writes that take what an earlier start left out of the Jobs, and once there are none those of `next`. Nothing is due
+ * Removes from the child Jobs what an earlier start added, and then returns the writes of `next`. Nothing is due
  * while a Job has yet to be suspended. `podSets` may have the placements already.
  */
 export function afterClearingJobs(

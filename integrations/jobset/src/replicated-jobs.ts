@@ -53,7 +53,7 @@ type Progress<T extends KubeObject> = Required<
   Pick<SuspendDescription<T>, 'reads' | 'rules' | 'isActive' | 'isSeenSuspended' | 'isReady' | 'reclaimable'>
 >;
 
-/** What bears on a JobSet's progress. */
+/** The fields of a JobSet's spec that its readiness and reclaimable Pods depend on. */
 interface JobSetSpec {
   readonly replicatedJobs?: readonly ReplicatedJob[];
   readonly failurePolicy?: unknown;
@@ -94,7 +94,7 @@ export function progressFrom<T extends KubeObject & { status?: { conditions?: Co
         return readyJobsOf(job, podSet, context) >= jobsIn(podSet);
       });
     },
-    // One that may restart is admitted whole, so that every Job has a flavor and a place.
+    // A JobSet that may restart is admitted whole, so that every Job has a flavor and a topology assignment.
     reclaimable: (job, podSets, context) =>
       Object.fromEntries(
         (getIn(job, ['spec', 'suspend']) && mayRestart(specOf(job, context)) ? [] : podSets).map((podSet) => {

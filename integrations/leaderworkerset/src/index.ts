@@ -14,7 +14,7 @@ import {
   sizeOf,
 } from './leader-worker-set.ts';
 
-/** A change to a template would roll every group. The Workloads take the priority from the set, and so do Pods as they start. */
+/** Keeps a stored template's priority label, since a change would roll every group. Pods get the set's as they start. */
 function templateLabels(set: LeaderWorkerSet, { cluster }: Context): Record<string, string | undefined> {
   const stored = cluster.get(leaderWorkerSet.kind, set.metadata.name, set.metadata.namespace);
   const { labels, annotations } = stored?.spec.leaderWorkerTemplate.workerTemplate.metadata ?? {};
@@ -31,7 +31,7 @@ function hold(set: LeaderWorkerSet, context: Context): LeaderWorkerSet {
       [Keys.podGroupServing]: 'true',
     });
   if (!leaderTemplate) return setIn(set, WORKER_PATH, held(workerTemplate));
-  // Workers count from 1. In a pod set group that goes without saying.
+  // Workers count from 1. A pod set group implies that offset.
   const needsOffset =
     configuration.featureGates.TopologyAwareScheduling && !workerTemplate.metadata?.annotations?.[Keys.podSetGroupName];
   const workers = withAnnotations(held(workerTemplate), needsOffset ? { [Keys.podIndexOffset]: '1' } : {});
@@ -74,7 +74,7 @@ export const leaderWorkerSet: Adapter<LeaderWorkerSet> = servingAdapter<LeaderWo
     forward: (set, remote) => setIn(remote, ['spec', 'replicas'], set.spec.replicas),
   },
   units([set], context) {
-    // One that predates the webhook makes Pods with no gate, which we could not hold.
+    // A set that predates the webhook makes Pods with no gate, which we could not hold.
     const { annotations } = set.spec.leaderWorkerTemplate.workerTemplate.metadata ?? {};
     return annotations?.[Keys.podSuspendingParent] === FRAMEWORK ? groupUnits(set, context) : [];
   },

@@ -1,5 +1,5 @@
-import { PodTemplate, looseObject } from '@sluice/api';
-import { jobSchema, type JobPodSet } from '@sluice/core';
+import { PodTemplate, VolumeClaimTemplates, looseObject } from '@sluice/api';
+import { jobSchema, pickEntries, type JobPodSet } from '@sluice/core';
 import { z } from 'zod';
 
 const count = z.int().optional();
@@ -11,9 +11,7 @@ export const LeaderWorkerSet = jobSchema(
       size: count,
       leaderTemplate: PodTemplate.optional(),
       workerTemplate: PodTemplate,
-      volumeClaimTemplates: z
-        .array(looseObject({ metadata: looseObject({ name: z.string().optional() }).optional() }))
-        .optional(),
+      volumeClaimTemplates: VolumeClaimTemplates,
     }),
     rolloutStrategy: looseObject({
       rollingUpdateConfiguration: looseObject({ maxSurge: z.union([z.int(), z.string()]).optional() }).optional(),
@@ -56,8 +54,7 @@ export const groupCountOf = (set: LeaderWorkerSet): number =>
 /** A Pod made from the copy, such as an autoscaler's probe, must not pass for one of the operator's. */
 function withoutOperatorKeys(template: PodTemplate): PodTemplate {
   const kept = (entries: Record<string, string> | undefined): Record<string, string> | undefined =>
-    entries &&
-    Object.fromEntries(Object.entries(entries).filter(([key]) => key === PodKeys.name || !key.startsWith(DOMAIN)));
+    entries && pickEntries(entries, (key) => key === PodKeys.name || !key.startsWith(DOMAIN));
   const { labels, annotations } = template.metadata ?? {};
   return { ...template, metadata: { labels: kept(labels), annotations: kept(annotations) } };
 }
@@ -83,6 +80,7 @@ export function withClaims(podSets: readonly JobPodSet[], set: LeaderWorkerSet, 
   if (!templates) return podSets;
   const leader = { statefulSet: set.metadata.name, start: group, count: 1 };
   const workers = { statefulSet: `${set.metadata.name}-${group}`, start: 1, count: sizeOf(set) - 1 };
-  const ordinals = podSets.length === 1 ? [[leader, workers]] : [[leader], [workers]];
-  return podSets.map((podSet, index) => ({ ...podSet, claims: { templates, ordinals: ordinals[index]! } }));
+  const ordinalsOf = (name: string): (typeof leader)[] =>
+    name === 'main' ? [leader, workers] : [name === 'leader' ? leader : workers];
+  return podSets.map((podSet) => ({ ...podSet, claims: { templates, ordinals: ordinalsOf(podSet.name) } }));
 }

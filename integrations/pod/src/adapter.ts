@@ -49,7 +49,7 @@ export const pod: Adapter<Pod> = {
   upkeep: queueOrphan,
 };
 
-/** What the kinds that make gated Pods need where `pod` is not enabled. It leaves every other Pod alone. */
+/** The Pod adapter for serving kinds when `pod` is not enabled. It manages only Pods that name a parent. */
 export const ownedPods: Adapter<Pod> = {
   ...pod,
   webhookCondition: `has(object.metadata.annotations) && "${Keys.podSuspendingParent}" in object.metadata.annotations`,

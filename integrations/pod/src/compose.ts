@@ -1,4 +1,4 @@
-import { Keys, MAX_POD_SETS, type Configuration, type Pod } from '@sluice/api';
+import { Keys, MAX_POD_SETS, defined, type Configuration, type Pod } from '@sluice/api';
 import type { JobPodSet } from '@sluice/core';
 import { compareText, hasAnnotation, totalOf } from './pod.ts';
 import { roleOf, shapeHashOf } from './role.ts';
@@ -24,7 +24,8 @@ export function composeGroup(live: readonly [Pod, ...Pod[]], { integrations }: C
   if (roles.size > MAX_POD_SETS) return `its Pods have ${roles.size} roles, and at most ${MAX_POD_SETS} are allowed`;
   // The order decides which pod set picks its flavor first, so it must not depend on what the roles are called.
   return [...roles]
-    .map(([role, pods]) => ({ shape: shapeHashOf(pods[0]!.spec), role, pods }))
-    .sort((a, b) => compareText(a.shape, b.shape) || a.pods.length - b.pods.length || compareText(a.role, b.role))
-    .map(({ role, pods }) => podSetOf(pods[0]!, role, pods.length));
+    .map(([role, pods]) => ({ role, pod: defined(pods[0], 'A role has a Pod'), count: pods.length }))
+    .map((entry) => ({ ...entry, shape: shapeHashOf(entry.pod.spec) }))
+    .sort((a, b) => compareText(a.shape, b.shape) || a.count - b.count || compareText(a.role, b.role))
+    .map(({ pod, role, count }) => podSetOf(pod, role, count));
 }

@@ -1,4 +1,4 @@
-// On a MultiKueue hub a Pod stays gated for good, and shows the status of its namesake on a worker.
+// On a MultiKueue hub a Pod stays gated for good, and shows the status of its copy on a worker.
 import { findCondition, isTrue, type Pod } from '@sluice/api';
 import type { Delegation } from '@sluice/core';
 import { TERMINATION_TARGET, hasEnded, isGated, wasStopped } from './pod.ts';
@@ -13,7 +13,7 @@ const GATED = {
 function statusOf(pod: Pod, remote: Pod | undefined): Pod['status'] {
   if (!isGated(pod) || hasEnded(pod)) return pod.status;
   const scheduled = findCondition(pod, 'PodScheduled');
-  // If it said that it is unschedulable, an autoscaler would grow the hub.
+  // Copying an Unschedulable condition would make an autoscaler grow the hub.
   const gated = scheduled?.status === 'False' ? scheduled : GATED;
   const own = pod.status?.conditions?.filter(({ type }) => type === TERMINATION_TARGET) ?? [];
   const { qosClass } = pod.status ?? {};

@@ -1,10 +1,10 @@
-// The writes that start, stop and let go of Pods.
+// The writes that start and stop Pods, and remove their finalizer.
 import { Keys, timestamp, type Pod } from '@sluice/api';
 import { placeTemplate, remove, setIn, unlessEmpty, update, updateStatus, withoutFinalizer } from '@sluice/core';
 import type { Effect, Placement, Stop } from '@sluice/core';
 import { TERMINATION_TARGET, isDeleted, wasStopped } from './pod.ts';
 
-/** More than can be in flight. A plan is made again after each write, so a longer one would cost a big group dearly. */
+/** More than can be in flight. Each stored write triggers another reconcile, so longer lists would slow big groups. */
 const WRITES_AT_ONCE = 100;
 
 /** The writes that `step` has for the first Pods that need any. */
@@ -21,7 +21,7 @@ const MODES = [Keys.podSetRequiredTopology, Keys.podSetPreferredTopology, Keys.p
 /** The Pod as it is to run. It keeps the topology gate only if the placement has a use for it. */
 export function started(pod: Pod, placement: Placement): Pod {
   const opened = [Keys.admissionGate, Keys.topologyGate].filter((name) => !placement.schedulingGates.includes(name));
-  // A prebuilt Workload may state a mode that its Pods lack. Without one, a Pod would take room again beside its Workload.
+  // A prebuilt Workload may state a topology mode that its Pods lack. Such a Pod would count twice on its node.
   const lacksMode = !opened.includes(Keys.topologyGate) && MODES.every((key) => !pod.metadata.annotations?.[key]);
   const annotations = { ...placement.annotations, ...(lacksMode && { [Keys.podSetUnconstrainedTopology]: 'true' }) };
   // No gate can be added to a Pod that exists.

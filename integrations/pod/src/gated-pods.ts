@@ -1,14 +1,14 @@
-// What every set of gated Pods under one Workload has in common, whoever makes the Pods.
-import { isTrue, type Pod, type Workload } from '@sluice/api';
+// What Pod groups and serving kinds share: starting and stopping gated Pods under one Workload.
+import { isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
 import { activeUntil, update, type Context, type KubeEvent, type Placement, type Unit } from '@sluice/core';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { forEachPod, started, terminate } from './effects.ts';
 
 export interface GatedPods {
   readonly pods: readonly Pod[];
-  /** Those that run or may yet run, with the first to be started first. */
+  /** The Pods that run or may yet run, in the order in which to start them. */
   readonly live: readonly Pod[];
-  /** Those that stay gated, and are not among the live. */
+  /** The Pods that the Workload's quota does not cover. They stay gated, and are not in `live`. */
   readonly uncovered: ReadonlyMap<Pod, KubeEvent>;
   /** How many have to be ready. */
   readonly total: number;
@@ -17,10 +17,6 @@ export interface GatedPods {
   /** What else a Pod gets in the write that starts it. */
   prepare?(pod: Pod): Pod;
 }
-
-/** The Pods of a role whose quota the Workload has given back. */
-export const reclaimedOf = (workload: Workload | undefined, role: string): number =>
-  workload?.status?.reclaimablePods?.find(({ name }) => name === role)?.count ?? 0;
 
 export type GatedUnit = Pick<
   Unit,
@@ -34,16 +30,16 @@ export function gatedUnit(gated: GatedPods, context: Context): GatedUnit {
   const { pods, live, uncovered, workload } = gated;
   const { configuration, now } = context;
   const isActive = (pod: Pod): boolean => activeUntil(pod, configuration) > now;
-  /** One that is long overdue, as on a dead node, counts as gone. */
+  /** A deleted Pod that is long past its grace period, as on a dead node, counts as gone. */
   const isPlaced = (pod: Pod): boolean => !isHeld(pod) && (!isDeleted(pod) || isActive(pod));
   const active = pods.filter(isActive);
   const nextEnd = active.reduce((soonest, pod) => Math.min(soonest, activeUntil(pod, configuration)), Infinity);
   const waiting = live.filter((pod) => isGated(pod) && !hasEnded(pod) && !isDeleted(pod));
 
-  /** A Pod that is terminating still has its place, so its replacement waits. */
+  /** A terminating Pod still counts against its role, so its replacement waits. */
   function startable({ name, count }: Placement): Pod[] {
     const inRole = (some: readonly Pod[]): Pod[] => some.filter((pod) => gated.roleOf(pod) === name);
-    const done = Math.max(inRole(live).filter(hasEnded).length, reclaimedOf(workload, name));
+    const done = Math.max(inRole(live).filter(hasEnded).length, reclaimedCount(workload, name));
     const placed = inRole(pods).filter(isPlaced);
     const free = count - done - placed.length;
     return inRole(waiting).slice(0, Math.max(0, free));

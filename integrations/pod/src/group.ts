@@ -19,7 +19,7 @@ const isUnretriable = (pods: readonly Pod[]): boolean =>
 const failedForGood = (pods: readonly Pod[]): Pod[] =>
   isUnretriable(pods) ? pods.filter((pod) => hasFailed(pod) && hasFinalizer(pod) && !wasStopped(pod)) : [];
 
-/** The condition that says so may have been refused, or overwritten, so the time of the deletion counts too. */
+/** The TerminationTarget condition may have been refused or overwritten, so the time of the deletion counts too. */
 function wasEvicted(pod: Pod, workload: Workload | undefined): boolean {
   if (wasStopped(pod)) return true;
   const eviction = findCondition(workload, 'Evicted');
@@ -28,7 +28,7 @@ function wasEvicted(pod: Pod, workload: Workload | undefined): boolean {
   return eviction?.status === 'True' && !isGated(pod) && deletedAt >= Date.parse(eviction.lastTransitionTime);
 }
 
-/** Pods that we have stopped wait for their replacements, unless their namespace is going and none can come. */
+/** Whether the user has deleted the group. Evicted Pods wait for replacements, unless their namespace is deleted. */
 function isAbandoned(pods: readonly [Pod, ...Pod[]], workload: Workload | undefined, { cluster }: Context): boolean {
   const { apiVersion, kind } = kinds.Namespace;
   const namespace = cluster.confirm({ apiVersion, kind, name: pods[0].metadata.namespace ?? '' });
@@ -91,7 +91,7 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
     );
   }
 
-  /** Once it runs, or has the quota to, a Pod that does not fit is held and takes nothing from the others. */
+  /** Once the group has quota, a Pod that does not fit stays gated and does not invalidate the Workload. */
   function matches(workload: Workload): boolean {
     if (isTrue(workload, 'QuotaReserved') && !(isPrebuilt && gated.held)) return true;
     const described = isPrebuilt ? [...live, ...uncovered.keys()] : live.slice(0, total);
@@ -119,7 +119,7 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
     group: { owners: [...staying, ...uncovered.keys()] },
     keepsQueue: isServing || staying.some((pod) => queueNameOf(pod) !== queueNameOf(job)),
     podSets: typeof composed === 'object' ? composed : undefined,
-    // Its Pods may all be on their way out, and their replacements on their way in.
+    // Even if all its Pods are being deleted, replacements may come.
     deleting: false,
     outcome,
     reclaimable: isServing

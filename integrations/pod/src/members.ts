@@ -1,4 +1,4 @@
-// Who counts as a member of a Pod group, who is one too many, and who has been replaced.
+// Which Pods count as members of a group, which are excess, and which have been replaced.
 import { Keys, isTrue, type Pod, type Workload } from '@sluice/api';
 import { firstEffects, normal, withEvent, remove, type Effect } from '@sluice/core';
 import { compareText, hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, isHeld, hasFinalizer } from './pod.ts';
@@ -6,28 +6,27 @@ import { oldestFirst, hasAnnotation, wasStoppedWithWorkload, wasStopped } from '
 import { roleOf } from './role.ts';
 import { forEachPod, dropFinalizer } from './effects.ts';
 
-/** A serving Pod that an eviction has ended. Its successor may need its name, so nothing keeps it. */
+/** A serving Pod that an eviction has ended. Its replacement may need its name, so it keeps no finalizer. */
 const isEndedByEviction = (pod: Pod, evicted: boolean): boolean =>
   hasAnnotation(pod, Keys.podGroupServing) && hasEnded(pod) && (evicted || wasStopped(pod));
 
-/** Whether a Pod fills its place in the group. One that is terminating does not, so its successor is never excess. */
+/** Whether a Pod counts towards its role. A terminating Pod does not, so its replacement is never excess. */
 export function isLive(pod: Pod, evicted: boolean): boolean {
   if (hasFailed(pod) || wasStoppedWithWorkload(pod) || isEndedByEviction(pod, evicted)) return false;
   return !isDeleted(pod) || hasSucceeded(pod);
 }
 
-/** Puts last the Pods that are first to go as excess. */
 export const excessLast = (a: Pod, b: Pod): number =>
   Number(hasFinalizer(b)) - Number(hasFinalizer(a)) || Number(isGated(a)) - Number(isGated(b)) || oldestFirst(a, b);
 
-/** The Pod's last sign of life. */
+/** The time of the Pod's deletion or last change of condition. */
 const inactiveSince = ({ metadata, status }: Pod): string | undefined =>
   [metadata.deletionTimestamp, ...(status?.conditions ?? []).map(({ lastTransitionTime }) => lastTransitionTime)]
     .filter((time) => typeof time === 'string')
     .sort()
     .at(-1);
 
-/** Of the Pods that are not live, those that no empty place needs as its keeper. The longest inactive go first. */
+/** The inactive Pods that have been replaced. The most recently active stay, one for each `missing` Pod. */
 function replaced(inactive: readonly Pod[], missing: number): Pod[] {
   return inactive
     .filter(hasFinalizer)
@@ -44,24 +43,24 @@ const deleteExcess = (pod: Pod): readonly Effect[] =>
   );
 
 export interface Members {
-  /** In the order of `byClaim`. */
+  /** Sorted by `excessLast`. */
   readonly pods: readonly Pod[];
   readonly live: readonly Pod[];
-  /** Those that can still use quota. */
+  /** The Pods that can still use quota. */
   readonly active: readonly Pod[];
-  /** Those that stay gated. They are not among `pods`, and fill no place. */
+  /** The Pods that the Workload's quota does not cover. They stay gated, and are not in `pods`. */
   readonly uncovered: readonly Pod[];
   readonly evicted: boolean;
   readonly isPrebuilt: boolean;
-  /** Whether its Pods say that it has finished. */
+  /** Whether the group has succeeded or failed. */
   readonly isOver: boolean;
-  /** Whether its user has given it up. */
+  /** Whether the user has deleted the group. */
   readonly isAbandoned: boolean;
-  /** The most Pods that it keeps before it has a Workload. */
+  /** The most Pods that the group keeps before it has a Workload. */
   readonly size: number;
 }
 
-/** Deletes the Pods that are too many, and lets go of those that keep no place for a replacement. */
+/** Deletes excess Pods, and removes the finalizer of those that wait for no replacement. */
 export function cleanUpMembers(membership: Members, workload: Workload | undefined): Effect[] {
   const { pods, live, active, evicted, isPrebuilt, isOver, isAbandoned, size } = membership;
   if (workload ? isTrue(workload, 'Finished') : isOver)
@@ -79,11 +78,11 @@ export function cleanUpMembers(membership: Members, workload: Workload | undefin
       ...forEachPod(new Set([...inactive, ...pods.filter(isDeleted)]), dropFinalizer),
     ];
   }
-  // The Workload's deletion then takes what is left of the group.
+  // Deleting the Workload also deletes the rest of the group.
   if (isAbandoned && !isPrebuilt && active.length === 0) return remove(workload);
 
   const countByRole = new Map(workload.spec.podSets.map(({ name, count }) => [name, count]));
-  // One that has no role and is past its gate all the same would run uncharged.
+  // An ungated Pod with no role in the Workload would run uncharged.
   const roleless = live.filter((pod) => !isHeld(pod) && !countByRole.has(roleOf(pod)));
   if (isPrebuilt) {
     const deleted = (isAbandoned ? pods : inactive).filter(isDeleted);
@@ -92,7 +91,7 @@ export function cleanUpMembers(membership: Members, workload: Workload | undefin
 
   const liveByRole = Map.groupBy(live, roleOf);
   const excess = [...countByRole].flatMap(([role, count]) => liveByRole.get(role)?.slice(count) ?? []);
-  // A Pod that never started keeps no place.
+  // A Pod that never started waits for no replacement.
   const { unstarted = [], started = [] } = Object.groupBy(inactive, (pod) =>
     isGated(pod) && isDeleted(pod) ? 'unstarted' : 'started',
   );
@@ -100,7 +99,7 @@ export function cleanUpMembers(membership: Members, workload: Workload | undefin
     replaced(alike, (countByRole.get(role) ?? 0) - (liveByRole.get(role)?.length ?? 0)),
   );
   const done = inactive.filter((pod) => isEndedByEviction(pod, evicted));
-  // One that is still terminating may yet succeed, and then needs no replacement.
+  // A Pod that is still terminating may yet succeed, and then needs no replacement.
   const free = new Set([...unstarted, ...replacedPods, ...done]).difference(new Set(active));
   return [...forEachPod([...roleless, ...excess], deleteExcess), ...forEachPod(free, dropFinalizer)];
 }

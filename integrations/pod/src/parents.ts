@@ -20,7 +20,7 @@ const MEMBERSHIP = Object.fromEntries(
 );
 
 /**
- * Whether a new Pod's word that it has a parent counts. Anyone can write the annotation, so it takes a controller too,
+ * Whether to trust a new Pod's parent annotation. Anyone can write it, so the Pod must also have a controller,
  * unless the Pod is queued by itself anyway, as is the copy of a Deployment's Pod on a worker cluster.
  */
 export function namesParent(pod: Pod): boolean {
@@ -36,7 +36,7 @@ export const hasEnabledParent = (pod: Pod, { configuration }: Context): boolean 
 export const isRunByParent = (pod: Pod, context: Context): boolean =>
   hasAnnotation(pod, Keys.podGroupServing) && hasEnabledParent(pod, context);
 
-/** The controller, at any remove, of the kind that the Pod names as its parent. `none` means that it was orphaned. */
+/** The direct or indirect controller of the kind that the Pod names as its parent. `none` if it was orphaned. */
 export function parentOf(pod: Pod, cluster: Lookup): OwnerReference | 'none' | undefined {
   const kind = parentFrameworkOf(pod)?.split('/').at(-1);
   let child: KubeObject | undefined = kind ? pod : undefined;
@@ -57,7 +57,7 @@ function hasQueuedParent(pod: Pod, { cluster, configuration }: Context): boolean
   return !parent || configuration.manageJobsWithoutQueueName || queueNameOf(parent) !== undefined;
 }
 
-/** Has a gated Pod queued by itself if no parent ever will: it has outlived its own, or never had one. */
+/** Makes a gated Pod a plain queued Pod if no parent will start it: its parent is gone, or it never had one. */
 export function queueOrphan(pod: Pod, context: Context): ReconcileResult {
   const { cluster, now } = context;
   if (!isGated(pod) || isDeleted(pod) || !isRunByParent(pod, context)) return { effects: [] };

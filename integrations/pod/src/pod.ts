@@ -16,7 +16,7 @@ export const isHeld = (pod: Pod): boolean => isGated(pod) || hasEnded(pod);
 export const isDeleted = ({ metadata }: Pod): boolean => metadata.deletionTimestamp !== undefined;
 export const hasFinalizer = ({ metadata }: Pod): boolean => !!metadata.finalizers?.includes(Keys.managed);
 export const wasStopped = (pod: Pod): boolean => findCondition(pod, TERMINATION_TARGET) !== undefined;
-/** Whether it was stopped with its Workload's deletion. It then belongs to no later Workload of its group. */
+/** Whether the Pod was stopped because its Workload was deleted. It then belongs to no later Workload. */
 export const wasStoppedWithWorkload = (pod: Pod): boolean =>
   findCondition(pod, TERMINATION_TARGET)?.reason === 'WorkloadDeleted';
 

@@ -1,10 +1,9 @@
-// Alike Pods of a group have one role, and so share a pod set.
+// Pods of a group that have the same shape have one role, and so share a pod set.
 import { hash } from 'node:crypto';
-import { Keys, formatPath, isEquivalent, type Pod, type PodSpec, type ResourceRequirements } from '@sluice/api';
+import { CONTAINER_LISTS, Keys, formatPath, isEquivalent } from '@sluice/api';
+import type { Pod, PodSpec, ResourceRequirements } from '@sluice/api';
 import { getIn, unlessEmpty, type Path } from '@sluice/core';
 import { compareText } from './pod.ts';
-
-const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
 const sorted = (entries: object): object =>
   Object.fromEntries(Object.entries(entries).sort(([a], [b]) => compareText(a, b)));
@@ -57,7 +56,7 @@ export function reshapedFields(before: PodSpec, after: PodSpec, base: Path): str
   };
   // Values are compared as quantities only under a field that holds them.
   const valueOf = (shape: object, path: Path): object => ({
-    [path.at(-1) === 'resources' ? 'requests' : path.at(-1)!]: getIn(shape, path),
+    [path.at(-1) === 'resources' ? 'requests' : String(path.at(-1))]: getIn(shape, path),
   });
   return Object.keys(is)
     .flatMap(partsOf)

@@ -1,18 +1,11 @@
 // The base of the kinds that make Pods all their life, and are held by gating those Pods.
-import { Keys, isTrue, kinds, type KubeObject, type Pod, type PodTemplate, type FieldError } from '@sluice/api';
-import { labelPath, queueNameOf, errorIf, update, withAnnotations, withLabels } from '@sluice/core';
-import {
-  byOwnerUid,
-  controllerOf,
-  prebuiltNameOf,
-  type Adapter,
-  type Context,
-  type JobPodSet,
-  type Path,
-  type Unit,
-} from '@sluice/core';
+import { Keys, isTrue, kinds, reclaimedCount } from '@sluice/api';
+import type { FieldError, KubeObject, Pod, PodTemplate } from '@sluice/api';
+import { byOwnerUid, controllerOf, errorIf, labelPath, prebuiltNameOf, queueNameOf } from '@sluice/core';
+import { update, withAnnotations, withLabels } from '@sluice/core';
+import type { Adapter, Context, JobPodSet, Path, Unit } from '@sluice/core';
 import { ownedPods } from './adapter.ts';
-import { gatedUnit, reclaimedOf } from './gated-pods.ts';
+import { gatedUnit } from './gated-pods.ts';
 import { uncoveredPods } from './uncovered.ts';
 import { hasEnded, isDeleted, isGated, oldestFirst } from './pod.ts';
 import { reshapedFields } from './role.ts';
@@ -89,11 +82,11 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
       ...group.podAnnotations,
     });
 
-  /** What a set that has shrunk gives back. It cannot take that again, and a worker cluster's copy does not shrink. */
+  /** The Pods that a shrunk set gives back, for good. A Workload on a worker cluster does not shrink. */
   function surplusOf({ name: role, count }: JobPodSet): [string, number] {
     const granted = workload?.spec.podSets.find((podSet) => podSet.name === role)?.count ?? count;
     const unused = onHold || workload?.status?.clusterName ? 0 : granted - count;
-    return [role, Math.max(unused, reclaimedOf(workload, role))];
+    return [role, Math.max(unused, reclaimedCount(workload, role))];
   }
 
   return {
@@ -113,17 +106,17 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     onHold,
     reclaimable: isTrue(workload, 'QuotaReserved') ? Object.fromEntries(podSets.map(surplusOf)) : undefined,
     deleting: deletionTimestamp !== undefined,
-    // Once it is admitted, the write that starts a Pod enrols it too.
+    // After admission, the write that starts a Pod also marks it as a member.
     upkeep: (paired) =>
       paired && !onHold && !isTrue(paired, 'Admitted')
         ? forEachPod(live.filter(isGated), (pod) => update(pod, asMember(pod)))
         : [],
-    // The webhook keeps the shapes fixed, and a new image must not cost it its place. But `kubectl scale` passes no webhook.
+    // Only counts are compared: the webhook keeps the shapes fixed, but `kubectl scale` bypasses it.
     matches: (paired) =>
       podSets.length === paired.spec.podSets.length &&
       podSets.every(({ name: role, count }) => {
         const granted = paired.spec.podSets.find((podSet) => podSet.name === role)?.count ?? -1;
-        if (isTrue(paired, 'QuotaReserved')) return count <= granted - reclaimedOf(paired, role);
+        if (isTrue(paired, 'QuotaReserved')) return count <= granted - reclaimedCount(paired, role);
         return count === granted || (count < granted && !!onHold);
       }),
   };

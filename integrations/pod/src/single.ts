@@ -1,14 +1,6 @@
 import { Keys, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
-import {
-  activeUntil,
-  byOwnerUid,
-  podChargeOf,
-  update,
-  workloadNameOf,
-  type Context,
-  type JobPodSet,
-  type Unit,
-} from '@sluice/core';
+import { activeUntil, byOwnerUid, podChargeOf, update, workloadNameOf } from '@sluice/core';
+import type { Context, JobPodSet, Unit } from '@sluice/core';
 import { parentOf } from './parents.ts';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { dropFinalizer, started, terminate } from './effects.ts';
@@ -22,7 +14,7 @@ export const podSetOf = ({ metadata: { labels, annotations }, spec }: Pod, name:
   ranks: { podIndexLabel: Keys.podGroupPodIndex },
 });
 
-/** The Workloads of one parent's Pods can be listed by its UID. Finding it takes a request, so that is done only once. */
+/** Labels a new Workload with the UID of the Pod's parent. Finding that takes a request, so it is done only once. */
 function parentLabels(pod: Pod, { cluster }: Context): Unit['labels'] {
   if (!isGated(pod) || cluster.list(kinds.Workload, byOwnerUid, pod.metadata.uid ?? '').length > 0) return undefined;
   const parent = parentOf(pod, cluster);

@@ -1,4 +1,4 @@
-// A role is only an annotation, so a Pod can claim one that its Workload lacks, or that is smaller than it is.
+// A role is only an annotation, so a Pod can name one that its Workload lacks, or request more than its role.
 import { Keys, isTrue, type Pod, type PodSpec, type Workload } from '@sluice/api';
 import { podChargeOf, warning, type Context, type KubeEvent } from '@sluice/core';
 import { hasEnded, isDeleted, isGated } from './pod.ts';
@@ -25,19 +25,15 @@ export function uncoveredPods(roles: Roles, context: Context): Map<Pod, KubeEven
   if (!workload || !isTrue(workload, 'QuotaReserved')) return new Map();
   // The Pods on a worker cluster are made of the hub's.
   const fromTemplates = roles.fromTemplates ?? workload.metadata.labels?.[Keys.multiKueueOrigin] !== undefined;
-  const known = new Map(
-    workload.spec.podSets.map(({ name, template }) => [
-      name,
-      { template, charge: podChargeOf(workload, name, context) },
-    ]),
-  );
+  const templates = new Map(workload.spec.podSets.map(({ name, template }) => [name, template.spec]));
+  const charges = new Map([...templates.keys()].map((name) => [name, podChargeOf(workload, name, context)]));
 
   function warningFor(pod: Pod): KubeEvent | undefined {
     const name = roles.roleOf(pod);
-    const role = known.get(name);
-    if (!role) return warning(pod, 'PodFitsNoRole', `It stays gated: its group was admitted with no role ${name}`);
-    const [resource] = role.charge.exceededBy(fromTemplates ? role.charge.withoutInjected(pod.spec) : pod.spec);
-    const excess = resource ?? (!fromTemplates && claimsMore(pod.spec, role.template.spec) && 'devices');
+    const charge = charges.get(name);
+    if (!charge) return warning(pod, 'PodFitsNoRole', `It stays gated: its group was admitted with no role ${name}`);
+    const [resource] = charge.exceededBy(fromTemplates ? charge.withoutInjected(pod.spec) : pod.spec);
+    const excess = resource ?? (!fromTemplates && claimsMore(pod.spec, templates.get(name)) && 'devices');
     if (!excess) return undefined;
     return warning(pod, 'PodExceedsRoleRequests', `It stays gated: it requests more ${excess} than its role ${name}`);
   }

@@ -7,7 +7,7 @@ import { shapeHashOf } from './role.ts';
 
 const MANAGED = { [Keys.managed]: 'true' };
 
-/** These say who answers for a Pod, and which of a group's places it fills. */
+/** These say which adapter runs a Pod, and which role of its group it has. */
 const FIXED_ONCE_STARTED = [Keys.podSuspendingParent, Keys.podGroupServing, Keys.roleHash];
 
 /** Only labelled Pods are watched. */

@@ -8,7 +8,7 @@ const RESUMED_AT = 'sluice.dev/resumed-at';
 /** One second more, since a condition's time has whole seconds. */
 const WAITS_MS = 31_000;
 
-/** Changes a cluster once, if it is not up when KubeRay's wait is over. */
+/** Annotates a cluster that is not up after those 30 s, once, so that KubeRay looks at it again. */
 export function remindOperator(
   cluster: KubeObject & { spec: Record<string, unknown>; status?: ClusterStatus },
   { now }: Context,

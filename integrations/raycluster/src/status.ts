@@ -16,7 +16,7 @@ export const isUp = (status: ClusterStatus | undefined): boolean => status?.stat
 
 export const isHeadReady = (status: ClusterStatus | undefined): boolean => isTrue({ status }, 'HeadPodReady');
 
-/** A cluster that grew before it was up does not get there while its new Pods are gated, so they are counted too. */
+/** A cluster that grew before it was up is not `ready` while its new Pods are gated, so ready workers count too. */
 export function isClusterReady(status: ClusterStatus | undefined, podSets: readonly JobPodSet[]): boolean {
   const workers = podSets.reduce((sum, { count, ranks }) => sum + (ranks?.podIndexLabel ? count : 0), 0);
   return isUp(status) || (isHeadReady(status) && (status?.readyWorkerReplicas ?? 0) >= workers);

@@ -7,18 +7,8 @@ import {
   rayDelegation,
 } from '@sluice/adapter-raycluster';
 import { findCondition, isTrue, looseObject, type FieldError } from '@sluice/api';
-import {
-  JobConditions,
-  isElastic,
-  jobSchema,
-  errorIf,
-  sameJson,
-  setIn,
-  suspendAdapter,
-  update,
-  type Adapter,
-  type Context,
-} from '@sluice/core';
+import { JobConditions, isElastic, jobSchema, errorIf, sameJson, setIn, suspendAdapter, update } from '@sluice/core';
+import type { Adapter, Context } from '@sluice/core';
 import { z } from 'zod';
 
 export const RayService = jobSchema(
@@ -75,7 +65,7 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
       ? 'Kueue would never start it without the feature gate KubeRayServiceUsingTopLevelSuspend'
       : clusterHazard(service, service.spec.rayClusterConfig),
   refusals: (service, review) => (review.managed ? validate(service, review) : []),
-  // One that the older flag alone has held may have a cluster that would stay suspended. The newer flag removes that.
+  // If only the older flag held the service, its cluster would stay suspended. Setting the newer flag removes it.
   start: (service, { placed, resumed }) =>
     update(service, service.spec.suspend || sameJson(service, placed) ? resumed : setIn(placed, SUSPEND, true)),
 });

@@ -1,5 +1,5 @@
 import type { PodTemplate } from '@sluice/api';
-import { placeTemplate, sameJson, setIn, unlessEmpty, type JobPodSet, type Placement } from '@sluice/core';
+import { pickEntries, placeTemplate, sameJson, setIn, unlessEmpty, type JobPodSet, type Placement } from '@sluice/core';
 import type { Role, RoleName, SparkApplication } from './application.ts';
 import { resourcesOf } from './resources.ts';
 import { executorCountOf } from './settings.ts';
@@ -71,7 +71,7 @@ export function placeRole(application: SparkApplication, name: RoleName, placeme
 /** Takes out of a role whatever its `original` pod set did not have. */
 export function restoreRole(role: Role, name: RoleName, { metadata, spec }: PodTemplate): Role {
   const within = (entries: Role['labels'], known: Role['labels']): Role['labels'] =>
-    unlessEmpty(Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => known && key in known)));
+    unlessEmpty(pickEntries(entries, (key) => !!known && key in known));
   const tolerations = role.tolerations?.filter((own) => spec?.tolerations?.some((known) => sameJson(own, known)));
   const restored = {
     metadata: {

@@ -50,7 +50,7 @@ export function devicesOf(application: SparkApplication, name: RoleName): Record
     const [vendor, amount] = ['vendor', 'amount'].map((part) =>
       settingOf(application, `${name}.resource.${kind}.${part}`),
     );
-    return role === name && vendor && Number(amount) > 0 ? [[`${vendor}/${kind}`, amount!] as const] : [];
+    return role === name && vendor && amount && Number(amount) > 0 ? [[`${vendor}/${kind}`, amount] as const] : [];
   });
   return Object.fromEntries(devices);
 }

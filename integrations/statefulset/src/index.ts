@@ -1,5 +1,5 @@
 import { validateSameShape, servingAdapter, servingUnit } from '@sluice/adapter-pod';
-import { Keys, PodTemplate, isTrue, kinds, looseObject, type FieldError } from '@sluice/api';
+import { Keys, PodTemplate, VolumeClaimTemplates, isTrue, kinds, looseObject, type FieldError } from '@sluice/api';
 import { byOwnerUid, controllerOf, jobSchema, errorIf, setIn, withAnnotations, workloadNameOf } from '@sluice/core';
 import type { Adapter, JobPodSet, Review } from '@sluice/core';
 import { z } from 'zod';
@@ -9,18 +9,15 @@ const TEMPLATE = ['spec', 'template'];
 const POD_INDEX_LABEL = 'apps.kubernetes.io/pod-index';
 
 const count = z.int().optional();
-const volumeClaimTemplates = z
-  .array(looseObject({ metadata: looseObject({ name: z.string().optional() }).optional() }))
-  .optional();
 const ordinals = looseObject({ start: count }).optional();
 const StatefulSet = jobSchema(
-  { replicas: count, template: PodTemplate, volumeClaimTemplates, ordinals },
+  { replicas: count, template: PodTemplate, volumeClaimTemplates: VolumeClaimTemplates, ordinals },
   { replicas: count, readyReplicas: count },
 );
 type StatefulSet = z.infer<typeof StatefulSet>;
 
 const replicasOf = ({ spec }: StatefulSet): number => spec.replicas ?? 1;
-const firstOf = ({ spec }: StatefulSet): number => spec.ordinals?.start ?? 0;
+const firstOrdinalOf = ({ spec }: StatefulSet): number => spec.ordinals?.start ?? 0;
 const frameworkOf = ({ spec }: StatefulSet): string | undefined =>
   spec.template.metadata?.annotations?.[Keys.podSuspendingParent];
 
@@ -34,7 +31,7 @@ const podSets = (set: StatefulSet): JobPodSet[] => [
     ranks: { podIndexLabel: POD_INDEX_LABEL },
     claims: set.spec.volumeClaimTemplates && {
       templates: set.spec.volumeClaimTemplates.flatMap(({ metadata }) => metadata?.name ?? []),
-      ordinals: [{ statefulSet: set.metadata.name, start: firstOf(set), count: replicasOf(set) }],
+      ordinals: [{ statefulSet: set.metadata.name, start: firstOrdinalOf(set), count: replicasOf(set) }],
     },
   },
 ];
@@ -61,7 +58,7 @@ export const statefulSet: Adapter<StatefulSet> = servingAdapter<StatefulSet>({
   refusals,
   delegation: {},
   units([set], context) {
-    // One that predates the webhook makes Pods with no gate, which we could not hold.
+    // A set that predates the webhook makes Pods with no gate, which we could not hold.
     if (frameworkOf(set) !== NAME) return [];
     const group = {
       job: set,
@@ -72,7 +69,7 @@ export const statefulSet: Adapter<StatefulSet> = servingAdapter<StatefulSet>({
       podAnnotations: {
         [Keys.podGroupFastAdmission]: 'true',
         [Keys.podGroupPodIndexLabel]: POD_INDEX_LABEL,
-        ...(firstOf(set) > 0 && { [Keys.podIndexOffset]: String(firstOf(set)) }),
+        ...(firstOrdinalOf(set) > 0 && { [Keys.podIndexOffset]: String(firstOrdinalOf(set)) }),
       },
       onHold: replicasOf(set) === 0 ? 'The StatefulSet is scaled to 0' : undefined,
     };

@@ -21,7 +21,7 @@ function podsOf(job: ReplicatedJob, { spec: { trainer } }: TrainJob, { spec: { m
   return (isTrainer && mlPolicy ? mlPolicy.numNodes : job.template.spec.parallelism) ?? 1;
 }
 
-/** A variable takes the place of its namesake, or else goes last. */
+/** A variable replaces the one of the same name, or else goes last. */
 function withEnv(container: Container, added: Container['env'] = []): Container {
   const variables = new Map([...(container.env ?? []), ...added].map((variable) => [variable.name, variable]));
   return added.length > 0 ? { ...container, env: [...variables.values()] } : container;

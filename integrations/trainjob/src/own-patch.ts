@@ -7,7 +7,7 @@ import type { JobPatch, TrainJob } from './train-job.ts';
 
 export const MANAGER = 'kueue.x-k8s.io/manager';
 
-/** Nothing reads it. */
+/** Any time will do: nothing reads it. */
 const TIME = '1970-01-01T00:00:00Z';
 
 const PATCHES = ['spec', 'runtimePatches'];

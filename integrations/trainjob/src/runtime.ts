@@ -31,7 +31,7 @@ export function runtimeOf(job: TrainJob, cluster: Lookup): Runtime | undefined {
   return isUnchanged ? live : (snapshotOf(job, cluster) ?? live);
 }
 
-/** The API server has the last word, since a runtime is often applied together with its job. */
+/** Asks the API server and not only the cache, since a runtime is often applied together with its job. */
 export function validateRuntimeRef(job: TrainJob, cluster: Lookup): FieldError[] {
   if (runtimeOf(job, cluster)) return [];
   const { apiVersion, kind, namespaced } = kindOf(job);

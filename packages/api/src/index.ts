@@ -23,6 +23,7 @@ export {
   PodTemplate,
   ResourceList,
   ResourceRequirements,
+  VolumeClaimTemplates,
 } from './kubernetes/pod-template.ts';
 export type { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
 export { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';

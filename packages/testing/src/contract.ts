@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { testOddValues } from './odd-values.ts';
 import { testWithOperator } from './operator.ts';
 import { testRanks } from './ranks.ts';
-import { admitAll, evictAll, placedTemplates, queued, type Sample } from './sample.ts';
+import { admitAll, evictAll, placedTemplates, queued, running, type Sample } from './sample.ts';
 import { FLAVOR, Stage } from './stage.ts';
 
 /** Declares the tests that every adapter must pass, once for each sample. */
@@ -56,11 +56,8 @@ function testQueueing(adapter: Adapter, sample: Sample): void {
 
   test('fields that it does not know survive', () => {
     const job = setIn({ ...sample.job, novelty: 1 }, ['spec', 'novelty'], { kept: [null, 0] });
-    const stage = queued(adapter, { ...sample, job });
-    admitAll(stage);
-    stage.settle();
+    const stage = running(adapter, { ...sample, job });
     if (adapter.heldBy === 'suspend') evictAll(stage);
-    stage.settle();
     expect(stage.latest(job)).toMatchObject({ novelty: 1, spec: { novelty: { kept: [null, 0] } } });
   });
 }
@@ -75,7 +72,6 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
         .some((pause) => sameJson(getIn(pause, ['next']), getIn(effect, ['next'])));
     stage.refuses = (effect) => effect.object.kind === adapter.kind.kind && !isPausing(effect);
     evictAll(stage);
-    stage.settle();
     stage.refuses = () => false;
   }
 
@@ -83,7 +79,6 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     const stage = queued(adapter, sample);
     const [workload] = stage.workloads;
     admitAll(stage);
-    stage.settle();
     const started = stage.latest(sample.job);
     expect(adapter.isSuspended(started)).toBe(false);
     expect(stage.workloads.map(({ metadata }) => metadata.uid)).toEqual([workload?.metadata.uid]);
@@ -97,10 +92,8 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
       const stage = queued(adapter, sample);
       const before = adapter.podSets(stage.latest(sample.job), stage.context);
       const spec = exactSpec(stage);
-      admitAll(stage);
-      more = stage.settle(writes).length === writes;
+      more = admitAll(stage, writes) === writes;
       evictAll(stage);
-      stage.settle();
       const stopped = stage.latest(sample.job);
       expect(adapter.isSuspended(stopped)).toBe(true);
       expect(adapter.podSets(stopped, stage.context)).toEqual(before);
@@ -111,22 +104,16 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
 
   test('a second start leaves it as the first did, even if it cuts into the stop', () => {
     for (let writes = 0, more = true; more; writes++) {
-      const stage = queued(adapter, sample);
-      admitAll(stage);
-      stage.settle();
+      const stage = running(adapter, sample);
       const started = specOf(stage, sample.job);
-      evictAll(stage);
-      more = stage.settle(writes).length === writes;
+      more = evictAll(stage, writes) === writes;
       admitAll(stage);
-      stage.settle();
       expect(specOf(stage, sample.job)).toEqual(started);
     }
   });
 
   test('it is suspended and gives the quota back though no other change to it is allowed', () => {
-    const stage = queued(adapter, sample);
-    admitAll(stage);
-    stage.settle();
+    const stage = running(adapter, sample);
     evictWithoutRestoring(stage);
     expect(stage.units.flatMap((unit) => unit.pause?.() ?? [])).toEqual([]);
     expect(stage.workloads.map((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([false]);
@@ -137,12 +124,10 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     const startOn = (nodeLabels: Record<string, string>): unknown => {
       stage.set(FLAVOR, ['spec', 'nodeLabels'], nodeLabels);
       admitAll(stage);
-      stage.settle();
       return specOf(stage, sample.job);
     };
     const started = startOn(FLAVOR.spec.nodeLabels);
     evictAll(stage);
-    stage.settle();
     startOn({ 'example.com/pool': 'reserved', 'example.com/zone': 'east' });
     evictWithoutRestoring(stage);
     expect(startOn(FLAVOR.spec.nodeLabels)).toEqual(started);
@@ -152,7 +137,6 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     const stage = queued(adapter, sample);
     const [workload] = stage.workloads;
     admitAll(stage);
-    stage.settle();
     for (const each of stage.workloads) stage.store.delete(each);
     stage.settle();
     expect(adapter.isSuspended(stage.latest(sample.job))).toBe(true);
@@ -172,22 +156,18 @@ function testGating(adapter: Adapter, sample: Sample): void {
     expect(stage.store.all(kinds.Pod)).not.toEqual([]);
     expect(ungatedPods(stage)).toEqual([]);
     admitAll(stage);
-    stage.settle();
     const workloadNames = stage.workloads.map(({ metadata }) => metadata.name);
     expect(ungatedPods(stage)).toHaveLength(stage.store.all(kinds.Pod).length);
     for (const pod of ungatedPods(stage)) expectPlaced(pod, workloadNames);
     evictAll(stage);
-    stage.settle();
     expect(ungatedPods(stage)).toEqual([]);
   });
 
   test('an eviction after any write of a start stops its Pods, and gives the quota back', () => {
     for (let writes = 0, more = true; more; writes++) {
       const stage = queued(adapter, sample);
-      admitAll(stage);
-      more = stage.settle(writes).length === writes;
+      more = admitAll(stage, writes) === writes;
       evictAll(stage);
-      stage.settle();
       expect(ungatedPods(stage)).toEqual([]);
       const released = (workload: Workload): boolean =>
         isTrue(workload, 'Finished') || !isTrue(workload, 'QuotaReserved');
@@ -200,9 +180,7 @@ function testGating(adapter: Adapter, sample: Sample): void {
   });
 
   test('deleting its Workloads stops its Pods, and leaves no finalizer', () => {
-    const stage = queued(adapter, sample);
-    admitAll(stage);
-    stage.settle();
+    const stage = running(adapter, sample);
     for (const workload of stage.workloads) stage.store.delete(workload);
     stage.settle();
     expect(stage.store.all(kinds.Pod)).toEqual([]);

@@ -1,7 +1,7 @@
 import { Workload, describeFieldError, formatPath, fieldErrorsOf, type KubeObject } from '@sluice/api';
 import { setIn, type Adapter, type Path } from '@sluice/core';
 import { expect, test } from 'vitest';
-import { admitAll, type Sample } from './sample.ts';
+import { admitAll, evictAll, type Sample } from './sample.ts';
 import { Stage } from './stage.ts';
 
 const ODD_VALUES = [undefined, null, '', 'Not a name!', '__proto__', 0, -1, 2 ** 31 - 1, true, [], [{}], {}];
@@ -15,7 +15,7 @@ function* pathsIn(value: unknown, path: Path): Generator<Path> {
   }
 }
 
-/** Takes a job through its life. One that is refused goes too, since it may have been stored before the webhook was. */
+/** Runs a job's whole life cycle, even if the webhook refuses the job: it may predate the webhook. */
 function runLifeCycle(adapter: Adapter, sample: Sample, odd: KubeObject): void {
   if (!adapter.kind.schema.safeParse(odd).success) return;
   const stage = new Stage([adapter], sample);
@@ -31,9 +31,7 @@ function runLifeCycle(adapter: Adapter, sample: Sample, odd: KubeObject): void {
     if (adapter.isSuspended(job)) throw new Error('it is held for ever, and nothing says why');
   }
   admitAll(stage);
-  stage.settle();
-  for (const workload of stage.workloads) stage.evict(workload);
-  stage.settle();
+  evictAll(stage);
 }
 
 export function testOddValues(adapter: Adapter, sample: Sample): void {

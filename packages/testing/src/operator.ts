@@ -2,7 +2,7 @@
 import { isTrue, type KubeObject } from '@sluice/api';
 import { getIn, setIn, type Adapter, type Path } from '@sluice/core';
 import { expect, test } from 'vitest';
-import { admitAll, evictAll, placedTemplates, queued, type Sample } from './sample.ts';
+import { admitAll, evictAll, placedTemplates, queued, running, type Sample } from './sample.ts';
 import { FLAVOR, type Stage } from './stage.ts';
 
 /** Where a job has a request or a limit that is a plain whole number. */
@@ -24,7 +24,7 @@ export function testWithOperator(adapter: Adapter, sample: Sample): void {
       const stage = queued(adapter, { ...sample, job });
       const valuesIn = (one: KubeObject): unknown[] => paths.map((path) => getIn(one, path));
       for (const step of adapter.heldBy === 'suspend' ? [admitAll, evictAll] : [admitAll]) {
-        step(stage);
+        step(stage, 0);
         do expect(valuesIn(stage.latest(job))).toEqual(valuesIn(job));
         while (stage.settle(1).length > 0);
       }
@@ -34,14 +34,10 @@ export function testWithOperator(adapter: Adapter, sample: Sample): void {
   if (adapter.heldBy !== 'suspend') return;
 
   test("a restart on another flavor leaves only that flavor's selector", () => {
-    const stage = queued(adapter, sample);
-    admitAll(stage);
-    stage.settle();
+    const stage = running(adapter, sample);
     evictAll(stage);
-    stage.settle();
     stage.set(FLAVOR, ['spec'], { nodeLabels: { 'example.com/tier': 'reserved' } });
     admitAll(stage);
-    stage.settle();
     for (const { spec } of placedTemplates(adapter, sample, stage)) {
       expect(spec?.nodeSelector).toHaveProperty(['example.com/tier'], 'reserved');
       expect(spec?.nodeSelector).not.toHaveProperty(['example.com/pool']);
@@ -62,10 +58,8 @@ function testStatuses(adapter: Adapter, sample: Sample, { started, stopped }: No
     stage.operatorTimeoutMs = operatorTimeoutMs;
     report(stage, stopped);
     admitAll(stage);
-    stage.settle();
     report(stage, started);
     evictAll(stage);
-    stage.settle();
     return stage;
   }
 
@@ -80,7 +74,6 @@ function testStatuses(adapter: Adapter, sample: Sample, { started, stopped }: No
   test('a start waits until the stop before it has taken effect', () => {
     const stage = evicted(0);
     admitAll(stage);
-    stage.settle();
     expect(adapter.isSuspended(stage.latest(sample.job))).toBe(true);
     report(stage, stopped);
     expect(adapter.isSuspended(stage.latest(sample.job))).toBe(false);

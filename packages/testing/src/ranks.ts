@@ -2,7 +2,7 @@ import { Keys, type PodTemplate } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
 import { impliedOffset } from '@sluice/core/internal';
 import { expect, test } from 'vitest';
-import { admitAll, queued, type Sample } from './sample.ts';
+import { queued, running, type Sample } from './sample.ts';
 
 const statedOffset = (template: PodTemplate | undefined): string | undefined =>
   template?.metadata?.annotations?.[Keys.podIndexOffset];
@@ -27,9 +27,7 @@ export function testRanks(adapter: Adapter, sample: Sample): void {
   });
 
   test('the first Pod of each pod set has rank 0', () => {
-    const stage = queued(adapter, sample);
-    admitAll(stage);
-    stage.settle();
+    const stage = running(adapter, sample);
     for (const { metadata, spec } of stage.workloads) {
       const started = stage.units.find(({ workloadName }) => workloadName === metadata.name)?.podSets;
       const firstRanks = spec.podSets.flatMap((podSet, i) => {

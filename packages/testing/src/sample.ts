@@ -45,12 +45,23 @@ export function queued(adapter: Adapter, sample: Sample): Stage {
   return stage;
 }
 
-export function admitAll(stage: Stage): void {
+/** Admits every Workload, and makes up to `limit` of the writes that follow. Returns how many it made. */
+export function admitAll(stage: Stage, limit?: number): number {
   for (const workload of stage.workloads) stage.admit(workload);
+  return stage.settle(limit).length;
 }
 
-export function evictAll(stage: Stage): void {
+/** Like `admitAll`, for an eviction. */
+export function evictAll(stage: Stage, limit?: number): number {
   for (const workload of stage.workloads) stage.evict(workload);
+  return stage.settle(limit).length;
+}
+
+/** A stage on which the sample has been admitted and started. */
+export function running(adapter: Adapter, sample: Sample): Stage {
+  const stage = queued(adapter, sample);
+  admitAll(stage);
+  return stage;
 }
 
 /** The templates into which a start has written. */

@@ -51,7 +51,7 @@ export class Stage {
   readonly store: Store;
   /** The Events of the writes so far. */
   readonly events: KubeEvent[] = [];
-  /** Says which writes the API server refuses, as another's webhook might. */
+  /** Says which writes the API server refuses, as a third party's webhook might. */
   refuses: (effect: Effect) => boolean = () => false;
   /** How long the life cycle waits for the operator to acknowledge a start or a stop. The manager waits 10 s. */
   operatorTimeoutMs = 0;

@@ -60,7 +60,7 @@ export class Store extends MemoryLookup {
     else this.put(withStatus(object, this.#apply(object, effect.status as Status, effect.fieldManager)));
   }
 
-  /** A field manager takes back the fields and conditions that it no longer states. */
+  /** As in a server-side apply, the fields and conditions that a field manager no longer states are removed. */
   #apply(object: KubeObject, applied: Status, fieldManager: string): Status {
     const key = `${object.metadata.uid} ${fieldManager}`;
     const before = this.#applied.get(key) ?? {};

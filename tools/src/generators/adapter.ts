@@ -1,5 +1,6 @@
 // `npx nx generate @sluice/tools:adapter KIND --apiVersion GROUP/VERSION`. The code is that of examples/adapter, renamed.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import type { Tree } from 'nx/src/generators/tree';
 import type { Manifest } from '../release/workspace.ts';
 
@@ -19,7 +20,7 @@ export default function generateAdapter(tree: Tree, { kind, apiVersion, plural }
   const [folder, name] = [`integrations/${lower}`, `@sluice/adapter-${lower}`];
   if (tree.exists(folder)) throw new Error(`${folder} exists already.`);
 
-  const renamed: Record<string, string> = {
+  const renamed = {
     'example.com/v1': apiVersion,
     'example.com': group,
     renderjobs: plural ?? `${lower}s`,
@@ -28,11 +29,14 @@ export default function generateAdapter(tree: Tree, { kind, apiVersion, plural }
     // The suffix keeps a kind such as Job or Function from taking a name that is in use.
     renderJob: `${lower}Adapter`,
   };
+  type Placeholder = keyof typeof renamed;
   const pattern = new RegExp(Object.keys(renamed).join('|'), 'g');
-  const read = (file: string): string => tree.read(file, 'utf8')!;
+  const read = (file: string): string => readFileSync(`${tree.root}/${file}`, 'utf8');
   for (const file of tree.children(SOURCES)) {
-    const text = read(`${SOURCES}/${file}`).replaceAll(pattern, (old) => renamed[old]!);
-    tree.write(`${folder}/src/${file}`, text);
+    tree.write(
+      `${folder}/src/${file}`,
+      read(`${SOURCES}/${file}`).replaceAll(pattern, (old) => renamed[old as Placeholder]),
+    );
   }
 
   const model = JSON.parse(read(`${MODEL}/package.json`)) as Manifest;

@@ -111,3 +111,8 @@ export type PodTemplate = z.infer<typeof PodTemplate>;
 
 /** The fields of a Pod spec that list containers with resources. */
 export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
+
+/** The schema of a StatefulSet's `volumeClaimTemplates`. */
+export const VolumeClaimTemplates = z
+  .array(looseObject({ metadata: looseObject({ name: z.string().optional() }).optional() }))
+  .optional();

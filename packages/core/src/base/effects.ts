@@ -24,7 +24,7 @@ export type Effect = {
   readonly urgency?: WritePriority;
   /** Recorded once the write is stored. */
   readonly events?: readonly KubeEvent[];
-  /** What goes ahead without this write, for as long as the API server refuses it. */
+  /** Writes to make meanwhile, for as long as the API server refuses this one. */
   readonly ifRefused?: readonly Effect[];
 } & (
   | { readonly verb: 'create' }
@@ -36,30 +36,23 @@ export type Effect = {
   | { readonly verb: 'applyStatus'; readonly status: object; readonly fieldManager: string }
 );
 
-/** What to do next about one subject. Its effects are independent of each other. */
+/** What to do next about one object or group. The effects are independent of each other. */
 export interface ReconcileResult {
   readonly effects: readonly Effect[];
-  /** What is wrong with no write to show for it. Each is recorded when it first appears. */
+  /** Events that go with no write. Each is recorded when it first appears. */
   readonly warnings?: readonly KubeEvent[];
-  /** When to decide again although nothing has changed. */
+  /** When to reconcile again although nothing has changed. */
   readonly wakeAt?: number;
 }
 
 export const NO_EFFECTS: ReconcileResult = { effects: [] };
 
-export const normal = (about: KubeObject, reason: string, message: string): KubeEvent => ({
-  about,
-  type: 'Normal',
-  reason,
-  message,
-});
+const eventOf =
+  (type: KubeEvent['type']) =>
+  (about: KubeObject, reason: string, message: string): KubeEvent => ({ about, type, reason, message });
 
-export const warning = (about: KubeObject, reason: string, message: string): KubeEvent => ({
-  about,
-  type: 'Warning',
-  reason,
-  message,
-});
+export const normal = eventOf('Normal');
+export const warning = eventOf('Warning');
 
 export const create = (object: KubeObject): Effect[] => [{ verb: 'create', object }];
 
@@ -75,7 +68,9 @@ export const updateStatus = <T extends KubeObject>(object: T, next: T): Effect[]
 export const remove = (object: KubeObject): Effect[] =>
   object.metadata.deletionTimestamp ? [] : [{ verb: 'delete', object }];
 
-/** The first step that still has something to do. Each step waits until those before it are stored. */
+type Step = () => ReconcileResult | readonly Effect[];
+
+/** The effects of the first step that has any. So each step waits until those before it are stored. */
 export function firstEffects(...steps: (() => readonly Effect[])[]): readonly Effect[] {
   for (const step of steps) {
     const effects = step();
@@ -84,37 +79,32 @@ export function firstEffects(...steps: (() => readonly Effect[])[]): readonly Ef
   return [];
 }
 
-/** Like `inTurn`, for steps that may also warn or wait: what those before the first write had to say is kept. */
-export function inSequence(...steps: (() => ReconcileResult | readonly Effect[])[]): ReconcileResult {
+/** Like `firstEffects`, but keeps the warnings and wake-up times of the steps up to the first write. */
+export function inSequence(...steps: Step[]): ReconcileResult {
   const results: ReconcileResult[] = [];
   for (const step of steps) {
-    const result = step();
-    const plan = 'effects' in result ? result : { effects: result };
-    if (plan.effects.length > 0 || plan.warnings?.length || plan.wakeAt !== undefined) results.push(plan);
-    if (plan.effects.length > 0) break;
+    const returned = step();
+    const result = 'effects' in returned ? returned : { effects: returned };
+    if (result.effects.length > 0 || result.warnings?.length || result.wakeAt !== undefined) results.push(result);
+    if (result.effects.length > 0) break;
   }
   return mergeResults(results);
 }
 
-/** Like `firstOf`, but a step whose write is refused does not hold up those after it. */
-export function inSequenceSkippingRefused(
-  step: () => ReconcileResult | readonly Effect[],
-  ...rest: (typeof step)[]
-): ReconcileResult {
-  const [next, ...others] = rest;
-  const plan = inSequence(step);
-  if (!next) return plan;
+/** Like `inSequence`, but a step whose write is refused does not hold up those after it. */
+export function inSequenceSkippingRefused(step: Step, ...[next, ...others]: Step[]): ReconcileResult {
+  const result = inSequence(step);
+  if (!next) return result;
   const later = inSequenceSkippingRefused(next, ...others);
-  return plan.effects.length > 0
-    ? { ...plan, effects: withFallback(plan.effects, later.effects) }
-    : mergeResults([plan, later]);
+  if (result.effects.length === 0) return mergeResults([result, later]);
+  return { ...result, effects: withFallback(result.effects, later.effects) };
 }
 
-/** Gives `ifRefused` to those of the effects that have none of their own. */
+/** Sets `ifRefused` on the effects that have no fallback yet. */
 export const withFallback = (effects: readonly Effect[], ifRefused: readonly Effect[]): Effect[] =>
   effects.map((effect) => ({ ifRefused, ...effect }));
 
-/** The effects, and what goes ahead without the refused ones. Those stay, to be tried again. */
+/** Adds the fallbacks of the refused effects. The refused ones stay in the list, to be retried. */
 export function expandFallbacks(effects: readonly Effect[], isRefused: (effect: Effect) => boolean): readonly Effect[] {
   const fallbacks = new Set(
     effects.flatMap((effect) => (effect.ifRefused && isRefused(effect) ? effect.ifRefused : [])),
@@ -122,7 +112,7 @@ export function expandFallbacks(effects: readonly Effect[], isRefused: (effect: 
   return fallbacks.size === 0 ? effects : [...effects, ...expandFallbacks([...fallbacks], isRefused)];
 }
 
-/** Records `notice` once the first of the effects is stored. */
+/** Records `event` once the first of the effects is stored. */
 export function withEvent(effects: readonly Effect[], event: KubeEvent): Effect[] {
   return effects.map((effect, i) => (i === 0 ? { ...effect, events: [...(effect.events ?? []), event] } : effect));
 }
@@ -133,7 +123,7 @@ export function earliest(...times: (number | undefined)[]): number | undefined {
 }
 
 export const mergeResults = (results: readonly ReconcileResult[]): ReconcileResult => ({
-  effects: results.flatMap((plan) => plan.effects),
-  warnings: results.flatMap((plan) => plan.warnings ?? []),
-  wakeAt: results.reduce<number | undefined>((soonest, plan) => earliest(soonest, plan.wakeAt), undefined),
+  effects: results.flatMap((result) => result.effects),
+  warnings: results.flatMap((result) => result.warnings ?? []),
+  wakeAt: results.reduce<number | undefined>((soonest, result) => earliest(soonest, result.wakeAt), undefined),
 });

@@ -1,4 +1,4 @@
-/** The way to a value inside an object, such as `['spec', 'replicatedJobs', 0]`. */
+/** The path to a value inside an object, such as `['spec', 'replicatedJobs', 0]`. */
 export type Path = readonly (string | number)[];
 
 type Fields = Record<string | number, unknown>;

@@ -27,8 +27,8 @@ export interface Lookup {
   /** The objects of a watched kind that `index` lists under `value`. */
   list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[];
   /**
-   * An object of any kind, where its absence matters: undefined means that the API server has said so. Until it has, the
-   * manager sets aside whatever was decided.
+   * An object of any kind, watched or not. Undefined means that the API server has confirmed its absence: until
+   * the answer is in, the manager discards the result of the reconcile.
    */
   confirm(reference: Reference, namespace?: string): KubeObject | undefined;
 }

@@ -1,5 +1,5 @@
 import type { KubeObject, OwnerReference } from '@sluice/api';
-import { setIn, unlessEmpty } from './json.ts';
+import { getIn, setIn, unlessEmpty } from './json.ts';
 
 /** New values by key; undefined removes the key. */
 type Changes = Readonly<Record<string, string | undefined>>;
@@ -41,4 +41,11 @@ export function referenceTo({ apiVersion, kind, metadata }: KubeObject): OwnerRe
 /** The number in a label or annotation, if it is written in plain digits and fits 32 bits. */
 export function wholeNumber(text: string | undefined): number | undefined {
   return text !== undefined && /^\d+$/.test(text) && Number(text) < 2 ** 31 ? Number(text) : undefined;
+}
+
+/** The field managers that own a field of the object's spec. */
+export function managersOfSpecField(object: KubeObject | undefined, field: string): unknown[] {
+  const entries: unknown[] = Array.isArray(object?.metadata.managedFields) ? object.metadata.managedFields : [];
+  const owning = entries.filter((entry) => getIn(entry, ['fieldsV1', 'f:spec', `f:${field}`]) !== undefined);
+  return owning.map((entry) => getIn(entry, ['manager']));
 }

@@ -11,7 +11,7 @@ import type { Delegation } from './delegation.ts';
 export interface Adapter<T extends KubeObject = KubeObject> {
   /** Its name in `integrations.frameworks`. */
   readonly name: string;
-  /** Its schema must keep unknown fields and add no defaults, since patches are worked out from what it returns. */
+  /** The schema must keep unknown fields and add no defaults, since patches are computed from what it returns. */
   readonly kind: Kind<T>;
   readonly heldBy: 'suspend' | 'gate';
   /** Adapters that come along with this one, unless another is enabled for their kind. */
@@ -33,15 +33,15 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   /** Set if MultiKueue can run its jobs on worker clusters. */
   readonly delegation?: Delegation<T>;
 
-  /** Overrules the common rules on what is managed and on default labels; undefined leaves it to them. */
+  /** Overrides the common rules on which jobs are managed and get default labels. Undefined keeps those rules. */
   manages?(job: T): boolean | undefined;
   /** A managed job as it must be stored, so that it cannot run before it is admitted. Idempotent. */
   hold(job: T, context: Context): T;
-  /** Whether its queue and time limit may still change. */
+  /** Whether the job is held. Its queue and time limit may change only then. */
   isSuspended(job: T): boolean;
   /** The Pods that one object asks for. Undefined if that cannot be told, and `refusals` then says why. */
   podSets(job: T, context: Context): readonly JobPodSet[] | undefined;
-  /** What is wrong with a write, beyond the common rules. */
+  /** Why the webhook should refuse a write, beyond the common rules. */
   refusals?(job: T, review: Review<T>): readonly FieldError[];
   /** Why Kueue would restart or strand this job if it took over from Sluice. `preflight` reports it. */
   hazardUnderKueue?(job: T, context: Context): string | undefined;
@@ -49,7 +49,7 @@ export interface Adapter<T extends KubeObject = KubeObject> {
   /** Objects of one namespace and group are handed to `units` together. Any other comes alone. */
   groupOf?(job: T): string | undefined;
   units(jobs: readonly [T, ...T[]], context: Context): readonly Unit[];
-  /** What is due for a managed object apart from any unit. */
+  /** Writes for a managed object that belong to no unit. */
   upkeep?(job: T, context: Context): ReconcileResult;
 }
 
@@ -65,7 +65,7 @@ export interface Review<T> extends Context {
   readonly managed: boolean;
 }
 
-/** Alike Pods of a job. */
+/** The Pods of a job that share one template. */
 export interface JobPodSet {
   readonly name: string;
   readonly count: number;
@@ -92,7 +92,7 @@ export interface Ranks {
   readonly podIndexLabel?: string;
   readonly subGroupIndexLabel?: string;
   readonly subGroupCount?: number;
-  /** Set where each pod set counts from 0 even beside a leader. A start then says so on grouped templates. */
+  /** Set where each pod set counts from 0, even beside a leader. A start then writes that offset on grouped ones. */
   readonly countsFromZero?: boolean;
 }
 
@@ -101,8 +101,8 @@ export interface Unit {
   /** The object whose labels name the queue, the priority class and the time limit. Events go on it. */
   readonly job: KubeObject;
   readonly workloadName: string;
-  /** Set where the Workload is not the job's own: it is then found by its name, and has no controller. */
-  readonly group?: Group;
+  /** Set where the Workload is found by its name and has no controller. Each of `owners` becomes an owner of it. */
+  readonly group?: { readonly owners: readonly KubeObject[] };
   /** More metadata for a new Workload. */
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
@@ -110,25 +110,25 @@ export interface Unit {
   readonly keepsQueue?: boolean;
   /** Undefined while the unit cannot be described, such as a group that lacks members. It then gets no new Workload. */
   readonly podSets: readonly JobPodSet[] | undefined;
-  /** Set where the templates are worked out and not copied. Only what their containers cost then has to match. */
+  /** Set where the templates are computed, not copied. Only their containers' resources must match the Workload. */
   readonly derivesTemplates?: boolean;
   /** A PriorityClass that outranks those of the templates. */
   readonly priorityClassName?: string;
 
-  /** Nothing of it is started, and no stop is half done. */
+  /** The job is suspended or all its Pods are gated, and no stop is half done. */
   readonly held: boolean;
-  /** Its status says that Pods may still be using quota. That holds the quota, and so do the Pods themselves. */
+  /** The job's status says that Pods may still run. The quota is held while this is true, or while Pods do run. */
   readonly active: boolean;
   /** Whether its operator has seen the last start or stop. Undefined if its status does not tell. */
   readonly acknowledged?: boolean;
-  /** Its status says that its operator has yet to carry out the stop. A start now could hide that stop from it. */
+  /** The operator has yet to carry out the stop. If the job started now, the operator might never see that stop. */
   readonly stopPending?: boolean;
-  /** Whether Pods of it are terminating. Set only where this and `active` account for every Pod that has been made. */
+  /** Whether any Pod is terminating. Set only where this and `active` account for every Pod that has been made. */
   readonly terminating?: boolean;
   readonly ready: boolean;
-  /** Set where `ready` counts Pods that merely run. None of them may then be unready. */
+  /** Set where `ready` counts Pods that merely run. Sluice then also checks that no Pod is unready. */
   readonly countsRunningPods?: boolean;
-  /** Set where its operator names Pods alike in every run. A start then waits for old ones to be gone, even if they have ended. */
+  /** Set where every run has the same Pod names. A start then waits until old Pods are gone, even ended ones. */
   readonly reusesPodNames?: boolean;
   readonly deleting: boolean;
   readonly outcome?: Outcome;
@@ -143,26 +143,21 @@ export interface Unit {
   /** Set where a start always runs Pods on this cluster. On a MultiKueue hub it is then never started. */
   readonly startsHere?: boolean;
   readonly warnings?: readonly KubeEvent[];
-  /** When time alone changes any of the above. */
+  /** When any of the above changes without a write, such as at the end of a grace period. */
   readonly wakeAt?: number;
 
   /** The next writes that start it; none once it runs. `originals` are the Workload's copy of the pod sets. */
   start(placements: readonly Placement[], originals: readonly PodSet[]): readonly Effect[];
   /** The next writes that stop it; none once it is stopped. */
   stop(stop: Stop): readonly Effect[];
-  /** The next writes that only suspend it: under a parent that has no quota, or if a stop is refused. */
+  /** The writes that suspend it and restore nothing: for a child whose parent has no quota, or a refused stop. */
   pause?(): readonly Effect[];
-  /** Writes that are due whatever the life cycle does, such as letting go of ended Pods. Nothing waits for them. */
+  /** Writes that are due in any state, such as removing the finalizers of ended Pods. Nothing waits for them. */
   upkeep?(workload: Workload | undefined): readonly Effect[];
   /** Replaces the common comparison of pod sets. */
   matches?(workload: Workload): boolean;
-  /** Conditions of its own for the Workload, and the field manager that writes them. */
+  /** A condition that the adapter sets on the Workload, with the field manager that writes it. */
   condition?(workload: Workload): OwnCondition | undefined;
-}
-
-export interface Group {
-  /** Each of these becomes an owner of the Workload. */
-  readonly owners: readonly KubeObject[];
 }
 
 export interface Outcome {

@@ -7,17 +7,17 @@ export interface Delegation<T extends KubeObject = KubeObject> {
   readonly operator?: string;
   /** `spec.managedBy` unless stated. */
   readonly managedByPath?: Path;
-  /** Takes from the remote job what holds only on the hub. */
+  /** Removes from a new remote job the fields that are valid only on the hub. */
   copy?(remote: T): T;
   /** The status of the hub's job, given the remote one, or given that there is none. Without this no status is copied. */
   statusOf?(job: T, remote: T | undefined): unknown;
-  /** The remote job with the edits that it takes over from the hub's while it runs. */
+  /** The remote job with the edits to the hub's job that apply while it runs. */
   forward?(job: T, remote: T): T;
-  /** The remote job at the size of the hub's, which is elastic. */
+  /** The remote job with the counts of the hub's elastic job. */
   resize?(job: T, remote: T): T;
   /** Whether a member of a group is done, so that it is not run again when the group moves. */
   hasEnded?(job: T): boolean;
-  /** Set where one job has several Workloads. They then share one remote job, which finds them by itself. */
+  /** Set where one job has several Workloads. They share one remote job, whose adapter finds their copies. */
   workloadCount?(job: T): number;
 }
 

@@ -11,7 +11,7 @@ export const isElastic = (job: KubeObject, { featureGates }: Configuration): boo
 
 export const hasElasticGate = ({ template }: JobPodSet): boolean => hasGate(template, Keys.elasticJob);
 
-/** The job with the gate on every template, for good. */
+/** The job with the elastic scheduling gate on every template. The gate is lifted on Pods only. */
 export function withElasticGates<T>(job: T, podSets: readonly JobPodSet[]): T {
   return podSets
     .filter((podSet) => !hasElasticGate(podSet))

@@ -3,7 +3,7 @@ import { Keys, type Configuration, type KubeObject } from '@sluice/api';
 
 const HASH_LENGTH = 5;
 
-export const groupOf = (apiVersion: string): string => (apiVersion.includes('/') ? apiVersion.split('/')[0]! : '');
+export const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
 
 /** The name of a job's Workload. A job with several gives each a `name`, or a `revision`, of its own. */
 export function workloadNameOf(
@@ -12,13 +12,11 @@ export function workloadNameOf(
   name = job.metadata.name,
   revision?: string,
 ): string {
-  const identity = [job.kind, groupOf(job.apiVersion), name, job.metadata.uid, ...(revision ? [revision] : [])].join(
-    '\n',
-  );
+  const identity = [job.kind, groupOf(job.apiVersion), name, job.metadata.uid, ...(revision ? [revision] : [])];
   const maxLength = (featureGates.ShortWorkloadNames ? 63 : 253) - HASH_LENGTH - 1;
   // A cut that ends in a dot would make the name invalid.
   const prefix = `${job.kind.toLowerCase()}-${name}`.slice(0, maxLength).replace(/\.$/, '');
-  return `${prefix}-${hash('sha1', identity).slice(0, HASH_LENGTH)}`;
+  return `${prefix}-${hash('sha1', identity.join('\n')).slice(0, HASH_LENGTH)}`;
 }
 
 export const prebuiltNameOf = ({ metadata }: KubeObject): string | undefined =>

@@ -1,5 +1,5 @@
 // What one Pod of an admitted Workload is charged, and whether a Pod keeps within that.
-import { kinds, toAmount, type Container, type PodSpec, type Workload } from '@sluice/api';
+import { CONTAINER_LISTS, kinds, toAmount, type Container, type PodSpec, type Workload } from '@sluice/api';
 import type { Context } from '../base/lookup.ts';
 import { largest, type Amounts } from '../base/amounts.ts';
 import { podCharges } from '../base/requests/charges.ts';
@@ -8,11 +8,9 @@ import { podRequests } from '../base/requests/pod-requests.ts';
 export interface PodCharge {
   /** The Pod without the containers that an operator or another webhook has added to its template. */
   withoutInjected(spec: PodSpec): PodSpec;
-  /** The resources of which the Pod asks for more than is charged, and than it did `before`. */
+  /** The resources of which the Pod requests more than is charged, and more than it did `before`. */
   exceededBy(spec: PodSpec, before?: PodSpec): readonly string[];
 }
-
-export const CONTAINER_LISTS = ['containers', 'initContainers'] as const;
 
 /**
  * The containers of a Pod that its template lacks. One that was renamed, by its operator or in a rolling update, takes
@@ -36,7 +34,7 @@ const costKeyOf = (spec: PodSpec): string =>
     CONTAINER_LISTS.map((list) => spec[list]?.map(({ resources, restartPolicy }) => [resources, restartPolicy])),
   ]);
 
-/** Nothing is charged for a pod set that has no admission. */
+/** The charge for one Pod of a pod set. It is zero without an admission. */
 export function podChargeOf(workload: Workload | undefined, podSet: string, context: Context): PodCharge {
   const { resources: rules } = context.configuration;
   const { clusterQueue = '', podSetAssignments } = workload?.status?.admission ?? {};
@@ -45,7 +43,7 @@ export function podChargeOf(workload: Workload | undefined, podSet: string, cont
   const template = stated?.template.spec ?? {};
   const chargesOf = (spec: PodSpec): Amounts => podCharges(podRequests(spec), rules);
 
-  // The admission has the defaults of the LimitRanges as they were. The template has what is charged as a device.
+  // The admission includes the LimitRange defaults of its time. The template adds what is charged as a device.
   const count = BigInt((assignment?.count ?? stated?.count) || 1);
   const usage = Object.entries(assignment?.resourceUsage ?? {});
   const admitted = new Map(usage.map(([resource, total]) => [resource, toAmount(resource, total) / count]));

@@ -8,7 +8,7 @@ import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts
 import { workloadNameOf } from './naming.ts';
 import { isAnyPlaced, placeTemplate, restoreTemplate } from './templates.ts';
 
-/** A kind whose operator runs no Pods while a flag is set. Its name, kind, flag, pod sets, `isActive` and `isReady` are all it must give. */
+/** A kind whose operator runs no Pods while a flag is set. */
 export interface SuspendDescription<T extends KubeObject> extends Pick<
   Adapter<T>,
   | 'name'
@@ -24,7 +24,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   | 'hazardUnderKueue'
 > {
   readonly suspendPath: Path;
-  /** A second flag, which only newer versions of the CRD have. It is written with the first, and either one holds the job. */
+  /** A second flag that only newer versions of the CRD have. Both are written, and either one holds the job. */
   readonly newerSuspendPath?: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
   readonly countsRunningPods?: Unit['countsRunningPods'];
@@ -46,7 +46,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   /** What else a managed job gets at creation. Idempotent. */
   defaults?(job: T, context: Context): T;
 
-  /** The job with the placements in it, where that takes more than, or something else than, `placeTemplates`. */
+  /** The job with the placements in it. By default each is added to its pod set's template. */
   place?(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T;
   /** Undoes `place`, given the Workload's copy of the pod sets. */
   restore?(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T;
@@ -62,30 +62,22 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   isStopping?(job: T): boolean;
 }
 
-function editTemplates<T>(
-  job: T,
-  podSets: readonly JobPodSet[],
-  edit: (stored: PodTemplate | undefined, podSet: JobPodSet) => PodTemplate | undefined,
-): T {
-  return podSets.reduce((edited, podSet) => {
-    const stored = (getIn(edited, podSet.path) ?? undefined) as PodTemplate | undefined;
-    return setIn(edited, podSet.path, edit(stored, podSet) ?? stored);
-  }, job);
-}
+const storedTemplate = (job: unknown, path: Path): PodTemplate | undefined =>
+  getIn(job, path) as PodTemplate | undefined;
 
 /** Adds each placement to its pod set's template, first writing out a template that the job leaves to its operator. */
 function placeTemplates<T>(job: T, placements: readonly Placement[], podSets: readonly JobPodSet[]): T {
-  return editTemplates(job, podSets, (stored, { name, template }) => {
+  return podSets.reduce((edited, { name, path, template }) => {
     const placement = placements.find((candidate) => candidate.name === name);
-    return placement && placeTemplate(stored ?? template, placement);
-  });
+    return placement ? setIn(edited, path, placeTemplate(storedTemplate(edited, path) ?? template, placement)) : edited;
+  }, job);
 }
 
 function restoreTemplates<T>(job: T, originals: readonly PodSet[], podSets: readonly JobPodSet[]): T {
-  return editTemplates(job, podSets, (stored, { name }) => {
-    const original = originals.find((candidate) => candidate.name === name);
-    return stored && original && restoreTemplate(stored, original.template);
-  });
+  return podSets.reduce((edited, { name, path }) => {
+    const [stored, original] = [storedTemplate(edited, path), originals.find((candidate) => candidate.name === name)];
+    return stored && original ? setIn(edited, path, restoreTemplate(stored, original.template)) : edited;
+  }, job);
 }
 
 /** Builds a whole adapter from a short description. */
@@ -97,7 +89,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
 
   function flagged(job: T, suspend: boolean): T {
     const next = setIn(job, suspendPath, suspend);
-    // An older CRD drops the newer flag, so a write of that alone would be due for ever.
+    // An older CRD drops the newer flag, so writing that flag alone would repeat for ever.
     const goesAlong = newerSuspendPath && (next !== job || getIn(job, newerSuspendPath) === true);
     return goesAlong ? setIn(next, newerSuspendPath, suspend) : next;
   }
@@ -146,7 +138,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       outcome: kind.outcome?.(job),
       reclaimable: kind.reclaimable?.(job, podSets ?? [], context),
       onHold: kind.onHold?.(job),
-      // One that was stored without the gate would grow past its quota, so it is queued as any other job.
+      // A job that was stored without the gate would grow past its quota, so it is not treated as elastic.
       elastic:
         grows(job, context) && podSets?.some(hasElasticGate)
           ? { isReadyWith: (granted) => kind.isReady(job, granted, context) }
@@ -170,7 +162,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
     };
   }
 
-  // A job that runs nowhere has no operator to say that its Pods are gone.
+  // Without a remote job, no operator would ever clear a status that says that Pods run.
   const statusOf = (job: T, remote: T | undefined): unknown =>
     !remote && kind.isActive(job) ? undefined : getIn(remote ?? job, ['status']);
 

@@ -4,7 +4,7 @@ import type { JobPodSet, Placement } from './contract.ts';
 
 type Entries = Readonly<Record<string, string>>;
 
-/** A start would have to overwrite a value, or has no room for one. The life cycle turns this into `FailedToStart`. */
+/** A start would overwrite a value, or exceed a size limit. The life cycle reports this as `FailedToStart`. */
 export class StartConflict extends Error {}
 
 export function mergeEntries(what: string, own: Entries | null | undefined, added: Entries | undefined): Entries {
@@ -15,7 +15,7 @@ export function mergeEntries(what: string, own: Entries | null | undefined, adde
   return { ...own, ...added };
 }
 
-const normalized = ({ key, operator, value, effect, tolerationSeconds }: Toleration): unknown[] => [
+const identityOf = ({ key, operator, value, effect, tolerationSeconds }: Toleration): unknown[] => [
   key || '',
   operator || 'Equal',
   value || '',
@@ -24,10 +24,9 @@ const normalized = ({ key, operator, value, effect, tolerationSeconds }: Tolerat
 ];
 
 export function mergeTolerations(own: readonly Toleration[], added: readonly Toleration[]): Toleration[] {
-  return added.reduce<Toleration[]>(
-    (all, next) => (all.some((other) => sameJson(normalized(other), normalized(next))) ? all : [...all, next]),
-    [...own],
-  );
+  const all = [...own];
+  for (const next of added) if (!all.some((other) => sameJson(identityOf(other), identityOf(next)))) all.push(next);
+  return all;
 }
 
 const PLACED = {
@@ -51,7 +50,7 @@ function withPlaced<T extends PodTemplate>(template: T, valueOf: (field: keyof t
 export const hasGate = ({ spec }: PodTemplate, gate: string): boolean =>
   spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
 
-/** Whether a start has been written into their templates. */
+/** Whether a start has been written into any of the templates. */
 export const isAnyPlaced = (podSets: readonly JobPodSet[]): boolean =>
   podSets.some(({ template }) => template.metadata?.annotations?.[Keys.workload] !== undefined);
 

@@ -1,5 +1,5 @@
 import { Keys, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
-import { getIn, referenceTo, setIn, update, type Effect, type Index } from '@sluice/core/internal';
+import { managersOfSpecField, referenceTo, setIn, update, type Effect, type Index } from '@sluice/core/internal';
 import type { Runtime } from '../runtime.ts';
 import type { View } from '../cache/view.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
@@ -8,11 +8,9 @@ const byPriorityClass: Index<Workload> = ({ spec: { priorityClassRef } }) =>
   priorityClassRef?.kind === 'WorkloadPriorityClass' ? [priorityClassRef.name] : [];
 
 /** The API server records who set each field. With no record to go by, a priority counts as edited. */
-function isPrioritySetByManager({ metadata }: KubeObject): boolean {
-  const entries: unknown[] = Array.isArray(metadata.managedFields) ? metadata.managedFields : [];
-  const owners = entries.filter((entry) => getIn(entry, ['fieldsV1', 'f:spec', 'f:priority']) !== undefined);
-  const managers: unknown[] = [FIELD_MANAGER, 'kueue'];
-  return owners.length > 0 && owners.every((entry) => managers.includes(getIn(entry, ['manager'])));
+function isPrioritySetByManager(workload: KubeObject): boolean {
+  const managers = managersOfSpecField(workload, 'priority');
+  return managers.length > 0 && managers.every((manager) => manager === FIELD_MANAGER || manager === 'kueue');
 }
 
 /**

@@ -1,14 +1,12 @@
 import type { KubeObject } from '@sluice/api';
-import { getIn, referenceTo, rollbackHazardOf } from '@sluice/core/internal';
+import { managersOfSpecField, referenceTo, rollbackHazardOf } from '@sluice/core/internal';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 import { takeoverAction, type TakeoverAction } from './actions.ts';
 
 /** A Workload that Kueue wrote is as Kueue wants it. */
 const hasOurPodSets = (workload: KubeObject | undefined): boolean =>
-  (getIn(workload, ['metadata', 'managedFields']) as unknown[] | undefined)?.some(
-    (entry) => getIn(entry, ['manager']) === FIELD_MANAGER && getIn(entry, ['fieldsV1', 'f:spec', 'f:podSets']),
-  ) ?? false;
+  managersOfSpecField(workload, 'podSets').includes(FIELD_MANAGER);
 
 /** The jobs that Sluice has queued, and that would not go on undisturbed under Kueue. */
 export async function rollbackNotes({

@@ -6,7 +6,7 @@ export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeed
 export const overdueAt = ({ metadata }: Pod): number =>
   Date.parse(metadata.deletionTimestamp ?? '') + (metadata.deletionGracePeriodSeconds ?? 0) * 1000;
 
-/** Until when a Pod may run. One that is past its gates may be on a node already, whatever its phase says. */
+/** Until when a Pod may run. An ungated Pod may be on a node already, whatever its phase says. */
 export function presentUntil(pod: Pod): number {
   if (hasEnded(pod) || pod.spec.schedulingGates?.length) return 0;
   return pod.metadata.deletionTimestamp ? overdueAt(pod) : Infinity;
@@ -19,7 +19,7 @@ export const activeUntil = (pod: Pod, { featureGates }: Configuration): number =
 export const runsUnready = (pod: Pod): boolean =>
   pod.status?.phase === 'Running' && !pod.metadata.deletionTimestamp && !isTrue(pod, 'Ready');
 
-/** The Pods that use quota or wait for it at a gate, and when time alone may make them fewer. */
+/** The Pods that use quota or are gated, and the next time at which a deleted one stops counting. */
 export function presentAmong(
   pods: readonly Pod[],
   configuration: Configuration,

@@ -1,4 +1,4 @@
-import { nanosToAmount, type Container, type PodSet, type PodSpec, type Workload } from '@sluice/api';
+import { nanosToAmount, reclaimedCount, type Container, type PodSet, type PodSpec, type Workload } from '@sluice/api';
 import type { Amounts } from '../amounts.ts';
 import { podRequests, type PodDefaults } from './pod-requests.ts';
 
@@ -15,7 +15,7 @@ export function podSize(spec: PodSpec | undefined, defaults?: PodDefaults): Amou
 export function essentialPodSets({ spec, status }: Workload): PodSet[] {
   return spec.podSets.map(({ name, count, minCount, topologyRequest, template: { spec: pod = {} } }) => ({
     name,
-    count: Math.max(0, count - (status?.reclaimablePods?.find((pods) => pods.name === name)?.count ?? 0)),
+    count: Math.max(0, count - reclaimedCount({ status }, name)),
     minCount,
     topologyRequest,
     template: {

@@ -1,7 +1,7 @@
 import { Keys, findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
 import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
 
-/** The Workloads of an elastic job, which are called its slices, by the part that each plays. */
+/** The Workloads of an elastic job, called its slices, by role. Each slice names the one that it replaces. */
 export interface Chain {
   /** The slice that the job runs under, or waits for. */
   readonly current: Workload | undefined;
@@ -26,7 +26,6 @@ function newestFirst({ metadata: a }: Workload, { metadata: b }: Workload): numb
 const isEvicted = (slice: Workload): boolean => isTrue(slice, 'Evicted');
 const hasQuota = (slice: Workload): boolean => isTrue(slice, 'QuotaReserved');
 
-/** It holds quota that it has to give back. */
 export const mustReleaseQuota = (slice: Workload): boolean =>
   hasQuota(slice) && (isEvicted(slice) || !slice.spec.active);
 
@@ -37,9 +36,9 @@ const endsChain = (slice: Workload): boolean =>
 export function chainOf(slices: readonly Workload[]): Chain {
   const live = slices.filter((slice) => !isTrue(slice, 'Finished')).sort(newestFirst);
   const reserved = live.filter(hasQuota);
-  // Timestamps have whole seconds, so among slices with quota the links decide.
+  // Timestamps have whole seconds, so the replacement annotations order the slices with quota.
   const isLast = (slice: Workload): boolean => !slices.some((other) => hasQuota(other) && replaces(other, slice));
-  // Of two that are leaving, the earlier one may still have Pods on a flavor of its own.
+  // If two slices must release quota, the earlier goes first: it may still have Pods on another flavor.
   const leaving = reserved.filter(mustReleaseQuota);
   const first = leaving.find((slice) => !leaving.some((other) => replaces(slice, other))) ?? leaving[0];
   const running = first ?? reserved.find(isLast) ?? reserved[0];

@@ -1,17 +1,17 @@
-// An elastic job's controller makes as many Pods as it likes. A gate holds those that its slice does not pay for.
-import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
-import type { Placement } from '../../sdk/contract.ts';
-import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
+// An elastic job's controller makes as many Pods as it likes. A gate holds those beyond its slice's quota.
+import { Keys, PODS_REMAINING, isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
 import { remove, update, warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
+import type { Placement } from '../../sdk/contract.ts';
+import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
 import { chainOf, mustReleaseQuota } from './chain.ts';
 
-/** Each write is worked out again whenever another is stored, so a plan need not hold more. */
+/** Each stored write triggers another reconcile, so one result need not have more. */
 const MAX_WRITES = 200;
 
-/** Each slice has a provisioning request of its own, so these go on the Pods and not on the templates. */
+/** Each slice has its own ProvisioningRequest, so these annotations go on the Pods and not on the templates. */
 export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');
 
 const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
@@ -21,7 +21,7 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
   const { current: slice, successor } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || mustReleaseQuota(slice))
     return { effects: [] };
-  // Its job is about to be stopped.
+  // The job is about to be stopped.
   if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
 
   const live = pods.filter((pod) => !hasEnded(pod));
@@ -49,11 +49,8 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
   return { effects, warnings };
 }
 
-function grantedCount({ spec, status }: Workload, podSet: string): number {
-  const countIn = (entries: readonly { name: string; count: number }[] = []): number =>
-    entries.find(({ name }) => name === podSet)?.count ?? 0;
-  return countIn(spec.podSets) - countIn(status?.reclaimablePods);
-}
+const grantedCount = (slice: Workload, podSet: string): number =>
+  (slice.spec.podSets.find(({ name }) => name === podSet)?.count ?? 0) - reclaimedCount(slice, podSet);
 
 /**
  * Deletes the gated Pods that a slow operator made for an earlier chain of the job. No slice would ever ungate them, and

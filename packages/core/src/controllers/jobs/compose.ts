@@ -1,16 +1,15 @@
-import {
-  Keys,
-  kinds,
-  type Configuration,
-  type Container,
-  type KubeObject,
-  type OwnerReference,
-  type PodSet,
-  type PodTemplate,
-  type Workload,
-  type WorkloadSpec,
+import { CONTAINER_LISTS, Keys, kinds } from '@sluice/api';
+import type {
+  Configuration,
+  Container,
+  KubeObject,
+  OwnerReference,
+  PodSet,
+  PodTemplate,
+  Workload,
+  WorkloadSpec,
 } from '@sluice/api';
-import { setIn, unlessEmpty } from '../../base/json.ts';
+import { pickEntries, setIn, unlessEmpty } from '../../base/json.ts';
 import { referenceTo, wholeNumber } from '../../base/metadata.ts';
 import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-details.ts';
 import { topologyRequestOf } from '../../scheduler/topology/request.ts';
@@ -21,7 +20,10 @@ import type { Priority } from './priority.ts';
 
 const OWN_LABELS: readonly string[] = [Keys.jobUid, Keys.multiKueueOrigin];
 
-/** A job may repeat a variable, and its Pod sees the last value. A Workload's schema allows each name once. */
+const isCopiedAnnotation = (key: string): boolean =>
+  key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy;
+
+/** A job may repeat an environment variable, and the last value wins. A Workload's schema allows each name once. */
 function withUniqueEnv(container: Container): Container {
   const { env } = container;
   const unique = new Map(env?.map((variable) => [variable.name, variable]));
@@ -29,7 +31,7 @@ function withUniqueEnv(container: Container): Container {
 }
 
 function storable(template: PodTemplate): PodTemplate {
-  return (['containers', 'initContainers'] as const).reduce(
+  return CONTAINER_LISTS.reduce(
     (edited, field) => setIn(edited, ['spec', field], template.spec?.[field]?.map(withUniqueEnv)),
     template,
   );
@@ -58,10 +60,6 @@ export function specOf(unit: Unit, podSets: readonly JobPodSet[], priority: Prio
   };
 }
 
-function pick(entries: Record<string, string> | undefined, wanted: (key: string) => boolean): Record<string, string> {
-  return Object.fromEntries(Object.entries(entries ?? {}).filter(([key]) => wanted(key)));
-}
-
 export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Configuration): Workload {
   const { integrations } = configuration;
   const timeouts = timeoutsAnnotationOf(unit.job, configuration);
@@ -74,15 +72,12 @@ export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Confi
       name: unit.workloadName,
       namespace,
       labels: unlessEmpty({
-        ...pick(labels, (key) => !OWN_LABELS.includes(key) && !!integrations.labelKeysToCopy?.includes(key)),
+        ...pickEntries(labels, (key) => !OWN_LABELS.includes(key) && !!integrations.labelKeysToCopy?.includes(key)),
         ...(!unit.group && { [Keys.jobUid]: uid }),
         ...unit.labels,
       }),
       annotations: unlessEmpty({
-        ...pick(
-          annotations,
-          (key) => key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy,
-        ),
+        ...pickEntries(annotations, isCopiedAnnotation),
         ...(timeouts !== undefined && { [Keys.waitForPodsReady]: timeouts }),
         ...(details && { [POD_DETAILS]: details }),
         ...(unit.group && { [Keys.isGroupWorkload]: 'true' }),

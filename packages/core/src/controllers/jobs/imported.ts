@@ -12,7 +12,7 @@ export const isImported = (workload: Workload): boolean =>
   controllerOf(workload)?.kind === 'Pod' &&
   !isTrue(workload, 'Finished');
 
-/** Finishes an imported Workload once its Pod can use no quota. The garbage collector takes that of a Pod that is gone. */
+/** Finishes an imported Workload once its Pod can use no quota. If the Pod is gone, it is garbage-collected. */
 export function reconcileImported(workload: Workload, pod: Pod, { configuration, now }: Context): ReconcileResult {
   if (pod.metadata.uid !== controllerOf(workload)?.uid) return NO_EFFECTS;
   const until = activeUntil(pod, configuration);

@@ -1,18 +1,8 @@
-import {
-  Keys,
-  PODS_REMAINING,
-  describeFieldError,
-  findCondition,
-  isTrue,
-  keyOf,
-  kinds,
-  type Workload,
-  type WorkloadSpec,
-} from '@sluice/api';
+import { Keys, PODS_REMAINING, describeFieldError, findCondition, isTrue, keyOf, kinds } from '@sluice/api';
+import type { Workload, WorkloadSpec } from '@sluice/api';
 import {
   NO_EFFECTS,
   create,
-  firstEffects,
   inSequence,
   inSequenceSkippingRefused,
   mergeResults,
@@ -29,15 +19,15 @@ import type { Context, Lookup } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { activePods, mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { syncPodDetails } from '../../scheduler/topology/pod-details.ts';
-import type { JobPodSet, Unit } from '../../sdk/contract.ts';
+import type { JobPodSet, Outcome, Unit } from '../../sdk/contract.ts';
 import { StartConflict } from '../../sdk/templates.ts';
 import { Draft } from '../workloads/draft.ts';
 import {
+  dropFinalizer,
+  dropFinalizerAfterPods,
   finishOrphan,
   finishWithJob,
-  dropFinalizer,
   finishWorkload,
-  dropFinalizerAfterPods,
   remainingPodsReason,
 } from '../workloads/ending.ts';
 import { revokeReservation } from '../workloads/eviction.ts';
@@ -45,21 +35,22 @@ import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
 import { matches } from './matching.ts';
-import { adopt, syncJobFields } from './syncing.ts';
 import type { Pairing } from './pairing.ts';
 import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
-import { validatePodSets } from './pod-set-refusals.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 import {
-  stopThenRelease,
+  NOT_ADMITTED,
   retryRestore,
   stop,
   stopAndDropFinalizer,
   stopEvicted,
+  stopThenRelease,
   waitForEarlierRun,
 } from './stopping.ts';
+import { adopt, syncJobFields } from './syncing.ts';
 import { mismatchWarning, type TakeoverContext } from './takeover.ts';
+import { validatePodSets } from './validation.ts';
 
 /** The next writes for one unit. The first rule that has something to do acts. */
 export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileResult {
@@ -70,7 +61,7 @@ export function reconcileUnit(pairing: Pairing, context: PodContext): ReconcileR
   ]);
 }
 
-/** The spec of the unit's Workload, or a plan that only says why there can be none. */
+/** The spec of the unit's Workload, or the warnings that say why there can be none. */
 function specOrWarnings(unit: Unit, podSets: readonly JobPodSet[], cluster: Lookup): WorkloadSpec | ReconcileResult {
   const warnings = validatePodSets(podSets).map((error) =>
     warning(unit.job, 'ErrWorkloadCompose', describeFieldError(error)),
@@ -83,11 +74,8 @@ function specOrWarnings(unit: Unit, podSets: readonly JobPodSet[], cluster: Look
 function createWorkload({ unit, prebuilt, conflict }: Pairing, { cluster, configuration }: Context): ReconcileResult {
   if (unit.outcome || unit.deleting) return NO_EFFECTS;
   const warnings = conflict ? [conflict] : [];
-  if (!unit.held)
-    return {
-      effects: stop(unit, undefined, { reason: 'NoMatchingWorkload', message: 'It has no Workload' }),
-      warnings,
-    };
+  const cause = { reason: 'NoMatchingWorkload', message: 'It has no Workload' } as const;
+  if (!unit.held) return { effects: stop(unit, undefined, cause), warnings };
   if (prebuilt || conflict || unit.active || unit.onHold || !unit.podSets) return { effects: [], warnings };
 
   const spec = specOrWarnings(unit, unit.podSets, cluster);
@@ -98,55 +86,42 @@ function createWorkload({ unit, prebuilt, conflict }: Pairing, { cluster, config
 }
 
 function reconcileWithWorkload(pairing: Pairing, workload: Workload, context: PodContext): ReconcileResult {
-  const { unit, prebuilt } = pairing;
+  const { unit } = pairing;
   if (unit.deleting) return reconcileDeletedJob(unit, workload, context);
   if (isTrue(workload, 'Finished')) return dropFinalizerAfterPods(workload, context);
-  if (workload.metadata.deletionTimestamp) {
-    return unit.outcome ? finishWith(unit, workload, context) : stopAndDropFinalizer(unit, workload, context);
-  }
+  const finishing = unit.outcome && finishWith(unit.outcome, unit, workload, context);
+  if (workload.metadata.deletionTimestamp) return finishing ?? stopAndDropFinalizer(unit, workload, context);
   return inSequenceSkippingRefused(
-    () => adopt(pairing, workload),
-    () =>
-      unit.outcome
-        ? finishWith(unit, workload, context)
-        : inSequence(
-            () => retryRestore(unit, workload),
-            () =>
-              (matches(unit, workload, { prebuilt }) ? reconcileMatching : reconcileMismatch)(
-                pairing,
-                workload,
-                context,
-              ),
-          ),
+    () => adopt(unit, workload),
+    () => finishing ?? reconcileUnfinished(pairing, workload, context),
   );
 }
 
-function reconcileMismatch(
-  pairing: Pairing,
-  workload: Workload,
-  context: PodContext & TakeoverContext,
-): ReconcileResult {
+function reconcileUnfinished(pairing: Pairing, workload: Workload, context: TakeoverContext): ReconcileResult {
   const { unit, prebuilt } = pairing;
-  const isLeaving = isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
-  if (isLeaving && !prebuilt) return stopEvicted(unit, workload, context);
+  const restoring = retryRestore(unit, workload);
+  if (restoring.length > 0) return { effects: restoring };
+  if (matches(unit, workload, { prebuilt })) return reconcileMatching(pairing, workload, context);
+  if (isBeingEvicted(workload) && !prebuilt) return stopEvicted(unit, workload, context);
   const mismatch = mismatchWarning(unit, workload, context);
   if (!mismatch) return replaceWorkload(pairing, workload, context);
   return mergeResults([reconcileMatching(pairing, workload, context), { effects: [], warnings: [mismatch] }]);
 }
 
-function finishWith(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
-  const { succeeded, message } = unit.outcome!;
+const isBeingEvicted = (workload: Workload): boolean =>
+  isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved');
+
+function finishWith(outcome: Outcome, unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+  const { succeeded, message } = outcome;
   const result = finishWithJob(workload, unit, { reason: succeeded ? 'Succeeded' : 'Failed', message }, context);
   const finished = normal(unit.job, 'FinishedWorkload', `Workload ${keyOf(workload)} is finished`);
-  // A Workload that is being deleted must not stay for a status that cannot be written.
+  // A refused status write must not block the Workload's deletion.
   const isFree = workload.metadata.deletionTimestamp && activePods(workload, context).next().done;
-  return {
-    ...result,
-    effects: withFallback(withEvent(result.effects, finished), isFree ? dropFinalizer(workload) : []),
-  };
+  const effects = withFallback(withEvent(result.effects, finished), isFree ? dropFinalizer(workload) : []);
+  return { ...result, effects };
 }
 
-/** A job that is being deleted keeps its quota while its Pods run, and its Workload never holds the deletion up. */
+/** A job that is being deleted keeps its quota while its Pods run. Its Workload must not block the deletion. */
 function reconcileDeletedJob(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const owners = workload.metadata.ownerReferences?.map((owner) => setIn(owner, ['blockOwnerDeletion'], undefined));
   const unblocking = update(workload, setIn(workload, ['metadata', 'ownerReferences'], owners));
@@ -156,15 +131,13 @@ function reconcileDeletedJob(unit: Unit, workload: Workload, context: PodContext
       () => (isTrue(workload, PODS_REMAINING) ? unblocking : []),
     );
   }
-  if (unit.outcome) return finishWith(unit, workload, context);
+  if (unit.outcome) return finishWith(unit.outcome, unit, workload, context);
   if (!unit.active || !isTrue(workload, 'QuotaReserved')) return finishOrphan(workload, context);
-  const isLeaving = remainingPodsReason(activePods(workload, context).toArray()) === 'Stopping';
+  const isStopping = remainingPodsReason(activePods(workload, context).toArray()) === 'Stopping';
+  const marking = isStopping ? markStopping(workload, context.now) : [];
   return inSequenceSkippingRefused(
     () => unblocking,
-    () => {
-      if (isTrue(workload, 'Evicted')) return stopEvicted(unit, workload, context);
-      return isLeaving ? markStopping(workload, context.now) : [];
-    },
+    () => (isTrue(workload, 'Evicted') ? stopEvicted(unit, workload, context) : marking),
   );
 }
 
@@ -181,12 +154,9 @@ function replaceWorkload({ unit, prebuilt }: Pairing, workload: Workload, contex
     }
     const deleted = normal(unit.job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which did not match`);
     const deleting = withEvent(remove(workload), deleted);
-    // Deleted with its finalizer on, it would take Pods that are still gated with it.
-    const ending = firstEffects(
-      () => dropFinalizer(workload),
-      () => deleting,
-    );
-    return stopThenRelease(unit, workload, cause, context, ending, deleting);
+    // Drop the finalizer first, or the deletion would also delete the Pods that are still gated.
+    const unblocking = dropFinalizer(workload);
+    return stopThenRelease(unit, workload, cause, context, unblocking.length > 0 ? unblocking : deleting, deleting);
   }
   const described = specOrWarnings(unit, unit.podSets, cluster);
   if ('effects' in described) return described;
@@ -204,19 +174,14 @@ function reconcileMatching(pairing: Pairing, workload: Workload, context: PodCon
   const { unit } = pairing;
   const { cluster, now } = context;
   // Stopping and releasing come before any report, so that no refused write can hold them up.
-  if (isTrue(workload, 'Evicted') && isTrue(workload, 'QuotaReserved')) {
-    // A job that refuses to be suspended runs on, and needs less as its Pods complete.
-    const runsOn = !!unit.pause?.().length;
-    return mergeResults([
-      stopEvicted(unit, workload, context),
-      runsOn ? reportReclaimable(unit, workload, context) : NO_EFFECTS,
-    ]);
+  if (isBeingEvicted(workload)) {
+    // If the suspension is refused the job runs on, and needs less quota as its Pods complete.
+    const reclaiming = unit.pause?.().length ? reportReclaimable(unit, workload, context) : NO_EFFECTS;
+    return mergeResults([stopEvicted(unit, workload, context), reclaiming]);
   }
+  const isAllowed = unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'));
   return inSequence(
-    () =>
-      unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'))
-        ? []
-        : stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }),
+    () => (isAllowed ? [] : stop(unit, workload, NOT_ADMITTED)),
     () => reportOwnCondition(unit, workload, now),
     () => syncOnHold(unit, workload, context),
     () => reportReclaimable(unit, workload, context),
@@ -238,7 +203,7 @@ function syncOnHold(unit: Unit, workload: Workload, context: PodContext): Reconc
   }
   if (!onHold && isOnHold && !needsReclaimedPods(unit, workload))
     revokeReservation(draft, 'PendingEvaluation', 'The Workload is waiting for its turn');
-  // The edit or the hold that was to end its run has been taken back.
+  // PodsRemaining is stale if the edit or hold that began a stop has been undone.
   if (!onHold) draft.unset(PODS_REMAINING);
   return { effects: draft.effects() };
 }
@@ -255,9 +220,8 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
   if (unit.startsHere && workload.status?.clusterName) return NO_EFFECTS;
   const wait = unit.held ? waitForEarlierRun(unit, workload, context) : undefined;
   if (wait) return wait;
-  const missing = admission.podSetAssignments
-    ?.flatMap(flavorsOf)
-    .find((name) => !cluster.get(kinds.ResourceFlavor, name));
+  const flavors = admission.podSetAssignments?.flatMap(flavorsOf);
+  const missing = flavors?.find((name) => !cluster.get(kinds.ResourceFlavor, name));
   if (missing) {
     const message = `It cannot start more Pods while ResourceFlavor ${missing} is missing`;
     return { effects: [], warnings: [warning(unit.job, 'FlavorNotFound', message)] };
@@ -265,7 +229,7 @@ function start(unit: Unit, workload: Workload, context: PodContext): ReconcileRe
   try {
     const started = normal(unit.job, 'Started', `Admitted by ClusterQueue ${admission.clusterQueue}`);
     const starting = withEvent(unit.start(placementsOf(unit, workload, cluster), originalsOf(unit, workload)), started);
-    // One without our finalizer may already have been deleted, and then this write fails.
+    // Add the finalizer first. If the Workload has been deleted meanwhile, that fails and the job does not start.
     return inSequence(
       () => (starting.length > 0 ? update(workload, withFinalizer(workload, Keys.resourceInUse)) : []),
       () => (unit.held && starting.length > 0 ? withFallback(starting, evictForRefusedStart(workload, now)) : starting),

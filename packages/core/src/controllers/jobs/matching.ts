@@ -23,7 +23,7 @@ function withoutDefaults(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutDefaults);
   if (!isRecord(value)) return value;
   const stated = Object.entries(value).filter(([field, inner]) => inner !== 0 && inner !== DEFAULTS.get(field));
-  // An amount of zero differs from none, which a default would stand in for.
+  // A zero request or limit differs from a missing one, which would get a default.
   return Object.fromEntries(
     stated.map(([field, inner]) => [
       field,
@@ -53,7 +53,7 @@ function placementRequestOf({ topologyRequest }: PodSet): object {
   return { ...topologyRequest, podIndexLabel: undefined, subGroupIndexLabel: undefined, subGroupCount: undefined };
 }
 
-/** Whether a job that was placed on a topology without its completed Pods runs those again. They have no place. */
+/** Whether a job runs its completed Pods again, though its topology assignment has no place for them. */
 function outgrowsPlacement({ reclaimable, elastic }: Unit, { spec, status }: Workload): boolean {
   const assignments = status?.admission?.podSetAssignments ?? [];
   if (elastic || !assignments.some(({ topologyAssignment }) => topologyAssignment)) return false;
@@ -63,7 +63,7 @@ function outgrowsPlacement({ reclaimable, elastic }: Unit, { spec, status }: Wor
   });
 }
 
-/** Whether a Workload still describes the unit. One that cannot be described at the moment keeps its Workload. */
+/** Whether a Workload still describes the unit. A unit whose pod sets are unknown for now keeps its Workload. */
 export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {}): boolean {
   if (workload.spec.maximumExecutionTimeSeconds !== timeLimitOf(unit.job)) return false;
   if (unit.matches) return unit.matches(workload);

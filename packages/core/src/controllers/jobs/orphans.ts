@@ -4,10 +4,10 @@ import { controllerOf } from '../../base/metadata.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
 import { finishOrphan, dropFinalizer, dropFinalizerAfterPods } from '../workloads/ending.ts';
 
-/** Says which owners one of our adapters would follow. */
+/** Whether an enabled adapter handles the owner's kind. */
 type OwnerTest = (owner: OwnerReference) => boolean;
 
-/** Whether an adapter looks after the Workload, or did until its job was deleted without its dependents. */
+/** Whether an adapter manages the Workload, or did until its job was deleted without its dependents. */
 export function isManaged(workload: Workload, isOurs: OwnerTest): boolean {
   const { labels, annotations, ownerReferences = [] } = workload.metadata;
   const wasMadeForJob = labels?.[Keys.jobUid] !== undefined || annotations?.[Keys.isGroupWorkload] === 'true';
@@ -15,7 +15,7 @@ export function isManaged(workload: Workload, isOurs: OwnerTest): boolean {
   return ownerReferences.some((owner) => (owner.controller || wasMadeForJob) && isOurs(owner));
 }
 
-/** Lets go of a Workload that no job is left to look after. */
+/** Finishes a Workload whose job is gone, and removes its finalizer. */
 export function reconcileOrphan(workload: Workload, isOurs: OwnerTest, context: PodContext): ReconcileResult {
   const { namespace, labels, deletionTimestamp, ownerReferences = [] } = workload.metadata;
   if (ownerReferences.length === 0) {
@@ -27,6 +27,6 @@ export function reconcileOrphan(workload: Workload, isOurs: OwnerTest, context: 
   const controller = controllerOf(workload);
   if (controller) return isGone(controller) ? finishOrphan(workload, context) : NO_EFFECTS;
   if (!ownerReferences.every(isGone)) return NO_EFFECTS;
-  // A Pod group's Workload is not finished, as new members may yet come. The garbage collector takes it otherwise.
+  // A Pod group's Workload is not finished, since new members may come. If none does, it is garbage-collected.
   return (labels?.[Keys.jobUid] === undefined ? dropFinalizerAfterPods : finishOrphan)(workload, context);
 }

@@ -13,7 +13,7 @@ export interface Pairing {
   readonly workload: Workload | undefined;
   /** Someone else makes the Workload, so the unit may only adopt it. */
   readonly prebuilt: boolean;
-  /** Why the unit cannot have a Workload. */
+  /** Set if the Workload of the unit's name belongs to something else. */
   readonly conflict?: KubeEvent;
   /** All Workloads of an elastic unit, of which `workload` is the current one. */
   readonly slices?: readonly Workload[];
@@ -47,7 +47,7 @@ function pairWithOne(unit: Unit, cluster: Lookup): Pairing {
     return { unit, workload: undefined, prebuilt: false, conflict: warning(unit.job, 'WorkloadNameConflict', message) };
   }
   const own = controlledBy(unit, cluster);
-  // Of several, the one that the job was started under stays, or else one with quota, or else the one that we made.
+  // Of several Workloads, prefer the one that the job was started under, then one with quota, then ours by name.
   const started = unit.podSets?.[0]?.template.metadata?.annotations?.[Keys.workload];
   const rankOf = (one: Workload): number =>
     4 * Number(one.metadata.name === started) +

@@ -1,4 +1,5 @@
 import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import { pickEntries } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import type { Placement, Unit } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
@@ -28,11 +29,10 @@ function topologyAnnotations(unit: Unit, podSet: PodSet, assignment: PodSetAssig
 }
 
 function forEverySlice(addition: Addition): Addition {
-  const lasting = Object.entries(addition.annotations ?? {}).filter(([key]) => !isProvisioningKey(key));
-  return { ...addition, annotations: Object.fromEntries(lasting) };
+  return { ...addition, annotations: pickEntries(addition.annotations, (key) => !isProvisioningKey(key)) };
 }
 
-/** A prebuilt Workload may call its pod sets otherwise than the job does. They then pair up by position. */
+/** A prebuilt Workload may name its pod sets differently from the job. They are then paired by position. */
 const nameInJob = ({ group, podSets }: Unit, name: string, index: number): string =>
   group || podSets?.some((podSet) => podSet.name === name) ? name : (podSets?.[index]?.name ?? name);
 

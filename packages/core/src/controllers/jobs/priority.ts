@@ -45,7 +45,7 @@ function namesOtherClass({ unit, prebuilt }: Pairing, workload: Workload, cluste
   const label = unit.job.metadata.labels?.[Keys.priorityClass];
   const present = workload.spec.priorityClassRef;
   if (label) return present?.kind !== 'WorkloadPriorityClass' || present.name !== label;
-  // The label cannot be removed, so such a class was put on the Workload itself.
+  // The job's label cannot be removed, so a WorkloadPriorityClass here was set on the Workload itself.
   if (prebuilt || !unit.podSets || present?.kind === 'WorkloadPriorityClass') return false;
   const name = podClassOf(unit);
   if (name || !present) return name !== present?.name;

@@ -1,15 +1,6 @@
 import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
-import {
-  NO_EFFECTS,
-  inSequence,
-  mergeResults,
-  normal,
-  remove,
-  warning,
-  withEvent,
-  type Effect,
-  type ReconcileResult,
-} from '../../base/effects.ts';
+import { NO_EFFECTS, inSequence, mergeResults, normal, remove, warning, withEvent } from '../../base/effects.ts';
+import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
@@ -25,7 +16,7 @@ import type { TakeoverContext } from './takeover.ts';
 export function reconcileJobs<T extends KubeObject>(
   adapter: Adapter<T>,
   jobs: readonly [T, ...T[]],
-  context: JobContext & PodContext & TakeoverContext,
+  context: JobContext & TakeoverContext,
 ): ReconcileResult {
   const [job] = jobs;
   const { cluster } = context;
@@ -35,7 +26,7 @@ export function reconcileJobs<T extends KubeObject>(
   if (scope.is === 'unmanaged' && owned.length === 0 && !isRetained) return NO_EFFECTS;
 
   const pairings = adapter.units(jobs, context).map((unit) => pairWithWorkload(unit, cluster));
-  // A job that leaves our scope with quota is followed until it has given that back.
+  // A job that stops being managed is still reconciled until it has released its quota.
   const queued = pairings.filter(({ workload }) => scope.is === 'managed' || isCharged(workload));
   const paired = new Set(queued.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
   const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !paired.has(workload));
@@ -51,11 +42,11 @@ export function reconcileJobs<T extends KubeObject>(
   ]);
 }
 
-/** An earlier manager may have left a deactivated Workload with its admission, and without a word about its Pods. */
+/** An earlier manager may have left a deactivated Workload with its admission but no PodsRemaining condition. */
 const isCharged = (workload: Workload | undefined): boolean =>
   holdsQuota(workload) || (isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished'));
 
-/** The Workloads that were made for these jobs, or claim to be. One that merely names a job as an owner is someone else's. */
+/** The Workloads that were made for these jobs. An owner reference alone does not make a Workload ours. */
 function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], scope: Scope, cluster: Lookup): Workload[] {
   const owned = jobs.flatMap(({ metadata }) => cluster.list(kinds.Workload, byOwnerUid, metadata.uid ?? ''));
   const isOurs = (workload: Workload): boolean =>
@@ -66,7 +57,7 @@ function workloadsOf(jobs: readonly [KubeObject, ...KubeObject[]], scope: Scope,
 }
 
 function deleteSurplus(workload: Workload, job: KubeObject, context: PodContext): ReconcileResult {
-  // A group's Workload is found by its name, so a finished one would stand in the way of the next.
+  // A finished Workload is kept, except a group's: that has a fixed name, which the next one needs.
   if (isTrue(workload, 'Finished') && controllerOf(workload)) return dropFinalizerAfterPods(workload, context);
   const deleted = normal(job, 'DeletedWorkload', `Deleted Workload ${keyOf(workload)}, which it no longer needs`);
   return inSequence(
@@ -75,7 +66,7 @@ function deleteSurplus(workload: Workload, job: KubeObject, context: PodContext)
   );
 }
 
-/** What is left to do for a unit that is not queued itself. */
+/** Reconciles a unit that is not queued itself: it is unmanaged, a child job, or of unknown ownership. */
 function reconcileUnqueued({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileResult {
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
   if (scope.is === 'child') return { effects: pauseChild(scope.ancestor, unit, cluster) };

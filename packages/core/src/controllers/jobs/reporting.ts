@@ -1,4 +1,4 @@
-import { FieldManagers, findCondition, type Workload } from '@sluice/api';
+import { FieldManagers, findCondition, reclaimedCount, type Workload } from '@sluice/api';
 import type { Effect, ReconcileResult, WritePriority } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
@@ -8,7 +8,7 @@ import { Draft, statusEffect } from '../workloads/draft.ts';
 import { setPodsReady } from '../workloads/pods-ready.ts';
 import { setReclaimablePods } from '../workloads/reclaimable-pods.ts';
 
-/** Gives back the quota of the Pods that the job will not need again, as far as they have gone. */
+/** Gives back the quota of the Pods that the job will not need again, once those Pods are gone. */
 export function reportReclaimable(
   { reclaimable, podSets }: Unit,
   workload: Workload,
@@ -20,7 +20,7 @@ export function reportReclaimable(
     // After a partial admission the job counts from fewer Pods than its Workload does.
     const started = (minCount === undefined ? undefined : podSets?.find((own) => own.name === name)?.count) ?? count;
     const wanted = spare > 0 ? spare + Math.max(0, count - started) : 0;
-    const stored = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
+    const stored = reclaimedCount(workload, name);
     if (wanted <= stored) return wanted;
     // A gated Pod counts too, since the write that ungates it may be under way.
     const pods = presentAmong(context.pods.of(workload), context.configuration, context.now);
@@ -43,7 +43,7 @@ export function reportPodsReady(
 ): Effect[] {
   if (configuration.featureGates.DisableWaitForPodsReady) return [];
   const draft = new Draft(workload, now);
-  // The first one rides on the Workload's first status.
+  // The first PodsReady condition is written with the Workload's first status.
   if (!draft.is('Admitted') && !findCondition(workload, 'PodsReady')) return [];
   setPodsReady(draft, ready && !(countsRunningPods && pods?.of(workload).some(runsUnready)));
   return applyCondition(draft, 'PodsReady', FieldManagers.podsReady, 'admit');

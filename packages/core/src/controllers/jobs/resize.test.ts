@@ -1,6 +1,7 @@
 import { Keys, defaultConfiguration, kinds } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { setIn } from '../../base/json.ts';
+import { MemoryLookup } from '../../base/memory-lookup.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
 import { validateStartedPod } from './resize.ts';
 
@@ -21,11 +22,7 @@ const workloadOf = (containers, resourceUsage = { cpu: '4' }, metadata = {}) => 
 });
 
 function refused(old, pod, objects, resources?) {
-  const all = ({ kind }) => objects.filter((one) => one.kind === kind);
-  const cluster = {
-    get: (kind, name) => all(kind).find(({ metadata }) => metadata.name === name),
-    list: (kind, index, value) => all(kind).filter((one) => index(one).includes(value)),
-  };
+  const cluster = new MemoryLookup(objects.map((one) => ({ apiVersion: kinds[one.kind].apiVersion, ...one })));
   const context = { cluster, configuration: defaultConfiguration({ resources }), now: 0 };
   return validateStartedPod(pod, old, context).map(({ path }) => path);
 }

@@ -1,22 +1,13 @@
 // What may not change on a Pod that has been started, whichever kind of job it belongs to.
-import {
-  Keys,
-  formatPath,
-  kinds,
-  type Container,
-  type FieldError,
-  type Pod,
-  type PodSpec,
-  type ResourceRequirements,
-  type Workload,
-} from '@sluice/api';
+import { CONTAINER_LISTS, Keys, formatPath, kinds } from '@sluice/api';
+import type { Container, FieldError, Pod, PodSpec, ResourceRequirements, Workload } from '@sluice/api';
 import { nanosOf, type Amounts } from '../../base/amounts.ts';
 import type { Path } from '../../base/json.ts';
 import { byOwnerUid, type Context, type Index, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { annotationPath, errorIf, labelPath } from '../../sdk/field-errors.ts';
-import { CONTAINER_LISTS, podChargeOf, type PodCharge } from '../../sdk/pod-charge.ts';
+import { podChargeOf, type PodCharge } from '../../sdk/pod-charge.ts';
 
 const byChain: Index<Workload> = ({ metadata: { namespace, annotations } }) =>
   annotations?.[Keys.workloadSliceName] ? [`${namespace}/${annotations[Keys.workloadSliceName]}`] : [];
@@ -70,7 +61,7 @@ function validateResize(spec: PodSpec, old: PodSpec, charge: PodCharge): FieldEr
   );
   const exceeded = charge.exceededBy(own, charge.withoutInjected(old));
   const direct = templated.filter(({ resource }) => exceeded.includes(resource));
-  // A transformation charges one resource for another.
+  // With a resource transformation, the resource that grew may not be the one that is exceeded.
   const causes = direct.length > 0 || exceeded.length === 0 ? direct : templated;
   return [
     ...causes.map(({ path }) => ({

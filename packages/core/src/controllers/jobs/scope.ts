@@ -6,7 +6,7 @@ import { queueNameOf } from '../../sdk/naming.ts';
 
 type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
 
-/** The kinds that can own a job, by `typeKey`. Only those that are `queued` can make it their own. */
+/** The kinds that can own a job, by `typeKey`. A job runs on a `queued` owner's quota; `passed` ones are skipped. */
 export type Ancestry = ReadonlyMap<string, 'queued' | 'passed'>;
 
 export interface JobContext extends Context {
@@ -63,13 +63,10 @@ export function scopeOf<T extends KubeObject>(adapter: Adapter<T>, job: T, conte
     }
     const parent = context.cluster.confirm(owner, job.metadata.namespace);
     if (!parent) {
-      return {
-        is: 'untraceable',
-        reason: 'OwnerNotFound',
-        message: `its owner ${owner.kind} ${owner.name} is missing`,
-      };
+      const message = `its owner ${owner.kind} ${owner.name} is missing`;
+      return { is: 'untraceable', reason: 'OwnerNotFound', message };
     }
-    // A namesake is not the owner, and lends the job no quota.
+    // An object that only has the owner's name lends the job no quota.
     if (parent.metadata.uid !== owner.uid) break;
     if (context.ancestry.get(typeKey(owner)) === 'queued' && asksForQueue(parent)) ancestor = parent;
     owner = controllerOf(parent);

@@ -1,4 +1,4 @@
-import { recordedLimitOf, isTrue, keyOf, type Workload } from '@sluice/api';
+import { defined, isTrue, keyOf, recordedLimitOf, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   create,
@@ -21,14 +21,14 @@ import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
 import { recordLimit } from '../workloads/time-limit.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
-import { adopt, syncJobFields } from './syncing.ts';
 import type { Pairing } from './pairing.ts';
-import { validatePodSets } from './pod-set-refusals.ts';
 import { reportReclaimable } from './reporting.ts';
 import { forNextSlice, limitedTo, outgrows, resized, successorOf } from './slices.ts';
-import { stopThenRelease, evictionCauseOf } from './stopping.ts';
+import { evictionCauseOf, stopThenRelease } from './stopping.ts';
+import { adopt, syncJobFields } from './syncing.ts';
+import { validatePodSets } from './validation.ts';
 
-/** The next writes for an elastic job. The common life cycle runs it under its current slice; this keeps the chain. */
+/** The next writes for an elastic job. `reconcileUnit` runs it under its current slice; this handles the others. */
 export function reconcileSlices(pairing: Pairing, slices: readonly Workload[], context: PodContext): ReconcileResult {
   const chain = chainOf(slices);
   const { current, successor, obsolete } = chain;
@@ -69,24 +69,15 @@ function resize(
   slices: readonly Workload[],
   context: PodContext,
 ): ReconcileResult | readonly Effect[] {
-  const hasQuota = isTrue(slice, 'QuotaReserved');
-  if (!hasQuota) return update(slice, resized(slice, unit));
-  if (!outgrows(unit, slice)) return shrink(unit, slice, context);
+  if (!isTrue(slice, 'QuotaReserved')) return update(slice, resized(slice, unit));
+  if (!outgrows(unit, slice)) return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
   // No more than two slices are ever unfinished.
   if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
   const grown = successorOf(slice, unit, slices, context.configuration);
   const successor = coveringPods(grown, slice, context).slice;
-  const created = normal(
-    unit.job,
-    'CreatedWorkload',
-    `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`,
-  );
+  const message = `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`;
+  const created = normal(unit.job, 'CreatedWorkload', message);
   return withEvent(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
-}
-
-/** Gives back the quota of the Pods that the job no longer wants, as far as they have gone. */
-function shrink(unit: Unit, slice: Workload, context: PodContext): ReconcileResult {
-  return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
 }
 
 function resizeTo(wanted: Workload, slice: Workload, reserved: Workload, context: PodContext): ReconcileResult {
@@ -95,7 +86,7 @@ function resizeTo(wanted: Workload, slice: Workload, reserved: Workload, context
   return { effects: update(slice, covering.slice), wakeAt: covering.wakeAt };
 }
 
-/** A slice with no count below the Pods that the holder pays for, and when time alone may make those fewer. */
+/** Raises the slice's counts to the Pods that exist under `reserved`. `wakeAt` is when one stops counting. */
 function coveringPods(
   slice: Workload,
   reserved: Workload,
@@ -104,7 +95,8 @@ function coveringPods(
   // A gated Pod counts too, since the write that ungates it may be under way.
   const { present, wakeAt } = presentAmong(pods.of(reserved), configuration, now);
   const podSets = slice.spec.podSets.map((podSet, index) => {
-    const needed = Math.min(reserved.spec.podSets[index]!.count, countIn(podSet.name, present));
+    const granted = defined(reserved.spec.podSets[index], 'The slices of a chain have the same pod sets');
+    const needed = Math.min(granted.count, countIn(podSet.name, present));
     return { ...podSet, count: Math.max(podSet.count, needed) };
   });
   return { slice: setIn(slice, ['spec', 'podSets'], podSets), wakeAt };
@@ -119,7 +111,7 @@ function syncSuccessor(
   context: PodContext,
 ): ReconcileResult {
   return inSequence(
-    () => adopt(pairing, slice),
+    () => adopt(pairing.unit, slice),
     () => reportReclaimable(pairing.unit, slice, context),
     () => (resizable ? resizeTo(resized(slice, pairing.unit), slice, predecessor, context) : []),
     () => syncJobFields(pairing, slice, context.cluster),
@@ -127,7 +119,7 @@ function syncSuccessor(
   );
 }
 
-/** A successor stays on the worker cluster, and once it has quota it goes on with the job's time limit and time run. */
+/** A successor keeps the worker cluster and, once it has quota, the job's time limit and execution time so far. */
 function inherit(slice: Workload, predecessor: Workload, now: number): readonly Effect[] {
   const [draft, before] = [new Draft(slice, now), new Draft(predecessor, now)];
   if (!draft.status.nominatedClusterNames?.length) draft.status.clusterName ??= before.status.clusterName;
@@ -142,27 +134,21 @@ function inherit(slice: Workload, predecessor: Workload, now: number): readonly 
   return draft.effects();
 }
 
-/** The job stops whole, and its waiting slice then competes for the full size. */
+/** When the current slice is evicted the whole job stops, and its successor then waits for the full size. */
 function handOver(unit: Unit, leaving: Workload, successor: Workload, context: PodContext): ReconcileResult {
   // A deactivation has to reach the successor, or the job would start again.
   const deactivating = leaving.spec.active ? [] : update(successor, setIn(successor, ['spec', 'active'], false));
   if (!isTrue(leaving, 'Evicted')) return { effects: deactivating };
   const finishing = deactivating.length > 0 ? [] : finishAsReplaced(leaving, successor, context.now);
-  return mergeResults([
-    { effects: deactivating },
-    stopThenRelease(unit, leaving, evictionCauseOf(leaving), context, finishing),
-  ]);
+  const stopping = stopThenRelease(unit, leaving, evictionCauseOf(leaving), context, finishing);
+  return mergeResults([{ effects: deactivating }, stopping]);
 }
 
-function finishObsolete(
-  slice: Workload,
-  slices: readonly Workload[],
-  { current }: Chain,
-  now: number,
-): readonly Effect[] {
+function finishObsolete(slice: Workload, slices: readonly Workload[], chain: Chain, now: number): readonly Effect[] {
   if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
   const successor = slices.find((other) => replaces(other, slice));
-  if (!successor) return finishWorkload(slice, OUT_OF_SYNC, `Its job goes on under ${current?.metadata.name}`, now);
+  const message = `Its job goes on under ${chain.current?.metadata.name}`;
+  if (!successor) return finishWorkload(slice, OUT_OF_SYNC, message, now);
   return inSequenceSkippingRefused(
     () => (isTrue(successor, 'Finished') ? [] : inherit(successor, slice, now)),
     () => finishAsReplaced(slice, successor, now),

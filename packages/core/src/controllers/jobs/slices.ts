@@ -1,4 +1,4 @@
-// What the slices of an elastic job say: their names, their links and their counts.
+// The names, annotations and counts of an elastic job's slices.
 import { Keys, keyOf, type Configuration, type PodSet, type Workload } from '@sluice/api';
 import { setIn } from '../../base/json.ts';
 import type { Unit } from '../../sdk/contract.ts';
@@ -6,7 +6,7 @@ import { workloadNameOf } from '../../sdk/naming.ts';
 import { chainNameOf } from '../elastic/chain.ts';
 import { workloadFor } from './compose.ts';
 
-/** The unit as it names and marks its next slice, which follows `predecessor` or else begins a chain. */
+/** The unit with the name and annotations for its next slice, which replaces `predecessor` or begins a chain. */
 export function forNextSlice(
   unit: Unit,
   slices: readonly Workload[],
@@ -52,7 +52,7 @@ export function resized(slice: Workload, unit: Unit, { hasQuota = false } = {}):
   return setIn(slice, ['spec', 'podSets'], podSets);
 }
 
-/** It takes its templates from its predecessor, since a start has added to those of the job. */
+/** A successor takes its templates from its predecessor, since a start has added to those of the job. */
 export function successorOf(
   predecessor: Workload,
   unit: Unit,
@@ -63,7 +63,7 @@ export function successorOf(
   return workloadFor(forNextSlice(unit, slices, configuration, predecessor), spec, configuration);
 }
 
-/** The unit as far as one slice pays for it. Pods beyond that are gated: they are neither awaited nor given back. */
+/** The unit limited to a slice's counts. Pods beyond those are gated, and count neither as unready nor reclaimable. */
 export function limitedTo(slice: Workload, unit: Unit): Unit {
   const podSets = unit.podSets ?? [];
   const granted = podSets.map((podSet) => ({

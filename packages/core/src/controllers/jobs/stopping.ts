@@ -1,4 +1,4 @@
-import { Keys, findCondition, isTrue, type Workload } from '@sluice/api';
+import { Keys, defined, findCondition, isTrue, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   earliest,
@@ -17,22 +17,23 @@ import { isAnyPlaced } from '../../sdk/templates.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
 import { release, revokeReservation } from '../workloads/eviction.ts';
-import { acknowledgementDue, markStopping, runsLocally, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
+import { acknowledgementDue, markStopping, releaseOrWait, runsLocally, waitAfterStop } from '../workloads/release.ts';
 import { originalsOf } from './placements.ts';
 import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
 export type Cause = Pick<Stop, 'reason' | 'message'>;
 
+export const NOT_ADMITTED: Cause = { reason: 'NotAdmitted', message: 'It is not admitted' };
 const RESTORE_TIMEOUT_MS = 300_000;
 
 export function evictionCauseOf(workload: Workload): Cause {
-  const { reason, message } = findCondition(workload, 'Evicted')!;
+  const { reason, message } = defined(findCondition(workload, 'Evicted'), 'An evicted Workload has the condition');
   return { reason: `WorkloadEvictedDueTo${reason}`, message };
 }
 
 /**
- * The next writes of a stop, and once it is done those of `next`. If the templates cannot be restored, the job is only
- * suspended, and those of `meanwhile` go ahead.
+ * The next writes of a stop or, once it is done, `next`. If restoring the templates is refused, the job is only
+ * suspended, and `meanwhile` is written in place of `next`.
  */
 export function stop(
   unit: Unit,
@@ -44,7 +45,7 @@ export function stop(
   const effects = unit.stop({ ...cause, podSets: workload && originalsOf(unit, workload) });
   if (effects.length === 0) return next;
 
-  // A stop of several writes is announced once.
+  // A stop of several writes records one Event.
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
   const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
   const withStoppedEvent = (writes: readonly Effect[]): readonly Effect[] =>
@@ -64,7 +65,7 @@ export function stopThenRelease(
   meanwhile: readonly Effect[] = next,
 ): ReconcileResult {
   const marking = markStopping(workload, context.now);
-  // Unless the operator has seen the start, nothing would tell its status after the stop from that before the start.
+  // Wait until the operator has seen the start, or its status from before could pass for that after the stop.
   const due = acknowledgementDue(workload, unit, context);
   if (due) return { effects: marking, wakeAt: due };
   const isStopped = (unit.pause?.() ?? unit.stop({ ...cause, podSets: undefined })).length === 0;
@@ -76,10 +77,11 @@ export function stopThenRelease(
   ]);
 }
 
-/** A Workload that is being deleted has the only copy of the templates as they were, so it waits a while for their return. */
+/** A deleted Workload has the only copy of the original templates, so it stays a while for them to be restored. */
 export function stopAndDropFinalizer(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const cause = { reason: 'WorkloadDeleted', message: 'Its Workload was deleted' } as const;
-  const due = Date.parse(workload.metadata.deletionTimestamp!) + RESTORE_TIMEOUT_MS;
+  const deletedAt = defined(workload.metadata.deletionTimestamp, 'The Workload is being deleted');
+  const due = Date.parse(deletedAt) + RESTORE_TIMEOUT_MS;
   if (context.now >= due) return stopThenRelease(unit, workload, cause, context, dropFinalizer(workload));
   const draft = new Draft(workload, context.now);
   const isQueued = workload.spec.active && draft.condition('QuotaReserved')?.reason !== 'OnHold';
@@ -92,7 +94,7 @@ export function stopAndDropFinalizer(unit: Unit, workload: Workload, context: Po
 /** Stops an evicted job, and gives its quota back once no Pod can be using it. */
 export function stopEvicted(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
   const { effects: releasing } = inSequenceSkippingRefused(
-    // It may keep the Workload out of line, so it is stored before the release.
+    // The adapter's condition may keep the Workload from being requeued, so it is stored before the release.
     () => reportOwnCondition(unit, workload, context.now),
     () => {
       const draft = new Draft(workload, context.now);
@@ -105,16 +107,16 @@ export function stopEvicted(unit: Unit, workload: Workload, context: PodContext)
   return stopThenRelease(unit, workload, evictionCauseOf(workload), context, releasing);
 }
 
-/** Goes on trying to restore the templates of a job whose quota went back without that. */
+/** Retries restoring the templates of a job whose quota was released without that. */
 export function retryRestore(unit: Unit, workload: Workload): readonly Effect[] {
   if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0 || !isAnyPlaced(unit.podSets ?? [])) return [];
   if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionCauseOf(workload));
-  // The slice that was evicted has made way for this one.
+  // A replacement slice has no Evicted condition: its predecessor was the one evicted.
   const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
-  return isSuccessor ? stop(unit, workload, { reason: 'NotAdmitted', message: 'It is not admitted' }) : [];
+  return isSuccessor ? stop(unit, workload, NOT_ADMITTED) : [];
 }
 
-/** Set while an earlier run is not over. A start would run beside it, or have the operator go on with it. */
+/** Defined while an earlier run is not over. A start would overlap that run, or have the operator resume it. */
 export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): ReconcileResult | undefined {
   const { pods, configuration, now } = context;
   if (unit.stopPending && runsLocally(workload, context)) return NO_EFFECTS;

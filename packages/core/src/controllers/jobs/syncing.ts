@@ -3,13 +3,14 @@ import { normal, update, withEvent, type ReconcileResult } from '../../base/effe
 import { setIn } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
+import type { Unit } from '../../sdk/contract.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { ownersOf } from './compose.ts';
 import type { Pairing } from './pairing.ts';
 import { editedPriority } from './priority.ts';
 
 /** Makes the unit's objects owners of the Workload: on adoption, and as members join a group. */
-export function adopt({ unit }: Pairing, workload: Workload): ReconcileResult {
+export function adopt(unit: Unit, workload: Workload): ReconcileResult {
   const present = workload.metadata.ownerReferences ?? [];
   const known = new Map(present.map((owner) => [owner.uid, owner]));
   const added = ownersOf(unit).filter(
@@ -20,7 +21,7 @@ export function adopt({ unit }: Pairing, workload: Workload): ReconcileResult {
   const owned = setIn(workload, ['metadata', 'ownerReferences'], owners);
   if (!unit.group) return { effects: update(workload, withLabels(owned, { [Keys.jobUid]: unit.job.metadata.uid })) };
   const event = normal(workload, 'OwnerReferencesAdded', `Added ${added.length} owner references`);
-  // This keeps jobs of other kinds off a prebuilt Workload.
+  // The annotation keeps jobs of other kinds from adopting a prebuilt Workload.
   const marked = withAnnotations(owned, present.length === 0 ? { [Keys.isGroupWorkload]: 'true' } : {});
   return { effects: withEvent(update(workload, marked), event) };
 }
@@ -30,7 +31,7 @@ export function syncJobFields(pairing: Pairing, workload: Workload, cluster: Loo
   const { unit, prebuilt } = pairing;
   const { job } = unit;
   const gates = { [Keys.admissionGatedBy]: job.metadata.annotations?.[Keys.admissionGatedBy] };
-  // Gates can only be removed, and those of a prebuilt Workload are its maker's.
+  // Admission gates can only be removed. Those of a prebuilt Workload belong to whoever created it.
   const followsGates = !prebuilt && workload.metadata.annotations?.[Keys.admissionGatedBy] !== undefined;
   let next = followsGates ? withAnnotations(workload, gates) : workload;
 

@@ -1,16 +1,17 @@
 // Another manager, or another version of an adapter, may have described a job differently. That is no reason to stop it.
 import { findCondition, keyOf, type Workload } from '@sluice/api';
 import { warning, type KubeEvent } from '../../base/effects.ts';
+import type { PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
 
-export interface TakeoverContext {
-  /** Whether the job is as this manager found it at its start, and nobody edited it between `time` and then. */
+export interface TakeoverContext extends PodContext {
+  /** Whether the job is unchanged since this manager started, and nobody edited it between `time` and that start. */
   isUneditedSince?(time: number): boolean;
 }
 
 export const ADOPTED = 'AdoptedWithMismatch';
 
-/** The Warning under which a unit may go on with a Workload that does not match it, if it may. */
+/** The Warning for a job that keeps running under a Workload that does not match it. Undefined if it must stop. */
 export function mismatchWarning(unit: Unit, workload: Workload, context: TakeoverContext): KubeEvent | undefined {
   const admitted = findCondition(workload, 'Admitted');
   if (unit.held || admitted?.status !== 'True') return undefined;

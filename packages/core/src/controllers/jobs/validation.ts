@@ -1,14 +1,25 @@
-import { Keys, isDnsSubdomain, kinds, validateAdmissionGates, type FieldError, type KubeObject } from '@sluice/api';
+import {
+  Keys,
+  MAX_POD_SETS,
+  formatPath,
+  isDnsLabel,
+  isDnsSubdomain,
+  kinds,
+  validateAdmissionGates,
+  type FieldError,
+  type KubeObject,
+} from '@sluice/api';
 import type { Context } from '../../base/lookup.ts';
 import { wholeNumber } from '../../base/metadata.ts';
-import type { Adapter } from '../../sdk/contract.ts';
+import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
 import { annotationPath, errorIf, labelPath, prebuiltPath } from '../../sdk/field-errors.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 
+const NOT_A_LABEL = 'must be a DNS label: at most 63 letters, digits and "-"';
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
 
-/** What no job of any kind may say. */
+/** The checks of labels and annotations that apply to every kind. */
 export function validateMetadata(job: KubeObject, old: KubeObject | undefined): FieldError[] {
   const { labels = {} } = job.metadata;
   const queue = labels[Keys.queueName];
@@ -26,7 +37,7 @@ export function validateMetadata(job: KubeObject, old: KubeObject | undefined): 
   ];
 }
 
-/** What no update may change, mostly because the job's quota was given on the strength of it. */
+/** What no update may change, mostly because the job's quota was granted for the old value. */
 export function validateUpdate<T extends KubeObject>(
   adapter: Adapter<T>,
   job: T,
@@ -34,35 +45,42 @@ export function validateUpdate<T extends KubeObject>(
   { cluster, configuration }: Context,
 ): FieldError[] {
   const [was, is] = [old.metadata.labels ?? {}, job.metadata.labels ?? {}];
-  const changed = (key: string): boolean => was[key] !== is[key];
+  const [hadClass, hasClass] = [was[Keys.priorityClass], is[Keys.priorityClass]];
   const runs = !adapter.isSuspended(job);
   const fixed = 'cannot change unless the job is suspended';
   const leavesDefault =
     was[Keys.queueName] && !is[Keys.queueName] && cluster.get(kinds.LocalQueue, 'default', job.metadata.namespace);
+  // An elastic job moves on to each new slice that is made for it.
+  const changesWorkload = prebuiltNameOf(old) !== prebuiltNameOf(job) && !isElastic(job, configuration);
+  const label = (key: string, condition: unknown, message: string): FieldError[] =>
+    errorIf(was[key] !== is[key] && condition, labelPath(key), message);
   return [
-    ...errorIf(runs && changed(Keys.queueName), labelPath(Keys.queueName), fixed),
-    ...errorIf(
-      !runs && leavesDefault,
-      labelPath(Keys.queueName),
-      'cannot be removed where a default LocalQueue exists',
-    ),
-    // An elastic job moves on to each new slice that is made for it.
-    ...errorIf(
-      runs && prebuiltNameOf(old) !== prebuiltNameOf(job) && !isElastic(job, configuration),
-      prebuiltPath(job),
-      fixed,
-    ),
-    ...errorIf(
-      runs && !was[Keys.priorityClass] && is[Keys.priorityClass],
-      labelPath(Keys.priorityClass),
-      'cannot be added unless the job is suspended',
-    ),
-    ...errorIf(was[Keys.priorityClass] && !is[Keys.priorityClass], labelPath(Keys.priorityClass), 'cannot be removed'),
-    ...errorIf(
-      changed(Keys.maxExecTimeSeconds) && (runs || !adapter.isSuspended(old)),
-      labelPath(Keys.maxExecTimeSeconds),
-      fixed,
-    ),
+    ...label(Keys.queueName, runs, fixed),
+    ...label(Keys.queueName, !runs && leavesDefault, 'cannot be removed where a default LocalQueue exists'),
+    ...errorIf(runs && changesWorkload, prebuiltPath(job), fixed),
+    ...label(Keys.priorityClass, runs && !hadClass && hasClass, 'cannot be added unless the job is suspended'),
+    ...label(Keys.priorityClass, hadClass && !hasClass, 'cannot be removed'),
+    ...label(Keys.maxExecTimeSeconds, runs || !adapter.isSuspended(old), fixed),
     ...errorIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
   ];
+}
+
+const MAX_COUNT = 2 ** 31 - 1;
+
+/** Why no Workload could hold these pod sets. Such a job would wait for ever. */
+export function validatePodSets(podSets: readonly JobPodSet[]): FieldError[] {
+  if (podSets.length < 1 || podSets.length > MAX_POD_SETS) {
+    return [{ path: 'spec', message: `must have 1 to ${MAX_POD_SETS} kinds of Pod, but has ${podSets.length}` }];
+  }
+  return podSets.flatMap(({ name, count, minCount = 0, path: steps }, index) => {
+    const path = formatPath(steps);
+    const named = `its pod set ${JSON.stringify(name)}`;
+    const isRepeated = podSets.findIndex((other) => other.name === name) < index;
+    const isOutOfRange = count < minCount || count > MAX_COUNT;
+    return [
+      ...errorIf(!isDnsLabel(name), path, `the name of ${named} ${NOT_A_LABEL}`),
+      ...errorIf(isRepeated, path, `${named} has the name of an earlier one`),
+      ...errorIf(isOutOfRange, path, `${named} must have ${minCount} to ${MAX_COUNT} Pods, but has ${count}`),
+    ];
+  });
 }

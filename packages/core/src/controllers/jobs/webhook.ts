@@ -1,18 +1,18 @@
 import { Keys, formatPath, kinds, withFractionsAsText, type FieldError, type KubeObject } from '@sluice/api';
-import { getIn, setIn } from '../../base/json.ts';
+import { getIn, sameJson, setIn } from '../../base/json.ts';
 import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
+import { podRequests } from '../../base/requests/pod-requests.ts';
 import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
-import type { Adapter } from '../../sdk/contract.ts';
+import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
 import { annotationPath, errorIf } from '../../sdk/field-errors.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
-import { validatePodSets } from './pod-set-refusals.ts';
 import { inManagedNamespace, scopeOf, type JobContext } from './scope.ts';
-import { validateUpdate, validateMetadata } from './validation.ts';
+import { validateMetadata, validatePodSets, validateUpdate } from './validation.ts';
 
 /** The child of a job gets no defaults of its own. */
 function takesDefaults(job: KubeObject, { ancestry }: JobContext): boolean {
@@ -34,7 +34,7 @@ export function defaultJob<T extends KubeObject>(adapter: Adapter<T>, job: T, co
   let labelled = job;
   if (!queueNameOf(job) && hasDefaultQueue(job, context)) labelled = withLabels(job, { [Keys.queueName]: 'default' });
   if (takesDefaults(job, context)) {
-    // On a job that runs, a new class would be refused.
+    // Adding a priority class to a running job would be refused.
     const isNew = job.metadata.resourceVersion === undefined;
     const lacksClass = job.metadata.labels?.[Keys.priorityClass] === undefined && (isNew || adapter.isSuspended(job));
     if (lacksClass && cluster.get(kinds.WorkloadPriorityClass, 'default')) {
@@ -54,16 +54,12 @@ export function validateJob<T extends KubeObject>(
   context: JobContext,
 ): FieldError[] {
   if (!inManagedNamespace(job, context)) return [];
-  const refusals = validateState(adapter, job, old, context);
-  if (!old) return refusals;
-  // What was wrong already must not block other changes, such as the one that stops the job.
-  const before = refusals.length > 0 ? validateState(adapter, old, old, context) : [];
-  return [
-    ...refusals.filter(
-      ({ path, message }) => !before.some((known) => known.path === path && known.message === message),
-    ),
-    ...validateUpdate(adapter, job, old, context),
-  ];
+  const errors = validateState(adapter, job, old, context);
+  if (!old) return errors;
+  // Errors that the old object had too must not block other changes, such as the one that stops the job.
+  const before = errors.length > 0 ? validateState(adapter, old, old, context) : [];
+  const added = errors.filter((error) => !before.some((known) => sameJson(known, error)));
+  return [...added, ...validateUpdate(adapter, job, old, context)];
 }
 
 function validateState<T extends KubeObject>(
@@ -93,7 +89,7 @@ function validateState<T extends KubeObject>(
   ];
 }
 
-/** A new job whose queue leads to worker clusters is marked, so that the hub's operator leaves it alone. */
+/** Sets `managedBy` on a job whose queue has a MultiKueue check, so that the hub's operator leaves it alone. */
 function defaultManagedBy<T extends KubeObject>({ delegation }: Adapter<T>, job: T, context: Context): T {
   const { cluster, configuration } = context;
   if (!delegation?.operator || !configuration.featureGates.MultiKueue) return job;
@@ -102,4 +98,28 @@ function defaultManagedBy<T extends KubeObject>({ delegation }: Adapter<T>, job:
   const localQueue = cluster.get(kinds.LocalQueue, queueNameOf(job) ?? '', job.metadata.namespace);
   const clusterQueue = cluster.get(kinds.ClusterQueue, localQueue?.spec.clusterQueue ?? '');
   return multiKueueChecksOf(clusterQueue, cluster).length > 0 ? setIn(job, path, Keys.multiKueue) : job;
+}
+
+/**
+ * An edited job as it is to be stored. An edit that resumes a job, or has it ask for more, is stored with the job
+ * suspended. Otherwise its operator would make the Pods before the manager could stop it.
+ */
+export function defaultEdit<T extends KubeObject>(adapter: Adapter<T>, job: T, old: T, context: JobContext): T {
+  if (adapter.defaultsOnUpdate) return defaultJob(adapter, job, context);
+  if (adapter.heldBy !== 'suspend' || scopeOf(adapter, job, context).is !== 'managed') return job;
+  const [unit] = adapter.units([job], context);
+  const [pausing] = unit?.pause?.() ?? [];
+  if (!unit || pausing?.verb !== 'update' || unit.outcome || unit.deleting) return job;
+  const grows = !unit.elastic && asksForMore(unit.podSets ?? [], adapter.podSets(old, context) ?? []);
+  return grows || adapter.isSuspended(old) ? (pausing.next as T) : job;
+}
+
+function asksForMore(after: readonly JobPodSet[], before: readonly JobPodSet[]): boolean {
+  return after.some(({ name, count, template }) => {
+    const was = before.find((podSet) => podSet.name === name);
+    if (count > (was?.count ?? 0)) return true;
+    const granted = podRequests(was?.template.spec ?? {});
+    const requests = count > 0 ? podRequests(template.spec ?? {}) : [];
+    return [...requests].some(([resource, amount]) => amount > (granted.get(resource) ?? 0n));
+  });
 }
