@@ -132,7 +132,7 @@ const requiring = { ...template(), metadata: { annotations: { [Keys.podSetRequir
 test.each([
   [job({ parallelism: 4 }, { ...elastic, ...partial }), minimum],
   [job({ template: requiring }, elastic), `spec.template.metadata.annotations[${Keys.podSetRequiredTopology}]`],
-])('refusal %# of an elastic Job', (sample, field) => {
+])('field error %# of an elastic Job', (sample, field) => {
   expect(new Stage([batchJob]).refusedFields(sample)).toEqual([field]);
 });
 

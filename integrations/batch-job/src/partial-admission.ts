@@ -15,39 +15,22 @@ export function resized(job: Job, count: number | undefined): Job {
 }
 
 export function validatePartialAdmission(job: Job, old: Job | undefined): FieldError[] {
-  const {
-    spec,
-    metadata: { annotations = {} },
-  } = job;
+  const { annotations = {} } = job.metadata;
+  const { completionMode, completions, parallelism } = job.spec;
+  const running = old && !old.spec.suspend ? old : undefined;
   const minCount = minCountOf(job);
-  const follows = annotations[Keys.jobCompletionsEqualParallelism];
+  const hasBadMinimum = Keys.jobMinParallelism in annotations && !(minCount && minCount < podCountOf(job.spec));
+  const follows = annotations[Keys.jobCompletionsEqualParallelism] ?? 'false';
+  const cannotFollow = completionsFollow(job) && (completionMode !== 'Indexed' || completions !== parallelism);
+  const isResized = running && minCountOf(running) !== undefined && running.spec.parallelism !== parallelism;
+  const changesFollowing = running && completionsFollow(running) !== completionsFollow(job);
+  const minimumPath = annotationPath(Keys.jobMinParallelism);
   const followsPath = annotationPath(Keys.jobCompletionsEqualParallelism);
-  const wasRunning = old && !old.spec.suspend ? old : undefined;
   return [
-    ...errorIf(
-      Keys.jobMinParallelism in annotations && !(minCount && minCount < podCountOf(spec)),
-      annotationPath(Keys.jobMinParallelism),
-      "must be a whole number, at least 1 and below the Job's number of Pods",
-    ),
-    ...errorIf(
-      follows !== undefined && follows !== 'true' && follows !== 'false',
-      followsPath,
-      'must be "true" or "false"',
-    ),
-    ...errorIf(
-      completionsFollow(job) && (spec.completionMode !== 'Indexed' || spec.completions !== spec.parallelism),
-      followsPath,
-      'needs an Indexed Job whose completions equal its parallelism',
-    ),
-    ...errorIf(
-      wasRunning && minCountOf(wasRunning) !== undefined && wasRunning.spec.parallelism !== spec.parallelism,
-      'spec.parallelism',
-      'cannot change while a Job with a minimum parallelism runs',
-    ),
-    ...errorIf(
-      wasRunning && completionsFollow(wasRunning) !== completionsFollow(job),
-      followsPath,
-      'cannot change while the Job runs',
-    ),
+    ...errorIf(hasBadMinimum, minimumPath, "must be a whole number, at least 1 and below the Job's number of Pods"),
+    ...errorIf(follows !== 'true' && follows !== 'false', followsPath, 'must be "true" or "false"'),
+    ...errorIf(cannotFollow, followsPath, 'needs an Indexed Job whose completions equal its parallelism'),
+    ...errorIf(isResized, 'spec.parallelism', 'cannot change while a Job with a minimum parallelism runs'),
+    ...errorIf(changesFollowing, followsPath, 'cannot change while the Job runs'),
   ];
 }

@@ -167,7 +167,7 @@ test('one that was placed on a topology without its completed Jobs is queued ane
 test.each([
   [undefined, [{ name: 'work', count: 4 }]],
   [{ maxRestarts: 1 }, undefined],
-])('with the failure policy %j, it is back in line only with the reclaimable Pods %j', (failurePolicy, expected) => {
+])('with the failure policy %j, it is requeued only with the reclaimable Pods %j', (failurePolicy, expected) => {
   const { stage, job, report } = running();
   stage.set(job, ['spec', 'failurePolicy'], failurePolicy);
   stage.evict(report({ succeeded: 2 }));

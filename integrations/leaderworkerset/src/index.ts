@@ -40,11 +40,8 @@ function hold(set: LeaderWorkerSet, context: Context): LeaderWorkerSet {
 
 function refusals(set: LeaderWorkerSet, { old, managed }: Review<LeaderWorkerSet>): FieldError[] {
   const { replicas = 1, leaderWorkerTemplate: is } = set.spec;
-  const outOfRange = errorIf(
-    replicas < 0 || replicas > MAX_REPLICAS,
-    'spec.replicas',
-    `must be from 0 to ${MAX_REPLICAS}`,
-  );
+  const isOutOfRange = replicas < 0 || replicas > MAX_REPLICAS;
+  const outOfRange = errorIf(isOutOfRange, 'spec.replicas', `must be from 0 to ${MAX_REPLICAS}`);
   if (!old || !managed) return outOfRange;
   const was = old.spec.leaderWorkerTemplate;
   return [

@@ -312,7 +312,7 @@ test.each([
 });
 
 test.each(['Succeeded', 'Failed'])(
-  'the Pod of an evicted serving group goes once it has %s, and its namesake stays',
+  'the Pod of an evicted serving group goes once it has %s, and its replacement of the same name stays',
   (phase) => {
     const pods = [member('a', 2, serving), member('b', 2, serving)];
     const stage = running(pods);

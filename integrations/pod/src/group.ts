@@ -1,23 +1,20 @@
-import { Keys, findCondition, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
+import { FieldManagers, Keys, findCondition, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
 import { prebuiltNameOf, queueNameOf, warning } from '@sluice/core';
 import type { Context, Effect, Outcome, OwnCondition, Stop, Unit } from '@sluice/core';
 import { composeGroup } from './compose.ts';
 import { gatedUnit } from './gated-pods.ts';
 import { uncoveredPods } from './uncovered.ts';
 import { hasEnded, hasFailed, hasSucceeded, isDeleted, isGated, hasFinalizer } from './pod.ts';
-import { hasAnnotation, totalOf, wasStoppedWithWorkload, wasStopped } from './pod.ts';
+import { hasAnnotation, isUnretriable, totalOf, wasStoppedWithWorkload, wasStopped } from './pod.ts';
 import { roleOf } from './role.ts';
 import { excessLast, isLive, cleanUpMembers } from './members.ts';
 import { forEachPod, dropFinalizer, terminate } from './effects.ts';
 
 const WAITING = 'WaitingForReplacementPods';
 
-const isUnretriable = (pods: readonly Pod[]): boolean =>
-  pods.some((pod) => hasAnnotation(pod, Keys.retriableInGroup, 'false'));
-
 /** The Pods that have failed for good, and so will never be ready. */
 const failedForGood = (pods: readonly Pod[]): Pod[] =>
-  isUnretriable(pods) ? pods.filter((pod) => hasFailed(pod) && hasFinalizer(pod) && !wasStopped(pod)) : [];
+  pods.some(isUnretriable) ? pods.filter((pod) => hasFailed(pod) && hasFinalizer(pod) && !wasStopped(pod)) : [];
 
 /** The TerminationTarget condition may have been refused or overwritten, so the time of the deletion counts too. */
 function wasEvicted(pod: Pod, workload: Workload | undefined): boolean {
@@ -41,12 +38,12 @@ function outcomeOf(members: readonly Pod[], total: number): Outcome | undefined 
   const succeeded = pods.filter(hasSucceeded).length;
   const message = `${succeeded} of ${total} Pods succeeded`;
   if (succeeded >= total) return { succeeded: true, message };
-  const isFinal = pods.every(hasEnded) && isUnretriable(pods);
+  const isFinal = pods.every(hasEnded) && pods.some(isUnretriable);
   return isFinal ? { succeeded: !pods.some(hasFailed), message } : undefined;
 }
 
 function replacementCondition(workload: Workload, isShort: boolean): OwnCondition | undefined {
-  const own = { type: WAITING, fieldManager: 'kueue-pod-controller' };
+  const own = { type: WAITING, fieldManager: FieldManagers.replacementPods };
   if (!isShort) {
     const whole = { ...own, status: 'False', reason: 'PodsReady', message: 'No Pod needs to be replaced' } as const;
     return findCondition(workload, WAITING) && whole;

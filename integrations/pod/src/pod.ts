@@ -7,6 +7,7 @@ export const TERMINATION_TARGET = 'TerminationTarget';
 export const hasAnnotation = ({ metadata }: Pod, annotation: string, value = 'true'): boolean =>
   metadata.annotations?.[annotation] === value;
 
+export const isUnretriable = (pod: Pod): boolean => hasAnnotation(pod, Keys.retriableInGroup, 'false');
 export const isGated = ({ spec }: Pod): boolean =>
   !!spec.schedulingGates?.some(({ name }) => name === Keys.admissionGate);
 export const hasSucceeded = ({ status }: Pod): boolean => status?.phase === 'Succeeded';

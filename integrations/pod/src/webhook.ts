@@ -2,7 +2,7 @@ import { Keys, isDnsSubdomain, type Pod, type FieldError } from '@sluice/api';
 import { annotationPath, labelPath, prebuiltNameOf, errorIf, setIn } from '@sluice/core';
 import { withAnnotations, withFinalizer, withLabels, type Context, type Review } from '@sluice/core';
 import { hasEnabledParent, namesParent } from './parents.ts';
-import { groupNameOf, isGated, hasAnnotation, totalOf } from './pod.ts';
+import { groupNameOf, isGated, isUnretriable, totalOf } from './pod.ts';
 import { shapeHashOf } from './role.ts';
 
 const MANAGED = { [Keys.managed]: 'true' };
@@ -42,37 +42,25 @@ export function refusals(pod: Pod, { old }: Review<Pod>): FieldError[] {
   const prebuilt = prebuiltNameOf(pod) ?? group;
   const wasManaged = old?.metadata.labels?.[Keys.managed] === 'true';
   const started = old && wasManaged && !isGated(old) ? old : undefined;
+  const isMislabelled = (wasManaged || Keys.managed in labels) && labels[Keys.managed] !== 'true';
+  const becomesRetriable = group && old && isUnretriable(old) && !isUnretriable(pod);
+  const total = Keys.podGroupTotalCount;
   const fixed = 'cannot change once the Pod has started';
   return [
     ...FIXED_ONCE_STARTED.flatMap((key) =>
       errorIf(started && started.metadata.annotations?.[key] !== annotations[key], annotationPath(key), fixed),
     ),
     ...errorIf(started && group && !groupNameOf(started), pathOf(Keys.podGroupName), fixed),
+    ...errorIf(isMislabelled, labelPath(Keys.managed), wasManaged ? 'cannot change' : 'can only be "true"'),
+    ...errorIf(group && !totalOf(pod), annotationPath(total), 'must be a positive whole number in a Pod group'),
     ...errorIf(
-      (wasManaged || Keys.managed in labels) && labels[Keys.managed] !== 'true',
-      labelPath(Keys.managed),
-      wasManaged ? 'cannot change' : 'can only be "true"',
-    ),
-    ...errorIf(
-      group && !totalOf(pod),
-      annotationPath(Keys.podGroupTotalCount),
-      'must be a positive whole number in a Pod group',
-    ),
-    ...errorIf(
-      !group && Keys.podGroupTotalCount in annotations,
+      !group && total in annotations,
       labelPath(Keys.podGroupName),
-      `is required with the annotation ${Keys.podGroupTotalCount}`,
+      `is required with the annotation ${total}`,
     ),
     ...errorIf(group && !isDnsSubdomain(group), pathOf(Keys.podGroupName), 'must be a DNS subdomain'),
     ...errorIf(old && groupNameOf(old) && groupNameOf(old) !== group, pathOf(Keys.podGroupName), 'cannot change'),
     ...errorIf(group && prebuilt !== group, pathOf(Keys.prebuiltWorkloadName), "must be the name of the Pod's group"),
-    ...errorIf(
-      group &&
-        old &&
-        hasAnnotation(old, Keys.retriableInGroup, 'false') &&
-        !hasAnnotation(pod, Keys.retriableInGroup, 'false'),
-      annotationPath(Keys.retriableInGroup),
-      'cannot be undone once it is "false"',
-    ),
+    ...errorIf(becomesRetriable, annotationPath(Keys.retriableInGroup), 'cannot be undone once it is "false"'),
   ];
 }

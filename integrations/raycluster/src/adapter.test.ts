@@ -95,7 +95,7 @@ test.each([
   [{ workerGroupSpecs: [group('head')] }, 'spec.workerGroupSpecs[0].groupName'],
   [{ workerGroupSpecs: Array.from({ length: 18 }, (_, i) => group(`g${i}`)) }, 'spec.workerGroupSpecs'],
   [{ headGroupSpec: { template: {} } }, 'spec.headGroupSpec.template.spec.containers'],
-])('refusal %#: only if it is queued', (spec, field) => {
+])('field error %#: only if it is queued', (spec, field) => {
   const stage = new Stage([rayCluster]);
   expect(stage.refusedFields(cluster(spec))).toContain(field);
   expect(stage.refusedFields(setIn(cluster(spec), ['metadata', 'labels'], undefined))).toEqual([]);

@@ -11,22 +11,13 @@ export function validateCluster(
 ): FieldError[] {
   const { headGroupSpec, workerGroupSpecs = [], enableInTreeAutoscaling } = spec;
   const at = (...steps: Path): string => formatPath([...path, ...steps]);
+  const grows = enableInTreeAutoscaling && !isElastic(job, configuration);
+  const isHeadEmpty = !headGroupSpec.template.spec?.containers?.length;
+  const maxGroups = MAX_POD_SETS - 1;
   return [
-    ...errorIf(
-      enableInTreeAutoscaling && !isElastic(job, configuration),
-      at('enableInTreeAutoscaling'),
-      'needs an elastic job, or the cluster would grow past its quota',
-    ),
-    ...errorIf(
-      !headGroupSpec.template.spec?.containers?.length,
-      at('headGroupSpec', 'template', 'spec', 'containers'),
-      'must not be empty',
-    ),
-    ...errorIf(
-      workerGroupSpecs.length >= MAX_POD_SETS,
-      at('workerGroupSpecs'),
-      `must have at most ${MAX_POD_SETS - 1} groups`,
-    ),
+    ...errorIf(grows, at('enableInTreeAutoscaling'), 'needs an elastic job, or the cluster would grow past its quota'),
+    ...errorIf(isHeadEmpty, at('headGroupSpec', 'template', 'spec', 'containers'), 'must not be empty'),
+    ...errorIf(workerGroupSpecs.length > maxGroups, at('workerGroupSpecs'), `must have at most ${maxGroups} groups`),
     ...workerGroupSpecs.flatMap(({ groupName }, i) =>
       errorIf(groupName === 'head', at('workerGroupSpecs', i, 'groupName'), 'is the name of the head'),
     ),

@@ -74,7 +74,7 @@ test.each([
   [{ rayClusterSpec: undefined }, 'spec.rayClusterSpec'],
   [{ shutdownAfterJobFinishes: undefined }, 'spec.shutdownAfterJobFinishes'],
   [{ rayClusterSpec: { ...cluster(), enableInTreeAutoscaling: true } }, 'spec.rayClusterSpec.enableInTreeAutoscaling'],
-])('refusal %#', (spec, field) => {
+])('field error %#', (spec, field) => {
   expect(new Stage([rayJob]).refusedFields(job(spec))).toEqual([field]);
 });
 

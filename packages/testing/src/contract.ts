@@ -1,4 +1,4 @@
-import { Keys, isTrue, kinds, type KubeObject, type PodTemplate, type Workload } from '@sluice/api';
+import { Keys, isTrue, kinds, type KubeObject, type PodTemplate } from '@sluice/api';
 import { getIn, sameJson, setIn, type Adapter, type Effect } from '@sluice/core';
 import { defaultJob } from '@sluice/core/internal';
 import { describe, expect, test } from 'vitest';
@@ -169,13 +169,11 @@ function testGating(adapter: Adapter, sample: Sample): void {
       more = admitAll(stage, writes) === writes;
       evictAll(stage);
       expect(ungatedPods(stage)).toEqual([]);
-      const released = (workload: Workload): boolean =>
-        isTrue(workload, 'Finished') || !isTrue(workload, 'QuotaReserved');
       // A Pod that is gone leaves its Workload to the garbage collector.
       const owned = stage.workloads.filter(({ metadata }) =>
         metadata.ownerReferences?.some((owner) => stage.store.confirm(owner, metadata.namespace)),
       );
-      expect(owned.filter((workload) => !released(workload))).toEqual([]);
+      expect(owned.filter((one) => isTrue(one, 'QuotaReserved') && !isTrue(one, 'Finished'))).toEqual([]);
     }
   });
 

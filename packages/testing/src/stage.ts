@@ -64,10 +64,8 @@ export class Stage {
     const integrations = { frameworks: enabled.map(({ name }) => name), ...fields?.integrations };
     const configuration = defaultConfiguration({ ...fields, integrations });
     const external = configuration.integrations.externalFrameworks ?? [];
-    this.#settings = {
-      configuration,
-      ancestry: ancestryOf(enabled, external, [{ apiVersion: 'apps/v1', kind: 'ReplicaSet' }]),
-    };
+    const ancestry = ancestryOf(enabled, external, [{ apiVersion: 'apps/v1', kind: 'ReplicaSet' }]);
+    this.#settings = { configuration, ancestry };
     this.store = new Store([kinds.Workload, ...all.flatMap(({ kind, reads = [] }) => [kind, ...reads])]);
     const labels = { 'kubernetes.io/metadata.name': 'default' };
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'default', labels } };
@@ -80,12 +78,8 @@ export class Stage {
       workloadLinksOf(workload).flatMap((link) => store.list(kinds.Pod, byWorkloadLink, link));
     const mayHaveDeletedPods = (workload: Workload): boolean =>
       of(workload).some(({ metadata }) => metadata.deletionTimestamp);
-    return {
-      ...this.#settings,
-      cluster: store,
-      now: store.now,
-      pods: { ...NO_PODS, of, mayHaveDeletedPods, operatorTimeoutMs },
-    };
+    const pods = { ...NO_PODS, of, mayHaveDeletedPods, operatorTimeoutMs };
+    return { ...this.#settings, cluster: store, now: store.now, pods };
   }
 
   get workloads(): Workload[] {

@@ -209,7 +209,7 @@ test('a successor inherits the worker cluster and the time that the job has run'
 test('a successor goes on under the default time limit that the job started with', () => {
   const { stage, first, scale, admitLast } = scene();
   const { conditions } = stage.workloads[0].status;
-  const record = { ...conditions[0], type: 'TimeLimited', status: 'True', message: 'The default time limit is 600s' };
+  const record = { ...conditions[0], type: 'TimeLimited', status: 'True', message: '600s' };
   stage.set(first, ['status', 'conditions'], [...conditions, record]);
   scale(4);
   stage.store.now += 90_000;

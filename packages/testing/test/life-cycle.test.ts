@@ -297,13 +297,16 @@ describe('a job that is being deleted', () => {
   test.each([
     [true, 'OwnerNotFound 2'],
     [false, 'admitted 2'],
-  ])('is let go once it is gone: with FinishOrphanedWorkloads %s, as %s', (FinishOrphanedWorkloads, state) => {
-    const { stage, job: started } = deleting({ FinishOrphanedWorkloads });
-    stage.set(started, ['metadata', 'finalizers'], undefined);
-    const due = () => reconcileOrphan(stage.workloads[0], () => true, stage.context).effects[0];
-    for (let effect = due(); effect; effect = due()) stage.store.perform(effect);
-    expect([settled(stage), stage.workloads[0].metadata.finalizers]).toEqual([[state], undefined]);
-  });
+  ])(
+    'loses its finalizer once it is gone: with FinishOrphanedWorkloads %s, as %s',
+    (FinishOrphanedWorkloads, state) => {
+      const { stage, job: started } = deleting({ FinishOrphanedWorkloads });
+      stage.set(started, ['metadata', 'finalizers'], undefined);
+      const due = () => reconcileOrphan(stage.workloads[0], () => true, stage.context).effects[0];
+      for (let effect = due(); effect; effect = due()) stage.store.perform(effect);
+      expect([settled(stage), stage.workloads[0].metadata.finalizers]).toEqual([[state], undefined]);
+    },
+  );
 });
 
 describe('a prebuilt Workload', () => {

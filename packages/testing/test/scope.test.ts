@@ -96,7 +96,7 @@ describe('ancestors', () => {
   });
 });
 
-describe('refusals', () => {
+describe('validation', () => {
   const label = (key) => `metadata.labels[${key}]`;
 
   test.each([

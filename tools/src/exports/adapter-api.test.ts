@@ -40,7 +40,6 @@ test('a package that imports @sluice/core/internal pins the version of core', ()
     sourcesOf(folder).some((file) => read(file).includes("from '@sluice/core/internal'")),
   );
   expect(users.map(({ name }) => name)).toContain('@sluice/testing');
-  for (const { name, dependencies, peerDependencies } of users) {
-    expect({ ...dependencies, ...peerDependencies }['@sluice/core'], name).toBe(version);
-  }
+  const loose = users.filter((one) => ({ ...one.dependencies, ...one.peerDependencies })['@sluice/core'] !== version);
+  expect(loose.map(({ name }) => name)).toEqual([]);
 });

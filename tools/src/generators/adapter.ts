@@ -29,15 +29,10 @@ export default function generateAdapter(tree: Tree, { kind, apiVersion, plural }
     // The suffix keeps a kind such as Job or Function from taking a name that is in use.
     renderJob: `${lower}Adapter`,
   };
-  type Placeholder = keyof typeof renamed;
   const pattern = new RegExp(Object.keys(renamed).join('|'), 'g');
   const read = (file: string): string => readFileSync(`${tree.root}/${file}`, 'utf8');
-  for (const file of tree.children(SOURCES)) {
-    tree.write(
-      `${folder}/src/${file}`,
-      read(`${SOURCES}/${file}`).replaceAll(pattern, (old) => renamed[old as Placeholder]),
-    );
-  }
+  const rename = (text: string): string => text.replaceAll(pattern, (old) => renamed[old as keyof typeof renamed]);
+  for (const file of tree.children(SOURCES)) tree.write(`${folder}/src/${file}`, rename(read(`${SOURCES}/${file}`)));
 
   const model = JSON.parse(read(`${MODEL}/package.json`)) as Manifest;
   const manifest = { ...model, name, version: '0.0.0', description: `Sluice's adapter for ${apiVersion} ${kind}` };

@@ -79,9 +79,8 @@ export function placeTemplate<T extends PodTemplate>(template: T, placement: Pla
     schedulingGates: [...gates, ...newGates.map((name) => ({ name }))],
   };
   if (sizeOf(placed.annotations) > MAX_ANNOTATION_BYTES) {
-    throw new StartConflict(
-      `its Pods' annotations would be larger than the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows`,
-    );
+    const limit = `the ${MAX_ANNOTATION_BYTES} bytes that Kubernetes allows`;
+    throw new StartConflict(`its Pods' annotations would be larger than ${limit}`);
   }
   return withPlaced(template, (field) => placed[field]);
 }

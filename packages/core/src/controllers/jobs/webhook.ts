@@ -72,16 +72,13 @@ function validateState<T extends KubeObject>(
   const managed = scope.is === 'managed';
   const podSets = managed ? adapter.podSets(job, context) : undefined;
   const timeoutError = timeoutsOf(job, context.configuration).fault;
+  const cannotBeElastic = asksToBeElastic(job) && !adapter.canBeElastic;
   const isUntraceable = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
   return [
     ...(isUntraceable ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...validateMetadata(job, old),
     ...(timeoutError ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutError }] : []),
-    ...errorIf(
-      asksToBeElastic(job) && !adapter.canBeElastic,
-      annotationPath(Keys.elasticJob),
-      `a ${job.kind} cannot be elastic`,
-    ),
+    ...errorIf(cannotBeElastic, annotationPath(Keys.elasticJob), `a ${job.kind} cannot be elastic`),
     ...(adapter.canBeElastic && isElastic(job, context.configuration) ? validateElasticGates(podSets ?? []) : []),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
     ...(podSets ? validatePodSets(podSets) : []),

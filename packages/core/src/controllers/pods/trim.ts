@@ -1,7 +1,7 @@
 // A cluster has many Pods, so each is cut down to what quota, topology, elastic jobs and recovery read.
 import { Keys, type Container, type Pod } from '@sluice/api';
 import { hasGate } from '../../sdk/templates.ts';
-import { unlessEmpty } from '../../base/json.ts';
+import { pickEntries, unlessEmpty } from '../../base/json.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayBeForced } from '../recovery/stranded-pods.ts';
 import { TOPOLOGY_ANNOTATIONS } from '../../scheduler/topology/nodes/pods.ts';
@@ -19,7 +19,7 @@ const ANNOTATIONS: readonly string[] = [
 ];
 
 const pick = (entries: Entries, isKept: (key: string, value: string) => boolean): Entries =>
-  unlessEmpty(Object.fromEntries(Object.entries(entries ?? {}).filter(([key, value]) => isKept(key, value))));
+  unlessEmpty(pickEntries(entries, isKept));
 
 /** Once a Pod is bound, nothing but its end, its deletion or a spell of unreadiness changes the result. */
 export function trimPod(pod: Pod): Pod {

@@ -1,6 +1,7 @@
 import { Keys, kinds, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { flavor, podSet, workload } from '../../../test/manifests.ts';
+import { MemoryLookup } from '../../base/memory-lookup.ts';
 import { reconcileProvisioning } from './reconcile.ts';
 
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
@@ -54,17 +55,13 @@ class Site {
   }
 
   syncTemplate() {
-    const cluster = {
-      get: ({ kind }, name) => this.objects.get(`${kind} ${name}`),
-      list: ({ kind }, index, value) => this.all(kind).filter((object) => index(object).includes(value)),
-    };
     this.writes = [];
     for (let round = 0; round < 10; round++) {
       const plan = reconcileProvisioning(
         this.all('Workload')[0],
         ({ object }) => this.writeErrorOf.get(object.metadata.name),
         {
-          cluster,
+          cluster: new MemoryLookup(this.objects.values()),
           now: 0,
         },
       );

@@ -1,6 +1,7 @@
 import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { reconcileOrphan } from '../jobs/orphans.ts';
+import { MemoryLookup } from '../../base/memory-lookup.ts';
 import { NO_PODS } from '../../base/pods/lookup.ts';
 import { finishWithJob } from './ending.ts';
 import { reconcileWorkload } from './reconcile.ts';
@@ -36,7 +37,7 @@ const gated = { metadata: {}, spec: { schedulingGates: [{ name: Keys.topologyGat
 const contextOf = (pods, isCurrent = true) => ({
   now,
   configuration: defaultConfiguration(),
-  cluster: { confirm() {} },
+  cluster: new MemoryLookup(),
   pods: { ...NO_PODS, of: () => pods, isCurrent: () => isCurrent },
 });
 const after = (before, { effects: [{ status }] }) => ({ ...before, status: { ...before.status, ...status } });
