@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 
+import { kinds } from '@sluice/api';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 
 import { PodAnnotations, standInDefinition, startSandbox } from './index.ts';
-import { podType } from './nodes/pod-status.ts';
 
 const jobType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
 const fleetType = { apiVersion: 'example.com/v1', kind: 'Fleet', plural: 'fleets', namespaced: true };
@@ -39,14 +39,14 @@ test('a stand-in kind keeps any field, and applies its defaults', async () => {
 });
 
 test('a Pod runs through a restart of the API server, and goes once it is deleted', async () => {
-  await sandbox.client.create(podType, { metadata: ref('steady'), spec: podSpec() });
-  await expect.poll(statusOf(podType, 'steady'), patiently).toMatchObject({ phase: 'Running' });
+  await sandbox.client.create(kinds.Pod, { metadata: ref('steady'), spec: podSpec() });
+  await expect.poll(statusOf(kinds.Pod, 'steady'), patiently).toMatchObject({ phase: 'Running' });
   await sandbox.restart('kube-apiserver', { 'runtime-config': 'autoscaling/v2=false' });
   await expect(sandbox.client.request({ method: 'GET', path: '/apis/autoscaling/v2' })).rejects.toMatchObject({
     status: 404,
   });
-  expect(await sandbox.client.delete(podType, ref('steady'))).toBe(true);
-  await expect.poll(statusOf(podType, 'steady'), patiently).toBeUndefined();
+  expect(await sandbox.client.delete(kinds.Pod, ref('steady'))).toBe(true);
+  await expect.poll(statusOf(kinds.Pod, 'steady'), patiently).toBeUndefined();
 }, 120_000);
 
 test('stopping ends every process and removes every file', async () => {
