@@ -69,6 +69,7 @@ export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 export { describeFailure } from './scheduler/topology/placement/failure.ts';
 export { hasTopologyAssignment, storedNodeUsageOf } from './scheduler/topology/admitted.ts';
 export { type PodCheck, checkPods, currentWorkload } from './controllers/topology/check-pods.ts';
+export { describeTaint } from './scheduler/topology/nodes/nodes.ts';
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 

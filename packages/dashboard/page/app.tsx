@@ -41,7 +41,7 @@ export function App(): ReactNode {
         </nav>
         <ThemeSwitch />
       </header>
-      {/* The key drops all that the previous view held. */}
+      {/* The key resets all state when the route changes. */}
       <main id="content" key={path}>
         <Warnings />
         {needsToken ? <SignIn /> : <Views />}

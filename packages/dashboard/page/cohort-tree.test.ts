@@ -10,7 +10,7 @@ function loansIn(queues, ...cohorts) {
   return Object.fromEntries(nodes.map((node) => [node.name, net(node)]));
 }
 
-test('a loan is shared out by what each lender leaves idle, within its lending limit', () => {
+test('borrowed quota is attributed by what each lender leaves idle, within its lending limit', () => {
   const queues = [queue('a', 'c', 2, 6), queue('b', 'c', 8, 2), queue('d', 'c', 8, 0, { lendingLimit: 2 })];
   expect(loansIn(queues)).toEqual({ c: 0, a: 4, b: -3, d: -1 });
 });
@@ -21,7 +21,7 @@ test("a Cohort's own quota is used before its members'", () => {
   });
 });
 
-test('a loan between subtrees reaches the queues that lend', () => {
+test('borrowing between subtrees is attributed to the queues that lend', () => {
   const cohorts = ['left', 'right'].map((name) => ({ name, parent: 'top', quotas: [] }));
   const loans = loansIn([queue('a', 'left', 0, 3), queue('b', 'right', 8)], ...cohorts);
   expect(loans).toEqual({ top: 0, left: 3, a: 3, right: -3, b: -3 });

@@ -4,12 +4,12 @@ import type { FlavorQuota, ClusterQueueRow, CohortRow } from '../src/protocol.ts
 export interface QuotaUsage {
   readonly flavor: string;
   readonly resource: string;
-  /** For a Cohort, these two are those of its whole subtree. */
+  /** For a Cohort, `nominal` and `used` cover its whole subtree. */
   nominal: number;
   used: number;
-  /** The idle quota that it does not keep to itself. */
+  /** Unused quota that may be lent, within the lendingLimit. */
   idle: number;
-  /** How much of that others use. */
+  /** How much of `idle` others have borrowed. */
   lent: number;
 }
 
@@ -26,10 +26,11 @@ export interface TreeNode {
 export const flavorResourceOf = ({ flavor, resource }: Pick<FlavorQuota, 'flavor' | 'resource'>): string =>
   `${flavor} ${resource}`;
 
-export const borrowedBy = ({ used, nominal }: QuotaUsage): number => Math.max(0, used - nominal);
+export const borrowedBy = ({ used, nominal }: Pick<QuotaUsage, 'used' | 'nominal'>): number =>
+  Math.max(0, used - nominal);
 
-const sum = <T>(items: readonly T[], amountOf: (item: T) => number): number =>
-  items.reduce((total, item) => total + amountOf(item), 0);
+export const sum = <Field extends string>(items: readonly Record<NoInfer<Field>, number>[], field: Field): number =>
+  items.reduce((total, item) => total + item[field], 0);
 
 /** Cohorts first. A Cohort under a cycle is shown as a root, with the rest of the cycle below it. */
 export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap<string, CohortRow>): TreeNode[] {
@@ -53,13 +54,7 @@ export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: Readon
     unplaced.delete(name);
     const children = childrenOf(name);
     const usages = usagesOf(cohorts.get(name)?.quotas ?? [], children);
-    return {
-      name,
-      children,
-      usages,
-      pending: sum(children, (child) => child.pending),
-      admitted: sum(children, (child) => child.admitted),
-    };
+    return { name, children, usages, pending: sum(children, 'pending'), admitted: sum(children, 'admitted') };
   }
 
   const roots = childrenOf(undefined);
@@ -71,15 +66,11 @@ export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: Readon
 function usagesOf(quotas: readonly FlavorQuota[], children: readonly TreeNode[]): Map<string, QuotaUsage> {
   const usages = new Map<string, QuotaUsage>();
   for (const part of [...quotas, ...children.flatMap((child) => [...child.usages.values()])]) {
-    const { flavor, resource, nominal, used } = usages.get(flavorResourceOf(part)) ?? { ...part, nominal: 0, used: 0 };
-    usages.set(flavorResourceOf(part), {
-      flavor,
-      resource,
-      nominal: nominal + part.nominal,
-      used: used + part.used,
-      idle: 0,
-      lent: 0,
-    });
+    const { flavor, resource } = part;
+    const total = usages.get(flavorResourceOf(part)) ?? { flavor, resource, nominal: 0, used: 0, idle: 0, lent: 0 };
+    total.nominal += part.nominal;
+    total.used += part.used;
+    usages.set(flavorResourceOf(part), total);
   }
   for (const [flavorResource, usage] of usages) {
     const limit = quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.lendingLimit ?? Infinity;
@@ -89,14 +80,15 @@ function usagesOf(quotas: readonly FlavorQuota[], children: readonly TreeNode[])
 }
 
 /**
- * The scheduler does not say whose quota a borrower uses. So a loan counts against the Cohort's own quota first, and
+ * The scheduler does not say whose quota a borrower uses. So borrowing counts against the Cohort's own quota first, and
  * then against its members in proportion to what each leaves idle.
  */
 function attributeLending({ name, children, usages }: TreeNode, cohorts: ReadonlyMap<string, CohortRow>): void {
   for (const [flavorResource, { lent }] of children.length > 0 ? usages : []) {
     const parts = children.flatMap((child) => child.usages.get(flavorResource) ?? []);
     const own = cohorts.get(name)?.quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.nominal ?? 0;
-    const [wanted, idle] = [sum(parts, borrowedBy) + lent - own, sum(parts, (part) => part.idle)];
+    const borrowed = parts.reduce((total, part) => total + borrowedBy(part), 0);
+    const [wanted, idle] = [borrowed + lent - own, sum(parts, 'idle')];
     if (wanted > 0 && idle > 0) for (const part of parts) part.lent = part.idle * Math.min(1, wanted / idle);
   }
   for (const child of children) attributeLending(child, cohorts);
@@ -105,5 +97,5 @@ function attributeLending({ name, children, usages }: TreeNode, cohorts: Readonl
 export const flatten = (nodes: readonly TreeNode[]): TreeNode[] =>
   nodes.flatMap((node) => [node, ...flatten(node.children)]);
 
-/** Each pair over all the trees. */
+/** Each flavor and resource, summed over all trees. */
 export const totalsOf = (roots: readonly TreeNode[]): Map<string, QuotaUsage> => usagesOf([], roots);

@@ -1,10 +1,10 @@
 // The page's copy of the rows, kept up to date from the server's stream.
 import { useSyncExternalStore } from 'react';
-import type { Message, Rows, TableName } from '../src/protocol.ts';
+import type { Access, Message, Rows, TableName } from '../src/protocol.ts';
 
 export interface Table<Row> {
   readonly rows: ReadonlyMap<string, Row>;
-  readonly access: 'live' | 'listOnly' | 'none';
+  readonly access: Access;
 }
 
 export type Connection = 'connecting' | 'live' | 'lost' | 'clusterLost' | 'needsToken';
@@ -16,6 +16,8 @@ const listeners = new Set<() => void>();
 
 const SILENCE_MS = 15_000;
 const RETRY_MS = 1000;
+
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 function subscribe(listener: () => void): () => void {
   listeners.add(listener);
@@ -59,15 +61,15 @@ function receive(message: Message): void {
 async function readFeed(): Promise<number> {
   const silence = new AbortController();
   const { status, ok, body } = await request('feed', silence.signal);
-  if (!ok) return status;
-  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
+  if (!ok || !body) return status;
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let partial = ''; ;) {
     const timer = setTimeout(() => silence.abort(), SILENCE_MS);
     const { done, value } = await reader.read().finally(() => clearTimeout(timer));
     if (done) return status;
     const lines = value.split('\n');
     lines[0] = partial + lines[0];
-    partial = lines.pop()!;
+    partial = lines.splice(-1).join('');
     for (const line of lines) receive(JSON.parse(line) as Message);
   }
 }
@@ -77,6 +79,6 @@ export async function followCluster(): Promise<void> {
     const status = await readFeed().catch(() => undefined);
     if (status === 401) return publish('needsToken');
     if (status !== 200) publish('lost');
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { useSearchParams } from 'wouter';
-import { request } from './feed.ts';
+import { request, sleep } from './feed.ts';
 
 export interface Answer<T> {
   readonly value?: T;
@@ -19,17 +19,13 @@ export function useAnswer<T>(path: string | undefined, version: unknown, everyMs
   useEffect(() => {
     if (path === undefined) return undefined;
     const leaving = new AbortController();
-    async function ask(): Promise<Answer<T>> {
-      const response = await request(path!, leaving.signal);
+    const ask = async (): Promise<Answer<T>> => {
+      const response = await request(path, leaving.signal);
       if (response.status >= 429) isStale.current = true;
       return response.ok ? { value: (await response.json()) as T } : { problem: await response.text() };
-    }
+    };
     async function follow(): Promise<void> {
-      for (
-        isStale.current = true;
-        !leaving.signal.aborted;
-        await new Promise((resolve) => setTimeout(resolve, everyMs))
-      ) {
+      for (isStale.current = true; !leaving.signal.aborted; await sleep(everyMs)) {
         if (!isStale.current) continue;
         isStale.current = false;
         await ask().then(
@@ -56,7 +52,7 @@ export function useParameter(name: string, absent = ''): [string, (value: string
   return [parameters.get(name) ?? absent, set];
 }
 
-/** The time, for ages that move on. */
+/** The time, updated every second. */
 export function useNow(): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

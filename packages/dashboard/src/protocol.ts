@@ -2,12 +2,12 @@
 
 export type Amounts = Readonly<Record<string, number>>;
 
-interface Row {
+export interface Named {
   readonly name: string;
   readonly namespace?: string;
 }
 
-/** In `Stopping` and `LeftOver` its run is over, and it holds quota for its Pods. */
+/** In `Stopping` and `LeftOver` the job has ended, but still holds quota for its Pods. */
 export type WorkloadState =
   | 'Waiting'
   | 'Reserved'
@@ -19,10 +19,10 @@ export type WorkloadState =
   | 'Succeeded'
   | 'Failed';
 
-export interface WorkloadRow extends Row {
+export interface WorkloadRow extends Named {
   readonly owner?: { readonly kind: string; readonly name: string };
   readonly localQueue: string;
-  /** Only while it has an admission. */
+  /** Set only while the Workload has an admission. */
   readonly clusterQueue?: string;
   readonly state: WorkloadState;
   readonly holdsQuota: boolean;
@@ -43,8 +43,8 @@ export interface FlavorQuota {
   readonly lendingLimit?: number;
 }
 
-export interface QueueRow extends Row {
-  /** Why it is not active. */
+export interface QueueRow extends Named {
+  /** Why the queue is not active. */
   readonly problem?: string;
   readonly pending: number;
   readonly admitted: number;
@@ -53,29 +53,30 @@ export interface QueueRow extends Row {
 
 export interface ClusterQueueRow extends QueueRow {
   readonly cohort?: string;
-  readonly settings: Readonly<Record<string, string>>;
+  /** By label. */
+  readonly settings: Readonly<Record<string, string | number | undefined>>;
 }
 
 export interface LocalQueueRow extends QueueRow {
   readonly clusterQueue: string;
 }
 
-export interface CohortRow extends Row {
+export interface CohortRow extends Named {
   readonly parent?: string;
   readonly quotas: readonly FlavorQuota[];
 }
 
-export interface FlavorRow extends Row {
+export interface FlavorRow extends Named {
   readonly nodeLabels: string;
   readonly taints: string;
   readonly topology?: string;
 }
 
-export interface TopologyRow extends Row {
+export interface TopologyRow extends Named {
   readonly levels: readonly string[];
 }
 
-export interface PolicyRow extends Row {
+export interface PolicyRow extends Named {
   readonly target: { readonly kind: string; readonly name: string };
   readonly settings: Readonly<Record<string, string>>;
   readonly budget?: { readonly period: string; readonly hours: Amounts; readonly spent: Amounts };
@@ -94,14 +95,16 @@ export interface Rows {
 
 export type TableName = keyof Rows;
 
+export type Access = 'live' | 'listOnly' | 'none';
+
 /** One line of `/api/feed`. */
 export type Message =
   | {
       readonly table: TableName;
-      /** A null row is gone. */
+      /** A null row was deleted. */
       readonly rows: readonly (readonly [key: string, row: Rows[TableName] | null])[];
-      /** Set on the first message of a table, which replaces all of it. */
-      readonly access?: 'live' | 'listOnly' | 'none';
+      /** Set on a table's first message, which replaces all its rows. `listOnly`: the caller may not watch. */
+      readonly access?: Access;
     }
   | { readonly reachesCluster: boolean };
 
@@ -117,23 +120,23 @@ export interface Detail {
   readonly yaml: string;
   readonly timeline: readonly TimelineEntry[];
   readonly preemption?: { readonly message: string; readonly by?: string };
-  /** The flavors in which it has places. */
+  /** The flavors in which the Workload has a topology assignment. */
   readonly placedIn: readonly string[];
 }
 
-/** `/api/pending/TABLE/KEY`: Workloads with their places in the ClusterQueue's line, from 1. */
+/** `/api/pending/TABLE/KEY`: pending Workloads with their positions in the ClusterQueue, from 1. */
 export type PendingOrder = readonly (readonly [key: string, place: number])[];
 
 /** `/api/history/TABLE/KEY`: a sample for each change. */
 export type History = readonly { readonly at: number; readonly pending: number; readonly used: Amounts }[];
 
-/** `/api/explain/KEY`. There is no text for a caller who may not read all that it could tell of. */
+/** `/api/explain/KEY`. There is no text for a caller who may not read every kind that it could mention. */
 export interface Explanation {
   readonly text?: string;
 }
 
 export interface PlacedPods {
-  /** Absent if the caller may not see it. */
+  /** Absent if the caller may not see the Workload. */
   readonly workload?: string;
   readonly podSet: string;
   readonly firstRank: number;

@@ -33,7 +33,7 @@ export async function scopeOf(
 ): Promise<Scope> {
   if (await rights.may(verb, type)) return 'everywhere';
   const allowed = new Set<string>();
-  // One question at a time, since each caller must leave room for the others.
+  // One at a time, since all callers share a limit on concurrent access reviews.
   for (const namespace of type.namespaced ? new Set(Array.from(keys, namespaceOf)) : []) {
     if (await rights.may(verb, type, namespace)) allowed.add(namespace);
   }

@@ -12,7 +12,7 @@ export const sourced = (...objects) => objects.flat(Infinity).map((object) => ({
 
 export const pods = (count, requests, rest = {}) => [podSet(requests, { name: 'main', count, ...rest })];
 
-/** The cluster that these manifests lead to. Each Workload has had its turn before the next comes. */
+/** The cluster that these manifests lead to. Each Workload is scheduled before the next is created. */
 export function stateOf(objects, config = {}) {
   const empty = { configuration: defaultConfiguration(config), objects: [], now: NOW };
   const { settings, submissions, rejections } = takeIn(sourced(objects), empty, { adapters: [] });

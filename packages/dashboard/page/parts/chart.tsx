@@ -1,5 +1,6 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
+import { defined } from '../defined.ts';
 
 interface Props {
   readonly title: string;
@@ -10,7 +11,7 @@ interface Props {
   readonly format: (value: number) => string;
 }
 
-// These read well on both themes.
+// These colours are legible in both themes.
 const [INK, RULE, LINE] = ['#7b8696', '#7b869633', '#3384e4'];
 const HEIGHT = 150;
 const WHOLE_STEPS = Array.from({ length: 62 }, (_, power) => 2 ** power);
@@ -22,6 +23,7 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
   formatter.current = format;
 
   useEffect(() => {
+    const element = defined(frame.current, 'A chart is not mounted');
     const axis = {
       stroke: INK,
       grid: { stroke: RULE, width: 1 },
@@ -40,12 +42,12 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
             fill: `${LINE}30`,
             width: 2,
             points: { show: false },
-            paths: uPlot.paths.stepped!({ align: 1 }),
+            paths: defined(uPlot.paths.stepped, 'uPlot cannot draw steps')({ align: 1 }),
           }
         : { stroke: LINE, points: { show: true, size: 6, fill: LINE }, paths: () => null };
     const chart = new uPlot(
       {
-        width: frame.current!.clientWidth,
+        width: element.clientWidth,
         height: HEIGHT,
         padding: [10, 24, 0, 0],
         legend: { show: false },
@@ -63,24 +65,24 @@ export function Chart({ title, points, mode, format }: Props): ReactNode {
         series: [{}, series],
       },
       [[], []],
-      frame.current!,
+      element,
     );
-    const resizing = new ResizeObserver(([entry]) =>
-      chart.setSize({ width: entry!.contentRect.width, height: HEIGHT }),
-    );
-    resizing.observe(frame.current!);
+    const resizing = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height: HEIGHT }));
+    resizing.observe(element);
     plot.current = chart;
     return () => (resizing.disconnect(), chart.destroy());
   }, [mode]);
 
   useEffect(() => {
-    plot.current!.setData([points.map(([at]) => at / 1000), points.map(([, value]) => value)]);
+    const chart = defined(plot.current, 'A chart is not drawn yet');
+    chart.setData([points.map(([at]) => at / 1000), points.map(([, value]) => value)]);
     const now = Date.now() / 1000;
-    plot.current!.setScale('x', { min: Math.min((points[0]?.[0] ?? Infinity) / 1000, now - 60), max: now });
+    chart.setScale('x', { min: Math.min((points[0]?.[0] ?? Infinity) / 1000, now - 60), max: now });
   }, [points]);
 
   const most = points.reduce((highest, [, value]) => Math.max(highest, value), 0);
-  const summary = points.length > 0 ? `latest ${format(points.at(-1)![1])}, at most ${format(most)}` : 'nothing yet';
+  const last = points.at(-1);
+  const summary = last ? `latest ${format(last[1])}, at most ${format(most)}` : 'nothing yet';
   return (
     <figure>
       <figcaption>

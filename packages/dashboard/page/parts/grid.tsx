@@ -1,12 +1,13 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useDeferredValue, useMemo, useRef, type ReactNode } from 'react';
+import type { Named } from '../../src/protocol.ts';
 import { formatCount, keyOf } from '../format.ts';
 import { useParameter } from '../hooks.ts';
 import { Choice, Note } from './layout.tsx';
 
 export interface Column<Row> {
   readonly title: string;
-  /** What it is sorted and searched by, and what it shows unless it has `show`. */
+  /** Used for sorting and searching, and displayed unless `show` is set. */
   value(row: Row): string | number | undefined;
   show?(row: Row): ReactNode;
   readonly width?: string;
@@ -20,20 +21,14 @@ interface Props<Row> {
   readonly rows: readonly Row[];
 }
 
-type Named = { readonly name: string; readonly namespace?: string };
+type Sorting = { sort?: string; onSort?: (sort: string) => void };
 
 const ROW_HEIGHT = 37;
 const collator = new Intl.Collator('en', { numeric: true });
 const parameterOf = ({ title }: { title: string }): string => title.toLowerCase().replaceAll(' ', '-');
 
 /** A table that draws only the rows in view. */
-export function Grid<Row extends Named>({
-  label,
-  columns,
-  rows,
-  sort,
-  onSort,
-}: Props<Row> & { sort?: string; onSort?: (sort: string) => void }): ReactNode {
+export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: Props<Row> & Sorting): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const virtualizer = useVirtualizer({
     count: rows.length,
@@ -42,6 +37,7 @@ export function Grid<Row extends Named>({
     overscan: 15,
   });
   const items = virtualizer.getVirtualItems();
+  const first = items[0]?.index ?? 0;
   const gap = (height: number): ReactNode => height > 0 && <tr aria-hidden="true" style={{ height }} />;
   return (
     <div className="grid" ref={frame} role="region" aria-label={label} tabIndex={0}>
@@ -75,17 +71,17 @@ export function Grid<Row extends Named>({
         </thead>
         <tbody>
           {gap(items[0]?.start ?? 0)}
-          {items.map(({ index }) => (
-            <tr key={keyOf(rows[index]!)} aria-rowindex={index + 2}>
+          {rows.slice(first, first + items.length).map((row, index) => (
+            <tr key={keyOf(row)} aria-rowindex={first + index + 2}>
               {columns.map((column) => {
-                const value = column.value(rows[index]!);
+                const value = column.value(row);
                 return (
                   <td
                     key={column.title}
                     className={column.isNumeric ? 'number' : undefined}
                     title={typeof value === 'string' ? value : undefined}
                   >
-                    {column.show ? column.show(rows[index]!) : value}
+                    {column.show ? column.show(row) : value}
                   </td>
                 );
               })}
@@ -112,10 +108,10 @@ function sorted<Row>(rows: readonly Row[], column: Column<Row> | undefined, sign
 export function List<Row extends Named>({
   label,
   columns,
-  rows: latest,
   order,
+  ...props
 }: Props<Row> & { order: string }): ReactNode {
-  const rows = useDeferredValue(latest);
+  const rows = useDeferredValue(props.rows);
   const [search, setSearch] = useParameter('search');
   const [sort, setSort] = useParameter('sort', order);
   const query = useDeferredValue(location.search);
@@ -130,11 +126,8 @@ export function List<Row extends Named>({
         filters.every((column) => column.value(row) === parameters.get(parameterOf(column))) &&
         words.every((word) => textOf(row).includes(word)),
     );
-    return sorted(
-      matching,
-      columns.find((column) => parameterOf(column) === sort.replace(/^-/, '')),
-      sort.startsWith('-') ? -1 : 1,
-    );
+    const sortColumn = columns.find((column) => parameterOf(column) === sort.replace(/^-/, ''));
+    return sorted(matching, sortColumn, sort.startsWith('-') ? -1 : 1);
   }, [rows, columns, query, sort]);
 
   return (

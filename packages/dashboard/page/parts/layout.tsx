@@ -1,4 +1,4 @@
-import { useEffect, type ReactNode } from 'react';
+import { useEffect, type PropsWithChildren, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Detail, TableName, WorkloadState } from '../../src/protocol.ts';
 import type { Table } from '../feed.ts';
@@ -12,18 +12,9 @@ const PATHS: Partial<Record<TableName, string>> = {
   resourceflavors: 'resource-flavor',
 };
 
-export function LinkTo({
-  table,
-  id,
-  children,
-}: {
-  table: TableName;
-  id: string | undefined;
-  children?: ReactNode;
-}): ReactNode {
-  return (
-    id && <Link href={`/${PATHS[table]}/${id.split('/').map(encodeURIComponent).join('/')}`}>{children ?? id}</Link>
-  );
+export function LinkTo({ table, id, children }: PropsWithChildren<{ table: TableName; id?: string }>): ReactNode {
+  const path = id?.split('/').map(encodeURIComponent).join('/');
+  return id && <Link href={`/${PATHS[table]}/${path}`}>{children ?? id}</Link>;
 }
 
 export function Page({ title, kind, children }: { title: string; kind?: string; children: ReactNode }): ReactNode {
@@ -56,16 +47,12 @@ export const Loading = (): ReactNode => (
   </p>
 );
 
-/** What stands in for a table that has not arrived or may not be read, or else for a row that it lacks. */
+/** Says why there is nothing to show: the table is loading, may not be read, or lacks the row. */
 export function Unavailable({
   table,
   of,
   children,
-}: {
-  table: Table<unknown> | undefined;
-  of: string;
-  children?: ReactNode;
-}): ReactNode {
+}: PropsWithChildren<{ table?: Table<unknown>; of: string }>): ReactNode {
   if (!table) return <Loading />;
   return (
     <Note>
@@ -73,6 +60,21 @@ export function Unavailable({
     </Note>
   );
 }
+
+/** The page of an object that cannot be shown. */
+export const UnavailablePage = ({
+  kind,
+  id,
+  table,
+}: {
+  kind: string;
+  id: string;
+  table?: Table<unknown>;
+}): ReactNode => (
+  <Page kind={kind} title={id}>
+    <Unavailable table={table} of={`${kind}s`} />
+  </Page>
+);
 
 /** Empty facts are left out. */
 export function Facts({ facts }: { facts: Readonly<Record<string, ReactNode>> }): ReactNode {
@@ -111,20 +113,16 @@ export function State({ state }: { state: WorkloadState | 'Active' }): ReactNode
   );
 }
 
-export function Choice({
-  label,
-  value,
-  options,
-  all,
-  onChange,
-}: {
-  label: string;
-  value: string;
-  options: readonly string[];
-  /** What the empty choice is called, if there is one. */
-  all?: string;
-  onChange: (value: string) => void;
-}): ReactNode {
+interface ChoiceProps {
+  readonly label: string;
+  readonly value: string;
+  readonly options: readonly string[];
+  /** The label of the empty choice, if there is one. */
+  readonly all?: string;
+  readonly onChange: (value: string) => void;
+}
+
+export function Choice({ label, value, options, all, onChange }: ChoiceProps): ReactNode {
   return (
     <label>
       {label}{' '}

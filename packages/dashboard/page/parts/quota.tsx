@@ -3,6 +3,7 @@ import { useTable } from '../feed.ts';
 import { borrowedBy, cohortTreesOf, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount } from '../format.ts';
 import { LinkTo, State } from './layout.tsx';
+import { defined } from '../defined.ts';
 
 export function useCohortTrees(): TreeNode[] | undefined {
   const [queues, cohorts] = [useTable('clusterqueues'), useTable('cohorts')];
@@ -25,16 +26,18 @@ export function Legend(): ReactNode {
   );
 }
 
-/** The full width stands for `scale`. The figures beside it say all that it does. */
-export function Bar({
-  usage,
-  scale = Math.max(usage.nominal, usage.used),
-}: {
-  usage: QuotaUsage;
-  scale?: number;
-}): ReactNode {
-  const { nominal, used, lent } = usage;
-  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed: borrowedBy(usage) };
+interface BarProps {
+  readonly nominal: number;
+  readonly used: number;
+  readonly lent?: number;
+  /** The amount that the full width stands for. */
+  readonly scale?: number;
+}
+
+/** Hidden from screen readers, since the figures beside it say the same. */
+export function Bar({ nominal, used, lent = 0, scale = Math.max(nominal, used) }: BarProps): ReactNode {
+  const borrowed = borrowedBy({ nominal, used });
+  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed };
   return (
     <span className="bar" aria-hidden="true">
       {Object.entries(parts).map(
@@ -48,15 +51,15 @@ export function Bar({
 export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): ReactNode {
   const { flavor, resource, nominal, used, lent } = usage;
   const show = (amount: number): string => formatAmount(resource, amount);
-  // A loan is shared out among its lenders, and a fraction of a GPU would only puzzle.
+  // `lent` is an estimate, and a fraction of a GPU would be confusing.
   const share = Number.isInteger(lent) || lent < 1 ? show(lent) : `about ${show(Math.round(lent))}`;
-  const loan = used > nominal ? `${show(used - nominal)} borrowed` : lent > 0 && `${share} lent`;
+  const loan = used > nominal ? `${show(borrowedBy(usage))} borrowed` : lent > 0 && `${share} lent`;
   return (
     <div className="meter">
       <span className="pair" title={`${flavor} ${resource}`}>
         {flavor} <span className="muted">{resource}</span>
       </span>
-      <Bar usage={usage} scale={scale} />
+      <Bar {...usage} scale={scale} />
       <span>
         <b>{show(used)}</b> of {show(nominal)}
         {loan && <span className="muted">, {loan}</span>}
@@ -67,15 +70,17 @@ export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): 
 
 interface TreeProps {
   readonly node: TreeNode;
-  /** The root's balances, so that all bars of a pair in one tree have one scale. */
+  /** The root's usages, so that the bars of one flavor and resource share a scale. */
   readonly scales?: ReadonlyMap<string, QuotaUsage>;
   readonly shows: (usage: QuotaUsage) => boolean;
 }
 
 export function Tree({ node, scales = node.usages, shows }: TreeProps): ReactNode {
   const { name, queue, children, usages, pending, admitted } = node;
-  const scaleOf = (usage: QuotaUsage): number =>
-    Math.max(scales.get(flavorResourceOf(usage))!.nominal, scales.get(flavorResourceOf(usage))!.used);
+  const scaleOf = (usage: QuotaUsage): number => {
+    const root = defined(scales.get(flavorResourceOf(usage)), 'A root lacks a resource of its subtree');
+    return Math.max(root.nominal, root.used);
+  };
   return (
     <li>
       <div className={queue ? 'branch' : 'branch cohort'}>

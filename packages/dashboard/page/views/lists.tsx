@@ -1,14 +1,14 @@
 import { useMemo, type ReactNode } from 'react';
-import type { ClusterQueueRow, FlavorRow, LocalQueueRow, QueueRow, Rows, TableName } from '../../src/protocol.ts';
+import type { ClusterQueueRow, FlavorRow, LocalQueueRow } from '../../src/protocol.ts';
+import type { Named, QueueRow, Rows, TableName } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { flatten, type TreeNode } from '../cohort-tree.ts';
+import { flatten, sum, type TreeNode } from '../cohort-tree.ts';
 import { formatAmounts, keyOf } from '../format.ts';
 import { workloadColumns } from '../parts/columns.tsx';
 import { List, type Column } from '../parts/grid.tsx';
 import { Unavailable, LinkTo, Loading, Page, State } from '../parts/layout.tsx';
 import { useCohortTrees } from '../parts/quota.tsx';
 
-type Named = { readonly name: string; readonly namespace?: string };
 type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
 
 const nameColumn = (table: TableName): Column<Named> => ({
@@ -33,10 +33,7 @@ function amountsColumn<Row, Field extends string>(
 ): Column<Row> {
   function value(row: Row): string {
     const byResource = Map.groupBy(partsOf(row), ({ resource }) => resource);
-    const totals = Array.from(
-      byResource,
-      ([resource, parts]) => [resource, parts.reduce((sum, part) => sum + part[field], 0)] as const,
-    );
+    const totals = Array.from(byResource, ([resource, parts]) => [resource, sum<Field>(parts, field)] as const);
     return formatAmounts(Object.fromEntries(totals.filter(([, total]) => total > 0)));
   }
   return { title, value };
@@ -125,7 +122,7 @@ const COHORT: Column<TreeNode & { parent?: string }>[] = [
   amountsColumn('Quota', 'nominal', ({ usages }: TreeNode) => usages.values()),
 ];
 
-/** A Cohort needs no object, so these come from the trees. */
+/** A Cohort can exist without an object, so the rows come from the trees. */
 export function Cohorts(): ReactNode {
   const [roots, cohorts] = [useCohortTrees(), useTable('cohorts')];
   const rows = useMemo(

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useTable } from '../feed.ts';
-import { flatten, flavorResourceOf, totalsOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
+import { flatten, flavorResourceOf, sum, totalsOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { formatAmount, formatCount } from '../format.ts';
 import { useParameter } from '../hooks.ts';
-import { Unavailable, Card, Choice, Facts, Loading, Note, Page, YamlOf } from '../parts/layout.tsx';
+import { Unavailable, UnavailablePage, Card, Choice, Facts, Loading, Note, Page, YamlOf } from '../parts/layout.tsx';
 import { Bar, inOrder, Legend, Tree, useCohortTrees } from '../parts/quota.tsx';
 import { LocalQueues } from './lists.tsx';
 
@@ -20,18 +20,16 @@ export function Overview(): ReactNode {
         <Loading />
       </Page>
     );
-  const countOf = (field: 'pending' | 'admitted'): string =>
-    formatCount(roots.reduce((sum, root) => sum + root[field], 0));
   return (
     <Page title="Overview">
       <ul className="tiles">
         <li>
           <Link href="/workloads?state=Running">Running</Link>
-          <strong>{countOf('admitted')}</strong>
+          <strong>{formatCount(sum(roots, 'admitted'))}</strong>
         </li>
         <li>
           <Link href="/workloads?state=Waiting">Waiting</Link>
-          <strong>{countOf('pending')}</strong>
+          <strong>{formatCount(sum(roots, 'pending'))}</strong>
         </li>
         {inOrder(totalsOf(roots))
           .slice(0, MAX_TILES)
@@ -44,7 +42,7 @@ export function Overview(): ReactNode {
                 {formatAmount(usage.resource, usage.used)}{' '}
                 <small>of {formatAmount(usage.resource, usage.nominal)}</small>
               </strong>
-              <Bar usage={usage} />
+              <Bar {...usage} />
             </li>
           ))}
       </ul>
@@ -95,12 +93,7 @@ export function FlavorView({ id }: { id: string }): ReactNode {
   const flavors = useTable('resourceflavors');
   const roots = useCohortTrees();
   const row = flavors?.rows.get(id);
-  if (!row || !roots)
-    return (
-      <Page kind="ResourceFlavor" title={id}>
-        <Unavailable table={flavors} of="ResourceFlavors" />
-      </Page>
-    );
+  if (!row || !roots) return <UnavailablePage kind="ResourceFlavor" id={id} table={flavors} />;
   const topology = row.topology && (
     <Link href={`/topology?${new URLSearchParams({ topology: row.topology })}`}>{row.topology}</Link>
   );

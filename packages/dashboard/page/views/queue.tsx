@@ -7,7 +7,19 @@ import { useAnswer, useParameter } from '../hooks.ts';
 import { Chart } from '../parts/chart.tsx';
 import { workloadColumns } from '../parts/columns.tsx';
 import { Grid, type Column } from '../parts/grid.tsx';
-import { Unavailable, Card, Choice, Facts, LinkTo, Loading, Note, Page, State, YamlOf } from '../parts/layout.tsx';
+import {
+  Unavailable,
+  UnavailablePage,
+  Card,
+  Choice,
+  Facts,
+  LinkTo,
+  Loading,
+  Note,
+  Page,
+  State,
+  YamlOf,
+} from '../parts/layout.tsx';
 import { Bar, inOrder, Legend, Meter, useCohortTrees } from '../parts/quota.tsx';
 
 interface QueueProps {
@@ -25,6 +37,7 @@ const PLACE: Column<WorkloadRow & { place: number }> = {
 };
 const WAITING = [PLACE, job, namespace, priority, requests, age, why];
 const RUNNING = [job, namespace, state, priority, requests, running, why];
+const NO_HISTORY: History = [];
 const MAX_WAITS = 500;
 
 const stateOf = ({ problem }: QueueRow): ReactNode => (
@@ -36,12 +49,7 @@ const stateOf = ({ problem }: QueueRow): ReactNode => (
 export function ClusterQueueView({ id }: { id: string }): ReactNode {
   const queues = useTable('clusterqueues');
   const node = flatten(useCohortTrees() ?? []).find(({ queue }) => queue?.name === id);
-  if (!node?.queue)
-    return (
-      <Page kind="ClusterQueue" title={id}>
-        <Unavailable table={queues} of="ClusterQueues" />
-      </Page>
-    );
+  if (!node?.queue) return <UnavailablePage kind="ClusterQueue" id={id} table={queues} />;
   const { queue } = node;
   return (
     <Page kind="ClusterQueue" title={id}>
@@ -71,12 +79,7 @@ export function ClusterQueueView({ id }: { id: string }): ReactNode {
 export function LocalQueueView({ id }: { id: string }): ReactNode {
   const [queues, clusterQueues] = [useTable('localqueues'), useTable('clusterqueues')];
   const queue = queues?.rows.get(id);
-  if (!queue)
-    return (
-      <Page kind="LocalQueue" title={id}>
-        <Unavailable table={queues} of="LocalQueues" />
-      </Page>
-    );
+  if (!queue) return <UnavailablePage kind="LocalQueue" id={id} table={queues} />;
   const clusterQueue = clusterQueues?.rows.get(queue.clusterQueue);
   return (
     <Page kind="LocalQueue" title={id}>
@@ -120,17 +123,17 @@ function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
 }
 
 function Budget({ target, budget }: PolicyRow): ReactNode {
-  return Object.entries(budget?.hours ?? {}).map(([resource, hours]) => {
-    const used = budget!.spent[resource] ?? 0;
+  if (!budget) return null;
+  return Object.entries(budget.hours).map(([resource, hours]) => {
+    const used = budget.spent[resource] ?? 0;
     return (
       <div key={resource} className="meter">
         <span>
           Budget of {target.name} <span className="muted">{resource}</span>
         </span>
-        <Bar usage={{ flavor: '', resource, nominal: hours, used: Math.min(used, hours), idle: 0, lent: 0 }} />
+        <Bar nominal={hours} used={Math.min(used, hours)} />
         <span>
-          <b>{formatAmount(resource, used)}</b> of {formatAmount(resource, hours)} hours a{' '}
-          {budget!.period.toLowerCase()}
+          <b>{formatAmount(resource, used)}</b> of {formatAmount(resource, hours)} hours a {budget.period.toLowerCase()}
         </span>
       </div>
     );
@@ -142,16 +145,17 @@ function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
   const pending = useAnswer<PendingOrder>(`pending/${table}/${keyOf(queue)}`, workloads).value;
   const members = workloads?.rows.values().filter(isMember).toArray() ?? [];
   const reserving = members.filter(({ holdsQuota }) => holdsQuota);
-  const waiting = pending?.flatMap(([key, place]) =>
-    workloads?.rows.get(key)?.state === 'Waiting' ? { ...workloads.rows.get(key)!, place } : [],
-  );
+  const waiting = pending?.flatMap(([key, place]) => {
+    const row = workloads?.rows.get(key);
+    return row?.state === 'Waiting' ? { ...row, place } : [];
+  });
   return (
     <>
       <Card title={`Waiting, in order (${formatCount(queue.pending)})`}>
         {!waiting || !workloads ? (
           <Loading />
         ) : waiting.length > 0 ? (
-          <Grid label="The line" columns={WAITING} rows={waiting} />
+          <Grid label="Waiting jobs" columns={WAITING} rows={waiting} />
         ) : (
           <Note>Nothing that you may see is waiting.</Note>
         )}
@@ -171,17 +175,13 @@ function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
   );
 }
 
-function Recent({
-  table,
-  queue,
-  members,
-}: Omit<QueueProps, 'isMember'> & { members: readonly WorkloadRow[] }): ReactNode {
-  const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`, queue, 1000).value;
+function Recent({ table, queue, members }: Omit<QueueProps, 'isMember'> & { members: WorkloadRow[] }): ReactNode {
+  const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`, queue, 1000).value ?? NO_HISTORY;
   const resources = queue.quotas.map((quota) => quota.resource).sort(byScarcity);
   const [resource, setResource] = useParameter('resource', resources[0]);
-  // The last sample still holds.
+  // Extend the last sample to the present.
   const samples = useMemo(
-    () => (history?.length ? [...history, { ...history.at(-1)!, at: Date.now() }] : []),
+    () => history.concat(history.slice(-1).map((last) => ({ ...last, at: Date.now() }))),
     [history],
   );
   const waits = members.flatMap(({ admittedAt, createdAt }) =>

@@ -5,8 +5,9 @@ import { byScarcity, formatAmount, titleOf } from '../format.ts';
 import { useAnswer, useParameter } from '../hooks.ts';
 import { Unavailable, Choice, LinkTo, Loading, Note, Page } from '../parts/layout.tsx';
 import { Bar } from '../parts/quota.tsx';
+import { defined } from '../defined.ts';
 
-/** What every part of the map is drawn with. */
+/** The user's choices, and the rows, that every part of the map needs. */
 interface MapProps {
   readonly resource: string;
   readonly chosen: string;
@@ -69,11 +70,11 @@ export function TopologyView(): ReactNode {
 function Domains({ leaves, depth, map }: { leaves: readonly Leaf[]; depth: number; map: MapProps }): ReactNode {
   const { resource } = map;
   const domains = Array.from(
-    Map.groupBy(leaves, ({ path }) => path[depth]!),
+    Map.groupBy(leaves, ({ path }) => path[depth]),
     ([name, members]) => {
       const total = (field: 'capacity' | 'held'): number =>
         members.reduce((sum, leaf) => sum + (leaf[field][resource] ?? 0), 0);
-      const [capacity, held, leaf] = [total('capacity'), total('held'), members[0]!];
+      const [capacity, held, leaf] = [total('capacity'), total('held'), defined(members[0], 'A domain is empty')];
       const freeText =
         held < capacity ? `${formatAmount(resource, capacity - held)} free` : capacity > 0 ? 'full' : 'none';
       const heading = (
@@ -95,9 +96,9 @@ function Domains({ leaves, depth, map }: { leaves: readonly Leaf[]; depth: numbe
           className={leaf.placedPods.some(({ workload }) => workload === map.chosen) ? 'leaf chosen' : 'leaf'}
         >
           {heading}
-          <Bar usage={{ flavor: '', resource, nominal: capacity, used: Math.min(held, capacity), idle: 0, lent: 0 }} />
+          <Bar nominal={capacity} used={Math.min(held, capacity)} />
           {leaf.placedPods.map((placed, index) => (
-            <Pods key={index} placed={placed} map={map} />
+            <Pods key={index} {...placed} map={map} />
           ))}
         </li>
       );
@@ -106,13 +107,7 @@ function Domains({ leaves, depth, map }: { leaves: readonly Leaf[]; depth: numbe
   return <ul className="domains">{domains}</ul>;
 }
 
-function Pods({
-  placed: { workload, podSet, firstRank, pods },
-  map,
-}: {
-  placed: PlacedPods;
-  map: MapProps;
-}): ReactNode {
+function Pods({ workload, podSet, firstRank, pods, map }: PlacedPods & { map: MapProps }): ReactNode {
   const row = map.workloads?.get(workload ?? '');
   if (!workload || !row) return <div className="muted">Another job ×{pods}</div>;
   const isChosen = workload === map.chosen;

@@ -1,4 +1,4 @@
-// What a view asks for beyond the rows of the feed.
+// Answers the page's requests for details that the feed's rows lack.
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
 import { storedNodeUsageOf } from '@sluice/core/internal';
 import { eventType, HttpError, type Client } from '@sluice/kube';
@@ -16,7 +16,7 @@ export interface RequestContext {
   explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
 }
 
-/** Every question is about one object, which the caller must be allowed to list. */
+/** Every request is about one object, which the caller must be allowed to list. */
 export async function answer(
   topic: string,
   [name = '', ...path]: readonly string[],
@@ -63,17 +63,13 @@ async function pendingOrderOf(object: KubeObject, { mirror, rights }: RequestCon
   const order = (mirror.scheduler.pendingInOrder(clusterQueue) ?? [])
     .map((key, index) => [key, index + 1] as const)
     .filter(([key]) => !namespace || (namespaceOf(key) === namespace && workloadAt(key).spec.queueName === name));
-  const scope = await scopeOf(
-    rights,
-    'list',
-    kinds.Workload,
-    order.map(([key]) => key),
-  );
+  const keys = order.map(([key]) => key);
+  const scope = await scopeOf(rights, 'list', kinds.Workload, keys);
   return order.filter(([key]) => covers(scope, key));
 }
 
 async function explanationOf(key: string, context: RequestContext): Promise<Explanation> {
-  // It names the jobs of other teams, and tells of their quota and of the nodes.
+  // An explanation can mention other teams' jobs and quota, and nodes.
   for (const kind of [kinds.Workload, kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Node]) {
     if (!(await context.rights.may('list', kind))) return {};
   }

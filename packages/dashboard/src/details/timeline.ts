@@ -27,7 +27,7 @@ export function timelineOf({ metadata, status }: Workload, events: readonly Even
       detail: message,
       isWarning: type === 'Warning',
     }));
-  // Within one second, an Event that no condition repeats tells of something that is over.
+  // Within one second, Events go first: one that no condition repeats is about an earlier state.
   return [created, ...ofEvents, ...ofConditions].sort((a, b) => a.at - b.at);
 }
 

@@ -1,13 +1,5 @@
-import {
-  HOSTNAME_LABEL,
-  holdsQuota,
-  isTrue,
-  keyOf,
-  type Node,
-  type Pod,
-  type Topology,
-  type Workload,
-} from '@sluice/api';
+import { HOSTNAME_LABEL, holdsQuota, isTrue, keyOf } from '@sluice/api';
+import type { Node, Pod, Topology, Workload } from '@sluice/api';
 import { boundPodOf, storedNodeUsageOf } from '@sluice/core/internal';
 import type { Leaf } from '../protocol.ts';
 import { numberOf } from '../rows/amounts.ts';
@@ -18,13 +10,17 @@ export interface Cluster {
   readonly workloads: Iterable<Workload>;
 }
 
+function add(amounts: Record<string, number>, resource: string, amount: number): void {
+  amounts[resource] = Object.hasOwn(amounts, resource) ? Number(amounts[resource]) + amount : amount;
+}
+
 function addUsage({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: number): void {
   for (const [resource, amount] of size) {
-    if (Object.hasOwn(held, resource)) held[resource]! += (pods * Number(amount)) / (resource === 'cpu' ? 1000 : 1);
+    if (Object.hasOwn(held, resource)) add(held, resource, (pods * Number(amount)) / (resource === 'cpu' ? 1000 : 1));
   }
 }
 
-/** The leaves of a topology, with what Workloads hold there by their assignments, and other Pods by their requests. */
+/** The leaves of a topology, with the usage of Workloads (by their assignments) and of other Pods (by their requests). */
 export function mapOf(
   { spec }: Topology,
   { nodes, pods, workloads }: Cluster,
@@ -32,7 +28,7 @@ export function mapOf(
 ): Leaf[] {
   const levels = spec.levels.map(({ nodeLabel }) => nodeLabel);
   // An assignment names a host by its name alone.
-  const idOf = (path: readonly string[]): string => (levels.at(-1) === HOSTNAME_LABEL ? path.at(-1)! : path.join('/'));
+  const idOf = (path: readonly string[]): string => path.slice(levels.at(-1) === HOSTNAME_LABEL ? -1 : 0).join('/');
   const leaves = new Map<string, Leaf>();
   const leafOfNode = new Map<string, Leaf>();
 
@@ -45,8 +41,7 @@ export function mapOf(
     if (!isTrue(node, 'Ready') || node.spec.unschedulable) continue;
     leaf.isReady = true;
     for (const [resource, quantity] of Object.entries(node.status?.allocatable ?? {})) {
-      leaf.capacity[resource] =
-        (Object.hasOwn(leaf.capacity, resource) ? leaf.capacity[resource]! : 0) + numberOf(quantity);
+      add(leaf.capacity, resource, numberOf(quantity));
       leaf.held[resource] = 0;
     }
   }
@@ -54,7 +49,7 @@ export function mapOf(
   for (const pod of pods) {
     const bound = boundPodOf(pod);
     const leaf = bound && !bound.lineage ? leafOfNode.get(bound.node) : undefined;
-    if (leaf) addUsage(leaf, bound!.size, 1);
+    if (bound && leaf) addUsage(leaf, bound.size, 1);
   }
 
   for (const workload of workloads) {
@@ -65,11 +60,8 @@ export function mapOf(
       for (const { values, count } of assigned.domains) {
         const leaf = leaves.get(idOf(values));
         if (leaf) addUsage(leaf, size, count);
-        leaf?.placedPods.push(
-          isVisible(key)
-            ? { workload: key, podSet, firstRank, pods: count }
-            : { podSet: '', firstRank: 0, pods: count },
-        );
+        const owner = isVisible(key) ? { workload: key, podSet, firstRank } : { podSet: '', firstRank: 0 };
+        leaf?.placedPods.push({ ...owner, pods: count });
         firstRank += count;
       }
     }

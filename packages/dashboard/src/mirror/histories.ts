@@ -11,7 +11,7 @@ export class Histories {
     return this.#samples.get(`${table} ${key}`) ?? [];
   }
 
-  note(table: TableName, key: string, row: Rows[TableName] | undefined, now: number): void {
+  record(table: TableName, key: string, row: Rows[TableName] | undefined, now: number): void {
     if (!row || !('pending' in row)) return void this.#samples.delete(`${table} ${key}`);
     const used = new Map<string, number>();
     for (const quota of row.quotas) used.set(quota.resource, (used.get(quota.resource) ?? 0) + quota.used);

@@ -25,7 +25,7 @@ export interface ListedKind {
 export class Mirror {
   readonly listed: Readonly<Record<TableName, ListedKind>>;
   readonly histories = new Histories();
-  /** It never runs a cycle. It is here for the order of each line. */
+  /** Never runs a cycle. It only orders the pending Workloads. */
   readonly scheduler: Scheduler;
   readonly listeners = new Set<(table: TableName, key: string) => void>();
   readonly nodes: Table<Node>;
@@ -91,7 +91,7 @@ export class Mirror {
       if (json === rows.get(key)) return;
       if (json) rows.set(key, json);
       else rows.delete(key);
-      this.histories.note(name, key, row, Date.now());
+      this.histories.record(name, key, row, Date.now());
       for (const listener of this.listeners) listener(name, key);
     });
     return { table: table as unknown as Table, rows };

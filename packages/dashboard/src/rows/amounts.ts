@@ -1,7 +1,7 @@
 import { parseQuantity, type Quantity, type ResourceList } from '@sluice/api';
 import type { Amounts } from '../protocol.ts';
 
-/** Close enough to draw. */
+/** Loses precision, which is fine for display. */
 export const numberOf = (quantity: Quantity | undefined): number => Number(parseQuantity(quantity ?? 0)) / 1e9;
 
 export function totalOf(...lists: readonly (ResourceList | undefined)[]): Amounts {

@@ -1,6 +1,6 @@
 import { findCondition, QueuePolicySpec } from '@sluice/api';
 import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
-import { getIn } from '@sluice/core';
+import { describeTaint, getIn } from '@sluice/core/internal';
 import type { FlavorQuota, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
 import type { QueueRow, TopologyRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
@@ -26,7 +26,7 @@ function quotasOf(object: ClusterQueue | Cohort): FlavorQuota[] {
         lendingLimit: lendingLimit === undefined ? undefined : numberOf(lendingLimit),
       }));
     });
-  // What was taken out of the queue stays in its status while a job holds it.
+  // A flavor or resource that was removed from the spec stays in the status while a job holds it.
   const isOffered = ({ flavor, resource }: FlavorQuota): boolean =>
     offered.some((quota) => quota.flavor === flavor && quota.resource === resource);
   return [...offered, ...withoutQuota(reserved).filter((quota) => quota.used > 0 && !isOffered(quota))];
@@ -45,16 +45,9 @@ function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'quotas'> {
   };
 }
 
-/** Leaves out what is not set. */
-function settingsOf(all: Record<string, string | number | undefined>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name, `${value}`] as const])),
-  );
-}
-
 export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
   const { cohortName, queueingStrategy, preemption, fairSharing, admissionChecksStrategy } = queue.spec;
-  const settings = settingsOf({
+  const settings = {
     Order: queueingStrategy,
     'Preempts its own': preemption.withinClusterQueue,
     'Reclaims from others': preemption.reclaimWithinCohort,
@@ -62,7 +55,7 @@ export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
     'Fair-sharing weight': fairSharing?.weight,
     'Weighted share': queue.status?.fairSharing?.weightedShare,
     'Admission checks': admissionChecksStrategy?.admissionChecks.map(({ name }) => name).join(', '),
-  });
+  };
   return { ...countsOf(queue), cohort: cohortName, quotas: quotasOf(queue), settings };
 }
 
@@ -75,16 +68,14 @@ export function cohortRow(cohort: Cohort): CohortRow {
   return { name: cohort.metadata.name, parent: cohort.spec.parentName, quotas: quotasOf(cohort) };
 }
 
-export function flavorRow({
-  metadata,
-  spec: { nodeLabels = {}, nodeTaints = [], topologyName },
-}: ResourceFlavor): FlavorRow {
+export function flavorRow({ metadata, spec }: ResourceFlavor): FlavorRow {
+  const { nodeLabels = {}, nodeTaints = [], topologyName } = spec;
   return {
     name: metadata.name,
     nodeLabels: Object.entries(nodeLabels)
       .map(([key, value]) => `${key}=${value}`)
       .join(', '),
-    taints: nodeTaints.map(({ key, value, effect }) => `${value ? `${key}=${value}` : key}:${effect}`).join(', '),
+    taints: nodeTaints.map(describeTaint).join(', '),
     topology: topologyName,
   };
 }

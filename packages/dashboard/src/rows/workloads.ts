@@ -1,25 +1,19 @@
-import {
-  findCondition,
-  holdsQuota,
-  isTrue,
-  PODS_REMAINING,
-  remainingPodsOf,
-  type Condition,
-  type Workload,
-} from '@sluice/api';
+import { findCondition, holdsQuota, isTrue, PODS_REMAINING, remainingPodsOf } from '@sluice/api';
+import type { Condition, Workload } from '@sluice/api';
 import { controllerOf } from '@sluice/core';
 import type { WorkloadRow, WorkloadState } from '../protocol.ts';
 import { totalOf } from './amounts.ts';
 
-/** Its state, and the condition that says most about it. */
+/** A Workload's state, and the condition that best explains it. */
 function stateOf(workload: Workload): [WorkloadState, Condition | undefined] {
   const condition = (type: string): Condition | undefined => findCondition(workload, type);
   const remaining = remainingPodsOf(workload);
   const willRequeue = isTrue(workload, 'Evicted') && workload.spec.active && !isTrue(workload, 'Finished');
   if (remaining && !willRequeue) return [remaining, condition(PODS_REMAINING)];
-  if (isTrue(workload, 'Finished')) {
-    const hasSucceeded = ['Succeeded', 'WorkloadSliceReplaced'].includes(condition('Finished')!.reason);
-    return [hasSucceeded ? 'Succeeded' : 'Failed', condition('Finished')];
+  const finished = condition('Finished');
+  if (finished?.status === 'True') {
+    const hasSucceeded = ['Succeeded', 'WorkloadSliceReplaced'].includes(finished.reason);
+    return [hasSucceeded ? 'Succeeded' : 'Failed', finished];
   }
   if (!workload.spec.active) return ['Inactive', condition('Evicted')];
   if (!isTrue(workload, 'QuotaReserved')) return ['Waiting', condition('QuotaReserved')];

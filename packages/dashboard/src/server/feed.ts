@@ -3,17 +3,17 @@ import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { constants, createGzip } from 'node:zlib';
 import type { Mirror } from '../mirror/mirror.ts';
-import type { Message, TableName } from '../protocol.ts';
+import type { Access, Message, TableName } from '../protocol.ts';
 import { covers, scopeOf, type Rights, type Scope } from '../rights.ts';
 
 export interface FeedOptions {
   readonly mirror: Mirror;
-  /** Asked again now and then, since a token can expire and rights can change. */
+  /** Called again periodically, since a token can expire and rights can change. */
   identify(): Promise<Rights>;
   reachesCluster(): boolean;
 }
 
-interface Access {
+interface Scopes {
   readonly list: Scope;
   readonly watch: Scope;
 }
@@ -22,17 +22,17 @@ const FLUSH_MS = 200;
 const FLUSHES_PER_HEARTBEAT = 10;
 const FLUSHES_PER_REVIEW = 150;
 
-/** Sends each table whole and then its differences, until the caller leaves or their rights change. */
+/** Sends each table in full and then its changes, until the caller leaves or their rights change. */
 export async function serveFeed(response: ServerResponse, options: FeedOptions): Promise<void> {
   const { mirror } = options;
   const rights = await options.identify();
   // Each message is flushed, and a compression of 1 costs the server next to nothing.
   const stream = createGzip({ level: 1, flush: constants.Z_SYNC_FLUSH });
   stream.pipe(response.writeHead(200, { 'content-type': 'application/x-ndjson', 'content-encoding': 'gzip' }));
-  const access = new Map<TableName, Access>();
+  const access = new Map<TableName, Scopes>();
   const changed = new Map<TableName, Set<string>>();
 
-  function send(table: TableName, keys: Iterable<string>, first?: 'live' | 'listOnly' | 'none'): void {
+  function send(table: TableName, keys: Iterable<string>, first?: Access): void {
     const { rows } = mirror.listed[table];
     const entries = Array.from(keys, (key) => `[${JSON.stringify(key)},${rows.get(key) ?? null}]`);
     stream.write(`{"table":"${table}",${first ? `"access":"${first}",` : ''}"rows":[${entries.join()}]}\n`);
@@ -71,24 +71,17 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
   }
 }
 
-async function accessTo(name: TableName, { listed }: Mirror, rights: Rights): Promise<Access> {
+async function accessTo(name: TableName, { listed }: Mirror, rights: Rights): Promise<Scopes> {
   const { table, rows } = listed[name];
   await Promise.all([table.load(), listed.localqueues.table.load()]);
   // A namespace with a queue may get its first Workload at any time.
   const keys = [...rows.keys(), ...listed.localqueues.rows.keys()];
   const list = await scopeOf(rights, 'list', table.kind, keys);
-  return {
-    list,
-    watch: await scopeOf(
-      rights,
-      'watch',
-      table.kind,
-      keys.filter((key) => covers(list, key)),
-    ),
-  };
+  const listable = keys.filter((key) => covers(list, key));
+  return { list, watch: await scopeOf(rights, 'watch', table.kind, listable) };
 }
 
-async function isAccessUnchanged(access: ReadonlyMap<TableName, Access>, options: FeedOptions): Promise<boolean> {
+async function isAccessUnchanged(access: ReadonlyMap<TableName, Scopes>, options: FeedOptions): Promise<boolean> {
   const rights = await options.identify();
   for (const [table, old] of access)
     if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadPage } from '#page';
-import { InputError, type Configuration, type KubeObject } from '@sluice/api';
+import { defined, InputError, type Configuration, type KubeObject } from '@sluice/api';
 import { Gatekeeper, messageOf, HttpError, systemClock, type Client, type Log } from '@sluice/kube';
 import { answer } from '../details/answer.ts';
 import { Mirror } from '../mirror/mirror.ts';
@@ -14,11 +14,11 @@ import { ALL_RIGHTS, rightsOf, type Rights } from '../rights.ts';
 
 export interface DashboardOptions {
   readonly client: Client;
-  /** The manager's, which decides the order of each line. */
+  /** The manager's Configuration, which decides the order of pending Workloads. */
   readonly configuration: Configuration;
   readonly log: Log;
   readonly host: string;
-  /** 0 takes any free one. */
+  /** 0 picks a free port. */
   readonly port: number;
   /** Asks for a token on loopback too. Anywhere else one is always needed. */
   readonly requireToken?: boolean;
@@ -59,9 +59,11 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!needsToken) refuseForeignSites(request.headers);
     if (request.method !== 'GET') throw new HttpError(405, 'The dashboard only reads.');
-    const [, first = '', topic = '', ...rest] = request.url!.split('?')[0]!.split('/');
+    const [, first = '', topic = '', ...rest] = defined(request.url, 'A request has no URL')
+      .replace(/\?.*/s, '')
+      .split('/');
     if (first !== 'api') {
-      // Every other path is one of the page's own.
+      // Any path that is not a file is a route of the single-page app.
       const name = page.has(first) ? first : 'index.html';
       response
         .writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)], 'content-encoding': 'gzip' })

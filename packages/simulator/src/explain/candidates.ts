@@ -1,20 +1,21 @@
-// The changes that are worth trying. Each ladder goes from the smallest change of its kind to the largest.
+// The changes that are worth trying. Each list goes from the smallest change of its kind to the largest.
 import { formatAmount, keyOf, type ClusterQueue, type Workload } from '@sluice/api';
 import type { FlavorQuota, Inquiry, Verdict } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { Change } from './explanation.ts';
 
-/** A waiting Workload in a cluster that is at rest. */
+/** A waiting Workload in a model that has settled. */
 export interface PendingWorkload {
   readonly model: Model;
   readonly workload: Workload;
   readonly queue: ClusterQueue;
   readonly verdict: Verdict;
   readonly inquiry: Inquiry;
-  /** The keys of those before it in line. */
+  /** The keys of the Workloads before it in its ClusterQueue. */
   readonly ahead: readonly string[];
 }
 
+/** Like an array, but a long list need not be built. */
 export interface Candidates {
   readonly length: number;
   at(step: number): Change | undefined;
@@ -31,9 +32,9 @@ export function candidatesFor(pending: PendingWorkload): Candidates[] {
 function priorities({ model, workload, inquiry, ahead }: PendingWorkload): Change[] {
   const others = [
     ...inquiry.occupants.map(({ priority }) => priority),
-    ...ahead.map((key) => model.workloads.get(key)!.spec.priority ?? 0),
+    ...ahead.map((key) => model.workload(key).spec.priority ?? 0),
   ];
-  // Drawing level is enough where the older goes first.
+  // An equal priority is enough where the older Workload goes first.
   return [...new Set(others.flatMap((priority) => [priority, priority + 1]))]
     .filter((priority) => priority > (workload.spec.priority ?? 0) && priority <= HIGHEST_PRIORITY)
     .sort((a, b) => a - b)
@@ -47,7 +48,7 @@ function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart 
   if (verdict.kind === 'overMaxRuntime') return [{ kind: 'timeLimit', seconds: verdict.limit / 1000 }];
   if (!reservedStart || reservedStart.workload === keyOf(workload)) return [];
   const window = Math.floor((reservedStart.time - model.now) / 1000);
-  // The window shrinks while the user reads this.
+  // Leave a margin, since the window shrinks before the user can act.
   const seconds = (window < 120 ? window : window - 60 - (window % 60)) + used;
   return window > 0 && window < Infinity ? [{ kind: 'timeLimit', seconds }] : [];
 }
@@ -59,7 +60,7 @@ function tolerations({ inquiry: { alone } }: PendingWorkload): Change[][] {
   );
 }
 
-/** Those ahead in line may take new quota first, and what is free in a cohort may go to another queue. */
+/** Workloads ahead in the queue may take new quota first, and what is free in a cohort may go to another queue. */
 function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: PendingWorkload): Change[][] {
   const own = scheduler.demandOf(keyOf(workload));
   const earlier = ahead.slice(0, MAX_AHEAD).map((key) => scheduler.demandOf(key));

@@ -1,6 +1,7 @@
 import { formatAmount, toAmount, type ClusterQueue, type PodSet, type Workload } from '@sluice/api';
 import { setIn } from '@sluice/core';
-import { durationText, listed, taintText, type Change, type QuotaAddition } from './explanation.ts';
+import { describeTaint } from '@sluice/core/internal';
+import { durationText, listed, type Change, type QuotaAddition } from './explanation.ts';
 
 export function changedWorkload(workload: Workload, change: Change): Workload {
   const withPodSets = (edit: (podSet: PodSet) => PodSet): Workload =>
@@ -28,13 +29,9 @@ export function withMoreQuota(queue: ClusterQueue, additions: readonly QuotaAddi
   const copy = structuredClone(queue);
   for (const { name: flavor, resources } of copy.spec.resourceGroups.flatMap(({ flavors }) => flavors)) {
     for (const quota of resources) {
-      const { resource, amount } =
-        additions.find((each) => each.flavor === flavor && each.resource === quota.name) ?? {};
-      if (resource)
-        quota.nominalQuota = formatAmount(
-          resource,
-          toAmount(resource, quota.nominalQuota) + toAmount(resource, amount!),
-        );
+      const { name } = quota;
+      const extra = additions.find((each) => each.flavor === flavor && each.resource === name)?.amount;
+      if (extra) quota.nominalQuota = formatAmount(name, toAmount(name, quota.nominalQuota) + toAmount(name, extra));
     }
   }
   return copy;
@@ -49,7 +46,7 @@ export function describeChange(change: Change): string {
     case 'podCount':
       return `${change.count} ${change.count === 1 ? 'Pod' : 'Pods'}`;
     case 'toleration':
-      return `a toleration of ${taintText(change.taint)}`;
+      return `a toleration of ${describeTaint(change.taint)}`;
     case 'quota':
       return listed(change.additions.map(({ flavor, resource, amount }) => `${amount} more ${resource} of ${flavor}`));
   }

@@ -71,7 +71,7 @@ test.each([
   expect(answer.expectedStart).toBeUndefined();
 });
 
-test('fragmentation is told in Pods', () => {
+test('fragmentation is explained in Pods', () => {
   const levels = LEVELS.map((nodeLabel) => ({ nodeLabel }));
   const topology = {
     apiVersion: 'kueue.x-k8s.io/v1beta2',
@@ -154,7 +154,7 @@ test.each(['waiting', 'stopping'])(
   },
 );
 
-test('it tells of a time limit and of a past that come from a policy', () => {
+test('it mentions the time limit and past borrowing from a policy', () => {
   const history = [{ kind: 'ClusterQueue', name: 'a', average: 250, inForce: 250 }];
   const remembering = {
     ...policy('all', { runtime: { default: '4h' }, history: { halfLife: '24h' } }, 'Cohort'),

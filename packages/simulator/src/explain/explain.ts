@@ -1,13 +1,13 @@
-import { InputError, isTrue, keyOf, kinds, timestamp, type Workload } from '@sluice/api';
-import { describeVerdict, type Decision } from '@sluice/core';
+import { assert, defined, InputError, isTrue, keyOf, timestamp, type Workload } from '@sluice/api';
+import { describeVerdict, type Decision, type Verdict } from '@sluice/core';
 import { describeHeldForPods, toHours, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
-import { is, titleOf, type ClusterState } from '../model/state.ts';
+import { isWorkload, type ClusterState } from '../model/state.ts';
 import { fromConditions, durationText, listed, type Explanation } from './explanation.ts';
-import { findingOf, preemptionNote } from './findings.ts';
+import { findingOf, preemptionNotes } from './findings.ts';
 import { forecast } from './forecast.ts';
 import type { PendingWorkload } from './candidates.ts';
-import { remediesFor } from './remedies.ts';
+import { remediesFor, victimsOf } from './remedies.ts';
 
 const OVERDUE_SECONDS = 30;
 const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "sluice doctor" names them';
@@ -16,7 +16,7 @@ const OVERDUE =
 
 /** Why the Workload with this key, `namespace/name`, waits, what would start it, and when it starts by itself. */
 export function explain(state: ClusterState, key: string): Explanation {
-  const stored = state.objects.filter(is(kinds.Workload)).find((workload) => keyOf(workload) === key);
+  const stored = state.objects.filter(isWorkload).find((workload) => keyOf(workload) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
   const stated = { ...fromConditions(stored, state.now), isComplete: true };
   if (stated.state === 'stopping') return { ...stated, expectedStart: nextStart(state, key) };
@@ -24,41 +24,31 @@ export function explain(state: ClusterState, key: string): Explanation {
 
   const model = new Model(state);
   const { scheduler } = model;
-  // The figures are those of the queue's status, which counts Pods that the model is about to let go.
+  // Asked before `settle` releases the quota of stopping Pods, so that the figures match the queue's status.
   const beforeRelease = model.hasPendingReleases ? scheduler.inquire(key, state.now) : undefined;
   const decisions = model.settle();
-  const workload = model.workloads.get(key)!;
-  const {
-    verdict,
-    queue: { clusterQueue: queue },
-  } = scheduler.standingOf(key)!;
+  const workload = model.workload(key);
+  const standing = defined(scheduler.standingOf(key), 'The scheduler does not know a waiting Workload');
+  const [verdict, queue] = [standing.verdict, standing.queue.clusterQueue];
   const clusterQueue = queue?.metadata.name;
   const withPods = beforeRelease?.heldForPods && beforeRelease;
   if (isTrue(workload, 'QuotaReserved')) {
     const awaitsVictims = stated.cause.reason === 'WaitingForPreemptedWorkloads';
+    const starting = { ...stated, clusterQueue, state: 'starting' } as const;
     if (withPods?.heldForPods?.stopping.length) {
+      assert(queue && withPods.fitFailure, 'Quota is held for Pods, but the Workload lacks none');
       const reason = awaitsVictims ? stated.cause.reason : 'WaitingForQuota';
       const cause = { reason, message: `${causeOfStart(workload, decisions, model).message}, once Pods have stopped` };
-      const findings = withPods.fitFailure!.obstacles.map((obstacle) => findingOf(obstacle, queue!, withPods));
-      return {
-        ...stated,
-        clusterQueue,
-        state: 'starting',
-        cause,
-        findings,
-        notes: podNotes(withPods, workload, model),
-      };
+      const findings = withPods.fitFailure.obstacles.map((obstacle) => findingOf(obstacle, queue, withPods));
+      return { ...starting, cause, findings, notes: podNotes(withPods, workload, model) };
     }
     const isOverdue =
       stored.metadata.resourceVersion !== undefined && stated.seconds > OVERDUE_SECONDS && !awaitsVictims;
     const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
     // The manager also charges Pods that appear after their Workload's release, which no stored object shows.
     const lackedCapacity = ['WaitingForQuota', 'TopologyPlacementFailed'].includes(stated.cause.reason);
-    const notes = [
-      ...(lackedCapacity ? [`The manager last said: ${stated.cause.message}`] : []),
-      ...(isOverdue ? [OVERDUE] : []),
-    ];
-    return { ...stated, clusterQueue, state: 'starting', cause, notes };
+    const notes = lackedCapacity ? [`The manager last said: ${stated.cause.message}`] : [];
+    return { ...starting, cause, notes: isOverdue ? [...notes, OVERDUE] : notes };
   }
 
   const order = scheduler.pendingInOrder(clusterQueue ?? '') ?? [];
@@ -67,8 +57,7 @@ export function explain(state: ClusterState, key: string): Explanation {
   const base = { ...stated, clusterQueue, place, cause: verdict ? describeVerdict(verdict) : stated.cause };
   const inquiry = scheduler.inquire(key, state.now);
   if (!queue) return base;
-  if (!inquiry)
-    return { ...base, notes: [scheduler.clusterQueueReport(queue.metadata.name)!.active.message, ...base.notes] };
+  if (!inquiry) return { ...base, notes: [whyInactive(model, queue.metadata.name), ...base.notes] };
   if (!verdict) return { ...base, expectedStart: forecast(model, key, inquiry) };
   if (!place) return base;
 
@@ -86,10 +75,9 @@ export function explain(state: ClusterState, key: string): Explanation {
   };
 }
 
-function podNotes({ heldForPods, ever }: Inquiry, { metadata }: Workload, { workloads }: Model): string[] {
+function podNotes({ heldForPods, ever }: Inquiry, workload: Workload, model: Model): string[] {
   if (!heldForPods || ever) return [];
-  const name = (keys: readonly string[]): string =>
-    listed(keys.map((key) => titleOf(workloads.get(key)!, metadata.namespace)));
+  const name = (keys: readonly string[]): string => listed(model.titles(keys, workload));
   return [describeHeldForPods(heldForPods, name), ...(heldForPods.leftOver.length > 0 ? [LEFT_OVER] : [])];
 }
 
@@ -97,62 +85,57 @@ function podNotes({ heldForPods, ever }: Inquiry, { metadata }: Workload, { work
 function nextStart(state: ClusterState, key: string): Explanation['expectedStart'] {
   const model = new Model(state);
   model.settle();
-  const inquiry = isTrue(model.workloads.get(key), 'QuotaReserved')
-    ? undefined
-    : model.scheduler.inquire(key, state.now);
+  if (isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
+  const inquiry = model.scheduler.inquire(key, state.now);
   return inquiry && !inquiry.ever ? forecast(model, key, inquiry) : undefined;
 }
+
+export const whyInactive = ({ scheduler }: Model, clusterQueue: string): string =>
+  defined(scheduler.clusterQueueReport(clusterQueue), 'An inactive ClusterQueue has no report').active.message;
 
 export function flavorsOf({ status }: Workload): string[] {
   return [...new Set(status?.admission?.podSetAssignments.flatMap(({ flavors = {} }) => Object.values(flavors)))];
 }
 
-function causeOfStart(workload: Workload, decisions: readonly Decision[], { workloads }: Model): Explanation['cause'] {
-  const victims = decisions.flatMap((decision) =>
-    decision.kind === 'preempt' && decision.preemptor.key === keyOf(workload)
-      ? titleOf(workloads.get(decision.workload)!, workload.metadata.namespace)
-      : [],
-  );
+function causeOfStart(workload: Workload, decisions: readonly Decision[], model: Model): Explanation['cause'] {
+  const victims = model.titles(victimsOf(keyOf(workload), decisions), workload);
   const flavors = flavorsOf(workload);
   const fits = `It fits${flavors.length > 0 ? ` on ${listed(flavors)}` : ''}`;
   return { reason: 'Fits', message: victims.length > 0 ? `${fits}, preempting ${listed(victims)}` : fits };
 }
 
 function causeOf({ model, workload, queue, verdict, inquiry, ahead }: PendingWorkload): Explanation['cause'] {
-  const title = (key: string): string => titleOf(model.workloads.get(key)!, workload.metadata.namespace);
+  const name = (keys: readonly string[]): string => listed(model.titles(keys, workload));
   if (inquiry.ever) return { reason: describeVerdict(inquiry.ever).reason, message: neverFits(inquiry.ever) };
   const { reason, message } = describeVerdict(verdict);
-  // Those that are in a backoff or barred count as pending, but were not judged and hold nobody up.
+  // A Workload in a backoff, or otherwise inadmissible, counts as pending but blocks no other.
   const head = ahead.find((key) => model.scheduler.standingOf(key)?.requests);
   if (verdict.kind === 'behindHead' && head) {
     const rule = queue.spec.queueingStrategy === 'StrictFIFO' ? `${queue.metadata.name} is StrictFIFO, so it` : 'It';
-    const theirs = describeVerdict(model.scheduler.standingOf(head)!.verdict!).message;
-    return { reason, message: `${rule} cannot pass ${title(head)}, which waits: ${theirs}` };
+    const theirs = describeVerdict(
+      defined(model.scheduler.standingOf(head)?.verdict, 'A blocking head has no verdict'),
+    ).message;
+    return { reason, message: `${rule} cannot pass ${name([head])}, which waits: ${theirs}` };
   }
   if (verdict.kind === 'awaitingMinRuntime') {
-    const whom = listed(verdict.workloads.map(title));
+    const whom = name(verdict.workloads);
     return { reason, message: `It may preempt ${whom} at ${timestamp(verdict.until)}, after the minimum run time` };
   }
   if (verdict.kind === 'keptForReservedStart' && !inquiry.alone) {
     return { reason, message: 'It fits, but could delay the start that is reserved for an earlier job' };
   }
-  return {
-    reason,
-    message: verdict.kind === 'doesNotFit' || verdict.kind === 'keptForReservedStart' ? 'It does not fit now' : message,
-  };
+  const lacksQuota = verdict.kind === 'doesNotFit' || verdict.kind === 'keptForReservedStart';
+  return { reason, message: lacksQuota ? 'It does not fit now' : message };
 }
 
-function neverFits(verdict: NonNullable<PendingWorkload['inquiry']['ever']>): string {
+function neverFits(verdict: Verdict): string {
   return verdict.kind === 'doesNotFit' ? 'It can never fit, however long it waits' : describeVerdict(verdict).message;
 }
 
 function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[] {
   const { alone, ever, reservedStart, timeLimit, pastShares } = inquiry;
-  const notes = [
-    alone?.kind === 'doesNotFit' && !ever
-      ? preemptionNote(alone.fitFailure, workload.spec.priority ?? 0, queue, inquiry)
-      : undefined,
-  ];
+  const lacksQuota = alone?.kind === 'doesNotFit' && !ever;
+  const notes = lacksQuota ? preemptionNotes(alone.fitFailure, workload.spec.priority ?? 0, queue, inquiry) : [];
   if (alone?.kind === 'overBudget' && !ever) {
     const [needed, left] = [alone.needed, alone.left].map((each) =>
       Number(Number(toHours(alone.resource, each)).toFixed(3)),
@@ -162,7 +145,7 @@ function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[]
   if (reservedStart && reservedStart.time > -Infinity) {
     const when =
       reservedStart.time < Infinity ? `for ${timestamp(reservedStart.time)}` : 'for when jobs without a time limit end';
-    const first = titleOf(model.workloads.get(reservedStart.workload)!, workload.metadata.namespace);
+    const [first] = model.titles([reservedStart.workload], workload);
     const own = timeLimit ? `this job may run for ${durationText(timeLimit / 1000)}` : 'this job has no time limit';
     notes.push(
       reservedStart.workload === keyOf(workload)
@@ -178,5 +161,5 @@ function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[]
       `${kind} ${name} has lately borrowed ${part}, which fair sharing counts against it when it borrows again`,
     );
   }
-  return notes.filter((note) => note !== undefined);
+  return notes;
 }

@@ -1,24 +1,16 @@
-import {
-  findCondition,
-  isTrue,
-  keyOf,
-  PODS_REMAINING,
-  remainingPodsOf,
-  type RemainingPods,
-  type Taint,
-  type Workload,
-} from '@sluice/api';
+import { findCondition, isTrue, keyOf, PODS_REMAINING, remainingPodsOf } from '@sluice/api';
+import type { RemainingPods, Taint, Workload } from '@sluice/api';
 import { titleOf } from '../model/state.ts';
 
-/** Why a Workload is where it is. It is plain JSON, and every `message` is ready to be shown. */
+/** Why a Workload is in its state. It is plain JSON, and every `message` is ready to be shown. */
 export interface Explanation {
   /** Its key, `namespace/name`. */
   readonly workload: string;
   /** Its job as kubectl names it, such as `job/train`. */
   readonly title: string;
-  /** One that is `starting` has no quota yet, but the scheduler gives it some. One that is `reserved` waits for checks. */
+  /** `starting`: no quota is stored yet, but the scheduler would reserve it. `reserved`: it waits for admission checks. */
   readonly state: 'waiting' | 'starting' | 'reserved' | 'running' | 'stopping' | 'finished';
-  /** Set while its run is over, and it holds quota for its Pods. */
+  /** Set while the Workload has stopped or finished, but still holds quota for its Pods. */
   readonly remainingPods?: RemainingPods;
   /** How long it has been in that state. */
   readonly seconds: number;
@@ -26,12 +18,12 @@ export interface Explanation {
   readonly clusterQueue?: string;
   readonly place?: QueuePosition;
   readonly cause: { readonly reason: string; readonly message: string };
-  /** What stands in its way in each flavor, or in each admission check. */
+  /** The obstacle in each flavor, or the state of each admission check. */
   readonly findings: readonly Finding[];
   readonly notes: readonly string[];
   /** Each was checked by running the scheduler on that change alone. */
   readonly remedies: readonly Remedy[];
-  /** If no other job arrives, and none ends before its time limit. */
+  /** Assumes that no other job arrives, and that none ends before its time limit. */
   readonly expectedStart?: { readonly time: string; readonly message: string };
   /** False if it comes from the Workload's own status, without remedies or an expected start. */
   readonly isComplete: boolean;
@@ -64,7 +56,7 @@ export type Change =
   | { readonly kind: 'toleration'; readonly taint: Taint }
   | { readonly kind: 'podCount'; readonly podSet: string; readonly count: number };
 
-/** `message` goes on from "It would start now with". */
+/** `message` completes the sentence "It would start now with". */
 export type Remedy = Change & { readonly preempts: readonly string[]; readonly message: string };
 
 const STATES = [
@@ -96,7 +88,7 @@ export function explainFromStatus(workload: Workload, now: number, known: Visibl
   };
 }
 
-/** What a Workload's own status says. */
+/** The explanation that a Workload's own conditions give. */
 export function fromConditions(workload: Workload, now: number): Explanation {
   const { metadata, spec, status } = workload;
   const remainingPods = remainingPodsOf(workload);
@@ -110,7 +102,7 @@ export function fromConditions(workload: Workload, now: number): Explanation {
     findCondition(workload, state === 'reserved' ? 'Admitted' : (type ?? 'QuotaReserved')) ?? {};
   const requeueAt = state === 'waiting' && spec.active ? status?.requeueState?.requeueAt : undefined;
   const evicted = state === 'waiting' && isTrue(workload, 'Evicted') ? findCondition(workload, 'Evicted') : undefined;
-  const held = state === 'finished' && remainingPods ? [findCondition(workload, PODS_REMAINING)!.message] : [];
+  const held = state === 'finished' && remainingPods && findCondition(workload, PODS_REMAINING);
   const checks = state === 'reserved' ? (status?.admissionChecks ?? []) : [];
   return {
     workload: keyOf(workload),
@@ -125,7 +117,7 @@ export function fromConditions(workload: Workload, now: number): Explanation {
       subject: check.name,
       message: [check.state, check.message].filter(Boolean).join(': '),
     })),
-    notes: evicted ? [`It was evicted: ${evicted.message}`] : held,
+    notes: evicted ? [`It was evicted: ${evicted.message}`] : held ? [held.message] : [],
     remedies: [],
     isComplete: false,
   };
@@ -149,5 +141,3 @@ export function durationText(seconds: number): string {
   ] as const;
   return parts.flatMap(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : [])).join('') || '0s';
 }
-
-export const taintText = ({ key, value, effect }: Taint): string => `${value ? `${key}=${value}` : key}:${effect}`;

@@ -1,14 +1,8 @@
-// The scheduler's typed reasons, in plain words with numbers.
-import { formatAmount, type ClusterQueue } from '@sluice/api';
-import {
-  describeFailure,
-  remedyFor,
-  type Inquiry,
-  type FitFailure,
-  type Obstacle,
-  type Shortfall,
-} from '@sluice/core/internal';
-import { listed, taintText, type Finding } from './explanation.ts';
+// Turns the scheduler's obstacles into sentences with amounts.
+import { defined, formatAmount, type ClusterQueue } from '@sluice/api';
+import { describeFailure, describeTaint, remedyFor } from '@sluice/core/internal';
+import type { Inquiry, FitFailure, Obstacle, Shortfall } from '@sluice/core/internal';
+import { listed, type Finding } from './explanation.ts';
 
 export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry): Finding {
   switch (obstacle.kind) {
@@ -20,7 +14,7 @@ export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inqu
         message: `${queue.metadata.name} has no quota for this resource in any flavor`,
       };
     case 'taint':
-      return { subject: obstacle.flavor, message: `its taint ${taintText(obstacle.taint)} is not tolerated` };
+      return { subject: obstacle.flavor, message: `its taint ${describeTaint(obstacle.taint)} is not tolerated` };
     case 'nodeLabels':
       return { subject: obstacle.flavor, message: "its node labels do not match the job's node selector or affinity" };
     case 'topology':
@@ -37,7 +31,8 @@ function shortfallFinding(
   { metadata, spec }: ClusterQueue,
   { accounts }: Inquiry,
 ): Finding {
-  const { nominal, used, free } = accounts.find((quota) => quota.flavor === flavor && quota.resource === resource)!;
+  const quota = accounts.find((each) => each.flavor === flavor && each.resource === resource);
+  const { nominal, used, free } = defined(quota, 'A shortfall names a resource that its ClusterQueue lacks');
   const text = (amount: bigint): string => formatAmount(resource, amount);
   const finding = (rest: string): Finding => ({
     subject: flavor,
@@ -61,18 +56,17 @@ function shortfallFinding(
   return finding(`${available}: ${metadata.name} ${own}${spec.cohortName ? `, and ${shared()}` : ''}`);
 }
 
-/** Why a Workload that lacks only what others hold does not take it from them. */
-export function preemptionNote(
+/** Why a Workload that lacks only quota which others hold does not preempt them. */
+export function preemptionNotes(
   { obstacles }: FitFailure,
   priority: number,
   { metadata, spec }: ClusterQueue,
   { occupants }: Inquiry,
-): string | undefined {
-  const flavors = [
-    ...new Set(
-      obstacles.flatMap((each) => ('flavor' in each && remedyFor(each) === 'releaseQuota' ? each.flavor : [])),
-    ),
-  ];
+): string[] {
+  const inUse = obstacles.flatMap((each) =>
+    'flavor' in each && remedyFor(each) === 'releaseQuota' ? each.flavor : [],
+  );
+  const flavors = [...new Set(inUse)];
   const { withinClusterQueue, reclaimWithinCohort } = spec.preemption;
   const blocking = occupants.filter((occupant) => occupant.flavors.some((flavor) => flavors.includes(flavor)));
   const cause = (): string => {
@@ -86,7 +80,7 @@ export function preemptionNote(
     const [they, have] = blocking.length === 1 ? ['the Workload', 'has'] : [`the ${blocking.length} Workloads`, 'have'];
     return `${they} on ${listed(flavors)} ${have} equal or higher priority`;
   };
-  return blocking.length > 0 ? `Preemption cannot help: ${cause()}` : undefined;
+  return blocking.length > 0 ? [`Preemption cannot help: ${cause()}`] : [];
 }
 
 const NOT_ENOUGH = 'the Workloads that it may preempt would not free enough';

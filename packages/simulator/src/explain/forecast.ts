@@ -1,10 +1,9 @@
-import { isTrue, timestamp, type Workload } from '@sluice/api';
+import { isTrue, timestamp } from '@sluice/api';
 import type { Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
-import { titleOf } from '../model/state.ts';
 import { listed, type Explanation } from './explanation.ts';
 
-/** Instants and decisions together. More would make the answer slow, and it would hardly hold. */
+/** Counts clock steps and decisions. A longer forecast would be slow, and unlikely to come true. */
 const MAX_EVENTS = 4000;
 
 const TIMED_CAUSES: Readonly<Record<string, string>> = {
@@ -13,10 +12,9 @@ const TIMED_CAUSES: Readonly<Record<string, string>> = {
   awaitingMinRuntime: 'the minimum run time is over',
 };
 
-/** Lets time pass, with every Workload running to its time limit, until this one starts. It uses the model up. */
+/** Advances the model's clock, with every Workload running to its time limit, until this one starts. */
 export function forecast(model: Model, key: string, { occupants }: Inquiry): Explanation['expectedStart'] {
   const { scheduler, workloads } = model;
-  const here = workloads.get(key)!.metadata.namespace;
   const ends = new Map(
     occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
   );
@@ -26,23 +24,22 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     if (next === Infinity) return undefined;
     const verdict = scheduler.standingOf(key)?.verdict;
     model.advance(Math.max(next, model.now));
-    const ended: Workload[] = [];
-    ends.forEach((end, each) => {
-      if (end > model.now) return;
-      ended.push(workloads.get(each)!);
+    const ended: string[] = [];
+    for (const [each, end] of ends) if (end <= model.now) ended.push(each);
+    const names = model.titles(ended, model.workload(key));
+    for (const each of ended) {
       ends.delete(each);
       model.end(each);
-    });
+    }
 
     for (const { workload } of model.settle()) {
       events++;
       const limit = scheduler.standingOf(workload)?.timeLimitSeconds;
-      const used = workloads.get(workload)!.status?.accumulatedPastExecutionTimeSeconds ?? 0;
+      const used = model.workload(workload).status?.accumulatedPastExecutionTimeSeconds ?? 0;
       if (limit) ends.set(workload, model.now + (limit - used) * 1000);
       else ends.delete(workload);
     }
     if (!isTrue(workloads.get(key), 'QuotaReserved')) continue;
-    const names = ended.map((workload) => titleOf(workload, here));
     const byLimit = `${listed(names)} ${names.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
     const byTime = verdict ? (TIMED_CAUSES[verdict.kind] ?? 'its turn comes') : 'its backoff ends';
     return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byTime };

@@ -1,16 +1,16 @@
-import { isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
-import { hasTopologyAssignment } from '@sluice/core/internal';
+import { defined, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import { hasTopologyAssignment, type Decision } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
-import { is, titleOf, type ClusterState } from '../model/state.ts';
+import { is, isWorkload, type ClusterState } from '../model/state.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
 import { listed, type Change, type Remedy } from './explanation.ts';
 import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
 
-/** Each trial files every Workload that bears on it. This many in all take about a second. */
+/** Each trial loads all relevant objects into a new model. This many in total take about a second. */
 const MAX_OBJECTS_LOADED = 20_000;
 const MIN_TRIALS = 2;
 
-/** The smallest change of each kind that starts the Workload now. In a very long line, fewer changes are tried. */
+/** The smallest change of each kind that starts the Workload now. In a very long queue, fewer changes are tried. */
 export function remediesFor(pending: PendingWorkload, state: ClusterState): Remedy[] {
   const objects = relevantObjects(pending, state);
   const candidateLists = candidatesFor(pending)
@@ -19,43 +19,47 @@ export function remediesFor(pending: PendingWorkload, state: ClusterState): Reme
   let trialsLeft = Math.max(MIN_TRIALS, Math.floor(MAX_OBJECTS_LOADED / objects.length));
   return candidateLists.flatMap((candidates, index) => {
     const allowed = Math.ceil(trialsLeft / (candidateLists.length - index));
-    const remedy = lowest(candidates.length, allowed, (step) => {
+    const remedy = smallest(candidates, allowed, (change) => {
       trialsLeft--;
-      return attempt(candidates.at(step)!, pending, { ...state, objects });
+      return attempt(change, pending, { ...state, objects });
     });
     return remedy ?? [];
   });
 }
 
-/** The result for the lowest rung that is found to work, trying the first, then the last, and then between. */
-function lowest<Result>(
-  steps: number,
+/** A binary search for the smallest change that works. It tries the first and the last before any between. */
+function smallest<Result>(
+  candidates: Candidates,
   trials: number,
-  attemptAt: (step: number) => Result | undefined,
+  tryChange: (change: Change, step: number) => Result | undefined,
 ): Result | undefined {
   let best: Result | undefined;
-  let [low, high] = [0, steps];
+  let [low, high] = [0, candidates.length];
   for (let trial = 0; trial < trials && low < high; trial++) {
     const isFirst = trial === 0 && trials > 1;
-    const step = isFirst ? 0 : best ? (low + high) >> 1 : steps - 1;
-    const result = attemptAt(step);
+    const step = isFirst ? 0 : best ? (low + high) >> 1 : candidates.length - 1;
+    const result = tryChange(defined(candidates.at(step), 'A list of candidates has a gap'), step);
     if (result) [best, high] = [result, step];
     else low = step + 1;
   }
   return best;
 }
 
-/** Leaves out the changes with which the Workload would not fit even if it were the only one in line. That is cheap to ask. */
+/** Drops the changes with which the Workload would not fit even if no other waited, which is cheap to check. */
 function fromFirstFit(candidates: Candidates, { model, workload }: PendingWorkload): Candidates {
-  if (candidates.length === 0 || candidates.at(0)!.kind === 'quota') return candidates;
+  if (candidates.length === 0 || candidates.at(0)?.kind === 'quota') return candidates;
   const { step = candidates.length } =
-    lowest(candidates.length, Infinity, (tried) => {
-      model.apply(changedWorkload(workload, candidates.at(tried)!));
-      return model.scheduler.inquire(keyOf(workload), model.now)!.alone ? undefined : { step: tried };
+    smallest(candidates, Infinity, (change, tried) => {
+      model.apply(changedWorkload(workload, change));
+      const inquiry = model.scheduler.inquire(keyOf(workload), model.now);
+      return defined(inquiry, 'A changed Workload has left its queue').alone ? undefined : { step: tried };
     }) ?? {};
   model.apply(workload);
   return { length: candidates.length - step, at: (index) => candidates.at(step + index) };
 }
+
+export const victimsOf = (preemptor: string, decisions: readonly Decision[]): string[] =>
+  decisions.flatMap((each) => (each.kind === 'preempt' && each.preemptor.key === preemptor ? each.workload : []));
 
 function attempt(change: Change, { workload, queue }: PendingWorkload, state: ClusterState): Remedy | undefined {
   const objects = state.objects.map((object) => {
@@ -64,26 +68,18 @@ function attempt(change: Change, { workload, queue }: PendingWorkload, state: Cl
   });
   const model = new Model({ ...state, objects });
   const key = keyOf(workload);
-  const victims = model
-    .settle()
-    .flatMap((decision) => (decision.kind === 'preempt' && decision.preemptor.key === key ? decision.workload : []));
+  const victims = new Set(victimsOf(key, model.settle()));
   if (!isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
-  const preempts = [...new Set(victims)]
-    .map((victim) => titleOf(model.workloads.get(victim)!, workload.metadata.namespace))
-    .sort();
+  const preempts = model.titles([...victims], workload).sort();
   const cost = preempts.length > 0 ? ` (preempting ${listed(preempts)})` : '';
   return { ...change, preempts, message: describeChange(change) + cost };
 }
 
-/** Workloads of other trees matter only where they take room on nodes, or where one at a time is admitted. */
+/** Workloads of other cohort trees matter only if they occupy nodes, or with `blockAdmission`. */
 function relevantObjects({ model, inquiry }: PendingWorkload, { objects, configuration }: ClusterState): KubeObject[] {
   const peers = new Set(inquiry.peers);
-  const localQueues = new Set(
-    objects
-      .filter(is(kinds.LocalQueue))
-      .filter(({ spec }) => peers.has(spec.clusterQueue))
-      .map(keyOf),
-  );
+  const ofTree = objects.filter(is(kinds.LocalQueue)).filter(({ spec }) => peers.has(spec.clusterQueue));
+  const localQueues = new Set(ofTree.map(keyOf));
   const workloads = model.workloads
     .values()
     .filter(
@@ -94,9 +90,8 @@ function relevantObjects({ model, inquiry }: PendingWorkload, { objects, configu
           ? peers.has(status.admission.clusterQueue)
           : localQueues.has(`${metadata.namespace}/${spec.queueName}`)),
     );
-  // A budget may yet have to count those that have finished.
+  // A budget may not have counted the finished Workloads yet.
   const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);
-  const isWorkload = is(kinds.Workload);
   return [
     ...objects.filter((object) => !isWorkload(object) || (hasBudget && !model.workloads.has(keyOf(object)))),
     ...workloads,

@@ -1,21 +1,11 @@
-// What the API server, the webhooks and the job life cycle make of manifests, without a cluster.
-import { admissionRules, formatPath, kinds, fieldErrorsOf, timestamp } from '@sluice/api';
+// Applies manifests without a cluster: the API server's defaults, the webhooks, and a Workload for each job.
+import { defined, admissionRules, formatPath, fieldErrorsOf, timestamp } from '@sluice/api';
 import type { KubeObject, FieldError, Workload } from '@sluice/api';
-import { queueNameOf } from '@sluice/core';
-import {
-  NO_PODS,
-  ancestryOf,
-  defaultJob,
-  getIn,
-  validateJob,
-  reconcileJobs,
-  scopeOf,
-  setIn,
-  typeKey,
-} from '@sluice/core/internal';
+import { getIn, queueNameOf, setIn } from '@sluice/core';
+import { NO_PODS, ancestryOf, defaultJob, validateJob, reconcileJobs, scopeOf, typeKey } from '@sluice/core/internal';
 import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
 import { Catalog } from './catalog.ts';
-import { is, knownKindOf, lastOfEach, type ClusterState } from './state.ts';
+import { isWorkload, knownKindOf, lastOfEach, type ClusterState } from './state.ts';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -27,16 +17,18 @@ export interface Rejection extends Manifest {
   readonly refusals: readonly FieldError[];
 }
 
-/** A job, or a Workload of its own, with what would be queued for it. */
+/** A job or a bare Workload, with the Workloads that would be queued for it. */
 export interface Submission {
   readonly job: KubeObject;
   readonly workloads: readonly Workload[];
   /** Why it has no Workload. */
   readonly problem?: string;
+  /** Whether the problem is a fault of the job, which then never runs. */
+  readonly isInvalid?: boolean;
 }
 
 export interface AppliedManifests {
-  /** Queues, flavors and all else that is no job, as they would be stored. */
+  /** Queues, flavors and every other object that is not a job, as they would be stored. */
   readonly settings: readonly KubeObject[];
   readonly submissions: readonly Submission[];
   readonly rejections: readonly Rejection[];
@@ -44,13 +36,14 @@ export interface AppliedManifests {
 
 export interface ManifestOptions {
   readonly adapters: readonly Adapter[];
-  /** For objects that name none. */
+  /** The default for objects without a namespace. */
   readonly namespace?: string;
 }
 
-const isWorkload = is(kinds.Workload);
+/** The objects that are queued together: one job, or the Pods of a Pod group. */
+type Group = [KubeObject, ...KubeObject[]];
 
-/** Takes manifests in as `kubectl apply` would hand them to that cluster, but with all settings before any job. */
+/** Treats manifests as that cluster would on `kubectl apply`, except that jobs come after all other objects. */
 export function takeIn(
   manifests: readonly Manifest[],
   state: ClusterState,
@@ -86,15 +79,17 @@ export function takeIn(
     const group = adapterOf(job)?.groupOf?.(job);
     return group === undefined ? job : `${job.metadata.namespace}/${group}`;
   });
-  const submissions = [...groups.values()].map(([job, ...others]) =>
-    isWorkload(job!) ? { job, workloads: [job] } : submit(adapterOf(job!)!, [job!, ...others], context),
-  );
+  const submissions = ([...groups.values()] as Group[]).map((group): Submission => {
+    const [job] = group;
+    if (isWorkload(job)) return { job, workloads: [job] };
+    return submit(defined(adapterOf(job), 'A job has no adapter'), group, context);
+  });
   const unhandled = lastOfEach(settings.filter((object) => !kindOf(object) && queueNameOf(object)));
   const leftOut = unhandled.map((job) => ({ job, workloads: [], problem: NO_ADAPTER }));
   return { settings, submissions: [...submissions, ...leftOut], rejections };
 }
 
-/** Gives an object what the API server would. UIDs rise, so that objects of one second keep the order of the files. */
+/** Sets the fields that the API server would. UIDs ascend, so objects created in one second keep the files' order. */
 function withServerFields(
   manifest: KubeObject,
   kind: Kind | undefined,
@@ -142,7 +137,7 @@ function admitSetting(
   return refusals.length > 0 ? refusals : parsed.data;
 }
 
-/** What parsing has dropped. kubectl refuses these, and a misspelt limit must not pass for no limit. */
+/** The fields that parsing dropped. kubectl refuses these, and a misspelt limit must not pass for no limit. */
 function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey[]): FieldError[] {
   if (given !== undefined && kept === undefined) return [{ path: formatPath(path), message: 'unknown field' }];
   if (typeof given !== 'object' || given === null || given === kept) return [];
@@ -159,7 +154,7 @@ function admitJob(adapter: Adapter, object: KubeObject, context: JobContext): Ku
   return refusals.length > 0 ? refusals : job;
 }
 
-function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], context: JobContext): Submission {
+function submit(adapter: Adapter, jobs: Group, context: JobContext): Submission {
   const [job] = jobs;
   const { effects, warnings = [] } = reconcileJobs(adapter, jobs, { ...context, pods: NO_PODS });
   const { uid, creationTimestamp } = job.metadata;
@@ -170,10 +165,11 @@ function submit(adapter: Adapter, jobs: readonly [KubeObject, ...KubeObject[]], 
       metadata: { ...workload.metadata, uid: `${uid}-${index}`, creationTimestamp },
     }));
   if (workloads.length > 0) return { job, workloads };
-  if (warnings.length > 0) return { job, workloads, problem: warnings.map(({ message }) => message).join('; ') };
+  if (warnings.length > 0)
+    return { job, workloads, problem: warnings.map(({ message }) => message).join('; '), isInvalid: true };
   return { job, workloads, problem: scopeOf(adapter, job, context).is === 'managed' ? PODS_FIRST : UNMANAGED };
 }
 
-export const UNMANAGED = 'It names no queue or is out of scope, so it would start at once';
-export const NO_ADAPTER = 'No adapter for its kind is loaded, so it is left out';
-export const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';
+const UNMANAGED = 'It names no queue or is out of scope, so it would start at once';
+const NO_ADAPTER = 'No adapter for its kind is loaded, so it is left out';
+const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';

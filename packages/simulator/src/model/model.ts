@@ -1,9 +1,9 @@
 import {
+  defined,
   holdsQuota,
   InputError,
   isTrue,
   keyOf,
-  kinds,
   PODS_REMAINING,
   remainingPodsOf,
   withCondition,
@@ -18,24 +18,24 @@ import {
   schedulerOptions,
 } from '@sluice/core/internal';
 import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
-import { is, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
+import { isWorkload, knownKindOf, namespaceNamed, titleOf, type ClusterState } from './state.ts';
 
-/** Far more than the chains of preemption that one instant can hold. */
+/** Far above the longest chain of preemptions that one instant can have. */
 const MAX_ROUNDS = 10_000;
-const isWorkload = is(kinds.Workload);
 
 /**
  * A cluster in memory: the real scheduler and the real life cycle of Workloads, under a clock that the caller moves.
- * Every write is stored at once, and Pods start and stop in no time. Those that are left over stay until they are evicted.
+ * Every write is stored at once, and Pods start and stop in no time. Left-over Pods stay until evicted.
  */
 export class Model {
   readonly scheduler: Scheduler;
-  /** All but those that had finished, and held no quota, when they came. */
+  /** By key. Leaves out Workloads that were already finished, with no quota, when first applied. */
   readonly workloads = new Map<string, Workload>();
   readonly #configuration: Configuration;
+  readonly #samplingInterval: number;
   readonly #charger: DeviceCharger;
   readonly #namespaces = new Set<string>();
-  /** Those that keep an admission only until their Pods have stopped. */
+  /** Workloads that keep their quota only until their Pods have stopped. */
   readonly #releasing = new Set<string>();
   /** When each backoff ends. */
   readonly #backoffs = new Map<string, number>();
@@ -47,9 +47,10 @@ export class Model {
     this.#configuration = configuration;
     this.#charger = new DeviceCharger(configuration);
     this.scheduler.chargeWith(this.#charger);
+    this.#samplingInterval = configuration.admissionFairSharing?.usageSamplingInterval ?? Infinity;
     this.#now = now;
-    this.#sampleAt = now + (configuration.admissionFairSharing?.usageSamplingInterval ?? Infinity);
-    // In this order no Workload is filed twice.
+    this.#sampleAt = now + this.#samplingInterval;
+    // With the queues applied first, no Workload has to be queued twice.
     for (const object of objects) if (!isWorkload(object)) this.apply(object);
     this.scheduler.takeChanges();
     for (const object of objects) if (isWorkload(object)) this.apply(object);
@@ -64,9 +65,18 @@ export class Model {
     return this.#releasing.size > 0;
   }
 
-  /** When `settle` may have something to do although no Workload comes or ends. */
+  /** When `settle` may next have work even if no Workload arrives or ends. */
   get wakeAt(): number {
     return this.#backoffs.values().reduce((a, b) => Math.min(a, b), Math.min(this.scheduler.wakeAt, this.#sampleAt));
+  }
+
+  workload(key: string): Workload {
+    return defined(this.workloads.get(key), 'The model lacks a Workload that the scheduler knows');
+  }
+
+  /** Names the Workloads with these keys, as the owner of `reader` would see them. */
+  titles(keys: readonly string[], reader: Workload): string[] {
+    return keys.map((key) => titleOf(this.workload(key), reader.metadata.namespace));
   }
 
   /** Creates or replaces an object. Kinds that have no bearing on scheduling are ignored. */
@@ -80,7 +90,7 @@ export class Model {
 
   /** The Workload's job has ended. */
   end(key: string): void {
-    this.scheduler.remove(this.workloads.get(key)!, this.#now);
+    this.scheduler.remove(this.workload(key), this.#now);
     this.workloads.delete(key);
     this.#releasing.delete(key);
     this.#backoffs.delete(key);
@@ -90,10 +100,10 @@ export class Model {
     this.#now = now;
     if (now < this.#sampleAt) return;
     this.scheduler.sampleUsage(now);
-    this.#sampleAt = now + this.#configuration.admissionFairSharing!.usageSamplingInterval;
+    this.#sampleAt = now + this.#samplingInterval;
   }
 
-  /** Decides, stores and lets victims go, until nothing is left to do at this instant. */
+  /** Runs cycles, stores their decisions and releases victims' quota, until nothing is left to do at this instant. */
   settle(): Decision[] {
     const all: Decision[] = [];
     for (const [key, time] of this.#backoffs) if (time <= this.#now) this.review(key);
@@ -102,7 +112,7 @@ export class Model {
       for (let decisions; (decisions = this.scheduler.cycle(this.#now));) all.push(...decisions);
       for (const { workload } of all.slice(before)) this.#write(workload);
       this.scheduler.takeChanges();
-      // Only a release, or Pods that got ready, can give the scheduler more to do.
+      // Only released quota, or Pods that became ready, can give the scheduler more to do.
       const mayGoOn = all.length > before && this.#configuration.waitForPodsReady.blockAdmission;
       if (this.#releasing.size === 0 && !mayGoOn) return all;
       for (const key of this.#releasing) this.#release(key);
@@ -110,19 +120,19 @@ export class Model {
     throw new InputError('The Workloads keep preempting each other, and the scheduler does not come to rest');
   }
 
-  /** Makes all the writes that a Workload's life cycle has due, as after a change of its queue. */
+  /** Reconciles a Workload until no write is left, as the manager does after its queue changes. */
   review(key: string): void {
     this.#backoffs.delete(key);
     while (this.#write(key));
   }
 
   #release(key: string): void {
-    if (!this.workloads.get(key)!.spec.active) this.review(key);
+    if (!this.workload(key).spec.active) this.review(key);
     if (!this.#releasing.has(key)) return;
-    const workload = this.workloads.get(key)!;
+    const workload = this.workload(key);
     const isFinished = isTrue(workload, 'Finished');
     if (isTrue(workload, 'Evicted') && !isFinished) return this.#perform(releaseQuota(workload, this.#now));
-    // One that is stopped without an eviction is about to be deleted.
+    // A Workload that is stopping without an eviction is about to be deleted.
     const conditions = isFinished
       ? workload.status?.conditions
       : withCondition(workload.status?.conditions, GONE, this.#now);
@@ -130,7 +140,7 @@ export class Model {
   }
 
   #write(key: string): boolean {
-    const workload = this.workloads.get(key)!;
+    const workload = this.workload(key);
     const standing = this.scheduler.standingOf(key);
     if (!standing) return false;
     const context = {

@@ -51,7 +51,7 @@ describe('left-over Pods', () => {
     ]);
   });
 
-  test('yield to a preemptor of lower priority', () => {
+  test('can be preempted by a Workload of lower priority', () => {
     expect(explain(ended(LEFT_OVER, { spec: PREEMPTS }), 'default/waits').cause.message).toBe(
       'It fits on f, preempting workload/old',
     );
@@ -79,7 +79,7 @@ describe.each([
     expect(explain(ended(reasons, { active }), 'default/old').state).toBe(state);
   });
 
-  test('go whatever is planned', () => {
+  test('go away whatever the plan changes', () => {
     expect(fatesOf(ended(reasons, { active, others: [] }), job('new', 8))).toMatchObject([
       { title: 'workload/new', outcome: 'admitted' },
     ]);
@@ -95,7 +95,7 @@ test.each([
   expect(explain(ended(reasons, { active }), 'default/waits').state).toBe('starting');
 });
 
-test('quota that only the manager knows to be held is told in its words', () => {
+test('quota that only the manager knows to be held is explained with the stored message', () => {
   const state = ended({ Finished: 'Succeeded' });
   const waits = state.objects.find(({ metadata }) => metadata.name === 'waits');
   const message = 'No room. Quota is held for the Pods of default/old (late Pods), which are stopping';

@@ -1,4 +1,4 @@
-import { allKinds, keyOf, type Configuration, type KubeObject, type Workload } from '@sluice/api';
+import { allKinds, keyOf, kinds, type Configuration, type KubeObject, type Workload } from '@sluice/api';
 import { controllerOf, type Kind } from '@sluice/core';
 import { typeKey } from '@sluice/core/internal';
 
@@ -12,7 +12,7 @@ export interface ClusterState {
 
 const KINDS = new Map(allKinds.map((kind) => [typeKey(kind), kind]));
 
-/** Its kind, if that is one of Sluice's or one of Kubernetes' that Sluice reads. */
+/** The object's kind, if it is one that Sluice defines or reads. */
 export const knownKindOf = (object: KubeObject): (typeof allKinds)[number] | undefined => KINDS.get(typeKey(object));
 
 export const is =
@@ -20,7 +20,9 @@ export const is =
   (object: KubeObject): object is T =>
     object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 
-/** Of objects with one kind and name, the last. */
+export const isWorkload: (object: KubeObject) => object is Workload = is(kinds.Workload);
+
+/** Drops duplicates: of objects with the same kind and name, the last wins. */
 export const lastOfEach = (objects: readonly KubeObject[]): KubeObject[] => [
   ...new Map(objects.map((object) => [`${typeKey(object)} ${keyOf(object)}`, object])).values(),
 ];
@@ -31,13 +33,13 @@ export const namespaceNamed = (name: string): KubeObject => ({
   metadata: { name, labels: { 'kubernetes.io/metadata.name': name } },
 });
 
-/** An object as kubectl takes it, such as `job/train`. */
+/** An object's name as kubectl writes it, such as `job/train`. */
 export const kubectlName = ({ kind, name }: { kind: string; name: string }): string => `${kind.toLowerCase()}/${name}`;
 
-/** A Workload by the name of its job, with its namespace unless that is `here`. */
+/** Names a Workload by its job, and adds its namespace unless that is `here`. */
 export function titleOf(workload: Workload, here = workload.metadata.namespace): string {
   const { name, namespace, ownerReferences } = workload.metadata;
   const owner = controllerOf(workload) ?? ownerReferences?.find(({ kind }) => kind !== 'Pod');
-  const handle = kubectlName(owner ?? { kind: 'Workload', name });
-  return namespace === here ? handle : `${handle} in ${namespace}`;
+  const title = kubectlName(owner ?? { kind: 'Workload', name });
+  return namespace === here ? title : `${title} in ${namespace}`;
 }

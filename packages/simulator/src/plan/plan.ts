@@ -1,16 +1,8 @@
-import {
-  describeFieldError,
-  findCondition,
-  holdsQuota,
-  isTrue,
-  keyOf,
-  type KubeObject,
-  type Workload,
-} from '@sluice/api';
-import { describeVerdict, type Verdict } from '@sluice/core';
-import { flavorsOf } from '../explain/explain.ts';
-import { NO_ADAPTER, PODS_FIRST, takeIn, UNMANAGED } from '../model/manifests.ts';
-import type { ManifestOptions, Manifest, Submission } from '../model/manifests.ts';
+import { defined, describeFieldError, findCondition, holdsQuota, isTrue, keyOf } from '@sluice/api';
+import type { KubeObject, Workload } from '@sluice/api';
+import { describeVerdict, type Decision, type Verdict } from '@sluice/core';
+import { flavorsOf, whyInactive } from '../explain/explain.ts';
+import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../model/manifests.ts';
 import { Model } from '../model/model.ts';
 import { kubectlName, titleOf, type ClusterState } from '../model/state.ts';
 
@@ -19,7 +11,7 @@ export interface PlanResult {
   /** Whether nothing is refused, and no job is left that can never run. */
   readonly isValid: boolean;
   readonly refusals: readonly { readonly source: string; readonly object: string; readonly message: string }[];
-  /** Every new job, and then every other whose fate the change alters. */
+  /** Every new job, and then every existing job whose outcome the change alters. */
   readonly jobs: readonly Prediction[];
 }
 
@@ -36,7 +28,7 @@ export interface JobOutcome {
   readonly message?: string;
 }
 
-/** Waiting does not lift these, though an edit may. */
+/** Verdicts that only an edit can lift, not waiting. */
 const PERMANENT = new Set<Verdict['kind']>([
   'localQueueMissing',
   'clusterQueueMissing',
@@ -45,10 +37,10 @@ const PERMANENT = new Set<Verdict['kind']>([
   'overMaxRuntime',
 ]);
 
-/** A dry run of applying the manifests: first all settings, and then each job in its order. */
+/** A dry run of applying the manifests: first all other objects, and then each job in order. */
 export function plan(state: ClusterState, manifests: readonly Manifest[], options: ManifestOptions): PlanResult {
   const { settings, submissions, rejections } = takeIn(manifests, state, options);
-  // What happens anyway is not the change's doing.
+  // Settle first, so that what would happen anyway is not attributed to the change.
   const model = new Model(state);
   reviewAll(model);
   const present = [...model.workloads].filter(([key]) => model.scheduler.standingOf(key));
@@ -69,7 +61,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   );
   const predict = (workload: Workload, isNew: boolean): Prediction => ({
     title: titleOf(workload),
-    namespace: workload.metadata.namespace!,
+    namespace: namespaceOf(workload),
     isNew,
     ...outcomeOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
   });
@@ -80,7 +72,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
       : submission.workloads.filter((each) => model.workloads.has(keyOf(each))).map((each) => predict(each, true)),
   );
   const altered = [...before].flatMap(([key, old]) => {
-    const prediction = predict(model.workloads.get(key)!, false);
+    const prediction = predict(model.workload(key), false);
     return prediction.outcome === old.outcome && !preemptors.has(key) ? [] : prediction;
   });
   const refusals = rejections.flatMap(({ source, object, refusals: all }) =>
@@ -92,32 +84,29 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
 
 const nameOf = ({ kind, metadata: { name } }: KubeObject): string => kubectlName({ kind, name });
 
-function reviewAll(model: Model): ReturnType<Model['settle']> {
+const namespaceOf = ({ metadata }: KubeObject): string => defined(metadata.namespace, 'A job has no namespace');
+
+function reviewAll(model: Model): Decision[] {
   for (const [key, workload] of model.workloads) {
     if (isTrue(workload, 'QuotaReserved') || isTrue(workload, 'Evicted')) model.review(key);
   }
   return model.settle();
 }
 
-function unqueued({ job, problem }: Submission): Prediction {
-  const isHarmless = problem === undefined || [UNMANAGED, PODS_FIRST, NO_ADAPTER].includes(problem);
+function unqueued({ job, problem, isInvalid }: Submission): Prediction {
   const message = problem ?? 'It is in the cluster already, and is left as it is';
   return {
     title: nameOf(job),
-    namespace: job.metadata.namespace!,
+    namespace: namespaceOf(job),
     isNew: true,
-    outcome: isHarmless ? 'notQueued' : 'neverRuns',
+    outcome: isInvalid ? 'neverRuns' : 'notQueued',
     message,
   };
 }
 
-function outcomeOf(
-  { workloads, scheduler }: Model,
-  key: string,
-  preemptors: ReadonlyMap<string, string>,
-  old?: JobOutcome,
-): JobOutcome {
-  const workload = workloads.get(key)!;
+function outcomeOf(model: Model, key: string, preemptors: ReadonlyMap<string, string>, old?: JobOutcome): JobOutcome {
+  const { workloads, scheduler } = model;
+  const workload = model.workload(key);
   const { verdict, queue } = scheduler.standingOf(key) ?? {};
   const clusterQueue = queue?.clusterQueue?.metadata.name ?? workload.status?.admission?.clusterQueue;
   const preemptor = workloads.get(preemptors.get(key) ?? '');
@@ -137,8 +126,7 @@ function outcomeOf(
     return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
   const permanent = verdict && PERMANENT.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);
   const reason = permanent ?? verdict;
-  const inactive =
-    verdict?.kind === 'clusterQueueInactive' ? `: ${scheduler.clusterQueueReport(clusterQueue!)!.active.message}` : '';
+  const inactive = verdict?.kind === 'clusterQueueInactive' ? `: ${whyInactive(model, verdict.clusterQueue)}` : '';
   const isBroken = verdict?.kind === 'clusterQueueInactive' && verdict.cause.endsWith('NotFound');
   return {
     outcome: permanent || isBroken ? 'neverRuns' : 'waiting',

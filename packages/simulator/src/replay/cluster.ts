@@ -1,11 +1,16 @@
 import { Keys, kinds, toAmount, type KubeObject } from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { is } from '../model/state.ts';
+import { countIn } from '../trace/trace.ts';
 
-/** Cores, bytes or pieces, by resource. */
+/** Cores, bytes or counts, by resource. */
 export type Units = Readonly<Record<string, number>>;
 
-export const unitsOf = (resource: string, amount: bigint): number => Number(amount) / Number(toAmount(resource, 1));
+export function totalUnits(amounts: readonly (readonly [resource: string, amount: bigint])[]): Units {
+  const totals = new Map<string, number>();
+  for (const [resource, amount] of amounts) countIn(totals, resource, Number(amount) / Number(toAmount(resource, 1)));
+  return Object.fromEntries(totals);
+}
 
 /** The objects as a cluster in which nothing has happened yet, and in which admission checks pass at once. */
 export function withoutHistory(objects: readonly KubeObject[]): KubeObject[] {
@@ -24,8 +29,5 @@ export function capacityOf(objects: readonly KubeObject[]): Units {
     .flatMap(({ spec }) => spec.resourceGroups)
     .flatMap(({ flavors }) => flavors)
     .flatMap(({ resources }) => resources);
-  const capacity = new Map<string, number>();
-  for (const { name, nominalQuota } of quotas)
-    capacity.set(name, (capacity.get(name) ?? 0) + unitsOf(name, toAmount(name, nominalQuota)));
-  return Object.fromEntries(capacity);
+  return totalUnits(quotas.map(({ name, nominalQuota }) => [name, toAmount(name, nominalQuota)]));
 }

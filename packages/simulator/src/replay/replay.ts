@@ -1,12 +1,12 @@
-import { kinds, timestamp, type PodSet, type QueuePolicy, type Workload } from '@sluice/api';
+import { defined, kinds, timestamp, type PodSet, type QueuePolicy, type Workload } from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { Model } from '../model/model.ts';
 import { is, type ClusterState } from '../model/state.ts';
-import { countIn, type Trace, type TraceJob } from '../trace/trace.ts';
+import { cached, countIn, type Trace, type TraceJob } from '../trace/trace.ts';
 import { router, type Destination } from './routes.ts';
-import { capacityOf, withoutHistory, unitsOf, type Units } from './cluster.ts';
+import { capacityOf, withoutHistory, totalUnits, type Units } from './cluster.ts';
 
-/** One stretch in which a job held quota. Times are in seconds. */
+/** One interval in which a job held quota. Times are in seconds. */
 export interface Run {
   readonly job: TraceJob;
   readonly clusterQueue: string;
@@ -60,10 +60,10 @@ class Replayer {
   readonly #route: ReturnType<typeof router>;
   readonly #options: ReplayOptions;
   readonly #policies: readonly QueuePolicy[];
-  /** The one that ends next is last. */
+  /** Sorted so that the run that ends next is last. */
   readonly #running: { readonly key: string; readonly run: Run }[] = [];
   readonly #preemptedAt = new Map<string, number>();
-  /** Why jobs of a size can never run in a ClusterQueue and namespace, or '' if they can. */
+  /** By Pod sets, then by namespace and ClusterQueue: why such jobs can never run, or '' if they can. */
   readonly #obstacles = new Map<PodSet[], Map<string, string>>();
   readonly #usages = new Map<string, Units>();
   #arrived = 0;
@@ -88,7 +88,8 @@ class Replayer {
       const now = Math.min(due, wakeAt);
       if (now === due) busyAt = now;
       model.advance(now * 1000);
-      while (this.#running.at(-1)?.run.end === now) this.#end(this.#running.pop()!.key);
+      const firstToEnd = this.#running.findLastIndex(({ run }) => run.end !== now) + 1;
+      for (const { key } of this.#running.splice(firstToEnd).reverse()) this.#end(key);
       while (this.#jobs[this.#arrived]?.arrival === now) this.#arrive(this.#arrived++);
       for (const decision of model.settle()) {
         if (decision.kind === 'reserve') this.#start(decision.workload, decision.admission.clusterQueue, now);
@@ -99,12 +100,16 @@ class Replayer {
       countIn(this.leftOut, `never started: ${causeOf(model.scheduler.standingOf(key)?.verdict)}`);
   }
 
+  #jobAt(index: number): TraceJob {
+    return defined(this.#jobs[index], 'A Workload is not from the trace');
+  }
+
   #arrive(index: number): void {
-    const { arrival, podSets, timeLimit, route } = this.#jobs[index]!;
+    const { arrival, podSets, timeLimit, route } = this.#jobAt(index);
     const destination = this.#route(route);
     if (typeof destination === 'string') return this.#leaveOut(destination);
     const { namespace, queueName, priority } = destination;
-    // Its name leads back to the job, and as its UID it keeps the jobs of one second in order.
+    // The name holds the job's index. Used as the UID too, it keeps jobs that arrive in one second in order.
     const name = String(index).padStart(DIGITS, '0');
     this.#model.apply({
       apiVersion: kinds.Workload.apiVersion,
@@ -123,20 +128,17 @@ class Replayer {
     const { scheduler } = this.#model;
     const blocker = scheduler.standingOf(key)?.verdict;
     if (blocker && blocker.kind !== 'budgetSpent') return causeOf(blocker);
-    const known = this.#obstacles.get(podSets) ?? this.#obstacles.set(podSets, new Map()).get(podSets)!;
-    const place = `${namespace}/${clusterQueue}`;
-    if (!known.has(place)) {
+    const known = cached(this.#obstacles, podSets, () => new Map<string, string>());
+    return cached(known, `${namespace}/${clusterQueue}`, () => {
       const verdict = scheduler.lastingObstacleOf(key);
-      known.set(place, verdict ? `can never fit in ClusterQueue ${clusterQueue}: ${causeOf(verdict)}` : '');
-    }
-    return known.get(place)!;
+      return verdict ? `can never fit in ClusterQueue ${clusterQueue}: ${causeOf(verdict)}` : '';
+    });
   }
 
   #start(key: string, clusterQueue: string, now: number): void {
-    const job = this.#jobs[Number(key.slice(-DIGITS))]!;
-    const { scheduler, workloads } = this.#model;
-    const used = workloads.get(key)!.status?.accumulatedPastExecutionTimeSeconds ?? 0;
-    const timeLeft = Math.max(1, (scheduler.standingOf(key)?.timeLimitSeconds ?? Infinity) - used);
+    const job = this.#jobAt(Number(key.slice(-DIGITS)));
+    const used = this.#model.workload(key).status?.accumulatedPastExecutionTimeSeconds ?? 0;
+    const timeLeft = Math.max(1, (this.#model.scheduler.standingOf(key)?.timeLimitSeconds ?? Infinity) - used);
     const run: Run = {
       job,
       clusterQueue,
@@ -154,24 +156,16 @@ class Replayer {
   #usageOf(key: string): Units {
     const charges = this.#model.scheduler.chargeOf(key)?.charges ?? [];
     const id = charges.map(({ flavorResource, amount }) => `${flavorResource.resource} ${amount}`).join();
-    if (!this.#usages.has(id)) {
-      const usage: Record<string, number> = {};
-      for (const {
-        flavorResource: { resource },
-        amount,
-      } of charges)
-        usage[resource] = (usage[resource] ?? 0) + unitsOf(resource, amount);
-      this.#usages.set(id, usage);
-    }
-    return this.#usages.get(id)!;
+    return cached(this.#usages, id, () =>
+      totalUnits(charges.map((each) => [each.flavorResource.resource, each.amount])),
+    );
   }
 
   /** A preempted job starts again from its beginning. */
   #preempt(key: string, now: number): void {
-    const [{ run }] = this.#running.splice(
-      this.#running.findIndex((each) => each.key === key),
-      1,
-    ) as [{ key: string; run: Run }];
+    const index = this.#running.findIndex((each) => each.key === key);
+    const { run } = defined(this.#running[index], 'A preempted job is not running');
+    this.#running.splice(index, 1);
     run.end = now;
     run.outcome = 'preempted';
     this.#preemptedAt.set(key, now);
@@ -190,17 +184,16 @@ class Replayer {
   #count(): void {
     if (++this.#done % CHECKPOINT_EVERY > 0) return;
     this.#options.onProgress?.(this.#done);
-    // The scheduler remembers ended runs until the status of each budget counts them.
+    // Store each budget's status, since the scheduler keeps ended runs in memory until a status counts them.
     const { scheduler, now } = this.#model;
-    for (const policy of this.#policies)
-      this.#model.apply({
-        ...policy,
-        status: scheduler.policyReport(policy.metadata.name, now)!.status,
-      } as QueuePolicy);
+    for (const policy of this.#policies) {
+      const { status } = defined(scheduler.policyReport(policy.metadata.name, now), 'A QueuePolicy has no report');
+      this.#model.apply({ ...policy, status } as QueuePolicy);
+    }
   }
 }
 
-/** Words that many jobs share, so without the amounts of any one. */
+/** Jobs are counted by this text, so it leaves out the amounts of any one job. */
 function causeOf(verdict: Verdict | undefined): string {
   if (!verdict) return 'it was never tried';
   if (verdict.kind === 'budgetSpent' || verdict.kind === 'overBudget')

@@ -1,6 +1,6 @@
-import { InputError, keyOf, kinds, type KubeObject, type LocalQueue } from '@sluice/api';
+import { defined, InputError, keyOf, kinds, type KubeObject, type LocalQueue } from '@sluice/api';
 import { is } from '../model/state.ts';
-import type { Route } from '../trace/trace.ts';
+import { cached, type Route } from '../trace/trace.ts';
 
 export interface Destination {
   readonly namespace: string;
@@ -50,14 +50,10 @@ export function router(
         : priority;
     if (priority !== undefined && value === undefined) return `WorkloadPriorityClass ${priority} does not exist`;
     const { metadata, spec } = queue;
-    return {
-      namespace: metadata.namespace!,
-      queueName: metadata.name,
-      clusterQueue: spec.clusterQueue,
-      priority: value,
-    };
+    const home = defined(metadata.namespace, 'A LocalQueue has no namespace');
+    return { namespace: home, queueName: metadata.name, clusterQueue: spec.clusterQueue, priority: value };
   }
 
   const known = new Map<Route, Destination | string>();
-  return (route) => known.get(route) ?? known.set(route, resolve(route)).get(route)!;
+  return (route) => cached(known, route, resolve);
 }

@@ -11,16 +11,16 @@ export interface WaitStats {
 }
 
 export interface RunStats {
-  /** Those that ran. */
+  /** How many jobs ran. */
   readonly jobs: number;
-  /** All the time that a job spent in line, also after a preemption. */
+  /** All the time that a job spent waiting, also after a preemption. */
   readonly waitSeconds: WaitStats;
-  /** What was held of the nominal quota, from the first arrival to the last end. A queue that borrows can pass 1. */
+  /** The share of the nominal quota that was used, from the first arrival to the last end. A queue that borrows can pass 1. */
   readonly utilisation: Units;
   readonly preemptions: number;
   /** The resource-hours of runs that were preempted. */
   readonly lostWorkHours: Units;
-  /** Jobs that their time limit ended. */
+  /** How many jobs reached their time limit. */
   readonly timedOut: number;
 }
 
@@ -39,11 +39,11 @@ export function spanOf(runs: readonly Run[]): { from: number; to: number } {
 export function summarize({ runs, leftOut, capacity, capacityByQueue }: Replay): Summary {
   const { from, to } = spanOf(runs);
   const byQueue = Map.groupBy(runs, ({ clusterQueue }) => clusterQueue);
-  const queues = [...capacityByQueue.keys()]
-    .sort()
-    .map((name) => [name, figuresOf(byQueue.get(name) ?? [], capacityByQueue.get(name)!, to - from)] as const);
+  const queues = [...capacityByQueue]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, own]) => [name, statsOf(byQueue.get(name) ?? [], own, to - from)] as const);
   return {
-    ...figuresOf(runs, capacity, to - from),
+    ...statsOf(runs, capacity, to - from),
     spanSeconds: to - from,
     leftOut: Object.fromEntries(leftOut),
     queues: Object.fromEntries(queues),
@@ -75,22 +75,20 @@ export function waitsOf(runs: readonly Run[]): WaitStats & { readonly jobs: numb
   };
 }
 
-function figuresOf(runs: readonly Run[], capacity: Units, span: number): RunStats {
+function statsOf(runs: readonly Run[], capacity: Units, span: number): RunStats {
   const preempted = runs.filter(({ outcome }) => outcome === 'preempted');
   const secondsOf = (some: readonly Run[], resource: string): number =>
     some.reduce((total, { start, end, usage }) => total + (end - start) * (usage[resource] ?? 0), 0);
-  const resources = Object.keys(capacity);
+  const resources = Object.entries(capacity);
   const { jobs, ...waitSeconds } = waitsOf(runs);
   return {
     jobs,
     waitSeconds,
     utilisation: Object.fromEntries(
-      resources
-        .filter((name) => capacity[name]! > 0)
-        .map((name) => [name, span && secondsOf(runs, name) / (capacity[name]! * span)]),
+      resources.flatMap(([name, quota]) => (quota > 0 ? [[name, span && secondsOf(runs, name) / (quota * span)]] : [])),
     ),
     preemptions: preempted.length,
-    lostWorkHours: Object.fromEntries(resources.map((name) => [name, secondsOf(preempted, name) / 3600])),
+    lostWorkHours: Object.fromEntries(resources.map(([name]) => [name, secondsOf(preempted, name) / 3600])),
     timedOut: runs.filter(({ outcome }) => outcome === 'timedOut').length,
   };
 }
@@ -102,18 +100,10 @@ export function* runsAsCsv(replays: ReadonlyMap<string, Replay>): Generator<stri
   yield stringify([['configuration', 'job', 'clusterQueue', 'queuedAt', 'start', 'end', 'waitSeconds', 'outcome']]);
   for (const [label, { runs }] of replays) {
     for (let index = 0; index < runs.length; index += ROWS_PER_CHUNK) {
-      const rows = runs
-        .slice(index, index + ROWS_PER_CHUNK)
-        .map(({ job, clusterQueue, queuedAt, start, end, outcome }) => [
-          label,
-          job.name,
-          clusterQueue,
-          queuedAt,
-          start,
-          end,
-          start - queuedAt,
-          outcome,
-        ]);
+      const rows = runs.slice(index, index + ROWS_PER_CHUNK).map((run) => {
+        const { job, clusterQueue, queuedAt, start, end, outcome } = run;
+        return [label, job.name, clusterQueue, queuedAt, start, end, start - queuedAt, outcome];
+      });
       yield stringify(rows, { escape_formulas: true });
     }
   }

@@ -25,30 +25,30 @@ const timeAxis = (most: number, exact = false): Axis =>
 const percentAxis = (most = 100): Axis => linearAxis(most, (percent) => `${percent}%`);
 const highest = (series: readonly Points[]): number => Math.max(0, ...series.flat().map(([, y]) => y));
 
-/** The average, in each step of the span, of the weights of the stretches that cover it. */
+/** For each step of the span, the time average of the summed weights of the intervals that cover it. */
 function averages(
   runs: readonly Run[],
   from: number,
   span: number,
   intervalOf: (run: Run) => [number, number, number],
 ): Points {
-  // A stretch adds its weight to every step from its start on, and takes it away again from its end on.
-  const rises = new Float64Array(STEPS + 2);
-  const rise = (time: number, weight: number): void => {
+  // An interval adds its weight to every step from its start on, and takes it away again from its end on.
+  const deltas = new Float64Array(STEPS + 2);
+  const addAt = (time: number, weight: number): void => {
     const position = ((time - from) / span) * STEPS;
     const [step, part] = [Math.floor(position), position % 1];
-    rises[step]! += weight * (1 - part);
-    rises[step + 1]! += weight * part;
+    deltas[step]! += weight * (1 - part);
+    deltas[step + 1]! += weight * part;
   };
   for (const run of runs) {
     const [start, end, weight] = intervalOf(run);
-    rise(start, weight);
-    rise(end, -weight);
+    addAt(start, weight);
+    addAt(end, -weight);
   }
   let level = 0;
   return Array.from({ length: STEPS }, (_, step) => [
     ((step + 0.5) / STEPS) * span,
-    Math.max(0, (level += rises[step]!)),
+    Math.max(0, (level += deltas[step]!)),
   ]);
 }
 
@@ -87,20 +87,16 @@ function waitBySize(replays: readonly Replay[], resource: string): Markup {
     .flatMap(({ runs }) => runs)
     .reduce((most, { usage }) => Math.max(most, usage[resource] ?? 0), 1);
   const top = Math.ceil(Math.log2(largest));
-  const powers = Array.from({ length: Math.min(MAX_SIZES, top + 1) }, (_, index) => top - index).reverse();
-  const powerOf = ({ usage }: Run): number => Math.max(powers[0]!, Math.ceil(Math.log2(usage[resource] ?? 0)));
+  const bottom = Math.max(0, top + 1 - MAX_SIZES);
+  const powers = Array.from({ length: top + 1 - bottom }, (_, index) => bottom + index);
+  const powerOf = ({ usage }: Run): number => Math.max(bottom, Math.ceil(Math.log2(usage[resource] ?? 0)));
   const series = replays.map(({ runs }) => {
     const bySize = Map.groupBy(runs, powerOf);
     return powers.map((power) => waitsOf(bySize.get(power) ?? []).mean);
   });
   const groups = powers.map((power) => `≤ ${(2 ** power).toLocaleString('en', { notation: 'compact' })}`);
-  return barChart(
-    `Mean wait by size of job: ${resource}`,
-    groups,
-    timeAxis(Math.max(...series.flat())),
-    series,
-    formatWait,
-  );
+  const y = timeAxis(Math.max(...series.flat()));
+  return barChart(`Mean wait by size of job: ${resource}`, groups, y, series, formatWait);
 }
 
 export const chartsOf = (replays: readonly Replay[], resource: string): Markup[] => [

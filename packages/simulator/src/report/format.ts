@@ -18,8 +18,6 @@ export const formatPercent = (share: number): string => `${(share * 100).toFixed
 
 /** The resource that a reader cares about most: an accelerator if any was used, or else CPU. */
 export function mainResource(utilisation: Readonly<Record<string, number>>): string {
-  const used = Object.keys(utilisation).filter((resource) => utilisation[resource]! > 0);
-  return (
-    used.find((resource) => resource.includes('/')) ?? used.find((resource) => resource === 'cpu') ?? used[0] ?? 'cpu'
-  );
+  const used = Object.entries(utilisation).flatMap(([resource, share]) => (share > 0 ? resource : []));
+  return used.find((resource) => resource.includes('/')) ?? (used.includes('cpu') ? 'cpu' : (used[0] ?? 'cpu'));
 }

@@ -1,3 +1,4 @@
+import { defined } from '@sluice/api';
 import type { Replay } from '../replay/replay.ts';
 import { summarize, type Summary } from '../replay/summary.ts';
 import { chartsOf } from './charts.ts';
@@ -48,7 +49,7 @@ export function reportOf(replays: ReadonlyMap<string, Replay>, traceName: string
 <title>Sluice: ${traceName}</title>
 <style>${STYLE}</style>
 <body class="${replays.size > 1 ? 'compared' : 'alone'}">
-<header><h1>Replay of ${traceName}</h1><p>${formatNumber(all[0]!.jobs)} jobs, through Sluice's scheduler${legend}</p></header>
+<header><h1>Replay of ${traceName}</h1><p>${formatNumber(defined(all[0], 'A report needs a replay').jobs)} jobs, through Sluice's scheduler${legend}</p></header>
 <section class="tiles">${tiles}</section>
 <section class="charts">${chartsOf([...replays.values()], resource)}</section>
 <section class="table"><div><table>

@@ -18,7 +18,7 @@ const yAt = (share: number): number => Math.round(10 * (HEIGHT - BOTTOM - share 
 export function linearAxis(most: number, label: (value: number) => string, { unit = 1, exact = false } = {}): Axis {
   const rough = Math.max(most / unit, 1) / 5;
   const magnitude = 10 ** Math.floor(Math.log10(rough));
-  const step = Math.max(1, [1, 2, 5, 10].find((factor) => factor * magnitude >= rough)! * magnitude) * unit;
+  const step = Math.max(1, ([1, 2, 5].find((factor) => factor * magnitude >= rough) ?? 10) * magnitude) * unit;
   const end = (exact ? most : Math.ceil(most / step) * step) || step;
   const values = Array.from({ length: Math.floor(end / step) + 1 }, (_, index) => index * step);
   return { scale: (value) => value / end, ticks: values.map((value) => [value, label(value)]) };

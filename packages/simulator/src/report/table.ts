@@ -1,17 +1,21 @@
+import { defined } from '@sluice/api';
 import type { RunStats, Summary } from '../replay/summary.ts';
 import { formatNumber, formatPercent, formatWait, mainResource } from './format.ts';
 
 export interface Table {
-  /** What utilisation and lost work are given in. */
+  /** The resource for which utilisation and lost work are given. */
   readonly resource: string;
   readonly header: readonly string[];
   readonly rows: readonly (readonly string[])[];
 }
 
+const WAIT_COLUMNS = ['Mean wait', 'Median', 'p95', 'Worst'];
+const COLUMNS = ['Jobs', ...WAIT_COLUMNS, 'Utilisation', 'Preemptions', 'Lost hours', 'Timed out'];
+
 /** A row for the whole cluster and, if there are several, for each ClusterQueue. Configurations stand side by side. */
 export function tableOf(summaries: ReadonlyMap<string, Summary>): Table {
   const all = [...summaries.values()];
-  const resource = mainResource(all[0]!.utilisation);
+  const resource = mainResource(defined(all[0], 'A table needs a replay').utilisation);
   const names = [...new Set(all.flatMap(({ queues }) => Object.keys(queues)))];
   const labelled = (cell: string): string[] => (summaries.size > 1 ? [cell] : []);
   const rowsOf = (name: string, pick: (summary: Summary) => RunStats | undefined): string[][] =>
@@ -22,26 +26,9 @@ export function tableOf(summaries: ReadonlyMap<string, Summary>): Table {
   const ofQueues = names.flatMap((name) =>
     rowsOf(name, ({ queues }) => (Object.hasOwn(queues, name) ? queues[name] : undefined)),
   );
-  return {
-    resource,
-    header: [
-      'ClusterQueue',
-      ...labelled('Configuration'),
-      'Jobs',
-      'Mean wait',
-      'Median',
-      'p95',
-      'Worst',
-      'Utilisation',
-      'Preemptions',
-      'Lost hours',
-      'Timed out',
-    ],
-    rows:
-      names.length > 1
-        ? [...ofQueues, ...rowsOf('(all)', (summary) => summary)]
-        : rowsOf(names[0] ?? '(all)', (summary) => summary),
-  };
+  const header = ['ClusterQueue', ...labelled('Configuration'), ...COLUMNS];
+  const total = (name = '(all)'): string[][] => rowsOf(name, (summary) => summary);
+  return { resource, header, rows: names.length > 1 ? [...ofQueues, ...total()] : total(names[0]) };
 }
 
 function cellsOf(

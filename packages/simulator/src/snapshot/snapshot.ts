@@ -11,7 +11,7 @@ const Snapshot = z.object({
   kind: z.literal('Snapshot'),
   version: z.literal(VERSION, `must be ${VERSION}. A later version needs a later Sluice`),
   takenAt: z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-31T14:00:00Z' }),
-  /** The fields of the manager's Configuration that bear on scheduling. */
+  /** The fields of the manager's Configuration that affect scheduling. */
   configuration: z.record(z.string(), z.unknown()).optional(),
   /** The manager's `--feature-gates`. */
   featureGates: z.string().optional(),
@@ -42,7 +42,7 @@ const only = <T>(
 ): Record<string, T> | undefined =>
   unlessEmpty(Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => keeps(key))));
 
-/** It keeps only what is known to bear on scheduling, so no command, environment variable or foreign annotation. */
+/** Keeps only fields that affect scheduling, so no command, environment variable or third-party annotation. */
 export function snapshotOf(
   objects: readonly KubeObject[],
   now: number,
@@ -84,7 +84,7 @@ function trimObject(object: KubeObject): KubeObject {
   return is(kinds.Workload)(object) ? trimWorkload(object) : object;
 }
 
-/** Jobs and admission checks write free text into a status, and that can quote anything. */
+/** Jobs and admission checks write free text into a status, which may quote secrets. */
 function trimWorkload(workload: Workload): Workload {
   const { spec, status } = workload;
   const conditions = status?.conditions?.map((each) => (each.type === 'Finished' ? { ...each, message: '' } : each));

@@ -1,12 +1,12 @@
-// Numbers, durations and times as people and their programs write them. Each reader throws a BadCell or gives seconds.
+// Numbers, durations and times as people and their programs write them. Times and durations are read as seconds.
 import { durationOf } from '@sluice/api';
 
-/** Its message goes on from the cell's text. */
+/** The message completes a sentence that starts with the cell's text. */
 export class BadCell extends Error {}
 
 /** What a file's separator and header say about its cells. */
 export interface Dialect {
-  /** Files with semicolons come from places that write 1.234,5. */
+  /** Files with semicolons come from locales that write 1.234,5. */
   readonly delimiter: string;
   /** In Slurm's output, 30:00 is half an hour. */
   readonly isSlurm: boolean;
@@ -42,7 +42,7 @@ export function secondsOf(text: string, dialect: Dialect): number {
     return parts.reduce<number>((total, part) => total * 60 + Number(part), 0) + Number(days ?? 0) * 86_400;
   }
   const compact = text.toLowerCase().replaceAll(' ', '').replaceAll(',', '.');
-  const [, wholeDays = 0, rest] = /^(?:(\d+(?:\.\d+)?)d)?(.*)$/s.exec(compact)!;
+  const [, wholeDays = 0, rest = compact] = /^(\d+(?:\.\d+)?)d(.*)$/s.exec(compact) ?? [];
   const milliseconds = durationOf(rest || '0');
   if (milliseconds === undefined) throw new BadCell('is no duration such as 90, 1h30m or 01:30:00');
   return Number(wholeDays) * 86_400 + milliseconds / 1000;

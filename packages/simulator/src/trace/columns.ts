@@ -48,7 +48,7 @@ export const GPU = 'nvidia.com/gpu';
 
 const simplified = (heading: string): string => heading.toLowerCase().replaceAll(/[^a-z0-9]/g, '');
 
-/** Whether a line names the column of arrivals among others, as only a header does. */
+/** A header names the column of submit times and at least one other known column. */
 export function isHeader(cells: readonly string[]): boolean {
   const names = new Set(cells.map(simplified));
   const { submit, ...others } = HEADINGS;
@@ -66,18 +66,11 @@ export function columnsOf(headings: readonly string[], place: string): Columns {
       throw new InputError(`${place}: two columns are called ${name}`);
     indexes[role as Role] = names.indexOf(name);
   }
-  const resources = [
-    ...(
-      [
-        ['cpu', indexes.cpu],
-        ['memory', indexes.memory],
-        [GPU, indexes.gpu],
-      ] as const
-    ).flatMap(([resource, index]) => (index === undefined ? [] : [[resource, index] as const])),
-    ...headings.flatMap((heading, index) =>
-      /^[\w-]+\.[\w.-]+\/[\w.-]+$/.test(heading) ? [[heading.toLowerCase(), index] as const] : [],
-    ),
-  ];
+  const named = Object.entries({ cpu: indexes.cpu, memory: indexes.memory, [GPU]: indexes.gpu });
+  const resources = named.filter((column): column is [string, number] => column[1] !== undefined);
+  for (const [index, heading] of headings.entries()) {
+    if (/^[\w-]+\.[\w.-]+\/[\w.-]+$/.test(heading)) resources.push([heading.toLowerCase(), index]);
+  }
   const has = (...roles: Role[]): boolean => roles.some((role) => indexes[role] !== undefined);
   if (!has('runtime') && !(has('start') && has('end'))) {
     throw new InputError(`${place}: the header needs a column runtime, or the columns start and end`);

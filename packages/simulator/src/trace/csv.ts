@@ -1,4 +1,4 @@
-import { InputError } from '@sluice/api';
+import { defined, InputError } from '@sluice/api';
 import { CsvError, parse } from 'csv-parse/sync';
 import { columnsOf, isHeader } from './columns.ts';
 import { RowReader } from './rows.ts';
@@ -79,12 +79,8 @@ function splitAt(delimiter: string, table: string, take: Take): void {
 /** Plain `sacct` draws dashes under its header, and they mark the columns. */
 function splitAtRuler(table: string, take: Take): void {
   const lines = table.split(/\r\n?|\n/);
-  const spans = [...lines[1]!.matchAll(/-+/g)].map(({ index, 0: dashes }) => [index, index + dashes.length] as const);
-  for (const [index, line] of lines.entries()) {
-    if (index !== 1)
-      take(
-        spans.map(([from, to]) => line.slice(from, to).trim()),
-        index + 1,
-      );
-  }
+  const ruler = [...defined(lines[1], 'A table that is split at its ruler has none').matchAll(/-+/g)];
+  const cellsOf = (line: string): string[] =>
+    ruler.map(({ index, 0: { length } }) => line.slice(index, index + length).trim());
+  for (const [index, line] of lines.entries()) if (index !== 1) take(cellsOf(line), index + 1);
 }

@@ -4,7 +4,7 @@ import type { Trace } from './trace.ts';
 
 const BEGINNING = 100_000;
 
-/** Reads SWF or a table, whichever the text is. It gives nothing for manifests and snapshots. */
+/** Reads SWF or a table, whichever the text is. Returns undefined for manifests and snapshots. */
 export function parseTrace(text: string, source: string): Trace | undefined {
   const beginning = text.slice(0, BEGINNING);
   if (/\.(ya?ml|json)(\.gz)?$/i.test(source) || /^(apiVersion:|[ \t]*\{\s*")/m.test(beginning)) return undefined;

@@ -1,4 +1,4 @@
-import { InputError, parseQuantity, Quantity, type PodSet, type ResourceList } from '@sluice/api';
+import { defined, InputError, parseQuantity, Quantity, type PodSet, type ResourceList } from '@sluice/api';
 import { BadCell, numberOf, plainDigits, secondsOf, timeOf, type Dialect } from './cells.ts';
 import { GPU, type Columns, type Role } from './columns.ts';
 import { countIn, LARGEST_NUMBER, type TraceBuilder } from './trace.ts';
@@ -43,14 +43,8 @@ function tresOf(text: string, dialect: Dialect): { nodes: number | undefined; to
   if (amount === undefined) throw new BadCell('has a mem that is no amount such as 64G');
   const count = (name: string): number => wholeOf(parts.get(name) ?? '0', dialect);
   const bytes = Math.round(Number(amount) * 1024 ** ('KMGTP'.indexOf(unit || 'M') + 1));
-  return {
-    nodes: count('node') || undefined,
-    totals: [
-      ['cpu', count('cpu')],
-      ['memory', bytes],
-      [GPU, count('gres/gpu')],
-    ],
-  };
+  const nodes = count('node') || undefined;
+  return { nodes, totals: Object.entries({ cpu: count('cpu'), memory: bytes, [GPU]: count('gres/gpu') }) };
 }
 
 /** Turns the rows of one table into jobs. */
@@ -76,7 +70,7 @@ export class RowReader {
 
   read(cells: readonly string[], line: number): void {
     [this.#cells, this.#line] = [cells, line];
-    const { headings, indexes } = this.#columns;
+    const { headings } = this.#columns;
     if (cells.length > headings.length && cells.slice(headings.length).some(Boolean)) {
       throw new InputError(
         `${this.#source}:${line}: the row has ${cells.length} columns, and the header ${headings.length}`,
@@ -85,7 +79,7 @@ export class RowReader {
     if (/^[\d_+]+\.\S+$/.test(this.#text('slurmId') ?? ''))
       return countIn(this.#trace.leftOut, 'a step of another job');
     const minutes = this.#get('limitMinutes', wholeOf);
-    const arrival = this.#get('submit', timeOf) ?? this.#fail(indexes.submit!, 'is no time, and every job needs one');
+    const arrival = this.#get('submit', timeOf) ?? this.#reject('submit', 'is no time, and every job needs one');
     this.#days.all &&= arrival > DAYS_IN_2000 && arrival < 2 * DAYS_IN_2000;
     this.#days.fraction ||= !Number.isInteger(arrival);
     this.#trace.add({
@@ -106,15 +100,12 @@ export class RowReader {
   /** Call this after the last row. */
   finish(): void {
     if (!this.#days.all || !this.#days.fraction) return;
-    this.#fail(
-      this.#columns.indexes.submit!,
-      "may be seconds or a spreadsheet's days. Write dates as 2026-01-31T14:00:00Z",
-    );
+    this.#reject('submit', "may be seconds or a spreadsheet's days. Write dates as 2026-01-31T14:00:00Z");
   }
 
   #timeBetween(): number {
     const seconds = (this.#get('end', timeOf) ?? NaN) - (this.#get('start', timeOf) ?? NaN);
-    return seconds < 0 ? this.#fail(this.#columns.indexes.end!, 'is before the start') : seconds;
+    return seconds < 0 ? this.#reject('end', 'is before the start') : seconds;
   }
 
   #podSets(): PodSet[] {
@@ -155,6 +146,10 @@ export class RowReader {
       if (error instanceof BadCell) this.#fail(index, error.message);
       throw error;
     }
+  }
+
+  #reject(role: Role, problem: string): never {
+    this.#fail(defined(this.#columns.indexes[role], 'A column that was read is missing'), problem);
   }
 
   #fail(index: number, problem: string): never {

@@ -23,7 +23,7 @@ export function parseSwf(text: string, source: string): Trace {
   for (const [line] of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
     lineNumber++;
     const cells = line.trim().split(/\s+/, FIELDS.length);
-    if (cells[0] === '' || cells[0]!.startsWith(';')) continue;
+    if (!cells[0] || cells[0].startsWith(';')) continue;
     const field = (index: number, isValid: (value: number) => boolean = Number.isFinite): number => {
       const value = Number(cells[index]);
       if (isValid(value) && value <= LARGEST_NUMBER) return value;

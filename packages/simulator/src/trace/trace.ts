@@ -15,7 +15,7 @@ export interface TraceJob {
 export interface Route {
   readonly namespace?: string;
   readonly queue?: string;
-  /** Stands for the LocalQueue of the same name, if there is one. */
+  /** A Slurm partition. Selects the LocalQueue of the same name, if there is one. */
   readonly partition?: string;
   /** A number, or the name of a WorkloadPriorityClass. */
   readonly priority?: number | string;
@@ -24,27 +24,30 @@ export interface Route {
 export interface Trace {
   /** In the order of the file. */
   readonly jobs: readonly TraceJob[];
-  /** How many rows are no job that could be run, by cause. */
+  /** How many rows were skipped, by cause. */
   readonly leftOut: ReadonlyMap<string, number>;
 }
-
-const NO_RUN_TIME = 'no run time';
-const NO_SIZE = 'no size';
 
 export function countIn(counts: Map<string, number>, cause: string, amount = 1): void {
   counts.set(cause, (counts.get(cause) ?? 0) + amount);
 }
 
-/** Collects the jobs of a trace, and lets those that are alike share their parts. */
+export function cached<Key, Value>(cache: Map<Key, Value>, key: Key, compute: (key: Key) => Value): Value {
+  if (!cache.has(key)) cache.set(key, compute(key));
+  return cache.get(key) as Value;
+}
+
+/** Collects the jobs of a trace, and shares equal Pod sets and routes among them. */
 export class TraceBuilder implements Trace {
   readonly jobs: TraceJob[] = [];
   readonly leftOut = new Map<string, number>();
+  readonly #podSets = new Map<string, PodSet[]>();
   readonly #shared = new Map<string, unknown>();
 
   add(job: TraceJob): void {
     const { name, arrival, runtime, timeLimit, podSets, route } = job;
-    if (!(runtime > 0)) return countIn(this.leftOut, NO_RUN_TIME);
-    if (!podSets.some(({ count }) => count > 0)) return countIn(this.leftOut, NO_SIZE);
+    if (!(runtime > 0)) return countIn(this.leftOut, 'no run time');
+    if (!podSets.some(({ count }) => count > 0)) return countIn(this.leftOut, 'no size');
     this.jobs.push({
       name,
       arrival: Math.floor(arrival),
@@ -55,20 +58,15 @@ export class TraceBuilder implements Trace {
     });
   }
 
-  /** `count` Pods that each request this. */
+  /** One Pod set of `count` Pods. */
   pods(count: number, requests: ResourceList): PodSet[] {
-    return this.#share(`${count} ${JSON.stringify(requests)}`, () => [
+    return cached(this.#podSets, `${count} ${JSON.stringify(requests)}`, () => [
       { name: 'main', count, template: { spec: { containers: [{ name: 'main', resources: { requests } }] } } },
     ]);
   }
 
   shared<T>(value: T): T {
-    return this.#share(JSON.stringify(value), () => value);
-  }
-
-  #share<T>(key: string, make: () => T): T {
-    if (!this.#shared.has(key)) this.#shared.set(key, make());
-    return this.#shared.get(key) as T;
+    return cached(this.#shared, JSON.stringify(value), () => value) as T;
   }
 }
 

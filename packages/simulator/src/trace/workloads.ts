@@ -10,7 +10,7 @@ const ARRIVAL = 'sluice.dev/arrival';
 
 const DIALECT = { delimiter: ',', isSlurm: false };
 
-/** A job runs for as long as its annotation says, or else for as long as it had held quota at `now`, or else until its time limit. */
+/** A job's run time is its annotation, else how long it held quota (up to `now`), else its time limit. */
 export function traceOfJobs(submissions: readonly Submission[], source: string, now = 0): Trace {
   const trace = new TraceBuilder();
   for (const { job, workloads, problem } of submissions) {
