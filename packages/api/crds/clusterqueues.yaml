@@ -44,7 +44,7 @@ spec:
           priority: 1
       schema:
         openAPIV3Schema:
-          description: A ClusterQueue is a pool of quota and the line of Workloads that wait for it. LocalQueues feed it.
+          description: A ClusterQueue is a pool of quota and the Workloads that wait for it. LocalQueues point to it.
           type: object
           properties:
             apiVersion:
@@ -312,7 +312,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                 admissionScope:
-                  description: How the LocalQueues that feed this queue share it.
+                  description: How the LocalQueues that point to this queue share it.
                   type: object
                   required:
                     - admissionMode

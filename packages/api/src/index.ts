@@ -1,18 +1,26 @@
 export { assert, defined, InvariantError } from './assert.ts';
-export { describeFieldError, formatPath, InputError, type FieldError, fieldErrorsOf } from './input/field-error.ts';
+export {
+  describeFieldError,
+  errorIf,
+  formatPath,
+  InputError,
+  type FieldError,
+  fieldErrorsOf,
+} from './input/field-error.ts';
 export { allKinds, type InputOf, type Kind, kinds, kindsFeeding, PODS_NOT_ENDED } from './kinds.ts';
 export { parseStored } from './parse-stored.ts';
 
 export { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
-export { Condition, findCondition, isTrue, shorten, timestamp, withCondition } from './kubernetes/conditions.ts';
 export {
-  type Device,
-  type DeviceCapacity,
-  DeviceClass,
-  type ExactDeviceRequest,
-  ResourceClaimTemplate,
-  ResourceSlice,
-} from './kubernetes/devices.ts';
+  Condition,
+  findCondition,
+  isTrue,
+  shorten,
+  timestamp,
+  transitionTime,
+  withCondition,
+} from './kubernetes/conditions.ts';
+export * from './kubernetes/devices.ts';
 export { keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
 export {
   Container,
@@ -31,23 +39,11 @@ export { LabelSelector, matchesSelector, meetsRequirement } from './kubernetes/s
 export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';
 
 export { AdmissionCheck } from './kueue/admission-check.ts';
-export { Admission, PodSetAssignment, TopologyAssignment } from './kueue/admission.ts';
+export { Admission, PodSetAssignment, TopologyAssignment, withoutTopology } from './kueue/admission.ts';
 export { ClusterQueue, ClusterQueueSpec, FlavorUsage } from './kueue/cluster-queue.ts';
 export { Cohort, CohortStatus } from './kueue/cohort.ts';
-export {
-  CapacityProvider,
-  DynamicQuotaOrchestrator,
-  type FlavorCapacity,
-  MOST_EFFECTIVE_FLAVORS,
-  MOST_FLAVOR_RESOURCES,
-} from './kueue/dynamic-quota.ts';
-export {
-  holdsQuota,
-  PODS_REMAINING,
-  reclaimedCount,
-  type RemainingPods,
-  remainingPodsOf,
-} from './kueue/holds-quota.ts';
+export * from './kueue/dynamic-quota.ts';
+export * from './kueue/holds-quota.ts';
 export { FieldManagers, Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';
 export { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
@@ -58,20 +54,22 @@ export { formatRecordedLimit, recordedLimitOf } from './kueue/time-limit.ts';
 export { HOSTNAME_LABEL, Topology } from './kueue/topology.ts';
 export { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 export { MAX_POD_SETS, PodSet, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';
-export {
-  AdmissionCheckState,
-  PodSetRequest,
-  PodSetUpdate,
-  ReclaimablePod,
-  WorkloadStatus,
-} from './kueue/workload-status.ts';
+export * from './kueue/workload-status.ts';
 export { Workload } from './kueue/workload.ts';
 export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
 
 export { durationOf } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/names.ts';
-export { formatAmount, formatNanos, nanosToAmount, parseQuantity, Quantity, toAmount } from './values/quantity.ts';
-export { isEquivalent } from './values/equivalence.ts';
+export {
+  formatAmount,
+  formatNanos,
+  NANOS_PER_UNIT,
+  nanosToAmount,
+  parseQuantity,
+  Quantity,
+  toAmount,
+} from './values/quantity.ts';
+export { isEquivalent, isRecord } from './values/equivalence.ts';
 export { withFractionsAsText } from './values/fractions.ts';
 
 export { validateAdmissionGates } from './webhooks/gated-by.ts';

@@ -1,5 +1,6 @@
-// The refusals that look at more than one field.
+// The checks that look at more than one field.
 import { checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
+import { errorIf } from '../input/field-error.ts';
 import { matchesSelector } from '../kubernetes/selector.ts';
 import { Keys } from '../kueue/keys.ts';
 import { validateGates } from './gates.ts';
@@ -34,12 +35,8 @@ function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, names
 function* checkLeaderElection({ leaderElection }: Configuration): FieldErrors {
   const { leaderElect, leaseDuration, renewDeadline, retryPeriod } = leaderElection;
   if (!leaderElect) return;
-  if (renewDeadline >= leaseDuration) {
-    yield { path: 'leaderElection.renewDeadline', message: 'must be shorter than leaseDuration' };
-  }
-  if (retryPeriod >= renewDeadline) {
-    yield { path: 'leaderElection.retryPeriod', message: 'must be shorter than renewDeadline' };
-  }
+  yield* errorIf(renewDeadline >= leaseDuration, 'leaderElection.renewDeadline', 'must be shorter than leaseDuration');
+  yield* errorIf(retryPeriod >= renewDeadline, 'leaderElection.retryPeriod', 'must be shorter than renewDeadline');
 }
 
 function* checkTls({ tls }: Configuration): FieldErrors {

@@ -12,7 +12,7 @@ const REFINEMENTS: readonly (readonly [pattern: RegExp, base: GateName])[] = [
   [/^ElasticJobsViaWorkloadSlices./, 'ElasticJobsViaWorkloadSlices'],
 ];
 
-/** The gates that this one refines. It is off while any of them is. */
+/** The gates that this one refines. A gate is off while any that it refines is off. */
 export function gatesNeededBy(name: GateName): GateName[] {
   return REFINEMENTS.filter(([pattern]) => pattern.test(name)).map(([, base]) => base);
 }
@@ -31,12 +31,12 @@ export const DEFAULT_GATES = resolveGates({});
 
 export function validateGates(chosen: Chosen): FieldError[] {
   return Object.keys(chosen).flatMap((name) => {
-    const message = faultOf(name, chosen);
+    const message = problemWith(name, chosen);
     return message ? [{ path: formatPath(['featureGates', name]), message }] : [];
   });
 }
 
-function faultOf(written: string, chosen: Chosen): string | undefined {
+function problemWith(written: string, chosen: Chosen): string | undefined {
   const name = NAMES.find((known) => known.toLowerCase() === written.toLowerCase());
   if (!name) return 'unknown feature gate';
   if (name !== written) return `unknown feature gate; did you mean ${name}?`;

@@ -58,8 +58,8 @@ function configure(
   }
   const featureGates = { ...impliedGates, ...(settings.featureGates ?? parseGateFlag(options.featureGates ?? '')) };
   const configuration = complete({ ...settings, featureGates }, options.namespace);
-  const refusals = [...conflicts(settings, configuration)];
-  return refusals.length > 0 ? refuse(source, refusals) : configuration;
+  const errors = [...conflicts(settings, configuration)];
+  return errors.length > 0 ? refuse(source, errors) : configuration;
 }
 
 function parseGateFlag(flag: string): Record<string, boolean> {
@@ -71,8 +71,8 @@ function parseGateFlag(flag: string): Record<string, boolean> {
       return [name, /^[t1]/i.test(value)];
     }),
   );
-  const refusals = validateGates(chosen);
-  return refusals.length > 0 ? refuse(FLAG, refusals) : chosen;
+  const errors = validateGates(chosen);
+  return errors.length > 0 ? refuse(FLAG, errors) : chosen;
 }
 
 function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, source: string): Parsed {
@@ -80,8 +80,8 @@ function parse<Parsed>(schema: z.ZodType<Parsed>, value: unknown, source: string
   return result.success ? result.data : refuse(source, fieldErrorsOf(result.error));
 }
 
-function refuse(source: string, refusals: readonly FieldError[]): never {
-  const lines = refusals.slice(0, MAX_ERRORS_SHOWN).map(describeFieldError);
-  if (refusals.length > lines.length) lines.push(`and ${refusals.length - lines.length} more faults`);
+function refuse(source: string, errors: readonly FieldError[]): never {
+  const lines = errors.slice(0, MAX_ERRORS_SHOWN).map(describeFieldError);
+  if (errors.length > lines.length) lines.push(`and ${errors.length - lines.length} more faults`);
   throw new InputError(lines, source);
 }

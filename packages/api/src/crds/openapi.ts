@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isRecord } from '../values/equivalence.ts';
 
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
@@ -19,7 +20,7 @@ function structural(source: JsonSchema): JsonSchema {
   delete result.title;
   if (unstoredDefault) delete result.default;
   if (result['x-kubernetes-int-or-string']) result.anyOf = [{ type: 'integer' }, { type: 'string' }];
-  // The format already says this much.
+  // The format int32 already implies these bounds.
   if (result.minimum === INT32_MIN) delete result.minimum;
   if (result.maximum === INT32_MAX) delete result.maximum;
   // JavaScript escapes the slashes in a regular expression.
@@ -36,6 +37,4 @@ function structural(source: JsonSchema): JsonSchema {
   return result;
 }
 
-function isSchema(value: unknown): value is JsonSchema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+const isSchema = (value: unknown): value is JsonSchema => isRecord(value);

@@ -1,6 +1,7 @@
-// Checks that the Configuration and the admission rules share. Each yields what it refuses.
+// Checks that the Configuration and the admission rules share. Each yields the errors that it finds.
 import type { LabelSelector } from '../kubernetes/selector.ts';
 import { EXPECTED, isLabelKey, isLabelValue } from '../values/names.ts';
+import { parseQuantity, type Quantity } from '../values/quantity.ts';
 import { entryPath, type FieldError } from './field-error.ts';
 
 export type FieldErrors = Iterable<FieldError>;
@@ -56,4 +57,11 @@ export function* checkSelector(selector: LabelSelector | undefined, path: string
       yield { path: `${at}.operator`, message: 'must be In, NotIn, Exists or DoesNotExist' };
     }
   }
+}
+
+/** Refuses a negative amount, and a spelling that the CRDs let through but Kubernetes' own clients cannot read. */
+export function* checkAmount(quantity: Quantity | undefined, path: string): FieldErrors {
+  if (quantity === undefined) return;
+  if (/[eE][+-]?\d*\./.test(String(quantity))) yield { path, message: 'must have a whole number as its exponent' };
+  else if (parseQuantity(quantity) < 0n) yield { path, message: 'must not be negative' };
 }

@@ -18,7 +18,7 @@ export const MEBIBYTE = 2 ** 20;
 const MAX_DEPTH = 100;
 const MAX_ALIASES = 1000;
 const MAX_ALIASED_VALUES = 1_000_000;
-/** In one document. The library searches all of them for each alias. */
+/** Per document. The yaml library searches all of them for each alias. */
 const MAX_ANCHORS_AND_ALIASES = 10_000;
 const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep`;
 

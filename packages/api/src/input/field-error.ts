@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-/** Why a field is refused. The path reads like `spec.podSets[0].count` or `metadata.labels[a/b]`. */
+/** Why a field is invalid. The path reads like `spec.podSets[0].count` or `metadata.labels[a/b]`. */
 export interface FieldError {
   path: string;
   message: string;
@@ -45,7 +45,10 @@ export function formatPath(segments: readonly PropertyKey[], base = ''): string 
   }, base);
 }
 
-/** The faults that a schema found. `base` is the path of the value that it was given. */
+export const errorIf = (condition: unknown, path: string, message: string): FieldError[] =>
+  condition ? [{ path, message }] : [];
+
+/** The errors that a schema found. `base` is the path of the value that it was given. */
 export function fieldErrorsOf(error: z.core.$ZodError, base = ''): FieldError[] {
   return error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys'

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { defined } from '../assert.ts';
 import { int64, keyedList, qualifiedName, text, time } from '../schema/fields.ts';
 
 const LONGEST_MESSAGE = 32_768;
@@ -35,6 +36,10 @@ export function isTrue(object: HasConditions<{ type: string; status: string }> |
   return findCondition(object, type)?.status === 'True';
 }
 
+/** When a condition that must be present last changed its status, in milliseconds. */
+export const transitionTime = (object: HasConditions<Condition>, type: string): number =>
+  Date.parse(defined(findCondition(object, type), 'The time of a missing condition is read').lastTransitionTime);
+
 /** Formatting is slow, and nearly every call is about the same second as the one before. */
 let latest = { second: NaN, text: '' };
 
@@ -42,7 +47,7 @@ let latest = { second: NaN, text: '' };
 export function timestamp(milliseconds: number): string {
   const second = Math.floor(milliseconds / 1000);
   if (second === latest.second) return latest.text;
-  // Joined, it is one string in memory and not three.
+  // `join` makes one flat string, where `+` would keep three in memory.
   latest = { second, text: [new Date(second * 1000).toISOString().slice(0, -5), 'Z'].join('') };
   return latest.text;
 }

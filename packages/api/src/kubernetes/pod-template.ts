@@ -102,7 +102,7 @@ export const PodSpec = looseObject({
 });
 export type PodSpec = z.infer<typeof PodSpec>;
 
-// Atomic, or every write would carry and merge a record of who owns each field of it.
+// The template is atomic. Otherwise managedFields would list each of its fields, and every write would merge that list.
 export const PodTemplate = looseObject({
   metadata: looseObject({ labels: strings, annotations: strings }).optional(),
   spec: PodSpec.optional(),

@@ -1,4 +1,4 @@
-// What the cluster autoscaler is asked with. Only the fields that Sluice reads are listed.
+// The kinds that request nodes from the cluster autoscaler. Only the fields that Sluice reads are listed.
 import { z } from 'zod';
 import { stringMap } from '../schema/fields.ts';
 import { foreignConditions } from './built-ins.ts';

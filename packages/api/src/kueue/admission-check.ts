@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { dnsLabel, kindName, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 
 export const controllerParameters = z
   .object({
@@ -20,16 +20,13 @@ const AdmissionCheckSpec = z.object({
   parameters: controllerParameters,
 });
 
-export const AdmissionCheck = z
-  .object({
-    ...header('AdmissionCheck'),
-    spec: AdmissionCheckSpec.default({ controllerName: '' }).meta(UNSTORED_DEFAULT).describe('Who answers the check.'),
-    status: z
-      .object({
-        conditions: conditionList.describe('A ClusterQueue that uses this check admits nothing until Active is True.'),
-      })
-      .optional()
-      .describe('What the controller reports.'),
-  })
-  .describe('An AdmissionCheck lets another controller approve each Workload between getting quota and starting.');
+export const AdmissionCheck = customKind(API_VERSION, 'AdmissionCheck', {
+  spec: AdmissionCheckSpec.default({ controllerName: '' }).meta(UNSTORED_DEFAULT).describe('Who answers the check.'),
+  status: z
+    .object({
+      conditions: conditionList.describe('A ClusterQueue that uses this check admits nothing until Active is True.'),
+    })
+    .optional()
+    .describe('What the controller reports.'),
+}).describe('An AdmissionCheck lets another controller approve each Workload between getting quota and starting.');
 export type AdmissionCheck = z.infer<typeof AdmissionCheck>;

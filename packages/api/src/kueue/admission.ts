@@ -87,3 +87,11 @@ export const Admission = z.object({
     .describe('What each pod set got.'),
 });
 export type Admission = z.infer<typeof Admission>;
+
+/** The part of an admission that gives quota. */
+export const withoutTopology = ({ clusterQueue, podSetAssignments }: Admission): Admission => ({
+  clusterQueue,
+  podSetAssignments: podSetAssignments.map(
+    ({ topologyAssignment: _placed, delayedTopologyRequest: _delayed, ...rest }) => rest,
+  ),
+});

@@ -3,7 +3,7 @@ import { conditionList } from '../kubernetes/conditions.ts';
 import { LabelSelector } from '../kubernetes/selector.ts';
 import { int32, keyedList, objectName, rules, setList, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 import * as quota from './quota.ts';
 
 const FlavorSearch = z.enum(['MayStopSearch', 'TryNextFlavor']);
@@ -116,7 +116,7 @@ export const ClusterQueueSpec = z
           .describe('UsageBasedAdmissionFairSharing serves first the LocalQueue that has used the least of late.'),
       })
       .optional()
-      .describe('How the LocalQueues that feed this queue share it.'),
+      .describe('How the LocalQueues that point to this queue share it.'),
     concurrentAdmissionPolicy: ConcurrentAdmissionPolicy.optional().describe(
       'Tries a Workload in several flavors at once. It needs the ConcurrentAdmission feature gate, and cannot be changed.',
     ),
@@ -150,13 +150,9 @@ const ClusterQueueStatus = z.object({
   fairSharing: quota.fairSharingStatus,
   effectiveQuotas: quota.effectiveQuotas,
 });
-export type ClusterQueueStatus = z.infer<typeof ClusterQueueStatus>;
 
-export const ClusterQueue = z
-  .object({
-    ...header('ClusterQueue'),
-    spec: ClusterQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The quota and the rules for handing it out.'),
-    status: ClusterQueueStatus.optional().describe('What waits in the queue and what it has handed out.'),
-  })
-  .describe('A ClusterQueue is a pool of quota and the line of Workloads that wait for it. LocalQueues feed it.');
+export const ClusterQueue = customKind(API_VERSION, 'ClusterQueue', {
+  spec: ClusterQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The quota and the rules for handing it out.'),
+  status: ClusterQueueStatus.optional().describe('What waits in the queue and what it has handed out.'),
+}).describe('A ClusterQueue is a pool of quota and the Workloads that wait for it. LocalQueues point to it.');
 export type ClusterQueue = z.infer<typeof ClusterQueue>;

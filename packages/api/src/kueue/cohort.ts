@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { objectName, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 import { effectiveQuotas, fairSharing, fairSharingStatus, resourceGroups } from './quota.ts';
 
 export const CohortSpec = z.object({
@@ -17,11 +17,8 @@ export type CohortSpec = z.infer<typeof CohortSpec>;
 export const CohortStatus = z.object({ fairSharing: fairSharingStatus, effectiveQuotas });
 export type CohortStatus = z.infer<typeof CohortStatus>;
 
-export const Cohort = z
-  .object({
-    ...header('Cohort'),
-    spec: CohortSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The place in the tree, and the shared quota.'),
-    status: CohortStatus.optional().describe('How the cohort stands among its siblings.'),
-  })
-  .describe('A Cohort is a group of ClusterQueues and other Cohorts that lend each other unused quota.');
+export const Cohort = customKind(API_VERSION, 'Cohort', {
+  spec: CohortSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The place in the tree, and the shared quota.'),
+  status: CohortStatus.optional().describe('How the cohort stands among its siblings.'),
+}).describe('A Cohort is a group of ClusterQueues and other Cohorts that lend each other unused quota.');
 export type Cohort = z.infer<typeof Cohort>;

@@ -5,7 +5,7 @@ import { ResourceList } from '../kubernetes/pod-template.ts';
 import { keyedList, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 import { controllerParameters } from './admission-check.ts';
-import { ALPHA_API_VERSION, header } from './header.ts';
+import { ALPHA_API_VERSION, customKind } from './header.ts';
 
 export const MOST_EFFECTIVE_FLAVORS = 128;
 export const MOST_FLAVOR_RESOURCES = 64;
@@ -32,26 +32,23 @@ const CapacityProviderSpec = z.object({
   parameters: controllerParameters,
 });
 
-export const CapacityProvider = z
-  .object({
-    ...header('CapacityProvider', ALPHA_API_VERSION),
-    spec: CapacityProviderSpec.default({ controllerName: '', orchestratedFlavors: [] })
-      .meta(UNSTORED_DEFAULT)
-      .describe('Who reports, and on which flavors.'),
-    status: z
-      .object({
-        conditions: conditionList.describe(
-          'The capacity counts only while CapacitySynchronized is True for the current generation.',
-        ),
-        capacity: z
-          .object({ flavors: keyedList(FlavorCapacity, 'name').min(1).max(64).describe('The capacity by flavor.') })
-          .optional()
-          .describe('What there is now.'),
-      })
-      .optional()
-      .describe('What the controller reports.'),
-  })
-  .describe('A CapacityProvider is where a controller of your own reports how much of some flavors exists.');
+export const CapacityProvider = customKind(ALPHA_API_VERSION, 'CapacityProvider', {
+  spec: CapacityProviderSpec.default({ controllerName: '', orchestratedFlavors: [] })
+    .meta(UNSTORED_DEFAULT)
+    .describe('Who reports, and on which flavors.'),
+  status: z
+    .object({
+      conditions: conditionList.describe(
+        'The capacity counts only while CapacitySynchronized is True for the current generation.',
+      ),
+      capacity: z
+        .object({ flavors: keyedList(FlavorCapacity, 'name').min(1).max(64).describe('The capacity by flavor.') })
+        .optional()
+        .describe('What there is now.'),
+    })
+    .optional()
+    .describe('What the controller reports.'),
+}).describe('A CapacityProvider is where a controller of your own reports how much of some flavors exists.');
 export type CapacityProvider = z.infer<typeof CapacityProvider>;
 
 const Contribution = z.object({
@@ -80,29 +77,26 @@ const DynamicQuotaOrchestratorSpec = z.object({
     .describe('Who gets the capacity. If this is unset, it is only reported.'),
 });
 
-export const DynamicQuotaOrchestrator = z
-  .object({
-    ...header('DynamicQuotaOrchestrator', ALPHA_API_VERSION),
-    spec: DynamicQuotaOrchestratorSpec.default({ capacityDiscovery: { providers: [] } })
-      .meta(UNSTORED_DEFAULT)
-      .describe('Whose capacity goes to whom.'),
-    status: z
-      .object({
-        conditions: conditionList.describe(
-          'EffectiveCapacityComputed says whether the capacity is known, and Distributed whether the queues have it.',
-        ),
-        effectiveCapacity: z
-          .object({
-            flavors: keyedList(FlavorCapacity, 'name')
-              .min(1)
-              .max(MOST_EFFECTIVE_FLAVORS)
-              .describe('The capacity by flavor.'),
-          })
-          .optional()
-          .describe('The sum over the providers, after their multipliers. It is unset while one of them is not ready.'),
-      })
-      .optional()
-      .describe('What was found, and whether it was handed out.'),
-  })
-  .describe('A DynamicQuotaOrchestrator makes the quotas of some queues follow the capacity that exists.');
+export const DynamicQuotaOrchestrator = customKind(ALPHA_API_VERSION, 'DynamicQuotaOrchestrator', {
+  spec: DynamicQuotaOrchestratorSpec.default({ capacityDiscovery: { providers: [] } })
+    .meta(UNSTORED_DEFAULT)
+    .describe('Whose capacity goes to whom.'),
+  status: z
+    .object({
+      conditions: conditionList.describe(
+        'EffectiveCapacityComputed says whether the capacity is known, and Distributed whether the queues have it.',
+      ),
+      effectiveCapacity: z
+        .object({
+          flavors: keyedList(FlavorCapacity, 'name')
+            .min(1)
+            .max(MOST_EFFECTIVE_FLAVORS)
+            .describe('The capacity by flavor.'),
+        })
+        .optional()
+        .describe('The sum over the providers, after their multipliers. It is unset while one of them is not ready.'),
+    })
+    .optional()
+    .describe('What was found, and whether it was handed out.'),
+}).describe('A DynamicQuotaOrchestrator makes the quotas of some queues follow the capacity that exists.');
 export type DynamicQuotaOrchestrator = z.infer<typeof DynamicQuotaOrchestrator>;

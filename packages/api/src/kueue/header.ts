@@ -6,17 +6,19 @@ const GROUP = 'kueue.x-k8s.io';
 export const API_VERSION = `${GROUP}/v1beta2`;
 export const ALPHA_API_VERSION = `${GROUP}/v1alpha1`;
 
-/** The fields that every kind begins with. */
-export function header<Kind extends string>(
+type Header<Kind extends string> = { apiVersion: z.ZodString; kind: z.ZodLiteral<Kind>; metadata: typeof ObjectMeta };
+
+/** The schema of a custom kind: apiVersion, kind and metadata, and then `fields`. */
+export function customKind<Kind extends string, Fields extends z.ZodRawShape>(
+  apiVersion: string,
   kind: Kind,
-  apiVersion = API_VERSION,
-): { apiVersion: z.ZodString; kind: z.ZodLiteral<Kind>; metadata: typeof ObjectMeta } {
-  return {
+  fields: Fields,
+): z.ZodObject<Header<Kind> & Fields> {
+  const kindField = z.literal(kind).meta(opaque({ type: 'string' }));
+  return z.object({
     apiVersion: z.string().describe(`The version of this schema: ${apiVersion}.`),
-    kind: z
-      .literal(kind)
-      .meta(opaque({ type: 'string' }))
-      .describe(`The kind of this object: ${kind}.`),
+    kind: kindField.describe(`The kind of this object: ${kind}.`),
     metadata: ObjectMeta,
-  };
+    ...fields,
+  });
 }

@@ -4,7 +4,7 @@ import type { Workload } from './workload.ts';
 /** The condition of a Workload whose run is over, and which keeps its quota until its Pods have gone. */
 export const PODS_REMAINING = 'PodsRemaining';
 
-/** `Stopping`: the Pods are on their way out. `LeftOver`: the job has finished, and nothing is deleting them. */
+/** `Stopping`: the Pods are terminating. `LeftOver`: the job has finished, and nothing is deleting them. */
 export type RemainingPods = 'Stopping' | 'LeftOver';
 
 /** Why quota is still held for a run that is over, if it is. */

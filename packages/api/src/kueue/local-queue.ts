@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { ResourceList } from '../kubernetes/pod-template.ts';
 import { keyedList, objectName, rules, time, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 import * as quota from './quota.ts';
 
 const LocalQueueSpec = z.object({
@@ -14,7 +14,6 @@ const LocalQueueSpec = z.object({
   stopPolicy: quota.stopPolicy,
   fairSharing: quota.fairSharing,
 });
-export type LocalQueueSpec = z.infer<typeof LocalQueueSpec>;
 
 const LocalFlavorUsage = z.object({
   name: objectName.describe('The flavor.'),
@@ -44,15 +43,11 @@ const LocalQueueStatus = z.object({
     .optional()
     .describe('The standing under fair sharing.'),
 });
-export type LocalQueueStatus = z.infer<typeof LocalQueueStatus>;
 
-export const LocalQueue = z
-  .object({
-    ...header('LocalQueue'),
-    spec: LocalQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('Where the queue leads, and whether it is open.'),
-    status: LocalQueueStatus.optional().describe('What waits in the queue and what its Workloads hold.'),
-  })
-  .describe(
-    'A LocalQueue is the way into a ClusterQueue from one namespace. Jobs name it in the label kueue.x-k8s.io/queue-name.',
-  );
+export const LocalQueue = customKind(API_VERSION, 'LocalQueue', {
+  spec: LocalQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('Where the queue leads, and whether it is open.'),
+  status: LocalQueueStatus.optional().describe('What waits in the queue and what its Workloads hold.'),
+}).describe(
+  'A LocalQueue is the way into a ClusterQueue from one namespace. Jobs name it in the label kueue.x-k8s.io/queue-name.',
+);
 export type LocalQueue = z.infer<typeof LocalQueue>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { atomicList, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 
 const ClusterSource = z
   .object({
@@ -26,20 +26,17 @@ const ClusterSource = z
     }),
   );
 
-export const MultiKueueCluster = z
-  .object({
-    ...header('MultiKueueCluster'),
-    spec: z
-      .object({ clusterSource: ClusterSource.describe('Where the address and the credentials come from.') })
-      .default({ clusterSource: {} })
-      .meta(UNSTORED_DEFAULT)
-      .describe('How to reach the cluster.'),
-    status: z
-      .object({ conditions: conditionList.describe('Active says whether the cluster is connected, and if not, why.') })
-      .optional()
-      .describe('The state of the connection.'),
-  })
-  .describe('A MultiKueueCluster is a worker cluster to which jobs can be sent.');
+export const MultiKueueCluster = customKind(API_VERSION, 'MultiKueueCluster', {
+  spec: z
+    .object({ clusterSource: ClusterSource.describe('Where the address and the credentials come from.') })
+    .default({ clusterSource: {} })
+    .meta(UNSTORED_DEFAULT)
+    .describe('How to reach the cluster.'),
+  status: z
+    .object({ conditions: conditionList.describe('Active says whether the cluster is connected, and if not, why.') })
+    .optional()
+    .describe('The state of the connection.'),
+}).describe('A MultiKueueCluster is a worker cluster to which jobs can be sent.');
 export type MultiKueueCluster = z.infer<typeof MultiKueueCluster>;
 
 const MultiKueueConfigSpec = z.object({
@@ -54,10 +51,7 @@ const MultiKueueConfigSpec = z.object({
     .describe('Automated derives the quota of the ClusterQueue from the workers. Manual, or unset, leaves it to you.'),
 });
 
-export const MultiKueueConfig = z
-  .object({
-    ...header('MultiKueueConfig'),
-    spec: MultiKueueConfigSpec.default({ clusters: [] }).meta(UNSTORED_DEFAULT).describe('The workers to choose from.'),
-  })
-  .describe('A MultiKueueConfig lists the worker clusters of a MultiKueue AdmissionCheck.');
+export const MultiKueueConfig = customKind(API_VERSION, 'MultiKueueConfig', {
+  spec: MultiKueueConfigSpec.default({ clusters: [] }).meta(UNSTORED_DEFAULT).describe('The workers to choose from.'),
+}).describe('A MultiKueueConfig lists the worker clusters of a MultiKueue AdmissionCheck.');
 export type MultiKueueConfig = z.infer<typeof MultiKueueConfig>;

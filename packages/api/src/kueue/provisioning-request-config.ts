@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { int32, keyedList, objectName, qualifiedName, setList, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 
 const RETRY = { backoffLimitCount: 3, backoffBaseSeconds: 60, backoffMaxSeconds: 1800 };
 
@@ -50,12 +50,9 @@ const ProvisioningRequestConfigSpec = z.object({
     .describe('Which pod sets are requested as one. Unset merges none.'),
 });
 
-export const ProvisioningRequestConfig = z
-  .object({
-    ...header('ProvisioningRequestConfig'),
-    spec: ProvisioningRequestConfigSpec.default({ provisioningClassName: '', retryStrategy: RETRY })
-      .meta(UNSTORED_DEFAULT)
-      .describe('What to ask the autoscaler for.'),
-  })
-  .describe('A ProvisioningRequestConfig says how an AdmissionCheck asks an autoscaler for the nodes of a Workload.');
+export const ProvisioningRequestConfig = customKind(API_VERSION, 'ProvisioningRequestConfig', {
+  spec: ProvisioningRequestConfigSpec.default({ provisioningClassName: '', retryStrategy: RETRY })
+    .meta(UNSTORED_DEFAULT)
+    .describe('What to ask the autoscaler for.'),
+}).describe('A ProvisioningRequestConfig says how an AdmissionCheck asks an autoscaler for the nodes of a Workload.');
 export type ProvisioningRequestConfig = z.infer<typeof ProvisioningRequestConfig>;

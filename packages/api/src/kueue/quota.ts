@@ -31,7 +31,6 @@ const FlavorQuotas = z.object({
     .max(64)
     .describe('The quota in this flavor for each of coveredResources, in the same order.'),
 });
-export type FlavorQuotas = z.infer<typeof FlavorQuotas>;
 
 export const ResourceGroup = z
   .object({
@@ -86,7 +85,6 @@ export const weightedShare = int64.describe(
 export const fairSharingStatus = z.object({ weightedShare }).optional().describe('The standing under fair sharing.');
 
 const StopPolicy = z.enum(['None', 'Hold', 'HoldAndDrain']);
-export type StopPolicy = z.infer<typeof StopPolicy>;
 
 export const stopPolicy = StopPolicy.default('None').describe(
   'Hold admits nothing new and lets admitted Workloads finish. HoldAndDrain also evicts them. None runs the queue.',

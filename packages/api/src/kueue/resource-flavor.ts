@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { taintList, tolerationList } from '../kubernetes/taints.ts';
 import { objectName, rules, stringMap, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 
 export const ResourceFlavorSpec = z
   .object({
@@ -29,12 +29,9 @@ export const ResourceFlavorSpec = z
   );
 export type ResourceFlavorSpec = z.infer<typeof ResourceFlavorSpec>;
 
-export const ResourceFlavor = z
-  .object({
-    ...header('ResourceFlavor'),
-    spec: ResourceFlavorSpec.prefault({})
-      .meta(UNSTORED_DEFAULT)
-      .describe('Which nodes the flavor stands for. An empty spec stands for any node.'),
-  })
-  .describe('A ResourceFlavor is a kind of node that has its own quota, such as one GPU model or spot capacity.');
+export const ResourceFlavor = customKind(API_VERSION, 'ResourceFlavor', {
+  spec: ResourceFlavorSpec.prefault({})
+    .meta(UNSTORED_DEFAULT)
+    .describe('Which nodes the flavor stands for. An empty spec stands for any node.'),
+}).describe('A ResourceFlavor is a kind of node that has its own quota, such as one GPU model or spot capacity.');
 export type ResourceFlavor = z.infer<typeof ResourceFlavor>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { atomicList, qualifiedName, rules, UNSTORED_DEFAULT } from '../schema/fields.ts';
-import { header } from './header.ts';
+import { API_VERSION, customKind } from './header.ts';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
 
@@ -24,10 +24,7 @@ const TopologySpec = z.object({
     .describe('The levels from the widest to the narrowest, such as block, rack and host.'),
 });
 
-export const Topology = z
-  .object({
-    ...header('Topology'),
-    spec: TopologySpec.default({ levels: [] }).meta(UNSTORED_DEFAULT).describe('How the nodes are grouped.'),
-  })
-  .describe('A Topology says how nodes are grouped, so that the Pods of a job can be placed close together.');
+export const Topology = customKind(API_VERSION, 'Topology', {
+  spec: TopologySpec.default({ levels: [] }).meta(UNSTORED_DEFAULT).describe('How the nodes are grouped.'),
+}).describe('A Topology says how nodes are grouped, so that the Pods of a job can be placed close together.');
 export type Topology = z.infer<typeof Topology>;

@@ -56,7 +56,6 @@ const PriorityClassRef = z
         "(self.group == 'kueue.x-k8s.io') == (self.kind == 'WorkloadPriorityClass')",
     }),
   );
-export type PriorityClassRef = z.infer<typeof PriorityClassRef>;
 
 export const WorkloadSpec = z
   .object({

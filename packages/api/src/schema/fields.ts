@@ -37,7 +37,7 @@ export function keyedList<Item extends z.ZodType>(item: Item, ...keys: (keyof z.
   return z.array(item).meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': keys });
 }
 
-/** Metadata that holds CEL rules for the API server, each under the message that a breach gets. */
+/** Metadata that holds CEL rules for the API server, each under its error message. */
 export function rules(byMessage: Record<string, string>): z.GlobalMeta {
   return { 'x-kubernetes-validations': Object.entries(byMessage).map(([message, rule]) => ({ rule, message })) };
 }
@@ -45,7 +45,7 @@ export function rules(byMessage: Record<string, string>): z.GlobalMeta {
 /** Metadata for a default that only parsing applies, to spare readers a check. The API server stores nothing. */
 export const UNSTORED_DEFAULT = { unstoredDefault: true };
 
-/** Metadata that puts this in the CRD in place of the schema, which then only parsing applies. */
+/** Metadata that puts `openApi` in the CRD in place of the schema. Parsing still uses the schema. */
 export function opaque(openApi: object): z.GlobalMeta {
   return { opaque: openApi };
 }

@@ -1,11 +1,11 @@
 // Kubernetes reads null as absent, but stores it where a schema preserves unknown fields, as in a Pod template.
 import { z } from 'zod';
+import { isRecord } from '../values/equivalence.ts';
 
 const isPresent = (value: unknown): boolean => value !== null && value !== undefined;
 
 function withoutNulls(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  if (Object.values(value).every(isPresent)) return value;
+  if (!isRecord(value) || Object.values(value).every(isPresent)) return value;
   return Object.fromEntries(Object.entries(value).filter(([, field]) => isPresent(field)));
 }
 

@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
-import { header } from '../kueue/header.ts';
+import { customKind } from '../kueue/header.ts';
 import { atomicList, objectName, rules, time } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 
 export const SLUICE_API_VERSION = 'sluice.dev/v1alpha1';
 
-const span = z
+const duration = z
   .string()
   .min(2)
   .max(20)
   .regex(/^([0-9]{1,6}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$/, 'must be a duration such as 90s, 5m or 1h30m');
-const someSpan = span.meta(rules({ 'must be longer than 0s': "duration(self) > duration('0s')" }));
+const positiveDuration = duration.meta(rules({ 'must be longer than 0s': "duration(self) > duration('0s')" }));
 
 const kind = z.enum(['ClusterQueue', 'Cohort']).describe('Whether it is a ClusterQueue or a Cohort.');
 const hours = z.record(z.string(), Quantity);
@@ -28,11 +28,11 @@ export const QueuePolicySpec = z.object({
     .meta({ title: 'Backfill' }),
   runtime: z
     .object({
-      default: someSpan
+      default: positiveDuration
         .optional()
         .describe('The time limit of a Workload that states none. Unset means max.')
         .meta({ title: 'Default time limit' }),
-      max: someSpan
+      max: positiveDuration
         .optional()
         .describe('A Workload that asks for more time than this is not admitted.')
         .meta({ title: 'Longest time limit' }),
@@ -47,11 +47,11 @@ export const QueuePolicySpec = z.object({
     .describe('Time limits.'),
   minRuntime: z
     .object({
-      withinQueue: span
+      withinQueue: duration
         .optional()
         .describe('Before a Workload of the same ClusterQueue may preempt it.')
         .meta({ title: 'Safe from its own queue for' }),
-      reclaim: span
+      reclaim: duration
         .optional()
         .describe('Before a Workload of another ClusterQueue may preempt it.')
         .meta({ title: 'Safe from other queues for' }),
@@ -67,7 +67,7 @@ export const QueuePolicySpec = z.object({
     .describe('Shared by all queues under the target. A Workload waits while it does not cover what that may spend.'),
   history: z
     .object({
-      halfLife: someSpan
+      halfLife: positiveDuration
         .describe('After this long, past borrowing counts half.')
         .meta({ title: 'Half-life of past borrowing' }),
     })
@@ -119,11 +119,8 @@ export const QueuePolicyStatus = z.object({
 });
 export type QueuePolicyStatus = z.infer<typeof QueuePolicyStatus>;
 
-export const QueuePolicy = z
-  .object({
-    ...header('QueuePolicy', SLUICE_API_VERSION),
-    spec: QueuePolicySpec.describe('The target and its settings.'),
-    status: QueuePolicyStatus.optional().describe('What the policy has counted and reserved.'),
-  })
-  .describe('A QueuePolicy adds time limits, backfill, budgets or a memory of borrowing to a ClusterQueue or Cohort.');
+export const QueuePolicy = customKind(SLUICE_API_VERSION, 'QueuePolicy', {
+  spec: QueuePolicySpec.describe('The target and its settings.'),
+  status: QueuePolicyStatus.optional().describe('What the policy has counted and reserved.'),
+}).describe('A QueuePolicy adds time limits, backfill, budgets or a memory of borrowing to a ClusterQueue or Cohort.');
 export type QueuePolicy = z.infer<typeof QueuePolicy>;

@@ -20,7 +20,7 @@ const STRING_MAPS = new Set(['labels', 'annotations', 'nodeSelector', 'nodeLabel
 type Content = 'fields' | 'quantities' | 'strings';
 
 /**
- * Whether two JSON values say the same to Kubernetes. A typed client that reads an object and writes it back respells
+ * Whether two JSON values say the same to Kubernetes. A typed client that reads an object and writes it back reformats
  * its quantities, and adds or drops what is null, empty or false. None of that is a change.
  */
 export function isEquivalent(left: unknown, right: unknown): boolean {
@@ -50,6 +50,7 @@ function contentOf(field: string, parent: Content): Content {
   return QUANTITY_FIELDS.has(field) ? 'quantities' : STRING_MAPS.has(field) ? 'strings' : 'fields';
 }
 
+export const isRecord = (value: unknown): value is Record<string, unknown> => isObject(value) && !Array.isArray(value);
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
 const lengthOf = (value: object): number => (Array.isArray(value) ? value.length : 0);
 const isOmitted = (value: unknown): boolean => value === undefined || value === null || value === '' || value === false;

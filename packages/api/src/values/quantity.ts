@@ -12,7 +12,7 @@ export type Quantity = z.infer<typeof Quantity>;
 
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-const NANOS_PER_UNIT = 1_000_000_000n;
+export const NANOS_PER_UNIT = 1_000_000_000n;
 const NANOS_PER_MILLI = 1_000_000n;
 const MEBI = 1024n * 1024n;
 
@@ -38,7 +38,8 @@ export function parseQuantity(quantity: Quantity): bigint {
   if (Number.isSafeInteger(quantity)) return BigInt(quantity) * NANOS_PER_UNIT;
   const text = String(quantity);
   const plain = PLAIN.exec(text);
-  if (plain) return BigInt(plain[1]!) * NANOS_PER_SUFFIX.get(plain[2]!)!;
+  const unit = plain && NANOS_PER_SUFFIX.get(plain[2]!);
+  if (unit) return BigInt(plain[1]!) * unit;
   if (!SYNTAX.test(text)) throw new RangeError(`${JSON.stringify(text)} ${EXPECTED}`);
   const [, sign, whole = '', fraction = '', suffix = ''] = PARTS.exec(text) ?? [];
   const binaryPower = BINARY_SUFFIXES.indexOf(suffix);

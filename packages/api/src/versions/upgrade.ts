@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { defined } from '../assert.ts';
 import { fromV1beta1, V1beta1 } from '../configuration/v1beta1.ts';
 import { describeFieldError, InputError, fieldErrorsOf } from '../input/field-error.ts';
+import { isRecord } from '../values/equivalence.ts';
 
 type Fields = Record<string, unknown>;
 type Step = (fields: Fields) => Fields;
@@ -17,14 +19,11 @@ export const RENAMED_FIELDS: Readonly<Record<string, string>> = {
   clusterProfileRef: 'clusterSource',
 };
 
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-/** Changes the fields of the mapping at a path, in which `*` stands for each item of a list. What is absent stays so. */
+/** Changes the fields of the mapping at a path, in which `*` stands for each item of a list. A missing path is skipped. */
 function at(path: string, change: Step): Step {
   const descend = (value: unknown, [step, ...rest]: string[]): unknown => {
     if (step === '*') return Array.isArray(value) ? value.map((item) => descend(item, rest)) : value;
-    if (!isFields(value)) return value;
+    if (!isRecord(value)) return value;
     if (step === undefined) return change(value);
     return step in value ? { ...value, [step]: descend(value[step], rest) } : value;
   };
@@ -42,7 +41,7 @@ function renamed<Old>(
   convert: (old: Old, siblings: Fields) => unknown = (old) => old,
 ): Step {
   const [, parent = '', name = ''] = /^(.*)\.(.*)$/.exec(path) ?? [];
-  const successor = RENAMED_FIELDS[name]!;
+  const successor = defined(RENAMED_FIELDS[name], `${name} is not in RENAMED_FIELDS`);
   return at(parent, (fields) => {
     const old = fields[name];
     const value = isEmpty(old) ? undefined : convert(parse(schema, old, path), fields);
@@ -72,7 +71,7 @@ function priorityClassRef(name: string, { priorityClassSource: source }: Fields)
 const Domains = z.array(z.object({ values: z.array(z.string()), count: z.number() }));
 
 function slices(domains: z.infer<typeof Domains>): object[] {
-  const valuesPerLevel = domains[0]!.values.map((_, level) => ({
+  const valuesPerLevel = defined(domains[0], 'An empty list of domains is converted').values.map((_, level) => ({
     individual: { roots: domains.map(({ values }) => values[level]) },
   }));
   return [
@@ -88,10 +87,10 @@ function stopsSearch(fields: Fields): Fields {
   };
 }
 
-/** It says what the manager makes of the old file, so the switches that v1beta2 lacks become a feature gate. */
+/** Gives the settings that the manager reads from the v1beta1 file. A switch that v1beta2 lacks becomes a feature gate. */
 function configuration(object: Fields): Fields {
   const { fields, impliedGates } = fromV1beta1(parse(V1beta1, object, ''));
-  const featureGates = { ...impliedGates, ...(isFields(object.featureGates) && object.featureGates) };
+  const featureGates = { ...impliedGates, ...(isRecord(object.featureGates) && object.featureGates) };
   const all: Fields = { ...object, ...fields, ...(Object.keys(impliedGates).length > 0 && { featureGates }) };
   const unasked = ['integrations', 'waitForPodsReady'].filter((name) => object[name] === undefined);
   return without('queueVisibility', ...unasked, ...(all.fairSharing ? [] : ['fairSharing']))(all);
@@ -133,11 +132,11 @@ const STEPS = new Map<unknown, Step[]>(
 );
 
 /**
- * An object or Configuration of Kueue's v1beta1 as v1beta2 says it, also within a List. Fields keep their order, and
+ * An object or Configuration of Kueue's v1beta1 converted to v1beta2, also within a List. Fields keep their order, and
  * any other value comes back as it is. The InputError that it may throw names the object and the field.
  */
 export function upgradeManifest(value: unknown): unknown {
-  if (!isFields(value)) return value;
+  if (!isRecord(value)) return value;
   const { apiVersion, kind, metadata, items } = value;
   const isOld = apiVersion === 'kueue.x-k8s.io/v1beta1' || apiVersion === 'config.kueue.x-k8s.io/v1beta1';
   const object = isOld ? { ...value, apiVersion: apiVersion.replace(/1$/, '2') } : value;
@@ -149,7 +148,7 @@ export function upgradeManifest(value: unknown): unknown {
     return steps.reduce((fields, step) => step(fields), object);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const name = isFields(metadata) ? metadata.name : undefined;
+    const name = isRecord(metadata) ? metadata.name : undefined;
     throw new InputError(`${String(kind)}${typeof name === 'string' ? ` ${name}` : ''}: ${error.message}`);
   }
 }

@@ -15,7 +15,7 @@ function admissionGatesOf({ metadata }: Annotated): string[] {
   return list === '' ? [] : list.split(',').map((gate) => gate.trim());
 }
 
-/** The rules of that annotation, which are the same for a job and for its Workload. */
+/** Validates `admission-gated-by`. The rules are the same for a job and for its Workload. */
 export function validateAdmissionGates(object: Annotated, old: Annotated | undefined): FieldError[] {
   const gates = admissionGatesOf(object);
   if (old) {

@@ -1,10 +1,9 @@
-import { checkLabelKey, checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
+import { checkAmount, checkLabelKey, checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
 import type { ClusterQueueSpec } from '../kueue/cluster-queue.ts';
 import type { CohortSpec } from '../kueue/cohort.ts';
 import type { ResourceGroup, ResourceQuota } from '../kueue/quota.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { parseQuantity } from '../values/quantity.ts';
-import { checkAmount } from './amounts.ts';
 
 const MAX_FLAVORS = 256;
 const MAX_RESOURCES = 256;

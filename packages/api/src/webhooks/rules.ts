@@ -20,7 +20,7 @@ import { checkStatus } from './workload-status.ts';
 export interface AdmissionContext {
   /** The manager itself makes the write. */
   byManager: boolean;
-  /** Without them, every gate has its default. */
+  /** If omitted, every gate has its default. */
   featureGates?: FeatureGates;
 }
 
@@ -46,7 +46,7 @@ function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): Admis
   };
 }
 
-/** Leaves alone a write that does not change the spec, so that a faulty object can still report and be deleted. */
+/** Skips a write that does not change the spec, so that an invalid object can still get a status and be deleted. */
 function onNewSpec<Spec>(check: (spec: Spec, old: Spec | undefined) => FieldErrors): Check<{ spec: Spec }> {
   return ({ spec }, old) => (old && isEquivalent(spec, old.spec) ? [] : check(spec, old?.spec));
 }
@@ -63,7 +63,7 @@ function* checkWorkload(
   yield* checkStatus(workload, old, byManager);
 }
 
-// Defaults come before the API server's own validation. What they cannot read is left for it to refuse.
+// Defaults come before the API server's own validation. An object that they cannot read is left for it to reject.
 const WithFinalizers = z.object({ metadata: z.object({ finalizers: z.array(z.string()).nullish() }) });
 const WithPodSets = z.object({ spec: z.object({ podSets: z.array(z.object({ minCount: z.unknown().optional() })) }) });
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
+import { checkAmount, checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
 import { entryPath, fieldErrorsOf } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
@@ -8,9 +8,8 @@ import { PodSet, type TopologyRequest, WorkloadSpec } from '../kueue/workload-sp
 import { Workload } from '../kueue/workload.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
-import { checkAmount } from './amounts.ts';
 
-/** A Workload with its templates unread, so that a malformed one does not stand in the way of other changes. */
+/** A Workload with its templates unparsed, so that a malformed template does not block other changes. */
 export const WorkloadOutline = Workload.extend({
   spec: z
     .looseObject({
@@ -25,7 +24,7 @@ export function isElastic({ metadata }: WorkloadOutline): boolean {
   return metadata.annotations?.[Keys.elasticJob] === 'true';
 }
 
-/** What an admission rests on, besides the pod sets. */
+/** The fields besides the pod sets that cannot change while the Workload has quota. */
 export function* checkImmutableFields(workload: WorkloadOutline, old: WorkloadOutline | undefined): FieldErrors {
   if (!old) return;
   const [now, before] = [workload.spec, old.spec];

@@ -1,12 +1,11 @@
 // Each check looks only at what the write changes, so that an old fault never blocks an eviction or a release.
-import { checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
-import { entryPath } from '../input/field-error.ts';
+import { checkAmount, checkAnnotations, checkLabels, type FieldErrors } from '../input/checks.ts';
+import { errorIf, entryPath } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
-import type { Admission } from '../kueue/admission.ts';
+import { withoutTopology } from '../kueue/admission.ts';
 import { Keys } from '../kueue/keys.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { toAmount } from '../values/quantity.ts';
-import { checkAmount } from './amounts.ts';
 import { checkTolerations } from './resource-flavor.ts';
 import { isElastic, type WorkloadOutline } from './workload-spec.ts';
 
@@ -28,20 +27,9 @@ export function* checkStatus(workload: WorkloadOutline, old: Old, byManager: boo
 
 const lacksAdmission = (workload: Old): boolean => isTrue(workload, 'QuotaReserved') && !workload?.status?.admission;
 
-function withoutTopology({ clusterQueue, podSetAssignments }: Admission): unknown {
-  const kept = podSetAssignments.map((assignment) => ({
-    ...assignment,
-    topologyAssignment: undefined,
-    delayedTopologyRequest: undefined,
-  }));
-  return { clusterQueue, kept };
-}
-
 function* checkAdmission(workload: WorkloadOutline, old: Old): FieldErrors {
   const path = 'status.admission';
-  if (lacksAdmission(workload) && !lacksAdmission(old)) {
-    yield { path, message: 'must be set while QuotaReserved is True' };
-  }
+  yield* errorIf(lacksAdmission(workload) && !lacksAdmission(old), path, 'must be set while QuotaReserved is True');
   const admission = workload.status?.admission;
   const before = old?.status?.admission;
   if (!admission) return;
@@ -121,7 +109,7 @@ function* checkPodSetUpdates({ spec, status }: WorkloadOutline, old: Old): Field
 function* checkClusterName({ metadata, status }: WorkloadOutline, old: Old): FieldErrors {
   const cluster = status?.clusterName;
   if (cluster === undefined || !old || old.status?.clusterName !== undefined) return;
-  // A slice that replaces another stays on that one's cluster, without being offered around.
+  // A slice that replaces another stays on the same cluster, with no nomination.
   if (metadata.annotations?.[Keys.workloadSliceReplacementFor]) return;
   if (!old.status?.nominatedClusterNames?.includes(cluster)) {
     yield { path: 'status.clusterName', message: 'must be one of nominatedClusterNames' };

@@ -1,10 +1,9 @@
+import { isRecord } from '@sluice/api';
+
 /** The path to a value inside an object, such as `['spec', 'replicatedJobs', 0]`. */
 export type Path = readonly (string | number)[];
 
 type Fields = Record<string | number, unknown>;
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Whether two values would be stored alike: key order and undefined fields make no difference. */
 export function sameJson(a: unknown, b: unknown): boolean {

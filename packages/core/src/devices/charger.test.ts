@@ -255,7 +255,7 @@ test('a change re-examines only the Workloads that it concerns', () => {
   expect(concerned(deviceClass('gpu'))).toEqual([['a', 'b'], []]);
 });
 
-test('after any history of slices, a Workload stands as it would in a new cluster', async () => {
+test('after any history of slices, a Workload is charged as it would be in a new cluster', async () => {
   const pool = fc.record({
     name: fc.constantFrom('p', 'q'),
     generation: fc.nat(1),

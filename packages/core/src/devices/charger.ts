@@ -1,8 +1,8 @@
-import { InputError, nanosToAmount, type Configuration, type FieldError } from '@sluice/api';
+import { InputError, NANOS_PER_UNIT, nanosToAmount, type Configuration, type FieldError } from '@sluice/api';
 import { addTo } from '../base/amounts.ts';
 import { DEVICES_UNRESOLVED, type Charger, type ExtraCharge, type PodToCharge } from '../scheduler/model/charger.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
-import { claimCharges, mappingsOf, Unchargeable, type Mapping } from './claims.ts';
+import { claimCharges, mappingsOf, settingsOf, Unchargeable, type Mapping } from './claims.ts';
 import { Inventory, type InventoryReader } from './inventory.ts';
 
 interface MutableCharge extends ExtraCharge {
@@ -43,7 +43,7 @@ export class DeviceCharger implements Charger {
     this.inventory.forget(dependency);
   }
 
-  /** Returns what is wrong, if anything is. */
+  /** Adds a claim to `charge`, or returns why it cannot. */
   #chargeClaim(
     name: string | undefined,
     namespace: string,
@@ -67,7 +67,7 @@ export class DeviceCharger implements Charger {
   #chargeExtended(resource: string, nanos: bigint, reader: InventoryReader, charge: MutableCharge): string | undefined {
     const deviceClass = reader.classOfExtendedResource(resource)?.metadata.name;
     if (deviceClass === undefined) return undefined;
-    if (nanos % 1_000_000_000n !== 0n) return `${resource} must be a whole number of devices of class ${deviceClass}`;
+    if (nanos % NANOS_PER_UNIT !== 0n) return `${resource} must be a whole number of devices of class ${deviceClass}`;
     const [mapping] = mappingsOf(deviceClass, this.#mappings);
     if (!mapping) return undefined;
     if (mapping.sources.length > 0 && nanos > 0n) {
@@ -80,11 +80,12 @@ export class DeviceCharger implements Charger {
 }
 
 function checkSelectors({ sources }: Mapping, index: number): void {
-  for (const [position, { counter, capacity }] of sources.entries()) {
+  for (const [position, source] of sources.entries()) {
+    const { expression } = settingsOf(source).deviceSelector.cel;
     try {
-      compileSelector((counter ?? capacity)!.deviceSelector.cel.expression);
+      compileSelector(expression);
     } catch (error) {
-      const path = `resources.deviceClassMappings[${index}].sources[${position}].${counter ? 'counter' : 'capacity'}`;
+      const path = `resources.deviceClassMappings[${index}].sources[${position}].${source.counter ? 'counter' : 'capacity'}`;
       throw new InputError(`${path}.deviceSelector.cel.expression: does not compile: ${causeOf(error)}`);
     }
   }

@@ -1,6 +1,6 @@
 // What one claim from a ResourceClaimTemplate is charged.
-import { nanosToAmount, type Configuration, type Device, type ExactDeviceRequest } from '@sluice/api';
-import type { ResourceClaimTemplate } from '@sluice/api';
+import { defined, NANOS_PER_UNIT, nanosToAmount } from '@sluice/api';
+import type { Configuration, Device, ExactDeviceRequest, ResourceClaimTemplate } from '@sluice/api';
 import { addTo, larger, type Amounts } from '../base/amounts.ts';
 import { capacityUse, counterUse, named } from './consumption.ts';
 import type { InventoryReader } from './inventory.ts';
@@ -9,7 +9,7 @@ import { firstUnmet, type DeviceDemand } from './matching.ts';
 export type Mapping = Configuration['resources']['deviceClassMappings'][number];
 type Source = Mapping['sources'][number];
 
-/** Why a claim has no charge. The message starts with the field of the template that is at fault. */
+/** Why a claim cannot be charged. The message starts with the field of the template that is at fault. */
 export class Unchargeable extends Error {}
 
 interface Request {
@@ -21,7 +21,9 @@ interface Request {
 /** A selector, and where it was written. */
 type LocatedSelector = readonly [where: string, expression: string];
 
-const ONE = 1_000_000_000n;
+/** A source has exactly one of `counter` and `capacity`. */
+export const settingsOf = ({ counter, capacity }: Source): NonNullable<Source['counter']> =>
+  defined(counter ?? capacity, 'A device source has neither counter nor capacity');
 
 export const mappingsOf = (deviceClass: string, mappings: readonly Mapping[]): Mapping[] =>
   mappings.filter(({ deviceClassNames }) => deviceClassNames.includes(deviceClass));
@@ -44,14 +46,11 @@ export function claimCharges(
     }
     for (const { name, sources } of own) {
       const uses = sources.map((source) => largestUse(request, source, reader));
-      const each = uses.length > 0 ? uses.reduce((a, b) => a + b) : ONE;
+      const each = uses.length > 0 ? uses.reduce((a, b) => a + b) : NANOS_PER_UNIT;
       addTo(charges, name, nanosToAmount(name, each * BigInt(request.count)));
     }
   }
-  checkSelectors(
-    requests.filter(({ spec }) => spec.selectors?.length),
-    reader,
-  );
+  checkSelectors(requests, reader);
   return charges;
 }
 
@@ -67,7 +66,8 @@ function chargedRequests({ spec }: ResourceClaimTemplate): Request[] {
   });
 }
 
-function checkSelectors(requests: readonly Request[], reader: InventoryReader): void {
+function checkSelectors(all: readonly Request[], reader: InventoryReader): void {
+  const requests = all.filter(({ spec }) => spec.selectors?.length);
   const demands = requests.map((request): DeviceDemand<Device> => ({
     ...request,
     candidates: matching(request, reader),
@@ -104,23 +104,15 @@ function matching({ path, spec, count }: Request, reader: InventoryReader, sourc
 /** Any matching device may be allocated, so the charge is for the one that would use most. */
 function largestUse(request: Request, source: Source, reader: InventoryReader): bigint {
   const devices = matching(request, reader, source);
-  const { name, driver } = (source.counter ?? source.capacity)!;
-  const largest = (uses: (bigint | undefined)[], problem: string): bigint => {
-    const known = uses.filter((use) => use !== undefined);
-    if (known.length === 0) throw new Unchargeable(`${request.path}: ${problem}`);
+  const { name, driver } = settingsOf(source);
+  const largest = <T>(items: readonly T[], useOf: (item: T) => bigint | undefined, problem: string): bigint => {
+    const known = items.map(useOf).filter((use) => use !== undefined);
+    if (known.length === 0) throw new Unchargeable(`${request.path}: no matching device ${problem}`);
     return known.reduce(larger, 0n);
   };
-  if (source.counter) {
-    return largest(
-      devices.map((device) => counterUse(device, name)),
-      `no matching device consumes the counter ${name}`,
-    );
-  }
+  if (source.counter) return largest(devices, (device) => counterUse(device, name), `consumes the counter ${name}`);
   const asked = named(request.spec.capacity?.requests, name, driver);
   const capacities = devices.flatMap(({ capacity }) => named(capacity, name, driver) ?? []);
   const problem = capacities.length > 0 ? `can give ${asked ?? 'its default'} of` : 'has';
-  return largest(
-    capacities.map((capacity) => capacityUse(capacity, asked)),
-    `no matching device ${problem} the capacity ${name}`,
-  );
+  return largest(capacities, (capacity) => capacityUse(capacity, asked), `${problem} the capacity ${name}`);
 }

@@ -4,9 +4,8 @@ import { larger } from '../base/amounts.ts';
 import { splitName } from './cel/values.ts';
 
 export function counterUse({ consumesCounters = [] }: Device, name: string): bigint | undefined {
-  const values = consumesCounters.flatMap(({ counters = {} }) =>
-    Object.hasOwn(counters, name) ? [parseQuantity(counters[name]!.value)] : [],
-  );
+  const entries = consumesCounters.flatMap(({ counters = {} }) => Object.entries(counters));
+  const values = entries.filter(([key]) => key === name).map(([, { value }]) => parseQuantity(value));
   return values.length > 0 ? values.reduce(larger, 0n) : undefined;
 }
 
@@ -16,7 +15,7 @@ export function named<T>(entries: Record<string, T> | undefined, name: string, d
   return Object.entries(entries ?? {}).find(([key]) => qualified(key) === qualified(name))?.[1];
 }
 
-/** Nothing if the device cannot give that much. */
+/** Undefined if the device cannot give that much. */
 export function capacityUse({ value, requestPolicy }: DeviceCapacity, asked: Quantity | undefined): bigint | undefined {
   const wanted = larger(0n, parseQuantity(asked ?? requestPolicy?.default ?? value));
   const use = roundedUp(wanted, requestPolicy ?? {});

@@ -4,12 +4,12 @@ import { Search, type Query } from './search.ts';
 
 export type DeviceObject = DeviceClass | ResourceClaimTemplate | ResourceSlice;
 
-/** The inventory as one charge sees it. It notes the topic of all that is read. */
+/** Reads the inventory for one charge, and adds a key to `dependencies` for each thing read. */
 export interface InventoryReader {
   readonly dependencies: Set<string>;
   template(namespace: string, name: string): ResourceClaimTemplate | undefined;
   deviceClass(name: string): DeviceClass | undefined;
-  /** The class that stands behind an extended resource. */
+  /** The newest class with this `extendedResourceName`. */
   classOfExtendedResource(resource: string): DeviceClass | undefined;
   search(query: Query): Search;
 }
@@ -27,10 +27,10 @@ export class Inventory {
   readonly #templates = new Map<string, ResourceClaimTemplate>();
   readonly #classes = new Map<string, DeviceClass>();
   readonly #pools = new Pools();
-  /** By topic, for as long as a charge rests on them. */
+  /** By dependency key. A search is kept for as long as a charge depends on it. */
   readonly #searches = new Map<string, Search>();
 
-  /** Takes the newest version of an object, or its last. Returns the topics that are outdated. */
+  /** Takes the newest version of an object, or the last of a deleted one. Returns the dependencies that have changed. */
   set(object: DeviceObject, exists: boolean): string[] {
     const key = keyOf(object);
     switch (object.kind) {
@@ -77,8 +77,9 @@ export class Inventory {
       search: (query) => {
         const dependency = `search ${JSON.stringify([query.driver, query.expressions])}`;
         dependencies.add(dependency);
-        if (!this.#searches.has(dependency)) this.#searches.set(dependency, new Search(query, this.#pools.usable));
-        return this.#searches.get(dependency)!;
+        const search = this.#searches.get(dependency) ?? new Search(query, this.#pools.usable);
+        this.#searches.set(dependency, search);
+        return search;
       },
     };
   }

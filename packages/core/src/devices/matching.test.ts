@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { firstUnmet } from './matching.ts';
 
-/** Hall's theorem: every group of wants must have enough candidates between them. */
+/** Hall's theorem: every group of demands must have enough candidates between them. */
 function canAllBeMet(demands) {
   const groups = demands.reduce((all, want) => all.flatMap((group) => [group, [...group, want]]), [[]]);
   return groups.every(
@@ -11,7 +11,7 @@ function canAllBeMet(demands) {
   );
 }
 
-test('wants are met exactly when some choice of devices meets them', async () => {
+test('demands are met exactly when some choice of devices meets them', async () => {
   const want = fc.record({
     count: fc.integer({ min: 1, max: 3 }),
     candidates: fc.shuffledSubarray([1, 2, 3, 4, 5, 6, 7, 8]),

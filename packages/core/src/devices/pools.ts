@@ -1,11 +1,11 @@
-import type { Device, ResourceSlice } from '@sluice/api';
+import { defined, type Device, type ResourceSlice } from '@sluice/api';
 
-/** The devices of one driver and pool name that a selector may count on. */
+/** The devices of one driver and pool name that selectors are evaluated against. */
 export interface Pool {
   readonly key: string;
   readonly name: string;
   readonly driver: string;
-  /** None while the newest generation lacks some of its slices. */
+  /** Empty while the newest generation lacks some of its slices. */
   readonly devices: readonly Device[];
 }
 
@@ -20,7 +20,7 @@ export class Pools {
   /** Returns the pools whose devices may have changed. */
   set(name: string, slice: ResourceSlice | undefined): Pool[] {
     const old = this.#slices.get(name);
-    if (old) this.#members.get(poolKeyOf(old))!.delete(old);
+    if (old) this.#membersOf(poolKeyOf(old)).delete(old);
     if (slice) {
       this.#slices.set(name, slice);
       this.#members.set(poolKeyOf(slice), (this.#members.get(poolKeyOf(slice)) ?? new Set()).add(slice));
@@ -31,8 +31,12 @@ export class Pools {
     return Array.from(sides, ([key, side]) => this.#gather(key, side));
   }
 
+  #membersOf(key: string): Set<ResourceSlice> {
+    return defined(this.#members.get(key), 'The pool of a known ResourceSlice is missing');
+  }
+
   #gather(key: string, { spec: { driver, pool } }: ResourceSlice): Pool {
-    const members = Array.from(this.#members.get(key)!, ({ spec }) => spec);
+    const members = Array.from(this.#membersOf(key), ({ spec }) => spec);
     const newest = members.reduce((highest, spec) => Math.max(highest, spec.pool.generation), -Infinity);
     const current = members.filter((spec) => spec.pool.generation === newest);
     const isComplete = current.every((spec) => spec.pool.resourceSliceCount === current.length);

@@ -5,7 +5,7 @@ import { CelDevice } from './cel/values.ts';
 import type { Pool } from './pools.ts';
 
 export interface Query {
-  /** A device must satisfy all, and meets each only if it has satisfied those before. */
+  /** A device must satisfy all. Evaluation stops at the first that it does not. */
   readonly expressions: readonly string[];
   readonly driver?: string;
 }
@@ -16,7 +16,7 @@ export interface SelectorError {
   readonly message: string;
 }
 
-/** A search may take so many steps for each device, and `SPARE_STEPS` more in all. That bounds it on a large cluster. */
+/** A search may take `FREE_STEPS` for each device, and `SPARE_STEPS` more in all. That bounds it on a large cluster. */
 const FREE_STEPS = 100;
 const SPARE_STEPS = 1_000_000;
 
@@ -30,7 +30,7 @@ export class Search {
   readonly #spareUsedByPool = new Map<string, number>();
   #spareUsed = 0;
   #all: readonly Device[] | undefined;
-  /** `pool` is where it failed, unless it does not compile. Nothing more is evaluated until that pool changes. */
+  /** `pool` is where evaluation failed, and absent for a compile error. Nothing more is evaluated until that pool changes. */
   #fault: (SelectorError & { readonly pool?: string }) | undefined;
 
   constructor(query: Query, pools: ReadonlyMap<string, Pool>) {
@@ -52,7 +52,7 @@ export class Search {
     return (this.#all ??= [...this.#matches.values()].flat());
   }
 
-  /** Takes a pool that has changed, and says whether the result may have. */
+  /** Takes a pool that has changed. Returns whether the result may have changed too. */
   follow(pool: Pool): boolean {
     if (!this.#fault) return this.#scan(pool);
     if (this.#fault.pool !== pool.key) return false;

@@ -1,12 +1,10 @@
-import { Keys, type FieldError, type KubeObject } from '@sluice/api';
+import { errorIf, Keys, type FieldError, type KubeObject } from '@sluice/api';
 import { prebuiltNameOf } from './naming.ts';
 
 export const labelPath = (key: string): string => `metadata.labels[${key}]`;
 export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
 
-/** A list with this error if `condition` is truthy, and else an empty one. */
-export const errorIf = (condition: unknown, path: string, message: string): FieldError[] =>
-  condition ? [{ path, message }] : [];
+export { errorIf };
 
 export const prebuiltPath = ({ metadata }: KubeObject): string =>
   (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(

@@ -1,23 +1,22 @@
 // What an orchestrator's providers add up to.
-import { findCondition, MOST_EFFECTIVE_FLAVORS, MOST_FLAVOR_RESOURCES, parseQuantity } from '@sluice/api';
-import type { CapacityProvider, DynamicQuotaOrchestrator } from '@sluice/api';
+import {
+  findCondition,
+  MOST_EFFECTIVE_FLAVORS,
+  MOST_FLAVOR_RESOURCES,
+  NANOS_PER_UNIT,
+  parseQuantity,
+} from '@sluice/api';
+import type { CapacityProvider, Condition, DynamicQuotaOrchestrator } from '@sluice/api';
 import { addTo, nanosOf, type Amounts } from '../../base/amounts.ts';
 
 /** By flavor, in billionths. */
 export type Capacity = ReadonlyMap<string, Amounts>;
 
 /** The reason and message of a condition that is False. */
-export class FalseCondition {
-  readonly reason: string;
-  readonly message: string;
+export type Failure = Pick<Condition, 'reason' | 'message'>;
 
-  constructor(reason: string, message: string) {
-    this.reason = reason;
-    this.message = message;
-  }
-}
-
-const ONE = 1_000_000_000n;
+export const failure = (reason: string, message: string): Failure => ({ reason, message });
+export const isFailure = (value: object): value is Failure => 'reason' in value;
 
 function isSynchronized(provider: CapacityProvider): boolean {
   const { status, observedGeneration } = findCondition(provider, 'CapacitySynchronized') ?? {};
@@ -27,18 +26,17 @@ function isSynchronized(provider: CapacityProvider): boolean {
 export function capacityOf(
   { spec }: DynamicQuotaOrchestrator,
   providers: ReadonlyMap<string, CapacityProvider>,
-): Capacity | FalseCondition {
+): Capacity | Failure {
   const capacity = new Map<string, Map<string, bigint>>();
   for (const [index, { name, effectiveCapacityMultiplier }] of spec.capacityDiscovery.providers.entries()) {
     const at = `spec.capacityDiscovery.providers[${index}]`;
     const provider = providers.get(name);
     const multiplier = parseQuantity(effectiveCapacityMultiplier);
-    if (multiplier < 0n)
-      return new FalseCondition('Misconfigured', `${at}.effectiveCapacityMultiplier: must not be negative`);
-    if (!provider) return new FalseCondition('Misconfigured', `${at}.name: CapacityProvider ${name} does not exist`);
+    if (multiplier < 0n) return failure('Misconfigured', `${at}.effectiveCapacityMultiplier: must not be negative`);
+    if (!provider) return failure('Misconfigured', `${at}.name: CapacityProvider ${name} does not exist`);
     if (!isSynchronized(provider)) {
       const message = `CapacityProvider ${name} lacks CapacitySynchronized=True for generation ${provider.metadata.generation}`;
-      return new FalseCondition('ProviderNotReady', message);
+      return failure('ProviderNotReady', message);
     }
     for (const { name: flavor } of provider.spec.orchestratedFlavors) {
       const totals = capacity.get(flavor) ?? new Map<string, bigint>();
@@ -46,17 +44,16 @@ export function capacityOf(
       const reported = provider.status?.capacity?.flavors.find((other) => other.name === flavor);
       for (const [resource, nanos] of nanosOf(reported?.resources)) {
         if (nanos < 0n) return failed(`CapacityProvider ${name} reports a negative amount of ${resource} in ${flavor}`);
-        addTo(totals, resource, (nanos * multiplier) / ONE);
+        addTo(totals, resource, (nanos * multiplier) / NANOS_PER_UNIT);
       }
       if (totals.size > MOST_FLAVOR_RESOURCES)
         return failed(`${flavor} has more than ${MOST_FLAVOR_RESOURCES} resources`);
     }
   }
-  if (capacity.size === 0)
-    return new FalseCondition('Misconfigured', 'spec.capacityDiscovery.providers: they name no flavor');
+  if (capacity.size === 0) return failure('Misconfigured', 'spec.capacityDiscovery.providers: they name no flavor');
   return capacity.size > MOST_EFFECTIVE_FLAVORS
     ? failed(`There are more than ${MOST_EFFECTIVE_FLAVORS} flavors`)
     : capacity;
 }
 
-const failed = (message: string): FalseCondition => new FalseCondition('AggregationFailed', message);
+const failed = (message: string): Failure => failure('AggregationFailed', message);

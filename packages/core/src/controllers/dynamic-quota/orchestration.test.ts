@@ -42,7 +42,7 @@ function settled(...manifests) {
     }),
   );
   const all = (...names) => [...objects.values()].filter(({ kind }) => names.includes(kind));
-  const plans = () => {
+  const effects = () => {
     const [orchestrators, members] = [all('DynamicQuotaOrchestrator'), all('ClusterQueue', 'Cohort')];
     const orchestration = new Orchestration(orchestrators, all('CapacityProvider'), members);
     return [
@@ -50,8 +50,8 @@ function settled(...manifests) {
       ...orchestrators.map((each) => orchestration.reconcileStatus(each, (member) => member, 0)),
     ].flatMap(({ effects }) => effects);
   };
-  for (let round = 0; round < 2; round++) for (const { next } of plans()) objects.set(next.metadata.name, next);
-  expect(plans()).toEqual([]);
+  for (let round = 0; round < 2; round++) for (const { next } of effects()) objects.set(next.metadata.name, next);
+  expect(effects()).toEqual([]);
   return Object.fromEntries(objects);
 }
 

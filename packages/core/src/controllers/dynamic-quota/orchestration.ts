@@ -11,30 +11,30 @@ import type { CapacityProvider, CohortStatus, DynamicQuotaOrchestrator, FlavorCa
 import { groupOf } from '../../sdk/naming.ts';
 import { NO_EFFECTS, updateStatus, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
-import { capacityOf, FalseCondition, type Capacity } from './capacity.ts';
+import { capacityOf, failure, isFailure, type Capacity, type Failure } from './capacity.ts';
 import { divide } from './shares.ts';
 import { idOf, Subtrees, type QueueOrCohort } from './subtrees.ts';
 
 type EffectiveQuotas = NonNullable<CohortStatus['effectiveQuotas']>;
 
 interface OrchestratorResult {
-  readonly capacity: Capacity | FalseCondition;
-  /** Undefined if it only reports. */
-  readonly subtree?: readonly QueueOrCohort[] | FalseCondition;
+  readonly capacity: Capacity | Failure;
+  /** Undefined if the orchestrator only reports capacity. */
+  readonly subtree?: readonly QueueOrCohort[] | Failure;
 }
 
 const KIND = kinds.DynamicQuotaOrchestrator.kind;
 const GROUP = groupOf(kinds.DynamicQuotaOrchestrator.apiVersion);
 
-/** The controller other than Sluice that has set a holder's quotas, if one has. */
+/** The controller other than Sluice that has set a ClusterQueue's or Cohort's quotas, if one has. */
 export function foreignOrchestratorOf({ status }: QueueOrCohort): string | undefined {
   const ref = status?.effectiveQuotas?.orchestratorRef;
   return ref && (ref.kind !== KIND || ref.apiGroup !== GROUP) ? `${ref.kind}.${ref.apiGroup} ${ref.name}` : undefined;
 }
 
 /**
- * What all orchestrators want. It holds until a provider changes, or the spec of an orchestrator, or the spec or foreign
- * orchestrator of a holder.
+ * The quotas that all orchestrators compute. It is valid until a provider changes, or the spec of an orchestrator, or the spec or foreign
+ * orchestrator of a ClusterQueue or Cohort.
  */
 export class Orchestration {
   readonly #results = new Map<string, OrchestratorResult>();
@@ -53,40 +53,34 @@ export class Orchestration {
     }
   }
 
-  /** Quotas that no orchestrator wants otherwise stay in force, so that an outage of a provider stops no queue. */
+  /** Stored quotas stay in force unless an orchestrator computes new ones, so that an outage of a provider stops no queue. */
   reconcileQuotas(member: QueueOrCohort): ReconcileResult {
     if (this.#isUpToDate(member)) return NO_EFFECTS;
-    return {
-      effects: updateStatus(member, setIn(member, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(member)))),
-    };
+    const next = setIn(member, ['status', 'effectiveQuotas'], this.#quotas.get(idOf(member)));
+    return { effects: updateStatus(member, next) };
   }
 
-  /** `stored` gives the newest version of a holder. `Distributed` turns True only once all show their quotas. */
+  /** `stored` gives the newest version of a ClusterQueue or Cohort. `Distributed` turns True only once all show their quotas. */
   reconcileStatus(
     orchestrator: DynamicQuotaOrchestrator,
     stored: (member: QueueOrCohort) => QueueOrCohort,
     now: number,
   ): ReconcileResult {
-    const computed = this.#results.get(orchestrator.metadata.name);
+    const { metadata } = orchestrator;
+    const computed = this.#results.get(metadata.name);
     if (!computed) return NO_EFFECTS;
     const { capacity, subtree } = computed;
     let conditions = orchestrator.status?.conditions?.filter(({ type }) => subtree ?? type !== 'Distributed');
-    const report = (type: string, result: unknown, reason: string, message: string): void => {
-      const state =
-        result instanceof FalseCondition
-          ? { status: 'False' as const, reason: result.reason, message: result.message }
-          : { status: 'True' as const, reason, message };
-      conditions = withCondition(
-        conditions,
-        { type, ...state, observedGeneration: orchestrator.metadata.generation },
-        now,
-      );
+    const report = (type: string, result: object, reason: string, message: string): void => {
+      const failed = isFailure(result) ? result : undefined;
+      const state = { status: failed ? 'False' : 'True', reason, message, ...failed } as const;
+      conditions = withCondition(conditions, { type, ...state, observedGeneration: metadata.generation }, now);
     };
     report('EffectiveCapacityComputed', capacity, 'Computed', 'All providers have reported');
-    if (subtree instanceof FalseCondition || subtree?.every((member) => this.#isUpToDate(stored(member)))) {
+    if (subtree && (isFailure(subtree) || subtree.every((member) => this.#isUpToDate(stored(member))))) {
       report('Distributed', subtree, 'QuotasDistributed', 'The quotas follow the capacity');
     }
-    const effectiveCapacity = capacity instanceof FalseCondition ? undefined : { flavors: flavorsOf(capacity) };
+    const effectiveCapacity = isFailure(capacity) ? undefined : { flavors: flavorsOf(capacity) };
     const effects = updateStatus(orchestrator, { ...orchestrator, status: { conditions, effectiveCapacity } });
     return { effects: effects.map((effect) => ({ ...effect, urgency: 'report' })) };
   }
@@ -98,22 +92,16 @@ export class Orchestration {
 
   #distribute(
     name: string,
-    capacity: Capacity | FalseCondition,
-    subtree: QueueOrCohort[] | FalseCondition,
-  ): QueueOrCohort[] | FalseCondition {
-    if (capacity instanceof FalseCondition) {
-      return new FalseCondition(
-        'EffectiveCapacityNotComputed',
-        'The capacity is not known, so the quotas stay as they are',
-      );
+    capacity: Capacity | Failure,
+    subtree: QueueOrCohort[] | Failure,
+  ): QueueOrCohort[] | Failure {
+    if (isFailure(capacity)) {
+      return failure('EffectiveCapacityNotComputed', 'The capacity is not known, so the quotas stay as they are');
     }
-    if (subtree instanceof FalseCondition) return subtree;
+    if (isFailure(subtree)) return subtree;
     const taken = subtree.find(foreignOrchestratorOf);
     if (taken)
-      return new FalseCondition(
-        'EffectiveQuotasConflict',
-        `${foreignOrchestratorOf(taken)} sets the quotas of ${idOf(taken)}`,
-      );
+      return failure('EffectiveQuotasConflict', `${foreignOrchestratorOf(taken)} sets the quotas of ${idOf(taken)}`);
     for (const [member, resourceGroups] of divide(capacity, subtree)) {
       this.#quotas.set(idOf(member), { orchestratorRef: { apiGroup: GROUP, kind: KIND, name }, resourceGroups });
     }
@@ -122,13 +110,11 @@ export class Orchestration {
 }
 
 function flavorsOf(capacity: Capacity): FlavorCapacity[] {
-  return [...capacity.keys()].sort().map((name) => {
-    const resources = Array.from(
-      capacity.get(name)!,
-      ([resource, nanos]) => [resource, quantityOf(resource, nanos)] as const,
-    );
+  const flavors = Array.from(capacity, ([name, totals]) => {
+    const resources = Array.from(totals, ([resource, nanos]) => [resource, quantityOf(resource, nanos)] as const);
     return { name, resources: Object.fromEntries(resources) };
   });
+  return flavors.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 function quantityOf(resource: string, nanos: bigint): string {

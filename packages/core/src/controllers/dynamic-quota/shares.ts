@@ -20,26 +20,22 @@ export function apportion(total: bigint, weights: readonly bigint[]): bigint[] {
 /** Quota that does not exist must not be handed out, so this rounds down. */
 const wholeAmount = (resource: string, nanos: bigint): bigint => nanosToAmount(resource, nanos + 1n) - 1n;
 
-/** The resource groups that each holder gets in place of its own. */
+/** The resource groups that each ClusterQueue or Cohort gets in place of its own. */
 export function divide(capacity: Capacity, members: readonly QueueOrCohort[]): Map<QueueOrCohort, ResourceGroup[]> {
   const byUid = members.toSorted((a, b) => ((a.metadata.uid ?? '') < (b.metadata.uid ?? '') ? -1 : 1));
   const divided = new Map(byUid.map((member) => [member, structuredClone(member.spec.resourceGroups)]));
   const quotas = [...divided].flatMap(([member, groups]) =>
     groups
-      .flatMap(({ flavors }) => flavors.filter(({ name }) => capacity.has(name)))
-      .flatMap(({ name: flavor, resources }) => resources.map((quota) => ({ member, flavor, quota }))),
+      .flatMap(({ flavors }) => flavors)
+      .flatMap(({ name, resources }) => resources.map((quota) => ({ member, name, quota }))),
   );
-  for (const sharing of Map.groupBy(quotas, ({ flavor, quota }) => `${flavor} ${quota.name}`).values()) {
-    const {
-      flavor,
-      quota: { name: resource },
-    } = sharing[0]!;
-    const total = wholeAmount(resource, capacity.get(flavor)!.get(resource) ?? 0n);
-    const shares = apportion(
-      total,
-      sharing.map(({ quota }) => larger(0n, parseQuantity(quota.nominalQuota))),
-    );
-    for (const [index, { member, quota }] of sharing.entries()) setShare(quota, shares[index]!, member);
+  const byFlavor = Map.groupBy(quotas, ({ name }) => name);
+  for (const [flavor, totals] of capacity) {
+    for (const [resource, sharing] of Map.groupBy(byFlavor.get(flavor) ?? [], ({ quota }) => quota.name)) {
+      const weights = sharing.map(({ quota }) => larger(0n, parseQuantity(quota.nominalQuota)));
+      const shares = apportion(wholeAmount(resource, totals.get(resource) ?? 0n), weights);
+      for (const [index, { member, quota }] of sharing.entries()) setShare(quota, shares[index]!, member);
+    }
   }
   return divided;
 }

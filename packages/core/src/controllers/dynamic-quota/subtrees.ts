@@ -1,6 +1,6 @@
 // Which ClusterQueues and Cohorts an orchestrator is in charge of.
-import type { ClusterQueue, Cohort, DynamicQuotaOrchestrator } from '@sluice/api';
-import { FalseCondition } from './capacity.ts';
+import { defined, type ClusterQueue, type Cohort, type DynamicQuotaOrchestrator } from '@sluice/api';
+import { failure, type Failure } from './capacity.ts';
 
 export type QueueOrCohort = ClusterQueue | Cohort;
 
@@ -31,11 +31,11 @@ export class Subtrees {
     this.#orchestrators = Map.groupBy(oldestFirst, rootIdOf);
   }
 
-  /** Its root and all below it, unless another orchestrator comes first: one with a higher root, then an older one. */
-  of(orchestrator: DynamicQuotaOrchestrator): QueueOrCohort[] | FalseCondition {
-    const rootId = rootIdOf(orchestrator)!;
-    const misconfigured = (problem: string): FalseCondition =>
-      new FalseCondition('Misconfigured', `spec.capacityDistribution.subtreeRootQuotaRef: ${rootId} ${problem}`);
+  /** The orchestrator's root and all below it, unless another orchestrator comes first: one with a higher root, then an older one. */
+  of(orchestrator: DynamicQuotaOrchestrator): QueueOrCohort[] | Failure {
+    const rootId = defined(rootIdOf(orchestrator), 'The subtree of an orchestrator with no root is read');
+    const misconfigured = (problem: string): Failure =>
+      failure('Misconfigured', `spec.capacityDistribution.subtreeRootQuotaRef: ${rootId} ${problem}`);
     const root = this.#members.get(rootId);
     if (!root) return misconfigured('does not exist');
 
@@ -44,11 +44,11 @@ export class Subtrees {
       if (ancestors.has(id)) return misconfigured('lies in or under a cycle of Cohorts');
       ancestors.add(id);
     }
-    const highest = [...ancestors].findLast((id) => this.#orchestrators.has(id))!;
-    const first = this.#orchestrators.get(highest)![0]!;
+    const highestFirst = [...ancestors].reverse().flatMap((id) => this.#orchestrators.get(id) ?? []);
+    const first = defined(highestFirst[0], 'An orchestrator is not listed under its root');
     if (first !== orchestrator) {
-      const message = `DynamicQuotaOrchestrator ${first.metadata.name} is in charge of ${highest}`;
-      return new FalseCondition('ConflictingDynamicQuotaOrchestrator', message);
+      const message = `DynamicQuotaOrchestrator ${first.metadata.name} is in charge of ${rootIdOf(first)}`;
+      return failure('ConflictingDynamicQuotaOrchestrator', message);
     }
 
     const subtree = [root];

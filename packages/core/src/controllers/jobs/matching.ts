@@ -1,5 +1,4 @@
-import { isEquivalent, isTrue, type PodSet, type PodTemplate, type Workload } from '@sluice/api';
-import { isRecord } from '../../base/json.ts';
+import { isRecord, isEquivalent, isTrue, type PodSet, type PodTemplate, type Workload } from '@sluice/api';
 import type { Unit } from '../../sdk/contract.ts';
 import { podSetOf, timeLimitOf } from './compose.ts';
 

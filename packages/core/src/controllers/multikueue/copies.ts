@@ -5,6 +5,8 @@ import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
 import { getIn, setIn } from '../../base/json.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
+import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
+import { OWNER_NOT_FOUND } from '../workloads/ending.ts';
 import type { DispatchableKind } from './worker-cluster.ts';
 
 function remoteHeaderOf({ apiVersion, kind, metadata }: KubeObject, { multiKueue }: Configuration): KubeObject {
@@ -36,40 +38,30 @@ export function newRemoteJob(
   const path = managedByPathOf(delegation);
   // A job that removed itself on finishing could be gone before the hub had seen it end.
   const hubOnly = [path, [...path.slice(0, -1), 'ttlSecondsAfterFinished']];
-  const remote = boundTo(
-    workload,
-    hubOnly.reduce((kept, field) => setIn(kept, field, undefined), whole),
-    jobKind,
-  );
+  const stripped = hubOnly.reduce((kept, field) => setIn(kept, field, undefined), whole);
+  const remote = boundTo(workload, stripped, jobKind);
   return delegation.copy?.(remote) ?? remote;
 }
 
-/** The spec that a copy should have, or undefined if it differs in more than it can take over in place. */
+/** The spec that a copy should have, or undefined if it differs in fields that cannot be updated in place. */
 export function updatedSpec(copy: Workload, workload: Workload): WorkloadSpec | undefined {
   const { priority, priorityClassRef, podSets } = workload.spec;
   const shrunk = copy.spec.podSets.map((podSet, i) => ({
     ...podSet,
     count: Math.min(podSet.count, podSets[i]?.count ?? 0),
   }));
-  const spec = {
-    ...copy.spec,
-    priority,
-    priorityClassRef,
-    podSets: asksToBeElastic(workload) ? shrunk : copy.spec.podSets,
-  };
-  return isEquivalent({ ...spec, preemptionGates: null }, { ...workload.spec, preemptionGates: null })
-    ? spec
-    : undefined;
+  const spec = { ...copy.spec, priority, priorityClassRef, ...(asksToBeElastic(workload) && { podSets: shrunk }) };
+  return isEquivalent({ ...spec, preemptionGates: workload.spec.preemptionGates }, workload.spec) ? spec : undefined;
 }
 
-/** How a copy ended, if that is how its job ended. The other reasons only say that the copy was of no use. */
+/** The Finished condition of a copy whose job has ended. The excluded reasons mean that only the copy was given up. */
 export function jobEndOf(copy: Workload | undefined): { reason: string; message: string; at: number } | undefined {
   const finished = isTrue(copy, 'Finished') ? findCondition(copy, 'Finished') : undefined;
-  if (!finished || ['OutOfSync', 'OwnerNotFound', 'WorkloadSliceReplaced'].includes(finished.reason)) return undefined;
+  if (!finished || [OUT_OF_SYNC, OWNER_NOT_FOUND, REPLACED].includes(finished.reason)) return undefined;
   return { reason: finished.reason, message: finished.message, at: Date.parse(finished.lastTransitionTime) };
 }
 
-/** Why a copy will not carry the job any further, if that is so. */
+/** Why a copy can no longer run the job, if it cannot. */
 export function whyUnusable(copy: Workload, workload: Workload): string | undefined {
   const type = ['Finished', 'Evicted', 'DeactivationTarget'].find((each) => isTrue(copy, each));
   if (type) return `is ${type === 'Finished' ? 'finished' : 'evicted'}: ${findCondition(copy, type)?.message}`;

@@ -1,17 +1,18 @@
-// One Workload of the hub, with all that the hub and its workers hold of it.
-import { Keys, isTrue, keyOf, kinds, type AdmissionCheckState, type KubeObject, type Workload } from '@sluice/api';
+// The state of one hub Workload under MultiKueue: its check, its jobs, and their copies on the workers.
+import { Keys, isTrue, kinds, type AdmissionCheckState, type KubeObject, type Workload } from '@sluice/api';
 import { getIn } from '../../base/json.ts';
 import { byOwnerUid, typeKey, type Lookup, type Reference } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
+import { asksToBeElastic } from '../../sdk/elastic.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { multiKueueCheck } from '../workloads/multikueue-check.ts';
-import { clustersOf } from './checks.ts';
+import { clusterNamesOf } from './checks.ts';
 import { originUidOf, type DispatchableKind, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
 
 /**
- * `over`: nothing of it belongs on any worker. `superseded`: an elastic job goes on under another slice.
- * `evicted`: its job has to stop before its quota returns. `live`: it runs on a worker, or looks for one.
+ * `over`: the Workload should be on no worker. `superseded`: its elastic job continues under another slice.
+ * `evicted`: its job has to stop before its quota is released. `live`: it runs on a worker, or is offered to some.
  */
 export type Phase = 'over' | 'superseded' | 'evicted' | 'live';
 
@@ -21,12 +22,12 @@ export interface Dispatch {
   readonly check: AdmissionCheckState | undefined;
   /** The clusters of its MultiKueueConfig, in order of preference. */
   readonly clusters: readonly string[];
-  /** The one cluster that may run it. */
+  /** `status.clusterName`: the one cluster that may run the job. */
   readonly assigned: string | undefined;
   readonly jobKind: DispatchableKind | undefined;
   /** Its job or, for a group, its members. */
   readonly jobs: readonly KubeObject[];
-  /** Why it can never be dispatched. */
+  /** Why the Workload can never be dispatched. */
   readonly rejection?: string;
 }
 
@@ -37,9 +38,9 @@ const isLive = (workload: Workload): boolean => isReserving(workload) && !isTrue
 
 function phaseOf(workload: Workload, cluster: Lookup): Phase {
   if (isReserving(workload)) return isLive(workload) ? 'live' : 'evicted';
-  const isSlice = workload.metadata.annotations?.[Keys.elasticJob] === 'true';
+  const isSlice = asksToBeElastic(workload);
   const slices = isSlice ? cluster.list(kinds.Workload, byOwnerUid, controllerOf(workload)?.uid ?? '') : [];
-  // One that waits leaves the job to the slice that has quota. One that is replaced holds the job until its heir takes it.
+  // A pending slice leaves the job to the one with quota. A replaced slice leaves it to its successor, once that is live.
   return slices.some(isTrue(workload, 'Finished') ? isLive : isReserving) ? 'superseded' : 'over';
 }
 
@@ -57,9 +58,7 @@ function jobsOf(workload: Workload, context: MultiKueueContext): Pick<Dispatch, 
   const type = owners[0] && typeKey(owners[0]);
   const jobKind = context.jobKinds.find(({ kind }) => typeKey(kind) === type);
   if (!jobKind) {
-    const rejection = type
-      ? `MultiKueue cannot dispatch a ${type}`
-      : 'MultiKueue cannot dispatch a Workload with no job';
+    const rejection = `MultiKueue cannot dispatch a ${type ?? 'Workload with no job'}`;
     return { jobKind, jobs: [], rejection: context.unservedKinds.has(type ?? '') ? undefined : rejection };
   }
   const jobs = owners.flatMap(({ name, uid }) => {
@@ -73,36 +72,25 @@ function jobsOf(workload: Workload, context: MultiKueueContext): Pick<Dispatch, 
   return { jobKind, jobs: [], rejection: `The job's ${path.join('.')} is ${found}, and must be "${Keys.multiKueue}"` };
 }
 
-/** Undefined if the Workload is none of MultiKueue's business. */
+/** Undefined if MultiKueue does not manage the Workload. */
 export function dispatchOf(workload: Workload, context: MultiKueueContext): Dispatch | undefined {
   const { cluster } = context;
   const { admissionChecks, clusterName } = workload.status ?? {};
   const check = admissionChecks?.find(({ name }) => multiKueueCheck(name, cluster));
   const phase = phaseOf(workload, cluster);
-  // One that was admitted before its queue had the check runs on the hub.
+  // A Workload that was admitted before its queue had the check runs on the hub.
   if (!clusterName && (!check || (phase === 'live' && isTrue(workload, 'Admitted')))) return undefined;
-  const clusters = check ? clustersOf(multiKueueCheck(check.name, cluster)!, cluster) : [];
-  return {
-    workload,
-    phase,
-    check,
-    clusters: typeof clusters === 'string' ? [] : clusters,
-    assigned: clusterName,
-    ...jobsOf(workload, context),
-  };
+  const clusters = clusterNamesOf(check && multiKueueCheck(check.name, cluster), cluster);
+  return { workload, phase, check, clusters, assigned: clusterName, ...jobsOf(workload, context) };
 }
 
-/** The workers that may hold something of it. */
+/** The workers that may have a copy of the Workload or its job. */
 export function workersOf({ workload, clusters, assigned }: Dispatch, context: MultiKueueContext): WorkerCluster[] {
-  const names = new Set([
-    ...clusters,
-    ...(workload.status?.nominatedClusterNames ?? []),
-    ...(assigned ? [assigned] : []),
-  ]);
+  const names = new Set(clusters.concat(workload.status?.nominatedClusterNames ?? [], assigned ? [assigned] : []));
   return [...names].map((name) => context.workerOf(name));
 }
 
-/** A namesake that was made for an earlier object is no counterpart. */
+/** A remote object of the same name may be the copy of an earlier, deleted object. */
 const isCopyOf = (remote: KubeObject, local: KubeObject): boolean =>
   (originUidOf(remote) ?? local.metadata.uid) === local.metadata.uid;
 
@@ -124,8 +112,3 @@ export function remoteJobOn(
 
 export const runsOn = (worker: WorkerCluster, dispatch: Dispatch): boolean =>
   dispatch.jobs.some((job) => remoteJobOn(worker, job, dispatch));
-
-export const createErrorsOn = (worker: WorkerCluster, { workload }: Dispatch): string[] => {
-  const obstacle = worker.createErrorOf(keyOf(workload));
-  return obstacle ? [`Cluster ${worker.name} refuses it: ${obstacle}`] : [];
-};

@@ -1,19 +1,21 @@
 // The writes to the hub's own objects. Setting `clusterName` is the one step that commits a job to a worker.
-import { findCondition, isTrue, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import { findCondition, isTrue, keyOf, timestamp, transitionTime } from '@sluice/api';
+import type { AdmissionCheckState, Workload } from '@sluice/api';
 import { backoff } from '../../base/backoff.ts';
 import { reportPodsReady } from '../jobs/reporting.ts';
 import { NO_EFFECTS, mergeResults, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
+import { OUT_OF_SYNC } from '../../base/pods/lookup.ts';
 import { Draft } from '../workloads/draft.ts';
 import { finish } from '../workloads/eviction.ts';
 import { jobEndOf, whyUnusable, updatedSpec } from './copies.ts';
-import { copyOn, remoteJobOn, createErrorsOn, runsOn, workersOf, type Dispatch } from './dispatch.ts';
+import { copyOn, remoteJobOn, runsOn, workersOf, type Dispatch } from './dispatch.ts';
 import type { MultiKueueContext, WorkerCluster } from './worker-cluster.ts';
 import { isReadyToDispatch, nominate } from './nomination.ts';
 
 /**
- * A copy's end and its job's last status come through different watches. Finishing removes the job from the worker, so
- * it waits for that status: with an adapter, until the hub's job has ended and finishes the Workload by itself.
+ * A copy's Finished condition and its job's last status arrive through different watches. Finishing the Workload removes
+ * the remote job, so the hub first waits this long for that status. With an adapter, the status finishes the Workload.
  */
 const STATUS_WAIT_MS = { withAdapter: 30_000, without: 2000 };
 const MAX_BACKOFF_SECONDS = 600;
@@ -32,10 +34,8 @@ export function reconcileHub(dispatch: Dispatch, context: MultiKueueContext): Re
     effects = mirrorWhileStopping(dispatch, workers);
   } else if (assigned) {
     follow(draft, dispatch, assigned);
-    effects =
-      assigned.connectivity === 'connected'
-        ? [...mirror(dispatch, assigned), ...mirrorReadiness(dispatch, assigned, context)]
-        : [];
+    const isConnected = assigned.connectivity === 'connected';
+    effects = isConnected ? [...mirror(dispatch, assigned), ...mirrorReadiness(dispatch, assigned, context)] : [];
   } else {
     offer(draft, dispatch, workers, context);
     effects = mirror(dispatch, undefined);
@@ -43,7 +43,7 @@ export function reconcileHub(dispatch: Dispatch, context: MultiKueueContext): Re
   return mergeResults([{ effects: draft.effects(), wakeAt: draft.wakeAt }, { effects }]);
 }
 
-/** Gives the hub's jobs the status of those on `site`, or that of jobs which run nowhere. */
+/** Gives the hub's jobs the status of their remote jobs on `worker` or, without one, of jobs that run nowhere. */
 function mirror(dispatch: Dispatch, worker: WorkerCluster | undefined): Effect[] {
   const delegation = dispatch.jobKind?.delegation;
   return dispatch.jobs.flatMap((job) => {
@@ -61,7 +61,7 @@ function mirrorReadiness({ workload, jobKind }: Dispatch, worker: WorkerCluster,
   return reportPodsReady({ ready: findCondition(copy, 'PodsReady')?.status !== 'False' }, workload, context);
 }
 
-/** The hub releases the quota once its job shows no Pods. A worker that is only away may still be running them. */
+/** The hub releases the quota once its job shows no Pods. A disconnected worker may still be running them. */
 function mirrorWhileStopping(dispatch: Dispatch, workers: readonly WorkerCluster[]): Effect[] {
   const running = workers.find((worker) => worker.connectivity === 'connected' && runsOn(worker, dispatch));
   const isInDoubt = workers.some(
@@ -87,17 +87,17 @@ function setCheck(
   else draft.addWarningEvent('MultiKueue', message);
 }
 
-/** Says what the workers refuse, and takes that back when they no longer do. */
+/** Sets the Pending check's message to the workers' current problems with the Workload, or clears it. */
 function explain(draft: Draft, dispatch: Dispatch, workers: readonly WorkerCluster[]): void {
   const { workload } = dispatch;
-  const edits = (worker: WorkerCluster): string[] => {
-    const copy = copyOn(worker, workload);
-    return copy?.spec.active && !updatedSpec(copy, workload)
-      ? [`Cluster ${worker.name} has a copy whose spec differs`]
-      : [];
-  };
-  const message = workers.flatMap((worker) => [...createErrorsOn(worker, dispatch), ...edits(worker)]).join('; ');
-  if (message || dispatch.check?.message.startsWith('Cluster ')) setCheck(draft, dispatch, 'Pending', message);
+  const problems: string[] = [];
+  for (const worker of workers) {
+    const [error, copy] = [worker.createErrorOf(keyOf(workload)), copyOn(worker, workload)];
+    if (error) problems.push(`Cluster ${worker.name} refuses it: ${error}`);
+    if (copy?.spec.active && !updatedSpec(copy, workload))
+      problems.push(`Cluster ${worker.name} has a copy whose spec differs`);
+  }
+  setCheck(draft, dispatch, 'Pending', problems.join('; '));
 }
 
 /** Returns whether the job has ended on this worker. */
@@ -121,18 +121,18 @@ function follow(draft: Draft, dispatch: Dispatch, worker: WorkerCluster): void {
 
   const copy = copyOn(worker, workload);
   const problem = copy && whyUnusable(copy, workload);
-  // A worker that changes the job as it arrives will do so again.
-  const repeats = findCondition(copy, 'Finished')?.reason === 'OutOfSync' && check.retryCount;
+  // A worker that mutates the job on creation will do so again, so these retries back off.
+  const repeats = findCondition(copy, 'Finished')?.reason === OUT_OF_SYNC && check.retryCount;
   const pause = repeats ? backoff(repeats, 1, MAX_BACKOFF_SECONDS) : undefined;
   if (problem) return setCheck(draft, dispatch, 'Retry', `Its copy on cluster ${worker.name} ${problem}`, pause);
   const isRunning = isTrue(copy, 'Admitted') && runsOn(worker, dispatch);
   draft.status.nominatedClusterNames = undefined;
   if (check.state === 'Ready') {
-    // The members of a group come and go, and are copied as they come.
+    // The Pods of a group are copied as they are created, so the worker may have none for a while.
     const needsJob =
       dispatch.jobKind?.adapter?.heldBy !== 'gate' && jobs.some(({ metadata }) => !metadata.deletionTimestamp);
     if (!isTrue(copy, 'Admitted') || (needsJob && !isRunning)) retry(`It no longer runs on cluster ${worker.name}`);
-  } else if (isRunning && createErrorsOn(worker, dispatch).length === 0) {
+  } else if (isRunning && !worker.createErrorOf(keyOf(workload))) {
     setCheck(draft, dispatch, 'Ready', `Admitted by the worker cluster ${worker.name}`);
     markPlaced(draft);
   } else {
@@ -166,7 +166,7 @@ function offer(draft: Draft, dispatch: Dispatch, workers: readonly WorkerCluster
   const { names, wakeAt } = nominate(dispatch, context);
   const offered = workers.filter(({ name }) => stored.includes(name) && names.includes(name));
   const winner = offered
-    .filter(({ connectivity: reach }) => reach === 'connected')
+    .filter(({ connectivity }) => connectivity === 'connected')
     .map((worker) => ({ worker, at: admittedAt(copyOn(worker, workload), workload) }))
     .filter(({ at }) => at < Infinity)
     .sort((a, b) => a.at - b.at)[0];
@@ -180,9 +180,9 @@ function offer(draft: Draft, dispatch: Dispatch, workers: readonly WorkerCluster
   explain(draft, dispatch, offered);
 }
 
-/** When a copy won the right to run the job. One whose job has ended, during an outage, beats all others. */
+/** When a copy was admitted, or Infinity. A copy whose job has ended, during an outage, comes before all others. */
 function admittedAt(copy: Workload | undefined, workload: Workload): number {
   if (jobEndOf(copy)) return 0;
   if (!copy || !isTrue(copy, 'Admitted') || whyUnusable(copy, workload)) return Infinity;
-  return Date.parse(findCondition(copy, 'Admitted')!.lastTransitionTime);
+  return transitionTime(copy, 'Admitted');
 }

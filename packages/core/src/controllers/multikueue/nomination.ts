@@ -6,14 +6,13 @@ import type { Dispatch } from './dispatch.ts';
 import type { MultiKueueContext } from './worker-cluster.ts';
 
 const ROUND_MS = 5 * 60_000;
-const STEP_SIZE = 3;
 
 export interface Nomination {
   readonly names: readonly string[];
   readonly wakeAt?: number;
 }
 
-/** The Workloads of one job go to one cluster: the first looks for it, and the others follow. */
+/** The Workloads of one job go to one cluster: the first is dispatched, and the others follow it. */
 function clusterOfSiblings(
   { workload, jobKind, jobs: [job] }: Dispatch,
   { cluster }: MultiKueueContext,
@@ -27,20 +26,17 @@ function clusterOfSiblings(
   return isFirst && all.length >= expected ? undefined : [];
 }
 
-/** The rounds count from when nothing else held the Workload back, so a restart loses none. */
+/** Rounds count from the last change to the reservation or to another check, so they survive a restart. */
 function incrementally({ workload, check, clusters }: Dispatch, { configuration, now }: MultiKueueContext): Nomination {
   const others = workload.status?.admissionChecks?.filter((other) => other !== check) ?? [];
   const times = [findCondition(workload, 'QuotaReserved'), ...others].map((entry) => entry?.lastTransitionTime ?? '');
   const start = Math.max(...times.map((time) => Date.parse(time) || 0));
   const rounds = 1 + Math.max(0, Math.floor((now - start) / ROUND_MS));
-  const names = clusters.slice(
-    0,
-    rounds * (configuration.multiKueue.incrementalDispatcherConfig?.stepSize ?? STEP_SIZE),
-  );
+  const names = clusters.slice(0, rounds * configuration.multiKueue.incrementalDispatcherConfig.stepSize);
   return { names, wakeAt: names.length < clusters.length ? start + rounds * ROUND_MS : undefined };
 }
 
-/** Whether it is MultiKueue's turn. Other checks go first, so that no worker holds quota while they decide. */
+/** Other checks must be Ready first, so that no worker holds quota while they decide. */
 export const isReadyToDispatch = ({ workload, check, jobs }: Dispatch): boolean =>
   check?.state === 'Pending' &&
   jobs.length > 0 &&
@@ -53,10 +49,10 @@ export function nominate(dispatch: Dispatch, context: MultiKueueContext): Nomina
   const { dispatcherName } = context.configuration.multiKueue;
   if (dispatcherName === Keys.multiKueueDispatcherIncremental) return incrementally(dispatch, context);
   if (dispatcherName !== Keys.multiKueueDispatcherAllAtOnce) return { names: stored };
-  // A copy keeps its place in line through a short outage, and through a restart of the hub.
+  // A copy keeps its position in the worker's queue through a short outage, and through a restart of the hub.
   const isOpen = (name: string): boolean => {
-    const { connectivity: reach } = context.workerOf(name);
-    return reach === 'connected' || (reach === 'disconnected' && stored.includes(name));
+    const { connectivity } = context.workerOf(name);
+    return connectivity === 'connected' || (connectivity === 'disconnected' && stored.includes(name));
   };
   return { names: dispatch.clusters.filter(isOpen).sort() };
 }

@@ -1,22 +1,21 @@
-// How a hub's decisions see its worker clusters, and the kinds of job that it can send there.
+// What the hub (MultiKueue's manager cluster) reads about its worker clusters, and the kinds of job that it dispatches.
 import { Keys, kinds, type Configuration, type KubeObject } from '@sluice/api';
 import type { Adapter } from '../../sdk/contract.ts';
 import type { Delegation } from '../../sdk/delegation.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import type { Context, Index, Kind, Lookup } from '../../base/lookup.ts';
 
-/** A worker is `away` from the moment that its connection drops, and `lost` after `workerLostTimeout`. */
+/** A worker is `disconnected` from the moment that its connection drops, and `lost` after `workerLostTimeout`. */
 export type Connectivity = 'connected' | 'disconnected' | 'lost';
 
-/** One worker cluster. */
 export interface WorkerCluster {
   readonly name: string;
   readonly connectivity: Connectivity;
-  /** When its reach last changed. */
+  /** When `connectivity` last changed. */
   readonly since: number;
-  /** What it held of this hub's when it was last connected. Undefined if it never was. */
+  /** This hub's objects on the worker, as of its last connection. Undefined if it has never been connected. */
   readonly cluster: Pick<Lookup, 'get' | 'list'> | undefined;
-  /** Why it will not take what a Workload needs there. */
+  /** The worker's error, if it refused to create a Workload's copy or job. */
   createErrorOf(key: string): string | undefined;
   /** Whether a write to the status of a Workload's copy has been decided on, and is not stored yet. */
   hasPendingStatusWrite(key: string): boolean;
@@ -39,11 +38,11 @@ export interface MultiKueueContext extends Context {
 export const originSelector = ({ multiKueue }: Configuration): string =>
   `${Keys.multiKueueOrigin}=${multiKueue.origin}`;
 
-/** The UID of the hub's object that a remote one stands for. Kueue leaves it out on most. */
+/** The UID of the hub's object that a remote one was copied from. Kueue leaves it out on most. */
 export const originUidOf = ({ metadata }: KubeObject): string | undefined =>
   metadata.annotations?.[Keys.multiKueueOriginUid];
 
-/** Whose a remote job is: the key of its Workload or, if several share it, the UID of the hub's job. */
+/** The owner key of a remote job: the key of its Workload or, if several share the job, the UID of the hub's job. */
 export function ownerKeyOf(remote: KubeObject): string {
   const workload = prebuiltNameOf(remote);
   return workload ? `${remote.metadata.namespace}/${workload}` : (originUidOf(remote) ?? '');
@@ -51,7 +50,7 @@ export function ownerKeyOf(remote: KubeObject): string {
 
 const byOwnerKey: Index<KubeObject> = (remote) => [ownerKeyOf(remote)];
 
-/** Whether a worker is known to hold anything for a claim. */
+/** Whether a worker is known to have a Workload or a job with this owner key. */
 export function hasObjectsOf(worker: WorkerCluster, ownerKey: string, jobKinds: readonly DispatchableKind[]): boolean {
   const [namespace, name = ''] = ownerKey.split('/');
   return !!worker.cluster?.get(kinds.Workload, name, namespace) || remoteJobsOf(worker, ownerKey, jobKinds).length > 0;

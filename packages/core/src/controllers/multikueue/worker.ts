@@ -1,5 +1,5 @@
 // The writes to one worker. They follow from what the hub has stored, so they are the same after any restart.
-import { Keys, findCondition, isTrue, keyOf, kinds, timestamp, withCondition } from '@sluice/api';
+import { Keys, isTrue, keyOf, kinds, timestamp, transitionTime, withCondition } from '@sluice/api';
 import type { KubeObject, Workload } from '@sluice/api';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
 import {
@@ -18,14 +18,14 @@ import { byOwnerUid } from '../../base/lookup.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
 import { boundTo, newCopy, jobEndOf, newRemoteJob, whyUnusable, updatedSpec } from './copies.ts';
 import { copyOn, remoteJobOn, dispatchOf, isReserving, runsOn, workersOf, type Dispatch } from './dispatch.ts';
-import { remoteJobsOf, type DispatchableKind, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
+import { remoteJobsOf, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
 import { isReadyToDispatch, nominate } from './nomination.ts';
 
 const GATE_ROUND_MS = 5 * 60_000;
-/** A worker that edits each copy as it arrives would otherwise have it remade without end. */
+/** A worker that edits each copy as it arrives would otherwise cause an endless loop of deletes and creates. */
 const RECREATE_DELAY_MS = 30_000;
 
-/** What a worker needs for one claim: a Workload's key, or the UID of a job whose Workloads share a remote job. */
+/** The writes to a worker for one owner key: a Workload's key, or the UID of a job whose Workloads share a remote job. */
 export function reconcileWorker(ownerKey: string, worker: WorkerCluster, context: MultiKueueContext): ReconcileResult {
   const [namespace, name] = ownerKey.split('/');
   if (name === undefined) return { effects: releaseShared(ownerKey, worker, context) };
@@ -43,30 +43,29 @@ export function reconcileWorker(ownerKey: string, worker: WorkerCluster, context
   });
 
   if (!dispatch || dispatch.phase === 'over') return clear();
-  // Two clusters of different configurations may be one and the same.
+  // Two MultiKueueClusters may point at the same cluster, so a copy seen through another one is left alone.
   if (!workersOf(dispatch, context).some((own) => own.name === worker.name)) return NO_EFFECTS;
   if (dispatch.phase === 'superseded')
     return isTrue(found, 'Finished') && remoteJobs.length === 0 ? clear() : NO_EFFECTS;
   const copy = copyOn(worker, dispatch.workload);
   if (copy !== found) return clear();
   if (dispatch.phase === 'evicted') {
-    // A worker no longer looks after a job whose copy it has given up on.
+    // A worker no longer manages a job whose copy it has finished early, so the hub deletes that job.
     const isFollowed = copy && (!isTrue(copy, 'Finished') || jobEndOf(copy));
     return isFollowed && runsOn(worker, dispatch) ? { effects: deactivate(copy, context.now) } : clear();
   }
   if (!isWanted(dispatch, worker, context)) return clear();
   if (!copy) return remoteJobs.length > 0 ? clear() : { effects: createCopy(dispatch, worker, context) };
   if (jobEndOf(copy)) return NO_EFFECTS;
+  const spec = updatedSpec(copy, dispatch.workload);
   if (whyUnusable(copy, dispatch.workload)) {
-    // On its assigned worker, the hub has to see the setback first.
+    // On the assigned worker the copy stays, so that `reconcileHub` sees it and asks for a retry.
     if (dispatch.assigned) return NO_EFFECTS;
-    const due = updatedSpec(copy, dispatch.workload)
-      ? 0
-      : Date.parse(copy.metadata.creationTimestamp ?? '') + RECREATE_DELAY_MS;
+    const due = spec ? 0 : Date.parse(copy.metadata.creationTimestamp ?? '') + RECREATE_DELAY_MS;
     return due > context.now ? { effects: [], wakeAt: due } : clear();
   }
   return mergeResults([
-    { effects: update(copy, { ...copy, spec: updatedSpec(copy, dispatch.workload) ?? copy.spec }) },
+    { effects: update(copy, { ...copy, spec: spec ?? copy.spec }) },
     inSequence(
       () => openGate(copy, dispatch, context),
       () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, worker, remoteJobs, context) : []),
@@ -88,7 +87,7 @@ function createCopy(dispatch: Dispatch, { name }: WorkerCluster, { configuration
   return effects.map((effect) => ({ ...effect, urgency: 'admit' }));
 }
 
-/** Has the worker stop the job in its own way, and report when its Pods are gone. */
+/** Deactivates the copy, so that the worker stops the job and reports when its Pods are gone. */
 function deactivate(copy: Workload, now: number): Effect[] {
   if (!copy.spec.active || isTrue(copy, 'Finished')) return [];
   const message = 'It was evicted on the hub';
@@ -104,15 +103,14 @@ function openGate(copy: Workload, dispatch: Dispatch, context: MultiKueueContext
   };
   const isBlocked = (one: Workload): boolean => isTrue(one, 'BlockedOnPreemptionGates') && openedAt(one) === undefined;
   if (!isBlocked(copy)) return NO_EFFECTS;
-  const blockedAt = (one: Workload): number =>
-    Date.parse(findCondition(one, 'BlockedOnPreemptionGates')!.lastTransitionTime);
+  const blockedAt = (one: Workload): number => transitionTime(one, 'BlockedOnPreemptionGates');
   const offers = workersOf(dispatch, context).flatMap((worker) => {
     const one =
       worker.connectivity === 'connected' && isWanted(dispatch, worker, context) && copyOn(worker, dispatch.workload);
     return one ? [{ worker, one }] : [];
   });
   const blocked = offers.filter(({ one }) => isBlocked(one)).sort((a, b) => blockedAt(a.one) - blockedAt(b.one));
-  // A copy that is seen later may have been blocked no later. It must not overtake one whose gate is being opened.
+  // A gate that is being opened stays first, even if a copy that was blocked earlier shows up meanwhile.
   const first = blocked.find(({ worker }) => worker.hasPendingStatusWrite(keyOf(copy))) ?? blocked[0];
   if (first?.one !== copy) return NO_EFFECTS;
   const due = Math.max(...offers.map(({ one }) => (openedAt(one) ?? -Infinity) + GATE_ROUND_MS));
@@ -121,7 +119,7 @@ function openGate(copy: Workload, dispatch: Dispatch, context: MultiKueueContext
   return { effects: updateStatus(copy, setIn(copy, ['status', 'preemptionGates'], gates)) };
 }
 
-/** Makes the jobs on the assigned worker those of the hub. */
+/** Creates, updates and deletes jobs on the assigned worker to match the hub's. */
 function runJobs(
   dispatch: Dispatch,
   worker: WorkerCluster,
@@ -138,31 +136,23 @@ function runJobs(
   );
   // A job that the hub has started carries the hub's flavors, and cannot be copied any more.
   const mayCreate = !runsElsewhere && (check?.state === 'Pending' || adapter?.heldBy === 'gate');
+  const synced = (job: KubeObject, remote: KubeObject): KubeObject => {
+    const edited = delegation.forward?.(job, remote) ?? remote;
+    if (!asksToBeElastic(workload)) return edited;
+    // A job that has grown keeps its size on the worker until its next slice is admitted there.
+    const hasQuota = adapter?.podSets(job, context)?.every(({ count }, i) => count === workload.spec.podSets[i]?.count);
+    return hasQuota ? boundTo(workload, delegation.resize?.(job, edited) ?? edited, jobKind) : edited;
+  };
   const wanted = new Set(remotes.values());
   const effects = [...remotes].flatMap(([job, remote]) => {
-    if (remote) return update(remote, syncedRemoteJob(job, remote, workload, jobKind, context));
+    if (remote) return update(remote, synced(job, remote));
     if (!mayCreate || delegation.hasEnded?.(job)) return [];
     return create(newRemoteJob(job, workload, jobKind, context.configuration));
   });
   return [...remoteJobs.filter((remote) => !wanted.has(remote)).flatMap(remove), ...effects];
 }
 
-function syncedRemoteJob(
-  job: KubeObject,
-  remote: KubeObject,
-  workload: Workload,
-  jobKind: DispatchableKind,
-  context: MultiKueueContext,
-): KubeObject {
-  const { adapter, delegation } = jobKind;
-  const edited = delegation.forward?.(job, remote) ?? remote;
-  if (!asksToBeElastic(workload)) return edited;
-  // A job that has grown keeps its size on the worker until its next slice is admitted there.
-  const hasQuota = adapter?.podSets(job, context)?.every(({ count }, i) => count === workload.spec.podSets[i]?.count);
-  return hasQuota ? boundTo(workload, delegation.resize?.(job, edited) ?? edited, jobKind) : edited;
-}
-
-/** A remote job that several Workloads share goes with the last of them. */
+/** A remote job that several Workloads share is deleted with the last of them. */
 function releaseShared(uid: string, worker: WorkerCluster, context: MultiKueueContext): Effect[] {
   const needsIt = (workload: Workload): boolean => {
     const dispatch = isReserving(workload) ? dispatchOf(workload, context) : undefined;
@@ -174,7 +164,7 @@ function releaseShared(uid: string, worker: WorkerCluster, context: MultiKueueCo
   return isNeeded ? [] : remoteJobsOf(worker, uid, context.jobKinds).flatMap(remove);
 }
 
-/** The claims whose plans depend on a Workload of the hub. */
+/** The owner keys to reconcile when a Workload of the hub changes. */
 export const ownerKeysOf = (workload: Workload): string[] => [
   keyOf(workload),
   ...(workload.metadata.annotations?.[Keys.componentWorkloadIndex] === undefined ? [] : byOwnerUid(workload)),

@@ -5,7 +5,7 @@ import { podCharges } from '../../base/requests/charges.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
 
 /**
- * An evicted Workload with the admission that its Pods show it to have had, for a manager that did not see the release.
+ * Rebuilds an evicted Workload's last admission from its Pods, for a manager that did not see the release.
  * Sizes are taken from Pods that have a node, so that a made-up Pod cannot charge a queue for more than it really uses.
  */
 export function withFormerAdmission(
@@ -45,7 +45,7 @@ function assignmentOf(
   };
 }
 
-/** A start puts the flavor's node labels into the selector. Of the flavors that match, the most specific is taken. */
+/** Starting a job puts the flavor's node labels into the selector. Of the flavors that match, the most specific is taken. */
 function flavorOf({ spec }: Pod, resource: string, queue: ClusterQueue, cluster: Lookup): string | undefined {
   const group = queue.spec.resourceGroups?.find(({ coveredResources }) => coveredResources.includes(resource));
   const [best] = (group?.flavors ?? [])

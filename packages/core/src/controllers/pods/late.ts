@@ -1,4 +1,4 @@
-import { PODS_REMAINING, findCondition, holdsQuota, timestamp } from '@sluice/api';
+import { PODS_REMAINING, defined, findCondition, holdsQuota, timestamp, withoutTopology } from '@sluice/api';
 import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
 import type { Lookup } from '../../base/lookup.ts';
 import { activeUntil } from '../../base/pods/activity.ts';
@@ -20,7 +20,7 @@ interface Charge {
  * Workload or took it away. Each such run gets a stand-in Workload, which only the scheduler sees.
  */
 export class LatePods {
-  /** By lineage, oldest first. */
+  /** By `firstWorkloadKeyOf`, as every `key` here is. Oldest first. */
   readonly #released = new Map<string, { readonly run: Workload; readonly until: number }>();
   readonly #charges = new Map<string, Charge>();
   readonly #configuration: Configuration;
@@ -52,7 +52,7 @@ export class LatePods {
     return undefined;
   }
 
-  /** The stand-in for a lineage, given its managed Workloads and its Pods, and when time alone may change it. */
+  /** The stand-in for a key's managed Workloads and Pods, and when to call again if no object changes. */
   update(
     key: string,
     workloads: readonly Workload[],
@@ -60,12 +60,12 @@ export class LatePods {
     cluster: Lookup,
     now: number,
   ): { standIn: Workload; until: number } | undefined {
-    const [known, holder] = [this.#charges.get(key), workloads.find(holdsQuota)];
+    const [known, reserving] = [this.#charges.get(key), workloads.find(holdsQuota)];
     this.#charges.delete(key);
-    if (holder && (!known || isSameRun(holder, known.run))) return undefined;
-    // Once the Workload has quota again, that pays for any further Pod.
+    if (reserving && (!known || isSameRun(reserving, known.run))) return undefined;
+    // Once the Workload has quota again, that quota covers any further Pod.
     const late = pods.filter(
-      (pod) => activeUntil(pod, this.#configuration) > now && (!holder || known?.uids.has(pod.metadata.uid)),
+      (pod) => activeUntil(pod, this.#configuration) > now && (!reserving || known?.uids.has(pod.metadata.uid)),
     );
     if (late.length === 0) return undefined;
     const context = { cluster, configuration: this.#configuration };
@@ -90,10 +90,10 @@ const reservedAt = (workload: Workload): string | undefined =>
 const isSameRun = (a: Workload, b: Workload): boolean =>
   a.metadata.uid === b.metadata.uid && reservedAt(a) === reservedAt(b);
 
-/** It has no places, so its Pods take room on their nodes as any others do. */
+/** The stand-in has no topology assignment, so its Pods use node capacity as unmanaged Pods do. */
 function standInFor({ run, since }: Charge, pods: readonly Pod[]): Workload {
   const { name, namespace, uid, creationTimestamp } = run.metadata;
-  const { clusterQueue, podSetAssignments } = run.status!.admission!;
+  const admission = defined(run.status?.admission, 'Late Pods are charged to a run with no admission');
   const conditions = ['QuotaReserved', 'Admitted', 'PodsReady', PODS_REMAINING].map((type): Condition => ({
     type,
     status: 'True',
@@ -107,15 +107,7 @@ function standInFor({ run, since }: Charge, pods: readonly Pod[]): Workload {
     metadata: { name: `${name} (late Pods)`, namespace, uid: `${uid}-${since}`, creationTimestamp },
     status: {
       conditions,
-      admission: {
-        clusterQueue,
-        podSetAssignments: podSetAssignments.map(({ name, count, flavors, resourceUsage }) => ({
-          name,
-          count,
-          flavors,
-          resourceUsage,
-        })),
-      },
+      admission: withoutTopology(admission),
       reclaimablePods: run.spec.podSets.map(({ name, count }) => ({
         name,
         count: Math.max(0, count - countIn(name, pods)),

@@ -21,17 +21,20 @@ const ANNOTATIONS: readonly string[] = [
 const pick = (entries: Entries, isKept: (key: string, value: string) => boolean): Entries =>
   unlessEmpty(pickEntries(entries, isKept));
 
-/** Once a Pod is bound, nothing but its end, its deletion or a spell of unreadiness changes the result. */
+/** Once a Pod is bound, only its end, its deletion or a change of readiness changes the result. */
 export function trimPod(pod: Pod): Pod {
   const { metadata, spec, status } = pod;
   const { name, namespace, uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = metadata;
-  const isPlaced = hasGate(pod, Keys.topologyGate) || TOPOLOGY_ANNOTATIONS.some((key) => metadata.annotations?.[key]);
-  // These may be written to, which takes their version and all that the write must keep.
-  const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (isPlaced && !spec.nodeName);
-  const owner = firstWorkloadKeyOf(pod) && !isWritable ? undefined : controllerOf(pod);
+  const hasWorkload = !!firstWorkloadKeyOf(pod);
+  const usesTopology =
+    hasGate(pod, Keys.topologyGate) || TOPOLOGY_ANNOTATIONS.some((key) => metadata.annotations?.[key]);
+  // Sluice may patch these Pods, so they keep their resourceVersion and the fields that the patch replaces whole.
+  const isWritable = mayBeForced(pod) || hasGate(pod, Keys.elasticJob) || (usesTopology && !spec.nodeName);
+  const owner = hasWorkload && !isWritable ? undefined : controllerOf(pod);
   const terms = antiAffinityOf(spec);
   // A rank may be in any label.
-  const isRead = (key: string, value: string): boolean => key === Keys.podSet || (isPlaced && /^[+-]?\d+$/.test(value));
+  const isRead = (key: string, value: string): boolean =>
+    key === Keys.podSet || (usesTopology && /^[+-]?\d+$/.test(value));
   return {
     apiVersion: 'v1',
     kind: 'Pod',
@@ -45,8 +48,7 @@ export function trimPod(pod: Pod): Pod {
       uid,
       creationTimestamp,
       // Anti-affinity may select any label. Those of a managed Pod are in its Workload.
-      labels:
-        firstWorkloadKeyOf(pod) || isPlaced ? pick(metadata.labels, isRead) : shared(unlessEmpty(metadata.labels)),
+      labels: hasWorkload || usesTopology ? pick(metadata.labels, isRead) : intern(unlessEmpty(metadata.labels)),
       annotations: isWritable ? metadata.annotations : pick(metadata.annotations, (key) => ANNOTATIONS.includes(key)),
       ...(owner && { ownerReferences: [owner] }),
       ...(deletionTimestamp && { deletionTimestamp, deletionGracePeriodSeconds }),
@@ -54,11 +56,11 @@ export function trimPod(pod: Pod): Pod {
     },
     spec: {
       nodeName: spec.nodeName,
-      nodeSelector: firstWorkloadKeyOf(pod) || isWritable ? spec.nodeSelector : undefined,
+      nodeSelector: hasWorkload || isWritable ? spec.nodeSelector : undefined,
       containers: spec.containers && trimContainers(spec.containers, hostPortsOf(spec)),
       ...(spec.initContainers && { initContainers: trimContainers(spec.initContainers) }),
       ...(terms.length > 0 && {
-        affinity: shared({ podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [...terms] } }),
+        affinity: intern({ podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [...terms] } }),
       }),
       ...(spec.resources && { resources: spec.resources }),
       ...(spec.overhead && { overhead: spec.overhead }),
@@ -67,11 +69,11 @@ export function trimPod(pod: Pod): Pod {
   };
 }
 
-/** The Pods of a cluster come in few sizes and sorts, so each is kept once. */
+/** The Pods of a cluster share few distinct labels and containers, so equal values are interned. */
 const known = new Map<string | undefined, unknown>();
 const MOST_KNOWN = 1000;
 
-function shared<T>(value: T): T {
+function intern<T>(value: T): T {
   const text = JSON.stringify(value);
   if (known.size >= MOST_KNOWN) known.clear();
   if (!known.has(text)) known.set(text, value);
@@ -86,5 +88,5 @@ function trimContainers(containers: readonly Container[], ports: ConflictSpec['p
     resources: { requests: resources?.requests },
     ...(index === 0 && ports.length > 0 && { ports: [...ports] }),
   }));
-  return shared(trimmed);
+  return intern(trimmed);
 }

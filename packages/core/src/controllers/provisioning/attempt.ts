@@ -1,4 +1,4 @@
-// One check of one Workload that holds quota: the objects that it needs, and its answer.
+// One provisioning check of one Workload that holds quota: the objects that it needs, and its result.
 import { isTrue, kinds, type AdmissionCheckState, type KubeObject } from '@sluice/api';
 import type { ProvisioningRequest, StoredPodTemplate, Workload } from '@sluice/api';
 import { create, firstEffects, normal, withEvent, remove, update, type Effect } from '../../base/effects.ts';
@@ -12,7 +12,7 @@ import { followsSettings, isForThisReservation, requestFor, requestNameOf, templ
 
 export interface Attempt {
   readonly effects?: readonly Effect[];
-  /** Nothing leaves the check as it is. */
+  /** If undefined, the check stays as it is. */
   readonly result?: CheckResult;
   /** The names of the request and the templates that are in use. The Workload's others are deleted. */
   readonly keeps?: readonly string[];
@@ -21,7 +21,7 @@ export interface Attempt {
 export const controls = (owner: KubeObject, object: KubeObject): boolean =>
   controllerOf(object)?.uid === owner.metadata.uid;
 
-/** `settings` is text if there are none, and says why. */
+/** If `settings` is a string, it says why the check has none. */
 export function reconcileAttempt(
   workload: Workload,
   check: AdmissionCheckState,
@@ -62,7 +62,7 @@ const isCurrent = (request: ProvisioningRequest, workload: Workload, settings: S
   isForThisReservation(request, workload) &&
   followsSettings(request, workload, settings);
 
-/** Whoever made a template of that name first, it comes to say what the Workload has quota for. */
+/** Creates the PodTemplate, or adopts and overwrites one of that name, so that it matches the Workload's quota. */
 function syncTemplate(wanted: StoredPodTemplate, isProvisioned: boolean, cluster: Lookup): Effect[] {
   const { name, namespace, labels = {}, ownerReferences = [] } = wanted.metadata;
   const stored = cluster.get(kinds.PodTemplate, name, namespace);

@@ -21,7 +21,7 @@ export const pending = (message: string): CheckResult => ({ state: 'Pending', me
 
 const messageOf = (request: ProvisioningRequest, type: string): string => findCondition(request, type)?.message ?? '';
 
-/** Nothing if the check is Ready and may stay so. */
+/** Undefined if the check is Ready and stays so. */
 export function checkResultOf(request: ProvisioningRequest, context: CheckContext): CheckResult | undefined {
   if (isTrue(request, 'Failed')) return afterFailure(messageOf(request, 'Failed'), context);
   if (isTrue(request, 'CapacityRevoked')) return { state: 'Rejected', message: messageOf(request, 'CapacityRevoked') };
@@ -45,7 +45,7 @@ function afterFailure(cause: string, { check, settings: { retryStrategy } }: Che
   return { state: 'Retry', message, requeueAfterSeconds: Math.max(0, seconds) };
 }
 
-/** Pod sets that were merged into another get them too, or the autoscaler would grow the cluster for them again. */
+/** Pod sets that were merged into another get the updates too, or the autoscaler would grow the cluster for them again. */
 function updatesOf(
   { metadata, spec, status }: ProvisioningRequest,
   { settings, entries }: CheckContext,

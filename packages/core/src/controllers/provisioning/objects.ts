@@ -28,7 +28,7 @@ const templateNameOf = (request: string, { podSets: [first] }: RequestPodSet): s
 const evictionsOf = ({ status }: Workload): string =>
   String(status?.schedulingStats?.evictions?.reduce((total, { count }) => total + count, 0) ?? 0);
 
-/** Whether the request was made for the quota that the Workload holds now. Kueue's do not say, and are adopted. */
+/** Whether the request was made for the quota that the Workload holds now. Kueue's requests lack the annotation, and are adopted. */
 export const isForThisReservation = ({ metadata }: ProvisioningRequest, workload: Workload): boolean =>
   (metadata.annotations?.[EVICTIONS] ?? evictionsOf(workload)) === evictionsOf(workload);
 

@@ -1,4 +1,4 @@
-// Which Pods of a Workload the autoscaler is asked to make room for.
+// Which Pods of a Workload the autoscaler is asked to provision nodes for.
 import { isEquivalent, kinds } from '@sluice/api';
 import type { Container, PodSpec, PodTemplate, ProvisioningRequestConfig, Workload } from '@sluice/api';
 import { mergeTolerations } from '../../sdk/templates.ts';
@@ -8,7 +8,7 @@ import type { Lookup } from '../../base/lookup.ts';
 
 export type Settings = ProvisioningRequestConfig['spec'];
 
-/** One entry of a request. It goes by the name of its first pod set. */
+/** One entry of a request's `spec.podSets`. Its template is named after the first of the pod sets merged into it. */
 export interface RequestPodSet {
   readonly podSets: [string, ...string[]];
   readonly template: PodTemplate;

@@ -9,10 +9,11 @@ const holding = (...types) =>
   types.map((type) => ({ type, status: 'True', reason: type, message: `${type}!`, lastTransitionTime: timestamp(0) }));
 
 /** A Workload that holds quota under the check `c`. Each step ends when there is nothing more to write. */
-class Site {
+class Scenario {
   objects = new Map();
-  writeErrorOf = new Map();
+  writeErrors = new Map();
   writes = [];
+  events = [];
   #uids = 0;
 
   constructor({ name = 'w', podSets = [podSet({ cpu: 1 })], settings, check, before = [] } = {}) {
@@ -54,26 +55,27 @@ class Site {
     return this.all('ProvisioningRequest')[0];
   }
 
-  syncTemplate() {
+  settle() {
     this.writes = [];
     for (let round = 0; round < 10; round++) {
-      const plan = reconcileProvisioning(
+      const result = reconcileProvisioning(
         this.all('Workload')[0],
-        ({ object }) => this.writeErrorOf.get(object.metadata.name),
+        ({ object }) => this.writeErrors.get(object.metadata.name),
         {
           cluster: new MemoryLookup(this.objects.values()),
           now: 0,
         },
       );
-      const effects = plan.effects.filter(({ object }) => !this.writeErrorOf.has(object.metadata.name));
-      this.warnings = plan.warnings.map(({ reason }) => reason);
+      const effects = result.effects.filter(({ object }) => !this.writeErrors.has(object.metadata.name));
+      this.warnings = result.warnings.map(({ reason }) => reason);
       if (effects.length === 0) return this;
       effects.forEach((effect) => this.#write(effect));
     }
     throw new Error(`It does not come to rest: ${this.writes.join(', ')}`);
   }
 
-  #write({ verb, object, next = object, status }) {
+  #write({ verb, object, next = object, status, events = [] }) {
+    this.events.push(...events.map(({ reason }) => reason));
     if (object.kind !== 'Workload') this.writes.push(`${verb} ${object.kind}`);
     if (verb === 'delete') this.objects.delete(`${object.kind} ${object.metadata.name}`);
     else if (!status) this.put(next);
@@ -90,25 +92,25 @@ class Site {
   configure(settings) {
     const spec = { provisioningClassName: 'atomic', ...settings };
     this.put({ apiVersion, kind: 'ProvisioningRequestConfig', metadata: { name: 'config' }, spec });
-    return this.syncTemplate();
+    return this.settle();
   }
 
   report(...types) {
     this.put({ ...this.request, status: { conditions: holding(...types) } });
-    return this.syncTemplate();
+    return this.settle();
   }
 
   patch(fields) {
     const [stored] = this.all('Workload');
     this.put({ ...stored, status: { ...stored.status, ...fields } });
-    return this.syncTemplate();
+    return this.settle();
   }
 }
 
 test('the templates come first, and pass to the request once it exists', () => {
-  const site = new Site();
-  expect(site.writes).toEqual(['create PodTemplate', 'create ProvisioningRequest', 'update PodTemplate']);
-  expect(site.all('PodTemplate')[0].metadata).toMatchObject({
+  const scenario = new Scenario();
+  expect(scenario.writes).toEqual(['create PodTemplate', 'create ProvisioningRequest', 'update PodTemplate']);
+  expect(scenario.all('PodTemplate')[0].metadata).toMatchObject({
     name: 'ppt-w-c-1-main',
     ownerReferences: [{ name: 'w-c-1' }],
   });
@@ -117,7 +119,9 @@ test('the templates come first, and pass to the request once it exists', () => {
 test('a pod set with limits but no requests is provisioned by its limits, on its flavor', () => {
   const resources = { limits: { gpu: 2, cpu: 4 }, requests: { cpu: 1 } };
   const podSets = [podSet({}, { on: 'spot', pod: { containers: [{ resources }] } })];
-  expect(new Site({ podSets, settings: { managedResources: ['gpu'] } }).all('PodTemplate')[0].template.spec).toEqual({
+  expect(
+    new Scenario({ podSets, settings: { managedResources: ['gpu'] } }).all('PodTemplate')[0].template.spec,
+  ).toEqual({
     containers: [{ resources: { ...resources, requests: { gpu: 2, cpu: 1 } } }],
     nodeSelector: { pool: 'spot' },
     tolerations: [{ key: 'spot', operator: 'Exists' }],
@@ -137,7 +141,7 @@ test.each([
   ['IdenticalPodTemplates', [3, 4, 8]],
   ['IdenticalWorkloadSchedulingRequirements', [7, 8]],
 ])('the merge policy %s asks for %j, and all those Pods consume the request', (podSetMergePolicy, counts) => {
-  const { request, check } = new Site({ podSets: SETS, settings: { podSetMergePolicy } }).report('Provisioned');
+  const { request, check } = new Scenario({ podSets: SETS, settings: { podSetMergePolicy } }).report('Provisioned');
   expect(request.spec.podSets.map(({ count }) => count)).toEqual(counts);
   expect(check.podSetUpdates.map(({ name }) => name)).toEqual(['a', 'same', 'alike', 'elsewhere']);
 });
@@ -156,52 +160,56 @@ test.each([
   [['Provisioned'], 0, { state: 'Ready', message: 'Provisioned!' }],
   [['Accepted'], 0, { state: 'Pending' }],
 ])('%j after %i retries gives %j', (types, retryCount, expected) => {
-  const site = new Site({ check: { retryCount }, settings: { retryStrategy: { backoffMaxSeconds: 200 } } });
-  expect(site.report(...types).check).toMatchObject(expected);
+  const scenario = new Scenario({ check: { retryCount }, settings: { retryStrategy: { backoffMaxSeconds: 200 } } });
+  expect(scenario.report(...types).check).toMatchObject(expected);
+});
+
+test('creating the request and changing the state of the check each record an Event', () => {
+  expect(new Scenario().report('Provisioned').events).toEqual(['ProvisioningRequestCreated', 'AdmissionCheckUpdated']);
 });
 
 test('a request whose name was cut is made once', () => {
-  const site = new Site({ name: `${'w'.repeat(246)}.abc` });
-  expect(site.writes.filter((write) => write.endsWith('Request'))).toEqual(['create ProvisioningRequest']);
-  expect(site.request.metadata.name).toMatch(/^w{246}-[0-9a-f]{5}$/);
-  expect(site.all('PodTemplate')[0].metadata.name).toMatch(/^ppt-w{243}-[0-9a-f]{5}$/);
-  expect(site.report('Provisioned').check.state).toBe('Ready');
+  const scenario = new Scenario({ name: `${'w'.repeat(246)}.abc` });
+  expect(scenario.writes.filter((write) => write.endsWith('Request'))).toEqual(['create ProvisioningRequest']);
+  expect(scenario.request.metadata.name).toMatch(/^w{246}-[0-9a-f]{5}$/);
+  expect(scenario.all('PodTemplate')[0].metadata.name).toMatch(/^ppt-w{243}-[0-9a-f]{5}$/);
+  expect(scenario.report('Provisioned').check.state).toBe('Ready');
 });
 
 test.each(['Evicted', 'Finished'])('the request of a Workload that is %s is deleted', (type) => {
-  const site = new Site().report('Provisioned').patch({ conditions: holding('QuotaReserved', type) });
-  expect(site.writes).toEqual(['delete ProvisioningRequest']);
+  const scenario = new Scenario().report('Provisioned').patch({ conditions: holding('QuotaReserved', type) });
+  expect(scenario.writes).toEqual(['delete ProvisioningRequest']);
 });
 
 test("a Workload that was evicted and got quota again unseen does not start on its last reservation's booking", () => {
-  const site = new Site();
-  const { check } = site;
+  const scenario = new Scenario();
+  const { check } = scenario;
   const schedulingStats = { evictions: [{ reason: 'Preempted', underlyingCause: '', count: 1 }] };
-  site.report('Provisioned').patch({ schedulingStats, admissionChecks: [check] });
-  expect([site.check.state, site.request.status]).toEqual(['Pending', undefined]);
+  scenario.report('Provisioned').patch({ schedulingStats, admissionChecks: [check] });
+  expect([scenario.check.state, scenario.request.status]).toEqual(['Pending', undefined]);
 });
 
 test("Kueue's request is adopted", () => {
-  const site = new Site();
-  site.put({ ...site.request, metadata: { ...site.request.metadata, annotations: undefined } });
-  expect([site.report('Provisioned').writes, site.check.state]).toEqual([[], 'Ready']);
+  const scenario = new Scenario();
+  scenario.put({ ...scenario.request, metadata: { ...scenario.request.metadata, annotations: undefined } });
+  expect([scenario.report('Provisioned').writes, scenario.check.state]).toEqual([[], 'Ready']);
 });
 
 test('a changed configuration replaces a request that is pending, and only deletes one that is Ready', () => {
-  const site = new Site().configure({ parameters: { zone: 'a' } });
-  expect(site.request.spec.parameters).toEqual({ zone: 'a' });
-  site.report('Provisioned').configure({ provisioningClassName: 'other' });
-  expect([site.request, site.check.state]).toEqual([undefined, 'Ready']);
+  const scenario = new Scenario().configure({ parameters: { zone: 'a' } });
+  expect(scenario.request.spec.parameters).toEqual({ zone: 'a' });
+  scenario.report('Provisioned').configure({ provisioningClassName: 'other' });
+  expect([scenario.request, scenario.check.state]).toEqual([undefined, 'Ready']);
 });
 
 test('while the configuration is missing, the check is Pending and the request is kept', () => {
-  const site = new Site().report('Provisioned');
-  site.objects.delete('ProvisioningRequestConfig config');
-  expect(site.syncTemplate().check).toMatchObject({
+  const scenario = new Scenario().report('Provisioned');
+  scenario.objects.delete('ProvisioningRequestConfig config');
+  expect(scenario.settle().check).toMatchObject({
     state: 'Pending',
     message: expect.stringMatching(/config does not exist/),
   });
-  expect([site.configure().writes, site.check.state]).toEqual([[], 'Ready']);
+  expect([scenario.configure().writes, scenario.check.state]).toEqual([[], 'Ready']);
 });
 
 test('a template that someone else made under its name is overwritten before the request is made', () => {
@@ -211,26 +219,26 @@ test('a template that someone else made under its name is overwritten before the
     metadata: { name: 'ppt-w-c-1-main' },
     ...podSet({ cpu: 999 }),
   };
-  const site = new Site({ before: [forged] });
-  expect(site.writes.slice(0, 2)).toEqual(['update PodTemplate', 'create ProvisioningRequest']);
-  expect(site.all('PodTemplate')[0].template.spec.containers[0].resources.requests).toEqual({ cpu: 1 });
+  const scenario = new Scenario({ before: [forged] });
+  expect(scenario.writes.slice(0, 2)).toEqual(['update PodTemplate', 'create ProvisioningRequest']);
+  expect(scenario.all('PodTemplate')[0].template.spec.containers[0].resources.requests).toEqual({ cpu: 1 });
 });
 
-test("another's request of the same name is neither believed nor deleted", () => {
-  const { request } = new Site().report('Provisioned');
-  const site = new Site({ before: [{ ...request, metadata: { name: 'w-c-1' } }] });
-  expect([site.writes, site.check]).toMatchObject([
+test("another's request of the same name is neither used nor deleted", () => {
+  const { request } = new Scenario().report('Provisioned');
+  const scenario = new Scenario({ before: [{ ...request, metadata: { name: 'w-c-1' } }] });
+  expect([scenario.writes, scenario.check]).toMatchObject([
     [],
     { state: 'Pending', message: expect.stringMatching(/belongs to/) },
   ]);
 });
 
-test("a refusal is the check's message until a later try succeeds", () => {
-  const site = new Site();
-  site.objects.delete('ProvisioningRequest w-c-1');
-  site.writeErrorOf.set('w-c-1', 'exceeded quota');
-  expect(site.syncTemplate().check.message).toBe('Cannot create ProvisioningRequest w-c-1: exceeded quota');
-  expect(site.warnings).toEqual(['FailedCreate']);
-  site.writeErrorOf.clear();
-  expect(site.syncTemplate().check.message).toMatch(/^Waiting for the autoscaler/);
+test("the API server's error is the check's message until a later try succeeds", () => {
+  const scenario = new Scenario();
+  scenario.objects.delete('ProvisioningRequest w-c-1');
+  scenario.writeErrors.set('w-c-1', 'exceeded quota');
+  expect(scenario.settle().check.message).toBe('Cannot create ProvisioningRequest w-c-1: exceeded quota');
+  expect(scenario.warnings).toEqual(['FailedCreate']);
+  scenario.writeErrors.clear();
+  expect(scenario.settle().check.message).toMatch(/^Waiting for the autoscaler/);
 });

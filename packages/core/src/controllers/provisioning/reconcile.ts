@@ -1,13 +1,6 @@
 import { Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workload } from '@sluice/api';
-import {
-  NO_EFFECTS,
-  normal,
-  remove,
-  warning,
-  type Effect,
-  type KubeEvent,
-  type ReconcileResult,
-} from '../../base/effects.ts';
+import { NO_EFFECTS, normal, remove, warning } from '../../base/effects.ts';
+import type { Effect, KubeEvent, ReconcileResult } from '../../base/effects.ts';
 import { groupOf } from '../../sdk/naming.ts';
 import { byOwnerUid, type Context, type Lookup } from '../../base/lookup.ts';
 import { writeCheckResults, setActiveCondition, type CheckResult } from '../workloads/check-results.ts';
@@ -15,7 +8,7 @@ import { pending } from './check-result.ts';
 import { controls, reconcileAttempt, type Attempt } from './attempt.ts';
 import type { Settings } from './pod-sets.ts';
 
-/** What the API server last said against a write, if it has refused it. */
+/** The API server's last error for a write, if it has refused the write. */
 export type WriteErrorOf = (effect: Effect) => string | undefined;
 
 const isOurs = (check: AdmissionCheck | undefined): check is AdmissionCheck =>
@@ -32,7 +25,7 @@ function settingsOf({ metadata, spec: { parameters } }: AdmissionCheck, cluster:
   );
 }
 
-/** Says on a provisioning check whether it can be used. */
+/** Sets the `Active` condition of a provisioning check. */
 export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now }: Context): ReconcileResult {
   if (!isOurs(check)) return NO_EFFECTS;
   const settings = settingsOf(check, cluster);
@@ -43,7 +36,7 @@ export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now
   return { effects: setActiveCondition(check, state, now) };
 }
 
-/** Asks the autoscaler for a Workload's nodes, passes its answers on, and deletes what is no longer in use. */
+/** Asks the autoscaler for a Workload's nodes, stores the checks' results, and deletes what is no longer in use. */
 export function reconcileProvisioning(
   workload: Workload,
   writeErrorOf: WriteErrorOf,
@@ -91,7 +84,7 @@ function eventsOf(workload: Workload, check: string, result: CheckResult | undef
   return [normal(workload, 'AdmissionCheckUpdated', result.message ? `${change}: ${result.message}` : change)];
 }
 
-/** The templates that a request has taken over go with it. */
+/** Leaves out the templates that a request owns, since those are garbage collected with it. */
 function ownedObjects(workload: Workload, cluster: Lookup): KubeObject[] {
   const { uid = '' } = workload.metadata;
   return [

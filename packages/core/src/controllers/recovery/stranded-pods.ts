@@ -1,6 +1,7 @@
 import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api';
 import { NO_EFFECTS, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
+import { hasEnded } from '../../base/pods/activity.ts';
 
 const FORCE_DELETE_DELAY_MS = 60_000;
 const CONDITION = 'KueueFailureRecovery';
@@ -9,7 +10,7 @@ const REASON = 'KueueForcefullyDeleted';
 export const isUnreachable = ({ spec }: Node): boolean =>
   !!spec.taints?.some(({ key }) => key === 'node.kubernetes.io/unreachable');
 
-/** A Pod that waits for its kubelet to let it go, and whose owner accepts that it may still be running afterwards. */
+/** Whether a Pod is terminating, and its owner accepts that it may still run after a forced deletion. */
 export const mayBeForced = ({ metadata }: Pod): boolean =>
   metadata.annotations?.[Keys.safeToForcefullyDelete] === 'true' && !!metadata.deletionGracePeriodSeconds;
 
@@ -18,8 +19,8 @@ export function reconcileStrandedPod(pod: Pod, node: Node | undefined, now: numb
   if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NO_EFFECTS;
   const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + FORCE_DELETE_DELAY_MS;
   if (due > now) return { effects: [], wakeAt: due };
-  const { phase, conditions = [] } = pod.status ?? {};
-  if (phase === 'Succeeded' || phase === 'Failed' || findCondition(pod, CONDITION)) {
+  const { conditions = [] } = pod.status ?? {};
+  if (hasEnded(pod) || findCondition(pod, CONDITION)) {
     return { effects: [{ verb: 'delete', object: pod, force: true }] };
   }
   const message = `Node ${node.metadata.name} is unreachable, and ${Keys.safeToForcefullyDelete} allows deleting the Pod by force`;

@@ -4,12 +4,11 @@ import type { Draft } from './draft.ts';
 import { evict, unadmit } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
-const secondsWaited = (draft: Draft): number => {
-  const queued = draft.is('Requeued')
-    ? draft.since('Requeued')
-    : Date.parse(draft.workload.metadata.creationTimestamp!);
+function secondsWaited(draft: Draft): number {
+  const { creationTimestamp = '' } = draft.workload.metadata;
+  const queued = draft.is('Requeued') ? draft.since('Requeued') : Date.parse(creationTimestamp);
   return Math.max(0, Math.round((draft.now - queued) / 1000));
-};
+}
 
 /** Stores the scheduler's decision to give the Workload quota. */
 export const reserve: Rule = (draft, { standing: { reservation } }) => {
@@ -26,7 +25,7 @@ export const reserve: Rule = (draft, { standing: { reservation } }) => {
   draft.prioritize('admit');
 };
 
-/** Stores the scheduler's decision to take the Workload's quota for another. */
+/** Stores the scheduler's decision to preempt the Workload. */
 export const evictForPreemption: Rule = (draft, { standing: { preemption } }) => {
   if (!preemption || !draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const { key, uid, clusterQueue } = preemption.preemptor;
@@ -49,7 +48,7 @@ export const setPendingReason: Rule = (draft, { standing: { verdict, requests, r
   const blocking = draft.status.admissionChecks?.find(({ state }) => state === 'Retry' || state === 'Rejected');
   if (verdict) {
     const { reason, message } = describeVerdict(verdict, draft.workload.metadata.namespace);
-    // The job's own words say more.
+    // The job's reconciler has written a more specific message.
     if (reason === 'OnHold') return;
     draft.set('QuotaReserved', false, reason, message);
     if (reason === 'PreemptionGated') draft.set('BlockedOnPreemptionGates', true, reason, message);

@@ -10,8 +10,8 @@ export type CheckResult = Pick<AdmissionCheckState, 'state' | 'message' | 'reque
 const LONGEST_MESSAGE = 32_768;
 
 /**
- * The write that gives a controller's answers, if any is news. `answers` names every check that the controller runs,
- * with undefined for one that stays as it is, because an apply gives up what it leaves out.
+ * The write that stores a controller's results, if any has changed. `results` names every check that the controller
+ * runs, with undefined for one that stays as it is, because an apply removes what it leaves out.
  */
 export function writeCheckResults(
   workload: Workload,
@@ -28,7 +28,7 @@ export function writeCheckResults(
     return { name, ...result, message: shorten(result.message, LONGEST_MESSAGE), lastTransitionTime, retryCount };
   });
   if (sameJson(admissionChecks, stored)) return [];
-  // The count is the life cycle's, which could not reset it if the controller had a share in it.
+  // `retryCount` belongs to the Workload's reconciler, whose apply could not remove it if this controller co-owned it.
   const owned = admissionChecks
     .filter(({ name }) => results.has(name))
     .map((check) => ({ ...check, retryCount: undefined }));
@@ -44,10 +44,10 @@ export type ActiveState = Pick<Condition, 'status' | 'reason' | 'message'>;
 /** Sets the condition `Active` of a check or a cluster. */
 export function setActiveCondition(
   object: KubeObject & { status?: { conditions?: Condition[] } },
-  health: ActiveState,
+  state: ActiveState,
   now: number,
 ): Effect[] {
-  const active = { type: 'Active', ...health, observedGeneration: object.metadata.generation };
+  const active = { type: 'Active', ...state, observedGeneration: object.metadata.generation };
   const conditions = withCondition(object.status?.conditions, active, now);
   return updateStatus(object, setIn(object, ['status', 'conditions'], conditions));
 }

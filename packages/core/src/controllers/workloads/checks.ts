@@ -4,7 +4,7 @@ import { deactivate } from './deactivation.ts';
 import { evict, resetChecks } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
-/** With quota, the checks on any assigned flavor; without, those that no choice of flavor would avoid. */
+/** With quota, the checks that apply to any assigned flavor. Without, those that apply to every flavor. */
 function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined): string[] {
   const applies = (onFlavors: readonly string[]): boolean =>
     admission
@@ -32,7 +32,7 @@ export const syncChecks: Rule = ({ status, now }, { standing }) => {
 const describe = (checks: readonly AdmissionCheckState[]): string =>
   checks.map(({ name, message }) => (message ? `${name} (${message})` : name)).join(', ');
 
-/** An answer that crosses an eviction counts too, or the Workload would wait behind it for ever. */
+/** Acts on Rejected and Retry, also during an eviction. Otherwise such a check would block the Workload for ever. */
 export const applyCheckStates: Rule = (draft) => {
   if (!draft.is('QuotaReserved') && !draft.is('Evicted')) return;
   const inState = (state: string): AdmissionCheckState[] =>

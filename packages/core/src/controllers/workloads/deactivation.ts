@@ -2,7 +2,7 @@ import type { Draft } from './draft.ts';
 import { evict, evictionReasonOf, resetChecks } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
-/** The first of three writes: then `spec.active` goes, and then the Workload is evicted. A restart resumes at any. */
+/** The first of three writes, each safe to resume at: this condition, then `spec.active: false`, then the eviction. */
 export function deactivate(draft: Draft, cause: string, message: string): void {
   draft.set('DeactivationTarget', true, cause, message);
   draft.prioritize('act');
@@ -14,7 +14,7 @@ export const evictIfInactive: Rule = (draft) => {
   const message = `The Workload is deactivated${target ? `: ${target.message}` : ''}`;
   const eviction = { reason: 'Deactivated', cause: target?.reason, message };
   evict(draft, eviction);
-  // An eviction that was under way already takes on the cause, which retention goes by.
+  // An eviction that was already under way gets this reason too, because retention reads it.
   if (target) draft.set('Evicted', true, evictionReasonOf(eviction), message);
   if (target?.reason === 'MaximumExecutionTimeExceeded') draft.status.accumulatedPastExecutionTimeSeconds = undefined;
   resetChecks(draft);

@@ -1,14 +1,7 @@
-import {
-  FieldManagers,
-  PODS_REMAINING,
-  findCondition,
-  withCondition,
-  type Condition,
-  type Workload,
-  type WorkloadStatus,
-} from '@sluice/api';
+import { FieldManagers, PODS_REMAINING, findCondition, isRecord, withCondition } from '@sluice/api';
+import type { Condition, Workload, WorkloadStatus } from '@sluice/api';
 import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
-import { isRecord, sameJson, unlessEmpty } from '../../base/json.ts';
+import { sameJson, unlessEmpty } from '../../base/json.ts';
 
 const OWN_CONDITIONS = new Set([
   'QuotaReserved',
@@ -27,13 +20,13 @@ const OWN_CONDITIONS = new Set([
 
 const PRIORITIES: readonly WritePriority[] = ['act', 'admit', 'report'];
 
-/** A Workload's next status. The rules of the life cycle edit it in turn, and it becomes one write. */
+/** A Workload's next status. Rules edit the draft in turn, and the result is one write. */
 export class Draft {
   readonly workload: Workload;
   readonly now: number;
   readonly status: WorkloadStatus;
   wakeAt: number | undefined;
-  /** What is wrong with no write to show for it. */
+  /** Warning Events that are recorded even if nothing is written. */
   readonly warnings: KubeEvent[] = [];
   #urgency: WritePriority = 'report';
   readonly #events: KubeEvent[] = [];
@@ -70,10 +63,12 @@ export class Draft {
     if (this.condition(type)) this.status.conditions = this.status.conditions?.filter((other) => other.type !== type);
   }
 
+  /** Raises the priority of the write. */
   prioritize(urgency: WritePriority): void {
     if (PRIORITIES.indexOf(urgency) < PRIORITIES.indexOf(this.#urgency)) this.#urgency = urgency;
   }
 
+  /** The Event is recorded once the write is stored. */
   addEvent(reason: string, message: string, objects?: Partial<Pick<KubeEvent, 'about' | 'related'>>): void {
     this.#events.push({ ...normal(this.workload, reason, message), ...objects });
   }
@@ -86,7 +81,7 @@ export class Draft {
     this.warnings.push(warning(this.workload, reason, message));
   }
 
-  /** Whether `time` has come. If not, the Workload is looked at again then. */
+  /** Whether `time` has come. If not, the Workload is reconciled again then. */
   hasReached(time: number): boolean {
     if (time > this.now) this.wakeAt = earliest(this.wakeAt, time);
     return time <= this.now;
@@ -107,7 +102,7 @@ export class Draft {
 
 /**
  * The write that takes a Workload's status to `next`, of which `fieldManager` owns the part `owned`. An apply cannot
- * remove what another writer has a share in, so when only removals are left they go as a patch.
+ * remove a field that another manager co-owns, so a change that only removes fields is sent as a patch.
  */
 export function statusEffect(workload: Workload, next: WorkloadStatus, fieldManager: string, owned: object): Effect {
   return isPartOf(next, workload.status)

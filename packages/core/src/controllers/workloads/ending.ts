@@ -1,5 +1,5 @@
-import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue } from '@sluice/api';
-import type { Configuration, Pod, RemainingPods, Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, holdsQuota, isTrue, transitionTime } from '@sluice/api';
+import type { Condition, Configuration, Pod, RemainingPods, Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   firstEffects,
@@ -8,21 +8,16 @@ import {
   remove,
   inSequenceSkippingRefused,
   update,
-  type Effect,
-  type ReconcileResult,
 } from '../../base/effects.ts';
+import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { withoutFinalizer } from '../../base/metadata.ts';
 import { activePods, type PodContext } from '../../base/pods/lookup.ts';
 import { Draft } from './draft.ts';
 import { finish } from './eviction.ts';
-import {
-  noteRemainingPods,
-  overduePodWarnings,
-  releaseOrWait,
-  waitAfterFinish,
-  waitAfterStop,
-  type JobReport,
-} from './release.ts';
+import { noteRemainingPods, overduePodWarnings, releaseOrWait, waitAfterFinish, waitAfterStop } from './release.ts';
+import type { JobReport, Wait } from './release.ts';
+
+type End = Pick<Condition, 'reason' | 'message'>;
 
 /** The reason of a Workload that is finished because its job is gone. */
 export const OWNER_NOT_FOUND = 'OwnerNotFound';
@@ -30,7 +25,7 @@ export const OWNER_NOT_FOUND = 'OwnerNotFound';
 export const dropFinalizer = (workload: Workload): Effect[] =>
   update(workload, withoutFinalizer(workload, Keys.resourceInUse));
 
-/** Whether dropping our finalizer makes the Workload go, which frees its quota without another write. */
+/** Whether dropping our finalizer deletes the Workload, which frees its quota without another write. */
 export const goesWithFinalizer = ({ metadata }: Workload): boolean =>
   metadata.deletionTimestamp !== undefined && metadata.finalizers?.join() === Keys.resourceInUse;
 
@@ -54,16 +49,14 @@ export function finishWorkload(
 }
 
 /** Finishes the Workload of a job that has ended by itself. */
-export function finishWithJob(
-  workload: Workload,
-  report: JobReport,
-  { reason, message }: { reason: string; message: string },
-  context: PodContext,
-): ReconcileResult {
-  const wait = waitAfterFinish(workload, report, context);
+export function finishWithJob(workload: Workload, report: JobReport, end: End, context: PodContext): ReconcileResult {
+  return finishAfter(waitAfterFinish(workload, report, context), workload, end, context);
+}
+
+function finishAfter(wait: Wait | undefined, workload: Workload, end: End, context: PodContext): ReconcileResult {
   if (wait?.for === 'watch') return NO_EFFECTS;
   const remaining = wait && remainingPodsReason(activePods(workload, context).toArray());
-  const effects = finishWorkload(workload, reason, message, context.now, remaining);
+  const effects = finishWorkload(workload, end.reason, end.message, context.now, remaining);
   return { effects, warnings: wait ? [] : overduePodWarnings(workload, context) };
 }
 
@@ -73,25 +66,24 @@ export function dropFinalizerAfterPods(workload: Workload, context: PodContext):
     return releaseOrWait(waitAfterStop(workload, undefined, context), workload, context, () => dropFinalizer(workload));
   }
   const effects = holdsQuota(workload) ? [] : dropFinalizer(workload);
-  // Someone else may have finished it, without a look at its Pods.
+  // Another controller may have finished the Workload without checking its Pods.
   return effects.length > 0 && activePods(workload, context).next().done ? { effects } : NO_EFFECTS;
 }
 
-/** Lets go of a Workload whose job is gone. */
+/** Finishes a Workload whose job is gone, and drops its finalizer. */
 export function finishOrphan(workload: Workload, context: PodContext): ReconcileResult {
-  const { configuration, now } = context;
-  if (isTrue(workload, 'Finished') || !configuration.featureGates.FinishOrphanedWorkloads)
+  if (isTrue(workload, 'Finished') || !context.configuration.featureGates.FinishOrphanedWorkloads)
     return dropFinalizerAfterPods(workload, context);
-  const finishing = (remaining?: RemainingPods): Effect[] =>
-    finishWorkload(workload, OWNER_NOT_FOUND, "The Workload's job is gone", now, remaining);
   const wait = waitAfterStop(workload, undefined, context);
-  if (wait?.for === 'watch') return NO_EFFECTS;
-  if (wait) return { effects: finishing(remainingPodsReason(activePods(workload, context).toArray())) };
+  const result = finishAfter(
+    wait,
+    workload,
+    { reason: OWNER_NOT_FOUND, message: "The Workload's job is gone" },
+    context,
+  );
+  if (wait) return result;
   return inSequenceSkippingRefused(
-    () => ({
-      effects: goesWithFinalizer(workload) ? [] : finishing(),
-      warnings: overduePodWarnings(workload, context),
-    }),
+    () => (goesWithFinalizer(workload) ? { ...result, effects: [] } : result),
     () => dropFinalizer(workload),
   );
 }
@@ -100,7 +92,7 @@ export function finishOrphan(workload: Workload, context: PodContext): Reconcile
 export function deleteAfterRetention(workload: Workload, configuration: Configuration, now: number): ReconcileResult {
   const retention = configuration.objectRetentionPolicies?.workloads?.afterFinished;
   if (retention === undefined || holdsQuota(workload)) return NO_EFFECTS;
-  const due = Date.parse(findCondition(workload, 'Finished')!.lastTransitionTime) + retention;
+  const due = transitionTime(workload, 'Finished') + retention;
   if (due > now) return { effects: [], wakeAt: due };
   const deleted = normal(workload, 'Deleted', `Deleted ${retention / 1000}s after it finished`);
   const effects = firstEffects(

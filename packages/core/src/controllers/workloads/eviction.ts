@@ -1,15 +1,15 @@
-import { PODS_REMAINING, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import { PODS_REMAINING, defined, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
 import type { Effect } from '../../base/effects.ts';
 import { Draft } from './draft.ts';
 
 export interface Eviction {
   readonly reason: string;
-  /** The finer cause, for the statistics. */
+  /** The `underlyingCause` in `status.schedulingStats`. */
   readonly cause?: string;
   readonly message: string;
 }
 
-/** After these, a Workload goes straight back in line. After any other eviction it waits for the cause to end. */
+/** After these, a Workload is requeued at once. After any other eviction it waits for the cause to end. */
 const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures']);
 
 export const evictionReasonOf = ({ reason, cause }: Eviction): string =>
@@ -49,7 +49,7 @@ export function resetChecks({ status, now }: Draft): void {
   status.admissionChecks = status.admissionChecks?.map((check) => (check.state === 'Pending' ? check : reset(check)));
 }
 
-/** Takes quota away without an eviction. What the checks said was about that quota, so they are asked anew. */
+/** Takes quota away without an eviction. The checks' results were for that quota, so they are reset. */
 export function revokeReservation(draft: Draft, reason: string, message: string): void {
   unreserve(draft, reason, message);
   resetChecks(draft);
@@ -71,7 +71,7 @@ export function unadmit(draft: Draft): void {
     draft.status.accumulatedPastExecutionTimeSeconds =
       (draft.status.accumulatedPastExecutionTimeSeconds ?? 0) + seconds;
   }
-  // A write of its own could come after the next admission, which would then pass for ready or recovering.
+  // PodsReady is reset in this write. A separate one could land after the next admission, which would then look ready.
   if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
   draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
   draft.unset('TimeLimited');
@@ -84,7 +84,7 @@ export function awaitPods(draft: Draft): void {
 
 /** Gives back the quota of an evicted Workload whose Pods have stopped. */
 export function release(draft: Draft, requeues = true): void {
-  const { reason, message } = draft.condition('Evicted')!;
+  const { reason, message } = defined(draft.condition('Evicted'), 'A Workload is released without an eviction');
   unreserve(draft, draft.workload.spec.active ? 'PendingEvaluation' : 'Deactivated', message);
   draft.set('Requeued', requeues && REQUEUED_AT_ONCE.has(reason), reason, message);
 }

@@ -4,12 +4,12 @@ import { z } from 'zod';
 
 type Timeouts = Pick<Configuration['waitForPodsReady'], 'timeout' | 'recoveryTimeout'>;
 
-/** The annotation, where it counts. */
+/** The annotation's value, if the gate is on. */
 export function timeoutsAnnotationOf({ metadata }: KubeObject, { featureGates }: Configuration): string | undefined {
   return featureGates.WorkloadLevelWaitForPodsReady ? metadata.annotations?.[Keys.waitForPodsReady] : undefined;
 }
 
-/** The timeouts that apply to a job or Workload. If it states some that are not allowed, those of the Configuration do. */
+/** The timeouts that apply to a job or Workload. With an invalid annotation, they are the Configuration's. */
 export function timeoutsOf(object: KubeObject, configuration: Configuration): Timeouts & { fault?: string } {
   const { waitForPodsReady } = configuration;
   const text = timeoutsAnnotationOf(object, configuration);

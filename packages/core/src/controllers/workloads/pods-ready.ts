@@ -18,36 +18,32 @@ export function setPodsReady(draft: Draft, ready: boolean): void {
   else if (present?.status !== 'True') set(true, 'Started', 'All Pods are ready');
 }
 
-/** The first `PodsReady` rides on a write that is made anyway. */
+/** Adds the first `PodsReady` to a write that is made anyway. */
 export const startReportingPods: Rule = (draft, { configuration, hasManagedJob }) => {
   if (configuration.featureGates.DisableWaitForPodsReady || !hasManagedJob) return;
   if (!draft.condition('PodsReady') && draft.changed) setPodsReady(draft, false);
 };
 
-/** Evicts a Workload whose Pods take too long to get ready, for longer each time. */
+/** Evicts a Workload whose Pods take too long to get ready, with a backoff that grows each time. */
 export const enforcePodsReady: Rule = (draft, { configuration }) => {
   if (configuration.featureGates.DisableWaitForPodsReady) return;
   if (!draft.is('Admitted') || draft.is('Evicted') || draft.is('PodsReady')) return;
   const { timeout, recoveryTimeout } = timeoutsOf(draft.workload, configuration);
   const recovering = draft.condition('PodsReady')?.reason === 'WaitForRecovery';
   if (recovering && recoveryTimeout === 0) return;
-  if (!draft.hasReached(recovering ? draft.since('PodsReady') + recoveryTimeout : draft.since('Admitted') + timeout))
-    return;
+  const limit = recovering ? recoveryTimeout : timeout;
+  if (!draft.hasReached(draft.since(recovering ? 'PodsReady' : 'Admitted') + limit)) return;
 
-  const {
-    backoffLimitCount = Infinity,
-    backoffBaseSeconds,
-    backoffMaxSeconds,
-  } = configuration.waitForPodsReady.requeuingStrategy;
+  const strategy = configuration.waitForPodsReady.requeuingStrategy;
   const count = (draft.status.requeueState?.count ?? 0) + 1;
-  if (count > backoffLimitCount) {
+  if (count > (strategy.backoffLimitCount ?? Infinity)) {
     return deactivate(draft, 'RequeuingLimitExceeded', `its Pods did not get ready in ${count} attempts`);
   }
-  const seconds = backoff(count - 1, backoffBaseSeconds, backoffMaxSeconds);
+  const seconds = backoff(count - 1, strategy.backoffBaseSeconds, strategy.backoffMaxSeconds);
   draft.status.requeueState = { count, requeueAt: timestamp(draft.now + seconds * 1000) };
   evict(draft, {
     reason: 'PodsReadyTimeout',
     cause: recovering ? 'WaitForRecovery' : 'WaitForStart',
-    message: `Not all Pods were ready within ${(recovering ? recoveryTimeout : timeout) / 1000}s`,
+    message: `Not all Pods were ready within ${limit / 1000}s`,
   });
 };

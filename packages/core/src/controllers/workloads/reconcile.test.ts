@@ -18,7 +18,7 @@ const CHECK = {
   },
 };
 
-/** The Workload `w` in a queue with room for it. Each step ends when its life cycle has nothing more to write. */
+/** The Workload `w` in a queue with quota for it. Each step ends when its life cycle has nothing more to write. */
 class Life {
   events = [];
   writes = [];
@@ -164,22 +164,25 @@ describe('admission checks', () => {
     expect([life.wait(1).state('Requeued'), life.state('QuotaReserved')]).toEqual(['BackoffFinished', 'QuotaReserved']);
   });
 
-  test('Rejected deactivates, and does not survive to spoil a reactivation', () => {
+  test('Rejected deactivates, and is reset for a later reactivation', () => {
     const life = new Life({ queueSpec: CHECKED }).result('Rejected');
     expect([life.workload.spec.active, life.state('Evicted')]).toEqual([false, 'DeactivatedDueToAdmissionCheck']);
     life.release().edit({ active: true });
     expect([life.state('Requeued'), life.state('QuotaReserved')]).toEqual(['Reactivated', 'QuotaReserved']);
   });
 
-  test.each(['Retry', 'Rejected'])('a waiting Workload names the check that says %s, until it relents', (state) => {
-    const life = new Life({ queueSpec: { ...CHECKED, stopPolicy: 'Hold' } }).result(state);
-    life.apply(queue('q', QUOTA, CHECKED));
-    expect(findCondition(life.workload, 'QuotaReserved')).toMatchObject({
-      status: 'False',
-      message: `The admission check check says ${state}, and must take that back first`,
-    });
-    expect(life.result('Pending').state('QuotaReserved')).toBe('QuotaReserved');
-  });
+  test.each(['Retry', 'Rejected'])(
+    'a waiting Workload names the check that says %s, until the check changes',
+    (state) => {
+      const life = new Life({ queueSpec: { ...CHECKED, stopPolicy: 'Hold' } }).result(state);
+      life.apply(queue('q', QUOTA, CHECKED));
+      expect(findCondition(life.workload, 'QuotaReserved')).toMatchObject({
+        status: 'False',
+        message: `The admission check check says ${state}, and must take that back first`,
+      });
+      expect(life.result('Pending').state('QuotaReserved')).toBe('QuotaReserved');
+    },
+  );
 
   test('a check that turns Rejected during an eviction still deactivates', () => {
     expect(new Life({ queueSpec: CHECKED }).result('Retry').result('Rejected').workload.spec.active).toBe(false);

@@ -15,7 +15,7 @@ import type { RuleContext, Rule } from './rule.ts';
 import { applyStopPolicies } from './stop-policies.ts';
 import { enforceTimeLimit } from './time-limit.ts';
 
-/** An eviction says in the same write that the quota is kept, so that a deactivation never frees it in between. */
+/** Sets `PodsRemaining` in the same write as an eviction. Otherwise a deactivation would free the quota while Pods run. */
 const keepQuotaForPods: Rule = (draft, { hasManagedJob }) => {
   if (!hasManagedJob) draft.unset(PODS_REMAINING);
   else if (draft.is('Evicted') && draft.is('QuotaReserved')) noteRemainingPods(draft, 'Stopping');
@@ -65,7 +65,7 @@ export function reconcileWorkload(workload: Workload, context: RuleContext, now:
     rule(draft, context);
     if (workload.spec.active && draft.is('DeactivationTarget')) break;
   }
-  // Also where a deactivation cut the rules short, since an eviction may be in the same write.
+  // This runs even if a deactivation ended the loop, since an eviction may be in the same write.
   keepQuotaForPods(draft, context);
   return { effects: draft.effects(), warnings: draft.warnings, wakeAt: draft.wakeAt };
 }

@@ -6,7 +6,7 @@ import { evict } from './eviction.ts';
 
 export const START_REFUSED = 'StartRefused';
 
-/** Long enough for another webhook to come back from a restart. */
+/** How long a refused start is retried: enough for another webhook to restart. */
 const START_RETRY_MS = 30_000;
 const FIRST_BACKOFF_MS = 60_000;
 const LONGEST_BACKOFF_MS = 3_600_000;

@@ -11,10 +11,10 @@ import { multiKueueCheck } from './multikueue-check.ts';
 /** What a job's status says about its Pods. */
 export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating'>;
 
-/** What a release waits for: Pods, an operator that may yet make some, or proof that the Pod watch is not behind. */
+/** What a release waits for: Pods that exist or may yet be created, or proof that the Pod watch is not behind. */
 export interface Wait {
-  readonly for: 'pods' | 'operator' | 'watch';
-  /** When time alone may end it. */
+  readonly for: 'pods' | 'watch';
+  /** When the wait may end although no object has changed. */
   readonly until?: number;
 }
 
@@ -40,7 +40,7 @@ export function acknowledgementDue(workload: Workload, report: JobReport, contex
   return deadline > context.now ? deadline : undefined;
 }
 
-/** Until when an operator that cannot be asked may still be making the Pods of the start. */
+/** Until when an operator may still be creating Pods, for a job whose status does not say. */
 function podCreationDeadline(workload: Workload, context: PodContext): number {
   const isGated =
     workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
@@ -50,7 +50,7 @@ function podCreationDeadline(workload: Workload, context: PodContext): number {
   return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, context));
 }
 
-/** What stands in the way of freeing the quota of a job that has finished, and so gets no new Pods. */
+/** What to wait for before freeing the quota of a job that has finished, and so gets no new Pods. */
 export function waitAfterFinish(
   workload: Workload,
   report: JobReport | undefined,
@@ -58,10 +58,10 @@ export function waitAfterFinish(
 ): Wait | undefined {
   if (!runsLocally(workload, context)) return undefined;
   const [pod] = activePods(workload, context);
-  if (pod) return { for: 'pods', until: finite(activeUntil(pod, context.configuration)) };
-  const isCertain = report?.terminating === false && !report.active;
-  if (isCertain) return undefined;
-  // Pods are ungated until the Workload says that its run is ending.
+  const until = pod && activeUntil(pod, context.configuration);
+  if (pod) return { for: 'pods', until: until === Infinity ? undefined : until };
+  if (report?.terminating === false && !report.active) return undefined;
+  // A gated Pod may still be ungated, until the Workload shows that its run is ending.
   if (!isTrue(workload, PODS_REMAINING) && !isTrue(workload, 'Evicted') && context.pods.of(workload).some(waitsAtGate))
     return { for: 'pods' };
   return context.pods.isCurrent(workload, report?.job ?? workload) ? undefined : { for: 'watch' };
@@ -69,7 +69,7 @@ export function waitAfterFinish(
 
 const waitsAtGate = ({ metadata, spec }: Pod): boolean => !!spec.schedulingGates?.length && !metadata.deletionTimestamp;
 
-/** What stands in the way of freeing the quota of a job that was stopped, or is gone if there is no `report`. */
+/** What to wait for before freeing the quota of a job that was stopped or, without a `report`, is gone. */
 export function waitAfterStop(
   workload: Workload,
   report: JobReport | undefined,
@@ -81,12 +81,10 @@ export function waitAfterStop(
   const due = report && acknowledgementDue(workload, report, context);
   const until = due ?? (report?.terminating === undefined ? podCreationDeadline(workload, context) : 0);
   if (until <= context.now) return waitAfterFinish(workload, report, context);
-  // Pods that come and go meanwhile shorten the wait.
-  const [pod] = activePods(workload, context);
-  return { for: pod ? 'pods' : 'operator', until };
+  // Reading the Pods makes a change to them trigger a reconcile, which may shorten the wait.
+  context.pods.of(workload);
+  return { for: 'pods', until };
 }
-
-const finite = (time: number): number | undefined => (time < Infinity ? time : undefined);
 
 const MESSAGES: Record<RemainingPods, string> = {
   Stopping: 'It keeps its quota until its Pods have gone',
@@ -98,7 +96,7 @@ export function noteRemainingPods(draft: Draft, reason: RemainingPods): void {
   draft.set(PODS_REMAINING, true, reason, MESSAGES[reason]);
 }
 
-/** Says on a Workload that its run is ending, where no eviction does. */
+/** Sets `PodsRemaining` on a Workload whose run ends without an eviction. */
 export function markStopping(workload: Workload, now: number): Effect[] {
   if (!isResponsibleForPods(workload) || isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING)) return [];
   const draft = new Draft(workload, now);
@@ -106,7 +104,7 @@ export function markStopping(workload: Workload, now: number): Effect[] {
   return draft.effects();
 }
 
-/** The writes that free the quota if nothing stands in the way, and otherwise those that say why it is kept. */
+/** The writes that free the quota or, with a `wait`, those that say why the quota is kept. */
 export function releaseOrWait(
   wait: Wait | undefined,
   workload: Workload,

@@ -58,9 +58,9 @@ test('a job that finishes with a Pod at its gate keeps its quota in that write, 
 });
 
 test('the Workload of a StatefulSet that has gone and left its Pods is finished, and charged for them', () => {
-  const plan = reconcileOrphan(workload(), () => true, contextOf([running]));
-  expect(isTrue(after(workload(), plan), 'Finished')).toBe(true);
-  expect(remainingPodsOf(after(workload(), plan))).toBe('LeftOver');
+  const result = reconcileOrphan(workload(), () => true, contextOf([running]));
+  expect(isTrue(after(workload(), result), 'Finished')).toBe(true);
+  expect(remainingPodsOf(after(workload(), result))).toBe('LeftOver');
 });
 
 test('a finished Workload is looked at again when one of its Pods becomes overdue', () => {

@@ -1,15 +1,7 @@
 // A finished Workload whose Pods are still there stays charged for them.
-import { Keys, PODS_REMAINING, findCondition, isTrue, type Pod, type Workload } from '@sluice/api';
-import {
-  NO_EFFECTS,
-  earliest,
-  inSequence,
-  remove,
-  mergeResults,
-  update,
-  warning,
-  type ReconcileResult,
-} from '../../base/effects.ts';
+import { Keys, PODS_REMAINING, findCondition, isTrue, transitionTime, type Pod, type Workload } from '@sluice/api';
+import { NO_EFFECTS, earliest, inSequence, remove, mergeResults, update, warning } from '../../base/effects.ts';
+import type { ReconcileResult } from '../../base/effects.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
@@ -18,17 +10,20 @@ import { OWNER_NOT_FOUND, dropFinalizer, goesWithFinalizer, remainingPodsReason 
 import { setReclaimablePods } from './reclaimable-pods.ts';
 import { noteRemainingPods, overduePodWarnings, waitAfterFinish, waitAfterStop } from './release.ts';
 
-/** An operator that cleans up after a job has begun to by then. */
+/** How long an operator gets to start deleting a finished job's Pods, before a warning. */
 const CLEAN_UP_MS = 10_000;
-/** More than can be in flight. A plan is made again after each write. */
+/** More than can be in flight. The Workload is reconciled again after each write. */
 const DELETIONS_AT_ONCE = 100;
 
 /** The next writes for a finished Workload that an adapter manages. */
 export function reconcileRemainingPods(workload: Workload, context: PodContext): ReconcileResult {
   const pods = activePods(workload, context).toArray();
   if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
-  const { reason, lastTransitionTime } = findCondition(workload, 'Finished')!;
-  const wait = (reason === OWNER_NOT_FOUND ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
+  const wait = (findCondition(workload, 'Finished')?.reason === OWNER_NOT_FOUND ? waitAfterStop : waitAfterFinish)(
+    workload,
+    undefined,
+    context,
+  );
   if (!wait) {
     const effects = goesWithFinalizer(workload)
       ? dropFinalizer(workload)
@@ -37,18 +32,19 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
   }
 
   const staying = pods.filter(({ metadata }) => !metadata.deletionTimestamp);
-  const warnAt = staying.length > 0 ? Date.parse(lastTransitionTime) + CLEAN_UP_MS : Infinity;
-  const message = findCondition(workload, PODS_REMAINING)?.message ?? '';
-  const isReported = warnAt <= context.now && findCondition(workload, PODS_REMAINING)?.reason === 'LeftOver';
+  const warnAt = staying.length > 0 ? transitionTime(workload, 'Finished') + CLEAN_UP_MS : undefined;
+  const isOverdue = warnAt !== undefined && warnAt <= context.now;
+  const remaining = findCondition(workload, PODS_REMAINING);
+  const isReported = isOverdue && remaining?.reason === 'LeftOver';
   return mergeResults([
     charge(workload, pods, context),
     {
       effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
-      warnings: isReported ? [warning(workload, 'PodsLeftOver', message)] : [],
+      warnings: isReported ? [warning(workload, 'PodsLeftOver', remaining.message)] : [],
       wakeAt: earliest(
         wait.until,
         presentAmong(pods, context.configuration, context.now).wakeAt,
-        warnAt > context.now && warnAt < Infinity ? warnAt : undefined,
+        isOverdue ? undefined : warnAt,
       ),
     },
   ]);
@@ -69,7 +65,7 @@ function charge(workload: Workload, pods: readonly Pod[], context: PodContext): 
   );
 }
 
-/** The condition stays, since its time is when the run stopped spending. */
+/** Frees the quota. The condition stays as False, because budgets read the end of the run from its time. */
 export function clearRemainingPods(workload: Workload, now: number): ReconcileResult {
   if (!isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
   const draft = new Draft(workload, now);

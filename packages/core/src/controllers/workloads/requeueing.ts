@@ -2,7 +2,7 @@ import { unlessEmpty } from '../../base/json.ts';
 import { START_REFUSED } from './refused-start.ts';
 import type { Rule } from './rule.ts';
 
-/** Puts a released Workload back in line once the cause of its eviction is over. */
+/** Requeues an evicted Workload once the cause of its eviction is over. */
 export const requeue: Rule = (draft, { standing: { queue } }) => {
   if (draft.is('QuotaReserved')) return;
   const { requeueAt, ...rest } = draft.status.requeueState ?? {};

@@ -2,7 +2,7 @@ import type { Configuration } from '@sluice/api';
 import type { Standing } from '../../scheduler/model/standing.ts';
 import type { Draft } from './draft.ts';
 
-/** What the life cycle knows about a Workload besides the object. */
+/** What the rules read besides the Workload itself. */
 export interface RuleContext {
   readonly standing: Standing;
   readonly configuration: Configuration;
@@ -10,5 +10,5 @@ export interface RuleContext {
   readonly hasManagedJob: boolean;
 }
 
-/** One rule of the life cycle. It sees what the rules before it did to the draft. */
+/** One step of `reconcileWorkload`. It sees the edits that earlier rules made to the draft. */
 export type Rule = (draft: Draft, context: RuleContext) => void;

@@ -4,7 +4,7 @@ import type { Draft } from './draft.ts';
 import { evict } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
-/** Stores what the scheduler has decided about the places of a Workload that holds quota. */
+/** Stores the result of the scheduler's second pass: a new topology assignment, the failed nodes, or an eviction. */
 export const applySecondPass: Rule = (draft, { standing: { secondPass } }) => {
   reportUnschedulable(draft, secondPass);
   if (!secondPass || draft.is('Evicted') || !draft.is('QuotaReserved')) return;

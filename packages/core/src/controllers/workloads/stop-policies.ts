@@ -1,7 +1,7 @@
 import { evict, revokeReservation } from './eviction.ts';
 import type { Rule } from './rule.ts';
 
-/** A stopped or deleted queue takes back quota that is not in use yet. Only a drain stops what runs. */
+/** A stopped or deleted queue takes back quota that is not in use yet. Only HoldAndDrain evicts an admitted Workload. */
 export const applyStopPolicies: Rule = (draft, { standing: { queue } }) => {
   if (!draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const queues = [

@@ -4,7 +4,7 @@ import { Optional } from '@marcbachmann/cel-js';
 export const STEP_LIMIT = 2000;
 export const CHARACTERS_PER_STEP = 16;
 
-/** One object, as CEL swallows errors in `||` and `exists`, and making one costs more than a step. */
+/** One shared Error. CEL swallows errors in `||` and `exists`, and creating each anew would cost more than a step. */
 export const TOO_COSTLY = new Error(`it takes more than ${STEP_LIMIT} steps for one device`);
 
 let left = 0;
@@ -21,7 +21,7 @@ export function spend(steps: number): void {
   if (left < 0) throw TOO_COSTLY;
 }
 
-/** Every value is paid for by its size each time it is used, which bounds whatever is then done with it. */
+/** Each use of a value costs steps by its size, which bounds the work of any operation on it. */
 export function spendOn(value: unknown): void {
   const isText = typeof value === 'string' || value instanceof Uint8Array;
   spend(isText ? 1 + value.length / CHARACTERS_PER_STEP : 1);

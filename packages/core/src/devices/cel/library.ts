@@ -1,12 +1,11 @@
 // The functions that Kubernetes adds to CEL for device selectors.
 import type { Environment } from '@marcbachmann/cel-js';
-import { parseQuantity, Quantity } from '@sluice/api';
+import { NANOS_PER_UNIT, parseQuantity, Quantity } from '@sluice/api';
 import { RE2JS } from 're2js';
 import { CHARACTERS_PER_STEP, spend } from './budget.ts';
 import { CelQuantity, CelVersion } from './values.ts';
 
-const ONE = 1_000_000_000n;
-/** For work that takes about as long as that many steps. */
+/** The cost of parsing a quantity or a version, which takes about as long as this many steps. */
 const PARSING_STEPS = 20;
 
 function addOrder<T>(environment: Environment, type: string, compare: (a: T, b: T) => number): void {
@@ -18,8 +17,10 @@ function addOrder<T>(environment: Environment, type: string, compare: (a: T, b: 
 }
 
 const signOf = (value: bigint): number => Math.sign(Number(value));
-const nanosIn = (value: CelQuantity | bigint): bigint => (typeof value === 'bigint' ? value * ONE : value.nanos);
-const isInteger = ({ nanos }: CelQuantity): boolean => nanos === BigInt.asIntN(64, nanos / ONE) * ONE;
+const nanosIn = (value: CelQuantity | bigint): bigint =>
+  typeof value === 'bigint' ? value * NANOS_PER_UNIT : value.nanos;
+const isInteger = ({ nanos }: CelQuantity): boolean =>
+  nanos === BigInt.asIntN(64, nanos / NANOS_PER_UNIT) * NANOS_PER_UNIT;
 
 function addQuantities(environment: Environment): void {
   environment
@@ -35,7 +36,7 @@ function addQuantities(environment: Environment): void {
     .registerFunction('Quantity.asApproximateFloat(): double', ({ nanos }: CelQuantity) => Number(nanos) / 1e9)
     .registerFunction('Quantity.asInteger(): int', (quantity: CelQuantity) => {
       if (!isInteger(quantity)) throw new RangeError('the quantity is not an integer');
-      return quantity.nanos / ONE;
+      return quantity.nanos / NANOS_PER_UNIT;
     });
   for (const [name, sign] of [
     ['add', 1n],
@@ -81,7 +82,7 @@ function addVersions(environment: Environment): void {
   addOrder<CelVersion>(environment, 'Semver', (a, b) => a.parsed.compare(b.parsed));
 }
 
-/** More than one expression can hold, and it cannot build any. */
+/** More than fit in one expression. Patterns must be literals, so one selector cannot overflow the cache. */
 const MOST_PATTERNS = 1024;
 const patterns = new Map<string, RE2JS>();
 

@@ -7,11 +7,11 @@ import { withoutDefault } from './values.ts';
 /** Raising an error takes far longer than a step, and `||` may swallow it. */
 const ERROR_STEPS = 200;
 
-/** Their first argument declares a variable. */
+/** Macros whose first argument declares a variable. */
 const BINDERS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind']);
-/** Slow beyond their size, and no device has a time or a document. */
+/** These are too slow for the steps that they would cost, and no device attribute needs them. */
 const UNSUPPORTED = new Set(['timestamp', 'duration', 'json']);
-/** They take a pattern, which is too slow to compile for each device. */
+/** Functions that take a pattern. It must be a literal, since compiling one for each device is too slow. */
 const SEARCHES = new Set(['matches', LINEAR_MATCHES, 'find', 'findAll']);
 
 interface Tree {
@@ -52,7 +52,7 @@ function withMeteredParts(node: ASTNode): Tree {
     case 'map':
       return { op, args: args.map((entry) => entry.map(metered)) };
     case 'call':
-      return args[0] === 'has' ? presenceTest(args[1][0]!) : { op, args: [args[0], args[1].map(metered)] };
+      return args[0] === 'has' ? presenceTest(args[1][0]) : { op, args: [args[0], args[1].map(metered)] };
     case 'rcall': {
       const [name, receiver, parameters] = args;
       const parts = parameters.map((part, index) => (index === 0 && BINDERS.has(name) ? part : metered(part)));
@@ -64,8 +64,8 @@ function withMeteredParts(node: ASTNode): Tree {
 }
 
 /** The library's `has` takes only a chain of fields, so not `has(device.attributes["example.com"].model)`. */
-function presenceTest(field: ASTNode): Tree {
-  if (field.op !== '.') throw new Error('has() takes a field');
+function presenceTest(field: ASTNode | undefined): Tree {
+  if (field?.op !== '.') throw new Error('has() takes a field');
   const [holder, name] = field.args;
   const variable = { op: 'id', args: 'holder' };
   const test = { op: 'call', args: ['has', [{ op: '.', args: [variable, name] }]] };

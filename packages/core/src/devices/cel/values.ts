@@ -47,9 +47,9 @@ function byDomain<Field, Value>(
   valueOf: (field: Field) => Value,
 ): ByDomain<Value> {
   const domains: ByDomain<Value> = new Map();
-  for (const qualified in fields) {
+  for (const [qualified, field] of Object.entries(fields ?? {})) {
     const [domain, name] = splitName(qualified, driver);
-    domains.set(domain, (domains.get(domain) ?? new Map<string, Value>()).set(name, valueOf(fields[qualified]!)));
+    domains.set(domain, (domains.get(domain) ?? new Map<string, Value>()).set(name, valueOf(field)));
   }
   // An unknown domain reads as empty. The library takes no subclass of Map for a map.
   return Object.assign(domains, { get: getOrEmpty });
