@@ -4,23 +4,23 @@ import { setTimeout } from 'node:timers/promises';
 
 import { isTrue } from '@sluice/api';
 
-import { insist } from '../invariants/violation.ts';
+import { ensure } from '../invariants/violation.ts';
 import { faults } from '../kube/proxy.ts';
 import { askEtcd } from './history.ts';
 import { Load } from './load.ts';
-import { patiently, say, type Site, trial, WRITE } from './site.ts';
+import { untilSuccess, say, type ChaosCluster, trial, WRITE } from './cluster.ts';
 
 const KILLS_PER_ROUND = 10;
 const SHORT_LEASE = { leaseDuration: '8s', renewDeadline: '6s', retryPeriod: '1s' };
 
-async function kill({ leader, service }: Site): Promise<void> {
-  const victim = await patiently(leader);
+async function kill({ leader, service }: ChaosCluster): Promise<void> {
+  const victim = await untilSuccess(leader);
   await setTimeout(randomInt(1500));
   service.ready.delete(victim);
   await victim.stop('SIGKILL');
 }
 
-const disasters: Record<string, (site: Site) => Promise<unknown>> = {
+const disasters: Record<string, (site: ChaosCluster) => Promise<unknown>> = {
   async proxy({ replicas }) {
     const mishaps = [faults.delay(1500), faults.reset, faults.lostResponse, faults.status(429, { 'retry-after': '1' })];
     const fault = (exchange) => (mishaps[randomInt(mishaps.length * 3)] ?? faults.delay(0))(exchange);
@@ -33,18 +33,18 @@ const disasters: Record<string, (site: Site) => Promise<unknown>> = {
   },
 
   async freeze({ leader, service }) {
-    const frozen = await patiently(leader);
+    const frozen = await untilSuccess(leader);
     service.ready.delete(frozen);
     frozen.process.signal('SIGSTOP');
     void service.disconnect();
-    await patiently(() => insist(leader() !== frozen, 'The follower does not take over.'));
+    await untilSuccess(() => ensure(leader() !== frozen, 'The follower does not take over.'));
     await setTimeout(2000);
     const writes = () => frozen.proxy.sent(WRITE).length;
     const before = writes();
     frozen.process.signal('SIGCONT');
     const status = await Promise.race([frozen.process.ended, setTimeout(60_000)]);
-    insist(status === 1, 'A leader that wakes too late must exit with 1, and soon.');
-    insist(writes() === before, `A leader that woke too late wrote: ${frozen.proxy.sent(WRITE).at(-1)}`);
+    ensure(status === 1, 'A leader that wakes too late must exit with 1, and soon.');
+    ensure(writes() === before, `A leader that woke too late wrote: ${frozen.proxy.sent(WRITE).at(-1)}`);
   },
 
   etcd: ({ sandbox }) => sandbox.restart('etcd'),
@@ -59,12 +59,12 @@ const disasters: Record<string, (site: Site) => Promise<unknown>> = {
     await setTimeout(3000);
     await askEtcd(etcd, 'kv/compaction', { revision: history.revision });
     await sandbox.restart('kube-apiserver');
-    await patiently(() => insist(lists() > before, 'No replica lists again.'));
+    await untilSuccess(() => ensure(lists() > before, 'No replica lists again.'));
   },
 };
 
 /** Starts a replica again whenever it ends, as a kubelet would. A leader also ends by itself, when it loses its Lease. */
-async function keepRunning(replica, { service }: Site, signal: AbortSignal): Promise<void> {
+async function keepRunning(replica, { service }: ChaosCluster, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     await replica.process.ended;
     service.ready.delete(replica);
@@ -77,13 +77,13 @@ async function keepRunning(replica, { service }: Site, signal: AbortSignal): Pro
 }
 
 /** Waits until both replicas are ready, and the leader has admitted something. */
-async function recover({ replicas, service, history, leader }: Site): Promise<void> {
+async function recover({ replicas, service, history, leader }: ChaosCluster): Promise<void> {
   let hasAdmitted = false;
   const notice = ({ before, after }) => (hasAdmitted ||= isTrue(after, 'Admitted') && !isTrue(before, 'Admitted'));
   history.listeners.add(notice);
-  await patiently(() => {
-    insist(service.ready.size === replicas.length, 'A replica does not get ready.');
-    insist(leader() && hasAdmitted, 'Nothing is admitted any more.');
+  await untilSuccess(() => {
+    ensure(service.ready.size === replicas.length, 'A replica does not get ready.');
+    ensure(leader() && hasAdmitted, 'Nothing is admitted any more.');
   }, 400);
   history.listeners.delete(notice);
 }

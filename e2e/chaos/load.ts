@@ -7,7 +7,7 @@ import { PodAnnotations } from '@sluice/sandbox';
 
 import { checkNothingIsLeft, checkRest } from '../invariants/rest.ts';
 import { clusterQueue, flavor, job, localQueue, node, priorityClass, range } from '../lib/objects.ts';
-import { atRest, patiently, say, type Site } from './site.ts';
+import { atRest, untilSuccess, say, type ChaosCluster } from './cluster.ts';
 
 const QUEUES = ['a', 'b'];
 const CLASSES = ['low', 'normal', 'high'];
@@ -19,12 +19,12 @@ const anyOf = (choices) => choices[randomInt(choices.length)];
 
 /** Short Jobs, without end, in two queues that borrow from and preempt each other. */
 export class Load {
-  readonly #site: Site;
+  readonly #site: ChaosCluster;
   #submitted = 0;
   #isOn = true;
   #churning: Promise<void> | undefined;
 
-  constructor(site: Site) {
+  constructor(site: ChaosCluster) {
     this.#site = site;
   }
 
@@ -37,7 +37,7 @@ export class Load {
       ...QUEUES.map((name) => clusterQueue(name, { reserved: { cpu: CPUS } }, { cohortName: 'shared', preemption })),
       ...QUEUES.map((name) => localQueue(name, name)),
     ];
-    for (const object of objects) await patiently(() => this.#site.t.create(object));
+    for (const object of objects) await untilSuccess(() => this.#site.t.create(object));
     this.#churning = this.#churn();
   }
 
@@ -46,7 +46,7 @@ export class Load {
     const { history } = this.#site;
     this.#isOn = false;
     await this.#churning;
-    for (const _ of range(JOBS)) await patiently(() => this.#submit({}));
+    for (const _ of range(JOBS)) await untilSuccess(() => this.#submit({}));
     await atRest(
       () => this.#versions(),
       () => checkRest(history, [batchJobs], Date.now()),
@@ -60,7 +60,7 @@ export class Load {
     for (const plural of ['resourceflavors', 'clusterqueues', 'localqueues', 'jobs']) {
       for (const object of history.list(plural)) await api.delete(object, { propagationPolicy: 'Background' });
     }
-    await patiently(() => checkNothingIsLeft(history));
+    await untilSuccess(() => checkNothingIsLeft(history));
     say('Everything is deleted, and nothing is left.');
   }
 

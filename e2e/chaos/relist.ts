@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 
-import { insist } from '../invariants/violation.ts';
+import { ensure } from '../invariants/violation.ts';
 import { faults } from '../kube/proxy.ts';
 import { statusCondition } from '../lib/jobs/steps.ts';
 import { job, podSet, range, timestamp, workload } from '../lib/objects.ts';
 import { askEtcd, encoded } from './history.ts';
-import { patiently, say, type Site } from './site.ts';
+import { untilSuccess, say, type ChaosCluster } from './cluster.ts';
 
 const PER_TRANSACTION = 100;
 const LIST = /^GET \S+\/workloads\?(?!.*watch=true)/;
@@ -28,19 +28,19 @@ async function store(etcd: string, count: number): Promise<void> {
 }
 
 /** While both replicas list many Workloads that are new to them, webhooks stay quick and the Lease stays put. */
-export async function checkRelist({ etcd, history, replicas, api, lease }: Site, count: number): Promise<void> {
+export async function checkRelist({ etcd, history, replicas, api, lease }: ChaosCluster, count: number): Promise<void> {
   const sent = (pattern: RegExp) => replicas.map(({ proxy }) => proxy.sent(pattern).length);
   const haveSent = (pattern: RegExp, before: number[]) => sent(pattern).every((now, i) => now > before[i]);
   for (const { proxy } of replicas) proxy.freezeWatches(/\/workloads/);
   await store(etcd, count);
-  await patiently(() => insist(history.list('workloads').length >= count, 'The Workloads do not arrive.'));
+  await untilSuccess(() => ensure(history.list('workloads').length >= count, 'The Workloads do not arrive.'));
 
   const [holder, lists] = [lease().holderIdentity, sent(LIST)];
   for (const { proxy } of replicas) {
     proxy.inject(WATCH, faults.status(410));
     proxy.cutWatches();
   }
-  await patiently(() => insist(haveSent(LIST, lists), 'A replica does not list again.'));
+  await untilSuccess(() => ensure(haveSent(LIST, lists), 'A replica does not list again.'));
   const [begun, watches, times] = [Date.now(), sent(WATCH), []];
   do {
     const asked = performance.now();
@@ -53,6 +53,6 @@ export async function checkRelist({ etcd, history, replicas, api, lease }: Site,
   say(
     `${count} Workloads were listed in ${Date.now() - begun} ms. The slowest of ${times.length} creations took ${slowest} ms.`,
   );
-  insist(lease().holderIdentity === holder, 'The Lease changed hands.');
-  insist(slowest < 1000, 'A creation, with its webhook, took a second or more.');
+  ensure(lease().holderIdentity === holder, 'The Lease changed hands.');
+  ensure(slowest < 1000, 'A creation, with its webhook, took a second or more.');
 }

@@ -1,10 +1,10 @@
 // `npm run -s soak -- [MINUTES [WORKLOADS]]` churns, idles, and then makes the managers list many Workloads again.
 import { setTimeout } from 'node:timers/promises';
 
-import { insist } from '../invariants/violation.ts';
+import { ensure } from '../invariants/violation.ts';
 import { Load } from './load.ts';
 import { checkRelist } from './relist.ts';
-import { atRest, say, type Site, trial, WRITE } from './site.ts';
+import { atRest, say, type ChaosCluster, trial, WRITE } from './cluster.ts';
 
 const SAMPLE_MS = 2000;
 const MIB = 2 ** 20;
@@ -16,7 +16,7 @@ if (!(minutes > 0 && workloads >= 0)) {
 }
 
 /** A heap swings between collections, so its floor in each quarter of the run is what counts. The first warms up. */
-async function checkMemory({ replicas, t }: Site): Promise<void> {
+async function checkMemory({ replicas, t }: ChaosCluster): Promise<void> {
   const floors = replicas.map(() => [Infinity, Infinity, Infinity, Infinity]);
   for (let quarter = 0; quarter < 4; quarter++) {
     for (const end = Date.now() + minutes * 15_000; Date.now() < end; await setTimeout(SAMPLE_MS)) {
@@ -29,10 +29,10 @@ async function checkMemory({ replicas, t }: Site): Promise<void> {
       `The least heap of each replica in quarter ${quarter + 1}: ${floors.map((all) => all[quarter]).join(' and ')} MiB.`,
     );
   }
-  for (const [, warm, , last] of floors) insist(last <= warm * 1.1 + 10, `A heap grew from ${warm} to ${last} MiB.`);
+  for (const [, warm, , last] of floors) ensure(last <= warm * 1.1 + 10, `A heap grew from ${warm} to ${last} MiB.`);
 }
 
-async function checkIdleness({ replicas }: Site): Promise<void> {
+async function checkIdleness({ replicas }: ChaosCluster): Promise<void> {
   const writes = () =>
     replicas.flatMap(({ proxy }) => proxy.sent(WRITE)).filter((line) => !/^\S+ \S+\/leases\//.test(line));
   const seconds = Math.min(300, minutes * 10);
@@ -40,7 +40,7 @@ async function checkIdleness({ replicas }: Site): Promise<void> {
   await atRest(writes);
   const before = writes().length;
   await setTimeout(seconds * 1000);
-  insist(writes().length === before, `The idle cluster got a write: ${writes()[before]}`);
+  ensure(writes().length === before, `The idle cluster got a write: ${writes()[before]}`);
   say(`In ${seconds} idle seconds, nothing was written but the Lease.`);
 }
 

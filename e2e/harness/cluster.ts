@@ -33,7 +33,7 @@ export interface Cluster {
 }
 
 /** Room for every Pod that asks for no particular node. */
-const roomyNode = {
+const largeNode = {
   name: 'roomy',
   resources: { cpu: 1e5, memory: '1000Ti', pods: 1e4, 'nvidia.com/gpu': 1e4, 'example.com/gpu': 1e4 },
 };
@@ -42,7 +42,7 @@ const roomyNode = {
 export async function startControlPlane({ crds = [], flags }: ClusterOptions = {}) {
   const sandbox = await startSandbox({
     controllers: false,
-    nodes: [roomyNode],
+    nodes: [largeNode],
     definitions: crds.map(definitionOf),
     flags: { ...flags, 'kube-apiserver': { ...strictFlags, ...flags?.['kube-apiserver'] } },
   });

@@ -2,7 +2,7 @@
 import { type ClusterQueue, findCondition, isTrue, type Workload } from '@sluice/api';
 
 import { policyOf, timeLimitOf } from './policies.ts';
-import { cpusOf, holdersOf, type Objects, sum, within } from './quota.ts';
+import { cpusOf, reservedOf, type Objects, sum, within } from './quota.ts';
 
 /** Whether a waiting Workload has a time limit, and may spend more than the running ones leave of the budget. */
 export function isOverBudget(objects: Objects, queue: ClusterQueue, workload: Workload): boolean {
@@ -18,7 +18,7 @@ export function isOverBudget(objects: Objects, queue: ClusterQueue, workload: Wo
     return (cpusOf([one]) * Math.max(0, Math.min(limitOf(one) - used, periodLeft))) / 3600;
   };
   const queues = objects.list<ClusterQueue>('clusterqueues').filter((one) => policyOf(objects, one));
-  const running = queues.flatMap((one) => within(one, holdersOf(objects)));
+  const running = queues.flatMap((one) => within(one, reservedOf(objects)));
   const left = Number(policy.spec.budget.hours.cpu) - Number(spent.cpu) - sum(running.map(maySpend));
   return limitOf(workload) < Infinity && maySpend(workload) > left;
 }

@@ -2,7 +2,7 @@
 import { isTrue, type Pod, type Workload } from '@sluice/api';
 import { hasEnded, isGated } from '@sluice/manager/cluster';
 
-import { hostOf, payerOf, paysFor, podSetOf } from './belonging.ts';
+import { hostOf, payerOf, paysFor, podSetOf } from './ownership.ts';
 import { cpusOfPod, cpusOn, flavorOf, placesOf, podsIn, sum } from './quota.ts';
 
 /** It has outlived its `deletionTimestamp` by its grace period, as on a dead node. */
@@ -16,26 +16,30 @@ export const canUseQuota = (pod: Pod, now: number) => !isGated(pod) && !hasEnded
 export const flavorOfPod = ({ spec }: Pod) => spec.nodeSelector?.pool;
 
 /** Those of each job's pod set that are more than its holder covers. */
-function beyond(pods: readonly Pod[], holders: readonly Workload[], covered: (holder: Workload, pod: Pod) => number) {
+function beyond(
+  pods: readonly Pod[],
+  reserving: readonly Workload[],
+  covered: (reserved: Workload, pod: Pod) => number,
+) {
   const sets = Map.groupBy(pods, (pod) => `${payerOf(pod)} ${podSetOf(pod)} ${flavorOfPod(pod)}`);
   return [...sets.values()].flatMap((alike) => {
-    const own = holders.filter((holder) => paysFor(holder, alike[0]));
-    return alike.slice(sum(own.map((holder) => covered(holder, alike[0]))));
+    const own = reserving.filter((reserved) => paysFor(reserved, alike[0]));
+    return alike.slice(sum(own.map((reserved) => covered(reserved, alike[0]))));
   });
 }
 
-export const unpaid = (pods: readonly Pod[], holders: readonly Workload[]) =>
-  beyond(pods, holders, (holder, pod) => {
-    const podSet = holder.spec.podSets.find(({ name }) => name === podSetOf(pod));
-    return podSet && flavorOf(holder, podSet.name) === flavorOfPod(pod) ? podsIn(holder, podSet) : 0;
+export const unpaid = (pods: readonly Pod[], reserving: readonly Workload[]) =>
+  beyond(pods, reserving, (reserved, pod) => {
+    const podSet = reserved.spec.podSets.find(({ name }) => name === podSetOf(pod));
+    return podSet && flavorOf(reserved, podSet.name) === flavorOfPod(pod) ? podsIn(reserved, podSet) : 0;
   });
 
 /** The CPUs of a node that are promised or in use. A finished Workload has a claim on no more than its Pods use. */
-export function loadOn(node: string, pods: readonly Pod[], holders: readonly Workload[]): number {
-  const running = holders.filter((holder) => !isTrue(holder, 'Finished'));
-  const tenants = pods.filter((pod) => hostOf(pod) === node);
-  const placeless = beyond(tenants, running, (holder, pod) =>
-    sum(placesOf(holder).map((place) => (place.node === node && place.podSet === podSetOf(pod) ? place.count : 0))),
+export function loadOn(node: string, pods: readonly Pod[], reserving: readonly Workload[]): number {
+  const running = reserving.filter((reserved) => !isTrue(reserved, 'Finished'));
+  const podsOnNode = pods.filter((pod) => hostOf(pod) === node);
+  const unassigned = beyond(podsOnNode, running, (reserved, pod) =>
+    sum(placesOf(reserved).map((place) => (place.node === node && place.podSet === podSetOf(pod) ? place.count : 0))),
   );
-  return cpusOn(node, running) + sum(placeless.map(({ spec }) => cpusOfPod(spec)));
+  return cpusOn(node, running) + sum(unassigned.map(({ spec }) => cpusOfPod(spec)));
 }

@@ -1,8 +1,8 @@
 // There is one QueuePolicy at most.
 import { type ClusterQueue, findCondition, isTrue, keyOf, type QueuePolicy, type Workload } from '@sluice/api';
 
-import { holdersOf, type Objects, within } from './quota.ts';
-import { insist } from './violation.ts';
+import { reservedOf, type Objects, within } from './quota.ts';
+import { ensure } from './violation.ts';
 
 export const secondsIn = (duration: string) => Number.parseInt(duration) * (duration.endsWith('h') ? 3600 : 1);
 
@@ -21,12 +21,12 @@ export function timeLimitOf(objects: Objects, queue: ClusterQueue, workload: Wor
 
 /** Nothing runs past the time limit that it started with. What a finished job leaves is its user's to end. */
 export function checkTimeLimits(objects: Objects, queue: ClusterQueue, now: number): void {
-  const running = within(queue, holdersOf(objects)).filter(
+  const running = within(queue, reservedOf(objects)).filter(
     (one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'),
   );
   for (const workload of running) {
     const limit = timeLimitOf(objects, queue, workload);
     const seconds = (now - Date.parse(findCondition(workload, 'Admitted').lastTransitionTime)) / 1000;
-    insist(seconds <= limit + 2, `${keyOf(workload)} has run for ${seconds} s, past its limit of ${limit} s.`);
+    ensure(seconds <= limit + 2, `${keyOf(workload)} has run for ${seconds} s, past its limit of ${limit} s.`);
   }
 }

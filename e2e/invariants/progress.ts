@@ -5,9 +5,9 @@ import { hasEnded } from '@sluice/manager/cluster';
 import { isOverBudget } from './budgets.ts';
 import { loadOn } from './pods.ts';
 import { policyOf, timeLimitOf } from './policies.ts';
-import { cpusOf, cpusOn, flavorOf, flavorsOf, holdersOf, limitsOf, type Objects, predecessorOf } from './quota.ts';
-import { roomIn, sum, type Use, usesOf, within } from './quota.ts';
-import { insist } from './violation.ts';
+import { cpusOf, cpusOn, flavorOf, flavorsOf, reservedOf, limitsOf, type Objects, predecessorOf } from './quota.ts';
+import { availableIn, sum, type Use, usesOf, within } from './quota.ts';
+import { ensure } from './violation.ts';
 
 export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue): Workload[] {
   const isFed = objects.list('localqueues').find(({ metadata }) => metadata.name === name)?.spec.stopPolicy === 'None';
@@ -20,7 +20,7 @@ export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue
 
 export function checkProgress(objects: Objects, queue: ClusterQueue, now: number, late: Use[]): void {
   if (queue.spec.stopPolicy !== 'None' || isTrue(policyOf(objects, queue), 'BudgetSpent')) return;
-  if (objects.list<ClusterQueue>('clusterqueues').some((other) => booksAgainst(objects, other, queue))) return;
+  if (objects.list<ClusterQueue>('clusterqueues').some((other) => reservesAgainst(objects, other, queue))) return;
   const waiting = waitingIn(objects, queue).filter((one) => !isOverBudget(objects, queue, one));
   const starts = objects.list('queuepolicies').flatMap(({ status }) => status?.reservedStarts ?? []);
   const runnable = waiting.filter((workload) =>
@@ -31,7 +31,7 @@ export function checkProgress(objects: Objects, queue: ClusterQueue, now: number
   );
   // Under StrictFIFO a Workload may wait behind one that cannot run.
   if (isStrict(objects, queue) && runnable.length < waiting.length) return;
-  insist(runnable.length === 0, `${runnable.map(keyOf).join(', ')} could run in ${queue.metadata.name}, but waits.`);
+  ensure(runnable.length === 0, `${runnable.map(keyOf).join(', ')} could run in ${queue.metadata.name}, but waits.`);
 }
 
 interface Attempt {
@@ -49,38 +49,38 @@ const arePeers = (a: ClusterQueue, b: ClusterQueue) =>
   a !== b && a.spec.cohortName && a.spec.cohortName === b.spec.cohortName;
 
 /** A StrictFIFO head that cannot reclaim keeps the quota and room that it waits for from the rest of its cohort. */
-function booksAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
+function reservesAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
   const books = isStrict(objects, other) && other.spec.preemption?.reclaimWithinCohort !== 'Any';
   return arePeers(other, queue) && books && waitingIn(objects, other).length > 0;
 }
 
 /** Whether it fits the free quota, or would within the nominal quota if it preempted lower priorities in its queue. */
 function couldRun({ objects, queue, flavor, workload, late }: Attempt): boolean {
-  const all = holdersOf(objects);
-  const predecessor = all.find((holder) => keyOf(holder) === predecessorOf(workload));
+  const all = reservedOf(objects);
+  const predecessor = all.find((reserved) => keyOf(reserved) === predecessorOf(workload));
   if (predecessor?.spec.podSets.some(({ name }) => flavorOf(predecessor, name) !== flavor)) return false;
-  if (sum(workload.spec.podSets.map(({ count }) => count)) > roomOnNodes(objects, flavor, all)) return false;
+  if (sum(workload.spec.podSets.map(({ count }) => count)) > freeOnNodes(objects, flavor, all)) return false;
 
   const needed = cpusOf([workload]);
   const fitsBeside = (others: Workload[]) =>
-    needed <= roomIn(queue, flavor, objects.list('clusterqueues'), [...usesOf(others), ...late]);
-  const holders = all.filter((holder) => holder !== predecessor);
-  if (fitsBeside(holders)) return true;
+    needed <= availableIn(queue, flavor, objects.list('clusterqueues'), [...usesOf(others), ...late]);
+  const reserving = all.filter((reserved) => reserved !== predecessor);
+  if (fitsBeside(reserving)) return true;
   if (queue.spec.preemption?.withinClusterQueue !== 'LowerPriority' || flavorsOf(queue).length > 1) return false;
   // What a finished job has left yields whatever its priority.
   const yields = (one: Workload) => one.spec.priority < workload.spec.priority || isTrue(one, 'Finished');
-  const kept = holders.filter((one) => !within(queue, [one]).some(yields));
+  const kept = reserving.filter((one) => !within(queue, [one]).some(yields));
   const used = cpusOf(within(queue, kept)) + sum(late.map(({ cpus }) => cpus));
   return used + needed <= limitsOf(queue, flavor).nominal && fitsBeside(kept);
 }
 
 /** How many more Pods of one CPU the flavor's nodes surely take. Without a topology, nodes set no limit. */
-function roomOnNodes(objects: Objects, flavor: string, holders: Workload[]): number {
+function freeOnNodes(objects: Objects, flavor: string, reserving: Workload[]): number {
   if (!objects.get('resourceflavors', { name: flavor })?.spec.topologyName) return Infinity;
   const nodes = objects.list('nodes').filter((node) => isTrue(node, 'Ready'));
   // kube-scheduler counts a Pod for as long as it is there, so even a stuck one keeps others off its node.
   const pods = objects.list<Pod>('pods').filter((pod) => pod.spec.nodeName && !hasEnded(pod));
-  const loadOf = (node: string) => Math.max(cpusOn(node, holders), loadOn(node, pods, holders));
+  const loadOf = (node: string) => Math.max(cpusOn(node, reserving), loadOn(node, pods, reserving));
   return sum(nodes.map(({ metadata, status }) => Math.floor(status.allocatable.cpu - loadOf(metadata.name))));
 }
 
@@ -90,9 +90,9 @@ function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, no
   const named = (name: string) => queues.find(({ metadata }) => metadata.name === name);
   const home = named(start.clusterQueue);
   const head = objects.list<Workload>('workloads').find((one) => keyOf(one) === start.workload);
-  insist(head && !isTrue(head, 'QuotaReserved'), `A start is reserved for ${start.workload}, which does not wait.`);
-  const holders = holdersOf(objects);
-  const used = cpusOf(within(queue, holders), flavor) + sum(late.map(({ cpus }) => cpus));
+  ensure(head && !isTrue(head, 'QuotaReserved'), `A start is reserved for ${start.workload}, which does not wait.`);
+  const reserving = reservedOf(objects);
+  const used = cpusOf(within(queue, reserving), flavor) + sum(late.map(({ cpus }) => cpus));
   const borrows = used + cpusOf([workload]) > limitsOf(queue, flavor).nominal;
   const isBehind = workload !== head && workload.spec.priority <= head.spec.priority;
   if (home === queue ? !isBehind : !(borrows && arePeers(home, queue))) return false;
@@ -102,13 +102,13 @@ function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, no
     since + timeLimitOf(objects, where, one) * 1000 < time;
   if (endsInTime(workload, queue, now)) return false;
 
-  const staying = holders.filter((one) => {
+  const staying = reserving.filter((one) => {
     const since = Date.parse(findCondition(one, 'Admitted').lastTransitionTime) - 1000;
     return isTrue(one, 'Finished') || !endsInTime(one, named(one.status.admission.clusterQueue), since);
   });
   const uses = [...usesOf(staying), ...late, { queue: queue.metadata.name, flavor, cpus: cpusOf([workload]) }];
   const pods = sum([workload, head].flatMap(({ spec }) => spec.podSets.map(({ count }) => count)));
   const fits = (one: string) =>
-    cpusOf([head]) <= roomIn(home, one, queues, uses) && pods <= roomOnNodes(objects, one, staying);
+    cpusOf([head]) <= availableIn(home, one, queues, uses) && pods <= freeOnNodes(objects, one, staying);
   return !flavorsOf(home).every(fits);
 }

@@ -19,14 +19,14 @@ export const isCharged = (workload: Workload) =>
   isTrue(workload, 'QuotaReserved') && (!isTrue(workload, 'Finished') || isTrue(workload, 'PodsRemaining'));
 
 /** Those that are charged. A slice of an elastic job is not, once its successor has taken over on the same flavors. */
-export function holdersAmong(workloads: readonly Workload[]): Workload[] {
+export function reservedAmong(workloads: readonly Workload[]): Workload[] {
   const heirs = workloads.filter((workload) => predecessorOf(workload) && isTrue(workload, 'QuotaReserved'));
   const isReplaced = (slice: Workload) =>
     heirs.some((heir) => predecessorOf(heir) === keyOf(slice) && flavorsIn(heir) === flavorsIn(slice));
   return workloads.filter((workload) => isCharged(workload) && !isReplaced(workload));
 }
 
-export const holdersOf = (objects: Objects) => holdersAmong(objects.list<Workload>('workloads'));
+export const reservedOf = (objects: Objects) => reservedAmong(objects.list<Workload>('workloads'));
 
 const assignmentOf = ({ status }: Workload, podSet: string) =>
   status?.admission?.podSetAssignments.find(({ name }) => name === podSet);
@@ -63,8 +63,8 @@ export const cpusOf = (workloads: readonly Workload[], flavor?: string) =>
 
 export const flavorsOf = ({ spec }: ClusterQueue) => spec.resourceGroups[0].flavors.map(({ name }) => name);
 
-export const within = ({ metadata }: ClusterQueue, holders: readonly Workload[]) =>
-  holders.filter(({ status }) => status.admission.clusterQueue === metadata.name);
+export const within = ({ metadata }: ClusterQueue, reserving: readonly Workload[]) =>
+  reserving.filter(({ status }) => status.admission.clusterQueue === metadata.name);
 
 export function limitsOf({ spec }: ClusterQueue, flavor: string) {
   const quota = spec.resourceGroups[0].flavors.find(({ name }) => name === flavor)?.resources[0];
@@ -77,7 +77,7 @@ export function limitsOf({ spec }: ClusterQueue, flavor: string) {
 }
 
 /** How many more CPUs of a flavor a queue may take. It is negative if the queue or its cohort is overdrawn. */
-export function roomIn(queue: ClusterQueue, flavor: string, queues: ClusterQueue[], uses: Use[]): number {
+export function availableIn(queue: ClusterQueue, flavor: string, queues: ClusterQueue[], uses: Use[]): number {
   const { cohortName } = queue.spec;
   const { nominal, mayBorrow, mayLend } = limitsOf(queue, flavor);
   const usedIn = ({ metadata }: ClusterQueue) =>
@@ -108,5 +108,5 @@ export function placesOf(workload: Workload) {
   });
 }
 
-export const cpusOn = (node: string, holders: readonly Workload[]) =>
-  sum(holders.flatMap(placesOf).map((place) => (place.node === node ? place.cpus : 0)));
+export const cpusOn = (node: string, reserving: readonly Workload[]) =>
+  sum(reserving.flatMap(placesOf).map((place) => (place.node === node ? place.cpus : 0)));

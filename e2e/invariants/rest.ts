@@ -2,27 +2,27 @@
 import { type ClusterQueue, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
 import { hasEnded, isGated, isStarted, JOB_LABEL, type JobKind, seriesIn } from '@sluice/manager/cluster';
 
-import { paysFor, podSetOf, podsOf, workloadsOf } from './belonging.ts';
+import { paysFor, podSetOf, podsOf, workloadsOf } from './ownership.ts';
 import { canUseQuota, isStuck } from './pods.ts';
 import { checkTimeLimits } from './policies.ts';
 import { checkProgress, waitingIn } from './progress.ts';
-import { cpusIn, cpusOf, holdersOf, isCharged, type Objects, placesOf, podsIn, predecessorOf } from './quota.ts';
+import { cpusIn, cpusOf, reservedOf, isCharged, type Objects, placesOf, podsIn, predecessorOf } from './quota.ts';
 import { sum, type Use, within } from './quota.ts';
-import { insist } from './violation.ts';
+import { ensure } from './violation.ts';
 
 const isUnfinished = (workload: Workload) => !isTrue(workload, 'Finished');
 
 /** `late` is what Pods use that came after their Workload's release, and that their operator has left running. */
 export function checkRest(objects: Objects, kinds: readonly JobKind[], now: number, late: Use[] = []): void {
-  const holders = holdersOf(objects);
+  const reserving = reservedOf(objects);
   const owners = ['pods', ...kinds.map(({ type }) => type.plural)].flatMap((plural) => objects.list(plural));
   for (const workload of objects.list<Workload>('workloads')) checkWorkload(objects, workload, owners, now);
-  for (const holder of holders) checkHolder(objects, holder, now);
+  for (const reserved of reserving) checkReserved(objects, reserved, now);
   for (const pod of objects.list<Pod>('pods')) checkPod(objects, pod);
   for (const kind of kinds) {
     for (const job of objects.list(kind.type.plural)) {
       if (job.metadata.deletionTimestamp) checkDeletion(objects, job, now);
-      else if (kind.isSuspended) checkJob(objects, job, kind, holders);
+      else if (kind.isSuspended) checkJob(objects, job, kind, reserving);
     }
   }
   for (const queue of objects.list<ClusterQueue>('clusterqueues')) {
@@ -36,21 +36,21 @@ function checkWorkload(objects: Objects, workload: Workload, owners, now: number
   const name = keyOf(workload);
   const { ownerReferences, deletionTimestamp, finalizers } = workload.metadata;
   const hasPods = isCharged(workload) && podsOf(objects, workload).some((pod) => canUseQuota(pod, now));
-  if (hasPods && !isUnfinished(workload)) return insist(finalizers, `${name} has Pods, but no finalizer.`);
+  if (hasPods && !isUnfinished(workload)) return ensure(finalizers, `${name} has Pods, but no finalizer.`);
   // A deletion that orphans a Workload leaves it to its user.
   const hasJob = ownerReferences?.some(({ uid }) => owners.some(({ metadata }) => metadata.uid === uid));
-  insist((hasJob ?? !isUnfinished(workload)) && !deletionTimestamp, `${name} was left behind.`);
-  insist(!isTrue(workload, 'PodsRemaining'), `${name} says that Pods remain, but none does.`);
-  if (!isUnfinished(workload)) return insist(!finalizers, `${name} has finished, but has a finalizer.`);
+  ensure((hasJob ?? !isUnfinished(workload)) && !deletionTimestamp, `${name} was left behind.`);
+  ensure(!isTrue(workload, 'PodsRemaining'), `${name} says that Pods remain, but none does.`);
+  if (!isUnfinished(workload)) return ensure(!finalizers, `${name} has finished, but has a finalizer.`);
   if (!isTrue(workload, 'QuotaReserved')) return;
-  insist(workload.spec.active && !isTrue(workload, 'Evicted'), `${name} was evicted, but keeps its quota.`);
-  insist(isTrue(workload, 'Admitted'), `${name} holds quota, but is not admitted.`);
+  ensure(workload.spec.active && !isTrue(workload, 'Evicted'), `${name} was evicted, but keeps its quota.`);
+  ensure(isTrue(workload, 'Admitted'), `${name} holds quota, but is not admitted.`);
   const successor = objects.list<Workload>('workloads').find((other) => predecessorOf(other) === name);
-  insist(!isTrue(successor, 'QuotaReserved'), `${name} was replaced, but is unfinished.`);
+  ensure(!isTrue(successor, 'QuotaReserved'), `${name} was replaced, but is unfinished.`);
 }
 
 /** It runs exactly the Pods that it pays for, on nodes that work. */
-function checkHolder(objects: Objects, workload: Workload, now: number): void {
+function checkReserved(objects: Objects, workload: Workload, now: number): void {
   const name = keyOf(workload);
   const pods = podsOf(objects, workload);
   // An operator may wait for a stuck Pod, whose name it needs or whose end it has to report. It then makes no new one.
@@ -63,13 +63,13 @@ function checkHolder(objects: Objects, workload: Workload, now: number): void {
     const running = members.filter(isPaidFor).length;
     const isWaiting = members.some((pod) => !pod.spec.nodeName && !pod.metadata.deletionTimestamp);
     const paid = podsIn(workload, podSet);
-    insist(
+    ensure(
       mayBeShort && !isWaiting ? running <= paid : running === paid,
       `${name} pays for ${paid} Pods of ${podSet.name}, but ${running} run.`,
     );
   }
   for (const { node } of isUnfinished(workload) ? placesOf(workload) : []) {
-    insist(isTrue(objects.get('nodes', { name: node }), 'Ready'), `${name} keeps a place on the failed node ${node}.`);
+    ensure(isTrue(objects.get('nodes', { name: node }), 'Ready'), `${name} keeps a place on the failed node ${node}.`);
   }
 }
 
@@ -80,9 +80,9 @@ function checkPod(objects: Objects, pod: Pod): void {
   // Nobody asks for the Pods that a finished or deleted job has left at their gates.
   const isWanted = ownerReferences ? !hasFinishedOwner(objects, pod) : labels[Keys.managed] && finalizers;
   if (isGated(pod) && !hasEnded(pod) && !deletionTimestamp && isWanted) {
-    insist(isQueued, `${name} waits, but has no Workload that does.`);
+    ensure(isQueued, `${name} waits, but has no Workload that does.`);
   }
-  insist(!finalizers?.includes(Keys.managed) || isQueued, `${name} has a finalizer, but no unfinished Workload.`);
+  ensure(!finalizers?.includes(Keys.managed) || isQueued, `${name} has a finalizer, but no unfinished Workload.`);
 }
 
 const hasFinishedOwner = (
@@ -99,24 +99,24 @@ const hasFinishedOwner = (
 function checkDeletion(objects: Objects, job, now: number): void {
   const isOwn = ({ metadata }: Pod) => metadata.labels[JOB_LABEL] === job.metadata.uid;
   const waitsForPod = objects.list<Pod>('pods').some((pod) => isOwn(pod) && isStuck(pod, now));
-  insist(waitsForPod, `The deletion of ${keyOf(job)} does not complete.`);
+  ensure(waitsForPod, `The deletion of ${keyOf(job)} does not complete.`);
 }
 
-function checkJob(objects: Objects, job, kind: JobKind, holders: Workload[]): void {
+function checkJob(objects: Objects, job, kind: JobKind, reserving: Workload[]): void {
   const name = keyOf(job);
   const workloads = workloadsOf(objects, job).filter(isUnfinished);
-  if (kind.hasFinished?.(job)) return insist(workloads.length === 0, `${name} has finished, but its Workload has not.`);
-  const holder = workloads.find((workload) => holders.includes(workload));
-  const others = workloads.filter((workload) => !holder || predecessorOf(workload) !== keyOf(holder));
-  insist(others.length === 1 && workloads.length <= 2, `${name} has ${workloads.length} unfinished Workloads.`);
-  insist(kind.isSuspended(job) === !holder, `${name} ${holder ? 'waits with' : 'runs without'} quota.`);
+  if (kind.hasFinished?.(job)) return ensure(workloads.length === 0, `${name} has finished, but its Workload has not.`);
+  const reserved = workloads.find((workload) => reserving.includes(workload));
+  const others = workloads.filter((workload) => !reserved || predecessorOf(workload) !== keyOf(reserved));
+  ensure(others.length === 1 && workloads.length <= 2, `${name} has ${workloads.length} unfinished Workloads.`);
+  ensure(kind.isSuspended(job) === !reserved, `${name} ${reserved ? 'waits with' : 'runs without'} quota.`);
 
   const slots = kind.slots(job, new Set());
   const isPlaced = slots.some(({ template }) => template.spec.nodeSelector?.pool);
-  insist(holder || !isPlaced, `${name} waits with a flavor's selector.`);
+  ensure(reserved || !isPlaced, `${name} waits with a flavor's selector.`);
   const asked = sum(workloads.at(-1).spec.podSets.map(({ count }) => count));
-  const isPartial = holder?.spec.podSets.some(({ minCount }) => minCount);
-  insist(isPartial || asked === slots.length, `${name} wants ${slots.length} Pods, but asks for ${asked}.`);
+  const isPartial = reserved?.spec.podSets.some(({ minCount }) => minCount);
+  ensure(isPartial || asked === slots.length, `${name} wants ${slots.length} Pods, but asks for ${asked}.`);
 }
 
 function checkStatus(objects: Objects, queue: ClusterQueue, late: Use[]): void {
@@ -125,16 +125,16 @@ function checkStatus(objects: Objects, queue: ClusterQueue, late: Use[]): void {
   const reserved = sum(
     flavorsReservation.map(({ resources }) => cpusIn(resources.find((one) => one.name === 'cpu').total)),
   );
-  const [said, truth] = [tally(pendingWorkloads, reservingWorkloads, reserved), tallyOf(objects, queue, late)];
-  insist(said === truth, `${name} reports ${said}, but has ${truth}.`);
+  const [said, truth] = [countsText(pendingWorkloads, reservingWorkloads, reserved), countsOf(objects, queue, late)];
+  ensure(said === truth, `${name} reports ${said}, but has ${truth}.`);
 }
 
-const tally = (waiting, holding, cpus) => `${waiting} waiting and ${holding} holding ${cpus} CPUs`;
+const countsText = (waiting, holding, cpus) => `${waiting} waiting and ${holding} holding ${cpus} CPUs`;
 
-function tallyOf(objects: Objects, queue: ClusterQueue, late: Use[]): string {
-  const own = within(queue, holdersOf(objects));
+function countsOf(objects: Objects, queue: ClusterQueue, late: Use[]): string {
+  const own = within(queue, reservedOf(objects));
   const more = sum(late.map((use) => (use.queue === queue.metadata.name ? use.cpus : 0)));
-  return tally(waitingIn(objects, queue).length, own.length, cpusOf(own) + more);
+  return countsText(waitingIn(objects, queue).length, own.length, cpusOf(own) + more);
 }
 
 export function checkMetrics(objects: Objects, metrics: string, late: Use[]): void {
@@ -143,9 +143,9 @@ export function checkMetrics(objects: Objects, metrics: string, late: Use[]): vo
     const gauge = (family, labels = {}) =>
       sum(seriesIn(metrics, `kueue_${family}`, { cluster_queue: name, ...labels }).map(({ value }) => value));
     const cpus = gauge('cluster_queue_resource_usage', { resource: 'cpu' });
-    const said = tally(gauge('pending_workloads'), gauge('admitted_active_workloads'), cpus);
-    const truth = tallyOf(objects, queue, late);
-    insist(said === truth, `The metrics of ${name} show ${said}, but it has ${truth}.`);
+    const said = countsText(gauge('pending_workloads'), gauge('admitted_active_workloads'), cpus);
+    const truth = countsOf(objects, queue, late);
+    ensure(said === truth, `The metrics of ${name} show ${said}, but it has ${truth}.`);
   }
 }
 
@@ -155,5 +155,5 @@ export function checkNothingIsLeft(objects: Objects): void {
   const named = left.map(
     (object) => `${object.kind} ${keyOf(object)} [${object.metadata.finalizers?.join(' ') ?? ''}]`,
   );
-  insist(left.length === 0, `These are left, with their finalizers: ${named.join(', ')}.`);
+  ensure(left.length === 0, `These are left, with their finalizers: ${named.join(', ')}.`);
 }

@@ -1,7 +1,7 @@
 import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
 import type { Change, JobKind } from '@sluice/manager/cluster';
 
-import { hostOf, paysFor, podSetOf, workloadsOf } from './belonging.ts';
+import { hostOf, paysFor, podSetOf, workloadsOf } from './ownership.ts';
 import { flavorOfPod, loadOn, unpaid } from './pods.ts';
 import { policyOf, secondsIn } from './policies.ts';
 import {
@@ -10,14 +10,14 @@ import {
   flavorOf,
   flavorsIn,
   flavorsOf,
-  holdersAmong,
-  holdersOf,
+  reservedAmong,
+  reservedOf,
   isCharged,
   limitsOf,
 } from './quota.ts';
-import { type Objects, placesOf, predecessorOf, roomIn, sum, type Use, usesOf } from './quota.ts';
-import { type Observer, Surprises } from './surprises.ts';
-import { insist } from './violation.ts';
+import { type Objects, placesOf, predecessorOf, availableIn, sum, type Use, usesOf } from './quota.ts';
+import { type Observer, UnpreventablePods } from './unpreventable-pods.ts';
+import { ensure } from './violation.ts';
 
 const gatesOf = ({ spec }: Pod) => spec.schedulingGates?.map(({ name }) => name) ?? [];
 const becomes = (type: string, { before, after }: Change) => !isTrue(before, type) && isTrue(after, type);
@@ -25,7 +25,7 @@ const becomes = (type: string, { before, after }: Change) => !isTrue(before, typ
 const runOf = (workload: Workload) =>
   `${workload.metadata.uid} ${findCondition(workload, 'Admitted').lastTransitionTime}`;
 
-function fateOf(workload?: Workload): string {
+function phaseOf(workload?: Workload): string {
   if (!workload) return 'went';
   if (isTrue(workload, 'Finished')) return 'finished';
   return isTrue(workload, 'QuotaReserved') ? 'shrank' : 'stopped';
@@ -45,29 +45,29 @@ export class Safety {
   readonly #nodeCpus = new Map<string, number>();
   /** Each Pod with the run that it was ungated for. */
   readonly #ungated = new Set<string>();
-  readonly #surprises: Surprises;
+  readonly #unpreventable: UnpreventablePods;
 
   constructor(objects: Objects, kinds: readonly JobKind[], observer: Observer) {
     this.#objects = objects;
     this.#kinds = kinds;
-    this.#surprises = new Surprises(objects, kinds, observer);
+    this.#unpreventable = new UnpreventablePods(objects, kinds, observer);
   }
 
   /** The manager has now seen all that is stored. */
   noteRest(): void {
-    this.#surprises.noteRest();
+    this.#unpreventable.noteRest();
     this.#beforeReturn.clear();
     for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
   }
 
   /** What late Pods use, for which no Workload pays. */
   unpaidUses(): Use[] {
-    return this.#surprises.usesBeyond(holdersOf(this.#objects));
+    return this.#unpreventable.usesBeyond(reservedOf(this.#objects));
   }
 
   check(change: Change): void {
     const { plural, before, after } = change;
-    this.#surprises.note(change);
+    this.#unpreventable.note(change);
     if (plural === 'workloads' && before) this.#checkRelease(change);
     if (!after) return;
     if (plural === 'clusterqueues') this.#noteQueue(after);
@@ -89,13 +89,13 @@ export class Safety {
   #checkRelease({ before, after }: Change<Workload>): void {
     if (!isCharged(before) && !(after && isCharged(after))) return;
     const others = this.#objects.list<Workload>('workloads').filter((one) => one !== after);
-    const [held, holders] = [holdersAmong([...others, before]), holdersOf(this.#objects)];
+    const [held, reserving] = [reservedAmong([...others, before]), reservedOf(this.#objects)];
     const isWhole = !after || !isCharged(after);
-    const pods = this.#surprises.knownPods({ hasAsked: isWhole }).filter((pod) => paysFor(before, pod));
-    const left = unpaid(pods, holders);
-    insist(
+    const pods = this.#unpreventable.knownPods({ hasAsked: isWhole }).filter((pod) => paysFor(before, pod));
+    const left = unpaid(pods, reserving);
+    ensure(
       left.length <= unpaid(pods, held).length,
-      `${keyOf(before)} gave up ${isWhole ? 'its' : 'some'} quota as it ${fateOf(after)}, while ${left.map(keyOf).join(', ')} could use it.`,
+      `${keyOf(before)} gave up ${isWhole ? 'its' : 'some'} quota as it ${phaseOf(after)}, while ${left.map(keyOf).join(', ')} could use it.`,
     );
   }
 
@@ -103,24 +103,24 @@ export class Safety {
     const { before, after } = change;
     const name = keyOf(after);
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
-    if (had && has) insist(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
+    if (had && has) ensure(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
     this.#noteReturn(change);
     if (!has) return;
 
-    const holders = holdersOf(this.#objects);
-    if (!holders.includes(after) || isTrue(after, 'Finished')) return;
+    const reserving = reservedOf(this.#objects);
+    if (!reserving.includes(after) || isTrue(after, 'Finished')) return;
     // A slice may take over what its predecessor holds, even after the quota was cut.
     const former = had
       ? before
       : this.#objects.list<Workload>('workloads').find((one) => keyOf(one) === predecessorOf(after));
     const inherited = isTrue(former, 'QuotaReserved') ? [former] : [];
     if (inherited.length === 0 || cpusOf([this.#asAdmitted(after)]) > cpusOf(inherited))
-      this.#checkQuota(after, inherited, holders);
+      this.#checkQuota(after, inherited, reserving);
     for (const { node, cpus } of placesOf(after)) {
       if (cpus <= cpusOn(node, [before])) continue;
-      const excess = loadOn(node, this.#surprises.knownPods(), holders) - this.#nodeCpus.get(node);
-      insist(excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
+      const excess = loadOn(node, this.#unpreventable.knownPods(), reserving) - this.#nodeCpus.get(node);
+      ensure(excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
     }
   }
 
@@ -136,25 +136,28 @@ export class Safety {
     return earlier && cpusOf([earlier]) < cpusOf([workload]) ? earlier : workload;
   };
 
-  #checkQuota(workload: Workload, inherited: Workload[], holders: Workload[]): void {
+  #checkQuota(workload: Workload, inherited: Workload[], reserving: Workload[]): void {
     const name = keyOf(workload);
     const queue = this.#queues.get(workload.status.admission.clusterQueue);
-    insist(queue, `${name} was admitted to no queue.`);
+    ensure(queue, `${name} was admitted to no queue.`);
     // A finished Workload starts no Pod, so its Pods count and not its charge.
-    const running = holders.filter((holder) => !isTrue(holder, 'Finished')).map(this.#asAdmitted);
+    const running = reserving.filter((reserved) => !isTrue(reserved, 'Finished')).map(this.#asAdmitted);
     for (const flavor of flavorsOf(queue).filter((one) => cpusOf([workload], one) > cpusOf(inherited, one))) {
-      const room = roomIn(
+      const available = availableIn(
         queue,
         flavor,
         [...this.#queues.values()],
-        [...usesOf(running), ...this.#surprises.usesBeyond(running)],
+        [...usesOf(running), ...this.#unpreventable.usesBeyond(running)],
       );
-      insist(room >= 0, `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-room} CPUs.`);
+      ensure(
+        available >= 0,
+        `The admission of ${name} overdraws ${queue.metadata.name} or its cohort by ${-available} CPUs.`,
+      );
     }
     const controllerOf = ({ metadata }: Workload) => metadata.ownerReferences?.find((one) => one.controller)?.uid;
-    const twins = holders.filter((other) => controllerOf(other) && controllerOf(other) === controllerOf(workload));
+    const twins = reserving.filter((other) => controllerOf(other) && controllerOf(other) === controllerOf(workload));
     // An evicted slice is only waiting for its Pods to stop.
-    insist(
+    ensure(
       twins.filter((one) => keyOf(one) !== predecessorOf(workload) || !isTrue(one, 'Evicted')).length <= 1,
       `The job of ${name} is admitted twice.`,
     );
@@ -169,25 +172,25 @@ export class Safety {
     const ranMs =
       Date.parse(evicted.lastTransitionTime) - Date.parse(findCondition(before, 'Admitted').lastTransitionTime);
     // Timestamps have whole seconds.
-    insist(ranMs / 1000 + 1 >= secondsIn(limit ?? '0s'), `${keyOf(after)} was preempted after only ${ranMs} ms.`);
+    ensure(ranMs / 1000 + 1 >= secondsIn(limit ?? '0s'), `${keyOf(after)} was preempted after only ${ranMs} ms.`);
   }
 
   #checkStart(job, kind: JobKind): void {
     const name = keyOf(job);
     const admitted = workloadsOf(this.#objects, job).find((one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'));
-    insist(admitted, `${name} was started without a stored admission.`);
-    const pods = this.#surprises.knownPods().filter((pod) => paysFor(admitted, pod));
+    ensure(admitted, `${name} was started without a stored admission.`);
+    const pods = this.#unpreventable.knownPods().filter((pod) => paysFor(admitted, pod));
     const old = pods.find(({ metadata }) => !this.#ungated.has(`${metadata.uid} ${runOf(admitted)}`));
-    insist(!old, `${name} was started beside ${old && keyOf(old)} of its last run.`);
+    ensure(!old, `${name} was started beside ${old && keyOf(old)} of its last run.`);
     const slots = kind.slots(job, new Set());
     for (const { template } of slots) {
       const [pool, flavor] = [template.spec.nodeSelector?.pool, flavorOf(admitted, podSetOf(template))];
-      insist(pool && pool === flavor, `${name} was started on ${pool}, but admitted to ${flavor}.`);
+      ensure(pool && pool === flavor, `${name} was started on ${pool}, but admitted to ${flavor}.`);
     }
     const granted = sum(admitted.status.admission.podSetAssignments.map(({ count }) => count));
     const done = sum(admitted.status.reclaimablePods?.map(({ count }) => count) ?? []);
     const ungated = slots.filter(({ template }) => !gatesOf(template).includes(Keys.elasticJob));
-    insist(ungated.length <= granted + done, `${name} was started with more Pods than admitted.`);
+    ensure(ungated.length <= granted + done, `${name} was started with more Pods than admitted.`);
   }
 
   #checkUngating(before: Pod, pod: Pod): void {
@@ -195,35 +198,37 @@ export class Safety {
     const admitted = this.#objects
       .list<Workload>('workloads')
       .filter((workload) => paysFor(workload, pod) && isTrue(workload, 'Admitted'));
-    insist(admitted.length > 0, `${name} was started without a stored admission.`);
-    insist(
+    ensure(admitted.length > 0, `${name} was started without a stored admission.`);
+    ensure(
       admitted.some((one) => flavorOf(one, podSet) === flavorOfPod(pod)),
       `${name} was started on another flavor than admitted.`,
     );
 
     for (const workload of admitted) this.#ungated.add(`${pod.metadata.uid} ${runOf(workload)}`);
-    const peers = this.#surprises.knownPods().filter((peer) => paysFor(admitted[0], peer) && podSetOf(peer) === podSet);
+    const peers = this.#unpreventable
+      .knownPods()
+      .filter((peer) => paysFor(admitted[0], peer) && podSetOf(peer) === podSet);
     if (!peers.includes(pod)) return;
-    insist(
-      unpaid(peers, holdersOf(this.#objects)).length === 0,
+    ensure(
+      unpaid(peers, reservedOf(this.#objects)).length === 0,
       `With ${name}, its job runs more Pods than it pays for.`,
     );
 
-    const holders = holdersOf(this.#objects);
+    const reserving = reservedOf(this.#objects);
     // A Pod that starts on a charge that has returned needs the quota to be there.
-    if (unpaid(peers, holders.map(this.#asAdmitted)).length > 0)
+    if (unpaid(peers, reserving.map(this.#asAdmitted)).length > 0)
       this.#checkQuota(
-        holders.find((holder) => paysFor(holder, pod)),
+        reserving.find((reserved) => paysFor(reserved, pod)),
         [],
-        holders,
+        reserving,
       );
 
     const node = hostOf(pod);
     if (!node || hostOf(before)) return;
-    const tenants = peers.filter((peer) => hostOf(peer) === node);
+    const podsOnNode = peers.filter((peer) => hostOf(peer) === node);
     const places = admitted.flatMap(placesOf).filter((place) => place.podSet === podSet && place.node === node);
-    insist(
-      places.some(({ count }) => count >= tenants.length),
+    ensure(
+      places.some(({ count }) => count >= podsOnNode.length),
       `${name} has no place on ${node}.`,
     );
   }

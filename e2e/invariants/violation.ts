@@ -1,5 +1,5 @@
 class Violation extends Error {}
 
-export function insist(condition: unknown, breach: string): asserts condition {
-  if (!condition) throw new Violation(breach);
+export function ensure(condition: unknown, message: string): asserts condition {
+  if (!condition) throw new Violation(message);
 }

@@ -11,7 +11,7 @@ import { DEPLOYMENT, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { blocksOf, runInShell } from '../lib/manual.ts';
 import { flavor } from '../lib/objects.ts';
-import { CRDS, identitiesOf, launchFleet, settled, stateOf, underSluice } from './fleet.ts';
+import { CRDS, identitiesOf, launchJobs, settled, stateOf, underSluice } from './jobs.ts';
 import { admitVictim, preemptVictim } from './victim.ts';
 
 const kueue = process.env.SLUICE_KUEUE ?? '';
@@ -44,7 +44,7 @@ describe.skipIf(!kueue)('a move from a kustomize install, and back', { concurren
     await t.eventually(() => t.api.apply(flavor('probe')), 60);
     await t.queue({ cpu: 100, memory: '1Ti' });
     // Kueue's default Configuration leaves that kind out.
-    await launchFleet(t, { without: ['PyTorchJob'] });
+    await launchJobs(t, { without: ['PyTorchJob'] });
     victim = await admitVictim(release, 'there');
     before = await settled(t, () => stateOf(t));
     [identities, podSpec] = [await identitiesOf(release.api), await storedPodSpec()];

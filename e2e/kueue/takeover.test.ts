@@ -13,9 +13,9 @@ import { CHART, startRelease } from '../harness/release.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { federate, placedOn } from '../lib/multikueue.ts';
 import { flavor, job } from '../lib/objects.ts';
-import { RACK, required, site } from '../lib/topology/site.ts';
+import { RACK, required, site } from '../lib/topology/cluster.ts';
 import { eventually } from '../lib/waiting.ts';
-import { CRD, CRDS, FRAMEWORKS, TYPES, identitiesOf, launchFleet, settled, stateOf, underSluice } from './fleet.ts';
+import { CRD, CRDS, FRAMEWORKS, TYPES, identitiesOf, launchJobs, settled, stateOf, underSluice } from './jobs.ts';
 import { differences } from './schemas.ts';
 import { admitVictim, preemptVictim } from './victim.ts';
 
@@ -52,7 +52,7 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
     const quota = { cpu: 100, memory: '1Ti' };
     await plain.queue(quota);
     await site(placed, { 'b/r1/one': quota, 'b/r2/two': quota }, { quota });
-    await Promise.all([launchFleet(plain), launchFleet(placed, { annotations: required(RACK) })]);
+    await Promise.all([launchJobs(plain), launchJobs(placed, { annotations: required(RACK) })]);
     victim = await admitVictim(release, 'there');
     before = await settled(plain, states);
     expect(before.map(({ workloads }) => Object.keys(workloads).length)).toEqual([24, 24]);

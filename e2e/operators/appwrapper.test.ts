@@ -1,6 +1,6 @@
 import { appWrapper } from '../lib/jobs/builders.ts';
 import { job } from '../lib/objects.ts';
-import { BLOCK, JOB_INDEX, required } from '../lib/topology/site.ts';
+import { BLOCK, JOB_INDEX, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { runnable, succeed } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 
 import { jobSet } from '../lib/jobs/builders.ts';
-import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, preemptor, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { isChargedFor, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['jobset'], { frameworks: ['jobset.x-k8s.io/jobset'], crds: ['jobsets'] });
 

@@ -4,13 +4,13 @@ import { rayCluster, rayJob, rayService } from '../lib/jobs/builders.ts';
 import { setActive } from '../lib/jobs/steps.ts';
 import { Pod } from '../lib/objects.ts';
 import { watching } from '../lib/pods.ts';
-import { BLOCK, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, grouped, required } from '../lib/topology/cluster.ts';
 import { succeededRayJobs } from './harness/ray-dashboard.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, run, runnable, soon, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { isChargedFor, lifeCycle, reaches } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['kuberay'], {
   frameworks: ['ray.io/raycluster', 'ray.io/rayjob', 'ray.io/rayservice'],

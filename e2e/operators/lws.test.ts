@@ -3,12 +3,12 @@ import assert from 'node:assert/strict';
 import { LWS_GROUP, key, leaderWorkerSet } from '../lib/jobs/builders.ts';
 import { labelled } from '../lib/jobs/steps.ts';
 import { Workload, priorityClass } from '../lib/objects.ts';
-import { BLOCK, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, grouped, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, run, runnable, soon, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { life, lifeCycle } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['lws'], {
   frameworks: ['leaderworkerset.x-k8s.io/leaderworkerset'],

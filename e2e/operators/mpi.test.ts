@@ -1,12 +1,12 @@
 import { mpiJob } from '../lib/jobs/builders.ts';
 import { PREEMPTING } from '../lib/jobs/steps.ts';
-import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
 import { SMALL, rival, run, runnable, succeed, withinQuota } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { life, lifeCycle, reaches, runsOn } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['mpi'], { frameworks: ['kubeflow.org/mpijob'], crds: ['mpijobs'] });
 

@@ -4,7 +4,7 @@ import { sparkApplication } from '../lib/jobs/builders.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { run, succeed } from './lib/pods.ts';
 import { isChargedFor, lifeCycle } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['spark'], {
   frameworks: ['sparkoperator.k8s.io/sparkapplication'],

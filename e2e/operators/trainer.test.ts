@@ -1,10 +1,10 @@
 import { trainJob, trainingRuntime } from '../lib/jobs/builders.ts';
-import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, JOB_INDEX, grouped, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { SMALL, runnable, soon, succeed } from './lib/pods.ts';
 import { byLabels, landsByRank } from './lib/ranks.ts';
 import { life, lifeCycle, runsOn } from './lib/scenarios.ts';
-import { twoFlavors } from './lib/site.ts';
+import { twoFlavors } from './lib/cluster.ts';
 
 const test = operatorSuite(['jobset', 'trainer'], {
   frameworks: ['jobset.x-k8s.io/jobset', 'trainer.kubeflow.org/trainjob'],

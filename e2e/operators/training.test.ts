@@ -1,5 +1,5 @@
 import { kubeflowJob, mapValues } from '../lib/jobs/builders.ts';
-import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/site.ts';
+import { BLOCK, REPLICA_INDEX, grouped, required } from '../lib/topology/cluster.ts';
 import { operatorSuite } from './harness/suite.ts';
 import { isReadyWithItsLastPod } from './lib/kubeflow.ts';
 import { runnable, succeed } from './lib/pods.ts';

@@ -14,7 +14,7 @@ interface Process {
 /** The managers of a cluster, one after another. Sometimes the next is a follower already, with a cache that may lag. */
 export class Managers {
   /** What a manager has reported that no fault should cause. */
-  readonly complaints: string[] = [];
+  readonly problems: string[] = [];
   leader: Process | undefined;
   readonly #world: World;
   #follower: Process | undefined;
@@ -80,7 +80,7 @@ export class Managers {
   #log(): Log {
     const complain = (message, fields) => {
       const line = `${message} ${JSON.stringify(fields)}`;
-      if (!line.includes(FORBIDDEN_BY_FAULT)) this.complaints.push(line);
+      if (!line.includes(FORBIDDEN_BY_FAULT)) this.problems.push(line);
     };
     return {
       ...silentLog,

@@ -14,10 +14,10 @@ async function runSeeds(first: number, last: number, tellsStory: boolean): Promi
   let failed = 0;
   for (let seed = first; seed <= last; seed++) {
     const { world, failure } = await simulate(seed);
-    const cast = world.story.kinds.map(({ type }) => type.kind).join(', ');
+    const jobKinds = world.story.kinds.map(({ type }) => type.kind).join(', ');
     if (tellsStory) console.log(world.trace.lines().join('\n'));
     if (!failure) continue;
-    console.log(`Seed ${seed} (${cast}): ${tellsStory ? failure.stack : failure.message}`);
+    console.log(`Seed ${seed} (${jobKinds}): ${tellsStory ? failure.stack : failure.message}`);
     failed++;
   }
   return failed;

@@ -1,8 +1,8 @@
 import { checkMetrics, checkNothingIsLeft, checkRest } from '../invariants/rest.ts';
 import { Safety } from '../invariants/safety.ts';
-import { insist } from '../invariants/violation.ts';
+import { ensure } from '../invariants/violation.ts';
 import { Administrator } from './administrator.ts';
-import { Machines } from './machines.ts';
+import { SimulatedNodes } from './nodes.ts';
 import { Managers } from './managers.ts';
 import { Users } from './users.ts';
 import { World } from './world.ts';
@@ -23,11 +23,15 @@ export interface Run {
 export async function simulate(seed: number): Promise<Run> {
   const world = new World(seed);
   const { store, timeline, trace, faults, kubelets, story } = world;
-  const [administrator, machines, managers] = [new Administrator(world), new Machines(world), new Managers(world)];
+  const [administrator, machines, managers] = [
+    new Administrator(world),
+    new SimulatedNodes(world),
+    new Managers(world),
+  ];
   const users = new Users(world, administrator.queues);
   const safety = new Safety(store, story.kinds, { now: () => timeline.now, mayLag: () => faults.haveStruckManager });
   store.listeners.add((change) => safety.check(change));
-  const checkManagers = () => insist(managers.complaints.length === 0, `The manager says: ${managers.complaints[0]}`);
+  const checkManagers = () => ensure(managers.problems.length === 0, `The manager says: ${managers.problems[0]}`);
 
   async function settleAfter(what: string, change: () => void): Promise<void> {
     trace.note(`--- ${what}`);
@@ -37,7 +41,7 @@ export async function simulate(seed: number): Promise<Run> {
       () => world.lastWriteAt + QUIET_MS,
       () => (
         checkManagers(),
-        insist(world.lastWriteAt < limit && store.version < MOST_COMMITS, 'The writes never cease.')
+        ensure(world.lastWriteAt < limit && store.version < MOST_COMMITS, 'The writes never cease.')
       ),
     );
     safety.noteRest();

@@ -11,18 +11,18 @@ const adapters = Object.fromEntries(
 );
 
 /** The kinds with the most rules of their own come up more often. */
-const deck = [...Object.keys(kinds), 'Job', 'Job', 'Job', 'Job', 'Job', 'PodGroup', 'PodGroup', 'StatefulSet'];
+const weightedKinds = [...Object.keys(kinds), 'Job', 'Job', 'Job', 'Job', 'Job', 'PodGroup', 'PodGroup', 'StatefulSet'];
 
 /** What a run is about. */
 export function storyFrom(dice: Dice) {
-  const cast = [...new Set([dice.pick(deck), dice.pick(deck)])].map((name) => kinds[name]);
-  const frameworks = [...new Set(cast.map(({ framework }) => framework))];
+  const jobKinds = [...new Set([dice.pick(weightedKinds), dice.pick(weightedKinds)])].map((name) => kinds[name]);
+  const frameworks = [...new Set(jobKinds.map(({ framework }) => framework))];
   const preemptionStrategies = ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'];
   const requeuingStrategy = { backoffBaseSeconds: 2, backoffLimitCount: 2 };
   return {
-    kinds: cast,
+    kinds: jobKinds,
     adapters: frameworks.map((name) => adapters[name]),
-    isElastic: cast.some(({ canBeElastic }) => canBeElastic) && dice.chance(0.5),
+    isElastic: jobKinds.some(({ canBeElastic }) => canBeElastic) && dice.chance(0.5),
     hasTopology: dice.chance(0.3),
     hasCheck: dice.chance(0.2),
     hasPolicy: dice.chance(0.3),

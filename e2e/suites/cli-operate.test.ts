@@ -12,7 +12,7 @@ import { API_SERVICE } from '../lib/observing.ts';
 
 const test = suite({ config: { leaderElection: { leaderElect: true, leaseDuration: '60s', renewDeadline: '50s' } } });
 const alone = { concurrent: false };
-const patiently = { timeout: 60_000, interval: 200 };
+const longPoll = { timeout: 60_000, interval: 200 };
 
 function file(t, name, text) {
   const path = join(t.cluster.sandbox.directory, t.name(name));
@@ -73,13 +73,13 @@ test('status shows borrowing and what waits, and follows it with --watch', async
 
   using watching = inBackground(t, 'status', cohortName, '--watch');
   await expect
-    .poll(() => watching.output.stdout, patiently)
+    .poll(() => watching.output.stdout, longPoll)
     .toMatch(/3 of 4\n.*1 admitted, 1 waiting\n.*3 of 2, 1 borrowed\n.*job\/next +waits/);
   expect(JSON.parse(await output(t, `status ${cq.metadata.name} -o json`)).roots).toMatchObject([
     { waiting: 1, usage: [{ resource: 'cpu', used: '3', quota: '2' }], waiters: [{ name: `${t.namespace}/job/next` }] },
   ]);
   await t.complete(large);
-  await expect.poll(() => watching.output.stdout, patiently).toMatch(/2 of 4\n.*1 admitted, 0 waiting/);
+  await expect.poll(() => watching.output.stdout, longPoll).toMatch(/2 of 4\n.*1 admitted, 0 waiting/);
   watching.child.kill('SIGINT');
   expect(await watching.ended).toMatchObject({ status: 0, stderr: '', stdout: expect.not.stringContaining('\u001B') });
 });
@@ -126,14 +126,14 @@ test('populate follows namespaces, and leaves a LocalQueue of another ClusterQue
     '--as',
     `system:serviceaccount:${t.namespace}:kueue-populator`,
   );
-  await expect.poll(() => served('early'), patiently).toEqual({ 'kueue.x-k8s.io/auto-generated': 'true' });
+  await expect.poll(() => served('early'), longPoll).toEqual({ 'kueue.x-k8s.io/auto-generated': 'true' });
   await t.create(namespace('late'));
-  await expect.poll(() => served('late'), patiently).toBeDefined();
+  await expect.poll(() => served('late'), longPoll).toBeDefined();
   const events = async () =>
     (await t.api.list({ apiVersion: 'events.k8s.io/v1', kind: 'Event' }, 'default'))
       .map(({ reason, note }) => `${reason} ${note}`)
       .join('\n');
-  await expect.poll(events, patiently).toMatch(new RegExp(`LocalQueueCreated .*${t.name('late')}/team`));
+  await expect.poll(events, longPoll).toMatch(new RegExp(`LocalQueueCreated .*${t.name('late')}/team`));
   expect(await events()).toMatch(new RegExp(`LocalQueueExists .*${t.name('taken')}/team`));
   expect(await t.get(queueIn('taken'))).toMatchObject({ metadata: { generation: 1 }, spec: { clusterQueue: 'other' } });
   populator.child.kill('SIGTERM');
@@ -192,12 +192,12 @@ test(
       imported: 'yes',
     });
     const used = async () => (await t.get(cq)).status.flavorsUsage?.[1].resources[0].total;
-    await expect.poll(used, patiently).toBe('2');
+    await expect.poll(used, longPoll).toBe('2');
 
     await t.manager.stop('SIGTERM');
     await t.manager.start({ integrations: { frameworks: ['batch/job', 'pod'] } });
     await t.endPods([b]);
-    await expect.poll(used, patiently).toBe('1');
+    await expect.poll(used, longPoll).toBe('1');
     expect(await t.running('team', 1)).toMatchObject([{ metadata: { uid: a.metadata.uid } }]);
     expect((await t.workloadOf(a)).metadata.uid).toBe(workload.metadata.uid);
   },

@@ -10,7 +10,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { kubectl, run, sluice, start } from '../harness/cli.ts';
 import { clusterQueue, flavor, job, localQueue } from '../lib/objects.ts';
 
-const patiently = { timeout: 120_000, interval: 200 };
+const longPoll = { timeout: 120_000, interval: 200 };
 
 /** A temporary folder for one command, and the files and processes that refer to it. */
 function scratch() {
@@ -46,7 +46,7 @@ describe('each on a control plane of its own', { concurrent: false }, () => {
   test('the sandbox runs a Job through the printed kubeconfig, and Ctrl-C removes all of it', async () => {
     const { env, traces } = scratch();
     using sandbox = start([...sluice, 'sandbox', '--nodes', '1', '--job-seconds', '1'], env);
-    await expect.poll(() => sandbox.output.stdout, patiently).toContain('Ctrl-C');
+    await expect.poll(() => sandbox.output.stdout, longPoll).toContain('Ctrl-C');
     const [, kubeconfig] = /export KUBECONFIG=(\S+)/.exec(sandbox.output.stdout);
 
     const items = [
@@ -67,9 +67,9 @@ describe('each on a control plane of its own', { concurrent: false }, () => {
   test.for(['SIGTERM', 'SIGHUP', 'SIGKILL'])('%s while the sandbox starts leaves nothing behind', async (signal) => {
     const { env, traces } = scratch();
     using sandbox = start([...sluice, 'sandbox'], env);
-    await expect.poll(() => traces().join('\n'), patiently).toContain('kube-apiserver');
+    await expect.poll(() => traces().join('\n'), longPoll).toContain('kube-apiserver');
     sandbox.child.kill(signal);
     expect((await sandbox.ended).stderr).not.toMatch(/^\s+at /m);
-    await expect.poll(traces, patiently).toEqual([]);
+    await expect.poll(traces, longPoll).toEqual([]);
   });
 });

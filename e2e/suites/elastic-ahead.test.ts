@@ -9,7 +9,7 @@ import { suite } from '../harness/suite.ts';
 import { holds, priorityClass } from '../lib/objects.ts';
 import { tasJob } from '../lib/topology/jobs.ts';
 import { elasticJob, liveSlices, scale } from '../lib/topology/scaling.ts';
-import { evictions, landed, site, unconstrained } from '../lib/topology/site.ts';
+import { evictions, landed, site, unconstrained } from '../lib/topology/cluster.ts';
 import { sleep } from '../lib/waiting.ts';
 
 const config = {

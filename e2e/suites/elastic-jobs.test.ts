@@ -8,7 +8,7 @@ import { HOSTNAME, Pod, flavor, holds, priorityClass } from '../lib/objects.ts';
 import { jobSet, rayCluster, tasJob } from '../lib/topology/jobs.ts';
 import { rayPod, started } from '../lib/topology/operators.ts';
 import { elastic, elasticJob, liveSlices, reserves, scale, scaleRay } from '../lib/topology/scaling.ts';
-import { ELASTIC, RACK, addQueue, evictions, gatesOf, preferred, required, settles } from '../lib/topology/site.ts';
+import { ELASTIC, RACK, addQueue, evictions, gatesOf, preferred, required, settles } from '../lib/topology/cluster.ts';
 
 const crds = ['rayclusters', 'jobsets'];
 const config = {

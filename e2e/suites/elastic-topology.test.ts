@@ -18,7 +18,7 @@ import {
   settles,
   site,
   unconstrained,
-} from '../lib/topology/site.ts';
+} from '../lib/topology/cluster.ts';
 
 const config = { featureGates: { ElasticJobsViaWorkloadSlicesWithTAS: true } };
 

@@ -16,7 +16,7 @@ import {
 } from '../lib/provisioning.ts';
 import { eventOn } from '../lib/scheduling.ts';
 import { tasJob } from '../lib/topology/jobs.ts';
-import { BLOCK, addNodes, landed, required, site } from '../lib/topology/site.ts';
+import { BLOCK, addNodes, landed, required, site } from '../lib/topology/cluster.ts';
 
 const deactivated = (t, object) =>
   t.eventually(async () => assert.equal((await t.workloadOf(object)).spec.active, false));

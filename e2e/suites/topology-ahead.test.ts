@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 import { suite } from '../harness/suite.ts';
 import { clusterQueue, condition, flavor, podSet, workload, range } from '../lib/objects.ts';
 import { tasPodSet } from '../lib/topology/jobs.ts';
-import { RACK, addQueue, site, tasFlavor } from '../lib/topology/site.ts';
+import { RACK, addQueue, site, tasFlavor } from '../lib/topology/cluster.ts';
 
 const orderIn = (text, names) =>
   names.filter((name) => text.includes(name)).sort((a, b) => text.indexOf(a) - text.indexOf(b));

@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 import { suite } from '../harness/suite.ts';
 import { HOSTNAME, podTemplate } from '../lib/objects.ts';
 import { statefulSet, tasJob } from '../lib/topology/jobs.ts';
-import { BLOCK, RACK, assigned, evictions, landed, required, site } from '../lib/topology/site.ts';
+import { BLOCK, RACK, assigned, evictions, landed, required, site } from '../lib/topology/cluster.ts';
 
 const NODES = { 'b1/r1/a': 4, 'b1/r1/b': 4, 'b1/r2/c': 4 };
 const storage = { accessModes: ['ReadWriteOnce'], storageClassName: '' };

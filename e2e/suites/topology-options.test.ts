@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
 import { tasJob } from '../lib/topology/jobs.ts';
-import { BLOCK, RACK, landed, preferred, required, site } from '../lib/topology/site.ts';
+import { BLOCK, RACK, landed, preferred, required, site } from '../lib/topology/cluster.ts';
 
 const config = { featureGates: { TASBalancedPlacement: true, TASRespectNodeAffinityPreferred: true } };
 

@@ -25,7 +25,7 @@ import {
   slices,
   tasFlavor,
   unconstrained,
-} from '../lib/topology/site.ts';
+} from '../lib/topology/cluster.ts';
 
 const config = {
   resources: {

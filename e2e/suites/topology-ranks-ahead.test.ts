@@ -7,7 +7,7 @@ import { suite } from '../harness/suite.ts';
 import { QUEUE } from '../lib/objects.ts';
 import { jobSet, mpiJob, pyTorchJob } from '../lib/topology/jobs.ts';
 import { createShuffled, jobSetJobs, mpiPods, pyTorchPods, started } from '../lib/topology/operators.ts';
-import { BLOCK, JOB_INDEX, OFFSET, REPLICA_INDEX, SIX, grouped, landed, site } from '../lib/topology/site.ts';
+import { BLOCK, JOB_INDEX, OFFSET, REPLICA_INDEX, SIX, grouped, landed, site } from '../lib/topology/cluster.ts';
 
 const crds = [
   'jobsets',

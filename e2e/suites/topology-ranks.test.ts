@@ -40,7 +40,7 @@ import {
   settles,
   site,
   slices,
-} from '../lib/topology/site.ts';
+} from '../lib/topology/cluster.ts';
 
 const crds = ['jobsets', 'mpijobs', 'pytorchjobs', 'rayclusters', 'leaderworkersets'];
 const config = {

@@ -22,7 +22,7 @@ import {
   setReady,
   site,
   taint,
-} from '../lib/topology/site.ts';
+} from '../lib/topology/cluster.ts';
 
 // Two Pods take a and b. The spare in their rack is c; z is a tighter fit in another rack.
 const NODES = { 'b1/r1/a': 1, 'b1/r1/b': 1, 'b1/r1/c': { cpu: 2, spec: { unschedulable: true } }, 'b1/r2/z': 1 };

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 
 import { holds } from '../objects.ts';
-import { ELASTIC } from './site.ts';
+import { ELASTIC } from './cluster.ts';
 import { tasJob } from './jobs.ts';
 
 export const elastic = (object) => ({

@@ -10,7 +10,7 @@ import { existingKubeconfig } from '../../harness/existing.ts';
 import { suite } from '../../harness/suite.ts';
 import { node } from '../../lib/objects.ts';
 import { eventually } from '../../lib/waiting.ts';
-import { NODES, nodesOf } from '../lib/site.ts';
+import { NODES, nodesOf } from '../lib/cluster.ts';
 import { install } from './install.ts';
 import { type OperatorName, type Program, programs } from './programs.ts';
 

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { holds } from '../../lib/objects.ts';
 import { SMALL, UNREADY, makeReady, run } from './pods.ts';
 import { type Kind, reaches } from './scenarios.ts';
-import { twoFlavors } from './site.ts';
+import { twoFlavors } from './cluster.ts';
 
 export async function isReadyWithItsLastPod(t, kind: Kind) {
   await twoFlavors(t, kind.pods);

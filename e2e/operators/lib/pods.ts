@@ -6,8 +6,8 @@ import { PodAnnotations } from '@sluice/sandbox';
 import { key } from '../../lib/jobs/builders.ts';
 import { Pod, job } from '../../lib/objects.ts';
 import { occupies, watching } from '../../lib/pods.ts';
-import { RACK } from '../../lib/topology/site.ts';
-import { nodesOf } from './site.ts';
+import { RACK } from '../../lib/topology/cluster.ts';
+import { nodesOf } from './cluster.ts';
 
 /** Real operators take their time, and real nodes pull images. */
 export const soon = (t, check) => t.eventually(check, t.cluster.sandbox ? 60 : 120);

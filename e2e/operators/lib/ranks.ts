@@ -4,10 +4,10 @@ import assert from 'node:assert/strict';
 import { key } from '../../lib/jobs/builders.ts';
 import { setActive } from '../../lib/jobs/steps.ts';
 import { HOSTNAME, domainsOf } from '../../lib/objects.ts';
-import { OFFSET } from '../../lib/topology/site.ts';
+import { OFFSET } from '../../lib/topology/cluster.ts';
 import { run } from './pods.ts';
 import { reaches } from './scenarios.ts';
-import { nodesOf, onePodForEachNode } from './site.ts';
+import { nodesOf, onePodForEachNode } from './cluster.ts';
 
 /** The rank of a Pod by those labels, the first one foremost. */
 export const byLabels =

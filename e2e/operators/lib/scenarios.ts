@@ -5,10 +5,10 @@ import { key } from '../../lib/jobs/builders.ts';
 import { labelled, setActive } from '../../lib/jobs/steps.ts';
 import { Event, Pod, Workload, holds } from '../../lib/objects.ts';
 import { watching } from '../../lib/pods.ts';
-import { gatesOf } from '../../lib/topology/site.ts';
+import { gatesOf } from '../../lib/topology/cluster.ts';
 import { sleep } from '../../lib/waiting.ts';
 import { SLOW, SMALL, preemptor, rival, run, soon, withinQuota } from './pods.ts';
-import { tolerationOf, twoFlavors } from './site.ts';
+import { tolerationOf, twoFlavors } from './cluster.ts';
 
 export interface Kind {
   name: string;

@@ -3,7 +3,7 @@ import { setFlagsFromString } from 'node:v8';
 import { defaultConfiguration, QueuePolicy, timestamp, Workload, type KubeObject } from '@sluice/api';
 import { explain, parseTrace, replay, summarize } from '@sluice/simulator';
 import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
-import { NOW, queueOf, surroundings } from './objects.ts';
+import { NOW, queueOf, baseObjects } from './objects.ts';
 
 const configuration = defaultConfiguration();
 const CPUS = 256;
@@ -37,7 +37,7 @@ function replayed(jobs: number, discipline: string): string {
   const text = generatedSwf(jobs);
   let wait = 0;
   const time = timeOf(() => {
-    wait = summarize(replay({ configuration, objects: [...surroundings(), ...rest] }, parseTrace(text, 'jobs.swf')!))
+    wait = summarize(replay({ configuration, objects: [...baseObjects(), ...rest] }, parseTrace(text, 'jobs.swf')!))
       .waitSeconds.mean;
   });
   return `${milliseconds(time)} (mean wait ${whole(wait)} s)`;
@@ -69,7 +69,7 @@ function crowded(queues: number, workloads: number): KubeObject[] {
   };
   const spec = { cohortName: 'all', preemption: { withinClusterQueue: 'LowerPriority' } };
   const owners = Array.from({ length: queues }, (_, index) => queueOf(`q${index}`, CPUS, spec)).flat();
-  return [...surroundings(), ...owners, ...Array.from({ length: workloads }, workload)];
+  return [...baseObjects(), ...owners, ...Array.from({ length: workloads }, workload)];
 }
 
 const DISCIPLINES = ['StrictFIFO', 'BestEffortFIFO', 'backfill'];

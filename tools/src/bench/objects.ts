@@ -8,7 +8,7 @@ const TIMES = Array.from({ length: 10_001 }, (_, second) => timestamp(NOW + seco
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
 
 /** The namespace `bench` and the flavor `default`. */
-export function surroundings(): [Namespace, ResourceFlavor] {
+export function baseObjects(): [Namespace, ResourceFlavor] {
   return [
     Namespace.parse({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'bench' } }),
     ResourceFlavor.parse({ apiVersion, kind: 'ResourceFlavor', metadata: { name: 'default' } }),
@@ -17,7 +17,7 @@ export function surroundings(): [Namespace, ResourceFlavor] {
 
 export function newScheduler(settings: ConfigurationInput = {}): Scheduler {
   const scheduler = new Scheduler(schedulerOptions(defaultConfiguration(settings)));
-  for (const object of surroundings()) scheduler.upsert(object, NOW);
+  for (const object of baseObjects()) scheduler.upsert(object, NOW);
   return scheduler;
 }
 

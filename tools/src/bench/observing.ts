@@ -6,7 +6,7 @@ import { Controller } from '../../../packages/manager/src/controller.ts';
 import { Metrics } from '../../../packages/manager/src/metrics/metrics.ts';
 import { pendingWorkloads } from '../../../packages/manager/src/visibility/pending.ts';
 import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
-import { admitted, NOW, queueOf, runToRest, surroundings, workload } from './objects.ts';
+import { admitted, NOW, queueOf, runToRest, baseObjects, workload } from './objects.ts';
 
 const WAITING = 50_000;
 const CALLS = 9;
@@ -40,7 +40,7 @@ function observe(queues: number): Record<string, string> {
   const metrics = new Metrics(runtime);
   const put = (object: KubeObject): void => runtime.cache.find(object)!.put(keyOf(object), object);
   const workloadAt = (index: number): Workload => workload(index, `q${index % queues}`, 1, (index * 7919) % 13);
-  surroundings().forEach(put);
+  baseObjects().forEach(put);
   for (let index = 0; index < queues; index++) queueOf(`q${index}`, 1, { cohortName: `c${index % 20}` }).forEach(put);
   for (let index = 0; index < WAITING + queues; index++) put(waiting(workloadAt(index)));
   runtime.scheduling.start();

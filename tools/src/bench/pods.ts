@@ -4,10 +4,10 @@ import { Keys, isTrue, kinds, timestamp, type Pod, type Workload } from '@sluice
 import { Informer, silentLog, systemClock, type KubeObject, type ResourceType } from '@sluice/kube';
 import { startSandbox, type Sandbox } from '@sluice/sandbox';
 import { heapWith } from './listed.ts';
-import { sluice } from './loads/contenders.ts';
+import { sluice } from './loads/managers.ts';
 import { mebibytes, milliseconds, type Benchmark } from './measure.ts';
 import { foreignPod, NODES, SETTINGS } from './nodes.ts';
-import { NOW, queueOf, surroundings } from './objects.ts';
+import { NOW, queueOf, baseObjects } from './objects.ts';
 
 const PODS = 50_000;
 
@@ -115,7 +115,7 @@ async function handovers(sandbox: Sandbox, stopSeconds: number, verb: 'deactivat
 async function handOver(): Promise<Record<string, string>> {
   await using sandbox = await startSandbox({ nodes: [{ name: 'roomy', resources: { cpu: 100, pods: 100 } }] });
   await sluice(sandbox);
-  for (const object of [...surroundings(), ...queueOf('main', 4)])
+  for (const object of [...baseObjects(), ...queueOf('main', 4)])
     await sandbox.client.create(kinds[object.kind], object);
   return {
     'evicted, Pods take 2 s to stop': await handovers(sandbox, 2, 'deactivated'),

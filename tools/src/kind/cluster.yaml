@@ -1,4 +1,4 @@
-# The workers carry the labels that e2e/operators/lib/site.ts gives to simulated nodes.
+# The workers carry the labels that e2e/operators/lib/cluster.ts gives to simulated nodes.
 apiVersion: kind.x-k8s.io/v1alpha4
 kind: Cluster
 nodes:

@@ -1,6 +1,6 @@
 import { OPERATORS } from './operators.ts';
 
-export interface Wishes {
+export interface KindOptions {
   readonly engine: string;
   readonly operators: readonly string[];
   /** A folder for the kubeconfig and the image. */
@@ -15,7 +15,7 @@ const IMAGE = { repository: 'localhost/sluice', tag: 'e2e' };
 const BUILT_IN = ['batch/job', 'pod', 'deployment', 'statefulset'];
 
 /** The commands of a run, from the root, with KUBECONFIG in `directory`. */
-export function stepsOf({ engine, operators, directory, filters }: Wishes): string[][] {
+export function stepsOf({ engine, operators, directory, filters }: KindOptions): string[][] {
   const image = `${IMAGE.repository}:${IMAGE.tag}`;
   const archive = `${directory}/image.tar`;
   const chosen = operators.map((name) => OPERATORS[name]!);

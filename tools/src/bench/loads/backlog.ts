@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTrue, type PodTemplate, type Workload } from '@sluice/api';
 import { condition, flavor, queues, range, workload } from './manifests.ts';
-import { inParallel, type Rig } from './rig.ts';
+import { inParallel, type Harness } from './harness.ts';
 import { comeBack, type Shape } from './shapes.ts';
 
 const SWEEP = 100;
@@ -31,21 +31,22 @@ function trainingPod(index: number): PodTemplate {
 }
 
 /** A Workload as the manager has left it, with its status and managed fields. */
-async function storedSample(rig: Rig, state: 'waiting' | 'finished'): Promise<Workload> {
+async function storedSample(harness: Harness, state: 'waiting' | 'finished'): Promise<Workload> {
   const sample = workload('sample', 'q1', {}, { template: trainingPod(0) });
-  const read = async (): Promise<Workload> => (await rig.client.get<Workload>(sample.type, sample.object.metadata))!;
-  await rig.create(sample);
-  await rig.quiet();
+  const read = async (): Promise<Workload> =>
+    (await harness.client.get<Workload>(sample.type, sample.object.metadata))!;
+  await harness.create(sample);
+  await harness.quiet();
   if (state === 'waiting') return read();
   const [, , roomy] = queues(2, { cpu: 50 }, () => ({}));
-  await rig.patch(roomy!, roomy!.object);
+  await harness.patch(roomy!, roomy!.object);
   while (!isTrue(await read(), 'Admitted')) await sleep(50);
   const conditions = [...(await read()).status!.conditions!, condition('Finished', 'True', 'Succeeded')];
-  await rig.patch(sample, { status: { conditions } }, 'status');
+  await harness.patch(sample, { status: { conditions } }, 'status');
   return read();
 }
 
-async function store({ etcdUrl }: Rig, objects: Workload[]): Promise<void> {
+async function store({ etcdUrl }: Harness, objects: Workload[]): Promise<void> {
   const base64 = (text: string): string => Buffer.from(text).toString('base64');
   const success = objects.map((object) => ({
     requestPut: { key: base64(KEY_PREFIX + object.metadata.name), value: base64(JSON.stringify(object)) },
@@ -57,13 +58,13 @@ async function store({ etcdUrl }: Rig, objects: Workload[]): Promise<void> {
 
 export const backlog =
   (state: 'waiting' | 'finished'): Shape =>
-  async (rig, scaled) => {
-    await rig.create(
+  async (harness, scaled) => {
+    await harness.create(
       flavor(),
       queues(100, { cpu: 4 }, (i) => ({ cohortName: `c${i % 10}` })),
     );
-    const sample = await storedSample(rig, state);
-    await rig.manager.stop();
+    const sample = await storedSample(harness, state);
+    await harness.manager.stop();
     const copy = (index: number): Workload => {
       const name = `job-run-${String(index).padStart(7, '0')}`;
       const podSets = [{ ...sample.spec.podSets[0]!, template: trainingPod(index) }];
@@ -72,10 +73,10 @@ export const backlog =
     };
     await inParallel(range(scaled(100_000 / SWEEP)), (sweep) =>
       store(
-        rig,
+        harness,
         range(SWEEP).map((run) => copy(sweep * SWEEP + run)),
       ),
     );
-    await rig.quiet();
-    return comeBack(rig);
+    await harness.quiet();
+    return comeBack(harness);
   };

@@ -1,8 +1,8 @@
 import type { Benchmark } from '../measure.ts';
 import { backlog } from './backlog.ts';
 import { churn } from './churn.ts';
-import { kueueIn, sluice, type Contender } from './contenders.ts';
-import { Rig, type Figures } from './rig.ts';
+import { kueueIn, sluice, type ManagerUnderTest } from './managers.ts';
+import { Harness, type Figures } from './harness.ts';
 import { drain, floor, jobs, latency, restart, topology, type Shape } from './shapes.ts';
 
 export interface LoadOptions {
@@ -31,9 +31,9 @@ function medianOf(runs: readonly Figures[], label: string): number {
   return runs.map((figures) => figures[label]!).toSorted((a, b) => a - b)[runs.length >> 1]!;
 }
 
-async function runOnce(shape: Shape, contender: Contender, scale: number): Promise<Figures> {
-  await using rig = await Rig.start(contender);
-  return await shape(rig, (count) => Math.max(1, Math.round(count * scale)));
+async function runOnce(shape: Shape, underTest: ManagerUnderTest, scale: number): Promise<Figures> {
+  await using harness = await Harness.start(underTest);
+  return await shape(harness, (count) => Math.max(1, Math.round(count * scale)));
 }
 
 async function compare(shape: Shape, { kueue, scale, runs }: LoadOptions): Promise<Record<string, string>> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTrue, kinds, type Workload } from '@sluice/api';
 import { condition, flavor, manifest, queues, range, workload } from './manifests.ts';
-import type { Rig } from './rig.ts';
+import type { Harness } from './harness.ts';
 import type { Shape } from './shapes.ts';
 
 const QUEUES = 30;
@@ -12,13 +12,13 @@ const CLASSES = [
 ];
 
 /** Plays the controller of every Workload: it runs for a while once admitted, and stops at once if it is evicted. */
-class Player {
+class JobController {
   preemptions = 0;
-  readonly #rig: Rig;
+  readonly #harness: Harness;
   readonly #runs = new Map<string, { latest: Workload; timer: NodeJS.Timeout; isOver: boolean }>();
 
-  constructor(rig: Rig) {
-    this.#rig = rig;
+  constructor(harness: Harness) {
+    this.#harness = harness;
   }
 
   tend(latest: Workload): void {
@@ -47,23 +47,23 @@ class Player {
   #write(stored: Workload, changed: { type: string }[], fields = {}): void {
     const kept = stored.status!.conditions!.filter((old) => !changed.some(({ type }) => type === old.type));
     const next = { ...stored, status: { ...stored.status, ...fields, conditions: [...kept, ...changed] } };
-    this.#rig.ownWrites++;
+    this.#harness.ownWrites++;
     // A write that loses a race is followed by another event for the same Workload.
-    this.#rig.client.replace(kinds.Workload, next, { subresource: 'status' }).catch(() => {});
+    this.#harness.client.replace(kinds.Workload, next, { subresource: 'status' }).catch(() => {});
   }
 }
 
-export const churn: Shape = async (rig, scaled) => {
+export const churn: Shape = async (harness, scaled) => {
   const preemption = { reclaimWithinCohort: 'Any', withinClusterQueue: 'LowerPriority' };
   const quota = { cpu: { nominalQuota: 20, borrowingLimit: 100 } };
   const cohorts = range(5).map((i) => manifest(kinds.Cohort, `c${i}`, {}));
-  await rig.create(
+  await harness.create(
     flavor(),
     cohorts,
     queues(QUEUES, quota, (i) => ({ cohortName: `c${i % 5}`, preemption })),
   );
-  const player = new Player(rig);
-  const until = await rig.counter(kinds.Workload, (one: Workload) => (player.tend(one), isTrue(one, 'Finished')));
+  const player = new JobController(harness);
+  const until = await harness.counter(kinds.Workload, (one: Workload) => (player.tend(one), isTrue(one, 'Finished')));
 
   async function submit(
     queue: number,
@@ -71,11 +71,11 @@ export const churn: Shape = async (rig, scaled) => {
   ): Promise<void> {
     for (const i of range(scaled(each))) {
       const next = workload(`${size}-${queue}-${i}`, `q${queue}`, { cpu }, {}, { priority });
-      await Promise.all([sleep(everyMs), rig.create(next)]);
+      await Promise.all([sleep(everyMs), harness.create(next)]);
     }
   }
   const count = QUEUES * CLASSES.reduce((sum, { each }) => sum + scaled(each), 0);
-  return rig.measure(count, async () => {
+  return harness.measure(count, async () => {
     await Promise.all(range(QUEUES).flatMap((queue) => CLASSES.map((one) => submit(queue, one))));
     await until(count);
     return { preemptions: player.preemptions };

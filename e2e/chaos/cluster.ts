@@ -10,10 +10,10 @@ import { saveLogs } from '../harness/cluster.ts';
 import { startReplicas } from '../harness/replicas.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { Safety } from '../invariants/safety.ts';
-import { insist } from '../invariants/violation.ts';
+import { ensure } from '../invariants/violation.ts';
 import { History } from './history.ts';
 
-export type Site = Awaited<ReturnType<typeof startSite>>;
+export type ChaosCluster = Awaited<ReturnType<typeof startChaosCluster>>;
 
 const LEASE = { namespace: 'kueue-system', name: 'c1f6bfd2.kueue.x-k8s.io' };
 
@@ -23,7 +23,7 @@ export const WRITE = /^(?!GET|\S+ \S+reviews)/;
 export const say = (text: string) => console.log(`${process.uptime().toFixed(0).padStart(5)} s  ${text}`);
 
 /** Resolves with the first result of `attempt` that is no error. */
-export async function patiently<T>(attempt: () => T, seconds = 180): Promise<Awaited<T>> {
+export async function untilSuccess<T>(attempt: () => T, seconds = 180): Promise<Awaited<T>> {
   for (const deadline = Date.now() + seconds * 1000; ; await setTimeout(250)) {
     try {
       return await attempt();
@@ -35,15 +35,15 @@ export async function patiently<T>(attempt: () => T, seconds = 180): Promise<Awa
 
 /** Resolves once `latest` has given the same entries for five seconds, and `check` then passes. */
 export const atRest = (latest: () => readonly unknown[], check = () => {}) =>
-  patiently(async () => {
+  untilSuccess(async () => {
     const before = latest();
     await setTimeout(5000);
     const after = latest();
-    insist(after.length === before.length && after.every((one, i) => one === before[i]), 'The writes never cease.');
+    ensure(after.length === before.length && after.every((one, i) => one === before[i]), 'The writes never cease.');
     check();
   }, 400);
 
-async function startSite(leaderElection: object) {
+async function startChaosCluster(leaderElection: object) {
   const etcd = `http://127.0.0.1:${await freePort()}`;
   const flags = {
     etcd: { 'listen-client-urls': etcd, 'advertise-client-urls': etcd, 'unsafe-no-fsync': false },
@@ -64,8 +64,12 @@ async function startSite(leaderElection: object) {
 }
 
 /** Runs a trial, and sets the exit status by whether it and the invariants held. */
-export async function trial(name: string, leaderElection: object, run: (site: Site) => Promise<void>): Promise<void> {
-  const site = await startSite(leaderElection);
+export async function trial(
+  name: string,
+  leaderElection: object,
+  run: (site: ChaosCluster) => Promise<void>,
+): Promise<void> {
+  const site = await startChaosCluster(leaderElection);
   const safety = new Safety(site.history, [batchJobs], { now: Date.now, mayLag: () => true });
   const seen = { Admitted: 0, Evicted: 0, Finished: 0 };
   let failures = 0;

@@ -1,7 +1,7 @@
 // The nodes and queues of the operators' scenarios. They are the same on a sandbox and on kind.
 import { HOSTNAME, clusterQueue, flavor, localQueue, priorityClass, topology } from '../../lib/objects.ts';
 import { PREEMPTING } from '../../lib/jobs/steps.ts';
-import { BLOCK, RACK } from '../../lib/topology/site.ts';
+import { BLOCK, RACK } from '../../lib/topology/cluster.ts';
 
 /** Each rack has a label and a toleration of its own, which show whether a Pod keeps anything of an earlier flavor. */
 const labelsOf = (rack) => ({ [RACK]: rack, [`example.com/${rack}`]: 'true' });

@@ -10,7 +10,7 @@ import { providePrograms } from '@sluice/sandbox/toolchain';
 import { ROOT, run } from '../../release/workspace.ts';
 
 type LocalConfiguration = Manager['config'];
-export type Contender = (sandbox: Sandbox) => Promise<Manager>;
+export type ManagerUnderTest = (sandbox: Sandbox) => Promise<Manager>;
 
 /** Kueue's tuned form has more workers than its defaults. The sandbox turns the client's rate limit off for both. */
 const settings = {
@@ -29,7 +29,7 @@ const BUNDLE = join(ROOT, 'node_modules', '.cache', 'sluice-bench');
 let isBuilt = false;
 
 /** The built command, since stripping types at start-up would cost time and memory that users never pay. */
-export const sluice: Contender = (sandbox) => {
+export const sluice: ManagerUnderTest = (sandbox) => {
   if (!isBuilt) run(process.execPath, 'tools/src/release/bundle.ts', BUNDLE);
   isBuilt = true;
   const command = [process.execPath, join(BUNDLE, 'node_modules/@sluice/cli/bin/sluice.js'), 'run', '--local'];
@@ -69,7 +69,7 @@ async function mountCertificate({ client }: Sandbox, directory: string): Promise
 
 /** A checkout of Kueue in which `bin/manager` has been built. */
 export const kueueIn =
-  (directory: string): Contender =>
+  (directory: string): ManagerUnderTest =>
   (sandbox) => {
     let isInstalled = false;
     async function beforeStart(configFile: string): Promise<void> {

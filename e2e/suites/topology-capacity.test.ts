@@ -8,7 +8,7 @@ import { PodAnnotations } from '@sluice/sandbox';
 import { suite } from '../harness/suite.ts';
 import { Workload, condition, range } from '../lib/objects.ts';
 import { tasJob } from '../lib/topology/jobs.ts';
-import { RACK, assigned, evictions, landed, nodeRef, required, site, tasFlavor } from '../lib/topology/site.ts';
+import { RACK, assigned, evictions, landed, nodeRef, required, site, tasFlavor } from '../lib/topology/cluster.ts';
 
 const test = suite();
 const alone = { concurrent: false };

@@ -1,10 +1,10 @@
 import { findCondition, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
 import type { Change, JobKind } from '@sluice/manager/cluster';
 
-import { namesOf, payerOf, paysFor } from './belonging.ts';
+import { namesOf, payerOf, paysFor } from './ownership.ts';
 import { canUseQuota, flavorOfPod, unpaid } from './pods.ts';
-import { cpusOfPod, holdersOf, isCharged, type Objects, type Use } from './quota.ts';
-import { insist } from './violation.ts';
+import { cpusOfPod, reservedOf, isCharged, type Objects, type Use } from './quota.ts';
+import { ensure } from './violation.ts';
 
 export interface Observer {
   now(): number;
@@ -31,7 +31,7 @@ function endOfRun(workload: Workload): number {
  *
  * They count like any other Pod as soon as the manager can know of them.
  */
-export class Surprises {
+export class UnpreventablePods {
   readonly #objects: Objects;
   readonly #kinds: readonly JobKind[];
   readonly #observer: Observer;
@@ -73,9 +73,10 @@ export class Surprises {
   }
 
   /** What the known Pods use beyond the charges of these Workloads. */
-  usesBeyond(holders: readonly Workload[]): Use[] {
-    return unpaid(this.knownPods(), holders).map((pod) => ({
-      queue: holders.find((one) => paysFor(one, pod))?.status.admission.clusterQueue ?? this.#queues.get(payerOf(pod)),
+  usesBeyond(reserving: readonly Workload[]): Use[] {
+    return unpaid(this.knownPods(), reserving).map((pod) => ({
+      queue:
+        reserving.find((one) => paysFor(one, pod))?.status.admission.clusterQueue ?? this.#queues.get(payerOf(pod)),
       flavor: flavorOfPod(pod),
       cpus: cpusOfPod(pod.spec),
     }));
@@ -87,18 +88,19 @@ export class Surprises {
 
   #noteBirth(pod: Pod): void {
     const at = this.#observer.now();
-    const holder = holdersOf(this.#objects).find((one) => paysFor(one, pod));
+    const reserved = reservedOf(this.#objects).find((one) => paysFor(one, pod));
     const isOwner = ({ metadata }) => pod.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid);
     const job = this.#kinds.flatMap(({ type }) => this.#objects.list(type.plural)).find(isOwner);
     const isDeleted = !job || job.metadata.deletionTimestamp !== undefined;
-    const isLate = isDeleted || this.#waitedFor.has(payerOf(pod)) || (holder !== undefined && this.#isOverdue(holder));
-    insist(holder || isLate, `${keyOf(pod)} came after a release that did not wait for its operator.`);
+    const isLate =
+      isDeleted || this.#waitedFor.has(payerOf(pod)) || (reserved !== undefined && this.#isOverdue(reserved));
+    ensure(reserved || isLate, `${keyOf(pod)} came after a release that did not wait for its operator.`);
 
     const peers = this.#objects
       .list<Pod>('pods')
       .filter((one) => payerOf(one) === payerOf(pod) && canUseQuota(one, at));
-    const isExtra = !holder || unpaid(peers, [holder]).length > 0;
-    if (isExtra || (isLate && (isDeleted || endOfRun(holder) < Infinity)))
+    const isExtra = !reserved || unpaid(peers, [reserved]).length > 0;
+    if (isExtra || (isLate && (isDeleted || endOfRun(reserved) < Infinity)))
       this.#news.set(pod.metadata.uid, { at, isLate });
   }
 }

@@ -3,7 +3,7 @@ import { HOSTNAME_LABEL, isTrue, kinds } from '@sluice/api';
 import type { World } from './world.ts';
 
 /** The nodes of a topology. They join late, stop being ready, vanish and come back. */
-export class Machines {
+export class SimulatedNodes {
   readonly #world: World;
   /** The CPUs of each node. */
   readonly #sizes: Record<string, number>;

@@ -48,7 +48,7 @@ function jobsOf(state, cpu, annotations) {
 export const TYPES = jobsOf('', 1).map(({ apiVersion, kind }) => ({ apiVersion, kind }));
 
 /** Fills the queue 'main', which must have room for less than 900 CPUs. */
-export async function launchFleet(t, { annotations = {}, without = [] } = {}) {
+export async function launchJobs(t, { annotations = {}, without = [] } = {}) {
   const size = 8 - without.length;
   const inState = async (state) => (await t.list(Workload)).filter(({ metadata }) => metadata.name.includes(state));
   const allHold = (state, type) =>

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Informer, silentLog, systemClock, type Client, type KubeObject, type ResourceType } from '@sluice/kube';
 import { freePort, startSandbox, type Component, type Manager, type Sandbox } from '@sluice/sandbox';
-import type { Contender } from './contenders.ts';
+import type { ManagerUnderTest } from './managers.ts';
 import { job, type Manifest } from './manifests.ts';
 
 export type Figures = Record<string, number>;
@@ -27,7 +27,7 @@ function usageOf({ pid }: Component): { cpuMs: number; peakMiB: number } {
   return { cpuMs: (Number(stat[11]) + Number(stat[12])) * 10, peakMiB: Number(peak) / 1024 };
 }
 
-export class Rig implements AsyncDisposable {
+export class Harness implements AsyncDisposable {
   readonly sandbox: Sandbox;
   readonly manager: Manager;
   readonly client: Client;
@@ -36,12 +36,12 @@ export class Rig implements AsyncDisposable {
   ownWrites = 0;
   readonly #informers: Informer[] = [];
 
-  static async start(contender: Contender): Promise<Rig> {
+  static async start(underTest: ManagerUnderTest): Promise<Harness> {
     const etcdUrl = `http://127.0.0.1:${await freePort()}`;
     const etcd = { 'listen-client-urls': etcdUrl, 'advertise-client-urls': etcdUrl };
     const flags = { etcd, 'kube-apiserver': { 'etcd-servers': etcdUrl } };
     const sandbox = await startSandbox({ controllers: false, flags });
-    return new Rig(sandbox, await contender(sandbox), etcdUrl);
+    return new Harness(sandbox, await underTest(sandbox), etcdUrl);
   }
 
   constructor(sandbox: Sandbox, manager: Manager, etcdUrl: string) {
