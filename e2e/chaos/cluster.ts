@@ -17,12 +17,12 @@ export type ChaosCluster = Awaited<ReturnType<typeof startChaosCluster>>;
 
 const LEASE = { namespace: 'kueue-system', name: 'c1f6bfd2.kueue.x-k8s.io' };
 
-/** A review is a question about a caller, and stores nothing. */
+/** Matches writes, but not token and access reviews, which store nothing. */
 export const WRITE = /^(?!GET|\S+ \S+reviews)/;
 
 export const say = (text: string) => console.log(`${process.uptime().toFixed(0).padStart(5)} s  ${text}`);
 
-/** Resolves with the first result of `attempt` that is no error. */
+/** Resolves with the first result of `attempt` that does not throw. */
 export async function untilSuccess<T>(attempt: () => T, seconds = 180): Promise<Awaited<T>> {
   for (const deadline = Date.now() + seconds * 1000; ; await setTimeout(250)) {
     try {
@@ -63,7 +63,7 @@ async function startChaosCluster(leaderElection: object) {
   return { ...all, ...all.cluster, etcd, history, lease, leader, t: await createScenario(all.cluster, 'team') };
 }
 
-/** Runs a trial, and sets the exit status by whether it and the invariants held. */
+/** Runs a test, and sets the exit status by whether it passed and the invariants held. */
 export async function trial(
   name: string,
   leaderElection: object,

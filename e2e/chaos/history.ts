@@ -50,7 +50,7 @@ export class History {
     }
   }
 
-  /** Ends when etcd goes away. */
+  /** Follows etcd's watch until etcd goes away. */
   async *#watch(etcd: string) {
     const range = { key: encoded('/registry/'), range_end: encoded('/registry0'), start_revision: this.revision + 1 };
     try {

@@ -12,12 +12,12 @@ import { atRest, untilSuccess, say, type ChaosCluster } from './cluster.ts';
 const QUEUES = ['a', 'b'];
 const CLASSES = ['low', 'normal', 'high'];
 const CPUS = 8;
-/** Of two Pods on average, so that half of them wait. */
+/** How many Jobs to keep submitted. They average two Pods, so half of them wait. */
 const JOBS = QUEUES.length * CPUS;
 
 const anyOf = (choices) => choices[randomInt(choices.length)];
 
-/** Short Jobs, without end, in two queues that borrow from and preempt each other. */
+/** An endless stream of short Jobs in two queues that borrow from and preempt each other. */
 export class Load {
   readonly #site: ChaosCluster;
   #submitted = 0;

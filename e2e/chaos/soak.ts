@@ -15,7 +15,7 @@ if (!(minutes > 0 && workloads >= 0)) {
   process.exit(2);
 }
 
-/** A heap swings between collections, so its floor in each quarter of the run is what counts. The first warms up. */
+/** A heap swings between collections, so its minimum in each quarter of the run is compared. The first quarter is a warm-up. */
 async function checkMemory({ replicas, t }: ChaosCluster): Promise<void> {
   const floors = replicas.map(() => [Infinity, Infinity, Infinity, Infinity]);
   for (let quarter = 0; quarter < 4; quarter++) {

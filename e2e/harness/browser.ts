@@ -11,7 +11,7 @@ export function launchBrowser() {
   return chromium.launch({ executablePath, args: flags });
 }
 
-/** A tab with storage of its own. `errors` collects what its console complains of. */
+/** A tab with storage of its own. `errors` collects its console errors. */
 export async function openTab(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 860 }, baseURL: url, ...options });
   const page = await context.newPage();

@@ -21,7 +21,7 @@ export interface ClusterOptions {
   beside?(sandbox: Sandbox, api: Api): Promise<void>;
 }
 
-/** What scenarios run against. Those with no tag use only `api` and `kubeconfig`, which is all that an existing one has. */
+/** What scenarios run against. Untagged scenarios use only `api` and `kubeconfig`, which is all that an existing cluster has. */
 export interface Cluster {
   api: Api;
   kubeconfig: string;
@@ -32,7 +32,7 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
-/** Room for every Pod that asks for no particular node. */
+/** Large enough for every Pod that asks for no particular node. */
 const largeNode = {
   name: 'roomy',
   resources: { cpu: 1e5, memory: '1000Ti', pods: 1e4, 'nvidia.com/gpu': 1e4, 'example.com/gpu': 1e4 },

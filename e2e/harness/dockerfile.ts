@@ -1,4 +1,4 @@
-// Plays a Dockerfile with folders for its stages, for machines with no container engine. It knows what ours use.
+// Emulates a Docker build with a folder for each stage, where there is no container engine. Supports only what ours use.
 import { cpSync, globSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 

@@ -30,7 +30,7 @@ async function isAllowedNow({ client }: Sandbox, { user, verb, objectRef }): Pro
   return (await client.request({ method: 'POST', path, body })).status.allowed;
 }
 
-/** What the API server has refused the manager for want of a right. */
+/** The manager's requests that RBAC has denied. */
 export async function forbidden(sandbox: Sandbox): Promise<string[]> {
   const requests = readFileSync(sandbox.components.get('kube-apiserver')!.log, 'utf8')
     .split('\n')
@@ -87,7 +87,7 @@ async function writeKubeconfig(sandbox: Sandbox, file: string, server?: string) 
 }
 
 export interface InstalledOptions extends Partial<ManagerOptions> {
-  /** Another way to the API server. */
+  /** Another address of the API server, such as a proxy's. */
   server?: string;
 }
 

@@ -15,7 +15,7 @@ export const canUseQuota = (pod: Pod, now: number) => !isGated(pod) && !hasEnded
 
 export const flavorOfPod = ({ spec }: Pod) => spec.nodeSelector?.pool;
 
-/** Those of each job's pod set that are more than its holder covers. */
+/** The Pods of each pod set beyond those that its Workload is charged for. */
 function beyond(
   pods: readonly Pod[],
   reserving: readonly Workload[],
@@ -34,7 +34,7 @@ export const unpaid = (pods: readonly Pod[], reserving: readonly Workload[]) =>
     return podSet && flavorOf(reserved, podSet.name) === flavorOfPod(pod) ? podsIn(reserved, podSet) : 0;
   });
 
-/** The CPUs of a node that are promised or in use. A finished Workload has a claim on no more than its Pods use. */
+/** The CPUs of a node that are assigned or in use. A finished Workload counts only for what its Pods use. */
 export function loadOn(node: string, pods: readonly Pod[], reserving: readonly Workload[]): number {
   const running = reserving.filter((reserved) => !isTrue(reserved, 'Finished'));
   const podsOnNode = pods.filter((pod) => hostOf(pod) === node);

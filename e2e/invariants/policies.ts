@@ -19,7 +19,7 @@ export function timeLimitOf(objects: Objects, queue: ClusterQueue, workload: Wor
   return workload.spec.maximumExecutionTimeSeconds ?? (secondsIn(byDefault ?? '') || Infinity);
 }
 
-/** Nothing runs past the time limit that it started with. What a finished job leaves is its user's to end. */
+/** Nothing runs past the time limit that it started with. A finished job's left-over Pods are exempt. */
 export function checkTimeLimits(objects: Objects, queue: ClusterQueue, now: number): void {
   const running = within(queue, reservedOf(objects)).filter(
     (one) => isTrue(one, 'Admitted') && !isTrue(one, 'Finished'),

@@ -1,4 +1,4 @@
-// At rest, all that fits runs.
+// Once the cluster has settled, every Workload that fits must be running.
 import { type ClusterQueue, findCondition, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
 import { hasEnded } from '@sluice/manager/cluster';
 
@@ -48,7 +48,7 @@ const isStrict = (objects: Objects, queue: ClusterQueue) =>
 const arePeers = (a: ClusterQueue, b: ClusterQueue) =>
   a !== b && a.spec.cohortName && a.spec.cohortName === b.spec.cohortName;
 
-/** A StrictFIFO head that cannot reclaim keeps the quota and room that it waits for from the rest of its cohort. */
+/** A StrictFIFO head that cannot reclaim reserves the quota and nodes that it waits for against the rest of its cohort. */
 function reservesAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
   const books = isStrict(objects, other) && other.spec.preemption?.reclaimWithinCohort !== 'Any';
   return arePeers(other, queue) && books && waitingIn(objects, other).length > 0;
@@ -67,7 +67,7 @@ function couldRun({ objects, queue, flavor, workload, late }: Attempt): boolean 
   const reserving = all.filter((reserved) => reserved !== predecessor);
   if (fitsBeside(reserving)) return true;
   if (queue.spec.preemption?.withinClusterQueue !== 'LowerPriority' || flavorsOf(queue).length > 1) return false;
-  // What a finished job has left yields whatever its priority.
+  // A finished job's left-over Pods can be preempted whatever their priority.
   const yields = (one: Workload) => one.spec.priority < workload.spec.priority || isTrue(one, 'Finished');
   const kept = reserving.filter((one) => !within(queue, [one]).some(yields));
   const used = cpusOf(within(queue, kept)) + sum(late.map(({ cpus }) => cpus));
@@ -84,7 +84,7 @@ function freeOnNodes(objects: Objects, flavor: string, reserving: Workload[]): n
   return sum(nodes.map(({ metadata, status }) => Math.floor(status.allocatable.cpu - loadOf(metadata.name))));
 }
 
-/** A reserved start holds back only those behind it and those that borrow, and of them only what could make it later. */
+/** A reserved start holds back only Workloads that are behind it or borrow, and only if they could delay it. */
 function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, now: number): boolean {
   const queues = objects.list<ClusterQueue>('clusterqueues');
   const named = (name: string) => queues.find(({ metadata }) => metadata.name === name);

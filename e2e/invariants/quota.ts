@@ -18,7 +18,7 @@ export const predecessorOf = ({ metadata }: Workload) => metadata.annotations?.[
 export const isCharged = (workload: Workload) =>
   isTrue(workload, 'QuotaReserved') && (!isTrue(workload, 'Finished') || isTrue(workload, 'PodsRemaining'));
 
-/** Those that are charged. A slice of an elastic job is not, once its successor has taken over on the same flavors. */
+/** The Workloads that are charged quota. A slice of an elastic job is not, once its successor has taken over on the same flavors. */
 export function reservedAmong(workloads: readonly Workload[]): Workload[] {
   const heirs = workloads.filter((workload) => predecessorOf(workload) && isTrue(workload, 'QuotaReserved'));
   const isReplaced = (slice: Workload) =>
@@ -36,7 +36,7 @@ export const flavorOf = (workload: Workload, podSet: string) => assignmentOf(wor
 export const flavorsIn = (workload: Workload) =>
   workload.spec.podSets.map(({ name }) => flavorOf(workload, name)).join();
 
-/** How many Pods of a pod set it pays for, or would. */
+/** How many Pods of a pod set a Workload is charged for, or would be. */
 export function podsIn(workload: Workload, { name, count }: PodSet): number {
   const reclaimed = workload.status?.reclaimablePods?.find((entry) => entry.name === name)?.count ?? 0;
   return Math.min(count - reclaimed, assignmentOf(workload, name)?.count ?? count);
@@ -57,7 +57,7 @@ export const usesOf = (workloads: readonly Workload[]): Use[] =>
     })),
   );
 
-/** What Workloads cost, in all or of one flavor. */
+/** The CPUs that Workloads are charged, in total or in one flavor. */
 export const cpusOf = (workloads: readonly Workload[], flavor?: string) =>
   sum(usesOf(workloads).map((use) => (flavor === undefined || use.flavor === flavor ? use.cpus : 0)));
 
@@ -94,7 +94,7 @@ export function availableIn(queue: ClusterQueue, flavor: string, queues: Cluster
   return Math.min(nominal + mayBorrow - used, unusedOwn >= 0 ? unusedOwn + Math.max(0, pool) : pool);
 }
 
-/** The room that a Workload has been given on each node. */
+/** A Workload's topology assignment: its Pods and CPUs on each node. */
 export function placesOf(workload: Workload) {
   return workload.spec.podSets.flatMap(({ name, template }) => {
     const places = assignmentOf(workload, name)?.topologyAssignment;

@@ -12,7 +12,7 @@ import { ensure } from './violation.ts';
 
 const isUnfinished = (workload: Workload) => !isTrue(workload, 'Finished');
 
-/** `late` is what Pods use that came after their Workload's release, and that their operator has left running. */
+/** `late` is the usage of Pods that appeared after their Workload's release and are still running. */
 export function checkRest(objects: Objects, kinds: readonly JobKind[], now: number, late: Use[] = []): void {
   const reserving = reservedOf(objects);
   const owners = ['pods', ...kinds.map(({ type }) => type.plural)].flatMap((plural) => objects.list(plural));
@@ -49,7 +49,7 @@ function checkWorkload(objects: Objects, workload: Workload, owners, now: number
   ensure(!isTrue(successor, 'QuotaReserved'), `${name} was replaced, but is unfinished.`);
 }
 
-/** It runs exactly the Pods that it pays for, on nodes that work. */
+/** A Workload with quota runs exactly the Pods that it is charged for, on healthy nodes. */
 function checkReserved(objects: Objects, workload: Workload, now: number): void {
   const name = keyOf(workload);
   const pods = podsOf(objects, workload);
@@ -77,7 +77,7 @@ function checkPod(objects: Objects, pod: Pod): void {
   const name = keyOf(pod);
   const { ownerReferences, labels, deletionTimestamp, finalizers } = pod.metadata;
   const isQueued = objects.list<Workload>('workloads').some((one) => paysFor(one, pod) && isUnfinished(one));
-  // Nobody asks for the Pods that a finished or deleted job has left at their gates.
+  // Gated Pods that a finished or deleted job has left are exempt.
   const isWanted = ownerReferences ? !hasFinishedOwner(objects, pod) : labels[Keys.managed] && finalizers;
   if (isGated(pod) && !hasEnded(pod) && !deletionTimestamp && isWanted) {
     ensure(isQueued, `${name} waits, but has no Workload that does.`);

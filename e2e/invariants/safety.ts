@@ -35,10 +35,10 @@ function phaseOf(workload?: Workload): string {
 export class Safety {
   readonly #objects: Objects;
   readonly #kinds: readonly JobKind[];
-  /** Each queue at its largest since the last rest. A manager cannot be blamed for a cut that it has not seen yet. */
+  /** Each queue at its largest since the cluster last settled, since a manager may not have seen a cut in quota yet. */
   readonly #queues = new Map<string, ClusterQueue>();
   /**
-   * Each Workload before reclaimed Pods were charged again, since the last rest. A count and what is reclaimed of it
+   * Each Workload before reclaimed Pods were charged again, since the last settling. A count and what is reclaimed of it
    * cannot change in one write, so a job that shrinks is charged more in between. That is no admission, and starts no Pod.
    */
   readonly #beforeReturn = new Map<string, Workload>();
@@ -120,7 +120,7 @@ export class Safety {
     for (const { node, cpus } of placesOf(after)) {
       if (cpus <= cpusOn(node, [before])) continue;
       const excess = loadOn(node, this.#unpreventable.knownPods(), reserving) - this.#nodeCpus.get(node);
-      ensure(excess <= 0, `The places of ${name} overfill ${node} by ${excess} CPUs.`);
+      ensure(excess <= 0, `The topology assignment of ${name} overfills ${node} by ${excess} CPUs.`);
     }
   }
 
@@ -165,7 +165,7 @@ export class Safety {
 
   #checkMinRuntime({ before, after }: Change<Workload>): void {
     const evicted = findCondition(after, 'Evicted');
-    // A job that has finished has no run left to protect.
+    // The minimum run time does not protect a finished job.
     if (evicted.reason !== 'Preempted' || !isTrue(before, 'Admitted') || isTrue(before, 'Finished')) return;
     const limits = policyOf(this.#objects, this.#queues.get(before.status.admission.clusterQueue))?.spec.minRuntime;
     const limit = limits?.[findCondition(after, 'Preempted').reason === 'InClusterQueue' ? 'withinQueue' : 'reclaim'];
@@ -215,7 +215,7 @@ export class Safety {
     );
 
     const reserving = reservedOf(this.#objects);
-    // A Pod that starts on a charge that has returned needs the quota to be there.
+    // A Pod that starts after reclaimed quota was charged again must fit the queue's quota.
     if (unpaid(peers, reserving.map(this.#asAdmitted)).length > 0)
       this.#checkQuota(
         reserving.find((reserved) => paysFor(reserved, pod)),

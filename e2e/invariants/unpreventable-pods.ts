@@ -37,7 +37,7 @@ export class UnpreventablePods {
   readonly #observer: Observer;
   /** By the Pod's UID. */
   readonly #news = new Map<string, { at: number; isLate: boolean }>();
-  /** The Workloads whose operators were given their time before a release. */
+  /** The Workloads whose release waited out the operator's timeout. */
   readonly #waitedFor = new Set<string>();
   /** Where each Workload last held quota. */
   readonly #queues = new Map<string, string>();
@@ -62,7 +62,7 @@ export class UnpreventablePods {
     this.#news.clear();
   }
 
-  /** The Pods that can use quota, as far as the manager can know. Before a release it can ask, and misses only a late one. */
+  /** The Pods that can use quota, as far as the manager can know. Before a release it can list them, and misses only a late Pod. */
   knownPods({ hasAsked = false } = {}): Pod[] {
     const now = this.#observer.now();
     return this.#objects.list<Pod>('pods').filter((pod) => {

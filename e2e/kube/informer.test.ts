@@ -66,7 +66,7 @@ test('a list whose continue token expires begins again, and deletes nothing', as
   expect([told(), t.proxy.sent(/continue=old/).length]).toEqual([['a', 'b', 'c'], 1]);
 });
 
-test('however long a 404 lasts, it deletes nothing, and is told as a failure', async ({
+test('however long a 404 lasts, it deletes nothing, and is reported as a failure', async ({
   t,
   expect,
   onTestFinished,

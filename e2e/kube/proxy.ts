@@ -5,7 +5,7 @@ import { request } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 
-/** What can befall a request. `forward` sends it to the API server, and resolves with the answer. `pass` also hands that on. */
+/** A fault for one request. `forward` sends it to the API server and resolves with the response; `pass` also relays that. */
 export const faults = {
   reset: ({ response }) => response.socket.resetAndDestroy(),
   /** The connection stays open, and nothing comes. */
@@ -24,7 +24,7 @@ export const faults = {
       response.writeHead(code, headers).end(),
 };
 
-/** A plain HTTP way to the API server, on loopback, on which a test makes things go wrong. */
+/** A plain HTTP proxy to the API server, on loopback, through which a test injects faults. */
 export async function startProxy(kubeconfig: string) {
   const [{ cluster }] = JSON.parse(readFileSync(kubeconfig, 'utf8')).clusters;
   const ca = Buffer.from(cluster['certificate-authority-data'], 'base64');
@@ -68,7 +68,7 @@ export async function startProxy(kubeconfig: string) {
       return () => (rule.times = 0);
     },
     isWatched: () => streams.keys().some(({ req }) => req.url.includes('watch=true')),
-    /** Open watches stay open, and say no more. */
+    /** Open watches stay open, but send no more events. */
     freezeWatches: (pattern = /./) => streams.forEach((answer, { req }) => pattern.test(req.url) && answer.unpipe()),
     // An answer that has just been sent in full no longer has a socket.
     cutWatches: () => streams.forEach((_, response) => response.socket?.resetAndDestroy()),

@@ -54,7 +54,7 @@ test('many changes cost one write, and the next needs no watch event', async ({ 
   expect(bodiesOf(t.proxy.sent(patches)).map(({ data }) => data.step)).toEqual(['3', '4']);
 });
 
-test('a write from a stale cache is not stored, and is planned anew', async ({ t, expect, onTestFinished }) => {
+test('a write from a stale cache is not stored, and is reconciled again', async ({ t, expect, onTestFinished }) => {
   const { want, outcomes, informer } = await control({ t, onTestFinished });
   t.proxy.inject(patches, async ({ forward, response }) => {
     t.proxy.freezeWatches();
@@ -68,7 +68,7 @@ test('a write from a stale cache is not stored, and is planned anew', async ({ t
   await expect.poll(() => t.dataOf('a')).toEqual({ step: '1', theirs: 'kept' });
 });
 
-test('after a lost response, the object tells what became of the write', async ({ t, expect, onTestFinished }) => {
+test('after a lost response, the object shows whether the write was stored', async ({ t, expect, onTestFinished }) => {
   const { want, outcomes } = await control({ t, onTestFinished });
   t.proxy.inject(patches, (exchange) => (t.proxy.freezeWatches(), want({ step: '2' }), faults.lostResponse(exchange)));
   want({ step: '1' });

@@ -1,4 +1,4 @@
-// Kueue takes over the kinds whose templates are worked out, as Sluice has started them. `npm run e2e:kueue -- DIR` runs it.
+// Kueue takes over the kinds with derived Pod templates, as Sluice has started them. `npm run e2e:kueue -- DIR` runs it.
 /** @module-tag own-manager */
 import { join } from 'node:path';
 

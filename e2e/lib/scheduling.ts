@@ -142,7 +142,7 @@ export const release = (t, name) =>
     setCondition(w, 'Requeued', 'True', 'Preempted');
   });
 
-/** With room for one at a time: each of these Workloads holds the quota alone, in this order, and is then finished. */
+/** With quota for one at a time: each of these Workloads holds the quota alone, in this order, and is then finished. */
 export async function takeTurns(t, ...names) {
   for (const name of names) await holding(t, name).then(() => finish(t, name));
 }

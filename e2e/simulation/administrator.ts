@@ -66,7 +66,7 @@ export class Administrator {
       ...(inCohort && dice.chance(0.3) && { borrowingLimit: dice.between(0, 6) }),
       ...(inCohort && dice.chance(0.2) && { lendingLimit: dice.between(0, nominalQuota) }),
     });
-    // Some kinds ask for memory unbidden. It is never short.
+    // Some kinds request memory by default, so its quota is ample.
     const memory = { name: 'memory', nominalQuota: '1Ti' };
     // Pods that ask for no topology get one only where every flavor has one.
     const offered = FLAVORS.slice(0, story.hasTopology ? 1 : dice.between(1, 2));
@@ -96,7 +96,7 @@ export class Administrator {
       ...(dice.chance(0.5) && { runtime: { default: mayBeShort ? dice.pick(['25s', '24h']) : '24h' } }),
       ...(dice.chance(0.5) && { minRuntime: { withinQueue: '20s', reclaim: '10s' } }),
       ...(dice.chance(0.4) && { budget: { period: 'Month', hours: { cpu: dice.pick(['0.02', '0.5', '1000']) } } }),
-      // A queue's status follows its remembered share, so that must settle within the hour that a run may take.
+      // A queue's status follows its past borrowing, which must decay within the hour that a run may take.
       ...(story.configuration.fairSharing && dice.chance(0.5) && { history: { halfLife: '4m' } }),
     };
   }

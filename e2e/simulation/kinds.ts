@@ -22,7 +22,7 @@ export interface Kind extends JobKind {
   framework: string;
   /** Every Pod asks for one CPU, or for at most that where `isSmall` is set. */
   build(name: string, dice: Dice, isSmall: boolean): object;
-  /** What must exist before it. */
+  /** The objects that must exist before the job. */
   needs?: object[];
   /** The job at another size. */
   resized?(job, dice: Dice): object;
@@ -68,7 +68,7 @@ function podFrom({ metadata: { labels, annotations } = {}, spec = {} }, restartP
 
 /** The condition by which an operator shows that it has seen a start or a stop. */
 const conditionOf = (kind: string) => (kind === 'RayCluster' ? 'RayClusterSuspended' : 'Suspended');
-/** These go from phase to phase, and store each before they act on it. */
+/** The operators of these kinds store each phase before they act on it. */
 const GO_BY_PHASES = ['RayJob', 'AppWrapper', 'SparkApplication'];
 
 const LEAVES_PODS = 'example.com/leaves-pods';

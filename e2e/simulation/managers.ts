@@ -13,7 +13,7 @@ interface Process {
 
 /** The managers of a cluster, one after another. Sometimes the next is a follower already, with a cache that may lag. */
 export class Managers {
-  /** What a manager has reported that no fault should cause. */
+  /** Errors that a manager has logged, and that no injected fault explains. */
   readonly problems: string[] = [];
   leader: Process | undefined;
   readonly #world: World;
@@ -66,7 +66,7 @@ export class Managers {
     timeline.after(Math.max(0, network.writesLandBy - timeline.elapsed) + dice.between(1, 5000), () => this.#elect());
   }
 
-  /** Here nothing but the manager's own patience keeps its writes apart from its successor's. */
+  /** In a handover, only the manager's own wait keeps its writes apart from its successor's. */
   async #handOver(): Promise<void> {
     if (!this.leader) return;
     const { controller, network } = this.leader;

@@ -1,4 +1,4 @@
-// `npm run -s faults -- 17` tells the story of one seed, and `npm run -s faults -- 1 20000` lists the failures of a range.
+// `npm run -s faults -- 17` prints the events of one seed, and `npm run -s faults -- 1 20000` lists the failures of a range.
 import { once } from 'node:events';
 import { Worker, parentPort, workerData } from 'node:worker_threads';
 

@@ -10,7 +10,7 @@ const SEEDS = 250;
 
 const gives = (reason) => (object) => object.status?.conditions?.some((condition) => condition.reason === reason);
 
-/** What the stories must reach between them, or their passing would show little. */
+/** The situations that the seeds must cover together, or passing would prove little. */
 const milestones = {
   ...Object.fromEntries(
     [

@@ -13,7 +13,7 @@ const adapters = Object.fromEntries(
 /** The kinds with the most rules of their own come up more often. */
 const weightedKinds = [...Object.keys(kinds), 'Job', 'Job', 'Job', 'Job', 'Job', 'PodGroup', 'PodGroup', 'StatefulSet'];
 
-/** What a run is about. */
+/** The job kinds and features that one seed exercises. */
 export function storyFrom(dice: Dice) {
   const jobKinds = [...new Set([dice.pick(weightedKinds), dice.pick(weightedKinds)])].map((name) => kinds[name]);
   const frameworks = [...new Set(jobKinds.map(({ framework }) => framework))];

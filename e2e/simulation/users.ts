@@ -5,7 +5,7 @@ import { PRIORITIES } from './administrator.ts';
 import type { Kind } from './kinds.ts';
 import { NAMESPACE, type World } from './world.ts';
 
-/** People who submit jobs, and meddle with them, their Pods and their Workloads. */
+/** People who submit jobs, and edit or delete them, their Pods and their Workloads. */
 export class Users {
   readonly #world: World;
   readonly #queues: string[];
@@ -16,7 +16,7 @@ export class Users {
   constructor(world: World, queues: string[]) {
     this.#world = world;
     this.#queues = queues;
-    // Deleted Pods keep their places for replacements, so ending a group takes the deletion of its Workload.
+    // A group keeps the quota of deleted Pods for replacements, so only deleting its Workload ends it.
     world.store.listeners.add(({ plural, before, after }) => {
       if (plural === 'podgroups' ? !after : plural === 'workloads' && !before)
         world.timeline.after(1, () => this.#endGroups());

@@ -1,4 +1,4 @@
-// What `preflight` says about going back to Kueue. `kueue/way-back.test.ts` holds that against a real one.
+// What `preflight` says about going back to Kueue. `kueue/way-back.test.ts` checks that against a real one.
 /** @module-tag own-manager */
 import { suite } from '../harness/suite.ts';
 import { output } from '../lib/command-line.ts';

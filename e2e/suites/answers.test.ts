@@ -17,7 +17,7 @@ const LIMITED = { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': '3600' } };
 
 const asInput = (...objects) => ({ input: objects.map((object) => JSON.stringify(object)).join('\n---\n') });
 
-test('plan foretells what the cluster then does', async ({ t, expect }) => {
+test('plan predicts what the cluster then does', async ({ t, expect }) => {
   const [spot, steady] = [t.name('spot'), t.name('steady')];
   const queue = (cpu) => clusterQueue(t.name('cq'), { [spot]: { cpu: 2 }, [steady]: { cpu } }, PREEMPTS);
   await t.create(

@@ -60,7 +60,7 @@ test('a slice that fits is not held back by an equal slice that does not', async
   await liveSlices(t, big, ['admitted 4']);
 });
 
-test("growth that preempts counts the old slice's room on the node once", async ({ t }) => {
+test("growth that preempts counts the old slice's usage of the node once", async ({ t }) => {
   await site(t, { 'b1/r1/a': 4 }, { queue: { preemption: { withinClusterQueue: 'LowerPriority' } } });
   await t.create(priorityClass(t.name('urgent'), 100));
   const low = await t.create(tasJob('low', 2, unconstrained));

@@ -87,7 +87,7 @@ test('scaling again edits the waiting slice and adds none', async ({ t }) => {
   await t.running('', 3);
 });
 
-test('a growing Job stays on its flavor, though another has room', async ({ t }) => {
+test('a growing Job stays on its flavor, though another has free quota', async ({ t }) => {
   await t.create(...['small', 'large'].map((name) => flavor(t.name(name), { nodeLabels: { [HOSTNAME]: 'roomy' } })));
   await addQueue(t, 'main', { small: { cpu: 2 }, large: { cpu: 10 } });
   const grow = await t.create(elasticJob('grow', 2));

@@ -24,7 +24,7 @@ const config = { featureGates: { ElasticJobsViaWorkloadSlicesWithTAS: true } };
 
 const test = suite({ config });
 
-test('growth keeps the running Pods in place and waits for room for the new ones only', async ({ t }) => {
+test('growth keeps the running Pods in place and waits for capacity for the new ones only', async ({ t }) => {
   await site(t, { 'b1/r1/m': 1, 'b1/r2/n': 1 });
   const grow = await t.create(elasticJob('grow', 2, unconstrained));
   assert.equal(await landed(t, '', 2), 'm n');
@@ -36,7 +36,7 @@ test('growth keeps the running Pods in place and waits for room for the new ones
   assert.equal(await landed(t, '', 3), 'a m n');
 });
 
-test('a job that shrinks gives back quota and room, but only once its Pods have gone', async ({ t }) => {
+test('a job that shrinks gives back quota and node capacity, but only once its Pods have gone', async ({ t }) => {
   await site(t, { 'b1/r1/m': 1, 'b1/r2/n': 1 });
   const manifest = elasticJob('shrink', 2, { ...unconstrained, ...slowToStop().annotations });
   const shrink = await t.create(manifest);

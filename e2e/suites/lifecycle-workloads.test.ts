@@ -50,7 +50,7 @@ test('a Workload and its queues each say what is missing, until nothing is', asy
   await t.reaches(early, 'QuotaReserved', 'True', 'QuotaReserved');
 });
 
-test('a preempted Job stops, waits in line and runs again', { tags: ['simulated-nodes'] }, async ({ t }) => {
+test('a preempted Job stops, is requeued and runs again', { tags: ['simulated-nodes'] }, async ({ t }) => {
   await t.queue({ cpu: 1 }, { preemption });
   await classes(t, { high: 9 });
   const [low, high] = [job('low', 'main', { cpu: 1 }), classedJob(t, 'high', 'main', 'high')];

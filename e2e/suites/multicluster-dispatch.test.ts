@@ -51,7 +51,7 @@ const test = federatedSuite({ config, crds: ['jobsets', 'leaderworkersets'] }, [
   { integrations, multiKueue: external },
 ]);
 
-test('a Job runs on the worker with room, and its status and its end come back to the hub', async ({
+test('a Job runs on the worker with free quota, and its status and its end come back to the hub', async ({
   t,
   workers: [east, west],
 }) => {

@@ -1,4 +1,4 @@
-// The manager's own side of being observed: its logs, its replicas, its ports and whom it believes.
+// Observability of the manager itself: its logs, its replicas, its ports and whom it authenticates.
 /** @module-tag own-manager */
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';

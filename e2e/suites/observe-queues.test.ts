@@ -32,7 +32,7 @@ const eventOn = (t, { kind, metadata }, type, reason) =>
     );
   });
 
-/** A queue without room, and four Workloads that wait in its two LocalQueues. */
+/** A queue with no free quota, and four Workloads that wait in its two LocalQueues. */
 async function fourWaiting(t) {
   await t.queue({ cpu: 0 });
   await t.create(localQueue('side', t.name('cq')));

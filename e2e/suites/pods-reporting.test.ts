@@ -40,7 +40,7 @@ async function withWorker(t, spec = {}) {
   return { old, worker: await t.create(pod('worker', undefined, { cpu: 2 }, { ...tie, ...spec })) };
 }
 
-test('everything tells of left-over Pods', async ({ t, expect }) => {
+test('every report mentions left-over Pods', async ({ t, expect }) => {
   const queue = await t.queue({ cpu: 3 });
   const { old, worker } = await withWorker(t);
   const next = await t.create(job('next', 'main', { cpu: 2 }));

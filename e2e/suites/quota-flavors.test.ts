@@ -13,7 +13,7 @@ const preemption = { withinClusterQueue: 'LowerPriority' };
 
 const test = suite({ config });
 
-test('the resources of one group share the first flavor that has room for them all', async ({ t }) => {
+test('the resources of one group share the first flavor that fits them all', async ({ t }) => {
   await tree(t, {
     queues: {
       a: { quota: [{ lean: { cpu: 9, memory: '1Gi' }, fat: { cpu: 9, memory: '9Gi' } }, { card: { [GPU]: 1 } }] },

@@ -67,7 +67,9 @@ test('a Workload from an unselected namespace blocks nobody, and runs once its n
   await t.admitted(outsider);
 });
 
-test('deleting a LocalQueue takes its waiting Workloads out of line, and creating it puts them back', async ({ t }) => {
+test('deleting a LocalQueue takes its waiting Workloads out of the queue, and creating it puts them back', async ({
+  t,
+}) => {
   const { a } = await tree(t, { queues: { a: { quota: 1 } } });
   await run(t, work('first', 'a', 1));
   const second = await waits(t, work('second', 'a', 1), 'WaitingForQuota');

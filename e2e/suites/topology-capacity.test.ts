@@ -31,7 +31,7 @@ test('nodes are watched only while a flavor has a topology', alone, async ({ t }
   await t.eventually(async () => assert.equal(await nodeWatches(t), others));
 });
 
-test('a restart neither forgets nor leaks room, and repairs what failed meanwhile', alone, async ({ t }) => {
+test('a restart neither forgets nor leaks node capacity, and repairs what failed meanwhile', alone, async ({ t }) => {
   await site(t, { 'b1/r1/a': 1, 'b1/r1/b': 1, 'b1/r1/c': 1, 'b1/r2/y': 1, 'b1/r2/z': 1 });
   const ending = await t.create(tasJob('ending', 2, required(RACK)));
   assert.equal(await landed(t, 'job-name=ending', 2), 'y z');
@@ -71,7 +71,9 @@ test('heartbeats cause no write', async ({ t }) => {
   await t.consistently(async () => assert.deepEqual(await versions(), before));
 });
 
-test('a Pod that is still terminating takes room even after its Workload has been forced to go', async ({ t }) => {
+test('a Pod that is still terminating uses node capacity even after its Workload has been forced to go', async ({
+  t,
+}) => {
   await site(t, { 'b1/r1/a': 2 });
   const old = await t.create(tasJob('old', 2, { ...required(RACK), [PodAnnotations.slowStop]: 'true' }));
   const pods = await t.running('', 2);

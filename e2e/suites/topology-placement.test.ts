@@ -1,4 +1,4 @@
-// Which nodes count, how much room they have, and where a pod set goes.
+// Which nodes count, how much capacity they have, and where a pod set goes.
 /** @module-tag simulated-nodes */
 /** @module-tag own-manager */
 import assert from 'node:assert/strict';
@@ -168,7 +168,7 @@ test('node selectors and required node affinity narrow the nodes', async ({ t })
   assert.equal(await landed(t, 'job-name=affinity', 1), 'c');
 });
 
-test('a Pod that no queue manages takes room until it ends', async ({ t }) => {
+test('a Pod that no queue manages uses node capacity until it ends', async ({ t }) => {
   await addNodes(t, { 'b1/r1/a': 4 });
   await t.create(pod('daemon', undefined, { cpu: 2 }, { nodeName: t.name('a'), labels: { app: 'daemon' } }));
   const daemons = await t.running('app=daemon', 1);
@@ -179,7 +179,7 @@ test('a Pod that no queue manages takes room until it ends', async ({ t }) => {
   assert.equal(await landed(t, 'job-name=train', 3), 'a a a');
 });
 
-test("the scarcest resource decides a node's room, and its Pod limit is one of them", async ({ t }) => {
+test('the scarcest resource decides how many Pods fit on a node, and its Pod limit is one of them', async ({ t }) => {
   const nodes = {
     'b1/r1/a': { cpu: 8, memory: '8Gi', pods: 1 },
     'b1/r1/b': { cpu: 8, memory: '2Gi' },
@@ -190,7 +190,7 @@ test("the scarcest resource decides a node's room, and its Pod limit is one of t
   assert.equal(await landed(t, '', 6), 'a b b c c c');
 });
 
-test('resources that quota excludes or transforms still take room on nodes', async ({ t }) => {
+test('resources that quota excludes or transforms still use capacity on nodes', async ({ t }) => {
   const nodes = {
     'b1/r1/a': { cpu: 8, 'example.com/nic': 1, 'example.com/card': 2 },
     'b1/r1/b': { cpu: 8, 'example.com/nic': 1 },
@@ -206,7 +206,7 @@ test('resources that quota excludes or transforms still take room on nodes', asy
   await t.staysPending(await t.create(nic('nic-3')), await t.create(card('card-3', 1)));
 });
 
-test('room is held from the reservation to the finish, with or without Pods, across flavors that share a node', async ({
+test('node capacity is held from the reservation to the finish, with or without Pods, across flavors that share a node', async ({
   t,
 }) => {
   await site(t, { 'b1/r1/a': 2 }, { queue: { cohortName: t.name('all') } });

@@ -1,4 +1,4 @@
-// Jobs of the kinds whose templates are worked out, with fields that Sluice and Kueue might treat differently.
+// Jobs of the kinds with derived Pod templates, with fields that Sluice and Kueue might treat differently.
 import { setIn } from '@sluice/core';
 
 import { pod } from '../objects.ts';
@@ -22,7 +22,7 @@ function step(name, label, container) {
   return { name, template: { metadata, spec: { template: { spec: { containers: [own], volumes } } } } };
 }
 
-/** Kueue goes on with those that are `lasting`, and charges the `restarted` otherwise. */
+/** Kueue keeps the `lasting` jobs running, but computes other requests for the `restarted` ones. */
 export function derivedJobs() {
   const replicatedJobs = [
     step('dataset-initializer', 'dataset-initializer', 'dataset-initializer'),

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { Pod, range } from '../objects.ts';
 import { JOB_INDEX, REPLICA_INDEX } from './cluster.ts';
 
-/** Creates the job, waits until it is let run, and returns it as then stored. */
+/** Creates the job, waits until it is unsuspended, and returns it as then stored. */
 export async function started(t, object) {
   await t.create(object);
   return t.eventually(async () => {

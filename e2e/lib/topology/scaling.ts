@@ -28,7 +28,7 @@ export const scaleRay = (t, object, replicasByGroup) =>
     return t.patch(object, { metadata: { resourceVersion }, spec: { workerGroupSpecs } });
   });
 
-/** Waits until the unfinished slices are as told, e.g. ['admitted 2', 'pending 5'] or ['admitted 1+3'], and returns them. */
+/** Waits until the unfinished slices match, e.g. ['admitted 2', 'pending 5'] or ['admitted 1+3'], and returns them. */
 export const liveSlices = (t, object, expected) =>
   t.eventually(async () => {
     const describe = (w) =>

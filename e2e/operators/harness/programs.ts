@@ -18,9 +18,9 @@ export interface Context {
 }
 
 export interface Program {
-  /** For a program that has no setting for it. */
+  /** A fixed port, for a program that has no flag to set it. */
   webhookPort?: number;
-  /** It cannot be handed a certificate. */
+  /** Set if the operator cannot be given a certificate. */
   makesCertificate?: boolean;
   start(context: Context): Promise<void>;
 }

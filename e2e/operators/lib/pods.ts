@@ -12,7 +12,7 @@ import { nodesOf } from './cluster.ts';
 /** Real operators take their time, and real nodes pull images. */
 export const soon = (t, check) => t.eventually(check, t.cluster.sandbox ? 60 : 120);
 
-/** Not as Kubernetes would spell it, so that a write that respells it shows. */
+/** Not in canonical form, so that a write that normalizes it is noticed. */
 export const SMALL = { cpu: '0.1' };
 
 // Options of a template.

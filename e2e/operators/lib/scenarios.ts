@@ -112,7 +112,7 @@ async function liveThrough(t, kind: Kind, template, annotate) {
   await withinQuota(t, kind.pods, (leftAt) => notingAdmissions(t, (admittedAt) => steps(leftAt, admittedAt)));
 }
 
-/** The whole life of a job, which is all that a variant of a kind goes through. */
+/** A job's whole life cycle. A variant of a kind runs only this scenario. */
 export function life(test, kind: Kind, template = {}) {
   const end = kind.finish ? 'finishes' : 'is deleted';
   const title = `${kind.name} is held, runs, is preempted, restarts on another flavor and ${end}`;

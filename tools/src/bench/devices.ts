@@ -19,7 +19,7 @@ const SELECTORS = {
   'a version': `${OWN}.driverVersion.isGreaterThan(semver("550.0.0"))`,
   'a pattern': `${OWN}.model.matches("(?i)^MODEL-[0-3]$")`,
 };
-/** It stays within the limit for each device, and is cut short by that for all. */
+/** A selector that stays within the cost limit for each device, but exceeds the total limit. */
 const COSTLY = `[${Array.from({ length: 120 }, (_, index) => index).join()}].all(n, n != ${OWN}.index + 200)`;
 
 const selecting = (expression: string): object => ({ selectors: [{ cel: { expression } }] });

@@ -14,7 +14,7 @@ const kueue = (kind: string, spec: object, namespace?: string): KubeObject & { s
 
 const resources = ['cpu', 'memory', GPU].map((name) => ({ name, nominalQuota: '1E' }));
 
-/** A Topology, a flavor and queues, all called `gpu`. Quota is ample, so only room decides. */
+/** A Topology, a flavor and queues, all called `gpu`. Quota is ample, so only node capacity decides. */
 export const SETTINGS = [
   kueue('Topology', { levels: [BLOCK, RACK, HOSTNAME_LABEL].map((nodeLabel) => ({ nodeLabel })) }),
   kueue('ResourceFlavor', { topologyName: 'gpu', nodeLabels: { pool: 'gpu' } }),

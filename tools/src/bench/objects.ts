@@ -69,7 +69,7 @@ export function admitted(waiting: Workload, admission: Admission): Workload {
   return { ...waiting, status: { admission, conditions } };
 }
 
-/** Runs cycles until the scheduler rests, and takes its changes after each, as the manager does. */
+/** Runs cycles until the scheduler has nothing to do, and takes its changes after each, as the manager does. */
 export function runToRest(scheduler: Scheduler, onDecision: (decision: Decision) => void): void {
   for (let decisions = scheduler.cycle(NOW); decisions; decisions = scheduler.cycle(NOW)) {
     for (const decision of decisions) onDecision(decision);

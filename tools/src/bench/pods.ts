@@ -1,4 +1,4 @@
-// What it costs that quota follows Pods.
+// The cost of holding quota until Pods have gone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Keys, isTrue, kinds, timestamp, type Pod, type Workload } from '@sluice/api';
 import { Informer, silentLog, systemClock, type KubeObject, type ResourceType } from '@sluice/kube';
@@ -52,7 +52,7 @@ const JOB = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: t
 const ROUNDS = 15;
 const namespace = 'bench';
 
-/** For each round, the time from the going of the last of four Pods to the admission of the Job that waited. */
+/** For each round, the time from the removal of the last of four Pods to the admission of the Job that waited. */
 async function handovers(sandbox: Sandbox, stopSeconds: number, verb: 'deactivated' | 'deleted'): Promise<string> {
   const { client } = sandbox;
   const admitted = new Map<string, { at: number; name: string }>();

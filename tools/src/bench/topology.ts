@@ -39,7 +39,7 @@ function withLeader({ spec, ...rest }: Workload): Workload {
   return { ...rest, spec: { ...spec, podSets: [...spec.podSets, { ...spec.podSets[0]!, name: 'leader', count: 1 }] } };
 }
 
-/** The mean time from its arrival to the decision, with the room charged and the assignment in its stored form. */
+/** The mean time from its arrival to the decision, with node capacity charged and the assignment in its stored form. */
 function decide(scheduler: Scheduler, arrival: Workload, kind: Decision['kind'], rounds: number): string {
   const times = Array.from({ length: 2 * rounds }, () => {
     const time = timeOf(() => {

@@ -22,7 +22,7 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
     namespace: 'mpi-operator',
     frameworks: ['kubeflow.org/mpijob'],
   },
-  // Its own MPIJob is of another version than the MPI Operator's, and a cluster has room for only one.
+  // Its own MPIJob is of another version than the MPI Operator's, and a cluster can have only one.
   training: {
     source: '--kustomize=https://github.com/kubeflow/trainer/manifests/overlays/standalone?ref=v1.9.4',
     namespace: 'kubeflow',

@@ -38,7 +38,7 @@ async function runOnce(shape: Shape, underTest: ManagerUnderTest, scale: number)
 
 async function compare(shape: Shape, { kueue, scale, runs }: LoadOptions): Promise<Record<string, string>> {
   const [ours, theirs]: [Figures[], Figures[]] = [[], []];
-  // In turns, so that a slow spell of the machine hits both.
+  // The managers alternate, so that a slow period of the machine affects both.
   while (ours.length < runs) {
     ours.push(await runOnce(shape, sluice, scale));
     if (kueue) theirs.push(await runOnce(shape, kueueIn(kueue), scale));

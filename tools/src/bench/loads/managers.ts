@@ -1,4 +1,4 @@
-// The managers that a load can be put on.
+// The managers that the loads can run against.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

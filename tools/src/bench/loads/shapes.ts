@@ -1,4 +1,4 @@
-// The loads. Each is given a fresh rig, and a function that scales a count.
+// The loads. Each is given a fresh harness, and a function that scales a count.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isTrue, kinds, timestamp, type Workload } from '@sluice/api';
 import { nodeManifest } from '@sluice/sandbox';
