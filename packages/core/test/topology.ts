@@ -61,7 +61,7 @@ export const toPlaceOf = (set, flavor = 'tas') => ({
   updates: [],
 });
 
-/** A layout as 'a:2 b:1', and back. */
+/** An assignment as 'a:2 b:1', and back. */
 export const spelled = ({ domains }) => domains.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
 export const assignedFrom = (text, levels = [HOST]) => ({
   levels,
@@ -70,7 +70,7 @@ export const assignedFrom = (text, levels = [HOST]) => ({
     .map((domain) => ({ values: domain.split(':')[0].split('/'), count: Number(domain.split(':')[1]) })),
 });
 
-/** Each pod set's layout, as 'a:1 | b:2', or why there is none. */
+/** Each pod set's assignment, as 'a:1 | b:2', or why there is none. */
 export function placed(capacity, podSets, options = {}) {
   const podSetsToPlace = podSets.map((set) => toPlaceOf(set));
   const result = place(podSetsToPlace, { capacity, view: capacity.free, options: { ...OPTIONS, ...options } });
@@ -81,7 +81,7 @@ export function placed(capacity, podSets, options = {}) {
 
 export const ADMITTED_AT = '2026-01-01T00:10:00Z';
 
-/** The admitted Workload 'ns/train', from pairs of a pod set and its layout. */
+/** The admitted Workload 'ns/train', from pairs of a pod set and its assignment. */
 export function admitted(pairs, { metadata = {}, levels = [HOST], ...status } = {}) {
   const holds = (type) => ({ type, status: 'True', reason: type, message: '', lastTransitionTime: ADMITTED_AT });
   const podSetAssignments = pairs.map(([{ name, count }, text]) => ({
@@ -146,7 +146,7 @@ export const check = (name, controllerName) => ({
   },
 });
 
-/** The stored places of each pod set, as 'a:1 | b:2'. */
+/** The stored assignment of each pod set, as 'a:1 | b:2'. */
 export const assignmentsOf = ({ status }) =>
   status?.admission?.podSetAssignments
     .map(({ topologyAssignment: stored, delayedTopologyRequest = '-' }) =>

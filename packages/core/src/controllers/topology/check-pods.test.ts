@@ -5,7 +5,7 @@ import { BLOCK, HOST, OPTIONS, RACK, admitted, podSet, capacityWith } from '../.
 import { checkPods, currentWorkload } from './check-pods.ts';
 
 const RANKED = { required: RACK, podIndexLabel: 'index' };
-const SOUND = { 'b/r/a': 4, 'b/r/b': 4, 'b/r/c': 4 };
+const HEALTHY = { 'b/r/a': 4, 'b/r/b': 4, 'b/r/c': 4 };
 const EARLIER = '2026-01-01T00:00:00Z';
 const LATER = '2026-01-01T00:20:00Z';
 
@@ -31,7 +31,7 @@ const pod = (name, index, { on, to = on, ending, phase, labels, annotations, gat
     status: { phase },
   });
 
-function look(workload, pods, { nodes = SOUND, pendingUngates = new Map(), tolerations = [], ...options } = {}) {
+function checkOf(workload, pods, { nodes = HEALTHY, pendingUngates = new Map(), tolerations = [], ...options } = {}) {
   const capacity = capacityWith(nodes);
   const view = {
     options: { ...OPTIONS, ...options },
@@ -40,13 +40,13 @@ function look(workload, pods, { nodes = SOUND, pendingUngates = new Map(), toler
   };
   const found = checkPods(workload, pods, pendingUngates, view, 0);
   const nexts = [...found.due.values()].map((write) => write(0).next);
-  const fates = nexts.map(
+  const outcomes = nexts.map(
     ({ metadata, spec, status }) => `${metadata.name}>${status.phase ?? spec.nodeSelector[HOST]}`,
   );
   const lost = [...found.lostSlots].flatMap(([host, sets]) =>
     [...sets].map(([name, count]) => `${name}@${host}:${count}`),
   );
-  return { ...found, nexts, fates: fates.sort().join(' '), lost: lost.join(' ') };
+  return { ...found, nexts, outcomes: outcomes.sort().join(' '), lost: lost.join(' ') };
 }
 
 describe('ungating', () => {
@@ -79,7 +79,7 @@ describe('ungating', () => {
     ],
     ['skips a Pod that has no quota yet', [pod('x', 0, { gates: [Keys.elasticJob] }), pod('y', 2)], 'y>b'],
   ])('%s', (_, pods, want) => {
-    expect(look(admitted([[podSet(3, RANKED), 'a:2 b:1']]), pods).fates).toBe(want);
+    expect(checkOf(admitted([[podSet(3, RANKED), 'a:2 b:1']]), pods).outcomes).toBe(want);
   });
 
   test.each([
@@ -92,7 +92,7 @@ describe('ungating', () => {
       [podSet(1, group, { name: 'leader' }), 'c:1'],
       [podSet(2, group), 'a:1 b:1'],
     ]);
-    expect(look(workload, [pod('x', second, traits), pod('y', first, traits)]).fates).toBe('x>b y>a');
+    expect(checkOf(workload, [pod('x', second, traits), pod('y', first, traits)]).outcomes).toBe('x>b y>a');
   });
 
   test('ranks by sub-group first', () => {
@@ -102,18 +102,18 @@ describe('ungating', () => {
       pod('y', 0, { labels: { job: '1' } }),
       pod('z', 0, { labels: { job: '0' } }),
     ];
-    expect(look(workload, pods).fates).toBe('x>c y>b z>a');
+    expect(checkOf(workload, pods).outcomes).toBe('x>c y>b z>a');
   });
 
   test('pins by every level where there is no hostname, and leaves other gates', () => {
     const workload = admitted([[podSet(1, RANKED), 'b/r:1']], { levels: [BLOCK, RACK] });
-    const [{ spec }] = look(workload, [pod('x', 0, { gates: ['other'] })]).nexts;
+    const [{ spec }] = checkOf(workload, [pod('x', 0, { gates: ['other'] })]).nexts;
     expect([spec.nodeSelector, spec.schedulingGates]).toEqual([{ [BLOCK]: 'b', [RACK]: 'r' }, [{ name: 'other' }]]);
   });
 
   test('sends no Pod to a node that is listed as unhealthy', () => {
     const workload = admitted([[podSet(2, RANKED), 'a:1 b:1']], { unhealthyNodes: [{ name: 'b' }] });
-    expect(look(workload, [pod('x', 0), pod('y', 1)]).fates).toBe('x>a');
+    expect(checkOf(workload, [pod('x', 0), pod('y', 1)]).outcomes).toBe('x>a');
   });
 
   const counts = fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 3, maxLength: 3 });
@@ -126,7 +126,7 @@ describe('ungating', () => {
       fc.property(counts, fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8], { minLength: 9 }), (sizes, order) => {
         const [slots, hosts, pods] = [slotsOf(sizes), [], []];
         for (const rank of order.filter((candidate) => candidate < slots.length)) {
-          hosts[rank] = look(workloadOf(sizes), [...pods, pod(`p${rank}`, rank)]).nexts[0].spec.nodeSelector[HOST];
+          hosts[rank] = checkOf(workloadOf(sizes), [...pods, pod(`p${rank}`, rank)]).nexts[0].spec.nodeSelector[HOST];
           pods.push(pod(`p${rank}`, rank, { to: hosts[rank] }));
         }
         expect(hosts).toEqual(slots);
@@ -150,7 +150,7 @@ describe('ungating', () => {
           if (action === 'delete') pods.delete(id);
           const first = sent.get(pods.get(id)?.metadata.name);
           if (action === 'store' && first) pods.set(id, first);
-          const found = look(workloadOf(sizes), [...pods.values()], { pendingUngates });
+          const found = checkOf(workloadOf(sizes), [...pods.values()], { pendingUngates });
           pendingUngates = found.pendingUngates;
           for (const next of found.nexts) if (!sent.has(next.metadata.name)) sent.set(next.metadata.name, next);
           const bound = [...pods.values()].map(({ metadata }) => sent.get(metadata.name)?.spec.nodeSelector[HOST]);
@@ -174,7 +174,7 @@ describe('a node', () => {
   });
 
   test.each([
-    ['is sound under another name than its hostname', {}, [], {}, '', ''],
+    ['is healthy under another name than its hostname', {}, [], {}, '', ''],
     ['fails when deleted, whatever runs', undefined, running, {}, 'main@b:2', ''],
     ['fails without a Ready condition', { ready: '' }, running, {}, 'main@b:2', ''],
     ['keeps its place while its Pods run', unready, running, {}, '', ''],
@@ -204,8 +204,8 @@ describe('a node', () => {
     ],
     ['may have any taint if the gate says so', withAntiAffinity, [], { replaceOnTaints: false }, '', ''],
     ['never fails if the gate says so', undefined, [pod('x', 1, { to: 'b' })], { maxFailedNodes: 0 }, '', ''],
-  ])('%s', (_, traits, pods, options, lost, fates) => {
-    expect(look(workload, pods, { nodes: withB(traits), ...options })).toMatchObject({ lost, fates });
+  ])('%s', (_, traits, pods, options, lost, outcomes) => {
+    expect(checkOf(workload, pods, { nodes: withB(traits), ...options })).toMatchObject({ lost, outcomes });
   });
 
   test.each([
@@ -214,11 +214,11 @@ describe('a node', () => {
   ])('that fails under a single Pod: the Pod %s', (_, only, lost) => {
     const ownerReferences = [{ apiVersion: 'v1', kind: 'Pod', name: 'x', uid: 'x', controller: true }];
     const own = admitted([[podSet(1, RANKED), 'b:1']], { metadata: { ownerReferences } });
-    expect(look(own, [only], { nodes: withB(undefined) }).lost).toBe(lost);
+    expect(checkOf(own, [only], { nodes: withB(undefined) }).lost).toBe(lost);
   });
 });
 
-test('of two admitted slices of an elastic job, the replacement is in charge', () => {
+test('of two admitted slices of an elastic job, the replacement is the current one', () => {
   const pairs = [[podSet(1), 'a:1']];
   const next = admitted(pairs, {
     metadata: { name: 'next', annotations: { [Keys.workloadSliceReplacementFor]: 'ns/train' } },

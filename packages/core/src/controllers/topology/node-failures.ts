@@ -1,79 +1,83 @@
-import { tolerates, type Pod, type Toleration } from '@sluice/api';
-import { leafOf, type AssignedDomains } from '../../scheduler/topology/assignment.ts';
-import type { NodeInfo } from '../../scheduler/topology/nodes/nodes.ts';
-import type { TopologyOptions } from '../../scheduler/topology/options.ts';
+import { timestamp, tolerates, type Pod, type Toleration } from '@sluice/api';
+import { warning, type Effect } from '../../base/effects.ts';
+import { leafOf } from '../../scheduler/topology/assignment.ts';
 import { isLasting } from '../../scheduler/topology/placement/pod-set.ts';
-import type { LostSlots } from '../../scheduler/topology/repair/findings.ts';
-import { isGated, targetOf, type PodSetState } from './ungating.ts';
+import type { LostSlots, NodeView } from '../../scheduler/topology/repair/findings.ts';
+import { rankOf } from './ranks.ts';
+import { isUnbound, slotsByLeaf, targetOf, type PodSetState } from './ungating.ts';
 
-export type Health = 'sound' | 'unfit' | 'gone';
+type Health = 'healthy' | 'unhealthy' | 'gone';
 
-/** A party that is assigned by hostname, and what the nodes are to it. */
-export interface WatchedPodSet {
-  readonly state: PodSetState;
+/** A pod set that is assigned by hostname, and whose failed nodes are replaced. */
+export interface WatchedPodSet extends PodSetState {
   readonly healthOf: (hostname: string) => Health;
   /** Whether one of its Pods waits for a slot. */
-  readonly isShort: boolean;
+  readonly needsSlot: boolean;
 }
 
-/** A node is unfit if it would take no new Pod with these tolerations, or would not keep it. */
-export function healthOf(
-  node: NodeInfo | undefined,
-  tolerations: readonly Toleration[],
-  options: TopologyOptions,
-): Health {
+/** A node is unhealthy if it would take no new Pod with these tolerations, or would not keep one. */
+export function healthOf(hostname: string, tolerations: readonly Toleration[], nodes: NodeView): Health {
+  const node = nodes.nodeAt(hostname);
   if (node?.ready === undefined) return 'gone';
-  const repels =
-    options.replaceOnTaints && node.taints.some((taint) => !tolerates(tolerations.filter(isLasting), taint));
-  return node.ready && !repels ? 'sound' : 'unfit';
+  const taints = nodes.options.replaceOnTaints ? node.taints : [];
+  const isTainted = taints.some((taint) => !tolerates(tolerations.filter(isLasting), taint));
+  return node.ready && !isTainted ? 'healthy' : 'unhealthy';
 }
 
 /**
- * A node that is gone loses all its slots, and so does an unfit one once none of the Workload's Pods is at work there.
- * While some are, only the idle slots are lost, and only when a Pod needs one.
+ * A node that is gone loses all its slots, and so does an unhealthy one once none of the Workload's Pods runs there.
+ * While some do, only the idle slots are lost, and only when a Pod needs one.
  */
-export function lostSlotsOf(allWatched: readonly WatchedPodSet[]): LostSlots {
+export function lostSlotsOf(podSets: readonly WatchedPodSet[]): LostSlots {
   const affected = new Map<string, Health>();
-  for (const { state, healthOf } of allWatched) {
-    for (const hostname of state.assigned.domains.map(leafOf)) {
+  for (const { assigned, healthOf } of podSets) {
+    for (const hostname of assigned.domains.map(leafOf)) {
       const health = healthOf(hostname);
-      if (health !== 'sound') affected.set(hostname, health);
+      if (health !== 'healthy') affected.set(hostname, health);
     }
   }
-  const lostSlots = new Map<string, Map<string, number>>();
-  if (affected.size === 0) return lostSlots;
+  const slots = new Map<string, Map<string, number>>();
+  if (affected.size === 0) return slots;
 
-  const running = allWatched.map(({ state }) =>
-    Map.groupBy(state.pods.filter(isRunning), (pod) => targetOf(pod, state.assigned)),
-  );
-  for (const [i, { state, healthOf, isShort }] of allWatched.entries()) {
-    for (const [hostname, count] of slotsByHost(state.assigned)) {
+  const running = podSets.map((set) => Map.groupBy(set.pods.filter(isRunning), (pod) => targetOf(pod, set.assigned)));
+  for (const [i, { podSet, assigned, healthOf, needsSlot }] of podSets.entries()) {
+    for (const [hostname, count] of slotsByLeaf(assigned)) {
       if (!affected.has(hostname)) continue;
       const hasFailed = affected.get(hostname) === 'gone' || !running.some((pods) => pods.has(hostname));
       const idle = count - (running[i]!.get(hostname)?.length ?? 0);
-      const lost = hasFailed ? count : isShort && healthOf(hostname) !== 'sound' ? idle : 0;
-      if (lost > 0)
-        lostSlots.set(hostname, (lostSlots.get(hostname) ?? new Map<string, number>()).set(state.podSet.name, lost));
+      const lost = hasFailed ? count : needsSlot && healthOf(hostname) !== 'healthy' ? idle : 0;
+      if (lost > 0) slots.set(hostname, (slots.get(hostname) ?? new Map<string, number>()).set(podSet.name, lost));
     }
   }
-  return lostSlots;
-}
-
-/** A host may recur in a layout. */
-export function slotsByHost({ domains }: AssignedDomains): Map<string, number> {
-  const slots = new Map<string, number>();
-  for (const domain of domains) slots.set(leafOf(domain), (slots.get(leafOf(domain)) ?? 0) + domain.count);
   return slots;
 }
 
 /** The Pods that are pinned to a node that will never take them. */
-export function strandedPods({ state: { pods, assigned }, healthOf }: WatchedPodSet): Pod[] {
-  const unbound = pods.filter((pod) => !isGated(pod) && !pod.spec.nodeName && !pod.metadata.deletionTimestamp);
+export function strandedPods({ pods, assigned, healthOf }: WatchedPodSet): Pod[] {
+  const unbound = pods.filter(isUnbound);
   const hostnames = new Set(unbound.length > 0 ? assigned.domains.map(leafOf) : []);
   return unbound.filter((pod) => {
     const hostname = targetOf(pod, assigned);
-    return hostname !== '' && (!hostnames.has(hostname) || healthOf(hostname) !== 'sound');
+    return hostname !== '' && (!hostnames.has(hostname) || healthOf(hostname) !== 'healthy');
   });
 }
 
-export const isRunning = ({ spec, metadata }: Pod): boolean => !!spec.nodeName && !metadata.deletionTimestamp;
+const isRunning = ({ spec, metadata }: Pod): boolean => !!spec.nodeName && !metadata.deletionTimestamp;
+
+/** A node selector cannot be changed, so the Pod has to end for its controller to make another. */
+export function failPod(pod: Pod, hostname: string, now: number): Effect {
+  const message = `The Pod is pinned to node ${hostname}, which can no longer take it`;
+  const terminated = {
+    type: 'TerminatedByKueue',
+    status: 'True',
+    reason: 'UnschedulableOnAssignedNode',
+    message,
+    lastTransitionTime: timestamp(now),
+  };
+  const others = pod.status?.conditions?.filter(({ type }) => type !== terminated.type) ?? [];
+  const next: Pod = { ...pod, status: { ...pod.status, phase: 'Failed', conditions: [...others, terminated] } };
+  return { verb: 'updateStatus', object: pod, next, events: [warning(pod, 'PodTerminatedByKueue', message)] };
+}
+
+export const runningRanks = ({ pods, podSet, offset }: PodSetState): Set<number> =>
+  new Set(pods.filter(isRunning).flatMap((pod) => rankOf(pod, podSet, podSet.count, offset) ?? []));

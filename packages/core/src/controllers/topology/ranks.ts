@@ -1,19 +1,18 @@
-import { Keys, type Pod, type PodSet } from '@sluice/api';
+import { Keys, defined, type Pod, type PodSet } from '@sluice/api';
 import type { AssignedDomains, DomainAssignment } from '../../scheduler/topology/assignment.ts';
-import { rolesOf } from '../../scheduler/topology/placement/demand.ts';
+import { lowerBound } from '../../scheduler/topology/collections.ts';
 import { parseIndex } from '../../scheduler/topology/request.ts';
 
 /** The index of the first Pod of a pod set: a group's workers count on from their leader. */
 export function impliedOffset(podSetName: string, all: readonly PodSet[]): number {
-  const podSet = all.find(({ name }) => name === podSetName)!;
-  const name = podSet.topologyRequest?.podSetGroupName;
-  const group = all.filter(({ topologyRequest }) => name !== undefined && topologyRequest?.podSetGroupName === name);
-  if (group.length !== 2) return 0;
-  const isTie = group[0]!.count === group[1]!.count;
-  return podSet === (isTie ? group[1] : rolesOf(group).workers) ? 1 : 0;
+  const name = all.find((podSet) => podSet.name === podSetName)?.topologyRequest?.podSetGroupName;
+  const [first, second, third] = all.filter(({ topologyRequest }) => topologyRequest?.podSetGroupName === name);
+  if (name === undefined || !first || !second || third) return 0;
+  // The larger pod set is the workers; on a tie, the second.
+  return (first.count > second.count ? first : second).name === podSetName ? 1 : 0;
 }
 
-/** The Pod's place among `count` slots, if its labels give it one. */
+/** The Pod's rank among `count` Pods, if its labels give it one. */
 export function rankOf(pod: Pod, podSet: PodSet, count: number, implied: number): number | undefined {
   const { podIndexLabel, subGroupIndexLabel, subGroupCount = 0 } = podSet.topologyRequest ?? {};
   const { labels = {}, annotations = {} } = pod.metadata;
@@ -30,28 +29,10 @@ export function rankOf(pod: Pod, podSet: PodSet, count: number, implied: number)
   return rank >= 0 && rank < count ? rank : undefined;
 }
 
-/** A layout written out, each stop repeated by its count. */
-export class Slots {
-  readonly #domains: readonly DomainAssignment[];
-  /** The rank after the last of each stop. */
-  readonly #ends: number[] = [];
-
-  constructor({ domains }: AssignedDomains) {
-    this.#domains = domains;
-    for (const { count } of domains) this.#ends.push(this.length + count);
-  }
-
-  get length(): number {
-    return this.#ends.at(-1) ?? 0;
-  }
-
-  at(rank: number): DomainAssignment | undefined {
-    let [low, high] = [0, this.#ends.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.#ends[middle]! <= rank) low = middle + 1;
-      else high = middle;
-    }
-    return this.#domains[low];
-  }
+/** A topology assignment as a list of the domain of each rank. The list could be huge, so it is searched, not built. */
+export function slotsOf({ domains }: AssignedDomains): { length: number; at(rank: number): DomainAssignment } {
+  let length = 0;
+  const ends = domains.map(({ count }) => (length += count));
+  const indexOf = (rank: number): number => lowerBound(ends.length, (i) => ends[i]! <= rank);
+  return { length, at: (rank) => defined(domains[indexOf(rank)], 'A rank is beyond the end of its assignment') };
 }

@@ -1,4 +1,4 @@
-// All nodes and volumes of a cluster are kept, so each is cut down to what bears on topology.
+// All nodes and volumes of a cluster are kept, so each is cut down to what placement reads.
 import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } from '@sluice/api';
 import { setIn, unlessEmpty, type Path } from '../../base/json.ts';
 import { essentialPodSets } from '../../base/requests/pod-sets.ts';
@@ -27,19 +27,14 @@ export function trimVolume({ apiVersion, kind, metadata: { name, labels }, spec 
   };
 }
 
-export function trimClaim({
-  apiVersion,
-  kind,
-  metadata,
-  spec: { volumeName },
-}: PersistentVolumeClaim): PersistentVolumeClaim {
+export function trimClaim({ apiVersion, kind, metadata, spec }: PersistentVolumeClaim): PersistentVolumeClaim {
   const { name, namespace } = metadata;
-  const node = volumeName ? undefined : metadata.annotations?.[SELECTED_NODE];
+  const node = spec.volumeName ? undefined : metadata.annotations?.[SELECTED_NODE];
   const annotations = node === undefined ? undefined : { [SELECTED_NODE]: node };
-  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: { volumeName } };
+  return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: { volumeName: spec.volumeName } };
 }
 
-/** A Workload's pod sets, cut down to what bears on scheduling, with the labels, ports, anti-affinity and claims that placement reads. */
+/** A Workload's `essentialPodSets`, plus the labels, ports, anti-affinity and claims that placement reads. */
 export function placeablePodSets(workload: Workload): PodSet[] {
   return essentialPodSets({ ...workload, status: undefined }).map((podSet, index) => {
     const { metadata, spec = {} } = workload.spec.podSets[index]!.template;

@@ -1,16 +1,12 @@
 // Pods that kube-scheduler will not put where they are pinned, for a cause that placement does not know.
-import type { Pod, Workload } from '@sluice/api';
+import { defined, type Pod, type Workload } from '@sluice/api';
 import { update, type Effect } from '../../base/effects.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { REFUSED_BY, admittedAt, readRefusedBy, type PodFindings } from '../../scheduler/topology/repair/findings.ts';
-import { slotsByHost } from './node-failures.ts';
-import { isGated, targetOf, type PodSetState } from './ungating.ts';
-
-/** On a Pod that waited at its gate. Its `PodScheduled` condition has been False since it was created. */
-export const PINNED_AT = 'sluice.dev/pinned-at';
+import { PINNED_AT, isGated, isUnbound, slotsByLeaf, targetOf, type PodSetState } from './ungating.ts';
 
 const GRACE_MS = 60_000;
-/** A cause that so many nodes share is not one that another would cure. */
+/** If this many nodes have refused a pod set, yet another would not help. */
 const MAX_REFUSING_NODES = 64;
 
 /** A Pod that has been unschedulable for a minute. */
@@ -20,12 +16,11 @@ interface Stuck {
   readonly cause: string;
 }
 
-/** Looks at the Pods of one Workload, a pod set at a time. */
+/** Finds the unschedulable Pods of one Workload, a pod set at a time. */
 export class UnschedulableFinder {
   /** When the next Pod will have waited for a minute. */
   wakeAt: number | undefined;
   readonly #workload: Workload;
-  readonly #since: number;
   readonly #now: number;
   readonly #refusedBy: Map<string, readonly string[]>;
   readonly #slots = new Map<string, Map<string, number>>();
@@ -34,7 +29,6 @@ export class UnschedulableFinder {
 
   constructor(workload: Workload, now: number) {
     this.#workload = workload;
-    this.#since = admittedAt(workload);
     this.#now = now;
     this.#refusedBy = readRefusedBy(workload);
   }
@@ -43,29 +37,29 @@ export class UnschedulableFinder {
     const [first] = this.#stuck.toSorted((a, b) => (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1));
     if (!first) return { refusedSlots: this.#slots, unschedulable: undefined };
     const cause = `Pod ${first.pod.metadata.name} is pinned to ${first.leaf}, where kube-scheduler does not put it: ${first.cause}`;
-    // No slot moves before the node is on record, so that a restart cannot send it back.
+    // No slot moves before the annotation lists its node, so that a restart cannot assign that node again.
     return { refusedSlots: this.#hasNewNodes ? new Map() : this.#slots, unschedulable: cause };
   }
 
   get effects(): Effect[] {
     if (!this.#hasNewNodes) return [];
-    const record = JSON.stringify({ admittedAt: this.#since, nodes: Object.fromEntries(this.#refusedBy) });
+    const record = JSON.stringify({
+      admittedAt: admittedAt(this.#workload),
+      nodes: Object.fromEntries(this.#refusedBy),
+    });
     return update(this.#workload, withAnnotations(this.#workload, { [REFUSED_BY]: record }));
   }
 
-  /** `mayMove` says whether a leaf's slots could be replaced. Returns the Pods whose slots have been. */
+  /** `mayMove` says whether a leaf's slots could be replaced. Returns the Pods whose slots have already moved. */
   examine(state: PodSetState, mayMove: (leaf: string) => boolean): Pod[] {
     const { podSet, assigned, pods } = state;
-    const unbound = pods.filter((pod) => !isGated(pod) && !pod.spec.nodeName && !pod.metadata.deletionTimestamp);
+    const unbound = pods.filter(isUnbound);
     if (unbound.length === 0) return [];
     const stuck = unbound.flatMap((pod) => this.#stuckOf(pod, state) ?? []);
     this.#stuck = [...this.#stuck, ...stuck];
 
-    const slots = slotsByHost(assigned);
-    const pinned = Map.groupBy(
-      pods.filter((pod) => !isGated(pod)),
-      (pod) => targetOf(pod, assigned),
-    );
+    const slots = slotsByLeaf(assigned);
+    const pinned = Map.groupBy(pods, (pod) => (isGated(pod) ? undefined : targetOf(pod, assigned)));
     const refusedBy = new Set(this.#refusedBy.get(podSet.name));
     const surplus = [...refusedBy].flatMap((leaf) => {
       const here = pinned.get(leaf) ?? [];
@@ -73,26 +67,27 @@ export class UnschedulableFinder {
     });
     for (const { pod, leaf, cause } of stuck) {
       // A Pod moves by being failed, so it needs a controller to make another.
-      if (!mayMove(leaf) || !isCurable(cause) || !controllerOf(pod) || surplus.includes(pod)) continue;
+      if (!mayMove(leaf) || !dependsOnNode(cause) || !controllerOf(pod) || surplus.includes(pod)) continue;
       if (!refusedBy.has(leaf) && refusedBy.size >= MAX_REFUSING_NODES) continue;
       this.#hasNewNodes ||= !refusedBy.has(leaf);
       this.#refusedBy.set(podSet.name, [...refusedBy.add(leaf)]);
-      const idle = (slots.get(leaf) ?? 0) - pinned.get(leaf)!.filter(({ spec }) => spec.nodeName).length;
+      const peers = defined(pinned.get(leaf), 'An unschedulable Pod is not pinned to its leaf');
+      const idle = (slots.get(leaf) ?? 0) - peers.filter(({ spec }) => spec.nodeName).length;
       if (idle > 0) this.#slots.set(leaf, (this.#slots.get(leaf) ?? new Map<string, number>()).set(podSet.name, idle));
     }
     return surplus;
   }
 
-  #stuckOf(pod: Pod, { assigned }: PodSetState): Stuck | undefined {
+  #stuckOf(pod: Pod, { assigned, since }: PodSetState): Stuck | undefined {
     const scheduled = pod.status?.conditions?.find(({ type }) => type === 'PodScheduled');
     if (scheduled?.status !== 'False' || scheduled.reason !== 'Unschedulable') return undefined;
     const times = [scheduled.lastTransitionTime, pod.metadata.annotations?.[PINNED_AT]];
-    const dueAt = Math.max(this.#since, ...times.map((time) => Date.parse(time ?? '') || 0)) + GRACE_MS;
+    const dueAt = Math.max(since, ...times.map((time) => Date.parse(time ?? '') || 0)) + GRACE_MS;
     if (dueAt > this.#now) return void (this.wakeAt = Math.min(this.wakeAt ?? Infinity, dueAt));
     const cause = (scheduled.message ?? '').replace(/\s*preemption: .*/s, '').slice(0, 1000);
     return { pod, leaf: targetOf(pod, assigned), cause };
   }
 }
 
-/** kube-scheduler counts the nodes that each cause rules out, unless it is the Pod's own, such as a claim that is missing. */
-const isCurable = (cause: string): boolean => !/nodes are available: \D/.test(cause);
+/** kube-scheduler's message counts the nodes for each cause, except for the Pod's own, such as a missing claim. */
+const dependsOnNode = (cause: string): boolean => !/nodes are available: \D/.test(cause);

@@ -5,8 +5,8 @@ import type { NodeCapacity } from '../topology/nodes/capacity.ts';
 import type { WorkloadIndex } from './workload-index.ts';
 
 /**
- * Workloads of one shape are judged as one. But their ports, anti-affinity, labels and volumes are no part of a shape,
- * so where those bear on placement they go into a key that tells the Workloads apart.
+ * Pending Workloads of one shape share an admission attempt. A shape leaves out ports, anti-affinity, labels and
+ * volumes, so where those affect placement they go into a key that tells the Workloads apart.
  */
 export class PlacementKeys {
   readonly #capacity: NodeCapacity;
@@ -17,12 +17,12 @@ export class PlacementKeys {
     this.#index = index;
   }
 
-  /** Call it when the Workload has changed. */
+  /** Call this when the Workload has changed. */
   update(workload: WorkloadInfo): void {
     if (this.#capacity.hasTrees) this.#rekey(workload, this.#capacity.antiAffinities.all());
   }
 
-  /** Catches up with what has changed around the Workloads. */
+  /** Recomputes the keys after a change of flavors, namespaces, volumes or other Pods' anti-affinity. */
   refresh(): void {
     const capacity = this.#capacity;
     const changed = capacity.takeChanged();
@@ -33,33 +33,26 @@ export class PlacementKeys {
     for (const workload of this.#index.workloads.values()) this.#rekey(workload, antiAffinities);
   }
 
-  #rekey(workload: WorkloadInfo, antiAffinities: readonly ConflictSpec[]): void {
+  #rekey(workload: WorkloadInfo, others: readonly ConflictSpec[]): void {
     const constraints = this.#capacity.constraints.get(workload.facts.key);
-    // A reservation may be taken back before any write, so only a stored admission is passed over.
+    // A reservation may be taken back before any write, so only a Workload with a stored admission is skipped.
     if (!constraints || (workload.quota && !workload.unstoredAdmission)) return;
-    const key =
-      constraints.isPlain && !constraints.isSelectedByAntiAffinity && antiAffinities.length === 0
-        ? ''
-        : this.#keyOf(constraints, antiAffinities);
+    const isPlain = constraints.isPlain && !constraints.isSelectedByAntiAffinity && others.length === 0;
+    const key = isPlain ? '' : this.#keyOf(constraints, others);
     if (key !== workload.placementKey) this.#index.reindex([workload], () => (workload.placementKey = key));
   }
 
-  #keyOf(constraints: WorkloadConstraints, antiAffinities: readonly ConflictSpec[]): string {
+  #keyOf(constraints: WorkloadConstraints, others: readonly ConflictSpec[]): string {
     const { namespaces, volumes } = this.#capacity;
     const podSets = [...constraints.podSets.values()];
     constraints.isSelectedByAntiAffinity ||= podSets.some(({ conflictSpec }) =>
-      antiAffinities.some((other) => conflictsBetween(conflictSpec, other, namespaces).length > 0),
+      others.some((other) => conflictsBetween(conflictSpec, other, namespaces).length > 0),
     );
     const parts = podSets.map((podSet) => {
       const { conflictSpec } = podSet;
       const { shared, byRank } = volumes.affinityFor(podSet);
-      return [
-        ...(constraints.isSelectedByAntiAffinity || conflictSpec.terms.length > 0
-          ? [conflictSpec]
-          : conflictSpec.ports),
-        ...shared,
-        ...byRank,
-      ];
+      const hasAntiAffinity = constraints.isSelectedByAntiAffinity || conflictSpec.terms.length > 0;
+      return [...(hasAntiAffinity ? [conflictSpec] : conflictSpec.ports), ...shared, ...byRank];
     });
     return parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
   }

@@ -1,9 +1,10 @@
-import { holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
+import { defined, holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
 import { PlacementCache } from '../admission/placement.ts';
 import type { Shape } from '../model/shapes.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
-import { hasTopologyAssignment, nodeUsageOf } from '../topology/admitted.ts';
+import { hasTopologyAssignment, nodeUsageOf, type SizedPodSet } from '../topology/admitted.ts';
+import { setOrDelete } from '../topology/collections.ts';
 import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
 import { sameAmounts } from '../topology/nodes/nodes.ts';
 import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';
@@ -12,19 +13,19 @@ import type { PlacementContext } from '../topology/placement/place.ts';
 import type { PodFindings } from '../topology/repair/findings.ts';
 import { SecondPass } from '../topology/repair/second-pass.ts';
 
-/** What a Workload's room was last worked out from. */
+/** What a Workload's node usage was last computed from. */
 interface UsageSource {
   readonly lineage: string;
   readonly admission: Admission;
-  /** Its successor's places, while they are not stored. */
+  /** The admission of the slice that replaces this one, until that is stored. */
   readonly handedOver: Admission | undefined;
   readonly shape: Shape;
 }
 
-/** Pods end all the time in a large cluster, so the room that they leave is offered at most this often. */
+/** Pods end all the time in a large cluster, so their ends requeue Workloads at most this often. */
 const POD_REQUEUE_INTERVAL_MS = 1000;
 
-/** Keeps the room on nodes in step with the quota that Workloads hold. */
+/** Keeps node usage in step with the quota that Workloads hold, and owns their second passes. */
 export class TopologyCache {
   readonly capacity: NodeCapacity = new NodeCapacity((flavor, change) => {
     this.#changes[change].add(flavor);
@@ -39,11 +40,14 @@ export class TopologyCache {
   };
   readonly #staleBy = new Set<CapacityChange>();
   #nextPodRequeueAt = 0;
-  /** The stored admissions that have places. */
+  /** The stored admissions that have topology assignments. */
   readonly #stored = new Map<string, Admission>();
   readonly #sources = new Map<string, UsageSource>();
   readonly #secondPasses = new Map<string, SecondPass>();
-  readonly #due = new Set<string>();
+  /** One for each Workload that has topology assignments, or waits for delayed ones. */
+  readonly secondPasses: ReadonlyMap<string, SecondPass> = this.#secondPasses;
+  /** The second passes that have a time to run. */
+  readonly #due = new Map<string, SecondPass>();
 
   constructor(options: TopologyOptions) {
     this.nodes = { capacity: this.capacity, view: this.capacity.free, options };
@@ -55,24 +59,18 @@ export class TopologyCache {
     return this.#placementCache;
   }
 
-  /** The Workloads that have places, or wait for a second pass to get them. */
-  get secondPasses(): ReadonlyMap<string, SecondPass> {
-    return this.#secondPasses;
-  }
-
   get wakeAt(): number {
     const first = this.#changes.podLeft.size > 0 ? this.#nextPodRequeueAt : Infinity;
-    return this.#due.values().reduce((time, key) => Math.min(time, this.#secondPasses.get(key)!.dueAt!), first);
+    return this.#due.values().reduce((time, { dueAt }) => Math.min(time, dueAt), first);
   }
 
-  /** Takes the newest stored version of a Workload. Its room changes with the next `file`. */
+  /** Takes the newest stored version of a Workload. Its node usage changes with the next `updateUsage`. */
   setWorkload(key: string, object: Workload | undefined, now: number): void {
     if (!this.nodes.options.enabled) return;
     const isGone = isTrue(object, 'Finished') && !holdsQuota(object);
     this.capacity.setConstraints(key, isGone ? undefined : object);
     const admission = object?.status?.admission;
-    if (admission && hasTopologyAssignment(admission)) this.#stored.set(key, admission);
-    else this.#stored.delete(key);
+    setOrDelete(this.#stored, key, hasTopologyAssignment(admission) ? admission : undefined);
 
     const pass = this.#secondPasses.get(key);
     if (!object || !SecondPass.appliesTo(object)) this.#secondPasses.delete(key);
@@ -81,41 +79,29 @@ export class TopologyCache {
     this.#reschedule(key);
   }
 
-  /** Brings a Workload's room up to date with its entry, if it has one. */
+  /** Brings a Workload's node usage up to date. Undefined stands for one that is gone. */
   updateUsage(key: string, workload: WorkloadInfo | undefined): void {
     const old = this.#sources.get(key);
     const held =
       workload?.role === 'holder' || workload?.handover
         ? (workload.unstoredAdmission ?? this.#secondPasses.get(key)?.status.newAdmission ?? this.#stored.get(key))
         : undefined;
-    const admission = hasTopologyAssignment(held) ? held : undefined;
-    const source =
-      workload && admission
-        ? {
-            lineage: workload.facts.lineage,
-            admission,
-            handedOver: workload.handover?.admission,
-            shape: workload.shape,
-          }
-        : undefined;
+    const source = workload && held && hasTopologyAssignment(held) ? sourceOf(workload, held) : undefined;
     if (!old && !source) return;
     if (source) this.capacity.pods.countWorkload(source.lineage, 1);
     if (old) this.capacity.pods.countWorkload(old.lineage, -1);
-    if (source) this.#sources.set(key, source);
-    else this.#sources.delete(key);
+    setOrDelete(this.#sources, key, source);
     if (!old || !source || !sameSource(old, source))
-      this.capacity.setUsage(key, source ? this.#withConflictSpecs(key, usageOf(source)) : []);
+      this.capacity.setUsage(key, source ? this.#usageOf(key, source) : []);
   }
 
-  /** Says whether that was news. */
-  noteFindings(
-    object: Workload,
-    { lostSlots, refusedSlots, unschedulable, running }: PodFindings,
-    now: number,
-  ): boolean {
+  /** Returns whether the findings differ from the last ones. */
+  noteFindings(object: Workload, findings: PodFindings, now: number): boolean {
     const pass = this.#secondPasses.get(keyOf(object));
-    if (!pass?.hasSameAdmission(object) || !pass.noteFindings({ lostSlots, refusedSlots, unschedulable, running }, now))
-      return false;
+    // The caller's object may also refer to Pods, which must not be retained.
+    const { lostSlots, refusedSlots, unschedulable, running } = findings;
+    const own = { lostSlots, refusedSlots, unschedulable, running };
+    if (!pass?.hasSameAdmission(object) || !pass.noteFindings(own, now)) return false;
     this.#reschedule(keyOf(object));
     return true;
   }
@@ -123,35 +109,35 @@ export class TopologyCache {
   /** Runs a Workload's second pass, unless another cluster is to place it. */
   runSecondPass(workload: WorkloadInfo, isRemote: (object: Workload) => boolean, now: number): void {
     const { key } = workload.facts;
-    const pass = this.#secondPasses.get(key)!;
-    if (isRemote(pass.workload)) pass.dueAt = undefined;
+    const pass = defined(this.#secondPasses.get(key), 'A second pass is due that does not exist');
+    if (isRemote(pass.workload)) pass.dueAt = Infinity;
     else pass.run(this.nodes, workload.shape.podSetInfos, now);
     this.#reschedule(key);
     this.updateUsage(key, workload);
   }
 
   nextDue(now: number): string | undefined {
-    return this.#due.values().find((key) => this.#secondPasses.get(key)!.dueAt! <= now);
+    return this.#due.entries().find(([, { dueAt }]) => dueAt <= now)?.[0];
   }
 
-  /** The flavors that have gained room since the last call: from Workloads, and in any other way. */
+  /** The flavors whose capacity may have grown since the last call: `released` by Workloads, or `changed` otherwise. */
   takeChangedFlavors(now: number): { readonly released: string[]; readonly changed: string[] } | undefined {
     const { nodesChanged, podLeft, workloadLeft } = this.#changes;
     const arePodsDue = podLeft.size > 0 && now >= this.#nextPodRequeueAt;
     if (nodesChanged.size + workloadLeft.size === 0 && !arePodsDue) return undefined;
-    const take = (change: CapacityChange): string[] => {
-      const flavors = [...this.#changes[change]];
-      this.#changes[change].clear();
-      return flavors;
+    const take = (flavors: Set<string>): string[] => {
+      const taken = [...flavors];
+      flavors.clear();
+      return taken;
     };
-    const eased = arePodsDue ? take('podLeft') : [];
     if (arePodsDue) this.#nextPodRequeueAt = now + POD_REQUEUE_INTERVAL_MS;
-    const changed = take('nodesChanged');
-    if (changed.length > 0) for (const key of this.#due) this.#secondPasses.get(key)!.retryNow();
-    return { released: take('workloadLeft'), changed: [...changed, ...eased] };
+    if (nodesChanged.size > 0) for (const pass of this.#due.values()) pass.retryNow();
+    return { released: take(workloadLeft), changed: [...take(nodesChanged), ...(arePodsDue ? take(podLeft) : [])] };
   }
 
-  #withConflictSpecs(key: string, usage: NodeUsage): NodeUsage {
+  #usageOf(key: string, { admission, handedOver, shape }: UsageSource): NodeUsage {
+    const all = nodeUsageOf(admission, shape.podSetInfos);
+    const usage = handedOver ? subtractUsage(all, nodeUsageOf(handedOver, shape.podSetInfos)) : all;
     return usage.map((placement) => ({
       ...placement,
       conflictSpec: this.capacity.constraintsOf(key, placement.podSet)?.conflictSpec,
@@ -159,25 +145,21 @@ export class TopologyCache {
   }
 
   #reschedule(key: string): void {
-    if (this.#secondPasses.get(key)?.dueAt === undefined) this.#due.delete(key);
-    else this.#due.add(key);
+    const pass = this.#secondPasses.get(key);
+    setOrDelete(this.#due, key, pass && pass.dueAt < Infinity ? pass : undefined);
   }
 }
 
-/** Each Pod that completes makes another shape, but only the last of a pod set changes the room. */
+function sourceOf({ facts, handover, shape }: WorkloadInfo, admission: Admission): UsageSource {
+  return { lineage: facts.lineage, admission, handedOver: handover?.admission, shape };
+}
+
+/** Each Pod that completes makes another shape, but only the last of a pod set changes node usage. */
 function sameNodeRequests({ podSetInfos: before }: Shape, { podSetInfos: after }: Shape): boolean {
-  return (
-    before.length === after.length &&
-    before.every(
-      ({ podSet, size }, i) => podSet.count > 0 === after[i]!.podSet.count > 0 && sameAmounts(size, after[i]!.size),
-    )
-  );
+  const isSame = (a: SizedPodSet, b: SizedPodSet): boolean =>
+    a.podSet.count > 0 === b.podSet.count > 0 && sameAmounts(a.size, b.size);
+  return before.length === after.length && before.every((info, i) => isSame(info, after[i]!));
 }
 
 const sameSource = (a: UsageSource, b: UsageSource): boolean =>
   sameNodeRequests(a.shape, b.shape) && a.handedOver === b.handedOver && sameJson(a.admission, b.admission);
-
-function usageOf({ admission, handedOver, shape }: UsageSource): NodeUsage {
-  const usage = nodeUsageOf(admission, shape.podSetInfos);
-  return handedOver ? subtractUsage(usage, nodeUsageOf(handedOver, shape.podSetInfos)) : usage;
-}

@@ -1,4 +1,4 @@
-import { Keys, keyOf, type Node, type Workload } from '@sluice/api';
+import { Keys, defined, keyOf, type Node, type Workload } from '@sluice/api';
 import { nodeInfoOf } from '../topology/nodes/nodes.ts';
 import type { NodeView, PodFindings } from '../topology/repair/findings.ts';
 import type { ChangeLog } from './change-log.ts';
@@ -7,7 +7,7 @@ import type { QueueCache } from './queue-cache.ts';
 import type { TopologyCache } from './topology-cache.ts';
 import type { WorkloadIndex } from './workload-index.ts';
 
-/** What topology asks of the scheduler between cycles: it passes on changes of room, and runs second passes. */
+/** Topology's work between cycles: requeues Workloads when node capacity grows, and runs second passes. */
 export class TopologySync {
   readonly placementKeys: PlacementKeys;
   readonly nodeView: NodeView;
@@ -41,33 +41,31 @@ export class TopologySync {
     if (this.#topology.noteFindings(object, findings, now)) this.#changeLog.changes.workloads.add(keyOf(object));
   }
 
-  /** Has the queues of the flavors that gained room looked at again. */
+  /** Requeues the ClusterQueues whose flavors may have more capacity. */
   requeueAffected(now: number): void {
     this.placementKeys.refresh();
     const changes = this.#topology.takeChangedFlavors(now);
     if (!changes) return;
     for (const queue of this.#queueCache.queues.values()) {
       const has = (flavor: string): boolean => queue.topologies.has(flavor);
-      // Other nodes can change the reason of a Workload that sleeps for lack of quota.
+      // A change of nodes can also change why a Workload that lacks quota is inadmissible.
       if (changes.changed.some(has)) queue.pending.wake();
       if (changes.changed.some(has) || changes.released.some(has)) this.#changeLog.dirty.add(queue);
     }
   }
 
-  /** Runs one that is due, if there is any. It goes ahead of all queues, since its Workload already holds quota. */
+  /** Runs one second pass if any is due. It goes ahead of all queues, since its Workload already holds quota. */
   runSecondPass(now: number): boolean {
     const key = this.#topology.nextDue(now);
     if (key === undefined) return false;
-    const workload = this.#index.workloads.get(key)!;
-    this.#topology.runSecondPass(workload, (object) => this.#runsElsewhere(object), now);
+    const workload = defined(this.#index.workloads.get(key), 'A second pass is due for an unknown Workload');
+    this.#topology.runSecondPass(workload, (object) => this.#usesMultiKueue(object), now);
     this.#changeLog.noteWorkload(workload);
     return true;
   }
 
-  #runsElsewhere({ status }: Workload): boolean {
-    const controllers = status?.admissionChecks?.map(
-      ({ name }) => this.#queueCache.checks.get(name)?.spec.controllerName,
-    );
-    return controllers?.includes(Keys.multiKueue) ?? false;
+  #usesMultiKueue({ status }: Workload): boolean {
+    const checks = status?.admissionChecks ?? [];
+    return checks.some(({ name }) => this.#queueCache.checks.get(name)?.spec.controllerName === Keys.multiKueue);
   }
 }

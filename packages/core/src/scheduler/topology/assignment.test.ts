@@ -30,21 +30,21 @@ test.each([
   ['few hosts of two pools', ['gpu-pool-1', 'cpu-pool-1'], [2]],
   ['many hosts of two pools', [...numbered('gpu-pool-a-', 30), ...numbered('spare-b-', 20)], [30, 20]],
   [
-    'more pools than there may be runs',
+    'more pools than there may be slices',
     numbered('p', 1500).flatMap((pool) => numbered(`${pool}-long-name-of-a-pool-`, 9)),
     [13_500],
   ],
-  ['more hosts than one run holds', numbered('n', 100_001), [100_000, 1]],
+  ['more hosts than one slice holds', numbered('n', 100_001), [100_000, 1]],
 ])('cuts %s', (_, names, sizes) => {
   expect(writeAssignment(hosts(names)).slices.map(({ domainCount }) => domainCount)).toEqual(sizes);
 });
 
-test('reads one domain that is repeated as one stop', () => {
+test('reads one domain that is repeated only once', () => {
   const slices = [{ domainCount: 1e9, valuesPerLevel: [{ universal: 'a' }], podCounts: { universal: 2 } }];
   expect(readAssignment({ levels: [HOST], slices }).domains).toEqual([{ values: ['a'], count: 2e9 }]);
 });
 
-test('any layout is stored validly and read back as it was', async () => {
+test('any assignment is stored validly and read back as it was', async () => {
   const value = fc.string({ unit: fc.constantFrom('a', 'b', '-', 'long-pool-name-'), maxLength: 4 });
   const assigned = fc.constantFrom([HOST], [RACK], [BLOCK, RACK]).chain((levels) => {
     const values = fc.array(value, { minLength: levels.length, maxLength: levels.length });

@@ -1,13 +1,15 @@
-import { HOSTNAME_LABEL, type Admission, type TopologyAssignment } from '@sluice/api';
+import { HOSTNAME_LABEL, defined, type Admission, type TopologyAssignment } from '@sluice/api';
 
-/** Some Pods in one leaf of a topology. */
+/** A domain's label value at each level. An assignment that ends at the hostname level keeps only the hostname. */
+export type DomainPath = readonly string[];
+
+/** How many Pods go to one leaf domain. */
 export interface DomainAssignment {
-  /** The leaf's value for each level of the layout. */
-  readonly values: readonly string[];
+  readonly values: DomainPath;
   readonly count: number;
 }
 
-/** Where the Pods of one pod set go, in the order of their ranks: a topology assignment, written out. */
+/** A pod set's TopologyAssignment, decompressed. The domains are in the order of the Pods' ranks, and may recur. */
 export interface AssignedDomains {
   readonly levels: readonly string[];
   readonly domains: readonly DomainAssignment[];
@@ -21,7 +23,12 @@ const MAX_DOMAINS_PER_SLICE = 100_000;
 
 export const endsAtHost = (levels: readonly string[]): boolean => levels.at(-1) === HOSTNAME_LABEL;
 
+export const hostnameOf = (path: DomainPath): string => defined(path.at(-1), 'An assigned domain has no values');
+
 export const leafOf = ({ values }: DomainAssignment): string => values.join('/');
+
+export const podCountOf = (domains: readonly DomainAssignment[]): number =>
+  domains.reduce((sum, { count }) => sum + count, 0);
 
 export function readAssignment({ levels, slices }: TopologyAssignment): AssignedDomains {
   const domains = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) => {
@@ -29,14 +36,14 @@ export function readAssignment({ levels, slices }: TopologyAssignment): Assigned
       values: valuesPerLevel.map((values) => valueAt(values, i)),
       count: times * (podCounts.universal ?? podCounts.individual?.[i] ?? 0),
     });
-    // Only what is spelled out makes a stop, so that a stored count alone cannot exhaust the memory.
+    // A slice that lists nothing becomes one domain, so that a huge `domainCount` cannot exhaust the memory.
     const listed = valuesPerLevel.find(({ individual }) => individual)?.individual?.roots ?? podCounts.individual;
     return listed ? listed.map((_, i) => domainAt(i)) : [domainAt(0, domainCount)];
   });
   return { levels, domains };
 }
 
-/** The admission with new layouts for the pod sets that they name. */
+/** The admission with new topology assignments for some of its pod sets. */
 export function withAssignedDomains(admission: Admission, byPodSet: ReadonlyMap<string, AssignedDomains>): Admission {
   const podSetAssignments = admission.podSetAssignments.map((assignment) => {
     const assigned = byPodSet.get(assignment.name);
@@ -45,7 +52,7 @@ export function withAssignedDomains(admission: Admission, byPodSet: ReadonlyMap<
   return { ...admission, podSetAssignments };
 }
 
-/** The compact form of a layout. It is one run, unless runs of like-named hosts are no longer or one cannot hold it. */
+/** Compresses an assignment into as few slices as can hold it, or into one for each node pool if that is no longer. */
 export function writeAssignment({ levels, domains }: AssignedDomains): TopologyAssignment {
   const whole = inChunks(domains).map(writeSlice);
   const pools = endsAtHost(levels) ? splitByPool(domains) : undefined;
@@ -64,22 +71,22 @@ function inChunks(domains: readonly DomainAssignment[]): DomainAssignment[][] {
   );
 }
 
-/** Cuts wherever the hostname up to its last `-` changes. Nothing if that makes one run, or too many. */
+/** Splits where the hostname up to its last `-` changes. Undefined if that gives one part, or too many. */
 function splitByPool(domains: readonly DomainAssignment[]): DomainAssignment[][] | undefined {
   const pools: DomainAssignment[][] = [];
   let current: string | undefined;
   for (const domain of domains) {
-    const hostname = domain.values.at(-1)!;
+    const hostname = hostnameOf(domain.values);
     const pool = hostname.slice(0, hostname.lastIndexOf('-') + 1);
-    if (pool !== current && pools.push([]) > MAX_SLICES) return undefined;
-    pools.at(-1)!.push(domain);
+    if (pool === current) pools[pools.length - 1]!.push(domain);
+    else if (pools.push([domain]) > MAX_SLICES) return undefined;
     current = pool;
   }
   return pools.length > 1 ? pools : undefined;
 }
 
 function writeSlice(domains: readonly DomainAssignment[]): AssignmentSlice {
-  const first = domains[0]!;
+  const first = defined(domains[0], 'An assignment slice has no domains');
   const counts = domains.map(({ count }) => count);
   return {
     domainCount: domains.length,
@@ -89,7 +96,7 @@ function writeSlice(domains: readonly DomainAssignment[]): AssignmentSlice {
 }
 
 function writeValues(values: readonly string[]): LevelValues {
-  const first = values[0]!;
+  const first = defined(values[0], 'An assignment slice has no domains');
   if (values.every((value) => value === first)) return { universal: first };
   let [prefix, suffix, shortest] = [first, first, first.length];
   for (const value of values) {

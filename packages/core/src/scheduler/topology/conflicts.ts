@@ -4,20 +4,20 @@ import { matchesSelector, type Container, type PodAffinityTerm, type PodSpec } f
 export type Labels = Readonly<Record<string, string>>;
 type Port = NonNullable<Container['ports']>[number];
 
-/** All of a Pod that decides which other Pods it may be near. */
+/** The parts of a Pod that decide which other Pods it may share a node or domain with. */
 export interface ConflictSpec {
   readonly namespace: string;
   readonly labels: Labels;
   /** Each has a `hostPort`. */
   readonly ports: readonly Port[];
-  /** Its required anti-affinity, with `matchLabelKeys` and `mismatchLabelKeys` merged into the selectors. */
+  /** The required anti-affinity, with `matchLabelKeys` and `mismatchLabelKeys` merged into the selectors. */
   readonly terms: readonly PodAffinityTerm[];
 }
 
 /** The labels of each namespace. */
 export type Namespaces = ReadonlyMap<string, Labels>;
 
-/** In the place of a topology key: the node itself, whatever its labels. */
+/** Used as a topology key, this stands for the node itself, whatever its labels. */
 export const SAME_NODE = '';
 
 const NONE: readonly never[] = [];
@@ -41,10 +41,10 @@ export function hostPortsOf({ containers = [], initContainers, hostNetwork }: Po
 export const antiAffinityOf = ({ affinity }: PodSpec): readonly PodAffinityTerm[] =>
   affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? NONE;
 
-/** Whether it could conflict with a Pod that has no anti-affinity of its own. */
+/** A Pod with neither conflicts only with Pods whose anti-affinity selects it. */
 export const hasPortsOrAntiAffinity = ({ ports, terms }: ConflictSpec): boolean => ports.length + terms.length > 0;
 
-/** The topology keys, or `SAME_NODE`, of which two Pods may share no domain. */
+/** The topology keys, or `SAME_NODE`, under which the two Pods must be in different domains. */
 export function conflictsBetween(a: ConflictSpec, b: ConflictSpec, namespaces: Namespaces): readonly string[] {
   let keys: readonly string[] = a.ports.some((port) => b.ports.some((other) => clash(port, other)))
     ? [SAME_NODE]
@@ -59,16 +59,11 @@ const clash = (a: Port, b: Port): boolean =>
   a.protocol === b.protocol &&
   (a.hostIP === b.hostIP || a.hostIP === ANY_ADDRESS || b.hostIP === ANY_ADDRESS);
 
-function selects(
-  term: PodAffinityTerm,
-  owner: ConflictSpec,
-  { namespace, labels }: ConflictSpec,
-  known: Namespaces,
-): boolean {
+function selects(term: PodAffinityTerm, owner: ConflictSpec, pod: ConflictSpec, known: Namespaces): boolean {
   const { namespaces, namespaceSelector, labelSelector } = term;
   const isInScope =
     namespaces?.length || namespaceSelector
-      ? namespaces?.includes(namespace) || matchesSelector(namespaceSelector, known.get(namespace))
-      : namespace === owner.namespace;
-  return isInScope && matchesSelector(labelSelector, labels);
+      ? namespaces?.includes(pod.namespace) || matchesSelector(namespaceSelector, known.get(pod.namespace))
+      : pod.namespace === owner.namespace;
+  return isInScope && matchesSelector(labelSelector, pod.labels);
 }

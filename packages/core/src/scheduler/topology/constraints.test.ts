@@ -148,7 +148,7 @@ describe('beside other Pods', () => {
     expect(placed(cluster, work('train', pods(1, apart(HOST))))).toBe('b:1');
   });
 
-  test('a Workload that is repelled holds up none of its shape, and starts when the Pod ends', () => {
+  test('a Workload that anti-affinity keeps out holds up none of its shape, and starts when the Pod ends', () => {
     const cluster = domainId().apply(work('train', pods(1, DB)), work('web', pods(1)), foreign('a', apart(BLOCK)));
     expect(cluster.settle().admitted).toEqual(['web']);
     expect(outcome(cluster)).toMatch(/4 by Pod anti-affinity/);
@@ -219,7 +219,7 @@ describe('a bound volume', () => {
     ['a wider domain than it prefers', 'd a', { preferred: RACK }, 'd:1 a:1'],
     ['a slice the rack of its member', '- d b -', slices(RACK, 2), 'c:1 d:1 b:1 a:1'],
     ['the bound ranks the first choice', '- a a a a', ANYWHERE, 'b:1 a:4'],
-    ['no place beyond the room', 'a a a a a', ANYWHERE, /its own volumes allow/],
+    ['no place beyond the capacity', 'a a a a a', ANYWHERE, /its own volumes allow/],
     ['a single Pod its node', 'c', ANYWHERE, 'c:1'],
   ])('of its own gives %s', (_, hosts, request, want) => {
     const workload = withDetails(work('train', pods(hosts.split(' ').length, { request })));

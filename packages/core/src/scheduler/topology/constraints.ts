@@ -1,26 +1,27 @@
-import { Keys, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
+import { Keys, defined, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
+import { reuseLast } from './collections.ts';
 import { antiAffinityOf, hostPortsOf, type ConflictSpec, type Labels } from './conflicts.ts';
 import { POD_DETAILS, readPodDetails, type PodDetails } from './pod-details.ts';
 
-/** What the Pods of one pod set ask of their surroundings. It is no part of a shape, since few Workloads share it. */
+/** A pod set's ports, anti-affinity, labels and claims. They are kept out of its Shape, as few Workloads share them. */
 export interface PodSetConstraints {
   readonly conflictSpec: ConflictSpec;
-  /** The PersistentVolumeClaims that each of its Pods mounts. */
+  /** The PersistentVolumeClaims that all its Pods mount. */
   readonly sharedClaims: readonly string[];
-  /** Those that each has to itself. */
+  /** The claim templates of a StatefulSet, which give each Pod claims of its own. */
   readonly ownClaims: PodDetails['claims'];
 }
 
-/** What a profile reads of a pod set. The spec is left out unless it has ports, anti-affinity or claims. */
+/** The inputs of a pod set's constraints. The spec is left out unless it has ports, anti-affinity or claims. */
 interface Source {
   readonly name: string;
   readonly labels: Labels | undefined;
   readonly spec: PodSpec | undefined;
 }
 
-/** The profiles of a Workload's pod sets. They are worked out on demand, so only on a topology. */
+/** The constraints of a Workload's pod sets. They are computed on demand, so only where a flavor has a topology. */
 export class WorkloadConstraints {
-  /** Set once another Pod's anti-affinity has been seen to select its Pods. */
+  /** Set once another Pod's anti-affinity has been seen to select the Workload's Pods. */
   isSelectedByAntiAffinity = false;
   readonly #key: string;
   readonly #job: string | undefined;
@@ -32,10 +33,10 @@ export class WorkloadConstraints {
     this.#key = key;
     this.#job = metadata.ownerReferences?.[0]?.name;
     this.#details = metadata.annotations?.[POD_DETAILS];
-    this.#sources = sourcesOf(spec.podSets);
+    this.#sources = reuseSources(spec.podSets.map(sourceOf));
   }
 
-  /** Whether only the anti-affinity of others could bear on it. */
+  /** Whether the Workload has no ports, anti-affinity or claims of its own. */
   get isPlain(): boolean {
     return this.#details === undefined && this.#sources.every(({ spec }) => !spec);
   }
@@ -44,64 +45,60 @@ export class WorkloadConstraints {
     if (this.#podSets) return this.#podSets;
     const details = readPodDetails(this.#details);
     const entries = this.#sources.map(
-      (source) => [source.name, constraintsOf(source, this.#key, this.#job, details.get(source.name))] as const,
+      (source) => [source.name, this.#compute(source, details.get(source.name))] as const,
     );
     return (this.#podSets = new Map(entries));
   }
 
-  /** Whether it also holds for a later version of the Workload. */
+  /** Whether these constraints are still those of a later version of the Workload. */
   describes({ metadata, spec }: Workload): boolean {
     return (
       this.#details === metadata.annotations?.[POD_DETAILS] &&
       this.#job === metadata.ownerReferences?.[0]?.name &&
-      sameSources(this.#sources, sourcesOf(spec.podSets))
+      sameSources(this.#sources, spec.podSets.map(sourceOf))
     );
   }
-}
 
-/** Workloads that come together tend to be alike. */
-let lastSources: readonly Source[] = [];
-
-function sourcesOf(podSets: readonly PodSet[]): readonly Source[] {
-  const sources = podSets.map(({ name, template: { metadata, spec } }) => ({
-    name,
-    labels: metadata?.labels,
-    spec: spec && hasConstraints(spec) ? spec : undefined,
-  }));
-  if (!sameSources(sources, lastSources)) lastSources = sources;
-  return lastSources;
+  #compute(source: Source, details: PodDetails = {}): PodSetConstraints {
+    const { name, spec = {} } = source;
+    const stated = antiAffinityOf(spec);
+    const labels = {
+      ...addedLabels(stated, this.#key, this.#job),
+      ...details.labels,
+      ...source.labels,
+      [Keys.podSet]: name,
+    };
+    const terms = stated.length > 0 ? stated.map((term) => withLabelKeysMerged(term, labels)) : stated;
+    // A claim template takes the place of the volume of its name.
+    const volumes = spec.volumes?.filter((volume) => !details.claims?.templates.includes(volume.name ?? '')) ?? [];
+    return {
+      conflictSpec: { namespace: this.#key.slice(0, this.#key.indexOf('/')), labels, ports: hostPortsOf(spec), terms },
+      sharedClaims: volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
+      ownClaims: details.claims,
+    };
+  }
 }
 
 const sameSources = (a: readonly Source[], b: readonly Source[]): boolean =>
   a.length === b.length &&
   a.every(({ name, labels, spec }, i) => name === b[i]!.name && labels === b[i]!.labels && spec === b[i]!.spec);
 
+/** Workloads that arrive together tend to be alike. */
+const reuseSources = reuseLast(sameSources);
+
+const sourceOf = ({ name, template: { metadata, spec } }: PodSet): Source => ({
+  name,
+  labels: metadata?.labels,
+  spec: spec && hasConstraints(spec) ? spec : undefined,
+});
+
 const hasConstraints = (spec: PodSpec): boolean =>
   hostPortsOf(spec).length + antiAffinityOf(spec).length > 0 ||
   Boolean(spec.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim));
 
-function constraintsOf(
-  source: Source,
-  key: string,
-  job: string | undefined,
-  details: PodDetails = {},
-): PodSetConstraints {
-  const { name, spec = {} } = source;
-  const stated = antiAffinityOf(spec);
-  const labels = { ...addedLabels(stated, key, job), ...details.labels, ...source.labels, [Keys.podSet]: name };
-  const terms = stated.length > 0 ? stated.map((term) => withLabelKeysMerged(term, labels)) : stated;
-  // A claim template takes the place of the volume of its name.
-  const volumes = spec.volumes?.filter((volume) => !details.claims?.templates.includes(volume.name ?? '')) ?? [];
-  return {
-    conflictSpec: { namespace: key.slice(0, key.indexOf('/')), labels, ports: hostPortsOf(spec), terms },
-    sharedClaims: volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
-    ownClaims: details.claims,
-  };
-}
-
 /**
- * Controllers add labels that no template shows. A term gives them away where it compares a label with the Pod's own,
- * or where it looks for the job's name in one such as `job-name`.
+ * Infers the labels that a job's controller adds to its Pods, which no template shows: those that a term lists in
+ * `matchLabelKeys` or `mismatchLabelKeys`, and those such as `job-name` in which a term looks for the job's name.
  */
 function addedLabels(terms: readonly PodAffinityTerm[], workload: string, job: string | undefined): Labels {
   const added = new Map<string, string>();
@@ -117,14 +114,15 @@ function addedLabels(terms: readonly PodAffinityTerm[], workload: string, job: s
   return Object.fromEntries(added);
 }
 
-/** As the API server does when it creates the Pod. */
+/** Merges `matchLabelKeys` and `mismatchLabelKeys` into the selector, as the API server does for a new Pod. */
 function withLabelKeysMerged(term: PodAffinityTerm, labels: Labels): PodAffinityTerm {
   const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } = term;
   if (!labelSelector) return term;
+  const valuesOf = (key: string): string[] => [defined(labels[key], 'A label key of a term was given no value')];
   const matchExpressions = [
     ...(labelSelector.matchExpressions ?? []),
-    ...matchLabelKeys.map((key) => ({ key, operator: 'In', values: [labels[key]!] })),
-    ...mismatchLabelKeys.map((key) => ({ key, operator: 'NotIn', values: [labels[key]!] })),
+    ...matchLabelKeys.map((key) => ({ key, operator: 'In', values: valuesOf(key) })),
+    ...mismatchLabelKeys.map((key) => ({ key, operator: 'NotIn', values: valuesOf(key) })),
   ];
   return { ...term, labelSelector: { ...labelSelector, matchExpressions } };
 }

@@ -1,13 +1,13 @@
 import type { Configuration } from '@sluice/api';
 
 export interface TopologyOptions {
-  /** Off, a flavor's `topologyName` means nothing. */
+  /** If false, a flavor's `topologyName` is ignored. */
   readonly enabled: boolean;
   readonly balanced: boolean;
   readonly preferredAffinity: boolean;
   /** How many nodes of one Workload may await replacement at once. With 0, failures are ignored. */
   readonly maxFailedNodes: number;
-  /** Whether a Workload is evicted when a failed node has no spare. Otherwise it waits for one. */
+  /** Whether a Workload is evicted when a failed node has no replacement. Otherwise it waits for one. */
   readonly failFast: boolean;
   /** Whether a taint can fail a node after admission. */
   readonly replaceOnTaints: boolean;

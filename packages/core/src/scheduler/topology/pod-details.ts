@@ -1,4 +1,4 @@
-// What placement must know of a job's Pods, and the templates in its Workload do not say.
+// The labels and claims of a job's Pods that placement needs, but that the templates in its Workload do not show.
 import type { Workload } from '@sluice/api';
 import { z } from 'zod';
 import { update, type Effect } from '../../base/effects.ts';
@@ -10,7 +10,7 @@ import { jsonAnnotation } from './json-annotation.ts';
 export const POD_DETAILS = 'sluice.dev/pod-details';
 
 /** An object's annotations may have 256 KiB in all. */
-const MOST_CHARACTERS = 32_768;
+const MAX_CHARACTERS = 32_768;
 
 const Ordinals = z.object({ statefulSet: z.string(), start: z.int(), count: z.int() });
 const Details = z.object({
@@ -21,7 +21,7 @@ const ByPodSet = z.record(z.string(), Details);
 
 export type PodDetails = z.infer<typeof Details>;
 
-/** The value of the annotation, if there is anything to say. */
+/** The value of the annotation. Undefined if there are no details, or they are too long. */
 export function writePodDetails(podSets: readonly JobPodSet[]): string | undefined {
   const entries = podSets.flatMap(({ name, template, specOnly, claims }) => {
     const stated = Object.entries((specOnly && template.metadata?.labels) || {});
@@ -30,10 +30,10 @@ export function writePodDetails(podSets: readonly JobPodSet[]): string | undefin
     return labels || own ? [[name, { labels, claims: own }] as const] : [];
   });
   const text = entries.length > 0 ? JSON.stringify(Object.fromEntries(entries)) : undefined;
-  return text && text.length <= MOST_CHARACTERS ? text : undefined;
+  return text && text.length <= MAX_CHARACTERS ? text : undefined;
 }
 
-/** A Workload that Kueue made has none, and one of a StatefulSet can outlast many edits. Labels alone are not worth a write. */
+/** Updates the annotation where claims matter: Kueue's Workloads lack it, and a StatefulSet's outlasts edits. */
 export function syncPodDetails(podSets: readonly JobPodSet[] = [], workload: Workload): Effect[] {
   if (!podSets.some(({ claims }) => claims?.templates.length)) return [];
   const details = writePodDetails(podSets);

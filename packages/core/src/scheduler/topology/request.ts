@@ -1,5 +1,6 @@
-import { Keys, isLabelKey, type PodTemplate, type FieldError, type TopologyRequest } from '@sluice/api';
+import { Keys, isLabelKey, type FieldError, type PodTemplate, type TopologyRequest } from '@sluice/api';
 import { z } from 'zod';
+import { jsonAnnotation } from './json-annotation.ts';
 
 /** The labels that number a job kind's Pods. */
 export interface RankLabels {
@@ -16,24 +17,23 @@ interface LocatedPodSet {
   readonly path: string;
 }
 
-type Annotations = Readonly<Record<string, string>>;
-
 const MAX_INT32 = 2 ** 31 - 1;
 const MAX_LAYERS = 3;
 const MODES = [Keys.podSetRequiredTopology, Keys.podSetPreferredTopology, Keys.podSetUnconstrainedTopology];
 const LEVELS = [Keys.podSetRequiredTopology, Keys.podSetPreferredTopology, Keys.podSetSliceRequiredTopology];
 const Layers = z.array(z.object({ topology: z.string().default(''), size: z.int32().default(0) }));
 
-/** Reads a Pod template's topology annotations. A value that `topologyRefusals` refuses as unreadable is left out. */
+/** Reads a Pod template's topology annotations. A value that cannot be parsed is left out. */
 export function topologyRequestOf(template: PodTemplate, ranks: RankLabels = {}): TopologyRequest | undefined {
   const annotations = annotationsOf(template);
+  const layers = jsonAnnotation(annotations[Keys.podSetSliceRequiredTopologyConstraints], Layers);
   const request: TopologyRequest = {
     required: annotations[Keys.podSetRequiredTopology],
     preferred: annotations[Keys.podSetPreferredTopology],
     unconstrained: parseBoolean(annotations[Keys.podSetUnconstrainedTopology]),
     podSetSliceRequiredTopology: annotations[Keys.podSetSliceRequiredTopology],
     podSetSliceSize: parseIndex(annotations[Keys.podSetSliceSize]),
-    podsetSliceRequiredTopologyConstraints: parseLayers(annotations[Keys.podSetSliceRequiredTopologyConstraints]),
+    podsetSliceRequiredTopologyConstraints: layers,
     podSetGroupName: annotations[Keys.podSetGroupName],
     podIndexLabel: ranks.podIndexLabel,
     subGroupIndexLabel: ranks.subGroupIndexLabel,
@@ -99,7 +99,7 @@ function* layerErrors(podSet: LocatedPodSet): Generator<FieldError> {
   for (const key of [Keys.podSetSliceRequiredTopology, Keys.podSetSliceSize]) {
     if (key in annotations) yield { path, message: `cannot be combined with ${key}` };
   }
-  const layers = parseLayers(text);
+  const layers = jsonAnnotation(text, Layers);
   if (!layers || layers.length < 1 || layers.length > MAX_LAYERS) {
     yield { path, message: `must be a JSON list of 1 to ${MAX_LAYERS} entries like {"topology": "rack", "size": 8}` };
     return;
@@ -143,9 +143,7 @@ function* groupErrors(name: string, members: readonly LocatedPodSet[]): Generato
   }
 }
 
-function annotationsOf(template: PodTemplate): Annotations {
-  return template.metadata?.annotations ?? {};
-}
+const annotationsOf = ({ metadata }: PodTemplate): Readonly<Record<string, string>> => metadata?.annotations ?? {};
 
 function pathOf({ path }: LocatedPodSet, key?: string): string {
   return `${path && `${path}.`}metadata.annotations${key === undefined ? '' : `[${key}]`}`;
@@ -159,13 +157,4 @@ function notALabel(level: string): string {
 function parseBoolean(text: string | undefined): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text ?? '')) return true;
   return /^(0|f|F|false|False|FALSE)$/.test(text ?? '') ? false : undefined;
-}
-
-function parseLayers(text: string | undefined): z.infer<typeof Layers> | undefined {
-  if (text === undefined) return undefined;
-  try {
-    return Layers.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 import type { ConflictSpec } from '../conflicts.ts';
 
-/** The distinct anti-affinities of the Pods that are on nodes or have places. */
+/** The distinct anti-affinities of the Pods that are bound to nodes or have topology assignments. */
 export class AntiAffinities {
   readonly #known = new Map<string, { readonly conflictSpec: ConflictSpec; users: number }>();
   readonly #added = new Set<ConflictSpec>();
@@ -20,7 +20,7 @@ export class AntiAffinities {
     return Array.from(this.#known.values(), ({ conflictSpec }) => conflictSpec);
   }
 
-  /** Those that have come since the last call. */
+  /** The anti-affinities that are new since the last call. */
   takeAdded(): ConflictSpec[] {
     const added = [...this.#added];
     this.#added.clear();

@@ -39,10 +39,14 @@ const holding = (capacity, workload) =>
   capacity.setUsage('ns/train', nodeUsageOf(workload.status.admission, essentialPodSets(workload).map(toPlaceOf)));
 
 test.each([
-  ['a foreign Pod takes room', bound('a', 1), 3],
+  ['a foreign Pod takes capacity', bound('a', 1), 3],
   ['one that has ended takes none', bound('a', 1, { phase: 'Succeeded' }), 4],
   ['one that is not bound takes none', bound(undefined, 1), 4],
-  ['one of a Workload that is not placed takes room', bound('a', 1, { annotations: { [Keys.workload]: 'train' } }), 3],
+  [
+    'one of a Workload that is not placed takes capacity',
+    bound('a', 1, { annotations: { [Keys.workload]: 'train' } }),
+    3,
+  ],
   ['a placed one is left to its Workload', bound('a', 1, { annotations: OURS }), 4],
 ])('%s', (_, pod, want) => {
   const capacity = capacityWith({ 'b/r/a': 4 });
@@ -51,7 +55,7 @@ test.each([
   expect(freeCpus(capacity)).toBe(want);
 });
 
-test('a Pod that is still terminating takes room after its Workload has finished', () => {
+test('a Pod that is still terminating takes capacity after its Workload has finished', () => {
   const capacity = capacityWith({ 'b/r/a': 4 });
   capacity.pods.countWorkload('ns/train', 1);
   capacity.pods.set('ns/pod', bound('a', 3, { annotations: OURS }));
@@ -65,7 +69,7 @@ test.each([
   ['none', [], 0],
   ['some', [{ name: 'main', count: 2 }], 0],
   ['all', [{ name: 'main', count: 3 }], 3],
-])('a pod set gives back room only once all its Pods have completed: %s have', (_, reclaimablePods, want) => {
+])('a pod set gives back capacity only once all its Pods have completed: %s have', (_, reclaimablePods, want) => {
   const capacity = capacityWith({ 'b/r/a': 4 });
   holding(
     capacity,
@@ -80,7 +84,7 @@ test.each([
   expect(freeCpus(capacity)).toBe(want);
 });
 
-test('a Workload whose pod sets cannot be read holds room by its recorded usage', () => {
+test('a Workload whose pod sets cannot be read holds capacity by its recorded usage', () => {
   const capacity = capacityWith({ 'b/r/a': 4 });
   const workload = admitted([[podSet(3), 'a:3']]);
   holding(capacity, { ...workload, spec: { ...workload.spec, podSets: [] } });
@@ -110,7 +114,7 @@ test.each([
   expect([...notified]).toEqual(want);
 });
 
-test('after any history the room is that of a fresh start, in whatever order that reads', async () => {
+test('after any history the capacity is that of a fresh start, in whatever order that reads', async () => {
   const host = fc.constantFrom('a', 'b', 'c', 'd');
   const cpu = fc.integer({ min: 1, max: 8 });
   const maybe = <T>(value: fc.Arbitrary<T>) => fc.option(value, { nil: undefined, freq: 3 });

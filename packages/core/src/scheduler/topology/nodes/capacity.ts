@@ -1,59 +1,68 @@
 import { Keys, type Workload } from '@sluice/api';
-import { endsAtHost } from '../assignment.ts';
+import { endsAtHost, hostnameOf, type DomainPath } from '../assignment.ts';
+import { setOrDelete } from '../collections.ts';
 import { SAME_NODE, type ConflictSpec, type Labels, type Namespaces } from '../conflicts.ts';
 import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
 import { AntiAffinities } from './anti-affinities.ts';
-import { Eligibility, type NodeFilter, type Scorer } from './eligibility.ts';
+import { Eligibility } from './eligibility.ts';
+import { BoundPods } from './foreign-pods.ts';
 import { sameNode, type NodeInfo } from './nodes.ts';
-import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
-import { BoundPods, type BoundPod } from './pods.ts';
+import { PlacedPodSets, type Conflict } from './placed-pod-sets.ts';
+import type { BoundPod } from './pods.ts';
 import { CapacityTable, type CapacityView, type TableEntry } from './table.ts';
 import { DomainTree, type Host, type TreeSpec } from './tree.ts';
-import { forEachDomain, type NodeUsage } from './usage.ts';
+import { forEachDomain, type NodeUsage, type PodSetPlacement } from './usage.ts';
 import { Volumes } from './volumes.ts';
 
 interface KnownNode extends Host {
   readonly entry: TableEntry;
-  /** Those that it belongs to. */
-  readonly trees: DomainTree[];
+  /** The trees that the node is in. */
+  trees: DomainTree[];
 }
 
-/** Why a flavor may now have a place for Pods that it had none for. */
+/** Why Pods that did not fit in a flavor may fit now. */
 export type CapacityChange = 'nodesChanged' | 'podLeft' | 'workloadLeft';
 
-/** What decides whether Workloads of one shape can be placed alike, besides the anti-affinity of others. */
+/** What placement keys depend on, besides the anti-affinity of other Pods. See `PlacementKeys`. */
 type PlacementInput = 'flavors' | 'namespaces' | 'volumes';
 
-/** The cluster's nodes, by flavor and domain, and what is left of them. Changes may come in any order. */
+/** The cluster's nodes, and one view of their capacity. */
+export interface NodesInView {
+  readonly capacity: NodeCapacity;
+  /** The capacity to place in: `capacity.free`, `capacity.empty`, or an overlay on either. */
+  readonly view: CapacityView;
+}
+
+/** The cluster's nodes by flavor and domain, and their free capacity. Changes may come in any order. */
 export class NodeCapacity {
   readonly #table = new CapacityTable();
-  readonly #eligibility = new Eligibility();
   readonly #nodes = new Map<string, KnownNode>();
   readonly #trees = new Map<string, DomainTree>();
   readonly #usages = new Map<string, NodeUsage>();
   readonly #onChange: (flavor: string, change: CapacityChange) => void;
-  readonly #placedPodSets = new PlacedPodSets();
+  readonly #podSets = new PlacedPodSets();
   readonly #namespaces = new Map<string, Labels>();
-  /** The nodes by their value of a label, for the labels that were asked for since a node last changed. */
+  /** An index of nodes by label key and value. It is built on demand, and cleared when a node changes. */
   readonly #byLabel = new Map<string, Map<string | undefined, Host[]>>();
-  readonly #changed = new Set<PlacementInput>();
-  /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may make room in any flavor. */
+  #changed = new Set<PlacementInput>();
+  /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may unblock any flavor. */
   #hasMetAntiAffinity = false;
 
   readonly namespaces: Namespaces = this.#namespaces;
   readonly constraints: Map<string, WorkloadConstraints> = new Map();
+  readonly eligibility: Eligibility = new Eligibility();
   readonly antiAffinities: AntiAffinities = new AntiAffinities();
   readonly volumes: Volumes = new Volumes(() => this.#changed.add('volumes'));
-  readonly pods: BoundPods = new BoundPods(this.#table, this.antiAffinities, (pod) => this.#notePodLeft(pod));
-  readonly empty: CapacityView = {
-    ...this.#table.empty,
-    conflictingPods: (conflictSpec) => this.#conflictingForeignPods(conflictSpec),
-  };
+  readonly pods: BoundPods = new BoundPods(this.#table, this.antiAffinities, ({ node }) =>
+    this.#hasMetAntiAffinity ? this.#notifyAll('podLeft') : this.#notifyFlavorsOf(node, 'podLeft'),
+  );
+  /** The capacity that there would be with every Workload gone. Foreign Pods still count. */
+  readonly empty: CapacityView = { ...this.#table.empty, conflictingPods: (spec) => this.#foreignConflicts(spec) };
   readonly free: CapacityView = {
     ...this.#table.free,
-    conflictingPods: (conflictSpec) => [
-      ...this.#conflictingForeignPods(conflictSpec),
-      ...this.#placedPodSets.conflictingPods(conflictSpec, this.namespaces),
+    conflictingPods: (spec) => [
+      ...this.#foreignConflicts(spec),
+      ...this.#podSets.conflictingPods(spec, this.namespaces),
     ],
   };
 
@@ -70,29 +79,29 @@ export class NodeCapacity {
       this.#notifyFlavorsOf(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
       this.#table.close(old.entry);
-      this.#eligibility.setNode(old.row, undefined);
+      this.eligibility.setNode(old.row, undefined);
       this.#nodes.delete(name);
     }
     if (info) {
       const entry = this.#table.open(info.hostname, name, info.allocatable);
       const node: KnownNode = { info, row: entry.row, entry, trees: [] };
       this.#nodes.set(name, node);
-      this.#eligibility.setNode(node.row, info);
+      this.eligibility.setNode(node.row, info);
       for (const tree of this.#trees.values()) if (tree.add(node)) node.trees.push(tree);
       this.#notifyFlavorsOf(name, 'nodesChanged');
     }
     return true;
   }
 
-  /** Says which nodes a flavor has and how they are grouped, or that it has no topology. */
+  /** Sets a flavor's topology and node labels. Undefined means that the flavor has no topology. */
   setFlavor(flavor: string, spec: TreeSpec | undefined): void {
     const old = this.#trees.get(flavor);
     if (JSON.stringify(old?.spec) === JSON.stringify(spec)) return;
     const tree = spec && new DomainTree(spec, this.#table);
-    if (tree) this.#trees.set(flavor, tree);
-    else this.#trees.delete(flavor);
+    setOrDelete(this.#trees, flavor, tree);
     for (const node of this.#nodes.values()) {
-      if (old && node.trees.includes(old)) node.trees.splice(node.trees.indexOf(old), 1)[0]!.remove(node);
+      if (old && node.trees.includes(old)) old.remove(node);
+      node.trees = node.trees.filter((other) => other !== old);
       if (tree?.add(node)) node.trees.push(tree);
     }
     this.#onChange(flavor, 'nodesChanged');
@@ -101,13 +110,11 @@ export class NodeCapacity {
 
   setNamespace(name: string, labels: Labels | undefined): void {
     const isRelabelled = labels && this.#namespaces.has(name);
-    if (labels) this.#namespaces.set(name, labels);
-    else this.#namespaces.delete(name);
+    setOrDelete(this.#namespaces, name, labels);
     this.pods.forgetConflicts();
     if (this.antiAffinities.all().some(({ terms }) => terms.some((term) => term.namespaceSelector)))
       this.#changed.add('namespaces');
-    if (isRelabelled || this.#hasMetAntiAffinity)
-      for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'nodesChanged');
+    if (isRelabelled || this.#hasMetAntiAffinity) this.#notifyAll('nodesChanged');
   }
 
   setConstraints(key: string, workload: Workload | undefined): void {
@@ -120,38 +127,30 @@ export class NodeCapacity {
     return this.constraints.get(workload)?.podSets.get(podSet);
   }
 
-  /** Since the last call. */
+  /** What has changed since the last call. */
   takeChanged(): ReadonlySet<PlacementInput> {
-    const changed = new Set(this.#changed);
-    this.#changed.clear();
+    const changed = this.#changed;
+    this.#changed = new Set();
     return changed;
   }
 
-  /** Replaces the room that a Workload holds. */
+  /** Replaces what a Workload takes of nodes. */
   setUsage(workload: string, usage: NodeUsage): void {
     const old = this.usageOf(workload);
     forEachDomain(old, (domainId, size, pods) => this.#table.chargeDomain(domainId, workload, size, -pods));
     forEachDomain(usage, (domainId, size, pods) => this.#table.chargeDomain(domainId, workload, size, pods));
-    for (const [placements, sign] of [
-      [usage, 1],
-      [old, -1],
-    ] as const) {
-      for (const placement of placements) {
-        this.#placedPodSets.count(placement, sign);
-        this.antiAffinities.count(placement.conflictSpec, sign);
-      }
-    }
+    for (const placement of usage) this.#count(placement, 1);
+    for (const placement of old) this.#count(placement, -1);
     // Any flavor may share those nodes.
-    if (old.length > 0) for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'workloadLeft');
-    if (usage.length > 0) this.#usages.set(workload, usage);
-    else this.#usages.delete(workload);
+    if (old.length > 0) this.#notifyAll('workloadLeft');
+    setOrDelete(this.#usages, workload, usage.length > 0 ? usage : undefined);
   }
 
   usageOf(workload: string): NodeUsage {
     return this.#usages.get(workload) ?? [];
   }
 
-  /** The Workloads that hold room at a site, such as a hostname. */
+  /** The Workloads that are assigned to a leaf, such as a host. */
   workloadsAt(domainId: string): readonly string[] {
     return this.#table.workloadsAt(domainId);
   }
@@ -162,7 +161,7 @@ export class NodeCapacity {
 
   /** The nodes in one domain of a topology key, whatever their flavors. */
   hostsWith(key: string, value: string): readonly Host[] {
-    if (key === SAME_NODE) return this.#nodes.has(value) ? [this.#nodes.get(value)!] : [];
+    if (key === SAME_NODE) return [this.#nodes.get(value)].filter((node) => node !== undefined);
     const index = this.#byLabel.get(key) ?? Map.groupBy(this.#nodes.values(), ({ info }) => info.labels[key]);
     this.#byLabel.set(key, index);
     return index.get(value) ?? [];
@@ -176,24 +175,25 @@ export class NodeCapacity {
     return this.#nodes.get(name)?.info;
   }
 
-  /** The node with that hostname label. Where a dead one lingers beside its successor, the one that is ready. */
+  /** The node with that hostname label. If an old Node object remains beside its replacement, the ready one. */
   nodeAt(hostname: string): NodeInfo | undefined {
     const nodes = this.#table.entriesAt(hostname).map(({ node = '' }) => this.node(node));
     return nodes.find((node) => node?.ready) ?? nodes[0];
   }
 
-  /** The full path in a tree of a leaf as it is stored, whether or not its node is ready. */
-  pathOf(tree: DomainTree, levels: readonly string[], values: readonly string[]): readonly string[] | undefined {
+  /** Expands the stored values of a leaf to its full path in a tree, whether or not its node is ready. */
+  pathOf(tree: DomainTree, levels: readonly string[], values: DomainPath): DomainPath | undefined {
     if (!endsAtHost(levels)) return values;
-    const node = this.nodeAt(values.at(-1)!);
+    const node = this.nodeAt(hostnameOf(values));
     return node && tree.pathOf(node);
   }
 
-  scorer(filter: NodeFilter): Scorer {
-    return this.#eligibility.scorer(filter);
+  #count(placement: PodSetPlacement, change: 1 | -1): void {
+    this.#podSets.count(placement, change);
+    this.antiAffinities.count(placement.conflictSpec, change);
   }
 
-  #conflictingForeignPods(conflictSpec: ConflictSpec): readonly ConflictingPods[] {
+  #foreignConflicts(conflictSpec: ConflictSpec): readonly Conflict[] {
     const conflicts = this.pods.conflictingPods(conflictSpec, this.namespaces, (pod) => this.#conflictSpecOf(pod));
     this.#hasMetAntiAffinity ||= conflicts.some(({ keys }) => keys.some((key) => key !== SAME_NODE));
     return conflicts;
@@ -204,9 +204,8 @@ export class NodeCapacity {
     return known ? { ...conflictSpec, labels: known.conflictSpec.labels } : conflictSpec;
   }
 
-  #notePodLeft({ node }: BoundPod): void {
-    if (!this.#hasMetAntiAffinity) return this.#notifyFlavorsOf(node, 'podLeft');
-    for (const flavor of this.#trees.keys()) this.#onChange(flavor, 'podLeft');
+  #notifyAll(change: CapacityChange): void {
+    for (const flavor of this.#trees.keys()) this.#onChange(flavor, change);
   }
 
   #notifyFlavorsOf(node: string, change: CapacityChange): void {

@@ -1,19 +1,19 @@
-import { meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
+import { assert, meetsRequirement, tolerates, type NodeSelectorTerm, type Toleration } from '@sluice/api';
 import { describeTaint, type NodeInfo } from './nodes.ts';
 import type { VolumeAffinity } from './volumes.ts';
 
-/** What a Pod asks of a node, besides room. */
+/** What a Pod asks of a node, besides resources. */
 export interface NodeFilter {
   readonly tolerations: readonly Toleration[];
   readonly nodeSelector: Readonly<Record<string, string>>;
   readonly required: readonly NodeSelectorTerm[] | undefined;
-  readonly volumeAffinity: VolumeAffinity;
-  /** Hostnames. */
+  readonly volumes: VolumeAffinity;
+  /** The hostnames of the nodes on which kube-scheduler has refused the pod set's Pods. */
   readonly refusedBy: readonly string[];
   readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
 }
 
-/** How much the Pod prefers the node in a row of the ledger, from 0, or `EXCLUDED`. */
+/** How much the Pod prefers the node in a row of the capacity table: 0 or more, or `EXCLUDED`. */
 export type Scorer = (row: number) => number;
 
 export const EXCLUDED = -1;
@@ -22,24 +22,24 @@ const MAX_FILTERS = 64;
 
 /** Why the filter rules the node out, if it does. */
 export function exclusionOf(node: NodeInfo, filter: NodeFilter): string | undefined {
-  const { tolerations, nodeSelector, required, volumeAffinity, refusedBy } = filter;
+  const { tolerations, nodeSelector, required, volumes, refusedBy } = filter;
   const taint = node.taints.find((candidate) => !tolerates(tolerations, candidate));
   if (taint) return `the taint ${describeTaint(taint)}`;
   if (Object.entries(nodeSelector).some(([key, value]) => node.labels[key] !== value)) return 'the node selector';
   if (required && !required.some((term) => matchesTerm(term, node))) return 'node affinity';
-  if (!matchesVolumeAffinity(node, volumeAffinity)) return 'a bound volume';
+  if (!reachesVolumes(node, volumes)) return 'a bound volume';
   return refusedBy.includes(node.hostname) ? 'having refused a Pod' : undefined;
 }
 
-export const matchesVolumeAffinity = (node: NodeInfo, volumeAffinity: VolumeAffinity): boolean =>
-  volumeAffinity.every((terms) => terms.some((term) => matchesTerm(term, node)));
+export const reachesVolumes = (node: NodeInfo, volumes: VolumeAffinity): boolean =>
+  volumes.every((terms) => terms.some((term) => matchesTerm(term, node)));
 
-/** Remembers, for the filters used last, what each made of each node. */
+/** Caches each node's score under the most recently used filters. */
 export class Eligibility {
   readonly #scores = new Map<string, Int32Array>();
   readonly #nodes: (NodeInfo | undefined)[] = [];
 
-  /** The result is good until the next node is added. */
+  /** The scorer is valid until the next node is added. */
   scorer(filter: NodeFilter): Scorer {
     const rows = this.#nodes.length;
     const key = JSON.stringify(filter);
@@ -47,8 +47,8 @@ export class Eligibility {
     const scores = known && known.length >= rows ? known : new Int32Array(2 * rows).fill(UNKNOWN);
     this.#scores.delete(key);
     this.#scores.set(key, scores);
-    if (this.#scores.size > MAX_FILTERS) this.#scores.delete(this.#scores.keys().next().value!);
-    return (row) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(this.#nodes[row]!, filter)) : scores[row]!);
+    if (this.#scores.size > MAX_FILTERS) for (const oldest of this.#scores.keys().take(1)) this.#scores.delete(oldest);
+    return (row) => (scores[row] === UNKNOWN ? (scores[row] = scoreOf(this.#nodes[row], filter)) : scores[row]!);
   }
 
   setNode(row: number, node: NodeInfo | undefined): void {
@@ -57,7 +57,8 @@ export class Eligibility {
   }
 }
 
-function scoreOf(node: NodeInfo, filter: NodeFilter): number {
+function scoreOf(node: NodeInfo | undefined, filter: NodeFilter): number {
+  assert(node, 'A row without a node was scored');
   if (exclusionOf(node, filter)) return EXCLUDED;
   const matched = filter.preferred.filter(({ preference }) => matchesTerm(preference, node));
   return matched.reduce((sum, { weight }) => sum + Math.max(0, weight), 0);

@@ -1,16 +1,16 @@
 import { HOSTNAME_LABEL, toAmount, type Node, type Taint } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 
-/** All of a Node that bears on placement. Heartbeats leave it as it is. */
+/** The parts of a Node that placement reads. A heartbeat changes none of them. */
 export interface NodeInfo {
   readonly name: string;
-  /** The value of its hostname label, which need not be its name. */
+  /** The value of the hostname label, which may differ from the name. */
   readonly hostname: string;
   readonly labels: Readonly<Record<string, string>>;
   /** The taints that keep Pods away. */
   readonly taints: readonly Taint[];
   readonly allocatable: Amounts;
-  /** Undefined if it has no Ready condition. */
+  /** Undefined if the node has no Ready condition. */
   readonly ready: boolean | undefined;
   readonly cordoned: boolean;
 }
@@ -28,6 +28,9 @@ export function nodeInfoOf({ metadata: { name, labels = {} }, spec, status }: No
     cordoned: spec.unschedulable ?? false,
   };
 }
+
+export const labelOf = ({ labels }: NodeInfo, key: string): string | undefined =>
+  Object.hasOwn(labels, key) ? labels[key] : undefined;
 
 export function sameNode(a: NodeInfo, b: NodeInfo): boolean {
   const keys = Object.keys(a.labels);

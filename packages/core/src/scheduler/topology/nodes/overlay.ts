@@ -1,13 +1,13 @@
 import type { ConflictSpec, Namespaces } from '../conflicts.ts';
-import { PlacedPodSets, type ConflictingPods } from './placed-pod-sets.ts';
+import { PlacedPodSets, type Conflict } from './placed-pod-sets.ts';
 import type { CapacityView, TableEntry } from './table.ts';
 import { forEachDomain, type NodeUsage } from './usage.ts';
 
-/** The room as it would be with some Workloads added or removed. What it is laid over must not change meanwhile. */
+/** Node capacity as it would be with some Workloads added or removed. The base must not change while this is in use. */
 export class CapacityOverlay implements CapacityView {
   readonly #base: CapacityView;
   readonly #changed = new Map<string, Float64Array>();
-  readonly #placedPodSets = new PlacedPodSets();
+  readonly #podSets = new PlacedPodSets();
 
   constructor(base: CapacityView) {
     this.#base = base;
@@ -21,11 +21,8 @@ export class CapacityOverlay implements CapacityView {
     return this.#base.entriesAt(domainId);
   }
 
-  conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly ConflictingPods[] {
-    return [
-      ...this.#base.conflictingPods(conflictSpec, namespaces),
-      ...this.#placedPodSets.conflictingPods(conflictSpec, namespaces),
-    ];
+  conflictingPods(spec: ConflictSpec, namespaces: Namespaces): readonly Conflict[] {
+    return [...this.#base.conflictingPods(spec, namespaces), ...this.#podSets.conflictingPods(spec, namespaces)];
   }
 
   add(usage: NodeUsage): void {
@@ -37,18 +34,13 @@ export class CapacityOverlay implements CapacityView {
   }
 
   #charge(usage: NodeUsage, sign: number): void {
-    for (const placement of usage) this.#placedPodSets.count(placement, sign);
+    for (const placement of usage) this.#podSets.count(placement, sign);
     forEachDomain(usage, (domainId, size, pods) => {
       for (const [resource, amount] of size) {
-        const column = this.#changed.get(resource) ?? this.#copy(resource);
+        let column = this.#changed.get(resource);
+        if (!column) this.#changed.set(resource, (column = this.#base.column(resource).slice()));
         for (const { row } of this.entriesAt(domainId)) column[row]! -= sign * pods * Number(amount);
       }
     });
-  }
-
-  #copy(resource: string): Float64Array {
-    const column = this.#base.column(resource).slice();
-    this.#changed.set(resource, column);
-    return column;
   }
 }

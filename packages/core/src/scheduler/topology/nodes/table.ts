@@ -1,27 +1,28 @@
+import { defined } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
-import type { Namespaces, ConflictSpec } from '../conflicts.ts';
-import type { ConflictingPods } from './placed-pod-sets.ts';
+import type { ConflictSpec, Namespaces } from '../conflicts.ts';
+import type { Conflict } from './placed-pod-sets.ts';
 
-/** A row of the ledger: a node, or a leaf of several nodes that Workloads are assigned to as a whole. */
+/** A row of the table: a node, or a leaf of several nodes that Workloads are assigned to as a whole. */
 export interface TableEntry {
   readonly row: number;
-  /** What stored assignments call it. See `siteOf`. */
+  /** See `domainIdOf`. */
   readonly domainId: string;
-  /** What bound Pods call it. A leaf has no such name. */
+  /** The node's name. Undefined for a leaf of several nodes. */
   readonly node: string | undefined;
   readonly allocatable: Amounts;
 }
 
-/** The room of every account. */
+/** The resources that are left in every row. */
 interface FreeResources {
-  /** How much of the resource is left, by row. It is empty if nothing has that resource. */
+  /** How much of the resource is left, by row. Empty if no node offers the resource. */
   column(resource: string): Float64Array;
   entriesAt(domainId: string): readonly TableEntry[];
 }
 
-/** The room and the other Pods, as a placement reads them. */
+/** What placement reads: the resources that are left, and the Pods to keep away from. */
 export interface CapacityView extends FreeResources {
-  conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly ConflictingPods[];
+  conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly Conflict[];
 }
 
 interface Column {
@@ -34,14 +35,14 @@ interface Column {
 type Sums = (bigint | undefined)[];
 
 interface DomainState {
-  /** What Workloads hold. */
+  /** What Workloads take of the domain. */
   readonly sums: Sums;
   entries: readonly TableEntry[];
   workloads: readonly string[];
 }
 
 interface NodeState {
-  /** What it offers, less what foreign Pods take. */
+  /** What the node offers, less what foreign Pods take. */
   readonly sums: Sums;
   entry: TableEntry | undefined;
 }
@@ -50,8 +51,8 @@ const NOT_OFFERED = new Float64Array();
 const NONE: readonly never[] = [];
 
 /**
- * Keeps the sums exact, and by name, so that charges outlive the nodes and flavors that they are for. The typed arrays
- * are copies for placement to scan. Each cell is written afresh from the sums, so they cannot drift.
+ * The capacity left on each node. Usage is summed exactly and by name, so it outlives the nodes and flavors it is for.
+ * The typed arrays are copies for placement to scan. Each cell is rewritten from the sums, so rounding cannot add up.
  */
 export class CapacityTable {
   readonly #columns = new Map<string, Column>();
@@ -60,14 +61,14 @@ export class CapacityTable {
   readonly #unusedRows: number[] = [];
   #rows = 0;
 
-  /** The room that is left now. */
+  /** What is left now. */
   readonly free: FreeResources = this.#view('free');
-  /** The room that would be left with every Workload gone. */
+  /** What would be left with every Workload gone. */
   readonly empty: FreeResources = this.#view('empty');
 
   open(domainId: string, node?: string, allocatable: Amounts = new Map()): TableEntry {
     const entry = { row: this.#unusedRows.pop() ?? this.#rows++, domainId, node, allocatable };
-    const state = this.#domainState(domainId);
+    const state = this.#domain(domainId);
     state.entries = state.entries.concat(entry);
     if (node !== undefined) this.#credit(node, allocatable, 1n).entry = entry;
     for (const [resource, column] of this.#columns) {
@@ -81,12 +82,12 @@ export class CapacityTable {
 
   close(entry: TableEntry): void {
     const { domainId, node, allocatable, row } = entry;
-    const state = this.#domainState(domainId);
+    const state = this.#domain(domainId);
     state.entries = state.entries.filter((other) => other !== entry);
     this.#prune(domainId, state);
     this.#unusedRows.push(row);
     if (node === undefined) return;
-    this.#nodes.get(node)!.entry = undefined;
+    defined(this.#nodes.get(node), 'A node was removed from the table twice').entry = undefined;
     this.chargeNode(node, allocatable, 1);
   }
 
@@ -94,7 +95,6 @@ export class CapacityTable {
     return this.#domains.get(domainId)?.entries ?? NONE;
   }
 
-  /** The Workloads that hold room at a site. */
   workloadsAt(domainId: string): readonly string[] {
     return this.#domains.get(domainId)?.workloads ?? NONE;
   }
@@ -102,21 +102,21 @@ export class CapacityTable {
   /** Charges foreign Pods to a node. A negative number of Pods takes the charge back. */
   chargeNode(node: string, size: Amounts, pods: number): void {
     const { entry, sums } = this.#credit(node, size, BigInt(-pods));
-    if (entry) for (const resource of size.keys()) this.#write(this.#column(resource), entry);
+    if (entry) for (const name of size.keys()) this.#write(this.#column(name), entry, this.#domain(entry.domainId));
     else if (!sums.some(Boolean)) this.#nodes.delete(node);
   }
 
-  /** Charges a Workload's Pods to a site, likewise. */
+  /** Charges a Workload's Pods to a leaf. A negative number of Pods takes the charge back. */
   chargeDomain(domainId: string, workload: string, size: Amounts, pods: number): void {
-    const state = this.#domainState(domainId);
+    const state = this.#domain(domainId);
     const times = BigInt(pods);
     for (const [resource, amount] of size) {
       const { index, free, empty } = this.#column(resource);
       const held = (state.sums[index] = (state.sums[index] ?? 0n) + amount * times);
       if (free !== NOT_OFFERED) for (const { row } of state.entries) free[row] = empty[row]! - Number(held);
     }
-    state.workloads =
-      pods > 0 ? [...state.workloads, workload] : state.workloads.toSpliced(state.workloads.indexOf(workload), 1);
+    const { workloads } = state;
+    state.workloads = pods > 0 ? [...workloads, workload] : workloads.toSpliced(workloads.indexOf(workload), 1);
     this.#prune(domainId, state);
   }
 
@@ -134,7 +134,7 @@ export class CapacityTable {
     return column;
   }
 
-  #domainState(domainId: string): DomainState {
+  #domain(domainId: string): DomainState {
     let state = this.#domains.get(domainId);
     if (!state) this.#domains.set(domainId, (state = { sums: [], entries: NONE, workloads: NONE }));
     return state;
@@ -154,14 +154,10 @@ export class CapacityTable {
     return state;
   }
 
-  #write(
-    { index, empty, free }: Column,
-    { row, domainId, node = '' }: TableEntry,
-    state = this.#domainState(domainId),
-  ): void {
+  #write({ index, empty, free }: Column, { row, node = '' }: TableEntry, { sums }: DomainState): void {
     if (free === NOT_OFFERED) return;
     empty[row] = Number(this.#nodes.get(node)?.sums[index] ?? 0n);
-    free[row] = empty[row] - Number(state.sums[index] ?? 0n);
+    free[row] = empty[row] - Number(sums[index] ?? 0n);
   }
 
   #grow(column: Column): void {

@@ -1,25 +1,26 @@
-import type { Toleration } from '@sluice/api';
-import { endsAtHost } from '../assignment.ts';
-import type { NodeInfo } from './nodes.ts';
+import { defined, type Toleration } from '@sluice/api';
+import { endsAtHost, type DomainPath } from '../assignment.ts';
+import { lowerBound } from '../collections.ts';
+import { labelOf, type NodeInfo } from './nodes.ts';
 import type { CapacityTable, TableEntry } from './table.ts';
 import { domainIdOf } from './usage.ts';
 
-/** A node and its row in the ledger. */
+/** A node and its row in the capacity table. */
 export interface Host {
   readonly info: NodeInfo;
   readonly row: number;
 }
 
 export interface Domain {
-  /** Its value at each level down to its own. The root, which is above the top level, has none. */
-  readonly path: readonly string[];
+  /** Empty for the root, which is above the top level. */
+  readonly path: DomainPath;
   /** In order of their values. */
   readonly children: Domain[];
   /** Only a leaf has any. */
   readonly hosts: Host[];
-  /** If its children are leaves, the row of each that is a single node. Placement scans these in place of the leaves. */
+  /** If the children are leaves, the table row of each that is a single node. Scanning these is faster. */
   readonly rows: (number | undefined)[];
-  /** What a leaf that is wider than a host is charged under. */
+  /** Only for a leaf above the hostname level, to which Workloads are charged as a whole. */
   readonly entry: TableEntry | undefined;
 }
 
@@ -42,11 +43,12 @@ export class DomainTree {
     this.#table = table;
   }
 
-  /** Where the node lies, if it has the flavor's labels and one for every level, whatever its state. */
-  pathOf({ labels }: NodeInfo): string[] | undefined {
+  /** The node's path, ready or not. Undefined unless it has the flavor's labels and a label for every level. */
+  pathOf(node: NodeInfo): DomainPath | undefined {
     const { levels, nodeLabels } = this.spec;
-    const matches = Object.entries(nodeLabels).every(([key, value]) => labels[key] === value);
-    return matches && levels.every((level) => Object.hasOwn(labels, level)) ? levels.map((l) => labels[l]!) : undefined;
+    const matches = Object.entries(nodeLabels).every(([key, value]) => node.labels[key] === value);
+    const path = matches ? levels.map((level) => labelOf(node, level)) : undefined;
+    return path?.every((value) => value !== undefined) ? path : undefined;
   }
 
   /** Adds the node if it belongs to the flavor, and says whether it does. */
@@ -70,12 +72,12 @@ export class DomainTree {
 
   /** Removes a node that was added, and the domains that it leaves empty. */
   remove(host: Host): void {
-    const path = this.pathOf(host.info)!;
+    const path = defined(this.pathOf(host.info), 'A node was removed from a tree that it is not in');
     const removeFrom = (domain: Domain): void => {
       const value = path[domain.path.length];
       if (value === undefined) return void domain.hosts.splice(domain.hosts.indexOf(host), 1);
       const at = positionIn(domain, value);
-      const child = domain.children[at]!;
+      const child = defined(domain.children[at], 'A node is in a domain that its tree lacks');
       removeFrom(child);
       if (child.hosts.length > 0) domain.rows[at] = soleRowOf(child);
       if (child.children.length > 0 || child.hosts.length > 0) return;
@@ -113,13 +115,6 @@ export function comparePaths(a: readonly string[], b: readonly string[]): number
   return level < 0 ? 0 : a[level]! < b[level]! ? -1 : 1;
 }
 
-/** Where the child of that value is, or would go. */
-export function positionIn({ path, children }: Domain, value: string): number {
-  let [low, high] = [0, children.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (children[middle]!.path[path.length]! < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+/** The index at which the child with this value is, or would be inserted. */
+export const positionIn = ({ path, children }: Domain, value: string): number =>
+  lowerBound(children.length, (i) => children[i]!.path[path.length]! < value);

@@ -1,23 +1,22 @@
 import type { Amounts } from '../../../base/amounts.ts';
-import { endsAtHost, type AssignedDomains } from '../assignment.ts';
+import { endsAtHost, hostnameOf, type AssignedDomains } from '../assignment.ts';
 import type { ConflictSpec } from '../conflicts.ts';
 
-/** The room that one pod set takes. */
+/** Where the Pods of one pod set go, and what each takes of its node. */
 export interface PodSetPlacement {
   readonly podSet: string;
   readonly flavor: string;
   readonly assigned: AssignedDomains;
-  /** The size of each Pod. */
   readonly size: Amounts;
   readonly conflictSpec?: ConflictSpec | undefined;
 }
 
-/** The room that one Workload takes. */
+/** What one Workload takes of nodes. */
 export type NodeUsage = readonly PodSetPlacement[];
 
-/** What a leaf's room is booked under. A host is the same to every flavor; a wider leaf belongs to one. */
+/** The key that a leaf's usage is charged under. Flavors share a host, but a wider leaf belongs to one flavor. */
 export function domainIdOf(flavor: string, levels: readonly string[], values: readonly string[]): string {
-  return endsAtHost(levels) ? values.at(-1)! : `${flavor}/${values.join('/')}`;
+  return endsAtHost(levels) ? hostnameOf(values) : `${flavor}/${values.join('/')}`;
 }
 
 export function forEachDomain(usage: NodeUsage, visit: (domainId: string, size: Amounts, pods: number) => void): void {
@@ -27,7 +26,7 @@ export function forEachDomain(usage: NodeUsage, visit: (domainId: string, size: 
   }
 }
 
-/** The places of one footprint that the same pod sets of another do not take. */
+/** The part of `usage` that the same pod sets do not also have in `other`. */
 export function subtractUsage(usage: NodeUsage, other: NodeUsage): NodeUsage {
   return usage.map((placement) => {
     const { podSet, flavor, assigned } = placement;

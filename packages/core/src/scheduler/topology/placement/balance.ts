@@ -1,10 +1,10 @@
 // Balanced placement: as few domains as possible, and the smallest share among them as large as possible.
-import { sliceCount, type TopologyDemand } from './demand.ts';
+import { sliceCount, type Demand } from './demand.ts';
 import { childrenOf, domainsAt, sumUp, type DomainCapacity } from './domain-capacity.ts';
 import { handDown, leaderOrder, plainOrder, wholeLoad, type DomainShare, type SlicePlacement } from './fill.ts';
 import { tightestSet } from './tightest-set.ts';
 
-/** The children of one domain, less all that is too small for a share of `threshold` slices. */
+/** The children of one domain, without those that are too small for a share of `threshold` slices. */
 interface Candidate {
   readonly scope: DomainCapacity;
   readonly siblings: readonly DomainCapacity[];
@@ -12,7 +12,7 @@ interface Candidate {
   readonly siblingsNeeded: number;
 }
 
-export function balance(root: DomainCapacity, demand: TopologyDemand): SlicePlacement | undefined {
+export function balance(root: DomainCapacity, demand: Demand): SlicePlacement | undefined {
   const [best] = domainsAt(root, demand.level - 1)
     .flatMap((scope) => candidateIn(scope, demand) ?? [])
     .sort((a, b) => b.threshold - a.threshold || a.siblingsNeeded - b.siblingsNeeded);
@@ -25,17 +25,18 @@ export function balance(root: DomainCapacity, demand: TopologyDemand): SlicePlac
   return shares && { shares: handDown(shares, demand.slice.level, demand), scope: best.scope };
 }
 
-const unitsAreChildren = ({ level, slice }: TopologyDemand): boolean => level < slice.level;
+/** Pods are balanced over units: the domains one level below the requested one, unless slices are at that level. */
+const unitsAreChildren = ({ level, slice }: Demand): boolean => level < slice.level;
 
-function unitsOf(siblings: readonly DomainCapacity[], demand: TopologyDemand): readonly DomainCapacity[] {
+function unitsOf(siblings: readonly DomainCapacity[], demand: Demand): readonly DomainCapacity[] {
   return unitsAreChildren(demand) ? siblings.flatMap((sibling) => childrenOf(sibling)) : siblings;
 }
 
-function candidateIn(scope: DomainCapacity, demand: TopologyDemand): Candidate | undefined {
+function candidateIn(scope: DomainCapacity, demand: Demand): Candidate | undefined {
   const taken = greedily(unitsOf(childrenOf(scope), demand), demand);
-  const last = taken.at(-1);
-  if (!last) return undefined;
-  const besideLeader = demand.leader ? taken[0]!.slicesWithLeader : Infinity;
+  const [first, last] = [taken[0], taken.at(-1)];
+  if (!first || !last) return undefined;
+  const besideLeader = demand.leader ? first.slicesWithLeader : Infinity;
   const highest = Math.min(Math.floor(sliceCount(demand) / taken.length), last.slices, besideLeader);
   for (const threshold of new Set([highest, Math.min(highest, last.slicesWithLeader)])) {
     const siblings = threshold > 0 ? pruned(childrenOf(scope), threshold, demand) : [];
@@ -45,8 +46,8 @@ function candidateIn(scope: DomainCapacity, demand: TopologyDemand): Candidate |
   return undefined;
 }
 
-/** The roomiest domains that cover the demand, the leader's first. None if all together do not. */
-function greedily(domains: readonly DomainCapacity[], demand: TopologyDemand): DomainCapacity[] {
+/** The largest domains that cover the demand, the leader's first. Empty if all together do not. */
+function greedily(domains: readonly DomainCapacity[], demand: Demand): DomainCapacity[] {
   const host = demand.leader && domains.toSorted(leaderOrder(demand))[0];
   if (demand.leader && !host?.hostsLeader) return [];
   const taken = host ? [host] : [];
@@ -60,7 +61,7 @@ function greedily(domains: readonly DomainCapacity[], demand: TopologyDemand): D
   return left > 0 ? [] : taken;
 }
 
-function pruned(siblings: readonly DomainCapacity[], threshold: number, demand: TopologyDemand): DomainCapacity[] {
+function pruned(siblings: readonly DomainCapacity[], threshold: number, demand: Demand): DomainCapacity[] {
   const largeEnough = (domains: readonly DomainCapacity[]): DomainCapacity[] =>
     domains
       .filter(({ slices }) => slices >= threshold)
@@ -74,7 +75,7 @@ function pruned(siblings: readonly DomainCapacity[], threshold: number, demand: 
   return largeEnough(siblings.map((sibling) => (sibling.parts.length > 0 ? recounted(sibling) : sibling)));
 }
 
-function tightestCover(domains: readonly DomainCapacity[], demand: TopologyDemand): readonly DomainCapacity[] {
+function tightestCover(domains: readonly DomainCapacity[], demand: Demand): readonly DomainCapacity[] {
   const { pods, hasLeader } = wholeLoad(demand);
   return tightestSet(domains, greedily(domains, demand).length, pods, hasLeader);
 }
@@ -93,12 +94,8 @@ function entropyOf(capacity: DomainCapacity): number {
   return childrenOf(capacity).reduce((sum, child) => sum - (child.pods / pods) * Math.log2(child.pods / pods), 0);
 }
 
-/** Gives each unit the threshold, and the rest to the roomiest. */
-function shareOut(
-  units: readonly DomainCapacity[],
-  threshold: number,
-  demand: TopologyDemand,
-): DomainShare[] | undefined {
+/** Gives each unit the threshold, and the rest to the largest. */
+function shareOut(units: readonly DomainCapacity[], threshold: number, demand: Demand): DomainShare[] | undefined {
   let extra = sliceCount(demand) - units.length * threshold;
   if (extra < 0) return undefined;
   const shares = units.toSorted(leaderOrder(demand)).map((capacity, turn): DomainShare => {

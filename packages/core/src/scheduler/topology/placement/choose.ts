@@ -1,30 +1,19 @@
 import { balance } from './balance.ts';
-import { sliceCount, type TopologyDemand } from './demand.ts';
-import { childrenOf, domainsAt, levelOf, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
-import {
-  fill,
-  leaderHostIn,
-  leaderOrder,
-  plainOrder,
-  wholeLoad,
-  type DomainShare,
-  type SlicePlacement,
-} from './fill.ts';
+import { sliceCount, type Demand } from './demand.ts';
+import { domainsAt, type DomainCapacity, type FitCounts } from './domain-capacity.ts';
+import { leaderOrder, narrow, spread, wholeLoad, type DomainShare, type Shares, type SlicePlacement } from './fill.ts';
 
-/** What each of the chosen domains of the slice level takes. */
-export type Choice = readonly DomainShare[];
-
-/** Chooses the domains for a demand, if it fits. */
-export function choose(root: DomainCapacity, demand: TopologyDemand, balanced: boolean): Choice | undefined {
+/** Chooses the domains of the slice level for a demand, and what each takes. Undefined if the demand does not fit. */
+export function choose(root: DomainCapacity, demand: Demand, balanced: boolean): Shares | undefined {
   for (const { shares, scope } of slicePlacements(root, demand, balanced)) {
-    const choice = withShortSlice(narrow(shares, demand), scope, demand);
-    if (choice) return choice;
+    const chosen = withShortSlice(narrow(shares, demand), scope, demand);
+    if (chosen) return chosen;
   }
   return undefined;
 }
 
-/** The best first. Any but the first is needed only where a short slice finds no room. */
-function* slicePlacements(root: DomainCapacity, demand: TopologyDemand, balanced: boolean): Generator<SlicePlacement> {
+/** Yields the best first. Later ones are needed only if an incomplete last slice does not fit beside the earlier. */
+function* slicePlacements(root: DomainCapacity, demand: Demand, balanced: boolean): Generator<SlicePlacement> {
   const { mode } = demand;
   const load = wholeLoad(demand);
   const covers = (capacity: FitCounts): boolean =>
@@ -35,7 +24,7 @@ function* slicePlacements(root: DomainCapacity, demand: TopologyDemand, balanced
 
   const top = mode === 'preferred' ? 0 : demand.level;
   for (let level = demand.level; level >= top; level--) {
-    // A request that may widen does so sooner than leave the nodes that it prefers.
+    // A preferred level widens rather than leave the nodes that the Pods' node affinity prefers.
     const hosts =
       mode === 'preferred' && root.score > 0 ? domainsAt(root, level, ({ hostsLeader }) => hostsLeader) : [];
     const leastScore = hosts.reduce((most, { score }) => Math.max(most, score), 0);
@@ -47,7 +36,7 @@ function* slicePlacements(root: DomainCapacity, demand: TopologyDemand, balanced
     yield { shares: spread(domainsAt(root, top, firstOfEach(sliceCount(demand) + 1)), demand), scope: root };
 }
 
-/** Of leaves that share their counts the earlier ones always win, so only as many as could be needed are looked at. */
+/** A filter that passes only the first few leaves with the same counts, since earlier leaves always win ties. */
 function firstOfEach(needed: number): (counts: FitCounts) => boolean {
   const seen = new Map<FitCounts, number>();
   return (counts) => {
@@ -57,33 +46,16 @@ function firstOfEach(needed: number): (counts: FitCounts) => boolean {
   };
 }
 
-function* tightestFirst(list: readonly DomainCapacity[], demand: TopologyDemand): Generator<DomainCapacity> {
+/** The first is found without sorting, since it is nearly always the only one needed. */
+function* tightestFirst(list: readonly DomainCapacity[], demand: Demand): Generator<DomainCapacity> {
   if (list.length === 0) return;
   const order = leaderOrder(demand, 1);
   yield list.reduce((best, other) => (order(other, best) < 0 ? other : best));
   yield* list.toSorted(order).slice(1);
 }
 
-function spread(domains: readonly DomainCapacity[], demand: TopologyDemand): DomainShare[] {
-  const load = wholeLoad(demand);
-  const host = demand.leader && leaderHostIn(domains.toSorted(leaderOrder(demand)), load.pods, demand);
-  const others = domains.filter((other) => other !== host).sort(plainOrder(demand));
-  return fill(host ? [host, ...others] : others, load, demand);
-}
-
-/** Descends to the slice level. At each step the children of all chosen domains compete for the whole load. */
-function narrow(shares: readonly DomainShare[], demand: TopologyDemand): readonly DomainShare[] {
-  if (levelOf(shares[0]!.capacity) >= demand.slice.level) return shares;
-  const children = shares.flatMap(({ capacity }) => childrenOf(capacity));
-  return narrow(fill(children.sort(plainOrder(demand)), wholeLoad(demand), demand), demand);
-}
-
 /** Adds the Pods beyond whole slices to the tightest domain that holds them all, by preference one already in use. */
-function withShortSlice(
-  shares: readonly DomainShare[],
-  scope: DomainCapacity,
-  demand: TopologyDemand,
-): Choice | undefined {
+function withShortSlice(shares: Shares, scope: DomainCapacity, demand: Demand): Shares | undefined {
   const short = demand.workers.count % demand.slice.size;
   if (short === 0) return shares;
   const used = new Set(shares.map(({ capacity }) => capacity.domain));
@@ -92,8 +64,8 @@ function withShortSlice(
     .map((capacity): DomainShare => ({ capacity, pods: 0, hasLeader: false }));
   const spare = ({ capacity, pods, hasLeader }: DomainShare): number =>
     (hasLeader ? capacity.podsWithLeader : capacity.pods) - pods;
-  const tightest = (list: readonly DomainShare[]): DomainShare | undefined =>
+  const tightest = (list: Shares): DomainShare | undefined =>
     list.filter((share) => spare(share) >= short).sort((a, b) => spare(a) - spare(b))[0];
-  const home = tightest(shares) ?? tightest(unused);
-  return home && [...shares.filter((share) => share !== home), { ...home, pods: home.pods + short }];
+  const chosen = tightest(shares) ?? tightest(unused);
+  return chosen && [...shares.filter((share) => share !== chosen), { ...chosen, pods: chosen.pods + short }];
 }

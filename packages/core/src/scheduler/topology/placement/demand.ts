@@ -1,31 +1,31 @@
-import type { TopologyRequest } from '@sluice/api';
+import { assert, type TopologyRequest } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 import type { ConflictSpec } from '../conflicts.ts';
 import type { NodeFilter } from '../nodes/eligibility.ts';
 import type { VolumeAffinity } from '../nodes/volumes.ts';
 
-/** The Pods of one pod set. */
+/** What the Pods of one pod set ask of nodes. */
 export interface PodSetDemand {
-  readonly name: string;
   readonly count: number;
   readonly size: Amounts;
   readonly filter: NodeFilter;
-  /** What single ranks ask of a node besides. */
-  readonly volumeAffinityByRank: ReadonlyMap<number, VolumeAffinity>;
+  /** The further volume affinity of single ranks. */
+  readonly volumesByRank: ReadonlyMap<number, VolumeAffinity>;
   readonly conflictSpec: ConflictSpec | undefined;
   readonly request: TopologyRequest | undefined;
 }
 
-/** Every `size` Pods must share a domain of that level. The top level is 0. */
+/** A slice constraint: every `size` Pods must share a domain of `level`. The top level is 0. */
 export interface Layer {
   readonly level: number;
   readonly size: number;
 }
 
 /** A pod set, or a group of a leader and its workers, in terms of one topology. */
-export interface TopologyDemand {
+export interface Demand {
+  readonly levels: readonly string[];
   readonly mode: 'required' | 'preferred' | 'unconstrained';
-  /** Where the search starts. */
+  /** The level at which the search starts. */
   readonly level: number;
   /** The outermost layer. Without slices, it is single Pods at the last level. */
   readonly slice: Layer;
@@ -35,10 +35,10 @@ export interface TopologyDemand {
 }
 
 /** How many whole slices there are to place. */
-export const sliceCount = ({ workers, slice }: TopologyDemand): number => Math.floor(workers.count / slice.size);
+export const sliceCount = ({ workers, slice }: Demand): number => Math.floor(workers.count / slice.size);
 
 /** How many Pods must stay together at a level below the slice level. */
-export function unitAt({ innerLayers }: TopologyDemand, level: number): number {
+export function unitAt({ innerLayers }: Demand, level: number): number {
   return innerLayers.find((layer) => layer.level >= level)?.size ?? 1;
 }
 
@@ -60,16 +60,11 @@ export function levelsNamedBy(request: TopologyRequest | undefined): string[] {
   return levels.filter((level) => level !== undefined);
 }
 
-/** Of a group's two members, the smaller leads; on a tie, the second. */
-export function rolesOf<T extends { count: number }>([first, second]: readonly T[]): { workers: T; leader?: T } {
-  return !second || second.count <= first!.count
-    ? { workers: first!, leader: second }
-    : { workers: second, leader: first };
-}
-
 /** Turns the members' request into a demand, or says why it can never be met. */
-export function topologyDemandOf(members: readonly PodSetDemand[], levels: readonly string[]): TopologyDemand | string {
-  const { workers, leader } = rolesOf(members);
+export function topologyDemandOf(members: readonly PodSetDemand[], levels: readonly string[]): Demand | string {
+  // Of a group's two members, the smaller leads; on a tie, the second.
+  const [workers, leader] = members.toSorted((a, b) => b.count - a.count);
+  assert(workers, 'A pod set group has no members');
   if (members.length > 2 || (leader && leader.count > 1)) return 'a group must be a leader of one Pod and its workers';
   const { request, count } = workers;
   const unknown = levelsNamedBy(request).find((name) => !levels.includes(name));
@@ -88,5 +83,5 @@ export function topologyDemandOf(members: readonly PodSetDemand[], levels: reado
 
   const mode = named === undefined ? 'unconstrained' : request?.required === undefined ? 'preferred' : 'required';
   // Fewer Pods than one slice are a slice of their own.
-  return { mode, level, slice: { ...slice, size: Math.min(slice.size, count) }, innerLayers, workers, leader };
+  return { levels, mode, level, slice: { ...slice, size: Math.min(slice.size, count) }, innerLayers, workers, leader };
 }

@@ -1,7 +1,7 @@
 import type { Domain } from '../nodes/tree.ts';
-import { unitAt, type TopologyDemand } from './demand.ts';
+import { unitAt, type Demand } from './demand.ts';
 
-/** How much of a demand fits somewhere. Without a leader to place, every domain counts as hosting it for free. */
+/** How much of a demand fits in a domain. For a demand without a leader, `hostsLeader` is true and costs nothing. */
 export interface FitCounts {
   readonly pods: number;
   /** Always 0 below the slice level. */
@@ -9,39 +9,33 @@ export interface FitCounts {
   readonly hostsLeader: boolean;
   readonly podsWithLeader: number;
   readonly slicesWithLeader: number;
-  /** How much the Pods' node affinity prefers it. */
+  /** How much the Pods' node affinity prefers the domain. */
   readonly score: number;
 }
 
-/** The counts of one domain. */
 export interface DomainCapacity extends FitCounts {
   readonly domain: Domain;
-  /** Its place among the domains of its level, in order of their paths. */
+  /** Sorts the domains of one level by path. */
   readonly order: number;
   /**
-   * Those of its children. Leaves are too many to describe each, so they are bare counts that like leaves share, one for
-   * each of `domain.children`. Read them with `childrenOf`.
+   * The children's capacities; read them with `childrenOf`. Leaves are many, so they have only `FitCounts`, one for
+   * each of `domain.children`, and leaves with equal counts share an object.
    */
-  readonly parts: readonly (DomainCapacity | FitCounts | undefined)[];
+  readonly parts: Parts;
 }
+
+type Parts = readonly (DomainCapacity | FitCounts | undefined)[];
+type Filter = (counts: FitCounts) => boolean;
 
 export const levelOf = ({ domain }: DomainCapacity): number => domain.path.length - 1;
 
-export function capacityOf(
-  domain: Domain,
-  order: number,
-  counts: FitCounts,
-  parts: DomainCapacity['parts'] = [],
-): DomainCapacity {
+export function capacityOf(domain: Domain, order: number, counts: FitCounts, parts: Parts = []): DomainCapacity {
   const { pods, slices, hostsLeader, podsWithLeader, slicesWithLeader, score } = counts;
   return { pods, slices, hostsLeader, podsWithLeader, slicesWithLeader, score, domain, order, parts };
 }
 
-/** Those that could take anything, and that `isWanted`. */
-export function childrenOf(
-  { domain, order, parts }: DomainCapacity,
-  isWanted?: (counts: FitCounts) => boolean,
-): DomainCapacity[] {
+/** The children that can take any Pod and pass `isWanted`. */
+export function childrenOf({ domain, order, parts }: DomainCapacity, isWanted?: Filter): DomainCapacity[] {
   const children: DomainCapacity[] = [];
   for (let i = 0; i < parts.length; i++) {
     const part = parts[i];
@@ -52,23 +46,14 @@ export function childrenOf(
 }
 
 /** The wanted domains of a level that lie in `root`, in order of their paths, or `root` itself if it is no wider. */
-export function domainsAt(
-  root: DomainCapacity,
-  level: number,
-  isWanted?: (counts: FitCounts) => boolean,
-): DomainCapacity[] {
+export function domainsAt(root: DomainCapacity, level: number, isWanted?: Filter): DomainCapacity[] {
   if (levelOf(root) >= level) return (isWanted?.(root) ?? true) ? [root] : [];
   if (levelOf(root) === level - 1) return childrenOf(root, isWanted);
   return childrenOf(root).flatMap((child) => domainsAt(child, level, isWanted));
 }
 
 /** A domain's capacity, given that of its children. The leader goes where it costs the least. */
-export function sumUp(
-  domain: Domain,
-  order: number,
-  parts: DomainCapacity['parts'],
-  demand: TopologyDemand,
-): DomainCapacity {
+export function sumUp(domain: Domain, order: number, parts: Parts, demand: Demand): DomainCapacity {
   const level = domain.path.length - 1;
   const unit = level < demand.slice.level ? 1 : unitAt(demand, level + 1);
   const usable = (count: number): number => (unit === 1 ? count : count - (count % unit));
@@ -84,15 +69,8 @@ export function sumUp(
   }
   const podsWithLeader = Math.max(0, pods - podsLost);
   const size = level === demand.slice.level ? demand.slice.size : undefined;
-  return {
-    pods,
-    slices: size ? Math.floor(pods / size) : slices,
-    hostsLeader: podsLost < Infinity,
-    podsWithLeader,
-    slicesWithLeader: size ? Math.floor(podsWithLeader / size) : Math.max(0, slices - slicesLost),
-    score,
-    domain,
-    order,
-    parts,
-  };
+  const slicesWithLeader = size ? Math.floor(podsWithLeader / size) : Math.max(0, slices - slicesLost);
+  if (size) slices = Math.floor(pods / size);
+  const hostsLeader = podsLost < Infinity;
+  return { pods, slices, hostsLeader, podsWithLeader, slicesWithLeader, score, domain, order, parts };
 }

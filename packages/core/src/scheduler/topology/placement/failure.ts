@@ -1,14 +1,13 @@
 import { SAME_NODE } from '../conflicts.ts';
-import type { NodeCapacity } from '../nodes/capacity.ts';
+import type { NodesInView } from '../nodes/capacity.ts';
 import { exclusionOf } from '../nodes/eligibility.ts';
-import type { CapacityView } from '../nodes/table.ts';
 import { hostsIn, type Domain } from '../nodes/tree.ts';
-import type { PodSetDemand, TopologyDemand } from './demand.ts';
+import type { Demand, PodSetDemand } from './demand.ts';
 import { domainsAt, type DomainCapacity } from './domain-capacity.ts';
 import { conflictKeys, isLocalKey, limitsOf } from './limits.ts';
 import { needsOf } from './measure.ts';
 
-/** Too few nodes, or too far apart. */
+/** The Pods do not fit: there are too few nodes, or too few in one domain. */
 export interface Shortage {
   /** The level that all the Pods must share a domain of, if there is one. */
   readonly level: string | undefined;
@@ -18,7 +17,7 @@ export interface Shortage {
   /** The most that fit, in the best domain of `level` or else altogether. */
   readonly fit: number;
   readonly hostsLeader: boolean;
-  /** Left out where only other Workloads are in the way, since it takes a look at every node. */
+  /** Left out where only other Workloads are in the way, since counting them visits every node. */
   readonly exclusions?: Exclusions;
 }
 
@@ -30,15 +29,17 @@ export interface Exclusions {
   readonly byCause: readonly { readonly cause: string; readonly nodes: number }[];
 }
 
-/** Why a pod set, or a group of them, has no place in a flavor. */
-export type PlacementFailure = {
+export interface FailureSubject {
   readonly flavor: string;
   /** In alphabetical order. */
   readonly podSets: readonly string[];
-} & ({ readonly shortage: Shortage } | { readonly problem: string });
+}
 
-export function shortageOf(root: DomainCapacity, demand: TopologyDemand, levels: readonly string[]): Shortage {
-  const { mode, workers, slice, leader } = demand;
+/** Why a pod set, or a group of them, cannot be placed in a flavor. `problem` is only for showing. */
+export type PlacementFailure = FailureSubject & ({ readonly shortage: Shortage } | { readonly problem: string });
+
+export function shortageOf(root: DomainCapacity, demand: Demand): Shortage {
+  const { levels, mode, workers, slice, leader } = demand;
   const hosts = domainsAt(root, mode === 'required' ? demand.level : -1, ({ hostsLeader }) => hostsLeader);
   const needed = Math.ceil(workers.count / slice.size);
   const most = hosts.reduce((best, { slicesWithLeader }) => Math.max(best, slicesWithLeader), 0);
@@ -51,28 +52,25 @@ export function shortageOf(root: DomainCapacity, demand: TopologyDemand, levels:
   };
 }
 
-export function exclusionsOf(
-  within: Domain,
-  member: PodSetDemand,
-  capacity: NodeCapacity,
-  view: CapacityView,
-): Exclusions {
-  const limits = limitsOf(capacity, view, member.conflictSpec);
-  const own =
-    member.count > 1 ? conflictKeys(capacity, member.conflictSpec, member.conflictSpec).find(isLocalKey) : undefined;
-  const needs = needsOf(view, member).sort((a, b) => a.resource.localeCompare(b.resource));
+const describeKey = (key: string): string => (key === SAME_NODE ? 'a host port' : 'Pod anti-affinity');
+
+export function exclusionsOf(within: Domain, podSet: PodSetDemand, context: NodesInView): Exclusions {
+  const { count, conflictSpec, filter } = podSet;
+  const limits = limitsOf(conflictSpec, context);
+  const own = count > 1 ? conflictKeys(context.capacity, conflictSpec, conflictSpec).find(isLocalKey) : undefined;
+  const needs = needsOf(context.view, podSet).sort((a, b) => a.resource.localeCompare(b.resource));
   const nodes = hostsIn(within);
   const causes = nodes.flatMap(({ info, row }) => {
-    const lacking = needs.find((need) => (need.capacity[row] ?? 0) < need.amount);
-    return (
-      exclusionOf(info, member.filter) ?? limits?.causeAt(row) ?? (lacking ? `too little ${lacking.resource}` : [])
-    );
+    const key = limits?.excludedBy.get(row);
+    const lacking = needs.find(({ free, amount }) => (free[row] ?? 0) < amount);
+    const other = key === undefined ? lacking && `too little ${lacking.resource}` : describeKey(key);
+    return exclusionOf(info, filter) ?? other ?? [];
   });
-  const groups = Map.groupBy(causes, (cause) => cause);
+  const groups = Map.groupBy(causes.sort(), (cause) => cause);
   return {
     nodes: nodes.length,
-    ...(own !== undefined && { onePerNode: own === SAME_NODE ? 'a host port' : 'Pod anti-affinity' }),
-    byCause: [...groups.keys()].sort().map((cause) => ({ cause, nodes: groups.get(cause)!.length })),
+    ...(own !== undefined && { onePerNode: describeKey(own) }),
+    byCause: Array.from(groups, ([cause, { length }]) => ({ cause, nodes: length })),
   };
 }
 
@@ -83,9 +81,9 @@ export function describeFailure(failure: PlacementFailure): string {
   if (nodes === 0) return `flavor ${failure.flavor} has no ready node for it`;
   const where = level ? `the best ${level} of flavor ${failure.flavor}` : `flavor ${failure.flavor}`;
   const units = sliceSize > 1 ? `slices of ${sliceSize} Pods` : 'Pods';
-  const capacity = hostsLeader
+  const summary = hostsLeader
     ? `${where} has room for ${fit} of ${needed} ${units}${onePerNode ? `, as ${onePerNode} allows one Pod on a node` : ''}`
     : `${where} has no room for the leader`;
   const causes = byCause.map(({ cause, nodes: count }) => `${count} by ${cause}`);
-  return causes.length > 0 ? `${capacity} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : capacity;
+  return causes.length > 0 ? `${summary} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : summary;
 }

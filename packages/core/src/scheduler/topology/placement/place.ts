@@ -1,65 +1,62 @@
-import type { NodeCapacity } from '../nodes/capacity.ts';
+import { defined } from '@sluice/api';
+import type { NodesInView } from '../nodes/capacity.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
-import type { CapacityView } from '../nodes/table.ts';
 import type { Domain } from '../nodes/tree.ts';
 import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
 import type { TopologyOptions } from '../options.ts';
-import { assign, toAssignedDomains, type LeafAssignment } from './assign.ts';
+import { assign, toStoredForm, type LeafAssignment } from './assign.ts';
 import { choose } from './choose.ts';
-import { topologyDemandOf, type TopologyDemand } from './demand.ts';
-import { exclusionsOf, shortageOf, type PlacementFailure, type Shortage } from './failure.ts';
+import { topologyDemandOf, type Demand } from './demand.ts';
+import { exclusionsOf, shortageOf, type FailureSubject, type PlacementFailure } from './failure.ts';
 import { hasConflicts } from './limits.ts';
 import { fitInputsOf, measure, type Measurements } from './measure.ts';
 import { perPodConstraintOf, placeOneByOne } from './one-by-one.ts';
-import { podSetDemandOf, type PodSetToPlace } from './pod-set.ts';
+import { placementOf, podSetDemandOf, type PodSetToPlace } from './pod-set.ts';
 
 /** All that a placement reads. */
-export interface PlacementContext {
-  readonly capacity: NodeCapacity;
-  /** The room to place in: what is free, what is vacant, or a trial over either. */
-  readonly view: CapacityView;
+export interface PlacementContext extends NodesInView {
   readonly options: TopologyOptions;
 }
 
 /** A brief explanation does not count the nodes that are excluded. */
 type Detail = 'brief' | 'full';
 
-/** A victim search fails many times for each failure that it reports, so the cause is worked out on demand. */
+/** A preemption search fails many times for each failure that it reports, so the cause is computed on demand. */
 export interface Unplaced {
-  /** Call it before the view changes. */
+  /** Call this before the view changes. */
   readonly explain: (detail?: Detail) => PlacementFailure;
 }
 
 export type Placement = { readonly placements: readonly PodSetPlacement[] } | Unplaced;
 
-/** A pod set, or a group of them, and what was measured for it. */
+/** A pod set, or a group of them, and its cached measurements. */
 interface PodSetGroup {
-  readonly podSetsToPlace: readonly PodSetToPlace[];
+  readonly flavor: string;
+  readonly members: readonly PodSetToPlace[];
   readonly measurements: Measurements;
-  /** What the gangs before it had been given when it was measured. */
-  behind: NodeUsage;
+  /** The placements of the earlier groups when this one was measured. */
+  earlier: NodeUsage;
 }
 
 /** Places a Workload's pod sets one after another, with no backtracking: by flavor name, then in the order given. */
-export function place(podSetsToPlace: readonly PodSetToPlace[], context: PlacementContext): Placement {
-  return new Placer(podSetsToPlace, context).place();
+export function place(members: readonly PodSetToPlace[], context: PlacementContext): Placement {
+  return new Placer(members, context).place();
 }
 
-/** Places one Workload again and again while others come and go. Only the domains that changed are measured anew. */
+/** Places one Workload repeatedly, while preemption removes and adds others. Only changed domains are remeasured. */
 export class Placer {
   readonly #context: PlacementContext & { readonly view: CapacityOverlay };
   readonly #groups: readonly PodSetGroup[];
 
-  constructor(podSetsToPlace: readonly PodSetToPlace[], context: PlacementContext) {
-    const byFlavor = podSetsToPlace
+  constructor(members: readonly PodSetToPlace[], context: PlacementContext) {
+    const byFlavor = members
       .filter(({ count }) => count > 0)
       .sort((a, b) => (a.flavor < b.flavor ? -1 : +(a.flavor > b.flavor)));
     const groups = Map.groupBy(byFlavor, (toPlace) => toPlace.podSet.topologyRequest?.podSetGroupName ?? toPlace);
-    this.#groups = Array.from(groups.values(), (group) => ({
-      podSetsToPlace: group,
-      measurements: new Map(),
-      behind: [],
-    }));
+    this.#groups = Array.from(groups.values(), (group) => {
+      const { flavor } = defined(group[0], 'A pod set group has no members');
+      return { flavor, members: group, measurements: new Map(), earlier: [] };
+    });
     this.#context = { ...context, view: new CapacityOverlay(context.view) };
   }
 
@@ -77,8 +74,8 @@ export class Placer {
     const view = new CapacityOverlay(this.#context.view);
     let placements: NodeUsage = [];
     for (const group of this.#groups) {
-      this.#forget(group, [...group.behind, ...placements]);
-      group.behind = placements;
+      this.#forget(group, [...group.earlier, ...placements]);
+      group.earlier = placements;
       const placement = placeGroup(group, { ...this.#context, view });
       if ('explain' in placement) return placement;
       placements = [...placements, ...placement.placements];
@@ -87,13 +84,13 @@ export class Placer {
     return { placements };
   }
 
-  #forget({ podSetsToPlace, measurements }: PodSetGroup, usage: NodeUsage): void {
+  #forget({ flavor, measurements }: PodSetGroup, usage: NodeUsage): void {
     const { capacity } = this.#context;
-    const tree = measurements.size > 0 && capacity.tree(podSetsToPlace[0]!.flavor);
+    const tree = measurements.size > 0 && capacity.tree(flavor);
     if (!tree) return;
-    for (const { levels, domains } of usage.map(({ assigned }) => assigned)) {
-      for (const { values } of domains) {
-        const path = capacity.pathOf(tree, levels, values) ?? [];
+    for (const { assigned } of usage) {
+      for (const { values } of assigned.domains) {
+        const path = capacity.pathOf(tree, assigned.levels, values) ?? [];
         for (let depth = 0; depth < path.length; depth++)
           measurements.delete(tree.find(path.slice(0, depth)) ?? tree.root);
       }
@@ -101,73 +98,65 @@ export class Placer {
   }
 }
 
-/** Whether the view has room for places that were found in another. */
+/** Whether placements that were found in another view also fit in this one. */
 export function stillFits(usage: NodeUsage, { capacity, view }: PlacementContext): boolean {
-  if (usage.some((placement) => hasConflicts(placement, capacity, view))) return false;
+  if (usage.some((placement) => hasConflicts(placement, { capacity, view }))) return false;
   const after = new CapacityOverlay(view);
   after.add(usage);
   return usage.every(({ flavor, assigned: { levels, domains }, size }) =>
     domains.every(({ values }) => {
       const leaf = capacity.tree(flavor)?.find(values);
       const entries = [...view.entriesAt(domainIdOf(flavor, levels, values)), ...(leaf?.entry ? leaf.hosts : [])];
-      return size
-        .keys()
-        .every((resource) => entries.reduce((sum, { row }) => sum + after.column(resource)[row]!, 0) >= 0);
+      return size.keys().every((name) => entries.reduce((sum, { row }) => sum + after.column(name)[row]!, 0) >= 0);
     }),
   );
 }
 
-/** Measures, chooses and assigns. */
+export const unplaced = (subject: FailureSubject, problem: string): Unplaced => ({
+  explain: () => ({ ...subject, problem }),
+});
+
+/** Counts what fits in each domain inside `within`, chooses domains, and hands their Pods down to the leaves. */
 export function placeDemand(
-  demand: TopologyDemand,
+  subject: FailureSubject,
+  demand: Demand,
   within: Domain,
-  levels: readonly string[],
-  { capacity, view, options }: PlacementContext,
+  context: PlacementContext,
   measurements?: Measurements,
-): LeafAssignment | ((detail?: Detail) => { shortage: Shortage } | { problem: string }) {
-  const inputs = fitInputsOf(capacity, view, demand);
+): LeafAssignment | Unplaced {
+  const inputs = fitInputsOf(demand, context);
   const measured = measure(inputs, within, demand, measurements);
-  const choice = choose(measured, demand, options.balanced);
-  if (choice) {
-    const constraint = perPodConstraintOf(capacity, demand);
-    if (constraint === undefined) return assign(choice, demand, levels);
-    const where = demand.mode === 'required' ? ` in one ${levels[demand.level]}` : '';
+  const shares = choose(measured, demand, context.options.balanced);
+  if (shares) {
+    const constraint = perPodConstraintOf(context.capacity, demand);
+    if (constraint === undefined) return assign(shares, demand);
+    const where = demand.mode === 'required' ? ` in one ${demand.levels[demand.level]}` : '';
     const problem = `not every Pod finds room${where} on ${constraint}`;
-    return placeOneByOne(capacity, within, levels, demand, inputs) ?? (() => ({ problem }));
+    return placeOneByOne(context.capacity, within, demand, inputs) ?? unplaced(subject, problem);
   }
-  return (detail = 'full') => {
-    const shortage = shortageOf(measured, demand, levels);
-    const blamed = shortage.hostsLeader ? demand.workers : demand.leader!;
-    return {
-      shortage:
-        detail === 'full' ? { ...shortage, exclusions: exclusionsOf(within, blamed, capacity, view) } : shortage,
-    };
+  const explain = (detail: Detail = 'full'): PlacementFailure => {
+    const shortage = shortageOf(measured, demand);
+    if (detail === 'brief') return { ...subject, shortage };
+    const blamed = demand.leader && !shortage.hostsLeader ? demand.leader : demand.workers;
+    return { ...subject, shortage: { ...shortage, exclusions: exclusionsOf(within, blamed, context) } };
   };
+  return { explain };
 }
 
-function placeGroup({ podSetsToPlace, measurements }: PodSetGroup, context: PlacementContext): Placement {
-  const { flavor } = podSetsToPlace[0]!;
-  const podSets = podSetsToPlace.map(({ podSet }) => podSet.name).sort();
-  const refuse = (problem: string): Unplaced => ({ explain: () => ({ flavor, podSets, problem }) });
+function placeGroup({ flavor, members, measurements }: PodSetGroup, context: PlacementContext): Placement {
+  const subject = { flavor, podSets: members.map(({ podSet }) => podSet.name).sort() };
   const tree = context.capacity.tree(flavor);
-  if (!tree) return refuse('its Topology does not exist');
-  if (podSetsToPlace.some((other) => other.flavor !== flavor))
-    return refuse('the pod sets of a group must share one topology flavor');
+  if (!tree) return unplaced(subject, 'its Topology does not exist');
+  if (members.some((other) => other.flavor !== flavor))
+    return unplaced(subject, 'the pod sets of a group must share one topology flavor');
 
-  const { levels } = tree.spec;
-  const members = podSetsToPlace.map((toPlace) => podSetDemandOf(toPlace, tree.spec, context));
-  const demand = topologyDemandOf(members, levels);
-  if (typeof demand === 'string') return refuse(demand);
-  const assignment = placeDemand(demand, tree.root, levels, context, measurements);
-  if (typeof assignment === 'function') return { explain: (detail) => ({ flavor, podSets, ...assignment(detail) }) };
+  const demands = members.map((member) => podSetDemandOf(member, tree.spec, context));
+  const demand = topologyDemandOf(demands, tree.spec.levels);
+  if (typeof demand === 'string') return unplaced(subject, demand);
+  const result = placeDemand(subject, demand, tree.root, context, measurements);
+  if ('explain' in result) return result;
 
-  const slice = assignment.isRanked ? undefined : demand.slice;
-  const placements = members.map((member): PodSetPlacement => {
-    const leads = member === demand.leader;
-    const assigned = leads
-      ? toAssignedDomains(assignment.leader, levels)
-      : toAssignedDomains(assignment.workers, levels, slice);
-    return { podSet: member.name, flavor, assigned, size: member.size, conflictSpec: member.conflictSpec };
-  });
-  return { placements };
+  const leader = toStoredForm(result.leader, demand.levels);
+  const workers = toStoredForm(result.workers, demand.levels, result.isRanked ? undefined : demand.slice);
+  return { placements: members.map((one, i) => placementOf(one, demands[i] === demand.leader ? leader : workers)) };
 }

@@ -42,12 +42,12 @@ const group = fc
   });
 
 const domainOf = ({ path }, level: number) => path.slice(0, level + 1).join('/');
-const roomFor = (hosts) => capacityWith(Object.fromEntries(hosts.map(({ path, cpu }) => [path.join('/'), cpu])));
+const capacityFor = (hosts) => capacityWith(Object.fromEntries(hosts.map(({ path, cpu }) => [path.join('/'), cpu])));
 const slotsOf = (assigned, hosts) =>
   assigned.domains.flatMap(({ values, count }) => Array(count).fill(hosts.find(({ path }) => path[2] === values[0])));
 
 function placeOn(hosts, { podSets, balanced }) {
-  const capacity = roomFor(hosts);
+  const capacity = capacityFor(hosts);
   const context = { capacity, view: new CapacityOverlay(capacity.free), options: { ...OPTIONS, balanced } };
   const result = place(
     podSets.map((set) => toPlaceOf(set)),
@@ -56,7 +56,7 @@ function placeOn(hosts, { podSets, balanced }) {
   return { context, placements: 'explain' in result ? undefined : result.placements };
 }
 
-/** What is wrong with the workers on `slots` and the leader on `seat`. */
+/** What is wrong with the workers on `slots` and the leader on `leaderHost`. */
 function faultsOf(slots, assignPods, { pods, cpu, leaderCpu, within, cuts }) {
   const all = assignPods ? [...slots, assignPods] : slots;
   const overfilled = all.filter(
@@ -83,11 +83,11 @@ function isFeasible(hosts, { pods, cpu, leaderCpu, hasLeader, within, cuts }) {
       ? groups(list, cut.at).reduce((sum, group) => sum + Math.floor(holds(group, below) / cut.size) * cut.size, 0)
       : list.reduce((sum, host) => sum + Math.floor(host.cpu / cpu), 0);
   const takesWorkers = (list) => {
-    const rooms = groups(list, outer.at).map((group) => holds(group, inner));
+    const capacities = groups(list, outer.at).map((group) => holds(group, inner));
     const short = pods % outer.size;
     const wholeSlices = (home) =>
-      rooms.reduce((sum, capacity, i) => sum + Math.floor((capacity - (i === home ? short : 0)) / outer.size), 0);
-    return rooms.some((capacity, home) => capacity >= short && wholeSlices(home) >= Math.floor(pods / outer.size));
+      capacities.reduce((sum, capacity, i) => sum + Math.floor((capacity - (i === home ? short : 0)) / outer.size), 0);
+    return capacities.some((capacity, home) => capacity >= short && wholeSlices(home) >= Math.floor(pods / outer.size));
   };
   const beside = (assignPods, list) =>
     list.map((host) => (host === assignPods ? { ...host, cpu: host.cpu - leaderCpu } : host));
@@ -111,7 +111,7 @@ test('a placement overfills no node and meets every constraint', async () => {
   );
 });
 
-test('a gang is placed whenever any placement exists', async () => {
+test('a group is placed whenever any placement exists', async () => {
   await fc.assert(
     fc.property(cluster, group, (hosts, wanted) => {
       expect(placeOn(hosts, wanted).placements !== undefined).toBe(isFeasible(hosts, wanted));

@@ -1,65 +1,54 @@
-// An elastic job changes its size while its Pods run, so those keep their places and only the added ones need any.
-import type { DomainAssignment } from '../assignment.ts';
+// An elastic job changes its size while its Pods run. Those keep their domains, and only the added Pods are placed.
+import { defined } from '@sluice/api';
+import { podCountOf, type DomainAssignment } from '../assignment.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
-import type { NodeUsage, PodSetPlacement } from '../nodes/usage.ts';
-import { mergeDomains, toAssignedDomains } from './assign.ts';
-import type { PodSetToPlace } from './pod-set.ts';
+import type { DomainTree } from '../nodes/tree.ts';
+import type { NodeUsage } from '../nodes/usage.ts';
+import { mergeDomains, toStoredForm } from './assign.ts';
+import { placementOf, type PodSetToPlace } from './pod-set.ts';
 
 export interface Resizing {
-  /** The applicants, each with only the Pods that it adds. */
+  /** The pod sets, each with only the Pods that it adds. */
   readonly added: readonly PodSetToPlace[];
-  /** The whole job's places, given those of the added Pods. */
+  /** The placements of the whole job, given those of the added Pods. */
   readonly merge: (placements: NodeUsage) => NodeUsage;
 }
 
 /** Undefined if a node of the running Pods has left their flavor, so that all must be placed afresh. */
 export function resizingOf(
-  podSetsToPlace: readonly PodSetToPlace[],
+  all: readonly PodSetToPlace[],
   running: NodeUsage,
-  capacity: NodeCapacity,
+  nodes: NodeCapacity,
 ): Resizing | undefined {
-  const kept = podSetsToPlace.map((toPlace) => keptDomains(toPlace, running, capacity));
-  if (!kept.every((domains) => domains !== undefined)) return undefined;
-  const merged = (
-    { podSet: { name }, flavor, size, constraints }: PodSetToPlace,
-    domains: readonly DomainAssignment[],
-    placements: NodeUsage,
-  ): PodSetPlacement => {
-    const tree = capacity.tree(flavor)!;
-    const { levels = [], domains: added = [] } = placements.find(({ podSet }) => podSet === name)?.assigned ?? {};
-    const located = added.map(({ values, count }) => ({ values: capacity.pathOf(tree, levels, values)!, count }));
-    return {
-      podSet: name,
-      flavor,
-      size,
-      conflictSpec: constraints?.conflictSpec,
-      assigned: toAssignedDomains(mergeDomains([...domains, ...located]), tree.spec.levels),
-    };
-  };
+  const parts = all.map((toPlace) => {
+    const tree = nodes.tree(toPlace.flavor);
+    const kept = tree && firstSlots(toPlace, running, tree, nodes);
+    return kept && { toPlace, tree, kept };
+  });
+  if (!parts.every((part) => part !== undefined)) return undefined;
   return {
-    added: podSetsToPlace.map((toPlace, i) => ({
-      ...toPlace,
-      count: kept[i]!.reduce((left, { count }) => left - count, toPlace.count),
-    })),
-    merge: (placements) => podSetsToPlace.map((toPlace, i) => merged(toPlace, kept[i]!, placements)),
+    added: parts.map(({ toPlace, kept }) => ({ ...toPlace, count: toPlace.count - podCountOf(kept) })),
+    merge: (placements) =>
+      parts.map(({ toPlace, tree, kept }) => {
+        const added = defined(firstSlots(toPlace, placements, tree, nodes), 'Pods were placed outside their flavor');
+        return placementOf(toPlace, toStoredForm(mergeDomains([...kept, ...added]), tree.spec.levels));
+      }),
   };
 }
 
-/** The first slots of a pod set, as many as it still needs, by their full paths. */
-function keptDomains(
-  { podSet, flavor, count }: PodSetToPlace,
-  running: NodeUsage,
-  capacity: NodeCapacity,
+/** The domains of a pod set's first `count` Pods in `usage`, by full path. Undefined if one has left the tree. */
+function firstSlots(
+  { podSet, count }: PodSetToPlace,
+  usage: NodeUsage,
+  tree: DomainTree,
+  nodes: NodeCapacity,
 ): DomainAssignment[] | undefined {
-  const tree = capacity.tree(flavor);
-  if (!tree) return undefined;
-  const { levels = [], domains: domains = [] } =
-    running.find((placement) => placement.podSet === podSet.name)?.assigned ?? {};
+  const { levels = [], domains = [] } = usage.find((placement) => placement.podSet === podSet.name)?.assigned ?? {};
   const kept: DomainAssignment[] = [];
   let left = count;
   for (const domain of domains) {
     if (left <= 0) break;
-    const path = capacity.pathOf(tree, levels, domain.values);
+    const path = nodes.pathOf(tree, levels, domain.values);
     if (!path) return undefined;
     kept.push({ values: path, count: Math.min(left, domain.count) });
     left -= domain.count;

@@ -10,7 +10,7 @@ interface Selection {
 }
 
 /**
- * The `size` domains that cover `pods` and the leader with the least room to spare; of equal sets, the one completed
+ * The `size` domains that cover `pods` and the leader with the least to spare; of equal sets, the one completed
  * earliest in the list. It is a subset sum, so it keeps one selection for each size and total.
  */
 export function tightestSet(
@@ -21,15 +21,19 @@ export function tightestSet(
 ): DomainCapacity[] {
   const selections: Selection[] = [{ last: undefined, before: undefined, size: 0, pods: 0, needsLeader: hasLeader }];
   const seen = new Set<string>();
-  const ahead = new Remainder(domains);
-  /** How many selections each kind of domain has extended. A like domain would only find the same again. */
+  /** How many domains of each capacity are still to come, largest first. It rules out hopeless selections early. */
+  const ahead = new Map<number, number>();
+  const countAhead = ({ pods }: DomainCapacity, change: number): void =>
+    void ahead.set(pods, (ahead.get(pods) ?? 0) + change);
+  for (const domain of domains.toSorted((a, b) => b.pods - a.pods)) countAhead(domain, 1);
+  /** How many selections each kind of domain has extended. An equal domain would only repeat them. */
   const extended = new Map<string, number>();
   let best: Selection | undefined;
 
   const extend = (before: Selection, last: DomainCapacity, leads: boolean): void => {
     const total = before.pods + (leads ? last.podsWithLeader : last.pods);
     const next = { last, before, size: before.size + 1, pods: total, needsLeader: before.needsLeader && !leads };
-    if (total + ahead.most(size - next.size) < pods) return;
+    if (total + mostPods(ahead, size - next.size) < pods) return;
     const key = `${next.size} ${total} ${next.needsLeader}`;
     if (next.size === size && !next.needsLeader && total < (best?.pods ?? Infinity)) best = next;
     if (next.size < size && (total < pods || next.needsLeader) && !seen.has(key)) selections.push(next);
@@ -37,7 +41,7 @@ export function tightestSet(
   };
 
   for (const domain of domains) {
-    ahead.remove(domain);
+    countAhead(domain, -1);
     const kind = `${domain.pods} ${domain.podsWithLeader} ${domain.hostsLeader}`;
     const fresh = selections.slice(extended.get(kind));
     extended.set(kind, selections.length);
@@ -49,29 +53,13 @@ export function tightestSet(
   return chosen;
 }
 
-/** The domains that are still to come, to tell early which selections can never be completed. */
-class Remainder {
-  /** How many there are of each size, largest first. */
-  readonly #counts = new Map<number, number>();
-
-  constructor(domains: readonly DomainCapacity[]) {
-    for (const { pods } of domains.toSorted((a, b) => b.pods - a.pods)) {
-      this.#counts.set(pods, (this.#counts.get(pods) ?? 0) + 1);
-    }
+/** The most Pods that fit in a number of domains, given how many domains there are of each capacity, largest first. */
+function mostPods(counts: ReadonlyMap<number, number>, domains: number): number {
+  let [total, left] = [0, domains];
+  for (const [pods, count] of counts) {
+    if (left === 0) break;
+    total += pods * Math.min(count, left);
+    left -= Math.min(count, left);
   }
-
-  remove({ pods }: DomainCapacity): void {
-    this.#counts.set(pods, this.#counts.get(pods)! - 1);
-  }
-
-  /** The most Pods that so many of them hold. */
-  most(domains: number): number {
-    let [total, left] = [0, domains];
-    for (const [pods, count] of this.#counts) {
-      if (left === 0) break;
-      total += pods * Math.min(count, left);
-      left -= Math.min(count, left);
-    }
-    return total;
-  }
+  return total;
 }

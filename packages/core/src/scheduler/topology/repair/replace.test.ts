@@ -50,7 +50,7 @@ test.each([
     'a:2 d:2',
   ],
   [
-    'leaves the slots that are at work on a tainted node',
+    'leaves the slots that are in use on a tainted node',
     { 'b/r1/a': tainted, 'b/r1/c': 1 },
     inRack,
     'a:2',
