@@ -59,7 +59,7 @@ function leaderHostIn(list: readonly DomainCapacity[], pods: number, demand: Dem
 }
 
 /** Hands the load to domains in the order given, each taking all it can. The load must fit in the list. */
-export function fill(list: readonly DomainCapacity[], { pods, hasLeader }: Load, demand: Demand): DomainShare[] {
+function fill(list: readonly DomainCapacity[], { pods, hasLeader }: Load, demand: Demand): DomainShare[] {
   const host = hasLeader ? leaderHostIn(list, pods, demand) : undefined;
   const queue = host ? [host, ...list.filter((other) => other !== host)] : list;
   const shares: DomainShare[] = [];
