@@ -21,7 +21,7 @@ export {
   withCondition,
 } from './kubernetes/conditions.ts';
 export * from './kubernetes/devices.ts';
-export { keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
+export { groupOf, keyOf, KubeObject, ObjectMeta, OwnerReference, type ResourceType } from './kubernetes/metadata.ts';
 export {
   Container,
   CONTAINER_LISTS,

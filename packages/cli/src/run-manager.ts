@@ -7,7 +7,7 @@ import { intermediateKinds } from './adapters/bundled.ts';
 import { loadAdapters } from './adapters/load.ts';
 import { configurationOf, readConfigSource } from './files/configuration.ts';
 import { readText } from './files/text.ts';
-import { version } from './version.ts';
+import { userAgent, version } from './version.ts';
 
 export interface RunFlags {
   config?: string;
@@ -51,12 +51,7 @@ export async function run(flags: RunFlags): Promise<void> {
   const adapters = await loadAdapters(configuration, flags.config ?? '');
   const log = logFor(flags);
   const { kubeconfig, context } = flags;
-  const transport = await connect({
-    kubeconfig,
-    context,
-    ...configuration.clientConnection,
-    userAgent: `sluice/${version}`,
-  });
+  const transport = await connect({ kubeconfig, context, ...configuration.clientConnection, userAgent });
   log.info('Starting.', { version, context: transport.context, server: transport.server });
 
   const stopping = new AbortController();

@@ -88,7 +88,6 @@ export {
 export { reconcileHub } from './controllers/multikueue/hub.ts';
 export { ownerKeysOf, reconcileWorker } from './controllers/multikueue/worker.ts';
 
-export { groupOf } from './sdk/naming.ts';
 export { reconcileJobs } from './controllers/jobs/reconcile.ts';
 export { type Reference, typeKey } from './base/lookup.ts';
 export { managersOfSpecField, referenceTo } from './base/metadata.ts';

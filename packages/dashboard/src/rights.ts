@@ -1,5 +1,4 @@
-import type { ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core/internal';
+import { groupOf, type ResourceType } from '@sluice/api';
 import type { Gatekeeper, User } from '@sluice/kube';
 
 /** The namespaces in which a caller has a right. */

@@ -51,3 +51,5 @@ export const KubeObject = z.looseObject({ apiVersion: z.string(), kind: z.string
 export function keyOf({ metadata }: { metadata: { name: string; namespace?: string } }): string {
   return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
 }
+
+export const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';

@@ -25,23 +25,19 @@ export const notLoaded = (entries: readonly string[], source: string): string =>
 
 /** For a Configuration that was found in a data file or a cluster. Whoever wrote that must not choose what runs here. */
 export function loadBundledAdapters(configuration: Configuration, source: string): Promise<Adapter[]> {
-  return load(configuration, source, new Set(thirdPartyIn(configuration)));
+  return loadAdapters(configuration, source, new Set(thirdPartyIn(configuration)));
 }
 
 /** Imports the enabled adapters, and no other. That runs their code, so `file` must be one that the user has named. */
-export function loadAdapters(configuration: Configuration, file: string): Promise<Adapter[]> {
-  return load(configuration, file, new Set());
-}
-
-async function load(
+export async function loadAdapters(
   { integrations, featureGates }: Configuration,
   file: string,
-  skipped: ReadonlySet<string>,
+  skipped?: ReadonlySet<string>,
 ): Promise<Adapter[]> {
   const adapters = new Map<string, Adapter>();
   const faults: string[] = [];
   for (const [index, entry] of integrations.frameworks.entries()) {
-    if (skipped.has(entry)) continue;
+    if (skipped?.has(entry)) continue;
     try {
       const gate = BUNDLED[entry]?.gate;
       if (gate && !featureGates[gate]) throw new InputError(`"${entry}" needs the feature gate ${gate}`);

@@ -97,11 +97,8 @@ function compared(base: ParsedFiles, other: ParsedFiles): ParsedFiles {
 }
 
 async function readTrace(path: string, base: ClusterState, configSource: ConfigSource | undefined): Promise<Trace> {
-  const isFolder = await stat(path).then(
-    (stats) => stats.isDirectory(),
-    () => false,
-  );
-  if (isFolder) return jobsIn({ ...(await readFiles([path])), configSource }, base, path);
+  const stats = await stat(path).catch(() => undefined);
+  if (stats?.isDirectory()) return jobsIn({ ...(await readFiles([path])), configSource }, base, path);
   const [text, source] = [await readText(path, MOST_MEBIBYTES), labelOf(path)];
   return parseTrace(text, source) ?? jobsIn({ ...parseFile(text, source), configSource }, base, source);
 }

@@ -10,7 +10,7 @@ import {
   type Transport,
 } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import { version } from '../version.ts';
+import { userAgent } from '../version.ts';
 
 export interface Cluster extends AsyncDisposable {
   readonly client: Client;
@@ -24,7 +24,6 @@ export async function openCluster(flags: ConnectionFlags & { qps?: number; burst
   const { kubeconfig, context, qps, burst } = flags;
   const timeoutMs = timeoutOf(flags);
   const headers = impersonation(flags);
-  const userAgent = `sluice/${version}`;
   const connection = await connect({
     kubeconfig,
     context,

@@ -1,6 +1,5 @@
 import { createInterface } from 'node:readline';
-import { InputError, keyOf, kinds, type KubeObject, type ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core/internal';
+import { groupOf, InputError, keyOf, kinds, type KubeObject, type ResourceType } from '@sluice/api';
 import { ApiError, hasStatus, type Discovery } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { discoveryOf, getObject } from '../cluster/discovery.ts';

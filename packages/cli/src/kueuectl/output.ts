@@ -1,5 +1,4 @@
-import { InputError, type KubeObject } from '@sluice/api';
-import { groupOf } from '@sluice/core/internal';
+import { groupOf, InputError, type KubeObject } from '@sluice/api';
 import { stringify } from 'yaml';
 
 import { readText } from '../files/text.ts';

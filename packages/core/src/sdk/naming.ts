@@ -1,9 +1,7 @@
 import { hash } from 'node:crypto';
-import { Keys, type Configuration, type KubeObject } from '@sluice/api';
+import { groupOf, Keys, type Configuration, type KubeObject } from '@sluice/api';
 
 const HASH_LENGTH = 5;
-
-export const groupOf = (apiVersion: string): string => apiVersion.split('/').at(-2) ?? '';
 
 /** The name of a job's Workload. A job with several gives each a `name`, or a `revision`, of its own. */
 export function workloadNameOf(

@@ -1,8 +1,7 @@
 // All that the manager may do. What it reads follows from what it watches; what it writes, from the table
 // of kinds and its adapters.
-import { allKinds, type Configuration, type Kind, type KubeObject, type ResourceType } from '@sluice/api';
+import { groupOf, allKinds, type Configuration, type Kind, type KubeObject, type ResourceType } from '@sluice/api';
 import { type Adapter, type PolicyRule } from '@sluice/core';
-import { groupOf } from '@sluice/core/internal';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
 import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';

@@ -1,6 +1,5 @@
-import { kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
+import { groupOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { setIn, type Adapter, type PolicyRule } from '@sluice/core';
-import { groupOf } from '@sluice/core/internal';
 import { namesOf } from '../names.ts';
 
 export const CLUSTER_ROLE: ResourceType = {

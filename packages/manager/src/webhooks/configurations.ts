@@ -1,4 +1,5 @@
 import {
+  groupOf,
   Keys,
   admissionRules,
   kinds,
@@ -8,7 +9,6 @@ import {
   type ResourceType,
 } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
-import { groupOf } from '@sluice/core/internal';
 import { namesOf } from '../names.ts';
 import {
   changesCoreObject,

@@ -1,5 +1,4 @@
-import type { ResourceType } from '@sluice/api';
-import { groupOf } from '@sluice/core/internal';
+import { groupOf, type ResourceType } from '@sluice/api';
 
 export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.split('/').at(-1)!;
 

@@ -1,4 +1,5 @@
 import {
+  groupOf,
   formatAmount,
   formatNanos,
   isEquivalent,
@@ -8,7 +9,6 @@ import {
   withCondition,
 } from '@sluice/api';
 import type { CapacityProvider, CohortStatus, DynamicQuotaOrchestrator, FlavorCapacity } from '@sluice/api';
-import { groupOf } from '../../sdk/naming.ts';
 import { NO_EFFECTS, updateStatus, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { capacityOf, failure, isFailure, type Capacity, type Failure } from './capacity.ts';

@@ -1,7 +1,6 @@
-import { Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workload } from '@sluice/api';
+import { groupOf, Keys, isTrue, kinds, type AdmissionCheck, type KubeObject, type Workload } from '@sluice/api';
 import { NO_EFFECTS, normal, remove, warning } from '../../base/effects.ts';
 import type { Effect, KubeEvent, ReconcileResult } from '../../base/effects.ts';
-import { groupOf } from '../../sdk/naming.ts';
 import { byOwnerUid, type Context, type Lookup } from '../../base/lookup.ts';
 import { writeCheckResults, setActiveCondition, type CheckResult } from '../workloads/check-results.ts';
 import { pending } from './check-result.ts';
