@@ -16,7 +16,7 @@ test("on a 404 the dashboard's mirror keeps its rows, and knows that they are ou
   const mirror = new Mirror(t.parts.client, defaultConfiguration(), t.parts.log);
   onTestFinished(() => mirror.stop());
   const { table, rows } = mirror.listed.resourceflavors;
-  await table.start();
+  await table.load();
   await expect.poll(t.proxy.isWatched).toBe(true);
 
   const before = t.proxy.sent(/resourceflavors\?limit/).length;

@@ -1,12 +1,5 @@
-import {
-  kinds,
-  PODS_NOT_ENDED,
-  type Kind,
-  type Configuration,
-  type KubeObject,
-  type Node,
-  type Pod,
-} from '@sluice/api';
+import { kinds, PODS_NOT_ENDED } from '@sluice/api';
+import type { Configuration, Kind, KubeObject, Node, Pod } from '@sluice/api';
 import { Scheduler, schedulerOptions, trimNode, trimPod, type SchedulerInput } from '@sluice/core/internal';
 import type { Client, Log } from '@sluice/kube';
 import type { Rows, TableName } from '../protocol.ts';
@@ -48,10 +41,7 @@ export class Mirror {
       workloads: this.#list('workloads', kinds.Workload, workloadRow),
     };
     this.nodes = this.#table(kinds.Node, { trim: trimNode });
-    this.pods = this.#table(kinds.Pod, {
-      trim: trimPod,
-      fieldSelector: PODS_NOT_ENDED,
-    });
+    this.pods = this.#table(kinds.Pod, { trim: trimPod, fieldSelector: PODS_NOT_ENDED });
   }
 
   /** Whether a table was complete, and can no longer be followed. It keeps what it had. */
