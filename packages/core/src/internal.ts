@@ -5,8 +5,10 @@ export { type FitFailure, type Obstacle, remedyFor, type Shortfall } from './sch
 export { toHours, wholeSecond } from './scheduler/policies/budgets/meter.ts';
 export { erasesRun } from './scheduler/policies/budgets/erasure.ts';
 export { releasedAt } from './scheduler/policies/budgets/runs.ts';
-export type { PolicyReport } from './scheduler/reports/policy-status.ts';
+export type { PolicyReport } from './scheduler/model/policy.ts';
 export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
+export { CycleError } from './scheduler/cycle/round-robin.ts';
+export { waitOf } from './scheduler/cycle/verdicts.ts';
 export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type {
   QueueStats,

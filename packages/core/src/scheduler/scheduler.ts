@@ -1,24 +1,14 @@
 import type { Workload } from '@sluice/api';
-import { timeLimitOf } from './model/time-limit.ts';
-import { policyReport, type PolicyReport } from './reports/policy-status.ts';
-import type { Charge } from './quota/flavor-resources.ts';
 import type { Amounts } from '../base/amounts.ts';
-import type { Charger } from './model/charger.ts';
-import type { NodeView, PodFindings } from './topology/repair/findings.ts';
+import { Cache, type SchedulerInput } from './cache/cache.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
-import type { Workbench } from './cache/cache.ts';
-import { statsOf, type QueueStats } from './reports/stats.ts';
-import { QueueCache } from './cache/queue-cache.ts';
-import { WorkloadIndex } from './cache/workload-index.ts';
+import type { CycleState } from './cycle/cycle.ts';
 import { verdictOf } from './cycle/held-for-pods.ts';
-import { demandOf, inquire, lastingObstacle, type Inquiry } from './reports/inquiry.ts';
-import { Intake, type SchedulerInput } from './cache/input.ts';
-import { ChangeLog } from './cache/change-log.ts';
-import { TopologyCache } from './cache/topology-cache.ts';
+import { RoundRobin } from './cycle/round-robin.ts';
+import type { AdmissionAttempt } from './model/attempt.ts';
+import type { Charger } from './model/charger.ts';
 import type { SchedulerOptions } from './model/options.ts';
-import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
-import { TopologySync } from './cache/topology-sync.ts';
-import { WorkloadCache } from './cache/workload-cache.ts';
+import type { PolicyReport } from './model/policy.ts';
 import type {
   Changes,
   ClusterQueueReport,
@@ -27,8 +17,16 @@ import type {
   LocalQueueReport,
   Standing,
 } from './model/standing.ts';
-import { RoundRobin } from './cycle/round-robin.ts';
+import { timeLimitOf } from './model/time-limit.ts';
 import type { Verdict } from './model/waiting-reasons.ts';
+import { isReserved } from './model/workload-info.ts';
+import { POLICIES } from './policies/index.ts';
+import type { Charge } from './quota/flavor-resources.ts';
+import { demandOf, inquire, lastingObstacle, type Inquiry } from './reports/inquiry.ts';
+import { policyReport } from './reports/policy-status.ts';
+import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
+import { statsOf, type QueueStats } from './reports/stats.ts';
+import type { NodeView, PodFindings } from './topology/repair/findings.ts';
 
 /**
  * Decides who gets quota and who yields. It is a pure state machine: objects go in through `upsert` and `remove`,
@@ -36,205 +34,191 @@ import type { Verdict } from './model/waiting-reasons.ts';
  */
 export class Scheduler {
   readonly #options: SchedulerOptions;
-  readonly #changeLog = new ChangeLog();
-  readonly #topology: TopologyCache;
-  readonly #index: WorkloadIndex;
-  readonly #queueCache: QueueCache;
-  readonly #workloadCache: WorkloadCache;
-  readonly #bench: Workbench;
-  readonly #topologySync: TopologySync;
-  readonly #intake: Intake;
-  readonly #turns: RoundRobin;
+  readonly #cache: Cache;
+  readonly #trees: RoundRobin;
 
   constructor(options: SchedulerOptions) {
-    this.#options = options;
-    this.#topology = new TopologyCache(options.topology);
-    this.#index = new WorkloadIndex(this.#changeLog, this.#topology);
-    this.#queueCache = new QueueCache(options, this.#index, this.#changeLog, this.#topology.capacity);
-    this.#workloadCache = new WorkloadCache(options, this.#index, this.#queueCache);
-    this.#bench = {
+    const cache = new Cache(options, POLICIES);
+    const state: CycleState = {
       options,
-      index: this.#index,
-      workloadCache: this.#workloadCache,
-      changeLog: this.#changeLog,
-      topology: this.#topology,
-      policies: this.#queueCache.policies,
+      policies: cache.policies,
+      changeLog: cache.changeLog,
+      attemptFor: (workload, queue, now) => cache.attemptFor(workload, queue, now),
+      unready: () => cache.index.unready,
+      reserve: (workload, quota, admission, now) => cache.workloadCache.reserve(workload, quota, admission, now),
     };
-    this.#topologySync = new TopologySync(this.#topology, this.#index, this.#queueCache, this.#changeLog);
-    this.#intake = new Intake(this.#bench, this.#queueCache, this.#topologySync);
-    this.#turns = new RoundRobin(this.#bench, this.#queueCache.queues);
+    this.#options = options;
+    this.#cache = cache;
+    this.#trees = new RoundRobin(state, cache.queueCache.queues);
   }
 
   /** Takes the newest stored version of an object. */
   upsert(object: SchedulerInput, now: number): void {
-    this.#intake.set(object, true, now);
+    this.#cache.set(object, true, now);
   }
 
   remove(object: SchedulerInput, now: number): void {
-    this.#intake.set(object, false, now);
+    this.#cache.set(object, false, now);
   }
 
   /** Call this before the first Workload goes in. */
   chargeWith(charger: Charger): void {
-    this.#workloadCache.shapes.charger = charger;
+    this.#cache.workloadCache.shapes.charger = charger;
   }
 
-  /** Says that the charger may now answer differently where it has read one of these dependencies. */
+  /** Says that the charger may now answer differently for Pods whose charge has one of these dependencies. */
   recharge(dependencies: readonly string[]): void {
-    this.#workloadCache.shapes.doubt(dependencies);
+    this.#cache.workloadCache.shapes.invalidate(dependencies);
   }
 
-  /** Runs one cycle on one tree that has changed. Returns nothing once all are at rest. */
+  /** Runs no cycle on any tree that has one of these ClusterQueues. Call this before the first cycle. */
+  hold(clusterQueues: Iterable<string>): void {
+    for (const name of clusterQueues) this.#trees.held.add(name);
+  }
+
+  /** Runs one cycle on one tree that has changed. Returns nothing once no tree needs another. */
   cycle(now: number): Decision[] | undefined {
-    this.#queueCache.advance(now);
-    this.#topologySync.requeueAffected(now);
-    if (this.#topologySync.runSecondPass(now)) return [];
-    this.#settle();
-    return this.#turns.take(now);
+    this.#cache.advance(now);
+    if (this.#cache.topologySync.runSecondPass(now)) return [];
+    this.#cache.settle();
+    return this.#trees.next(now);
   }
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
   get wakeAt(): number {
-    return Math.min(this.#topology.wakeAt, this.#queueCache.policies.wakeAt);
+    return this.#cache.wakeAt;
   }
 
   /** The nodes and flavor tolerations, for checking the Pods of admitted Workloads. */
   get nodes(): NodeView {
-    return this.#topologySync.nodeView;
+    return this.#cache.topologySync.nodeView;
   }
 
   /** Takes what a check of an admitted Workload's Pods has found. A second pass then replaces the failed nodes. */
   notePodFindings(workload: Workload, findings: PodFindings, now: number): void {
-    this.#topologySync.noteFindings(workload, findings, now);
+    this.#cache.topologySync.noteFindings(workload, findings, now);
   }
 
   /** Takes back a reservation that the API server has refused. */
   retract(key: string): void {
-    const workload = this.#index.workloads.get(key);
-    if (workload) this.#workloadCache.retract(workload);
+    const workload = this.#cache.index.workloads.get(key);
+    if (workload) this.#cache.workloadCache.retract(workload);
   }
 
   /** Under admission fair sharing, call this at every sampling interval. */
   sampleUsage(now: number): void {
-    for (const localQueue of this.#queueCache.localQueues.values()) {
-      if (!localQueue.consumption || !localQueue.queue) continue;
-      localQueue.consumption.sample(localQueue.held, now);
-      localQueue.updateUsage();
-      this.#changeLog.noteLocalQueue(localQueue);
-      this.#changeLog.dirty.add(localQueue.queue);
-    }
+    this.#cache.queueCache.sampleUsage(now);
   }
 
-  /** Has every waiting Workload judged again. That changes no decision, but refreshes the figures in verdicts. */
+  /** Has every waiting Workload tried again. That changes no decision, but refreshes the figures in verdicts. */
   wakeAll(): void {
-    for (const queue of this.#queueCache.queues.values()) {
+    for (const queue of this.#cache.queueCache.queues.values()) {
       queue.pending.wake();
-      this.#changeLog.dirty.add(queue);
+      this.#cache.changeLog.dirty.add(queue);
     }
   }
 
   takeChanges(): Changes {
-    this.#settle();
-    return this.#changeLog.take();
+    return this.#settled.changeLog.take();
   }
 
   standingOf(key: string): Standing | undefined {
-    this.#settle();
-    const workload = this.#index.workloads.get(key);
+    const { index, topology, queuePolicies, policies } = this.#settled;
+    const workload = index.workloads.get(key);
     if (!workload) return undefined;
     const { localQueue, quota, unstoredAdmission: reservation, preemption } = workload;
     const queue = { localQueue: localQueue.object, clusterQueue: workload.queue?.object };
     if (quota) {
-      const [secondPass, limit] = [this.#topology.secondPasses.get(key)?.status, timeLimitOf(workload)];
-      const lacksLimitRecord = this.#queueCache.policies.lacksLimitRecord(workload);
+      const [secondPass, limit] = [topology.secondPasses.get(key)?.status, timeLimitOf(workload)];
+      const lacksLimitRecord = queuePolicies.lacksLimitRecord(workload);
       return { queue, reservation, preemption, secondPass, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
     }
-    const ineligible = ineligibilityOf(workload, this.#index.namespaces);
+    const ineligible = ineligibilityOf(workload, index.namespaces, policies);
     if (ineligible || !workload.eqClass) return { queue, verdict: ineligible, uncharged: workload.shape.uncharged };
     return { queue, verdict: verdictOf(workload), requests: workload.verdict && workload.shape.requests };
   }
 
   /** How a Workload stands against the quota of its ClusterQueue, if that is active. It is costly, unlike `standingOf`. */
   inquire(key: string, now: number): Inquiry | undefined {
-    this.#settle();
-    const workload = this.#index.workloads.get(key);
-    return workload?.queue?.isActive ? inquire(workload, workload.queue, this.#bench, now) : undefined;
+    const attempt = this.#attemptFor(key, now);
+    return attempt && inquire(attempt, (workload, queue) => this.#cache.attemptFor(workload, queue, now));
   }
 
   /** Why a Workload could not have quota in its active ClusterQueue even if no other ran. */
   lastingObstacleOf(key: string): Verdict | undefined {
-    this.#settle();
-    const workload = this.#index.workloads.get(key);
-    return workload?.queue?.isActive ? lastingObstacle(workload, workload.queue, this.#bench) : undefined;
+    const attempt = this.#attemptFor(key, 0);
+    return attempt && lastingObstacle(attempt);
   }
 
   /** What all of a Workload's Pods are charged, by resource. */
   demandOf(key: string): Amounts {
-    const workload = this.#index.workloads.get(key);
+    const workload = this.#cache.index.workloads.get(key);
     return workload ? demandOf(workload) : new Map();
   }
 
-  /** The keys of all that is pending in a ClusterQueue, parked or not, in its order. */
+  /** The keys of all that is pending in a ClusterQueue, inadmissible or not, in its order. */
   pendingInOrder(clusterQueue: string): string[] | undefined {
-    const queue = this.#queueCache.queues.get(clusterQueue);
+    const queue = this.#cache.queueCache.queues.get(clusterQueue);
     if (!queue?.object) return undefined;
-    const pending = [...queue.localQueues].flatMap(({ workloads: members }) =>
-      [...members].filter(({ role }) => role === 'pending'),
-    );
+    const all = queue.localQueues.values().flatMap(({ workloads }) => workloads);
+    const pending = all.filter(({ role }) => role === 'pending').toArray();
     return pending.sort((a, b) => queue.pending.compare(a, b)).map(({ facts }) => facts.key);
   }
 
-  /** How many times a Workload has been judged. A cycle that does not raise this had nothing to try. */
+  /** How many times a Workload has been tried. A cycle that does not raise this had nothing to try. */
   get attempts(): number {
-    return this.#changeLog.attempts;
+    return this.#cache.changeLog.attempts;
   }
 
   /** The quota that a Workload is charged now, if any. */
   chargeOf(key: string): { clusterQueue: string; localQueue: string; charges: readonly Charge[] } | undefined {
-    const { role, quota, facts } = this.#index.workloads.get(key) ?? {};
-    if (role !== 'holder') return undefined;
-    return { clusterQueue: quota!.queue.name, localQueue: facts!.queueName, charges: quota!.charges };
+    const workload = this.#cache.index.workloads.get(key);
+    if (!isReserved(workload) || workload.role !== 'reserved') return undefined;
+    const { queue, charges } = workload.quota;
+    return { clusterQueue: queue.name, localQueue: workload.facts.queueName, charges };
   }
 
-  /** It holds until the next change. */
+  /** The result is valid until the next change. */
   stats(): QueueStats {
-    this.#settle();
-    return statsOf(this.#queueCache);
+    const { queues, forest } = this.#settled.queueCache;
+    return statsOf(queues.values(), forest.cohorts.values());
   }
 
   clusterQueueReport(name: string): ClusterQueueReport | undefined {
-    this.#settle();
-    const queue = this.#queueCache.queues.get(name);
-    return queue?.object && clusterQueueReport(queue, this.#queueCache.flavorResources, this.#options);
+    const { queues, flavorResources } = this.#settled.queueCache;
+    const queue = queues.get(name);
+    return queue && clusterQueueReport(queue, flavorResources, this.#options);
   }
 
   localQueueReport(key: string): LocalQueueReport | undefined {
-    this.#settle();
-    const localQueue = this.#queueCache.localQueues.get(key);
-    return localQueue?.object && localQueueReport(localQueue, this.#queueCache.flavorResources);
+    const { localQueues, flavorResources } = this.#settled.queueCache;
+    const localQueue = localQueues.get(key);
+    return localQueue && localQueueReport(localQueue, flavorResources);
   }
 
   cohortReport(name: string): CohortReport | undefined {
-    this.#settle();
-    const node = this.#queueCache.forest.cohorts.get(name);
+    const node = this.#settled.queueCache.forest.cohorts.get(name);
     return node && shareReport(node, this.#options);
   }
 
   /** The QueuePolicies whose budgets a ClusterQueue spends. */
   budgetsOver(clusterQueue: string): readonly string[] {
-    this.#settle();
-    return this.#queueCache.queues.get(clusterQueue)?.rules.budgets ?? [];
+    return this.#settled.queueCache.queues.get(clusterQueue)?.settings.budgets ?? [];
   }
 
   policyReport(name: string, now: number): PolicyReport | undefined {
-    this.#settle();
-    const policy = this.#queueCache.policies.objects.get(name);
-    return policy && policyReport(policy, this.#queueCache, this.#bench, now);
+    const { queuePolicies, queueCache, policies } = this.#settled;
+    const object = queuePolicies.objects.get(name);
+    return object && policyReport(object, queueCache.has(object.spec.targetRef), policies, now);
   }
 
-  /** Catches up on the work that changes put off, so that a burst of them causes it once. */
-  #settle(): void {
-    this.#workloadCache.recharge();
-    this.#queueCache.settle();
+  get #settled(): Cache {
+    this.#cache.settle();
+    return this.#cache;
+  }
+
+  #attemptFor(key: string, now: number): AdmissionAttempt | undefined {
+    const workload = this.#settled.index.workloads.get(key);
+    return workload?.queue?.isActive ? this.#cache.attemptFor(workload, workload.queue, now) : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { PODS_REMAINING } from '@sluice/api';
-import { describeVerdict } from '../../scheduler/model/waiting-reasons.ts';
+import { describeVerdict } from '../../scheduler/cycle/verdicts.ts';
 import type { Draft } from './draft.ts';
 import { evict, unadmit } from './eviction.ts';
 import type { Rule } from './rule.ts';

@@ -13,7 +13,7 @@ export const syncDeviceCondition: Rule = (draft, { standing: { uncharged, reserv
   // If `Requeued` is False for another reason, such as a backoff, that has to end first.
   if (isHeld && reason !== DEVICES_UNRESOLVED && reason !== FORMER_REASON) return;
   if (uncharged) {
-    draft.set('Requeued', false, DEVICES_UNRESOLVED, uncharged.refusals.map(describeFieldError).join('; '));
+    draft.set('Requeued', false, DEVICES_UNRESOLVED, uncharged.errors.map(describeFieldError).join('; '));
   } else if (isHeld) {
     draft.set('Requeued', true, 'DRAResourcesResolved', 'The charge for its devices is known');
     draft.prioritize('admit');

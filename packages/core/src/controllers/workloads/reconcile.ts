@@ -1,17 +1,17 @@
 import { PODS_REMAINING, holdsQuota, isTrue, type Workload } from '@sluice/api';
-import { syncDeviceCondition } from './devices.ts';
 import { update, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
-import { setPendingReason, noteClearedGates, reserve, syncAdmitted, evictForPreemption } from './admission.ts';
-import { syncChecks, applyCheckStates } from './checks.ts';
+import { evictForPreemption, noteClearedGates, reserve, setPendingReason, syncAdmitted } from './admission.ts';
+import { applyCheckStates, syncChecks } from './checks.ts';
 import { evictIfInactive } from './deactivation.ts';
+import { syncDeviceCondition } from './devices.ts';
 import { Draft } from './draft.ts';
 import { deleteAfterRetention } from './ending.ts';
-import { applySecondPass } from './second-pass.ts';
 import { enforcePodsReady, startReportingPods } from './pods-ready.ts';
 import { noteRemainingPods } from './release.ts';
 import { requeue } from './requeueing.ts';
-import type { RuleContext, Rule } from './rule.ts';
+import type { Rule, RuleContext } from './rule.ts';
+import { applySecondPass } from './second-pass.ts';
 import { applyStopPolicies } from './stop-policies.ts';
 import { enforceTimeLimit } from './time-limit.ts';
 

@@ -1,8 +1,8 @@
 import { Keys, defaultConfiguration, isTrue, remainingPodsOf, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
-import { reconcileOrphan } from '../jobs/orphans.ts';
 import { MemoryLookup } from '../../base/memory-lookup.ts';
 import { NO_PODS } from '../../base/pods/lookup.ts';
+import { reconcileOrphan } from '../jobs/orphans.ts';
 import { finishWithJob } from './ending.ts';
 import { reconcileWorkload } from './reconcile.ts';
 import { reconcileRemainingPods } from './remaining-pods.ts';

@@ -1,80 +1,50 @@
-// A parked batch sleeps while a cheap test shows that judging it again would be in vain.
-import { ruledOutBy } from './flavors/eligibility.ts';
-import { needsOf } from './flavors/needs.ts';
-import { mayFindVictims } from './preemption/candidates.ts';
-import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
-import { actualUsage, fits, free } from '../quota/usage.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
-import type { SchedulerOptions } from '../model/options.ts';
+// An inadmissible Workload is not tried again while a cheap test shows that it would fail.
+import type { AdmissionAttempt } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { EquivalenceClass } from '../model/pending-queue.ts';
-
-/** An amount that is not free for a Workload of this priority, and that it cannot preempt for. */
-export interface Blocker extends Charge {
-  readonly priority: number;
-}
-
-/**
- * At least one of these must lift. With none, only a change of settings can help.
- * Undefined means that any change of usage might.
- */
-export type Blockers = readonly Blocker[] | undefined;
+import type { Blockers, LiftTest } from '../model/pending-queue.ts';
+import { smallestCountOf } from '../model/shapes.ts';
+import type { FlavorResource } from '../quota/flavor-resources.ts';
+import { actualUsage, exceedsMax, fits, free } from '../quota/usage.ts';
+import { ruledOutBy } from './flavors/eligibility.ts';
+import { chargesIn, needsOf } from './flavors/needs.ts';
+import { mayFindVictims } from './preemption/candidates.ts';
 
 /** Looks for pod sets that lack something in every flavor, even alone and at their smallest. */
-export function blockersOf(
-  { shape, facts }: WorkloadInfo,
-  queue: ClusterQueueState,
-  options: SchedulerOptions,
-): Blockers {
-  if (shape.refusals.length > 0) return [];
-  const { replaces, priority } = facts;
-  if (replaces) return undefined;
+export function blockersOf({ workload: { shape, facts }, queue, options }: AdmissionAttempt): Blockers {
+  if (shape.errors.length > 0) return [];
+  if (facts.replaces) return undefined;
   for (const group of shape.podSetGroups) {
-    const smallest = group.map(({ podSet: { count, minCount = count } }) => Math.min(count, minCount));
-    const needs = needsOf(group, smallest, queue, options);
+    const needs = needsOf(group, smallestCountOf, queue, options);
     if ('uncovered' in needs) {
-      if (smallest.every((count) => count > 0)) return [];
+      if (group.every((info) => smallestCountOf(info) > 0)) return [];
       continue;
     }
     for (const { flavors, amounts } of needs.byGroup) {
       const shortages = flavors
-        .filter((queueFlavor) => !ruledOutBy(queueFlavor, group, queue, options))
-        .map(({ flavorResources }) =>
-          amounts.map(([resource, amount]) => ({ flavorResource: flavorResources.get(resource)!, amount, priority })),
-        )
-        .filter((charges) =>
-          charges.every(({ flavorResource, amount }) => amount <= queue.node.cell(flavorResource).maxAvailable),
-        )
-        .map((charges) =>
-          charges.find(({ flavorResource, amount }) => !fits(actualUsage, queue.node.cell(flavorResource), amount)),
-        );
-      if (shortages.every((shortage) => shortage !== undefined)) return shortages;
+        .filter((flavor) => !ruledOutBy(flavor, group, queue, options))
+        .map((flavor) => chargesIn(flavor, amounts))
+        .filter((charges) => !charges.some((charge) => exceedsMax(queue.node, charge)))
+        .map((charges) => charges.find((charge) => !fits(actualUsage, queue.node, charge)));
+      if (shortages.every((shortage) => shortage !== undefined))
+        return shortages.map(({ flavorResource, amount }) => ({ flavorResource, amount, priority: facts.priority }));
     }
   }
   return undefined;
 }
 
-export type LiftTest = (blocker: Blocker) => boolean;
-
-/** Whether a batch was woken for quota that others have taken since. */
-export function isBlockedAgain({ blockers, verdict }: EquivalenceClass, isLifted: LiftTest): boolean {
-  return blockers !== undefined && verdict !== undefined && !blockers.some(isLifted);
-}
-
-/** Which blockers the current usage lifts in a queue. It works nothing out until it is asked, and holds until usage changes. */
+/** Which blockers the current usage lifts in a queue. It works nothing out until it is asked, and is valid until usage changes. */
 export function liftedIn(queue: ClusterQueueState): LiftTest {
-  let lastAsked: FlavorResource | undefined;
-  let room = 0n;
-  let available: Map<FlavorResource, bigint> | undefined;
+  // Most queues are asked about one resource only, and so need no map.
+  let last: FlavorResource | undefined;
+  let lastFree = 0n;
+  let others: Map<FlavorResource, bigint> | undefined;
   let mayPreempt: ReturnType<typeof mayFindVictims> | undefined;
   return ({ flavorResource, amount, priority }) => {
-    if (flavorResource !== lastAsked) {
-      if (lastAsked) (available ??= new Map()).set(lastAsked, room);
-      [lastAsked, room] = [
-        flavorResource,
-        available?.get(flavorResource) ?? free(actualUsage, queue.node.cell(flavorResource)),
-      ];
+    if (flavorResource !== last) {
+      if (last) (others ??= new Map()).set(last, lastFree);
+      last = flavorResource;
+      lastFree = others?.get(last) ?? free(actualUsage, queue.node.cell(last));
     }
-    return amount <= room || (mayPreempt ??= mayFindVictims(queue))(priority, flavorResource);
+    return amount <= lastFree || (mayPreempt ??= mayFindVictims(queue))(priority, flavorResource);
   };
 }

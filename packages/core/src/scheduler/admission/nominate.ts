@@ -1,93 +1,57 @@
-// Judging one Workload, alone, against one view of usage.
-import { assignFlavors, type Assignment, type ScanStarts } from './flavors/assign.ts';
-import { largestThatWorks } from './partial-admission.ts';
-import { withPlacement, type PlacementCache } from './placement.ts';
-import type { OverBudget } from '../policies/budgets/commitments.ts';
-import type { Victim } from './preemption/trial.ts';
-import { findVictims } from './preemption/victims.ts';
-import type { Usage } from '../quota/usage.ts';
-import type { PodSetInfo } from '../model/shapes.ts';
-import type { PlacementFailure } from '../topology/placement/failure.ts';
-import type { PlacementContext } from '../topology/placement/place.ts';
-import type { PodSetQuota, WorkloadInfo, ReservedWorkload } from '../model/workload-info.ts';
-import type { SchedulerOptions } from '../model/options.ts';
-import type { ClusterQueueState } from '../model/cluster-queue.ts';
+// What one Workload could get if no other were waiting: its flavors, its nodes, and the victims that it needs.
+import type { AdmissionAttempt, Nomination, ScanStarts, Victim } from '../model/attempt.ts';
+import { firstAnswer } from '../model/policy.ts';
+import { smallestCountOf, type PodSetInfo } from '../model/shapes.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
+import { assignFlavors } from './flavors/assign.ts';
+import { largestThatWorks } from './partial-admission.ts';
+import { withPlacement } from './placement.ts';
+import { findVictims } from './preemption/victims.ts';
 
-/** All that a judgement reads. */
-export interface AdmissionAttempt {
-  readonly workload: WorkloadInfo;
-  readonly queue: ClusterQueueState;
-  readonly usage: Usage;
-  /** The room on the nodes that goes with `usage`. */
-  readonly nodes: PlacementContext;
-  /** They hold only where that is the room that is really free. */
-  readonly placementCache?: PlacementCache;
-  readonly options: SchedulerOptions;
-  readonly now: number;
-  /** The slice that the Workload would replace. */
-  readonly predecessor?: ReservedWorkload;
-  /** Workloads that `usage` no longer counts. */
-  readonly gone?: ReadonlySet<WorkloadInfo>;
-  /** An earlier assignment whose flavors it must keep. */
-  readonly pinnedTo?: readonly PodSetQuota[];
-  /** Flavors that pod sets are to pass over, having found no place in them. */
-  readonly skippedFlavors?: readonly PlacementFailure[];
-  /** Under a budget: why it could not start with these counts of Pods, once the victims have gone. */
-  readonly overBudget?: (counts: readonly number[], victims: readonly Victim[]) => OverBudget | undefined;
-}
-
-export interface Nomination {
-  /** Its flavors, unless no preemption could make it fit. */
-  readonly assignment?: Assignment;
-  readonly victims: readonly Victim[];
-  /** Why it can neither have quota nor preempt for it. */
-  readonly verdict?: Verdict;
-  /** Where its scans resume if this comes to nothing. */
-  readonly next: ScanStarts;
-}
+type CountOf = (info: PodSetInfo) => number;
 
 export function nominate(attempt: AdmissionAttempt, starts: ScanStarts = []): Nomination {
-  const { refusals } = attempt.workload.shape;
-  if (refusals.length > 0) return { victims: [], verdict: { kind: 'invalidRequests', refusals }, next: [] };
-  const nomination = nominateAt(attempt, starts, ({ podSet }) => podSet.count);
-  const result = (nomination.verdict && nominateSmaller(attempt, starts, nomination)) ?? nomination;
-  const isGated = attempt.workload.facts.isPreemptionGated && result.assignment?.fitFailure;
+  const { shape, facts } = attempt.workload;
+  if (shape.errors.length > 0)
+    return { victims: [], verdict: { kind: 'invalidRequests', errors: shape.errors }, next: [] };
+  const full = nominateAt(attempt, starts, ({ podSet }) => podSet.count);
+  const result = (full.verdict && nominateSmaller(attempt, starts, full)) ?? full;
+  const isGated = facts.isPreemptionGated && result.assignment?.fitFailure;
   return isGated ? { victims: [], verdict: { kind: 'preemptionGated' }, next: result.next } : result;
 }
 
+/** Partial admission: the largest count of the pod set with a `minCount` that fits or finds victims. */
 function nominateSmaller(attempt: AdmissionAttempt, starts: ScanStarts, full: Nomination): Nomination | undefined {
-  const flexible = attempt.workload.shape.podSetInfos.find(
-    ({ podSet: { count, minCount = count } }) => minCount < count,
-  );
+  const flexible = attempt.workload.shape.podSetInfos.find((info) => smallestCountOf(info) < info.podSet.count);
   if (!flexible || !attempt.options.partialAdmission) return undefined;
   const nominateWith = (count: number): Nomination =>
     nominateAt(attempt, starts, (info) => (info === flexible ? count : info.podSet.count));
-  const largest = largestThatWorks(flexible.podSet.count, flexible.podSet.minCount!, (count) => {
+  const largest = largestThatWorks(flexible.podSet.count, smallestCountOf(flexible), (count) => {
     const nomination = nominateWith(count);
     return nomination.verdict ? undefined : nomination;
   });
-  // Only its smallest size tells whether it waits for the budget or for quota, and until when.
-  return largest ?? (full.verdict?.kind === 'overBudget' ? nominateWith(flexible.podSet.minCount!) : undefined);
+  // Only its smallest size tells whether it waits for the policy or for quota, and until when.
+  return largest ?? (full.isVetoed ? nominateWith(smallestCountOf(flexible)) : undefined);
 }
 
-/** Nobody is preempted for a budget's sake, but what those that must yield their quota would have spent is free. */
-function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: (info: PodSetInfo) => number): Nomination {
-  const { workload, queue, overBudget } = attempt;
-  const asItIs = overBudget?.(workload.shape.podSetInfos.map(countOf), []);
-  if (asItIs && !queue.mayPreempt) return { victims: [], verdict: asItIs, next: [] };
+export const vetoOf = (
+  attempt: AdmissionAttempt,
+  podCounts: readonly number[],
+  victims: readonly Victim[],
+): Verdict | undefined => firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
+
+/** Nobody is preempted to lift a policy's veto, but the victims that quota calls for may lift it. */
+function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
+  const podCounts = attempt.workload.shape.podSetInfos.map(countOf);
+  const veto = vetoOf(attempt, podCounts, []);
+  if (veto && !attempt.queue.mayPreempt) return { victims: [], verdict: veto, isVetoed: true, next: [] };
   const nomination = nominateByQuota(attempt, starts, countOf);
   const { victims, next } = nomination;
-  const verdict =
-    asItIs && victims.length > 0 ? overBudget?.(workload.shape.podSetInfos.map(countOf), victims) : asItIs;
-  return verdict ? { victims: [], verdict, next } : nomination;
+  const verdict = veto && victims.length > 0 ? vetoOf(attempt, podCounts, victims) : veto;
+  return verdict ? { victims: [], verdict, isVetoed: true, next } : nomination;
 }
 
-function nominateByQuota(
-  attempt: AdmissionAttempt,
-  starts: ScanStarts,
-  countOf: (info: PodSetInfo) => number,
-): Nomination {
+function nominateByQuota(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
   const flavors = assignFlavors(attempt, starts, countOf);
   const next = flavors.next.some(Boolean) ? flavors.next : [];
   if ('verdict' in flavors) return { victims: [], verdict: flavors.verdict, next };
@@ -95,17 +59,13 @@ function nominateByQuota(
   if ('obstacles' in assignment) return { victims: [], verdict: { kind: 'doesNotFit', fitFailure: assignment }, next };
   const { fitFailure } = assignment;
   const victims = fitFailure ? findVictims(attempt, assignment) : [];
-  return {
-    assignment,
-    victims,
-    verdict: fitFailure && victims.length === 0 ? { kind: 'doesNotFit', fitFailure } : undefined,
-    next,
-  };
+  const verdict = fitFailure && victims.length === 0 ? ({ kind: 'doesNotFit', fitFailure } as const) : undefined;
+  return { assignment, victims, verdict, next };
 }
 
 /**
- * Judges a Workload from each point at which its scans resume, until one works or they repeat.
- * If none works, the judgement is that of the full scan.
+ * Nominates a Workload from each point at which its flavor scans resume, until one works or they repeat.
+ * If none works, the result is that of the full scan.
  */
 export function nominateExhaustively(attempt: AdmissionAttempt, starts: ScanStarts = []): Nomination {
   const first = nominate(attempt, starts);
@@ -120,18 +80,18 @@ export function nominateExhaustively(attempt: AdmissionAttempt, starts: ScanStar
   return nominateInOtherFlavors(attempt, [...failures.values()]) ?? failures.get('') ?? nominate(attempt);
 }
 
-/** A scan ranks flavors by quota alone, so one that has no room can hide another in which preemption would work. */
+/** A scan ranks flavors by quota alone, so one whose nodes are full can hide another in which preemption would work. */
 function nominateInOtherFlavors(attempt: AdmissionAttempt, failures: readonly Nomination[]): Nomination | undefined {
-  const obstacles = failures.flatMap(({ verdict }) =>
-    verdict?.kind === 'doesNotFit' ? verdict.fitFailure.obstacles : [],
-  );
-  const cramped = obstacles.flatMap((obstacle) =>
-    'failure' in obstacle && 'shortage' in obstacle.failure ? obstacle.failure : [],
-  );
-  if (cramped.length === 0) return undefined;
-  const nomination = nominateExhaustively({
-    ...attempt,
-    skippedFlavors: [...(attempt.skippedFlavors ?? []), ...cramped],
-  });
+  const full = failures
+    .flatMap(({ verdict }) => (verdict?.kind === 'doesNotFit' ? verdict.fitFailure.obstacles : []))
+    .flatMap((obstacle) => ('failure' in obstacle && 'shortage' in obstacle.failure ? obstacle.failure : []));
+  if (full.length === 0) return undefined;
+  const nomination = nominateExhaustively({ ...attempt, skippedFlavors: [...(attempt.skippedFlavors ?? []), ...full] });
   return nomination.verdict ? undefined : nomination;
+}
+
+/** The nomination's verdict, or a more exact one from a policy. */
+export function explainedVerdict(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined {
+  const { verdict } = nomination;
+  return verdict && (firstAnswer(attempt.policies, (policy) => policy.explain?.(attempt, nomination)) ?? verdict);
 }

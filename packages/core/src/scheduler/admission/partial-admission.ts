@@ -1,4 +1,4 @@
-/** Binary-searches the counts from `most` down to `least` for the largest that works. */
+/** Binary-searches the counts from `most` down to `least` for the largest at which `tryCount` gives a result. */
 export function largestThatWorks<Result>(
   most: number,
   least: number,

@@ -1,35 +1,156 @@
-import type { PolicyCache } from './policy-cache.ts';
-import { actualUsage } from '../quota/usage.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
-import type { WorkloadIndex } from './workload-index.ts';
-import type { AdmissionAttempt } from '../admission/nominate.ts';
-import type { ChangeLog } from './change-log.ts';
-import type { TopologyCache } from './topology-cache.ts';
-import type { SchedulerOptions } from '../model/options.ts';
+import { keyOf, type InputOf, type QueuePolicy, type Workload } from '@sluice/api';
+import { sameJson } from '../../base/json.ts';
+import { setOrDelete } from '../../base/maps.ts';
+import type { AdmissionAttempt } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { WorkloadCache } from './workload-cache.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import type { Policy, PolicyHooks, PolicyHost } from '../model/policy.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import { actualUsage } from '../quota/usage.ts';
+import { boundPodOf } from '../topology/nodes/pods.ts';
+import { ChangeLog } from './change-log.ts';
+import { PolicyCache } from './policy-cache.ts';
+import { QueueCache } from './queue-cache.ts';
+import { TopologyCache } from './topology-cache.ts';
+import { TopologySync } from './topology-sync.ts';
+import { WorkloadCache } from './workload-cache.ts';
+import { WorkloadIndex } from './workload-index.ts';
 
-/** The parts of the scheduler that judging and committing work with. */
-export interface Workbench {
-  readonly options: SchedulerOptions;
-  readonly index: WorkloadIndex;
-  readonly workloadCache: WorkloadCache;
-  readonly changeLog: ChangeLog;
+/** The objects that the Scheduler reads. */
+export type SchedulerInput = InputOf<'scheduler'>;
+
+/** All of the Scheduler's state. It hands each stored object to the part that keeps its kind. */
+export class Cache {
+  readonly changeLog = new ChangeLog();
+  readonly queuePolicies = new PolicyCache();
+  readonly policies: readonly PolicyHooks[];
   readonly topology: TopologyCache;
-  readonly policies: PolicyCache;
+  readonly index: WorkloadIndex;
+  readonly queueCache: QueueCache;
+  readonly workloadCache: WorkloadCache;
+  readonly topologySync: TopologySync;
+  readonly #options: SchedulerOptions;
+
+  constructor(options: SchedulerOptions, definitions: readonly Pick<Policy, 'create'>[]) {
+    const { changeLog, queuePolicies } = this;
+    // The parts call the policies, and the policies read the parts, so the list is filled last.
+    const policies: PolicyHooks[] = (this.policies = []);
+    this.#options = options;
+    this.topology = new TopologyCache(options.topology);
+    this.index = new WorkloadIndex(changeLog, this.topology, policies);
+    this.queueCache = new QueueCache(options, this.index, changeLog, this.topology.capacity, queuePolicies, policies);
+    this.workloadCache = new WorkloadCache(options, this.index, this.queueCache);
+    this.topologySync = new TopologySync(this.topology, this.index, this.queueCache, changeLog);
+    const host: PolicyHost = {
+      options,
+      queues: this.queueCache.queues,
+      workloads: this.index.workloads,
+      policiesAbove: (node) => queuePolicies.above(node),
+      attemptFor: (workload, queue, now) => this.attemptFor(workload, queue, now),
+      retry: (queue, time) => (time === undefined ? changeLog.dirty.add(queue) : changeLog.setTimer(queue, time)),
+      refresh: (queue) => changeLog.noteQueue(queue),
+    };
+    policies.push(...definitions.map((definition) => definition.create(host)));
+  }
+
+  get wakeAt(): number {
+    const ofPolicies = this.policies.map((policy) => policy.wakeAt?.() ?? Infinity);
+    return Math.min(this.topology.wakeAt, this.changeLog.nextTimer, ...ofPolicies);
+  }
+
+  /** An attempt against the real usage and node capacity. */
+  attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt {
+    const [{ nodes, placementCache }, options, policies] = [this.topology, this.#options, this.policies];
+    const predecessor = this.index.predecessorOf(workload, queue);
+    return { workload, queue, usage: actualUsage, nodes, placementCache, options, policies, predecessor, now };
+  }
+
+  set(object: SchedulerInput, exists: boolean, now: number): void {
+    for (const policy of this.policies) policy.onTime?.(now);
+    const { queueCache, workloadCache, topology } = this;
+    const { name, namespace = '' } = object.metadata;
+    const present = <T>(value: T): T | undefined => (exists ? value : undefined);
+    switch (object.kind) {
+      case 'Workload':
+        return this.#setWorkload(object, exists, now);
+      case 'ClusterQueue':
+        return queueCache.setClusterQueue(name, present(object));
+      case 'LocalQueue':
+        return queueCache.setLocalQueue(keyOf(object), present(object), now);
+      case 'Cohort':
+        return queueCache.setCohort(name, present(object));
+      case 'ResourceFlavor':
+        return queueCache.setFlavor(name, present(object));
+      case 'QueuePolicy':
+        return this.#setQueuePolicy(name, present(object), now);
+      case 'Topology':
+        return queueCache.setTopology(name, present(object));
+      case 'Node':
+        return this.topologySync.setNode(name, present(object));
+      case 'Pod':
+        return topology.capacity.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
+      case 'PersistentVolume':
+        return topology.capacity.volumes.setVolume(object, exists);
+      case 'PersistentVolumeClaim':
+        return topology.capacity.volumes.setClaim(object, exists);
+      case 'AdmissionCheck':
+        return queueCache.setCheck(name, present(object));
+      case 'Namespace':
+        return this.#setNamespace(name, present(object.metadata.labels ?? {}));
+      case 'LimitRange':
+        workloadCache.shapes.setLimitRange(namespace, name, present(object));
+        return workloadCache.reshape(queueCache.workloadsIn(namespace));
+      case 'RuntimeClass':
+        workloadCache.shapes.setRuntimeClass(name, present(object));
+        return workloadCache.reshape(this.index.workloads.values().filter((workload) => runsIn(workload, name)));
+    }
+  }
+
+  /** Catches up on the work that changes put off, so that a burst of them causes it once. */
+  settle(): void {
+    this.workloadCache.recharge();
+    this.queueCache.settle();
+  }
+
+  /** Applies what the passing of time has changed. */
+  advance(now: number): void {
+    this.queueCache.settle();
+    for (const policy of this.policies) policy.onTime?.(now);
+    this.changeLog.fireTimers(now);
+    if (this.policies.filter((policy) => policy.beforeCycle?.(now)).length > 0) this.queueCache.updateSettings();
+    this.topologySync.requeueAffected(now);
+  }
+
+  #setWorkload(object: Workload, exists: boolean, now: number): void {
+    const key = keyOf(object);
+    const before = this.index.workloads.get(key)?.storedQuota;
+    this.topology.setWorkload(key, exists ? object : undefined, now);
+    if (exists) this.workloadCache.upsert(object, now);
+    else this.workloadCache.remove(key);
+    const workload = this.index.workloads.get(key);
+    this.topology.updateUsage(key, workload);
+    if (workload) this.topologySync.placementKeys.update(workload);
+    const change = { object, exists, before, after: workload?.storedQuota };
+    for (const policy of this.policies) policy.onWorkload?.(change, now);
+  }
+
+  #setQueuePolicy(name: string, object: QueuePolicy | undefined, now: number): void {
+    const { queuePolicies, queueCache } = this;
+    const { oldest } = queuePolicies;
+    if (queuePolicies.set(name, object)) queueCache.rebuildWhere(() => true);
+    for (const policy of this.policies) policy.onQueuePolicy?.(name, object, now);
+    if (queuePolicies.oldest >= oldest) return;
+    for (const workload of queueCache.queues.values().flatMap((queue) => queue.allReserved))
+      if (queuePolicies.lacksLimitRecord(workload)) this.changeLog.noteWorkload(workload);
+  }
+
+  #setNamespace(name: string, labels: Record<string, string> | undefined): void {
+    const { namespaces } = this.index;
+    if (sameJson(namespaces.get(name), labels)) return;
+    this.topology.capacity.setNamespace(name, labels);
+    this.index.reindex(this.queueCache.workloadsIn(name), () => setOrDelete(namespaces, name, labels));
+  }
 }
 
-/** A hearing against things as they are. */
-export function attemptFor(
-  workload: WorkloadInfo,
-  queue: ClusterQueueState,
-  bench: Workbench,
-  now: number,
-): AdmissionAttempt {
-  const { options, index, topology, policies } = bench;
-  const { nodes, placementCache } = topology;
-  const predecessor = index.predecessorOf(workload, queue);
-  const attempt = { workload, queue, usage: actualUsage, nodes, placementCache, options, predecessor, now };
-  if (queue.rules.budgets.length === 0) return attempt;
-  return { ...attempt, overBudget: (counts, victims) => policies.commitments.verdictOn(attempt, counts, victims) };
-}
+const runsIn = ({ shape }: WorkloadInfo, runtimeClass: string): boolean =>
+  shape.podSetInfos.some(({ podSet }) => podSet.template.spec?.runtimeClassName === runtimeClass);

@@ -1,27 +1,31 @@
 // What keeps a Workload without quota from being tried at all.
 import { matchesSelector } from '@sluice/api';
-import { policyBarrierOf } from '../model/time-limit.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
 
 /** The labels of each namespace. */
-export type Namespaces = ReadonlyMap<string, Readonly<Record<string, string>>>;
+export type NamespaceLabels = ReadonlyMap<string, Readonly<Record<string, string>>>;
 
-/** Whether it counts as pending. */
+/** Whether it counts among its queues' pending Workloads. */
 export function isPending({ facts, localQueue, shape }: WorkloadInfo): boolean {
-  const isWilling = facts.isActive && !facts.isOnHold && !facts.gates && !facts.lacksPods;
-  return isWilling && !shape.uncharged && localQueue.object !== undefined && !localQueue.isStopped;
+  const wantsQuota = facts.isActive && !facts.isOnHold && !facts.gates && !facts.lacksPods;
+  return wantsQuota && !shape.uncharged && localQueue.object !== undefined && !localQueue.isStopped;
 }
 
-/** A namespace that has not been seen yet is judged when it is. */
-export function isSelected({ facts }: WorkloadInfo, { spec }: ClusterQueueState, namespaces: Namespaces): boolean {
+/** Whether the ClusterQueue selects its namespace. One that has not been seen yet is not selected. */
+export function isSelected({ facts }: WorkloadInfo, { spec }: ClusterQueueState, namespaces: NamespaceLabels): boolean {
   const labels = namespaces.get(facts.namespace);
   return labels !== undefined && matchesSelector(spec.namespaceSelector, labels);
 }
 
-/** The first that applies. */
-export function ineligibilityOf(workload: WorkloadInfo, namespaces: Namespaces): Verdict | undefined {
+/** The first reason that applies. */
+export function ineligibilityOf(
+  workload: WorkloadInfo,
+  namespaces: NamespaceLabels,
+  policies: readonly PolicyHooks[],
+): Verdict | undefined {
   const { facts, localQueue, shape } = workload;
   const { queue } = localQueue;
   if (!facts.isActive) return { kind: 'deactivated' };
@@ -34,7 +38,8 @@ export function ineligibilityOf(workload: WorkloadInfo, namespaces: Namespaces):
   if (namespaces.has(facts.namespace) && !isSelected(workload, queue, namespaces)) {
     return { kind: 'namespaceNotSelected', clusterQueue, namespace: facts.namespace };
   }
-  if (shape.refusals.length > 0) return { kind: 'invalidRequests', refusals: shape.refusals };
+  if (shape.errors.length > 0) return { kind: 'invalidRequests', errors: shape.errors };
   if (shape.uncharged) return { kind: 'uncharged', ...shape.uncharged };
-  return facts.gates ? { kind: 'admissionGated', gates: facts.gates } : policyBarrierOf(workload, queue.rules);
+  if (facts.gates) return { kind: 'admissionGated', gates: facts.gates };
+  return firstAnswer(policies, (policy) => policy.filter?.(workload, queue));
 }

@@ -1,29 +1,33 @@
-import { isTrue, keyOf, Keys } from '@sluice/api';
-import type {
-  AdmissionCheck,
-  ClusterQueue,
-  Cohort,
-  LocalQueue,
-  QueuePolicy,
-  ResourceFlavor,
-  ResourceGroup,
-  Topology,
+import {
+  Keys,
+  defined,
+  isTrue,
+  type AdmissionCheck,
+  type ClusterQueue,
+  type Cohort,
+  type LocalQueue,
+  type QueuePolicy,
+  type ResourceFlavor,
+  type ResourceGroup,
+  type Topology,
 } from '@sluice/api';
-import { Consumption } from '../model/consumption.ts';
 import { sameJson } from '../../base/json.ts';
-import { PolicyCache } from './policy-cache.ts';
+import { getOrCreate, setOrDelete } from '../../base/maps.ts';
+import { clusterQueueCondition } from '../model/active-condition.ts';
+import { ClusterQueueState, type FlavorTopology } from '../model/cluster-queue.ts';
+import { Consumption } from '../model/consumption.ts';
+import { LocalQueueState } from '../model/local-queue.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import type { PolicyHooks, QueueSettings } from '../model/policy.ts';
 import { PreemptionHistory } from '../model/preemption-history.ts';
-import { CohortForest } from '../quota/forest.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
 import { FlavorResources } from '../quota/flavor-resources.ts';
+import { CohortForest } from '../quota/forest.ts';
 import type { Tree } from '../quota/tree.ts';
 import type { NodeCapacity } from '../topology/nodes/capacity.ts';
-import { clusterQueueCondition } from '../model/active-condition.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
-import { LocalQueueState } from '../model/local-queue.ts';
-import type { WorkloadIndex } from './workload-index.ts';
 import type { ChangeLog } from './change-log.ts';
-import type { SchedulerOptions } from '../model/options.ts';
-import { ClusterQueueState, type FlavorTopology } from '../model/cluster-queue.ts';
+import type { PolicyCache } from './policy-cache.ts';
+import type { WorkloadIndex } from './workload-index.ts';
 
 /** The queues, and all that they refer to. Setting an object to undefined removes it. */
 export class QueueCache {
@@ -33,7 +37,6 @@ export class QueueCache {
   readonly localQueues = new Map<string, LocalQueueState>();
   readonly flavors = new Map<string, ResourceFlavor>();
   readonly checks = new Map<string, AdmissionCheck>();
-  readonly policies: PolicyCache;
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
   /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
@@ -41,33 +44,44 @@ export class QueueCache {
   readonly #options: SchedulerOptions;
   readonly #index: WorkloadIndex;
   readonly #changeLog: ChangeLog;
-  readonly #room: NodeCapacity;
+  readonly #capacity: NodeCapacity;
+  readonly #queuePolicies: PolicyCache;
+  readonly #policies: readonly PolicyHooks[];
 
-  constructor(options: SchedulerOptions, index: WorkloadIndex, changeLog: ChangeLog, room: NodeCapacity) {
-    this.#room = room;
+  constructor(
+    options: SchedulerOptions,
+    index: WorkloadIndex,
+    changeLog: ChangeLog,
+    capacity: NodeCapacity,
+    queuePolicies: PolicyCache,
+    policies: readonly PolicyHooks[],
+  ) {
     this.#options = options;
     this.#index = index;
     this.#changeLog = changeLog;
-    this.policies = new PolicyCache(this.queues, index.workloads, changeLog);
-    index.onHolder = (holder, sign) => this.policies.commitments.count(holder, sign);
+    this.#capacity = capacity;
+    this.#queuePolicies = queuePolicies;
+    this.#policies = policies;
   }
 
   queue(name: string): ClusterQueueState {
-    if (!this.queues.has(name)) this.queues.set(name, new ClusterQueueState(name));
-    return this.queues.get(name)!;
+    return getOrCreate(this.queues, name, () => new ClusterQueueState(name));
   }
 
   localQueue(key: string): LocalQueueState {
-    if (!this.localQueues.has(key)) this.localQueues.set(key, new LocalQueueState(key));
-    return this.localQueues.get(key)!;
+    return getOrCreate(this.localQueues, key, () => new LocalQueueState(key));
   }
 
-  entriesIn(namespace: string): WorkloadInfo[] {
+  has({ kind, name }: QueuePolicy['spec']['targetRef']): boolean {
+    return kind === 'Cohort' ? this.forest.cohorts.has(name) : this.queues.get(name)?.object !== undefined;
+  }
+
+  workloadsIn(namespace: string): WorkloadInfo[] {
     const localQueues = this.localQueues.values().filter(({ key }) => key.startsWith(`${namespace}/`));
-    return localQueues.flatMap(({ workloads: members }) => members).toArray();
+    return localQueues.flatMap(({ workloads }) => workloads).toArray();
   }
 
-  /** Drops the records of queues that do not exist, once nothing names them. */
+  /** Drops the state of queues that do not exist, once nothing names them. */
   prune(localQueue: LocalQueueState | undefined, queue: ClusterQueueState | undefined): void {
     if (localQueue && !localQueue.object && localQueue.workloads.size === 0) this.localQueues.delete(localQueue.key);
     if (queue && !queue.object && queue.localQueues.size + queue.counts.reserving === 0) this.queues.delete(queue.name);
@@ -87,7 +101,7 @@ export class QueueCache {
         object && { parentName: cohortName, resourceGroups, weight: fairSharing?.weight },
       );
       const isUsageBased = admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
-      this.#index.reindex(membersOf(queue), () => {
+      this.#index.reindex(workloadsOf(queue), () => {
         queue.pending.sharesByUsage = isUsageBased && this.#options.admissionFairSharing !== undefined;
       });
       for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
@@ -97,7 +111,7 @@ export class QueueCache {
 
   setCohort(name: string, object: Cohort | undefined): void {
     const old = this.#cohorts.get(name);
-    store(this.#cohorts, name, object);
+    setOrDelete(this.#cohorts, name, object);
     const resourceGroups = this.#groupsOf(object);
     if (sameJson(old?.spec, object?.spec) && sameJson(this.#groupsOf(old), resourceGroups)) return;
     const { parentName, fairSharing } = object?.spec ?? {};
@@ -107,8 +121,8 @@ export class QueueCache {
     );
   }
 
-  setLocalQueue(identity: LocalQueue, object: LocalQueue | undefined, now: number): void {
-    const localQueue = this.localQueue(keyOf(identity));
+  setLocalQueue(key: string, object: LocalQueue | undefined, now: number): void {
+    const localQueue = this.localQueue(key);
     const { object: old, queue: oldQueue } = localQueue;
     if (isSameQueue(old, object)) {
       localQueue.object = object;
@@ -135,42 +149,46 @@ export class QueueCache {
 
   setFlavor(name: string, object: ResourceFlavor | undefined): void {
     if (sameJson(this.flavors.get(name)?.spec, object?.spec)) return;
-    store(this.flavors, name, object);
+    setOrDelete(this.flavors, name, object);
     this.#noteFlavor(name);
   }
 
   setTopology(name: string, object: Topology | undefined): void {
     if (sameJson(this.#topologies.get(name)?.spec, object?.spec)) return;
-    store(this.#topologies, name, object);
+    setOrDelete(this.#topologies, name, object);
     for (const flavor of this.flavors.keys()) if (this.#topologyNameOf(flavor) === name) this.#noteFlavor(flavor);
   }
 
   lacksTopology(flavor: string): boolean {
-    return this.#topologyNameOf(flavor) !== undefined && !this.#room.tree(flavor);
+    return this.#topologyNameOf(flavor) !== undefined && !this.#capacity.tree(flavor);
   }
 
   setCheck(name: string, object: AdmissionCheck | undefined): void {
     const old = this.checks.get(name);
-    store(this.checks, name, object);
+    setOrDelete(this.checks, name, object);
     if (sameJson(old?.spec, object?.spec) && isTrue(old, 'Active') === isTrue(object, 'Active')) return;
-    this.markWhere(
+    this.rebuildWhere(
       ({ spec }) => spec.admissionChecksStrategy?.admissionChecks.some((rule) => rule.name === name) ?? false,
     );
   }
 
-  setPolicy(name: string, object: QueuePolicy | undefined, now: number): void {
-    if (this.policies.set(name, object, now)) this.markWhere(() => true);
+  sampleUsage(now: number): void {
+    for (const localQueue of this.localQueues.values()) {
+      if (!localQueue.consumption || !localQueue.queue) continue;
+      localQueue.consumption.sample(localQueue.held, now);
+      localQueue.updateUsage();
+      this.#changeLog.noteLocalQueue(localQueue);
+      this.#changeLog.dirty.add(localQueue.queue);
+    }
   }
 
-  /** As `settle`, with all that the passing of time has changed. */
-  advance(now: number): void {
-    this.settle();
-    if (!this.policies.advance(now)) return;
-    for (const queue of this.queues.values()) this.#applyRules(queue);
+  /** Asks the policies for every queue's settings again. */
+  updateSettings(): void {
+    for (const queue of this.queues.values()) this.#updateSettingsOf(queue);
   }
 
-  /** Has the trees of these queues looked at afresh. */
-  markWhere(isAffected: (queue: ClusterQueueState) => boolean): void {
+  /** Has the next `settle` rebuild the trees of these queues. */
+  rebuildWhere(isAffected: (queue: ClusterQueueState) => boolean): void {
     for (const queue of this.queues.values().filter(isAffected)) {
       this.#edited.add(queue);
       this.forest.mark(queue.node);
@@ -186,12 +204,13 @@ export class QueueCache {
         const queue = this.queues.get(node.name);
         return queue?.node === node ? [queue] : [];
       });
-      this.policies.cover(tree);
+      for (const policy of this.#policies) policy.onTreeRebuilt?.(tree);
       const preemptions = new PreemptionHistory();
       for (const queue of peers) {
         if (this.#edited.has(queue) || queue.treeFault !== tree.fault) this.#refresh(queue, tree);
-        Object.assign(queue, { peers, preemptions });
-        this.#applyRules(queue);
+        queue.peers = peers;
+        queue.preemptions = preemptions;
+        this.#updateSettingsOf(queue);
         queue.pending.wake();
         this.#changeLog.noteQueue(queue);
       }
@@ -200,18 +219,18 @@ export class QueueCache {
   }
 
   #refresh(queue: ClusterQueueState, tree: Tree): void {
-    const activity = queue.object && clusterQueueCondition(queue.object, flavorNamesOf(queue), tree, this);
-    if (!sameJson(activity, queue.activeCondition)) {
+    const condition = queue.object && clusterQueueCondition(queue.object, flavorNamesOf(queue), tree, this);
+    if (!sameJson(condition, queue.activeCondition)) {
       for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
-      for (const workload of membersOf(queue)) this.#changeLog.noteWorkload(workload);
+      for (const workload of workloadsOf(queue)) this.#changeLog.noteWorkload(workload);
     }
-    queue.activeCondition = activity;
+    queue.activeCondition = condition;
     queue.treeFault = tree.fault;
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,
       flavors: flavors.map(({ name }) => ({
-        object: this.flavors.get(name)!,
+        object: defined(this.flavors.get(name), 'An active ClusterQueue names a missing flavor'),
         flavorResources: new Map(
           coveredResources.map((resource) => [resource, this.flavorResources.of(name, resource)]),
         ),
@@ -222,9 +241,11 @@ export class QueueCache {
       queue.topologies.size > 0 && flavorNamesOf(queue).every((name) => queue.topologies.has(name));
   }
 
-  #applyRules(queue: ClusterQueueState): void {
-    const rules = this.policies.rulesFor(queue.node);
-    if (!sameJson(rules, queue.rules)) this.#index.reindex(membersOf(queue), () => (queue.rules = rules));
+  #updateSettingsOf(queue: ClusterQueueState): void {
+    const above = this.#queuePolicies.above(queue.node);
+    const settings: QueueSettings = {};
+    if (above.length > 0) for (const policy of this.#policies) Object.assign(settings, policy.settingsFrom?.(above));
+    if (!sameJson(settings, queue.settings)) this.#index.reindex(workloadsOf(queue), () => (queue.settings = settings));
   }
 
   #noteFlavor(flavor: string): void {
@@ -232,8 +253,8 @@ export class QueueCache {
     const levels = this.#topologies
       .get(this.#topologyNameOf(flavor) ?? '')
       ?.spec.levels.map(({ nodeLabel }) => nodeLabel);
-    this.#room.setFlavor(flavor, levels && { flavor, levels, nodeLabels, tolerations });
-    this.markWhere((queue) => flavorNamesOf(queue).includes(flavor));
+    this.#capacity.setFlavor(flavor, levels && { flavor, levels, nodeLabels, tolerations });
+    this.rebuildWhere((queue) => flavorNamesOf(queue).includes(flavor));
   }
 
   #topologyNameOf(flavor: string): string | undefined {
@@ -246,7 +267,7 @@ export class QueueCache {
       return controller === Keys.provisioningRequest || controller === Keys.multiKueue;
     });
     const topologyOf = (flavor: string): FlavorTopology => ({
-      levels: this.#room.tree(flavor)?.spec.levels,
+      levels: this.#capacity.tree(flavor)?.spec.levels,
       isDelayed: delaying.some(({ onFlavors = [] }) => onFlavors.length === 0 || onFlavors.includes(flavor)),
     });
     const flavors = flavorNamesOf(queue).filter((flavor) => this.#topologyNameOf(flavor) !== undefined);
@@ -269,12 +290,7 @@ const flavorNamesOf = ({ resourceGroups }: ClusterQueueState): string[] =>
   resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name));
 
 /** The Workloads that hold its quota, or whose LocalQueue leads to it. */
-function membersOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
-  const sets = [...localQueues.values().map(({ workloads: members }) => members), ...reserved.values()];
+function workloadsOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
+  const sets = [...localQueues.values().map(({ workloads }) => workloads), ...reserved.values()];
   return new Set(sets.values().flatMap((members) => members));
-}
-
-function store<T>(objects: Map<string, T>, name: string, object: T | undefined): void {
-  if (object) objects.set(name, object);
-  else objects.delete(name);
 }

@@ -1,6 +1,6 @@
 import { defined, holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
-import { PlacementCache } from '../admission/placement.ts';
+import { PlacementCache } from '../model/placement-cache.ts';
 import type { Shape } from '../model/shapes.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { hasTopologyAssignment, nodeUsageOf, type SizedPodSet } from '../topology/admitted.ts';
@@ -83,7 +83,7 @@ export class TopologyCache {
   updateUsage(key: string, workload: WorkloadInfo | undefined): void {
     const old = this.#sources.get(key);
     const held =
-      workload?.role === 'holder' || workload?.handover
+      workload?.role === 'reserved' || workload?.handover
         ? (workload.unstoredAdmission ?? this.#secondPasses.get(key)?.status.newAdmission ?? this.#stored.get(key))
         : undefined;
     const source = workload && held && hasTopologyAssignment(held) ? sourceOf(workload, held) : undefined;

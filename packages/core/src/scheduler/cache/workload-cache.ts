@@ -1,15 +1,15 @@
-import { findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice/api';
-import { admissionOf, type Assignment } from '../admission/flavors/assign.ts';
-import { sameCharges, totalOf } from '../quota/flavor-resources.ts';
-import { isSameShape, Shapes, type Shape } from '../model/shapes.ts';
-import type { QueueCache } from './queue-cache.ts';
-import { WorkloadInfo, type PodSetQuota, type HeldQuota } from '../model/workload-info.ts';
-import { podSetQuotasOf, factsOf, sameFacts, type WorkloadFacts } from '../model/facts.ts';
-import type { WorkloadIndex } from './workload-index.ts';
-import type { SchedulerOptions } from '../model/options.ts';
+import { assert } from '@sluice/api';
+import { defined, findCondition, holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import { factsOf, podSetQuotasOf, sameFacts, type WorkloadFacts } from '../model/facts.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import { Shapes, isSameShape, type Shape } from '../model/shapes.ts';
+import { WorkloadInfo, type HeldQuota, type PodSetQuota } from '../model/workload-info.ts';
+import { sameCharges, totalOf } from '../quota/flavor-resources.ts';
+import type { QueueCache } from './queue-cache.ts';
+import type { WorkloadIndex } from './workload-index.ts';
 
-/** The Workloads that hold quota or may get it: what is stored of each, and the reservation that is not stored yet. */
+/** Keeps each WorkloadInfo in step with its stored Workload, and with a reservation that is not stored yet. */
 export class WorkloadCache {
   readonly shapes: Shapes;
   readonly #options: SchedulerOptions;
@@ -54,12 +54,17 @@ export class WorkloadCache {
   }
 
   /** Charges the quota at once, long before the admission is stored. */
-  reserve(workload: WorkloadInfo, queue: ClusterQueueState, assignment: Assignment, now: number): void {
-    const quota = heldQuotaOf(queue, assignment.podSets, now - (now % 1000));
+  reserve(
+    workload: WorkloadInfo,
+    { queue, podSets }: Pick<HeldQuota, 'queue' | 'podSets'>,
+    admission: Admission,
+    now: number,
+  ): void {
+    const quota = heldQuotaOf(queue, podSets, now - (now % 1000));
     this.#index.reindex([workload], () => {
       workload.quota = quota;
-      workload.unstoredAdmission = admissionOf(queue.name, assignment);
-      workload.verdict = workload.displaced = undefined;
+      workload.unstoredAdmission = admission;
+      workload.verdict = workload.preempted = undefined;
     });
     if (!queue.pending.sharesByUsage || workload.isPenalized) return;
     workload.isPenalized = true;
@@ -70,7 +75,7 @@ export class WorkloadCache {
   /** Takes back a reservation that can no longer be stored. */
   retract(workload: WorkloadInfo): void {
     if (!workload.unstoredAdmission) return;
-    const { queue } = workload.quota!;
+    const { queue } = defined(workload.quota, 'A Workload has a reservation and holds no quota');
     this.#dropPenalty(workload);
     this.#index.reindex([workload], () => {
       workload.quota = workload.unstoredAdmission = workload.preemption = undefined;
@@ -101,15 +106,16 @@ export class WorkloadCache {
     stored: HeldQuota | undefined,
     now: number,
   ): void {
-    const { localQueue, quota, unstoredAdmission: reservation } = workload;
+    const { localQueue, quota, unstoredAdmission } = workload;
     const isAlike = isSameShape(shape, workload.shape);
     // Each write is conditional on the version before this one, so an unstored admission is now ours to keep or drop.
     if (!stored && !(isAlike && wantsTheSame(workload.facts, facts))) this.retract(workload);
     this.shapes.release(workload.shape);
     const isUnchanged = shape === workload.shape && sameFacts(workload.facts, facts);
-    if (isUnchanged && (stored ? !reservation && isSameQuota(stored, quota) : reservation || !quota)) return;
+    if (isUnchanged && (stored ? !unstoredAdmission && isSameQuota(stored, quota) : unstoredAdmission || !quota))
+      return;
 
-    // Being preempted and admitted again is all that a Workload does in a ring.
+    // In a preemption loop a Workload is only preempted and admitted again, so any other change is a real edit.
     if (!isAlike || facts.priority !== workload.facts.priority || !wantsTheSame(workload.facts, facts))
       workload.queue?.preemptions.clear();
     this.#index.reindex([workload], () => {
@@ -123,7 +129,7 @@ export class WorkloadCache {
       if (!stored || facts.isEvicted) workload.preemption = undefined;
       if (stored) workload.verdict = undefined;
     });
-    if (stored && reservation && localQueue.consumption) {
+    if (stored && unstoredAdmission && localQueue.consumption) {
       localQueue.consumption.confirm(facts.key, localQueue.held, now);
       localQueue.updateUsage();
     }
@@ -132,7 +138,8 @@ export class WorkloadCache {
 
   #storedQuota(object: Workload, shape: Shape): HeldQuota | undefined {
     if (!holdsQuota(object)) return undefined;
-    const [reserved, admission] = [findCondition(object, 'QuotaReserved')!, object.status!.admission!];
+    const [reserved, admission] = [findCondition(object, 'QuotaReserved'), object.status?.admission];
+    assert(reserved && admission, 'A Workload holds quota without an admission');
     const podSets = podSetQuotasOf(admission, object, shape, this.#queueCache.flavorResources);
     return heldQuotaOf(
       this.#queueCache.queue(admission.clusterQueue),
@@ -159,13 +166,13 @@ function isSameQuota(a: HeldQuota, b: HeldQuota | undefined): boolean {
 /** Whether a Workload still wants the quota that it was given. */
 function wantsTheSame(
   old: WorkloadFacts,
-  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isInBackoff: isResting }: WorkloadFacts,
+  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isInBackoff }: WorkloadFacts,
 ): boolean {
   return (
     queueName === old.queueName &&
     replaces === old.replaces &&
     timeLimit === old.timeLimit &&
     isActive &&
-    !(isOnHold || gates || lacksPods || isResting)
+    !(isOnHold || gates || lacksPods || isInBackoff)
   );
 }

@@ -1,46 +1,47 @@
-import { policyBarrierOf } from '../model/time-limit.ts';
+import { defined } from '@sluice/api';
+import { updateSet } from '../../base/maps.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import { victimPriorityOf } from '../model/facts.ts';
+import type { PolicyHooks } from '../model/policy.ts';
+import { isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
 import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
 import { actualUsage } from '../quota/usage.ts';
-import { isPending, isSelected } from './eligibility.ts';
-import { isReserved, type WorkloadInfo, type ReservedWorkload } from '../model/workload-info.ts';
-import { victimPriorityOf } from '../model/facts.ts';
 import type { ChangeLog } from './change-log.ts';
+import { isPending, isSelected } from './eligibility.ts';
 import type { TopologyCache } from './topology-cache.ts';
-import type { ClusterQueueState } from '../model/cluster-queue.ts';
 
 /**
- * The one way in which usage, room, counts and lines change: a Workload is taken out of all of them, edited, and filed
- * again by what it then is. So no transition needs a rule of its own.
+ * The only writer of usage, node capacity, counts and the members of pending queues. A Workload is removed from all of
+ * them, edited, and added again as what it then is. So no transition has a rule of its own that could leak quota.
  */
 export class WorkloadIndex {
   readonly workloads = new Map<string, WorkloadInfo>();
   readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
-  /** Workloads that hold quota and whose Pods are not ready. */
+  /** How many Workloads hold quota while their Pods are not ready. */
   unready = 0;
-  /** Told as a Workload is filed among its queue's holders, and as it is taken out. */
-  onHolder: ((holder: ReservedWorkload, sign: 1 | -1) => void) | undefined;
   readonly #changeLog: ChangeLog;
   readonly #topology: TopologyCache;
-  /** The slices that name each key as the one that they replace. */
+  readonly #policies: readonly PolicyHooks[];
+  /** By the key of a slice of an elastic job, the slices that replace it. */
   readonly #successors = new Map<string, Set<WorkloadInfo>>();
 
-  constructor(changeLog: ChangeLog, topology: TopologyCache) {
+  constructor(changeLog: ChangeLog, topology: TopologyCache, policies: readonly PolicyHooks[]) {
     this.#changeLog = changeLog;
     this.#topology = topology;
+    this.#policies = policies;
   }
 
-  /** `edit` may change the entries, what their places depend on, and whether they are in `entries`. */
+  /** `edit` may change the Workloads, anything that their indexing depends on, and whether they are in `workloads`. */
   reindex(affected: Iterable<WorkloadInfo>, edit?: () => void): void {
-    const workloads = [...affected];
-    const before = workloads.map((workload) => ({
+    const before = Array.from(affected, (workload) => ({
+      workload,
       pending: workload.localQueue.queue?.pending,
       replaces: workload.facts.replaces,
     }));
-    for (const workload of workloads) this.#remove(workload);
+    for (const { workload } of before) this.#remove(workload);
     edit?.();
-    for (const workload of workloads) if (this.workloads.get(workload.facts.key) === workload) this.#file(workload);
-    for (const [index, workload] of workloads.entries()) {
-      const { pending, replaces } = before[index]!;
+    for (const { workload } of before) if (this.workloads.get(workload.facts.key) === workload) this.#add(workload);
+    for (const { workload, pending, replaces } of before) {
       this.#topology.updateUsage(workload.facts.key, this.workloads.get(workload.facts.key));
       if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
@@ -48,47 +49,54 @@ export class WorkloadIndex {
     }
   }
 
-  /** The slice whose quota the entry would take over in that queue. */
+  /** The slice whose quota the Workload would take over in that queue. */
   predecessorOf(workload: WorkloadInfo, queue: ClusterQueueState): ReservedWorkload | undefined {
     const predecessor = workload.facts.replaces ? this.workloads.get(workload.facts.replaces) : undefined;
-    const counts = isReserved(predecessor) && predecessor.role === 'holder' && predecessor.quota.queue === queue;
+    const counts = isReserved(predecessor) && predecessor.role === 'reserved' && predecessor.quota.queue === queue;
     return counts && !predecessor.isEvicted ? predecessor : undefined;
   }
 
-  #file(workload: WorkloadInfo): void {
+  #add(workload: WorkloadInfo): void {
     const { facts, localQueue } = workload;
     localQueue.workloads.add(workload);
-    if (facts.replaces)
-      this.#successors.set(facts.replaces, (this.#successors.get(facts.replaces) ?? new Set()).add(workload));
+    if (facts.replaces) updateSet(this.#successors, facts.replaces, workload, 1);
     const successor = isReserved(workload) ? this.#successorOf(workload) : undefined;
-    if (isReserved(workload)) workload.role = successor ? 'replaced' : 'holder';
+    if (isReserved(workload)) workload.role = successor ? 'replaced' : 'reserved';
     else workload.role = isPending(workload) ? 'pending' : 'none';
     workload.handover = successor?.unstoredAdmission && {
       admission: successor.unstoredAdmission,
       charges: successor.quota.charges,
     };
     this.#count(workload, 1);
-    const { queue } = localQueue;
-    if (workload.role !== 'pending' || facts.isInBackoff) return;
-    if (isSelected(workload, queue!, this.namespaces) && !policyBarrierOf(workload, queue!.rules))
-      queue!.pending.add(workload);
+    if (workload.role === 'pending' && !facts.isInBackoff) this.#enqueue(workload, queueOf(workload));
+  }
+
+  #enqueue(workload: WorkloadInfo, queue: ClusterQueueState): void {
+    if (!isSelected(workload, queue, this.namespaces)) return;
+    workload.policyKey = '';
+    for (const policy of this.#policies) {
+      if (policy.filter?.(workload, queue)) return;
+      const key = policy.classKey?.(workload, queue);
+      if (key !== undefined) workload.policyKey += ` ${key}`;
+    }
+    queue.pending.add(workload);
   }
 
   #remove(workload: WorkloadInfo): void {
     const { facts, localQueue } = workload;
-    if (workload.eqClass) localQueue.queue!.pending.delete(workload);
+    if (workload.eqClass) defined(localQueue.queue, 'A queued Workload has no ClusterQueue').pending.delete(workload);
     this.#count(workload, -1);
     workload.role = 'none';
     localQueue.workloads.delete(workload);
-    const siblings = facts.replaces ? this.#successors.get(facts.replaces) : undefined;
-    if (siblings?.delete(workload) && siblings.size === 0) this.#successors.delete(facts.replaces!);
+    if (facts.replaces && this.#successors.has(facts.replaces))
+      updateSet(this.#successors, facts.replaces, workload, -1);
   }
 
   #count(workload: WorkloadInfo, sign: 1 | -1): void {
     const { facts, localQueue, role } = workload;
     this.#changeLog.noteWorkload(workload);
     if (role === 'none') return;
-    const queue = workload.queue!;
+    const queue = queueOf(workload);
     this.#changeLog.noteQueue(queue);
     this.#changeLog.noteLocalQueue(localQueue);
     if (!isReserved(workload)) {
@@ -101,43 +109,41 @@ export class WorkloadIndex {
     localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
-    this.onHolder?.(workload, sign);
+    for (const policy of this.#policies) policy.onUsage?.(workload, sign);
     if (facts.hasEnded) queue.ended[sign > 0 ? 'add' : 'delete'](workload);
     if (!facts.arePodsReady) this.unready += sign;
-    const priority = victimPriorityOf(facts);
-    const equals = queue.reserved.get(priority) ?? new Set();
-    if (sign > 0) queue.reserved.set(priority, equals.add(workload));
-    else if (equals.delete(workload) && equals.size === 0) queue.reserved.delete(priority);
+    updateSet(queue.reserved, victimPriorityOf(facts), workload, sign);
   }
 
   /** The slice that is charged in this one's place, so that no decision sees both or neither. */
-  #successorOf(holder: ReservedWorkload): ReservedWorkload | undefined {
-    // An evicted one has handed nothing over, and its Pods are still stopping.
-    if (holder.facts.isEvicted) return undefined;
-    const successors = this.#successors.get(holder.facts.key)?.values().filter(isReserved);
-    const successor = successors?.find(({ quota }) => quota.queue === holder.quota.queue);
+  #successorOf(slice: ReservedWorkload): ReservedWorkload | undefined {
+    // An evicted slice has handed nothing over, and its Pods are still stopping.
+    if (slice.facts.isEvicted) return undefined;
+    const successors = this.#successors.get(slice.facts.key)?.values().filter(isReserved);
+    const successor = successors?.find(({ quota }) => quota.queue === slice.quota.queue);
     if (!successor) return undefined;
     // Slices that replace each other in a ring would all go uncharged.
-    const earlier = new Set<WorkloadInfo>();
-    for (let slice: WorkloadInfo | undefined = holder; slice; slice = this.workloads.get(slice.facts.replaces ?? '')) {
-      if (earlier.has(slice)) return undefined;
-      earlier.add(slice);
+    const seen = new Set<WorkloadInfo>();
+    for (let older: WorkloadInfo | undefined = slice; older; older = this.workloads.get(older.facts.replaces ?? '')) {
+      if (seen.has(older)) return undefined;
+      seen.add(older);
     }
     return successor;
   }
 
+  /** Reindexes a slice if its successor has got or lost its quota. */
   #recheck(key: string): void {
     const workload = this.workloads.get(key);
     if (!isReserved(workload)) return;
     const successor = this.#successorOf(workload);
     const isCurrent =
-      workload.role === (successor ? 'replaced' : 'holder') &&
+      workload.role === (successor ? 'replaced' : 'reserved') &&
       workload.handover?.admission === successor?.unstoredAdmission;
     if (!isCurrent) this.reindex([workload]);
   }
 }
 
 function chargesOf({ role, quota, handover }: ReservedWorkload): readonly Charge[] {
-  if (role === 'holder') return quota.charges;
+  if (role === 'reserved') return quota.charges;
   return handover ? surplusOver(quota.charges, handover.charges) : [];
 }

@@ -1,37 +1,26 @@
-// One cycle: the heads of some queues compete, each seeing what those before it booked. It changes nothing.
-import { inFairOrder } from './fair-order.ts';
-import type { Assignment } from '../admission/flavors/assign.ts';
-import { placedAgain } from '../admission/placement.ts';
-import type { Victim } from '../admission/preemption/trial.ts';
-import { byPriorityAndAge } from '../model/order.ts';
-import type { Charge } from '../quota/flavor-resources.ts';
-import { actualUsage, fitsAll, UsageOverlay, type Usage } from '../quota/usage.ts';
+// The heads of one cycle compete in order, each seeing what those before it have booked. Nothing is changed here.
+import { defined } from '@sluice/api';
 import { larger, smaller } from '../../base/amounts.ts';
-import type { PlacementContext } from '../topology/placement/place.ts';
-import type { PodSetPlacement } from '../topology/nodes/usage.ts';
-import { CapacityOverlay } from '../topology/nodes/overlay.ts';
-import type { ReservedWorkload } from '../model/workload-info.ts';
-import { nominate, type AdmissionAttempt, type Nomination } from '../admission/nominate.ts';
-import type { SchedulerOptions } from '../model/options.ts';
+import { nominate } from '../admission/nominate.ts';
+import { placedAgain } from '../admission/placement.ts';
+import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from '../model/attempt.ts';
 import type { RetryResult } from '../model/cluster-queue.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import type { CycleHooks } from '../model/policy.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
-
-/** The first Workload of a queue, as it was judged alone. */
-export interface Head {
-  readonly attempt: AdmissionAttempt;
-  readonly nomination: Nomination & { readonly assignment: Assignment };
-}
+import { usageWithout, type ReservedWorkload } from '../model/workload-info.ts';
+import type { Charge } from '../quota/flavor-resources.ts';
+import { UsageOverlay, actualUsage, fitsAll, type Usage } from '../quota/usage.ts';
+import { CapacityOverlay } from '../topology/nodes/overlay.ts';
+import type { PodSetPlacement } from '../topology/nodes/usage.ts';
+import type { PlacementContext } from '../topology/placement/place.ts';
+import { inOrder } from './order.ts';
 
 export type BookingResult = { readonly retry?: RetryResult } & (
   | { readonly kind: 'reserve'; readonly assignment: Assignment }
   | { readonly kind: 'preempt'; readonly victims: readonly Victim[] }
   | { readonly kind: 'wait'; readonly verdict: Verdict }
 );
-
-/** Has the last word on each reservation, and learns of those that it allows. */
-export interface Guard {
-  book(attempt: AdmissionAttempt, assignment: Assignment): boolean;
-}
 
 const wait = (verdict: Verdict): BookingResult => ({ kind: 'wait', verdict });
 
@@ -40,103 +29,76 @@ export function bookHeads(
   heads: readonly Head[],
   options: SchedulerOptions,
   unready: number,
-  guard?: Guard,
+  hooks: readonly CycleHooks[],
 ): Map<Head, BookingResult> {
-  const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity, guard);
-  const outcomes = new Map<Head, BookingResult>();
+  const bookings = new Bookings(options.blockAdmission ? 1 - Math.min(1, unready) : Infinity, hooks);
+  const results = new Map<Head, BookingResult>();
   // A victim that took its quota back before its preemptor's turn would be preempted again, without end.
-  const displaced = new Set<string>();
-  for (const { attempt } of heads) attempt.workload.displaced?.forEach((key) => displaced.add(key));
-  const isVictim = ({ attempt }: Head): boolean => displaced.has(attempt.workload.facts.key);
-  for (const round of displaced.size > 0
-    ? [heads.filter((head) => !isVictim(head)), heads.filter(isVictim)]
-    : [heads]) {
-    for (const head of inOrder(round, options, bookings.booked)) outcomes.set(head, bookings.handle(head));
-  }
-  return outcomes;
-}
-
-/** Whether the one would be served before the other. */
-export function goesFirst(head: Head, rival: Head): boolean {
-  const [first] = inOrder([head, rival], head.attempt.options, actualUsage);
-  return first === head;
-}
-
-function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usage: Usage): Iterable<Head> {
-  if (!fairSharing) {
-    return heads.toSorted(
-      (a, b) =>
-        a.nomination.assignment.level - b.nomination.assignment.level ||
-        byPriorityAndAge(a.attempt.workload, b.attempt.workload),
-    );
-  }
-  const contestants = heads.map((head) => {
-    const { workload, queue } = head.attempt;
-    return { head, workload, node: queue.node, request: head.nomination.assignment.request };
-  });
-  return inFairOrder(contestants, usage).map(({ head }) => head);
+  const preempted = new Set<string>();
+  for (const { attempt } of heads) attempt.workload.preempted?.forEach((key) => preempted.add(key));
+  const isVictim = ({ attempt }: Head): boolean => preempted.has(attempt.workload.facts.key);
+  const rounds = preempted.size > 0 ? [heads.filter((head) => !isVictim(head)), heads.filter(isVictim)] : [heads];
+  for (const round of rounds)
+    for (const head of inOrder(round, options, bookings.booked)) results.set(head, bookings.handle(head));
+  return results;
 }
 
 class Bookings {
   /** Usage with all that earlier heads were given or wait for. */
   readonly booked = new UsageOverlay(actualUsage);
-  /** Usage with what they were given only. */
+  /** Usage with only what they were given. */
   readonly #granted = new UsageOverlay(actualUsage);
   readonly #victims = new Set<ReservedWorkload>();
-  /** The room on nodes that earlier heads were given or wait for. */
+  /** The node capacity that earlier heads were given or wait for. */
   readonly #bookedNodes: PodSetPlacement[] = [];
-  readonly #guard: Guard | undefined;
+  readonly #hooks: readonly CycleHooks[];
   #reservationsLeft: number;
 
-  constructor(mostReservations: number, guard: Guard | undefined) {
-    this.#guard = guard;
+  constructor(mostReservations: number, hooks: readonly CycleHooks[]) {
+    this.#hooks = hooks;
     this.#reservationsLeft = mostReservations;
   }
 
   handle({ attempt, nomination }: Head): BookingResult {
-    if (!nomination.victims.some(({ workload: holder }) => this.#victims.has(holder)))
-      return this.#book(attempt, nomination);
+    if (!nomination.victims.some(({ workload }) => this.#victims.has(workload))) return this.#book(attempt, nomination);
 
-    const pinnedTo = nomination.assignment.podSets;
-    const nodes = this.#nodes(attempt, this.#victims);
-    const afresh = nominate({
+    // An earlier head has taken one of its victims, so it is nominated again with all of that head's victims gone.
+    const again = nominate({
       ...attempt,
-      usage: this.#cleared([]),
-      nodes,
+      usage: this.#usageWithout([]),
+      nodes: this.#nodesWithout(attempt, this.#victims),
       placementCache: undefined,
       gone: this.#victims,
-      pinnedTo,
+      pinnedTo: nomination.assignment.podSets,
     });
-    if (afresh.verdict || afresh.victims.length > 0) {
-      const outcome = this.#book(attempt, afresh);
-      return { ...outcome, retry: outcome.kind === 'preempt' ? 'newVictims' : 'skipped' };
+    if (again.verdict || again.victims.length > 0 || !again.assignment) {
+      const result = this.#book(attempt, again);
+      return { ...result, retry: result.kind === 'preempt' ? 'newVictims' : 'skipped' };
     }
-    this.#keep(attempt, afresh.assignment!);
+    this.#keep(attempt, again.assignment);
     return { kind: 'preempt', victims: [], retry: 'fitsOnceTheyLeave' };
   }
 
   #book(attempt: AdmissionAttempt, { assignment, victims, verdict }: Nomination): BookingResult {
-    const { node } = attempt.queue;
+    const { node, spec } = attempt.queue;
     if (verdict || !assignment) {
-      // One that can always reclaim needs to keep nothing from later heads.
-      if (assignment && attempt.queue.spec.preemption.reclaimWithinCohort !== 'Any') {
+      // A queue that can always reclaim needs to keep nothing from later heads.
+      if (assignment && spec.preemption.reclaimWithinCohort !== 'Any')
         this.#keep(attempt, { ...assignment, request: this.#keptFree(attempt, assignment) });
-      }
-      return wait(verdict!);
+      return wait(defined(verdict, 'A nomination has neither an assignment nor a verdict'));
     }
     const { request } = assignment;
-    if (!fitsAll(this.#cleared(victims), node, request)) return wait({ kind: 'quotaBooked' });
-    const placed = this.#placed(attempt, assignment, victims);
+    const placed = fitsAll(this.#usageWithout(victims), node, request) && this.#placed(attempt, assignment, victims);
     if (!placed) return wait({ kind: 'quotaBooked' });
     if (victims.length > 0) {
       this.#keep(attempt, placed);
-      for (const { workload: holder } of victims) this.#victims.add(holder);
+      for (const { workload } of victims) this.#victims.add(workload);
       return { kind: 'preempt', victims };
     }
     // Victims hold their quota until their Pods have stopped, so no reservation may count on it.
     if (!fitsAll(this.#granted, node, request)) return wait({ kind: 'quotaBooked' });
     if (this.#reservationsLeft-- <= 0) return wait({ kind: 'waitingForPodsReady' });
-    if (this.#guard?.book(attempt, placed) === false) return wait({ kind: 'quotaBooked' });
+    if (this.#hooks.some((hooks) => hooks.book?.(attempt, placed) === false)) return wait({ kind: 'quotaBooked' });
     this.#keep(attempt, placed);
     this.#granted.add(node, request);
     return { kind: 'reserve', assignment: placed };
@@ -147,18 +109,17 @@ class Bookings {
     if (topology) this.#bookedNodes.push(...topology.taken);
   }
 
-  /** The assignment with places that no earlier head has booked. Only a preemptor may count on the room of victims. */
+  /** The assignment on nodes that no earlier head has booked. Only a preemptor may count on the nodes of victims. */
   #placed(attempt: AdmissionAttempt, assignment: Assignment, victims: readonly Victim[]): Assignment | undefined {
     if (!assignment.topology || victims.length + this.#bookedNodes.length === 0) return assignment;
-    const gone = victims.length > 0 ? [...this.#victims, ...victims.map(({ workload: holder }) => holder)] : [];
-    const topology = placedAgain(assignment.topology, this.#nodes(attempt, gone), {
-      keepsPlaces: victims.length === 0,
-    });
+    const gone = victims.length > 0 ? [...this.#victims, ...victims.map(({ workload }) => workload)] : [];
+    const nodes = this.#nodesWithout(attempt, gone);
+    const topology = placedAgain(assignment.topology, nodes, { keepsNodes: victims.length === 0 });
     return topology && { ...assignment, topology };
   }
 
-  /** The room that is not booked, with these Workloads gone. */
-  #nodes({ nodes }: AdmissionAttempt, gone: Iterable<ReservedWorkload>): PlacementContext {
+  /** The node capacity that is not booked, with these Workloads gone. */
+  #nodesWithout({ nodes }: AdmissionAttempt, gone: Iterable<ReservedWorkload>): PlacementContext {
     const view = new CapacityOverlay(nodes.capacity.free);
     view.add(this.#bookedNodes);
     for (const { facts } of gone) view.remove(nodes.capacity.usageOf(facts.key));
@@ -167,22 +128,18 @@ class Bookings {
 
   /** What a head that finds no victims keeps from later heads. */
   #keptFree({ queue }: AdmissionAttempt, { request, level }: Assignment): Charge[] {
-    return request.map(({ flavorResource, amount }) => {
-      const cell = queue.node.cell(flavorResource);
-      const { nominal, borrowingLimit } = cell.quota;
-      if (level > 0 && borrowingLimit === undefined) return { flavorResource, amount };
-      const most = level > 0 ? nominal + borrowingLimit! : nominal;
-      return { flavorResource, amount: larger(0n, smaller(amount, most - this.booked.used(cell))) };
+    return request.map((charge) => {
+      const cell = queue.node.cell(charge.flavorResource);
+      const borrowable = level > 0 ? cell.quota.borrowingLimit : 0n;
+      if (borrowable === undefined) return charge;
+      const unused = cell.quota.nominal + borrowable - this.booked.used(cell);
+      return { ...charge, amount: larger(0n, smaller(charge.amount, unused)) };
     });
   }
 
   /** What is booked, with the victims of earlier heads and these gone. */
-  #cleared(victims: readonly Victim[]): Usage {
+  #usageWithout(victims: readonly Victim[]): Usage {
     if (this.#victims.size + victims.length === 0) return this.booked;
-    const usage = new UsageOverlay(this.booked);
-    for (const { quota } of [...this.#victims, ...victims.map(({ workload: holder }) => holder)]) {
-      usage.remove(quota.queue.node, quota.charges);
-    }
-    return usage;
+    return usageWithout(this.booked, [...this.#victims, ...victims.map(({ workload }) => workload)]);
   }
 }

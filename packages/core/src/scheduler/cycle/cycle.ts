@@ -1,230 +1,116 @@
-import type { ScanStarts } from '../admission/flavors/assign.ts';
-import { Backfill, fixedRequestOf, shortEnough } from '../policies/backfill/index.ts';
-import type { OverBudget } from '../policies/budgets/commitments.ts';
-import { namingProtected, nextExposure } from '../policies/min-runtime/index.ts';
-import { isTemporary } from '../policies/backfill/reserved-start.ts';
-import type { Victim } from '../admission/preemption/trial.ts';
-import type { EquivalenceClass } from '../model/pending-queue.ts';
-import { blockersOf, isBlockedAgain, liftedIn, type Blockers, type LiftTest } from '../admission/blockers.ts';
-import { attemptFor, type Workbench } from '../cache/cache.ts';
-import { bookHeads, type Head } from './book.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
-import { nominateExhaustively, type AdmissionAttempt } from '../admission/nominate.ts';
-import { tellOfPods } from './held-for-pods.ts';
+// One scheduling cycle: find and nominate the heads (`heads.ts`), let them book in order (`book.ts`), and commit.
+import type { Admission } from '@sluice/api';
+import { admissionOf } from '../admission/flavors/assign.ts';
+import { vetoOf } from '../admission/nominate.ts';
+import type { ChangeLog } from '../cache/change-log.ts';
+import {
+  podCountsOf,
+  type AdmissionAttempt,
+  type AttemptFor,
+  type Head,
+  type ScanStarts,
+  type Victim,
+} from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import type { PolicyHooks } from '../model/policy.ts';
 import type { Decision } from '../model/standing.ts';
-import { isSameVerdict, type Verdict } from '../model/waiting-reasons.ts';
+import type { HeldQuota, WorkloadInfo } from '../model/workload-info.ts';
+import { bookHeads, type BookingResult } from './book.ts';
+import { HeadFinder } from './heads.ts';
+import { updateHeldForPods } from './held-for-pods.ts';
+import { goesFirst } from './order.ts';
+import { explainUntried, setVerdict } from './verdicts.ts';
 
-const KEPT: Verdict = { kind: 'keptForReservedStart' };
+/** What a cycle reads and writes beyond its own queues. */
+export interface CycleState {
+  readonly options: SchedulerOptions;
+  readonly policies: readonly PolicyHooks[];
+  readonly changeLog: ChangeLog;
+  attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt;
+  /** How many Workloads hold quota while their Pods are not ready. */
+  unready(): number;
+  reserve(workload: WorkloadInfo, quota: Omit<HeldQuota, 'charges' | 'since'>, admission: Admission, now: number): void;
+}
 
-const countsOf = ({ assignment }: Head['nomination']): number[] => assignment.podSets.map(({ count }) => count);
-
-/** Runs cycles on queues that compete with each other, and commits their outcomes, until one changes nothing. */
+/** Runs cycles on queues that compete with each other, until one changes nothing. */
 export class TreeScheduler {
   readonly #queues: readonly ClusterQueueState[];
-  readonly #bench: Workbench;
+  readonly #state: CycleState;
   /** Where the heads that lost the last cycle resume their flavor scans. */
-  #starts = new Map<WorkloadInfo, ScanStarts>();
-  /** The resumptions since the last decision. When they repeat, there is nothing left to try. */
+  #resumeAt = new Map<WorkloadInfo, ScanStarts>();
+  /** The resumed scans since the last decision. When they repeat, there is nothing left to try. */
   readonly #resumed = new Set<string>();
 
-  constructor(queues: readonly ClusterQueueState[], bench: Workbench) {
+  constructor(queues: readonly ClusterQueueState[], state: CycleState) {
     this.#queues = queues;
-    this.#bench = bench;
+    this.#state = state;
   }
 
-  /** Returns nothing once the queues have come to rest. */
+  /** Returns nothing once another cycle would change nothing. */
   cycle(now: number): Decision[] | undefined {
-    const { options, index, workloadCache } = this.#bench;
-    const backfill = this.#backfill(now);
-    const fitting = this.#queues
-      .map((queue) => this.#headOf(queue, backfill, now))
-      .filter((head) => head !== undefined);
-    const heads = backfill ? fitting.flatMap((head) => this.#vetted(head, backfill) ?? []) : fitting;
-    if (heads.length === 0) return this.#rest();
-    const decisions: Decision[] = [];
-    const resumedBefore = this.#resumed.size;
-    this.#starts = new Map();
+    const state = this.#state;
+    const hooks = state.policies.flatMap((policy) => policy.startCycle?.(this.#queues, now, goesFirst) ?? []);
+    const attemptFor: AttemptFor = (workload, queue) => state.attemptFor(workload, queue, now);
+    const heads = new HeadFinder(attemptFor, hooks, this.#resumeAt, state.changeLog).headsOf(this.#queues);
+    if (heads.length === 0) return this.#finish();
 
-    for (const [{ attempt, nomination }, outcome] of bookHeads(heads, options, index.unready, backfill)) {
-      const { workload, queue } = attempt;
-      queue.contention.wasSkipped = outcome.kind === 'wait' && nomination.victims.length > 0;
-      if (outcome.retry) queue.contention.retries[outcome.retry]++;
-      // Heads are judged alone, so one that came earlier in this cycle may have taken the budget. It is then judged again.
-      if (outcome.kind !== 'wait' && attempt.overBudget?.(countsOf(nomination), nomination.victims)) {
-        this.#bench.changeLog.dirty.add(queue);
-      } else if (outcome.kind === 'reserve') {
-        workloadCache.reserve(workload, queue, outcome.assignment, now);
-        decisions.push({ kind: 'reserve', workload: workload.facts.key, admission: workload.unstoredAdmission! });
-      } else if (outcome.kind === 'preempt') {
-        decisions.push(...this.#preempt(attempt, outcome.victims));
-        this.#bench.policies.commitments.claim(attempt, countsOf(nomination));
-      } else {
-        this.#tell(workload, outcome.verdict);
-        if (outcome.verdict.kind !== 'quotaBooked' || nomination.next.length === 0) continue;
-        this.#starts.set(workload, nomination.next);
-        this.#resumed.add(`${workload.facts.key} ${nomination.next.join()}`);
-      }
-    }
+    const resumedBefore = this.#resumed.size;
+    this.#resumeAt = new Map();
+    const results = bookHeads(heads, state.options, state.unready(), hooks);
+    const decisions = [...results].flatMap(([head, result]) => this.#commit(head, result));
     if (decisions.length > 0) this.#resumed.clear();
-    else if (this.#resumed.size === resumedBefore) return this.#rest();
+    else if (this.#resumed.size === resumedBefore) return this.#finish();
     return decisions;
   }
 
-  #headOf(queue: ClusterQueueState, backfill: Backfill | undefined, now: number): Head | undefined {
-    queue.contention.wasSkipped = false;
-    if (!queue.isActive) return undefined;
-    const isLifted = liftedIn(queue);
-    const { pending, rules } = queue;
-    pending.reattach();
-    if (pending.inadmissible.size > 0) {
-      const isKept = rules.backfillBy ? backfill?.stillKept(queue, isLifted, now) : undefined;
-      pending.wake(isLifted, rules.budgets.length > 0 ? this.#orOverBudget(queue, now, isKept) : isKept);
-    }
-    const head = this.#firstAwake(queue, isLifted, now);
-    if (head && rules.backfillBy && queue.peers.length > 1) this.#lookBehind(queue, now);
-    return head;
-  }
-
-  #orOverBudget(
-    queue: ClusterQueueState,
-    now: number,
-    isKept: ((eqClass: EquivalenceClass) => boolean) | undefined,
-  ): (eqClass: EquivalenceClass) => boolean {
-    const { policies } = this.#bench;
-    const fitsAt = policies.commitments.stillOver(queue, now);
-    return (eqClass) => {
-      if (eqClass.verdict?.kind !== 'overBudget') return isKept?.(eqClass) ?? false;
-      const time = fitsAt(eqClass.first, eqClass.verdict);
-      if (time !== undefined) policies.remind(queue, time);
-      return time !== undefined;
-    };
-  }
-
-  /** A reserved start binds other queues, so it must be known while those ahead of it in its own are still being admitted. */
-  #lookBehind(queue: ClusterQueueState, now: number): void {
-    const { eqClasses, inadmissible } = queue.pending;
-    for (const eqClass of eqClasses.values())
-      if (!eqClass.isNominated && !inadmissible.has(eqClass)) this.#nominate(eqClass.first, queue, now);
-  }
-
-  /** The first Workload that can compete. Those before it are parked now, so that they cost their queue no turn. */
-  #firstAwake(queue: ClusterQueueState, isLifted: LiftTest, now: number): Head | undefined {
-    for (let workload = queue.pending.head; workload; workload = queue.pending.head) {
-      const eqClass = workload.eqClass!;
-      if (eqClass.verdict?.kind !== 'awaitingMinRuntime' && isBlockedAgain(eqClass, isLifted)) {
-        this.#markInadmissible(workload, eqClass.verdict!, eqClass.blockers);
-        continue;
+  #commit(head: Head, result: BookingResult): Decision[] {
+    const { attempt, nomination } = head;
+    const { workload, queue } = attempt;
+    const { changeLog } = this.#state;
+    queue.contention.wasSkipped = result.kind === 'wait' && nomination.victims.length > 0;
+    if (result.retry) queue.contention.retries[result.retry]++;
+    if (result.kind === 'wait') {
+      setVerdict(workload, result.verdict, changeLog);
+      if (result.verdict.kind === 'quotaBooked' && nomination.next.length > 0) {
+        this.#resumeAt.set(workload, nomination.next);
+        this.#resumed.add(`${workload.facts.key} ${nomination.next.join()}`);
       }
-      const head = this.#nominate(workload, queue, now);
-      if (head || (queue.isStrict && !queue.pending.inadmissible.has(eqClass))) return head;
+      return [];
     }
-    return undefined;
-  }
-
-  /** Returns the Workload as a head if it can compete. If not, it is parked, unless it holds up its queue. */
-  #nominate(workload: WorkloadInfo, queue: ClusterQueueState, now: number): Head | undefined {
-    const { options, changeLog, policies } = this.#bench;
-    const eqClass = workload.eqClass!;
-    const attempt = attemptFor(workload, queue, this.#bench, now);
-    changeLog.attempts++;
-    eqClass.isNominated = true;
-    const nomination = namingProtected(
-      attempt,
-      nominateExhaustively(attempt, this.#starts.get(workload)),
-      nominateExhaustively,
-    );
-    const { assignment, verdict } = nomination;
-    if (verdict?.kind === 'awaitingMinRuntime') policies.remind(queue, nextExposure(queue, now));
-    if (verdict && policies.commitments.dropClaim(workload)) changeLog.dirty.add(queue);
-    if (verdict?.kind === 'overBudget') return this.#awaitBudget(workload, verdict);
-    if (assignment && (queue.isStrict || !verdict)) return { attempt, nomination: { ...nomination, assignment } };
-    if (queue.isStrict) return this.#halt(workload, verdict!);
-    // Quota comes and goes all the time, and each new verdict is a write to every member of the batch.
-    const staysKept =
-      eqClass.verdict === KEPT && queue.rules.backfillBy && verdict!.kind === 'doesNotFit' && isTemporary(verdict);
-    this.#markInadmissible(workload, staysKept ? KEPT : verdict!, blockersOf(workload, queue, options));
-    return undefined;
-  }
-
-  #backfill(now: number): Backfill | undefined {
-    const queues = this.#queues.filter(({ rules, isActive }) => rules.backfillBy && isActive);
-    if (queues.length === 0) return undefined;
-    return new Backfill(queues, (workload, queue) => attemptFor(workload, queue, this.#bench, now));
-  }
-
-  /** The first Workload, from this one on, that can compete and would delay no reserved start. */
-  #vetted(first: Head, backfill: Backfill): Head | undefined {
-    const { queue, now } = first.attempt;
-    const isLifted = liftedIn(queue);
-    for (let head: Head | undefined = first; head; head = this.#firstAwake(queue, isLifted, now)) {
-      const result = backfill.vet(head);
-      if ('attempt' in result) return result;
-      const { workload } = head.attempt;
-      if (queue.isStrict) return this.#halt(workload, KEPT);
-      this.#markInadmissible(workload, KEPT, undefined);
-      workload.eqClass!.request = fixedRequestOf(head);
-      const shorter = shortEnough(workload, result, now);
-      if (shorter) queue.pending.detach(shorter);
+    // Heads are nominated alone, so what an earlier one has just got may change a policy's answer.
+    if (vetoOf(attempt, podCountsOf(nomination.assignment), nomination.victims)) {
+      changeLog.dirty.add(queue);
+      return [];
     }
-    return undefined;
+    if (result.kind === 'preempt') return this.#preempt(head, result.victims);
+    const admission = admissionOf(queue.name, result.assignment);
+    this.#state.reserve(workload, { queue, podSets: result.assignment.podSets }, admission, attempt.now);
+    return [{ kind: 'reserve', workload: workload.facts.key, admission }];
   }
 
-  /** Under StrictFIFO, a head that cannot compete leaves its queue without one. */
-  #halt(workload: WorkloadInfo, verdict: Verdict): undefined {
-    this.#tell(workload, verdict);
-  }
-
-  /** It holds nobody up, even under StrictFIFO. Near the end of the period it may spend less in it, and then fits. */
-  #awaitBudget(workload: WorkloadInfo, verdict: OverBudget): undefined {
-    this.#bench.policies.remind(workload.queue!, verdict.until - verdict.affordable);
-    this.#markInadmissible(workload, verdict, undefined);
-  }
-
-  #markInadmissible(workload: WorkloadInfo, verdict: Verdict, blockers: Blockers): void {
-    const eqClass = workload.eqClass!;
-    this.#tell(workload, verdict);
-    if (!isSameVerdict(eqClass.verdict, verdict))
-      for (const member of eqClass.members.items) this.#tell(member, verdict);
-    eqClass.verdict = verdict;
-    workload.queue!.pending.markInadmissible(eqClass, blockers);
-  }
-
-  #preempt({ workload, queue }: AdmissionAttempt, victims: readonly Victim[]): Decision[] {
+  #preempt(head: Head, victims: readonly Victim[]): Decision[] {
+    const { workload, queue, policies } = head.attempt;
+    const { changeLog } = this.#state;
     if (!queue.isStrict) queue.pending.favor(workload);
-    this.#tell(workload, { kind: 'awaitingVictims' });
-    for (const { workload: holder } of victims) (workload.displaced ??= new Set<string>()).add(holder.facts.key);
+    setVerdict(workload, { kind: 'awaitingVictims' }, changeLog);
     const preemptor = { key: workload.facts.key, uid: workload.facts.uid, clusterQueue: queue.name };
-    return victims
-      .filter(({ workload: holder }) => !holder.isEvicted)
-      .map(({ workload: holder, reason }) => {
-        holder.preemption = { reason, preemptor };
-        queue.preemptions.note(workload, holder);
-        this.#bench.changeLog.noteWorkload(holder);
-        return { kind: 'preempt', workload: holder.facts.key, reason, preemptor };
-      });
-  }
-
-  /** Gives a reason to every Workload that was not judged itself. */
-  #rest(): undefined {
-    for (const { pending, name, isActive } of this.#queues) {
-      if (!isActive || pending.unexplained.size === 0) continue;
-      const ofHead = pending.head?.verdict;
-      const behind: Verdict =
-        ofHead?.kind === 'waitingForPodsReady' ? ofHead : { kind: 'behindHead', clusterQueue: name };
-      for (const workload of pending.unexplained) {
-        const eqClass = workload.eqClass!;
-        if (!pending.inadmissible.has(eqClass)) eqClass.verdict = undefined;
-        this.#tell(workload, eqClass.verdict ?? behind);
-      }
+    const decisions: Decision[] = [];
+    for (const { workload: victim, reason } of victims) {
+      (workload.preempted ??= new Set<string>()).add(victim.facts.key);
+      if (victim.isEvicted) continue;
+      victim.preemption = { reason, preemptor };
+      queue.preemptions.note(workload, victim);
+      changeLog.noteWorkload(victim);
+      decisions.push({ kind: 'preempt', workload: victim.facts.key, reason, preemptor });
     }
-    for (const queue of this.#queues) if (queue === queue.peers[0]) tellOfPods(queue.peers, this.#bench.changeLog);
-    return undefined;
+    for (const policy of policies) policy.onPreempting?.(head);
+    return decisions;
   }
 
-  #tell(workload: WorkloadInfo, verdict: Verdict): void {
-    if (!isSameVerdict(workload.verdict, verdict)) this.#bench.changeLog.noteWorkload(workload);
-    workload.verdict = verdict;
-    workload.localQueue.queue!.pending.unexplained.delete(workload);
+  #finish(): undefined {
+    const { changeLog } = this.#state;
+    for (const queue of this.#queues) if (queue.isActive) explainUntried(queue, changeLog);
+    for (const queue of this.#queues) if (queue === queue.peers[0]) updateHeldForPods(queue.peers, changeLog);
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Cluster } from '../../../test/cluster.ts';
 import { flavor, queue, workload } from '../../../test/manifests.ts';
-import { describeVerdict } from '../model/waiting-reasons.ts';
+import { describeVerdict } from './verdicts.ts';
 
 const STOPPING = { conditions: { Evicted: true, PodsRemaining: [true, 'Stopping'] } };
 const LEFT_OVER = { conditions: { Finished: true, PodsRemaining: [true, 'LeftOver'] } };

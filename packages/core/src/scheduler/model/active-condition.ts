@@ -5,6 +5,7 @@ import type { Tree } from '../quota/tree.ts';
 import type { LocalQueueState } from './local-queue.ts';
 import type { ActiveCondition } from './standing.ts';
 
+/** The objects that a ClusterQueue refers to. */
 export interface References {
   readonly flavors: ReadonlyMap<string, ResourceFlavor>;
   readonly checks: ReadonlyMap<string, AdmissionCheck>;
@@ -59,8 +60,8 @@ export function clusterQueueCondition(
       multiKueue.length > 0 ? [] : flavorNames.filter((name) => references.lacksTopology(name)),
     ],
   ];
-  const [reason, problem, culprits] = problems.find(([, , names]) => names.length > 0) ?? [];
-  if (reason) return inactive(reason, `${problem}: ${culprits!.toSorted().join(', ')}`);
+  for (const [reason, problem, culprits] of problems)
+    if (culprits.length > 0) return inactive(reason, `${problem}: ${culprits.toSorted().join(', ')}`);
 
   if (fault === 'cycle') return inactive('CohortCycleDetected', 'The parents of its Cohort form a cycle');
   if (fault) return inactive('CohortTooDeep', `Its tree has more than ${DEEPEST_COHORTS} levels of Cohorts`);

@@ -1,16 +1,16 @@
 import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
-import { NO_RULES } from './time-limit.ts';
-import { PreemptionHistory } from './preemption-history.ts';
-import { PendingQueue } from './pending-queue.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { QuotaNode, type Tree } from '../quota/tree.ts';
-import type { WorkloadInfo, ReservedWorkload } from './workload-info.ts';
 import type { LocalQueueState } from './local-queue.ts';
+import { PendingQueue } from './pending-queue.ts';
+import type { QueueSettings } from './policy.ts';
+import { PreemptionHistory } from './preemption-history.ts';
 import type { ActiveCondition } from './standing.ts';
 import { StatusCounts } from './status-counts.ts';
 import type { HeldForPods } from './waiting-reasons.ts';
+import type { ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
-/** One flavor of a resource group, with the pair for each resource. */
+/** One flavor of a resource group, with its FlavorResource for each resource. */
 export interface QueueFlavor {
   readonly object: ResourceFlavor;
   readonly flavorResources: ReadonlyMap<string, FlavorResource>;
@@ -28,7 +28,7 @@ export interface FlavorTopology {
 export interface Contention {
   /** Whether its last head had victims, and still could not preempt. */
   wasSkipped: boolean;
-  /** How often a head was judged again since another had taken its victims, by what came of that. */
+  /** How often a head was nominated again because another had taken its victims, by the result. */
   readonly retries: Record<RetryResult, number>;
 }
 
@@ -36,7 +36,7 @@ export type RetryResult = 'newVictims' | 'fitsOnceTheyLeave' | 'skipped';
 
 const NO_SPEC = ClusterQueueSpec.parse({});
 
-/** A ClusterQueue. It is known from when something names it, so that quota held in it is never lost. */
+/** A ClusterQueue. It exists here as soon as something names it, so that quota held in it is never lost. */
 export class ClusterQueueState {
   readonly node: QuotaNode;
   object: ClusterQueue | undefined = undefined;
@@ -52,10 +52,10 @@ export class ClusterQueueState {
   topologies: ReadonlyMap<string, FlavorTopology> = new Map();
   /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
   impliesTopology = false;
-  rules = NO_RULES;
+  settings: QueueSettings = {};
   /** Every queue of its tree, itself too. They all share this one list. */
   peers: readonly ClusterQueueState[] = [this];
-  /** They share this too. */
+  /** Shared by the whole tree too. */
   preemptions = new PreemptionHistory();
 
   readonly localQueues = new Set<LocalQueueState>();
@@ -64,7 +64,7 @@ export class ClusterQueueState {
   readonly reserved = new Map<number, Set<ReservedWorkload>>();
   /** Those of them whose run is over. */
   readonly ended = new Set<ReservedWorkload>();
-  /** The few in its line whose waiting reason names the Pods in their way. */
+  /** The few pending Workloads whose waiting reason names the Pods in their way. */
   readonly heldForPods = new Map<WorkloadInfo, HeldForPods>();
   readonly counts = new StatusCounts();
   readonly contention: Contention = {
@@ -84,17 +84,26 @@ export class ClusterQueueState {
     return this.object?.spec ?? NO_SPEC;
   }
 
+  /** All that it has quota for, while it is active. */
+  get flavorResources(): FlavorResource[] {
+    return this.groups.flatMap(({ flavors }) => flavors.flatMap((flavor) => [...flavor.flavorResources.values()]));
+  }
+
+  get allReserved(): IteratorObject<ReservedWorkload> {
+    return this.reserved.values().flatMap((equals) => equals);
+  }
+
   /** The Workloads that hold quota anywhere in its tree. */
   get reservedInTree(): ReservedWorkload[] {
     const all: ReservedWorkload[] = [];
     for (const peer of this.peers)
-      for (const equals of peer.reserved.values()) for (const holder of equals) all.push(holder);
+      for (const equals of peer.reserved.values()) for (const workload of equals) all.push(workload);
     return all;
   }
 
   /** Whether a head that does not fit holds up all behind it. */
   get isStrict(): boolean {
-    return this.spec.queueingStrategy === 'StrictFIFO' && !this.rules.backfillBy;
+    return this.spec.queueingStrategy === 'StrictFIFO' && !this.settings.ignoresStrictFifo;
   }
 
   get mayPreempt(): boolean {

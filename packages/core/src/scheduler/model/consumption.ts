@@ -1,4 +1,4 @@
-// Admission fair sharing: what a LocalQueue has used of late.
+// Admission fair sharing: what a LocalQueue has used recently.
 import { formatNanos, parseQuantity, timestamp, type ResourceList } from '@sluice/api';
 import type { Charge } from '../quota/flavor-resources.ts';
 import type { AdmissionFairSharingOptions } from './options.ts';
@@ -51,7 +51,7 @@ export class Consumption {
     this.#updatedAt = now;
   }
 
-  /** Makes a reservation count before the next sample would show it. */
+  /** Adds the entry penalty, which makes a reservation count before the next sample would show it. */
   penalize(workload: string, charges: readonly Charge[]): void {
     this.#penalties.set(workload, charges);
   }

@@ -1,21 +1,21 @@
 // What the scheduler reads from a stored Workload.
 import {
+  Keys,
   recordedLimitOf,
   findCondition,
   isTrue,
   keyOf,
-  Keys,
   remainingPodsOf,
   toAmount,
   type Admission,
   type Workload,
 } from '@sluice/api';
+import { larger } from '../../base/amounts.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { FlavorResources } from '../quota/flavor-resources.ts';
-import { larger } from '../../base/amounts.ts';
+import type { SchedulerOptions } from './options.ts';
 import type { PodSetInfo } from './shapes.ts';
 import type { PodSetQuota } from './workload-info.ts';
-import type { SchedulerOptions } from './options.ts';
 
 export interface WorkloadFacts {
   readonly key: string;
@@ -30,7 +30,7 @@ export interface WorkloadFacts {
   readonly gates: string;
   /** A Pod group that lacks Pods cannot start, so it must not take quota. */
   readonly lacksPods: boolean;
-  /** It counts as pending, but is not to be tried: it is in a backoff, or a check has not let go of it. */
+  /** It counts as pending, but is not to be tried: it is in a backoff, or an admission check says Retry or Rejected. */
   readonly isInBackoff: boolean;
   readonly isPreemptionGated: boolean;
   /** Its Pods are being stopped, after an eviction or for any other cause. */
@@ -38,19 +38,19 @@ export interface WorkloadFacts {
   /** Its run is over, and it holds quota only until its Pods have gone. */
   readonly hasEnded: boolean;
   readonly isAdmitted: boolean;
-  /** A job that has finished keeps nobody waiting for its Pods. */
+  /** True of a finished job too, so that it blocks no admission. */
   readonly arePodsReady: boolean;
   readonly admittedAt: number | undefined;
-  /** Its own, and what its earlier runs have used of any, in milliseconds. */
+  /** Its own time limit, and how long its earlier runs took, in milliseconds. */
   readonly timeLimit: number | undefined;
   readonly timeUsed: number;
   /** The default time limit that its run started with, if that is recorded. Infinity stands for none. */
   readonly recordedLimit: number | undefined;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
-  /** It may grow, which it could not promise to do within one topology domain. */
+  /** An elastic job may name no topology level, since it could not promise to grow within one domain. */
   readonly mustBeUnconstrained: boolean;
-  /** What it has in common with its Pods. */
+  /** The key by which its Pods name it: its own, or that of an elastic job's first slice. */
   readonly lineage: string;
 }
 
@@ -91,14 +91,14 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
-    lineage: annotations[Keys.workloadSliceName] === undefined ? key : firstWorkloadKeyOf(workload)!,
+    lineage: (annotations[Keys.workloadSliceName] && firstWorkloadKeyOf(workload)) || key,
     mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
 
-/** The priority that a preemptor's policy is held against. A run that is over yields to any. */
-export const victimPriorityOf = ({ hasEnded: isOver, priority }: WorkloadFacts): number =>
-  isOver ? Number.MIN_SAFE_INTEGER : priority;
+/** The priority that a preemptor's is compared with. A Workload whose run has ended yields to any. */
+export const victimPriorityOf = ({ hasEnded, priority }: WorkloadFacts): number =>
+  hasEnded ? Number.MIN_SAFE_INTEGER : priority;
 
 export function sameFacts(a: WorkloadFacts, b: WorkloadFacts): boolean {
   for (const field in a) if (a[field as keyof WorkloadFacts] !== b[field as keyof WorkloadFacts]) return false;

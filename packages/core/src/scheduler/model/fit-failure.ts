@@ -8,7 +8,7 @@ export interface Shortfall {
   readonly resource: string;
   /** What the pod set needs, with what earlier pod sets took of this flavor. */
   readonly needed: bigint;
-  /** How much of that was missing when the Workload was last judged. */
+  /** How much of that was missing when the Workload was last tried. */
   readonly missing: bigint;
   /** The most that the ClusterQueue could get if nothing ran. */
   readonly reach: bigint;
@@ -24,7 +24,7 @@ export type Obstacle =
   | { readonly kind: 'topology'; readonly flavor: string; readonly problem: string }
   /** Other Workloads are in its way on the nodes. */
   | { readonly kind: 'crowded'; readonly flavor: string; readonly failure: PlacementFailure }
-  /** It would have no place even if no Workload ran. */
+  /** It would find no nodes even if no Workload ran. */
   | { readonly kind: 'unplaceable'; readonly flavor: string; readonly failure: PlacementFailure }
   | { readonly kind: 'uncovered'; readonly resource: string };
 
@@ -44,13 +44,27 @@ export function remedyFor(obstacle: Obstacle): Remedy {
   return obstacle.needed > obstacle.reach ? 'raiseQuota' : 'releaseQuota';
 }
 
-/** The reason is that of the mildest obstacle. The message leaves out whatever moves with usage. */
-export function describeFitFailure({ podSets, obstacles }: FitFailure): { reason: string; message: string } {
+export const isEasedByRelease = ({ obstacles }: FitFailure): boolean =>
+  obstacles.some((obstacle) => remedyFor(obstacle) === 'releaseQuota');
+
+/** The Kubernetes reason is that of the mildest obstacle. */
+export function reasonOfFitFailure({ obstacles }: FitFailure): string {
   const remedies = obstacles.map(remedyFor);
-  const message = `Pod set ${podSets.join(' with ')} does not fit: ${obstacles.map(describeObstacle).join('; ')}`;
-  if (remedies.includes('addNodes')) return { reason: 'TopologyPlacementFailed', message };
-  if (remedies.includes('releaseQuota')) return { reason: 'WaitingForQuota', message };
-  return { reason: remedies.includes('raiseQuota') ? 'ExceedsMaxQuota' : 'NoMatchingFlavor', message };
+  if (remedies.includes('addNodes')) return 'TopologyPlacementFailed';
+  if (remedies.includes('releaseQuota')) return 'WaitingForQuota';
+  return remedies.includes('raiseQuota') ? 'ExceedsMaxQuota' : 'NoMatchingFlavor';
+}
+
+/** It leaves out whatever moves with usage, so that it changes only when its cause does. */
+export const describeFitFailure = ({ podSets, obstacles }: FitFailure): string =>
+  `Pod set ${podSets.join(' with ')} does not fit: ${obstacles.map(describeObstacle).join('; ')}`;
+
+/** The data of an obstacle that `describeObstacle` shows. */
+export function shownOf(obstacle: Obstacle): unknown {
+  if (obstacle.kind === 'crowded') return obstacle.flavor;
+  if (obstacle.kind !== 'shortfall') return obstacle;
+  const { flavor, resource, needed, reach } = obstacle;
+  return [flavor, resource, needed, needed > reach && reach];
 }
 
 function describeObstacle(obstacle: Obstacle): string {

@@ -1,11 +1,11 @@
 import { parseQuantity, type LocalQueue } from '@sluice/api';
-import type { Consumption } from './consumption.ts';
 import type { Charge } from '../quota/flavor-resources.ts';
-import type { WorkloadInfo } from './workload-info.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
+import type { Consumption } from './consumption.ts';
 import { StatusCounts } from './status-counts.ts';
+import type { WorkloadInfo } from './workload-info.ts';
 
-/** A LocalQueue. It is known from when a Workload names it. */
+/** A LocalQueue. It exists here as soon as a Workload names it. */
 export class LocalQueueState {
   readonly key: string;
   object: LocalQueue | undefined = undefined;

@@ -1,26 +1,41 @@
-import { timeLeftOf } from './time-limit.ts';
-import type { FlavorResource } from '../quota/flavor-resources.ts';
+import { defined } from '@sluice/api';
 import { smaller } from '../../base/amounts.ts';
-import type { WorkloadInfo } from './workload-info.ts';
-import type { Verdict } from './waiting-reasons.ts';
+import { trueFirst } from '../../base/compare.ts';
 import { Heap } from '../../base/heap.ts';
-import { byPriorityAndAge, byUsage, trueFirst } from './order.ts';
-import type { Blocker, Blockers, LiftTest } from '../admission/blockers.ts';
+import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
+import { byPriorityAndAge, byUsage } from './order.ts';
+import { timeLeftOf } from './time-limit.ts';
+import type { Verdict, WakeEvent } from './waiting-reasons.ts';
+import { eqClassOf, type WorkloadInfo } from './workload-info.ts';
 
-/** Waiting Workloads of which none could get quota unless the oldest could. They are judged as one. */
+/** An amount that is not free for a Workload of this priority, and that it cannot preempt for. */
+export interface Blocker extends Charge {
+  readonly priority: number;
+}
+
+/**
+ * At least one of these must lift before a Workload can fit. If there are none, only a change of settings can help.
+ * Undefined means that any change of usage might.
+ */
+export type Blockers = readonly Blocker[] | undefined;
+
+export type LiftTest = (blocker: Blocker) => boolean;
+
+/** Pending Workloads so alike that none could get quota unless the oldest could. Only that one is tried. */
 export class EquivalenceClass {
   readonly key: string;
   readonly members = new Heap<WorkloadInfo>(byPriorityAndAge);
   heapIndex = 0;
-  /** What all its members were last told. */
+  /** The verdict that all its members were last given, and what can end that wait. */
   verdict: Verdict | undefined = undefined;
-  /** What it waited for when it was last parked, unless settings have changed since. */
+  wakesOn: readonly WakeEvent[] = [];
+  /** What it waited for when it was last marked inadmissible, unless settings have changed since. */
   blockers: Blockers = undefined;
-  /** All that it would take, if it was last kept back for a reserved start and has no choice of flavors, nodes or size. */
+  /** All that it would take, if a policy held it back and it has no choice of flavors, nodes or size. */
   request: readonly Blocker[] | undefined = undefined;
-  /** Whether it has been judged since it last woke, and since settings changed. */
-  isNominated = false;
-  /** No member has less time left. */
+  /** Whether it has been tried since it last woke, and since settings changed. */
+  isTried = false;
+  /** No member has less time left than this. */
   shortest = Infinity;
 
   constructor(key: string) {
@@ -28,22 +43,27 @@ export class EquivalenceClass {
   }
 
   get first(): WorkloadInfo {
-    return this.members.top!;
+    return defined(this.members.top, 'An equivalence class has no members');
+  }
+
+  /** Whether it would only get its last verdict again. */
+  isBlocked(isLifted: LiftTest): boolean {
+    return this.blockers !== undefined && this.verdict !== undefined && !this.blockers.some(isLifted);
   }
 }
 
-/** The Workloads of one ClusterQueue that could be given quota, in their order. */
+/** The Workloads of one ClusterQueue that could be given quota, in order. As in Kueue, inadmissible ones are set aside. */
 export class PendingQueue {
   readonly #eqClasses = new Map<string, EquivalenceClass>();
   readonly #active = new Heap<EquivalenceClass>((a, b) => this.compare(a.first, b.first));
   readonly #inadmissible = new Set<EquivalenceClass>();
-  /** If this is parked, no parked batch is ahead of it. */
+  /** Caches the first inadmissible class. It is stale once that class is no longer inadmissible. */
   #foremost: EquivalenceClass | undefined;
-  /** For each pair, a blocker that lifts no later than any parked batch's. It is unknown if one has no blockers. */
+  /** For each resource, a blocker that lifts no later than any inadmissible class's. Undefined if one has no blockers. */
   #weakest: Map<FlavorResource, Blocker> | undefined = new Map();
-  /** Members that have not been told why they wait since they joined. */
+  /** The Workloads that have been given no verdict since they were added. */
   readonly unexplained = new Set<WorkloadInfo>();
-  /** Whether admission fair sharing applies. It may change only while the line is empty. */
+  /** Whether admission fair sharing applies. It may change only while the queue is empty. */
   sharesByUsage = false;
   #preemptor: WorkloadInfo | undefined;
   readonly #detached = new Set<WorkloadInfo>();
@@ -60,7 +80,7 @@ export class PendingQueue {
     return this.#eqClasses;
   }
 
-  /** The first of the parked batches that pass the test. */
+  /** The first inadmissible class that passes the test. */
   firstInadmissible(passes: (eqClass: EquivalenceClass) => boolean): EquivalenceClass | undefined {
     if (!this.#foremost || !this.#inadmissible.has(this.#foremost)) this.#foremost = this.#firstOf(this.#inadmissible);
     return !this.#foremost || passes(this.#foremost)
@@ -91,7 +111,7 @@ export class PendingQueue {
   }
 
   delete(workload: WorkloadInfo): void {
-    const eqClass = workload.eqClass!;
+    const eqClass = eqClassOf(workload);
     workload.eqClass = undefined;
     if (eqClass === this.#foremost && workload === eqClass.first) this.#foremost = undefined;
     eqClass.members.delete(workload);
@@ -109,16 +129,16 @@ export class PendingQueue {
     this.#inadmissible.add(eqClass);
     eqClass.blockers = blockers;
     eqClass.request = undefined;
-    eqClass.isNominated = false;
+    eqClass.isTried = false;
     if (this.#foremost && this.compare(eqClass.first, this.#foremost.first) < 0) this.#foremost = undefined;
     this.#noteWeakest(blockers);
   }
 
-  /** Wakes each parked batch that has a lifted blocker and is not kept back, or by default all. */
+  /** Makes active each class with a lifted blocker, and each without blockers unless `isKept`. By default it wakes all. */
   wake(isLifted?: LiftTest, isKept?: (eqClass: EquivalenceClass) => boolean): void {
     if (isLifted && this.#weakest && !this.#weakest.values().some(isLifted)) return;
     if (!isLifted)
-      for (const eqClass of this.#eqClasses.values()) [eqClass.blockers, eqClass.isNominated] = [undefined, false];
+      for (const eqClass of this.#eqClasses.values()) [eqClass.blockers, eqClass.isTried] = [undefined, false];
     this.#weakest = new Map();
     for (const eqClass of this.#inadmissible) {
       if (isLifted && (eqClass.blockers ? !eqClass.blockers.some(isLifted) : isKept?.(eqClass))) {
@@ -146,14 +166,14 @@ export class PendingQueue {
     for (const workload of moved) this.add(workload);
   }
 
-  /** Has a Workload judged by itself, since it may get quota although the oldest of its batch may not. */
+  /** Gives a Workload a class of its own, since it may get quota although the oldest of its class may not. */
   detach(workload: WorkloadInfo): void {
     this.delete(workload);
     this.#detached.add(workload);
     this.add(workload);
   }
 
-  /** Puts those that were detached in vain back with their like, or a long line would fill up with them. */
+  /** Puts those that were detached in vain back in their classes, or a long queue would fill up with them. */
   reattach(): void {
     for (const workload of this.#detached) {
       if (!workload.eqClass || !this.#inadmissible.has(workload.eqClass)) continue;
@@ -163,7 +183,7 @@ export class PendingQueue {
     }
   }
 
-  /** Call this once a Workload has left the line, and is not just being filed anew. */
+  /** Call this once a Workload has left the queue, and is not just being reindexed. */
   forget(workload: WorkloadInfo): void {
     if (workload === this.#preemptor) this.#preemptor = undefined;
     this.#detached.delete(workload);
@@ -192,10 +212,9 @@ export class PendingQueue {
   }
 
   #keyOf(workload: WorkloadInfo): string {
-    const { key, priority, replaces, isPreemptionGated, mustBeUnconstrained: mayNameNoLevel } = workload.facts;
+    const { key, priority, replaces, isPreemptionGated, mustBeUnconstrained } = workload.facts;
     if (replaces || isPreemptionGated || workload === this.#preemptor || this.#detached.has(workload)) return key;
-    // A budget may cover a short run, and not a longer one of the same shape.
-    const time = workload.queue?.rules.budgets.length ? timeLeftOf(workload) : '';
-    return `${workload.shape.id}${workload.placementKey} ${priority} ${mayNameNoLevel} ${time} ${this.sharesByUsage ? workload.localQueue.key : ''}`;
+    const { shape, placementKey, policyKey, localQueue } = workload;
+    return `${shape.id}${placementKey} ${priority} ${mustBeUnconstrained}${policyKey} ${this.sharesByUsage ? localQueue.key : ''}`;
   }
 }

@@ -1,3 +1,4 @@
+import { updateSet } from '../../base/maps.ts';
 import type { WorkloadInfo } from './workload-info.ts';
 
 /**
@@ -8,10 +9,10 @@ export class PreemptionHistory {
   readonly #victims = new Map<WorkloadInfo, Set<WorkloadInfo>>();
 
   note(preemptor: WorkloadInfo, victim: WorkloadInfo): void {
-    this.#victims.set(preemptor, (this.#victims.get(preemptor) ?? new Set()).add(victim));
+    updateSet(this.#victims, preemptor, victim, 1);
   }
 
-  /** A victim that has yet to release its quota is no repeat. */
+  /** Whether preempting the candidate would be a repeat. It is none while the candidate has yet to release its quota. */
   includes(preemptor: WorkloadInfo, candidate: WorkloadInfo): boolean {
     return this.#victims.size > 0 && !candidate.isEvicted && (this.#victims.get(preemptor)?.has(candidate) ?? false);
   }

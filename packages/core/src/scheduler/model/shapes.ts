@@ -1,14 +1,22 @@
-import { formatAmount } from '@sluice/api';
-import type { LimitRange, PodSet, PodSetRequest, FieldError, ResourceList } from '@sluice/api';
-import type { RuntimeClass, Workload } from '@sluice/api';
-import { essentialPodSets, podSize } from '../../base/requests/pod-sets.ts';
+import {
+  formatAmount,
+  type FieldError,
+  type LimitRange,
+  type PodSet,
+  type PodSetRequest,
+  type ResourceList,
+  type RuntimeClass,
+  type Workload,
+} from '@sluice/api';
 import { addTo, type Amounts } from '../../base/amounts.ts';
-import type { Charger } from './charger.ts';
 import { podCharges, type ChargeRules } from '../../base/requests/charges.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
-import { Subscriptions } from './subscriptions.ts';
+import { essentialPodSets, podSize } from '../../base/requests/pod-sets.ts';
 import { validateRequests } from '../../base/requests/validation.ts';
+import type { Charger } from './charger.ts';
+import { Subscriptions } from './subscriptions.ts';
 
+/** One pod set of a Workload, with its requests worked out. */
 export interface PodSetInfo {
   /** Only what bears on scheduling, and without its reclaimable Pods. */
   readonly podSet: PodSet;
@@ -18,10 +26,13 @@ export interface PodSetInfo {
   readonly size: Amounts;
 }
 
+export const smallestCountOf = ({ podSet: { count, minCount = count } }: PodSetInfo): number =>
+  Math.min(count, minCount);
+
 /** Why a charger does not know what a Workload costs. */
 export interface Uncharged {
   readonly reason: string;
-  readonly refusals: readonly FieldError[];
+  readonly errors: readonly FieldError[];
 }
 
 /** All that scheduling reads of a Workload's pod sets. Workloads that are alike share one. */
@@ -30,7 +41,7 @@ export interface Shape {
   readonly podSetInfos: readonly PodSetInfo[];
   /** The pod sets that choose their flavors together, in the order of the spec. */
   readonly podSetGroups: readonly (readonly PodSetInfo[])[];
-  readonly refusals: readonly FieldError[];
+  readonly errors: readonly FieldError[];
   readonly uncharged?: Uncharged;
   readonly requests: PodSetRequest[];
 }
@@ -52,15 +63,15 @@ export class Shapes {
   readonly #limitRanges = new Map<string, readonly LimitRange[]>();
   readonly #runtimeClasses = new Map<string, RuntimeClass>();
   readonly #subscriptions = new Subscriptions<Interned>();
-  /** Shapes whose charges rest on something that has changed. */
-  readonly #doubted = new Set<Interned>();
-  /** The one that has been unused for longest is first. */
+  /** Shapes whose charges depend on something that has changed. */
+  readonly #stale = new Set<Interned>();
+  /** The shapes without users, the longest unused first. */
   readonly #idle = new Set<Interned>();
   /** The pod sets of the Workload that each shape was made for. Those of a replayed trace are shared by many. */
   readonly #origins = new WeakMap<readonly PodSet[], Interned>();
   #nextId = 0;
   /** Tells shapes that were made under other defaults apart. */
-  #edition = 0;
+  #defaultsVersion = 0;
 
   constructor(rules: ChargeRules) {
     this.#rules = rules;
@@ -71,13 +82,13 @@ export class Shapes {
     const ranges = range ? [...others, range].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1)) : others;
     if (ranges.length > 0) this.#limitRanges.set(namespace, ranges);
     else this.#limitRanges.delete(namespace);
-    this.#edition++;
+    this.#defaultsVersion++;
   }
 
   setRuntimeClass(name: string, runtimeClass: RuntimeClass | undefined): void {
     if (runtimeClass) this.#runtimeClasses.set(name, runtimeClass);
     else this.#runtimeClasses.delete(name);
-    this.#edition++;
+    this.#defaultsVersion++;
   }
 
   /** Each call needs a `release`. */
@@ -96,7 +107,7 @@ export class Shapes {
   /** As `acquireFor`, for pod sets that are cut down already. */
   acquire(podSets: readonly PodSet[], namespace: string): Shape {
     const text =
-      JSON.stringify(podSets) + (this.#usesDefaults(podSets, namespace) ? `${namespace}/${this.#edition}` : '');
+      JSON.stringify(podSets) + (this.#usesDefaults(podSets, namespace) ? `${namespace}/${this.#defaultsVersion}` : '');
     let shape = this.#interned.get(text);
     if (!shape) this.#interned.set(text, (shape = this.#create(text, podSets, namespace)));
     return this.#use(shape);
@@ -108,28 +119,28 @@ export class Shapes {
     // The charger keeps what a shape has read up to date, which is too much work for one that nobody uses.
     if (this.#subscriptions.has(interned)) return this.#drop(interned);
     this.#idle.add(interned);
-    if (this.#idle.size > MOST_IDLE) this.#drop(this.#idle.values().next().value!);
+    if (this.#idle.size > MOST_IDLE) for (const oldest of this.#idle.values().take(1)) this.#drop(oldest);
   }
 
-  doubt(dependencies: readonly string[]): void {
+  invalidate(dependencies: readonly string[]): void {
     for (const dependency of dependencies)
-      for (const shape of this.#subscriptions.of(dependency)) this.#doubted.add(shape);
+      for (const shape of this.#subscriptions.of(dependency)) this.#stale.add(shape);
   }
 
-  /** Charges the doubted shapes again, and returns those that came out differently. Their users must acquire anew. */
+  /** Charges the stale shapes again, and returns those that came out differently. Their users must acquire anew. */
   takeOutdated(): ReadonlySet<Shape> {
-    if (this.#doubted.size === 0) return this.#doubted;
+    if (this.#stale.size === 0) return this.#stale;
     const outdated = new Set<Shape>();
-    for (const shape of this.#doubted) {
+    for (const shape of this.#stale) {
       const dependencies = new Set<string>();
       const podSets = shape.podSetInfos.map(({ podSet }) => podSet);
-      const isUnchanged = isSameShape(shape, this.#workOut(podSets, shape.namespace, dependencies));
+      const isUnchanged = isSameShape(shape, this.#compute(podSets, shape.namespace, dependencies));
       this.#subscribe(shape, dependencies);
       if (isUnchanged) continue;
       this.#interned.delete(shape.text);
       outdated.add(shape);
     }
-    this.#doubted.clear();
+    this.#stale.clear();
     return outdated;
   }
 
@@ -145,7 +156,7 @@ export class Shapes {
   #drop(shape: Interned): void {
     this.#idle.delete(shape);
     if (this.#interned.get(shape.text) === shape) this.#interned.delete(shape.text);
-    this.#doubted.delete(shape);
+    this.#stale.delete(shape);
     this.#subscribe(shape, undefined);
   }
 
@@ -155,13 +166,13 @@ export class Shapes {
 
   #create(text: string, podSets: readonly PodSet[], namespace: string): Interned {
     const dependencies = new Set<string>();
-    const shape = { ...this.#workOut(podSets, namespace, dependencies), text, namespace, users: 0 };
+    const shape = { ...this.#compute(podSets, namespace, dependencies), text, namespace, users: 0 };
     this.#subscribe(shape, dependencies);
     return shape;
   }
 
   /** Adds what the charger has read to `dependencies`. */
-  #workOut(podSets: readonly PodSet[], namespace: string, dependencies: Set<string>): Shape {
+  #compute(podSets: readonly PodSet[], namespace: string, dependencies: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
     const unknown: FieldError[] = [];
     const podSetInfos = podSets.map((podSet, index): PodSetInfo => {
@@ -175,17 +186,17 @@ export class Shapes {
       unknown.push(...(extra?.errors ?? []));
       return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
     });
-    const uncharged = unknown.length > 0 ? { reason: this.charger!.reason, refusals: unknown } : undefined;
+    const uncharged = this.charger && unknown.length > 0 ? { reason: this.charger.reason, errors: unknown } : undefined;
     const podSetGroups = Map.groupBy(podSetInfos, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
-    const refusals = podSets.flatMap(({ template }, index) =>
+    const errors = podSets.flatMap(({ template }, index) =>
       validateRequests(template.spec ?? {}, defaults, pathOf(index)),
     );
-    if (podSets.length === 0) refusals.push({ path: 'spec.podSets', message: 'are missing or cannot be read' });
+    if (podSets.length === 0) errors.push({ path: 'spec.podSets', message: 'are missing or cannot be read' });
     const requests = podSetInfos.map(({ podSet: { name, count }, perPod }) => ({
       name,
       resources: listOf(perPod, count),
     }));
-    return { id: this.#nextId++, podSetInfos, podSetGroups: [...podSetGroups.values()], refusals, uncharged, requests };
+    return { id: this.#nextId++, podSetInfos, podSetGroups: [...podSetGroups.values()], errors, uncharged, requests };
   }
 }
 
@@ -197,8 +208,8 @@ const namesOtherObjects = ({ template: { spec } }: PodSet): boolean =>
 /** Whether two shapes ask for the same, though they may have been made under different defaults. */
 export const isSameShape = (a: Shape, b: Shape): boolean => a === b || contentOf(a) === contentOf(b);
 
-const contentOf = ({ podSetInfos, requests, refusals, uncharged }: Shape): string =>
-  JSON.stringify([podSetInfos.map(({ podSet }) => podSet), requests, refusals, uncharged]);
+const contentOf = ({ podSetInfos, requests, errors, uncharged }: Shape): string =>
+  JSON.stringify([podSetInfos.map(({ podSet }) => podSet), requests, errors, uncharged]);
 
 function listOf(perPod: Amounts, count: number): ResourceList | undefined {
   const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);

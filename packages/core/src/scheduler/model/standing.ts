@@ -1,7 +1,7 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
 import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
-import type { Uncharged } from './shapes.ts';
 import type { SecondPassStatus } from '../topology/repair/second-pass.ts';
+import type { Uncharged } from './shapes.ts';
 import type { Verdict } from './waiting-reasons.ts';
 
 export type PreemptionReason =
@@ -25,23 +25,23 @@ export interface QueueFacts {
   readonly clusterQueue?: ClusterQueue;
 }
 
-/** Where an unfinished Workload stands. */
+/** What the scheduler knows of an unfinished Workload beyond the stored object. */
 export interface Standing {
   /** Quota that it was given, and that the stored Workload does not show yet. */
   readonly reservation?: Admission;
   /** An eviction that the stored Workload does not show yet. */
   readonly preemption?: Preemption;
-  /** What is to become of its places, if it holds quota on a topology. */
+  /** What is to become of its nodes, if it holds quota on a topology. */
   readonly secondPass?: SecondPassStatus;
   /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */
   readonly timeLimitSeconds?: number;
   /** Whether a policy could change that limit later, unless it is recorded on the Workload. */
   readonly lacksLimitRecord?: boolean;
-  /** Why it has no quota. One that is in a backoff, or has not been judged yet, has none. */
+  /** Why it has no quota. One that is in a backoff, or has not been tried yet, has none. */
   readonly verdict?: Verdict;
   /** Set while its charge is not known, whatever else keeps it from quota. */
   readonly uncharged?: Uncharged;
-  /** Its `status.resourceRequests`, when the verdict comes from judging them. */
+  /** Its `status.resourceRequests`, when the verdict comes from trying to admit them. */
   readonly requests?: PodSetRequest[];
   readonly queue: QueueFacts;
 }

@@ -1,5 +1,5 @@
-import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
 import { addTo } from '../../base/amounts.ts';
+import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
 
 /** What the status of a queue counts. */
 export class StatusCounts {

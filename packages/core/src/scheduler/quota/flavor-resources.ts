@@ -1,6 +1,7 @@
 import { addTo } from '../../base/amounts.ts';
+import { getOrCreate } from '../../base/maps.ts';
 
-/** One resource in one flavor. Pairs are interned, so they compare by identity. */
+/** One resource in one flavor. They are interned, so they compare by identity. */
 export interface FlavorResource {
   readonly flavor: string;
   readonly resource: string;
@@ -15,15 +16,12 @@ export class FlavorResources {
   readonly #byFlavor = new Map<string, Map<string, FlavorResource>>();
 
   of(flavor: string, resource: string): FlavorResource {
-    let byResource = this.#byFlavor.get(flavor);
-    if (!byResource) this.#byFlavor.set(flavor, (byResource = new Map<string, FlavorResource>()));
-    let flavorResource = byResource.get(resource);
-    if (!flavorResource) byResource.set(resource, (flavorResource = { flavor, resource }));
-    return flavorResource;
+    const byResource = getOrCreate(this.#byFlavor, flavor, () => new Map());
+    return getOrCreate(byResource, resource, () => ({ flavor, resource }));
   }
 }
 
-/** One charge for each pair. No list may name a pair twice. */
+/** Adds up charges by flavor and resource. No list may name one twice. */
 export function totalOf(lists: readonly (readonly Charge[])[]): readonly Charge[] {
   if (lists.length === 1) return lists[0]!;
   const totals = new Map<FlavorResource, bigint>();

@@ -1,5 +1,6 @@
 import { parseQuantity, toAmount, type Quantity, type ResourceGroup } from '@sluice/api';
 import { larger } from '../../base/amounts.ts';
+import { getOrCreate, updateSet } from '../../base/maps.ts';
 import type { FlavorResource, FlavorResources } from './flavor-resources.ts';
 import { QuotaNode, sumUpQuotas, type Quota, type Tree } from './tree.ts';
 
@@ -13,11 +14,11 @@ export interface QuotaSpec {
   readonly weight?: Quantity;
 }
 
-/** The trees of Cohorts. A change marks its tree, and `settle` rebuilds each marked tree once. */
+/** The trees of Cohorts. A change marks its tree, and `rebuild` rebuilds each marked tree once. */
 export class CohortForest {
   readonly #flavorResources: FlavorResources;
   readonly #cohorts = new Map<string, QuotaNode>();
-  readonly #stated = new Set<QuotaNode>();
+  readonly #specified = new Set<QuotaNode>();
   // As they are declared, so these may form cycles.
   readonly #parents = new Map<QuotaNode, QuotaNode>();
   readonly #children = new Map<QuotaNode, Set<QuotaNode>>();
@@ -35,30 +36,29 @@ export class CohortForest {
     return this.#cohorts;
   }
 
-  /** A Cohort exists from when it is first named. */
+  /** A Cohort exists as soon as something names it. */
   cohort(name: string): QuotaNode {
-    if (!this.#cohorts.has(name)) this.#cohorts.set(name, new QuotaNode('Cohort', name));
-    return this.#cohorts.get(name)!;
+    return getOrCreate(this.#cohorts, name, () => new QuotaNode('Cohort', name));
   }
 
-  /** Without a statement, the node has no quota and no parent. */
+  /** Without a spec, the node has no quota and no parent. */
   setSpec(node: QuotaNode, spec: QuotaSpec | undefined): void {
     node.quotas = this.#quotasOf(spec?.resourceGroups ?? []);
     node.weight = Number(parseQuantity(spec?.weight ?? 1)) / 1e9;
-    if (spec) this.#stated.add(node);
-    else this.#stated.delete(node);
+    if (spec) this.#specified.add(node);
+    else this.#specified.delete(node);
     this.mark(node);
 
     const old = this.#parents.get(node);
     if (old) {
       this.#parents.delete(node);
-      this.#children.get(old)!.delete(node);
+      updateSet(this.#children, old, node, -1);
       this.mark(old);
     }
     if (!spec?.parentName) return;
     const parent = this.cohort(spec.parentName);
     this.#parents.set(node, parent);
-    this.#children.set(parent, (this.#children.get(parent) ?? new Set()).add(node));
+    updateSet(this.#children, parent, node, 1);
   }
 
   mark(node: QuotaNode): void {
@@ -69,9 +69,8 @@ export class CohortForest {
   rebuild(): Tree[] {
     const trees: Tree[] = [];
     for (const node of this.#marked) {
-      if (node.kind === 'Cohort' && !this.#stated.has(node) && !this.#children.get(node)?.size) {
+      if (node.kind === 'Cohort' && !this.#specified.has(node) && !this.#children.has(node)) {
         this.#cohorts.delete(node.name);
-        this.#children.delete(node);
         continue;
       }
       const tree = this.#rebuildAround(node);
@@ -85,7 +84,7 @@ export class CohortForest {
   #rebuildAround(node: QuotaNode): Tree {
     const climbed = new Set<QuotaNode>();
     let top = node;
-    for (; this.#parents.has(top) && !climbed.has(top); top = this.#parents.get(top)!) climbed.add(top);
+    for (; !climbed.has(top); top = this.#parents.get(top) ?? top) climbed.add(top);
 
     const depths = new Map([[top, 0]]);
     let fault: Tree['fault'] = this.#parents.has(top) ? 'cycle' : undefined;

@@ -1,12 +1,12 @@
-import { ascending } from '../model/order.ts';
+import { addTo } from '../../base/amounts.ts';
+import { ascending } from '../../base/compare.ts';
 import type { QuotaNode } from './tree.ts';
 import type { Usage } from './usage.ts';
-import { addTo } from '../../base/amounts.ts';
 
 export interface Share {
   /** What it borrows of its dominant resource, in thousandths of what its parent could lend. */
   readonly ratio: number;
-  /** The ratio and its past, over its weight. It is infinite for a borrower of weight 0. */
+  /** The ratio plus the past share, divided by the weight. It is infinite for a borrower of weight 0. */
   readonly weighted: number;
 }
 

@@ -1,7 +1,7 @@
 import { addTo, type Amounts, larger, smaller } from '../../base/amounts.ts';
 import type { FlavorResource } from './flavor-resources.ts';
 
-/** What a ClusterQueue or Cohort states for one pair. An absent limit is infinite. */
+/** What a ClusterQueue or Cohort states for one resource in one flavor. An absent limit is infinite. */
 export interface Quota {
   readonly nominal: bigint;
   readonly borrowingLimit?: bigint;
@@ -10,7 +10,7 @@ export interface Quota {
 
 const NO_QUOTA: Quota = { nominal: 0n };
 
-/** The account of one node for one pair. */
+/** The quota and usage of one node, for one resource in one flavor. */
 export class QuotaCell {
   readonly node: QuotaNode;
   readonly flavorResource: FlavorResource;
@@ -22,7 +22,7 @@ export class QuotaCell {
   guaranteed = 0n;
   /** The most that it could use if nothing else ran. */
   maxAvailable = 0n;
-  /** For a Cohort, what its children use beyond what they keep. */
+  /** For a Cohort, what its children use beyond their guaranteed quota. */
   used = 0n;
 
   constructor(node: QuotaNode, flavorResource: FlavorResource) {
@@ -38,7 +38,7 @@ export interface Tree {
   readonly fault?: 'cycle' | 'tooDeep';
 }
 
-/** A ClusterQueue or a Cohort, as far as quota goes. `tally` derives all but what it states and a queue's usage. */
+/** A ClusterQueue or a Cohort, as far as quota goes. `sumUpQuotas` derives all but its spec and a queue's usage. */
 export class QuotaNode {
   readonly kind: 'ClusterQueue' | 'Cohort';
   readonly name: string;
@@ -59,7 +59,7 @@ export class QuotaNode {
     this.name = name;
   }
 
-  /** A pair that nothing below this node states gets an empty account on first use. */
+  /** A resource that nothing below this node has quota for gets an empty cell on first use. */
   cell(flavorResource: FlavorResource): QuotaCell {
     let cell = this.cells.get(flavorResource);
     if (cell) return cell;
@@ -69,7 +69,7 @@ export class QuotaNode {
     return cell;
   }
 
-  /** Its reach in each resource, summed over every flavor of the tree. */
+  /** Its `maxAvailable` of each resource, summed over every flavor of the tree. */
   get lendable(): Amounts {
     if (this.#lendable) return this.#lendable;
     const amounts = new Map<string, bigint>();
@@ -92,7 +92,7 @@ export class QuotaNode {
   }
 }
 
-/** Works out totals and usage from the leaves up, and then reach from the root down. The nodes must be reset. */
+/** Works out totals and usage from the leaves up, and then `maxAvailable` from the root down. The nodes must be reset. */
 export function sumUpQuotas(nodes: readonly QuotaNode[]): void {
   for (const node of nodes.toReversed()) {
     if (node.parent) node.parent.height = Math.max(node.parent.height, node.height + 1);
@@ -106,11 +106,11 @@ export function sumUpQuotas(nodes: readonly QuotaNode[]): void {
   for (const node of nodes) for (const cell of node.cells.values()) cell.maxAvailable = maxAvailableOf(cell);
 }
 
-function maxAvailableOf({ parent, total, guaranteed: kept, quota: { borrowingLimit } }: QuotaCell): bigint {
+function maxAvailableOf({ parent, total, guaranteed, quota: { borrowingLimit } }: QuotaCell): bigint {
   if (!parent) return total;
   return borrowingLimit === undefined
-    ? kept + parent.maxAvailable
-    : smaller(kept + parent.maxAvailable, total + borrowingLimit);
+    ? guaranteed + parent.maxAvailable
+    : smaller(guaranteed + parent.maxAvailable, total + borrowingLimit);
 }
 
 /** The node and all above it. */

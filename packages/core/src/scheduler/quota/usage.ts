@@ -1,3 +1,4 @@
+import { defined } from '@sluice/api';
 import { larger, smaller } from '../../base/amounts.ts';
 import type { Charge, FlavorResource } from './flavor-resources.ts';
 import type { QuotaCell, QuotaNode } from './tree.ts';
@@ -21,14 +22,14 @@ export abstract class MutableUsage implements Usage {
     return this;
   }
 
-  /** A parent sees only the part of a change that lies beyond what its child keeps. */
+  /** A parent sees only the part of a change that lies beyond its child's guaranteed quota. */
   #shift(leaf: QuotaCell, amount: bigint): void {
     let change = amount;
     for (let cell: QuotaCell | undefined = leaf; cell && change !== 0n; cell = cell.parent) {
-      const [before, { guaranteed: kept }] = [this.used(cell), cell];
+      const [before, { guaranteed }] = [this.used(cell), cell];
       const after = before + change;
       this.set(cell, after);
-      if (before < kept || after < kept) change = larger(after, kept) - larger(before, kept);
+      if (before < guaranteed || after < guaranteed) change = larger(after, guaranteed) - larger(before, guaranteed);
     }
   }
 }
@@ -44,7 +45,7 @@ export const actualUsage: MutableUsage = new (class extends MutableUsage {
   }
 })();
 
-/** Usage as it would be after some changes. What it is laid over must not change meanwhile. */
+/** Usage as it would be after some changes. The base must not change meanwhile. */
 export class UsageOverlay extends MutableUsage {
   readonly #base: Usage;
   readonly #changed = new Map<QuotaCell, bigint>();
@@ -63,17 +64,17 @@ export class UsageOverlay extends MutableUsage {
   }
 }
 
-/** What it keeps and does not use. */
+/** The guaranteed quota that the node does not use. */
 const spare = (usage: Usage, cell: QuotaCell): bigint => larger(0n, cell.guaranteed - usage.used(cell));
 
-/** How much more it may use. That is negative where quota is overdrawn. */
+/** How much more the node may use. That is negative where quota is overdrawn. */
 export function free(usage: Usage, cell: QuotaCell): bigint {
   if (!cell.parent) return cell.total - usage.used(cell);
   const above = free(usage, cell.parent);
   return spare(usage, cell) + smaller(above, allowance(usage, cell) ?? above);
 }
 
-/** How much more its borrowing limit lets it draw from its parent. */
+/** How much more its borrowing limit lets the node draw from its parent. */
 function allowance(usage: Usage, cell: QuotaCell): bigint | undefined {
   const { borrowingLimit } = cell.quota;
   return borrowingLimit === undefined
@@ -81,18 +82,22 @@ function allowance(usage: Usage, cell: QuotaCell): bigint | undefined {
     : cell.total - larger(cell.guaranteed, usage.used(cell)) + borrowingLimit;
 }
 
-/** The account that bounds what is free: one whose borrowing limit binds, or else the root's. */
+/** The cell that bounds what is free: one whose borrowing limit binds, or else the root's. */
 export function bottleneck(usage: Usage, cell: QuotaCell): QuotaCell {
   if (!cell.parent) return cell;
   const own = allowance(usage, cell);
   return own !== undefined && own <= free(usage, cell.parent) ? cell : bottleneck(usage, cell.parent);
 }
 
-export const fits = (usage: Usage, cell: QuotaCell, amount: bigint): boolean =>
-  amount <= 0n || amount <= free(usage, cell);
+export const fits = (usage: Usage, queue: QuotaNode, { flavorResource, amount }: Charge): boolean =>
+  amount <= 0n || amount <= free(usage, queue.cell(flavorResource));
 
 export const fitsAll = (usage: Usage, queue: QuotaNode, request: readonly Charge[]): boolean =>
-  request.every(({ flavorResource, amount }) => fits(usage, queue.cell(flavorResource), amount));
+  request.every((charge) => fits(usage, queue, charge));
+
+/** Whether the queue could not have that much even if nothing ran. */
+export const exceedsMax = (queue: QuotaNode, { flavorResource, amount }: Charge): boolean =>
+  amount > queue.cell(flavorResource).maxAvailable;
 
 export function isBorrowing(usage: Usage, node: QuotaNode, flavorResource: FlavorResource): boolean {
   const cell = node.cells.get(flavorResource);
@@ -102,11 +107,12 @@ export function isBorrowing(usage: Usage, node: QuotaNode, flavorResource: Flavo
 /** Whether `node`, which is the leaf's queue or a Cohort above it, has the amount within its own total. */
 export function fitsWithin(usage: Usage, leaf: QuotaCell, amount: bigint, node: QuotaNode): boolean {
   let [cell, rest] = [leaf, amount];
-  for (; cell.node !== node; cell = cell.parent!) rest = larger(0n, rest - spare(usage, cell));
+  for (; cell.node !== node; cell = defined(cell.parent, 'A Cohort is not above the queue that asks it for quota'))
+    rest = larger(0n, rest - spare(usage, cell));
   return usage.used(cell) + rest <= cell.total;
 }
 
-/** The lowest node that holds the amount, or else the root. Its height is the amount's level of borrowing. */
+/** The lowest node that has the amount within its total, or else the root. Its height is the level of borrowing. */
 export function lender(usage: Usage, leaf: QuotaCell, amount: bigint): QuotaNode {
   let { node } = leaf;
   while (node.parent && !fitsWithin(usage, leaf, amount, node)) node = node.parent;

@@ -1,17 +1,15 @@
 // What the scheduler can say about one Workload when it is asked. Asking changes nothing.
+import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
+import { explainedVerdict, nominateExhaustively } from '../admission/nominate.ts';
+import { heldAgainst } from '../cycle/held-for-pods.ts';
+import type { AdmissionAttempt, AttemptFor } from '../model/attempt.ts';
 import type { FitFailure } from '../model/fit-failure.ts';
-import { namingProtected } from '../policies/min-runtime/index.ts';
-import { reserveStart } from '../policies/backfill/reserved-start.ts';
 import { endOf, timeLimitOf } from '../model/time-limit.ts';
+import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import { reserveStart } from '../policies/backfill/reserved-start.ts';
 import { pathOf } from '../quota/tree.ts';
 import { actualUsage, free } from '../quota/usage.ts';
-import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
-import { attemptFor, type Workbench } from '../cache/cache.ts';
-import type { WorkloadInfo } from '../model/workload-info.ts';
-import { nominateExhaustively } from '../admission/nominate.ts';
-import { heldAgainst } from '../cycle/held-for-pods.ts';
-import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 
 /** One resource in one flavor, as a ClusterQueue sees it. */
 export interface FlavorQuota {
@@ -55,25 +53,20 @@ export interface Inquiry {
   readonly reservedStart?: { readonly workload: string; readonly time: number };
 }
 
-export function inquire(workload: WorkloadInfo, queue: ClusterQueueState, bench: Workbench, now: number): Inquiry {
-  const attempt = attemptFor(workload, queue, bench, now);
-  const start = queue.rules.backfillBy
-    ? reserveStart(queue, (first) => attemptFor(first, queue, bench, now))
-    : undefined;
-  const flavorResources = queue.groups.flatMap(({ flavors }) =>
-    flavors.flatMap((flavor) => [...flavor.flavorResources.values()]),
-  );
+export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inquiry {
+  const { workload, queue, options } = attempt;
+  const start = queue.settings.backfillBy ? reserveStart(queue, attemptFor) : undefined;
   const nomination = nominateExhaustively(attempt);
   const fitFailure =
     nomination.verdict?.kind === 'doesNotFit' ? nomination.verdict.fitFailure : nomination.assignment?.fitFailure;
   const held = fitFailure && heldAgainst(fitFailure, queue);
   return {
-    alone: namingProtected(attempt, nomination, nominateExhaustively).verdict,
+    alone: explainedVerdict(attempt, nomination),
     fitFailure,
     heldForPods: held && held.stopping.length + held.leftOver.length > 0 ? held : undefined,
-    ever: lastingObstacle(workload, queue, bench),
+    ever: lastingObstacle(attempt),
     timeLimit: timeLimitOf(workload),
-    accounts: flavorResources.map((flavorResource) => {
+    accounts: queue.flavorResources.map((flavorResource) => {
       const cell = queue.node.cell(flavorResource);
       return {
         ...flavorResource,
@@ -83,30 +76,25 @@ export function inquire(workload: WorkloadInfo, queue: ClusterQueueState, bench:
       };
     }),
     peers: queue.peers.map(({ name }) => name),
-    occupants: queue.reservedInTree.map((holder) => ({
-      key: holder.facts.key,
-      clusterQueue: holder.quota.queue.name,
-      priority: holder.facts.priority,
-      flavors: [...new Set(holder.quota.charges.map(({ flavorResource }) => flavorResource.flavor))],
-      isOver: holder.facts.hasEnded,
-      endsAt: endOf(holder),
+    occupants: queue.reservedInTree.map((other) => ({
+      key: other.facts.key,
+      clusterQueue: other.quota.queue.name,
+      priority: other.facts.priority,
+      flavors: [...new Set(other.quota.charges.map(({ flavorResource }) => flavorResource.flavor))],
+      isOver: other.facts.hasEnded,
+      endsAt: endOf(other),
     })),
     pastShares: pathOf(queue.node)
-      .filter(({ pastShare }) => pastShare > 0 && bench.options.fairSharing)
+      .filter(({ pastShare }) => pastShare > 0 && options.fairSharing)
       .map(({ kind, name, pastShare }) => ({ kind, name, share: pastShare })),
     reservedStart: start && { workload: start.head.attempt.workload.facts.key, time: start.time },
   };
 }
 
-/** Judges it on a cluster where nothing runs. */
-export function lastingObstacle(
-  workload: WorkloadInfo,
-  queue: ClusterQueueState,
-  { options, topology: { nodes } }: Workbench,
-): Verdict | undefined {
-  const empty = { ...nodes, view: nodes.capacity.empty };
-  const usage = { used: (): bigint => 0n };
-  const { verdict, assignment } = nominateExhaustively({ workload, queue, usage, nodes: empty, options, now: 0 });
+/** Why the Workload would not fit on a cluster where nothing runs and no policy applies. */
+export function lastingObstacle({ workload, queue, nodes, options, now }: AdmissionAttempt): Verdict | undefined {
+  const empty = { usage: { used: (): bigint => 0n }, nodes: { ...nodes, view: nodes.capacity.empty }, policies: [] };
+  const { verdict, assignment } = nominateExhaustively({ workload, queue, options, now, ...empty });
   return assignment?.fitFailure ? { kind: 'doesNotFit', fitFailure: assignment.fitFailure } : verdict;
 }
 

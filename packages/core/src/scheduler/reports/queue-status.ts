@@ -1,19 +1,19 @@
 // What the status of each queue and Cohort says.
 import { formatAmount, type FlavorUsage } from '@sluice/api';
-import { roundedShare, shareOf } from '../quota/share.ts';
-import type { FlavorResource, FlavorResources } from '../quota/flavor-resources.ts';
-import type { QuotaNode } from '../quota/tree.ts';
-import { actualUsage } from '../quota/usage.ts';
 import { larger } from '../../base/amounts.ts';
 import { localQueueCondition } from '../model/active-condition.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { LocalQueueState } from '../model/local-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '../model/standing.ts';
 import type { StatusCounts } from '../model/status-counts.ts';
+import type { FlavorResource, FlavorResources } from '../quota/flavor-resources.ts';
+import { roundedShare, shareOf } from '../quota/share.ts';
+import type { QuotaNode } from '../quota/tree.ts';
+import { actualUsage } from '../quota/usage.ts';
 
 type Counts = Omit<ClusterQueueReport, 'active' | 'fairSharing'>;
-type Figures = (flavorResource: FlavorResource, amount: bigint) => { total: string; borrowed?: string };
+type FormatUsage = (flavorResource: FlavorResource, amount: bigint) => { total: string; borrowed?: string };
 
 export function shareReport(node: QuotaNode, { fairSharing }: SchedulerOptions): CohortReport {
   return { fairSharing: fairSharing && { weightedShare: roundedShare(shareOf(actualUsage, node)) } };
@@ -23,8 +23,9 @@ export function clusterQueueReport(
   queue: ClusterQueueState,
   flavorResources: FlavorResources,
   options: SchedulerOptions,
-): ClusterQueueReport {
-  const figures: Figures = (flavorResource, amount) => {
+): ClusterQueueReport | undefined {
+  if (!queue.object || !queue.activeCondition) return undefined;
+  const format: FormatUsage = (flavorResource, amount) => {
     const borrowed = queue.spec.cohortName
       ? larger(0n, amount - (queue.node.quotas.get(flavorResource)?.nominal ?? 0n))
       : 0n;
@@ -34,17 +35,21 @@ export function clusterQueueReport(
     };
   };
   return {
-    active: queue.activeCondition!,
-    ...countsOf(queue.counts, queue, flavorResources, figures),
+    active: queue.activeCondition,
+    ...countsOf(queue.counts, queue, flavorResources, format),
     ...shareReport(queue.node, options),
   };
 }
 
-export function localQueueReport(localQueue: LocalQueueState, flavorResources: FlavorResources): LocalQueueReport {
-  const figures: Figures = ({ resource }, amount) => ({ total: formatAmount(resource, amount) });
+export function localQueueReport(
+  localQueue: LocalQueueState,
+  flavorResources: FlavorResources,
+): LocalQueueReport | undefined {
+  if (!localQueue.queue) return undefined;
+  const format: FormatUsage = ({ resource }, amount) => ({ total: formatAmount(resource, amount) });
   return {
     active: localQueueCondition(localQueue),
-    ...countsOf(localQueue.counts, localQueue.queue!, flavorResources, figures),
+    ...countsOf(localQueue.counts, localQueue.queue, flavorResources, format),
     fairSharing: localQueue.consumption && {
       weightedShare: 0n,
       admissionFairSharingStatus: localQueue.consumption.status,
@@ -62,7 +67,7 @@ function withinLimit<T>(items: readonly T[], isHeld: (item: T) => boolean): read
 }
 
 /** By flavor, what the queue has quota for, and then what was taken out of it and is still held. */
-function listedPairs(
+function listedResources(
   counts: StatusCounts,
   { resourceGroups }: ClusterQueueState,
   flavorResources: FlavorResources,
@@ -82,15 +87,15 @@ function countsOf(
   counts: StatusCounts,
   queue: ClusterQueueState,
   flavorResources: FlavorResources,
-  figures: Figures,
+  format: FormatUsage,
 ): Counts {
-  const listed = listedPairs(counts, queue, flavorResources);
+  const listed = listedResources(counts, queue, flavorResources);
   const byFlavor = (amounts: ReadonlyMap<FlavorResource, bigint>): FlavorUsage[] =>
     listed.map((group) => ({
       name: group[0]!.flavor,
       resources: group.map((flavorResource) => ({
         name: flavorResource.resource,
-        ...figures(flavorResource, amounts.get(flavorResource) ?? 0n),
+        ...format(flavorResource, amounts.get(flavorResource) ?? 0n),
       })),
     }));
   return {

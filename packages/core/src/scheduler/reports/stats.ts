@@ -1,22 +1,21 @@
 // The exact state of every queue and Cohort, for metrics and dumps.
-import type { ClusterQueue, LocalQueue, RemainingPods } from '@sluice/api';
-import { shareOf } from '../quota/share.ts';
+import { defined, type ClusterQueue, type LocalQueue, type RemainingPods } from '@sluice/api';
+import { addTo, type Amounts } from '../../base/amounts.ts';
+import { remainingPodsIn } from '../cycle/held-for-pods.ts';
+import { localQueueCondition } from '../model/active-condition.ts';
+import type { ClusterQueueState, Contention } from '../model/cluster-queue.ts';
+import type { LocalQueueState } from '../model/local-queue.ts';
+import type { Shape } from '../model/shapes.ts';
+import { StatusCounts } from '../model/status-counts.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
+import { shareOf } from '../quota/share.ts';
 import { pathOf, type Quota, type QuotaNode } from '../quota/tree.ts';
 import { actualUsage } from '../quota/usage.ts';
-import { addTo, type Amounts } from '../../base/amounts.ts';
-import type { Shape } from '../model/shapes.ts';
-import { localQueueCondition } from '../model/active-condition.ts';
-import type { QueueCache } from '../cache/queue-cache.ts';
-import type { LocalQueueState } from '../model/local-queue.ts';
-import { remainingPodsIn } from '../cycle/held-for-pods.ts';
-import type { Contention, ClusterQueueState } from '../model/cluster-queue.ts';
-import { StatusCounts } from '../model/status-counts.ts';
 
 /** Amounts are in thousandths for `cpu`, and in whole units for the rest. */
 export type FlavorResourceAmounts = ReadonlyMap<FlavorResource, bigint>;
 
-/** `parked` Workloads are not tried until something changes. */
+/** `inadmissible` Workloads are not tried until something changes. */
 export interface Pending<T> {
   active: T;
   inadmissible: T;
@@ -46,7 +45,7 @@ export interface ClusterQueueStats extends CommonStats, NodeStats {
   /** What all that is pending asks for. */
   readonly demand: Amounts;
   readonly contention: Readonly<Contention>;
-  /** The part of `reserving` and `reserved` that is for runs which are over. */
+  /** The part of `reserving` and `reserved` that is for runs that have ended. */
   readonly heldForPods: Readonly<Record<RemainingPods, StatusCounts>>;
 }
 
@@ -71,10 +70,10 @@ export interface QueueStats {
   readonly cohorts: CohortStats[];
 }
 
-export function statsOf({ queues, forest }: QueueCache): QueueStats {
-  const cohorts = new Map(forest.cohorts.values().map((node) => [node, cohortStats(node)]));
+export function statsOf(queues: Iterable<ClusterQueueState>, cohortNodes: IteratorObject<QuotaNode>): QueueStats {
+  const cohorts = new Map(cohortNodes.map((node) => [node, cohortStats(node)]));
   const stats: QueueStats = { clusterQueues: [], localQueues: [], cohorts: [...cohorts.values()] };
-  for (const queue of queues.values()) {
+  for (const queue of queues) {
     const pending: Pending<string[]> = { active: [], inadmissible: [] };
     const shapes: Pending<Map<Shape, number>> = { active: new Map(), inadmissible: new Map() };
     for (const localQueue of queue.localQueues) {
@@ -88,10 +87,10 @@ export function statsOf({ queues, forest }: QueueCache): QueueStats {
       }
       stats.localQueues.push(localQueueStats(localQueue, queue, counts));
     }
-    if (queue.object) stats.clusterQueues.push(clusterQueueStats(queue, pending, shapes));
+    if (queue.object) stats.clusterQueues.push(clusterQueueStats(queue, queue.object, pending, shapes));
 
     for (const above of pathOf(queue.node).slice(1)) {
-      const cohort = cohorts.get(above)!;
+      const cohort = defined(cohorts.get(above), 'A queue is under an unknown Cohort');
       cohort.admitted += queue.counts.admitted;
       for (const [flavorResource, amount] of queue.counts.reserved) addTo(cohort.reserved, flavorResource, amount);
     }
@@ -114,6 +113,7 @@ function commonStats(
 
 function clusterQueueStats(
   queue: ClusterQueueState,
+  object: ClusterQueue,
   pending: Pending<string[]>,
   { active, inadmissible }: Pending<Map<Shape, number>>,
 ): ClusterQueueStats {
@@ -125,8 +125,8 @@ function clusterQueueStats(
   }
   const shapes = { active: active.size, inadmissible: inadmissible.size };
   const heldForPods = { Stopping: new StatusCounts(), LeftOver: new StatusCounts() };
-  for (const holder of queue.ended) heldForPods[remainingPodsIn(holder)].countReserved(holder.quota.charges, false, 1);
-  const own = { object: queue.object!, pending, shapes, demand, contention: queue.contention, heldForPods };
+  for (const ended of queue.ended) heldForPods[remainingPodsIn(ended)].countReserved(ended.quota.charges, false, 1);
+  const own = { object, pending, shapes, demand, contention: queue.contention, heldForPods };
   return Object.assign(own, commonStats(queue.counts, queue, queue.isActive), nodeStats(queue.node));
 }
 
@@ -135,7 +135,8 @@ function localQueueStats(
   queue: ClusterQueueState,
   pending: Pending<number>,
 ): LocalQueueStats {
-  const own = { object: localQueue.object!, pending, pastUsage: localQueue.consumption && localQueue.usage };
+  const object = defined(localQueue.object, 'A deleted LocalQueue still leads to a ClusterQueue');
+  const own = { object, pending, pastUsage: localQueue.consumption && localQueue.usage };
   return Object.assign(own, commonStats(localQueue.counts, queue, localQueueCondition(localQueue).status === 'True'));
 }
 

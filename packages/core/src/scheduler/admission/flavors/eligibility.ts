@@ -1,9 +1,9 @@
 import { meetsRequirement, tolerates, type PodSpec } from '@sluice/api';
-import type { PodSetInfo } from '../../model/shapes.ts';
-import type { SchedulerOptions } from '../../model/options.ts';
-import type { QueueFlavor, ClusterQueueState } from '../../model/cluster-queue.ts';
-import { isExplicit, levelsNamedBy } from '../../topology/placement/demand.ts';
+import type { ClusterQueueState, QueueFlavor } from '../../model/cluster-queue.ts';
 import type { Obstacle } from '../../model/fit-failure.ts';
+import type { SchedulerOptions } from '../../model/options.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
+import { isExplicit, levelsNamedBy } from '../../topology/placement/demand.ts';
 
 /** Why these pod sets cannot run on the flavor's nodes, whatever quota it has. */
 export function ruledOutBy(
@@ -29,20 +29,21 @@ export function ruledOutBy(
 }
 
 function topologyMismatch(
-  { object: flavor, flavorResources }: QueueFlavor,
+  { object, flavorResources }: QueueFlavor,
   { podSet, size }: PodSetInfo,
   queue: ClusterQueueState,
 ): string | undefined {
-  const topology = queue.topologies.get(flavor.metadata.name);
+  const topology = queue.topologies.get(object.metadata.name);
   const request = podSet.topologyRequest;
   if (!isExplicit(request))
     return topology && !queue.impliesTopology ? 'is only for pod sets that ask for a topology' : undefined;
-  // A plain flavor may still supply what only a transformation asks for.
+  // A flavor without a topology may still supply what only a transformation asks for.
   if (!topology)
     return size.keys().some((name) => name !== 'pods' && flavorResources.has(name)) ? 'has no topology' : undefined;
   const named = levelsNamedBy(request);
   if (named.length === 0 && !request?.unconstrained) return 'needs a level, or unconstrained to be true';
-  const missing = topology.levels && named.find((level) => !topology.levels!.includes(level));
+  const { levels } = topology;
+  const missing = levels && named.find((level) => !levels.includes(level));
   return missing && `has no topology level ${missing}`;
 }
 

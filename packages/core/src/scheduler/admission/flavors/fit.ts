@@ -1,16 +1,20 @@
 import type { ClusterQueueSpec } from '@sluice/api';
-import { findVictims } from '../preemption/victims.ts';
+import type { AdmissionAttempt } from '../../model/attempt.ts';
+import { usageWithout } from '../../model/workload-info.ts';
 import type { Charge } from '../../quota/flavor-resources.ts';
-import { fits, lender, UsageOverlay } from '../../quota/usage.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
+import { fits, lender } from '../../quota/usage.ts';
+import { findVictims } from '../preemption/victims.ts';
 
-/** How an amount can be had, from the best way to none. */
+/**
+ * How an amount can be had, from the best way to none: it is free; only other queues' Workloads must yield; some of its
+ * own queue's must; preemption could free it but may not; nothing could.
+ */
 export const Mode = { Fit: 0, Reclaim: 1, Preempt: 2, NoCandidates: 3, NoFit: 4 } as const;
 export type Mode = (typeof Mode)[keyof typeof Mode];
 
 export interface ResourceFit {
   readonly mode: Mode;
-  /** How far up the tree it borrows. */
+  /** The height of the Cohort that lends it, or 0. */
   readonly level: number;
 }
 
@@ -25,17 +29,17 @@ export function fitOf(attempt: AdmissionAttempt, charge: Charge): ResourceFit {
   const cell = queue.node.cell(flavorResource);
   if (amount > cell.maxAvailable) return NO_FIT;
   const source = lender(usage, cell, amount);
-  if (fits(usage, cell, amount)) return { mode: Mode.Fit, level: source.height };
+  if (fits(usage, queue.node, charge)) return { mode: Mode.Fit, level: source.height };
 
+  // It would have to borrow from the root, which its queue may not preempt for.
   const isOutOfBounds = amount > cell.quota.nominal && !source.parent && !mayPreemptToBorrow(attempt);
   if (isOutOfBounds && queue.spec.preemption.withinClusterQueue === 'Never') return NO_FIT;
   const victims = findVictims(attempt, { request: [charge], contested: [flavorResource] });
   if (victims.length === 0) return isOutOfBounds ? NO_FIT : { mode: Mode.NoCandidates, level: source.height };
 
-  const without = new UsageOverlay(usage);
-  for (const { workload: holder } of victims) without.remove(holder.quota.queue.node, holder.quota.charges);
-  const mode = victims.some(({ workload: holder }) => holder.quota.queue === queue) ? Mode.Preempt : Mode.Reclaim;
-  return { mode, level: lender(without, cell, amount).height };
+  const workloads = victims.map(({ workload }) => workload);
+  const mode = workloads.some(({ quota }) => quota.queue === queue) ? Mode.Preempt : Mode.Reclaim;
+  return { mode, level: lender(usageWithout(usage, workloads), cell, amount).height };
 }
 
 function mayPreemptToBorrow({ queue, options }: AdmissionAttempt): boolean {
@@ -46,9 +50,9 @@ function mayPreemptToBorrow({ queue, options }: AdmissionAttempt): boolean {
 }
 
 export function isBetter(a: ResourceFit, b: ResourceFit, { preference }: Fungibility): boolean {
-  const [byGrade, byLevel] = [a.mode - b.mode, a.level - b.level];
+  const [byMode, byLevel] = [a.mode - b.mode, a.level - b.level];
   const bothWork = a.mode < Mode.NoCandidates && b.mode < Mode.NoCandidates;
-  return (bothWork && preference === 'PreemptionOverBorrowing' ? byLevel || byGrade : byGrade || byLevel) < 0;
+  return (bothWork && preference === 'PreemptionOverBorrowing' ? byLevel || byMode : byMode || byLevel) < 0;
 }
 
 export function stopsScan({ mode, level }: ResourceFit, { whenCanBorrow, whenCanPreempt }: Fungibility): boolean {

@@ -1,28 +1,28 @@
-import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
-import { bottleneck, free } from '../../quota/usage.ts';
 import { larger } from '../../../base/amounts.ts';
-import type { PodSetInfo } from '../../model/shapes.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
+import type { AdmissionAttempt } from '../../model/attempt.ts';
 import type { QueueFlavor } from '../../model/cluster-queue.ts';
-import { ruledOutBy } from './eligibility.ts';
-import { BEST, Mode, isBetter, fitOf, NO_FIT, stopsScan, type ResourceFit } from './fit.ts';
 import type { Obstacle, Shortfall } from '../../model/fit-failure.ts';
-import type { GroupRequest } from './needs.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
+import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
+import { bottleneck, exceedsMax, free } from '../../quota/usage.ts';
+import { ruledOutBy } from './eligibility.ts';
+import { BEST, Mode, NO_FIT, fitOf, isBetter, stopsScan, type ResourceFit } from './fit.ts';
+import { chargesIn, type GroupRequest } from './needs.ts';
 
-/** How one flavor would serve a draw. */
+/** How one flavor would serve a request. */
 export interface FlavorFit {
-  readonly queueFlavor: QueueFlavor;
+  readonly flavor: QueueFlavor;
   readonly worst: ResourceFit;
   readonly level: number;
-  /** The pairs that are not free. */
+  /** The resources that are not free. */
   readonly contested: readonly FlavorResource[];
   readonly obstacles: readonly Obstacle[];
 }
 
 export interface Scan {
-  /** The flavor that it takes, if any will do. */
+  /** The flavor that is taken, if any will do. */
   readonly taken?: FlavorFit;
-  /** What is wrong with each flavor that it looked at. */
+  /** What is wrong with each flavor that was looked at. */
   readonly obstacles: readonly Obstacle[];
   /** Where the next scan starts if this one comes to nothing. */
   readonly next: number;
@@ -31,66 +31,51 @@ export interface Scan {
 export interface ScanOptions {
   readonly group: readonly PodSetInfo[];
   readonly from: number;
-  /** What a pair is asked for, given the gang's own amount. */
-  amountOf(flavorResource: FlavorResource, own: bigint): bigint;
-  allows(queueFlavor: QueueFlavor): boolean;
+  /** The group's own charge, with what the Workload's earlier pod sets have taken of the same resource. */
+  withEarlier(own: Charge): Charge;
+  allows(flavor: QueueFlavor): boolean;
 }
 
 /** Goes through the flavors of one resource group in their order, until one is good enough. */
-export function scan(attempt: AdmissionAttempt, groupRequest: GroupRequest, scanOptions: ScanOptions): Scan {
+export function scan(attempt: AdmissionAttempt, { flavors, amounts }: GroupRequest, options: ScanOptions): Scan {
   const fungibility = attempt.queue.spec.flavorFungibility;
   const obstacles: Obstacle[] = [];
   let best: FlavorFit | undefined;
-  for (let index = scanOptions.from; index < groupRequest.flavors.length; index++) {
-    const queueFlavor = groupRequest.flavors[index]!;
-    if (!scanOptions.allows(queueFlavor)) continue;
-    const fit = rate(attempt, queueFlavor, groupRequest, scanOptions);
+  for (let index = options.from; index < flavors.length; index++) {
+    const flavor = flavors[index]!;
+    if (!options.allows(flavor)) continue;
+    const charges = chargesIn(flavor, amounts).map((charge) => options.withEarlier(charge));
+    const fit = flavorFitOf(attempt, flavor, charges, options.group);
     obstacles.push(...fit.obstacles);
-    if (stopsScan(fit.worst, fungibility))
-      return { taken: fit, obstacles, next: (index + 1) % groupRequest.flavors.length };
+    if (stopsScan(fit.worst, fungibility)) return { taken: fit, obstacles, next: (index + 1) % flavors.length };
     if (isBetter(fit.worst, best?.worst ?? NO_FIT, fungibility)) best = fit;
   }
   return { taken: best, obstacles, next: 0 };
 }
 
-function rate(
+function flavorFitOf(
   attempt: AdmissionAttempt,
-  queueFlavor: QueueFlavor,
-  { amounts }: GroupRequest,
-  scanOptions: ScanOptions,
+  flavor: QueueFlavor,
+  charges: readonly Charge[],
+  group: readonly PodSetInfo[],
 ): FlavorFit {
   const { queue } = attempt;
-  const refused = (obstacles: Obstacle[]): FlavorFit => ({
-    queueFlavor,
-    worst: NO_FIT,
-    level: 0,
-    contested: [],
-    obstacles,
-  });
-  const mismatch = ruledOutBy(queueFlavor, scanOptions.group, queue, attempt.options);
-  if (mismatch) return refused([mismatch]);
-
-  const charges = amounts.map(([resource, own]): Charge => {
-    const flavorResource = queueFlavor.flavorResources.get(resource)!;
-    return { flavorResource, amount: scanOptions.amountOf(flavorResource, own) };
-  });
-  const beyondReach = charges.filter(
-    ({ flavorResource, amount }) => amount > queue.node.cell(flavorResource).maxAvailable,
-  );
-  if (beyondReach.length > 0) return refused(beyondReach.map((charge) => shortfallOf(attempt, charge)));
+  const mismatch = ruledOutBy(flavor, group, queue, attempt.options);
+  const tooLarge = charges.filter((charge) => exceedsMax(queue.node, charge));
+  const obstacles: Obstacle[] = mismatch ? [mismatch] : tooLarge.map((charge) => shortfallOf(attempt, charge));
+  if (obstacles.length > 0) return { flavor, worst: NO_FIT, level: 0, contested: [], obstacles };
 
   let [worst, level] = [BEST, 0];
   const contested: FlavorResource[] = [];
-  const obstacles: Obstacle[] = [];
   for (const charge of charges) {
-    const mark = fitOf(attempt, charge);
-    if (isBetter(worst, mark, queue.spec.flavorFungibility)) worst = mark;
-    level = Math.max(level, mark.level);
-    if (mark.mode === Mode.Fit) continue;
+    const fit = fitOf(attempt, charge);
+    if (isBetter(worst, fit, queue.spec.flavorFungibility)) worst = fit;
+    level = Math.max(level, fit.level);
+    if (fit.mode === Mode.Fit) continue;
     contested.push(charge.flavorResource);
     obstacles.push(shortfallOf(attempt, charge));
   }
-  return { queueFlavor, worst, level, contested, obstacles };
+  return { flavor, worst, level, contested, obstacles };
 }
 
 function shortfallOf({ queue, usage }: AdmissionAttempt, { flavorResource, amount }: Charge): Shortfall {

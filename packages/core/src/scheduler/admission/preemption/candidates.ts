@@ -1,47 +1,50 @@
 import type { ClusterQueueSpec } from '@sluice/api';
-import { protectedUntil } from '../../policies/min-runtime/index.ts';
-import { ascending, byUsage, trueFirst } from '../../model/order.ts';
+import { ascending, trueFirst } from '../../../base/compare.ts';
+import { getOrCreate } from '../../../base/maps.ts';
+import type { AdmissionAttempt } from '../../model/attempt.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import { byUsage } from '../../model/order.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
 import type { FlavorResource } from '../../quota/flavor-resources.ts';
 import { actualUsage, isBorrowing } from '../../quota/usage.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
-import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 
-type Policy = ClusterQueueSpec['preemption']['withinClusterQueue' | 'reclaimWithinCohort'];
+type PreemptionPolicy = ClusterQueueSpec['preemption']['withinClusterQueue' | 'reclaimWithinCohort'];
 
 /** The highest priority that a policy may let a Workload preempt. */
-function ceilingOf(policy: Policy, priority: number): number {
+function ceilingOf(policy: PreemptionPolicy, priority: number): number {
   if (policy === 'Never') return -Infinity;
   if (policy === 'Any') return Infinity;
   return policy === 'LowerPriority' ? priority - 1 : priority;
 }
 
-/** The Workloads of one queue that hold a contested pair and pass the preemptor's policy, in no order. */
+/** The Workloads of one queue that hold a contested resource and pass the preemptor's policy, in no order. */
 export function candidatesIn(
   target: ClusterQueueState,
-  { workload, queue, predecessor, gone, now }: AdmissionAttempt,
+  attempt: AdmissionAttempt,
   contested: readonly FlavorResource[],
 ): ReservedWorkload[] {
+  const { workload, queue, predecessor, gone, policies } = attempt;
   const { withinClusterQueue, reclaimWithinCohort } = queue.spec.preemption;
   const policy = target === queue ? withinClusterQueue : reclaimWithinCohort;
   const { priority, queueTime } = workload.facts;
   const ceiling = ceilingOf(policy, priority);
   const candidates: ReservedWorkload[] = [];
   if (!target.isActive) return candidates;
+  const protectors = policies.filter((hooks) => hooks.protects);
   for (const [held, reserved] of target.reserved) {
     if (held > ceiling) continue;
     const mustBeNewer = held === priority && policy === 'LowerOrNewerEqualPriority';
-    for (const holder of reserved) {
-      if ((mustBeNewer && holder.facts.queueTime <= queueTime) || holder === predecessor || gone?.has(holder)) continue;
-      if (queue.preemptions.includes(workload, holder) || protectedUntil(holder, queue) > now) continue;
-      if (holder.quota.charges.some(({ flavorResource }) => contested.includes(flavorResource)))
-        candidates.push(holder);
+    for (const other of reserved) {
+      if ((mustBeNewer && other.facts.queueTime <= queueTime) || other === predecessor || gone?.has(other)) continue;
+      if (!other.quota.charges.some(({ flavorResource }) => contested.includes(flavorResource))) continue;
+      if (queue.preemptions.includes(workload, other)) continue;
+      if (!protectors.some((hooks) => hooks.protects?.(other, attempt))) candidates.push(other);
     }
   }
   return candidates;
 }
 
-/** The other queues of the tree that borrow a contested pair, if the preemptor may reclaim at all. */
+/** The other queues of the tree that borrow a contested resource, if the preemptor may reclaim at all. */
 export function borrowersOf(
   { queue, usage }: Pick<AdmissionAttempt, 'queue' | 'usage'>,
   contested: readonly FlavorResource[],
@@ -67,32 +70,28 @@ export function candidateOrder(queue: ClusterQueueState): (a: ReservedWorkload, 
     ascending(a.facts.uid, b.facts.uid);
 }
 
-/** A quick test that fails only if a Workload of that priority has no candidate for the pair. It holds until usage changes. */
+/** A quick test that fails only if a Workload of that priority has no candidate for the resource. It is valid until usage changes. */
 export function mayFindVictims(
   queue: ClusterQueueState,
 ): (priority: number, flavorResource: FlavorResource) => boolean {
   const { withinClusterQueue, reclaimWithinCohort } = queue.spec.preemption;
   if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return () => false;
   const lowestOwn = lowestPriorityIn([queue]);
-  const lowestBorrowing = new Map<FlavorResource, number | undefined>();
-  const passes = (lowest: number | undefined, policy: Policy, priority: number): boolean =>
-    lowest !== undefined && lowest <= ceilingOf(policy, priority);
+  const lowestBorrowing = new Map<FlavorResource, number>();
+  const passes = (lowest: number, policy: PreemptionPolicy, priority: number): boolean =>
+    lowest < Infinity && lowest <= ceilingOf(policy, priority);
   return (priority, flavorResource) => {
     if (passes(lowestOwn, withinClusterQueue, priority)) return true;
     if (reclaimWithinCohort === 'Never') return false;
-    if (!lowestBorrowing.has(flavorResource)) {
-      lowestBorrowing.set(
-        flavorResource,
-        lowestPriorityIn(borrowersOf({ queue, usage: actualUsage }, [flavorResource])),
-      );
-    }
-    return passes(lowestBorrowing.get(flavorResource), reclaimWithinCohort, priority);
+    const lowest = getOrCreate(lowestBorrowing, flavorResource, () =>
+      lowestPriorityIn(borrowersOf({ queue, usage: actualUsage }, [flavorResource])),
+    );
+    return passes(lowest, reclaimWithinCohort, priority);
   };
 }
 
-function lowestPriorityIn(queues: readonly ClusterQueueState[]): number | undefined {
-  let lowest: number | undefined;
-  for (const { reserved } of queues)
-    for (const priority of reserved.keys()) lowest = Math.min(lowest ?? priority, priority);
+function lowestPriorityIn(queues: readonly ClusterQueueState[]): number {
+  let lowest = Infinity;
+  for (const { reserved } of queues) for (const priority of reserved.keys()) lowest = Math.min(lowest, priority);
   return lowest;
 }

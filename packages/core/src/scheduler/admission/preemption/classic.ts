@@ -1,13 +1,16 @@
 // The victim search without fair sharing.
+import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
+import { victimPriorityOf } from '../../model/facts.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
 import { fitsWithin, isBorrowing, type Usage } from '../../quota/usage.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
-import { victimPriorityOf } from '../../model/facts.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
 import { borrowersOf, candidateOrder, candidatesIn, endingFirst } from './candidates.ts';
-import { PreemptionTrial, type PreemptionGoal, type Victim } from './trial.ts';
+import { PreemptionTrial, type PreemptionGoal } from './trial.ts';
 
-/** In the order in which they are taken. */
+/**
+ * In the order in which they are taken: borrowers of quota that the preemptor's side of the tree has within its own,
+ * other borrowers, and the Workloads of its own queue.
+ */
 const Class = { Entitled: 0, NotEntitled: 1, Own: 2 } as const;
 
 interface Candidate extends Victim {
@@ -18,6 +21,7 @@ interface Candidate extends Victim {
   readonly branch: readonly QuotaNode[];
 }
 
+/** A `strict` search may take guarded candidates, and must end with the preemptor's queue within its nominal quota. */
 type Mode = 'borrowing' | 'strict';
 
 export function classicVictims(attempt: AdmissionAttempt, goal: PreemptionGoal): Victim[] {
@@ -40,8 +44,8 @@ const allBorrow = (usage: Usage, branch: readonly QuotaNode[], { contested }: Pr
 
 function candidatesOf(attempt: AdmissionAttempt, goal: PreemptionGoal): Candidate[] {
   const { queue, usage } = attempt;
-  const candidates = candidatesIn(queue, attempt, goal.contested).map((holder): Candidate => ({
-    workload: holder,
+  const candidates = candidatesIn(queue, attempt, goal.contested).map((workload): Candidate => ({
+    workload,
     reason: 'InClusterQueue',
     class: Class.Own,
     isGuarded: false,
@@ -54,13 +58,14 @@ function candidatesOf(attempt: AdmissionAttempt, goal: PreemptionGoal): Candidat
     );
 
   for (const borrower of borrowersOf(attempt, goal.contested)) {
-    const branch = pathOf(borrower.node).filter((node) => !path.includes(node));
+    const theirPath = pathOf(borrower.node);
+    const branch = theirPath.filter((node) => !path.includes(node));
     if (!allBorrow(usage, branch, goal)) continue;
-    const isEntitled = path.slice(0, path.indexOf(branch.at(-1)!.parent!)).some(hasRoomWithin);
-    for (const holder of candidatesIn(borrower, attempt, goal.contested)) {
-      const yields = !isEntitled && yieldsToBorrower(holder, attempt);
+    const isEntitled = path.some((node) => !theirPath.includes(node) && hasRoomWithin(node));
+    for (const workload of candidatesIn(borrower, attempt, goal.contested)) {
+      const yields = !isEntitled && yieldsToBorrower(workload, attempt);
       candidates.push({
-        workload: holder,
+        workload,
         reason: yields ? 'InCohortReclaimWhileBorrowing' : 'InCohortReclamation',
         class: isEntitled ? Class.Entitled : Class.NotEntitled,
         isGuarded: !isEntitled && !yields,

@@ -1,17 +1,21 @@
 // The victim search under fair sharing.
-import { compareShares, shareOf, type Share } from '../../quota/share.ts';
-import { trueFirst } from '../../model/order.ts';
-import { pathOf, type QuotaNode } from '../../quota/tree.ts';
-import { isBorrowing, UsageOverlay, type Usage } from '../../quota/usage.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
+import { assert } from '@sluice/api';
+import { defined } from '@sluice/api';
+import { trueFirst } from '../../../base/compare.ts';
+import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { FairSharingOptions, PreemptionStrategy } from '../../model/options.ts';
 import type { PreemptionReason } from '../../model/standing.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
+import { compareShares, shareOf, type Share } from '../../quota/share.ts';
+import { pathOf, type QuotaNode } from '../../quota/tree.ts';
+import { UsageOverlay, isBorrowing, type Usage } from '../../quota/usage.ts';
 import { borrowersOf, candidateOrder, candidatesIn } from './candidates.ts';
-import { PreemptionTrial, type PreemptionGoal, type Victim } from './trial.ts';
+import { PreemptionTrial, type PreemptionGoal } from './trial.ts';
 
 /** The candidates that each queue has left, with the next one last. */
 type Pools = Map<QuotaNode, ReservedWorkload[]>;
+
+const NO_CANDIDATE = 'The search has chosen a queue without candidates';
 
 export function fairVictims(attempt: AdmissionAttempt, goal: PreemptionGoal, options: FairSharingOptions): Victim[] {
   const order = candidateOrder(attempt.queue);
@@ -31,7 +35,7 @@ class FairSearch {
   readonly #path: readonly QuotaNode[];
   readonly #own: QuotaNode;
   readonly #startsWithinQuota: boolean;
-  /** Shares are judged with the request added. */
+  /** Shares are compared with the request added. */
   #usage: Usage;
 
   constructor(attempt: AdmissionAttempt, goal: PreemptionGoal) {
@@ -45,9 +49,9 @@ class FairSearch {
   }
 
   run(pools: Pools, { strategies, verifyFinalTargets }: FairSharingOptions): Victim[] {
+    const first = defined(strategies[0], 'Fair sharing has no preemption strategy');
     const setAside: Pools = new Map();
-    const fits =
-      this.#firstRound(pools, strategies[0]!, setAside) || (strategies.length > 1 && this.#secondRound(setAside));
+    const fits = this.#firstRound(pools, first, setAside) || (strategies.length > 1 && this.#secondRound(setAside));
     if (!fits) return [];
     const victims = this.#trial.victims();
     return !verifyFinalTargets || victims.every((victim) => this.#isStillFair(victim, strategies)) ? victims : [];
@@ -55,7 +59,7 @@ class FairSearch {
 
   #firstRound(pools: Pools, strategy: PreemptionStrategy, setAside: Pools): boolean {
     for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
-      const victim = this.#nextVictim(target, pools.get(target)!, strategy, setAside);
+      const victim = this.#nextVictim(target, pools.get(target) ?? [], strategy, setAside);
       if (victim && this.#remove(victim)) return true;
     }
     return false;
@@ -67,25 +71,25 @@ class FairSearch {
     strategy: PreemptionStrategy,
     setAside: Pools,
   ): Victim | undefined {
-    const next = (reason: PreemptionReason): Victim => ({ workload: pool.pop()!, reason });
+    const next = (reason: PreemptionReason): Victim => ({ workload: defined(pool.pop(), NO_CANDIDATE), reason });
     if (target === this.#own) return next('InClusterQueue');
     const [ours, theirs] = this.#sidesOf(target);
     const reclaims = ours === this.#own ? this.#startsWithinQuota : this.#isWithinQuota(ours);
-    for (let holder = pool.at(-1); holder; pool.pop(), holder = pool.at(-1)) {
-      if (!this.#holdsBorrowed(holder, theirs)) continue;
+    for (let workload = pool.at(-1); workload; pool.pop(), workload = pool.at(-1)) {
+      if (!this.#holdsBorrowed(workload, theirs)) continue;
       if (reclaims) return next('InCohortReclamation');
-      if (this.#passes(strategy, holder, this.#usage)) return next('InCohortFairSharing');
+      if (this.#passes(strategy, workload, this.#usage)) return next('InCohortFairSharing');
       // The second round looks only at the first of each queue.
-      if (!setAside.has(target)) setAside.set(target, [holder]);
+      if (!setAside.has(target)) setAside.set(target, [workload]);
     }
     return undefined;
   }
 
   #secondRound(pools: Pools): boolean {
     for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
-      const holder = pools.get(target)!.pop()!;
-      if (!this.#passes('LessThanInitialShare', holder, this.#usage)) continue;
-      if (this.#remove({ workload: holder, reason: 'InCohortFairSharing' })) return true;
+      const workload = defined(pools.get(target)?.pop(), NO_CANDIDATE);
+      if (!this.#passes('LessThanInitialShare', workload, this.#usage)) continue;
+      if (this.#remove({ workload, reason: 'InCohortFairSharing' })) return true;
     }
     return false;
   }
@@ -116,8 +120,10 @@ class FairSearch {
 
   /** The two children of the Cohort where the preemptor's path meets the target's. */
   #sidesOf(target: QuotaNode): [ours: QuotaNode, theirs: QuotaNode] {
-    const theirs = pathOf(target).findLast((node) => !this.#path.includes(node))!;
-    return [this.#path.find(({ parent }) => parent === theirs.parent)!, theirs];
+    const theirs = pathOf(target).findLast((node) => !this.#path.includes(node));
+    const ours = this.#path.find(({ parent }) => parent === theirs?.parent);
+    assert(ours && theirs, "A candidate is not in another queue of the preemptor's tree");
+    return [ours, theirs];
   }
 
   #passes(strategy: PreemptionStrategy, { quota }: ReservedWorkload, usage: Usage): boolean {
@@ -127,10 +133,10 @@ class FairSearch {
     return compareShares(shareOf(usage, ours), shareOf(without, theirs)) <= 0;
   }
 
-  #isStillFair({ workload: holder, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
+  #isStillFair({ workload, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
     if (reason !== 'InCohortFairSharing') return true;
-    const usage = this.#withRequest().add(holder.quota.queue.node, holder.quota.charges);
-    return strategies.some((strategy) => this.#passes(strategy, holder, usage));
+    const usage = this.#withRequest().add(workload.quota.queue.node, workload.quota.charges);
+    return strategies.some((strategy) => this.#passes(strategy, workload, usage));
   }
 
   #holdsBorrowed({ quota }: ReservedWorkload, side: QuotaNode): boolean {

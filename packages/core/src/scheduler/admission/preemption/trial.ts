@@ -1,9 +1,7 @@
-import type { TopologyPlan } from '../placement.ts';
-import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
-import { fitsAll, UsageOverlay } from '../../quota/usage.ts';
+import type { AdmissionAttempt, TopologyPlan, Victim } from '../../model/attempt.ts';
 import type { ReservedWorkload } from '../../model/workload-info.ts';
-import type { AdmissionAttempt } from '../nominate.ts';
-import type { PreemptionReason } from '../../model/standing.ts';
+import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
+import { UsageOverlay, fitsAll } from '../../quota/usage.ts';
 import { Placer } from '../../topology/placement/place.ts';
 
 /** What a victim search must make room for. */
@@ -11,11 +9,6 @@ export interface PreemptionGoal {
   readonly request: readonly Charge[];
   readonly contested: readonly FlavorResource[];
   readonly topology?: TopologyPlan;
-}
-
-export interface Victim {
-  readonly workload: ReservedWorkload;
-  readonly reason: PreemptionReason;
 }
 
 /** A trial in which Workloads are removed one by one until a request fits. */

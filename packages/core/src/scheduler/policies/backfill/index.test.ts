@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { Cluster } from '../../../../test/cluster.ts';
 import { flavor, podSet, policy, queue, workload } from '../../../../test/manifests.ts';
 import { LEVELS, node } from '../../../../test/topology.ts';
-import { Backfill } from './index.ts';
+import { BackfillCycle } from './index.ts';
 
 const job = (name, cpu, limit?, queueName = 'a') =>
   workload(name, queueName, { cpu }, { maximumExecutionTimeSeconds: limit });
@@ -157,7 +157,7 @@ test('no backfilled job delays a reserved start', async () => {
   expect(promises).toBeGreaterThan(100);
 });
 
-test('judging the jobs that are kept back in every cycle, or all after every event, would change no decision', async () => {
+test('trying the jobs that are held back in every cycle, or all after every event, would change no decision', async () => {
   const anyJob = fc.record({
     cpu: fc.integer({ min: 1, max: 8 }),
     limit: fc.option(fc.integer({ min: 1, max: 40 }), { nil: undefined, freq: 20 }),
@@ -190,7 +190,7 @@ test('judging the jobs that are kept back in every cycle, or all after every eve
     (jobs, preemption) => {
       const starts = startsOf(jobs, preemption);
       expect(starts).toEqual(startsOf(jobs, preemption, { wakesAll: true }));
-      using _ = vi.spyOn(Backfill.prototype, 'stillKept').mockReturnValue(undefined);
+      using _ = vi.spyOn(BackfillCycle.prototype, 'keepsInadmissible').mockReturnValue(undefined);
       expect(starts).toEqual(startsOf(jobs, preemption));
     },
   );

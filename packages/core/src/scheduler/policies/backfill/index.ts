@@ -1,38 +1,104 @@
-import type { Assignment } from '../../admission/flavors/assign.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
-import { byPriorityAndAge } from '../../model/order.ts';
-import { isBlockedAgain, type Blocker, type LiftTest } from '../../admission/blockers.ts';
-import { actualUsage, fitsAll } from '../../quota/usage.ts';
-import { goesFirst, type Head } from '../../cycle/book.ts';
-import type { WorkloadInfo } from '../../model/workload-info.ts';
-import { nominateExhaustively, type AdmissionAttempt } from '../../admission/nominate.ts';
+// QueuePolicy `backfill`: the first Workload that does not fit gets a reserved start, and others may pass it only if they
+// do not delay that.
+import { timestamp } from '@sluice/api';
+import { unlessEmpty } from '../../../base/json.ts';
+import { nominateExhaustively } from '../../admission/nominate.ts';
+import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
-import { earliestStart, isTemporary, reserveStart, type ReservedStart } from './reserved-start.ts';
+import { isEasedByRelease } from '../../model/fit-failure.ts';
+import { byPriorityAndAge } from '../../model/order.ts';
+import type { Blocker, EquivalenceClass, LiftTest } from '../../model/pending-queue.ts';
+import type { CycleHooks, HeldBack, Policy } from '../../model/policy.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
+import { untilReleased, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
+import type { WorkloadInfo } from '../../model/workload-info.ts';
+import { actualUsage, fitsAll } from '../../quota/usage.ts';
+import { awaitsRelease, earliestStart, reserveStart, type ReservedStart } from './reserved-start.ts';
 
-/** A head that would delay a reserved start, and when it would have to end so as not to. */
-export interface Delay {
-  readonly deadline: number;
+declare module '../../model/policy.ts' {
+  interface QueueSettings {
+    /** The QueuePolicy that has switched backfill on. */
+    readonly backfillBy?: string;
+  }
 }
 
+declare module '../../model/waiting-reasons.ts' {
+  interface VerdictData {
+    keptForReservedStart: unknown;
+  }
+}
+
+export interface KeptForReservedStart extends VerdictOf<'keptForReservedStart'> {}
+
+const KEPT: Verdict = { kind: 'keptForReservedStart' };
+
+export const backfill: Policy<KeptForReservedStart> = {
+  reasons: {
+    keptForReservedStart: untilReleased(
+      'WaitingForQuota',
+      () => 'The quota that it needs is in use, or kept for the reserved start of an earlier Workload',
+    ),
+  },
+
+  create: (host) => ({
+    settingsFrom(policies) {
+      const nearest = policies.find(({ spec }) => spec.backfill !== undefined);
+      return nearest?.spec.backfill ? { backfillBy: nearest.metadata.name, ignoresStrictFifo: true } : {};
+    },
+
+    startCycle(all, now, goesFirst) {
+      const queues = all.filter(({ settings, isActive }) => settings.backfillBy && isActive);
+      const attemptFor: AttemptFor = (workload, queue) => host.attemptFor(workload, queue, now);
+      return queues.length > 0 ? new BackfillCycle(queues, attemptFor, now, goesFirst) : undefined;
+    },
+
+    /** Quota comes and goes all the time, and each new verdict is a write to every member of the class. */
+    onRejected({ workload, queue }, verdict) {
+      const wasKept = workload.eqClass?.verdict === KEPT && queue.settings.backfillBy;
+      return wasKept && verdict.kind === 'doesNotFit' && isEasedByRelease(verdict.fitFailure) ? KEPT : undefined;
+    },
+
+    report({ metadata }, report, now) {
+      const queues = [...host.queues.values()].filter(({ settings }) => settings.backfillBy === metadata.name);
+      const starts = queues.flatMap((queue) => {
+        const { head, time = 0 } = reserveStart(queue, (workload) => host.attemptFor(workload, queue, now)) ?? {};
+        const when = Number.isFinite(time) ? timestamp(time) : undefined;
+        return head ? { clusterQueue: queue.name, workload: head.attempt.workload.facts.key, time: when } : [];
+      });
+      return { ...report, status: { ...report.status, reservedStarts: unlessEmpty(starts) } };
+    },
+  }),
+};
+
 /** The reserved starts of some queues for one cycle. Each is worked out only once a Workload could pass it. */
-export class Backfill {
+export class BackfillCycle implements CycleHooks {
   readonly #queues: readonly ClusterQueueState[];
-  readonly #attemptFor: (workload: WorkloadInfo, queue: ClusterQueueState) => AdmissionAttempt;
+  readonly #attemptFor: AttemptFor;
+  readonly #now: number;
+  readonly #goesFirst: (a: Head, b: Head) => boolean;
   readonly #starts = new Map<ClusterQueueState, ReservedStart | undefined>();
-  /** The starts that each vetted head would still be running at. */
+  /** For each reviewed head, the starts at which it would still be running. */
   readonly #outlasted = new Map<WorkloadInfo, ReservedStart[]>();
 
   constructor(
     queues: readonly ClusterQueueState[],
-    attemptFor: (workload: WorkloadInfo, queue: ClusterQueueState) => AdmissionAttempt,
+    attemptFor: AttemptFor,
+    now: number,
+    goesFirst: (a: Head, b: Head) => boolean,
   ) {
     this.#queues = queues;
     this.#attemptFor = attemptFor;
+    this.#now = now;
+    this.#goesFirst = goesFirst;
   }
 
-  /** The head as it may compete: as it is, or on other flavors or nodes. */
-  vet(head: Head): Head | Delay {
+  /** A reserved start binds other queues, so it must be known while those ahead of it in its own are still being admitted. */
+  triesAll({ settings, peers }: ClusterQueueState): boolean {
+    return settings.backfillBy !== undefined && peers.length > 1;
+  }
+
+  /** A head that would delay a reserved start is moved to other flavors or nodes, or else held back. */
+  reviewHead(head: Head): Head | HeldBack {
     const { attempt, nomination } = head;
     if (nomination.verdict) return head;
     const end = attempt.now + timeLeftOf(attempt.workload);
@@ -40,10 +106,17 @@ export class Backfill {
     this.#outlasted.set(attempt.workload, outlasted);
     const delayed = outlasted.filter((start) => !start.leavesRoomFor(attempt.queue, nomination.assignment));
     if (delayed.length === 0) return head;
-    return elsewhere(head, outlasted) ?? { deadline: Math.min(...delayed.map(({ time }) => time)) };
+    const deadline = Math.min(...delayed.map(({ time }) => time));
+    return (
+      elsewhere(head, outlasted) ?? {
+        verdict: KEPT,
+        request: fixedRequestOf(head),
+        tryInstead: shortEnough(attempt.workload, deadline, attempt.now),
+      }
+    );
   }
 
-  /** Heads are vetted one by one, so each that wins must still leave room beside those that won before it. */
+  /** Heads are reviewed one by one, so each that wins must still leave room beside those that won before it. */
   book({ workload, queue }: AdmissionAttempt, assignment: Assignment): boolean {
     const outlasted = this.#outlasted.get(workload) ?? [];
     if (!outlasted.every((start) => start.leavesRoomFor(queue, assignment))) return false;
@@ -52,19 +125,17 @@ export class Backfill {
   }
 
   /**
-   * Tells which batches would only be kept back again if they woke. In a long line there are many, in every cycle.
-   * It can tell only while the first in line sleeps on, since whose start is reserved is then known before any is judged.
+   * Picks the classes that would only be held back again. A long queue has many, in every cycle. It can tell only while
+   * the first class stays blocked, since whose start is reserved is then known before any Workload is tried.
    */
-  stillKept(
+  keepsInadmissible(
     queue: ClusterQueueState,
     isLifted: LiftTest,
-    now: number,
   ): ((eqClass: EquivalenceClass) => boolean) | undefined {
-    const { pending, node } = queue;
-    const first = pending.firstInadmissible(
-      (eqClass) => isTemporary(eqClass.verdict) || !isBlockedAgain(eqClass, isLifted),
-    );
-    if (!first || !isBlockedAgain(first, isLifted)) return undefined;
+    const { pending, node, settings } = queue;
+    if (!settings.backfillBy) return undefined;
+    const first = pending.firstInadmissible((eqClass) => awaitsRelease(eqClass) || !eqClass.isBlocked(isLifted));
+    if (!first?.isBlocked(isLifted)) return undefined;
     if (pending.head && pending.compare(pending.head, first.first) < 0) return undefined;
     let start: ReservedStart | undefined | null = null;
     return ({ request, shortest }) => {
@@ -74,7 +145,7 @@ export class Backfill {
         start = earliestStart(this.#attemptFor(first.first, queue), first);
         if (start) this.#starts.set(queue, start);
       }
-      if (!start || now + shortest <= start.time) return false;
+      if (!start || this.#now + shortest <= start.time) return false;
       return fitsAll(actualUsage, node, request) && !start.leavesRoomFor(queue, { request });
     };
   }
@@ -87,8 +158,8 @@ export class Backfill {
       const start = other === queue || (borrows && other.peers === queue.peers) ? this.#startIn(other) : undefined;
       if (!start) return [];
       if (other === queue) return queue.pending.compare(start.head.attempt.workload, workload) < 0 ? start : [];
-      // One that is itself held back only by another's start binds no stranger, or two could wait for each other.
-      return start.time > -Infinity && goesFirst(start.head, head) ? start : [];
+      // One that is itself held back only by another's start binds no other queue, or two could wait for each other.
+      return start.time > -Infinity && this.#goesFirst(start.head, head) ? start : [];
     });
   }
 
@@ -107,7 +178,7 @@ function hasChoice({ attempt: { queue, workload }, nomination }: Head): boolean 
 }
 
 /** What a head asks for, if that is the same whatever is in use. */
-export function fixedRequestOf(head: Head): Blocker[] | undefined {
+function fixedRequestOf(head: Head): Blocker[] | undefined {
   const { priority, replaces } = head.attempt.workload.facts;
   if (replaces || hasChoice(head)) return undefined;
   return head.nomination.assignment.request
@@ -115,6 +186,7 @@ export function fixedRequestOf(head: Head): Blocker[] | undefined {
     .map(({ flavorResource, amount }) => ({ flavorResource, amount, priority }));
 }
 
+/** The head on flavors, nodes or a size that the starts leave free. */
 function elsewhere(head: Head, starts: readonly ReservedStart[]): Head | undefined {
   const { attempt } = head;
   if (!hasChoice(head)) return undefined;
@@ -124,8 +196,8 @@ function elsewhere(head: Head, starts: readonly ReservedStart[]): Head | undefin
   return { attempt, nomination: { assignment, victims, next: [] } };
 }
 
-/** The oldest Workload of the entry's batch that would end by the deadline. */
-export function shortEnough({ eqClass }: WorkloadInfo, { deadline }: Delay, now: number): WorkloadInfo | undefined {
+/** The oldest Workload of the same class that would end by the deadline. */
+function shortEnough({ eqClass }: WorkloadInfo, deadline: number, now: number): WorkloadInfo | undefined {
   const endsInTime = (timeLeft: number): boolean => timeLeft < Infinity && now + timeLeft <= deadline;
   if (!eqClass || !endsInTime(eqClass.shortest)) return undefined;
   let oldest: WorkloadInfo | undefined;

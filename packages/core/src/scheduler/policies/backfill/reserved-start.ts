@@ -1,20 +1,17 @@
-import type { Assignment } from '../../admission/flavors/assign.ts';
-import { remedyFor } from '../../model/fit-failure.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
-import { ascending } from '../../model/order.ts';
-import { fits, fitsAll, UsageOverlay, type Usage } from '../../quota/usage.ts';
 import { larger } from '../../../base/amounts.ts';
-import type { Head } from '../../cycle/book.ts';
-import type { WorkloadInfo, ReservedWorkload } from '../../model/workload-info.ts';
-import { nominateExhaustively, type AdmissionAttempt } from '../../admission/nominate.ts';
+import { ascending } from '../../../base/compare.ts';
+import { nominateExhaustively } from '../../admission/nominate.ts';
+import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
-import type { Verdict } from '../../model/waiting-reasons.ts';
-import { stillFits, type PlacementContext } from '../../topology/placement/place.ts';
-import type { CapacityView } from '../../topology/nodes/table.ts';
-import { CapacityOverlay } from '../../topology/nodes/overlay.ts';
+import type { EquivalenceClass } from '../../model/pending-queue.ts';
 import { endOf } from '../../model/time-limit.ts';
+import type { ReservedWorkload } from '../../model/workload-info.ts';
+import { UsageOverlay, fits, fitsAll, type Usage } from '../../quota/usage.ts';
+import { CapacityOverlay } from '../../topology/nodes/overlay.ts';
+import type { CapacityView } from '../../topology/nodes/table.ts';
+import { stillFits, type PlacementContext } from '../../topology/placement/place.ts';
 
-/** When a waiting Workload fits at the latest, and what it leaves for others then. It holds until usage changes. */
+/** When a waiting Workload fits at the latest, and what it leaves for others then. It is valid until usage changes. */
 export class ReservedStart {
   readonly head: Head;
   /** Infinity if it waits for Workloads that have no time limit, and -Infinity if it fits already. */
@@ -50,7 +47,7 @@ export class ReservedStart {
     if (topology) this.#nodes.view.add(topology.taken);
   }
 
-  /** A hearing in which only that is free which is also left at the reserved time. */
+  /** The attempt, with only that counted as free which is free both now and at the reserved time. */
   narrow(attempt: AdmissionAttempt): AdmissionAttempt {
     const usage: Usage = { used: (cell) => larger(attempt.usage.used(cell), this.#usage.used(cell)) };
     const view = lesserOf(attempt.nodes.view, this.#nodes.view);
@@ -72,21 +69,13 @@ function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
   };
 }
 
-/** Whether the end of other Workloads could lift the verdict. */
-export function isTemporary(verdict: Verdict | undefined): boolean {
-  if (verdict?.kind !== 'doesNotFit')
-    return verdict?.kind === 'keptForReservedStart' || verdict?.kind === 'awaitingMinRuntime';
-  return verdict.fitFailure.obstacles.some((obstacle) => remedyFor(obstacle) === 'releaseQuota');
-}
+export const awaitsRelease = ({ wakesOn }: EquivalenceClass): boolean => wakesOn.includes('release');
 
-/** The start of the first Workload in line that did not fit, passing over those that never will. */
-export function reserveStart(
-  queue: ClusterQueueState,
-  attemptFor: (workload: WorkloadInfo, queue: ClusterQueueState) => AdmissionAttempt,
-): ReservedStart | undefined {
+/** The start of the first pending Workload that did not fit, passing over those that never will. */
+export function reserveStart(queue: ClusterQueueState, attemptFor: AttemptFor): ReservedStart | undefined {
   const hopeless = new Set<EquivalenceClass>();
   for (;;) {
-    const first = queue.pending.firstInadmissible((eqClass) => isTemporary(eqClass.verdict) && !hopeless.has(eqClass));
+    const first = queue.pending.firstInadmissible((eqClass) => awaitsRelease(eqClass) && !hopeless.has(eqClass));
     const start = first && earliestStart(attemptFor(first.first, queue), first);
     if (!first || start) return start;
     hopeless.add(first);
@@ -107,27 +96,23 @@ export function earliestStart(present: AdmissionAttempt, { blockers }: Equivalen
     view[way](nodes.capacity.usageOf(facts.key));
   };
   const tryNow = (): Head | undefined => {
-    if (
-      blockers &&
-      !blockers.some(({ flavorResource, amount }) => fits(usage, queue.node.cell(flavorResource), amount))
-    )
-      return undefined;
+    if (blockers && !blockers.some((blocker) => fits(usage, queue.node, blocker))) return undefined;
     const { assignment, verdict, ...rest } = nominateExhaustively(attempt);
     return assignment && !verdict ? { attempt: present, nomination: { ...rest, assignment } } : undefined;
   };
 
   const endings = queue.reservedInTree
-    .filter((holder) => holder !== present.predecessor)
-    .map((holder) => ({ holder, end: endOf(holder) }))
+    .filter((workload) => workload !== present.predecessor)
+    .map((workload) => ({ workload, end: endOf(workload) }))
     .sort((a, b) => ascending(a.end, b.end));
   let [head, time] = [tryNow(), -Infinity];
-  for (const [index, { holder, end }] of endings.entries()) {
+  for (const [index, { workload, end }] of endings.entries()) {
     if (head) break;
-    move(holder, 'remove');
-    gone.add(holder);
+    move(workload, 'remove');
+    gone.add(workload);
     if (endings[index + 1]?.end !== end) [head, time] = [tryNow(), end];
   }
   // If new Workloads without a limit could take the place of the old ones, the start would never come.
-  if (time === Infinity) for (const { holder, end } of endings) if (end === Infinity) move(holder, 'add');
+  if (time === Infinity) for (const { workload, end } of endings) if (end === Infinity) move(workload, 'add');
   return head && new ReservedStart(head, time, usage, view);
 }

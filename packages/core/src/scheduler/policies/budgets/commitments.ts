@@ -1,13 +1,13 @@
 // A Workload with a time limit starts only if each budget above it covers all that it may spend in the period.
-import type { Victim } from '../../admission/preemption/trial.ts';
-import { actualUsage, free } from '../../quota/usage.ts';
 import { addTo, larger, mapAmounts, sum, type Amounts } from '../../../base/amounts.ts';
-import type { PodSetInfo } from '../../model/shapes.ts';
-import type { WorkloadInfo, ReservedWorkload } from '../../model/workload-info.ts';
-import type { AdmissionAttempt } from '../../admission/nominate.ts';
+import { getOrCreate } from '../../../base/maps.ts';
+import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { PodSetInfo } from '../../model/shapes.ts';
+import { timeLeftOf } from '../../model/time-limit.ts';
+import type { ReservedWorkload, WorkloadInfo } from '../../model/workload-info.ts';
+import { actualUsage, free } from '../../quota/usage.ts';
 import { wholeSecond } from './meter.ts';
-import { reservedIn, timeLeftOf } from '../../model/time-limit.ts';
 import { amountsOf } from './runs.ts';
 import type { Spending } from './spending.ts';
 
@@ -40,18 +40,17 @@ export class Commitments {
   /** By policy. A total is worked out anew each second that it is asked for, and kept up to date within that second. */
   readonly #totals = new Map<string, Span & { readonly amounts: Map<string, bigint> }>();
   /** What each preemptor will hold. Its victims would have stopped for nothing if another took the budget meanwhile. */
-  readonly #claims = new Map<WorkloadInfo, Amounts>();
+  readonly #preemptors = new Map<WorkloadInfo, Amounts>();
 
   constructor(queues: ReadonlyMap<string, ClusterQueueState>, spending: Spending) {
     this.#queues = queues;
     this.#spending = spending;
   }
 
-  /** Call this as a Workload is filed as a holder, and as it is taken out. */
-  count(holder: ReservedWorkload, sign: 1 | -1): void {
-    for (const policy of holder.quota.queue.rules.budgets) {
+  count(running: ReservedWorkload, sign: 1 | -1): void {
+    for (const policy of running.quota.queue.settings.budgets ?? []) {
       const total = this.#totals.get(policy);
-      if (total) addHolder(total.amounts, holder, total, BigInt(sign));
+      if (total) addRunning(total.amounts, running, total, BigInt(sign));
     }
   }
 
@@ -59,14 +58,14 @@ export class Commitments {
     this.#totals.delete(policy);
   }
 
-  claim({ workload, queue }: AdmissionAttempt, counts: readonly number[]): void {
-    if (queue.rules.budgets.length > 0 && timeLeftOf(workload) < Infinity)
-      this.#claims.set(workload, amountsAt(workload.shape.podSetInfos, counts, queue));
+  addPreemptor({ workload, queue }: AdmissionAttempt, counts: readonly number[]): void {
+    if (queue.settings.budgets && timeLeftOf(workload) < Infinity)
+      this.#preemptors.set(workload, amountsAt(workload.shape.podSetInfos, counts, queue));
   }
 
-  /** Returns whether it had a claim. */
-  dropClaim(workload: WorkloadInfo): boolean {
-    return this.#claims.delete(workload);
+  /** Returns whether budget was kept for it. */
+  dropPreemptor(workload: WorkloadInfo): boolean {
+    return this.#preemptors.delete(workload);
   }
 
   /** Names the budget that lasts the Workload least long with these counts of Pods, if any is short without the victims. */
@@ -77,10 +76,10 @@ export class Commitments {
     const end = predecessor ? endFrom(predecessor, from) : from + timeLeftOf(workload);
     if (end === Infinity) return undefined;
     const amounts = amountsAt(workload.shape.podSetInfos, counts, queue);
-    const leaving = victims.map(({ workload: holder }) => holder).concat(predecessor ?? []);
+    const leaving = victims.map(({ workload }) => workload).concat(predecessor ?? []);
     let worst: OverBudget | undefined;
-    for (const policy of queue.rules.budgets) {
-      const meter = this.#spending.meterOf(policy, from)!;
+    for (const policy of queue.settings.budgets ?? []) {
+      const meter = this.#spending.meterOf(policy, from);
       const span = { from, until: meter.period.end };
       const committed = this.#ofOthers(policy, span, workload, leaving);
       for (const [resource, unspent] of meter.left(from)) {
@@ -97,8 +96,8 @@ export class Commitments {
   }
 
   /**
-   * Tells when a parked Workload fits at the earliest, if judging it now would only find it over the same budget again.
-   * A spent-down budget can have thousands waiting. The answers hold until usage changes.
+   * Tells when an inadmissible Workload fits at the earliest, if trying it now would only find it over the same budget again.
+   * A spent-down budget can have thousands waiting. The answers are valid until usage changes.
    */
   stillOver(
     queue: ClusterQueueState,
@@ -108,15 +107,20 @@ export class Commitments {
     const lefts = new Map<string, Amounts>();
     const leftOf = (policy: string, until: number): Amounts => {
       const committed = this.#ofOthers(policy, { from, until }, undefined, []);
-      const unspent = this.#spending.meterOf(policy, from)!.left(from);
+      const unspent = this.#spending.meterOf(policy, from).left(from);
       return mapAmounts(unspent, (amount, resource) => larger(0n, amount - (committed.get(resource) ?? 0n)));
     };
     let needsNoVictim: ((amounts: Amounts) => boolean) | undefined;
     return (workload, { policy, resource, until, amounts }) => {
       if (until <= from || workload.facts.replaces || !(needsNoVictim ??= needsNoVictimIn(queue))(amounts))
         return undefined;
-      if (!lefts.has(policy)) lefts.set(policy, leftOf(policy, until));
-      const affordable = Number(lefts.get(policy)!.get(resource)! / amounts.get(resource)!) * 1000;
+      const [left, amount] = [
+        getOrCreate(lefts, policy, () => leftOf(policy, until)).get(resource),
+        amounts.get(resource),
+      ];
+      // The budget may have been edited since the verdict.
+      if (left === undefined || !amount) return undefined;
+      const affordable = Number(left / amount) * 1000;
       return affordable < Math.min(timeLeftOf(workload), until - from) ? until - affordable : undefined;
     };
   }
@@ -128,9 +132,9 @@ export class Commitments {
     leaving: readonly ReservedWorkload[],
   ): Amounts {
     const committed = sum(this.#totalOf(policy, span));
-    for (const holder of leaving) if (isUnder(holder.queue, policy)) addHolder(committed, holder, span, -1n);
-    for (const [preemptor, amounts] of this.#claims) {
-      if (!isAboutToStart(preemptor)) this.#claims.delete(preemptor);
+    for (const running of leaving) if (isUnder(running.queue, policy)) addRunning(committed, running, span, -1n);
+    for (const [preemptor, amounts] of this.#preemptors) {
+      if (!isAboutToStart(preemptor)) this.#preemptors.delete(preemptor);
       else if (preemptor !== workload && isUnder(preemptor.queue, policy))
         addTimes(committed, amounts, secondsWithin(span, span.from + timeLeftOf(preemptor)));
     }
@@ -142,48 +146,42 @@ export class Commitments {
     if (known?.from === span.from && known.until === span.until) return known.amounts;
     const amounts = new Map<string, bigint>();
     for (const queue of this.#queues.values())
-      if (isUnder(queue, policy)) for (const holder of reservedIn(queue)) addHolder(amounts, holder, span, 1n);
+      if (isUnder(queue, policy)) for (const running of queue.allReserved) addRunning(amounts, running, span, 1n);
     this.#totals.set(policy, { ...span, amounts });
     return amounts;
   }
 }
 
 const isUnder = (queue: ClusterQueueState | undefined, policy: string): boolean =>
-  queue?.rules.budgets.includes(policy) ?? false;
+  queue?.settings.budgets?.includes(policy) ?? false;
 
 const isAboutToStart = ({ eqClass, queue, verdict }: WorkloadInfo): boolean =>
   eqClass !== undefined &&
   queue?.isActive === true &&
   (verdict?.kind === 'awaitingVictims' || verdict?.kind === 'quotaBooked');
 
-/** One that has room in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
+/** A Workload that fits in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
 function needsNoVictimIn(queue: ClusterQueueState): (amounts: Amounts) => boolean {
   if (!queue.mayPreempt || queue.topologies.size > 0) return () => !queue.mayPreempt;
-  const flavorResources = queue.groups.flatMap(({ flavors }) =>
-    flavors.flatMap((flavor) => [...flavor.flavorResources.values()]),
-  );
-  const rooms = flavorResources.map((flavorResource) => ({
-    resource: flavorResource.resource,
-    room: free(actualUsage, queue.node.cell(flavorResource)),
-  }));
-  return (amounts) => rooms.every(({ resource, room }) => (amounts.get(resource) ?? room) <= room);
+  const cells = queue.flavorResources.map((each) => ({ ...each, unused: free(actualUsage, queue.node.cell(each)) }));
+  return (amounts) => cells.every(({ resource, unused }) => (amounts.get(resource) ?? unused) <= unused);
 }
 
 const secondsWithin = ({ from, until }: Span, end: number): bigint =>
   BigInt(Math.max(0, Math.min(end, until) - from) / 1000);
 
-/** One that waits for admission checks has all its time ahead of it, and one that is evicted has none. */
-function endFrom(holder: ReservedWorkload, now: number): number {
-  const { facts, unstoredAdmission: reservation } = holder;
-  return facts.isEvicted && !reservation ? now : (facts.admittedAt ?? now) + timeLeftOf(holder);
+/** When it stops spending. While it waits for admission checks all its time lies ahead, and once evicted none does. */
+function endFrom(running: ReservedWorkload, now: number): number {
+  const { facts, unstoredAdmission } = running;
+  return facts.isEvicted && !unstoredAdmission ? now : (facts.admittedAt ?? now) + timeLeftOf(running);
 }
 
 function addTimes(totals: Map<string, bigint>, amounts: Amounts, factor: bigint): void {
   for (const [resource, amount] of amounts) addTo(totals, resource, amount * factor);
 }
 
-function addHolder(totals: Map<string, bigint>, holder: ReservedWorkload, span: Span, sign: bigint): void {
-  addTimes(totals, amountsOf(holder.quota), sign * secondsWithin(span, endFrom(holder, span.from)));
+function addRunning(totals: Map<string, bigint>, running: ReservedWorkload, span: Span, sign: bigint): void {
+  addTimes(totals, amountsOf(running.quota), sign * secondsWithin(span, endFrom(running, span.from)));
 }
 
 /** What a Workload would hold in the queue with these counts of Pods. */

@@ -29,7 +29,7 @@ export function erasesRun(effect: Effect, workload: Workload): boolean {
   }
 }
 
-/** A finished Workload goes on telling of its run for as long as our finalizer keeps it, so a finish need not wait. */
+/** A finished Workload still records its run for as long as our finalizer keeps it, so a finish need not wait. */
 function statusErases(workload: Workload, status: Workload['status']): boolean {
   if (!status?.admission || !sameJson(status.reclaimablePods, workload.status?.reclaimablePods)) return true;
   const next = { ...workload, status };

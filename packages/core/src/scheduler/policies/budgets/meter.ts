@@ -1,5 +1,6 @@
 // Budgets count in whole seconds, as stored times do, and in the integers that quota counts.
 import {
+  defined,
   parseQuantity,
   timestamp,
   toAmount,
@@ -8,7 +9,7 @@ import {
   type QueuePolicyStatus,
 } from '@sluice/api';
 import { addTo, mapAmounts, type Amounts } from '../../../base/amounts.ts';
-import { createdAt } from '../../model/time-limit.ts';
+import { createdAt } from '../../model/policy.ts';
 
 type Period = NonNullable<QueuePolicy['spec']['budget']>['period'];
 type BudgetStatus = NonNullable<QueuePolicyStatus['budget']>;
@@ -75,7 +76,7 @@ export class Meter {
   readonly #rates = new Map<string, bigint>();
 
   constructor(policy: QueuePolicy, countedUntil: number, now: number) {
-    const { period, hours } = policy.spec.budget!;
+    const { period, hours } = defined(policy.spec.budget, 'A QueuePolicy without a budget is being metered');
     const time = Math.max(now, countedUntil);
     const stored = storedTotals(policy);
     const totalOf = (each: Period): Total => {
@@ -83,8 +84,10 @@ export class Meter {
       const total = stored.find(({ since }) => since >= start);
       return total ?? { since: Math.max(start, countedUntil), offsets: new Map() };
     };
-    for (const total of PERIODS.map(totalOf)) this.#totals.set(total.since, total);
-    this.#ofPeriod = this.#totals.get(totalOf(period).since)!;
+    const totals = PERIODS.map(totalOf);
+    for (const total of totals) this.#totals.set(total.since, total);
+    const { since } = totalOf(period);
+    this.#ofPeriod = defined(this.#totals.get(since), "A budget's period has no total");
     this.period = periodAround(time, period);
     this.validUntil = periodAround(time, 'Day').end;
     this.#countedUntil = countedUntil;
@@ -111,7 +114,7 @@ export class Meter {
   }
 
   /** When `exhausted` changes if use does not. */
-  nextTurn(now: number): number {
+  nextChange(now: number): number {
     let next = this.period.end;
     for (const [resource, left] of this.left(now)) {
       const rate = this.#rates.get(resource) ?? 0n;

@@ -1,10 +1,10 @@
 // What a budget counts of a Workload: which amounts it held, and from when until when.
-import { findCondition, holdsQuota, isTrue, keyOf, Keys, PODS_REMAINING, type Workload } from '@sluice/api';
-import { FlavorResources, sameCharges } from '../../quota/flavor-resources.ts';
+import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice/api';
 import { addTo, type Amounts } from '../../../base/amounts.ts';
 import { essentialPodSets } from '../../../base/requests/pod-sets.ts';
-import type { WorkloadInfo, HeldQuota } from '../../model/workload-info.ts';
 import { podSetQuotasOf } from '../../model/facts.ts';
+import type { HeldQuota } from '../../model/workload-info.ts';
+import { FlavorResources, sameCharges } from '../../quota/flavor-resources.ts';
 
 /** Quota that was held for a while. A negative run takes back what a later one counts again. */
 export interface Run {
@@ -21,10 +21,6 @@ export interface Run {
 }
 
 type Links = Pick<Run, 'key' | 'replaces'>;
-
-/** Only what is stored is spent, since that is all that a restart can find. */
-export const storedQuota = (workload: WorkloadInfo | undefined): HeldQuota | undefined =>
-  workload?.unstoredAdmission ? undefined : workload?.quota;
 
 const podsOf = ({ podSets }: Pick<HeldQuota, 'podSets'>): number =>
   podSets.reduce((pods, { count }) => pods + count, 0);
@@ -61,7 +57,7 @@ export function releasedAt(workload: Workload): number | undefined {
   return time === undefined ? undefined : Date.parse(time);
 }
 
-/** The run that a finished Workload still tells of. */
+/** The last run of a finished Workload, as its status records it. */
 export function lastRunOf(workload: Workload): Run | undefined {
   if (!isTrue(workload, 'Finished')) return undefined;
   const [admission, reserved] = [workload.status?.admission, findCondition(workload, 'QuotaReserved')];

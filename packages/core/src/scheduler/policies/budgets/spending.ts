@@ -1,10 +1,10 @@
-import { isTrue, type QueuePolicy, type Workload } from '@sluice/api';
-import { pathOf } from '../../quota/tree.ts';
-import type { WorkloadInfo, HeldQuota } from '../../model/workload-info.ts';
+import { defined, isTrue, type QueuePolicy } from '@sluice/api';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import { createdAt, type WorkloadChange } from '../../model/policy.ts';
+import type { WorkloadInfo } from '../../model/workload-info.ts';
+import { pathOf } from '../../quota/tree.ts';
 import { Meter, wholeSecond } from './meter.ts';
-import { createdAt, reservedIn } from '../../model/time-limit.ts';
-import { holdsTheSame, lastRunOf, linksOf, releasedAt, runOf, storedQuota, type Run } from './runs.ts';
+import { holdsTheSame, lastRunOf, linksOf, releasedAt, runOf, type Run } from './runs.ts';
 
 interface Budget {
   readonly policy: QueuePolicy;
@@ -17,7 +17,7 @@ export class Spending {
   readonly #workloads: ReadonlyMap<string, WorkloadInfo>;
   readonly #budgets = new Map<string, Budget>();
   readonly #meters = new Map<string, Meter>();
-  /** The last run of a finished Workload is under its UID, since every later version of it tells of that run again. */
+  /** The last run of a finished Workload is under its UID, since every later version of it records that run again. */
   readonly #ended = new Map<string | Run, Run>();
   /** The slices whose runs the meters count only until a later slice took over. */
   readonly #replaced = new Set<string>();
@@ -29,6 +29,10 @@ export class Spending {
 
   get budgets(): MapIterator<string> {
     return this.#budgets.keys();
+  }
+
+  get isEmpty(): boolean {
+    return this.#budgets.size === 0;
   }
 
   setPolicy(name: string, policy: QueuePolicy | undefined, now: number): void {
@@ -48,14 +52,8 @@ export class Spending {
     this.#replaced.clear();
   }
 
-  /** Takes a change of a Workload's stored quota. `exists` is false once the Workload is deleted. */
-  note(
-    workload: Workload,
-    exists: boolean,
-    before: HeldQuota | undefined,
-    after: HeldQuota | undefined,
-    now: number,
-  ): void {
+  /** Takes a change of a Workload's stored quota. Only what is stored is spent, since that is all that a restart can find. */
+  note({ object: workload, exists, before, after }: WorkloadChange, now: number): void {
     const uid = workload.metadata.uid ?? '';
     const isFinished = isTrue(workload, 'Finished');
     if (!before && !after) {
@@ -83,9 +81,10 @@ export class Spending {
     this.#count({ ...run, from: time });
   }
 
-  meterOf(name: string, now: number): Meter | undefined {
-    const [budget, known] = [this.#budgets.get(name), this.#meters.get(name)];
-    if (!budget || (known && now < known.validUntil)) return known;
+  meterOf(name: string, now: number): Meter {
+    const known = this.#meters.get(name);
+    if (known && now < known.validUntil) return known;
+    const budget = this.#budgetOf(name);
     const meter = new Meter(budget.policy, budget.countedUntil, now);
     const runs = [...this.#running(budget), ...this.#uncounted(budget)];
     // The Workloads of two slices both have quota until the older is finished, but the job holds it once.
@@ -112,16 +111,20 @@ export class Spending {
     for (const [key, { until }] of this.#ended) if (until < counted) this.#ended.delete(key);
   }
 
+  #budgetOf(name: string): Budget {
+    return defined(this.#budgets.get(name), 'A QueuePolicy without a budget is being metered');
+  }
+
   #running({ policy }: Budget): Run[] {
     const queues = this.#queues.values().filter((queue) => isUnder(queue, policy));
-    const workloads = new Set<WorkloadInfo>(queues.flatMap(reservedIn));
+    const workloads = new Set<WorkloadInfo>(queues.flatMap((queue) => queue.allReserved));
     for (const { facts } of workloads) {
       // A queue no longer lists a slice whose successor has a reservation, even one that is not stored.
       const predecessor = facts.replaces ? this.#workloads.get(facts.replaces) : undefined;
       if (predecessor?.role === 'replaced' && isUnder(predecessor.queue, policy)) workloads.add(predecessor);
     }
     return [...workloads].flatMap((workload) => {
-      const [quota, { key, isEvicted, replaces }] = [storedQuota(workload), workload.facts];
+      const [quota, { key, isEvicted, replaces }] = [workload.storedQuota, workload.facts];
       return quota ? runOf(quota, { key: isEvicted ? undefined : key, replaces }) : [];
     });
   }
@@ -137,7 +140,7 @@ export class Spending {
   #count(run: Run): void {
     if (run.replaces || this.#replaced.has(run.key ?? '')) return this.reset();
     for (const [name, meter] of this.#meters) {
-      if (isUnder(this.#queues.get(run.clusterQueue), this.#budgets.get(name)!.policy)) addRun(meter, run);
+      if (isUnder(this.#queues.get(run.clusterQueue), this.#budgetOf(name).policy)) addRun(meter, run);
     }
   }
 }

@@ -1,0 +1,74 @@
+// The order in which the heads of a cycle are served.
+import { trueFirst } from '../../base/compare.ts';
+import { Heap } from '../../base/heap.ts';
+import { getOrCreate, setOrDelete } from '../../base/maps.ts';
+import type { Head } from '../model/attempt.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import { byPriorityAndAge } from '../model/order.ts';
+import { compareShares, shareOf, type Share } from '../quota/share.ts';
+import type { QuotaNode } from '../quota/tree.ts';
+import { UsageOverlay, actualUsage, isBorrowing, type Usage } from '../quota/usage.ts';
+
+export function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usage: Usage): Iterable<Head> {
+  if (heads.length === 1) return heads;
+  return fairSharing ? inFairOrder(heads, usage) : heads.toSorted(classicOrder);
+}
+
+/** Whether `head` would be served before `rival`. */
+export function goesFirst(head: Head, rival: Head): boolean {
+  const [first] = inOrder([head, rival], head.attempt.options, actualUsage);
+  return first === head;
+}
+
+const classicOrder = (a: Head, b: Head): number =>
+  a.nomination.assignment.level - b.nomination.assignment.level ||
+  byPriorityAndAge(a.attempt.workload, b.attempt.workload);
+
+/** A child of a Cohort with the best head below it, and its share if that head got quota. */
+interface Contender {
+  readonly head: Head;
+  readonly isWithinQuota: boolean;
+  readonly share: Share;
+  heapIndex: number;
+}
+
+const fairOrder = (a: Contender, b: Contender): number =>
+  trueFirst(a.isWithinQuota, b.isWithinQuota) ||
+  compareShares(a.share, b.share) ||
+  byPriorityAndAge(a.head.attempt.workload, b.head.attempt.workload);
+
+/**
+ * A tournament up the tree: each Cohort picks the best head of its children. After each winner it is run again, with what
+ * the caller has booked in `usage` by then.
+ */
+function* inFairOrder(heads: readonly Head[], usage: Usage): Generator<Head, void, void> {
+  // By Cohort, its children. The roots compete under `undefined`.
+  const rounds = new Map<QuotaNode | undefined, Heap<Contender>>();
+  const contenders = new Map<QuotaNode, Contender>();
+
+  /** A booking changes shares on its own path only, so only those nodes compete again. */
+  function enter(queue: QuotaNode, head: Head | undefined): void {
+    let best = head;
+    for (let node: QuotaNode | undefined = queue; node; node = node.parent) {
+      const round = getOrCreate(rounds, node.parent, () => new Heap(fairOrder));
+      const [old, next] = [contenders.get(node), best && contenderOf(node, best, usage)];
+      if (old) round.delete(old);
+      if (next) round.add(next);
+      setOrDelete(contenders, node, next);
+      best = round.top?.head;
+    }
+  }
+
+  for (const head of heads) enter(head.attempt.queue.node, head);
+  for (let winner = rounds.get(undefined)?.top; winner; winner = rounds.get(undefined)?.top) {
+    yield winner.head;
+    enter(winner.head.attempt.queue.node, undefined);
+  }
+}
+
+function contenderOf(node: QuotaNode, head: Head, usage: Usage): Contender {
+  const { request } = head.nomination.assignment;
+  const withHead = new UsageOverlay(usage).add(head.attempt.queue.node, request);
+  const isWithinQuota = !request.some(({ flavorResource }) => isBorrowing(withHead, node, flavorResource));
+  return { head, isWithinQuota, share: shareOf(withHead, node), heapIndex: 0 };
+}

@@ -1,0 +1,160 @@
+// The hooks through which a policy changes decisions. Each policy is a folder of `../policies`, and is listed in its `index.ts`.
+import { durationOf, type QueuePolicy, type QueuePolicySpec, type QueuePolicyStatus, type Workload } from '@sluice/api';
+import type { QuotaNode, Tree } from '../quota/tree.ts';
+import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
+import type { ClusterQueueState } from './cluster-queue.ts';
+import type { SchedulerOptions } from './options.ts';
+import type { Blocker, EquivalenceClass, LiftTest } from './pending-queue.ts';
+import type { Verdict, WaitingReasons } from './waiting-reasons.ts';
+import type { HeldQuota, ReservedWorkload, WorkloadInfo } from './workload-info.ts';
+
+/** `Own` are the verdicts that the policy adds to `VerdictData`. */
+export interface Policy<Own extends Verdict = never> {
+  readonly reasons: WaitingReasons<Own>;
+  /** Called once for each Scheduler. A policy keeps its state in this closure. */
+  create(host: PolicyHost): PolicyHooks;
+}
+
+/**
+ * What the QueuePolicies above a ClusterQueue add up to, as plain data. A policy adds its own fields by declaration merging.
+ * When any changes, the queue's Workloads are filtered and tried again.
+ */
+export interface QueueSettings {
+  /** In milliseconds. A run whose limit is not recorded has this one if it was admitted at `since` or later. */
+  readonly defaultTimeLimit?: { readonly limit: number; readonly since: number };
+  /** Lets Workloads pass a head that does not fit, even under StrictFIFO. */
+  readonly ignoresStrictFifo?: boolean;
+}
+
+/** What a policy may read and ask for. */
+export interface PolicyHost {
+  readonly options: SchedulerOptions;
+  readonly queues: ReadonlyMap<string, ClusterQueueState>;
+  readonly workloads: ReadonlyMap<string, WorkloadInfo>;
+  /** The QueuePolicies that apply to a ClusterQueue or Cohort, the nearest first. */
+  policiesAbove(node: QuotaNode): readonly QueuePolicy[];
+  attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt;
+  /** Asks for another cycle on the queue's tree: at that time, or by default at once. */
+  retry(queue: ClusterQueueState, time?: number): void;
+  /** As `retry`, and has the status of the queue and its Cohorts written anew. */
+  refresh(queue: ClusterQueueState): void;
+}
+
+/** All are optional, and are called in the order of the list of policies. None may change its arguments. */
+export interface PolicyHooks {
+  // Settings.
+
+  /** `policies` are those above one ClusterQueue, the nearest first. There is at least one. */
+  settingsFrom?(policies: readonly QueuePolicy[]): QueueSettings;
+
+  // Admission. These are also called to answer questions, so they must be pure.
+
+  /** Keeps a Workload out of its pending queue, until it or the queue's settings change. */
+  filter?(workload: WorkloadInfo, queue: ClusterQueueState): Verdict | undefined;
+  /** Workloads of one shape and priority are tried as one. This tells apart those that `veto` would treat differently. */
+  classKey?(workload: WorkloadInfo, queue: ClusterQueueState): string | undefined;
+  /** Refuses a Workload at these Pod counts. If it does so without victims, it is asked again with them. */
+  veto?(attempt: AdmissionAttempt, podCounts: readonly number[], victims: readonly Victim[]): Verdict | undefined;
+  /** Keeps a running Workload from being preempted by the attempt's Workload. */
+  protects?(this: void, candidate: ReservedWorkload, attempt: AdmissionAttempt): boolean;
+  /** Gives a more exact verdict for a nomination that failed. */
+  explain?(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined;
+
+  // The cycle.
+
+  /** Returns whether `settingsFrom` would now answer differently. */
+  beforeCycle?(now: number): boolean;
+  /** The hooks for one cycle on these queues. `goesFirst` tells which of two heads would be served first. */
+  startCycle?(
+    queues: readonly ClusterQueueState[],
+    now: number,
+    goesFirst: (a: Head, b: Head) => boolean,
+  ): CycleHooks | undefined;
+  /** A cycle has tried the Workload in vain. The policy may set a timer, and may return a verdict to show instead. */
+  onRejected?(attempt: AdmissionAttempt, verdict: Verdict): Verdict | undefined;
+  /** A cycle has let the head preempt. */
+  onPreempting?(head: Head): void;
+  /** When the Scheduler must run again although nothing changes, or Infinity. */
+  wakeAt?(): number;
+
+  // Changes in the cluster.
+
+  /** The time has come to `now`, and usage has not changed since the last call. */
+  onTime?(now: number): void;
+  /** A Workload starts to count against its queue (1), or stops (-1). Each edit does the one and then the other. */
+  onUsage?(workload: ReservedWorkload, sign: 1 | -1): void;
+  /** A Workload was stored or deleted. `before` and `after` are the quota that its stored versions hold. */
+  onWorkload?(change: WorkloadChange, now: number): void;
+  onQueuePolicy?(name: string, object: QueuePolicy | undefined, now: number): void;
+  /** The quotas or the members of a tree have changed. */
+  onTreeRebuilt?(tree: Tree): void;
+
+  // The status of a QueuePolicy.
+
+  /** Why a setting of it has no effect. */
+  whyInactive?(object: QueuePolicy): { readonly reason: string; readonly message: string } | undefined;
+  /** Returns the report with the policy's own part added. */
+  report?(object: QueuePolicy, report: PolicyReport, now: number): PolicyReport;
+}
+
+/** These live for one cycle, during which usage does not change. */
+export interface CycleHooks {
+  /** Of the queue's inadmissible classes without blockers, picks those that need not be tried in this cycle. */
+  keepsInadmissible?(
+    queue: ClusterQueueState,
+    isLifted: LiftTest,
+  ): ((eqClass: EquivalenceClass) => boolean) | undefined;
+  /** Asks for all of the queue's classes to be tried, and not only those up to its head. */
+  triesAll?(queue: ClusterQueueState): boolean;
+  /** Called once every queue has its head. It may give the head other flavors or nodes, or hold it back. */
+  reviewHead?(head: Head): Head | HeldBack;
+  /** The last word on a reservation. Those that it allows are made. */
+  book?(attempt: AdmissionAttempt, assignment: Assignment): boolean;
+}
+
+export interface HeldBack {
+  readonly verdict: Verdict;
+  /** See `EquivalenceClass.request`. */
+  readonly request?: readonly Blocker[];
+  /** Another member of the head's class that the policy may let through. */
+  readonly tryInstead?: WorkloadInfo;
+}
+
+export interface WorkloadChange {
+  readonly object: Workload;
+  readonly exists: boolean;
+  readonly before: HeldQuota | undefined;
+  readonly after: HeldQuota | undefined;
+}
+
+export interface PolicyReport {
+  readonly status: QueuePolicyStatus;
+  /** Whether runs have ended that only this scheduler knows of, so that the status should be stored soon. */
+  readonly hasUncountedRuns: boolean;
+}
+
+/** The first answer that any of the policies gives. */
+export function firstAnswer<T>(
+  policies: readonly PolicyHooks[],
+  ask: (policy: PolicyHooks) => T | undefined,
+): T | undefined {
+  for (const policy of policies) {
+    const answer = ask(policy);
+    if (answer !== undefined) return answer;
+  }
+  return undefined;
+}
+
+export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+
+/** The first of the QueuePolicies that states a duration, with that duration in milliseconds. */
+export function nearestDuration(
+  policies: readonly QueuePolicy[],
+  read: (spec: QueuePolicySpec) => string | undefined,
+): { readonly ms: number; readonly policy: QueuePolicy } | undefined {
+  for (const policy of policies) {
+    const duration = read(policy.spec);
+    if (duration !== undefined) return { ms: durationOf(duration) ?? 0, policy };
+  }
+  return undefined;
+}

@@ -1,0 +1,8 @@
+import { backfill } from './backfill/index.ts';
+import { budgets } from './budgets/index.ts';
+import { minRuntime } from './min-runtime/index.ts';
+import { shareHistory } from './share-history/index.ts';
+import { timeLimits } from './time-limits/index.ts';
+
+/** Every policy. Where two would give a verdict, the earlier one's is shown. `../model/policy.ts` describes the hooks. */
+export const POLICIES = [timeLimits, budgets, minRuntime, backfill, shareHistory] as const;
