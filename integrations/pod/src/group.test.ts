@@ -252,7 +252,7 @@ test.each([
   expect(gatesOf(stage).c).toBe(false);
 });
 
-/** The manager, and not the adapter, lets go of a Workload that has no Pod left. */
+/** The manager, and not the adapter, removes the finalizer of a Workload that has no Pod left. */
 function expectEnded(stage) {
   expect([podsOf(stage), stage.workloads.filter(({ metadata }) => !metadata.deletionTimestamp)]).toEqual([[], []]);
 }

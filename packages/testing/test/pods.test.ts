@@ -25,18 +25,18 @@ function addPod(stage, { metadata: { name } }, { deletedAgo, phase, gated, ...me
   });
 }
 
-/** Runs the plans of the job and those of a Workload whose job has finished or gone. */
+/** Reconciles the job, and a Workload whose job has finished or gone. */
 function holds(stage) {
   for (;;) {
     stage.settle();
     const [workload] = stage.workloads;
-    const plans = !workload
+    const results = !workload
       ? []
       : isTrue(workload, 'Finished')
         ? [reconcileRemainingPods(workload, stage.context)]
         : [];
-    if (workload) plans.push(reconcileOrphan(workload, () => true, stage.context));
-    const [effect] = plans.flatMap(({ effects }) => effects);
+    if (workload) results.push(reconcileOrphan(workload, () => true, stage.context));
+    const [effect] = results.flatMap(({ effects }) => effects);
     if (!effect) return holdsQuota(workload);
     stage.store.perform(effect);
   }

@@ -29,7 +29,7 @@ const pod = (name, { gates = [Keys.elasticJob], podSet = 'main', phase, deletion
 
 const gated = ['c', 'a', 'b'].map((name) => pod(name));
 const leaving = { deletionTimestamp: '2030-01-01T00:00:00Z' };
-const plan = (slices, pods) => reconcileUngating(slices, pods.map(trimPod));
+const reconcile = (slices, pods) => reconcileUngating(slices, pods.map(trimPod));
 
 test.each([
   ['the lowest names first', [slice('first', 2)], gated, 'ab'],
@@ -85,7 +85,7 @@ test.each([
   ],
 ])('it ungates %s', (_, slices, pods, expected) => {
   expect(
-    plan(slices, pods)
+    reconcile(slices, pods)
       .effects.map(({ object }) => object.metadata.name)
       .join(''),
   ).toBe(expected);
@@ -95,7 +95,7 @@ test("a Pod gets what the slice's checks ask for and keeps its other gates, unle
   const request = { 'autoscaling.x-k8s.io/consume-provisioning-request': 'growth' };
   const admissionChecks = [{ podSetUpdates: [{ name: 'main', annotations: request, nodeSelector: { pool: 'new' } }] }];
   const pods = [pod('a', { nodeSelector: { pool: 'old' } }), pod('b', { gates: [Keys.elasticJob, Keys.topologyGate] })];
-  const { effects, warnings } = plan([slice('first', 1, undefined, { admissionChecks })], pods);
+  const { effects, warnings } = reconcile([slice('first', 1, undefined, { admissionChecks })], pods);
   expect(effects.map(({ next }) => next)).toMatchObject([
     {
       metadata: { name: 'b', annotations: request },
