@@ -1,6 +1,6 @@
 import { assert, defined, InputError, isTrue, keyOf, timestamp, type Workload } from '@sluice/api';
 import { describeVerdict, type Decision, type Verdict } from '@sluice/core';
-import { describeHeldForPods, toHours, type Inquiry } from '@sluice/core/internal';
+import { describeHeldForPods, toHours, waitOf, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { isWorkload, type ClusterState } from '../model/state.ts';
 import { fromConditions, durationText, listed, type Explanation } from './explanation.ts';
@@ -117,9 +117,12 @@ function causeOf({ model, workload, queue, verdict, inquiry, ahead }: PendingWor
     ).message;
     return { reason, message: `${rule} cannot pass ${name([head])}, which waits: ${theirs}` };
   }
-  if (verdict.kind === 'awaitingMinRuntime') {
-    const whom = name(verdict.workloads);
-    return { reason, message: `It may preempt ${whom} at ${timestamp(verdict.until)}, after the minimum run time` };
+  const wait = waitOf(verdict);
+  if (wait?.workloads.length) {
+    return {
+      reason,
+      message: `It may preempt ${name(wait.workloads)} at ${timestamp(wait.until)}, when ${wait.cause}`,
+    };
   }
   if (verdict.kind === 'keptForReservedStart' && !inquiry.alone) {
     return { reason, message: 'It fits, but could delay the start that is reserved for an earlier job' };

@@ -1,5 +1,5 @@
 import { isTrue, timestamp } from '@sluice/api';
-import type { Inquiry } from '@sluice/core/internal';
+import { waitOf, type Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import { listed, type Explanation } from './explanation.ts';
 
@@ -9,7 +9,6 @@ const MAX_EVENTS = 4000;
 const TIMED_CAUSES: Readonly<Record<string, string>> = {
   budgetSpent: 'the budget is renewed',
   overBudget: 'the budget covers what it may spend in that period',
-  awaitingMinRuntime: 'the minimum run time is over',
 };
 
 /** Advances the model's clock, with every Workload running to its time limit, until this one starts. */
@@ -41,7 +40,9 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     }
     if (!isTrue(workloads.get(key), 'QuotaReserved')) continue;
     const byLimit = `${listed(names)} ${names.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
-    const byTime = verdict ? (TIMED_CAUSES[verdict.kind] ?? 'its turn comes') : 'its backoff ends';
+    const byTime = verdict
+      ? (waitOf(verdict)?.cause ?? TIMED_CAUSES[verdict.kind] ?? 'its turn comes')
+      : 'its backoff ends';
     return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byTime };
   }
   return undefined;
