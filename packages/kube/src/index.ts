@@ -23,7 +23,7 @@ export { KubeconfigError, kubeconfigFiles, type Overrides } from './connection/k
 export { Alarm } from './runtime/alarm.ts';
 export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
-export { type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
+export { faultFields, guarded, type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
 export { Informer, type InformerOptions } from './informer/informer.ts';
 export { Reflector, type ReflectorOptions } from './informer/reflector.ts';
 export type { Store, StoreListener } from './informer/store.ts';

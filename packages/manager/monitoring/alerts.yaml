@@ -34,8 +34,14 @@ spec:
           expr: increase(sluice_scheduler_faults_total[10m]) > 0
           labels: { severity: critical }
           annotations:
-            summary: A scheduling cycle ended in an internal error.
+            summary: The scheduler had an internal error, and was rebuilt.
             description: The manager's log has the stack. Please report it.
+        - alert: SluiceClusterQueueIsHeld
+          expr: max by (cluster_queue) (sluice_cluster_queue_held_after_fault) > 0
+          labels: { severity: critical }
+          annotations:
+            summary: 'The cohort tree of {{ $labels.cluster_queue }} admits nothing, after repeated internal errors.'
+            description: The manager's log has the stack. Please report it. Editing the ClusterQueue ends the hold.
         - alert: SluiceIsSlowToAnswer
           expr: histogram_quantile(0.99, rate(sluice_event_loop_lag_seconds_bucket[5m])) > 1
           for: 10m

@@ -1,6 +1,6 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { Scheduler, schedulerOptions, warning, type Adapter } from '@sluice/core';
-import { ancestryOf, typeKey } from '@sluice/core/internal';
+import { DeviceCharger, ancestryOf, typeKey } from '@sluice/core/internal';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
@@ -11,6 +11,7 @@ import { ApiReader } from './cache/api-reader.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import type { LeaderTask, Module, Runtime } from './runtime.ts';
 import { SchedulingLoop } from './scheduling/loop.ts';
+import { Supervisor } from './scheduling/supervisor.ts';
 import { dynamicQuota } from './controllers/dynamic-quota.ts';
 import { elastic } from './controllers/elastic.ts';
 import { feedScheduler, watchKinds } from './controllers/inputs.ts';
@@ -93,26 +94,31 @@ export class Controller {
       },
     });
     const apiReader = new ApiReader(client, cache);
-    const reconcilers = new ReconcileLoop({
-      client,
-      clock,
-      random,
-      log,
-      mayWrite,
-      timeoutMs,
+    const { signal } = this.#stopping;
+    const devices = new DeviceCharger(configuration);
+    const supervisor: Supervisor = new Supervisor({
+      ...options,
       cache,
-      apiReader,
-      configuration,
+      signal,
+      createScheduler() {
+        const scheduler = new Scheduler(schedulerOptions(configuration));
+        scheduler.chargeWith(devices);
+        return scheduler;
+      },
+      settleWrites: () =>
+        reconcilers.queue.withdraw(({ type, subresource }) => type.kind === 'Workload' && !!subresource),
+      record: (event) => reconcilers.record(event),
     });
+    const isPaused = (): boolean => supervisor.isRebuilding;
+    const reconcilers = new ReconcileLoop({ ...options, client, cache, apiReader, isPaused });
+    supervisor.observe({ onRebuilt: () => reconcilers.resume() });
     const scheduling = new SchedulingLoop({
-      scheduler: new Scheduler(schedulerOptions(configuration)),
-      clock,
-      log,
+      ...options,
+      supervisor,
       unwritten: () => reconcilers.queue.backlog('admit'),
     });
     const external = configuration.integrations.externalFrameworks ?? [];
     const adapters = withRequired(options.adapters);
-    const { signal } = this.#stopping;
     this.runtime = {
       configuration,
       adapters,
@@ -125,7 +131,9 @@ export class Controller {
       cache,
       apiReader,
       reconcilers,
+      supervisor,
       scheduling,
+      devices,
       pods: new WorkloadPods({ adapters, cache, client, clock, configuration, log, reconcilers, signal }),
       copyListeners: [],
       writeRules: { mayWrite, timeoutMs },

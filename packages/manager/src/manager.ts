@@ -70,7 +70,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   servers.defer(() => health?.close().closeAllConnections());
   const profiles = addressOf(configuration.pprofBindAddress);
   if (profiles) servers.use(await serveProfiles(profiles, runtime));
-  const dump = (): void => dumpQueues(runtime);
+  const dump = (): void => runtime.supervisor.change((scheduler) => dumpQueues(scheduler, log));
   process.on('SIGUSR2', dump);
   servers.defer(() => void process.off('SIGUSR2', dump));
 

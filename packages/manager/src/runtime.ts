@@ -1,6 +1,6 @@
 import type { Configuration, Workload } from '@sluice/api';
 import type { Adapter } from '@sluice/core';
-import type { Ancestry } from '@sluice/core/internal';
+import type { DeviceCharger, Ancestry } from '@sluice/core/internal';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
 import type { WorkloadPods } from './pods/workload-pods.ts';
 import type { AdoptedJobs } from './reconcile/adopted-jobs.ts';
@@ -8,6 +8,7 @@ import type { Cache } from './cache/cache.ts';
 import type { ApiReader } from './cache/api-reader.ts';
 import type { ReconcileLoop } from './reconcile/loop.ts';
 import type { SchedulingLoop } from './scheduling/loop.ts';
+import type { Supervisor } from './scheduling/supervisor.ts';
 
 /** What every part of the manager is handed. */
 export interface Runtime {
@@ -23,7 +24,9 @@ export interface Runtime {
   readonly cache: Cache;
   readonly apiReader: ApiReader;
   readonly reconcilers: ReconcileLoop;
+  readonly supervisor: Supervisor;
   readonly scheduling: SchedulingLoop;
+  readonly devices: DeviceCharger;
   readonly pods: WorkloadPods;
   /** Told when a copy of a Workload appears or changes on a worker cluster. */
   readonly copyListeners: ((cluster: string, copy: Workload, old: Workload | undefined) => void)[];

@@ -44,10 +44,13 @@ function observe(queues: number): Record<string, string> {
   for (let index = 0; index < queues; index++) queueOf(`q${index}`, 1, { cohortName: `c${index % 20}` }).forEach(put);
   for (let index = 0; index < WAITING + queues; index++) put(waiting(workloadAt(index)));
   runtime.scheduling.start();
-  runToRest(runtime.scheduling.scheduler, (decision) => {
-    assert(decision.kind === 'reserve');
-    put(admitted(workloadAt(Number(decision.workload.split('-').at(-1))), decision.admission));
-  });
+  runToRest(
+    runtime.supervisor.read((scheduler) => scheduler),
+    (decision) => {
+      assert(decision.kind === 'reserve');
+      put(admitted(workloadAt(Number(decision.workload.split('-').at(-1))), decision.admission));
+    },
+  );
 
   const scrape = timesOf(() => metrics.scrape('leader'));
   const text = metrics.scrape('leader').toString();

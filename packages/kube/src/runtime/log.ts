@@ -20,13 +20,18 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The fields that log an unexpected error. */
+export function faultFields(error: unknown): LogFields {
+  return { error: messageOf(error), stack: error instanceof Error ? error.stack : undefined };
+}
+
 /** Runs a consumer's callback, so that a fault in it is logged and stops nothing else. */
 export function guarded(log: Log, message: string, fields: LogFields, run: () => void): boolean {
   try {
     run();
     return true;
   } catch (error) {
-    log.error(message, { ...fields, error: messageOf(error), stack: error instanceof Error ? error.stack : undefined });
+    log.error(message, { ...fields, ...faultFields(error) });
     return false;
   }
 }

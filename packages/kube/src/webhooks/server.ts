@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 
-import { type Log, messageOf } from '../runtime/log.ts';
+import { faultFields, type Log, messageOf } from '../runtime/log.ts';
 import type { KeyPair } from './certificates.ts';
 import { type AdmissionHandler, requestIn, reviewOf } from './review.ts';
 
@@ -51,7 +51,7 @@ export async function serveWebhooks(options: WebhookOptions): Promise<WebhookSer
       .then((answer) => respond(response, answer))
       .catch((error: unknown) => {
         if (!request.complete) return;
-        log.error('A webhook failed.', { path, error: messageOf(error), stack: (error as Error | undefined)?.stack });
+        log.error('A webhook failed.', { path, ...faultFields(error) });
         respond(response, [500, messageOf(error)]);
       });
   });

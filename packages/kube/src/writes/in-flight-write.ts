@@ -9,7 +9,7 @@ export type Outcome =
   /** The object is not as the cache has it. `current` is how it is, if we had to look. */
   | { kind: 'conflict'; current?: KubeObject; error?: ApiError }
   | { kind: 'refused'; error: ApiError }
-  /** The server turned it away without looking at it. */
+  /** It is not stored, and may be planned again: the server turned it away unread, or it was withdrawn. */
   | { kind: 'deferred'; error: unknown }
   | { kind: 'unknown'; error: unknown };
 
@@ -26,6 +26,8 @@ export class InFlightWrite {
   readonly waiters = new Set<string>();
   readonly listeners: (() => void)[] = [];
   attempts = 0;
+  /** It is not sent again. Further attempts only read the object, to learn what became of the earlier ones. */
+  isWithdrawn = false;
   /** When to send it again. Undefined while a request is under way. */
   resendAt: number | undefined;
   /** Until when an attempt that got no clear answer may still be stored. Undefined if there was none. */
@@ -47,6 +49,10 @@ export class InFlightWrite {
   async attempt(client: Client, clock: Clock, timeoutMs: number): Promise<Outcome> {
     this.attempts++;
     this.resendAt = undefined;
+    if (this.isWithdrawn) {
+      const kind = clock.monotonic() >= (this.mayCommitUntil ?? 0) ? 'deferred' : 'unknown';
+      return this.#inspect(client, timeoutMs, { kind, error: undefined });
+    }
     const deadline = clock.monotonic() + timeoutMs;
     try {
       return { kind: 'stored', object: await send(client, this.write, { timeoutMs }) };

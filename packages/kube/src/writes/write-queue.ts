@@ -84,6 +84,13 @@ export class WriteQueue {
     return inFlight !== undefined;
   }
 
+  /** Sends the writes in flight that pass a test no more, and resolves when none of them can still be stored. */
+  async withdraw(applies: (write: Write) => boolean): Promise<void> {
+    const withdrawn = [...this.#writesInFlight.values()].filter(({ write }) => applies(write));
+    for (const inFlight of withdrawn) inFlight.isWithdrawn = true;
+    await Promise.all(withdrawn.map(({ listeners }) => new Promise<void>((resolve) => listeners.push(resolve))));
+  }
+
   /** The subjects that wait for their turn in a lane, and its writes in flight. */
   backlog(lane: Lane): number {
     return this.#sender.lanes.backlog(lane);

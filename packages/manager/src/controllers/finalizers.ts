@@ -32,19 +32,17 @@ export function protect<T extends KubeObject>(
 }
 
 export const finalizers: Module = (runtime) => {
-  const { scheduling, cache } = runtime;
+  const { scheduling, supervisor, cache } = runtime;
   const namedBy =
     (index: Index<ClusterQueue>) =>
     (name: string, cluster: Lookup): boolean =>
       cluster.list(kinds.ClusterQueue, index, name).length > 0;
   protect(runtime, kinds.ResourceFlavor, namedBy(byFlavor));
   protect(runtime, kinds.AdmissionCheck, namedBy(byCheck));
-  const enqueue = protect(
-    runtime,
-    kinds.ClusterQueue,
-    (name) => !!scheduling.scheduler.clusterQueueReport(name)?.reservingWorkloads,
-  );
   const queues = cache.watch(kinds.ClusterQueue);
+  const enqueue = protect(runtime, kinds.ClusterQueue, (name) =>
+    supervisor.read((scheduler) => !!scheduler.clusterQueueReport(name)?.reservingWorkloads, queues.get(name)),
+  );
   scheduling.listen(({ clusterQueues }) => {
     for (const name of clusterQueues) if (queues.get(name)?.metadata.deletionTimestamp) enqueue(name);
   });

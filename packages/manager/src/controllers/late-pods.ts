@@ -10,9 +10,10 @@ const hasCompleted = (workload: Workload): boolean =>
 
 /** Has the scheduler charge the Pods that run although their Workload holds no quota. */
 export const latePods: Module = (runtime) => {
-  const { cache, clock, configuration, pods, scheduling, signal } = runtime;
+  const { cache, clock, configuration, pods, supervisor, signal } = runtime;
   const late = new LatePods(configuration);
   const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
+  supervisor.addSource(() => standIns.values().map(({ standIn }) => standIn));
   // Watches go on for a moment after the manager is told to stop, and a timer would then keep its process alive.
   const setAlarm = (alarm: Alarm, time = Infinity): void =>
     alarm.set(signal.aborted ? Infinity : clock.monotonic() + time - clock.now());
@@ -34,11 +35,11 @@ export const latePods: Module = (runtime) => {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
       standIns.set(lineage, { standIn: charge.standIn, alarm });
       setAlarm(alarm, charge.until);
-      scheduling.change((scheduler, now) => scheduler.upsert(charge.standIn, now));
+      supervisor.put(charge.standIn);
     } else if (before) {
       standIns.delete(lineage);
       setAlarm(before.alarm);
-      scheduling.change((scheduler, now) => scheduler.remove(before.standIn, now));
+      supervisor.put(before.standIn, false);
     }
   }
 

@@ -30,8 +30,8 @@ const placedByLineage: Index<Workload> = (workload) =>
  * Ungates Pods onto their places, and reports failed nodes to the scheduler. Each Pod's write is a subject of its own,
  * so that sending one does not cost another survey. Returns a way to have every job surveyed.
  */
-export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () => void {
-  const { cache, configuration, reconcilers, scheduling } = runtime;
+export function ungatePlacedPods(runtime: Runtime, isListed: () => boolean): () => void {
+  const { cache, configuration, reconcilers, scheduling, supervisor } = runtime;
   const pods = runtime.pods.watch;
   const workloads = cache.watch(kinds.Workload);
   const rounds = new Map<string, Round>();
@@ -61,12 +61,14 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
       if (!workload) return NO_EFFECTS;
 
       const { present: members, wakeAt } = presentAmong(pods.list(byWorkloadLink, lineage), configuration, now);
-      scheduling.change((scheduler) => {
-        const check = checkPods(workload, members, last?.pendingUngates ?? new Map(), scheduler.nodes, now);
-        scheduler.notePodFindings(workload, check, now);
-        rounds.set(lineage, { ...check, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
-      });
-      const { due, effects, warnings, wakeAt: patientUntil } = rounds.get(lineage)!;
+      const check = supervisor.change((scheduler) => {
+        const found = checkPods(workload, members, last?.pendingUngates ?? new Map(), scheduler.nodes, now);
+        scheduler.notePodFindings(workload, found, now);
+        return found;
+      }, workload);
+      if (!check) return NO_EFFECTS;
+      rounds.set(lineage, { ...check, workload, nextAt: now + Math.floor(members.length / PODS_PER_MS) });
+      const { due, effects, warnings, wakeAt: patientUntil } = check;
       for (const pod of due.keys()) if (!last?.due.has(pod) || last.workload !== workload) enqueuePod(keyOf(pod));
       return { effects, warnings, wakeAt: earliest(wakeAt, patientUntil) };
     },
@@ -85,5 +87,6 @@ export function keepPodsPlaced(runtime: Runtime, isListed: () => boolean): () =>
   cache.watch(kinds.ResourceFlavor).listen((flavor, old) => {
     if (old && flavor?.metadata.generation !== old.metadata.generation && rounds.size > 0) enqueueAll();
   });
+  supervisor.observe({ onRebuilt: enqueueAll });
   return enqueueAll;
 }

@@ -1,4 +1,4 @@
-import { keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
+import { defined, keyOf, kinds, type QueuePolicy, type QueuePolicyStatus } from '@sluice/api';
 import { NO_EFFECTS, sameJson, updateStatus, type ReconcileResult, type PolicyReport } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 import { countBeforeErasing } from './unstored-spending.ts';
@@ -28,7 +28,7 @@ function reconcileStatus(
 
 /** Stores what the scheduler has counted and reserved for each QueuePolicy. */
 export const policies: Module = (runtime) => {
-  const { cache, reconcilers, scheduling, clock } = runtime;
+  const { cache, reconcilers, scheduling, supervisor, clock } = runtime;
   const table = cache.watch(kinds.QueuePolicy);
   const writtenAt = new Map<string, number>();
   const lookedAt = new Map<string, number>();
@@ -37,7 +37,10 @@ export const policies: Module = (runtime) => {
     reconcile(name, { now }) {
       const policy = table.get(name);
       if (!policy) return NO_EFFECTS;
-      const report = (): PolicyReport => scheduling.scheduler.policyReport(name, now)!;
+      const report = (): PolicyReport =>
+        supervisor.read((scheduler) =>
+          defined(scheduler.policyReport(name, now), 'the scheduler lacks a cached QueuePolicy'),
+        );
       if (isAwaited(name)) return { effects: updateStatus(policy, { ...policy, status: report().status }) };
       // A report is costly, so it is made at a pace. A plan is made again when it is sent, so only idle ones count.
       const next = (lookedAt.get(name) ?? 0) + PACE_MS;

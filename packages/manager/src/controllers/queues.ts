@@ -1,7 +1,7 @@
 import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
 import { NO_EFFECTS, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
-import type { ClusterQueueReport, CohortReport, LocalQueueReport } from '@sluice/core/internal';
+import type { ClusterQueueReport, CohortReport, LocalQueueReport, Scheduler } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime.ts';
 
 type Queue = ClusterQueue | LocalQueue | Cohort;
@@ -38,17 +38,18 @@ function reconcileStatus(queue: Queue, report: Report, writtenAt: number, now: n
 }
 
 function keepStatus<T extends Queue>(
-  { cache, reconcilers, scheduling, clock }: Runtime,
+  { cache, reconcilers, scheduling, supervisor, clock }: Runtime,
   kind: Kind<T>,
   changed: Exclude<keyof Changes, 'workloads'>,
-  reportOf: (key: string) => Report | undefined,
+  reportOf: (scheduler: Scheduler, key: string) => Report | undefined,
 ): void {
   const table = cache.watch(kind);
   const writtenAt = new Map<string, number>();
   const enqueue = reconcilers.add(`${kind.kind}/status`, {
     urgency: 'report',
     reconcile(key, { now }) {
-      const [queue, report] = [table.get(key), reportOf(key)];
+      const queue = table.get(key);
+      const report = supervisor.read((scheduler) => reportOf(scheduler, key), queue);
       return queue && report ? reconcileStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
     },
   });
@@ -63,16 +64,15 @@ function keepStatus<T extends Queue>(
 
 /** Keeps the status of queues and Cohorts current, and samples their usage for admission fair sharing. */
 export const queues: Module = (runtime) => {
-  const { scheduling, configuration, clock, signal } = runtime;
-  const { scheduler } = scheduling;
-  keepStatus(runtime, kinds.ClusterQueue, 'clusterQueues', (name) => scheduler.clusterQueueReport(name));
-  keepStatus(runtime, kinds.LocalQueue, 'localQueues', (key) => scheduler.localQueueReport(key));
-  keepStatus(runtime, kinds.Cohort, 'cohorts', (name) => scheduler.cohortReport(name));
+  const { supervisor, configuration, clock, signal } = runtime;
+  keepStatus(runtime, kinds.ClusterQueue, 'clusterQueues', (scheduler, name) => scheduler.clusterQueueReport(name));
+  keepStatus(runtime, kinds.LocalQueue, 'localQueues', (scheduler, key) => scheduler.localQueueReport(key));
+  keepStatus(runtime, kinds.Cohort, 'cohorts', (scheduler, name) => scheduler.cohortReport(name));
 
   const interval = configuration.admissionFairSharing?.usageSamplingInterval;
   if (!interval) return;
   const sample = (): void => {
-    scheduling.change((_, now) => scheduler.sampleUsage(now));
+    supervisor.change((scheduler, now) => scheduler.sampleUsage(now));
     cancel = clock.after(interval, sample);
   };
   let cancel = clock.after(interval, sample);

@@ -1,23 +1,10 @@
-import {
-  holdsQuota,
-  kinds,
-  kindsFeeding,
-  type Pod,
-  type ResourceFlavor,
-  type Topology,
-  type Workload,
-} from '@sluice/api';
-import {
-  hasTopologyAssignment,
-  trimClaim,
-  trimNode,
-  trimVolume,
-  type Index,
-  type SchedulerInput,
-} from '@sluice/core/internal';
+import { holdsQuota, kinds, kindsFeeding, type ResourceFlavor, type Workload } from '@sluice/api';
+import { hasTopologyAssignment, trimClaim, trimNode, trimVolume } from '@sluice/core/internal';
+import type { Index, SchedulerInput } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 import { protect } from './finalizers.ts';
-import { keepPodsPlaced } from './placed-pods.ts';
+import { feed, relayTo } from './inputs.ts';
+import { ungatePlacedPods } from './placed-pods.ts';
 
 const byTopology: Index<ResourceFlavor> = ({ spec }) => (spec.topologyName ? [spec.topologyName] : []);
 
@@ -27,9 +14,9 @@ function trim(object: SchedulerInput): SchedulerInput {
   return object.kind === 'PersistentVolumeClaim' ? trimClaim(object) : object;
 }
 
-/** Tells the scheduler about Topologies, and about all nodes, Pods and volumes for as long as anything needs them. */
+/** Feeds the scheduler Topologies, and all nodes, Pods and volumes for as long as anything needs them. */
 export const topology: Module = (runtime) => {
-  const { cache, scheduling, configuration, signal } = runtime;
+  const { cache, supervisor, configuration, signal } = runtime;
   if (!configuration.featureGates.TopologyAwareScheduling) return;
   protect(runtime, kinds.Topology, (name, cluster) => cluster.list(kinds.ResourceFlavor, byTopology, name).length > 0);
 
@@ -38,42 +25,37 @@ export const topology: Module = (runtime) => {
     .filter(({ onDemand, kind }) => onDemand && kind !== 'Pod')
     .map((kind) => cache.watchPrivately(kind, { trim }));
   const pods = runtime.pods.watch;
-  // A Workload can outlast its flavor, and its Pods must still be placed.
+  // Flavors with a topology, and Workloads with a topology assignment, which can outlast their flavor.
   let users = 0;
-  for (const watch of watches) scheduling.follow(watch);
-  const tellOfPod = (pod: Pod, exists: boolean): void =>
-    scheduling.change((scheduler, now) => (exists ? scheduler.upsert(pod, now) : scheduler.remove(pod, now)));
-  pods.listen((pod, old) => users > 0 && tellOfPod((pod ?? old)!, pod !== undefined));
+  for (const watch of watches) feed(supervisor, watch);
+  pods.listen(relayTo((pod, exists) => users > 0 && supervisor.put(pod, exists)));
+  supervisor.addSource(() => (users > 0 ? pods.values() : []));
 
-  // Half a list would pass for free room or for deleted nodes. Until all are whole, no Topology exists.
+  // Half a list would pass for free capacity or for deleted nodes, so the scheduler has no Topology until all are whole.
   let arePodsListed = false;
   const isListed = (): boolean => watches.every((watch) => watch.isListed) && arePodsListed;
-  const tell = (object: Topology, exists = true): void =>
-    scheduling.change((scheduler, now) =>
-      exists && isListed() ? scheduler.upsert(object, now) : scheduler.remove(object, now),
-    );
-  topologies.listen((object, old) => tell((object ?? old)!, object !== undefined));
-  const surveyAll = keepPodsPlaced(runtime, isListed);
-  const reveal = (): void => {
+  topologies.listen(relayTo((object, exists) => supervisor.put(object, exists && isListed())));
+  supervisor.addSource(() => (isListed() ? topologies.values() : []));
+  const checkAllPods = ungatePlacedPods(runtime, isListed);
+  const onListed = (): void => {
     arePodsListed = users > 0 && pods.isListed;
-    for (const object of topologies.values()) tell(object);
-    surveyAll();
+    for (const object of topologies.values()) supervisor.put(object, isListed());
+    checkAllPods();
   };
-
-  pods.listenToLists(reveal);
+  pods.listenToLists(onListed);
 
   const count = (change: number): void => {
     if (change === 0 || signal.aborted) return;
     users += change;
     const isUsed = users > 0;
     if (isUsed === users - change > 0) return;
-    for (const pod of pods.values()) tellOfPod(pod, isUsed);
+    for (const pod of pods.values()) supervisor.put(pod, isUsed);
     pods.needAll('topology', isUsed);
     for (const watch of watches) {
-      if (isUsed) watch.start(reveal);
+      if (isUsed) watch.start(onListed);
       else watch.clear();
     }
-    reveal();
+    onListed();
   };
   const usedBy = (flavor?: ResourceFlavor): number => Number(flavor?.spec.topologyName !== undefined);
   const heldBy = (workload?: Workload): number =>

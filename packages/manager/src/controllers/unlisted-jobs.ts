@@ -6,20 +6,27 @@ import type { Module } from '../runtime.ts';
 /** Only the scheduler sees it. It is never stored. */
 const GATE = { [Keys.admissionGatedBy]: 'sluice.dev/unlisted-kind' };
 
-/** Keeps Workloads out of line while their job's kind cannot be listed. They would take quota, or preempt, and not start. */
-export const unlistedJobs: Module = ({ cache, scheduling, adapters }) => {
+/** Gates pending Workloads while their job's kind cannot be listed. They would take quota, or preempt, and not start. */
+export const unlistedJobs: Module = ({ cache, supervisor, adapters }) => {
   const workloads = cache.watch(kinds.Workload);
   const jobKinds = new Set(adapters.map(({ kind }) => typeKey(kind)));
   const failing = new Set<string>();
+  const isPending = (workload: Workload): boolean =>
+    !isTrue(workload, 'QuotaReserved') && !isTrue(workload, 'Finished');
+  const gated = (workload: Workload): Workload =>
+    workload.metadata.ownerReferences?.some((owner) => failing.has(typeKey(owner)))
+      ? withAnnotations(workload, GATE)
+      : workload;
 
   function update(workload: Workload): void {
-    if (isTrue(workload, 'QuotaReserved') || isTrue(workload, 'Finished')) return;
-    // Its admission may be on its way to the API server, so the quota must stay taken.
-    if (scheduling.scheduler.standingOf(keyOf(workload))?.reservation) return;
-    const isHeld = workload.metadata.ownerReferences?.some((owner) => failing.has(typeKey(owner)));
-    scheduling.change((scheduler, now) => scheduler.upsert(isHeld ? withAnnotations(workload, GATE) : workload, now));
+    if (!isPending(workload)) return;
+    supervisor.change((scheduler, now) => {
+      // An admission may be on its way to the API server, and its quota must stay taken.
+      if (!scheduler.standingOf(keyOf(workload))?.reservation) scheduler.upsert(gated(workload), now);
+    }, workload);
   }
 
+  supervisor.addSource(() => (failing.size > 0 ? workloads.values().filter(isPending).map(gated) : []));
   workloads.listen((workload) => workload && failing.size > 0 && update(workload));
   cache.listenToHealth(({ kind, isOptional, failure }) => {
     const key = typeKey(kind);

@@ -13,7 +13,7 @@ const countedUntil = (policy: QueuePolicy | undefined): number =>
  * It calls `hurry` for a policy whose status is needed, and returns the test of whether one still is.
  */
 export function countBeforeErasing(
-  { cache, reconcilers, scheduling, clock }: Runtime,
+  { cache, reconcilers, supervisor, clock }: Runtime,
   hurry: (policy: string) => void,
 ): (policy: string) => boolean {
   const policies = cache.watch(kinds.QueuePolicy);
@@ -41,7 +41,9 @@ export function countBeforeErasing(
   const resume: () => void = reconcilers.holdBack((effect: Effect) => {
     if (effect.object.kind !== 'Workload') return false;
     const workload = cache.find<Workload>(kinds.Workload)?.get(keyOf(effect.object));
-    const budgets = scheduling.scheduler.budgetsOver(workload?.status?.admission?.clusterQueue ?? '');
+    const budgets = supervisor.read((scheduler) =>
+      scheduler.budgetsOver(workload?.status?.admission?.clusterQueue ?? ''),
+    );
     // A Workload on a MultiKueue worker has the name of its original.
     if (budgets.length === 0 || !workload || workload.metadata.uid !== effect.object.metadata.uid) return false;
     if (!erasesRun(effect, workload)) return false;

@@ -23,7 +23,7 @@ import { followPriorityClass } from './priority-class.ts';
 
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
 export const workloads: Module = (runtime) => {
-  const { cache, reconcilers, scheduling, pods } = runtime;
+  const { cache, reconcilers, scheduling, supervisor, pods } = runtime;
   const table = cache.watch(kinds.Workload);
   const updatePriority = followPriorityClass(runtime, (key) => enqueue(key));
 
@@ -45,7 +45,7 @@ export const workloads: Module = (runtime) => {
     reconcile(key, context) {
       const workload = table.get(key);
       if (!workload) return NO_EFFECTS;
-      const standing = scheduling.scheduler.standingOf(key) ?? { queue: {} };
+      const standing = supervisor.read((scheduler) => scheduler.standingOf(key), workload) ?? { queue: {} };
       // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
       const isEarly = standing.secondPass?.newAdmission && pods.isUngating(workload, context.cluster);
       const circumstances = {
@@ -65,7 +65,7 @@ export const workloads: Module = (runtime) => {
     },
     onRefused(key, effect) {
       const reserves = getIn(effect, ['status', 'admission']) && !isTrue(table.get(key), 'QuotaReserved');
-      if (reserves) scheduling.change((scheduler) => scheduler.retract(key));
+      if (reserves) supervisor.change((scheduler) => scheduler.retract(key));
     },
   });
 

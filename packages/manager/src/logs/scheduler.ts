@@ -1,5 +1,8 @@
 // What the scheduler has to say in the log.
+import { defined, kinds } from '@sluice/api';
 import { describeVerdict } from '@sluice/core';
+import type { Scheduler } from '@sluice/core';
+import type { Log } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 
 const logger = 'scheduler';
@@ -7,14 +10,9 @@ const REASONS = 3;
 const SNAPSHOTS = 5;
 
 /** A line for each decision, and for each Workload whose reason for waiting has changed. */
-export function logScheduling({
-  scheduling,
-  configuration,
-  log,
-}: Pick<Runtime, 'scheduling' | 'configuration' | 'log'>): void {
+export function logScheduling({ cache, scheduling, supervisor, configuration, log }: Runtime): void {
   const write = log.at(configuration.featureGates.LogLevelForSchedulerMainLoop ? 3 : 2);
   if (!write) return;
-  const { scheduler } = scheduling;
   scheduling.observe({
     onCycle(decisions) {
       for (const decision of decisions) {
@@ -34,9 +32,11 @@ export function logScheduling({
   });
 
   const told = new Map<string, string>();
+  supervisor.observe({ onRebuilt: () => told.clear() });
   scheduling.listen(({ workloads, clusterQueues }) => {
     for (const workload of workloads) {
-      const { verdict, queue } = scheduler.standingOf(workload) ?? {};
+      const { verdict, queue } =
+        supervisor.read((scheduler) => scheduler.standingOf(workload), cache.watch(kinds.Workload).get(workload)) ?? {};
       if (!verdict) told.delete(workload);
       if (!verdict || !scheduling.isRunning || told.get(workload) === verdict.kind) continue;
       told.set(workload, verdict.kind);
@@ -44,25 +44,23 @@ export function logScheduling({
       const fields = { logger, workload, clusterQueue: queue?.clusterQueue?.metadata.name, reason };
       write('Workload is skipped from admission.', { ...fields, message: log.at(REASONS) && message });
     }
-    for (const clusterQueue of clusterQueues) {
-      log.at(SNAPSHOTS)?.('ClusterQueue has changed.', {
-        logger,
-        clusterQueue,
-        ...scheduler.clusterQueueReport(clusterQueue),
-      });
+    for (const clusterQueue of log.at(SNAPSHOTS) ? clusterQueues : []) {
+      const report = supervisor.read((scheduler) => scheduler.clusterQueueReport(clusterQueue));
+      log.at(SNAPSHOTS)?.('ClusterQueue has changed.', { logger, clusterQueue, ...report });
     }
   });
 }
 
 /** For SIGUSR2: every ClusterQueue, with its usage and what waits in it, in order. */
-export function dumpQueues({ scheduling: { scheduler }, log }: Pick<Runtime, 'scheduling' | 'log'>): void {
+export function dumpQueues(scheduler: Scheduler, log: Log): void {
   const { clusterQueues } = scheduler.stats();
   log.info('Dumping the queues.', { logger, clusterQueues: clusterQueues.length });
   for (const { object, pending } of clusterQueues) {
     const clusterQueue = object.metadata.name;
     const inadmissible = new Set(pending.inadmissible);
-    const line = Object.groupBy(scheduler.pendingInOrder(clusterQueue)!, (key) =>
-      inadmissible.has(key) ? 'inadmissible' : 'queued',
+    const line = Object.groupBy(
+      defined(scheduler.pendingInOrder(clusterQueue), 'a counted ClusterQueue has no pending queue'),
+      (key) => (inadmissible.has(key) ? 'inadmissible' : 'queued'),
     );
     log.info('ClusterQueue.', { logger, clusterQueue, ...scheduler.clusterQueueReport(clusterQueue), ...line });
   }

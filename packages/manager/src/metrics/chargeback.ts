@@ -17,15 +17,16 @@ interface Meter {
 
 /** Adds up held quota over time. It follows every change, so a job that ends between two scrapes is charged in full. */
 export class Chargeback {
-  readonly #runtime: Pick<Runtime, 'cache' | 'scheduling'>;
+  readonly #runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>;
   /** By their labels. */
   readonly #meters = new Map<string, Meter>();
   readonly #holdings = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
 
-  constructor(runtime: Pick<Runtime, 'cache' | 'scheduling'>) {
+  constructor(runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>) {
     this.#runtime = runtime;
     for (const workload of runtime.cache.watch(kinds.Workload).values()) this.#follow(keyOf(workload));
     runtime.scheduling.listen(({ workloads }) => workloads.forEach((key) => this.#follow(key)));
+    runtime.supervisor.observe({ onRebuilt: () => [...this.#holdings.keys()].forEach((key) => this.#follow(key)) });
   }
 
   writeTo(page: Page): void {
@@ -41,7 +42,8 @@ export class Chargeback {
   }
 
   #follow(key: string): void {
-    const [charge, old] = [this.#runtime.scheduling.scheduler.chargeOf(key), this.#holdings.get(key)];
+    const charge = this.#runtime.supervisor.read((scheduler) => scheduler.chargeOf(key));
+    const old = this.#holdings.get(key);
     if (charge?.charges === old?.charges) return;
     for (const [meter, amount] of old?.parts ?? []) this.#turn(meter, -amount);
     if (!charge) return void this.#holdings.delete(key);

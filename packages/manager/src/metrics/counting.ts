@@ -63,9 +63,9 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
       count(counts.attemptTime, { result }, took / 1000);
       for (const one of decisions) if (one.kind === 'preempt') preemptors.set(one.workload, one.preemptor.clusterQueue);
     },
-    onRest: (took) => count(own.passTime, {}, took / 1000),
-    onFault: () => count(own.schedulerFaults, {}),
+    onIdle: (took) => count(own.passTime, {}, took / 1000),
   });
+  runtime.supervisor.observe({ onFault: () => count(own.schedulerFaults, {}) });
 
   function countCreation(workload: KubeObject): void {
     const owner = controllerOf(workload) ?? workload.metadata.ownerReferences?.[0];

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
-import { typeKey } from '@sluice/core/internal';
+import { typeKey, type QueueStats } from '@sluice/core/internal';
 import type { Runtime } from '../runtime.ts';
 import { Registry, type Recorder } from './registry.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
@@ -34,8 +34,8 @@ export class Metrics {
 
   /** `gaugeMore` adds what only the process knows. */
   scrape(role: Role, gaugeMore?: (set: Recorder) => void): Buffer {
-    const { cache, scheduling, configuration } = this.#runtime;
-    const [page, gauged, stats] = [new Page(), new Registry(), scheduling.scheduler.stats()];
+    const { cache, supervisor, configuration } = this.#runtime;
+    const [page, gauged, stats] = [new Page(), new Registry(), this.#stats()];
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
       const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
       // A string that was joined is flat, and so is quick to copy into each of its many lines.
@@ -73,11 +73,21 @@ export class Metrics {
     this.#gaugeWrites(gauged.recorderFor({}));
     this.#gaugeLists(gauged.recorderFor({}));
     gauged.recorderFor({})(own.adopted, {}, this.#runtime.adoptedJobs.size);
+    for (const name of supervisor.held.keys()) gauged.recorderFor({})(own.heldAfterFault, { cluster_queue: name });
     gaugeMore?.(gauged.recorderFor({}));
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
     return page.bytes();
+  }
+
+  /** A scheduler that fails must not take with it the series that say so. */
+  #stats(): QueueStats {
+    try {
+      return this.#runtime.supervisor.read((scheduler) => scheduler.stats());
+    } catch {
+      return { clusterQueues: [], localQueues: [], cohorts: [] };
+    }
   }
 
   #gaugeLists(set: Recorder): void {

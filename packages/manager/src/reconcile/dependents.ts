@@ -1,21 +1,21 @@
 import { Multimap } from '@sluice/kube';
 
-/** Which subjects rest on which facts, so that a change to a fact reaches exactly those that read it. */
+/** Maps each dependency to the requests that read it, so that a change enqueues exactly those. */
 export class Dependents {
-  readonly #subjectsByFact = new Multimap();
-  readonly #factsBySubject = new Map<string, readonly string[]>();
+  readonly #requests = new Multimap();
+  readonly #dependencies = new Map<string, readonly string[]>();
 
-  /** Replaces all that a subject has read. */
-  note(subject: string, facts: ReadonlySet<string>): void {
-    const before = this.#factsBySubject.get(subject) ?? [];
-    if (before.length === facts.size && before.every((fact) => facts.has(fact))) return;
-    for (const fact of before) this.#subjectsByFact.delete(fact, subject);
-    for (const fact of facts) this.#subjectsByFact.add(fact, subject);
-    if (facts.size > 0) this.#factsBySubject.set(subject, [...facts]);
-    else this.#factsBySubject.delete(subject);
+  /** Replaces all that a request has read. */
+  note(request: string, dependencies: ReadonlySet<string>): void {
+    const before = this.#dependencies.get(request) ?? [];
+    if (before.length === dependencies.size && before.every((one) => dependencies.has(one))) return;
+    for (const dependency of before) this.#requests.delete(dependency, request);
+    for (const dependency of dependencies) this.#requests.add(dependency, request);
+    if (dependencies.size > 0) this.#dependencies.set(request, [...dependencies]);
+    else this.#dependencies.delete(request);
   }
 
-  of(fact: string): Iterable<string> {
-    return this.#subjectsByFact.get(fact);
+  of(dependency: string): Iterable<string> {
+    return this.#requests.get(dependency);
   }
 }

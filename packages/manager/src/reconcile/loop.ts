@@ -1,74 +1,68 @@
-import { admissionRules, describeFieldError, keyOf, type Configuration, type KubeObject } from '@sluice/api';
-import { warning, type Context, type Effect, type Kind, type KubeEvent, type ReconcileResult } from '@sluice/core';
-import { NO_EFFECTS, expandFallbacks } from '@sluice/core/internal';
-import { messageOf, WriteQueue, type Write, type WriteQueueOptions } from '@sluice/kube';
-import type { Cache } from '../cache/cache.ts';
+import { admissionRules, defined, describeFieldError, keyOf, type Configuration, type KubeObject } from '@sluice/api';
+import { NO_EFFECTS, expandFallbacks, warning } from '@sluice/core/internal';
+import type { Context, Effect, Kind, KubeEvent, ReconcileResult } from '@sluice/core/internal';
+import { messageOf, WriteQueue, type Write, type WritePlan, type WriteQueueOptions } from '@sluice/kube';
 import type { ApiReader } from '../cache/api-reader.ts';
-import { Dependents } from './dependents.ts';
+import type { Cache } from '../cache/cache.ts';
 import { View, type LiveObjects, type LiveRead } from '../cache/view.ts';
+import { Dependents } from './dependents.ts';
 import { writeOf } from './writes.ts';
 
-/** One sort of thing that we keep in order, such as Workloads. */
+/** Decides the writes for one sort of key, such as those of Workloads. */
 export interface Reconciler {
-  /** The kind of the private watch that keeps an object that it writes, if one does. */
+  /** The kind of the private watch that caches a written object, if one does. */
   readonly writesTo?: (object: KubeObject) => Kind | undefined;
-  /** The urgency of all its writes, if they have one. However often it changes, it is then planned only at its turn. */
+  /** The urgency of all its writes, if they have one. A key is then reconciled only when that lane has room. */
   readonly urgency?: Effect['urgency'];
-  /** What the one with this key needs next. It is asked again whenever anything that it read has changed. */
+  /** What the key needs next. It is called again whenever anything that it read through `cluster` has changed. */
   reconcile(key: string, context: Context & { readonly cluster: View }): ReconcileResult;
-  /** Called before the first plan, when the whole cluster is known. */
+  /** Called before the first reconcile, when the whole cluster is known. */
   onStart?(): void;
-  /** Lets a follower forget a key that has come and gone. It matters for sorts that have a turnover. */
+  /** Lets a follower forget a key that has come and gone. */
   exists?(key: string): boolean;
-  /** Told of a write that can never succeed as it is. */
+  /** Called for a write that can never succeed as it is. */
   onRefused?(key: string, effect: Effect, problem: string): void;
 }
 
-export interface ReconcileLoopOptions extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknowledge'> {
+interface Options extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknowledge'> {
   readonly cache: Cache;
   readonly apiReader: ApiReader;
   readonly configuration: Configuration;
+  /** While this is true nothing is reconciled. Call `resume` afterwards. */
+  isPaused(): boolean;
 }
 
-const ASK_AGAIN_MS = 3000;
+const READ_AGAIN_MS = 3000;
 
-/** Turns the core's plans into writes and Events, and plans again when what they rested on changes. */
+/** Runs the reconcilers, and turns their results into writes and Events. A request is a reconciler's name and a key. */
 export class ReconcileLoop {
   readonly queue: WriteQueue;
-  readonly #options: ReconcileLoopOptions;
-  readonly #sorts = new Map<string, Reconciler>();
-  readonly #readers = new Dependents();
-  readonly #answers = new Map<string, LiveObjects>();
-  readonly #asking = new Set<string>();
-  /** Subjects that wait for a kind that cannot be listed. */
+  readonly #options: Options;
+  readonly #reconcilers = new Map<string, Reconciler>();
+  readonly #dependents = new Dependents();
+  readonly #liveObjects = new Map<string, LiveObjects>();
+  readonly #reading = new Set<string>();
+  /** Requests that wait for a kind that cannot be listed, or for the end of a pause. */
   readonly #postponed = new Set<string>();
   readonly #warned = new Map<string, Set<string>>();
   readonly #listeners: ((effect: Effect) => void)[] = [];
-  readonly #holds: { readonly applies: (effect: Effect) => boolean; readonly subjects: Set<string> }[] = [];
-  /** What was touched before `start`. Nothing may be decided from half a cluster. */
+  readonly #holds: { readonly applies: (effect: Effect) => boolean; readonly requests: Set<string> }[] = [];
+  /** What was enqueued before `start`. Nothing may be decided from half a cluster. */
   #early: Set<string> | undefined = new Set();
 
-  constructor(options: ReconcileLoopOptions) {
-    const { cache } = options;
+  constructor(options: Options) {
     this.#options = options;
-    this.queue = new WriteQueue({
-      ...options,
-      plan: (subject) => this.#plan(subject),
-      ...cache.forWriteQueue,
-    });
-    cache.listenToRecovery(() => {
-      for (const subject of this.#postponed) this.#enqueue(subject);
-      this.#postponed.clear();
-    });
+    this.queue = new WriteQueue({ ...options, ...options.cache.forWriteQueue, plan: (request) => this.#plan(request) });
+    options.cache.listenToRecovery(() => this.resume());
   }
 
-  /** Returns the function that asks for a key to be planned. */
-  add(name: string, subjects: Reconciler): (key: string) => void {
-    this.#sorts.set(name, subjects);
+  /** Returns the function that enqueues a key. */
+  add(name: string, reconciler: Reconciler): (key: string) => void {
+    this.#reconcilers.set(name, reconciler);
     return (key) => this.#enqueue(`${name} ${key}`);
   }
 
-  /** Tells of each write that is known to be stored. */
+  /** Reports each write that is known to be stored. */
   listen(listener: (effect: Effect) => void): void {
     this.#listeners.push(listener);
   }
@@ -79,104 +73,103 @@ export class ReconcileLoop {
     return this.queue.isInFlight({ type: this.#options.cache.kindOf(object), namespace, name }, onEnd);
   }
 
-  /** Leaves out of every plan the writes that `applies` to. Returns the function that has their subjects planned again. */
+  /** Leaves out the writes that `applies` to. Returns the function that enqueues their requests again. */
   holdBack(applies: (effect: Effect) => boolean): () => void {
-    const subjects = new Set<string>();
-    this.#holds.push({ applies, subjects });
-    return () => {
-      const held = [...subjects];
-      subjects.clear();
-      for (const subject of held) this.#enqueue(subject);
-    };
+    const requests = new Set<string>();
+    this.#holds.push({ applies, requests });
+    return () => this.#drain(requests);
   }
 
   start(): void {
-    for (const subjects of this.#sorts.values()) subjects.onStart?.();
-    for (const subject of this.#early ?? []) this.queue.touch(subject);
+    for (const reconciler of this.#reconcilers.values()) reconciler.onStart?.();
+    for (const request of this.#early ?? []) this.queue.touch(request);
     this.#early = undefined;
   }
 
-  /** In place of `start`: the plans of what has been touched since the last call. Nothing is written. */
-  async preview({ isFirst }: { isFirst: boolean }): Promise<ReconcileResult[]> {
-    const { apiReader, clock, configuration } = this.#options;
-    if (isFirst) for (const subjects of this.#sorts.values()) subjects.onStart?.();
-    const due = this.#early ?? [];
-    this.#early = new Set();
-    const plans: ReconcileResult[] = [];
-    for (const subject of due) {
-      const [subjects, key] = this.#resolve(subject);
-      const decide = (cluster: View): ReconcileResult => {
-        const plan = subjects.reconcile(key, { cluster, configuration, now: clock.now() });
-        this.#readers.note(subject, cluster.dependencies);
-        return cluster.isUnreliable ? NO_EFFECTS : plan;
-      };
-      plans.push(await apiReader.decide(decide));
-    }
-    return plans;
+  resume(): void {
+    this.#drain(this.#postponed);
   }
 
-  invalidate(facts: readonly string[]): void {
-    for (const fact of facts) {
-      for (const subject of this.#readers.of(fact)) {
-        this.#answers.delete(subject);
-        this.#enqueue(subject);
+  /** In place of `start`: the results for what has been enqueued since the last call. Nothing is written. */
+  async preview({ isFirst }: { isFirst: boolean }): Promise<ReconcileResult[]> {
+    if (isFirst) for (const reconciler of this.#reconcilers.values()) reconciler.onStart?.();
+    const due = this.#early ?? [];
+    this.#early = new Set();
+    return Array.fromAsync(due, (request) =>
+      this.#options.apiReader.decide((view) => {
+        const result = this.#reconcile(request, view);
+        return view.isUnreliable ? NO_EFFECTS : result;
+      }),
+    );
+  }
+
+  /** Enqueues every request whose last reconcile had one of these dependencies. */
+  invalidate(dependencies: readonly string[]): void {
+    for (const dependency of dependencies) {
+      for (const request of this.#dependents.of(dependency)) {
+        this.#liveObjects.delete(request);
+        this.#enqueue(request);
       }
     }
   }
 
   record({ about, ...event }: KubeEvent): void {
-    this.#options.log.debug(event.message, {
-      logger: 'events',
-      reason: event.reason,
-      kind: about.kind,
-      object: keyOf(about),
-    });
+    const { reason, message } = event;
+    this.#options.log.debug(message, { logger: 'events', reason, kind: about.kind, object: keyOf(about) });
     this.queue.record({ object: about, ...event });
   }
 
-  #enqueue(subject: string): void {
-    const [subjects, key] = this.#resolve(subject);
-    if (!this.#early) return this.queue.touch(subject, subjects.urgency);
-    if (subjects.exists?.(key) ?? true) this.#early.add(subject);
-    else this.#early.delete(subject);
+  #enqueue(request: string): void {
+    const [reconciler, key] = this.#resolve(request);
+    if (!this.#early) return this.queue.touch(request, reconciler.urgency);
+    if (reconciler.exists?.(key) ?? true) this.#early.add(request);
+    else this.#early.delete(request);
   }
 
-  #resolve(subject: string): [Reconciler, key: string] {
-    const split = subject.indexOf(' ');
-    return [this.#sorts.get(subject.slice(0, split))!, subject.slice(split + 1)];
+  #drain(requests: Set<string>): void {
+    for (const request of requests) this.#enqueue(request);
+    requests.clear();
   }
 
-  #plan(subject: string): { writes: Write[]; wakeAt?: number } {
-    const { cache, clock, configuration } = this.#options;
-    const [subjects, key] = this.#resolve(subject);
-    if (cache.failingRequired().length > 0) return this.#postpone(subject);
-    const view = new View(cache, this.#answers.get(subject));
-    let plan: ReconcileResult;
+  #resolve(request: string): [Reconciler, key: string] {
+    const split = request.indexOf(' ');
+    const reconciler = defined(this.#reconcilers.get(request.slice(0, split)), 'a request names no reconciler');
+    return [reconciler, request.slice(split + 1)];
+  }
+
+  #reconcile(request: string, cluster: View): ReconcileResult {
+    const { clock, configuration } = this.#options;
+    const [reconciler, key] = this.#resolve(request);
     try {
-      plan = subjects.reconcile(key, { cluster: view, configuration, now: clock.now() });
+      return reconciler.reconcile(key, { cluster, configuration, now: clock.now() });
     } finally {
-      this.#readers.note(subject, view.dependencies);
+      this.#dependents.note(request, cluster.dependencies);
     }
-    if (view.isUnreliable) return this.#postpone(subject);
+  }
+
+  #plan(request: string): WritePlan {
+    const { cache } = this.#options;
+    if (cache.failingRequired().length > 0 || this.#options.isPaused()) return this.#postpone(request);
+    const view = new View(cache, this.#liveObjects.get(request));
+    const { effects, warnings = [], wakeAt } = this.#reconcile(request, view);
+    if (view.isUnreliable || this.#options.isPaused()) return this.#postpone(request);
     if (view.pendingRead) {
-      void this.#ask(subject, view.pendingRead);
+      void this.#readLive(request, view.pendingRead);
       return { writes: [] };
     }
-    // An answer is not watched, so it serves only until the subject is at rest.
-    if (plan.effects.length === 0) this.#answers.delete(subject);
+    // A live object is not watched, so it is used only until the request has nothing more to write.
+    if (effects.length === 0) this.#liveObjects.delete(request);
 
+    const [reconciler, key] = this.#resolve(request);
     const writeFor = (effect: Effect): Write =>
-      writeOf(effect, subjects.writesTo?.(effect.object) ?? cache.kindOf(effect.object));
+      writeOf(effect, reconciler.writesTo?.(effect.object) ?? cache.kindOf(effect.object));
     const isRefused = (effect: Effect): boolean =>
-      problemWith(effect) !== undefined || this.queue.isFailing(subject, writeFor(effect));
-    const checked = expandFallbacks(plan.effects, isRefused).map((effect) => ({
-      effect,
-      problem: problemWith(effect),
-    }));
+      problemWith(effect) !== undefined || this.queue.isFailing(request, writeFor(effect));
+    const checked = expandFallbacks(effects, isRefused).map((effect) => ({ effect, problem: problemWith(effect) }));
     const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
-    this.#warn(subject, [...(plan.warnings ?? []), ...invalid]);
+    this.#warn(request, [...warnings, ...invalid]);
     const writes = checked
-      .filter(({ effect, problem }) => !problem && !this.#isHeldBack(subject, effect))
+      .filter(({ effect, problem }) => !problem && !this.#isHeldBack(request, effect))
       .map(({ effect }): Write => ({
         ...writeFor(effect),
         onStored: () => {
@@ -185,50 +178,51 @@ export class ReconcileLoop {
         },
         onRefused: (error) => {
           this.record(refusalOf(effect, error.message));
-          subjects.onRefused?.(key, effect, error.message);
+          reconciler.onRefused?.(key, effect, error.message);
         },
       }));
-    return { writes, wakeAt: plan.wakeAt };
+    return { writes, wakeAt };
   }
 
-  #isHeldBack(subject: string, effect: Effect): boolean {
+  #isHeldBack(request: string, effect: Effect): boolean {
     const hold = this.#holds.find(({ applies }) => applies(effect));
-    hold?.subjects.add(subject);
+    hold?.requests.add(request);
     return hold !== undefined;
   }
 
-  #postpone(subject: string): { writes: Write[] } {
-    this.#postponed.add(subject);
-    this.#answers.delete(subject);
+  #postpone(request: string): WritePlan {
+    this.#postponed.add(request);
+    this.#liveObjects.delete(request);
     return { writes: [] };
   }
 
-  async #ask(subject: string, question: LiveRead): Promise<void> {
-    if (this.#asking.has(subject)) return;
+  async #readLive(request: string, read: LiveRead): Promise<void> {
+    if (this.#reading.has(request)) return;
     const { apiReader, clock, log } = this.#options;
-    this.#asking.add(subject);
-    // If a change clears the answers meanwhile, this one is lost with them, as it may be older than that change.
-    const answers: LiveObjects = this.#answers.get(subject) ?? new Map<string, undefined>();
-    this.#answers.set(subject, answers);
+    this.#reading.add(request);
+    // If a change discards this map meanwhile, the result is lost with it, as it may be older than that change.
+    const objects: LiveObjects = this.#liveObjects.get(request) ?? new Map<string, undefined>();
+    this.#liveObjects.set(request, objects);
     const done = (): void => {
-      this.#asking.delete(subject);
-      this.#enqueue(subject);
+      this.#reading.delete(request);
+      this.#enqueue(request);
     };
     try {
-      answers.set(question.id, await apiReader.read(question));
+      objects.set(read.id, await apiReader.read(read));
       done();
     } catch (error) {
-      log.warn('Cannot read an object; retrying.', { object: question.id, subject, error: messageOf(error) });
-      clock.after(ASK_AGAIN_MS, done);
+      log.warn('Cannot read an object; retrying.', { object: read.id, key: request, error: messageOf(error) });
+      clock.after(READ_AGAIN_MS, done);
     }
   }
 
-  #warn(subject: string, warnings: readonly KubeEvent[]): void {
-    const before = this.#warned.get(subject);
-    if (warnings.length === 0) return void this.#warned.delete(subject);
+  /** Records each warning once, for as long as the request keeps returning it. */
+  #warn(request: string, warnings: readonly KubeEvent[]): void {
+    const before = this.#warned.get(request);
+    if (warnings.length === 0) return void this.#warned.delete(request);
     const current = new Map(warnings.map((event) => [`${event.about.metadata.uid} ${event.message}`, event]));
     for (const [id, event] of current) if (!before?.has(id)) this.record(event);
-    this.#warned.set(subject, new Set(current.keys()));
+    this.#warned.set(request, new Set(current.keys()));
   }
 }
 

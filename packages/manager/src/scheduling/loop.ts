@@ -1,9 +1,10 @@
-import type { KubeObject } from '@sluice/api';
-import type { Changes, Decision, Scheduler, SchedulerInput } from '@sluice/core/internal';
-import { messageOf, type Clock, type Log, type Store } from '@sluice/kube';
+import { assert } from '@sluice/api';
+import type { Changes, Decision } from '@sluice/core/internal';
+import { Alarm, faultFields, guarded, type Clock, type Log } from '@sluice/kube';
+import type { Supervisor } from './supervisor.ts';
 
 export interface SchedulingOptions {
-  readonly scheduler: Scheduler;
+  readonly supervisor: Supervisor;
   readonly clock: Clock;
   readonly log: Log;
   /** Admissions that are decided and not stored yet. */
@@ -11,12 +12,11 @@ export interface SchedulingOptions {
 }
 
 /** For metrics and logs. Times are in milliseconds. */
-export interface Observer {
-  /** After a cycle in which some Workload was judged. */
+interface Observer {
+  /** After a cycle that tried to admit some Workload. */
   onCycle?(decisions: readonly Decision[], took: number): void;
-  /** When such cycles have come to an end. */
-  onRest?(took: number): void;
-  onFault?(): void;
+  /** After the last of a series of such cycles. */
+  onIdle?(took: number): void;
 }
 
 const SLICE_MS = 10;
@@ -24,40 +24,27 @@ const SLICE_CYCLES = 200;
 /** Beyond this, deciding more only makes decisions older by the time they are stored. */
 const MOST_UNWRITTEN = 300;
 const PAUSE_MS = 20;
-const AFTER_FAULT_MS = 1000;
-/** A follower runs no cycles, and must still pass its changes on, or they would pile up. */
+/** A follower runs no cycles, and must still publish its changes, or they would pile up. */
 const FOLLOWER_MS = 10_000;
 
 /** Runs the scheduler's cycles in slices, so that watch events and webhooks get their turn between them. */
 export class SchedulingLoop {
-  readonly scheduler: Scheduler;
   readonly #options: SchedulingOptions;
   readonly #listeners: ((changes: Changes) => void)[] = [];
   readonly #observers: Observer[] = [];
+  readonly #alarm: Alarm;
   #state: 'following' | 'running' | 'stopped' = 'following';
   #startedAt: number | undefined;
   #busySince: number | undefined;
   #isDue = false;
-  #cancelAlarm: (() => void) | undefined;
 
   constructor(options: SchedulingOptions) {
-    this.scheduler = options.scheduler;
     this.#options = options;
+    this.#alarm = new Alarm(options.clock, () => (this.isRunning ? this.#wake() : this.#runSlice()));
+    options.supervisor.observe({ onChange: () => this.#wake(), onRebuilt: () => this.#wake() });
   }
 
-  /** Keeps the scheduler up to date with a table. */
-  follow<T extends KubeObject & SchedulerInput>(table: Store<T>): void {
-    table.listen((object, old) =>
-      this.change((scheduler, now) => (object ? scheduler.upsert(object, now) : scheduler.remove(old!, now))),
-    );
-  }
-
-  /** The one way to change what the scheduler knows. */
-  change(edit: (scheduler: Scheduler, now: number) => void): void {
-    edit(this.scheduler, this.#options.clock.now());
-    this.#wake();
-  }
-
+  /** Reports, after each slice, the Workloads and queues whose status may have changed. */
   listen(listener: (changes: Changes) => void): void {
     this.#listeners.push(listener);
   }
@@ -78,86 +65,79 @@ export class SchedulingLoop {
   start(): void {
     this.#state = 'running';
     this.#startedAt = this.#options.clock.monotonic();
-    this.#cancelAlarm?.();
     this.#wake();
   }
 
   /** In place of `start`: decides all that can be decided now, in one go. */
   preview(): void {
-    while (this.scheduler.cycle(this.#options.clock.now()));
-    this.#passChangesOn();
+    assert(!this.#options.supervisor.isRebuilding, "the scheduler failed on the cluster's objects");
+    while (this.#runCycle());
+    this.#publishChanges();
   }
 
   stop(): void {
     this.#state = 'stopped';
-    this.#cancelAlarm?.();
+    this.#alarm.set(Infinity);
   }
 
   #wake(afterMs = 0): void {
-    if (this.#state === 'following') {
-      this.#cancelAlarm ??= this.#options.clock.after(FOLLOWER_MS, () => {
-        this.#cancelAlarm = undefined;
-        this.#passChangesOn();
-      });
-    }
+    const { clock } = this.#options;
+    if (this.#state === 'following' && !this.#alarm.isSet) this.#alarm.set(clock.monotonic() + FOLLOWER_MS);
     if (!this.isRunning || this.#isDue) return;
     this.#isDue = true;
     const run = (): void => {
       this.#isDue = false;
       if (this.isRunning) this.#runSlice();
     };
-    if (afterMs > 0) this.#options.clock.after(afterMs, run);
-    else this.#options.clock.soon(run);
+    if (afterMs > 0) clock.after(afterMs, run);
+    else clock.soon(run);
   }
 
   #runSlice(): void {
+    const { supervisor, log } = this.#options;
+    if (supervisor.isRebuilding) return;
     try {
-      if (this.#options.unwritten() >= MOST_UNWRITTEN) this.#wake(PAUSE_MS);
-      else if (!this.#runCycles()) this.#wake();
-      else this.#setAlarm();
+      if (this.isRunning) this.#runCycles();
+      this.#publishChanges();
     } catch (error) {
-      const stack = error instanceof Error ? error.stack : undefined;
-      this.#options.log.error('A scheduling cycle failed.', { error: messageOf(error), stack });
-      for (const observer of this.#observers) observer.onFault?.();
-      this.#wake(AFTER_FAULT_MS);
+      // The supervisor reports a fault of the scheduler itself, and wakes this loop after the rebuild.
+      if (supervisor.isRebuilding) return;
+      log.error('Failed to handle the decisions of the scheduler.', faultFields(error));
+      this.#wake(PAUSE_MS);
     }
-    this.#passChangesOn();
   }
 
-  #passChangesOn(): void {
-    const changes = this.scheduler.takeChanges();
-    for (const listener of this.#listeners) listener(changes);
+  #publishChanges(): void {
+    const changes = this.#options.supervisor.read((scheduler) => scheduler.takeChanges());
+    // The changes are reported once, so one listener's fault must not keep them from the others.
+    for (const listener of this.#listeners)
+      guarded(this.#options.log, 'Failed to handle the changes of the scheduler.', {}, () => listener(changes));
   }
 
-  #setAlarm(): void {
-    const { clock } = this.#options;
-    const delay = this.scheduler.wakeAt - clock.now();
-    this.#cancelAlarm?.();
-    this.#cancelAlarm = delay < Infinity ? clock.after(Math.max(1, delay), () => this.#wake()) : undefined;
-  }
-
-  /** Returns whether the scheduler has come to rest. */
-  #runCycles(): boolean {
-    const { clock } = this.#options;
+  #runCycles(): void {
+    const { supervisor, clock } = this.#options;
+    if (this.#options.unwritten() >= MOST_UNWRITTEN) return this.#wake(PAUSE_MS);
     const end = clock.monotonic() + SLICE_MS;
     for (let cycles = 0, decided = 0; cycles < SLICE_CYCLES && decided < MOST_UNWRITTEN; cycles++) {
       const decisions = this.#runCycle();
-      if (!decisions) return true;
+      if (!decisions) return this.#alarm.set(clock.monotonic() + supervisor.read(({ wakeAt }) => wakeAt) - clock.now());
       decided += decisions.length;
       if (clock.monotonic() >= end) break;
     }
-    return false;
+    this.#wake();
   }
 
   #runCycle(): Decision[] | undefined {
-    const { clock } = this.#options;
-    const [begun, { attempts }] = [clock.monotonic(), this.scheduler];
-    const decisions = this.scheduler.cycle(clock.now());
-    if (decisions && this.scheduler.attempts > attempts) {
+    const { supervisor, clock } = this.#options;
+    const begun = clock.monotonic();
+    const [before, decisions, after] = supervisor.read(
+      (scheduler) => [scheduler.attempts, scheduler.cycle(clock.now()), scheduler.attempts] as const,
+    );
+    if (decisions && after > before) {
       this.#busySince ??= begun;
       for (const observer of this.#observers) observer.onCycle?.(decisions, clock.monotonic() - begun);
     } else if (!decisions && this.#busySince !== undefined) {
-      for (const observer of this.#observers) observer.onRest?.(clock.monotonic() - this.#busySince);
+      for (const observer of this.#observers) observer.onIdle?.(clock.monotonic() - this.#busySince);
       this.#busySince = undefined;
     }
     return decisions;

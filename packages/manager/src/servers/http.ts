@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, RequestListener, Server } from 'node:http';
-import { messageOf, HttpError, type Log } from '@sluice/kube';
+import { faultFields, HttpError, type Log } from '@sluice/kube';
 import { listening, type Address } from './address.ts';
 
 export interface Reply {
@@ -27,8 +27,7 @@ export function answering(handler: Handler, log: Log, explain = inPlainText): Re
       return await handler(request, url);
     } catch (error) {
       if (error instanceof HttpError) return explain(error);
-      const stack = error instanceof Error ? error.stack : undefined;
-      log.error('Failed to answer a request.', { path: request.url?.split('?')[0], error: messageOf(error), stack });
+      log.error('Failed to answer a request.', { path: request.url?.split('?')[0], ...faultFields(error) });
       return explain(new HttpError(500, "The manager's log has the cause."));
     }
   }

@@ -1,4 +1,4 @@
-import { kinds, type Workload } from '@sluice/api';
+import { defined, kinds, type Workload } from '@sluice/api';
 import { HttpError } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 
@@ -17,7 +17,7 @@ export interface PendingQuery {
 
 /** The `PendingWorkloadsSummary` of a queue. Positions are those in the whole line, whichever page is asked for. */
 export function pendingWorkloads(
-  { cache, scheduling }: Pick<Runtime, 'cache' | 'scheduling'>,
+  { cache, supervisor }: Pick<Runtime, 'cache' | 'supervisor'>,
   { name, namespace, parameters }: PendingQuery,
 ): object {
   const offset = wholeNumberIn(parameters, 'offset') ?? 0;
@@ -25,7 +25,8 @@ export function pendingWorkloads(
   const isLocal = namespace !== undefined;
   const clusterQueue = isLocal ? cache.watch(kinds.LocalQueue).get(`${namespace}/${name}`)?.spec.clusterQueue : name;
   if (clusterQueue === undefined) throw new HttpError(404, `LocalQueue "${name}" not found`);
-  const line = scheduling.scheduler.pendingInOrder(clusterQueue);
+  if (supervisor.isRebuilding) throw new HttpError(503, 'the scheduler is being rebuilt; try again');
+  const line = supervisor.read((scheduler) => scheduler.pendingInOrder(clusterQueue));
   if (!line) throw new HttpError(404, `ClusterQueue "${clusterQueue}" not found`);
 
   const workloads = cache.watch(kinds.Workload);
@@ -33,7 +34,7 @@ export function pendingWorkloads(
   const items: object[] = [];
   for (const [positionInClusterQueue, key] of line.entries()) {
     if (items.length >= limit) break;
-    const workload = workloads.get(key)!;
+    const workload = defined(workloads.get(key), 'a pending Workload is not in the cache');
     const localQueue = `${workload.metadata.namespace}/${workload.spec.queueName}`;
     const positionInLocalQueue = ahead.get(localQueue) ?? 0;
     ahead.set(localQueue, positionInLocalQueue + 1);

@@ -66,7 +66,16 @@ export const own = {
     'From a change until the scheduler has nothing more to decide, with any wait for writes.',
     { bounds: doubling(0.001, 18) },
   ),
-  schedulerFaults: counter('sluice_scheduler_faults_total', [], 'Scheduling cycles that ended in an internal error.'),
+  schedulerFaults: counter(
+    'sluice_scheduler_faults_total',
+    [],
+    'Internal errors of the scheduler. It then stops deciding, lets its writes settle, and is rebuilt from the cache.',
+  ),
+  heldAfterFault: gauge(
+    'sluice_cluster_queue_held_after_fault',
+    ['cluster_queue'],
+    '1 while its cohort tree admits nothing, because the scheduler failed on it twice within 10 minutes. A hold lasts a minute, doubling to 30, or until the ClusterQueue is edited.',
+  ),
   eventLoopLag: histogram(
     'sluice_event_loop_lag_seconds',
     [],
