@@ -1,6 +1,6 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
-import { Scheduler, schedulerOptions, warning, type Adapter } from '@sluice/core';
-import { DeviceCharger, ancestryOf, typeKey } from '@sluice/core/internal';
+import { DeviceCharger, Scheduler, ancestryOf, schedulerOptions, typeKey, warning } from '@sluice/core/internal';
+import type { Adapter } from '@sluice/core/internal';
 import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
@@ -74,7 +74,7 @@ export function withRequired(enabled: readonly Adapter[]): Adapter[] {
 /** Watches, decides and writes. It has no server, timer or socket of its own, so a simulation can run it as it is. */
 export class Controller {
   readonly runtime: Runtime;
-  readonly #duties: LeaderTask[] = [];
+  readonly #leaderTasks: LeaderTask[] = [];
   readonly #stopping = new AbortController();
 
   constructor(options: ControllerOptions) {
@@ -137,7 +137,7 @@ export class Controller {
       pods: new WorkloadPods({ adapters, cache, client, clock, configuration, log, reconcilers, signal }),
       copyListeners: [],
       writeRules: { mayWrite, timeoutMs },
-      whileLeading: (task) => void this.#duties.push(task),
+      whileLeading: (task) => void this.#leaderTasks.push(task),
       signal,
     };
     for (const install of MODULES) install(this.runtime);
@@ -156,14 +156,14 @@ export class Controller {
     if (this.#stopping.signal.aborted) return;
     this.runtime.scheduling.start();
     this.runtime.reconcilers.start();
-    for (const task of this.#duties) task.start();
+    for (const task of this.#leaderTasks) task.start();
   }
 
   /** Stops deciding, and resolves when nothing that was sent can still be stored. */
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.runtime.scheduling.stop();
-    await Promise.all([this.runtime.reconcilers.queue.stop(), ...this.#duties.map(async (task) => task.stop?.())]);
+    await Promise.all([this.runtime.reconcilers.queue.stop(), ...this.#leaderTasks.map(async (task) => task.stop?.())]);
     this.runtime.cache.stop();
   }
 }

@@ -20,6 +20,7 @@ import { withFields } from './logs/log.ts';
 import { dumpQueues } from './logs/scheduler.ts';
 import type { Role } from './metrics/metrics.ts';
 import { serveProfiles } from './profiles/server.ts';
+import { SELF_SUBJECT_REVIEW } from './resource-types.ts';
 import type { Runtime } from './runtime.ts';
 import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
@@ -149,9 +150,8 @@ async function serve(
 }
 
 async function whoAmI(client: Client): Promise<string> {
-  const apiVersion = 'authentication.k8s.io/v1';
-  const type = { apiVersion, kind: 'SelfSubjectReview', plural: 'selfsubjectreviews', namespaced: false };
-  const { status } = await client.create<{ status: { userInfo: { username: string } } }>(type, { metadata: {} });
+  type Review = { status: { userInfo: { username: string } } };
+  const { status } = await client.create<Review>(SELF_SUBJECT_REVIEW, { metadata: {} });
   return status.userInfo.username;
 }
 

@@ -1,6 +1,5 @@
 import type { Configuration, Workload } from '@sluice/api';
-import type { Adapter } from '@sluice/core';
-import type { DeviceCharger, Ancestry } from '@sluice/core/internal';
+import type { Adapter, Ancestry, DeviceCharger } from '@sluice/core/internal';
 import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
 import type { WorkloadPods } from './pods/workload-pods.ts';
 import type { AdoptedJobs } from './reconcile/adopted-jobs.ts';
@@ -44,5 +43,5 @@ export interface LeaderTask {
   stop?(): Promise<void>;
 }
 
-/** One concern of the manager. It says what to watch and what to plan, before anything is started. */
+/** One concern of the manager. It says what to watch and what to reconcile, before anything is started. */
 export type Module = (runtime: Runtime) => void;

@@ -113,11 +113,11 @@ export class Federation {
     const dispatches = hub.workloads.flatMap((workload) => dispatchOf(workload, context) ?? []);
     const remote = Object.entries(this.workers).flatMap(([name, stage]) => {
       if (this.connectivityOf(name) !== 'connected') return this.#operate(stage);
-      const claims = new Set([
+      const keys = new Set([
         ...[...hub.workloads, ...stage.workloads].map(keyOf),
         ...stage.store.all(this.#adapter.kind).map(ownerKeyOf),
       ]);
-      const effects = [...claims].flatMap((claim) => reconcileWorker(claim, context.workerOf(name), context).effects);
+      const effects = [...keys].flatMap((key) => reconcileWorker(key, context.workerOf(name), context).effects);
       return [...effects.map(on(stage)), ...this.#operate(stage)];
     });
     return [

@@ -100,7 +100,7 @@ function failAfter(method, faultOf) {
 }
 
 const broken = () => new InvariantError('the test broke it');
-const treeFault = (name) => new CycleError([name], broken());
+const treeFault = (name) => new CycleError([{ name }], broken());
 const after = (timeline, ms) => new Promise((resolve) => timeline.after(ms, resolve));
 
 const networks = {

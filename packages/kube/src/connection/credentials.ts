@@ -34,7 +34,7 @@ export class Credentials {
     return performance.now() < this.#expiresAt ? this.#latest : undefined;
   }
 
-  /** Concurrent callers share one lookup, and so one run of an exec plugin. A failure stands for as long as a success. */
+  /** Concurrent callers share one lookup, and so one run of an exec plugin. A failure is cached as long as a success. */
   get(): Promise<Credential> {
     if (!this.#lookup || performance.now() >= this.#expiresAt) {
       this.#latest = undefined;

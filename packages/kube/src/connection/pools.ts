@@ -42,7 +42,7 @@ export class Pools {
   #create(tls: TlsSettings): Dispatcher {
     const connect = { ...tls, secureContext: createSecureContext(tls), keepAliveInitialDelay: 30_000 };
     // On HTTP/1.1 a request that is given up takes its connection with it, so a half-open one is never used again.
-    // Requests have deadlines of their own, and a quiet watch is the informer's to judge.
+    // Requests have deadlines of their own, and a quiet watch is for the informer to end.
     const options = { allowH2: false, keepAliveTimeout: 30_000, headersTimeout: 0, bodyTimeout: 0 };
     return this.#proxyUrl
       ? new ProxyAgent({ ...options, uri: this.#proxyUrl, requestTls: connect })

@@ -160,7 +160,7 @@ export class LeaderElection {
   #see(lease: Lease): void {
     const { clock, log, identity } = this.#options;
     const last = this.#seen?.lease;
-    // Any other version is news, since versions go back when etcd is restored from a backup.
+    // Any other version counts as a renewal, since versions go back when etcd is restored from a backup.
     if (last && versionIn(lease) === versionIn(last)) return;
     this.#seen = { lease, since: clock.monotonic() };
     const holder = lease.spec?.holderIdentity;

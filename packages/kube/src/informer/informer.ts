@@ -113,7 +113,7 @@ export class Informer {
       const relists = new Set(this.#relists);
       let leastDelay = 0;
       try {
-        // Whoever asks for a relist needs a new proof, too.
+        // A relist also checks again whether the resource is installed.
         if (relists.size > 0) this.#isUninstalled = false;
         if (this.#mustList || relists.size > 0) {
           await this.#list(newest).catch((error: unknown) => this.#emptyIfUninstalled(error, newest));
@@ -225,7 +225,7 @@ export class Informer {
   /** Reports a failure, unless it is the same as the last, and returns the least time to wait. */
   #recover(error: unknown): number {
     const { client, log } = this.#options;
-    // These two come from a server that works: it asks for a new list, or for patience.
+    // These two come from a server that works: it asks for a new list, or for a pause.
     if (!hasStatus(error, 410, 429)) this.#options.onFailure?.(error);
     if (!(error instanceof ApiError) || error.status === 401) {
       noteOutage(client, this, log, error);

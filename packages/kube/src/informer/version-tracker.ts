@@ -2,7 +2,7 @@ import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType, ver
 import type { WatchEvent } from '../client/transport.ts';
 
 export interface Consumer {
-  /** A consumer that stores the object under `key` shares that string with the ledger. */
+  /** A consumer that stores the object under `key` shares that string with the informer. */
   onChange(object: KubeObject, key: string): void;
   /** If the deletion itself was missed, the object has only its type, name, UID and last version. */
   onDelete(object: KubeObject): void;
@@ -20,7 +20,7 @@ interface KnownVersion {
 export class VersionTracker {
   readonly #type: ResourceType;
   readonly #consumer: Consumer;
-  readonly #entries = new Map<string, KnownVersion>();
+  readonly #known = new Map<string, KnownVersion>();
   /** Acknowledged versions that the watch has yet to reach. */
   readonly #unconfirmed = new Map<string, string>();
   #position = '';
@@ -42,11 +42,11 @@ export class VersionTracker {
   }
 
   get size(): number {
-    return this.#entries.size;
+    return this.#known.size;
   }
 
   versionOf(ref: ObjectRef): string | undefined {
-    return this.#entries.get(keyOf(ref))?.version;
+    return this.#known.get(keyOf(ref))?.version;
   }
 
   acknowledge(object: KubeObject): void {
@@ -78,12 +78,12 @@ export class VersionTracker {
   /** Ends a list at the given version: what it lacks is gone, unless it was acknowledged at a later one. */
   endList(version: string, present: ReadonlySet<string>): void {
     this.#advance(version);
-    for (const key of this.#entries.keys()) if (!present.has(key)) this.#remove(key, version);
+    for (const key of this.#known.keys()) if (!present.has(key)) this.#remove(key, version);
   }
 
   /** After etcd is restored from a backup, the versions that we know say nothing about those to come. */
   forgetVersions(): void {
-    for (const entry of this.#entries.values()) entry.version = '0';
+    for (const entry of this.#known.values()) entry.version = '0';
     this.#unconfirmed.clear();
     this.#position = this.#newest = '';
   }
@@ -95,25 +95,25 @@ export class VersionTracker {
 
   #put(object: KubeObject): boolean {
     const [key, version, { uid }] = [keyOf(object.metadata), versionIn(object), object.metadata];
-    const known = this.#entries.get(key);
+    const known = this.#known.get(key);
     if (known && !isLater(version, known.version)) return false;
     if (known && known.uid !== uid) this.#remove(key, version);
     if (isLater(version, this.#newest)) this.#newest = version;
-    this.#entries.set(key, { uid, version });
+    this.#known.set(key, { uid, version });
     this.#consumer.onChange(trimmed(object), key);
     return true;
   }
 
   /** An object that leaves the selectors is deleted at the version of that very write, so an equal version counts. */
   #remove(key: string, version: string, last?: KubeObject): void {
-    const known = this.#entries.get(key);
+    const known = this.#known.get(key);
     if (!known || isLater(known.version, version)) return;
-    this.#entries.delete(key);
+    this.#known.delete(key);
     this.#unconfirmed.delete(key);
-    this.#consumer.onDelete(last && last.metadata.uid === known.uid ? trimmed(last) : this.#remains(key, known));
+    this.#consumer.onDelete(last && last.metadata.uid === known.uid ? trimmed(last) : this.#tombstone(key, known));
   }
 
-  #remains(key: string, { uid, version }: KnownVersion): KubeObject {
+  #tombstone(key: string, { uid, version }: KnownVersion): KubeObject {
     const slash = key.indexOf('/');
     const ref = slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
     const { apiVersion, kind } = this.#type;

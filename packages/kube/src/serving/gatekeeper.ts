@@ -33,7 +33,7 @@ type Target =
 /** As long as Kubernetes' own aggregated servers trust an answer. */
 const TRUST_MS = 10_000;
 const MOST_REMEMBERED = 4096;
-/** Strangers can make us ask the API server, and must not crowd out the writes that start jobs. */
+/** Unknown callers can make us ask the API server, and must not crowd out the writes that start jobs. */
 const MOST_REVIEWS_AT_ONCE = 16;
 
 /** Leaves it to the API server to say who a caller is, and what they may read. */

@@ -22,7 +22,7 @@ export class InFlightWrite {
   readonly target: string;
   readonly fingerprint: string;
   readonly cachedVersion: string | undefined;
-  /** The subjects to plan again when it ends. */
+  /** The keys to plan again when it ends. */
   readonly waiters = new Set<string>();
   readonly listeners: (() => void)[] = [];
   attempts = 0;

@@ -23,7 +23,7 @@ export class KeyState {
   readonly alarm: Alarm;
   readonly writesInFlight = new Set<InFlightWrite>();
   planFailures = 0;
-  #setbacks = new Map<string, RetryDelay>();
+  #delays = new Map<string, RetryDelay>();
 
   constructor(key: string, alarm: Alarm) {
     this.key = key;
@@ -31,30 +31,30 @@ export class KeyState {
   }
 
   get isIdle(): boolean {
-    return this.writesInFlight.size === 0 && this.#setbacks.size === 0 && !this.alarm.isSet;
+    return this.writesInFlight.size === 0 && this.#delays.size === 0 && !this.alarm.isSet;
   }
 
-  /** The writes of a new plan that may be sent now. Setbacks that the plan has moved past are forgotten. */
+  /** The writes of a new plan that may be sent now. The delays of writes that it no longer has are forgotten. */
   sendable(writes: readonly Write[], versionOf: (write: Write) => string | undefined, now: number): readonly Write[] {
-    if (this.writesInFlight.size === 0 && this.#setbacks.size === 0) return writes;
-    const targets = new Set([...this.writesInFlight, ...this.#setbacks.values()].map(({ target }) => target));
+    if (this.writesInFlight.size === 0 && this.#delays.size === 0) return writes;
+    const targets = new Set([...this.writesInFlight, ...this.#delays.values()].map(({ target }) => target));
     const planned = new Set<string>();
     const ready = writes.filter((write) => {
       if (!targets.has(targetOf(write))) return true;
       const fingerprint = fingerprintOf(write, versionOf(write));
       planned.add(fingerprint);
-      return (this.#setbacks.get(fingerprint)?.until ?? now) <= now;
+      return (this.#delays.get(fingerprint)?.until ?? now) <= now;
     });
     const sent = new Set([...this.writesInFlight].map(({ fingerprint }) => fingerprint));
-    this.#setbacks = new Map([...this.#setbacks].filter(([print]) => planned.has(print) || sent.has(print)));
-    // A plan vouches only for its own writes. If it has dropped one that may yet be stored, such as the start of
-    // a job, then the rest, such as the release of that job's quota, rests on a state that may be about to end.
+    this.#delays = new Map([...this.#delays].filter(([print]) => planned.has(print) || sent.has(print)));
+    // If the plan has dropped a write that may yet be stored, such as the start of a job, then its other writes, such
+    // as the release of that job's quota, assume a state that may be about to end.
     return sent.isSubsetOf(planned) ? ready : [];
   }
 
   /** Whether the server has refused this write, or keeps failing it, as it does while a webhook is down. */
   isFailing(fingerprint: string): boolean {
-    if (this.#setbacks.get(fingerprint)?.kind === 'refused') return true;
+    if (this.#delays.get(fingerprint)?.kind === 'refused') return true;
     return this.writesInFlight
       .values()
       .some((inFlight) => inFlight.fingerprint === fingerprint && inFlight.attempts > mostTrustedAttempts);
@@ -62,17 +62,17 @@ export class KeyState {
 
   /** Holds back a repeat of this write, and returns false if it ended the same way last time. */
   delayRepeat({ fingerprint, target }: InFlightWrite, kind: Outcome['kind'], now: number, random: Random): boolean {
-    const last = this.#setbacks.get(fingerprint);
+    const last = this.#delays.get(fingerprint);
     const count = last?.kind === kind ? last.count + 1 : 1;
     const delay = delayAfter(count, kind === 'refused' ? refusedBackoff : unmovedBackoff, random);
-    this.#setbacks.set(fingerprint, { target, kind, count, until: now + delay });
+    this.#delays.set(fingerprint, { target, kind, count, until: now + delay });
     return count === 1;
   }
 
   /** When the next of its waits ends. */
   nextRetry(now: number): number {
     const times = [
-      ...this.#setbacks.values().map(({ until }) => until),
+      ...this.#delays.values().map(({ until }) => until),
       ...this.writesInFlight.values().map(({ resendAt }) => resendAt ?? Infinity),
     ];
     return times.reduce((first, time) => (time > now && time < first ? time : first), Infinity);

@@ -10,7 +10,7 @@ function sentAtOnce(lane, waiting) {
 }
 
 test.each([
-  { name: 'a calm cluster', waiting: {}, want: [16, 16, 4, 8] },
+  { name: 'an idle cluster', waiting: {}, want: [16, 16, 4, 8] },
   { name: 'many starts', waiting: { act: 100 }, want: [16, 6, 1, 1] },
   { name: 'many admissions', waiting: { admit: 100 }, want: [16, 16, 1, 1] },
   { name: 'many Events', waiting: { events: 100 }, want: [16, 16, 4, 8] },

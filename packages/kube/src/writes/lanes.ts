@@ -12,18 +12,18 @@ interface Limits {
 
 /** The lanes above one are busy when more than this many of their writes are waiting or in flight. */
 const busyAbove = 8;
-/** An API server that takes longer over an urgent write has its hands full, be it with the requests of others. */
+/** An API server that takes longer over an urgent write is overloaded, perhaps by other clients. */
 const slowMs = 60;
-/** A burst has gaps. What only informs waits for one that lasts. */
+/** A burst has short gaps, so reports and Events stay slow for this long after the last urgent backlog. */
 const idleAfterMs = 500;
 
-/** Decides when each lane may send. Every lane has room of its own, so none starves and none blocks another. */
+/** Decides when each lane may send. Every lane has limits of its own, so none starves and none blocks another. */
 export class Lanes {
   readonly inFlight: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #waiting: (lane: Lane) => number;
   readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
-  readonly #allowances: Record<Lane, { idle: Limits; busy?: Limits }> = {
+  readonly #limits: Record<Lane, { idle: Limits; busy?: Limits }> = {
     act: { idle: { inFlight: 16 } },
     admit: { idle: { inFlight: 16 }, busy: { inFlight: 6 } },
     report: { idle: { inFlight: 4, pace: new RateLimit(250, 50) }, busy: { inFlight: 1, pace: new RateLimit(10, 1) } },
@@ -40,19 +40,19 @@ export class Lanes {
 
   /** How long it is until the lane may send. Infinity means that a write has to end first. */
   wait(lane: Lane, now: number): number {
-    const { inFlight, pace } = this.#allowance(lane, now);
+    const { inFlight, pace } = this.#limitsOf(lane, now);
     if (this.inFlight[lane] >= inFlight) return Infinity;
     return Math.max(0, this.#pausedUntil[lane] - now, pace?.wait(now) ?? 0);
   }
 
   enter(lane: Lane, now: number): void {
-    this.#allowance(lane, now).pace?.take(now);
+    this.#limitsOf(lane, now).pace?.take(now);
     this.inFlight[lane]++;
   }
 
   leave(lane: Lane, sentAt: number, now: number): void {
     this.inFlight[lane]--;
-    if (!this.#allowances[lane].idle.pace && now - sentAt > slowMs) {
+    if (!this.#limits[lane].idle.pace && now - sentAt > slowMs) {
       this.#busyUntil.report = this.#busyUntil.events = now + idleAfterMs;
     }
   }
@@ -68,9 +68,9 @@ export class Lanes {
     }
   }
 
-  #allowance(lane: Lane, now: number): Limits {
-    const { idle, busy = idle } = this.#allowances[lane];
-    // On a cluster that is never calm, Events must not wait until they are dropped.
+  #limitsOf(lane: Lane, now: number): Limits {
+    const { idle, busy = idle } = this.#limits[lane];
+    // On a cluster that is never idle, Events must not wait until they are dropped.
     if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return idle;
     const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
     if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + idleAfterMs;

@@ -29,7 +29,7 @@ export class Sender {
   readonly counts: Record<Lane, OutcomeCounts> = { act: none(), admit: none(), report: none(), events: none() };
   readonly #options: SenderOptions;
   readonly #requests = new Set<Promise<void>>();
-  #silences = 0;
+  #unanswered = 0;
 
   constructor(options: SenderOptions, waiting: (lane: Lane) => number) {
     this.#options = options;
@@ -54,7 +54,7 @@ export class Sender {
       this.#requests.delete(request);
       this.lanes.leave(lane, sentAt, clock.monotonic());
       this.counts[lane][outcome.kind]++;
-      this.#heed(lane, 'error' in outcome ? outcome.error : undefined);
+      this.#backOff(lane, 'error' in outcome ? outcome.error : undefined);
       settle(outcome);
     });
     this.#requests.add(request);
@@ -64,17 +64,17 @@ export class Sender {
     await Promise.all(this.#requests);
   }
 
-  #heed(lane: Lane, error: unknown): void {
+  #backOff(lane: Lane, error: unknown): void {
     const { client, clock, random, log } = this.#options;
     const now = clock.monotonic();
     if (error === undefined || (error instanceof ApiError && error.status !== 401)) {
-      this.#silences = 0;
+      this.#unanswered = 0;
       noteAnswer(client, this, log);
       if (error?.status === 429) this.lanes.pause(lane, now + (error.retryAfterMs ?? 1000));
     } else if (!this.lanes.isPaused(lane, now)) {
       // All that were in flight fail together, and count as one. One lost connection is not yet an outage.
-      if (++this.#silences > 1) noteOutage(client, this, log, error);
-      this.lanes.pause(lane, now + delayAfter(this.#silences, outageBackoff, random));
+      if (++this.#unanswered > 1) noteOutage(client, this, log, error);
+      this.lanes.pause(lane, now + delayAfter(this.#unanswered, outageBackoff, random));
     }
   }
 }

@@ -13,7 +13,7 @@ import { KeyState } from './key-state.ts';
 import { fingerprintOf, type WritePlan, targetOf, type Write, type WriteLane } from './write.ts';
 
 export interface WriteQueueOptions extends SenderOptions {
-  /** What a subject needs written, given all that is known now. It is called often, and must not wait. */
+  /** What a key needs written, given all that is known now. It is called often, and must not wait. */
   plan(key: string): WritePlan;
   /** The cached version of the object at which a write aims, or undefined if there is none. */
   versionOf(write: Write): string | undefined;
@@ -22,7 +22,7 @@ export interface WriteQueueOptions extends SenderOptions {
 }
 
 export interface WriteStats {
-  /** Subjects that were touched and wait to be planned. */
+  /** Keys that were touched and wait to be planned. */
   unplanned: number;
   lanes: Record<Lane, { waiting: number; inFlight: number; outcomes: OutcomeCounts }>;
   droppedEvents: number;
@@ -39,8 +39,8 @@ const planBackoff: Backoff = { firstMs: 1000, longestMs: 300_000 };
 const overdueMs = 100;
 
 /**
- * Holds the keys of subjects that may need a write, never the writes. Each is computed by `plan` at the moment when
- * it is sent, so none is ever out of date, and many changes to one subject cost one request.
+ * Holds the keys that may need a write, never the writes. Each is computed by `plan` at the moment when
+ * it is sent, so none is ever out of date, and many changes to one key cost one request.
  */
 export class WriteQueue {
   readonly #options: WriteQueueOptions;
@@ -48,8 +48,12 @@ export class WriteQueue {
   readonly #events: Events;
   readonly #alarm: Alarm;
   readonly #touched = new KeyQueue();
-  readonly #lines: Record<WriteLane, KeyQueue> = { act: new KeyQueue(), admit: new KeyQueue(), report: new KeyQueue() };
-  readonly #subjects = new Map<string, KeyState>();
+  readonly #queues: Record<WriteLane, KeyQueue> = {
+    act: new KeyQueue(),
+    admit: new KeyQueue(),
+    report: new KeyQueue(),
+  };
+  readonly #states = new Map<string, KeyState>();
   readonly #writesInFlight = new Map<string, InFlightWrite>();
   #isScheduled = false;
   #isStopped = false;
@@ -61,9 +65,9 @@ export class WriteQueue {
     this.#alarm = new Alarm(options.clock, () => this.#schedule());
   }
 
-  /** Says that a subject's plan may have changed. If it writes in one `lane` only, it is not planned before its turn. */
+  /** Says that a key's plan may have changed. If it writes in one `lane` only, it is not planned before its turn. */
   touch(key: string, lane?: WriteLane): void {
-    (lane ? this.#lines[lane] : this.#touched).add(key);
+    (lane ? this.#queues[lane] : this.#touched).add(key);
     this.#schedule();
   }
 
@@ -72,9 +76,9 @@ export class WriteQueue {
     this.#schedule();
   }
 
-  /** Whether a write of a subject's last plan was refused, or keeps failing. It is still tried again. */
+  /** Whether a write of a key's last plan was refused, or keeps failing. It is still tried again. */
   isFailing(key: string, write: Write): boolean {
-    return this.#subjects.get(key)?.isFailing(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
+    return this.#states.get(key)?.isFailing(fingerprintOf(write, this.#options.versionOf(write))) ?? false;
   }
 
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
@@ -91,7 +95,7 @@ export class WriteQueue {
     await Promise.all(withdrawn.map(({ listeners }) => new Promise<void>((resolve) => listeners.push(resolve))));
   }
 
-  /** The subjects that wait for their turn in a lane, and its writes in flight. */
+  /** The keys that wait for their turn in a lane, and its writes in flight. */
   backlog(lane: Lane): number {
     return this.#sender.lanes.backlog(lane);
   }
@@ -114,7 +118,7 @@ export class WriteQueue {
     const { clock } = this.#options;
     this.#isStopped = true;
     this.#alarm.set(Infinity);
-    for (const state of this.#subjects.values()) state.alarm.set(Infinity);
+    for (const state of this.#states.values()) state.alarm.set(Infinity);
     await this.#sender.settled();
     const last = this.#writesInFlight
       .values()
@@ -123,7 +127,7 @@ export class WriteQueue {
   }
 
   #waiting(lane: Lane): number {
-    return lane === 'events' ? this.#events.size : this.#lines[lane].size;
+    return lane === 'events' ? this.#events.size : this.#queues[lane].size;
   }
 
   #schedule({ atOnce = this.#sender.inFlight < batchFrom } = {}): void {
@@ -154,29 +158,29 @@ export class WriteQueue {
       leastWait = Math.min(leastWait, wait);
       if (wait > 0) continue;
       if (lane === 'events') this.#sendEvent();
-      else this.#visit(this.#lines[lane].shift() as string, lane);
+      else this.#process(this.#queues[lane].shift() as string, lane);
       return true;
     }
     const key = this.#touched.shift();
-    if (key !== undefined) this.#visit(key);
+    if (key !== undefined) this.#process(key);
     else this.#alarm.set(this.#options.clock.monotonic() + leastWait);
     return key !== undefined;
   }
 
-  /** Plans a subject, sends what may go now, and puts it in line for the rest. `turn` is the lane that called it. */
-  #visit(key: string, turn?: WriteLane): void {
+  /** Plans a key, sends what may go now, and queues it for the rest. `turn` is the lane that called it. */
+  #process(key: string, turn?: WriteLane): void {
     const { clock, random, log } = this.#options;
-    const state = this.#subjects.get(key) ?? new KeyState(key, new Alarm(clock, () => this.touch(key)));
+    const state = this.#states.get(key) ?? new KeyState(key, new Alarm(clock, () => this.touch(key)));
     const now = clock.monotonic();
     const blocked = new Set<string>();
     const mayGo = ({ lane }: Write): boolean => {
-      const isFirst = lane === turn || this.#lines[lane].size === 0;
+      const isFirst = lane === turn || this.#queues[lane].size === 0;
       if (!isFirst || this.#sender.wait(lane) > 0) blocked.add(lane);
       return !blocked.has(lane);
     };
 
     let wakeAt = Infinity;
-    const succeeded = guarded(log, 'Failed to plan the writes of a subject; backing off.', { key }, () => {
+    const succeeded = guarded(log, 'Failed to plan the writes of a key; backing off.', { key }, () => {
       this.#resend(state, now, mayGo);
       this.#touched.delete(key);
       wakeAt = this.#sendPlan(state, now, mayGo);
@@ -184,13 +188,13 @@ export class WriteQueue {
     state.planFailures = succeeded ? 0 : state.planFailures + 1;
     if (!succeeded) wakeAt = now + delayAfter(state.planFailures, planBackoff, random);
 
-    for (const [lane, line] of Object.entries(this.#lines)) {
-      if (blocked.has(lane)) line.add(key);
-      else line.delete(key);
+    for (const [lane, queue] of Object.entries(this.#queues)) {
+      if (blocked.has(lane)) queue.add(key);
+      else queue.delete(key);
     }
     state.alarm.set(Math.min(wakeAt, state.nextRetry(now)));
-    if (state.isIdle) this.#subjects.delete(key);
-    else this.#subjects.set(key, state);
+    if (state.isIdle) this.#states.delete(key);
+    else this.#states.set(key, state);
   }
 
   /** Sends again, unchanged, each write whose outcome is unknown, until the cache shows that its object has moved on. */
@@ -198,7 +202,7 @@ export class WriteQueue {
     for (const inFlight of state.writesInFlight) {
       if (inFlight.resendAt === undefined) continue;
       const version = this.#options.versionOf(inFlight.write);
-      if (version !== inFlight.cachedVersion && inFlight.isOvertakenBy(version)) this.#land(state, inFlight);
+      if (version !== inFlight.cachedVersion && inFlight.isOvertakenBy(version)) this.#finish(state, inFlight);
       else if (inFlight.resendAt <= now && mayGo(inFlight.write)) this.#send(state, inFlight);
     }
   }
@@ -226,7 +230,7 @@ export class WriteQueue {
       (outcome) => {
         const fields = { key: state.key, object: inFlight.target, verb: inFlight.write.verb };
         if (outcome.kind === 'unknown') this.#retry(inFlight, outcome.error, fields);
-        else this.#land(state, inFlight);
+        else this.#finish(state, inFlight);
         guarded(this.#options.log, 'Failed to handle the outcome of a write.', fields, () =>
           this.#report(state, inFlight, outcome, fields),
         );
@@ -245,7 +249,7 @@ export class WriteQueue {
       log.warn('A write keeps failing; retrying.', { ...fields, error: answer.message });
   }
 
-  #land(state: KeyState, inFlight: InFlightWrite): void {
+  #finish(state: KeyState, inFlight: InFlightWrite): void {
     state.writesInFlight.delete(inFlight);
     this.#writesInFlight.delete(inFlight.target);
     for (const key of inFlight.waiters) this.touch(key);

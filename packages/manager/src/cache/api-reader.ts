@@ -4,7 +4,7 @@ import { Discovery, hasStatus, isUninstalled, type Client, type ObjectRef } from
 import type { Cache } from './cache.ts';
 import { View, type LiveObjects, type LiveRead } from './view.ts';
 
-/** Asks the API server about single objects that the cache cannot vouch for. */
+/** Reads single objects from the API server, past the cache. */
 export class ApiReader {
   readonly discovery: Discovery;
   readonly #client: Client;
@@ -23,14 +23,14 @@ export class ApiReader {
     return found && setIn(setIn(found, ['spec'], undefined), ['status'], undefined);
   }
 
-  /** Takes a decision again and again, until all that it asked about has been answered. */
+  /** Repeats a decision until it has every live object that it asks for. */
   async decide<Result>(decide: (cluster: View) => Result): Promise<Result> {
-    const answers: LiveObjects = new Map();
+    const liveObjects: LiveObjects = new Map();
     for (;;) {
-      const view = new View(this.#cache, answers);
+      const view = new View(this.#cache, liveObjects);
       const result = decide(view);
       if (!view.pendingRead) return result;
-      answers.set(view.pendingRead.id, await this.read(view.pendingRead));
+      liveObjects.set(view.pendingRead.id, await this.read(view.pendingRead));
     }
   }
 

@@ -1,35 +1,34 @@
 import { keyOf, type KubeObject } from '@sluice/api';
-import { type Index, type Kind, type Lookup } from '@sluice/core';
-import { typeKey, type Reference } from '@sluice/core/internal';
+import { typeKey, type Index, type Kind, type Lookup, type Reference } from '@sluice/core/internal';
 import type { Cache } from './cache.ts';
 import type { Watch } from './watch.ts';
 
-/** An object that only the API server can vouch for. */
+/** An object that has to be read from the API server, since the cache may lack it or keeps too little of it. */
 export interface LiveRead {
   readonly id: string;
   readonly reference: Reference;
   readonly namespace: string | undefined;
 }
 
-/** By question, the object that the API server has, or undefined if it has none. */
+/** By the id of a read, the object that the API server has, or undefined if it has none. */
 export type LiveObjects = Map<string, KubeObject | undefined>;
 
-/** The cluster as one decision sees it. It notes what was read, and what could not be answered. */
+/** The cluster as one decision sees it. It notes what was read, and what the cache could not supply. */
 export class View implements Lookup {
   readonly dependencies = new Set<string>();
-  /** The first object that the decision needed and could not have. Its result does not count then. */
+  /** The first live read that the decision lacked. If set, the decision is void. */
   pendingRead: LiveRead | undefined;
-  /** Whether it read a kind that cannot be listed. Its result does not count then, either. */
+  /** Whether the decision read a kind that cannot be listed. That voids it too. */
   isUnreliable = false;
   readonly #cache: Cache;
-  readonly #answers: LiveObjects | undefined;
+  readonly #liveObjects: LiveObjects | undefined;
 
-  constructor(cache: Cache, answers?: LiveObjects) {
+  constructor(cache: Cache, liveObjects?: LiveObjects) {
     this.#cache = cache;
-    this.#answers = answers;
+    this.#liveObjects = liveObjects;
   }
 
-  /** Notes that the decision rests on the table of a kind, and returns whether that can be trusted. */
+  /** Notes that the decision depends on the cache of a kind, and returns whether that can be trusted. */
   reliesOn(type: Pick<Reference, 'apiVersion' | 'kind'>): boolean {
     const isFailing = this.#cache.isFailing(type);
     this.isUnreliable ||= isFailing;
@@ -61,8 +60,8 @@ export class View implements Lookup {
   /** An object, less its spec and status, as the API server has it, whatever the cache holds. */
   getLive(reference: Reference, namespace?: string): KubeObject | undefined {
     const id = `${typeKey(reference)} ${keyOf({ metadata: { name: reference.name, namespace } })}`;
-    if (!this.#answers?.has(id)) this.pendingRead ??= { id, reference, namespace };
-    return this.#answers?.get(id);
+    if (!this.#liveObjects?.has(id)) this.pendingRead ??= { id, reference, namespace };
+    return this.#liveObjects?.get(id);
   }
 
   #read<T extends KubeObject>(watch: Watch<T>, key: string): T | undefined {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { InputError } from '@sluice/api';
-import { messageOf, sleep } from '@sluice/kube';
+import { messageOf, retry } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { Certificate, type Credentials } from './certificate.ts';
 
@@ -29,19 +29,17 @@ export async function certificateInFiles(
       );
     }),
   );
-  async function follow(): Promise<void> {
-    let reported: string | undefined;
-    for (await sleep(clock, POLL_MS, signal); !signal.aborted; await sleep(clock, POLL_MS, signal)) {
-      try {
-        if (certificate.replace(await read(directory))) log.info('Reloaded a certificate.', { directory });
-        reported = undefined;
-      } catch (error) {
-        const problem = messageOf(error);
-        if (problem !== reported) log.warn('Cannot reload a certificate; keeping the last.', { directory, problem });
-        reported = problem;
-      }
+  let reported: string | undefined;
+  void retry({ clock, signal }, POLL_MS, async () => {
+    try {
+      if (certificate.replace(await read(directory))) log.info('Reloaded a certificate.', { directory });
+      reported = undefined;
+    } catch (error) {
+      const problem = messageOf(error);
+      if (problem !== reported) log.warn('Cannot reload a certificate; keeping the last.', { directory, problem });
+      reported = problem;
     }
-  }
-  void follow();
+    return false;
+  });
   return certificate;
 }

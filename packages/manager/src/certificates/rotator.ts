@@ -1,13 +1,12 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
-import { Informer, hasStatus, messageOf, sleep, type KeyPair, type ObjectRef } from '@sluice/kube';
+import { hasStatus, messageOf, sleep, type Informer, type KeyPair, type ObjectRef } from '@sluice/kube';
+import { watchObject } from '../cache/watch-object.ts';
 import { namesOf } from '../names.ts';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
-import { MUTATING, VALIDATING } from '../webhooks/configurations.ts';
+import { MUTATING, SECRET, VALIDATING } from '../resource-types.ts';
 import { Certificate, selfIssued } from './certificate.ts';
 import { nextStep, usable, withAuthority, type Keyring } from './rotation.ts';
-
-const SECRET: ResourceType = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true };
 
 interface Stored extends KubeObject {
   data?: Record<string, string>;
@@ -73,25 +72,18 @@ export class CertificateRotator {
   }
 
   #follow(type: ResourceType, ref: ObjectRef): Followed {
-    const see = (stored?: Stored): void => {
+    const informer = watchObject<Stored>(this.#runtime, type, ref, (stored) => {
       followed.stored = stored;
       this.#pause.abort();
-    };
-    const selection = { namespace: ref.namespace, fieldSelector: `metadata.name=${ref.name}` };
-    const informer = new Informer({ ...this.#runtime, ...selection, type, onChange: see, onDelete: () => see() });
+    });
     const followed: Followed = { type, ref, informer };
     return followed;
   }
 
   async #run(): Promise<void> {
     const { clock, log, signal } = this.#runtime;
-    const informers = [this.#secret, ...this.#configurations].map(({ informer }) => informer);
-    for (const informer of informers) informer.start();
-    signal.addEventListener('abort', () => {
-      for (const informer of informers) informer.stop();
-      this.#pause.abort();
-    });
-    await Promise.all(informers.map(({ synced }) => synced));
+    signal.addEventListener('abort', () => this.#pause.abort());
+    await Promise.all([this.#secret, ...this.#configurations].map(({ informer }) => informer.synced));
 
     while (!signal.aborted) {
       this.#pause = new AbortController();
@@ -118,7 +110,7 @@ export class CertificateRotator {
     }
     const keyring = keyringIn(stored);
     if (keyring.serving && usable(keyring.serving, keyring, this.#host, clock.now())) {
-      if (!(await this.#spreadTrust(keyring.authorities))) return RETRY_MS;
+      if (!(await this.#injectCaBundle(keyring.authorities))) return RETRY_MS;
       const credentials = { ...keyring.serving, authorities: keyring.authorities };
       this.#certificate?.replace(credentials);
       this.#ready.resolve((this.#certificate ??= new Certificate(credentials)));
@@ -144,7 +136,7 @@ export class CertificateRotator {
   }
 
   /** Returns false if the authorities turn out to be out of date. */
-  async #spreadTrust(authorities: string): Promise<boolean> {
+  async #injectCaBundle(authorities: string): Promise<boolean> {
     const caBundle = encoded(authorities);
     for (const followed of this.#configurations) {
       const { stored } = followed;

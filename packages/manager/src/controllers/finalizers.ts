@@ -1,6 +1,6 @@
 import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
-import { update, withFinalizer, withoutFinalizer, type Index, type Kind, type Lookup } from '@sluice/core';
-import { NO_EFFECTS } from '@sluice/core/internal';
+import { NO_EFFECTS, update, withFinalizer, withoutFinalizer } from '@sluice/core/internal';
+import type { Index, Kind, Lookup } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime.ts';
 
 const byFlavor: Index<ClusterQueue> = ({ spec }) =>
@@ -9,16 +9,16 @@ const byFlavor: Index<ClusterQueue> = ({ spec }) =>
 const byCheck: Index<ClusterQueue> = ({ spec }) =>
   spec.admissionChecksStrategy?.admissionChecks.map(({ name }) => name) ?? [];
 
-/** Makes objects of a kind outlive their deletion for as long as they are in use. Returns a way to look at one again. */
+/** Makes objects of a kind outlive their deletion for as long as they are in use. Returns the function that enqueues one. */
 export function protect<T extends KubeObject>(
   { cache, reconcilers }: Runtime,
   kind: Kind<T>,
   isInUse: (name: string, cluster: Lookup) => boolean,
 ): (name: string) => void {
-  const table = cache.watch(kind);
+  const store = cache.watch(kind);
   const enqueue = reconcilers.add(`${kind.kind}/finalizer`, {
     reconcile(name, { cluster }) {
-      const object = table.get(name);
+      const object = store.get(name);
       if (!object) return NO_EFFECTS;
       if (!object.metadata.deletionTimestamp)
         return { effects: update(object, withFinalizer(object, Keys.resourceInUse)) };
@@ -27,7 +27,7 @@ export function protect<T extends KubeObject>(
         : { effects: update(object, withoutFinalizer(object, Keys.resourceInUse)) };
     },
   });
-  table.listen((object, old) => enqueue(keyOf((object ?? old)!)));
+  store.listen((_object, _old, key) => enqueue(key));
   return enqueue;
 }
 

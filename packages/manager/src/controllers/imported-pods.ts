@@ -26,8 +26,7 @@ export const importedPods: Module = ({ cache, reconcilers, adapters }) => {
     },
   });
 
-  workloads.listen((workload, old) => {
-    const key = keyOf((workload ?? old)!);
+  workloads.listen((workload, _old, key) => {
     if (workload && isImported(workload)) imported.add(key);
     else if (!imported.delete(key)) return;
     if (imported.size > 0) pods.start();

@@ -1,49 +1,49 @@
 import { allKinds, keyOf, type KubeObject } from '@sluice/api';
-import { type Index } from '@sluice/core';
-import { NO_EFFECTS, reconcileJobs, typeKey } from '@sluice/core/internal';
+import { NO_EFFECTS, reconcileJobs, typeKey, type Index } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 
 /** Runs the life cycle of every job of the enabled kinds. */
 export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJobs, pods }) => {
   for (const adapter of adapters) {
-    const table = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isOptional: true });
+    const store = cache.watch(adapter.kind, { labelSelector: adapter.watchSelector, isOptional: true });
     // The colon keeps a group apart from an object of the same name.
     const byGroup: Index<KubeObject> = (job) => {
       const group = adapter.groupOf?.(job);
       return group === undefined ? [] : [`${job.metadata.namespace}:${group}`];
     };
-    const subjectOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
+    const requestKeyOf = (job: KubeObject): string => byGroup(job)[0] ?? keyOf(job);
 
     // The jobs that this manager finds when it begins to decide, or as soon after that as it can list them.
-    let isToFind = false;
+    let isFindDue = false;
     function findJobs(): void {
-      if (!isToFind || cache.isFailing(adapter.kind)) return;
-      isToFind = false;
-      adoptedJobs.find(table.values());
+      if (!isFindDue || cache.isFailing(adapter.kind)) return;
+      isFindDue = false;
+      adoptedJobs.find(store.values());
     }
     cache.listenToRecovery(findJobs);
 
     const enqueue = reconcilers.add(adapter.name, {
-      exists: (key) => table.get(key) !== undefined || table.list(byGroup, key).length > 0,
+      exists: (key) => store.get(key) !== undefined || store.list(byGroup, key).length > 0,
       onStart() {
-        isToFind = true;
+        isFindDue = true;
         findJobs();
       },
       reconcile(key, context) {
         if (!context.cluster.reliesOn(adapter.kind)) return NO_EFFECTS;
-        const alone = table.get(key);
-        const [job, ...others] = alone ? [alone].filter((one) => subjectOf(one) === key) : table.list(byGroup, key);
+        const alone = store.get(key);
+        const members = alone ? [alone].filter((one) => requestKeyOf(one) === key) : store.list(byGroup, key);
+        const [job, ...others] = members;
         const isUneditedSince = (time: number): boolean =>
-          [job!, ...others].every((one) => adoptedJobs.isUneditedSince(time, one, context.cluster));
+          members.every((one) => adoptedJobs.isUneditedSince(time, one, context.cluster));
         const known = { ...context, ancestry, isUneditedSince, pods: pods.lookup(context.cluster) };
-        const plan = job ? reconcileJobs(adapter, [job, ...others], known) : NO_EFFECTS;
-        adoptedJobs.note(`${adapter.name} ${key}`, plan);
-        return plan;
+        const result = job ? reconcileJobs(adapter, [job, ...others], known) : NO_EFFECTS;
+        adoptedJobs.note(`${adapter.name} ${key}`, result);
+        return result;
       },
     });
-    table.listen((job, old) => {
+    store.listen((job, old) => {
       if (old && !job) adoptedJobs.forget(old);
-      for (const side of [job, old]) if (side) enqueue(subjectOf(side));
+      for (const side of [job, old]) if (side) enqueue(requestKeyOf(side));
     });
   }
   // The scheduler may need one of the manager's own kinds, too.

@@ -1,6 +1,7 @@
-import { holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
-import { LatePods, byWorkloadLink, isManaged, firstWorkloadKeyOf } from '@sluice/core/internal';
+import { defined, holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
+import { LatePods, byWorkloadLink, firstWorkloadKeyOf, isManaged } from '@sluice/core/internal';
 import { Alarm } from '@sluice/kube';
+import { firstKeyOf } from '../pods/workload-pods.ts';
 import type { Module } from '../runtime.ts';
 import { View } from '../cache/view.ts';
 
@@ -8,7 +9,7 @@ import { View } from '../cache/view.ts';
 const hasCompleted = (workload: Workload): boolean =>
   ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
 
-/** Has the scheduler charge the Pods that run although their Workload holds no quota. */
+/** Makes the scheduler charge the Pods that run although their Workload holds no quota. */
 export const latePods: Module = (runtime) => {
   const { cache, clock, configuration, pods, supervisor, signal } = runtime;
   const late = new LatePods(configuration);
@@ -19,52 +20,52 @@ export const latePods: Module = (runtime) => {
     alarm.set(signal.aborted ? Infinity : clock.monotonic() + time - clock.now());
   const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
 
-  function review(lineage: string): void {
-    const workloads = pods.workloadsOf(lineage);
-    const before = standIns.get(lineage);
-    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(lineage);
+  function review(firstKey: string): void {
+    const workloads = pods.workloadsOf(firstKey);
+    const before = standIns.get(firstKey);
+    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(firstKey);
     if (!before && !mayBeLate) return;
     const charge = late.update(
-      lineage,
+      firstKey,
       workloads,
-      pods.watch.list(byWorkloadLink, lineage),
+      pods.watch.list(byWorkloadLink, firstKey),
       new View(cache),
       clock.now(),
     );
     if (charge) {
-      const alarm = before?.alarm ?? new Alarm(clock, () => review(lineage));
-      standIns.set(lineage, { standIn: charge.standIn, alarm });
+      const alarm = before?.alarm ?? new Alarm(clock, () => review(firstKey));
+      standIns.set(firstKey, { standIn: charge.standIn, alarm });
       setAlarm(alarm, charge.until);
       supervisor.put(charge.standIn);
     } else if (before) {
-      standIns.delete(lineage);
+      standIns.delete(firstKey);
       setAlarm(before.alarm);
       supervisor.put(before.standIn, false);
     }
   }
 
   pods.watch.listen((pod, old) => {
-    for (const lineage of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side))))
-      if (lineage) review(lineage);
+    for (const firstKey of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side))))
+      if (firstKey) review(firstKey);
   });
   cache.watch(kinds.Workload).listen((workload, old) => {
-    const lineage = firstWorkloadKeyOf((workload ?? old)!)!;
+    const firstKey = firstKeyOf(defined(workload ?? old, 'a change has neither a new nor an old object'));
     const isReleased = old && holdsQuota(old) && !holdsQuota(workload) && isManaged(old, pods.isOurs);
     if (isReleased && !(workload && hasCompleted(workload))) {
-      late.noteRelease(lineage, old, clock.now());
+      late.noteRelease(firstKey, old, clock.now());
       setAlarm(pruning, late.prune(clock.now()));
     }
-    review(lineage);
+    review(firstKey);
   });
   runtime.whileLeading({
     start() {
       // A follower's watch of Workloads may lag behind that of Pods, so what looked late may be a new run's.
-      for (const lineage of [...standIns.keys()].filter((one) => pods.workloadsOf(one).some(holdsQuota))) {
-        late.forget(lineage);
-        review(lineage);
+      for (const firstKey of [...standIns.keys()].filter((one) => pods.workloadsOf(one).some(holdsQuota))) {
+        late.forget(firstKey);
+        review(firstKey);
       }
       // Their queues may have been listed after them.
-      for (const lineage of new Set(pods.watch.values().map(firstWorkloadKeyOf))) if (lineage) review(lineage);
+      for (const firstKey of new Set(pods.watch.values().map(firstWorkloadKeyOf))) if (firstKey) review(firstKey);
     },
   });
   signal.addEventListener('abort', () => {

@@ -14,14 +14,14 @@ function isPrioritySetByManager(workload: KubeObject): boolean {
 }
 
 /**
- * Returns the step of a Workload's plan that makes its priority follow its WorkloadPriorityClass. A priority may be edited
+ * Returns the step of a Workload's reconcile that makes its priority follow its WorkloadPriorityClass. A priority may be edited
  * by hand, and then gives way only to a change of the class that the leader sees happen.
  */
 export function followPriorityClass(
   { cache, scheduling }: Runtime,
   enqueue: (key: string) => void,
 ): (workload: Workload, cluster: View) => Effect[] {
-  const table = cache.watch(kinds.Workload);
+  const store = cache.watch(kinds.Workload);
   const due = new Map<string, 'always' | 'unlessEdited'>();
 
   function effectsFor(workload: Workload, cluster: View): Effect[] {
@@ -30,7 +30,7 @@ export function followPriorityClass(
     const isCopy = labels?.[Keys.multiKueueOrigin] !== undefined;
     if (value === undefined || value === workload.spec.priority || isCopy || isTrue(workload, 'Finished')) return [];
     if (due.get(keyOf(workload)) === 'unlessEdited') {
-      // The cache keeps no managed fields. Reading the Workload makes its next change discard the answer about them.
+      // The cache keeps no managed fields. Reading the Workload makes its next change discard the live copy that has them.
       cluster.get(kinds.Workload, name, namespace);
       const stored = cluster.getLive(referenceTo(workload), namespace);
       if (!stored || !isPrioritySetByManager(stored)) return [];
@@ -38,8 +38,7 @@ export function followPriorityClass(
     return update(workload, setIn(workload, ['spec', 'priority'], value));
   }
 
-  table.listen((workload, old) => {
-    const key = keyOf((workload ?? old)!);
+  store.listen((workload, old, key) => {
     if (!workload?.spec.priorityClassRef) due.delete(key);
     // Its class may have changed while it was being created, or while no manager ran.
     else if (!old) due.set(key, 'unlessEdited');
@@ -48,7 +47,7 @@ export function followPriorityClass(
   });
   cache.watch(kinds.WorkloadPriorityClass).listen((priorityClass, old) => {
     if (!priorityClass || priorityClass.value === old?.value) return;
-    for (const key of table.list(byPriorityClass, priorityClass.metadata.name).map(keyOf)) {
+    for (const key of store.list(byPriorityClass, priorityClass.metadata.name).map(keyOf)) {
       due.set(key, scheduling.isRunning ? 'always' : 'unlessEdited');
       enqueue(key);
     }

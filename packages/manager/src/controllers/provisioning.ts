@@ -29,9 +29,9 @@ export const provisioning: Module = ({ cache, reconcilers }) => {
     reconcile(key, context) {
       const workload = workloads.get(key);
       const refused = (effect: Effect): string | undefined => refusals.get(key)?.get(idOf(effect));
-      const plan = workload && isInstalled ? reconcileProvisioning(workload, refused, context) : NO_EFFECTS;
-      if (plan.effects.length === 0) refusals.delete(key);
-      return plan;
+      const result = workload && isInstalled ? reconcileProvisioning(workload, refused, context) : NO_EFFECTS;
+      if (result.effects.length === 0) refusals.delete(key);
+      return result;
     },
     onRefused(key, effect, problem) {
       refusals.set(key, new Map(refusals.get(key)).set(idOf(effect), problem));
@@ -52,8 +52,8 @@ export const provisioning: Module = ({ cache, reconcilers }) => {
 
   cache.watch(kinds.ProvisioningRequest, { onServed, isOptional: true }).listen(enqueueOwner);
   cache.watch(kinds.PodTemplate).listen(enqueueOwner);
-  checks.listen((check, old) => enqueueCheck(keyOf((check ?? old)!)));
-  workloads.listen((workload, old) => {
-    if (workload?.status?.admissionChecks || old?.status?.admissionChecks) enqueue(keyOf((workload ?? old)!));
+  checks.listen((_object, _old, key) => enqueueCheck(key));
+  workloads.listen((workload, old, key) => {
+    if (workload?.status?.admissionChecks || old?.status?.admissionChecks) enqueue(key);
   });
 };

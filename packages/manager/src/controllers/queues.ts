@@ -1,14 +1,22 @@
 import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
-import { NO_EFFECTS, sameJson, setIn, type Changes, type Kind, type ReconcileResult } from '@sluice/core/internal';
-import type { ClusterQueueReport, CohortReport, LocalQueueReport, Scheduler } from '@sluice/core/internal';
+import { NO_EFFECTS, sameJson, setIn } from '@sluice/core/internal';
+import type {
+  Changes,
+  ClusterQueueReport,
+  CohortReport,
+  Kind,
+  LocalQueueReport,
+  ReconcileResult,
+  Scheduler,
+} from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime.ts';
 
 type Queue = ClusterQueue | LocalQueue | Cohort;
 type Report = Partial<ClusterQueueReport | LocalQueueReport> & CohortReport;
 
 /** Counts change with every admission, so a queue's status is written at most this often. */
-const PACE_MS = 1000;
+const INTERVAL_MS = 1000;
 
 function statusFrom({ active, fairSharing, ...counts }: Report, queue: Queue, now: number): object {
   const conditions = queue.kind === 'Cohort' ? undefined : queue.status?.conditions;
@@ -24,8 +32,8 @@ function statusFrom({ active, fairSharing, ...counts }: Report, queue: Queue, no
 function reconcileStatus(queue: Queue, report: Report, writtenAt: number, now: number): ReconcileResult {
   const status = statusFrom(report, queue, now);
   if (sameJson(status, queue.status ?? {})) return NO_EFFECTS;
-  const turns = queue.kind !== 'Cohort' && findCondition(queue, 'Active')?.reason !== report.active?.reason;
-  if (!turns && now < writtenAt + PACE_MS) return { effects: [], wakeAt: writtenAt + PACE_MS };
+  const changesActive = queue.kind !== 'Cohort' && findCondition(queue, 'Active')?.reason !== report.active?.reason;
+  if (!changesActive && now < writtenAt + INTERVAL_MS) return { effects: [], wakeAt: writtenAt + INTERVAL_MS };
   // A share can be too large for a number to hold exactly, and rounded up it would not fit the field.
   const share = report.fairSharing?.weightedShare ?? 0n;
   const exact =
@@ -43,19 +51,18 @@ function keepStatus<T extends Queue>(
   changed: Exclude<keyof Changes, 'workloads'>,
   reportOf: (scheduler: Scheduler, key: string) => Report | undefined,
 ): void {
-  const table = cache.watch(kind);
+  const store = cache.watch(kind);
   const writtenAt = new Map<string, number>();
   const enqueue = reconcilers.add(`${kind.kind}/status`, {
     urgency: 'report',
     reconcile(key, { now }) {
-      const queue = table.get(key);
+      const queue = store.get(key);
       const report = supervisor.read((scheduler) => reportOf(scheduler, key), queue);
       return queue && report ? reconcileStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
     },
   });
   scheduling.listen((changes) => changes[changed].forEach(enqueue));
-  table.listen((queue, old) => {
-    const key = keyOf((queue ?? old)!);
+  store.listen((queue, old, key) => {
     if (!queue) writtenAt.delete(key);
     else if (old && !sameJson(queue.status, old.status)) writtenAt.set(key, clock.now());
     enqueue(key);

@@ -1,6 +1,5 @@
 import { Keys, isTrue, keyOf, kinds, type Workload } from '@sluice/api';
-import { withAnnotations } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
+import { typeKey, withAnnotations } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 
 /** Only the scheduler sees it. It is never stored. */

@@ -10,11 +10,11 @@ const countedUntil = (policy: QueuePolicy | undefined): number =>
 
 /**
  * Holds back each write that would erase the record of a run until the budgets above it have stored that run's spending.
- * It calls `hurry` for a policy whose status is needed, and returns the test of whether one still is.
+ * It calls `requestStatus` for a policy whose status is needed, and returns the test of whether one still is.
  */
-export function countBeforeErasing(
+export function storeSpendingFirst(
   { cache, reconcilers, supervisor, clock }: Runtime,
-  hurry: (policy: string) => void,
+  requestStatus: (policy: string) => void,
 ): (policy: string) => boolean {
   const policies = cache.watch(kinds.QueuePolicy);
   /** The policies whose status is waited for, and since when. */
@@ -23,8 +23,10 @@ export function countBeforeErasing(
   const heldAt = new WeakMap<Workload, number>();
 
   function endOfRun(workload: Workload, now: number): number {
-    if (now - (heldAt.get(workload) ?? -Infinity) > LONGEST_WAIT_MS) heldAt.set(workload, now);
-    return wholeSecond(Math.min(releasedAt(workload) ?? now, heldAt.get(workload)!));
+    const before = heldAt.get(workload) ?? -Infinity;
+    const since = now - before > LONGEST_WAIT_MS ? now : before;
+    heldAt.set(workload, since);
+    return wholeSecond(Math.min(releasedAt(workload) ?? now, since));
   }
 
   /** Asks for the policy's status, and returns whether that is still worth waiting for. */
@@ -32,7 +34,7 @@ export function countBeforeErasing(
     const since = wanted.get(name) ?? now;
     if (!wanted.has(name)) {
       wanted.set(name, since);
-      hurry(name);
+      requestStatus(name);
       clock.after(LONGEST_WAIT_MS, () => wanted.get(name) === since && resume());
     }
     return now - since < LONGEST_WAIT_MS;
@@ -40,7 +42,7 @@ export function countBeforeErasing(
 
   const resume: () => void = reconcilers.holdBack((effect: Effect) => {
     if (effect.object.kind !== 'Workload') return false;
-    const workload = cache.find<Workload>(kinds.Workload)?.get(keyOf(effect.object));
+    const workload = cache.watch(kinds.Workload).get(keyOf(effect.object));
     const budgets = supervisor.read((scheduler) =>
       scheduler.budgetsOver(workload?.status?.admission?.clusterQueue ?? ''),
     );
@@ -53,8 +55,7 @@ export function countBeforeErasing(
     return behind.filter((name) => awaitStatus(name, now)).length > 0;
   });
 
-  policies.listen((policy, old) => {
-    const name = keyOf((policy ?? old)!);
+  policies.listen((policy, old, name) => {
     const hasMoved = !policy?.spec.budget || countedUntil(policy) !== countedUntil(old);
     // Those that still have to wait ask again.
     if (hasMoved && wanted.delete(name)) resume();

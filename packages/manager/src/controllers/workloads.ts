@@ -17,6 +17,7 @@ import {
   type ReconcileResult,
   type PodContext,
 } from '@sluice/core/internal';
+import { firstKeyOf } from '../pods/workload-pods.ts';
 import type { Module } from '../runtime.ts';
 import { isDone } from './inputs.ts';
 import { followPriorityClass } from './priority-class.ts';
@@ -24,7 +25,7 @@ import { followPriorityClass } from './priority-class.ts';
 /** Stores the scheduler's decisions, and runs each Workload's life cycle. */
 export const workloads: Module = (runtime) => {
   const { cache, reconcilers, scheduling, supervisor, pods } = runtime;
-  const table = cache.watch(kinds.Workload);
+  const store = cache.watch(kinds.Workload);
   const updatePriority = followPriorityClass(runtime, (key) => enqueue(key));
 
   function reconcileEnd(workload: Workload, hasManagedJob: boolean, context: PodContext): ReconcileResult {
@@ -32,7 +33,7 @@ export const workloads: Module = (runtime) => {
     if (holdsQuota(workload))
       return hasManagedJob ? reconcileRemainingPods(workload, context) : clearRemainingPods(workload, context.now);
     // Finished Workloads are many, so only one that has Pods asks about them.
-    if (hasManagedJob && pods.watch.list(byWorkloadLink, firstWorkloadKeyOf(workload)!).length > 0) {
+    if (hasManagedJob && pods.watch.list(byWorkloadLink, firstKeyOf(workload)).length > 0) {
       const remaining = reconcileRemainingPods(workload, context);
       if (remaining.effects.length > 0) return remaining;
     }
@@ -41,42 +42,42 @@ export const workloads: Module = (runtime) => {
 
   const enqueue: (key: string) => void = reconcilers.add('workload', {
     writesTo: pods.watch.kindOf,
-    exists: (key) => table.get(key) !== undefined,
+    exists: (key) => store.get(key) !== undefined,
     reconcile(key, context) {
-      const workload = table.get(key);
+      const workload = store.get(key);
       if (!workload) return NO_EFFECTS;
       const standing = supervisor.read((scheduler) => scheduler.standingOf(key), workload) ?? { queue: {} };
-      // A write that pins a Pod to one of the present places must be stored, or refused, before those change.
+      // A write that pins a Pod to the present topology assignment must be stored, or refused, before that changes.
       const isEarly = standing.secondPass?.newAdmission && pods.isUngating(workload, context.cluster);
-      const circumstances = {
+      const state = {
         standing: isEarly ? setIn(standing, ['secondPass', 'newAdmission'], undefined) : standing,
         configuration: context.configuration,
         hasManagedJob: isManaged(workload, pods.isOurs),
       };
       const withPods = { ...context, pods: pods.lookup(context.cluster) };
       return inSequence(
-        () => reconcileEnd(workload, circumstances.hasManagedJob, withPods),
+        () => reconcileEnd(workload, state.hasManagedJob, withPods),
         () =>
           inSequenceSkippingRefused(
             () => updatePriority(workload, context.cluster),
-            () => reconcileWorkload(workload, circumstances, context.now),
+            () => reconcileWorkload(workload, state, context.now),
           ),
       );
     },
     onRefused(key, effect) {
-      const reserves = getIn(effect, ['status', 'admission']) && !isTrue(table.get(key), 'QuotaReserved');
+      const reserves = getIn(effect, ['status', 'admission']) && !isTrue(store.get(key), 'QuotaReserved');
       if (reserves) supervisor.change((scheduler) => scheduler.retract(key));
     },
   });
 
   scheduling.listen((changes) => changes.workloads.forEach(enqueue));
-  table.listen((workload, old) => {
+  store.listen((workload, old, key) => {
     pods.noteWorkload(workload, old);
-    enqueue(keyOf((workload ?? old)!));
+    enqueue(key);
   });
   pods.watch.listen((pod) => {
-    const lineage = pod && firstWorkloadKeyOf(pod);
-    for (const workload of lineage ? pods.workloadsOf(lineage) : [])
+    const firstKey = pod && firstWorkloadKeyOf(pod);
+    for (const workload of firstKey ? pods.workloadsOf(firstKey) : [])
       if (isTrue(workload, 'Finished')) enqueue(keyOf(workload));
   });
 };

@@ -1,19 +1,19 @@
-import { InputError, customResourceDefinitions, isTrue, kinds, type KubeObject, type ResourceType } from '@sluice/api';
-import { withLabels } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
-import { sleep } from '@sluice/kube';
+import {
+  InputError,
+  customResourceDefinitions,
+  defined,
+  isTrue,
+  kinds,
+  type KubeObject,
+  type ResourceType,
+} from '@sluice/api';
+import { typeKey, withLabels } from '@sluice/core/internal';
+import { definitions as CRD, retry } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
-import { API_SERVICE, SERVICE } from '../visibility/local.ts';
-import { MUTATING, VALIDATING } from '../webhooks/configurations.ts';
-import { CLUSTER_ROLE, userRoles } from './user-roles.ts';
+import { API_SERVICE, CLUSTER_ROLE, MUTATING, SERVICE, VALIDATING } from '../resource-types.ts';
+import { userRoles } from './user-roles.ts';
 
-const CRD: ResourceType = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
 const TYPES = new Map(
   [CRD, CLUSTER_ROLE, MUTATING, VALIDATING, SERVICE, API_SERVICE].map((type) => [typeKey(type), type]),
 );
@@ -44,7 +44,7 @@ export async function refuseForeignInstallation({ client }: Runtime): Promise<vo
 /** Installs objects that are marked as a local run's own. */
 export async function installLocally({ client }: Runtime, objects: readonly KubeObject[]): Promise<void> {
   const install = async (object: KubeObject): Promise<void> => {
-    const type = TYPES.get(typeKey(object))!;
+    const type = defined(TYPES.get(typeKey(object)), 'a local run installs a kind that it does not know');
     const marked = withLabels(object, { [INSTALLED_BY]: 'local' });
     const stored = REPLACED.includes(type) ? await client.get(type, object.metadata) : undefined;
     const options = { fieldManager: FIELD_MANAGER };
@@ -57,14 +57,12 @@ export async function installLocally({ client }: Runtime, objects: readonly Kube
 
 /** Installs what a chart would, but for the manager itself and its webhooks, and waits until the kinds are served. */
 export async function installApis(runtime: Runtime): Promise<void> {
-  const { client, clock, configuration, adapters, signal } = runtime;
+  const { client, configuration, adapters } = runtime;
   const definitions = customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration });
   await installLocally(runtime, [...definitions, ...userRoles(adapters, configuration)]);
   await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
   type Definition = { status?: { conditions?: { type: string; status: string }[] } };
-  const established = async ({ metadata }: KubeObject): Promise<void> => {
-    while (!signal.aborted && !isTrue(await client.get<Definition>(CRD, metadata), 'Established'))
-      await sleep(clock, 50);
-  };
+  const established = ({ metadata }: KubeObject): Promise<boolean> =>
+    retry(runtime, 50, async () => isTrue(await client.get<Definition>(CRD, metadata), 'Established'));
   await Promise.all(definitions.map(established));
 }

@@ -4,7 +4,8 @@ import { groupOf, allKinds, type Configuration, type Kind, type KubeObject, type
 import { type Adapter, type PolicyRule } from '@sluice/core';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
-import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, VALIDATING } from '../webhooks/configurations.ts';
+import { MUTATING, SECRET, VALIDATING } from '../resource-types.ts';
+import { DEFAULT_QUEUES_CONFIGURATION } from '../webhooks/configurations.ts';
 import { namesOf } from '../names.ts';
 
 export type Installation = Pick<ControllerOptions, 'configuration' | 'adapters' | 'intermediateKinds'>;
@@ -81,10 +82,9 @@ export function clusterRules(installation: Installation): Rule[] {
 
 /** What it may do in its own namespace. */
 export function namespaceRules({ configuration }: Installation): Rule[] {
-  const secret = resource('v1', 'secrets');
   // Any of them may hold the kubeconfig of a worker cluster.
-  const kubeconfigs = configuration.featureGates.MultiKueue ? [may(READ, secret)] : [];
-  return [may([...READ, 'update'], secret, configuration.internalCertManagement.webhookSecretName), ...kubeconfigs];
+  const kubeconfigs = configuration.featureGates.MultiKueue ? [may(READ, SECRET)] : [];
+  return [may([...READ, 'update'], SECRET, configuration.internalCertManagement.webhookSecretName), ...kubeconfigs];
 }
 
 export function leaseRules({ configuration }: Installation): Rule[] {

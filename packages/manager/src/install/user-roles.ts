@@ -1,13 +1,7 @@
 import { groupOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { setIn, type Adapter, type PolicyRule } from '@sluice/core';
 import { namesOf } from '../names.ts';
-
-export const CLUSTER_ROLE: ResourceType = {
-  apiVersion: 'rbac.authorization.k8s.io/v1',
-  kind: 'ClusterRole',
-  plural: 'clusterroles',
-  namespaced: false,
-};
+import { CLUSTER_ROLE } from '../resource-types.ts';
 
 type Audience = 'batch-admin' | 'batch-user';
 
@@ -20,12 +14,7 @@ const labelOf = (audience: Audience): string => `rbac.kueue.x-k8s.io/${audience}
 
 function role(name: string, audiences: readonly Audience[], body: object): KubeObject {
   const labels = Object.fromEntries(audiences.map((audience) => [labelOf(audience), 'true']));
-  return {
-    apiVersion: CLUSTER_ROLE.apiVersion,
-    kind: CLUSTER_ROLE.kind,
-    metadata: { name, labels },
-    ...body,
-  };
+  return { apiVersion: CLUSTER_ROLE.apiVersion, kind: CLUSTER_ROLE.kind, metadata: { name, labels }, ...body };
 }
 
 function rolesFor(type: ResourceType, viewers: readonly Audience[], editors: readonly Audience[]): KubeObject[] {

@@ -1,7 +1,6 @@
 // What the scheduler has to say in the log.
 import { defined, kinds } from '@sluice/api';
-import { describeVerdict } from '@sluice/core';
-import type { Scheduler } from '@sluice/core';
+import { describeVerdict, type Scheduler } from '@sluice/core';
 import type { Log } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 
@@ -31,15 +30,15 @@ export function logScheduling({ cache, scheduling, supervisor, configuration, lo
     },
   });
 
-  const told = new Map<string, string>();
-  supervisor.observe({ onRebuilt: () => told.clear() });
+  const logged = new Map<string, string>();
+  supervisor.observe({ onRebuilt: () => logged.clear() });
   scheduling.listen(({ workloads, clusterQueues }) => {
     for (const workload of workloads) {
       const { verdict, queue } =
         supervisor.read((scheduler) => scheduler.standingOf(workload), cache.watch(kinds.Workload).get(workload)) ?? {};
-      if (!verdict) told.delete(workload);
-      if (!verdict || !scheduling.isRunning || told.get(workload) === verdict.kind) continue;
-      told.set(workload, verdict.kind);
+      if (!verdict) logged.delete(workload);
+      if (!verdict || !scheduling.isRunning || logged.get(workload) === verdict.kind) continue;
+      logged.set(workload, verdict.kind);
       const { reason, message } = describeVerdict(verdict);
       const fields = { logger, workload, clusterQueue: queue?.clusterQueue?.metadata.name, reason };
       write('Workload is skipped from admission.', { ...fields, message: log.at(REASONS) && message });
@@ -58,10 +57,10 @@ export function dumpQueues(scheduler: Scheduler, log: Log): void {
   for (const { object, pending } of clusterQueues) {
     const clusterQueue = object.metadata.name;
     const inadmissible = new Set(pending.inadmissible);
-    const line = Object.groupBy(
+    const inOrder = Object.groupBy(
       defined(scheduler.pendingInOrder(clusterQueue), 'a counted ClusterQueue has no pending queue'),
       (key) => (inadmissible.has(key) ? 'inadmissible' : 'queued'),
     );
-    log.info('ClusterQueue.', { logger, clusterQueue, ...scheduler.clusterQueueReport(clusterQueue), ...line });
+    log.info('ClusterQueue.', { logger, clusterQueue, ...scheduler.clusterQueueReport(clusterQueue), ...inOrder });
   }
 }

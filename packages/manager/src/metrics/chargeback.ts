@@ -20,13 +20,13 @@ export class Chargeback {
   readonly #runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>;
   /** By their labels. */
   readonly #meters = new Map<string, Meter>();
-  readonly #holdings = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
+  readonly #charged = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
 
   constructor(runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>) {
     this.#runtime = runtime;
     for (const workload of runtime.cache.watch(kinds.Workload).values()) this.#follow(keyOf(workload));
     runtime.scheduling.listen(({ workloads }) => workloads.forEach((key) => this.#follow(key)));
-    runtime.supervisor.observe({ onRebuilt: () => [...this.#holdings.keys()].forEach((key) => this.#follow(key)) });
+    runtime.supervisor.observe({ onRebuilt: () => [...this.#charged.keys()].forEach((key) => this.#follow(key)) });
   }
 
   writeTo(page: Page): void {
@@ -34,7 +34,7 @@ export class Chargeback {
     if (!scheduling.isRunning) return;
     const [clusterQueues, namespaces] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.Namespace)];
     for (const [labels, meter] of this.#meters) {
-      this.#turn(meter, 0n);
+      this.#advance(meter, 0n);
       page.write(own.resourceSeconds, labels, meter.seconds);
       const canGoOn = clusterQueues.get(meter.clusterQueue) && namespaces.get(meter.namespace);
       if (!canGoOn && meter.held === 0n) this.#meters.delete(labels);
@@ -43,10 +43,10 @@ export class Chargeback {
 
   #follow(key: string): void {
     const charge = this.#runtime.supervisor.read((scheduler) => scheduler.chargeOf(key));
-    const old = this.#holdings.get(key);
+    const old = this.#charged.get(key);
     if (charge?.charges === old?.charges) return;
-    for (const [meter, amount] of old?.parts ?? []) this.#turn(meter, -amount);
-    if (!charge) return void this.#holdings.delete(key);
+    for (const [meter, amount] of old?.parts ?? []) this.#advance(meter, -amount);
+    if (!charge) return void this.#charged.delete(key);
 
     const { clusterQueue, localQueue, charges } = charge;
     const namespace = key.slice(0, key.indexOf('/'));
@@ -54,14 +54,14 @@ export class Chargeback {
       const labels = labelText({ cluster_queue: clusterQueue, namespace, local_queue: localQueue, flavor, resource });
       const meter = this.#meters.get(labels) ?? { clusterQueue, namespace, resource, held: 0n, seconds: 0, readAt: 0 };
       this.#meters.set(labels, meter);
-      this.#turn(meter, amount);
+      this.#advance(meter, amount);
       return [meter, amount];
     });
-    this.#holdings.set(key, { charges, parts });
+    this.#charged.set(key, { charges, parts });
   }
 
   /** Time passes only for the replica that decides. */
-  #turn(meter: Meter, change: bigint): void {
+  #advance(meter: Meter, change: bigint): void {
     const now = this.#runtime.scheduling.runningMs;
     meter.seconds += (unitsOf(meter.resource, meter.held) * (now - meter.readAt)) / 1000;
     meter.readAt = now;

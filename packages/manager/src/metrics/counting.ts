@@ -4,7 +4,7 @@ import type { Runtime } from '../runtime.ts';
 import { Registry, type Recorder, type Owners } from './registry.ts';
 import { counts, own } from './catalog.ts';
 import type { Labelling } from './labelling.ts';
-import { countTransitions, secondsSince } from './transitions.ts';
+import { countTransitions, reasonOf, secondsSince } from './transitions.ts';
 
 /** Counts what happens while this replica decides, so that a sum over all replicas counts nothing twice. */
 export function startCounting(runtime: Runtime, labelling: Labelling): Registry {
@@ -12,10 +12,8 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
   const registry = new Registry();
   const [workloads, cohorts] = [cache.watch(kinds.Workload), cache.watch(kinds.Cohort)];
   const [clusterQueues, localQueues] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.LocalQueue)];
-  clusterQueues.listen((queue, old) => queue || registry.byOwner.ClusterQueue.delete(keyOf(old!)));
-  localQueues.listen(
-    (queue, old) => labelling.covers(queue) || registry.byOwner.LocalQueue.delete(keyOf((queue ?? old)!)),
-  );
+  clusterQueues.listen((queue, _old, key) => queue || registry.byOwner.ClusterQueue.delete(key));
+  localQueues.listen((queue, _old, key) => labelling.covers(queue) || registry.byOwner.LocalQueue.delete(key));
 
   function ownersOf(workload: Workload, old?: Workload): Owners {
     const key = `${workload.metadata.namespace}/${workload.spec.queueName}`;
@@ -40,18 +38,18 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
 
   /** By victim, the ClusterQueue for which it is being preempted. */
   const preemptors = new Map<string, string>();
-  workloads.listen((workload, old) => {
-    if (!workload) preemptors.delete(keyOf(old!));
+  workloads.listen((workload, old, key) => {
+    if (!workload) preemptors.delete(key);
     if (!workload || !old || !scheduling.isRunning) return;
-    // Most changes count as nothing, and need no place.
+    // Most changes count as nothing, and need no owners.
     let here: Recorder | undefined;
     countTransitions(old, workload, clock.now(), (...what) =>
       (here ??= registry.recorderFor(ownersOf(workload, old)))(...what),
     );
     if (!isTrue(workload, 'Preempted') || isTrue(old, 'Preempted')) return;
-    const { reason } = findCondition(workload, 'Preempted')!;
-    registry.recorderFor({ clusterQueue: preemptors.get(keyOf(workload)) })(counts.preempted, { reason });
-    preemptors.delete(keyOf(workload));
+    const reason = reasonOf(workload, 'Preempted');
+    registry.recorderFor({ clusterQueue: preemptors.get(key) })(counts.preempted, { reason });
+    preemptors.delete(key);
   });
 
   const count = registry.recorderFor({});
@@ -82,8 +80,9 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
     if (removed.length === 0) return;
     const workload =
       workloads.get(`${namespace}/${annotations?.[Keys.workload]}`) ?? workloads.list(byOwnerUid, uid)[0];
-    if (!workload || !isTrue(workload, 'Admitted')) return;
-    const seconds = secondsSince(findCondition(workload, 'Admitted')!.lastTransitionTime, clock.now());
+    const admitted = findCondition(workload, 'Admitted');
+    if (!workload || admitted?.status !== 'True') return;
+    const seconds = secondsSince(admitted.lastTransitionTime, clock.now());
     const isGroup = (labels?.[Keys.podGroupName] ?? annotations?.[Keys.podGroupName]) !== undefined;
     const here = registry.recorderFor(ownersOf(workload));
     for (const { name } of removed) here(counts.gateRemoval, { name, is_group: String(isGroup) }, seconds);

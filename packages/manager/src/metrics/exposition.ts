@@ -12,7 +12,7 @@ const joined = (first: string, second: string): string => (first && second ? `${
 
 export function labelText(labels: Labels): string {
   let text = '';
-  for (const name in labels) text = joined(text, `${name}="${escaped(labels[name]!)}"`);
+  for (const name in labels) text = joined(text, `${name}="${escaped(labels[name] as string)}"`);
   return text;
 }
 

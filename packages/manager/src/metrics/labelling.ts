@@ -33,7 +33,7 @@ export class Labelling {
     const { labels, annotations } = object?.metadata ?? {};
     const valueOf = ({ name, sourceLabelKey = name, sourceAnnotationKey, trackedValues }: CustomLabel): string => {
       const [source = {}, key] = sourceAnnotationKey ? [annotations, sourceAnnotationKey] : [labels, sourceLabelKey];
-      const value = Object.hasOwn(source, key) ? source[key]! : '';
+      const value = (Object.hasOwn(source, key) && source[key]) || '';
       return !value || trackedValues.length === 0 || trackedValues.includes(value) ? value : UNTRACKED;
     };
     return Object.fromEntries(this.#custom[kind]?.map((label) => [`custom_${label.name}`, valueOf(label)]) ?? []);

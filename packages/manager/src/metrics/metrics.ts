@@ -69,12 +69,13 @@ export class Metrics {
     const cohorts = new Set(stats.cohorts.map(({ name }) => name));
     for (const name of countedCohorts.keys()) if (!cohorts.has(name)) countedCohorts.delete(name);
 
-    gaugePolicies(cache.watch(kinds.QueuePolicy).values(), gauged.recorderFor({}));
-    this.#gaugeWrites(gauged.recorderFor({}));
-    this.#gaugeLists(gauged.recorderFor({}));
-    gauged.recorderFor({})(own.adopted, {}, this.#runtime.adoptedJobs.size);
-    for (const name of supervisor.held.keys()) gauged.recorderFor({})(own.heldAfterFault, { cluster_queue: name });
-    gaugeMore?.(gauged.recorderFor({}));
+    const set = gauged.recorderFor({});
+    gaugePolicies(cache.watch(kinds.QueuePolicy).values(), set);
+    this.#gaugeWrites(set);
+    this.#gaugeLists(set);
+    set(own.adopted, {}, this.#runtime.adoptedJobs.size);
+    for (const name of supervisor.held.keys()) set(own.heldAfterFault, { cluster_queue: name });
+    gaugeMore?.(set);
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
     this.#chargeback.writeTo(page);
@@ -91,15 +92,11 @@ export class Metrics {
   }
 
   #gaugeLists(set: Recorder): void {
+    const watches = this.#runtime.cache.watches();
     // A kind may have more than one watch.
-    for (const watches of Map.groupBy(this.#runtime.cache.watches(), ({ kind }) => typeKey(kind)).values()) {
-      const { apiVersion, kind } = watches[0]!.kind;
-      set(
-        own.unlisted,
-        { api_version: apiVersion, kind },
-        Number(watches.some(({ failure }) => failure !== undefined)),
-      );
-    }
+    const failing = new Set(watches.filter(({ failure }) => failure !== undefined).map(({ kind }) => typeKey(kind)));
+    for (const [key, { apiVersion, kind }] of new Map(watches.map(({ kind }) => [typeKey(kind), kind])))
+      set(own.unlisted, { api_version: apiVersion, kind }, Number(failing.has(key)));
   }
 
   #gaugeWrites(set: Recorder): void {

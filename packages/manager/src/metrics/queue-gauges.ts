@@ -1,6 +1,6 @@
-// The gauges that the scheduler's own accounts give.
+// The gauges that come from the scheduler's statistics.
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
-import type { ClusterQueueStats, CohortStats, LocalQueueStats, FlavorResourceAmounts } from '@sluice/core/internal';
+import type { ClusterQueueStats, CohortStats, FlavorResourceAmounts, LocalQueueStats } from '@sluice/core/internal';
 import type { Registry, Recorder } from './registry.ts';
 import { counts, gauges, own } from './catalog.ts';
 import type { Labels } from './exposition.ts';
@@ -24,7 +24,7 @@ function placeInTree(
   };
 }
 
-/** Every pair that has quota, and those in which quota is still held though the queue no longer lists them. */
+/** Every flavor and resource with quota, and those in which quota is still held though the queue no longer lists them. */
 function flavorResourcesOf({
   quotas,
   reserved,
@@ -90,12 +90,9 @@ export function gaugeLocalQueue(queue: LocalQueueStats, registry: Registry): voi
   set(gauges.pending, { status: 'inadmissible' }, pending.inadmissible);
   set(gauges.reserving, {}, queue.reserving);
   for (const flavorResource of flavorResourcesOf(queue)) {
-    set(
-      gauges.localReservation,
-      flavorResource,
-      unitsOf(flavorResource.resource, queue.reserved.get(flavorResource) ?? 0n),
-    );
-    set(gauges.localUsage, flavorResource, unitsOf(flavorResource.resource, queue.inUse.get(flavorResource) ?? 0n));
+    const { resource } = flavorResource;
+    set(gauges.localReservation, flavorResource, unitsOf(resource, queue.reserved.get(flavorResource) ?? 0n));
+    set(gauges.localUsage, flavorResource, unitsOf(resource, queue.inUse.get(flavorResource) ?? 0n));
   }
   if (pastUsage !== undefined) set(gauges.pastUsage, { cluster_queue: object.spec.clusterQueue }, pastUsage);
 }

@@ -16,7 +16,7 @@ export interface Owners {
   readonly workload?: Labels;
 }
 
-/** A tally for each queue and Cohort, and one for the rest. */
+/** The series of each queue and Cohort, and those that have no owner. */
 export class Registry {
   readonly general = new SeriesSet();
   readonly byOwner: Readonly<Record<Owner, Map<string, SeriesSet>>> = {
@@ -25,21 +25,21 @@ export class Registry {
     Cohort: new Map(),
   };
 
-  /** What is counted goes to a family and its twin by LocalQueue, as far as the place has their owners. */
+  /** The recorder adds to a family and to its twin by LocalQueue, for each of these owners that they have. */
   recorderFor({ clusterQueue, localQueue, cohorts = [], workload }: Owners): Recorder {
     const count: Recorder = (family, labels, value) => {
       const all = family.byWorkload && workload ? { ...labels, ...workload } : labels;
       if (!family.owner) return this.general.add(family, all, value);
       const names = family.owner === 'Cohort' ? cohorts : [family.owner === 'ClusterQueue' ? clusterQueue : localQueue];
-      for (const name of names) if (name !== undefined) this.#tallyOf(family.owner, name).add(family, all, value);
+      for (const name of names) if (name !== undefined) this.#seriesOf(family.owner, name).add(family, all, value);
       if (family.local) count(family.local, labels, value);
     };
     return count;
   }
 
-  #tallyOf(owner: Owner, name: string): SeriesSet {
-    let tally = this.byOwner[owner].get(name);
-    if (!tally) this.byOwner[owner].set(name, (tally = new SeriesSet()));
-    return tally;
+  #seriesOf(owner: Owner, name: string): SeriesSet {
+    let series = this.byOwner[owner].get(name);
+    if (!series) this.byOwner[owner].set(name, (series = new SeriesSet()));
+    return series;
   }
 }

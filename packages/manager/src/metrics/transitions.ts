@@ -1,11 +1,14 @@
 // What a change to a stored Workload counts as. Whoever made the change, and by whichever path, it is counted once.
-import { findCondition, isTrue, type Workload } from '@sluice/api';
+import { defined, findCondition, isTrue, type Workload } from '@sluice/api';
 import type { Recorder } from './registry.ts';
 import { counts } from './catalog.ts';
 
 export function secondsSince(time: string | undefined, now: number): number {
   return Math.max(0, now - Date.parse(time ?? '')) / 1000 || 0;
 }
+
+export const reasonOf = (workload: Workload, type: string): string =>
+  defined(findCondition(workload, type), 'a Workload lacks a condition that is true').reason;
 
 export function countTransitions(old: Workload, next: Workload, now: number, count: Recorder): void {
   const became = (type: string): boolean => isTrue(next, type) && !isTrue(old, type);
@@ -41,7 +44,7 @@ export function countTransitions(old: Workload, next: Workload, now: number, cou
     if (isTrue(old, 'PodsReady')) count(counts.readyUntilEvicted, byCause, since(old, 'PodsReady'));
   }
   if (isTrue(next, 'Evicted') && isTrue(old, 'QuotaReserved') && !isTrue(next, 'QuotaReserved')) {
-    const reason = findCondition(next, 'Evicted')!.reason.replace(/^DeactivatedDueTo.*/, 'Deactivated');
+    const reason = reasonOf(next, 'Evicted').replace(/^DeactivatedDueTo.*/, 'Deactivated');
     count(counts.evictionLatency, { reason }, since(next, 'Evicted'));
   }
 
@@ -49,7 +52,7 @@ export function countTransitions(old: Workload, next: Workload, now: number, cou
     count(counts.finished, byClass);
     const earlier = next.status?.accumulatedPastExecutionTimeSeconds ?? 0;
     if (isTrue(next, 'Admitted')) count(counts.executionTime, byClass, earlier + since(next, 'Admitted'));
-    if (findCondition(next, 'Finished')!.reason === 'WorkloadSliceReplaced') count(counts.replacedSlices, {});
+    if (reasonOf(next, 'Finished') === 'WorkloadSliceReplaced') count(counts.replacedSlices, {});
   }
 }
 
@@ -67,5 +70,5 @@ function evictionBetween(old: Workload, next: Workload): Eviction {
       (entry) => entry.reason === reason && entry.underlyingCause === underlyingCause && entry.count === count,
     );
   const risen = next.status?.schedulingStats?.evictions?.find(isNew);
-  return risen ?? { reason: findCondition(next, 'Evicted')!.reason, underlyingCause: '', count: 0 };
+  return risen ?? { reason: reasonOf(next, 'Evicted'), underlyingCause: '', count: 0 };
 }

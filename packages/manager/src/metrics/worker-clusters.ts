@@ -5,6 +5,7 @@ import type { Runtime } from '../runtime.ts';
 import { View } from '../cache/view.ts';
 import type { Registry } from './registry.ts';
 import { counts, gauges } from './catalog.ts';
+import { reasonOf } from './transitions.ts';
 
 export function countCopies({ cache, copyListeners }: Runtime, registry: Registry): void {
   const workloads = cache.watch(kinds.Workload);
@@ -14,7 +15,7 @@ export function countCopies({ cache, copyListeners }: Runtime, registry: Registr
     const count = registry.recorderFor({ clusterQueue: admission?.clusterQueue });
     if (!old) count(counts.dispatched, { cluster });
     if (isTrue(copy, 'Evicted') && !isTrue(old, 'Evicted')) {
-      count(counts.evictedOnWorker, { cluster, reason: findCondition(copy, 'Evicted')!.reason });
+      count(counts.evictedOnWorker, { cluster, reason: reasonOf(copy, 'Evicted') });
     }
   });
 }

@@ -1,6 +1,6 @@
 import { KubeObject } from '@sluice/api';
 import { getIn, parseTypeName, typeKey, type DispatchableKind } from '@sluice/core/internal';
-import { messageOf, sleep } from '@sluice/kube';
+import { messageOf, retry } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 
 const DISCOVERY_MS = 10_000;
@@ -13,40 +13,36 @@ export class JobKinds {
   readonly all: DispatchableKind[];
   readonly awaited: Set<string>;
   readonly #runtime: Runtime;
+  readonly #externals: ReturnType<typeof parseTypeName>[];
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
+    this.#externals = runtime.configuration.multiKueue.externalFrameworks.map(({ name }) => parseTypeName(name));
     this.all = runtime.adapters.flatMap((adapter) =>
       adapter.delegation ? [{ kind: adapter.kind, delegation: adapter.delegation, adapter }] : [],
     );
-    this.awaited = new Set(this.#externals().map(typeKey));
+    this.awaited = new Set(this.#externals.map(typeKey));
   }
 
   /** Looks for each external framework until it is found. */
   discover(onFound: () => void): void {
-    for (const type of this.#externals()) void this.#await(type).then((isFound) => isFound && onFound());
-  }
-
-  #externals(): ReturnType<typeof parseTypeName>[] {
-    return this.#runtime.configuration.multiKueue.externalFrameworks.map(({ name }) => parseTypeName(name));
-  }
-
-  async #await(type: ReturnType<typeof parseTypeName>): Promise<boolean> {
-    const { apiReader, cache, clock, log, signal } = this.#runtime;
-    for (let attempts = 0; !signal.aborted; attempts++) {
-      const served = await apiReader.discovery.typeOf(type).catch(messageOf);
-      if (typeof served === 'object') {
+    const { apiReader, cache, log, signal } = this.#runtime;
+    for (const type of this.#externals) {
+      void retry(this.#runtime, DISCOVERY_MS, async (failures) => {
+        const served = await apiReader.discovery.typeOf(type).catch(messageOf);
+        if (typeof served !== 'object') {
+          if (failures === 0)
+            log.info('A resource is not installed; waiting for it.', { resource: typeKey(type), error: served });
+          return false;
+        }
         const kind = { ...served, schema: KubeObject };
         cache.watch(kind, { isOptional: true });
         await cache.start();
         this.all.push({ kind, delegation });
         this.awaited.delete(typeKey(type));
-        return !signal.aborted;
-      }
-      if (attempts === 0)
-        log.info('A resource is not installed; waiting for it.', { resource: typeKey(type), error: served });
-      await sleep(clock, DISCOVERY_MS, signal);
+        if (!signal.aborted) onFound();
+        return true;
+      });
     }
-    return false;
   }
 }

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { vetKubeconfig } from './kubeconfig.ts';
+import { sanitizeKubeconfig } from './kubeconfig.ts';
 import { readKubeconfigFile } from './sources.ts';
 
 const server = 'https://worker.example.com:6443';
@@ -45,11 +45,11 @@ test.each([
   [{ 'current-context': 'other' }, 'there is no context named "other"'],
   [{ clusters: 'east' }, 'clusters: '],
 ])('%j is refused', (changes, message) => {
-  expect(() => vetKubeconfig(kubeconfig(changes))).toThrow(message);
+  expect(() => sanitizeKubeconfig(kubeconfig(changes))).toThrow(message);
 });
 
 test('a fault in its YAML is reported without its text', () => {
-  expect(() => vetKubeconfig('users:\n  token: s3cret: x\n')).toThrow(/^line 2 is not valid YAML$/);
+  expect(() => sanitizeKubeconfig('users:\n  token: s3cret: x\n')).toThrow(/^line 2 is not valid YAML$/);
 });
 
 test.each([
@@ -60,8 +60,8 @@ test.each([
   ],
   ['a byte order mark and CRLF', `\uFEFF${kubeconfig().replaceAll('\n', '\r\n')}`],
 ])('one with %s gives the same as a plain one', (_, text) => {
-  expect(vetKubeconfig(text)).toEqual(vetKubeconfig(kubeconfig()));
-  expect(vetKubeconfig(text)).toMatchObject({
+  expect(sanitizeKubeconfig(text)).toEqual(sanitizeKubeconfig(kubeconfig()));
+  expect(sanitizeKubeconfig(text)).toMatchObject({
     clusters: [{ cluster: { server } }],
     users: [{ user: { token: 's3cret' } }],
   });

@@ -75,7 +75,7 @@ function checkServer(what: string, server: string | undefined): void {
 }
 
 /** A kubeconfig of only the fields that are known to be safe. Throws an `InputError` that quotes no credential. */
-export function vetKubeconfig(source: string): object {
+export function sanitizeKubeconfig(source: string): object {
   const config = parse(source);
   for (const { name, user } of config.users) refuse(`user ${JSON.stringify(name)}`, user, ['tokenFile']);
   for (const { name, cluster } of config.clusters) {

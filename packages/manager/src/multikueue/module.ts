@@ -21,7 +21,7 @@ import { View } from '../cache/view.ts';
 import { JobKinds } from './job-kinds.ts';
 import { Worker, type WorkerHooks } from './worker.ts';
 
-/** A cheap test that spares all Workloads of a cluster with no checks from being planned. */
+/** A cheap test that spares all Workloads of a cluster with no checks from being reconciled. */
 const mayBeDispatched = ({ status }: Workload): boolean => !!(status?.clusterName ?? status?.admissionChecks?.length);
 
 /** Answers the admission checks that hand jobs to worker clusters. */
@@ -30,7 +30,7 @@ export const multiKueue: Module = (runtime) => {
   if (!configuration.featureGates.MultiKueue) return;
   const workloads = cache.watch(kinds.Workload);
   const clusters = cache.watch(kinds.MultiKueueCluster);
-  const carriers = new JobKinds(runtime);
+  const jobKinds = new JobKinds(runtime);
   const workers = new Map<string, Worker>();
   /** With garbage collection off, only what belonged to a Workload that we saw go is removed from the workers. */
   const deleted = new Set<string>();
@@ -42,26 +42,26 @@ export const multiKueue: Module = (runtime) => {
     return worker;
   }
 
-  const inFleet = (context: Context): MultiKueueContext => ({
+  const withWorkers = (context: Context): MultiKueueContext => ({
     ...context,
     workerOf: workerNamed,
-    jobKinds: carriers.all,
-    unservedKinds: carriers.awaited,
+    jobKinds: jobKinds.all,
+    unservedKinds: jobKinds.awaited,
   });
 
-  function enqueueOnWorkers(claim: string): void {
-    for (const worker of workers.values()) worker.enqueue(claim);
+  function enqueueOnWorkers(key: string): void {
+    for (const worker of workers.values()) worker.enqueue(key);
   }
 
-  // The workers' plans read what the hub's plan reads, so they follow it.
+  // The workers' reconciles read what the hub's reads, so they are enqueued with it.
   const enqueue = reconcilers.add('multikueue', {
     exists: (key) => workloads.get(key) !== undefined,
     reconcile(key, context) {
       const workload = workloads.get(key);
-      for (const claim of workload ? ownerKeysOf(workload) : [key]) enqueueOnWorkers(claim);
-      const fleet = inFleet(context);
-      const dispatch = workload && dispatchOf(workload, fleet);
-      return dispatch ? reconcileHub(dispatch, fleet) : NO_EFFECTS;
+      (workload ? ownerKeysOf(workload) : [key]).forEach(enqueueOnWorkers);
+      const hub = withWorkers(context);
+      const dispatch = workload && dispatchOf(workload, hub);
+      return dispatch ? reconcileHub(dispatch, hub) : NO_EFFECTS;
     },
   });
 
@@ -79,8 +79,9 @@ export const multiKueue: Module = (runtime) => {
     },
   });
 
-  const workloadsOf = (claim: string): Workload[] =>
-    claim.includes('/') ? [workloads.get(claim) ?? []].flat() : workloads.list(byOwnerUid, claim);
+  /** A key is that of a Workload, or the UID of a job. */
+  const workloadsOf = (key: string): Workload[] =>
+    key.includes('/') ? [workloads.get(key) ?? []].flat() : workloads.list(byOwnerUid, key);
 
   function enqueueAll(): void {
     for (const workload of workloads.values()) {
@@ -89,51 +90,50 @@ export const multiKueue: Module = (runtime) => {
   }
 
   const hooks: WorkerHooks = {
-    jobKinds: () => carriers.all.map(({ kind }) => kind),
-    plan(claim, worker) {
-      const isStray = workloadsOf(claim).length === 0 && !deleted.has(claim);
-      if (isStray && configuration.multiKueue.gcInterval === 0) return NO_EFFECTS;
+    jobKinds: () => jobKinds.all.map(({ kind }) => kind),
+    reconcile(key, worker) {
+      const isOrphan = workloadsOf(key).length === 0 && !deleted.has(key);
+      if (isOrphan && configuration.multiKueue.gcInterval === 0) return NO_EFFECTS;
       const cluster = new View(cache);
-      const plan = reconcileWorker(claim, worker, inFleet({ cluster, configuration, now: clock.now() }));
+      const result = reconcileWorker(key, worker, withWorkers({ cluster, configuration, now: clock.now() }));
       // What the hub cannot list must not pass for deleted.
-      return cluster.isUnreliable || cache.failingRequired().length > 0 ? NO_EFFECTS : plan;
+      return cluster.isUnreliable || cache.failingRequired().length > 0 ? NO_EFFECTS : result;
     },
-    onChange(claim, worker) {
-      worker.enqueue(claim);
-      for (const workload of workloadsOf(claim)) enqueue(keyOf(workload));
+    onChange(key, worker) {
+      worker.enqueue(key);
+      for (const workload of workloadsOf(key)) enqueue(keyOf(workload));
     },
-    onRefused(claim, problem, { name }) {
-      for (const workload of workloadsOf(claim)) {
+    onRefused(key, problem, { name }) {
+      for (const workload of workloadsOf(key)) {
         reconcilers.record(warning(workload, 'WriteRefused', `Cluster ${name} refuses it: ${problem}`));
       }
     },
-    onState(worker, isNewReach) {
+    onState(worker, isNewState) {
       enqueueCluster(worker.name);
-      if (!isNewReach) return;
-      for (const claim of worker.claims()) worker.enqueue(claim);
+      if (!isNewState) return;
+      for (const key of worker.ownerKeys()) worker.enqueue(key);
       enqueueAll();
     },
   };
 
-  function remember(claims: readonly string[]): void {
-    for (const claim of claims) deleted.add(claim);
-    for (const claim of deleted) {
-      if (!workers.values().some((worker) => hasObjectsOf(worker, claim, carriers.all))) deleted.delete(claim);
+  function remember(ownerKeys: readonly string[]): void {
+    for (const key of ownerKeys) deleted.add(key);
+    for (const key of deleted) {
+      if (!workers.values().some((worker) => hasObjectsOf(worker, key, jobKinds.all))) deleted.delete(key);
     }
   }
 
-  workloads.listen((workload, old) => {
-    if ([workload, old].some((side) => side && mayBeDispatched(side))) enqueue(keyOf((workload ?? old)!));
+  workloads.listen((workload, old, key) => {
+    if ([workload, old].some((side) => side && mayBeDispatched(side))) enqueue(key);
     if (workload || !old || !mayBeDispatched(old)) return;
     if (configuration.multiKueue.gcInterval === 0) remember(ownerKeysOf(old));
     ownerKeysOf(old).forEach(enqueueOnWorkers);
   });
   cache.listenToRecovery(() => {
-    for (const worker of workers.values()) for (const claim of worker.claims()) worker.enqueue(claim);
+    for (const worker of workers.values()) for (const key of worker.ownerKeys()) worker.enqueue(key);
   });
   cache.watch(kinds.AdmissionCheck).listen((check) => check && enqueueCheck(check.metadata.name));
-  clusters.listen((cluster, old) => {
-    const { name } = (cluster ?? old)!.metadata;
+  clusters.listen((cluster, _old, name) => {
     if (isLeading) workerNamed(name).configure(cluster?.spec);
     enqueueCluster(name);
   });
@@ -142,7 +142,7 @@ export const multiKueue: Module = (runtime) => {
     start() {
       isLeading = true;
       for (const { metadata, spec } of clusters.values()) workerNamed(metadata.name).configure(spec);
-      carriers.discover(() => {
+      jobKinds.discover(() => {
         for (const worker of workers.values()) worker.reconnect();
         enqueueAll();
       });

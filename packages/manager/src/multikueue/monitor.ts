@@ -1,3 +1,4 @@
+import { defined } from '@sluice/api';
 import { ApiError, hasStatus, type Clock, type Transport } from '@sluice/kube';
 
 /** A watch that ends sooner than this did not work. */
@@ -47,7 +48,10 @@ export function monitored(transport: Transport, clock: Clock, observer: Observer
       } finally {
         cancelDeadline();
         if (openedAt !== undefined) {
-          const count = clock.monotonic() - openedAt < SHORTEST_WATCH_MS ? shortWatches.get(request.path)! + 1 : 0;
+          const count =
+            clock.monotonic() - openedAt < SHORTEST_WATCH_MS
+              ? defined(shortWatches.get(request.path), 'an open watch is not counted') + 1
+              : 0;
           shortWatches.set(request.path, count);
           if (count >= MOST_SHORT_WATCHES) observer.onFailure(new Error('its watches end as soon as they are opened'));
         }

@@ -7,7 +7,7 @@ import {
   type ReconcileResult,
   type WorkerCluster,
 } from '@sluice/core/internal';
-import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write } from '@sluice/kube';
+import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write, type WritePlan } from '@sluice/kube';
 import { Cache } from '../cache/cache.ts';
 import type { Runtime } from '../runtime.ts';
 import { writeOf } from '../reconcile/writes.ts';
@@ -22,9 +22,9 @@ export interface SessionOptions {
   readonly log: Log;
   readonly connection: Connection;
   readonly jobKinds: readonly Kind[];
-  plan(claim: string): ReconcileResult;
-  onChange(claim: string): void;
-  onRefused(claim: string, problem: string): void;
+  reconcile(key: string): ReconcileResult;
+  onChange(key: string): void;
+  onRefused(key: string, problem: string): void;
   /** Called once all is listed and watched. */
   onOpen(): void;
   onFailure(error: unknown): void;
@@ -33,10 +33,10 @@ export interface SessionOptions {
 /** One connection to a worker, with a cache and a write queue of its own, so that it can hold up no other. */
 export class Session {
   readonly cluster: NonNullable<WorkerCluster['cluster']>;
-  /** By claim, why the worker will not create what it needs. */
-  readonly obstacles = new Map<string, string>();
-  /** The claims whose last plan writes to a status. */
-  readonly awaiting = new Set<string>();
+  /** By key, why the worker will not create what it needs. */
+  readonly createErrors = new Map<string, string>();
+  /** The keys whose last reconcile writes to a status. */
+  readonly pendingStatusWrites = new Set<string>();
   readonly #options: SessionOptions;
   readonly #cache: Cache;
   readonly #queue: WriteQueue;
@@ -72,7 +72,7 @@ export class Session {
       random,
       log,
       ...writeRules,
-      plan: (claim) => this.#plan(claim),
+      plan: (key) => this.#plan(key),
       ...cache.forWriteQueue,
     });
     this.cluster = {
@@ -82,7 +82,7 @@ export class Session {
     };
     for (const kind of this.#kinds) {
       cache.watch(kind, { labelSelector: originSelector(configuration) }).listen((object, old) => {
-        for (const side of [object, old]) if (side && this.#isOpen) options.onChange(claimFor(side));
+        for (const side of [object, old]) if (side && this.#isOpen) options.onChange(keyFor(side));
       });
     }
     cache.watch(kinds.Workload).listen((copy, old) => {
@@ -91,16 +91,16 @@ export class Session {
     void cache.start();
   }
 
-  /** The claims that the worker holds anything for. */
-  claims(): Set<string> {
-    return new Set(this.#kinds.flatMap((kind) => Array.from(this.#cache.watch(kind).values(), claimFor)));
+  /** The keys of the Workloads, and the UIDs of the jobs, that the worker has any object of. */
+  ownerKeys(): Set<string> {
+    return new Set(this.#kinds.flatMap((kind) => Array.from(this.#cache.watch(kind).values(), keyFor)));
   }
 
-  enqueue(claim: string): void {
-    this.#queue.touch(claim);
+  enqueue(key: string): void {
+    this.#queue.touch(key);
   }
 
-  /** Its tables keep what they last held. With `settle`, it waits until nothing that was sent can still be stored. */
+  /** The cache keeps what it last held. With `settle`, it waits until nothing that was sent can still be stored. */
   async close({ settle = false } = {}): Promise<void> {
     const stopped = this.#queue.stop();
     if (settle) await stopped;
@@ -108,29 +108,25 @@ export class Session {
     await this.#options.connection.close();
   }
 
-  #plan(claim: string): { writes: Write[]; wakeAt?: number } {
-    const { effects, wakeAt } = this.#options.plan(claim);
-    if (effects.some(({ verb }) => verb === 'updateStatus')) this.awaiting.add(claim);
-    else this.awaiting.delete(claim);
-    if (!effects.some(({ verb }) => verb === 'create') && this.obstacles.delete(claim)) this.#options.onChange(claim);
-    return { writes: effects.map((effect) => this.#writeOf(claim, effect)), wakeAt };
+  #plan(key: string): WritePlan {
+    const { effects, wakeAt } = this.#options.reconcile(key);
+    if (effects.some(({ verb }) => verb === 'updateStatus')) this.pendingStatusWrites.add(key);
+    else this.pendingStatusWrites.delete(key);
+    if (!effects.some(({ verb }) => verb === 'create') && this.createErrors.delete(key)) this.#options.onChange(key);
+    return { writes: effects.map((effect) => this.#writeOf(key, effect)), wakeAt };
   }
 
-  #writeOf(claim: string, effect: Effect): Write {
+  #writeOf(key: string, effect: Effect): Write {
     const onRefused = ({ message }: ApiError): void => {
-      if (effect.verb === 'create') this.obstacles.set(claim, message);
-      this.#options.onRefused(claim, message);
-      this.#options.onChange(claim);
+      if (effect.verb === 'create') this.createErrors.set(key, message);
+      this.#options.onRefused(key, message);
+      this.#options.onChange(key);
     };
     // A creation conflicts with a namesake that is not ours, or lacks its namespace.
     const onConflict = effect.verb === 'create' ? onRefused : undefined;
-    return {
-      ...writeOf(effect, this.#cache.kindOf(effect.object)),
-      fieldManager: FIELD_MANAGER,
-      onRefused,
-      onConflict,
-    };
+    const write = writeOf(effect, this.#cache.kindOf(effect.object));
+    return { ...write, fieldManager: FIELD_MANAGER, onRefused, onConflict };
   }
 }
 
-const claimFor = (object: KubeObject): string => (object.kind === 'Workload' ? keyOf(object) : ownerKeyOf(object));
+const keyFor = (object: KubeObject): string => (object.kind === 'Workload' ? keyOf(object) : ownerKeyOf(object));

@@ -3,11 +3,12 @@ import { readFile, realpath } from 'node:fs/promises';
 import { isAbsolute, sep } from 'node:path';
 import { InputError, type MultiKueueCluster } from '@sluice/api';
 import { getIn } from '@sluice/core';
-import { Informer, messageOf, sleep, type KubeObject } from '@sluice/kube';
+import { messageOf, retry, type KubeObject } from '@sluice/kube';
+import { watchObject } from '../cache/watch-object.ts';
+import { SECRET } from '../resource-types.ts';
 import type { Runtime } from '../runtime.ts';
-import { vetKubeconfig } from './kubeconfig.ts';
+import { sanitizeKubeconfig } from './kubeconfig.ts';
 
-const SECRET = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets', namespaced: true };
 const FOLDER = '/etc/multikueue/kubeconfigs';
 /** A mounted file is replaced by swapping links above it, which a watch on the file would miss. */
 const FILE_POLL_MS = 5000;
@@ -17,9 +18,9 @@ export type Source = { readonly kubeconfig: object } | { readonly reason: string
 
 const missing = (message: string): Source => ({ reason: 'BadKubeConfig', message });
 
-function vetted(text: string, where: string): Source {
+function sanitized(text: string, where: string): Source {
   try {
-    return { kubeconfig: vetKubeconfig(text) };
+    return { kubeconfig: sanitizeKubeconfig(text) };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { reason: 'InsecureKubeConfig', message: `The kubeconfig in ${where} is refused: ${error.message}` };
@@ -34,65 +35,39 @@ export async function readKubeconfigFile(path: string, folder = FOLDER): Promise
     const [real, root] = await Promise.all([path, folder].map((each) => realpath(each).catch(() => undefined)));
     if (!real && path.startsWith(folder + sep) && !path.includes('..'))
       return missing(`The file ${path} does not exist`);
-    return real && root && real.startsWith(root + sep) ? vetted(await readFile(real, 'utf8'), path) : outside;
+    return real && root && real.startsWith(root + sep) ? sanitized(await readFile(real, 'utf8'), path) : outside;
   } catch (error) {
     return missing(`Cannot read ${path}: ${messageOf(error)}`);
   }
 }
 
-function followSecret(runtime: Runtime, name: string, tell: (source: Source) => void, signal: AbortSignal): void {
-  const { client, clock, random, log, configuration } = runtime;
-  const where = `Secret ${configuration.namespace}/${name}`;
-  let exists = false;
-  function read(secret: KubeObject | undefined): void {
-    exists = secret !== undefined;
-    const data = getIn(secret, ['data', 'kubeconfig']);
-    if (typeof data === 'string') tell(vetted(Buffer.from(data, 'base64').toString(), where));
-    else tell(missing(`${where} ${secret ? 'has no key "kubeconfig"' : 'does not exist'}`));
-  }
-  const informer = new Informer({
-    client,
-    clock,
-    random,
-    log,
-    type: SECRET,
-    namespace: configuration.namespace,
-    fieldSelector: `metadata.name=${name.replaceAll(/[\\,=]/g, String.raw`\$&`)}`,
-    onChange: read,
-    onDelete: () => read(undefined),
-    onSynced() {
-      if (!exists) read(undefined);
-    },
-  });
-  signal.addEventListener('abort', () => informer.stop());
-  informer.start();
+function sourceIn(secret: KubeObject | undefined, where: string): Source {
+  const data = getIn(secret, ['data', 'kubeconfig']);
+  if (typeof data === 'string') return sanitized(Buffer.from(data, 'base64').toString(), where);
+  return missing(`${where} ${secret ? 'has no key "kubeconfig"' : 'does not exist'}`);
 }
 
-async function followFile(
-  { clock }: Runtime,
-  path: string,
-  tell: (source: Source) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  while (!signal.aborted) {
-    const source = await readKubeconfigFile(path);
-    if (!signal.aborted) tell(source);
-    await sleep(clock, FILE_POLL_MS, signal);
-  }
-}
-
-/** Tells of a cluster's kubeconfig now and whenever it may have changed, until `signal` aborts. */
+/** Reports a cluster's kubeconfig now and whenever it may have changed, until `signal` aborts. */
 export function followSource(
   runtime: Runtime,
   { kubeConfig }: MultiKueueCluster['spec']['clusterSource'],
-  tell: (source: Source) => void,
+  onChange: (source: Source) => void,
   signal: AbortSignal,
 ): void {
-  if (kubeConfig?.locationType === 'Secret') followSecret(runtime, kubeConfig.location, tell, signal);
-  else if (kubeConfig) void followFile(runtime, kubeConfig.location, tell, signal);
-  else
-    tell({
+  const context = { ...runtime, signal };
+  if (kubeConfig?.locationType === 'Secret') {
+    const ref = { namespace: runtime.configuration.namespace, name: kubeConfig.location };
+    watchObject(context, SECRET, ref, (secret) => onChange(sourceIn(secret, `Secret ${ref.namespace}/${ref.name}`)));
+  } else if (kubeConfig) {
+    void retry(context, FILE_POLL_MS, async () => {
+      const source = await readKubeconfigFile(kubeConfig.location);
+      if (!signal.aborted) onChange(source);
+      return false;
+    });
+  } else {
+    onChange({
       reason: 'MultiKueueClusterProfileFeatureDisabled',
       message: 'Sluice reads no ClusterProfile. Use kubeConfig',
     });
+  }
 }

@@ -7,13 +7,13 @@ import {
   type Connectivity,
   type WorkerCluster,
 } from '@sluice/core/internal';
-import { connect, messageOf, type Log } from '@sluice/kube';
+import { connect, delayAfter, messageOf, type Log } from '@sluice/kube';
+import { withFields } from '../logs/log.ts';
 import type { Runtime } from '../runtime.ts';
 import { Session } from './session.ts';
 import { followSource, type Source } from './sources.ts';
 
-const FIRST_RETRY_MS = 5000;
-const LONGEST_RETRY_MS = 320_000;
+const BACKOFF = { firstMs: 5000, longestMs: 320_000 };
 /** A connection that has lasted this long worked, and its end is no failed attempt. */
 const STEADY_MS = 30_000;
 /** After one that did not last, the next has to stay up this long before it counts. */
@@ -21,11 +21,11 @@ const PROBATION_MS = 5000;
 
 export interface WorkerHooks {
   jobKinds(): readonly Kind[];
-  plan(claim: string, worker: Worker): ReconcileResult;
-  onChange(claim: string, worker: Worker): void;
-  onRefused(claim: string, problem: string, worker: Worker): void;
-  /** Its health has changed, and with `isNewReach` all that may use it has to be looked at again. */
-  onState(worker: Worker, isNewReach: boolean): void;
+  reconcile(key: string, worker: Worker): ReconcileResult;
+  onChange(key: string, worker: Worker): void;
+  onRefused(key: string, problem: string, worker: Worker): void;
+  /** Its health has changed, and with `isNewState` its connection state too, so all that may use it is enqueued. */
+  onState(worker: Worker, isNewState: boolean): void;
 }
 
 /** Keeps one worker cluster connected, and knows for how long it has not been. */
@@ -49,16 +49,11 @@ export class Worker implements WorkerCluster {
   #shortRuns = 0;
 
   constructor(name: string, runtime: Runtime, hooks: WorkerHooks) {
-    const { log } = runtime;
     this.name = name;
     this.since = runtime.clock.now();
     this.#runtime = runtime;
     this.#hooks = hooks;
-    const tagged =
-      (level: 'debug' | 'info' | 'warn' | 'error'): Log['info'] =>
-      (message, fields) =>
-        log[level](message, { cluster: name, ...fields });
-    this.#log = { ...log, debug: tagged('debug'), info: tagged('info'), warn: tagged('warn'), error: tagged('error') };
+    this.#log = withFields(runtime.log, () => ({ cluster: name }));
     this.reconnect();
   }
 
@@ -67,19 +62,19 @@ export class Worker implements WorkerCluster {
   }
 
   createErrorOf(key: string): string | undefined {
-    return this.#lastOpen?.obstacles.get(key);
+    return this.#lastOpen?.createErrors.get(key);
   }
 
   hasPendingStatusWrite(key: string): boolean {
-    return this.#lastOpen?.awaiting.has(key) ?? false;
+    return this.#lastOpen?.pendingStatusWrites.has(key) ?? false;
   }
 
-  claims(): Iterable<string> {
-    return this.#lastOpen?.claims() ?? [];
+  ownerKeys(): Iterable<string> {
+    return this.#lastOpen?.ownerKeys() ?? [];
   }
 
-  enqueue(claim: string): void {
-    if (this.connectivity === 'connected') this.#session?.enqueue(claim);
+  enqueue(key: string): void {
+    if (this.connectivity === 'connected') this.#session?.enqueue(key);
   }
 
   /** Follows the spec of its MultiKueueCluster, or the lack of one. */
@@ -124,11 +119,11 @@ export class Worker implements WorkerCluster {
       const lasted = openedAt === undefined ? undefined : clock.monotonic() - openedAt;
       if (lasted !== undefined) this.#shortRuns = lasted < STEADY_MS ? this.#shortRuns + 1 : 0;
       // One drop of a connection that worked is retried at once, and says nothing about the cluster.
-      const isBlip = this.connectivity === 'connected' && this.#shortRuns <= 1;
-      this.#failures = isBlip ? 0 : this.#failures + 1;
+      const isSingleDrop = this.connectivity === 'connected' && this.#shortRuns <= 1;
+      this.#failures = isSingleDrop ? 0 : this.#failures + 1;
       if (isLastChance && this.connectivity === 'disconnected') this.#enter('lost');
       this.#drop();
-      if (isBlip) void this.#connect(kubeconfig);
+      if (isSingleDrop) void this.#connect(kubeconfig);
       else this.#retry(kubeconfig, error);
     };
     try {
@@ -144,9 +139,9 @@ export class Worker implements WorkerCluster {
         log: this.#log,
         connection,
         jobKinds: this.#hooks.jobKinds(),
-        plan: (claim) => this.#hooks.plan(claim, this),
-        onChange: (claim) => this.#hooks.onChange(claim, this),
-        onRefused: (claim, problem) => this.#hooks.onRefused(claim, problem, this),
+        reconcile: (key) => this.#hooks.reconcile(key, this),
+        onChange: (key) => this.#hooks.onChange(key, this),
+        onRefused: (key, problem) => this.#hooks.onRefused(key, problem, this),
         onFailure: fail,
         onOpen: () => {
           if (signal.aborted) return;
@@ -166,7 +161,7 @@ export class Worker implements WorkerCluster {
   }
 
   #retry(kubeconfig: object, error: unknown): void {
-    const backoff = Math.min(FIRST_RETRY_MS * 2 ** (this.#failures - 1), LONGEST_RETRY_MS);
+    const backoff = delayAfter(this.#failures, BACKOFF);
     // One attempt falls on the deadline, so that an outage which ends before it evicts nothing.
     const delay = this.connectivity === 'disconnected' ? Math.max(0, Math.min(backoff, this.#timeLeft())) : backoff;
     const next = timestamp(this.#runtime.clock.now() + delay);

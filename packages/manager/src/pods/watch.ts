@@ -5,7 +5,7 @@ import type { StoreListener } from '@sluice/kube';
 import type { Watch } from '../cache/watch.ts';
 
 /**
- * The Pods that quota, topology, elastic jobs and recovery go by, each watched and kept once. A start labels every Pod
+ * The Pods that quota, topology, elastic jobs and recovery depend on, each watched and kept once. A start labels every Pod
  * with its pod set, and those are always watched. The rest of the cluster's are watched only while something needs them.
  */
 export class PodWatch {
@@ -62,7 +62,7 @@ export class PodWatch {
     yield* this.#others.values();
   }
 
-  /** Through a plan's `cluster`, that plan is made again when the answer changes. */
+  /** Given a reconcile's `cluster`, that reconcile is repeated when the answer changes. */
   list(index: Index<Pod>, value: string, cluster?: Lookup): readonly Pod[] {
     const listIn = (watch: Watch<Pod>): readonly Pod[] =>
       cluster ? cluster.list(watch.kind, index, value) : watch.list(index, value);
@@ -77,12 +77,12 @@ export class PodWatch {
     }
   }
 
-  /** Tells whenever `isListed` may have become true. */
+  /** Reports whenever `isListed` may have become true. */
   listenToLists(listener: () => void): void {
     this.#listListeners.push(listener);
   }
 
-  /** For `Subjects.writesTo`. */
+  /** For `Reconciler.writesTo`. */
   readonly kindOf = (object: KubeObject): Kind | undefined => {
     if (object.kind !== 'Pod') return undefined;
     return (object.metadata.labels?.[Keys.podSet] === undefined ? this.#others : this.#labelled).kind;

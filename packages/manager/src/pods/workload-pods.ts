@@ -1,4 +1,4 @@
-import { PODS_REMAINING, holdsQuota, isTrue, keyOf, kinds, type Pod, type Workload } from '@sluice/api';
+import { PODS_REMAINING, defined, holdsQuota, isTrue, keyOf, kinds, type Pod, type Workload } from '@sluice/api';
 import {
   OPERATOR_TIMEOUT_MS,
   activeUntil,
@@ -13,7 +13,6 @@ import type { Adapter, Context, Index, PodLookup } from '@sluice/core/internal';
 import type { Cache } from '../cache/cache.ts';
 import type { ReconcileLoop } from '../reconcile/loop.ts';
 import type { ListContext } from './list.ts';
-import type { Store } from '@sluice/kube';
 import type { View } from '../cache/view.ts';
 import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
 import { DeletedPods } from './deleted-pods.ts';
@@ -25,21 +24,25 @@ interface Parts extends ListContext, Pick<Context, 'configuration'> {
   readonly reconcilers: ReconcileLoop;
 }
 
-/** Any other Workload is found by its key, which is its lineage. */
-const laterSlicesByLineage: Index<Workload> = (workload) =>
-  firstWorkloadKeyOf(workload) === keyOf(workload) ? [] : [firstWorkloadKeyOf(workload)!];
+/** The key that a Workload's Pods name: its own or, in an elastic job, that of the first Workload. */
+export const firstKeyOf = (workload: Workload): string =>
+  defined(firstWorkloadKeyOf(workload), 'a Workload has no name');
+
+/** Any other Workload is found by its own key. */
+const laterSlicesByFirstKey: Index<Workload> = (workload) =>
+  firstKeyOf(workload) === keyOf(workload) ? [] : [firstKeyOf(workload)];
 
 const LISTED = 'Pods are listed';
 const confirmationOf = (key: string): string => `Pods are confirmed for ${key}`;
 
-/** Answers what plans ask about the Pods of a Workload. */
+/** Answers what reconcilers ask about the Pods of a Workload. */
 export class WorkloadPods {
   readonly watch: PodWatch;
   readonly #parts: Parts;
   readonly #jobKinds: ReadonlySet<string>;
   readonly #confirmations: Confirmations;
   readonly #deleted: DeletedPods;
-  /** By the lineage of a Workload that holds quota. */
+  /** By the first key of a Workload that holds quota, when the newest of its departed Pods was created. */
   readonly #newestGone = new Map<string, number>();
 
   constructor(parts: Parts) {
@@ -57,22 +60,22 @@ export class WorkloadPods {
   /** Whether one of our adapters follows this kind of owner. */
   readonly isOurs = (owner: { apiVersion: string; kind: string }): boolean => this.#jobKinds.has(typeKey(owner));
 
-  /** The Workloads of a lineage that an adapter manages. */
-  workloadsOf(lineage: string): Workload[] {
-    const table = this.#workloads;
-    const found = [table.get(lineage), ...table.list(laterSlicesByLineage, lineage)];
+  /** The Workloads with this first key that an adapter manages. */
+  workloadsOf(firstKey: string): Workload[] {
+    const store = this.#parts.cache.watch(kinds.Workload);
+    const found = [store.get(firstKey), ...store.list(laterSlicesByFirstKey, firstKey)];
     return found.filter((workload): workload is Workload => !!workload && isManaged(workload, this.isOurs));
   }
 
   lookup(view: View): PodLookup {
     return {
-      of: (workload) => this.#tiesOf(workload).flatMap((tie) => this.watch.list(byWorkloadLink, tie, view)),
-      newestGone: (workload) => this.#newestGone.get(firstWorkloadKeyOf(workload)!),
+      of: (workload) => this.#linksOf(workload).flatMap((link) => this.watch.list(byWorkloadLink, link, view)),
+      newestGone: (workload) => this.#newestGone.get(firstKeyOf(workload)),
       isCurrent: (workload, since) => {
         view.dependencies.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
-        const hasSeenPods = this.#newestGone.has(firstWorkloadKeyOf(workload)!);
-        return this.#confirmations.isConfirmed({ workload, links: this.#tiesOf(workload, true), since, hasSeenPods });
+        const hasSeenPods = this.#newestGone.has(firstKeyOf(workload));
+        return this.#confirmations.isConfirmed({ workload, links: this.#linksOf(workload, true), since, hasSeenPods });
       },
       mayHaveDeletedPods: (workload) => {
         view.dependencies.add(confirmationOf(keyOf(workload)));
@@ -82,13 +85,13 @@ export class WorkloadPods {
     };
   }
 
-  /** Whether a write to a gated Pod may yet be stored. If so, the plan is made again once that is known. */
+  /** Whether a write to a gated Pod may yet be stored. If so, the reconcile is repeated once that is known. */
   isUngating(workload: Workload, view: View): boolean {
     const { reconcilers } = this.#parts;
     view.dependencies.add(confirmationOf(keyOf(workload)));
     const then = (): void => reconcilers.invalidate([confirmationOf(keyOf(workload))]);
-    return this.#tiesOf(workload)
-      .flatMap((tie) => this.watch.list(byWorkloadLink, tie))
+    return this.#linksOf(workload)
+      .flatMap((link) => this.watch.list(byWorkloadLink, link))
       .filter(({ spec }) => spec.schedulingGates?.length)
       .some(({ metadata }) => reconcilers.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
   }
@@ -102,30 +105,26 @@ export class WorkloadPods {
     if (goesOn) return;
     this.#deleted.forget(key);
     this.watch.needAll(unlabelledPodsOf(key), false);
-    const lineage = firstWorkloadKeyOf(old)!;
-    if (!this.workloadsOf(lineage).some(holdsQuota)) this.#newestGone.delete(lineage);
-  }
-
-  get #workloads(): Store<Workload> {
-    return this.#parts.cache.watch(kinds.Workload);
+    const firstKey = firstKeyOf(old);
+    if (!this.workloadsOf(firstKey).some(holdsQuota)) this.#newestGone.delete(firstKey);
   }
 
   /** The jobs that a job owns, such as the Jobs of a JobSet, matter only for Pods that name no Workload. */
-  #tiesOf(workload: Workload, withChildren = this.watch.isNeededFor(unlabelledPodsOf(keyOf(workload)))): string[] {
+  #linksOf(workload: Workload, withChildren = this.watch.isNeededFor(unlabelledPodsOf(keyOf(workload)))): string[] {
     if (!withChildren) return workloadLinksOf(workload);
     const { adapters, cache } = this.#parts;
-    const tables = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.find(kind));
+    const stores = adapters.filter(({ kind }) => kind.kind !== 'Pod').map(({ kind }) => cache.find(kind));
     return workloadLinksOf(workload, (uid) =>
-      tables.flatMap((table) => table?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
+      stores.flatMap((store) => store?.list(byOwnerUid, uid) ?? []).map(({ metadata }) => metadata.uid ?? ''),
     );
   }
 
   #notePod(pod: Pod | undefined, old: Pod | undefined): void {
     const { clock, configuration } = this.#parts;
-    const lineage = old && firstWorkloadKeyOf(old);
-    if (!lineage || (pod && activeUntil(pod, configuration) === Infinity)) return;
-    if (!this.workloadsOf(lineage).some(holdsQuota)) return;
+    const firstKey = old && firstWorkloadKeyOf(old);
+    if (!firstKey || (pod && activeUntil(pod, configuration) === Infinity)) return;
+    if (!this.workloadsOf(firstKey).some(holdsQuota)) return;
     const created = Date.parse(old.metadata.creationTimestamp ?? '') || clock.now();
-    this.#newestGone.set(lineage, Math.max(created, this.#newestGone.get(lineage) ?? 0));
+    this.#newestGone.set(firstKey, Math.max(created, this.#newestGone.get(firstKey) ?? 0));
   }
 }

@@ -1,5 +1,6 @@
 // V8's profiles in the format of `go tool pprof`, which continuous profilers also collect.
 import type { HeapProfiler, Profiler, Runtime } from 'node:inspector';
+import { defined } from '@sluice/api';
 import { Profile, StringTable, type SampleInput } from 'pprof-format';
 
 interface Call {
@@ -16,9 +17,9 @@ export function cpuProfile({ nodes, samples = [], timeDeltas = [], startTime, en
   const callOf = ({ id, callFrame, children = [] }: Profiler.ProfileNode): Call => ({
     frame: callFrame,
     own: callFrame.functionName === '(idle)' ? 0 : (nanos.get(id) ?? 0),
-    callees: children.map((child) => callOf(byId.get(child)!)),
+    callees: children.map((child) => callOf(defined(byId.get(child), 'a profile lacks a callee'))),
   });
-  return encode(callOf(nodes[0]!), 'cpu', 'nanoseconds', (endTime - startTime) * 1000);
+  return encode(callOf(defined(nodes[0], 'a profile has no root')), 'cpu', 'nanoseconds', (endTime - startTime) * 1000);
 }
 
 export function heapProfile({ head }: HeapProfiler.SamplingHeapProfile): Uint8Array {

@@ -40,12 +40,12 @@ export class AdoptedJobs {
       const stored = view.getLive(referenceTo(job), job.metadata.namespace);
       found.isEdited = stored && isEditedAfter(time, stored);
     }
-    // Until the answer is in, the plan is set aside.
+    // Until the live read is in, the result of the reconcile is discarded.
     return found.isEdited !== true;
   }
 
-  note(subject: string, { warnings }: ReconcileResult): void {
-    if (warnings?.some(({ reason }) => reason === ADOPTED)) this.#adopted.add(subject);
-    else this.#adopted.delete(subject);
+  note(request: string, { warnings }: ReconcileResult): void {
+    if (warnings?.some(({ reason }) => reason === ADOPTED)) this.#adopted.add(request);
+    else this.#adopted.delete(request);
   }
 }

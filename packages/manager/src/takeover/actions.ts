@@ -9,7 +9,7 @@ import {
 } from '@sluice/api';
 import { ADOPTED, controllerOf, type Effect, type ReconcileResult } from '@sluice/core/internal';
 
-/** Something that a manager would do to a cluster that another has kept in order. `keep` and `charge` harm nothing, and a `note` is about the way back to Kueue. */
+/** Something that a manager would do to a cluster that another has been managing. `keep` and `charge` harm nothing, and a `note` is about the way back to Kueue. */
 export interface TakeoverAction {
   readonly action: 'stop' | 'delete' | 'admit' | 'preempt' | 'evict' | 'finish' | 'ignore' | 'keep' | 'charge' | 'note';
   readonly kind: string;

@@ -24,11 +24,11 @@ async function reconcileAll(runtime: Runtime): Promise<TakeoverAction[]> {
   const found: TakeoverAction[] = [];
   for (let round = 0, hasChanged = true; hasChanged && round < MOST_ROUNDS; round++) {
     runtime.scheduling.preview();
-    const plans = await runtime.reconcilers.preview({ isFirst: round === 0 });
+    const results = await runtime.reconcilers.preview({ isFirst: round === 0 });
     hasChanged = false;
-    for (const plan of plans) {
-      found.push(...actionsOf(plan));
-      for (const effect of plan.effects) hasChanged = pretend(effect, runtime) || hasChanged;
+    for (const result of results) {
+      found.push(...actionsOf(result));
+      for (const effect of result.effects) hasChanged = pretend(effect, runtime) || hasChanged;
     }
   }
   return found;

@@ -1,7 +1,7 @@
 import { InputError } from '@sluice/api';
 import { anyVersion, ApiError, hasStatus, type Transport } from '@sluice/kube';
 
-/** A way to the API server on which nothing can be written, and no watch tells of any change. */
+/** A transport that writes nothing, and whose watches report no change. */
 export class ReadOnly implements Transport {
   /** Rejects at the first fault, where a running manager would try again for ever. */
   readonly failure: Promise<never>;

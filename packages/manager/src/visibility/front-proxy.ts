@@ -1,8 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
 import type { TLSSocket } from 'node:tls';
-import { type User, Informer, type KubeObject } from '@sluice/kube';
+import type { KubeObject, User } from '@sluice/kube';
 import { z } from 'zod';
+import { watchObject } from '../cache/watch-object.ts';
+import { CONFIG_MAP } from '../resource-types.ts';
 import type { Runtime } from '../runtime.ts';
 
 /** How the API server shows itself to an aggregated API, and how it names the user for whom it calls. */
@@ -37,16 +39,10 @@ export function frontProxyIn(data: Readonly<Record<string, string>>): FrontProxy
 
 /** Follows the ConfigMap in which the API server publishes these settings. */
 export function watchFrontProxy(runtime: Runtime, onChange: (proxy: FrontProxy | undefined) => void): void {
-  const informer = new Informer({
-    ...runtime,
-    type: { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps', namespaced: true },
-    namespace: 'kube-system',
-    fieldSelector: 'metadata.name=extension-apiserver-authentication',
-    onChange: ({ data = {} }: KubeObject & { data?: Record<string, string> }) => onChange(frontProxyIn(data)),
-    onDelete: () => onChange(undefined),
-  });
-  if (!runtime.signal.aborted) informer.start();
-  runtime.signal.addEventListener('abort', () => informer.stop());
+  const ref = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
+  watchObject<KubeObject & { data?: Record<string, string> }>(runtime, CONFIG_MAP, ref, (configMap) =>
+    onChange(frontProxyIn(configMap?.data ?? {})),
+  );
 }
 
 /** The user that the request's headers name, provided that it comes from the front proxy. */

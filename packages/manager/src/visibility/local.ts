@@ -1,16 +1,9 @@
 // The visibility API of a manager that runs outside the cluster.
-import type { Configuration, KubeObject, ResourceType } from '@sluice/api';
+import type { Configuration, KubeObject } from '@sluice/api';
 import { messageOf } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
+import { API_SERVICE, SERVICE } from '../resource-types.ts';
 import { GROUP, VERSION } from './pending.ts';
-
-export const SERVICE: ResourceType = { apiVersion: 'v1', kind: 'Service', plural: 'services', namespaced: true };
-export const API_SERVICE: ResourceType = {
-  apiVersion: 'apiregistration.k8s.io/v1',
-  kind: 'APIService',
-  plural: 'apiservices',
-  namespaced: false,
-};
 
 const NAME = `${VERSION}.${GROUP}`;
 const SERVICE_NAME = 'sluice-local-visibility';

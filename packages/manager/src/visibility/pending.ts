@@ -15,7 +15,7 @@ export interface PendingQuery {
   readonly parameters: URLSearchParams;
 }
 
-/** The `PendingWorkloadsSummary` of a queue. Positions are those in the whole line, whichever page is asked for. */
+/** The `PendingWorkloadsSummary` of a queue. Positions are those in the whole queue, whichever page is asked for. */
 export function pendingWorkloads(
   { cache, supervisor }: Pick<Runtime, 'cache' | 'supervisor'>,
   { name, namespace, parameters }: PendingQuery,
@@ -26,13 +26,13 @@ export function pendingWorkloads(
   const clusterQueue = isLocal ? cache.watch(kinds.LocalQueue).get(`${namespace}/${name}`)?.spec.clusterQueue : name;
   if (clusterQueue === undefined) throw new HttpError(404, `LocalQueue "${name}" not found`);
   if (supervisor.isRebuilding) throw new HttpError(503, 'the scheduler is being rebuilt; try again');
-  const line = supervisor.read((scheduler) => scheduler.pendingInOrder(clusterQueue));
-  if (!line) throw new HttpError(404, `ClusterQueue "${clusterQueue}" not found`);
+  const pending = supervisor.read((scheduler) => scheduler.pendingInOrder(clusterQueue));
+  if (!pending) throw new HttpError(404, `ClusterQueue "${clusterQueue}" not found`);
 
   const workloads = cache.watch(kinds.Workload);
   const ahead = new Map<string, number>();
   const items: object[] = [];
-  for (const [positionInClusterQueue, key] of line.entries()) {
+  for (const [positionInClusterQueue, key] of pending.entries()) {
     if (items.length >= limit) break;
     const workload = defined(workloads.get(key), 'a pending Workload is not in the cache');
     const localQueue = `${workload.metadata.namespace}/${workload.spec.queueName}`;

@@ -1,7 +1,6 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
 import { FieldManagers, Keys, type Configuration } from '@sluice/api';
-import { type Adapter } from '@sluice/core';
-import { typeKey } from '@sluice/core/internal';
+import { typeKey, type Adapter } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
 type Side = 'object' | 'oldObject';

@@ -10,6 +10,7 @@ import {
 } from '@sluice/api';
 import { type Adapter } from '@sluice/core';
 import { namesOf } from '../names.ts';
+import { MUTATING, VALIDATING } from '../resource-types.ts';
 import {
   changesCoreObject,
   changesQueuedJob,
@@ -37,20 +38,10 @@ export interface WebhookConfiguration extends KubeObject {
   readonly webhooks?: object[];
 }
 
-const API_VERSION = 'admissionregistration.k8s.io/v1';
-const typeOf = (kind: string): ResourceType => ({
-  apiVersion: API_VERSION,
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced: false,
-});
-export const MUTATING = typeOf('MutatingWebhookConfiguration');
-export const VALIDATING = typeOf('ValidatingWebhookConfiguration');
-
-interface Entry {
+interface Webhook {
   readonly verb: 'mutate' | 'validate';
   readonly type: ResourceType;
-  /** Tells the entries of one kind apart. */
+  /** Tells the webhooks of one kind apart. */
   readonly suffix?: string;
   readonly operations: readonly ('CREATE' | 'UPDATE')[];
   readonly condition: string;
@@ -62,9 +53,9 @@ interface Entry {
   readonly path?: string;
 }
 
-function webhookOf(target: WebhookTarget, entry: Entry): object {
-  const { verb, type, suffix = '', operations, condition, failsOpen, namespaceSelector, objectSelector } = entry;
-  const { resources = [type.plural], path = webhookPath(verb, type) } = entry;
+function manifestOf(target: WebhookTarget, hook: Webhook): object {
+  const { verb, type, suffix = '', operations, condition, failsOpen, namespaceSelector, objectSelector } = hook;
+  const { resources = [type.plural], path = webhookPath(verb, type) } = hook;
   return {
     name: `${verb[0]}${type.kind.toLowerCase()}${suffix}.kb.io`,
     admissionReviewVersions: ['v1'],
@@ -84,17 +75,17 @@ function webhookOf(target: WebhookTarget, entry: Entry): object {
   };
 }
 
-function jobEntry({ configuration }: WebhookTarget, adapter: Adapter, entry: Omit<Entry, 'type'>): Entry {
+function jobWebhook({ configuration }: WebhookTarget, adapter: Adapter, hook: Omit<Webhook, 'type'>): Webhook {
   return {
     type: adapter.kind,
     namespaceSelector: configuration.managedJobsNamespaceSelector,
-    ...entry,
-    condition: adapter.webhookCondition ? `(${adapter.webhookCondition}) && (${entry.condition})` : entry.condition,
+    ...hook,
+    condition: adapter.webhookCondition ? `(${adapter.webhookCondition}) && (${hook.condition})` : hook.condition,
   };
 }
 
 /** These guard the Pods of every kind of job, so they do not depend on the Pod adapter. */
-function startedPodEntries({ configuration }: WebhookTarget): Entry[] {
+function startedPodWebhooks({ configuration }: WebhookTarget): Webhook[] {
   const shared = {
     verb: 'validate',
     type: kinds.Pod,
@@ -109,9 +100,9 @@ function startedPodEntries({ configuration }: WebhookTarget): Entry[] {
   ];
 }
 
-function entriesOf(target: WebhookTarget): Entry[] {
+function webhooksOf(target: WebhookTarget): Webhook[] {
   const { configuration, adapters } = target;
-  const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Entry[] => [
+  const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Webhook[] => [
     ...(defaults ? [{ verb: 'mutate', type, operations: ['CREATE'], condition: 'true' } as const] : []),
     type === kinds.Workload
       ? {
@@ -125,14 +116,14 @@ function entriesOf(target: WebhookTarget): Entry[] {
   ]);
   const ofJobKinds = adapters.flatMap((adapter) => {
     const held = mustBeHeld(adapter, adapters, configuration);
-    // The API server calls again only those entries that it has called, and only if they still match. So this one
+    // The API server calls again only those webhooks that it has called, and only if they still match. So this one
     // has to match a job that a later webhook has put in a queue, too.
     const others = `!(${held} && (${adapter.heldCondition ?? 'false'}))`;
     const updated = { operations: ['UPDATE'], condition: changesQueuedJob(configuration) } as const;
     const mutatesUpdates = adapter.defaultsOnUpdate
       ? updated.condition
       : adapter.heldBy === 'suspend' && changesRunningJob(adapter, configuration);
-    const entries: Omit<Entry, 'type'>[] = [
+    const hooks: Omit<Webhook, 'type'>[] = [
       { verb: 'mutate', operations: ['CREATE'], condition: held },
       { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: others, failsOpen: true },
       ...(mutatesUpdates
@@ -140,18 +131,18 @@ function entriesOf(target: WebhookTarget): Entry[] {
         : []),
       { verb: 'validate', ...updated },
     ];
-    return entries.map((entry) => jobEntry(target, adapter, entry));
+    return hooks.map((hook) => jobWebhook(target, adapter, hook));
   });
-  return [...ofCoreKinds, ...ofJobKinds, ...startedPodEntries(target)];
+  return [...ofCoreKinds, ...ofJobKinds, ...startedPodWebhooks(target)];
 }
 
 function configurationOf(
   type: ResourceType,
   name: string,
   target: WebhookTarget,
-  entries: Entry[],
+  hooks: Webhook[],
 ): WebhookConfiguration {
-  const webhooks = entries.map((entry) => webhookOf(target, entry));
+  const webhooks = hooks.map((hook) => manifestOf(target, hook));
   return { apiVersion: type.apiVersion, kind: type.kind, metadata: { name }, webhooks };
 }
 
@@ -159,13 +150,13 @@ export const DEFAULT_QUEUES_CONFIGURATION = 'sluice-default-queue-webhook-config
 
 /** The configurations that are installed with the manager. While it is down, they refuse only what it would manage. */
 export function webhookConfigurations(target: WebhookTarget): WebhookConfiguration[] {
-  const entries = Object.groupBy(entriesOf(target), ({ verb }) => verb);
+  const hooks = Object.groupBy(webhooksOf(target), ({ verb }) => verb);
   const names = namesOf(target.configuration);
   return [
-    configurationOf(MUTATING, names.mutatingWebhooks, target, entries.mutate ?? []),
-    configurationOf(VALIDATING, names.validatingWebhooks, target, entries.validate ?? []),
+    configurationOf(MUTATING, names.mutatingWebhooks, target, hooks.mutate ?? []),
+    configurationOf(VALIDATING, names.validatingWebhooks, target, hooks.validate ?? []),
     // Installed empty, so that it goes with the installation and the manager needs no right to create webhooks.
-    { apiVersion: API_VERSION, kind: MUTATING.kind, metadata: { name: DEFAULT_QUEUES_CONFIGURATION } },
+    { apiVersion: MUTATING.apiVersion, kind: MUTATING.kind, metadata: { name: DEFAULT_QUEUES_CONFIGURATION } },
   ];
 }
 
@@ -177,8 +168,8 @@ export function defaultQueueWebhooks(target: WebhookTarget, namespaces: readonly
   const { adapters, configuration } = target;
   const managed = configuration.managedJobsNamespaceSelector;
   const listed = { key: 'kubernetes.io/metadata.name', operator: 'In', values: [...namespaces] };
-  const entries = (namespaces.length > 0 ? adapters : []).map((adapter) =>
-    jobEntry(target, adapter, {
+  const hooks = (namespaces.length > 0 ? adapters : []).map((adapter) =>
+    jobWebhook(target, adapter, {
       verb: 'mutate',
       suffix: '-default-queue',
       operations: ['CREATE'],
@@ -186,5 +177,5 @@ export function defaultQueueWebhooks(target: WebhookTarget, namespaces: readonly
       namespaceSelector: { ...managed, matchExpressions: [...(managed.matchExpressions ?? []), listed] },
     }),
   );
-  return configurationOf(MUTATING, DEFAULT_QUEUES_CONFIGURATION, target, entries);
+  return configurationOf(MUTATING, DEFAULT_QUEUES_CONFIGURATION, target, hooks);
 }

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
-import { ObjectMeta, kinds, looseObject, type KubeObject, type LocalQueue } from '@sluice/api';
-import { update, withAnnotations, type Index } from '@sluice/core';
-import { NO_EFFECTS } from '@sluice/core/internal';
+import { ObjectMeta, defined, kinds, looseObject, type KubeObject, type LocalQueue } from '@sluice/api';
+import { NO_EFFECTS, update, withAnnotations, type Index } from '@sluice/core/internal';
 import { z } from 'zod';
 import { namesOf } from '../names.ts';
 import type { Runtime } from '../runtime.ts';
-import { DEFAULT_QUEUES_CONFIGURATION, MUTATING, defaultQueueWebhooks } from './configurations.ts';
+import { MUTATING } from '../resource-types.ts';
+import { DEFAULT_QUEUES_CONFIGURATION, defaultQueueWebhooks } from './configurations.ts';
 
 /** The API server fills in defaults, so the stored webhooks are compared by a digest of what was asked for. */
 const DIGEST = 'sluice.dev/webhooks-digest';
@@ -35,7 +35,9 @@ export function guardDefaultQueues({ cache, reconcilers, configuration, adapters
       // They reach us as the installed webhooks do, so they follow any change of address or authority.
       const model = cluster.get(kind, namesOf(configuration).mutatingWebhooks)?.webhooks?.[0]?.clientConfig;
       if (!stored || !model) return NO_EFFECTS;
-      const namespaces = cluster.list(kinds.LocalQueue, byName, 'default').map(({ metadata }) => metadata.namespace!);
+      const namespaces = cluster
+        .list(kinds.LocalQueue, byName, 'default')
+        .map(({ metadata }) => defined(metadata.namespace, 'a LocalQueue has no namespace'));
       const clientConfig = (path: string): object => withPath(model, path);
       const { webhooks = [] } = defaultQueueWebhooks(
         { configuration, adapters, username, clientConfig },

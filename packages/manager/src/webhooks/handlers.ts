@@ -8,8 +8,8 @@ import {
   type KubeObject,
   type FieldError,
 } from '@sluice/api';
-import { queueNameOf, type Adapter } from '@sluice/core';
-import { hasDefaultQueue, defaultEdit, defaultJob, validateJob, type JobContext } from '@sluice/core/internal';
+import { defaultEdit, defaultJob, hasDefaultQueue, queueNameOf, validateJob } from '@sluice/core/internal';
+import type { Adapter, JobContext } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { STARTED_POD_PATH, webhookPath } from './paths.ts';
@@ -18,9 +18,9 @@ import { reviewStartedPod } from './started-pods.ts';
 /** Enough to act on. The rest shows once these are mended. */
 const MOST_ERRORS = 20;
 
-function answerFor(refusals: readonly FieldError[], object?: object): AdmissionAnswer {
-  if (refusals.length === 0) return { object };
-  return { refusal: { code: 422, message: refusals.slice(0, MOST_ERRORS).map(describeFieldError).join('; ') } };
+function answerFor(errors: readonly FieldError[], object?: object): AdmissionAnswer {
+  if (errors.length === 0) return { object };
+  return { refusal: { code: 422, message: errors.slice(0, MOST_ERRORS).map(describeFieldError).join('; ') } };
 }
 
 /** A job that does not parse cannot be held, so it is refused if it would be queued, or has been. */
@@ -51,8 +51,8 @@ function jobHandlers(
     // A new job is defaulted and checked in one call, which halves the calls that each creation costs.
     [webhookPath('mutate', adapter.kind)]: handler((job, old, context) => {
       const defaulted = old ? defaultEdit(adapter, job, old, context) : defaultJob(adapter, job, context);
-      const refusals = old ? [] : validateJob(adapter, defaulted, undefined, context);
-      return answerFor(refusals, defaulted === job ? undefined : defaulted);
+      const errors = old ? [] : validateJob(adapter, defaulted, undefined, context);
+      return answerFor(errors, defaulted === job ? undefined : defaulted);
     }),
     [webhookPath('validate', adapter.kind)]: handler((job, old, context) =>
       answerFor(validateJob(adapter, job, old, context)),

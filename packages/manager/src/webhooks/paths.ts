@@ -1,6 +1,6 @@
 import { groupOf, type ResourceType } from '@sluice/api';
 
-export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.split('/').at(-1)!;
+export const versionOf = ({ apiVersion }: ResourceType): string => apiVersion.slice(apiVersion.indexOf('/') + 1);
 
 /** Kueue's paths, such as `/mutate-batch-v1-job`. */
 export const webhookPath = (verb: 'mutate' | 'validate', type: ResourceType): string =>

@@ -83,7 +83,7 @@ export class Network implements Transport {
     const close = (cause: string, settle?: () => void) => {
       if (isOpen && cause) trace.note(`watch of ${plural}: ${cause}`);
       isOpen = false;
-      store.listeners.delete(notice);
+      store.listeners.delete(onCommit);
       settle?.();
     };
     const deliver = (upTo: number) => {
@@ -97,9 +97,9 @@ export class Network implements Transport {
         if (event) request.onEvent(copyOf(event));
       }
       isDue = false;
-      if (store.history.slice(position).some((change) => change.plural === plural)) notice({ plural });
+      if (store.history.slice(position).some((change) => change.plural === plural)) onCommit({ plural });
     };
-    const notice = (change: Pick<Change, 'plural'>) => {
+    const onCommit = (change: Pick<Change, 'plural'>) => {
       if (!this.isAlive) close('');
       if (change.plural !== plural || isDue) return;
       isDue = true;
@@ -118,8 +118,8 @@ export class Network implements Transport {
     this.#later(this.#latency(), () => {
       if (!isOpen) return;
       request.onOpen();
-      store.listeners.add(notice);
-      notice({ plural });
+      store.listeners.add(onCommit);
+      onCommit({ plural });
       this.#later(60_000, bookmark);
       this.#later(Number(request.query.timeoutSeconds) * 1000, () => isOpen && close('', resolve));
     });
