@@ -4,7 +4,7 @@ import { CycleError, Scheduler } from '@sluice/core/internal';
 import { ApiError, silentLog } from '@sluice/kube';
 import { afterEach, expect, test, vi } from 'vitest';
 
-import { flavor, namespace, queue } from '../../core/test/manifests.ts';
+import { flavor, localQueue, namespace, queue } from '../../core/test/manifests.ts';
 import { Controller } from '../src/controller.ts';
 import { Metrics } from '../src/metrics/metrics.ts';
 import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index.ts';
@@ -34,7 +34,7 @@ const job = (name, queueName, labels = {}) => ({
 const jobs = (count, prefix, queueName, labels?) =>
   Array.from({ length: count }, (_, index) => job(`${prefix}-${index}`, queueName, labels));
 
-/** Queues `a` and `b` share no cohort. `onAdmission` gets each write of an admission, and a function that sends it. */
+/** Queues `a` and `b` share no cohort. `onAdmission` takes over sending the admissions of the `first` jobs. */
 async function start({ onAdmission = (send, _timeline) => send() } = {}) {
   const cluster = new Cluster(1);
   const { store, timeline, dice } = cluster;
@@ -48,7 +48,7 @@ async function start({ onAdmission = (send, _timeline) => send() } = {}) {
     transport: {
       request(request) {
         const send = () => network.request(request);
-        return request.body?.status?.admission ? onAdmission(send, timeline) : send();
+        return request.body?.status?.admission && request.path.includes('first') ? onAdmission(send, timeline) : send();
       },
       watch: (request) => network.watch(request),
     },
@@ -59,13 +59,14 @@ async function start({ onAdmission = (send, _timeline) => send() } = {}) {
   const metrics = new Metrics(controller.runtime);
   void controller.lead();
 
-  const holding = (name) => store.list('workloads').filter((one) => holdsQuota(one) && one.spec.queueName === name);
+  const holding = (name) =>
+    store.list('workloads').filter((one) => holdsQuota(one) && one.status.admission.clusterQueue === name);
   let mostHeld = 0;
   const everAdmitted = new Set();
   store.listeners.add(({ plural, after }) => {
     if (plural !== 'workloads' || !holdsQuota(after)) return;
     everAdmitted.add(after.metadata.name);
-    mostHeld = Math.max(mostHeld, holding(after.spec.queueName).length);
+    mostHeld = Math.max(mostHeld, holding(after.status.admission.clusterQueue).length);
   });
   function wait(seconds) {
     const end = timeline.elapsed + seconds * 1000;
@@ -81,7 +82,13 @@ async function start({ onAdmission = (send, _timeline) => send() } = {}) {
   await wait(2);
   const series = (name) => seriesIn(metrics.scrape('standalone').toString(), name, {});
   return {
-    ...{ cluster, store, create, wait, errors, everAdmitted, holding, runtime: controller.runtime },
+    store,
+    create,
+    wait,
+    errors,
+    everAdmitted,
+    holding,
+    runtime: controller.runtime,
     mostHeld: () => mostHeld,
     faults: () => series('sluice_scheduler_faults_total')[0].value,
     held: () => series('sluice_cluster_queue_held_after_fault').map(({ labels }) => labels.cluster_queue),
@@ -107,9 +114,10 @@ const networks = {
   'are slow': (send, timeline) => after(timeline, 6000).then(send),
   'are stored after the client gave up': (send, timeline) => {
     timeline.after(9000, () => send().catch(() => {}));
-    return Promise.reject(new Error('read ECONNRESET'));
+    return after(timeline, 2000).then(() => Promise.reject(new Error('read ECONNRESET')));
   },
-  'fail for as long as they are sent': () => Promise.reject(new ApiError(500, 'InternalError', 'a webhook is down')),
+  'fail for as long as they are sent': (_send, timeline) =>
+    after(timeline, 2000).then(() => Promise.reject(new ApiError(500, 'InternalError', 'a webhook is down'))),
 };
 const faults = {
   cycle: () => treeFault('a'),
@@ -125,22 +133,23 @@ test.each(Object.keys(networks).flatMap((network) => Object.keys(faults).map((me
     const onAdmission = (send, timeline) => (isImpaired ? networks[network](send, timeline) : send());
     const manager = await start({ onAdmission });
     failAfter(method, () => isArmed && ((isArmed = false), faults[method]()));
+    manager.create(jobs(QUOTA, 'second', 'late', { [PRIORITY]: 'urgent' }));
+    await manager.wait(2);
     manager.create(jobs(QUOTA, 'first', 'a'));
-    await manager.wait(3);
+    await manager.wait(1);
     const { waiting, inFlight } = manager.runtime.reconcilers.queue.stats().lanes.admit;
-    expect(waiting).toBeGreaterThan(0);
-    if (network === 'are slow') expect(inFlight).toBeGreaterThan(0);
-    expect(manager.holding('a')).toEqual([]);
+    expect([waiting, inFlight, manager.holding('a').length]).toEqual([QUOTA - 16, 16, 0]);
 
-    // A scheduler that knew nothing of the writes in flight would give these the whole quota.
-    [isImpaired, isArmed] = [false, true];
-    manager.create(jobs(QUOTA, 'second', 'a', { [PRIORITY]: 'urgent' }));
+    // A scheduler that knew nothing of the writes in flight would give the urgent jobs the whole quota.
+    isArmed = true;
+    manager.create(localQueue('late', 'a'));
     await manager.wait(90);
     expect(manager.faults()).toBe(1);
     expect(manager.errors[0]).toMatchObject({ message: 'The scheduler failed.', stack: expect.any(String) });
     expect(manager.held()).toEqual([]);
     expect(manager.holding('a')).toHaveLength(QUOTA);
 
+    isImpaired = false;
     for (const { metadata } of manager.holding('a'))
       manager.store.delete(
         'jobs',

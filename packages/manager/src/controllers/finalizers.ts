@@ -1,4 +1,4 @@
-import { Keys, keyOf, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
+import { Keys, kinds, type ClusterQueue, type KubeObject } from '@sluice/api';
 import { NO_EFFECTS, update, withFinalizer, withoutFinalizer } from '@sluice/core/internal';
 import type { Index, Kind, Lookup } from '@sluice/core/internal';
 import type { Module, Runtime } from '../runtime.ts';

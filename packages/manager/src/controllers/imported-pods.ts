@@ -1,4 +1,4 @@
-import { Keys, keyOf, kinds, type Pod } from '@sluice/api';
+import { Keys, kinds, type Pod } from '@sluice/api';
 import { NO_EFFECTS, controllerOf, isImported, reconcileImported, typeKey } from '@sluice/core/internal';
 import type { Module } from '../runtime.ts';
 

@@ -1,4 +1,4 @@
-import { findCondition, keyOf, kinds, withCondition } from '@sluice/api';
+import { findCondition, kinds, withCondition } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue } from '@sluice/api';
 import { NO_EFFECTS, sameJson, setIn } from '@sluice/core/internal';
 import type {

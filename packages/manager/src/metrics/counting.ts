@@ -1,4 +1,4 @@
-import { Keys, findCondition, isTrue, keyOf, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
+import { Keys, findCondition, isTrue, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
 import { byOwnerUid, controllerOf, type Effect } from '@sluice/core';
 import type { Runtime } from '../runtime.ts';
 import { Registry, type Recorder, type Owners } from './registry.ts';

@@ -81,7 +81,8 @@ export class Supervisor {
     try {
       return edit(this.#scheduler, this.#options.clock.now());
     } catch (error) {
-      return void this.#fail(error, this.#queuesOf(about));
+      this.#fail(error, this.#queuesOf(about));
+      return undefined;
     } finally {
       for (const observer of this.#observers) observer.onChange?.();
     }

@@ -45,7 +45,7 @@ function ofStatus(workload: Workload, status: Workload['status']): TakeoverActio
 }
 
 function ofEffect(effect: Effect): TakeoverAction[] {
-  const { object, events: events = [] } = effect;
+  const { object, events = [] } = effect;
   const stop = events.find(({ reason }) => reason === 'Stopped' || reason === 'Suspended');
   if (stop) return [takeoverAction('stop', stop.about, stop.message)];
   if (effect.verb === 'delete') return [takeoverAction('delete', object, events[0]?.message)];
