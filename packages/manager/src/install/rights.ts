@@ -1,7 +1,7 @@
 // All that the manager may do. What it reads follows from what it watches; what it writes, from the table
 // of kinds and its adapters.
 import { groupOf, allKinds, type Configuration, type Kind, type KubeObject, type ResourceType } from '@sluice/api';
-import { type Adapter, type PolicyRule } from '@sluice/core';
+import type { Adapter, PolicyRule } from '@sluice/core';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
 import { MUTATING, SECRET, VALIDATING } from '../resource-types.ts';

@@ -8,7 +8,7 @@ import {
   type LabelSelector,
   type ResourceType,
 } from '@sluice/api';
-import { type Adapter } from '@sluice/core';
+import type { Adapter } from '@sluice/core';
 import { namesOf } from '../names.ts';
 import { MUTATING, VALIDATING } from '../resource-types.ts';
 import {
