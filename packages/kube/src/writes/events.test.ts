@@ -5,7 +5,7 @@ import { Events, mostWaitingEvents } from './events.ts';
 
 const report = (message) => ({ object: { metadata: { name: 'a' } }, type: 'Normal', reason: 'Tested', message });
 
-test('repeats take no room, and past the bound Events are dropped and counted', () => {
+test('repeats are merged, and past the limit Events are dropped and counted', () => {
   const events = new Events(systemClock, Math.random);
   for (let index = 0; index < 3; index++) events.add(report('again'));
   expect(events.size).toBe(1);

@@ -19,7 +19,7 @@ test.each([
   expect(lanes.map((lane) => sentAtOnce(lane, waiting))).toEqual(want);
 });
 
-test('a short gap in a burst does not let reports loose', () => {
+test('reports stay slow through a short gap in a burst', () => {
   const waiting = { admit: 100 };
   const all = new Lanes((lane) => waiting[lane] ?? 0);
   all.enter('report', 0);
