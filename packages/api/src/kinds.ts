@@ -46,18 +46,20 @@ export interface Kind<Parsed extends { kind: string }, Feeds extends Use['feeds'
   readonly schema: z.ZodType<Parsed>;
 }
 
+const pluralOf = (noun: string): string => (noun.endsWith('s') ? `${noun}es` : `${noun.replace(/y$/, 'ie')}s`);
+
 function kind<Parsed extends { kind: string }, Feeds extends Use['feeds'] = undefined>(
   schema: z.ZodType<Parsed> & { shape: { kind: { value: Parsed['kind'] } } },
   apiVersion: string,
-  plural: string,
   scope: 'Namespaced' | 'Cluster',
   use: Use & { feeds?: Feeds } = {},
 ): Kind<Parsed, Feeds> {
+  const name = schema.shape.kind.value;
   return {
     ...use,
     apiVersion,
-    kind: schema.shape.kind.value,
-    plural,
+    kind: name,
+    plural: pluralOf(name.toLowerCase()),
     namespaced: scope === 'Namespaced',
     get schema() {
       return compiled(schema);
@@ -73,62 +75,49 @@ const devices = { feeds: 'devices', snapshot: 'optional', gate: 'KueueDRAIntegra
 
 export const kinds = {
   // A `patch` of a kind that users own sets the finalizer that keeps an object while it is in use.
-  AdmissionCheck: kind(AdmissionCheck, API_VERSION, 'admissionchecks', 'Cluster', {
+  AdmissionCheck: kind(AdmissionCheck, API_VERSION, 'Cluster', {
     ...settings,
     writes: { always: ['patch', 'patchStatus'] },
   }),
-  ClusterQueue: kind(ClusterQueue, API_VERSION, 'clusterqueues', 'Cluster', {
+  ClusterQueue: kind(ClusterQueue, API_VERSION, 'Cluster', {
     ...queueing,
     writes: { always: ['patch', 'patchStatus'] },
   }),
-  Cohort: kind(Cohort, API_VERSION, 'cohorts', 'Cluster', { ...queueing, writes: { always: ['patchStatus'] } }),
-  LocalQueue: kind(LocalQueue, API_VERSION, 'localqueues', 'Namespaced', {
-    ...queueing,
-    writes: { always: ['patchStatus'] },
-  }),
-  MultiKueueCluster: kind(MultiKueueCluster, API_VERSION, 'multikueueclusters', 'Cluster', {
+  Cohort: kind(Cohort, API_VERSION, 'Cluster', { ...queueing, writes: { always: ['patchStatus'] } }),
+  LocalQueue: kind(LocalQueue, API_VERSION, 'Namespaced', { ...queueing, writes: { always: ['patchStatus'] } }),
+  MultiKueueCluster: kind(MultiKueueCluster, API_VERSION, 'Cluster', {
     gate: 'MultiKueue',
     writes: { MultiKueue: ['patchStatus'] },
   }),
-  MultiKueueConfig: kind(MultiKueueConfig, API_VERSION, 'multikueueconfigs', 'Cluster', { gate: 'MultiKueue' }),
-  ProvisioningRequestConfig: kind(ProvisioningRequestConfig, API_VERSION, 'provisioningrequestconfigs', 'Cluster'),
-  ResourceFlavor: kind(ResourceFlavor, API_VERSION, 'resourceflavors', 'Cluster', {
-    ...queueing,
-    writes: { always: ['patch'] },
-  }),
-  Topology: kind(Topology, API_VERSION, 'topologies', 'Cluster', {
+  MultiKueueConfig: kind(MultiKueueConfig, API_VERSION, 'Cluster', { gate: 'MultiKueue' }),
+  ProvisioningRequestConfig: kind(ProvisioningRequestConfig, API_VERSION, 'Cluster'),
+  ResourceFlavor: kind(ResourceFlavor, API_VERSION, 'Cluster', { ...queueing, writes: { always: ['patch'] } }),
+  Topology: kind(Topology, API_VERSION, 'Cluster', {
     ...settings,
     gate: 'TopologyAwareScheduling',
     writes: { TopologyAwareScheduling: ['patch'] },
   }),
-  Workload: kind(Workload, API_VERSION, 'workloads', 'Namespaced', {
+  Workload: kind(Workload, API_VERSION, 'Namespaced', {
     ...queueing,
     writes: { always: ['create', 'patch', 'delete', 'patchStatus'] },
   }),
-  WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'workloadpriorityclasses', 'Cluster', {
-    snapshot: 'optional',
-  }),
+  WorkloadPriorityClass: kind(WorkloadPriorityClass, API_VERSION, 'Cluster', { snapshot: 'optional' }),
 
-  QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'queuepolicies', 'Cluster', {
-    ...settings,
-    writes: { always: ['patchStatus'] },
-  }),
+  QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'Cluster', { ...settings, writes: { always: ['patchStatus'] } }),
 
-  CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'capacityproviders', 'Cluster', {
-    gate: 'DynamicQuotaOrchestration',
-  }),
-  DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'dynamicquotaorchestrators', 'Cluster', {
+  CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'Cluster', { gate: 'DynamicQuotaOrchestration' }),
+  DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'Cluster', {
     gate: 'DynamicQuotaOrchestration',
     writes: { DynamicQuotaOrchestration: ['patchStatus'] },
   }),
 
-  DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'deviceclasses', 'Cluster', devices),
-  LimitRange: kind(LimitRange, 'v1', 'limitranges', 'Namespaced', settings),
-  Namespace: kind(Namespace, 'v1', 'namespaces', 'Cluster', settings),
-  Node: kind(Node, 'v1', 'nodes', 'Cluster', { ...placement, snapshot: 'required' }),
-  PersistentVolume: kind(PersistentVolume, 'v1', 'persistentvolumes', 'Cluster', placement),
-  PersistentVolumeClaim: kind(PersistentVolumeClaim, 'v1', 'persistentvolumeclaims', 'Namespaced', placement),
-  Pod: kind(Pod, 'v1', 'pods', 'Namespaced', {
+  DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'Cluster', devices),
+  LimitRange: kind(LimitRange, 'v1', 'Namespaced', settings),
+  Namespace: kind(Namespace, 'v1', 'Cluster', settings),
+  Node: kind(Node, 'v1', 'Cluster', { ...placement, snapshot: 'required' }),
+  PersistentVolume: kind(PersistentVolume, 'v1', 'Cluster', placement),
+  PersistentVolumeClaim: kind(PersistentVolumeClaim, 'v1', 'Namespaced', placement),
+  Pod: kind(Pod, 'v1', 'Namespaced', {
     ...placement,
     snapshot: 'required',
     writes: {
@@ -140,22 +129,14 @@ export const kinds = {
       FailureRecoveryPolicy: ['patchStatus'],
     },
   }),
-  PodTemplate: kind(StoredPodTemplate, 'v1', 'podtemplates', 'Namespaced', {
-    writes: { always: ['create', 'patch', 'delete'] },
-  }),
-  PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'priorityclasses', 'Cluster', { snapshot: 'optional' }),
-  ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'provisioningrequests', 'Namespaced', {
+  PodTemplate: kind(StoredPodTemplate, 'v1', 'Namespaced', { writes: { always: ['create', 'patch', 'delete'] } }),
+  PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'Cluster', { snapshot: 'optional' }),
+  ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'Namespaced', {
     writes: { always: ['create', 'delete'] },
   }),
-  ResourceClaimTemplate: kind(
-    ResourceClaimTemplate,
-    'resource.k8s.io/v1',
-    'resourceclaimtemplates',
-    'Namespaced',
-    devices,
-  ),
-  ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'resourceslices', 'Cluster', devices),
-  RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'runtimeclasses', 'Cluster', settings),
+  ResourceClaimTemplate: kind(ResourceClaimTemplate, 'resource.k8s.io/v1', 'Namespaced', devices),
+  ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'Cluster', devices),
+  RuntimeClass: kind(RuntimeClass, 'node.k8s.io/v1', 'Cluster', settings),
 };
 
 type Row = (typeof kinds)[keyof typeof kinds];

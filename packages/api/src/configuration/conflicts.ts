@@ -12,23 +12,30 @@ export function* conflicts(written: Settings, configuration: Configuration): Fie
   yield* checkLeaderElection(configuration);
   yield* checkTls(configuration);
   yield* checkMetrics(configuration);
-  yield* checkIntegrations(configuration);
+  yield* repeatsIn(configuration.integrations.frameworks, 'integrations.frameworks');
+  yield* repeatsIn(configuration.integrations.externalFrameworks, 'integrations.externalFrameworks');
   yield* checkResources(configuration);
   yield* checkDeviceMappings(configuration);
   yield* checkMultiKueue(written);
 }
 
-function repeatsIn(values: readonly string[], path: string, field = ''): FieldErrors {
-  return repeats(values.map((value, index) => [`${path}[${index}]${field}`, value]));
+function repeatsIn(values: readonly string[], path: string): FieldErrors {
+  return repeats(values.map((value, index) => [`${path}[${index}]`, value]));
+}
+
+function repeatsOf<Field extends string>(field: Field, items: Record<Field, string>[], path: string): FieldErrors {
+  return repeats(items.map((item, index) => [`${path}[${index}].${field}`, item[field]]));
 }
 
 function* checkManagedNamespaces({ managedJobsNamespaceSelector: selector, namespace }: Configuration): FieldErrors {
   const path = 'managedJobsNamespaceSelector';
   yield* checkSelector(selector, path);
   for (const name of new Set(['kube-system', namespace])) {
-    if (matchesSelector(selector, { [NAMESPACE_NAME]: name })) {
-      yield { path, message: `must not select the namespace ${name}` };
-    }
+    yield* errorIf(
+      matchesSelector(selector, { [NAMESPACE_NAME]: name }),
+      path,
+      `must not select the namespace ${name}`,
+    );
   }
 }
 
@@ -49,26 +56,22 @@ function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configu
   yield* checkSelector(localQueueMetrics.localQueueSelector, 'metrics.localQueueMetrics.localQueueSelector');
 
   const path = 'metrics.customLabels';
-  const names = customLabels.map(({ name }) => name);
-  yield* repeatsIn(names, path, '.name');
+  yield* repeatsOf('name', customLabels, path);
   if (customLabels.filter(({ sourceKind }) => sourceKind === 'Workload').length > 2) {
     yield { path, message: 'at most 2 labels can come from Workloads' };
   }
   for (const [index, { sourceKind, sourceLabelKey, sourceAnnotationKey, trackedValues }] of customLabels.entries()) {
     const at = `${path}[${index}]`;
-    if (sourceLabelKey && sourceAnnotationKey) {
-      yield { path: at, message: 'cannot have both sourceLabelKey and sourceAnnotationKey' };
-    }
+    yield* errorIf(
+      sourceLabelKey && sourceAnnotationKey,
+      at,
+      'cannot have both sourceLabelKey and sourceAnnotationKey',
+    );
     if (sourceKind === 'Workload' && (trackedValues.length === 0 || trackedValues.length > 12)) {
       yield { path: `${at}.trackedValues`, message: 'must list 1 to 12 values for a label that comes from Workloads' };
     }
     yield* repeatsIn(trackedValues, `${at}.trackedValues`);
   }
-}
-
-function* checkIntegrations({ integrations }: Configuration): FieldErrors {
-  yield* repeatsIn(integrations.frameworks, 'integrations.frameworks');
-  yield* repeatsIn(integrations.externalFrameworks, 'integrations.externalFrameworks');
 }
 
 const PODS_IS_RESERVED = 'cannot be "pods", which is reserved for the count of Pods';
@@ -79,8 +82,7 @@ function* checkResources({ resources }: Configuration): FieldErrors {
   }
 
   const path = 'resources.transformations';
-  const inputs = resources.transformations.map(({ input }) => input);
-  yield* repeatsIn(inputs, path, '.input');
+  yield* repeatsOf('input', resources.transformations, path);
   for (const [index, { input, multiplyBy, outputs }] of resources.transformations.entries()) {
     if (input === 'pods') yield { path: `${path}[${index}].input`, message: PODS_IS_RESERVED };
     if (multiplyBy === 'pods') yield { path: `${path}[${index}].multiplyBy`, message: PODS_IS_RESERVED };
@@ -90,8 +92,7 @@ function* checkResources({ resources }: Configuration): FieldErrors {
 
 function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates }: Configuration): FieldErrors {
   const path = 'resources.deviceClassMappings';
-  const names = deviceClassMappings.map(({ name }) => name);
-  yield* repeatsIn(names, path, '.name');
+  yield* repeatsOf('name', deviceClassMappings, path);
 
   const counterOf = ({ sources }: (typeof deviceClassMappings)[number]): string | undefined =>
     sources[0]?.counter?.name;
@@ -110,26 +111,18 @@ function* checkDeviceMappings({ resources: { deviceClassMappings }, featureGates
     }
 
     if (!mapping.sources.some(({ capacity }) => capacity)) continue;
-    if (mapping.sources.some(({ counter }) => counter)) {
-      yield { path: `${at}.sources`, message: 'cannot mix counter and capacity sources' };
-    }
-    if (!featureGates.KueueDRAIntegrationConsumableCapacity) {
-      yield {
-        path: `${at}.sources`,
-        message: 'a capacity source needs the gate KueueDRAIntegrationConsumableCapacity',
-      };
-    }
+    const gate = 'KueueDRAIntegrationConsumableCapacity';
+    const hasCounter = mapping.sources.some(({ counter }) => counter);
+    yield* errorIf(hasCounter, `${at}.sources`, 'cannot mix counter and capacity sources');
+    yield* errorIf(!featureGates[gate], `${at}.sources`, `a capacity source needs the gate ${gate}`);
   }
 }
 
 function* checkMultiKueue({ multiKueue }: Settings): FieldErrors {
-  const names = multiKueue.externalFrameworks.map(({ name }) => name);
-  yield* repeatsIn(names, 'multiKueue.externalFrameworks', '.name');
-  if (multiKueue.incrementalDispatcherConfig && multiKueue.dispatcherName !== Keys.multiKueueDispatcherIncremental) {
-    yield {
-      path: 'multiKueue.incrementalDispatcherConfig',
-      message: `needs dispatcherName to be ${Keys.multiKueueDispatcherIncremental}`,
-    };
+  yield* repeatsOf('name', multiKueue.externalFrameworks, 'multiKueue.externalFrameworks');
+  const incremental = Keys.multiKueueDispatcherIncremental;
+  if (multiKueue.incrementalDispatcherConfig && multiKueue.dispatcherName !== incremental) {
+    yield { path: 'multiKueue.incrementalDispatcherConfig', message: `needs dispatcherName to be ${incremental}` };
   }
   if (multiKueue.clusterProfile?.accessProviders?.length && multiKueue.clusterProfile.credentialsProviders?.length) {
     yield { path: 'multiKueue.clusterProfile.credentialsProviders', message: 'cannot be set with accessProviders' };

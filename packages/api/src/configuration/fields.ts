@@ -29,6 +29,12 @@ export function textOr(fallback: string, schema = z.string()): z.ZodDefault<z.Zo
     .default(fallback);
 }
 
+/** A group of settings that may be left out as a whole, since each has a default or is optional. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodPrefault<z.ZodObject<Shape, z.core.$strict>> {
+  const settings = z.strictObject(shape);
+  return settings.prefault({} as z.input<typeof settings>);
+}
+
 export const count = z.int32().min(0, NOT_NEGATIVE);
 
 const PORT_EXPECTED = 'must be a port from 1 to 65535';

@@ -5,25 +5,17 @@ import { Keys } from '../kueue/keys.ts';
 import { dnsLabel, objectName } from '../schema/fields.ts';
 import { EXPECTED, isLabelValue } from '../values/names.ts';
 import {
+  MINUTE,
+  NOT_NEGATIVE,
   count,
   duration,
   kindVersionGroup,
   labelKey,
-  MINUTE,
-  NOT_NEGATIVE,
   positiveDuration,
+  section,
   selector,
   textOr,
 } from './fields.ts';
-
-const Integrations = z.strictObject({
-  frameworks: z
-    .array(z.string())
-    .optional()
-    .transform((names) => (names?.length ? names : ['batch/job'])),
-  externalFrameworks: z.array(kindVersionGroup).default([]),
-  labelKeysToCopy: z.array(z.string()).default([]),
-});
 
 const WaitForPodsReady = z
   .strictObject({
@@ -33,14 +25,12 @@ const WaitForPodsReady = z
     maxTimeoutOnWorkload: positiveDuration(120 * MINUTE),
     unscheduledTimeout: z.never('needs the gate WaitForPodsReadyUnscheduledTimeout, which Sluice lacks').optional(),
     blockAdmission: z.boolean().default(false),
-    requeuingStrategy: z
-      .strictObject({
-        timestamp: z.enum(['Eviction', 'Creation']).default('Eviction'),
-        backoffLimitCount: count.optional(),
-        backoffBaseSeconds: count.default(60),
-        backoffMaxSeconds: count.default(3600),
-      })
-      .prefault({}),
+    requeuingStrategy: section({
+      timestamp: z.enum(['Eviction', 'Creation']).default('Eviction'),
+      backoffLimitCount: count.optional(),
+      backoffBaseSeconds: count.default(60),
+      backoffMaxSeconds: count.default(3600),
+    }),
   })
   .transform((settings) => ({ ...settings, recoveryTimeout: settings.recoveryTimeout ?? settings.timeout }));
 
@@ -94,41 +84,40 @@ const DeviceClassMapping = z.strictObject({
   sources: z.array(DeviceSource).default([]),
 });
 
-const Resources = z.strictObject({
-  excludeResourcePrefixes: z.array(z.string()).default([]),
-  transformations: z.array(Transformation).default([]),
-  deviceClassMappings: z.array(DeviceClassMapping).max(16).default([]),
-  quotaCheckStrategy: z.enum(['BlockUndeclared', 'IgnoreUndeclared']).default('BlockUndeclared'),
-});
-
 const accessProviders = z
   .array(z.strictObject({ name: z.string().min(1), execConfig: z.looseObject({ command: z.string().min(1) }) }))
   .optional();
 
-const MultiKueue = z.strictObject({
-  gcInterval: duration.default(MINUTE),
-  origin: textOr('multikueue', z.string().refine(isLabelValue, EXPECTED.labelValue)),
-  workerLostTimeout: duration.default(15 * MINUTE),
-  dispatcherName: textOr(Keys.multiKueueDispatcherAllAtOnce),
-  incrementalDispatcherConfig: z.strictObject({ stepSize: z.int32().min(1).optional() }).optional(),
-  externalFrameworks: z.array(z.strictObject({ name: kindVersionGroup })).default([]),
-  clusterProfile: z.strictObject({ accessProviders, credentialsProviders: accessProviders }).optional(),
-});
-
 export const queueingSettings = {
   manageJobsWithoutQueueName: z.boolean().default(false),
   managedJobsNamespaceSelector: selector.optional(),
-  integrations: Integrations.prefault({}),
+  integrations: section({
+    frameworks: z
+      .array(z.string())
+      .optional()
+      .transform((names) => (names?.length ? names : ['batch/job'])),
+    externalFrameworks: z.array(kindVersionGroup).default([]),
+    labelKeysToCopy: z.array(z.string()).default([]),
+  }),
   waitForPodsReady: WaitForPodsReady.prefault({}),
   fairSharing: FairSharing.optional(),
   admissionFairSharing: AdmissionFairSharing.optional(),
-  resources: Resources.prefault({}),
-  multiKueue: MultiKueue.prefault({}),
-  objectRetentionPolicies: z
-    .strictObject({
-      workloads: z
-        .strictObject({ afterFinished: duration.optional(), afterDeactivatedByKueue: duration.optional() })
-        .prefault({}),
-    })
-    .prefault({}),
+  resources: section({
+    excludeResourcePrefixes: z.array(z.string()).default([]),
+    transformations: z.array(Transformation).default([]),
+    deviceClassMappings: z.array(DeviceClassMapping).max(16).default([]),
+    quotaCheckStrategy: z.enum(['BlockUndeclared', 'IgnoreUndeclared']).default('BlockUndeclared'),
+  }),
+  multiKueue: section({
+    gcInterval: duration.default(MINUTE),
+    origin: textOr('multikueue', z.string().refine(isLabelValue, EXPECTED.labelValue)),
+    workerLostTimeout: duration.default(15 * MINUTE),
+    dispatcherName: textOr(Keys.multiKueueDispatcherAllAtOnce),
+    incrementalDispatcherConfig: z.strictObject({ stepSize: z.int32().min(1).optional() }).optional(),
+    externalFrameworks: z.array(z.strictObject({ name: kindVersionGroup })).default([]),
+    clusterProfile: z.strictObject({ accessProviders, credentialsProviders: accessProviders }).optional(),
+  }),
+  objectRetentionPolicies: section({
+    workloads: section({ afterFinished: duration.optional(), afterDeactivatedByKueue: duration.optional() }),
+  }),
 };

@@ -11,10 +11,7 @@ export const V1beta1 = z.looseObject({
 });
 
 /** The same settings as v1beta2 states them. v1beta1 switched features on with `enable`, and had other defaults. */
-export function fromV1beta1(file: z.output<typeof V1beta1>): {
-  fields: object;
-  impliedGates: Record<string, boolean>;
-} {
+export function fromV1beta1(file: z.output<typeof V1beta1>): { fields: object; impliedGates: Record<string, boolean> } {
   const { queueVisibility: _queueVisibility, ...shared } = file;
   const { podOptions: _podOptions, ...integrations } = file.integrations;
   const { enable: waits, ...waiting } = file.waitForPodsReady;

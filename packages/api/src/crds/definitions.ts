@@ -1,5 +1,6 @@
-import { type Kind, kinds } from '../kinds.ts';
+import { kinds } from '../kinds.ts';
 import type { KubeObject } from '../kubernetes/metadata.ts';
+import { ALPHA_API_VERSION } from '../kueue/header.ts';
 import { toOpenApi } from './openapi.ts';
 
 interface Column {
@@ -27,90 +28,74 @@ const PENDING = column('Pending Workloads', '.status.pendingWorkloads', 'integer
 const ADMITTED = column('Admitted Workloads', '.status.admittedWorkloads', 'integer');
 const ACTIVE = [wide(condition('Active', 'Active')), wide(condition('Reason', 'Active', 'reason'))];
 
-type CustomKind = readonly [Kind<{ kind: string }>, Presentation];
-
-const CUSTOM_KINDS: readonly CustomKind[] = [
-  [kinds.AdmissionCheck, { shortNames: ['ac'] }],
-  [
-    kinds.ClusterQueue,
-    {
-      shortNames: ['cq'],
-      columns: [
-        column('Cohort', '.spec.cohortName'),
-        wide(column('Strategy', '.spec.queueingStrategy')),
-        PENDING,
-        wide(ADMITTED),
-        ...ACTIVE,
-      ],
-    },
-  ],
-  [kinds.Cohort, { shortNames: ['co'] }],
-  [
-    kinds.LocalQueue,
-    {
-      shortNames: ['queue', 'queues', 'lq'],
-      columns: [column('ClusterQueue', '.spec.clusterQueue'), PENDING, ADMITTED, ...ACTIVE],
-    },
-  ],
-  [kinds.MultiKueueCluster, { shortNames: ['mkc'], columns: [condition('Connected', 'Active'), AGE] }],
-  [kinds.MultiKueueConfig, { shortNames: ['mkconf'] }],
-  [kinds.ProvisioningRequestConfig, { shortNames: ['prc'] }],
-  [
-    kinds.QueuePolicy,
-    {
-      shortNames: ['qp'],
-      columns: [
-        column('Kind', '.spec.targetRef.kind'),
-        column('Target', '.spec.targetRef.name'),
-        condition('Active', 'Active'),
-        condition('Budget Spent', 'BudgetSpent'),
-        AGE,
-      ],
-    },
-  ],
-  [kinds.ResourceFlavor, { shortNames: ['flavor', 'flavors', 'rf'] }],
-  [kinds.Topology, { shortNames: ['topo'] }],
-  [
-    kinds.Workload,
-    {
-      shortNames: ['kwl', 'kueueworkload', 'kueueworkloads'],
-      columns: [
-        column('Queue', '.spec.queueName'),
-        column('Reserved in', '.status.admission.clusterQueue'),
-        condition('Admitted', 'Admitted'),
-        condition('Finished', 'Finished'),
-        AGE,
-      ],
-      selectableFields: ['.status.admission.clusterQueue'],
-    },
-  ],
-  [kinds.WorkloadPriorityClass, { shortNames: ['wpc'], columns: [column('Value', '.value', 'integer')] }],
-];
-
-const ALPHA_KINDS: readonly CustomKind[] = [
-  [kinds.CapacityProvider, { shortNames: ['cp'], columns: [condition('Synchronized', 'CapacitySynchronized'), AGE] }],
-  [
-    kinds.DynamicQuotaOrchestrator,
-    {
-      shortNames: ['dqo'],
-      columns: [
-        condition('Capacity', 'EffectiveCapacityComputed', 'reason'),
-        condition('Distribution', 'Distributed', 'reason'),
-        AGE,
-      ],
-    },
-  ],
-];
+const PRESENTATIONS: Partial<Record<keyof typeof kinds, Presentation>> = {
+  AdmissionCheck: { shortNames: ['ac'] },
+  ClusterQueue: {
+    shortNames: ['cq'],
+    columns: [
+      column('Cohort', '.spec.cohortName'),
+      wide(column('Strategy', '.spec.queueingStrategy')),
+      PENDING,
+      wide(ADMITTED),
+      ...ACTIVE,
+    ],
+  },
+  Cohort: { shortNames: ['co'] },
+  LocalQueue: {
+    shortNames: ['queue', 'queues', 'lq'],
+    columns: [column('ClusterQueue', '.spec.clusterQueue'), PENDING, ADMITTED, ...ACTIVE],
+  },
+  MultiKueueCluster: { shortNames: ['mkc'], columns: [condition('Connected', 'Active'), AGE] },
+  MultiKueueConfig: { shortNames: ['mkconf'] },
+  ProvisioningRequestConfig: { shortNames: ['prc'] },
+  QueuePolicy: {
+    shortNames: ['qp'],
+    columns: [
+      column('Kind', '.spec.targetRef.kind'),
+      column('Target', '.spec.targetRef.name'),
+      condition('Active', 'Active'),
+      condition('Budget Spent', 'BudgetSpent'),
+      AGE,
+    ],
+  },
+  ResourceFlavor: { shortNames: ['flavor', 'flavors', 'rf'] },
+  Topology: { shortNames: ['topo'] },
+  Workload: {
+    shortNames: ['kwl', 'kueueworkload', 'kueueworkloads'],
+    columns: [
+      column('Queue', '.spec.queueName'),
+      column('Reserved in', '.status.admission.clusterQueue'),
+      condition('Admitted', 'Admitted'),
+      condition('Finished', 'Finished'),
+      AGE,
+    ],
+    selectableFields: ['.status.admission.clusterQueue'],
+  },
+  WorkloadPriorityClass: { shortNames: ['wpc'], columns: [column('Value', '.value', 'integer')] },
+  CapacityProvider: { shortNames: ['cp'], columns: [condition('Synchronized', 'CapacitySynchronized'), AGE] },
+  DynamicQuotaOrchestrator: {
+    shortNames: ['dqo'],
+    columns: [
+      condition('Capacity', 'EffectiveCapacityComputed', 'reason'),
+      condition('Distribution', 'Distributed', 'reason'),
+      AGE,
+    ],
+  },
+};
 
 /** The CRDs of all custom kinds, generated from their schemas. Kueue's alpha kinds come only on request. */
 export function customResourceDefinitions({ alpha = false } = {}): (KubeObject & { spec: object })[] {
-  const chosen = alpha ? [...CUSTOM_KINDS, ...ALPHA_KINDS] : CUSTOM_KINDS;
-  return chosen.map(([{ apiVersion, kind, plural, namespaced, schema }, { shortNames, columns, selectableFields }]) => {
+  return Object.entries(PRESENTATIONS).flatMap(([kind, { shortNames, columns, selectableFields }]) => {
+    const { apiVersion, plural, namespaced, schema } = kinds[kind as keyof typeof kinds];
+    if (apiVersion === ALPHA_API_VERSION && !alpha) return [];
     const [group, version] = apiVersion.split('/');
     const openAPIV3Schema = toOpenApi(schema);
     // The API server requires these of every object, and they are not for a CRD to ask for.
     const required = openAPIV3Schema.required?.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
     openAPIV3Schema.required = required?.length ? required : undefined;
+    // A spec has a default only to spare readers a check. The API server stores none.
+    const spec = openAPIV3Schema.properties?.spec;
+    if (typeof spec === 'object') delete spec.default;
     return {
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',

@@ -1,10 +1,10 @@
 // Dynamic Resource Allocation, resource.k8s.io/v1. Only the fields that Sluice reads are listed, and kept.
 import { z } from 'zod';
-import { int64 } from '../schema/fields.ts';
+import { int64, optionalObject } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 import { KubeObject } from './metadata.ts';
 
-const selectors = z.array(z.object({ cel: z.object({ expression: z.string() }).optional() })).optional();
+const selectors = z.array(z.object({ cel: optionalObject({ expression: z.string() }) })).optional();
 
 export const DeviceClass = KubeObject.extend({
   kind: z.literal('DeviceClass'),
@@ -18,7 +18,7 @@ const ExactDeviceRequest = z.object({
   allocationMode: z.string().optional(),
   count: int64.optional(),
   adminAccess: z.boolean().optional(),
-  capacity: z.object({ requests: z.record(z.string(), Quantity).optional() }).optional(),
+  capacity: optionalObject({ requests: z.record(z.string(), Quantity).optional() }),
 });
 export type ExactDeviceRequest = z.infer<typeof ExactDeviceRequest>;
 
@@ -39,13 +39,11 @@ const DeviceAttribute = z.object({
 
 const DeviceCapacity = z.object({
   value: Quantity,
-  requestPolicy: z
-    .object({
-      default: Quantity.nullish(),
-      validValues: z.array(Quantity).optional(),
-      validRange: z.object({ min: Quantity.nullish(), max: Quantity.optional(), step: Quantity.optional() }).optional(),
-    })
-    .optional(),
+  requestPolicy: optionalObject({
+    default: Quantity.nullish(),
+    validValues: z.array(Quantity).optional(),
+    validRange: optionalObject({ min: Quantity.nullish(), max: Quantity.optional(), step: Quantity.optional() }),
+  }),
 });
 export type DeviceCapacity = z.infer<typeof DeviceCapacity>;
 

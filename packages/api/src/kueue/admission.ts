@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { ResourceList } from '../kubernetes/pod-template.ts';
-import { atomicList, dnsLabel, int32, keyedList, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import {
+  UNSTORED_DEFAULT,
+  atomicList,
+  dnsLabel,
+  int32,
+  namedList,
+  objectName,
+  objectWithRules,
+  optionalObject,
+  rules,
+  text,
+} from '../schema/fields.ts';
 import { MAX_POD_SETS } from './workload-spec.ts';
 
 const MAX_LEVELS = 16;
@@ -13,14 +24,11 @@ const UNIVERSAL_OR_INDIVIDUAL = rules({
 const LevelValues = z
   .object({
     universal: text(63).optional().describe('The value that all the domains share.'),
-    individual: z
-      .object({
-        prefix: text(63).optional().describe('What every value begins with.'),
-        roots: atomicList(text(63)).min(1).max(MAX_DOMAINS).describe('The part that differs, for each domain.'),
-        suffix: text(63).optional().describe('What every value ends with.'),
-      })
-      .optional()
-      .describe('A value for each domain: the prefix, its root and the suffix.'),
+    individual: optionalObject({
+      prefix: text(63).optional().describe('What every value begins with.'),
+      roots: atomicList(text(63)).min(1).max(MAX_DOMAINS).describe('The part that differs, for each domain.'),
+      suffix: text(63).optional().describe('What every value ends with.'),
+    }).describe('A value for each domain: the prefix, its root and the suffix.'),
   })
   .meta(UNIVERSAL_OR_INDIVIDUAL);
 
@@ -31,37 +39,35 @@ const PodCounts = z
   })
   .meta(UNIVERSAL_OR_INDIVIDUAL);
 
-const AssignmentSlice = z
-  .object({
+const AssignmentSlice = objectWithRules(
+  {
     domainCount: int32.min(1).describe('How many domains this slice describes.'),
     valuesPerLevel: atomicList(LevelValues)
       .min(1)
       .max(MAX_LEVELS)
       .describe('The label values of the domains, for each of the levels.'),
     podCounts: PodCounts.describe('How many Pods go to each domain.'),
-  })
-  .meta(
-    rules({
-      'podCounts.individual must have domainCount entries':
-        '!has(self.podCounts.individual) || size(self.podCounts.individual) == self.domainCount',
-      'individual.roots must have domainCount entries at every level':
-        'self.valuesPerLevel.all(v, !has(v.individual) || size(v.individual.roots) == self.domainCount)',
-    }),
-  );
+  },
+  {
+    'podCounts.individual must have domainCount entries':
+      '!has(self.podCounts.individual) || size(self.podCounts.individual) == self.domainCount',
+    'individual.roots must have domainCount entries at every level':
+      'self.valuesPerLevel.all(v, !has(v.individual) || size(v.individual.roots) == self.domainCount)',
+  },
+);
 
-export const TopologyAssignment = z
-  .object({
+export const TopologyAssignment = objectWithRules(
+  {
     levels: atomicList(text(317)).min(1).max(MAX_LEVELS).describe('The node labels that name a domain, widest first.'),
     slices: atomicList(AssignmentSlice)
       .max(1000)
       .describe('The domains and their Pod counts, in runs that state what they have in common once.'),
-  })
-  .meta(
-    rules({
-      'valuesPerLevel must have one entry for each of the levels':
-        'self.slices.all(s, size(s.valuesPerLevel) == size(self.levels))',
-    }),
-  );
+  },
+  {
+    'valuesPerLevel must have one entry for each of the levels':
+      'self.slices.all(s, size(s.valuesPerLevel) == size(self.levels))',
+  },
+);
 export type TopologyAssignment = z.infer<typeof TopologyAssignment>;
 
 export const PodSetAssignment = z.object({
@@ -80,8 +86,7 @@ export type PodSetAssignment = z.infer<typeof PodSetAssignment>;
 
 export const Admission = z.object({
   clusterQueue: objectName.default('').meta(UNSTORED_DEFAULT).describe('The ClusterQueue that gave the quota.'),
-  podSetAssignments: keyedList(PodSetAssignment, 'name')
-    .max(MAX_POD_SETS)
+  podSetAssignments: namedList(PodSetAssignment, MAX_POD_SETS)
     .default([])
     .meta(UNSTORED_DEFAULT)
     .describe('What each pod set got.'),

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { LabelSelector } from '../kubernetes/selector.ts';
-import { int32, keyedList, objectName, rules, setList, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { int32, namedList, objectName, objectWithRules, optionalObject, setList, text } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 import { API_VERSION, customKind } from './header.ts';
 import * as quota from './quota.ts';
 
 const FlavorSearch = z.enum(['MayStopSearch', 'TryNextFlavor']);
 
-const FlavorFungibility = z
-  .object({
+const FlavorFungibility = objectWithRules(
+  {
     whenCanBorrow: FlavorSearch.default('MayStopSearch').describe(
       'Whether to take a flavor that fits only by borrowing (MayStopSearch), or to look at the next one first.',
     ),
@@ -20,16 +20,15 @@ const FlavorFungibility = z
       .enum(['BorrowingOverPreemption', 'PreemptionOverBorrowing'])
       .optional()
       .describe('Which to choose when every flavor needs borrowing or preemption. Unset prefers borrowing.'),
-  })
-  .meta(
-    rules({
-      'preference needs both whenCanBorrow and whenCanPreempt to be TryNextFlavor':
-        "!has(self.preference) || (self.whenCanBorrow == 'TryNextFlavor' && self.whenCanPreempt == 'TryNextFlavor')",
-    }),
-  );
+  },
+  {
+    'preference needs both whenCanBorrow and whenCanPreempt to be TryNextFlavor':
+      "!has(self.preference) || (self.whenCanBorrow == 'TryNextFlavor' && self.whenCanPreempt == 'TryNextFlavor')",
+  },
+);
 
-const Preemption = z
-  .object({
+const Preemption = objectWithRules(
+  {
     withinClusterQueue: z
       .enum(['Never', 'LowerPriority', 'LowerOrNewerEqualPriority'])
       .default('Never')
@@ -48,13 +47,12 @@ const Preemption = z
       })
       .prefault({})
       .describe('Whether a Workload that needs to borrow may preempt in other queues. Fair sharing does not use it.'),
-  })
-  .meta(
-    rules({
-      'borrowWithinCohort.policy must be Never while reclaimWithinCohort is Never':
-        "self.reclaimWithinCohort != 'Never' || !has(self.borrowWithinCohort) || self.borrowWithinCohort.policy == 'Never'",
-    }),
-  );
+  },
+  {
+    'borrowWithinCohort.policy must be Never while reclaimWithinCohort is Never':
+      "self.reclaimWithinCohort != 'Never' || !has(self.borrowWithinCohort) || self.borrowWithinCohort.policy == 'Never'",
+  },
+);
 
 const AdmissionCheckRule = z.object({
   name: text(316).min(1).describe('The AdmissionCheck.'),
@@ -71,16 +69,15 @@ const ConcurrentAdmissionPolicy = z.object({
         .enum(['TryPreferredFlavors', 'RetainFirstAdmission'])
         .meta({ maxLength: 253 })
         .describe('TryPreferredFlavors moves it when an earlier flavor admits it. RetainFirstAdmission never does.'),
-      constraints: z
-        .object({ lastAcceptableFlavorName: objectName.optional().describe('It moves to no flavor after this one.') })
-        .optional()
-        .describe('Limits on where it moves.'),
+      constraints: optionalObject({
+        lastAcceptableFlavorName: objectName.optional().describe('It moves to no flavor after this one.'),
+      }).describe('Limits on where it moves.'),
     })
     .describe('Whether a running Workload moves to a better flavor.'),
 });
 
-export const ClusterQueueSpec = z
-  .object({
+export const ClusterQueueSpec = objectWithRules(
+  {
     resourceGroups: quota.resourceGroups.describe(
       'The quota, by resource and flavor. Each resource and each flavor belongs to one group.',
     ),
@@ -98,35 +95,27 @@ export const ClusterQueueSpec = z
     ),
     flavorFungibility: FlavorFungibility.prefault({}).describe('When to stop at a flavor, and when to try the next.'),
     preemption: Preemption.prefault({}).describe('What may be evicted to make room for a waiting Workload.'),
-    admissionChecksStrategy: z
-      .object({
-        admissionChecks: keyedList(AdmissionCheckRule, 'name')
-          .min(1)
-          .max(64)
-          .describe('The checks, and the flavors that each applies to.'),
-      })
-      .optional()
-      .describe('The checks that a Workload must pass after it gets quota and before it is admitted.'),
+    admissionChecksStrategy: optionalObject({
+      admissionChecks: namedList(AdmissionCheckRule, 64)
+        .min(1)
+        .describe('The checks, and the flavors that each applies to.'),
+    }).describe('The checks that a Workload must pass after it gets quota and before it is admitted.'),
     stopPolicy: quota.stopPolicy,
     fairSharing: quota.fairSharing,
-    admissionScope: z
-      .object({
-        admissionMode: z
-          .enum(['UsageBasedAdmissionFairSharing', 'NoAdmissionFairSharing'])
-          .describe('UsageBasedAdmissionFairSharing serves first the LocalQueue that has used the least of late.'),
-      })
-      .optional()
-      .describe('How the LocalQueues that point to this queue share it.'),
+    admissionScope: optionalObject({
+      admissionMode: z
+        .enum(['UsageBasedAdmissionFairSharing', 'NoAdmissionFairSharing'])
+        .describe('UsageBasedAdmissionFairSharing serves first the LocalQueue that has used the least of late.'),
+    }).describe('How the LocalQueues that point to this queue share it.'),
     concurrentAdmissionPolicy: ConcurrentAdmissionPolicy.optional().describe(
       'Tries a Workload in several flavors at once. It needs the ConcurrentAdmission feature gate, and cannot be changed.',
     ),
-  })
-  .meta(
-    rules({
-      'borrowingLimit needs a cohortName':
-        'has(self.cohortName) || !has(self.resourceGroups) || self.resourceGroups.all(g, g.flavors.all(f, f.resources.all(r, !has(r.borrowingLimit))))',
-    }),
-  );
+  },
+  {
+    'borrowingLimit needs a cohortName':
+      'has(self.cohortName) || !has(self.resourceGroups) || self.resourceGroups.all(g, g.flavors.all(f, f.resources.all(r, !has(r.borrowingLimit))))',
+  },
+);
 export type ClusterQueueSpec = z.infer<typeof ClusterQueueSpec>;
 
 const ResourceUsage = z.object({
@@ -136,11 +125,11 @@ const ResourceUsage = z.object({
 
 export const FlavorUsage = z.object({
   name: objectName.describe('The flavor.'),
-  resources: keyedList(ResourceUsage, 'name').max(64).describe('The use of each resource in this flavor.'),
+  resources: namedList(ResourceUsage, 64).describe('The use of each resource in this flavor.'),
 });
 export type FlavorUsage = z.infer<typeof FlavorUsage>;
 
-const usageList = keyedList(FlavorUsage, 'name').max(64).optional();
+const usageList = namedList(FlavorUsage, 64).optional();
 
 const ClusterQueueStatus = z.object({
   conditions: conditionList.describe('Active says whether the queue can admit Workloads, and if not, why.'),
@@ -152,7 +141,7 @@ const ClusterQueueStatus = z.object({
 });
 
 export const ClusterQueue = customKind(API_VERSION, 'ClusterQueue', {
-  spec: ClusterQueueSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The quota and the rules for handing it out.'),
+  spec: ClusterQueueSpec.prefault({}).describe('The quota and the rules for handing it out.'),
   status: ClusterQueueStatus.optional().describe('What waits in the queue and what it has handed out.'),
 }).describe('A ClusterQueue is a pool of quota and the Workloads that wait for it. LocalQueues point to it.');
 export type ClusterQueue = z.infer<typeof ClusterQueue>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { objectName, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { objectName } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 import { effectiveQuotas, fairSharing, fairSharingStatus, resourceGroups } from './quota.ts';
 
@@ -18,7 +18,7 @@ export const CohortStatus = z.object({ fairSharing: fairSharingStatus, effective
 export type CohortStatus = z.infer<typeof CohortStatus>;
 
 export const Cohort = customKind(API_VERSION, 'Cohort', {
-  spec: CohortSpec.prefault({}).meta(UNSTORED_DEFAULT).describe('The place in the tree, and the shared quota.'),
+  spec: CohortSpec.prefault({}).describe('The place in the tree, and the shared quota.'),
   status: CohortStatus.optional().describe('How the cohort stands among its siblings.'),
 }).describe('A Cohort is a group of ClusterQueues and other Cohorts that lend each other unused quota.');
 export type Cohort = z.infer<typeof Cohort>;

@@ -1,41 +1,34 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
-import { atomicList, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { atomicList, objectWithRules, optionalObject, rules, text } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 
-const ClusterSource = z
-  .object({
-    kubeConfig: z
-      .object({
-        location: text(256)
-          .min(1)
-          .describe('The name of a Secret beside the manager, with the key "kubeconfig", or the path of a file.'),
-        locationType: z.enum(['Secret', 'Path']).default('Secret').describe('Which of the two the location is.'),
-      })
-      .optional()
-      .describe('A kubeconfig for the cluster.'),
-    clusterProfileRef: z
-      .object({ name: text(256).min(1).describe('Its name, in the namespace of the manager.') })
-      .optional()
-      .describe('A ClusterProfile that describes the cluster.'),
-  })
-  .meta(
-    rules({
-      'exactly one of kubeConfig and clusterProfileRef must be set':
-        'has(self.kubeConfig) != has(self.clusterProfileRef)',
-    }),
-  );
+const ClusterSource = objectWithRules(
+  {
+    kubeConfig: optionalObject({
+      location: text(256)
+        .min(1)
+        .describe('The name of a Secret beside the manager, with the key "kubeconfig", or the path of a file.'),
+      locationType: z.enum(['Secret', 'Path']).default('Secret').describe('Which of the two the location is.'),
+    }).describe('A kubeconfig for the cluster.'),
+    clusterProfileRef: optionalObject({
+      name: text(256).min(1).describe('Its name, in the namespace of the manager.'),
+    }).describe('A ClusterProfile that describes the cluster.'),
+  },
+  {
+    'exactly one of kubeConfig and clusterProfileRef must be set':
+      'has(self.kubeConfig) != has(self.clusterProfileRef)',
+  },
+);
 
 export const MultiKueueCluster = customKind(API_VERSION, 'MultiKueueCluster', {
   spec: z
     .object({ clusterSource: ClusterSource.describe('Where the address and the credentials come from.') })
     .default({ clusterSource: {} })
-    .meta(UNSTORED_DEFAULT)
     .describe('How to reach the cluster.'),
-  status: z
-    .object({ conditions: conditionList.describe('Active says whether the cluster is connected, and if not, why.') })
-    .optional()
-    .describe('The state of the connection.'),
+  status: optionalObject({
+    conditions: conditionList.describe('Active says whether the cluster is connected, and if not, why.'),
+  }).describe('The state of the connection.'),
 }).describe('A MultiKueueCluster is a worker cluster to which jobs can be sent.');
 export type MultiKueueCluster = z.infer<typeof MultiKueueCluster>;
 
@@ -52,6 +45,6 @@ const MultiKueueConfigSpec = z.object({
 });
 
 export const MultiKueueConfig = customKind(API_VERSION, 'MultiKueueConfig', {
-  spec: MultiKueueConfigSpec.default({ clusters: [] }).meta(UNSTORED_DEFAULT).describe('The workers to choose from.'),
+  spec: MultiKueueConfigSpec.default({ clusters: [] }).describe('The workers to choose from.'),
 }).describe('A MultiKueueConfig lists the worker clusters of a MultiKueue AdmissionCheck.');
 export type MultiKueueConfig = z.infer<typeof MultiKueueConfig>;

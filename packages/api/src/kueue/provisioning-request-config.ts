@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { int32, keyedList, objectName, qualifiedName, setList, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { int32, keyedList, objectName, optionalObject, qualifiedName, setList, text } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 
 const RETRY = { backoffLimitCount: 3, backoffBaseSeconds: 60, backoffMaxSeconds: 1800 };
@@ -35,15 +35,12 @@ const ProvisioningRequestConfigSpec = z.object({
     .optional()
     .describe('Only pod sets that request one of these resources are provisioned. Empty means all pod sets.'),
   retryStrategy: RetryStrategy.default(RETRY).describe('What happens after a request fails.'),
-  podSetUpdates: z
-    .object({
-      nodeSelector: keyedList(NodeSelectorUpdate, 'key')
-        .max(8)
-        .optional()
-        .describe('Entries to add to the node selector of the Pods.'),
-    })
-    .optional()
-    .describe('Changes that steer the Pods to the provisioned nodes.'),
+  podSetUpdates: optionalObject({
+    nodeSelector: keyedList(NodeSelectorUpdate, 'key')
+      .max(8)
+      .optional()
+      .describe('Entries to add to the node selector of the Pods.'),
+  }).describe('Changes that steer the Pods to the provisioned nodes.'),
   podSetMergePolicy: z
     .enum(['IdenticalPodTemplates', 'IdenticalWorkloadSchedulingRequirements'])
     .optional()
@@ -51,8 +48,8 @@ const ProvisioningRequestConfigSpec = z.object({
 });
 
 export const ProvisioningRequestConfig = customKind(API_VERSION, 'ProvisioningRequestConfig', {
-  spec: ProvisioningRequestConfigSpec.default({ provisioningClassName: '', retryStrategy: RETRY })
-    .meta(UNSTORED_DEFAULT)
-    .describe('What to ask the autoscaler for.'),
+  spec: ProvisioningRequestConfigSpec.default({ provisioningClassName: '', retryStrategy: RETRY }).describe(
+    'What to ask the autoscaler for.',
+  ),
 }).describe('A ProvisioningRequestConfig says how an AdmissionCheck asks an autoscaler for the nodes of a Workload.');
 export type ProvisioningRequestConfig = z.infer<typeof ProvisioningRequestConfig>;

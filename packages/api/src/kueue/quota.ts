@@ -1,14 +1,15 @@
 // The parts that ClusterQueues, Cohorts and LocalQueues share.
 import { z } from 'zod';
 import {
+  UNSTORED_DEFAULT,
   atomicList,
   int32,
   int64,
-  keyedList,
   kindName,
+  namedList,
   objectName,
-  rules,
-  UNSTORED_DEFAULT,
+  objectWithRules,
+  optionalObject,
 } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 
@@ -26,63 +27,54 @@ export type ResourceQuota = z.infer<typeof ResourceQuota>;
 
 const FlavorQuotas = z.object({
   name: objectName.describe('The ResourceFlavor. A queue is inactive while one of its flavors does not exist.'),
-  resources: keyedList(ResourceQuota, 'name')
+  resources: namedList(ResourceQuota, 64)
     .min(1)
-    .max(64)
     .describe('The quota in this flavor for each of coveredResources, in the same order.'),
 });
 
-export const ResourceGroup = z
-  .object({
+export const ResourceGroup = objectWithRules(
+  {
     coveredResources: atomicList(z.string())
       .min(1)
       .max(64)
       .describe('The resources that a pod set must get from one flavor, such as cpu and memory.'),
-    flavors: keyedList(FlavorQuotas, 'name')
+    flavors: namedList(FlavorQuotas, 64)
       .min(1)
-      .max(64)
       .describe('The flavors that supply these resources, in the order in which they are tried.'),
-  })
-  .meta(
-    rules({
-      'every flavor must list as many resources as coveredResources':
-        'self.flavors.all(f, size(f.resources) == size(self.coveredResources))',
-    }),
-  );
+  },
+  {
+    'every flavor must list as many resources as coveredResources':
+      'self.flavors.all(f, size(f.resources) == size(self.coveredResources))',
+  },
+);
 export type ResourceGroup = z.infer<typeof ResourceGroup>;
 
 const groupList = atomicList(ResourceGroup).max(16);
 
 export const resourceGroups = groupList.default([]).meta(UNSTORED_DEFAULT);
 
-export const effectiveQuotas = z
-  .object({
-    orchestratorRef: z
-      .object({
-        apiGroup: objectName.min(1).describe('Its API group.'),
-        kind: kindName.describe('Its kind.'),
-        name: objectName.min(1).describe('Its name.'),
-      })
-      .describe('The object that manages these quotas.'),
-    resourceGroups: groupList.describe('The quotas in force, in the form of spec.resourceGroups.'),
-  })
-  .optional()
-  .describe('Quotas that an orchestrator has set in place of those in the spec.');
+export const effectiveQuotas = optionalObject({
+  orchestratorRef: z
+    .object({
+      apiGroup: objectName.min(1).describe('Its API group.'),
+      kind: kindName.describe('Its kind.'),
+      name: objectName.min(1).describe('Its name.'),
+    })
+    .describe('The object that manages these quotas.'),
+  resourceGroups: groupList.describe('The quotas in force, in the form of spec.resourceGroups.'),
+}).describe('Quotas that an orchestrator has set in place of those in the spec.');
 
-export const fairSharing = z
-  .object({
-    weight: Quantity.default(1).describe(
-      'Usage is divided by this before it is compared, so twice the weight earns twice the share. With 0, everyone else comes first.',
-    ),
-  })
-  .optional()
-  .describe('How this competes with its siblings under fair sharing.');
+export const fairSharing = optionalObject({
+  weight: Quantity.default(1).describe(
+    'Usage is divided by this before it is compared, so twice the weight earns twice the share. With 0, everyone else comes first.',
+  ),
+}).describe('How this competes with its siblings under fair sharing.');
 
 export const weightedShare = int64.describe(
   'The largest fraction borrowed of any resource, in thousandths, divided by the weight. The lowest share is served first.',
 );
 
-export const fairSharingStatus = z.object({ weightedShare }).optional().describe('The standing under fair sharing.');
+export const fairSharingStatus = optionalObject({ weightedShare }).describe('The standing under fair sharing.');
 
 const StopPolicy = z.enum(['None', 'Hold', 'HoldAndDrain']);
 

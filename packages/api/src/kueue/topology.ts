@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { atomicList, qualifiedName, rules, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import { atomicList, qualifiedName, rules } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 
 export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
@@ -25,6 +25,6 @@ const TopologySpec = z.object({
 });
 
 export const Topology = customKind(API_VERSION, 'Topology', {
-  spec: TopologySpec.default({ levels: [] }).meta(UNSTORED_DEFAULT).describe('How the nodes are grouped.'),
+  spec: TopologySpec.default({ levels: [] }).describe('How the nodes are grouped.'),
 }).describe('A Topology says how nodes are grouped, so that the Pods of a job can be placed close together.');
 export type Topology = z.infer<typeof Topology>;

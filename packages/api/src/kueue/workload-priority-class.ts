@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { int32, text } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 

@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { PodTemplate } from '../kubernetes/pod-template.ts';
-import { atomicList, dnsLabel, int32, keyedList, objectName, rules, text, UNSTORED_DEFAULT } from '../schema/fields.ts';
+import {
+  UNSTORED_DEFAULT,
+  atomicList,
+  dnsLabel,
+  int32,
+  namedList,
+  objectName,
+  objectWithRules,
+  text,
+} from '../schema/fields.ts';
 
 export const MAX_POD_SETS = 18;
 
@@ -30,8 +39,8 @@ export const TopologyRequest = z.object({
 });
 export type TopologyRequest = z.infer<typeof TopologyRequest>;
 
-export const PodSet = z
-  .object({
+export const PodSet = objectWithRules(
+  {
     name: dnsLabel.default('main').describe('The name of the pod set, such as driver or workers.'),
     count: int32.min(0).default(1).describe('How many Pods it has.'),
     minCount: int32
@@ -40,28 +49,27 @@ export const PodSet = z
       .describe('The fewest Pods with which it can run, if not all of them fit. Only one pod set may have this.'),
     template: PodTemplate.describe('What each Pod looks like, as in the template of a Job.'),
     topologyRequest: TopologyRequest.optional().describe('How close together the Pods must be.'),
-  })
-  .meta(rules({ 'minCount must not exceed count': '!has(self.minCount) || self.minCount <= self.count' }));
+  },
+  { 'minCount must not exceed count': '!has(self.minCount) || self.minCount <= self.count' },
+);
 export type PodSet = z.infer<typeof PodSet>;
 
-const PriorityClassRef = z
-  .object({
+const PriorityClassRef = objectWithRules(
+  {
     group: z.enum(['kueue.x-k8s.io', 'scheduling.k8s.io']).describe('The API group of the class.'),
     kind: z.enum(['WorkloadPriorityClass', 'PriorityClass']).describe('The kind of the class.'),
     name: objectName.min(1).describe('The name of the class.'),
-  })
-  .meta(
-    rules({
-      'kind must be WorkloadPriorityClass in kueue.x-k8s.io, and PriorityClass in scheduling.k8s.io':
-        "(self.group == 'kueue.x-k8s.io') == (self.kind == 'WorkloadPriorityClass')",
-    }),
-  );
+  },
+  {
+    'kind must be WorkloadPriorityClass in kueue.x-k8s.io, and PriorityClass in scheduling.k8s.io':
+      "(self.group == 'kueue.x-k8s.io') == (self.kind == 'WorkloadPriorityClass')",
+  },
+);
 
-export const WorkloadSpec = z
-  .object({
-    podSets: keyedList(PodSet, 'name')
+export const WorkloadSpec = objectWithRules(
+  {
+    podSets: namedList(PodSet, MAX_POD_SETS)
       .min(1)
-      .max(MAX_POD_SETS)
       .default([])
       .meta(UNSTORED_DEFAULT)
       .describe('The groups of like Pods that are admitted together. While quota is held, only a count may fall.'),
@@ -76,10 +84,10 @@ export const WorkloadSpec = z
       .min(1)
       .optional()
       .describe('The Workload is deactivated once it has been admitted for this long, over all its runs.'),
-    preemptionGates: keyedList(z.object({ name: text(63).min(1).describe('The name of the gate.') }), 'name')
-      .max(8)
+    preemptionGates: namedList(z.object({ name: text(63).min(1).describe('The name of the gate.') }), 8)
       .optional()
       .describe('The Workload preempts nothing until each of these gates is Open in its status.'),
-  })
-  .meta(rules({ 'priorityClassRef needs a priority': '!has(self.priorityClassRef) || has(self.priority)' }));
+  },
+  { 'priorityClassRef needs a priority': '!has(self.priorityClassRef) || has(self.priority)' },
+);
 export type WorkloadSpec = z.infer<typeof WorkloadSpec>;

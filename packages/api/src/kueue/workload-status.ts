@@ -2,7 +2,18 @@ import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { ResourceList } from '../kubernetes/pod-template.ts';
 import { tolerationList } from '../kubernetes/taints.ts';
-import { atomicList, dnsLabel, int32, keyedList, rules, stringMap, text, time } from '../schema/fields.ts';
+import {
+  atomicList,
+  dnsLabel,
+  int32,
+  keyedList,
+  namedList,
+  objectWithRules,
+  optionalObject,
+  stringMap,
+  text,
+  time,
+} from '../schema/fields.ts';
 import { Admission } from './admission.ts';
 import { MAX_POD_SETS } from './workload-spec.ts';
 
@@ -57,61 +68,49 @@ const PreemptionGateState = z.object({
   lastTransitionTime: time.describe('When the position last changed.'),
 });
 
-export const WorkloadStatus = z
-  .object({
+export const WorkloadStatus = objectWithRules(
+  {
     conditions: conditionList.describe(
       'QuotaReserved says whether it holds quota, and if not, why. Admitted says that it may run, and Finished that it is over. Evicted, Requeued and PodsReady tell the rest.',
     ),
     admission: Admission.optional().describe('The quota that the Workload was given.'),
-    admissionChecks: keyedList(AdmissionCheckState, 'name')
-      .max(8)
+    admissionChecks: namedList(AdmissionCheckState, 8)
       .optional()
       .describe('The checks that must all be Ready before it is admitted.'),
-    requeueState: z
-      .object({
-        count: int32.min(0).optional().describe('How many times it has been requeued with a backoff.'),
-        requeueAt: time.optional().describe('When it returns to its queue.'),
-      })
-      .optional()
-      .describe('The backoff after Pods were not ready in time, or after a check asked for a retry.'),
-    reclaimablePods: keyedList(ReclaimablePod, 'name')
-      .max(MAX_POD_SETS)
+    requeueState: optionalObject({
+      count: int32.min(0).optional().describe('How many times it has been requeued with a backoff.'),
+      requeueAt: time.optional().describe('When it returns to its queue.'),
+    }).describe('The backoff after Pods were not ready in time, or after a check asked for a retry.'),
+    reclaimablePods: namedList(ReclaimablePod, MAX_POD_SETS)
       .optional()
       .describe('Pods whose quota has been given back while the rest run on.'),
-    resourceRequests: keyedList(PodSetRequest, 'name')
-      .max(MAX_POD_SETS)
+    resourceRequests: namedList(PodSetRequest, MAX_POD_SETS)
       .optional()
       .describe('The quota that it waits for, after defaults and transformations.'),
     accumulatedPastExecutionTimeSeconds: int32.optional().describe('How long it was admitted in its earlier runs.'),
-    schedulingStats: z
-      .object({
-        evictions: keyedList(EvictionCount, 'reason', 'underlyingCause')
-          .max(256)
-          .optional()
-          .describe('Its evictions, counted by cause.'),
-      })
-      .optional()
-      .describe('What has happened to it so far.'),
+    schedulingStats: optionalObject({
+      evictions: keyedList(EvictionCount, 'reason', 'underlyingCause')
+        .max(256)
+        .optional()
+        .describe('Its evictions, counted by cause.'),
+    }).describe('What has happened to it so far.'),
     nominatedClusterNames: atomicList(text(256))
       .max(20)
       .optional()
       .describe('The worker clusters to which MultiKueue offers it.'),
     clusterName: text(256).optional().describe('The worker cluster that took it. Only an eviction clears this.'),
-    unhealthyNodes: keyedList(z.object({ name: text(63).describe('The node.') }), 'name')
-      .max(8)
+    unhealthyNodes: namedList(z.object({ name: text(63).describe('The node.') }), 8)
       .optional()
       .describe('Nodes of its topology assignment that have failed and need a replacement.'),
-    preemptionGates: keyedList(PreemptionGateState, 'name')
-      .max(8)
+    preemptionGates: namedList(PreemptionGateState, 8)
       .optional()
       .describe('The position of each of spec.preemptionGates.'),
-  })
-  .meta(
-    rules({
-      'clusterName is immutable once it is set':
-        '!has(self.clusterName) || !has(oldSelf.clusterName) || self.clusterName == oldSelf.clusterName',
-      'clusterName and nominatedClusterNames are mutually exclusive':
-        '!has(self.clusterName) || !has(self.nominatedClusterNames) || size(self.nominatedClusterNames) == 0',
-    }),
-  );
+  },
+  {
+    'clusterName is immutable once it is set':
+      '!has(self.clusterName) || !has(oldSelf.clusterName) || self.clusterName == oldSelf.clusterName',
+    'clusterName and nominatedClusterNames are mutually exclusive':
+      '!has(self.clusterName) || !has(self.nominatedClusterNames) || size(self.nominatedClusterNames) == 0',
+  },
+);
 export type WorkloadStatus = z.infer<typeof WorkloadStatus>;

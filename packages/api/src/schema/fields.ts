@@ -22,6 +22,10 @@ export const kindName = z.string().min(1).max(63).meta({ pattern: '^(?i)[a-z]([-
 
 export const stringMap = z.record(z.string(), z.string());
 
+export function optionalObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodOptional<z.ZodObject<Shape>> {
+  return z.object(shape).optional();
+}
+
 /** A list that server-side apply replaces whole. */
 export function atomicList<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z.array(item).meta({ 'x-kubernetes-list-type': 'atomic' });
@@ -37,9 +41,22 @@ export function keyedList<Item extends z.ZodType>(item: Item, ...keys: (keyof z.
   return z.array(item).meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': keys });
 }
 
+/** A list that is keyed by `name`. */
+export function namedList<Item extends z.ZodType<{ name: string }>>(item: Item, maxItems: number): z.ZodArray<Item> {
+  return keyedList(item, 'name').max(maxItems);
+}
+
 /** Metadata that holds CEL rules for the API server, each under its error message. */
 export function rules(byMessage: Record<string, string>): z.GlobalMeta {
   return { 'x-kubernetes-validations': Object.entries(byMessage).map(([message, rule]) => ({ rule, message })) };
+}
+
+/** An object with `rules` that relate its fields. */
+export function objectWithRules<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  cel: Record<string, string>,
+): z.ZodObject<Shape> {
+  return z.object(shape).meta(rules(cel));
 }
 
 /** Metadata for a default that only parsing applies, to spare readers a check. The API server stores nothing. */

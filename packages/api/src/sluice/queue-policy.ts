@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { customKind } from '../kueue/header.ts';
-import { atomicList, objectName, rules, time } from '../schema/fields.ts';
+import { atomicList, objectName, objectWithRules, optionalObject, rules, time } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 
 export const SLUICE_API_VERSION = 'sluice.dev/v1alpha1';
@@ -26,8 +26,8 @@ export const QueuePolicySpec = z.object({
     .optional()
     .describe('Reserve a start for the first Workload that does not fit, and let only those pass that cannot delay it.')
     .meta({ title: 'Backfill' }),
-  runtime: z
-    .object({
+  runtime: objectWithRules(
+    {
       default: positiveDuration
         .optional()
         .describe('The time limit of a Workload that states none. Unset means max.')
@@ -36,67 +36,54 @@ export const QueuePolicySpec = z.object({
         .optional()
         .describe('A Workload that asks for more time than this is not admitted.')
         .meta({ title: 'Longest time limit' }),
-    })
-    .meta(
-      rules({
-        'default must not be longer than max':
-          '!has(self.default) || !has(self.max) || duration(self.default) <= duration(self.max)',
-      }),
-    )
+    },
+    {
+      'default must not be longer than max':
+        '!has(self.default) || !has(self.max) || duration(self.default) <= duration(self.max)',
+    },
+  )
     .optional()
     .describe('Time limits.'),
-  minRuntime: z
-    .object({
-      withinQueue: duration
-        .optional()
-        .describe('Before a Workload of the same ClusterQueue may preempt it.')
-        .meta({ title: 'Safe from its own queue for' }),
-      reclaim: duration
-        .optional()
-        .describe('Before a Workload of another ClusterQueue may preempt it.')
-        .meta({ title: 'Safe from other queues for' }),
-    })
-    .optional()
-    .describe('How long a Workload runs before it may be preempted.'),
-  budget: z
-    .object({
-      period: z.enum(['Day', 'Week', 'Month']).describe('Periods begin at midnight UTC, and weeks on Monday.'),
-      hours: hours.describe('The resource-hours that may be spent in each period, by resource.'),
-    })
-    .optional()
-    .describe('Shared by all queues under the target. A Workload waits while it does not cover what that may spend.'),
-  history: z
-    .object({
-      halfLife: positiveDuration
-        .describe('After this long, past borrowing counts half.')
-        .meta({ title: 'Half-life of past borrowing' }),
-    })
-    .optional()
-    .describe('Makes fair sharing weigh what was borrowed in the past.'),
+  minRuntime: optionalObject({
+    withinQueue: duration
+      .optional()
+      .describe('Before a Workload of the same ClusterQueue may preempt it.')
+      .meta({ title: 'Safe from its own queue for' }),
+    reclaim: duration
+      .optional()
+      .describe('Before a Workload of another ClusterQueue may preempt it.')
+      .meta({ title: 'Safe from other queues for' }),
+  }).describe('How long a Workload runs before it may be preempted.'),
+  budget: optionalObject({
+    period: z.enum(['Day', 'Week', 'Month']).describe('Periods begin at midnight UTC, and weeks on Monday.'),
+    hours: hours.describe('The resource-hours that may be spent in each period, by resource.'),
+  }).describe('Shared by all queues under the target. A Workload waits while it does not cover what that may spend.'),
+  history: optionalObject({
+    halfLife: positiveDuration
+      .describe('After this long, past borrowing counts half.')
+      .meta({ title: 'Half-life of past borrowing' }),
+  }).describe('Makes fair sharing weigh what was borrowed in the past.'),
 });
 export type QueuePolicySpec = z.infer<typeof QueuePolicySpec>;
 
 export const QueuePolicyStatus = z.object({
   conditions: conditionList.describe('Active, and for a policy with a budget, BudgetSpent.'),
-  budget: z
-    .object({
-      periodStart: time.describe('When the period began.'),
-      countedSince: time
-        .optional()
-        .describe('Since when use is counted. It is after periodStart if the budget was set later.'),
-      countedUntil: time.describe('All use up to this time is in spent, and none after it.'),
-      spent: hours.describe('The resource-hours used in the period, by resource.'),
-      totals: atomicList(
-        z.object({
-          since: time.describe('When this count began.'),
-          spent: hours.describe('The resource-hours used from then until countedUntil, by resource.'),
-        }),
-      )
-        .optional()
-        .describe('The use of all resources in this day, week and month, from which an edited budget goes on.'),
-    })
-    .optional()
-    .describe('What has been spent.'),
+  budget: optionalObject({
+    periodStart: time.describe('When the period began.'),
+    countedSince: time
+      .optional()
+      .describe('Since when use is counted. It is after periodStart if the budget was set later.'),
+    countedUntil: time.describe('All use up to this time is in spent, and none after it.'),
+    spent: hours.describe('The resource-hours used in the period, by resource.'),
+    totals: atomicList(
+      z.object({
+        since: time.describe('When this count began.'),
+        spent: hours.describe('The resource-hours used from then until countedUntil, by resource.'),
+      }),
+    )
+      .optional()
+      .describe('The use of all resources in this day, week and month, from which an edited budget goes on.'),
+  }).describe('What has been spent.'),
   history: atomicList(
     z.object({
       kind,

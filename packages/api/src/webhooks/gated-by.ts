@@ -1,11 +1,10 @@
 import { repeats } from '../input/checks.ts';
 import { entryPath, type FieldError } from '../input/field-error.ts';
+import type { ObjectMeta } from '../kubernetes/metadata.ts';
 import { Keys } from '../kueue/keys.ts';
 import { isDomainPrefixedPath } from '../values/names.ts';
 
-interface Annotated {
-  metadata: { annotations?: Record<string, string> };
-}
+type Annotated = { metadata: Pick<ObjectMeta, 'annotations'> };
 
 const PATH = entryPath('metadata.annotations', Keys.admissionGatedBy);
 
@@ -24,12 +23,8 @@ export function validateAdmissionGates(object: Annotated, old: Annotated | undef
     const onlyRemoves = kept.isSubsetOf(known) && gates.length - kept.size <= before.length - known.size;
     return onlyRemoves ? [] : [{ path: PATH, message: 'after creation, gates can only be removed' }];
   }
+  const expected = 'must be a name such as example.com/gate, of at most 63 characters';
   const malformed = gates.filter((gate) => gate.length > 63 || !isDomainPrefixedPath(gate));
-  return [
-    ...malformed.map((gate) => ({
-      path: PATH,
-      message: `${JSON.stringify(gate)} must be a name such as example.com/gate, of at most 63 characters`,
-    })),
-    ...repeats(gates.map((gate) => [PATH, gate])),
-  ];
+  const errors = malformed.map((gate) => ({ path: PATH, message: `${JSON.stringify(gate)} ${expected}` }));
+  return [...errors, ...repeats(gates.map((gate) => [PATH, gate]))];
 }

@@ -1,4 +1,5 @@
 import { checkAmount, checkLabelKey, checkSelector, type FieldErrors, repeats } from '../input/checks.ts';
+import { errorIf } from '../input/field-error.ts';
 import type { ClusterQueueSpec } from '../kueue/cluster-queue.ts';
 import type { CohortSpec } from '../kueue/cohort.ts';
 import type { ResourceGroup, ResourceQuota } from '../kueue/quota.ts';
@@ -48,9 +49,7 @@ function* checkGroups(groups: readonly ResourceGroup[]): FieldErrors {
   for (const [path, name] of resources) yield* checkLabelKey(name, path);
   yield* repeats(resources);
   yield* repeats(
-    groups.flatMap(({ flavors }, g) =>
-      flavors.map(({ name }, f) => [`${GROUPS}[${g}].flavors[${f}].name`, name] as const),
-    ),
+    groups.flatMap(({ flavors }, g) => flavors.map(({ name }, f) => [`${GROUPS}[${g}].flavors[${f}].name`, name])),
   );
 
   for (const { quota, path, covered } of quotasOf(groups)) {
@@ -80,19 +79,13 @@ function* checkLending(groups: readonly ResourceGroup[]): FieldErrors {
 }
 
 function* checkSize(groups: readonly ResourceGroup[]): FieldErrors {
-  if (groups.flatMap(({ flavors }) => flavors).length > MAX_FLAVORS) {
-    yield { path: GROUPS, message: `must not have more than ${MAX_FLAVORS} flavors in all` };
-  }
-  if (groups.flatMap(({ coveredResources }) => coveredResources).length > MAX_RESOURCES) {
-    yield { path: GROUPS, message: `must not cover more than ${MAX_RESOURCES} resources in all` };
-  }
+  const flavorCount = groups.flatMap(({ flavors }) => flavors).length;
+  const resourceCount = groups.flatMap(({ coveredResources }) => coveredResources).length;
+  yield* errorIf(flavorCount > MAX_FLAVORS, GROUPS, `must not have more than ${MAX_FLAVORS} flavors in all`);
+  yield* errorIf(resourceCount > MAX_RESOURCES, GROUPS, `must not cover more than ${MAX_RESOURCES} resources in all`);
   for (const [g, { flavors, coveredResources }] of groups.entries()) {
-    if (flavors.length * coveredResources.length > MAX_PAIRS_IN_GROUP) {
-      yield {
-        path: `${GROUPS}[${g}]`,
-        message: `must not have more than ${MAX_PAIRS_IN_GROUP} pairs of flavor and resource`,
-      };
-    }
+    const message = `must not have more than ${MAX_PAIRS_IN_GROUP} pairs of flavor and resource`;
+    yield* errorIf(flavors.length * coveredResources.length > MAX_PAIRS_IN_GROUP, `${GROUPS}[${g}]`, message);
   }
 }
 
@@ -108,11 +101,8 @@ function* checkOnFlavors({ resourceGroups, admissionChecksStrategy }: ClusterQue
   const known = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
   for (const [c, { onFlavors = [] }] of (admissionChecksStrategy?.admissionChecks ?? []).entries()) {
     for (const [f, flavor] of onFlavors.entries()) {
-      if (known.has(flavor)) continue;
-      yield {
-        path: `spec.admissionChecksStrategy.admissionChecks[${c}].onFlavors[${f}]`,
-        message: `${flavor} is not a flavor of this ClusterQueue`,
-      };
+      const path = `spec.admissionChecksStrategy.admissionChecks[${c}].onFlavors[${f}]`;
+      yield* errorIf(!known.has(flavor), path, `${flavor} is not a flavor of this ClusterQueue`);
     }
   }
 }

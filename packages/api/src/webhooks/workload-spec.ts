@@ -4,7 +4,7 @@ import { entryPath, fieldErrorsOf } from '../input/field-error.ts';
 import { isTrue } from '../kubernetes/conditions.ts';
 import { PodTemplate, type ResourceList, type ResourceRequirements } from '../kubernetes/pod-template.ts';
 import { Keys } from '../kueue/keys.ts';
-import { PodSet, type TopologyRequest, WorkloadSpec } from '../kueue/workload-spec.ts';
+import { PodSet, WorkloadSpec } from '../kueue/workload-spec.ts';
 import { Workload } from '../kueue/workload.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
@@ -63,7 +63,11 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
     reshaped = true;
     if (hasQuota) yield { path, message: 'is immutable while quota is reserved, except that count may fall' };
     yield* checkTemplate(podSet.template, `${path}.template`);
-    yield* checkSlices(podSet.topologyRequest ?? {}, `${path}.topologyRequest`);
+    const { podSetSliceRequiredTopology: level, podSetSliceSize: size } = podSet.topologyRequest ?? {};
+    if ((level === undefined) !== (size === undefined)) {
+      const message = 'must be set if, and only if, podSetSliceRequiredTopology is';
+      yield { path: `${path}.topologyRequest.podSetSliceSize`, message };
+    }
   }
 
   const partial = podSets.filter(({ minCount }) => minCount !== undefined).length;
@@ -75,10 +79,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
 
 function* checkTemplate(template: unknown, path: string): FieldErrors {
   const parsed = compiled(PodTemplate).safeParse(template);
-  if (!parsed.success) {
-    yield* fieldErrorsOf(parsed.error, path);
-    return;
-  }
+  if (!parsed.success) return yield* fieldErrorsOf(parsed.error, path);
   const { metadata, spec = {} } = parsed.data;
   yield* checkLabels(metadata?.labels, `${path}.metadata.labels`);
   yield* checkAnnotations(metadata?.annotations, `${path}.metadata.annotations`);
@@ -102,15 +103,6 @@ function* checkRequirements(resources: ResourceRequirements | undefined, path: s
 
 function* checkAmounts(amounts: ResourceList | undefined, path: string): FieldErrors {
   for (const [name, quantity] of Object.entries(amounts ?? {})) yield* checkAmount(quantity, entryPath(path, name));
-}
-
-function* checkSlices(
-  { podSetSliceRequiredTopology: level, podSetSliceSize: size }: TopologyRequest,
-  path: string,
-): FieldErrors {
-  if ((level === undefined) !== (size === undefined)) {
-    yield { path: `${path}.podSetSliceSize`, message: 'must be set if, and only if, podSetSliceRequiredTopology is' };
-  }
 }
 
 export function* checkPriorityBoost(workload: WorkloadOutline, old: WorkloadOutline | undefined): FieldErrors {

@@ -34,9 +34,8 @@ function* checkAdmission(workload: WorkloadOutline, old: Old): FieldErrors {
   const before = old?.status?.admission;
   if (!admission) return;
   if (before) {
-    if (isEquivalent(withoutTopology(admission), withoutTopology(before))) return;
-    yield { path, message: 'is immutable until it is removed, except for its topology fields' };
-    return;
+    const changes = !isEquivalent(withoutTopology(admission), withoutTopology(before));
+    return yield* errorIf(changes, path, 'is immutable until it is removed, except for its topology fields');
   }
 
   if (admission.podSetAssignments.length !== workload.spec.podSets.length) {
@@ -74,11 +73,8 @@ function* checkReclaimablePodsStay(workload: WorkloadOutline, old: WorkloadOutli
   if (!stillHoldsQuota || isTrue(workload, 'Finished')) return;
   for (const { name, count } of old.status?.reclaimablePods ?? []) {
     const now = named(workload.status?.reclaimablePods, name)?.count ?? 0;
-    if (now >= count || hasShrunk(workload, name)) continue;
-    yield {
-      path: `status.reclaimablePods[${name}].count`,
-      message: `cannot fall below ${count} while quota is reserved`,
-    };
+    const message = `cannot fall below ${count} while quota is reserved`;
+    yield* errorIf(now < count && !hasShrunk(workload, name), `status.reclaimablePods[${name}].count`, message);
   }
 }
 
@@ -92,8 +88,7 @@ function* checkPodSetUpdates({ spec, status }: WorkloadOutline, old: Old): Field
     const before = named(old?.status?.admissionChecks, name);
     if (isEquivalent(podSetUpdates, before?.podSetUpdates)) continue;
     const path = `status.admissionChecks[${index}].podSetUpdates`;
-    if (state === 'Ready' && before?.state === 'Ready')
-      yield { path, message: 'is immutable while the check is Ready' };
+    yield* errorIf(state === 'Ready' && before?.state === 'Ready', path, 'is immutable while the check is Ready');
 
     for (const [position, update] of podSetUpdates.entries()) {
       const at = `${path}[${position}]`;
