@@ -1,5 +1,4 @@
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+import { isRecord } from '@sluice/api';
 
 const keyOf = (item: unknown): unknown => (isRecord(item) ? (item.mountPath ?? item.name) : undefined);
 

@@ -1,5 +1,6 @@
 import { keyOf, type KubeObject } from '@sluice/api';
 import { typeKey, type Index, type Kind, type Lookup, type Reference } from './lookup.ts';
+import { getOrCreate } from './maps.ts';
 
 /** A `Lookup` over objects in memory, for use without watches. It keeps no indexes: `list` scans a kind. */
 export class MemoryLookup implements Lookup {
@@ -10,8 +11,7 @@ export class MemoryLookup implements Lookup {
   }
 
   set(object: KubeObject): void {
-    const type = typeKey(object);
-    this.#byType.set(type, (this.#byType.get(type) ?? new Map<string, KubeObject>()).set(keyOf(object), object));
+    getOrCreate(this.#byType, typeKey(object), () => new Map()).set(keyOf(object), object);
   }
 
   remove(object: KubeObject): void {

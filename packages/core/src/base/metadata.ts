@@ -1,4 +1,5 @@
 import type { KubeObject, OwnerReference } from '@sluice/api';
+import { ascending } from './compare.ts';
 import { getIn, setIn, unlessEmpty } from './json.ts';
 
 /** New values by key; undefined removes the key. */
@@ -33,6 +34,9 @@ export function withoutFinalizer<T extends KubeObject>(object: T, finalizer: str
 
 export const controllerOf = (object: KubeObject): OwnerReference | undefined =>
   object.metadata.ownerReferences?.find((owner) => owner.controller);
+
+export const oldestFirst = ({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number =>
+  ascending(`${a.creationTimestamp} ${a.uid}`, `${b.creationTimestamp} ${b.uid}`);
 
 export function referenceTo({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '' };

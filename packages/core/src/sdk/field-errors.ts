@@ -4,8 +4,6 @@ import { prebuiltNameOf } from './naming.ts';
 export const labelPath = (key: string): string => `metadata.labels[${key}]`;
 export const annotationPath = (key: string): string => `metadata.annotations[${key}]`;
 
-export { errorIf };
-
 export const prebuiltPath = ({ metadata }: KubeObject): string =>
   (metadata.annotations?.[Keys.prebuiltWorkloadName] === undefined ? labelPath : annotationPath)(
     Keys.prebuiltWorkloadName,

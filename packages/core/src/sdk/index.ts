@@ -14,7 +14,8 @@ export type {
 export { JobConditions, outcomeFromConditions } from './conditions.ts';
 export type { Delegation } from './delegation.ts';
 export { isElastic } from './elastic.ts';
-export { annotationPath, errorIf, forbidPrebuilt, labelPath } from './field-errors.ts';
+export { errorIf } from '@sluice/api';
+export { annotationPath, forbidPrebuilt, labelPath } from './field-errors.ts';
 export { prebuiltNameOf, queueNameOf, workloadNameOf } from './naming.ts';
 export { podChargeOf } from './pod-charge.ts';
 export { jobSchema } from './schema.ts';

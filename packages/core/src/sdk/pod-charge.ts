@@ -1,7 +1,8 @@
 // What one Pod of an admitted Workload is charged, and whether a Pod keeps within that.
 import { CONTAINER_LISTS, kinds, toAmount, type Container, type PodSpec, type Workload } from '@sluice/api';
-import type { Context } from '../base/lookup.ts';
 import { largest, type Amounts } from '../base/amounts.ts';
+import type { Context } from '../base/lookup.ts';
+import { getOrCreate } from '../base/maps.ts';
 import { podCharges } from '../base/requests/charges.ts';
 import { podRequests } from '../base/requests/pod-requests.ts';
 
@@ -70,10 +71,7 @@ export function podChargeOf(workload: Workload | undefined, podSet: string, cont
     }),
     exceededBy(spec, before) {
       if (before) return above(spec, largest(charged, chargesOf(before)));
-      const key = costKeyOf(spec);
-      const exceeded = cache.get(key) ?? above(spec, charged);
-      cache.set(key, exceeded);
-      return exceeded;
+      return getOrCreate(cache, costKeyOf(spec), () => above(spec, charged));
     },
   };
 }

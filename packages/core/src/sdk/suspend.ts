@@ -1,10 +1,10 @@
 import type { KubeObject, PodSet, PodTemplate } from '@sluice/api';
-import { withElasticGates, isElastic, hasElasticGate } from './elastic.ts';
 import { update, warning, type Effect } from '../base/effects.ts';
 import { getIn, setIn, unlessEmpty, type Path } from '../base/json.ts';
 import type { Context } from '../base/lookup.ts';
 import { suspendedConditionOf } from './conditions.ts';
 import type { Adapter, JobPodSet, Outcome, Placement, Unit } from './contract.ts';
+import { withElasticGates, isElastic, hasElasticGate } from './elastic.ts';
 import { workloadNameOf } from './naming.ts';
 import { isAnyPlaced, placeTemplate, restoreTemplate } from './templates.ts';
 
@@ -166,15 +166,14 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
   const statusOf = (job: T, remote: T | undefined): unknown =>
     !remote && kind.isActive(job) ? undefined : getIn(remote ?? job, ['status']);
 
-  const { name, reads, rules, canBeElastic } = kind;
   return {
-    name,
+    name: kind.name,
     kind: kind.kind,
     heldBy: 'suspend',
     heldCondition: `object${kind.suspendPath.map((step) => `[?${JSON.stringify(step)}]`).join('')}.orValue(false) == true`,
-    reads,
-    rules,
-    canBeElastic,
+    reads: kind.reads,
+    rules: kind.rules,
+    canBeElastic: kind.canBeElastic,
     delegation: kind.delegation && { statusOf, ...kind.delegation },
     upkeep: kind.upkeep?.bind(kind),
     manages: (job) => kind.manages?.(job),

@@ -1,6 +1,13 @@
-import { isTrue, type Configuration, type Pod } from '@sluice/api';
+import { isTrue, timestamp, type Condition, type Configuration, type Pod } from '@sluice/api';
 
 export const hasEnded = ({ status }: Pod): boolean => status?.phase === 'Succeeded' || status?.phase === 'Failed';
+
+/** The Pod in the phase Failed, with a condition that says why. */
+export function asFailed(pod: Pod, cause: Pick<Condition, 'type' | 'reason' | 'message'>, now: number): Pod {
+  const others = pod.status?.conditions?.filter(({ type }) => type !== cause.type) ?? [];
+  const conditions = [...others, { ...cause, status: 'True', lastTransitionTime: timestamp(now) }];
+  return { ...pod, status: { ...pod.status, phase: 'Failed', conditions } };
+}
 
 /** When a deleted Pod counts as gone although it is still there, as it is on a dead node. */
 export const overdueAt = ({ metadata }: Pod): number =>

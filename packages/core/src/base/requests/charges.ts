@@ -1,18 +1,8 @@
-import { nanosToAmount, type ResourceList } from '@sluice/api';
+import { nanosToAmount, type Configuration } from '@sluice/api';
 import { addTo, type Amounts, larger, mapAmounts, nanosOf, sum } from '../amounts.ts';
 
-export interface Transformation {
-  readonly input: string;
-  readonly strategy?: 'Retain' | 'Replace';
-  readonly multiplyBy?: string;
-  readonly outputs?: ResourceList;
-}
-
 /** How a Pod's requests turn into what quota counts. */
-export interface ChargeRules {
-  readonly excludeResourcePrefixes: readonly string[];
-  readonly transformations: readonly Transformation[];
-}
+export type ChargeRules = Pick<Configuration['resources'], 'excludeResourcePrefixes' | 'transformations'>;
 
 const ONE = 1_000_000_000n;
 

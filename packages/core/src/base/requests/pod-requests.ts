@@ -1,6 +1,5 @@
 import type { LimitRange, PodSpec, ResourceRequirements, RuntimeClass } from '@sluice/api';
-import { type Amounts, firstStated, larger, largest, nanosOf, sum } from '../amounts.ts';
-import { type Bounds, boundsOf } from './limit-ranges.ts';
+import { firstStated, larger, largest, merge, nanosOf, smaller, sum, type Amounts } from '../amounts.ts';
 
 /** What the API server would consult when it creates the Pod. */
 export interface PodDefaults {
@@ -12,6 +11,27 @@ export interface PodDefaults {
 export interface Requirements {
   readonly requests: Amounts;
   readonly limits: Amounts;
+}
+
+/** What a namespace's LimitRanges say about one type, in billionths. */
+export interface Bounds {
+  readonly min: Amounts;
+  readonly max: Amounts;
+  readonly defaultLimits: Amounts;
+  readonly defaultRequests: Amounts;
+}
+
+/** Merges the ranges into the lowest `max`, the highest `min` and the first default. */
+export function boundsOf(ranges: readonly LimitRange[], type: 'Container' | 'Pod'): Bounds {
+  const items = ranges.flatMap(({ spec }) => spec.limits).filter((item) => item.type === type);
+  const stated = (field: 'min' | 'max' | 'default' | 'defaultRequest'): Amounts[] =>
+    items.map((item) => nanosOf(item[field]));
+  return {
+    min: largest(...stated('min')),
+    max: merge(stated('max'), smaller),
+    defaultLimits: firstStated(...stated('default')),
+    defaultRequests: firstStated(...stated('defaultRequest')),
+  };
 }
 
 /** What one Pod costs, in billionths: at its busiest moment, after defaults, with its overhead. */

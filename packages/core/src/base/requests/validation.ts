@@ -1,7 +1,7 @@
 import { formatAmount, nanosToAmount, type PodSpec, type FieldError } from '@sluice/api';
 import { type Amounts, largest, merge, smaller } from '../amounts.ts';
-import { type Bounds, boundsOf } from './limit-ranges.ts';
-import { type PodDefaults, podRequests, type Requirements, withDefaults } from './pod-requests.ts';
+import { boundsOf, podRequests, withDefaults } from './pod-requests.ts';
+import type { Bounds, PodDefaults, Requirements } from './pod-requests.ts';
 
 /** Why the API server would refuse this Pod's resources. Each path starts with `path`. */
 export function validateRequests(spec: PodSpec, defaults: PodDefaults, path: string): FieldError[] {

@@ -8,6 +8,7 @@ import {
 } from '@sluice/api';
 import type { CapacityProvider, Condition, DynamicQuotaOrchestrator } from '@sluice/api';
 import { addTo, nanosOf, type Amounts } from '../../base/amounts.ts';
+import { getOrCreate } from '../../base/maps.ts';
 
 /** By flavor, in billionths. */
 export type Capacity = ReadonlyMap<string, Amounts>;
@@ -39,8 +40,7 @@ export function capacityOf(
       return failure('ProviderNotReady', message);
     }
     for (const { name: flavor } of provider.spec.orchestratedFlavors) {
-      const totals = capacity.get(flavor) ?? new Map<string, bigint>();
-      capacity.set(flavor, totals);
+      const totals = getOrCreate(capacity, flavor, () => new Map());
       const reported = provider.status?.capacity?.flavors.find((other) => other.name === flavor);
       for (const [resource, nanos] of nanosOf(reported?.resources)) {
         if (nanos < 0n) return failed(`CapacityProvider ${name} reports a negative amount of ${resource} in ${flavor}`);

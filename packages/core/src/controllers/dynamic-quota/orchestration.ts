@@ -13,7 +13,7 @@ import { NO_EFFECTS, updateStatus, type ReconcileResult } from '../../base/effec
 import { setIn } from '../../base/json.ts';
 import { capacityOf, failure, isFailure, type Capacity, type Failure } from './capacity.ts';
 import { divide } from './shares.ts';
-import { idOf, Subtrees, type QueueOrCohort } from './subtrees.ts';
+import { idOf, subtreesOf, type QueueOrCohort } from './subtrees.ts';
 
 type EffectiveQuotas = NonNullable<CohortStatus['effectiveQuotas']>;
 
@@ -43,12 +43,12 @@ export class Orchestration {
   constructor(orchestrators: DynamicQuotaOrchestrator[], providers: CapacityProvider[], members: QueueOrCohort[]) {
     const live = orchestrators.filter(({ metadata }) => !metadata.deletionTimestamp);
     const byName = new Map(providers.map((provider) => [provider.metadata.name, provider]));
-    const subtrees = new Subtrees(members, live);
+    const subtreeOf = subtreesOf(members, live);
     for (const orchestrator of live) {
       const { name } = orchestrator.metadata;
       const capacity = capacityOf(orchestrator, byName);
       const subtree =
-        orchestrator.spec.capacityDistribution && this.#distribute(name, capacity, subtrees.of(orchestrator));
+        orchestrator.spec.capacityDistribution && this.#distribute(name, capacity, subtreeOf(orchestrator));
       this.#results.set(name, { capacity, subtree });
     }
   }

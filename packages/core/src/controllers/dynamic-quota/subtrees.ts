@@ -1,5 +1,6 @@
 // Which ClusterQueues and Cohorts an orchestrator is in charge of.
 import { defined, type ClusterQueue, type Cohort, type DynamicQuotaOrchestrator } from '@sluice/api';
+import { oldestFirst } from '../../base/metadata.ts';
 import { failure, type Failure } from './capacity.ts';
 
 export type QueueOrCohort = ClusterQueue | Cohort;
@@ -16,35 +17,27 @@ function parentIdOf(member: QueueOrCohort | undefined): string | undefined {
   return name ? `Cohort ${name}` : undefined;
 }
 
-const ageKeyOf = ({ metadata }: DynamicQuotaOrchestrator): string => `${metadata.creationTimestamp} ${metadata.uid}`;
+type SubtreeOf = (orchestrator: DynamicQuotaOrchestrator) => QueueOrCohort[] | Failure;
 
-export class Subtrees {
-  readonly #members: ReadonlyMap<string, QueueOrCohort>;
-  readonly #children: ReadonlyMap<string | undefined, QueueOrCohort[]>;
-  /** By root, oldest first. */
-  readonly #orchestrators: ReadonlyMap<string | undefined, DynamicQuotaOrchestrator[]>;
+/** Gives an orchestrator's root and all below it, unless another comes first: one with a higher root, then an older one. */
+export function subtreesOf(members: QueueOrCohort[], orchestrators: DynamicQuotaOrchestrator[]): SubtreeOf {
+  const byId = new Map(members.map((member) => [idOf(member), member]));
+  const children = Map.groupBy(members, parentIdOf);
+  const byRoot = Map.groupBy(orchestrators.toSorted(oldestFirst), rootIdOf);
 
-  constructor(members: readonly QueueOrCohort[], orchestrators: readonly DynamicQuotaOrchestrator[]) {
-    this.#members = new Map(members.map((member) => [idOf(member), member]));
-    this.#children = Map.groupBy(members, parentIdOf);
-    const oldestFirst = orchestrators.toSorted((a, b) => (ageKeyOf(a) < ageKeyOf(b) ? -1 : 1));
-    this.#orchestrators = Map.groupBy(oldestFirst, rootIdOf);
-  }
-
-  /** The orchestrator's root and all below it, unless another orchestrator comes first: one with a higher root, then an older one. */
-  of(orchestrator: DynamicQuotaOrchestrator): QueueOrCohort[] | Failure {
+  return (orchestrator) => {
     const rootId = defined(rootIdOf(orchestrator), 'The subtree of an orchestrator with no root is read');
     const misconfigured = (problem: string): Failure =>
       failure('Misconfigured', `spec.capacityDistribution.subtreeRootQuotaRef: ${rootId} ${problem}`);
-    const root = this.#members.get(rootId);
+    const root = byId.get(rootId);
     if (!root) return misconfigured('does not exist');
 
     const ancestors = new Set<string>();
-    for (let id: string | undefined = rootId; id && this.#members.has(id); id = parentIdOf(this.#members.get(id))) {
+    for (let id: string | undefined = rootId; id && byId.has(id); id = parentIdOf(byId.get(id))) {
       if (ancestors.has(id)) return misconfigured('lies in or under a cycle of Cohorts');
       ancestors.add(id);
     }
-    const highestFirst = [...ancestors].reverse().flatMap((id) => this.#orchestrators.get(id) ?? []);
+    const highestFirst = [...ancestors].reverse().flatMap((id) => byRoot.get(id) ?? []);
     const first = defined(highestFirst[0], 'An orchestrator is not listed under its root');
     if (first !== orchestrator) {
       const message = `DynamicQuotaOrchestrator ${first.metadata.name} is in charge of ${rootIdOf(first)}`;
@@ -52,7 +45,7 @@ export class Subtrees {
     }
 
     const subtree = [root];
-    for (const member of subtree) subtree.push(...(this.#children.get(idOf(member)) ?? []));
+    for (const member of subtree) subtree.push(...(children.get(idOf(member)) ?? []));
     return subtree;
-  }
+  };
 }

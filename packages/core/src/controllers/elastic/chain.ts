@@ -1,4 +1,5 @@
 import { Keys, findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { oldestFirst } from '../../base/metadata.ts';
 import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
 
 /** The Workloads of an elastic job, called its slices, by role. Each slice names the one that it replaces. */
@@ -18,10 +19,7 @@ export const replaces = ({ metadata }: Workload, other: Workload): boolean =>
 export const chainNameOf = ({ metadata }: Workload): string =>
   metadata.annotations?.[Keys.workloadSliceName] ?? metadata.name;
 
-function newestFirst({ metadata: a }: Workload, { metadata: b }: Workload): number {
-  const [left, right] = [`${a.creationTimestamp} ${a.uid}`, `${b.creationTimestamp} ${b.uid}`];
-  return Number(left < right) - Number(left > right);
-}
+const newestFirst = (a: Workload, b: Workload): number => oldestFirst(b, a);
 
 const isEvicted = (slice: Workload): boolean => isTrue(slice, 'Evicted');
 const hasQuota = (slice: Workload): boolean => isTrue(slice, 'QuotaReserved');

@@ -1,6 +1,7 @@
 // An elastic job's controller makes as many Pods as it likes. A gate holds those beyond its slice's quota.
 import { Keys, PODS_REMAINING, isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
-import { remove, update, warning, type Effect, type KubeEvent, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, remove, update, warning } from '../../base/effects.ts';
+import type { Effect, KubeEvent, ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
@@ -19,10 +20,9 @@ const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 /** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
 export function reconcileUngating(slices: readonly Workload[], pods: readonly Pod[]): ReconcileResult {
   const { current: slice, successor } = chainOf(slices);
-  if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || mustReleaseQuota(slice))
-    return { effects: [] };
+  if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || mustReleaseQuota(slice)) return NO_EFFECTS;
   // The job is about to be stopped.
-  if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return { effects: [] };
+  if (slice.metadata.deletionTimestamp || isTrue(slice, PODS_REMAINING)) return NO_EFFECTS;
 
   const live = pods.filter((pod) => !hasEnded(pod));
   const byPodSet = Map.groupBy(live, ({ metadata }) => metadata.labels?.[Keys.podSet]);
@@ -59,9 +59,8 @@ const grantedCount = (slice: Workload, podSet: string): number =>
 export function reconcileOutdatedPods(slice: Workload, ownPods: readonly Pod[]): ReconcileResult {
   const isOutdated = (pod: Pod): boolean =>
     isGated(pod) && firstWorkloadKeyOf(pod) !== undefined && firstWorkloadKeyOf(pod) !== firstWorkloadKeyOf(slice);
-  const outdated = isTrue(slice, 'Admitted')
-    ? ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp)
-    : [];
+  if (!isTrue(slice, 'Admitted')) return NO_EFFECTS;
+  const outdated = ownPods.filter((pod) => isOutdated(pod) && !pod.metadata.deletionTimestamp);
   return { effects: outdated.slice(0, MAX_WRITES).flatMap(remove) };
 }
 

@@ -23,11 +23,9 @@ function withoutDefaults(value: unknown): unknown {
   if (!isRecord(value)) return value;
   const stated = Object.entries(value).filter(([field, inner]) => inner !== 0 && inner !== DEFAULTS.get(field));
   // A zero request or limit differs from a missing one, which would get a default.
+  const keepsZeros = (field: string): boolean => field === 'requests' || field === 'limits';
   return Object.fromEntries(
-    stated.map(([field, inner]) => [
-      field,
-      field === 'requests' || field === 'limits' ? inner : withoutDefaults(inner),
-    ]),
+    stated.map(([field, inner]) => [field, keepsZeros(field) ? inner : withoutDefaults(inner)]),
   );
 }
 

@@ -54,10 +54,8 @@ function pairWithOne(unit: Unit, cluster: Lookup): Pairing {
     2 * Number(isTrue(one, 'QuotaReserved')) +
     Number(one.metadata.name === unit.workloadName);
   const ranked = own.toSorted((a, b) => rankOf(b) - rankOf(a));
-  const workload =
-    (own.length > 1 && !unit.elastic
-      ? ranked.find((one) => one.metadata.name === started || matches(unit, one))
-      : undefined) ?? ranked[0];
+  const candidates = own.length > 1 && !unit.elastic ? ranked : [];
+  const workload = candidates.find((one) => one.metadata.name === started || matches(unit, one)) ?? ranked[0];
   return { unit, workload, prebuilt: false };
 }
 

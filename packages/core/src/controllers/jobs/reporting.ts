@@ -9,11 +9,8 @@ import { setPodsReady } from '../workloads/pods-ready.ts';
 import { setReclaimablePods } from '../workloads/reclaimable-pods.ts';
 
 /** Gives back the quota of the Pods that the job will not need again, once those Pods are gone. */
-export function reportReclaimable(
-  { reclaimable, podSets }: Unit,
-  workload: Workload,
-  context: PodContext,
-): ReconcileResult {
+export function reportReclaimable(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
+  const { reclaimable, podSets } = unit;
   let wakeAt: number | undefined;
   const effects = setReclaimablePods(workload, ({ name, count, minCount }) => {
     const spare = reclaimable?.[name] ?? 0;

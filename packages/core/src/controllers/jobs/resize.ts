@@ -1,22 +1,20 @@
 // What may not change on a Pod that has been started, whichever kind of job it belongs to.
-import { CONTAINER_LISTS, Keys, formatPath, kinds } from '@sluice/api';
+import { CONTAINER_LISTS, Keys, errorIf, formatPath, kinds } from '@sluice/api';
 import type { Container, FieldError, Pod, PodSpec, ResourceRequirements, Workload } from '@sluice/api';
 import { nanosOf, type Amounts } from '../../base/amounts.ts';
 import type { Path } from '../../base/json.ts';
 import { byOwnerUid, type Context, type Index, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
-import { annotationPath, errorIf, labelPath } from '../../sdk/field-errors.ts';
+import { annotationPath, labelPath } from '../../sdk/field-errors.ts';
 import { podChargeOf, type PodCharge } from '../../sdk/pod-charge.ts';
 
 const byChain: Index<Workload> = ({ metadata: { namespace, annotations } }) =>
   annotations?.[Keys.workloadSliceName] ? [`${namespace}/${annotations[Keys.workloadSliceName]}`] : [];
 
 /** The Pod of an elastic job may name a slice that has been replaced, and an imported Pod may name no Workload at all. */
-function workloadOf(
-  { metadata: { namespace, uid = '', annotations = {} } }: Pod,
-  cluster: Lookup,
-): Workload | undefined {
+function workloadOf({ metadata }: Pod, cluster: Lookup): Workload | undefined {
+  const { namespace, uid = '', annotations = {} } = metadata;
   const [name, chain] = [annotations[Keys.workload], annotations[Keys.workloadSliceName]];
   const named = name
     ? [cluster.get(kinds.Workload, name, namespace)]
@@ -63,15 +61,11 @@ function validateResize(spec: PodSpec, old: PodSpec, charge: PodCharge): FieldEr
   const direct = templated.filter(({ resource }) => exceeded.includes(resource));
   // With a resource transformation, the resource that grew may not be the one that is exceeded.
   const causes = direct.length > 0 || exceeded.length === 0 ? direct : templated;
+  const refuse = (growths: readonly Growth[], why: string): FieldError[] =>
+    growths.map(({ path }) => ({ path: formatPath(path), message: `cannot grow: ${why}` }));
   return [
-    ...causes.map(({ path }) => ({
-      path: formatPath(path),
-      message: `cannot grow: the Pod would request more ${exceeded.join(' and ')} than its Workload is charged for it`,
-    })),
-    ...added.map(({ path }) => ({
-      path: formatPath(path),
-      message: "cannot grow: the Pod's Workload is not charged for this container",
-    })),
+    ...refuse(causes, `the Pod would request more ${exceeded.join(' and ')} than its Workload is charged for it`),
+    ...refuse(added, "the Pod's Workload is not charged for this container"),
   ];
 }
 

@@ -19,11 +19,12 @@ import { chainOf, mustReleaseQuota, replaces, type Chain } from '../elastic/chai
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer, finishWorkload } from '../workloads/ending.ts';
 import { recordLimit } from '../workloads/time-limit.ts';
+import { workloadFor } from './compose.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
 import type { Pairing } from './pairing.ts';
 import { reportReclaimable } from './reporting.ts';
-import { forNextSlice, limitedTo, outgrows, resized, successorOf } from './slices.ts';
+import { forNextSlice, limitedTo, outgrows, resized } from './slices.ts';
 import { evictionCauseOf, stopThenRelease } from './stopping.ts';
 import { adopt, syncJobFields } from './syncing.ts';
 import { validatePodSets } from './validation.ts';
@@ -63,21 +64,18 @@ function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
   return unit.podSets !== undefined && validatePodSets(unit.podSets).length === 0 && matches(unit, slice);
 }
 
-function resize(
-  unit: Unit,
-  slice: Workload,
-  slices: readonly Workload[],
-  context: PodContext,
-): ReconcileResult | readonly Effect[] {
-  if (!isTrue(slice, 'QuotaReserved')) return update(slice, resized(slice, unit));
+function resize(unit: Unit, slice: Workload, slices: readonly Workload[], context: PodContext): ReconcileResult {
+  if (!isTrue(slice, 'QuotaReserved')) return { effects: update(slice, resized(slice, unit)) };
   if (!outgrows(unit, slice)) return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
   // No more than two slices are ever unfinished.
-  if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return [];
-  const grown = successorOf(slice, unit, slices, context.configuration);
+  if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return NO_EFFECTS;
+  // A successor takes its templates from its predecessor, since a start has added to those of the job.
+  const next = forNextSlice(unit, slices, context.configuration, slice);
+  const grown = workloadFor(next, resized(slice, unit).spec, context.configuration);
   const successor = coveringPods(grown, slice, context).slice;
   const message = `Created Workload ${keyOf(successor)}, to replace ${keyOf(slice)}`;
   const created = normal(unit.job, 'CreatedWorkload', message);
-  return withEvent(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+  return { effects: withEvent(create(successor), created).map((effect) => ({ ...effect, urgency: 'admit' })) };
 }
 
 function resizeTo(wanted: Workload, slice: Workload, reserved: Workload, context: PodContext): ReconcileResult {

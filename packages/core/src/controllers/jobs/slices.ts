@@ -4,7 +4,6 @@ import { setIn } from '../../base/json.ts';
 import type { Unit } from '../../sdk/contract.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
 import { chainNameOf } from '../elastic/chain.ts';
-import { workloadFor } from './compose.ts';
 
 /** The unit with the name and annotations for its next slice, which replaces `predecessor` or begins a chain. */
 export function forNextSlice(
@@ -50,17 +49,6 @@ export function resized(slice: Workload, unit: Unit, { hasQuota = false } = {}):
     return hasQuota ? counted : setIn(counted, ['topologyRequest', 'subGroupCount'], ranks?.subGroupCount);
   });
   return setIn(slice, ['spec', 'podSets'], podSets);
-}
-
-/** A successor takes its templates from its predecessor, since a start has added to those of the job. */
-export function successorOf(
-  predecessor: Workload,
-  unit: Unit,
-  slices: readonly Workload[],
-  configuration: Configuration,
-): Workload {
-  const { spec } = resized(predecessor, unit);
-  return workloadFor(forNextSlice(unit, slices, configuration, predecessor), spec, configuration);
 }
 
 /** The unit limited to a slice's counts. Pods beyond those are gated, and count neither as unready nor reclaimable. */

@@ -1,6 +1,7 @@
 import {
   Keys,
   MAX_POD_SETS,
+  errorIf,
   formatPath,
   isDnsLabel,
   isDnsSubdomain,
@@ -13,7 +14,7 @@ import type { Context } from '../../base/lookup.ts';
 import { wholeNumber } from '../../base/metadata.ts';
 import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
-import { annotationPath, errorIf, labelPath, prebuiltPath } from '../../sdk/field-errors.ts';
+import { annotationPath, labelPath, prebuiltPath } from '../../sdk/field-errors.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 
 const NOT_A_LABEL = 'must be a DNS label: at most 63 letters, digits and "-"';

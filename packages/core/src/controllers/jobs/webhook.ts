@@ -1,4 +1,4 @@
-import { Keys, formatPath, kinds, withFractionsAsText, type FieldError, type KubeObject } from '@sluice/api';
+import { Keys, errorIf, formatPath, kinds, withFractionsAsText, type FieldError, type KubeObject } from '@sluice/api';
 import { getIn, sameJson, setIn } from '../../base/json.ts';
 import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
@@ -7,7 +7,7 @@ import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
 import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
-import { annotationPath, errorIf } from '../../sdk/field-errors.ts';
+import { annotationPath } from '../../sdk/field-errors.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';

@@ -99,11 +99,8 @@ export function copyOn({ cluster }: WorkerCluster, workload: Workload): Workload
   return copy && isCopyOf(copy, workload) ? copy : undefined;
 }
 
-export function remoteJobOn(
-  { cluster }: WorkerCluster,
-  job: KubeObject,
-  { jobKind, workload }: Dispatch,
-): KubeObject | undefined {
+export function remoteJobOn({ cluster }: WorkerCluster, job: KubeObject, dispatch: Dispatch): KubeObject | undefined {
+  const { jobKind, workload } = dispatch;
   const remote = jobKind && cluster?.get(jobKind.kind, job.metadata.name, job.metadata.namespace);
   if (!remote) return undefined;
   const isOwn = originUidOf(remote) ? isCopyOf(remote, job) : prebuiltNameOf(remote) === workload.metadata.name;

@@ -1,6 +1,6 @@
 // The dispatchers, which decide the clusters that a Workload is offered to.
 import { Keys, findCondition, kinds } from '@sluice/api';
-import { byOwnerUid } from '../../base/lookup.ts';
+import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
 import { wholeNumber } from '../../base/metadata.ts';
 import type { Dispatch } from './dispatch.ts';
 import type { MultiKueueContext } from './worker-cluster.ts';
@@ -13,10 +13,7 @@ export interface Nomination {
 }
 
 /** The Workloads of one job go to one cluster: the first is dispatched, and the others follow it. */
-function clusterOfSiblings(
-  { workload, jobKind, jobs: [job] }: Dispatch,
-  { cluster }: MultiKueueContext,
-): string[] | undefined {
+function clusterOfSiblings({ workload, jobKind, jobs: [job] }: Dispatch, cluster: Lookup): string[] | undefined {
   const expected = job && jobKind?.delegation.workloadCount?.(job);
   if (!job || expected === undefined) return undefined;
   const all = cluster.list(kinds.Workload, byOwnerUid, job.metadata.uid ?? '');
@@ -44,7 +41,7 @@ export const isReadyToDispatch = ({ workload, check, jobs }: Dispatch): boolean 
 
 export function nominate(dispatch: Dispatch, context: MultiKueueContext): Nomination {
   const stored = dispatch.workload.status?.nominatedClusterNames ?? [];
-  const forced = clusterOfSiblings(dispatch, context);
+  const forced = clusterOfSiblings(dispatch, context.cluster);
   if (forced) return { names: forced };
   const { dispatcherName } = context.configuration.multiKueue;
   if (dispatcherName === Keys.multiKueueDispatcherIncremental) return incrementally(dispatch, context);

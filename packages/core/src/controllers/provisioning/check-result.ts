@@ -4,8 +4,8 @@ import type { ProvisioningRequest } from '@sluice/api';
 import { backoff } from '../../base/backoff.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import type { CheckResult } from '../workloads/check-results.ts';
-import type { RequestPodSet, Settings } from './pod-sets.ts';
 import { attemptOf } from './objects.ts';
+import type { RequestPodSet, Settings } from './pod-sets.ts';
 
 const CONSUME = 'autoscaling.x-k8s.io/consume-provisioning-request';
 const CLASS_NAME = 'autoscaling.x-k8s.io/provisioning-class-name';
@@ -46,10 +46,8 @@ function afterFailure(cause: string, { check, settings: { retryStrategy } }: Che
 }
 
 /** Pod sets that were merged into another get the updates too, or the autoscaler would grow the cluster for them again. */
-function updatesOf(
-  { metadata, spec, status }: ProvisioningRequest,
-  { settings, entries }: CheckContext,
-): PodSetUpdate[] {
+function updatesOf({ metadata, spec, status }: ProvisioningRequest, context: CheckContext): PodSetUpdate[] {
+  const { settings, entries } = context;
   const annotations = { [CONSUME]: metadata.name, [CLASS_NAME]: spec.provisioningClassName };
   const details = new Map(Object.entries(status?.provisioningClassDetails ?? {}));
   const selected = (settings.podSetUpdates?.nodeSelector ?? []).flatMap(({ key, valueFromProvisioningClassDetail }) => {

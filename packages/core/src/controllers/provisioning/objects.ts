@@ -1,5 +1,5 @@
 // The ProvisioningRequest of one attempt at one check, and its PodTemplates.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Keys, kinds } from '@sluice/api';
 import type { AdmissionCheckState, KubeObject, ObjectMeta, ProvisioningRequest } from '@sluice/api';
 import type { ResourceType, StoredPodTemplate, Workload } from '@sluice/api';
@@ -13,7 +13,7 @@ const LONGEST_UNCUT = 247;
 
 function truncated(name: string): string {
   if (name.length <= LONGEST_UNCUT) return name;
-  const digest = createHash('sha1').update(name).digest('hex').slice(0, 5);
+  const digest = hash('sha1', name).slice(0, 5);
   return `${name.slice(0, LONGEST_UNCUT).replace(/\.$/, '')}-${digest}`;
 }
 

@@ -1,7 +1,6 @@
-import { Keys, findCondition, timestamp, type Node, type Pod } from '@sluice/api';
+import { Keys, findCondition, type Node, type Pod } from '@sluice/api';
 import { NO_EFFECTS, withEvent, updateStatus, warning, type ReconcileResult } from '../../base/effects.ts';
-import { setIn } from '../../base/json.ts';
-import { hasEnded } from '../../base/pods/activity.ts';
+import { asFailed, hasEnded } from '../../base/pods/activity.ts';
 
 const FORCE_DELETE_DELAY_MS = 60_000;
 const CONDITION = 'KueueFailureRecovery';
@@ -19,12 +18,10 @@ export function reconcileStrandedPod(pod: Pod, node: Node | undefined, now: numb
   if (!mayBeForced(pod) || !node || !isUnreachable(node)) return NO_EFFECTS;
   const due = Date.parse(pod.metadata.deletionTimestamp ?? '') + FORCE_DELETE_DELAY_MS;
   if (due > now) return { effects: [], wakeAt: due };
-  const { conditions = [] } = pod.status ?? {};
   if (hasEnded(pod) || findCondition(pod, CONDITION)) {
     return { effects: [{ verb: 'delete', object: pod, force: true }] };
   }
   const message = `Node ${node.metadata.name} is unreachable, and ${Keys.safeToForcefullyDelete} allows deleting the Pod by force`;
-  const condition = { type: CONDITION, status: 'True', reason: REASON, message, lastTransitionTime: timestamp(now) };
-  const failed = setIn(pod, ['status'], { ...pod.status, phase: 'Failed', conditions: [...conditions, condition] });
+  const failed = asFailed(pod, { type: CONDITION, reason: REASON, message }, now);
   return { effects: withEvent(updateStatus(pod, failed), warning(pod, REASON, message)) };
 }

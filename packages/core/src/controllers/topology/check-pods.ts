@@ -89,7 +89,7 @@ export function checkPods(
       if (!isClosed(leafOf(domain))) unassigned--;
       if (unused-- <= 0 && !before.has(versionOf(pod))) continue;
       pendingUngates.set(versionOf(pod), leafOf(domain));
-      if (!isClosed(leafOf(domain))) due.set(pod, (now) => ungate(pod, assigned.levels, domain.values, since, now));
+      if (!isClosed(leafOf(domain))) due.set(pod, (now) => ungate(pod, state, domain, now));
     }
     const moved = finder.examine(state, (leaf) => canMove && isWatched && !isClosed(leaf));
     if (!isWatched) continue;

@@ -1,5 +1,7 @@
-import { timestamp, tolerates, type Pod, type Toleration } from '@sluice/api';
+import { tolerates, type Pod, type Toleration } from '@sluice/api';
 import { warning, type Effect } from '../../base/effects.ts';
+import { getOrCreate } from '../../base/maps.ts';
+import { asFailed } from '../../base/pods/activity.ts';
 import { leafOf } from '../../scheduler/topology/assignment.ts';
 import { isLasting } from '../../scheduler/topology/placement/pod-set.ts';
 import type { LostSlots, NodeView } from '../../scheduler/topology/repair/findings.ts';
@@ -46,7 +48,7 @@ export function lostSlotsOf(podSets: readonly WatchedPodSet[]): LostSlots {
       const hasFailed = affected.get(hostname) === 'gone' || !running.some((pods) => pods.has(hostname));
       const idle = count - (running[i]!.get(hostname)?.length ?? 0);
       const lost = hasFailed ? count : needsSlot && healthOf(hostname) !== 'healthy' ? idle : 0;
-      if (lost > 0) slots.set(hostname, (slots.get(hostname) ?? new Map<string, number>()).set(podSet.name, lost));
+      if (lost > 0) getOrCreate(slots, hostname, () => new Map()).set(podSet.name, lost);
     }
   }
   return slots;
@@ -67,15 +69,7 @@ const isRunning = ({ spec, metadata }: Pod): boolean => !!spec.nodeName && !meta
 /** A node selector cannot be changed, so the Pod has to end for its controller to make another. */
 export function failPod(pod: Pod, hostname: string, now: number): Effect {
   const message = `The Pod is pinned to node ${hostname}, which can no longer take it`;
-  const terminated = {
-    type: 'TerminatedByKueue',
-    status: 'True',
-    reason: 'UnschedulableOnAssignedNode',
-    message,
-    lastTransitionTime: timestamp(now),
-  };
-  const others = pod.status?.conditions?.filter(({ type }) => type !== terminated.type) ?? [];
-  const next: Pod = { ...pod, status: { ...pod.status, phase: 'Failed', conditions: [...others, terminated] } };
+  const next = asFailed(pod, { type: 'TerminatedByKueue', reason: 'UnschedulableOnAssignedNode', message }, now);
   return { verb: 'updateStatus', object: pod, next, events: [warning(pod, 'PodTerminatedByKueue', message)] };
 }
 

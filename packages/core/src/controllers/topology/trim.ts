@@ -1,6 +1,6 @@
 // All nodes and volumes of a cluster are kept, so each is cut down to what placement reads.
 import type { Node, PersistentVolume, PersistentVolumeClaim, PodSet, Workload } from '@sluice/api';
-import { setIn, unlessEmpty, type Path } from '../../base/json.ts';
+import { pickEntries, setIn, unlessEmpty, type Path } from '../../base/json.ts';
 import { essentialPodSets } from '../../base/requests/pod-sets.ts';
 import { antiAffinityOf, hostPortsOf } from '../../scheduler/topology/conflicts.ts';
 import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volumes.ts';
@@ -18,13 +18,8 @@ export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, s
 }
 
 export function trimVolume({ apiVersion, kind, metadata: { name, labels }, spec }: PersistentVolume): PersistentVolume {
-  const zones = Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => ZONE_LABELS.has(key)));
-  return {
-    apiVersion,
-    kind,
-    metadata: { name, labels: unlessEmpty(zones) },
-    spec: { nodeAffinity: spec.nodeAffinity },
-  };
+  const zones = unlessEmpty(pickEntries(labels, (key) => ZONE_LABELS.has(key)));
+  return { apiVersion, kind, metadata: { name, labels: zones }, spec: { nodeAffinity: spec.nodeAffinity } };
 }
 
 export function trimClaim({ apiVersion, kind, metadata, spec }: PersistentVolumeClaim): PersistentVolumeClaim {

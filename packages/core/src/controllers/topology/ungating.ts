@@ -119,15 +119,9 @@ function youngestFirst({ metadata: a }: Pod, { metadata: b }: Pod): number {
   return `${a.creationTimestamp} ${a.name}` < `${b.creationTimestamp} ${b.name}` ? 1 : -1;
 }
 
-export function ungate(
-  pod: Pod,
-  levels: readonly string[],
-  values: readonly string[],
-  since: number,
-  now: number,
-): Effect {
+export function ungate(pod: Pod, { assigned, since }: PodSetState, { values }: DomainAssignment, now: number): Effect {
   const isLate = now > Math.max(since, Date.parse(pod.metadata.creationTimestamp ?? '')) + LATE_UNGATE_MS;
-  const pins = Object.fromEntries(levels.map((level, i) => [level, values[i]!]));
+  const pins = Object.fromEntries(assigned.levels.map((level, i) => [level, values[i]!]));
   const schedulingGates = unlessEmpty(pod.spec.schedulingGates?.filter(({ name }) => name !== Keys.topologyGate));
   const next: Pod = {
     ...(isLate ? withAnnotations(pod, { [PINNED_AT]: timestamp(now) }) : pod),

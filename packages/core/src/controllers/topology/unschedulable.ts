@@ -1,6 +1,7 @@
 // Pods that kube-scheduler will not put where they are pinned, for a cause that placement does not know.
-import { defined, type Pod, type Workload } from '@sluice/api';
+import { defined, findCondition, type Pod, type Workload } from '@sluice/api';
 import { update, type Effect } from '../../base/effects.ts';
+import { getOrCreate } from '../../base/maps.ts';
 import { controllerOf, withAnnotations } from '../../base/metadata.ts';
 import { REFUSED_BY, admittedAt, readRefusedBy, type PodFindings } from '../../scheduler/topology/repair/findings.ts';
 import { PINNED_AT, isGated, isUnbound, slotsByLeaf, targetOf, type PodSetState } from './ungating.ts';
@@ -73,13 +74,13 @@ export class UnschedulableFinder {
       this.#refusedBy.set(podSet.name, [...refusedBy.add(leaf)]);
       const peers = defined(pinned.get(leaf), 'An unschedulable Pod is not pinned to its leaf');
       const idle = (slots.get(leaf) ?? 0) - peers.filter(({ spec }) => spec.nodeName).length;
-      if (idle > 0) this.#slots.set(leaf, (this.#slots.get(leaf) ?? new Map<string, number>()).set(podSet.name, idle));
+      if (idle > 0) getOrCreate(this.#slots, leaf, () => new Map()).set(podSet.name, idle);
     }
     return surplus;
   }
 
   #stuckOf(pod: Pod, { assigned, since }: PodSetState): Stuck | undefined {
-    const scheduled = pod.status?.conditions?.find(({ type }) => type === 'PodScheduled');
+    const scheduled = findCondition(pod, 'PodScheduled');
     if (scheduled?.status !== 'False' || scheduled.reason !== 'Unschedulable') return undefined;
     const times = [scheduled.lastTransitionTime, pod.metadata.annotations?.[PINNED_AT]];
     const dueAt = Math.max(since, ...times.map((time) => Date.parse(time ?? '') || 0)) + GRACE_MS;

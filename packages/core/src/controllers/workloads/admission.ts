@@ -1,8 +1,7 @@
 import { PODS_REMAINING } from '@sluice/api';
 import { describeVerdict } from '../../scheduler/cycle/verdicts.ts';
-import type { Draft } from './draft.ts';
+import type { Draft, Rule } from './draft.ts';
 import { evict, unadmit } from './eviction.ts';
-import type { Rule } from './rule.ts';
 
 function secondsWaited(draft: Draft): number {
   const { creationTimestamp = '' } = draft.workload.metadata;

@@ -1,8 +1,8 @@
 import { timestamp, type Admission, type AdmissionCheckState, type ClusterQueue } from '@sluice/api';
 import { unlessEmpty } from '../../base/json.ts';
 import { deactivate } from './deactivation.ts';
+import type { Rule } from './draft.ts';
 import { evict, resetChecks } from './eviction.ts';
-import type { Rule } from './rule.ts';
 
 /** With quota, the checks that apply to any assigned flavor. Without, those that apply to every flavor. */
 function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined): string[] {

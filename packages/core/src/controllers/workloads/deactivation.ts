@@ -1,6 +1,5 @@
-import type { Draft } from './draft.ts';
+import type { Draft, Rule } from './draft.ts';
 import { evict, evictionReasonOf, resetChecks } from './eviction.ts';
-import type { Rule } from './rule.ts';
 
 /** The first of three writes, each safe to resume at: this condition, then `spec.active: false`, then the eviction. */
 export function deactivate(draft: Draft, cause: string, message: string): void {

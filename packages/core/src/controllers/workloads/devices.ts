@@ -1,6 +1,6 @@
 import { describeFieldError } from '@sluice/api';
 import { DEVICES_UNRESOLVED } from '../../scheduler/model/charger.ts';
-import type { Rule } from './rule.ts';
+import type { Rule } from './draft.ts';
 
 /** What Kueue wrote before v0.20. */
 const FORMER_REASON = 'Inadmissible';

@@ -1,7 +1,8 @@
 import { FieldManagers, PODS_REMAINING, findCondition, isRecord, withCondition } from '@sluice/api';
-import type { Condition, Workload, WorkloadStatus } from '@sluice/api';
+import type { Condition, Configuration, Workload, WorkloadStatus } from '@sluice/api';
 import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
 import { sameJson, unlessEmpty } from '../../base/json.ts';
+import type { Standing } from '../../scheduler/model/standing.ts';
 
 const OWN_CONDITIONS = new Set([
   'QuotaReserved',
@@ -98,6 +99,24 @@ export class Draft {
     const effect = statusEffect(this.workload, this.status, FieldManagers.admission, owned);
     return [{ ...effect, urgency: this.#urgency, events: this.#events }];
   }
+}
+
+/** What the rules read besides the Workload itself. */
+export interface RuleContext {
+  readonly standing: Standing;
+  readonly configuration: Configuration;
+  /** Whether one of our adapters runs its job, and so reports on its Pods. */
+  readonly hasManagedJob: boolean;
+}
+
+/** One step of `reconcileWorkload`. It sees the edits that earlier rules made to the draft. */
+export type Rule = (draft: Draft, context: RuleContext) => void;
+
+/** The write that stores what `edit` does to a Workload's status, if it changes anything. */
+export function editStatus(workload: Workload, now: number, edit: (draft: Draft) => void): Effect[] {
+  const draft = new Draft(workload, now);
+  edit(draft);
+  return draft.effects();
 }
 
 /**

@@ -75,12 +75,8 @@ export function finishOrphan(workload: Workload, context: PodContext): Reconcile
   if (isTrue(workload, 'Finished') || !context.configuration.featureGates.FinishOrphanedWorkloads)
     return dropFinalizerAfterPods(workload, context);
   const wait = waitAfterStop(workload, undefined, context);
-  const result = finishAfter(
-    wait,
-    workload,
-    { reason: OWNER_NOT_FOUND, message: "The Workload's job is gone" },
-    context,
-  );
+  const end = { reason: OWNER_NOT_FOUND, message: "The Workload's job is gone" };
+  const result = finishAfter(wait, workload, end, context);
   if (wait) return result;
   return inSequenceSkippingRefused(
     () => (goesWithFinalizer(workload) ? { ...result, effects: [] } : result),

@@ -1,6 +1,6 @@
 import { PODS_REMAINING, defined, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
 import type { Effect } from '../../base/effects.ts';
-import { Draft } from './draft.ts';
+import { editStatus, type Draft } from './draft.ts';
 
 export interface Eviction {
   readonly reason: string;
@@ -90,11 +90,7 @@ export function release(draft: Draft, requeues = true): void {
 }
 
 /** `release` as a write of its own. */
-export function releaseQuota(workload: Workload, now: number): Effect[] {
-  const draft = new Draft(workload, now);
-  release(draft);
-  return draft.effects();
-}
+export const releaseQuota = (workload: Workload, now: number): Effect[] => editStatus(workload, now, release);
 
 export function finish(draft: Draft, reason: string, message: string): void {
   draft.set('Finished', true, reason, message);

@@ -1,10 +1,9 @@
 import { timestamp } from '@sluice/api';
 import { backoff } from '../../base/backoff.ts';
 import { deactivate } from './deactivation.ts';
-import type { Draft } from './draft.ts';
+import type { Draft, Rule } from './draft.ts';
 import { awaitPods, evict } from './eviction.ts';
 import { timeoutsOf } from './pods-ready-timeouts.ts';
-import type { Rule } from './rule.ts';
 
 export function setPodsReady(draft: Draft, ready: boolean): void {
   const present = draft.condition('PodsReady');

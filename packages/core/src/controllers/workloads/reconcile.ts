@@ -5,12 +5,11 @@ import { evictForPreemption, noteClearedGates, reserve, setPendingReason, syncAd
 import { applyCheckStates, syncChecks } from './checks.ts';
 import { evictIfInactive } from './deactivation.ts';
 import { syncDeviceCondition } from './devices.ts';
-import { Draft } from './draft.ts';
+import { Draft, editStatus, type Rule, type RuleContext } from './draft.ts';
 import { deleteAfterRetention } from './ending.ts';
 import { enforcePodsReady, startReportingPods } from './pods-ready.ts';
 import { noteRemainingPods } from './release.ts';
 import { requeue } from './requeueing.ts';
-import type { Rule, RuleContext } from './rule.ts';
 import { applySecondPass } from './second-pass.ts';
 import { applyStopPolicies } from './stop-policies.ts';
 import { enforceTimeLimit } from './time-limit.ts';
@@ -53,9 +52,7 @@ const WHILE_ACTIVE: readonly Rule[] = [
 export function reconcileWorkload(workload: Workload, context: RuleContext, now: number): ReconcileResult {
   if (isTrue(workload, 'Finished')) {
     if (!holdsQuota(workload)) return deleteAfterRetention(workload, context.configuration, now);
-    const draft = new Draft(workload, now);
-    for (const rule of WHILE_FINISHED) rule(draft, context);
-    return { effects: draft.effects() };
+    return { effects: editStatus(workload, now, (draft) => WHILE_FINISHED.forEach((rule) => rule(draft, context))) };
   }
   if (workload.spec.active && isTrue(workload, 'DeactivationTarget')) {
     return { effects: update(workload, setIn(workload, ['spec', 'active'], false)) };

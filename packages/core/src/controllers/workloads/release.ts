@@ -5,7 +5,7 @@ import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
 import { activePods, isResponsibleForPods, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
-import { Draft } from './draft.ts';
+import { editStatus, type Draft } from './draft.ts';
 import { multiKueueCheck } from './multikueue-check.ts';
 
 /** What a job's status says about its Pods. */
@@ -99,9 +99,7 @@ export function noteRemainingPods(draft: Draft, reason: RemainingPods): void {
 /** Sets `PodsRemaining` on a Workload whose run ends without an eviction. */
 export function markStopping(workload: Workload, now: number): Effect[] {
   if (!isResponsibleForPods(workload) || isTrue(workload, 'Evicted') || isTrue(workload, PODS_REMAINING)) return [];
-  const draft = new Draft(workload, now);
-  noteRemainingPods(draft, 'Stopping');
-  return draft.effects();
+  return editStatus(workload, now, (draft) => noteRemainingPods(draft, 'Stopping'));
 }
 
 /** The writes that free the quota or, with a `wait`, those that say why the quota is kept. */

@@ -5,7 +5,7 @@ import type { ReconcileResult } from '../../base/effects.ts';
 import { withFinalizer } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { activePods, countIn, type PodContext } from '../../base/pods/lookup.ts';
-import { Draft } from './draft.ts';
+import { Draft, editStatus } from './draft.ts';
 import { OWNER_NOT_FOUND, dropFinalizer, goesWithFinalizer, remainingPodsReason } from './ending.ts';
 import { setReclaimablePods } from './reclaimable-pods.ts';
 import { noteRemainingPods, overduePodWarnings, waitAfterFinish, waitAfterStop } from './release.ts';
@@ -19,11 +19,8 @@ const DELETIONS_AT_ONCE = 100;
 export function reconcileRemainingPods(workload: Workload, context: PodContext): ReconcileResult {
   const pods = activePods(workload, context).toArray();
   if (pods.length === 0 && !isTrue(workload, PODS_REMAINING)) return NO_EFFECTS;
-  const wait = (findCondition(workload, 'Finished')?.reason === OWNER_NOT_FOUND ? waitAfterStop : waitAfterFinish)(
-    workload,
-    undefined,
-    context,
-  );
+  const isOrphan = findCondition(workload, 'Finished')?.reason === OWNER_NOT_FOUND;
+  const wait = (isOrphan ? waitAfterStop : waitAfterFinish)(workload, undefined, context);
   if (!wait) {
     const effects = goesWithFinalizer(workload)
       ? dropFinalizer(workload)
@@ -36,27 +33,23 @@ export function reconcileRemainingPods(workload: Workload, context: PodContext):
   const isOverdue = warnAt !== undefined && warnAt <= context.now;
   const remaining = findCondition(workload, PODS_REMAINING);
   const isReported = isOverdue && remaining?.reason === 'LeftOver';
+  const podsChangeAt = presentAmong(pods, context.configuration, context.now).wakeAt;
   return mergeResults([
     charge(workload, pods, context),
     {
       effects: isTrue(workload, 'Evicted') ? staying.slice(0, DELETIONS_AT_ONCE).flatMap(remove) : [],
       warnings: isReported ? [warning(workload, 'PodsLeftOver', remaining.message)] : [],
-      wakeAt: earliest(
-        wait.until,
-        presentAmong(pods, context.configuration, context.now).wakeAt,
-        isOverdue ? undefined : warnAt,
-      ),
+      wakeAt: earliest(wait.until, podsChangeAt, isOverdue ? undefined : warnAt),
     },
   ]);
 }
 
 function charge(workload: Workload, pods: readonly Pod[], context: PodContext): ReconcileResult {
-  const draft = new Draft(workload, context.now);
-  noteRemainingPods(draft, remainingPodsReason(pods));
+  const reason = remainingPodsReason(pods);
   // Pods that are being deleted will all be gone soon, and a write for each would only delay that.
-  const follows = remainingPodsReason(pods) === 'LeftOver';
+  const follows = reason === 'LeftOver';
   return inSequence(
-    () => draft.effects(),
+    () => editStatus(workload, context.now, (draft) => noteRemainingPods(draft, reason)),
     () => (workload.metadata.deletionTimestamp ? [] : update(workload, withFinalizer(workload, Keys.resourceInUse))),
     () =>
       follows && context.pods.isCurrent(workload, workload)

@@ -1,6 +1,6 @@
 import { unlessEmpty } from '../../base/json.ts';
+import type { Rule } from './draft.ts';
 import { START_REFUSED } from './refused-start.ts';
-import type { Rule } from './rule.ts';
 
 /** Requeues an evicted Workload once the cause of its eviction is over. */
 export const requeue: Rule = (draft, { standing: { queue } }) => {

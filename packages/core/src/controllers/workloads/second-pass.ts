@@ -1,8 +1,7 @@
 import { unlessEmpty } from '../../base/json.ts';
 import type { SecondPassStatus } from '../../scheduler/topology/repair/second-pass.ts';
-import type { Draft } from './draft.ts';
+import type { Draft, Rule } from './draft.ts';
 import { evict } from './eviction.ts';
-import type { Rule } from './rule.ts';
 
 /** Stores the result of the scheduler's second pass: a new topology assignment, the failed nodes, or an eviction. */
 export const applySecondPass: Rule = (draft, { standing: { secondPass } }) => {

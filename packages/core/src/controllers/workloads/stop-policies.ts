@@ -1,5 +1,5 @@
+import type { Rule } from './draft.ts';
 import { evict, revokeReservation } from './eviction.ts';
-import type { Rule } from './rule.ts';
 
 /** A stopped or deleted queue takes back quota that is not in use yet. Only HoldAndDrain evicts an admitted Workload. */
 export const applyStopPolicies: Rule = (draft, { standing: { queue } }) => {

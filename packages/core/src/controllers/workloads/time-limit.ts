@@ -1,7 +1,7 @@
 import { formatRecordedLimit } from '@sluice/api';
 import { deactivate } from './deactivation.ts';
 import type { Draft } from './draft.ts';
-import type { Rule } from './rule.ts';
+import type { Rule } from './draft.ts';
 
 /** Stores the default limit that this run starts with, so that a later change of policy does not affect the run. */
 export function recordLimit(draft: Draft, seconds = Infinity): void {
