@@ -7,16 +7,12 @@ export { erasesRun } from './scheduler/policies/budgets/erasure.ts';
 export { releasedAt } from './scheduler/policies/budgets/runs.ts';
 export type { PolicyReport } from './scheduler/model/policy.ts';
 export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
+export type { FlavorResource } from './scheduler/quota/flavor-resources.ts';
+export { getOrCreate } from './base/maps.ts';
 export { CycleError } from './scheduler/cycle/round-robin.ts';
 export { waitOf } from './scheduler/cycle/verdicts.ts';
 export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
-export type {
-  QueueStats,
-  ClusterQueueStats,
-  CohortStats,
-  LocalQueueStats,
-  FlavorResourceAmounts,
-} from './scheduler/reports/stats.ts';
+export type { QueueStats, ClusterQueueStats, CohortStats, LocalQueueStats } from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';
 
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';

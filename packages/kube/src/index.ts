@@ -2,6 +2,7 @@ export {
   anyVersion,
   type CallOptions,
   Client,
+  type ClientContext,
   type DeleteOptions,
   type ListOptions,
   type Selection,
@@ -9,7 +10,8 @@ export {
 } from './client/client.ts';
 export { definitions, Discovery, isServed, isUninstalled } from './client/discovery.ts';
 export { mergePatch } from './client/merge-patch.ts';
-export { type KubeObject, type ObjectMeta, type ObjectRef, pathOf, type ResourceType } from './client/objects.ts';
+export { pathOf, resourceType } from './client/objects.ts';
+export type { KubeObject, ObjectMeta, ObjectRef, ResourceType } from './client/objects.ts';
 export {
   ApiError,
   type ApiRequest,

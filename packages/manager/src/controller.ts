@@ -1,41 +1,39 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { DeviceCharger, Scheduler, ancestryOf, schedulerOptions, typeKey, warning } from '@sluice/core/internal';
 import type { Adapter } from '@sluice/core/internal';
-import { Client, type Clock, type Log, type Random, type Transport, type WriteQueueOptions } from '@sluice/kube';
-import { logScheduling } from './logs/scheduler.ts';
-import { multiKueue } from './multikueue/module.ts';
-import { WorkloadPods } from './pods/workload-pods.ts';
-import { AdoptedJobs } from './reconcile/adopted-jobs.ts';
-import { Cache } from './cache/cache.ts';
+import { Client, type ClientContext, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { ApiReader } from './cache/api-reader.ts';
-import { ReconcileLoop } from './reconcile/loop.ts';
-import type { LeaderTask, Module, Runtime } from './runtime.ts';
-import { SchedulingLoop } from './scheduling/loop.ts';
-import { Supervisor } from './scheduling/supervisor.ts';
+import { Cache } from './cache/cache.ts';
 import { dynamicQuota } from './controllers/dynamic-quota.ts';
 import { elastic } from './controllers/elastic.ts';
-import { feedScheduler, watchKinds } from './controllers/inputs.ts';
 import { finalizers } from './controllers/finalizers.ts';
 import { importedPods } from './controllers/imported-pods.ts';
+import { feedScheduler, watchKinds } from './controllers/inputs.ts';
 import { jobs } from './controllers/jobs.ts';
 import { latePods } from './controllers/late-pods.ts';
 import { policies } from './controllers/policies.ts';
 import { provisioning } from './controllers/provisioning.ts';
 import { queues } from './controllers/queues.ts';
-import { topology } from './controllers/topology.ts';
 import { strandedPods } from './controllers/stranded-pods.ts';
+import { topology } from './controllers/topology.ts';
 import { unlistedJobs } from './controllers/unlisted-jobs.ts';
 import { workloads } from './controllers/workloads.ts';
+import { logScheduling } from './logs/scheduler.ts';
+import { multiKueue } from './multikueue/module.ts';
+import { WorkloadPods } from './pods/workload-pods.ts';
+import { AdoptedJobs } from './reconcile/adopted-jobs.ts';
+import { ReconcileLoop } from './reconcile/loop.ts';
+import type { LeaderTask, Module, Runtime } from './runtime.ts';
+import { SchedulingLoop } from './scheduling/loop.ts';
+import { Supervisor } from './scheduling/supervisor.ts';
 
-export interface ControllerOptions extends Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
+export interface ControllerOptions
+  extends Omit<ClientContext, 'client'>, Pick<WriteQueueOptions, 'mayWrite' | 'timeoutMs'> {
   readonly configuration: Configuration;
   readonly adapters: readonly Adapter[];
   /** Kinds that are not enabled, but through which a job may descend from one that is. */
   readonly intermediateKinds?: readonly ResourceType[];
   readonly transport: Transport;
-  readonly clock: Clock;
-  readonly random: Random;
-  readonly log: Log;
   /** Told of an object that does not parse, in place of the Event that it would get. */
   readonly onUnreadable?: (object: KubeObject, problem: string) => void;
   /** For a preview of a cluster that may have no Workload CRD yet. A manager waits for that one, or it would stop every job. */
@@ -80,11 +78,9 @@ export class Controller {
   constructor(options: ControllerOptions) {
     const { configuration, clock, random, log, mayWrite, timeoutMs } = options;
     const client = new Client(options.transport);
+    const context = { client, clock, random, log };
     const cache: Cache = new Cache({
-      client,
-      clock,
-      random,
-      log,
+      ...context,
       isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
       onInvalidate: (dependencies) => reconcilers.invalidate(dependencies),
       onUnreadable(object, problem) {
@@ -123,10 +119,7 @@ export class Controller {
       configuration,
       adapters,
       ancestry: ancestryOf(options.adapters, external, options.intermediateKinds ?? []),
-      client,
-      clock,
-      random,
-      log,
+      ...context,
       adoptedJobs: new AdoptedJobs(),
       cache,
       apiReader,

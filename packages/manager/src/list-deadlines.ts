@@ -36,10 +36,8 @@ export async function listInTime(
       );
     for (const watch of stalled) {
       const error = `its list brought nothing ${within}`;
-      log.warn('Cannot watch a resource; retrying.', {
-        resource: `${watch.kind.apiVersion}/${watch.kind.plural}`,
-        error,
-      });
+      const { apiVersion, plural } = watch.kind;
+      log.warn('Cannot watch a resource; retrying.', { resource: `${apiVersion}/${plural}`, error });
       watch.fail(error);
     }
   }

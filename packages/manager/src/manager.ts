@@ -4,6 +4,7 @@ import { InputError, type Configuration } from '@sluice/api';
 import {
   ApiError,
   Client,
+  Gatekeeper,
   LeaderElection,
   delayAfter,
   messageOf,
@@ -19,13 +20,14 @@ import { listInTime, whileAbleToLead } from './list-deadlines.ts';
 import { withFields } from './logs/log.ts';
 import { dumpQueues } from './logs/scheduler.ts';
 import type { Role } from './metrics/metrics.ts';
+import { serveMetrics } from './metrics/server.ts';
 import { serveProfiles } from './profiles/server.ts';
 import { SELF_SUBJECT_REVIEW } from './resource-types.ts';
 import type { Runtime } from './runtime.ts';
 import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
-import { serveObservability } from './observability.ts';
 import { localVisibility, withdrawVisibility } from './visibility/local.ts';
+import { serveVisibility } from './visibility/server.ts';
 import { webhookConfigurations } from './webhooks/configurations.ts';
 import { guardDefaultQueues } from './webhooks/default-queues.ts';
 import { localEndpoint, serviceEndpoint } from './webhooks/endpoint.ts';
@@ -139,7 +141,13 @@ async function serve(
   webhooks.reload(endpoint.certificate.current);
   endpoint.certificate.listen((renewed) => webhooks.reload(renewed));
   servers.defer(() => webhooks.close());
-  await serveObservability(runtime, endpoint, { version, role }, servers);
+
+  const gatekeeper = new Gatekeeper(runtime);
+  const address = addressOf(configuration.metrics.bindAddress);
+  if (address) servers.use(await serveMetrics(runtime, { address, endpoint, gatekeeper, version, role }));
+  if (configuration.featureGates.VisibilityOnDemand)
+    servers.use(await serveVisibility(runtime, await endpoint.certificateOf('visibility'), gatekeeper));
+
   const { clientConfig } = endpoint;
   if (!clientConfig) return;
   const configurations = webhookConfigurations({ configuration, adapters, username, clientConfig });

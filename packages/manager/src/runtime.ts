@@ -1,24 +1,20 @@
 import type { Configuration, Workload } from '@sluice/api';
 import type { Adapter, Ancestry, DeviceCharger } from '@sluice/core/internal';
-import type { Client, Clock, Log, Random, WriteQueueOptions } from '@sluice/kube';
+import type { ClientContext, WriteQueueOptions } from '@sluice/kube';
+import type { ApiReader } from './cache/api-reader.ts';
+import type { Cache } from './cache/cache.ts';
 import type { WorkloadPods } from './pods/workload-pods.ts';
 import type { AdoptedJobs } from './reconcile/adopted-jobs.ts';
-import type { Cache } from './cache/cache.ts';
-import type { ApiReader } from './cache/api-reader.ts';
 import type { ReconcileLoop } from './reconcile/loop.ts';
 import type { SchedulingLoop } from './scheduling/loop.ts';
 import type { Supervisor } from './scheduling/supervisor.ts';
 
 /** What every part of the manager is handed. */
-export interface Runtime {
+export interface Runtime extends Readonly<ClientContext> {
   readonly configuration: Configuration;
   /** The enabled adapters and those that they require, one for each kind. */
   readonly adapters: readonly Adapter[];
   readonly ancestry: Ancestry;
-  readonly client: Client;
-  readonly clock: Clock;
-  readonly random: Random;
-  readonly log: Log;
   readonly adoptedJobs: AdoptedJobs;
   readonly cache: Cache;
   readonly apiReader: ApiReader;

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
-import { isDeepStrictEqual } from 'node:util';
 
 import { keyOf, type KubeObject, type ResourceType } from '@sluice/api';
-import { type Client, Informer, type Log, systemClock } from '@sluice/kube';
+import { type Client, type Log, Reflector, systemClock } from '@sluice/kube';
 
 /** The part that `keep` returns of every object of a kind, by `keyOf`. One for which it returns nothing is left out. */
 export type Collect = <Kept>(
@@ -35,25 +34,11 @@ export interface Watching {
 /** Keeps each map up to date, until the signal. */
 export function mirroring({ client, log, signal, onChange }: Watching): Collect {
   return async <Kept>(type: ResourceType, keep: (object: never) => Kept | undefined) => {
-    const objects = new Map<string, Kept>();
-    const store = (object: KubeObject, kept: Kept | undefined): void => {
-      const key = keyOf(object);
-      if (isDeepStrictEqual(objects.get(key), kept)) return;
-      if (kept === undefined) objects.delete(key);
-      else objects.set(key, kept);
-      onChange();
-    };
-    const informer = new Informer({
-      client,
-      type,
-      log,
-      clock: systemClock,
-      random: Math.random,
-      onChange: (object) => store(object, keep(object as never)),
-      onDelete: (object) => store(object, undefined),
-    });
-    informer.start();
-    await Promise.race([informer.synced, once(signal, 'abort').then(() => informer.stop())]);
-    return objects;
+    const parse = (stored: KubeObject): { object?: Kept } => ({ object: keep(stored as never) });
+    const store = new Reflector({ client, type, log, clock: systemClock, random: Math.random, parse });
+    store.listen(onChange);
+    store.start();
+    await Promise.race([store.listed(), once(signal, 'abort').then(() => store.stop())]);
+    return store.objects;
   };
 }

@@ -1,5 +1,15 @@
+import type { Clock, Random } from '../runtime/clock.ts';
+import type { Log } from '../runtime/log.ts';
 import { type KubeObject, type ObjectRef, pathOf, type ResourceType } from './objects.ts';
-import { type ApiRequest, isNotFound, type Transport, type WatchRequest } from './transport.ts';
+import { type ApiRequest, ignoreNotFound, type Transport, type WatchRequest } from './transport.ts';
+
+/** What everything that keeps working with an API server is handed, so that a simulation can replace it. */
+export interface ClientContext {
+  client: Client;
+  clock: Clock;
+  random: Random;
+  log: Log;
+}
 
 export type CallOptions = Pick<ApiRequest, 'timeoutMs' | 'urgent' | 'signal'>;
 
@@ -62,12 +72,7 @@ export class Client {
 
   /** Resolves with undefined if the API server says that there is no such object. Any other 404 rejects. */
   async get<T = KubeObject>(type: ResourceType, ref: ObjectRef, options: CallOptions = {}): Promise<T | undefined> {
-    try {
-      return await this.request<T>({ ...options, method: 'GET', path: pathOf(type, ref) });
-    } catch (error) {
-      if (isNotFound(error)) return undefined;
-      throw error;
-    }
+    return this.request<T>({ ...options, method: 'GET', path: pathOf(type, ref) }).catch(ignoreNotFound);
   }
 
   async list<T = KubeObject>(type: ResourceType, options: ListOptions = {}): Promise<T[]> {
@@ -157,21 +162,10 @@ export class Client {
   /** Resolves with false if there was no such object. */
   async delete(type: ResourceType, ref: ObjectRef, options: DeleteOptions = {}): Promise<boolean> {
     const { preconditions, propagationPolicy = 'Background', gracePeriodSeconds, dryRun, ...call } = options;
-    const body = {
-      apiVersion: 'v1',
-      kind: 'DeleteOptions',
-      preconditions,
-      propagationPolicy,
-      gracePeriodSeconds,
-      dryRun: dryRun ? ['All'] : undefined,
-    };
-    try {
-      await this.request({ ...call, method: 'DELETE', path: pathOf(type, ref), body });
-      return true;
-    } catch (error) {
-      if (isNotFound(error)) return false;
-      throw error;
-    }
+    const settings = { preconditions, propagationPolicy, gracePeriodSeconds, dryRun: dryRun ? ['All'] : undefined };
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', ...settings };
+    const deleted = this.request({ ...call, method: 'DELETE', path: pathOf(type, ref), body });
+    return (await deleted.then(() => true, ignoreNotFound)) ?? false;
   }
 
   #write<T>(request: ApiRequest, options: WriteOptions): Promise<T> {

@@ -1,5 +1,5 @@
 import type { Client } from './client.ts';
-import type { ResourceType } from './objects.ts';
+import { resourceType, type ResourceType } from './objects.ts';
 import { ApiError, hasStatus } from './transport.ts';
 
 interface Resource {
@@ -14,12 +14,7 @@ interface GroupList {
   groups: { name: string; preferredVersion: { version: string }; versions: { groupVersion: string }[] }[];
 }
 
-export const definitions: ResourceType = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  plural: 'customresourcedefinitions',
-  namespaced: false,
-};
+export const definitions = resourceType('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 
 /** A 404 proves nothing, since a gateway or a server that is starting may send one. Without proof this rejects. */
 async function resourcesAt(client: Client, apiVersion: string): Promise<Resource[]> {

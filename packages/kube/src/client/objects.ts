@@ -30,6 +30,11 @@ export interface KubeObject {
   metadata: ObjectMeta;
 }
 
+/** For a kind whose plural is regular. */
+export function resourceType(apiVersion: string, kind: string, { namespaced = false } = {}): ResourceType {
+  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced };
+}
+
 export function keyOf({ namespace, name }: ObjectRef): string {
   return namespace ? `${namespace}/${name}` : name;
 }

@@ -57,11 +57,11 @@ export class ApiError extends Error {
 }
 
 /**
- * Whether the API server has said that one object does not exist. Any other 404 comes from a gateway, or means that the
- * kind is not served, and says nothing about the object.
+ * Throws again, unless the API server has said that one object does not exist. Any other 404 comes from a gateway, or
+ * means that the kind is not served, and says nothing about the object.
  */
-export function isNotFound(error: unknown): boolean {
-  return hasStatus(error, 404) && error.reason === 'NotFound' && error.message.endsWith('" not found');
+export function ignoreNotFound(error: unknown): undefined {
+  if (!(hasStatus(error, 404) && error.reason === 'NotFound' && error.message.endsWith('" not found'))) throw error;
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {

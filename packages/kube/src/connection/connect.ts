@@ -33,7 +33,7 @@ export interface Connection extends Transport {
 
 /** Reads the kubeconfig and its credentials, or throws a `KubeconfigError`. The server is not contacted yet. */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
-  const { qps = 0, burst = qps, userAgent = 'sluice', overrides, headers } = options;
+  const { qps = 0, burst = qps, userAgent = 'sluice', overrides, headers, repeatsWrites } = options;
   const target = await loadTarget(options.content ?? options.kubeconfig, options.context, overrides);
   const { cluster, context, namespace, source } = target;
   const credentials = new Credentials(target);
@@ -47,16 +47,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   }
 
   const { HttpTransport } = await import('./http-transport.ts');
+  const { proxyUrl } = cluster;
   const server = new URL(cluster.server);
   const rateLimit = qps > 0 ? new RateLimit(qps, burst) : undefined;
-  const transport = new HttpTransport({
-    server,
-    proxyUrl: cluster.proxyUrl,
-    userAgent,
-    headers,
-    credentials,
-    rateLimit,
-    repeatsWrites: options.repeatsWrites,
-  });
+  const transport = new HttpTransport({ server, proxyUrl, userAgent, headers, credentials, rateLimit, repeatsWrites });
   return Object.assign(transport, { server: server.origin + server.pathname.replace(/\/$/, ''), context, namespace });
 }

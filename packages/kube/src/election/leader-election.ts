@@ -1,18 +1,14 @@
-import type { CallOptions, Client } from '../client/client.ts';
-import { isLater, type ObjectRef, versionIn } from '../client/objects.ts';
+import type { CallOptions, ClientContext } from '../client/client.ts';
+import { isLater, versionIn, type ObjectRef } from '../client/objects.ts';
 import { noteAnswer, noteOutage } from '../client/outage.ts';
 import { ApiError } from '../client/transport.ts';
 import { Informer } from '../informer/informer.ts';
 import { Alarm } from '../runtime/alarm.ts';
-import { type Clock, type Random, sleep } from '../runtime/clock.ts';
-import { type Log, messageOf } from '../runtime/log.ts';
-import { claimed, type Lease, leaseType } from './lease.ts';
+import { sleep } from '../runtime/clock.ts';
+import { messageOf } from '../runtime/log.ts';
+import { claimed, leaseType, type Lease } from './lease.ts';
 
-export interface ElectionOptions {
-  client: Client;
-  clock: Clock;
-  random: Random;
-  log: Log;
+export interface ElectionOptions extends ClientContext {
   namespace: string;
   name: string;
   /** It must differ for every process, even for a restart in the same Pod. */
@@ -27,16 +23,16 @@ export interface ElectionOptions {
 
 /** One term of leadership, on a Lease that client-go's candidates can share. */
 export class LeaderElection {
+  readonly #winning = Promise.withResolvers<void>();
+  readonly #losing = Promise.withResolvers<void>();
   /** Resolves when this process has become the leader. */
-  readonly won: Promise<void>;
+  readonly won: Promise<void> = this.#winning.promise;
   /** Resolves if it then fails to renew in time, or is replaced. It never leads again, and should exit. */
-  readonly lost: Promise<void>;
+  readonly lost: Promise<void> = this.#losing.promise;
   readonly #options: Required<ElectionOptions>;
   readonly #ref: ObjectRef;
   readonly #deadline: Alarm;
   readonly #watch: Informer;
-  readonly #winning = Promise.withResolvers<void>();
-  readonly #losing = Promise.withResolvers<void>();
   #state: 'following' | 'leading' | 'ended' = 'following';
   #running: Promise<void> | undefined;
   #pause = new AbortController();
@@ -51,18 +47,12 @@ export class LeaderElection {
     if (!(retryPeriodMs < renewDeadlineMs && renewDeadlineMs < leaseDurationMs)) {
       throw new RangeError('Leader election needs retryPeriod < renewDeadline < leaseDuration.');
     }
-    const { client, clock, random, log, namespace, name } = options;
+    const { clock, namespace, name } = options;
     this.#options = { ...options, leaseDurationMs, renewDeadlineMs, retryPeriodMs };
     this.#ref = { namespace, name };
-    this.won = this.#winning.promise;
-    this.lost = this.#losing.promise;
     this.#deadline = new Alarm(clock, () => this.#lose('it was not renewed in time'));
     this.#watch = new Informer({
-      client,
-      clock,
-      random,
-      log,
-      namespace,
+      ...options,
       type: leaseType,
       fieldSelector: `metadata.name=${name}`,
       onChange: (lease: Lease) => {

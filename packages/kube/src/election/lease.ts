@@ -1,11 +1,6 @@
-import type { KubeObject, ResourceType } from '../client/objects.ts';
+import { resourceType, type KubeObject } from '../client/objects.ts';
 
-export const leaseType: ResourceType = {
-  apiVersion: 'coordination.k8s.io/v1',
-  kind: 'Lease',
-  plural: 'leases',
-  namespaced: true,
-};
+export const leaseType = resourceType('coordination.k8s.io/v1', 'Lease', { namespaced: true });
 
 export interface LeaseSpec {
   holderIdentity?: string;

@@ -1,19 +1,15 @@
-import type { Client, Selection } from '../client/client.ts';
+import type { ClientContext, Selection } from '../client/client.ts';
 import { isServed, isUninstalled } from '../client/discovery.ts';
 import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType } from '../client/objects.ts';
 import { noteAnswer, noteOutage } from '../client/outage.ts';
 import { ApiError, hasStatus } from '../client/transport.ts';
-import { type Backoff, delayAfter } from '../runtime/backoff.ts';
-import { type Clock, type Random, sleep, yieldTurn } from '../runtime/clock.ts';
-import { guarded, type Log, messageOf } from '../runtime/log.ts';
-import { type Consumer, VersionTracker } from './version-tracker.ts';
+import { delayAfter, type Backoff } from '../runtime/backoff.ts';
+import { sleep, yieldTurn } from '../runtime/clock.ts';
+import { guarded, messageOf } from '../runtime/log.ts';
+import { VersionTracker, type Consumer } from './version-tracker.ts';
 
-export interface InformerOptions extends Selection, Consumer {
-  client: Client;
+export interface InformerOptions extends ClientContext, Selection, Consumer {
   type: ResourceType;
-  clock: Clock;
-  random: Random;
-  log: Log;
   /** Called once, when the first complete list has been delivered. */
   onSynced?(): void;
   /** Called with true after the objects of each list, and with false when the resource is known not to be installed. */

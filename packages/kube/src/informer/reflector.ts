@@ -1,4 +1,4 @@
-import type { Selection } from '../client/client.ts';
+import type { ClientContext, Selection } from '../client/client.ts';
 import { keyOf, type KubeObject } from '../client/objects.ts';
 import { messageOf } from '../runtime/log.ts';
 import { Informer, type InformerOptions } from './informer.ts';
@@ -6,11 +6,11 @@ import { shareEqualParts } from './share-equal-parts.ts';
 import { Store } from './store.ts';
 
 export interface ReflectorOptions<T>
-  extends Selection, Pick<InformerOptions, 'client' | 'type' | 'clock' | 'random' | 'log' | 'onServed' | 'isRequired'> {
+  extends ClientContext, Selection, Pick<InformerOptions, 'type' | 'onServed' | 'isRequired'> {
   /** The plain JSON to keep of an object, if any, and what is wrong with the object, if anything. */
   parse(stored: KubeObject): { object?: T; problem?: string };
   /** Called once for each problem of an object. */
-  onUnreadable(stored: KubeObject, problem: string): void;
+  onUnreadable?(stored: KubeObject, problem: string): void;
   /** Called at each failure to list or watch, and at the end of one. */
   onHealth?(): void;
   /** While it fails, `listed` does not wait for it. */
@@ -121,7 +121,7 @@ export class Reflector<T> extends Store<T> {
 
   #read(stored: KubeObject, key: string): void {
     const { object, problem } = this.#options.parse(stored);
-    if (problem && problem !== this.unreadable.get(key)) this.#options.onUnreadable(stored, problem);
+    if (problem && problem !== this.unreadable.get(key)) this.#options.onUnreadable?.(stored, problem);
     if (problem) this.unreadable.set(key, problem);
     else this.unreadable.delete(key);
     this.#last = shareEqualParts(shareEqualParts(object, this.#last), this.get(key));

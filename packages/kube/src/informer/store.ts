@@ -37,8 +37,8 @@ export class Store<T> {
   put(key: string, object: T | undefined): void {
     const old = this.#objects.get(key);
     if (object === old) return;
-    if (object) this.#objects.set(key, object);
-    else this.#objects.delete(key);
+    if (object === undefined) this.#objects.delete(key);
+    else this.#objects.set(key, object);
     for (const [index, keys] of this.#indexes) {
       const values = object ? index(object) : [];
       for (const value of new Set(old && index(old)).difference(new Set(values))) keys.delete(value, key);

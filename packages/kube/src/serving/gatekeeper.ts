@@ -1,15 +1,9 @@
 import { hash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { Client } from '../client/client.ts';
-import type { Clock } from '../runtime/clock.ts';
-import { type Log, messageOf } from '../runtime/log.ts';
+import type { ClientContext } from '../client/client.ts';
+import { resourceType, type ResourceType } from '../client/objects.ts';
+import { messageOf } from '../runtime/log.ts';
 import { HttpError } from './http-error.ts';
-
-interface Runtime {
-  readonly client: Client;
-  readonly clock: Clock;
-  readonly log: Log;
-}
 
 export interface User {
   readonly username: string;
@@ -30,6 +24,8 @@ type Target =
       readonly name?: string;
     };
 
+const TOKEN_REVIEW = resourceType('authentication.k8s.io/v1', 'TokenReview');
+const ACCESS_REVIEW = resourceType('authorization.k8s.io/v1', 'SubjectAccessReview');
 /** As long as Kubernetes' own aggregated servers trust an answer. */
 const TRUST_MS = 10_000;
 const MOST_REMEMBERED = 4096;
@@ -38,13 +34,13 @@ const MOST_REVIEWS_AT_ONCE = 16;
 
 /** Leaves it to the API server to say who a caller is, and what they may read. */
 export class Gatekeeper {
-  readonly #runtime: Runtime;
+  readonly #context: Omit<ClientContext, 'random'>;
   /** Oldest first, by a hash, so that no token outlives its request. */
   readonly #reviews = new Map<string, { until: number; status: Promise<unknown> }>();
   #underWay = 0;
 
-  constructor(runtime: Runtime) {
-    this.#runtime = runtime;
+  constructor(context: Omit<ClientContext, 'random'>) {
+    this.#context = context;
   }
 
   /** The owner of the request's bearer token, or undefined if it has none. */
@@ -52,7 +48,7 @@ export class Gatekeeper {
     const token = /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
     if (!token) return undefined;
     type Status = { authenticated?: boolean; user: User };
-    const { authenticated, user } = await this.#review<Status>('authentication.k8s.io/v1', 'TokenReview', { token });
+    const { authenticated, user } = await this.#review<Status>(TOKEN_REVIEW, { token });
     if (!authenticated) throw new HttpError(401, 'The token is not valid.');
     return user;
   }
@@ -67,20 +63,13 @@ export class Gatekeeper {
   async allows({ username, ...user }: User, verb: string, target: Target): Promise<boolean> {
     // The API server never refuses this group, and its health checks of an aggregated API come in it.
     if (user.groups?.includes('system:masters')) return true;
-    const attributes = {
-      ['path' in target ? 'nonResourceAttributes' : 'resourceAttributes']: { verb, ...target },
-    };
-    const spec = { user: username, ...user, ...attributes };
-    const { allowed } = await this.#review<{ allowed: boolean }>(
-      'authorization.k8s.io/v1',
-      'SubjectAccessReview',
-      spec,
-    );
-    return allowed;
+    const field = 'path' in target ? 'nonResourceAttributes' : 'resourceAttributes';
+    const spec = { user: username, ...user, [field]: { verb, ...target } };
+    return (await this.#review<{ allowed: boolean }>(ACCESS_REVIEW, spec)).allowed;
   }
 
-  #review<Status>(apiVersion: string, kind: string, spec: object): Promise<Status> {
-    const now = this.#runtime.clock.monotonic();
+  #review<Status>(type: ResourceType, spec: object): Promise<Status> {
+    const now = this.#context.clock.monotonic();
     for (const [key, { until }] of this.#reviews) {
       if (until > now && this.#reviews.size < MOST_REMEMBERED) break;
       this.#reviews.delete(key);
@@ -90,22 +79,21 @@ export class Gatekeeper {
     if (!status) {
       if (this.#underWay >= MOST_REVIEWS_AT_ONCE)
         throw new HttpError(429, 'Too many callers are being checked at once.');
-      status = this.#ask(apiVersion, kind, spec);
+      status = this.#ask(type, spec);
       status.catch(() => this.#reviews.delete(key));
       this.#reviews.set(key, { until: now + TRUST_MS, status });
     }
     return status as Promise<Status>;
   }
 
-  async #ask(apiVersion: string, kind: string, spec: object): Promise<unknown> {
-    const { client, log } = this.#runtime;
-    const type = { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: false };
+  async #ask(type: ResourceType, spec: object): Promise<unknown> {
+    const { client, log } = this.#context;
     this.#underWay++;
     try {
       return (await client.create<{ status: unknown }>(type, { metadata: {}, spec }, { timeoutMs: 10_000 })).status;
     } catch (error) {
-      log.warn('Cannot check a caller.', { kind, error: messageOf(error) });
-      throw new HttpError(503, `The API server did not answer a ${kind}.`);
+      log.warn('Cannot check a caller.', { kind: type.kind, error: messageOf(error) });
+      throw new HttpError(503, `The API server did not answer a ${type.kind}.`);
     } finally {
       this.#underWay--;
     }

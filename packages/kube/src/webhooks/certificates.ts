@@ -18,8 +18,6 @@ export interface CertificateOptions {
 export interface LeafOptions extends CertificateOptions {
   /** The DNS names and IP addresses that it serves. */
   hosts?: readonly string[];
-  /** Kubernetes reads a client certificate's name as the user, and these as its groups. */
-  organizations?: readonly string[];
 }
 
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
@@ -47,13 +45,13 @@ export async function createAuthority({ name = 'sluice-ca', days = 3650 }: Certi
 
 /** A certificate for a server or a client, signed by an authority from `createAuthority`. It lasts a year by default. */
 export async function issueCertificate(authority: KeyPair, options: LeafOptions): Promise<KeyPair> {
-  const { name = 'sluice', days = 365, hosts = [], organizations = [] } = options;
+  const { name = 'sluice', days = 365, hosts = [] } = options;
   const x509 = await loadX509();
   const keys = await generateKeys();
   const issuer = new x509.X509Certificate(authority.cert);
   const names = hosts.map((value): X509.JsonGeneralName => ({ type: isIP(value) ? 'ip' : 'dns', value }));
   const certificate = await x509.X509CertificateGenerator.create({
-    subject: [...organizations.map((organization) => ({ O: [organization] })), { CN: [name] }],
+    subject: [{ CN: [name] }],
     issuer: issuer.subjectName,
     publicKey: keys.publicKey,
     signingKey: createPrivateKey(authority.key).toCryptoKey(algorithm, false, ['sign']),

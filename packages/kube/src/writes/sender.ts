@@ -1,17 +1,11 @@
-import type { Client } from '../client/client.ts';
+import type { ClientContext } from '../client/client.ts';
 import { noteAnswer, noteOutage } from '../client/outage.ts';
 import { ApiError } from '../client/transport.ts';
-import { type Backoff, delayAfter } from '../runtime/backoff.ts';
-import type { Clock, Random } from '../runtime/clock.ts';
-import type { Log } from '../runtime/log.ts';
+import { delayAfter, type Backoff } from '../runtime/backoff.ts';
 import type { Outcome } from './in-flight-write.ts';
-import { type Lane, Lanes } from './lanes.ts';
+import { Lanes, type Lane } from './lanes.ts';
 
-export interface SenderOptions {
-  client: Client;
-  clock: Clock;
-  random: Random;
-  log: Log;
+export interface SenderOptions extends ClientContext {
   /** While this is false, nothing is sent. */
   mayWrite?(): boolean;
   /** How long the server may take over a write that is sent now. The default is 10 s. */

@@ -36,10 +36,8 @@ export class View implements Lookup {
   }
 
   get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
-    return this.#read(
-      this.#watchOf(kind),
-      keyOf({ metadata: { name, namespace: kind.namespaced ? namespace : undefined } }),
-    );
+    const key = keyOf({ metadata: { name, namespace: kind.namespaced ? namespace : undefined } });
+    return this.#read(this.#watchOf(kind), key);
   }
 
   list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[] {

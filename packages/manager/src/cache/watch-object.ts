@@ -1,8 +1,8 @@
-import { Informer, type InformerOptions, type KubeObject, type ObjectRef, type ResourceType } from '@sluice/kube';
+import { Informer, type ClientContext, type KubeObject, type ObjectRef, type ResourceType } from '@sluice/kube';
 
 /** Follows one object until the signal aborts. `onChange` gets undefined while there is no such object. */
 export function watchObject<T extends KubeObject>(
-  context: Pick<InformerOptions, 'client' | 'clock' | 'random' | 'log'> & { signal: AbortSignal },
+  context: ClientContext & { signal: AbortSignal },
   type: ResourceType,
   ref: ObjectRef,
   onChange: (object: T | undefined) => void,

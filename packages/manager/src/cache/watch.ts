@@ -1,5 +1,6 @@
 import { keyOf, parseStored, type KubeObject } from '@sluice/api';
 import type { Index, Kind } from '@sluice/core';
+import { getOrCreate } from '@sluice/core/internal';
 import { Reflector, type ReflectorOptions } from '@sluice/kube';
 
 type Chosen = 'labelSelector' | 'fieldSelector' | 'onServed' | 'isOptional';
@@ -32,8 +33,7 @@ export class Watch<T extends KubeObject = KubeObject> extends Reflector<T> {
   }
 
   dependencyOfList(index: Index<T>, value: string): string {
-    if (!this.#indexIds.has(index)) this.#indexIds.set(index, this.#indexIds.size);
-    return `${this.#id}#${this.#indexIds.get(index)} ${value}`;
+    return `${this.#id}#${getOrCreate(this.#indexIds, index, () => this.#indexIds.size)} ${value}`;
   }
 
   /** Every read whose result has the object in it. */

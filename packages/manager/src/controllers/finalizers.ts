@@ -20,11 +20,9 @@ export function protect<T extends KubeObject>(
     reconcile(name, { cluster }) {
       const object = store.get(name);
       if (!object) return NO_EFFECTS;
-      if (!object.metadata.deletionTimestamp)
-        return { effects: update(object, withFinalizer(object, Keys.resourceInUse)) };
-      return isInUse(name, cluster)
-        ? NO_EFFECTS
-        : { effects: update(object, withoutFinalizer(object, Keys.resourceInUse)) };
+      const isDeleted = !!object.metadata.deletionTimestamp;
+      if (isDeleted && isInUse(name, cluster)) return NO_EFFECTS;
+      return { effects: update(object, (isDeleted ? withoutFinalizer : withFinalizer)(object, Keys.resourceInUse)) };
     },
   });
   store.listen((_object, _old, key) => enqueue(key));
@@ -33,12 +31,12 @@ export function protect<T extends KubeObject>(
 
 export const finalizers: Module = (runtime) => {
   const { scheduling, supervisor, cache } = runtime;
-  const namedBy =
-    (index: Index<ClusterQueue>) =>
-    (name: string, cluster: Lookup): boolean =>
-      cluster.list(kinds.ClusterQueue, index, name).length > 0;
-  protect(runtime, kinds.ResourceFlavor, namedBy(byFlavor));
-  protect(runtime, kinds.AdmissionCheck, namedBy(byCheck));
+  protect(
+    runtime,
+    kinds.ResourceFlavor,
+    (name, cluster) => cluster.list(kinds.ClusterQueue, byFlavor, name).length > 0,
+  );
+  protect(runtime, kinds.AdmissionCheck, (name, cluster) => cluster.list(kinds.ClusterQueue, byCheck, name).length > 0);
   const queues = cache.watch(kinds.ClusterQueue);
   const enqueue = protect(runtime, kinds.ClusterQueue, (name) =>
     supervisor.read((scheduler) => !!scheduler.clusterQueueReport(name)?.reservingWorkloads, queues.get(name)),

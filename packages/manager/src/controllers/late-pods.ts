@@ -25,13 +25,8 @@ export const latePods: Module = (runtime) => {
     const before = standIns.get(firstKey);
     const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(firstKey);
     if (!before && !mayBeLate) return;
-    const charge = late.update(
-      firstKey,
-      workloads,
-      pods.watch.list(byWorkloadLink, firstKey),
-      new View(cache),
-      clock.now(),
-    );
+    const members = pods.watch.list(byWorkloadLink, firstKey);
+    const charge = late.update(firstKey, workloads, members, new View(cache), clock.now());
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(firstKey));
       standIns.set(firstKey, { standIn: charge.standIn, alarm });

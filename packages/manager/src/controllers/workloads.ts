@@ -9,8 +9,6 @@ import {
   firstWorkloadKeyOf,
   setIn,
   inSequenceSkippingRefused,
-} from '@sluice/core/internal';
-import {
   reconcileOrphan,
   reconcileRemainingPods,
   reconcileWorkload,

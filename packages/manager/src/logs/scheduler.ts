@@ -15,17 +15,10 @@ export function logScheduling({ cache, scheduling, supervisor, configuration, lo
   scheduling.observe({
     onCycle(decisions) {
       for (const decision of decisions) {
-        const { workload } = decision;
-        if (decision.kind === 'reserve') {
-          write('Workload was given quota.', { logger, workload, clusterQueue: decision.admission.clusterQueue });
-        } else {
-          write('Workload is preempted.', {
-            logger,
-            workload,
-            reason: decision.reason,
-            preemptor: decision.preemptor.key,
-          });
-        }
+        const about = { logger, workload: decision.workload };
+        if (decision.kind === 'reserve')
+          write('Workload was given quota.', { ...about, clusterQueue: decision.admission.clusterQueue });
+        else write('Workload is preempted.', { ...about, reason: decision.reason, preemptor: decision.preemptor.key });
       }
     },
   });

@@ -15,56 +15,54 @@ interface Meter {
   readAt: number;
 }
 
-/** Adds up held quota over time. It follows every change, so a job that ends between two scrapes is charged in full. */
-export class Chargeback {
-  readonly #runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>;
+/**
+ * Adds up held quota over time. It follows every change, so a job that ends between two scrapes is charged in full.
+ * Returns the function that writes the sums.
+ */
+export function startChargeback({ cache, scheduling, supervisor }: Runtime): (page: Page) => void {
   /** By their labels. */
-  readonly #meters = new Map<string, Meter>();
-  readonly #charged = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
+  const meters = new Map<string, Meter>();
+  const charged = new Map<string, { charges: unknown; parts: [Meter, bigint][] }>();
 
-  constructor(runtime: Pick<Runtime, 'cache' | 'scheduling' | 'supervisor'>) {
-    this.#runtime = runtime;
-    for (const workload of runtime.cache.watch(kinds.Workload).values()) this.#follow(keyOf(workload));
-    runtime.scheduling.listen(({ workloads }) => workloads.forEach((key) => this.#follow(key)));
-    runtime.supervisor.observe({ onRebuilt: () => [...this.#charged.keys()].forEach((key) => this.#follow(key)) });
+  /** Time passes only for the replica that decides. */
+  function advance(meter: Meter, change: bigint): void {
+    const now = scheduling.runningMs;
+    meter.seconds += (unitsOf(meter.resource, meter.held) * (now - meter.readAt)) / 1000;
+    meter.readAt = now;
+    meter.held += change;
   }
 
-  writeTo(page: Page): void {
-    const { cache, scheduling } = this.#runtime;
-    if (!scheduling.isRunning) return;
-    const [clusterQueues, namespaces] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.Namespace)];
-    for (const [labels, meter] of this.#meters) {
-      this.#advance(meter, 0n);
-      page.write(own.resourceSeconds, labels, meter.seconds);
-      const canGoOn = clusterQueues.get(meter.clusterQueue) && namespaces.get(meter.namespace);
-      if (!canGoOn && meter.held === 0n) this.#meters.delete(labels);
-    }
-  }
-
-  #follow(key: string): void {
-    const charge = this.#runtime.supervisor.read((scheduler) => scheduler.chargeOf(key));
-    const old = this.#charged.get(key);
+  function follow(key: string): void {
+    const charge = supervisor.read((scheduler) => scheduler.chargeOf(key));
+    const old = charged.get(key);
     if (charge?.charges === old?.charges) return;
-    for (const [meter, amount] of old?.parts ?? []) this.#advance(meter, -amount);
-    if (!charge) return void this.#charged.delete(key);
+    for (const [meter, amount] of old?.parts ?? []) advance(meter, -amount);
+    if (!charge) return void charged.delete(key);
 
     const { clusterQueue, localQueue, charges } = charge;
     const namespace = key.slice(0, key.indexOf('/'));
     const parts = charges.map(({ flavorResource: { flavor, resource }, amount }): [Meter, bigint] => {
       const labels = labelText({ cluster_queue: clusterQueue, namespace, local_queue: localQueue, flavor, resource });
-      const meter = this.#meters.get(labels) ?? { clusterQueue, namespace, resource, held: 0n, seconds: 0, readAt: 0 };
-      this.#meters.set(labels, meter);
-      this.#advance(meter, amount);
+      const meter = meters.get(labels) ?? { clusterQueue, namespace, resource, held: 0n, seconds: 0, readAt: 0 };
+      meters.set(labels, meter);
+      advance(meter, amount);
       return [meter, amount];
     });
-    this.#charged.set(key, { charges, parts });
+    charged.set(key, { charges, parts });
   }
 
-  /** Time passes only for the replica that decides. */
-  #advance(meter: Meter, change: bigint): void {
-    const now = this.#runtime.scheduling.runningMs;
-    meter.seconds += (unitsOf(meter.resource, meter.held) * (now - meter.readAt)) / 1000;
-    meter.readAt = now;
-    meter.held += change;
-  }
+  for (const workload of cache.watch(kinds.Workload).values()) follow(keyOf(workload));
+  scheduling.listen(({ workloads }) => workloads.forEach(follow));
+  supervisor.observe({ onRebuilt: () => [...charged.keys()].forEach(follow) });
+
+  return (page) => {
+    if (!scheduling.isRunning) return;
+    const [clusterQueues, namespaces] = [cache.watch(kinds.ClusterQueue), cache.watch(kinds.Namespace)];
+    for (const [labels, meter] of meters) {
+      advance(meter, 0n);
+      page.write(own.resourceSeconds, labels, meter.seconds);
+      const canGoOn = clusterQueues.get(meter.clusterQueue) && namespaces.get(meter.namespace);
+      if (!canGoOn && meter.held === 0n) meters.delete(labels);
+    }
+  };
 }

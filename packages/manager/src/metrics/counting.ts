@@ -1,9 +1,9 @@
 import { Keys, findCondition, isTrue, kinds, type KubeObject, type Pod, type Workload } from '@sluice/api';
 import { byOwnerUid, controllerOf, type Effect } from '@sluice/core';
 import type { Runtime } from '../runtime.ts';
-import { Registry, type Recorder, type Owners } from './registry.ts';
 import { counts, own } from './catalog.ts';
 import type { Labelling } from './labelling.ts';
+import { Registry, type Owners, type Recorder } from './registry.ts';
 import { countTransitions, reasonOf, secondsSince } from './transitions.ts';
 
 /** Counts what happens while this replica decides, so that a sum over all replicas counts nothing twice. */
@@ -15,19 +15,15 @@ export function startCounting(runtime: Runtime, labelling: Labelling): Registry 
   clusterQueues.listen((queue, _old, key) => queue || registry.byOwner.ClusterQueue.delete(key));
   localQueues.listen((queue, _old, key) => labelling.covers(queue) || registry.byOwner.LocalQueue.delete(key));
 
+  const parentOf = (cohort: string): string | undefined => cohorts.get(cohort)?.spec.parentName;
+
   function ownersOf(workload: Workload, old?: Workload): Owners {
     const key = `${workload.metadata.namespace}/${workload.spec.queueName}`;
     const localQueue = localQueues.get(key);
     const admission = workload.status?.admission ?? old?.status?.admission;
     const clusterQueue = clusterQueues.get(admission?.clusterQueue ?? localQueue?.spec.clusterQueue ?? '');
     const above = new Set<string>();
-    for (
-      let name = clusterQueue?.spec.cohortName;
-      name && !above.has(name);
-      name = cohorts.get(name)?.spec.parentName
-    ) {
-      above.add(name);
-    }
+    for (let name = clusterQueue?.spec.cohortName; name && !above.has(name); name = parentOf(name)) above.add(name);
     return {
       clusterQueue: clusterQueue?.metadata.name,
       localQueue: labelling.covers(localQueue) ? key : undefined,

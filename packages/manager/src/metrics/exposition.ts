@@ -1,5 +1,6 @@
 // Prometheus' text format. A client library keeps one flat set of series, whereas ours belong to queues: they take
 // their queue's labels of the moment when they are scraped, and go with it.
+import { getOrCreate } from '@sluice/core/internal';
 import { families, type Family } from './catalog.ts';
 
 export type Labels<Label extends string = string> = Readonly<Record<Label, string>>;
@@ -23,7 +24,11 @@ const CHUNK_LENGTH = 8192;
 /** The lines of one family. They become bytes as they come, so the collector never has to move a page's worth of strings. */
 class Section {
   readonly #chunks: Buffer[] = [];
-  #rest = '';
+  #rest: string;
+
+  constructor({ name, help, type }: Family) {
+    this.#rest = `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
+  }
 
   add(text: string): void {
     this.#rest += text;
@@ -60,12 +65,7 @@ export class Page {
   }
 
   #sectionOf(family: Family): Section {
-    const known = this.#sections.get(family);
-    if (known) return known;
-    const [section, { name, help, type }] = [new Section(), family];
-    section.add(`# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`);
-    this.#sections.set(family, section);
-    return section;
+    return getOrCreate(this.#sections, family, () => new Section(family));
   }
 }
 
@@ -75,6 +75,8 @@ interface Cell {
   readonly buckets: number[];
 }
 
+const emptyCell = ({ bounds }: Family): Cell => ({ sum: 0, buckets: bounds ? [0, ...bounds.map(() => 0)] : [] });
+
 /** Running sums and histograms. */
 export class SeriesSet {
   readonly #cells = new Map<Family, Map<string, Cell>>();
@@ -82,11 +84,8 @@ export class SeriesSet {
   /** Adds to a counter or gauge, or observes a value of a histogram. */
   add<Label extends string>(family: Family<Label>, labels: Labels<NoInfer<Label>>, value = 1): void {
     const { bounds } = family;
-    let cells = this.#cells.get(family);
-    if (!cells) this.#cells.set(family, (cells = new Map<string, Cell>()));
-    const key = labelText(labels);
-    let cell = cells.get(key);
-    if (!cell) cells.set(key, (cell = { sum: 0, buckets: bounds ? [0, ...bounds.map(() => 0)] : [] }));
+    const cells = getOrCreate(this.#cells, family, () => new Map());
+    const cell = getOrCreate(cells, labelText(labels), () => emptyCell(family));
     cell.sum += value;
     if (bounds) cell.buckets[bounds.findLastIndex((bound) => bound < value) + 1]!++;
   }

@@ -1,14 +1,14 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import { typeKey, type QueueStats } from '@sluice/core/internal';
 import type { Runtime } from '../runtime.ts';
-import { Registry, type Recorder } from './registry.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
-import { Chargeback } from './chargeback.ts';
+import { startChargeback } from './chargeback.ts';
 import { startCounting } from './counting.ts';
 import { Page, labelText, type Labels } from './exposition.ts';
 import { Labelling } from './labelling.ts';
 import { gaugePolicies } from './policy-gauges.ts';
 import { gaugeClusterQueue, gaugeCohort, gaugeLocalQueue } from './queue-gauges.ts';
+import { Registry, type Recorder } from './registry.ts';
 import { countCopies, gaugeWorkerClusters } from './worker-clusters.ts';
 import { gaugeWorkloads } from './workload-gauges.ts';
 
@@ -21,13 +21,13 @@ export class Metrics {
   readonly #runtime: Runtime;
   readonly #labelling: Labelling;
   readonly #counted: Registry;
-  readonly #chargeback: Chargeback;
+  readonly #writeChargeback: (page: Page) => void;
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime;
     this.#labelling = new Labelling(runtime.configuration);
     this.#counted = startCounting(runtime, this.#labelling);
-    this.#chargeback = new Chargeback(runtime);
+    this.#writeChargeback = startChargeback(runtime);
     countCopies(runtime, this.#counted);
     this.count = this.#counted.recorderFor({});
   }
@@ -78,7 +78,7 @@ export class Metrics {
     gaugeMore?.(set);
     for (const { general } of [gauged, this.#counted])
       general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
-    this.#chargeback.writeTo(page);
+    this.#writeChargeback(page);
     return page.bytes();
   }
 

@@ -1,9 +1,9 @@
 // The gauges that come from the scheduler's statistics.
 import { keyOf, type ClusterQueue, type Cohort, type Configuration } from '@sluice/api';
-import type { ClusterQueueStats, CohortStats, FlavorResourceAmounts, LocalQueueStats } from '@sluice/core/internal';
-import type { Registry, Recorder } from './registry.ts';
+import type { ClusterQueueStats, CohortStats, FlavorResource, LocalQueueStats } from '@sluice/core/internal';
 import { counts, gauges, own } from './catalog.ts';
 import type { Labels } from './exposition.ts';
+import type { Recorder, Registry } from './registry.ts';
 
 /** Cores and bytes. An absent limit is infinite. */
 export function unitsOf(resource: string, amount: bigint | undefined): number {
@@ -25,13 +25,8 @@ function placeInTree(
 }
 
 /** Every flavor and resource with quota, and those in which quota is still held though the queue no longer lists them. */
-function flavorResourcesOf({
-  quotas,
-  reserved,
-}: ClusterQueueStats | LocalQueueStats): Iterable<Parameters<FlavorResourceAmounts['get']>[0]> {
-  const dropped = reserved
-    .keys()
-    .filter((flavorResource) => !quotas.has(flavorResource) && reserved.get(flavorResource) !== 0n);
+function flavorResourcesOf({ quotas, reserved }: ClusterQueueStats | LocalQueueStats): FlavorResource[] {
+  const dropped = reserved.keys().filter((held) => !quotas.has(held) && reserved.get(held) !== 0n);
   return [...quotas.keys(), ...dropped];
 }
 

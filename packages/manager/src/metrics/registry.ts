@@ -1,3 +1,4 @@
+import { getOrCreate } from '@sluice/core/internal';
 import type { Family, Owner } from './catalog.ts';
 import { SeriesSet, type Labels } from './exposition.ts';
 
@@ -31,15 +32,11 @@ export class Registry {
       const all = family.byWorkload && workload ? { ...labels, ...workload } : labels;
       if (!family.owner) return this.general.add(family, all, value);
       const names = family.owner === 'Cohort' ? cohorts : [family.owner === 'ClusterQueue' ? clusterQueue : localQueue];
-      for (const name of names) if (name !== undefined) this.#seriesOf(family.owner, name).add(family, all, value);
+      const sets = this.byOwner[family.owner];
+      for (const name of names)
+        if (name !== undefined) getOrCreate(sets, name, () => new SeriesSet()).add(family, all, value);
       if (family.local) count(family.local, labels, value);
     };
     return count;
-  }
-
-  #seriesOf(owner: Owner, name: string): SeriesSet {
-    let series = this.byOwner[owner].get(name);
-    if (!series) this.byOwner[owner].set(name, (series = new SeriesSet()));
-    return series;
   }
 }

@@ -2,20 +2,19 @@ import { X509Certificate } from 'node:crypto';
 import { promisify } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import { gzip } from 'node:zlib';
-import { type Gatekeeper, HttpError } from '@sluice/kube';
-import type { Certificate } from '../certificates/certificate.ts';
+import { HttpError, type Gatekeeper } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import type { Address } from '../servers/address.ts';
 import { answering, listen } from '../servers/http.ts';
 import { secureServer } from '../servers/https.ts';
-import type { Recorder } from './registry.ts';
+import type { Endpoint } from '../webhooks/endpoint.ts';
 import { gauges, own } from './catalog.ts';
 import { Metrics, type Role } from './metrics.ts';
+import type { Recorder } from './registry.ts';
 
-export interface MetricsOptions {
+interface MetricsOptions {
   readonly address: Address;
-  readonly certificate: Certificate;
-  readonly webhookCertificate: Certificate;
+  readonly endpoint: Endpoint;
   readonly gatekeeper: Gatekeeper;
   readonly version: string;
   readonly role: () => Role;
@@ -24,8 +23,9 @@ export interface MetricsOptions {
 const LAG_SAMPLE_MS = 100;
 const compress = promisify(gzip);
 
-export function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise<Disposable> {
-  const { gatekeeper, role } = options;
+export async function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise<Disposable> {
+  const { endpoint, gatekeeper, role } = options;
+  const certificate = await endpoint.certificateOf('metrics');
   const metrics = new Metrics(runtime);
   sampleLag(runtime, metrics.count);
   const listener = answering(async (request, { pathname: path }) => {
@@ -38,7 +38,7 @@ export function serveMetrics(runtime: Runtime, options: MetricsOptions): Promise
     if (!request.headers['accept-encoding']?.includes('gzip')) return { headers, body };
     return { headers: { ...headers, 'content-encoding': 'gzip' }, body: await compress(body, { level: 1 }) };
   }, runtime.log);
-  const { server } = secureServer(runtime.configuration, options.certificate, listener);
+  const { server } = secureServer(runtime.configuration, certificate, listener);
   return listen(server, options.address, 'metrics.bindAddress', runtime.log);
 }
 
@@ -52,17 +52,13 @@ function sampleLag({ clock }: Runtime, count: Recorder): void {
   setInterval(sample, LAG_SAMPLE_MS).unref();
 }
 
-function gaugeProcess(
-  set: Recorder,
-  { configuration }: Runtime,
-  { version, role, webhookCertificate }: MetricsOptions,
-): void {
+function gaugeProcess(set: Recorder, { configuration }: Runtime, { version, role, endpoint }: MetricsOptions): void {
   const platform = `${process.platform}/${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const runtime = { go_version: `node${process.versions.node}`, compiler: 'v8', platform };
   set(gauges.build, { git_version: `v${version}`, git_commit: '', build_date: '', ...runtime });
   const { leaderElect, resourceName } = configuration.leaderElection;
   if (leaderElect) set(own.leading, { name: resourceName }, Number(role() === 'leader'));
-  set(own.certificateExpiry, {}, new X509Certificate(webhookCertificate.current.cert).validToDate.getTime() / 1000);
+  set(own.certificateExpiry, {}, new X509Certificate(endpoint.certificate.current.cert).validToDate.getTime() / 1000);
 
   const [{ user, system }, heap] = [process.cpuUsage(), getHeapStatistics()];
   set(own.cpu, {}, (user + system) / 1e6);

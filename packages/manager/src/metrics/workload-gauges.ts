@@ -1,11 +1,11 @@
 // The gauges that count Workloads by what is stored of them.
 import { holdsQuota, keyOf, type LocalQueue, type Workload } from '@sluice/api';
-import type { QueueStats } from '@sluice/core/internal';
+import { getOrCreate, type QueueStats } from '@sluice/core/internal';
 import type { Store } from '@sluice/kube';
-import type { Registry } from './registry.ts';
 import { gauges } from './catalog.ts';
 import { labelText } from './exposition.ts';
 import type { Labelling } from './labelling.ts';
+import type { Registry } from './registry.ts';
 
 /** Workloads of one LocalQueue that count towards the same series. */
 interface Group {
@@ -40,13 +40,12 @@ function grouped(workloads: Iterable<Workload>, customOf: (workload: Workload) =
   // Reaching a Workload in memory is most of the cost, so each is visited once.
   for (const workload of workloads) {
     const { metadata, spec } = workload;
-    let byNamespace = byQueueName.get(spec.queueName);
-    if (!byNamespace) byQueueName.set(spec.queueName, (byNamespace = new Map<string | undefined, Group[]>()));
-    const [groups, alone] = [byNamespace.get(metadata.namespace), groupOf(workload, customOf(workload))];
-    const alike = groups?.find((group) => isAlike(group, alone));
+    const byNamespace = getOrCreate(byQueueName, spec.queueName, () => new Map());
+    const groups = getOrCreate(byNamespace, metadata.namespace, () => []);
+    const alone = groupOf(workload, customOf(workload));
+    const alike = groups.find((group) => isAlike(group, alone));
     if (alike) alike.size++;
-    else if (groups) groups.push(alone);
-    else byNamespace.set(metadata.namespace, [alone]);
+    else groups.push(alone);
   }
   return [...byQueueName.values()].flatMap((byNamespace) => [...byNamespace.values()].flat());
 }

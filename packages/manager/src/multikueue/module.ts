@@ -1,14 +1,13 @@
 import { isTrue, keyOf, kinds, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
-  byOwnerUid,
-  ownerKeysOf,
-  dispatchOf,
   activeStateOfCheck,
+  byOwnerUid,
+  dispatchOf,
+  getOrCreate,
   hasObjectsOf,
   multiKueueCheck,
-} from '@sluice/core/internal';
-import {
+  ownerKeysOf,
   reconcileHub,
   reconcileWorker,
   setActiveCondition,
@@ -16,8 +15,8 @@ import {
   type Context,
   type MultiKueueContext,
 } from '@sluice/core/internal';
-import type { Module } from '../runtime.ts';
 import { View } from '../cache/view.ts';
+import type { Module } from '../runtime.ts';
 import { JobKinds } from './job-kinds.ts';
 import { Worker, type WorkerHooks } from './worker.ts';
 
@@ -36,11 +35,7 @@ export const multiKueue: Module = (runtime) => {
   const deleted = new Set<string>();
   let isLeading = false;
 
-  function workerNamed(name: string): Worker {
-    const worker = workers.get(name) ?? new Worker(name, runtime, hooks);
-    workers.set(name, worker);
-    return worker;
-  }
+  const workerNamed = (name: string): Worker => getOrCreate(workers, name, () => new Worker(name, runtime, hooksFor));
 
   const withWorkers = (context: Context): MultiKueueContext => ({
     ...context,
@@ -89,9 +84,9 @@ export const multiKueue: Module = (runtime) => {
     }
   }
 
-  const hooks: WorkerHooks = {
+  const hooksFor = (worker: Worker): WorkerHooks => ({
     jobKinds: () => jobKinds.all.map(({ kind }) => kind),
-    reconcile(key, worker) {
+    reconcile(key) {
       const isOrphan = workloadsOf(key).length === 0 && !deleted.has(key);
       if (isOrphan && configuration.multiKueue.gcInterval === 0) return NO_EFFECTS;
       const cluster = new View(cache);
@@ -99,22 +94,22 @@ export const multiKueue: Module = (runtime) => {
       // What the hub cannot list must not pass for deleted.
       return cluster.isUnreliable || cache.failingRequired().length > 0 ? NO_EFFECTS : result;
     },
-    onChange(key, worker) {
+    onChange(key) {
       worker.enqueue(key);
       for (const workload of workloadsOf(key)) enqueue(keyOf(workload));
     },
-    onRefused(key, problem, { name }) {
+    onRefused(key, problem) {
       for (const workload of workloadsOf(key)) {
-        reconcilers.record(warning(workload, 'WriteRefused', `Cluster ${name} refuses it: ${problem}`));
+        reconcilers.record(warning(workload, 'WriteRefused', `Cluster ${worker.name} refuses it: ${problem}`));
       }
     },
-    onState(worker, isNewState) {
+    onState(isNewState) {
       enqueueCluster(worker.name);
       if (!isNewState) return;
       for (const key of worker.ownerKeys()) worker.enqueue(key);
       enqueueAll();
     },
-  };
+  });
 
   function remember(ownerKeys: readonly string[]): void {
     for (const key of ownerKeys) deleted.add(key);

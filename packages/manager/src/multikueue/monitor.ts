@@ -48,10 +48,8 @@ export function monitored(transport: Transport, clock: Clock, observer: Observer
       } finally {
         cancelDeadline();
         if (openedAt !== undefined) {
-          const count =
-            clock.monotonic() - openedAt < SHORTEST_WATCH_MS
-              ? defined(shortWatches.get(request.path), 'an open watch is not counted') + 1
-              : 0;
+          const before = defined(shortWatches.get(request.path), 'an open watch is not counted');
+          const count = clock.monotonic() - openedAt < SHORTEST_WATCH_MS ? before + 1 : 0;
           shortWatches.set(request.path, count);
           if (count >= MOST_SHORT_WATCHES) observer.onFailure(new Error('its watches end as soon as they are opened'));
         }

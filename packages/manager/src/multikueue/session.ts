@@ -1,7 +1,7 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
-  ownerKeyOf,
   originSelector,
+  ownerKeyOf,
   type Effect,
   type Kind,
   type ReconcileResult,
@@ -9,22 +9,25 @@ import {
 } from '@sluice/core/internal';
 import { Client, WriteQueue, type ApiError, type Connection, type Log, type Write, type WritePlan } from '@sluice/kube';
 import { Cache } from '../cache/cache.ts';
-import type { Runtime } from '../runtime.ts';
 import { writeOf } from '../reconcile/writes.ts';
+import type { Runtime } from '../runtime.ts';
 import { monitored } from './monitor.ts';
 
 /** Not the name of our own writes, which a worker's webhooks would let pass if it shared our user. */
 const FIELD_MANAGER = 'sluice-multikueue';
 
-export interface SessionOptions {
+export interface SessionHooks {
+  jobKinds(): readonly Kind[];
+  reconcile(key: string): ReconcileResult;
+  onChange(key: string): void;
+  onRefused(key: string, problem: string): void;
+}
+
+interface SessionOptions extends SessionHooks {
   readonly runtime: Runtime;
   readonly name: string;
   readonly log: Log;
   readonly connection: Connection;
-  readonly jobKinds: readonly Kind[];
-  reconcile(key: string): ReconcileResult;
-  onChange(key: string): void;
-  onRefused(key: string, problem: string): void;
   /** Called once all is listed and watched. */
   onOpen(): void;
   onFailure(error: unknown): void;
@@ -47,34 +50,22 @@ export class Session {
     const { clock, random, configuration, writeRules } = options.runtime;
     const { log } = options;
     this.#options = options;
-    this.#kinds = [kinds.Workload, ...options.jobKinds];
+    this.#kinds = [kinds.Workload, ...options.jobKinds()];
     const onOpen = (count: number): void => {
       if (this.#isOpen || count < this.#kinds.length) return;
       this.#isOpen = true;
       options.onOpen();
     };
-    const client = new Client(
-      monitored(options.connection, clock, { onOpen, onFailure: (error) => options.onFailure(error) }),
-    );
+    const transport = monitored(options.connection, clock, { onOpen, onFailure: (error) => options.onFailure(error) });
+    const context = { client: new Client(transport), clock, random, log };
     const cache = new Cache({
-      client,
-      clock,
-      random,
-      log,
+      ...context,
       isRequired: () => true,
       onUnreadable: (object, problem) =>
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem }),
     });
     this.#cache = cache;
-    this.#queue = new WriteQueue({
-      client,
-      clock,
-      random,
-      log,
-      ...writeRules,
-      plan: (key) => this.#plan(key),
-      ...cache.forWriteQueue,
-    });
+    this.#queue = new WriteQueue({ ...context, ...writeRules, ...cache.forWriteQueue, plan: (key) => this.#plan(key) });
     this.cluster = {
       get: <T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string) =>
         cache.find<T>(kind)?.get(keyOf({ metadata: { name, namespace } })),

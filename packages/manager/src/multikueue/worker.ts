@@ -1,16 +1,9 @@
 import { timestamp, type MultiKueueCluster } from '@sluice/api';
-import {
-  sameJson,
-  type ActiveState,
-  type Kind,
-  type ReconcileResult,
-  type Connectivity,
-  type WorkerCluster,
-} from '@sluice/core/internal';
+import { sameJson, type ActiveState, type Connectivity, type WorkerCluster } from '@sluice/core/internal';
 import { connect, delayAfter, messageOf, type Log } from '@sluice/kube';
 import { withFields } from '../logs/log.ts';
 import type { Runtime } from '../runtime.ts';
-import { Session } from './session.ts';
+import { Session, type SessionHooks } from './session.ts';
 import { followSource, type Source } from './sources.ts';
 
 const BACKOFF = { firstMs: 5000, longestMs: 320_000 };
@@ -19,13 +12,9 @@ const STEADY_MS = 30_000;
 /** After one that did not last, the next has to stay up this long before it counts. */
 const PROBATION_MS = 5000;
 
-export interface WorkerHooks {
-  jobKinds(): readonly Kind[];
-  reconcile(key: string, worker: Worker): ReconcileResult;
-  onChange(key: string, worker: Worker): void;
-  onRefused(key: string, problem: string, worker: Worker): void;
+export interface WorkerHooks extends SessionHooks {
   /** Its health has changed, and with `isNewState` its connection state too, so all that may use it is enqueued. */
-  onState(worker: Worker, isNewState: boolean): void;
+  onState(isNewState: boolean): void;
 }
 
 /** Keeps one worker cluster connected, and knows for how long it has not been. */
@@ -48,11 +37,11 @@ export class Worker implements WorkerCluster {
   #failures = 0;
   #shortRuns = 0;
 
-  constructor(name: string, runtime: Runtime, hooks: WorkerHooks) {
+  constructor(name: string, runtime: Runtime, hooksFor: (worker: Worker) => WorkerHooks) {
     this.name = name;
     this.since = runtime.clock.now();
     this.#runtime = runtime;
-    this.#hooks = hooks;
+    this.#hooks = hooksFor(this);
     this.#log = withFields(runtime.log, () => ({ cluster: name }));
     this.reconnect();
   }
@@ -138,10 +127,7 @@ export class Worker implements WorkerCluster {
         name: this.name,
         log: this.#log,
         connection,
-        jobKinds: this.#hooks.jobKinds(),
-        reconcile: (key) => this.#hooks.reconcile(key, this),
-        onChange: (key) => this.#hooks.onChange(key, this),
-        onRefused: (key, problem) => this.#hooks.onRefused(key, problem, this),
+        ...this.#hooks,
         onFailure: fail,
         onOpen: () => {
           if (signal.aborted) return;
@@ -192,7 +178,7 @@ export class Worker implements WorkerCluster {
     this.connectivity = connectivity;
     this.since = this.#runtime.clock.now();
     if (connectivity === 'lost') this.#log.warn('A worker cluster is lost. Its Workloads will be dispatched anew.');
-    this.#hooks.onState(this, true);
+    this.#hooks.onState(true);
   }
 
   #report(health: ActiveState | undefined): void {
@@ -201,6 +187,6 @@ export class Worker implements WorkerCluster {
       else this.#log.warn('Cannot use a worker cluster.', { reason: health.reason, error: health.message });
     }
     this.health = health;
-    this.#hooks.onState(this, false);
+    this.#hooks.onState(false);
   }
 }

@@ -1,10 +1,7 @@
 import { kinds, type Pod } from '@sluice/api';
-import { messageOf, type Client, type Clock, type Log, type Selection } from '@sluice/kube';
+import { messageOf, type ClientContext, type Selection } from '@sluice/kube';
 
-export interface ListContext {
-  readonly client: Client;
-  readonly clock: Clock;
-  readonly log: Log;
+export interface ListContext extends Omit<ClientContext, 'random'> {
   readonly signal: AbortSignal;
 }
 

@@ -1,6 +1,7 @@
 // V8's profiles in the format of `go tool pprof`, which continuous profilers also collect.
 import type { HeapProfiler, Profiler, Runtime } from 'node:inspector';
 import { defined } from '@sluice/api';
+import { getOrCreate } from '@sluice/core/internal';
 import { Profile, StringTable, type SampleInput } from 'pprof-format';
 
 interface Call {
@@ -38,14 +39,9 @@ function encode(root: Call, type: string, unit: string, durationNanos?: number):
   function visit({ frame: { functionName, url, lineNumber }, own, callees }: Call, callers: readonly number[]): void {
     const key = `${functionName} ${url}:${lineNumber}`;
     const name = strings.dedup(functionName || `(anonymous) ${url.split('/').at(-1)}:${lineNumber + 1}`);
-    const known = functions.get(key) ?? {
-      id: functions.size + 1,
-      name,
-      filename: strings.dedup(url),
-      startLine: lineNumber + 1,
-    };
-    functions.set(key, known);
-    const locationId = [known.id, ...callers];
+    const details = { name, filename: strings.dedup(url), startLine: lineNumber + 1 };
+    const { id } = getOrCreate(functions, key, () => ({ id: functions.size + 1, ...details }));
+    const locationId = [id, ...callers];
     if (own > 0) sample.push({ locationId, value: [own] });
     for (const callee of callees) visit(callee, locationId);
   }

@@ -11,12 +11,10 @@ export function writeOf(effect: Effect, type: ResourceType): Write {
   switch (effect.verb) {
     case 'create':
       return { ...target, verb: 'create', body: effect.object };
-    case 'delete':
-      return {
-        ...target,
-        verb: 'delete',
-        body: { preconditions: { uid }, ...(effect.force && { gracePeriodSeconds: 0 }) },
-      };
+    case 'delete': {
+      const grace = effect.force && { gracePeriodSeconds: 0 };
+      return { ...target, verb: 'delete', body: { preconditions: { uid }, ...grace } };
+    }
     case 'update':
       return { ...target, verb: 'patch', body: mergePatch(effect.object, effect.next) };
     case 'updateStatus':

@@ -3,15 +3,14 @@ import { anyVersion, ApiError, hasStatus, type Transport } from '@sluice/kube';
 
 /** A transport that writes nothing, and whose watches report no change. */
 export class ReadOnly implements Transport {
-  /** Rejects at the first fault, where a running manager would try again for ever. */
-  readonly failure: Promise<never>;
-  readonly #transport: Pick<Transport, 'request'>;
   readonly #failing = Promise.withResolvers<never>();
+  /** Rejects at the first fault, where a running manager would try again for ever. */
+  readonly failure: Promise<never> = this.#failing.promise;
+  readonly #transport: Pick<Transport, 'request'>;
   readonly #refusals = new Set<string>();
 
   constructor(transport: Pick<Transport, 'request'>) {
     this.#transport = transport;
-    this.failure = this.#failing.promise;
   }
 
   readonly request: Transport['request'] = async (request) => {

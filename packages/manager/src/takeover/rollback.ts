@@ -9,13 +9,8 @@ const hasOurPodSets = (workload: KubeObject | undefined): boolean =>
   managersOfSpecField(workload, 'podSets').includes(FIELD_MANAGER);
 
 /** The jobs that Sluice has queued, and that would not go on undisturbed under Kueue. */
-export async function rollbackNotes({
-  adapters,
-  cache,
-  clock,
-  configuration,
-  apiReader,
-}: Runtime): Promise<TakeoverAction[]> {
+export async function rollbackNotes(runtime: Runtime): Promise<TakeoverAction[]> {
+  const { adapters, cache, clock, configuration, apiReader } = runtime;
   const notes: TakeoverAction[] = [];
   for (const adapter of adapters) {
     for (const job of cache.find(adapter.kind)?.values() ?? []) {

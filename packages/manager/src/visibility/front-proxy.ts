@@ -18,13 +18,11 @@ export interface FrontProxy {
   readonly extraPrefixes: readonly string[];
 }
 
+const Names = z.array(z.string()).nullable();
+
 export function frontProxyIn(data: Readonly<Record<string, string>>): FrontProxy | undefined {
   const authorities = data['requestheader-client-ca-file'];
-  const list = (key: string): string[] =>
-    z
-      .array(z.string())
-      .nullable()
-      .parse(JSON.parse(data[`requestheader-${key}`] || '[]')) ?? [];
+  const list = (key: string): string[] => Names.parse(JSON.parse(data[`requestheader-${key}`] || '[]')) ?? [];
   const headers = (key: string): string[] => list(key).map((name) => name.toLowerCase());
   if (!authorities) return undefined;
   return {

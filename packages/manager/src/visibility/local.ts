@@ -2,41 +2,30 @@
 import type { Configuration, KubeObject } from '@sluice/api';
 import { messageOf } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
-import { API_SERVICE, SERVICE } from '../resource-types.ts';
+import { API_SERVICE } from '../resource-types.ts';
 import { GROUP, VERSION } from './pending.ts';
 
 const NAME = `${VERSION}.${GROUP}`;
 const SERVICE_NAME = 'sluice-local-visibility';
 
+type WithSpec = KubeObject & { spec: object };
+
 /** An APIService can only name a Service, so one of type ExternalName stands for this machine. */
-export function localVisibility({
-  namespace,
-  visibilityServer,
-  webhook,
-}: Configuration): (KubeObject & { spec: object })[] {
+export function localVisibility({ namespace, visibilityServer, webhook }: Configuration): WithSpec[] {
   const canBeNamed = (host?: string): boolean => !!host && host !== '0.0.0.0' && !host.includes(':');
   const externalName = [visibilityServer.bindAddress, webhook.host].find(canBeNamed) ?? 'localhost';
   const service = { namespace, name: SERVICE_NAME };
+  const spec = {
+    group: GROUP,
+    version: VERSION,
+    groupPriorityMinimum: 100,
+    versionPriority: 100,
+    service: { ...service, port: visibilityServer.bindPort },
+    insecureSkipTLSVerify: true,
+  };
   return [
-    {
-      apiVersion: SERVICE.apiVersion,
-      kind: SERVICE.kind,
-      metadata: service,
-      spec: { type: 'ExternalName', externalName },
-    },
-    {
-      apiVersion: API_SERVICE.apiVersion,
-      kind: API_SERVICE.kind,
-      metadata: { name: NAME },
-      spec: {
-        group: GROUP,
-        version: VERSION,
-        groupPriorityMinimum: 100,
-        versionPriority: 100,
-        service: { ...service, port: visibilityServer.bindPort },
-        insecureSkipTLSVerify: true,
-      },
-    },
+    { apiVersion: 'v1', kind: 'Service', metadata: service, spec: { type: 'ExternalName', externalName } },
+    { apiVersion: API_SERVICE.apiVersion, kind: API_SERVICE.kind, metadata: { name: NAME }, spec },
   ];
 }
 

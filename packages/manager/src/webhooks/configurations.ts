@@ -102,17 +102,12 @@ function startedPodWebhooks({ configuration }: WebhookTarget): Webhook[] {
 
 function webhooksOf(target: WebhookTarget): Webhook[] {
   const { configuration, adapters } = target;
+  const resources = ['workloads', 'workloads/status'];
+  const ofWorkloads = { operations: ['UPDATE'], condition: changesWorkload, resources } as const;
+  const ofOthers = { operations: ['CREATE', 'UPDATE'], condition: changesCoreObject } as const;
   const ofCoreKinds = admissionRules.flatMap(({ type, defaults }): Webhook[] => [
     ...(defaults ? [{ verb: 'mutate', type, operations: ['CREATE'], condition: 'true' } as const] : []),
-    type === kinds.Workload
-      ? {
-          verb: 'validate',
-          type,
-          operations: ['UPDATE'],
-          condition: changesWorkload,
-          resources: ['workloads', 'workloads/status'],
-        }
-      : { verb: 'validate', type, operations: ['CREATE', 'UPDATE'], condition: changesCoreObject },
+    { verb: 'validate', type, ...(type === kinds.Workload ? ofWorkloads : ofOthers) },
   ]);
   const ofJobKinds = adapters.flatMap((adapter) => {
     const held = mustBeHeld(adapter, adapters, configuration);

@@ -38,11 +38,8 @@ export function guardDefaultQueues({ cache, reconcilers, configuration, adapters
       const namespaces = cluster
         .list(kinds.LocalQueue, byName, 'default')
         .map(({ metadata }) => defined(metadata.namespace, 'a LocalQueue has no namespace'));
-      const clientConfig = (path: string): object => withPath(model, path);
-      const { webhooks = [] } = defaultQueueWebhooks(
-        { configuration, adapters, username, clientConfig },
-        namespaces.sort(),
-      );
+      const target = { configuration, adapters, username, clientConfig: (path: string) => withPath(model, path) };
+      const { webhooks = [] } = defaultQueueWebhooks(target, namespaces.sort());
       const digest = webhooks.length > 0 ? hash('sha256', JSON.stringify(webhooks)) : undefined;
       const isInPlace = (stored.webhooks?.length ?? 0) === webhooks.length;
       if (isInPlace && stored.metadata.annotations?.[DIGEST] === digest) return NO_EFFECTS;

@@ -8,12 +8,20 @@ import {
   type KubeObject,
   type FieldError,
 } from '@sluice/api';
-import { defaultEdit, defaultJob, hasDefaultQueue, queueNameOf, validateJob } from '@sluice/core/internal';
+import {
+  defaultEdit,
+  defaultJob,
+  hasDefaultQueue,
+  queueNameOf,
+  validateJob,
+  validateStartedPod,
+} from '@sluice/core/internal';
 import type { Adapter, JobContext } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { STARTED_POD_PATH, webhookPath } from './paths.ts';
-import { reviewStartedPod } from './started-pods.ts';
+
+type Handlers = Record<string, AdmissionHandler>;
 
 /** Enough to act on. The rest shows once these are mended. */
 const MOST_ERRORS = 20;
@@ -29,10 +37,7 @@ const wouldQueue = (job: KubeObject, old: KubeObject | undefined, context: JobCo
   queueNameOf(job) !== undefined ||
   (old ? queueNameOf(old) !== undefined : hasDefaultQueue(job, context));
 
-function jobHandlers(
-  adapter: Adapter,
-  { apiReader, configuration, ancestry, clock }: Runtime,
-): Record<string, AdmissionHandler> {
+function jobHandlers(adapter: Adapter, { apiReader, configuration, ancestry, clock }: Runtime): Handlers {
   const handler =
     (review: (job: KubeObject, old: KubeObject | undefined, context: JobContext) => AdmissionAnswer) =>
     async ({ object, oldObject }: AdmissionRequest): Promise<AdmissionAnswer | undefined> => {
@@ -60,10 +65,7 @@ function jobHandlers(
   };
 }
 
-function ruleHandlers(
-  rule: (typeof admissionRules)[number],
-  { featureGates }: Configuration,
-): Record<string, AdmissionHandler> {
+function ruleHandlers(rule: (typeof admissionRules)[number], { featureGates }: Configuration): Handlers {
   // The manager's own writes never get here.
   const context = { byManager: false, featureGates };
   return {
@@ -71,22 +73,33 @@ function ruleHandlers(
       const defaulted = object ? rule.defaults?.(object, context) : undefined;
       // Workloads are as many as jobs, so they too get one call. The API server will drop a new one's status.
       const isChecked = defaulted && rule.type === kinds.Workload;
-      return answerFor(
-        isChecked ? rule.refusals({ ...defaulted, status: undefined }, undefined, context) : [],
-        defaulted,
-      );
+      const errors = isChecked ? rule.refusals({ ...defaulted, status: undefined }, undefined, context) : [];
+      return answerFor(errors, defaulted);
     },
     [webhookPath('validate', rule.type)]: ({ object, oldObject }) =>
       answerFor(object ? rule.refusals(object, oldObject ?? undefined, context) : []),
   };
 }
 
+/** Checks an update or a resize of a Pod that runs on quota. */
+function startedPodHandler({ apiReader, configuration, clock }: Runtime): AdmissionHandler {
+  return ({ object, oldObject }) => {
+    const [pod, old] = [kinds.Pod.schema.safeParse(object), kinds.Pod.schema.safeParse(oldObject)];
+    // One that cannot be read must stay open to repair.
+    if (old.error) return undefined;
+    if (pod.error) return answerFor(fieldErrorsOf(pod.error));
+    return apiReader.decide((cluster) =>
+      answerFor(validateStartedPod(pod.data, old.data, { cluster, configuration, now: clock.now() })),
+    );
+  };
+}
+
 /** The webhooks of the core kinds and of the enabled job kinds, by path. */
-export function webhookHandlers(runtime: Runtime): Record<string, AdmissionHandler> {
+export function webhookHandlers(runtime: Runtime): Handlers {
   const all = [
     ...admissionRules.map((rule) => ruleHandlers(rule, runtime.configuration)),
     ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
-    { [STARTED_POD_PATH]: async (request: AdmissionRequest) => answerFor(await reviewStartedPod(request, runtime)) },
+    { [STARTED_POD_PATH]: startedPodHandler(runtime) },
   ];
   return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
 }

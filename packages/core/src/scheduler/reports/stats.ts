@@ -13,7 +13,7 @@ import { pathOf, type Quota, type QuotaNode } from '../quota/tree.ts';
 import { actualUsage } from '../quota/usage.ts';
 
 /** Amounts are in thousandths for `cpu`, and in whole units for the rest. */
-export type FlavorResourceAmounts = ReadonlyMap<FlavorResource, bigint>;
+type FlavorResourceAmounts = ReadonlyMap<FlavorResource, bigint>;
 
 /** `inadmissible` Workloads are not tried until something changes. */
 export interface Pending<T> {

@@ -1,9 +1,12 @@
-import { bothQueues, cohort, counter, doubling, histogram, queue } from './family.ts';
+import { bothQueues, cohort, counter, doubling, histogram, queue, type Family } from './family.ts';
 
 const waits = (count: number): number[] => [1, ...doubling(2.5, count - 1)];
-const wait = { ...bothQueues, bounds: waits(14) };
 const PROMETHEUS_DEFAULT = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 const CLASS = 'priority_class';
+
+const wait = (name: string, help: string): Family<typeof CLASS> =>
+  histogram(name, [CLASS], help, { ...bothQueues, bounds: waits(14) });
+const byWorker = (name: string, help: string): Family<'cluster'> => counter(name, ['cluster'], help, queue);
 
 /** Counted by the leader as things happen. */
 export const counts = {
@@ -27,40 +30,21 @@ export const counts = {
     cohort,
   ),
   finished: counter('kueue_finished_workloads_total', [CLASS], 'Workloads that have finished.', bothQueues),
-  reservationWait: histogram(
-    'kueue_quota_reserved_wait_time_seconds',
-    [CLASS],
-    'From creation or requeueing to quota.',
-    wait,
-  ),
+  reservationWait: wait('kueue_quota_reserved_wait_time_seconds', 'From creation or requeueing to quota.'),
   admissionWait: histogram('kueue_admission_wait_time_seconds', [CLASS], 'From creation or requeueing to admission.', {
     ...queue,
     bounds: waits(16),
     local: { bounds: waits(14), byWorkload: true },
   }),
-  checksWait: histogram(
+  checksWait: wait(
     'kueue_admission_checks_wait_time_seconds',
-    [CLASS],
     'From quota to admission, where there are admission checks.',
-    wait,
   ),
-  readyWait: histogram(
-    'kueue_ready_wait_time_seconds',
-    [CLASS],
-    'From creation or requeueing until the Pods are ready.',
-    wait,
-  ),
-  startWait: histogram(
-    'kueue_admitted_until_ready_wait_time_seconds',
-    [CLASS],
-    'From admission until the Pods are ready.',
-    wait,
-  ),
-  recoveryWait: histogram(
+  readyWait: wait('kueue_ready_wait_time_seconds', 'From creation or requeueing until the Pods are ready.'),
+  startWait: wait('kueue_admitted_until_ready_wait_time_seconds', 'From admission until the Pods are ready.'),
+  recoveryWait: wait(
     'kueue_workload_recovery_wait_time_seconds',
-    [CLASS],
     'From the loss of a ready Pod until all are ready again.',
-    wait,
   ),
   executionTime: histogram(
     'kueue_execution_time_seconds',
@@ -117,18 +101,8 @@ export const counts = {
     "From admission until a Pod's scheduling gate is removed.",
     { ...queue, bounds: PROMETHEUS_DEFAULT },
   ),
-  dispatched: counter(
-    'multikueue_workloads_dispatched_total',
-    ['cluster'],
-    'Copies of Workloads made on a worker cluster.',
-    queue,
-  ),
-  admittedOnWorker: counter(
-    'multikueue_workloads_admitted_total',
-    ['cluster'],
-    'Admissions to a worker cluster.',
-    queue,
-  ),
+  dispatched: byWorker('multikueue_workloads_dispatched_total', 'Copies of Workloads made on a worker cluster.'),
+  admittedOnWorker: byWorker('multikueue_workloads_admitted_total', 'Admissions to a worker cluster.'),
   evictedOnWorker: counter(
     'multikueue_workloads_evicted_total',
     ['cluster', 'reason'],

@@ -26,7 +26,7 @@ type Extras = Traits & { local?: Traits };
 function familyOf(type: Family['type']) {
   return <Label extends string = never>(
     name: string,
-    labels: Label[],
+    labels: readonly Label[],
     help: string,
     extras: Extras = {},
   ): Family<Label> => {

@@ -1,6 +1,12 @@
-import { bothQueues, cohort, gauge, localQueue, queue } from './family.ts';
+import { bothQueues, cohort, gauge, localQueue, queue, type Family } from './family.ts';
 
 const resources = { ...queue, needs: 'metrics.enableClusterQueueResources' };
+const PLACE = ['parent_cohort', 'root_cohort', 'dynamic_quota_orchestrator'] as const;
+
+const quota = (name: string, help: string): Family<'cohort' | 'flavor' | 'resource'> =>
+  gauge(name, ['cohort', 'flavor', 'resource'], help, resources);
+const localQuota = (name: string, help: string): Family<'flavor' | 'resource'> =>
+  gauge(name, ['flavor', 'resource'], help, localQueue);
 
 /** Read from the manager's state at each scrape. */
 export const gauges = {
@@ -37,48 +43,13 @@ export const gauges = {
   ),
   status: gauge('kueue_cluster_queue_status', ['status'], '1 for one of `pending`, `active` and `terminating`.', queue),
   localStatus: gauge('kueue_local_queue_status', ['active'], '1 for one of `True`, `False` and `Unknown`.', localQueue),
-  info: gauge(
-    'kueue_cluster_queue_info',
-    ['parent_cohort', 'root_cohort', 'dynamic_quota_orchestrator'],
-    'Always 1. It places a ClusterQueue in its tree.',
-    queue,
-  ),
-  cohortInfo: gauge(
-    'kueue_cohort_info',
-    ['parent_cohort', 'root_cohort', 'dynamic_quota_orchestrator'],
-    'Always 1. It places a Cohort in its tree.',
-    cohort,
-  ),
-  nominalQuota: gauge(
-    'kueue_cluster_queue_nominal_quota',
-    ['cohort', 'flavor', 'resource'],
-    'The nominal quota.',
-    resources,
-  ),
-  borrowingLimit: gauge(
-    'kueue_cluster_queue_borrowing_limit',
-    ['cohort', 'flavor', 'resource'],
-    'The borrowing limit, or +Inf.',
-    resources,
-  ),
-  lendingLimit: gauge(
-    'kueue_cluster_queue_lending_limit',
-    ['cohort', 'flavor', 'resource'],
-    'The lending limit, or +Inf.',
-    resources,
-  ),
-  reservation: gauge(
-    'kueue_cluster_queue_resource_reservation',
-    ['cohort', 'flavor', 'resource'],
-    'Quota that Workloads hold.',
-    resources,
-  ),
-  usage: gauge(
-    'kueue_cluster_queue_resource_usage',
-    ['cohort', 'flavor', 'resource'],
-    'Quota that admitted Workloads hold.',
-    resources,
-  ),
+  info: gauge('kueue_cluster_queue_info', PLACE, 'Always 1. It places a ClusterQueue in its tree.', queue),
+  cohortInfo: gauge('kueue_cohort_info', PLACE, 'Always 1. It places a Cohort in its tree.', cohort),
+  nominalQuota: quota('kueue_cluster_queue_nominal_quota', 'The nominal quota.'),
+  borrowingLimit: quota('kueue_cluster_queue_borrowing_limit', 'The borrowing limit, or +Inf.'),
+  lendingLimit: quota('kueue_cluster_queue_lending_limit', 'The lending limit, or +Inf.'),
+  reservation: quota('kueue_cluster_queue_resource_reservation', 'Quota that Workloads hold.'),
+  usage: quota('kueue_cluster_queue_resource_usage', 'Quota that admitted Workloads hold.'),
   demand: gauge('kueue_cluster_queue_resource_pending', ['resource'], 'What the Workloads in line ask for.', resources),
   share: gauge(
     'kueue_cluster_queue_weighted_share',
@@ -86,18 +57,8 @@ export const gauges = {
     'With fair sharing, the weighted share. NaN when it borrows at weight 0.',
     resources,
   ),
-  localReservation: gauge(
-    'kueue_local_queue_resource_reservation',
-    ['flavor', 'resource'],
-    'Quota that Workloads hold.',
-    localQueue,
-  ),
-  localUsage: gauge(
-    'kueue_local_queue_resource_usage',
-    ['flavor', 'resource'],
-    'Quota that admitted Workloads hold.',
-    localQueue,
-  ),
+  localReservation: localQuota('kueue_local_queue_resource_reservation', 'Quota that Workloads hold.'),
+  localUsage: localQuota('kueue_local_queue_resource_usage', 'Quota that admitted Workloads hold.'),
   pastUsage: gauge(
     'kueue_local_queue_admission_fair_sharing_usage',
     ['cluster_queue'],
