@@ -1,10 +1,10 @@
 import { defined, holdsQuota, isTrue, keyOf, type Admission, type Workload } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
+import { setOrDelete } from '../../base/maps.ts';
 import { PlacementCache } from '../model/placement-cache.ts';
 import type { Shape } from '../model/shapes.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { hasTopologyAssignment, nodeUsageOf, type SizedPodSet } from '../topology/admitted.ts';
-import { setOrDelete } from '../topology/collections.ts';
 import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
 import { sameAmounts } from '../topology/nodes/nodes.ts';
 import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';

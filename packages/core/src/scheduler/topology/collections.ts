@@ -1,8 +1,3 @@
-export function setOrDelete<K, V>(map: Map<K, V>, key: K, value: V | undefined): void {
-  if (value === undefined) map.delete(key);
-  else map.set(key, value);
-}
-
 /** Makes a function that returns its previous result when given an equal value, so that alike objects share memory. */
 export function reuseLast<T>(same: (a: T, b: T) => boolean): (value: T) => T {
   let last: T | undefined;

@@ -1,6 +1,6 @@
 import { Keys, type Workload } from '@sluice/api';
+import { setOrDelete } from '../../../base/maps.ts';
 import { endsAtHost, hostnameOf, type DomainPath } from '../assignment.ts';
-import { setOrDelete } from '../collections.ts';
 import { SAME_NODE, type ConflictSpec, type Labels, type Namespaces } from '../conflicts.ts';
 import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
 import { AntiAffinities } from './anti-affinities.ts';

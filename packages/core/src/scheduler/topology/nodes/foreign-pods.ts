@@ -1,5 +1,5 @@
 import { sameJson } from '../../../base/json.ts';
-import { setOrDelete } from '../collections.ts';
+import { setOrDelete } from '../../../base/maps.ts';
 import { conflictsBetween, hasPortsOrAntiAffinity, type ConflictSpec, type Namespaces } from '../conflicts.ts';
 import type { AntiAffinities } from './anti-affinities.ts';
 import { sameAmounts } from './nodes.ts';

@@ -1,5 +1,5 @@
 import { defined } from '@sluice/api';
-import { setOrDelete } from '../collections.ts';
+import { setOrDelete } from '../../../base/maps.ts';
 import { conflictsBetween, hasPortsOrAntiAffinity, type ConflictSpec, type Namespaces } from '../conflicts.ts';
 import type { PodSetPlacement } from './usage.ts';
 

@@ -1,7 +1,7 @@
 // Which nodes can reach a claim's volume, by the rules of kube-scheduler's VolumeBinding and VolumeZone plugins.
 import { keyOf, type NodeSelectorTerm, type PersistentVolume, type PersistentVolumeClaim } from '@sluice/api';
 import { sameJson } from '../../../base/json.ts';
-import { setOrDelete } from '../collections.ts';
+import { setOrDelete } from '../../../base/maps.ts';
 import type { PodSetConstraints } from '../constraints.ts';
 
 /** A node must match one term of each list. */

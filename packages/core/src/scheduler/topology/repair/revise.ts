@@ -1,8 +1,8 @@
 // New admissions for a Workload that already holds quota: after its admission checks, or after losing nodes.
 import { assert, keyOf, type Admission, type PodSetAssignment, type Workload } from '@sluice/api';
+import { setOrDelete } from '../../../base/maps.ts';
 import { flavorsFor, storedAdmission, updatesFor, type SizedPodSet } from '../admitted.ts';
 import { readAssignment, withAssignedDomains, writeAssignment, type AssignedDomains } from '../assignment.ts';
-import { setOrDelete } from '../collections.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
 import { placementOf, type PodSetToPlace } from '../placement/pod-set.ts';
