@@ -35,7 +35,7 @@ export async function createProgram(name = 'sluice', words?: readonly string[]):
     program.commandsGroup(`${heading}:`);
     for (const [word, load, summary] of commands) {
       const command = program.command(word).summary(summary).description(summary);
-      if (needsAll || words.includes(word)) (await load()).default(command);
+      if (needsAll || words.includes(word)) (await load())(command);
     }
   }
   program.helpCommand('help [command]', 'Show the help of a command.');

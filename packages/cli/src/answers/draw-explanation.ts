@@ -1,5 +1,4 @@
 import type { Explanation, QueuePosition } from '@sluice/simulator';
-
 import { formatSpan } from '../terminal/age.ts';
 import { alignColumns } from '../terminal/table.ts';
 import { sanitize, paint } from '../terminal/text.ts';

@@ -6,10 +6,9 @@ import { discoveryOf, getTarget } from '../cluster/discovery.ts';
 import { ifForbidden, openCluster } from '../cluster/open.ts';
 import { isWorkload, podSelectorOf } from '../cluster/stored.ts';
 import { readConfigSource } from '../files/configuration.ts';
-import { printJson } from '../terminal/output.ts';
+import { printJson } from '../terminal/text.ts';
 import { drawExplanation } from './draw-explanation.ts';
-import { readFiles, stateOf, warnOfUnloaded } from './files.ts';
-import type { AnswerFlags } from './flags.ts';
+import { readFiles, stateOf, warnOfUnloaded, type AnswerFlags } from './files.ts';
 import { listParsed, readCluster } from './live.ts';
 import { visibleContextOf } from './visible-context.ts';
 

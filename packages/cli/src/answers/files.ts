@@ -16,14 +16,21 @@ import {
 import { BUNDLED } from '../adapters/bundled.ts';
 import { loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { importAdapter } from '../adapters/origin.ts';
+import type { ConnectionFlags } from '../arguments/connection.ts';
 import { configurationOf, type ConfigSource } from '../files/configuration.ts';
 import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
 import { labelOf, readText } from '../files/text.ts';
-import { warn } from '../terminal/output.ts';
+import { warn } from '../terminal/text.ts';
 
 /** For snapshots and traces. YAML has a lower limit of its own. */
 export const MOST_MEBIBYTES = 256;
+
+export interface AnswerFlags extends ConnectionFlags {
+  filename?: string[];
+  config?: string;
+  output?: 'json' | 'csv';
+}
 
 export interface ParsedFiles {
   readonly manifests: readonly Manifest[];

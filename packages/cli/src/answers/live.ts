@@ -5,7 +5,7 @@ import { ApiError, hasStatus, isServed, type Client, type ListOptions } from '@s
 import type { ClusterState } from '@sluice/simulator';
 import { findInstalled, listManagers } from '../cluster/managers.ts';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
-import { warn } from '../terminal/output.ts';
+import { warn } from '../terminal/text.ts';
 
 const SETTINGS = allKinds.filter(({ snapshot, kind }) => snapshot && kind !== 'Workload');
 const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };

@@ -1,12 +1,16 @@
 import { plan, type ClusterState, type PlanResult, type Prediction } from '@sluice/simulator';
 import { openCluster } from '../cluster/open.ts';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
-import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { sanitize, paint, type Style } from '../terminal/text.ts';
-import { adaptersFor, mergeFiles, readFiles, stateOf, warnOfUnloaded } from './files.ts';
-import type { PlanFlags } from './flags.ts';
+import { printJson, sanitize, paint, type Style } from '../terminal/text.ts';
+import { adaptersFor, mergeFiles, readFiles, stateOf, warnOfUnloaded, type AnswerFlags } from './files.ts';
 import { readCluster } from './live.ts';
+
+export interface PlanFlags extends AnswerFlags {
+  filename: string[];
+  against?: string[];
+  offline?: boolean;
+}
 
 const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = {
   admitted: { text: 'admitted', style: 'green' },

@@ -23,9 +23,8 @@ import { destinationOf } from '../files/destination.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
-import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { sanitize } from '../terminal/text.ts';
+import { printJson, warn, sanitize } from '../terminal/text.ts';
 import {
   MOST_MEBIBYTES,
   adapterFilesOf,
@@ -36,8 +35,16 @@ import {
   stateOf,
   warnOfUnloaded,
   type ParsedFiles,
+  type AnswerFlags,
 } from './files.ts';
-import type { SimulateFlags } from './flags.ts';
+
+export interface SimulateFlags extends AnswerFlags {
+  filename: string[];
+  trace?: string[];
+  queue?: string;
+  compare?: string[];
+  report?: string;
+}
 
 const labelFor = (paths: readonly string[]): string => paths.map((path) => basename(path)).join(', ');
 

@@ -3,9 +3,8 @@ import { snapshotLines, snapshotOf } from '@sluice/simulator';
 import { openCluster } from '../cluster/open.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { writeText } from '../files/write.ts';
-import { warn } from '../terminal/output.ts';
-import { count } from '../terminal/text.ts';
-import type { AnswerFlags } from './flags.ts';
+import { warn, count } from '../terminal/text.ts';
+import type { AnswerFlags } from './files.ts';
 import { readCluster } from './live.ts';
 
 export async function saveSnapshot(file: string | undefined, flags: AnswerFlags): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Overrides } from '@sluice/kube';
 import { Option, type Command } from 'commander';
 import { programOf } from './help.ts';
-import { repeated } from './lists.ts';
+import { repeated } from './values.ts';
 
 export interface ConnectionFlags extends Overrides {
   kubeconfig?: string;

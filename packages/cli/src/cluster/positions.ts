@@ -1,6 +1,6 @@
 import { keyOf, type Workload } from '@sluice/api';
 import { hasStatus, messageOf, pathOf, type Client } from '@sluice/kube';
-import { warn } from '../terminal/output.ts';
+import { warn } from '../terminal/text.ts';
 import { inParallel } from './in-parallel.ts';
 import { resourceType } from './resource-types.ts';
 import { localQueueKeyOf, type Stored } from './stored.ts';

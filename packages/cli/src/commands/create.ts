@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
-import { commaList, pairList } from '../arguments/lists.ts';
+import { commaList, pairList } from '../arguments/values.ts';
 import type { ClusterQueueFlags, LocalQueueFlags, ResourceFlavorFlags } from '../kueuectl/create.ts';
 import { kindCommand, withChangeFlags } from '../kueuectl/flags.ts';
 
@@ -9,7 +9,7 @@ const load = (): Promise<typeof import('../kueuectl/create.ts')> => import('../k
 const oneOf = (flags: string, description: string, choices: string[]): Option =>
   new Option(flags, description).choices(choices).default(choices[0]);
 
-export default function declareCreate(create: Command): void {
+export function declareCreate(create: Command): void {
   withExamples(create, { 'Give this namespace a way into a ClusterQueue': 'create lq main -c team-a' });
 
   const clusterQueue = kindCommand(create, 'ClusterQueue')

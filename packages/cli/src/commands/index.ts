@@ -1,51 +1,51 @@
 import type { Command } from 'commander';
 
-type LazyCommand = [name: string, load: () => Promise<{ default: (command: Command) => void }>, summary: string];
+type LazyCommand = [name: string, load: () => Promise<(command: Command) => void>, summary: string];
 
 /**
- * Every command, as `--help` lists them. A command's module declares its flags and help, and is loaded only if the
- * command line names it. The implementation is imported only when it runs. That keeps `--help` and completion quick.
+ * Every command, as `--help` lists them. The module that declares a command's flags and help is loaded only if the
+ * command line names the command, and its implementation only when it runs. That keeps `--help` and completion quick.
  */
 // prettier-ignore
 export const commandGroups: Record<string, LazyCommand[]> = {
   'Try it out': [
-    ['demo', () => import('./demo.ts'), 'Watch Jobs wait for quota, borrow it and give it back, on a local control plane.'],
-    ['sandbox', () => import('./sandbox.ts'), 'Run Sluice on a local control plane with simulated nodes, until Ctrl-C.'],
+    ['demo', async () => (await import('./local.ts')).declareDemo, 'Watch Jobs wait for quota, borrow it and give it back, on a local control plane.'],
+    ['sandbox', async () => (await import('./local.ts')).declareSandbox, 'Run Sluice on a local control plane with simulated nodes, until Ctrl-C.'],
   ],
   'Look at a cluster': [
-    ['status', () => import('./status.ts'), 'Show the tree of Cohorts and queues, their use of quota, and what waits.'],
-    ['dashboard', () => import('./dashboard.ts'), 'Serve a live web page of who has the quota and what waits, until Ctrl-C.'],
-    ['list', () => import('./list.ts'), 'List Workloads, queues, flavors, or the Pods of a job.'],
-    ['doctor', () => import('./doctor.ts'), 'Check a cluster for the usual causes of stuck jobs, and say how to fix them.'],
+    ['status', async () => (await import('./inspect.ts')).declareStatus, 'Show the tree of Cohorts and queues, their use of quota, and what waits.'],
+    ['dashboard', async () => (await import('./inspect.ts')).declareDashboard, 'Serve a live web page of who has the quota and what waits, until Ctrl-C.'],
+    ['list', async () => (await import('./list.ts')).declareList, 'List Workloads, queues, flavors, or the Pods of a job.'],
+    ['doctor', async () => (await import('./inspect.ts')).declareDoctor, 'Check a cluster for the usual causes of stuck jobs, and say how to fix them.'],
   ],
   'Ask the scheduler': [
-    ['explain', () => import('./explain.ts'), 'Say why a job waits, what would start it, and when it will start.'],
-    ['plan', () => import('./plan.ts'), 'Show what new jobs or changed queues would do.'],
-    ['snapshot', () => import('./snapshot.ts'), "Save a cluster's queues and Workloads for explain, plan and simulate."],
-    ['simulate', () => import('./simulate.ts'), 'Replay a history of jobs through a set of queues.'],
+    ['explain', async () => (await import('./answers.ts')).declareExplain, 'Say why a job waits, what would start it, and when it will start.'],
+    ['plan', async () => (await import('./answers.ts')).declarePlan, 'Show what new jobs or changed queues would do.'],
+    ['snapshot', async () => (await import('./answers.ts')).declareSnapshot, "Save a cluster's queues and Workloads for explain, plan and simulate."],
+    ['simulate', async () => (await import('./answers.ts')).declareSimulate, 'Replay a history of jobs through a set of queues.'],
   ],
   'Change queues and Workloads': [
-    ['create', () => import('./create.ts'), 'Create a ClusterQueue, a LocalQueue or a ResourceFlavor.'],
-    ['stop', () => import('./stop.ts'), 'Stop a Workload or a queue, until it is resumed.'],
-    ['resume', () => import('./stop.ts'), 'Resume a Workload or a queue.'],
-    ['delete', () => import('./delete.ts'), 'Delete Workloads with their jobs, or a queue or flavor.'],
-    ['get', () => import('./kubectl-verbs.ts'), 'Show a Workload, queue, Cohort or flavor, through kubectl.'],
-    ['describe', () => import('./kubectl-verbs.ts'), 'Show the details and Events of a Workload, queue, Cohort or flavor, through kubectl.'],
-    ['edit', () => import('./kubectl-verbs.ts'), 'Edit a Workload, queue, Cohort or flavor, through kubectl.'],
-    ['patch', () => import('./kubectl-verbs.ts'), 'Change fields of a Workload, queue, Cohort or flavor, through kubectl.'],
+    ['create', async () => (await import('./create.ts')).declareCreate, 'Create a ClusterQueue, a LocalQueue or a ResourceFlavor.'],
+    ['stop', async () => (await import('./change.ts')).declareStopOrResume, 'Stop a Workload or a queue, until it is resumed.'],
+    ['resume', async () => (await import('./change.ts')).declareStopOrResume, 'Resume a Workload or a queue.'],
+    ['delete', async () => (await import('./change.ts')).declareDelete, 'Delete Workloads with their jobs, or a queue or flavor.'],
+    ['get', async () => (await import('./change.ts')).declareKubectlVerb, 'Show a Workload, queue, Cohort or flavor, through kubectl.'],
+    ['describe', async () => (await import('./change.ts')).declareKubectlVerb, 'Show the details and Events of a Workload, queue, Cohort or flavor, through kubectl.'],
+    ['edit', async () => (await import('./change.ts')).declareKubectlVerb, 'Edit a Workload, queue, Cohort or flavor, through kubectl.'],
+    ['patch', async () => (await import('./change.ts')).declareKubectlVerb, 'Change fields of a Workload, queue, Cohort or flavor, through kubectl.'],
   ],
   'Install and run': [
-    ['preflight', () => import('./preflight.ts'), 'Say what Sluice would disturb if it took over this cluster now. It writes nothing.'],
-    ['manifests', () => import('./manifests.ts'), 'Print the objects that install Sluice, with RBAC and webhooks for the enabled integrations.'],
-    ['integrations', () => import('./integrations.ts'), 'List each adapter, its version, whether it is enabled, and whether the cluster has its CRD.'],
-    ['run', () => import('./run.ts'), 'Run the manager.'],
-    ['convert', () => import('./convert.ts'), 'Rewrite v1beta1 manifests and Configurations as v1beta2.'],
-    ['populate', () => import('./populate.ts'), 'Create a LocalQueue in every namespace that a ClusterQueue selects.'],
-    ['import', () => import('./import.ts'), 'Count Pods that run already against quota, without restarting them.'],
+    ['preflight', async () => (await import('./install.ts')).declarePreflight, 'Say what Sluice would disturb if it took over this cluster now. It writes nothing.'],
+    ['manifests', async () => (await import('./install.ts')).declareManifests, 'Print the objects that install Sluice, with RBAC and webhooks for the enabled integrations.'],
+    ['integrations', async () => (await import('./install.ts')).declareIntegrations, 'List each adapter, its version, whether it is enabled, and whether the cluster has its CRD.'],
+    ['run', async () => (await import('./run.ts')).declareRun, 'Run the manager.'],
+    ['convert', async () => (await import('./migrate.ts')).declareConvert, 'Rewrite v1beta1 manifests and Configurations as v1beta2.'],
+    ['populate', async () => (await import('./migrate.ts')).declarePopulate, 'Create a LocalQueue in every namespace that a ClusterQueue selects.'],
+    ['import', async () => (await import('./migrate.ts')).declareImport, 'Count Pods that run already against quota, without restarting them.'],
   ],
   'About this command': [
-    ['completion', () => import('./completion.ts'), 'Print a script that completes commands, flags and names in your shell.'],
-    ['options', () => import('./options.ts'), 'List the flags that say which cluster to use, and as whom.'],
-    ['version', () => import('./version.ts'), 'Print the version.'],
+    ['completion', async () => (await import('./about.ts')).declareCompletion, 'Print a script that completes commands, flags and names in your shell.'],
+    ['options', async () => (await import('./about.ts')).declareOptions, 'List the flags that say which cluster to use, and as whom.'],
+    ['version', async () => (await import('./about.ts')).declareVersion, 'Print the version.'],
   ],
 };

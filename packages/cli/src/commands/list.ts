@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { withExamples, type Examples } from '../arguments/help.ts';
-import { commaList, trueOrFalse } from '../arguments/lists.ts';
+import { commaList, trueOrFalse } from '../arguments/values.ts';
 import { kindCommand, withOutputFlags } from '../kueuectl/flags.ts';
 import type { QueueListFlags } from '../kueuectl/list-queues.ts';
 import type { WorkloadListFlags } from '../kueuectl/list-workloads.ts';
@@ -26,7 +26,7 @@ function withListFlags(command: Command, examples: Examples): void {
   withExamples(withOutputFlags(command), examples);
 }
 
-export default function declareList(list: Command): void {
+export function declareList(list: Command): void {
   withExamples(list, { 'What waits, and at which position': 'list workload --status pending' });
 
   const workloads = kindCommand(list, 'Workload')

@@ -1,7 +1,7 @@
 import type { LogOptions } from '@sluice/manager';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
-import { wholeNumber } from '../arguments/numbers.ts';
+import { wholeNumber } from '../arguments/values.ts';
 import type { RunFlags } from '../run-manager.ts';
 
 const NAMED_LEVELS = new Map<string, LogOptions['level']>([
@@ -21,7 +21,7 @@ function logLevel(text: string): LogOptions['level'] {
 const oneOf = (flag: string, description: string, choices: string): Option =>
   new Option(flag, description).choices(choices.split(' '));
 
-export default function declareRun(command: Command): void {
+export function declareRun(command: Command): void {
   command
     .option('--config <file>', "the Configuration file (default: Kueue's defaults)")
     .option('--kubeconfig <file>', "the kubeconfig (default: $KUBECONFIG, ~/.kube/config or the Pod's service account)")

@@ -4,8 +4,7 @@ import { filesAt } from '../files/folders.ts';
 import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
-import { warn } from '../terminal/output.ts';
-import { sanitize, sanitizeLines } from '../terminal/text.ts';
+import { warn, sanitize, sanitizeLines } from '../terminal/text.ts';
 import { convertText, mentionsV1beta1 } from './convert-text.ts';
 
 /** A file that cannot be converted is reported and left as it is, and the others go on. */

@@ -1,8 +1,7 @@
 import { ApiError } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { openCluster } from '../cluster/open.ts';
-import { printJson } from '../terminal/output.ts';
-import { count, sanitize, paint } from '../terminal/text.ts';
+import { printJson, count, sanitize, paint } from '../terminal/text.ts';
 import { checks } from './checks.ts';
 import type { Finding } from './finding.ts';
 

@@ -7,8 +7,8 @@ import { discoveryOf } from '../cluster/discovery.ts';
 import { findInstalled } from '../cluster/managers.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
 import { configurationOf, readConfigSource } from '../files/configuration.ts';
-import { printJson, warn } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
+import { printJson, warn } from '../terminal/text.ts';
 
 export interface IntegrationsFlags extends ConnectionFlags {
   config?: string;

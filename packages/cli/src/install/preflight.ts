@@ -9,9 +9,8 @@ import type { ConnectionFlags } from '../arguments/connection.ts';
 import { findInstalled } from '../cluster/managers.ts';
 import { openCluster, type Cluster } from '../cluster/open.ts';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
-import { printJson } from '../terminal/output.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { count } from '../terminal/text.ts';
+import { printJson, count } from '../terminal/text.ts';
 
 export interface PreflightFlags extends ConnectionFlags {
   config?: string;

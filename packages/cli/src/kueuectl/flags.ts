@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { withConnectionFlags, type ConnectionFlags } from '../arguments/connection.ts';
-import { trueOrFalse } from '../arguments/lists.ts';
+import { trueOrFalse } from '../arguments/values.ts';
 
 export type DryRun = 'none' | 'client' | 'server';
 

@@ -1,8 +1,8 @@
 import type { KubeObject, ResourceType } from '@sluice/api';
 import type { Selection } from '@sluice/kube';
 import { openCluster, type Cluster } from '../cluster/open.ts';
-import { warn } from '../terminal/output.ts';
 import { alignColumns, type Cell } from '../terminal/table.ts';
+import { warn } from '../terminal/text.ts';
 import type { OutputFlags } from './flags.ts';
 import { documentFormat, fullName, printDocument, shown } from './output.ts';
 

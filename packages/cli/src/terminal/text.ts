@@ -33,3 +33,7 @@ export function count(amount: number, noun: string): string {
 export function firstFew(names: readonly string[]): string {
   return names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
 }
+
+export const printJson = (value: unknown): void => console.log(sanitizeLines(JSON.stringify(value, undefined, 2)));
+
+export const warn = (message: string): void => console.error(sanitize(message));

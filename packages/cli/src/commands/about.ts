@@ -1,7 +1,11 @@
+// The commands about this program itself.
 import { Argument, type Command } from 'commander';
+import { connectionOptions, withConnectionFlags, type ConnectionFlags } from '../arguments/connection.ts';
 import { programOf, withExamples } from '../arguments/help.ts';
+import { alignColumns } from '../terminal/table.ts';
+import { version } from '../version.ts';
 
-export default function declareCompletion(command: Command): void {
+export function declareCompletion(command: Command): void {
   const program = programOf(command);
   command
     .description(
@@ -28,4 +32,23 @@ export default function declareCompletion(command: Command): void {
       const words = process.argv.slice(process.argv[2] === '__complete' ? 3 : 2);
       await (await import('../completion/complete.ts')).complete(program, words);
     });
+}
+
+export function declareOptions(command: Command): void {
+  command.action(() =>
+    console.log(alignColumns(connectionOptions().map(({ flags, description }) => [flags, description]))),
+  );
+  withExamples(command, { 'List them': 'options' });
+}
+
+export function declareVersion(command: Command): void {
+  // Scripts that were written for kueuectl read these two lines.
+  const asKueuectl = programOf(command).name().includes('kueue');
+  command
+    .option('--manager', "also print the image of the cluster's manager, as kueuectl always does")
+    .action(async (flags: ConnectionFlags & { manager?: boolean }) => {
+      console.log(asKueuectl ? `Client Version: v${version}` : `sluice ${version}`);
+      if (asKueuectl || flags.manager) await (await import('../cluster/managers.ts')).printManagerImages(flags);
+    });
+  withExamples(withConnectionFlags(command), { 'Compare this command with the cluster': 'version --manager' });
 }

@@ -1,9 +1,24 @@
+// The commands that start a control plane on this machine.
 import type { Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
-import { wholeNumber } from '../arguments/numbers.ts';
+import { wholeNumber } from '../arguments/values.ts';
 import type { SandboxFlags } from '../sandbox/run-sandbox.ts';
 
-export default function declareSandbox(command: Command): void {
+export function declareDemo(command: Command): void {
+  command
+    .option('--dashboard', 'instead of the story, keep the cluster busy and serve the dashboard until Ctrl-C')
+    .action(async ({ dashboard }: { dashboard?: boolean }) =>
+      dashboard
+        ? (await import('../demo/busy-cluster.ts')).showBusyCluster()
+        : (await import('../demo/play-demo.ts')).playDemo(),
+    );
+  withExamples(command, {
+    'Play the story. It needs no cluster, and ends by itself': 'demo',
+    'Watch a busy cluster in a browser': 'demo --dashboard',
+  });
+}
+
+export function declareSandbox(command: Command): void {
   command
     .option('--config <file>', "the manager's Configuration file")
     .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)

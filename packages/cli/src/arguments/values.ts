@@ -1,4 +1,5 @@
-import { InvalidArgumentError } from 'commander';
+// What the values of flags may be.
+import { Option, InvalidArgumentError } from 'commander';
 
 /** For a flag that may be repeated. */
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -25,3 +26,13 @@ export function trueOrFalse(value: string): boolean {
   if (/^(false|f|0)$/i.test(value)) return false;
   throw new InvalidArgumentError('It must be true or false.');
 }
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+export const outputOption = (description: string, ...formats: string[]): Option =>
+  new Option('-o, --output <format>', description).choices(formats);
