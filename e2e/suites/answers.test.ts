@@ -78,6 +78,7 @@ test('explain tells an administrator all, and a user the cause and the place', a
 
   const rules = [
     { apiGroups: ['batch', 'kueue.x-k8s.io'], resources: ['jobs', 'workloads', 'localqueues'], verbs: ['get', 'list'] },
+    { apiGroups: [''], resources: ['events'], verbs: ['list'] },
   ];
   const [apiVersion, metadata] = [`${RBAC}/v1`, { name: 'reader' }];
   const binding = {
@@ -91,6 +92,22 @@ test('explain tells an administrator all, and a user the cause and the place', a
   const { stdout, stderr } = await attempt(t, 'explain job/train --as reader');
   expect(stdout).toMatch(/1st of 1 in its LocalQueue\.\n.*does not have 1 cpu free/);
   expect(stdout + stderr).not.toMatch(new RegExp(`confidential|${other}`));
+
+  // Only a Workload's Events say in which namespace its preemptor is, and so whether the user may be told its name.
+  const withPriority = (name, priority) =>
+    job(name, 'main', { cpu: 2 }, { labels: { 'kueue.x-k8s.io/priority-class': t.name(priority) } });
+  await t.create(priorityClass(t.name('high'), 5), priorityClass(t.name('higher'), 6), priorityClass(t.name('top'), 7));
+  const explained = (name, text) =>
+    t.eventually(async () => {
+      const answer = await output(t, `explain job/${name} --as reader`);
+      expect(answer).toMatch(text);
+      expect(answer).not.toMatch(new RegExp(`confidential|${other}`));
+    });
+  await t.admitted(await t.create(withPriority('first', 'high')));
+  await t.admitted(await t.create(withPriority('second', 'higher')));
+  await explained('first', /It was evicted: .*second/);
+  await t.create(theirs(withPriority('confidential-too', 'top')));
+  await explained('second', /It was evicted: .* for a Workload of another namespace/);
 });
 
 test('a snapshot holds no secret, and can be explained and replayed', async ({ t, expect }) => {
