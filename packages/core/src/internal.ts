@@ -87,8 +87,10 @@ export { reconcileHub } from './controllers/multikueue/hub.ts';
 export { ownerKeysOf, reconcileWorker } from './controllers/multikueue/worker.ts';
 
 export { reconcileJobs } from './controllers/jobs/reconcile.ts';
+export { ascending } from './base/compare.ts';
 export { type Reference, typeKey } from './base/lookup.ts';
 export { managersOfSpecField, referenceTo } from './base/metadata.ts';
 export { podRequests } from './base/requests/pod-requests.ts';
 export { impliedOffset } from './controllers/topology/ranks.ts';
 export { MemoryLookup } from './base/memory-lookup.ts';
+export { getOrCreate, setOrDelete } from './base/maps.ts';

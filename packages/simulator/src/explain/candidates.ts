@@ -70,12 +70,10 @@ function quotas({ model: { scheduler }, workload, queue, inquiry, ahead }: Pendi
   return [...flavors].map((flavor) => {
     const accounts = inquiry.accounts.filter((quota) => quota.flavor === flavor && own.get(quota.resource));
     const step = (served: number, availableIn: (quota: FlavorQuota) => bigint): Change[] => {
+      const demands = [own, ...earlier.slice(0, served)];
       const additions = accounts.flatMap((quota) => {
         const { resource } = quota;
-        const needed = [own, ...earlier.slice(0, served)].reduce(
-          (total, demand) => total + (demand.get(resource) ?? 0n),
-          0n,
-        );
+        const needed = demands.reduce((total, demand) => total + (demand.get(resource) ?? 0n), 0n);
         const missing = needed - availableIn(quota);
         return missing > 0n ? { flavor, resource, amount: formatAmount(resource, missing) } : [];
       });

@@ -1,10 +1,10 @@
-import { defined, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
+import { defined, isTrue, keyOf, kinds, type Workload, type KubeObject } from '@sluice/api';
 import { hasTopologyAssignment, type Decision } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
+import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
 import { listed, type Change, type Remedy } from './explanation.ts';
-import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
 
 /** Each trial loads all relevant objects into a new model. This many in total take about a second. */
 const MAX_OBJECTS_LOADED = 20_000;
@@ -80,20 +80,14 @@ function relevantObjects({ model, inquiry }: PendingWorkload, { objects, configu
   const peers = new Set(inquiry.peers);
   const ofTree = objects.filter(is(kinds.LocalQueue)).filter(({ spec }) => peers.has(spec.clusterQueue));
   const localQueues = new Set(ofTree.map(keyOf));
-  const workloads = model.workloads
-    .values()
-    .filter(
-      ({ metadata, spec, status }) =>
-        configuration.waitForPodsReady.blockAdmission ||
-        hasTopologyAssignment(status?.admission) ||
-        (status?.admission
-          ? peers.has(status.admission.clusterQueue)
-          : localQueues.has(`${metadata.namespace}/${spec.queueName}`)),
-    );
+  const isRelevant = ({ metadata, spec, status: { admission } = {} }: Workload): boolean =>
+    configuration.waitForPodsReady.blockAdmission ||
+    hasTopologyAssignment(admission) ||
+    (admission ? peers.has(admission.clusterQueue) : localQueues.has(`${metadata.namespace}/${spec.queueName}`));
   // A budget may not have counted the finished Workloads yet.
   const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);
   return [
     ...objects.filter((object) => !isWorkload(object) || (hasBudget && !model.workloads.has(keyOf(object)))),
-    ...workloads,
+    ...model.workloads.values().filter(isRelevant),
   ];
 }

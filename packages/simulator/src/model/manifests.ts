@@ -3,9 +3,8 @@ import { defined, admissionRules, formatPath, fieldErrorsOf, timestamp } from '@
 import type { KubeObject, FieldError, Workload } from '@sluice/api';
 import { getIn, queueNameOf, setIn } from '@sluice/core';
 import { NO_PODS, ancestryOf, defaultJob, validateJob, reconcileJobs, scopeOf, typeKey } from '@sluice/core/internal';
-import type { Adapter, JobContext, Kind } from '@sluice/core/internal';
-import { Catalog } from './catalog.ts';
-import { isWorkload, knownKindOf, lastOfEach, type ClusterState } from './state.ts';
+import { MemoryLookup, type Adapter, type JobContext, type Kind, type Reference } from '@sluice/core/internal';
+import { isWorkload, knownKindOf, lastOfEach, namespaceNamed, type ClusterState } from './state.ts';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -43,6 +42,16 @@ export interface ManifestOptions {
 /** The objects that are queued together: one job, or the Pods of a Pod group. */
 type Group = [KubeObject, ...KubeObject[]];
 
+/** Objects for webhooks and adapters to look up. Every namespace is taken to exist. */
+class Catalog extends MemoryLookup {
+  override confirm(reference: Reference, namespace?: string): KubeObject | undefined {
+    const found = super.confirm(reference, namespace);
+    return found ?? (reference.kind === 'Namespace' ? namespaceNamed(reference.name) : undefined);
+  }
+}
+
+type Context = JobContext & { readonly cluster: Catalog };
+
 /** Treats manifests as that cluster would on `kubectl apply`, except that jobs come after all other objects. */
 export function takeIn(
   manifests: readonly Manifest[],
@@ -54,7 +63,7 @@ export function takeIn(
   // Adapters look Workloads up by their owners, and a new job owns none.
   const catalog = new Catalog(state.objects.filter((object) => !isWorkload(object)));
   const ancestry = ancestryOf(options.adapters, configuration.integrations.externalFrameworks ?? [], []);
-  const context: JobContext = { cluster: catalog, configuration, ancestry, now };
+  const context: Context = { cluster: catalog, configuration, ancestry, now };
   const adapterOf = (object: KubeObject): Adapter | undefined =>
     getIn(object, ['spec', 'nodeName']) ? undefined : adapters.find(({ kind }) => typeKey(kind) === typeKey(object));
   const kindOf = (object: KubeObject): Kind | undefined =>
@@ -67,9 +76,9 @@ export function takeIn(
   const ordered = manifests.toSorted((a, b) => Number(isJob(a.object)) - Number(isJob(b.object)));
   for (const [index, { source, object: manifest }] of ordered.entries()) {
     const kind = kindOf(manifest);
-    const object = withServerFields(manifest, kind, index, options.namespace ?? 'default', context, catalog);
+    const object = withServerFields(manifest, kind, index, options.namespace ?? 'default', context);
     const adapter = adapterOf(object);
-    const result = adapter ? admitJob(adapter, object, context) : admitSetting(kind, object, catalog, context);
+    const result = adapter ? admitJob(adapter, object, context) : admitSetting(kind, object, context);
     if (Array.isArray(result)) rejections.push({ source, object, refusals: result });
     else (isJob(result) ? jobs : settings).push(result);
     if (!Array.isArray(result) && !isWorkload(result)) catalog.set(result);
@@ -95,15 +104,14 @@ function withServerFields(
   kind: Kind | undefined,
   index: number,
   defaultNamespace: string,
-  { now }: JobContext,
-  catalog: Catalog,
+  { now, cluster }: Context,
 ): KubeObject {
   const { name, generateName = '', namespace } = manifest.metadata;
   const identity = {
     name: name || `${generateName}${index}`,
     namespace: kind?.namespaced === false ? undefined : (namespace ?? defaultNamespace),
   };
-  const old = catalog.latest<KubeObject>({ ...manifest, metadata: identity });
+  const old = cluster.latest<KubeObject>({ ...manifest, metadata: identity });
   const { uid = `new-${String(index).padStart(9, '0')}`, creationTimestamp = timestamp(now) } = (old ?? manifest)
     .metadata;
   const labels =
@@ -114,12 +122,8 @@ function withServerFields(
   return old ? setIn(object, ['status'], getIn(old, ['status'])) : object;
 }
 
-function admitSetting(
-  kind: Kind | undefined,
-  object: KubeObject,
-  catalog: Catalog,
-  { configuration }: JobContext,
-): KubeObject | FieldError[] {
+function admitSetting(kind: Kind | undefined, object: KubeObject, context: Context): KubeObject | FieldError[] {
+  const { featureGates } = context.configuration;
   const isOurs = /^(kueue\.x-k8s\.io|sluice\.dev)\//.test(object.apiVersion);
   if (!kind) return isOurs ? [{ path: 'kind', message: `${object.apiVersion} has no such kind` }] : object;
   const parsed = kind.schema.safeParse(object, {
@@ -129,10 +133,7 @@ function admitSetting(
   const rule = admissionRules.find(({ type }) => typeKey(type) === typeKey(kind));
   const refusals = [
     ...(isOurs ? unknownFields(setIn(object, ['status'], undefined), parsed.data, []) : []),
-    ...(rule?.refusals(object, catalog.latest(object), {
-      byManager: true,
-      featureGates: configuration.featureGates,
-    }) ?? []),
+    ...(rule?.refusals(object, context.cluster.latest(object), { byManager: true, featureGates }) ?? []),
   ];
   return refusals.length > 0 ? refusals : parsed.data;
 }

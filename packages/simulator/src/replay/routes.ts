@@ -1,6 +1,7 @@
 import { defined, InputError, keyOf, kinds, type KubeObject, type LocalQueue } from '@sluice/api';
+import { getOrCreate } from '@sluice/core/internal';
 import { is } from '../model/state.ts';
-import { cached, type Route } from '../trace/trace.ts';
+import type { Route } from '../trace/trace.ts';
 
 export interface Destination {
   readonly namespace: string;
@@ -55,5 +56,5 @@ export function router(
   }
 
   const known = new Map<Route, Destination | string>();
-  return (route) => cached(known, route, resolve);
+  return (route) => getOrCreate(known, route, () => resolve(route));
 }

@@ -63,17 +63,9 @@ export function snapshotOf(
 }
 
 function plainMetadata(metadata: ObjectMeta): ObjectMeta {
-  const { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, annotations, ownerReferences } = metadata;
-  return {
-    name,
-    namespace,
-    uid,
-    creationTimestamp,
-    deletionTimestamp,
-    labels,
-    annotations: only(annotations, (key) => READ_KEY.test(key)),
-    ownerReferences,
-  };
+  const { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, ownerReferences } = metadata;
+  const annotations = only(metadata.annotations, (key) => READ_KEY.test(key));
+  return { name, namespace, uid, creationTimestamp, deletionTimestamp, labels, annotations, ownerReferences };
 }
 
 function trimObject(object: KubeObject): KubeObject {

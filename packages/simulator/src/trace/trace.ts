@@ -1,4 +1,5 @@
 import type { PodSet, ResourceList } from '@sluice/api';
+import { getOrCreate } from '@sluice/core/internal';
 
 /** One job of a history. Times are in whole seconds, and `arrival` counts from the epoch. */
 export interface TraceJob {
@@ -32,11 +33,6 @@ export function countIn(counts: Map<string, number>, cause: string, amount = 1):
   counts.set(cause, (counts.get(cause) ?? 0) + amount);
 }
 
-export function cached<Key, Value>(cache: Map<Key, Value>, key: Key, compute: (key: Key) => Value): Value {
-  if (!cache.has(key)) cache.set(key, compute(key));
-  return cache.get(key) as Value;
-}
-
 /** Collects the jobs of a trace, and shares equal Pod sets and routes among them. */
 export class TraceBuilder implements Trace {
   readonly jobs: TraceJob[] = [];
@@ -60,13 +56,13 @@ export class TraceBuilder implements Trace {
 
   /** One Pod set of `count` Pods. */
   pods(count: number, requests: ResourceList): PodSet[] {
-    return cached(this.#podSets, `${count} ${JSON.stringify(requests)}`, () => [
+    return getOrCreate(this.#podSets, `${count} ${JSON.stringify(requests)}`, () => [
       { name: 'main', count, template: { spec: { containers: [{ name: 'main', resources: { requests } }] } } },
     ]);
   }
 
   shared<T>(value: T): T {
-    return cached(this.#shared, JSON.stringify(value), () => value) as T;
+    return getOrCreate(this.#shared, JSON.stringify(value), () => value) as T;
   }
 }
 
