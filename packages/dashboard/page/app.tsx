@@ -2,7 +2,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { signIn, useConnection, useTable } from './feed.ts';
 import icon from './icon.svg';
-import { Note, Page } from './parts/layout.tsx';
+import { Banner, Note, Page } from './parts/layout.tsx';
 import { ClusterQueues, Cohorts, Flavors, LocalQueues, Workloads } from './views/lists.tsx';
 import { CohortView, FlavorView, Overview } from './views/overview.tsx';
 import { ClusterQueueView, LocalQueueView } from './views/queue.tsx';
@@ -86,13 +86,7 @@ function Warnings(): ReactNode {
     (connection === 'clusterLost' &&
       'The dashboard cannot reach the cluster, so this may be out of date. Trying again…') ||
     (isListOnly && 'You may list Workloads but not watch them. Reload the page to see changes.');
-  return (
-    warning && (
-      <p role="alert" className="banner">
-        ⚠ {warning}
-      </p>
-    )
-  );
+  return warning && <Banner text={warning} />;
 }
 
 function SignIn(): ReactNode {
@@ -104,11 +98,7 @@ function SignIn(): ReactNode {
           Paste a bearer token of this cluster, such as one from <code>kubectl create token NAME</code>. You will see
           what it may list.
         </p>
-        {sessionStorage.getItem('token') && (
-          <p role="alert" className="banner">
-            ⚠ The cluster does not accept the last token.
-          </p>
-        )}
+        {sessionStorage.getItem('token') && <Banner text="The cluster does not accept the last token." />}
         <label>
           Token{' '}
           <input

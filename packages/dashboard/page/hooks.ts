@@ -51,13 +51,3 @@ export function useParameter(name: string, absent = ''): [string, (value: string
   }
   return [parameters.get(name) ?? absent, set];
 }
-
-/** The time, updated every second. */
-export function useNow(): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return now;
-}

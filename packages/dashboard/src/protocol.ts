@@ -26,7 +26,6 @@ export interface WorkloadRow extends Named {
   readonly clusterQueue?: string;
   readonly state: WorkloadState;
   readonly holdsQuota: boolean;
-  readonly reason?: string;
   readonly message?: string;
   readonly priority: number;
   readonly requests: Amounts;
@@ -39,7 +38,6 @@ export interface FlavorQuota {
   readonly resource: string;
   readonly nominal: number;
   readonly used: number;
-  readonly borrowingLimit?: number;
   readonly lendingLimit?: number;
 }
 
@@ -72,10 +70,6 @@ export interface FlavorRow extends Named {
   readonly topology?: string;
 }
 
-export interface TopologyRow extends Named {
-  readonly levels: readonly string[];
-}
-
 export interface PolicyRow extends Named {
   readonly target: { readonly kind: string; readonly name: string };
   readonly settings: Readonly<Record<string, string>>;
@@ -88,7 +82,7 @@ export interface Rows {
   cohorts: CohortRow;
   localqueues: LocalQueueRow;
   resourceflavors: FlavorRow;
-  topologies: TopologyRow;
+  topologies: Named;
   queuepolicies: PolicyRow;
   workloads: WorkloadRow;
 }

@@ -1,12 +1,19 @@
 // The columns that several tables of Workloads share.
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import type { WorkloadRow } from '../../src/protocol.ts';
 import { formatAmounts, formatSpan, keyOf, titleOf } from '../format.ts';
-import { useNow } from '../hooks.ts';
 import type { Column } from './grid.tsx';
 import { LinkTo, State } from './layout.tsx';
 
-export const Age = ({ since }: { since: number }): ReactNode => formatSpan(useNow() - since);
+/** Updated every second. */
+export function Age({ since }: { since: number }): ReactNode {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  return formatSpan(now - since);
+}
 
 const ageColumn = (title: string, since: (row: WorkloadRow) => number): Column<WorkloadRow> => ({
   title,
@@ -20,11 +27,7 @@ export const workloadColumns = {
   job: {
     title: 'Job',
     value: titleOf,
-    show: (row) => (
-      <LinkTo table="workloads" id={keyOf(row)}>
-        {titleOf(row)}
-      </LinkTo>
-    ),
+    show: (row) => <LinkTo table="workloads" id={keyOf(row)} text={titleOf(row)} />,
     width: '15rem',
   },
   namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '9rem', isFilter: true },
@@ -32,11 +35,7 @@ export const workloadColumns = {
     title: 'Queue',
     value: ({ localQueue }) => localQueue,
     show: ({ namespace, localQueue }) =>
-      localQueue && (
-        <LinkTo table="localqueues" id={`${namespace}/${localQueue}`}>
-          {localQueue}
-        </LinkTo>
-      ),
+      localQueue && <LinkTo table="localqueues" id={`${namespace}/${localQueue}`} text={localQueue} />,
     width: '7rem',
     isFilter: true,
   },

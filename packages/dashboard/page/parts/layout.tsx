@@ -1,4 +1,4 @@
-import { useEffect, type PropsWithChildren, type ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Detail, TableName, WorkloadState } from '../../src/protocol.ts';
 import type { Table } from '../feed.ts';
@@ -12,9 +12,9 @@ const PATHS: Partial<Record<TableName, string>> = {
   resourceflavors: 'resource-flavor',
 };
 
-export function LinkTo({ table, id, children }: PropsWithChildren<{ table: TableName; id?: string }>): ReactNode {
+export function LinkTo({ table, id, text = id }: { table: TableName; id?: string; text?: string }): ReactNode {
   const path = id?.split('/').map(encodeURIComponent).join('/');
-  return id && <Link href={`/${PATHS[table]}/${path}`}>{children ?? id}</Link>;
+  return id && <Link href={`/${PATHS[table]}/${path}`}>{text}</Link>;
 }
 
 export function Page({ title, kind, children }: { title: string; kind?: string; children: ReactNode }): ReactNode {
@@ -47,30 +47,23 @@ export const Loading = (): ReactNode => (
   </p>
 );
 
+export const Banner = ({ text }: { text: string }): ReactNode => (
+  <p role="alert" className="banner">
+    ⚠ {text}
+  </p>
+);
+
+type FromTable = { readonly table?: Table<unknown> };
+
 /** Says why there is nothing to show: the table is loading, may not be read, or lacks the row. */
-export function Unavailable({
-  table,
-  of,
-  children,
-}: PropsWithChildren<{ table?: Table<unknown>; of: string }>): ReactNode {
+export function Unavailable({ table, of, otherwise }: FromTable & { of: string; otherwise?: string }): ReactNode {
   if (!table) return <Loading />;
-  return (
-    <Note>
-      {table.access === 'none' ? `You may not list ${of}.` : (children ?? 'It does not exist, or you may not see it.')}
-    </Note>
-  );
+  if (table.access === 'none') return <Note>You may not list {of}.</Note>;
+  return <Note>{otherwise ?? 'It does not exist, or you may not see it.'}</Note>;
 }
 
 /** The page of an object that cannot be shown. */
-export const UnavailablePage = ({
-  kind,
-  id,
-  table,
-}: {
-  kind: string;
-  id: string;
-  table?: Table<unknown>;
-}): ReactNode => (
+export const UnavailablePage = ({ kind, id, table }: FromTable & { kind: string; id: string }): ReactNode => (
   <Page kind={kind} title={id}>
     <Unavailable table={table} of={`${kind}s`} />
   </Page>

@@ -14,11 +14,7 @@ type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
 const nameColumn = (table: TableName): Column<Named> => ({
   title: 'Name',
   value: ({ name }) => name,
-  show: (row) => (
-    <LinkTo table={table} id={keyOf(row)}>
-      {row.name}
-    </LinkTo>
-  ),
+  show: (row) => <LinkTo table={table} id={keyOf(row)} text={row.name} />,
   width: '14rem',
 });
 

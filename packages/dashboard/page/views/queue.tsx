@@ -109,11 +109,7 @@ function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
   const applying = [...targets].flatMap((target) => byTarget.get(target) ?? []);
   return (
     <Card title="Policy and budget">
-      {applying.length === 0 && (
-        <Unavailable table={policies} of="QueuePolicies">
-          No QueuePolicy applies.
-        </Unavailable>
-      )}
+      {applying.length === 0 && <Unavailable table={policies} of="QueuePolicies" otherwise="No QueuePolicy applies." />}
       <Facts facts={Object.fromEntries(applying.toReversed().flatMap(({ settings }) => Object.entries(settings)))} />
       {applying.map((policy) => (
         <Budget key={policy.name} {...policy} />
@@ -164,9 +160,7 @@ function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
         {reserving.length > 0 ? (
           <Grid label="Running jobs" columns={RUNNING} rows={reserving} />
         ) : (
-          <Unavailable table={workloads} of="Workloads">
-            Nothing that you may see is running.
-          </Unavailable>
+          <Unavailable table={workloads} of="Workloads" otherwise="Nothing that you may see is running." />
         )}
       </Card>
       <Recent table={table} queue={queue} members={members} />

@@ -32,9 +32,7 @@ export function TopologyView(): ReactNode {
   if (!topologies?.rows.has(name))
     return (
       <Page title="Topology">
-        <Unavailable table={topologies} of="Topologies">
-          There is no such Topology.
-        </Unavailable>
+        <Unavailable table={topologies} of="Topologies" otherwise="There is no such Topology." />
       </Page>
     );
 
@@ -46,10 +44,7 @@ export function TopologyView(): ReactNode {
         <Choice label="Resource" value={resource} options={resources} onChange={setResource} />
         {row ? (
           <span>
-            ★ Ranks of{' '}
-            <LinkTo table="workloads" id={chosen}>
-              {titleOf(row)}
-            </LinkTo>
+            ★ Ranks of <LinkTo table="workloads" id={chosen} text={titleOf(row)} />
           </span>
         ) : (
           <span className="muted">Choose a job to see its Pods and ranks.</span>

@@ -21,11 +21,9 @@ export function WorkloadView({ id }: { id: string }): ReactNode {
 }
 
 function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNode {
-  const [workloads, localQueues, flavors] = [
-    useTable('workloads'),
-    useTable('localqueues'),
-    useTable('resourceflavors'),
-  ];
+  const workloads = useTable('workloads');
+  const localQueues = useTable('localqueues');
+  const flavors = useTable('resourceflavors');
   const detail = useAnswer<Detail>(`object/workloads/${id}`, row).value;
   const queueKey = `${row.namespace}/${row.localQueue}`;
   const localQueue = localQueues?.rows.get(queueKey);
@@ -49,13 +47,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
     'Place in line': pending?.find(([key]) => key === id)?.[1],
     Owner: row.owner && `${row.owner.kind} ${row.owner.name}`,
     Namespace: row.namespace,
-    LocalQueue: localQueue ? (
-      <LinkTo table="localqueues" id={queueKey}>
-        {row.localQueue}
-      </LinkTo>
-    ) : (
-      row.localQueue
-    ),
+    LocalQueue: localQueue ? <LinkTo table="localqueues" id={queueKey} text={row.localQueue} /> : row.localQueue,
     ClusterQueue: clusterQueue && <LinkTo table="clusterqueues" id={clusterQueue} />,
     Priority: row.priority,
     Requests: formatAmounts(row.requests),
@@ -77,11 +69,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
           <p>
             {preemptor && (
               <>
-                It yielded to{' '}
-                <LinkTo table="workloads" id={detail.preemption.by}>
-                  {titleOf(preemptor)}
-                </LinkTo>
-                .{' '}
+                It yielded to <LinkTo table="workloads" id={detail.preemption.by} text={titleOf(preemptor)} />.{' '}
               </>
             )}
             {detail.preemption.message}

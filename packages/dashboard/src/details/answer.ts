@@ -12,7 +12,7 @@ import { preemptionOf, timelineOf, type Event } from './timeline.ts';
 export interface RequestContext {
   readonly mirror: Mirror;
   readonly client: Client;
-  readonly rights: Rights;
+  readonly may: Rights;
   explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
 }
 
@@ -22,10 +22,10 @@ export async function answer(
   [name = '', ...path]: readonly string[],
   context: RequestContext,
 ): Promise<Detail | PendingOrder | History | Explanation | Leaf[]> {
-  const { mirror, rights } = context;
+  const { mirror, may } = context;
   if (!Object.hasOwn(mirror.listed, name)) throw new HttpError(404, 'There is no such kind.');
   const [{ table }, key] = [mirror.listed[name as TableName], path.join('/')];
-  await requireList(rights, table.kind, namespaceOf(key) || undefined);
+  await requireList(may, table.kind, namespaceOf(key) || undefined);
   await table.load();
   const object = table.objects.get(key);
   if (!object) throw new HttpError(404, `This ${table.kind.kind} does not exist.`);
@@ -38,23 +38,23 @@ export async function answer(
   throw new HttpError(404, 'There is no such question.');
 }
 
-async function requireList(rights: Rights, type: ResourceType, namespace?: string): Promise<void> {
-  if (await rights.may('list', type, namespace)) return;
+async function requireList(may: Rights, type: ResourceType, namespace?: string): Promise<void> {
+  if (await may('list', type, namespace)) return;
   throw new HttpError(403, `You may not list ${type.plural}${namespace ? ' in this namespace' : ''}.`);
 }
 
-async function detailOf(object: KubeObject, { client, rights }: RequestContext): Promise<Detail> {
+async function detailOf(object: KubeObject, { client, may }: RequestContext): Promise<Detail> {
   const yaml = stringify(object, { aliasDuplicateObjects: false, sortMapEntries: true });
   if (object.kind !== 'Workload') return { yaml, timeline: [], placedIn: [] };
   const workload = object as Workload;
   const { namespace, uid } = workload.metadata;
   const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
-  const events = (await rights.may('list', eventType, namespace)) ? await client.list<Event>(eventType, selection) : [];
+  const events = (await may('list', eventType, namespace)) ? await client.list<Event>(eventType, selection) : [];
   const placedIn = [...new Set(storedNodeUsageOf(workload).map(({ flavor }) => flavor))];
   return { yaml, timeline: timelineOf(workload, events), preemption: preemptionOf(workload, events), placedIn };
 }
 
-async function pendingOrderOf(object: KubeObject, { mirror, rights }: RequestContext): Promise<PendingOrder> {
+async function pendingOrderOf(object: KubeObject, { mirror, may }: RequestContext): Promise<PendingOrder> {
   const { name, namespace } = object.metadata;
   const { workloads } = mirror.listed;
   await workloads.table.load();
@@ -64,26 +64,26 @@ async function pendingOrderOf(object: KubeObject, { mirror, rights }: RequestCon
     .map((key, index) => [key, index + 1] as const)
     .filter(([key]) => !namespace || (namespaceOf(key) === namespace && workloadAt(key).spec.queueName === name));
   const keys = order.map(([key]) => key);
-  const scope = await scopeOf(rights, 'list', kinds.Workload, keys);
+  const scope = await scopeOf(may, 'list', kinds.Workload, keys);
   return order.filter(([key]) => covers(scope, key));
 }
 
 async function explanationOf(key: string, context: RequestContext): Promise<Explanation> {
   // An explanation can mention other teams' jobs and quota, and nodes.
   for (const kind of [kinds.Workload, kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Node]) {
-    if (!(await context.rights.may('list', kind))) return {};
+    if (!(await context.may('list', kind))) return {};
   }
   const { objects, unreadable } = context.mirror.listed.workloads.table;
   return { text: await context.explain?.(key, unreadable.size > 0 ? undefined : [...objects.values()]) };
 }
 
-async function leavesOf(topology: Topology, { mirror, rights }: RequestContext): Promise<Leaf[]> {
-  await requireList(rights, kinds.Node);
+async function leavesOf(topology: Topology, { mirror, may }: RequestContext): Promise<Leaf[]> {
+  await requireList(may, kinds.Node);
   const { nodes, pods, listed } = mirror;
   await Promise.all([nodes.load(), pods.load(), listed.workloads.table.load()]);
   const workloads = listed.workloads.table.objects as Map<string, Workload>;
-  const scope = await scopeOf(rights, 'list', kinds.Workload, workloads.keys());
-  const seesPods = await rights.may('list', kinds.Pod);
+  const scope = await scopeOf(may, 'list', kinds.Workload, workloads.keys());
+  const seesPods = await may('list', kinds.Pod);
   const cluster = {
     nodes: nodes.objects.values(),
     pods: seesPods ? pods.objects.values() : [],

@@ -4,12 +4,6 @@ import { boundPodOf, storedNodeUsageOf } from '@sluice/core/internal';
 import type { Leaf } from '../protocol.ts';
 import { numberOf } from '../rows/amounts.ts';
 
-export interface Cluster {
-  readonly nodes: Iterable<Node>;
-  readonly pods: Iterable<Pod>;
-  readonly workloads: Iterable<Workload>;
-}
-
 function add(amounts: Record<string, number>, resource: string, amount: number): void {
   amounts[resource] = Object.hasOwn(amounts, resource) ? Number(amounts[resource]) + amount : amount;
 }
@@ -23,7 +17,7 @@ function addUsage({ held }: Leaf, size: ReadonlyMap<string, bigint>, pods: numbe
 /** The leaves of a topology, with the usage of Workloads (by their assignments) and of other Pods (by their requests). */
 export function mapOf(
   { spec }: Topology,
-  { nodes, pods, workloads }: Cluster,
+  { nodes, pods, workloads }: { nodes: Iterable<Node>; pods: Iterable<Pod>; workloads: Iterable<Workload> },
   isVisible: (key: string) => boolean,
 ): Leaf[] {
   const levels = spec.levels.map(({ nodeLabel }) => nodeLabel);

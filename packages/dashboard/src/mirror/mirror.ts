@@ -1,9 +1,16 @@
 import { kinds, PODS_NOT_ENDED } from '@sluice/api';
 import type { Configuration, Kind, KubeObject, Node, Pod } from '@sluice/api';
-import { Scheduler, schedulerOptions, trimNode, trimPod, type SchedulerInput } from '@sluice/core/internal';
+import {
+  Scheduler,
+  schedulerOptions,
+  setOrDelete,
+  trimNode,
+  trimPod,
+  type SchedulerInput,
+} from '@sluice/core/internal';
 import type { Client, Log } from '@sluice/kube';
 import type { Rows, TableName } from '../protocol.ts';
-import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow, topologyRow } from '../rows/queues.ts';
+import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow } from '../rows/queues.ts';
 import { workloadRow } from '../rows/workloads.ts';
 import { Histories } from './histories.ts';
 import { Table, type TableOptions } from './table.ts';
@@ -36,7 +43,7 @@ export class Mirror {
       cohorts: this.#list('cohorts', kinds.Cohort, cohortRow),
       localqueues: this.#list('localqueues', kinds.LocalQueue, localQueueRow),
       resourceflavors: this.#list('resourceflavors', kinds.ResourceFlavor, flavorRow),
-      topologies: this.#list('topologies', kinds.Topology, topologyRow),
+      topologies: this.#list('topologies', kinds.Topology, ({ metadata: { name } }) => ({ name })),
       queuepolicies: this.#list('queuepolicies', kinds.QueuePolicy, policyRow),
       workloads: this.#list('workloads', kinds.Workload, workloadRow),
     };
@@ -79,8 +86,7 @@ export class Mirror {
       const row = object && rowOf(object);
       const json = row && JSON.stringify(row);
       if (json === rows.get(key)) return;
-      if (json) rows.set(key, json);
-      else rows.delete(key);
+      setOrDelete(rows, key, json);
       this.histories.record(name, key, row, Date.now());
       for (const listener of this.listeners) listener(name, key);
     });

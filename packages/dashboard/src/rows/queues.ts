@@ -1,8 +1,8 @@
 import { findCondition, QueuePolicySpec } from '@sluice/api';
-import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor, Topology } from '@sluice/api';
+import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor } from '@sluice/api';
 import { describeTaint, getIn } from '@sluice/core/internal';
-import type { FlavorQuota, ClusterQueueRow, CohortRow, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
-import type { QueueRow, TopologyRow } from '../protocol.ts';
+import type { ClusterQueueRow, CohortRow, FlavorQuota, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
+import type { QueueRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
 
 const withoutQuota = (usage: readonly FlavorUsage[] = []): FlavorQuota[] =>
@@ -17,12 +17,11 @@ function quotasOf(object: ClusterQueue | Cohort): FlavorQuota[] {
     .flatMap(({ flavors }) => flavors)
     .flatMap(({ name: flavor, resources }) => {
       const usage = reserved?.find(({ name }) => name === flavor)?.resources;
-      return resources.map(({ name: resource, nominalQuota, borrowingLimit, lendingLimit }) => ({
+      return resources.map(({ name: resource, nominalQuota, lendingLimit }) => ({
         flavor,
         resource,
         nominal: numberOf(nominalQuota),
         used: numberOf(usage?.find(({ name }) => name === resource)?.total),
-        borrowingLimit: borrowingLimit === undefined ? undefined : numberOf(borrowingLimit),
         lendingLimit: lendingLimit === undefined ? undefined : numberOf(lendingLimit),
       }));
     });
@@ -78,10 +77,6 @@ export function flavorRow({ metadata, spec }: ResourceFlavor): FlavorRow {
     taints: nodeTaints.map(describeTaint).join(', '),
     topology: topologyName,
   };
-}
-
-export function topologyRow({ metadata, spec }: Topology): TopologyRow {
-  return { name: metadata.name, levels: spec.levels.map(({ nodeLabel }) => nodeLabel) };
 }
 
 const POLICY_SCHEMA = QueuePolicySpec.toJSONSchema({ io: 'input' });

@@ -35,7 +35,6 @@ export function workloadRow(workload: Workload): WorkloadRow {
     clusterQueue: admission?.clusterQueue,
     state,
     holdsQuota: holdsQuota(workload),
-    reason: condition?.reason,
     message: condition?.message.slice(0, 300),
     priority: spec.priority ?? 0,
     requests: totalOf(...(requests ?? resourceRequests.map(({ resources }) => resources))),

@@ -25,7 +25,7 @@ const FLUSHES_PER_REVIEW = 150;
 /** Sends each table in full and then its changes, until the caller leaves or their rights change. */
 export async function serveFeed(response: ServerResponse, options: FeedOptions): Promise<void> {
   const { mirror } = options;
-  const rights = await options.identify();
+  const may = await options.identify();
   // Each message is flushed, and a compression of 1 costs the server next to nothing.
   const stream = createGzip({ level: 1, flush: constants.Z_SYNC_FLUSH });
   stream.pipe(response.writeHead(200, { 'content-type': 'application/x-ndjson', 'content-encoding': 'gzip' }));
@@ -47,7 +47,7 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
   mirror.listeners.add(listener);
   try {
     for (const table of Object.keys(mirror.listed) as TableName[]) {
-      const { list, watch } = await accessTo(table, mirror, rights);
+      const { list, watch } = await accessTo(table, mirror, may);
       access.set(table, { list, watch });
       const keys = mirror.listed[table].rows.keys().filter((key) => covers(list, key));
       const isNothing = list !== 'everywhere' && list.size === 0;
@@ -71,19 +71,19 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
   }
 }
 
-async function accessTo(name: TableName, { listed }: Mirror, rights: Rights): Promise<Scopes> {
+async function accessTo(name: TableName, { listed }: Mirror, may: Rights): Promise<Scopes> {
   const { table, rows } = listed[name];
   await Promise.all([table.load(), listed.localqueues.table.load()]);
   // A namespace with a queue may get its first Workload at any time.
   const keys = [...rows.keys(), ...listed.localqueues.rows.keys()];
-  const list = await scopeOf(rights, 'list', table.kind, keys);
+  const list = await scopeOf(may, 'list', table.kind, keys);
   const listable = keys.filter((key) => covers(list, key));
-  return { list, watch: await scopeOf(rights, 'watch', table.kind, listable) };
+  return { list, watch: await scopeOf(may, 'watch', table.kind, listable) };
 }
 
 async function isAccessUnchanged(access: ReadonlyMap<TableName, Scopes>, options: FeedOptions): Promise<boolean> {
-  const rights = await options.identify();
+  const may = await options.identify();
   for (const [table, old] of access)
-    if (!isDeepStrictEqual(await accessTo(table, options.mirror, rights), old)) return false;
+    if (!isDeepStrictEqual(await accessTo(table, options.mirror, may), old)) return false;
   return true;
 }

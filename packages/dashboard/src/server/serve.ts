@@ -75,7 +75,7 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
         reachesCluster: () => reachesCluster && !mirror.isOutdated,
       });
     } else {
-      const body = await answer(topic, rest, { ...options, mirror, rights: await identify(request) });
+      const body = await answer(topic, rest, { ...options, mirror, may: await identify(request) });
       response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     }
   }
