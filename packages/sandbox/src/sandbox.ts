@@ -9,7 +9,7 @@ import {
   toArguments,
   type Flags,
 } from './control-plane/flags.ts';
-import { Kubelet } from './nodes/kubelet.ts';
+import { startKubelet } from './nodes/kubelet.ts';
 import { nodeManifest, type SimulatedNode } from './nodes/node.ts';
 import type { Component } from './processes/component.ts';
 import { freePort } from './processes/ports.ts';
@@ -71,9 +71,9 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     supervisor.launch(program, [program, ...toArguments({ ...flags, ...options.flags?.[program] })]);
 
   let connection: Connection | undefined;
-  let kubelet: Kubelet | undefined;
+  let stopKubelet: (() => void) | undefined;
   async function stop(): Promise<void> {
-    kubelet?.stop();
+    stopKubelet?.();
     await connection?.close();
     await supervisor.close();
   }
@@ -106,8 +106,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
       startControllers() {
         launch('kube-controller-manager', controllerManagerFlags(kubeconfig));
         launch('kube-scheduler', schedulerFlags(kubeconfig));
-        kubelet = new Kubelet(client, options.defaultJobSeconds);
-        kubelet.start();
+        stopKubelet = startKubelet(client, options.defaultJobSeconds);
       },
       async restart(program, flags = {}) {
         const component = components.get(program);
