@@ -23,11 +23,6 @@ export const notLoaded = (entries: readonly string[], source: string): string =>
   `${source} names third-party adapters that were not loaded: ${firstFew(entries.map((entry) => JSON.stringify(entry)))}. ` +
   'An adapter is code, so it loads only from a Configuration that you name with --config.';
 
-/** For a Configuration that was found in a data file or a cluster. Whoever wrote that must not choose what runs here. */
-export function loadBundledAdapters(configuration: Configuration, source: string): Promise<Adapter[]> {
-  return loadAdapters(configuration, source, new Set(thirdPartyIn(configuration)));
-}
-
 /** Imports the enabled adapters, and no other. That runs their code, so `file` must be one that the user has named. */
 export async function loadAdapters(
   { integrations, featureGates }: Configuration,

@@ -14,13 +14,12 @@ import {
   type Snapshot,
 } from '@sluice/simulator';
 import { BUNDLED } from '../adapters/bundled.ts';
-import { loadAdapters, loadBundledAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
+import { loadAdapters, notLoaded, originOf, thirdPartyIn } from '../adapters/load.ts';
 import { importAdapter } from '../adapters/origin.ts';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { configurationOf, type ConfigSource } from '../files/configuration.ts';
-import { filesAt } from '../files/folders.ts';
 import { parseManifests } from '../files/manifests.ts';
-import { labelOf, readText } from '../files/text.ts';
+import { filesAt, labelOf, readText } from '../files/text.ts';
 import { warn } from '../terminal/text.ts';
 
 /** For snapshots and traces. YAML has a lower limit of its own. */
@@ -77,11 +76,12 @@ export async function adaptersFor(
   manifests: readonly Manifest[],
   configSource: ConfigSource | undefined,
 ): Promise<Adapter[]> {
-  if (configSource && /frameworks/.test(configSource.text))
-    return (configSource.isFromFlag ? loadAdapters : loadBundledAdapters)(
-      configurationOf(configSource),
-      configSource.source,
-    );
+  if (configSource && /frameworks/.test(configSource.text)) {
+    const configuration = configurationOf(configSource);
+    // Whoever wrote a data file, or the cluster's Configuration, must not choose what runs here.
+    const skipped = new Set(configSource.isFromFlag ? [] : thirdPartyIn(configuration));
+    return loadAdapters(configuration, configSource.source, skipped);
+  }
   const types = new Set(manifests.map(({ object }) => typeKey(object)));
   const used = Object.entries(BUNDLED).filter(([, { type }]) => types.has(typeKey(type)));
   return Promise.all(used.map(([name]) => importAdapter(originOf(name, ''))));

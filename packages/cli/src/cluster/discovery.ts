@@ -6,18 +6,12 @@ import type { Cluster } from './open.ts';
 /** One aggregated API that is down must not hide the other groups. */
 export const discoveryOf = (client: Client): Discovery => new Discovery(client, { bestEffort: true });
 
-/** The kind and name in an argument such as `job/train` or `jobset.jobset.x-k8s.io/train`. */
-async function resolveTarget(client: Client, text: string): Promise<{ type: ResourceType; name: string }> {
+/** The object that an argument such as `job/train` or `jobset.jobset.x-k8s.io/train` names, in the command's namespace. */
+export async function getTarget(cluster: Cluster, text: string): Promise<KubeObject> {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!kind || !name) throw new InputError(`${JSON.stringify(text)} must have the form TYPE/NAME, such as job/train`);
-  const type = await discoveryOf(client).resolve(kind);
+  const type = await discoveryOf(cluster.client).resolve(kind);
   if (!type) throw new InputError(`the cluster has no kind called ${JSON.stringify(kind)}`);
-  return { type, name };
-}
-
-/** The object that such an argument names, in the command's namespace. */
-export async function getTarget(cluster: Cluster, text: string): Promise<KubeObject> {
-  const { type, name } = await resolveTarget(cluster.client, text);
   return getObject(cluster, type, name);
 }
 

@@ -25,36 +25,27 @@ export async function pendingIn(client: Client, namespace: string | undefined, n
   return items ?? [];
 }
 
-/** The positions of pending Workloads in their LocalQueues, from the visibility API. Each queue is asked once. */
-export class Positions {
-  readonly #client: Client;
-  readonly #asked = new Set<string>();
-  readonly #positions = new Map<string, number>();
-  #failed = false;
-
-  constructor(client: Client) {
-    this.#client = client;
-  }
-
-  async load(waiting: readonly Stored<Workload>[]): Promise<void> {
+/** Looks up the positions of pending Workloads in their LocalQueues, by key. Each queue is asked once. */
+export function positionsFrom(client: Client): (waiting: readonly Stored<Workload>[]) => Promise<Map<string, number>> {
+  const asked = new Set<string>();
+  const positions = new Map<string, number>();
+  let hasFailed = false;
+  return async (waiting) => {
     await inParallel(waiting, 16, async (workload) => {
       const key = localQueueKeyOf(workload);
       const name = workload.spec?.queueName;
-      if (!name || this.#failed || this.#asked.has(key)) return;
-      this.#asked.add(key);
+      if (!name || hasFailed || asked.has(key)) return;
+      asked.add(key);
       try {
-        const items = await pendingIn(this.#client, workload.metadata.namespace, name);
-        for (const item of items) this.#positions.set(keyOf(item), item.positionInLocalQueue);
+        const items = await pendingIn(client, workload.metadata.namespace, name);
+        for (const item of items) positions.set(keyOf(item), item.positionInLocalQueue);
       } catch (error) {
         // The queue is unknown, or the API is switched off. In both cases there is no position to show.
-        if (hasStatus(error, 404) || this.#failed) return;
-        this.#failed = true;
+        if (hasStatus(error, 404) || hasFailed) return;
+        hasFailed = true;
         warn(`Positions are left out, since the visibility API failed: ${messageOf(error)}`);
       }
     });
-  }
-
-  of(workload: Stored<Workload>): number | undefined {
-    return this.#positions.get(keyOf(workload));
-  }
+    return positions;
+  };
 }

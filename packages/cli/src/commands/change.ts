@@ -30,7 +30,9 @@ export function declareStopOrResume(parent: Command): void {
     const command = kindCommand(parent, kind)
       .description(kind === 'Workload' ? ofWorkload : ofQueue(kind))
       .argument(`<${word}>`)
-      .action(async (name: string, flags: StopFlags) => (await import('../kueuectl/stop.ts'))[verb](kind, name, flags));
+      .action(async (name: string, flags: StopFlags) =>
+        (await import('../kueuectl/stop.ts')).stopOrResume(verb, kind, name, flags),
+      );
     if (verb === 'stop' && kind !== 'Workload') command.option('--keep-already-running', 'evict nothing');
     withExamples(withChangeFlags(command), { [`By the ${kind}'s name`]: `${verb} ${word} ${EXAMPLE_NAMES[kind]}` });
   }

@@ -4,7 +4,7 @@ type LazyCommand = [name: string, load: () => Promise<(command: Command) => void
 
 /**
  * Every command, as `--help` lists them. The module that declares a command's flags and help is loaded only if the
- * command line names the command, and its implementation only when it runs. That keeps `--help` and completion quick.
+ * command line names that command, and its implementation only when it runs. That keeps `--help` and completion quick.
  */
 // prettier-ignore
 export const commandGroups: Record<string, LazyCommand[]> = {

@@ -1,8 +1,7 @@
 import { InputError } from '@sluice/api';
 import { destinationOf } from '../files/destination.ts';
-import { filesAt } from '../files/folders.ts';
 import { checkOutputs } from '../files/overwrites.ts';
-import { labelOf, readText } from '../files/text.ts';
+import { filesAt, labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
 import { warn, sanitize, sanitizeLines } from '../terminal/text.ts';
 import { convertText, mentionsV1beta1 } from './convert-text.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { RENAMED_FIELDS, defined } from '@sluice/api';
+import { isRecord, RENAMED_FIELDS, defined } from '@sluice/api';
 import {
   Pair,
   Scalar,
@@ -21,14 +21,12 @@ export const AS_TEXT: ParseOptions & SchemaOptions = { schema: 'failsafe', custo
 
 type Fields = Record<string, unknown>;
 
-const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const nameOf = ({ key }: Pair): string => (isScalar(key) ? String(key.value) : '');
 
 /** Edits a YAML node whose value is `before` into `after`, with as few changes as possible. No comment is lost. */
 export function rewrite(node: unknown, before: unknown, after: unknown): unknown {
   if (isDeepStrictEqual(before, after)) return node;
-  if (isMap(node) && isFields(before) && isFields(after) && !node.has('<<')) return rewriteMap(node, before, after);
+  if (isMap(node) && isRecord(before) && isRecord(after) && !node.has('<<')) return rewriteMap(node, before, after);
   if (isSeq(node) && Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
     node.items = node.items.map((item, index) => rewrite(item, before[index], after[index]));
     return node;
@@ -58,7 +56,7 @@ function rewriteMap(map: YAMLMap, before: Fields, after: Fields): YAMLMap {
     if (isScalar(pair.key)) pair.key.value = successor;
     const value = after[successor];
     // A field that moves one level down keeps its own text.
-    const isWrapped = successor !== name && isFields(value) && isDeepStrictEqual(value[name], before[name]);
+    const isWrapped = successor !== name && isRecord(value) && isDeepStrictEqual(value[name], before[name]);
     pair.value = isWrapped ? wrapped(name, pair.value) : rewrite(pair.value, before[name], value);
     keep(pair);
   }

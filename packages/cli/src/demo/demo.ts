@@ -4,17 +4,12 @@ import type { Client, ObjectRef } from '@sluice/kube';
 import { PodAnnotations, SandboxError, setPodState, type SimulatedPod } from '@sluice/sandbox';
 import { explain } from '@sluice/simulator';
 import { drawExplanation } from '../answers/draw-explanation.ts';
-import { readCluster } from '../answers/live.ts';
+import { listParsed, readCluster } from '../answers/live.ts';
 import { JOB } from '../cluster/resource-types.ts';
 import { GPU, NODE_GROUP, nodeSize } from '../sandbox/nodes.ts';
 import { overviewOf, isSettled, type Overview, type JobState } from './overview.ts';
 import { gpuQuota, jobSpec } from './manifests.ts';
 import { drawOverview } from './table.ts';
-
-export interface Chapter {
-  title: string;
-  play: (demo: Demo) => Promise<void>;
-}
 
 interface QueueSettings {
   gpus: number;
@@ -45,10 +40,6 @@ export class Demo {
   constructor(client: Client, signal: AbortSignal) {
     this.client = client;
     this.#signal = signal;
-  }
-
-  say(line: string): void {
-    console.log(line);
   }
 
   /** Creates or changes a team's ClusterQueue, and its LocalQueue of the same name. */
@@ -90,13 +81,9 @@ export class Demo {
 
   /** Waits until the named Jobs are in these states, and prints the cluster. A finished Job is shown only if named. */
   async show(states: Record<string, JobState>): Promise<void> {
-    const { queues, jobs } = await this.#until(
-      (overview) =>
-        isSettled(overview) &&
-        Object.entries(states).every(([name, state]) =>
-          overview.jobs.some((job) => job.name === name && job.state === state),
-        ),
-    );
+    const isReached = ({ jobs }: Overview): boolean =>
+      Object.entries(states).every(([name, state]) => jobs.some((job) => job.name === name && job.state === state));
+    const { queues, jobs } = await this.#until((overview) => isSettled(overview) && isReached(overview));
     const shown = jobs.filter(({ name, state }) => state !== 'finished' || name in states);
     console.log(`\n${drawOverview({ queues, jobs: shown })}\n`);
     await sleep(pauseMs, undefined, { signal: this.#signal });
@@ -127,14 +114,10 @@ export class Demo {
 
   async #read(): Promise<Overview> {
     const [clusterQueues, workloads, pods] = await Promise.all([
-      this.client.list(kinds.ClusterQueue),
-      this.client.list(kinds.Workload, { namespace }),
+      listParsed(this.client, kinds.ClusterQueue),
+      listParsed(this.client, kinds.Workload, { namespace }),
       this.client.list(kinds.Pod, { namespace, fieldSelector: 'status.phase=Running' }),
     ]);
-    return overviewOf(
-      clusterQueues.map((object) => kinds.ClusterQueue.schema.parse(object)),
-      workloads.map((object) => kinds.Workload.schema.parse(object)),
-      pods,
-    );
+    return overviewOf(clusterQueues, workloads, pods);
   }
 }

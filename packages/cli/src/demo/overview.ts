@@ -48,10 +48,9 @@ export function overviewOf(clusterQueues: ClusterQueue[], workloads: Workload[],
 
 /** Whether queues, Workloads and Pods agree. They are written one after another, so for a moment they may not. */
 export function isSettled({ queues, jobs }: Overview): boolean {
+  const holding = jobs.filter(({ state }) => state === 'admitted' || state === 'stopping');
   const admittedTo = (queue: string): number =>
-    sum(
-      jobs.filter((job) => job.queue === queue && ['admitted', 'stopping'].includes(job.state)).map(({ gpus }) => gpus),
-    );
+    sum(holding.filter((job) => job.queue === queue).map(({ gpus }) => gpus));
   return jobs.every(({ changing }) => !changing) && queues.every(({ name, used }) => used === admittedTo(name));
 }
 
@@ -93,15 +92,10 @@ function jobRow(workload: Workload, runningPods: KubeObject[]): JobRow {
     const why = `it fits; ${running} of ${pods} Pods running`;
     return { ...job, state: 'admitted', why, changing: running !== pods };
   }
-  const why = isTrue(workload, 'Preempted')
-    ? whyPreempted(workload)
-    : findCondition(workload, 'QuotaReserved')?.message;
+  const type = isTrue(workload, 'Preempted') ? 'Preempted' : 'QuotaReserved';
+  const { reason, message } = findCondition(workload, type) ?? {};
+  const why = reason === 'InCohortReclamation' ? 'preempted: the owner took back the quota it borrowed' : message;
   return { ...job, state: 'waiting', why: why ?? '', changing: !why || running > 0 };
-}
-
-function whyPreempted(workload: Workload): string | undefined {
-  const { reason, message } = findCondition(workload, 'Preempted') ?? {};
-  return reason === 'InCohortReclamation' ? 'preempted: the owner took back the quota it borrowed' : message;
 }
 
 function gpusIn(quantity: Quantity = 0): number {

@@ -1,14 +1,8 @@
 import { styleText } from 'node:util';
 import { gpuNodes } from '../sandbox/nodes.ts';
 import { withSandbox } from '../sandbox/with-sandbox.ts';
-import { borrowing } from './chapters/borrowing.ts';
-import { oneRack } from './chapters/one-rack.ts';
-import { reclaiming } from './chapters/reclaiming.ts';
-import { waiting } from './chapters/waiting.ts';
+import { chapters } from './chapters.ts';
 import { Demo } from './demo.ts';
-
-/** Each chapter continues with the cluster that the one before has left. */
-const chapters = [waiting, borrowing, reclaiming, oneRack];
 
 const introduction = `Sluice decides when jobs may start on Kubernetes. This demo runs it on a real control plane with
 simulated GPU nodes, all on 127.0.0.1. Every table is read from the API server.
@@ -27,7 +21,7 @@ export async function playDemo(): Promise<void> {
   console.error('Starting the control plane and Sluice ...\n');
   const status = await withSandbox({ nodes: gpuNodes(4) }, async ({ sandbox, signal }) => {
     const demo = new Demo(sandbox.client, signal);
-    for (const [index, { title, play }] of chapters.entries()) {
+    for (const [index, [title, play]] of Object.entries(chapters).entries()) {
       console.log(`${styleText('bold', `${index + 1}. ${title}`)}\n`);
       await play(demo);
     }

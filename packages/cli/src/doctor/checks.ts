@@ -1,19 +1,9 @@
 // The checks of `sluice doctor`, and what each reads. None writes: the probe of the webhooks is a dry run.
-import {
-  kinds,
-  type ClusterQueue,
-  type KubeObject,
-  type LocalQueue,
-  type Pod,
-  PODS_NOT_ENDED,
-  type ResourceFlavor,
-  type Workload,
-} from '@sluice/api';
+import { kinds, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
 import { ApiError, definitions, hasStatus, type Client } from '@sluice/kube';
 import { listManagers } from '../cluster/managers.ts';
 import { ifForbidden } from '../cluster/open.ts';
 import { resourceType } from '../cluster/resource-types.ts';
-import type { Stored } from '../cluster/stored.ts';
 import type { Finding } from './finding.ts';
 import {
   DEFINITION_NAMES,
@@ -55,21 +45,14 @@ export const checks: Readonly<Record<string, Check>> = {
   'Visibility API': async (client) =>
     checkVisibility(await client.get(API_SERVICE, { name: 'v1beta2.visibility.kueue.x-k8s.io' })),
   ClusterQueues: async (client) =>
-    checkClusterQueues(
-      await client.list<Stored<ClusterQueue>>(kinds.ClusterQueue),
-      await client.list(kinds.ResourceFlavor),
-    ),
+    checkClusterQueues(await client.list(kinds.ClusterQueue), await client.list(kinds.ResourceFlavor)),
   LocalQueues: async (client) =>
-    checkLocalQueues(await client.list<Stored<LocalQueue>>(kinds.LocalQueue), await client.list(kinds.ClusterQueue)),
+    checkLocalQueues(await client.list(kinds.LocalQueue), await client.list(kinds.ClusterQueue)),
   ResourceFlavors: async (client) =>
-    checkFlavors(await client.list<Stored<ResourceFlavor>>(kinds.ResourceFlavor), await client.list(kinds.Node)),
-  Workloads: (client, now) => checkWorkloads(client.pages<Stored<Workload>>(kinds.Workload), now),
+    checkFlavors(await client.list(kinds.ResourceFlavor), await client.list(kinds.Node)),
+  Workloads: (client, now) => checkWorkloads(client.pages(kinds.Workload), now),
   Pods: (client, now) =>
-    checkPods(
-      client.pages<Workload>(kinds.Workload),
-      client.pages<Pod>(kinds.Pod, { fieldSelector: PODS_NOT_ENDED }),
-      now,
-    ),
+    checkPods(client.pages(kinds.Workload), client.pages(kinds.Pod, { fieldSelector: PODS_NOT_ENDED }), now),
 };
 
 async function webhookConfigurations(client: Client): Promise<WebhookConfiguration[]> {
@@ -101,10 +84,9 @@ async function certificates(client: Client, now: number): Promise<Finding[]> {
     const secret = await client
       .get<KubeObject & { data?: Record<string, string> }>(SECRET, ref)
       .catch(ifForbidden(undefined));
-    if (secret)
-      findings.push(
-        ...checkCertificate(`The Secret ${ref.namespace}/${ref.name}`, decoded(secret.data?.['tls.crt']), 'chain', now),
-      );
+    if (!secret) continue;
+    const chain = decoded(secret.data?.['tls.crt']);
+    findings.push(...checkCertificate(`The Secret ${ref.namespace}/${ref.name}`, chain, 'chain', now));
   }
   return findings;
 }

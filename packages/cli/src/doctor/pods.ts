@@ -1,10 +1,10 @@
 // Checks for Pods that hold quota after an eviction or after their job has finished, and for uncharged containers.
 import {
+  transitionTime,
   Keys,
   PODS_REMAINING,
   PodSet,
   defined,
-  findCondition,
   holdsQuota,
   keyOf,
   remainingPodsOf,
@@ -82,11 +82,7 @@ function remainingPodsFinding({ workload, remaining, hasLatePod }: ReservedWorkl
       `Delete the Pods, or the job with "kubectl delete ${job} -n ${namespace}". Have its operator clean up, as with runPolicy.cleanPodPolicy: Running.`,
     );
   }
-  const since = defined(
-    findCondition(workload, PODS_REMAINING),
-    'Pods remain without the condition',
-  ).lastTransitionTime;
-  if (!hasLatePod && now - Date.parse(since) <= STOPPED_MS) return undefined;
+  if (!hasLatePod && now - transitionTime(workload, PODS_REMAINING) <= STOPPED_MS) return undefined;
   return warning(
     `${held}, slow to stop.`,
     "If they are Terminating, check their grace period, their finalizers and their nodes. If not, check that the job's operator runs.",

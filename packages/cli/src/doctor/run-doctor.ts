@@ -35,10 +35,8 @@ export async function runDoctor(flags: DoctorFlags): Promise<void> {
     if (!flags.output) console.log(describe(result));
   }
 
-  const { error = [], warning = [] } = Object.groupBy(
-    results.flatMap(({ findings }) => findings),
-    ({ severity }) => severity,
-  );
+  const all = results.flatMap(({ findings }) => findings);
+  const { error = [], warning = [] } = Object.groupBy(all, ({ severity }) => severity);
   const skipped = results.filter((result) => result.skipped !== undefined).length;
   if (flags.output) printJson({ server: cluster.server, checks: results });
   else

@@ -1,8 +1,8 @@
 import { findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
-
+import { getOrCreate } from '@sluice/core/internal';
 import { phaseOf, type Stored } from '../cluster/stored.ts';
 import { count, firstFew } from '../terminal/text.ts';
-import { error, type Finding, warning } from './finding.ts';
+import { error, warning, type Finding } from './finding.ts';
 
 const MINUTE = 60_000;
 
@@ -57,10 +57,7 @@ export async function checkWorkloads(
   for await (const { items } of pages) {
     for (const workload of items) {
       const finding = problemOf(workload, now);
-      if (!finding) continue;
-      const group = groups.get(finding.problem) ?? { ...finding, keys: [] };
-      group.keys.push(keyOf(workload));
-      groups.set(finding.problem, group);
+      if (finding) getOrCreate(groups, finding.problem, () => ({ ...finding, keys: [] })).keys.push(keyOf(workload));
     }
   }
   return Array.from(groups.values(), ({ severity, problem, fix, keys }) => ({

@@ -1,11 +1,8 @@
 import { fstatSync, statSync } from 'node:fs';
-
 import { InputError } from '@sluice/api';
 import type { Overrides } from '@sluice/kube';
-
 import { destinationOf } from './destination.ts';
-import { filesAt } from './folders.ts';
-import { labelOf } from './text.ts';
+import { filesAt, labelOf } from './text.ts';
 
 /** The same for every name of one regular file. Writing to anything else, such as a terminal, destroys nothing. */
 function identityOf(name: string, descriptor: 0 | 1): string | undefined {

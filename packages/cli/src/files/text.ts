@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
+import { glob, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { getSystemErrorMessage } from 'node:util';
 import { createGunzip } from 'node:zlib';
-
 import { InputError } from '@sluice/api';
 
 const MAX_MEBIBYTES = 32;
@@ -39,4 +40,14 @@ export const labelOf = (file: string): string => (file === '-' ? 'the standard i
 export function fileError(file: string, error: unknown): unknown {
   const { errno } = error as NodeJS.ErrnoException;
   return errno === undefined ? error : new InputError(`${labelOf(file)}: ${getSystemErrorMessage(errno)}`);
+}
+
+/** The file itself, or the YAML and JSON files in a folder and below it, by name. */
+export async function filesAt(path: string): Promise<string[]> {
+  if (path === '-') return [path];
+  const stats = await stat(path).catch((error: unknown) => Promise.reject(fileError(path, error)));
+  if (!stats.isDirectory()) return [path];
+  const files = await Array.fromAsync(glob('**/*.{yaml,yml,json}', { cwd: path, exclude: ['**/node_modules'] }));
+  if (files.length === 0) throw new InputError(`${path}: the folder has no .yaml, .yml or .json file`);
+  return files.sort().map((file) => join(path, file));
 }

@@ -102,13 +102,10 @@ function assignment(
   const nodeName = typeof spec.nodeName === 'string' ? spec.nodeName : '';
   const node = cluster.get(kinds.Node, nodeName);
   const suits = (name: string): boolean => {
-    const { nodeLabels = {} } = (
-      cluster.get(kinds.ResourceFlavor, name) ?? refuse(`there is no ResourceFlavor "${name}"`)
-    ).spec;
-    return matchesSelector(
-      { matchLabels: nodeLabels },
-      node ? (node.metadata.labels ?? {}) : { ...nodeLabels, ...spec.nodeSelector },
-    );
+    const flavor = cluster.get(kinds.ResourceFlavor, name) ?? refuse(`there is no ResourceFlavor "${name}"`);
+    const { nodeLabels: matchLabels = {} } = flavor.spec;
+    const labels = node ? (node.metadata.labels ?? {}) : { ...matchLabels, ...spec.nodeSelector };
+    return matchesSelector({ matchLabels }, labels);
   };
   const groupOf = (resource: string): { flavors: { name: string }[] } | undefined =>
     queue.spec.resourceGroups?.find(({ coveredResources }) => coveredResources.includes(resource));

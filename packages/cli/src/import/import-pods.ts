@@ -11,7 +11,8 @@ import {
   type Configuration,
   type Workload,
 } from '@sluice/api';
-import { setIn, withAnnotations, withoutFinalizer } from '@sluice/core';
+import { setIn, withAnnotations, withoutFinalizer, type Kind, type Lookup } from '@sluice/core';
+import { MemoryLookup } from '@sluice/core/internal';
 import { ApiError, type Client } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
 import { inParallel } from '../cluster/in-parallel.ts';
@@ -21,7 +22,6 @@ import { parseSettings } from '../files/settings.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { count, sanitize, firstFew } from '../terminal/text.ts';
 import { adopt, exemptionOf, type Adoption } from './adoption.ts';
-import { readLookup } from './lookup.ts';
 import { Rules, ruleFor, type Rule } from './mapping.ts';
 
 export interface ImportFlags extends Omit<ConnectionFlags, 'namespace'> {
@@ -44,7 +44,7 @@ interface Fault {
   cause: string;
 }
 
-const NEEDED_KINDS = [
+const NEEDED_KINDS: readonly Kind[] = [
   kinds.LocalQueue,
   kinds.ClusterQueue,
   kinds.ResourceFlavor,
@@ -61,7 +61,7 @@ export async function importPods(flags: ImportFlags): Promise<void> {
   const namespaces = [...new Set(flags.namespace)];
   await using cluster = await openCluster({ ...flags, namespace: undefined });
   const { client } = cluster;
-  const context = { cluster: await readLookup(client, NEEDED_KINDS, namespaces), configuration, now: Date.now() };
+  const context = { cluster: await readLookup(client, namespaces), configuration, now: Date.now() };
 
   const adoptions: Adoption[] = [];
   const faults: Fault[] = [];
@@ -111,6 +111,17 @@ async function readConfiguration({ config, excludeResourcePrefixes: added = [] }
   const configuration = configurationOf(await readConfigSource(config));
   const prefixes = [...configuration.resources.excludeResourcePrefixes, ...added];
   return setIn(configuration, ['resources', 'excludeResourcePrefixes'], prefixes);
+}
+
+/** The objects that an adoption reads, as they are now. Only these namespaces are listed. */
+async function readLookup(client: Client, namespaces: readonly string[]): Promise<Lookup> {
+  const lookup = new MemoryLookup();
+  for (const kind of NEEDED_KINDS) {
+    const scopes = kind.namespaced ? namespaces : [undefined];
+    const lists = await Promise.all(scopes.map((namespace) => client.list(kind, { namespace })));
+    for (const object of lists.flat().flatMap((stored) => kind.schema.safeParse(stored).data ?? [])) lookup.set(object);
+  }
+  return lookup;
 }
 
 async function collectFault(faults: Fault[], pod: { metadata: { name: string } }, step: () => unknown): Promise<void> {

@@ -5,4 +5,4 @@ export { version } from '../version.ts';
 export { manifests } from './manifests.ts';
 export { commonParts, partsByEntry } from './parts.ts';
 export { PLACEHOLDERS } from './placeholders.ts';
-export { toYaml } from './yaml.ts';
+export { toYaml } from '../files/yaml.ts';

@@ -27,14 +27,10 @@ interface Row {
 }
 
 /** The list is useful without a cluster too, so a failure to ask the cluster is only a warning. */
-async function orWarn<T>(subject: string, ask: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await ask();
-  } catch (error) {
+const orWarn = <T>(subject: string, answer: Promise<T>): Promise<T | undefined> =>
+  answer.catch((error: unknown): undefined => {
     warn(`Cannot tell ${subject}: ${messageOf(error)}`);
-    return undefined;
-  }
-}
+  });
 
 /** The enabled entries, and the kind of each where that is known here. */
 async function enabledIn(file: string): Promise<Map<string, ResourceType | undefined>> {
@@ -55,8 +51,8 @@ async function enabledOn({ client, namespace }: Cluster): Promise<Map<string, un
 export async function listIntegrations(flags: IntegrationsFlags): Promise<void> {
   const { config } = flags;
   const fromFile = config === undefined ? undefined : await enabledIn(config);
-  await using cluster = await orWarn('what the cluster has', () => openCluster(flags));
-  const enabled = fromFile ?? (cluster && (await orWarn('what is enabled', () => enabledOn(cluster))));
+  await using cluster = await orWarn('what the cluster has', openCluster(flags));
+  const enabled = fromFile ?? (cluster && (await orWarn('what is enabled', enabledOn(cluster))));
 
   const rows = [...new Set([...Object.keys(BUNDLED), ...(enabled?.keys() ?? [])])].map((name): Row => {
     const type = BUNDLED[name]?.type ?? enabled?.get(name);
@@ -69,7 +65,7 @@ export async function listIntegrations(flags: IntegrationsFlags): Promise<void> 
     const look = async (row: Row): Promise<void> => {
       row.served = row.type && (await discovery.typeOf(row.type)) !== undefined;
     };
-    await orWarn('which CRDs are present', () => Promise.all(rows.map(look)));
+    await orWarn('which CRDs are present', Promise.all(rows.map(look)));
   }
   if (flags.output === 'json') printJson(rows.map(toJson));
   else console.log(tableOf(rows));

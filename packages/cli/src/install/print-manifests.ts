@@ -1,9 +1,9 @@
 import { InputError, isDnsLabel, parseConfiguration } from '@sluice/api';
 import { loadAdapters, thirdPartyIn } from '../adapters/load.ts';
 import { readText } from '../files/text.ts';
+import { toYaml } from '../files/yaml.ts';
 import { fromChart, manifests, type InstallOptions } from './manifests.ts';
 import { partsByEntry } from './parts.ts';
-import { toYaml } from './yaml.ts';
 
 export interface ManifestsFlags {
   config?: string;

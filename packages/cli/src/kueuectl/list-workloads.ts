@@ -10,7 +10,7 @@ import {
 } from '@sluice/api';
 import { hasStatus } from '@sluice/kube';
 import { getTarget } from '../cluster/discovery.ts';
-import { Positions } from '../cluster/positions.ts';
+import { positionsFrom } from '../cluster/positions.ts';
 import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
@@ -47,7 +47,7 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
     const clusterQueueNames = new Map(localQueues.map((queue) => [keyOf(queue), queue.spec?.clusterQueue]));
     const clusterQueueOf = (workload: Stored<Workload>): string | undefined =>
       workload.status?.admission?.clusterQueue ?? clusterQueueNames.get(localQueueKeyOf(workload));
-    const positions = new Positions(cluster.client);
+    const positionsOf = positionsFrom(cluster.client);
     const { status = ['all'] } = flags;
 
     return {
@@ -59,17 +59,11 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
         (!flags.clusterqueue || clusterQueueOf(workload) === flags.clusterqueue) &&
         (!job || belongsTo(workload, job.metadata.uid)),
       async table(workloads) {
-        await positions.load(
-          workloads.filter(
-            (workload) => phaseOf(workload) === 'pending' && clusterQueueNames.has(localQueueKeyOf(workload)),
-          ),
-        );
-        return [
-          HEADER,
-          ...workloads.map((workload) =>
-            workloadRow(workload, clusterQueueOf(workload), positions.of(workload), Date.now()),
-          ),
-        ];
+        const queued = workloads.filter((workload) => clusterQueueNames.has(localQueueKeyOf(workload)));
+        const positions = await positionsOf(queued.filter((workload) => phaseOf(workload) === 'pending'));
+        const rowOf = (workload: Stored<Workload>): Cell[] =>
+          workloadRow(workload, clusterQueueOf(workload), positions.get(keyOf(workload)), Date.now());
+        return [HEADER, ...workloads.map(rowOf)];
       },
     };
   });

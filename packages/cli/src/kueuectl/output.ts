@@ -1,17 +1,14 @@
 import { groupOf, InputError, type KubeObject } from '@sluice/api';
 import { stringify } from 'yaml';
-
 import { readText } from '../files/text.ts';
+import { KUBERNETES_YAML } from '../files/yaml.ts';
 import { sanitize, sanitizeLines } from '../terminal/text.ts';
 import type { ChangeFlags, DryRun, OutputFlags } from './flags.ts';
 import { fillTemplate } from './kubectl.ts';
 
-/** `clusterqueue.kueue.x-k8s.io`, or `pod`. */
-function typeName({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
-  return [kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.');
-}
-
-export const fullName = (object: KubeObject): string => sanitize(`${typeName(object)}/${object.metadata.name}`);
+/** `clusterqueue.kueue.x-k8s.io/main`, or `pod/train`. */
+export const fullName = ({ apiVersion, kind, metadata }: KubeObject): string =>
+  sanitize(`${[kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.')}/${metadata.name}`);
 
 export const dryRunNote = (dryRun: DryRun): string => (dryRun === 'none' ? '' : ` (${dryRun} dry run)`);
 
@@ -19,16 +16,9 @@ export const dryRunNote = (dryRun: DryRun): string => (dryRun === 'none' ? '' : 
 export async function documentFormat(flags: OutputFlags): Promise<((document: object) => string) | undefined> {
   const { output = flags.template ? 'go-template' : 'wide', allowMissingTemplateKeys: allowMissingKeys = true } = flags;
   if (output === 'wide' || output === 'name') return undefined;
-  // Kubernetes reads YAML 1.1, in which `no` and `on` need quotes.
-  const yaml = {
-    version: '1.1',
-    lineWidth: 0,
-    indentSeq: false,
-    aliasDuplicateObjects: false,
-    sortMapEntries: true,
-  } as const;
   if (output === 'json') return (document) => `${JSON.stringify(document, undefined, 4)}\n`;
-  if (output === 'yaml') return (document) => stringify(document, yaml);
+  if (output === 'yaml')
+    return (document) => stringify(document, { ...KUBERNETES_YAML, indentSeq: false, sortMapEntries: true });
   if (output === 'kyaml') return (document) => `---\n${kyaml(document)}\n`;
 
   const [, format = '', argument = flags.template] = /^([^=]*)(?:=(.*))?$/s.exec(output) ?? [];

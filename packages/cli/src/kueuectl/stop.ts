@@ -5,23 +5,17 @@ import { openCluster } from '../cluster/open.ts';
 import type { ChangeFlags } from './flags.ts';
 import { reportChange } from './output.ts';
 
-export type Stoppable = 'Workload' | 'ClusterQueue' | 'LocalQueue';
-
 export interface StopFlags extends ChangeFlags {
   keepAlreadyRunning?: boolean;
 }
 
-export function stop(kind: Stoppable, name: string, flags: StopFlags): Promise<void> {
-  const stopPolicy = flags.keepAlreadyRunning ? 'Hold' : 'HoldAndDrain';
-  return changeSpec(kind, name, flags, 'stopped', kind === 'Workload' ? { active: false } : { stopPolicy });
-}
+type Stoppable = 'Workload' | 'ClusterQueue' | 'LocalQueue';
 
-export function resume(kind: Stoppable, name: string, flags: ChangeFlags): Promise<void> {
-  return changeSpec(kind, name, flags, 'resumed', kind === 'Workload' ? { active: true } : { stopPolicy: 'None' });
-}
-
-function changeSpec(kind: Stoppable, name: string, flags: ChangeFlags, done: string, spec: object): Promise<void> {
-  return reportChange(flags, done, async () => {
+export function stopOrResume(verb: 'stop' | 'resume', kind: Stoppable, name: string, flags: StopFlags): Promise<void> {
+  const active = verb === 'resume';
+  const stopPolicy = active ? 'None' : flags.keepAlreadyRunning ? 'Hold' : 'HoldAndDrain';
+  const spec = kind === 'Workload' ? { active } : { stopPolicy };
+  return reportChange(flags, active ? 'resumed' : 'stopped', async () => {
     await using cluster = await openCluster(flags);
     const stored = await getObject<KubeObject & { spec?: object }>(cluster, kinds[kind], name);
     if (flags.dryRun === 'client') return { ...stored, spec: { ...stored.spec, ...spec } };

@@ -36,12 +36,8 @@ export class Populator {
     return failures;
   }
 
-  async #create({
-    clusterQueue,
-    namespace,
-    name,
-    takenBy,
-  }: MissingQueue): Promise<[reason: string, note: string] | undefined> {
+  async #create(missing: MissingQueue): Promise<[reason: string, note: string] | undefined> {
+    const { clusterQueue, namespace, name, takenBy } = missing;
     const subject = `LocalQueue ${namespace}/${name}`;
     if (takenBy !== undefined)
       return ['LocalQueueExists', `${subject} belongs to ClusterQueue "${takenBy}", and is left as it is`];

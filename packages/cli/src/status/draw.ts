@@ -18,7 +18,7 @@ export function drawForest({ roots, withoutQueue }: Forest, options: DrawOptions
   const blocks = roots.map((root) => drawBranch(root, options));
   if (withoutQueue.length > 0) {
     const heading = `${paint(['bold', 'red'], 'No such queue')}  ${withoutQueue.length} waiting`;
-    blocks.push([heading, ...drawPending(withoutQueue, options).map((line) => `   ${line}`)]);
+    blocks.push([heading, ...drawWorkloads(withoutQueue, options).map((line) => `   ${line}`)]);
   }
   return blocks.length > 0
     ? blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]))
@@ -31,8 +31,8 @@ function drawBranch(branch: Branch, options: DrawOptions): string[] {
   const heading = `${title}  ${admitted} admitted, ${waiting} waiting${inactive ? `  ${paint('red', `inactive: ${inactive}`)}` : ''}`;
   const details = [
     ...linesOf(usages.map((usage) => usageRow(usage, branch))),
-    ...drawHeldForPods(heldForPods, options),
-    ...drawPending(waiters, options),
+    ...drawWorkloads(heldForPods, options),
+    ...drawWorkloads(waiters, options),
   ];
   const below = children.flatMap((child, index) => {
     const [first, rest] = index < children.length - 1 ? ['├─ ', '│  '] : ['└─ ', '   '];
@@ -76,25 +76,15 @@ const HELD = {
   LeftOver: 'It has finished, and quota is held for its left-over Pods',
 };
 
-function drawHeldForPods(held: readonly HeldForPods[], { now, waiting }: DrawOptions): string[] {
-  return drawFirst(held, waiting, ({ name, since, pods }) => [
-    name,
-    `holds ${formatAge(since, now)}`,
-    { text: HELD[pods], style: 'yellow' },
-  ]);
-}
-
-function drawPending(waiters: readonly PendingWorkload[], { now, waiting }: DrawOptions): string[] {
-  return drawFirst(waiters, waiting, ({ name, since, why }) => [
-    name,
-    `waits ${formatAge(since, now)}`,
-    { text: why, style: 'dim' },
-  ]);
-}
-
-function drawFirst<Item>(items: readonly Item[], most: number, rowOf: (item: Item) => Cell[]): string[] {
-  return [
-    ...linesOf(items.slice(0, most).map(rowOf)),
-    ...(most > 0 && items.length > most ? [`and ${items.length - most} more`] : []),
-  ];
+/** A line for each of the first Workloads. */
+function drawWorkloads(workloads: readonly (HeldForPods | PendingWorkload)[], { now, waiting }: DrawOptions): string[] {
+  const rows = workloads
+    .slice(0, waiting)
+    .map((each): Cell[] =>
+      'pods' in each
+        ? [each.name, `holds ${formatAge(each.since, now)}`, { text: HELD[each.pods], style: 'yellow' }]
+        : [each.name, `waits ${formatAge(each.since, now)}`, { text: each.why, style: 'dim' }],
+    );
+  const omitted = workloads.length - waiting;
+  return [...linesOf(rows), ...(waiting > 0 && omitted > 0 ? [`and ${omitted} more`] : [])];
 }

@@ -1,3 +1,4 @@
+import { ascending } from '@sluice/core/internal';
 import {
   emptyCohort,
   type Facts,
@@ -25,10 +26,9 @@ export interface Forest {
 /** Far beyond what the scheduler takes. Deeper Cohorts are drawn as further roots. */
 const DEEPEST = 200;
 
-const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
-const byName = (a: NodeFacts, b: NodeFacts): number => compare(a.name, b.name);
+const byName = (a: NodeFacts, b: NodeFacts): number => ascending(a.name, b.name);
 const byAge = (a: PendingWorkload | HeldForPods, b: PendingWorkload | HeldForPods): number =>
-  compare(a.since, b.since) || compare(a.name, b.name);
+  ascending(a.since, b.since) || ascending(a.name, b.name);
 const inQueueOrder = (a: PendingWorkload, b: PendingWorkload): number => b.priority - a.priority || byAge(a, b);
 
 export function forestOf({ nodes, clusterQueueNames, waiters, held = [] }: Facts): Forest {

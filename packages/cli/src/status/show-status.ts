@@ -25,13 +25,14 @@ export async function showStatus(name: string | undefined, flags: StatusFlags): 
     const forest = forestOf(facts);
     return name === undefined ? forest : { roots: branchesNamed(forest.roots, name), withoutQueue: [] };
   };
-  if (flags.watch) return await watch(client, readable, view, flags);
+  const draw = (forest: Forest): string[] => drawForest(forest, { ...flags, now: Date.now() });
+  if (flags.watch) return await watch(client, readable, (facts) => draw(view(facts)));
 
   const forest = view((await gather(readable, listing(client)))());
   if (name !== undefined && forest.roots.length === 0)
     throw new InputError(`there is no Cohort or ClusterQueue "${name}"`);
   if (flags.output) printJson(jsonOf(forest, flags));
-  else console.log(drawForest(forest, { ...flags, now: Date.now() }).join('\n'));
+  else console.log(draw(forest).join('\n'));
 }
 
 /** Only ClusterQueues are required. Someone who may read less than all still gets the usage and the counts. */
@@ -71,12 +72,7 @@ async function gather(readable: Set<ResourceType>, collect: Collect): Promise<()
   });
 }
 
-async function watch(
-  client: Client,
-  readable: Set<ResourceType>,
-  view: (facts: Facts) => Forest,
-  flags: StatusFlags,
-): Promise<void> {
+async function watch(client: Client, readable: Set<ResourceType>, draw: (facts: Facts) => string[]): Promise<void> {
   const signal = interruption();
   let hasChanged = true;
   let watchError: string | undefined;
@@ -90,7 +86,7 @@ async function watch(
     // On a terminal the ages tick.
     if (hasChanged || process.stdout.isTTY) {
       const warning = watchError === undefined ? [] : [paint('red', `This may be out of date. ${watchError}`)];
-      screen.show([...warning, ...drawForest(view(facts()), { ...flags, now: Date.now() })]);
+      screen.show([...warning, ...draw(facts())]);
     }
     hasChanged = false;
     await sleep(systemClock, 1000, signal);
