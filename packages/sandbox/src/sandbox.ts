@@ -121,7 +121,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
     };
 
     await ready();
-    await client.request({ method: 'POST', path: '/api/v1/namespaces', body: { metadata: { name: 'kueue-system' } } });
+    await client.create(kinds.Namespace, { metadata: { name: 'kueue-system' } });
     await Promise.all(definitions.map((definition) => sandbox.define(definition)));
     for (const node of nodes) await client.create(kinds.Node, nodeManifest(node));
     if (controllers) sandbox.startControllers();

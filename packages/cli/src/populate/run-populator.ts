@@ -17,7 +17,7 @@ import {
   type MissingQueue,
   type ClusterObjects,
 } from './missing-queues.ts';
-import { Populator } from './populator.ts';
+import { populatorOf } from './populator.ts';
 import { PopulatorSettings } from './settings.ts';
 
 export interface PopulateFlags extends ConnectionFlags {
@@ -37,7 +37,7 @@ export async function populate(flags: PopulateFlags): Promise<void> {
 
   const missingQueues = missingQueuesIn(await collectObjects(listing(cluster.client)), settings);
   if (flags.dryRun) return missingQueues.forEach((missing) => console.log(sanitize(describe(missing))));
-  const failures = await new Populator(cluster.client, createLog()).createAll(missingQueues);
+  const failures = await populatorOf(cluster.client, createLog())(missingQueues);
   if (failures > 0) throw new InputError(`${count(failures, 'LocalQueue')} could not be created`);
 }
 
@@ -60,13 +60,12 @@ async function keepPopulating(client: Client, settings: PopulatorSettings): Prom
   const signal = interruption();
   let dueAt = 0;
   const live = await collectObjects(mirroring({ client, log, signal, onChange: () => (dueAt = 0) }));
-  const populator = new Populator(client, log);
+  const createAll = populatorOf(client, log, signal);
   log.info('Creating LocalQueues.', settings);
   while (!signal.aborted) {
     if (performance.now() >= dueAt) {
       dueAt = Infinity;
-      if ((await populator.createAll(missingQueuesIn(live, settings), signal)) > 0)
-        dueAt = Math.min(dueAt, performance.now() + RETRY_MS);
+      if ((await createAll(missingQueuesIn(live, settings))) > 0) dueAt = Math.min(dueAt, performance.now() + RETRY_MS);
     }
     await sleep(250);
   }

@@ -66,7 +66,10 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     if (now === due) busyAt = now;
     model.advance(now * 1000);
     const firstToEnd = running.findLastIndex(({ run }) => run.end !== now) + 1;
-    for (const { key } of running.splice(firstToEnd).reverse()) endRun(key);
+    for (const { key } of running.splice(firstToEnd).reverse()) {
+      model.end(key);
+      countDone();
+    }
     while (jobs[arrived]?.arrival === now) arrive(arrived++);
     for (const decision of model.settle()) {
       if (decision.kind === 'reserve') startRun(decision.workload, decision.admission.clusterQueue, now);
@@ -147,11 +150,6 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     run.end = now;
     run.outcome = 'preempted';
     preemptedAt.set(key, now);
-  }
-
-  function endRun(key: string): void {
-    model.end(key);
-    countDone();
   }
 
   function leaveOut(cause: string): void {
