@@ -34,9 +34,9 @@ export class DeviceCluster extends Cluster {
     super(config);
     this.charger = new DeviceCharger(defaultConfiguration(config));
     const charge = this.charger.charge.bind(this.charger);
-    this.charger.charge = (pod) => {
-      this.charged.add(pod.spec.resourceClaims?.[0].resourceClaimTemplateName);
-      return charge(pod);
+    this.charger.charge = (pods, namespace) => {
+      this.charged.add(pods[0].spec.resourceClaims?.[0].resourceClaimTemplateName);
+      return charge(pods, namespace);
     };
     this.scheduler.chargeWith(this.charger);
     this.apply(...manifests);
@@ -45,11 +45,11 @@ export class DeviceCluster extends Cluster {
   store(object) {
     if (!isDeviceKind(object.kind)) return super.store(object);
     this.objects.set(`${object.kind} ${this.keyOf(object.metadata.name, object.kind)}`, object);
-    this.scheduler.recharge(this.charger.inventory.set(object, true));
+    this.scheduler.recharge(this.charger.set(object, true));
   }
 
   delete(name, kind = 'Workload') {
-    if (isDeviceKind(kind)) this.scheduler.recharge(this.charger.inventory.set(this.get(name, kind), false));
+    if (isDeviceKind(kind)) this.scheduler.recharge(this.charger.set(this.get(name, kind), false));
     return super.delete(name, kind);
   }
 

@@ -1,5 +1,5 @@
 import { keyOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
-import { DeviceCharger, Scheduler, ancestryOf, schedulerOptions, typeKey, warning } from '@sluice/core/internal';
+import { Scheduler, ancestryOf, schedulerOptions, typeKey, warning } from '@sluice/core/internal';
 import type { Adapter } from '@sluice/core/internal';
 import { Client, type ClientContext, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { ApiReader } from './cache/api-reader.ts';
@@ -24,6 +24,7 @@ import { WorkloadPods } from './pods/workload-pods.ts';
 import { AdoptedJobs } from './reconcile/adopted-jobs.ts';
 import { ReconcileLoop } from './reconcile/loop.ts';
 import type { LeaderTask, Module, Runtime } from './runtime.ts';
+import { DeviceLoop } from './scheduling/devices.ts';
 import { SchedulingLoop } from './scheduling/loop.ts';
 import { Supervisor } from './scheduling/supervisor.ts';
 
@@ -91,26 +92,32 @@ export class Controller {
     });
     const apiReader = new ApiReader(client, cache);
     const { signal } = this.#stopping;
-    const devices = new DeviceCharger(configuration);
+    const devices = new DeviceLoop({
+      ...options,
+      signal,
+      recharge: (dependencies) => supervisor.change((scheduler) => scheduler.recharge(dependencies)),
+      resume: () => reconcilers.resume(),
+    });
     const supervisor: Supervisor = new Supervisor({
       ...options,
       cache,
       signal,
       createScheduler() {
         const scheduler = new Scheduler(schedulerOptions(configuration));
-        scheduler.chargeWith(devices);
+        scheduler.chargeWith(devices.charger);
         return scheduler;
       },
       settleWrites: () =>
         reconcilers.queue.withdraw(({ type, subresource }) => type.kind === 'Workload' && !!subresource),
       record: (event) => reconcilers.record(event),
     });
-    const isPaused = (): boolean => supervisor.isRebuilding;
+    const isPaused = (): boolean => supervisor.isRebuilding || devices.isAwaited;
     const reconcilers = new ReconcileLoop({ ...options, client, cache, apiReader, isPaused });
     supervisor.observe({ onRebuilt: () => reconcilers.resume() });
     const scheduling = new SchedulingLoop({
       ...options,
       supervisor,
+      isPaused,
       unwritten: () => reconcilers.queue.backlog('admit'),
     });
     const external = configuration.integrations.externalFrameworks ?? [];
@@ -137,9 +144,10 @@ export class Controller {
   }
 
   /** Starts watching, and resolves when the cluster is known, but for any job kind that cannot be listed. That is all that webhooks need. */
-  watch(): Promise<void> {
+  async watch(): Promise<void> {
     this.runtime.pods.watch.start();
-    return this.runtime.cache.start();
+    await this.runtime.cache.start();
+    this.runtime.devices.start();
   }
 
   /** Starts deciding and writing. After a change of leader it must list `afresh`, since a warm cache may lag. */

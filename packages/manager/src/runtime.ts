@@ -1,11 +1,12 @@
 import type { Configuration, Workload } from '@sluice/api';
-import type { Adapter, Ancestry, DeviceCharger } from '@sluice/core/internal';
+import type { Adapter, Ancestry } from '@sluice/core/internal';
 import type { ClientContext, WriteQueueOptions } from '@sluice/kube';
 import type { ApiReader } from './cache/api-reader.ts';
 import type { Cache } from './cache/cache.ts';
 import type { WorkloadPods } from './pods/workload-pods.ts';
 import type { AdoptedJobs } from './reconcile/adopted-jobs.ts';
 import type { ReconcileLoop } from './reconcile/loop.ts';
+import type { DeviceLoop } from './scheduling/devices.ts';
 import type { SchedulingLoop } from './scheduling/loop.ts';
 import type { Supervisor } from './scheduling/supervisor.ts';
 
@@ -21,7 +22,7 @@ export interface Runtime extends Readonly<ClientContext> {
   readonly reconcilers: ReconcileLoop;
   readonly supervisor: Supervisor;
   readonly scheduling: SchedulingLoop;
-  readonly devices: DeviceCharger;
+  readonly devices: DeviceLoop;
   readonly pods: WorkloadPods;
   /** Told when a copy of a Workload appears or changes on a worker cluster. */
   readonly copyListeners: ((cluster: string, copy: Workload, old: Workload | undefined) => void)[];

@@ -56,7 +56,7 @@ class Site {
   }
 
   put(object: DeviceObject): void {
-    this.scheduler.recharge(this.#charger.inventory.set(object, true));
+    this.scheduler.recharge(this.#charger.set(object, true));
   }
 
   /** Adds Workloads that ask for `count` such devices, and returns whether that many exist. */

@@ -1,4 +1,4 @@
-import { defaultConfiguration, findCondition } from '@sluice/api';
+import { defaultConfiguration, findCondition, kinds } from '@sluice/api';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import {
@@ -252,7 +252,7 @@ test('a change re-examines only the Workloads that it concerns', () => {
   }
   expect(concerned(slice('s1', ['c']), deviceClass('fpga'))).toEqual([[], []]);
   expect(concerned(slice('s2', ['a']), slice('s3', ['a']))).toEqual([['a'], ['default/a1', 'default/a2']]);
-  expect(concerned(deviceClass('gpu'))).toEqual([['a', 'b'], []]);
+  expect(concerned(deviceClass('gpu'))).toEqual([[], []]);
 });
 
 test('after any history of slices, a Workload is charged as it would be in a new cluster', async () => {
@@ -277,4 +277,66 @@ test('after any history of slices, a Workload is charged as it would be in a new
     }),
     { seed: 8, numRuns: 60 },
   );
+});
+
+describe('the cost of one Workload', () => {
+  const pools = (count) => Array.from({ length: count }, (_, index) => slice(`s${index}`, Array(8).fill('a')));
+  /** It matches every device, in about 600 steps. */
+  const costly = (id) => exactly('gpu', 1, selecting(`"${'a'.repeat(4000)}".upperAscii() != "${id}"`));
+  const usual = (id) => exactly('gpu', 1, selecting(`${isModel('a')} || ${isModel(id)}`));
+  const templates = (count, request) =>
+    Array.from({ length: count }, (_, index) => claimTemplate(`t${index}`, request(index)));
+  const podWith = (names) => ({ resourceClaims: names.map((name) => ({ name, resourceClaimTemplateName: name })) });
+  const namesOf = (objects) => objects.map(({ metadata }) => metadata.name);
+  const TOO_MANY = /claims together take too many steps/;
+
+  test.each([
+    ['the requests of a claim', [claimTemplate('t', ...Array.from({ length: 8 }, (_, id) => costly(id)))], [['t']]],
+    ['the claims of a Pod', templates(8, costly), [namesOf(templates(8, costly))]],
+    ['its pod sets', templates(8, costly), namesOf(templates(8, costly)).map((name) => [name])],
+  ])('is summed over %s, and the others go on', (_, objects, sets) => {
+    const podSets = sets.map((names, index) => podSet({}, { name: `p${index}`, pod: podWith(names) }));
+    const cluster = clusterWith(pools(50), objects, claimTemplate('one', costly(0)));
+    cluster.apply(workload('w', 'q', podSets), claiming('other', 'one'));
+    expect(outcome(cluster)).toMatch(TOO_MANY);
+    expect(cluster.holds('other')).toBe(true);
+  });
+
+  test('follows the number of devices, whatever was evaluated before', () => {
+    const objects = templates(8, costly);
+    const cluster = clusterWith(
+      pools(2),
+      objects,
+      workload('w', 'q', [podSet({}, { pod: podWith(namesOf(objects)) })]),
+    );
+    expect(cluster.why('w')).toBeUndefined();
+    expect(cluster.apply(pools(50)).why('w').message).toMatch(TOO_MANY);
+    for (const name of namesOf(pools(50)).slice(2)) cluster.delete(name, 'ResourceSlice');
+    expect(outcome(cluster)).toEqual({ gpus: '8' });
+  });
+
+  test('allows twelve usual selectors on 5,000 devices', () => {
+    const objects = templates(12, usual);
+    const asking = workload('w', 'q', [podSet({}, { pod: podWith(namesOf(objects)) })]);
+    expect(outcome(clusterWith(pools(625), objects, asking))).toEqual({ gpus: '12' });
+  });
+
+  test("is paid in turns, and another namespace's Workload waits for no more than its share", () => {
+    const charger = new DeviceCharger(defaultConfiguration(CONFIG), () => {});
+    const put = (object, namespace?) =>
+      charger.set(kinds[object.kind].schema.parse({ ...object, metadata: { ...object.metadata, namespace } }), true);
+    const errorsOf = (name, namespace) =>
+      charger.charge([{ spec: podWith([name]), requests: new Map(), path: 'spec' }], namespace)[0].errors;
+    for (const object of [...CLASSES, ...pools(125)]) put(object);
+    for (const template of templates(100, costly)) put(template, 'costly');
+    put(claimTemplate('t', usual(0)), 'usual');
+    for (const name of namesOf(templates(100, costly))) expect(errorsOf(name, 'costly')).toHaveLength(1);
+    expect(errorsOf('t', 'usual')[0].message).toMatch(/still being compared/);
+    let turns = 1;
+    while (charger.work().length === 0) turns++;
+    expect(errorsOf('t', 'usual')).toEqual([]);
+    expect(turns).toBeGreaterThan(2);
+    expect(turns).toBeLessThan(20);
+    expect(charger.hasPending).toBe(true);
+  });
 });

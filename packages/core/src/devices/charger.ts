@@ -2,8 +2,10 @@ import { InputError, NANOS_PER_UNIT, nanosToAmount, type Configuration, type Fie
 import { addTo } from '../base/amounts.ts';
 import { DEVICES_UNRESOLVED, type Charger, type ExtraCharge, type PodToCharge } from '../scheduler/model/charger.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
-import { claimCharges, mappingsOf, settingsOf, Unchargeable, type Mapping } from './claims.ts';
-import { Inventory, type InventoryReader } from './inventory.ts';
+import { mappingsOf, settingsOf, type Mapping } from './claims.ts';
+import type { ClaimResults } from './evaluation.ts';
+import type { DeviceObject, InventoryReader } from './inventory.ts';
+import { WorkloadClaims } from './workload-claims.ts';
 
 interface MutableCharge extends ExtraCharge {
   readonly added: Map<string, bigint>;
@@ -11,57 +13,93 @@ interface MutableCharge extends ExtraCharge {
   readonly errors: FieldError[];
 }
 
-/** Charges Pods for the devices that they get through Dynamic Resource Allocation. */
+/**
+ * Charges Pods for the devices that they get through Dynamic Resource Allocation. Evaluating a selector on every device
+ * takes long, so a caller that must stay responsive passes `onWork`, and then calls `work` until the charger `isIdle`.
+ * Without it, each call does all the work that it causes.
+ */
 export class DeviceCharger implements Charger {
   readonly reason = DEVICES_UNRESOLVED;
-  readonly inventory = new Inventory();
+  readonly #claims: WorkloadClaims;
   readonly #mappings: readonly Mapping[];
   readonly #isEnabled: boolean;
+  readonly #onWork: (() => void) | undefined;
 
   /** Throws `InputError` if a selector in the Configuration does not compile. */
-  constructor({ resources, featureGates }: Configuration) {
+  constructor({ resources, featureGates }: Configuration, onWork?: () => void) {
     this.#mappings = resources.deviceClassMappings;
     this.#isEnabled = featureGates.KueueDRAIntegration;
     this.#mappings.forEach(checkSelectors);
+    this.#claims = new WorkloadClaims(this.#mappings);
+    this.#onWork = onWork;
   }
 
-  charge(pod: PodToCharge): ExtraCharge {
-    const reader = this.inventory.read();
-    const charge: MutableCharge = { added: new Map(), replaced: [], errors: [], dependencies: reader.dependencies };
-    for (const [index, { resourceClaimTemplateName }] of (pod.spec.resourceClaims ?? []).entries()) {
-      const message = this.#chargeClaim(resourceClaimTemplateName, pod.namespace, reader, charge);
-      if (message) charge.errors.push({ path: `${pod.path}.resourceClaims[${index}]`, message });
-    }
-    for (const [resource, nanos] of this.#isEnabled ? pod.requests : []) {
-      const message = resource.includes('/') && this.#chargeExtended(resource, nanos, reader, charge);
-      if (message) charge.errors.push({ path: pod.path, message });
-    }
-    return charge;
+  get isIdle(): boolean {
+    return this.#claims.isIdle;
+  }
+
+  /** Whether some Workload has no charge only because the work on it is not done. */
+  get hasPending(): boolean {
+    return this.#claims.hasPending;
+  }
+
+  /** Takes the newest version of an object, or the last of a deleted one. Returns the dependencies that have changed. */
+  set(object: DeviceObject, exists: boolean): string[] {
+    this.#claims.set(object, exists);
+    this.#arrangeWork();
+    return this.#claims.takeChanged();
+  }
+
+  /** Works for about a millisecond at most. Returns the dependencies that have changed. */
+  work(): string[] {
+    this.#claims.work();
+    return this.#claims.takeChanged();
+  }
+
+  charge(pods: readonly PodToCharge[], namespace: string): ExtraCharge[] {
+    const dependencies = new Set<string>();
+    const reader = this.#claims.inventory.read(namespace, (key) => dependencies.add(key));
+    const templates = new Set(
+      pods.flatMap(({ spec }) => spec.resourceClaims ?? []).flatMap((claim) => claim.resourceClaimTemplateName || []),
+    );
+    const claims = this.#isEnabled && templates.size > 0 ? this.#claims.of(namespace, [...templates]) : undefined;
+    if (claims) dependencies.add(claims.key);
+    this.#arrangeWork();
+    // The work was for these Pods alone, so nothing else has to be charged again.
+    if (!this.#onWork) this.#claims.takeChanged();
+    return pods.map((pod) => {
+      const charge: MutableCharge = { added: new Map(), replaced: [], errors: [], dependencies };
+      for (const [index, { resourceClaimTemplateName }] of (pod.spec.resourceClaims ?? []).entries()) {
+        const message = this.#chargeClaim(resourceClaimTemplateName, claims?.results, charge);
+        if (message) charge.errors.push({ path: `${pod.path}.resourceClaims[${index}]`, message });
+      }
+      for (const [resource, nanos] of this.#isEnabled ? pod.requests : []) {
+        const message = resource.includes('/') && this.#chargeExtended(resource, nanos, reader, charge);
+        if (message) charge.errors.push({ path: pod.path, message });
+      }
+      return charge;
+    });
   }
 
   forget(dependency: string): void {
-    this.inventory.forget(dependency);
+    this.#claims.forget(dependency);
+  }
+
+  #arrangeWork(): void {
+    if (this.#onWork && !this.isIdle) return this.#onWork();
+    while (!this.isIdle) this.#claims.work();
   }
 
   /** Adds a claim to `charge`, or returns why it cannot. */
-  #chargeClaim(
-    name: string | undefined,
-    namespace: string,
-    reader: InventoryReader,
-    charge: MutableCharge,
-  ): string | undefined {
+  #chargeClaim(name: string | undefined, results: ClaimResults | undefined, charge: MutableCharge): string | undefined {
     if (!this.#isEnabled) return 'needs the feature gate KueueDRAIntegration';
     if (!name) return 'must have a resourceClaimTemplateName, since a claim that Pods share has no charge for each';
-    const template = reader.template(namespace, name);
-    if (!template) return `ResourceClaimTemplate ${name} does not exist`;
-    try {
-      for (const [resource, amount] of claimCharges(template, this.#mappings, reader))
-        addTo(charge.added, resource, amount);
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof Unchargeable)) throw error;
-      return `ResourceClaimTemplate ${name}, ${error.message}`;
-    }
+    if (!results) return `ResourceClaimTemplate ${name} is still being compared with the cluster's devices`;
+    // It has no result if an earlier claim has reached the Workload's limit, and that one says so.
+    const result = results.get(name) ?? [];
+    if (typeof result === 'string') return result;
+    for (const [resource, amount] of result) addTo(charge.added, resource, amount);
+    return undefined;
   }
 
   #chargeExtended(resource: string, nanos: bigint, reader: InventoryReader, charge: MutableCharge): string | undefined {

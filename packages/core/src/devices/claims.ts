@@ -1,16 +1,32 @@
 // What one claim from a ResourceClaimTemplate is charged.
 import { defined, NANOS_PER_UNIT, nanosToAmount } from '@sluice/api';
-import type { Configuration, Device, ExactDeviceRequest, ResourceClaimTemplate } from '@sluice/api';
+import type { Configuration, Device, ExactDeviceRequest, Quantity, ResourceClaimTemplate } from '@sluice/api';
 import { addTo, larger, type Amounts } from '../base/amounts.ts';
+import { CHARACTERS_PER_STEP } from './cel/budget.ts';
 import { capacityUse, counterUse, named } from './consumption.ts';
 import type { InventoryReader } from './inventory.ts';
 import { firstUnmet, type DeviceDemand } from './matching.ts';
+import type { Steps } from './tasks.ts';
 
 export type Mapping = Configuration['resources']['deviceClassMappings'][number];
 type Source = Mapping['sources'][number];
 
 /** Why a claim cannot be charged. The message starts with the field of the template that is at fault. */
 export class Unchargeable extends Error {}
+
+export interface ClaimContext {
+  readonly mappings: readonly Mapping[];
+  readonly reader: InventoryReader;
+  /**
+   * Counts steps against the Workload's limit, and throws past it. Work counts even if its result was cached, so that a
+   * Workload's fate does not depend on others. Work that several requests have `shared` counts once.
+   */
+  count(this: void, path: string, steps: number, shared?: object): void;
+}
+
+const REQUEST_STEPS = 25;
+/** What it takes to read one device's counter or capacity. */
+const USE_STEPS = 10;
 
 interface Request {
   readonly path: string;
@@ -29,14 +45,13 @@ export const mappingsOf = (deviceClass: string, mappings: readonly Mapping[]): M
   mappings.filter(({ deviceClassNames }) => deviceClassNames.includes(deviceClass));
 
 /** Throws `Unchargeable`. */
-export function claimCharges(
-  template: ResourceClaimTemplate,
-  mappings: readonly Mapping[],
-  reader: InventoryReader,
-): Amounts {
+export function* claimCharges(template: ResourceClaimTemplate, context: ClaimContext): Steps<Amounts> {
+  const { mappings } = context;
   const requests = chargedRequests(template);
   const charges = new Map<string, bigint>();
   for (const request of requests) {
+    context.count(request.path, REQUEST_STEPS);
+    yield REQUEST_STEPS;
     const { deviceClassName } = request.spec;
     const own = mappingsOf(deviceClassName, mappings);
     if (own.length === 0) {
@@ -45,12 +60,12 @@ export function claimCharges(
       );
     }
     for (const { name, sources } of own) {
-      const uses = sources.map((source) => largestUse(request, source, reader));
-      const each = uses.length > 0 ? uses.reduce((a, b) => a + b) : NANOS_PER_UNIT;
+      let each = sources.length > 0 ? 0n : NANOS_PER_UNIT;
+      for (const source of sources) each += yield* largestUse(request, source, context);
       addTo(charges, name, nanosToAmount(name, each * BigInt(request.count)));
     }
   }
-  checkSelectors(requests, reader);
+  yield* checkSelectors(requests, context);
   return charges;
 }
 
@@ -66,12 +81,18 @@ function chargedRequests({ spec }: ResourceClaimTemplate): Request[] {
   });
 }
 
-function checkSelectors(all: readonly Request[], reader: InventoryReader): void {
+function* checkSelectors(all: readonly Request[], context: ClaimContext): Steps {
   const requests = all.filter(({ spec }) => spec.selectors?.length);
-  const demands = requests.map((request): DeviceDemand<Device> => ({
-    ...request,
-    candidates: matching(request, reader),
-  }));
+  const demands: DeviceDemand<Device>[] = [];
+  let wanted = 0;
+  for (const request of requests) {
+    const candidates = yield* matching(request, context);
+    // A request may have to pass over every device that those before it have taken.
+    const steps = Math.min(candidates.length, (wanted += request.count));
+    context.count(request.path, steps);
+    yield steps;
+    demands.push({ count: request.count, candidates });
+  }
   const unmet = requests[firstUnmet(demands)];
   if (unmet) throw new Unchargeable(`${unmet.path}: needs more devices than the claim's other requests leave`);
 }
@@ -82,7 +103,8 @@ const locatedSelectors = (selectors: ExactDeviceRequest['selectors'], prefix: st
   );
 
 /** The devices that satisfy a request, of which there must be enough. */
-function matching({ path, spec, count }: Request, reader: InventoryReader, source?: Source): readonly Device[] {
+function* matching({ path, spec, count }: Request, context: ClaimContext, source?: Source): Steps<readonly Device[]> {
+  const { reader } = context;
   const { deviceClassName } = spec;
   const deviceClass = reader.deviceClass(deviceClassName);
   if (!deviceClass) throw new Unchargeable(`${path}.deviceClassName: DeviceClass ${deviceClassName} does not exist`);
@@ -92,7 +114,13 @@ function matching({ path, spec, count }: Request, reader: InventoryReader, sourc
     ...locatedSelectors(deviceClass.spec.selectors, `${path}: DeviceClass ${deviceClassName}, spec`),
     ...locatedSelectors(spec.selectors, path),
   ];
-  const { fault, devices } = reader.search({ driver, expressions: selectors.map(([, expression]) => expression) });
+  const expressions = selectors.map(([, expression]) => expression);
+  const reading = Math.ceil(expressions.reduce((sum, { length }) => sum + length, 0) / CHARACTERS_PER_STEP);
+  yield reading;
+  const search = reader.search({ driver, expressions });
+  const { fault, devices, steps } = yield* search.find();
+  context.count(path, reading);
+  context.count(path, steps, search);
   if (fault) throw new Unchargeable(`${selectors[fault.at]![0]}: ${fault.message}`);
   if (devices.length >= count) return devices;
   const of = driver ? ` of driver ${driver}` : '';
@@ -101,18 +129,43 @@ function matching({ path, spec, count }: Request, reader: InventoryReader, sourc
   );
 }
 
-/** Any matching device may be allocated, so the charge is for the one that would use most. */
-function largestUse(request: Request, source: Source, reader: InventoryReader): bigint {
-  const devices = matching(request, reader, source);
+/** Whether any of some devices has a counter or capacity, and the most that one would use of it. */
+interface Use {
+  readonly isOffered: boolean;
+  readonly largest: bigint | undefined;
+}
+
+/** By the devices that match, and by what is asked of them. */
+const knownUses = new WeakMap<readonly Device[], Map<string, Use>>();
+
+function* useAmong(devices: readonly Device[], source: Source, asked: Quantity | undefined): Steps<Use> {
   const { name, driver } = settingsOf(source);
-  const largest = <T>(items: readonly T[], useOf: (item: T) => bigint | undefined, problem: string): bigint => {
-    const known = items.map(useOf).filter((use) => use !== undefined);
-    if (known.length === 0) throw new Unchargeable(`${request.path}: no matching device ${problem}`);
-    return known.reduce(larger, 0n);
-  };
-  if (source.counter) return largest(devices, (device) => counterUse(device, name), `consumes the counter ${name}`);
-  const asked = named(request.spec.capacity?.requests, name, driver);
-  const capacities = devices.flatMap(({ capacity }) => named(capacity, name, driver) ?? []);
-  const problem = capacities.length > 0 ? `can give ${asked ?? 'its default'} of` : 'has';
-  return largest(capacities, (capacity) => capacityUse(capacity, asked), `${problem} the capacity ${name}`);
+  const key = JSON.stringify([!source.counter, name, asked]);
+  const known = knownUses.get(devices)?.get(key);
+  if (known) return known;
+  let isOffered = false;
+  let largest: bigint | undefined;
+  for (const device of devices) {
+    yield USE_STEPS;
+    const capacity = source.counter ? undefined : named(device.capacity, name, driver);
+    const use = source.counter ? counterUse(device, name) : capacity && capacityUse(capacity, asked);
+    isOffered ||= capacity !== undefined;
+    if (use !== undefined) largest = larger(largest ?? 0n, use);
+  }
+  const use = { isOffered, largest };
+  knownUses.set(devices, (knownUses.get(devices) ?? new Map<string, Use>()).set(key, use));
+  return use;
+}
+
+/** Any matching device may be allocated, so the charge is for the one that would use most. */
+function* largestUse(request: Request, source: Source, context: ClaimContext): Steps<bigint> {
+  const devices = yield* matching(request, context, source);
+  const { name, driver } = settingsOf(source);
+  const asked = source.counter ? undefined : named(request.spec.capacity?.requests, name, driver);
+  context.count(request.path, USE_STEPS * devices.length);
+  const { isOffered, largest } = yield* useAmong(devices, source, asked);
+  if (largest !== undefined) return largest;
+  const lack = isOffered ? `can give ${asked ?? 'its default'} of` : 'has';
+  const problem = source.counter ? `consumes the counter ${name}` : `${lack} the capacity ${name}`;
+  throw new Unchargeable(`${request.path}: no matching device ${problem}`);
 }

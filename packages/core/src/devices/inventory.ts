@@ -1,22 +1,24 @@
 import { keyOf, type DeviceClass, type ResourceClaimTemplate, type ResourceSlice } from '@sluice/api';
+import { setOrDelete } from '../base/maps.ts';
 import { Pools } from './pools.ts';
 import { Search, type Query } from './search.ts';
 
 export type DeviceObject = DeviceClass | ResourceClaimTemplate | ResourceSlice;
 
-/** Reads the inventory for one charge, and adds a key to `dependencies` for each thing read. */
+/** Reads the inventory for one namespace, and reports a key for each thing read. */
 export interface InventoryReader {
-  readonly dependencies: Set<string>;
-  template(namespace: string, name: string): ResourceClaimTemplate | undefined;
+  template(name: string): ResourceClaimTemplate | undefined;
   deviceClass(name: string): DeviceClass | undefined;
   /** The newest class with this `extendedResourceName`. */
   classOfExtendedResource(resource: string): DeviceClass | undefined;
   search(query: Query): Search;
+  deviceCount(): number;
 }
 
 const templateKey = (key: string): string => `template ${key}`;
 const classKey = (name: string): string => `class ${name}`;
 const resourceKey = (resource: string): string => `resource ${resource}`;
+export const ALL_DEVICES = 'devices';
 
 const createdAt = ({ metadata }: DeviceClass): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
 const newestFirst = (a: DeviceClass, b: DeviceClass): number =>
@@ -27,59 +29,57 @@ export class Inventory {
   readonly #templates = new Map<string, ResourceClaimTemplate>();
   readonly #classes = new Map<string, DeviceClass>();
   readonly #pools = new Pools();
-  /** By dependency key. A search is kept for as long as a charge depends on it. */
+  /** By key. A search is kept for as long as a charge depends on it. */
   readonly #searches = new Map<string, Search>();
 
-  /** Takes the newest version of an object, or the last of a deleted one. Returns the dependencies that have changed. */
+  /** Takes the newest version of an object, or the last of a deleted one. Returns the keys that have changed. */
   set(object: DeviceObject, exists: boolean): string[] {
     const key = keyOf(object);
     switch (object.kind) {
       case 'ResourceClaimTemplate':
-        if (exists) this.#templates.set(key, object);
-        else this.#templates.delete(key);
+        setOrDelete(this.#templates, key, exists ? object : undefined);
         return [templateKey(key)];
       case 'DeviceClass': {
         const resources = [this.#classes.get(key), object].flatMap((side) => side?.spec.extendedResourceName ?? []);
-        if (exists) this.#classes.set(key, object);
-        else this.#classes.delete(key);
+        setOrDelete(this.#classes, key, exists ? object : undefined);
         return [classKey(key), ...resources.map(resourceKey)];
       }
       case 'ResourceSlice':
-        return this.#pools
-          .set(key, exists ? object : undefined)
-          .flatMap((pool) =>
-            [...this.#searches].filter(([, search]) => search.follow(pool)).map(([dependency]) => dependency),
-          );
+        this.#pools.set(key, exists ? object : undefined);
+        return [ALL_DEVICES];
     }
   }
 
-  forget(dependency: string): void {
-    this.#searches.delete(dependency);
+  forget(key: string): void {
+    this.#searches.delete(key);
   }
 
-  read(): InventoryReader {
-    const dependencies = new Set<string>();
+  read(namespace: string, onRead: (key: string) => void): InventoryReader {
     return {
-      dependencies,
-      template: (namespace, name) => {
-        dependencies.add(templateKey(`${namespace}/${name}`));
+      template: (name) => {
+        onRead(templateKey(`${namespace}/${name}`));
         return this.#templates.get(`${namespace}/${name}`);
       },
       deviceClass: (name) => {
-        dependencies.add(classKey(name));
+        onRead(classKey(name));
         return this.#classes.get(name);
       },
       classOfExtendedResource: (resource) => {
-        dependencies.add(resourceKey(resource));
+        onRead(resourceKey(resource));
         const classes = this.#classes.values().filter(({ spec }) => spec.extendedResourceName === resource);
         return [...classes].sort(newestFirst)[0];
       },
       search: (query) => {
-        const dependency = `search ${JSON.stringify([query.driver, query.expressions])}`;
-        dependencies.add(dependency);
-        const search = this.#searches.get(dependency) ?? new Search(query, this.#pools.usable);
-        this.#searches.set(dependency, search);
+        const key = `search ${JSON.stringify([query.driver, query.expressions])}`;
+        onRead(key);
+        onRead(ALL_DEVICES);
+        const search = this.#searches.get(key) ?? new Search(query, this.#pools);
+        this.#searches.set(key, search);
         return search;
+      },
+      deviceCount: () => {
+        onRead(ALL_DEVICES);
+        return this.#pools.deviceCount;
       },
     };
   }

@@ -2,7 +2,8 @@ import type { Device } from '@sluice/api';
 import { spent } from './cel/budget.ts';
 import { causeOf, compileSelector, type Selector } from './cel/selector.ts';
 import { CelDevice } from './cel/values.ts';
-import type { Pool } from './pools.ts';
+import type { Pool, Pools } from './pools.ts';
+import type { Steps } from './tasks.ts';
 
 export interface Query {
   /** A device must satisfy all. Evaluation stops at the first that it does not. */
@@ -10,95 +11,124 @@ export interface Query {
   readonly driver?: string;
 }
 
-export interface SelectorError {
+interface SelectorError {
   /** The index of the expression. */
   readonly at: number;
   readonly message: string;
 }
 
+export interface Found {
+  /** The same array for as long as the same devices match. */
+  readonly devices: readonly Device[];
+  readonly fault?: SelectorError;
+  /** What the search takes when it starts from nothing. */
+  readonly steps: number;
+}
+
+interface PoolScan extends Found {
+  /** What the pool has taken of `SPARE_STEPS`. */
+  readonly spareSteps: number;
+}
+
 /** A search may take `FREE_STEPS` for each device, and `SPARE_STEPS` more in all. That bounds it on a large cluster. */
 const FREE_STEPS = 100;
 const SPARE_STEPS = 1_000_000;
+const TOO_MANY_STEPS = 'it takes too many steps for a cluster of this many devices';
+/** What it takes to present a device to the selectors. */
+const DEVICE_STEPS = 2;
 
-/** The usable devices that match a query. It is kept up to date pool by pool. */
+const stepsToCompile = (expression: string): number => 2000 + 10 * expression.length;
+
+const isSameList = <T>(a: readonly T[], b: readonly T[]): boolean =>
+  a.length === b.length && a.every((item, index) => item === b[index]);
+
+/** The usable devices that match a query. Only the pools that have changed are evaluated again. */
 export class Search {
   readonly #query: Query;
-  readonly #pools: ReadonlyMap<string, Pool>;
+  readonly #pools: Pools;
   readonly #selectors: Selector[] = [];
-  readonly #matches = new Map<string, readonly Device[]>();
-  /** What each pool has taken of the spare steps. */
-  readonly #spareUsedByPool = new Map<string, number>();
-  #spareUsed = 0;
-  #all: readonly Device[] | undefined;
-  /** `pool` is where evaluation failed, and absent for a compile error. Nothing more is evaluated until that pool changes. */
-  #fault: (SelectorError & { readonly pool?: string }) | undefined;
+  #compileError: SelectorError | undefined;
+  #scans = new Map<Pool, PoolScan>();
+  #found: Found = { devices: [], steps: 0 };
+  /** The version of the pools when the last complete scan began. */
+  #version = -1;
+  #scanning: Steps | undefined;
 
-  constructor(query: Query, pools: ReadonlyMap<string, Pool>) {
+  constructor(query: Query, pools: Pools) {
     this.#query = query;
     this.#pools = pools;
-    try {
-      for (const expression of query.expressions) this.#selectors.push(compileSelector(expression));
-    } catch (error) {
-      this.#fault = { at: this.#selectors.length, message: `does not compile: ${causeOf(error)}` };
+  }
+
+  /** A result that is no older than this call. Callers that overlap share the work. */
+  *find(): Steps<Found> {
+    for (const wanted = this.#pools.version; this.#version < wanted;) {
+      const { done, value } = (this.#scanning ??= this.#scanAll()).next();
+      if (done) this.#scanning = undefined;
+      else yield value;
     }
-    this.#scanAll();
+    return this.#found;
   }
 
-  get fault(): SelectorError | undefined {
-    return this.#fault;
-  }
-
-  get devices(): readonly Device[] {
-    return (this.#all ??= [...this.#matches.values()].flat());
-  }
-
-  /** Takes a pool that has changed. Returns whether the result may have changed too. */
-  follow(pool: Pool): boolean {
-    if (!this.#fault) return this.#scan(pool);
-    if (this.#fault.pool !== pool.key) return false;
-    this.#fault = undefined;
-    this.#scanAll();
-    return true;
-  }
-
-  #scanAll(): void {
-    this.#matches.clear();
-    this.#spareUsedByPool.clear();
-    this.#spareUsed = 0;
-    this.#all = undefined;
-    for (const pool of this.#pools.values()) if (!this.#fault) this.#scan(pool);
-  }
-
-  #scan(pool: Pool): boolean {
-    if (pool.driver !== (this.#query.driver ?? pool.driver)) return false;
-    const ofOthers = (this.#spareUsed -= this.#spareUsedByPool.get(pool.key) ?? 0);
-    const found = pool.devices.filter((device) => !this.#fault && this.#accepts(device, pool));
-    if (this.#spareUsed > ofOthers) this.#spareUsedByPool.set(pool.key, this.#spareUsed - ofOthers);
-    else this.#spareUsedByPool.delete(pool.key);
-    const hadAny = this.#matches.delete(pool.key);
-    if (found.length > 0) this.#matches.set(pool.key, found);
-    const hasChanged = hadAny || found.length > 0 || this.#fault !== undefined;
-    if (hasChanged) this.#all = undefined;
-    return hasChanged;
-  }
-
-  #accepts(device: Device, pool: Pool): boolean {
-    const value = new CelDevice(pool.driver, device);
-    let free = FREE_STEPS;
-    return this.#selectors.every((selector, at) => {
+  *#compile(): Steps {
+    for (const [at, expression] of this.#query.expressions.entries()) {
+      yield stepsToCompile(expression);
       try {
-        const accepts = selector(value);
-        const steps = Math.ceil(spent());
-        this.#spareUsed += Math.max(0, steps - free);
-        free = Math.max(0, free - steps);
-        if (this.#spareUsed > SPARE_STEPS)
-          throw new Error('it takes too many steps for a cluster of this many devices');
-        return accepts;
+        this.#selectors.push(compileSelector(expression));
       } catch (error) {
-        const message = `fails for device ${device.name} of pool ${pool.name} (${pool.driver}): ${causeOf(error)}`;
-        this.#fault = { at, message, pool: pool.key };
-        return false;
+        this.#compileError = { at, message: `does not compile: ${causeOf(error)}` };
+        return;
       }
-    });
+    }
+  }
+
+  *#scanAll(): Steps {
+    if (this.#version < 0) yield* this.#compile();
+    const { version, usable } = this.#pools;
+    const { expressions, driver } = this.#query;
+    const scans = new Map<Pool, PoolScan>();
+    const devices: Device[] = [];
+    let steps = expressions.reduce((sum, expression) => sum + stepsToCompile(expression), 0);
+    let spareLeft = SPARE_STEPS;
+    let fault = this.#compileError;
+    for (const pool of [...usable.values()]) {
+      if (fault) break;
+      if (pool.driver !== (driver ?? pool.driver)) continue;
+      let scan = this.#scans.get(pool);
+      if (!scan || scan.fault || scan.spareSteps > spareLeft) scan = yield* this.#scan(pool, spareLeft);
+      scans.set(pool, scan);
+      for (const device of scan.devices) devices.push(device);
+      steps += scan.steps;
+      spareLeft -= scan.spareSteps;
+      fault = scan.fault;
+      if (scans.size % 256 === 0) yield 256;
+    }
+    const before = this.#found.devices;
+    this.#found = { devices: isSameList(devices, before) ? before : devices, fault, steps };
+    this.#scans = scans;
+    this.#version = version;
+  }
+
+  *#scan(pool: Pool, spareLeft: number): Steps<PoolScan> {
+    const scan = { devices: [] as Device[], steps: 0, spareSteps: 0 };
+    for (const device of pool.devices) {
+      const value = new CelDevice(pool.driver, device);
+      let [steps, accepts] = [DEVICE_STEPS, true];
+      for (const [at, selector] of this.#selectors.entries()) {
+        try {
+          accepts = selector(value);
+          steps += Math.ceil(spent());
+          if (scan.spareSteps + steps - FREE_STEPS > spareLeft) throw new Error(TOO_MANY_STEPS);
+        } catch (error) {
+          const message = `fails for device ${device.name} of pool ${pool.name} (${pool.driver}): ${causeOf(error)}`;
+          return { ...scan, fault: { at, message } };
+        }
+        if (!accepts) break;
+      }
+      if (accepts) scan.devices.push(device);
+      scan.steps += steps;
+      scan.spareSteps += Math.max(0, steps - FREE_STEPS);
+      yield steps;
+    }
+    return scan;
   }
 }

@@ -38,10 +38,7 @@ export const feedScheduler: Module = ({ cache, supervisor, devices, configuratio
     // `topology.ts` feeds Topologies together with the nodes.
     if (kind.kind !== 'Topology') feed(supervisor, cache.watch(kind));
   }
-  const recharge = relayTo<DeviceObject>((object, exists) => {
-    const outdated = devices.inventory.set(object, exists);
-    if (outdated.length > 0) supervisor.change((scheduler) => scheduler.recharge(outdated));
-  });
+  const recharge = relayTo<DeviceObject>((object, exists) => devices.set(object, exists));
   for (const kind of watchedAmong(kindsFeeding('devices'), configuration)) cache.watch(kind).listen(recharge);
   cache.watch(kinds.ClusterQueue).listen((queue, old, name) => {
     if (queue?.metadata.generation !== old?.metadata.generation) supervisor.endHold(name);

@@ -9,6 +9,8 @@ export interface SchedulingOptions {
   readonly log: Log;
   /** Admissions that are decided and not stored yet. */
   unwritten(): number;
+  /** While this is true no cycle runs. The next change to the scheduler wakes the loop. */
+  isPaused(): boolean;
 }
 
 /** For metrics and logs. Times are in milliseconds. */
@@ -95,7 +97,7 @@ export class SchedulingLoop {
 
   #runSlice(): void {
     const { supervisor, log } = this.#options;
-    if (supervisor.isRebuilding) return;
+    if (this.#options.isPaused()) return;
     try {
       if (this.isRunning) this.#runCycles();
       this.#publishChanges();

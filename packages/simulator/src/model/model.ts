@@ -84,7 +84,7 @@ export class Model {
     if (isWorkload(object)) return this.#store(object);
     if (object.kind === 'Namespace') this.#namespaces.add(object.metadata.name);
     const feeds = knownKindOf(object)?.feeds;
-    if (feeds === 'devices') this.scheduler.recharge(this.#charger.inventory.set(object as DeviceObject, true));
+    if (feeds === 'devices') this.scheduler.recharge(this.#charger.set(object as DeviceObject, true));
     else if (feeds) this.scheduler.upsert(object as SchedulerInput, this.#now);
   }
 

@@ -8,7 +8,6 @@ export interface PodToCharge {
   readonly spec: PodSpec;
   /** In billionths, after defaults. */
   readonly requests: Amounts;
-  readonly namespace: string;
   /** The field path of `spec` in its Workload. */
   readonly path: string;
 }
@@ -25,13 +24,14 @@ export interface ExtraCharge {
 }
 
 /**
- * Charges a Pod for what its requests alone do not show. Pods that are alike are charged once; those of different
+ * Charges Pods for what their requests alone do not show. Workloads that are alike are charged once; those of different
  * namespaces count as alike unless they have resource claims.
  */
 export interface Charger {
   /** The reason in the conditions of a Workload whose charge is not known. */
   readonly reason: string;
-  charge(pod: PodToCharge): ExtraCharge;
+  /** Takes one Pod of each of a Workload's pod sets, and returns the charge of each. */
+  charge(pods: readonly PodToCharge[], namespace: string): ExtraCharge[];
   /** Called when no charge depends on this key any more. */
   forget(dependency: string): void;
 }

@@ -175,10 +175,13 @@ export class Shapes {
   #compute(podSets: readonly PodSet[], namespace: string, dependencies: Set<string>): Shape {
     const defaults = { limitRanges: this.#limitRanges.get(namespace), runtimeClasses: this.#runtimeClasses };
     const unknown: FieldError[] = [];
-    const podSetInfos = podSets.map((podSet, index): PodSetInfo => {
+    const pods = podSets.map((podSet, index) => {
       const { spec = {} } = podSet.template;
-      const requests = podRequests(spec, defaults);
-      const extra = this.charger?.charge({ spec, requests, namespace, path: pathOf(index) });
+      return { podSet, spec, requests: podRequests(spec, defaults), path: pathOf(index) };
+    });
+    const extras = this.charger?.charge(pods, namespace);
+    const podSetInfos = pods.map(({ podSet, requests }, index): PodSetInfo => {
+      const extra = extras?.[index];
       const perPod = new Map(podCharges(requests, this.#rules));
       for (const resource of extra?.replaced ?? []) perPod.delete(resource);
       for (const [resource, amount] of extra?.added ?? []) addTo(perPod, resource, amount);
