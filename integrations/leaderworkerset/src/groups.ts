@@ -13,7 +13,7 @@ import {
   type LeaderWorkerSet,
 } from './leader-worker-set.ts';
 
-/** A set of a million groups gets its Workloads a few at a time, so that no single decision takes long. */
+/** A set of a million groups gets its Workloads a few at a time, or a tenth of those that it has if that is more. */
 const NEW_GROUPS_AT_ONCE = 100;
 
 const bySet: Index<Pod> = ({ metadata: { namespace, labels, annotations } }) =>
@@ -27,7 +27,7 @@ const isKeptLeader = ({ metadata }: Pod): boolean =>
 /** The groups that have a Workload or Pods, and the next few that lack both. */
 function indexesToVisit(known: Iterable<number | undefined>, bound: number): number[] {
   const indexes = new Set(known);
-  const most = indexes.size + NEW_GROUPS_AT_ONCE;
+  const most = indexes.size + Math.max(NEW_GROUPS_AT_ONCE, indexes.size / 10);
   for (let index = 0; bound <= MAX_REPLICAS && index < bound && indexes.size < most; index++) indexes.add(index);
   return [...indexes].filter((index) => index !== undefined).sort((a, b) => a - b);
 }

@@ -4,12 +4,17 @@ import { placeTemplate, remove, setIn, unlessEmpty, update, updateStatus, withou
 import type { Effect, Placement, Stop } from '@sluice/core';
 import { TERMINATION_TARGET, isDeleted, wasStopped } from './pod.ts';
 
-/** More than can be in flight. Each stored write triggers another reconcile, so longer lists would slow big groups. */
-const WRITES_AT_ONCE = 100;
+/** A large group gets its writes in at most this many rounds, so that no round is long and all are linear together. */
+const ROUNDS = 25;
+const FEWEST_WRITES = 100;
 
-/** The writes that `step` has for the first Pods that need any. */
-export const forEachPod = (pods: Iterable<Pod>, step: (pod: Pod) => readonly Effect[]): Effect[] =>
-  Iterator.from(pods).flatMap(step).take(WRITES_AT_ONCE).toArray();
+/** The writes that `step` has for the first Pods that need any. `size` is that of their whole group. */
+export const forEachPod = (pods: readonly Pod[], step: (pod: Pod) => readonly Effect[], size = pods.length): Effect[] =>
+  pods
+    .values()
+    .flatMap(step)
+    .take(Math.max(FEWEST_WRITES, size / ROUNDS))
+    .toArray();
 
 function withoutGates(pod: Pod, names: readonly string[]): Pod {
   const gates = pod.spec.schedulingGates?.filter(({ name }) => !names.includes(name));

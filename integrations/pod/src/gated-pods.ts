@@ -57,7 +57,11 @@ export function gatedUnit(gated: GatedPods, context: Context): GatedUnit {
     warnings: [...uncovered.values()],
     start: (placements) =>
       placements.flatMap((placement) =>
-        forEachPod(startable(placement), (pod) => update(pod, started(gated.prepare?.(pod) ?? pod, placement))),
+        forEachPod(
+          startable(placement),
+          (pod) => update(pod, started(gated.prepare?.(pod) ?? pod, placement)),
+          pods.length,
+        ),
       ),
     stop: (stop) => forEachPod(pods, (pod) => (isHeld(pod) ? [] : terminate(pod, stop, now))),
   };

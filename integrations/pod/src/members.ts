@@ -75,7 +75,7 @@ export function cleanUpMembers(membership: Members, workload: Workload | undefin
     const excess = isPrebuilt ? [] : live.filter((pod) => !isDeleted(pod)).slice(size);
     return [
       ...forEachPod(excess, deleteExcess),
-      ...forEachPod(new Set([...inactive, ...pods.filter(isDeleted)]), dropFinalizer),
+      ...forEachPod([...new Set([...inactive, ...pods.filter(isDeleted)])], dropFinalizer),
     ];
   }
   // Deleting the Workload also deletes the rest of the group.
@@ -101,5 +101,5 @@ export function cleanUpMembers(membership: Members, workload: Workload | undefin
   const done = inactive.filter((pod) => isEndedByEviction(pod, evicted));
   // A Pod that is still terminating may yet succeed, and then needs no replacement.
   const free = new Set([...unstarted, ...replacedPods, ...done]).difference(new Set(active));
-  return [...forEachPod([...roleless, ...excess], deleteExcess), ...forEachPod(free, dropFinalizer)];
+  return [...forEachPod([...roleless, ...excess], deleteExcess), ...forEachPod([...free], dropFinalizer)];
 }

@@ -109,7 +109,7 @@ export function servingUnit(group: ServingGroup, context: Context): Unit {
     // After admission, the write that starts a Pod also marks it as a member.
     upkeep: (paired) =>
       paired && !onHold && !isTrue(paired, 'Admitted')
-        ? forEachPod(live.filter(isGated), (pod) => update(pod, asMember(pod)))
+        ? forEachPod(live.filter(isGated), (pod) => update(pod, asMember(pod)), pods.length)
         : [],
     // Only counts are compared: the webhook keeps the shapes fixed, but `kubectl scale` bypasses it.
     matches: (paired) =>

@@ -83,7 +83,7 @@ export class Controller {
     const cache: Cache = new Cache({
       ...context,
       isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
-      onInvalidate: (dependencies) => reconcilers.invalidate(dependencies),
+      onInvalidate: (dependencies, change) => reconcilers.invalidate(dependencies, change),
       onUnreadable(object, problem) {
         if (options.onUnreadable) return options.onUnreadable(object, problem);
         log.warn('Cannot read an object.', { kind: object.kind, object: keyOf(object), problem });

@@ -24,6 +24,7 @@ import { serveMetrics } from './metrics/server.ts';
 import { serveProfiles } from './profiles/server.ts';
 import { SELF_SUBJECT_REVIEW } from './resource-types.ts';
 import type { Runtime } from './runtime.ts';
+import { isLive, whileLive } from './scheduling/liveness.ts';
 import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
 import { localVisibility, withdrawVisibility } from './visibility/local.ts';
@@ -69,7 +70,10 @@ export async function runManager(options: ManagerOptions): Promise<void> {
 
   const { runtime } = controller;
   let isServing = false;
-  const health = await serveHealth(configuration, () => isServing && runtime.cache.failingRequired().length === 0);
+  const health = await serveHealth(configuration, {
+    isLive: () => isLive(runtime),
+    isReady: () => isServing && runtime.cache.failingRequired().length === 0,
+  });
   servers.defer(() => health?.close().closeAllConnections());
   const profiles = addressOf(configuration.pprofBindAddress);
   if (profiles) servers.use(await serveProfiles(profiles, runtime));
@@ -86,7 +90,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
     election.start();
     await election.won;
     role = 'leader';
-    const term = Promise.race([election.lost, whileAbleToLead(runtime)]);
+    const term = Promise.race([election.lost, whileAbleToLead(runtime), whileLive(runtime)]);
     await Promise.race([term, listInTime(runtime, controller.lead({ afresh: true }))]);
     await term;
     throw new InputError('Lost the Lease, so another manager may be deciding now. Exiting.');

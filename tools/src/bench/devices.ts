@@ -10,21 +10,33 @@ const NODES = 1250;
 const PER_NODE = 8;
 const WAITING = 10_000;
 const apiVersion = 'resource.k8s.io/v1';
-const settings = { resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [DRIVER] }] } };
+export const DEVICE_SETTINGS = { resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [DRIVER] }] } };
 
 const OWN = `device.attributes["${DRIVER}"]`;
-const SELECTORS = {
+export const SELECTORS = {
   'an attribute': `${OWN}.model == "model-1"`,
   'a capacity': `device.capacity["${DRIVER}"].memory.compareTo(quantity("40Gi")) >= 0`,
   'a version': `${OWN}.driverVersion.isGreaterThan(semver("550.0.0"))`,
   'a pattern': `${OWN}.model.matches("(?i)^MODEL-[0-3]$")`,
 };
 /** A selector that stays within the cost limit for each device, but exceeds the total limit. */
-const COSTLY = `[${Array.from({ length: 120 }, (_, index) => index).join()}].all(n, n != ${OWN}.index + 200)`;
+export const COSTLY = `[${Array.from({ length: 120 }, (_, index) => index).join()}].all(n, n != ${OWN}.index + 200)`;
 
 const selecting = (expression: string): object => ({ selectors: [{ cel: { expression } }] });
 
-function slice(node: number, size = PER_NODE): ResourceSlice {
+export function deviceClass(): DeviceClass {
+  const spec = selecting(`device.driver == "${DRIVER}"`);
+  return DeviceClass.parse({ apiVersion, kind: 'DeviceClass', metadata: { name: DRIVER }, spec });
+}
+
+/** It has one request, for `count` devices, for each expression. */
+export function claimTemplate(name: string, expressions: readonly string[], count = 1): ResourceClaimTemplate {
+  const requests = expressions.map((one) => ({ exactly: { deviceClassName: DRIVER, count, ...selecting(one) } }));
+  const [metadata, spec] = [{ name, namespace: 'bench' }, { spec: { devices: { requests } } }];
+  return ResourceClaimTemplate.parse({ apiVersion, kind: 'ResourceClaimTemplate', metadata, spec });
+}
+
+export function slice(node: number, size = PER_NODE): ResourceSlice {
   const devices = Array.from({ length: size }, (_, index) => ({
     name: `gpu-${index}`,
     attributes: {
@@ -43,15 +55,14 @@ function slice(node: number, size = PER_NODE): ResourceSlice {
 
 /** A cluster of 10,000 devices, whose class has a selector of its own. */
 class Site {
-  readonly scheduler: Scheduler = newScheduler(settings);
-  readonly #charger = new DeviceCharger(defaultConfiguration(settings));
+  readonly scheduler: Scheduler = newScheduler(DEVICE_SETTINGS);
+  readonly #charger = new DeviceCharger(defaultConfiguration(DEVICE_SETTINGS));
   #workloads = 0;
 
   constructor() {
     this.scheduler.chargeWith(this.#charger);
     addQueue(this.scheduler, 'main', 0);
-    const spec = selecting(`device.driver == "${DRIVER}"`);
-    this.put(DeviceClass.parse({ apiVersion, kind: 'DeviceClass', metadata: { name: DRIVER }, spec }));
+    this.put(deviceClass());
     for (let node = 0; node < NODES; node++) this.put(slice(node));
   }
 
@@ -61,11 +72,9 @@ class Site {
 
   /** Adds Workloads that ask for `count` such devices, and returns whether that many exist. */
   submit(expression: string, count: number, workloads = 1): boolean {
-    const metadata = { name: `claim-${this.#workloads}`, namespace: 'bench' };
-    const requests = [{ exactly: { deviceClassName: DRIVER, count, ...selecting(expression) } }];
-    const spec = { spec: { devices: { requests } } };
-    this.put(ResourceClaimTemplate.parse({ apiVersion, kind: 'ResourceClaimTemplate', metadata, spec }));
-    const claims = [{ name: 'gpu', resourceClaimTemplateName: metadata.name }];
+    const name = `claim-${this.#workloads}`;
+    this.put(claimTemplate(name, [expression], count));
+    const claims = [{ name: 'gpu', resourceClaimTemplateName: name }];
     for (let made = 0; made < workloads; made++) {
       const plain = workload(this.#workloads++, 'main', 1);
       this.scheduler.upsert(setIn(plain, ['spec', 'podSets', 0, 'template', 'spec', 'resourceClaims'], claims), NOW);

@@ -14,6 +14,7 @@ import { multiKueueBenchmarks } from './multikueue.ts';
 import { observingBenchmarks } from './observing.ts';
 import { podBenchmarks } from './pods.ts';
 import { quotaBenchmarks } from './quota.ts';
+import { stallBenchmarks } from './stalls.ts';
 import { topologyBenchmarks } from './topology.ts';
 
 const { values, positionals: prefixes } = parseArgs({
@@ -33,6 +34,7 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...topologyBenchmarks,
   ...podBenchmarks,
   ...deviceBenchmarks,
+  ...stallBenchmarks,
   ...multiKueueBenchmarks,
   ...observingBenchmarks,
   ...answerBenchmarks,

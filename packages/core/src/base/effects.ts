@@ -26,6 +26,8 @@ export type Effect = {
   readonly events?: readonly KubeEvent[];
   /** Writes to make meanwhile, for as long as the API server refuses this one. */
   readonly ifRefused?: readonly Effect[];
+  /** Set by the core if a job has several Workloads: the key of the only one that this write depends on. */
+  readonly workload?: string;
 } & (
   | { readonly verb: 'create' }
   /** With `force`, a Pod goes without waiting for its kubelet. */

@@ -82,9 +82,9 @@ export class WriteQueue {
   }
 
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
-  isInFlight(target: Pick<Write, 'type' | 'namespace' | 'name'>, onEnd: () => void): boolean {
+  isInFlight(target: Pick<Write, 'type' | 'namespace' | 'name'>, onEnd?: () => void): boolean {
     const inFlight = this.#writesInFlight.get(targetOf(target));
-    inFlight?.listeners.push(onEnd);
+    if (onEnd) inFlight?.listeners.push(onEnd);
     return inFlight !== undefined;
   }
 

@@ -5,11 +5,14 @@ import { Watch, type WatchContext, type WatchOptions } from './watch.ts';
 
 type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
 
+/** One change of a watched object. At least one side is there. */
+export type Change = readonly [object: KubeObject | undefined, old: KubeObject | undefined];
+
 export interface CacheOptions extends Omit<WatchContext, 'isRequired'> {
   /** Whether it is a failure if the kind is not installed. Otherwise it is then empty. */
   isRequired(kind: Kind): boolean;
   /** Called with the dependencies that a change has made stale. */
-  onInvalidate?(dependencies: readonly string[]): void;
+  onInvalidate?(dependencies: readonly string[], change: Change): void;
 }
 
 /** The watched part of the cluster, parsed once as it arrives. */
@@ -106,9 +109,10 @@ export class Cache {
       for (const listener of this.#healthListeners) listener(untyped);
     };
     const watch = new Watch(kind, options, { ...this.#options, isRequired: this.#options.isRequired(kind), onHealth });
-    watch.listen((object, old) =>
-      this.#options.onInvalidate?.([object, old].flatMap((side) => (side ? watch.dependenciesOn(side) : []))),
-    );
+    watch.listen((object, old) => {
+      const dependencies = [object, old].flatMap((side) => (side ? watch.dependenciesOn(side) : []));
+      this.#options.onInvalidate?.(dependencies, [object, old]);
+    });
     const untyped = watch as unknown as Watch;
     this.#watches.set(key, untyped);
     return watch;

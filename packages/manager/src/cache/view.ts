@@ -20,6 +20,8 @@ export class View implements Lookup {
   pendingRead: LiveRead | undefined;
   /** Whether the decision read a kind that cannot be listed. That voids it too. */
   isUnreliable = false;
+  /** How many objects the decision has listed, as a measure of its cost. */
+  listed = 0;
   readonly #cache: Cache;
   readonly #liveObjects: LiveObjects | undefined;
 
@@ -43,7 +45,9 @@ export class View implements Lookup {
   list<T extends KubeObject>(kind: Kind<T>, index: Index<T>, value: string): readonly T[] {
     const watch = this.#watchOf(kind);
     this.dependencies.add(watch.dependencyOfList(index, value));
-    return watch.list(index, value);
+    const objects = watch.list(index, value);
+    this.listed += objects.length;
+    return objects;
   }
 
   confirm(reference: Reference, namespace?: string): KubeObject | undefined {

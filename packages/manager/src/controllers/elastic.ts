@@ -22,15 +22,17 @@ const liveByFirstKey: Index<Workload> = (workload) => (isLiveSlice(workload) ? [
 export const elastic: Module = ({ cache, reconcilers, configuration, pods }) => {
   if (!configuration.featureGates.ElasticJobsViaWorkloadSlices) return;
   const workloads = cache.watch(kinds.Workload);
+  // A write that makes a slice smaller counts on the Pods that there were when it was sent.
+  const isChanging = (firstKey: string): boolean =>
+    workloads.list(liveByFirstKey, firstKey).some((slice) => reconcilers.isWriting(slice, () => enqueue(firstKey)));
   const enqueue: (firstKey: string) => void = reconcilers.add('elastic', {
     writesTo: pods.watch.kindOf,
     exists: (firstKey) => workloads.list(liveByFirstKey, firstKey).length > 0,
+    mayKeepPlan: (firstKey) => !isChanging(firstKey),
     reconcile(firstKey, context) {
       const slices = workloads.list(liveByFirstKey, firstKey);
       const [first] = slices;
-      // A write that makes a slice smaller counts on the Pods that there were when it was sent.
-      const isChanging = (slice: Workload): boolean => reconcilers.isWriting(slice, () => enqueue(firstKey));
-      if (!first || slices.some(isChanging)) return NO_EFFECTS;
+      if (!first || isChanging(firstKey)) return NO_EFFECTS;
       const members = pods.watch.list(byWorkloadLink, firstKey, context.cluster);
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
       const own = pods.watch.list(byOwnerUid, controllerOf(first)?.uid ?? '', context.cluster);
@@ -38,6 +40,6 @@ export const elastic: Module = ({ cache, reconcilers, configuration, pods }) => 
     },
   });
   workloads.listen((workload, old) =>
-    [workload, old].flatMap((side) => (side ? liveByFirstKey(side) : [])).forEach(enqueue),
+    [workload, old].flatMap((side) => (side ? liveByFirstKey(side) : [])).forEach((firstKey) => enqueue(firstKey)),
   );
 };

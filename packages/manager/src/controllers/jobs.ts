@@ -24,6 +24,7 @@ export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJo
 
     const enqueue = reconcilers.add(adapter.name, {
       exists: (key) => store.get(key) !== undefined || store.list(byGroup, key).length > 0,
+      mayKeepPlan: () => true,
       onStart() {
         isFindDue = true;
         findJobs();
@@ -32,6 +33,7 @@ export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJo
         if (!context.cluster.reliesOn(adapter.kind)) return NO_EFFECTS;
         const alone = store.get(key);
         const members = alone ? [alone].filter((one) => requestKeyOf(one) === key) : store.list(byGroup, key);
+        context.cluster.listed += members.length;
         const [job, ...others] = members;
         const isUneditedSince = (time: number): boolean =>
           members.every((one) => adoptedJobs.isUneditedSince(time, one, context.cluster));
@@ -43,7 +45,7 @@ export const jobs: Module = ({ cache, reconcilers, adapters, ancestry, adoptedJo
     });
     store.listen((job, old) => {
       if (old && !job) adoptedJobs.forget(old);
-      for (const side of [job, old]) if (side) enqueue(requestKeyOf(side));
+      for (const side of [job, old]) if (side) enqueue(requestKeyOf(side), [job, old]);
     });
   }
   // The scheduler may need one of the manager's own kinds, too.

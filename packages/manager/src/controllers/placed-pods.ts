@@ -76,7 +76,7 @@ export function ungatePlacedPods(runtime: Runtime, isListed: () => boolean): () 
   });
 
   const enqueueJobOf = (workload: Workload | undefined): void => {
-    if (workload) placedByFirstKey(workload).forEach(enqueue);
+    if (workload) placedByFirstKey(workload).forEach((key) => enqueue(key));
   };
   workloads.listen((workload, old) => [workload, old].forEach(enqueueJobOf));
   scheduling.listen((changes) => changes.workloads.forEach((key) => enqueueJobOf(workloads.get(key))));

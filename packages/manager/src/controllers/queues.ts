@@ -61,7 +61,7 @@ function keepStatus<T extends Queue>(
       return queue && report ? reconcileStatus(queue, report, writtenAt.get(key) ?? 0, now) : NO_EFFECTS;
     },
   });
-  scheduling.listen((changes) => changes[changed].forEach(enqueue));
+  scheduling.listen((changes) => changes[changed].forEach((key) => enqueue(key)));
   store.listen((queue, old, key) => {
     if (!queue) writtenAt.delete(key);
     else if (old && !sameJson(queue.status, old.status)) writtenAt.set(key, clock.now());

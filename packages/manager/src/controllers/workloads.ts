@@ -16,6 +16,7 @@ import {
   type PodContext,
 } from '@sluice/core/internal';
 import { firstKeyOf } from '../pods/workload-pods.ts';
+import type { Enqueue } from '../reconcile/loop.ts';
 import type { Module } from '../runtime.ts';
 import { isDone } from './inputs.ts';
 import { followPriorityClass } from './priority-class.ts';
@@ -38,9 +39,10 @@ export const workloads: Module = (runtime) => {
     return isDone(workload) ? NO_EFFECTS : reconcileOrphan(workload, pods.isOurs, context);
   }
 
-  const enqueue: (key: string) => void = reconcilers.add('workload', {
+  const enqueue: Enqueue = reconcilers.add('workload', {
     writesTo: pods.watch.kindOf,
     exists: (key) => store.get(key) !== undefined,
+    mayKeepPlan: () => true,
     reconcile(key, context) {
       const workload = store.get(key);
       if (!workload) return NO_EFFECTS;
@@ -68,14 +70,14 @@ export const workloads: Module = (runtime) => {
     },
   });
 
-  scheduling.listen((changes) => changes.workloads.forEach(enqueue));
+  scheduling.listen((changes) => changes.workloads.forEach((key) => enqueue(key)));
   store.listen((workload, old, key) => {
     pods.noteWorkload(workload, old);
     enqueue(key);
   });
-  pods.watch.listen((pod) => {
+  pods.watch.listen((pod, old) => {
     const firstKey = pod && firstWorkloadKeyOf(pod);
     for (const workload of firstKey ? pods.workloadsOf(firstKey) : [])
-      if (isTrue(workload, 'Finished')) enqueue(keyOf(workload));
+      if (isTrue(workload, 'Finished')) enqueue(keyOf(workload), [pod, old]);
   });
 };

@@ -3,9 +3,10 @@ import { NO_EFFECTS, expandFallbacks, warning } from '@sluice/core/internal';
 import type { Context, Effect, Kind, KubeEvent, ReconcileResult } from '@sluice/core/internal';
 import { messageOf, WriteQueue, type Write, type WritePlan, type WriteQueueOptions } from '@sluice/kube';
 import type { ApiReader } from '../cache/api-reader.ts';
-import type { Cache } from '../cache/cache.ts';
+import type { Cache, Change } from '../cache/cache.ts';
 import { View, type LiveObjects, type LiveRead } from '../cache/view.ts';
 import { Dependents } from './dependents.ts';
+import { KeptPlans } from './kept-plans.ts';
 import { writeOf } from './writes.ts';
 
 /** Decides the writes for one sort of key, such as those of Workloads. */
@@ -16,6 +17,8 @@ export interface Reconciler {
   readonly urgency?: Effect['urgency'];
   /** What the key needs next. It is called again whenever anything that it read through `cluster` has changed. */
   reconcile(key: string, context: Context & { readonly cluster: View }): ReconcileResult;
+  /** Whether the result for a large job may be kept for a moment, as `KeptPlans` describes. */
+  mayKeepPlan?(key: string): boolean;
   /** Called before the first reconcile, when the whole cluster is known. */
   onStart?(): void;
   /** Lets a follower forget a key that has come and gone. */
@@ -23,6 +26,9 @@ export interface Reconciler {
   /** Called for a write that can never succeed as it is. */
   onRefused?(key: string, effect: Effect, problem: string): void;
 }
+
+/** Has a key reconciled. Without the `change` that is the cause, any plan that is kept for it is discarded. */
+export type Enqueue = (key: string, change?: Change) => void;
 
 interface Options extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknowledge'> {
   readonly cache: Cache;
@@ -33,6 +39,8 @@ interface Options extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknow
 }
 
 const READ_AGAIN_MS = 3000;
+/** More than can be in flight. A key is planned again after each of its writes, so longer lists would slow large jobs. */
+const WRITES_AT_ONCE = 40;
 
 /** Runs the reconcilers, and turns their results into writes and Events. A request is a reconciler's name and a key. */
 export class ReconcileLoop {
@@ -40,6 +48,7 @@ export class ReconcileLoop {
   readonly #options: Options;
   readonly #reconcilers = new Map<string, Reconciler>();
   readonly #dependents = new Dependents();
+  readonly #kept: KeptPlans;
   readonly #liveObjects = new Map<string, LiveObjects>();
   readonly #reading = new Set<string>();
   /** Requests that wait for a kind that cannot be listed, or for the end of a pause. */
@@ -53,13 +62,21 @@ export class ReconcileLoop {
   constructor(options: Options) {
     this.#options = options;
     this.queue = new WriteQueue({ ...options, ...options.cache.forWriteQueue, plan: (request) => this.#plan(request) });
+    this.#kept = new KeptPlans({
+      clock: options.clock,
+      enqueue: (request) => this.#enqueue(request),
+      isInFlight: ({ object }) => this.isWriting(object),
+      isCurrent: (request, { object }) =>
+        options.cache.find(this.#kindOf(request, object))?.get(keyOf(object))?.metadata.resourceVersion ===
+        object.metadata.resourceVersion,
+    });
     options.cache.listenToRecovery(() => this.resume());
   }
 
   /** Returns the function that enqueues a key. */
-  add(name: string, reconciler: Reconciler): (key: string) => void {
+  add(name: string, reconciler: Reconciler): Enqueue {
     this.#reconcilers.set(name, reconciler);
-    return (key) => this.#enqueue(`${name} ${key}`);
+    return (key, change) => this.#enqueue(`${name} ${key}`, change);
   }
 
   /** Reports each write that is known to be stored. */
@@ -68,7 +85,7 @@ export class ReconcileLoop {
   }
 
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
-  isWriting(object: KubeObject, onEnd: () => void): boolean {
+  isWriting(object: KubeObject, onEnd?: () => void): boolean {
     const { namespace, name } = object.metadata;
     return this.queue.isInFlight({ type: this.#options.cache.kindOf(object), namespace, name }, onEnd);
   }
@@ -104,12 +121,12 @@ export class ReconcileLoop {
   }
 
   /** Enqueues every request whose last reconcile had one of these dependencies. */
-  invalidate(dependencies: readonly string[]): void {
-    for (const dependency of dependencies) {
-      for (const request of this.#dependents.of(dependency)) {
-        this.#liveObjects.delete(request);
-        this.#enqueue(request);
-      }
+  invalidate(dependencies: readonly string[], change?: Change): void {
+    const requests = new Set<string>();
+    for (const dependency of dependencies) for (const request of this.#dependents.of(dependency)) requests.add(request);
+    for (const request of requests) {
+      this.#liveObjects.delete(request);
+      this.#enqueue(request, change);
     }
   }
 
@@ -119,7 +136,8 @@ export class ReconcileLoop {
     this.queue.record({ object: about, ...event });
   }
 
-  #enqueue(request: string): void {
+  #enqueue(request: string, change?: Change): void {
+    if (this.#kept.absorbs(request, change)) return;
     const [reconciler, key] = this.#resolve(request);
     if (!this.#early) return this.queue.touch(request, reconciler.urgency);
     if (reconciler.exists?.(key) ?? true) this.#early.add(request);
@@ -137,6 +155,10 @@ export class ReconcileLoop {
     return [reconciler, request.slice(split + 1)];
   }
 
+  #kindOf(request: string, object: KubeObject): Kind {
+    return this.#resolve(request)[0].writesTo?.(object) ?? this.#options.cache.kindOf(object);
+  }
+
   #reconcile(request: string, cluster: View): ReconcileResult {
     const { clock, configuration } = this.#options;
     const [reconciler, key] = this.#resolve(request);
@@ -150,21 +172,32 @@ export class ReconcileLoop {
   #plan(request: string): WritePlan {
     const { cache } = this.#options;
     if (cache.failingRequired().length > 0 || this.#options.isPaused()) return this.#postpone(request);
-    const view = new View(cache, this.#liveObjects.get(request));
-    const { effects, warnings = [], wakeAt } = this.#reconcile(request, view);
-    if (view.isUnreliable || this.#options.isPaused()) return this.#postpone(request);
-    if (view.pendingRead) {
-      void this.#readLive(request, view.pendingRead);
-      return { writes: [] };
-    }
-    // A live object is not watched, so it is used only until the request has nothing more to write.
-    if (effects.length === 0) this.#liveObjects.delete(request);
-
     const [reconciler, key] = this.#resolve(request);
-    const writeFor = (effect: Effect): Write =>
-      writeOf(effect, reconciler.writesTo?.(effect.object) ?? cache.kindOf(effect.object));
+    const writeFor = (effect: Effect): Write => writeOf(effect, this.#kindOf(request, effect.object));
     const isRefused = (effect: Effect): boolean =>
       problemWith(effect) !== undefined || this.queue.isFailing(request, writeFor(effect));
+    const mayKeep = reconciler.mayKeepPlan?.(key) ?? false;
+    if (!mayKeep) this.#kept.discard(request);
+    let sendable = 0;
+    const isEnough = (effect: Effect): boolean => !isRefused(effect) && ++sendable >= WRITES_AT_ONCE;
+
+    let result = this.#kept.next(request, isEnough);
+    if (!result) {
+      const view = new View(cache, this.#liveObjects.get(request));
+      const fresh = this.#reconcile(request, view);
+      if (view.isUnreliable || this.#options.isPaused()) return this.#postpone(request);
+      if (view.pendingRead) {
+        void this.#readLive(request, view.pendingRead);
+        return { writes: [] };
+      }
+      // A live object is not watched, so it is used only until the request has nothing more to write.
+      if (fresh.effects.length === 0) this.#liveObjects.delete(request);
+      if (mayKeep) this.#kept.keep(request, fresh, view.listed);
+      sendable = 0;
+      result = this.#kept.next(request, isEnough) ?? fresh;
+    }
+
+    const { effects, warnings = [], wakeAt } = result;
     const checked = expandFallbacks(effects, isRefused).map((effect) => ({ effect, problem: problemWith(effect) }));
     const invalid = checked.flatMap(({ effect, problem }) => (problem ? [refusalOf(effect, problem)] : []));
     this.#warn(request, [...warnings, ...invalid]);

@@ -15,5 +15,5 @@ export async function whileLive(runtime: Runtime): Promise<never> {
     await sleep(clock, CHECK_MS, signal);
     signal.throwIfAborted();
   }
-  throw new InputError(`Giving up the Lease, as the scheduler has completed no cycle in ${LONGEST_STALL_MS / 1000}s.`);
+  throw new InputError(`Giving up the Lease, as the scheduler has made no progress for ${LONGEST_STALL_MS / 1000}s.`);
 }

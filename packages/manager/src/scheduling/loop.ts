@@ -39,11 +39,14 @@ export class SchedulingLoop {
   #startedAt: number | undefined;
   #busySince: number | undefined;
   #isDue = false;
+  /** Since when, on `#ownTime`, the scheduler has had work and made no progress. */
+  #stalledSince: number | undefined;
 
   constructor(options: SchedulingOptions) {
     this.#options = options;
     this.#alarm = new Alarm(options.clock, () => (this.isRunning ? this.#wake() : this.#runSlice()));
-    options.supervisor.observe({ onChange: () => this.#wake(), onRebuilt: () => this.#wake() });
+    const wake = (): void => this.#wake();
+    options.supervisor.observe({ onChange: wake, onRebuilding: wake, onRebuilt: wake });
   }
 
   /** Reports, after each slice, the Workloads and queues whose status may have changed. */
@@ -64,6 +67,11 @@ export class SchedulingLoop {
     return this.#startedAt === undefined ? 0 : this.#options.clock.monotonic() - this.#startedAt;
   }
 
+  /** For how long work has been due without progress. Waiting for the API server does not count. */
+  get stalledMs(): number {
+    return this.isRunning && this.#stalledSince !== undefined ? this.#ownTime() - this.#stalledSince : 0;
+  }
+
   start(): void {
     this.#state = 'running';
     this.#startedAt = this.#options.clock.monotonic();
@@ -82,10 +90,16 @@ export class SchedulingLoop {
     this.#alarm.set(Infinity);
   }
 
+  #ownTime(): number {
+    return this.#options.clock.monotonic() - this.#options.supervisor.settlingMs;
+  }
+
   #wake(afterMs = 0): void {
     const { clock } = this.#options;
     if (this.#state === 'following' && !this.#alarm.isSet) this.#alarm.set(clock.monotonic() + FOLLOWER_MS);
-    if (!this.isRunning || this.#isDue) return;
+    if (!this.isRunning) return;
+    this.#stalledSince ??= this.#ownTime();
+    if (this.#isDue) return;
     this.#isDue = true;
     const run = (): void => {
       this.#isDue = false;
@@ -99,8 +113,9 @@ export class SchedulingLoop {
     const { supervisor, log } = this.#options;
     if (this.#options.isPaused()) return;
     try {
-      if (this.isRunning) this.#runCycles();
+      const hasProgressed = this.isRunning && this.#runCycles();
       this.#publishChanges();
+      if (hasProgressed) this.#stalledSince = this.#isDue ? this.#ownTime() : undefined;
     } catch (error) {
       // The supervisor reports a fault of the scheduler itself, and wakes this loop after the rebuild.
       if (supervisor.isRebuilding) return;
@@ -116,17 +131,28 @@ export class SchedulingLoop {
       guarded(this.#options.log, 'Failed to handle the changes of the scheduler.', {}, () => listener(changes));
   }
 
-  #runCycles(): void {
+  /** Returns false if the scheduler had work, and neither tried a Workload nor decided anything nor came to rest. */
+  #runCycles(): boolean {
     const { supervisor, clock } = this.#options;
-    if (this.#options.unwritten() >= MOST_UNWRITTEN) return this.#wake(PAUSE_MS);
+    if (this.#options.unwritten() >= MOST_UNWRITTEN) {
+      this.#wake(PAUSE_MS);
+      return true;
+    }
     const end = clock.monotonic() + SLICE_MS;
-    for (let cycles = 0, decided = 0; cycles < SLICE_CYCLES && decided < MOST_UNWRITTEN; cycles++) {
+    const attempts = (): number => supervisor.read((scheduler) => scheduler.attempts);
+    const attemptsBefore = attempts();
+    let decided = 0;
+    for (let cycles = 0; cycles < SLICE_CYCLES && decided < MOST_UNWRITTEN; cycles++) {
       const decisions = this.#runCycle();
-      if (!decisions) return this.#alarm.set(clock.monotonic() + supervisor.read(({ wakeAt }) => wakeAt) - clock.now());
+      if (!decisions) {
+        this.#alarm.set(clock.monotonic() + supervisor.read(({ wakeAt }) => wakeAt) - clock.now());
+        return true;
+      }
       decided += decisions.length;
-      if (clock.monotonic() >= end) break;
+      if (clock.monotonic() >= end || this.#options.isPaused()) break;
     }
     this.#wake();
+    return decided > 0 || attempts() > attemptsBefore;
   }
 
   #runCycle(): Decision[] | undefined {

@@ -18,6 +18,7 @@ export interface SupervisorOptions {
 interface Observer {
   onChange?(): void;
   onFault?(): void;
+  onRebuilding?(): void;
   /** The decisions that were not stored are gone, and the new scheduler has not seen what was deleted meanwhile. */
   onRebuilt?(): void;
 }
@@ -38,6 +39,7 @@ export class Supervisor {
   #isRebuilding = false;
   /** Recent faults that name no ClusterQueue. No hold stops those, so the rebuilds back off instead. */
   #unplaced = { count: 0, lastAt: -Infinity };
+  #settling = { endedMs: 0, since: Infinity };
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
@@ -49,6 +51,12 @@ export class Supervisor {
   /** Meanwhile `read` gets the old scheduler, on which no write may be based. */
   get isRebuilding(): boolean {
     return this.#isRebuilding;
+  }
+
+  /** For how long, in all, rebuilds have waited for the API server to settle writes. */
+  get settlingMs(): number {
+    const { endedMs, since } = this.#settling;
+    return endedMs + Math.max(0, this.#options.clock.monotonic() - since);
   }
 
   /** By ClusterQueue, when its hold ends on the monotonic clock. */
@@ -131,9 +139,12 @@ export class Supervisor {
   async #rebuild(delayMs: number): Promise<void> {
     if (this.#isRebuilding) return;
     this.#isRebuilding = true;
+    for (const observer of this.#observers) observer.onRebuilding?.();
     const { clock, log, signal } = this.#options;
     await sleep(clock, delayMs, signal);
+    this.#settling.since = clock.monotonic();
     await this.#options.settleWrites();
+    this.#settling = { endedMs: this.settlingMs, since: Infinity };
     await retry(this.#options, BACKOFF, async () => {
       try {
         this.#scheduler = this.#build();

@@ -31,15 +31,23 @@ export function reconcileJobs<T extends KubeObject>(
   const paired = new Set(queued.flatMap(({ workload, slices = [] }) => [workload, ...slices]));
   const surplus = scope.is === 'untraceable' ? [] : owned.filter((workload) => !paired.has(workload));
   return mergeResults([
-    ...queued.map((pairing) =>
-      pairing.slices ? reconcileSlices(pairing, pairing.slices, context) : reconcileUnit(pairing, context),
-    ),
+    ...queued.map((pairing) => {
+      if (pairing.slices) return reconcileSlices(pairing, pairing.slices, context);
+      const result = reconcileUnit(pairing, context);
+      return queued.length > 1 ? withWorkloadKey(result, pairing) : result;
+    }),
     ...pairings
       .filter((pairing) => !paired.has(pairing.workload))
       .map((pairing) => reconcileUnqueued(pairing, scope, cluster)),
     ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NO_EFFECTS) : []),
     ...surplus.map((workload) => deleteSurplus(workload, job, context)),
   ]);
+}
+
+function withWorkloadKey(result: ReconcileResult, { unit, workload }: Pairing): ReconcileResult {
+  if (result.effects.length === 0) return result;
+  const key = workload ? keyOf(workload) : `${unit.job.metadata.namespace}/${unit.workloadName}`;
+  return { ...result, effects: result.effects.map((effect) => ({ ...effect, workload: key })) };
 }
 
 /** An earlier manager may have left a deactivated Workload with its admission but no PodsRemaining condition. */
