@@ -24,11 +24,12 @@ export { connect, type Connection, type ConnectOptions } from './connection/conn
 export { KubeconfigError, kubeconfigFiles, type Overrides } from './connection/kubeconfig.ts';
 export { Alarm } from './runtime/alarm.ts';
 export { type Backoff, delayAfter } from './runtime/backoff.ts';
-export { type Clock, type Random, sleep, systemClock } from './runtime/clock.ts';
+export { type Clock, type Random, sleep, systemClock, yieldTurn } from './runtime/clock.ts';
 export { faultFields, guarded, type Log, type LogFields, messageOf, silentLog } from './runtime/log.ts';
 export { Informer, type InformerOptions } from './informer/informer.ts';
 export { Reflector, type ReflectorOptions } from './informer/reflector.ts';
 export type { Store, StoreListener } from './informer/store.ts';
+export { KeyQueue } from './runtime/key-queue.ts';
 export { Multimap } from './runtime/multimap.ts';
 export { retry } from './runtime/retry.ts';
 export { type EventReport, eventType } from './writes/events.ts';

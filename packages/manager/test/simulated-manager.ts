@@ -7,17 +7,30 @@ import { Controller } from '../src/controller.ts';
 import { Metrics } from '../src/metrics/metrics.ts';
 import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index.ts';
 
-/** A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. */
-export async function simulatedManager(settings = {}, log = silentLog, { leads = true } = {}) {
+/**
+ * A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. A turn of its event
+ * loop takes `soonMs`, and a request is held up for `delayOf` milliseconds.
+ */
+export async function simulatedManager(
+  settings = {},
+  log = silentLog,
+  { leads = true, soonMs = 0, delayOf = (_request) => 0 } = {},
+) {
   const cluster = new Cluster(1);
   new Operator(cluster, batchJobs);
   const { store, timeline, dice } = cluster;
   cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
+  const network = new Network(cluster, () => {});
+  function request(sent) {
+    const ms = delayOf(sent);
+    if (ms === 0) return network.request(sent);
+    return new Promise((resolve) => timeline.after(ms, resolve)).then(() => network.request(sent));
+  }
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
     adapters: [batchJob, pod],
-    transport: new Network(cluster, () => {}),
-    clock: timeline.clockWhile(() => true),
+    transport: { request, watch: (sent) => network.watch(sent) },
+    clock: { ...timeline.clockWhile(() => true), soon: (run) => void timeline.after(soonMs, run) },
     random: dice.random,
     log,
   });
@@ -35,6 +48,7 @@ export async function simulatedManager(settings = {}, log = silentLog, { leads =
 
   const manager = {
     wait,
+    store,
     runtime: controller.runtime,
     text,
     get: (object) => store.get(typeOf(object).plural, refOf(object)),

@@ -81,7 +81,7 @@ export class MeteredManager {
       clock,
       random: Math.random,
       log: {
-        ...silentLog,warn: (m,f)=>console.error(m,f),
+        ...silentLog,
         error(message, fields) {
           console.error(message, fields);
           process.exitCode = 1;

@@ -1,10 +1,9 @@
-// What operators ask of a busy manager: a scrape, and a page of a queue.
+// What operators ask of a busy manager: a scrape.
 import assert from 'node:assert/strict';
 import { defaultConfiguration, keyOf, timestamp, type KubeObject, type Workload } from '@sluice/api';
 import { silentLog } from '@sluice/kube';
 import { Controller } from '../../../packages/manager/src/controller.ts';
 import { Metrics } from '../../../packages/manager/src/metrics/metrics.ts';
-import { pendingWorkloads } from '../../../packages/manager/src/visibility/pending.ts';
 import { mebibytes, milliseconds, timeOf, whole, type Benchmark } from './measure.ts';
 import { admitted, NOW, queueOf, runToRest, baseObjects, workload } from './objects.ts';
 
@@ -58,19 +57,14 @@ function observe(queues: number): Record<string, string> {
     text,
     new RegExp(`^kueue_pending_workloads\\{cluster_queue="q0".*"inadmissible"\\} ${WAITING / queues}$`, 'm'),
   );
-  const offset = Math.max(0, WAITING / queues - 1000);
-  const parameters = new URLSearchParams({ offset: String(offset) });
   return {
     'a scrape': scrape,
     'its size': `${whole(text.split('\n').length)} lines, ${mebibytes(text.length)}`,
-    [`the last page, of ${whole(WAITING / queues - offset)}`]: timesOf(() =>
-      JSON.stringify(pendingWorkloads(runtime, { name: 'q0', parameters })),
-    ),
   };
 }
 
 export const observingBenchmarks: readonly Benchmark[] = [1000, 1].map((queues) => ({
   name: `observe-${queues}`,
-  about: `metrics and visibility with ${whole(WAITING)} Workloads waiting in ${whole(queues)} of each kind of queue`,
+  about: `metrics with ${whole(WAITING)} Workloads waiting in ${whole(queues)} of each kind of queue`,
   run: () => observe(queues),
 }));

@@ -186,16 +186,10 @@ async function backlog(size: number): Promise<Costs> {
   const limits = [{ type: 'Container', default: { 'ephemeral-storage': '1Gi' } }];
   const range = { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'defaults', namespace }, spec: { limits } };
   const parameters = new URLSearchParams({ offset: `${size - 1000}` });
-  const turnOf = async (ask: () => unknown): Promise<Cost> => {
-    const { longestTurn } = await site.settle(ask);
-    return { ms: longestTurn, longestTurn };
-  };
   return {
     'the first list': await site.start(),
-    'a scrape': await turnOf(() => metrics.scrape('leader')),
-    'the last page of the queue': await turnOf(() =>
-      JSON.stringify(pendingWorkloads(runtime, { name: 'main', parameters })),
-    ),
+    'a scrape': await site.settle(() => metrics.scrape('leader')),
+    'the last page of the queue': await site.settle(() => pendingWorkloads(runtime, { name: 'main', parameters })),
     'a namespace edit': await edit(setIn(baseObjects()[0], ['metadata', 'labels'], { team: 'a' })),
     'a ClusterQueue edit': await edit(queueOf('main', 1, { queueingStrategy: 'StrictFIFO' })[0]),
     'a new LimitRange': await edit(range),
@@ -255,7 +249,8 @@ const benchmark = (name: string, things: string, size: number, run: (size: numbe
     const [small, large] = [await run(size / 10), await run(size)];
     const figures = Object.entries(large).map(([label, { ms, longestTurn }]) => {
       const tenth = small[label]!.ms;
-      const growth = `${milliseconds(tenth)} and ${milliseconds(ms)} (${(ms / tenth).toFixed(1)} times)`;
+      const growth =
+        `${milliseconds(tenth)} and ${milliseconds(ms)}` + (tenth >= 1 ? ` (${(ms / tenth).toFixed(1)} times)` : '');
       return [label, `${growth}; longest turn ${milliseconds(longestTurn)}`] as const;
     });
     return Object.fromEntries(figures);

@@ -17,6 +17,11 @@ export class KeyQueue {
     this.#keys.delete(key);
   }
 
+  /** Removes up to so many of the first keys. */
+  take(most: number): string[] {
+    return Array.from({ length: Math.min(most, this.size) }, () => this.shift() as string);
+  }
+
   shift(): string | undefined {
     // An iterator that has once reached the end stays there.
     if (this.#keys.size === 0) return undefined;

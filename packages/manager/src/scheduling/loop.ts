@@ -1,6 +1,6 @@
 import { assert } from '@sluice/api';
 import type { Changes, Decision } from '@sluice/core/internal';
-import { Alarm, faultFields, guarded, type Clock, type Log } from '@sluice/kube';
+import { Alarm, faultFields, guarded, KeyQueue, type Clock, type Log } from '@sluice/kube';
 import type { Supervisor } from './supervisor.ts';
 
 export interface SchedulingOptions {
@@ -26,6 +26,8 @@ const SLICE_CYCLES = 200;
 /** Beyond this, deciding more only makes decisions older by the time they are stored. */
 const MOST_UNWRITTEN = 300;
 const PAUSE_MS = 20;
+/** An edit of a queue changes all of its Workloads, and the listeners get this many at a time. */
+const WORKLOADS_AT_ONCE = 2000;
 /** A follower runs no cycles, and must still publish its changes, or they would pile up. */
 const FOLLOWER_MS = 10_000;
 
@@ -35,6 +37,7 @@ export class SchedulingLoop {
   readonly #listeners: ((changes: Changes) => void)[] = [];
   readonly #observers: Observer[] = [];
   readonly #alarm: Alarm;
+  readonly #unpublished = new KeyQueue();
   #state: 'following' | 'running' | 'stopped' = 'following';
   #startedAt: number | undefined;
   #busySince: number | undefined;
@@ -82,7 +85,7 @@ export class SchedulingLoop {
   preview(): void {
     assert(!this.#options.supervisor.isRebuilding, "the scheduler failed on the cluster's objects");
     while (this.#runCycle());
-    this.#publishChanges();
+    this.#publishChanges(Infinity);
   }
 
   stop(): void {
@@ -96,7 +99,8 @@ export class SchedulingLoop {
 
   #wake(afterMs = 0): void {
     const { clock } = this.#options;
-    if (this.#state === 'following' && !this.#alarm.isSet) this.#alarm.set(clock.monotonic() + FOLLOWER_MS);
+    if (this.#state === 'following' && !this.#alarm.isSet)
+      this.#alarm.set(clock.monotonic() + (this.#unpublished.size > 0 ? 0 : FOLLOWER_MS));
     if (!this.isRunning) return;
     this.#stalledSince ??= this.#ownTime();
     if (this.#isDue) return;
@@ -124,8 +128,11 @@ export class SchedulingLoop {
     }
   }
 
-  #publishChanges(): void {
-    const changes = this.#options.supervisor.read((scheduler) => scheduler.takeChanges());
+  #publishChanges(most = WORKLOADS_AT_ONCE): void {
+    const taken = this.#options.supervisor.read((scheduler) => scheduler.takeChanges());
+    for (const key of taken.workloads) this.#unpublished.add(key);
+    const changes = { ...taken, workloads: new Set(this.#unpublished.take(most)) };
+    if (this.#unpublished.size > 0) this.#wake();
     // The changes are reported once, so one listener's fault must not keep them from the others.
     for (const listener of this.#listeners)
       guarded(this.#options.log, 'Failed to handle the changes of the scheduler.', {}, () => listener(changes));

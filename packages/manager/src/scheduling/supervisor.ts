@@ -1,6 +1,6 @@
 import { keyOf, kinds } from '@sluice/api';
 import { CycleError, warning, type KubeEvent, type Scheduler, type SchedulerInput } from '@sluice/core/internal';
-import { Alarm, delayAfter, faultFields, guarded, retry, sleep, type Clock, type Log } from '@sluice/kube';
+import { Alarm, delayAfter, faultFields, guarded, retry, sleep, yieldTurn, type Clock, type Log } from '@sluice/kube';
 import type { Cache } from '../cache/cache.ts';
 import { Holds, REPEAT_MS } from './holds.ts';
 
@@ -23,6 +23,9 @@ interface Observer {
   onRebuilt?(): void;
 }
 
+type Edit<T = unknown> = (scheduler: Scheduler, now: number) => T;
+
+const OBJECTS_AT_ONCE = 500;
 const BACKOFF = { firstMs: 500, longestMs: 10_000 };
 
 /**
@@ -37,6 +40,8 @@ export class Supervisor {
   readonly #holdEnd: Alarm;
   #scheduler: Scheduler;
   #isRebuilding = false;
+  /** The edits that have come since the build under way read the cache. */
+  #missed: Edit[] | undefined;
   /** Recent faults that name no ClusterQueue. No hold stops those, so the rebuilds back off instead. */
   #unplaced = { count: 0, lastAt: -Infinity };
   #settling = { endedMs: 0, since: Infinity };
@@ -83,9 +88,9 @@ export class Supervisor {
     if (this.#holds.end(clusterQueue, this.#options.clock.monotonic())) void this.#rebuild(0);
   }
 
-  /** Never throws, so the other listeners of a watch still run. During a rebuild it does nothing. */
-  change<T>(edit: (scheduler: Scheduler, now: number) => T, about?: SchedulerInput): T | undefined {
-    if (this.#isRebuilding) return undefined;
+  /** Never throws, so the other listeners of a watch still run. During a rebuild it returns nothing. */
+  change<T>(edit: Edit<T>, about?: SchedulerInput): T | undefined {
+    if (this.#isRebuilding) return void this.#missed?.push(edit);
     try {
       return edit(this.#scheduler, this.#options.clock.now());
     } catch (error) {
@@ -147,10 +152,14 @@ export class Supervisor {
     this.#settling = { endedMs: this.settlingMs, since: Infinity };
     await retry(this.#options, BACKOFF, async () => {
       try {
-        this.#scheduler = this.#build();
+        const scheduler = await this.#build();
+        if (signal.aborted) return true;
+        this.#takeOver(scheduler);
       } catch (error) {
         this.#report(error, []);
         return false;
+      } finally {
+        this.#missed = undefined;
       }
       this.#isRebuilding = false;
       log.info('Rebuilt the scheduler from the cache.');
@@ -161,27 +170,38 @@ export class Supervisor {
   }
 
   /** A Workload that the scheduler cannot take is left out. Its usage is then unknown, so its tree is held. */
-  #build(leftOut?: ReadonlySet<string>): Scheduler {
-    const [scheduler, now] = [this.#options.createScheduler(), this.#options.clock.now()];
+  async #build(leftOut?: ReadonlySet<string>): Promise<Scheduler> {
+    const { clock } = this.#options;
+    const scheduler = this.#options.createScheduler();
     const objects = this.#sources.flatMap((source) => [...source()]);
+    this.#missed = [];
     // Workloads go in last, so that none is queued twice.
-    for (const object of objects) if (object.kind !== 'Workload') scheduler.upsert(object, now);
+    const { settings = [], workloads = [] } = Object.groupBy(objects, ({ kind }) =>
+      kind === 'Workload' ? 'workloads' : 'settings',
+    );
     const failed = new Set<string>();
-    for (const object of objects.filter((one) => one.kind === 'Workload' && !leftOut?.has(keyOf(one)))) {
+    for (const [index, object] of [...settings, ...workloads].entries()) {
+      if (index % OBJECTS_AT_ONCE === 0) await yieldTurn(clock);
+      const isWorkload = object.kind === 'Workload';
+      if (isWorkload && leftOut?.has(keyOf(object))) continue;
       try {
-        scheduler.upsert(object, now);
+        scheduler.upsert(object, clock.now());
       } catch (error) {
-        if (leftOut) throw error;
+        if (leftOut || !isWorkload) throw error;
         failed.add(keyOf(object));
         this.#report(error, this.#queuesOf(object));
         this.#noteFault(this.#queuesOf(object), { isRepeat: true });
       }
     }
-    if (failed.size > 0) return this.#build(failed);
+    return failed.size > 0 ? this.#build(failed) : scheduler;
+  }
+
+  #takeOver(scheduler: Scheduler): void {
+    for (const edit of this.#missed ?? []) edit(scheduler, this.#options.clock.now());
     const { held } = this;
     scheduler.hold(held.keys());
     this.#holdEnd.set(held.values().reduce((first, end) => Math.min(first, end), Infinity));
-    return scheduler;
+    this.#scheduler = scheduler;
   }
 
   #areHeld(clusterQueues: readonly string[]): boolean {

@@ -1,5 +1,5 @@
-import { defined, kinds, type Workload } from '@sluice/api';
-import { HttpError } from '@sluice/kube';
+import { kinds, type Workload } from '@sluice/api';
+import { HttpError, yieldTurn } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 
 export const GROUP = 'visibility.kueue.x-k8s.io';
@@ -7,6 +7,7 @@ export const VERSION = 'v1beta2';
 
 const DEFAULT_LIMIT = 1000;
 const MOST_ITEMS = 100_000;
+const WORKLOADS_AT_ONCE = 2000;
 
 export interface PendingQuery {
   readonly name: string;
@@ -15,11 +16,11 @@ export interface PendingQuery {
   readonly parameters: URLSearchParams;
 }
 
-/** The `PendingWorkloadsSummary` of a queue. Positions are those in the whole queue, whichever page is asked for. */
-export function pendingWorkloads(
-  { cache, supervisor }: Pick<Runtime, 'cache' | 'supervisor'>,
+/** The `PendingWorkloadsSummary` of a queue, as JSON. Positions are those in the whole queue, whichever page is asked for. */
+export async function pendingWorkloads(
+  { cache, clock, supervisor }: Pick<Runtime, 'cache' | 'clock' | 'supervisor'>,
   { name, namespace, parameters }: PendingQuery,
-): object {
+): Promise<string> {
   const offset = wholeNumberIn(parameters, 'offset') ?? 0;
   const limit = Math.min(wholeNumberIn(parameters, 'limit') ?? DEFAULT_LIMIT, MOST_ITEMS);
   const isLocal = namespace !== undefined;
@@ -31,18 +32,20 @@ export function pendingWorkloads(
 
   const workloads = cache.watch(kinds.Workload);
   const ahead = new Map<string, number>();
-  const items: object[] = [];
+  const items: string[] = [];
   for (const [positionInClusterQueue, key] of pending.entries()) {
     if (items.length >= limit) break;
-    const workload = defined(workloads.get(key), 'a pending Workload is not in the cache');
+    if (positionInClusterQueue % WORKLOADS_AT_ONCE === 0) await yieldTurn(clock);
+    const workload = workloads.get(key);
+    if (!workload) continue;
     const localQueue = `${workload.metadata.namespace}/${workload.spec.queueName}`;
     const positionInLocalQueue = ahead.get(localQueue) ?? 0;
     ahead.set(localQueue, positionInLocalQueue + 1);
     if (isLocal && localQueue !== `${namespace}/${name}`) continue;
     if ((isLocal ? positionInLocalQueue : positionInClusterQueue) < offset) continue;
-    items.push({ ...summaryOf(workload), positionInClusterQueue, positionInLocalQueue });
+    items.push(JSON.stringify({ ...summaryOf(workload), positionInClusterQueue, positionInLocalQueue }));
   }
-  return { apiVersion: `${GROUP}/${VERSION}`, kind: 'PendingWorkloadsSummary', metadata: {}, items };
+  return `{"apiVersion":"${GROUP}/${VERSION}","kind":"PendingWorkloadsSummary","metadata":{},"items":[${items.join()}]}`;
 }
 
 function wholeNumberIn(parameters: URLSearchParams, name: string): number | undefined {

@@ -13,10 +13,10 @@ const ANONYMOUS: User = { username: 'system:anonymous', groups: ['system:unauthe
 const PENDING =
   /^\/apis\/visibility\.kueue\.x-k8s\.io\/v1beta2\/(?:clusterqueues|namespaces\/([^/]+)\/localqueues)\/([^/]+)\/pendingworkloads$/;
 
-const asJson = (body: object, status = 200): Reply => ({
+const asJson = (body: object | string, status = 200): Reply => ({
   status,
   headers: { 'content-type': 'application/json' },
-  body: JSON.stringify(body),
+  body: typeof body === 'string' ? body : JSON.stringify(body),
 });
 
 function asStatus({ status: code, message }: HttpError): Reply {
@@ -47,7 +47,7 @@ export function serveVisibility(
     const resource = namespace === undefined ? 'clusterqueues' : 'localqueues';
     const target = { group: GROUP, version: VERSION, resource, subresource: 'pendingworkloads', namespace, name };
     await gatekeeper.authorize(user, target);
-    return asJson(pendingWorkloads(runtime, { name, namespace, parameters }));
+    return asJson(await pendingWorkloads(runtime, { name, namespace, parameters }));
   };
 
   const listener = answering(handler, log, asStatus);
