@@ -188,12 +188,23 @@ async function backlog(size: number): Promise<Costs> {
   const parameters = new URLSearchParams({ offset: `${size - 1000}` });
   return {
     'the first list': await site.start(),
-    'a scrape': await site.settle(() => metrics.scrape('leader')),
+    'a scrape': await site.settle(() => metrics.scrapeInSlices('leader')),
     'the last page of the queue': await site.settle(() => pendingWorkloads(runtime, { name: 'main', parameters })),
     'a namespace edit': await edit(setIn(baseObjects()[0], ['metadata', 'labels'], { team: 'a' })),
     'a ClusterQueue edit': await edit(queueOf('main', 1, { queueingStrategy: 'StrictFIFO' })[0]),
     'a new LimitRange': await edit(range),
   };
+}
+
+async function manyQueues(size: number): Promise<Costs> {
+  const queues = times(size, (index) => queueOf(`q${index}`, 1, { cohortName: `c${index % 20}` })).flat();
+  const workloads = times(50 * size, (index) => workload(index, `q${index % size}`, 1));
+  const site = new Site([], [...queues, ...workloads], { metrics: { enableClusterQueueResources: true } });
+  const metrics = new Metrics(site.controller.runtime);
+  const start = await site.start();
+  await site.settle(undefined, () => site.count('Admitted') === size);
+  const scrape = (): Promise<Cost> => site.settle(() => metrics.scrapeInSlices('leader'));
+  return { 'the first list': start, 'the first scrape': await scrape(), 'the next': await scrape() };
 }
 
 async function selectors(size: number): Promise<Costs> {
@@ -238,7 +249,11 @@ async function selectors(size: number): Promise<Costs> {
     .all<Workload>('workloads')
     .filter((one) => /too many steps/.test(findCondition(one, 'Requeued')?.message ?? ''));
   assert.deepEqual([site.count('Admitted'), refused.length], [22, 2]);
-  return costs;
+  return {
+    ...costs,
+    'a Workload and template a device': await after(size, () => submit([usual[0]!])),
+    'one slice changes under all': await after(1, () => site.put(slice(1, 5))),
+  };
 }
 
 const benchmark = (name: string, things: string, size: number, run: (size: number) => Promise<Costs>): Benchmark => ({
@@ -264,4 +279,5 @@ export const stallBenchmarks: readonly Benchmark[] = [
   benchmark('statefulset', 'Pods in one StatefulSet', 10_000, largeStatefulSet),
   benchmark('leaderworkerset', 'Pods in one LeaderWorkerSet, in groups of 10', 10_000, largeLeaderWorkerSet),
   benchmark('backlog', 'Workloads that wait in one queue', 100_000, backlog),
+  benchmark('queues', 'queues of 50 Workloads each', 1000, manyQueues),
 ];

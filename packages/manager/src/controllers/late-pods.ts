@@ -2,6 +2,7 @@ import { defined, holdsQuota, findCondition, kinds, type Workload } from '@sluic
 import { LatePods, byWorkloadLink, firstWorkloadKeyOf, isManaged } from '@sluice/core/internal';
 import { Alarm } from '@sluice/kube';
 import { firstKeyOf } from '../pods/workload-pods.ts';
+import { keptMs } from '../reconcile/kept-plans.ts';
 import type { Module } from '../runtime.ts';
 import { View } from '../cache/view.ts';
 
@@ -19,6 +20,19 @@ export const latePods: Module = (runtime) => {
   const setAlarm = (alarm: Alarm, time = Infinity): void =>
     alarm.set(signal.aborted ? Infinity : clock.monotonic() + time - clock.now());
   const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
+  /** The large jobs that have just been reviewed, and whether a Pod has changed since. */
+  const resting = new Map<string, boolean>();
+
+  /** A review reads all of a job's Pods, so one for each change of each would take quadratic time. */
+  function rest(firstKey: string, ms: number): void {
+    if (ms === 0 || resting.has(firstKey) || signal.aborted) return;
+    resting.set(firstKey, false);
+    clock.after(ms, () => {
+      const hasChanged = resting.get(firstKey);
+      resting.delete(firstKey);
+      if (hasChanged) review(firstKey);
+    });
+  }
 
   function review(firstKey: string): void {
     const workloads = pods.workloadsOf(firstKey);
@@ -26,6 +40,7 @@ export const latePods: Module = (runtime) => {
     const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(firstKey);
     if (!before && !mayBeLate) return;
     const members = pods.watch.list(byWorkloadLink, firstKey);
+    rest(firstKey, keptMs(members.length));
     const charge = late.update(firstKey, workloads, members, new View(cache), clock.now());
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(firstKey));
@@ -40,8 +55,10 @@ export const latePods: Module = (runtime) => {
   }
 
   pods.watch.listen((pod, old) => {
-    for (const firstKey of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side))))
-      if (firstKey) review(firstKey);
+    for (const firstKey of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side)))) {
+      if (firstKey && resting.has(firstKey)) resting.set(firstKey, true);
+      else if (firstKey) review(firstKey);
+    }
   });
   cache.watch(kinds.Workload).listen((workload, old) => {
     const firstKey = firstKeyOf(defined(workload ?? old, 'a change has neither a new nor an old object'));

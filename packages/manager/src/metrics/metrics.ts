@@ -1,5 +1,6 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import { typeKey, type QueueStats } from '@sluice/core/internal';
+import { yieldTurn } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { counts, hasRole, own, type Family, type Owner } from './catalog.ts';
 import { startChargeback } from './chargeback.ts';
@@ -13,6 +14,8 @@ import { countCopies, gaugeWorkerClusters } from './worker-clusters.ts';
 import { gaugeWorkloads } from './workload-gauges.ts';
 
 export type Role = 'leader' | 'follower' | 'standalone';
+
+const OWNERS_AT_ONCE = 200;
 
 /** The series of one manager. Gauges are worked out from its state at each scrape, so they cannot drift. */
 export class Metrics {
@@ -34,8 +37,26 @@ export class Metrics {
 
   /** `gaugeMore` adds what only the process knows. */
   scrape(role: Role, gaugeMore?: (set: Recorder) => void): Buffer {
+    const page = new Page();
+    for (const write of this.#gauge(page, role, gaugeMore)) write();
+    return page.bytes();
+  }
+
+  /** As `scrape`, but other work gets its turn while the text is made. */
+  async scrapeInSlices(role: Role, gaugeMore?: (set: Recorder) => void): Promise<Buffer> {
+    const page = new Page();
+    for (const [index, write] of this.#gauge(page, role, gaugeMore).entries()) {
+      if (index % OWNERS_AT_ONCE === 0) await yieldTurn(this.#runtime.clock);
+      write();
+    }
+    return page.bytes();
+  }
+
+  /** Reads all gauges at one moment, and returns the steps that write the page. */
+  #gauge(page: Page, role: Role, gaugeMore: ((set: Recorder) => void) | undefined): (() => void)[] {
     const { cache, supervisor, configuration } = this.#runtime;
-    const [page, gauged, stats] = [new Page(), new Registry(), this.#stats()];
+    const [gauged, stats] = [new Registry(), this.#stats()];
+    const steps: (() => void)[] = [];
     const write = (owner: Owner, key: string, names: Labels, object: KubeObject | undefined): void => {
       const rest = { replica_role: role, ...this.#labelling.customLabelsOf(owner, object) };
       // A string that was joined is flat, and so is quick to copy into each of its many lines.
@@ -52,17 +73,17 @@ export class Metrics {
       const { name } = queue.object.metadata;
       gaugeClusterQueue(queue, gauged, configuration);
       gaugeWorkerClusters(queue.object, gauged, this.#runtime);
-      write('ClusterQueue', name, { cluster_queue: name }, queue.object);
+      steps.push(() => write('ClusterQueue', name, { cluster_queue: name }, queue.object));
     }
     for (const queue of stats.localQueues.filter(({ object }) => this.#labelling.covers(object))) {
       const { name, namespace = '' } = queue.object.metadata;
       gaugeLocalQueue(queue, gauged);
-      write('LocalQueue', keyOf(queue.object), { name, namespace }, queue.object);
+      steps.push(() => write('LocalQueue', keyOf(queue.object), { name, namespace }, queue.object));
     }
     for (const cohort of stats.cohorts) {
       const object = cache.watch(kinds.Cohort).get(cohort.name);
       gaugeCohort(cohort, object, gauged, configuration);
-      write('Cohort', cohort.name, { cohort: cohort.name }, object);
+      steps.push(() => write('Cohort', cohort.name, { cohort: cohort.name }, object));
     }
     // A Cohort needs no object, so no deletion tells of its end.
     const countedCohorts = this.#counted.byOwner.Cohort;
@@ -76,10 +97,9 @@ export class Metrics {
     set(own.adopted, {}, this.#runtime.adoptedJobs.size);
     for (const name of supervisor.held.keys()) set(own.heldAfterFault, { cluster_queue: name });
     gaugeMore?.(set);
-    for (const { general } of [gauged, this.#counted])
-      general.writeTo(page, (family) => (hasRole(family) ? labelText({ replica_role: role }) : ''));
-    this.#writeChargeback(page);
-    return page.bytes();
+    const roleOf = (family: Family): string => (hasRole(family) ? labelText({ replica_role: role }) : '');
+    for (const { general } of [gauged, this.#counted]) steps.push(() => general.writeTo(page, roleOf));
+    return [...steps, () => this.#writeChargeback(page)];
   }
 
   /** A scheduler that fails must not take with it the series that say so. */

@@ -31,6 +31,10 @@ const OBJECTS_PER_MS = 20;
 const LONGEST_MS = 2000;
 const OBJECTS_PER_EFFECT = 100;
 
+/** For how long a decision stands that has read so many objects, although they change. */
+export const keptMs = (objects: number): number =>
+  objects < LARGE ? 0 : Math.min(LONGEST_MS, objects / OBJECTS_PER_MS);
+
 const isStatusChange = ([object, old]: Change): boolean =>
   object?.metadata.generation !== undefined &&
   (['uid', 'generation', 'labels', 'annotations', 'ownerReferences', 'finalizers'] as const).every(
@@ -52,9 +56,10 @@ export class KeptPlans {
 
   /** Keeps a result if it was made from so many objects. */
   keep(request: string, result: ReconcileResult, objects: number): void {
-    if (objects < LARGE) return;
+    const ms = keptMs(objects);
+    if (ms === 0) return;
     const { clock, enqueue } = this.#options;
-    const cancel = clock.after(Math.min(LONGEST_MS, objects / OBJECTS_PER_MS), () => {
+    const cancel = clock.after(ms, () => {
       this.#plans.delete(request);
       if (plan.isStale) enqueue(request);
     });
