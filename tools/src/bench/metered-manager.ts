@@ -152,7 +152,14 @@ export class MeteredManager {
 
   #at(at: number, isMetered: boolean, run: () => void): () => void {
     const task: Task = { at, isMetered, run };
-    this.#tasks.splice(this.#tasks.findLastIndex((other) => other.at > at) + 1, 0, task);
+    // Setting a timer is part of the manager's time, so the search must be quick.
+    let [low, high] = [0, this.#tasks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.#tasks[middle]!.at > at) low = middle + 1;
+      else high = middle;
+    }
+    this.#tasks.splice(low, 0, task);
     return () => (task.run = undefined);
   }
 

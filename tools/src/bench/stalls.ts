@@ -265,7 +265,7 @@ const benchmark = (name: string, things: string, size: number, run: (size: numbe
     const figures = Object.entries(large).map(([label, { ms, longestTurn }]) => {
       const tenth = small[label]!.ms;
       const growth =
-        `${milliseconds(tenth)} and ${milliseconds(ms)}` + (tenth >= 1 ? ` (${(ms / tenth).toFixed(1)} times)` : '');
+        `${milliseconds(tenth)} and ${milliseconds(ms)}` + (tenth >= 10 ? ` (${(ms / tenth).toFixed(1)} times)` : '');
       return [label, `${growth}; longest turn ${milliseconds(longestTurn)}`] as const;
     });
     return Object.fromEntries(figures);
