@@ -1,10 +1,11 @@
+import { pod } from '@sluice/adapter-pod';
 import { Keys, findCondition, isTrue } from '@sluice/api';
 import { Scheduler } from '@sluice/core/internal';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 
 import { claimTemplate, deviceClass, exactly, isModel, selecting, slice } from '../../core/test/devices.ts';
 import { flavor, localQueue, podSet, queue, workload } from '../../core/test/manifests.ts';
-import { isLive, whileLive } from '../src/scheduling/liveness.ts';
+import { isLive, whileLive } from '../src/liveness.ts';
 import { simulatedManager } from './simulated-manager.ts';
 
 afterEach(() => vi.restoreAllMocks());
@@ -93,7 +94,7 @@ describe('liveness', () => {
   test('the loop yields after 10 ms of cycles that decide nothing', async () => {
     const manager = await withQueue({ cpu: 1 });
     const { clock } = manager.runtime;
-    const monotonic = clock.monotonic;
+    const monotonic = clock.monotonic.bind(clock);
     let [spent, inTurn, most] = [0, 0, 0];
     vi.spyOn(clock, 'monotonic').mockImplementation(() => monotonic() + spent);
     vi.spyOn(Scheduler.prototype, 'cycle').mockImplementation(() => {
@@ -109,7 +110,7 @@ describe('liveness', () => {
 test('a rebuild takes in what changes while it pauses', async () => {
   const manager = await withQueue({ cpu: 1 }, {}, { soonMs: 50 });
   await manager.create(asking('first'));
-  const chargeWith = Scheduler.prototype.chargeWith;
+  const chargeWith = Reflect.get(Scheduler.prototype, 'chargeWith');
   vi.spyOn(Scheduler.prototype, 'chargeWith').mockImplementationOnce(function (charger) {
     chargeWith.call(this, charger);
     manager.store.delete('workloads', asking('first').metadata);
@@ -175,7 +176,7 @@ describe('a large Pod group', () => {
   const ungated = ({ store }) => store.list('pods').filter(({ spec }) => !spec.schedulingGates?.length).length;
 
   test('starts whole, in a number of reconciles that is far below that of its Pods', async () => {
-    const units = vi.spyOn((await import('@sluice/adapter-pod')).pod, 'units');
+    const units = vi.spyOn(pod, 'units');
     const manager = await withQueue({ cpu: SIZE });
     await manager.create(times(SIZE, member));
     await manager.wait(5);
@@ -186,14 +187,13 @@ describe('a large Pod group', () => {
   test('starts no further Pod once the manager has seen its eviction', async () => {
     const sent = [];
     const delayOf = ({ path, body }) => {
-      const seen = manager?.runtime.cache.find(asking('group')).get('team/group');
-      if (path.includes('/pods/') && body?.spec) sent.push(isTrue(seen, 'Evicted'));
-      if (sent.length === 120 && body?.spec)
-        manager.store.patch('workloads', seen.metadata, { spec: { active: false } });
+      if (!path.includes('/pods/') || !body?.spec) return 0;
+      const seen = manager.runtime.cache.find(asking('group')).get('team/group');
+      sent.push(isTrue(seen, 'Evicted'));
+      if (sent.length === 120) manager.store.patch('workloads', seen.metadata, { spec: { active: false } });
       return 0;
     };
-    let manager;
-    manager = await withQueue({ cpu: SIZE }, {}, { delayOf });
+    const manager = await withQueue({ cpu: SIZE }, {}, { delayOf });
     await manager.create(times(SIZE, member));
     await manager.wait(5);
     expect(sent.length).toBeGreaterThanOrEqual(120);

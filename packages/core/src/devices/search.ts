@@ -90,7 +90,9 @@ export class Search {
     let steps = expressions.reduce((sum, expression) => sum + stepsToCompile(expression), 0);
     let spareLeft = SPARE_STEPS;
     let fault = this.#compileError;
-    for (const pool of [...usable.values()]) {
+    // The pools may change while this pauses.
+    const pools = [...usable.values()];
+    for (const pool of pools) {
       if (fault) break;
       if (pool.driver !== (driver ?? pool.driver)) continue;
       let scan = this.#scans.get(pool);

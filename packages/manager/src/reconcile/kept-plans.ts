@@ -58,10 +58,9 @@ export class KeptPlans {
   keep(request: string, result: ReconcileResult, objects: number): void {
     const ms = keptMs(objects);
     if (ms === 0) return;
-    const { clock, enqueue } = this.#options;
-    const cancel = clock.after(ms, () => {
+    const cancel = this.#options.clock.after(ms, () => {
       this.#plans.delete(request);
-      if (plan.isStale) enqueue(request);
+      if (plan.isStale) this.#options.enqueue(request);
     });
     const plan: Plan = {
       result,
@@ -103,7 +102,10 @@ export class KeptPlans {
       else if (effects.push(effect) && isEnough(effect)) break;
     }
     const isDue = (plan.result.wakeAt ?? Infinity) <= this.#options.clock.now();
-    if (isDue || (plan.isLong && effects.length === 0)) return void this.discard(request);
+    if (isDue || (plan.isLong && effects.length === 0)) {
+      this.discard(request);
+      return undefined;
+    }
     // What follows an effect that was done or dropped is not in the plan.
     plan.isStale ||= plan.effects.size < plan.result.effects.length;
     return { ...plan.result, effects };

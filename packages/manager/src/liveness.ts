@@ -1,6 +1,6 @@
 import { InputError } from '@sluice/api';
 import { sleep } from '@sluice/kube';
-import type { Runtime } from '../runtime.ts';
+import type { Runtime } from './runtime.ts';
 
 const LONGEST_STALL_MS = 60_000;
 const CHECK_MS = 5000;
