@@ -27,15 +27,28 @@ function decide(cluster, workload) {
   return { preempted, admission: assignments?.map(asRecorded) ?? null };
 }
 
+/** The steps at which Kueue found no victims, and the second search finds some in other flavors. Each ends its case. */
+const SECOND_SEARCH = {
+  c1038: { step: 14, preempted: { w6: 'InCohortReclamation' } },
+  c1044: { step: 15, preempted: { w12: 'InCohortReclamation' } },
+  c1068: { step: 7, preempted: { w2: 'InCohortReclamation' } },
+  c2104: { step: 4, preempted: { w0: 'InClusterQueue', w1: 'InClusterQueue' } },
+};
+
 describe.each(['classic', 'fair', 'topology'])('%s', (name) => {
   const file = new URL(`../../test/recordings/${name}.json.gz`, import.meta.url);
   const { config, cases } = JSON.parse(gunzipSync(readFileSync(file)).toString());
 
-  test.each(cases)('$id', ({ objects, steps }) => {
+  test.each(cases)('$id', ({ id, objects, steps }) => {
     const cluster = new Cluster(config, objects);
     for (const [index, { finish, submit, expect: recorded }] of steps.entries()) {
       if (finish) cluster.delete(finish);
-      expect(submit && decide(cluster, submit), `step ${index}`).toEqual(recorded);
+      const isChanged = SECOND_SEARCH[id]?.step === index;
+      const wanted = isChanged ? { preempted: SECOND_SEARCH[id].preempted, admission: expect.any(Array) } : recorded;
+      expect(submit && decide(cluster, submit), `step ${index}`).toEqual(wanted);
+      if (!isChanged) continue;
+      expect(recorded).toEqual({ preempted: {}, admission: null });
+      break;
     }
   });
 });

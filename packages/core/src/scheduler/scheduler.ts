@@ -43,6 +43,8 @@ export class Scheduler {
       options,
       policies: cache.policies,
       changeLog: cache.changeLog,
+      claims: cache.claims,
+      steps: cache.steps,
       attemptFor: (workload, queue, now) => cache.attemptFor(workload, queue, now),
       unready: () => cache.index.unready,
       reserve: (workload, quota, admission, now) => cache.workloadCache.reserve(workload, quota, admission, now),
@@ -76,7 +78,7 @@ export class Scheduler {
     for (const name of clusterQueues) this.#trees.held.add(name);
   }
 
-  /** Runs one cycle on one tree that has changed. Returns nothing once no tree needs another. */
+  /** Runs one cycle on one tree that has changed, or part of a long one. Returns nothing once no tree needs another. */
   cycle(now: number): Decision[] | undefined {
     this.#cache.advance(now);
     if (this.#cache.topologySync.runSecondPass(now)) return [];
@@ -114,7 +116,8 @@ export class Scheduler {
   wakeAll(): void {
     for (const queue of this.#cache.queueCache.queues.values()) {
       queue.pending.wake();
-      this.#cache.changeLog.dirty.add(queue);
+      queue.tree.recheckClaims();
+      this.#cache.changeLog.retry(queue);
     }
   }
 
@@ -134,7 +137,8 @@ export class Scheduler {
       return { queue, reservation, preemption, secondPass, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
     }
     const ineligible = ineligibilityOf(workload, index.namespaces, policies);
-    if (ineligible || !workload.eqClass) return { queue, verdict: ineligible, uncharged: workload.shape.uncharged };
+    if (ineligible || !(workload.eqClass ?? workload.claim))
+      return { queue, verdict: ineligible, uncharged: workload.shape.uncharged };
     return { queue, verdict: verdictOf(workload), requests: workload.verdict && workload.shape.requests };
   }
 

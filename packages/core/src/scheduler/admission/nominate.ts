@@ -1,12 +1,15 @@
 // What one Workload could get if no other were waiting: its flavors, its nodes, and the victims that it needs.
-import type { AdmissionAttempt, Nomination, ScanStarts, Victim } from '../model/attempt.ts';
+import { usageWithout } from '../model/allocation.ts';
+import type { AdmissionAttempt, Assignment, Nomination, ScanStarts, Victim } from '../model/attempt.ts';
 import { firstAnswer } from '../model/policy.ts';
 import { smallestCountOf, type PodSetInfo } from '../model/shapes.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
+import { actualUsage, fitsAll, lender, plannedUsage } from '../quota/usage.ts';
 import { assignFlavors } from './flavors/assign.ts';
 import { largestThatWorks } from './partial-admission.ts';
 import { withPlacement } from './placement.ts';
-import { findVictims } from './preemption/victims.ts';
+import type { FoundVictims } from './preemption/trial.ts';
+import { findVictims, findVictimsByDomain } from './preemption/victims.ts';
 
 type CountOf = (info: PodSetInfo) => number;
 
@@ -41,7 +44,7 @@ export const vetoOf = (
 ): Verdict | undefined => firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
 
 /** Nobody is preempted to lift a policy's veto, but the victims that quota calls for may lift it. */
-function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
+export function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
   const podCounts = attempt.workload.shape.podSetInfos.map(countOf);
   const veto = vetoOf(attempt, podCounts, []);
   if (veto && !attempt.queue.mayPreempt) return { victims: [], verdict: veto, isVetoed: true, next: [] };
@@ -52,42 +55,41 @@ function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: Coun
 }
 
 function nominateByQuota(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
+  attempt.steps.spend(2 + attempt.workload.shape.podSetInfos.length);
   const flavors = assignFlavors(attempt, starts, countOf);
   const next = flavors.next.some(Boolean) ? flavors.next : [];
   if ('verdict' in flavors) return { victims: [], verdict: flavors.verdict, next };
   const assignment = withPlacement(attempt, flavors.assignment);
   if ('obstacles' in assignment) return { victims: [], verdict: { kind: 'doesNotFit', fitFailure: assignment }, next };
   const { fitFailure } = assignment;
-  const victims = fitFailure ? findVictims(attempt, assignment) : [];
-  const verdict = fitFailure && victims.length === 0 ? ({ kind: 'doesNotFit', fitFailure } as const) : undefined;
-  return { assignment, victims, verdict, next };
-}
-
-/**
- * Nominates a Workload from each point at which its flavor scans resume, until one works or they repeat.
- * If none works, the result is that of the full scan.
- */
-export function nominateExhaustively(attempt: AdmissionAttempt, starts: ScanStarts = []): Nomination {
-  const first = nominate(attempt, starts);
-  if (!first.verdict) return first;
-  const failures = new Map([[starts.join(), first]]);
-  for (let { next } = first; !failures.has(next.join());) {
-    const nomination = nominate(attempt, next);
-    if (!nomination.verdict) return nomination;
-    failures.set(next.join(), nomination);
-    ({ next } = nomination);
+  if (!fitFailure) {
+    // A victim holds its quota until it has gone, so its queue may have less free than is planned.
+    const isInUse =
+      attempt.usage === plannedUsage &&
+      attempt.queue.tree.claims.size > 0 &&
+      !fitsAll(actualUsage, attempt.queue.node, assignment.request);
+    return isInUse ? { victims: [], verdict: { kind: 'quotaBooked' }, next } : { assignment, victims: [], next };
   }
-  return nominateInOtherFlavors(attempt, [...failures.values()]) ?? failures.get('') ?? nominate(attempt);
+  const found = (attempt.chosenFlavors ? findVictimsByDomain : findVictims)(attempt, assignment);
+  if (!found) return { assignment, victims: [], verdict: { kind: 'doesNotFit', fitFailure }, next };
+  return { assignment: withVictims(attempt, assignment, found), victims: found.victims, next };
 }
 
-/** A scan ranks flavors by quota alone, so one whose nodes are full can hide another in which preemption would work. */
-function nominateInOtherFlavors(attempt: AdmissionAttempt, failures: readonly Nomination[]): Nomination | undefined {
-  const full = failures
-    .flatMap(({ verdict }) => (verdict?.kind === 'doesNotFit' ? verdict.fitFailure.obstacles : []))
-    .flatMap((obstacle) => ('failure' in obstacle && 'shortage' in obstacle.failure ? obstacle.failure : []));
-  if (full.length === 0) return undefined;
-  const nomination = nominateExhaustively({ ...attempt, skippedFlavors: [...(attempt.skippedFlavors ?? []), ...full] });
-  return nomination.verdict ? undefined : nomination;
+/** The assignment as it will be once the victims have gone. */
+function withVictims(
+  { queue, usage }: AdmissionAttempt,
+  assignment: Assignment,
+  { victims, taken }: FoundVictims,
+): Assignment {
+  const after = usageWithout(
+    usage,
+    victims.map(({ allocation }) => allocation),
+  );
+  const levels = assignment.request.map(
+    ({ flavorResource, amount }) => lender(after, queue.node.cell(flavorResource), amount).height,
+  );
+  const topology = assignment.topology && taken && { ...assignment.topology, taken };
+  return { ...assignment, level: Math.max(0, ...levels), topology };
 }
 
 /** The nomination's verdict, or a more exact one from a policy. */

@@ -3,10 +3,11 @@ import type { AdmissionAttempt, Assignment, TopologyPlan } from '../model/attemp
 import type { FitFailure } from '../model/fit-failure.ts';
 import { isPlacementFailure, type PlacementResult } from '../model/placement-cache.ts';
 import type { PodSetInfo } from '../model/shapes.ts';
+import type { Steps } from '../model/steps.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { isExplicit } from '../topology/placement/demand.ts';
 import type { PlacementFailure } from '../topology/placement/failure.ts';
-import { place, stillFits, type PlacementContext } from '../topology/placement/place.ts';
+import { Placer, stillFits, type PlacementContext } from '../topology/placement/place.ts';
 import type { PodSetToPlace } from '../topology/placement/pod-set.ts';
 import { resizingOf } from '../topology/placement/resize.ts';
 
@@ -19,7 +20,10 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
   const { workload, nodes, placementCache } = attempt;
   const tryIn = (view: 'free' | 'empty'): PlacementResult => {
     const search = (): PlacementResult => {
-      const placement = place(request.toPlace, view === 'free' ? nodes : { ...nodes, view: nodes.capacity.empty });
+      const placer = new Placer(request.toPlace, view === 'free' ? nodes : { ...nodes, view: nodes.capacity.empty });
+      // However large the cluster, a few placements must be possible.
+      attempt.steps.total += Math.min(placer.steps, attempt.steps.left / 2);
+      const placement = placer.place();
       return 'explain' in placement ? placement.explain(view === 'free' ? 'brief' : 'full') : placement.placements;
     };
     return placementCache ? placementCache.recall(view, workload, request.toPlace, search) : search();
@@ -42,14 +46,16 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
   return { ...assignment, fitFailure, contested: [...contested], topology: { ...request, taken } };
 }
 
-/** Places the same Pods on the same flavors in other capacity. With `keepsNodes` they stay where they are if those are free. */
-export function placedAgain(
-  topology: TopologyPlan,
-  nodes: PlacementContext,
-  { keepsNodes }: { keepsNodes: boolean },
-): TopologyPlan | undefined {
-  if (keepsNodes && stillFits(topology.taken, nodes)) return topology;
-  const placement = place(topology.toPlace, nodes);
+/** Places the same Pods on the same flavors in other capacity. They stay where they are if those nodes are free. */
+export function placedAgain(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
+  steps.total += 20;
+  return stillFits(topology.taken, nodes) ? topology : placedAfresh(topology, nodes, steps);
+}
+
+export function placedAfresh(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
+  const placer = new Placer(topology.toPlace, nodes);
+  steps.total += placer.steps;
+  const placement = placer.place();
   return 'explain' in placement ? undefined : { ...topology, taken: placement.placements };
 }
 

@@ -5,10 +5,13 @@ import type { AdmissionAttempt } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import type { Policy, PolicyHooks, PolicyHost } from '../model/policy.ts';
+import { Steps } from '../model/steps.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
-import { actualUsage } from '../quota/usage.ts';
+import { plannedUsage } from '../quota/usage.ts';
 import { boundPodOf } from '../topology/nodes/pods.ts';
+import { AllocationCache } from './allocations.ts';
 import { ChangeLog } from './change-log.ts';
+import { Claims } from './claims.ts';
 import { PolicyCache } from './policy-cache.ts';
 import { QueueCache } from './queue-cache.ts';
 import { TopologyCache } from './topology-cache.ts';
@@ -28,6 +31,8 @@ export class Cache {
   readonly index: WorkloadIndex;
   readonly queueCache: QueueCache;
   readonly workloadCache: WorkloadCache;
+  readonly claims: Claims;
+  readonly steps = new Steps();
   readonly topologySync: TopologySync;
   readonly #options: SchedulerOptions;
 
@@ -37,7 +42,9 @@ export class Cache {
     const policies: PolicyHooks[] = (this.policies = []);
     this.#options = options;
     this.topology = new TopologyCache(options.topology);
-    this.index = new WorkloadIndex(changeLog, this.topology, policies);
+    const allocations = new AllocationCache(changeLog, this.topology.capacity);
+    this.index = new WorkloadIndex(changeLog, this.topology, allocations, policies);
+    this.claims = new Claims(this.index, allocations);
     this.queueCache = new QueueCache(options, this.index, changeLog, this.topology.capacity, queuePolicies, policies);
     this.workloadCache = new WorkloadCache(options, this.index, this.queueCache);
     this.topologySync = new TopologySync(this.topology, this.index, this.queueCache, changeLog);
@@ -47,8 +54,12 @@ export class Cache {
       workloads: this.index.workloads,
       policiesAbove: (node) => queuePolicies.above(node),
       attemptFor: (workload, queue, now) => this.attemptFor(workload, queue, now),
-      retry: (queue, time) => (time === undefined ? changeLog.dirty.add(queue) : changeLog.setTimer(queue, time)),
-      refresh: (queue) => changeLog.noteQueue(queue),
+      retry: (queue, time) => (time === undefined ? changeLog.retry(queue) : changeLog.setTimer(queue, time)),
+      refresh(queue) {
+        queue.tree.borrowers.touch(queue);
+        changeLog.noteQueue(queue);
+        changeLog.retry(queue);
+      },
     };
     policies.push(...definitions.map((definition) => definition.create(host)));
   }
@@ -58,11 +69,11 @@ export class Cache {
     return Math.min(this.topology.wakeAt, this.changeLog.nextTimer, ...ofPolicies);
   }
 
-  /** An attempt against the real usage and node capacity. */
+  /** An attempt against the planned usage and node capacity. */
   attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt {
     const [{ nodes, placementCache }, options, policies] = [this.topology, this.#options, this.policies];
-    const predecessor = this.index.predecessorOf(workload, queue);
-    return { workload, queue, usage: actualUsage, nodes, placementCache, options, policies, predecessor, now };
+    const [predecessor, steps] = [this.index.predecessorOf(workload, queue), this.steps];
+    return { workload, queue, usage: plannedUsage, nodes, placementCache, options, policies, predecessor, now, steps };
   }
 
   set(object: SchedulerInput, exists: boolean, now: number): void {
@@ -140,7 +151,7 @@ export class Cache {
     if (queuePolicies.set(name, object)) queueCache.rebuildWhere(() => true);
     for (const policy of this.policies) policy.onQueuePolicy?.(name, object, now);
     if (queuePolicies.oldest >= oldest) return;
-    for (const workload of queueCache.queues.values().flatMap((queue) => queue.allReserved))
+    for (const workload of queueCache.queues.values().flatMap((queue) => queue.reserved))
       if (queuePolicies.lacksLimitRecord(workload)) this.changeLog.noteWorkload(workload);
   }
 

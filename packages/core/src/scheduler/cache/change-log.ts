@@ -38,12 +38,18 @@ export class ChangeLog {
     this.dirty.add(queue);
   }
 
+  /** Has the Workloads that failed in the queue's tree tried again, as far as their retry conditions pass. */
+  retry(queue: ClusterQueueState): void {
+    queue.tree.noteChange();
+    this.dirty.add(queue);
+  }
+
   setTimer(queue: ClusterQueueState, time: number): void {
     this.#timers.set(queue, Math.min(time, this.#timers.get(queue) ?? Infinity));
   }
 
   fireTimers(now: number): void {
-    for (const [queue, time] of this.#timers) if (time <= now && this.#timers.delete(queue)) this.dirty.add(queue);
+    for (const [queue, time] of this.#timers) if (time <= now && this.#timers.delete(queue)) this.retry(queue);
   }
 
   take(): Changes {

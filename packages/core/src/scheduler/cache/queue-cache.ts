@@ -19,7 +19,7 @@ import { Consumption } from '../model/consumption.ts';
 import { LocalQueueState } from '../model/local-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import type { PolicyHooks, QueueSettings } from '../model/policy.ts';
-import { PreemptionHistory } from '../model/preemption-history.ts';
+import { TreeState } from '../model/tree-state.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { FlavorResources } from '../quota/flavor-resources.ts';
 import { CohortForest } from '../quota/forest.ts';
@@ -178,7 +178,7 @@ export class QueueCache {
       localQueue.consumption.sample(localQueue.held, now);
       localQueue.updateUsage();
       this.#changeLog.noteLocalQueue(localQueue);
-      this.#changeLog.dirty.add(localQueue.queue);
+      this.#changeLog.retry(localQueue.queue);
     }
   }
 
@@ -205,11 +205,10 @@ export class QueueCache {
         return queue?.node === node ? [queue] : [];
       });
       for (const policy of this.#policies) policy.onTreeRebuilt?.(tree);
-      const preemptions = new PreemptionHistory();
+      const state = new TreeState(peers, this.#options.fairSharing !== undefined);
+      for (const queue of peers) queue.tree = state;
       for (const queue of peers) {
         if (this.#edited.has(queue) || queue.treeFault !== tree.fault) this.#refresh(queue, tree);
-        queue.peers = peers;
-        queue.preemptions = preemptions;
         this.#updateSettingsOf(queue);
         queue.pending.wake();
         this.#changeLog.noteQueue(queue);
@@ -291,6 +290,6 @@ const flavorNamesOf = ({ resourceGroups }: ClusterQueueState): string[] =>
 
 /** The Workloads that hold its quota, or whose LocalQueue leads to it. */
 function workloadsOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
-  const sets = [...localQueues.values().map(({ workloads }) => workloads), ...reserved.values()];
+  const sets = [...localQueues.values().map(({ workloads }) => workloads), reserved];
   return new Set(sets.values().flatMap((members) => members));
 }

@@ -120,8 +120,8 @@ export class TopologyCache {
     return this.#due.entries().find(([, { dueAt }]) => dueAt <= now)?.[0];
   }
 
-  /** The flavors whose capacity may have grown since the last call: `released` by Workloads, or `changed` otherwise. */
-  takeChangedFlavors(now: number): { readonly released: string[]; readonly changed: string[] } | undefined {
+  /** The flavors whose capacity may have grown since the last call: `released` by Workloads, or `changed` otherwise, as those with other `nodes` are. */
+  takeChangedFlavors(now: number): Record<'released' | 'changed' | 'nodes', string[]> | undefined {
     const { nodesChanged, podLeft, workloadLeft } = this.#changes;
     const arePodsDue = podLeft.size > 0 && now >= this.#nextPodRequeueAt;
     if (nodesChanged.size + workloadLeft.size === 0 && !arePodsDue) return undefined;
@@ -132,7 +132,8 @@ export class TopologyCache {
     };
     if (arePodsDue) this.#nextPodRequeueAt = now + POD_REQUEUE_INTERVAL_MS;
     if (nodesChanged.size > 0) for (const pass of this.#due.values()) pass.retryNow();
-    return { released: take(workloadLeft), changed: [...take(nodesChanged), ...(arePodsDue ? take(podLeft) : [])] };
+    const nodes = take(nodesChanged);
+    return { released: take(workloadLeft), nodes, changed: [...nodes, ...(arePodsDue ? take(podLeft) : [])] };
   }
 
   #usageOf(key: string, { admission, handedOver, shape }: UsageSource): NodeUsage {

@@ -34,7 +34,7 @@ export class TopologySync {
     const [old, info] = [capacity.node(name), node && nodeInfoOf(node)];
     if (!capacity.setNode(name, info)) return;
     const workloads = [old, info].flatMap((side) => (side ? capacity.workloadsAt(side.hostname) : []));
-    for (const key of workloads) this.#changeLog.changes.workloads.add(key);
+    for (const key of workloads) if (this.#index.workloads.has(key)) this.#changeLog.changes.workloads.add(key);
   }
 
   noteFindings(object: Workload, findings: PodFindings, now: number): void {
@@ -50,7 +50,9 @@ export class TopologySync {
       const has = (flavor: string): boolean => queue.topologies.has(flavor);
       // A change of nodes can also change why a Workload that lacks quota is inadmissible.
       if (changes.changed.some(has)) queue.pending.wake();
-      if (changes.changed.some(has) || changes.released.some(has)) this.#changeLog.dirty.add(queue);
+      if (changes.nodes.some(has)) for (const claim of queue.claims) claim.isInDoubt = true;
+      if (changes.changed.some(has)) queue.tree.releases++;
+      if (changes.changed.some(has) || changes.released.some(has)) this.#changeLog.retry(queue);
     }
   }
 

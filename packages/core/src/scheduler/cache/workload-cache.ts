@@ -40,7 +40,7 @@ export class WorkloadCache {
     created.quota = stored;
     created.isPenalized = stored !== undefined;
     this.#index.reindex([created], () => this.#index.workloads.set(facts.key, created));
-    created.queue?.preemptions.clear();
+    this.#forgetPreemptions(created);
   }
 
   remove(key: string): void {
@@ -48,7 +48,7 @@ export class WorkloadCache {
     if (!workload) return;
     this.#dropPenalty(workload);
     this.#index.reindex([workload], () => this.#index.workloads.delete(key));
-    workload.queue?.preemptions.clear();
+    this.#forgetPreemptions(workload);
     this.shapes.release(workload.shape);
     this.#queueCache.prune(workload.localQueue, workload.quota?.queue);
   }
@@ -64,7 +64,7 @@ export class WorkloadCache {
     this.#index.reindex([workload], () => {
       workload.quota = quota;
       workload.unstoredAdmission = admission;
-      workload.verdict = workload.preempted = undefined;
+      workload.verdict = undefined;
     });
     if (!queue.pending.sharesByUsage || workload.isPenalized) return;
     workload.isPenalized = true;
@@ -117,7 +117,7 @@ export class WorkloadCache {
 
     // In a preemption loop a Workload is only preempted and admitted again, so any other change is a real edit.
     if (!isAlike || facts.priority !== workload.facts.priority || !wantsTheSame(workload.facts, facts))
-      workload.queue?.preemptions.clear();
+      this.#forgetPreemptions(workload);
     this.#index.reindex([workload], () => {
       if (!isAlike || facts.queueName !== workload.facts.queueName || facts.isInBackoff) workload.verdict = undefined;
       workload.facts = facts;
@@ -146,6 +146,10 @@ export class WorkloadCache {
       podSets,
       Date.parse(reserved.lastTransitionTime),
     );
+  }
+
+  #forgetPreemptions({ queue }: WorkloadInfo): void {
+    if (queue?.tree.preemptions.clear()) queue.tree.noteChange();
   }
 
   #dropPenalty(workload: WorkloadInfo): void {

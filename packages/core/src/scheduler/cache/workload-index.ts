@@ -1,11 +1,12 @@
 import { defined } from '@sluice/api';
 import { updateSet } from '../../base/maps.ts';
+import type { Claim } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import { victimPriorityOf } from '../model/facts.ts';
 import type { PolicyHooks } from '../model/policy.ts';
-import { isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
-import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
+import { isSameShape } from '../model/shapes.ts';
+import { chargedTo, isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
 import { actualUsage } from '../quota/usage.ts';
+import type { AllocationCache } from './allocations.ts';
 import type { ChangeLog } from './change-log.ts';
 import { isPending, isSelected } from './eligibility.ts';
 import type { TopologyCache } from './topology-cache.ts';
@@ -21,13 +22,20 @@ export class WorkloadIndex {
   unready = 0;
   readonly #changeLog: ChangeLog;
   readonly #topology: TopologyCache;
+  readonly #allocations: AllocationCache;
   readonly #policies: readonly PolicyHooks[];
   /** By the key of a slice of an elastic job, the slices that replace it. */
   readonly #successors = new Map<string, Set<WorkloadInfo>>();
 
-  constructor(changeLog: ChangeLog, topology: TopologyCache, policies: readonly PolicyHooks[]) {
+  constructor(
+    changeLog: ChangeLog,
+    topology: TopologyCache,
+    allocations: AllocationCache,
+    policies: readonly PolicyHooks[],
+  ) {
     this.#changeLog = changeLog;
     this.#topology = topology;
+    this.#allocations = allocations;
     this.#policies = policies;
   }
 
@@ -40,9 +48,13 @@ export class WorkloadIndex {
     }));
     for (const { workload } of before) this.#remove(workload);
     edit?.();
-    for (const { workload } of before) if (this.workloads.get(workload.facts.key) === workload) this.#add(workload);
+    for (const { workload } of before) {
+      if (this.workloads.get(workload.facts.key) === workload) this.#add(workload);
+      else this.#allocations.endClaim(workload);
+    }
     for (const { workload, pending, replaces } of before) {
       this.#topology.updateUsage(workload.facts.key, this.workloads.get(workload.facts.key));
+      this.#allocations.update(workload);
       if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
@@ -68,18 +80,20 @@ export class WorkloadIndex {
       charges: successor.quota.charges,
     };
     this.#count(workload, 1);
-    if (workload.role === 'pending' && !facts.isInBackoff) this.#enqueue(workload, queueOf(workload));
+    const queue = workload.role === 'pending' && !facts.isInBackoff ? queueOf(workload) : undefined;
+    const isEligible = queue !== undefined && this.#isEligible(workload, queue);
+    if (workload.claim && !(isEligible && isUnchanged(workload.claim))) this.#allocations.endClaim(workload);
+    if (isEligible && !workload.claim) queue.pending.add(workload);
   }
 
-  #enqueue(workload: WorkloadInfo, queue: ClusterQueueState): void {
-    if (!isSelected(workload, queue, this.namespaces)) return;
+  #isEligible(workload: WorkloadInfo, queue: ClusterQueueState): boolean {
     workload.policyKey = '';
     for (const policy of this.#policies) {
-      if (policy.filter?.(workload, queue)) return;
+      if (policy.filter?.(workload, queue)) return false;
       const key = policy.classKey?.(workload, queue);
       if (key !== undefined) workload.policyKey += ` ${key}`;
     }
-    queue.pending.add(workload);
+    return isSelected(workload, queue, this.namespaces);
   }
 
   #remove(workload: WorkloadInfo): void {
@@ -104,7 +118,7 @@ export class WorkloadIndex {
       localQueue.counts.pending += sign;
       return;
     }
-    const charges = chargesOf(workload);
+    const charges = chargedTo(workload);
     queue.counts.countReserved(charges, facts.isAdmitted, sign);
     localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
@@ -112,7 +126,7 @@ export class WorkloadIndex {
     for (const policy of this.#policies) policy.onUsage?.(workload, sign);
     if (facts.hasEnded) queue.ended[sign > 0 ? 'add' : 'delete'](workload);
     if (!facts.arePodsReady) this.unready += sign;
-    updateSet(queue.reserved, victimPriorityOf(facts), workload, sign);
+    queue.reserved[sign > 0 ? 'add' : 'delete'](workload);
   }
 
   /** The slice that is charged in this one's place, so that no decision sees both or neither. */
@@ -143,7 +157,13 @@ export class WorkloadIndex {
   }
 }
 
-function chargesOf({ role, quota, handover }: ReservedWorkload): readonly Charge[] {
-  if (role === 'reserved') return quota.charges;
-  return handover ? surplusOver(quota.charges, handover.charges) : [];
+/** Whether a preemptor still asks for what it claimed, with the same rights. */
+function isUnchanged({ preemptor: { facts, shape, placementKey, localQueue }, queue, basis }: Claim): boolean {
+  const fields = ['priority', 'replaces', 'timeLimit', 'mustBeUnconstrained'] as const;
+  return (
+    localQueue.queue === queue &&
+    placementKey === basis.placementKey &&
+    isSameShape(shape, basis.shape) &&
+    fields.every((field) => facts[field] === basis.facts[field])
+  );
 }

@@ -1,25 +1,33 @@
-// One scheduling cycle: find and nominate the heads (`heads.ts`), let them book in order (`book.ts`), and commit.
-import type { Admission } from '@sluice/api';
+// One scheduling cycle. It reviews the claims of preemptors (`claims.ts`), finds and nominates the heads (`heads.ts`), and
+// serves them in order (`order.ts`), each if it still fits (`book.ts`). It can pause between any two Workloads.
+import { defined, type Admission } from '@sluice/api';
+import { getOrCreate } from '../../base/maps.ts';
 import { admissionOf } from '../admission/flavors/assign.ts';
-import { vetoOf } from '../admission/nominate.ts';
+import { nominate, vetoOf } from '../admission/nominate.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
+import type { Claims } from '../cache/claims.ts';
+import type { Claim } from '../model/allocation.ts';
 import {
   podCountsOf,
   type AdmissionAttempt,
+  type Assignment,
   type AttemptFor,
   type Head,
   type ScanStarts,
-  type Victim,
 } from '../model/attempt.ts';
-import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import type { ClusterQueueState, RetryResult } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { PolicyHooks } from '../model/policy.ts';
+import type { CycleHooks, PolicyHooks } from '../model/policy.ts';
 import type { Decision } from '../model/standing.ts';
+import { STEPS_PER_PAUSE, type Steps } from '../model/steps.ts';
+import type { TreeState } from '../model/tree-state.ts';
 import type { HeldQuota, WorkloadInfo } from '../model/workload-info.ts';
-import { bookHeads, type BookingResult } from './book.ts';
-import { HeadFinder } from './heads.ts';
+import { Bookings } from './book.ts';
+import { reviewClaim } from './claims.ts';
+import { HeadFinder, type CycleContext } from './heads.ts';
 import { updateHeldForPods } from './held-for-pods.ts';
-import { goesFirst } from './order.ts';
+import { goesFirst, inOrder } from './order.ts';
+import { preemptorsOfUnclaimed } from './recover-claims.ts';
 import { explainUntried, setVerdict } from './verdicts.ts';
 
 /** What a cycle reads and writes beyond its own queues. */
@@ -27,90 +35,242 @@ export interface CycleState {
   readonly options: SchedulerOptions;
   readonly policies: readonly PolicyHooks[];
   readonly changeLog: ChangeLog;
+  readonly claims: Claims;
+  readonly steps: Steps;
   attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt;
   /** How many Workloads hold quota while their Pods are not ready. */
   unready(): number;
   reserve(workload: WorkloadInfo, quota: Omit<HeldQuota, 'charges' | 'since'>, admission: Admission, now: number): void;
 }
 
+/** A generator that yields wherever the cycle may pause. */
+type Pausable<Result = void> = Generator<void, Result, void>;
+
+/** The search for heads starts over this often at most when usage changes during a pause, so that it always ends. */
+const MOST_RESTARTS = 2;
+/** Heads that lose resume their flavor scans this often at most between two decisions. */
+const MOST_RESUMES = 64;
+
 /** Runs cycles on queues that compete with each other, until one changes nothing. */
 export class TreeScheduler {
+  /** Whether something has changed since the cycle under way began. */
+  isDirty = false;
   readonly #queues: readonly ClusterQueueState[];
+  readonly #trees: readonly TreeState[];
   readonly #state: CycleState;
+  #paused: Pausable | undefined;
+  #hasPaused = false;
+  #pauseAt = 0;
+  #now = 0;
+  #decisions: Decision[] = [];
   /** Where the heads that lost the last cycle resume their flavor scans. */
   #resumeAt = new Map<WorkloadInfo, ScanStarts>();
-  /** The resumed scans since the last decision. When they repeat, there is nothing left to try. */
-  readonly #resumed = new Set<string>();
+  /** By Workload, the scans that it has resumed since the last decision. When they repeat, there is nothing left to try. */
+  readonly #resumed = new Map<WorkloadInfo, Set<string>>();
+  #needsAnother = false;
 
-  constructor(queues: readonly ClusterQueueState[], state: CycleState) {
-    this.#queues = queues;
+  constructor(trees: readonly TreeState[], state: CycleState) {
+    this.#trees = trees;
+    this.#queues = trees.length === 1 ? trees[0]!.queues : trees.flatMap(({ queues }) => queues);
     this.#state = state;
   }
 
-  /** Returns nothing once another cycle would change nothing. */
-  cycle(now: number): Decision[] | undefined {
-    const state = this.#state;
-    const hooks = state.policies.flatMap((policy) => policy.startCycle?.(this.#queues, now, goesFirst) ?? []);
-    const attemptFor: AttemptFor = (workload, queue) => state.attemptFor(workload, queue, now);
-    const heads = new HeadFinder(attemptFor, hooks, this.#resumeAt, state.changeLog).headsOf(this.#queues);
-    if (heads.length === 0) return this.#finish();
-
-    const resumedBefore = this.#resumed.size;
-    this.#resumeAt = new Map();
-    const results = bookHeads(heads, state.options, state.unready(), hooks);
-    const decisions = [...results].flatMap(([head, result]) => this.#commit(head, result));
-    if (decisions.length > 0) this.#resumed.clear();
-    else if (this.#resumed.size === resumedBefore) return this.#finish();
-    return decisions;
+  isAbout(trees: readonly TreeState[]): boolean {
+    return trees.length === this.#trees.length && trees.every((tree, index) => tree === this.#trees[index]);
   }
 
-  #commit(head: Head, result: BookingResult): Decision[] {
+  /** Runs one cycle, or goes on with one that has paused. Returns nothing once another would change nothing. */
+  cycle(now: number): Decision[] | undefined {
+    this.#now = now;
+    this.#pauseAt = this.#state.steps.total + STEPS_PER_PAUSE;
+    this.#decisions = [];
+    this.#hasPaused = this.#paused !== undefined;
+    const cycle = this.#paused ?? this.#run();
+    this.#paused = cycle.next().done ? undefined : cycle;
+    return this.#paused || this.#needsAnother || this.isDirty ? this.#decisions : this.#finish();
+  }
+
+  get #shouldPause(): boolean {
+    return this.#state.steps.total >= this.#pauseAt;
+  }
+
+  get #version(): number {
+    return this.#trees.reduce((sum, { version }) => sum + version, 0);
+  }
+
+  readonly #attemptFor: AttemptFor = (workload, queue) => this.#state.attemptFor(workload, queue, this.#now);
+
+  *#run(): Pausable {
+    this.isDirty = this.#needsAnother = false;
+    for (const tree of this.#trees) {
+      if (tree.claims.size > 0) yield* this.#reviewClaims(tree);
+      if (tree.unclaimed.size > 0) yield* this.#recoverClaims(tree);
+    }
+    for (let restarts = 0; ; restarts++) {
+      const { options, policies, changeLog, steps } = this.#state;
+      const version = this.#version;
+      const hooks = policies.flatMap((policy) => policy.startCycle?.(this.#queues, this.#now, goesFirst) ?? []);
+      const context = { options, hooks, changeLog, steps, attemptFor: this.#attemptFor, resumeAt: this.#resumeAt };
+      const finders = yield* this.#findHeads(context);
+      // Quota that was released during a pause may belong to a Workload that the search had passed.
+      if (version === this.#version || restarts === MOST_RESTARTS) return yield* this.#serve(finders, hooks);
+    }
+  }
+
+  *#reviewClaims({ claims, releases }: TreeState): Pausable {
+    for (const claim of claims
+      .values()
+      .filter(({ checkedAt, isInDoubt }) => isInDoubt || checkedAt !== releases)
+      .toArray()) {
+      const { preemptor } = claim;
+      if (preemptor.claim === claim) this.#reviewClaim(claim, releases);
+      if (this.#shouldPause) yield;
+    }
+  }
+
+  #reviewClaim(claim: Claim, releases: number): void {
+    const { claims, changeLog } = this.#state;
+    const { preemptor, queue } = claim;
+    const result = reviewClaim(claim, this.#attemptFor(preemptor, queue));
+    changeLog.attempts++;
+    claim.isInDoubt = false;
+    claim.checkedAt = result.kind === 'keep' ? releases : -1;
+    if (result.kind === 'admit' && this.#isBlocked) setVerdict(preemptor, { kind: 'waitingForPodsReady' }, changeLog);
+    else if (result.kind === 'admit') this.#reserve(preemptor, queue, result.assignment);
+    else if (result.kind === 'move') claims.move(claim, result.topology);
+    else if (result.kind === 'end') claims.end(preemptor);
+  }
+
+  *#recoverClaims(tree: TreeState): Pausable {
+    for (const head of preemptorsOfUnclaimed(tree, this.#attemptFor)) {
+      if (head) this.#preempt(head);
+      if (this.#shouldPause) yield;
+    }
+  }
+
+  *#findHeads(context: CycleContext): Pausable<HeadFinder[]> {
+    const finders: HeadFinder[] = [];
+    for (const queue of this.#queues) {
+      const { pending, tree } = queue;
+      queue.contention.wasSkipped = false;
+      if (pending.eqClasses.size === 0 || pending.idleAt === tree.version || !queue.isActive) continue;
+      pending.reattach();
+      const finder = new HeadFinder(queue, context);
+      while (!finder.step()) if (this.#shouldPause) yield;
+      if (finder.head ?? finder.blocked) finders.push(finder);
+      if (this.#shouldPause) yield;
+    }
+    for (const finder of context.hooks.length > 0 ? finders : []) {
+      while (!finder.review())
+        do if (this.#shouldPause) yield;
+        while (!finder.step());
+      if (this.#shouldPause) yield;
+    }
+    return finders;
+  }
+
+  *#serve(finders: readonly HeadFinder[], hooks: readonly CycleHooks[]): Pausable {
+    this.#resumeAt = new Map();
+    if (!finders.some(({ head }) => head)) return;
+    const byHead = new Map<Head, HeadFinder>();
+    for (const finder of finders) {
+      const head = finder.head ?? this.#keeperOf(finder.blocked);
+      if (head) byHead.set(head, finder);
+      if (this.#shouldPause) yield;
+    }
+    const bookings = new Bookings();
+    for (const head of inOrder([...byHead.keys()], this.#state.options, bookings.usage)) {
+      const finder = defined(byHead.get(head), 'A head was served that no queue has');
+      this.#state.steps.total += 2;
+      if (head.nomination.verdict) bookings.keep(head);
+      else this.#serveOne(finder, head, bookings, hooks);
+      if (this.#shouldPause) yield;
+    }
+  }
+
+  /** A StrictFIFO head that does not fit still competes, to keep free quota from later heads, unless it can always reclaim. */
+  #keeperOf(workload: WorkloadInfo | undefined): Head | undefined {
+    const queue = workload?.eqClass && workload.queue;
+    if (!workload || !queue?.isActive || queue.spec.preemption.reclaimWithinCohort === 'Any') return undefined;
+    const attempt = { ...this.#attemptFor(workload, queue), withoutPreemption: true };
+    const { assignment, ...nomination } = nominate(attempt);
+    return assignment && nomination.verdict ? { attempt, nomination: { ...nomination, assignment } } : undefined;
+  }
+
+  #serveOne(finder: HeadFinder, first: Head, bookings: Bookings, hooks: readonly CycleHooks[]): void {
+    const { workload, queue } = first.attempt;
+    const { victims } = first.nomination;
+    const wasOvertaken = victims.some(({ allocation }) => allocation.workload.allocation !== allocation);
+    // Victims are chosen by the usage as it is now, and anything may have happened during a pause.
+    if (this.#hasPaused || (bookings.hasGranted && victims.length > 0)) finder.renominate();
+    const { head } = finder;
+    const result = head ? this.#grant(head, bookings, hooks) : 'skipped';
+    queue.contention.wasSkipped = result === 'skipped' && victims.length > 0;
+    if (wasOvertaken) queue.contention.retries[result]++;
+    if (result !== 'skipped') bookings.hasGranted = true;
+    else if (!head) this.#needsAnother = true;
+    else if (!this.#isBlocked) this.#resumeLater(workload, head.nomination.next);
+  }
+
+  #grant(head: Head, bookings: Bookings, hooks: readonly CycleHooks[]): RetryResult {
     const { attempt, nomination } = head;
     const { workload, queue } = attempt;
-    const { changeLog } = this.#state;
-    queue.contention.wasSkipped = result.kind === 'wait' && nomination.victims.length > 0;
-    if (result.retry) queue.contention.retries[result.retry]++;
-    if (result.kind === 'wait') {
-      setVerdict(workload, result.verdict, changeLog);
-      if (result.verdict.kind === 'quotaBooked' && nomination.next.length > 0) {
-        this.#resumeAt.set(workload, nomination.next);
-        this.#resumed.add(`${workload.facts.key} ${nomination.next.join()}`);
-      }
-      return [];
+    const assignment = bookings.check(head);
+    const isBlocked = assignment && nomination.victims.length === 0 && this.#isBlocked;
+    // What an earlier head has just got may also change a policy's answer.
+    const isVetoed = (): boolean =>
+      bookings.hasGranted && !!vetoOf(attempt, podCountsOf(nomination.assignment), nomination.victims);
+    if (!assignment || isBlocked || isVetoed() || hooks.some((each) => each.book?.(attempt, assignment) === false)) {
+      // After a grant the next cycle finds out why it waits.
+      if (isBlocked || !bookings.hasGranted)
+        setVerdict(workload, { kind: isBlocked ? 'waitingForPodsReady' : 'quotaBooked' }, this.#state.changeLog);
+      return 'skipped';
     }
-    // Heads are nominated alone, so what an earlier one has just got may change a policy's answer.
-    if (vetoOf(attempt, podCountsOf(nomination.assignment), nomination.victims)) {
-      changeLog.dirty.add(queue);
-      return [];
-    }
-    if (result.kind === 'preempt') return this.#preempt(head, result.victims);
-    const admission = admissionOf(queue.name, result.assignment);
-    this.#state.reserve(workload, { queue, podSets: result.assignment.podSets }, admission, attempt.now);
-    return [{ kind: 'reserve', workload: workload.facts.key, admission }];
+    if (nomination.victims.length > 0)
+      return this.#preempt({ attempt, nomination: { ...nomination, assignment } }) > 0
+        ? 'newVictims'
+        : 'fitsOnceTheyLeave';
+    this.#reserve(workload, queue, assignment);
+    return 'fitsOnceTheyLeave';
   }
 
-  #preempt(head: Head, victims: readonly Victim[]): Decision[] {
-    const { workload, queue, policies } = head.attempt;
-    const { changeLog } = this.#state;
-    if (!queue.isStrict) queue.pending.favor(workload);
-    setVerdict(workload, { kind: 'awaitingVictims' }, changeLog);
-    const preemptor = { key: workload.facts.key, uid: workload.facts.uid, clusterQueue: queue.name };
-    const decisions: Decision[] = [];
-    for (const { workload: victim, reason } of victims) {
-      (workload.preempted ??= new Set<string>()).add(victim.facts.key);
-      if (victim.isEvicted) continue;
-      victim.preemption = { reason, preemptor };
-      queue.preemptions.note(workload, victim);
-      changeLog.noteWorkload(victim);
-      decisions.push({ kind: 'preempt', workload: victim.facts.key, reason, preemptor });
-    }
-    for (const policy of policies) policy.onPreempting?.(head);
-    return decisions;
+  #resumeLater(workload: WorkloadInfo, next: ScanStarts): void {
+    if (next.length === 0) return;
+    const resumed = getOrCreate(this.#resumed, workload, () => new Set());
+    this.#resumeAt.set(workload, next);
+    this.#needsAnother ||= resumed.size < MOST_RESUMES && !resumed.has(next.join());
+    resumed.add(next.join());
+  }
+
+  /** With `blockAdmission`, nothing gets quota while any Workload's Pods are not ready. */
+  get #isBlocked(): boolean {
+    return this.#state.options.blockAdmission && this.#state.unready() > 0;
+  }
+
+  #reserve(workload: WorkloadInfo, queue: ClusterQueueState, assignment: Assignment): void {
+    const admission = admissionOf(queue.name, assignment);
+    this.#state.reserve(workload, { queue, podSets: assignment.podSets }, admission, this.#now);
+    this.#noteDecisions([{ kind: 'reserve', workload: workload.facts.key, admission }]);
+  }
+
+  /** Returns how many it evicts. */
+  #preempt(head: Head): number {
+    const evictions = this.#state.claims.add(head, this.#now);
+    setVerdict(head.attempt.workload, { kind: 'awaitingVictims' }, this.#state.changeLog);
+    this.#noteDecisions(evictions);
+    return evictions.length;
+  }
+
+  #noteDecisions(decisions: readonly Decision[]): void {
+    for (const decision of decisions) this.#decisions.push(decision);
+    this.#state.steps.total += 5 + 10 * decisions.length;
+    this.#needsAnother = true;
+    if (this.#resumed.size > 0) this.#resumed.clear();
   }
 
   #finish(): undefined {
     const { changeLog } = this.#state;
     for (const queue of this.#queues) if (queue.isActive) explainUntried(queue, changeLog);
-    for (const queue of this.#queues) if (queue === queue.peers[0]) updateHeldForPods(queue.peers, changeLog);
+    for (const { queues } of this.#trees) updateHeldForPods(queues, changeLog);
   }
 }

@@ -1,110 +1,200 @@
-// The first step of a cycle: the head of each ClusterQueue, which is its first Workload that can compete for quota.
+// The head of each ClusterQueue, which is its first Workload that can compete for quota.
 import { defined } from '@sluice/api';
-import { blockersOf, liftedIn } from '../admission/blockers.ts';
-import { explainedVerdict, nominateExhaustively } from '../admission/nominate.ts';
+import { explainedVerdict } from '../admission/nominate.ts';
+import { couldGet } from '../admission/preemption/bounds.ts';
+import { retryChargesOf } from '../admission/retry-conditions.ts';
+import { nominateExhaustively } from '../admission/search.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
-import type { AttemptFor, Head, ScanStarts } from '../model/attempt.ts';
+import type { AdmissionAttempt, AttemptFor, Head, ScanStarts } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { LiftTest } from '../model/pending-queue.ts';
+import type { SchedulerOptions } from '../model/options.ts';
+import type { EquivalenceClass } from '../model/pending-queue.ts';
 import type { CycleHooks, HeldBack } from '../model/policy.ts';
+import { ALWAYS, UNCONDITIONAL, type RetryCondition } from '../model/retry-condition.ts';
+import { STEPS_PER_WORKLOAD, type Steps } from '../model/steps.ts';
+import type { Verdict } from '../model/waiting-reasons.ts';
 import { eqClassOf, type WorkloadInfo } from '../model/workload-info.ts';
-import { markInadmissible, setVerdict, waitingReasonOf } from './verdicts.ts';
+import { isPassedOver, markInadmissible, setVerdict, wakeEventsOf } from './verdicts.ts';
 
+/** After a search that used up its steps, the Workload gets only a short one for this long, so that it starves no other. */
+const SHORT_SEARCH = { forMs: 10_000, steps: STEPS_PER_WORKLOAD / 40 };
+
+/** The search for one queue's head. It goes through the queue once, a class at a time, so it can pause between any two. */
 export class HeadFinder {
-  readonly #attemptFor: AttemptFor;
-  readonly #hooks: readonly CycleHooks[];
-  readonly #resumeAt: ReadonlyMap<WorkloadInfo, ScanStarts>;
-  readonly #changeLog: ChangeLog;
+  readonly #queue: ClusterQueueState;
+  readonly #cycle: CycleContext;
+  /** The last class that was looked at. */
+  #after: EquivalenceClass | undefined;
+  #keeps: readonly ((eqClass: EquivalenceClass) => boolean)[] | undefined;
+  /** Whether a condition was met that can pass although the tree stays the same. */
+  #isRestless = false;
+  head: Head | undefined;
+  /** Under StrictFIFO, the Workload that does not fit and so holds up the queue. */
+  blocked: WorkloadInfo | undefined;
 
-  /** `resumeAt` says where the heads that lost the last cycle resume their flavor scans. */
-  constructor(
-    attemptFor: AttemptFor,
-    hooks: readonly CycleHooks[],
-    resumeAt: ReadonlyMap<WorkloadInfo, ScanStarts>,
-    changeLog: ChangeLog,
-  ) {
-    this.#attemptFor = attemptFor;
-    this.#hooks = hooks;
-    this.#resumeAt = resumeAt;
-    this.#changeLog = changeLog;
+  constructor(queue: ClusterQueueState, cycle: CycleContext) {
+    this.#queue = queue;
+    this.#cycle = cycle;
   }
 
-  headsOf(queues: readonly ClusterQueueState[]): Head[] {
-    const heads = queues.map((queue) => this.#headOf(queue)).filter((head) => head !== undefined);
-    return this.#hooks.length > 0 ? heads.flatMap((head) => this.#reviewed(head) ?? []) : heads;
-  }
-
-  #headOf(queue: ClusterQueueState): Head | undefined {
-    queue.contention.wasSkipped = false;
-    if (!queue.isActive) return undefined;
-    const { pending } = queue;
-    const isLifted = liftedIn(queue);
-    pending.reattach();
-    if (pending.inadmissible.size > 0) {
-      const tests = this.#hooks.flatMap((hooks) => hooks.keepsInadmissible?.(queue, isLifted) ?? []);
-      pending.wake(isLifted, (eqClass) => tests.some((keeps) => keeps(eqClass)));
+  /** Looks at one more class. Returns whether the search is over. */
+  step(): boolean {
+    const queue = this.#queue;
+    const isAtStart = this.#after === undefined;
+    const eqClass = queue.isStrict ? this.#nextInStrictOrder() : this.#nextWorthTrying(this.#after);
+    if (!eqClass) {
+      if (isAtStart && !this.#isRestless && !queue.isStrict) queue.pending.idleAt = queue.tree.version;
+      return true;
     }
-    const head = this.#firstActive(queue, isLifted);
-    if (head && this.#hooks.some((hooks) => hooks.triesAll?.(queue))) {
-      for (const eqClass of pending.eqClasses.values())
-        if (!eqClass.isTried && !pending.inadmissible.has(eqClass)) this.#try(eqClass.first, queue);
-    }
-    return head;
+    this.#after = eqClass;
+    this.head = this.#try(eqClass);
+    if (this.head && this.#cycle.hooks.some((hooks) => hooks.triesAll?.(queue))) this.#tryBehind(eqClass);
+    if (!this.head && !isPassedOver(eqClass, queue)) this.blocked = eqClass.first;
+    return this.head !== undefined || this.blocked !== undefined;
   }
 
-  /** The Workloads before the head are marked inadmissible now, so that they cost their queue no turn. */
-  #firstActive(queue: ClusterQueueState, isLifted: LiftTest): Head | undefined {
-    const { pending } = queue;
-    for (let workload = pending.head; workload; workload = pending.head) {
-      const eqClass = eqClassOf(workload);
-      if (eqClass.verdict && !eqClass.wakesOn.includes('timer') && eqClass.isBlocked(isLifted)) {
-        markInadmissible(workload, eqClass.verdict, eqClass.blockers, this.#changeLog);
-        continue;
-      }
-      const head = this.#try(workload, queue);
-      if (head || (queue.isStrict && !pending.inadmissible.has(eqClass))) return head;
-    }
-    return undefined;
-  }
+  /** Lets the policies review the head. Returns whether that stands. If not, the search may go on with `step`. */
+  review(): boolean {
+    const { changeLog, hooks } = this.#cycle;
+    // It may have gone during a pause.
+    if (this.head && this.head.attempt.workload.eqClass?.first.queue !== this.#queue) this.head = undefined;
+    if (!this.head) return true;
+    let result: Head | HeldBack = this.head;
+    for (const each of hooks) if ('attempt' in result) result = each.reviewHead?.(result) ?? result;
+    const { attempt, nomination } = this.head;
+    this.head = 'attempt' in result ? result : undefined;
+    if ('attempt' in result) return true;
 
-  /** Returns the Workload as a head if it can compete. If not, it is marked inadmissible, unless it blocks its queue. */
-  #try(workload: WorkloadInfo, queue: ClusterQueueState): Head | undefined {
-    const attempt = this.#attemptFor(workload, queue);
-    this.#changeLog.attempts++;
-    eqClassOf(workload).isTried = true;
-    const nomination = nominateExhaustively(attempt, this.#resumeAt.get(workload));
-    const { assignment } = nomination;
-    let verdict = explainedVerdict(attempt, nomination);
-    if (!verdict) return { attempt, nomination: { ...nomination, assignment: defined(assignment, NO_RESULT) } };
-
-    for (const policy of attempt.policies) verdict = policy.onRejected?.(attempt, verdict) ?? verdict;
-    if (waitingReasonOf(verdict).blocksNobody) markInadmissible(workload, verdict, undefined, this.#changeLog);
-    else if (!queue.isStrict) markInadmissible(workload, verdict, blockersOf(attempt), this.#changeLog);
-    // A StrictFIFO head that finds no victims still competes, to keep free quota from the heads after it.
-    else if (assignment) return { attempt, nomination: { ...nomination, assignment, verdict } };
-    else setVerdict(workload, verdict, this.#changeLog);
-    return undefined;
-  }
-
-  /** The first Workload of the queue, from this head on, that no policy holds back. */
-  #reviewed(first: Head): Head | undefined {
-    const { queue } = first.attempt;
-    const isLifted = liftedIn(queue);
-    for (let head: Head | undefined = first; head; head = this.#firstActive(queue, isLifted)) {
-      let result: Head | HeldBack = head;
-      for (const hooks of this.#hooks) if ('attempt' in result) result = hooks.reviewHead?.(result) ?? result;
-      if ('attempt' in result) return result;
-      const { workload } = head.attempt;
-      if (queue.isStrict) {
-        setVerdict(workload, result.verdict, this.#changeLog);
-        break;
-      }
-      markInadmissible(workload, result.verdict, undefined, this.#changeLog);
-      eqClassOf(workload).request = result.request;
+    const { workload, queue } = attempt;
+    if (queue.isStrict) setVerdict(workload, result.verdict, changeLog);
+    else {
+      const charges = result.isFixed ? nomination.assignment.request : [];
+      const heldBack = result.isFixed ? eqClassOf(workload).shortest : undefined;
+      const condition = { ...UNCONDITIONAL, charges, priority: workload.facts.priority, awaitsRelease: true, heldBack };
+      markInadmissible(workload, result.verdict, [condition], changeLog);
       if (result.tryInstead) queue.pending.detach(result.tryInstead);
     }
+    return queue.isStrict;
+  }
+
+  /** Nominates the head again, since usage has changed. It may now fail, or be gone. */
+  renominate(): void {
+    const workload = this.head?.attempt.workload;
+    const eqClass = workload?.queue === this.#queue && this.#queue.isActive ? workload.eqClass : undefined;
+    this.head = eqClass && eqClass.first === workload ? this.#try(eqClass) : undefined;
+    this.review();
+  }
+
+  #nextWorthTrying(from: EquivalenceClass | undefined): EquivalenceClass | undefined {
+    const { pending } = this.#queue;
+    let eqClass = pending.find(this.#passes, from);
+    while (eqClass && this.#isKept(eqClass)) eqClass = pending.find(this.#passes, eqClass);
+    return eqClass;
+  }
+
+  #nextInStrictOrder(): EquivalenceClass | undefined {
+    const queue = this.#queue;
+    const [{ pending, claims }, after] = [queue, this.#after];
+    const isWorthTrying = (eqClass: EquivalenceClass): boolean =>
+      !eqClass.isInadmissible || (!!eqClass.conditions?.some(this.#passes) && !this.#isKept(eqClass));
+    const eqClass = pending.first(
+      (each) =>
+        (!after || pending.compare(each.place, after.place) > 0) && (!isPassedOver(each, queue) || isWorthTrying(each)),
+    );
+    if (!eqClass || claims.values().some(({ preemptor }) => pending.compare(preemptor, eqClass.place) < 0))
+      return undefined;
+    if (isWorthTrying(eqClass) || eqClass.first.verdict !== eqClass.verdict) return eqClass;
+    this.blocked = eqClass.first;
     return undefined;
+  }
+
+  readonly #passes = (condition: RetryCondition): boolean => {
+    const [queue, { options, hooks, steps }] = [this.#queue, this.#cycle];
+    if (condition.failedAt === queue.tree.version) return false;
+    this.#isRestless ||= condition.failedAt < 0;
+    steps.total += queue.mayPreempt ? 1 : 0.2;
+    for (const charge of condition.charges) if (!couldGet(queue, options, condition.priority, charge)) return false;
+    return condition.heldBack === undefined || !hooks.some((each) => each.holdsBack?.(queue, condition));
+  };
+
+  #isKept(eqClass: EquivalenceClass): boolean {
+    if (!eqClass.isInadmissible || this.#cycle.hooks.length === 0) return false;
+    this.#keeps ??= this.#cycle.hooks.flatMap((hooks) => hooks.keepsInadmissible?.(this.#queue) ?? []);
+    return this.#keeps.some((keeps) => keeps(eqClass));
+  }
+
+  /** Tries the classes behind the head, as far as the first that waits for quota. */
+  #tryBehind(head: EquivalenceClass): void {
+    const { pending } = this.#queue;
+    for (let next = this.#nextWorthTrying(head); next; next = this.#nextWorthTrying(next)) {
+      const waiting = pending.find(({ awaitsRelease }) => awaitsRelease);
+      if (waiting && pending.compare(waiting.place, next.place) < 0) return;
+      if (!next.isTried) this.#try(next);
+    }
+  }
+
+  /** Returns the class's first Workload as a head if it can compete. If not, the class is marked inadmissible. */
+  #try(eqClass: EquivalenceClass): Head | undefined {
+    const [queue, { changeLog, attemptFor, resumeAt }] = [this.#queue, this.#cycle];
+    const { first: workload, conditions, verdict: last } = eqClass;
+    // It lost the last cycle, and others have taken the quota that it was woken for.
+    if (
+      !eqClass.isInadmissible &&
+      conditions &&
+      last &&
+      !conditions.some((each) => this.#passes({ ...each, failedAt: -1 }))
+    ) {
+      markInadmissible(workload, last, conditions, changeLog);
+      return undefined;
+    }
+    const attempt = attemptFor(workload, queue);
+    const isShort = attempt.now < workload.fullSearchAt;
+    changeLog.attempts++;
+    const nomination = nominateExhaustively(attempt, resumeAt.get(workload), isShort ? SHORT_SEARCH.steps : undefined);
+    const verdict = explainedVerdict(attempt, nomination);
+    if (!verdict) {
+      queue.pending.activate(eqClass);
+      eqClass.isTried = true;
+      const assignment = defined(nomination.assignment, 'A nomination has neither an assignment nor a verdict');
+      return { attempt, nomination: { ...nomination, assignment } };
+    }
+    if (verdict.kind === 'searchLimit') {
+      if (isShort) changeLog.setTimer(queue, workload.fullSearchAt);
+      else workload.fullSearchAt = attempt.now + SHORT_SEARCH.forMs;
+    }
+    this.#reject(attempt, verdict, nomination.isVetoed === true);
+    return undefined;
+  }
+
+  #reject(attempt: AdmissionAttempt, cause: Verdict, isVetoed: boolean): void {
+    const { workload, queue, policies } = attempt;
+    const verdict = policies.reduce((shown, policy) => policy.onRejected?.(attempt, shown) ?? shown, cause);
+    const events = wakeEventsOf(verdict);
+    const { priority } = workload.facts;
+    // What a policy says may change while the tree stays the same, and whatever quota there is.
+    const failedAt = isVetoed ? -1 : queue.tree.version;
+    const awaitsRelease = events.includes('release');
+    const conditions = (events.includes('timer') ? ALWAYS : retryChargesOf(attempt)).map(
+      ({ flavor, charges }): RetryCondition => ({
+        flavor,
+        charges,
+        priority,
+        failedAt,
+        awaitsRelease,
+        heldBack: undefined,
+      }),
+    );
+    markInadmissible(workload, verdict, conditions, this.#cycle.changeLog);
   }
 }
 
-const NO_RESULT = 'A nomination has neither an assignment nor a verdict';
+/** What the search for heads reads, for one cycle. */
+export interface CycleContext {
+  readonly options: SchedulerOptions;
+  readonly hooks: readonly CycleHooks[];
+  readonly changeLog: ChangeLog;
+  readonly steps: Steps;
+  readonly attemptFor: AttemptFor;
+  /** Where the heads that lost the last cycle resume their flavor scans. */
+  readonly resumeAt: ReadonlyMap<WorkloadInfo, ScanStarts>;
+}

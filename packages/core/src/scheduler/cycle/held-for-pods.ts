@@ -2,11 +2,12 @@
 import type { RemainingPods } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
+import { usageWithout } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import { remedyFor, type FitFailure } from '../model/fit-failure.ts';
 import { byPriorityAndAge } from '../model/order.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
-import { queueOf, usageWithout, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
+import { queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { actualUsage, free, type Usage } from '../quota/usage.ts';
 
@@ -41,7 +42,17 @@ const endedIn = (queues: readonly ClusterQueueState[]): ReservedWorkload[] => qu
 /** The ended Workloads of the queue's tree whose Pods hold some of what the failure lacks. */
 export function heldAgainst(fitFailure: FitFailure, queue: ClusterQueueState): HeldForPods {
   const ended = endedIn(queue.peers);
-  return heldIn(easedResources(fitFailure, queue, usageWithout(actualUsage, ended)), ended);
+  return heldIn(
+    easedResources(
+      fitFailure,
+      queue,
+      usageWithout(
+        actualUsage,
+        ended.map(({ quota }) => quota),
+      ),
+    ),
+    ended,
+  );
 }
 
 /** The first few Workloads that wait in the queues for what the ended ones hold, each with those in its way. */
@@ -49,7 +60,10 @@ function firstWaiting(
   queues: readonly ClusterQueueState[],
   ended: readonly ReservedWorkload[],
 ): [WorkloadInfo, HeldForPods][] {
-  const eased = usageWithout(actualUsage, ended);
+  const eased = usageWithout(
+    actualUsage,
+    ended.map(({ quota }) => quota),
+  );
   const first: { workload: WorkloadInfo; resources: FlavorResource[] }[] = [];
   const consider = (workload: WorkloadInfo, queue: ClusterQueueState): boolean => {
     const [{ verdict }, last] = [workload, first[MOST_TOLD - 1]];

@@ -7,7 +7,7 @@ import type { SchedulerOptions } from '../model/options.ts';
 import { byPriorityAndAge } from '../model/order.ts';
 import { compareShares, shareOf, type Share } from '../quota/share.ts';
 import type { QuotaNode } from '../quota/tree.ts';
-import { UsageOverlay, actualUsage, isBorrowing, type Usage } from '../quota/usage.ts';
+import { UsageOverlay, isBorrowing, plannedUsage, type Usage } from '../quota/usage.ts';
 
 export function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usage: Usage): Iterable<Head> {
   if (heads.length === 1) return heads;
@@ -16,11 +16,11 @@ export function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOption
 
 /** Whether `head` would be served before `rival`. */
 export function goesFirst(head: Head, rival: Head): boolean {
-  const [first] = inOrder([head, rival], head.attempt.options, actualUsage);
+  const [first] = inOrder([head, rival], head.attempt.options, plannedUsage);
   return first === head;
 }
 
-const classicOrder = (a: Head, b: Head): number =>
+export const classicOrder = (a: Head, b: Head): number =>
   a.nomination.assignment.level - b.nomination.assignment.level ||
   byPriorityAndAge(a.attempt.workload, b.attempt.workload);
 

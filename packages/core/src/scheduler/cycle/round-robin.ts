@@ -1,5 +1,6 @@
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { Decision } from '../model/standing.ts';
+import type { TreeState } from '../model/tree-state.ts';
 import { TreeScheduler, type CycleState } from './cycle.ts';
 
 /** A cycle has thrown, so the Scheduler's state can no longer be trusted. */
@@ -20,8 +21,8 @@ export class RoundRobin {
   readonly held = new Set<string>();
   readonly #state: CycleState;
   readonly #queues: ReadonlyMap<string, ClusterQueueState>;
-  /** The trees that need more cycles, in the order of their turns. */
-  readonly #trees = new Map<readonly ClusterQueueState[], TreeScheduler>();
+  /** The trees that need more cycles, in the order of their turns. With `blockAdmission` all compete, under `undefined`. */
+  readonly #turns = new Map<TreeState | undefined, TreeScheduler>();
 
   constructor(state: CycleState, queues: ReadonlyMap<string, ClusterQueueState>) {
     this.#state = state;
@@ -31,34 +32,44 @@ export class RoundRobin {
   /** Runs one cycle. Returns nothing once no tree needs one. */
   next(now: number): Decision[] | undefined {
     this.#addDirtyTrees();
-    const [next] = this.#trees;
+    const [next] = this.#turns;
     if (!next) return undefined;
-    const [queues, tree] = next;
-    this.#trees.delete(queues);
-    // A tree that was rebuilt meanwhile has a new list of queues, and a turn under that.
-    if (!this.#state.options.blockAdmission && queues[0]?.peers !== queues) return [];
+    const [tree, scheduler] = next;
+    this.#turns.delete(tree);
+    // A tree that was rebuilt meanwhile has a turn under its new state.
+    if (tree && tree.queues[0]?.tree !== tree) return [];
     try {
-      const decisions = tree.cycle(now);
-      if (decisions) this.#trees.set(queues, tree);
+      const decisions = scheduler.cycle(now);
+      if (decisions) this.#turns.set(tree, scheduler);
       return decisions ?? [];
     } catch (error) {
-      throw new CycleError(queues, error);
+      throw new CycleError(tree?.queues ?? [...this.#queues.values()], error);
     }
   }
 
   #addDirtyTrees(): void {
     const { dirty } = this.#state.changeLog;
-    const isHeld = (peers: readonly ClusterQueueState[]): boolean =>
-      this.held.size > 0 && peers.some(({ name }) => this.held.has(name));
-    if (this.#state.options.blockAdmission && dirty.size > 0) {
-      // One Workload at a time gets quota in the whole cluster, so all queues compete.
-      const queues = [...this.#queues.values()].filter(({ peers }) => !isHeld(peers));
-      this.#trees.clear();
-      this.#trees.set(queues, new TreeScheduler(queues, this.#state));
-    } else {
-      for (const { peers } of dirty)
-        if (!this.#trees.has(peers) && !isHeld(peers)) this.#trees.set(peers, new TreeScheduler(peers, this.#state));
-    }
+    if (dirty.size === 0) return;
+    if (this.#state.options.blockAdmission) this.#addAll();
+    else for (const { tree } of dirty) this.#add(tree);
     dirty.clear();
+  }
+
+  #add(tree: TreeState): void {
+    const known = this.#turns.get(tree);
+    if (known) known.isDirty = true;
+    else if (!this.#isHeld(tree)) this.#turns.set(tree, new TreeScheduler([tree], this.#state));
+  }
+
+  /** One Workload at a time gets quota in the whole cluster, so all queues compete. */
+  #addAll(): void {
+    const trees = [...new Set(this.#queues.values().map(({ tree }) => tree))].filter((tree) => !this.#isHeld(tree));
+    const known = this.#turns.get(undefined);
+    if (known?.isAbout(trees)) known.isDirty = true;
+    else this.#turns.set(undefined, new TreeScheduler(trees, this.#state));
+  }
+
+  #isHeld({ queues }: TreeState): boolean {
+    return this.held.size > 0 && queues.some(({ name }) => this.held.has(name));
   }
 }

@@ -2,7 +2,8 @@
 import { sameJson } from '../../base/json.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { Blockers } from '../model/pending-queue.ts';
+import type { EquivalenceClass } from '../model/pending-queue.ts';
+import type { RetryCondition } from '../model/retry-condition.ts';
 import {
   BUILT_IN_REASONS,
   type KnownWait,
@@ -33,7 +34,7 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
 /** Until when and for whom the Workload waits, if the verdict says so. */
 export const waitOf = (verdict: Verdict): KnownWait | undefined => waitingReasonOf(verdict).wait?.(verdict);
 
-function wakeEventsOf(verdict: Verdict): readonly WakeEvent[] {
+export function wakeEventsOf(verdict: Verdict): readonly WakeEvent[] {
   const { wakesOn } = waitingReasonOf(verdict);
   return typeof wakesOn === 'function' ? wakesOn(verdict) : wakesOn;
 }
@@ -52,30 +53,35 @@ export function setVerdict(workload: WorkloadInfo, verdict: Verdict, changeLog: 
   queueOf(workload).pending.unexplained.delete(workload);
 }
 
-/** Gives the verdict to the Workload's whole class, and sets that aside until a blocker lifts. */
+/** Whether the class lets others pass, and all its members share its verdict. Under StrictFIFO they are behind its first. */
+export const isPassedOver = ({ isInadmissible, verdict }: EquivalenceClass, { isStrict }: ClusterQueueState): boolean =>
+  isInadmissible && verdict !== undefined && (!isStrict || waitingReasonOf(verdict).blocksNobody === true);
+
+/** Gives the verdict to the Workload's class, and sets that aside until one of the conditions passes. */
 export function markInadmissible(
   workload: WorkloadInfo,
   verdict: Verdict,
-  blockers: Blockers,
+  conditions: readonly RetryCondition[],
   changeLog: ChangeLog,
 ): void {
-  const eqClass = eqClassOf(workload);
+  const [eqClass, queue] = [eqClassOf(workload), queueOf(workload)];
+  const isNew = !isSameVerdict(eqClass.verdict, verdict);
   setVerdict(workload, verdict, changeLog);
-  if (!isSameVerdict(eqClass.verdict, verdict))
-    for (const member of eqClass.members.items) setVerdict(member, verdict, changeLog);
   eqClass.verdict = verdict;
-  eqClass.wakesOn = wakeEventsOf(verdict);
-  queueOf(workload).pending.markInadmissible(eqClass, blockers);
+  queue.pending.markInadmissible(eqClass, conditions);
+  if (isNew && isPassedOver(eqClass, queue))
+    for (const member of eqClass.members.items) setVerdict(member, verdict, changeLog);
 }
 
 /** Gives a verdict to each Workload of the queue that was not tried itself. */
-export function explainUntried({ pending, name }: ClusterQueueState, changeLog: ChangeLog): void {
+export function explainUntried(queue: ClusterQueueState, changeLog: ChangeLog): void {
+  const { pending, name } = queue;
   if (pending.unexplained.size === 0) return;
-  const ofHead = pending.head?.verdict;
+  const ofHead = pending.find((condition) => condition.failedAt < 0 && condition.charges.length === 0)?.first.verdict;
   const behind: Verdict = ofHead?.kind === 'waitingForPodsReady' ? ofHead : { kind: 'behindHead', clusterQueue: name };
   for (const workload of pending.unexplained) {
     const eqClass = eqClassOf(workload);
-    if (!pending.inadmissible.has(eqClass)) eqClass.verdict = undefined;
-    setVerdict(workload, eqClass.verdict ?? behind, changeLog);
+    if (!eqClass.isInadmissible) eqClass.verdict = eqClass.conditions = undefined;
+    setVerdict(workload, (isPassedOver(eqClass, queue) && eqClass.verdict) || behind, changeLog);
   }
 }

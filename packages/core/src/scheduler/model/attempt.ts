@@ -2,15 +2,16 @@
 import type { Charge, FlavorResource } from '../quota/flavor-resources.ts';
 import type { Usage } from '../quota/usage.ts';
 import type { NodeUsage } from '../topology/nodes/usage.ts';
-import type { PlacementFailure } from '../topology/placement/failure.ts';
 import type { PlacementContext } from '../topology/placement/place.ts';
 import type { PodSetToPlace } from '../topology/placement/pod-set.ts';
-import type { ClusterQueueState } from './cluster-queue.ts';
+import type { Allocation } from './allocation.ts';
+import type { ClusterQueueState, QueueFlavor } from './cluster-queue.ts';
 import type { FitFailure } from './fit-failure.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { PlacementCache } from './placement-cache.ts';
 import type { PolicyHooks } from './policy.ts';
 import type { PreemptionReason } from './standing.ts';
+import type { Steps } from './steps.ts';
 import type { Verdict } from './waiting-reasons.ts';
 import type { PodSetQuota, ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
@@ -26,14 +27,15 @@ export interface AdmissionAttempt {
   readonly options: SchedulerOptions;
   readonly policies: readonly PolicyHooks[];
   readonly now: number;
+  readonly steps: Steps;
   /** The slice of an elastic job that the Workload would replace. */
   readonly predecessor?: ReservedWorkload;
   /** Workloads that `usage` no longer counts, and that so cannot be victims. */
   readonly gone?: ReadonlySet<WorkloadInfo>;
-  /** An earlier assignment whose flavors the Workload must keep. */
-  readonly pinnedTo?: readonly PodSetQuota[];
-  /** Flavors that pod sets must skip, having found no nodes in them. */
-  readonly skippedFlavors?: readonly PlacementFailure[];
+  /** Asks only whether it fits without preemption. */
+  readonly withoutPreemption?: boolean;
+  /** In the second search, the one flavor that each flavor scan may take. */
+  readonly chosenFlavors?: readonly QueueFlavor[];
 }
 
 export type AttemptFor = (workload: WorkloadInfo, queue: ClusterQueueState) => AdmissionAttempt;
@@ -57,7 +59,7 @@ export interface Assignment {
 /** The part of an assignment that concerns nodes. */
 export interface TopologyPlan {
   readonly toPlace: readonly PodSetToPlace[];
-  /** Where those go: on free nodes if the assignment fits, or else on a cluster without Workloads. */
+  /** Where those go: on nodes that are free or that its victims free. If it has none, on a cluster without Workloads. */
   readonly taken: NodeUsage;
   /** The pod sets that are placed only after their admission checks. */
   readonly delayed: readonly string[];
@@ -66,7 +68,8 @@ export interface TopologyPlan {
 }
 
 export interface Victim {
-  readonly workload: ReservedWorkload;
+  /** That of a Workload that holds quota, or of a preemptor that loses its claim. */
+  readonly allocation: Allocation;
   readonly reason: PreemptionReason;
 }
 

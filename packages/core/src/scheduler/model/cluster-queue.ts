@@ -1,12 +1,13 @@
 import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { QuotaNode, type Tree } from '../quota/tree.ts';
+import { newAllocations, type Claim } from './allocation.ts';
 import type { LocalQueueState } from './local-queue.ts';
 import { PendingQueue } from './pending-queue.ts';
 import type { QueueSettings } from './policy.ts';
-import { PreemptionHistory } from './preemption-history.ts';
 import type { ActiveCondition } from './standing.ts';
 import { StatusCounts } from './status-counts.ts';
+import { TreeState } from './tree-state.ts';
 import type { HeldForPods } from './waiting-reasons.ts';
 import type { ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
@@ -28,7 +29,7 @@ export interface FlavorTopology {
 export interface Contention {
   /** Whether its last head had victims, and still could not preempt. */
   wasSkipped: boolean;
-  /** How often a head was nominated again because another had taken its victims, by the result. */
+  /** How often a head was nominated again because an earlier one had taken its victims, by the result. */
   readonly retries: Record<RetryResult, number>;
 }
 
@@ -53,19 +54,18 @@ export class ClusterQueueState {
   /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
   impliesTopology = false;
   settings: QueueSettings = {};
-  /** Every queue of its tree, itself too. They all share this one list. */
-  peers: readonly ClusterQueueState[] = [this];
-  /** Shared by the whole tree too. */
-  preemptions = new PreemptionHistory();
-
   readonly localQueues = new Set<LocalQueueState>();
   readonly pending = new PendingQueue();
-  /** The Workloads that hold its quota, by priority. */
-  readonly reserved = new Map<number, Set<ReservedWorkload>>();
+  /** The Workloads that hold its quota. */
+  readonly reserved = new Set<ReservedWorkload>();
   /** Those of them whose run is over. */
   readonly ended = new Set<ReservedWorkload>();
+  /** Its part of the planned usage, as far as a preemptor could take that. */
+  readonly allocations = newAllocations();
+  readonly claims = new Set<Claim>();
   /** The few pending Workloads whose waiting reason names the Pods in their way. */
   readonly heldForPods = new Map<WorkloadInfo, HeldForPods>();
+  tree: TreeState = new TreeState([this], false);
   readonly counts = new StatusCounts();
   readonly contention: Contention = {
     wasSkipped: false,
@@ -89,16 +89,14 @@ export class ClusterQueueState {
     return this.groups.flatMap(({ flavors }) => flavors.flatMap((flavor) => [...flavor.flavorResources.values()]));
   }
 
-  get allReserved(): IteratorObject<ReservedWorkload> {
-    return this.reserved.values().flatMap((equals) => equals);
+  /** Every queue of its tree, itself too. */
+  get peers(): readonly ClusterQueueState[] {
+    return this.tree.queues;
   }
 
   /** The Workloads that hold quota anywhere in its tree. */
   get reservedInTree(): ReservedWorkload[] {
-    const all: ReservedWorkload[] = [];
-    for (const peer of this.peers)
-      for (const equals of peer.reserved.values()) for (const workload of equals) all.push(workload);
-    return all;
+    return this.peers.flatMap(({ reserved }) => [...reserved]);
   }
 
   /** Whether a head that does not fit holds up all behind it. */

@@ -35,6 +35,9 @@ export interface WorkloadFacts {
   readonly isPreemptionGated: boolean;
   /** Its Pods are being stopped, after an eviction or for any other cause. */
   readonly isEvicted: boolean;
+  readonly isPreempted: boolean;
+  /** Whether its stored reason says that it waits for victims, which tells a new scheduler that it had a claim. */
+  readonly awaitedVictims: boolean;
   /** Its run is over, and it holds quota only until its Pods have gone. */
   readonly hasEnded: boolean;
   readonly isAdmitted: boolean;
@@ -61,6 +64,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
   const boost = options.priorityBoost ? Number(annotations[Keys.priorityBoost] ?? 0) : 0;
   const replaces = options.slices ? annotations[Keys.workloadSliceReplacementFor] : undefined;
   const admitted = findCondition(workload, 'Admitted');
+  const reason = findCondition(workload, 'QuotaReserved')?.reason;
   const recordedLimit = recordedLimitOf(workload);
   const remaining = remainingPodsOf(workload);
   const isOpen = (gate: { name: string }): boolean =>
@@ -73,7 +77,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     priority: (spec.priority ?? 0) + (Number.isInteger(boost) ? boost : 0),
     queueTime: queueTimeOf(workload, options),
     isActive: spec.active,
-    isOnHold: findCondition(workload, 'QuotaReserved')?.reason === 'OnHold',
+    isOnHold: reason === 'OnHold',
     gates: annotations[Keys.admissionGatedBy] ?? '',
     lacksPods: isTrue(workload, 'WaitingForReplacementPods'),
     isInBackoff:
@@ -83,6 +87,8 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
       (status.admissionChecks?.some(({ state }) => state === 'Retry' || state === 'Rejected') ?? false),
     isPreemptionGated: !(spec.preemptionGates?.every(isOpen) ?? true),
     isEvicted: isTrue(workload, 'Evicted') || remaining === 'Stopping',
+    isPreempted: isTrue(workload, 'Preempted'),
+    awaitedVictims: reason === 'WaitingForPreemptedWorkloads',
     hasEnded: remaining !== undefined,
     isAdmitted: admitted?.status === 'True',
     arePodsReady: isTrue(workload, 'PodsReady') || isTrue(workload, 'Finished'),
@@ -95,10 +101,6 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
-
-/** The priority that a preemptor's is compared with. A Workload whose run has ended yields to any. */
-export const victimPriorityOf = ({ hasEnded, priority }: WorkloadFacts): number =>
-  hasEnded ? Number.MIN_SAFE_INTEGER : priority;
 
 export function sameFacts(a: WorkloadFacts, b: WorkloadFacts): boolean {
   for (const field in a) if (a[field as keyof WorkloadFacts] !== b[field as keyof WorkloadFacts]) return false;

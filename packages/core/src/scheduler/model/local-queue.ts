@@ -33,6 +33,5 @@ export class LocalQueueState {
     if (!this.consumption) return;
     const weight = Number(parseQuantity(this.object?.spec.fairSharing?.weight ?? 1)) / 1e9;
     this.usage = weight > 0 ? this.consumption.total / weight : Infinity;
-    this.queue?.pending.reorder();
   }
 }

@@ -4,7 +4,8 @@ import type { QuotaNode, Tree } from '../quota/tree.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { SchedulerOptions } from './options.ts';
-import type { Blocker, EquivalenceClass, LiftTest } from './pending-queue.ts';
+import type { EquivalenceClass } from './pending-queue.ts';
+import type { RetryCondition } from './retry-condition.ts';
 import type { Verdict, WaitingReasons } from './waiting-reasons.ts';
 import type { HeldQuota, ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
@@ -72,8 +73,6 @@ export interface PolicyHooks {
   ): CycleHooks | undefined;
   /** A cycle has tried the Workload in vain. The policy may set a timer, and may return a verdict to show instead. */
   onRejected?(attempt: AdmissionAttempt, verdict: Verdict): Verdict | undefined;
-  /** A cycle has let the head preempt. */
-  onPreempting?(head: Head): void;
   /** When the Scheduler must run again although nothing changes, or Infinity. */
   wakeAt?(): number;
 
@@ -97,25 +96,24 @@ export interface PolicyHooks {
   report?(object: QueuePolicy, report: PolicyReport, now: number): PolicyReport;
 }
 
-/** These live for one cycle, during which usage does not change. */
+/** These live for one cycle. Its heads are all reviewed before any is given quota. */
 export interface CycleHooks {
-  /** Of the queue's inadmissible classes without blockers, picks those that need not be tried in this cycle. */
-  keepsInadmissible?(
-    queue: ClusterQueueState,
-    isLifted: LiftTest,
-  ): ((eqClass: EquivalenceClass) => boolean) | undefined;
+  /** Picks inadmissible classes of the queue that need not be tried in this cycle, although their conditions pass. */
+  keepsInadmissible?(queue: ClusterQueueState): ((eqClass: EquivalenceClass) => boolean) | undefined;
+  /** Whether all that `reviewHead` held back with these charges or more, and this long a run or longer, would be again. */
+  holdsBack?(queue: ClusterQueueState, condition: RetryCondition): boolean;
   /** Asks for all of the queue's classes to be tried, and not only those up to its head. */
   triesAll?(queue: ClusterQueueState): boolean;
   /** Called once every queue has its head. It may give the head other flavors or nodes, or hold it back. */
   reviewHead?(head: Head): Head | HeldBack;
-  /** The last word on a reservation. Those that it allows are made. */
+  /** The last word on a reservation or a claim. Those that it allows are made. */
   book?(attempt: AdmissionAttempt, assignment: Assignment): boolean;
 }
 
 export interface HeldBack {
   readonly verdict: Verdict;
-  /** See `EquivalenceClass.request`. */
-  readonly request?: readonly Blocker[];
+  /** Whether the head would ask for the same charges whatever is in use. `holdsBack` is then asked before it is tried again. */
+  readonly isFixed?: boolean;
   /** Another member of the head's class that the policy may let through. */
   readonly tryInstead?: WorkloadInfo;
 }

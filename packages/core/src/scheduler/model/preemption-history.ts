@@ -12,12 +12,14 @@ export class PreemptionHistory {
     updateSet(this.#victims, preemptor, victim, 1);
   }
 
-  /** Whether preempting the candidate would be a repeat. It is none while the candidate has yet to release its quota. */
   includes(preemptor: WorkloadInfo, candidate: WorkloadInfo): boolean {
-    return this.#victims.size > 0 && !candidate.isEvicted && (this.#victims.get(preemptor)?.has(candidate) ?? false);
+    return this.#victims.size > 0 && (this.#victims.get(preemptor)?.has(candidate) ?? false);
   }
 
-  clear(): void {
-    if (this.#victims.size > 0) this.#victims.clear();
+  /** Returns whether there was any. */
+  clear(): boolean {
+    const hadAny = this.#victims.size > 0;
+    if (hadAny) this.#victims.clear();
+    return hadAny;
   }
 }

@@ -2,6 +2,7 @@
 // Policies add their own in the same form. Programs compare the data, and never the message.
 import { describeFieldError, type FieldError } from '@sluice/api';
 import { describeFitFailure, isEasedByRelease, reasonOfFitFailure, shownOf, type FitFailure } from './fit-failure.ts';
+import { STEPS_PER_WORKLOAD } from './steps.ts';
 
 /** The data of each kind of verdict. */
 export interface VerdictData {
@@ -17,6 +18,7 @@ export interface VerdictData {
   admissionGated: { gates: string };
   doesNotFit: { fitFailure: FitFailure; heldForPods?: HeldForPods };
   unrecordable: { podSet: string; resource: string };
+  searchLimit: unknown;
   preemptionGated: unknown;
   awaitingVictims: unknown;
   quotaBooked: unknown;
@@ -108,6 +110,12 @@ export const BUILT_IN_REASONS = {
     'UnrecordableResourceUsage',
     ({ podSet, resource }) => `Pod set ${podSet} needs more ${resource} than a quantity can record`,
   ),
+  searchLimit: {
+    reason: 'ExceedsSearchLimit',
+    message: () => `The search for its flavors, nodes and victims found none within ${STEPS_PER_WORKLOAD} steps`,
+    wakesOn: ['release'],
+    blocksNobody: true,
+  },
   preemptionGated: untilEdited(
     'PreemptionGated',
     () => 'The Workload needs to preempt, but a preemption gate is closed',
@@ -116,7 +124,7 @@ export const BUILT_IN_REASONS = {
     'WaitingForPreemptedWorkloads',
     () => 'Quota is held for the Pods of preempted Workloads, which are stopping',
   ),
-  quotaBooked: untilReleased('WaitingForQuota', () => 'The free quota is kept for a Workload of another ClusterQueue'),
+  quotaBooked: untilReleased('WaitingForQuota', () => 'The free quota is kept for another Workload'),
   behindHead: untilReleased(
     'WaitingForQuota',
     ({ clusterQueue }) => `The Workload is behind another that waits in ClusterQueue ${clusterQueue}`,

@@ -1,6 +1,6 @@
 import { defined, type Admission } from '@sluice/api';
-import type { Charge } from '../quota/flavor-resources.ts';
-import { UsageOverlay, type Usage } from '../quota/usage.ts';
+import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
+import type { Allocation, Claim } from './allocation.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { WorkloadFacts } from './facts.ts';
 import type { LocalQueueState } from './local-queue.ts';
@@ -47,8 +47,12 @@ export class WorkloadInfo {
   unstoredAdmission: Admission | undefined = undefined;
   preemption: Preemption | undefined = undefined;
   verdict: Verdict | undefined = undefined;
-  /** The keys of those that it has preempted since it last had quota. */
-  preempted: Set<string> | undefined = undefined;
+  /** While it waits for its victims. It is then in no pending queue. */
+  claim: Claim | undefined = undefined;
+  /** While it is leaving: the claims that count on it. */
+  claimedBy: Set<Claim> | undefined = undefined;
+  /** After a search that used up its steps, the time before which it gets only a short one. */
+  fullSearchAt = 0;
   /** Admission fair sharing charges a Workload its penalty once. */
   isPenalized = false;
 
@@ -56,6 +60,9 @@ export class WorkloadInfo {
   role: 'none' | 'pending' | 'reserved' | 'replaced' = 'none';
   /** The successor's write may yet fail, so a replaced slice keeps the rest of its quota and nodes meanwhile. */
   handover: Handover | undefined = undefined;
+  allocation: Allocation | undefined = undefined;
+  /** Whether the allocation is listed for victim searches. */
+  isCandidate = false;
   /** Set while it is in a pending queue. */
   eqClass: EquivalenceClass | undefined = undefined;
   heapIndex = 0;
@@ -92,9 +99,12 @@ export const queueOf = ({ queue }: WorkloadInfo): ClusterQueueState =>
 export const eqClassOf = ({ eqClass }: WorkloadInfo): EquivalenceClass =>
   defined(eqClass, 'A Workload is treated as queued, and is in no pending queue');
 
-/** The usage that would be left with these Workloads gone. */
-export function usageWithout(base: Usage, gone: Iterable<ReservedWorkload>): UsageOverlay {
-  const usage = new UsageOverlay(base);
-  for (const { quota } of gone) usage.remove(quota.queue.node, quota.charges);
-  return usage;
+/** What counts against its queue. A replaced slice is charged only what it has not handed over. */
+export function chargedTo({ role, quota, handover }: ReservedWorkload): readonly Charge[] {
+  if (role === 'reserved') return quota.charges;
+  return handover ? surplusOver(quota.charges, handover.charges) : [];
 }
+
+/** Whether it was preempted and is still leaving, and no claim counts on it. That is so after a restart. */
+export const isUnclaimedVictim = ({ facts, preemption, isEvicted, claimedBy }: WorkloadInfo): boolean =>
+  isEvicted && !claimedBy && (facts.isPreempted || preemption !== undefined);

@@ -29,13 +29,23 @@ export function totalOf(lists: readonly (readonly Charge[])[]): readonly Charge[
   return Array.from(totals, ([flavorResource, amount]) => ({ flavorResource, amount }));
 }
 
+/** `totalOf` for two short lists. */
+export function addCharges(a: readonly Charge[], b: readonly Charge[]): readonly Charge[] {
+  const total = [...a];
+  for (const { flavorResource, amount } of b) {
+    const index = total.findIndex((charge) => charge.flavorResource === flavorResource);
+    total[index < 0 ? total.length : index] = { flavorResource, amount: amount + (total[index]?.amount ?? 0n) };
+  }
+  return total;
+}
+
+export const amountIn = (charges: readonly Charge[], wanted: FlavorResource): bigint =>
+  charges.find(({ flavorResource }) => flavorResource === wanted)?.amount ?? 0n;
+
 /** By how much some charges exceed others, where they do. */
 export function surplusOver(charges: readonly Charge[], others: readonly Charge[]): Charge[] {
   return charges
-    .map(({ flavorResource, amount }) => ({
-      flavorResource,
-      amount: amount - (others.find((other) => other.flavorResource === flavorResource)?.amount ?? 0n),
-    }))
+    .map(({ flavorResource, amount }) => ({ flavorResource, amount: amount - amountIn(others, flavorResource) }))
     .filter(({ amount }) => amount > 0n);
 }
 

@@ -10,7 +10,7 @@ export interface Share {
   readonly weighted: number;
 }
 
-const NO_SHARE: Share = { ratio: 0, weighted: 0 };
+export const NO_SHARE: Share = { ratio: 0, weighted: 0 };
 const LARGEST_REPORTED = 2n ** 63n - 1n;
 
 export function shareOf(usage: Usage, node: QuotaNode): Share {

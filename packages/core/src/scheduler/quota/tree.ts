@@ -24,6 +24,8 @@ export class QuotaCell {
   maxAvailable = 0n;
   /** For a Cohort, what its children use beyond their guaranteed quota. */
   used = 0n;
+  /** Likewise, with the claims of preemptors in place of what those take from their victims. */
+  planned = 0n;
 
   constructor(node: QuotaNode, flavorResource: FlavorResource) {
     this.node = node;
@@ -84,9 +86,9 @@ export class QuotaNode {
     this.root = parent?.root ?? this;
     this.height = this.kind === 'Cohort' ? 1 : 0;
     this.#lendable = undefined;
-    const usage = this.kind === 'Cohort' ? [] : [...this.cells.values()].filter(({ used }) => used !== 0n);
+    const usage = this.kind === 'Cohort' ? [] : [...this.cells.values()].filter(({ used, planned }) => used || planned);
     this.cells.clear();
-    for (const { flavorResource, used } of usage) this.cell(flavorResource).used = used;
+    for (const { flavorResource, used, planned } of usage) Object.assign(this.cell(flavorResource), { used, planned });
     for (const [flavorResource, quota] of this.quotas)
       Object.assign(this.cell(flavorResource), { quota, total: quota.nominal });
   }
@@ -101,6 +103,7 @@ export function sumUpQuotas(nodes: readonly QuotaNode[]): void {
       if (!cell.parent) continue;
       cell.parent.total += cell.total - cell.guaranteed;
       cell.parent.used += larger(0n, cell.used - cell.guaranteed);
+      cell.parent.planned += larger(0n, cell.planned - cell.guaranteed);
     }
   }
   for (const node of nodes) for (const cell of node.cells.values()) cell.maxAvailable = maxAvailableOf(cell);

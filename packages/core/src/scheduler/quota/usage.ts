@@ -45,6 +45,37 @@ export const actualUsage: MutableUsage = new (class extends MutableUsage {
   }
 })();
 
+/** What decisions are made against: see `QuotaCell.planned`. */
+export const plannedUsage: MutableUsage = new (class extends MutableUsage {
+  used(cell: QuotaCell): bigint {
+    return cell.planned;
+  }
+
+  protected set(cell: QuotaCell, used: bigint): void {
+    cell.planned = used;
+  }
+})();
+
+/** Usage with some more on top. Unlike with an overlay, the base may change meanwhile. */
+export class ExtraUsage extends MutableUsage {
+  readonly #base: Usage;
+  readonly #extra = new Map<QuotaCell, bigint>();
+
+  constructor(base: Usage) {
+    super();
+    this.#base = base;
+  }
+
+  used(cell: QuotaCell): bigint {
+    const extra = this.#extra.get(cell);
+    return extra === undefined ? this.#base.used(cell) : this.#base.used(cell) + extra;
+  }
+
+  protected set(cell: QuotaCell, used: bigint): void {
+    this.#extra.set(cell, used - this.#base.used(cell));
+  }
+}
+
 /** Usage as it would be after some changes. The base must not change meanwhile. */
 export class UsageOverlay extends MutableUsage {
   readonly #base: Usage;
@@ -102,6 +133,11 @@ export const exceedsMax = (queue: QuotaNode, { flavorResource, amount }: Charge)
 export function isBorrowing(usage: Usage, node: QuotaNode, flavorResource: FlavorResource): boolean {
   const cell = node.cells.get(flavorResource);
   return cell !== undefined && usage.used(cell) > cell.total;
+}
+
+export function borrowsAny(usage: Usage, node: QuotaNode): boolean {
+  for (const cell of node.cells.values()) if (usage.used(cell) > cell.total) return true;
+  return false;
 }
 
 /** Whether `node`, which is the leaf's queue or a Cohort above it, has the amount within its own total. */

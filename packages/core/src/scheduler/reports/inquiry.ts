@@ -1,6 +1,7 @@
 // What the scheduler can say about one Workload when it is asked. Asking changes nothing.
 import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
-import { explainedVerdict, nominateExhaustively } from '../admission/nominate.ts';
+import { explainedVerdict } from '../admission/nominate.ts';
+import { nominateExhaustively } from '../admission/search.ts';
 import { heldAgainst } from '../cycle/held-for-pods.ts';
 import type { AdmissionAttempt, AttemptFor } from '../model/attempt.ts';
 import type { FitFailure } from '../model/fit-failure.ts';
@@ -9,7 +10,7 @@ import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { reserveStart } from '../policies/backfill/reserved-start.ts';
 import { pathOf } from '../quota/tree.ts';
-import { actualUsage, free } from '../quota/usage.ts';
+import { free, plannedUsage } from '../quota/usage.ts';
 
 /** One resource in one flavor, as a ClusterQueue sees it. */
 export interface FlavorQuota {
@@ -72,7 +73,7 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
         ...flavorResource,
         nominal: cell.quota.nominal,
         used: cell.used,
-        free: larger(0n, free(actualUsage, cell)),
+        free: larger(0n, free(plannedUsage, cell)),
       };
     }),
     peers: queue.peers.map(({ name }) => name),
@@ -92,10 +93,21 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
 }
 
 /** Why the Workload would not fit on a cluster where nothing runs and no policy applies. */
-export function lastingObstacle({ workload, queue, nodes, options, now }: AdmissionAttempt): Verdict | undefined {
+export function lastingObstacle({
+  workload,
+  queue,
+  nodes,
+  options,
+  now,
+  steps,
+}: AdmissionAttempt): Verdict | undefined {
   const empty = { usage: { used: (): bigint => 0n }, nodes: { ...nodes, view: nodes.capacity.empty }, policies: [] };
-  const { verdict, assignment } = nominateExhaustively({ workload, queue, options, now, ...empty });
-  return assignment?.fitFailure ? { kind: 'doesNotFit', fitFailure: assignment.fitFailure } : verdict;
+  const { verdict, assignment } = nominateExhaustively({ workload, queue, options, now, steps, ...empty });
+  return assignment?.fitFailure
+    ? { kind: 'doesNotFit', fitFailure: assignment.fitFailure }
+    : verdict?.kind === 'searchLimit'
+      ? undefined
+      : verdict;
 }
 
 /** What all its Pods are charged, by resource. */

@@ -78,9 +78,9 @@ export function statsOf(queues: Iterable<ClusterQueueState>, cohortNodes: Iterat
     const shapes: Pending<Map<Shape, number>> = { active: new Map(), inadmissible: new Map() };
     for (const localQueue of queue.localQueues) {
       const counts = { active: 0, inadmissible: 0 };
-      for (const { role, eqClass, facts, shape } of localQueue.workloads) {
+      for (const { role, eqClass, claim, facts, shape } of localQueue.workloads) {
         if (role !== 'pending') continue;
-        const state = eqClass && !queue.pending.inadmissible.has(eqClass) ? 'active' : 'inadmissible';
+        const state = claim || (eqClass && (queue.isStrict || !eqClass.isInadmissible)) ? 'active' : 'inadmissible';
         counts[state]++;
         pending[state].push(facts.key);
         shapes[state].set(shape, (shapes[state].get(shape) ?? 0) + 1);

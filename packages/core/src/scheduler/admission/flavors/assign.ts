@@ -45,17 +45,14 @@ export function assignFlavors(
     if ('uncovered' in needs) return refuse([{ kind: 'uncovered', resource: needs.uncovered }]);
 
     const held = chargesOf(group, attempt.predecessor?.quota.podSets);
-    const pinned = attempt.pinnedTo ? chargesOf(group, attempt.pinnedTo) : held;
     const withEarlier = (own: Charge): Charge => ({
       flavorResource: own.flavorResource,
       amount: (taken.get(own.flavorResource) ?? 0n) + growth(own, held),
     });
-    const allows = ({ object, flavorResources }: QueueFlavor): boolean =>
-      pinned.every(({ flavorResource: pin }) => (flavorResources.get(pin.resource) ?? pin) === pin) &&
-      !attempt.skippedFlavors?.some(
-        (skipped) =>
-          skipped.flavor === object.metadata.name && group.some(({ podSet }) => skipped.podSets.includes(podSet.name)),
-      );
+    // A slice keeps the flavors of the one that it replaces.
+    const allows = (flavor: QueueFlavor): boolean =>
+      (attempt.chosenFlavors?.[next.length] ?? flavor) === flavor &&
+      held.every(({ flavorResource: old }) => (flavor.flavorResources.get(old.resource) ?? old) === old);
     const chosen = new Map<string, FlavorResource>();
     for (const request of needs.byGroup) {
       const result = scan(attempt, request, { group, from: starts[next.length] ?? 0, withEarlier, allows });

@@ -1,6 +1,6 @@
 import type { ClusterQueueSpec } from '@sluice/api';
+import { usageWithout } from '../../model/allocation.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
-import { usageWithout } from '../../model/workload-info.ts';
 import type { Charge } from '../../quota/flavor-resources.ts';
 import { fits, lender } from '../../quota/usage.ts';
 import { findVictims } from '../preemption/victims.ts';
@@ -23,7 +23,8 @@ type Fungibility = ClusterQueueSpec['flavorFungibility'];
 export const BEST: ResourceFit = { mode: Mode.Fit, level: 0 };
 export const NO_FIT: ResourceFit = { mode: Mode.NoFit, level: 0 };
 
-export function fitOf(attempt: AdmissionAttempt, charge: Charge): ResourceFit {
+/** Without a choice of flavors there is nothing to rank, so the search for victims is left to the whole Workload. */
+export function fitOf(attempt: AdmissionAttempt, charge: Charge, hasChoice: boolean): ResourceFit {
   const { queue, usage } = attempt;
   const { flavorResource, amount } = charge;
   const cell = queue.node.cell(flavorResource);
@@ -34,12 +35,14 @@ export function fitOf(attempt: AdmissionAttempt, charge: Charge): ResourceFit {
   // It would have to borrow from the root, which its queue may not preempt for.
   const isOutOfBounds = amount > cell.quota.nominal && !source.parent && !mayPreemptToBorrow(attempt);
   if (isOutOfBounds && queue.spec.preemption.withinClusterQueue === 'Never') return NO_FIT;
-  const victims = findVictims(attempt, { request: [charge], contested: [flavorResource] });
-  if (victims.length === 0) return isOutOfBounds ? NO_FIT : { mode: Mode.NoCandidates, level: source.height };
+  const unknown = { mode: Mode.NoCandidates, level: source.height };
+  if (!hasChoice && !isOutOfBounds) return unknown;
+  const found = findVictims(attempt, { request: [charge], contested: [flavorResource] });
+  if (!found) return isOutOfBounds ? NO_FIT : unknown;
 
-  const workloads = victims.map(({ workload }) => workload);
-  const mode = workloads.some(({ quota }) => quota.queue === queue) ? Mode.Preempt : Mode.Reclaim;
-  return { mode, level: lender(usageWithout(usage, workloads), cell, amount).height };
+  const victims = found.victims.map(({ allocation }) => allocation);
+  const mode = victims.some((victim) => victim.queue === queue) ? Mode.Preempt : Mode.Reclaim;
+  return { mode, level: lender(usageWithout(usage, victims), cell, amount).height };
 }
 
 function mayPreemptToBorrow({ queue, options }: AdmissionAttempt): boolean {

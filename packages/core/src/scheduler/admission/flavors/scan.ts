@@ -44,8 +44,9 @@ export function scan(attempt: AdmissionAttempt, { flavors, amounts }: GroupReque
   for (let index = options.from; index < flavors.length; index++) {
     const flavor = flavors[index]!;
     if (!options.allows(flavor)) continue;
+    attempt.steps.spend(1);
     const charges = chargesIn(flavor, amounts).map((charge) => options.withEarlier(charge));
-    const fit = flavorFitOf(attempt, flavor, charges, options.group);
+    const fit = flavorFitOf(attempt, flavor, charges, options.group, flavors.length > 1 && !attempt.chosenFlavors);
     obstacles.push(...fit.obstacles);
     if (stopsScan(fit.worst, fungibility)) return { taken: fit, obstacles, next: (index + 1) % flavors.length };
     if (isBetter(fit.worst, best?.worst ?? NO_FIT, fungibility)) best = fit;
@@ -58,6 +59,7 @@ function flavorFitOf(
   flavor: QueueFlavor,
   charges: readonly Charge[],
   group: readonly PodSetInfo[],
+  hasChoice: boolean,
 ): FlavorFit {
   const { queue } = attempt;
   const mismatch = ruledOutBy(flavor, group, queue, attempt.options);
@@ -68,7 +70,7 @@ function flavorFitOf(
   let [worst, level] = [BEST, 0];
   const contested: FlavorResource[] = [];
   for (const charge of charges) {
-    const fit = fitOf(attempt, charge);
+    const fit = fitOf(attempt, charge, hasChoice);
     if (isBetter(worst, fit, queue.spec.flavorFungibility)) worst = fit;
     level = Math.max(level, fit.level);
     if (fit.mode === Mode.Fit) continue;

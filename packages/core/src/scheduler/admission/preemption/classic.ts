@@ -1,97 +1,148 @@
 // The victim search without fair sharing.
+import { Stage, isUpTo, type Allocation } from '../../model/allocation.ts';
 import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
-import { victimPriorityOf } from '../../model/facts.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { PreemptionReason } from '../../model/standing.ts';
+import { amountIn } from '../../quota/flavor-resources.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
 import { fitsWithin, isBorrowing, type Usage } from '../../quota/usage.ts';
-import { borrowersOf, candidateOrder, candidatesIn, endingFirst } from './candidates.ts';
-import { PreemptionTrial, type PreemptionGoal } from './trial.ts';
+import type { Placer } from '../../topology/placement/place.ts';
+import { borrowCeilingOf, preemptibleIn } from './bounds.ts';
+import type { Candidates } from './candidates.ts';
+import { PreemptionTrial, type FoundVictims, type PreemptionGoal } from './trial.ts';
 
 /**
  * In the order in which they are taken: borrowers of quota that the preemptor's side of the tree has within its own,
  * other borrowers, and the Workloads of its own queue.
  */
-const Class = { Entitled: 0, NotEntitled: 1, Own: 2 } as const;
+const CLASSES = ['entitled', 'notEntitled', 'own'] as const;
+type Class = (typeof CLASSES)[number];
 
-interface Candidate extends Victim {
-  readonly class: (typeof Class)[keyof typeof Class];
-  /** It may be taken only to bring the preemptor's queue to within its nominal quota. */
-  readonly isGuarded: boolean;
-  /** Its queue and the Cohorts that it does not share with the preemptor. All must be borrowing. */
-  readonly branch: readonly QuotaNode[];
-}
-
-/** A `strict` search may take guarded candidates, and must end with the preemptor's queue within its nominal quota. */
+/**
+ * A `borrowing` search takes from a borrower to which the preemptor is not entitled only as `borrowWithinCohort` allows.
+ * A `strict` one takes from any, and must end with the preemptor's queue within its nominal quota.
+ */
 type Mode = 'borrowing' | 'strict';
 
-export function classicVictims(attempt: AdmissionAttempt, goal: PreemptionGoal): Victim[] {
-  const order = candidateOrder(attempt.queue);
-  const candidates = candidatesOf(attempt, goal).sort(
-    (a, b) => endingFirst(a.workload, b.workload) || a.class - b.class || order(a.workload, b.workload),
-  );
-  for (const mode of modesOf(attempt, goal, candidates)) {
-    const trial = new PreemptionTrial(attempt, goal, { withinNominal: mode === 'strict' });
-    for (const candidate of candidates) {
-      if (candidate.isGuarded && mode === 'borrowing') continue;
-      if (allBorrow(trial.usage, candidate.branch, goal) && trial.remove(candidate)) return trial.victims();
+export function classicVictims(
+  attempt: AdmissionAttempt,
+  goal: PreemptionGoal,
+  placer: Placer | undefined,
+  rounds: readonly Candidates[],
+): FoundVictims | undefined {
+  const search = new ClassicSearch(attempt, goal);
+  for (const mode of search.modes(rounds)) {
+    const trial = new PreemptionTrial(attempt, goal, placer, mode === 'strict');
+    for (const candidates of rounds) {
+      const victims = search.victimsInOrder(candidates, trial.usage, mode);
+      if (victims.some((victim) => !trial.has(victim.allocation) && trial.remove(victim)) || !trial.hasNodes()) break;
     }
+    const found = trial.finish();
+    if (found) return found;
   }
-  return [];
+  return undefined;
 }
 
-const allBorrow = (usage: Usage, branch: readonly QuotaNode[], { contested }: PreemptionGoal): boolean =>
-  branch.every((node) => contested.some((flavorResource) => isBorrowing(usage, node, flavorResource)));
+class ClassicSearch {
+  readonly #attempt: AdmissionAttempt;
+  readonly #goal: PreemptionGoal;
+  readonly #path: readonly QuotaNode[];
+  /** The lowest node above the preemptor that has its request within its own quota. It is entitled to all outside that. */
+  readonly #home: QuotaNode | undefined;
+  /** The highest priority that `borrowWithinCohort` lets it take. */
+  readonly #borrowCeiling: number;
 
-function candidatesOf(attempt: AdmissionAttempt, goal: PreemptionGoal): Candidate[] {
-  const { queue, usage } = attempt;
-  const candidates = candidatesIn(queue, attempt, goal.contested).map((workload): Candidate => ({
-    workload,
-    reason: 'InClusterQueue',
-    class: Class.Own,
-    isGuarded: false,
-    branch: [],
-  }));
-  const path = pathOf(queue.node);
-  const hasRoomWithin = (node: QuotaNode): boolean =>
-    goal.request.every(({ flavorResource, amount }) =>
-      fitsWithin(usage, queue.node.cell(flavorResource), amount, node),
+  constructor(attempt: AdmissionAttempt, goal: PreemptionGoal) {
+    const { workload, queue, usage } = attempt;
+    this.#attempt = attempt;
+    this.#goal = goal;
+    this.#path = pathOf(queue.node);
+    this.#home = this.#path.find(
+      (node) =>
+        node.parent &&
+        goal.request.every((charge) => fitsWithin(usage, queue.node.cell(charge.flavorResource), charge.amount, node)),
     );
+    this.#borrowCeiling = borrowCeilingOf(queue, workload.facts.priority);
+  }
 
-  for (const borrower of borrowersOf(attempt, goal.contested)) {
-    const theirPath = pathOf(borrower.node);
-    const branch = theirPath.filter((node) => !path.includes(node));
-    if (!allBorrow(usage, branch, goal)) continue;
-    const isEntitled = path.some((node) => !theirPath.includes(node) && hasRoomWithin(node));
-    for (const workload of candidatesIn(borrower, attempt, goal.contested)) {
-      const yields = !isEntitled && yieldsToBorrower(workload, attempt);
-      candidates.push({
-        workload,
-        reason: yields ? 'InCohortReclaimWhileBorrowing' : 'InCohortReclamation',
-        class: isEntitled ? Class.Entitled : Class.NotEntitled,
-        isGuarded: !isEntitled && !yields,
-        branch,
-      });
+  modes(rounds: readonly Candidates[]): Mode[] {
+    const { queue, usage } = this.#attempt;
+    if (queue.spec.preemption.reclaimWithinCohort === 'Never' || !this.#couldEndWithinNominal()) return ['borrowing'];
+    if (queue.spec.preemption.borrowWithinCohort.policy !== 'Never') return ['borrowing', 'strict'];
+    const cells = this.#goal.contested.map((flavorResource) => queue.node.cell(flavorResource));
+    const requested = cells.filter((cell) =>
+      this.#goal.request.some((each) => each.flavorResource === cell.flavorResource),
+    );
+    if (requested.some((cell) => usage.used(cell) >= cell.quota.nominal)) return ['borrowing'];
+    const hasAny = (wanted: Class): boolean =>
+      rounds.some((candidates) => !this.#allocationsOf(candidates, usage, [wanted], Infinity).next().done);
+    if (hasAny('entitled')) return ['borrowing', 'strict'];
+    return hasAny('notEntitled') ? ['strict', 'borrowing'] : ['borrowing'];
+  }
+
+  /** Each is checked against `usage` when its turn comes. */
+  victimsInOrder(candidates: Candidates, usage: Usage, mode: Mode): IteratorObject<Victim> {
+    const highest = mode === 'strict' ? Infinity : this.#borrowCeiling;
+    return this.#allocationsOf(candidates, usage, CLASSES, highest).map((allocation) => ({
+      allocation,
+      reason: this.#reasonFor(allocation),
+    }));
+  }
+
+  /** `highest` limits the priority of those to which the preemptor is not entitled. */
+  *#allocationsOf(
+    candidates: Candidates,
+    usage: Usage,
+    classes: readonly Class[],
+    highest: number,
+  ): Generator<Allocation, void, void> {
+    const own = this.#attempt.queue;
+    const counts = (queue: ClusterQueueState, wanted: Class): boolean =>
+      this.#classOf(queue) === wanted && this.#borrowsAllTheWay(queue, usage);
+    const possible = classes.filter((each) => this.#isPossible(each, highest));
+    if (candidates.source.ending.first) {
+      for (const stage of [Stage.Leaving, Stage.Finished])
+        for (const each of possible) yield* candidates.ending(stage).filter(({ queue }) => counts(queue, each));
+    }
+    for (const each of possible) {
+      if (each === 'own') yield* candidates.runningIn(own);
+      else
+        yield* candidates.runningInBorrowers((queue) => counts(queue, each), each === 'entitled' ? Infinity : highest);
     }
   }
-  return candidates;
-}
 
-function yieldsToBorrower({ facts }: ReservedWorkload, { workload, queue }: AdmissionAttempt): boolean {
-  const priority = victimPriorityOf(facts);
-  const { policy, maxPriorityThreshold = Infinity } = queue.spec.preemption.borrowWithinCohort;
-  return policy === 'LowerPriority' && priority < workload.facts.priority && priority <= maxPriorityThreshold;
-}
-
-function modesOf(
-  { queue, usage }: AdmissionAttempt,
-  { contested }: PreemptionGoal,
-  candidates: readonly Candidate[],
-): Mode[] {
-  if (candidates.every((candidate) => candidate.class === Class.Own)) return ['borrowing'];
-  if (queue.spec.preemption.borrowWithinCohort.policy === 'Never') {
-    const cells = contested.map((flavorResource) => queue.node.cell(flavorResource));
-    if (cells.some((cell) => usage.used(cell) >= cell.quota.nominal)) return ['borrowing'];
-    if (!candidates.some((candidate) => candidate.class === Class.Entitled)) return ['strict', 'borrowing'];
+  #isPossible(wanted: Class, highest: number): boolean {
+    if (wanted === 'entitled') return this.#home !== undefined;
+    return wanted === 'own' || (this.#home !== this.#attempt.queue.node && highest > -Infinity);
   }
-  return ['borrowing', 'strict'];
+
+  #classOf(queue: ClusterQueueState): Class {
+    if (queue === this.#attempt.queue) return 'own';
+    return this.#home && !pathOf(queue.node).includes(this.#home) ? 'entitled' : 'notEntitled';
+  }
+
+  /** Whether the queue, and each Cohort above it that it does not share with the preemptor, borrows a contested resource. */
+  #borrowsAllTheWay(queue: ClusterQueueState, usage: Usage): boolean {
+    for (let node: QuotaNode | undefined = queue.node; node && !this.#path.includes(node); node = node.parent) {
+      const borrower = node;
+      if (!this.#goal.contested.some((each) => isBorrowing(usage, borrower, each))) return false;
+    }
+    return true;
+  }
+
+  #reasonFor(allocation: Allocation): PreemptionReason {
+    const kind = this.#classOf(allocation.queue);
+    if (kind === 'own') return 'InClusterQueue';
+    const isWhileBorrowing = kind === 'notEntitled' && isUpTo(allocation, this.#borrowCeiling);
+    return isWhileBorrowing ? 'InCohortReclaimWhileBorrowing' : 'InCohortReclamation';
+  }
+
+  #couldEndWithinNominal(): boolean {
+    const { workload, queue, usage } = this.#attempt;
+    const own = preemptibleIn(queue, workload.facts.priority);
+    return this.#goal.request.every(({ flavorResource, amount }) => {
+      const cell = queue.node.cell(flavorResource);
+      return usage.used(cell) - amountIn(own, flavorResource) + amount <= cell.quota.nominal;
+    });
+  }
 }

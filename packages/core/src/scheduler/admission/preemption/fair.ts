@@ -1,121 +1,161 @@
 // The victim search under fair sharing.
-import { assert } from '@sluice/api';
-import { defined } from '@sluice/api';
-import { trueFirst } from '../../../base/compare.ts';
+import { assert, defined } from '@sluice/api';
+import { Stage, type Allocation } from '../../model/allocation.ts';
 import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { FairSharingOptions, PreemptionStrategy } from '../../model/options.ts';
 import type { PreemptionReason } from '../../model/standing.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
-import { compareShares, shareOf, type Share } from '../../quota/share.ts';
+import { sameCharges, type Charge } from '../../quota/flavor-resources.ts';
+import { compareShares, shareOf } from '../../quota/share.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
 import { UsageOverlay, isBorrowing, type Usage } from '../../quota/usage.ts';
-import { borrowersOf, candidateOrder, candidatesIn } from './candidates.ts';
-import { PreemptionTrial, type PreemptionGoal } from './trial.ts';
+import type { Placer } from '../../topology/placement/place.ts';
+import { Candidates, advance, sourceOf, type Cursor } from './candidates.ts';
+import { Descent } from './descent.ts';
+import { PreemptionTrial, type FoundVictims, type PreemptionGoal } from './trial.ts';
 
-/** The candidates that each queue has left, with the next one last. */
-type Pools = Map<QuotaNode, ReservedWorkload[]>;
-
-const NO_CANDIDATE = 'The search has chosen a queue without candidates';
-
-export function fairVictims(attempt: AdmissionAttempt, goal: PreemptionGoal, options: FairSharingOptions): Victim[] {
-  const order = candidateOrder(attempt.queue);
-  const pools: Pools = new Map();
-  for (const queue of [attempt.queue, ...borrowersOf(attempt, goal.contested)]) {
-    const candidates = candidatesIn(queue, attempt, goal.contested);
-    if (candidates.length > 0) pools.set(queue.node, candidates.sort(order).reverse());
-  }
-  return pools.size > 0 ? new FairSearch(attempt, goal).run(pools, options) : [];
+export function fairVictims(
+  attempt: AdmissionAttempt,
+  goal: PreemptionGoal,
+  placer: Placer | undefined,
+  rounds: readonly Candidates[],
+  options: FairSharingOptions,
+): FoundVictims | undefined {
+  const trial = new PreemptionTrial(attempt, goal, placer);
+  const search = new FairSearch(attempt, goal, trial, options);
+  for (const candidates of rounds) if (search.run(candidates) || !trial.hasNodes()) break;
+  const found = trial.finish();
+  return !options.verifyFinalTargets || found?.victims.every((victim) => search.isStillFair(victim))
+    ? found
+    : undefined;
 }
 
 class FairSearch {
+  readonly #attempt: AdmissionAttempt;
   readonly #goal: PreemptionGoal;
   readonly #trial: PreemptionTrial;
-  readonly #order: (a: ReservedWorkload, b: ReservedWorkload) => number;
+  readonly #strategies: readonly PreemptionStrategy[];
   /** From the preemptor's queue up to the root. */
   readonly #path: readonly QuotaNode[];
-  readonly #own: QuotaNode;
+  /** Shares are compared with the request added, and the victims so far removed. */
+  readonly #usage: UsageOverlay;
   readonly #startsWithinQuota: boolean;
-  /** Shares are compared with the request added. */
-  #usage: Usage;
 
-  constructor(attempt: AdmissionAttempt, goal: PreemptionGoal) {
+  constructor(
+    attempt: AdmissionAttempt,
+    goal: PreemptionGoal,
+    trial: PreemptionTrial,
+    { strategies }: FairSharingOptions,
+  ) {
+    this.#attempt = attempt;
     this.#goal = goal;
-    this.#trial = new PreemptionTrial(attempt, goal);
-    this.#order = candidateOrder(attempt.queue);
-    this.#own = attempt.queue.node;
-    this.#path = pathOf(this.#own);
-    this.#usage = this.#withRequest();
-    this.#startsWithinQuota = this.#isWithinQuota(this.#own);
+    this.#trial = trial;
+    this.#strategies = strategies;
+    this.#path = pathOf(attempt.queue.node);
+    this.#usage = new UsageOverlay(attempt.usage).add(attempt.queue.node, goal.request);
+    this.#startsWithinQuota = this.#isWithinQuota(attempt.queue.node);
   }
 
-  run(pools: Pools, { strategies, verifyFinalTargets }: FairSharingOptions): Victim[] {
-    const first = defined(strategies[0], 'Fair sharing has no preemption strategy');
-    const setAside: Pools = new Map();
-    const fits = this.#firstRound(pools, first, setAside) || (strategies.length > 1 && this.#secondRound(setAside));
-    if (!fits) return [];
-    const victims = this.#trial.victims();
-    return !verifyFinalTargets || victims.every((victim) => this.#isStillFair(victim, strategies)) ? victims : [];
+  /** Returns whether the request now fits. */
+  run(candidates: Candidates): boolean {
+    if (candidates.source.ending.first && this.#takeEnding(candidates)) return true;
+    // The first candidate of each queue that failed the first strategy.
+    const setAside = new Map<ClusterQueueState, Allocation>();
+    if (this.#takeRunning(candidates, setAside)) return true;
+    return this.#strategies.length > 1 && setAside.size > 0 && this.#takeSetAside([...setAside.values()]);
   }
 
-  #firstRound(pools: Pools, strategy: PreemptionStrategy, setAside: Pools): boolean {
-    for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
-      const victim = this.#nextVictim(target, pools.get(target) ?? [], strategy, setAside);
-      if (victim && this.#remove(victim)) return true;
+  isStillFair({ allocation, reason }: Victim): boolean {
+    if (reason !== 'InCohortFairSharing' || allocation.stage === Stage.Leaving) return true;
+    const usage = new UsageOverlay(this.#trial.usage)
+      .add(this.#attempt.queue.node, this.#goal.request)
+      .add(allocation.queue.node, allocation.charges);
+    return this.#strategies.some((strategy) => this.#passes(strategy, allocation, usage));
+  }
+
+  /** Those that are leaving count whatever the shares are now. Those that have finished go before any that runs. */
+  #takeEnding(candidates: Candidates): boolean {
+    const own = this.#attempt.queue;
+    for (const stage of [Stage.Leaving, Stage.Finished]) {
+      for (const allocation of candidates.ending(stage)) {
+        const { queue } = allocation;
+        const borrows = (node: QuotaNode): boolean =>
+          this.#path.includes(node) || this.#holdsBorrowed(allocation, node);
+        if (this.#trial.has(allocation) || (queue !== own && !pathOf(queue.node).every(borrows))) continue;
+        const reason = this.#reasonFor(allocation) ?? (stage === Stage.Leaving ? 'InCohortFairSharing' : undefined);
+        if (reason && this.#remove({ allocation, reason })) return true;
+      }
     }
     return false;
   }
 
-  #nextVictim(
-    target: QuotaNode,
-    pool: ReservedWorkload[],
-    strategy: PreemptionStrategy,
-    setAside: Pools,
-  ): Victim | undefined {
-    const next = (reason: PreemptionReason): Victim => ({ workload: defined(pool.pop(), NO_CANDIDATE), reason });
-    if (target === this.#own) return next('InClusterQueue');
-    const [ours, theirs] = this.#sidesOf(target);
-    const reclaims = ours === this.#own ? this.#startsWithinQuota : this.#isWithinQuota(ours);
-    for (let workload = pool.at(-1); workload; pool.pop(), workload = pool.at(-1)) {
-      if (!this.#holdsBorrowed(workload, theirs)) continue;
-      if (reclaims) return next('InCohortReclamation');
-      if (this.#passes(strategy, workload, this.#usage)) return next('InCohortFairSharing');
-      // The second round looks only at the first of each queue.
-      if (!setAside.has(target)) setAside.set(target, [workload]);
+  #takeRunning(candidates: Candidates, setAside: Map<ClusterQueueState, Allocation>): boolean {
+    const descent = this.#descentOver(candidates);
+    for (let cursor = descent.next; cursor; cursor = descent.next) {
+      const { queue } = cursor.next;
+      const hopeless = this.#hopelessCohort(queue, setAside);
+      const victim = hopeless ? undefined : this.#nextVictim(cursor, setAside);
+      if (victim && this.#remove(victim)) return true;
+      descent.update(hopeless ?? queue.node, { isExhausted: !victim || !advance(cursor) });
     }
+    return false;
+  }
+
+  /** The second strategy gets one try in each queue. */
+  #takeSetAside(allocations: readonly Allocation[]): boolean {
+    const descent = this.#descentOver(new Candidates(this.#attempt, sourceOf(allocations, true), () => true));
+    for (let cursor = descent.next; cursor; cursor = descent.next) {
+      const allocation = cursor.next;
+      const passes = this.#passes('LessThanInitialShare', allocation, this.#usage);
+      if (passes && this.#remove({ allocation, reason: 'InCohortFairSharing' })) return true;
+      descent.update(allocation.queue.node, { isExhausted: true });
+    }
+    return false;
+  }
+
+  #descentOver(candidates: Candidates): Descent {
+    return new Descent(candidates, this.#attempt.queue, this.#usage, this.#goal.contested);
+  }
+
+  /** Moves the cursor to the first candidate that may be taken. */
+  #nextVictim(cursor: Cursor, setAside: Map<ClusterQueueState, Allocation>): Victim | undefined {
+    const { queue } = cursor.next;
+    const theirs = queue === this.#attempt.queue ? undefined : this.#sidesOf(queue.node)[1];
+    let refused: readonly Charge[] | undefined;
+    do {
+      const allocation = cursor.next;
+      if (this.#trial.has(allocation) || (refused && sameCharges(refused, allocation.charges))) continue;
+      if (theirs && !this.#holdsBorrowed(allocation, theirs)) continue;
+      const reason = this.#reasonFor(allocation);
+      if (reason) return { allocation, reason };
+      refused = allocation.charges;
+      if (!setAside.has(queue)) setAside.set(queue, allocation);
+    } while (advance(cursor));
     return undefined;
   }
 
-  #secondRound(pools: Pools): boolean {
-    for (let target = this.#descend(pools); target; target = this.#descend(pools)) {
-      const workload = defined(pools.get(target)?.pop(), NO_CANDIDATE);
-      if (!this.#passes('LessThanInitialShare', workload, this.#usage)) continue;
-      if (this.#remove({ workload, reason: 'InCohortFairSharing' })) return true;
-    }
-    return false;
+  /** Undefined if the first strategy spares it. */
+  #reasonFor(allocation: Allocation): PreemptionReason | undefined {
+    if (allocation.queue === this.#attempt.queue) return 'InClusterQueue';
+    if (this.#reclaims(this.#sidesOf(allocation.queue.node)[0])) return 'InCohortReclamation';
+    const strategy = defined(this.#strategies[0], 'Fair sharing has no preemption strategy');
+    return this.#passes(strategy, allocation, this.#usage) ? 'InCohortFairSharing' : undefined;
   }
 
-  /** The queue to take from next: from the root, always into the child with the highest share. */
-  #descend(pools: Pools): QuotaNode | undefined {
-    const isOpen = (node: QuotaNode): boolean =>
-      this.#path.includes(node) ||
-      this.#goal.contested.some((flavorResource) => isBorrowing(this.#usage, node, flavorResource));
-    let routes = [...pools]
-      .filter(([, pool]) => pool.length > 0)
-      .map(([queue, pool]) => ({ queue, next: pool.at(-1)!, nodes: pathOf(queue).reverse() }))
-      .filter(({ nodes }) => nodes.slice(1).every(isOpen));
-    for (let depth = 1; routes.length > 1; depth++) {
-      const steps = routes.map(({ nodes, next }) => ({
-        node: nodes[depth]!,
-        next,
-        share: this.#shareOf(nodes[depth]!),
-      }));
-      const { node } = steps.reduce((a, b) => {
-        const byKind = trueFirst(a.node.kind === 'Cohort', b.node.kind === 'Cohort');
-        return (compareShares(b.share, a.share) || byKind || this.#order(a.next, b.next)) <= 0 ? a : b;
-      });
-      routes = routes.filter(({ nodes }) => nodes[depth] === node);
-    }
-    return routes[0]?.queue;
+  /**
+   * The Cohort at which the target's side meets the preemptor's, if no other child of it can yield any more: the target's
+   * is the highest share left, it is below the preemptor's, and no later removal can lower that.
+   */
+  #hopelessCohort(
+    target: ClusterQueueState,
+    setAside: ReadonlyMap<ClusterQueueState, Allocation>,
+  ): QuotaNode | undefined {
+    if (target === this.#attempt.queue) return undefined;
+    const [ours, theirs] = this.#sidesOf(target.node);
+    if (this.#reclaims(ours) || compareShares(shareOf(this.#usage, theirs), shareOf(this.#usage, ours)) >= 0)
+      return undefined;
+    const mayFall = ours.kind === 'Cohort' && setAside.keys().some(({ node }) => pathOf(node).includes(ours));
+    return mayFall ? undefined : ours.parent;
   }
 
   /** The two children of the Cohort where the preemptor's path meets the target's. */
@@ -126,24 +166,24 @@ class FairSearch {
     return [ours, theirs];
   }
 
-  #passes(strategy: PreemptionStrategy, { quota }: ReservedWorkload, usage: Usage): boolean {
-    const [ours, theirs] = this.#sidesOf(quota.queue.node);
+  #passes(strategy: PreemptionStrategy, { queue, charges }: Allocation, usage: Usage): boolean {
+    const [ours, theirs] = this.#sidesOf(queue.node);
+    this.#attempt.steps.spend(1.5);
     if (strategy === 'LessThanInitialShare') return compareShares(shareOf(usage, ours), shareOf(usage, theirs)) < 0;
-    const without = new UsageOverlay(usage).remove(quota.queue.node, quota.charges);
+    const without = new UsageOverlay(usage).remove(queue.node, charges);
     return compareShares(shareOf(usage, ours), shareOf(without, theirs)) <= 0;
   }
 
-  #isStillFair({ workload, reason }: Victim, strategies: readonly PreemptionStrategy[]): boolean {
-    if (reason !== 'InCohortFairSharing') return true;
-    const usage = this.#withRequest().add(workload.quota.queue.node, workload.quota.charges);
-    return strategies.some((strategy) => this.#passes(strategy, workload, usage));
-  }
-
-  #holdsBorrowed({ quota }: ReservedWorkload, side: QuotaNode): boolean {
-    return quota.charges.some(
+  #holdsBorrowed({ charges }: Allocation, side: QuotaNode): boolean {
+    return charges.some(
       ({ flavorResource }) =>
         this.#goal.contested.includes(flavorResource) && isBorrowing(this.#usage, side, flavorResource),
     );
+  }
+
+  /** Whether the preemptor's side takes back its own quota. For its queue that is settled before any removal. */
+  #reclaims(ours: QuotaNode): boolean {
+    return ours === this.#attempt.queue.node ? this.#startsWithinQuota : this.#isWithinQuota(ours);
   }
 
   #isWithinQuota(node: QuotaNode): boolean {
@@ -151,16 +191,8 @@ class FairSearch {
   }
 
   #remove(victim: Victim): boolean {
-    const fits = this.#trial.remove(victim);
-    this.#usage = this.#withRequest();
-    return fits;
-  }
-
-  #withRequest(): UsageOverlay {
-    return new UsageOverlay(this.#trial.usage).add(this.#own, this.#goal.request);
-  }
-
-  #shareOf(node: QuotaNode): Share {
-    return shareOf(this.#usage, node);
+    this.#attempt.steps.spend(1);
+    this.#usage.remove(victim.allocation.queue.node, victim.allocation.charges);
+    return this.#trial.remove(victim);
   }
 }

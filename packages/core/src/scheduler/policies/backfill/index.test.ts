@@ -190,7 +190,7 @@ test('trying the jobs that are held back in every cycle, or all after every even
     (jobs, preemption) => {
       const starts = startsOf(jobs, preemption);
       expect(starts).toEqual(startsOf(jobs, preemption, { wakesAll: true }));
-      using _ = vi.spyOn(BackfillCycle.prototype, 'keepsInadmissible').mockReturnValue(undefined);
+      using _ = vi.spyOn(BackfillCycle.prototype, 'holdsBack').mockReturnValue(false);
       expect(starts).toEqual(startsOf(jobs, preemption));
     },
   );

@@ -2,18 +2,19 @@
 // do not delay that.
 import { timestamp } from '@sluice/api';
 import { unlessEmpty } from '../../../base/json.ts';
-import { nominateExhaustively } from '../../admission/nominate.ts';
+import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { isEasedByRelease } from '../../model/fit-failure.ts';
 import { byPriorityAndAge } from '../../model/order.ts';
-import type { Blocker, EquivalenceClass, LiftTest } from '../../model/pending-queue.ts';
+import type { EquivalenceClass } from '../../model/pending-queue.ts';
 import type { CycleHooks, HeldBack, Policy } from '../../model/policy.ts';
+import type { RetryCondition } from '../../model/retry-condition.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import { untilReleased, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';
-import { actualUsage, fitsAll } from '../../quota/usage.ts';
-import { awaitsRelease, earliestStart, reserveStart, type ReservedStart } from './reserved-start.ts';
+import { fitsAll, plannedUsage } from '../../quota/usage.ts';
+import { firstWaiting, reserveStart, type ReservedStart } from './reserved-start.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -76,7 +77,10 @@ export class BackfillCycle implements CycleHooks {
   readonly #attemptFor: AttemptFor;
   readonly #now: number;
   readonly #goesFirst: (a: Head, b: Head) => boolean;
-  readonly #starts = new Map<ClusterQueueState, ReservedStart | undefined>();
+  readonly #starts = new Map<
+    ClusterQueueState,
+    { first: EquivalenceClass | undefined; start: ReservedStart | undefined }
+  >();
   /** For each reviewed head, the starts at which it would still be running. */
   readonly #outlasted = new Map<WorkloadInfo, ReservedStart[]>();
 
@@ -100,7 +104,6 @@ export class BackfillCycle implements CycleHooks {
   /** A head that would delay a reserved start is moved to other flavors or nodes, or else held back. */
   reviewHead(head: Head): Head | HeldBack {
     const { attempt, nomination } = head;
-    if (nomination.verdict) return head;
     const end = attempt.now + timeLeftOf(attempt.workload);
     const outlasted = this.#binding(head).filter(({ time }) => end > time || end === Infinity);
     this.#outlasted.set(attempt.workload, outlasted);
@@ -110,7 +113,7 @@ export class BackfillCycle implements CycleHooks {
     return (
       elsewhere(head, outlasted) ?? {
         verdict: KEPT,
-        request: fixedRequestOf(head),
+        isFixed: !attempt.workload.facts.replaces && !hasChoice(head),
         tryInstead: shortEnough(attempt.workload, deadline, attempt.now),
       }
     );
@@ -125,29 +128,19 @@ export class BackfillCycle implements CycleHooks {
   }
 
   /**
-   * Picks the classes that would only be held back again. A long queue has many, in every cycle. It can tell only while
-   * the first class stays blocked, since whose start is reserved is then known before any Workload is tried.
+   * A long queue has many that would only be held back again, in every cycle. That can be told only while the first that
+   * waits is not itself one of them, since whose start is reserved is then known before they are tried.
    */
-  keepsInadmissible(
-    queue: ClusterQueueState,
-    isLifted: LiftTest,
-  ): ((eqClass: EquivalenceClass) => boolean) | undefined {
-    const { pending, node, settings } = queue;
-    if (!settings.backfillBy) return undefined;
-    const first = pending.firstInadmissible((eqClass) => awaitsRelease(eqClass) || !eqClass.isBlocked(isLifted));
-    if (!first?.isBlocked(isLifted)) return undefined;
-    if (pending.head && pending.compare(pending.head, first.first) < 0) return undefined;
-    let start: ReservedStart | undefined | null = null;
-    return ({ request, shortest }) => {
-      if (!request) return false;
-      if (!request.every(isLifted)) return true;
-      if (start === null) {
-        start = earliestStart(this.#attemptFor(first.first, queue), first);
-        if (start) this.#starts.set(queue, start);
-      }
-      if (!start || this.#now + shortest <= start.time) return false;
-      return fitsAll(actualUsage, node, request) && !start.leavesRoomFor(queue, { request });
-    };
+  holdsBack(queue: ClusterQueueState, { charges: request, heldBack = 0 }: RetryCondition): boolean {
+    const first = queue.settings.backfillBy ? firstWaiting(queue) : undefined;
+    if (
+      !first ||
+      first.conditions?.some((each) => each.heldBack !== undefined && fitsAll(plannedUsage, queue.node, each.charges))
+    )
+      return false;
+    const start = this.#startIn(queue);
+    if (start?.head.attempt.workload !== first.first || this.#now + heldBack <= start.time) return false;
+    return !queue.mayPreempt && !start.leavesRoomFor(queue, { request });
   }
 
   /** A start binds those behind it in its own queue, and those borrowers of other queues that it would beat. */
@@ -163,9 +156,13 @@ export class BackfillCycle implements CycleHooks {
     });
   }
 
+  /** It is worked out again if another Workload has been found to wait first. */
   #startIn(queue: ClusterQueueState): ReservedStart | undefined {
-    if (!this.#starts.has(queue)) this.#starts.set(queue, reserveStart(queue, this.#attemptFor));
-    return this.#starts.get(queue);
+    const first = firstWaiting(queue);
+    let known = this.#starts.get(queue);
+    if (!known || known.first !== first)
+      this.#starts.set(queue, (known = { first, start: reserveStart(queue, this.#attemptFor) }));
+    return known.start;
   }
 }
 
@@ -177,23 +174,13 @@ function hasChoice({ attempt: { queue, workload }, nomination }: Head): boolean 
   );
 }
 
-/** What a head asks for, if that is the same whatever is in use. */
-function fixedRequestOf(head: Head): Blocker[] | undefined {
-  const { priority, replaces } = head.attempt.workload.facts;
-  if (replaces || hasChoice(head)) return undefined;
-  return head.nomination.assignment.request
-    .filter(({ amount }) => amount > 0n)
-    .map(({ flavorResource, amount }) => ({ flavorResource, amount, priority }));
-}
-
 /** The head on flavors, nodes or a size that the starts leave free. */
 function elsewhere(head: Head, starts: readonly ReservedStart[]): Head | undefined {
   const { attempt } = head;
   if (!hasChoice(head)) return undefined;
   const narrowed = starts.reduce((wider, start) => start.narrow(wider), attempt);
-  const { assignment, verdict, victims } = nominateExhaustively(narrowed);
-  if (!assignment || verdict || victims.length > 0) return undefined;
-  return { attempt, nomination: { assignment, victims, next: [] } };
+  const { assignment, verdict } = nominateExhaustively({ ...narrowed, withoutPreemption: true });
+  return assignment && !verdict ? { attempt, nomination: { assignment, victims: [], next: [] } } : undefined;
 }
 
 /** The oldest Workload of the same class that would end by the deadline. */

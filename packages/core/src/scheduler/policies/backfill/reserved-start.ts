@@ -1,12 +1,14 @@
 import { larger } from '../../../base/amounts.ts';
 import { ascending } from '../../../base/compare.ts';
-import { nominateExhaustively } from '../../admission/nominate.ts';
+import { nominateExhaustively } from '../../admission/search.ts';
+import { plannedNodesOf, type Allocation } from '../../model/allocation.ts';
 import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { EquivalenceClass } from '../../model/pending-queue.ts';
-import { endOf } from '../../model/time-limit.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
-import { UsageOverlay, fits, fitsAll, type Usage } from '../../quota/usage.ts';
+import { ALWAYS, type RetryCondition } from '../../model/retry-condition.ts';
+import { endOf, timeLeftOf } from '../../model/time-limit.ts';
+import type { WorkloadInfo } from '../../model/workload-info.ts';
+import { UsageOverlay, fitsAll, type Usage } from '../../quota/usage.ts';
 import { CapacityOverlay } from '../../topology/nodes/overlay.ts';
 import type { CapacityView } from '../../topology/nodes/table.ts';
 import { stillFits, type PlacementContext } from '../../topology/placement/place.ts';
@@ -69,50 +71,91 @@ function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
   };
 }
 
-export const awaitsRelease = ({ wakesOn }: EquivalenceClass): boolean => wakesOn.includes('release');
+/** The first inadmissible class, or the first behind `after`, that waits for other Workloads to end. */
+export const firstWaiting = ({ pending }: ClusterQueueState, after?: EquivalenceClass): EquivalenceClass | undefined =>
+  pending.find(({ awaitsRelease }) => awaitsRelease, after);
 
 /** The start of the first pending Workload that did not fit, passing over those that never will. */
 export function reserveStart(queue: ClusterQueueState, attemptFor: AttemptFor): ReservedStart | undefined {
-  const hopeless = new Set<EquivalenceClass>();
-  for (;;) {
-    const first = queue.pending.firstInadmissible((eqClass) => awaitsRelease(eqClass) && !hopeless.has(eqClass));
-    const start = first && earliestStart(attemptFor(first.first, queue), first);
-    if (!first || start) return start;
-    hopeless.add(first);
+  for (let eqClass = firstWaiting(queue); eqClass; eqClass = firstWaiting(queue, eqClass)) {
+    const start = earliestStart(attemptFor(eqClass.first, queue), eqClass.conditions ?? ALWAYS);
+    if (start) return start;
   }
+  return undefined;
+}
+
+interface Ending {
+  readonly allocation: Allocation;
+  readonly end: number;
+}
+
+/** When each allocation of the tree ends, the earliest first. A preemptor counts as if it started now. */
+function endingsOf({ queue, predecessor, now }: AdmissionAttempt): Ending[] {
+  const endings: Ending[] = [];
+  const add = ({ allocation }: WorkloadInfo, end: number): void =>
+    void (allocation && endings.push({ allocation, end }));
+  for (const { reserved } of queue.peers) for (const each of reserved) if (each !== predecessor) add(each, endOf(each));
+  for (const { preemptor } of queue.tree.claims) add(preemptor, now + timeLeftOf(preemptor));
+  return endings.sort((a, b) => ascending(a.end, b.end));
 }
 
 /** Lets the Workloads of the tree end, each at its time limit, until this one fits. */
-export function earliestStart(present: AdmissionAttempt, { blockers }: EquivalenceClass): ReservedStart | undefined {
-  const { queue, nodes } = present;
+function earliestStart(present: AdmissionAttempt, conditions: readonly RetryCondition[]): ReservedStart | undefined {
+  const { queue, nodes, steps } = present;
   const [usage, view, gone] = [
     new UsageOverlay(present.usage),
     new CapacityOverlay(nodes.view),
-    new Set<ReservedWorkload>(),
+    new Set<WorkloadInfo>(),
   ];
   const attempt: AdmissionAttempt = { ...present, usage, nodes: { ...nodes, view }, placementCache: undefined, gone };
-  const move = ({ quota, facts }: ReservedWorkload, way: 'add' | 'remove'): void => {
-    usage[way](quota.queue.node, quota.charges);
-    view[way](nodes.capacity.usageOf(facts.key));
+  const endings = endingsOf(present);
+  steps.total += endings.length / 5;
+  // For each time at which some end, how many have ended by then.
+  const counts = [
+    0,
+    ...endings
+      .keys()
+      .filter((i) => endings[i + 1]?.end !== endings[i]?.end)
+      .map((i) => i + 1),
+  ];
+
+  const endFirst = (count: number): void => {
+    while (gone.size !== count) {
+      const isEnding = gone.size < count;
+      const { workload, queue: own, charges } = endings[isEnding ? gone.size : gone.size - 1]!.allocation;
+      usage[isEnding ? 'remove' : 'add'](own.node, charges);
+      view[isEnding ? 'remove' : 'add'](plannedNodesOf(workload, nodes.capacity));
+      gone[isEnding ? 'add' : 'delete'](workload);
+      steps.total++;
+    }
   };
-  const tryNow = (): Head | undefined => {
-    if (blockers && !blockers.some((blocker) => fits(usage, queue.node, blocker))) return undefined;
+  const headAt = (index: number): Head | undefined => {
+    endFirst(counts[index]!);
+    if (!queue.mayPreempt && !conditions.some(({ charges }) => fitsAll(usage, queue.node, charges))) return undefined;
     const { assignment, verdict, ...rest } = nominateExhaustively(attempt);
     return assignment && !verdict ? { attempt: present, nomination: { ...rest, assignment } } : undefined;
   };
 
-  const endings = queue.reservedInTree
-    .filter((workload) => workload !== present.predecessor)
-    .map((workload) => ({ workload, end: endOf(workload) }))
-    .sort((a, b) => ascending(a.end, b.end));
-  let [head, time] = [tryNow(), -Infinity];
-  for (const [index, { workload, end }] of endings.entries()) {
-    if (head) break;
-    move(workload, 'remove');
-    gone.add(workload);
-    if (endings[index + 1]?.end !== end) [head, time] = [tryNow(), end];
-  }
+  const found = firstThatWorks(counts.length, headAt);
+  if (!found) return undefined;
+  const count = counts[found.index]!;
+  const time = endings[count - 1]?.end ?? -Infinity;
   // If new Workloads without a limit could take the place of the old ones, the start would never come.
-  if (time === Infinity) for (const { workload, end } of endings) if (end === Infinity) move(workload, 'add');
-  return head && new ReservedStart(head, time, usage, view);
+  endFirst(time === Infinity ? endings.findIndex(({ end }) => end === Infinity) : count);
+  return new ReservedStart(found.result, time, usage, view);
+}
+
+/** Searches ever further from 0, and then by halves, since most starts are early. All later indexes must work too. */
+function firstThatWorks<Result>(
+  length: number,
+  tryAt: (index: number) => Result | undefined,
+): { index: number; result: Result } | undefined {
+  let found: { index: number; result: Result } | undefined;
+  for (let low = 0; low < (found?.index ?? length);) {
+    const index = found ? (low + found.index) >>> 1 : Math.min(low * 3, length - 1);
+    const result = tryAt(index);
+    if (result) found = { index, result };
+    else low = index + 1;
+  }
+  return found;
 }

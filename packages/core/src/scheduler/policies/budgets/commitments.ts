@@ -5,8 +5,8 @@ import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { PodSetInfo } from '../../model/shapes.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
-import type { ReservedWorkload, WorkloadInfo } from '../../model/workload-info.ts';
-import { actualUsage, free } from '../../quota/usage.ts';
+import { isReserved, type ReservedWorkload, type WorkloadInfo } from '../../model/workload-info.ts';
+import { free, plannedUsage } from '../../quota/usage.ts';
 import { wholeSecond } from './meter.ts';
 import { amountsOf } from './runs.ts';
 import type { Spending } from './spending.ts';
@@ -39,8 +39,6 @@ export class Commitments {
   readonly #spending: Spending;
   /** By policy. A total is worked out anew each second that it is asked for, and kept up to date within that second. */
   readonly #totals = new Map<string, Span & { readonly amounts: Map<string, bigint> }>();
-  /** What each preemptor will hold. Its victims would have stopped for nothing if another took the budget meanwhile. */
-  readonly #preemptors = new Map<WorkloadInfo, Amounts>();
 
   constructor(queues: ReadonlyMap<string, ClusterQueueState>, spending: Spending) {
     this.#queues = queues;
@@ -58,16 +56,6 @@ export class Commitments {
     this.#totals.delete(policy);
   }
 
-  addPreemptor({ workload, queue }: AdmissionAttempt, counts: readonly number[]): void {
-    if (queue.settings.budgets && timeLeftOf(workload) < Infinity)
-      this.#preemptors.set(workload, amountsAt(workload.shape.podSetInfos, counts, queue));
-  }
-
-  /** Returns whether budget was kept for it. */
-  dropPreemptor(workload: WorkloadInfo): boolean {
-    return this.#preemptors.delete(workload);
-  }
-
   /** Names the budget that lasts the Workload least long with these counts of Pods, if any is short without the victims. */
   verdictOn(attempt: AdmissionAttempt, counts: readonly number[], victims: readonly Victim[]): OverBudget | undefined {
     const { workload, queue, predecessor } = attempt;
@@ -76,12 +64,16 @@ export class Commitments {
     const end = predecessor ? endFrom(predecessor, from) : from + timeLeftOf(workload);
     if (end === Infinity) return undefined;
     const amounts = amountsAt(workload.shape.podSetInfos, counts, queue);
-    const leaving = victims.map(({ workload }) => workload).concat(predecessor ?? []);
+    const leaving = [
+      ...(workload.claim ? [workload] : []),
+      ...victims.map(({ allocation }) => allocation.workload),
+      ...(predecessor ? [predecessor] : []),
+    ];
     let worst: OverBudget | undefined;
     for (const policy of queue.settings.budgets ?? []) {
       const meter = this.#spending.meterOf(policy, from);
       const span = { from, until: meter.period.end };
-      const committed = this.#ofOthers(policy, span, workload, leaving);
+      const committed = this.#ofOthers(policy, span, queue, leaving);
       for (const [resource, unspent] of meter.left(from)) {
         const amount = amounts.get(resource) ?? 0n;
         const needed = amount * secondsWithin(span, end);
@@ -106,7 +98,7 @@ export class Commitments {
     const from = wholeSecond(now);
     const lefts = new Map<string, Amounts>();
     const leftOf = (policy: string, until: number): Amounts => {
-      const committed = this.#ofOthers(policy, { from, until }, undefined, []);
+      const committed = this.#ofOthers(policy, { from, until }, queue, []);
       const unspent = this.#spending.meterOf(policy, from).left(from);
       return mapAmounts(unspent, (amount, resource) => larger(0n, amount - (committed.get(resource) ?? 0n)));
     };
@@ -125,18 +117,15 @@ export class Commitments {
     };
   }
 
-  #ofOthers(
-    policy: string,
-    span: Span,
-    workload: WorkloadInfo | undefined,
-    leaving: readonly ReservedWorkload[],
-  ): Amounts {
+  /** A preemptor's claim counts too: its victims would have stopped for nothing if another took the budget meanwhile. */
+  #ofOthers(policy: string, span: Span, { tree }: ClusterQueueState, without: readonly WorkloadInfo[]): Amounts {
     const committed = sum(this.#totalOf(policy, span));
-    for (const running of leaving) if (isUnder(running.queue, policy)) addRunning(committed, running, span, -1n);
-    for (const [preemptor, amounts] of this.#preemptors) {
-      if (!isAboutToStart(preemptor)) this.#preemptors.delete(preemptor);
-      else if (preemptor !== workload && isUnder(preemptor.queue, policy))
-        addTimes(committed, amounts, secondsWithin(span, span.from + timeLeftOf(preemptor)));
+    for (const each of without)
+      if (isReserved(each) && isUnder(each.queue, policy)) addRunning(committed, each, span, -1n);
+    for (const { preemptor, queue, assignment } of tree.claims) {
+      const end = span.from + timeLeftOf(preemptor);
+      if (end < Infinity && isUnder(queue, policy) && !without.includes(preemptor))
+        addTimes(committed, amountsOf(assignment), secondsWithin(span, end));
     }
     return committed;
   }
@@ -146,7 +135,7 @@ export class Commitments {
     if (known?.from === span.from && known.until === span.until) return known.amounts;
     const amounts = new Map<string, bigint>();
     for (const queue of this.#queues.values())
-      if (isUnder(queue, policy)) for (const running of queue.allReserved) addRunning(amounts, running, span, 1n);
+      if (isUnder(queue, policy)) for (const running of queue.reserved) addRunning(amounts, running, span, 1n);
     this.#totals.set(policy, { ...span, amounts });
     return amounts;
   }
@@ -155,15 +144,10 @@ export class Commitments {
 const isUnder = (queue: ClusterQueueState | undefined, policy: string): boolean =>
   queue?.settings.budgets?.includes(policy) ?? false;
 
-const isAboutToStart = ({ eqClass, queue, verdict }: WorkloadInfo): boolean =>
-  eqClass !== undefined &&
-  queue?.isActive === true &&
-  (verdict?.kind === 'awaitingVictims' || verdict?.kind === 'quotaBooked');
-
 /** A Workload that fits in every flavor preempts nobody, and so cannot count on what a victim would have spent. */
 function needsNoVictimIn(queue: ClusterQueueState): (amounts: Amounts) => boolean {
   if (!queue.mayPreempt || queue.topologies.size > 0) return () => !queue.mayPreempt;
-  const cells = queue.flavorResources.map((each) => ({ ...each, unused: free(actualUsage, queue.node.cell(each)) }));
+  const cells = queue.flavorResources.map((each) => ({ ...each, unused: free(plannedUsage, queue.node.cell(each)) }));
   return (amounts) => cells.every(({ resource, unused }) => (amounts.get(resource) ?? unused) <= unused);
 }
 

@@ -1,7 +1,7 @@
 // QueuePolicy `budget`: the queues under a policy may use so many resource-hours in a day, a week or a month.
 import { timestamp, withCondition, type QueuePolicy } from '@sluice/api';
 import { sameJson, unlessEmpty } from '../../../base/json.ts';
-import { podCountsOf, type AdmissionAttempt, type Head, type Victim } from '../../model/attempt.ts';
+import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type {
   CycleHooks,
@@ -9,8 +9,8 @@ import type {
   PolicyHooks,
   PolicyHost,
   PolicyReport,
-  WorkloadChange,
   QueueSettings,
+  WorkloadChange,
 } from '../../model/policy.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import type { Verdict } from '../../model/waiting-reasons.ts';
@@ -127,14 +127,9 @@ class Budgets implements PolicyHooks {
     };
   }
 
-  onRejected({ workload, queue }: AdmissionAttempt, verdict: Verdict): undefined {
-    if (this.#commitments.dropPreemptor(workload)) this.#host.retry(queue);
+  onRejected({ queue }: AdmissionAttempt, verdict: Verdict): undefined {
     // Near the end of the period a Workload can spend less in it, and then fits.
     if (verdict.kind === 'overBudget') this.#host.retry(queue, verdict.until - verdict.affordable);
-  }
-
-  onPreempting({ attempt, nomination }: Head): void {
-    this.#commitments.addPreemptor(attempt, podCountsOf(nomination.assignment));
   }
 
   wakeAt(): number {

@@ -117,7 +117,7 @@ export class Spending {
 
   #running({ policy }: Budget): Run[] {
     const queues = this.#queues.values().filter((queue) => isUnder(queue, policy));
-    const workloads = new Set<WorkloadInfo>(queues.flatMap((queue) => queue.allReserved));
+    const workloads = new Set<WorkloadInfo>(queues.flatMap((queue) => queue.reserved));
     for (const { facts } of workloads) {
       // A queue no longer lists a slice whose successor has a reservation, even one that is not stored.
       const predecessor = facts.replaces ? this.#workloads.get(facts.replaces) : undefined;

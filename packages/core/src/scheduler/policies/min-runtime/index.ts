@@ -1,12 +1,12 @@
 // QueuePolicy `minRuntime`: a Workload cannot be preempted until it has run for a while.
 import { timestamp } from '@sluice/api';
-import { nominateExhaustively } from '../../admission/nominate.ts';
+import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { nearestDuration, type Policy } from '../../model/policy.ts';
 import { startOf } from '../../model/time-limit.ts';
 import { nameWorkloads, type VerdictOf } from '../../model/waiting-reasons.ts';
-import type { ReservedWorkload } from '../../model/workload-info.ts';
+import { isReserved, type ReservedWorkload } from '../../model/workload-info.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -50,7 +50,10 @@ export const minRuntime: Policy<AwaitingMinRuntime> = {
       if (!lacksVictims || !queue.peers.some(({ settings }) => settings.minRuntime)) return undefined;
       const others = policies.filter((policy) => policy.protects !== protects);
       const { victims } = nominateExhaustively({ ...attempt, policies: others });
-      const young = victims.map(({ workload }) => workload).filter((workload) => protects(workload, attempt));
+      const young = victims
+        .map(({ allocation }) => allocation.workload)
+        .filter(isReserved)
+        .filter((workload) => protects(workload, attempt));
       if (young.length === 0) return undefined;
       const until = young.reduce((latest, workload) => Math.max(latest, protectedUntil(workload, queue)), 0);
       return { kind: 'awaitingMinRuntime', workloads: young.map(({ facts }) => facts.key).sort(), until };

@@ -60,6 +60,16 @@ export class Placer {
     this.#context = { ...context, view: new CapacityOverlay(context.view) };
   }
 
+  /** About how many microseconds the next `place` takes. */
+  get steps(): number {
+    const nodes = this.#context.view.column('pods').length / 2;
+    return this.#groups.reduce((sum, { members, measurements }) => {
+      const hasAntiAffinity = members.some(({ constraints }) => constraints?.conflictSpec.terms.length);
+      const perNode = hasAntiAffinity ? 0.3 : measurements.size > 0 ? 0.003 : 0.04;
+      return members.reduce((total, { count }) => total + count / 4, sum + 10 + nodes * perNode);
+    }, 0);
+  }
+
   add(usage: NodeUsage): void {
     this.#context.view.add(usage);
     for (const group of this.#groups) this.#forget(group, usage);

@@ -1,0 +1,60 @@
+// An inadmissible Workload is not tried again while a cheap test shows that it would fail.
+import type { Charge } from '../quota/flavor-resources.ts';
+import type { QueueFlavor } from './cluster-queue.ts';
+
+/** One way in which a Workload might get quota. It has one for each flavor that it could use. */
+export interface RetryCondition {
+  /** Conditions of several Workloads are merged by this. */
+  readonly flavor: QueueFlavor | undefined;
+  /** All of these must be free, or preemptible at `priority`. */
+  readonly charges: readonly Charge[];
+  readonly priority: number;
+  /** The version of its tree at which the Workload failed, or -1 if it may succeed although that stays the same. */
+  readonly failedAt: number;
+  /** Whether the end of other Workloads could end its wait. */
+  readonly awaitsRelease: boolean;
+  /** Set if a policy held it back and `charges` is all that it takes. It is the shortest time for which it may run. */
+  readonly heldBack: number | undefined;
+}
+
+export const UNCONDITIONAL: RetryCondition = {
+  flavor: undefined,
+  charges: [],
+  priority: -Infinity,
+  failedAt: -1,
+  awaitsRelease: false,
+  heldBack: undefined,
+};
+
+export const ALWAYS: readonly RetryCondition[] = [UNCONDITIONAL];
+
+/** Conditions of which one passes whenever one of these does. They are few, however many Workloads they stand for. */
+export function weakestOf(a: readonly RetryCondition[], b: readonly RetryCondition[]): readonly RetryCondition[] {
+  if (a === b || b.length === 0) return a;
+  const all = [...a];
+  for (const added of b) {
+    const index = all.findIndex(
+      ({ flavor, heldBack }) => flavor === added.flavor && (heldBack === undefined) === (added.heldBack === undefined),
+    );
+    const known = all[index];
+    if (known) all[index] = weakerOf(known, added);
+    else all.push(added);
+  }
+  return all;
+}
+
+function weakerOf(a: RetryCondition, b: RetryCondition): RetryCondition {
+  const charges: Charge[] = [];
+  for (const charge of a.charges) {
+    const other = b.charges.find(({ flavorResource }) => flavorResource === charge.flavorResource);
+    if (other) charges.push(other.amount < charge.amount ? other : charge);
+  }
+  return {
+    flavor: a.flavor,
+    charges,
+    priority: Math.max(a.priority, b.priority),
+    failedAt: Math.min(a.failedAt, b.failedAt),
+    awaitsRelease: a.awaitsRelease || b.awaitsRelease,
+    heldBack: a.heldBack === undefined ? undefined : Math.min(a.heldBack, b.heldBack ?? Infinity),
+  };
+}
