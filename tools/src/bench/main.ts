@@ -8,6 +8,7 @@ import { ROOT } from '../release/workspace.ts';
 import { answerBenchmarks } from './answers.ts';
 import { dashboardBenchmarks } from './dashboard.ts';
 import { deviceBenchmarks } from './devices.ts';
+import { fullClusterBenchmarks } from './full.ts';
 import { loadBenchmarks } from './loads/benchmarks.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
@@ -31,6 +32,7 @@ if (!(scale > 0 && runs >= 1)) fail('--scale must be above 0, and --runs at leas
 
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
+  ...fullClusterBenchmarks,
   ...topologyBenchmarks,
   ...podBenchmarks,
   ...deviceBenchmarks,

@@ -19,7 +19,13 @@ function cluster(busy: (index: number) => number = () => 0): Scheduler {
   return scheduler;
 }
 
-function gang(index: number, count: number, gpus: number, topologyRequest: TopologyRequest, priority = 0): Workload {
+export function gang(
+  index: number,
+  count: number,
+  gpus: number,
+  topologyRequest: TopologyRequest,
+  priority = 0,
+): Workload {
   const base = workload(index, 'gpu', 1, priority);
   const containers = [
     { name: 'main', resources: { requests: { cpu: 10 * gpus, memory: `${100 * gpus}Gi`, [GPU]: gpus } } },

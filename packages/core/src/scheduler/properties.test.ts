@@ -44,8 +44,7 @@ function viewOf(cluster) {
     clusterQueues: keysOf('ClusterQueue').map((name) => scheduler.clusterQueueReport(name)),
     localQueues: keysOf('LocalQueue').map((key) => scheduler.localQueueReport(key)),
     cohorts: keysOf('Cohort').map((name) => scheduler.cohortReport(name)),
-    // Who preempted last is the one thing that is not stored.
-    pending: keysOf('ClusterQueue').map((name) => scheduler.pendingInOrder(name).toSorted()),
+    pending: keysOf('ClusterQueue').map((name) => scheduler.pendingInOrder(name)),
   };
 }
 
@@ -102,12 +101,11 @@ test('at rest every waiting Workload has a reason, and one that fits waits only 
       const kindOf = (each) => cluster.scheduler.standingOf(keyOf(each)).verdict?.kind;
       expect(waiting.filter((each) => !kindOf(each))).toEqual([]);
 
-      // A queue is held up by a StrictFIFO head, by one that awaits victims, or by another queue's booking.
+      // A queue is held up by a StrictFIFO head or by another queue's booking. A claim may keep quota in any queue.
       const isHeldUp = (queueName) =>
         cluster.get(queueName, 'ClusterQueue').spec.queueingStrategy === 'StrictFIFO' ||
-        waiting.some(
-          (each) => each.spec.queueName === queueName && ['awaitingVictims', 'quotaBooked'].includes(kindOf(each)),
-        );
+        waiting.some((each) => each.spec.queueName === queueName && kindOf(each) === 'quotaBooked') ||
+        waiting.some((each) => kindOf(each) === 'awaitingVictims');
       const wronged = waiting.filter(
         (each) =>
           ['doesNotFit', 'behindHead'].includes(kindOf(each)) &&

@@ -116,7 +116,7 @@ export class Scheduler {
   wakeAll(): void {
     for (const queue of this.#cache.queueCache.queues.values()) {
       queue.pending.wake();
-      queue.tree.recheckClaims();
+      queue.tree.noteRelease();
       this.#cache.changeLog.retry(queue);
     }
   }

@@ -27,7 +27,7 @@ export class AllocationCache {
       const held = holdingsOf(victim.allocation?.charges ?? [], plannedNodesOf(victim, this.#capacity));
       claim.leaving.set(victim, take(needed, held));
       (victim.claimedBy ??= new Set()).add(claim);
-      this.update(victim);
+      this.#sync(victim);
     }
     preemptor.claim = claim;
     queue.claims.add(claim);
@@ -50,20 +50,31 @@ export class AllocationCache {
     this.#changeLog.retry(claim.queue);
     for (const victim of claim.leaving.keys()) {
       victim.claimedBy?.delete(claim);
-      this.update(victim);
+      this.#sync(victim);
     }
   }
 
-  /** Brings a Workload's allocation up to date, after its quota, its nodes or a claim on it have changed. */
+  /** Call this after a Workload has been reindexed. */
   update(workload: WorkloadInfo): void {
+    for (const claim of workload.claimedBy ?? []) {
+      claim.checked = undefined;
+      claim.queue.tree.releases.quota++;
+      this.#changeLog.dirty.add(claim.queue);
+    }
+    this.#sync(workload);
+  }
+
+  #sync(workload: WorkloadInfo): void {
     const wasClaimed = workload.claimedBy !== undefined;
     const taken = wasClaimed ? this.#takenFrom(workload) : undefined;
     const [old, next] = [workload.allocation, allocationOf(workload, taken)];
     if (old && next && !wasClaimed ? isSameAllocation(old, next) : old === next) return;
+    const isRelease = wasClaimed ? !next : !(old && next && sameCharges(old.charges, next.charges));
+    if (old && isRelease) old.queue.tree.releases.quota++;
+    if (old && isRelease && workload.isCandidate) old.queue.tree.releases.nodes++;
     if (old) this.#count(old, -1);
     workload.allocation = next;
     if (next) this.#count(next, 1);
-    if (old && !wasClaimed && !(next && sameCharges(old.charges, next.charges))) old.queue.tree.releases++;
   }
 
   /** What claims take from a victim. Its part of their nodes is given back to the capacity, which would else count it twice. */
@@ -72,10 +83,7 @@ export class AllocationCache {
     const isLeaving = victim.role === 'reserved' && victim.isEvicted;
     for (const claim of victim.claimedBy ?? []) {
       if (isLeaving) for (const [key, amount] of claim.leaving.get(victim) ?? []) addTo(taken, key, amount);
-      else if (claim.leaving.delete(victim)) {
-        claim.checkedAt = -1;
-        this.#changeLog.dirty.add(claim.queue);
-      }
+      else claim.leaving.delete(victim);
     }
     if (!isLeaving || victim.claimedBy?.size === 0) victim.claimedBy = undefined;
     this.#capacity.setUsage(claimKeyOf(victim), creditFor(this.#capacity.usageOf(victim.facts.key), new Map(taken)));

@@ -44,12 +44,10 @@ export class Claims {
       isFirm,
       victims,
       leaving: new Map(victims.values().map((victim) => [victim, new Map()])),
-      checkedAt: -1,
+      checked: undefined,
       isInDoubt: false,
     };
     this.#index.reindex([workload], () => this.#allocations.addClaim(claim));
-    // A cancelled claim may have held quota that is free already.
-    if (!nomination.victims.some(({ allocation }) => !allocation.workload.quota)) claim.checkedAt = queue.tree.releases;
     return decisions;
   }
 

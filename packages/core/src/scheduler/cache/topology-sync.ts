@@ -51,7 +51,7 @@ export class TopologySync {
       // A change of nodes can also change why a Workload that lacks quota is inadmissible.
       if (changes.changed.some(has)) queue.pending.wake();
       if (changes.nodes.some(has)) for (const claim of queue.claims) claim.isInDoubt = true;
-      if (changes.changed.some(has)) queue.tree.releases++;
+      if (changes.changed.some(has)) queue.tree.noteRelease();
       if (changes.changed.some(has) || changes.released.some(has)) this.#changeLog.retry(queue);
     }
   }

@@ -1,7 +1,7 @@
 // What becomes of a claim when a victim has gone, other quota has become free, or settings or nodes have changed.
 import { assignFlavors } from '../admission/flavors/assign.ts';
 import { flavorOptionsOf, type FlavorOption } from '../admission/flavors/combinations.ts';
-import { nominateAt, vetoOf } from '../admission/nominate.ts';
+import { nominate, nominateAt, vetoOf } from '../admission/nominate.ts';
 import { nominateExhaustively } from '../admission/search.ts';
 import { claimKeyOf, nodesWithout, usageWithout, type Claim } from '../model/allocation.ts';
 import { podCountsOf, type AdmissionAttempt, type Assignment, type TopologyPlan } from '../model/attempt.ts';
@@ -12,8 +12,11 @@ import { sameCharges } from '../quota/flavor-resources.ts';
 import { UsageOverlay, actualUsage, fitsAll } from '../quota/usage.ts';
 import { stillFits } from '../topology/placement/place.ts';
 
+type Lack = 'quota' | 'nodes';
+
 export type ClaimResult =
-  | { readonly kind: 'keep' | 'end' }
+  | { readonly kind: 'end' }
+  | { readonly kind: 'keep'; readonly lacks: Lack }
   | { readonly kind: 'move'; readonly topology: TopologyPlan }
   | { readonly kind: 'admit'; readonly assignment: Assignment };
 
@@ -26,8 +29,8 @@ export function reviewClaim(claim: Claim, attempt: AdmissionAttempt): ClaimResul
     if (result) return result;
   }
   const now = assignmentNow(claim, attempt);
-  if (now) return { kind: 'admit', assignment: now };
-  if (leaving.size > 0) return { kind: 'keep' };
+  if (typeof now !== 'string') return { kind: 'admit', assignment: now };
+  if (leaving.size > 0) return { kind: 'keep', lacks: now };
 
   // Its victims have gone, so the quota is its own, whatever other claims have yet to get from theirs.
   const { topology, request } = assignment;
@@ -78,15 +81,19 @@ function flavorsOf({ podSets }: Assignment, attempt: AdmissionAttempt): QueueFla
   return flavors.every((flavor) => flavor !== undefined) ? flavors : undefined;
 }
 
-/** How the preemptor could start now without waiting for any victim, at no less than the size that it has claimed. */
+/**
+ * How the preemptor could start now, at no less than the size that it has claimed. While victims are leaving it keeps to its
+ * flavors, or they would have stopped for nothing.
+ */
 function assignmentNow(
   { preemptor, queue, leaving, assignment: claimed }: Claim,
   attempt: AdmissionAttempt,
-): Assignment | undefined {
-  const alone = { ...attempt, withoutPreemption: true, placementCache: undefined };
+): Assignment | Lack {
+  const chosenFlavors = leaving.size > 0 ? flavorsOf(claimed, attempt) : undefined;
+  const alone = { ...attempt, withoutPreemption: true, placementCache: undefined, chosenFlavors };
   // While quota is short, this spares the work for each of its victims.
   const byQuota = leaving.size > 0 && assignFlavors({ ...alone, usage: actualUsage }, [], smallestCountOf);
-  if (byQuota && ('verdict' in byQuota || byQuota.assignment.fitFailure)) return undefined;
+  if (byQuota && ('verdict' in byQuota || byQuota.assignment.fitFailure)) return 'quota';
 
   const usage = new UsageOverlay(attempt.usage).remove(queue.node, claimed.request);
   const nodes = nodesWithout(attempt.nodes, [preemptor]);
@@ -98,8 +105,9 @@ function assignmentNow(
     nodes.view.remove(nodes.capacity.usageOf(claimKeyOf(victim)));
   }
   attempt.steps.total += leaving.size;
-  const { assignment, verdict } = nominateExhaustively({ ...alone, usage, nodes });
-  if (!assignment || verdict || !fitsAll(actualUsage, queue.node, assignment.request)) return undefined;
+  const { assignment, verdict } = (chosenFlavors ? nominate : nominateExhaustively)({ ...alone, usage, nodes });
+  if (verdict?.kind === 'doesNotFit' && verdict.fitFailure.obstacles[0]?.kind === 'crowded') return 'nodes';
+  if (!assignment || verdict || !fitsAll(actualUsage, queue.node, assignment.request)) return 'quota';
   const least = podCountsOf(claimed);
-  return podCountsOf(assignment).every((count, index) => count >= (least[index] ?? 0)) ? assignment : undefined;
+  return podCountsOf(assignment).every((count, index) => count >= (least[index] ?? 0)) ? assignment : 'quota';
 }

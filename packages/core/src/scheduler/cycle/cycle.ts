@@ -117,24 +117,23 @@ export class TreeScheduler {
     }
   }
 
-  *#reviewClaims({ claims, releases }: TreeState): Pausable {
-    for (const claim of claims
-      .values()
-      .filter(({ checkedAt, isInDoubt }) => isInDoubt || checkedAt !== releases)
-      .toArray()) {
-      const { preemptor } = claim;
-      if (preemptor.claim === claim) this.#reviewClaim(claim, releases);
+  *#reviewClaims(tree: TreeState): Pausable {
+    for (const claim of [...tree.claims]) {
+      const { checked } = claim;
+      const isDue = claim.isInDoubt || !checked || checked.releases !== tree.releases[checked.lacks];
+      if (isDue && claim.preemptor.claim === claim) this.#reviewClaim(claim);
       if (this.#shouldPause) yield;
     }
   }
 
-  #reviewClaim(claim: Claim, releases: number): void {
+  #reviewClaim(claim: Claim): void {
     const { claims, changeLog } = this.#state;
     const { preemptor, queue } = claim;
     const result = reviewClaim(claim, this.#attemptFor(preemptor, queue));
     changeLog.attempts++;
     claim.isInDoubt = false;
-    claim.checkedAt = result.kind === 'keep' ? releases : -1;
+    claim.checked =
+      result.kind === 'keep' ? { lacks: result.lacks, releases: queue.tree.releases[result.lacks] } : undefined;
     if (result.kind === 'admit' && this.#isBlocked) setVerdict(preemptor, { kind: 'waitingForPodsReady' }, changeLog);
     else if (result.kind === 'admit') this.#reserve(preemptor, queue, result.assignment);
     else if (result.kind === 'move') claims.move(claim, result.topology);

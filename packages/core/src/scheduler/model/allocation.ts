@@ -44,8 +44,8 @@ export interface Claim {
   readonly victims: ReadonlySet<WorkloadInfo>;
   /** Those that still hold quota, each with what the claim takes from it. */
   readonly leaving: Map<WorkloadInfo, Holdings>;
-  /** The tree's `releases` when the claim was last checked, or -1 if it is to be checked in any case. */
-  checkedAt: number;
+  /** What the preemptor last lacked, and the tree's count of releases of that then. Undefined if a check is due anyway. */
+  checked: { readonly lacks: 'quota' | 'nodes'; readonly releases: number } | undefined;
   /** Whether settings or nodes have changed since then. */
   isInDoubt: boolean;
 }

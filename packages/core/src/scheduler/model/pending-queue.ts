@@ -83,17 +83,17 @@ export class PendingQueue {
     const eqClass = (workload.eqClass = known ?? new EquivalenceClass(key, workload));
     eqClass.members.add(workload);
     this.unexplained.add(workload);
-    const isShorter = timeLeftOf(workload) < eqClass.shortest;
-    if (isShorter) eqClass.shortest = timeLeftOf(workload);
     if (eqClass.first === workload) {
       if (known) this.#treeOf(eqClass).delete(eqClass);
       else this.#eqClasses.set(key, eqClass);
       // An older Workload may preempt where the others could not.
       eqClass.isInadmissible = false;
       this.#sortIn(eqClass);
-    } else if (isShorter && eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) {
-      this.activate(eqClass);
     }
+    if (timeLeftOf(workload) >= eqClass.shortest) return;
+    eqClass.shortest = timeLeftOf(workload);
+    // A policy that held back the others may let a shorter run through.
+    if (eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) this.#reset(eqClass);
   }
 
   delete(workload: WorkloadInfo): void {
@@ -126,11 +126,7 @@ export class PendingQueue {
 
   /** Has every class tried again, as after a change of settings. */
   wake(): void {
-    for (const eqClass of this.#eqClasses.values()) {
-      this.activate(eqClass);
-      eqClass.conditions = undefined;
-      eqClass.isTried = false;
-    }
+    for (const eqClass of this.#eqClasses.values()) this.#reset(eqClass);
   }
 
   /** Gives a Workload a class of its own, since it may get quota although the oldest of its class may not. */
@@ -154,6 +150,12 @@ export class PendingQueue {
   /** Call this once a Workload has left the queue, and is not just being reindexed. */
   forget(workload: WorkloadInfo): void {
     this.#detached.delete(workload);
+  }
+
+  #reset(eqClass: EquivalenceClass): void {
+    this.activate(eqClass);
+    eqClass.conditions = undefined;
+    eqClass.isTried = false;
   }
 
   #treeOf({ place }: EquivalenceClass): ClassTree {

@@ -9,8 +9,8 @@ export class TreeState {
   readonly queues: readonly ClusterQueueState[];
   /** It changes whenever a Workload that failed in this tree might now succeed. */
   version = 0;
-  /** How often quota or nodes that no claim was waiting for have become free. */
-  releases = 0;
+  /** How often quota has been given back, and how often nodes that no claim was waiting for have. */
+  readonly releases = { quota: 0, nodes: 0 };
   readonly claims = new Set<Claim>();
   /** The allocations of Workloads that are leaving or have finished. */
   readonly ending = newAllocations();
@@ -23,22 +23,24 @@ export class TreeState {
     this.queues = queues;
     this.borrowers = new Borrowers(queues, isFair, ({ allocations }) => allocations);
     for (const queue of queues) {
-      for (const claim of queue.claims) this.claims.add(claim);
+      for (const claim of queue.claims) {
+        claim.isInDoubt = true;
+        this.claims.add(claim);
+      }
       for (const allocation of queue.allocations.values()) {
         if (allocation.stage >= Stage.Running) break;
         this.ending.add(allocation);
         if (isUnclaimedVictim(allocation.workload)) this.unclaimed.add(allocation.workload);
       }
     }
-    this.recheckClaims();
+  }
+
+  noteRelease(): void {
+    this.releases.quota++;
+    this.releases.nodes++;
   }
 
   noteChange(): void {
     this.version++;
-  }
-
-  /** Call this when settings or nodes have changed, which may make a claim impossible. */
-  recheckClaims(): void {
-    for (const claim of this.claims) claim.isInDoubt = true;
   }
 }
