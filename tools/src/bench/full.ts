@@ -93,7 +93,7 @@ interface Shape {
 /** Queues without quota of their own, which borrow all of their Cohort's in jobs of one CPU. */
 function borrowers(settings: ConfigurationInput, queues: number, departments = 0): Run {
   const run = new Run(settings);
-  const { resourceGroups } = queueOf('', 4 * queues)[0].spec;
+  const { resourceGroups } = queueOf('any', 4 * queues)[0].spec;
   const cohort = (name: string, spec: object): void =>
     run.scheduler.upsert(Cohort.parse({ apiVersion, kind: 'Cohort', metadata: { name }, spec }), NOW);
   cohort('all', { resourceGroups });
@@ -177,7 +177,7 @@ function oddJobSets(count: number): ReturnType<Shape['build']> {
       }),
       NOW,
     );
-  const [{ flavors: [quotas] = [], coveredResources = [] } = {}] = queueOf('', 100)[0].spec.resourceGroups;
+  const [{ flavors: [quotas] = [], coveredResources = [] } = {}] = queueOf('any', 100)[0].spec.resourceGroups;
   addQueue(run.scheduler, 'main', 0, {
     resourceGroups: [{ coveredResources, flavors: names.map((name) => ({ ...quotas, name })) }],
   });
