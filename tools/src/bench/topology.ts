@@ -94,15 +94,15 @@ function preemptForRoom(): Record<string, string> {
   let admitted = 0;
   runToRest(scheduler, () => admitted++);
   assert.equal(admitted, running);
-  const urgent = gang(running, 20, 8, { required: RACK }, 1);
-  scheduler.upsert(urgent, NOW);
-  const preempting = timeOf(() => assert.equal(scheduler.cycle(NOW)?.length, 2));
-  scheduler.remove(urgent, NOW);
-
-  for (let i = 0; i < 100; i++) scheduler.upsert(gang(running + i, 81 + i, 1, { preferred: RACK }, -2000), NOW);
+  for (let i = 1; i <= 100; i++) scheduler.upsert(gang(running + i, 80 + i, 1, { preferred: RACK }, -2000), NOW);
   runToRest(scheduler, () => assert.fail('nothing fits'));
   scheduler.remove(gang(0, 10, 8, {}), NOW);
   const retrying = timeOf(() => runToRest(scheduler, () => assert.fail('80 GPUs are too few')));
+
+  scheduler.upsert(gang(0, 10, 8, { required: RACK }), NOW);
+  runToRest(scheduler, () => {});
+  scheduler.upsert(gang(running, 20, 8, { required: RACK }, 1), NOW);
+  const preempting = timeOf(() => assert.equal(scheduler.cycle(NOW)?.length, 2));
   return {
     'two victims that share a rack': milliseconds(preempting),
     'one ends, and 100 shapes retry': milliseconds(retrying),

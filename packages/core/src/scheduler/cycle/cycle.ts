@@ -199,7 +199,9 @@ export class TreeScheduler {
   #serveOne(finder: HeadFinder, first: Head, bookings: Bookings, hooks: readonly CycleHooks[]): void {
     const { workload, queue } = first.attempt;
     const { victims } = first.nomination;
-    const wasOvertaken = victims.some(({ allocation }) => allocation.workload.allocation !== allocation);
+    const wasOvertaken = victims.some(
+      ({ allocation }) => allocation.workload.claimedBy ?? allocation.workload.allocation !== allocation,
+    );
     // Victims are chosen by the usage as it is now, and anything may have happened during a pause.
     if (this.#hasPaused || (bookings.hasGranted && victims.length > 0)) finder.renominate();
     const { head } = finder;
