@@ -9,15 +9,16 @@ import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index
 
 /**
  * A manager on the simulation's store, without faults. Each change is followed by two virtual seconds. A turn of its event
- * loop takes `soonMs`, and a request is held up for `delayOf` milliseconds.
+ * loop takes `soonMs`, and a request is held up for `delayOf` milliseconds. A watch delivers nothing while `isSilent`.
+ * With no operator, the test makes the Pods and the status of its Jobs.
  */
 export async function simulatedManager(
   settings = {},
   log = silentLog,
-  { leads = true, soonMs = 0, delayOf = (_request) => 0 } = {},
+  { leads = true, soonMs = 0, delayOf = (_request) => 0, isSilent = (_watch) => false, hasOperator = true } = {},
 ) {
   const cluster = new Cluster(1);
-  new Operator(cluster, batchJobs);
+  if (hasOperator) new Operator(cluster, batchJobs);
   const { store, timeline, dice } = cluster;
   cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
   const network = new Network(cluster, () => {});
@@ -26,10 +27,11 @@ export async function simulatedManager(
     if (ms === 0) return network.request(sent);
     return new Promise((resolve) => timeline.after(ms, resolve)).then(() => network.request(sent));
   }
+  const watch = (sent) => network.watch({ ...sent, onEvent: (event) => isSilent(sent) || sent.onEvent(event) });
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
     adapters: [batchJob, pod],
-    transport: { request, watch: (sent) => network.watch(sent) },
+    transport: { request, watch },
     clock: { ...timeline.clockWhile(() => true), soon: (run) => void timeline.after(soonMs, run) },
     random: dice.random,
     log,

@@ -1,4 +1,4 @@
-import { FieldManagers, findCondition, reclaimedCount, type Workload } from '@sluice/api';
+import { FieldManagers, findCondition, reclaimedCount, type Pod, type Workload } from '@sluice/api';
 import type { Effect, ReconcileResult, WritePriority } from '../../base/effects.ts';
 import type { Context } from '../../base/lookup.ts';
 import { presentAmong, runsUnready } from '../../base/pods/activity.ts';
@@ -7,6 +7,8 @@ import type { Unit } from '../../sdk/contract.ts';
 import { Draft, statusEffect } from '../workloads/draft.ts';
 import { setPodsReady } from '../workloads/pods-ready.ts';
 import { setReclaimablePods } from '../workloads/reclaimable-pods.ts';
+
+const isDeleted = ({ metadata }: Pod): boolean => !!metadata.deletionTimestamp;
 
 /** Gives back the quota of the Pods that the job will not need again, once those Pods are gone. */
 export function reportReclaimable(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
@@ -19,10 +21,15 @@ export function reportReclaimable(unit: Unit, workload: Workload, context: PodCo
     const wanted = spare > 0 ? spare + Math.max(0, count - started) : 0;
     const stored = reclaimedCount(workload, name);
     if (wanted <= stored) return wanted;
+    const seen = context.pods.of(workload);
+    // The job's status knows of a Pod that the watch has yet to show.
+    if (unit.terminating && !seen.some(isDeleted)) return stored;
     // A gated Pod counts too, since the write that ungates it may be under way.
-    const pods = presentAmong(context.pods.of(workload), context.configuration, context.now);
+    const pods = presentAmong(seen, context.configuration, context.now);
     wakeAt = pods.wakeAt;
-    return Math.max(stored, Math.min(wanted, count - countIn(name, pods.present)));
+    // An operator may replace a terminating Pod at any moment, and then both use quota.
+    const unneeded = wanted - countIn(name, pods.present.filter(isDeleted));
+    return Math.max(stored, Math.min(unneeded, count - countIn(name, pods.present)));
   });
   return { effects, wakeAt };
 }

@@ -9,7 +9,7 @@ import { editStatus, type Draft } from './draft.ts';
 import { multiKueueCheck } from './multikueue-check.ts';
 
 /** What a job's status says about its Pods. */
-export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating'>;
+export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating' | 'outcome'>;
 
 /** What a release waits for: Pods that exist or may yet be created, or proof that the Pod watch is not behind. */
 export interface Wait {
@@ -50,7 +50,7 @@ function podCreationDeadline(workload: Workload, context: PodContext): number {
   return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, context));
 }
 
-/** What to wait for before freeing the quota of a job that has finished, and so gets no new Pods. */
+/** What to wait for before freeing the quota of a job that gets no new Pods, as one that has finished. */
 export function waitAfterFinish(
   workload: Workload,
   report: JobReport | undefined,
@@ -60,7 +60,8 @@ export function waitAfterFinish(
   const [pod] = activePods(workload, context);
   const until = pod && activeUntil(pod, context.configuration);
   if (pod) return { for: 'pods', until: until === Infinity ? undefined : until };
-  if (report?.terminating === false && !report.active) return undefined;
+  // Only a status with an outcome is surely newer than every Pod. That of a suspended job may date from before its start.
+  if (report?.outcome && report.terminating === false && !report.active) return undefined;
   // A gated Pod may still be ungated, until the Workload shows that its run is ending.
   if (!isTrue(workload, PODS_REMAINING) && !isTrue(workload, 'Evicted') && context.pods.of(workload).some(waitsAtGate))
     return { for: 'pods' };
