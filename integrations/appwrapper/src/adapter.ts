@@ -37,6 +37,7 @@ export const appWrapper: Adapter<AppWrapper> = suspendAdapter<AppWrapper>({
   delegation: { operator: 'workload.codeflare.dev/appwrapper-controller' },
   podSets: (wrapper, context) => readPodSets(wrapper, context).podSets,
   derivesTemplates: true,
+  placesOutsideTemplates: true,
   isActive: (wrapper) => isTrue(wrapper, 'QuotaReserved'),
   isSeenSuspended: ({ status }) => (status?.phase ? status.phase === 'Suspended' : undefined),
   isReady: (wrapper) => isTrue(wrapper, 'PodsReady'),

@@ -30,6 +30,7 @@ export const trainJob: Adapter<TrainJob> = suspendAdapter<TrainJob>({
   },
   podSets: podSetsOf,
   derivesTemplates: true,
+  placesOutsideTemplates: true,
   ...progress,
   reads: [TRAINING_RUNTIME, CLUSTER_TRAINING_RUNTIME, ...progress.reads],
   rules: [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get'] }, ...progress.rules],

@@ -119,6 +119,17 @@ function testSuspending(adapter: Adapter, sample: Sample): void {
     expect(stage.workloads.map((workload) => isTrue(workload, 'QuotaReserved'))).toEqual([false]);
   });
 
+  test('a start that could not be undone, after any of its writes, is undone once that is allowed', () => {
+    for (let writes = 0, more = true; more; writes++) {
+      const stage = queued(adapter, sample);
+      const spec = exactSpec(stage);
+      more = admitAll(stage, writes) === writes;
+      evictWithoutRestoring(stage);
+      stage.settle();
+      expect(exactSpec(stage)).toEqual(spec);
+    }
+  });
+
   test('a start leaves nothing of an earlier one that could not be undone', () => {
     const stage = queued(adapter, sample);
     const startOn = (nodeLabels: Record<string, string>): unknown => {

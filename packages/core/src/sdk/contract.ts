@@ -112,6 +112,8 @@ export interface Unit {
   readonly podSets: readonly JobPodSet[] | undefined;
   /** Set where the templates are computed, not copied. Only their containers' resources must match the Workload. */
   readonly derivesTemplates?: boolean;
+  /** Set where a start is written to a field of its own, so that `podSets` do not show whether it has been undone. */
+  readonly placesOutsideTemplates?: boolean;
   /** A PriorityClass that outranks those of the templates. */
   readonly priorityClassName?: string;
 

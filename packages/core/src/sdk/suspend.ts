@@ -27,6 +27,7 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   /** A second flag that only newer versions of the CRD have. Both are written, and either one holds the job. */
   readonly newerSuspendPath?: Path;
   readonly derivesTemplates?: Unit['derivesTemplates'];
+  readonly placesOutsideTemplates?: Unit['placesOutsideTemplates'];
   readonly countsRunningPods?: Unit['countsRunningPods'];
   readonly reusesPodNames?: Unit['reusesPodNames'];
   isActive(job: T): boolean;
@@ -125,6 +126,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       workloadName: workloadNameOf(job, context.configuration),
       podSets,
       derivesTemplates: kind.derivesTemplates,
+      placesOutsideTemplates: kind.placesOutsideTemplates,
       priorityClassName: kind.priorityClassName?.(job),
       held: isSuspended(job),
       active: kind.isActive(job),

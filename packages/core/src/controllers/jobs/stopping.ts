@@ -109,7 +109,9 @@ export function stopEvicted(unit: Unit, workload: Workload, context: PodContext)
 
 /** Retries restoring the templates of a job whose quota was released without that. */
 export function retryRestore(unit: Unit, workload: Workload): readonly Effect[] {
-  if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0 || !isAnyPlaced(unit.podSets ?? [])) return [];
+  if (isTrue(workload, 'QuotaReserved') || unit.pause?.().length !== 0) return [];
+  // Restoring templates that hold no start would undo their user's edits.
+  if (!unit.placesOutsideTemplates && !isAnyPlaced(unit.podSets ?? [])) return [];
   if (isTrue(workload, 'Evicted')) return stop(unit, workload, evictionCauseOf(workload));
   // A replacement slice has no Evicted condition: its predecessor was the one evicted.
   const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
