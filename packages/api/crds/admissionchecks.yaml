@@ -91,6 +91,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.

@@ -371,6 +371,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -427,6 +428,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -474,6 +476,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.

@@ -106,6 +106,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -162,6 +163,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -202,6 +204,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.

@@ -248,6 +248,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -283,6 +284,7 @@ spec:
                 admission:
                   description: The quota that the Workload was given.
                   type: object
+                  x-kubernetes-map-type: atomic
                   properties:
                     clusterQueue:
                       description: The ClusterQueue that gave the quota.
@@ -593,6 +595,7 @@ spec:
                     type: object
                     required:
                       - name
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The pod set.
@@ -630,6 +633,7 @@ spec:
                           - reason
                           - underlyingCause
                           - count
+                        x-kubernetes-map-type: atomic
                         properties:
                           reason:
                             description: The reason of the Evicted condition.

@@ -91,6 +91,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -490,6 +491,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -546,6 +548,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -593,6 +596,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -1115,6 +1119,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -1171,6 +1176,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -1211,6 +1217,7 @@ spec:
                     required:
                       - name
                       - resources
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The flavor.
@@ -1371,6 +1378,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -1751,6 +1759,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -2310,6 +2319,7 @@ spec:
                       - reason
                       - message
                       - lastTransitionTime
+                    x-kubernetes-map-type: atomic
                     properties:
                       type:
                         description: What the condition is about.
@@ -2345,6 +2355,7 @@ spec:
                 admission:
                   description: The quota that the Workload was given.
                   type: object
+                  x-kubernetes-map-type: atomic
                   properties:
                     clusterQueue:
                       description: The ClusterQueue that gave the quota.
@@ -2655,6 +2666,7 @@ spec:
                     type: object
                     required:
                       - name
+                    x-kubernetes-map-type: atomic
                     properties:
                       name:
                         description: The pod set.
@@ -2692,6 +2704,7 @@ spec:
                           - reason
                           - underlyingCause
                           - count
+                        x-kubernetes-map-type: atomic
                         properties:
                           reason:
                             description: The reason of the Evicted condition.

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defined } from '../assert.ts';
-import { int64, keyedList, qualifiedName, text, time } from '../schema/fields.ts';
+import { ATOMIC, int64, keyedList, qualifiedName, text, time } from '../schema/fields.ts';
 
 const LONGEST_MESSAGE = 32_768;
 
@@ -19,7 +19,7 @@ export const Condition = z.object({
 });
 export type Condition = z.infer<typeof Condition>;
 
-export const conditionList = keyedList(Condition, 'type').max(16).optional();
+export const conditionList = keyedList(Condition.meta(ATOMIC), 'type').max(16).optional();
 
 interface HasConditions<Entry> {
   status?: { conditions?: readonly Entry[] };

@@ -1,7 +1,16 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { LabelSelector } from '../kubernetes/selector.ts';
-import { int32, namedList, objectName, objectWithRules, optionalObject, setList, text } from '../schema/fields.ts';
+import {
+  ATOMIC,
+  int32,
+  namedList,
+  objectName,
+  objectWithRules,
+  optionalObject,
+  setList,
+  text,
+} from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 import { API_VERSION, customKind } from './header.ts';
 import * as quota from './quota.ts';
@@ -129,7 +138,7 @@ export const FlavorUsage = z.object({
 });
 export type FlavorUsage = z.infer<typeof FlavorUsage>;
 
-const usageList = namedList(FlavorUsage, 64).optional();
+const usageList = namedList(FlavorUsage.meta(ATOMIC), 64).optional();
 
 const ClusterQueueStatus = z.object({
   conditions: conditionList.describe('Active says whether the queue can admit Workloads, and if not, why.'),

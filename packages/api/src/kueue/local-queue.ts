@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { ResourceList } from '../kubernetes/pod-template.ts';
-import { UNSTORED_DEFAULT, namedList, objectName, optionalObject, rules, time } from '../schema/fields.ts';
+import { ATOMIC, UNSTORED_DEFAULT, namedList, objectName, optionalObject, rules, time } from '../schema/fields.ts';
 import { API_VERSION, customKind } from './header.ts';
 import * as quota from './quota.ts';
 
@@ -20,7 +20,7 @@ const LocalFlavorUsage = z.object({
   resources: namedList(z.object(quota.resourceTotal), 64).describe('The use of each resource in this flavor.'),
 });
 
-const usageList = namedList(LocalFlavorUsage, 64).optional();
+const usageList = namedList(LocalFlavorUsage.meta(ATOMIC), 64).optional();
 
 const LocalQueueStatus = z.object({
   conditions: conditionList.describe('Active says whether Workloads in this queue can be admitted, and if not, why.'),

@@ -3,6 +3,7 @@ import { conditionList } from '../kubernetes/conditions.ts';
 import { ResourceList } from '../kubernetes/pod-template.ts';
 import { tolerationList } from '../kubernetes/taints.ts';
 import {
+  ATOMIC,
   atomicList,
   dnsLabel,
   int32,
@@ -73,7 +74,7 @@ export const WorkloadStatus = objectWithRules(
     conditions: conditionList.describe(
       'QuotaReserved says whether it holds quota, and if not, why. Admitted says that it may run, and Finished that it is over. Evicted, Requeued and PodsReady tell the rest.',
     ),
-    admission: Admission.optional().describe('The quota that the Workload was given.'),
+    admission: Admission.meta(ATOMIC).optional().describe('The quota that the Workload was given.'),
     admissionChecks: namedList(AdmissionCheckState, 8)
       .optional()
       .describe('The checks that must all be Ready before it is admitted.'),
@@ -84,12 +85,12 @@ export const WorkloadStatus = objectWithRules(
     reclaimablePods: namedList(ReclaimablePod, MAX_POD_SETS)
       .optional()
       .describe('Pods whose quota has been given back while the rest run on.'),
-    resourceRequests: namedList(PodSetRequest, MAX_POD_SETS)
+    resourceRequests: namedList(PodSetRequest.meta(ATOMIC), MAX_POD_SETS)
       .optional()
       .describe('The quota that it waits for, after defaults and transformations.'),
     accumulatedPastExecutionTimeSeconds: int32.optional().describe('How long it was admitted in its earlier runs.'),
     schedulingStats: optionalObject({
-      evictions: keyedList(EvictionCount, 'reason', 'underlyingCause')
+      evictions: keyedList(EvictionCount.meta(ATOMIC), 'reason', 'underlyingCause')
         .max(256)
         .optional()
         .describe('Its evictions, counted by cause.'),

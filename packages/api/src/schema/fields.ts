@@ -26,6 +26,12 @@ export function optionalObject<Shape extends z.ZodRawShape>(shape: Shape): z.Zod
   return z.object(shape).optional();
 }
 
+/**
+ * Metadata for an object that one manager writes whole. The API server then records one owner for it in place of one
+ * for each field, and those records are most of what it decodes, copies and encodes on every write.
+ */
+export const ATOMIC = { 'x-kubernetes-map-type': 'atomic' };
+
 /** A list that server-side apply replaces whole. */
 export function atomicList<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z.array(item).meta({ 'x-kubernetes-list-type': 'atomic' });
