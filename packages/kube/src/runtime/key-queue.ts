@@ -8,6 +8,10 @@ export class KeyQueue {
     return this.#keys.size;
   }
 
+  has(key: string): boolean {
+    return this.#keys.has(key);
+  }
+
   /** A key that is already queued keeps its place. */
   add(key: string): void {
     this.#keys.add(key);

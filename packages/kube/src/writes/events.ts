@@ -38,6 +38,8 @@ interface Series {
   count: number;
   firstAt: number;
   lastAt: number;
+  /** When it joined the queue, by the monotonic clock. */
+  queuedAt: number;
   isStored: boolean;
   failures: number;
 }
@@ -52,6 +54,8 @@ const messageBytes = new Uint8Array(1024);
 /** The Events that wait to be written. A repeat raises the count of the first one instead of making another. */
 export class Events {
   dropped = 0;
+  /** How long the Event that was last sent had waited. */
+  lagMs = 0;
   readonly #clock: Clock;
   readonly #random: Random;
   readonly #series = new Map<string, Series>();
@@ -83,7 +87,7 @@ export class Events {
       series.lastAt = now;
     } else {
       const salt = Math.floor(this.#random() * 2 ** 30);
-      this.#series.set(key, { salt, count: 1, firstAt: now, lastAt: now, isStored: false, failures: 0 });
+      this.#series.set(key, { salt, count: 1, firstAt: now, lastAt: now, queuedAt: 0, isStored: false, failures: 0 });
     }
     if (!this.#sending.has(key)) this.#enqueue(key);
   }
@@ -93,6 +97,7 @@ export class Events {
     const key = this.#waiting.shift() as string;
     const series = this.#series.get(key) as Series;
     const { count } = series;
+    this.lagMs = this.#waiting.size > 0 ? this.#clock.monotonic() - series.queuedAt : 0;
     this.#sending.add(key);
     try {
       const object = await write(client, JSON.parse(key) as Content, series, timeoutMs);
@@ -117,6 +122,7 @@ export class Events {
 
   #enqueue(key: string): void {
     this.#remembered.delete(key);
+    if (!this.#waiting.has(key)) (this.#series.get(key) as Series).queuedAt = this.#clock.monotonic();
     this.#waiting.add(key);
     if (this.#waiting.size > mostWaitingEvents) this.#drop(this.#waiting.shift() as string);
   }

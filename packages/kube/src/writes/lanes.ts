@@ -1,5 +1,4 @@
 import { RateLimit } from '../runtime/rate-limit.ts';
-import { mostWaitingEvents } from './events.ts';
 import type { WriteLane } from './write.ts';
 
 export type Lane = WriteLane | 'events';
@@ -17,11 +16,15 @@ const slowMs = 60;
 /** A burst has short gaps, so reports and Events stay slow for this long after the last urgent backlog. */
 const idleAfterMs = 500;
 
+/** Events that are this late yield no more, and get as much room as the writes that make them. */
+const overdue = { afterMs: 45_000, limits: { inFlight: 32 } };
+
 /** Decides when each lane may send. Every lane has limits of its own, so none starves and none blocks another. */
 export class Lanes {
   readonly inFlight: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #pausedUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #waiting: (lane: Lane) => number;
+  readonly #eventLagMs: () => number;
   readonly #busyUntil: Record<Lane, number> = { act: 0, admit: 0, report: 0, events: 0 };
   readonly #limits: Record<Lane, { idle: Limits; busy?: Limits }> = {
     act: { idle: { inFlight: 16 } },
@@ -30,7 +33,8 @@ export class Lanes {
     events: { idle: { inFlight: 8, pace: new RateLimit(500, 50) }, busy: { inFlight: 1, pace: new RateLimit(5, 1) } },
   };
 
-  constructor(waiting: (lane: Lane) => number) {
+  constructor(waiting: (lane: Lane) => number, eventLagMs: () => number) {
+    this.#eventLagMs = eventLagMs;
     this.#waiting = waiting;
   }
 
@@ -70,8 +74,7 @@ export class Lanes {
 
   #limitsOf(lane: Lane, now: number): Limits {
     const { idle, busy = idle } = this.#limits[lane];
-    // On a cluster that is never idle, Events must not wait until they are dropped.
-    if (lane === 'events' && this.#waiting(lane) > mostWaitingEvents / 2) return idle;
+    if (lane === 'events' && this.#eventLagMs() > overdue.afterMs) return overdue.limits;
     const above = lanes.slice(0, lanes.indexOf(lane)).reduce((sum, higher) => sum + this.backlog(higher), 0);
     if (above > busyAbove && busy.pace) this.#busyUntil[lane] = now + idleAfterMs;
     return above > busyAbove || now < this.#busyUntil[lane] ? busy : idle;

@@ -3,7 +3,7 @@ import { noteAnswer, noteOutage } from '../client/outage.ts';
 import { ApiError } from '../client/transport.ts';
 import { delayAfter, type Backoff } from '../runtime/backoff.ts';
 import type { Outcome } from './in-flight-write.ts';
-import { Lanes, type Lane } from './lanes.ts';
+import type { Lane, Lanes } from './lanes.ts';
 
 export interface SenderOptions extends ClientContext {
   /** While this is false, nothing is sent. */
@@ -25,9 +25,9 @@ export class Sender {
   readonly #requests = new Set<Promise<void>>();
   #unanswered = 0;
 
-  constructor(options: SenderOptions, waiting: (lane: Lane) => number) {
+  constructor(options: SenderOptions, lanes: Lanes) {
     this.#options = options;
-    this.lanes = new Lanes(waiting);
+    this.lanes = lanes;
   }
 
   get inFlight(): number {

@@ -7,7 +7,7 @@ import { KeyQueue } from '../runtime/key-queue.ts';
 import { guarded } from '../runtime/log.ts';
 import { type EventReport, Events } from './events.ts';
 import { InFlightWrite, type Outcome } from './in-flight-write.ts';
-import { type Lane, lanes } from './lanes.ts';
+import { type Lane, Lanes, lanes } from './lanes.ts';
 import { type OutcomeCounts, Sender, type SenderOptions } from './sender.ts';
 import { KeyState } from './key-state.ts';
 import { fingerprintOf, type WritePlan, targetOf, type Write, type WriteLane } from './write.ts';
@@ -60,7 +60,13 @@ export class WriteQueue {
 
   constructor(options: WriteQueueOptions) {
     this.#options = options;
-    this.#sender = new Sender(options, (lane) => this.#waiting(lane));
+    this.#sender = new Sender(
+      options,
+      new Lanes(
+        (lane) => this.#waiting(lane),
+        () => this.#events.lagMs,
+      ),
+    );
     this.#events = new Events(options.clock, options.random);
     this.#alarm = new Alarm(options.clock, () => this.#schedule());
   }
