@@ -7,7 +7,7 @@ import {
   type KubeObject,
   type ResourceType,
 } from '@sluice/api';
-import { typeKey, withLabels } from '@sluice/core/internal';
+import { sameJson, typeKey, withLabels } from '@sluice/core/internal';
 import { definitions as CRD, retry } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
@@ -55,14 +55,25 @@ export async function installLocally({ client }: Runtime, objects: readonly Kube
   await Promise.all(objects.map(install));
 }
 
+type Definition = KubeObject & { spec: object; status?: { conditions?: { type: string; status: string }[] } };
+
+/** Applying a CRD costs the API server far more than reading it, even if nothing changes. */
+async function installDefinition(runtime: Runtime, wanted: Definition): Promise<void> {
+  const read = (): Promise<Definition | undefined> => runtime.client.get<Definition>(CRD, wanted.metadata);
+  const stored = await read();
+  const isOurs = stored?.metadata.labels?.[INSTALLED_BY] === 'local';
+  const isCurrent = isOurs && sameJson(stored.spec, { ...wanted.spec, conversion: { strategy: 'None' } });
+  if (!isCurrent) await installLocally(runtime, [wanted]);
+  if (!isTrue(stored, 'Established')) await retry(runtime, 50, async () => isTrue(await read(), 'Established'));
+}
+
 /** Installs what a chart would, but for the manager itself and its webhooks, and waits until the kinds are served. */
 export async function installApis(runtime: Runtime): Promise<void> {
   const { client, configuration, adapters } = runtime;
   const definitions = customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration });
-  await installLocally(runtime, [...definitions, ...userRoles(adapters, configuration)]);
-  await client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER });
-  type Definition = { status?: { conditions?: { type: string; status: string }[] } };
-  const established = ({ metadata }: KubeObject): Promise<boolean> =>
-    retry(runtime, 50, async () => isTrue(await client.get<Definition>(CRD, metadata), 'Established'));
-  await Promise.all(definitions.map(established));
+  await Promise.all([
+    ...definitions.map((definition) => installDefinition(runtime, definition)),
+    installLocally(runtime, userRoles(adapters, configuration)),
+    client.apply(kinds.Namespace, { metadata: { name: configuration.namespace } }, { fieldManager: FIELD_MANAGER }),
+  ]);
 }
