@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 
 import { replicated } from '../harness/replicas.ts';
-import { Job, Workload, holds, job, range } from '../lib/objects.ts';
+import { Job, Workload, holds, job, podSet, range, workload } from '../lib/objects.ts';
 import { statusBecomes } from '../lib/scheduling.ts';
 
 const LEASE = {
@@ -90,4 +90,21 @@ test('a frozen leader is replaced, and on waking writes nothing and exits', alon
   expect(linesOf(leader)).toContain('Lost the Lease');
   expect(writes()).toEqual(before);
   await expectExactlyFull(t, cq, 10, 10);
+});
+
+test('a replica that starts and then leads lists the Workloads once', alone, async ({ t, replicas, service }) => {
+  const cq = await t.queue({ cpu: 2 });
+  const { leader } = await rolesOf(t, replicas);
+  await submit(t, 'early', 1);
+  await expectExactlyFull(t, cq, 1, 0);
+  const others = range(501).map((index) => workload(`other-${index}`, 'none', [podSet('main', 1, { cpu: 1 })]));
+  for (const other of others) await t.api.create({ ...other, metadata: { ...other.metadata, namespace: 'default' } });
+  const lists = () => leader.proxy.sent(/^GET \S+\/workloads\?limit=500(?!.*continue)/).length;
+  const before = lists();
+  await leader.stop('SIGTERM');
+  await service.disconnect();
+  await leader.start();
+  await submit(t, 'late', 2);
+  await expectExactlyFull(t, cq, 2, 1);
+  expect(lists() - before).toBe(1);
 });

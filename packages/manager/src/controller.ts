@@ -4,6 +4,7 @@ import type { Adapter } from '@sluice/core/internal';
 import { Client, type ClientContext, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { ApiReader } from './cache/api-reader.ts';
 import { Cache } from './cache/cache.ts';
+import { touchWorkload } from './cache/touch.ts';
 import { dynamicQuota } from './controllers/dynamic-quota.ts';
 import { elastic } from './controllers/elastic.ts';
 import { finalizers } from './controllers/finalizers.ts';
@@ -80,9 +81,11 @@ export class Controller {
     const { configuration, clock, random, log, mayWrite, timeoutMs } = options;
     const client = new Client(options.transport);
     const context = { client, clock, random, log };
+    const isOurs = (kind: ResourceType): boolean => kind === kinds.Workload && !options.isPreview;
     const cache: Cache = new Cache({
       ...context,
-      isRequired: (kind) => kind === kinds.Workload && !options.isPreview,
+      isRequired: isOurs,
+      touchOf: (kind) => (isOurs(kind) ? () => touchWorkload(this.runtime) : undefined),
       onInvalidate: (dependencies, change) => reconcilers.invalidate(dependencies, change),
       onUnreadable(object, problem) {
         if (options.onUnreadable) return options.onUnreadable(object, problem);
@@ -150,10 +153,13 @@ export class Controller {
     this.runtime.devices.start();
   }
 
-  /** Starts deciding and writing. After a change of leader it must list `afresh`, since a warm cache may lag. */
+  /** Starts deciding and writing. After an election every watch must catch up `afresh`, since a warm cache may lag. */
   async lead({ afresh = false } = {}): Promise<void> {
     await this.watch();
-    if (afresh) await this.runtime.cache.refresh();
+    const { cache } = this.runtime;
+    const workloads = cache.watch(kinds.Workload);
+    if (afresh) await cache.refresh();
+    else if (workloads.informer?.mayLag) await workloads.listed({ afresh: true });
     if (this.#stopping.signal.aborted) return;
     this.runtime.scheduling.start();
     this.runtime.reconcilers.start();

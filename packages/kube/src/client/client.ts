@@ -50,11 +50,11 @@ export interface Page<T> {
 export type Manifest<Ref> = { metadata: Ref } | { metadata: Ref & Record<string, unknown>; [field: string]: unknown };
 
 interface ListBody<T> {
-  metadata: { resourceVersion: string; continue?: string };
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
   items: T[] | null;
 }
 
-const pageSize = 500;
+export const pageSize = 500;
 /** Starts a list from the server's cache. With the usual `0` it ignores the limit, and one page may not fit in a string. */
 export const anyVersion = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
@@ -101,6 +101,16 @@ export class Client {
         resourceVersion: metadata.resourceVersion,
       };
     }
+  }
+
+  /** The version that the cluster has now, and whether a list would have several pages. It reads at most one object. */
+  async peek(
+    type: ResourceType,
+    { namespace, ...call }: CallOptions & Pick<Selection, 'namespace'>,
+  ): Promise<{ resourceVersion: string; isLong: boolean }> {
+    const request = { ...call, method: 'GET', path: pathOf(type, { namespace }), query: { limit: 1 } } as const;
+    const { resourceVersion, remainingItemCount = 0 } = (await this.request<ListBody<unknown>>(request)).metadata;
+    return { resourceVersion, isLong: remainingItemCount >= pageSize };
   }
 
   watch(

@@ -1,4 +1,4 @@
-import type { ClientContext, Selection } from '../client/client.ts';
+import { pageSize, type ClientContext, type Selection } from '../client/client.ts';
 import { isServed, isUninstalled } from '../client/discovery.ts';
 import { isLater, keyOf, type KubeObject, type ObjectRef, type ResourceType } from '../client/objects.ts';
 import { noteAnswer, noteOutage } from '../client/outage.ts';
@@ -22,6 +22,11 @@ export interface InformerOptions extends ClientContext, Selection, Consumer {
   isRequired?: boolean;
   /** How long a watch may be silent before it counts as dead. Bookmarks come every minute, so the default is 90 s. */
   silenceMs?: number;
+  /**
+   * Changes one of the objects and returns its new version, if it can. That lets `catchUp` do without a list even where
+   * nothing else changes. A long first list is then read from the server's cache, which is cheaper and may lag.
+   */
+  touch?(this: void): Promise<string | undefined>;
 }
 
 const backoff: Backoff = { firstMs: 200, longestMs: 10_000 };
@@ -30,6 +35,8 @@ const listedAtOnce = 100;
 const missingPollMs = 10_000;
 /** A watch that has lasted this long was healthy, even if it had nothing to say. */
 const healthyMs = 5000;
+/** The server sends a bookmark 2 s before a watch times out, so one this short soon says how far it has come. */
+const catchUpMs = 3000;
 
 /** Lists and then watches one resource, for as long as it runs. The consumer stores the objects. */
 export class Informer {
@@ -43,6 +50,10 @@ export class Informer {
   /** Ends the current watch or wait, so that the next list begins at once. */
   #interrupt = new AbortController();
   readonly #relists = new Set<() => void>();
+  /** Called whenever the watch has moved on, for each `catchUp` that waits for it. */
+  readonly #catchUps = new Set<() => void>();
+  #mayReadCache: boolean;
+  #mayLag = false;
   #markSynced: (() => void) | undefined;
   #started = false;
   #mustList = true;
@@ -55,6 +66,7 @@ export class Informer {
   constructor(options: InformerOptions) {
     const { type, namespace, labelSelector, fieldSelector } = options;
     this.#options = options;
+    this.#mayReadCache = options.touch !== undefined;
     this.#selection = { namespace, labelSelector, fieldSelector };
     this.#resource = `${type.apiVersion}/${type.plural}`;
     this.#versions = new VersionTracker(type, {
@@ -67,6 +79,11 @@ export class Informer {
   /** The most objects that any attempt at the awaited list has brought. */
   get progress(): number {
     return this.#progress;
+  }
+
+  /** Whether the last list was from the server's cache, and so may lack changes from before it began. */
+  get mayLag(): boolean {
+    return this.#mayLag;
   }
 
   start(): void {
@@ -84,6 +101,29 @@ export class Informer {
     return new Promise((resolve) => this.#relists.add(resolve));
   }
 
+  /** Resolves when every change from before this call has been delivered. It lists again only if the watch cannot show that. */
+  async catchUp(): Promise<void> {
+    const { clock, touch } = this.#options;
+    const { newest } = this.#versions;
+    const passed = new AbortController();
+    let version: string | undefined;
+    const check = (): void => {
+      if (version && this.hasReached(version)) passed.abort();
+    };
+    this.#catchUps.add(check);
+    if (!this.#mustList) version = await this.#versionToPass().catch(() => undefined);
+    // A version that we had been past means that the server has lost its history.
+    if (version && !isLater(newest, version)) {
+      check();
+      // With no change of our own to wait for, a short watch brings a bookmark.
+      if (!touch && !passed.signal.aborted) this.#interrupt.abort();
+      await sleep(clock, catchUpMs, AbortSignal.any([passed.signal, this.#stopping.signal]));
+    }
+    this.#catchUps.delete(check);
+    if (passed.signal.aborted) this.#announceCurrent();
+    else await this.relist();
+  }
+
   /** Delivers the response to a write, or a live read, ahead of the watch. Older events for it are then ignored. */
   acknowledge(object: KubeObject): void {
     this.#versions.acknowledge(object);
@@ -97,6 +137,18 @@ export class Informer {
   /** The version that the consumer has of an object, if any. */
   versionOf(ref: ObjectRef): string | undefined {
     return this.#versions.versionOf(ref);
+  }
+
+  async #versionToPass(): Promise<string | undefined> {
+    const { client, type, namespace } = this.#options;
+    // Reading one page again costs no more than any other way to find out.
+    if (this.#versions.size <= pageSize) return undefined;
+    if (this.#options.touch) return this.#options.touch();
+    return (await client.peek(type, { namespace, signal: this.#stopping.signal })).resourceVersion;
+  }
+
+  #announceCurrent(): void {
+    if (this.#relists.size === 0 && this.#catchUps.size === 0) this.#options.onCurrent?.();
   }
 
   async #run(): Promise<void> {
@@ -114,10 +166,11 @@ export class Informer {
         if (this.#mustList || relists.size > 0) {
           await this.#list(newest).catch((error: unknown) => this.#emptyIfUninstalled(error, newest));
           for (const resolve of relists) if (this.#relists.delete(resolve)) resolve();
-          if (this.#relists.size === 0) this.#options.onCurrent?.();
+          this.#announceCurrent();
         }
         if (this.#isUninstalled) leastDelay = missingPollMs;
-        else await this.#watch(interrupted);
+        // The server ends a watch that falls behind in a burst. A pause would only leave it further behind.
+        else if (await this.#watch(interrupted)) continue;
       } catch (error) {
         if (!interrupted.aborted) leastDelay = this.#recover(error);
       }
@@ -126,11 +179,17 @@ export class Informer {
   }
 
   async #list(newestBefore: string): Promise<void> {
-    const { client, type, clock } = this.#options;
+    const { client, type, namespace, clock } = this.#options;
     const present = new Set<string>();
     let version: string | undefined;
-    for await (const page of client.pages(type, { ...this.#selection, signal: this.#stopping.signal })) {
-      // The list is a consistent read, so it can predate what we had only if the server lost its history.
+    const { signal } = this.#stopping;
+    // Only the first attempt, since the cache may be too far behind for the later pages to be served.
+    const mayReadCache = this.#mayReadCache;
+    this.#mayReadCache = false;
+    const cached = mayReadCache && (await client.peek(type, { namespace, signal })).isLong;
+    this.#mayLag = cached;
+    for await (const page of client.pages(type, { ...this.#selection, cached, signal })) {
+      // Any list but the first is a consistent read, so it can predate what we had only if the server lost its history.
       if (!version && isLater(newestBefore, page.resourceVersion)) this.#versions.forgetVersions();
       version ??= page.resourceVersion;
       this.#isUninstalled = false;
@@ -180,9 +239,11 @@ export class Informer {
     guarded(this.#options.log, 'Failed to handle the end of a list.', fields, () => this.#options.onSynced?.());
   }
 
-  async #watch(interrupted: AbortSignal): Promise<void> {
+  /** Returns whether the server ended it in good order, after it had brought something. */
+  async #watch(interrupted: AbortSignal): Promise<boolean> {
     const { client, type, clock, random, log, silenceMs = 90_000 } = this.#options;
     const silence = new AbortController();
+    const from = this.#versions.position;
     let openedAt: number | undefined;
     let heardAt = clock.monotonic();
     const checkSilence = (): void => {
@@ -194,9 +255,9 @@ export class Informer {
     try {
       await client.watch(type, {
         ...this.#selection,
-        resourceVersion: this.#versions.position,
+        resourceVersion: from,
         // Watches end at different times, which also spreads them over the API servers again.
-        timeoutSeconds: Math.round(300 * (1 + random())),
+        timeoutSeconds: this.#catchUps.size > 0 ? catchUpMs / 1000 : Math.round(300 * (1 + random())),
         signal: AbortSignal.any([interrupted, silence.signal]),
         onOpen: () => {
           openedAt = clock.monotonic();
@@ -206,12 +267,15 @@ export class Informer {
           heardAt = clock.monotonic();
           this.#failures = 0;
           this.#versions.watched(event);
+          for (const check of this.#catchUps) check();
         },
       });
+      return this.#versions.position !== from;
     } catch (error) {
       if (openedAt === undefined || error instanceof ApiError) throw error;
       // Connections get cut. It is an outage only if the next one cannot be made.
       log.debug('A watch was cut.', { resource: this.#resource, error: messageOf(error) });
+      return false;
     } finally {
       cancelCheck();
       if (openedAt !== undefined && clock.monotonic() - openedAt >= healthyMs) this.#failures = 0;
@@ -243,7 +307,7 @@ export class Informer {
     noteAnswer(client, this, log);
     if (this.#refusal !== undefined) log.info('Now watching a resource.', { resource: this.#resource });
     this.#refusal = undefined;
-    this.#options.onCurrent?.();
+    this.#announceCurrent();
   }
 
   #deliver({ metadata }: KubeObject, run: () => void): void {

@@ -6,7 +6,7 @@ import { shareEqualParts } from './share-equal-parts.ts';
 import { Store } from './store.ts';
 
 export interface ReflectorOptions<T>
-  extends ClientContext, Selection, Pick<InformerOptions, 'type' | 'onServed' | 'isRequired'> {
+  extends ClientContext, Selection, Pick<InformerOptions, 'type' | 'onServed' | 'isRequired' | 'touch'> {
   /** The plain JSON to keep of an object, if any, and what is wrong with the object, if anything. */
   parse(stored: KubeObject): { object?: T; problem?: string };
   /** Called once for each problem of an object. */
@@ -53,7 +53,7 @@ export class Reflector<T> extends Store<T> {
     return this.#run?.failure;
   }
 
-  /** Whether its first list, or one that was asked for, is still to come. */
+  /** Whether its first list is still to come, or it has yet to catch up. */
   get isAwaited(): boolean {
     return this.#run !== undefined && !this.#isSkipped && (!this.isListed || this.#run.waiters.size > 0);
   }
@@ -84,11 +84,11 @@ export class Reflector<T> extends Store<T> {
     informer.start();
   }
 
-  /** Resolves when the store is complete, or has stopped. With `afresh`, only a list that begins now completes it. */
+  /** Resolves when the store is complete, or has stopped. With `afresh`, it must have every change up to now. */
   async listed({ afresh = false } = {}): Promise<void> {
     if (!this.#run) return;
     const { informer, waiters } = this.#run;
-    const complete = afresh ? informer.relist() : informer.synced;
+    const complete = afresh ? informer.catchUp() : informer.synced;
     if (this.#isSkipped) return;
     const { promise, resolve } = Promise.withResolvers<void>();
     waiters.add(resolve);

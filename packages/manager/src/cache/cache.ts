@@ -8,9 +8,11 @@ type Typed = Pick<Reference, 'apiVersion' | 'kind'>;
 /** One change of a watched object. At least one side is there. */
 export type Change = readonly [object: KubeObject | undefined, old: KubeObject | undefined];
 
-export interface CacheOptions extends Omit<WatchContext, 'isRequired'> {
+export interface CacheOptions extends Omit<WatchContext, 'isRequired' | 'touch'> {
   /** Whether it is a failure if the kind is not installed. Otherwise it is then empty. */
   isRequired(kind: Kind): boolean;
+  /** How to change an object of the kind, so that its watch can catch up without a list. */
+  touchOf?(kind: Kind): WatchContext['touch'];
   /** Called with the dependencies that a change has made stale. */
   onInvalidate?(dependencies: readonly string[], change: Change): void;
 }
@@ -92,7 +94,7 @@ export class Cache {
     return this.watches().filter(({ isAwaited }) => isAwaited);
   }
 
-  /** Resolves when every kind has been listed again, by a list that began after this call. */
+  /** Resolves when every kind has every change from before this call. */
   async refresh(): Promise<void> {
     await Promise.all(this.watches().map((watch) => watch.listed({ afresh: true })));
     await this.start();
@@ -108,7 +110,8 @@ export class Cache {
       else this.#failing.add(untyped);
       for (const listener of this.#healthListeners) listener(untyped);
     };
-    const watch = new Watch(kind, options, { ...this.#options, isRequired: this.#options.isRequired(kind), onHealth });
+    const ofKind = { isRequired: this.#options.isRequired(kind), touch: this.#options.touchOf?.(kind) };
+    const watch = new Watch(kind, options, { ...this.#options, ...ofKind, onHealth });
     watch.listen((object, old) => {
       const dependencies = [object, old].flatMap((side) => (side ? watch.dependenciesOn(side) : []));
       this.#options.onInvalidate?.(dependencies, [object, old]);

@@ -106,12 +106,12 @@ export class Network implements Transport {
       const upTo = store.version;
       this.#later(faults.strikes('staleWatch') ? dice.between(2000, 30_000) : this.#latency(), () => deliver(upTo));
     };
-    const bookmark = () => {
+    const bookmark = (againAfterMs?: number) => {
       if (!isOpen) return;
       if (!isDue) position = store.version;
       const metadata = { name: '', resourceVersion: String(position) };
       request.onEvent({ type: 'BOOKMARK', object: { apiVersion: '', kind: '', metadata } });
-      this.#later(60_000, bookmark);
+      if (againAfterMs) this.#later(againAfterMs, () => bookmark(againAfterMs));
     };
 
     request.signal.addEventListener('abort', () => close('', () => reject(request.signal.reason)));
@@ -120,8 +120,10 @@ export class Network implements Transport {
       request.onOpen();
       store.listeners.add(onCommit);
       onCommit({ plural });
-      this.#later(60_000, bookmark);
-      this.#later(Number(request.query.timeoutSeconds) * 1000, () => isOpen && close('', resolve));
+      const timeoutMs = Number(request.query.timeoutSeconds) * 1000;
+      this.#later(60_000, () => bookmark(60_000));
+      this.#later(timeoutMs - 2000, bookmark);
+      this.#later(timeoutMs, () => isOpen && close('', resolve));
     });
     return promise;
   }
@@ -141,7 +143,10 @@ export class Network implements Transport {
     const size = dice.between(3, 20);
     const rest = { resourceVersion, items: items.slice(size) };
     const next = rest.items.length > 0 ? String(this.#lists.push(rest) - 1) : undefined;
-    return { metadata: { resourceVersion, continue: next }, items: items.slice(0, size) };
+    return {
+      metadata: { resourceVersion, continue: next, remainingItemCount: rest.items.length },
+      items: items.slice(0, size),
+    };
   }
 
   #latency(): number {
