@@ -15,7 +15,7 @@ export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type { QueueStats, ClusterQueueStats, CohortStats, LocalQueueStats } from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';
 
-export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
+export { isForAnotherFlavor, reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
 export { specOf, workloadFor } from './controllers/jobs/compose.ts';
 export { injectedContainers } from './sdk/pod-charge.ts';

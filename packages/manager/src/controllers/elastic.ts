@@ -4,11 +4,15 @@ import {
   byOwnerUid,
   byWorkloadLink,
   controllerOf,
+  isForAnotherFlavor,
   reconcileOutdatedPods,
   reconcileUngating,
   presentAmong,
   mergeResults,
+  typeKey,
+  type Context,
   type Index,
+  type JobPodSet,
 } from '@sluice/core/internal';
 import { firstKeyOf } from '../pods/workload-pods.ts';
 import type { Module } from '../runtime.ts';
@@ -19,12 +23,18 @@ const isLiveSlice = (workload: Workload): boolean =>
 const liveByFirstKey: Index<Workload> = (workload) => (isLiveSlice(workload) ? [firstKeyOf(workload)] : []);
 
 /** Ungates the Pods of elastic jobs. */
-export const elastic: Module = ({ cache, reconcilers, configuration, pods }) => {
+export const elastic: Module = ({ adapters, cache, reconcilers, configuration, pods }) => {
   if (!configuration.featureGates.ElasticJobsViaWorkloadSlices) return;
   const workloads = cache.watch(kinds.Workload);
   // A write that makes a slice smaller counts on the Pods that there were when it was sent.
   const isChanging = (firstKey: string): boolean =>
     workloads.list(liveByFirstKey, firstKey).some((slice) => reconcilers.isWriting(slice, () => enqueue(firstKey)));
+  function startedPodSetsOf(slice: Workload, context: Context): readonly JobPodSet[] {
+    const owner = controllerOf(slice);
+    const adapter = owner && adapters.find(({ kind }) => typeKey(kind) === typeKey(owner));
+    const job = adapter && context.cluster.get(adapter.kind, owner.name, slice.metadata.namespace);
+    return (job && !adapter.isSuspended(job) && adapter.podSets(job, context)) || [];
+  }
   const enqueue: (firstKey: string) => void = reconcilers.add('elastic', {
     writesTo: pods.watch.kindOf,
     exists: (firstKey) => workloads.list(liveByFirstKey, firstKey).length > 0,
@@ -36,7 +46,13 @@ export const elastic: Module = ({ cache, reconcilers, configuration, pods }) => 
       const members = pods.watch.list(byWorkloadLink, firstKey, context.cluster);
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
       const own = pods.watch.list(byOwnerUid, controllerOf(first)?.uid ?? '', context.cluster);
-      return mergeResults([{ ...reconcileUngating(slices, present), wakeAt }, reconcileOutdatedPods(first, own)]);
+      const reserved = slices.find((slice) => isTrue(slice, 'QuotaReserved')) ?? first;
+      const isMisplaced = isForAnotherFlavor(reserved, () => startedPodSetsOf(reserved, context), context.cluster);
+      const placed = present.filter((pod) => !isMisplaced(pod));
+      return mergeResults([
+        { ...reconcileUngating(slices, placed), wakeAt },
+        reconcileOutdatedPods(reserved, own, isMisplaced),
+      ]);
     },
   });
   workloads.listen((workload, old) =>

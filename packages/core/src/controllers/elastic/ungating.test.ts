@@ -108,6 +108,8 @@ test("a Pod gets what the slice's checks ask for and keeps its other gates, unle
 test('a gated Pod of an earlier chain is deleted once the job runs under another', () => {
   const pods = [pod('a'), pod('b', { gates: [] })].map((one) => setIn(one, ['metadata', 'namespace'], 'team'));
   const fates = (under) =>
-    reconcileOutdatedPods(under, pods).effects.map(({ verb, object }) => `${verb} ${object.metadata.name}`);
+    reconcileOutdatedPods(under, pods, () => false).effects.map(
+      ({ verb, object }) => `${verb} ${object.metadata.name}`,
+    );
   expect([slice('first', 2), slice('anew', 2, []), slice('anew', 2)].map(fates)).toEqual([[], [], ['delete a']]);
 });
