@@ -48,3 +48,6 @@ export function chainOf(slices: readonly Workload[]): Chain {
     obsolete: slices.filter((slice) => slice !== current && slice !== successor),
   };
 }
+
+/** Each slice has its own ProvisioningRequest, so these annotations go on the Pods and not on the templates. */
+export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');

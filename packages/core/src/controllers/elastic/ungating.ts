@@ -9,13 +9,10 @@ import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { JobPodSet, Placement } from '../../sdk/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
 import { flavorsOf } from '../jobs/placements.ts';
-import { chainOf, mustReleaseQuota } from './chain.ts';
+import { chainOf, isProvisioningKey, mustReleaseQuota } from './chain.ts';
 
 /** Each stored write triggers another reconcile, so one result need not have more. */
 const MAX_WRITES = 200;
-
-/** Each slice has its own ProvisioningRequest, so these annotations go on the Pods and not on the templates. */
-export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');
 
 const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 

@@ -4,8 +4,7 @@ import type { Lookup } from '../../base/lookup.ts';
 import type { Placement, Unit } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { mergeEntries, mergeTolerations } from '../../sdk/templates.ts';
-import { chainNameOf } from '../elastic/chain.ts';
-import { isProvisioningKey } from '../elastic/ungating.ts';
+import { chainNameOf, isProvisioningKey } from '../elastic/chain.ts';
 
 type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
 
