@@ -19,10 +19,10 @@ const job = {
 };
 
 /** A started Job whose status is still that from before its start. */
-async function started() {
+async function started(options = {}) {
   let lags = false;
   const isSilent = ({ path }) => lags && path.endsWith('/pods');
-  const manager = await simulatedManager({}, silentLog, { hasOperator: false, isSilent });
+  const manager = await simulatedManager({}, silentLog, { hasOperator: false, isSilent, ...options });
   const report = (status) => manager.patchStatus(job, { status });
   await manager.create(job);
   await report({ terminating: 0, conditions: suspended('True') });
@@ -67,6 +67,22 @@ test.each([
   await manager.delete(pod, { gracePeriodSeconds: 0 });
   await manager.wait(2);
   expect(isCharged()).toBe(false);
+});
+
+test('a release that failed asks for the Pods again if the Job has changed since', async () => {
+  let releases = 0;
+  const isRelease = ({ body }) => body?.status?.conditions?.some(({ type }) => type === 'Requeued');
+  const manager = await started({ delayOf: (request) => (isRelease(request) && ++releases === 1 ? 20_000 : 0) });
+  manager.lag();
+  await manager.patch(manager.workload(), { spec: { active: false } });
+  await manager.wait(10);
+  expect(releases).toBe(1);
+
+  await manager.addPod('late');
+  await manager.report({ terminating: 1 });
+  await manager.patch(manager.workload(), { metadata: { labels: { conflicts: 'true' } } });
+  await manager.wait(30);
+  expect(holdsQuota(manager.workload())).toBe(true);
 });
 
 /** A Job whose last Pod has been deleted, and takes long to stop. */

@@ -31,6 +31,10 @@ const PODS_PER_MS_OF_WAITING = 50;
 /** The `needAll` purpose of a Workload whose Pods have no label. */
 export const unlabelledPodsOf = (key: string): string => `unlabelled ${key}`;
 
+/** A job that has changed since a check, as by a start that was stored late, may have got Pods since. */
+const isOutdated = (known: Check, { since, workload }: Check): boolean =>
+  since !== workload && since.metadata.resourceVersion !== known.since.metadata.resourceVersion;
+
 /** A watch that is behind looks like one with no Pods to show. This tells the two apart before quota is freed. */
 export class Confirmations {
   readonly #options: Options;
@@ -43,11 +47,11 @@ export class Confirmations {
     this.#options = options;
   }
 
-  /** Whether the watch lacks no Pod of the Workload. The first call starts to find out. */
+  /** Whether the watch lacks no Pod of the Workload. The first call for a version of its job starts to find out. */
   isConfirmed(check: Check): boolean {
     const key = keyOf(check.workload);
     const known = this.#checks.get(key);
-    if (known) return this.#confirmed.has(known);
+    if (known && !isOutdated(known, check)) return this.#confirmed.has(known);
     this.#checks.set(key, check);
     if (this.#needsList(check)) void this.#enqueue(check);
     else this.#confirmed.add(check);
