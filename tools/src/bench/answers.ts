@@ -8,10 +8,15 @@ import { NOW, queueOf, baseObjects } from './objects.ts';
 const configuration = defaultConfiguration();
 const CPUS = 256;
 
+function seededRandom(): () => number {
+  let seed = 1;
+  return () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
+
 /** Sizes of 1 to 256 CPUs and run times of a minute to 9 hours, both log-uniform, at a load of about 80%. */
 function generatedSwf(jobs: number): string {
-  let [seed, arrival] = [1, 0];
-  const random = (): number => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+  const random = seededRandom();
+  let arrival = 0;
   const line = (_: unknown, index: number): string => {
     arrival += Math.round(-1400 * Math.log(random()));
     const [size, runtime] = [2 ** Math.round(8 * random()), Math.round(60 * 540 ** random())];
@@ -20,7 +25,19 @@ function generatedSwf(jobs: number): string {
   return Array.from({ length: jobs }, line).join('\n');
 }
 
-function replayed(jobs: number, discipline: string): string {
+/** Jobs of 1 to 64 CPUs that all differ in memory, with limits of up to four times their run time, at twice the capacity. */
+function overloadedCsv(jobs: number): string {
+  const random = seededRandom();
+  let arrival = 0;
+  const line = (_: unknown, index: number): string => {
+    arrival += Math.round(-160 * Math.log(random()));
+    const [cpus, mebis, runtime] = [64 ** random(), 1024 * 64 ** random(), 60 * 540 ** random()].map(Math.round);
+    return [arrival, runtime, Math.round(runtime! * (1 + 3 * random())), cpus, mebis! * 2 ** 20 + index].join();
+  };
+  return ['submit,runtime,limit,cpu,memory', ...Array.from({ length: jobs }, line)].join('\n');
+}
+
+function replayed(text: string, file: string, discipline: string): string {
   const spec = { targetRef: { kind: 'ClusterQueue', name: 'main' }, backfill: true };
   const policy = QueuePolicy.parse({
     apiVersion: 'sluice.dev/v1alpha1',
@@ -34,10 +51,9 @@ function replayed(jobs: number, discipline: string): string {
       : queueOf('main', CPUS, { queueingStrategy: discipline });
   // As `sluice simulate` does.
   setFlagsFromString('--heap-growing-percent=15');
-  const text = generatedSwf(jobs);
   let wait = 0;
   const time = timeOf(() => {
-    wait = summarize(replay({ configuration, objects: [...baseObjects(), ...rest] }, parseTrace(text, 'jobs.swf')!))
+    wait = summarize(replay({ configuration, objects: [...baseObjects(), ...rest] }, parseTrace(text, file)!))
       .waitSeconds.mean;
   });
   return `${milliseconds(time)} (mean wait ${whole(wait)} s)`;
@@ -78,14 +94,25 @@ export const answerBenchmarks: readonly Benchmark[] = [
   {
     name: 'replay',
     about: `10,000 generated jobs on ${CPUS} CPUs, from SWF text to the summary`,
-    run: () => Object.fromEntries(DISCIPLINES.map((discipline) => [discipline, replayed(10_000, discipline)])),
+    run: () =>
+      Object.fromEntries(
+        DISCIPLINES.map((discipline) => [discipline, replayed(generatedSwf(10_000), 'jobs.swf', discipline)]),
+      ),
+  },
+  {
+    name: 'replay-overloaded',
+    about: '100,000 jobs that all differ in memory and come twice as fast as they can run, from CSV text',
+    run: () =>
+      Object.fromEntries(
+        DISCIPLINES.map((discipline) => [discipline, replayed(overloadedCsv(100_000), 'jobs.csv', discipline)]),
+      ),
   },
   ...DISCIPLINES.map((discipline) => ({
     name: `million-${discipline}`,
     about: 'The same with a million jobs',
     onRequest: true,
     run: () => ({
-      time: replayed(1_000_000, discipline),
+      time: replayed(generatedSwf(1_000_000), 'jobs.swf', discipline),
       'peak memory': mebibytes(process.resourceUsage().maxRSS * 1024),
     }),
   })),

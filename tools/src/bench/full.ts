@@ -45,11 +45,12 @@ class Run {
     this.scheduler.upsert(made, NOW);
   }
 
-  finishOldest(): void {
-    const [oldest] = this.running;
-    assert(oldest);
-    this.running.delete(oldest[0]);
-    this.scheduler.remove(oldest[1], NOW);
+  /** By default, the oldest. */
+  finish(key = this.running.keys().next().value ?? ''): void {
+    const finished = this.running.get(key);
+    assert(finished);
+    this.running.delete(key);
+    this.scheduler.remove(finished, NOW);
   }
 
   settle(): void {
@@ -153,14 +154,21 @@ const racks =
       QueuePolicy.parse({ apiVersion: 'sluice.dev/v1alpha1', kind: 'QueuePolicy', metadata: { name: 'gpu' }, spec }),
       NOW,
     );
-    const limited = (id: number, count: number, priority: number): Workload => {
-      const { spec: own, ...rest } = gang(id, count, 8, { required: RACK }, priority);
+    const limited = (id: number, count: number, priority: number, gpus = 8): Workload => {
+      const { spec: own, ...rest } = gang(id, count, gpus, { required: RACK }, priority);
       return { ...rest, spec: { ...own, maximumExecutionTimeSeconds: 600 + scattered(id, 10_000) } };
     };
     for (const _ of range(nodes)) run.submit((id) => limited(id, 1, 0));
+    if (!isBackfill) {
+      const another = (id: number): Workload => limited(id, [20, 4, 8, 1][id % 4]!, 1 + (id % 3));
+      return { run, waiting: nodes / 50, another };
+    }
+    // One node in 25 is free. The first of the 100 shapes takes a whole rack.
+    run.settle();
+    for (const key of [...run.running.keys()].filter((_, index) => scattered(index, 25) === 0)) run.finish(key);
     const another = (id: number): Workload =>
-      isBackfill ? limited(id, [20, 4, 2, 1, 1][id % 5]!, 0) : limited(id, [20, 4, 8, 1][id % 4]!, 1 + (id % 3));
-    return { run, waiting: nodes / 50, another };
+      limited(id, 20 - ((id * 7) % 20), 0, [8, 1, 4, 2, 6][Math.floor(id / 20) % 5]);
+    return { run, waiting: nodes / 10, another };
   };
 
 /** Pod sets that each may use another number of 17 flavors, and one that fits none. */
@@ -225,7 +233,12 @@ const SHAPES: readonly Shape[] = [
     size: 10_000,
     build: allDifferent,
   },
-  { name: 'backfill', about: 'full nodes, and backfill for gangs that require a rack', size: 5000, build: racks(true) },
+  {
+    name: 'backfill',
+    about: 'nearly full nodes, and backfill for gangs of 100 shapes that require a rack',
+    size: 5000,
+    build: racks(true),
+  },
   { name: 'racks', about: 'full nodes, and gangs that preempt for a rack', size: 5000, build: racks(false) },
   {
     name: 'jobsets',
@@ -247,7 +260,7 @@ function measure(shape: Shape, size: number): { settles: number; arrival: number
   });
   const meanOf = (event: () => void): number =>
     timeOf(() => range(FURTHER_EVENTS).forEach(() => (event(), run.settle()))) / FURTHER_EVENTS;
-  return { settles, arrival: meanOf(() => run.submit(another)), finish: meanOf(() => run.finishOldest()), run };
+  return { settles, arrival: meanOf(() => run.submit(another)), finish: meanOf(() => run.finish()), run };
 }
 
 export const fullClusterBenchmarks: readonly Benchmark[] = SHAPES.map((shape) => ({

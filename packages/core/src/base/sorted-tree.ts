@@ -62,26 +62,40 @@ export class SortedTree<Item, Summary = never> {
     }
   }
 
-  /** In order. The tree must not change meanwhile. */
-  *values(): Generator<Item, void, void> {
+  /** In order, from the first item for which `isPast` holds. The tree must not change meanwhile. */
+  *values(isPast?: (item: Item) => boolean): Generator<Item, void, void> {
     const above: TreeNode<Item, Summary>[] = [];
     for (let node = this.#root; ; node = node.right) {
-      for (; node; node = node.left) above.push(node);
+      while (node) {
+        if (isPast && !isPast(node.item)) node = node.right;
+        else {
+          above.push(node);
+          node = node.left;
+        }
+      }
       if (!(node = above.pop())) return;
       yield node.item;
     }
   }
 
-  /** The first item for which `isPast` holds and whose summary matches. A summary must match if any of its parts does. */
-  find(matches: (summary: Summary) => boolean, isPast?: (item: Item) => boolean): Item | undefined {
-    const search = (node: TreeNode<Item, Summary> | undefined): Item | undefined => {
-      if (!node) return undefined;
-      if (isPast && !isPast(node.item)) return search(node.right);
-      if (!matches(this.#summaryOf(node))) return undefined;
-      if (!node.left && !node.right) return node.item;
-      return search(node.left) ?? (matches(this.#own(node)) ? node.item : search(node.right));
+  /**
+   * Visits the items, but skips each subtree whose summary does not match when its turn comes. Of two subtrees, it
+   * begins with the one whose summary `compare` puts first.
+   */
+  visit(
+    matches: (summary: Summary) => boolean,
+    compare: (a: Summary, b: Summary) => number,
+    onItem: (item: Item) => void,
+  ): void {
+    const visitFrom = (node: TreeNode<Item, Summary> | undefined): void => {
+      if (!node || !matches(this.#summaryOf(node))) return;
+      onItem(node.item);
+      const { left, right } = node;
+      const isRightFirst = left && right && compare(this.#summaryOf(right), this.#summaryOf(left)) < 0;
+      visitFrom(isRightFirst ? right : left);
+      visitFrom(isRightFirst ? left : right);
     };
-    return search(this.#root);
+    visitFrom(this.#root);
   }
 
   /** The summary of the items from the first on, for as long as `isIncluded` holds. */

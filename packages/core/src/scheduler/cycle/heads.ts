@@ -10,7 +10,7 @@ import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import type { EquivalenceClass } from '../model/pending-queue.ts';
 import type { CycleHooks, HeldBack } from '../model/policy.ts';
-import { ALWAYS, UNCONDITIONAL, type RetryCondition } from '../model/retry-condition.ts';
+import { ALWAYS, type RetryCondition } from '../model/retry-condition.ts';
 import { STEPS_PER_WORKLOAD, type Steps } from '../model/steps.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 import { eqClassOf, type WorkloadInfo } from '../model/workload-info.ts';
@@ -68,10 +68,19 @@ export class HeadFinder {
     const { workload, queue } = attempt;
     if (queue.isStrict) setVerdict(workload, result.verdict, changeLog);
     else {
-      const charges = result.isFixed ? nomination.assignment.request : [];
-      const heldBack = result.isFixed ? eqClassOf(workload).shortest : undefined;
-      const condition = { ...UNCONDITIONAL, charges, priority: workload.facts.priority, awaitsRelease: true, heldBack };
-      markInadmissible(workload, result.verdict, [condition], changeLog);
+      const ways = result.isFixed
+        ? [{ flavor: undefined, charges: nomination.assignment.request }]
+        : retryChargesOf(attempt);
+      const [{ priority }, heldBack] = [workload.facts, eqClassOf(workload).shortest];
+      const conditions = ways.map(({ flavor, charges }) => ({
+        flavor,
+        charges,
+        priority,
+        failedAt: -1,
+        awaitsRelease: true,
+        heldBack,
+      }));
+      markInadmissible(workload, result.verdict, conditions, changeLog);
       if (result.tryInstead) queue.pending.detach(result.tryInstead);
     }
     return queue.isStrict;
@@ -87,16 +96,18 @@ export class HeadFinder {
 
   #nextWorthTrying(from: EquivalenceClass | undefined): EquivalenceClass | undefined {
     const { pending } = this.#queue;
-    let eqClass = pending.find(this.#passes, from);
-    while (eqClass && this.#isKept(eqClass)) eqClass = pending.find(this.#passes, eqClass);
+    const passes = this.#newTest();
+    let eqClass = pending.find(passes, from);
+    while (eqClass && this.#isKept(eqClass)) eqClass = pending.find(passes, eqClass);
     return eqClass;
   }
 
   #nextInStrictOrder(): EquivalenceClass | undefined {
     const queue = this.#queue;
     const [{ pending, claims }, after] = [queue, this.#after];
+    const passes = this.#newTest();
     const isWorthTrying = (eqClass: EquivalenceClass): boolean =>
-      !eqClass.isInadmissible || (!!eqClass.conditions?.some(this.#passes) && !this.#isKept(eqClass));
+      !eqClass.isInadmissible || (!!eqClass.conditions?.some(passes) && !this.#isKept(eqClass));
     const eqClass = pending.first(
       (each) =>
         (!after || pending.compare(each.place, after.place) > 0) && (!isPassedOver(each, queue) || isWorthTrying(each)),
@@ -108,14 +119,21 @@ export class HeadFinder {
     return undefined;
   }
 
-  readonly #passes = (condition: RetryCondition): boolean => {
-    const [queue, { options, hooks, steps }] = [this.#queue, this.#cycle];
-    if (condition.failedAt === queue.tree.version) return false;
-    this.#isRestless ||= condition.failedAt < 0;
-    steps.total += queue.mayPreempt ? 1 : 0.2;
-    for (const charge of condition.charges) if (!couldGet(queue, options, condition.priority, charge)) return false;
-    return condition.heldBack === undefined || !hooks.some((each) => each.holdsBack?.(queue, condition));
-  };
+  /** Tests retry conditions. The test is good only until the next Workload is tried. */
+  #newTest(): (condition: RetryCondition) => boolean {
+    const queue = this.#queue;
+    const { options, hooks, steps } = this.#cycle;
+    let holds: readonly ((condition: RetryCondition) => boolean)[] | undefined;
+    return (condition) => {
+      if (condition.failedAt === queue.tree.version) return false;
+      this.#isRestless ||= condition.failedAt < 0;
+      steps.total += queue.mayPreempt ? 1 : 0.2;
+      for (const charge of condition.charges) if (!couldGet(queue, options, condition.priority, charge)) return false;
+      if (condition.heldBack === undefined) return true;
+      holds ??= hooks.flatMap((each) => each.holdsBack?.(queue) ?? []);
+      return !holds.some((holdsBack) => holdsBack(condition));
+    };
+  }
 
   #isKept(eqClass: EquivalenceClass): boolean {
     if (!eqClass.isInadmissible || this.#cycle.hooks.length === 0) return false;
@@ -142,7 +160,7 @@ export class HeadFinder {
       !eqClass.isInadmissible &&
       conditions &&
       last &&
-      !conditions.some((each) => this.#passes({ ...each, failedAt: -1 }))
+      !conditions.map((each) => ({ ...each, failedAt: -1 })).some(this.#newTest())
     ) {
       markInadmissible(workload, last, conditions, changeLog);
       return undefined;

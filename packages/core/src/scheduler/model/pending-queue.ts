@@ -1,10 +1,10 @@
 import { defined } from '@sluice/api';
 import { Heap } from '../../base/heap.ts';
 import { getOrCreate } from '../../base/maps.ts';
-import { SortedTree, type Summarizer } from '../../base/sorted-tree.ts';
+import { ClassIndex } from './class-index.ts';
 import type { LocalQueueState } from './local-queue.ts';
 import { byPriorityAndAge, byUsage } from './order.ts';
-import { ALWAYS, weakestOf, type RetryCondition } from './retry-condition.ts';
+import type { RetryCondition } from './retry-condition.ts';
 import { timeLeftOf } from './time-limit.ts';
 import type { Verdict } from './waiting-reasons.ts';
 import { eqClassOf, type WorkloadInfo } from './workload-info.ts';
@@ -24,6 +24,8 @@ export class EquivalenceClass {
   isTried = false;
   /** No member has less time left than this. */
   shortest = Infinity;
+  /** Its place by size in `ClassIndex`. */
+  sizeKey = 0;
 
   constructor(key: string, { facts, localQueue }: WorkloadInfo) {
     this.key = key;
@@ -35,20 +37,11 @@ export class EquivalenceClass {
   }
 }
 
-type ClassTree = SortedTree<EquivalenceClass, readonly RetryCondition[]>;
-
-const byPlace = (a: EquivalenceClass, b: EquivalenceClass): number => byPriorityAndAge(a.place, b.place);
-
-const CONDITIONS: Summarizer<EquivalenceClass, readonly RetryCondition[]> = {
-  of: ({ isInadmissible, conditions }) => (isInadmissible && conditions ? conditions : ALWAYS),
-  combine: weakestOf,
-};
-
 /** The Workloads of one ClusterQueue that could be given quota, in order. As in Kueue, inadmissible ones are passed over. */
 export class PendingQueue {
   readonly #eqClasses = new Map<string, EquivalenceClass>();
-  /** One tree, or under admission fair sharing one for each LocalQueue, since the order among those keeps changing. */
-  readonly #trees = new Map<LocalQueueState | undefined, ClassTree>();
+  /** One index, or under admission fair sharing one for each LocalQueue, since the order among those keeps changing. */
+  readonly #indexes = new Map<LocalQueueState | undefined, ClassIndex>();
   readonly #detached = new Set<WorkloadInfo>();
   /** The Workloads that have been given no verdict since they were added. */
   readonly unexplained = new Set<WorkloadInfo>();
@@ -67,14 +60,13 @@ export class PendingQueue {
 
   /** The first class, or the first behind `after`, that has a retry condition which passes. An active class has `ALWAYS`. */
   find(passes: (condition: RetryCondition) => boolean, after?: EquivalenceClass): EquivalenceClass | undefined {
-    const matches = (conditions: readonly RetryCondition[]): boolean => conditions.some(passes);
     const isPast = after && (({ place }: EquivalenceClass): boolean => this.compare(place, after.place) > 0);
-    return this.#firstOf((tree) => tree.find(matches, isPast));
+    return this.#firstOf((index) => index.find(passes, isPast));
   }
 
   /** The first class that passes the test, whatever its conditions. */
   first(passes: (eqClass: EquivalenceClass) => boolean): EquivalenceClass | undefined {
-    return this.#firstOf((tree) => tree.values().find(passes));
+    return this.#firstOf((index) => index.inOrder.values().find(passes));
   }
 
   add(workload: WorkloadInfo): void {
@@ -84,7 +76,7 @@ export class PendingQueue {
     eqClass.members.add(workload);
     this.unexplained.add(workload);
     if (eqClass.first === workload) {
-      if (known) this.#treeOf(eqClass).delete(eqClass);
+      if (known) this.#indexOf(eqClass).delete(eqClass);
       else this.#eqClasses.set(key, eqClass);
       // An older Workload may preempt where the others could not.
       eqClass.isInadmissible = false;
@@ -103,12 +95,12 @@ export class PendingQueue {
     eqClass.members.delete(workload);
     this.unexplained.delete(workload);
     if (!wasFirst) return;
-    const tree = this.#treeOf(eqClass);
-    tree.delete(eqClass);
+    const index = this.#indexOf(eqClass);
+    index.delete(eqClass);
     this.idleAt = -1;
     if (eqClass.members.top) return this.#sortIn(eqClass);
     this.#eqClasses.delete(eqClass.key);
-    if (this.sharesByUsage && !tree.first) this.#trees.delete(eqClass.place.localQueue);
+    if (this.sharesByUsage && !index.inOrder.first) this.#indexes.delete(eqClass.place.localQueue);
   }
 
   markInadmissible(eqClass: EquivalenceClass, conditions: readonly RetryCondition[]): void {
@@ -158,27 +150,27 @@ export class PendingQueue {
     eqClass.isTried = false;
   }
 
-  #treeOf({ place }: EquivalenceClass): ClassTree {
+  #indexOf({ place }: EquivalenceClass): ClassIndex {
     const key = this.sharesByUsage ? place.localQueue : undefined;
-    return getOrCreate(this.#trees, key, () => new SortedTree(byPlace, CONDITIONS));
+    return getOrCreate(this.#indexes, key, () => new ClassIndex());
   }
 
   #sortIn(eqClass: EquivalenceClass): void {
     const { facts, localQueue } = eqClass.first;
     eqClass.place = { facts, localQueue };
-    this.#treeOf(eqClass).add(eqClass);
+    this.#indexOf(eqClass).add(eqClass);
     this.idleAt = -1;
   }
 
   #touch(eqClass: EquivalenceClass): void {
-    this.#treeOf(eqClass).touch(eqClass);
+    this.#indexOf(eqClass).touch(eqClass);
     this.idleAt = -1;
   }
 
-  #firstOf(pick: (tree: ClassTree) => EquivalenceClass | undefined): EquivalenceClass | undefined {
+  #firstOf(pick: (index: ClassIndex) => EquivalenceClass | undefined): EquivalenceClass | undefined {
     let first: EquivalenceClass | undefined;
-    for (const tree of this.#trees.values()) {
-      const eqClass = pick(tree);
+    for (const index of this.#indexes.values()) {
+      const eqClass = pick(index);
       if (eqClass && (!first || this.compare(eqClass.place, first.place) < 0)) first = eqClass;
     }
     return first;

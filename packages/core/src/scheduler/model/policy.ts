@@ -100,8 +100,11 @@ export interface PolicyHooks {
 export interface CycleHooks {
   /** Picks inadmissible classes of the queue that need not be tried in this cycle, although their conditions pass. */
   keepsInadmissible?(queue: ClusterQueueState): ((eqClass: EquivalenceClass) => boolean) | undefined;
-  /** Whether all that `reviewHead` held back with these charges or more, and this long a run or longer, would be again. */
-  holdsBack?(queue: ClusterQueueState, condition: RetryCondition): boolean;
+  /**
+   * Tests whether all that `reviewHead` held back with a condition's charges or more, and as long a run or longer, would
+   * be again. The test is used until the next Workload is tried.
+   */
+  holdsBack?(queue: ClusterQueueState): ((condition: RetryCondition) => boolean) | undefined;
   /** Asks for all of the queue's classes to be tried, and not only those up to its head. */
   triesAll?(queue: ClusterQueueState): boolean;
   /** Called once every queue has its head. It may give the head other flavors or nodes, or hold it back. */
@@ -112,7 +115,7 @@ export interface CycleHooks {
 
 export interface HeldBack {
   readonly verdict: Verdict;
-  /** Whether the head would ask for the same charges whatever is in use. `holdsBack` is then asked before it is tried again. */
+  /** Whether the head would ask for the same charges whatever is in use. */
   readonly isFixed?: boolean;
   /** Another member of the head's class that the policy may let through. */
   readonly tryInstead?: WorkloadInfo;

@@ -13,11 +13,11 @@ export interface RetryCondition {
   readonly failedAt: number;
   /** Whether the end of other Workloads could end its wait. */
   readonly awaitsRelease: boolean;
-  /** Set if a policy held it back and `charges` is all that it takes. It is the shortest time for which it may run. */
+  /** Set if a policy held it back. It is the shortest time for which it may run. */
   readonly heldBack: number | undefined;
 }
 
-export const UNCONDITIONAL: RetryCondition = {
+const UNCONDITIONAL: RetryCondition = {
   flavor: undefined,
   charges: [],
   priority: -Infinity,

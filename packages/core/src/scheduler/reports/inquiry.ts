@@ -8,7 +8,7 @@ import type { FitFailure } from '../model/fit-failure.ts';
 import { endOf, timeLimitOf } from '../model/time-limit.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
-import { reserveStart } from '../policies/backfill/reserved-start.ts';
+import { StartFinder } from '../policies/backfill/reserved-start.ts';
 import { pathOf } from '../quota/tree.ts';
 import { free, plannedUsage } from '../quota/usage.ts';
 
@@ -56,7 +56,7 @@ export interface Inquiry {
 
 export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inquiry {
   const { workload, queue, options } = attempt;
-  const start = queue.settings.backfillBy ? reserveStart(queue, attemptFor) : undefined;
+  const start = queue.settings.backfillBy ? new StartFinder().startIn(queue, attemptFor) : undefined;
   const nomination = nominateExhaustively(attempt);
   const fitFailure =
     nomination.verdict?.kind === 'doesNotFit' ? nomination.verdict.fitFailure : nomination.assignment?.fitFailure;

@@ -4,6 +4,9 @@ import { Cluster } from '../../../../test/cluster.ts';
 import { flavor, podSet, policy, queue, workload } from '../../../../test/manifests.ts';
 import { LEVELS, node } from '../../../../test/topology.ts';
 import { BackfillCycle } from './index.ts';
+import { StartFinder } from './reserved-start.ts';
+
+const runs = (numRuns) => ({ seed: Number(process.env.SEED ?? 11), numRuns: Number(process.env.RUNS ?? numRuns) });
 
 const job = (name, cpu, limit?, queueName = 'a') =>
   workload(name, queueName, { cpu }, { maximumExecutionTimeSeconds: limit });
@@ -152,7 +155,7 @@ test('no backfilled job delays a reserved start', async () => {
       expect(cluster.scheduler.pendingInOrder('a')).toEqual([]);
       promises += promised.size;
     }),
-    { seed: 11, numRuns: 60 },
+    runs(60),
   );
   expect(promises).toBeGreaterThan(100);
 });
@@ -190,9 +193,74 @@ test('trying the jobs that are held back in every cycle, or all after every even
     (jobs, preemption) => {
       const starts = startsOf(jobs, preemption);
       expect(starts).toEqual(startsOf(jobs, preemption, { wakesAll: true }));
-      using _ = vi.spyOn(BackfillCycle.prototype, 'holdsBack').mockReturnValue(false);
+      using _ = vi.spyOn(BackfillCycle.prototype, 'holdsBack').mockReturnValue(undefined);
       expect(starts).toEqual(startsOf(jobs, preemption));
     },
   );
-  await fc.assert(property, { seed: 11, numRuns: 25 });
+  await fc.assert(property, runs(25));
+});
+
+test('on nodes and with a choice of flavors, nothing that is remembered or skipped changes a decision or a start', async () => {
+  const anyJob = fc.record({
+    counts: fc.oneof({ arbitrary: fc.tuple(fc.integer({ min: 1, max: 3 })), weight: 4 }, fc.constant([1, 2])),
+    cpu: fc.integer({ min: 1, max: 4 }),
+    hostPort: fc.constantFrom(undefined, undefined, 80),
+    limit: fc.option(fc.integer({ min: 1, max: 40 }), { nil: undefined, freq: 20 }),
+    runtime: fc.integer({ min: 1, max: 40 }),
+    priority: fc.constantFrom(0, 0, 0, 1),
+    queueName: fc.constantFrom('a', 'a', 'b'),
+  });
+  const anyCluster = fc.record({
+    jobs: fc.array(anyJob, { minLength: 25, maxLength: 45 }),
+    quota: fc.constantFrom(4, 6, 100),
+    preemption: fc.record({
+      withinClusterQueue: fc.constantFrom('Never', 'LowerPriority'),
+      reclaimWithinCohort: fc.constantFrom('Never', 'Never', 'Any'),
+    }),
+    nodeComesAt: fc.nat(40),
+  });
+  const historyOf = ({ jobs, quota, preemption, nodeComesAt }) => {
+    const levels = LEVELS.map((nodeLabel) => ({ nodeLabel }));
+    const cluster = new Cluster(
+      {},
+      { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'Topology', metadata: { name: 't' }, spec: { levels } },
+      ...['f', 'g'].map((block) => flavor(block, { topologyName: 't', nodeLabels: { block } })),
+      ...['a', 'b'].map((name) => queue(name, { f: { cpu: quota }, g: { cpu: 3 } }, { cohortName: 'all', preemption })),
+      policy('all', { backfill: true }, 'Cohort'),
+      ...['f/r1/n1', 'f/r1/n2', 'f/r2/n3', 'g/r3/n4', 'g/r3/n5'].map((path) => node(path, 4)),
+    );
+    const [ends, history] = [new Map(), []];
+    for (let second = 0; second < 100; second++, cluster.now += 1000) {
+      for (const [name, end] of ends) if (end <= second && ends.delete(name)) cluster.delete(name);
+      if (second === nodeComesAt) cluster.apply(node('f/r2/n6', 4));
+      const { counts, cpu, hostPort, limit, priority, queueName } = jobs[second] ?? {};
+      const podSets = counts?.map((count, index) => {
+        const made = podSet({ cpu }, { name: `s${index}`, count, topologyRequest: { required: 'rack' } });
+        if (hostPort) made.template.spec.containers[0].ports = [{ containerPort: hostPort, hostPort }];
+        return made;
+      });
+      if (podSets)
+        cluster.apply(workload(`${second}`, queueName, podSets, { maximumExecutionTimeSeconds: limit, priority }));
+      const { admitted, preempted } = cluster.settle();
+      // Victims take a while to leave, so that claims count too.
+      for (const name of Object.keys(preempted)) ends.set(name, second + 2);
+      for (const name of admitted) ends.set(name, second + Math.min(jobs[name].runtime, jobs[name].limit ?? Infinity));
+      history.push({
+        admissions: admitted.toSorted().map((name) => [name, cluster.get(name).status.admission]),
+        preempted,
+        starts: cluster.scheduler.policyReport('all', cluster.now).status.reservedStarts,
+      });
+    }
+    return history;
+  };
+  const startIn = Reflect.get(StartFinder.prototype, 'startIn');
+  const property = fc.property(anyCluster, (given) => {
+    const history = historyOf(given);
+    using _cache = vi
+      .spyOn(StartFinder.prototype, 'startIn')
+      .mockImplementation((...all) => startIn.apply(new StartFinder(), all));
+    using _skips = vi.spyOn(BackfillCycle.prototype, 'holdsBack').mockReturnValue(undefined);
+    expect(history).toEqual(historyOf(given));
+  });
+  await fc.assert(property, runs(20));
 });

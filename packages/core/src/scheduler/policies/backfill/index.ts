@@ -2,10 +2,12 @@
 // do not delay that.
 import { timestamp } from '@sluice/api';
 import { unlessEmpty } from '../../../base/json.ts';
+import { couldGet } from '../../admission/preemption/bounds.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
-import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
+import type { AdmissionAttempt, Assignment, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { isEasedByRelease } from '../../model/fit-failure.ts';
+import type { SchedulerOptions } from '../../model/options.ts';
 import { byPriorityAndAge } from '../../model/order.ts';
 import type { EquivalenceClass } from '../../model/pending-queue.ts';
 import type { CycleHooks, HeldBack, Policy } from '../../model/policy.ts';
@@ -13,8 +15,7 @@ import type { RetryCondition } from '../../model/retry-condition.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import { untilReleased, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';
-import { fitsAll, plannedUsage } from '../../quota/usage.ts';
-import { firstWaiting, reserveStart, type ReservedStart } from './reserved-start.ts';
+import { firstWaiting, StartFinder, type ReservedStart } from './reserved-start.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -41,40 +42,47 @@ export const backfill: Policy<KeptForReservedStart> = {
     ),
   },
 
-  create: (host) => ({
-    settingsFrom(policies) {
-      const nearest = policies.find(({ spec }) => spec.backfill !== undefined);
-      return nearest?.spec.backfill ? { backfillBy: nearest.metadata.name, ignoresStrictFifo: true } : {};
-    },
+  create(host) {
+    const finder = new StartFinder();
+    const startIn = (queue: ClusterQueueState, now: number): ReservedStart | undefined =>
+      finder.startIn(queue, (workload) => host.attemptFor(workload, queue, now));
+    return {
+      settingsFrom(policies) {
+        const nearest = policies.find(({ spec }) => spec.backfill !== undefined);
+        return nearest?.spec.backfill ? { backfillBy: nearest.metadata.name, ignoresStrictFifo: true } : {};
+      },
 
-    startCycle(all, now, goesFirst) {
-      const queues = all.filter(({ settings, isActive }) => settings.backfillBy && isActive);
-      const attemptFor: AttemptFor = (workload, queue) => host.attemptFor(workload, queue, now);
-      return queues.length > 0 ? new BackfillCycle(queues, attemptFor, now, goesFirst) : undefined;
-    },
+      startCycle(all, now, goesFirst) {
+        const queues = all.filter(({ settings, isActive }) => settings.backfillBy && isActive);
+        return queues.length > 0
+          ? new BackfillCycle(queues, (queue) => startIn(queue, now), host.options, now, goesFirst)
+          : undefined;
+      },
 
-    /** Quota comes and goes all the time, and each new verdict is a write to every member of the class. */
-    onRejected({ workload, queue }, verdict) {
-      const wasKept = workload.eqClass?.verdict === KEPT && queue.settings.backfillBy;
-      return wasKept && verdict.kind === 'doesNotFit' && isEasedByRelease(verdict.fitFailure) ? KEPT : undefined;
-    },
+      /** Quota comes and goes all the time, and each new verdict is a write to every member of the class. */
+      onRejected({ workload, queue }, verdict) {
+        const wasKept = workload.eqClass?.verdict === KEPT && queue.settings.backfillBy;
+        return wasKept && verdict.kind === 'doesNotFit' && isEasedByRelease(verdict.fitFailure) ? KEPT : undefined;
+      },
 
-    report({ metadata }, report, now) {
-      const queues = [...host.queues.values()].filter(({ settings }) => settings.backfillBy === metadata.name);
-      const starts = queues.flatMap((queue) => {
-        const { head, time = 0 } = reserveStart(queue, (workload) => host.attemptFor(workload, queue, now)) ?? {};
-        const when = Number.isFinite(time) ? timestamp(time) : undefined;
-        return head ? { clusterQueue: queue.name, workload: head.attempt.workload.facts.key, time: when } : [];
-      });
-      return { ...report, status: { ...report.status, reservedStarts: unlessEmpty(starts) } };
-    },
-  }),
+      report({ metadata }, report, now) {
+        const queues = [...host.queues.values()].filter(({ settings }) => settings.backfillBy === metadata.name);
+        const starts = queues.flatMap((queue) => {
+          const { head, time = 0 } = startIn(queue, now) ?? {};
+          const when = Number.isFinite(time) ? timestamp(time) : undefined;
+          return head ? { clusterQueue: queue.name, workload: head.attempt.workload.facts.key, time: when } : [];
+        });
+        return { ...report, status: { ...report.status, reservedStarts: unlessEmpty(starts) } };
+      },
+    };
+  },
 };
 
 /** The reserved starts of some queues for one cycle. Each is worked out only once a Workload could pass it. */
 export class BackfillCycle implements CycleHooks {
   readonly #queues: readonly ClusterQueueState[];
-  readonly #attemptFor: AttemptFor;
+  readonly #findStart: (queue: ClusterQueueState) => ReservedStart | undefined;
+  readonly #options: SchedulerOptions;
   readonly #now: number;
   readonly #goesFirst: (a: Head, b: Head) => boolean;
   readonly #starts = new Map<
@@ -86,12 +94,14 @@ export class BackfillCycle implements CycleHooks {
 
   constructor(
     queues: readonly ClusterQueueState[],
-    attemptFor: AttemptFor,
+    findStart: (queue: ClusterQueueState) => ReservedStart | undefined,
+    options: SchedulerOptions,
     now: number,
     goesFirst: (a: Head, b: Head) => boolean,
   ) {
     this.#queues = queues;
-    this.#attemptFor = attemptFor;
+    this.#findStart = findStart;
+    this.#options = options;
     this.#now = now;
     this.#goesFirst = goesFirst;
   }
@@ -127,20 +137,21 @@ export class BackfillCycle implements CycleHooks {
     return true;
   }
 
-  /**
-   * A long queue has many that would only be held back again, in every cycle. That can be told only while the first that
-   * waits is not itself one of them, since whose start is reserved is then known before they are tried.
-   */
-  holdsBack(queue: ClusterQueueState, { charges: request, heldBack = 0 }: RetryCondition): boolean {
+  /** A long queue has many that would only be held back again, in every cycle. */
+  holdsBack(queue: ClusterQueueState): ((condition: RetryCondition) => boolean) | undefined {
     const first = queue.settings.backfillBy ? firstWaiting(queue) : undefined;
-    if (
-      !first ||
-      first.conditions?.some((each) => each.heldBack !== undefined && fitsAll(plannedUsage, queue.node, each.charges))
-    )
-      return false;
+    if (!first || this.#awaitsReview(first, queue)) return undefined;
     const start = this.#startIn(queue);
-    if (start?.head.attempt.workload !== first.first || this.#now + heldBack <= start.time) return false;
-    return !queue.mayPreempt && !start.leavesRoomFor(queue, { request });
+    if (start?.head.attempt.workload !== first.first) return undefined;
+    return ({ charges: request, heldBack = 0 }) =>
+      this.#now + heldBack > start.time && !start.leavesRoomFor(queue, { request });
+  }
+
+  /** Whether a class that was held back may yet start in this cycle. Until then it is open whose start is reserved. */
+  #awaitsReview({ first, conditions = [] }: EquivalenceClass, queue: ClusterQueueState): boolean {
+    const mayFit = ({ heldBack, charges, priority }: RetryCondition): boolean =>
+      heldBack !== undefined && charges.every((charge) => couldGet(queue, this.#options, priority, charge));
+    return !this.#outlasted.has(first) && conditions.some(mayFit);
   }
 
   /** A start binds those behind it in its own queue, and those borrowers of other queues that it would beat. */
@@ -160,8 +171,7 @@ export class BackfillCycle implements CycleHooks {
   #startIn(queue: ClusterQueueState): ReservedStart | undefined {
     const first = firstWaiting(queue);
     let known = this.#starts.get(queue);
-    if (!known || known.first !== first)
-      this.#starts.set(queue, (known = { first, start: reserveStart(queue, this.#attemptFor) }));
+    if (!known || known.first !== first) this.#starts.set(queue, (known = { first, start: this.#findStart(queue) }));
     return known.start;
   }
 }

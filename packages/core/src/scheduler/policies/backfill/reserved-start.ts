@@ -1,17 +1,17 @@
 import { larger } from '../../../base/amounts.ts';
-import { ascending } from '../../../base/compare.ts';
+import { getOrCreate } from '../../../base/maps.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
-import { plannedNodesOf, type Allocation } from '../../model/allocation.ts';
 import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { EquivalenceClass } from '../../model/pending-queue.ts';
 import { ALWAYS, type RetryCondition } from '../../model/retry-condition.ts';
-import { endOf, timeLeftOf } from '../../model/time-limit.ts';
+import type { TreeState } from '../../model/tree-state.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';
 import { UsageOverlay, fitsAll, type Usage } from '../../quota/usage.ts';
 import { CapacityOverlay } from '../../topology/nodes/overlay.ts';
 import type { CapacityView } from '../../topology/nodes/table.ts';
 import { stillFits, type PlacementContext } from '../../topology/placement/place.ts';
+import { Endings } from './endings.ts';
 
 /** When a waiting Workload fits at the latest, and what it leaves for others then. It is valid until usage changes. */
 export class ReservedStart {
@@ -21,11 +21,11 @@ export class ReservedStart {
   readonly #usage: UsageOverlay;
   readonly #nodes: PlacementContext & { readonly view: CapacityOverlay };
 
-  constructor(head: Head, time: number, usage: UsageOverlay, view: CapacityOverlay) {
+  constructor(head: Head, time: number, { usage, nodes }: AdmissionAttempt) {
     this.head = head;
     this.time = time;
-    this.#usage = usage;
-    this.#nodes = { ...head.attempt.nodes, view };
+    this.#usage = new UsageOverlay(usage);
+    this.#nodes = { ...nodes, view: new CapacityOverlay(nodes.view) };
     this.book(head.attempt.queue, head.nomination.assignment);
   }
 
@@ -58,16 +58,19 @@ export class ReservedStart {
 }
 
 function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
+  const columns = new Map<string, Float64Array>();
   return {
     entriesAt: (site) => a.entriesAt(site),
     conflictingPods: (conflictSpec, namespaces) => [
       ...a.conflictingPods(conflictSpec, namespaces),
       ...b.conflictingPods(conflictSpec, namespaces),
     ],
-    column(resource) {
-      const other = b.column(resource);
-      return a.column(resource).map((room, row) => Math.min(room, other[row]!));
-    },
+    column: (resource) =>
+      getOrCreate(columns, resource, () => {
+        const [least, other] = [a.column(resource).slice(), b.column(resource)];
+        for (let row = 0; row < least.length; row++) least[row] = Math.min(least[row]!, other[row]!);
+        return least;
+      }),
   };
 }
 
@@ -75,87 +78,67 @@ function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
 export const firstWaiting = ({ pending }: ClusterQueueState, after?: EquivalenceClass): EquivalenceClass | undefined =>
   pending.find(({ awaitsRelease }) => awaitsRelease, after);
 
-/** The start of the first pending Workload that did not fit, passing over those that never will. */
-export function reserveStart(queue: ClusterQueueState, attemptFor: AttemptFor): ReservedStart | undefined {
-  for (let eqClass = firstWaiting(queue); eqClass; eqClass = firstWaiting(queue, eqClass)) {
-    const start = earliestStart(attemptFor(eqClass.first, queue), eqClass.conditions ?? ALWAYS);
-    if (start) return start;
-  }
-  return undefined;
-}
+/** Works out reserved starts. What it remembers only makes the next one cheaper. */
+export class StartFinder {
+  readonly #endings = new WeakMap<TreeState, Endings>();
+  readonly #lastTimes = new WeakMap<WorkloadInfo, number>();
 
-interface Ending {
-  readonly allocation: Allocation;
-  readonly end: number;
-}
-
-/** When each allocation of the tree ends, the earliest first. A preemptor counts as if it started now. */
-function endingsOf({ queue, predecessor, now }: AdmissionAttempt): Ending[] {
-  const endings: Ending[] = [];
-  const add = ({ allocation }: WorkloadInfo, end: number): void =>
-    void (allocation && endings.push({ allocation, end }));
-  for (const { reserved } of queue.peers) for (const each of reserved) if (each !== predecessor) add(each, endOf(each));
-  for (const { preemptor } of queue.tree.claims) add(preemptor, now + timeLeftOf(preemptor));
-  return endings.sort((a, b) => ascending(a.end, b.end));
-}
-
-/** Lets the Workloads of the tree end, each at its time limit, until this one fits. */
-function earliestStart(present: AdmissionAttempt, conditions: readonly RetryCondition[]): ReservedStart | undefined {
-  const { queue, nodes, steps } = present;
-  const [usage, view, gone] = [
-    new UsageOverlay(present.usage),
-    new CapacityOverlay(nodes.view),
-    new Set<WorkloadInfo>(),
-  ];
-  const attempt: AdmissionAttempt = { ...present, usage, nodes: { ...nodes, view }, placementCache: undefined, gone };
-  const endings = endingsOf(present);
-  steps.total += endings.length / 5;
-  // For each time at which some end, how many have ended by then.
-  const counts = [
-    0,
-    ...endings
-      .keys()
-      .filter((i) => endings[i + 1]?.end !== endings[i]?.end)
-      .map((i) => i + 1),
-  ];
-
-  const endFirst = (count: number): void => {
-    while (gone.size !== count) {
-      const isEnding = gone.size < count;
-      const { workload, queue: own, charges } = endings[isEnding ? gone.size : gone.size - 1]!.allocation;
-      usage[isEnding ? 'remove' : 'add'](own.node, charges);
-      view[isEnding ? 'remove' : 'add'](plannedNodesOf(workload, nodes.capacity));
-      gone[isEnding ? 'add' : 'delete'](workload);
-      steps.total++;
+  /** The start of the first pending Workload that did not fit, passing over those that never will. */
+  startIn(queue: ClusterQueueState, attemptFor: AttemptFor): ReservedStart | undefined {
+    for (let eqClass = firstWaiting(queue); eqClass; eqClass = firstWaiting(queue, eqClass)) {
+      const start = this.#earliestStart(attemptFor(eqClass.first, queue), eqClass.conditions ?? ALWAYS);
+      if (start) return start;
     }
-  };
-  const headAt = (index: number): Head | undefined => {
-    endFirst(counts[index]!);
-    if (!queue.mayPreempt && !conditions.some(({ charges }) => fitsAll(usage, queue.node, charges))) return undefined;
-    const { assignment, verdict, ...rest } = nominateExhaustively(attempt);
-    return assignment && !verdict ? { attempt: present, nomination: { ...rest, assignment } } : undefined;
-  };
+    return undefined;
+  }
 
-  const found = firstThatWorks(counts.length, headAt);
-  if (!found) return undefined;
-  const count = counts[found.index]!;
-  const time = endings[count - 1]?.end ?? -Infinity;
-  // If new Workloads without a limit could take the place of the old ones, the start would never come.
-  endFirst(time === Infinity ? endings.findIndex(({ end }) => end === Infinity) : count);
-  return new ReservedStart(found.result, time, usage, view);
+  /** Lets the Workloads of the tree end, each at its time limit, until this one fits. */
+  #earliestStart(present: AdmissionAttempt, conditions: readonly RetryCondition[]): ReservedStart | undefined {
+    const { workload, queue } = present;
+    const endings = this.#endings.get(queue.tree) ?? new Endings();
+    this.#endings.set(queue.tree, endings);
+    const times = [-Infinity].concat(endings.update(present));
+    const tryAt = (index: number): { head: Head; future: AdmissionAttempt } | undefined => {
+      const future = endings.at(times[index]!, present);
+      if (!queue.mayPreempt && !conditions.some(({ charges }) => fitsAll(future.usage, queue.node, charges)))
+        return undefined;
+      const { assignment, verdict, ...rest } = nominateExhaustively(future);
+      if (!assignment || verdict) return undefined;
+      return { head: { attempt: present, nomination: { ...rest, assignment } }, future };
+    };
+
+    const last = fitsFromThenOn(present) ? this.#lastTimes.get(workload) : undefined;
+    const guess = last === undefined ? 0 : times.findLastIndex((time) => time <= last);
+    const found = firstThatWorks(times.length, guess, tryAt);
+    if (!found) return undefined;
+    const [time, { head, future }] = [times[found.index]!, found.result];
+    this.#lastTimes.set(workload, time);
+    // If new Workloads without a limit could take the place of the old ones, the start would never come.
+    return new ReservedStart(head, time, time === Infinity ? endings.at(Number.MAX_VALUE, present) : future);
+  }
 }
 
-/** Searches ever further from 0, and then by halves, since most starts are early. All later indexes must work too. */
+/**
+ * Whether a Workload that fits at some time is sure to fit later, so that it does not matter where the search for its
+ * start begins. With more room, one pod set may take what another needs, and a queue that borrows less yields less.
+ */
+const fitsFromThenOn = ({ workload, queue }: AdmissionAttempt): boolean =>
+  workload.shape.podSetInfos.length === 1 && queue.spec.preemption.reclaimWithinCohort === 'Never';
+
+/** Searches ever further from the guess, and then by halves. All later indexes must work too. */
 function firstThatWorks<Result>(
   length: number,
+  guess: number,
   tryAt: (index: number) => Result | undefined,
 ): { index: number; result: Result } | undefined {
   let found: { index: number; result: Result } | undefined;
-  for (let low = 0; low < (found?.index ?? length);) {
-    const index = found ? (low + found.index) >>> 1 : Math.min(low * 3, length - 1);
+  for (let low = 0, index = guess; low < (found?.index ?? length);) {
     const result = tryAt(index);
     if (result) found = { index, result };
     else low = index + 1;
+    if (!found) index = Math.min(guess + (low - guess) * 3, length - 1);
+    else if (low === 0) index = Math.max(0, index - 1 - (guess - index) * 2);
+    else index = (low + found.index) >>> 1;
   }
   return found;
 }

@@ -155,6 +155,11 @@ export class NodeCapacity {
     return this.#table.workloadsAt(domainId);
   }
 
+  /** What is kept by row of the capacity table is valid until this changes. */
+  get rowsVersion(): number {
+    return this.#table.rowsVersion;
+  }
+
   get hasTrees(): boolean {
     return this.#trees.size > 0;
   }

@@ -60,6 +60,8 @@ export class CapacityTable {
   readonly #domains = new Map<string, DomainState>();
   readonly #unusedRows: number[] = [];
   #rows = 0;
+  /** It changes whenever a row is opened or closed. */
+  rowsVersion = 0;
 
   /** What is left now. */
   readonly free: FreeResources = this.#view('free');
@@ -68,6 +70,7 @@ export class CapacityTable {
 
   open(domainId: string, node?: string, allocatable: Amounts = new Map()): TableEntry {
     const entry = { row: this.#unusedRows.pop() ?? this.#rows++, domainId, node, allocatable };
+    this.rowsVersion++;
     const state = this.#domain(domainId);
     state.entries = state.entries.concat(entry);
     if (node !== undefined) this.#credit(node, allocatable, 1n).entry = entry;
@@ -82,6 +85,7 @@ export class CapacityTable {
 
   close(entry: TableEntry): void {
     const { domainId, node, allocatable, row } = entry;
+    this.rowsVersion++;
     const state = this.#domain(domainId);
     state.entries = state.entries.filter((other) => other !== entry);
     this.#prune(domainId, state);
