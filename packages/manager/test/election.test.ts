@@ -130,3 +130,20 @@ test.each([
   await wait(10);
   expect([(await seen)?.metadata.name, listsOf('namespaces')]).toEqual(['last', lists]);
 });
+
+test('at a start, an admission does not wait until the rest of the backlog has been looked at', async () => {
+  const { store, create, high, launch, wait, holding } = setUp(2000);
+  store.delete('workloads', store.list('workloads')[0].metadata);
+  create(high);
+  let unplanned;
+  const { controller } = launch({
+    request(sent, send) {
+      if (sent.body?.status?.admission) unplanned ??= controller.runtime.reconcilers.queue.stats().unplanned;
+      return send();
+    },
+  });
+  void controller.lead();
+  await wait(5);
+  expect(holding()).toEqual(['w9']);
+  expect(unplanned).toBeGreaterThan(1000);
+});

@@ -70,6 +70,13 @@ export const workloads: Module = (runtime) => {
     },
   });
 
+  // After a start, or an edit of a queue, thousands of Workloads wait to be reconciled.
+  scheduling.observe({
+    onCycle(decisions) {
+      for (const { kind, workload } of decisions)
+        reconcilers.hasten('workload', workload, kind === 'reserve' ? 'admit' : 'act');
+    },
+  });
   scheduling.listen((changes) => changes.workloads.forEach((key) => enqueue(key)));
   store.listen((workload, old, key) => {
     pods.noteWorkload(workload, old);

@@ -79,6 +79,11 @@ export class ReconcileLoop {
     return (key, change) => this.#enqueue(`${name} ${key}`, change);
   }
 
+  /** Reconciles a key at its turn in a lane, ahead of all that have merely changed. */
+  hasten(name: string, key: string, urgency: Effect['urgency']): void {
+    if (!this.#early) this.queue.touch(`${name} ${key}`, urgency);
+  }
+
   /** Reports each write that is known to be stored. */
   listen(listener: (effect: Effect) => void): void {
     this.#listeners.push(listener);
