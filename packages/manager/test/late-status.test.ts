@@ -69,6 +69,18 @@ test.each([
   expect(isCharged()).toBe(false);
 });
 
+test('the operator has 10 s from an edit that stops its Job, however long ago that was admitted', async () => {
+  const manager = await started();
+  await manager.report({ conditions: suspended('False') });
+  await manager.wait(60);
+  const { uid } = manager.workload().metadata;
+  await manager.patch(job, { spec: { suspend: true, parallelism: 2 } });
+  await manager.wait(6);
+  expect([manager.workload().metadata.uid, holdsQuota(manager.workload())]).toEqual([uid, true]);
+  await manager.wait(4);
+  expect(manager.workload().metadata.uid).not.toBe(uid);
+});
+
 test('a release that failed asks for the Pods again if the Job has changed since', async () => {
   let releases = 0;
   const isRelease = ({ body }) => body?.status?.conditions?.some(({ type }) => type === 'Requeued');

@@ -26,28 +26,30 @@ export const runsLocally = (workload: Workload, { cluster }: PodContext): boolea
   isResponsibleForPods(workload) &&
   !workload.status?.admissionChecks?.some(({ name }) => multiKueueCheck(name, cluster));
 
-function operatorDeadline(workload: Workload, { pods }: PodContext): number {
+function operatorDeadline(workload: Workload, report: JobReport | undefined, { pods, now }: PodContext): number {
   const since = (type: string): string | undefined =>
     isTrue(workload, type) ? findCondition(workload, type)?.lastTransitionTime : undefined;
-  const ended = since('Evicted') ?? workload.metadata.deletionTimestamp ?? since(PODS_REMAINING) ?? since('Admitted');
-  return Date.parse(ended ?? '') + pods.operatorTimeoutMs;
+  const ended = since('Evicted') ?? workload.metadata.deletionTimestamp ?? since(PODS_REMAINING);
+  // A stop that is not recorded yet begins now. For a job that is gone, only the start can still be under way.
+  if (!ended && report) return now + pods.operatorTimeoutMs;
+  return Date.parse(ended ?? since('Admitted') ?? '') + pods.operatorTimeoutMs;
 }
 
 /** Until when to wait for an operator whose status shows that it has not seen the job's last start or stop. */
 export function acknowledgementDue(workload: Workload, report: JobReport, context: PodContext): number | undefined {
   if (report.acknowledged !== false || !runsLocally(workload, context)) return undefined;
-  const deadline = operatorDeadline(workload, context);
+  const deadline = operatorDeadline(workload, report, context);
   return deadline > context.now ? deadline : undefined;
 }
 
 /** Until when an operator may still be creating Pods, for a job whose status does not say. */
-function podCreationDeadline(workload: Workload, context: PodContext): number {
+function podCreationDeadline(workload: Workload, report: JobReport | undefined, context: PodContext): number {
   const isGated =
     workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
   const wasReady = (findCondition(workload, 'PodsReady')?.reason ?? 'WaitForStart') !== 'WaitForStart';
   if (isGated || wasReady) return 0;
   const newest = context.pods.newestGone(workload) ?? Infinity;
-  return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, context));
+  return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, report, context));
 }
 
 /** What to wait for before freeing the quota of a job that gets no new Pods, as one that has finished. */
@@ -80,7 +82,7 @@ export function waitAfterStop(
   if (report?.active) return { for: 'pods' };
   if (!runsLocally(workload, context)) return undefined;
   const due = report && acknowledgementDue(workload, report, context);
-  const until = due ?? (report?.terminating === undefined ? podCreationDeadline(workload, context) : 0);
+  const until = due ?? (report?.terminating === undefined ? podCreationDeadline(workload, report, context) : 0);
   if (until <= context.now) return waitAfterFinish(workload, report, context);
   // Reading the Pods makes a change to them trigger a reconcile, which may shorten the wait.
   context.pods.of(workload);
