@@ -30,13 +30,6 @@ test('it answers as a sorted list would, after any changes', async () => {
       expect(tree.summaryWhile((item) => item.key < key) ?? Infinity).toBe(Math.min(...before));
       const isPast = (item) => item.key > key / 2;
       expect([...tree.values(isPast)]).toEqual(list.filter(isPast));
-      const visited = [];
-      tree.visit(
-        (least) => least <= size / 4,
-        (a, b) => a - b,
-        (item) => visited.push(item),
-      );
-      expect(visited).toEqual(expect.arrayContaining(list.filter((item) => item.size <= size / 4)));
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 50 });

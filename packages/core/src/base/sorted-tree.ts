@@ -10,13 +10,13 @@ interface TreeNode<Item, Summary> {
   summary: Summary | undefined;
 }
 
-/** How to sum up items, so that a search can skip those that cannot match. `combine` must be associative. */
+/** How to sum up items, so that a total needs no look at each. `combine` must be associative. */
 export interface Summarizer<Item, Summary> {
   of(item: Item): Summary;
   combine(a: Summary, b: Summary): Summary;
 }
 
-/** A sorted set (a treap), in which each change and each search by summaries takes logarithmic time. */
+/** A sorted set (a treap), in which each change and each summary takes logarithmic time. */
 export class SortedTree<Item, Summary = never> {
   readonly #compare: (a: Item, b: Item) => number;
   readonly #summarizer: Summarizer<Item, Summary> | undefined;
@@ -76,26 +76,6 @@ export class SortedTree<Item, Summary = never> {
       if (!(node = above.pop())) return;
       yield node.item;
     }
-  }
-
-  /**
-   * Visits the items, but skips each subtree whose summary does not match when its turn comes. Of two subtrees, it
-   * begins with the one whose summary `compare` puts first.
-   */
-  visit(
-    matches: (summary: Summary) => boolean,
-    compare: (a: Summary, b: Summary) => number,
-    onItem: (item: Item) => void,
-  ): void {
-    const visitFrom = (node: TreeNode<Item, Summary> | undefined): void => {
-      if (!node || !matches(this.#summaryOf(node))) return;
-      onItem(node.item);
-      const { left, right } = node;
-      const isRightFirst = left && right && compare(this.#summaryOf(right), this.#summaryOf(left)) < 0;
-      visitFrom(isRightFirst ? right : left);
-      visitFrom(isRightFirst ? left : right);
-    };
-    visitFrom(this.#root);
   }
 
   /** The summary of the items from the first on, for as long as `isIncluded` holds. */

@@ -1,57 +1,65 @@
 // Finds the first class of a long queue that is worth trying, without a look at all those before it.
-import { SortedTree, type Summarizer } from '../../base/sorted-tree.ts';
+import { assert } from '@sluice/api';
+import { SortedTree } from '../../base/sorted-tree.ts';
 import { byPriorityAndAge } from './order.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import { ALWAYS, weakestOf, type RetryCondition } from './retry-condition.ts';
+import type { WorkloadInfo } from './workload-info.ts';
 
-interface Summary {
-  /** One of these passes if a condition of any of the classes does. */
+/** A part of the tree by size. It has the facts of its first class, and conditions of which one passes if any of its own does. */
+interface Summary extends Pick<WorkloadInfo, 'facts'> {
   readonly conditions: readonly RetryCondition[];
-  readonly first: EquivalenceClass;
 }
+
+interface Leaf extends Summary {
+  readonly key: bigint;
+  readonly eqClass: EquivalenceClass;
+}
+
+/** All its keys have the same leading bits, and its halves differ in the next. So each half is a range of sizes. */
+interface Branch {
+  facts: Summary['facts'];
+  /** Worked out on demand, like `facts`. */
+  conditions: Summary['conditions'] | undefined;
+  /** The lowest key that the upper half may have. */
+  readonly key: bigint;
+  /** How many keys each half has room for. */
+  readonly span: bigint;
+  lower: Part;
+  upper: Part;
+}
+
+type Part = Leaf | Branch;
 
 /** Where many classes pass, the next one is near. So this many are tested in order before the rest is searched by size. */
 const NEAR = 6;
 
-const byPlace = (a: EquivalenceClass, b: EquivalenceClass): number => byPriorityAndAge(a.place, b.place);
-
 const conditionsOf = ({ isInadmissible, conditions }: EquivalenceClass): readonly RetryCondition[] =>
   isInadmissible && conditions ? conditions : ALWAYS;
-
-const SUMMARIZER: Summarizer<EquivalenceClass, Summary> = {
-  of: (eqClass) => ({ conditions: conditionsOf(eqClass), first: eqClass }),
-  combine: (a, b) => ({
-    conditions: weakestOf(a.conditions, b.conditions),
-    first: byPlace(a.first, b.first) < 0 ? a.first : b.first,
-  }),
-};
 
 /**
  * The classes in the queue's order, and again by size. Neighbours in the queue are unlike: the minimum of one with few
  * CPUs and one with little memory passes although neither fits. The minimum of neighbours by size rules them out together.
  */
 export class ClassIndex {
-  readonly inOrder = new SortedTree(byPlace);
-  readonly #bySize = new SortedTree((a, b) => a.sizeKey - b.sizeKey || byPlace(a, b), SUMMARIZER);
+  readonly inOrder = new SortedTree<EquivalenceClass>((a, b) => byPriorityAndAge(a.place, b.place));
+  #bySize: Part | undefined;
+  #serial = 0;
 
   add(eqClass: EquivalenceClass): void {
-    eqClass.sizeKey = sizeKeyOf(conditionsOf(eqClass));
     this.inOrder.add(eqClass);
-    this.#bySize.add(eqClass);
+    this.#addBySize(eqClass);
   }
 
   delete(eqClass: EquivalenceClass): void {
     this.inOrder.delete(eqClass);
-    this.#bySize.delete(eqClass);
+    this.#bySize = without(this.#bySize, eqClass.sizeKey);
   }
 
   /** Call this after the class's conditions have changed. */
   touch(eqClass: EquivalenceClass): void {
-    const sizeKey = sizeKeyOf(conditionsOf(eqClass));
-    if (sizeKey === eqClass.sizeKey) return this.#bySize.touch(eqClass);
-    this.#bySize.delete(eqClass);
-    eqClass.sizeKey = sizeKey;
-    this.#bySize.add(eqClass);
+    this.#bySize = without(this.#bySize, eqClass.sizeKey);
+    this.#addBySize(eqClass);
   }
 
   /** The first class for which `isPast` holds and that has a condition which passes. */
@@ -66,17 +74,68 @@ export class ClassIndex {
     }
     if (tested < NEAR) return undefined;
 
-    let found: EquivalenceClass | undefined;
-    this.#bySize.visit(
-      ({ conditions, first }) => (!found || byPlace(first, found) < 0) && conditions.some(passes),
-      (a, b) => byPlace(a.first, b.first),
-      (eqClass) => {
-        const isEarlier = (!found || byPlace(eqClass, found) < 0) && (isPast?.(eqClass) ?? true);
-        if (isEarlier && conditionsOf(eqClass).some(passes)) found = eqClass;
-      },
-    );
-    return found;
+    let found: Leaf | undefined;
+    const search = (part: Part): void => {
+      const summary = summaryOf(part);
+      if ((found && byPriorityAndAge(summary, found) >= 0) || !summary.conditions.some(passes)) return;
+      if ('eqClass' in part) {
+        if (isPast?.(part.eqClass) ?? true) found = part;
+        return;
+      }
+      // The earlier the class that is found first, the more is skipped.
+      const isLowerFirst = part.lower.facts === part.facts;
+      search(isLowerFirst ? part.lower : part.upper);
+      search(isLowerFirst ? part.upper : part.lower);
+    };
+    if (this.#bySize) search(this.#bySize);
+    return found?.eqClass;
   }
+
+  #addBySize(eqClass: EquivalenceClass): void {
+    const conditions = conditionsOf(eqClass);
+    // The serial number tells classes of one size apart.
+    const key = (eqClass.sizeKey = (BigInt(sizeKeyOf(conditions)) << 53n) + BigInt(this.#serial++));
+    this.#bySize = withLeaf(this.#bySize, { facts: eqClass.place.facts, conditions, key, eqClass });
+  }
+}
+
+function summaryOf(part: Part): Summary {
+  if (!('eqClass' in part) && !part.conditions) {
+    const lower = summaryOf(part.lower);
+    const upper = summaryOf(part.upper);
+    part.facts = byPriorityAndAge(lower, upper) < 0 ? lower.facts : upper.facts;
+    part.conditions = weakestOf(lower.conditions, upper.conditions);
+  }
+  return part as Summary;
+}
+
+function withLeaf(part: Part | undefined, leaf: Leaf): Part {
+  if (!part) return leaf;
+  const differs = part.key ^ leaf.key;
+  if ('span' in part && differs >> 1n < part.span) {
+    if (leaf.key < part.key) part.lower = withLeaf(part.lower, leaf);
+    else part.upper = withLeaf(part.upper, leaf);
+    part.conditions = undefined;
+    return part;
+  }
+  // The highest bit in which the keys differ.
+  const span = 1n << BigInt(differs.toString(2).length - 1);
+  const [lower, upper] = leaf.key < part.key ? [leaf, part] : [part, leaf];
+  return { facts: leaf.facts, conditions: undefined, key: upper.key & -span, span, lower, upper };
+}
+
+function without(part: Part | undefined, key: bigint): Part | undefined {
+  if (!part || 'eqClass' in part) {
+    assert(part?.key === key, 'A class was deleted from an index that it is not in');
+    return undefined;
+  }
+  const isLower = key < part.key;
+  const rest = without(isLower ? part.lower : part.upper, key);
+  if (!rest) return isLower ? part.upper : part.lower;
+  if (isLower) part.lower = rest;
+  else part.upper = rest;
+  part.conditions = undefined;
+  return part;
 }
 
 /**
@@ -86,7 +145,12 @@ export class ClassIndex {
 function sizeKeyOf([condition]: readonly RetryCondition[]): number {
   if (!condition?.charges.length) return 0;
   const { heldBack = 0, priority, charges } = condition;
-  const figures = [heldBack, Math.abs(priority) ** 2, ...charges.slice(0, 3).map(({ amount }) => Number(amount))];
+  // A run's length rules out fewer classes than their charges do, so it counts for less.
+  const figures = [
+    heldBack ** 0.25,
+    Math.abs(priority) ** 2,
+    ...charges.slice(0, 3).map(({ amount }) => Number(amount)),
+  ];
   // Sixteen steps for each doubling, up to 2 ** 64.
   const scaled = figures.map((figure) => Math.min(1023, Math.log2(1 + figure) * 16));
   let key = 0;

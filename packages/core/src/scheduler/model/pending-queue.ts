@@ -25,7 +25,7 @@ export class EquivalenceClass {
   /** No member has less time left than this. */
   shortest = Infinity;
   /** Its place by size in `ClassIndex`. */
-  sizeKey = 0;
+  sizeKey = 0n;
 
   constructor(key: string, { facts, localQueue }: WorkloadInfo) {
     this.key = key;

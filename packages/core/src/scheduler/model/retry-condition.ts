@@ -31,24 +31,27 @@ export const ALWAYS: readonly RetryCondition[] = [UNCONDITIONAL];
 /** Conditions of which one passes whenever one of these does. They are few, however many Workloads they stand for. */
 export function weakestOf(a: readonly RetryCondition[], b: readonly RetryCondition[]): readonly RetryCondition[] {
   if (a === b || b.length === 0) return a;
-  const all = [...a];
+  let all = a.slice();
   for (const added of b) {
     const index = all.findIndex(
       ({ flavor, heldBack }) => flavor === added.flavor && (heldBack === undefined) === (added.heldBack === undefined),
     );
     const known = all[index];
     if (known) all[index] = weakerOf(known, added);
-    else all.push(added);
+    else all = all.concat(added);
   }
   return all;
 }
 
+const isCharge = (charge: Charge | undefined): charge is Charge => charge !== undefined;
+
 function weakerOf(a: RetryCondition, b: RetryCondition): RetryCondition {
-  const charges: Charge[] = [];
-  for (const charge of a.charges) {
+  const lesser = a.charges.map((charge) => {
     const other = b.charges.find(({ flavorResource }) => flavorResource === charge.flavorResource);
-    if (other) charges.push(other.amount < charge.amount ? other : charge);
-  }
+    return other && (other.amount < charge.amount ? other : charge);
+  });
+  // A filtered list takes several times the memory, and a long queue has many.
+  const charges = lesser.every(isCharge) ? lesser : lesser.filter(isCharge);
   return {
     flavor: a.flavor,
     charges,
