@@ -130,6 +130,17 @@ test.each([
   expect(manager.reclaimed()).toBe(2);
 });
 
+test('a Job whose deletion waits for a Pod that never stops holds no quota by its last status', async () => {
+  const manager = await withTerminatingPod({ lags: false });
+  await manager.report({ active: 1, conditions: suspended('False') });
+  await manager.delete(job, { propagationPolicy: 'Foreground' });
+  const isCharged = () => manager.store.list('workloads').some(holdsQuota);
+  await manager.wait(40);
+  expect(isCharged()).toBe(true);
+  await manager.wait(20);
+  expect([manager.get(job).status.active, isCharged()]).toEqual([1, false]);
+});
+
 test('a Pod that never stops keeps no quota for a replacement once it is overdue', async () => {
   const manager = await withTerminatingPod({ lags: false });
   await manager.report({ succeeded: 2, active: 1, terminating: 1, conditions: suspended('False') });

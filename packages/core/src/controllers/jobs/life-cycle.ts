@@ -17,6 +17,7 @@ import {
 import { setIn } from '../../base/json.ts';
 import type { Context, Lookup } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
+import { hasEnded, presentAmong } from '../../base/pods/activity.ts';
 import { activePods, mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import { syncPodDetails } from '../../scheduler/topology/pod-details.ts';
 import type { JobPodSet, Outcome, Unit } from '../../sdk/contract.ts';
@@ -132,13 +133,18 @@ function reconcileDeletedJob(unit: Unit, workload: Workload, context: PodContext
     );
   }
   if (unit.outcome) return finishWith(unit.outcome, unit, workload, context);
-  if (!unit.active || !isTrue(workload, 'QuotaReserved')) return finishOrphan(workload, context);
+  const pods = context.pods.of(workload).filter((pod) => !hasEnded(pod));
+  const { present, wakeAt } = presentAmong(pods, context.configuration, context.now);
+  // An operator may leave a deleted job's status as it was, and a Pod that never stops keeps the job for ever.
+  const isStuck = pods.length > 0 && present.length === 0;
+  if (!unit.active || isStuck || !isTrue(workload, 'QuotaReserved')) return finishOrphan(workload, context);
   const isStopping = remainingPodsReason(activePods(workload, context).toArray()) === 'Stopping';
   const marking = isStopping ? markStopping(workload, context.now) : [];
-  return inSequenceSkippingRefused(
+  const result = inSequenceSkippingRefused(
     () => unblocking,
     () => (isTrue(workload, 'Evicted') ? stopEvicted(unit, workload, context) : marking),
   );
+  return mergeResults([result, { effects: [], wakeAt }]);
 }
 
 /** The job has changed into something that its Workload does not describe. */
