@@ -39,6 +39,7 @@ export class HeadFinder {
 
   /** Looks at one more class. Returns whether the search is over. */
   step(): boolean {
+    if (this.head) return true;
     const queue = this.#queue;
     const isAtStart = this.#after === undefined;
     const eqClass = queue.isStrict ? this.#nextInStrictOrder() : this.#nextWorthTrying(this.#after);
@@ -53,8 +54,13 @@ export class HeadFinder {
     return this.head !== undefined || this.blocked !== undefined;
   }
 
-  /** Lets the policies review the head. Returns whether that stands. If not, the search may go on with `step`. */
+  /** Lets the policies review the head. Returns whether that stands. If not, go on with `step`, and review again. */
   review(): boolean {
+    const { head } = this;
+    return !(head && this.#cycle.hooks.some((hooks) => hooks.prepareReview?.(head))) && this.#reviewNow();
+  }
+
+  #reviewNow(): boolean {
     const { changeLog, hooks } = this.#cycle;
     // It may have gone during a pause.
     if (this.head && this.head.attempt.workload.eqClass?.first.queue !== this.#queue) this.head = undefined;
@@ -91,7 +97,7 @@ export class HeadFinder {
     const workload = this.head?.attempt.workload;
     const eqClass = workload?.queue === this.#queue && this.#queue.isActive ? workload.eqClass : undefined;
     this.head = eqClass && eqClass.first === workload ? this.#try(eqClass) : undefined;
-    this.review();
+    this.#reviewNow();
   }
 
   #nextWorthTrying(from: EquivalenceClass | undefined): EquivalenceClass | undefined {
@@ -156,11 +162,12 @@ export class HeadFinder {
     const [queue, { changeLog, attemptFor, resumeAt }] = [this.#queue, this.#cycle];
     const { first: workload, conditions, verdict: last } = eqClass;
     // It lost the last cycle, and others have taken the quota that it was woken for.
+    // `holdsBack` is not asked, since it speaks only for inadmissible classes.
     if (
       !eqClass.isInadmissible &&
       conditions &&
       last &&
-      !conditions.map((each) => ({ ...each, failedAt: -1 })).some(this.#newTest())
+      !conditions.map((each) => ({ ...each, failedAt: -1, heldBack: undefined })).some(this.#newTest())
     ) {
       markInadmissible(workload, last, conditions, changeLog);
       return undefined;

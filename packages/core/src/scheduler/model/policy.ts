@@ -101,12 +101,14 @@ export interface CycleHooks {
   /** Picks inadmissible classes of the queue that need not be tried in this cycle, although their conditions pass. */
   keepsInadmissible?(queue: ClusterQueueState): ((eqClass: EquivalenceClass) => boolean) | undefined;
   /**
-   * Tests whether all that `reviewHead` held back with a condition's charges or more, and as long a run or longer, would
+   * Tests whether all inadmissible classes that `reviewHead` held back, with these charges and this run or more, would
    * be again. The test is used until the next Workload is tried.
    */
   holdsBack?(queue: ClusterQueueState): ((condition: RetryCondition) => boolean) | undefined;
   /** Asks for all of the queue's classes to be tried, and not only those up to its head. */
   triesAll?(queue: ClusterQueueState): boolean;
+  /** Does a part of the work of `reviewHead` ahead, so that the cycle can pause. Returns whether there may be more. */
+  prepareReview?(head: Head): boolean;
   /** Called once every queue has its head. It may give the head other flavors or nodes, or hold it back. */
   reviewHead?(head: Head): Head | HeldBack;
   /** The last word on a reservation or a claim. Those that it allows are made. */

@@ -264,3 +264,19 @@ test('on nodes and with a choice of flavors, nothing that is remembered or skipp
   });
   await fc.assert(property, runs(20));
 });
+
+test('the cycle pauses between the starts of many queues that one borrower is checked against', () => {
+  const names = Array.from({ length: 150 }, (_, index) => `q${index}`);
+  const queues = [...names, 'b'].map((name) =>
+    queue(name, { f: { cpu: name === 'b' ? 0 : 10 } }, { cohortName: 'all' }),
+  );
+  const cluster = new Cluster({}, flavor('f'), ...queues, policy('all', { backfill: true }, 'Cohort'));
+  cluster.run(...names.map((name, index) => job(`runs-${name}`, 9, 600 + index, name)));
+  cluster.submit(...names.map((name) => job(`waits-${name}`, 1400, 60, name)));
+  cluster.apply(job('borrower', 1, 60, 'b'));
+  using startIn = vi.spyOn(StartFinder.prototype, 'startIn');
+  expect(cluster.scheduler.cycle(cluster.now)).toEqual([]);
+  expect(startIn.mock.calls.length).toBeGreaterThan(0);
+  expect(startIn.mock.calls.length).toBeLessThan(names.length / 2);
+  expect(cluster.settle().admitted).toEqual(['borrower']);
+});

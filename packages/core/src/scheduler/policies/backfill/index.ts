@@ -111,6 +111,14 @@ export class BackfillCycle implements CycleHooks {
     return settings.backfillBy !== undefined && peers.length > 1;
   }
 
+  /** A borrower is checked against the start of every queue of its tree. */
+  prepareReview({ attempt: { queue }, nomination }: Head): boolean {
+    if (nomination.assignment.level === 0) return false;
+    const next = this.#queues.find((other) => other.peers === queue.peers && !this.#starts.has(other));
+    if (next) this.#startIn(next);
+    return next !== undefined;
+  }
+
   /** A head that would delay a reserved start is moved to other flavors or nodes, or else held back. */
   reviewHead(head: Head): Head | HeldBack {
     const { attempt, nomination } = head;
