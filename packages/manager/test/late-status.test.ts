@@ -81,6 +81,21 @@ test('the operator has 10 s from an edit that stops its Job, however long ago th
   expect(manager.workload().metadata.uid).not.toBe(uid);
 });
 
+test('a Job whose edit is undone does not start again beside a Pod that the watch has yet to show', async () => {
+  const manager = await started();
+  manager.lag();
+  const pod = await manager.addPod('unseen');
+  await manager.report({ active: 1, conditions: suspended('False') });
+  await manager.patch(job, { spec: { suspend: true, parallelism: 2 } });
+  await manager.report({ active: 0, terminating: 1, conditions: suspended('True') });
+  await manager.patch(job, { spec: { parallelism: 3 } });
+  await manager.wait(20);
+  expect(manager.get(job).spec.suspend).toBe(true);
+  await manager.delete(pod, { gracePeriodSeconds: 0 });
+  await manager.wait(2);
+  expect(manager.get(job).spec.suspend).toBe(false);
+});
+
 test('a release that failed asks for the Pods again if the Job has changed since', async () => {
   let releases = 0;
   const isRelease = ({ body }) => body?.status?.conditions?.some(({ type }) => type === 'Requeued');

@@ -185,6 +185,9 @@ function reconcileMatching(pairing: Pairing, workload: Workload, context: PodCon
     const reclaiming = unit.pause?.().length ? reportReclaimable(unit, workload, context) : NO_EFFECTS;
     return mergeResults([stopEvicted(unit, workload, context), reclaiming]);
   }
+  // The edit or hold that began a stop has been undone. The next start must know of every Pod that is still stopping.
+  const resumes = unit.held && !unit.onHold && isTrue(workload, PODS_REMAINING);
+  if (resumes && !context.pods.isCurrent(workload, unit.job)) return NO_EFFECTS;
   const isAllowed = unit.held || (unit.elastic ? mayRun(workload) : isTrue(workload, 'Admitted'));
   return inSequence(
     () => (isAllowed ? [] : stop(unit, workload, NOT_ADMITTED)),
