@@ -96,6 +96,16 @@ test('a Job whose edit is undone does not start again beside a Pod that the watc
   expect(manager.get(job).spec.suspend).toBe(false);
 });
 
+test('a Job that an edit suspends just after its start keeps its quota for the Pods that are about to come', async () => {
+  const manager = await started();
+  const { uid } = manager.workload().metadata;
+  await manager.patch(job, { spec: { suspend: true, parallelism: 4, completions: 4 } });
+  await manager.wait(6);
+  expect([manager.workload().metadata.uid, holdsQuota(manager.workload())]).toEqual([uid, true]);
+  await manager.wait(4);
+  expect(manager.workload().metadata.uid).not.toBe(uid);
+});
+
 test('a release that failed asks for the Pods again if the Job has changed since', async () => {
   let releases = 0;
   const isRelease = ({ body }) => body?.status?.conditions?.some(({ type }) => type === 'Requeued');

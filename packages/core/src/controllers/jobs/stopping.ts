@@ -17,7 +17,14 @@ import { isAnyPlaced } from '../../sdk/templates.ts';
 import { Draft } from '../workloads/draft.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
 import { release, revokeReservation } from '../workloads/eviction.ts';
-import { acknowledgementDue, markStopping, releaseOrWait, runsLocally, waitAfterStop } from '../workloads/release.ts';
+import {
+  acknowledgementDue,
+  interruptedStartDue,
+  markStopping,
+  releaseOrWait,
+  runsLocally,
+  waitAfterStop,
+} from '../workloads/release.ts';
 import { originalsOf } from './placements.ts';
 import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
@@ -66,7 +73,7 @@ export function stopThenRelease(
 ): ReconcileResult {
   const marking = markStopping(workload, context.now);
   // Wait until the operator has seen the start, or its status from before could pass for that after the stop.
-  const due = acknowledgementDue(workload, unit, context);
+  const due = acknowledgementDue(workload, unit, context) ?? interruptedStartDue(workload, unit, context);
   if (due) return { effects: marking, wakeAt: due };
   const isStopped = (unit.pause?.() ?? unit.stop({ ...cause, podSets: undefined })).length === 0;
   if (!isStopped) return { effects: [...stop(unit, workload, cause), ...marking] };

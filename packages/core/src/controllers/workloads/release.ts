@@ -5,6 +5,7 @@ import { controllerOf } from '../../base/metadata.ts';
 import { activeUntil, overdueAt } from '../../base/pods/activity.ts';
 import { activePods, isResponsibleForPods, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
+import { isAnyPlaced } from '../../sdk/templates.ts';
 import { editStatus, type Draft } from './draft.ts';
 import { multiKueueCheck } from './multikueue-check.ts';
 
@@ -50,6 +51,19 @@ function podCreationDeadline(workload: Workload, report: JobReport | undefined, 
   if (isGated || wasReady) return 0;
   const newest = context.pods.newestGone(workload) ?? Infinity;
   return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, report, context));
+}
+
+/**
+ * Until when to wait for the Pods of a start that an edit has cut short. Such a stop does not wait for the start to be
+ * acknowledged, so the status may be that from before it. Jobs whose status counts no terminating Pods always wait so.
+ */
+export function interruptedStartDue(workload: Workload, unit: Unit, context: PodContext): number | undefined {
+  const isSuspendedByEdit = unit.held && isAnyPlaced(unit.podSets ?? []);
+  if (unit.terminating === undefined || !isSuspendedByEdit || !runsLocally(workload, context)) return undefined;
+  // Reading the Pods makes a change to them trigger a reconcile, which may shorten the wait.
+  context.pods.of(workload);
+  const deadline = podCreationDeadline(workload, unit, context);
+  return deadline > context.now ? deadline : undefined;
 }
 
 /** What to wait for before freeing the quota of a job that gets no new Pods, as one that has finished. */
