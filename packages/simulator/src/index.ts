@@ -1,4 +1,5 @@
-export { explain } from './explain/explain.ts';
+export { explain, type ExplainOptions } from './explain/explain.ts';
+export { explainReads } from './explain/reads.ts';
 export {
   explainFromStatus,
   type Explanation,

@@ -3,10 +3,12 @@ import { formatAmount, keyOf, type ClusterQueue, type Workload } from '@sluice/a
 import type { FlavorQuota, Inquiry, Verdict } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { Change } from './explanation.ts';
+import type { Names } from './names.ts';
 
 /** A waiting Workload in a model that has settled. */
 export interface PendingWorkload {
   readonly model: Model;
+  readonly names: Names;
   readonly workload: Workload;
   readonly queue: ClusterQueue;
   readonly verdict: Verdict;

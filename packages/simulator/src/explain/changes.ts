@@ -1,7 +1,8 @@
 import { formatAmount, toAmount, type ClusterQueue, type PodSet, type Workload } from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { describeTaint } from '@sluice/core/internal';
-import { durationText, listed, type Change, type QuotaAddition } from './explanation.ts';
+import { durationText, type Change, type QuotaAddition } from './explanation.ts';
+import { listed } from './names.ts';
 
 export function changedWorkload(workload: Workload, change: Change): Workload {
   const withPodSets = (edit: (podSet: PodSet) => PodSet): Workload =>

@@ -210,6 +210,10 @@ test('its status alone names no job of another namespace', () => {
   expect(noteGiven('theirs')).toBe('It was evicted: Preempted (InClusterQueue) for a Workload of another namespace');
   expect(noteGiven('default')).toContain('/secret of ClusterQueue a');
   expect(explain(state, 'default/it').notes.join()).toContain('theirs/secret');
+  const confined = explain(state, 'default/it', { mayRead: () => false });
+  expect(JSON.stringify(confined)).not.toMatch(/secret|theirs/);
+  expect(confined.remedies[0]).toMatchObject({ preempts: [], hiddenPreempts: 1 });
+  expect(confined.remedies[0].message).toContain('preempting a job of another namespace');
 });
 
 function applied(state, name, remedy) {

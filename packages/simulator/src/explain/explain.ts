@@ -3,8 +3,9 @@ import { describeVerdict, type Decision, type Verdict } from '@sluice/core';
 import { describeHeldForPods, toHours, waitOf, type Inquiry } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { isWorkload, type ClusterState } from '../model/state.ts';
-import { fromConditions, durationText, listed, type Explanation } from './explanation.ts';
+import { fromConditions, durationText, type Explanation } from './explanation.ts';
 import { findingOf, preemptionNotes } from './findings.ts';
+import { listed, Names, withoutHiddenNames, type MayRead } from './names.ts';
 import { forecast } from './forecast.ts';
 import type { PendingWorkload } from './candidates.ts';
 import { remediesFor, victimsOf } from './remedies.ts';
@@ -14,16 +15,22 @@ const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "slu
 const OVERDUE =
   'If it stays so, check with "sluice doctor" that the manager runs, and name its Configuration with --config';
 
+export interface ExplainOptions {
+  /** Jobs of the namespaces that this refuses are counted, and never named. */
+  readonly mayRead?: MayRead;
+}
+
 /** Why the Workload with this key, `namespace/name`, waits, what would start it, and when it starts by itself. */
-export function explain(state: ClusterState, key: string): Explanation {
+export function explain(state: ClusterState, key: string, { mayRead = () => true }: ExplainOptions = {}): Explanation {
   const stored = state.objects.filter(isWorkload).find((workload) => keyOf(workload) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
-  const stated = { ...fromConditions(stored, state.now), isComplete: true };
-  if (stated.state === 'stopping') return { ...stated, expectedStart: nextStart(state, key) };
+  const stated = { ...fromConditions(withoutHiddenNames(stored, mayRead), state.now), isComplete: true };
+  if (stated.state === 'stopping') return { ...stated, expectedStart: nextStart(state, stored, mayRead) };
   if (stated.state !== 'waiting') return stated;
 
   const model = new Model(state);
   const { scheduler } = model;
+  const names = new Names(model, stored, mayRead);
   // Asked before `settle` releases the quota of stopping Pods, so that the figures match the queue's status.
   const beforeRelease = model.hasPendingReleases ? scheduler.inquire(key, state.now) : undefined;
   const decisions = model.settle();
@@ -38,13 +45,13 @@ export function explain(state: ClusterState, key: string): Explanation {
     if (withPods?.heldForPods?.stopping.length) {
       assert(queue && withPods.fitFailure, 'Quota is held for Pods, but the Workload lacks none');
       const reason = awaitsVictims ? stated.cause.reason : 'WaitingForQuota';
-      const cause = { reason, message: `${causeOfStart(workload, decisions, model).message}, once Pods have stopped` };
+      const cause = { reason, message: `${causeOfStart(workload, decisions, names).message}, once Pods have stopped` };
       const findings = withPods.fitFailure.obstacles.map((obstacle) => findingOf(obstacle, queue, withPods));
-      return { ...starting, cause, findings, notes: podNotes(withPods, workload, model) };
+      return { ...starting, cause, findings, notes: podNotes(withPods, names) };
     }
     const isOverdue =
       stored.metadata.resourceVersion !== undefined && stated.seconds > OVERDUE_SECONDS && !awaitsVictims;
-    const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, model);
+    const cause = awaitsVictims ? stated.cause : causeOfStart(workload, decisions, names);
     // The manager also charges Pods that appear after their Workload's release, which no stored object shows.
     const lackedCapacity = ['WaitingForQuota', 'TopologyPlacementFailed'].includes(stated.cause.reason);
     const notes = lackedCapacity ? [`The manager last said: ${stated.cause.message}`] : [];
@@ -58,10 +65,18 @@ export function explain(state: ClusterState, key: string): Explanation {
   const inquiry = scheduler.inquire(key, state.now);
   if (!queue) return base;
   if (!inquiry) return { ...base, notes: [whyInactive(model, queue.metadata.name), ...base.notes] };
-  if (!verdict) return { ...base, expectedStart: forecast(model, key, inquiry) };
+  if (!verdict) return { ...base, expectedStart: forecast(model, key, inquiry, names) };
   if (!place) return base;
 
-  const pending: PendingWorkload = { model, workload, queue, verdict, inquiry, ahead: order.slice(0, position - 1) };
+  const pending: PendingWorkload = {
+    model,
+    names,
+    workload,
+    queue,
+    verdict,
+    inquiry,
+    ahead: order.slice(0, position - 1),
+  };
   const reasons = inquiry.ever ?? inquiry.alone;
   const lacks = reasons?.kind === 'doesNotFit' ? reasons.fitFailure : undefined;
   const [fitFailure, figures] = withPods && !inquiry.ever ? [withPods.fitFailure, withPods] : [lacks, inquiry];
@@ -69,25 +84,26 @@ export function explain(state: ClusterState, key: string): Explanation {
     ...base,
     cause: causeOf(pending),
     findings: fitFailure?.obstacles.map((obstacle) => findingOf(obstacle, queue, figures)) ?? [],
-    notes: [...podNotes(figures, workload, model), ...notesOn(pending), ...base.notes],
+    notes: [...podNotes(figures, names), ...notesOn(pending), ...base.notes],
     remedies: remediesFor(pending, state),
-    expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry),
+    expectedStart: inquiry.ever ? undefined : forecast(model, key, inquiry, names),
   };
 }
 
-function podNotes({ heldForPods, ever }: Inquiry, workload: Workload, model: Model): string[] {
+function podNotes({ heldForPods, ever }: Inquiry, names: Names): string[] {
   if (!heldForPods || ever) return [];
-  const name = (keys: readonly string[]): string => listed(model.titles(keys, workload));
+  const name = (keys: readonly string[]): string => names.list(keys);
   return [describeHeldForPods(heldForPods, name), ...(heldForPods.leftOver.length > 0 ? [LEFT_OVER] : [])];
 }
 
 /** When an evicted Workload would start again, if its Pods stopped now and it then had to wait. */
-function nextStart(state: ClusterState, key: string): Explanation['expectedStart'] {
+function nextStart(state: ClusterState, stored: Workload, mayRead: MayRead): Explanation['expectedStart'] {
+  const key = keyOf(stored);
   const model = new Model(state);
   model.settle();
   if (isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
   const inquiry = model.scheduler.inquire(key, state.now);
-  return inquiry && !inquiry.ever ? forecast(model, key, inquiry) : undefined;
+  return inquiry && !inquiry.ever ? forecast(model, key, inquiry, new Names(model, stored, mayRead)) : undefined;
 }
 
 export const whyInactive = ({ scheduler }: Model, clusterQueue: string): string =>
@@ -97,23 +113,25 @@ export function flavorsOf({ status }: Workload): string[] {
   return [...new Set(status?.admission?.podSetAssignments.flatMap(({ flavors = {} }) => Object.values(flavors)))];
 }
 
-function causeOfStart(workload: Workload, decisions: readonly Decision[], model: Model): Explanation['cause'] {
-  const victims = model.titles(victimsOf(keyOf(workload), decisions), workload);
+function causeOfStart(workload: Workload, decisions: readonly Decision[], names: Names): Explanation['cause'] {
+  const victims = victimsOf(keyOf(workload), decisions);
   const flavors = flavorsOf(workload);
   const fits = `It fits${flavors.length > 0 ? ` on ${listed(flavors)}` : ''}`;
-  return { reason: 'Fits', message: victims.length > 0 ? `${fits}, preempting ${listed(victims)}` : fits };
+  return { reason: 'Fits', message: victims.length > 0 ? `${fits}, preempting ${names.list(victims)}` : fits };
 }
 
-function causeOf({ model, workload, queue, verdict, inquiry, ahead }: PendingWorkload): Explanation['cause'] {
-  const name = (keys: readonly string[]): string => listed(model.titles(keys, workload));
+function causeOf({ model, names, queue, verdict, inquiry, ahead }: PendingWorkload): Explanation['cause'] {
+  const name = (keys: readonly string[]): string => names.list(keys);
   if (inquiry.ever) return { reason: describeVerdict(inquiry.ever).reason, message: neverFits(inquiry.ever) };
   const { reason, message } = describeVerdict(verdict);
   // A Workload in a backoff, or otherwise inadmissible, counts as pending but blocks no other.
   const head = ahead.find((key) => model.scheduler.standingOf(key)?.requests);
   if (verdict.kind === 'behindHead' && head) {
     const rule = queue.spec.queueingStrategy === 'StrictFIFO' ? `${queue.metadata.name} is StrictFIFO, so it` : 'It';
+    if (!names.mayName(head)) return { reason, message: `${rule} cannot pass ${name([head])}, which waits` };
     const theirs = describeVerdict(
       defined(model.scheduler.standingOf(head)?.verdict, 'A blocking head has no verdict'),
+      model.workload(head).metadata.namespace,
     ).message;
     return { reason, message: `${rule} cannot pass ${name([head])}, which waits: ${theirs}` };
   }
@@ -135,7 +153,7 @@ function neverFits(verdict: Verdict): string {
   return verdict.kind === 'doesNotFit' ? 'It can never fit, however long it waits' : describeVerdict(verdict).message;
 }
 
-function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[] {
+function notesOn({ names, workload, queue, inquiry }: PendingWorkload): string[] {
   const { alone, ever, reservedStart, timeLimit, pastShares } = inquiry;
   const lacksQuota = alone?.kind === 'doesNotFit' && !ever;
   const notes = lacksQuota ? preemptionNotes(alone.fitFailure, workload.spec.priority ?? 0, queue, inquiry) : [];
@@ -148,7 +166,7 @@ function notesOn({ model, workload, queue, inquiry }: PendingWorkload): string[]
   if (reservedStart && reservedStart.time > -Infinity) {
     const when =
       reservedStart.time < Infinity ? `for ${timestamp(reservedStart.time)}` : 'for when jobs without a time limit end';
-    const [first] = model.titles([reservedStart.workload], workload);
+    const first = names.list([reservedStart.workload]);
     const own = timeLimit ? `this job may run for ${durationText(timeLimit / 1000)}` : 'this job has no time limit';
     notes.push(
       reservedStart.workload === keyOf(workload)

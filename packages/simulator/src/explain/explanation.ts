@@ -57,7 +57,13 @@ export type Change =
   | { readonly kind: 'podCount'; readonly podSet: string; readonly count: number };
 
 /** `message` completes the sentence "It would start now with". */
-export type Remedy = Change & { readonly preempts: readonly string[]; readonly message: string };
+export type Remedy = Change & {
+  /** The jobs that it would preempt, as far as the reader may read them. */
+  readonly preempts: readonly string[];
+  /** How many more it would preempt. */
+  readonly hiddenPreempts: number;
+  readonly message: string;
+};
 
 const STATES = [
   ['Finished', 'finished'],
@@ -121,15 +127,6 @@ export function fromConditions(workload: Workload, now: number): Explanation {
     remedies: [],
     isComplete: false,
   };
-}
-
-const MAX_LISTED = 4;
-
-/** `a, b and c`, or `a, b, c and 7 more`. */
-export function listed(names: readonly string[]): string {
-  const shown =
-    names.length > MAX_LISTED ? [...names.slice(0, MAX_LISTED - 1), `${names.length - MAX_LISTED + 1} more`] : names;
-  return new Intl.ListFormat('en-GB').format(shown);
 }
 
 /** As a time limit is written: `1h30m`. */

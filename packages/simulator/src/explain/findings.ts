@@ -2,7 +2,8 @@
 import { defined, formatAmount, type ClusterQueue } from '@sluice/api';
 import { describeFailure, describeTaint, remedyFor } from '@sluice/core/internal';
 import type { Inquiry, FitFailure, Obstacle, Shortfall } from '@sluice/core/internal';
-import { listed, type Finding } from './explanation.ts';
+import type { Finding } from './explanation.ts';
+import { listed } from './names.ts';
 
 export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry): Finding {
   switch (obstacle.kind) {

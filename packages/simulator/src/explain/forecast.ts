@@ -1,7 +1,8 @@
 import { isTrue, timestamp } from '@sluice/api';
 import { waitOf, type Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
-import { listed, type Explanation } from './explanation.ts';
+import type { Explanation } from './explanation.ts';
+import type { Names } from './names.ts';
 
 /** Counts clock steps and decisions. A longer forecast would be slow, and unlikely to come true. */
 const MAX_EVENTS = 4000;
@@ -12,7 +13,12 @@ const TIMED_CAUSES: Readonly<Record<string, string>> = {
 };
 
 /** Advances the model's clock, with every Workload running to its time limit, until this one starts. */
-export function forecast(model: Model, key: string, { occupants }: Inquiry): Explanation['expectedStart'] {
+export function forecast(
+  model: Model,
+  key: string,
+  { occupants }: Inquiry,
+  names: Names,
+): Explanation['expectedStart'] {
   const { scheduler, workloads } = model;
   const ends = new Map(
     occupants.filter(({ endsAt }) => endsAt < Infinity).map(({ key: each, endsAt }) => [each, endsAt]),
@@ -25,7 +31,7 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
     model.advance(Math.max(next, model.now));
     const ended: string[] = [];
     for (const [each, end] of ends) if (end <= model.now) ended.push(each);
-    const names = model.titles(ended, model.workload(key));
+    const named = names.list(ended);
     for (const each of ended) {
       ends.delete(each);
       model.end(each);
@@ -39,11 +45,11 @@ export function forecast(model: Model, key: string, { occupants }: Inquiry): Exp
       else ends.delete(workload);
     }
     if (!isTrue(workloads.get(key), 'QuotaReserved')) continue;
-    const byLimit = `${listed(names)} ${names.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
+    const byLimit = `${named} ${ended.length > 1 ? 'reach their time limits' : 'reaches its time limit'}`;
     const byTime = verdict
       ? (waitOf(verdict)?.cause ?? TIMED_CAUSES[verdict.kind] ?? 'its turn comes')
       : 'its backoff ends';
-    return { time: timestamp(model.now), message: names.length > 0 ? byLimit : byTime };
+    return { time: timestamp(model.now), message: ended.length > 0 ? byLimit : byTime };
   }
   return undefined;
 }

@@ -4,7 +4,7 @@ import { Model } from '../model/model.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
 import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
 import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
-import { listed, type Change, type Remedy } from './explanation.ts';
+import type { Change, Remedy } from './explanation.ts';
 
 /** Each trial loads all relevant objects into a new model. This many in total take about a second. */
 const MAX_OBJECTS_LOADED = 20_000;
@@ -61,18 +61,23 @@ function fromFirstFit(candidates: Candidates, { model, workload }: PendingWorklo
 export const victimsOf = (preemptor: string, decisions: readonly Decision[]): string[] =>
   decisions.flatMap((each) => (each.kind === 'preempt' && each.preemptor.key === preemptor ? each.workload : []));
 
-function attempt(change: Change, { workload, queue }: PendingWorkload, state: ClusterState): Remedy | undefined {
+function attempt(change: Change, { workload, queue, names }: PendingWorkload, state: ClusterState): Remedy | undefined {
   const objects = state.objects.map((object) => {
     if (object === workload) return changedWorkload(workload, change);
     return object === queue && change.kind === 'quota' ? withMoreQuota(queue, change.additions) : object;
   });
   const model = new Model({ ...state, objects });
   const key = keyOf(workload);
-  const victims = new Set(victimsOf(key, model.settle()));
+  const victims = [...new Set(victimsOf(key, model.settle()))].sort();
   if (!isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
-  const preempts = model.titles([...victims], workload).sort();
-  const cost = preempts.length > 0 ? ` (preempting ${listed(preempts)})` : '';
-  return { ...change, preempts, message: describeChange(change) + cost };
+  const preempts = names.titles(victims);
+  const cost = victims.length > 0 ? ` (preempting ${names.list(victims)})` : '';
+  return {
+    ...change,
+    preempts,
+    hiddenPreempts: victims.length - preempts.length,
+    message: describeChange(change) + cost,
+  };
 }
 
 /** Workloads of other cohort trees matter only if they occupy nodes, or with `blockAdmission`. */

@@ -1,0 +1,60 @@
+// How an explanation names other jobs to its reader.
+import type { Workload } from '@sluice/api';
+import type { Model } from '../model/model.ts';
+import { titleOf } from '../model/state.ts';
+
+/** Whether the reader may list the Workloads of a namespace. */
+export type MayRead = (namespace: string) => boolean;
+
+const MAX_LISTED = 4;
+const LIST = new Intl.ListFormat('en-GB');
+
+const shortened = (names: readonly string[]): readonly string[] =>
+  names.length > MAX_LISTED ? [...names.slice(0, MAX_LISTED - 1), `${names.length - MAX_LISTED + 1} more`] : names;
+
+/** `a, b and c`, or `a, b, c and 7 more`. */
+export const listed = (names: readonly string[]): string => LIST.format(shortened(names));
+
+/** Names the jobs that the owner of one Workload may read, and counts the others. */
+export class Names {
+  readonly #model: Model;
+  readonly #here: string | undefined;
+  readonly #mayRead: MayRead;
+
+  constructor(model: Model, asked: Workload, mayRead: MayRead) {
+    this.#model = model;
+    this.#here = asked.metadata.namespace;
+    this.#mayRead = mayRead;
+  }
+
+  mayName(key: string): boolean {
+    const namespace = key.slice(0, key.indexOf('/'));
+    return namespace === this.#here || this.#mayRead(namespace);
+  }
+
+  /** The titles of those that the reader may read. */
+  titles(keys: readonly string[]): string[] {
+    return keys.filter((key) => this.mayName(key)).map((key) => titleOf(this.#model.workload(key), this.#here));
+  }
+
+  /** `job/a, job/b and 2 jobs of other namespaces`. */
+  list(keys: readonly string[]): string {
+    const titles = this.titles(keys);
+    const hidden = keys.length - titles.length;
+    const counted = hidden === 1 ? 'a job of another namespace' : `${hidden} jobs of other namespaces`;
+    return LIST.format([...shortened(titles), ...(hidden > 0 ? [counted] : [])]);
+  }
+}
+
+const PREEMPTOR = /Workload ([^\s/]+)\/\S+ of ClusterQueue \S+/g;
+
+/** A Workload's conditions name no job of another namespace, except the one that preempted it. */
+export function withoutHiddenNames(workload: Workload, mayRead: MayRead): Workload {
+  const hide = (named: string, namespace: string): string =>
+    namespace === workload.metadata.namespace || mayRead(namespace) ? named : 'a job of another namespace';
+  const conditions = workload.status?.conditions?.map((condition) => ({
+    ...condition,
+    message: condition.message.replaceAll(PREEMPTOR, hide),
+  }));
+  return { ...workload, status: { ...workload.status, conditions } };
+}
