@@ -7,6 +7,7 @@ export {
   type FieldError,
   fieldErrorsOf,
 } from './input/field-error.ts';
+export { misspeltFrom, nearest } from './input/nearest.ts';
 export { allKinds, type InputOf, type Kind, kinds, kindsFeeding, PODS_NOT_ENDED } from './kinds.ts';
 export { parseStored } from './parse-stored.ts';
 

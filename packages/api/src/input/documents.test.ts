@@ -103,3 +103,15 @@ test('any text is either read or refused as bad input', async () => {
   });
   await fc.assert(property, SEEDED);
 });
+
+test.each(['', ' ', '\n', '\r\n\r\n'])('JSON objects with %j between them are documents', (gap) => {
+  const objects = [{ a: '}{"\\', b: { c: [{}] } }, {}, { d: 1 }];
+  for (const indent of [0, 2, '\t']) {
+    const text = objects.map((object) => JSON.stringify(object, undefined, indent)).join(gap);
+    expect(parseDocuments(text, 'f.json')).toEqual(objects);
+  }
+});
+
+test('a fault in a stream of JSON objects has its line', () => {
+  expect(() => parseDocuments('{"a": 1}\n{"a": 1}\n{"a": 1, "a": 2}\n', 'f.json')).toThrow('f.json:3:10: a: duplicate');
+});

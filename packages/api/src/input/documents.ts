@@ -71,12 +71,32 @@ type Fail = (offset: number, message: string) => never;
 function* tokensOf(text: string, lineCounter: LineCounter, fail: Fail): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   lineCounter.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    // The stack also holds the document and a scalar.
-    if (parser.stack.length > MAX_DEPTH + 2) fail(parser.offset, `the document ${TOO_DEEP}`);
+  for (const part of splitJsonStream(text)) {
+    for (const lexeme of new Lexer().lex(part)) {
+      yield* parser.next(lexeme);
+      // The stack also holds the document and a scalar.
+      if (parser.stack.length > MAX_DEPTH + 2) fail(parser.offset, `the document ${TOO_DEEP}`);
+    }
+    yield* parser.end();
   }
-  yield* parser.end();
+}
+
+/** kubectl reads JSON objects that follow each other, as jq prints them. YAML would need `---` between them. */
+function* splitJsonStream(text: string): Generator<string> {
+  let [start, depth] = [0, 0];
+  const nextObject = /\s*(?=\{)/y;
+  const marks = /^\s*\{\s*"/.test(text) ? text.matchAll(/\\.|["{}]/g) : [];
+  let isInString = false;
+  for (const { 0: mark, index } of marks) {
+    if (mark === '"') isInString = !isInString;
+    if (mark === '{' && !isInString) depth++;
+    if (mark !== '}' || isInString || --depth > 0) continue;
+    nextObject.lastIndex = index + 1;
+    if (!nextObject.test(text)) break;
+    yield text.slice(start, nextObject.lastIndex);
+    start = nextObject.lastIndex;
+  }
+  yield text.slice(start);
 }
 
 function valueOf(document: Document.Parsed, limitAliases: (root: unknown) => void, fail: Fail): unknown {

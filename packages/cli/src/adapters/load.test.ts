@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { defaultConfiguration } from '@sluice/api';
+import { nearest } from '@sluice/api';
 import { afterAll, expect, test } from 'vitest';
 import { BUNDLED } from './bundled.ts';
 import { loadAdapters, originOf } from './load.ts';
-import { nearest } from './nearest.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'sluice-adapters-'));
 afterAll(() => rmSync(root, { recursive: true }));

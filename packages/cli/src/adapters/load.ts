@@ -1,8 +1,7 @@
-import { InputError, type Configuration } from '@sluice/api';
+import { InputError, nearest, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
 import { firstFew } from '../terminal/text.ts';
 import { BUNDLED } from './bundled.ts';
-import { nearest } from './nearest.ts';
 import { findPackage, findThirdParty, importAdapter, type Origin } from './origin.ts';
 
 /** Locates the adapter of an entry of `integrations.frameworks`. `file` is the Configuration that has the entry. */
