@@ -83,7 +83,7 @@ export class Scheduler {
     this.#cache.advance(now);
     if (this.#cache.topologySync.runSecondPass(now)) return [];
     this.#cache.settle();
-    return this.#trees.next(now);
+    return this.#cache.catchUp() ? [] : this.#trees.next(now);
   }
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
@@ -162,7 +162,7 @@ export class Scheduler {
 
   /** The keys of all that is pending in a ClusterQueue, inadmissible or not, in its order. */
   pendingInOrder(clusterQueue: string): string[] | undefined {
-    const queue = this.#cache.queueCache.queues.get(clusterQueue);
+    const queue = this.#settled.queueCache.queues.get(clusterQueue);
     if (!queue?.object) return undefined;
     const all = queue.localQueues.values().flatMap(({ workloads }) => workloads);
     const pending = all.filter(({ role }) => role === 'pending').toArray();
@@ -222,7 +222,8 @@ export class Scheduler {
   }
 
   #attemptFor(key: string, now: number): AdmissionAttempt | undefined {
-    const workload = this.#settled.index.workloads.get(key);
+    while (this.#settled.catchUp());
+    const workload = this.#cache.index.workloads.get(key);
     return workload?.queue?.isActive ? this.#cache.attemptFor(workload, workload.queue, now) : undefined;
   }
 }

@@ -52,7 +52,7 @@ export function placedAgain(topology: TopologyPlan, nodes: PlacementContext, ste
   return stillFits(topology.taken, nodes) ? topology : placedAfresh(topology, nodes, steps);
 }
 
-export function placedAfresh(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
+function placedAfresh(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
   const placer = new Placer(topology.toPlace, nodes);
   steps.total += placer.steps;
   const placement = placer.place();

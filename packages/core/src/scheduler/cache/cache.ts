@@ -22,6 +22,9 @@ import { WorkloadIndex } from './workload-index.ts';
 /** The objects that the Scheduler reads. */
 export type SchedulerInput = InputOf<'scheduler'>;
 
+/** An edit that bears on more Workloads than this is applied over several calls of `cycle`, which each stay short. */
+const REINDEXED_AT_ONCE = 1000;
+
 /** All of the Scheduler's state. It hands each stored object to the part that keeps its kind. */
 export class Cache {
   readonly changeLog = new ChangeLog();
@@ -110,10 +113,10 @@ export class Cache {
         return this.#setNamespace(name, present(object.metadata.labels ?? {}));
       case 'LimitRange':
         workloadCache.shapes.setLimitRange(namespace, name, present(object));
-        return workloadCache.reshape(queueCache.workloadsIn(namespace));
+        return this.index.reindexLater(queueCache.workloadsIn(namespace));
       case 'RuntimeClass':
         workloadCache.shapes.setRuntimeClass(name, present(object));
-        return workloadCache.reshape(this.index.workloads.values().filter((workload) => runsIn(workload, name)));
+        return this.index.reindexLater(this.index.workloads.values().filter((workload) => runsIn(workload, name)));
     }
   }
 
@@ -121,6 +124,15 @@ export class Cache {
   settle(): void {
     this.workloadCache.recharge();
     this.queueCache.settle();
+    const { size } = this.index.outdated;
+    if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
+  }
+
+  /** Reindexes some of the Workloads that were too many for `settle`. Returns whether there were any. */
+  catchUp(): boolean {
+    if (this.index.outdated.size === 0) return false;
+    this.workloadCache.catchUp(REINDEXED_AT_ONCE);
+    return true;
   }
 
   /** Applies what the passing of time has changed. */
@@ -159,7 +171,8 @@ export class Cache {
     const { namespaces } = this.index;
     if (sameJson(namespaces.get(name), labels)) return;
     this.topology.capacity.setNamespace(name, labels);
-    this.index.reindex(this.queueCache.workloadsIn(name), () => setOrDelete(namespaces, name, labels));
+    setOrDelete(namespaces, name, labels);
+    this.index.reindexLater(this.queueCache.workloadsIn(name));
   }
 }
 

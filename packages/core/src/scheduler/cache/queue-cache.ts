@@ -101,9 +101,9 @@ export class QueueCache {
         object && { parentName: cohortName, resourceGroups, weight: fairSharing?.weight },
       );
       const isUsageBased = admissionScope?.admissionMode === 'UsageBasedAdmissionFairSharing';
-      this.#index.reindex(workloadsOf(queue), () => {
-        queue.pending.sharesByUsage = isUsageBased && this.#options.admissionFairSharing !== undefined;
-      });
+      const sharesByUsage = isUsageBased && this.#options.admissionFairSharing !== undefined;
+      if (sharesByUsage === queue.pending.sharesByUsage) this.#index.reindexLater(workloadsOf(queue));
+      else this.#index.reindex(workloadsOf(queue), () => (queue.pending.sharesByUsage = sharesByUsage));
       for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
     }
     this.prune(undefined, queue);
@@ -127,7 +127,10 @@ export class QueueCache {
     if (isSameQueue(old, object)) {
       localQueue.object = object;
     } else {
-      this.#index.reindex(localQueue.workloads, () => {
+      // Pending Workloads must leave a ClusterQueue while they can still reach it.
+      const leaves = oldQueue !== undefined && oldQueue.name !== object?.spec.clusterQueue;
+      if (!leaves) this.#index.reindexLater(localQueue.workloads);
+      this.#index.reindex(leaves ? localQueue.workloads : [], () => {
         localQueue.object = object;
         oldQueue?.localQueues.delete(localQueue);
         localQueue.queue = object && this.queue(object.spec.clusterQueue);
@@ -244,7 +247,10 @@ export class QueueCache {
     const above = this.#queuePolicies.above(queue.node);
     const settings: QueueSettings = {};
     if (above.length > 0) for (const policy of this.#policies) Object.assign(settings, policy.settingsFrom?.(above));
-    if (!sameJson(settings, queue.settings)) this.#index.reindex(workloadsOf(queue), () => (queue.settings = settings));
+    if (sameJson(settings, queue.settings)) return;
+    // Policies count a running Workload by its queue's settings, so it must be taken out under the old ones.
+    this.#index.reindex(queue.reserved, () => (queue.settings = settings));
+    this.#index.reindexLater(workloadsOf(queue));
   }
 
   #noteFlavor(flavor: string): void {

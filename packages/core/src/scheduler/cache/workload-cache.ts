@@ -47,6 +47,7 @@ export class WorkloadCache {
     const workload = this.#index.workloads.get(key);
     if (!workload) return;
     this.#dropPenalty(workload);
+    this.#index.outdated.delete(workload);
     this.#index.reindex([workload], () => this.#index.workloads.delete(key));
     this.#forgetPreemptions(workload);
     this.shapes.release(workload.shape);
@@ -83,9 +84,10 @@ export class WorkloadCache {
     this.#queueCache.prune(undefined, queue);
   }
 
-  /** Works out the requests of some Workloads again, after the defaults that go into them have changed. */
-  reshape(affected: Iterable<WorkloadInfo>): void {
-    for (const workload of affected) {
+  /** Works out the requests of up to `most` outdated Workloads again, and reindexes them. */
+  catchUp(most: number): void {
+    for (const workload of this.#index.outdated.values().take(most)) {
+      this.#index.outdated.delete(workload);
       const podSets = workload.shape.podSetInfos.map(({ podSet }) => podSet);
       const shape = this.shapes.acquire(podSets, workload.facts.namespace);
       this.shapes.release(workload.shape);
@@ -93,10 +95,11 @@ export class WorkloadCache {
     }
   }
 
-  /** Gives new shapes to the Workloads whose charges have changed. */
+  /** Marks the Workloads whose charges have changed as outdated. */
   recharge(): void {
     const outdated = this.shapes.takeOutdated();
-    if (outdated.size > 0) this.reshape(this.#index.workloads.values().filter(({ shape }) => outdated.has(shape)));
+    if (outdated.size > 0)
+      this.#index.reindexLater(this.#index.workloads.values().filter(({ shape }) => outdated.has(shape)));
   }
 
   #update(

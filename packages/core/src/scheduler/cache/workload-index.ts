@@ -18,6 +18,8 @@ import type { TopologyCache } from './topology-cache.ts';
 export class WorkloadIndex {
   readonly workloads = new Map<string, WorkloadInfo>();
   readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
+  /** Workloads to reindex before the next cycle, since an edit of another object bears on their requests or eligibility. */
+  readonly outdated = new Set<WorkloadInfo>();
   /** How many Workloads hold quota while their Pods are not ready. */
   unready = 0;
   readonly #changeLog: ChangeLog;
@@ -59,6 +61,10 @@ export class WorkloadIndex {
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
     }
+  }
+
+  reindexLater(affected: Iterable<WorkloadInfo>): void {
+    for (const workload of affected) this.outdated.add(workload);
   }
 
   /** The slice whose quota the Workload would take over in that queue. */

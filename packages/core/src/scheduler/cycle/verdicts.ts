@@ -21,8 +21,7 @@ const WAITING_REASONS = Object.assign(
   ...POLICIES.map(({ reasons }) => reasons),
 ) as WaitingReasons<Verdict>;
 
-export const waitingReasonOf = ({ kind }: Verdict): WaitingReason<Verdict> =>
-  WAITING_REASONS[kind] as WaitingReason<Verdict>;
+const waitingReasonOf = ({ kind }: Verdict): WaitingReason<Verdict> => WAITING_REASONS[kind] as WaitingReason<Verdict>;
 
 /** The reason and message of the `QuotaReserved=False` condition. Given a namespace, it names no Workload of another. */
 export function describeVerdict(verdict: Verdict, namespace?: string): { reason: string; message: string } {

@@ -6,7 +6,7 @@ export const STEPS_PER_WORKLOAD = 40_000;
 export const STEPS_PER_PAUSE = 5000;
 
 /** Thrown through a search that has used up its steps. One instance serves all, since a stack trace is costly. */
-export const OUT_OF_STEPS = new Error('The search has used up its steps');
+const OUT_OF_STEPS = new Error('The search has used up its steps');
 
 export class Steps {
   total = 0;
