@@ -26,7 +26,7 @@ test.each(['StrictFIFO', 'BestEffortFIFO', 'backfill'])(
           waits[job.name] = start - job.arrival;
         expect(waits).toEqual(textbookWaits(jobs, 8, discipline));
       }),
-      { seed: 11, numRuns: 60 },
+      { seed: Number(process.env.SEED ?? 11), numRuns: Number(process.env.RUNS ?? 60) },
     );
   },
 );

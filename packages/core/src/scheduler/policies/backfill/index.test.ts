@@ -263,6 +263,10 @@ test('on nodes and with a choice of flavors, nothing that is remembered or skipp
     expect(history).toEqual(historyOf(given));
   });
   await fc.assert(property, runs(20));
+  // Here a class that was held back, and has since lost a cycle, is ahead of the first that waits.
+  await fc.assert(property, { seed: 5, path: '43', numRuns: 1 });
+  // Here the first that waits will never fit, so the start is that of a later one.
+  await fc.assert(property, { seed: 77, path: '63', numRuns: 1, endOnFailure: true });
 });
 
 test('the cycle pauses between the starts of many queues that one borrower is checked against', () => {

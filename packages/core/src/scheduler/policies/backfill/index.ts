@@ -89,6 +89,8 @@ export class BackfillCycle implements CycleHooks {
     ClusterQueueState,
     { first: EquivalenceClass | undefined; start: ReservedStart | undefined }
   >();
+  /** Classes that wait first in their queues, and have no start. */
+  readonly #neverFit = new Set<EquivalenceClass>();
   /** For each reviewed head, the starts at which it would still be running. */
   readonly #outlasted = new Map<WorkloadInfo, ReservedStart[]>();
 
@@ -148,9 +150,15 @@ export class BackfillCycle implements CycleHooks {
   /** A long queue has many that would only be held back again, in every cycle. */
   holdsBack(queue: ClusterQueueState): ((condition: RetryCondition) => boolean) | undefined {
     const first = queue.settings.backfillBy ? firstWaiting(queue) : undefined;
-    if (!first || this.#awaitsReview(first, queue)) return undefined;
+    if (!first || this.#neverFit.has(first) || this.#awaitsReview(first, queue)) return undefined;
+    const wasKnown = this.#starts.get(queue)?.first === first;
     const start = this.#startIn(queue);
-    if (start?.head.attempt.workload !== first.first) return undefined;
+    if (start?.head.attempt.workload !== first.first) {
+      // Whose start is reserved then depends on classes that may yet be tried, so it is too early to remember it.
+      if (!wasKnown) this.#starts.delete(queue);
+      this.#neverFit.add(first);
+      return undefined;
+    }
     return ({ charges: request, heldBack = 0 }) =>
       this.#now + heldBack > start.time && !start.leavesRoomFor(queue, { request });
   }
