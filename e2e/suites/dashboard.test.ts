@@ -280,7 +280,7 @@ test(
     await lister.shows(/not watch them.*3 of 3/);
     const sweep = await pathOf(vision, 'sweep');
     await member.page.goto(sweep);
-    await member.shows(/Place in line1.*Why it waits.*does not fit/);
+    await member.shows(/Position1.*Why it waits.*does not fit/);
     await member.page.goto('/cluster-queues');
     await member.shows('You may not list ClusterQueues');
 

@@ -10,7 +10,7 @@ export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
 export type { FlavorResource } from './scheduler/quota/flavor-resources.ts';
 export { getOrCreate, setOrDelete } from './base/maps.ts';
 export { CycleError } from './scheduler/cycle/round-robin.ts';
-export { waitOf } from './scheduler/cycle/verdicts.ts';
+export { isMisconfigured, waitOf } from './scheduler/cycle/verdicts.ts';
 export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type { QueueStats, ClusterQueueStats, CohortStats, LocalQueueStats } from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';

@@ -14,7 +14,7 @@ export const chapters: Record<string, (demo: Demo) => Promise<void>> = {
     console.log('Ask why train-3 waits. Sluice checks each way out by running its scheduler on that change.');
     await demo.explain('train-3');
 
-    console.log('A waiting Job has no Pods. When train-1 finishes, its quota goes to the next Job in line.');
+    console.log('A waiting Job has no Pods. When train-1 finishes, its quota goes to the next Job in the queue.');
     await demo.finish('train-1');
     await demo.show({ 'train-1': 'finished', 'train-3': 'admitted' });
   },

@@ -35,7 +35,7 @@ describe('a reservation that is not stored yet', () => {
     ['is deactivated', (cluster) => cluster.apply(job('w', 4, { active: false }))],
     ['is deleted', (cluster) => cluster.delete('w')],
     ['is made anew', (cluster) => cluster.apply(job('w', 9, { metadata: { uid: 'other' } }))],
-  ])('goes to the next when the Workload %s, and that does not go back in line', (_, change) => {
+  ])('goes to the next when the Workload %s, and that does not go back into the queue', (_, change) => {
     expect(change(decided()).decide()).toMatchObject([{ workload: 'default/next' }]);
   });
 });

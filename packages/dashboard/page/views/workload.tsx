@@ -44,7 +44,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
 
   const facts = {
     State: <State state={row.state} />,
-    'Place in line': pending?.find(([key]) => key === id)?.[1],
+    Position: pending?.find(([key]) => key === id)?.[1],
     Owner: row.owner && `${row.owner.kind} ${row.owner.name}`,
     Namespace: row.namespace,
     LocalQueue: localQueue ? <LinkTo table="localqueues" id={queueKey} text={row.localQueue} /> : row.localQueue,

@@ -1,6 +1,7 @@
 import { defined, describeFieldError, findCondition, holdsQuota, isTrue, keyOf } from '@sluice/api';
 import type { KubeObject, Workload } from '@sluice/api';
-import { describeVerdict, type Decision, type Verdict } from '@sluice/core';
+import { describeVerdict, type Decision } from '@sluice/core';
+import { isMisconfigured } from '@sluice/core/internal';
 import { flavorsOf, whyInactive } from '../explain/explain.ts';
 import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../model/manifests.ts';
 import { Model } from '../model/model.ts';
@@ -27,15 +28,6 @@ export interface JobOutcome {
   readonly flavors?: readonly string[];
   readonly message?: string;
 }
-
-/** Verdicts that only an edit can lift, not waiting. */
-const PERMANENT = new Set<Verdict['kind']>([
-  'localQueueMissing',
-  'clusterQueueMissing',
-  'namespaceNotSelected',
-  'invalidRequests',
-  'overMaxRuntime',
-]);
 
 /** A dry run of applying the manifests: first all other objects, and then each job in order. */
 export function plan(state: ClusterState, manifests: readonly Manifest[], options: ManifestOptions): PlanResult {
@@ -124,7 +116,7 @@ function outcomeOf(model: Model, key: string, preemptors: ReadonlyMap<string, st
   if (by) return { outcome: 'preempted', clusterQueue, message: by + loss };
   if (old?.outcome === 'admitted')
     return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
-  const permanent = verdict && PERMANENT.has(verdict.kind) ? verdict : scheduler.lastingObstacleOf(key);
+  const permanent = verdict && isMisconfigured(verdict) ? verdict : scheduler.lastingObstacleOf(key);
   const reason = permanent ?? verdict;
   const inactive = verdict?.kind === 'clusterQueueInactive' ? `: ${whyInactive(model, verdict.clusterQueue)}` : '';
   const isBroken = verdict?.kind === 'clusterQueueInactive' && verdict.cause.endsWith('NotFound');

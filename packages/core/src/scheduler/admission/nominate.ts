@@ -70,7 +70,8 @@ function nominateByQuota(attempt: AdmissionAttempt, starts: ScanStarts, countOf:
       !fitsAll(actualUsage, attempt.queue.node, assignment.request);
     return isInUse ? { victims: [], verdict: { kind: 'quotaBooked' }, next } : { assignment, victims: [], next };
   }
-  const found = (attempt.chosenFlavors ? findVictimsByDomain : findVictims)(attempt, assignment);
+  const isSecondSearch = attempt.chosenFlavors !== undefined;
+  const found = (isSecondSearch ? findVictimsByDomain : findVictims)(attempt, assignment);
   if (!found) return { assignment, victims: [], verdict: { kind: 'doesNotFit', fitFailure }, next };
   return { assignment: withVictims(attempt, assignment, found), victims: found.victims, next };
 }

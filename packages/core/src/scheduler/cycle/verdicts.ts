@@ -33,6 +33,8 @@ export function describeVerdict(verdict: Verdict, namespace?: string): { reason:
 /** Until when and for whom the Workload waits, if the verdict says so. */
 export const waitOf = (verdict: Verdict): KnownWait | undefined => waitingReasonOf(verdict).wait?.(verdict);
 
+export const isMisconfigured = (verdict: Verdict): boolean => waitingReasonOf(verdict).isMisconfigured === true;
+
 export function wakeEventsOf(verdict: Verdict): readonly WakeEvent[] {
   const { wakesOn } = waitingReasonOf(verdict);
   return typeof wakesOn === 'function' ? wakesOn(verdict) : wakesOn;

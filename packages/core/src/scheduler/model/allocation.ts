@@ -12,7 +12,10 @@ import type { Assignment } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
-/** In the order in which they are preempted. A `Replaced` slice of an elastic job never is. */
+/**
+ * In the order in which they are preempted. `Leaving`: it is evicted. `Finished`: its run is over, and Pods remain.
+ * Those two together are "ending". A `Replaced` slice of an elastic job is never preempted.
+ */
 export const Stage = { Leaving: 0, Finished: 1, Running: 2, Replaced: 3 } as const;
 export type Stage = (typeof Stage)[keyof typeof Stage];
 

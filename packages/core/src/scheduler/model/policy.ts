@@ -150,14 +150,23 @@ export function firstAnswer<T>(
 
 export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
 
-/** The first of the QueuePolicies that states a duration, with that duration in milliseconds. */
+/** The first of the QueuePolicies that states a setting, with its value. */
+export function nearestSetting<Value>(
+  policies: readonly QueuePolicy[],
+  read: (spec: QueuePolicySpec) => Value | undefined,
+): { readonly value: Value; readonly policy: QueuePolicy } | undefined {
+  for (const policy of policies) {
+    const value = read(policy.spec);
+    if (value !== undefined) return { value, policy };
+  }
+  return undefined;
+}
+
+/** As `nearestSetting`, in milliseconds. */
 export function nearestDuration(
   policies: readonly QueuePolicy[],
   read: (spec: QueuePolicySpec) => string | undefined,
 ): { readonly ms: number; readonly policy: QueuePolicy } | undefined {
-  for (const policy of policies) {
-    const duration = read(policy.spec);
-    if (duration !== undefined) return { ms: durationOf(duration) ?? 0, policy };
-  }
-  return undefined;
+  const nearest = nearestSetting(policies, read);
+  return nearest && { ms: durationOf(nearest.value) ?? 0, policy: nearest.policy };
 }

@@ -44,6 +44,8 @@ export interface WaitingReason<Own> {
   readonly wakesOn: readonly WakeEvent[] | ((verdict: Own) => readonly WakeEvent[]);
   /** Lets the Workloads behind this one pass, even under StrictFIFO. */
   readonly blocksNobody?: true;
+  /** The Workload and its queues do not go together, so `sluice plan` says that it never runs. */
+  readonly isMisconfigured?: true;
   /** The data that the message shows, where the verdict also has figures that move with usage. */
   shown?(verdict: Own): unknown;
   /** Set if the wait has a known end. */
@@ -66,11 +68,17 @@ export interface HeldForPods {
   readonly leftOver: readonly string[];
 }
 
-/** A row for a wait that only an edit ends. */
-export const untilEdited = <Own>(reason: string, message: (verdict: Own) => string): WaitingReason<Own> => ({
+/** A row for a wait that someone has asked for, such as a hold, and that an edit ends. */
+const untilEdited = <Own>(reason: string, message: (verdict: Own) => string): WaitingReason<Own> => ({
   reason,
   message,
   wakesOn: [],
+});
+
+/** A row for a mistake in the Workload or its queues. */
+export const untilCorrected = <Own>(reason: string, message: (verdict: Own) => string): WaitingReason<Own> => ({
+  ...untilEdited(reason, message),
+  isMisconfigured: true,
 });
 
 export const untilReleased = <Own>(reason: string, message: (verdict: Own) => string): WaitingReason<Own> => ({
@@ -84,17 +92,17 @@ const listErrors = ({ errors }: { errors: readonly FieldError[] }): string => er
 export const BUILT_IN_REASONS = {
   deactivated: untilEdited('Deactivated', () => 'The Workload is deactivated'),
   onHold: untilEdited('OnHold', () => 'The Workload is on hold'),
-  localQueueMissing: untilEdited('Misconfigured', ({ localQueue }) =>
+  localQueueMissing: untilCorrected('Misconfigured', ({ localQueue }) =>
     localQueue ? `LocalQueue ${localQueue} does not exist` : 'The Workload names no LocalQueue',
   ),
   localQueueStopped: untilEdited('Suspended', ({ localQueue }) => `LocalQueue ${localQueue} is stopped`),
-  clusterQueueMissing: untilEdited('Misconfigured', (v) => `ClusterQueue ${v.clusterQueue} does not exist`),
+  clusterQueueMissing: untilCorrected('Misconfigured', (v) => `ClusterQueue ${v.clusterQueue} does not exist`),
   clusterQueueInactive: untilEdited('Suspended', (v) => `ClusterQueue ${v.clusterQueue} is inactive (${v.cause})`),
-  namespaceNotSelected: untilEdited(
+  namespaceNotSelected: untilCorrected(
     'Misconfigured',
     (v) => `The namespaceSelector of ClusterQueue ${v.clusterQueue} does not select namespace ${v.namespace}`,
   ),
-  invalidRequests: untilEdited('Misconfigured', listErrors),
+  invalidRequests: untilCorrected('Misconfigured', listErrors),
   uncharged: { reason: ({ reason }) => reason, message: listErrors, wakesOn: [] },
   admissionGated: untilEdited('AdmissionGated', ({ gates }) => `Admission is gated by ${gates}`),
   doesNotFit: {
@@ -106,7 +114,7 @@ export const BUILT_IN_REASONS = {
     wakesOn: ({ fitFailure }) => (isEasedByRelease(fitFailure) ? ['release'] : []),
     shown: ({ fitFailure: { podSets, obstacles }, heldForPods }) => [podSets, obstacles.map(shownOf), heldForPods],
   },
-  unrecordable: untilEdited(
+  unrecordable: untilCorrected(
     'UnrecordableResourceUsage',
     ({ podSet, resource }) => `Pod set ${podSet} needs more ${resource} than a quantity can record`,
   ),

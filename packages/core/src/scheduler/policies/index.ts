@@ -4,5 +4,8 @@ import { minRuntime } from './min-runtime/index.ts';
 import { shareHistory } from './share-history/index.ts';
 import { timeLimits } from './time-limits/index.ts';
 
-/** Every policy. Where two would give a verdict, the earlier one's is shown. `../model/policy.ts` describes the hooks. */
+/**
+ * Every policy. Where two would give a verdict, the earlier one's is shown. `../model/policy.ts` describes the hooks.
+ * Each names its verdict with an interface, so that the built declarations import its file, and with it its `declare module`.
+ */
 export const POLICIES = [timeLimits, budgets, minRuntime, backfill, shareHistory] as const;

@@ -13,10 +13,10 @@ export const gauges = {
   pending: gauge(
     'kueue_pending_workloads',
     ['status'],
-    'Workloads in line: `active`, or `inadmissible` until something changes.',
+    'Pending Workloads: `active`, or `inadmissible` until something changes.',
     { ...queue, byWorkload: true, local: { byWorkload: false } },
   ),
-  shapes: gauge('kueue_pending_scheduling_hashes', ['status'], 'Distinct shapes among the Workloads in line.', queue),
+  shapes: gauge('kueue_pending_scheduling_hashes', ['status'], 'Distinct shapes among the pending Workloads.', queue),
   unadmitted: gauge(
     'kueue_unadmitted_workloads',
     ['reason', 'underlying_cause'],
@@ -50,7 +50,7 @@ export const gauges = {
   lendingLimit: quota('kueue_cluster_queue_lending_limit', 'The lending limit, or +Inf.'),
   reservation: quota('kueue_cluster_queue_resource_reservation', 'Quota that Workloads hold.'),
   usage: quota('kueue_cluster_queue_resource_usage', 'Quota that admitted Workloads hold.'),
-  demand: gauge('kueue_cluster_queue_resource_pending', ['resource'], 'What the Workloads in line ask for.', resources),
+  demand: gauge('kueue_cluster_queue_resource_pending', ['resource'], 'What the pending Workloads ask for.', resources),
   share: gauge(
     'kueue_cluster_queue_weighted_share',
     ['cohort'],

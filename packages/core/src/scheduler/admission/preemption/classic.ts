@@ -12,8 +12,9 @@ import type { Candidates } from './candidates.ts';
 import { PreemptionTrial, type FoundVictims, type PreemptionGoal } from './trial.ts';
 
 /**
- * In the order in which they are taken: borrowers of quota that the preemptor's side of the tree has within its own,
- * other borrowers, and the Workloads of its own queue.
+ * The candidates, in the order in which they are taken. Say the preemptor's queue `a` shares the Cohort `team` with `b`, and `c` is
+ * outside it. If `a` has the request within its nominal quota, it is `entitled` to what both borrow. If only `team` has, then it is
+ * entitled to what `c` borrows, and `b` is `notEntitled`. The Workloads of `a` are its `own`.
  */
 const CLASSES = ['entitled', 'notEntitled', 'own'] as const;
 type Class = (typeof CLASSES)[number];
@@ -47,7 +48,7 @@ class ClassicSearch {
   readonly #attempt: AdmissionAttempt;
   readonly #goal: PreemptionGoal;
   readonly #path: readonly QuotaNode[];
-  /** The lowest node above the preemptor that has its request within its own quota. It is entitled to all outside that. */
+  /** The preemptor's queue, or the lowest Cohort above it, whose own quota covers the request. Borrowers outside it are `entitled`. */
   readonly #home: QuotaNode | undefined;
   /** The highest priority that `borrowWithinCohort` lets it take. */
   readonly #borrowCeiling: number;
@@ -65,17 +66,21 @@ class ClassicSearch {
     this.#borrowCeiling = borrowCeilingOf(queue, workload.facts.priority);
   }
 
+  /** The searches to run, until one works. Their order decides who the victims are, and is Kueue's. */
   modes(rounds: readonly Candidates[]): Mode[] {
     const { queue, usage } = this.#attempt;
+    // A strict search could find nothing more.
     if (queue.spec.preemption.reclaimWithinCohort === 'Never' || !this.#couldEndWithinNominal()) return ['borrowing'];
     if (queue.spec.preemption.borrowWithinCohort.policy !== 'Never') return ['borrowing', 'strict'];
     const cells = this.#goal.contested.map((flavorResource) => queue.node.cell(flavorResource));
     const requested = cells.filter((cell) =>
       this.#goal.request.some((each) => each.flavorResource === cell.flavorResource),
     );
+    // A queue that has used up its nominal quota has nothing to reclaim.
     if (requested.some((cell) => usage.used(cell) >= cell.quota.nominal)) return ['borrowing'];
     const hasAny = (wanted: Class): boolean =>
       rounds.some((candidates) => !this.#allocationsOf(candidates, usage, [wanted], Infinity).next().done);
+    // Where only a strict search may take from other queues, it goes first, so that the queue's own Workloads are spared.
     if (hasAny('entitled')) return ['borrowing', 'strict'];
     return hasAny('notEntitled') ? ['strict', 'borrowing'] : ['borrowing'];
   }

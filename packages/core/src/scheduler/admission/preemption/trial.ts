@@ -20,8 +20,8 @@ export interface FoundVictims {
   readonly taken?: NodeUsage;
 }
 
-/** Up to this many removals, each is followed by a placement. Later ones are placed in ever larger batches. */
-const PLACED_ONE_BY_ONE = 32;
+/** Placing is costly, so the Pods are placed again only once the removals have grown by one part in this many. */
+const BATCH_DIVISOR = 32;
 
 /** Removes allocations one by one until a request fits, and then puts back each that was not needed. */
 export class PreemptionTrial {
@@ -54,9 +54,7 @@ export class PreemptionTrial {
     this.#removed.set(victim.allocation, victim);
     this.#move(victim.allocation, 'remove');
     const { size } = this.#removed;
-    return (
-      this.#hasQuota() && (!this.#placer || size - this.#placedAfter >= size / PLACED_ONE_BY_ONE) && this.hasNodes()
-    );
+    return this.#hasQuota() && (!this.#placer || size - this.#placedAfter >= size / BATCH_DIVISOR) && this.hasNodes();
   }
 
   /** Whether the Pods could be placed now, whatever the quota. */

@@ -12,7 +12,7 @@ import { candidatesByDomain } from './domains.ts';
 import { fairVictims } from './fair.ts';
 import type { FoundVictims, PreemptionGoal } from './trial.ts';
 
-/** The Workloads that must yield for the goal to be met, or undefined if Kueue's search finds no set that would do. */
+/** The Workloads that must yield for the goal to be met, or undefined if none is found. This is the first search of `../search.ts`. */
 export function findVictims(attempt: AdmissionAttempt, goal: PreemptionGoal): FoundVictims | undefined {
   if (!mayFindVictims(attempt, goal)) return undefined;
   const placer = goal.topology && new Placer(goal.topology.toPlace, attempt.nodes);
@@ -23,13 +23,14 @@ export function findVictims(attempt: AdmissionAttempt, goal: PreemptionGoal): Fo
  * The second search, for Pods that need nodes. It takes the victims of one topology domain before any other, since
  * a borrower yields only so much. And any Workload on those nodes counts, though it may take no more than a Pod slot.
  */
-export function findVictimsByDomain(attempt: AdmissionAttempt, narrow: PreemptionGoal): FoundVictims | undefined {
+export function findVictimsByDomain(attempt: AdmissionAttempt, first: PreemptionGoal): FoundVictims | undefined {
   const { queue, nodes, options, steps } = attempt;
-  if (!narrow.topology) return findVictims(attempt, narrow);
-  if (!mayFindVictims(attempt, narrow)) return undefined;
-  const { toPlace } = narrow.topology;
+  if (!first.topology) return findVictims(attempt, first);
+  if (!mayFindVictims(attempt, first)) return undefined;
+  const { toPlace } = first.topology;
   const ofFlavors = queue.node.root.cells.keys().filter((each) => toPlace.some(({ flavor }) => flavor === each.flavor));
-  const goal = { ...narrow, contested: [...new Set([...narrow.contested, ...ofFlavors])] };
+  // Any resource of the flavor can be what fills a node, so each counts as contested.
+  const goal = { ...first, contested: [...new Set([...first.contested, ...ofFlavors])] };
   const holdsContested = holdsAny(goal.contested);
   const isInTheWay = (allocation: Allocation): boolean =>
     holdsContested(allocation) || plannedNodesOf(allocation.workload, nodes.capacity).length > 0;
@@ -55,6 +56,7 @@ export function findVictimsByDomain(attempt: AdmissionAttempt, narrow: Preemptio
 function mayFindVictims(attempt: AdmissionAttempt, { request }: PreemptionGoal): boolean {
   const { workload, queue, usage, options, withoutPreemption } = attempt;
   if (!queue.mayPreempt || withoutPreemption) return false;
+  // `couldGet` reads the planned usage, so it cannot speak for an attempt that supposes another.
   return usage !== plannedUsage || request.every((charge) => couldGet(queue, options, workload.facts.priority, charge));
 }
 
@@ -63,7 +65,7 @@ const holdsAny =
   ({ charges }: Allocation): boolean =>
     charges.some(({ flavorResource }) => contested.includes(flavorResource));
 
-/** Later candidates are used only for quota: if the earlier ones have freed enough nodes, and that is all that lacks. */
+/** A later round of candidates is used only if the earlier ones have freed enough nodes, and quota is still short. */
 function search(
   attempt: AdmissionAttempt,
   goal: PreemptionGoal,

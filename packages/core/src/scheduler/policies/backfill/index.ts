@@ -10,7 +10,7 @@ import { isEasedByRelease } from '../../model/fit-failure.ts';
 import type { SchedulerOptions } from '../../model/options.ts';
 import { byPriorityAndAge } from '../../model/order.ts';
 import type { EquivalenceClass } from '../../model/pending-queue.ts';
-import type { CycleHooks, HeldBack, Policy } from '../../model/policy.ts';
+import { nearestSetting, type CycleHooks, type HeldBack, type Policy } from '../../model/policy.ts';
 import type { RetryCondition } from '../../model/retry-condition.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import { untilReleased, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
@@ -48,8 +48,8 @@ export const backfill: Policy<KeptForReservedStart> = {
       finder.startIn(queue, (workload) => host.attemptFor(workload, queue, now));
     return {
       settingsFrom(policies) {
-        const nearest = policies.find(({ spec }) => spec.backfill !== undefined);
-        return nearest?.spec.backfill ? { backfillBy: nearest.metadata.name, ignoresStrictFifo: true } : {};
+        const nearest = nearestSetting(policies, ({ backfill }) => backfill);
+        return nearest?.value ? { backfillBy: nearest.policy.metadata.name, ignoresStrictFifo: true } : {};
       },
 
       startCycle(all, now, goesFirst) {

@@ -1,6 +1,6 @@
 // QueuePolicy `runtime`: a default time limit for Workloads that state none, and a longest one that they may state.
 import { createdAt, nearestDuration, type Policy } from '../../model/policy.ts';
-import { untilEdited, type VerdictOf } from '../../model/waiting-reasons.ts';
+import { untilCorrected, type VerdictOf } from '../../model/waiting-reasons.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -18,7 +18,7 @@ export interface OverMaxRuntime extends VerdictOf<'overMaxRuntime'> {}
 
 export const timeLimits: Policy<OverMaxRuntime> = {
   reasons: {
-    overMaxRuntime: untilEdited(
+    overMaxRuntime: untilCorrected(
       'ExceedsMaxRuntime',
       ({ limit, policy }) => `Its time limit is longer than the ${limit / 1000}s that QueuePolicy ${policy} allows`,
     ),
