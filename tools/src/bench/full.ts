@@ -185,9 +185,9 @@ function oddJobSets(count: number): ReturnType<Shape['build']> {
       }),
       NOW,
     );
-  const [{ flavors: [quotas] = [], coveredResources = [] } = {}] = queueOf('any', 100)[0].spec.resourceGroups;
+  const { flavors, coveredResources } = queueOf('any', 100)[0].spec.resourceGroups[0]!;
   addQueue(run.scheduler, 'main', 0, {
-    resourceGroups: [{ coveredResources, flavors: names.map((name) => ({ ...quotas, name })) }],
+    resourceGroups: [{ coveredResources, flavors: names.map((name) => ({ ...flavors[0], name })) }],
   });
   for (const _ of range(40)) run.submit((id) => workload(id, 'main', 1));
   const another = (id: number): Workload => {

@@ -27,6 +27,8 @@ function decide(cluster, workload) {
   return { preempted, admission: assignments?.map(asRecorded) ?? null };
 }
 
+const SOME_ADMISSION = expect.any(Array);
+
 /** The steps at which Kueue found no victims, and the second search finds some in other flavors. Each ends its case. */
 const SECOND_SEARCH = {
   c1038: { step: 14, preempted: { w6: 'InCohortReclamation' } },
@@ -44,7 +46,7 @@ describe.each(['classic', 'fair', 'topology'])('%s', (name) => {
     for (const [index, { finish, submit, expect: recorded }] of steps.entries()) {
       if (finish) cluster.delete(finish);
       const isChanged = SECOND_SEARCH[id]?.step === index;
-      const wanted = isChanged ? { preempted: SECOND_SEARCH[id].preempted, admission: expect.any(Array) } : recorded;
+      const wanted = isChanged ? { preempted: SECOND_SEARCH[id].preempted, admission: SOME_ADMISSION } : recorded;
       expect(submit && decide(cluster, submit), `step ${index}`).toEqual(wanted);
       if (!isChanged) continue;
       expect(recorded).toEqual({ preempted: {}, admission: null });

@@ -27,18 +27,21 @@ const POD_REQUEUE_INTERVAL_MS = 1000;
 
 /** Keeps node usage in step with the quota that Workloads hold, and owns their second passes. */
 export class TopologyCache {
-  readonly capacity: NodeCapacity = new NodeCapacity((flavor, change) => {
-    this.#changes[change].add(flavor);
-    this.#staleBy.add(change);
-  });
+  readonly capacity: NodeCapacity = new NodeCapacity(
+    (flavor, change) => {
+      this.#changes[change].add(flavor);
+      this.#arePlacementsStale ||= change !== 'workloadLeft';
+    },
+    (usage) => this.#placementCache.noteFreed(usage),
+  );
   readonly nodes: PlacementContext;
-  readonly #placementCache = new PlacementCache();
+  readonly #placementCache: PlacementCache;
   readonly #changes: Record<CapacityChange, Set<string>> = {
     nodesChanged: new Set(),
     podLeft: new Set(),
     workloadLeft: new Set(),
   };
-  readonly #staleBy = new Set<CapacityChange>();
+  #arePlacementsStale = false;
   #nextPodRequeueAt = 0;
   /** The stored admissions that have topology assignments. */
   readonly #stored = new Map<string, Admission>();
@@ -51,11 +54,12 @@ export class TopologyCache {
 
   constructor(options: TopologyOptions) {
     this.nodes = { capacity: this.capacity, view: this.capacity.free, options };
+    this.#placementCache = new PlacementCache(this.nodes);
   }
 
   get placementCache(): PlacementCache {
-    for (const change of this.#staleBy) this.#placementCache.forget(change);
-    this.#staleBy.clear();
+    if (this.#arePlacementsStale) this.#placementCache.forgetAll();
+    this.#arePlacementsStale = false;
     return this.#placementCache;
   }
 

@@ -118,7 +118,8 @@ export class TreeScheduler {
   }
 
   *#reviewClaims(tree: TreeState): Pausable {
-    for (const claim of [...tree.claims]) {
+    // A claim that moves is added again, and must not come up twice.
+    for (const claim of new Set(tree.claims)) {
       const { checked } = claim;
       const isDue = claim.isInDoubt || !checked || checked.releases !== tree.releases[checked.lacks];
       if (isDue && claim.preemptor.claim === claim) this.#reviewClaim(claim);

@@ -92,7 +92,7 @@ class TreeBounds {
         let highest = NO_SHARE;
         for (const child of this.#tree.borrowers.childrenOf(cohort).values()) {
           if (compareShares(child.share, highest) <= 0) break;
-          const share = getOrCreate((child.finalShares ??= new Map()), holding, () =>
+          const share = getOrCreate((child.finalShares ??= new Map<FlavorResource | undefined, Share>()), holding, () =>
             this.#finalShareOf(child, holding),
           );
           if (compareShares(share, highest) > 0) highest = share;

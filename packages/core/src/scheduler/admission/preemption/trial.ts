@@ -71,7 +71,10 @@ export class PreemptionTrial {
   /** Ends the trial. If the request fits, it returns the victims that cannot be spared. */
   finish(): FoundVictims | undefined {
     if (this.#removed.size === 0) return undefined;
-    if (!this.#hasQuota() || !this.hasNodes()) return void this.#restoreNodes();
+    if (!this.#hasQuota() || !this.hasNodes()) {
+      this.#restoreNodes();
+      return undefined;
+    }
     for (const allocation of [...this.#removed.keys()].reverse()) {
       this.#move(allocation, 'add');
       if (this.#hasQuota() && this.#keepsNodes(allocation)) this.#removed.delete(allocation);

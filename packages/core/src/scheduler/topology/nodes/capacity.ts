@@ -40,6 +40,7 @@ export class NodeCapacity {
   readonly #trees = new Map<string, DomainTree>();
   readonly #usages = new Map<string, NodeUsage>();
   readonly #onChange: (flavor: string, change: CapacityChange) => void;
+  readonly #onFreed: (usage: NodeUsage) => void;
   readonly #podSets = new PlacedPodSets();
   readonly #namespaces = new Map<string, Labels>();
   /** An index of nodes by label key and value. It is built on demand, and cleared when a node changes. */
@@ -66,8 +67,12 @@ export class NodeCapacity {
     ],
   };
 
-  constructor(onChange: (flavor: string, change: CapacityChange) => void = () => {}) {
+  constructor(
+    onChange: (flavor: string, change: CapacityChange) => void = () => {},
+    onFreed: (usage: NodeUsage) => void = () => {},
+  ) {
     this.#onChange = onChange;
+    this.#onFreed = onFreed;
   }
 
   /** Adds, replaces or removes a node, and says whether that made a difference. */
@@ -141,9 +146,12 @@ export class NodeCapacity {
     forEachDomain(usage, (domainId, size, pods) => this.#table.chargeDomain(domainId, workload, size, pods));
     for (const placement of usage) this.#count(placement, 1);
     for (const placement of old) this.#count(placement, -1);
-    // Any flavor may share those nodes.
-    if (old.length > 0) this.#notifyAll('workloadLeft');
     setOrDelete(this.#usages, workload, usage.length > 0 ? usage : undefined);
+    if (old.length === 0) return;
+    // The new usage may be a credit for a victim's nodes, which frees them too.
+    this.#onFreed([...old, ...usage]);
+    // Any flavor may share those nodes.
+    this.#notifyAll('workloadLeft');
   }
 
   usageOf(workload: string): NodeUsage {

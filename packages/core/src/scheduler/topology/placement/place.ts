@@ -1,4 +1,5 @@
 import { defined } from '@sluice/api';
+import { endsAtHost } from '../assignment.ts';
 import type { NodesInView } from '../nodes/capacity.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import type { Domain } from '../nodes/tree.ts';
@@ -6,7 +7,7 @@ import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage
 import type { TopologyOptions } from '../options.ts';
 import { assign, toStoredForm, type LeafAssignment } from './assign.ts';
 import { choose } from './choose.ts';
-import { topologyDemandOf, type Demand } from './demand.ts';
+import { sliceCount, topologyDemandOf, type Demand } from './demand.ts';
 import { exclusionsOf, shortageOf, type FailureSubject, type PlacementFailure } from './failure.ts';
 import { hasConflicts } from './limits.ts';
 import { fitInputsOf, measure, type Measurements } from './measure.ts';
@@ -120,6 +121,37 @@ export function stillFits(usage: NodeUsage, { capacity, view }: PlacementContext
       return size.keys().every((name) => entries.reduce((sum, { row }) => sum + after.column(name)[row]!, 0) >= 0);
     }),
   );
+}
+
+/** False if Pods that did not fit still do not: they require one domain, and none in which nodes were freed can hold them. */
+export function mayFitAfter(
+  freed: NodeUsage,
+  [only, other]: readonly PodSetToPlace[],
+  context: PlacementContext,
+): boolean {
+  const { capacity } = context;
+  const tree = only && !other && capacity.tree(only.flavor);
+  if (!tree) return true;
+  const demand = topologyDemandOf([podSetDemandOf(only, tree.spec, context)], tree.spec.levels);
+  if (typeof demand === 'string' || demand.mode !== 'required') return true;
+  const inputs = fitInputsOf(demand, context);
+  // The end of a Pod with anti-affinity can open domains that it was not in.
+  if (
+    !inputs.isLocal ||
+    freed.some(({ conflictSpec }) => conflictSpec?.terms.length) ||
+    demand.workers.conflictSpec?.terms.length
+  )
+    return true;
+  const domains = new Set<Domain | undefined>();
+  for (const { flavor, assigned } of freed) {
+    // Flavors share hosts, but no wider leaves.
+    if (flavor !== only.flavor && !endsAtHost(assigned.levels)) continue;
+    for (const { values } of assigned.domains) {
+      const path = capacity.pathOf(tree, assigned.levels, values);
+      domains.add(path && tree.find(path.slice(0, demand.level + 1)));
+    }
+  }
+  return domains.values().some((domain) => domain && measure(inputs, domain, demand).slices >= sliceCount(demand));
 }
 
 export const unplaced = (subject: FailureSubject, problem: string): Unplaced => ({

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { LEVELS, OPTIONS, capacityWith, layers, podSet, toPlaceOf } from '../../../../test/topology.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import { replaceSlots } from '../repair/replace.ts';
-import { place } from './place.ts';
+import { mayFitAfter, place } from './place.ts';
 
 const upTo = (max: number, min = 0) => fc.integer({ min, max });
 const few = <T>(item: fc.Arbitrary<T>) => fc.array(item, { minLength: 1, maxLength: 3 });
@@ -117,6 +117,24 @@ test('a group is placed whenever any placement exists', async () => {
       expect(placeOn(hosts, wanted).placements !== undefined).toBe(isFeasible(hosts, wanted));
     }),
     { seed: 5, numRuns: 2000 },
+  );
+});
+
+test('Pods that did not fit, and fit once others have left, are not passed over', async () => {
+  await fc.assert(
+    fc.property(cluster, fc.array(group, { minLength: 3 }), group, fc.nat(), (hosts, others, wanted, pick) => {
+      const capacity = capacityFor(hosts);
+      const context = { capacity, view: capacity.free, options: OPTIONS };
+      const workersOf = ({ podSets }) => [toPlaceOf(podSets[0])];
+      for (const [index, other] of others.entries())
+        capacity.setUsage(`ns/${index}`, place(workersOf(other), context).placements ?? []);
+      fc.pre('explain' in place(workersOf(wanted), context));
+      const freed = capacity.usageOf(`ns/${pick % others.length}`);
+      capacity.setUsage(`ns/${pick % others.length}`, []);
+      fc.pre(freed.length > 0 && !mayFitAfter(freed, workersOf(wanted), context));
+      expect(place(workersOf(wanted), context).placements).toBeUndefined();
+    }),
+    { seed: 5, numRuns: 300 },
   );
 });
 
