@@ -77,11 +77,12 @@ export class HeadFinder {
       const ways = result.isFixed
         ? [{ flavor: undefined, charges: nomination.assignment.request }]
         : retryChargesOf(attempt);
-      const [{ priority }, heldBack] = [workload.facts, eqClassOf(workload).shortest];
+      const [{ priority, queueTime }, heldBack] = [workload.facts, eqClassOf(workload).shortest];
       const conditions = ways.map(({ flavor, charges }) => ({
         flavor,
         charges,
         priority,
+        queueTime,
         failedAt: -1,
         awaitsRelease: true,
         heldBack,
@@ -195,7 +196,7 @@ export class HeadFinder {
     const { workload, queue, policies } = attempt;
     const verdict = policies.reduce((shown, policy) => policy.onRejected?.(attempt, shown) ?? shown, cause);
     const events = wakeEventsOf(verdict);
-    const { priority } = workload.facts;
+    const { priority, queueTime } = workload.facts;
     // What a policy says may change while the tree stays the same, and whatever quota there is.
     const failedAt = isVetoed ? -1 : queue.tree.version;
     const awaitsRelease = events.includes('release');
@@ -204,6 +205,7 @@ export class HeadFinder {
         flavor,
         charges,
         priority,
+        queueTime,
         failedAt,
         awaitsRelease,
         heldBack: undefined,

@@ -9,6 +9,7 @@ export interface RetryCondition {
   /** All of these must be free, or preemptible at `priority`. */
   readonly charges: readonly Charge[];
   readonly priority: number;
+  readonly queueTime: number;
   /** The version of its tree at which the Workload failed, or -1 if it may succeed although that stays the same. */
   readonly failedAt: number;
   /** Whether the end of other Workloads could end its wait. */
@@ -21,6 +22,7 @@ const UNCONDITIONAL: RetryCondition = {
   flavor: undefined,
   charges: [],
   priority: -Infinity,
+  queueTime: Infinity,
   failedAt: -1,
   awaitsRelease: false,
   heldBack: undefined,
@@ -56,6 +58,7 @@ function weakerOf(a: RetryCondition, b: RetryCondition): RetryCondition {
     flavor: a.flavor,
     charges,
     priority: Math.max(a.priority, b.priority),
+    queueTime: Math.min(a.queueTime, b.queueTime),
     failedAt: Math.min(a.failedAt, b.failedAt),
     awaitsRelease: a.awaitsRelease || b.awaitsRelease,
     heldBack: a.heldBack === undefined ? undefined : Math.min(a.heldBack, b.heldBack ?? Infinity),

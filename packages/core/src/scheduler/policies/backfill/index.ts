@@ -15,6 +15,7 @@ import type { RetryCondition } from '../../model/retry-condition.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import { untilReleased, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';
+import { lender, plannedUsage } from '../../quota/usage.ts';
 import { firstWaiting, StartFinder, type ReservedStart } from './reserved-start.ts';
 
 declare module '../../model/policy.ts' {
@@ -31,6 +32,8 @@ declare module '../../model/waiting-reasons.ts' {
 }
 
 export interface KeptForReservedStart extends VerdictOf<'keptForReservedStart'> {}
+
+type ConditionTest = (condition: RetryCondition) => boolean;
 
 const KEPT: Verdict = { kind: 'keptForReservedStart' };
 
@@ -148,7 +151,35 @@ export class BackfillCycle implements CycleHooks {
   }
 
   /** A long queue has many that would only be held back again, in every cycle. */
-  holdsBack(queue: ClusterQueueState): ((condition: RetryCondition) => boolean) | undefined {
+  holdsBack(queue: ClusterQueueState): ConditionTest | undefined {
+    const [byOwn, byPeers] = [this.#heldByOwnStart(queue), this.#heldByPeers(queue)];
+    return byOwn && byPeers ? (condition) => byOwn(condition) || byPeers(condition) : (byOwn ?? byPeers);
+  }
+
+  /** Where victims, a choice of flavors or fair shares decide whether a head borrows and goes first, each is reviewed. */
+  #heldByPeers(queue: ClusterQueueState): ConditionTest | undefined {
+    const isPlain = !queue.mayPreempt && !this.#options.fairSharing && !hasSeveralFlavors(queue);
+    // Until every queue has found its head, it is open whose starts are reserved.
+    if (!isPlain || this.#outlasted.size === 0 || queue.peers.length === 1) return undefined;
+    const starts = [...this.#starts].flatMap(([other, { first, start }]) => {
+      const isCurrent = other !== queue && other.peers === queue.peers && first === firstWaiting(other);
+      return isCurrent && start && start.time > -Infinity ? start : [];
+    });
+    return (condition) => {
+      const { charges: request, heldBack = 0 } = condition;
+      const heights = request.map(
+        (each) => lender(plannedUsage, queue.node.cell(each.flavorResource), each.amount).height,
+      );
+      const level = Math.max(0, ...heights);
+      const holds = (start: ReservedStart): boolean =>
+        this.#now + heldBack > start.time &&
+        beats(start.head, level, condition) &&
+        !start.leavesRoomFor(queue, { request });
+      return level > 0 && starts.some(holds);
+    };
+  }
+
+  #heldByOwnStart(queue: ClusterQueueState): ConditionTest | undefined {
     const first = queue.settings.backfillBy ? firstWaiting(queue) : undefined;
     if (!first || this.#neverFit.has(first) || this.#awaitsReview(first, queue)) return undefined;
     const wasKnown = this.#starts.get(queue)?.first === first;
@@ -192,10 +223,18 @@ export class BackfillCycle implements CycleHooks {
   }
 }
 
+/** Whether the head goes before all that borrow at this level or above, and have no more priority and no more age. */
+function beats({ attempt, nomination }: Head, level: number, { priority, queueTime }: RetryCondition): boolean {
+  const { facts } = attempt.workload;
+  return (nomination.assignment.level - level || priority - facts.priority || facts.queueTime - queueTime) < 0;
+}
+
+const hasSeveralFlavors = ({ groups }: ClusterQueueState): boolean => groups.some(({ flavors }) => flavors.length > 1);
+
 function hasChoice({ attempt: { queue, workload }, nomination }: Head): boolean {
   return (
     nomination.assignment.topology !== undefined ||
-    queue.groups.some(({ flavors }) => flavors.length > 1) ||
+    hasSeveralFlavors(queue) ||
     workload.shape.podSetInfos.some(({ podSet }) => podSet.minCount !== undefined)
   );
 }
