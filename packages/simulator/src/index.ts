@@ -14,9 +14,12 @@ export {
   type Manifest,
   type Submission,
   takeIn,
-} from './model/manifests.ts';
+} from './manifests/take-in.ts';
 export { type ClusterState, kubectlName, lastOfEach } from './model/state.ts';
-export { type PlanResult, plan, type Prediction } from './plan/plan.ts';
+export type { Notice } from './manifests/finding.ts';
+export type { OpenApi } from './manifests/open-api.ts';
+export { type PlanOptions, type PlanResult, plan, type Prediction } from './plan/plan.ts';
+export type { QueueChange } from './plan/queues.ts';
 export { type Replay, replay, type ReplayOptions, type Run } from './replay/replay.ts';
 export { type RunStats, runsAsCsv, summarize, type Summary, type WaitStats } from './replay/summary.ts';
 export { reportOf } from './report/page.ts';

@@ -27,10 +27,14 @@ export function nearest(written: string, names: readonly string[]): string | und
   return names.toSorted((a, b) => distance(a) - distance(b))[0];
 }
 
-/** The name from which `written` differs only by letter case and a slip or, if it is long, two. */
-export function misspeltFrom(written: string, names: Iterable<string>): string | undefined {
+/** The name from which `written` differs only by letter case and at most that many slips. */
+export function misspeltFrom(
+  written: string,
+  names: Iterable<string>,
+  slips = written.length < 10 ? 1 : 2,
+): string | undefined {
   const typed = written.slice(0, MOST_LETTERS).toLowerCase();
-  let [meant, fewest]: [string | undefined, number] = [undefined, typed.length < 10 ? 2 : 3];
+  let [meant, fewest]: [string | undefined, number] = [undefined, slips + 1];
   for (const name of names) {
     if (name === written || Math.abs(name.length - typed.length) >= fewest) continue;
     const edits = editDistance(typed, name.toLowerCase());

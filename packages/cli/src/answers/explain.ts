@@ -43,7 +43,7 @@ async function inFiles(target: string, paths: string[], flags: AnswerFlags): Pro
   const contents = await readFiles(paths);
   const configSource = (await readConfigSource(flags.config)) ?? contents.configSource;
   warnOfUnloaded(configSource);
-  const state = await stateOf({ ...contents, configSource }, flags.namespace);
+  const state = await stateOf({ ...contents, configSource, mayBeBroken: true }, flags.namespace);
   const [, type, name] = /^([^/.]+)[^/]*\/([^/]+)$/.exec(target) ?? [];
   if (!type) throw new InputError(`${JSON.stringify(target)} must have the form TYPE/NAME, such as job/train`);
   const isTarget = (object: { kind: string; name: string }): boolean =>

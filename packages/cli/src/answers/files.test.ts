@@ -53,7 +53,6 @@ test.each([
   ['s.json', 'simulate -f plain.json --compare s.json --trace jobs'],
   ['s.json', 'explain workload/waits -f s.json'],
   ['s.json', 'plan -f jobs --against s.json'],
-  ['s.json', 'plan -f jobs -f s.json'],
   ['sluice.json', 'simulate -f plain.json -f sluice.json --trace jobs'],
   ['sluice.json', 'plan -f jobs -f sluice.json --against plain.json'],
 ])('the Configuration in %s loads no code, and the user is told once: %s', (source, line) => {

@@ -12,6 +12,8 @@ const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };
 
 export interface LiveState extends ClusterState {
   readonly configSource: ConfigSource | undefined;
+  /** The plurals of the kinds that the user may not list. */
+  readonly forbidden: readonly string[];
 }
 
 /** Rejects with a 403 if the user may not read the queues and Workloads of the whole cluster. */
@@ -58,7 +60,7 @@ export async function readSettings(
     lists.push(...(await Promise.all(kindsFeeding('devices').map(read))));
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
-  return { configSource, configuration, objects: lists.flat(), now: Date.now() };
+  return { configSource, configuration, objects: lists.flat(), now: Date.now(), forbidden };
 }
 
 /** One object that cannot be read stops nothing else. A Workload stays charged, as it does in the manager. */
@@ -92,5 +94,5 @@ function inferred(objects: readonly KubeObject[]): ConfigSource | undefined {
     return undefined;
   const fairSharing = { preemptionStrategies: ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'] };
   const text = JSON.stringify({ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', fairSharing });
-  return { source: 'Configuration', text };
+  return { source: 'Configuration', text, isPartial: true };
 }

@@ -1,10 +1,11 @@
-import { plan, type ClusterState, type PlanResult, type Prediction } from '@sluice/simulator';
-import { openCluster } from '../cluster/open.ts';
+import { allKinds } from '@sluice/api';
+import { typeKey, type Adapter } from '@sluice/core/internal';
+import { plan, type ClusterState, type Notice, type PlanOptions, type PlanResult } from '@sluice/simulator';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
-import { alignColumns } from '../terminal/table.ts';
-import { printJson, sanitize, paint, type Style } from '../terminal/text.ts';
-import { adaptersFor, mergeFiles, readFiles, stateOf, warnOfUnloaded, type AnswerFlags } from './files.ts';
-import { readCluster } from './live.ts';
+import { printJson } from '../terminal/text.ts';
+import { drawPlan } from './draw-plan.ts';
+import { JOB_TYPES, NOT_IN_SNAPSHOTS, adaptersFor, readFiles, saysWhatIsEnabled, stateOf } from './files.ts';
+import { warnOfUnloaded, type AnswerFlags, type ParsedFiles } from './files.ts';
 
 export interface PlanFlags extends AnswerFlags {
   filename: string[];
@@ -12,14 +13,11 @@ export interface PlanFlags extends AnswerFlags {
   offline?: boolean;
 }
 
-const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = {
-  admitted: { text: 'admitted', style: 'green' },
-  waiting: { text: 'waiting', style: 'yellow' },
-  preempted: { text: 'preempted', style: 'magenta' },
-  evicted: { text: 'evicted', style: 'magenta' },
-  neverRuns: { text: 'can never run', style: 'red' },
-  notQueued: { text: 'not queued', style: 'dim' },
-};
+/** What a change is compared against. */
+interface Base extends Pick<PlanOptions, 'namespace' | 'served' | 'unread'> {
+  readonly state: ClusterState;
+  readonly configSource: ConfigSource | undefined;
+}
 
 export async function planChange(flags: PlanFlags): Promise<void> {
   // The status if anything is thrown, which means that the input could not be read.
@@ -31,53 +29,66 @@ export async function planChange(flags: PlanFlags): Promise<void> {
 }
 
 async function planFor(flags: PlanFlags): Promise<PlanResult> {
-  const { manifests, snapshot, configSource: changed } = await readFiles(flags.filename);
-  const given = (await readConfigSource(flags.config)) ?? changed;
-  const planOn = async (
-    state: ClusterState,
-    configSource: ConfigSource | undefined,
-    namespace?: string,
-  ): Promise<PlanResult> => {
-    const adapters = await adaptersFor(manifests, configSource);
-    // A second later, so that the new jobs are younger than all existing ones.
-    return plan({ ...state, now: state.now + 1000 }, manifests, { adapters, namespace });
-  };
-  if (flags.against || flags.offline || snapshot) {
-    const contents = mergeFiles([await readFiles(flags.against ?? []), { manifests: [], snapshot }]);
-    const configSource = given ?? contents.configSource;
-    warnOfUnloaded(configSource);
-    return planOn(await stateOf({ ...contents, configSource }, flags.namespace), configSource, flags.namespace);
-  }
-  await using cluster = await openCluster(flags);
-  const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
-  const live = await readCluster(cluster.client, flags.config, {
-    alsoRead: lookedUp.filter(({ kind }) => kind !== 'Pod'),
+  const change = await readFiles(flags.filename, { isChange: true });
+  const given = await readConfigSource(flags.config);
+  const readBase = flags.against || flags.offline ? baseInFiles : baseInCluster;
+  const { state, configSource, ...options } = await readBase(flags, given, change);
+  const changed = change.configSource && { ...change.configSource, featureGates: configSource?.featureGates };
+  const enabling = given ?? changed ?? configSource;
+  warnOfUnloaded(enabling);
+  const adapters = await adaptersFor(change.manifests, enabling);
+  // A second later, so that the new jobs are younger than all existing ones.
+  const result = plan({ ...state, now: state.now + 1000 }, change.manifests, {
+    ...options,
+    adapters,
+    jobTypes: JOB_TYPES,
+    configuration: changed && configurationOf(changed),
   });
-  const configSource = given ?? live.configSource;
-  warnOfUnloaded(configSource);
-  return planOn({ ...live, configuration: configurationOf(configSource) }, configSource, cluster.namespace);
+  const notices: Notice[] = [
+    ...(change.notices ?? []),
+    ...(changed ? [{ level: 'note', source: changed.source, message: NEW_CONFIGURATION } as const] : []),
+    ...(saysWhatIsEnabled(enabling) ? [] : assumedEnabled(change, adapters)),
+  ];
+  return { ...result, notices: [...notices, ...result.notices] };
 }
 
-function drawPlan({ refusals, jobs }: PlanResult): string {
-  const rows = jobs.map(({ isNew, title, namespace, outcome, clusterQueue, flavors = [], message }) => [
-    `${isNew ? '+' : '~'} ${title}`,
-    namespace,
-    clusterQueue,
-    OUTCOMES[outcome],
-    [flavors.length > 0 && `on ${flavors.join(', ')}`, message].filter(Boolean).join(', '),
-  ]);
-  const counts = Object.entries(OUTCOMES).flatMap(([outcome, { text }]) => {
-    const { length } = jobs.filter((job) => job.outcome === outcome);
-    return length > 0 ? `${length} ${text}` : [];
+const NEW_CONFIGURATION = "its Configuration replaces the manager's, which takes a restart";
+
+/** Only Jobs are enabled by default. */
+function assumedEnabled({ manifests }: ParsedFiles, adapters: readonly Adapter[]): Notice[] {
+  const others = adapters.filter(({ name }) => name !== 'batch/job');
+  return others.flatMap(({ name, kind }) => {
+    const source = manifests.find(({ object }) => typeKey(object) === typeKey(kind))?.source;
+    const message = `no Configuration says whether ${name} is enabled, so it is taken to be. Name one with --config`;
+    return source ? { level: 'warning', source, message } : [];
   });
-  const errors = refusals.map(({ source, object, message }) => sanitize(`${source}: ${object}: ${message}`));
-  const refused = new Set(refusals.map(({ source, object }) => `${source} ${object}`)).size;
-  const total = [...counts, ...(refused > 0 ? [`${refused} refused`] : [])].join(', ') || 'No job is affected';
-  return [
-    rows.length > 0 && alignColumns([['  JOB', 'NAMESPACE', 'CLUSTERQUEUE', 'WOULD BE', 'DETAILS'], ...rows]),
-    errors.map((line) => `${paint('red', 'refused')} ${line}`).join('\n'),
-    `${total}. Nothing was written.`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 }
+
+async function baseInFiles({ against = [], namespace }: PlanFlags, given: ConfigSource | undefined): Promise<Base> {
+  const contents = await readFiles(against);
+  const configSource = given ?? contents.configSource;
+  const state = await stateOf({ ...contents, configSource, mayBeBroken: true }, namespace);
+  return { state, configSource, namespace, unread: contents.snapshot && NOT_IN_SNAPSHOTS.map(({ kind }) => kind) };
+}
+
+async function baseInCluster(flags: PlanFlags, given: ConfigSource | undefined, change: ParsedFiles): Promise<Base> {
+  const [{ openCluster }, { readCluster }, { servedTypes }] = await Promise.all([
+    import('../cluster/open.ts'),
+    import('./live.ts'),
+    import('./served.ts'),
+  ]);
+  await using cluster = await openCluster(flags);
+  const { manifests } = change;
+  const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
+  const refersToOthers = manifests.some(({ object }) => REFERRING.has(object.kind));
+  const alsoRead = [...lookedUp.filter(({ kind }) => kind !== 'Pod'), ...(refersToOthers ? NOT_IN_SNAPSHOTS : [])];
+  const [state, served] = await Promise.all([
+    readCluster(cluster.client, flags.config, { alsoRead }),
+    servedTypes(cluster.client, manifests),
+  ]);
+  const unread = allKinds.filter(({ plural }) => state.forbidden.includes(plural)).map(({ kind }) => kind);
+  return { state, configSource: state.configSource, namespace: cluster.namespace, served, unread };
+}
+
+/** The kinds that may name one of `NOT_IN_SNAPSHOTS`. */
+const REFERRING = new Set(['AdmissionCheck', 'DynamicQuotaOrchestrator', ...NOT_IN_SNAPSHOTS.map(({ kind }) => kind)]);

@@ -1,7 +1,7 @@
 import type { KubeObject } from '@sluice/api';
 import type { Client } from '@sluice/kube';
 import type { ConnectionFlags } from '../arguments/connection.ts';
-import type { ConfigSource } from '../files/configuration.ts';
+import { CONFIGURATION_KEY, type ConfigSource } from '../files/configuration.ts';
 import { sanitize } from '../terminal/text.ts';
 import { openCluster } from './open.ts';
 import { DEPLOYMENT, resourceType } from './resource-types.ts';
@@ -17,7 +17,6 @@ export interface Deployment extends KubeObject {
 }
 
 const CONFIG_MAP = resourceType('v1', 'ConfigMap');
-export const CONFIGURATION_KEY = 'controller_manager_config.yaml';
 
 /** The Deployments of Sluice's manager and of Kueue's, in any namespace. */
 export function listManagers(client: Client): Promise<Deployment[]> {

@@ -29,12 +29,13 @@ export function declareExplain(command: Command): void {
 export function declarePlan(command: Command): void {
   command
     .description(
-      'Show what new jobs or changed queues would do: what is admitted, preempted or refused, and what can never run. ' +
-        'It writes nothing. It exits 0 if all is valid, 1 on a refusal or a job that can never run, and 2 on unreadable input.',
+      'Show what new jobs or changed queues would do: what changes for each queue, what is admitted, preempted or refused, ' +
+        'and what can never run. It writes nothing. It exits 0 if all is valid, 1 on a refusal, an error such as a ' +
+        'missing flavor or a job that can never run, and 2 on unreadable input.',
     )
     .requiredOption(
       '-f, --filename <path>',
-      'the change: a file, a folder, or - for the standard input; may be repeated',
+      'the change: a file, a folder with or without a kustomization, or - for the standard input; may be repeated',
       repeated,
     )
     .option('--against <path>', 'a snapshot or manifests to use in place of a cluster; may be repeated', repeated)

@@ -2,6 +2,9 @@ import { type Configuration, type ConfigurationOptions, defaultConfiguration, pa
 
 import { readText } from './text.ts';
 
+/** The key of the Configuration in the manager's ConfigMap. */
+export const CONFIGURATION_KEY = 'controller_manager_config.yaml';
+
 /** The text of a Configuration, from `--config`, a data file or the cluster. */
 export interface ConfigSource {
   /** Names the file or ConfigMap, for messages. */
@@ -10,6 +13,8 @@ export interface ConfigSource {
   readonly featureGates?: string | undefined;
   /** Whether the user named it with `--config`. No other Configuration may load third-party adapters. */
   readonly isFromFlag?: boolean;
+  /** Set where it may have been inferred. If it then lists no frameworks, which kinds are enabled is not known. */
+  readonly isPartial?: boolean;
 }
 
 export const readConfigSource = async (file: string | undefined): Promise<ConfigSource | undefined> =>

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parseManifests } from './manifests.ts';
 
 const QUEUE = '{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueue, metadata: {name: a}, spec: {cohortName: c}}';
-const OLD = QUEUE.replace('v1beta2', 'v1beta1').replace('cohortName', 'cohort');
+const JSON_QUEUE = JSON.stringify(parseManifests(QUEUE, '')[0].object);
 
 test.each([
   ['a byte order mark, CRLF and empty documents', `\uFEFF---\r\n---\r\n${QUEUE}\r\n---\r\n# none\r\n`],
@@ -12,7 +12,7 @@ test.each([
     'a list of one kind',
     '{apiVersion: kueue.x-k8s.io/v1beta2, kind: ClusterQueueList, items: [{metadata: {name: a}, spec: {cohortName: c}}]}',
   ],
-  ['v1beta1 in a List', `{apiVersion: v1, kind: List, items: [${OLD}]}`],
+  ['a stream of JSON objects', `{"apiVersion": "v1", "kind": "List", "items": []}\n${JSON_QUEUE}\n`],
 ])('reads %s as the plain object', (_, text) => {
   expect(parseManifests(text, 'f.yaml')).toEqual(parseManifests(QUEUE, 'f.yaml'));
 });

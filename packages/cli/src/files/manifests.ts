@@ -10,7 +10,7 @@ import type { Manifest } from '@sluice/simulator';
 
 const AnyObject = KubeObject.extend({ metadata: KubeObject.shape.metadata.prefault({}) });
 
-/** A List is replaced by its items, Kueue's v1beta1 is read as v1beta2, and a Configuration gets empty metadata. */
+/** A List is replaced by its items, and a Configuration gets empty metadata. */
 export function parseManifests(text: string, source: string): Manifest[] {
   const unpack = (value: unknown, place: string): Manifest[] => {
     const parsed = AnyObject.safeParse(value, {
@@ -22,7 +22,7 @@ export function parseManifests(text: string, source: string): Manifest[] {
     }
     const { apiVersion, kind, items } = parsed.data;
     if (!kind.endsWith('List') || !('items' in parsed.data)) {
-      return [{ source, object: upgradeIn(source, parsed.data) as Manifest['object'] }];
+      return [{ source, object: parsed.data }];
     }
     // The API server leaves the type out of the items of a built-in list.
     const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };

@@ -11,7 +11,7 @@ import {
 import { setIn, type Adapter } from '@sluice/core';
 import { namesOf, rolesAndWebhooks } from '@sluice/manager';
 import { intermediateKinds } from '../adapters/bundled.ts';
-import { CONFIGURATION_KEY } from '../cluster/managers.ts';
+import { CONFIGURATION_KEY } from '../files/configuration.ts';
 import { PLACEHOLDERS } from './placeholders.ts';
 
 export interface InstallOptions {

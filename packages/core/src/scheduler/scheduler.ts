@@ -174,6 +174,13 @@ export class Scheduler {
     return this.#cache.changeLog.attempts;
   }
 
+  /** The most that a ClusterQueue could get of each resource that it has quota for, if nothing ran. */
+  reachOf(clusterQueue: string): Charge[] {
+    const node = this.#settled.queueCache.queues.get(clusterQueue)?.node;
+    if (!node) return [];
+    return [...node.quotas.keys()].map((each) => ({ flavorResource: each, amount: node.cell(each).maxAvailable }));
+  }
+
   /** The quota that a Workload is charged now, if any. */
   chargeOf(key: string): { clusterQueue: string; localQueue: string; charges: readonly Charge[] } | undefined {
     const workload = this.#cache.index.workloads.get(key);

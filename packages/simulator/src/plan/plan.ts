@@ -1,17 +1,26 @@
-import { defined, describeFieldError, findCondition, holdsQuota, isTrue, keyOf } from '@sluice/api';
-import type { KubeObject, Workload } from '@sluice/api';
-import { describeVerdict, type Decision } from '@sluice/core';
-import { isMisconfigured } from '@sluice/core/internal';
-import { flavorsOf, whyInactive } from '../explain/explain.ts';
-import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../model/manifests.ts';
+import { defined, describeFieldError, isTrue, keyOf, kinds } from '@sluice/api';
+import type { Configuration, KubeObject, Workload } from '@sluice/api';
+import { setIn, type Decision } from '@sluice/core';
+import { MemoryLookup } from '@sluice/core/internal';
+import { nameOf, type Notice } from '../manifests/finding.ts';
+import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../manifests/take-in.ts';
 import { Model } from '../model/model.ts';
-import { kubectlName, titleOf, type ClusterState } from '../model/state.ts';
+import { is, isWorkload, knownKindOf, lastOfEach, titleOf, type ClusterState } from '../model/state.ts';
+import { outcomeOf, restartObstacles, type JobOutcome } from './outcomes.ts';
+import { queueChanges, standingsOf, type QueueChange } from './queues.ts';
 
 /** What a change would do. It is plain JSON. */
 export interface PlanResult {
-  /** Whether nothing is refused, and no job is left that can never run. */
+  /** Whether nothing is refused, nothing is an error, and no job is left that can never run. */
   readonly isValid: boolean;
+  /** What the cluster would not accept. */
   readonly refusals: readonly { readonly source: string; readonly object: string; readonly message: string }[];
+  /** What it would accept, and yet is wrong, doubtful or without bearing on queues. */
+  readonly notices: readonly Notice[];
+  /** What changes for queues and other settings. */
+  readonly queues: readonly QueueChange[];
+  /** How many of those objects in the change leave all as it is. */
+  readonly unchanged: number;
   /** Every new job, and then every existing job whose outcome the change alters. */
   readonly jobs: readonly Prediction[];
 }
@@ -22,27 +31,35 @@ export interface Prediction extends JobOutcome {
   readonly isNew: boolean;
 }
 
-export interface JobOutcome {
-  readonly outcome: 'admitted' | 'waiting' | 'preempted' | 'evicted' | 'neverRuns' | 'notQueued';
-  readonly clusterQueue?: string;
-  readonly flavors?: readonly string[];
-  readonly message?: string;
+export interface PlanOptions extends Omit<ManifestOptions, 'isChange'> {
+  /** The manager's Configuration, if the change replaces it. */
+  readonly configuration?: Configuration;
 }
 
 /** A dry run of applying the manifests: first all other objects, and then each job in order. */
-export function plan(state: ClusterState, manifests: readonly Manifest[], options: ManifestOptions): PlanResult {
-  const { settings, submissions, rejections } = takeIn(manifests, state, options);
+export function plan(state: ClusterState, manifests: readonly Manifest[], options: PlanOptions): PlanResult {
+  const { configuration = state.configuration } = options;
+  const applied = takeIn(manifests, { ...state, configuration }, { ...options, isChange: true });
+  const { submissions, rejections, notices } = applied;
+  const settings = applied.settings.filter(knownKindOf);
+  const stored = state.objects.filter((object) => !isWorkload(object));
+  const changed = { ...state, configuration, objects: lastOfEach([...stored, ...settings]) };
+  const changesSettings = settings.length > 0 || configuration !== state.configuration;
+
   // Settle first, so that what would happen anyway is not attributed to the change.
-  const model = new Model(state);
+  let model = new Model(state);
   reviewAll(model);
   const present = [...model.workloads].filter(([key]) => model.scheduler.standingOf(key));
   const before = new Map(present.map(([key]) => [key, outcomeOf(model, key, new Map())]));
+  const queuesBefore = changesSettings ? standingsOf(model, stored) : undefined;
   const queued = new Set(present.map(([, workload]) => `${workload.metadata.namespace}/${titleOf(workload)}`));
   const exists = ({ job, workloads }: Submission): boolean =>
     queued.has(`${job.metadata.namespace}/${nameOf(job)}`) || workloads.some((workload) => before.has(keyOf(workload)));
 
-  for (const object of settings) model.apply(object);
-  const decisions = reviewAll(model);
+  if (configuration === state.configuration) for (const object of settings) model.apply(object);
+  else model = new Model({ ...changed, objects: [...changed.objects, ...model.workloads.values()] });
+  followPriorityClasses(model, stored, settings);
+  const decisions = changesSettings ? reviewAll(model) : [];
   const fresh = submissions.filter((submission) => !exists(submission)).flatMap(({ workloads }) => workloads);
   for (const workload of fresh) {
     model.apply(workload);
@@ -61,20 +78,35 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   const added = submissions.flatMap((submission) =>
     submission.problem || exists(submission)
       ? unqueued(submission)
-      : submission.workloads.filter((each) => model.workloads.has(keyOf(each))).map((each) => predict(each, true)),
+      : submission.workloads.map((workload) =>
+          model.workloads.has(keyOf(workload))
+            ? predict(workload, true)
+            : unqueued({ ...submission, problem: 'Its status says that it has finished' }),
+        ),
   );
-  const altered = [...before].flatMap(([key, old]) => {
-    const prediction = predict(model.workload(key), false);
-    return prediction.outcome === old.outcome && !preemptors.has(key) ? [] : prediction;
+  const [obstacleBefore, obstacleAfter] = [restartObstacles(state), restartObstacles(changed)];
+  const altered = [...before].flatMap(([key, old]): Prediction | [] => {
+    const workload = model.workload(key);
+    const prediction = predict(workload, false);
+    if (prediction.outcome !== old.outcome || preemptors.has(key)) return prediction;
+    const runs = old.outcome === 'admitted' && !isTrue(workload, 'Finished');
+    const obstacle = runs && changesSettings && obstacleAfter(workload);
+    if (!obstacle || obstacleBefore(workload)) return [];
+    return { ...prediction, outcome: 'cannotRestart', message: `it could never start again: ${obstacle}` };
   });
   const refusals = rejections.flatMap(({ source, object, refusals: all }) =>
     all.map((refusal) => ({ source, object: nameOf(object), message: describeFieldError(refusal) })),
   );
+  const queues = queuesBefore ? queueChanges(queuesBefore, standingsOf(model, changed.objects), settings) : [];
+  const shown = new Set(queues.map(({ object, namespace }) => `${namespace}/${object}`));
+  const unchanged = settings.filter((each) => !shown.has(`${each.metadata.namespace}/${nameOf(each)}`)).length;
   const jobs = [...added, ...altered];
-  return { isValid: refusals.length === 0 && jobs.every(({ outcome }) => outcome !== 'neverRuns'), refusals, jobs };
+  const isValid =
+    refusals.length === 0 &&
+    [...notices, ...queues].every(({ level }) => level !== 'error') &&
+    jobs.every(({ outcome }) => outcome !== 'neverRuns');
+  return { isValid, refusals, notices, queues, unchanged, jobs };
 }
-
-const nameOf = ({ kind, metadata: { name } }: KubeObject): string => kubectlName({ kind, name });
 
 const namespaceOf = ({ metadata }: KubeObject): string => defined(metadata.namespace, 'A job has no namespace');
 
@@ -85,44 +117,27 @@ function reviewAll(model: Model): Decision[] {
   return model.settle();
 }
 
+/** The manager gives the Workloads of a WorkloadPriorityClass its new value. */
+function followPriorityClasses(model: Model, stored: readonly KubeObject[], settings: readonly KubeObject[]): void {
+  const old = new MemoryLookup(stored.filter(is(kinds.WorkloadPriorityClass)));
+  const edited = settings
+    .filter(is(kinds.WorkloadPriorityClass))
+    .filter((each) => old.latest(each)?.value !== each.value);
+  const values = new Map(edited.map(({ metadata, value }) => [metadata.name, value]));
+  for (const workload of values.size > 0 ? model.workloads.values() : []) {
+    const { kind, name = '' } = workload.spec.priorityClassRef ?? {};
+    if (kind === 'WorkloadPriorityClass' && values.has(name) && !isTrue(workload, 'Finished'))
+      model.apply(setIn(workload, ['spec', 'priority'], values.get(name)));
+  }
+}
+
 function unqueued({ job, problem, isInvalid }: Submission): Prediction {
-  const message = problem ?? 'It is in the cluster already, and is left as it is';
+  const message = problem ?? 'It is in the cluster already. An edit of a job is not planned';
   return {
     title: nameOf(job),
     namespace: namespaceOf(job),
     isNew: true,
     outcome: isInvalid ? 'neverRuns' : 'notQueued',
     message,
-  };
-}
-
-function outcomeOf(model: Model, key: string, preemptors: ReadonlyMap<string, string>, old?: JobOutcome): JobOutcome {
-  const { workloads, scheduler } = model;
-  const workload = model.workload(key);
-  const { verdict, queue } = scheduler.standingOf(key) ?? {};
-  const clusterQueue = queue?.clusterQueue?.metadata.name ?? workload.status?.admission?.clusterQueue;
-  const preemptor = workloads.get(preemptors.get(key) ?? '');
-  const by = preemptor && `by ${titleOf(preemptor, workload.metadata.namespace)}`;
-  if (holdsQuota(workload)) {
-    const checks =
-      workload.status?.admissionChecks?.filter(({ state }) => state !== 'Ready').map(({ name }) => name) ?? [];
-    const notes = [
-      ...(by ? [`after it is preempted ${by}`] : []),
-      ...(checks.length > 0 ? [`once ${checks.join(', ')} is Ready`] : []),
-    ];
-    return { outcome: 'admitted', clusterQueue, flavors: flavorsOf(workload), message: notes.join(', ') || undefined };
-  }
-  const loss = isTrue(workload, 'Finished') ? ', which deletes its left-over Pods' : '';
-  if (by) return { outcome: 'preempted', clusterQueue, message: by + loss };
-  if (old?.outcome === 'admitted')
-    return { outcome: 'evicted', clusterQueue, message: findCondition(workload, 'Evicted')?.message };
-  const permanent = verdict && isMisconfigured(verdict) ? verdict : scheduler.lastingObstacleOf(key);
-  const reason = permanent ?? verdict;
-  const inactive = verdict?.kind === 'clusterQueueInactive' ? `: ${whyInactive(model, verdict.clusterQueue)}` : '';
-  const isBroken = verdict?.kind === 'clusterQueueInactive' && verdict.cause.endsWith('NotFound');
-  return {
-    outcome: permanent || isBroken ? 'neverRuns' : 'waiting',
-    clusterQueue,
-    message: reason && describeVerdict(reason).message + inactive,
   };
 }

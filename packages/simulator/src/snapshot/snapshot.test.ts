@@ -52,7 +52,7 @@ test('a snapshot keeps what rules nodes out: volumes, host ports and anti-affini
   });
   const nodes = ['a', 'b', 'c'].map((name) => {
     const status = { allocatable: { cpu: 8, pods: 9 }, conditions: [{ type: 'Ready', status: 'True' }] };
-    return object('Node', name, { status }, { labels: { [HOST]: name } });
+    return object('Node', name, { status }, { labels: { [HOST]: name, pool: 'p' } });
   });
   const shunning = (app) => ({
     podAntiAffinity: {
@@ -70,7 +70,7 @@ test('a snapshot keeps what rules nodes out: volumes, host ports and anti-affini
   });
   const placed = stateOf([
     { ...object('Topology', 't', { spec: { levels: [{ nodeLabel: HOST }] } }), apiVersion: flavor('f').apiVersion },
-    { ...flavor('f'), spec: { topologyName: 't' } },
+    flavor('f', { topologyName: 't', nodeLabels: { pool: 'p' } }),
     queue('a', { f: { cpu: 8 } }),
     ...nodes,
     object('PersistentVolume', 'disk', { spec: { nodeAffinity: { required: { nodeSelectorTerms } } } }),

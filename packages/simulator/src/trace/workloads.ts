@@ -1,6 +1,6 @@
 import { findCondition, InputError, PODS_REMAINING, type KubeObject, type Workload } from '@sluice/api';
 import { essentialPodSets } from '@sluice/core/internal';
-import type { Submission } from '../model/manifests.ts';
+import type { Submission } from '../manifests/take-in.ts';
 import { kubectlName, titleOf } from '../model/state.ts';
 import { BadCell, secondsOf, timeOf } from './cells.ts';
 import { countIn, TraceBuilder, type Trace } from './trace.ts';

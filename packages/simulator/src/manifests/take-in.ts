@@ -1,10 +1,14 @@
 // Applies manifests without a cluster: the API server's defaults, the webhooks, and a Workload for each job.
-import { defined, admissionRules, formatPath, fieldErrorsOf, timestamp } from '@sluice/api';
+import { defined, admissionRules, fieldErrorsOf, timestamp } from '@sluice/api';
 import type { KubeObject, FieldError, Workload } from '@sluice/api';
 import { getIn, queueNameOf, setIn } from '@sluice/core';
 import { NO_PODS, ancestryOf, defaultJob, validateJob, reconcileJobs, scopeOf, typeKey } from '@sluice/core/internal';
 import { MemoryLookup, type Adapter, type JobContext, type Kind, type Reference } from '@sluice/core/internal';
-import { isWorkload, knownKindOf, lastOfEach, namespaceNamed, type ClusterState } from './state.ts';
+import { crdErrors, fieldErrors, metadataErrors } from './fields.ts';
+import type { Notice } from './finding.ts';
+import { review, type Accepted, type ReviewOptions } from './review.ts';
+import { Types, type TypeOptions } from './types.ts';
+import { isWorkload, lastOfEach, namespaceNamed, type ClusterState } from '../model/state.ts';
 
 export interface Manifest {
   /** The file that it came from, for messages. */
@@ -31,10 +35,10 @@ export interface AppliedManifests {
   readonly settings: readonly KubeObject[];
   readonly submissions: readonly Submission[];
   readonly rejections: readonly Rejection[];
+  readonly notices: readonly Notice[];
 }
 
-export interface ManifestOptions {
-  readonly adapters: readonly Adapter[];
+export interface ManifestOptions extends TypeOptions, ReviewOptions {
   /** The default for objects without a namespace. */
   readonly namespace?: string;
 }
@@ -59,43 +63,62 @@ export function takeIn(
   options: ManifestOptions,
 ): AppliedManifests {
   const { configuration, now } = state;
-  const adapters = [...options.adapters, ...options.adapters.flatMap(({ requires = [] }) => requires)];
+  const types = new Types(options, [...state.objects, ...manifests.map(({ object }) => object)]);
   // Adapters look Workloads up by their owners, and a new job owns none.
-  const catalog = new Catalog(state.objects.filter((object) => !isWorkload(object)));
+  const stored = state.objects.filter((object) => !isWorkload(object));
+  const [catalog, replaced] = [new Catalog(stored), new MemoryLookup(options.isChange ? stored : [])];
   const ancestry = ancestryOf(options.adapters, configuration.integrations.externalFrameworks ?? [], []);
   const context: Context = { cluster: catalog, configuration, ancestry, now };
-  const adapterOf = (object: KubeObject): Adapter | undefined =>
-    getIn(object, ['spec', 'nodeName']) ? undefined : adapters.find(({ kind }) => typeKey(kind) === typeKey(object));
-  const kindOf = (object: KubeObject): Kind | undefined =>
-    adapterOf(object)?.kind ??
-    knownKindOf(object) ??
-    adapters.flatMap(({ reads = [] }) => reads).find((kind) => typeKey(kind) === typeKey(object));
-  const isJob = (object: KubeObject): boolean => isWorkload(object) || adapterOf(object) !== undefined;
+  const isJob = (object: KubeObject): boolean => isWorkload(object) || types.adapterOf(object) !== undefined;
 
-  const [settings, jobs, rejections]: [KubeObject[], KubeObject[], Rejection[]] = [[], [], []];
-  const ordered = manifests.toSorted((a, b) => Number(isJob(a.object)) - Number(isJob(b.object)));
-  for (const [index, { source, object: manifest }] of ordered.entries()) {
-    const kind = kindOf(manifest);
+  function admit(manifest: KubeObject, index: number): KubeObject | FieldError[] {
+    const wrongType = types.errorOf(manifest);
+    if (wrongType) return [wrongType];
+    const [kind, adapter] = [types.kindOf(manifest), types.adapterOf(manifest)];
     const object = withServerFields(manifest, kind, index, options.namespace ?? 'default', context);
-    const adapter = adapterOf(object);
     const result = adapter ? admitJob(adapter, object, context) : admitSetting(kind, object, context);
+    const errors = [
+      ...(kind ? metadataErrors(manifest) : []),
+      ...fieldErrors(manifest, kind, types.schemaOf(manifest)),
+      ...(Array.isArray(result) ? result : crdErrors(result, replaced.latest(result))),
+    ];
+    return errors.length > 0 ? [...Map.groupBy(errors, ({ path }) => path).values()].map(([first]) => first!) : result;
+  }
+
+  const [admitted, rejections]: [Manifest[], Rejection[]] = [[], []];
+  const ordered = manifests.toSorted((a, b) => Number(isJob(a.object)) - Number(isJob(b.object)));
+  for (const [index, { source, object }] of ordered.entries()) {
+    const result = admit(object, index);
     if (Array.isArray(result)) rejections.push({ source, object, refusals: result });
-    else (isJob(result) ? jobs : settings).push(result);
+    else admitted.push({ source, object: result });
     if (!Array.isArray(result) && !isWorkload(result)) catalog.set(result);
   }
 
-  const groups = Map.groupBy(lastOfEach(jobs), (job) => {
-    const group = adapterOf(job)?.groupOf?.(job);
+  const objects = admitted.map(({ object }) => object);
+  const groups = Map.groupBy(lastOfEach(objects.filter(isJob)), (job) => {
+    const group = types.adapterOf(job)?.groupOf?.(job);
     return group === undefined ? job : `${job.metadata.namespace}/${group}`;
   });
+  const roles = new Map<KubeObject, Accepted['role']>();
   const submissions = ([...groups.values()] as Group[]).map((group): Submission => {
     const [job] = group;
-    if (isWorkload(job)) return { job, workloads: [job] };
-    return submit(defined(adapterOf(job), 'A job has no adapter'), group, context);
+    const submission = isWorkload(job)
+      ? { job, workloads: [job] }
+      : submit(defined(types.adapterOf(job), 'A job has no adapter'), group, context);
+    const role =
+      submission.problem === UNMANAGED ? 'unqueued' : submission.problem === PODS_FIRST ? 'indirect' : 'scheduled';
+    for (const member of group) roles.set(member, role);
+    return submission;
   });
-  const unhandled = lastOfEach(settings.filter((object) => !kindOf(object) && queueNameOf(object)));
-  const leftOut = unhandled.map((job) => ({ job, workloads: [], problem: NO_ADAPTER }));
-  return { settings, submissions: [...submissions, ...leftOut], rejections };
+  for (const job of lastOfEach(objects.filter((object) => !isJob(object)))) {
+    const problem = types.whyNotQueued(job);
+    if (problem) submissions.push({ job, workloads: [], problem });
+    roles.set(job, problem ? 'indirect' : types.isRead(job) ? 'setting' : 'unrelated');
+  }
+  const accepted = admitted.map((each): Accepted => ({ ...each, role: roles.get(each.object) ?? 'unrelated' }));
+  const { notices, checks } = review(accepted, state, catalog, options);
+  const settings = objects.filter((object) => !isJob(object) && roles.get(object) !== 'indirect');
+  return { settings: lastOfEach([...settings, ...checks]), submissions, rejections, notices };
 }
 
 /** Sets the fields that the API server would. UIDs ascend, so objects created in one second keep the files' order. */
@@ -124,31 +147,16 @@ function withServerFields(
 
 function admitSetting(kind: Kind | undefined, object: KubeObject, context: Context): KubeObject | FieldError[] {
   const { featureGates } = context.configuration;
-  const isOurs = /^(kueue\.x-k8s\.io|sluice\.dev)\//.test(object.apiVersion);
-  if (!kind) return isOurs ? [{ path: 'kind', message: `${object.apiVersion} has no such kind` }] : object;
-  const parsed = kind.schema.safeParse(object, {
-    error: ({ input }) => (input === undefined ? 'must be set' : undefined),
-  });
+  if (!kind) return object;
+  const parsed = kind.schema.safeParse(object, MUST_BE_SET);
   if (parsed.error) return fieldErrorsOf(parsed.error);
   const rule = admissionRules.find(({ type }) => typeKey(type) === typeKey(kind));
-  const refusals = [
-    ...(isOurs ? unknownFields(setIn(object, ['status'], undefined), parsed.data, []) : []),
-    ...(rule?.refusals(object, context.cluster.latest(object), { byManager: true, featureGates }) ?? []),
-  ];
+  const refusals = rule?.refusals(object, context.cluster.latest(object), { byManager: true, featureGates }) ?? [];
   return refusals.length > 0 ? refusals : parsed.data;
 }
 
-/** The fields that parsing dropped. kubectl refuses these, and a misspelt limit must not pass for no limit. */
-function unknownFields(given: unknown, kept: unknown, path: readonly PropertyKey[]): FieldError[] {
-  if (given !== undefined && kept === undefined) return [{ path: formatPath(path), message: 'unknown field' }];
-  if (typeof given !== 'object' || given === null || given === kept) return [];
-  return Object.entries(given).flatMap(([key, value]) =>
-    unknownFields(value, (kept as Record<string, unknown>)[key], [...path, Array.isArray(given) ? Number(key) : key]),
-  );
-}
-
 function admitJob(adapter: Adapter, object: KubeObject, context: JobContext): KubeObject | FieldError[] {
-  const parsed = adapter.kind.schema.safeParse(object);
+  const parsed = adapter.kind.schema.safeParse(object, MUST_BE_SET);
   if (parsed.error) return fieldErrorsOf(parsed.error);
   const job = defaultJob(adapter, parsed.data, context);
   const refusals = validateJob(adapter, job, undefined, context);
@@ -168,9 +176,13 @@ function submit(adapter: Adapter, jobs: Group, context: JobContext): Submission 
   if (workloads.length > 0) return { job, workloads };
   if (warnings.length > 0)
     return { job, workloads, problem: warnings.map(({ message }) => message).join('; '), isInvalid: true };
-  return { job, workloads, problem: scopeOf(adapter, job, context).is === 'managed' ? PODS_FIRST : UNMANAGED };
+  const scope = scopeOf(adapter, job, context);
+  if (scope.is === 'child') return { job, workloads, problem: `It runs on the quota of its ${scope.ancestor.kind}` };
+  if (scope.is === 'managed') return { job, workloads, problem: PODS_FIRST };
+  return { job, workloads, problem: queueNameOf(job) ? OUT_OF_SCOPE : UNMANAGED };
 }
 
-const UNMANAGED = 'It names no queue or is out of scope, so it would start at once';
-const NO_ADAPTER = 'No adapter for its kind is loaded, so it is left out';
+const UNMANAGED = 'It names no queue, so it would start at once, outside any quota';
+const OUT_OF_SCOPE = 'Sluice does not manage it or its namespace, so it would start at once, outside any quota';
+const MUST_BE_SET = { error: ({ input }: { input?: unknown }) => (input === undefined ? 'must be set' : undefined) };
 const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';
