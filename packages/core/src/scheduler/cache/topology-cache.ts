@@ -92,11 +92,12 @@ export class TopologyCache {
         : undefined;
     const source = workload && held && hasTopologyAssignment(held) ? sourceOf(workload, held) : undefined;
     if (!old && !source) return;
-    if (source) this.capacity.pods.countWorkload(source.lineage, 1);
-    if (old) this.capacity.pods.countWorkload(old.lineage, -1);
     setOrDelete(this.#sources, key, source);
-    if (!old || !source || !sameSource(old, source))
-      this.capacity.setUsage(key, source ? this.#usageOf(key, source) : []);
+    if (old && source && sameSource(old, source)) return;
+    const all = source ? nodeUsageOf(source.admission, source.shape.podSetInfos) : [];
+    if (old && old.lineage !== source?.lineage) this.capacity.pods.setAssignment(old.lineage, key);
+    if (source) this.capacity.pods.setAssignment(source.lineage, key, all);
+    this.capacity.setUsage(key, source ? this.#usageOf(key, all, source) : []);
   }
 
   /** Returns whether the findings differ from the last ones. */
@@ -140,8 +141,7 @@ export class TopologyCache {
     return { released: take(workloadLeft), nodes, changed: [...nodes, ...(arePodsDue ? take(podLeft) : [])] };
   }
 
-  #usageOf(key: string, { admission, handedOver, shape }: UsageSource): NodeUsage {
-    const all = nodeUsageOf(admission, shape.podSetInfos);
+  #usageOf(key: string, all: NodeUsage, { handedOver, shape }: UsageSource): NodeUsage {
     const usage = handedOver ? subtractUsage(all, nodeUsageOf(handedOver, shape.podSetInfos)) : all;
     return usage.map((placement) => ({
       ...placement,
@@ -167,4 +167,7 @@ function sameNodeRequests({ podSetInfos: before }: Shape, { podSetInfos: after }
 }
 
 const sameSource = (a: UsageSource, b: UsageSource): boolean =>
-  sameNodeRequests(a.shape, b.shape) && a.handedOver === b.handedOver && sameJson(a.admission, b.admission);
+  a.lineage === b.lineage &&
+  sameNodeRequests(a.shape, b.shape) &&
+  a.handedOver === b.handedOver &&
+  sameJson(a.admission, b.admission);

@@ -24,19 +24,21 @@ import { hostsIn } from './tree.ts';
 import * as fc from 'fast-check';
 
 const OURS = { [Keys.workload]: 'train', [Keys.podSetRequiredTopology]: RACK };
-const bound = (nodeName, cpu, { annotations = {}, phase = 'Running' } = {}) =>
+const bound = (nodeName, cpu, { annotations = {}, phase = 'Running', nodeSelector } = {}) =>
   boundPodOf(
     Pod.parse({
       apiVersion: 'v1',
       kind: 'Pod',
       metadata: { namespace: 'ns', name: 'pod', annotations },
-      spec: podSpec({ cpu }, { nodeName }),
+      spec: podSpec({ cpu }, { nodeName, nodeSelector }),
       status: { phase },
     }),
   );
 const freeCpus = (capacity, host = 'a') => capacity.free.column('cpu')[capacity.free.entriesAt(host)[0].row] / 1000;
 const holding = (capacity, workload) =>
   capacity.setUsage('ns/train', nodeUsageOf(workload.status.admission, essentialPodSets(workload).map(toPlaceOf)));
+const assign = (capacity, domains, { workload = 'ns/train', levels = [HOST] } = {}) =>
+  capacity.pods.setAssignment('ns/train', workload, [{ assigned: assignedFrom(domains, levels) }]);
 
 test.each([
   ['a foreign Pod takes capacity', bound('a', 1), 3],
@@ -50,16 +52,36 @@ test.each([
   ['a placed one is left to its Workload', bound('a', 1, { annotations: OURS }), 4],
 ])('%s', (_, pod, want) => {
   const capacity = capacityWith({ 'b/r/a': 4 });
-  capacity.pods.countWorkload('ns/train', 1);
+  assign(capacity, 'a:1');
   capacity.pods.set('ns/pod', pod);
   expect(freeCpus(capacity)).toBe(want);
 });
 
+test('a Pod takes capacity while no Workload of its job is assigned to its host', () => {
+  const capacity = capacityWith({ 'b/r/a': 4, 'b/r/c': 4 });
+  assign(capacity, 'a:1');
+  capacity.pods.set('ns/pod', bound('a', 3, { annotations: OURS }));
+  const steps = [
+    () => assign(capacity, 'c:1'),
+    () => assign(capacity, 'a:1 c:1', { workload: 'ns/next-slice' }),
+    () => capacity.pods.setAssignment('ns/train', 'ns/next-slice'),
+    () => assign(capacity, 'b/r:1', { levels: [BLOCK, RACK] }),
+  ];
+  expect(steps.map((step) => (step(), freeCpus(capacity)))).toEqual([1, 4, 1, 4]);
+});
+
+test("a Pod is matched with an assignment by its hostname, which need not be its node's name", () => {
+  const capacity = capacityWith({ 'b/r/a': 4 });
+  assign(capacity, 'alias:1');
+  capacity.pods.set('ns/pod', bound('a', 3, { annotations: OURS, nodeSelector: { [HOST]: 'alias' } }));
+  expect(freeCpus(capacity)).toBe(4);
+});
+
 test('a Pod that is still terminating takes capacity after its Workload has finished', () => {
   const capacity = capacityWith({ 'b/r/a': 4 });
-  capacity.pods.countWorkload('ns/train', 1);
+  assign(capacity, 'a:1');
   capacity.pods.set('ns/pod', bound('a', 3, { annotations: OURS }));
-  capacity.pods.countWorkload('ns/train', -1);
+  capacity.pods.setAssignment('ns/train', 'ns/train');
   expect(freeCpus(capacity)).toBe(1);
   capacity.pods.set('ns/pod', undefined);
   expect(freeCpus(capacity)).toBe(4);

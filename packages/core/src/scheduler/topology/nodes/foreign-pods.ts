@@ -1,23 +1,31 @@
 import { sameJson } from '../../../base/json.ts';
 import { setOrDelete } from '../../../base/maps.ts';
+import { endsAtHost, hostnameOf } from '../assignment.ts';
 import { conflictsBetween, hasPortsOrAntiAffinity, type ConflictSpec, type Namespaces } from '../conflicts.ts';
 import type { AntiAffinities } from './anti-affinities.ts';
 import { sameAmounts } from './nodes.ts';
 import type { Conflict } from './placed-pod-sets.ts';
 import type { BoundPod } from './pods.ts';
 import type { CapacityTable } from './table.ts';
+import type { NodeUsage, PodSetPlacement } from './usage.ts';
 
 type SpecLookup = (pod: BoundPod) => ConflictSpec | undefined;
 
-/** Charges each foreign Pod to its node. A Pod is foreign unless its Workload's assignment is charged for it. */
+/** Stands for the hosts of an assignment that names none, such as one to racks. */
+const ANY_HOST = '*';
+
+const hostsOf = ({ assigned: { levels, domains } }: PodSetPlacement): string[] =>
+  endsAtHost(levels) ? domains.flatMap(({ values, count }) => (count > 0 ? hostnameOf(values) : [])) : [ANY_HOST];
+
+/** Charges each foreign Pod to its node. A Pod is foreign unless a Workload of its job is assigned to its host. */
 export class BoundPods {
   readonly #table: CapacityTable;
   readonly #antiAffinities: AntiAffinities;
   readonly #onFreed: (pod: BoundPod) => void;
   readonly #pods = new Map<string, BoundPod>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
-  /** How many Workloads of each job have a topology assignment. */
-  readonly #workloads = new Map<string, number>();
+  /** By job, and then by Workload, the hosts of each topology assignment. */
+  readonly #hosts = new Map<string, Map<string, ReadonlySet<string>>>();
   /** The foreign Pods that have anti-affinity. */
   readonly #withAntiAffinity = new Set<BoundPod>();
   /** Cached, since a preemption search asks many times for the same Pod. */
@@ -59,14 +67,17 @@ export class BoundPods {
     this.#conflicts = undefined;
   }
 
-  /** Counts a Workload of a job as it gains or loses a topology assignment. Without any, the job's Pods are foreign. */
-  countWorkload(lineage: string, change: 1 | -1): void {
-    const before = this.#workloads.get(lineage) ?? 0;
-    setOrDelete(this.#workloads, lineage, before + change > 0 ? before + change : undefined);
-    if (before > 0 && before + change > 0) return;
-    for (const pod of this.#byLineage.get(lineage) ?? []) {
-      this.#charge(pod, change > 0 ? -1 : 1);
-      if (change > 0) this.#onFreed(pod);
+  /** Says where a Workload of a job is assigned. Without `usage`, it has no topology assignment. */
+  setAssignment(lineage: string, workload: string, usage: NodeUsage = []): void {
+    const pods = [...(this.#byLineage.get(lineage) ?? [])];
+    const wereForeign = pods.map((pod) => this.#isForeign(pod));
+    const byWorkload = this.#hosts.get(lineage) ?? new Map<string, ReadonlySet<string>>();
+    setOrDelete(byWorkload, workload, usage.length > 0 ? new Set(usage.flatMap(hostsOf)) : undefined);
+    setOrDelete(this.#hosts, lineage, byWorkload.size > 0 ? byWorkload : undefined);
+    for (const [i, pod] of pods.entries()) {
+      if (this.#isForeign(pod) === wereForeign[i]) continue;
+      this.#charge(pod, wereForeign[i] ? -1 : 1);
+      if (wereForeign[i]) this.#onFreed(pod);
     }
   }
 
@@ -85,7 +96,8 @@ export class BoundPods {
     setOrDelete(this.#byLineage, pod.lineage, peers.size > 0 ? peers : undefined);
   }
 
-  #isForeign({ lineage }: BoundPod): boolean {
-    return lineage === undefined || !this.#workloads.has(lineage);
+  #isForeign({ lineage, host }: BoundPod): boolean {
+    const assignments = lineage === undefined ? undefined : this.#hosts.get(lineage);
+    return !assignments?.values().some((hosts) => hosts.has(host) || hosts.has(ANY_HOST));
   }
 }

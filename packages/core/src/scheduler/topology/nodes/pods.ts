@@ -1,4 +1,4 @@
-import { Keys, type Pod, type PodSpec } from '@sluice/api';
+import { HOSTNAME_LABEL, Keys, type Pod, type PodSpec } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 import { sameJson } from '../../../base/json.ts';
 import { hasEnded } from '../../../base/pods/activity.ts';
@@ -11,6 +11,8 @@ import { sameAmounts } from './nodes.ts';
 /** A Pod that is bound to a node and has not ended. */
 export interface BoundPod {
   readonly node: string;
+  /** The hostname that it is pinned to, which need not be its node's name. If it has no pin, that name. */
+  readonly host: string;
   readonly size: Amounts;
   /** For a Pod with topology annotations, the key of its job's first Workload (see `firstWorkloadKeyOf`). */
   readonly lineage: string | undefined;
@@ -48,7 +50,8 @@ export function boundPodOf(pod: Pod): BoundPod | undefined {
   const isPlaced = TOPOLOGY_ANNOTATIONS.some((key) => metadata.annotations?.[key] !== undefined);
   const [node, size, workload] = [spec.nodeName, sharedSizeOf(spec), reuseKey(firstWorkloadKeyOf(pod))];
   const [lineage, ports, terms] = [isPlaced ? workload : undefined, hostPortsOf(spec), antiAffinityOf(spec)];
-  if (isPlaced && ports.length + terms.length === 0) return { node, size, lineage };
+  const host = spec.nodeSelector?.[HOSTNAME_LABEL] ?? node;
+  if (isPlaced && ports.length + terms.length === 0) return { node, host, size, lineage };
   const { namespace = '', labels = {} } = metadata;
-  return { node, size, lineage, conflictSpec: reuseSpec({ namespace, labels, ports, terms }), workload };
+  return { node, host, size, lineage, conflictSpec: reuseSpec({ namespace, labels, ports, terms }), workload };
 }
