@@ -10,7 +10,7 @@ export {
 } from './client/client.ts';
 export { definitions, Discovery, isServed, isUninstalled } from './client/discovery.ts';
 export { mergePatch } from './client/merge-patch.ts';
-export { pathOf, resourceType } from './client/objects.ts';
+export { isLater, pathOf, resourceType } from './client/objects.ts';
 export type { KubeObject, ObjectMeta, ObjectRef, ResourceType } from './client/objects.ts';
 export {
   ApiError,

@@ -208,8 +208,10 @@ export class WriteQueue {
     for (const inFlight of state.writesInFlight) {
       if (inFlight.resendAt === undefined) continue;
       const version = this.#options.versionOf(inFlight.write);
-      if (version !== inFlight.cachedVersion && inFlight.isOvertakenBy(version)) this.#finish(state, inFlight);
-      else if (inFlight.resendAt <= now && mayGo(inFlight.write)) this.#send(state, inFlight);
+      if (version !== inFlight.cachedVersion && inFlight.isOvertakenBy(version)) {
+        this.#finish(state, inFlight);
+        inFlight.write.onSettled?.();
+      } else if (inFlight.resendAt <= now && mayGo(inFlight.write)) this.#send(state, inFlight);
     }
   }
 
@@ -230,6 +232,7 @@ export class WriteQueue {
     const { client, clock } = this.#options;
     state.writesInFlight.add(inFlight);
     this.#writesInFlight.set(inFlight.target, inFlight);
+    if (inFlight.attempts === 0) inFlight.write.onSent?.();
     this.#sender.send(
       inFlight.write.lane,
       (timeoutMs) => inFlight.attempt(client, clock, timeoutMs),
@@ -240,6 +243,7 @@ export class WriteQueue {
         guarded(this.#options.log, 'Failed to handle the outcome of a write.', fields, () =>
           this.#report(state, inFlight, outcome, fields),
         );
+        if (outcome.kind !== 'unknown') inFlight.write.onSettled?.();
         this.touch(state.key);
       },
     );

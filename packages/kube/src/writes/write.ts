@@ -16,6 +16,10 @@ export interface Write extends ObjectRef {
   fieldManager: string;
   /** The version from which the write was computed. The server refuses it at any other. */
   resourceVersion?: string;
+  /** Called when it is first sent. */
+  onSent?(): void;
+  /** Called once it can no longer be stored, when the cache has what is known of its object. */
+  onSettled?(): void;
   /** Called after `acknowledge`. It is not called if the response was lost. After a delete it gets only the name. */
   onStored?(object: KubeObject): void;
   /** Called once if the write is invalid or forbidden, and certain not to have been stored. */

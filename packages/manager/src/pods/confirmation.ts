@@ -19,6 +19,8 @@ interface Check {
   readonly links: readonly string[];
   /** No Pod of the Workload has been made since this version of its job, or of itself, was stored. */
   readonly since: KubeObject;
+  /** The version of the Pod that an adapter ungated last. A slow write may be stored after `since`. */
+  readonly ungatedAt: string | undefined;
   /** Whether the watch has shown any of its Pods. If not, they may lack the label that the watch selects. */
   readonly hasSeenPods: boolean;
 }
@@ -32,8 +34,9 @@ const PODS_PER_MS_OF_WAITING = 50;
 export const unlabelledPodsOf = (key: string): string => `unlabelled ${key}`;
 
 /** A job that has changed since a check, as by a start that was stored late, may have got Pods since. */
-const isOutdated = (known: Check, { since, workload }: Check): boolean =>
-  since !== workload && since.metadata.resourceVersion !== known.since.metadata.resourceVersion;
+const isOutdated = (known: Check, { since, workload, ungatedAt }: Check): boolean =>
+  ungatedAt !== known.ungatedAt ||
+  (since !== workload && since.metadata.resourceVersion !== known.since.metadata.resourceVersion);
 
 /** A watch that is behind looks like one with no Pods to show. This tells the two apart before quota is freed. */
 export class Confirmations {
@@ -62,8 +65,11 @@ export class Confirmations {
     if (this.#checks.delete(key)) this.#options.onChange(key);
   }
 
-  readonly #needsList = ({ since, hasSeenPods }: Check): boolean =>
-    !hasSeenPods || !this.#options.watch.hasReached(since);
+  readonly #needsList = ({ since, ungatedAt, hasSeenPods }: Check): boolean => {
+    const { watch } = this.#options;
+    if (!hasSeenPods || !watch.hasReached(since.metadata.resourceVersion)) return true;
+    return ungatedAt !== undefined && !watch.hasReached(ungatedAt);
+  };
 
   readonly #isActive = (pod: Pod): boolean => activeUntil(pod, this.#options.configuration) > this.#options.clock.now();
 
@@ -108,7 +114,7 @@ export class Confirmations {
     const isLabelled = ({ metadata }: Pod): boolean => metadata.labels?.[Keys.podSet] !== undefined;
     const isShown = (pod: Pod): boolean => {
       // The watch may have shown the Pod, and its end too, while the list was on its way.
-      if (isLabelled(pod) && watch.hasReached(pod)) return true;
+      if (isLabelled(pod) && watch.hasReached(pod.metadata.resourceVersion)) return true;
       const shown = watch.get(keyOf(pod));
       return !!shown && shown.metadata.uid === pod.metadata.uid && this.#isActive(shown);
     };

@@ -49,8 +49,8 @@ export class PodWatch {
   }
 
   /** Whether every change to a labelled Pod has arrived that was stored before this version of any object. */
-  hasReached({ metadata }: KubeObject): boolean {
-    return this.#labelled.informer?.hasReached(metadata.resourceVersion ?? '') ?? false;
+  hasReached(resourceVersion = ''): boolean {
+    return this.#labelled.informer?.hasReached(resourceVersion) ?? false;
   }
 
   get(key: string): Pod | undefined {

@@ -16,6 +16,7 @@ import type { ListContext } from './list.ts';
 import type { View } from '../cache/view.ts';
 import { Confirmations, unlabelledPodsOf } from './confirmation.ts';
 import { DeletedPods } from './deleted-pods.ts';
+import { Ungatings } from './ungatings.ts';
 import { PodWatch } from './watch.ts';
 
 interface Parts extends ListContext, Pick<Context, 'configuration'> {
@@ -34,6 +35,7 @@ const laterSlicesByFirstKey: Index<Workload> = (workload) =>
 
 const LISTED = 'Pods are listed';
 const confirmationOf = (key: string): string => `Pods are confirmed for ${key}`;
+const ungatingOf = (firstKey: string): string => `Pods are being ungated for ${firstKey}`;
 
 /** Answers what reconcilers ask about the Pods of a Workload. */
 export class WorkloadPods {
@@ -42,6 +44,7 @@ export class WorkloadPods {
   readonly #jobKinds: ReadonlySet<string>;
   readonly #confirmations: Confirmations;
   readonly #deleted: DeletedPods;
+  readonly #ungatings: Ungatings;
   /** By the first key of a Workload that holds quota, when the newest of its departed Pods was created. */
   readonly #newestGone = new Map<string, number>();
 
@@ -53,6 +56,11 @@ export class WorkloadPods {
     const onChange = (key: string): void => reconcilers.invalidate([confirmationOf(key)]);
     this.#confirmations = new Confirmations({ ...parts, watch: this.watch, onChange });
     this.#deleted = new DeletedPods(parts, onChange);
+    this.#ungatings = new Ungatings(cache, (firstKey) => {
+      this.#forgetIfFree(firstKey);
+      reconcilers.invalidate([ungatingOf(firstKey)]);
+    });
+    reconcilers.observe(this.#ungatings);
     this.watch.listenToLists(() => reconcilers.invalidate([LISTED]));
     this.watch.listen((pod, old) => this.#notePod(pod, old));
   }
@@ -74,8 +82,14 @@ export class WorkloadPods {
       isCurrent: (workload, since) => {
         view.dependencies.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
-        const hasSeenPods = this.#newestGone.has(firstKeyOf(workload));
-        return this.#confirmations.isConfirmed({ workload, links: this.#linksOf(workload, true), since, hasSeenPods });
+        const firstKey = firstKeyOf(workload);
+        return this.#confirmations.isConfirmed({
+          workload,
+          links: this.#linksOf(workload, true),
+          since,
+          ungatedAt: this.#ungatings.versionOf(firstKey),
+          hasSeenPods: this.#newestGone.has(firstKey),
+        });
       },
       mayHaveDeletedPods: (workload) => {
         view.dependencies.add(confirmationOf(keyOf(workload)));
@@ -85,15 +99,12 @@ export class WorkloadPods {
     };
   }
 
-  /** Whether a write to a gated Pod may yet be stored. If so, the reconcile is repeated once that is known. */
+  /** Whether a write that ungates a Pod may yet be stored. If so, the reconcile is repeated once that is known. */
   isUngating(workload: Workload, view: View): boolean {
-    const { reconcilers } = this.#parts;
-    view.dependencies.add(confirmationOf(keyOf(workload)));
-    const then = (): void => reconcilers.invalidate([confirmationOf(keyOf(workload))]);
-    return this.#linksOf(workload)
-      .flatMap((link) => this.watch.list(byWorkloadLink, link))
-      .filter(({ spec }) => spec.schedulingGates?.length)
-      .some(({ metadata }) => reconcilers.queue.isInFlight({ type: kinds.Pod, ...metadata }, then));
+    const firstKey = firstKeyOf(workload);
+    const isInFlight = this.#ungatings.isInFlight(firstKey);
+    if (isInFlight) view.dependencies.add(ungatingOf(firstKey));
+    return isInFlight;
   }
 
   /** Takes each change of a Workload. */
@@ -105,8 +116,13 @@ export class WorkloadPods {
     if (goesOn) return;
     this.#deleted.forget(key);
     this.watch.needAll(unlabelledPodsOf(key), false);
-    const firstKey = firstKeyOf(old);
-    if (!this.workloadsOf(firstKey).some(holdsQuota)) this.#newestGone.delete(firstKey);
+    this.#forgetIfFree(firstKeyOf(old));
+  }
+
+  #forgetIfFree(firstKey: string): void {
+    if (this.workloadsOf(firstKey).some(holdsQuota)) return;
+    this.#newestGone.delete(firstKey);
+    this.#ungatings.forget(firstKey);
   }
 
   /** The jobs that a job owns, such as the Jobs of a JobSet, matter only for Pods that name no Workload. */

@@ -38,6 +38,12 @@ interface Options extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknow
   isPaused(): boolean;
 }
 
+/** Follows each write from when it is sent until it can no longer be stored. See `Write`. */
+export interface WriteObserver {
+  onSent(effect: Effect): void;
+  onSettled(effect: Effect): void;
+}
+
 const READ_AGAIN_MS = 3000;
 /** More than can be in flight. A key is planned again after each of its writes, so longer lists would slow large jobs. */
 const WRITES_AT_ONCE = 40;
@@ -55,6 +61,7 @@ export class ReconcileLoop {
   readonly #postponed = new Set<string>();
   readonly #warned = new Map<string, Set<string>>();
   readonly #listeners: ((effect: Effect) => void)[] = [];
+  readonly #observers: WriteObserver[] = [];
   readonly #holds: { readonly applies: (effect: Effect) => boolean; readonly requests: Set<string> }[] = [];
   /** What was enqueued before `start`. Nothing may be decided from half a cluster. */
   #early: Set<string> | undefined = new Set();
@@ -87,6 +94,10 @@ export class ReconcileLoop {
   /** Reports each write that is known to be stored. */
   listen(listener: (effect: Effect) => void): void {
     this.#listeners.push(listener);
+  }
+
+  observe(observer: WriteObserver): void {
+    this.#observers.push(observer);
   }
 
   /** Whether a write to an object may yet be stored. If so, `onEnd` is called when its outcome is known. */
@@ -210,6 +221,8 @@ export class ReconcileLoop {
       .filter(({ effect, problem }) => !problem && !this.#isHeldBack(request, effect))
       .map(({ effect }): Write => ({
         ...writeFor(effect),
+        onSent: () => this.#observers.forEach((observer) => observer.onSent(effect)),
+        onSettled: () => this.#observers.forEach((observer) => observer.onSettled(effect)),
         onStored: () => {
           effect.events?.forEach((event) => this.record(event));
           for (const listener of this.#listeners) listener(effect);
