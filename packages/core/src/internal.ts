@@ -15,7 +15,7 @@ export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type { QueueStats, ClusterQueueStats, CohortStats, LocalQueueStats } from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';
 
-export { isForAnotherFlavor, reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
+export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
 export { specOf, workloadFor } from './controllers/jobs/compose.ts';
 export { injectedContainers } from './sdk/pod-charge.ts';
@@ -39,6 +39,7 @@ export {
 
 export { hasEnded, presentAmong } from './base/pods/activity.ts';
 export { LatePods } from './controllers/pods/late.ts';
+export { evictForMisplacedPods, isForAnotherFlavor } from './controllers/pods/misplaced.ts';
 export {
   firstWorkloadKeyOf,
   OPERATOR_TIMEOUT_MS,
@@ -49,6 +50,7 @@ export {
   workloadLinksOf,
 } from './base/pods/lookup.ts';
 export { trimPod } from './controllers/pods/trim.ts';
+export { hasGate } from './sdk/templates.ts';
 export { clearRemainingPods, reconcileRemainingPods } from './controllers/workloads/remaining-pods.ts';
 
 export { DeviceCharger } from './devices/charger.ts';

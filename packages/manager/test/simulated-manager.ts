@@ -15,7 +15,14 @@ import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index
 export async function simulatedManager(
   settings = {},
   log = silentLog,
-  { leads = true, soonMs = 0, delayOf = (_request) => 0, isSilent = (_watch) => false, hasOperator = true } = {},
+  {
+    leads = true,
+    soonMs = 0,
+    delayOf = (_request) => 0,
+    isSilent = (_watch) => false,
+    hasOperator = true,
+    adapters = [batchJob, pod],
+  } = {},
 ) {
   const cluster = new Cluster(1);
   if (hasOperator) new Operator(cluster, batchJobs);
@@ -30,7 +37,7 @@ export async function simulatedManager(
   const watch = (sent) => network.watch({ ...sent, onEvent: (event) => isSilent(sent) || sent.onEvent(event) });
   const controller = new Controller({
     configuration: defaultConfiguration(settings),
-    adapters: [batchJob, pod],
+    adapters,
     transport: { request, watch },
     clock: { ...timeline.clockWhile(() => true), soon: (run) => void timeline.after(soonMs, run) },
     random: dice.random,
@@ -43,7 +50,7 @@ export async function simulatedManager(
     const end = timeline.elapsed + seconds * 1000;
     return timeline.runUntil(() => end);
   }
-  const typeOf = ({ kind }) => kinds[kind] ?? batchJob.kind;
+  const typeOf = ({ kind }) => kinds[kind] ?? adapters.find((adapter) => adapter.kind.kind === kind).kind;
   const refOf = (object) => ({ ...(typeOf(object).namespaced && { namespace: 'team' }), ...object.metadata });
   const change = (verb) => (object, patch?) => (store[verb](typeOf(object).plural, refOf(object), patch), wait(2));
   const text = () => metrics.scrape('standalone').toString();
@@ -51,6 +58,7 @@ export async function simulatedManager(
   const manager = {
     wait,
     store,
+    faults: cluster.faults,
     runtime: controller.runtime,
     text,
     get: (object) => store.get(typeOf(object).plural, refOf(object)),

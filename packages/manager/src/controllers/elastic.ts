@@ -4,16 +4,15 @@ import {
   byOwnerUid,
   byWorkloadLink,
   controllerOf,
+  hasGate,
   isForAnotherFlavor,
   reconcileOutdatedPods,
   reconcileUngating,
   presentAmong,
   mergeResults,
-  typeKey,
-  type Context,
   type Index,
-  type JobPodSet,
 } from '@sluice/core/internal';
+import { OwningJobs } from '../pods/owning-jobs.ts';
 import { firstKeyOf } from '../pods/workload-pods.ts';
 import type { Module } from '../runtime.ts';
 
@@ -23,18 +22,14 @@ const isLiveSlice = (workload: Workload): boolean =>
 const liveByFirstKey: Index<Workload> = (workload) => (isLiveSlice(workload) ? [firstKeyOf(workload)] : []);
 
 /** Ungates the Pods of elastic jobs. */
-export const elastic: Module = ({ adapters, cache, reconcilers, configuration, pods }) => {
+export const elastic: Module = (runtime) => {
+  const { cache, reconcilers, configuration, pods } = runtime;
   if (!configuration.featureGates.ElasticJobsViaWorkloadSlices) return;
   const workloads = cache.watch(kinds.Workload);
   // A write that makes a slice smaller counts on the Pods that there were when it was sent.
   const isChanging = (firstKey: string): boolean =>
     workloads.list(liveByFirstKey, firstKey).some((slice) => reconcilers.isWriting(slice, () => enqueue(firstKey)));
-  function startedPodSetsOf(slice: Workload, context: Context): readonly JobPodSet[] {
-    const owner = controllerOf(slice);
-    const adapter = owner && adapters.find(({ kind }) => typeKey(kind) === typeKey(owner));
-    const job = adapter && context.cluster.get(adapter.kind, owner.name, slice.metadata.namespace);
-    return (job && !adapter.isSuspended(job) && adapter.podSets(job, context)) || [];
-  }
+  const jobs = new OwningJobs(runtime);
   const enqueue: (firstKey: string) => void = reconcilers.add('elastic', {
     writesTo: pods.watch.kindOf,
     exists: (firstKey) => workloads.list(liveByFirstKey, firstKey).length > 0,
@@ -47,8 +42,9 @@ export const elastic: Module = ({ adapters, cache, reconcilers, configuration, p
       const { present, wakeAt } = presentAmong(members, configuration, context.now);
       const own = pods.watch.list(byOwnerUid, controllerOf(first)?.uid ?? '', context.cluster);
       const reserved = slices.find((slice) => isTrue(slice, 'QuotaReserved')) ?? first;
-      const isMisplaced = isForAnotherFlavor(reserved, () => startedPodSetsOf(reserved, context), context.cluster);
-      const placed = present.filter((pod) => !isMisplaced(pod));
+      const { cluster } = context;
+      const isMisplaced = isForAnotherFlavor(reserved, () => jobs.startedPodSetsOf(reserved, cluster), cluster);
+      const placed = present.filter((pod) => !hasGate(pod, Keys.elasticJob) || !isMisplaced(pod));
       return mergeResults([
         { ...reconcileUngating(slices, placed), wakeAt },
         reconcileOutdatedPods(reserved, own, isMisplaced),

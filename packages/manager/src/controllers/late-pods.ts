@@ -1,6 +1,8 @@
-import { defined, holdsQuota, findCondition, kinds, type Workload } from '@sluice/api';
-import { LatePods, byWorkloadLink, firstWorkloadKeyOf, isManaged } from '@sluice/core/internal';
+import { defined, holdsQuota, findCondition, kinds, type Pod, type Workload } from '@sluice/api';
+import { LatePods, NO_EFFECTS, byWorkloadLink, evictForMisplacedPods } from '@sluice/core/internal';
+import { firstWorkloadKeyOf, isManaged } from '@sluice/core/internal';
 import { Alarm } from '@sluice/kube';
+import { OwningJobs } from '../pods/owning-jobs.ts';
 import { firstKeyOf } from '../pods/workload-pods.ts';
 import { keptMs } from '../reconcile/kept-plans.ts';
 import type { Module } from '../runtime.ts';
@@ -10,10 +12,14 @@ import { View } from '../cache/view.ts';
 const hasCompleted = (workload: Workload): boolean =>
   ['Succeeded', 'Failed'].includes(findCondition(workload, 'Finished')?.reason ?? '');
 
-/** Makes the scheduler charge the Pods that run although their Workload holds no quota. */
+const reservationOf = (workload: Workload | undefined): string =>
+  `${workload?.metadata.uid} ${holdsQuota(workload) && findCondition(workload, 'QuotaReserved')?.lastTransitionTime}`;
+
+/** Makes the scheduler charge the Pods that run although their Workload holds no quota for them. */
 export const latePods: Module = (runtime) => {
-  const { cache, clock, configuration, pods, supervisor, signal } = runtime;
-  const late = new LatePods(configuration);
+  const { cache, clock, configuration, pods, reconcilers, supervisor, signal } = runtime;
+  const jobs = new OwningJobs(runtime);
+  const late = new LatePods(configuration, jobs, clock.now());
   const standIns = new Map<string, { standIn: Workload; alarm: Alarm }>();
   supervisor.addSource(() => standIns.values().map(({ standIn }) => standIn));
   // Watches go on for a moment after the manager is told to stop, and a timer would then keep its process alive.
@@ -22,6 +28,20 @@ export const latePods: Module = (runtime) => {
   const pruning: Alarm = new Alarm(clock, () => setAlarm(pruning, late.prune(clock.now())));
   /** The large jobs that have just been reviewed, and whether a Pod has changed since. */
   const resting = new Map<string, boolean>();
+
+  const enqueueMisplaced = reconcilers.add('misplaced-pods', {
+    exists: (firstKey) => pods.workloadsOf(firstKey).length > 0,
+    reconcile(firstKey, { cluster, now }) {
+      const workloads = pods.workloadsOf(firstKey);
+      const misplaced = late.misplacedAmong(firstKey, workloads, pods.watch.list(byWorkloadLink, firstKey), cluster);
+      const reserving = misplaced.length > 0 ? workloads.find(holdsQuota) : undefined;
+      // Reading it through `cluster` has the reconcile repeated when it changes.
+      const workload = reserving && cluster.get(kinds.Workload, reserving.metadata.name, reserving.metadata.namespace);
+      // The operator of a suspended job deletes them by itself.
+      if (!workload || jobs.startedPodSetsOf(workload, cluster).length === 0) return NO_EFFECTS;
+      return { effects: evictForMisplacedPods(workload, misplaced, now) };
+    },
+  });
 
   /** A review reads all of a job's Pods, so one for each change of each would take quadratic time. */
   function rest(firstKey: string, ms: number): void {
@@ -34,14 +54,19 @@ export const latePods: Module = (runtime) => {
     });
   }
 
-  function review(firstKey: string): void {
+  /** While the job holds quota, only `changed` can newly be late. Without it, any of its Pods can. */
+  function review(firstKey: string, changed?: readonly Pod[]): void {
     const workloads = pods.workloadsOf(firstKey);
     const before = standIns.get(firstKey);
-    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) : late.remembers(firstKey);
+    const view = new View(cache);
+    const suspects = changed ?? pods.watch.list(byWorkloadLink, firstKey);
+    const hasMisplaced = late.misplacedAmong(firstKey, workloads, suspects, view).length > 0;
+    if (hasMisplaced) enqueueMisplaced(firstKey);
+    const mayBeLate = workloads.length > 0 ? !workloads.some(holdsQuota) || hasMisplaced : late.remembers(firstKey);
     if (!before && !mayBeLate) return;
     const members = pods.watch.list(byWorkloadLink, firstKey);
     rest(firstKey, keptMs(members.length));
-    const charge = late.update(firstKey, workloads, members, new View(cache), clock.now());
+    const charge = late.update(firstKey, workloads, members, view, clock.now());
     if (charge) {
       const alarm = before?.alarm ?? new Alarm(clock, () => review(firstKey));
       standIns.set(firstKey, { standIn: charge.standIn, alarm });
@@ -57,7 +82,7 @@ export const latePods: Module = (runtime) => {
   pods.watch.listen((pod, old) => {
     for (const firstKey of new Set([pod, old].map((side) => side && firstWorkloadKeyOf(side)))) {
       if (firstKey && resting.has(firstKey)) resting.set(firstKey, true);
-      else if (firstKey) review(firstKey);
+      else if (firstKey) review(firstKey, pod && firstWorkloadKeyOf(pod) === firstKey ? [pod] : []);
     }
   });
   cache.watch(kinds.Workload).listen((workload, old) => {
@@ -67,7 +92,7 @@ export const latePods: Module = (runtime) => {
       late.noteRelease(firstKey, old, clock.now());
       setAlarm(pruning, late.prune(clock.now()));
     }
-    review(firstKey);
+    review(firstKey, reservationOf(workload) === reservationOf(old) ? [] : undefined);
   });
   runtime.whileLeading({
     start() {

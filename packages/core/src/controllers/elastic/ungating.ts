@@ -1,14 +1,12 @@
 // An elastic job's controller makes as many Pods as it likes. A gate holds those beyond its slice's quota.
-import { Keys, PODS_REMAINING, isTrue, kinds, reclaimedCount, type Pod, type Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
 import { NO_EFFECTS, remove, update, warning } from '../../base/effects.ts';
 import type { Effect, KubeEvent, ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
-import type { Lookup } from '../../base/lookup.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
-import type { JobPodSet, Placement } from '../../sdk/contract.ts';
+import type { Placement } from '../../sdk/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
-import { flavorsOf } from '../jobs/placements.ts';
 import { chainOf, isProvisioningKey, mustReleaseQuota } from './chain.ts';
 
 /** Each stored write triggers another reconcile, so one result need not have more. */
@@ -50,36 +48,6 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
 
 const grantedCount = (slice: Workload, podSet: string): number =>
   (slice.spec.podSets.find(({ name }) => name === podSet)?.count ?? 0) - reclaimedCount(slice, podSet);
-
-/**
- * A test for the gated Pods that a slow operator made for an earlier start on another flavor. A Pod also lacks its flavor's
- * labels if those were edited since the start, but then it agrees with `startedPodSets`, which is empty for a suspended job.
- */
-export function isForAnotherFlavor(
-  slice: Workload,
-  startedPodSets: () => readonly JobPodSet[],
-  cluster: Lookup,
-): (pod: Pod) => boolean {
-  const labelsByPodSet = new Map(
-    slice.status?.admission?.podSetAssignments?.map((assignment) => [
-      assignment.name,
-      flavorsOf(assignment).flatMap((name) =>
-        Object.entries(cluster.get(kinds.ResourceFlavor, name)?.spec?.nodeLabels ?? {}),
-      ),
-    ]),
-  );
-  let started: readonly JobPodSet[] | undefined;
-  return (pod) => {
-    if (!isGated(pod)) return false;
-    const podSet = pod.metadata.labels?.[Keys.podSet] ?? '';
-    const selector = pod.spec.nodeSelector ?? {};
-    const lacking = labelsByPodSet.get(podSet)?.filter(([key, value]) => selector[key] !== value) ?? [];
-    if (lacking.length === 0) return false;
-    started ??= startedPodSets();
-    const own = started.find(({ template }) => template.metadata?.labels?.[Keys.podSet] === podSet);
-    return !own || lacking.some(([key]) => selector[key] !== own.template.spec?.nodeSelector?.[key]);
-  };
-}
 
 /** Deletes the gated Pods that a slow operator made for an earlier chain of the job, or that are misplaced. None is ever ungated. */
 export function reconcileOutdatedPods(

@@ -4,11 +4,11 @@ import { Cluster } from '../../../test/cluster.ts';
 import { flavor, podSet, queue, workload } from '../../../test/manifests.ts';
 import { withFormerAdmission } from './former-admission.ts';
 
-function assignmentsFor(spec, conditions = { Evicted: true }) {
+function assignmentsFor(spec) {
   const quotas = { any: { cpu: 9 }, spot: { cpu: 9 }, reserved: { cpu: 9 } };
   const flavors = ['spot', 'reserved'].map((pool) => flavor(pool, { nodeLabels: { pool } }));
   const state = new Cluster({}, flavor('any'), flavors, queue('q', quotas));
-  state.apply(workload('w', 'q', [podSet({ cpu: 2 }, { name: 'main', count: 3 })])).patch('w', { conditions });
+  state.apply(workload('w', 'q', [podSet({ cpu: 2 }, { name: 'main', count: 3 })]));
   const cluster = { get: ({ kind }, name, namespace) => state.get(keyOf({ metadata: { name, namespace } }), kind) };
   const containers = [{ resources: { requests: { cpu: '2' } } }];
   const pod = { metadata: { labels: { [Keys.podSet]: 'main' } }, spec: { nodeName: 'n', containers, ...spec } };
@@ -26,6 +26,6 @@ test.each([
   ]);
 });
 
-test('a Pod with no node, or of a Workload that never ran, shows no admission', () => {
-  expect([assignmentsFor({ nodeName: undefined }), assignmentsFor({}, {})]).toEqual([undefined, undefined]);
+test('a Pod with no node shows no admission', () => {
+  expect(assignmentsFor({ nodeName: undefined })).toBeUndefined();
 });

@@ -1,11 +1,11 @@
-import { Keys, formatAmount, isTrue, kinds } from '@sluice/api';
+import { Keys, formatAmount, kinds } from '@sluice/api';
 import type { ClusterQueue, Pod, PodSet, PodSetAssignment, Workload } from '@sluice/api';
 import type { Context, Lookup } from '../../base/lookup.ts';
 import { podCharges } from '../../base/requests/charges.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
 
 /**
- * Rebuilds an evicted Workload's last admission from its Pods, for a manager that did not see the release.
+ * Rebuilds a Workload's former admission from its Pods, for a manager that did not see the release.
  * Sizes are taken from Pods that have a node, so that a made-up Pod cannot charge a queue for more than it really uses.
  */
 export function withFormerAdmission(
@@ -14,7 +14,6 @@ export function withFormerAdmission(
   context: Omit<Context, 'now'>,
 ): Workload | undefined {
   const { cluster } = context;
-  if (!isTrue(workload, 'Evicted')) return undefined;
   const local = cluster.get(kinds.LocalQueue, workload.spec.queueName ?? '', workload.metadata.namespace);
   const queue = local && cluster.get(kinds.ClusterQueue, local.spec.clusterQueue ?? '');
   if (!queue) return undefined;

@@ -1,12 +1,23 @@
-import { PODS_REMAINING, defined, findCondition, holdsQuota, timestamp, withoutTopology } from '@sluice/api';
+import { PODS_REMAINING, defined, findCondition, holdsQuota, isTrue } from '@sluice/api';
+import { timestamp, transitionTime, withoutTopology } from '@sluice/api';
 import type { Condition, Configuration, Pod, Workload } from '@sluice/api';
 import type { Lookup } from '../../base/lookup.ts';
 import { activeUntil } from '../../base/pods/activity.ts';
+import type { JobPodSet } from '../../sdk/contract.ts';
 import { withFormerAdmission } from './former-admission.ts';
+import { isForAnotherFlavor } from './misplaced.ts';
 import { isResponsibleForPods, countIn } from '../../base/pods/lookup.ts';
 
 /** For how long after a release the admission is remembered. */
 const REMEMBERED_MS = 300_000;
+
+/** What is known of the job that owns a Workload. */
+interface Jobs {
+  /** If not, its Pods are held by gates, and none can start for an earlier run. */
+  isHeldBySuspension(workload: Workload): boolean;
+  /** Empty if the job is suspended or gone. */
+  startedPodSetsOf(workload: Workload, cluster: Lookup): readonly JobPodSet[];
+}
 
 interface Charge {
   /** The Workload as it was while it held the quota. */
@@ -16,17 +27,22 @@ interface Charge {
 }
 
 /**
- * Charges Pods whose Workload holds no quota: an operator made them after the release, or someone else finished the
- * Workload or took it away. Each such run gets a stand-in Workload, which only the scheduler sees.
+ * Charges Pods whose Workload holds no quota, or none on their flavors: an operator made them after the release, or
+ * someone else finished the Workload or took it away. Each such run gets a stand-in Workload, which only the scheduler sees.
  */
 export class LatePods {
   /** By `firstWorkloadKeyOf`, as every `key` here is. Oldest first. */
   readonly #released = new Map<string, { readonly run: Workload; readonly until: number }>();
   readonly #charges = new Map<string, Charge>();
   readonly #configuration: Configuration;
+  readonly #jobs: Jobs;
+  /** No release before this time has been seen. */
+  readonly #since: number;
 
-  constructor(configuration: Configuration) {
+  constructor(configuration: Configuration, jobs: Jobs, now: number) {
     this.#configuration = configuration;
+    this.#jobs = jobs;
+    this.#since = now;
   }
 
   remembers(key: string): boolean {
@@ -52,6 +68,26 @@ export class LatePods {
     return undefined;
   }
 
+  /** Those of the Pods that were made for an earlier run, on other flavors than the ones that are now reserved. */
+  misplacedAmong(key: string, workloads: readonly Workload[], pods: readonly Pod[], cluster: Lookup): Pod[] {
+    const former = this.#released.get(key)?.run;
+    const reserving = workloads.filter(holdsQuota);
+    // With no sign of an earlier run, it was another webhook that changed the Pod's selector, and it would again.
+    if (pods.length === 0 || reserving.length === 0 || !(former || reserving.some(this.#mayFollowUnseenRun))) return [];
+    const tests = reserving.map((one) =>
+      isForAnotherFlavor(one, () => this.#jobs.startedPodSetsOf(one, cluster), cluster),
+    );
+    return pods.filter(
+      (pod) =>
+        tests.every((isMisplaced) => isMisplaced(pod)) &&
+        !(former && isForAnotherFlavor(former, () => [], cluster)(pod)) &&
+        reserving.every((one) => this.#jobs.isHeldBySuspension(one)),
+    );
+  }
+
+  readonly #mayFollowUnseenRun = (workload: Workload): boolean =>
+    Math.abs(transitionTime(workload, 'QuotaReserved') - this.#since) < REMEMBERED_MS;
+
   /** The stand-in for a key's managed Workloads and Pods, and when to call again if no object changes. */
   update(
     key: string,
@@ -60,20 +96,22 @@ export class LatePods {
     cluster: Lookup,
     now: number,
   ): { standIn: Workload; until: number } | undefined {
-    const [known, reserving] = [this.#charges.get(key), workloads.find(holdsQuota)];
+    const [last, reserving] = [this.#charges.get(key), workloads.find(holdsQuota)];
     this.#charges.delete(key);
-    if (reserving && (!known || isSameRun(reserving, known.run))) return undefined;
-    // Once the Workload has quota again, that quota covers any further Pod.
-    const late = pods.filter(
-      (pod) => activeUntil(pod, this.#configuration) > now && (!reserving || known?.uids.has(pod.metadata.uid)),
-    );
+    const known = last && reserving && isSameRun(reserving, last.run) ? undefined : last;
+    // Once the Workload has quota again, that quota covers any further Pod on its flavors.
+    const misplaced = new Set(this.misplacedAmong(key, workloads, pods, cluster));
+    const isUncovered = (pod: Pod): boolean => !reserving || misplaced.has(pod) || !!known?.uids.has(pod.metadata.uid);
+    const late = pods.filter((pod) => isUncovered(pod) && activeUntil(pod, this.#configuration) > now);
     if (late.length === 0) return undefined;
     const context = { cluster, configuration: this.#configuration };
     const run =
       known?.run ??
-      workloads.find(wasAdmitted) ??
+      (reserving ? undefined : workloads.find(wasAdmitted)) ??
       this.#released.get(key)?.run ??
-      workloads.map((workload) => withFormerAdmission(workload, late, context)).find(Boolean);
+      (reserving ? [reserving] : workloads.filter((workload) => isTrue(workload, 'Evicted')))
+        .map((workload) => withFormerAdmission(workload, late, context))
+        .find(Boolean);
     if (!run) return undefined;
     const charge = { run, uids: new Set(late.map(({ metadata }) => metadata.uid)), since: known?.since ?? now };
     this.#charges.set(key, charge);

@@ -9,8 +9,10 @@ export interface Eviction {
   readonly message: string;
 }
 
+export const MISPLACED_PODS = 'MisplacedPods';
+
 /** After these, a Workload is requeued at once. After any other eviction it waits for the cause to end. */
-const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures']);
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures', MISPLACED_PODS]);
 
 export const evictionReasonOf = ({ reason, cause }: Eviction): string =>
   reason === 'Deactivated' && cause ? `DeactivatedDueTo${cause}` : reason;
