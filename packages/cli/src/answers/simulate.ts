@@ -3,8 +3,10 @@ import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { InputError } from '@sluice/api';
 import {
+  columnLines,
   joinTraces,
-  leftOutLines,
+  kubectlName,
+  notesOf,
   parseTrace,
   replay,
   reportOf,
@@ -24,7 +26,7 @@ import { checkOutputs } from '../files/overwrites.ts';
 import { labelOf, readText } from '../files/text.ts';
 import { writeText } from '../files/write.ts';
 import { alignColumns } from '../terminal/table.ts';
-import { printJson, warn, sanitize } from '../terminal/text.ts';
+import { count, firstFew, printJson, warn, sanitize } from '../terminal/text.ts';
 import {
   MOST_MEBIBYTES,
   adapterFilesOf,
@@ -41,6 +43,8 @@ import {
 export interface SimulateFlags extends AnswerFlags {
   filename: string[];
   trace?: string[];
+  column?: string[];
+  map?: Record<string, string>;
   queue?: string;
   compare?: string[];
   report?: string;
@@ -73,26 +77,34 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
   }
 
   const traces: Trace[] = [];
-  for (const path of flags.trace ?? []) traces.push(await readTrace(path, base, contents.configSource));
-  const trace = flags.trace ? joinTraces(traces) : await jobsIn(contents, base, labelFor(flags.filename));
+  for (const path of flags.trace ?? []) traces.push(await readTrace(path, base, contents.configSource, flags.column));
+  const trace = flags.trace ? joinTraces(traces) : (await jobsIn(contents, base, labelFor(flags.filename))).trace;
   if (trace.jobs.length + trace.leftOut.size === 0)
     throw new InputError(
       `${labelFor(flags.trace ?? flags.filename)}: there is no job to replay. Name a history with --trace`,
     );
+  const { columns = [] } = trace;
+  if (flags.column && columns.length === 0)
+    throw new InputError('--column: no trace is a table, so there are no columns');
+  const replaced = base.objects.filter(isWorkload).length;
+  if (flags.trace && replaced > 0 && !flags.trace.some((path) => flags.filename.includes(path)))
+    warn(`The trace takes the place of ${count(replaced, 'Workload')} in ${labelFor(flags.filename)}.`);
 
   const replays = new Map<string, Replay>();
   for (const [label, setting] of settings) {
     using progress = progressOf(label, trace.jobs.length);
-    replays.set(label, replay(setting, trace, { queue: flags.queue, onProgress: progress.show }));
+    replays.set(label, replay(setting, trace, { queue: flags.queue, map: flags.map, onProgress: progress.show }));
   }
   if (report) await writeText(report, [reportOf(replays, labelFor(flags.trace ?? flags.filename))]);
   if (printsReport) return;
   const summaries = new Map([...replays].map(([label, result]) => [label, summarize(result)]));
   const [summary, other] = summaries.values();
+  const notes = notesOf(summaries, columns);
   if (flags.output === 'json') printJson({ ...summary, compared: other });
   else if (flags.output === 'csv') await writeText('-', runsAsCsv(replays));
-  else console.log(drawSummaries(summaries));
-  if (flags.output === 'csv') leftOutLines(summaries).forEach(warn);
+  else console.log(drawSummaries(summaries, notes));
+  if (flags.output === 'csv') notes.forEach(warn);
+  if (flags.output === 'json') columnLines(columns).forEach(warn);
   if (report) warn(`Wrote ${report}.`);
 }
 
@@ -103,17 +115,39 @@ function compared(base: ParsedFiles, other: ParsedFiles): ParsedFiles {
   return standsAlone ? { ...other, configSource: other.configSource ?? base.configSource } : mergeFiles([base, other]);
 }
 
-async function readTrace(path: string, base: ClusterState, configSource: ConfigSource | undefined): Promise<Trace> {
+async function readTrace(
+  path: string,
+  base: ClusterState,
+  configSource: ConfigSource | undefined,
+  columns: string[] | undefined,
+): Promise<Trace> {
   const stats = await stat(path).catch(() => undefined);
-  if (stats?.isDirectory()) return jobsIn({ ...(await readFiles([path])), configSource }, base, path);
+  const ofManifests = async (contents: ParsedFiles): Promise<Trace> => {
+    const { trace, others } = await jobsIn({ ...contents, configSource }, base, labelOf(path));
+    if (others.length > 0)
+      warn(`Not replayed from ${labelOf(path)}: ${firstFew(others)}. Queues and policies belong in -f.`);
+    return trace;
+  };
+  if (stats?.isDirectory()) return ofManifests(await readFiles([path]));
   const [text, source] = [await readText(path, MOST_MEBIBYTES), labelOf(path)];
-  return parseTrace(text, source) ?? jobsIn({ ...parseFile(text, source), configSource }, base, source);
+  return parseTrace(text, source, { columns }) ?? ofManifests(parseFile(text, source));
 }
 
-async function jobsIn(contents: ParsedFiles, base: ClusterState, source: string): Promise<Trace> {
+/** `others` names the manifests that are no jobs. */
+async function jobsIn(
+  contents: ParsedFiles,
+  base: ClusterState,
+  source: string,
+): Promise<{ trace: Trace; others: string[] }> {
   const saved = (contents.snapshot?.objects ?? []).filter(isWorkload).map((job) => ({ job, workloads: [job] }));
-  const { submissions } = await applyManifests(contents, { ...base, now: 0 });
-  return traceOfJobs([...saved, ...submissions], source, contents.snapshot && Date.parse(contents.snapshot.takenAt));
+  const { submissions, settings } = await applyManifests(contents, { ...base, now: 0 });
+  const jobs = new Set(submissions.map(({ job }) => job));
+  return {
+    trace: traceOfJobs([...saved, ...submissions], source, contents.snapshot && Date.parse(contents.snapshot.takenAt)),
+    others: settings
+      .filter((object) => !jobs.has(object))
+      .map(({ kind, metadata }) => kubectlName({ kind, name: metadata.name })),
+  };
 }
 
 /** A line that is redrawn on a terminal, and elsewhere one line now and then. Short runs show none. */
@@ -132,8 +166,8 @@ function progressOf(label: string, total: number): Disposable & { show: (done: n
   };
 }
 
-function drawSummaries(summaries: ReadonlyMap<string, Summary>): string {
+function drawSummaries(summaries: ReadonlyMap<string, Summary>, notes: readonly string[]): string {
   const { resource, header, rows } = tableOf(summaries);
-  const notes = [`Utilisation and lost hours are those of ${resource}.`, ...leftOutLines(summaries)];
-  return `${alignColumns([header.map((cell) => cell.toUpperCase()), ...rows])}\n\n${notes.map(sanitize).join('\n')}`;
+  const lines = [`Utilisation and lost hours are those of ${resource}.`, ...notes];
+  return `${alignColumns([header.map((cell) => cell.toUpperCase()), ...rows])}\n\n${lines.map(sanitize).join('\n')}`;
 }

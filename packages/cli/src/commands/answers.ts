@@ -5,7 +5,7 @@ import type { PlanFlags } from '../answers/plan.ts';
 import type { SimulateFlags } from '../answers/simulate.ts';
 import { withConnectionFlags } from '../arguments/connection.ts';
 import { withExamples } from '../arguments/help.ts';
-import { outputOption, repeated } from '../arguments/values.ts';
+import { outputOption, pairList, repeated } from '../arguments/values.ts';
 
 const withConfigFlag = (command: Command): Command =>
   command.option('--config <file>', "the manager's Configuration (default: the one in the cluster or the files)");
@@ -77,6 +77,16 @@ export function declareSimulate(command: Command): void {
       'CSV, SWF, job manifests or a snapshot, gzipped or not; may be repeated (default: the jobs in -f)',
       repeated,
     )
+    .option(
+      '--column <known=heading>',
+      'read a column of the trace as a known one, such as gpu=cards, queue=Account or ignore=ReqMem; may be repeated',
+      repeated,
+    )
+    .option(
+      '--map <value=name>',
+      "the LocalQueue for a trace's account, partition or queue, or the flavor for a GPU type; may be repeated",
+      pairList,
+    )
     .option('--queue <name>', 'the LocalQueue of jobs that name none')
     .option('--compare <path>', 'other queues, or only the objects to add or replace; may be repeated', repeated)
     .option('--report <file>', 'also write an HTML page with charts; - prints it in place of the table')
@@ -84,6 +94,8 @@ export function declareSimulate(command: Command): void {
     .action(async (flags: SimulateFlags) => (await import('../answers/simulate.ts')).simulate(flags));
   withExamples(withConfigFlag(command), {
     'Replay a trace': 'simulate -f queues.yaml --trace jobs.csv',
+    'Send the jobs of a Slurm account to a LocalQueue':
+      'simulate -f queues.yaml --trace sacct.txt --map physics=team-a/main',
     'See what backfill would change':
       'simulate -f queues.yaml --trace jobs.swf.gz --compare backfill.yaml --report report.html',
   });

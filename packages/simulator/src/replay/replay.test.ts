@@ -5,7 +5,9 @@ import { textbookWaits } from '../../test/textbook.ts';
 import { parseTrace, replay, reportOf, runsAsCsv, summarize } from '../index.ts';
 
 const main = (spec = {}, ...more) => stateOf([flavor('f'), queue('main', { f: { cpu: 8 } }, spec), ...more]);
-const table = (...rows) => parseTrace(['name,submit,runtime,cpu,priority,limit,queue', ...rows].join('\n'), 'jobs.csv');
+const filled = (row) => row + ','.repeat(7 - row.split(',').length);
+const table = (...rows) =>
+  parseTrace(['name,submit,runtime,cpu,priority,limit,queue', ...rows.map(filled)].join('\n'), 'jobs.csv');
 
 test.each(['StrictFIFO', 'BestEffortFIFO', 'backfill'])(
   '%s gives every job the wait that the textbook does',

@@ -3,9 +3,11 @@ import { describeVerdict, type Verdict } from '@sluice/core';
 import { getOrCreate } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, type ClusterState } from '../model/state.ts';
-import { countIn, type Trace, type TraceJob } from '../trace/trace.ts';
+import { countIn, type ColumnUse, type Trace, type TraceJob } from '../trace/trace.ts';
+import { UNTIL_LIMIT } from '../trace/workloads.ts';
 import { capacityOf, withoutHistory, totalUnits, type Units } from './cluster.ts';
-import { router, type Destination } from './routes.ts';
+import { placer, withFlavorTaints } from './placement.ts';
+import { checkedMap, router, type Destination } from './routes.ts';
 
 /** One interval in which a job held quota. Times are in seconds. */
 export interface Run {
@@ -23,6 +25,9 @@ export interface Replay {
   /** In the order in which they began. */
   readonly runs: readonly Run[];
   readonly leftOut: ReadonlyMap<string, number>;
+  /** For how many jobs something had to be assumed, by assumption. */
+  readonly assumed: ReadonlyMap<string, number>;
+  readonly columns: readonly ColumnUse[];
   readonly capacity: Units;
   readonly capacityByQueue: ReadonlyMap<string, Units>;
 }
@@ -30,6 +35,8 @@ export interface Replay {
 export interface ReplayOptions {
   /** The LocalQueue of jobs that name none, as `name` or `namespace/name`. */
   readonly queue?: string;
+  /** The LocalQueue for a queue, partition or account of the trace, and the ResourceFlavor for a GPU type. */
+  readonly map?: Readonly<Record<string, string>>;
   /** Called now and then with the number of jobs that have ended or been left out. */
   onProgress?(done: number): void;
 }
@@ -41,14 +48,20 @@ const DIGITS = 10;
 
 /** Replays a trace in virtual time. At one instant jobs end, then jobs arrive in the trace's order, then the scheduler runs. */
 export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions = {}): Replay {
-  const objects = withoutHistory(cluster.objects);
+  const hasTaints = trace.jobs.some(({ route }) => route.gpuTypes?.length);
+  const objects = withoutHistory(hasTaints ? withFlavorTaints(cluster.objects) : cluster.objects);
   const jobs = trace.jobs.toSorted((a, b) => a.arrival - b.arrival);
   const model = new Model({ ...cluster, objects, now: (jobs[0]?.arrival ?? 0) * 1000 });
   const { scheduler } = model;
-  const destinationOf = router(objects, options.queue);
+  const map = checkedMap(options.map ?? {}, objects, jobs);
+  const destinationOf = router(objects, options.queue, map);
+  const place = placer(objects, { hasTaints, map });
   const policies = objects.filter(is(kinds.QueuePolicy)).filter(({ spec }) => spec.budget);
   const runs: Run[] = [];
   const leftOut = new Map(trace.leftOut);
+  const assumed = new Map(trace.assumed);
+  /** By ClusterQueue. */
+  const hasDefaultLimit = new Map<string, boolean>();
   /** Sorted so that the run that ends next is last. */
   const running: { readonly key: string; readonly run: Run }[] = [];
   const preemptedAt = new Map<string, number>();
@@ -80,17 +93,21 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     countIn(leftOut, `never started: ${causeOf(scheduler.standingOf(key)?.verdict)}`);
   const queues = objects.filter(is(kinds.ClusterQueue));
   const capacityByQueue = new Map(queues.map((queue) => [queue.metadata.name, capacityOf([queue])]));
-  return { runs, leftOut, capacity: capacityOf(objects), capacityByQueue };
+  return { runs, leftOut, assumed, columns: trace.columns ?? [], capacity: capacityOf(objects), capacityByQueue };
 
   function jobAt(index: number): TraceJob {
     return defined(jobs[index], 'A Workload is not from the trace');
   }
 
   function arrive(index: number): void {
-    const { arrival, podSets, timeLimit, route } = jobAt(index);
+    const job = jobAt(index);
+    const { arrival, runtime, timeLimit, route } = job;
     const destination = destinationOf(route);
     if (typeof destination === 'string') return leaveOut(destination);
-    const { namespace, queueName, priority } = destination;
+    const { namespace, queueName, clusterQueue, priority } = destination;
+    const placed = place(job.podSets, route, clusterQueue);
+    if (typeof placed === 'string') return leaveOut(placed);
+    const { podSets } = placed;
     // The name holds the job's index. Used as the UID too, it keeps jobs that arrive in one second in order.
     const name = String(index).padStart(DIGITS, '0');
     model.apply({
@@ -100,10 +117,20 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
       spec: { active: true, queueName, priority, podSets, maximumExecutionTimeSeconds: timeLimit },
     } as Workload);
     const key = `${namespace}/${name}`;
-    const obstacle = obstacleOf(key, podSets, destination);
-    if (!obstacle) return;
-    model.end(key);
-    leaveOut(obstacle);
+    const isOpenEnded = runtime === Infinity;
+    const obstacle =
+      obstacleOf(key, podSets, destination) || (isOpenEnded && !getsLimit(key, clusterQueue) && 'no run time');
+    if (obstacle) {
+      model.end(key);
+      return leaveOut(obstacle);
+    }
+    for (const assumption of [destination.assumption, placed.assumption, isOpenEnded && UNTIL_LIMIT])
+      if (assumption) countIn(assumed, assumption);
+  }
+
+  /** For a job that has no time limit of its own. */
+  function getsLimit(key: string, clusterQueue: string): boolean {
+    return getOrCreate(hasDefaultLimit, clusterQueue, () => scheduler.inquire(key, model.now)?.timeLimit !== undefined);
   }
 
   function obstacleOf(key: string, podSets: PodSet[], { clusterQueue, namespace }: Destination): string {
@@ -126,7 +153,7 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
       queuedAt: preemptedAt.get(key) ?? job.arrival,
       start: now,
       end: now + Math.min(job.runtime, timeLeft),
-      outcome: timeLeft < job.runtime ? 'timedOut' : 'finished',
+      outcome: timeLeft < job.runtime && job.runtime < Infinity ? 'timedOut' : 'finished',
       usage: usageOf(key),
     };
     preemptedAt.delete(key);

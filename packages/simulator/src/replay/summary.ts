@@ -27,6 +27,8 @@ export interface RunStats {
 export interface Summary extends RunStats {
   readonly spanSeconds: number;
   readonly leftOut: Readonly<Record<string, number>>;
+  /** For how many jobs something had to be assumed, by assumption. */
+  readonly assumed: Readonly<Record<string, number>>;
   /** By ClusterQueue. */
   readonly queues: Readonly<Record<string, RunStats>>;
 }
@@ -36,7 +38,7 @@ export function spanOf(runs: readonly Run[]): { from: number; to: number } {
   return { from, to: runs.reduce((last, { end }) => Math.max(last, end), from) };
 }
 
-export function summarize({ runs, leftOut, capacity, capacityByQueue }: Replay): Summary {
+export function summarize({ runs, leftOut, assumed, capacity, capacityByQueue }: Replay): Summary {
   const { from, to } = spanOf(runs);
   const byQueue = Map.groupBy(runs, ({ clusterQueue }) => clusterQueue);
   const queues = [...capacityByQueue]
@@ -46,6 +48,7 @@ export function summarize({ runs, leftOut, capacity, capacityByQueue }: Replay):
     ...statsOf(runs, capacity, to - from),
     spanSeconds: to - from,
     leftOut: Object.fromEntries(leftOut),
+    assumed: Object.fromEntries(assumed),
     queues: Object.fromEntries(queues),
   };
 }

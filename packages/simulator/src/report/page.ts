@@ -4,7 +4,7 @@ import { summarize, type Summary } from '../replay/summary.ts';
 import { chartsOf } from './charts.ts';
 import { formatNumber, formatPercent, formatWait } from './format.ts';
 import { markup, Markup } from './html.ts';
-import { leftOutLines, tableOf } from './table.ts';
+import { notesOf, tableOf } from './table.ts';
 
 const STYLE = new Markup(`
 :root { color-scheme: light dark; --ink: light-dark(#1b2430, #e6eaf0); --soft: light-dark(#5b6675, #9aa6b5);
@@ -30,8 +30,9 @@ export function reportOf(replays: ReadonlyMap<string, Replay>, traceName: string
   const summaries = new Map([...replays].map(([label, replay]) => [label, summarize(replay)]));
   const { resource, header, rows } = tableOf(summaries);
   const all = [...summaries.values()];
+  const columns = replays.values().next().value?.columns ?? [];
   const tile = (title: string, valueOf: (summary: Summary) => string): Markup =>
-    markup`<dl><dt>${title}</dt>${all.map((summary, index) => markup`<dd class="s${index}">${valueOf(summary)}</dd>`)}</dl>`;
+    markup`<dl><dt>${title}</dt>${all.map((summary, index) => markup`<dd class="s${index}">${summary.jobs > 0 ? valueOf(summary) : '-'}</dd>`)}</dl>`;
   const tiles = [
     tile('Mean wait', ({ waitSeconds }) => formatWait(waitSeconds.mean)),
     tile('Median wait', ({ waitSeconds }) => formatWait(waitSeconds.median)),
@@ -57,7 +58,7 @@ export function reportOf(replays: ReadonlyMap<string, Replay>, traceName: string
 ${rows.map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`)}
 </table></div></section>
 <p>Utilisation and lost hours are those of ${resource}. Time counts from the first arrival.</p>
-<ul>${leftOutLines(summaries).map((line) => markup`<li>${line}</li>`)}</ul>
+<ul>${notesOf(summaries, columns).map((line) => markup`<li>${line}</li>`)}</ul>
 </body>
 </html>
 `.text;

@@ -1,5 +1,6 @@
 import { defined } from '@sluice/api';
 import type { RunStats, Summary } from '../replay/summary.ts';
+import type { ColumnUse } from '../trace/trace.ts';
 import { formatNumber, formatPercent, formatWait, mainResource } from './format.ts';
 
 export interface Table {
@@ -39,17 +40,35 @@ function cellsOf(
   const used = utilisation[resource];
   return [
     formatNumber(jobs),
-    ...[mean, median, p95, worst].map(formatWait),
+    ...[mean, median, p95, worst].map((seconds) => (jobs > 0 ? formatWait(seconds) : '-')),
     used === undefined ? '-' : formatPercent(used),
     ...[preemptions, lostWorkHours[resource] ?? 0, timedOut].map(formatNumber),
   ];
 }
 
 /** A line for each cause for which jobs were left out. */
-export function leftOutLines(summaries: ReadonlyMap<string, Summary>): string[] {
+function leftOutLines(summaries: ReadonlyMap<string, Summary>): string[] {
   return [...summaries].flatMap(([label, { leftOut }]) =>
     Object.entries(leftOut).map(
       ([cause, jobs]) => `${formatNumber(jobs)} left out${summaries.size > 1 ? ` of ${label}` : ''}: ${cause}`,
     ),
   );
+}
+
+/** All that a reader must know beside the figures: the jobs left out, what was assumed, and how each file was read. */
+export function notesOf(summaries: ReadonlyMap<string, Summary>, columns: readonly ColumnUse[]): string[] {
+  const labelled = [...summaries].flatMap(([label, { assumed }]) =>
+    Object.entries(assumed).map(([assumption, jobs]) => {
+      const isCommon = summaries.values().every((other) => other.assumed[assumption] === jobs);
+      return `Assumed for ${formatNumber(jobs)}${isCommon ? '' : ` of ${label}`}: ${assumption}`;
+    }),
+  );
+  return [...leftOutLines(summaries), ...new Set(labelled), ...columnLines(columns)];
+}
+
+export function columnLines(columns: readonly ColumnUse[]): string[] {
+  return columns.flatMap(({ source, read, notRead }) => [
+    `Read from ${source}: ${read.map(({ heading, as }) => (heading === as ? as : `${heading} as ${as}`)).join('; ')}`,
+    ...(notRead.length > 0 ? [`Not read from ${source}: ${notRead.join('; ')}`] : []),
+  ]);
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { kinds, parseStored } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { flavor, NOW, pods, queue, stateOf, workload } from '../../test/states.ts';
-import { explain, parseSnapshot, snapshotLines, snapshotOf } from '../index.ts';
+import { explain, isSnapshot, parseSnapshot, snapshotLines, snapshotOf } from '../index.ts';
 
 const SECRET = 'hunter2';
 
@@ -36,10 +37,38 @@ test.each([
 
 test.each([
   [text.replace('"version":1', '"version":2'), /^snapshot.json: version: must be 1/],
-  [text.slice(0, -9), /^snapshot.json: the snapshot is not valid JSON/],
+  [text.replace('"version":1', '"version":2,"more":1'), /^snapshot.json: version: must be 1[^;]*$/],
+  [text.slice(0, -9), /^snapshot.json: the snapshot is not valid JSON: it is cut short$/],
+  [text + text, /^snapshot.json:8: the snapshot is not valid JSON: more follows its end$/],
+  [text.replace('"name":"f",', '"name":"f"'), /^snapshot.json:2: the snapshot is not valid JSON$/],
+  [text.replace('"Snapshot"', '"Snapshoz"'), /^snapshot.json: kind: must be Snapshot$/],
+  [text.replace('"version"', '"featureGatez":"","version"'), /featureGatez: unknown field/],
+  [
+    text.replace('"kind":"LocalQueue"', '"kind":"LocalQueux"'),
+    /localqueux\/default\/a: kind: a snapshot has no LocalQueux/,
+  ],
+  [text.replace('v1beta2', 'v1beta3'), /a snapshot has no ResourceFlavor of kueue.x-k8s.io\/v1beta3/],
+  [text.replace('"kind":"LocalQueue",', ''), /^snapshot.json: objects\[2\]: kind: must be set$/],
+  [text.replace('"name":"waits",', ''), /objects\[4\]: metadata.name: must be set$/],
+  [text.replace('"namespace":"default",', ''), /localqueue\/a: metadata.namespace: must be set$/],
+  [text.replace('"name":"waits"', '"name":"runs"'), /workload\/default\/runs: the snapshot has it twice$/],
+  [text.replace('"maximumExecution', '"maximumExecutiom'), /runs: spec.maximumExecutiomTimeSeconds: unknown field$/],
+  [text.replace('"admission"', '"admissiom"'), /runs: status.admissiom: unknown field$/],
+  [text.replace('"count":2', '"count":"2"'), /spec.podSets\[0\].count: must be a number$/],
+  [text.replace('"count":2', '"count":-2'), /spec.podSets\[0\].count: must be at least 0$/],
+  [text.replace('"creationTimestamp":"2026-01', '"creationTimestamp":"2026-13'), /creationTimestamp: must be a time/],
+  [text.replace('"spec":{}', `"spec":${'['.repeat(99_999)}${']'.repeat(99_999)}`), /nested more than 100 levels deep$/],
   [text.replace('"nominalQuota":8', '"nominalQuota":"lots"'), /^snapshot.json: clusterqueue\/a: spec.*nominalQuota/],
 ])('a damaged or later one is refused (%#)', (damaged, message) => {
+  expect(isSnapshot(damaged)).toBe(true);
   expect(() => parseSnapshot(damaged, 'snapshot.json')).toThrow(message);
+});
+
+test('a Workload whose pod sets could not be read keeps its quota in a snapshot', () => {
+  const stored = state.objects.find(({ metadata }) => metadata.name === 'runs');
+  const { object } = parseStored(kinds.Workload, { ...stored, spec: { ...stored.spec, podSets: 'unreadable' } });
+  const { objects } = parseSnapshot([...snapshotLines(snapshotOf([object], NOW))].join(''), 'snapshot.json');
+  expect(objects).toMatchObject([{ spec: { podSets: [] }, status: { admission: { clusterQueue: 'a' } } }]);
 });
 
 test('a snapshot keeps what rules nodes out: volumes, host ports and anti-affinity', () => {

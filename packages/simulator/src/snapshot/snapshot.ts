@@ -1,12 +1,12 @@
-import { describeFieldError, InputError, keyOf, KubeObject, kinds, fieldErrorsOf, timestamp } from '@sluice/api';
-import type { ObjectMeta, Workload } from '@sluice/api';
+import { kinds, timestamp } from '@sluice/api';
+import type { KubeObject, ObjectMeta, Workload } from '@sluice/api';
 import { placeablePodSets, setIn, trimClaim, trimNode, trimPod, trimVolume, unlessEmpty } from '@sluice/core/internal';
 import { z } from 'zod';
-import { kubectlName, is, knownKindOf } from '../model/state.ts';
+import { is, knownKindOf } from '../model/state.ts';
 
 const VERSION = 1;
 
-const Snapshot = z.object({
+export const Snapshot = z.strictObject({
   apiVersion: z.literal(kinds.QueuePolicy.apiVersion),
   kind: z.literal('Snapshot'),
   version: z.literal(VERSION, `must be ${VERSION}. A later version needs a later Sluice`),
@@ -15,7 +15,7 @@ const Snapshot = z.object({
   configuration: z.record(z.string(), z.unknown()).optional(),
   /** The manager's `--feature-gates`. */
   featureGates: z.string().optional(),
-  objects: z.array(KubeObject),
+  objects: z.array(z.unknown()),
 });
 
 /** A cluster's queues and Workloads at one moment, as a file. */
@@ -98,31 +98,4 @@ export function* snapshotLines({ objects, ...header }: Snapshot): Generator<stri
   for (const [index, object] of objects.entries())
     yield `${JSON.stringify(object)}${index + 1 < objects.length ? ',' : ''}\n`;
   yield ']}\n';
-}
-
-export const isSnapshot = (text: string): boolean => /^\s*\{/.test(text) && /"kind":\s*"Snapshot"/.test(text);
-
-export function parseSnapshot(text: string, source: string): Snapshot {
-  const parse = <T>(schema: z.ZodType<T>, value: unknown, place: string): T => {
-    const { data, error } = schema.safeParse(value);
-    if (error) throw new InputError(`${place}: ${fieldErrorsOf(error).slice(0, 5).map(describeFieldError).join('; ')}`);
-    return data;
-  };
-  const snapshot = parse(Snapshot, jsonOf(text, source), source);
-  const objects = snapshot.objects.map((object) =>
-    parse<KubeObject>(
-      knownKindOf(object)?.schema ?? KubeObject,
-      object,
-      `${source}: ${kubectlName({ kind: object.kind, name: keyOf(object) })}`,
-    ),
-  );
-  return { ...snapshot, objects };
-}
-
-function jsonOf(text: string, source: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${source}: the snapshot is not valid JSON: ${(error as Error).message}`);
-  }
 }

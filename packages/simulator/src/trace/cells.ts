@@ -1,5 +1,6 @@
-// Numbers, durations and times as people and their programs write them. Times and durations are read as seconds.
-import { durationOf } from '@sluice/api';
+// Numbers and durations as people and their programs write them. Durations are read as seconds.
+import { durationOf, parseQuantity, Quantity } from '@sluice/api';
+import { LARGEST_NUMBER } from './trace.ts';
 
 /** The message completes a sentence that starts with the cell's text. */
 export class BadCell extends Error {}
@@ -12,10 +13,24 @@ export interface Dialect {
   readonly isSlurm: boolean;
 }
 
+export const SECONDS_IN = { milliseconds: 0.001, seconds: 1, minutes: 60, hours: 3600, days: 86_400 } as const;
+
+/** What the heading of a column says about its bare numbers. A suffix is one of a Kubernetes quantity, such as `Gi`. */
+export interface Unit {
+  readonly time?: keyof typeof SECONDS_IN | 'date';
+  readonly suffix?: string;
+}
+
+export type CellReader<T> = (text: string, dialect: Dialect, unit: Unit) => T;
+
+/** Rounded to microseconds, since 1.1 * 3600 is a little more than 3960. */
+export const inSeconds = (amount: number, { time = 'seconds' }: Unit): number =>
+  time === 'seconds' || time === 'date' ? amount : Math.round(amount * SECONDS_IN[time] * 1e6) / 1e6;
+
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** The text with a decimal point, and without separators of thousands. */
-export function plainDigits(text: string, { delimiter }: Dialect): string {
+function plainDigits(text: string, { delimiter }: Dialect): string {
   if (!/[., '\u00A0\u202F]/.test(text)) return text;
   if (/^[+-]?[1-9]\d{0,2},\d{3}$/.test(text) || (delimiter === ';' && /^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(text))) {
     throw new BadCell('may have a decimal mark or a separator of thousands. Write it without the separator');
@@ -30,56 +45,58 @@ export function numberOf(text: string, dialect: Dialect): number | undefined {
   return NUMBER.test(digits) ? Number(digits) : undefined;
 }
 
-export function secondsOf(text: string, dialect: Dialect): number {
+export function wholeOf(text: string, dialect: Dialect): number {
+  // sacct shortens 2048 to 2K.
+  const [, digits = text, kibi] = /^([\d.]+)(K)$/.exec(text) ?? [];
+  const value = (numberOf(digits, dialect) ?? NaN) * (kibi ? 1024 : 1);
+  if (Number.isInteger(value) && value >= 0 && value <= LARGEST_NUMBER) return value;
+  if (kibi && !Number.isNaN(value)) throw new BadCell('has a count that sacct rounded. Run it with --noconvert');
+  throw new BadCell(`is no whole number from 0 to ${LARGEST_NUMBER.toLocaleString('en')}`);
+}
+
+export function quantityOf(text: string, dialect: Dialect, { suffix = '' }: Unit): string {
+  const [, digits = text, own] = /^(.*\d) ?([kmgtp]i?b|[kmgtp]i|[kKMGTP])$/is.exec(text) ?? [];
+  const number = plainDigits(digits, dialect);
+  const quantity = number + (own ? suffixOf(own) : NUMBER.test(number) ? suffix : '');
+  if (Quantity.safeParse(quantity).success && parseQuantity(quantity) >= 0n) return quantity;
+  throw new BadCell('is no quantity such as 2, 500m or 16Gi');
+}
+
+/** `GiB` and `gb` as Kubernetes writes them. A lone `m` is a thousandth. */
+export function suffixOf(unit: string): string {
+  if (unit === 'm') return unit;
+  const letter = unit.charAt(0).toUpperCase();
+  return /i/i.test(unit) ? `${letter}i` : letter.replace('K', 'k');
+}
+
+export function priorityOf(text: string, dialect: Dialect): number | string {
+  const value = numberOf(text, dialect);
+  if (value === undefined || Number.isSafeInteger(value)) return value ?? text;
+  throw new BadCell('is neither a whole number of at most 15 digits nor the name of a class');
+}
+
+export function spanOf(text: string, dialect: Dialect, unit: Unit): number {
+  const seconds = secondsOf(text, dialect, unit);
+  if (seconds >= 0 && seconds <= LARGEST_NUMBER) return seconds;
+  throw new BadCell('is no duration between 0 and 68 years');
+}
+
+function secondsOf(text: string, dialect: Dialect, unit: Unit): number {
   const plain = numberOf(text, dialect);
-  if (plain !== undefined) return plain;
+  if (plain !== undefined) return inSeconds(plain, unit);
+  const [, slurmDays, slurmHours] = (dialect.isSlurm && /^(\d+)-(\d+)$/.exec(text)) || [];
+  if (slurmDays) return (Number(slurmDays) * 24 + Number(slurmHours)) * 3600;
   const [, days, first, second, third] =
     /^(?:(\d+)(?:-| days?,? ))?(\d+):([0-5]\d(?:\.\d+)?)(?::([0-5]\d(?:[.,]\d+)?))?$/.exec(text) ?? [];
   if (first) {
     if (!third && !days && !dialect.isSlurm)
       throw new BadCell('may be hours or minutes. Write it as 01:30:00 or 1h30m');
-    const parts = third || days ? [first, second, third?.replace(',', '.') ?? 0] : [0, first, second];
-    return parts.reduce<number>((total, part) => total * 60 + Number(part), 0) + Number(days ?? 0) * 86_400;
+    const leading = Number(first) * 60 + Number(second);
+    return third || days ? Number(days ?? 0) * 86_400 + leading * 60 + Number(third?.replace(',', '.') ?? 0) : leading;
   }
   const compact = text.toLowerCase().replaceAll(' ', '').replaceAll(',', '.');
   const [, wholeDays = 0, rest = compact] = /^(\d+(?:\.\d+)?)d(.*)$/s.exec(compact) ?? [];
   const milliseconds = durationOf(rest || '0');
   if (milliseconds === undefined) throw new BadCell('is no duration such as 90, 1h30m or 01:30:00');
   return Number(wholeDays) * 86_400 + milliseconds / 1000;
-}
-
-const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const CLOCK =
-  /[T ,]{1,3}(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)? ?(AM|PM)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?$/i;
-const LAST_SECOND = Date.UTC(2200, 0) / 1000;
-const NO_TIME = 'is no time such as 2026-01-31T14:00:00Z, or seconds since 1970';
-
-/** A time without a zone is UTC. */
-export function timeOf(text: string, dialect: Dialect): number {
-  const time = numberOf(text, dialect) ?? dateOf(text);
-  if (time >= 0 && time < LAST_SECOND) return time;
-  throw new BadCell(NO_TIME);
-}
-
-function dateOf(text: string): number {
-  const clock = CLOCK.exec(text);
-  const [, hour = '0', minute = 0, second = 0, half, sign, zoneHours = 0, zoneMinutes = 0] = clock ?? [];
-  const [year, month, day] = dayOf(text.slice(0, clock?.index));
-  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-  const date = new Date(Date.UTC(year, month - 1, day, hours, Number(minute), Number(second)));
-  if (date.getUTCMonth() !== month - 1 || date.getUTCDate() !== day) throw new BadCell('is not in the calendar');
-  return date.getTime() / 1000 - (sign === '-' ? -60 : 60) * (Number(zoneHours) * 60 + Number(zoneMinutes));
-}
-
-function dayOf(text: string): [year: number, month: number, day: number] {
-  const parts = text.split(/[-/., ]+/);
-  const named = parts.findIndex((part) => MONTHS.includes(part.slice(0, 3).toLowerCase()));
-  const [a = NaN, b = NaN, c = NaN] = parts.map((part, index) =>
-    index === named ? MONTHS.indexOf(part.slice(0, 3).toLowerCase()) + 1 : Number(part || NaN),
-  );
-  if (parts.length !== 3 || Number.isNaN(a + b + c)) throw new BadCell(NO_TIME);
-  if (a > 999) return [a, b, c];
-  if (c > 999 && (named === 1 || (named < 0 && (a > 12 || a === b || text.includes('.'))))) return [c, b, a];
-  if (c > 999 && (named === 0 || b > 12)) return [c, a, b];
-  throw new BadCell('is ambiguous: the order of day, month and year is unknown. Write dates as 2026-01-31');
 }

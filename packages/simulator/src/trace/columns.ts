@@ -1,82 +1,134 @@
+// Decides from a table's header which column is read as what.
 import { InputError } from '@sluice/api';
+import { isFor, meaningOf, simplified, TIMES } from './headings.ts';
+import type { Meaning, Rename, RequestMeaning, Role } from './headings.ts';
+import type { ColumnUse } from './trace.ts';
 
-/** What a column can hold, and the headings that mean it, the preferred one first. Case and punctuation do not count. */
-const HEADINGS = {
-  name: ['name', 'job', 'jobname', 'jobid', 'jobidraw', 'id'],
-  slurmId: ['jobid', 'jobidraw'],
-  submit: [
-    'submit',
-    'submitted',
-    'submittime',
-    'submittedat',
-    'submissiontime',
-    'arrival',
-    'arrivaltime',
-    'created',
-    'createdat',
-  ],
-  runtime: ['runtime', 'runtimeseconds', 'duration', 'durationseconds', 'elapsedraw', 'elapsed'],
-  start: ['start', 'started', 'starttime', 'startedat'],
-  end: ['end', 'ended', 'endtime', 'finished', 'finishedat'],
-  limit: ['timelimit', 'timelimitseconds', 'limit', 'walltime', 'maxruntime'],
-  limitMinutes: ['timelimitraw'],
-  namespace: ['namespace'],
-  queue: ['queue', 'queuename', 'localqueue'],
-  partition: ['partition'],
-  priority: ['priority', 'priorityclass'],
-  pods: ['pods', 'count', 'replicas'],
-  cpu: ['cpu', 'cpus', 'cores'],
-  memory: ['memory', 'mem'],
-  gpu: ['gpu', 'gpus'],
-  nodes: ['nnodes', 'allocnodes', 'reqnodes', 'nodes'],
-  allocatedCpus: ['alloccpus', 'ncpus'],
-  requestedCpus: ['reqcpus'],
-  allocatedTres: ['alloctres'],
-  requestedTres: ['reqtres'],
-} as const;
+interface Place {
+  readonly index: number;
+  readonly heading: string;
+}
 
-export type Role = keyof typeof HEADINGS;
+export type Column = Place & Meaning;
+export type RequestColumn = Place & RequestMeaning;
 
 export interface Columns {
   readonly headings: readonly string[];
-  readonly indexes: Partial<Record<Role, number>>;
-  /** What each Pod requests: the resource, and its column. */
-  readonly resources: readonly (readonly [string, number])[];
+  /** Every column that is read, from left to right. */
+  readonly all: readonly Column[];
+  readonly roles: Readonly<Partial<Record<Role, Column>>>;
+  readonly requests: readonly RequestColumn[];
+  /** Whether `sacct` wrote the table. It is `maybe` if that has its headings for only the run time or only the size. */
+  readonly isSlurm: boolean | 'maybe';
 }
 
-export const GPU = 'nvidia.com/gpu';
+export const SLURM_SIZES = ['allocTres', 'allocGres', 'allocCpus', 'reqTres', 'reqGres', 'reqCpus', 'reqMem'] as const;
 
-const simplified = (heading: string): string => heading.toLowerCase().replaceAll(/[^a-z0-9]/g, '');
+/** Headings as messages list them. */
+export const listOf = (headings: readonly string[]): string => headings.filter(Boolean).join(', ').slice(0, 500);
 
-/** A header names the column of submit times and at least one other known column. */
-export function isHeader(cells: readonly string[]): boolean {
-  const names = new Set(cells.map(simplified));
-  const { submit, ...others } = HEADINGS;
-  const has = (headings: readonly string[]): boolean => headings.some((heading) => names.has(heading));
-  return has(submit) && Object.values(others).some(has);
+function meaningsOf(heading: string, renames: readonly Rename[]): Meaning[] {
+  const own = renames.filter((rename) => isFor(rename, heading));
+  if (own.length === 0) return [meaningOf(heading) ?? []].flat();
+  return own.flatMap(({ meaning }) => {
+    if (!meaning) return [];
+    const isOfPod = meaning.role === 'request' && meaning.of === 'usuallyPod';
+    return { ...meaning, ...(isOfPod && { of: 'pod' as const }), rank: -1 };
+  });
 }
 
-export function columnsOf(headings: readonly string[], place: string): Columns {
-  const names = headings.map(simplified);
-  const indexes: Columns['indexes'] = {};
-  for (const [role, choices] of Object.entries<readonly string[]>(HEADINGS)) {
-    const name = choices.find((choice) => names.includes(choice));
-    if (name === undefined) continue;
-    if (names.indexOf(name) !== names.lastIndexOf(name))
-      throw new InputError(`${place}: two columns are called ${name}`);
-    indexes[role as Role] = names.indexOf(name);
-  }
-  const named = Object.entries({ cpu: indexes.cpu, memory: indexes.memory, [GPU]: indexes.gpu });
-  const resources = named.filter((column): column is [string, number] => column[1] !== undefined);
-  for (const [index, heading] of headings.entries()) {
-    if (/^[\w-]+\.[\w.-]+\/[\w.-]+$/.test(heading)) resources.push([heading.toLowerCase(), index]);
-  }
-  const has = (...roles: Role[]): boolean => roles.some((role) => indexes[role] !== undefined);
-  if (!has('runtime') && !(has('start') && has('end'))) {
-    throw new InputError(`${place}: the header needs a column runtime, or the columns start and end`);
-  }
-  if (resources.length === 0 && !has('allocatedCpus', 'requestedCpus', 'allocatedTres', 'requestedTres')) {
-    throw new InputError(`${place}: the header needs a column with a size, such as cpu, gpu or AllocTRES`);
-  }
-  return { headings, indexes, resources };
+/** A header has the column of arrivals and another known one. A line with known headings but no arrivals is `partial`. */
+export function likenessOf(cells: readonly string[], renames: readonly Rename[]): 'header' | 'partial' | 'none' {
+  const meanings = cells.flatMap((cell) => meaningsOf(cell.replaceAll('"', '').trim(), renames));
+  const hasArrival = meanings.some(({ role }) => role === 'submit' || role === 'eligible');
+  if (meanings.length < 2) return meanings.length === 1 && cells.length > 2 ? 'partial' : 'none';
+  return hasArrival ? 'header' : 'partial';
+}
+
+export function checkRenames(renames: readonly Rename[], headings: readonly string[], place: string): void {
+  const stray = renames.find((rename) => !headings.some((heading) => isFor(rename, heading)));
+  if (stray)
+    throw new InputError(`${place}: --column: there is no column ${stray.heading}. There are: ${listOf(headings)}`);
+}
+
+export function columnsOf(headings: readonly string[], renames: readonly Rename[], place: string): Columns {
+  checkRenames(renames, headings, place);
+  const known = headings.flatMap((heading, index) =>
+    meaningsOf(heading, renames).map((meaning): Column => ({ ...meaning, heading, index })),
+  );
+  const rivals = Map.groupBy(known, (column) => (column.role === 'request' ? column.resource : column.role));
+  const hasPods = rivals.has('pods');
+  const all = [...rivals.values()]
+    .flatMap((columns) => {
+      const [best, next] = columns.toSorted((a, b) => a.rank - b.rank);
+      if (best && next && (next.rank < 0 || simplified(best.heading) === simplified(next.heading)))
+        throw new InputError(
+          `${place}: columns ${best.index + 1} (${best.heading}) and ${next.index + 1} (${next.heading}) hold the same thing. Remove one`,
+        );
+      return best ?? [];
+    })
+    .filter(({ role }) => !(role === 'nodes' && hasPods))
+    .sort((a, b) => a.index - b.index);
+  const roles: Columns['roles'] = Object.fromEntries(all.map((column) => [column.role, column]));
+  const requests = all.filter((column) => column.role === 'request');
+
+  const needs = (what: string, known: string): InputError =>
+    new InputError(
+      `${place}: the header needs ${what}. It has: ${listOf(headings)}. Name one with --column ${known}=HEADING`,
+    );
+  const hasSlurmSize = SLURM_SIZES.some((role) => roles[role]);
+  if (!roles.submit && !roles.eligible) throw needs('a column submit', 'submit');
+  if (!roles.runtime && !(roles.start && roles.end))
+    throw needs('a column runtime, or the columns start and end', 'runtime');
+  if (requests.length === 0 && !hasSlurmSize) throw needs('a column with a size, such as cpu, gpu or AllocTRES', 'gpu');
+
+  const hasElapsed = headings.some((heading) => /^elapsed(raw)?$/.test(simplified(heading)));
+  const isSlurm = hasSlurmSize && (hasElapsed || !roles.runtime) ? true : (hasSlurmSize || hasElapsed) && 'maybe';
+  return { headings, all, roles, requests, isSlurm };
+}
+
+const ROLE_NAMES: Record<Role, string> = {
+  name: 'name',
+  id: 'job ID',
+  submit: 'submit time',
+  eligible: 'arrival',
+  runtime: 'run time',
+  start: 'start',
+  end: 'end',
+  limit: 'time limit',
+  state: 'whether it had ended',
+  namespace: 'namespace',
+  queue: 'LocalQueue',
+  partition: 'partition',
+  account: 'account',
+  priority: 'priority',
+  pods: 'number of Pods',
+  nodes: 'number of Pods',
+  gpuType: 'GPU type',
+  topology: 'required topology',
+  preferredTopology: 'preferred topology',
+  allocTres: 'resources of the job',
+  allocGres: 'GPUs of the job',
+  allocCpus: 'cpu of the job',
+  reqTres: 'resources of the job, unless allocated',
+  reqGres: 'GPUs of each node, unless allocated',
+  reqCpus: 'cpu of the job, unless allocated',
+  reqMem: 'memory, unless allocated',
+};
+
+function describe(column: Column): string {
+  const { time, suffix } = column.unit;
+  if (column.role === 'request')
+    return `${column.resource} of ${column.of === 'job' ? 'the job' : 'each Pod'}${suffix ? ` in ${suffix}` : ''}`;
+  const hasUnit = time && time !== 'date' && !(time === 'seconds' && TIMES.includes(column.role));
+  return ROLE_NAMES[column.role] + (hasUnit ? ` in ${time}` : '');
+}
+
+export function useOf(headings: readonly string[], read: readonly Column[], source: string): ColumnUse {
+  const indexes = new Set(read.map(({ index }) => index));
+  return {
+    source,
+    read: read.map((column) => ({ heading: column.heading, as: describe(column) })),
+    notRead: headings.filter((heading, index) => heading && !indexes.has(index)),
+  };
 }

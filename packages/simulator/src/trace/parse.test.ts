@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { parseTrace } from './parse.ts';
 
 const NOON = Date.parse('2026-03-25T12:00:00Z') / 1000;
@@ -82,10 +82,95 @@ test.each([
 });
 
 test.each([
-  ['name,runtime,cpu\na,1,1', /found no header/],
+  ['a,b,c\n1,1,1', /found no header.*--column/],
+  [
+    'name,when,runtime,cpu\na,0,1,1',
+    /jobs.csv:1: the header needs a column submit. It has: name, when.* --column submit=/,
+  ],
+  ['submit,runtime,gpu,GPU', /columns 3 \(gpu\) and 4 \(GPU\) hold the same/],
+  ['submit,runtime,memory\n0,1,64', /"64" is less than 1Mi.*--column memory_gib=memory/],
+  ['submit,runtime,gpu\n0,1,unknown', /"unknown" is no quantity/],
+  [
+    'submit,runtime,node_num,gpu_num\n0,1,2,16',
+    /"16" is ambiguous: add --column gpu=gpu_num .* --column total_gpu=gpu_num/,
+  ],
+  ['submit,elapsed,timelimit,gpu\n0,1,120,1', /"120" is ambiguous.*--column timelimit_minutes=timelimit/],
+  ['submit,start,end,gpu\n0,20260105,20260106,1', /column 2 \(start\): "20260105" is ambiguous/],
+  [`submit,runtime,gpu\n0,1,${'1'.repeat(1001)}`, /jobs.csv:2: .*a cell may have 1,000 characters/],
+  ['submit,runtime,gpu,name\n0,1,1,"a" b', /jobs.csv:2: text follows the closing quote/],
   ['name,submit,cpu', /jobs.csv:1: the header needs a column runtime/],
   ['name,submit,runtime', /needs a column with a size/],
   ['1 0 -1 60 4 -1 -1 8 90\n2 0 -1 x 4 -1 -1 8 90', /jobs.csv:2: column 4 \(run time\) cannot be "x"/],
-])('%j is refused', (text, message) => {
+])('refusal %#', (text, message) => {
   expect(() => read(text)).toThrow(message);
+});
+
+test.each(['', '"'])('a row past the limit is refused in our words, with quotes or without (%#)', (quote) => {
+  expect(() => read('name,submit,runtime,cpu', `${quote}${'x'.repeat(1_000_100)}${quote},0,1,1`)).toThrow(
+    /^jobs.csv:2: the row is longer than 1,000,000 characters/,
+  );
+});
+
+const GPU = 'nvidia.com/gpu';
+
+test.each([
+  ['submit,runtime,# GPUs', '0,60,2', { [GPU]: '2' }],
+  ['submit,runtime,gpuCount,vCPUs,RAM', '0,60,2,4,16 GiB', { [GPU]: '2', cpu: '4', memory: '16Gi' }],
+  ['submit,runtime,gpus_requested,Memory (GB)', '0,60,2,1.5', { [GPU]: '2', memory: '1.5G' }],
+  [
+    'submit,runtime,mem_mib_per_node,gpus_per_node,num_nodes',
+    '0,60,512,4,3',
+    { count: 3, [GPU]: '4', memory: '512Mi' },
+  ],
+  ['submit,runtime,total_gpus,cpu,nodes', '0,60,8,500m,2', { count: 2, [GPU]: '4', cpu: '500m' }],
+  ['submit,runtime,total_gpus,cpu,nodes', '0,60,7,500m,2', { count: 1, [GPU]: '7', cpu: '1' }],
+  ['submit,runtime,gpus,pods,nodes', '0,60,1,8,2', { count: 8, [GPU]: '1' }],
+  ['submit,runtime,AMD.com/gpu,ephemeral-storage', '0,60,1,1Gi', { 'amd.com/gpu': '1', 'ephemeral-storage': '1Gi' }],
+  ['submit,Runtime (hours),time_limit_min,cpu', '0,1.1,90,1', { runtime: 3960, timeLimit: 5400 }],
+  ['submit,duration_ms,cpu', '1774440000000,60000,1', { arrival: NOON, runtime: 60 }],
+  ['arrival_hours,runtime,cpu', '2,60,1', { arrival: 7200 }],
+  ['submit,runtime,cpu', '20260325120000,60,1', { arrival: NOON }],
+  ['submit,runtime,cpu', '20260325T140000+0200,60,1', { arrival: NOON }],
+  ['submit_date,runtime,cpu', '20260325,60,1', { arrival: NOON - 43_200 }],
+  ['submit,runtime,cpu', '20260325,60,1\n20260399,60,1', { arrival: 20_260_325 }],
+  ['job_id,submit,runtime,timelimit,cpu', '7.server,0,60,120,1', { name: '7.server', timeLimit: 120 }],
+])('the columns %s with %j', (header, row, want) => {
+  expect(plain(read(header, row).jobs[0])).toMatchObject(want);
+});
+
+test('every column is named as read or as not read', () => {
+  const { columns } = read('submit,runtime,gpu,gpus,gpu_util,CPU %,,user', '0,60,1,1,80,3,x,ann');
+  expect(columns).toEqual([
+    {
+      source: 'jobs.csv',
+      read: [
+        { heading: 'submit', as: 'submit time' },
+        { heading: 'runtime', as: 'run time' },
+        { heading: 'gpu', as: `${GPU} of each Pod` },
+      ],
+      notRead: ['gpus', 'gpu_util', 'CPU %', 'user', 'column 7'],
+    },
+  ]);
+});
+
+describe('--column', () => {
+  const text = 'when,took,cards,gpu,nodes,memory\n20260325,2,8,1,2,64';
+  const withColumns = (...columns) => parseTrace(text, 'jobs.csv', { columns });
+
+  test('settles unknown and ambiguous headings, and comes before known ones', () => {
+    const trace = withColumns('submit_date=when', 'runtime_hours=TOOK', 'total_gpu=cards', 'ignore=memory');
+    expect(trace.jobs.map(plain)).toEqual([
+      { name: 'line 2', arrival: NOON - 43_200, runtime: 7200, count: 2, [GPU]: '4' },
+    ]);
+    expect(trace.columns[0].notRead).toEqual(['gpu', 'memory']);
+  });
+
+  test.each([
+    [['cards'], /write it as KNOWN=HEADING/],
+    [['cards=gpu'], /The known one comes first: --column gpu=cards/],
+    [['gpu=card'], /there is no column card. There are: when, took/],
+    [['gpu=cards', 'gpu=took'], /hold the same thing/],
+  ])('%j is refused', (columns, message) => {
+    expect(() => withColumns('submit=when', ...columns)).toThrow(message);
+  });
 });

@@ -1,160 +1,216 @@
-import { defined, InputError, parseQuantity, Quantity, type PodSet, type ResourceList } from '@sluice/api';
-import { BadCell, numberOf, plainDigits, secondsOf, timeOf, type Dialect } from './cells.ts';
-import { GPU, type Columns, type Role } from './columns.ts';
-import { countIn, LARGEST_NUMBER, type TraceBuilder } from './trace.ts';
+import { InputError } from '@sluice/api';
+import { getOrCreate } from '@sluice/core/internal';
+import { priorityOf, spanOf, type CellReader, type Dialect } from './cells.ts';
+import { useOf, type Column, type Columns } from './columns.ts';
+import { simplified, TIMES } from './headings.ts';
+import { columnFlag, Row } from './row.ts';
+import { SizeReader, type Size } from './sizes.ts';
+import { FREE_TEXT, isStep } from './slurm.ts';
+import { DateLookalikes, timeOf } from './times.ts';
+import { countIn, TraceBuilder, type Route, type Trace } from './trace.ts';
 
-const LONGEST_CELL = 1000;
-const DAYS_IN_2000 = 36_526;
-const BLANK = /^(-|unknown|none|n\/?a|null|unlimited|infinite|partition_limit)?$/i;
+const NOT_ENDED = 'a job that was still running ends at the run time that it had reached';
+const COMPONENT = 'each component of a heterogeneous job starts on its own';
+const NO_STEP = 'a row is a job and not a step, since there is no column JobID';
+const ROUTE_ROLES = new Set<string>([
+  'namespace',
+  'queue',
+  'partition',
+  'account',
+  'priority',
+  'topology',
+  'preferredTopology',
+]);
 
-type Reader<T> = (text: string, dialect: Dialect) => T;
-
-function wholeOf(text: string, dialect: Dialect): number {
-  // sacct shortens 2048 to 2K.
-  const [, digits = text, kibi] = /^([\d.]+)(K)$/.exec(text) ?? [];
-  const value = (numberOf(digits, dialect) ?? NaN) * (kibi ? 1024 : 1);
-  if (Number.isInteger(value) && value >= 0 && value <= LARGEST_NUMBER) return value;
-  throw new BadCell('is no whole number');
-}
-
-function spanOf(text: string, dialect: Dialect): number {
-  const seconds = secondsOf(text, dialect);
-  if (seconds >= 0 && seconds <= LARGEST_NUMBER) return seconds;
-  throw new BadCell('is no duration between 0 and 68 years');
-}
-
-function quantityOf(text: string, dialect: Dialect): string {
-  const quantity = plainDigits(text, dialect).replace(/ ?([kKMGTP]i?)B?$/, '$1');
-  if (Quantity.safeParse(quantity).success && !quantity.startsWith('-')) return quantity;
-  throw new BadCell('is no quantity such as 2, 500m or 16Gi');
-}
-
-function priorityOf(text: string, dialect: Dialect): number | string {
-  const value = numberOf(text, dialect);
-  if (value === undefined || (Number.isInteger(value) && Math.abs(value) <= LARGEST_NUMBER)) return value ?? text;
-  throw new BadCell('is neither a whole number of 32 bits nor the name of a class');
-}
-
-/** Slurm's `cpu=8,gres/gpu=2,mem=64G,node=2`: the totals of a job. */
-function tresOf(text: string, dialect: Dialect): { nodes: number | undefined; totals: [string, number][] } {
-  const parts = new Map(text.split(',').map((part) => part.split('=') as [string, string | undefined]));
-  if ([...parts.values()].includes(undefined)) throw new BadCell('is no list such as cpu=8,gres/gpu=2');
-  const [, amount, unit] = /^([\d.]+)([KMGTP]?)$/.exec(parts.get('mem') ?? '0') ?? [];
-  if (amount === undefined) throw new BadCell('has a mem that is no amount such as 64G');
-  const count = (name: string): number => wholeOf(parts.get(name) ?? '0', dialect);
-  const bytes = Math.round(Number(amount) * 1024 ** ('KMGTP'.indexOf(unit || 'M') + 1));
-  const nodes = count('node') || undefined;
-  return { nodes, totals: Object.entries({ cpu: count('cpu'), memory: bytes, [GPU]: count('gres/gpu') }) };
-}
+const lowerCase = (text: string): string => text.toLowerCase();
 
 /** Turns the rows of one table into jobs. */
 export class RowReader {
   readonly #columns: Columns;
   readonly #dialect: Dialect;
   readonly #source: string;
-  readonly #trace: TraceBuilder;
-  #cells: readonly string[] = [];
-  #line = 0;
-  /** Whether every arrival so far could be a spreadsheet's count of days, and whether one has a time of day. */
-  #days = { all: true, fraction: false };
+  readonly #trace = new TraceBuilder();
+  readonly #sizes: SizeReader;
+  /** How many cells a row needs. A separator at the end of the header adds none. */
+  readonly #width: number;
+  readonly #routeColumns: readonly Column[];
+  readonly #routes = new Map<string, Route>();
+  /** For each column of times whose heading has no unit. */
+  readonly #lookalikes = new Map<Column, DateLookalikes>();
+  /** By job ID. A job is in the output of `sacct` for each period that it touches. */
+  readonly #submits = new Map<string, string>();
+  readonly #unnamed = new Set<number>();
+  #last: Row | undefined;
 
-  constructor(columns: Columns, delimiter: string, source: string, trace: TraceBuilder) {
+  constructor(columns: Columns, delimiter: string, source: string) {
     this.#columns = columns;
-    this.#dialect = {
-      delimiter,
-      isSlurm: columns.headings.some((heading) => /^(JobID|JobIDRaw|Elapsed)$/.test(heading)),
-    };
+    this.#dialect = { delimiter, isSlurm: columns.isSlurm !== false };
     this.#source = source;
-    this.#trace = trace;
+    this.#sizes = new SizeReader(columns, this.#trace);
+    this.#width = columns.headings.findLastIndex(Boolean) + 1;
+    this.#routeColumns = columns.all.filter(({ role }) => ROUTE_ROLES.has(role));
+    for (const column of TIMES.flatMap((role) => columns.roles[role] ?? []))
+      if (!column.unit.time || column.unit.time === 'date') this.#lookalikes.set(column, new DateLookalikes());
   }
 
   read(cells: readonly string[], line: number): void {
-    [this.#cells, this.#line] = [cells, line];
-    const { headings } = this.#columns;
-    if (cells.length > headings.length && cells.slice(headings.length).some(Boolean)) {
-      throw new InputError(
-        `${this.#source}:${line}: the row has ${cells.length} columns, and the header ${headings.length}`,
+    const { headings, roles, isSlurm } = this.#columns;
+    if (headings.every((heading, index) => heading === (cells[index] ?? ''))) return;
+    const row = this.#aligned(this.#rowOf(cells, line));
+    for (const [index, heading] of headings.entries()) if (!heading && row.cells[index]) this.#unnamed.add(index);
+    const [id, name] = [row.text(roles.id), row.text(roles.name)];
+    if (isStep(id, this.#dialect.isSlurm)) return countIn(this.#trace.leftOut, 'a step of another job');
+    if (isSlurm && roles.name && !roles.id && /^(batch|extern)$/i.test(name))
+      row.reject(
+        roles.name,
+        'is a step, and others cannot be told from jobs. Run sacct with -X, or add JobID to --format',
       );
-    }
-    if (/^[\d_+]+\.\S+$/.test(this.#text('slurmId') ?? ''))
-      return countIn(this.#trace.leftOut, 'a step of another job');
-    const minutes = this.#get('limitMinutes', wholeOf);
-    const arrival = this.#get('submit', timeOf) ?? this.#reject('submit', 'is no time, and every job needs one');
-    this.#days.all &&= arrival > DAYS_IN_2000 && arrival < 2 * DAYS_IN_2000;
-    this.#days.fraction ||= !Number.isInteger(arrival);
-    this.#trace.add({
-      name: this.#text('name') ?? `line ${line}`,
-      arrival,
-      runtime: this.#get('runtime', spanOf) ?? this.#timeBetween(),
-      timeLimit: this.#get('limit', spanOf) ?? (minutes && minutes * 60),
-      podSets: this.#podSets(),
-      route: this.#trace.shared({
-        namespace: this.#text('namespace')?.toLowerCase(),
-        queue: this.#text('queue')?.toLowerCase(),
-        partition: this.#text('partition')?.toLowerCase(),
-        priority: this.#get('priority', priorityOf),
-      }),
-    });
+    if (isSlurm === true && this.#isRepeated(row))
+      return countIn(this.#trace.leftOut, 'listed before, with the same ID and submit time');
+
+    const size = this.#sizes.read(row);
+    const assumptions = [...size.assumptions];
+    if (/^(r|running|s|suspended)$/i.test(row.text(roles.state))) assumptions.push(NOT_ENDED);
+    if (isSlurm && /^\d+\+\d+$/.test(id)) assumptions.push(COMPONENT);
+    if (isSlurm === true && !roles.id && !roles.name) assumptions.push(NO_STEP);
+    const job = {
+      name: name || id || `line ${line}`,
+      arrival: this.#arrival(row),
+      runtime: row.read(roles.runtime, spanOf) ?? this.#timeBetween(row),
+      timeLimit: this.#timeLimit(row),
+      podSets: size.podSets,
+      route: this.#route(row, size),
+    };
+    this.#trace.add(job, assumptions);
+    this.#last = row;
   }
 
   /** Call this after the last row. */
-  finish(): void {
-    if (!this.#days.all || !this.#days.fraction) return;
-    this.#reject('submit', "may be seconds or a spreadsheet's days. Write dates as 2026-01-31T14:00:00Z");
-  }
-
-  #timeBetween(): number {
-    const seconds = (this.#get('end', timeOf) ?? NaN) - (this.#get('start', timeOf) ?? NaN);
-    return seconds < 0 ? this.#reject('end', 'is before the start') : seconds;
-  }
-
-  #podSets(): PodSet[] {
-    const requests: ResourceList = {};
-    for (const [resource, index] of this.#columns.resources) {
-      const quantity = this.#at(index, quantityOf);
-      if (quantity !== undefined && parseQuantity(quantity) > 0n) requests[resource] = quantity;
+  finish(): Trace {
+    for (const [column, { form }] of this.#lookalikes) {
+      const asSeconds = `If it is seconds, add ${columnFlag(`${column.role}_seconds`, column)}`;
+      if (form === 'compact')
+        this.#last?.reject(
+          column,
+          `is ambiguous. ${asSeconds}. If it is a date, add ${columnFlag(`${column.role}_date`, column)}`,
+        );
+      if (form === 'spreadsheet')
+        this.#last?.reject(
+          column,
+          `may be seconds or a spreadsheet's days. ${asSeconds}. Write dates as 2026-01-31T14:00:00Z`,
+        );
     }
-    const isSized = Object.keys(requests).length > 0;
-    const tres = this.#get('allocatedTres', tresOf) ?? this.#get('requestedTres', tresOf);
-    const cpus = this.#get('allocatedCpus', wholeOf) || this.#get('requestedCpus', wholeOf) || 0;
-    if (!tres && cpus === 0) return this.#trace.pods(isSized ? (this.#get('pods', wholeOf) ?? 1) : 0, requests);
-
-    // Slurm states totals. They are spread over one Pod for each node, where that comes out even.
-    const totals = (tres?.totals ?? [['cpu', cpus] as const]).filter(([, total]) => total > 0);
-    const nodes = tres?.nodes ?? this.#get('nodes', wholeOf) ?? 1;
-    const pods = !isSized && nodes > 0 && totals.every(([, total]) => total % nodes === 0) ? nodes : 1;
-    const each = Object.fromEntries(totals.map(([resource, total]) => [resource, String(total / pods)]));
-    return this.#trace.pods(totals.length > 0 ? pods : 0, { ...each, ...requests });
+    const use = useOf(this.#columns.headings, this.#columns.all, this.#source);
+    const unnamed = [...this.#unnamed].map((index) => `column ${index + 1}`);
+    this.#trace.columns.push({ ...use, notRead: [...use.notRead, ...unnamed, ...this.#sizes.notRead] });
+    return this.#trace;
   }
 
-  #text(role: Role): string | undefined {
-    const index = this.#columns.indexes[role];
-    return index === undefined ? undefined : this.#cells[index] || undefined;
+  #rowOf(cells: readonly string[], line: number): Row {
+    return new Row(cells, line, this.#source, this.#dialect);
   }
 
-  #get<T>(role: Role, reader: Reader<T>): T | undefined {
-    const index = this.#columns.indexes[role];
-    return index === undefined ? undefined : this.#at(index, reader);
+  /** The row with one cell for each heading. `sacct` quotes nothing, so a cell of its may have been split. */
+  #aligned(row: Row): Row {
+    const { cells } = row;
+    const { headings, all, isSlurm } = this.#columns;
+    const surplus = cells.length - headings.length;
+    if (cells.length < this.#width)
+      row.fail(`a cell is missing: the row has ${cells.length} columns, and the header ${this.#width}`);
+    if (surplus <= 0) return row;
+    const isPadded = !cells.slice(headings.length).some(Boolean);
+    const { delimiter } = this.#dialect;
+    const maySplit = delimiter === '|' ? FREE_TEXT : delimiter === ',' ? /^(alloc|req)[gt]res$/ : undefined;
+    if (isPadded && (!isSlurm || !maySplit || this.#makesSense(row))) return row;
+    const joinedAt = (index: number): Row =>
+      this.#rowOf(
+        cells.toSpliced(index, surplus + 1, cells.slice(index, index + surplus + 1).join(delimiter)),
+        row.line,
+      );
+    const candidates = headings.flatMap((heading, index) =>
+      isSlurm && maySplit?.test(simplified(heading)) ? joinedAt(index) : [],
+    );
+    const [first, ...others] = candidates.length > 1 ? candidates.filter((each) => this.#makesSense(each)) : candidates;
+    const agrees = (other: Row): boolean =>
+      all.every((column) => column.role === 'name' || other.text(column) === first?.text(column));
+    if (first && others.every(agrees)) return first;
+    if (isPadded) return row;
+    const advice = isSlurm ? ". If a cell has the separator in it, run sacct with --parsable2 --delimiter ';'" : '';
+    return row.fail(`the row has ${cells.length} columns, and the header ${headings.length}${advice}`);
   }
 
-  #at<T>(index: number, reader: Reader<T>): T | undefined {
-    const text = this.#cells[index] ?? '';
+  #makesSense(row: Row): boolean {
+    const { submit, eligible, runtime, end } = this.#columns.roles;
     try {
-      if (text.length > LONGEST_CELL) throw new BadCell('is too long');
-      return BLANK.test(text) ? undefined : reader(text, this.#dialect);
+      row.read(runtime, spanOf);
+      row.read(end, timeOf);
+      this.#timeLimit(row);
+      new SizeReader(this.#columns, new TraceBuilder()).read(row);
+      return row.read(submit ?? eligible, timeOf) !== undefined;
     } catch (error) {
-      if (error instanceof BadCell) this.#fail(index, error.message);
+      if (error instanceof InputError) return false;
       throw error;
     }
   }
 
-  #reject(role: Role, problem: string): never {
-    this.#fail(defined(this.#columns.indexes[role], 'A column that was read is missing'), problem);
+  #isRepeated(row: Row): boolean {
+    const { id, submit } = this.#columns.roles;
+    const [key, time] = [row.read(id, String), row.text(submit)];
+    if (!key || !time) return false;
+    if (this.#submits.get(key) === time) return true;
+    this.#submits.set(key, time);
+    return false;
   }
 
-  #fail(index: number, problem: string): never {
-    const column = `column ${index + 1} (${this.#columns.headings[index]})`;
-    const text = JSON.stringify((this.#cells[index] ?? '').slice(0, 40));
-    throw new InputError(`${this.#source}:${this.#line}: ${column}: ${text} ${problem}`);
+  #time(row: Row, column: Column | undefined): number | undefined {
+    const time = row.read(column, timeOf);
+    if (column && time !== undefined) this.#lookalikes.get(column)?.add(row.text(column), time);
+    return time;
+  }
+
+  /** A job that was held, or that waited for another job, could not start before it was eligible. */
+  #arrival(row: Row): number {
+    const { submit, eligible } = this.#columns.roles;
+    const arrival = Math.max(this.#time(row, submit) ?? -1, this.#time(row, eligible) ?? -1);
+    const column = submit ?? eligible;
+    return arrival < 0 && column ? row.reject(column, 'is no time, and every job needs one') : arrival;
+  }
+
+  #timeBetween(row: Row): number {
+    const { start, end } = this.#columns.roles;
+    const seconds = (this.#time(row, end) ?? NaN) - (this.#time(row, start) ?? NaN);
+    return seconds < 0 && end ? row.reject(end, 'is before the start') : seconds;
+  }
+
+  #timeLimit(row: Row): number | undefined {
+    const { roles, isSlurm } = this.#columns;
+    const { limit } = roles;
+    if (!limit || limit.unit.time || !isSlurm) return row.read(limit, spanOf);
+    if (isSlurm === true) return row.read(limit, inMinutes);
+    const seconds = row.read(limit, spanOf);
+    if (seconds === row.read(limit, inMinutes)) return seconds;
+    const [minutes, asSeconds] = ['minutes', 'seconds'].map((unit) => columnFlag(`timelimit_${unit}`, limit));
+    return row.reject(
+      limit,
+      `is ambiguous, since Slurm counts a time limit in minutes. Add ${minutes} or ${asSeconds}`,
+    );
+  }
+
+  #route(row: Row, { gpuTypes }: Size): Route {
+    const { roles } = this.#columns;
+    let key = gpuTypes?.join() ?? '';
+    for (const column of this.#routeColumns) key += `\0${row.text(column)}`;
+    return getOrCreate(this.#routes, key, () => ({
+      namespace: row.read(roles.namespace, lowerCase),
+      queue: row.read(roles.queue, lowerCase),
+      partition: row.read(roles.partition, lowerCase),
+      account: row.read(roles.account, lowerCase),
+      priority: row.read(roles.priority, priorityOf),
+      gpuTypes,
+      topology: row.read(roles.topology, lowerCase),
+      preferredTopology: row.read(roles.preferredTopology, lowerCase),
+    }));
   }
 }
+
+const inMinutes: CellReader<number> = (text, dialect) => spanOf(text, dialect, { time: 'minutes' });

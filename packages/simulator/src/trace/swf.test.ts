@@ -1,6 +1,7 @@
 import { InputError } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { renameOf } from './headings.ts';
 import { parseSwf } from './swf.ts';
 
 const SEEDED = { seed: 13, numRuns: 500 };
@@ -32,7 +33,45 @@ test('any line is a job that could run, is left out, or is refused by its line a
     } catch (error) {
       outcome = error instanceof InputError && error.message;
     }
-    expect(outcome).toMatch(/^sound$|^log\.swf:2: column \d \([a-z ]+\) (is missing|cannot be ".*")$/);
+    expect(outcome).toMatch(
+      /^sound$|^log\.swf:2: column \d+ \([a-z ]+\) (is missing|cannot be ".*"(: the limit is 2,147,483,647)?)$/,
+    );
   });
   await fc.assert(property, { ...SEEDED, numRuns: 2000 });
+});
+
+const line = (number, submit, runtime, status, queue = -1) =>
+  `${number} ${submit} 5 ${runtime} 4 -1 -1 -1 900 2048 ${status} -1 -1 -1 ${queue} -1 -1 -1`;
+
+test('the parts of a job are not jobs of their own', () => {
+  const summedUp = [line(1, 0, 100, 1), line(1, 0, 60, 2), line(1, -1, 40, 3)];
+  const inParts = [line(2, 7, 10, 2), line(2, -1, 20, 2), line(2, -1, 30, 4)];
+  const { jobs, leftOut } = parseSwf([...summedUp, ...inParts, line(3, 9, -1, 5)].join('\n'), 'log.swf');
+  expect(jobs).toMatchObject([
+    { name: '1', arrival: 0, runtime: 100 },
+    { name: '2', arrival: 7, runtime: 60 },
+  ]);
+  expect(Object.fromEntries(leftOut)).toEqual({ 'a part of another job': 2, 'no run time': 1 });
+});
+
+test('a line that was cut is refused', () => {
+  expect(() => parseSwf(`${line(1, 0, 9, 1)}\n2 0 5 9 4 -1 -1 -1 9`, 'log.swf')).toThrow(
+    /^log.swf:2: a field is missing/,
+  );
+});
+
+test('fields with values are named if they are not read, and can be chosen', () => {
+  expect(parseSwf(line(1, 0, 9, 1, 3), 'log.swf').columns[0].notRead).toEqual([
+    'wait time',
+    'requested memory',
+    'queue',
+  ]);
+  const renames = ['queue=queue', 'memory=requested memory', 'gpu=allocated processors'].map(renameOf);
+  const { jobs, columns } = parseSwf(line(1, 0, 9, 1, 3), 'log.swf', renames);
+  expect(columns[0].notRead).toEqual(['wait time']);
+  expect(jobs[0].route).toEqual({ queue: '3' });
+  expect(jobs[0].podSets[0].template.spec.containers[0].resources.requests).toEqual({
+    'nvidia.com/gpu': '1',
+    memory: '2048Ki',
+  });
 });

@@ -5,6 +5,7 @@ import { getOrCreate } from '@sluice/core/internal';
 export interface TraceJob {
   readonly name: string;
   readonly arrival: number;
+  /** Infinity for a job that runs until whatever time limit it gets. */
   readonly runtime: number;
   readonly timeLimit: number | undefined;
   /** Jobs that are alike should share this list: it saves memory and time. */
@@ -18,8 +19,27 @@ export interface Route {
   readonly queue?: string;
   /** A Slurm partition. Selects the LocalQueue of the same name, if there is one. */
   readonly partition?: string;
+  /** A Slurm account. Selects the LocalQueue or the namespace of the same name, if there is one. */
+  readonly account?: string;
   /** A number, or the name of a WorkloadPriorityClass. */
   readonly priority?: number | string;
+  /** The job may have GPUs of any of these types, such as `a100`. */
+  readonly gpuTypes?: readonly string[];
+  /** The level of a Topology of which one domain must hold all its Pods. */
+  readonly topology?: string;
+  readonly preferredTopology?: string;
+}
+
+/** What became of the columns of one file. */
+export interface ColumnUse {
+  readonly source: string;
+  readonly read: readonly { readonly heading: string; readonly as: string }[];
+  readonly notRead: readonly string[];
+}
+
+export interface TraceOptions {
+  /** Each is `KNOWN=HEADING`, and reads the column HEADING as if it had the heading KNOWN. `ignore` leaves it unread. */
+  readonly columns?: readonly string[];
 }
 
 export interface Trace {
@@ -27,6 +47,9 @@ export interface Trace {
   readonly jobs: readonly TraceJob[];
   /** How many rows were skipped, by cause. */
   readonly leftOut: ReadonlyMap<string, number>;
+  /** For how many jobs something had to be assumed, by assumption. */
+  readonly assumed?: ReadonlyMap<string, number>;
+  readonly columns?: readonly ColumnUse[];
 }
 
 export function countIn(counts: Map<string, number>, cause: string, amount = 1): void {
@@ -37,13 +60,16 @@ export function countIn(counts: Map<string, number>, cause: string, amount = 1):
 export class TraceBuilder implements Trace {
   readonly jobs: TraceJob[] = [];
   readonly leftOut = new Map<string, number>();
+  readonly assumed = new Map<string, number>();
+  readonly columns: ColumnUse[] = [];
   readonly #podSets = new Map<string, PodSet[]>();
   readonly #shared = new Map<string, unknown>();
 
-  add(job: TraceJob): void {
+  add(job: TraceJob, assumptions: readonly string[] = []): void {
     const { name, arrival, runtime, timeLimit, podSets, route } = job;
     if (!(runtime > 0)) return countIn(this.leftOut, 'no run time');
     if (!podSets.some(({ count }) => count > 0)) return countIn(this.leftOut, 'no size');
+    for (const assumption of assumptions) countIn(this.assumed, assumption);
     this.jobs.push({
       name,
       arrival: Math.floor(arrival),
@@ -68,10 +94,28 @@ export class TraceBuilder implements Trace {
 
 /** Several traces as one. */
 export function joinTraces(traces: readonly Trace[]): Trace {
-  const leftOut = new Map<string, number>();
-  for (const trace of traces) for (const [cause, amount] of trace.leftOut) countIn(leftOut, cause, amount);
-  return { jobs: traces.flatMap(({ jobs }) => jobs), leftOut };
+  const sumOf = (field: 'leftOut' | 'assumed'): Map<string, number> => {
+    const counts = new Map<string, number>();
+    for (const trace of traces) for (const [cause, amount] of trace[field] ?? []) countIn(counts, cause, amount);
+    return counts;
+  };
+  return {
+    jobs: traces.flatMap(({ jobs }) => jobs),
+    leftOut: sumOf('leftOut'),
+    assumed: sumOf('assumed'),
+    columns: traces.flatMap(({ columns = [] }) => columns),
+  };
 }
 
 /** Kubernetes stores counts and time limits in 32 bits. */
 export const LARGEST_NUMBER = 2 ** 31 - 1;
+
+/** Each line without its ending, with its number from 1 and its place in the text. */
+export function* linesOf(whole: string): Generator<{ text: string; line: number; offset: number }> {
+  const ending = /\r\n?|\n/g;
+  for (let line = 1, offset = 0; offset < whole.length; line++) {
+    const end = ending.exec(whole);
+    yield { text: whole.slice(offset, end?.index), line, offset };
+    offset = end ? ending.lastIndex : whole.length;
+  }
+}

@@ -1,12 +1,23 @@
-import { findCondition, InputError, PODS_REMAINING, type KubeObject, type Workload } from '@sluice/api';
+import {
+  findCondition,
+  InputError,
+  PODS_REMAINING,
+  recordedLimitOf,
+  type KubeObject,
+  type Workload,
+} from '@sluice/api';
 import { essentialPodSets } from '@sluice/core/internal';
 import type { Submission } from '../manifests/take-in.ts';
 import { kubectlName, titleOf } from '../model/state.ts';
-import { BadCell, secondsOf, timeOf } from './cells.ts';
+import { BadCell, spanOf, type CellReader } from './cells.ts';
+import { timeOf } from './times.ts';
 import { countIn, TraceBuilder, type Trace } from './trace.ts';
 
 const RUNTIME = 'sluice.dev/runtime';
 const ARRIVAL = 'sluice.dev/arrival';
+
+export const UNTIL_LIMIT = `a job runs until its time limit, since it has not finished and has no annotation ${RUNTIME}`;
+const REACTIVATED = 'a deactivated Workload is active';
 
 const DIALECT = { delimiter: ',', isSlurm: false };
 
@@ -18,14 +29,23 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
     const created = Date.parse(job.metadata.creationTimestamp ?? '') / 1000 || 0;
     for (const workload of workloads) {
       const { queueName: queue, priority, maximumExecutionTimeSeconds: timeLimit } = workload.spec;
-      trace.add({
-        name: titleOf(workload),
-        arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
-        runtime: annotated(job, RUNTIME, secondsOf, source) ?? timeRun(workload, now) ?? timeLimit ?? 0,
-        timeLimit,
-        podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
-        route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
-      });
+      const runtime = annotated(job, RUNTIME, spanOf, source) ?? timeRun(workload, now);
+      const assumptions = [
+        // The replay counts those whose limit depends on its policies.
+        ...(runtime === undefined && limitOf(workload) < Infinity ? [UNTIL_LIMIT] : []),
+        ...(runtime === undefined && !workload.spec.active ? [REACTIVATED] : []),
+      ];
+      trace.add(
+        {
+          name: titleOf(workload),
+          arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
+          runtime: runtime ?? limitOf(workload),
+          timeLimit,
+          podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
+          route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
+        },
+        assumptions,
+      );
     }
   }
   return trace;
@@ -34,12 +54,12 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
 function annotated(
   { kind, metadata }: KubeObject,
   key: string,
-  read: typeof timeOf,
+  read: CellReader<number>,
   source: string,
 ): number | undefined {
   const text = metadata.annotations?.[key];
   try {
-    return text === undefined ? undefined : read(text.trim().slice(0, 100), DIALECT);
+    return text === undefined ? undefined : read(text.trim().slice(0, 100), DIALECT, {});
   } catch (error) {
     if (!(error instanceof BadCell)) throw error;
     const place = `${source}: ${kubectlName({ kind, name: metadata.name })}: metadata.annotations[${key}]`;
@@ -56,6 +76,9 @@ function timeRun(workload: Workload, now: number): number | undefined {
   const until = (time: number): number => (time - Date.parse(admitted.lastTransitionTime)) / 1000;
   const held = pods ? until(pods.status === 'True' ? now : Date.parse(pods.lastTransitionTime)) : 0;
   // A replay would take a run past the time limit for one that timed out.
-  const limit = workload.spec.maximumExecutionTimeSeconds ?? Infinity;
-  return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, limit));
+  return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, limitOf(workload)));
 }
+
+/** Its own time limit, or the one that a QueuePolicy gave to its run. */
+const limitOf = (workload: Workload): number =>
+  workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity;
