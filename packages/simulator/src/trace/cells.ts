@@ -27,6 +27,7 @@ export type CellReader<T> = (text: string, dialect: Dialect, unit: Unit) => T;
 export const inSeconds = (amount: number, { time = 'seconds' }: Unit): number =>
   time === 'seconds' || time === 'date' ? amount : Math.round(amount * SECONDS_IN[time] * 1e6) / 1e6;
 
+const CLASS_NAME = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/i;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** The text with a decimal point, and without separators of thousands. */
@@ -41,7 +42,7 @@ function plainDigits(text: string, { delimiter }: Dialect): string {
 }
 
 export function numberOf(text: string, dialect: Dialect): number | undefined {
-  const digits = plainDigits(text, dialect);
+  const digits = plainDigits(text.replace('\u2212', '-'), dialect);
   return NUMBER.test(digits) ? Number(digits) : undefined;
 }
 
@@ -57,7 +58,9 @@ export function wholeOf(text: string, dialect: Dialect): number {
 export function quantityOf(text: string, dialect: Dialect, { suffix = '' }: Unit): string {
   const [, digits = text, own] = /^(.*\d) ?([kmgtp]i?b|[kmgtp]i|[kKMGTP])$/is.exec(text) ?? [];
   const number = plainDigits(digits, dialect);
-  const quantity = number + (own ? suffixOf(own) : NUMBER.test(number) ? suffix : '');
+  const ending = own ? suffixOf(own) : NUMBER.test(number) ? suffix : '';
+  // A quantity has an exponent or a suffix, and never both.
+  const quantity = (ending && /e/i.test(number) ? Number(number) : number) + ending;
   if (Quantity.safeParse(quantity).success && parseQuantity(quantity) >= 0n) return quantity;
   throw new BadCell('is no quantity such as 2, 500m or 16Gi');
 }
@@ -71,7 +74,7 @@ export function suffixOf(unit: string): string {
 
 export function priorityOf(text: string, dialect: Dialect): number | string {
   const value = numberOf(text, dialect);
-  if (value === undefined || Number.isSafeInteger(value)) return value ?? text;
+  if (value === undefined ? CLASS_NAME.test(text) : Number.isSafeInteger(value)) return value ?? text;
   throw new BadCell('is neither a whole number of at most 15 digits nor the name of a class');
 }
 
