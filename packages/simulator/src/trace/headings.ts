@@ -64,7 +64,7 @@ const TIME_UNITS = Object.entries({
   minutes: /(in)?(minutes?|mins?|m)$/,
   hours: /(in)?(hours?|hrs?|h)$/,
   days: /(in)?(days?|d)$/,
-  date: /(date|datetime|utc|timestamp|ts)$/,
+  date: /date$/,
 }) as [NonNullable<Unit['time']>, RegExp][];
 
 const COUNTED = 'total|num|numberof|n|count|req|requested|requests?|alloc|allocated';
@@ -84,10 +84,12 @@ export function meaningOf(heading: string): Meaning | undefined {
   const name = simplified(heading);
   const known = KNOWN.get(name);
   if (known) return { ...known, unit: name === 'timelimitraw' ? { time: 'minutes' } : {} };
+  const instant = KNOWN.get(name.replace(/(datetime|timestamp|ts|utc)$/, ''));
+  if (instant && TIMES.includes(instant.role)) return { ...instant, rank: instant.rank + 0.5, unit: {} };
   for (const [time, ending] of TIME_UNITS) {
     const stem = KNOWN.get(name.replace(ending, ''));
     const isSpan = time !== 'date' && (stem?.role === 'runtime' || stem?.role === 'limit');
-    if (stem && (isSpan || TIMES.includes(stem.role))) return { ...stem, rank: stem.rank + 0.5, unit: { time } };
+    if (stem && (isSpan || TIMES.includes(stem.role))) return { ...stem, rank: stem.rank + (time === 'date' ? 100 : 0.5), unit: { time } };
   }
   // `cpu %` is a measurement, and no request.
   return heading.includes('%') ? undefined : requestOf(name);

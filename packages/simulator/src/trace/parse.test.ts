@@ -90,6 +90,7 @@ test.each([
   ['submit,runtime,gpu,GPU', /columns 3 \(gpu\) and 4 \(GPU\) hold the same/],
   ['submit,runtime,memory\n0,1,64', /"64" is less than 1Mi.*--column memory_gib=memory/],
   ['submit,runtime,gpu,priority\n0,1,1,(5)', /is neither a whole number/],
+  ['submit_date,runtime,gpu\n46037,1,1', /a spreadsheet's days/],
   ['submit,runtime,gpu\n0,1,unknown', /"unknown" is no quantity/],
   [
     'submit,runtime,node_num,gpu_num\n0,1,2,16',
@@ -130,6 +131,7 @@ test.each([
   ['submit,Runtime (hours),time_limit_min,cpu', '0,1.1,90,1', { runtime: 3960, timeLimit: 5400 }],
   ['submit,duration_ms,cpu', '1774440000000,60000,1', { arrival: NOON, runtime: 60 }],
   ['submit,runtime,mem_gb,priority', '0,60,1.2E+03,\u22125', { memory: '1200G' }],
+  ['submit_timestamp,runtime,cpu', '20260325,60,1\n5,60,1', { arrival: 20_260_325 }],
   ['arrival_hours,runtime,cpu', '2,60,1', { arrival: 7200 }],
   ['submit,runtime,cpu', '20260325120000,60,1', { arrival: NOON }],
   ['submit,runtime,cpu', '20260325T140000+0200,60,1', { arrival: NOON }],

@@ -50,7 +50,7 @@ export class RowReader {
     this.#width = columns.headings.findLastIndex(Boolean) + 1;
     this.#routeColumns = columns.all.filter(({ role }) => ROUTE_ROLES.has(role));
     for (const column of TIMES.flatMap((role) => columns.roles[role] ?? []))
-      if (!column.unit.time || column.unit.time === 'date') this.#lookalikes.set(column, new DateLookalikes());
+      if (!column.unit.time || column.unit.time === 'date') this.#lookalikes.set(column, new DateLookalikes(column.unit));
   }
 
   read(cells: readonly string[], line: number): void {
@@ -116,7 +116,7 @@ export class RowReader {
     const { headings, all, isSlurm } = this.#columns;
     const surplus = cells.length - headings.length;
     if (cells.length < this.#width)
-      row.fail(`a cell is missing: the row has ${cells.length} columns, and the header ${this.#width}`);
+      row.fail(`a cell is missing: the row has ${cells.length}, and the header ${this.#width}`);
     if (surplus <= 0) return row;
     const isPadded = !cells.slice(headings.length).some(Boolean);
     const { delimiter } = this.#dialect;

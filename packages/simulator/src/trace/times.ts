@@ -17,7 +17,7 @@ export function timeOf(text: string, dialect: Dialect, unit: Unit): number {
   // Most cells are of this form, and every month has those days.
   const time = (ISO.test(text) && Date.parse(`${text.slice(0, 19)}Z`) / 1000) || anyTimeOf(text, dialect, unit);
   if (time >= 0 && time < LAST_SECOND) return time;
-  throw new BadCell(NO_TIME);
+  throw new BadCell(`${NO_TIME}, before the year 2200`);
 }
 
 function anyTimeOf(text: string, dialect: Dialect, unit: Unit): number {
@@ -35,19 +35,25 @@ function anyTimeOf(text: string, dialect: Dialect, unit: Unit): number {
 export class DateLookalikes {
   #areCompact = true;
   #areDays = true;
-  #hasFraction = false;
   #hasAny = false;
+  /** Whole numbers in the range of a spreadsheet's days are more likely seconds, unless the heading says `date`. */
+  #suggestsDays: boolean;
+
+  constructor({ time }: Unit) {
+    this.#suggestsDays = time === 'date';
+  }
 
   add(text: string, seconds: number): void {
     this.#hasAny = true;
     this.#areCompact &&= text.length === 8 && Number(text) === seconds && COMPACT.test(text);
     this.#areDays &&= seconds > DAYS_IN_2000 && seconds < 2 * DAYS_IN_2000;
-    this.#hasFraction ||= !Number.isInteger(seconds);
+    this.#suggestsDays ||= !Number.isInteger(seconds);
   }
 
   get form(): 'compact' | 'spreadsheet' | undefined {
-    if (this.#hasAny && this.#areCompact) return 'compact';
-    return this.#areDays && this.#hasFraction ? 'spreadsheet' : undefined;
+    if (!this.#hasAny) return undefined;
+    if (this.#areCompact) return 'compact';
+    return this.#areDays && this.#suggestsDays ? 'spreadsheet' : undefined;
   }
 }
 
