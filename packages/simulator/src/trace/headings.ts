@@ -89,7 +89,8 @@ export function meaningOf(heading: string): Meaning | undefined {
   for (const [time, ending] of TIME_UNITS) {
     const stem = KNOWN.get(name.replace(ending, ''));
     const isSpan = time !== 'date' && (stem?.role === 'runtime' || stem?.role === 'limit');
-    if (stem && (isSpan || TIMES.includes(stem.role))) return { ...stem, rank: stem.rank + (time === 'date' ? 100 : 0.5), unit: { time } };
+    if (stem && (isSpan || TIMES.includes(stem.role)))
+      return { ...stem, rank: stem.rank + (time === 'date' ? 100 : 0.5), unit: { time } };
   }
   // `cpu %` is a measurement, and no request.
   return heading.includes('%') ? undefined : requestOf(name);

@@ -50,7 +50,8 @@ export class RowReader {
     this.#width = columns.headings.findLastIndex(Boolean) + 1;
     this.#routeColumns = columns.all.filter(({ role }) => ROUTE_ROLES.has(role));
     for (const column of TIMES.flatMap((role) => columns.roles[role] ?? []))
-      if (!column.unit.time || column.unit.time === 'date') this.#lookalikes.set(column, new DateLookalikes(column.unit));
+      if (!column.unit.time || column.unit.time === 'date')
+        this.#lookalikes.set(column, new DateLookalikes(column.unit));
   }
 
   read(cells: readonly string[], line: number): void {
