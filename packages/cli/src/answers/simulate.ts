@@ -86,9 +86,6 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
   const { columns = [] } = trace;
   if (flags.column && columns.length === 0)
     throw new InputError('--column: no trace is a table, so there are no columns');
-  const replaced = base.objects.filter(isWorkload).length;
-  if (flags.trace && replaced > 0 && !flags.trace.some((path) => flags.filename.includes(path)))
-    warn(`The trace takes the place of ${count(replaced, 'Workload')} in ${labelFor(flags.filename)}.`);
 
   const replays = new Map<string, Replay>();
   for (const [label, setting] of settings) {
@@ -100,6 +97,9 @@ export async function simulate(flags: SimulateFlags): Promise<void> {
   const summaries = new Map([...replays].map(([label, result]) => [label, summarize(result)]));
   const [summary, other] = summaries.values();
   const notes = notesOf(summaries, columns);
+  const replaced = base.objects.filter(isWorkload).length;
+  if (replaced > 0 && flags.trace?.every((path) => !flags.filename.includes(path)))
+    notes.push(`The trace takes the place of ${count(replaced, 'Workload')} in ${labelFor(flags.filename)}.`);
   if (flags.output === 'json') printJson({ ...summary, compared: other });
   else if (flags.output === 'csv') await writeText('-', runsAsCsv(replays));
   else console.log(drawSummaries(summaries, notes));

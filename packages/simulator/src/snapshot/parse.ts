@@ -69,7 +69,9 @@ function droppedField(given: unknown, kept: unknown): PropertyKey[] | undefined 
 
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => isDeeperThan(levels - 1, child));
+  if (levels === 0) return true;
+  for (const key in value) if (isDeeperThan(levels - 1, value[key as keyof object])) return true;
+  return false;
 }
 
 function parse<T>(schema: z.ZodType<T>, value: unknown, place: () => string): T {

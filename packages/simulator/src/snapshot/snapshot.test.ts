@@ -64,6 +64,11 @@ test.each([
   expect(() => parseSnapshot(damaged, 'snapshot.json')).toThrow(message);
 });
 
+test('a stored one of version 1 with a policy, a topology and a preempted Workload opens whole', () => {
+  const stored = readFileSync(new URL('../../test/snapshot-v1-policies.json', import.meta.url), 'utf8');
+  expect(parseSnapshot(stored, 'snapshot.json')).toMatchObject(JSON.parse(stored));
+});
+
 test('a Workload whose pod sets could not be read keeps its quota in a snapshot', () => {
   const stored = state.objects.find(({ metadata }) => metadata.name === 'runs');
   const { object } = parseStored(kinds.Workload, { ...stored, spec: { ...stored.spec, podSets: 'unreadable' } });

@@ -13,13 +13,19 @@ export class Row {
   readonly cells: readonly string[];
   readonly line: number;
   readonly #source: string;
-  readonly #dialect: Dialect;
+  readonly dialect: Dialect;
 
   constructor(cells: readonly string[], line: number, source: string, dialect: Dialect) {
     this.cells = cells;
     this.line = line;
     this.#source = source;
-    this.#dialect = dialect;
+    this.dialect = dialect;
+  }
+
+  /** The row with `count` cells from `index` on as one. */
+  joined(index: number, count: number): Row {
+    const cell = this.cells.slice(index, index + count).join(this.dialect.delimiter);
+    return new Row(this.cells.toSpliced(index, count, cell), this.line, this.#source, this.dialect);
   }
 
   text(column: Column | undefined): string {
@@ -31,10 +37,10 @@ export class Row {
     const text = this.text(column);
     if (!column || !text || NOTHING.test(text) || (TIMED.has(column.role) && NO_TIME.test(text))) return undefined;
     if (text.length > LONGEST_CELL) this.reject(column, 'is too long: a cell may have 1,000 characters');
-    if (this.#dialect.isSlurm && text.endsWith('+'))
+    if (this.dialect.isSlurm && text.endsWith('+'))
       this.reject(column, 'was cut short by sacct. Run it with --parsable2, which shortens nothing');
     try {
-      return reader(text, this.#dialect, column.unit);
+      return reader(text, this.dialect, column.unit);
     } catch (error) {
       if (error instanceof BadCell) this.reject(column, error.message);
       throw error;

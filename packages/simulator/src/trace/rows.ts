@@ -1,11 +1,11 @@
-import { InputError } from '@sluice/api';
 import { getOrCreate } from '@sluice/core/internal';
+import { aligned } from './align.ts';
 import { priorityOf, spanOf, type CellReader, type Dialect } from './cells.ts';
 import { useOf, type Column, type Columns } from './columns.ts';
-import { simplified, TIMES } from './headings.ts';
+import { TIMES } from './headings.ts';
 import { columnFlag, Row } from './row.ts';
 import { SizeReader, type Size } from './sizes.ts';
-import { FREE_TEXT, isStep } from './slurm.ts';
+import { isStep } from './slurm.ts';
 import { DateLookalikes, timeOf } from './times.ts';
 import { countIn, TraceBuilder, type Route, type Trace } from './trace.ts';
 
@@ -31,8 +31,6 @@ export class RowReader {
   readonly #source: string;
   readonly #trace = new TraceBuilder();
   readonly #sizes: SizeReader;
-  /** How many cells a row needs. A separator at the end of the header adds none. */
-  readonly #width: number;
   readonly #routeColumns: readonly Column[];
   readonly #routes = new Map<string, Route>();
   /** For each column of times whose heading has no unit. */
@@ -47,7 +45,6 @@ export class RowReader {
     this.#dialect = { delimiter, isSlurm: columns.isSlurm !== false };
     this.#source = source;
     this.#sizes = new SizeReader(columns, this.#trace);
-    this.#width = columns.headings.findLastIndex(Boolean) + 1;
     this.#routeColumns = columns.all.filter(({ role }) => ROUTE_ROLES.has(role));
     for (const column of TIMES.flatMap((role) => columns.roles[role] ?? []))
       if (!column.unit.time || column.unit.time === 'date')
@@ -57,7 +54,7 @@ export class RowReader {
   read(cells: readonly string[], line: number): void {
     const { headings, roles, isSlurm } = this.#columns;
     if (headings.every((heading, index) => heading === (cells[index] ?? ''))) return;
-    const row = this.#aligned(this.#rowOf(cells, line));
+    const row = aligned(new Row(cells, line, this.#source, this.#dialect), this.#columns);
     for (const [index, heading] of headings.entries()) if (!heading && row.cells[index]) this.#unnamed.add(index);
     const [id, name] = [row.text(roles.id), row.text(roles.name)];
     if (isStep(id, this.#dialect.isSlurm)) return countIn(this.#trace.leftOut, 'a step of another job');
@@ -105,53 +102,6 @@ export class RowReader {
     const unnamed = [...this.#unnamed].map((index) => `column ${index + 1}`);
     this.#trace.columns.push({ ...use, notRead: [...use.notRead, ...unnamed, ...this.#sizes.notRead] });
     return this.#trace;
-  }
-
-  #rowOf(cells: readonly string[], line: number): Row {
-    return new Row(cells, line, this.#source, this.#dialect);
-  }
-
-  /** The row with one cell for each heading. `sacct` quotes nothing, so a cell of its may have been split. */
-  #aligned(row: Row): Row {
-    const { cells } = row;
-    const { headings, all, isSlurm } = this.#columns;
-    const surplus = cells.length - headings.length;
-    if (cells.length < this.#width)
-      row.fail(`a cell is missing: the row has ${cells.length}, and the header ${this.#width}`);
-    if (surplus <= 0) return row;
-    const isPadded = !cells.slice(headings.length).some(Boolean);
-    const { delimiter } = this.#dialect;
-    const maySplit = delimiter === '|' ? FREE_TEXT : delimiter === ',' ? /^(alloc|req)[gt]res$/ : undefined;
-    if (isPadded && (!isSlurm || !maySplit || this.#makesSense(row))) return row;
-    const joinedAt = (index: number): Row =>
-      this.#rowOf(
-        cells.toSpliced(index, surplus + 1, cells.slice(index, index + surplus + 1).join(delimiter)),
-        row.line,
-      );
-    const candidates = headings.flatMap((heading, index) =>
-      isSlurm && maySplit?.test(simplified(heading)) ? joinedAt(index) : [],
-    );
-    const [first, ...others] = candidates.length > 1 ? candidates.filter((each) => this.#makesSense(each)) : candidates;
-    const agrees = (other: Row): boolean =>
-      all.every((column) => column.role === 'name' || other.text(column) === first?.text(column));
-    if (first && others.every(agrees)) return first;
-    if (isPadded) return row;
-    const advice = isSlurm ? ". If a cell has the separator in it, run sacct with --parsable2 --delimiter ';'" : '';
-    return row.fail(`the row has ${cells.length} columns, and the header ${headings.length}${advice}`);
-  }
-
-  #makesSense(row: Row): boolean {
-    const { submit, eligible, runtime, end } = this.#columns.roles;
-    try {
-      row.read(runtime, spanOf);
-      row.read(end, timeOf);
-      this.#timeLimit(row);
-      new SizeReader(this.#columns, new TraceBuilder()).read(row);
-      return row.read(submit ?? eligible, timeOf) !== undefined;
-    } catch (error) {
-      if (error instanceof InputError) return false;
-      throw error;
-    }
   }
 
   #isRepeated(row: Row): boolean {

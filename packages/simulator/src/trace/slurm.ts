@@ -93,7 +93,3 @@ export const cpusOf = (text: string, dialect: Dialect): Allocation => ({
 /** `7.batch` or `7_1.extern`, and in the output of `sacct` also `7.0` or one that was cut short. */
 export const isStep = (id: string, isSlurm: boolean): boolean =>
   (isSlurm ? /^[\d_+]+\.\S+$/ : /^[\d_+]+\.(batch|extern|interactive)$/i).test(id);
-
-/** The headings of the fields in which a user may write a `|`. */
-export const FREE_TEXT =
-  /^(name|jobname|comment|admincomment|systemcomment|constraints|extra|licenses|submitline|workdir|std(in|out|err)|wckey)$/;
