@@ -17,7 +17,7 @@ export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from
 
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
-export { specOf, workloadFor } from './controllers/jobs/compose.ts';
+export { podSetOf, specOf, workloadFor } from './controllers/jobs/compose.ts';
 export { injectedContainers } from './sdk/pod-charge.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';
 export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';

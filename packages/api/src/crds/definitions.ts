@@ -83,13 +83,14 @@ const PRESENTATIONS: Partial<Record<keyof typeof kinds, Presentation>> = {
   },
 };
 
-/** The CRDs of all custom kinds, generated from their schemas. Kueue's alpha kinds come only on request. */
-export function customResourceDefinitions({ alpha = false } = {}): (KubeObject & { spec: object })[] {
+/** The CRDs of all custom kinds, generated from their schemas. Kueue's alpha kinds come only on request. `only` names one kind. */
+export function customResourceDefinitions({ alpha = false, only = '' } = {}): (KubeObject & { spec: object })[] {
   return Object.entries(PRESENTATIONS).flatMap(([kind, { shortNames, columns, selectableFields }]) => {
-    const { apiVersion, plural, namespaced, schema } = kinds[kind as keyof typeof kinds];
-    if (apiVersion === ALPHA_API_VERSION && !alpha) return [];
+    const type = kinds[kind as keyof typeof kinds];
+    const { apiVersion, plural, namespaced } = type;
+    if ((apiVersion === ALPHA_API_VERSION && !alpha) || (only && only !== kind)) return [];
     const [group, version] = apiVersion.split('/');
-    const openAPIV3Schema = toOpenApi(schema);
+    const openAPIV3Schema = toOpenApi(type.schema);
     // The API server requires these of every object, and they are not for a CRD to ask for.
     const required = openAPIV3Schema.required?.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
     openAPIV3Schema.required = required?.length ? required : undefined;

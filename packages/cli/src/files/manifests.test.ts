@@ -23,7 +23,8 @@ test.each([
     '{apiVersion: v1, kind: List, items: [{apiVersion: v1}]}',
     'document 1, items[0] is not a Kubernetes object: kind: must be set',
   ],
-  ['just words', 'f.yaml: document 1 is not a Kubernetes object'],
+  ['just words', 'f.yaml: document 1 is not a Kubernetes object, but plain text'],
+  [`[${QUEUE}]`, 'document 1 is not a Kubernetes object, but a list'],
 ])('refuses %j', (text, message) => {
   expect(() => parseManifests(text, 'f.yaml')).toThrow(message);
 });

@@ -3,6 +3,7 @@ import {
   KubeObject,
   describeFieldError,
   fieldErrorsOf,
+  isRecord,
   parseDocuments,
   upgradeManifest,
 } from '@sluice/api';
@@ -13,6 +14,10 @@ const AnyObject = KubeObject.extend({ metadata: KubeObject.shape.metadata.prefau
 /** A List is replaced by its items, and a Configuration gets empty metadata. */
 export function parseManifests(text: string, source: string): Manifest[] {
   const unpack = (value: unknown, place: string): Manifest[] => {
+    if (!isRecord(value)) {
+      const found = Array.isArray(value) ? 'a list. Put its items in a List, or each in a document' : 'plain text';
+      throw new InputError(`${source}: ${place} is not a Kubernetes object, but ${found}`);
+    }
     const parsed = AnyObject.safeParse(value, {
       error: ({ input }) => (input === undefined ? 'must be set' : undefined),
     });

@@ -2,7 +2,7 @@
 import { Container, PodTemplate, ResourceRequirements, customResourceDefinitions, defined } from '@sluice/api';
 import { errorIf, formatPath, isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@sluice/api';
 import { isRecord, misspeltFrom, type FieldError, type KubeObject } from '@sluice/api';
-import { getIn, typeKey, type Kind, type Path } from '@sluice/core/internal';
+import { getIn, getOrCreate, typeKey, type Kind, type Path } from '@sluice/core/internal';
 import { z } from 'zod';
 import { builtInSchema, ruleErrors, shapeErrors, unknownField, type OpenApi } from './open-api.ts';
 import { builtInSchemaOf, isOurs } from './served.ts';
@@ -12,7 +12,12 @@ export function fieldErrors(object: KubeObject, kind: Kind | undefined, served: 
   // The API server drops a status that comes with the object.
   const stated = { ...object, status: undefined };
   const builtIn = builtInSchemaOf(object);
-  if (builtIn) return shapeErrors(builtIn, stated, []);
+  if (builtIn) {
+    const errors = shapeErrors(builtIn, stated, []);
+    const path = ['spec', 'template', 'spec', 'containers'];
+    const isEmpty = getIn(object, ['spec', 'template']) && !getIn(object, [...path, 0]);
+    return errors.length > 0 ? errors : errorIf(isEmpty, formatPath(path), 'must list a container');
+  }
   const errors = [
     ...errorsAs('V1ObjectMeta', object.metadata, ['metadata']),
     ...(served && !isOurs(object) ? shapeErrors(served, stated, []) : []),
@@ -95,22 +100,24 @@ const Definition = z.object({
 
 /** The schemas of the CustomResourceDefinitions among the objects, by `typeKey`. */
 export function schemasIn(objects: readonly KubeObject[]): Map<string, OpenApi> {
-  const specs = objects
+  const definitions = objects
     .filter(({ kind }) => kind === 'CustomResourceDefinition')
     .flatMap((object) => Definition.safeParse(object).data?.spec ?? []);
   return new Map(
-    specs.flatMap(({ group, names: { kind }, versions }) =>
+    definitions.flatMap(({ group, names: { kind }, versions }) =>
       versions.map(({ name, schema }) => [typeKey({ apiVersion: `${group}/${name}`, kind }), schema.openAPIV3Schema]),
     ),
   );
 }
 
-let ours: Map<string, OpenApi> | undefined;
+const specs = new Map<string, OpenApi>();
 
 /** The rules of our CRDs that a parsed object breaks. `old` is the stored object, if this one replaces it. */
 export function crdErrors(object: KubeObject, old: KubeObject | undefined): FieldError[] {
   if (!isOurs(object)) return [];
-  ours ??= schemasIn(customResourceDefinitions({ alpha: true }));
-  const spec = ours.get(typeKey(object))?.properties?.spec ?? {};
+  const spec = getOrCreate(specs, object.kind, () => {
+    const [schema] = schemasIn(customResourceDefinitions({ alpha: true, only: object.kind })).values();
+    return schema?.properties?.spec ?? {};
+  });
   return [...ruleErrors(spec, getIn(object, ['spec']), getIn(old, ['spec']), ['spec'])];
 }

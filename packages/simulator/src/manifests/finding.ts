@@ -46,3 +46,11 @@ export function mappingsIn(object: KubeObject, names: readonly string[]): [Path,
   visit(object, []);
   return found;
 }
+
+/** Each Pod spec in a value, with its path. */
+export function* podSpecsIn(value: unknown, path: Path): Generator<[Path, { resourceClaims?: unknown }], void, void> {
+  if (typeof value !== 'object' || value === null) return;
+  if ('containers' in value) return yield [path, value as object];
+  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value))
+    yield* podSpecsIn(child, [...path, key]);
+}

@@ -1,9 +1,18 @@
 // The names by which one object refers to another. The API server checks none of them.
-import { Keys, allKinds, formatPath, kinds, matchesSelector, misspeltFrom, type KubeObject } from '@sluice/api';
-import type { AdmissionCheck, FeatureGates, ResourceGroup } from '@sluice/api';
-import { getIn, type Kind, type MemoryLookup, type Path } from '@sluice/core/internal';
+import {
+  Keys,
+  allKinds,
+  formatPath,
+  isRecord,
+  kinds,
+  matchesSelector,
+  misspeltFrom,
+  type KubeObject,
+} from '@sluice/api';
+import type { AdmissionCheck, FeatureGates, QueuePolicy, ResourceGroup } from '@sluice/api';
+import { getIn, sameJson, type Kind, type MemoryLookup, type Path } from '@sluice/core/internal';
 import { is, isWorkload } from '../model/state.ts';
-import { didYouMean, mappingsIn, type Finding } from './finding.ts';
+import { didYouMean, mappingsIn, podSpecsIn, type Finding } from './finding.ts';
 
 interface Reference {
   readonly path: Path;
@@ -94,13 +103,6 @@ function* referencesOfJob(job: KubeObject, hasOutcome: boolean, gates: FeatureGa
   }
 }
 
-function* podSpecsIn(value: unknown, path: Path): Generator<[Path, { resourceClaims?: unknown }], void, void> {
-  if (typeof value !== 'object' || value === null) return;
-  if ('containers' in value) return yield [path, value as object];
-  for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value))
-    yield* podSpecsIn(child, [...path, key]);
-}
-
 export class References {
   readonly #cluster: MemoryLookup;
   readonly #gates: FeatureGates;
@@ -130,6 +132,7 @@ export class References {
       const message = 'is not set, so no namespace may use the queue. {} selects all';
       yield { level: 'warning', path: 'spec.namespaceSelector', message };
     }
+    if (is(kinds.QueuePolicy)(object)) yield* rivalFindings(object, this.#cluster.all(kinds.QueuePolicy));
     yield* this.#nodeFindings(object);
     yield* this.#missing(object, referencesOfSetting(object));
   }
@@ -185,4 +188,17 @@ function* controllerFindings({ spec: { controllerName, parameters } }: Admission
   if (meant) yield { level: 'error', path: 'spec.controllerName', message: `is misspelt. Did you mean ${meant}?` };
   if (kind && (parameters?.kind !== kind || parameters.apiGroup !== 'kueue.x-k8s.io'))
     yield { level: 'error', path: 'spec.parameters', message: `must name a ${kind} of the API group kueue.x-k8s.io` };
+}
+
+/** Budgets add to each other, but of any other setting a target has only one. */
+function* rivalFindings(policy: QueuePolicy, all: readonly QueuePolicy[]): Generator<Finding, void, void> {
+  const paths = Object.entries(policy.spec)
+    .filter(([field]) => field !== 'targetRef' && field !== 'budget')
+    .flatMap(([field, value]) => (isRecord(value) ? Object.keys(value).map((key) => [field, key]) : [[field]]));
+  for (const { metadata, spec } of all) {
+    if (metadata.name === policy.metadata.name || !sameJson(spec.targetRef, policy.spec.targetRef)) continue;
+    const message = `QueuePolicy ${metadata.name} sets it for the same target, and only the older of the two counts`;
+    for (const path of paths.filter((each) => ![spec, policy.spec].some((one) => getIn(one, each) === undefined)))
+      yield { level: 'warning', path: formatPath(['spec', ...path]), message };
+  }
 }

@@ -1,8 +1,17 @@
 // What is wrong with manifests that the cluster would accept, seen together with all other objects.
-import { Keys, findCondition, keyOf, kinds, withCondition, type AdmissionCheck, type KubeObject } from '@sluice/api';
-import { setIn, typeKey, type MemoryLookup } from '@sluice/core/internal';
+import {
+  Keys,
+  findCondition,
+  formatPath,
+  keyOf,
+  kinds,
+  withCondition,
+  type AdmissionCheck,
+  type KubeObject,
+} from '@sluice/api';
+import { setIn, typeKey, type JobPodSet, type MemoryLookup, type Path } from '@sluice/core/internal';
 import { is, lastOfEach, type ClusterState } from '../model/state.ts';
-import { noticeOf, type Finding, type Notice } from './finding.ts';
+import { noticeOf, podSpecsIn, type Finding, type Notice } from './finding.ts';
 import { keyFindings } from './keys.ts';
 import { References } from './references.ts';
 import { ResourceNames } from './resource-names.ts';
@@ -13,6 +22,8 @@ export interface Accepted {
   readonly object: KubeObject;
   /** A job is `scheduled` if it gets Workloads, `indirect` if its Pods or children do, and else `unqueued`. */
   readonly role: 'setting' | 'unrelated' | 'scheduled' | 'indirect' | 'unqueued';
+  /** The Pods that a job's adapter counts. */
+  readonly podSets?: readonly JobPodSet[];
 }
 
 export interface Review {
@@ -42,12 +53,13 @@ export function review(
   const added = accepted.map(({ object }) => object);
   const resources = new ResourceNames(configuration, objects, [...others, ...lastOfEach([...added, ...queues])]);
 
-  function* findingsOn({ object, role }: Accepted): Generator<Finding, void, void> {
+  function* findingsOn({ object, role, podSets = [] }: Accepted): Generator<Finding, void, void> {
     if (role === 'unrelated')
       return yield { level: 'note', path: '', message: `Sluice reads no ${object.kind} of ${object.apiVersion}` };
     if (role === 'setting') yield* references.ofSetting(object);
     else yield* references.ofJob(object, role === 'scheduled');
     if (role !== 'setting') yield* keyFindings(object, role !== 'indirect');
+    yield* uncountedPods(object, podSets);
     yield* resources.findingsOn(object);
   }
 
@@ -82,4 +94,22 @@ export function review(
     if ([...references.ofSetting(check)].length === 0) setActive(check, 'True');
   }
   return { notices, checks };
+}
+
+/** A role with a misspelt name has a template beside the others, which no adapter counts. */
+function uncountedPods(job: KubeObject, podSets: readonly JobPodSet[]): Finding[] {
+  const differences = (path: Path): number[] =>
+    podSets.map((counted) =>
+      counted.path.length === path.length
+        ? path.filter((step, index) => step !== counted.path[index]).length
+        : Infinity,
+    );
+  return [...(podSets.length > 0 ? podSpecsIn(job, []) : [])]
+    .map(([path]) => path.slice(0, -1))
+    .filter((path) => Math.min(...differences(path)) === 1)
+    .map((path) => ({
+      level: 'warning',
+      path: formatPath(path),
+      message: 'these Pods are in no pod set, and are not counted',
+    }));
 }

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import batchJob from '../../../../integrations/batch-job/src/index.ts';
 import deployment from '../../../../integrations/deployment/src/index.ts';
 import jobSet from '../../../../integrations/jobset/src/index.ts';
+import pyTorchJob from '../../../../integrations/pytorchjob/src/index.ts';
 import { cohort, flavor, GPU, localQueue, namespace, policy, queue, sourced, stateOf } from '../../test/states.ts';
 import { takeIn } from './take-in.ts';
 
@@ -38,7 +39,7 @@ const check = (controller, kind, name = 'c') =>
 
 /** Each thing that is said about the manifests, as a line. */
 function said(manifests, { base = state, ...options } = {}) {
-  const all = { adapters: [batchJob, deployment, jobSet], isChange: true, ...options };
+  const all = { adapters: [batchJob, deployment, jobSet, pyTorchJob], isChange: true, ...options };
   const { rejections, notices, submissions } = takeIn(sourced(manifests), base, all);
   return [
     ...rejections.flatMap(({ refusals }) => refusals.map((refusal) => `refused ${describeFieldError(refusal)}`)),
@@ -79,6 +80,7 @@ test.each([
   [/^refused spec.limit: unknown field/, object('v1', 'LimitRange', { limit: [] })],
   [/^refused metadata.name: must have only lowercase/, flavor('A100')],
   [/^refused metadata.name: must be set/, flavor('')],
+  [/^refused .*containers: must list a container/, job({}, { containers: [] })],
   [/^refused spec.clusterQueue: clusterQueue is immutable/, localQueue('vision', 'other')],
   [/^refused spec.runtime: default must not be longer/, policy('vision', { runtime: { default: '2h', max: '90m' } })],
   [
@@ -140,6 +142,19 @@ test.each([
   [
     /^warning .*of a Pod template/,
     job({}, {}, { ...queued, annotations: { 'kueue.x-k8s.io/podset-required-topology': 'rack' } }),
+  ],
+  [
+    /^warning spec.backfill: QueuePolicy b sets it for the same target/,
+    [policy('vision', { backfill: true }), setIn(policy('vision', { backfill: false }), ['metadata', 'name'], 'b')],
+  ],
+  [
+    /^warning spec.pytorchReplicaSpecs.Workers.template: these Pods are in no pod set/,
+    object(
+      'kubeflow.org/v1',
+      'PyTorchJob',
+      { pytorchReplicaSpecs: { Master: { template: template() }, Workers: { template: template() } } },
+      queued,
+    ),
   ],
   [/^unqueued It names no queue/, job({}, {}, {})],
 ])('says %s', (wanted, manifests) => {

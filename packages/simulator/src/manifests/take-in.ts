@@ -1,8 +1,17 @@
 // Applies manifests without a cluster: the API server's defaults, the webhooks, and a Workload for each job.
-import { defined, admissionRules, fieldErrorsOf, timestamp } from '@sluice/api';
+import { defined, admissionRules, fieldErrorsOf, kinds, timestamp } from '@sluice/api';
 import type { KubeObject, FieldError, Workload } from '@sluice/api';
 import { getIn, queueNameOf, setIn } from '@sluice/core';
-import { NO_PODS, ancestryOf, defaultJob, validateJob, reconcileJobs, scopeOf, typeKey } from '@sluice/core/internal';
+import {
+  NO_PODS,
+  ancestryOf,
+  defaultJob,
+  podSetOf,
+  validateJob,
+  reconcileJobs,
+  scopeOf,
+  typeKey,
+} from '@sluice/core/internal';
 import { MemoryLookup, type Adapter, type JobContext, type Kind, type Reference } from '@sluice/core/internal';
 import { crdErrors, fieldErrors, metadataErrors } from './fields.ts';
 import type { Notice } from './finding.ts';
@@ -28,6 +37,8 @@ export interface Submission {
   readonly problem?: string;
   /** Whether the problem is a fault of the job, which then never runs. */
   readonly isInvalid?: boolean;
+  /** For a job that is queued through its Pods, a Workload like those that they will get. */
+  readonly sample?: Workload;
 }
 
 export interface AppliedManifests {
@@ -115,7 +126,11 @@ export function takeIn(
     if (problem) submissions.push({ job, workloads: [], problem });
     roles.set(job, problem ? 'indirect' : types.isRead(job) ? 'setting' : 'unrelated');
   }
-  const accepted = admitted.map((each): Accepted => ({ ...each, role: roles.get(each.object) ?? 'unrelated' }));
+  const accepted = admitted.map(({ source, object }): Accepted => {
+    const role = roles.get(object) ?? 'unrelated';
+    const podSets = role === 'scheduled' ? types.adapterOf(object)?.podSets(object, context) : undefined;
+    return { source, object, role, podSets };
+  });
   const { notices, checks } = review(accepted, state, catalog, options);
   const settings = objects.filter((object) => !isJob(object) && roles.get(object) !== 'indirect');
   return { settings: lastOfEach([...settings, ...checks]), submissions, rejections, notices };
@@ -178,7 +193,12 @@ function submit(adapter: Adapter, jobs: Group, context: JobContext): Submission 
     return { job, workloads, problem: warnings.map(({ message }) => message).join('; '), isInvalid: true };
   const scope = scopeOf(adapter, job, context);
   if (scope.is === 'child') return { job, workloads, problem: `It runs on the quota of its ${scope.ancestor.kind}` };
-  if (scope.is === 'managed') return { job, workloads, problem: PODS_FIRST };
+  if (scope.is === 'managed') {
+    const { apiVersion, kind, schema } = kinds.Workload;
+    const spec = { queueName: queueNameOf(job), podSets: adapter.podSets(job, context)?.map(podSetOf) };
+    const metadata = { name: job.metadata.name, namespace: job.metadata.namespace, uid, creationTimestamp };
+    return { job, workloads, problem: PODS_FIRST, sample: schema.safeParse({ apiVersion, kind, metadata, spec }).data };
+  }
   return { job, workloads, problem: queueNameOf(job) ? OUT_OF_SCOPE : UNMANAGED };
 }
 

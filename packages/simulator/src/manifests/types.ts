@@ -66,7 +66,8 @@ export class Types {
     if (this.isRead(object) && object.kind !== 'Pod') return undefined;
     const labelled = mappingsIn(object, ['labels']).filter(([, labels]) => Keys.queueName in labels);
     if (labelled.some(([path]) => path.length === 2)) return 'No adapter for its kind is loaded, so it is left out';
-    return labelled.length > 0 ? 'Only what it makes later is queued, and that is left out' : undefined;
+    if (labelled.length > 0) return 'Only what it makes later is queued, and that is left out';
+    return object.kind === 'CronJob' ? 'Its Jobs name no queue, and are left out' : undefined;
   }
 }
 

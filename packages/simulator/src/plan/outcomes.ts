@@ -63,8 +63,8 @@ export function outcomeOf(
   return { outcome: cause ? 'neverRuns' : 'waiting', clusterQueue, message: reason && describe(model, reason) };
 }
 
-/** Tells why a Workload that holds quota could never get it again under these settings, if that is so. */
-export function restartObstacles(state: ClusterState): (workload: Workload) => string | undefined {
+/** Tells why a Workload could never get quota, or never again, under these settings, if that is so. */
+export function lastingObstacles(state: ClusterState): (workload: Workload) => string | undefined {
   let empty: Model | undefined;
   return (workload) => {
     empty ??= new Model({ ...state, objects: state.objects.filter((object) => !isWorkload(object)) });

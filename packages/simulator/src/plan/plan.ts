@@ -1,4 +1,4 @@
-import { defined, describeFieldError, isTrue, keyOf, kinds } from '@sluice/api';
+import { defined, describeFieldError, holdsQuota, isTrue, keyOf, kinds } from '@sluice/api';
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
 import { setIn, type Decision } from '@sluice/core';
 import { MemoryLookup } from '@sluice/core/internal';
@@ -6,7 +6,7 @@ import { nameOf, type Notice } from '../manifests/finding.ts';
 import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../manifests/take-in.ts';
 import { Model } from '../model/model.ts';
 import { is, isWorkload, knownKindOf, lastOfEach, titleOf, type ClusterState } from '../model/state.ts';
-import { outcomeOf, restartObstacles, type JobOutcome } from './outcomes.ts';
+import { outcomeOf, lastingObstacles, type JobOutcome } from './outcomes.ts';
 import { queueChanges, standingsOf, type QueueChange } from './queues.ts';
 
 /** What a change would do. It is plain JSON. */
@@ -50,7 +50,14 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   let model = new Model(state);
   reviewAll(model);
   const present = [...model.workloads].filter(([key]) => model.scheduler.standingOf(key));
-  const before = new Map(present.map(([key]) => [key, outcomeOf(model, key, new Map())]));
+  // New jobs alone alter no outcome but by a decision, so it is enough to know who holds quota.
+  const plainOutcome = (workload: Workload): JobOutcome => ({ outcome: holdsQuota(workload) ? 'admitted' : 'waiting' });
+  const before = new Map(
+    present.map(([key, workload]) => [
+      key,
+      changesSettings ? outcomeOf(model, key, new Map()) : plainOutcome(workload),
+    ]),
+  );
   const queuesBefore = changesSettings ? standingsOf(model, stored) : undefined;
   const queued = new Set(present.map(([, workload]) => `${workload.metadata.namespace}/${titleOf(workload)}`));
   const exists = ({ job, workloads }: Submission): boolean =>
@@ -75,17 +82,25 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
     ...outcomeOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
   });
 
-  const added = submissions.flatMap((submission) =>
-    submission.problem || exists(submission)
-      ? unqueued(submission)
-      : submission.workloads.map((workload) =>
-          model.workloads.has(keyOf(workload))
-            ? predict(workload, true)
-            : unqueued({ ...submission, problem: 'Its status says that it has finished' }),
-        ),
-  );
-  const [obstacleBefore, obstacleAfter] = [restartObstacles(state), restartObstacles(changed)];
+  const [obstacleBefore, obstacleAfter] = [lastingObstacles(state), lastingObstacles(changed)];
+  const sampled = (submission: Submission): Submission => {
+    const problem = submission.sample && obstacleAfter(submission.sample);
+    return problem ? { ...submission, problem, isInvalid: true } : submission;
+  };
+  const added = submissions
+    .map(sampled)
+    .flatMap((submission) =>
+      submission.problem || exists(submission)
+        ? unqueued(submission)
+        : submission.workloads.map((workload) =>
+            model.workloads.has(keyOf(workload))
+              ? predict(workload, true)
+              : unqueued({ ...submission, problem: 'Its status says that it has finished' }),
+          ),
+    );
+  const decided = new Set(decisions.map(({ workload }) => workload));
   const altered = [...before].flatMap(([key, old]): Prediction | [] => {
+    if (!changesSettings && !decided.has(key)) return [];
     const workload = model.workload(key);
     const prediction = predict(workload, false);
     if (prediction.outcome !== old.outcome || preemptors.has(key)) return prediction;
