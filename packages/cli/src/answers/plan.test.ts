@@ -44,7 +44,10 @@ const files = {
       'controller_manager_config.yaml': configuration({ resources: { excludeResourcePrefixes: ['nvidia.com'] } }),
     },
   }),
-  'serve.yaml': cases['running.yaml'].replace('batch/v1', 'apps/v1').replace('Job', 'Deployment').replace('8', '9'),
+  'serve.yaml': cases['running.yaml']
+    .replace('batch/v1', 'apps/v1')
+    .replace('Job', 'Deployment')
+    .replace('gpu: 8', 'gpu: 9'),
   'second.yaml': cases['running.yaml'].replace('train', 'second'),
   'site/base/kustomization.yaml': 'resources: [queues.yaml]',
   'site/base/queues.yaml': cases['queues.yaml'],
