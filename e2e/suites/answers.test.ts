@@ -10,7 +10,8 @@ import { suite } from '../harness/suite.ts';
 import { attempt, output } from '../lib/command-line.ts';
 import { clusterQueue, flavor, holds, job, localQueue, priorityClass } from '../lib/objects.ts';
 
-const test = suite();
+// Without the query API the commands work alone. query.test.ts has the manager's answers.
+const test = suite({ config: { featureGates: { VisibilityOnDemand: false } } });
 const PREEMPTS = { preemption: { withinClusterQueue: 'LowerPriority' } };
 const RBAC = 'rbac.authorization.k8s.io';
 const LIMITED = { labels: { 'kueue.x-k8s.io/max-exec-time-seconds': '3600' } };
@@ -58,7 +59,10 @@ test('plan predicts what the cluster then does', async ({ t, expect }) => {
   expect(await attempt(t, 'plan -f -', { input: 'a: [' })).toMatchObject({ status: 2 });
 });
 
-test('explain tells an administrator all, and a user the cause and the place', async ({ t, expect }) => {
+test('without the manager, explain tells an administrator all, and a user the cause and the place', async ({
+  t,
+  expect,
+}) => {
   const cq = await t.queue({ cpu: 2 }, PREEMPTS);
   const other = t.name('other');
   const theirs = (object) => ({ ...object, metadata: { ...object.metadata, namespace: other } });

@@ -295,7 +295,9 @@ test(
     expect(await Promise.all(forbidden.map(async (path) => (await ask(path, tokens[0])).status))).toEqual([
       403, 403, 403, 403,
     ]);
-    expect(await (await ask(`explain${sweep.replace('workload', 'workloads')}`, tokens[0])).json()).toEqual({});
+    const { text } = await (await ask(`explain${sweep.replace('workload', 'workloads')}`, tokens[0])).json();
+    expect(text).toMatch(/^\S+sweep\S* /);
+    expect(text).not.toMatch(/secret|speech/);
     expect((await ask('feed')).status).toBe(401);
   },
 );

@@ -845,6 +845,34 @@ shares:
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRole
         metadata:
+          name: placeholder-prefix-query-role
+          labels:
+            rbac.kueue.x-k8s.io/batch-admin: "true"
+            rbac.kueue.x-k8s.io/batch-user: "true"
+        rules:
+          - apiGroups:
+              - query.sluice.dev
+            resources:
+              - explanations
+              - plans
+              - queuestatuses
+            verbs:
+              - create
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRoleBinding
+        metadata:
+          name: placeholder-prefix-query-rolebinding
+        roleRef:
+          apiGroup: rbac.authorization.k8s.io
+          kind: ClusterRole
+          name: placeholder-prefix-query-role
+        subjects:
+          - apiGroup: rbac.authorization.k8s.io
+            kind: Group
+            name: system:authenticated
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
           name: placeholder-prefix-metrics-reader
           labels: {}
         rules:

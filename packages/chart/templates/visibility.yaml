@@ -16,27 +16,29 @@ spec:
     - { name: https, port: 443, protocol: TCP, targetPort: {{ (include "sluice.facts" . | fromYaml).visibilityPort }} }
   selector:
     {{- include "sluice.selector" . | nindent 4 }}
+{{- range $group, $version := dict "visibility.kueue.x-k8s.io" "v1beta2" "query.sluice.dev" "v1alpha1" }}
 ---
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata:
-  name: v1beta2.visibility.kueue.x-k8s.io
+  name: {{ $version }}.{{ $group }}
   labels:
-    {{- include "sluice.labels" . | nindent 4 }}
-  {{- if .Values.enableCertManager }}
+    {{- include "sluice.labels" $ | nindent 4 }}
+  {{- if $.Values.enableCertManager }}
   annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $prefix }}-visibility-server-cert
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/{{ $prefix }}-visibility-server-cert
   {{- end }}
 spec:
-  group: visibility.kueue.x-k8s.io
-  version: v1beta2
+  group: {{ $group }}
+  version: {{ $version }}
   groupPriorityMinimum: 100
   versionPriority: 100
-  service: { name: {{ $prefix }}-visibility-server, namespace: {{ quote .Release.Namespace }} }
-  {{- if not .Values.enableCertManager }}
+  service: { name: {{ $prefix }}-visibility-server, namespace: {{ quote $.Release.Namespace }} }
+  {{- if not $.Values.enableCertManager }}
   {{- /* As in Kueue's chart. With a caBundle here, the API server would refuse a rollback to that chart. */}}
   insecureSkipTLSVerify: true
   {{- end }}
+{{- end }}
 {{- if .Values.enableVisibilityAuthReaderRoleBinding }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -82,6 +84,6 @@ spec:
         - { kind: Group, group: { name: "system:authenticated" } }
         - { kind: Group, group: { name: "system:unauthenticated" } }
       resourceRules:
-        - { apiGroups: [visibility.kueue.x-k8s.io], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true }
+        - { apiGroups: [visibility.kueue.x-k8s.io, query.sluice.dev], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true }
 {{- end }}
 {{- end }}

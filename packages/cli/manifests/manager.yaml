@@ -209,6 +209,23 @@ spec:
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
 metadata:
+  name: v1alpha1.query.sluice.dev
+  labels:
+    app.kubernetes.io/name: kueue
+    control-plane: controller-manager
+spec:
+  group: query.sluice.dev
+  version: v1alpha1
+  groupPriorityMinimum: 100
+  versionPriority: 100
+  service:
+    name: placeholder-prefix-visibility-server
+    namespace: placeholder-namespace
+  insecureSkipTLSVerify: true
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
   name: v1beta2.visibility.kueue.x-k8s.io
   labels:
     app.kubernetes.io/name: kueue

@@ -4,7 +4,7 @@ import { setIn } from '@sluice/core';
 import { connect, type Log } from '@sluice/kube';
 import { createLog, runManager, type LogOptions } from '@sluice/manager';
 import { intermediateKinds } from './adapters/bundled.ts';
-import { loadAdapters } from './adapters/load.ts';
+import { ADAPTER_LOADER, loadAdapters } from './adapters/load.ts';
 import { configurationOf, readConfigSource } from './files/configuration.ts';
 import { readText } from './files/text.ts';
 import { userAgent, version } from './version.ts';
@@ -61,6 +61,7 @@ export async function run(flags: RunFlags): Promise<void> {
     await runManager({
       configuration,
       adapters,
+      adapterLoader: { module: ADAPTER_LOADER, argument: flags.config ?? '' },
       intermediateKinds,
       transport,
       log,

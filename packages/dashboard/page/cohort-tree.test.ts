@@ -1,41 +1,22 @@
 import { expect, test } from 'vitest';
-import { flatten, borrowedBy, cohortTreesOf } from './cohort-tree.ts';
+import { cohortTreesOf, flatten, totalsOf } from './cohort-tree.ts';
 
-const gpus = (nominal, used = 0, rest = {}) => [{ flavor: 'f', resource: 'gpu', nominal, used, ...rest }];
-const queue = (name, cohort, ...quota) => ({ name, cohort, pending: 1, admitted: 0, quotas: gpus(...quota) });
-
-function loansIn(queues, ...cohorts) {
-  const nodes = flatten(cohortTreesOf(queues, new Map(cohorts.map((cohort) => [cohort.name, cohort]))));
-  const net = ({ usages }) => usages.values().reduce((sum, usage) => sum + borrowedBy(usage) - usage.lent, 0);
-  return Object.fromEntries(nodes.map((node) => [node.name, net(node)]));
-}
-
-test('borrowed quota is attributed by what each lender leaves idle, within its lending limit', () => {
-  const queues = [queue('a', 'c', 2, 6), queue('b', 'c', 8, 2), queue('d', 'c', 8, 0, { lendingLimit: 2 })];
-  expect(loansIn(queues)).toEqual({ c: 0, a: 4, b: -3, d: -1 });
+const queue = (name, cohort, nominal, used) => ({
+  name,
+  cohort,
+  pending: 1,
+  admitted: 0,
+  quotas: [{ flavor: 'f', resource: 'cpu', nominal, used }],
 });
 
-test("a Cohort's own quota is used before its members'", () => {
-  expect(loansIn([queue('a', 'c', 0, 5), queue('b', 'c', 8)], { name: 'c', quotas: gpus(4) })).toMatchObject({
-    b: -1,
-  });
-});
-
-test('borrowing between subtrees is attributed to the queues that lend', () => {
-  const cohorts = ['left', 'right'].map((name) => ({ name, parent: 'top', quotas: [] }));
-  const loans = loansIn([queue('a', 'left', 0, 3), queue('b', 'right', 8)], ...cohorts);
-  expect(loans).toEqual({ top: 0, left: 3, a: 3, right: -3, b: -3 });
-});
-
-test('a cycle of Cohorts hides no queue', () => {
-  const ring = [
-    { name: 'x', parent: 'y', quotas: [] },
-    { name: 'y', parent: 'x', quotas: [] },
-  ];
-  expect(Object.keys(loansIn([queue('a', 'y', 1), queue('alone', undefined, 1)], ...ring))).toEqual([
-    'alone',
-    'x',
-    'y',
-    'a',
+test('the trees come back in cores, with Cohorts first', () => {
+  const queues = [queue('alone', undefined, 2, 6), queue('b', 'c', 1, 0), queue('a', 'c', 0.1, 0.103)];
+  const roots = cohortTreesOf(queues, new Map());
+  expect(flatten(roots).map(({ name, pending, usages }) => ({ name, pending, ...usages.get('f cpu') }))).toMatchObject([
+    { name: 'c', pending: 2, nominal: 1.1 },
+    { name: 'a', borrowed: 0.003 },
+    { name: 'b', lent: 0.003 },
+    { name: 'alone', borrowed: 0, over: 4 },
   ]);
+  expect(totalsOf(roots).get('f cpu')).toMatchObject({ nominal: 3.1, over: 4 });
 });

@@ -1,16 +1,16 @@
-// The trees of Cohorts, with who borrows and who lends.
-import type { FlavorQuota, ClusterQueueRow, CohortRow } from '../src/protocol.ts';
+// The trees of Cohorts that `sluice status` shows too, in the page's units.
+import { quotaTreesOf, type Member, type OwnQuota, type QuotaTree } from '@sluice/simulator/quota-trees';
+import { unitOf, type FlavorQuota, type ClusterQueueRow, type CohortRow } from '../src/protocol.ts';
 
 export interface QuotaUsage {
   readonly flavor: string;
   readonly resource: string;
   /** For a Cohort, `nominal` and `used` cover its whole subtree. */
-  nominal: number;
-  used: number;
-  /** Unused quota that may be lent, within the lendingLimit. */
-  idle: number;
-  /** How much of `idle` others have borrowed. */
-  lent: number;
+  readonly nominal: number;
+  readonly used: number;
+  readonly borrowed: number;
+  readonly lent: number;
+  readonly over: number;
 }
 
 export interface TreeNode {
@@ -26,76 +26,63 @@ export interface TreeNode {
 export const flavorResourceOf = ({ flavor, resource }: Pick<FlavorQuota, 'flavor' | 'resource'>): string =>
   `${flavor} ${resource}`;
 
-export const borrowedBy = ({ used, nominal }: Pick<QuotaUsage, 'used' | 'nominal'>): number =>
-  Math.max(0, used - nominal);
-
 export const sum = <Field extends string>(items: readonly Record<NoInfer<Field>, number>[], field: Field): number =>
   items.reduce((total, item) => total + item[field], 0);
 
-/** Cohorts first. A Cohort under a cycle is shown as a root, with the rest of the cycle below it. */
+function exact({ flavor, resource, nominal, used, borrowingLimit, lendingLimit }: FlavorQuota): OwnQuota {
+  const amount = (value: number): bigint => BigInt(Math.round(value * unitOf(resource)));
+  return {
+    flavor,
+    resource,
+    nominal: amount(nominal),
+    used: amount(used),
+    borrowingLimit: borrowingLimit === undefined ? undefined : amount(borrowingLimit),
+    lendingLimit: lendingLimit === undefined ? undefined : amount(lendingLimit),
+  };
+}
+
+/** Cohorts first. */
 export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: ReadonlyMap<string, CohortRow>): TreeNode[] {
-  const members = Map.groupBy(queues, ({ cohort }) => cohort);
-  const named = [...members.keys(), ...cohorts.keys(), ...cohorts.values().map(({ parent }) => parent)];
-  const unplaced = new Set(named.filter((name) => name !== undefined).sort());
-  const below = Map.groupBy(unplaced, (name) => cohorts.get(name)?.parent);
+  const rows = new Map(Array.from(queues, (queue) => [queue.name, queue]));
+  const memberOf = (kind: Member['kind'], { name, quotas }: CohortRow, parent: string | undefined): Member => ({
+    kind,
+    name,
+    parent,
+    quotas: quotas.map(exact),
+  });
+  const nodesOf = (trees: readonly QuotaTree[]): TreeNode[] =>
+    trees.map(nodeOf).sort((a, b) => Number(!!a.queue) - Number(!!b.queue));
 
-  function childrenOf(parent: string | undefined): TreeNode[] {
-    const nodes = (below.get(parent) ?? []).filter((name) => unplaced.has(name)).map(cohortNode);
-    const leaves = (members.get(parent) ?? []).toSorted((a, b) =>
-      a.name.localeCompare(b.name, 'en', { numeric: true }),
-    );
-    return [
-      ...nodes,
-      ...leaves.map((queue) => ({ ...queue, queue, children: [], usages: usagesOf(queue.quotas, []) })),
-    ];
+  function nodeOf({ kind, name, usage, ...tree }: QuotaTree): TreeNode {
+    const queue = kind === 'ClusterQueue' ? rows.get(name) : undefined;
+    const children = nodesOf(tree.children);
+    const usages = usage.map(({ flavor, resource, quota, used, borrowed, lent, over }): QuotaUsage => {
+      const shown = (amount: bigint): number => Number(amount) / unitOf(resource);
+      const loans = { borrowed: shown(borrowed), lent: shown(lent), over: shown(over) };
+      return { flavor, resource, nominal: shown(quota), used: shown(used), ...loans };
+    });
+    const counted = queue ? [queue] : children;
+    const counts = { pending: sum(counted, 'pending'), admitted: sum(counted, 'admitted') };
+    return { name, queue, children, usages: new Map(usages.map((each) => [flavorResourceOf(each), each])), ...counts };
   }
 
-  function cohortNode(name: string): TreeNode {
-    unplaced.delete(name);
-    const children = childrenOf(name);
-    const usages = usagesOf(cohorts.get(name)?.quotas ?? [], children);
-    return { name, children, usages, pending: sum(children, 'pending'), admitted: sum(children, 'admitted') };
-  }
-
-  const roots = childrenOf(undefined);
-  for (const name of unplaced) roots.push(cohortNode(name));
-  for (const root of roots) attributeLending(root, cohorts);
-  return roots;
-}
-
-function usagesOf(quotas: readonly FlavorQuota[], children: readonly TreeNode[]): Map<string, QuotaUsage> {
-  const usages = new Map<string, QuotaUsage>();
-  for (const part of [...quotas, ...children.flatMap((child) => [...child.usages.values()])]) {
-    const { flavor, resource } = part;
-    const total = usages.get(flavorResourceOf(part)) ?? { flavor, resource, nominal: 0, used: 0, idle: 0, lent: 0 };
-    total.nominal += part.nominal;
-    total.used += part.used;
-    usages.set(flavorResourceOf(part), total);
-  }
-  for (const [flavorResource, usage] of usages) {
-    const limit = quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.lendingLimit ?? Infinity;
-    usage.idle = Math.max(0, Math.min(usage.nominal - usage.used, limit));
-  }
-  return usages;
-}
-
-/**
- * The scheduler does not say whose quota a borrower uses. So borrowing counts against the Cohort's own quota first, and
- * then against its members in proportion to what each leaves idle.
- */
-function attributeLending({ name, children, usages }: TreeNode, cohorts: ReadonlyMap<string, CohortRow>): void {
-  for (const [flavorResource, { lent }] of children.length > 0 ? usages : []) {
-    const parts = children.flatMap((child) => child.usages.get(flavorResource) ?? []);
-    const own = cohorts.get(name)?.quotas.find((quota) => flavorResourceOf(quota) === flavorResource)?.nominal ?? 0;
-    const borrowed = parts.reduce((total, part) => total + borrowedBy(part), 0);
-    const [wanted, idle] = [borrowed + lent - own, sum(parts, 'idle')];
-    if (wanted > 0 && idle > 0) for (const part of parts) part.lent = part.idle * Math.min(1, wanted / idle);
-  }
-  for (const child of children) attributeLending(child, cohorts);
+  return nodesOf(
+    quotaTreesOf([
+      ...cohorts.values().map((cohort) => memberOf('Cohort', cohort, cohort.parent)),
+      ...rows.values().map((queue) => memberOf('ClusterQueue', queue, queue.cohort)),
+    ]),
+  );
 }
 
 export const flatten = (nodes: readonly TreeNode[]): TreeNode[] =>
   nodes.flatMap((node) => [node, ...flatten(node.children)]);
 
 /** Each flavor and resource, summed over all trees. */
-export const totalsOf = (roots: readonly TreeNode[]): Map<string, QuotaUsage> => usagesOf([], roots);
+export function totalsOf(roots: readonly TreeNode[]): Map<string, QuotaUsage> {
+  const totals = new Map<string, QuotaUsage>();
+  for (const [id, usage] of roots.flatMap(({ usages }) => [...usages])) {
+    const parts = [usage, totals.get(id) ?? []].flat();
+    totals.set(id, { ...usage, nominal: sum(parts, 'nominal'), used: sum(parts, 'used'), over: sum(parts, 'over') });
+  }
+  return totals;
+}

@@ -2,6 +2,9 @@
 
 export type Amounts = Readonly<Record<string, number>>;
 
+/** How many of the scheduler's units make one of those here. */
+export const unitOf = (resource: string): number => (resource === 'cpu' ? 1000 : 1);
+
 export interface Named {
   readonly name: string;
   readonly namespace?: string;
@@ -38,6 +41,7 @@ export interface FlavorQuota {
   readonly resource: string;
   readonly nominal: number;
   readonly used: number;
+  readonly borrowingLimit?: number;
   readonly lendingLimit?: number;
 }
 
@@ -124,7 +128,13 @@ export type PendingOrder = readonly (readonly [key: string, place: number])[];
 /** `/api/history/TABLE/KEY`: a sample for each change. */
 export type History = readonly { readonly at: number; readonly pending: number; readonly used: Amounts }[];
 
-/** `/api/explain/KEY`. There is no text for a caller who may not read every kind that it could mention. */
+/** `/api/policy/clusterqueues/NAME`: the QueuePolicies that apply, and by label the settings that are in force. */
+export interface PolicyInForce {
+  readonly names: readonly string[];
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+/** `/api/explain/workloads/KEY` */
 export interface Explanation {
   readonly text?: string;
 }

@@ -42,3 +42,5 @@ export type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from './webh
 export { serveWebhooks, type WebhookOptions, type WebhookServer } from './webhooks/server.ts';
 export { Gatekeeper, type User } from './serving/gatekeeper.ts';
 export { HttpError } from './serving/http-error.ts';
+export { shareEqualParts } from './informer/share-equal-parts.ts';
+export { bodyOf } from './serving/body.ts';

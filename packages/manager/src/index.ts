@@ -5,3 +5,4 @@ export { namesOf } from './names.ts';
 export { rolesAndWebhooks } from './install/objects.ts';
 export type { Installation } from './install/rights.ts';
 export { type TakeoverAction, previewTakeover } from './takeover/preview.ts';
+export type { AdapterLoader } from './query/protocol.ts';

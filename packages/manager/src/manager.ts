@@ -27,6 +27,8 @@ import { SELF_SUBJECT_REVIEW } from './resource-types.ts';
 import type { Runtime } from './runtime.ts';
 import { addressOf, listening } from './servers/address.ts';
 import { serveHealth } from './servers/health.ts';
+import type { AdapterLoader } from './query/protocol.ts';
+import { Queries } from './query/queries.ts';
 import { localVisibility, withdrawVisibility } from './visibility/local.ts';
 import { serveVisibility } from './visibility/server.ts';
 import { webhookConfigurations } from './webhooks/configurations.ts';
@@ -41,6 +43,8 @@ export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' 
   readonly version?: string;
   /** Set to run outside the cluster: the manager then installs its CRDs and points its webhooks at this machine. */
   readonly local?: { readonly takeOver?: boolean };
+  /** How another thread loads the same adapters. Without it the query API does not answer `plan`. */
+  readonly adapterLoader?: AdapterLoader;
   /** Ends the manager in good order. */
   readonly signal: AbortSignal;
   /** Called when the webhooks are served. */
@@ -122,7 +126,7 @@ function electionFor(
 /** Everything that a follower does too. */
 async function serve(
   controller: Controller,
-  { local, version = '0.0.0' }: ManagerOptions,
+  { local, adapterLoader, version = '0.0.0' }: ManagerOptions,
   role: () => Role,
   servers: AsyncDisposableStack,
 ): Promise<void> {
@@ -149,8 +153,10 @@ async function serve(
   const gatekeeper = new Gatekeeper(runtime);
   const address = addressOf(configuration.metrics.bindAddress);
   if (address) servers.use(await serveMetrics(runtime, { address, endpoint, gatekeeper, version, role }));
-  if (configuration.featureGates.VisibilityOnDemand)
-    servers.use(await serveVisibility(runtime, await endpoint.certificateOf('visibility'), gatekeeper));
+  if (configuration.featureGates.VisibilityOnDemand) {
+    const queries = servers.use(new Queries(runtime, gatekeeper, adapterLoader));
+    servers.use(await serveVisibility(runtime, await endpoint.certificateOf('visibility'), gatekeeper, queries));
+  }
 
   const { clientConfig } = endpoint;
   if (!clientConfig) return;

@@ -22,6 +22,9 @@ export const notLoaded = (entries: readonly string[], source: string): string =>
   `${source} names third-party adapters that were not loaded: ${firstFew(entries.map((entry) => JSON.stringify(entry)))}. ` +
   'An adapter is code, so it loads only from a Configuration that you name with --config.';
 
+/** This module, from which the manager's query thread imports `loadAdapters`. */
+export const ADAPTER_LOADER = import.meta.url;
+
 /** Imports the enabled adapters, and no other. That runs their code, so `file` must be one that the user has named. */
 export async function loadAdapters(
   { integrations, featureGates }: Configuration,

@@ -13,8 +13,8 @@ const withConfigFlag = (command: Command): Command =>
 export function declareExplain(command: Command): void {
   command
     .description(
-      'Say why a job waits, what would start it, and when it will start. It runs the scheduler on a copy of the ' +
-        'cluster, and writes nothing. If you may read only your own namespace, it gives the cause and your place in line.',
+      'Say why a job waits, what would start it, and when it will start. It writes nothing. ' +
+        'Jobs that you may not read are counted, and never named.',
     )
     .argument('<job>', 'TYPE/NAME of any managed kind or a Workload, such as job/train')
     .option('-f, --filename <path>', 'a snapshot or manifests to use in place of a cluster; may be repeated', repeated)

@@ -44,6 +44,8 @@ export const checks: Readonly<Record<string, Check>> = {
   Certificates: certificates,
   'Visibility API': async (client) =>
     checkVisibility(await client.get(API_SERVICE, { name: 'v1beta2.visibility.kueue.x-k8s.io' })),
+  'Query API': async (client) =>
+    checkVisibility(await client.get(API_SERVICE, { name: 'v1alpha1.query.sluice.dev' }), 'query'),
   ClusterQueues: async (client) =>
     checkClusterQueues(await client.list(kinds.ClusterQueue), await client.list(kinds.ResourceFlavor)),
   LocalQueues: async (client) =>

@@ -96,10 +96,10 @@ export function* checkManagers(
     );
 }
 
-export function* checkVisibility(service: WithConditions | undefined): Iterable<Finding> {
+export function* checkVisibility(service: WithConditions | undefined, api = 'visibility'): Iterable<Finding> {
   if (!service || isTrue(service, 'Available')) return;
   yield warning(
-    `The visibility API is not available, which also keeps namespaces from being deleted: ${findCondition(service, 'Available')?.message}`,
+    `The ${api} API is not available, which also keeps namespaces from being deleted: ${findCondition(service, 'Available')?.message}`,
     `Let the API server reach the manager's visibility port. If you do not use it: kubectl delete apiservice ${service.metadata.name}`,
   );
 }

@@ -43,6 +43,9 @@ function substitutions(settings: Configuration | typeof PLACEHOLDERS): string[] 
   ].map((value) => JSON.stringify(String(value)).slice(1, -1));
 }
 
+const isForAggregatedApis = ({ kind, metadata }: KubeObject): boolean =>
+  kind === 'APIService' || metadata.name.includes('visibility');
+
 /** The Deployment and what goes with it, as the chart renders them by default. */
 function managerObjects({ configuration, text, image }: InstallOptions): KubeObject[] {
   const values = substitutions(configuration);
@@ -54,7 +57,7 @@ function managerObjects({ configuration, text, image }: InstallOptions): KubeObj
   );
 
   return (JSON.parse(filled) as KubeObject[])
-    .filter(({ metadata }) => configuration.featureGates.VisibilityOnDemand || !metadata.name.includes('visibility'))
+    .filter((object) => configuration.featureGates.VisibilityOnDemand || !isForAggregatedApis(object))
     .map((object) => {
       if (object.kind === 'ConfigMap') return setIn(object, ['data', CONFIGURATION_KEY], text);
       if (object.kind !== 'Deployment' || !image) return object;

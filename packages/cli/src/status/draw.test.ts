@@ -2,77 +2,56 @@ import { stripVTControlCharacters } from 'node:util';
 
 import { expect, test } from 'vitest';
 
-import { barOf, drawForest } from './draw.ts';
-import { clusterQueueFacts, cohortFacts } from './facts.ts';
-import { forestOf } from './forest.ts';
+import { barOf, drawStatus } from './draw.ts';
 
-const groups = (name, nominalQuota) => [{ flavors: [{ name: 'a100', resources: [{ name, nominalQuota }] }] }];
-const cohort = (name, parentName, quota?) =>
-  cohortFacts({ metadata: { name }, spec: { parentName, resourceGroups: quota && groups('gpu', quota) } });
-const queue = (name, cohortName, [resource, total, quota], status = {}) =>
-  clusterQueueFacts({
-    metadata: { name },
-    spec: { cohortName, resourceGroups: groups(resource, quota) },
-    status: {
-      conditions: [{ type: 'Active', status: 'True' }],
-      flavorsReservation: [{ name: 'a100', resources: [{ name: resource, total }] }],
-      ...status,
-    },
-  });
-const waiter = (name, localQueue, priority) => ({
+const usage = (resource, used, quota, loans = {}) => [
+  { flavor: 'a100', resource, used, quota, borrowed: '0', lent: '0', over: '0', ...loans },
+];
+const node = (name, admitted, waiting, rest) => ({
+  kind: rest.children ? 'Cohort' : 'ClusterQueue',
   name,
-  localQueue,
-  priority,
-  since: new Date(0).toISOString(),
-  why: 'No room',
+  admitted,
+  waiting,
+  heldForPods: [],
+  moreHeldForPods: 0,
+  waiters: [],
+  moreWaiters: 0,
+  children: [],
+  ...rest,
 });
+const waiter = (name) => ({ name, since: new Date(0).toISOString(), why: 'No room' });
 
-function drawn(nodes, waiters = []) {
-  const forest = forestOf({ nodes, waiters, clusterQueueNames: new Map([['ns/main', 'vision']]) });
-  return drawForest(forest, { now: 300_000, waiting: 1 }).map(stripVTControlCharacters);
-}
-
-test('a Cohort sums its subtree, and each queue names the first that waits', () => {
-  const stopped = { conditions: [{ type: 'Active', status: 'False', message: 'Stopped\u001B' }] };
-  const nodes = [
-    queue('vision', 'research', ['gpu', 16, 8], { admittedWorkloads: 2, pendingWorkloads: 2 }),
-    queue('speech', 'research', ['gpu', 2, 8], { admittedWorkloads: 1 }),
-    cohort('research', undefined, 4),
-    queue('solo', undefined, ['memory', '1536Mi', '6Gi'], stopped),
+test('each queue shows its loans, its policy and the first that waits', () => {
+  const policy = { names: ['short', 'all'], settings: { runtime: { max: '4h' }, backfill: true } };
+  const children = [
+    node('speech', 1, 0, { usage: usage('gpu', '2', '8', { lent: '4' }), policy }),
+    node('vision', 2, 2, {
+      usage: usage('gpu', '16', '8', { borrowed: '8' }),
+      waiters: [waiter('high')],
+      moreWaiters: 1,
+    }),
   ];
-  expect(
-    drawn(nodes, [waiter('low', 'ns/main', 0), waiter('high', 'ns/main', 9), waiter('lost', 'ns/typo', 0)]),
-  ).toEqual([
+  const roots = [
+    node('research', 3, 2, { usage: usage('gpu', '18', '20'), children }),
+    node('solo', 0, 0, { usage: usage('memory', '1536Mi', '1Gi', { over: '512Mi' }), inactive: 'Stopped\u001B' }),
+  ];
+  const lines = drawStatus({ roots, withoutQueue: [waiter('lost')], moreWithoutQueue: 0 }, 300_000);
+  expect(lines.map(stripVTControlCharacters)).toEqual([
     'research (cohort)  3 admitted, 2 waiting',
     '│  a100   gpu   ██████████████████··   18 of 20',
     '├─ speech  1 admitted, 0 waiting',
-    '│     a100   gpu   █████···············   2 of 8',
+    '│     a100   gpu   █████···············   2 of 8, 4 lent',
+    '│     policy short, all: runtime.max 4h, backfill true',
     '└─ vision  2 admitted, 2 waiting',
     '      a100   gpu   ██████████▒▒▒▒▒▒▒▒▒▒   16 of 8, 8 borrowed',
     '      high   waits 5m   No room',
     '      and 1 more',
     '',
     String.raw`solo  0 admitted, 0 waiting  inactive: Stopped\u001b`,
-    '   a100   memory   █████···············   1.5Gi of 6Gi',
+    '   a100   memory   █████████████▒▒▒▒▒▒▒   1.5Gi of 1Gi, 512Mi over',
     '',
     'No such queue  1 waiting',
     '   lost   waits 5m   No room',
-  ]);
-});
-
-test('a Cohort that is only named, one that is named as a queue is, and a cycle are each drawn once', () => {
-  const nodes = [
-    cohort('a', 'b'),
-    cohort('b', 'a'),
-    queue('in-cycle', 'b', ['gpu', 0, 1]),
-    queue('same', 'same', ['gpu', 0, 1]),
-  ];
-  expect(drawn(nodes).flatMap((line) => /^(.*)  \d+ admitted/.exec(line)?.[1] ?? [])).toEqual([
-    'same (cohort)',
-    '└─ same',
-    'a (cohort)',
-    '└─ b (cohort)',
-    '   └─ in-cycle',
   ]);
 });
 

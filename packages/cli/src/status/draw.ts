@@ -1,62 +1,70 @@
-import { formatAmount } from '@sluice/api';
+import { formatAmount, toAmount } from '@sluice/api';
+import type { ClusterStatus, HeldForPods, QueueStatus, WaitingWorkload } from '@sluice/simulator';
 
 import { formatAge } from '../terminal/age.ts';
 import { alignColumns, type Cell } from '../terminal/table.ts';
 import { paint } from '../terminal/text.ts';
-import type { HeldForPods, Usage, PendingWorkload } from './facts.ts';
-import type { Branch, Forest } from './forest.ts';
-
-export interface DrawOptions {
-  now: number;
-  /** How many Workloads to name under each queue, of those that wait and of those whose Pods remain. */
-  waiting: number;
-}
 
 const BAR = 20n;
 
-export function drawForest({ roots, withoutQueue }: Forest, options: DrawOptions): string[] {
-  const blocks = roots.map((root) => drawBranch(root, options));
-  if (withoutQueue.length > 0) {
-    const heading = `${paint(['bold', 'red'], 'No such queue')}  ${withoutQueue.length} waiting`;
-    blocks.push([heading, ...drawWorkloads(withoutQueue, options).map((line) => `   ${line}`)]);
+export function drawStatus({ roots, withoutQueue, moreWithoutQueue }: ClusterStatus, now: number): string[] {
+  const blocks = roots.map((root) => drawBranch(root, now));
+  const lost = withoutQueue.length + moreWithoutQueue;
+  if (lost > 0) {
+    const heading = `${paint(['bold', 'red'], 'No such queue')}  ${lost} waiting`;
+    blocks.push([heading, ...drawWorkloads(withoutQueue, moreWithoutQueue, now).map((line) => `   ${line}`)]);
   }
   return blocks.length > 0
     ? blocks.flatMap((block, index) => (index === 0 ? block : ['', ...block]))
     : ['There are no ClusterQueues.'];
 }
 
-function drawBranch(branch: Branch, options: DrawOptions): string[] {
-  const { kind, name, admitted, waiting, inactive, usages, waiters, heldForPods, children } = branch;
+function drawBranch(branch: QueueStatus, now: number): string[] {
+  const { kind, name, admitted, waiting, inactive, usage, policy, waiters, heldForPods, children } = branch;
   const title = paint('bold', name) + (kind === 'Cohort' ? ' (cohort)' : '');
   const heading = `${title}  ${admitted} admitted, ${waiting} waiting${inactive ? `  ${paint('red', `inactive: ${inactive}`)}` : ''}`;
   const details = [
-    ...linesOf(usages.map((usage) => usageRow(usage, branch))),
-    ...drawWorkloads(heldForPods, options),
-    ...drawWorkloads(waiters, options),
+    ...linesOf(usage.map(usageRow)),
+    ...linesOf(policy ? [[{ text: policyText(policy), style: 'dim' }]] : []),
+    ...drawWorkloads(heldForPods, branch.moreHeldForPods, now),
+    ...drawWorkloads(waiters, branch.moreWaiters, now),
   ];
   const below = children.flatMap((child, index) => {
     const [first, rest] = index < children.length - 1 ? ['├─ ', '│  '] : ['└─ ', '   '];
-    return drawBranch(child, options).map((line, row) => (row === 0 ? first : rest) + line);
+    return drawBranch(child, now).map((line, row) => (row === 0 ? first : rest) + line);
   });
   return [heading, ...details.map((line) => (children.length > 0 ? '│  ' : '   ') + line), ...below];
 }
 
 const linesOf = (rows: Cell[][]): string[] => (rows.length > 0 ? alignColumns(rows).split('\n') : []);
 
-function usageRow(usage: Usage, { parent }: Branch): Cell[] {
-  const { flavor, resource, quota, used } = usage;
-  const amount = (value: bigint): string => readable(resource, value);
-  const excess = used > quota ? `, ${amount(used - quota)} ${parent ? 'borrowed' : 'over'}` : '';
+function usageRow(usage: QueueStatus['usage'][number]): Cell[] {
+  const { flavor, resource } = usage;
+  const [quota, used] = [toAmount(resource, usage.quota), toAmount(resource, usage.used)];
+  const loans = (['borrowed', 'over', 'lent'] as const).filter((kind) => usage[kind] !== '0');
+  const isBeyond = loans.some((kind) => kind !== 'lent');
   return [
     flavor,
     resource,
-    { text: barOf(usage), style: excess ? 'yellow' : 'green' },
-    `${amount(used)} of ${amount(quota)}${excess}`,
+    { text: barOf({ quota, used }), style: isBeyond ? 'yellow' : 'green' },
+    [
+      `${readable(resource, used)} of ${readable(resource, quota)}`,
+      ...loans.map((kind) => `${readable(resource, toAmount(resource, usage[kind]))} ${kind}`),
+    ].join(', '),
   ];
 }
 
+/** Such as `policy short, all: runtime.max 4h, backfill true`. */
+function policyText({ names, settings }: NonNullable<QueueStatus['policy']>): string {
+  const fields = (path: string, value: unknown): string[] =>
+    typeof value === 'object' && value !== null
+      ? Object.entries(value).flatMap(([field, inner]) => fields(path ? `${path}.${field}` : field, inner))
+      : [`${path} ${String(value)}`];
+  return [`policy ${names.join(', ')}`, fields('', settings).join(', ')].filter(Boolean).join(': ');
+}
+
 /** Any usage fills at least one cell, and any free quota leaves at least one. Usage beyond the quota is shaded. */
-export function barOf({ quota, used }: Pick<Usage, 'quota' | 'used'>): string {
+export function barOf({ quota, used }: Record<'quota' | 'used', bigint>): string {
   const [part, whole, rest] = used > quota ? [quota, used, '▒'] : [used, quota, '·'];
   const cells = part <= 0n ? 0n : part === whole ? BAR : (part * BAR) / whole || 1n;
   return '█'.repeat(Number(cells)).padEnd(Number(BAR), rest);
@@ -77,14 +85,11 @@ const HELD = {
 };
 
 /** A line for each of the first Workloads. */
-function drawWorkloads(workloads: readonly (HeldForPods | PendingWorkload)[], { now, waiting }: DrawOptions): string[] {
-  const rows = workloads
-    .slice(0, waiting)
-    .map((each): Cell[] =>
-      'pods' in each
-        ? [each.name, `holds ${formatAge(each.since, now)}`, { text: HELD[each.pods], style: 'yellow' }]
-        : [each.name, `waits ${formatAge(each.since, now)}`, { text: each.why, style: 'dim' }],
-    );
-  const omitted = workloads.length - waiting;
-  return [...linesOf(rows), ...(waiting > 0 && omitted > 0 ? [`and ${omitted} more`] : [])];
+function drawWorkloads(workloads: readonly (HeldForPods | WaitingWorkload)[], more: number, now: number): string[] {
+  const rows = workloads.map((each): Cell[] =>
+    'pods' in each
+      ? [each.name, `holds ${formatAge(each.since, now)}`, { text: HELD[each.pods], style: 'yellow' }]
+      : [each.name, `waits ${formatAge(each.since, now)}`, { text: each.why, style: 'dim' }],
+  );
+  return [...linesOf(rows), ...(more > 0 && rows.length > 0 ? [`and ${more} more`] : [])];
 }

@@ -1,4 +1,4 @@
-import type { Workload } from '@sluice/api';
+import type { QueuePolicy, Workload } from '@sluice/api';
 import type { Amounts } from '../base/amounts.ts';
 import { Cache, type SchedulerInput } from './cache/cache.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
@@ -23,6 +23,7 @@ import { isReserved } from './model/workload-info.ts';
 import { POLICIES } from './policies/index.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import { demandOf, inquire, lastingObstacle, type Inquiry } from './reports/inquiry.ts';
+import { pendingInGroups } from './reports/pending.ts';
 import { policyReport } from './reports/policy-status.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
@@ -169,6 +170,12 @@ export class Scheduler {
     return pending.sort((a, b) => queue.pending.compare(a, b)).map(({ facts }) => facts.key);
   }
 
+  /** The same keys, in groups whose members are so alike that they get quota in their order. */
+  pendingInGroups(clusterQueue: string): string[][] {
+    const queue = this.#settled.queueCache.queues.get(clusterQueue);
+    return queue ? pendingInGroups(queue) : [];
+  }
+
   /** How many times a Workload has been tried. A cycle that does not raise this had nothing to try. */
   get attempts(): number {
     return this.#cache.changeLog.attempts;
@@ -215,6 +222,13 @@ export class Scheduler {
   /** The QueuePolicies whose budgets a ClusterQueue spends. */
   budgetsOver(clusterQueue: string): readonly string[] {
     return this.#settled.queueCache.queues.get(clusterQueue)?.settings.budgets ?? [];
+  }
+
+  /** The QueuePolicies that apply to a ClusterQueue, in order of precedence. */
+  policiesOver(clusterQueue: string): QueuePolicy[] {
+    const { queueCache, queuePolicies } = this.#settled;
+    const queue = queueCache.queues.get(clusterQueue);
+    return queue ? queuePolicies.above(queue.node) : [];
   }
 
   policyReport(name: string, now: number): PolicyReport | undefined {

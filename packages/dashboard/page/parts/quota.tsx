@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
 import { useTable } from '../feed.ts';
-import { borrowedBy, cohortTreesOf, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
+import { cohortTreesOf, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount } from '../format.ts';
 import { LinkTo, State } from './layout.tsx';
 import { defined } from '../defined.ts';
@@ -14,7 +14,7 @@ export const inOrder = (usages: ReadonlyMap<string, QuotaUsage>): QuotaUsage[] =
   [...usages.values()].sort((a, b) => byScarcity(a.resource, b.resource) || a.flavor.localeCompare(b.flavor));
 
 export function Legend(): ReactNode {
-  const kinds = { own: 'In use', borrowed: 'Borrowed', lent: 'Lent', free: 'Free' };
+  const kinds = { own: 'In use', borrowed: 'Borrowed', over: 'Over quota', lent: 'Lent', free: 'Free' };
   return (
     <ul className="legend" aria-label="Legend">
       {Object.entries(kinds).map(([kind, name]) => (
@@ -30,14 +30,23 @@ interface BarProps {
   readonly nominal: number;
   readonly used: number;
   readonly lent?: number;
+  readonly borrowed?: number;
+  readonly over?: number;
   /** The amount that the full width stands for. */
   readonly scale?: number;
 }
 
 /** Hidden from screen readers, since the figures beside it say the same. */
-export function Bar({ nominal, used, lent = 0, scale = Math.max(nominal, used) }: BarProps): ReactNode {
-  const borrowed = borrowedBy({ nominal, used });
-  const parts = { own: Math.min(used, nominal), lent, free: nominal - used - lent, borrowed };
+export function Bar({
+  nominal,
+  used,
+  lent = 0,
+  borrowed = 0,
+  over = 0,
+  scale = Math.max(nominal, used),
+}: BarProps): ReactNode {
+  const own = used - borrowed - over;
+  const parts = { own, lent, free: nominal - own - lent, borrowed, over };
   return (
     <span className="bar" aria-hidden="true">
       {Object.entries(parts).map(
@@ -49,11 +58,11 @@ export function Bar({ nominal, used, lent = 0, scale = Math.max(nominal, used) }
 }
 
 export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): ReactNode {
-  const { flavor, resource, nominal, used, lent } = usage;
+  const { flavor, resource, nominal, used } = usage;
   const show = (amount: number): string => formatAmount(resource, amount);
-  // `lent` is an estimate, and a fraction of a GPU would be confusing.
-  const share = Number.isInteger(lent) || lent < 1 ? show(lent) : `about ${show(Math.round(lent))}`;
-  const loan = used > nominal ? `${show(borrowedBy(usage))} borrowed` : lent > 0 && `${share} lent`;
+  const loan = (['borrowed', 'over', 'lent'] as const)
+    .flatMap((kind) => (usage[kind] > 0 ? `${show(usage[kind])} ${kind}` : []))
+    .join(', ');
   return (
     <div className="meter">
       <span className="pair" title={`${flavor} ${resource}`}>

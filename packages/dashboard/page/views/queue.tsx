@@ -1,5 +1,13 @@
 import { useMemo, type ReactNode } from 'react';
-import type { ClusterQueueRow, History, PendingOrder, PolicyRow, QueueRow, WorkloadRow } from '../../src/protocol.ts';
+import type {
+  ClusterQueueRow,
+  History,
+  PendingOrder,
+  PolicyInForce,
+  PolicyRow,
+  QueueRow,
+  WorkloadRow,
+} from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
 import { flatten, flavorResourceOf } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount, formatSpan, keyOf } from '../format.ts';
@@ -99,18 +107,19 @@ export function LocalQueueView({ id }: { id: string }): ReactNode {
   );
 }
 
-/** The policies of the queue and of the Cohorts above it. The nearest setting wins, and every budget counts. */
 function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
   const [policies, cohorts] = [useTable('queuepolicies'), useTable('cohorts')];
-  const targets = new Set([`ClusterQueue ${queue.name}`]);
-  for (let name = queue.cohort; name && !targets.has(`Cohort ${name}`); name = cohorts?.rows.get(name)?.parent)
-    targets.add(`Cohort ${name}`);
-  const byTarget = Map.groupBy(policies?.rows.values() ?? [], ({ target }) => `${target.kind} ${target.name}`);
-  const applying = [...targets].flatMap((target) => byTarget.get(target) ?? []);
+  const version = useMemo(() => [policies, cohorts, queue.cohort], [policies, cohorts, queue.cohort]);
+  const path = policies?.rows.size ? `policy/clusterqueues/${queue.name}` : undefined;
+  const inForce = useAnswer<PolicyInForce>(path, version).value;
+  const applying = inForce?.names.flatMap((name) => policies?.rows.get(name) ?? []) ?? [];
+  const isKnown = path === undefined || inForce !== undefined;
   return (
     <Card title="Policy and budget">
-      {applying.length === 0 && <Unavailable table={policies} of="QueuePolicies" otherwise="No QueuePolicy applies." />}
-      <Facts facts={Object.fromEntries(applying.toReversed().flatMap(({ settings }) => Object.entries(settings)))} />
+      {isKnown && applying.length === 0 && (
+        <Unavailable table={policies} of="QueuePolicies" otherwise="No QueuePolicy applies." />
+      )}
+      <Facts facts={inForce?.settings ?? {}} />
       {applying.map((policy) => (
         <Budget key={policy.name} {...policy} />
       ))}

@@ -2,18 +2,28 @@
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
 import { storedNodeUsageOf } from '@sluice/core/internal';
 import { eventType, HttpError, type Client } from '@sluice/kube';
+import { policyInForce } from '@sluice/simulator';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
-import type { Detail, Explanation, History, Leaf, PendingOrder, TableName } from '../protocol.ts';
+import type { Detail, Explanation, History, Leaf, PendingOrder, PolicyInForce, TableName } from '../protocol.ts';
 import { covers, namespaceOf, scopeOf, type Rights } from '../rights.ts';
+import { labelledSettings } from '../rows/queues.ts';
 import { mapOf } from './topology.ts';
 import { preemptionOf, timelineOf, type Event } from './timeline.ts';
+
+export interface ExplainRequest {
+  readonly key: string;
+  /** Set for a caller who may not learn the names of jobs in other namespaces. */
+  readonly namespaceOnly: boolean;
+  /** All Workloads, unless some could not be read. */
+  readonly workloads: () => readonly KubeObject[] | undefined;
+}
 
 export interface RequestContext {
   readonly mirror: Mirror;
   readonly client: Client;
   readonly may: Rights;
-  explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
+  explain?(request: ExplainRequest): Promise<string>;
 }
 
 /** Every request is about one object, which the caller must be allowed to list. */
@@ -21,7 +31,7 @@ export async function answer(
   topic: string,
   [name = '', ...path]: readonly string[],
   context: RequestContext,
-): Promise<Detail | PendingOrder | History | Explanation | Leaf[]> {
+): Promise<Detail | PendingOrder | History | Explanation | PolicyInForce | Leaf[]> {
   const { mirror, may } = context;
   if (!Object.hasOwn(mirror.listed, name)) throw new HttpError(404, 'There is no such kind.');
   const [{ table }, key] = [mirror.listed[name as TableName], path.join('/')];
@@ -34,6 +44,7 @@ export async function answer(
   if (topic === 'history') return mirror.histories.of(name as TableName, key);
   if (topic === 'pending') return pendingOrderOf(object, context);
   if (topic === 'explain' && name === 'workloads') return explanationOf(key, context);
+  if (topic === 'policy' && name === 'clusterqueues') return policyOf(key, context);
   if (topic === 'map' && name === 'topologies') return leavesOf(object as Topology, context);
   throw new HttpError(404, 'There is no such question.');
 }
@@ -69,12 +80,17 @@ async function pendingOrderOf(object: KubeObject, { mirror, may }: RequestContex
 }
 
 async function explanationOf(key: string, context: RequestContext): Promise<Explanation> {
-  // An explanation can mention other teams' jobs and quota, and nodes.
-  for (const kind of [kinds.Workload, kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Node]) {
-    if (!(await context.may('list', kind))) return {};
-  }
   const { objects, unreadable } = context.mirror.listed.workloads.table;
-  return { text: await context.explain?.(key, unreadable.size > 0 ? undefined : [...objects.values()]) };
+  const workloads = (): KubeObject[] | undefined => (unreadable.size > 0 ? undefined : [...objects.values()]);
+  const namespaceOnly = !(await context.may('list', kinds.Workload));
+  return { text: await context.explain?.({ key, namespaceOnly, workloads }) };
+}
+
+async function policyOf(clusterQueue: string, { mirror, may }: RequestContext): Promise<PolicyInForce> {
+  await requireList(may, kinds.QueuePolicy);
+  await Promise.all([mirror.listed.queuepolicies.table.load(), mirror.listed.cohorts.table.load()]);
+  const { names, settings } = policyInForce(mirror.scheduler, clusterQueue);
+  return { names, settings: labelledSettings(settings) };
 }
 
 async function leavesOf(topology: Topology, { mirror, may }: RequestContext): Promise<Leaf[]> {

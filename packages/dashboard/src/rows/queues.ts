@@ -1,8 +1,9 @@
-import { findCondition, QueuePolicySpec } from '@sluice/api';
+import { QueuePolicySpec } from '@sluice/api';
 import type { ClusterQueue, Cohort, FlavorUsage, LocalQueue, QueuePolicy, ResourceFlavor } from '@sluice/api';
 import { describeTaint, getIn } from '@sluice/core/internal';
+import { countsOf, ownQuotasOf } from '@sluice/simulator';
 import type { ClusterQueueRow, CohortRow, FlavorQuota, FlavorRow, LocalQueueRow, PolicyRow } from '../protocol.ts';
-import type { QueueRow } from '../protocol.ts';
+import { unitOf, type QueueRow } from '../protocol.ts';
 import { numberOf, totalOf } from './amounts.ts';
 
 const withoutQuota = (usage: readonly FlavorUsage[] = []): FlavorQuota[] =>
@@ -11,37 +12,23 @@ const withoutQuota = (usage: readonly FlavorUsage[] = []): FlavorQuota[] =>
   );
 
 function quotasOf(object: ClusterQueue | Cohort): FlavorQuota[] {
-  const reserved = object.kind === 'ClusterQueue' ? object.status?.flavorsReservation : [];
-  const { resourceGroups } = object.status?.effectiveQuotas ?? object.spec;
-  const offered = resourceGroups
-    .flatMap(({ flavors }) => flavors)
-    .flatMap(({ name: flavor, resources }) => {
-      const usage = reserved?.find(({ name }) => name === flavor)?.resources;
-      return resources.map(({ name: resource, nominalQuota, lendingLimit }) => ({
-        flavor,
-        resource,
-        nominal: numberOf(nominalQuota),
-        used: numberOf(usage?.find(({ name }) => name === resource)?.total),
-        lendingLimit: lendingLimit === undefined ? undefined : numberOf(lendingLimit),
-      }));
-    });
-  // A flavor or resource that was removed from the spec stays in the status while a job holds it.
-  const isOffered = ({ flavor, resource }: FlavorQuota): boolean =>
-    offered.some((quota) => quota.flavor === flavor && quota.resource === resource);
-  return [...offered, ...withoutQuota(reserved).filter((quota) => quota.used > 0 && !isOffered(quota))];
+  return ownQuotasOf(object).map(({ flavor, resource, nominal, used, borrowingLimit, lendingLimit }) => {
+    const shown = (amount: bigint): number => Number(amount) / unitOf(resource);
+    return {
+      flavor,
+      resource,
+      nominal: shown(nominal),
+      used: shown(used),
+      borrowingLimit: borrowingLimit === undefined ? undefined : shown(borrowingLimit),
+      lendingLimit: lendingLimit === undefined ? undefined : shown(lendingLimit),
+    };
+  });
 }
 
-function countsOf(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'quotas'> {
+function queueRow(queue: ClusterQueue | LocalQueue): Omit<QueueRow, 'quotas'> {
   const { name, namespace } = queue.metadata;
-  const active = findCondition(queue, 'Active');
-  const problem = active?.status === 'True' ? undefined : (active?.message ?? 'No manager has looked at it yet');
-  return {
-    name,
-    namespace,
-    problem,
-    pending: queue.status?.pendingWorkloads ?? 0,
-    admitted: queue.status?.admittedWorkloads ?? 0,
-  };
+  const { inactive, waiting, admitted } = countsOf(queue);
+  return { name, namespace, problem: inactive, pending: waiting, admitted };
 }
 
 export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
@@ -55,12 +42,12 @@ export function clusterQueueRow(queue: ClusterQueue): ClusterQueueRow {
     'Weighted share': queue.status?.fairSharing?.weightedShare,
     'Admission checks': admissionChecksStrategy?.admissionChecks.map(({ name }) => name).join(', '),
   };
-  return { ...countsOf(queue), cohort: cohortName, quotas: quotasOf(queue), settings };
+  return { ...queueRow(queue), cohort: cohortName, quotas: quotasOf(queue), settings };
 }
 
 export function localQueueRow(queue: LocalQueue): LocalQueueRow {
   const quotas = withoutQuota(queue.status?.flavorsReservation);
-  return { ...countsOf(queue), clusterQueue: queue.spec.clusterQueue, quotas };
+  return { ...queueRow(queue), clusterQueue: queue.spec.clusterQueue, quotas };
 }
 
 export function cohortRow(cohort: Cohort): CohortRow {
@@ -91,8 +78,11 @@ function labelled(value: unknown, schema: JsonSchema): [string, string][] {
   return [[title ?? description, typeof value === 'boolean' ? (value ? 'On' : 'Off') : text]];
 }
 
+export const labelledSettings = (settings: object): Record<string, string> =>
+  Object.fromEntries(labelled(settings, POLICY_SCHEMA));
+
 export function policyRow({ metadata, spec: { targetRef, budget, ...rest }, status }: QueuePolicy): PolicyRow {
-  const settings = Object.fromEntries(labelled(rest, POLICY_SCHEMA));
+  const settings = labelledSettings(rest);
   const spent = totalOf(status?.budget?.spent);
   return {
     name: metadata.name,

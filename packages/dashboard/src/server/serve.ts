@@ -4,9 +4,9 @@ import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { loadPage } from '#page';
-import { defined, InputError, type Configuration, type KubeObject } from '@sluice/api';
+import { defined, InputError, type Configuration } from '@sluice/api';
 import { Gatekeeper, messageOf, HttpError, systemClock, type Client, type Log } from '@sluice/kube';
-import { answer } from '../details/answer.ts';
+import { answer, type ExplainRequest } from '../details/answer.ts';
 import { Mirror } from '../mirror/mirror.ts';
 import { serveFeed } from './feed.ts';
 import { isLoopback, refuseForeignSites, SECURITY_HEADERS } from './guard.ts';
@@ -22,11 +22,8 @@ export interface DashboardOptions {
   readonly port: number;
   /** Asks for a token on loopback too. Anywhere else one is always needed. */
   readonly requireToken?: boolean;
-  /**
-   * Why the Workload with this key waits, in words. It is shown only to callers who may read the whole cluster.
-   * It is handed all Workloads, unless some could not be read.
-   */
-  explain?(key: string, workloads: readonly KubeObject[] | undefined): Promise<string>;
+  /** Why a Workload waits, in words. */
+  explain?(request: ExplainRequest): Promise<string>;
 }
 
 export interface Dashboard extends Disposable {

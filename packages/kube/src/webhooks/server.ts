@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { SecureContextOptions } from 'node:tls';
 
 import { faultFields, type Log, messageOf } from '../runtime/log.ts';
+import { bodyOf } from '../serving/body.ts';
 import type { KeyPair } from './certificates.ts';
 import { type AdmissionHandler, requestIn, reviewOf } from './review.ts';
 
@@ -74,22 +75,9 @@ type Reply = [status: number, body: string | object];
 async function reply(message: IncomingMessage, handler: AdmissionHandler | undefined): Promise<Reply> {
   if (!handler) return [404, 'There is no webhook at this path.'];
   if (message.method !== 'POST') return [405, 'A webhook takes only POST.'];
-  const text = await textOf(message);
+  const text = await bodyOf(message, mostReviewBytes);
   if (text === undefined) return [413, `A review may have at most ${mostReviewBytes} bytes.`];
   const request = requestIn(text);
   if (!request) return [400, 'The body is not an admission.k8s.io/v1 AdmissionReview with a request.'];
   return [200, reviewOf(request, await handler(request))];
-}
-
-/** Returns undefined as soon as the body proves too large. */
-async function textOf(message: IncomingMessage): Promise<string | undefined> {
-  if (Number(message.headers['content-length']) > mostReviewBytes) return undefined;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of message.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > mostReviewBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }

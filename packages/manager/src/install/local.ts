@@ -11,11 +11,14 @@ import { sameJson, typeKey, withLabels } from '@sluice/core/internal';
 import { definitions as CRD, retry } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
-import { API_SERVICE, CLUSTER_ROLE, MUTATING, SERVICE, VALIDATING } from '../resource-types.ts';
+import { API_SERVICE, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, MUTATING, SERVICE, VALIDATING } from '../resource-types.ts';
 import { userRoles } from './user-roles.ts';
 
 const TYPES = new Map(
-  [CRD, CLUSTER_ROLE, MUTATING, VALIDATING, SERVICE, API_SERVICE].map((type) => [typeKey(type), type]),
+  [CRD, CLUSTER_ROLE, CLUSTER_ROLE_BINDING, MUTATING, VALIDATING, SERVICE, API_SERVICE].map((type) => [
+    typeKey(type),
+    type,
+  ]),
 );
 /** An apply would leave parts of an installation that is taken over in place: its webhooks, or its authority. */
 const REPLACED = [MUTATING, VALIDATING, API_SERVICE];

@@ -1,7 +1,8 @@
 import { groupOf, kinds, type Configuration, type KubeObject, type ResourceType } from '@sluice/api';
 import { setIn, type Adapter, type PolicyRule } from '@sluice/core';
 import { namesOf } from '../names.ts';
-import { CLUSTER_ROLE } from '../resource-types.ts';
+import { QUERY_GROUP, QUERY_KINDS } from '../query/api.ts';
+import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING } from '../resource-types.ts';
 
 type Audience = 'batch-admin' | 'batch-user';
 
@@ -40,6 +41,20 @@ const aggregate = (audience: Audience): KubeObject =>
     aggregationRule: { clusterRoleSelectors: [{ matchLabels: { [labelOf(audience)]: 'true' } }] },
   });
 
+/** Everyone's questions may reach the manager, which answers only those who may list the namespace's Workloads. */
+function queryRights(prefix: string): KubeObject[] {
+  const rules = [{ apiGroups: [QUERY_GROUP], resources: Object.keys(QUERY_KINDS), verbs: ['create'] }];
+  const apiGroup = groupOf(CLUSTER_ROLE.apiVersion);
+  const binding = {
+    apiVersion: CLUSTER_ROLE_BINDING.apiVersion,
+    kind: CLUSTER_ROLE_BINDING.kind,
+    metadata: { name: 'query-rolebinding' },
+    roleRef: { apiGroup, kind: CLUSTER_ROLE.kind, name: `${prefix}-query-role` },
+    subjects: [{ apiGroup, kind: 'Group', name: 'system:authenticated' }],
+  };
+  return [role('query-role', EVERYONE, { rules }), binding];
+}
+
 /** The ClusterRoles that an administrator binds people to, under Kueue's names. */
 export function userRoles(adapters: readonly Adapter[], configuration: Configuration): KubeObject[] {
   const { prefix } = namesOf(configuration);
@@ -54,6 +69,7 @@ export function userRoles(adapters: readonly Adapter[], configuration: Configura
     ...jobKinds.flatMap((type) => rolesFor(type, EVERYONE, EVERYONE)),
     pendingWorkloadsViewer('cq', kinds.ClusterQueue, ADMINS),
     pendingWorkloadsViewer('lq', kinds.LocalQueue, EVERYONE),
+    ...queryRights(prefix),
     role('metrics-reader', [], { rules: [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }] }),
   ].map((unnamed) => setIn(unnamed, ['metadata', 'name'], `${prefix}-${unnamed.metadata.name}`));
 }

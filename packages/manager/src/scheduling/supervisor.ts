@@ -17,6 +17,7 @@ export interface SupervisorOptions {
 
 interface Observer {
   onChange?(): void;
+  onPut?(object: SchedulerInput, exists: boolean): void;
   onFault?(): void;
   onRebuilding?(): void;
   /** The decisions that were not stored are gone, and the new scheduler has not seen what was deleted meanwhile. */
@@ -78,8 +79,17 @@ export class Supervisor {
     this.#sources.push(objects);
   }
 
+  /** All that a new scheduler is given. Workloads come last, so that none is queued twice. */
+  inputs(): SchedulerInput[] {
+    const [settings, workloads]: [SchedulerInput[], SchedulerInput[]] = [[], []];
+    for (const source of this.#sources)
+      for (const object of source()) (object.kind === 'Workload' ? workloads : settings).push(object);
+    return settings.concat(workloads);
+  }
+
   /** Gives the scheduler an object or, if it no longer `exists`, takes it away. */
   put(object: SchedulerInput, exists = true): void {
+    for (const observer of this.#observers) observer.onPut?.(object, exists);
     this.change((scheduler, now) => (exists ? scheduler.upsert(object, now) : scheduler.remove(object, now)), object);
   }
 
@@ -173,14 +183,10 @@ export class Supervisor {
   async #build(leftOut?: ReadonlySet<string>): Promise<Scheduler> {
     const { clock } = this.#options;
     const scheduler = this.#options.createScheduler();
-    const objects = this.#sources.flatMap((source) => [...source()]);
+    const objects = this.inputs();
     this.#missed = [];
-    // Workloads go in last, so that none is queued twice.
-    const { settings = [], workloads = [] } = Object.groupBy(objects, ({ kind }) =>
-      kind === 'Workload' ? 'workloads' : 'settings',
-    );
     const failed = new Set<string>();
-    for (const [index, object] of [...settings, ...workloads].entries()) {
+    for (const [index, object] of objects.entries()) {
       if (index % OBJECTS_AT_ONCE === 0) await yieldTurn(clock);
       const isWorkload = object.kind === 'Workload';
       if (isWorkload && leftOut?.has(keyOf(object))) continue;

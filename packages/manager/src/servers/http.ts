@@ -17,13 +17,19 @@ const inPlainText = ({ status, message }: HttpError): Reply => ({
   body: `${message}\n`,
 });
 
-/** Answers GET requests. A fault in the handler is logged, and stops nothing else. */
-export function answering(handler: Handler, log: Log, explain = inPlainText): RequestListener {
+/** Answers GET requests, and a POST to the paths that take one. A fault in the handler is logged, and stops nothing else. */
+export function answering(
+  handler: Handler,
+  log: Log,
+  explain = inPlainText,
+  takesPost = (_path: string): boolean => false,
+): RequestListener {
   async function replyTo(request: IncomingMessage): Promise<Reply> {
     try {
       const url = URL.parse(`http://localhost${request.url}`);
       if (!url) throw new HttpError(400, 'The path is malformed.');
-      if (request.method !== 'GET' && request.method !== 'HEAD') throw new HttpError(405, 'Only GET is served.');
+      const methods = takesPost(url.pathname) ? ['POST'] : ['GET', 'HEAD'];
+      if (!methods.includes(request.method ?? '')) throw new HttpError(405, `Only ${methods[0]} is served.`);
       return await handler(request, url);
     } catch (error) {
       if (error instanceof HttpError) return explain(error);

@@ -1,13 +1,28 @@
-// How the visibility API describes itself to the API server, which merges this into its own discovery and OpenAPI.
+// How the aggregated APIs describe themselves to the API server, which merges this into its own discovery and OpenAPI.
 import { hash } from 'node:crypto';
+import { QUERY_GROUP, QUERY_KINDS, QUERY_VERSION } from '../query/api.ts';
 import { GROUP, VERSION } from './pending.ts';
 
 const groupVersion = `${GROUP}/${VERSION}`;
 const KIND = 'PendingWorkloadsSummary';
 const SCHEMA_NAME = `io.x-k8s.kueue.visibility.${VERSION}.${KIND}`;
 
-const version = { groupVersion, version: VERSION };
-const group = { name: GROUP, versions: [version], preferredVersion: version };
+function groupOf(name: string, version: string): object {
+  const preferredVersion = { groupVersion: `${name}/${version}`, version };
+  return { name, versions: [preferredVersion], preferredVersion };
+}
+
+const [group, queryGroup] = [groupOf(GROUP, VERSION), groupOf(QUERY_GROUP, QUERY_VERSION)];
+const queryResources = {
+  groupVersion: `${QUERY_GROUP}/${QUERY_VERSION}`,
+  resources: Object.entries(QUERY_KINDS).map(([name, kind]) => ({
+    name,
+    singularName: kind.toLowerCase(),
+    namespaced: true,
+    kind,
+    verbs: ['create'],
+  })),
+};
 const resources = Object.entries({ clusterqueues: false, localqueues: true }).map(([plural, namespaced]) => ({
   name: `${plural}/pendingworkloads`,
   singularName: '',
@@ -80,9 +95,11 @@ const serverRelativeURL = `${openApi3Path}?hash=${hash('sha256', JSON.stringify(
 /** By path. */
 export const documents: ReadonlyMap<string, object> = new Map(
   Object.entries({
-    '/apis': { apiVersion: 'v1', kind: 'APIGroupList', groups: [group] },
+    '/apis': { apiVersion: 'v1', kind: 'APIGroupList', groups: [group, queryGroup] },
     [`/apis/${GROUP}`]: { apiVersion: 'v1', kind: 'APIGroup', ...group },
     [`/apis/${groupVersion}`]: { apiVersion: 'v1', kind: 'APIResourceList', groupVersion, resources },
+    [`/apis/${QUERY_GROUP}`]: { apiVersion: 'v1', kind: 'APIGroup', ...queryGroup },
+    [`/apis/${queryResources.groupVersion}`]: { apiVersion: 'v1', kind: 'APIResourceList', ...queryResources },
     '/openapi/v2': openApi2,
     '/openapi/v3': { paths: { [`apis/${groupVersion}`]: { serverRelativeURL } } },
     [openApi3Path]: openApi3,

@@ -2,6 +2,8 @@ import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import { type Gatekeeper, type User, HttpError } from '@sluice/kube';
 import type { Certificate } from '../certificates/certificate.ts';
+import { questionAt } from '../query/api.ts';
+import type { Queries } from '../query/queries.ts';
 import type { Runtime } from '../runtime.ts';
 import { answering, listen, type Handler, type Reply } from '../servers/http.ts';
 import { secureServer } from '../servers/https.ts';
@@ -21,14 +23,17 @@ const asJson = (body: object | string, status = 200): Reply => ({
 
 function asStatus({ status: code, message }: HttpError): Reply {
   const reason = code === 500 ? 'InternalError' : STATUS_CODES[code]?.replaceAll(' ', '');
-  return asJson({ apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure', code, reason, message }, code);
+  const details = code === 429 ? { retryAfterSeconds: 1 } : undefined;
+  const status = { apiVersion: 'v1', kind: 'Status', metadata: {}, status: 'Failure', code, reason, message, details };
+  return asJson(status, code);
 }
 
-/** Serves the aggregated API that lists what waits. It checks each caller itself, since anyone can reach its port. */
+/** Serves the aggregated APIs: visibility and query. It checks each caller itself, since anyone can reach its port. */
 export function serveVisibility(
   runtime: Runtime,
   certificate: Certificate,
   gatekeeper: Gatekeeper,
+  queries: Queries,
 ): Promise<Disposable> {
   const { configuration, log } = runtime;
   let frontProxy: FrontProxy | undefined;
@@ -36,6 +41,8 @@ export function serveVisibility(
   const handler: Handler = async (request, { pathname, searchParams: parameters }) => {
     const proxied = frontProxy && proxiedUser(request, frontProxy);
     const user = proxied ?? (await gatekeeper.authenticate(request)) ?? ANONYMOUS;
+    const question = questionAt(pathname);
+    if (question) return asJson(await queries.answer(question, user, request), 201);
     const path = pathname.replace(/(?<=.)\/$/, '');
     const [, namespace, name] = PENDING.exec(path)?.map((part) => part && unescape(part)) ?? [];
     if (name === undefined) {
@@ -50,7 +57,7 @@ export function serveVisibility(
     return asJson(await pendingWorkloads(runtime, { name, namespace, parameters }));
   };
 
-  const listener = answering(handler, log, asStatus);
+  const listener = answering(handler, log, asStatus, (path) => questionAt(path) !== undefined);
   const { server, trust } = secureServer(configuration, certificate, listener, { requestCert: true });
   watchFrontProxy(runtime, (current) => {
     frontProxy = current;

@@ -39,10 +39,13 @@ export class Model {
   readonly #releasing = new Set<string>();
   /** When each backoff ends. */
   readonly #backoffs = new Map<string, number>();
+  readonly #nextAfter: ClusterState['nextAfter'];
+  readonly #joined = new Set<Workload>();
   #now: number;
   #sampleAt: number;
 
-  constructor({ configuration, objects, now }: ClusterState) {
+  constructor({ configuration, objects, now, nextAfter }: ClusterState) {
+    this.#nextAfter = nextAfter;
     this.scheduler = new Scheduler(schedulerOptions(configuration));
     this.#configuration = configuration;
     this.#charger = new DeviceCharger(configuration);
@@ -109,7 +112,10 @@ export class Model {
     for (const [key, time] of this.#backoffs) if (time <= this.#now) this.review(key);
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const before = all.length;
-      for (let decisions; (decisions = this.scheduler.cycle(this.#now));) all.push(...decisions);
+      for (let decisions; (decisions = this.scheduler.cycle(this.#now));) {
+        all.push(...decisions);
+        for (const decision of decisions) this.#bringInNext(decision);
+      }
       for (const { workload } of all.slice(before)) this.#write(workload);
       this.scheduler.takeChanges();
       // Only released quota, or Pods that became ready, can give the scheduler more to do.
@@ -124,6 +130,13 @@ export class Model {
   review(key: string): void {
     this.#backoffs.delete(key);
     while (this.#write(key));
+  }
+
+  #bringInNext(decision: Decision): void {
+    const next = this.#nextAfter?.(decision.kind === 'preempt' ? decision.preemptor.key : decision.workload);
+    if (!next || this.#joined.has(next)) return;
+    this.#joined.add(next);
+    if (!this.workloads.has(keyOf(next))) this.#store(next);
   }
 
   #release(key: string): void {

@@ -8,6 +8,8 @@ export interface ClusterState {
   readonly objects: readonly KubeObject[];
   /** In milliseconds since the epoch. */
   readonly now: number;
+  /** For a state that leaves out waiting Workloads: the one that joins when this one gets quota or preempts. */
+  readonly nextAfter?: (key: string) => Workload | undefined;
 }
 
 const KINDS = new Map(allKinds.map((kind) => [typeKey(kind), kind]));

@@ -10,7 +10,7 @@ const SWEEP = 100;
 const KEY_PREFIX = '/registry/kueue.x-k8s.io/workloads/default/';
 
 /** About 4 KB. Each sweep has its own image, settings and volumes, and each of its runs its own arguments and paths. */
-function trainingPod(index: number): PodTemplate {
+export function trainingPod(index: number): PodTemplate {
   const sweep = `sweep-${Math.floor(index / SWEEP)}`;
   const setting = (i: number): { name: string; value: string } => ({
     name: `TRAINING_SETTING_${i}`,
@@ -46,7 +46,7 @@ async function storedSample(harness: Harness, state: 'waiting' | 'finished'): Pr
   return read();
 }
 
-async function store({ etcdUrl }: Harness, objects: Workload[]): Promise<void> {
+export async function store({ etcdUrl }: Harness, objects: Workload[]): Promise<void> {
   const base64 = (text: string): string => Buffer.from(text).toString('base64');
   const success = objects.map((object) => ({
     requestPut: { key: base64(KEY_PREFIX + object.metadata.name), value: base64(JSON.stringify(object)) },

@@ -3,6 +3,7 @@ import { backlog } from './backlog.ts';
 import { churn } from './churn.ts';
 import { kueueIn, sluice, type ManagerUnderTest } from './managers.ts';
 import { Harness, type Figures } from './harness.ts';
+import { questions } from './questions.ts';
 import { drain, floor, jobs, latency, restart, topology, type Shape } from './shapes.ts';
 
 export interface LoadOptions {
@@ -23,6 +24,8 @@ const LOADS: [name: string, about: string, Shape][] = [
   ['load-restart', 'from a SIGKILL to the next admission, over 10,000 waiting Workloads', restart],
   ['backlog-waiting', 'a restart over 100,000 waiting Workloads with Pod templates of 4 KB', backlog('waiting')],
   ['backlog-finished', 'a restart over 100,000 finished ones', backlog('finished')],
+  ['questions', 'explain and status over 50,000 Workloads, in 100 queues of 10 cohorts', questions(10)],
+  ['one-cohort-questions', 'the same, with all 100 queues in one cohort', questions(1)],
 ];
 
 const shown = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 }).padStart(8);

@@ -29,12 +29,14 @@ const BUNDLE = join(ROOT, 'node_modules', '.cache', 'sluice-bench');
 let isBuilt = false;
 
 /** The built command, since stripping types at start-up would cost time and memory that users never pay. */
-export const sluice: ManagerUnderTest = (sandbox) => {
+export function builtCommand(): string[] {
   if (!isBuilt) run(process.execPath, 'tools/src/release/bundle.ts', BUNDLE);
   isBuilt = true;
-  const command = [process.execPath, join(BUNDLE, 'node_modules/@sluice/cli/bin/sluice.js'), 'run', '--local'];
-  return startManager(sandbox, { command, settings });
-};
+  return [process.execPath, join(BUNDLE, 'node_modules/@sluice/cli/bin/sluice.js')];
+}
+
+export const sluice: ManagerUnderTest = (sandbox) =>
+  startManager(sandbox, { command: [...builtCommand(), 'run', '--local'], settings });
 
 interface Installed extends KubeObject {
   spec?: { versions?: { name: string }[]; version?: string; service?: { port: number }; conversion?: unknown };

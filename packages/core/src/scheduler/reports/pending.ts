@@ -1,0 +1,25 @@
+import { getOrCreate } from '../../base/maps.ts';
+import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import { byPriorityAndAge } from '../model/order.ts';
+import type { EquivalenceClass } from '../model/pending-queue.ts';
+import { timeLeftOf } from '../model/time-limit.ts';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+
+/** The equivalence classes of a queue, split by time limit since backfill lets a shorter run pass. Any other pending Workload is alone. */
+export function pendingInGroups({ localQueues }: ClusterQueueState): string[][] {
+  const classes = new Map<EquivalenceClass, Map<number, WorkloadInfo[]>>();
+  const alone: string[][] = [];
+  for (const { workloads } of localQueues) {
+    for (const workload of workloads) {
+      const { role, eqClass, facts } = workload;
+      if (role !== 'pending') continue;
+      if (!eqClass || facts.awaitedVictims) alone.push([facts.key]);
+      else {
+        const byLimit = getOrCreate(classes, eqClass, () => new Map<number, WorkloadInfo[]>());
+        getOrCreate(byLimit, timeLeftOf(workload), () => []).push(workload);
+      }
+    }
+  }
+  const groups = classes.values().flatMap((byLimit) => byLimit.values());
+  return [...alone, ...groups.map((group) => group.sort(byPriorityAndAge).map(({ facts }) => facts.key))];
+}

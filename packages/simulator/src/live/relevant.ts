@@ -1,0 +1,109 @@
+// The part of a cluster that bears on a question, so that its cost does not grow with the rest.
+import { findCondition, holdsQuota, keyOf, kinds } from '@sluice/api';
+import type { ClusterQueue, KubeObject, Workload } from '@sluice/api';
+import { getOrCreate, hasTopologyAssignment } from '@sluice/core/internal';
+import type { ClusterState } from '../model/state.ts';
+import type { LiveCluster } from './live-cluster.ts';
+
+/** A budget counts a run within seconds of its end. */
+const UNCOUNTED_MS = 600_000;
+/** One of a group may wait for its victims while the next is tried. */
+const FIRST_OF_GROUP = 2;
+/** Remedies are worked out from the Workloads that are ahead in the queue, if there are no more than 200. */
+const FIRST_OF_OWN_QUEUE = 202;
+
+const PLACEMENT = [kinds.Node, kinds.Pod, kinds.PersistentVolume, kinds.PersistentVolumeClaim];
+
+export interface Scope {
+  readonly queues: readonly string[];
+  /** All that bears on those ClusterQueues, except their waiting Workloads. */
+  readonly objects: readonly KubeObject[];
+}
+
+/** The cohort trees of some ClusterQueues, and those that compete with them for nodes or under `blockAdmission`. */
+export function scopeOf(cluster: LiveCluster, clusterQueues: readonly string[], now: number): Scope {
+  const all = cluster.list(kinds.ClusterQueue);
+  const trees = [...Map.groupBy(all, (queue) => rootOf(cluster, queue)).values()];
+  const isAsked = (tree: readonly ClusterQueue[]): boolean =>
+    tree.some(({ metadata }) => clusterQueues.includes(metadata.name));
+  const usesNodes = (tree: readonly ClusterQueue[]): boolean => tree.some((queue) => hasTopology(cluster, queue));
+  const { blockAdmission } = cluster.configuration.waitForPodsReady;
+  const needsNodes = trees.some((tree) => (blockAdmission || isAsked(tree)) && usesNodes(tree));
+  const queues = trees.filter((tree) => blockAdmission || isAsked(tree) || (needsNodes && usesNodes(tree))).flat();
+  const names = new Set(queues.map(({ metadata }) => metadata.name));
+
+  // A topology assignment can outlast its flavor.
+  const others = needsNodes ? all.filter(({ metadata }) => !names.has(metadata.name)) : [];
+  const onNodes = others
+    .flatMap(({ metadata }) => cluster.reservedIn(metadata.name))
+    .filter(({ status }) => hasTopologyAssignment(status?.admission));
+  const hasBudget = cluster.list(kinds.QueuePolicy).some(({ spec }) => spec.budget);
+  return {
+    queues: [...names],
+    objects: [
+      ...cluster.allBut([kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, ...(needsNodes ? [] : PLACEMENT)]),
+      ...queues,
+      ...cluster.list(kinds.LocalQueue).filter(({ spec }) => names.has(spec.clusterQueue)),
+      ...[...names].flatMap((name) => cluster.reservedIn(name)),
+      ...onNodes,
+      ...(hasBudget ? cluster.list(kinds.Workload).filter((workload) => hasJustFinished(workload, now)) : []),
+    ],
+  };
+}
+
+/** Those in a cycle of Cohorts all get the same. */
+function rootOf(cluster: LiveCluster, queue: ClusterQueue): unknown {
+  const path = new Set<string>();
+  for (let name = queue.spec.cohortName; name; name = cluster.get(kinds.Cohort, name)?.spec.parentName) {
+    if (path.has(name)) return undefined;
+    path.add(name);
+  }
+  return [...path].at(-1) ?? queue;
+}
+
+function hasTopology(cluster: LiveCluster, { spec, status }: ClusterQueue): boolean {
+  const flavors = (status?.effectiveQuotas ?? spec).resourceGroups.flatMap((group) => group.flavors);
+  return flavors.some(({ name }) => cluster.get(kinds.ResourceFlavor, name)?.spec.topologyName);
+}
+
+function hasJustFinished(workload: Workload, now: number): boolean {
+  const finished = findCondition(workload, 'Finished');
+  if (finished?.status !== 'True' || holdsQuota(workload)) return false;
+  return Date.parse(finished.lastTransitionTime) > now - UNCOUNTED_MS;
+}
+
+/**
+ * What bears on one Workload. Waiting Workloads that are alike get quota in their order, so only the first of each
+ * group are among the objects. Each that leaves the line brings in the next.
+ */
+export function stateAround(cluster: LiveCluster, asked: Workload, now: number): ClusterState {
+  const { scheduler, configuration } = cluster;
+  const { metadata, spec, status } = asked;
+  const localQueue = cluster.get(kinds.LocalQueue, `${metadata.namespace}/${spec.queueName}`);
+  const own = [localQueue?.spec.clusterQueue, status?.admission?.clusterQueue].flatMap((name) => name ?? []);
+  const scope = scopeOf(cluster, own, now);
+  const objects = new Set([...scope.objects, ...(localQueue ? [localQueue] : []), asked]);
+
+  const places = new Map<string, { group: readonly string[]; index: number; stride: number }>();
+  for (const queue of scope.queues) {
+    const order = own.includes(queue) ? scheduler.pendingInOrder(queue) : [];
+    const early = new Set(order?.slice(0, FIRST_OF_OWN_QUEUE));
+    for (const members of scheduler.pendingInGroups(queue)) {
+      const group = members.filter((key) => key !== keyOf(asked));
+      const late = group.findIndex((key, index) => index >= FIRST_OF_GROUP && !early.has(key));
+      const stride = late < 0 ? group.length : late;
+      for (const [index, key] of group.slice(0, stride).entries()) {
+        objects.add(cluster.workload(key));
+        places.set(key, { group, index, stride });
+      }
+    }
+  }
+  function nextAfter(key: string): Workload | undefined {
+    const place = places.get(key);
+    const next = place?.group[place.index + place.stride];
+    if (!place || next === undefined) return undefined;
+    getOrCreate(places, next, () => ({ ...place, index: place.index + place.stride }));
+    return cluster.workload(next);
+  }
+  return { configuration, objects: [...objects], now, nextAfter };
+}
