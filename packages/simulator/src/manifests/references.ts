@@ -25,7 +25,7 @@ interface Reference {
 }
 
 /** The kind of the parameters of each check that Sluice answers itself. */
-export const PARAMETERS = new Map<string, Kind>([
+const PARAMETERS = new Map<string, Kind>([
   [Keys.provisioningRequest, kinds.ProvisioningRequestConfig],
   [Keys.multiKueue, kinds.MultiKueueConfig],
 ]);

@@ -156,6 +156,10 @@ test.each([
       queued,
     ),
   ],
+  [
+    /^unqueued It would get no new Workload/,
+    { ...job(), status: { conditions: [{ type: 'Complete', status: 'True' }] } },
+  ],
   [/^unqueued It names no queue/, job({}, {}, {})],
 ])('says %s', (wanted, manifests) => {
   expect(said(manifests)).toMatch(wanted);

@@ -193,6 +193,7 @@ function submit(adapter: Adapter, jobs: Group, context: JobContext): Submission 
     return { job, workloads, problem: warnings.map(({ message }) => message).join('; '), isInvalid: true };
   const scope = scopeOf(adapter, job, context);
   if (scope.is === 'child') return { job, workloads, problem: `It runs on the quota of its ${scope.ancestor.kind}` };
+  if (scope.is === 'managed' && adapter.heldBy === 'suspend') return { job, workloads, problem: NO_NEW_WORKLOAD };
   if (scope.is === 'managed') {
     const { apiVersion, kind, schema } = kinds.Workload;
     const spec = { queueName: queueNameOf(job), podSets: adapter.podSets(job, context)?.map(podSetOf) };
@@ -205,4 +206,5 @@ function submit(adapter: Adapter, jobs: Group, context: JobContext): Submission 
 const UNMANAGED = 'It names no queue, so it would start at once, outside any quota';
 const OUT_OF_SCOPE = 'Sluice does not manage it or its namespace, so it would start at once, outside any quota';
 const MUST_BE_SET = { error: ({ input }: { input?: unknown }) => (input === undefined ? 'must be set' : undefined) };
+const NO_NEW_WORKLOAD = 'It would get no new Workload, since it has run already or names a prebuilt one';
 const PODS_FIRST = 'It is queued through its Pods, and those do not all exist yet';

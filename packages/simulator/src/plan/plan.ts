@@ -83,14 +83,15 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   });
 
   const [obstacleBefore, obstacleAfter] = [lastingObstacles(state), lastingObstacles(changed)];
-  const sampled = (submission: Submission): Submission => {
+  const withProblem = (submission: Submission): Submission => {
+    if (exists(submission)) return { ...submission, problem: EXISTS, isInvalid: false };
     const problem = submission.sample && obstacleAfter(submission.sample);
     return problem ? { ...submission, problem, isInvalid: true } : submission;
   };
   const added = submissions
-    .map(sampled)
+    .map(withProblem)
     .flatMap((submission) =>
-      submission.problem || exists(submission)
+      submission.problem
         ? unqueued(submission)
         : submission.workloads.map((workload) =>
             model.workloads.has(keyOf(workload))
@@ -123,6 +124,8 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   return { isValid, refusals, notices, queues, unchanged, jobs };
 }
 
+const EXISTS = 'It is in the cluster already. An edit of a job is not planned';
+
 const namespaceOf = ({ metadata }: KubeObject): string => defined(metadata.namespace, 'A job has no namespace');
 
 function reviewAll(model: Model): Decision[] {
@@ -147,12 +150,11 @@ function followPriorityClasses(model: Model, stored: readonly KubeObject[], sett
 }
 
 function unqueued({ job, problem, isInvalid }: Submission): Prediction {
-  const message = problem ?? 'It is in the cluster already. An edit of a job is not planned';
   return {
     title: nameOf(job),
     namespace: namespaceOf(job),
     isNew: true,
     outcome: isInvalid ? 'neverRuns' : 'notQueued',
-    message,
+    message: problem,
   };
 }

@@ -6,7 +6,7 @@ import { listed } from '../explain/names.ts';
 import { didYouMean, nameOf, type Notice } from '../manifests/finding.ts';
 import { isOurs } from '../manifests/served.ts';
 import type { Model } from '../model/model.ts';
-import { is, isWorkload, namespaceNamed } from '../model/state.ts';
+import { is, isWorkload, knownKindOf, namespaceNamed } from '../model/state.ts';
 
 export interface QueueChange {
   /** Such as `clusterqueue/vision`. */
@@ -109,7 +109,9 @@ export function queueChanges(before: Standings, after: Standings, settings: read
     const [old, standing] = [before.get(id), after.get(id)];
     if (!standing) return [];
     const { object } = standing;
-    const edits = !stated.has(id) ? [] : old ? editsOf(old.object, object) : [note('is created')];
+    // Nodes and volumes are read only where a flavor has a topology, so one that is not known may yet exist.
+    const creation = note(knownKindOf(object)?.onDemand ? 'is applied' : 'is created');
+    const edits = !stated.has(id) ? [] : old ? editsOf(old.object, object) : [creation];
     const effects = [
       ...edits,
       ...cohortEffects(old?.object, object),
