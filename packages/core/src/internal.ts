@@ -46,6 +46,7 @@ export {
   byWorkloadLink,
   NO_PODS,
   type PodContext,
+  type GonePods,
   type PodLookup,
   workloadLinksOf,
 } from './base/pods/lookup.ts';

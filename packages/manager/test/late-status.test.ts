@@ -28,19 +28,25 @@ async function started(options = {}) {
   await report({ terminating: 0, conditions: suspended('True') });
   await manager.create(flavor('f'), queue('main', { f: { cpu: 3 } }));
   expect(manager.get(job).spec.suspend).toBe(false);
-  async function addPod(name) {
+  function podOf(name) {
     const owner = manager.get(job);
     const { metadata, spec } = owner.spec.template;
-    const pod = {
-      apiVersion: 'v1',
-      kind: 'Pod',
-      metadata: { ...metadata, name, ownerReferences: [controlledBy(owner)] },
-      spec,
-    };
+    const own = { name, namespace: owner.metadata.namespace, ownerReferences: [controlledBy(owner)] };
+    return { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, ...own }, spec };
+  }
+  async function addPod(name) {
+    const pod = podOf(name);
     await manager.create(pod);
     return pod;
   }
-  return { ...manager, report, addPod, workload: () => manager.store.list('workloads')[0], lag: () => (lags = true) };
+  return {
+    ...manager,
+    report,
+    podOf,
+    addPod,
+    workload: () => manager.store.list('workloads')[0],
+    lag: () => (lags = true),
+  };
 }
 
 test.each([
@@ -104,6 +110,20 @@ test('a Job that an edit suspends just after its start keeps its quota for the P
   expect([manager.workload().metadata.uid, holdsQuota(manager.workload())]).toEqual([uid, true]);
   await manager.wait(4);
   expect(manager.workload().metadata.uid).not.toBe(uid);
+});
+
+test.each([
+  [2, 'a while longer', true],
+  [3, 'no longer', false],
+])('once %i of its 3 Pods have come and gone, an edited Job keeps its quota %s', async (count, _, isKept) => {
+  const manager = await started();
+  const { uid } = manager.workload().metadata;
+  await manager.patch(job, { spec: { suspend: true, parallelism: 4, completions: 4 } });
+  // Without a pause between them, so that the last was made a moment ago.
+  const pods = Array.from({ length: count }, (_, index) => manager.store.create('pods', manager.podOf(`p${index}`)));
+  for (const { metadata } of pods) manager.store.delete('pods', metadata, { gracePeriodSeconds: 0 });
+  await manager.wait(0.5);
+  expect(manager.workload().metadata.uid === uid).toBe(isKept);
 });
 
 test('a release that failed asks for the Pods again if the Job has changed since', async () => {

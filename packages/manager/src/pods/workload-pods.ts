@@ -9,7 +9,7 @@ import {
   workloadLinksOf,
   typeKey,
 } from '@sluice/core/internal';
-import type { Adapter, Context, Index, PodLookup } from '@sluice/core/internal';
+import type { Adapter, Context, GonePods, Index, PodLookup } from '@sluice/core/internal';
 import type { Cache } from '../cache/cache.ts';
 import type { ReconcileLoop } from '../reconcile/loop.ts';
 import type { ListContext } from './list.ts';
@@ -45,8 +45,8 @@ export class WorkloadPods {
   readonly #confirmations: Confirmations;
   readonly #deleted: DeletedPods;
   readonly #ungatings: Ungatings;
-  /** By the first key of a Workload that holds quota, when the newest of its departed Pods was created. */
-  readonly #newestGone = new Map<string, number>();
+  /** By the first key of a Workload that holds quota. */
+  readonly #gone = new Map<string, GonePods>();
 
   constructor(parts: Parts) {
     const { adapters, cache, configuration, reconcilers } = parts;
@@ -78,7 +78,7 @@ export class WorkloadPods {
   lookup(view: View): PodLookup {
     return {
       of: (workload) => this.#linksOf(workload).flatMap((link) => this.watch.list(byWorkloadLink, link, view)),
-      newestGone: (workload) => this.#newestGone.get(firstKeyOf(workload)),
+      gone: (workload) => this.#gone.get(firstKeyOf(workload)),
       isCurrent: (workload, since) => {
         view.dependencies.add(this.watch.isListed ? confirmationOf(keyOf(workload)) : LISTED);
         if (!this.watch.isListed || this.isUngating(workload, view)) return false;
@@ -88,7 +88,7 @@ export class WorkloadPods {
           links: this.#linksOf(workload, true),
           since,
           ungatedAt: this.#ungatings.versionOf(firstKey),
-          hasSeenPods: this.#newestGone.has(firstKey),
+          hasSeenPods: this.#gone.has(firstKey),
         });
       },
       mayHaveDeletedPods: (workload) => {
@@ -121,7 +121,7 @@ export class WorkloadPods {
 
   #forgetIfFree(firstKey: string): void {
     if (this.workloadsOf(firstKey).some(holdsQuota)) return;
-    this.#newestGone.delete(firstKey);
+    this.#gone.delete(firstKey);
     this.#ungatings.forget(firstKey);
   }
 
@@ -141,6 +141,8 @@ export class WorkloadPods {
     if (!firstKey || (pod && activeUntil(pod, configuration) === Infinity)) return;
     if (!this.workloadsOf(firstKey).some(holdsQuota)) return;
     const created = Date.parse(old.metadata.creationTimestamp ?? '') || clock.now();
-    this.#newestGone.set(firstKey, Math.max(created, this.#newestGone.get(firstKey) ?? 0));
+    const { count = 0, newest = 0 } = this.#gone.get(firstKey) ?? {};
+    const wasRunning = activeUntil(old, configuration) === Infinity;
+    this.#gone.set(firstKey, { count: count + Number(wasRunning), newest: Math.max(created, newest) });
   }
 }

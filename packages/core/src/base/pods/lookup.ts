@@ -8,14 +8,20 @@ import { activeUntil } from './activity.ts';
 export interface PodLookup {
   /** The Pods that an annotation or an owner reference links to the Workload, as last seen. */
   of(workload: Workload): readonly Pod[];
-  /** When the newest Pod was created that has been seen to end or go since the Workload got its quota. */
-  newestGone(workload: Workload): number | undefined;
+  /** The Pods that have been seen to end or go since the Workload got its quota, if any. */
+  gone(workload: Workload): GonePods | undefined;
   /** Whether `of` has every Pod that existed when `since` was stored, and no ungating of one is in flight. */
   isCurrent(workload: Workload, since: KubeObject): boolean;
   /** Whether a deleted Pod of the Workload may still exist, in any phase. `of` may omit ended Pods. */
   mayHaveDeletedPods(workload: Workload): boolean;
   /** How long an operator may take to acknowledge a start and the stop after it. */
   readonly operatorTimeoutMs: number;
+}
+
+export interface GonePods {
+  readonly count: number;
+  /** When the newest of them was created. */
+  readonly newest: number;
 }
 
 export const OPERATOR_TIMEOUT_MS = 10_000;
@@ -27,7 +33,7 @@ export interface PodContext extends Context {
 /** For simulations and tests, where no Pod runs and no operator lags. */
 export const NO_PODS: PodLookup = {
   of: () => [],
-  newestGone: () => undefined,
+  gone: () => undefined,
   isCurrent: () => true,
   mayHaveDeletedPods: () => false,
   operatorTimeoutMs: 0,

@@ -49,7 +49,7 @@ function podCreationDeadline(workload: Workload, report: JobReport | undefined, 
     workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
   const wasReady = (findCondition(workload, 'PodsReady')?.reason ?? 'WaitForStart') !== 'WaitForStart';
   if (isGated || wasReady) return 0;
-  const newest = context.pods.newestGone(workload) ?? Infinity;
+  const newest = context.pods.gone(workload)?.newest ?? Infinity;
   return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, report, context));
 }
 
@@ -62,6 +62,9 @@ export function interruptedStartDue(workload: Workload, unit: Unit, context: Pod
   if (unit.terminating === undefined || !isSuspendedByEdit || !runsLocally(workload, context)) return undefined;
   // Reading the Pods makes a change to them trigger a reconcile, which may shorten the wait.
   context.pods.of(workload);
+  const admitted = workload.status?.admission?.podSetAssignments.reduce((sum, { count = 0 }) => sum + count, 0) ?? 0;
+  // Once all the Pods of that start have come and gone, there are none to wait for.
+  if ((context.pods.gone(workload)?.count ?? 0) >= admitted) return undefined;
   const deadline = podCreationDeadline(workload, unit, context);
   return deadline > context.now ? deadline : undefined;
 }
