@@ -37,7 +37,12 @@ test.for([
     () => Buffer.concat(Array(8192).fill(gzipSync(Buffer.alloc(MEBIBYTE)))),
     'larger than 256 MiB',
   ],
-  ['row.csv', simulate, () => `name,submit,runtime,cpu\n${'x'.repeat(30 * MEBIBYTE)}`, '1000000'],
+  [
+    'row.csv',
+    simulate,
+    () => `name,submit,runtime,cpu\n${'x'.repeat(30 * MEBIBYTE)}`,
+    'longer than 1,000,000 characters',
+  ],
   ['cell.csv', simulate, () => `name,submit,runtime,cpu\na,${'1'.repeat(1001)},1,1`, 'is too long'],
 ])('%s is refused', async ([name, command, contents, cause], { expect }) => {
   const file = join(directory, name);

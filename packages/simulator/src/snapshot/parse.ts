@@ -60,9 +60,9 @@ function droppedField(given: unknown, kept: unknown): PropertyKey[] | undefined 
   if (given === kept || given === null || given === undefined) return undefined;
   if (kept === undefined) return [];
   if (typeof given !== 'object' || typeof kept !== 'object' || kept === null) return undefined;
-  for (const key in given) {
+  for (const key of Array.isArray(given) ? given.keys() : Object.keys(given)) {
     const path = droppedField(given[key as keyof object], kept[key as keyof object]);
-    if (path) return [Array.isArray(given) ? Number(key) : key, ...path];
+    if (path) return [key, ...path];
   }
   return undefined;
 }
@@ -70,6 +70,7 @@ function droppedField(given: unknown, kept: unknown): PropertyKey[] | undefined 
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (levels === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
   for (const key in value) if (isDeeperThan(levels - 1, value[key as keyof object])) return true;
   return false;
 }

@@ -25,7 +25,7 @@ export interface Columns {
 export const SLURM_SIZES = ['allocTres', 'allocGres', 'allocCpus', 'reqTres', 'reqGres', 'reqCpus', 'reqMem'] as const;
 
 /** Headings as messages list them. */
-export const listOf = (headings: readonly string[]): string => headings.filter(Boolean).join(', ').slice(0, 500);
+const listOf = (headings: readonly string[]): string => headings.filter(Boolean).join(', ').slice(0, 500);
 
 function meaningsOf(heading: string, renames: readonly Rename[]): Meaning[] {
   const own = renames.filter((rename) => isFor(rename, heading));
@@ -116,19 +116,20 @@ const ROLE_NAMES: Record<Role, string> = {
   reqMem: 'memory, unless allocated',
 };
 
-function describe(column: Column): string {
+function describe(column: Column, isSlurm: Columns['isSlurm']): string {
   const { time, suffix } = column.unit;
   if (column.role === 'request')
     return `${column.resource} of ${column.of === 'job' ? 'the job' : 'each Pod'}${suffix ? ` in ${suffix}` : ''}`;
+  if (column.role === 'limit' && !time && isSlurm === true) return 'time limit, in minutes if a bare number';
   const hasUnit = time && time !== 'date' && !(time === 'seconds' && TIMES.includes(column.role));
   return ROLE_NAMES[column.role] + (hasUnit ? ` in ${time}` : '');
 }
 
-export function useOf(headings: readonly string[], read: readonly Column[], source: string): ColumnUse {
+export function useOf({ headings, all: read, isSlurm }: Columns, source: string): ColumnUse {
   const indexes = new Set(read.map(({ index }) => index));
   return {
     source,
-    read: read.map((column) => ({ heading: column.heading, as: describe(column) })),
+    read: read.map((column) => ({ heading: column.heading, as: describe(column, isSlurm) })),
     notRead: headings.filter((heading, index) => heading && !indexes.has(index)),
   };
 }

@@ -91,6 +91,7 @@ test.each([
   ['submit,runtime,memory\n0,1,64', /"64" is less than 1Mi.*--column memory_gib=memory/],
   ['submit,runtime,gpu,priority\n0,1,1,(5)', /is neither a whole number/],
   ['submit_date,runtime,gpu\n46037,1,1', /a spreadsheet's days/],
+  ['submit,runtime,gpu,nodes\n0,1,1,n[1-2]', /is no whole number.*--column ignore=nodes$/],
   ['submit,runtime,gpu\n0,1,unknown', /"unknown" is no quantity/],
   [
     'submit,runtime,node_num,gpu_num\n0,1,2,16',
@@ -140,6 +141,13 @@ test.each([
   ['job_id,submit,runtime,timelimit,cpu', '7.server,0,60,120,1', { name: '7.server', timeLimit: 120 }],
 ])('the columns %s with %j', (header, row, want) => {
   expect(plain(read(header, row).jobs[0])).toMatchObject(want);
+});
+
+test('a name is a name, even if it looks like no value', () => {
+  expect(read('submit,runtime,cpu,namespace,queue', '0,1,1,NA,none').jobs[0].route).toEqual({
+    namespace: 'na',
+    queue: 'none',
+  });
 });
 
 test('every column is named as read or as not read', () => {

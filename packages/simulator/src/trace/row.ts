@@ -8,6 +8,19 @@ const NOTHING = /^(-|none|n\/?a|nan|\(?null\)?)$/i;
 const NO_TIME = /^(unknown|nat|invalid|unlimited|infinite|partition_limit)$/i;
 const TIMED = new Set<string>(['submit', 'eligible', 'start', 'end', 'runtime', 'limit']);
 
+/** A namespace or a queue may well be called `na`. */
+const NAMED = new Set<string>(['namespace', 'queue', 'partition', 'account']);
+
+function isNothing(text: string, role: string): boolean {
+  return NAMED.has(role) ? text === '-' : NOTHING.test(text) || (TIMED.has(role) && NO_TIME.test(text));
+}
+
+/** A column of nodes may list their names, and one called `eligible` may say yes or no. */
+const adviceOn = (column: Column): string =>
+  column.role === 'nodes' || column.role === 'eligible'
+    ? `. If the column holds something else, add ${columnFlag('ignore', column)}`
+    : '';
+
 /** One row of a table. Whatever is wrong with a cell becomes an error that names its file, line and column. */
 export class Row {
   readonly cells: readonly string[];
@@ -35,14 +48,14 @@ export class Row {
   /** Undefined if there is no such column, or if the cell has no value. */
   read<T>(column: Column | undefined, reader: CellReader<T>): T | undefined {
     const text = this.text(column);
-    if (!column || !text || NOTHING.test(text) || (TIMED.has(column.role) && NO_TIME.test(text))) return undefined;
+    if (!column || !text || isNothing(text, column.role)) return undefined;
     if (text.length > LONGEST_CELL) this.reject(column, 'is too long: a cell may have 1,000 characters');
     if (this.dialect.isSlurm && text.endsWith('+'))
       this.reject(column, 'was cut short by sacct. Run it with --parsable2, which shortens nothing');
     try {
       return reader(text, this.dialect, column.unit);
     } catch (error) {
-      if (error instanceof BadCell) this.reject(column, error.message);
+      if (error instanceof BadCell) this.reject(column, error.message + adviceOn(column));
       throw error;
     }
   }

@@ -98,7 +98,7 @@ export class RowReader {
           `may be seconds or a spreadsheet's days. ${asSeconds}. Write dates as 2026-01-31T14:00:00Z`,
         );
     }
-    const use = useOf(this.#columns.headings, this.#columns.all, this.#source);
+    const use = useOf(this.#columns, this.#source);
     const unnamed = [...this.#unnamed].map((index) => `column ${index + 1}`);
     this.#trace.columns.push({ ...use, notRead: [...use.notRead, ...unnamed, ...this.#sizes.notRead] });
     return this.#trace;
