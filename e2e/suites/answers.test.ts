@@ -77,7 +77,9 @@ test('without the manager, explain tells an administrator all, and a user the ca
   const full = await output(t, 'explain job/train');
   expect(full).toMatch(/^job\/train has waited .* 1st of 1\./);
   expect(full).toContain('needs 1 cpu, none is free');
-  expect(full).toContain(`with priority 1 (preempting job/confidential in ${other}), or with 1 more cpu`);
+  expect(full).toMatch(
+    new RegExp(`priority-class.* \\(preempting job/confidential in ${other}\\)\n  or with 1 more cpu`),
+  );
   expect(full).toMatch(/Expected start: by .*\d\d:\d\d, when job\/confidential/);
 
   const rules = [

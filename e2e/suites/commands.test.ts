@@ -30,7 +30,7 @@ describe('each on a control plane of its own', { concurrent: false }, () => {
     expect({ status, stderr }).toMatchObject({ status: 0 });
     const story = [
       /train-3 +4 +waiting +\S/,
-      /It would start now with priority 1 .*Expected start: by/,
+      /It would start now\s+with .*priority-class.*Expected start: by/,
       /train-1 +4 +finished/,
       /8 of 8, 8 borrowed/,
       /sweep +8 +stopping +preempted; 2 of 2 Pods terminating\n +speech +0 of 8 +transcribe +8 +waiting +Quota is held/,

@@ -44,6 +44,7 @@ export { Admission, PodSetAssignment, TopologyAssignment, withoutTopology } from
 export { ClusterQueue, ClusterQueueSpec, FlavorUsage } from './kueue/cluster-queue.ts';
 export { Cohort, CohortStatus } from './kueue/cohort.ts';
 export * from './kueue/dynamic-quota.ts';
+export * from './kueue/deactivation.ts';
 export * from './kueue/holds-quota.ts';
 export { FieldManagers, Keys } from './kueue/keys.ts';
 export { LocalQueue } from './kueue/local-queue.ts';

@@ -1,13 +1,9 @@
 export { explain, type ExplainOptions } from './explain/explain.ts';
 export { explainReads } from './explain/reads.ts';
-export {
-  explainFromStatus,
-  type Explanation,
-  type Finding,
-  type QueuePosition,
-  type Remedy,
-  type VisibleContext,
-} from './explain/explanation.ts';
+export type { Explanation, Finding, QueuePosition, Remedy } from './explain/explanation.ts';
+export { explainFromStatus, type VisibleContext } from './explain/from-status.ts';
+export { lastingCauses, type LastingCause } from './explain/lasting.ts';
+export { whyPodIsStuck } from './explain/stuck-pods.ts';
 export {
   type AppliedManifests,
   type ManifestOptions,

@@ -122,7 +122,7 @@ export const answerBenchmarks: readonly Benchmark[] = [
     run() {
       const state = { configuration, objects: crowded(20, 10_000), now: NOW + 10_000_000 };
       const timed = (name: string): string => milliseconds(timeOf(() => void explain(state, `bench/${name}`)));
-      return { 'the first in its line': timed('w1280'), 'the last in its line': timed('w9999') };
+      return { 'the first in its queue': timed('w1280'), 'the last in its queue': timed('w9999') };
     },
   },
 ];

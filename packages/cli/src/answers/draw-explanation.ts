@@ -7,7 +7,8 @@ const SUFFIXES: Record<string, string> = { one: 'st', two: 'nd', few: 'rd' };
 
 function positionText({ position, of, within }: QueuePosition): string {
   const ordinal = `${position}${SUFFIXES[new Intl.PluralRules('en', { type: 'ordinal' }).select(position)] ?? 'th'}`;
-  return `${ordinal} ${of ? `of ${of}` : 'in line'}${within === 'LocalQueue' ? ' in its LocalQueue' : ''}`;
+  const where = within === 'LocalQueue' ? ' in its LocalQueue' : of ? '' : ' in the queue';
+  return `${ordinal}${of ? ` of ${of}` : ''}${where}`;
 }
 
 /** Every timestamp in the text on the reader's clock, with its date unless that is today's. */
@@ -19,26 +20,33 @@ function localTimes(text: string, now: number): string {
   });
 }
 
-function headline({ state, remainingPods, cause, seconds, localQueue, clusterQueue, place }: Explanation): string {
+function headline(explanation: Explanation): string {
+  const { state, remainingPods, cause, seconds, localQueue, clusterQueue, place, unknownStart } = explanation;
   const span = formatSpan(seconds * 1000);
   const where = `${localQueue ? ` in ${localQueue}` : ''}${clusterQueue ? ` (ClusterQueue ${clusterQueue})` : ''}`;
+  const admitted = `was admitted ${span} ago${where}`;
+  const held = remainingPods ? ', and keeps its quota until its Pods have stopped' : '';
   return {
     waiting: `has waited ${span}${where}${place ? `, ${positionText(place)}` : ''}`,
-    starting: `is about to start${where}`,
+    starting: `is about to ${unknownStart ? 'get quota' : 'start'}${where}`,
     reserved: `has had quota for ${span}${where}, and is not admitted yet`,
-    running: `has run for ${span}${where}`,
+    admitted,
+    running: cause.reason === 'PodsNotReady' ? admitted : `has run for ${span}${where}`,
     stopping: `was ${cause.reason === 'Stopping' ? 'stopped' : 'evicted'} ${span} ago${where}, and keeps its quota until its Pods have stopped`,
+    timedOut: `timed out ${span} ago${where}${held}`,
+    deactivated: `is deactivated${where}${held}`,
     finished: `finished ${span} ago${remainingPods ? `${where}, and still holds quota` : ''}`,
   }[state];
 }
 
-function startEstimate({ state, cause, place, expectedStart, isComplete }: Explanation): string | undefined {
+function outlook({ state, expectedStart, unknownStart, timeLeft, isComplete }: Explanation): string | undefined {
   if (expectedStart) return `Expected start: by ${expectedStart.time}, when ${expectedStart.message}`;
-  if (state !== 'waiting') return undefined;
-  if (!isComplete)
-    return 'To learn what would start it, and when, ask someone who may read the Workloads of all namespaces';
-  return place && cause.reason === 'WaitingForQuota'
-    ? 'No start time is known: the jobs in its way have no time limit, or are too many to look past'
+  if (unknownStart) return `No start time is known: ${unknownStart.message}`;
+  if (timeLeft)
+    return `It has ${formatSpan(timeLeft.seconds * 1000)} left: its time limit ends it at ${timeLeft.until}`;
+  if (state === 'running' && isComplete) return 'It has no time limit';
+  return state === 'waiting' && !isComplete
+    ? 'To learn what would start it, and when, ask someone who may read the Workloads of all namespaces'
     : undefined;
 }
 
@@ -48,17 +56,17 @@ export function drawExplanation(explanation: Explanation, now: number): string {
     text ? [`${localTimes(sanitize(text), now).replace(/\.$/, '')}.`] : [];
   const changes = remedies.map(({ message }) => `with ${message}`);
   const remedy =
-    changes.length > 2
+    changes.length > 1
       ? ['It would start now', ...changes.map((change, index) => `  ${index > 0 ? 'or ' : ''}${sanitize(change)}`)]
-      : sentence(changes.length > 0 && `It would start now ${changes.join(', or ')}`);
+      : sentence(changes.length > 0 && `It would start now ${changes[0]}`);
   return [
     `${paint('bold', title)} ${sanitize(headline(explanation))}.`,
-    ...sentence(state !== 'running' && cause.message),
+    ...sentence((state !== 'running' || cause.reason === 'PodsNotReady') && cause.message),
     ...(findings.length > 0
       ? [alignColumns(findings.map(({ subject, message }) => [{ text: `  ${subject}`, style: 'cyan' }, message]))]
       : []),
     ...notes.flatMap(sentence),
     ...remedy,
-    ...sentence(startEstimate(explanation)),
+    ...sentence(outlook(explanation)),
   ].join('\n');
 }

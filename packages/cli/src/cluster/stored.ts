@@ -1,12 +1,21 @@
-import { isTrue, type KubeObject, type LabelSelector, type LocalQueue, type Workload } from '@sluice/api';
+import {
+  deactivationOf,
+  isTrue,
+  type KubeObject,
+  type LabelSelector,
+  type LocalQueue,
+  type Workload,
+} from '@sluice/api';
 
 /** An object as the API server sent it: its CRD has checked what is there, but the spec itself may be missing. */
 export type Stored<T extends KubeObject & { spec: object }> = Omit<T, 'spec'> & { spec?: T['spec'] };
 
-export type Phase = 'pending' | 'quotareserved' | 'admitted' | 'finished';
+export type Phase = 'pending' | 'quotareserved' | 'admitted' | 'timedout' | 'deactivated' | 'finished';
 
 export function phaseOf(workload: Stored<Workload>): Phase {
   if (isTrue(workload, 'Finished')) return 'finished';
+  const deactivation = deactivationOf(workload);
+  if (deactivation) return deactivation === 'TimedOut' ? 'timedout' : 'deactivated';
   if (isTrue(workload, 'Admitted')) return 'admitted';
   return isTrue(workload, 'QuotaReserved') ? 'quotareserved' : 'pending';
 }

@@ -11,7 +11,7 @@ const queues = (): Promise<typeof import('../kueuectl/list-queues.ts')> => impor
 const ALL_NAMESPACES = ['-A, --all-namespaces', 'list those of all namespaces'] as const;
 const ACTIVE = ['--active <boolean>', 'only those that are active (true), or are not (false)', trueOrFalse] as const;
 const OF_CLUSTER_QUEUE = ['-c, --clusterqueue <clusterqueue>', 'only those of this ClusterQueue'] as const;
-const STATUSES = ['all', 'pending', 'quotareserved', 'admitted', 'finished'];
+const STATUSES = ['all', 'pending', 'quotareserved', 'admitted', 'timedout', 'deactivated', 'finished'];
 
 function statusList(text: string, earlier?: string[]): string[] {
   const statuses = commaList(text.toLowerCase(), earlier);

@@ -1,9 +1,13 @@
 // The checks of `sluice doctor`, and what each reads. None writes: the probe of the webhooks is a dry run.
 import { kinds, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
 import { ApiError, definitions, hasStatus, type Client } from '@sluice/kube';
+import { lastingCauses } from '@sluice/simulator';
+import { listParsed, readCluster } from '../answers/live.ts';
 import { listManagers } from '../cluster/managers.ts';
 import { ifForbidden } from '../cluster/open.ts';
 import { resourceType } from '../cluster/resource-types.ts';
+import { isWorkload, phaseOf } from '../cluster/stored.ts';
+import { checkDynamicQuotas } from './dynamic-quotas.ts';
 import type { Finding } from './finding.ts';
 import {
   DEFINITION_NAMES,
@@ -13,6 +17,7 @@ import {
   type Definition,
   type Lease,
 } from './installation.ts';
+import { checkTerminatingNamespace } from './namespaces.ts';
 import { checkPods } from './pods.ts';
 import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts';
 import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
@@ -52,10 +57,40 @@ export const checks: Readonly<Record<string, Check>> = {
     checkLocalQueues(await client.list(kinds.LocalQueue), await client.list(kinds.ClusterQueue)),
   ResourceFlavors: async (client) =>
     checkFlavors(await client.list(kinds.ResourceFlavor), await client.list(kinds.Node)),
-  Workloads: (client, now) => checkWorkloads(client.pages(kinds.Workload), now),
+  async 'Dynamic quotas'(client) {
+    const members = [...(await listParsed(client, kinds.ClusterQueue)), ...(await listParsed(client, kinds.Cohort))];
+    if (!members.some(({ status }) => status?.effectiveQuotas)) return [];
+    // Its CRD is optional, and may have gone with it.
+    const orchestrators = await listParsed(client, kinds.DynamicQuotaOrchestrator).catch((error: unknown) =>
+      hasStatus(error, 404) ? [] : Promise.reject(error),
+    );
+    return checkDynamicQuotas(members, orchestrators);
+  },
+  Namespaces: namespaces,
+  Workloads: workloads,
   Pods: (client, now) =>
     checkPods(client.pages(kinds.Workload), client.pages(kinds.Pod, { fieldSelector: PODS_NOT_ENDED }), now),
 };
+
+async function namespaces(client: Client, now: number): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const namespace of await client.list(kinds.Namespace)) {
+    if (!namespace.metadata.deletionTimestamp) continue;
+    const within = { namespace: namespace.metadata.name };
+    const [itsWorkloads, pods] = [await client.list(kinds.Workload, within), await client.list(kinds.Pod, within)];
+    findings.push(...checkTerminatingNamespace(namespace, { Workload: itsWorkloads, Pod: pods }, now));
+  }
+  return findings;
+}
+
+async function workloads(client: Client, now: number): Promise<Finding[]> {
+  const state = await readCluster(client, undefined).catch(ifForbidden(undefined));
+  if (!state) return checkWorkloads(client.pages(kinds.Workload), now);
+  const items = state.objects.filter(isWorkload);
+  const pending = items.filter((each) => phaseOf(each) === 'pending');
+  const hasConfiguration = state.configSource !== undefined;
+  return checkWorkloads([{ items }], now, { causes: lastingCauses(state, pending), hasConfiguration });
+}
 
 async function webhookConfigurations(client: Client): Promise<WebhookConfiguration[]> {
   return (await client.list<WebhookConfiguration>(MUTATING)).filter(isOurs);

@@ -2,6 +2,8 @@ import { createAuthority } from '@sluice/kube';
 import { expect, test } from 'vitest';
 
 import { checkDefinitions, checkManagers, DEFINITION_NAMES } from './installation.ts';
+import { checkDynamicQuotas } from './dynamic-quotas.ts';
+import { checkTerminatingNamespace } from './namespaces.ts';
 import { checkCertificate, checkWebhooks } from './webhooks.ts';
 import { checkWorkloads } from './workloads.ts';
 
@@ -121,4 +123,76 @@ test('stuck Workloads are grouped by problem, and those that only wait are not r
       /^warning: .*n\/unseen/,
     ]),
   );
+});
+
+const shortage = { level: 'rack', sliceSize: 1, needed: 8, fit: 4, hostsLeader: true };
+const obstacles = [{ kind: 'unplaceable', flavor: 'f', failure: { flavor: 'f', podSets: ['main'], shortage } }];
+const tooWide = {
+  reason: 'TopologyPlacementFailed',
+  neverFits: true,
+  verdict: { kind: 'doesNotFit', fitFailure: { podSets: ['main'], obstacles } },
+};
+const uncovered = {
+  reason: 'NoMatchingFlavor',
+  neverFits: true,
+  verdict: { kind: 'doesNotFit', fitFailure: { podSets: ['main'], obstacles: [{ kind: 'uncovered', resource: 'x' }] } },
+};
+const cordoned = { ...tooWide, neverFits: false, message: '2 nodes are cordoned' };
+const trial = (cause, hasConfiguration = false) => ({
+  causes: new Map(cause ? [['n/it', cause]] : []),
+  hasConfiguration,
+});
+
+test.each([
+  ['past runtime.max', 'ExceedsMaxRuntime', undefined, [/^error: .*n\/it.* cannot start: Stored/]],
+  ['past the limit of the search', 'ExceedsSearchLimit', trial(), [/^warning: .*n\/it/]],
+  ['too large for a rack, by its status', 'TopologyPlacementFailed', undefined, [/^error: .*n\/it.*Stored/]],
+  [
+    'too large for a rack, and waiting for quota',
+    'WaitingForQuota',
+    trial(tooWide),
+    [/^error: .*n\/it.*room for 4 of 8/],
+  ],
+  ['too large for the racks of one flavor only', 'TopologyPlacementFailed', trial(), []],
+  [
+    'short of nodes that are cordoned',
+    'TopologyPlacementFailed',
+    trial(cordoned),
+    [/^warning: .*2 nodes are cordoned/],
+  ],
+  ['in want of a resource', 'WaitingForQuota', trial(uncovered, true), [/^error: .*no quota for x/]],
+  ['in want of a resource that the Configuration may exclude', 'WaitingForQuota', trial(uncovered), []],
+])('a job that is %s', async (_, reason, found, want) => {
+  const conditions = [{ type: 'QuotaReserved', status: 'False', reason, message: 'Stored' }];
+  const items = [{ metadata: { namespace: 'n', name: 'it' }, status: { conditions } }];
+  expect(described(await checkWorkloads([{ items }], now, found))).toEqual(matching(want));
+});
+
+test.each([
+  ['has gone', undefined, 'kueue.x-k8s.io', [/ClusterQueue q keeps .* o, which has gone/]],
+  ['covers another tree', { kind: 'Cohort', name: 'other' }, 'kueue.x-k8s.io', [/no longer covers it/]],
+  ['covers a Cohort above', { kind: 'Cohort', name: 'root' }, 'kueue.x-k8s.io', []],
+  ['covers the queue', { kind: 'ClusterQueue', name: 'q' }, 'kueue.x-k8s.io', []],
+  ['is of another kind', undefined, 'example.com', []],
+])('quotas whose orchestrator %s', (_, subtreeRootQuotaRef, apiGroup, want) => {
+  const status = { effectiveQuotas: { orchestratorRef: { apiGroup, kind: 'DynamicQuotaOrchestrator', name: 'o' } } };
+  const members = [
+    { kind: 'ClusterQueue', metadata: { name: 'q' }, spec: { cohortName: 'team' }, status },
+    { kind: 'Cohort', metadata: { name: 'team' }, spec: { parentName: 'root' } },
+  ];
+  const orchestrator = { metadata: { name: 'o' }, spec: { capacityDistribution: { subtreeRootQuotaRef } } };
+  expect(described(checkDynamicQuotas(members, subtreeRootQuotaRef ? [orchestrator] : []))).toEqual(matching(want));
+});
+
+test('a namespace that our finalizers keep is named, and one that others keep is not', () => {
+  const kept = (name, finalizer) => ({ metadata: { name, finalizers: [finalizer] } });
+  const contents = {
+    Workload: [kept('w', 'kueue.x-k8s.io/resource-in-use')],
+    Pod: [kept('ours', 'kueue.x-k8s.io/managed'), kept('theirs', 'example.com/x')],
+  };
+  const namespace = { metadata: { name: 'team', deletionTimestamp: ago(30) } };
+  expect(described(checkTerminatingNamespace(namespace, contents, now))).toEqual(
+    matching([/Namespace team .* 30m.*resource-in-use keeps 1 Workload \(w\)/, /managed keeps 1 Pod \(ours\)/]),
+  );
+  expect(described(checkTerminatingNamespace(namespace, { Pod: contents.Pod.slice(1) }, now))).toEqual([]);
 });

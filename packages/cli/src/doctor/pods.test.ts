@@ -95,3 +95,14 @@ test.each([
     [pattern ?? []].flat().map((each) => expect.stringMatching(each)),
   );
 });
+
+test.each([
+  [25, 'warning'],
+  [900, 'error'],
+])('a job that was admitted %i s ago, and whose Pod is unschedulable', async (seconds, severity) => {
+  const refusal = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message: '3 Insufficient cpu.' };
+  const stuck = { ...pod(), status: { phase: 'Pending', conditions: [refusal] } };
+  expect(await checkPods(pages(workload({ Admitted: '' }, seconds)), pages(stuck), now)).toMatchObject([
+    { severity, problem: expect.stringMatching(/team\/w.*kube-scheduler says: 3 Insufficient cpu\.$/) },
+  ]);
+});

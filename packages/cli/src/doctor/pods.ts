@@ -6,6 +6,7 @@ import {
   PodSet,
   defined,
   holdsQuota,
+  isTrue,
   keyOf,
   remainingPodsOf,
   type Container,
@@ -14,9 +15,9 @@ import {
   type Workload,
 } from '@sluice/api';
 import { byWorkloadLink, controllerOf, injectedContainers, podRequests, workloadLinksOf } from '@sluice/core/internal';
-import { kubectlName } from '@sluice/simulator';
+import { kubectlName, whyPodIsStuck } from '@sluice/simulator';
 import { count, firstFew } from '../terminal/text.ts';
-import { warning, type Finding } from './finding.ts';
+import { error, warning, type Finding } from './finding.ts';
 
 type Pages<T> = AsyncIterable<{ items: T[] }>;
 
@@ -24,6 +25,8 @@ type Pages<T> = AsyncIterable<{ items: T[] }>;
 const KILLED_MS = 10_000;
 /** An operator has deleted the Pods of a stopped job by then, and most grace periods are over. */
 const STOPPED_MS = 300_000;
+/** An autoscaler has added nodes by then. */
+const STARTED_MS = 600_000;
 
 interface ReservedWorkload {
   readonly workload: Workload;
@@ -33,6 +36,8 @@ interface ReservedWorkload {
   readonly remaining: string[];
   hasLatePod: boolean;
   readonly injected: Set<string>;
+  /** Why its first Pod that cannot start does not. */
+  stuck?: string;
 }
 
 export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, now: number): Promise<Finding[]> {
@@ -52,16 +57,33 @@ export async function checkPods(workloads: Pages<Workload>, pods: Pages<Pod>, no
       if (!owner && isLate && pod.metadata.annotations?.[Keys.workload]) overdue.push(keyOf(pod));
       if (!owner || pod.spec.schedulingGates?.length) continue;
       if (remainingPodsOf(owner.workload)) owner.remaining.push(pod.metadata.name);
+      else owner.stuck ??= whyPodIsStuck(pod)?.message;
       owner.hasLatePod ||= isLate;
       for (const name of injectedInto(pod, owner.podSets)) owner.injected.add(name);
     }
   }
   const all = [...new Set(reserved.values())];
   return [
+    ...stuckFindings(all, now),
     ...injectionFindings(all),
     ...overdueFindings(overdue),
     ...all.flatMap((owner) => remainingPodsFinding(owner, now) ?? []),
   ];
+}
+
+function stuckFindings(reserved: readonly ReservedWorkload[], now: number): Finding[] {
+  const affected = reserved.filter(({ stuck, workload }) => stuck && isTrue(workload, 'Admitted'));
+  return Array.from(
+    Map.groupBy(affected, ({ stuck }) => stuck),
+    ([cause, alike]) => {
+      const workloads = alike.map(({ workload }) => workload);
+      const hasLasted = workloads.some((workload) => now - transitionTime(workload, 'Admitted') > STARTED_MS);
+      return (hasLasted ? error : warning)(
+        `${count(workloads.length, 'Workload')} (${firstFew(workloads.map(keyOf))}) admitted, with Pods that cannot start: ${cause?.replace(/\.$/, '')}.`,
+        'Quota is held meanwhile. Correct what the message names. If nodes lack room, add some, lower the quota, or give the flavor a topology.',
+      );
+    },
+  );
 }
 
 function overdueFindings(keys: readonly string[]): Finding[] {

@@ -22,7 +22,14 @@ import type { Verdict } from './model/waiting-reasons.ts';
 import { isReserved } from './model/workload-info.ts';
 import { POLICIES } from './policies/index.ts';
 import type { Charge } from './quota/flavor-resources.ts';
-import { demandOf, inquire, lastingObstacle, type Inquiry } from './reports/inquiry.ts';
+import {
+  demandOf,
+  inquire,
+  lastingObstacle,
+  presentObstacle,
+  rivalsForNodes,
+  type Inquiry,
+} from './reports/inquiry.ts';
 import { pendingInGroups } from './reports/pending.ts';
 import { policyReport } from './reports/policy-status.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
@@ -153,6 +160,23 @@ export class Scheduler {
   lastingObstacleOf(key: string): Verdict | undefined {
     const attempt = this.#attemptFor(key, 0);
     return attempt && lastingObstacle(attempt);
+  }
+
+  /** Why a Workload could not have quota now even if no other waited. With `roomOnly`, only quota and nodes count. */
+  obstacleOf(key: string, now: number, roomOnly = false): Verdict | undefined {
+    const attempt = this.#attemptFor(key, now);
+    return attempt ? presentObstacle(attempt, roomOnly) : this.standingOf(key)?.verdict;
+  }
+
+  /** If several cohort trees have a Workload that could take nodes now, the key of one from each. */
+  rivalsForNodes(now: number): string[] {
+    const queues = this.#settled.queueCache.queues.values();
+    return rivalsForNodes(queues, (workload, queue) => this.#cache.attemptFor(workload, queue, now));
+  }
+
+  /** The work that all searches have taken so far, in steps of about a microsecond. */
+  get steps(): number {
+    return this.#cache.steps.total;
   }
 
   /** What all of a Workload's Pods are charged, by resource. */

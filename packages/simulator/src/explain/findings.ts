@@ -1,11 +1,19 @@
 // Turns the scheduler's obstacles into sentences with amounts.
 import { defined, formatAmount, type ClusterQueue } from '@sluice/api';
-import { describeFailure, describeTaint, remedyFor } from '@sluice/core/internal';
+import { describeFailure, describeTaint } from '@sluice/core/internal';
 import type { Inquiry, FitFailure, Obstacle, Shortfall } from '@sluice/core/internal';
 import type { Finding } from './explanation.ts';
 import { listed } from './names.ts';
 
-export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry): Finding {
+/** `isLasting` says that the failure is that of a cluster on which no job runs. */
+export const findingsOf = (
+  { obstacles }: FitFailure,
+  queue: ClusterQueue,
+  inquiry: Inquiry,
+  isLasting = false,
+): Finding[] => obstacles.map((obstacle) => findingOf(obstacle, queue, inquiry, isLasting));
+
+function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inquiry, isLasting: boolean): Finding {
   switch (obstacle.kind) {
     case 'shortfall':
       return shortfallFinding(obstacle, queue, inquiry);
@@ -20,10 +28,22 @@ export function findingOf(obstacle: Obstacle, queue: ClusterQueue, inquiry: Inqu
       return { subject: obstacle.flavor, message: "its node labels do not match the job's node selector or affinity" };
     case 'topology':
       return { subject: obstacle.flavor, message: `it ${obstacle.problem}` };
-    case 'crowded':
-      return { subject: obstacle.flavor, message: `the quota is free, but ${describeFailure(obstacle.failure)}` };
-    case 'unplaceable':
-      return { subject: obstacle.flavor, message: `even with nothing running, ${describeFailure(obstacle.failure)}` };
+    case 'crowded': {
+      const states = Map.groupBy(inquiry.outOfUse.get(obstacle.flavor) ?? [], (state) => state);
+      const counts = Array.from(
+        states,
+        ([state, { length }]) => `${length} ${length > 1 ? 'nodes are' : 'node is'} ${state}`,
+      );
+      const outOfUse = counts.length > 0 ? `, and ${listed(counts)}` : '';
+      return {
+        subject: obstacle.flavor,
+        message: `the quota is free, but ${describeFailure(obstacle.failure)}${outOfUse}`,
+      };
+    }
+    case 'unplaceable': {
+      const without = isLasting ? 'with no job running' : 'without the jobs that have a topology';
+      return { subject: obstacle.flavor, message: `even ${without}, ${describeFailure(obstacle.failure)}` };
+    }
   }
 }
 
@@ -56,32 +76,3 @@ function shortfallFinding(
   const available = free === 0n ? 'none is free' : `${text(free)} ${text(free) === '1' ? 'is' : 'are'} free`;
   return finding(`${available}: ${metadata.name} ${own}${spec.cohortName ? `, and ${shared()}` : ''}`);
 }
-
-/** Why a Workload that lacks only quota which others hold does not preempt them. */
-export function preemptionNotes(
-  { obstacles }: FitFailure,
-  priority: number,
-  { metadata, spec }: ClusterQueue,
-  { occupants }: Inquiry,
-): string[] {
-  const inUse = obstacles.flatMap((each) =>
-    'flavor' in each && remedyFor(each) === 'releaseQuota' ? each.flavor : [],
-  );
-  const flavors = [...new Set(inUse)];
-  const { withinClusterQueue, reclaimWithinCohort } = spec.preemption;
-  const blocking = occupants.filter((occupant) => occupant.flavors.some((flavor) => flavors.includes(flavor)));
-  const cause = (): string => {
-    if (withinClusterQueue === 'Never' && reclaimWithinCohort === 'Never') return `${metadata.name} does not preempt`;
-    if (withinClusterQueue === 'Never' && blocking.every(({ clusterQueue }) => clusterQueue === metadata.name)) {
-      return `${metadata.name} does not preempt its own Workloads`;
-    }
-    if (reclaimWithinCohort === 'Any' && blocking.some(({ clusterQueue }) => clusterQueue !== metadata.name))
-      return NOT_ENOUGH;
-    if (blocking.some((occupant) => occupant.isOver || occupant.priority < priority)) return NOT_ENOUGH;
-    const [they, have] = blocking.length === 1 ? ['the Workload', 'has'] : [`the ${blocking.length} Workloads`, 'have'];
-    return `${they} on ${listed(flavors)} ${have} equal or higher priority`;
-  };
-  return blocking.length > 0 ? [`Preemption cannot help: ${cause()}`] : [];
-}
-
-const NOT_ENOUGH = 'the Workloads that it may preempt would not free enough';

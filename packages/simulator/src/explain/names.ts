@@ -1,6 +1,5 @@
 // How an explanation names other jobs to its reader.
-import type { Workload } from '@sluice/api';
-import type { Model } from '../model/model.ts';
+import { defined, type Workload } from '@sluice/api';
 import { titleOf } from '../model/state.ts';
 
 /** Whether the reader may list the Workloads of a namespace. */
@@ -17,12 +16,12 @@ export const listed = (names: readonly string[]): string => LIST.format(shortene
 
 /** Names the jobs that the owner of one Workload may read, and counts the others. */
 export class Names {
-  readonly #model: Model;
+  readonly #workloads: ReadonlyMap<string, Workload>;
   readonly #here: string | undefined;
   readonly #mayRead: MayRead;
 
-  constructor(model: Model, asked: Workload, mayRead: MayRead) {
-    this.#model = model;
+  constructor(workloads: ReadonlyMap<string, Workload>, asked: Workload, mayRead: MayRead) {
+    this.#workloads = workloads;
     this.#here = asked.metadata.namespace;
     this.#mayRead = mayRead;
   }
@@ -34,7 +33,9 @@ export class Names {
 
   /** The titles of those that the reader may read. */
   titles(keys: readonly string[]): string[] {
-    return keys.filter((key) => this.mayName(key)).map((key) => titleOf(this.#model.workload(key), this.#here));
+    return keys
+      .filter((key) => this.mayName(key))
+      .map((key) => titleOf(defined(this.#workloads.get(key), 'An unknown Workload is named'), this.#here));
   }
 
   /** `job/a, job/b and 2 jobs of other namespaces`. */

@@ -5,7 +5,7 @@ import type { Kind } from '@sluice/core';
 export interface ExplainReads {
   /** All objects of these kinds, priority classes among them. An `onDemand` kind matters only if a flavor has a topology. */
   readonly kinds: readonly Kind<KubeObject>[];
-  /** These Pods too, with their owners and conditions: they hold kube-scheduler's reason. */
+  /** These Pods too, with their owners and status, which says why they do not start. */
   readonly pods?: { readonly namespace: string | undefined; readonly fieldSelector: string };
 }
 
@@ -14,6 +14,6 @@ const KINDS = allKinds.filter(({ snapshot }) => snapshot);
 /** The objects that the explanation of a Workload depends on. */
 export function explainReads(workload: Workload): ExplainReads {
   const isRunning = isTrue(workload, 'Admitted') && !isTrue(workload, 'Finished');
-  const pods = { namespace: workload.metadata.namespace, fieldSelector: 'spec.nodeName=,status.phase=Pending' };
+  const pods = { namespace: workload.metadata.namespace, fieldSelector: 'status.phase=Pending' };
   return { kinds: KINDS, pods: isRunning ? pods : undefined };
 }

@@ -1,29 +1,43 @@
-import { defined, isTrue, keyOf, kinds, type Workload, type KubeObject } from '@sluice/api';
-import { hasTopologyAssignment, type Decision } from '@sluice/core/internal';
+import { defined, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
 import { Model } from '../model/model.ts';
-import { is, isWorkload, type ClusterState } from '../model/state.ts';
+import { is, isWorkload } from '../model/state.ts';
 import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
-import { changedWorkload, describeChange, withMoreQuota } from './changes.ts';
+import { changedQueue, changedWorkload, describeChange } from './changes.ts';
 import type { Change, Remedy } from './explanation.ts';
+import { awaitedBy, openChecksOf } from './from-status.ts';
+import { victimsOf } from './start-cause.ts';
+import { awaitsChecks } from './unknown-start.ts';
 
-/** Each trial loads all relevant objects into a new model. This many in total take about a second. */
+/** Each trial loads all relevant objects into a new model. This many in total take about 200 ms. */
 const MAX_OBJECTS_LOADED = 20_000;
+/** For the scheduler's searches, in all trials and in the checks before them. */
+const MAX_STEPS = 400_000;
 const MIN_TRIALS = 2;
 
 /** The smallest change of each kind that starts the Workload now. In a very long queue, fewer changes are tried. */
-export function remediesFor(pending: PendingWorkload, state: ClusterState): Remedy[] {
-  const objects = relevantObjects(pending, state);
-  const candidateLists = candidatesFor(pending)
-    .map((candidates) => fromFirstFit(candidates, pending))
+export function remediesFor(pending: PendingWorkload): Remedy[] {
+  const objects = settledObjects(pending);
+  const { scheduler } = pending.model;
+  let lastStep = scheduler.steps + MAX_STEPS;
+  const hasSteps = (): boolean => scheduler.steps < lastStep;
+  const kindsOfChange = candidatesFor(pending)
+    .map((lists) => lists.map((list) => fromFirstFit(list, pending, hasSteps)).filter(({ length }) => length > 0))
     .filter(({ length }) => length > 0);
+  // Those checks have edited the Workload, so it has no verdict until it is tried again.
+  pending.model.settle();
   let trialsLeft = Math.max(MIN_TRIALS, Math.floor(MAX_OBJECTS_LOADED / objects.length));
-  return candidateLists.flatMap((candidates, index) => {
-    const allowed = Math.ceil(trialsLeft / (candidateLists.length - index));
-    const remedy = smallest(candidates, allowed, (change) => {
-      trialsLeft--;
-      return attempt(change, pending, { ...state, objects });
-    });
-    return remedy ?? [];
+  const tryChange = (change: Change): Remedy | undefined => {
+    if (!hasSteps()) return undefined;
+    const model = new Model({ ...pending.state, objects: changed(objects, change, pending) });
+    const remedy = remedyIn(model, change, pending);
+    trialsLeft--;
+    lastStep -= model.scheduler.steps;
+    return remedy;
+  };
+  return kindsOfChange.flatMap((lists, index) => {
+    const keptForLater = trialsLeft - Math.ceil(trialsLeft / (kindsOfChange.length - index));
+    const remedies = lists.values().map((list) => smallest(list, trialsLeft - keptForLater, tryChange));
+    return remedies.find(Boolean) ?? [];
   });
 }
 
@@ -46,53 +60,53 @@ function smallest<Result>(
 }
 
 /** Drops the changes with which the Workload would not fit even if no other waited, which is cheap to check. */
-function fromFirstFit(candidates: Candidates, { model, workload }: PendingWorkload): Candidates {
-  if (candidates.length === 0 || candidates.at(0)?.kind === 'quota') return candidates;
+function fromFirstFit(
+  candidates: Candidates,
+  { model, workload }: PendingWorkload,
+  hasSteps: () => boolean,
+): Candidates {
+  const first = candidates.length > 0 ? candidates.at(0) : undefined;
+  if (!first || 'clusterQueue' in first) return candidates;
+  const key = keyOf(workload);
   const { step = candidates.length } =
     smallest(candidates, Infinity, (change, tried) => {
+      if (!hasSteps()) return undefined;
       model.apply(changedWorkload(workload, change));
-      const inquiry = model.scheduler.inquire(keyOf(workload), model.now);
-      return defined(inquiry, 'A changed Workload has left its queue').alone ? undefined : { step: tried };
+      return model.scheduler.obstacleOf(key, model.now) ? undefined : { step: tried };
     }) ?? {};
   model.apply(workload);
   return { length: candidates.length - step, at: (index) => candidates.at(step + index) };
 }
 
-export const victimsOf = (preemptor: string, decisions: readonly Decision[]): string[] =>
-  decisions.flatMap((each) => (each.kind === 'preempt' && each.preemptor.key === preemptor ? each.workload : []));
-
-function attempt(change: Change, { workload, queue, names }: PendingWorkload, state: ClusterState): Remedy | undefined {
-  const objects = state.objects.map((object) => {
+const changed = (objects: readonly KubeObject[], change: Change, { workload, queue }: PendingWorkload): KubeObject[] =>
+  objects.map((object) => {
     if (object === workload) return changedWorkload(workload, change);
-    return object === queue && change.kind === 'quota' ? withMoreQuota(queue, change.additions) : object;
+    return object === queue ? changedQueue(queue, change) : object;
   });
-  const model = new Model({ ...state, objects });
-  const key = keyOf(workload);
-  const victims = [...new Set(victimsOf(key, model.settle()))].sort();
-  if (!isTrue(model.workloads.get(key), 'QuotaReserved')) return undefined;
+
+function remedyIn(model: Model, change: Change, { workload, names }: PendingWorkload): Remedy | undefined {
+  const victims = victimsOf(keyOf(workload), model.settle());
+  const after = model.workload(keyOf(workload));
+  if (!isTrue(after, 'QuotaReserved')) return undefined;
   const preempts = names.titles(victims);
-  const cost = victims.length > 0 ? ` (preempting ${names.list(victims)})` : '';
+  const costs = [
+    ...(victims.length > 0 ? [`preempting ${names.list(victims)}`] : []),
+    ...(awaitsChecks(after) ? [`after ${awaitedBy([after])}`] : []),
+  ];
+  const message = describeChange(change) + (costs.length > 0 ? ` (${costs.join(', ')})` : '');
   return {
     ...change,
     preempts,
     hiddenPreempts: victims.length - preempts.length,
-    message: describeChange(change) + cost,
+    checks: openChecksOf(after),
+    message,
   };
 }
 
-/** Workloads of other cohort trees matter only if they occupy nodes, or with `blockAdmission`. */
-function relevantObjects({ model, inquiry }: PendingWorkload, { objects, configuration }: ClusterState): KubeObject[] {
-  const peers = new Set(inquiry.peers);
-  const ofTree = objects.filter(is(kinds.LocalQueue)).filter(({ spec }) => peers.has(spec.clusterQueue));
-  const localQueues = new Set(ofTree.map(keyOf));
-  const isRelevant = ({ metadata, spec, status: { admission } = {} }: Workload): boolean =>
-    configuration.waitForPodsReady.blockAdmission ||
-    hasTopologyAssignment(admission) ||
-    (admission ? peers.has(admission.clusterQueue) : localQueues.has(`${metadata.namespace}/${spec.queueName}`));
+function settledObjects({ model, state: { objects } }: PendingWorkload): KubeObject[] {
   // A budget may not have counted the finished Workloads yet.
   const hasBudget = objects.filter(is(kinds.QueuePolicy)).some(({ spec }) => spec.budget);
-  return [
-    ...objects.filter((object) => !isWorkload(object) || (hasBudget && !model.workloads.has(keyOf(object)))),
-    ...model.workloads.values().filter(isRelevant),
-  ];
+  const stays = (object: KubeObject): boolean =>
+    isWorkload(object) ? hasBudget && !model.workloads.has(keyOf(object)) : !model.hasStopped(object);
+  return [...objects.filter(stays), ...model.workloads.values()];
 }

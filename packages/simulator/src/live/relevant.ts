@@ -1,7 +1,7 @@
 // The part of a cluster that bears on a question, so that its cost does not grow with the rest.
 import { findCondition, holdsQuota, keyOf, kinds } from '@sluice/api';
 import type { ClusterQueue, KubeObject, Workload } from '@sluice/api';
-import { getOrCreate, hasTopologyAssignment } from '@sluice/core/internal';
+import { getOrCreate } from '@sluice/core/internal';
 import type { ClusterState } from '../model/state.ts';
 import type { LiveCluster } from './live-cluster.ts';
 
@@ -32,11 +32,9 @@ export function scopeOf(cluster: LiveCluster, clusterQueues: readonly string[], 
   const queues = trees.filter((tree) => blockAdmission || isAsked(tree) || (needsNodes && usesNodes(tree))).flat();
   const names = new Set(queues.map(({ metadata }) => metadata.name));
 
-  // A topology assignment can outlast its flavor.
+  // The Pods of any Workload may be on those nodes.
   const others = needsNodes ? all.filter(({ metadata }) => !names.has(metadata.name)) : [];
-  const onNodes = others
-    .flatMap(({ metadata }) => cluster.reservedIn(metadata.name))
-    .filter(({ status }) => hasTopologyAssignment(status?.admission));
+  const onNodes = others.flatMap(({ metadata }) => cluster.reservedIn(metadata.name));
   const hasBudget = cluster.list(kinds.QueuePolicy).some(({ spec }) => spec.budget);
   return {
     queues: [...names],
@@ -74,7 +72,7 @@ function hasJustFinished(workload: Workload, now: number): boolean {
 
 /**
  * What bears on one Workload. Waiting Workloads that are alike get quota in their order, so only the first of each
- * group are among the objects. Each that leaves the line brings in the next.
+ * group are among the objects. Each that leaves the queue brings in the next.
  */
 export function stateAround(cluster: LiveCluster, asked: Workload, now: number): ClusterState {
   const { scheduler, configuration } = cluster;

@@ -4,24 +4,29 @@ import {
   InputError,
   isTrue,
   keyOf,
+  kinds,
   PODS_REMAINING,
   remainingPodsOf,
   withCondition,
 } from '@sluice/api';
-import type { Configuration, KubeObject, Workload } from '@sluice/api';
+import type { Configuration, KubeObject, Pod, Workload } from '@sluice/api';
 import {
+  byWorkloadLink,
   DeviceCharger,
+  getOrCreate,
   clearRemainingPods,
   reconcileWorkload,
   releaseQuota,
   Scheduler,
   schedulerOptions,
+  workloadLinksOf,
 } from '@sluice/core/internal';
 import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
-import { isWorkload, knownKindOf, namespaceNamed, titleOf, type ClusterState } from './state.ts';
+import { is, isWorkload, knownKindOf, namespaceNamed, titleOf, type ClusterState } from './state.ts';
 
 /** Far above the longest chain of preemptions that one instant can have. */
 const MAX_ROUNDS = 10_000;
+const isPod = is(kinds.Pod);
 
 /**
  * A cluster in memory: the real scheduler and the real life cycle of Workloads, under a clock that the caller moves.
@@ -29,9 +34,9 @@ const MAX_ROUNDS = 10_000;
  */
 export class Model {
   readonly scheduler: Scheduler;
+  readonly configuration: Configuration;
   /** By key. Leaves out Workloads that were already finished, with no quota, when first applied. */
   readonly workloads = new Map<string, Workload>();
-  readonly #configuration: Configuration;
   readonly #samplingInterval: number;
   readonly #charger: DeviceCharger;
   readonly #namespaces = new Set<string>();
@@ -41,13 +46,16 @@ export class Model {
   readonly #backoffs = new Map<string, number>();
   readonly #nextAfter: ClusterState['nextAfter'];
   readonly #joined = new Set<Workload>();
+  /** By `byWorkloadLink`. They leave their nodes when their Workload's run is over. */
+  readonly #pods = new Map<string, Pod[]>();
+  readonly #stopped = new WeakSet<KubeObject>();
   #now: number;
   #sampleAt: number;
 
   constructor({ configuration, objects, now, nextAfter }: ClusterState) {
     this.#nextAfter = nextAfter;
     this.scheduler = new Scheduler(schedulerOptions(configuration));
-    this.#configuration = configuration;
+    this.configuration = configuration;
     this.#charger = new DeviceCharger(configuration);
     this.scheduler.chargeWith(this.#charger);
     this.#samplingInterval = configuration.admissionFairSharing?.usageSamplingInterval ?? Infinity;
@@ -86,17 +94,26 @@ export class Model {
   apply(object: KubeObject): void {
     if (isWorkload(object)) return this.#store(object);
     if (object.kind === 'Namespace') this.#namespaces.add(object.metadata.name);
+    if (isPod(object)) for (const link of byWorkloadLink(object)) getOrCreate(this.#pods, link, () => []).push(object);
     const feeds = knownKindOf(object)?.feeds;
     if (feeds === 'devices') this.scheduler.recharge(this.#charger.set(object as DeviceObject, true));
     else if (feeds) this.scheduler.upsert(object as SchedulerInput, this.#now);
   }
 
-  /** The Workload's job has ended. */
-  end(key: string): void {
-    this.scheduler.remove(this.workload(key), this.#now);
+  /** The Workload's job has ended. Returns what went with it: its Pods, and the Workload. */
+  end(key: string): KubeObject[] {
+    const workload = this.workload(key);
+    const pods = this.#stopPods(workload);
+    this.scheduler.remove(workload, this.#now);
     this.workloads.delete(key);
     this.#releasing.delete(key);
     this.#backoffs.delete(key);
+    return [...pods, workload];
+  }
+
+  /** Whether this is a Pod that has gone with its Workload's run. */
+  hasStopped(object: KubeObject): boolean {
+    return this.#stopped.has(object);
   }
 
   advance(now: number): void {
@@ -119,7 +136,7 @@ export class Model {
       for (const { workload } of all.slice(before)) this.#write(workload);
       this.scheduler.takeChanges();
       // Only released quota, or Pods that became ready, can give the scheduler more to do.
-      const mayGoOn = all.length > before && this.#configuration.waitForPodsReady.blockAdmission;
+      const mayGoOn = all.length > before && this.configuration.waitForPodsReady.blockAdmission;
       if (this.#releasing.size === 0 && !mayGoOn) return all;
       for (const key of this.#releasing) this.#release(key);
     }
@@ -139,12 +156,30 @@ export class Model {
     if (!this.workloads.has(keyOf(next))) this.#store(next);
   }
 
+  #stopPods(workload: Workload): Pod[] {
+    if (this.#pods.size === 0) return [];
+    const links = workloadLinksOf(workload);
+    const pods = links.flatMap((link) => this.#pods.get(link) ?? []);
+    for (const link of links) this.#pods.delete(link);
+    for (const pod of pods) {
+      this.scheduler.remove(pod, this.#now);
+      this.#stopped.add(pod);
+    }
+    return pods;
+  }
+
   #release(key: string): void {
+    this.#stopPods(this.workload(key));
     if (!this.workload(key).spec.active) this.review(key);
     if (!this.#releasing.has(key)) return;
     const workload = this.workload(key);
     const isFinished = isTrue(workload, 'Finished');
-    if (isTrue(workload, 'Evicted') && !isFinished) return this.#perform(releaseQuota(workload, this.#now));
+    if (isTrue(workload, 'Evicted') && !isFinished) {
+      this.#perform(releaseQuota(workload, this.#now));
+      // Some evictions, such as for a check's retry, need one more write to requeue the Workload.
+      if (!isTrue(this.workload(key), 'Requeued')) this.review(key);
+      return;
+    }
     // A Workload that is stopping without an eviction is about to be deleted.
     const conditions = isFinished
       ? workload.status?.conditions
@@ -158,7 +193,7 @@ export class Model {
     if (!standing) return false;
     const context = {
       standing,
-      configuration: this.#configuration,
+      configuration: this.configuration,
       hasManagedJob: isTrue(workload, PODS_REMAINING),
     };
     const { effects } = reconcileWorkload(workload, context, this.#now);

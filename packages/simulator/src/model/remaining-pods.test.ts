@@ -33,10 +33,14 @@ const fatesOf = (state, ...jobs) => plan(state, sourced(jobs), { adapters: [] })
 describe('left-over Pods', () => {
   test('are counted and named, and no time limit ends them', () => {
     const answer = explain(ended(LEFT_OVER), 'default/waits');
-    expect(answer).toMatchObject({ state: 'waiting', expectedStart: undefined });
+    expect(answer).toMatchObject({ state: 'waiting', unknownStart: { reason: 'LeftOverPods' } });
+    expect(answer.expectedStart).toBeUndefined();
     expect(answer.findings[0].message).toBe('needs 4 cpu, 2 are free: a uses 6 of its 8');
     expect(answer.notes[0]).toBe('Quota is held for Pods that are left over from workload/old');
-    expect(answer.remedies.map(({ message }) => message)).toEqual(['2 more cpu of f']);
+    expect(answer.remedies.map(({ message }) => message)).toEqual([
+      'preemption.withinClusterQueue: LowerPriority in ClusterQueue a (preempting workload/old)',
+      '2 more cpu of f',
+    ]);
   });
 
   test('show on their own Workload', () => {
@@ -66,7 +70,7 @@ describe.each([
   ['finished', { Finished: 'Succeeded', [PODS_REMAINING]: 'Stopping' }, true, 'finished'],
   ['finished and then preempted', { ...LEFT_OVER, Evicted: 'Preempted' }, true, 'finished'],
   ['evicted', { Evicted: 'PodsReadyTimeout', [PODS_REMAINING]: 'Stopping' }, true, 'stopping'],
-  ['deactivated', { Evicted: 'Deactivated', [PODS_REMAINING]: 'Stopping' }, false, 'stopping'],
+  ['deactivated', { Evicted: 'Deactivated', [PODS_REMAINING]: 'Stopping' }, false, 'deactivated'],
   ['deleted', { [PODS_REMAINING]: 'Stopping' }, true, 'stopping'],
 ])('the stopping Pods of a job that is %s', (_, reasons, active, state) => {
   test('are counted, and the next starts once they have gone', () => {

@@ -35,6 +35,8 @@ export const waitOf = (verdict: Verdict): KnownWait | undefined => waitingReason
 
 export const isMisconfigured = (verdict: Verdict): boolean => waitingReasonOf(verdict).isMisconfigured === true;
 
+export const blocksNobody = (verdict: Verdict): boolean => waitingReasonOf(verdict).blocksNobody === true;
+
 export function wakeEventsOf(verdict: Verdict): readonly WakeEvent[] {
   const { wakesOn } = waitingReasonOf(verdict);
   return typeof wakesOn === 'function' ? wakesOn(verdict) : wakesOn;
@@ -56,7 +58,7 @@ export function setVerdict(workload: WorkloadInfo, verdict: Verdict, changeLog: 
 
 /** Whether the class lets others pass, and all its members share its verdict. Under StrictFIFO they are behind its first. */
 export const isPassedOver = ({ isInadmissible, verdict }: EquivalenceClass, { isStrict }: ClusterQueueState): boolean =>
-  isInadmissible && verdict !== undefined && (!isStrict || waitingReasonOf(verdict).blocksNobody === true);
+  isInadmissible && verdict !== undefined && (!isStrict || blocksNobody(verdict));
 
 /** Gives the verdict to the Workload's class, and sets that aside until one of the conditions passes. */
 export function markInadmissible(

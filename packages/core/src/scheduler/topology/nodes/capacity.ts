@@ -6,7 +6,7 @@ import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
 import { AntiAffinities } from './anti-affinities.ts';
 import { Eligibility } from './eligibility.ts';
 import { BoundPods } from './foreign-pods.ts';
-import { sameNode, type NodeInfo } from './nodes.ts';
+import { outOfUseAs, sameNode, type NodeInfo, type OutOfUse } from './nodes.ts';
 import { PlacedPodSets, type Conflict } from './placed-pod-sets.ts';
 import type { BoundPod } from './pods.ts';
 import { CapacityTable, type CapacityView, type TableEntry } from './table.ts';
@@ -80,6 +80,8 @@ export class NodeCapacity {
     const old = this.#nodes.get(name);
     if (old && info ? sameNode(old.info, info) : old === info) return false;
     this.#byLabel.clear();
+    this.#notifyIfOutOfUse(old?.info);
+    this.#notifyIfOutOfUse(info);
     if (old) {
       this.#notifyFlavorsOf(name, 'nodesChanged');
       for (const tree of old.trees) tree.remove(old);
@@ -184,6 +186,18 @@ export class NodeCapacity {
     return this.#trees.get(flavor);
   }
 
+  /** The state of each node that would be in a domain of the flavor, but is cordoned or not ready. */
+  outOfUseIn(flavor: string, within: DomainPath = []): OutOfUse[] {
+    const tree = this.#trees.get(flavor);
+    const states: OutOfUse[] = [];
+    for (const { info } of this.#nodes.values()) {
+      const state = outOfUseAs(info);
+      const path = state && tree?.pathOf(info);
+      if (state && path && within.every((value, level) => path[level] === value)) states.push(state);
+    }
+    return states;
+  }
+
   node(name: string): NodeInfo | undefined {
     return this.#nodes.get(name)?.info;
   }
@@ -223,5 +237,11 @@ export class NodeCapacity {
 
   #notifyFlavorsOf(node: string, change: CapacityChange): void {
     for (const { spec } of this.#nodes.get(node)?.trees ?? []) this.#onChange(spec.flavor, change);
+  }
+
+  /** A node that is in no tree still counts in the reason why a Workload finds no place. */
+  #notifyIfOutOfUse(info: NodeInfo | undefined): void {
+    if (!info || !outOfUseAs(info)) return;
+    for (const [flavor, tree] of this.#trees) if (tree.pathOf(info)) this.#onChange(flavor, 'nodesChanged');
   }
 }

@@ -29,6 +29,12 @@ export function nodeInfoOf({ metadata: { name, labels = {} }, spec, status }: No
   };
 }
 
+export type OutOfUse = 'cordoned' | 'not ready';
+
+/** Why no new Pod may go to the node, whatever it tolerates. */
+export const outOfUseAs = ({ ready, cordoned }: NodeInfo): OutOfUse | undefined =>
+  cordoned ? 'cordoned' : ready ? undefined : 'not ready';
+
 export const labelOf = ({ labels }: NodeInfo, key: string): string | undefined =>
   Object.hasOwn(labels, key) ? labels[key] : undefined;
 

@@ -1,7 +1,7 @@
 import { defined, type Toleration } from '@sluice/api';
 import { endsAtHost, type DomainPath } from '../assignment.ts';
 import { lowerBound } from '../collections.ts';
-import { labelOf, type NodeInfo } from './nodes.ts';
+import { labelOf, outOfUseAs, type NodeInfo } from './nodes.ts';
 import type { CapacityTable, TableEntry } from './table.ts';
 import { domainIdOf } from './usage.ts';
 
@@ -53,7 +53,7 @@ export class DomainTree {
 
   /** Adds the node if it belongs to the flavor, and says whether it does. */
   add(host: Host): boolean {
-    const path = host.info.ready && !host.info.cordoned && this.pathOf(host.info);
+    const path = !outOfUseAs(host.info) && this.pathOf(host.info);
     if (!path) return false;
     let parent = this.root;
     for (const [level, value] of path.entries()) {

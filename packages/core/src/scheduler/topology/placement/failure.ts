@@ -22,6 +22,7 @@ export interface Shortage {
 }
 
 export interface Exclusions {
+  /** With those that are cordoned or not ready. */
   readonly nodes: number;
   /** Why a node takes only one of the Pods, if so. */
   readonly onePerNode?: string;
@@ -54,7 +55,7 @@ export function shortageOf(root: DomainCapacity, demand: Demand): Shortage {
 
 const describeKey = (key: string): string => (key === SAME_NODE ? 'a host port' : 'Pod anti-affinity');
 
-export function exclusionsOf(within: Domain, podSet: PodSetDemand, context: NodesInView): Exclusions {
+export function exclusionsOf(flavor: string, within: Domain, podSet: PodSetDemand, context: NodesInView): Exclusions {
   const { count, conflictSpec, filter } = podSet;
   const limits = limitsOf(conflictSpec, context);
   const own = count > 1 ? conflictKeys(context.capacity, conflictSpec, conflictSpec).find(isLocalKey) : undefined;
@@ -66,9 +67,10 @@ export function exclusionsOf(within: Domain, podSet: PodSetDemand, context: Node
     const other = key === undefined ? lacking && `too little ${lacking.resource}` : describeKey(key);
     return exclusionOf(info, filter) ?? other ?? [];
   });
-  const groups = Map.groupBy(causes.sort(), (cause) => cause);
+  const outOfUse = context.capacity.outOfUseIn(flavor, within.path).map((state) => `being ${state}`);
+  const groups = Map.groupBy([...causes, ...outOfUse].sort(), (cause) => cause);
   return {
-    nodes: nodes.length,
+    nodes: nodes.length + outOfUse.length,
     ...(own !== undefined && { onePerNode: describeKey(own) }),
     byCause: Array.from(groups, ([cause, { length }]) => ({ cause, nodes: length })),
   };
@@ -78,7 +80,7 @@ export function describeFailure(failure: PlacementFailure): string {
   if ('problem' in failure) return `flavor ${failure.flavor} cannot place it: ${failure.problem}`;
   const { level, sliceSize, needed, fit, hostsLeader, exclusions } = failure.shortage;
   const { nodes, byCause = [], onePerNode } = exclusions ?? {};
-  if (nodes === 0) return `flavor ${failure.flavor} has no ready node for it`;
+  if (nodes === 0) return `flavor ${failure.flavor} has no node for it`;
   const where = level ? `the best ${level} of flavor ${failure.flavor}` : `flavor ${failure.flavor}`;
   const units = sliceSize > 1 ? `slices of ${sliceSize} Pods` : 'Pods';
   const summary = hostsLeader
@@ -86,4 +88,14 @@ export function describeFailure(failure: PlacementFailure): string {
     : `${where} has no room for the leader`;
   const causes = byCause.map(({ cause, nodes: count }) => `${count} by ${cause}`);
   return causes.length > 0 ? `${summary} (of ${nodes} nodes, these are excluded: ${causes.join(', ')})` : summary;
+}
+
+/** Such as "2 nodes of flavor f are cordoned", for each state that keeps the Pods off nodes and that may pass. */
+export function describeOutOfUse(failure: PlacementFailure): string[] {
+  const byCause = ('shortage' in failure && failure.shortage.exclusions?.byCause) || [];
+  return byCause.flatMap(({ cause, nodes }) => {
+    const state = cause.replace(/^being /, '').replace(/^the taint /, 'tainted ');
+    const [noun, verb] = nodes > 1 ? ['nodes', 'are'] : ['node', 'is'];
+    return state === cause ? [] : `${nodes} ${noun} of flavor ${failure.flavor} ${verb} ${state}`;
+  });
 }

@@ -180,7 +180,7 @@ export function placeDemand(
     const shortage = shortageOf(measured, demand);
     if (detail === 'brief') return { ...subject, shortage };
     const blamed = demand.leader && !shortage.hostsLeader ? demand.leader : demand.workers;
-    return { ...subject, shortage: { ...shortage, exclusions: exclusionsOf(within, blamed, context) } };
+    return { ...subject, shortage: { ...shortage, exclusions: exclusionsOf(subject.flavor, within, blamed, context) } };
   };
   return { explain };
 }

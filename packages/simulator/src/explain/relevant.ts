@@ -1,0 +1,79 @@
+// Loading a Workload into a model is most of what an explanation costs, so those that cannot matter are left out.
+import { holdsQuota, keyOf, kinds, matchesSelector, type KubeObject, type Node, type Workload } from '@sluice/api';
+import { byWorkloadLink, getOrCreate, hasTopologyAssignment, workloadLinksOf } from '@sluice/core/internal';
+import { is, isWorkload, type ClusterState } from '../model/state.ts';
+
+/** Workloads of other cohort trees matter only through nodes, or with `blockAdmission`. */
+export function relevantTo(asked: Workload, state: ClusterState): ClusterState {
+  if (state.configuration.waitForPodsReady.blockAdmission) return state;
+  const settings = state.objects.filter((object) => !isWorkload(object));
+  const targets = new Map(settings.filter(is(kinds.LocalQueue)).map((each) => [keyOf(each), each.spec.clusterQueue]));
+  const targetOf = ({ metadata, spec }: Workload): string =>
+    targets.get(`${metadata.namespace}/${spec.queueName}`) ?? '';
+  const trees = treesOf(settings);
+  const own = [targetOf(asked), asked.status?.admission?.clusterQueue ?? ''].map((name) => trees.get(name));
+
+  const nodesOf = nodesByTree(settings, trees);
+  const needsNodes = own.some((tree) => nodesOf.has(tree));
+  const wanted = new Set(own);
+  for (const nodes of wanted.values().map((tree) => nodesOf.get(tree)))
+    for (const [other, theirs] of nodesOf) if (nodes && !nodes.isDisjointFrom(theirs)) wanted.add(other);
+  const names = new Set(
+    wanted
+      .values()
+      .flatMap((tree) => nodesOf.get(tree) ?? [])
+      .map(({ metadata }) => metadata.name),
+  );
+  const onNodes = settings.filter(is(kinds.Pod)).filter(({ spec }) => names.has(spec.nodeName ?? ''));
+  const links = new Set(onNodes.flatMap((pod) => byWorkloadLink(pod)));
+  const usesNodes = (workload: Workload): boolean =>
+    hasTopologyAssignment(workload.status?.admission) || workloadLinksOf(workload).some((link) => links.has(link));
+  const isRelevant = (workload: Workload): boolean =>
+    workload === asked ||
+    wanted.has(trees.get(workload.status?.admission?.clusterQueue ?? targetOf(workload))) ||
+    (needsNodes && holdsQuota(workload) && usesNodes(workload));
+  return { ...state, objects: state.objects.filter((object) => !isWorkload(object) || isRelevant(object)) };
+}
+
+/** For each ClusterQueue, a name that those of its cohort tree share. */
+function treesOf(settings: readonly KubeObject[]): Map<string, string> {
+  const parents = new Map(
+    settings.filter(is(kinds.Cohort)).map(({ metadata, spec }) => [metadata.name, spec.parentName]),
+  );
+  const rootOf = (cohort: string): string => {
+    // Cohorts may form a cycle. Their queues are inactive then, so any name will do.
+    const path = new Set([cohort]);
+    for (const name of path) path.add(parents.get(name) || name);
+    return `Cohort ${[...path].at(-1)}`;
+  };
+  return new Map(
+    settings
+      .filter(is(kinds.ClusterQueue))
+      .map(({ metadata: { name }, spec: { cohortName } }) => [name, cohortName ? rootOf(cohortName) : name]),
+  );
+}
+
+/** For each tree that has a flavor with a topology, the nodes of such flavors. */
+function nodesByTree(
+  settings: readonly KubeObject[],
+  trees: ReadonlyMap<string, string>,
+): Map<string | undefined, Set<Node>> {
+  const nodes = settings.filter(is(kinds.Node));
+  const placed = settings.filter(is(kinds.ResourceFlavor)).filter(({ spec }) => spec.topologyName);
+  const byFlavor = new Map(
+    placed.map(({ metadata, spec: { nodeLabels: matchLabels } }) => [
+      metadata.name,
+      nodes.filter((node) => matchesSelector({ matchLabels }, node.metadata.labels ?? {})),
+    ]),
+  );
+  const flavorsByTree = new Map<string | undefined, Set<string>>();
+  for (const { metadata, spec, status } of settings.filter(is(kinds.ClusterQueue))) {
+    for (const { name } of (status?.effectiveQuotas ?? spec).resourceGroups.flatMap(({ flavors }) => flavors))
+      if (byFlavor.has(name)) getOrCreate(flavorsByTree, trees.get(metadata.name), () => new Set()).add(name);
+  }
+  return new Map(
+    flavorsByTree
+      .entries()
+      .map(([tree, flavors]) => [tree, new Set(flavors.values().flatMap((name) => byFlavor.get(name) ?? []))]),
+  );
+}
