@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
+import { attempt } from '../lib/command-line.ts';
 import { clusterQueue, cohort, flavor, holds, kueue, localQueue, podSet, timestamp, workload } from '../lib/objects.ts';
 
 const alpha = (kind, name, spec) => ({ ...kueue(kind, name, spec), apiVersion: 'kueue.x-k8s.io/v1alpha1' });
@@ -84,6 +85,10 @@ test('quotas stay while the provider is behind its spec, and after the orchestra
   await t.delete(main);
   const large = await t.create(work('large', 'a', 3));
   await t.staysPending(large);
+  assert.match(
+    (await attempt(t, 'doctor -o json')).stdout,
+    RegExp(`${t.name('a')} keeps .*${t.name('main')}, which has gone`),
+  );
   await t.patchStatus(kueue('ClusterQueue', t.name('a')), { effectiveQuotas: null });
   await t.admitted(large);
 });

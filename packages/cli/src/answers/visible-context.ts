@@ -1,8 +1,9 @@
 import { defaultConfiguration, defined, isTrue, keyOf, kinds, type LocalQueue, type Workload } from '@sluice/api';
 import { preemptorOf, Scheduler, schedulerOptions, type PreemptionEvent } from '@sluice/core/internal';
 import { ApiError, eventType, type Client } from '@sluice/kube';
-import type { QueuePosition, VisibleContext } from '@sluice/simulator';
+import { explainReads, type QueuePosition, type VisibleContext } from '@sluice/simulator';
 import { pendingIn } from '../cluster/positions.ts';
+import { listParsed } from './live.ts';
 
 const unlessRefused = <T>(request: Promise<T>): Promise<T | undefined> =>
   request.catch((error: unknown) => (error instanceof ApiError ? undefined : Promise.reject(error)));
@@ -25,7 +26,9 @@ export async function visibleContextOf(
   const events = isTrue(workload, 'Preempted')
     ? await unlessRefused(client.list<PreemptionEvent>(eventType, selection))
     : [];
+  const { pods } = explainReads(workload);
   return {
+    pods: pods && (await unlessRefused(listParsed(client, kinds.Pod, pods))),
     preemptorNamespace: preemptorOf(workload, events ?? [])?.namespace,
     clusterQueue: queue?.spec.clusterQueue,
     place: inClusterQueue ?? (queue && positionAmong(workload, neighbors, queue)),

@@ -9,6 +9,7 @@ import { Unavailable, Card, Facts, LinkTo, Loading, Page, State, Yaml } from '..
 
 /** An explanation runs the scheduler many times. */
 const EXPLAIN_EVERY_MS = 10_000;
+const EXPLAINED: readonly WorkloadRow['state'][] = ['Waiting', 'Reserved', 'Running', 'Inactive'];
 
 export function WorkloadView({ id }: { id: string }): ReactNode {
   const workloads = useTable('workloads');
@@ -34,7 +35,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
     1000,
   ).value;
   const explanation = useAnswer<Explanation>(
-    isWaiting ? `explain/workloads/${id}` : undefined,
+    EXPLAINED.includes(row.state) ? `explain/workloads/${id}` : undefined,
     workloads,
     EXPLAIN_EVERY_MS,
   ).value;
@@ -60,7 +61,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
     <>
       <Facts facts={facts} />
       {(row.message ?? explanation?.text) && (
-        <Card title={isWaiting ? 'Why it waits' : 'Why'}>
+        <Card title={isWaiting ? 'Why it waits' : row.state === 'Running' ? 'Its run' : 'Why'}>
           {explanation?.text ? <pre className="prose">{explanation.text}</pre> : <p>{row.message}</p>}
         </Card>
       )}

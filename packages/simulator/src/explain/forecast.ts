@@ -11,7 +11,7 @@ import { awaitsChecks, awaitingChecks, raceForNodes, unreadyPods, whyUnknown } f
 /** Counts clock steps and decisions. A longer forecast would be slow, and unlikely to come true. */
 const MAX_EVENTS = 4000;
 /** For the scheduler's searches, of which a single one may take 40,000. */
-const MAX_STEPS = 400_000;
+const MAX_STEPS = 200_000;
 /** Budgets and the sampling of usage keep the clock going for ever. Once no job will end, such a step counts this much. */
 const IDLE_EVENTS = 20;
 

@@ -1,7 +1,7 @@
 // Why a Workload would not fit even after all others have ended, and whether that is for good.
 import { holdsQuota, keyOf, kinds, type Node, type Pod, type Workload } from '@sluice/api';
 import { controllerOf, describeVerdict, type Verdict } from '@sluice/core';
-import { byWorkloadLink, describeOutOfUse, essentialPodSets, workloadLinksOf } from '@sluice/core/internal';
+import { byWorkloadLink, describeOutOfUse, placeablePodSets, workloadLinksOf } from '@sluice/core/internal';
 import type { PlacementFailure } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
@@ -29,7 +29,7 @@ export function lastingCauseOf(state: ClusterState, workload: Workload, verdict:
 /** By key, for each of these waiting Workloads that has one. */
 export function lastingCauses(state: ClusterState, workloads: readonly Workload[]): Map<string, LastingCause> {
   const alike = Map.groupBy(workloads, (each) =>
-    JSON.stringify([each.metadata.namespace, each.spec.queueName, essentialPodSets(each)]),
+    JSON.stringify([each.metadata.namespace, each.spec.queueName, placeablePodSets(each)]),
   );
   const firsts = [...alike.values()].flatMap((group) => group.slice(0, 1));
   const causes = causesOf(state, firsts);

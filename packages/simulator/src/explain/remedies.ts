@@ -11,7 +11,7 @@ import { awaitsChecks } from './unknown-start.ts';
 /** Each trial loads all relevant objects into a new model. This many in total take about 200 ms. */
 const MAX_OBJECTS_LOADED = 20_000;
 /** For the scheduler's searches, in all trials and in the checks before them. */
-const MAX_STEPS = 400_000;
+const MAX_STEPS = 200_000;
 const MIN_TRIALS = 2;
 
 /** The smallest change of each kind that starts the Workload now. In a very long queue, fewer changes are tried. */

@@ -5,8 +5,9 @@ import type { EquivalenceClass } from '../model/pending-queue.ts';
 import { timeLeftOf } from '../model/time-limit.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 
-/** The equivalence classes of a queue, split by time limit since backfill lets a shorter run pass. Any other pending Workload is alone. */
-export function pendingInGroups({ localQueues }: ClusterQueueState): string[][] {
+/** The equivalence classes of a queue, split by time limit where backfill lets a shorter run pass. Any other pending Workload is alone. */
+export function pendingInGroups({ localQueues, peers }: ClusterQueueState): string[][] {
+  const hasBackfill = peers.some(({ settings }) => settings.backfillBy);
   const classes = new Map<EquivalenceClass, Map<number, WorkloadInfo[]>>();
   const alone: string[][] = [];
   for (const { workloads } of localQueues) {
@@ -16,7 +17,7 @@ export function pendingInGroups({ localQueues }: ClusterQueueState): string[][] 
       if (!eqClass || facts.awaitedVictims) alone.push([facts.key]);
       else {
         const byLimit = getOrCreate(classes, eqClass, () => new Map<number, WorkloadInfo[]>());
-        getOrCreate(byLimit, timeLeftOf(workload), () => []).push(workload);
+        getOrCreate(byLimit, hasBackfill ? timeLeftOf(workload) : 0, () => []).push(workload);
       }
     }
   }
