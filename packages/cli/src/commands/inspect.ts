@@ -43,6 +43,7 @@ export function declareDoctor(command: Command): void {
         'may not read, and ends with status 1 if it finds an error.',
     )
     .addOption(outputOption('print it for programs', 'json'))
+    .option('--config <file>', "the manager's Configuration (default: the installed one)")
     .action(async (flags: DoctorFlags) => (await import('../doctor/run-doctor.ts')).runDoctor(flags));
   withExamples(withConnectionFlags(command), { 'Check the current cluster': 'doctor' });
 }

@@ -23,7 +23,7 @@ import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts'
 import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
 import { checkWorkloads } from './workloads.ts';
 
-type Check = (client: Client, now: number) => Promise<Iterable<Finding>>;
+type Check = (client: Client, now: number, configFile: string | undefined) => Promise<Iterable<Finding>>;
 
 const MUTATING = resourceType('admissionregistration.k8s.io/v1', 'MutatingWebhookConfiguration', false);
 const API_SERVICE = resourceType('apiregistration.k8s.io/v1', 'APIService', false);
@@ -83,8 +83,8 @@ async function namespaces(client: Client, now: number): Promise<Finding[]> {
   return findings;
 }
 
-async function workloads(client: Client, now: number): Promise<Finding[]> {
-  const state = await readCluster(client, undefined).catch(ifForbidden(undefined));
+async function workloads(client: Client, now: number, configFile: string | undefined): Promise<Finding[]> {
+  const state = await readCluster(client, configFile).catch(ifForbidden(undefined));
   if (!state) return checkWorkloads(client.pages(kinds.Workload), now);
   const items = state.objects.filter(isWorkload);
   const pending = items.filter((each) => phaseOf(each) === 'pending');

@@ -7,6 +7,7 @@ import type { Finding } from './finding.ts';
 
 export interface DoctorFlags extends ConnectionFlags {
   output?: 'json';
+  config?: string;
 }
 
 interface Result {
@@ -24,7 +25,7 @@ export async function runDoctor(flags: DoctorFlags): Promise<void> {
   await using cluster = await openCluster(flags);
   const results: Result[] = [];
   for (const [name, check] of Object.entries(checks)) {
-    const result = await check(cluster.client, Date.now()).then(
+    const result = await check(cluster.client, Date.now(), flags.config).then(
       (found): Result => ({ name, findings: [...found].sort((a, b) => a.severity.localeCompare(b.severity)) }),
       (error: unknown): Result => {
         if (!(error instanceof ApiError) || error.status === 401) throw error;

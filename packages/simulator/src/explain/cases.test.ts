@@ -228,6 +228,14 @@ describe('admission checks', () => {
   });
 });
 
+test('a job without a time limit that takes all of a budget is named', () => {
+  const budget = policy('a', { budget: { period: 'Day', hours: { [GPU]: 8 } } });
+  expect(about(small(), budget, job('endless', 2), job('it', 2, minutes(30))).unknownStart).toEqual({
+    reason: 'NoTimeLimit',
+    message: 'workload/endless has no time limit',
+  });
+});
+
 test('under blockAdmission the start depends on Pods that are not ready', () => {
   const state = stateOf([small(), job('slow', 8, minutes(30)), job('it', 1)], {
     waitForPodsReady: { timeout: '5m', blockAdmission: true },

@@ -1,5 +1,5 @@
 // Why a Workload would not fit even after all others have ended, and whether that is for good.
-import { holdsQuota, keyOf, kinds, type Node, type Pod, type Workload } from '@sluice/api';
+import { holdsQuota, keyOf, kinds, type Node, type Pod, type PodSet, type Workload } from '@sluice/api';
 import { controllerOf, describeVerdict, type Verdict } from '@sluice/core';
 import { byWorkloadLink, describeOutOfUse, placeablePodSets, workloadLinksOf } from '@sluice/core/internal';
 import type { PlacementFailure } from '@sluice/core/internal';
@@ -29,7 +29,7 @@ export function lastingCauseOf(state: ClusterState, workload: Workload, verdict:
 /** By key, for each of these waiting Workloads that has one. */
 export function lastingCauses(state: ClusterState, workloads: readonly Workload[]): Map<string, LastingCause> {
   const alike = Map.groupBy(workloads, (each) =>
-    JSON.stringify([each.metadata.namespace, each.spec.queueName, placeablePodSets(each)]),
+    JSON.stringify([each.metadata.namespace, each.spec.queueName, placeablePodSets(each).map(withoutLabels)]),
   );
   const firsts = [...alike.values()].flatMap((group) => group.slice(0, 1));
   const causes = causesOf(state, firsts);
@@ -76,6 +76,9 @@ function never(verdict: Verdict): LastingCause {
   const summary = verdict.kind === 'doesNotFit' ? `It can never fit${where}, however long it waits` : message;
   return { reason, message: summary, neverFits: true, verdict };
 }
+
+/** Each job has labels of its own, such as its name. */
+const withoutLabels = (podSet: PodSet): PodSet => ({ ...podSet, template: { spec: podSet.template.spec } });
 
 const backInUse = (node: Node): Node => ({
   ...node,

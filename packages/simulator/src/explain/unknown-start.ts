@@ -1,6 +1,6 @@
 // Why a forecast gives no start.
 import { defined, holdsQuota, isTrue, remainingPodsOf, timestamp, type Workload } from '@sluice/api';
-import { blocksNobody } from '@sluice/core/internal';
+import { blocksNobody, type Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { UnknownStart } from './explanation.ts';
 import { awaitedBy } from './from-status.ts';
@@ -40,6 +40,16 @@ export function headBefore({ scheduler }: Model, ahead: readonly string[]): stri
   });
 }
 
+/** The Workloads that spend the budget which another waits for. */
+function spendersAgainst({ alone, occupants }: Inquiry, { scheduler }: Model): string[] {
+  if (alone?.kind !== 'overBudget' && alone?.kind !== 'budgetSpent') return [];
+  const spends = (key: string): boolean =>
+    scheduler.chargeOf(key)?.charges.some(({ flavorResource }) => flavorResource.resource === alone.resource) ?? false;
+  return occupants
+    .filter(({ key, clusterQueue }) => scheduler.budgetsOver(clusterQueue).includes(alone.policy) && spends(key))
+    .map(({ key }) => key);
+}
+
 const TOO_FAR = { reason: 'TooFarAhead', message: 'it does not start as far ahead as the forecast looks' } as const;
 
 /** `isCutShort` says that jobs with time limits still ran when the forecast stopped. */
@@ -61,10 +71,15 @@ export function whyUnknown(model: Model, key: string, names: Names, isCutShort: 
   const head = verdict?.kind === 'behindHead' ? headBefore(model, order.slice(0, order.indexOf(key))) : undefined;
   const first = isKept && own.reservedStart?.workload !== key ? own.reservedStart?.workload : head;
   const inquiry = (first && scheduler.inquire(first, now)) || own;
-  const holders = Object.groupBy([...inquiry.inTheWay].filter((each) => model.workloads.has(each)).sort(), (each) => {
-    const workload = model.workload(each);
-    return awaitsChecks(workload) ? 'checks' : remainingPodsOf(workload) ? 'leftOver' : 'unlimited';
-  });
+  const holders = Object.groupBy(
+    [...new Set([...inquiry.inTheWay, ...spendersAgainst(inquiry, model)])]
+      .filter((each) => model.workloads.has(each))
+      .sort(),
+    (each) => {
+      const workload = model.workload(each);
+      return awaitsChecks(workload) ? 'checks' : remainingPodsOf(workload) ? 'leftOver' : 'unlimited';
+    },
+  );
   const { checks, leftOver, unlimited } = holders;
   const causes: (UnknownStart | undefined)[] = [
     checks && awaitingChecks(checks, model, names),

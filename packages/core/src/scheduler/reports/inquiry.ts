@@ -144,7 +144,12 @@ export function rivalsForNodes(queues: IteratorObject<ClusterQueueState>, attemp
       return assignment?.topology && !verdict ? [first.facts.key] : [];
     });
   };
-  return trees.size > 1 ? [...trees.values().flatMap((tree) => tree.values().flatMap(rivalsIn).take(1))] : [];
+  return trees.size > 1
+    ? trees
+        .values()
+        .flatMap((tree) => tree.values().flatMap(rivalsIn).take(1))
+        .toArray()
+    : [];
 }
 
 const isOnNodes = ({ kind }: Obstacle): boolean => kind === 'crowded' || kind === 'unplaceable';
