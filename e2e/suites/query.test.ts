@@ -10,6 +10,7 @@ const test = suite();
 const RBAC = 'rbac.authorization.k8s.io';
 const LIMIT = { 'kueue.x-k8s.io/max-exec-time-seconds': '3600' };
 
+const asInput = (object) => ({ input: JSON.stringify(object) });
 const pathOf = (namespace, resource) => `/apis/query.sluice.dev/v1alpha1/namespaces/${namespace}/${resource}`;
 
 /** A user who may read the jobs and Workloads of the scenario's namespace, and has no other role. */
@@ -75,12 +76,35 @@ test('a user confined to one namespace gets full answers, and no name from anoth
   ]);
   expect(await output(t, `status ${cohortName}`)).toMatch(/0 of 1, 1 lent[^]*job\/confidential-next +waits/);
 
+  const urgent = asInput(jobOf('urgent', 3, 'top'));
+  expect(await told('plan -f -', urgent)).toMatch(
+    /job\/urgent .* admitted[^]*a job of another namespace would be preempted/,
+  );
+  expect(await output(t, 'plan -f -', urgent)).toMatch(/job\/confidential-first .* preempted/);
+  for (const object of [cq, localQueue('probe', other)]) {
+    const refused = await attempt(t, `plan -f - --as ${user}`, asInput(object));
+    expect(refused).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('you may plan only jobs') });
+  }
+
+  const stray = await attempt(t, `plan -f - --as ${user}`, asInput(theirs(jobOf('stray', 1))));
+  expect(stray).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('forbidden') });
+
   const asking = (namespace) =>
     kubectl(t.cluster.kubeconfig, ['create', '--as', user, '--raw', pathOf(namespace, 'queuestatuses'), '-f-'], {
       spec: {},
     });
   expect(JSON.parse(await asking(t.namespace))).toMatchObject({ kind: 'QueueStatus' });
   await expect(asking(other)).rejects.toThrow(/may not list Workloads/);
+});
+
+test('the manager plans a change of queues as the command does alone', async ({ t, expect }) => {
+  await t.queue({ cpu: 1 });
+  await confinedUser(t);
+  await t.workloadReaches(await t.create(job('large', 'main', { cpu: 2 })), 'QuotaReserved', 'False');
+  const change = asInput(clusterQueue(t.name('cq'), { [t.name('default')]: { cpu: 2 } }));
+  const planned = JSON.parse(await output(t, 'plan -f - -o json', change));
+  expect(planned.jobs).toMatchObject([{ title: 'job/large', outcome: 'admitted' }]);
+  expect(planned).toEqual(JSON.parse(await output(t, `plan -f - -o json --config ${t.manager.configFile}`, change)));
 });
 
 test('a bad question is refused with its cause', async ({ t, expect }) => {

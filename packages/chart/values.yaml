@@ -32,7 +32,7 @@ managerConfig:
 adapters: {}
 
 controllerManager:
-  # One replica leads. The others serve webhooks, metrics and the visibility API, and stand by.
+  # One replica leads. The others serve webhooks, metrics and the aggregated APIs, and stand by.
   replicas: 1
   podDisruptionBudget:
     enabled: false
@@ -126,7 +126,7 @@ mutatingWebhook:
   # With Never, a later webhook can add the queue label to a job that is then not held back at creation.
   reinvocationPolicy: IfNeeded
 
-# Give requests to the visibility API a priority level of their own in the API server.
+# Give requests to the visibility and query APIs a priority level of their own in the API server.
 enableVisibilityAPF: false
 # Turn this off if you bind the manager to kube-system's extension-apiserver-authentication-reader yourself.
 enableVisibilityAuthReaderRoleBinding: true

@@ -36,3 +36,4 @@ export {
   type StatusOptions,
   type WaitingWorkload,
 } from './status/status.ts';
+export { planLive } from './live/plan-change.ts';

@@ -32,6 +32,11 @@ async function planFor(flags: PlanFlags): Promise<PlanResult> {
   const change = await readFiles(flags.filename, { isChange: true });
   const given = await readConfigSource(flags.config);
   const readBase = flags.against || flags.offline ? baseInFiles : baseInCluster;
+  // The manager answers by its own Configuration.
+  if (readBase === baseInCluster && !given && !change.configSource) {
+    const answer = await (await import('./plan-by-manager.ts')).planByManager(change, flags);
+    if (answer) return answer;
+  }
   const { state, configSource, ...options } = await readBase(flags, given, change);
   const changed = change.configSource && { ...change.configSource, featureGates: configSource?.featureGates };
   const enabling = given ?? changed ?? configSource;

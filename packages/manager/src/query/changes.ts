@@ -20,7 +20,9 @@ export class Changes {
 
   constructor(runtime: Pick<Runtime, 'supervisor' | 'clock' | 'cache' | 'adapters'>) {
     const { supervisor, cache, adapters } = runtime;
-    const settings = allKinds.filter(({ snapshot, feeds }) => snapshot && feeds !== 'scheduler');
+    const settings = allKinds.filter(
+      ({ snapshot, namespaced, feeds }) => (snapshot || !namespaced) && feeds !== 'scheduler',
+    );
     const read = adapters
       .flatMap(({ reads = [] }) => reads)
       .filter(({ kind }) => kind !== 'Pod' && kind !== 'Workload');

@@ -3,6 +3,7 @@ import { findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { isMisconfigured } from '@sluice/core/internal';
 import { flavorsOf, whyInactive } from '../explain/explain.ts';
+import { Names, withoutHiddenNames, type MayRead } from '../explain/names.ts';
 import { Model } from '../model/model.ts';
 import { isWorkload, type ClusterState } from '../model/state.ts';
 import { isBroken } from './queues.ts';
@@ -33,12 +34,16 @@ export function outcomeOf(
   key: string,
   preemptors: ReadonlyMap<string, string>,
   old?: JobOutcome,
+  mayRead: MayRead = () => true,
 ): JobOutcome {
   const workload = model.workload(key);
   const { verdict, queue } = model.scheduler.standingOf(key) ?? {};
   const clusterQueue = queue?.clusterQueue?.metadata.name ?? workload.status?.admission?.clusterQueue;
   const preemptor = preemptors.get(key);
-  const by = preemptor && model.workloads.has(preemptor) ? `by ${model.titles([preemptor], workload)[0]}` : undefined;
+  const by =
+    preemptor && model.workloads.has(preemptor)
+      ? `by ${new Names(model, workload, mayRead).list([preemptor])}`
+      : undefined;
   if (holdsQuota(workload)) {
     const checks =
       workload.status?.admissionChecks?.filter(({ state }) => state !== 'Ready').map(({ name }) => name) ?? [];
@@ -56,7 +61,7 @@ export function outcomeOf(
     return { outcome: 'preempted', clusterQueue, message: by + loss };
   }
   if (old?.outcome === 'admitted') {
-    const message = findCondition(workload, 'Evicted')?.message;
+    const message = findCondition(withoutHiddenNames(workload, mayRead), 'Evicted')?.message;
     return { outcome: 'evicted', clusterQueue, message: message && message + forGood };
   }
   const reason = cause ?? verdict;

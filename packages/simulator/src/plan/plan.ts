@@ -2,6 +2,7 @@ import { defined, describeFieldError, holdsQuota, isTrue, keyOf, kinds } from '@
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
 import { setIn, type Decision } from '@sluice/core';
 import { MemoryLookup } from '@sluice/core/internal';
+import type { MayRead } from '../explain/names.ts';
 import { nameOf, type Notice } from '../manifests/finding.ts';
 import { takeIn, type ManifestOptions, type Manifest, type Submission } from '../manifests/take-in.ts';
 import { Model } from '../model/model.ts';
@@ -34,6 +35,8 @@ export interface Prediction extends JobOutcome {
 export interface PlanOptions extends Omit<ManifestOptions, 'isChange'> {
   /** The manager's Configuration, if the change replaces it. */
   readonly configuration?: Configuration;
+  /** The outcome of a job names no job of another namespace that this refuses. */
+  readonly mayRead?: MayRead;
 }
 
 /** A dry run of applying the manifests: first all other objects, and then each job in order. */
@@ -79,7 +82,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
     title: titleOf(workload),
     namespace: namespaceOf(workload),
     isNew,
-    ...outcomeOf(model, keyOf(workload), preemptors, before.get(keyOf(workload))),
+    ...outcomeOf(model, keyOf(workload), preemptors, before.get(keyOf(workload)), options.mayRead),
   });
 
   const [obstacleBefore, obstacleAfter] = [lastingObstacles(state), lastingObstacles(changed)];
