@@ -7,7 +7,7 @@ import https from 'node:https';
 import { createAuthority, issueCertificate } from '@sluice/kube';
 import { freePort, startManager } from '@sluice/sandbox';
 
-import { sluice } from '../harness/cli.ts';
+import { kubectl, sluice } from '../harness/cli.ts';
 import { suite } from '../harness/suite.ts';
 import { job, localQueue, range } from '../lib/objects.ts';
 import {
@@ -131,6 +131,10 @@ test('a follower serves all the same, and as the new leader reports every gauge'
   await reports(viaSecond, ...gaugesAs('follower'), ['leader_election_master_status', {}, 0]);
   const { body } = await call(t, pendingInClusterQueue(t.name('cq')), { origin: `https://127.0.0.1:${bindPort}` });
   assert.equal(body.items[0].metadata.name, 'waits');
+  const asking = ['create', '--raw', `/apis/query.sluice.dev/v1alpha1/namespaces/${t.namespace}/explanations`, '-f-'];
+  const direct = [`--server=https://127.0.0.1:${bindPort}`, '--insecure-skip-tls-verify', ...asking];
+  const { status } = JSON.parse(await kubectl(t.cluster.kubeconfig, direct, { spec: { workload: 'waits' } }));
+  assert.deepEqual(status.explanations[0].place, { position: 1, of: 1, within: 'ClusterQueue' });
   assert.equal((await fetch(`http://${settings.pprofBindAddress}/debug/pprof/heap`)).status, 200);
 
   await t.manager.stop('SIGTERM');

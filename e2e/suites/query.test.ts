@@ -107,6 +107,21 @@ test('the manager plans a change of queues as the command does alone', async ({ 
   expect(planned).toEqual(JSON.parse(await output(t, `plan -f - -o json --config ${t.manager.configFile}`, change)));
 });
 
+test("a job whose Pods have no node gets kube-scheduler's reason, with no right to read Pods", async ({
+  t,
+  expect,
+}) => {
+  await t.queue({ cpu: 1 });
+  const user = await confinedUser(t);
+  const stuck = job('stuck', 'main', { cpu: 1 });
+  stuck.spec.template.spec.nodeSelector = { pool: 'none' };
+  await t.admitted(await t.create(stuck));
+  await t.eventually(
+    async () => expect(await output(t, `explain job/stuck --as ${user}`)).toContain('nodes are available'),
+    60,
+  );
+});
+
 test('a bad question is refused with its cause', async ({ t, expect }) => {
   await confinedUser(t);
   const ask = (resource, spec) =>

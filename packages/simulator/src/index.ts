@@ -25,7 +25,7 @@ export { type Snapshot, snapshotLines, snapshotOf } from './snapshot/snapshot.ts
 export { parseTrace } from './trace/parse.ts';
 export { type ColumnUse, joinTraces, type Route, type Trace, type TraceJob, type TraceOptions } from './trace/trace.ts';
 export { traceOfJobs } from './trace/workloads.ts';
-export { explainLive, type JobExplanation, ownedBy, selectShown, workloadsIn } from './live/explain-job.ts';
+export { explainLive, type JobExplanation, ownedBy, selectShown } from './live/explain-job.ts';
 export { LiveCluster } from './live/live-cluster.ts';
 export { countsOf, ownQuotasOf, policyInForce, type PolicyInForce } from './status/queue-facts.ts';
 export {

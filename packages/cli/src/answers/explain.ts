@@ -1,11 +1,11 @@
-// It loads the scheduler only if the manager does not answer, since that would double the time of a question.
-import { InputError, Keys, kinds, type KubeObject } from '@sluice/api';
+// Loading the scheduler and the schemas would take longer than the manager's answer, so they are imported on demand.
+import type { KubeObject } from '@sluice/api';
+import { InputError } from '@sluice/api/errors';
 import type { Client } from '@sluice/kube';
 import type { JobExplanation } from '@sluice/simulator';
 import { discoveryOf, getTarget } from '../cluster/discovery.ts';
 import { openCluster } from '../cluster/open.ts';
 import { ask } from '../cluster/query.ts';
-import { podSelectorOf } from '../cluster/stored.ts';
 import { printJson } from '../terminal/text.ts';
 import { drawExplanation } from './draw-explanation.ts';
 import type { AnswerFlags } from './files.ts';
@@ -37,7 +37,7 @@ async function inCluster(target: string, flags: AnswerFlags): Promise<JobExplana
   };
   const answer = await explainThrough(job, explainOwned, client);
   if (answer.explanations.length > 0) return answer;
-  const { queueNameOf } = await import('@sluice/core');
+  const [{ Keys }, { queueNameOf }] = await Promise.all([import('@sluice/api'), import('@sluice/core')]);
   const hint = queueNameOf(job)
     ? '. Its Events may say why, and "sluice doctor" checks that its kind is managed'
     : `, and names no queue in the label ${Keys.queueName}`;
@@ -54,6 +54,7 @@ async function explainThrough(
   const { namespace, uid, ownerReferences } = job.metadata;
   const own = await explainOwned([uid]);
   if (own.explanations.length > 0) return own;
+  const [{ kinds }, { podSelectorOf }] = await Promise.all([import('@sluice/api'), import('../cluster/stored.ts')]);
   const labelSelector = podSelectorOf(job);
   const pods = labelSelector ? await client.list(kinds.Pod, { namespace, labelSelector }) : [];
   const ofPods = pods.length > 0 ? await explainOwned(pods.map(({ metadata }) => metadata.uid)) : own;

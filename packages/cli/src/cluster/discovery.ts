@@ -1,4 +1,4 @@
-import { InputError } from '@sluice/api';
+import { InputError } from '@sluice/api/errors';
 import { Discovery, type Client, type KubeObject, type ResourceType } from '@sluice/kube';
 
 import type { Cluster } from './open.ts';

@@ -1,4 +1,4 @@
-import { InputError, durationOf } from '@sluice/api';
+import { InputError } from '@sluice/api/errors';
 import {
   ApiError,
   Client,
@@ -22,7 +22,7 @@ export interface Cluster extends AsyncDisposable {
 /** For `await using`. Whatever goes wrong on the way to the server is thrown with a message for the user. */
 export async function openCluster(flags: ConnectionFlags & { qps?: number; burst?: number }): Promise<Cluster> {
   const { kubeconfig, context, qps, burst } = flags;
-  const timeoutMs = timeoutOf(flags);
+  const timeoutMs = await timeoutOf(flags);
   const headers = impersonation(flags);
   const connection = await connect({
     kubeconfig,
@@ -50,7 +50,10 @@ export const ifForbidden =
     throw error;
   };
 
-function timeoutOf({ requestTimeout = '0' }: ConnectionFlags): number | undefined {
+async function timeoutOf({ requestTimeout }: ConnectionFlags): Promise<number | undefined> {
+  if (requestTimeout === undefined) return undefined;
+  // Its schemas take a quarter of the time of a quick command to load.
+  const { durationOf } = await import('@sluice/api');
   const milliseconds = durationOf(/^\d+$/.test(requestTimeout) ? `${requestTimeout}s` : requestTimeout);
   if (milliseconds !== undefined && milliseconds >= 0) return Math.min(milliseconds, 86_400_000) || undefined;
   throw new InputError(`--request-timeout: ${JSON.stringify(requestTimeout)} must be a duration such as 10s or 2m`);

@@ -3,7 +3,7 @@ import { describeFieldError, fieldErrorsOf, InputError, kinds, parseStored } fro
 import type { Configuration, KubeObject } from '@sluice/api';
 import type { Adapter } from '@sluice/core';
 import { HttpError, type Selection } from '@sluice/kube';
-import { explainLive, explainReads, ownedBy, planLive, selectShown, statusOf, workloadsIn } from '@sluice/simulator';
+import { explainLive, explainReads, planLive, selectShown, statusOf } from '@sluice/simulator';
 import type { ClusterStatus, JobExplanation, LiveCluster, PlanResult } from '@sluice/simulator';
 import { z } from 'zod';
 import { QUERY_GROUP, QUERY_KINDS, QUERY_VERSION } from './api.ts';
@@ -48,7 +48,7 @@ function explanations(question: Question, cluster: LiveCluster): JobExplanation 
   if ((workload === undefined) === (uids.length === 0)) throw new InputError('spec: set either workload or uids');
   const named = workload === undefined ? undefined : cluster.get(kinds.Workload, `${namespace}/${workload}`);
   if (workload !== undefined && !named) throw new HttpError(404, `Workload "${workload}" not found`);
-  const { shown, omitted } = selectShown(named ? [named] : ownedBy(workloadsIn(cluster, namespace), uids));
+  const { shown, omitted } = selectShown(named ? [named] : cluster.ownedBy(namespace, uids));
   const needsPods = shown.map((each) => explainReads(each).pods).find(Boolean);
   if (needsPods && !question.pods) return { needsPods };
   const pods = question.pods?.flatMap((text) => parseStored(kinds.Pod, JSON.parse(text) as KubeObject).object ?? []);

@@ -19,6 +19,7 @@ import {
   flavor,
   GPU,
   localQueue,
+  namespace,
   NOW,
   pods,
   policy,
@@ -26,7 +27,8 @@ import {
   stateOf,
   workload,
 } from '../../test/states.ts';
-import { explain } from '../index.ts';
+import { explain, explainLive, lastOfEach, LiveCluster } from '../index.ts';
+import { stateAround } from '../live/relevant.ts';
 import { Model } from '../model/model.ts';
 
 const MINUTE = 60_000;
@@ -180,6 +182,11 @@ function checkAnswer(state, key, checkMinutes, seen) {
   const { expectedStart, unknownStart, neverFits, remedies } = answer;
   expect(JSON.parse(JSON.stringify(answer))).toEqual(answer);
   expect(answer.state).toBe('waiting');
+  const live = new LiveCluster(state.configuration);
+  live.update([namespace('default'), namespace('theirs'), ...withPods(state).objects], [], NOW);
+  // Which of two trees is first to try freed nodes follows the order of the objects, so both are given the same.
+  const objects = lastOfEach([...stateAround(live, live.workload(key), NOW).objects, ...withPods(state).objects]);
+  expect(explainLive(live, live.workload(key), { now: NOW })).toEqual(explain({ ...state, objects }, key));
   const confined = explain(withPods(state), key, { mayRead: () => false });
   expect(JSON.stringify(confined)).not.toMatch(/secret|theirs/);
   expect([confined.expectedStart?.time, confined.remedies.length]).toEqual([expectedStart?.time, remedies.length]);

@@ -1,4 +1,4 @@
-import { holdsQuota, isTrue, keyOf, kinds, type Pod, type Workload } from '@sluice/api';
+import { holdsQuota, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
 import { explain, type ExplainOptions } from '../explain/explain.ts';
 import type { Explanation } from '../explain/explanation.ts';
 import { lastOfEach } from '../model/state.ts';
@@ -54,6 +54,3 @@ export function explainLive(cluster: LiveCluster, workload: Workload, options: L
   const position = order.indexOf(key) + 1;
   return position > 0 ? { ...explanation, place: { ...place, position, of: order.length } } : explanation;
 }
-
-export const workloadsIn = (cluster: LiveCluster, namespace: string): Workload[] =>
-  cluster.list(kinds.Workload).filter(({ metadata }) => metadata.namespace === namespace);

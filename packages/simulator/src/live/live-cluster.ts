@@ -1,7 +1,7 @@
 import { defined, holdsQuota, isTrue, keyOf, kinds } from '@sluice/api';
 import type { Configuration, KubeObject, Workload } from '@sluice/api';
 import { DeviceCharger, Scheduler, getOrCreate, sameJson, schedulerOptions, typeKey } from '@sluice/core/internal';
-import type { DeviceObject, Kind, SchedulerInput } from '@sluice/core/internal';
+import { ascending, setOrDelete, type DeviceObject, type Kind, type SchedulerInput } from '@sluice/core/internal';
 import { is, isWorkload, knownKindOf } from '../model/state.ts';
 
 type Groups = Map<string, Set<Workload>>;
@@ -19,6 +19,8 @@ export class LiveCluster {
   readonly #reserved: Groups = new Map();
   /** By the key of the LocalQueue. */
   readonly #waiting: Groups = new Map();
+  /** The keys of Workloads, by their own UIDs and those of their owners. Most UIDs have one. */
+  readonly #byUid = new Map<string, string | Set<string>>();
   #localQueuesOf: Map<string | undefined, string[]> | undefined;
 
   constructor(configuration: Configuration) {
@@ -51,6 +53,14 @@ export class LiveCluster {
 
   workload(key: string): Workload {
     return defined(this.#workloads.get(key), 'The scheduler knows a Workload that its cluster lacks');
+  }
+
+  /** The Workloads of a namespace that have one of these UIDs, or an owner that has. The oldest come first. */
+  ownedBy(namespace: string, uids: readonly string[]): Workload[] {
+    const keys = new Set(uids.flatMap((uid) => [...keysIn(this.#byUid.get(uid))]));
+    return Array.from(keys, (key) => this.workload(key))
+      .filter(({ metadata }) => metadata.namespace === namespace)
+      .sort((a, b) => ascending(a.metadata.creationTimestamp ?? '', b.metadata.creationTimestamp ?? ''));
   }
 
   /** The Workloads that hold quota there. */
@@ -96,6 +106,11 @@ export class LiveCluster {
 
   #index(workload: Workload, exists: boolean): void {
     const { metadata, spec, status } = workload;
+    for (const { uid = '' } of [metadata, ...(metadata.ownerReferences ?? [])]) {
+      const keys = keysIn(this.#byUid.get(uid));
+      keys[exists ? 'add' : 'delete'](keyOf(workload));
+      setOrDelete(this.#byUid, uid, keys.size > 1 ? keys : keys.values().next().value);
+    }
     const holder = holdsQuota(workload) ? status?.admission?.clusterQueue : undefined;
     if (holder === undefined && (!spec.active || isTrue(workload, 'Finished'))) return;
     const groups = holder === undefined ? this.#waiting : this.#reserved;
@@ -105,6 +120,9 @@ export class LiveCluster {
     else if (group.delete(workload) && group.size === 0) groups.delete(key);
   }
 }
+
+const keysIn = (keys: string | Set<string> | undefined): Set<string> =>
+  typeof keys === 'string' ? new Set([keys]) : (keys ?? new Set());
 
 const isLocalQueue = is(kinds.LocalQueue);
 

@@ -30,20 +30,18 @@ export function scopeOf(cluster: LiveCluster, clusterQueues: readonly string[], 
   const { blockAdmission } = cluster.configuration.waitForPodsReady;
   const needsNodes = trees.some((tree) => (blockAdmission || isAsked(tree)) && usesNodes(tree));
   const queues = trees.filter((tree) => blockAdmission || isAsked(tree) || (needsNodes && usesNodes(tree))).flat();
-  const names = new Set(queues.map(({ metadata }) => metadata.name));
 
-  // The Pods of any Workload may be on those nodes.
-  const others = needsNodes ? all.filter(({ metadata }) => !names.has(metadata.name)) : [];
-  const onNodes = others.flatMap(({ metadata }) => cluster.reservedIn(metadata.name));
+  // The Pods of any running job may be on those nodes, and leave them at its time limit.
+  const running = needsNodes ? all : queues;
+  const runningNames = new Set(running.map(({ metadata }) => metadata.name));
   const hasBudget = cluster.list(kinds.QueuePolicy).some(({ spec }) => spec.budget);
   return {
-    queues: [...names],
+    queues: queues.map(({ metadata }) => metadata.name),
     objects: [
       ...cluster.allBut([kinds.Workload, kinds.ClusterQueue, kinds.LocalQueue, ...(needsNodes ? [] : PLACEMENT)]),
-      ...queues,
-      ...cluster.list(kinds.LocalQueue).filter(({ spec }) => names.has(spec.clusterQueue)),
-      ...[...names].flatMap((name) => cluster.reservedIn(name)),
-      ...onNodes,
+      ...running,
+      ...cluster.list(kinds.LocalQueue).filter(({ spec }) => runningNames.has(spec.clusterQueue)),
+      ...[...runningNames].flatMap((name) => cluster.reservedIn(name)),
       ...(hasBudget ? cluster.list(kinds.Workload).filter((workload) => hasJustFinished(workload, now)) : []),
     ],
   };

@@ -22,7 +22,7 @@ import {
   workloadLinksOf,
 } from '@sluice/core/internal';
 import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
-import { is, isWorkload, knownKindOf, namespaceNamed, titleOf, type ClusterState } from './state.ts';
+import { is, isWorkload, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
 /** Far above the longest chain of preemptions that one instant can have. */
 const MAX_ROUNDS = 10_000;
@@ -83,11 +83,6 @@ export class Model {
 
   workload(key: string): Workload {
     return defined(this.workloads.get(key), 'The model lacks a Workload that the scheduler knows');
-  }
-
-  /** Names the Workloads with these keys, as the owner of `reader` would see them. */
-  titles(keys: readonly string[], reader: Workload): string[] {
-    return keys.map((key) => titleOf(this.workload(key), reader.metadata.namespace));
   }
 
   /** Creates or replaces an object. Kinds that have no bearing on scheduling are ignored. */

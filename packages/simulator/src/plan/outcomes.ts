@@ -42,7 +42,7 @@ export function outcomeOf(
   const preemptor = preemptors.get(key);
   const by =
     preemptor && model.workloads.has(preemptor)
-      ? `by ${new Names(model, workload, mayRead).list([preemptor])}`
+      ? `by ${new Names(model.workloads, workload, mayRead).list([preemptor])}`
       : undefined;
   if (holdsQuota(workload)) {
     const checks =

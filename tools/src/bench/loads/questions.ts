@@ -1,13 +1,15 @@
 // `explain` and `status` from the command line, on a cluster of 50,000 Workloads.
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { isTrue, kinds, timestamp, type Workload } from '@sluice/api';
 import { store, trainingPod } from './backlog.ts';
 import { inParallel, type Harness } from './harness.ts';
 import { builtCommand } from './managers.ts';
-import { flavor, queues, range, workload, type Manifest } from './manifests.ts';
+import { flavor, job, queues, range, workload, type Manifest } from './manifests.ts';
 import type { Shape } from './shapes.ts';
 
 const [QUEUES, RUNNING_IN_EACH, SWEEP, AT_ONCE, PROBES] = [100, 20, 100, 20, 40];
@@ -117,6 +119,10 @@ export const questions =
       return harness.client.request({ method: 'POST', path, body: { spec } });
     };
 
+    const planned = join(harness.sandbox.directory, 'planned.json');
+    const { type, object } = job('planned', 'q0');
+    writeFileSync(planned, JSON.stringify({ apiVersion: type.apiVersion, kind: type.kind, ...object }));
+
     await command('list localqueues');
     const undisturbed = await admissions(harness, 'quiet', (done) => done < PROBES);
     const before = harness.usage.peakMiB;
@@ -127,6 +133,7 @@ export const questions =
       'explain, head of its queue, ms': await repeated(explain(RUNNING_IN_EACH)),
       'explain, last of its queue, ms': await repeated(explain(count - 1)),
       'status, ms': await repeated('status'),
+      'plan of one Job, ms': await repeated(`plan -f ${planned}`),
       'a command that asks nothing, ms': await repeated('list resourceflavors'),
     };
     const twenty = timeOf(() => Promise.all(range(AT_ONCE).map(ask)));
