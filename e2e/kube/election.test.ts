@@ -47,6 +47,7 @@ test('a leader that was frozen knows it before any timer has run', async ({ t, e
   await leader.won;
   frozenMs = brief.renewDeadlineMs;
   expect(leader.isLeading()).toBe(false);
+  frozenMs = brief.leaseDurationMs;
   await leader.lost;
 });
 
@@ -57,10 +58,11 @@ test('a leader that was frozen while it read the Lease does not renew it', async
   await leader.won;
   let renewals;
   t.proxy.inject(/^GET \S+leases\/lead/, ({ pass }) => {
-    frozenMs = 30_000;
+    frozenMs = 31_000;
     renewals = t.proxy.sent(/^PUT/).length;
     return pass();
   });
+  t.proxy.inject(/^PUT/, faults.status(500));
   await leader.lost;
   expect(t.proxy.sent(/^PUT/)).toHaveLength(renewals);
 });
@@ -83,4 +85,55 @@ test('a follower sees renewals also after versions have gone back', async ({ t, 
   const follower = stand({ t, onTestFinished }, 'second');
   await setTimeout(brief.leaseDurationMs + 1000);
   expect([leader.isLeading(), follower.isLeading()]).toEqual([true, false]);
+});
+
+const defaults = { leaseDurationMs: undefined, renewDeadlineMs: undefined, retryPeriodMs: undefined };
+
+test.for([2800, 4500])(
+  'at %i ms of latency a leader renews with one write',
+  async (ms, { t, expect, onTestFinished }) => {
+    const leader = stand({ t, onTestFinished }, 'only', defaults);
+    await leader.won;
+    const reads = t.proxy.sent(/^GET \S+leases\/lead/).length;
+    const mend = t.proxy.inject(/leases/, faults.delay(ms), Infinity);
+    expect(await Promise.race([leader.lost, setTimeout(20_000, 'kept')])).toBe('kept');
+    expect(t.proxy.sent(/^GET \S+leases\/lead/)).toHaveLength(reads);
+    mend();
+  },
+);
+
+test('a leader whose renewal is overdue stops writing, and goes on once it succeeds', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  const leader = stand({ t, onTestFinished }, 'only', {
+    leaseDurationMs: 9000,
+    renewDeadlineMs: 5000,
+    retryPeriodMs: 3000,
+  });
+  await leader.won;
+  const mend = t.proxy.inject(/leases/, faults.status(500), Infinity);
+  await expect.poll(() => leader.isLeading()).toBe(false);
+  mend();
+  await expect.poll(() => leader.isLeading()).toBe(true);
+});
+
+test.for([
+  ['edited', (t) => t.admin.patch(leases, t.ref('lead'), { metadata: { labels: { a: 'b' } } })],
+  ['deleted', (t) => t.admin.delete(leases, t.ref('lead'))],
+])('a leader keeps a Lease that is %s', async ([, change], { t, expect, onTestFinished }) => {
+  const leader = stand({ t, onTestFinished }, 'only');
+  await leader.won;
+  await change(t);
+  expect(await Promise.race([leader.lost, setTimeout(brief.leaseDurationMs, 'kept')])).toBe('kept');
+});
+
+test('a leader does not write over another holder', async ({ t, expect, onTestFinished }) => {
+  const leader = stand({ t, onTestFinished }, 'first');
+  await leader.won;
+  await t.admin.patch(leases, t.ref('lead'), { spec: { holderIdentity: 'second' } });
+  await leader.lost;
+  expect(t.logged).toContain('Lost the Lease: "second" holds it now.');
+  expect((await t.admin.get(leases, t.ref('lead'))).spec.holderIdentity).toBe('second');
 });

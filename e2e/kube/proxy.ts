@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { request } from 'node:https';
+import { createServer, request } from 'node:https';
+import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 
 /** A fault for one request. `forward` sends it to the API server and resolves with the response; `pass` also relays that. */
 export const faults = {
-  reset: ({ response }) => response.socket.resetAndDestroy(),
+  reset: ({ response }) => response.socket.destroy(),
   /** The connection stays open, and nothing comes. */
   silence: () => {},
   delay:
@@ -16,7 +16,7 @@ export const faults = {
       setTimeout(ms).then(pass),
   lostResponse: async ({ response, forward }) => {
     await buffer(await forward());
-    response.socket.resetAndDestroy();
+    response.socket.destroy();
   },
   status:
     (code, headers = {}) =>
@@ -24,7 +24,7 @@ export const faults = {
       response.writeHead(code, headers).end(),
 };
 
-/** A plain HTTP proxy to the API server, on loopback, through which a test injects faults. */
+/** A proxy to a sandbox's API server, on loopback and with its certificate, through which a test injects faults. */
 export async function startProxy(kubeconfig: string) {
   const [{ cluster }] = JSON.parse(readFileSync(kubeconfig, 'utf8')).clusters;
   const ca = Buffer.from(cluster['certificate-authority-data'], 'base64');
@@ -55,11 +55,15 @@ export async function startProxy(kubeconfig: string) {
     const rule = rules.find(({ pattern, times }) => times > 0 && pattern.test(line));
     return rule ? (rule.times--, rule.fault({ response, forward, pass })) : pass();
   }
-  const server = createServer((incoming, response) => void relay(incoming, response).catch(() => response.destroy()));
+  const [cert, key] = ['crt', 'key'].map((end) => readFileSync(join(dirname(kubeconfig), `apiserver.${end}`)));
+  const server = createServer(
+    { cert, key },
+    (incoming, response) => void relay(incoming, response).catch(() => response.destroy()),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
-    server: `http://127.0.0.1:${server.address().port}`,
+    server: `https://127.0.0.1:${server.address().port}`,
     sent: (pattern) => requests.filter((line) => pattern.test(line)),
     /** The next requests that match meet this fault. Returns a way to end it early. */
     inject(pattern, fault, times = 1) {
@@ -71,7 +75,7 @@ export async function startProxy(kubeconfig: string) {
     /** Open watches stay open, but send no more events. */
     freezeWatches: (pattern = /./) => streams.forEach((answer, { req }) => pattern.test(req.url) && answer.unpipe()),
     // An answer that has just been sent in full no longer has a socket.
-    cutWatches: () => streams.forEach((_, response) => response.socket?.resetAndDestroy()),
+    cutWatches: () => streams.forEach((_, response) => response.socket?.destroy()),
     close: () => server.close().closeAllConnections(),
   };
 }

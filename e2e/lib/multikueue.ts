@@ -53,9 +53,10 @@ async function relayTo(server) {
   const sockets = new Set<net.Socket>();
   const traffic = { connections: 0, bytes: 0 };
   let state = 'open';
+  let port = Number(new URL(server).port);
   const relay = net.createServer((near) => {
     if (state === 'cut') return void near.destroy();
-    const far = net.connect(Number(new URL(server).port), '127.0.0.1');
+    const far = net.connect(port, '127.0.0.1');
     traffic.connections++;
     far.on('data', ({ length }) => (traffic.bytes += length));
     for (const [from, to] of [
@@ -78,6 +79,11 @@ async function relayTo(server) {
     /** The connections so far, and the bytes that the worker has sent. */
     traffic: () => ({ ...traffic }),
     cut: enter('cut', (socket) => socket.destroy()),
+    /** From now on, whatever listens on this port of loopback answers in the worker's place. */
+    divert(to) {
+      port = to;
+      sockets.forEach((socket) => socket.destroy());
+    },
     /** Connections stay open and carry nothing. What was sent meanwhile arrives after `mend`. */
     stall: enter('stalled', (socket) => socket.pause()),
     mend: enter('open', (socket) => socket.resume()),

@@ -2,6 +2,9 @@
 /** @module-tag own-manager */
 /** @module-tag simulated-nodes */
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
 
 import { key } from '../lib/jobs/builders.ts';
 import { labelled, settles } from '../lib/jobs/steps.ts';
@@ -57,6 +60,29 @@ test('an outage shorter than workerLostTimeout evicts nothing, and what ended me
   await t.eventually(() => t.reaches(short, 'Complete'), 45);
   assert.equal(await evictionsOf(t, long), undefined);
   assert.equal((await east.running('job-name=long', 1))[0].metadata.uid, running.metadata.uid);
+});
+
+test('a Job moves off a worker whose gateway answers 200 with HTML', async ({
+  t,
+  workers: [east, west],
+  onTestFinished,
+}) => {
+  await federate(t, { east: [east, 1], west: [west, 0] });
+  const train = await t.create(job('train', 'main', cpu));
+  await placedOn(t, train, east);
+  await setCpuQuota(west, 1);
+  const [cert, secret] = ['crt', 'key'].map((end) =>
+    readFileSync(`${east.cluster.sandbox.directory}/apiserver.${end}`),
+  );
+  const gateway = createServer({ cert, key: secret }, (_, response) =>
+    response.setHeader('content-type', 'text/html').end('<h1>Sign in</h1>\n'),
+  );
+  await once(gateway.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => gateway.close().closeAllConnections());
+  east.link.divert(gateway.address().port);
+  const { status } = await t.reaches(east.registration, 'Active', 'False', 'ClientConnectionFailed');
+  assert.match(status.conditions[0].message, /\(200, text\/html\) is not from the Kubernetes API/);
+  await placedOn(t, train, west, 70);
 });
 
 test('a Job moves off a lost worker, keeps its count of failures, and is removed there when it returns', async ({

@@ -31,7 +31,8 @@ export const meanings = {
   'leaderElection.resourceNamespace': 'Its namespace. By default `namespace`.',
   'leaderElection.resourceLock': 'Only `leases`.',
   'leaderElection.leaseDuration': 'How long a follower waits after the last renewal that it saw.',
-  'leaderElection.renewDeadline': 'How long a renewal lets the leader write. After that it exits.',
+  'leaderElection.renewDeadline':
+    'How long a renewal lets the leader write. Without another, it exits a `retryPeriod` later.',
   'leaderElection.retryPeriod': 'The time between renewals.',
   'controller.groupKindConcurrency': 'No effect: Sluice has no workers to count.',
   'controller.cacheSyncTimeout':

@@ -15,13 +15,16 @@ export type { KubeObject, ObjectMeta, ObjectRef, ResourceType } from './client/o
 export {
   ApiError,
   type ApiRequest,
+  GatewayError,
   hasStatus,
   type Transport,
   type WatchEvent,
   type WatchRequest,
 } from './client/transport.ts';
 export { connect, type Connection, type ConnectOptions } from './connection/connect.ts';
-export { KubeconfigError, kubeconfigFiles, type Overrides } from './connection/kubeconfig.ts';
+export { KubeconfigError } from './connection/kubeconfig-error.ts';
+export { kubeconfigFiles } from './connection/kubeconfig.ts';
+export type { Overrides } from './connection/target.ts';
 export { Alarm } from './runtime/alarm.ts';
 export { type Backoff, delayAfter } from './runtime/backoff.ts';
 export { type Clock, type Random, sleep, systemClock, yieldTurn } from './runtime/clock.ts';

@@ -7,10 +7,6 @@ export interface ConnectionFlags extends Overrides {
   kubeconfig?: string;
   context?: string;
   namespace?: string;
-  as?: string;
-  asGroup?: string[];
-  asUid?: string;
-  asUserExtra?: string[];
   requestTimeout?: string;
 }
 
@@ -32,7 +28,7 @@ export function connectionOptions(): Option[] {
     new Option('--as-user-extra <key=value>', 'an extra to impersonate; may be repeated').argParser(repeated),
     new Option('--request-timeout <duration>', 'how long to wait for each answer, such as 10s (default: 1m)'),
     new Option('--cache-dir <directory>', 'accepted for scripts, with no effect'),
-    new Option('--disable-compression', 'accepted for scripts, with no effect'),
+    new Option('--disable-compression', 'do not ask for lists with gzip'),
   ];
   return [
     new Option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG or ~/.kube/config)'),

@@ -23,16 +23,16 @@ export interface Cluster extends AsyncDisposable {
 export async function openCluster(flags: ConnectionFlags & { qps?: number; burst?: number }): Promise<Cluster> {
   const { kubeconfig, context, qps, burst } = flags;
   const timeoutMs = await timeoutOf(flags);
-  const headers = impersonation(flags);
   const connection = await connect({
     kubeconfig,
     context,
     qps,
     burst,
     userAgent,
-    headers,
     overrides: flags,
     repeatsWrites: true,
+    // A person may be signing in, in a browser.
+    pluginTimeoutMs: Infinity,
   });
   return {
     client: new Client(explaining(connection, timeoutMs)),
@@ -57,23 +57,6 @@ async function timeoutOf({ requestTimeout }: ConnectionFlags): Promise<number | 
   const milliseconds = durationOf(/^\d+$/.test(requestTimeout) ? `${requestTimeout}s` : requestTimeout);
   if (milliseconds !== undefined && milliseconds >= 0) return Math.min(milliseconds, 86_400_000) || undefined;
   throw new InputError(`--request-timeout: ${JSON.stringify(requestTimeout)} must be a duration such as 10s or 2m`);
-}
-
-function impersonation({ as, asGroup, asUid, asUserExtra }: ConnectionFlags): Record<string, string | string[]> {
-  if (!as && (asGroup || asUid || asUserExtra))
-    throw new InputError('--as-group, --as-uid and --as-user-extra need --as');
-  const extras: Record<string, string[]> = {};
-  for (const extra of asUserExtra ?? []) {
-    const [, key, value = ''] = /^([^=]+)=(.*)$/.exec(extra) ?? [];
-    if (!key) throw new InputError(`--as-user-extra: ${JSON.stringify(extra)} must have the form key=value`);
-    (extras[`Impersonate-Extra-${encodeURIComponent(key)}`] ??= []).push(value);
-  }
-  return {
-    ...(as && { 'Impersonate-User': as }),
-    ...(asGroup && { 'Impersonate-Group': asGroup }),
-    ...(asUid && { 'Impersonate-Uid': asUid }),
-    ...extras,
-  };
 }
 
 /** Rewords the errors that a user can act on. */

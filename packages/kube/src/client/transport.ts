@@ -56,6 +56,9 @@ export class ApiError extends Error {
   }
 }
 
+/** A refusal that is not a Status, and so says nothing about the object: it comes from something in front of the API. */
+export class GatewayError extends ApiError {}
+
 /**
  * Throws again, unless the API server has said that one object does not exist. Any other 404 comes from a gateway, or
  * means that the kind is not served, and says nothing about the object.

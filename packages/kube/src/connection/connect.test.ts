@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -115,7 +115,8 @@ test.each([
   [kubeconfigOf(undefined, { 'current-context': 'away' }), 'there is no context named "away"'],
   [kubeconfigOf(undefined, { clusters: [] }), 'names the cluster "local", which is not defined'],
   [kubeconfigOf(undefined, { users: [] }), 'names the user "me", which is not defined'],
-  [kubeconfigOf().replace('https://', ''), 'is not an http or https URL'],
+  [kubeconfigOf().replace('https://', 'ftp://'), 'is not an http or https URL'],
+  [kubeconfigOf({ token: ['hush'] }), 'token of user "me" must be text'],
   [kubeconfigOf({ 'client-certificate-data': btoa('hush') }), 'has a bad certificate or key'],
   [kubeconfigOf({ exec: { command: process.execPath, args: ['-p', '"hush"'] } }), 'did not print JSON'],
 ])('bad kubeconfig %# is refused by file and cause, and no credential is quoted', async (text, cause) => {
@@ -138,4 +139,39 @@ test('overrides choose another user or token, and one that is not defined is nam
   expect(await identityWith({ user: 'you' })).toBe('Bearer you-token');
   expect(await identityWith({ token: 'given' })).toBe('Bearer given');
   await expect(identityWith({ cluster: 'other' })).rejects.toThrow('--cluster names the cluster "other"');
+});
+
+const stub = (script) => ({ exec: { command: process.execPath, args: ['-e', script] } });
+
+test('a plugin that does not end is ended at its deadline', async () => {
+  const pidFile = saved('');
+  const script = `fs.writeFileSync(${JSON.stringify(pidFile)}, String(process.pid)); setInterval(() => {}, 1000)`;
+  const kubeconfig = saved(kubeconfigOf(stub(script)));
+  await expect(connect({ kubeconfig, pluginTimeoutMs: 3000 })).rejects.toThrow('did not end within 3s');
+  const pid = Number(readFileSync(pidFile, 'utf8'));
+  expect(pid).toBeGreaterThan(0);
+  await vi.waitFor(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'), 10_000);
+});
+
+test('a plugin runs once for many requests, and again when its token expires', async () => {
+  const count = JSON.stringify(saved(''));
+  const script = `fs.appendFileSync(${count}, 'x');
+    const token = fs.readFileSync(${count}, 'utf8');
+    const expirationTimestamp = new Date(Date.now() + (token === 'x' ? 0 : 1e6));
+    console.log(JSON.stringify({ status: { token, expirationTimestamp } }))`;
+  const identity = await identityBy(kubeconfigOf(stub(script)));
+  const many = async () => new Set(await Promise.all(Array.from({ length: 8 }, identity)));
+  await expect.poll(many, { timeout: 10_000 }).toEqual(new Set(['Bearer xx']));
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  expect(await many()).toEqual(new Set(['Bearer xx']));
+});
+
+test('an OIDC token that kubectl has renewed meanwhile is taken from the file', async () => {
+  const tokenUntil = (exp) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.c2ln`;
+  const having = (token) => kubeconfigOf({ 'auth-provider': { name: 'oidc', config: { 'id-token': token } } });
+  const connection = await connect({ kubeconfig: saved(having(tokenUntil(Date.now() / 1000 + 13)), 'shared') });
+  onTestFinished(() => connection.close());
+  saved(having(tokenUntil(2 ** 33)), 'shared');
+  const identity = () => connection.request({ method: 'GET', path: '/' });
+  await expect.poll(identity, { timeout: 15_000 }).toBe(`Bearer ${tokenUntil(2 ** 33)}`);
 });

@@ -1,16 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import type { RequestOptions } from 'node:https';
-import type { ConnectionOptions } from 'node:tls';
-
-import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 
 import { messageOf } from '../runtime/log.ts';
-import type { Target, User } from './kubeconfig.ts';
-
-export type TlsSettings = Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'servername' | 'rejectUnauthorized'>;
+import type { Impersonation } from './entries.ts';
+import { type Issued, runPlugin } from './exec-plugin.ts';
+import { OidcProvider } from './oidc.ts';
+import type { Target } from './target.ts';
+import { pemOf, type TlsSettings } from './tls.ts';
 
 export interface Credential {
-  headers: Record<string, string>;
+  headers: Record<string, string | string[]>;
   tls: TlsSettings;
 }
 
@@ -20,13 +18,19 @@ const reuseMs = 1000;
 /** The current credential of a kubeconfig's user. It follows rotated files and expired plugin tokens. */
 export class Credentials {
   readonly #target: Target;
-  #plugin: Authenticator | undefined;
+  readonly #pluginTimeoutMs: number;
+  readonly #closing = new AbortController();
+  #oidc: OidcProvider | undefined;
+  #issued: Issued | undefined;
+  #token: string | undefined;
   #lookup: Promise<Credential> | undefined;
   #latest: Credential | undefined;
   #expiresAt = 0;
 
-  constructor(target: Target) {
+  constructor(target: Target, pluginTimeoutMs: number) {
     this.#target = target;
+    this.#pluginTimeoutMs = pluginTimeoutMs;
+    this.#token = target.user.token;
   }
 
   /** The credential, unless it has to be looked up again. */
@@ -48,50 +52,76 @@ export class Credentials {
 
   /** After a 401: a plugin's token may have been revoked before its stated expiry. */
   forgetPluginToken(): void {
-    this.#plugin = undefined;
+    this.#issued = undefined;
+  }
+
+  /** Ends a plugin that is still running. */
+  close(): void {
+    this.#closing.abort();
   }
 
   async #read(): Promise<Credential> {
     const { cluster, user } = this.#target;
     try {
-      const fromPlugin: Pick<RequestOptions, 'cert' | 'key'> & { headers: Record<string, string> } = { headers: {} };
-      await (this.#plugin ??= await pluginOf(user))?.applyAuthentication(user, fromPlugin);
+      const own = await this.#ownAuthorization();
+      const issued = own ? undefined : await this.#issue();
+      const authorization = own ?? (issued?.token && `Bearer ${issued.token}`);
+      const cert = issued?.cert ?? (await pemOf(user.certFile, user.certData));
       const tls = {
         ca: await pemOf(cluster.caFile, cluster.caData),
-        cert: fromPlugin.cert ?? (await pemOf(user.certFile, user.certData)),
-        key: fromPlugin.key ?? (await pemOf(user.keyFile, user.keyData)),
+        cert,
+        key: cert && (issued?.key ?? (await pemOf(user.keyFile, user.keyData))),
         servername: cluster.tlsServerName,
-        rejectUnauthorized: !cluster.skipTLSVerify,
+        rejectUnauthorized: !cluster.skipTlsVerify,
       };
-      return { tls, headers: { ...fromPlugin.headers, ...(await headersOf(user)) } };
+      return { tls, headers: { ...(authorization && { authorization }), ...impersonationHeaders(user) } };
     } catch (error) {
-      // A JSON parser's message quotes its input, which here is a credential.
-      const cause = error instanceof SyntaxError ? 'its exec plugin did not print JSON' : messageOf(error).trim();
-      throw new Error(`cannot get the credentials of user "${user.name}": ${cause}`);
+      throw new Error(`cannot get the credentials of user "${user.name}": ${messageOf(error).trim()}`);
     }
+  }
+
+  /** While a token's file cannot be read, the last token serves. */
+  async #ownAuthorization(): Promise<string | undefined> {
+    const { tokenFile, username, password = '' } = this.#target.user;
+    try {
+      if (tokenFile) this.#token = (await readFile(tokenFile, 'utf8')).trim() || this.#token;
+    } catch (error) {
+      if (!this.#token) throw error;
+    }
+    if (this.#token) return `Bearer ${this.#token.trim()}`;
+    return username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+  }
+
+  async #issue(): Promise<Issued | undefined> {
+    if (this.#issued && Date.now() + reuseMs < this.#issued.expiresAt) return this.#issued;
+    const { cluster, user } = this.#target;
+    const limits = { timeoutMs: this.#pluginTimeoutMs, signal: this.#closing.signal };
+    if (user.authProvider) {
+      this.#oidc ??= new OidcProvider(user, user.authProvider);
+      this.#issued = await this.#oidc.issue(limits);
+    } else if (user.exec && !user.certFile && !user.certData) {
+      this.#issued = await runPlugin(user.exec, cluster, limits);
+    }
+    return this.#issued;
   }
 }
 
-async function pluginOf({ exec, authProvider }: User): Promise<Authenticator | undefined> {
-  if (exec) return new (await import('@kubernetes/client-node/dist/exec_auth.js')).ExecAuth();
-  if (!authProvider) return undefined;
-  const { name } = authProvider as { name?: string };
-  if (name === 'oidc') return new (await import('@kubernetes/client-node/dist/oidc_auth.js')).OpenIDConnectAuth();
-  throw new Error(`the auth-provider "${name}" is not supported, as in kubectl; use its exec plugin`);
-}
-
-async function pemOf(file: string | undefined, data: string | undefined): Promise<Buffer | undefined> {
-  if (file) return readFile(file);
-  return data ? Buffer.from(data, 'base64') : undefined;
-}
-
-async function headersOf(user: User): Promise<Record<string, string>> {
-  const { tokenFile, username, password = '', impersonateUser } = user;
-  const token = tokenFile ? await readFile(tokenFile, 'utf8') : user.token;
-  return {
-    // A token file often ends in a newline.
-    ...(token && { Authorization: `Bearer ${token.trim()}` }),
-    ...(username && { Authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` }),
-    ...(impersonateUser && { 'Impersonate-User': impersonateUser }),
-  };
+function impersonationHeaders({ as, asUid, asGroup = [], asUserExtra = {} }: Impersonation): Credential['headers'] {
+  if (!as) return {};
+  // Node writes headers as Latin-1, and Kubernetes reads names as UTF-8.
+  const bytesOf = (text: string): string => Buffer.from(text).toString('latin1');
+  const escaped = (key: string): string =>
+    bytesOf(key).replaceAll(/[^\w!#$&'*+.^`|~-]/g, (byte) => `%${Buffer.from(byte, 'latin1').toString('hex')}`);
+  const extras = Object.entries(asUserExtra).map(
+    ([key, values]) => [`impersonate-extra-${escaped(key)}`, values] as const,
+  );
+  const headers = [
+    ['impersonate-user', [as]],
+    ['impersonate-uid', asUid ? [asUid] : []],
+    ['impersonate-group', asGroup],
+    ...extras,
+  ] as const;
+  return Object.fromEntries(
+    headers.filter(([, values]) => values.length > 0).map(([name, values]) => [name, values.map(bytesOf)]),
+  );
 }

@@ -1,19 +1,19 @@
 import type { Dispatcher } from 'undici';
 
-import type { ApiRequest, Query, Transport, WatchEvent, WatchRequest } from '../client/transport.ts';
+import type { ApiRequest, Query, Transport, WatchRequest } from '../client/transport.ts';
 import { sleep, systemClock } from '../runtime/clock.ts';
 import type { RateLimit } from '../runtime/rate-limit.ts';
 import type { Credential, Credentials } from './credentials.ts';
 import { exchange, type Reply } from './exchange.ts';
 import { type Channel, Pools } from './pools.ts';
-import { bodyOf, errorOf, errorOfStatus, linesOf, type Status } from './responses.ts';
-import { retryThrottled } from './throttling.ts';
+import { bodyOf, errorOf, eventOf, isJson, linesOf, notTheApi } from './responses.ts';
+import { repeatWhenTold } from './retry-after.ts';
 
 export interface HttpOptions {
   server: URL;
-  proxyUrl: string | undefined;
+  proxy: URL | undefined;
+  usesGzip: boolean;
   userAgent: string;
-  headers?: Record<string, string | string[]> | undefined;
   credentials: Credentials;
   rateLimit: RateLimit | undefined;
   repeatsWrites: boolean | undefined;
@@ -30,7 +30,7 @@ export class HttpTransport implements Transport {
 
   constructor(options: HttpOptions) {
     this.#options = options;
-    this.#pools = new Pools(options.proxyUrl);
+    this.#pools = new Pools(options.proxy);
   }
 
   async request(request: ApiRequest): Promise<unknown> {
@@ -46,8 +46,8 @@ export class HttpTransport implements Transport {
       if (wait) await sleep(systemClock, wait, signal);
       const channel = urgent ? 'lease' : method === 'GET' ? 'reads' : 'writes';
       const send = (): Promise<unknown> => this.#send(channel, request, signal, deadline);
-      const repeats = channel === 'reads' || (channel === 'writes' && this.#options.repeatsWrites);
-      return await (repeats ? retryThrottled(send, deadline, signal) : send());
+      const repeats = channel !== 'writes' || this.#options.repeatsWrites;
+      return await (repeats ? repeatWhenTold(send, deadline, signal) : send());
     } finally {
       cancel();
     }
@@ -63,19 +63,22 @@ export class HttpTransport implements Transport {
       signal,
     );
     if (statusCode >= 300) throw this.#refusal({ status: statusCode, headers, text: await body.text() });
+    if (!isJson(headers)) {
+      body.on('error', () => {}).destroy();
+      throw notTheApi(statusCode, headers);
+    }
     request.onOpen();
     for await (const lines of linesOf(body)) {
       for (const line of lines) {
         signal.throwIfAborted();
-        const event = JSON.parse(line) as WatchEvent | { type: 'ERROR'; object: Status };
-        if (event.type === 'ERROR') throw errorOfStatus(event.object);
-        request.onEvent(event);
+        request.onEvent(eventOf(line));
       }
     }
   }
 
   close(): Promise<void> {
     this.#closed = true;
+    this.#options.credentials.close();
     return this.#pools.close();
   }
 
@@ -85,7 +88,7 @@ export class HttpTransport implements Transport {
     const options = this.#optionsOf(request, credential, `${Math.max(1, Math.floor(deadline - performance.now()))}ms`);
     const reply = await exchange(this.#pools.get(channel, credential.tls), options, signal);
     if (reply.status >= 300) throw this.#refusal(reply);
-    return bodyOf(reply);
+    return bodyOf(reply, request.path);
   }
 
   async #credential(signal: AbortSignal): Promise<Credential> {
@@ -97,12 +100,20 @@ export class HttpTransport implements Transport {
 
   #optionsOf(request: ApiRequest, { headers }: Credential, timeout?: string): Dispatcher.DispatchOptions {
     const { method, path, query, body, contentType = 'application/json', accept = 'application/json, */*' } = request;
-    const { server, userAgent } = this.#options;
+    const { server, userAgent, usesGzip } = this.#options;
+    // Only a page of a list is large enough to be worth it. The server leaves one of under 128 KiB as it is.
+    const encoding = usesGzip && query?.limit !== undefined ? 'gzip' : undefined;
     return {
       origin: server.origin,
       path: server.pathname.replace(/\/$/, '') + withQuery(path, { ...query, timeout }),
       method,
-      headers: { ...headers, ...this.#options.headers, accept, 'content-type': contentType, 'user-agent': userAgent },
+      headers: {
+        ...headers,
+        accept,
+        'accept-encoding': encoding,
+        'content-type': contentType,
+        'user-agent': userAgent,
+      },
       body: body === undefined ? undefined : JSON.stringify(body),
     };
   }

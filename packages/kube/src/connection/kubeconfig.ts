@@ -3,78 +3,34 @@ import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import path from 'node:path';
 
-// client-node's own KubeConfig imports all its generated clients, which costs 70 MiB and half a second.
-import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
-import type { Cluster, Context, User as LibraryUser } from '@kubernetes/client-node/dist/config_types.js';
+import type { Document } from 'yaml';
 
 import { messageOf } from '../runtime/log.ts';
+import { type Entry, located } from './entries.ts';
+import { Fields, isMapping } from './fields.ts';
+import { KubeconfigError } from './kubeconfig-error.ts';
 
-/** A kubeconfig that cannot be used. The message names the file and the cause, and quotes no credential. */
-export class KubeconfigError extends Error {
-  override readonly name = 'KubeconfigError';
-}
-
-export type User = LibraryUser & { readonly tokenFile?: string | undefined };
-
-export interface Target {
-  cluster: Cluster;
-  user: User;
-  context: string;
-  namespace: string;
-  /** Where all this came from, for messages. */
-  source: string;
-}
-
-/** Settings that outrank the kubeconfig's, named as kubectl's flags are. */
-export interface Overrides {
-  cluster?: string;
-  user?: string;
-  server?: string;
-  token?: string;
-  certificateAuthority?: string;
-  clientCertificate?: string;
-  clientKey?: string;
-  insecureSkipTlsVerify?: boolean;
-  tlsServerName?: string;
-}
-
-interface Kubeconfig {
-  clusters: Cluster[];
-  users: User[];
-  contexts: Context[];
+export interface Kubeconfig {
+  clusters: Entry[];
+  users: Entry[];
+  contexts: Entry[];
   currentContext: string | undefined;
-}
-
-interface Content {
-  clusters?: unknown;
-  users?: { user?: { tokenFile?: unknown } | null }[];
-  contexts?: unknown;
-  'current-context'?: string;
 }
 
 const serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-interface ExecPlugin {
-  apiVersion?: string;
-  command?: string;
-  args?: string[] | null;
-  env?: { name: string; value: string }[] | null;
-}
-
 /** Looks where kubectl does: the given file, `$KUBECONFIG`, `~/.kube/config`, and then the Pod's service account. */
-export async function loadTarget(
+export async function loadKubeconfig(
   kubeconfig: string | object | undefined,
-  contextName: string | undefined,
-  overrides: Overrides = {},
-): Promise<Target> {
-  const from = (config: Kubeconfig, source: string): Target =>
-    select(config, contextName ?? config.currentContext, source, overrides);
-  if (typeof kubeconfig === 'object') return from(parse(kubeconfig, '.'), 'The kubeconfig');
+  hasServer: boolean,
+): Promise<{ config: Kubeconfig; source: string }> {
+  if (typeof kubeconfig === 'object') return { config: parse(kubeconfig), source: 'The kubeconfig' };
   const files = kubeconfig ? [kubeconfig] : defaultFiles();
-  if (files.length > 0) return from(merge(await Array.fromAsync(files, load)), files.join(path.delimiter));
-  if (overrides.server) return select(merge([]), undefined, '--server', overrides);
+  if (files.length > 0)
+    return { config: merge(await Array.fromAsync(files, load)), source: files.join(path.delimiter) };
+  if (hasServer) return { config: merge([]), source: '--server' };
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
-  if (host) return from(inCluster(host, port), 'The service account');
+  if (host) return { config: inCluster(host, port), source: 'The service account' };
   throw new KubeconfigError('There is no kubeconfig: name one, set KUBECONFIG, or create ~/.kube/config.');
 }
 
@@ -84,11 +40,32 @@ export async function kubeconfigFiles(kubeconfig?: string): Promise<string[]> {
   // A pipe can be read only once, and a kubeconfig that cannot be read names nothing.
   const regular = files.filter((file) => existsSync(file) && statSync(file).isFile());
   const { clusters, users } = merge(await Array.fromAsync(regular, (file) => load(file).catch(() => merge([]))));
-  const named = users.flatMap(({ certFile, keyFile, tokenFile, exec }) => {
-    const { command, args } = (exec ?? {}) as ExecPlugin;
-    return [certFile, keyFile, tokenFile, command, args].flat();
-  });
-  return [...files, ...clusters.map(({ caFile }) => caFile), ...named].filter((file) => typeof file === 'string');
+  return [...files, ...[...clusters, ...users].flatMap(filesNamedBy)];
+}
+
+function filesNamedBy(entry: Entry): string[] {
+  const within = (value: unknown): Record<string, unknown> => (isMapping(value) ? value : {});
+  const texts = (...values: unknown[]): string[] => values.flat().filter((value) => typeof value === 'string');
+  const content = within(entry.content);
+  const { command, args } = within(content.exec);
+  const issuer = within(within(content['auth-provider']).config)['idp-certificate-authority'];
+  const own = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'].map((name) => content[name]);
+  return texts(
+    texts(own, command).map((name) => located(entry, name)),
+    args,
+    issuer,
+  ).filter(Boolean);
+}
+
+/** As kubectl does, it reads the first document, expands `<<`, and takes the last of a repeated key. */
+export async function readDocument(file: string): Promise<Document> {
+  const { parseDocument } = await import('yaml');
+  const document = parseDocument(readFileSync(file, 'utf8'), { merge: true, uniqueKeys: false });
+  document.errors = document.errors.filter(({ code }) => code !== 'MULTIPLE_DOCS');
+  const [fault] = document.errors;
+  // The parser's own message quotes the text, which may hold a credential.
+  if (fault) throw new Error(`line ${fault.linePos?.[0].line ?? 1} is not valid YAML (${fault.code})`);
+  return document;
 }
 
 function inCluster(host: string, port: string): Kubeconfig {
@@ -97,9 +74,9 @@ function inCluster(host: string, port: string): Kubeconfig {
   const namespaceFile = `${serviceAccount}/namespace`;
   const namespace = existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8') : undefined;
   return {
-    clusters: [{ name, server, caFile: `${serviceAccount}/ca.crt`, skipTLSVerify: false }],
-    users: [{ name, tokenFile: `${serviceAccount}/token` }],
-    contexts: [{ name, cluster: name, user: name, namespace }],
+    clusters: [{ name, content: { server, 'certificate-authority': `${serviceAccount}/ca.crt` } }],
+    users: [{ name, content: { tokenFile: `${serviceAccount}/token` } }],
+    contexts: [{ name, content: { cluster: name, user: name, namespace } }],
     currentContext: name,
   };
 }
@@ -122,83 +99,23 @@ function merge(configs: readonly Kubeconfig[]): Kubeconfig {
 }
 
 async function load(file: string): Promise<Kubeconfig> {
-  const { parseDocument } = await import('yaml');
   try {
-    const document = parseDocument(readFileSync(file, 'utf8'));
-    const [fault] = document.errors;
-    // The parser's own message quotes the text, which may hold a credential.
-    if (fault) throw new Error(`line ${fault.linePos?.[0].line ?? 1} is not valid YAML (${fault.code})`);
-    const content = (document.toJS() ?? {}) as Content;
-    if (typeof content !== 'object') throw new Error('it is not a YAML mapping');
-    return parse(content, path.dirname(file));
+    const content: unknown = (await readDocument(file)).toJS() ?? {};
+    if (!isMapping(content)) throw new Error('it is not a YAML mapping');
+    return parse(content, file);
   } catch (error) {
     throw new KubeconfigError(`${file}: cannot read this kubeconfig: ${messageOf(error)}`);
   }
 }
 
-/** Paths in a kubeconfig are relative to its folder. */
-function parse(content: Content, directory: string): Kubeconfig {
-  const located = (file: unknown): string | undefined =>
-    typeof file === 'string' && file ? path.resolve(directory, file) : undefined;
+function parse(content: object, file?: string): Kubeconfig {
+  const fields = new Fields(content, 'the kubeconfig');
+  const entries = (role: string): Entry[] =>
+    fields.mappings(`${role}s`).map(({ raw }) => ({ name: raw.name, content: raw[role], file }));
   return {
-    clusters: newClusters(content.clusters).map((cluster) => ({ ...cluster, caFile: located(cluster.caFile) })),
-    users: newUsers(content.users).map((user, index) => ({
-      ...withExecInfo(user, directory),
-      certFile: located(user.certFile),
-      keyFile: located(user.keyFile),
-      tokenFile: located(content.users?.[index]?.user?.tokenFile),
-    })),
-    contexts: newContexts(content.contexts),
-    currentContext: content['current-context'],
-  };
-}
-
-/** Adds what kubectl tells a plugin and client-node does not. */
-function withExecInfo(user: User, directory: string): User {
-  const exec = user.exec as ExecPlugin | null | undefined;
-  if (!exec?.command) return user;
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-  const command = exec.command.includes(path.sep) ? path.resolve(directory, exec.command) : exec.command;
-  const env = [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) }];
-  return { ...user, exec: { ...exec, command, env } };
-}
-
-function select(config: Kubeconfig, name: string | undefined, source: string, overrides: Overrides): Target {
-  const refusal = (cause: string): Error => new KubeconfigError(`${source}: ${cause}.`);
-  if (!name && !overrides.server && !overrides.cluster) throw refusal('current-context is not set');
-  const context = config.contexts.find((entry) => entry.name === name);
-  if (name && !context) throw refusal(`there is no context named "${name}"`);
-  const find = <T extends { name: string }>(entries: T[], role: 'cluster' | 'user'): T | undefined => {
-    const wanted = overrides[role] ?? context?.[role];
-    const found = entries.find((entry) => entry.name === wanted);
-    if (found || !wanted) return found;
-    const namer = overrides[role] ? `--${role}` : `context "${name}"`;
-    throw refusal(`${namer} names the ${role} "${wanted}", which is not defined`);
-  };
-  const cluster = overrideCluster(find(config.clusters, 'cluster'), overrides);
-  const user = overrideUser(find(config.users, 'user'), overrides);
-  if (!/^https?:$/.test(URL.parse(cluster.server)?.protocol ?? '')) {
-    throw refusal(`the server of cluster "${cluster.name}" is not an http or https URL`);
-  }
-  return { cluster, user, context: name ?? '', namespace: context?.namespace?.trim() || 'default', source };
-}
-
-function overrideCluster(stored: Cluster | undefined, overrides: Overrides): Cluster {
-  const { server, certificateAuthority: caFile, insecureSkipTlsVerify: skipTLSVerify, tlsServerName } = overrides;
-  return {
-    ...(stored ?? { name: server ?? '', server: '', skipTLSVerify: false }),
-    ...(server && { server: server.includes('://') ? server : `https://${server}` }),
-    ...(caFile && { caFile, caData: undefined, skipTLSVerify: false }),
-    ...(skipTLSVerify && { skipTLSVerify }),
-    ...(tlsServerName && { tlsServerName }),
-  };
-}
-
-function overrideUser(stored: User | undefined, { token, clientCertificate, clientKey }: Overrides): User {
-  return {
-    ...(stored ?? { name: 'anonymous' }),
-    ...(token && { token, tokenFile: undefined, exec: undefined, authProvider: undefined }),
-    ...(clientCertificate && { certFile: clientCertificate, certData: undefined }),
-    ...(clientKey && { keyFile: clientKey, keyData: undefined }),
+    clusters: entries('cluster'),
+    users: entries('user'),
+    contexts: entries('context'),
+    currentContext: fields.text('current-context'),
   };
 }

@@ -1,21 +1,20 @@
-import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 
-import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { Agent, buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 
-import type { TlsSettings } from './credentials.ts';
+import { connectionOptionsOf, type TlsSettings } from './tls.ts';
 
 /** Each has connections of its own, so that a flood of writes delays neither a watch nor the Lease. */
 export type Channel = 'lease' | 'reads' | 'writes';
 
 export class Pools {
-  readonly #proxyUrl: string | undefined;
+  readonly #proxy: URL | undefined;
   readonly #open = new Map<Channel, Dispatcher>();
   readonly #retired = new Set<Dispatcher>();
   #tls: TlsSettings | undefined;
 
-  constructor(proxyUrl: string | undefined) {
-    this.#proxyUrl = proxyUrl;
+  constructor(proxy: URL | undefined) {
+    this.#proxy = proxy;
   }
 
   get(channel: Channel, tls: TlsSettings): Dispatcher {
@@ -40,12 +39,16 @@ export class Pools {
   }
 
   #create(tls: TlsSettings): Dispatcher {
-    const connect = { ...tls, secureContext: createSecureContext(tls), keepAliveInitialDelay: 30_000 };
+    const connect = { ...connectionOptionsOf(tls), allowH2: false, keepAliveInitialDelay: 30_000 };
     // On HTTP/1.1 a request that is given up takes its connection with it, so a half-open one is never used again.
     // Requests have deadlines of their own, and a quiet watch is for the informer to end.
     const options = { allowH2: false, keepAliveTimeout: 30_000, headersTimeout: 0, bodyTimeout: 0 };
-    return this.#proxyUrl
-      ? new ProxyAgent({ ...options, uri: this.#proxyUrl, requestTls: connect })
-      : new Agent({ ...options, connect });
+    if (!this.#proxy) return new Agent({ ...options, connect });
+    // As in kubectl, an https proxy is judged by the cluster's settings. undici would send its IP address as a server
+    // name, which TLS forbids.
+    const reachProxy = buildConnector(connect as buildConnector.BuildOptions);
+    const clientFactory = (proxy: URL): Dispatcher =>
+      new Pool(proxy, { connect: (to, done) => reachProxy({ ...to, servername: undefined }, done) });
+    return new ProxyAgent({ ...options, uri: this.#proxy.href, requestTls: connect, clientFactory });
   }
 }

@@ -40,6 +40,8 @@ export class LeaderElection {
   #seen: { lease: Lease; since: number } | undefined;
   /** When the last successful renewal was sent. */
   #renewedAt = -Infinity;
+  /** When the leader gives up, unless a renewal succeeds first. */
+  #givesUpAt = Infinity;
   #refusal: string | undefined;
 
   constructor(options: ElectionOptions) {
@@ -69,7 +71,10 @@ export class LeaderElection {
     this.#running ??= this.#run();
   }
 
-  /** Whether a write may be sent now. It reads the clock, so it is right even just after the process was frozen. */
+  /**
+   * Whether a write may be sent now. It reads the clock, so it is right even just after the process was frozen.
+   * While a renewal is overdue it is false, though the term may still go on.
+   */
   isLeading(): boolean {
     return this.#state === 'leading' && this.#sinceRenewal() < this.#options.renewDeadlineMs;
   }
@@ -104,25 +109,47 @@ export class LeaderElection {
     const { client, clock, log, retryPeriodMs } = this.#options;
     while (this.#state !== 'ended') {
       this.#pause = new AbortController();
+      const startedAt = clock.monotonic();
       try {
-        await this.#claim();
+        if (!(await this.#renewUnread())) await this.#claim();
         noteAnswer(client, this, log);
         this.#refusal = undefined;
       } catch (error) {
         this.#report(error);
       }
       const untilFree = this.#state === 'following' ? this.#heldFor() : 0;
-      await sleep(clock, Math.min(retryPeriodMs, untilFree || Infinity), this.#pause.signal);
+      // A slow answer must not also put off the next renewal.
+      const untilNext = Math.max(0, startedAt + retryPeriodMs - clock.monotonic());
+      await sleep(clock, Math.min(untilNext, untilFree || Infinity), this.#pause.signal);
+    }
+  }
+
+  /** Renews with one write, which the server refuses if the Lease has changed. False means that it has to be read. */
+  async #renewUnread(): Promise<boolean> {
+    if (this.#state !== 'leading') return false;
+    try {
+      await this.#write(this.#seen?.lease);
+      return true;
+    } catch {
+      return false;
     }
   }
 
   async #claim(): Promise<void> {
-    const { client, clock, identity, leaseDurationMs } = this.#options;
+    const { client, identity, leaseDurationMs } = this.#options;
+    if (this.#state === 'ended') return;
     const lease = await client.get<Lease>(leaseType, this.#ref, this.#call());
     // A deleted Lease is no release: its holder goes on until its deadline, so what we saw last still counts.
     if (lease) this.#see(lease);
     const holder = this.#seen?.lease.spec?.holderIdentity;
     if (this.#state === 'leading' && holder !== identity) this.#lose(`"${holder}" holds it now`);
+    // It had run out, so another may have led before it was deleted.
+    if (!lease && this.#sinceRenewal() >= leaseDurationMs) this.#lose('it has been deleted');
+    await this.#write(lease);
+  }
+
+  async #write(lease: Lease | undefined): Promise<void> {
+    const { client, clock, identity, leaseDurationMs } = this.#options;
     // A late renewal would only make the followers wait longer.
     this.#loseIfLate();
     if (this.#state === 'ended' || this.#heldFor() > 0) return;
@@ -135,11 +162,13 @@ export class LeaderElection {
   }
 
   #renewed(sentAt: number): void {
-    const { log, identity, renewDeadlineMs } = this.#options;
+    const { clock, log, identity, renewDeadlineMs, retryPeriodMs } = this.#options;
     this.#loseIfLate();
     if (this.#state === 'ended') return;
     this.#renewedAt = sentAt;
-    this.#deadline.set(sentAt + renewDeadlineMs);
+    // As long as client-go holds on: it pauses after the answer, and then tries for the whole deadline.
+    this.#givesUpAt = clock.monotonic() + retryPeriodMs + renewDeadlineMs;
+    this.#deadline.set(this.#givesUpAt);
     if (this.#state === 'leading') return;
     this.#state = 'leading';
     this.#watch.stop();
@@ -169,9 +198,10 @@ export class LeaderElection {
     return this.#options.clock.monotonic() - this.#renewedAt;
   }
 
-  /** A request that hangs must leave time for another before the deadline. */
+  /** A request that hangs must leave time for another before the deadline. client-go also allows half of it. */
   #call(): CallOptions {
-    return { urgent: true, timeoutMs: this.#options.renewDeadlineMs / 3 };
+    const timeoutMs = Math.ceil(this.#options.renewDeadlineMs / 2);
+    return { urgent: true, timeoutMs, signal: AbortSignal.timeout(timeoutMs) };
   }
 
   #report(error: unknown): void {
@@ -185,7 +215,7 @@ export class LeaderElection {
 
   /** After a freeze, an answer may be handled before the deadline's timer. */
   #loseIfLate(): void {
-    if (!this.isLeading()) this.#lose('it was not renewed in time');
+    if (this.#options.clock.monotonic() >= this.#givesUpAt) this.#lose('it was not renewed in time');
   }
 
   #lose(cause: string): void {

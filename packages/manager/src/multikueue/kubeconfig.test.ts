@@ -91,3 +91,8 @@ test.each([
     expect.stringContaining(fault ?? ''),
   ]);
 });
+
+test('all fields of an impersonation are kept', () => {
+  const user = { as: 'hub', 'as-uid': '7', 'as-groups': ['a'], 'as-user-extra': { scope: ['jobs'] } };
+  expect(sanitizeKubeconfig(kubeconfig({ user }))).toMatchObject({ users: [{ user }] });
+});

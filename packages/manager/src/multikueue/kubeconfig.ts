@@ -18,8 +18,17 @@ const Cluster = looseObject({
   'certificate-authority-data': text,
   'tls-server-name': text,
   'proxy-url': text,
+  'disable-compression': z.boolean().nullish(),
 });
-const User = looseObject({ token: text, 'client-certificate-data': text, 'client-key-data': text, as: text });
+const User = looseObject({
+  token: text,
+  'client-certificate-data': text,
+  'client-key-data': text,
+  as: text,
+  'as-uid': text,
+  'as-groups': z.array(z.string()).nullish(),
+  'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
+});
 
 const Kubeconfig = looseObject({
   'current-context': z.string(),

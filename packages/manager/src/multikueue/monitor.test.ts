@@ -1,4 +1,4 @@
-import { ApiError, systemClock } from '@sluice/kube';
+import { ApiError, GatewayError, systemClock } from '@sluice/kube';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { monitored } from './monitor.ts';
 
@@ -14,6 +14,8 @@ function observe(transport) {
 test.each([
   ['a write that gets no answer', {}, reset, ['socket hang up']],
   ['a write that is refused', {}, status(403), []],
+  ['a write that a gateway refuses', {}, new GatewayError(403, '', 'Sign in'), ['Sign in']],
+  ['a list that a gateway calls gone', { limit: 500 }, new GatewayError(410, '', 'Gone'), ['Gone']],
   ['a write with a revoked token', {}, status(401), ['status 401']],
   ['a list of a kind that is not installed', { limit: 500 }, status(404), ['status 404']],
   ['a list that is throttled', { limit: 500 }, status(429), []],
@@ -27,6 +29,7 @@ test.each([
   ['that cannot be opened', false, reset, 1, ['socket hang up']],
   ['that is cut twice', true, reset, 2, []],
   ['that is cut whenever it opens', true, reset, 3, ['its watches end as soon as they are opened']],
+  ['that brings what is no event', true, new GatewayError(502, '', 'HTML'), 1, ['HTML']],
   ['that has to list again', true, status(410), 1, []],
   ['that the server ends with an error', true, status(500), 1, ['status 500']],
 ])('a watch %s', async (_, opens, error, times, expected) => {
@@ -48,4 +51,10 @@ test('a watch that does not open within a minute', () => {
   void transport.watch({ path: '/jobs' });
   vi.advanceTimersByTime(60_000);
   expect(failures).toEqual(['a watch did not open within a minute']);
+});
+
+test('an answer in JSON that is no object of the API', async () => {
+  const { transport, failures } = observe({ request: async () => ({ status: 'ok' }) });
+  await expect(transport.request({})).rejects.toThrow('not from the Kubernetes API');
+  expect(failures).toHaveLength(1);
 });

@@ -1,5 +1,5 @@
 import { defined } from '@sluice/api';
-import { ApiError, hasStatus, type Clock, type Transport } from '@sluice/kube';
+import { ApiError, GatewayError, hasStatus, type Clock, type Transport } from '@sluice/kube';
 
 /** A watch that ends sooner than this did not work. */
 const SHORTEST_WATCH_MS = 5000;
@@ -12,17 +12,23 @@ export interface Observer {
   onFailure(error: unknown): void;
 }
 
+const isFromApi = (error: unknown): error is ApiError => error instanceof ApiError && !(error instanceof GatewayError);
+
+/** Throttling, which the API server itself reports in plain text, or a version that it has forgotten. */
+const isRoutine = (error: unknown): boolean => (isFromApi(error) && error.status === 410) || hasStatus(error, 429);
+
 /** Informers retry for ever and in silence. This tells when a worker can no longer be followed. */
 export function monitored(transport: Transport, clock: Clock, observer: Observer): Transport {
   const shortWatches = new Map<string, number>();
   return {
     async request(request) {
       try {
-        return await transport.request(request);
+        const answer = (await transport.request(request)) as { kind?: unknown } | undefined;
+        if (typeof answer?.kind !== 'string') throw new Error('an answer is not from the Kubernetes API');
+        return answer;
       } catch (error) {
-        const isAboutOneObject =
-          error instanceof ApiError && error.status !== 401 && request.query?.limit === undefined;
-        if (!isAboutOneObject && !hasStatus(error, 410, 429)) observer.onFailure(error);
+        const isAboutOneObject = isFromApi(error) && error.status !== 401 && request.query?.limit === undefined;
+        if (!isAboutOneObject && !isRoutine(error)) observer.onFailure(error);
         throw error;
       }
     },
@@ -43,7 +49,7 @@ export function monitored(transport: Transport, clock: Clock, observer: Observer
       } catch (error) {
         // A watch that is cut, or given up as silent, is no failure if it can be opened again.
         const isCut = openedAt !== undefined && !(error instanceof ApiError);
-        if (!isCut && !hasStatus(error, 410, 429)) observer.onFailure(error);
+        if (!isCut && !isRoutine(error)) observer.onFailure(error);
         throw error;
       } finally {
         cancelDeadline();

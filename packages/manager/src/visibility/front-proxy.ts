@@ -20,13 +20,27 @@ export interface FrontProxy {
 
 const Names = z.array(z.string()).nullable();
 
+/** In DER, the trust settings "for client authentication", which OpenSSL reads after a certificate. */
+const TRUSTED_FOR_CLIENTS = Buffer.from('300c300a06082b06010505070302', 'hex');
+
+/**
+ * Kubernetes trusts each certificate of the bundle, though it is an intermediate. OpenSSL does so only for those that
+ * are marked, and Node's servers ignore `allowPartialTrustChain`.
+ */
+function asTrustAnchors(bundle: string): string {
+  return bundle.replaceAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g, (_, base64: string) => {
+    const marked = Buffer.concat([Buffer.from(base64, 'base64'), TRUSTED_FOR_CLIENTS]).toString('base64');
+    return `-----BEGIN TRUSTED CERTIFICATE-----\n${marked.replaceAll(/.{64}(?=.)/g, '$&\n')}\n-----END TRUSTED CERTIFICATE-----`;
+  });
+}
+
 export function frontProxyIn(data: Readonly<Record<string, string>>): FrontProxy | undefined {
   const authorities = data['requestheader-client-ca-file'];
   const list = (key: string): string[] => Names.parse(JSON.parse(data[`requestheader-${key}`] || '[]')) ?? [];
   const headers = (key: string): string[] => list(key).map((name) => name.toLowerCase());
   if (!authorities) return undefined;
   return {
-    authorities,
+    authorities: asTrustAnchors(authorities),
     names: list('allowed-names'),
     userHeaders: headers('username-headers'),
     uidHeaders: headers('uid-headers'),
