@@ -1,8 +1,8 @@
 {{- define "sluice.dashboard.rules" -}}
 - { apiGroups: [kueue.x-k8s.io, sluice.dev], resources: ['*'], verbs: [get, list, watch] }
-- { apiGroups: [''], resources: [nodes, pods], verbs: [list, watch] }
-- { apiGroups: [''], resources: [events, namespaces, limitranges, persistentvolumes, persistentvolumeclaims], verbs: [list] }
-- { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list] }
+- { apiGroups: [''], resources: [nodes, pods, limitranges], verbs: [list, watch] }
+- { apiGroups: [''], resources: [events, namespaces, persistentvolumes, persistentvolumeclaims], verbs: [list] }
+- { apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch] }
 - { apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaimtemplates, resourceslices], verbs: [list] }
 - { apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list] }
 - { apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create] }

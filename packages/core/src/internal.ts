@@ -72,6 +72,8 @@ export { describeFailure, describeOutOfUse, type PlacementFailure } from './sche
 export { hasTopologyAssignment, storedNodeUsageOf } from './scheduler/topology/admitted.ts';
 export { type PodCheck, checkPods, currentWorkload } from './controllers/topology/check-pods.ts';
 export { describeTaint } from './scheduler/topology/nodes/nodes.ts';
+export type { LeafRoom } from './scheduler/topology/nodes/room.ts';
+export { podIndexOf } from './controllers/topology/ranks.ts';
 export { boundPodOf } from './scheduler/topology/nodes/pods.ts';
 export { placeablePodSets, trimClaim, trimNode, trimVolume } from './controllers/topology/trim.ts';
 

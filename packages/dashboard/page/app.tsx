@@ -1,4 +1,4 @@
-import { useEffect, useState, type ReactNode } from 'react';
+import { useEffect, useLayoutEffect, useState, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { signIn, useConnection, useTable } from './feed.ts';
 import icon from './icon.svg';
@@ -22,6 +22,7 @@ const SECTIONS = {
 export function App(): ReactNode {
   const [path] = useLocation();
   const needsToken = useConnection() === 'needsToken';
+  useLayoutEffect(() => void scrollTo(0, 0), [path]);
   const section = path === '/' ? path : `/${path.split('/')[1]}`;
   return (
     <>
@@ -85,7 +86,7 @@ function Warnings(): ReactNode {
     (connection === 'lost' && 'The connection to the dashboard is lost, so this may be out of date. Trying again…') ||
     (connection === 'clusterLost' &&
       'The dashboard cannot reach the cluster, so this may be out of date. Trying again…') ||
-    (isListOnly && 'You may list Workloads but not watch them. Reload the page to see changes.');
+    (isListOnly && 'You may list Workloads but not watch them. Reload the page to see changes in the lists.');
   return warning && <Banner text={warning} />;
 }
 

@@ -11,6 +11,10 @@ export interface QuotaUsage {
   readonly borrowed: number;
   readonly lent: number;
   readonly over: number;
+  /** Idle, but kept from others by a lending limit. */
+  readonly kept: number;
+  readonly borrowingLimit?: number;
+  readonly lendingLimit?: number;
 }
 
 export interface TreeNode {
@@ -56,10 +60,23 @@ export function cohortTreesOf(queues: Iterable<ClusterQueueRow>, cohorts: Readon
   function nodeOf({ kind, name, usage, ...tree }: QuotaTree): TreeNode {
     const queue = kind === 'ClusterQueue' ? rows.get(name) : undefined;
     const children = nodesOf(tree.children);
-    const usages = usage.map(({ flavor, resource, quota, used, borrowed, lent, over }): QuotaUsage => {
+    const usages = usage.map(({ flavor, resource, quota, used, borrowed, lent, over, ...limits }): QuotaUsage => {
       const shown = (amount: bigint): number => Number(amount) / unitOf(resource);
       const loans = { borrowed: shown(borrowed), lent: shown(lent), over: shown(over) };
-      return { flavor, resource, nominal: shown(quota), used: shown(used), ...loans };
+      const [borrowingLimit, lendingLimit] = [limits.borrowingLimit, limits.lendingLimit].map((limit) =>
+        limit === undefined ? undefined : shown(limit),
+      );
+      const kept = shown(limits.kept);
+      return {
+        flavor,
+        resource,
+        nominal: shown(quota),
+        used: shown(used),
+        ...loans,
+        kept,
+        borrowingLimit,
+        lendingLimit,
+      };
     });
     const counted = queue ? [queue] : children;
     const counts = { pending: sum(counted, 'pending'), admitted: sum(counted, 'admitted') };
@@ -82,7 +99,8 @@ export function totalsOf(roots: readonly TreeNode[]): Map<string, QuotaUsage> {
   const totals = new Map<string, QuotaUsage>();
   for (const [id, usage] of roots.flatMap(({ usages }) => [...usages])) {
     const parts = [usage, totals.get(id) ?? []].flat();
-    totals.set(id, { ...usage, nominal: sum(parts, 'nominal'), used: sum(parts, 'used'), over: sum(parts, 'over') });
+    const rest = { over: sum(parts, 'over'), kept: sum(parts, 'kept') };
+    totals.set(id, { ...usage, nominal: sum(parts, 'nominal'), used: sum(parts, 'used'), ...rest });
   }
   return totals;
 }

@@ -35,9 +35,10 @@ function publish(next: Connection): void {
   for (const listener of listeners) listener();
 }
 
-export function request(path: string, signal: AbortSignal): Promise<Response> {
+export function request(path: string, signal: AbortSignal, etag?: string | null): Promise<Response> {
   const token = sessionStorage.getItem('token');
-  return fetch(`/api/${path}`, { signal, headers: token ? { authorization: `Bearer ${token}` } : {} });
+  const headers = { ...(token && { authorization: `Bearer ${token}` }), ...(etag && { 'if-none-match': etag }) };
+  return fetch(`/api/${path}`, { signal, headers });
 }
 
 export function signIn(token: string): void {

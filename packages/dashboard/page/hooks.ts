@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { request, sleep } from './feed.ts';
 
@@ -7,36 +7,39 @@ export interface Answer<T> {
   readonly problem?: string;
 }
 
-/**
- * Asks the server, and again whenever `version` changes, but at most every `everyMs`. Versions come from the feed, so
- * a caller who may not watch gets no updates this way either.
- */
-export function useAnswer<T>(path: string | undefined, version: unknown, everyMs = 500): Answer<T> {
-  const [answer, setAnswer] = useState<Answer<T> & { path?: string }>({});
-  const isStale = useRef(true);
-  useEffect(() => void (isStale.current = true), [version]);
+const PAUSE_MS = 750;
+/** A slow answer is followed by a pause this many times as long, so that an open page never keeps a server busy. */
+const PAUSE_FACTOR = 2;
 
+/**
+ * Asks the server, and keeps asking while the page is in view. An answer may rest on any object, on Events and on the
+ * time, so no list of triggers would be complete.
+ */
+export function useAnswer<T>(path: string | undefined): Answer<T> {
+  const [answer, setAnswer] = useState<Answer<T> & { path?: string }>({});
   useEffect(() => {
     if (path === undefined) return undefined;
     const leaving = new AbortController();
-    const ask = async (): Promise<Answer<T>> => {
-      const response = await request(path, leaving.signal);
-      if (response.status >= 429) isStale.current = true;
-      return response.ok ? { value: (await response.json()) as T } : { problem: await response.text() };
+    let etag: string | null = null;
+    const ask = async (): Promise<void> => {
+      const response = await request(path, leaving.signal, etag);
+      if (response.status === 304) return;
+      const fresh = response.ok ? { value: (await response.json()) as T } : { problem: await response.text() };
+      etag = response.headers.get('etag');
+      setAnswer({ ...fresh, path });
     };
     async function follow(): Promise<void> {
-      for (isStale.current = true; !leaving.signal.aborted; await sleep(everyMs)) {
-        if (!isStale.current) continue;
-        isStale.current = false;
-        await ask().then(
-          (fresh) => setAnswer({ ...fresh, path }),
-          () => (isStale.current = true),
-        );
+      for (let isFirst = true; !leaving.signal.aborted; isFirst = false) {
+        const start = performance.now();
+        // The feed reports a lost connection.
+        if (isFirst || !document.hidden) await ask().catch(() => {});
+        // The first answer may have waited for the server's lists.
+        await sleep(Math.max(PAUSE_MS, isFirst ? 0 : PAUSE_FACTOR * (performance.now() - start)));
       }
     }
     void follow();
     return () => leaving.abort();
-  }, [path, everyMs]);
+  }, [path]);
   return answer.path === path ? answer : {};
 }
 

@@ -72,6 +72,7 @@ export interface FlavorRow extends Named {
   readonly nodeLabels: string;
   readonly taints: string;
   readonly topology?: string;
+  readonly isDeleting: boolean;
 }
 
 export interface PolicyRow extends Named {
@@ -134,7 +135,7 @@ export interface PolicyInForce {
   readonly settings: Readonly<Record<string, string>>;
 }
 
-/** `/api/explain/workloads/KEY` */
+/** `/api/explain/workloads/KEY`. Its times are in UTC, as Kubernetes writes them. */
 export interface Explanation {
   readonly text?: string;
 }
@@ -143,15 +144,27 @@ export interface PlacedPods {
   /** Absent if the caller may not see the Workload. */
   readonly workload?: string;
   readonly podSet: string;
-  readonly firstRank: number;
-  readonly pods: number;
+  /** The indexes of those that are bound here and have one, in order. */
+  readonly ranks: readonly number[];
+  pods: number;
 }
 
-/** `/api/map/TOPOLOGY` is a list of these: the domains of the lowest level, which are usually nodes. */
+export interface Room {
+  readonly capacity: number;
+  readonly free: number;
+  /** Idle, on nodes that have an obstacle. */
+  readonly unavailable: number;
+  /** Taken by Pods that no Workload's assignment covers. */
+  readonly otherPods: number;
+}
+
+/** `/api/map/topologies/NAME` is a list of these: the domains of the lowest level, which are usually nodes. */
 export interface Leaf {
   readonly path: readonly string[];
-  readonly capacity: Record<string, number>;
-  readonly held: Record<string, number>;
-  readonly placedPods: PlacedPods[];
-  isReady: boolean;
+  /** By resource. */
+  readonly room: Readonly<Record<string, Room>>;
+  readonly obstacles: readonly string[];
+  /** How many of its Pods are being deleted. */
+  readonly terminating: number;
+  readonly placedPods: readonly PlacedPods[];
 }

@@ -3,6 +3,7 @@ export { explainReads } from './explain/reads.ts';
 export type { Explanation, Finding, QueuePosition, Remedy } from './explain/explanation.ts';
 export { explainFromStatus, type VisibleContext } from './explain/from-status.ts';
 export { lastingCauses, type LastingCause } from './explain/lasting.ts';
+export { hideNames, withoutHiddenNames } from './explain/names.ts';
 export { whyPodIsStuck } from './explain/stuck-pods.ts';
 export {
   type AppliedManifests,

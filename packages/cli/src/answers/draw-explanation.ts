@@ -50,10 +50,10 @@ function outlook({ state, expectedStart, unknownStart, timeLeft, isComplete }: E
     : undefined;
 }
 
-export function drawExplanation(explanation: Explanation, now: number): string {
+export function drawExplanation(explanation: Explanation, now: number, showTimes = localTimes): string {
   const { title, state, cause, findings, notes, remedies } = explanation;
   const sentence = (text: string | false | undefined): string[] =>
-    text ? [`${localTimes(sanitize(text), now).replace(/\.$/, '')}.`] : [];
+    text ? [`${showTimes(sanitize(text), now).replace(/\.$/, '')}.`] : [];
   const changes = remedies.map(({ message }) => `with ${message}`);
   const remedy =
     changes.length > 1

@@ -18,7 +18,7 @@ export interface DashboardFlags extends ConnectionFlags, Pick<DashboardOptions, 
 }
 
 /** However many people look, the queues and nodes are listed for their explanations no more often than this. */
-const REUSE_MS = 5000;
+const REUSE_MS = 500;
 
 export async function startDashboard(
   client: Client,
@@ -36,7 +36,9 @@ export async function startDashboard(
     const spec = { workload, namespaceOnly: request.namespaceOnly };
     const answer = await ask<JobExplanation>(client, { resource: 'explanations', namespace, spec }, () => {});
     const { explanations, now } = answer ?? (await explainAlone(request));
-    return stripVTControlCharacters(explanations.map((each) => drawExplanation(each, now)).join('\n\n'));
+    // The page puts the timestamps on its reader's clock.
+    const drawn = explanations.map((each) => drawExplanation(each, now, (text) => text));
+    return stripVTControlCharacters(drawn.join('\n\n'));
   }
   const configuration = configurationOf((await readConfigSource(config)) ?? (await findConfiguration(client)));
   return serveDashboard({ host, port, requireToken, client, configuration, log: createLog(), explain: explainInWords });

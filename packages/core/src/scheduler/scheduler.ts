@@ -1,4 +1,4 @@
-import type { QueuePolicy, Workload } from '@sluice/api';
+import type { QueuePolicy, Topology, Workload } from '@sluice/api';
 import type { Amounts } from '../base/amounts.ts';
 import { Cache, type SchedulerInput } from './cache/cache.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
@@ -34,6 +34,7 @@ import { pendingInGroups } from './reports/pending.ts';
 import { policyReport } from './reports/policy-status.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
+import { roomIn, type LeafRoom } from './topology/nodes/room.ts';
 import type { NodeView, PodFindings } from './topology/repair/findings.ts';
 
 /**
@@ -210,6 +211,14 @@ export class Scheduler {
     const node = this.#settled.queueCache.queues.get(clusterQueue)?.node;
     if (!node) return [];
     return [...node.quotas.keys()].map((each) => ({ flavorResource: each, amount: node.cell(each).maxAvailable }));
+  }
+
+  /** What is free in each domain of a Topology's lowest level, and why the rest is not. */
+  roomIn(topology: Topology): LeafRoom[] {
+    while (this.#settled.catchUp());
+    const flavors = this.#cache.queueCache.flavors.values();
+    const own = flavors.filter(({ spec }) => spec.topologyName === topology.metadata.name);
+    return roomIn(this.#cache.topology.capacity, topology, own.toArray());
   }
 
   /** The quota that a Workload is charged now, if any. */

@@ -1,7 +1,7 @@
 // The columns that several tables of Workloads share.
 import { useEffect, useState, type ReactNode } from 'react';
 import type { WorkloadRow } from '../../src/protocol.ts';
-import { formatAmounts, formatSpan, keyOf, titleOf } from '../format.ts';
+import { compareAmounts, formatAmounts, formatSpan, keyOf, titleOf, withLocalTimes } from '../format.ts';
 import type { Column } from './grid.tsx';
 import { LinkTo, State } from './layout.tsx';
 
@@ -28,15 +28,14 @@ export const workloadColumns = {
     title: 'Job',
     value: titleOf,
     show: (row) => <LinkTo table="workloads" id={keyOf(row)} text={titleOf(row)} />,
-    width: '15rem',
   },
-  namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '9rem', isFilter: true },
+  namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '15%', isFilter: true },
   queue: {
     title: 'Queue',
     value: ({ localQueue }) => localQueue,
     show: ({ namespace, localQueue }) =>
       localQueue && <LinkTo table="localqueues" id={`${namespace}/${localQueue}`} text={localQueue} />,
-    width: '7rem',
+    width: '13%',
     isFilter: true,
   },
   state: {
@@ -47,8 +46,18 @@ export const workloadColumns = {
     isFilter: true,
   },
   priority: { title: 'Priority', value: ({ priority }) => priority, width: '6.5rem', isNumeric: true },
-  requests: { title: 'Requests', value: ({ requests }) => formatAmounts(requests), width: '11rem' },
+  requests: {
+    title: 'Requests',
+    value: ({ requests }) => formatAmounts(requests),
+    compare: (a, b) => compareAmounts(a.requests, b.requests),
+    width: '18%',
+  },
   age: ageColumn('Age', ({ createdAt }) => createdAt),
   running: ageColumn('For', ({ admittedAt, createdAt }) => admittedAt ?? createdAt),
-  why: { title: 'Why', value: ({ message }) => message },
+  why: {
+    title: 'Why',
+    value: ({ message }) => message,
+    show: ({ message = '' }) => withLocalTimes(message),
+    isBelow: true,
+  },
 } satisfies Record<string, Column<WorkloadRow>>;

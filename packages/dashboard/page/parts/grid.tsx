@@ -1,16 +1,21 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useDeferredValue, useMemo, useRef, type ReactNode } from 'react';
+import { useCallback, useDeferredValue, useMemo, useRef, type ReactNode } from 'react';
 import type { Named } from '../../src/protocol.ts';
+import { defined } from '../defined.ts';
 import { formatCount, keyOf } from '../format.ts';
 import { useParameter } from '../hooks.ts';
-import { Choice, Note } from './layout.tsx';
+import { Choice, Note, Search } from './layout.tsx';
 
 export interface Column<Row> {
   readonly title: string;
   /** Used for sorting and searching, and displayed unless `show` is set. */
   value(row: Row): string | number | undefined;
   show?(row: Row): ReactNode;
+  /** Sorts in place of `value`. */
+  compare?(this: void, a: Row, b: Row): number;
   readonly width?: string;
+  /** For long text, which gets a line of its own below the other cells. */
+  readonly isBelow?: boolean;
   readonly isNumeric?: boolean;
   readonly isFilter?: boolean;
 }
@@ -23,25 +28,34 @@ interface Props<Row> {
 
 type Sorting = { sort?: string; onSort?: (sort: string) => void };
 
-const ROW_HEIGHT = 37;
+const USUAL_ROW_HEIGHT = 58;
 const collator = new Intl.Collator('en', { numeric: true });
 const parameterOf = ({ title }: { title: string }): string => title.toLowerCase().replaceAll(' ', '-');
 
+const cellOf = <Row,>(column: Column<Row>, row: Row): ReactNode => (column.show ? column.show(row) : column.value(row));
+
 /** A table that draws only the rows in view. */
-export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: Props<Row> & Sorting): ReactNode {
+export function Grid<Row extends Named>({ label, columns: all, rows, sort, onSort }: Props<Row> & Sorting): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => frame.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 15,
+    getItemKey: useCallback((index: number) => keyOf(defined(rows[index], 'A row is out of range')), [rows]),
+    estimateSize: () => USUAL_ROW_HEIGHT,
+    overscan: 8,
   });
   const items = virtualizer.getVirtualItems();
   const first = items[0]?.index ?? 0;
-  const gap = (height: number): ReactNode => height > 0 && <tr aria-hidden="true" style={{ height }} />;
+  const [columns, below] = [all.filter(({ isBelow }) => !isBelow), all.find(({ isBelow }) => isBelow)];
+  const gap = (height: number): ReactNode =>
+    height > 0 && (
+      <tbody aria-hidden="true">
+        <tr style={{ height }} />
+      </tbody>
+    );
   return (
     <div className="grid" ref={frame} role="region" aria-label={label} tabIndex={0}>
-      <table aria-rowcount={rows.length + 1}>
+      <table aria-rowcount={-1}>
         <thead>
           <tr>
             {columns.map((column) => {
@@ -69,26 +83,26 @@ export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: 
             })}
           </tr>
         </thead>
-        <tbody>
-          {gap(items[0]?.start ?? 0)}
-          {rows.slice(first, first + items.length).map((row, index) => (
-            <tr key={keyOf(row)} aria-rowindex={first + index + 2}>
-              {columns.map((column) => {
-                const value = column.value(row);
-                return (
-                  <td
-                    key={column.title}
-                    className={column.isNumeric ? 'number' : undefined}
-                    title={typeof value === 'string' ? value : undefined}
-                  >
-                    {column.show ? column.show(row) : value}
-                  </td>
-                );
-              })}
+        {gap(items[0]?.start ?? 0)}
+        {rows.slice(first, first + items.length).map((row, index) => (
+          <tbody key={keyOf(row)} data-index={first + index} ref={virtualizer.measureElement}>
+            <tr>
+              {columns.map((column) => (
+                <td key={column.title} className={column.isNumeric ? 'number' : undefined} data-title={column.title}>
+                  {cellOf(column, row)}
+                </td>
+              ))}
             </tr>
-          ))}
-          {gap(virtualizer.getTotalSize() - (items.at(-1)?.end ?? 0))}
-        </tbody>
+            {below?.value(row) && (
+              <tr>
+                <td className="below muted" colSpan={columns.length}>
+                  {cellOf(below, row)}
+                </td>
+              </tr>
+            )}
+          </tbody>
+        ))}
+        {gap(virtualizer.getTotalSize() - (items.at(-1)?.end ?? 0))}
       </table>
     </div>
   );
@@ -96,6 +110,8 @@ export function Grid<Row extends Named>({ label, columns, rows, sort, onSort }: 
 
 function sorted<Row>(rows: readonly Row[], column: Column<Row> | undefined, sign: number): readonly Row[] {
   if (!column) return rows;
+  const { compare } = column;
+  if (compare) return rows.toSorted((a, b) => sign * compare(a, b));
   const pairs = rows.map((row) => ({ row, value: column.value(row) ?? '' }));
   pairs.sort(
     ({ value: a }, { value: b }) =>
@@ -133,9 +149,7 @@ export function List<Row extends Named>({
   return (
     <>
       <div className="controls">
-        <label>
-          Search <input type="search" value={search} onChange={({ target }) => setSearch(target.value)} />
-        </label>
+        <Search value={search} onChange={setSearch} />
         {columns.map((column) => column.isFilter && <Filter key={column.title} column={column} rows={rows} />)}
         <span className="muted">
           {formatCount(shown.length)} of {formatCount(rows.length)}

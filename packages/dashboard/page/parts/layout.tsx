@@ -96,9 +96,10 @@ const SIGNS = {
   Succeeded: '✓',
   Failed: '✕',
   Active: '✓',
+  Deleting: '⚠',
 };
 
-export function State({ state }: { state: WorkloadState | 'Active' }): ReactNode {
+export function State({ state }: { state: WorkloadState | 'Active' | 'Deleting' }): ReactNode {
   return (
     <span className={`state ${state.toLowerCase()}`}>
       <span aria-hidden="true">{SIGNS[state]}</span> {state}
@@ -129,6 +130,18 @@ export function Choice({ label, value, options, all, onChange }: ChoiceProps): R
   );
 }
 
+export function Search({
+  value,
+  hint,
+  onChange,
+}: Pick<ChoiceProps, 'value' | 'onChange'> & { hint?: string }): ReactNode {
+  return (
+    <label>
+      Search <input type="search" value={value} placeholder={hint} onChange={({ target }) => onChange(target.value)} />
+    </label>
+  );
+}
+
 export function Yaml({ yaml }: { yaml: string | undefined }): ReactNode {
   return (
     <details className="card">
@@ -138,6 +151,6 @@ export function Yaml({ yaml }: { yaml: string | undefined }): ReactNode {
   );
 }
 
-export function YamlOf({ table, id, version }: { table: TableName; id: string; version: unknown }): ReactNode {
-  return <Yaml yaml={useAnswer<Detail>(`object/${table}/${id}`, version, 2000).value?.yaml} />;
+export function YamlOf({ table, id }: { table: TableName; id: string }): ReactNode {
+  return <Yaml yaml={useAnswer<Detail>(`object/${table}/${id}`).value?.yaml} />;
 }

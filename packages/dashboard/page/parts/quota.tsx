@@ -1,20 +1,28 @@
-import { useMemo, type ReactNode } from 'react';
+import { useMemo, type CSSProperties, type ReactNode } from 'react';
 import { useTable } from '../feed.ts';
-import { cohortTreesOf, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
+import { cohortTreesOf, flatten, flavorResourceOf, type QuotaUsage, type TreeNode } from '../cohort-tree.ts';
 import { byScarcity, formatAmount, formatCount } from '../format.ts';
+import { useClusterQueues } from '../queues.ts';
 import { LinkTo, State } from './layout.tsx';
-import { defined } from '../defined.ts';
 
 export function useCohortTrees(): TreeNode[] | undefined {
-  const [queues, cohorts] = [useTable('clusterqueues'), useTable('cohorts')];
+  const [queues, cohorts] = [useClusterQueues(), useTable('cohorts')];
   return useMemo(() => queues && cohorts && cohortTreesOf(queues.rows.values(), cohorts.rows), [queues, cohorts]);
 }
 
 export const inOrder = (usages: ReadonlyMap<string, QuotaUsage>): QuotaUsage[] =>
   [...usages.values()].sort((a, b) => byScarcity(a.resource, b.resource) || a.flavor.localeCompare(b.flavor));
 
-export function Legend(): ReactNode {
-  const kinds = { own: 'In use', borrowed: 'Borrowed', over: 'Over quota', lent: 'Lent', free: 'Free' };
+const QUOTA_KINDS = {
+  own: 'In use',
+  borrowed: 'Borrowed',
+  over: 'Over quota',
+  lent: 'Lent',
+  kept: 'Kept back',
+  free: 'Free',
+};
+
+export function Legend({ kinds = QUOTA_KINDS }: { kinds?: Readonly<Record<string, string>> }): ReactNode {
   return (
     <ul className="legend" aria-label="Legend">
       {Object.entries(kinds).map(([kind, name]) => (
@@ -32,9 +40,14 @@ interface BarProps {
   readonly lent?: number;
   readonly borrowed?: number;
   readonly over?: number;
+  readonly kept?: number;
   /** The amount that the full width stands for. */
   readonly scale?: number;
 }
+
+/** What is borrowed or over is drawn beyond the quota, even where some of that is idle. */
+const widthOf = ({ nominal, used, borrowed = 0, over = 0 }: BarProps): number =>
+  Math.max(used, nominal + borrowed + over);
 
 /** Hidden from screen readers, since the figures beside it say the same. */
 export function Bar({
@@ -43,15 +56,16 @@ export function Bar({
   lent = 0,
   borrowed = 0,
   over = 0,
-  scale = Math.max(nominal, used),
+  kept = 0,
+  scale = widthOf({ nominal, used, borrowed, over }),
 }: BarProps): ReactNode {
   const own = used - borrowed - over;
-  const parts = { own, lent, free: nominal - own - lent, borrowed, over };
+  const parts = { own, lent, kept, free: nominal - own - lent - kept, borrowed, over };
   return (
     <span className="bar" aria-hidden="true">
       {Object.entries(parts).map(
         ([kind, amount]) =>
-          amount > 0 && <span key={kind} className={kind} style={{ width: `${(100 * amount) / scale}%` }} />,
+          amount > 1e-6 && <span key={kind} className={kind} style={{ width: `${(100 * amount) / scale}%` }} />,
       )}
     </span>
   );
@@ -60,13 +74,19 @@ export function Bar({
 export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): ReactNode {
   const { flavor, resource, nominal, used } = usage;
   const show = (amount: number): string => formatAmount(resource, amount);
-  const loan = (['borrowed', 'over', 'lent'] as const)
-    .flatMap((kind) => (usage[kind] > 0 ? `${show(usage[kind])} ${kind}` : []))
-    .join(', ');
+  const { borrowed, over, lent, kept, borrowingLimit, lendingLimit } = usage;
+  const isDeleting = useTable('resourceflavors')?.rows.get(flavor)?.isDeleting;
+  const loans = Object.entries({ borrowed, over, lent, 'kept back': kept }).flatMap(([kind, amount]) =>
+    amount > 0 ? `${show(amount)} ${kind}` : [],
+  );
+  const limits = Object.entries({ borrow: borrowingLimit, lend: lendingLimit }).flatMap(([verb, limit]) =>
+    limit === undefined ? [] : `may ${verb} ${limit > 0 ? show(limit) : 'none'}`,
+  );
+  const loan = [...loans, ...limits].join(', ');
   return (
     <div className="meter">
-      <span className="pair" title={`${flavor} ${resource}`}>
-        {flavor} <span className="muted">{resource}</span>
+      <span className="pair">
+        {flavor} <span className="muted">{resource}</span> {isDeleting && <State state="Deleting" />}
       </span>
       <Bar {...usage} scale={scale} />
       <span>
@@ -79,20 +99,24 @@ export function Meter({ usage, scale }: { usage: QuotaUsage; scale?: number }): 
 
 interface TreeProps {
   readonly node: TreeNode;
-  /** The root's usages, so that the bars of one flavor and resource share a scale. */
-  readonly scales?: ReadonlyMap<string, QuotaUsage>;
+  /** The widest bar of each flavor and resource in the whole tree, so that they share a scale. */
+  readonly scales?: ReadonlyMap<string, number>;
+  readonly depth?: number;
   readonly shows: (usage: QuotaUsage) => boolean;
 }
 
-export function Tree({ node, scales = node.usages, shows }: TreeProps): ReactNode {
+function scalesOf(root: TreeNode): Map<string, number> {
+  const scales = new Map<string, number>();
+  for (const [id, usage] of flatten([root]).flatMap(({ usages }) => [...usages]))
+    scales.set(id, Math.max(scales.get(id) ?? 0, widthOf(usage)));
+  return scales;
+}
+
+export function Tree({ node, scales = scalesOf(node), depth = 0, shows }: TreeProps): ReactNode {
   const { name, queue, children, usages, pending, admitted } = node;
-  const scaleOf = (usage: QuotaUsage): number => {
-    const root = defined(scales.get(flavorResourceOf(usage)), 'A root lacks a resource of its subtree');
-    return Math.max(root.nominal, root.used);
-  };
   return (
     <li>
-      <div className={queue ? 'branch' : 'branch cohort'}>
+      <div className={queue ? 'branch' : 'branch cohort'} style={{ '--depth': depth } as CSSProperties}>
         <div>
           {!queue && <span className="kind">Cohort </span>}
           <LinkTo table={queue ? 'clusterqueues' : 'cohorts'} id={name} />{' '}
@@ -102,18 +126,18 @@ export function Tree({ node, scales = node.usages, shows }: TreeProps): ReactNod
             {pending > 0 ? <b className="pending">{formatCount(pending)} waiting</b> : 'none waiting'}
           </div>
         </div>
-        <div>
+        <div className="meters">
           {inOrder(usages)
             .filter(shows)
             .map((usage) => (
-              <Meter key={flavorResourceOf(usage)} usage={usage} scale={scaleOf(usage)} />
+              <Meter key={flavorResourceOf(usage)} usage={usage} scale={scales.get(flavorResourceOf(usage))} />
             ))}
         </div>
       </div>
       {children.length > 0 && (
         <ul>
           {children.map((child) => (
-            <Tree key={`${!child.queue} ${child.name}`} node={child} scales={scales} shows={shows} />
+            <Tree key={`${!child.queue} ${child.name}`} node={child} scales={scales} depth={depth + 1} shows={shows} />
           ))}
         </ul>
       )}

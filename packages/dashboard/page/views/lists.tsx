@@ -1,13 +1,14 @@
 import { useMemo, type ReactNode } from 'react';
-import type { ClusterQueueRow, FlavorRow, LocalQueueRow } from '../../src/protocol.ts';
-import type { Named, QueueRow, Rows, TableName } from '../../src/protocol.ts';
-import { useTable } from '../feed.ts';
+import type { Amounts, ClusterQueueRow, FlavorRow, LocalQueueRow } from '../../src/protocol.ts';
+import type { Named, QueueRow, TableName } from '../../src/protocol.ts';
+import { useTable, type Table } from '../feed.ts';
 import { flatten, sum, type TreeNode } from '../cohort-tree.ts';
-import { formatAmounts, keyOf } from '../format.ts';
+import { compareAmounts, formatAmounts, keyOf } from '../format.ts';
 import { workloadColumns } from '../parts/columns.tsx';
 import { List, type Column } from '../parts/grid.tsx';
 import { Unavailable, LinkTo, Loading, Page, State } from '../parts/layout.tsx';
 import { useCohortTrees } from '../parts/quota.tsx';
+import { useClusterQueues, useLocalQueues } from '../queues.ts';
 
 type Counted = Pick<QueueRow, 'pending' | 'admitted'>;
 
@@ -15,11 +16,11 @@ const nameColumn = (table: TableName): Column<Named> => ({
   title: 'Name',
   value: ({ name }) => name,
   show: (row) => <LinkTo table={table} id={keyOf(row)} text={row.name} />,
-  width: '14rem',
+  width: '20%',
 });
 
 function linkColumn<Row>(title: string, table: TableName, value: (row: Row) => string | undefined): Column<Row> {
-  return { title, value, show: (row) => <LinkTo table={table} id={value(row)} />, width: '11rem', isFilter: true };
+  return { title, value, show: (row) => <LinkTo table={table} id={value(row)} />, width: '16%', isFilter: true };
 }
 
 function amountsColumn<Row, Field extends string>(
@@ -27,12 +28,16 @@ function amountsColumn<Row, Field extends string>(
   field: Field,
   partsOf: (row: Row) => Iterable<{ resource: string } & Record<Field, number>>,
 ): Column<Row> {
-  function value(row: Row): string {
+  function amountsOf(row: Row): Amounts {
     const byResource = Map.groupBy(partsOf(row), ({ resource }) => resource);
     const totals = Array.from(byResource, ([resource, parts]) => [resource, sum<Field>(parts, field)] as const);
-    return formatAmounts(Object.fromEntries(totals.filter(([, total]) => total > 0)));
+    return Object.fromEntries(totals.filter(([, total]) => total > 0));
   }
-  return { title, value };
+  return {
+    title,
+    value: (row) => formatAmounts(amountsOf(row)),
+    compare: (a, b) => compareAmounts(amountsOf(a), amountsOf(b)),
+  };
 }
 
 const COUNTS: Column<Counted>[] = [
@@ -52,14 +57,14 @@ const QUEUE: Column<QueueRow>[] = [
   amountsColumn('In use', 'used', ({ quotas }: QueueRow) => quotas),
 ];
 
-function listOf<Name extends TableName>(
-  name: Name,
+function listOf<Row extends Named>(
+  useRows: () => Table<Row> | undefined,
   title: string,
-  columns: readonly Column<Rows[Name]>[],
+  columns: readonly Column<Row>[],
   order = 'name',
 ): () => ReactNode {
   return function ListPage() {
-    const table = useTable(name);
+    const table = useRows();
     const rows = useMemo(() => [...(table?.rows.values() ?? [])], [table]);
     const isReadable = table && table.access !== 'none';
     return (
@@ -77,28 +82,34 @@ function listOf<Name extends TableName>(
 const { job, namespace, queue, state, priority, requests, age, why } = workloadColumns;
 
 export const Workloads = listOf(
-  'workloads',
+  () => useTable('workloads'),
   'Workloads',
   [job, namespace, queue, state, priority, requests, age, why],
   'age',
 );
 
-export const LocalQueues = listOf('localqueues', 'LocalQueues', [
+export const LocalQueues = listOf<LocalQueueRow>(useLocalQueues, 'LocalQueues', [
   nameColumn('localqueues'),
-  { ...namespace, value: (row) => row.namespace },
+  { title: 'Namespace', value: (row) => row.namespace, width: '15%', isFilter: true },
   linkColumn<LocalQueueRow>('ClusterQueue', 'clusterqueues', ({ clusterQueue }) => clusterQueue),
   ...QUEUE,
 ]);
 
-export const ClusterQueues = listOf('clusterqueues', 'ClusterQueues', [
+export const ClusterQueues = listOf<ClusterQueueRow>(useClusterQueues, 'ClusterQueues', [
   nameColumn('clusterqueues'),
   linkColumn<ClusterQueueRow>('Cohort', 'cohorts', ({ cohort }) => cohort),
   ...QUEUE,
   amountsColumn('Quota', 'nominal', ({ quotas }: QueueRow) => quotas),
 ]);
 
-export const Flavors = listOf('resourceflavors', 'ResourceFlavors', [
+export const Flavors = listOf<FlavorRow>(() => useTable('resourceflavors'), 'ResourceFlavors', [
   nameColumn('resourceflavors'),
+  {
+    title: 'State',
+    value: ({ isDeleting }) => (isDeleting ? 'Deleting' : 'Active'),
+    show: ({ isDeleting }) => <State state={isDeleting ? 'Deleting' : 'Active'} />,
+    width: '8rem',
+  },
   { title: 'Node labels', value: ({ nodeLabels }: FlavorRow) => nodeLabels },
   { title: 'Taints', value: ({ taints }) => taints },
   { title: 'Topology', value: ({ topology }) => topology, width: '11rem', isFilter: true },

@@ -29,6 +29,7 @@ import {
   YamlOf,
 } from '../parts/layout.tsx';
 import { Bar, inOrder, Legend, Meter, useCohortTrees } from '../parts/quota.tsx';
+import { localQueueOf, useLocalQueues } from '../queues.ts';
 
 interface QueueProps {
   readonly table: 'clusterqueues' | 'localqueues';
@@ -37,14 +38,15 @@ interface QueueProps {
 }
 
 const { job, namespace, state, priority, requests, age, running, why } = workloadColumns;
-const PLACE: Column<WorkloadRow & { place: number }> = {
+const PLACE: Column<WorkloadRow & { place?: number }> = {
   title: 'Place',
-  value: ({ place }) => place,
+  value: ({ place }) => place ?? '–',
   width: '5rem',
   isNumeric: true,
 };
 const WAITING = [PLACE, job, namespace, priority, requests, age, why];
 const RUNNING = [job, namespace, state, priority, requests, running, why];
+const UNORDERED = [job, namespace, priority, requests, age, why];
 const NO_HISTORY: History = [];
 const MAX_WAITS = 500;
 
@@ -55,7 +57,9 @@ const stateOf = ({ problem }: QueueRow): ReactNode => (
 );
 
 export function ClusterQueueView({ id }: { id: string }): ReactNode {
-  const queues = useTable('clusterqueues');
+  const [queues, localQueues] = [useTable('clusterqueues'), useTable('localqueues')];
+  const isMember = (row: WorkloadRow): boolean =>
+    (row.clusterQueue ?? localQueues?.rows.get(localQueueOf(row))?.clusterQueue) === id;
   const node = flatten(useCohortTrees() ?? []).find(({ queue }) => queue?.name === id);
   if (!node?.queue) return <UnavailablePage kind="ClusterQueue" id={id} table={queues} />;
   const { queue } = node;
@@ -73,21 +77,37 @@ export function ClusterQueueView({ id }: { id: string }): ReactNode {
           <div className="controls">
             <Legend />
           </div>
-          {inOrder(node.usages).map((usage) => (
-            <Meter key={flavorResourceOf(usage)} usage={usage} />
-          ))}
+          <div className="meters">
+            {inOrder(node.usages).map((usage) => (
+              <Meter key={flavorResourceOf(usage)} usage={usage} />
+            ))}
+          </div>
         </Card>
         <Policy queue={queue} />
       </div>
-      <QueueWorkloads table="clusterqueues" queue={queue} isMember={({ clusterQueue }) => clusterQueue === id} />
+      <QueueWorkloads table="clusterqueues" queue={queue} isMember={isMember} />
     </Page>
   );
 }
 
 export function LocalQueueView({ id }: { id: string }): ReactNode {
-  const [queues, clusterQueues] = [useTable('localqueues'), useTable('clusterqueues')];
+  const [queues, clusterQueues] = [useLocalQueues(), useTable('clusterqueues')];
+  const workloads = useTable('workloads');
+  const isMember = (row: WorkloadRow): boolean => localQueueOf(row) === id;
   const queue = queues?.rows.get(id);
-  if (!queue) return <UnavailablePage kind="LocalQueue" id={id} table={queues} />;
+  if (!queue) {
+    const waiting = [...(workloads?.rows.values() ?? [])].filter((row) => row.state === 'Waiting' && isMember(row));
+    return (
+      <Page kind="LocalQueue" title={id}>
+        <Unavailable table={queues} of="LocalQueues" />
+        {waiting.length > 0 && (
+          <Card title={`Waiting for it (${formatCount(waiting.length)})`}>
+            <Grid label="Waiting jobs" columns={UNORDERED} rows={waiting} />
+          </Card>
+        )}
+      </Page>
+    );
+  }
   const clusterQueue = clusterQueues?.rows.get(queue.clusterQueue);
   return (
     <Page kind="LocalQueue" title={id}>
@@ -98,20 +118,15 @@ export function LocalQueueView({ id }: { id: string }): ReactNode {
         }}
       />
       {clusterQueue && <Policy queue={clusterQueue} />}
-      <QueueWorkloads
-        table="localqueues"
-        queue={queue}
-        isMember={(workload) => `${workload.namespace}/${workload.localQueue}` === id}
-      />
+      <QueueWorkloads table="localqueues" queue={queue} isMember={isMember} />
     </Page>
   );
 }
 
 function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
-  const [policies, cohorts] = [useTable('queuepolicies'), useTable('cohorts')];
-  const version = useMemo(() => [policies, cohorts, queue.cohort], [policies, cohorts, queue.cohort]);
+  const policies = useTable('queuepolicies');
   const path = policies?.rows.size ? `policy/clusterqueues/${queue.name}` : undefined;
-  const inForce = useAnswer<PolicyInForce>(path, version).value;
+  const inForce = useAnswer<PolicyInForce>(path).value;
   const applying = inForce?.names.flatMap((name) => policies?.rows.get(name) ?? []) ?? [];
   const isKnown = path === undefined || inForce !== undefined;
   return (
@@ -120,9 +135,11 @@ function Policy({ queue }: { queue: ClusterQueueRow }): ReactNode {
         <Unavailable table={policies} of="QueuePolicies" otherwise="No QueuePolicy applies." />
       )}
       <Facts facts={inForce?.settings ?? {}} />
-      {applying.map((policy) => (
-        <Budget key={policy.name} {...policy} />
-      ))}
+      <div className="meters">
+        {applying.map((policy) => (
+          <Budget key={policy.name} {...policy} />
+        ))}
+      </div>
     </Card>
   );
 }
@@ -147,13 +164,18 @@ function Budget({ target, budget }: PolicyRow): ReactNode {
 
 function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
   const workloads = useTable('workloads');
-  const pending = useAnswer<PendingOrder>(`pending/${table}/${keyOf(queue)}`, workloads).value;
+  const pending = useAnswer<PendingOrder>(`pending/${table}/${keyOf(queue)}`).value;
   const members = workloads?.rows.values().filter(isMember).toArray() ?? [];
-  const reserving = members.filter(({ holdsQuota }) => holdsQuota);
-  const waiting = pending?.flatMap(([key, place]) => {
-    const row = workloads?.rows.get(key);
-    return row?.state === 'Waiting' ? { ...row, place } : [];
-  });
+  const reserved = members.filter((row) => row.state === 'Reserved');
+  const reserving = members.filter((row) => row.holdsQuota && row.state !== 'Reserved');
+  const places = useMemo(() => pending && new Map(pending), [pending]);
+  // One that is not in line, as in a LocalQueue on hold, has no place and comes last.
+  const waiting =
+    places &&
+    members
+      .filter((row) => row.state === 'Waiting')
+      .map((row) => ({ ...row, place: places.get(keyOf(row)) }))
+      .sort((a, b) => (a.place ?? Infinity) - (b.place ?? Infinity) || a.createdAt - b.createdAt);
   return (
     <>
       <Card title={`Waiting, in order (${formatCount(queue.pending)})`}>
@@ -165,6 +187,11 @@ function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
           <Note>Nothing that you may see is waiting.</Note>
         )}
       </Card>
+      {reserved.length > 0 && (
+        <Card title={`With quota, but not admitted yet (${formatCount(reserved.length)})`}>
+          <Grid label="Jobs that are not admitted yet" columns={UNORDERED} rows={reserved} />
+        </Card>
+      )}
       <Card title={`Running (${formatCount(queue.admitted)})`}>
         {reserving.length > 0 ? (
           <Grid label="Running jobs" columns={RUNNING} rows={reserving} />
@@ -173,13 +200,13 @@ function QueueWorkloads({ table, queue, isMember }: QueueProps): ReactNode {
         )}
       </Card>
       <Recent table={table} queue={queue} members={members} />
-      <YamlOf table={table} id={keyOf(queue)} version={queue} />
+      <YamlOf table={table} id={keyOf(queue)} />
     </>
   );
 }
 
 function Recent({ table, queue, members }: Omit<QueueProps, 'isMember'> & { members: WorkloadRow[] }): ReactNode {
-  const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`, queue, 1000).value ?? NO_HISTORY;
+  const history = useAnswer<History>(`history/${table}/${keyOf(queue)}`).value ?? NO_HISTORY;
   const resources = queue.quotas.map((quota) => quota.resource).sort(byScarcity);
   const [resource, setResource] = useParameter('resource', resources[0]);
   // Extend the last sample to the present.

@@ -2,13 +2,11 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Detail, Explanation, PendingOrder, WorkloadRow } from '../../src/protocol.ts';
 import { useTable } from '../feed.ts';
-import { formatAmounts, titleOf } from '../format.ts';
+import { formatAmounts, formatTime, titleOf, withLocalTimes } from '../format.ts';
 import { useAnswer } from '../hooks.ts';
 import { Age } from '../parts/columns.tsx';
 import { Unavailable, Card, Facts, LinkTo, Loading, Page, State, Yaml } from '../parts/layout.tsx';
 
-/** An explanation runs the scheduler many times. */
-const EXPLAIN_EVERY_MS = 10_000;
 const EXPLAINED: readonly WorkloadRow['state'][] = ['Waiting', 'Reserved', 'Running', 'Inactive'];
 
 export function WorkloadView({ id }: { id: string }): ReactNode {
@@ -25,19 +23,15 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
   const workloads = useTable('workloads');
   const localQueues = useTable('localqueues');
   const flavors = useTable('resourceflavors');
-  const detail = useAnswer<Detail>(`object/workloads/${id}`, row).value;
+  const detail = useAnswer<Detail>(`object/workloads/${id}`).value;
   const queueKey = `${row.namespace}/${row.localQueue}`;
   const localQueue = localQueues?.rows.get(queueKey);
   const isWaiting = row.state === 'Waiting';
   const pending = useAnswer<PendingOrder>(
     isWaiting && localQueue ? `pending/localqueues/${queueKey}` : undefined,
-    workloads,
-    1000,
   ).value;
   const explanation = useAnswer<Explanation>(
     EXPLAINED.includes(row.state) ? `explain/workloads/${id}` : undefined,
-    workloads,
-    EXPLAIN_EVERY_MS,
   ).value;
   const topology = detail?.placedIn.map((flavor) => flavors?.rows.get(flavor)?.topology).find(Boolean);
   const preemptor = workloads?.rows.get(detail?.preemption?.by ?? '');
@@ -62,7 +56,11 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
       <Facts facts={facts} />
       {(row.message ?? explanation?.text) && (
         <Card title={isWaiting ? 'Why it waits' : row.state === 'Running' ? 'Its run' : 'Why'}>
-          {explanation?.text ? <pre className="prose">{explanation.text}</pre> : <p>{row.message}</p>}
+          {explanation?.text ? (
+            <pre className="prose">{withLocalTimes(explanation.text)}</pre>
+          ) : (
+            <p>{withLocalTimes(row.message ?? '')}</p>
+          )}
         </Card>
       )}
       {detail?.preemption && (
@@ -88,15 +86,13 @@ function Timeline({ timeline }: Detail): ReactNode {
     <ol className="timeline">
       {timeline.map(({ at, title, detail, isWarning }, index) => (
         <li key={index} className={isWarning ? 'warning' : undefined}>
-          <time className="muted">
-            {new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' })}
-          </time>
+          <time className="muted">{formatTime(at)}</time>
           <div>
             <b>
               {isWarning && '⚠ '}
               {title}
             </b>
-            <div className="muted">{detail}</div>
+            <div className="muted">{withLocalTimes(detail)}</div>
           </div>
         </li>
       ))}

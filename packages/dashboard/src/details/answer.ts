@@ -2,7 +2,7 @@
 import { kinds, type KubeObject, type ResourceType, type Topology, type Workload } from '@sluice/api';
 import { storedNodeUsageOf } from '@sluice/core/internal';
 import { eventType, HttpError, type Client } from '@sluice/kube';
-import { policyInForce } from '@sluice/simulator';
+import { hideNames, policyInForce, withoutHiddenNames } from '@sluice/simulator';
 import { stringify } from 'yaml';
 import type { Mirror } from '../mirror/mirror.ts';
 import type { Detail, Explanation, History, Leaf, PendingOrder, PolicyInForce, TableName } from '../protocol.ts';
@@ -54,15 +54,25 @@ async function requireList(may: Rights, type: ResourceType, namespace?: string):
   throw new HttpError(403, `You may not list ${type.plural}${namespace ? ' in this namespace' : ''}.`);
 }
 
-async function detailOf(object: KubeObject, { client, may }: RequestContext): Promise<Detail> {
-  const yaml = stringify(object, { aliasDuplicateObjects: false, sortMapEntries: true });
-  if (object.kind !== 'Workload') return { yaml, timeline: [], placedIn: [] };
-  const workload = object as Workload;
-  const { namespace, uid } = workload.metadata;
+const yamlOf = (object: KubeObject): string =>
+  stringify(object, { aliasDuplicateObjects: false, sortMapEntries: true });
+
+async function detailOf(object: KubeObject, { client, may, mirror }: RequestContext): Promise<Detail> {
+  if (object.kind !== 'Workload') return { yaml: yamlOf(object), timeline: [], placedIn: [] };
+  const { namespace, uid } = object.metadata;
+  const scope = await scopeOf(may, 'list', kinds.Workload, mirror.listed.workloads.rows.keys());
+  const mayRead = (other: string): boolean => scope === 'everywhere' || scope.has(other);
+  const workload = withoutHiddenNames(object as Workload, mayRead);
   const selection = { namespace, fieldSelector: `involvedObject.uid=${uid}` };
-  const events = (await may('list', eventType, namespace)) ? await client.list<Event>(eventType, selection) : [];
+  const stored = (await may('list', eventType, namespace)) ? await client.list<Event>(eventType, selection) : [];
+  const events = stored.map(({ message = '', related, ...event }) => ({
+    ...event,
+    message: hideNames(message, mayRead),
+    related: related && mayRead(related.namespace) ? related : undefined,
+  }));
   const placedIn = [...new Set(storedNodeUsageOf(workload).map(({ flavor }) => flavor))];
-  return { yaml, timeline: timelineOf(workload, events), preemption: preemptionOf(workload, events), placedIn };
+  const timeline = timelineOf(workload, events);
+  return { yaml: yamlOf(workload), timeline, preemption: preemptionOf(workload, events), placedIn };
 }
 
 async function pendingOrderOf(object: KubeObject, { mirror, may }: RequestContext): Promise<PendingOrder> {
@@ -95,15 +105,10 @@ async function policyOf(clusterQueue: string, { mirror, may }: RequestContext): 
 
 async function leavesOf(topology: Topology, { mirror, may }: RequestContext): Promise<Leaf[]> {
   await requireList(may, kinds.Node);
-  const { nodes, pods, listed } = mirror;
-  await Promise.all([nodes.load(), pods.load(), listed.workloads.table.load()]);
+  const { pods, listed, scheduler } = mirror;
+  await mirror.loadNodes();
   const workloads = listed.workloads.table.objects as Map<string, Workload>;
   const scope = await scopeOf(may, 'list', kinds.Workload, workloads.keys());
-  const seesPods = await may('list', kinds.Pod);
-  const cluster = {
-    nodes: nodes.objects.values(),
-    pods: seesPods ? pods.objects.values() : [],
-    workloads: workloads.values(),
-  };
-  return mapOf(topology, cluster, (key) => covers(scope, key));
+  const isVisible = (key: string): boolean => covers(scope, key);
+  return mapOf(scheduler.roomIn(topology), { pods: pods.objects.values(), workloads, isVisible });
 }

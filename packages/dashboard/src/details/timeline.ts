@@ -9,10 +9,16 @@ export interface Event extends PreemptionEvent {
   readonly metadata: { readonly creationTimestamp?: string };
 }
 
-/** Oldest first. An Event that only repeats a condition is left out. */
+/** Oldest first. What both a condition and an Event say is there once. */
 export function timelineOf({ metadata, status }: Workload, events: readonly Event[]): TimelineEntry[] {
-  const conditions = status?.conditions ?? [];
   const created = { at: Date.parse(metadata.creationTimestamp ?? ''), title: 'Created', detail: '', isWarning: false };
+  const preemptions = events.filter(({ reason }) => reason === 'Preempted');
+  // Conditions keep only the last preemption, and `Requeued` keeps the time of the first. Events have each.
+  const conditions = (status?.conditions ?? []).filter(
+    ({ type, reason }) =>
+      (type !== 'Requeued' || reason !== 'Preempted') &&
+      (preemptions.length === 0 || (type !== 'Preempted' && reason !== 'Preempted')),
+  );
   const ofConditions = conditions.map(({ type, status: holds, reason, message, lastTransitionTime }) => ({
     at: Date.parse(lastTransitionTime),
     title: `${type} is ${holds}${reason === type ? '' : ` (${reason})`}`,
@@ -20,12 +26,15 @@ export function timelineOf({ metadata, status }: Workload, events: readonly Even
     isWarning: type === 'Evicted' && holds === 'True',
   }));
   const ofEvents = events
-    .filter((event) => !conditions.some(({ message }) => message === event.message))
+    .filter(({ reason }) => reason !== 'EvictedDueToPreempted' || preemptions.length === 0)
+    .filter(({ reason, message, count = 1 }) => {
+      return reason === 'Preempted' || count > 1 || !conditions.some((condition) => condition.message === message);
+    })
     .map(({ type, reason = '', message = '', count = 1, lastTimestamp, metadata: { creationTimestamp } }) => ({
       at: Date.parse(lastTimestamp ?? creationTimestamp ?? ''),
-      title: `Event ${reason}${count > 1 ? `, ${count} times` : ''}`,
+      title: `Event ${reason}${count > 1 ? `, the last of ${count}` : ''}`,
       detail: message,
-      isWarning: type === 'Warning',
+      isWarning: type === 'Warning' || reason === 'Preempted',
     }));
   // Within one second, Events go first: one that no condition repeats is about an earlier state.
   return [created, ...ofEvents, ...ofConditions].sort((a, b) => a.at - b.at);

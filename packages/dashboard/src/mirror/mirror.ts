@@ -25,11 +25,13 @@ export interface ListedKind {
 export class Mirror {
   readonly listed: Readonly<Record<TableName, ListedKind>>;
   readonly histories = new Histories();
-  /** Never runs a cycle. It only orders the pending Workloads. */
+  /** Never runs a cycle. It orders the pending Workloads, and knows the room on nodes. */
   readonly scheduler: Scheduler;
   readonly listeners = new Set<(table: TableName, key: string) => void>();
-  readonly nodes: Table<Node>;
   readonly pods: Table<Pod>;
+  readonly #nodes: Table<Node>;
+  /** These change what a Pod takes of its node. */
+  readonly #podDefaults: readonly Pick<Table, 'load'>[];
   readonly #tables: Pick<Table, 'isListed' | 'failure' | 'close'>[] = [];
   readonly #client: Client;
   readonly #log: Log;
@@ -47,8 +49,9 @@ export class Mirror {
       queuepolicies: this.#list('queuepolicies', kinds.QueuePolicy, policyRow),
       workloads: this.#list('workloads', kinds.Workload, workloadRow),
     };
-    this.nodes = this.#table(kinds.Node, { trim: trimNode });
+    this.#nodes = this.#table(kinds.Node, { trim: trimNode });
     this.pods = this.#table(kinds.Pod, { trim: trimPod, fieldSelector: PODS_NOT_ENDED });
+    this.#podDefaults = [this.#table(kinds.LimitRange), this.#table(kinds.RuntimeClass)];
   }
 
   /** Whether a table was complete, and can no longer be followed. It keeps what it had. */
@@ -61,6 +64,14 @@ export class Mirror {
     for (const { table } of Object.values(this.listed)) void table.load();
   }
 
+  /** Resolves when the scheduler knows the room on nodes. */
+  async loadNodes(): Promise<void> {
+    // Not awaited: a kubeconfig that may not watch these still gets a map.
+    for (const table of this.#podDefaults) void table.load();
+    const listed = Object.values(this.listed).map(({ table }) => table.load());
+    await Promise.all([this.#nodes.load(), this.pods.load(), ...listed]);
+  }
+
   stop(): void {
     for (const table of this.#tables) table.close();
   }
@@ -68,6 +79,10 @@ export class Mirror {
   #table<T extends KubeObject>(kind: Kind<T>, options?: TableOptions<T>): Table<T> {
     const table = new Table(kind, this.#client, this.#log, options);
     this.#tables.push(table);
+    table.listen((object, old) => {
+      this.scheduler[object ? 'upsert' : 'remove']((object ?? old) as KubeObject as SchedulerInput, Date.now());
+      this.scheduler.takeChanges();
+    });
     return table;
   }
 
@@ -78,11 +93,7 @@ export class Mirror {
   ): ListedKind {
     const rows = new Map<string, string>();
     const table = this.#table(kind);
-    table.listen((object, old, key) => {
-      if (kind.feeds === 'scheduler') {
-        this.scheduler[object ? 'upsert' : 'remove']((object ?? old) as KubeObject as SchedulerInput, Date.now());
-        this.scheduler.takeChanges();
-      }
+    table.listen((object, _old, key) => {
       const row = object && rowOf(object);
       const json = row && JSON.stringify(row);
       if (json === rows.get(key)) return;

@@ -63,6 +63,7 @@ export function flavorRow({ metadata, spec }: ResourceFlavor): FlavorRow {
       .join(', '),
     taints: nodeTaints.map(describeTaint).join(', '),
     topology: topologyName,
+    isDeleting: metadata.deletionTimestamp !== undefined,
   };
 }
 

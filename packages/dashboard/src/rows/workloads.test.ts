@@ -17,5 +17,8 @@ test.each([
     message: '',
   }));
   const status = { conditions, admission: { clusterQueue: 'q', podSetAssignments: [] } };
-  expect(workloadRow({ metadata: { name: 'w' }, spec: { active }, status })).toMatchObject({ state, holdsQuota });
+  expect(workloadRow({ metadata: { name: 'w' }, spec: { active, podSets: [] }, status })).toMatchObject({
+    state,
+    holdsQuota,
+  });
 });

@@ -2,8 +2,9 @@ import type { ServerResponse } from 'node:http';
 import { setInterval } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { constants, createGzip } from 'node:zlib';
+import { hideNames } from '@sluice/simulator';
 import type { Mirror } from '../mirror/mirror.ts';
-import type { Access, Message, TableName } from '../protocol.ts';
+import type { Access, Message, TableName, WorkloadRow } from '../protocol.ts';
 import { covers, scopeOf, type Rights, type Scope } from '../rights.ts';
 
 export interface FeedOptions {
@@ -34,7 +35,10 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
 
   function send(table: TableName, keys: Iterable<string>, first?: Access): void {
     const { rows } = mirror.listed[table];
-    const entries = Array.from(keys, (key) => `[${JSON.stringify(key)},${rows.get(key) ?? null}]`);
+    const scope = table === 'workloads' ? access.get(table)?.list : undefined;
+    const shown = (row: string | undefined): string =>
+      row && typeof scope === 'object' ? withNamesOf(scope, row) : (row ?? 'null');
+    const entries = Array.from(keys, (key) => `[${JSON.stringify(key)},${shown(rows.get(key))}]`);
     stream.write(`{"table":"${table}",${first ? `"access":"${first}",` : ''}"rows":[${entries.join()}]}\n`);
   }
 
@@ -69,6 +73,12 @@ export async function serveFeed(response: ServerResponse, options: FeedOptions):
     mirror.listeners.delete(listener);
     stream.end();
   }
+}
+
+/** A Workload's message may name the job that preempted it. */
+function withNamesOf(namespaces: ReadonlySet<string>, json: string): string {
+  const row = JSON.parse(json) as WorkloadRow;
+  return JSON.stringify({ ...row, message: row.message && hideNames(row.message, (name) => namespaces.has(name)) });
 }
 
 async function accessTo(name: TableName, { listed }: Mirror, may: Rights): Promise<Scopes> {

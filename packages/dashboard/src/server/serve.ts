@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -38,6 +39,15 @@ const CONTENT_TYPES: Readonly<Record<string, string>> = {
 };
 const PROBE_MS = 2000;
 
+/** An open page asks again and again, and mostly has the answer already. */
+function sendIfChanged({ headers }: IncomingMessage, response: ServerResponse, json: string): void {
+  const etag = `"${hash('sha256', json, 'base64url')}"`;
+  if (headers['if-none-match'] === etag) return void response.writeHead(304, { etag }).end();
+  response
+    .writeHead(200, { etag, 'content-type': 'application/json', 'content-encoding': 'gzip' })
+    .end(gzipSync(json, { level: 1 }));
+}
+
 export async function serveDashboard(options: DashboardOptions): Promise<Dashboard> {
   const { client, configuration, log, host, port } = options;
   const needsToken = options.requireToken === true || !isLoopback(host);
@@ -73,7 +83,7 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
       });
     } else {
       const body = await answer(topic, rest, { ...options, mirror, may: await identify(request) });
-      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+      sendIfChanged(request, response, JSON.stringify(body));
     }
   }
 

@@ -47,15 +47,20 @@ export class Names {
   }
 }
 
-const PREEMPTOR = /Workload ([^\s/]+)\/\S+ of ClusterQueue \S+/g;
+const NAMED_WORKLOAD = /Workload ([^\s/]+)\/\S+( of ClusterQueue \S+)?/g;
+
+/** The message of a condition or an Event, without the Workloads that the reader may not read. */
+export const hideNames = (message: string, mayRead: MayRead): string =>
+  message.replaceAll(NAMED_WORKLOAD, (named, namespace: string) =>
+    mayRead(namespace) ? named : 'a job of another namespace',
+  );
 
 /** A Workload's conditions name no job of another namespace, except the one that preempted it. */
 export function withoutHiddenNames(workload: Workload, mayRead: MayRead): Workload {
-  const hide = (named: string, namespace: string): string =>
-    namespace === workload.metadata.namespace || mayRead(namespace) ? named : 'a job of another namespace';
+  const mayName: MayRead = (namespace) => namespace === workload.metadata.namespace || mayRead(namespace);
   const conditions = workload.status?.conditions?.map((condition) => ({
     ...condition,
-    message: condition.message.replaceAll(PREEMPTOR, hide),
+    message: hideNames(condition.message, mayName),
   }));
   return { ...workload, status: { ...workload.status, conditions } };
 }

@@ -31,8 +31,13 @@ export interface QuotaUsage<Amount = bigint> {
   readonly over: Amount;
 }
 
+export interface LimitedUsage extends QuotaUsage, Pick<OwnQuota, 'borrowingLimit' | 'lendingLimit'> {
+  /** What is idle, but kept from others by a lending limit here or below. */
+  readonly kept: bigint;
+}
+
 export interface QuotaTree extends Omit<Member, 'quotas'> {
-  readonly usage: readonly QuotaUsage[];
+  readonly usage: readonly LimitedUsage[];
   readonly children: readonly QuotaTree[];
 }
 
@@ -48,6 +53,7 @@ interface Cell {
   /** What it takes from its parent's pool beyond its own part, and what it leaves of that part. */
   readonly excess: bigint;
   readonly idle: bigint;
+  readonly kept: bigint;
   borrowed: bigint;
   lent: bigint;
 }
@@ -107,7 +113,8 @@ function cellsOf({ quotas }: Member, children: readonly Node[]): Map<string, Cel
 function cellOf(own: OwnQuota, below: readonly Cell[]): Cell {
   const pool = own.nominal + total(below, ({ offered }) => offered);
   const offered = least(pool, own.lendingLimit);
-  const drawn = positive(own.used + total(below, (cell) => cell.drawn) - (pool - offered));
+  const beyondKept = own.used + total(below, (cell) => cell.drawn) - (pool - offered);
+  const drawn = positive(beyondKept);
   return {
     own,
     below,
@@ -117,6 +124,7 @@ function cellOf(own: OwnQuota, below: readonly Cell[]): Cell {
     drawn,
     excess: positive(drawn - offered),
     idle: positive(offered - drawn),
+    kept: positive(-beyondKept) + total(below, ({ kept }) => kept),
     borrowed: 0n,
     lent: 0n,
   };
@@ -147,9 +155,21 @@ function* divide(amount: bigint, cells: readonly Cell[], weight: 'excess' | 'idl
 }
 
 function treeOf({ member: { kind, name, parent }, cells, children }: Node): QuotaTree {
-  const usage = Array.from(cells.values(), ({ own, quota, used, excess, lent, ...cell }): QuotaUsage => {
-    const borrowed = least(cell.borrowed, own.borrowingLimit);
-    return { flavor: own.flavor, resource: own.resource, quota, used, borrowed, lent, over: excess - borrowed };
+  const usage = Array.from(cells.values(), ({ own, quota, used, excess, lent, kept, ...cell }): LimitedUsage => {
+    const { flavor, resource, borrowingLimit, lendingLimit } = own;
+    const borrowed = least(cell.borrowed, borrowingLimit);
+    return {
+      flavor,
+      resource,
+      quota,
+      used,
+      borrowed,
+      lent,
+      over: excess - borrowed,
+      kept,
+      borrowingLimit,
+      lendingLimit,
+    };
   });
   return { kind, name, parent, usage, children: children.map(treeOf) };
 }

@@ -12,20 +12,21 @@ export function impliedOffset(podSetName: string, all: readonly PodSet[]): numbe
   return (first.count > second.count ? first : second).name === podSetName ? 1 : 0;
 }
 
+/** The Pod's index in a pod set of `count` Pods, if its labels give it one. */
+export function podIndexOf({ metadata: { labels = {} } }: Pod, podSet: PodSet, count: number): number | undefined {
+  const { podIndexLabel, subGroupIndexLabel, subGroupCount = 0 } = podSet.topologyRequest ?? {};
+  const index = podIndexLabel === undefined ? undefined : parseIndex(labels[podIndexLabel]);
+  if (index === undefined || subGroupIndexLabel === undefined) return index;
+  const subGroup = parseIndex(labels[subGroupIndexLabel]);
+  const size = Math.floor(count / subGroupCount);
+  return subGroup === undefined || subGroup >= subGroupCount || index >= size ? undefined : index + subGroup * size;
+}
+
 /** The Pod's rank among `count` Pods, if its labels give it one. */
 export function rankOf(pod: Pod, podSet: PodSet, count: number, implied: number): number | undefined {
-  const { podIndexLabel, subGroupIndexLabel, subGroupCount = 0 } = podSet.topologyRequest ?? {};
-  const { labels = {}, annotations = {} } = pod.metadata;
-  const offset = parseIndex(annotations[Keys.podIndexOffset]) ?? implied;
-  let index = podIndexLabel === undefined ? undefined : parseIndex(labels[podIndexLabel]);
+  const index = podIndexOf(pod, podSet, count);
   if (index === undefined) return undefined;
-  if (subGroupIndexLabel !== undefined) {
-    const subGroup = parseIndex(labels[subGroupIndexLabel]);
-    const size = Math.floor(count / subGroupCount);
-    if (subGroup === undefined || subGroup >= subGroupCount || index >= size) return undefined;
-    index += subGroup * size;
-  }
-  const rank = index - offset;
+  const rank = index - (parseIndex(pod.metadata.annotations?.[Keys.podIndexOffset]) ?? implied);
   return rank >= 0 && rank < count ? rank : undefined;
 }
 

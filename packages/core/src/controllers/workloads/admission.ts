@@ -5,7 +5,9 @@ import { evict, unadmit } from './eviction.ts';
 
 function secondsWaited(draft: Draft): number {
   const { creationTimestamp = '' } = draft.workload.metadata;
-  const queued = draft.is('Requeued') ? draft.since('Requeued') : Date.parse(creationTimestamp);
+  // `Requeued` stays True from one preemption to the next, so its time may be that of an earlier one.
+  const times = ['Requeued', 'Evicted'].filter((type) => draft.is(type)).map((type) => draft.since(type));
+  const queued = Math.max(Date.parse(creationTimestamp), ...times);
   return Math.max(0, Math.round((draft.now - queued) / 1000));
 }
 
@@ -14,13 +16,14 @@ export const reserve: Rule = (draft, { standing: { reservation } }) => {
   // An apply would merge the new admission into one that was left behind, so `syncAdmitted` removes that first.
   if (!reservation || draft.status.admission) return;
   const message = `Quota reserved in ClusterQueue ${reservation.clusterQueue}`;
+  const waited = secondsWaited(draft);
   draft.status.admission = reservation;
   draft.status.resourceRequests = undefined;
   draft.set('QuotaReserved', true, 'QuotaReserved', message);
   for (const type of ['Evicted', 'Preempted', 'BlockedOnPreemptionGates']) {
     if (draft.is(type)) draft.set(type, false, 'QuotaReserved', `Previously: ${draft.condition(type)?.message}`);
   }
-  draft.addEvent('QuotaReserved', `${message} after waiting ${secondsWaited(draft)}s`);
+  draft.addEvent('QuotaReserved', `${message} after waiting ${waited}s`);
   draft.prioritize('admit');
 };
 
@@ -36,7 +39,9 @@ export const evictForPreemption: Rule = (draft, { standing: { preemption } }) =>
   const [namespace, name = ''] = key.split('/');
   const victim = `${metadata.namespace}/${metadata.name}`;
   const preemptor = { apiVersion, kind, metadata: { namespace, name, uid } };
-  draft.addEvent('Preempted', message, { related: preemptor });
+  // Equal Events are merged into one, which would lose the time of each preemption.
+  const count = draft.status.schedulingStats?.evictions?.find(({ reason }) => reason === 'Preempted')?.count ?? 1;
+  draft.addEvent('Preempted', count > 1 ? `${message} (preemption ${count})` : message, { related: preemptor });
   draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, { about: preemptor });
 };
 

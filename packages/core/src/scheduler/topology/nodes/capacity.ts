@@ -49,6 +49,8 @@ export class NodeCapacity {
   /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may unblock any flavor. */
   #hasMetAntiAffinity = false;
 
+  /** By Workload. */
+  readonly usages: ReadonlyMap<string, NodeUsage> = this.#usages;
   readonly namespaces: Namespaces = this.#namespaces;
   readonly constraints: Map<string, WorkloadConstraints> = new Map();
   readonly eligibility: Eligibility = new Eligibility();
@@ -168,6 +170,10 @@ export class NodeCapacity {
   /** What is kept by row of the capacity table is valid until this changes. */
   get rowsVersion(): number {
     return this.#table.rowsVersion;
+  }
+
+  get hosts(): Iterable<Host> {
+    return this.#nodes.values();
   }
 
   get hasTrees(): boolean {
