@@ -1,16 +1,14 @@
 // One small cluster, looked at through the dashboard in a real browser. The tests run in order.
-import assert from 'node:assert/strict';
 import { get } from 'node:http';
 
 import { launchBrowser, openTab } from '../harness/browser.ts';
-import { sluice, start } from '../harness/cli.ts';
+import { serve } from '../harness/dashboard.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { suite } from '../harness/suite.ts';
 import { faults, startProxy } from '../kube/proxy.ts';
 import { HOSTNAME, clusterQueue, flavor, job, localQueue, node, range, topology } from '../lib/objects.ts';
 import { tokenOf } from '../lib/observing.ts';
 import { nextSecond } from '../lib/scheduling.ts';
-import { eventually } from '../lib/waiting.ts';
 
 const [GPU, RACK] = ['example.com/gpu', 'example.com/rack'];
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -61,15 +59,6 @@ async function setUp(cluster) {
   await nextSecond();
   await vision.workloadReaches(await vision.create(gang('later', 3)), 'QuotaReserved', 'False');
   return { vision, speech };
-}
-
-async function serve(kubeconfig, ...flags) {
-  const command = start([...sluice, 'dashboard', `--kubeconfig=${kubeconfig}`, '--port=0', ...flags]);
-  const url = await eventually(
-    () => /http:\S+/.exec(command.output.stdout)?.[0] ?? assert.fail(command.output.stderr),
-    120,
-  );
-  return { ...command, url };
 }
 
 const test = suite().extend({
@@ -154,7 +143,7 @@ test("in a narrow window and by keyboard, a job's ranks show on the map", inOrde
   await page.getByRole('link', { name: 'Show on the map' }).press('Enter');
   await tab.shows(/main ranks 0–1.*main ranks 2–3/);
   await page.getByRole('button', { name: 'transcribe' }).first().press('Space');
-  await tab.shows('Ranks of job/transcribe');
+  await tab.shows('Pods of job/transcribe');
 });
 
 test(
@@ -280,7 +269,11 @@ test(
     await lister.shows(/not watch them.*3 of 3/);
     const sweep = await pathOf(vision, 'sweep');
     await member.page.goto(sweep);
-    await member.shows(/Position1.*Why it waits.*does not fit/);
+    await member.shows(/Position1.*Why it waits.*has waited.*1st of.*does not fit.*a job of another namespace/s);
+    expect(await member.page.locator('main').textContent()).not.toMatch(/speech|transcribe/);
+    await member.page.goto('/workloads');
+    await member.shows('job/sweep');
+    expect(await member.page.locator('main').textContent()).not.toMatch(/speech|transcribe/);
     await member.page.goto('/cluster-queues');
     await member.shows('You may not list ClusterQueues');
 

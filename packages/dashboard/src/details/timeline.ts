@@ -13,11 +13,9 @@ export interface Event extends PreemptionEvent {
 export function timelineOf({ metadata, status }: Workload, events: readonly Event[]): TimelineEntry[] {
   const created = { at: Date.parse(metadata.creationTimestamp ?? ''), title: 'Created', detail: '', isWarning: false };
   const preemptions = events.filter(({ reason }) => reason === 'Preempted');
-  // Conditions keep only the last preemption, and `Requeued` keeps the time of the first. Events have each.
+  // Conditions keep only the last preemption. Events have each, until they expire.
   const conditions = (status?.conditions ?? []).filter(
-    ({ type, reason }) =>
-      (type !== 'Requeued' || reason !== 'Preempted') &&
-      (preemptions.length === 0 || (type !== 'Preempted' && reason !== 'Preempted')),
+    ({ type, reason }) => preemptions.length === 0 || (type !== 'Preempted' && reason !== 'Preempted'),
   );
   const ofConditions = conditions.map(({ type, status: holds, reason, message, lastTransitionTime }) => ({
     at: Date.parse(lastTransitionTime),

@@ -5,9 +5,7 @@ import { evict, unadmit } from './eviction.ts';
 
 function secondsWaited(draft: Draft): number {
   const { creationTimestamp = '' } = draft.workload.metadata;
-  // `Requeued` stays True from one preemption to the next, so its time may be that of an earlier one.
-  const times = ['Requeued', 'Evicted'].filter((type) => draft.is(type)).map((type) => draft.since(type));
-  const queued = Math.max(Date.parse(creationTimestamp), ...times);
+  const queued = draft.is('Requeued') ? draft.since('Requeued') : Date.parse(creationTimestamp);
   return Math.max(0, Math.round((draft.now - queued) / 1000));
 }
 
@@ -16,14 +14,13 @@ export const reserve: Rule = (draft, { standing: { reservation } }) => {
   // An apply would merge the new admission into one that was left behind, so `syncAdmitted` removes that first.
   if (!reservation || draft.status.admission) return;
   const message = `Quota reserved in ClusterQueue ${reservation.clusterQueue}`;
-  const waited = secondsWaited(draft);
   draft.status.admission = reservation;
   draft.status.resourceRequests = undefined;
   draft.set('QuotaReserved', true, 'QuotaReserved', message);
   for (const type of ['Evicted', 'Preempted', 'BlockedOnPreemptionGates']) {
     if (draft.is(type)) draft.set(type, false, 'QuotaReserved', `Previously: ${draft.condition(type)?.message}`);
   }
-  draft.addEvent('QuotaReserved', `${message} after waiting ${waited}s`);
+  draft.addEvent('QuotaReserved', `${message} after waiting ${secondsWaited(draft)}s`);
   draft.prioritize('admit');
 };
 

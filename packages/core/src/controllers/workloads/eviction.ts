@@ -88,6 +88,8 @@ export function awaitPods(draft: Draft): void {
 export function release(draft: Draft, requeues = true): void {
   const { reason, message } = defined(draft.condition('Evicted'), 'A Workload is released without an eviction');
   unreserve(draft, draft.workload.spec.active ? 'PendingEvaluation' : 'Deactivated', message);
+  // Waits are counted from this condition, which would otherwise keep the time of an earlier eviction.
+  draft.unset('Requeued');
   draft.set('Requeued', requeues && REQUEUED_AT_ONCE.has(reason), reason, message);
 }
 
