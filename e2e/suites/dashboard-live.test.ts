@@ -146,7 +146,7 @@ test("the map follows nodes and Pods, and shows the Pods' own ranks", inOrder, a
   );
   const levels = ['company', 'research-and-development', 'machine-learning', 'foundation-models', 'pretraining'];
   await team.create(...levels.slice(1).map((name, i) => cohort(name, undefined, { parentName: levels[i] })));
-  const quotas = [{ [A100]: { [GPU]: 32 } }, { [CPUS]: { cpu: 512, memory: '2Ti' } }];
+  const quotas = [{ [A100]: { [GPU]: 32 } }, { [CPUS]: { cpu: 512, memory: '2Ti', 'ephemeral-storage': '8Ti' } }];
   await withQueue(
     team,
     clusterQueue('foundation-models-pretraining', quotas, { cohortName: 'pretraining' }),

@@ -21,6 +21,13 @@ function revealChosen(): void {
   if (!chosen.some(isInView)) chosen[0]?.scrollIntoView({ block: 'center' });
 }
 
+/** Those of nodes that can take Pods come first, so that the map does not open on what only a stray node has. */
+function resourcesOf(leaves: readonly Leaf[]): string[] {
+  const offeredBy = (some: readonly Leaf[]): string[] =>
+    [...new Set(some.flatMap(({ room }) => Object.keys(room)))].sort(byScarcity);
+  return [...new Set([...offeredBy(leaves.filter(({ obstacles }) => obstacles.length === 0)), ...offeredBy(leaves)])];
+}
+
 export function TopologyView(): ReactNode {
   const [topologies, workloads] = [useTable('topologies'), useTable('workloads')];
   const names = [...(topologies?.rows.keys() ?? [])].sort();
@@ -28,10 +35,7 @@ export function TopologyView(): ReactNode {
   const { value: leaves, problem } = useAnswer<Leaf[]>(
     topologies?.rows.has(name) ? `map/topologies/${name}` : undefined,
   );
-  const resources = useMemo(
-    () => [...new Set(leaves?.flatMap(({ room }) => Object.keys(room)))].sort(byScarcity),
-    [leaves],
-  );
+  const resources = useMemo(() => resourcesOf(leaves ?? []), [leaves]);
   const [resource, setResource] = useParameter('resource', resources[0]);
   const [chosen, choose] = useParameter('workload');
   const [search, setSearch] = useParameter('search');
