@@ -22,7 +22,9 @@ const SECTIONS = {
 export function App(): ReactNode {
   const [path] = useLocation();
   const needsToken = useConnection() === 'needsToken';
-  useLayoutEffect(() => void scrollTo(0, 0), [path]);
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+  }, [path]);
   const section = path === '/' ? path : `/${path.split('/')[1]}`;
   return (
     <>

@@ -44,11 +44,12 @@ test('in random trees, what is drawn as borrowed and as free is what the schedul
     const rows = names.map((name) => clusterQueueRow({ ...cluster.get(name, 'ClusterQueue'), status: reportOf(name) }));
     const cohortRows = cohorts.map(({ metadata: { name } }) => [name, cohortRow(cluster.get(name, 'Cohort'))]);
     const nodes = flatten(cohortTreesOf(rows, new Map(cohortRows)));
-    for (const { name, queue: row, usages } of nodes) {
-      const { borrowed, over } = usages.get('f cpu');
-      expect(over, `round ${round}, ${name}`).toBe(0);
-      if (row) expect(`${borrowed}`).toBe(reportOf(name).flavorsReservation[0].resources[0].borrowed);
-    }
+    expect(
+      nodes.filter(({ usages }) => usages.get('f cpu').over > 0),
+      `round ${round}`,
+    ).toEqual([]);
+    for (const { name, usages } of nodes.filter((node) => node.queue))
+      expect(`${usages.get('f cpu').borrowed}`).toBe(reportOf(name).flavorsReservation[0].resources[0].borrowed);
     const { nominal, used, kept } = nodes[0].usages.get('f cpu');
     const free = nominal - used - kept;
     cluster.submit(objects.workload('too-large', 'probe', { cpu: free + 1 }));
