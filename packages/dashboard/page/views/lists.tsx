@@ -16,11 +16,11 @@ const nameColumn = (table: TableName): Column<Named> => ({
   title: 'Name',
   value: ({ name }) => name,
   show: (row) => <LinkTo table={table} id={keyOf(row)} text={row.name} />,
-  width: '20%',
+  width: '18%',
 });
 
 function linkColumn<Row>(title: string, table: TableName, value: (row: Row) => string | undefined): Column<Row> {
-  return { title, value, show: (row) => <LinkTo table={table} id={value(row)} />, width: '16%', isFilter: true };
+  return { title, value, show: (row) => <LinkTo table={table} id={value(row)} />, width: '14%', isFilter: true };
 }
 
 function amountsColumn<Row, Field extends string>(
@@ -41,8 +41,8 @@ function amountsColumn<Row, Field extends string>(
 }
 
 const COUNTS: Column<Counted>[] = [
-  { title: 'Running', value: ({ admitted }) => admitted, width: '7rem', isNumeric: true },
-  { title: 'Waiting', value: ({ pending }) => pending, width: '7rem', isNumeric: true },
+  { title: 'Running', value: ({ admitted }) => admitted, width: '6.5rem', isNumeric: true },
+  { title: 'Waiting', value: ({ pending }) => pending, width: '6.5rem', isNumeric: true },
 ];
 
 const QUEUE: Column<QueueRow>[] = [

@@ -63,7 +63,7 @@ export function TopologyView(): ReactNode {
   return (
     <Page title="Topology">
       <div className="controls">
-        <Search value={search} hint="Node, domain, job or cause" onChange={setSearch} />
+        <Search value={search} hint="Node, job or cause" onChange={setSearch} />
         <Choice label="Topology" value={name} options={names} onChange={setName} />
         <Choice label="Resource" value={resource} options={resources} onChange={setResource} />
         {leaves && matching && (
