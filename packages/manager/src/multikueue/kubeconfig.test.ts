@@ -53,6 +53,12 @@ test('a fault in its YAML is reported without its text', () => {
 });
 
 test.each([
+  [
+    'contexts that are not in use and name nothing',
+    kubeconfig({
+      contexts: [{ name: 'a' }, { name: 'b', context: {} }, { name: 'c', context: { cluster: 'east', user: 'hub' } }],
+    }),
+  ],
   ["another context's plugin", kubeconfig({ spareUser: { exec: { command: 'true' } } })],
   [
     'fields that are not known to be safe',

@@ -18,7 +18,7 @@ const Cluster = looseObject({
   'certificate-authority-data': text,
   'tls-server-name': text,
   'proxy-url': text,
-  'disable-compression': z.boolean().nullish(),
+  'disable-compression': z.boolean().optional(),
 });
 const User = looseObject({
   token: text,
@@ -26,13 +26,15 @@ const User = looseObject({
   'client-key-data': text,
   as: text,
   'as-uid': text,
-  'as-groups': z.array(z.string()).nullish(),
-  'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
+  'as-groups': z.array(z.string()).optional(),
+  'as-user-extra': z.record(z.string(), z.array(z.string())).optional(),
 });
+
+const Context = looseObject({ cluster: z.string().default(''), user: text });
 
 const Kubeconfig = looseObject({
   'current-context': z.string(),
-  contexts: z.array(looseObject({ name: z.string(), context: looseObject({ cluster: z.string(), user: text }) })),
+  contexts: z.array(looseObject({ name: z.string(), context: Context.prefault({}) })),
   clusters: z.array(looseObject({ name: z.string(), cluster: Cluster })),
   users: z.array(looseObject({ name: z.string(), user: User.default({}) })).default([]),
 });
