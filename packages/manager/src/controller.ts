@@ -4,7 +4,7 @@ import type { Adapter } from '@sluice/core/internal';
 import { Client, type ClientContext, type Transport, type WriteQueueOptions } from '@sluice/kube';
 import { ApiReader } from './cache/api-reader.ts';
 import { Cache } from './cache/cache.ts';
-import { touchWorkload } from './cache/touch.ts';
+import { touchWorkload } from './touch-workload.ts';
 import { dynamicQuota } from './controllers/dynamic-quota.ts';
 import { elastic } from './controllers/elastic.ts';
 import { finalizers } from './controllers/finalizers.ts';

@@ -1,6 +1,6 @@
 import { kinds } from '@sluice/api';
-import { FIELD_MANAGER } from '../reconcile/writes.ts';
-import type { Runtime } from '../runtime.ts';
+import { FIELD_MANAGER } from './reconcile/writes.ts';
+import type { Runtime } from './runtime.ts';
 
 const LEADER_SINCE = 'sluice.dev/leader-since';
 
