@@ -9,10 +9,12 @@ import { isTrue, kinds, timestamp, type Workload } from '@sluice/api';
 import { store, trainingPod } from './backlog.ts';
 import { inParallel, type Harness } from './harness.ts';
 import { builtCommand } from './managers.ts';
-import { flavor, job, queues, range, workload, type Manifest } from './manifests.ts';
+import { flavor, job, queues, range, workload } from './manifests.ts';
 import type { Shape } from './shapes.ts';
 
 const [QUEUES, RUNNING_IN_EACH, SWEEP, AT_ONCE, PROBES] = [100, 20, 100, 20, 40];
+
+const API = '/apis/query.sluice.dev/v1alpha1';
 
 const nameOf = (index: number): string => `run-${String(index).padStart(6, '0')}`;
 const median = (times: readonly number[]): number => times.toSorted((a, b) => a - b)[times.length >> 1]!;
@@ -30,41 +32,50 @@ async function fill(harness: Harness, count: number, cohorts: number): Promise<v
     i < QUEUES ? { cohortName: `c${i % cohorts}`, preemption } : {},
   );
   await harness.create(flavor(), all);
-  const read = async ({ type, object }: Manifest): Promise<Workload> =>
-    (await harness.client.get<Workload>(type, object.metadata))!;
-  const samples = [1, 10_000].map((pods) =>
-    workload(`sample-${pods}`, 'q0', {}, { count: pods, template: trainingPod(0) }),
-  );
-  await harness.create(samples);
+  const read = async (name: string): Promise<Workload> =>
+    (await harness.client.get<Workload>(kinds.Workload, { namespace: 'default', name }))!;
+  const sample = workload('sample', 'q0', {}, { template: trainingPod(0) });
+  await harness.create(sample);
   await harness.quiet();
-  const [running, waiting] = await Promise.all(samples.map(read));
-  for (const { type, object } of samples) await harness.client.delete(type, object.metadata);
+  const running = await read('sample');
+  await harness.client.delete(kinds.Workload, sample.object.metadata);
   await harness.quiet();
-  await harness.manager.stop();
 
   const createdAt = Date.now() - count * 1000;
-  const copy = (index: number): Workload => {
-    const sweep = Math.floor(index / SWEEP);
-    const queueName = `q${sweep % QUEUES}`;
-    const runs = sweep < QUEUES && index % SWEEP < RUNNING_IN_EACH;
-    const { metadata, spec, status } = runs ? running! : waiting!;
+  const queueOf = (index: number): number => Math.floor(index / SWEEP) % QUEUES;
+  const copy = (index: number, status: Workload['status']): Workload => {
+    const queueName = `q${queueOf(index)}`;
     const identity = { name: nameOf(index), uid: randomUUID(), creationTimestamp: timestamp(createdAt + index * 1000) };
-    const podSets = [{ ...spec.podSets[0]!, count: 1, template: trainingPod(index) }];
+    const podSets = [{ ...running.spec.podSets[0]!, template: trainingPod(index) }];
+    const maximumExecutionTimeSeconds = 3600 * (2 + (Math.floor(index / SWEEP) % 7));
     return {
-      ...running!,
-      metadata: { ...metadata, ...identity, resourceVersion: undefined },
-      spec: { ...spec, queueName, podSets, maximumExecutionTimeSeconds: 3600 * (2 + (sweep % 7)) },
-      status: { ...status, admission: status?.admission && { ...status.admission, clusterQueue: queueName } },
+      ...running,
+      metadata: { ...running.metadata, ...identity, resourceVersion: undefined },
+      spec: { ...running.spec, queueName, podSets, maximumExecutionTimeSeconds },
+      status: status && { ...status, admission: status.admission && { ...status.admission, clusterQueue: queueName } },
     };
   };
-  await inParallel(range(Math.ceil(count / SWEEP)), (sweep) =>
-    store(
-      harness,
-      range(SWEEP).map((run) => copy(sweep * SWEEP + run)),
-    ),
+  async function add(indexes: number[], statusOf: (index: number) => Workload['status']): Promise<void> {
+    await harness.manager.stop();
+    const sweeps = Map.groupBy(indexes, (index) => Math.floor(index / SWEEP));
+    await inParallel([...sweeps.values()], (sweep) =>
+      store(
+        harness,
+        sweep.map((index) => copy(index, statusOf(index))),
+      ),
+    );
+    await harness.quiet();
+    await harness.manager.start();
+    await harness.quiet();
+  }
+  // The first that waits in each queue shows the status of the rest, so that the manager has no backlog to write.
+  const isEarly = (index: number): boolean => index < QUEUES * SWEEP && index % SWEEP <= RUNNING_IN_EACH;
+  await add(range(count).filter(isEarly), (index) => (index % SWEEP < RUNNING_IN_EACH ? running.status : undefined));
+  const firsts = await Promise.all(range(QUEUES).map((queue) => read(nameOf(queue * SWEEP + RUNNING_IN_EACH))));
+  await add(
+    range(count).filter((index) => !isEarly(index)),
+    (index) => firsts[queueOf(index)]!.status,
   );
-  await harness.quiet();
-  await harness.manager.start();
 }
 
 /** The times from the creation of a Workload that fits until its admission is stored, one after another. */
@@ -86,11 +97,12 @@ async function admissions(harness: Harness, round: string, goesOn: (done: number
 export const questions =
   (cohorts: number): Shape =>
   async (harness, scaled) => {
-    const count = scaled(50_000);
+    const count = Math.max(scaled(50_000), QUEUES * SWEEP);
     await fill(harness, count, cohorts);
     await admissions(harness, 'first', (done) => done < 1);
-    // The manager goes on to write why each Workload waits, as it would in a cluster with a backlog.
-    await sleep(10_000);
+    // After a restart the API server takes up to 30 s to find that the API is back.
+    const isServed = (): Promise<unknown> => harness.client.request({ method: 'GET', path: API }).catch(() => false);
+    for (let tries = 0; tries < 60 && !(await isServed()); tries++) await sleep(1000);
     const [program, ...script] = builtCommand();
     const command = (line: string): Promise<number> =>
       timeOf(async () => {
@@ -114,7 +126,7 @@ export const questions =
     const explain = (index: number): string => `explain workload/${nameOf(index)}`;
     // Twenty commands would measure how two cores start twenty processes, so these go straight to the API server.
     const ask = (index: number): Promise<unknown> => {
-      const path = '/apis/query.sluice.dev/v1alpha1/namespaces/default/explanations';
+      const path = `${API}/namespaces/default/explanations`;
       const spec = { workload: nameOf(count - 1 - index * Math.floor(count / AT_ONCE)) };
       return harness.client.request({ method: 'POST', path, body: { spec } });
     };
@@ -133,7 +145,6 @@ export const questions =
       'explain, head of its queue, ms': await repeated(explain(RUNNING_IN_EACH)),
       'explain, last of its queue, ms': await repeated(explain(count - 1)),
       'status, ms': await repeated('status'),
-      'plan of one Job, ms': await repeated(`plan -f ${planned}`),
       'a command that asks nothing, ms': await repeated('list resourceflavors'),
     };
     const twenty = timeOf(() => Promise.all(range(AT_ONCE).map(ask)));
@@ -148,5 +159,6 @@ export const questions =
       'during twenty, slowest ms': Math.max(...disturbed),
       'peak MiB before': before,
       'peak MiB after': harness.usage.peakMiB,
+      'plan of one Job, ms': await repeated(`plan -f ${planned}`),
     };
   };
