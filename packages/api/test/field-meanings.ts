@@ -3,7 +3,8 @@ export const meanings = {
   namespace: "Where the manager's Secret and Lease are. In a Pod the default is its own namespace.",
   pprofBindAddress: 'Serves [profiles](observing.md#profiles). `0` is off.',
   'health.healthProbeBindAddress': "Serves the kubelet's probes. `0` is off.",
-  'health.livenessEndpointName': 'The path that answers while the process runs.',
+  'health.livenessEndpointName':
+    "The path that answers unless the leader's [scheduler has stalled](architecture.md#leading).",
   'health.readinessEndpointName':
     'The path that answers while the webhooks are served, and every kind that deciding needs can be listed.',
   'webhook.host': 'Where the webhooks listen. By default on all interfaces.',

@@ -1,12 +1,18 @@
-import type { Workload } from '@sluice/api';
+import type { Configuration, Workload } from '@sluice/api';
 import { controllerOf, typeKey, type Adapter, type JobPodSet, type Lookup } from '@sluice/core/internal';
-import type { Runtime } from '../runtime.ts';
+import type { Clock } from '@sluice/kube';
+
+interface Context {
+  readonly adapters: readonly Adapter[];
+  readonly clock: Clock;
+  readonly configuration: Configuration;
+}
 
 /** Reads the jobs that own Workloads, to tell which start a Pod was made for. */
 export class OwningJobs {
-  readonly #runtime: Pick<Runtime, 'adapters' | 'clock' | 'configuration'>;
+  readonly #runtime: Context;
 
-  constructor(runtime: Pick<Runtime, 'adapters' | 'clock' | 'configuration'>) {
+  constructor(runtime: Context) {
     this.#runtime = runtime;
   }
 
