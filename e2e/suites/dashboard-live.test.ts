@@ -4,7 +4,7 @@ import { serve } from '../harness/dashboard.ts';
 import { createScenario } from '../harness/scenario.ts';
 import { suite } from '../harness/suite.ts';
 import { HOSTNAME, clusterQueue, cohort, flavor, job, localQueue, node } from '../lib/objects.ts';
-import { pod, priorityClass, range, topology } from '../lib/objects.ts';
+import { pod, priorityClass, range, timestamp, topology } from '../lib/objects.ts';
 import { activate, admissionCheck, nextSecond } from '../lib/scheduling.ts';
 
 const [GPU, RACK] = ['nvidia.com/gpu', 'example.com/rack'];
@@ -89,6 +89,10 @@ test('a job that waits for a check, and a flavor that is being deleted', inOrder
   await tab.shows(/not admitted yet \(1\).*job\/unchecked.*check capacity is Pending.*Running \(0\)/);
   await team.delete(flavor('retired'));
   await tab.shows(/retired.*Deleting/, '.meter');
+
+  await team.create(flavor('small'), clusterQueue('small', { small: { memory: '512Mi' } }));
+  await tab.page.goto('/cluster-queues?sort=quota');
+  await tab.shows(/small.*512 MiB memory.*checked.*2 TiB memory/);
 });
 
 test("an explanation follows quota and policy, on the reader's clock", inOrder, async ({ cluster, world, tab }) => {
@@ -113,6 +117,23 @@ test("an explanation follows quota and policy, on the reader's clock", inOrder, 
   await tab.shows('Default time limit2h');
   await team.delete(policy('z-older'));
   await tab.shows('Default time limit5h');
+});
+
+test('the timeline and the YAML follow changes that no row shows', inOrder, async ({ world: { team }, tab }) => {
+  const running = await team.workloadOf(job('first', 'timed', {}));
+  await tab.page.goto(await pathOf(team, running));
+  await tab.shows('Admitted is True', '.timeline');
+  const ready = {
+    type: 'example.com/Ready',
+    status: 'True',
+    reason: 'Seen',
+    message: '',
+    lastTransitionTime: timestamp(),
+  };
+  await team.updateStatus(running, ({ status }) => status.conditions.push(ready));
+  await tab.shows('example.com/Ready is True', '.timeline');
+  await team.patch(running, { metadata: { annotations: { note: 'added-later' } } });
+  await tab.shows('note: added-later', 'details');
 });
 
 test('each preemption has its own time', inOrder, async ({ world: { team }, tab, expect }) => {
@@ -175,9 +196,13 @@ test("the map follows nodes and Pods, and shows the Pods' own ranks", inOrder, a
   const plain = pod('plain', undefined, { [GPU]: 3 }, { nodeName: nodeName(9) });
   await team.create({ ...plain, metadata: { name: 'plain', finalizers: ['example.com/hold'] } });
   await leaf(9, '5 free.*Other Pods take 3');
+  await team.create(gpuNode(7), job('unindexed', 'training', { [GPU]: 8 }, inRack));
+  await team.running('job-name=unindexed', 1);
+  await tab.page.getByRole('button', { name: 'unindexed' }).click();
+  await leaf(7, `★ unindexed ×1 ${team.namespace}$`);
 
   await tab.page.getByLabel('Search').fill('cordoned');
-  await tab.shows('1 of 7');
+  await tab.shows('1 of 8');
   await team.create(flavor('same-nodes', { nodeLabels: { pool: 'a100' }, topologyName: 'second' }));
   await tab.page.goto('/topology?topology=second');
   await leaf(1, `full.*${GANG}`);
@@ -219,6 +244,17 @@ test.for([390, 1024, 1920])('no text is cut at %d px', inOrder, async (width, { 
     }
   }
   expect(tab.errors).toEqual([]);
+});
+
+test("focus is not hidden under a list's header", inOrder, async ({ tab: { page }, expect }) => {
+  await page.setViewportSize({ width: 1024, height: 500 });
+  await page.goto('/workloads');
+  await page.locator('tbody a').last().focus();
+  for (let presses = 0; presses < 12; presses++) {
+    await page.keyboard.press('Shift+Tab');
+    const [header, focused] = [await page.locator('thead').boundingBox(), await page.locator(':focus').boundingBox()];
+    expect(focused.y).toBeGreaterThanOrEqual(header.y + header.height);
+  }
 });
 
 test('a new page opens at its top, and a warning stays in view', inOrder, async ({ cluster, tab, expect }) => {
