@@ -28,8 +28,12 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-          registry-url: ${{ vars.NPM_REGISTRY }}
       - run: npm ci
+      # Only from here on, and only for our own packages, does npm use the registry that needs a token.
+      - uses: actions/setup-node@v4
+        with:
+          registry-url: ${{ vars.NPM_REGISTRY }}
+          scope: '@sluice'
       # main may have moved on since CI began. Its own run of CI releases it then.
       - id: changesets
         if: github.event.workflow_run.head_sha == github.sha

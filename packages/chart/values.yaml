@@ -3,7 +3,7 @@
 # The label app.kubernetes.io/name. It is part of the Deployment's selector, which no upgrade can change.
 nameOverride: '' # kueue
 # What the objects' names begin with.
-fullnameOverride: '' # the release's name, and "-kueue" unless it has that in it
+fullnameOverride: '' # the release's name, and "-kueue" unless it has that in it; shortened if no Service could have it
 
 managerConfig:
   # The manager's Configuration. RBAC and webhooks are rendered for the integrations that it enables, and no other.
@@ -26,9 +26,11 @@ managerConfig:
       - statefulset
       - leaderworkerset.x-k8s.io/leaderworkerset
   # Fields to lay over that text, as in --set 'managerConfig.settings.integrations.frameworks={batch/job,pod}'.
+  # A list replaces the text's list, and null removes a field.
   settings: {}
 
 # The RBAC and webhooks of adapters that are not bundled, as `sluice manifests --helm-values` prints them.
+# Each is enabled, whether or not the Configuration lists it.
 adapters: {}
 
 controllerManager:
@@ -36,17 +38,21 @@ controllerManager:
   replicas: 1
   podDisruptionBudget:
     enabled: false
+    # Set one of the two, as a number or a percentage. One replica may always be evicted, so no drain is blocked.
     minAvailable: 1
+    maxUnavailable: null
   # Such as [{ name: PartialAdmission, enabled: false }].
   featureGates: []
   manager:
     image:
       repository: sluice
-      tag: '' # the chart's appVersion
+      tag: '' # the chart's appVersion. Quote one that looks like a number, such as '1.0'.
+      digest: '' # such as sha256:0123..., which pins the image whatever its tag
       pullPolicy: IfNotPresent
     # 0 has start-up and errors, 2 every change of state, and 3 to 6 add reasons.
     logLevel: 2
-    # Node's heap gets three quarters of the memory limit.
+    # Node's heap gets three quarters of the memory limit, and leaves at least 128Mi. Where a request would be above
+    # its limit, the one that you have not set follows the other.
     resources:
       limits:
         cpu: '2'
@@ -97,13 +103,21 @@ certManager:
   issuerRef: {}
 kubernetesClusterDomain: cluster.local
 
-# Add a ServiceMonitor, and the rights that Prometheus needs to find the manager.
+# Add a ServiceMonitor, and the rights that Prometheus needs to find and scrape the manager.
 enablePrometheus: false
 metrics:
   prometheusNamespace: monitoring
+  prometheusServiceAccount: prometheus-k8s
   serviceMonitor:
+    # For Prometheus' serviceMonitorSelector, such as { release: kube-prometheus-stack }.
+    labels: {}
     # If this is empty, Prometheus checks the certificate from cert-manager, or without cert-manager checks none.
     tlsConfig: {}
+  # Add Sluice's alerts as a PrometheusRule.
+  prometheusRule:
+    enabled: false
+    # For Prometheus' ruleSelector.
+    labels: {}
 
 metricsService:
   type: ClusterIP
@@ -143,9 +157,16 @@ populator:
       cpu: 50m
       memory: 256Mi
 
-# Run `sluice dashboard` behind a Service. It asks every visitor for a token, so put an Ingress with TLS in front of it.
+# Run `sluice dashboard` behind a Service. It asks every visitor for a token.
 dashboard:
   enabled: false
+  ingress:
+    enabled: false
+    host: ''
+    ingressClassName: ''
+    # The Ingress always asks for TLS. Without a Secret, the ingress controller shows its default certificate.
+    tlsSecretName: ''
+    annotations: {}
   # Each defaults to the manager's, which meets the restricted profile.
   podSecurityContext: {}
   containerSecurityContext: {}

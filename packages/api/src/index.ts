@@ -65,6 +65,7 @@ export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/n
 export {
   formatAmount,
   formatNanos,
+  isInBytes,
   NANOS_PER_UNIT,
   nanosToAmount,
   parseQuantity,
@@ -78,6 +79,7 @@ export { validateAdmissionGates } from './webhooks/gated-by.ts';
 export { type AdmissionContext, type AdmissionRule, admissionRules } from './webhooks/rules.ts';
 export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
 export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';
+export { configurationSchema } from './configuration/json-schema.ts';
 export { type ConfigurationOptions, defaultConfiguration, parseConfiguration } from './configuration/parse.ts';
 export type { Configuration, ConfigurationInput } from './configuration/settings.ts';
 export { customResourceDefinitions } from './crds/definitions.ts';

@@ -66,7 +66,8 @@ export const meanings = {
   'admissionFairSharing.usageHalfLifeTime':
     "How fast a LocalQueue's past usage fades. Any `admissionFairSharing` block turns it on.",
   'admissionFairSharing.usageSamplingInterval': 'How often that usage is sampled.',
-  'admissionFairSharing.resourceWeights': 'By resource. One that is not listed weighs 1.',
+  'admissionFairSharing.resourceWeights':
+    'By resource. One that is not listed weighs 1, or 1 for each GiB if it is measured in bytes.',
   'resources.excludeResourcePrefixes': 'Resources that need no quota.',
   'resources.transformations':
     'Each charges `outputs` for every unit of `input`, times `multiplyBy`. Its `strategy` is `Retain` or `Replace`.',

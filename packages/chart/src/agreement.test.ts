@@ -74,6 +74,18 @@ test.each([
       metrics: { enableClusterQueueResources: true },
     },
   },
+  { name: 'no leader election', settings: { leaderElection: { leaderElect: false } } },
+  {
+    name: 'a long name that has "visibility" in it',
+    release: { release: 'visibility-of-all-our-gpu-queues', namespace: 'queues' },
+    settings: {
+      internalCertManagement: {
+        webhookServiceName: 'visibility-of-all-our-gpu-queues-kueue-webhook-service',
+        webhookSecretName: 'ours',
+      },
+      featureGates: { VisibilityOnDemand: false },
+    },
+  },
   {
     name: 'other names and ports',
     release: { release: 'gpu', namespace: 'queues' },
@@ -92,14 +104,22 @@ test.each([
   expect(essence(rendered)).toEqual(essence(manifests(wishes)));
 });
 
-test('an adapter that the chart learns of through its values is like a bundled one', async () => {
-  const wishes = await wishesOf({});
-  const [job] = wishes.adapters;
-  const widget = { ...job, name: 'widget', kind: { ...job.kind, apiVersion: 'example.com/v1', kind: 'Widget' } };
-  const rendered = render({
-    managerConfig: { settings: { integrations: { frameworks: ['batch/job', '@example/widget'] } } },
-    adapters: partsByEntry({ integrations: { frameworks: ['@example/widget'] } }, [widget]),
-  });
-  expect(JSON.stringify(rendered)).toContain('mwidget.kb.io');
-  expect(essence(rendered)).toEqual(essence(manifests({ ...wishes, adapters: [job, widget] })));
-});
+test.each([[['batch/job', '@example/widget']], [['batch/job']]])(
+  'an adapter in the values is like a bundled one, with the list %j',
+  async (frameworks) => {
+    const wishes = await wishesOf({});
+    const [job] = wishes.adapters;
+    const widget = { ...job, name: 'widget', kind: { ...job.kind, apiVersion: 'example.com/v1', kind: 'Widget' } };
+    const rendered = render({
+      managerConfig: { settings: { integrations: { frameworks } } },
+      adapters: partsByEntry({ integrations: { frameworks: ['@example/widget'] } }, [widget]),
+    });
+    expect(JSON.stringify(rendered)).toContain('mwidget.kb.io');
+    const { data } = rendered.find(({ kind }) => kind === 'ConfigMap');
+    expect(parseConfiguration(data['controller_manager_config.yaml'], '').integrations.frameworks).toEqual([
+      'batch/job',
+      '@example/widget',
+    ]);
+    expect(essence(rendered)).toEqual(essence(manifests({ ...wishes, adapters: [job, widget] })));
+  },
+);

@@ -1,3 +1,4 @@
+import { parseConfiguration } from '@sluice/api';
 import { expect, test } from 'vitest';
 
 import { render } from './helm.ts';
@@ -19,4 +20,32 @@ test('its Pod meets the restricted profile, unless its security contexts are set
   });
   const own = podOf({ enabled: true, podSecurityContext: { fsGroup: 7 }, containerSecurityContext: { runAsUser: 7 } });
   expect([own.securityContext, own.containers[0].securityContext]).toEqual([{ fsGroup: 7 }, { runAsUser: 7 }]);
+});
+
+test("it has the manager's gates, wherever they were set", () => {
+  const controllerManager = { featureGates: [{ name: 'PartialAdmission', enabled: false }] };
+  const { data } = render({ controllerManager, dashboard: { enabled: true } }).find(
+    ({ data }) => data?.['dashboard.yaml'],
+  );
+  expect(parseConfiguration(data['dashboard.yaml'], 'ConfigMap').featureGates.PartialAdmission).toBe(false);
+});
+
+test('its Ingress leads to its Service, over TLS', () => {
+  const [host, annotations] = ['queues.example.com', { 'example.com/timeout': '3600' }];
+  const own = ownOf({
+    enabled: true,
+    ingress: { enabled: true, host, annotations, ingressClassName: 'edge', tlsSecretName: 'tls' },
+  });
+  const service = {
+    name: 'kueue-dashboard',
+    port: { name: own.find(({ kind }) => kind === 'Service').spec.ports[0].name },
+  };
+  expect(own.find(({ kind }) => kind === 'Ingress')).toMatchObject({
+    metadata: { annotations },
+    spec: {
+      ingressClassName: 'edge',
+      tls: [{ hosts: [host], secretName: 'tls' }],
+      rules: [{ host, http: { paths: [{ path: '/', backend: { service } }] } }],
+    },
+  });
 });

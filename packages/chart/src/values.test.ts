@@ -19,6 +19,11 @@ const everything = {
     nodeSelector: { pool: 'system' },
     manager: { logLevel: 4, image: { repository: 'example/sluice', tag: '1.2.3' } },
   },
+  metrics: {
+    prometheusServiceAccount: 'scraper',
+    serviceMonitor: { labels: { release: 'stack' } },
+    prometheusRule: { enabled: true, labels: { release: 'stack' } },
+  },
 };
 const [plain, full] = [render(), render(everything)];
 const find = (objects, kind, name = '') =>
@@ -90,6 +95,7 @@ test('the values reach the Deployment', () => {
 });
 
 test.each([
+  ['256Mi', 128],
   ['512Mi', 384],
   ['1.5Gi', 1152],
   ['2G', 1430],
@@ -98,6 +104,78 @@ test.each([
   expect(containerOf(render(withMemory(memory))).env).toEqual([
     { name: 'NODE_OPTIONS', value: `--max-old-space-size=${heap}` },
   ]);
+});
+
+test.each([
+  [
+    { limits: { memory: '512Mi', cpu: '250m' } },
+    { limits: { memory: '512Mi', cpu: '250m' }, requests: { memory: '512Mi', cpu: '250m' } },
+  ],
+  [{ limits: { memory: '4Gi' } }, { limits: { memory: '4Gi', cpu: '2' }, requests: { memory: '1Gi', cpu: '500m' } }],
+  [{ requests: { memory: '4Gi', cpu: 4 } }, { limits: { memory: '4Gi', cpu: 4 }, requests: { memory: '4Gi', cpu: 4 } }],
+])('with the resources %j, no request is above its limit', (resources, want) => {
+  expect(containerOf(render({ controllerManager: { manager: { resources } } })).resources).toEqual(want);
+});
+
+const digest = `sha256:${'0'.repeat(64)}`;
+test.each([
+  [{ tag: 20_270_102 }, 'sluice:20270102'],
+  [{ tag: 0 }, 'sluice:0'],
+  [{ tag: '1.10' }, 'sluice:1.10'],
+  [{ digest }, `sluice@${digest}`],
+  [{ tag: 'v1', digest }, `sluice:v1@${digest}`],
+])('the image %j is %s in every Pod', (image, want) => {
+  const objects = render({
+    controllerManager: { manager: { image } },
+    dashboard: { enabled: true },
+    populator: { enabled: true },
+  });
+  expect(objects.flatMap(({ spec }) => spec?.template?.spec.containers[0].image ?? [])).toEqual([want, want, want]);
+});
+
+test.each([
+  [1, {}, { maxUnavailable: 1 }],
+  [2, {}, { minAvailable: 1 }],
+  [3, { minAvailable: '66%' }, { minAvailable: '66%' }],
+  [3, { minAvailable: '67%' }, { maxUnavailable: 1 }],
+  [3, { maxUnavailable: 2 }, { maxUnavailable: 2 }],
+])('with %d replicas, the disruption budget %j lets a drain go on', (replicas, budget, want) => {
+  const objects = render({ controllerManager: { replicas, podDisruptionBudget: { enabled: true, ...budget } } });
+  const { selector: _, ...spec } = find(objects, 'PodDisruptionBudget').spec;
+  expect(spec).toEqual({ ...want, unhealthyPodEvictionPolicy: 'AlwaysAllow' });
+});
+
+test('settings override the text, even with false, 0, an empty list or null', () => {
+  const text = `apiVersion: config.kueue.x-k8s.io/v1beta2
+kind: Configuration
+manageJobsWithoutQueueName: true
+clientConnection: { qps: 7, burst: 7 }
+resources: { excludeResourcePrefixes: [a] }
+admissionFairSharing: { usageHalfLifeTime: 1h }`;
+  const settings = {
+    manageJobsWithoutQueueName: false,
+    clientConnection: { burst: 0 },
+    resources: { excludeResourcePrefixes: [] },
+    admissionFairSharing: null,
+  };
+  const { data } = find(render({ managerConfig: { controllerManagerConfigYaml: text, settings } }), 'ConfigMap');
+  const { admissionFairSharing, ...others } = parseConfiguration(data['controller_manager_config.yaml'], 'ConfigMap');
+  expect(admissionFairSharing).toBeUndefined();
+  expect(others).toMatchObject({
+    manageJobsWithoutQueueName: false,
+    clientConnection: { qps: 7, burst: 0 },
+    resources: { excludeResourcePrefixes: [] },
+  });
+});
+
+test('Prometheus can select the ServiceMonitor and the alerts, and may read the metrics', () => {
+  for (const kind of ['ServiceMonitor', 'PrometheusRule'])
+    expect(find(full, kind).metadata.labels.release).toBe('stack');
+  expect(JSON.stringify(find(full, 'PrometheusRule').spec)).toMatch(/SluiceHasNoLeader.*{{ \$labels\.cluster_queue }}/);
+  const { roleRef, subjects } = find(full, 'ClusterRoleBinding', 'prometheus-metrics-reader');
+  expect(find(full, 'ClusterRole', roleRef.name).rules).toMatchObject([{ nonResourceURLs: ['/metrics'] }]);
+  expect(subjects).toEqual([{ kind: 'ServiceAccount', name: 'scraper', namespace: 'monitoring' }]);
+  expect(find(plain, 'PrometheusRule')).toBeUndefined();
 });
 
 test('with cert-manager, every server has a certificate and is known by its name', () => {

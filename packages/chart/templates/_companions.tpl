@@ -15,7 +15,7 @@ app.kubernetes.io/component: {{ last . }}
 {{- dict "name" (print (include "sluice.prefix" $) "-" (last .)) "namespace" $.Release.Namespace "labels" $labels | toJson }}
 {{- end }}
 
-{{/* Takes root, name, configMap and its configuration text. The program defines sluice.NAME.rules and sluice.NAME.container. */}}
+{{/* Takes root, name and the configuration for /etc/sluice/NAME.yaml. The program defines sluice.NAME.rules and sluice.NAME.container. */}}
 {{- define "sluice.companion" -}}
 {{- $ := .root }}
 {{- $values := get $.Values .name }}
@@ -40,6 +40,13 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $met
 subjects:
   - { kind: ServiceAccount, name: {{ $metadata.name }}, namespace: {{ quote $.Release.Namespace }} }
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{ toJson $metadata }}
+data:
+  {{ .name }}.yaml: |
+    {{- toYaml .configuration | nindent 4 }}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{ toJson $metadata }}
@@ -50,7 +57,7 @@ spec:
     metadata:
       labels: {{ toJson $selector }}
       annotations:
-        sluice.dev/configuration-digest: {{ sha256sum .configuration | quote }}
+        sluice.dev/configuration-digest: {{ toYaml .configuration | sha256sum | quote }}
     spec:
       serviceAccountName: {{ $metadata.name }}
       securityContext: {{ $values.podSecurityContext | default $manager.podSecurityContext | toJson }}
@@ -61,13 +68,13 @@ spec:
       {{- end }}
       containers:
         - name: {{ .name }}
-          image: {{ print $manager.image.repository ":" ($manager.image.tag | default $.Chart.AppVersion) | quote }}
+          image: {{ include "sluice.image" $ | quote }}
           imagePullPolicy: {{ $manager.image.pullPolicy }}
           {{- include (print "sluice." .name ".container") $ | nindent 10 }}
-          resources: {{ toJson $values.resources }}
+          {{- include "sluice.resources" (list $ .name $values.resources) | nindent 10 }}
           securityContext: {{ $values.containerSecurityContext | default $manager.containerSecurityContext | toJson }}
           volumeMounts:
             - { name: config, mountPath: /etc/sluice, readOnly: true }
       volumes:
-        - { name: config, configMap: { name: {{ include "sluice.prefix" $ }}-{{ .configMap }} } }
+        - { name: config, configMap: { name: {{ $metadata.name }} } }
 {{- end }}

@@ -1,9 +1,33 @@
+{{/* Takes two mappings, and lays the second over the first. A list replaces a list, and null removes a field. */}}
+{{- define "sluice.overlay" -}}
+{{- $base := first . }}
+{{- range $key, $value := last . }}
+  {{- if kindIs "invalid" $value }}
+    {{- $_ := unset $base $key }}
+  {{- else if kindIs "map" $value }}
+    {{- if not (kindIs "map" (get $base $key)) }}{{ $_ := set $base $key dict }}{{ end }}
+    {{- include "sluice.overlay" (list (get $base $key) $value) }}
+  {{- else }}
+    {{- $_ := set $base $key $value }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{/* The manager's Configuration, as YAML. */}}
 {{- define "sluice.configuration" -}}
 {{- $field := "managerConfig.controllerManagerConfigYaml" }}
 {{- $config := .Values.managerConfig.controllerManagerConfigYaml | fromYaml }}
 {{- with $config.Error }}{{ fail (print $field ": " .) }}{{ end }}
-{{- $config = mustMergeOverwrite $config (.Values.managerConfig.settings | default dict | deepCopy) }}
+{{- include "sluice.overlay" (list $config (.Values.managerConfig.settings | default dict | deepCopy)) }}
+
+{{- /* An adapter in the values is enabled, whichever list of integrations has won. */}}
+{{- range $name, $parts := .Values.adapters }}
+  {{- $integrations := $config.integrations | default dict }}
+  {{- $frameworks := $integrations.frameworks | default (list "batch/job") }}
+  {{- if and $parts (not (has $name $frameworks)) }}
+    {{- $_ := append $frameworks $name | set $integrations "frameworks" | set $config "integrations" }}
+  {{- end }}
+{{- end }}
 {{- if ne ($config.namespace | default .Release.Namespace) .Release.Namespace }}
   {{- fail (print $field ": namespace must be the release's, " .Release.Namespace) }}
 {{- end }}
@@ -33,17 +57,21 @@ metricsPort: {{ ($config.metrics).bindAddress | default ":8443" | splitList ":" 
 healthPort: {{ $health.healthProbeBindAddress | default ":8081" | splitList ":" | last | int | default 8081 }}
 livenessPath: /{{ $health.livenessEndpointName | default "healthz" | trimPrefix "/" }}
 readinessPath: /{{ $health.readinessEndpointName | default "readyz" | trimPrefix "/" }}
+electsLeader: {{ ne (toString $election.leaderElect) "false" }}
 lease: {{ $election.resourceName | default "c1f6bfd2.kueue.x-k8s.io" | quote }}
 leaseNamespace: {{ $election.resourceNamespace | default .Release.Namespace | quote }}
 {{- end }}
 
-{{/* Three quarters of a memory limit, in MiB. The rest is for buffers, TLS and code. */}}
-{{- define "sluice.heapMiB" -}}
-{{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 }}
-{{- $unit := toString . | regexFind "[A-Za-z]*$" }}
-{{- $heap := mulf (toString . | trimSuffix $unit | float64) (get $units $unit | default 0) 0.75 | int64 }}
-{{- if lt $heap 134217728 }}
-  {{- fail (print "controllerManager.manager.resources.limits.memory: " . " must be a quantity of at least 171Mi") }}
+{{/* The feature gates that the values set, by name, as JSON. */}}
+{{- define "sluice.gates" -}}
+{{- $gates := (include "sluice.configuration" . | fromYaml).featureGates | default dict }}
+{{- range .Values.controllerManager.featureGates }}
+  {{- $_ := toString .enabled | regexMatch "^[tT1]" | set $gates .name }}
 {{- end }}
-{{- div $heap 1048576 }}
+{{- toJson $gates }}
+{{- end }}
+
+{{/* The value of --feature-gates. */}}
+{{- define "sluice.gatesFlag" -}}
+{{ range $index, $gate := .Values.controllerManager.featureGates }}{{ if $index }},{{ end }}{{ .name }}={{ .enabled }}{{ end }}
 {{- end }}

@@ -42,7 +42,7 @@ spec:
 {{- end }}
 {{- range list
   (dict "name" "serving-cert" "service" "webhook-service" "secret" $secret)
-  (dict "name" "metrics-cert" "service" "controller-manager-metrics-service" "secret" (print $prefix "-metrics-server-cert"))
+  (dict "name" "metrics-cert" "service" (include "sluice.metricsSuffix" .) "secret" (print $prefix "-metrics-server-cert"))
   (dict "name" "visibility-server-cert" "service" "visibility-server" "secret" (print $prefix "-visibility-server-cert")) }}
 ---
 apiVersion: cert-manager.io/v1

@@ -10,7 +10,7 @@
 {{- end }}
 
 {{- define "sluice.dashboard.container" -}}
-args: [dashboard, --host=0.0.0.0, --port=8080, --config=/etc/sluice/controller_manager_config.yaml]
+args: [dashboard, --host=0.0.0.0, --port=8080, --config=/etc/sluice/dashboard.yaml]
 ports:
   - { name: http, containerPort: 8080 }
 readinessProbe:
@@ -18,7 +18,10 @@ readinessProbe:
 {{- end }}
 
 {{- if .Values.dashboard.enabled }}
-{{ include "sluice.companion" (dict "root" . "name" "dashboard" "configMap" "manager-config" "configuration" (include "sluice.configuration" .)) }}
+{{- /* Its copy of the Configuration also has the gates that the manager gets as a flag. */}}
+{{- $config := include "sluice.configuration" . | fromYaml }}
+{{- with include "sluice.gates" . | fromJson }}{{ $_ := set $config "featureGates" . }}{{ end }}
+{{ include "sluice.companion" (dict "root" . "name" "dashboard" "configuration" $config) }}
 ---
 apiVersion: v1
 kind: Service
@@ -27,4 +30,29 @@ spec:
   selector: {{ include "sluice.companionSelector" (list . "dashboard") | fromYaml | toJson }}
   ports:
     - { name: http, port: 80, targetPort: http }
+{{- with .Values.dashboard.ingress }}
+{{- if .enabled }}
+{{- $metadata := include "sluice.companionMetadata" (list $ "dashboard") | fromJson }}
+{{- with .annotations }}{{ $_ := set $metadata "annotations" . }}{{ end }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {{ toJson $metadata }}
+spec:
+  {{- with .ingressClassName }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  # Visitors send their tokens, so TLS is not optional.
+  tls:
+    - hosts: [{{ required "dashboard.ingress.host: must be set" .host | quote }}]
+      {{- with .tlsSecretName }}
+      secretName: {{ quote . }}
+      {{- end }}
+  rules:
+    - host: {{ quote .host }}
+      http:
+        paths:
+          - { path: /, pathType: Prefix, backend: { service: { name: {{ $metadata.name }}, port: { name: http } } } }
+{{- end }}
+{{- end }}
 {{- end }}

@@ -22,8 +22,11 @@ metadata:
     app.kubernetes.io/component: controller
 spec:
   replicas: {{ $pod.replicas }}
-  {{- with $pod.strategy }}
-  strategy: {{ toJson . }}
+  {{- if $pod.strategy }}
+  strategy: {{ toJson $pod.strategy }}
+  {{- else if not $facts.electsLeader }}
+  # Without a Lease, the old Pod is stopped before the new one is made.
+  strategy: { type: RollingUpdate, rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }
   {{- end }}
   selector:
     matchLabels:
@@ -64,20 +67,15 @@ spec:
       {{- end }}
       containers:
         - name: manager
-          image: {{ print $manager.image.repository ":" ($manager.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "sluice.image" . | quote }}
           imagePullPolicy: {{ $manager.image.pullPolicy }}
           args:
             - run
             - --config=/etc/sluice/controller_manager_config.yaml
             - --zap-log-level={{ $manager.logLevel }}
-            {{- with $pod.featureGates }}
-            - --feature-gates={{ range $index, $gate := . }}{{ if $index }},{{ end }}{{ .name }}={{ .enabled }}{{ end }}
+            {{- with include "sluice.gatesFlag" . }}
+            - --feature-gates={{ . }}
             {{- end }}
-          {{- with (($manager.resources).limits).memory }}
-          env:
-            - name: NODE_OPTIONS
-              value: --max-old-space-size={{ include "sluice.heapMiB" . }}
-          {{- end }}
           ports:
             - { name: visibility, containerPort: {{ $facts.visibilityPort }}, protocol: TCP }
             - { name: webhook-server, containerPort: {{ $facts.webhookPort }}, protocol: TCP }
@@ -88,11 +86,13 @@ spec:
           readinessProbe:
             httpGet: { path: {{ quote $facts.readinessPath }}, port: {{ $facts.healthPort }} }
             {{- toYaml $pod.readinessProbe | nindent 12 }}
+          {{- if $facts.electsLeader }}
           lifecycle:
             # Webhooks are served until the API server has stopped sending requests to this Pod.
             preStop:
               sleep: { seconds: 3 }
-          resources: {{ toJson $manager.resources }}
+          {{- end }}
+          {{- include "sluice.resources" (list . "controllerManager.manager" $manager.resources) | nindent 10 }}
           securityContext: {{ toJson $manager.containerSecurityContext }}
           volumeMounts:
             - { name: manager-config, mountPath: /etc/sluice, readOnly: true }
@@ -108,15 +108,3 @@ spec:
         - { name: metrics-certs, secret: { secretName: {{ $prefix }}-metrics-server-cert } }
         - { name: visibility, secret: { secretName: {{ $prefix }}-visibility-server-cert } }
         {{- end }}
-{{- if $pod.podDisruptionBudget.enabled }}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  {{- include "sluice.metadata" (list . "manager-pdb") | nindent 2 }}
-spec:
-  minAvailable: {{ $pod.podDisruptionBudget.minAvailable }}
-  selector:
-    matchLabels:
-      {{- include "sluice.selector" . | nindent 6 }}
-{{- end }}

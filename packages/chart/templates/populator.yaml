@@ -15,12 +15,11 @@ args: [populate, --config=/etc/sluice/populator.yaml]
 {{- $managed := (include "sluice.configuration" . | fromYaml).managedJobsNamespaceSelector | default (dict "matchExpressions" (list $unmanaged)) }}
 {{- $config := .Values.populator.config | default dict | deepCopy }}
 {{- if not (hasKey $config "managedJobsNamespaceSelector") }}{{ $_ := set $config "managedJobsNamespaceSelector" $managed }}{{ end }}
-{{ include "sluice.companion" (dict "root" . "name" "populator" "configMap" "populator" "configuration" (toYaml $config)) }}
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {{ include "sluice.companionMetadata" (list . "populator") }}
-data:
-  populator.yaml: |
-    {{- toYaml $config | nindent 4 }}
+{{- with include "sluice.schemaFaults" (list "populator.config" $config (.Files.Get "generated/checks.yaml" | fromYaml).populatorSchema) }}
+  {{- fail (trim .) }}
+{{- end }}
+{{- if and $config.localQueueName (eq (toString $config.localQueueNameMode) "AsClusterQueue") }}
+  {{- fail "populator.config.localQueueName: cannot be set when localQueueNameMode is AsClusterQueue" }}
+{{- end }}
+{{ include "sluice.companion" (dict "root" . "name" "populator" "configuration" $config) }}
 {{- end }}

@@ -31,8 +31,7 @@ the placeholders.
   {{- end }}
 {{- end }}
 
-{{- $gates := $config.featureGates | default dict }}
-{{- range .Values.controllerManager.featureGates }}{{ $_ := set $gates .name .enabled }}{{ end }}
+{{- $gates := include "sluice.gates" . | fromJson }}
 {{- $parts := list }}
 {{- range $shares }}
   {{- $isNeeded := $config }}

@@ -22,7 +22,7 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "sluice.metadata" (list . "controller-manager-metrics-service") | nindent 2 }}
+  {{- include "sluice.metadata" (list . (include "sluice.metricsSuffix" .)) | nindent 2 }}
     app.kubernetes.io/component: metrics-service
     {{- with .Values.metricsService.labels }}
     {{- toYaml . | nindent 4 }}

@@ -1,11 +1,6 @@
-{{- $config := include "sluice.configuration" . | fromYaml }}
 {{- $prefix := include "sluice.prefix" . }}
-{{- $isServed := dig "VisibilityOnDemand" true ($config.featureGates | default dict) }}
-{{- range .Values.controllerManager.featureGates }}
-  {{- if eq .name "VisibilityOnDemand" }}{{ $isServed = .enabled }}{{ end }}
-{{- end }}
 {{- /* An APIService with nothing behind it would keep namespaces from being deleted. */}}
-{{- if $isServed -}}
+{{- if include "sluice.gates" . | fromJson | dig "VisibilityOnDemand" true -}}
 apiVersion: v1
 kind: Service
 metadata:

@@ -149,9 +149,6 @@ spec:
             - run
             - --config=/etc/sluice/controller_manager_config.yaml
             - --zap-log-level=2
-          env:
-            - name: NODE_OPTIONS
-              value: --max-old-space-size=768
           ports:
             - name: visibility
               containerPort: 61002
@@ -191,6 +188,9 @@ spec:
             requests:
               cpu: 500m
               memory: 1Gi
+          env:
+            - name: NODE_OPTIONS
+              value: --max-old-space-size=768
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

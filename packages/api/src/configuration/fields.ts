@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { SelectorRequirement } from '../kubernetes/selector.ts';
 import { stringMap } from '../schema/fields.ts';
-import { DURATION_EXPECTED, durationOf } from '../values/duration.ts';
-import { EXPECTED, isLabelKey } from '../values/names.ts';
+import { DURATION_EXPECTED, DURATION_PATTERN, durationOf } from '../values/duration.ts';
+import { EXPECTED, QUALIFIED_NAME, isLabelKey } from '../values/names.ts';
 
 export const NOT_NEGATIVE = 'must not be negative';
 
@@ -12,6 +12,7 @@ export const MINUTE = 60 * SECOND;
 /** Written like `1h30m`, and parsed to milliseconds. */
 export const duration = z
   .string(DURATION_EXPECTED)
+  .meta({ pattern: DURATION_PATTERN, expected: DURATION_EXPECTED })
   .transform(durationOf)
   .pipe(z.number(DURATION_EXPECTED).min(0, NOT_NEGATIVE));
 
@@ -40,12 +41,17 @@ export const count = z.int32().min(0, NOT_NEGATIVE);
 const PORT_EXPECTED = 'must be a port from 1 to 65535';
 export const port = z.int(PORT_EXPECTED).min(1, PORT_EXPECTED).max(65_535, PORT_EXPECTED);
 
-export const bindAddress = z.string().refine((address) => {
-  const [, digits] = /^(?:\[[\w:.%]+\]|[\w.-]*):(\d+)$/.exec(address) ?? [];
-  return address === '0' || Number(digits) <= 65_535;
-}, 'must be an address such as :8080 or 127.0.0.1:8080, or "0" for none');
+const ADDRESS = /^(?:0|(?:\[[\w:.%]+\]|[\w.-]*):\d+)$/;
+const ADDRESS_EXPECTED = 'must be an address such as :8080 or 127.0.0.1:8080, or "0" for none';
+export const bindAddress = z
+  .string()
+  .refine((address) => ADDRESS.test(address) && Number(address.split(':').at(-1)) <= 65_535, ADDRESS_EXPECTED)
+  .meta({ pattern: ADDRESS.source, expected: ADDRESS_EXPECTED });
 
-export const labelKey = z.string().refine(isLabelKey, EXPECTED.labelKey);
+export const labelKey = z
+  .string()
+  .refine(isLabelKey, EXPECTED.labelKey)
+  .meta({ pattern: QUALIFIED_NAME.source, expected: EXPECTED.labelKey });
 
 export const selector = z.strictObject({
   matchLabels: stringMap.optional(),

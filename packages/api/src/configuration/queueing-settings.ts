@@ -42,13 +42,14 @@ const FairSharing = z.strictObject({
     .refine(
       (chosen) => chosen.length === 1 || chosen.join() === STRATEGIES.join(),
       `must list ${STRATEGIES.join(', ')}, or both in that order`,
-    ),
+    )
+    .meta({ enum: [[STRATEGIES[0]], [STRATEGIES[1]], [...STRATEGIES]] }),
 });
 
 const AdmissionFairSharing = z.strictObject({
   usageHalfLifeTime: duration.default(0),
   usageSamplingInterval: positiveDuration(5 * MINUTE),
-  /** A resource that is not listed weighs 1. */
+  /** A resource that is not listed weighs 1, for each GiB if it is measured in bytes. */
   resourceWeights: z.record(z.string(), z.number().min(0, NOT_NEGATIVE)).default({}),
 });
 

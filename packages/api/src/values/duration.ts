@@ -9,6 +9,8 @@ const MILLISECONDS = new Map([
   ['h', 3_600_000],
 ]);
 const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy;
+/** The form of a duration that is not negative, for a JSON Schema. */
+export const DURATION_PATTERN = String.raw`^\+?(0|(${TERM.source})+)$`;
 /** Kubernetes counts a duration in 64 bits of nanoseconds, which is about 292 years. */
 const LONGEST = 2 ** 63 / 1e6;
 

@@ -89,13 +89,17 @@ export function nanosToAmount(resource: string, nanos: bigint): bigint {
   return divideRoundingUp(nanos, nanosPerAmount(resource));
 }
 
+/** Whether Kubernetes itself measures this resource in bytes. */
+export function isInBytes(resource: string): boolean {
+  return resource === 'memory' || resource === 'ephemeral-storage' || resource.startsWith('hugepages-');
+}
+
 /**
  * The canonical quantity for an amount. Bytes take a binary suffix where one is exact. So do whole mebibytes of a
  * resource that may be bytes, such as a device's memory, where that is shorter.
  */
 export function formatAmount(resource: string, amount: bigint): string {
-  const isBytes = resource === 'memory' || resource === 'ephemeral-storage' || resource.startsWith('hugepages-');
-  if (isBytes && amount % 1024n === 0n) return withLargestSuffix(amount, 1024n, BINARY_SUFFIXES);
+  if (isInBytes(resource) && amount % 1024n === 0n) return withLargestSuffix(amount, 1024n, BINARY_SUFFIXES);
   const decimal = formatNanos(amount * nanosPerAmount(resource));
   if (resource === 'cpu' || amount % MEBI !== 0n) return decimal;
   const binary = withLargestSuffix(amount, 1024n, BINARY_SUFFIXES);

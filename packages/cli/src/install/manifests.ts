@@ -4,6 +4,7 @@ import {
   InputError,
   customResourceDefinitions,
   defined,
+  isDnsLabel,
   parseDocuments,
   type Configuration,
   type KubeObject,
@@ -46,23 +47,45 @@ function substitutions(settings: Configuration | typeof PLACEHOLDERS): string[] 
 const isForAggregatedApis = ({ kind, metadata }: KubeObject): boolean =>
   kind === 'APIService' || metadata.name.includes('visibility');
 
+const CONTAINER = ['spec', 'template', 'spec', 'containers', 0];
+
+/** Without a Lease, the old Pod is stopped at once, and before the new one is made. */
+function onePodAtATime(deployment: KubeObject): KubeObject {
+  const strategy = { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } };
+  return setIn(setIn(deployment, ['spec', 'strategy'], strategy), [...CONTAINER, 'lifecycle'], undefined);
+}
+
+/** As in the chart, the metrics Service has a shorter suffix where Kueue's would make its name too long. */
+function withValidName(service: KubeObject): KubeObject {
+  const { name } = service.metadata;
+  if (isDnsLabel(name)) return service;
+  const shorter = name.replace(/controller-manager-(?=metrics-service$)/, '');
+  if (isDnsLabel(shorter)) return setIn(service, ['metadata', 'name'], shorter);
+  throw new InputError(
+    `internalCertManagement.webhookServiceName: is too long, since it makes a Service named ${name}`,
+  );
+}
+
 /** The Deployment and what goes with it, as the chart renders them by default. */
 function managerObjects({ configuration, text, image }: InstallOptions): KubeObject[] {
   const values = substitutions(configuration);
   const real = new Map(substitutions(PLACEHOLDERS).map((placeholder, index) => [placeholder, values[index]]));
   real.set('placeholder-prefix', namesOf(configuration).prefix).set('placeholder-digest', hash('sha256', text));
-  const json = JSON.stringify(parseDocuments(fromChart('manager.yaml'), 'manager.yaml'));
+  const objects = parseDocuments(fromChart('manager.yaml'), 'manager.yaml') as KubeObject[];
+  const json = JSON.stringify(
+    objects.filter((object) => configuration.featureGates.VisibilityOnDemand || !isForAggregatedApis(object)),
+  );
   const filled = json.replaceAll(new RegExp([...real.keys()].join('|'), 'g'), (placeholder) =>
     defined(real.get(placeholder), 'A placeholder has no value'),
   );
 
-  return (JSON.parse(filled) as KubeObject[])
-    .filter((object) => configuration.featureGates.VisibilityOnDemand || !isForAggregatedApis(object))
-    .map((object) => {
-      if (object.kind === 'ConfigMap') return setIn(object, ['data', CONFIGURATION_KEY], text);
-      if (object.kind !== 'Deployment' || !image) return object;
-      return setIn(object, ['spec', 'template', 'spec', 'containers', 0, 'image'], image);
-    });
+  return (JSON.parse(filled) as KubeObject[]).map((object) => {
+    if (object.kind === 'ConfigMap') return setIn(object, ['data', CONFIGURATION_KEY], text);
+    if (object.kind === 'Service') return withValidName(object);
+    if (object.kind !== 'Deployment') return object;
+    const deployment = configuration.leaderElection.leaderElect ? object : onePodAtATime(object);
+    return image ? setIn(deployment, [...CONTAINER, 'image'], image) : deployment;
+  });
 }
 
 /** A whole installation, in an order in which it can be applied. */

@@ -38,3 +38,6 @@ export const PopulatorSettings = z
   })
   .prefault({});
 export type PopulatorSettings = z.infer<typeof PopulatorSettings>;
+
+/** For the chart, which checks its values against this. */
+export const populatorSchema = (): object => z.toJSONSchema(PopulatorSettings, { io: 'input' });

@@ -5,8 +5,11 @@ import { flavor, localQueue, namespace, queue, workload } from '../../../test/ma
 const MINUTE = 60_000;
 const BY_USAGE = { admissionScope: { admissionMode: 'UsageBasedAdmissionFairSharing' } };
 
-function clusterWith({ cpu = 4, usageHalfLifeTime = '10m', spec = {}, featureGates = {} } = {}) {
-  const config = { featureGates, admissionFairSharing: { usageHalfLifeTime, usageSamplingInterval: '10m' } };
+function clusterWith({ cpu = 4, usageHalfLifeTime = '10m', spec = {}, resourceWeights, ...settings } = {}) {
+  const config = {
+    ...settings,
+    admissionFairSharing: { usageHalfLifeTime, usageSamplingInterval: '10m', resourceWeights },
+  };
   return new Cluster(
     config,
     flavor('f'),
@@ -21,8 +24,8 @@ const jobs = (queueName, count) =>
 const consumed = (cluster, name) =>
   cluster.scheduler.localQueueReport(`default/${name}`).fairSharing.admissionFairSharingStatus.consumedResources;
 
-function having(cpu, manifest) {
-  const admissionFairSharingStatus = { consumedResources: { cpu }, lastUpdate: '2026-01-01T00:00:00Z' };
+function having(consumedResources, manifest) {
+  const admissionFairSharingStatus = { consumedResources, lastUpdate: '2026-01-01T00:00:00Z' };
   return { ...manifest, status: { fairSharing: { weightedShare: 0, admissionFairSharingStatus } } };
 }
 
@@ -69,16 +72,48 @@ test('a reservation that is taken back costs nothing', () => {
 
 test('the order resumes from the stored status, puts weight 0 last, and is the same on every call', () => {
   const cluster = clusterWith({ cpu: 0 });
-  cluster.apply(localQueue('zero', 'q', { fairSharing: { weight: 0 } }), having(9, localQueue('busy', 'q')));
+  cluster.apply(localQueue('zero', 'q', { fairSharing: { weight: 0 } }), having({ cpu: 9 }, localQueue('busy', 'q')));
   cluster.submit(jobs('zero', 1), jobs('busy', 1), jobs('b', 1), jobs('a', 1));
   const order = ['b0', 'a0', 'busy0', 'zero0'].map((name) => `default/${name}`);
   expect([cluster.scheduler.pendingInOrder('q'), cluster.scheduler.pendingInOrder('q')]).toEqual([order, order]);
 });
 
+const memoryCounter = { name: 'memory', driver: 'example.com', deviceSelector: { cel: { expression: 'true' } } };
+const derived = {
+  resources: {
+    transformations: [{ input: 'example.com/slice', outputs: { 'example.com/vram': '5Gi', 'example.com/credits': 5 } }],
+    deviceClassMappings: [
+      { name: 'example.com/hbm', deviceClassNames: ['gpu'], sources: [{ counter: memoryCounter }] },
+    ],
+  },
+};
+
+test.each([
+  { stored: { memory: '7Gi' }, isLighter: true },
+  { stored: { memory: '9663676416' }, isLighter: false },
+  { stored: { 'ephemeral-storage': '3Gi', 'hugepages-2Mi': '4Gi' }, isLighter: true },
+  { stored: { memory: '9' }, settings: { resourceWeights: { memory: 1 } }, isLighter: false },
+  { stored: { 'example.com/vram': '3Gi', 'example.com/hbm': '4Gi' }, settings: derived, isLighter: true },
+  { stored: { 'example.com/credits': '9' }, settings: derived, isLighter: false },
+])('bytes count by the GiB unless they have a weight: $stored against 8 GPUs', ({ stored, settings, isLighter }) => {
+  const cluster = clusterWith({ cpu: 0, ...settings });
+  cluster.apply(having({ 'nvidia.com/gpu': '8' }, localQueue('gpus', 'q')), having(stored, localQueue('other', 'q')));
+  cluster.submit(jobs('gpus', 1), jobs('other', 1));
+  expect(cluster.scheduler.pendingInOrder('q')[0]).toBe(isLighter ? 'default/other0' : 'default/gpus0');
+});
+
+test('the status stays in bytes', () => {
+  const cluster = clusterWith().apply(having({ memory: '1073741824' }, localQueue('stored', 'q')));
+  expect(consumed(cluster, 'stored')).toEqual({ memory: '1073741824' });
+});
+
 test('same-named LocalQueues of two namespaces rank their victims by their own usage', () => {
   const cluster = clusterWith({ cpu: 2, spec: { preemption: { withinClusterQueue: 'LowerPriority' } } });
   const metadata = { namespace: 'other' };
-  cluster.apply(namespace('other'), having(9, { ...localQueue('a', 'q'), metadata: { name: 'a', ...metadata } }));
+  cluster.apply(
+    namespace('other'),
+    having({ cpu: 9 }, { ...localQueue('a', 'q'), metadata: { name: 'a', ...metadata } }),
+  );
   cluster.submit(workload('heavy', 'a', { cpu: 1 }, { metadata }));
   cluster.run(workload('light', 'a', { cpu: 1 }));
   expect(cluster.submit(workload('w', 'b', { cpu: 1 }, { priority: 1 })).preempted).toEqual({

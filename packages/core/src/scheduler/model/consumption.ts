@@ -31,7 +31,7 @@ export class Consumption {
     const use = new Map(this.#consumed);
     for (const charges of this.#penalties.values()) this.#addPenalty(use, charges);
     let total = 0;
-    for (const [resource, amount] of use) total += (this.#options.resourceWeights[resource] ?? 1) * amount;
+    for (const [resource, amount] of use) total += this.#options.weightOf(resource) * amount;
     return total;
   }
 

@@ -1,6 +1,7 @@
 import type { Configuration } from '@sluice/api';
 import type { ChargeRules } from '../../base/requests/charges.ts';
 import { topologyOptions, type TopologyOptions } from '../topology/options.ts';
+import { resourceWeights } from './resource-weights.ts';
 
 export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitialShare';
 
@@ -13,7 +14,8 @@ export interface FairSharingOptions {
 export interface AdmissionFairSharingOptions {
   readonly halfLife: number;
   readonly samplingInterval: number;
-  readonly resourceWeights: Readonly<Record<string, number>>;
+  /** What a core, byte or unit of a resource weighs. */
+  readonly weightOf: (resource: string) => number;
 }
 
 /** The part of the Configuration that decides scheduling, with its feature gates resolved. */
@@ -59,7 +61,7 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
         ? {
             halfLife: admissionFairSharing.usageHalfLifeTime,
             samplingInterval: admissionFairSharing.usageSamplingInterval,
-            resourceWeights: admissionFairSharing.resourceWeights,
+            weightOf: resourceWeights(admissionFairSharing.resourceWeights, resources),
           }
         : undefined,
   };
