@@ -9,6 +9,7 @@ export interface Image {
   root: string;
   workdir: string;
   user?: string;
+  env?: string[];
   entrypoint?: string[];
 }
 
@@ -39,6 +40,7 @@ export async function playDockerfile(context: string, directory: string, bases: 
       }
     },
     RUN: (words) => succeed(['sh', '-c', words.join(' ')], inStage('.')),
+    ENV: (words) => void (stage.env = [...(stage.env ?? []), ...words]),
     USER: ([user]) => void (stage.user = user),
     ENTRYPOINT: (words) => void (stage.entrypoint = JSON.parse(words.join(' '))),
   };

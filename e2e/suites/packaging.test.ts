@@ -66,6 +66,7 @@ describe('packaging', { concurrent: false, timeout: 1_200_000 }, () => {
   test("the image's steps give a command that runs, and not as root", async () => {
     ({ image } = await playDockerfile(checkout, join(scratch, 'sluice')));
     expect(image.user).toMatch(/^[1-9]\d*:/);
+    expect(image.env).toContain('HOME=/');
     expect(await succeed([...commandOf(image), 'manifests'])).toContain('name: kueue-controller-manager');
     expect(existsSync(join(image.root, 'app', 'node_modules', 'typescript'))).toBe(false);
   });

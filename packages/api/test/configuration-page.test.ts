@@ -24,6 +24,7 @@ const fields = fieldsOf(schema, defaultConfiguration({ admissionFairSharing: {} 
 
 function defaultOf({ schema, value }) {
   const isDuration = typeof value === 'number' && (schema.type === 'string' || schema.anyOf);
+  if (isDuration && value >= 86_400_000) return code(`${value / 3_600_000}h`);
   if (isDuration) return code(value > 0 && value % 60_000 === 0 ? `${value / 60_000}m` : `${value / 1000}s`);
   if (Array.isArray(value)) return value.map(code).join(', ');
   return value === undefined || typeof value === 'object' ? '' : code(String(value).replace(tmpdir(), '$TMPDIR'));

@@ -64,7 +64,7 @@ export const meanings = {
   fairSharing:
     'Turns [fair sharing](fair-sharing.md) on. Its `preemptionStrategies` must list `LessThanOrEqualToFinalShare`, `LessThanInitialShare`, or both in that order.',
   'admissionFairSharing.usageHalfLifeTime':
-    "How fast a LocalQueue's past usage fades. Any `admissionFairSharing` block turns it on.",
+    "How fast a LocalQueue's past usage fades. With `0s` none is recorded. Any `admissionFairSharing` block turns it on.",
   'admissionFairSharing.usageSamplingInterval': 'How often that usage is sampled.',
   'admissionFairSharing.resourceWeights':
     'By resource. One that is not listed weighs 1, or 1 for each GiB if it is measured in bytes.',

@@ -45,6 +45,7 @@ test.each([
   ],
   [{ integrations: { frameworks: [] }, resources: null }, { integrations: { frameworks: ['batch/job'] } }],
   [{ admissionFairSharing: { usageHalfLifeTime: '1h' } }, { admissionFairSharing: { usageSamplingInterval: 300_000 } }],
+  [{ admissionFairSharing: {} }, { admissionFairSharing: { usageHalfLifeTime: 7 * 86_400_000 } }],
   [{ controller: { cacheSyncTimeout: 5e9 } }, { controller: { cacheSyncTimeout: 5000 } }],
   [
     {

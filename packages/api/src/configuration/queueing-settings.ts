@@ -47,7 +47,8 @@ const FairSharing = z.strictObject({
 });
 
 const AdmissionFairSharing = z.strictObject({
-  usageHalfLifeTime: duration.default(0),
+  /** With 0 no use is recorded, so every LocalQueue is equal. */
+  usageHalfLifeTime: duration.default(168 * 60 * MINUTE),
   usageSamplingInterval: positiveDuration(5 * MINUTE),
   /** A resource that is not listed weighs 1, for each GiB if it is measured in bytes. */
   resourceWeights: z.record(z.string(), z.number().min(0, NOT_NEGATIVE)).default({}),
