@@ -54,7 +54,7 @@ test('a user confined to one namespace gets full answers, and no name from anoth
   // The user's job is preempted by one of theirs, and then waits behind another.
   const train = await t.create(jobOf('train', 3));
   await t.admitted(train);
-  expect(await told('explain job/train')).toMatch(/^job\/train has run for/);
+  expect(await told('explain job/train')).toMatch(/left: its time limit ends it at/);
   await t.create(theirs(jobOf('confidential-first', 3, 'high')));
   await t.workloadReaches(train, 'QuotaReserved', 'False');
   await t.create(theirs(jobOf('confidential-next', 3, 'high')));
