@@ -248,7 +248,7 @@ const SHAPES: readonly Shape[] = [
   },
 ];
 
-const FURTHER_EVENTS = 20;
+const FURTHER_EVENTS = 50;
 
 function measure(shape: Shape, size: number): { settles: number; arrival: number; finish: number; run: Run } {
   const { run, waiting, another } = shape.build(size);
@@ -267,11 +267,12 @@ export const fullClusterBenchmarks: readonly Benchmark[] = SHAPES.map((shape) =>
   name: `full-${shape.name}`,
   about: `${whole(shape.size)} ${shape.about}`,
   run() {
-    // The first run warms up.
-    const [, small, large] = [0.1, 0.1, 1].map((part) => measure(shape, shape.size * part));
-    assert(small && large);
+    // This warms up. A thread's CPU time moves in steps of some milliseconds, so the small size is run ten times.
+    measure(shape, shape.size / 10);
+    const small = range(10).reduce((sum) => sum + measure(shape, shape.size / 10).settles / 10, 0);
+    const large = measure(shape, shape.size);
     return {
-      'settles in': `${milliseconds(large.settles)}, ${(large.settles / small.settles).toFixed(1)} times a tenth of the size`,
+      'settles in': `${milliseconds(large.settles)}, ${(large.settles / small).toFixed(1)} times a tenth of the size`,
       'one more arrival, one end': `${milliseconds(large.arrival)}, ${milliseconds(large.finish)}`,
       'longest call, preemptions': `${milliseconds(large.run.longestCall)}, ${whole(large.run.preemptions)}`,
     };

@@ -78,6 +78,11 @@ export class SortedTree<Item, Summary = never> {
     }
   }
 
+  /** As `values(isPast).find(passes)`, which is several times as slow. */
+  find(passes: (item: Item) => boolean, isPast?: (item: Item) => boolean): Item | undefined {
+    return findIn(this.#root, passes, isPast);
+  }
+
   /** The summary of the items from the first on, for as long as `isIncluded` holds. */
   summaryWhile(isIncluded: (item: Item) => boolean): Summary | undefined {
     let total: Summary | undefined;
@@ -145,4 +150,18 @@ export class SortedTree<Item, Summary = never> {
     top.summary = undefined;
     return top;
   }
+}
+
+function findIn<Item>(
+  top: TreeNode<Item, unknown> | undefined,
+  passes: (item: Item) => boolean,
+  isPast: ((item: Item) => boolean) | undefined,
+): Item | undefined {
+  for (let node = top; node; node = node.right) {
+    if (isPast && !isPast(node.item)) continue;
+    const found = node.left && findIn(node.left, passes, isPast);
+    if (found !== undefined) return found;
+    if (passes(node.item)) return node.item;
+  }
+  return undefined;
 }

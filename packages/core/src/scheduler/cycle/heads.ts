@@ -14,6 +14,7 @@ import { ALWAYS, type RetryCondition } from '../model/retry-condition.ts';
 import { STEPS_PER_WORKLOAD, type Steps } from '../model/steps.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 import { eqClassOf, type WorkloadInfo } from '../model/workload-info.ts';
+import type { Charge } from '../quota/flavor-resources.ts';
 import { isPassedOver, markInadmissible, setVerdict, wakeEventsOf } from './verdicts.ts';
 
 /** After a search that used up its steps, the Workload gets only a short one for this long, so that it starves no other. */
@@ -129,13 +130,13 @@ export class HeadFinder {
   /** Tests retry conditions. The test is good only until the next Workload is tried. */
   #newTest(): (condition: RetryCondition) => boolean {
     const queue = this.#queue;
-    const { options, hooks, steps } = this.#cycle;
+    const { hooks } = this.#cycle;
+    const hasQuota = quotaTest(queue, this.#cycle);
     let holds: readonly ((condition: RetryCondition) => boolean)[] | undefined;
     return (condition) => {
       if (condition.failedAt === queue.tree.version) return false;
       this.#isRestless ||= condition.failedAt < 0;
-      steps.total += queue.mayPreempt ? 1 : 0.2;
-      for (const charge of condition.charges) if (!couldGet(queue, options, condition.priority, charge)) return false;
+      if (!hasQuota(condition)) return false;
       if (condition.heldBack === undefined) return true;
       holds ??= hooks.flatMap((each) => each.holdsBack?.(queue) ?? []);
       return !holds.some((holdsBack) => holdsBack(condition));
@@ -164,12 +165,7 @@ export class HeadFinder {
     const { first: workload, conditions, verdict: last } = eqClass;
     // It lost the last cycle, and others have taken the quota that it was woken for.
     // `holdsBack` is not asked, since it speaks only for inadmissible classes.
-    if (
-      !eqClass.isInadmissible &&
-      conditions &&
-      last &&
-      !conditions.map((each) => ({ ...each, failedAt: -1, heldBack: undefined })).some(this.#newTest())
-    ) {
+    if (!eqClass.isInadmissible && conditions && last && !conditions.some(quotaTest(queue, this.#cycle))) {
       markInadmissible(workload, last, conditions, changeLog);
       return undefined;
     }
@@ -213,6 +209,28 @@ export class HeadFinder {
     );
     markInadmissible(workload, verdict, conditions, this.#cycle.changeLog);
   }
+}
+
+/** Whether a condition's charges could be had. What has failed rules out all that is larger, until usage changes. */
+function quotaTest(queue: ClusterQueueState, { options, steps }: CycleContext): (condition: RetryCondition) => boolean {
+  let failed: Charge | undefined;
+  let failedPriority = 0;
+  return ({ charges, priority }) => {
+    steps.total += queue.mayPreempt ? 1 : 0.2;
+    for (const charge of charges) {
+      if (
+        failed?.flavorResource === charge.flavorResource &&
+        failed.amount <= charge.amount &&
+        priority <= failedPriority
+      )
+        return false;
+      if (couldGet(queue, options, priority, charge)) continue;
+      failed = charge;
+      failedPriority = priority;
+      return false;
+    }
+    return true;
+  };
 }
 
 /** What the search for heads reads, for one cycle. */

@@ -46,23 +46,28 @@ function* inFairOrder(heads: readonly Head[], usage: Usage): Generator<Head, voi
   const rounds = new Map<QuotaNode | undefined, Heap<Contender>>();
   const contenders = new Map<QuotaNode, Contender>();
 
+  const roundAbove = ({ parent }: QuotaNode): Heap<Contender> => getOrCreate(rounds, parent, () => new Heap(fairOrder));
+
+  function enter(node: QuotaNode, head: Head | undefined): void {
+    const old = contenders.get(node);
+    const next = head && contenderOf(node, head, usage);
+    if (old) roundAbove(node).delete(old);
+    if (next) roundAbove(node).add(next);
+    setOrDelete(contenders, node, next);
+  }
+
   /** A booking changes shares on its own path only, so only those nodes compete again. */
-  function enter(queue: QuotaNode, head: Head | undefined): void {
-    let best = head;
-    for (let node: QuotaNode | undefined = queue; node; node = node.parent) {
-      const round = getOrCreate(rounds, node.parent, () => new Heap(fairOrder));
-      const [old, next] = [contenders.get(node), best && contenderOf(node, best, usage)];
-      if (old) round.delete(old);
-      if (next) round.add(next);
-      setOrDelete(contenders, node, next);
-      best = round.top?.head;
-    }
+  function enterFrom(lowest: QuotaNode | undefined): void {
+    for (let cohort = lowest; cohort; cohort = cohort.parent) enter(cohort, rounds.get(cohort)?.top?.head);
   }
 
   for (const head of heads) enter(head.attempt.queue.node, head);
+  for (const cohort of new Set(rounds.keys())) enterFrom(cohort);
   for (let winner = rounds.get(undefined)?.top; winner; winner = rounds.get(undefined)?.top) {
     yield winner.head;
-    enter(winner.head.attempt.queue.node, undefined);
+    const { node } = winner.head.attempt.queue;
+    enter(node, undefined);
+    enterFrom(node.parent);
   }
 }
 

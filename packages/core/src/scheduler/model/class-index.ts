@@ -33,6 +33,7 @@ type Part = Leaf | Branch;
 
 /** Where many classes pass, the next one is near. So this many are tested in order before the rest is searched by size. */
 const NEAR = 6;
+const FEW = 16;
 
 const conditionsOf = ({ isInadmissible, conditions }: EquivalenceClass): readonly RetryCondition[] =>
   isInadmissible && conditions ? conditions : ALWAYS;
@@ -44,20 +45,26 @@ const conditionsOf = ({ isInadmissible, conditions }: EquivalenceClass): readonl
 export class ClassIndex {
   readonly inOrder = new SortedTree<EquivalenceClass>((a, b) => byPriorityAndAge(a.place, b.place));
   #bySize: Part | undefined;
+  #count = 0;
   #serial = 0;
 
+  /** Most queues have few classes, and those are not worth keeping by size. */
   add(eqClass: EquivalenceClass): void {
     this.inOrder.add(eqClass);
-    this.#addBySize(eqClass);
+    this.#count++;
+    if (this.#bySize) this.#addBySize(eqClass);
+    else if (this.#count > FEW) for (const each of this.inOrder.values()) this.#addBySize(each);
   }
 
   delete(eqClass: EquivalenceClass): void {
     this.inOrder.delete(eqClass);
-    this.#bySize = without(this.#bySize, eqClass.sizeKey);
+    this.#count--;
+    this.#bySize &&= without(this.#bySize, eqClass.sizeKey);
   }
 
   /** Call this after the class's conditions have changed. */
   touch(eqClass: EquivalenceClass): void {
+    if (!this.#bySize) return;
     this.#bySize = without(this.#bySize, eqClass.sizeKey);
     this.#addBySize(eqClass);
   }
@@ -67,12 +74,9 @@ export class ClassIndex {
     passes: (condition: RetryCondition) => boolean,
     isPast?: (eqClass: EquivalenceClass) => boolean,
   ): EquivalenceClass | undefined {
-    let tested = 0;
-    for (const eqClass of this.inOrder.values(isPast)) {
-      if (conditionsOf(eqClass).some(passes)) return eqClass;
-      if (++tested === NEAR) break;
-    }
-    if (tested < NEAR) return undefined;
+    let left = this.#bySize ? NEAR : Infinity;
+    const near = this.inOrder.find((eqClass) => conditionsOf(eqClass).some(passes) || --left === 0, isPast);
+    if (left > 0) return near;
 
     let found: Leaf | undefined;
     const search = (part: Part): void => {

@@ -66,7 +66,7 @@ export class PendingQueue {
 
   /** The first class that passes the test, whatever its conditions. */
   first(passes: (eqClass: EquivalenceClass) => boolean): EquivalenceClass | undefined {
-    return this.#firstOf((index) => index.inOrder.values().find(passes));
+    return this.#firstOf((index) => index.inOrder.find(passes));
   }
 
   add(workload: WorkloadInfo): void {

@@ -1,4 +1,3 @@
-import { addTo } from '../../base/amounts.ts';
 import { ascending } from '../../base/compare.ts';
 import type { QuotaNode } from './tree.ts';
 import type { Usage } from './usage.ts';
@@ -15,14 +14,18 @@ const LARGEST_REPORTED = 2n ** 63n - 1n;
 
 export function shareOf(usage: Usage, node: QuotaNode): Share {
   if (!node.parent) return NO_SHARE;
-  let borrowed: Map<string, bigint> | undefined;
+  // A node borrows few resources, so a list is faster than a map.
+  const borrowed: { readonly resource: string; amount: bigint }[] = [];
   for (const cell of node.cells.values()) {
     const used = usage.used(cell);
-    if (used > cell.total)
-      addTo((borrowed ??= new Map<string, bigint>()), cell.flavorResource.resource, used - cell.total);
+    if (used <= cell.total) continue;
+    const { resource } = cell.flavorResource;
+    const known = borrowed.find((each) => each.resource === resource);
+    if (known) known.amount += used - cell.total;
+    else borrowed.push({ resource, amount: used - cell.total });
   }
   let ratio = 0;
-  for (const [resource, amount] of borrowed ?? []) {
+  for (const { resource, amount } of borrowed) {
     const lendable = node.parent.lendable.get(resource) ?? 0n;
     if (lendable > 0n) ratio = Math.max(ratio, (Number(amount) * 1000) / Number(lendable));
   }
