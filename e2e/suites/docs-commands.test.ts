@@ -20,6 +20,7 @@ const UNRUNNABLE = /^(docker|sacct|npm|node tools|SLUICE_E2E|sluice (sandbox|das
 const runnable = (section) =>
   commands
     .get(section)
+    .replaceAll('\\\n', '')
     .split('\n')
     .filter((line) => line && !UNRUNNABLE.test(line))
     .join('\n')
@@ -121,6 +122,15 @@ const operating = {
       'backfill.yaml': 'queues/more.yaml',
     });
     expect(printed).toMatch(/job\/train has waited.*1 admitted.*MEAN WAIT/s);
+  },
+
+  async 'simulate: Other headings'(t, follow) {
+    save(t, 'jobs.csv', 'submit,took,cards,mem\n0,2,8,any\n0,2,8,any\n');
+    const quota = clusterQueue('main', { gpu: { 'nvidia.com/gpu': 8 } });
+    const objects = [flavor('gpu'), quota, inNamespace('default', localQueue('main', 'main'))];
+    save(t, 'queues.yaml', objects.map((object) => JSON.stringify(object)).join('\n---\n'));
+    // One job waits for the two hours that the other takes.
+    expect(await follow()).toMatch(/main +2 +1h /);
   },
 
   async 'troubleshooting: Troubleshooting'(t, follow) {

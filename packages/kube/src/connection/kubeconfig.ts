@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { homedir } from 'node:os';
 import path from 'node:path';
 
 import type { Document } from 'yaml';
@@ -83,7 +82,10 @@ function inCluster(host: string, port: string): Kubeconfig {
 
 function defaultFiles(): string[] {
   const listed = process.env.KUBECONFIG?.split(path.delimiter).filter(Boolean) ?? [];
-  const present = (listed.length > 0 ? listed : [path.join(homedir(), '.kube', 'config')]).filter(existsSync);
+  // As for kubectl, only HOME counts. A container's user may have no other home.
+  const present = (listed.length > 0 ? listed : [path.join(process.env.HOME ?? '', '.kube', 'config')]).filter(
+    existsSync,
+  );
   // A list may name files that do not exist. If none does, reading the first gives the right message.
   return present.length > 0 ? present : listed.slice(0, 1);
 }
