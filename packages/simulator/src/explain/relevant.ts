@@ -1,6 +1,7 @@
 // Loading a Workload into a model is most of what an explanation costs, so those that cannot matter are left out.
 import { holdsQuota, keyOf, kinds, matchesSelector, type KubeObject, type Node, type Workload } from '@sluice/api';
 import { byWorkloadLink, getOrCreate, hasTopologyAssignment, workloadLinksOf } from '@sluice/core/internal';
+import { flavorNamesOf, treeOf } from '../model/cohorts.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
 
 /** Workloads of other cohort trees matter only through nodes, or with `blockAdmission`. */
@@ -40,17 +41,8 @@ function treesOf(settings: readonly KubeObject[]): Map<string, string> {
   const parents = new Map(
     settings.filter(is(kinds.Cohort)).map(({ metadata, spec }) => [metadata.name, spec.parentName]),
   );
-  const rootOf = (cohort: string): string => {
-    // Cohorts may form a cycle. Their queues are inactive then, so any name will do.
-    const path = new Set([cohort]);
-    for (const name of path) path.add(parents.get(name) || name);
-    return `Cohort ${[...path].at(-1)}`;
-  };
-  return new Map(
-    settings
-      .filter(is(kinds.ClusterQueue))
-      .map(({ metadata: { name }, spec: { cohortName } }) => [name, cohortName ? rootOf(cohortName) : name]),
-  );
+  const queues = settings.filter(is(kinds.ClusterQueue));
+  return new Map(queues.map((queue) => [queue.metadata.name, treeOf(queue, (cohort) => parents.get(cohort))]));
 }
 
 /** For each tree that has a flavor with a topology, the nodes of such flavors. */
@@ -67,9 +59,9 @@ function nodesByTree(
     ]),
   );
   const flavorsByTree = new Map<string | undefined, Set<string>>();
-  for (const { metadata, spec, status } of settings.filter(is(kinds.ClusterQueue))) {
-    for (const { name } of (status?.effectiveQuotas ?? spec).resourceGroups.flatMap(({ flavors }) => flavors))
-      if (byFlavor.has(name)) getOrCreate(flavorsByTree, trees.get(metadata.name), () => new Set()).add(name);
+  for (const queue of settings.filter(is(kinds.ClusterQueue))) {
+    for (const name of flavorNamesOf(queue))
+      if (byFlavor.has(name)) getOrCreate(flavorsByTree, trees.get(queue.metadata.name), () => new Set()).add(name);
   }
   return new Map(
     flavorsByTree

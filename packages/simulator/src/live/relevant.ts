@@ -2,6 +2,7 @@
 import { findCondition, holdsQuota, keyOf, kinds } from '@sluice/api';
 import type { ClusterQueue, KubeObject, Workload } from '@sluice/api';
 import { getOrCreate } from '@sluice/core/internal';
+import { flavorNamesOf, treeOf } from '../model/cohorts.ts';
 import type { ClusterState } from '../model/state.ts';
 import type { LiveCluster } from './live-cluster.ts';
 
@@ -23,7 +24,8 @@ export interface Scope {
 /** The cohort trees of some ClusterQueues, and those that compete with them for nodes or under `blockAdmission`. */
 export function scopeOf(cluster: LiveCluster, clusterQueues: readonly string[], now: number): Scope {
   const all = cluster.list(kinds.ClusterQueue);
-  const trees = [...Map.groupBy(all, (queue) => rootOf(cluster, queue)).values()];
+  const parentOf = (cohort: string): string | undefined => cluster.get(kinds.Cohort, cohort)?.spec.parentName;
+  const trees = [...Map.groupBy(all, (queue) => treeOf(queue, parentOf)).values()];
   const isAsked = (tree: readonly ClusterQueue[]): boolean =>
     tree.some(({ metadata }) => clusterQueues.includes(metadata.name));
   const usesNodes = (tree: readonly ClusterQueue[]): boolean => tree.some((queue) => hasTopology(cluster, queue));
@@ -47,20 +49,8 @@ export function scopeOf(cluster: LiveCluster, clusterQueues: readonly string[], 
   };
 }
 
-/** Those in a cycle of Cohorts all get the same. */
-function rootOf(cluster: LiveCluster, queue: ClusterQueue): unknown {
-  const path = new Set<string>();
-  for (let name = queue.spec.cohortName; name; name = cluster.get(kinds.Cohort, name)?.spec.parentName) {
-    if (path.has(name)) return undefined;
-    path.add(name);
-  }
-  return [...path].at(-1) ?? queue;
-}
-
-function hasTopology(cluster: LiveCluster, { spec, status }: ClusterQueue): boolean {
-  const flavors = (status?.effectiveQuotas ?? spec).resourceGroups.flatMap((group) => group.flavors);
-  return flavors.some(({ name }) => cluster.get(kinds.ResourceFlavor, name)?.spec.topologyName);
-}
+const hasTopology = (cluster: LiveCluster, queue: ClusterQueue): boolean =>
+  flavorNamesOf(queue).some((name) => cluster.get(kinds.ResourceFlavor, name)?.spec.topologyName);
 
 function hasJustFinished(workload: Workload, now: number): boolean {
   const finished = findCondition(workload, 'Finished');
