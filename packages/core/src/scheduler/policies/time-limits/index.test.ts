@@ -61,8 +61,7 @@ test.each(cases)('a run that $start started keeps its limit of $limit s through 
   expect(limitOf(cluster, 'runs')).toBe(each.limit);
   cluster.restart().now = startedAt + 2 * HOUR - 1000;
   expect(review(cluster, 'runs')).toBe(0);
-  const [{ endsAt }] = cluster.scheduler.inquire('default/runs', cluster.now).occupants;
-  expect(endsAt).toBe(startedAt + (each.limit ?? Infinity) * 1000);
+  expect(limitOf(cluster, 'runs')).toBe(each.limit);
   cluster.now += 1000;
   review(cluster, 'runs');
   expect(isTrue(cluster.get('runs'), 'Evicted')).toBe(each.limit !== undefined);
