@@ -18,6 +18,7 @@ import { queues } from './controllers/queues.ts';
 import { strandedPods } from './controllers/stranded-pods.ts';
 import { topology } from './controllers/topology.ts';
 import { unlistedJobs } from './controllers/unlisted-jobs.ts';
+import { unsentAdmissions } from './controllers/unsent-admissions.ts';
 import { workloads } from './controllers/workloads.ts';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
@@ -45,6 +46,7 @@ export interface ControllerOptions
 const MODULES: readonly Module[] = [
   feedScheduler,
   workloads,
+  unsentAdmissions,
   latePods,
   queues,
   policies,

@@ -1,99 +1,12 @@
-import { batchJob } from '@sluice/adapter-batch-job';
-import { defaultConfiguration, holdsQuota, InvariantError, Keys, kinds } from '@sluice/api';
+import { InvariantError } from '@sluice/api';
 import { CycleError, Scheduler } from '@sluice/core/internal';
-import { ApiError, silentLog } from '@sluice/kube';
+import { ApiError } from '@sluice/kube';
 import { afterEach, expect, test, vi } from 'vitest';
 
-import { flavor, localQueue, namespace, queue } from '../../core/test/manifests.ts';
-import { Controller } from '../src/controller.ts';
-import { Metrics } from '../src/metrics/metrics.ts';
-import { batchJobs, Cluster, Network, Operator, seriesIn } from './cluster/index.ts';
+import { localQueue } from '../../core/test/manifests.ts';
+import { after, job, jobs, PRIORITY, QUOTA, start } from './slow-admissions.ts';
 
 afterEach(() => vi.restoreAllMocks());
-
-const QUOTA = 40;
-const PRIORITY = 'kueue.x-k8s.io/priority-class';
-const urgent = {
-  apiVersion: kinds.Workload.apiVersion,
-  kind: 'WorkloadPriorityClass',
-  metadata: { name: 'urgent' },
-  value: 9,
-};
-
-const job = (name, queueName, labels = {}) => ({
-  apiVersion: 'batch/v1',
-  kind: 'Job',
-  metadata: { name, labels: { [Keys.queueName]: queueName, ...labels } },
-  spec: {
-    suspend: true,
-    template: {
-      spec: { restartPolicy: 'Never', containers: [{ name: 'main', resources: { requests: { cpu: '1' } } }] },
-    },
-  },
-});
-const jobs = (count, prefix, queueName, labels?) =>
-  Array.from({ length: count }, (_, index) => job(`${prefix}-${index}`, queueName, labels));
-
-/** Queues `a` and `b` share no cohort. `onAdmission` takes over sending the admissions of the `first` jobs. */
-async function start({ onAdmission = (send, _timeline) => send() } = {}) {
-  const cluster = new Cluster(1);
-  const { store, timeline, dice } = cluster;
-  new Operator(cluster, batchJobs);
-  cluster.faults.isOn = cluster.kubelets.podsMayEnd = false;
-  const network = new Network(cluster, () => {});
-  const errors = [];
-  const controller = new Controller({
-    configuration: defaultConfiguration(),
-    adapters: [batchJob],
-    transport: {
-      request(request) {
-        const send = () => network.request(request);
-        return request.body?.status?.admission && request.path.includes('first') ? onAdmission(send, timeline) : send();
-      },
-      watch: (request) => network.watch(request),
-    },
-    clock: timeline.clockWhile(() => true),
-    random: dice.random,
-    log: { ...silentLog, error: (message, fields) => errors.push({ message, ...fields }) },
-  });
-  const metrics = new Metrics(controller.runtime);
-  void controller.lead();
-
-  const holding = (name) =>
-    store.list('workloads').filter((one) => holdsQuota(one) && one.status.admission.clusterQueue === name);
-  let mostHeld = 0;
-  const everAdmitted = new Set();
-  store.listeners.add(({ plural, after }) => {
-    if (plural !== 'workloads' || !holdsQuota(after)) return;
-    everAdmitted.add(after.metadata.name);
-    mostHeld = Math.max(mostHeld, holding(after.status.admission.clusterQueue).length);
-  });
-  function wait(seconds) {
-    const end = timeline.elapsed + seconds * 1000;
-    return timeline.runUntil(() => end);
-  }
-  function create(...objects) {
-    for (const object of objects.flat()) {
-      const { plural, namespaced } = kinds[object.kind] ?? batchJob.kind;
-      store.create(plural, { ...object, metadata: { ...object.metadata, ...(namespaced && { namespace: 'team' }) } });
-    }
-  }
-  create(namespace('team'), flavor('f'), urgent, queue('a', { f: { cpu: QUOTA } }), queue('b', { f: { cpu: QUOTA } }));
-  await wait(2);
-  const series = (name) => seriesIn(metrics.scrape('standalone').toString(), name, {});
-  return {
-    store,
-    create,
-    wait,
-    errors,
-    everAdmitted,
-    holding,
-    runtime: controller.runtime,
-    mostHeld: () => mostHeld,
-    faults: () => series('sluice_scheduler_faults_total')[0].value,
-    held: () => series('sluice_cluster_queue_held_after_fault').map(({ labels }) => labels.cluster_queue),
-  };
-}
 
 /** Has a method of the scheduler do its work, and then throw whatever `faultOf` returns. */
 function failAfter(method, faultOf) {
@@ -108,7 +21,6 @@ function failAfter(method, faultOf) {
 
 const broken = () => new InvariantError('the test broke it');
 const treeFault = (name) => new CycleError([{ name }], broken());
-const after = (timeline, ms) => new Promise((resolve) => timeline.after(ms, resolve));
 
 const networks = {
   'are slow': (send, timeline) => after(timeline, 6000).then(send),

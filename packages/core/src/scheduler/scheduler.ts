@@ -110,7 +110,7 @@ export class Scheduler {
     this.#cache.topologySync.noteFindings(workload, findings, now);
   }
 
-  /** Takes back a reservation that the API server has refused. */
+  /** Takes back a reservation that is not stored, and that no write can still store. */
   retract(key: string): void {
     const workload = this.#cache.index.workloads.get(key);
     if (workload) this.#cache.workloadCache.retract(workload);

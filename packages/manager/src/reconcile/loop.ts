@@ -41,7 +41,7 @@ interface Options extends Omit<WriteQueueOptions, 'plan' | 'versionOf' | 'acknow
 /** Follows each write from when it is sent until it can no longer be stored. See `Write`. */
 export interface WriteObserver {
   onSent(effect: Effect): void;
-  onSettled(effect: Effect): void;
+  onSettled?(effect: Effect): void;
 }
 
 const READ_AGAIN_MS = 3000;
@@ -222,7 +222,7 @@ export class ReconcileLoop {
       .map(({ effect }): Write => ({
         ...writeFor(effect),
         onSent: () => this.#observers.forEach((observer) => observer.onSent(effect)),
-        onSettled: () => this.#observers.forEach((observer) => observer.onSettled(effect)),
+        onSettled: () => this.#observers.forEach((observer) => observer.onSettled?.(effect)),
         onStored: () => {
           effect.events?.forEach((event) => this.record(event));
           for (const listener of this.#listeners) listener(effect);
