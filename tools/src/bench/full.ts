@@ -21,6 +21,7 @@ const FAIR: ConfigurationInput = {
 const PREEMPTS = { preemption: { reclaimWithinCohort: 'Any', withinClusterQueue: 'LowerPriority' } };
 const EVICTED = { type: 'Evicted', status: 'True', reason: 'Preempted', message: '' } as const;
 const apiVersion = 'kueue.x-k8s.io/v1beta2';
+const FURTHER_EVENTS = 50;
 
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 /** The same scattered numbers in every run. */
@@ -189,7 +190,7 @@ function oddJobSets(count: number): ReturnType<Shape['build']> {
   addQueue(run.scheduler, 'main', 0, {
     resourceGroups: [{ coveredResources, flavors: names.map((name) => ({ ...flavors[0], name })) }],
   });
-  for (const _ of range(40)) run.submit((id) => workload(id, 'main', 1));
+  for (const _ of range(FURTHER_EVENTS)) run.submit((id) => workload(id, 'main', 1));
   const another = (id: number): Workload => {
     const base = workload(id, 'main', 1);
     const podSets = [16, 9, 5, 7, 11, 13, 17, 0].flatMap((allowed) =>
@@ -248,8 +249,6 @@ const SHAPES: readonly Shape[] = [
   },
 ];
 
-const FURTHER_EVENTS = 50;
-
 function measure(shape: Shape, size: number): { settles: number; arrival: number; finish: number; run: Run } {
   const { run, waiting, another } = shape.build(size);
   run.settle();
@@ -270,7 +269,8 @@ export const fullClusterBenchmarks: readonly Benchmark[] = SHAPES.map((shape) =>
     // This warms up. A thread's CPU time moves in steps of some milliseconds, so the small size is run ten times.
     measure(shape, shape.size / 10);
     const small = range(10).reduce((sum) => sum + measure(shape, shape.size / 10).settles / 10, 0);
-    const large = measure(shape, shape.size);
+    const runs = range(3).map(() => measure(shape, shape.size));
+    const large = runs.toSorted((a, b) => a.settles - b.settles)[1]!;
     return {
       'settles in': `${milliseconds(large.settles)}, ${(large.settles / small).toFixed(1)} times a tenth of the size`,
       'one more arrival, one end': `${milliseconds(large.arrival)}, ${milliseconds(large.finish)}`,

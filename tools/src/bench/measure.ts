@@ -21,5 +21,5 @@ export function liveHeap(): number {
 }
 
 export const whole = (value: number): string => Math.round(value).toLocaleString('en');
-export const milliseconds = (value: number): string => `${value < 100 ? value.toPrecision(2) : whole(value)} ms`;
+export const milliseconds = (value: number): string => `${value < 99 ? value.toPrecision(2) : whole(value)} ms`;
 export const mebibytes = (bytes: number): string => `${whole(bytes / 2 ** 20)} MiB`;

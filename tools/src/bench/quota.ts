@@ -133,8 +133,9 @@ function chooseVictims(settings: ConfigurationInput): string {
     const time = timeOf(() => assert.equal(scheduler.cycle(NOW)?.length, 10));
     scheduler.remove(preemptor, NOW);
     return time;
-  }).sort((a, b) => a - b);
-  return `median ${milliseconds(times[rounds / 2]!)}, worst ${milliseconds(times.at(-1)!)}`;
+  });
+  // A thread's CPU time moves in steps of some milliseconds, so a median would be 0.
+  return `mean ${milliseconds(times.reduce((a, b) => a + b) / rounds)}, worst ${milliseconds(Math.max(...times))}`;
 }
 
 const IN_QUEUES = 'waiting Workloads in 2,000 ClusterQueues under 20 Cohorts';
