@@ -126,7 +126,7 @@ function electionFor(
 /** Everything that a follower does too. */
 async function serve(
   controller: Controller,
-  { local, adapterLoader, version = '0.0.0' }: ManagerOptions,
+  { local, adapterLoader, version = 'unknown' }: ManagerOptions,
   role: () => Role,
   servers: AsyncDisposableStack,
 ): Promise<void> {

@@ -32,6 +32,7 @@ const files = {
   'node_modules/@sluice/core/package.json': '{ "exports": "./index.js" }',
   'node_modules/@sluice/core/index.js': 'throw new Error("a second copy of core was loaded")',
   'node_modules/future/package.json': packageOf('future', '^99.0.0'),
+  'node_modules/early/package.json': packageOf('early', '^0.0.0'),
   'gadget/package.json': packageOf('gadget', '*'),
   'gadget/index.js': adapterOf('Gadget'),
   'gizmo.mjs': adapterOf('Gizmo'),
@@ -69,6 +70,7 @@ test("a package, a folder and a file load with the manager's own core, and are l
 test.each([
   ['batch/jobs', /frameworks\[0\]: "batch\/jobs" is neither .* Did you mean batch\/job\?/],
   ['future', /future 2\.0\.0 was built for @sluice\/core \^99\.0\.0, but this is @sluice\/core \d+\.\d+\.\d+/],
+  ['early', /\^0\.0\.0, .* set "@sluice\/core": "\^\d+\.[1-9]\d*\.\d+" under peerDependencies in its package\.json$/],
   ['./absent.js', /there is nothing at .*absent\.js/],
   ['./other.mjs', /other\.mjs is not an adapter/],
   ['./broken.mjs', /cannot import .*broken\.mjs: on purpose/],

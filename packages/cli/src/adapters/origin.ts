@@ -72,13 +72,15 @@ export function findThirdParty(entry: string, file: string): Origin | undefined 
 }
 
 function refuseIncompatible({ specifier, manifest }: Origin): void {
-  for (const name of SUPPLIED) {
+  const adapter = `${manifest.name ?? specifier} ${manifest.version ?? ''}`.trim();
+  const faults = SUPPLIED.flatMap((name) => {
     const range = manifest.peerDependencies?.[name];
     const { version = '' } = defined(findPackage(name, import.meta.filename), `${name} is not installed`).manifest;
-    if (range === undefined || satisfies(version, range, { includePrerelease: true })) continue;
-    const adapter = `${manifest.name ?? specifier} ${manifest.version ?? ''}`.trim();
-    throw new InputError(`${adapter} was built for ${name} ${range}, but this is ${name} ${version}`);
-  }
+    if (range === undefined || satisfies(version, range, { includePrerelease: true })) return [];
+    const remedy = `If it works with that, set "${name}": "^${version}" under peerDependencies in its package.json`;
+    return [`${adapter} was built for ${name} ${range}, but this is ${name} ${version}. ${remedy}`];
+  });
+  if (faults.length > 0) throw new InputError(faults.join('. '));
 }
 
 function isAdapter(value: unknown): value is Adapter {
