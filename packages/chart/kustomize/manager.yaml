@@ -165,7 +165,7 @@ spec:
                     control-plane: controller-manager
       containers:
         - name: manager
-          image: sluice:0.0.0
+          image: sluice:0.1.0
           imagePullPolicy: IfNotPresent
           args:
             - run
