@@ -87,3 +87,4 @@ export { parseDocuments } from './input/documents.ts';
 export { compiled } from './schema/compiled.ts';
 export { looseMap, looseObject } from './schema/loose.ts';
 export { RENAMED_FIELDS, upgradeManifest } from './versions/upgrade.ts';
+export { USER_ANNOTATION, userOf } from './sluice/user.ts';
