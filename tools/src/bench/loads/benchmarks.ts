@@ -1,6 +1,7 @@
 import type { Benchmark } from '../measure.ts';
 import { backlog } from './backlog.ts';
 import { churn } from './churn.ts';
+import { contended, FAIR_SHARING } from './contended.ts';
 import { kueueIn, sluice, type ManagerUnderTest } from './managers.ts';
 import { Harness, type Figures } from './harness.ts';
 import { questions } from './questions.ts';
@@ -13,13 +14,14 @@ export interface LoadOptions {
   readonly runs: number;
 }
 
-const LOADS: [name: string, about: string, Shape][] = [
+const LOADS: [name: string, about: string, Shape, settings?: object][] = [
   ['load-floor', 'the API server alone stores 5,000 admissions', floor],
   ['load-deep', '5,000 Workloads are released in one queue', drain(1)],
   ['load-wide', '5,000 Workloads are released in 1,000 queues', drain(1000)],
   ['load-jobs', '2,000 Jobs, from creation to start', jobs],
   ['load-churn', '3,000 Workloads borrow, preempt and finish in 30 queues', churn],
   ['load-topology', '1,000 gangs are placed on 5,000 nodes', topology],
+  ['load-contended', '20 owners take quota back in a full Cohort of 100 queues', contended, FAIR_SHARING],
   ['load-latency', '20 small Jobs start behind 5,000 Workloads that cannot fit', latency],
   ['load-restart', 'from a SIGKILL to the next admission, over 10,000 waiting Workloads', restart],
   ['backlog-waiting', 'a restart over 100,000 waiting Workloads with Pod templates of 4 KB', backlog('waiting')],
@@ -39,12 +41,16 @@ async function runOnce(shape: Shape, underTest: ManagerUnderTest, scale: number)
   return await shape(harness, (count) => Math.max(1, Math.round(count * scale)));
 }
 
-async function compare(shape: Shape, { kueue, scale, runs }: LoadOptions): Promise<Record<string, string>> {
+async function compare(
+  shape: Shape,
+  { kueue, scale, runs }: LoadOptions,
+  settings?: object,
+): Promise<Record<string, string>> {
   const [ours, theirs]: [Figures[], Figures[]] = [[], []];
   // The managers alternate, so that a slow period of the machine affects both.
   while (ours.length < runs) {
-    ours.push(await runOnce(shape, sluice, scale));
-    if (kueue) theirs.push(await runOnce(shape, kueueIn(kueue), scale));
+    ours.push(await runOnce(shape, (sandbox) => sluice(sandbox, settings), scale));
+    if (kueue) theirs.push(await runOnce(shape, (sandbox) => kueueIn(kueue)(sandbox, settings), scale));
   }
   const lineOf = (label: string): string => {
     const [one, other] = [medianOf(ours, label), medianOf(theirs, label)];
@@ -55,4 +61,9 @@ async function compare(shape: Shape, { kueue, scale, runs }: LoadOptions): Promi
 
 /** Whole managers on a real control plane. */
 export const loadBenchmarks = (options: LoadOptions): Benchmark[] =>
-  LOADS.map(([name, about, shape]) => ({ name, about, onRequest: true, run: () => compare(shape, options) }));
+  LOADS.map(([name, about, shape, settings]) => ({
+    name,
+    about,
+    onRequest: true,
+    run: () => compare(shape, options, settings),
+  }));

@@ -11,6 +11,19 @@ const CLASSES = [
   { size: 'large', each: 10, everyMs: 1200, runMs: 1000, priority: 200, cpu: '20' },
 ];
 
+function write(harness: Harness, stored: Workload, changed: { type: string }[], fields = {}): void {
+  const kept = stored.status!.conditions!.filter((old) => !changed.some(({ type }) => type === old.type));
+  const next = { ...stored, status: { ...stored.status, ...fields, conditions: [...kept, ...changed] } };
+  harness.ownWrites++;
+  // A write that loses a race is followed by another event for the same Workload.
+  harness.client.replace(kinds.Workload, next, { subresource: 'status' }).catch(() => {});
+}
+
+export function vacate(harness: Harness, evicted: Workload): void {
+  const released = [condition('QuotaReserved', 'False', 'Pending'), condition('Admitted', 'False', 'NoReservation')];
+  write(harness, evicted, [...released, condition('Requeued', 'True', 'Preempted')], { admission: undefined });
+}
+
 /** Plays the controller of every Workload: it runs for a while once admitted, and stops at once if it is evicted. */
 class JobController {
   preemptions = 0;
@@ -28,13 +41,9 @@ class JobController {
     if (isTrue(latest, 'Evicted')) {
       clearTimeout(run?.timer);
       if (this.#runs.delete(name)) this.preemptions++;
-      const released = [
-        condition('QuotaReserved', 'False', 'Pending'),
-        condition('Admitted', 'False', 'NoReservation'),
-      ];
-      this.#write(latest, [...released, condition('Requeued', 'True', 'Preempted')], { admission: undefined });
+      vacate(this.#harness, latest);
     } else if (run?.isOver) {
-      this.#write(latest, [condition('Finished', 'True', 'Succeeded')]);
+      write(this.#harness, latest, [condition('Finished', 'True', 'Succeeded')]);
     } else if (run) {
       run.latest = latest;
     } else {
@@ -42,14 +51,6 @@ class JobController {
       const end = (): void => this.tend(Object.assign(this.#runs.get(name)!, { isOver: true }).latest);
       this.#runs.set(name, { latest, timer: setTimeout(end, runMs), isOver: false });
     }
-  }
-
-  #write(stored: Workload, changed: { type: string }[], fields = {}): void {
-    const kept = stored.status!.conditions!.filter((old) => !changed.some(({ type }) => type === old.type));
-    const next = { ...stored, status: { ...stored.status, ...fields, conditions: [...kept, ...changed] } };
-    this.#harness.ownWrites++;
-    // A write that loses a race is followed by another event for the same Workload.
-    this.#harness.client.replace(kinds.Workload, next, { subresource: 'status' }).catch(() => {});
   }
 }
 

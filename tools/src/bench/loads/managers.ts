@@ -10,7 +10,7 @@ import { providePrograms } from '@sluice/sandbox/toolchain';
 import { ROOT, run } from '../../release/workspace.ts';
 
 type LocalConfiguration = Manager['config'];
-export type ManagerUnderTest = (sandbox: Sandbox) => Promise<Manager>;
+export type ManagerUnderTest = (sandbox: Sandbox, ownSettings?: object) => Promise<Manager>;
 
 /** Kueue's tuned form has more workers than its defaults. The sandbox turns the client's rate limit off for both. */
 const settings = {
@@ -35,8 +35,8 @@ export function builtCommand(): string[] {
   return [process.execPath, join(BUNDLE, 'node_modules/@sluice/cli/bin/sluice.js')];
 }
 
-export const sluice: ManagerUnderTest = (sandbox) =>
-  startManager(sandbox, { command: [...builtCommand(), 'run', '--local'], settings });
+export const sluice: ManagerUnderTest = (sandbox, ownSettings) =>
+  startManager(sandbox, { command: [...builtCommand(), 'run', '--local'], settings: { ...settings, ...ownSettings } });
 
 interface Installed extends KubeObject {
   spec?: { versions?: { name: string }[]; version?: string; service?: { port: number }; conversion?: unknown };
@@ -72,7 +72,7 @@ async function mountCertificate({ client }: Sandbox, directory: string): Promise
 /** A checkout of Kueue in which `bin/manager` has been built. */
 export const kueueIn =
   (directory: string): ManagerUnderTest =>
-  (sandbox) => {
+  (sandbox, ownSettings) => {
     let isInstalled = false;
     async function beforeStart(configFile: string): Promise<void> {
       if (isInstalled) return;
@@ -84,5 +84,5 @@ export const kueueIn =
       void mountCertificate(sandbox, config.webhook.certDir);
     }
     const command = [join(directory, 'bin', 'manager'), '--zap-log-level=error'];
-    return startManager(sandbox, { command, settings, beforeStart });
+    return startManager(sandbox, { command, settings: { ...settings, ...ownSettings }, beforeStart });
   };
