@@ -65,6 +65,7 @@ test('a Job runs on the worker with free quota, and its status and its end come 
   const copy = await west.get(train);
   assert.equal(copy.spec.managedBy, undefined);
   assert.equal(copy.metadata.labels[ORIGIN], 'multikueue');
+  assert.match(copy.metadata.annotations['sluice.dev/hub'], /^[\da-f-]{36}$/);
   assert.equal(copy.metadata.annotations['kueue.x-k8s.io/prebuilt-workload-name'], placed.metadata.name);
   assert.equal((await west.get(placed)).metadata.labels[ORIGIN], 'multikueue');
   await t.eventually(async () => assert.equal((await t.get(train)).status.active, 2));
@@ -235,8 +236,10 @@ test("garbage collection removes this hub's orphans from a worker, and no other 
     metadata: { name: origin, labels: { [ORIGIN]: origin } },
   });
   const foreign = await east.create(from('elsewhere'));
+  const metadata = { name: 'marked', labels: { [ORIGIN]: 'multikueue' }, annotations: { 'sluice.dev/hub': 'another' } };
+  const underDefault = await east.create({ ...from('multikueue'), metadata });
   await east.gone(await east.create(from('multikueue')));
-  await t.consistently(async () => assert.ok(await east.get(foreign)));
+  await t.consistently(async () => assert.ok((await east.get(foreign)) && (await east.get(underDefault))));
 });
 
 test('the incremental dispatcher starts with the first clusters of the configured order', async ({

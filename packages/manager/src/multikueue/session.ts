@@ -11,6 +11,7 @@ import { Client, WriteQueue, type ApiError, type Connection, type Log, type Writ
 import { Cache } from '../cache/cache.ts';
 import { writeOf } from '../reconcile/writes.ts';
 import type { Runtime } from '../runtime.ts';
+import { hubIdentityOf, type HubIdentity } from './hub-identity.ts';
 import { monitored } from './monitor.ts';
 
 /** Not the name of our own writes, which a worker's webhooks would let pass if it shared our user. */
@@ -44,12 +45,15 @@ export class Session {
   readonly #cache: Cache;
   readonly #queue: WriteQueue;
   readonly #kinds: readonly Kind[];
+  readonly #hub: HubIdentity;
   #isOpen = false;
 
   constructor(options: SessionOptions) {
     const { clock, random, configuration, writeRules } = options.runtime;
     const { log } = options;
     this.#options = options;
+    this.#hub = hubIdentityOf(options.runtime);
+    const { owns } = this.#hub;
     this.#kinds = [kinds.Workload, ...options.jobKinds()];
     const onOpen = (count: number): void => {
       if (this.#isOpen || count < this.#kinds.length) return;
@@ -67,9 +71,11 @@ export class Session {
     this.#cache = cache;
     this.#queue = new WriteQueue({ ...context, ...writeRules, ...cache.forWriteQueue, plan: (key) => this.#plan(key) });
     this.cluster = {
-      get: <T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string) =>
-        cache.find<T>(kind)?.get(keyOf({ metadata: { name, namespace } })),
-      list: (kind, index, value) => cache.find<never>(kind)?.list(index, value) ?? [],
+      get<T extends KubeObject>(kind: Kind<T>, name: string, namespace?: string): T | undefined {
+        const found = cache.find<T>(kind)?.get(keyOf({ metadata: { name, namespace } }));
+        return found && owns(found) ? found : undefined;
+      },
+      list: (kind, index, value) => cache.find<never>(kind)?.list(index, value).filter(owns) ?? [],
     };
     for (const kind of this.#kinds) {
       cache.watch(kind, { labelSelector: originSelector(configuration) }).listen((object, old) => {
@@ -77,7 +83,8 @@ export class Session {
       });
     }
     cache.watch(kinds.Workload).listen((copy, old) => {
-      if (copy && this.#isOpen) for (const listener of options.runtime.copyListeners) listener(options.name, copy, old);
+      if (copy && owns(copy) && this.#isOpen)
+        for (const listener of options.runtime.copyListeners) listener(options.name, copy, old);
     });
     void cache.start();
   }
@@ -115,7 +122,7 @@ export class Session {
     };
     // A creation conflicts with a namesake that is not ours, or lacks its namespace.
     const onConflict = effect.verb === 'create' ? onRefused : undefined;
-    const write = writeOf(effect, this.#cache.kindOf(effect.object));
+    const write = writeOf(this.#hub.mark(effect), this.#cache.kindOf(effect.object));
     return { ...write, fieldManager: FIELD_MANAGER, onRefused, onConflict };
   }
 }
