@@ -282,6 +282,10 @@ test('a running Job cannot change its queue, time limit or prebuilt Workload, or
   for (const [name, value] of edits)
     await t.refused(t.patch(created, labelled({ [key(name)]: value })), new RegExp(name));
   await t.patch(created, labelled({ team: 'any' }));
+  // Clients tell refusals apart by these, which are Kueue's.
+  await assert.rejects(t.patch(created, labelled({ [QUEUE]: 'other' })), { status: 403, reason: 'Forbidden' });
+  const moving = t.patch(await t.workloadOf(created), { spec: { queueName: 'other' } });
+  await assert.rejects(moving, { status: 422, reason: 'Invalid' });
 });
 
 test('a Job with a malformed limit, minimum or prebuilt name is refused', async ({ t }) => {

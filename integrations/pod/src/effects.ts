@@ -1,6 +1,16 @@
 // The writes that start and stop Pods, and remove their finalizer.
 import { Keys, timestamp, type Pod } from '@sluice/api';
-import { placeTemplate, remove, setIn, unlessEmpty, update, updateStatus, withoutFinalizer } from '@sluice/core';
+import {
+  normal,
+  placeTemplate,
+  remove,
+  setIn,
+  unlessEmpty,
+  update,
+  updateStatus,
+  withEvent,
+  withoutFinalizer,
+} from '@sluice/core';
 import type { Effect, Placement, Stop } from '@sluice/core';
 import { TERMINATION_TARGET, isDeleted, wasStopped } from './pod.ts';
 
@@ -37,9 +47,10 @@ export const dropFinalizer = (pod: Pod): Effect[] => update(pod, withoutFinalize
 
 /** Tells a Pod why it has to go, and then deletes it. */
 export function terminate(pod: Pod, { reason, message }: Stop, now: number): readonly Effect[] {
-  if (isDeleted(pod) || wasStopped(pod)) return remove(pod);
+  const deleting = withEvent(remove(pod), normal(pod, 'Stopped', message));
+  if (isDeleted(pod) || wasStopped(pod)) return deleting;
   const mark = { type: TERMINATION_TARGET, status: 'True', reason, message, lastTransitionTime: timestamp(now) };
   const conditions = [...(pod.status?.conditions ?? []), mark];
   const marking = updateStatus(pod, setIn(pod, ['status', 'conditions'], conditions));
-  return marking.map((effect) => ({ ...effect, ifRefused: remove(pod) }));
+  return marking.map((effect) => ({ ...effect, ifRefused: deleting }));
 }

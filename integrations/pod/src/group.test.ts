@@ -414,3 +414,21 @@ test('a Pod that never stops does not keep the next group of its name from being
   expect(namesOf(podsOf(stage))).toEqual(['b', 'c', 'd']);
   expect(stage.workloads[0].metadata.ownerReferences.map(({ name }) => name)).toEqual(['c', 'd']);
 });
+
+test.each([
+  ['preempted', (stage) => stage.evict(stage.workloads[0])],
+  [
+    'preempted, with no Pod status writable',
+    (stage) => {
+      stage.refuses = ({ verb, object }) => verb === 'updateStatus' && object.kind === 'Pod';
+      stage.evict(stage.workloads[0]);
+    },
+  ],
+  ['deprived of its Workload', (stage) => stage.store.perform({ verb: 'delete', object: stage.workloads[0] })],
+])('each Pod of a group that is %s gets one Stopped Event', (_, stop) => {
+  const stage = run(add(new Stage([pod]), member('a', 3), member('b', 3), member('c', 3)));
+  stop(stage);
+  stage.settle();
+  const stopped = stage.events.filter(({ reason }) => reason === 'Stopped');
+  expect(namesOf(stopped.map(({ about }) => about))).toEqual(['a', 'b', 'c']);
+});

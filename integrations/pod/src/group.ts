@@ -113,6 +113,7 @@ export function groupUnit(name: string, members: readonly [Pod, ...Pod[]], conte
     ...gated,
     job,
     workloadName: name,
+    recordsStops: true,
     group: { owners: [...staying, ...uncovered.keys()] },
     keepsQueue: isServing || staying.some((pod) => queueNameOf(pod) !== queueNameOf(job)),
     podSets: typeof composed === 'object' ? composed : undefined,

@@ -45,6 +45,7 @@ export function singleUnit(pod: Pod, context: Context): Unit {
     deleting: isDeleted(pod),
     outcome: hasEnded(pod) ? { succeeded: hasSucceeded(pod), message } : undefined,
     startsHere: true,
+    recordsStops: true,
     matches: isGated(pod) ? undefined : (workload) => keepsWithin(pod, workload, context),
     requeues: isGated(pod),
     start: ([placement]) => (placement && isGated(pod) ? update(pod, started(pod, placement)) : []),

@@ -5,6 +5,7 @@ import type { CohortSpec } from '../kueue/cohort.ts';
 import type { ResourceGroup, ResourceQuota } from '../kueue/quota.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { parseQuantity } from '../values/quantity.ts';
+import { asInvalid } from './refusal.ts';
 
 const MAX_FLAVORS = 256;
 const MAX_RESOURCES = 256;
@@ -14,14 +15,22 @@ const GROUPS = 'spec.resourceGroups';
 
 export function* checkCohort(spec: CohortSpec): FieldErrors {
   yield* checkGroups(spec.resourceGroups);
-  if (!spec.parentName) yield* refuseLimits(spec.resourceGroups, 'spec.parentName');
+  if (!spec.parentName) {
+    yield* refuseLimit('borrowingLimit', spec.resourceGroups, 'spec.parentName');
+    yield* refuseLimit('lendingLimit', spec.resourceGroups, 'spec.parentName');
+  }
   yield* checkWeight(spec);
 }
 
 export function* checkClusterQueue(spec: ClusterQueueSpec, old: ClusterQueueSpec | undefined): FieldErrors {
   yield* checkGroups(spec.resourceGroups);
   yield* checkSize(spec.resourceGroups);
-  yield* spec.cohortName ? checkLending(spec.resourceGroups) : refuseLimits(spec.resourceGroups, 'spec.cohortName');
+  if (spec.cohortName) {
+    yield* checkLending(spec.resourceGroups);
+  } else {
+    yield* asInvalid(refuseLimit('borrowingLimit', spec.resourceGroups, 'spec.cohortName'));
+    yield* refuseLimit('lendingLimit', spec.resourceGroups, 'spec.cohortName');
+  }
   yield* checkWeight(spec);
   yield* checkSelector(spec.namespaceSelector, 'spec.namespaceSelector');
   yield* checkOnFlavors(spec);
@@ -62,11 +71,13 @@ function* checkGroups(groups: readonly ResourceGroup[]): FieldErrors {
   }
 }
 
-function* refuseLimits(groups: readonly ResourceGroup[], parentField: string): FieldErrors {
+function* refuseLimit(
+  limit: 'borrowingLimit' | 'lendingLimit',
+  groups: readonly ResourceGroup[],
+  parentField: string,
+): FieldErrors {
   for (const { quota, path } of quotasOf(groups)) {
-    for (const limit of ['borrowingLimit', 'lendingLimit'] as const) {
-      if (quota[limit] !== undefined) yield { path: `${path}.${limit}`, message: `needs ${parentField} to be set` };
-    }
+    if (quota[limit] !== undefined) yield { path: `${path}.${limit}`, message: `needs ${parentField} to be set` };
   }
 }
 

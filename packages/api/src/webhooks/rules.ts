@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_GATES, type FeatureGates } from '../configuration/gates.ts';
 import type { FieldErrors } from '../input/checks.ts';
-import { describeFieldError, type FieldError, fieldErrorsOf } from '../input/field-error.ts';
+import { describeFieldError, fieldErrorsOf } from '../input/field-error.ts';
 import { kinds } from '../kinds.ts';
 import type { ResourceType } from '../kubernetes/metadata.ts';
 import { ClusterQueue } from '../kueue/cluster-queue.ts';
@@ -13,6 +13,7 @@ import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
 import { validateAdmissionGates } from './gated-by.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
+import { asInvalid, type Refusal } from './refusal.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
 import { checkPodSets, checkPriorityBoost, checkImmutableFields, WorkloadOutline } from './workload-spec.ts';
 import { checkStatus } from './workload-status.ts';
@@ -30,7 +31,7 @@ export interface AdmissionRule {
   /** The object as it should be created. The argument is not changed. */
   defaults?: (object: object, context?: Pick<AdmissionContext, 'featureGates'>) => object;
   /** `old` is the stored object for an update, and undefined for a creation. */
-  refusals: (object: object, old: object | undefined, context: AdmissionContext) => FieldError[];
+  refusals: (object: object, old: object | undefined, context: AdmissionContext) => Refusal[];
 }
 
 type Check<Parsed> = (object: Parsed, old: Parsed | undefined, context: AdmissionContext) => FieldErrors;
@@ -42,7 +43,7 @@ function parsing<Parsed>(schema: z.ZodType<Parsed>, check: Check<Parsed>): Admis
     if (parsed.success) return [...check(parsed.data, stored?.data, context)];
     // What is already stored is not the fault of this write.
     const known = new Set(stored?.error ? fieldErrorsOf(stored.error).map(describeFieldError) : []);
-    return fieldErrorsOf(parsed.error).filter((error) => !known.has(describeFieldError(error)));
+    return [...asInvalid(fieldErrorsOf(parsed.error).filter((error) => !known.has(describeFieldError(error))))];
   };
 }
 
@@ -58,7 +59,7 @@ function* checkWorkload(
 ): FieldErrors {
   yield* validateAdmissionGates(workload, old);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
-  yield* checkImmutableFields(workload, old);
+  yield* asInvalid(checkImmutableFields(workload, old));
   yield* checkPodSets(workload, old);
   yield* checkStatus(workload, old, byManager);
 }

@@ -8,6 +8,7 @@ import { PodSet, WorkloadSpec } from '../kueue/workload-spec.ts';
 import { Workload } from '../kueue/workload.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
+import { asInvalid } from './refusal.ts';
 
 /** A Workload with its templates unparsed, so that a malformed template does not block other changes. */
 export const WorkloadOutline = Workload.extend({
@@ -48,8 +49,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
   const before = old?.spec.podSets ?? [];
   const hasQuota = isTrue(old, 'QuotaReserved');
   if (hasQuota && podSets.length !== before.length) {
-    yield { path: 'spec.podSets', message: 'is immutable while quota is reserved' };
-    return;
+    return yield* asInvalid([{ path: 'spec.podSets', message: 'is immutable while quota is reserved' }]);
   }
 
   let reshaped = false;
@@ -79,7 +79,7 @@ export function* checkPodSets(workload: WorkloadOutline, old: WorkloadOutline | 
 
 function* checkTemplate(template: unknown, path: string): FieldErrors {
   const parsed = compiled(PodTemplate).safeParse(template);
-  if (!parsed.success) return yield* fieldErrorsOf(parsed.error, path);
+  if (!parsed.success) return yield* asInvalid(fieldErrorsOf(parsed.error, path));
   const { metadata, spec = {} } = parsed.data;
   yield* checkLabels(metadata?.labels, `${path}.metadata.labels`);
   yield* checkAnnotations(metadata?.annotations, `${path}.metadata.annotations`);

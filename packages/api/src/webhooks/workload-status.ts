@@ -6,6 +6,7 @@ import { withoutTopology } from '../kueue/admission.ts';
 import { Keys } from '../kueue/keys.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { toAmount } from '../values/quantity.ts';
+import { asInvalid } from './refusal.ts';
 import { checkTolerations } from './resource-flavor.ts';
 import { isElastic, type WorkloadOutline } from './workload-spec.ts';
 
@@ -33,14 +34,14 @@ function* checkAdmission(workload: WorkloadOutline, old: Old): FieldErrors {
   const admission = workload.status?.admission;
   const before = old?.status?.admission;
   if (!admission) return;
+  const isMiscounted = admission.podSetAssignments.length !== workload.spec.podSets.length;
   if (before) {
     const changes = !isEquivalent(withoutTopology(admission), withoutTopology(before));
-    return yield* errorIf(changes, path, 'is immutable until it is removed, except for its topology fields');
+    const errors = errorIf(changes, path, 'is immutable until it is removed, except for its topology fields');
+    return yield* isMiscounted ? asInvalid(errors) : errors;
   }
 
-  if (admission.podSetAssignments.length !== workload.spec.podSets.length) {
-    yield { path: `${path}.podSetAssignments`, message: 'must have one entry for each of spec.podSets' };
-  }
+  yield* asInvalid(errorIf(isMiscounted, `${path}.podSetAssignments`, 'must have one entry for each of spec.podSets'));
   for (const [index, { name, count, resourceUsage = {} }] of admission.podSetAssignments.entries()) {
     const at = `${path}.podSetAssignments[${index}]`;
     if (!named(workload.spec.podSets, name)) yield { path: `${at}.name`, message: UNKNOWN_POD_SET };

@@ -144,6 +144,8 @@ export interface Unit {
   readonly elastic?: { isReadyWith(podSets: readonly JobPodSet[]): boolean };
   /** Set where a start always runs Pods on this cluster. On a MultiKueue hub it is then never started. */
   readonly startsHere?: boolean;
+  /** Set where the job is made of Pods, and `stop` records the Event `Stopped` on each. */
+  readonly recordsStops?: boolean;
   readonly warnings?: readonly KubeEvent[];
   /** When any of the above changes without a write, such as at the end of a grace period. */
   readonly wakeAt?: number;

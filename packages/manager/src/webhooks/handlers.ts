@@ -6,7 +6,7 @@ import {
   fieldErrorsOf,
   type Configuration,
   type KubeObject,
-  type FieldError,
+  type Refusal,
 } from '@sluice/api';
 import {
   defaultEdit,
@@ -26,9 +26,10 @@ type Handlers = Record<string, AdmissionHandler>;
 /** Enough to act on. The rest shows once these are mended. */
 const MOST_ERRORS = 20;
 
-function answerFor(errors: readonly FieldError[], object?: object): AdmissionAnswer {
+function answerFor(errors: readonly Refusal[], object?: object): AdmissionAnswer {
   if (errors.length === 0) return { object };
-  return { refusal: { code: 422, message: errors.slice(0, MOST_ERRORS).map(describeFieldError).join('; ') } };
+  const code = errors.some(({ isInvalid }) => isInvalid) ? 422 : 403;
+  return { refusal: { code, message: errors.slice(0, MOST_ERRORS).map(describeFieldError).join('; ') } };
 }
 
 /** A job that does not parse cannot be held, so it is refused if it would be queued, or has been. */

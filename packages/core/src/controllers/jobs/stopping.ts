@@ -56,7 +56,7 @@ export function stop(
   const isUnderWay = unit.job.metadata.annotations?.[Keys.stopping] === 'true';
   const repeats = isUnderWay || effects.some(({ verb }) => verb === 'updateStatus');
   const withStoppedEvent = (writes: readonly Effect[]): readonly Effect[] =>
-    unit.held || repeats ? writes : withEvent(writes, normal(unit.job, 'Stopped', cause.message));
+    unit.held || unit.recordsStops || repeats ? writes : withEvent(writes, normal(unit.job, 'Stopped', cause.message));
   const pausing = unit.pause?.();
   if (!pausing) return withStoppedEvent(effects);
   return withFallback(withStoppedEvent(effects), pausing.length > 0 ? withStoppedEvent(pausing) : meanwhile);
