@@ -1,6 +1,14 @@
 // What Pod groups and serving kinds share: starting and stopping gated Pods under one Workload.
-import { isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
-import { activeUntil, update, type Context, type KubeEvent, type Placement, type Unit } from '@sluice/core';
+import { Keys, isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
+import {
+  activeUntil,
+  update,
+  wholeNumber,
+  type Context,
+  type KubeEvent,
+  type Placement,
+  type Unit,
+} from '@sluice/core';
 import { hasEnded, hasSucceeded, isDeleted, isGated, isHeld } from './pod.ts';
 import { forEachPod, started, terminate } from './effects.ts';
 
@@ -25,6 +33,15 @@ export type GatedUnit = Pick<
   /** The Pods that can still use quota. */
   readonly activePods: readonly Pod[];
 };
+
+/** How many Pods may be unready in a group that counts as ready. The strictest Pod decides, and an invalid value means 0. */
+function toleratedUnready({ pods, total }: GatedPods, { configuration }: Context): number {
+  if (!configuration.featureGates.WaitForPodsReadyMaxNotReady || pods.length === 0) return 0;
+  return pods.reduce((least, { metadata }) => {
+    const stated = wholeNumber(metadata.annotations?.[Keys.podGroupMaxNotReadyCount]) ?? 0;
+    return Math.min(least, stated < total ? stated : 0);
+  }, Infinity);
+}
 
 export function gatedUnit(gated: GatedPods, context: Context): GatedUnit {
   const { pods, live, uncovered, workload } = gated;
@@ -53,7 +70,7 @@ export function gatedUnit(gated: GatedPods, context: Context): GatedUnit {
     activePods: active,
     wakeAt: nextEnd < Infinity ? nextEnd : undefined,
     terminating: false,
-    ready: live.filter(isReady).length >= gated.total,
+    ready: live.filter(isReady).length >= gated.total - toleratedUnready(gated, context),
     warnings: [...uncovered.values()],
     start: (placements) =>
       placements.flatMap((placement) =>

@@ -432,3 +432,21 @@ test.each([
   const stopped = stage.events.filter(({ reason }) => reason === 'Stopped');
   expect(namesOf(stopped.map(({ about }) => about))).toEqual(['a', 'b', 'c']);
 });
+
+test.each([
+  ['tolerates as many unready Pods as all its Pods say', true, ['1', '1', '1'], 2, true],
+  ['tolerates no more', true, ['1', '1', '1'], 1, false],
+  ['goes by its strictest Pod', true, ['2', '1', '2'], 1, false],
+  ['tolerates none if a Pod does not say', true, ['1', '1', undefined], 2, false],
+  ['tolerates none if a value is no number', true, ['1', '-1', '1'], 2, false],
+  ['tolerates none if that would be all', true, ['3', '3', '3'], 2, false],
+  ['tolerates none without the gate', false, ['1', '1', '1'], 2, false],
+])('a group %s', (_, WaitForPodsReadyMaxNotReady, values, ready, expected) => {
+  const members = values.map((value, i) => member(`p${i}`, 3, value && { [Keys.podGroupMaxNotReadyCount]: value }));
+  const configuration = { featureGates: { WaitForPodsReadyMaxNotReady } };
+  const stage = run(add(new Stage([pod], { configuration }), ...members));
+  for (const one of members.slice(0, ready))
+    stage.set(one, ['status', 'conditions'], [{ type: 'Ready', status: 'True' }]);
+  stage.settle();
+  expect(isTrue(stage.workloads[0], 'PodsReady')).toBe(expected);
+});

@@ -52,7 +52,8 @@ export const meanings = {
     'The same after a Pod has stopped being ready. By default `timeout`; `0s` is off.',
   'waitForPodsReady.maxTimeoutOnWorkload':
     'With the gate `WorkloadLevelWaitForPodsReady`, the longest timeout that a job may ask for in the annotation `kueue.x-k8s.io/wait-for-pods-ready`, such as `{"timeoutSeconds": 600, "recoveryTimeoutSeconds": 60}`. It is read when the Workload is made.',
-  'waitForPodsReady.unscheduledTimeout': 'Refused.',
+  'waitForPodsReady.unscheduledTimeout':
+    'With the gate `WaitForPodsReadyUnscheduledTimeout`, how long after its admission [a Pod may be without a node](queues.md#pods-that-get-no-node). At most `timeout`; `0s` is off.',
   'waitForPodsReady.blockAdmission': 'Admits nothing while the Pods of an admitted Workload are not ready.',
   'waitForPodsReady.requeuingStrategy.timestamp':
     'Whether an evicted Workload queues by its `Eviction` or its `Creation`.',

@@ -329,7 +329,9 @@ schema:
           pattern: ^\+?(0|((\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$
           expected: must be a duration such as 90s, 5m or 1h30m
         unscheduledTimeout:
-          not: {}
+          type: string
+          pattern: ^\+?(0|((\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$
+          expected: must be a duration such as 90s, 5m or 1h30m
         blockAdmission:
           type: boolean
         requeuingStrategy:
@@ -1125,7 +1127,7 @@ gates:
       - TASFailedNodeReplacement
   TASReplaceNodeDueToNotReadyOverFixedTime:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - TopologyAwareScheduling
       - TASFailedNodeReplacement
@@ -1185,11 +1187,11 @@ gates:
     needs: []
   WaitForPodsReadyMaxNotReady:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   WaitForPodsReadyUnscheduledTimeout:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   WorkloadIdentifierAnnotations:
     default: true

@@ -23,7 +23,7 @@ test.each([
       kind: 'ConfigMap',
       waitForPodReady: {},
       webhook: { prot: 1, port: 65_536 },
-      waitForPodsReady: { timeout: '1d', recoveryTimeout: 300, unscheduledTimeout: '1m', enable: true },
+      waitForPodsReady: { timeout: '1d', recoveryTimeout: 300, unscheduledTimeout: 'soon', enable: true },
       metrics: { bindAddress: '8080', customLabels: [{ sourceLabelKey: 'a b' }] },
       manageJobsWithoutQueueName: false,
       clientConnection: { burst: 1.5 },

@@ -14,6 +14,7 @@ export function* conflicts(written: Settings, configuration: Configuration): Fie
   yield* checkMetrics(configuration);
   yield* repeatsIn(configuration.integrations.frameworks, 'integrations.frameworks');
   yield* repeatsIn(configuration.integrations.externalFrameworks, 'integrations.externalFrameworks');
+  yield* checkUnscheduledTimeout(configuration);
   yield* checkResources(configuration);
   yield* checkDeviceMappings(configuration);
   yield* checkMultiKueue(written);
@@ -72,6 +73,16 @@ function* checkMetrics({ metrics: { localQueueMetrics, customLabels } }: Configu
     }
     yield* repeatsIn(trackedValues, `${at}.trackedValues`);
   }
+}
+
+function* checkUnscheduledTimeout({ waitForPodsReady, featureGates }: Configuration): FieldErrors {
+  const { unscheduledTimeout, timeout } = waitForPodsReady;
+  const [gate, path] = ['WaitForPodsReadyUnscheduledTimeout', 'waitForPodsReady.unscheduledTimeout'] as const;
+  const isPointless = featureGates[gate] && featureGates.DisableWaitForPodsReady;
+  yield* errorIf(isPointless, `featureGates.${gate}`, 'cannot be on while DisableWaitForPodsReady is on');
+  if (unscheduledTimeout === undefined) return;
+  yield* errorIf(!featureGates[gate], path, `needs the gate ${gate}`);
+  yield* errorIf(unscheduledTimeout > timeout, path, 'must not be longer than timeout');
 }
 
 const PODS_IS_RESERVED = 'cannot be "pods", which is reserved for the count of Pods';

@@ -102,6 +102,14 @@ test.each([
   ['waitForPodsReady.timeout: must be a duration', { waitForPodsReady: { timeout: '1d' } }],
   ['waitForPodsReady.unscheduledTimeout: needs the gate', { waitForPodsReady: { unscheduledTimeout: '1m' } }],
   [
+    'waitForPodsReady.unscheduledTimeout: must not be longer',
+    { featureGates: { WaitForPodsReadyUnscheduledTimeout: true }, waitForPodsReady: { unscheduledTimeout: '31m' } },
+  ],
+  [
+    'featureGates.WaitForPodsReadyUnscheduledTimeout: cannot be on',
+    { featureGates: { WaitForPodsReadyUnscheduledTimeout: true, DisableWaitForPodsReady: true } },
+  ],
+  [
     'waitForPodsReady.requeuingStrategy.backoffLimitCount: must not',
     { waitForPodsReady: { requeuingStrategy: { backoffLimitCount: -1 } } },
   ],

@@ -23,7 +23,8 @@ const WaitForPodsReady = z
     /** 0 turns it off. */
     recoveryTimeout: duration.optional(),
     maxTimeoutOnWorkload: positiveDuration(120 * MINUTE),
-    unscheduledTimeout: z.never('needs the gate WaitForPodsReadyUnscheduledTimeout, which Sluice lacks').optional(),
+    /** 0 turns it off. */
+    unscheduledTimeout: duration.optional(),
     blockAdmission: z.boolean().default(false),
     requeuingStrategy: section({
       timestamp: z.enum(['Eviction', 'Creation']).default('Eviction'),

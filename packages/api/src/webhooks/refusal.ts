@@ -6,6 +6,6 @@ export interface Refusal extends FieldError {
   isInvalid?: true;
 }
 
-export function* asInvalid(errors: Iterable<FieldError>): Generator<Refusal> {
+export function* asInvalid(errors: Iterable<FieldError>): Generator<Refusal, void> {
   for (const error of errors) yield { ...error, isInvalid: true };
 }

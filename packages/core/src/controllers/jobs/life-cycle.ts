@@ -32,6 +32,7 @@ import {
   remainingPodsReason,
 } from '../workloads/ending.ts';
 import { revokeReservation } from '../workloads/eviction.ts';
+import { trackScheduling } from '../workloads/pods-scheduled.ts';
 import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
@@ -196,6 +197,7 @@ function reconcileMatching(pairing: Pairing, workload: Workload, context: PodCon
     () => reportReclaimable(unit, workload, context),
     () => start(unit, workload, context),
     () => reportPodsReady(unit, workload, context),
+    () => trackScheduling(workload, context),
     () => syncJobFields(pairing, workload, cluster),
     () => deleteAfterRetention(unit, workload, context),
     () => syncPodDetails(unit.podSets, workload),

@@ -1,12 +1,20 @@
 import { Keys, PODS_REMAINING, assert, defined, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
-import { warning, type Effect, type KubeEvent } from '../../base/effects.ts';
+import { earliest, warning, type Effect, type KubeEvent } from '../../base/effects.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { essentialPodSets } from '../../base/requests/pod-sets.ts';
 import { placedSetsOf, storedAdmission, updatesFor } from '../../scheduler/topology/admitted.ts';
 import { endsAtHost, leafOf, podCountOf, type AssignedDomains } from '../../scheduler/topology/assignment.ts';
 import { admittedAt, type NodeView, type PodFindings } from '../../scheduler/topology/repair/findings.ts';
-import { failPod, healthOf, lostSlotsOf, runningRanks, strandedPods, type WatchedPodSet } from './node-failures.ts';
+import {
+  failPod,
+  healthOf,
+  lostSlotsOf,
+  runningRanks,
+  strandedPods,
+  unreadyDeadlineOf,
+  type WatchedPodSet,
+} from './node-failures.ts';
 import { impliedOffset } from './ranks.ts';
 import { shrunk, storeShrunk } from './shrinking.ts';
 import {
@@ -62,6 +70,7 @@ export function checkPods(
   const allWatched: WatchedPodSet[] = [];
   const smaller = new Map<string, AssignedDomains>();
   const finder = new UnschedulableFinder(workload, now);
+  let nextFailureAt: number | undefined;
   // Nothing recreates a plain Pod, so once it is ungated it cannot move to another node.
   const canMove = controllerOf(workload)?.kind !== 'Pod' || live.some(isWaiting);
 
@@ -74,7 +83,13 @@ export function checkPods(
       ...flavors.flatMap((flavor) => nodes.tolerationsOf(flavor)),
     ];
     const isWatched = endsAtHost(assigned.levels) && nodes.options.maxFailedNodes > 0;
-    const health: WatchedPodSet['healthOf'] = (hostname) => healthOf(hostname, tolerations, nodes);
+    const health: WatchedPodSet['healthOf'] = (hostname) => {
+      const found = healthOf(hostname, tolerations, nodes);
+      const deadline = found === 'unhealthy' ? unreadyDeadlineOf(hostname, nodes) : Infinity;
+      if (deadline <= now) return 'gone';
+      if (deadline < Infinity) nextFailureAt = earliest(nextFailureAt, deadline);
+      return found;
+    };
     const isClosed = (leaf: string): boolean => listed.has(leaf) || (isWatched && health(leaf) !== 'healthy');
 
     const stated = workload.spec.podSets.find(({ name }) => name === podSet.name);
@@ -111,7 +126,7 @@ export function checkPods(
     lostSlots,
     ...findings,
     running: new Map(affected.map((state) => [state.podSet.name, runningRanks(state)])),
-    wakeAt,
+    wakeAt: earliest(wakeAt, nextFailureAt),
     warnings: misnumbered ? [warning(misnumbered, 'InvalidPodIndexOffset', problem)] : [],
   };
 }

@@ -17,6 +17,10 @@ export interface WatchedPodSet extends PodSetState {
   readonly needsSlot: boolean;
 }
 
+/** When a node counts as gone for having been unready too long. */
+export const unreadyDeadlineOf = (hostname: string, nodes: NodeView): number =>
+  (nodes.nodeAt(hostname)?.unreadySince ?? Infinity) + nodes.options.maxUnreadyMs;
+
 /** A node is unhealthy if it would take no new Pod with these tolerations, or would not keep one. */
 export function healthOf(hostname: string, tolerations: readonly Toleration[], nodes: NodeView): Health {
   const node = nodes.nodeAt(hostname);

@@ -7,13 +7,19 @@ import { SELECTED_NODE, ZONE_LABELS } from '../../scheduler/topology/nodes/volum
 
 /** A heartbeat changes nothing of the result. */
 export function trimNode({ apiVersion, kind, metadata: { name, labels }, spec, status }: Node): Node {
-  const ready = status?.conditions?.filter(({ type }) => type === 'Ready');
+  const conditions = status?.conditions
+    ?.filter(({ type }) => type === 'Ready')
+    .map(({ type, status, lastTransitionTime }) => ({
+      type,
+      status,
+      ...(status !== 'True' && { lastTransitionTime }),
+    }));
   return {
     apiVersion,
     kind,
     metadata: { name, labels },
     spec: { unschedulable: spec.unschedulable, taints: spec.taints },
-    status: { allocatable: status?.allocatable, conditions: ready?.map(({ type, status }) => ({ type, status })) },
+    status: { allocatable: status?.allocatable, conditions },
   };
 }
 

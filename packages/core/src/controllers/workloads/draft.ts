@@ -13,6 +13,7 @@ const OWN_CONDITIONS = new Set([
   'DeactivationTarget',
   'BlockedOnPreemptionGates',
   'PodsReady',
+  'PodsScheduled',
   'TimeLimited',
   'PodsUnschedulable',
   'Finished',

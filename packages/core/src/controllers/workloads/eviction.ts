@@ -75,6 +75,7 @@ export function unadmit(draft: Draft): void {
   }
   // PodsReady is reset in this write. A separate one could land after the next admission, which would then look ready.
   if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
+  if (draft.is('PodsScheduled')) draft.set('PodsScheduled', false, 'WaitForStart', 'The Workload is not admitted');
   draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
   draft.unset('TimeLimited');
 }

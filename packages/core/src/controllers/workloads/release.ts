@@ -8,6 +8,7 @@ import type { Unit } from '../../sdk/contract.ts';
 import { isAnyPlaced } from '../../sdk/templates.ts';
 import { editStatus, type Draft } from './draft.ts';
 import { multiKueueCheck } from './multikueue-check.ts';
+import { hasBeenReady } from './pods-ready.ts';
 
 /** What a job's status says about its Pods. */
 export type JobReport = Pick<Unit, 'job' | 'active' | 'acknowledged' | 'terminating' | 'outcome'>;
@@ -47,8 +48,7 @@ export function acknowledgementDue(workload: Workload, report: JobReport, contex
 function podCreationDeadline(workload: Workload, report: JobReport | undefined, context: PodContext): number {
   const isGated =
     workload.metadata.annotations?.[Keys.isGroupWorkload] === 'true' || controllerOf(workload)?.kind === 'Pod';
-  const wasReady = (findCondition(workload, 'PodsReady')?.reason ?? 'WaitForStart') !== 'WaitForStart';
-  if (isGated || wasReady) return 0;
+  if (isGated || hasBeenReady(workload)) return 0;
   const newest = context.pods.gone(workload)?.newest ?? Infinity;
   return Math.min(newest + BETWEEN_PODS_MS, operatorDeadline(workload, report, context));
 }

@@ -11,6 +11,8 @@ export interface TopologyOptions {
   readonly failFast: boolean;
   /** Whether a taint can fail a node after admission. */
   readonly replaceOnTaints: boolean;
+  /** How long a node may be unready before it fails, even if Pods still run there. */
+  readonly maxUnreadyMs: number;
 }
 
 export function topologyOptions({ featureGates: gates }: Configuration): TopologyOptions {
@@ -21,5 +23,6 @@ export function topologyOptions({ featureGates: gates }: Configuration): Topolog
     maxFailedNodes: !gates.TASFailedNodeReplacement ? 0 : gates.TASReplaceMultipleFailedNodes ? 8 : 1,
     failFast: gates.TASFailedNodeReplacementFailFast,
     replaceOnTaints: gates.TASFailedNodeReplacement && gates.TASReplaceNodeOnNodeTaints,
+    maxUnreadyMs: gates.TASReplaceNodeDueToNotReadyOverFixedTime ? 30_000 : Infinity,
   };
 }

@@ -12,6 +12,8 @@ export interface NodeInfo {
   readonly allocatable: Amounts;
   /** Undefined if the node has no Ready condition. */
   readonly ready: boolean | undefined;
+  /** When a node that is not ready became so. */
+  readonly unreadySince: number | undefined;
   readonly cordoned: boolean;
 }
 
@@ -25,6 +27,7 @@ export function nodeInfoOf({ metadata: { name, labels = {} }, spec, status }: No
     taints: (spec.taints ?? []).filter(({ effect }) => effect === 'NoSchedule' || effect === 'NoExecute'),
     allocatable: new Map(allocatable.map(([resource, quantity]) => [resource, toAmount(resource, quantity)])),
     ready: ready && ready.status === 'True',
+    unreadySince: ready && ready.status !== 'True' ? Date.parse(ready.lastTransitionTime ?? '') || 0 : undefined,
     cordoned: spec.unschedulable ?? false,
   };
 }
@@ -42,6 +45,7 @@ export function sameNode(a: NodeInfo, b: NodeInfo): boolean {
   const keys = Object.keys(a.labels);
   return (
     a.ready === b.ready &&
+    a.unreadySince === b.unreadySince &&
     a.cordoned === b.cordoned &&
     sameAmounts(a.allocatable, b.allocatable) &&
     keys.length === Object.keys(b.labels).length &&
