@@ -83,7 +83,8 @@ export const meanings = {
   'multiKueue.incrementalDispatcherConfig.stepSize':
     'How many more workers the incremental dispatcher adds in each round.',
   'multiKueue.externalFrameworks': 'Further kinds to dispatch, each with a `name` of the form `Kind.version.group`.',
-  'multiKueue.clusterProfile': 'No effect: it serves the gate `MultiKueueClusterProfile`, which is refused.',
+  'multiKueue.clusterProfile':
+    'Its `accessProviders` each have a `name` and the `execConfig` of a [credential plugin](multikueue.md#workers-from-clusterprofiles).',
   'objectRetentionPolicies.workloads.afterFinished': 'When a finished Workload is deleted. By default never.',
   'objectRetentionPolicies.workloads.afterDeactivatedByKueue':
     'When a job that the manager deactivated is deleted. By default never.',

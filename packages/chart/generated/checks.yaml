@@ -908,7 +908,7 @@ gates:
     needs: []
   MultiKueueClusterProfile:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   MultiKueueIncrementalDispatcherConfig:
     default: true
@@ -924,7 +924,7 @@ gates:
     needs: []
   MultiKueueManagerQuotaAutomation:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   MultiKueueOrchestratedPreemption:
     default: true

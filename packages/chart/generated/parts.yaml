@@ -1255,6 +1255,23 @@ shares:
               - list
               - watch
   - gates:
+      MultiKueueClusterProfile: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: Role
+        metadata:
+          name: placeholder-prefix-manager-secrets-role
+          namespace: placeholder-namespace
+        rules:
+          - apiGroups:
+              - multicluster.x-k8s.io
+            resources:
+              - clusterprofiles
+            verbs:
+              - get
+              - list
+              - watch
+  - gates:
       TopologyAwareScheduling: true
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1

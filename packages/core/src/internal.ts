@@ -90,6 +90,7 @@ export {
   type WorkerCluster,
 } from './controllers/multikueue/worker-cluster.ts';
 export { reconcileHub } from './controllers/multikueue/hub.ts';
+export { reconcileHubQuota } from './controllers/multikueue/quota-automation.ts';
 export { ownerKeysOf, reconcileWorker } from './controllers/multikueue/worker.ts';
 
 export { reconcileJobs } from './controllers/jobs/reconcile.ts';

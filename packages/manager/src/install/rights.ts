@@ -4,7 +4,7 @@ import { groupOf, allKinds, type Configuration, type Kind, type KubeObject, type
 import type { Adapter, PolicyRule } from '@sluice/core';
 import { definitions, silentLog, type Clock, type Transport } from '@sluice/kube';
 import { Controller, type ControllerOptions } from '../controller.ts';
-import { MUTATING, SECRET, VALIDATING } from '../resource-types.ts';
+import { CLUSTER_PROFILE, MUTATING, SECRET, VALIDATING } from '../resource-types.ts';
 import { DEFAULT_QUEUES_CONFIGURATION } from '../webhooks/configurations.ts';
 import { namesOf } from '../names.ts';
 
@@ -84,7 +84,12 @@ export function clusterRules(installation: Installation): Rule[] {
 export function namespaceRules({ configuration }: Installation): Rule[] {
   // Any of them may hold the kubeconfig of a worker cluster.
   const kubeconfigs = configuration.featureGates.MultiKueue ? [may(READ, SECRET)] : [];
-  return [may([...READ, 'update'], SECRET, configuration.internalCertManagement.webhookSecretName), ...kubeconfigs];
+  const profiles = configuration.featureGates.MultiKueueClusterProfile ? [may(READ, CLUSTER_PROFILE)] : [];
+  return [
+    may([...READ, 'update'], SECRET, configuration.internalCertManagement.webhookSecretName),
+    ...kubeconfigs,
+    ...profiles,
+  ];
 }
 
 export function leaseRules({ configuration }: Installation): Rule[] {

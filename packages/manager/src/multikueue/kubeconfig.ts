@@ -10,6 +10,9 @@ import {
 } from '@sluice/api';
 import { z } from 'zod';
 
+/** A kubeconfig that is safe to use, or why there is none. */
+export type Source = { readonly kubeconfig: object } | { readonly reason: string; readonly message: string };
+
 const MOST_BYTES = 1024 * 1024;
 const text = z.string().optional();
 
@@ -77,12 +80,12 @@ function named<T extends { name: string }>(entries: readonly T[], what: string, 
   return found;
 }
 
-function checkServer(what: string, server: string | undefined): void {
+export const SERVER_RULE = 'must be https:// and an IP address or a DNS name';
+
+export function isAllowedServer(server: string | undefined): boolean {
   const url = URL.parse(server ?? '');
   const host = url?.hostname.replace(/^\[(.*)\]$/, '$1') ?? '';
-  if (url?.protocol !== 'https:' || url.username || url.password || !(isIP(host) || isDnsSubdomain(host))) {
-    throw new InputError(`the server of ${what} must be https:// and an IP address or a DNS name`);
-  }
+  return url?.protocol === 'https:' && !url.username && !url.password && (isIP(host) > 0 || isDnsSubdomain(host));
 }
 
 /** A kubeconfig of only the fields that are known to be safe. Throws an `InputError` that quotes no credential. */
@@ -98,15 +101,20 @@ export function sanitizeKubeconfig(source: string): object {
   const { cluster } = named(config.clusters, 'cluster', context.cluster);
   const user = context.user ? named(config.users, 'user', context.user).user : {};
   refuse(`user ${JSON.stringify(context.user)}`, user, Object.keys(WOULD));
-  checkServer(`cluster ${JSON.stringify(context.cluster)}`, cluster.server);
+  if (!isAllowedServer(cluster.server))
+    throw new InputError(`the server of cluster ${JSON.stringify(context.cluster)} ${SERVER_RULE}`);
 
-  const name = 'worker';
   const known = (entry: Record<string, unknown>, shape: object): object =>
     Object.fromEntries(Object.keys(shape).map((field) => [field, entry[field]]));
+  return kubeconfigOf(known(cluster, Cluster.out.shape), known(user, User.out.shape));
+}
+
+export function kubeconfigOf(cluster: object, user: object): object {
+  const name = 'worker';
   return {
     'current-context': name,
     contexts: [{ name, context: { cluster: name, user: name } }],
-    clusters: [{ name, cluster: known(cluster, Cluster.out.shape) }],
-    users: [{ name, user: known(user, User.out.shape) }],
+    clusters: [{ name, cluster }],
+    users: [{ name, user }],
   };
 }

@@ -17,6 +17,7 @@ import {
 } from '@sluice/core/internal';
 import { View } from '../cache/view.ts';
 import type { Module } from '../runtime.ts';
+import { hubQuota } from './hub-quota.ts';
 import { JobKinds } from './job-kinds.ts';
 import { Worker, type WorkerHooks } from './worker.ts';
 
@@ -36,6 +37,8 @@ export const multiKueue: Module = (runtime) => {
   let isLeading = false;
 
   const workerNamed = (name: string): Worker => getOrCreate(workers, name, () => new Worker(name, runtime, hooksFor));
+
+  const quota = hubQuota(runtime, workerNamed);
 
   const withWorkers = (context: Context): MultiKueueContext => ({
     ...context,
@@ -85,6 +88,7 @@ export const multiKueue: Module = (runtime) => {
   }
 
   const hooksFor = (worker: Worker): WorkerHooks => ({
+    quota,
     jobKinds: () => jobKinds.all.map(({ kind }) => kind),
     reconcile(key) {
       const isOrphan = workloadsOf(key).length === 0 && !deleted.has(key);
@@ -106,6 +110,7 @@ export const multiKueue: Module = (runtime) => {
     onState(isNewState) {
       enqueueCluster(worker.name);
       if (!isNewState) return;
+      quota.refresh();
       for (const key of worker.ownerKeys()) worker.enqueue(key);
       enqueueAll();
     },

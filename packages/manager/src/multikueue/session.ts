@@ -12,12 +12,14 @@ import { Cache } from '../cache/cache.ts';
 import { writeOf } from '../reconcile/writes.ts';
 import type { Runtime } from '../runtime.ts';
 import { hubIdentityOf, type HubIdentity } from './hub-identity.ts';
+import type { HubQuota } from './hub-quota.ts';
 import { monitored } from './monitor.ts';
 
 /** Not the name of our own writes, which a worker's webhooks would let pass if it shared our user. */
 const FIELD_MANAGER = 'sluice-multikueue';
 
 export interface SessionHooks {
+  readonly quota: HubQuota;
   jobKinds(): readonly Kind[];
   reconcile(key: string): ReconcileResult;
   onChange(key: string): void;
@@ -56,7 +58,7 @@ export class Session {
     const { owns } = this.#hub;
     this.#kinds = [kinds.Workload, ...options.jobKinds()];
     const onOpen = (count: number): void => {
-      if (this.#isOpen || count < this.#kinds.length) return;
+      if (this.#isOpen || count < this.#kinds.length + options.quota.kinds.length) return;
       this.#isOpen = true;
       options.onOpen();
     };
@@ -80,6 +82,12 @@ export class Session {
     for (const kind of this.#kinds) {
       cache.watch(kind, { labelSelector: originSelector(configuration) }).listen((object, old) => {
         for (const side of [object, old]) if (side && this.#isOpen) options.onChange(keyFor(side));
+      });
+    }
+    for (const kind of options.quota.kinds) {
+      cache.watch(kind).listen((queue, old) => {
+        const [now, before] = [queue, old].map((side) => side && [side.metadata.uid, side.metadata.generation].join());
+        if (this.#isOpen && now !== before) options.quota.refresh();
       });
     }
     cache.watch(kinds.Workload).listen((copy, old) => {

@@ -1,20 +1,18 @@
-// Follows the Secret or the file that holds a worker's kubeconfig.
+// Follows the Secret, the file or the ClusterProfile that says how to reach a worker.
 import { readFile, realpath } from 'node:fs/promises';
 import { isAbsolute, sep } from 'node:path';
 import { InputError, type MultiKueueCluster } from '@sluice/api';
 import { getIn } from '@sluice/core';
 import { messageOf, retry, type KubeObject } from '@sluice/kube';
 import { watchObject } from '../cache/watch-object.ts';
-import { SECRET } from '../resource-types.ts';
+import { CLUSTER_PROFILE, SECRET } from '../resource-types.ts';
 import type { Runtime } from '../runtime.ts';
-import { sanitizeKubeconfig } from './kubeconfig.ts';
+import { sourceInProfile } from './cluster-profile.ts';
+import { sanitizeKubeconfig, type Source } from './kubeconfig.ts';
 
 const FOLDER = '/etc/multikueue/kubeconfigs';
 /** A mounted file is replaced by swapping links above it, which a watch on the file would miss. */
 const FILE_POLL_MS = 5000;
-
-/** A kubeconfig that is safe to use, or why there is none. */
-export type Source = { readonly kubeconfig: object } | { readonly reason: string; readonly message: string };
 
 const missing = (message: string): Source => ({ reason: 'BadKubeConfig', message });
 
@@ -50,13 +48,14 @@ function sourceIn(secret: KubeObject | undefined, where: string): Source {
 /** Reports a cluster's kubeconfig now and whenever it may have changed, until `signal` aborts. */
 export function followSource(
   runtime: Runtime,
-  { kubeConfig }: MultiKueueCluster['spec']['clusterSource'],
+  { kubeConfig, clusterProfileRef }: MultiKueueCluster['spec']['clusterSource'],
   onChange: (source: Source) => void,
   signal: AbortSignal,
 ): void {
   const context = { ...runtime, signal };
+  const { namespace, featureGates, multiKueue } = runtime.configuration;
   if (kubeConfig?.locationType === 'Secret') {
-    const ref = { namespace: runtime.configuration.namespace, name: kubeConfig.location };
+    const ref = { namespace, name: kubeConfig.location };
     watchObject(context, SECRET, ref, (secret) => onChange(sourceIn(secret, `Secret ${ref.namespace}/${ref.name}`)));
   } else if (kubeConfig) {
     void retry(context, FILE_POLL_MS, async () => {
@@ -64,10 +63,15 @@ export function followSource(
       if (!signal.aborted) onChange(source);
       return false;
     });
+  } else if (clusterProfileRef && featureGates.MultiKueueClusterProfile) {
+    const { name } = clusterProfileRef;
+    watchObject(context, CLUSTER_PROFILE, { namespace, name }, (profile) =>
+      onChange(sourceInProfile(profile, `ClusterProfile ${namespace}/${name}`, multiKueue.clusterProfile)),
+    );
   } else {
     onChange({
       reason: 'MultiKueueClusterProfileFeatureDisabled',
-      message: 'Sluice reads no ClusterProfile. Use kubeConfig',
+      message: 'clusterProfileRef needs the feature gate MultiKueueClusterProfile',
     });
   }
 }

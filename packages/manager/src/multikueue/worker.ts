@@ -3,8 +3,9 @@ import { sameJson, type ActiveState, type Connectivity, type WorkerCluster } fro
 import { connect, delayAfter, messageOf, type Log } from '@sluice/kube';
 import { withFields } from '../logs/log.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Source } from './kubeconfig.ts';
 import { Session, type SessionHooks } from './session.ts';
-import { followSource, type Source } from './sources.ts';
+import { followSource } from './sources.ts';
 
 const BACKOFF = { firstMs: 5000, longestMs: 320_000 };
 /** A connection that has lasted this long worked, and its end is no failed attempt. */

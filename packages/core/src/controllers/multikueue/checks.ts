@@ -1,15 +1,19 @@
-import { isTrue, kinds, type AdmissionCheck, type ClusterQueue } from '@sluice/api';
+import { isTrue, kinds, type AdmissionCheck, type ClusterQueue, type MultiKueueConfig } from '@sluice/api';
 import type { Lookup } from '../../base/lookup.ts';
 import type { ActiveState } from '../workloads/check-results.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 
-/** The clusters of a check's MultiKueueConfig, or why it has none. */
-function clustersOf({ spec: { parameters } }: AdmissionCheck, cluster: Lookup): readonly string[] | string {
+/** A check's MultiKueueConfig, or why it has none. */
+export function configOf({ spec: { parameters } }: AdmissionCheck, cluster: Lookup): MultiKueueConfig | string {
   if (parameters?.apiGroup !== 'kueue.x-k8s.io' || parameters.kind !== 'MultiKueueConfig') {
     return 'spec.parameters must name a MultiKueueConfig of the API group kueue.x-k8s.io';
   }
-  const config = cluster.get(kinds.MultiKueueConfig, parameters.name);
-  return config?.spec.clusters ?? `MultiKueueConfig ${parameters.name} does not exist`;
+  return cluster.get(kinds.MultiKueueConfig, parameters.name) ?? `MultiKueueConfig ${parameters.name} does not exist`;
+}
+
+function clustersOf(check: AdmissionCheck, cluster: Lookup): readonly string[] | string {
+  const config = configOf(check, cluster);
+  return typeof config === 'string' ? config : config.spec.clusters;
 }
 
 export function clusterNamesOf(check: AdmissionCheck | undefined, cluster: Lookup): readonly string[] {
