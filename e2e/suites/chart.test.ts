@@ -72,8 +72,8 @@ describe('the chart', { concurrent: false }, () => {
     const { status, stderr } = await preflight('--as=nobody', `--config=${manager.configFile}`);
     expect(status).toBe(2);
     expect(stderr).toMatch(/cannot list resource "workloads".*cannot list resource "jobs"/s);
-    const refused = await preflight('--feature-gates=ConcurrentAdmission=true');
-    expect(refused).toMatchObject({ status: 1, stdout: expect.stringMatching(/refuse .*ConcurrentAdmission/) });
+    const refused = await preflight('--feature-gates=SchedulerLibraryIntegration=true');
+    expect(refused).toMatchObject({ status: 1, stdout: expect.stringMatching(/refuse .*SchedulerLibraryIntegration/) });
   });
 
   test('at a start, a job that nobody edited keeps running though it does not match, and an edited one stops', async () => {

@@ -77,6 +77,7 @@ export { withFractionsAsText } from './values/fractions.ts';
 
 export { validateAdmissionGates } from './webhooks/gated-by.ts';
 export type { Refusal } from './webhooks/refusal.ts';
+export { HANDED_OVER, isHandedOver, variantOf } from './kueue/variants.ts';
 export { type AdmissionContext, type AdmissionRule, admissionRules } from './webhooks/rules.ts';
 export { type Gate, type GateName, gates } from './configuration/gate-table.ts';
 export { type FeatureGates, gatesNeededBy } from './configuration/gates.ts';

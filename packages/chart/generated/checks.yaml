@@ -722,7 +722,7 @@ gates:
     needs: []
   ConcurrentAdmission:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   ConfigurablePreemptions:
     default: false

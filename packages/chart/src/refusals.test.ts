@@ -64,7 +64,7 @@ test.each([
     fields: {
       featureGates: {
         NoSuchGate: true,
-        ConcurrentAdmission: true,
+        SchedulerLibraryIntegration: true,
         TopologyAwareScheduling: false,
         TASBalancedPlacement: true,
       },
@@ -82,7 +82,7 @@ test.each([
     },
     paths: [
       'featureGates.NoSuchGate',
-      'featureGates.ConcurrentAdmission',
+      'featureGates.SchedulerLibraryIntegration',
       'featureGates.TASBalancedPlacement',
       'managedJobsNamespaceSelector',
       'leaderElection.renewDeadline',
@@ -150,7 +150,7 @@ test.each([
     'targetPort',
   ],
   [withText('kind: Configuration\nintegrations: {}\nintegrations: {}'), 'integrations: is written twice'],
-  [withGates({ name: 'ConcurrentAdmission', enabled: 'true' }), 'does not support turning this gate on'],
+  [withGates({ name: 'SchedulerLibraryIntegration', enabled: 'true' }), 'does not support turning this gate on'],
   [withGates({ name: 'MultiKueue', enable: true }), "'enable' not allowed"],
   [withGates({ name: 'MultiKueue', enabled: true }, { name: 'MultiKueue', enabled: false }), 'both on and off'],
   [unelected({ replicas: 2 }), 'controllerManager.replicas: must be 1'],

@@ -18,6 +18,8 @@ export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from
 
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 
+export { reconcileVariants } from './controllers/variants/reconcile.ts';
+
 export { podSetOf, specOf, workloadFor } from './controllers/jobs/compose.ts';
 export { injectedContainers } from './sdk/pod-charge.ts';
 export { priorityOf } from './controllers/jobs/priority.ts';

@@ -19,6 +19,7 @@ import { strandedPods } from './controllers/stranded-pods.ts';
 import { topology } from './controllers/topology.ts';
 import { unlistedJobs } from './controllers/unlisted-jobs.ts';
 import { unsentAdmissions } from './controllers/unsent-admissions.ts';
+import { variants } from './controllers/variants.ts';
 import { workloads } from './controllers/workloads.ts';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
@@ -55,6 +56,7 @@ const MODULES: readonly Module[] = [
   unlistedJobs,
   importedPods,
   elastic,
+  variants,
   topology,
   strandedPods,
   multiKueue,
@@ -108,7 +110,7 @@ export class Controller {
       cache,
       signal,
       createScheduler() {
-        const scheduler = new Scheduler(schedulerOptions(configuration));
+        const scheduler = new Scheduler({ ...schedulerOptions(configuration), variants: configuration.featureGates.ConcurrentAdmission });
         scheduler.chargeWith(devices.charger);
         return scheduler;
       },

@@ -22,7 +22,7 @@ export const gates = {
   AssignQueueLabelsForPods: ON_ONLY,
   ClassicalPreemptionCandidateOrderCache: OFF_NO_EFFECT,
   CleanupProvisioningRequestsOnEviction: ON_ONLY,
-  ConcurrentAdmission: OFF_ONLY,
+  ConcurrentAdmission: OFF,
   ConfigurablePreemptions: OFF_ONLY,
   CustomMetricLabels: OFF,
   DeferRayServiceFinalizationForRedisCleanup: OFF_ONLY,

@@ -1,4 +1,5 @@
 import { findCondition, isTrue } from '../kubernetes/conditions.ts';
+import { isHandedOver } from './variants.ts';
 import type { Workload } from './workload.ts';
 
 /** The condition of a Workload whose run is over, and which keeps its quota until its Pods have gone. */
@@ -18,6 +19,7 @@ export function remainingPodsOf(workload: Pick<Workload, 'status'> | undefined):
 export function holdsQuota(workload: Workload | undefined): boolean {
   if (!workload?.status?.admission || !isTrue(workload, 'QuotaReserved')) return false;
   if (isTrue(workload, PODS_REMAINING)) return true;
+  if (isHandedOver(workload)) return false;
   // A deactivation takes effect with its eviction, which also says whether there are Pods to wait for.
   return !isTrue(workload, 'Finished') && (workload.spec.active || !isTrue(workload, 'Evicted'));
 }

@@ -12,6 +12,7 @@ import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
 import { validateAdmissionGates } from './gated-by.ts';
+import { checkConcurrentAdmission } from './concurrent-admission.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { asInvalid, type Refusal } from './refusal.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
@@ -52,6 +53,11 @@ function onNewSpec<Spec>(check: (spec: Spec, old: Spec | undefined) => FieldErro
   return ({ spec }, old) => (old && isEquivalent(spec, old.spec) ? [] : check(spec, old?.spec));
 }
 
+function* checkQueue(queue: ClusterQueue, old: ClusterQueue | undefined, context: AdmissionContext): FieldErrors {
+  yield* onNewSpec(checkClusterQueue)(queue, old, context);
+  if (context.featureGates?.ConcurrentAdmission) yield* onNewSpec(checkConcurrentAdmission)(queue, old, context);
+}
+
 function* checkWorkload(
   workload: WorkloadOutline,
   old: WorkloadOutline | undefined,
@@ -85,7 +91,7 @@ export const admissionRules: readonly AdmissionRule[] = [
   {
     type: kinds.ClusterQueue,
     defaults: (queue) => withFinalizer(withFractionsAsText(queue)),
-    refusals: parsing(ClusterQueue, onNewSpec(checkClusterQueue)),
+    refusals: parsing(ClusterQueue, checkQueue),
   },
   { type: kinds.Cohort, refusals: parsing(Cohort, onNewSpec(checkCohort)) },
   {

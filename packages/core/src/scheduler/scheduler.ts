@@ -19,7 +19,7 @@ import type {
 } from './model/standing.ts';
 import { timeLimitOf } from './model/time-limit.ts';
 import type { Verdict } from './model/waiting-reasons.ts';
-import { isReserved } from './model/workload-info.ts';
+import { hasVariants, isReserved } from './model/workload-info.ts';
 import { POLICIES } from './policies/index.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import {
@@ -135,6 +135,12 @@ export class Scheduler {
   }
 
   standingOf(key: string): Standing | undefined {
+    const standing = this.#standingOf(key);
+    const workload = this.#options.variants ? this.#cache.index.workloads.get(key) : undefined;
+    return standing && workload && hasVariants(workload) ? { ...standing, hasVariants: true } : standing;
+  }
+
+  #standingOf(key: string): Standing | undefined {
     const { index, topology, queuePolicies, policies } = this.#settled;
     const workload = index.workloads.get(key);
     if (!workload) return undefined;

@@ -20,7 +20,7 @@ function requiredChecks({ spec }: ClusterQueue, admission: Admission | undefined
 
 export const syncChecks: Rule = ({ status, now }, { standing }) => {
   const { clusterQueue } = standing.queue;
-  if (!clusterQueue) return;
+  if (!clusterQueue || standing.hasVariants) return;
   const present = new Map(status.admissionChecks?.map((check) => [check.name, check]));
   const required = requiredChecks(clusterQueue, status.admission);
   if (required.length === present.size && required.every((name) => present.has(name))) return;

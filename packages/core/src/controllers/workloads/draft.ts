@@ -1,4 +1,4 @@
-import { FieldManagers, PODS_REMAINING, findCondition, isRecord, withCondition } from '@sluice/api';
+import { FieldManagers, HANDED_OVER, PODS_REMAINING, findCondition, isRecord, withCondition } from '@sluice/api';
 import type { Condition, Configuration, Workload, WorkloadStatus } from '@sluice/api';
 import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
 import { sameJson, unlessEmpty } from '../../base/json.ts';
@@ -18,6 +18,7 @@ const OWN_CONDITIONS = new Set([
   'PodsUnschedulable',
   'Finished',
   PODS_REMAINING,
+  HANDED_OVER,
 ]);
 
 const PRIORITIES: readonly WritePriority[] = ['act', 'admit', 'report'];

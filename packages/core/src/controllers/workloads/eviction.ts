@@ -9,10 +9,12 @@ export interface Eviction {
   readonly message: string;
 }
 
+export const FLAVOR_MIGRATION = 'FlavorMigration';
+export const VARIANT_EVICTED = 'VariantEvicted';
 export const MISPLACED_PODS = 'MisplacedPods';
 
 /** After these, a Workload is requeued at once. After any other eviction it waits for the cause to end. */
-const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures', MISPLACED_PODS]);
+const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures', FLAVOR_MIGRATION, VARIANT_EVICTED, MISPLACED_PODS]);
 
 export const evictionReasonOf = ({ reason, cause }: Eviction): string =>
   reason === 'Deactivated' && cause ? `DeactivatedDueTo${cause}` : reason;

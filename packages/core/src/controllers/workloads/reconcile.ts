@@ -1,4 +1,4 @@
-import { PODS_REMAINING, holdsQuota, isTrue, type Workload } from '@sluice/api';
+import { PODS_REMAINING, holdsQuota, isTrue, variantOf, type Workload } from '@sluice/api';
 import { update, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { evictForPreemption, noteClearedGates, reserve, setPendingReason, syncAdmitted } from './admission.ts';
@@ -48,6 +48,9 @@ const WHILE_ACTIVE: readonly Rule[] = [
   startReportingPods,
 ];
 
+/** A variant has no Pods, and no run to limit. */
+const WHILE_VARIANT = WHILE_ACTIVE.slice(0, WHILE_ACTIVE.indexOf(evictForPreemption) + 1);
+
 /** The next write to a Workload, as far as it follows from the Workload itself, its queues and the scheduler. */
 export function reconcileWorkload(workload: Workload, context: RuleContext, now: number): ReconcileResult {
   if (isTrue(workload, 'Finished')) {
@@ -58,7 +61,8 @@ export function reconcileWorkload(workload: Workload, context: RuleContext, now:
     return { effects: update(workload, setIn(workload, ['spec', 'active'], false)) };
   }
   const draft = new Draft(workload, now);
-  for (const rule of workload.spec.active ? WHILE_ACTIVE : WHILE_INACTIVE) {
+  const whileActive = variantOf(workload) ? WHILE_VARIANT : WHILE_ACTIVE;
+  for (const rule of workload.spec.active ? whileActive : WHILE_INACTIVE) {
     rule(draft, context);
     if (workload.spec.active && draft.is('DeactivationTarget')) break;
   }

@@ -1,4 +1,4 @@
-import { keyOf, type InputOf, type QueuePolicy, type Workload } from '@sluice/api';
+import { isHandedOver, keyOf, variantOf, type InputOf, type QueuePolicy, type Workload } from '@sluice/api';
 import { sameJson } from '../../base/json.ts';
 import { setOrDelete } from '../../base/maps.ts';
 import type { AdmissionAttempt } from '../model/attempt.ts';
@@ -58,6 +58,7 @@ export class Cache {
       policiesAbove: (node) => queuePolicies.above(node),
       attemptFor: (workload, queue, now) => this.attemptFor(workload, queue, now),
       retry: (queue, time) => (time === undefined ? changeLog.retry(queue) : changeLog.setTimer(queue, time)),
+      reindex: (workloads) => this.index.reindexLater(workloads),
       refresh(queue) {
         queue.tree.borrowers.touch(queue);
         changeLog.noteQueue(queue);
@@ -86,7 +87,7 @@ export class Cache {
     const present = <T>(value: T): T | undefined => (exists ? value : undefined);
     switch (object.kind) {
       case 'Workload':
-        return this.#setWorkload(object, exists, now);
+        return this.#setWorkload(object, exists && this.#counts(object), now);
       case 'ClusterQueue':
         return queueCache.setClusterQueue(name, present(object));
       case 'LocalQueue':
@@ -142,6 +143,11 @@ export class Cache {
     this.changeLog.fireTimers(now);
     if (this.policies.filter((policy) => policy.beforeCycle?.(now)).length > 0) this.queueCache.updateSettings();
     this.topologySync.requeueAffected(now);
+  }
+
+  /** A variant counts only while it competes in the place of its parent. */
+  #counts(workload: Workload): boolean {
+    return !variantOf(workload) || (this.#options.variants === true && !isHandedOver(workload));
   }
 
   #setWorkload(object: Workload, exists: boolean, now: number): void {

@@ -4,7 +4,7 @@ import type { Claim } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { PolicyHooks } from '../model/policy.ts';
 import { isSameShape } from '../model/shapes.ts';
-import { chargedTo, isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
+import { chargedTo, flavorHeldBy, isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
 import { actualUsage } from '../quota/usage.ts';
 import type { AllocationCache } from './allocations.ts';
 import type { ChangeLog } from './change-log.ts';
@@ -60,6 +60,7 @@ export class WorkloadIndex {
       if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
+      for (const policy of this.#policies) policy.onIndexed?.(workload);
     }
   }
 
@@ -137,6 +138,7 @@ export class WorkloadIndex {
 
   /** The slice that is charged in this one's place, so that no decision sees both or neither. */
   #successorOf(slice: ReservedWorkload): ReservedWorkload | undefined {
+    if (slice.facts.parent) return this.#heirOf(slice, slice.facts.parent);
     // An evicted slice has handed nothing over, and its Pods are still stopping.
     if (slice.facts.isEvicted) return undefined;
     const successors = this.#successors.get(slice.facts.key)?.values().filter(isReserved);
@@ -149,6 +151,12 @@ export class WorkloadIndex {
       seen.add(older);
     }
     return successor;
+  }
+
+  /** The parent of a variant, once it has taken over the variant's admission. */
+  #heirOf({ facts }: WorkloadInfo, key: string): ReservedWorkload | undefined {
+    const parent = this.workloads.get(key);
+    return facts.isAdmitted && isReserved(parent) && flavorHeldBy(parent) === facts.onlyFlavor ? parent : undefined;
   }
 
   /** Reindexes a slice if its successor has got or lost its quota. */

@@ -7,6 +7,7 @@ import {
   keyOf,
   remainingPodsOf,
   toAmount,
+  variantOf,
   type Admission,
   type Workload,
 } from '@sluice/api';
@@ -55,6 +56,11 @@ export interface WorkloadFacts {
   readonly mustBeUnconstrained: boolean;
   /** The key by which its Pods name it: its own, or that of an elastic job's first slice. */
   readonly lineage: string;
+  /** For a variant, the key of its parent and the one flavor that it may take. */
+  readonly parent: string | undefined;
+  readonly onlyFlavor: string | undefined;
+  /** Whether it would have variants in a queue with concurrent admission. */
+  readonly mayHaveVariants: boolean;
 }
 
 export function factsOf(workload: Workload, options: SchedulerOptions): WorkloadFacts {
@@ -67,6 +73,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
   const reason = findCondition(workload, 'QuotaReserved')?.reason;
   const recordedLimit = recordedLimitOf(workload);
   const remaining = remainingPodsOf(workload);
+  const variant = variantOf(workload);
   const isOpen = (gate: { name: string }): boolean =>
     status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
   return {
@@ -75,7 +82,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     namespace,
     queueName: spec.queueName ?? '',
     priority: (spec.priority ?? 0) + (Number.isInteger(boost) ? boost : 0),
-    queueTime: queueTimeOf(workload, options),
+    queueTime: (variant && Date.parse(annotations[Keys.queuedAt] ?? '')) || queueTimeOf(workload, options),
     isActive: spec.active,
     isOnHold: reason === 'OnHold',
     gates: annotations[Keys.admissionGatedBy] ?? '',
@@ -98,6 +105,10 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: (annotations[Keys.workloadSliceName] && firstWorkloadKeyOf(workload)) || key,
+    parent: variant?.parent,
+    onlyFlavor: variant?.flavor,
+    mayHaveVariants:
+      options.variants === true && !variant && !spec.preemptionGates?.length && annotations[Keys.elasticJob] !== 'true',
     mustBeUnconstrained: options.unconstrainedSlices && annotations[Keys.elasticJob] === 'true',
   };
 }
@@ -107,7 +118,7 @@ export function sameFacts(a: WorkloadFacts, b: WorkloadFacts): boolean {
   return true;
 }
 
-function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions): number {
+export function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions): number {
   const evicted = findCondition(workload, 'Evicted');
   const startsOver =
     evicted?.status === 'True' &&

@@ -28,6 +28,8 @@ export interface SchedulerOptions {
   readonly slices: boolean;
   /** Whether even an elastic job's first slice may neither require nor prefer a topology level. */
   readonly unconstrainedSlices: boolean;
+  /** Whether the variants of a Workload compete in its place. Only a manager creates them, so only it sets this. */
+  readonly variants?: boolean;
   /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
   readonly effectiveQuotas: boolean;
   readonly blockAdmission: boolean;

@@ -39,6 +39,8 @@ export interface PolicyHost {
   retry(queue: ClusterQueueState, time?: number): void;
   /** As `retry`, and has the status of the queue and its Cohorts written anew. */
   refresh(queue: ClusterQueueState): void;
+  /** Has these Workloads indexed, and so filtered, again before the next decision. */
+  reindex(this: void, workloads: Iterable<WorkloadInfo>): void;
 }
 
 /** All are optional, and are called in the order of the list of policies. None may change its arguments. */
@@ -82,6 +84,8 @@ export interface PolicyHooks {
   onTime?(now: number): void;
   /** A Workload starts to count against its queue (1), or stops (-1). Each edit does the one and then the other. */
   onUsage?(workload: ReservedWorkload, sign: 1 | -1): void;
+  /** Anything about a Workload may have changed, its claim too, or it has gone. */
+  onIndexed?(workload: WorkloadInfo): void;
   /** A Workload was stored or deleted. `before` and `after` are the quota that its stored versions hold. */
   onWorkload?(change: WorkloadChange, now: number): void;
   onQueuePolicy?(name: string, object: QueuePolicy | undefined, now: number): void;

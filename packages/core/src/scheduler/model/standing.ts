@@ -43,6 +43,8 @@ export interface Standing {
   readonly uncharged?: Uncharged;
   /** Its `status.resourceRequests`, when the verdict comes from trying to admit them. */
   readonly requests?: PodSetRequest[];
+  /** Whether its variants get quota and run admission checks in its place. */
+  readonly hasVariants?: boolean;
   readonly queue: QueueFacts;
 }
 

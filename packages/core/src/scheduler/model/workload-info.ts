@@ -108,3 +108,9 @@ export function chargedTo({ role, quota, handover }: ReservedWorkload): readonly
 /** Whether it was preempted and is still leaving, and no claim counts on it. That is so after a restart. */
 export const isUnclaimedVictim = ({ facts, preemption, isEvicted, claimedBy }: WorkloadInfo): boolean =>
   isEvicted && !claimedBy && (facts.isPreempted || preemption !== undefined);
+
+export const hasVariants = ({ facts, queue }: WorkloadInfo): boolean =>
+  facts.mayHaveVariants && queue?.spec.concurrentAdmissionPolicy !== undefined;
+
+/** The flavor of its quota, in a queue with one resource group. */
+export const flavorHeldBy = ({ quota }: WorkloadInfo): string | undefined => quota?.charges[0]?.flavorResource.flavor;

@@ -8,6 +8,7 @@ import type { Verdict } from '../../model/waiting-reasons.ts';
 import type { PodSetQuota } from '../../model/workload-info.ts';
 import type { Charge, FlavorResource } from '../../quota/flavor-resources.ts';
 import { writeAssignment } from '../../topology/assignment.ts';
+import { isOpenTo } from './eligibility.ts';
 import { chargesIn, needsOf } from './needs.ts';
 import { scan } from './scan.ts';
 
@@ -52,6 +53,7 @@ export function assignFlavors(
     // A slice keeps the flavors of the one that it replaces.
     const allows = (flavor: QueueFlavor): boolean =>
       (attempt.chosenFlavors?.[next.length] ?? flavor) === flavor &&
+      isOpenTo(workload, flavor) &&
       held.every(({ flavorResource: old }) => (flavor.flavorResources.get(old.resource) ?? old) === old);
     const chosen = new Map<string, FlavorResource>();
     for (const request of needs.byGroup) {

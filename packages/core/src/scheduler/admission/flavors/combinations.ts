@@ -5,7 +5,7 @@ import { smallestCountOf } from '../../model/shapes.ts';
 import type { Steps } from '../../model/steps.ts';
 import { addCharges, type Charge } from '../../quota/flavor-resources.ts';
 import { exceedsMax } from '../../quota/usage.ts';
-import { ruledOutBy } from './eligibility.ts';
+import { isOpenTo, ruledOutBy } from './eligibility.ts';
 import { chargesIn, needsOf } from './needs.ts';
 
 export interface FlavorOption {
@@ -22,7 +22,7 @@ export function flavorOptionsOf({ workload, queue, options }: AdmissionAttempt):
     const podSets = group.map(({ podSet }) => podSet.name);
     return needs.byGroup.map(({ flavors, amounts }) =>
       flavors
-        .filter((flavor) => !ruledOutBy(flavor, group, queue, options))
+        .filter((flavor) => isOpenTo(workload, flavor) && !ruledOutBy(flavor, group, queue, options))
         .map((flavor) => ({ flavor, charges: chargesIn(flavor, amounts), podSets }))
         .filter(({ charges }) => !charges.some((charge) => exceedsMax(queue.node, charge))),
     );

@@ -3,7 +3,12 @@ import type { ClusterQueueState, QueueFlavor } from '../../model/cluster-queue.t
 import type { Obstacle } from '../../model/fit-failure.ts';
 import type { SchedulerOptions } from '../../model/options.ts';
 import type { PodSetInfo } from '../../model/shapes.ts';
+import type { WorkloadInfo } from '../../model/workload-info.ts';
 import { isExplicit, levelsNamedBy } from '../../topology/placement/demand.ts';
+
+/** A variant is tried in one flavor only. */
+export const isOpenTo = ({ facts: { onlyFlavor } }: WorkloadInfo, { object }: QueueFlavor): boolean =>
+  onlyFlavor === undefined || onlyFlavor === object.metadata.name;
 
 /** Why these pod sets cannot run on the flavor's nodes, whatever quota it has. */
 export function ruledOutBy(

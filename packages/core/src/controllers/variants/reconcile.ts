@@ -1,0 +1,135 @@
+// Concurrent admission: keeps a variant for each flavor that a Workload wants, and gives it the admission of the best.
+// From then on the parent holds the quota itself, so that quota follows its Pods as for any other Workload.
+import { HANDED_OVER, Keys, findCondition, holdsQuota, isHandedOver, isTrue, keyOf, variantOf } from '@sluice/api';
+import type { ClusterQueueSpec, Configuration, Workload } from '@sluice/api';
+import { create, inSequence, mergeResults, normal, remove, update, withEvent } from '../../base/effects.ts';
+import type { Effect, ReconcileResult } from '../../base/effects.ts';
+import { setIn, unlessEmpty } from '../../base/json.ts';
+import type { Standing } from '../../scheduler/model/standing.ts';
+import { flavorNamesOf, mayMove } from '../../scheduler/policies/concurrent-admission/moves.ts';
+import { flavorsOf } from '../jobs/placements.ts';
+import { reserve, syncAdmitted } from '../workloads/admission.ts';
+import { deactivate } from '../workloads/deactivation.ts';
+import { editStatus } from '../workloads/draft.ts';
+import { FLAVOR_MIGRATION, VARIANT_EVICTED, evict, release } from '../workloads/eviction.ts';
+import { isCopyOf, variantFor } from './compose.ts';
+import { openNextGate } from './preemption-gates.ts';
+
+export interface VariantContext {
+  readonly configuration: Configuration;
+  readonly now: number;
+  standingOf(this: void, workload: Workload): Standing | undefined;
+}
+
+const flavorOf = (variant: Workload): string => variantOf(variant)?.flavor ?? '';
+
+const runsOn = ({ status }: Workload): string | undefined => status?.admission?.podSetAssignments.flatMap(flavorsOf)[0];
+
+const isAdmitted = (variant: Workload): boolean =>
+  isTrue(variant, 'Admitted') && variant.spec.active && !isTrue(variant, 'Evicted');
+
+export function reconcileVariants(
+  parent: Workload | undefined,
+  variants: readonly Workload[],
+  context: VariantContext,
+): ReconcileResult {
+  const standing = parent && context.standingOf(parent);
+  const queue = standing?.hasVariants ? standing.queue.clusterQueue?.spec : undefined;
+  const runs = holdsQuota(parent);
+  const isOver = isTrue(parent, 'Finished') || parent?.metadata.deletionTimestamp !== undefined;
+  if (!parent || !queue || isOver || !(runs || standing?.verdict?.kind === 'triedByFlavor'))
+    return { effects: variants.flatMap(remove) };
+
+  const isInUse = (variant: Workload): boolean =>
+    isHandedOver(variant) ||
+    (runs && isTrue(variant, 'Admitted') && (runsOn(parent) ?? flavorOf(variant)) === flavorOf(variant));
+  const [used, others] = [variants.filter(isInUse), variants.filter((variant) => !isInUse(variant))];
+  const ofUsed = used.flatMap((variant) => follow(variant, parent, context.now));
+  return ofUsed.length > 0 ? { effects: ofUsed } : pursue(parent, others, queue, context);
+}
+
+/** The variant that the parent runs under stays, since its admission checks go on for as long as the job does. */
+function follow(variant: Workload, parent: Workload, now: number): Effect[] {
+  const evicted = isTrue(variant, 'Evicted') ? findCondition(variant, 'Evicted') : undefined;
+  if (!isHandedOver(variant)) {
+    return editStatus(variant, now, (draft) => {
+      draft.set(HANDED_OVER, true, HANDED_OVER, `Workload ${parent.metadata.name} holds its quota`);
+      draft.prioritize('act');
+    });
+  }
+  if (holdsQuota(parent)) {
+    const message = `Its variant for flavor ${flavorOf(variant)} was evicted: ${evicted?.message}`;
+    return evicted ? stop(parent, VARIANT_EVICTED, message, now) : [];
+  }
+  // One that a check has evicted is kept, with its backoff or its rejection.
+  return evicted ? giveBack(variant, now) : remove(variant);
+}
+
+function pursue(
+  parent: Workload,
+  variants: readonly Workload[],
+  queue: ClusterQueueSpec,
+  context: VariantContext,
+): ReconcileResult {
+  const { configuration, now, standingOf } = context;
+  const runs = holdsQuota(parent);
+  const copies = new Map(variants.filter((each) => isCopyOf(each, parent)).map((each) => [flavorOf(each), each]));
+  const open = flavorNamesOf(queue).filter((flavor) => !runs || mayMove(queue, runsOn(parent), flavor));
+  const winner = open.flatMap((flavor) => copies.get(flavor) ?? []).find(isAdmitted);
+  const best = winner && flavorOf(winner);
+  const wanted = open.filter((flavor) => !winner || flavor === best || mayMove(queue, best, flavor));
+  const kept = wanted.flatMap((flavor) => copies.get(flavor) ?? []);
+  const active = kept.filter(({ spec }) => spec.active);
+
+  function createNext(): Effect[] {
+    // One at a time, so that none is tried before those that are preferred to it.
+    const flavor = wanted.find((each) => !copies.has(each));
+    if (flavor === undefined || kept.some((each) => standingOf(each)?.reservation)) return [];
+    const variant = variantFor(parent, flavor, queue, configuration);
+    const created = normal(parent, 'CreatedVariant', `Created Workload ${keyOf(variant)} for flavor ${flavor}`);
+    return withEvent(create(variant), created).map((effect) => ({ ...effect, urgency: 'admit' }));
+  }
+  function settle(): Effect[] {
+    if (winner && standingOf(winner)?.preemption) return [];
+    if (winner && runs) return stop(parent, FLAVOR_MIGRATION, `It moves to the preferred flavor ${best}`, now);
+    if (winner) return takeOver(parent, winner, context);
+    if (runs || active.length > 0 || kept.length === 0 || kept.length < wanted.length) return [];
+    return editStatus(parent, now, (draft) => deactivate(draft, 'AdmissionCheck', 'Every flavor has rejected it'));
+  }
+
+  return mergeResults([
+    { effects: kept.flatMap((variant) => (isTrue(variant, 'Evicted') ? giveBack(variant, now) : [])) },
+    inSequence(
+      () => update(parent, setIn(parent, ['metadata', 'labels', Keys.concurrentAdmissionParent], 'true')),
+      () => variants.filter((variant) => !kept.includes(variant)).flatMap(remove),
+      settle,
+      createNext,
+      () => openNextGate(active, (variant) => standingOf(variant)?.verdict, now),
+    ),
+  ]);
+}
+
+const stop = (parent: Workload, reason: string, message: string, now: number): Effect[] =>
+  editStatus(parent, now, (draft) => evict(draft, { reason, message }));
+
+/** A variant has no Pods to wait for. */
+function giveBack(variant: Workload, now: number): Effect[] {
+  if (!isTrue(variant, 'QuotaReserved')) return [];
+  return editStatus(variant, now, (draft) => {
+    release(draft);
+    draft.unset(HANDED_OVER);
+  });
+}
+
+function takeOver(parent: Workload, { status }: Workload, { configuration, now }: VariantContext): Effect[] {
+  const context = { standing: { queue: {}, reservation: status?.admission }, configuration, hasManagedJob: false };
+  // The job needs what the checks add to its Pods. Under other names, their controllers do not run them a second time.
+  const results = status?.admissionChecks
+    ?.filter(({ podSetUpdates }) => podSetUpdates?.length)
+    .map((check) => ({ ...check, name: `${check.name}.variant` }));
+  return editStatus(parent, now, (draft) => {
+    draft.status.admissionChecks = unlessEmpty(results);
+    reserve(draft, context);
+    syncAdmitted(draft, context);
+  });
+}
