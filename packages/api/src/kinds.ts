@@ -1,7 +1,13 @@
 import type { z } from 'zod';
 import type { FeatureGates } from './configuration/gates.ts';
 import { LimitRange, Namespace, Node, Pod, PriorityClass, RuntimeClass } from './kubernetes/built-ins.ts';
-import { DeviceClass, ResourceClaimTemplate, ResourceSlice } from './kubernetes/devices.ts';
+import {
+  DeviceClass,
+  DeviceTaintRule,
+  ResourceClaim,
+  ResourceClaimTemplate,
+  ResourceSlice,
+} from './kubernetes/devices.ts';
 import type { KubeObject, ResourceType } from './kubernetes/metadata.ts';
 import { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
 import { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
@@ -112,6 +118,10 @@ export const kinds = {
   }),
 
   DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'Cluster', devices),
+  DeviceTaintRule: kind(DeviceTaintRule, 'resource.k8s.io/v1', 'Cluster', {
+    feeds: 'devices',
+    gate: 'KueueDRAIntegrationDeviceTaints',
+  }),
   LimitRange: kind(LimitRange, 'v1', 'Namespaced', settings),
   Namespace: kind(Namespace, 'v1', 'Cluster', settings),
   Node: kind(Node, 'v1', 'Cluster', { ...placement, snapshot: 'required' }),
@@ -133,6 +143,10 @@ export const kinds = {
   PriorityClass: kind(PriorityClass, 'scheduling.k8s.io/v1', 'Cluster', { snapshot: 'optional' }),
   ProvisioningRequest: kind(ProvisioningRequest, 'autoscaling.x-k8s.io/v1', 'Namespaced', {
     writes: { always: ['create', 'delete'] },
+  }),
+  ResourceClaim: kind(ResourceClaim, 'resource.k8s.io/v1', 'Namespaced', {
+    feeds: 'scheduler',
+    gate: 'KueueDRADeviceFeasibility',
   }),
   ResourceClaimTemplate: kind(ResourceClaimTemplate, 'resource.k8s.io/v1', 'Namespaced', devices),
   ResourceSlice: kind(ResourceSlice, 'resource.k8s.io/v1', 'Cluster', devices),

@@ -835,8 +835,10 @@ gates:
     needs: []
   KueueDRADeviceFeasibility:
     default: false
-    isFixed: true
-    needs: []
+    isFixed: false
+    needs:
+      - KueueDRAIntegration
+      - TopologyAwareScheduling
   KueueDRAIntegration:
     default: true
     isFixed: false
@@ -848,9 +850,11 @@ gates:
       - KueueDRAIntegration
   KueueDRAIntegrationDeviceTaints:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - KueueDRAIntegration
+      - TopologyAwareScheduling
+      - KueueDRADeviceFeasibility
   KueueDRAIntegrationExtendedResource:
     default: true
     isFixed: true
@@ -863,7 +867,7 @@ gates:
       - KueueDRAIntegration
   KueueDRAIntegrationPrioritizedList:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - KueueDRAIntegration
   KueueDRARejectWorkloadsWhenDRADisabled:

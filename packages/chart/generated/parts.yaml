@@ -1180,6 +1180,24 @@ shares:
               - patch
   - gates:
       KueueDRAIntegration: true
+      TopologyAwareScheduling: true
+      KueueDRADeviceFeasibility: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - resource.k8s.io
+            resources:
+              - resourceclaims
+            verbs:
+              - get
+              - list
+              - watch
+  - gates:
+      KueueDRAIntegration: true
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRole
@@ -1206,6 +1224,25 @@ shares:
               - resource.k8s.io
             resources:
               - resourceslices
+            verbs:
+              - get
+              - list
+              - watch
+  - gates:
+      KueueDRAIntegration: true
+      TopologyAwareScheduling: true
+      KueueDRADeviceFeasibility: false
+      KueueDRAIntegrationDeviceTaints: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - resource.k8s.io
+            resources:
+              - devicetaintrules
             verbs:
               - get
               - list

@@ -58,4 +58,4 @@ export class DeviceCluster extends Cluster {
   }
 }
 
-const isDeviceKind = (kind) => kinds[kind].apiVersion === 'resource.k8s.io/v1';
+const isDeviceKind = (kind) => kinds[kind].feeds === 'devices';

@@ -8,7 +8,9 @@ const NAMES = Object.keys(gates) as GateName[];
 const REFINEMENTS: readonly (readonly [pattern: RegExp, base: GateName])[] = [
   [/^TAS|WithTAS$/, 'TopologyAwareScheduling'],
   [/^TAS(FailedNodeReplacementFailFast|ReplaceMultiple|ReplaceNodeOnPod|ReplaceNodeDueTo)/, 'TASFailedNodeReplacement'],
-  [/^KueueDRAIntegration./, 'KueueDRAIntegration'],
+  [/^KueueDRA(Integration.|DeviceFeasibility)/, 'KueueDRAIntegration'],
+  [/DeviceFeasibility$|DeviceTaints$/, 'TopologyAwareScheduling'],
+  [/DeviceTaints$/, 'KueueDRADeviceFeasibility'],
   [/^ElasticJobsViaWorkloadSlices./, 'ElasticJobsViaWorkloadSlices'],
 ];
 

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { int64, optionalObject } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 import { KubeObject } from './metadata.ts';
+import { NodeSelectorTerm } from './pod-template.ts';
+import { Taint, Toleration } from './taints.ts';
 
 const selectors = z.array(z.object({ cel: optionalObject({ expression: z.string() }) })).optional();
 
@@ -19,10 +21,13 @@ const ExactDeviceRequest = z.object({
   count: int64.optional(),
   adminAccess: z.boolean().optional(),
   capacity: optionalObject({ requests: z.record(z.string(), Quantity).optional() }),
+  tolerations: z.array(Toleration).optional(),
 });
 export type ExactDeviceRequest = z.infer<typeof ExactDeviceRequest>;
 
-const requests = z.array(z.object({ exactly: ExactDeviceRequest.optional() })).nullish();
+const requests = z
+  .array(z.object({ exactly: ExactDeviceRequest.optional(), firstAvailable: z.array(ExactDeviceRequest).optional() }))
+  .nullish();
 
 export const ResourceClaimTemplate = KubeObject.extend({
   kind: z.literal('ResourceClaimTemplate'),
@@ -47,8 +52,17 @@ const DeviceCapacity = z.object({
 });
 export type DeviceCapacity = z.infer<typeof DeviceCapacity>;
 
+/** The nodes that can use a device. Its slice says so, or leaves that to each device. */
+const reach = {
+  nodeName: z.string().optional(),
+  nodeSelector: optionalObject({ nodeSelectorTerms: z.array(NodeSelectorTerm) }),
+  allNodes: z.boolean().optional(),
+};
+
 const Device = z.object({
   name: z.string(),
+  ...reach,
+  taints: z.array(Taint).optional(),
   attributes: z.record(z.string(), DeviceAttribute).optional(),
   capacity: z.record(z.string(), DeviceCapacity).optional(),
   consumesCounters: z
@@ -62,8 +76,28 @@ export const ResourceSlice = KubeObject.extend({
   kind: z.literal('ResourceSlice'),
   spec: z.object({
     driver: z.string(),
+    ...reach,
     pool: z.object({ name: z.string(), generation: int64.default(0), resourceSliceCount: int64 }),
     devices: z.array(Device).nullish(),
   }),
 });
 export type ResourceSlice = z.infer<typeof ResourceSlice>;
+
+const deviceId = z.object({ driver: z.string(), pool: z.string(), device: z.string() });
+
+export const DeviceTaintRule = KubeObject.extend({
+  kind: z.literal('DeviceTaintRule'),
+  spec: z.object({ deviceSelector: deviceId.partial().optional(), taint: Taint }),
+});
+export type DeviceTaintRule = z.infer<typeof DeviceTaintRule>;
+
+const results = z.array(deviceId.extend({ adminAccess: z.boolean().nullish() })).nullish();
+
+export const ResourceClaim = KubeObject.extend({
+  kind: z.literal('ResourceClaim'),
+  status: optionalObject({
+    allocation: optionalObject({ devices: optionalObject({ results }) }),
+    reservedFor: z.array(z.object({ resource: z.string(), name: z.string() })).optional(),
+  }),
+});
+export type ResourceClaim = z.infer<typeof ResourceClaim>;

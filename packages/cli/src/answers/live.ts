@@ -56,8 +56,10 @@ export async function readSettings(
   }
   const configSource = found ?? inferred(objects);
   const configuration = configurationOf(configSource);
-  if (configuration.featureGates.KueueDRAIntegration)
-    lists.push(...(await Promise.all(kindsFeeding('devices').map(read))));
+  const ofDevices = [...kindsFeeding('devices'), kinds.ResourceClaim];
+  lists.push(
+    ...(await Promise.all(ofDevices.filter(({ gate }) => gate && configuration.featureGates[gate]).map(read))),
+  );
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
   return { configSource, configuration, objects: lists.flat(), now: Date.now(), forbidden };

@@ -64,7 +64,7 @@ test.each([
   ['admin access is free', [exactly('other', 8, { adminAccess: true }), exactly('gpu')], [], { gpus: '2' }],
   ['an unmapped class', [exactly('fpga')], [], /requests\[0\].exactly.deviceClassName: fpga is not in/],
   ['all devices', [exactly('gpu', undefined, { allocationMode: 'All' })], [], /allocationMode: must be ExactCount/],
-  ['alternatives', [{ firstAvailable: [] }], [], /firstAvailable: is not supported/],
+  ['alternatives', [{ firstAvailable: [] }], [], /firstAvailable: needs the feature gate/],
   ['a selector without its class', [model('a', 1, 'big')], ['a'], /DeviceClass big does not exist/],
   ['too few matches', [model('a', 2)], ['a', 'b'], /count of 2, .* number 1$/],
   ['one device for two requests', [model('a'), model('a')], ['a', 'b'], /requests\[1\].exactly: needs more devices/],

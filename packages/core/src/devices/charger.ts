@@ -1,6 +1,7 @@
 import { InputError, NANOS_PER_UNIT, nanosToAmount, type Configuration, type FieldError } from '@sluice/api';
 import { addTo } from '../base/amounts.ts';
 import { DEVICES_UNRESOLVED, type Charger, type ExtraCharge, type PodToCharge } from '../scheduler/model/charger.ts';
+import type { DeviceSupplies } from '../scheduler/topology/nodes/devices.ts';
 import { causeOf, compileSelector } from './cel/selector.ts';
 import { mappingsOf, settingsOf, type Mapping } from './claims.ts';
 import type { ClaimResults } from './evaluation.ts';
@@ -9,6 +10,7 @@ import { WorkloadClaims } from './workload-claims.ts';
 
 interface MutableCharge extends ExtraCharge {
   readonly added: Map<string, bigint>;
+  readonly nodeNeeds: Map<string, bigint>;
   readonly replaced: string[];
   readonly errors: FieldError[];
 }
@@ -23,6 +25,7 @@ export class DeviceCharger implements Charger {
   readonly #claims: WorkloadClaims;
   readonly #mappings: readonly Mapping[];
   readonly #isEnabled: boolean;
+  readonly #countsForPlacement: boolean;
   readonly #onWork: (() => void) | undefined;
 
   /** Throws `InputError` if a selector in the Configuration does not compile. */
@@ -30,8 +33,18 @@ export class DeviceCharger implements Charger {
     this.#mappings = resources.deviceClassMappings;
     this.#isEnabled = featureGates.KueueDRAIntegration;
     this.#mappings.forEach(checkSelectors);
-    this.#claims = new WorkloadClaims(this.#mappings);
+    this.#countsForPlacement = featureGates.KueueDRADeviceFeasibility;
+    const features = {
+      firstAvailable: featureGates.KueueDRAIntegrationPrioritizedList,
+      placement: this.#countsForPlacement,
+      taints: featureGates.KueueDRAIntegrationDeviceTaints,
+    };
+    this.#claims = new WorkloadClaims({ mappings: this.#mappings, features });
     this.#onWork = onWork;
+  }
+
+  get supplies(): DeviceSupplies {
+    return this.#claims.inventory.supplies;
   }
 
   get isIdle(): boolean {
@@ -62,19 +75,31 @@ export class DeviceCharger implements Charger {
     const templates = new Set(
       pods.flatMap(({ spec }) => spec.resourceClaims ?? []).flatMap((claim) => claim.resourceClaimTemplateName || []),
     );
-    const claims = this.#isEnabled && templates.size > 0 ? this.#claims.of(namespace, [...templates]) : undefined;
+    const requested = this.#countsForPlacement ? pods.flatMap(({ requests }) => [...requests.keys()]) : [];
+    const extendedResources = [...new Set(requested)].filter(
+      (resource) => resource.includes('/') && reader.classOfExtendedResource(resource),
+    );
+    const hasDevices = this.#isEnabled && templates.size + extendedResources.length > 0;
+    const claims = hasDevices
+      ? this.#claims.of(namespace, { templates: [...templates], extendedResources })
+      : undefined;
     if (claims) dependencies.add(claims.key);
     this.#arrangeWork();
     // The work was for these Pods alone, so nothing else has to be charged again.
     if (!this.#onWork) this.#claims.takeChanged();
     return pods.map((pod) => {
-      const charge: MutableCharge = { added: new Map(), replaced: [], errors: [], dependencies };
+      const charge: MutableCharge = { added: new Map(), nodeNeeds: new Map(), replaced: [], errors: [], dependencies };
       for (const [index, { resourceClaimTemplateName }] of (pod.spec.resourceClaims ?? []).entries()) {
         const message = this.#chargeClaim(resourceClaimTemplateName, claims?.results, charge);
         if (message) charge.errors.push({ path: `${pod.path}.resourceClaims[${index}]`, message });
       }
       for (const [resource, nanos] of this.#isEnabled ? pod.requests : []) {
         const message = resource.includes('/') && this.#chargeExtended(resource, nanos, reader, charge);
+        if (message) charge.errors.push({ path: pod.path, message });
+      }
+      for (const resource of extendedResources) {
+        const count = nanosToAmount(resource, pod.requests.get(resource) ?? 0n);
+        const message = count > 0n && addResult(resource, resource, count, claims?.results, charge);
         if (message) charge.errors.push({ path: pod.path, message });
       }
       return charge;
@@ -94,12 +119,7 @@ export class DeviceCharger implements Charger {
   #chargeClaim(name: string | undefined, results: ClaimResults | undefined, charge: MutableCharge): string | undefined {
     if (!this.#isEnabled) return 'needs the feature gate KueueDRAIntegration';
     if (!name) return 'must have a resourceClaimTemplateName, since a claim that Pods share has no charge for each';
-    if (!results) return `ResourceClaimTemplate ${name} is still being compared with the cluster's devices`;
-    // It has no result if an earlier claim has reached the Workload's limit, and that one says so.
-    const result = results.get(name) ?? [];
-    if (typeof result === 'string') return result;
-    for (const [resource, amount] of result) addTo(charge.added, resource, amount);
-    return undefined;
+    return addResult(name, `ResourceClaimTemplate ${name}`, 1n, results, charge);
   }
 
   #chargeExtended(resource: string, nanos: bigint, reader: InventoryReader, charge: MutableCharge): string | undefined {
@@ -115,6 +135,24 @@ export class DeviceCharger implements Charger {
     if (nanos > 0n) addTo(charge.added, mapping.name, nanosToAmount(mapping.name, nanos));
     return undefined;
   }
+}
+
+/** Adds what was worked out for a template or an extended resource to `charge`, or returns why it cannot. */
+function addResult(
+  name: string,
+  subject: string,
+  times: bigint,
+  results: ClaimResults | undefined,
+  charge: MutableCharge,
+): string | undefined {
+  if (!results) return `${subject} is still being compared with the cluster's devices`;
+  const result = results.get(name);
+  // It has no result if an earlier claim has reached the Workload's limit, and that one says so.
+  if (!result) return undefined;
+  for (const [resource, amount] of result.nodeNeeds) addTo(charge.nodeNeeds, resource, amount * times);
+  if (typeof result.charge === 'string') return result.charge;
+  for (const [resource, amount] of result.charge) addTo(charge.added, resource, amount * times);
+  return undefined;
 }
 
 function checkSelectors({ sources }: Mapping, index: number): void {

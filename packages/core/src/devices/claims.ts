@@ -14,8 +14,18 @@ type Source = Mapping['sources'][number];
 /** Why a claim cannot be charged. The message starts with the field of the template that is at fault. */
 export class Unchargeable extends Error {}
 
-export interface ClaimContext {
+/** What the Configuration says about devices. */
+export interface DeviceSettings {
   readonly mappings: readonly Mapping[];
+  readonly features: {
+    readonly firstAvailable: boolean;
+    /** Whether topology placement counts devices, and whether it then heeds their taints. */
+    readonly placement: boolean;
+    readonly taints: boolean;
+  };
+}
+
+export interface ClaimContext extends DeviceSettings {
   readonly reader: InventoryReader;
   /**
    * Counts steps against the Workload's limit, and throws past it. Work counts even if its result was cached, so that a
@@ -46,20 +56,12 @@ export const mappingsOf = (deviceClass: string, mappings: readonly Mapping[]): M
 
 /** Throws `Unchargeable`. */
 export function* claimCharges(template: ResourceClaimTemplate, context: ClaimContext): Steps<Amounts> {
-  const { mappings } = context;
-  const requests = chargedRequests(template);
+  const requests = chargedRequests(template, context);
   const charges = new Map<string, bigint>();
   for (const request of requests) {
     context.count(request.path, REQUEST_STEPS);
     yield REQUEST_STEPS;
-    const { deviceClassName } = request.spec;
-    const own = mappingsOf(deviceClassName, mappings);
-    if (own.length === 0) {
-      throw new Unchargeable(
-        `${request.path}.deviceClassName: ${deviceClassName} is not in resources.deviceClassMappings`,
-      );
-    }
-    for (const { name, sources } of own) {
+    for (const { name, sources } of mappingsFor(request, context)) {
       let each = sources.length > 0 ? 0n : NANOS_PER_UNIT;
       for (const source of sources) each += yield* largestUse(request, source, context);
       addTo(charges, name, nanosToAmount(name, each * BigInt(request.count)));
@@ -69,16 +71,49 @@ export function* claimCharges(template: ResourceClaimTemplate, context: ClaimCon
   return charges;
 }
 
-function chargedRequests({ spec }: ResourceClaimTemplate): Request[] {
-  return (spec.spec.devices.requests ?? []).flatMap(({ exactly }, index) => {
+function chargedRequests({ spec }: ResourceClaimTemplate, settings: DeviceSettings): Request[] {
+  return (spec.spec.devices.requests ?? []).flatMap(({ exactly, firstAvailable }, index) => {
     const at = `spec.spec.devices.requests[${index}]`;
-    if (!exactly) throw new Unchargeable(`${at}.firstAvailable: is not supported, as its charge is not known ahead`);
-    if (exactly.adminAccess) return [];
-    if ((exactly.allocationMode || 'ExactCount') !== 'ExactCount') {
-      throw new Unchargeable(`${at}.exactly.allocationMode: must be ExactCount, so that its charge is known ahead`);
-    }
-    return [{ path: `${at}.exactly`, spec: exactly, count: Math.max(1, exactly.count ?? 1) }];
+    if (!exactly) return [commonRequest(firstAvailable ?? [], `${at}.firstAvailable`, settings)];
+    return exactly.adminAccess ? [] : [countedRequest(exactly, `${at}.exactly`)];
   });
+}
+
+function countedRequest(spec: ExactDeviceRequest, path: string): Request {
+  if ((spec.allocationMode || 'ExactCount') !== 'ExactCount')
+    throw new Unchargeable(`${path}.allocationMode: must be ExactCount, so that its charge is known ahead`);
+  return { path, spec, count: Math.max(1, spec.count ?? 1) };
+}
+
+/** kube-scheduler chooses among the alternatives later, so all must cost the same. None has to match a device yet. */
+function commonRequest(alternatives: readonly ExactDeviceRequest[], at: string, settings: DeviceSettings): Request {
+  if (!settings.features.firstAvailable)
+    throw new Unchargeable(`${at}: needs the feature gate KueueDRAIntegrationPrioritizedList`);
+  const [first, ...others] = alternatives.map((spec, index) => {
+    const request = countedRequest(spec, `${at}[${index}]`);
+    const [mapping] = mappingsFor(request, settings);
+    if (mapping?.sources.length)
+      throw new Unchargeable(
+        `${request.path}.deviceClassName: ${spec.deviceClassName} is charged by amount, not by count`,
+      );
+    return { ...request, resource: mapping?.name };
+  });
+  if (!first) throw new Unchargeable(`${at}: is empty`);
+  for (const { path, count, resource } of others) {
+    if (count !== first.count)
+      throw new Unchargeable(`${path}.count: must be ${first.count}, as for the first alternative`);
+    if (resource !== first.resource)
+      throw new Unchargeable(
+        `${path}.deviceClassName: must be mapped to ${first.resource}, as for the first alternative`,
+      );
+  }
+  return { ...first, spec: { deviceClassName: first.spec.deviceClassName } };
+}
+
+function mappingsFor({ path, spec: { deviceClassName } }: Request, { mappings }: DeviceSettings): Mapping[] {
+  const own = mappingsOf(deviceClassName, mappings);
+  if (own.length > 0) return own;
+  throw new Unchargeable(`${path}.deviceClassName: ${deviceClassName} is not in resources.deviceClassMappings`);
 }
 
 function* checkSelectors(all: readonly Request[], context: ClaimContext): Steps {

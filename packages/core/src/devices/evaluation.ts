@@ -1,10 +1,26 @@
 import type { Amounts } from '../base/amounts.ts';
-import { claimCharges, Unchargeable, type ClaimContext, type Mapping } from './claims.ts';
+import { claimCharges, Unchargeable, type ClaimContext, type DeviceSettings } from './claims.ts';
 import type { InventoryReader } from './inventory.ts';
+import { needsOfExtendedResource, needsOfTemplate } from './node-needs.ts';
 import type { Steps } from './tasks.ts';
 
-/** By the name of a ResourceClaimTemplate, what a claim from it is charged, or why that is not known. */
-export type ClaimResults = ReadonlyMap<string, Amounts | string>;
+/** What the Pods of one Workload get their devices through. */
+export interface DeviceSources {
+  readonly templates: readonly string[];
+  /** Those that a DeviceClass stands for. They need evaluating only for placement. */
+  readonly extendedResources: readonly string[];
+}
+
+interface ClaimResult {
+  /** What it is charged, or why that is not known. */
+  readonly charge: Amounts | string;
+  readonly nodeNeeds: Amounts;
+}
+
+/** For a claim from each template, and one device of each extended resource. Only the latter have a slash in their names. */
+export type ClaimResults = ReadonlyMap<string, ClaimResult>;
+
+const NOTHING: Amounts = new Map();
 
 /** All the claims of one Workload may take `STEPS_PER_DEVICE` for each device, and `SPARE_STEPS` more. */
 const STEPS_PER_DEVICE = 400;
@@ -15,8 +31,8 @@ class OverLimit extends Unchargeable {}
 
 /** Works out the claims of one Workload. Past the limit on its steps, the remaining templates get no result. */
 export function* evaluateClaims(
-  templates: readonly string[],
-  mappings: readonly Mapping[],
+  { templates, extendedResources }: DeviceSources,
+  settings: DeviceSettings,
   reader: InventoryReader,
 ): Steps<ClaimResults> {
   let total = 0;
@@ -31,15 +47,23 @@ export function* evaluateClaims(
       );
   };
 
-  const results = new Map<string, Amounts | string>();
-  for (const name of templates) {
+  const context = { ...settings, reader, count };
+  const results = new Map<string, ClaimResult>();
+  for (const name of [...templates, ...extendedResources]) {
     yield TEMPLATE_STEPS;
-    const template = reader.template(name);
+    const isTemplate = results.size < templates.length;
+    const template = isTemplate ? reader.template(name) : undefined;
+    // A Workload that runs keeps its devices, even if it could not be charged now.
+    let nodeNeeds = NOTHING;
     try {
-      const charges = template && (yield* claimCharges(template, { mappings, reader, count }));
-      results.set(name, charges ?? `ResourceClaimTemplate ${name} does not exist`);
+      if (!isTemplate) nodeNeeds = yield* needsOfExtendedResource(name, context);
+      else if (template && settings.features.placement) nodeNeeds = yield* needsOfTemplate(template, context);
+      const charge = template ? yield* claimCharges(template, context) : NOTHING;
+      const isMissing = isTemplate && !template;
+      results.set(name, { charge: isMissing ? `ResourceClaimTemplate ${name} does not exist` : charge, nodeNeeds });
     } catch (error) {
-      results.set(name, `ResourceClaimTemplate ${name}, ${(error as Error).message}`);
+      const subject = isTemplate ? `ResourceClaimTemplate ${name}, ` : '';
+      results.set(name, { charge: subject + (error as Error).message, nodeNeeds });
       if (error instanceof OverLimit) break;
     }
   }

@@ -1,9 +1,17 @@
-import { keyOf, type DeviceClass, type ResourceClaimTemplate, type ResourceSlice } from '@sluice/api';
-import { setOrDelete } from '../base/maps.ts';
+import {
+  keyOf,
+  type DeviceClass,
+  type DeviceTaintRule,
+  type ResourceClaimTemplate,
+  type ResourceSlice,
+} from '@sluice/api';
+import { getOrCreate, setOrDelete } from '../base/maps.ts';
+import type { DeviceSupplies } from '../scheduler/topology/nodes/devices.ts';
 import { Pools } from './pools.ts';
 import { Search, type Query } from './search.ts';
+import { Supply, type SupplySpec, type TaintRules } from './supply.ts';
 
-export type DeviceObject = DeviceClass | ResourceClaimTemplate | ResourceSlice;
+export type DeviceObject = DeviceClass | DeviceTaintRule | ResourceClaimTemplate | ResourceSlice;
 
 /** Reads the inventory for one namespace, and reports a key for each thing read. */
 export interface InventoryReader {
@@ -13,6 +21,10 @@ export interface InventoryReader {
   classOfExtendedResource(resource: string): DeviceClass | undefined;
   search(query: Query): Search;
   deviceCount(): number;
+  taintRules(): TaintRules;
+  supply(spec: SupplySpec): Supply;
+  /** Makes the present state of a supply part of `Inventory.supplies`. */
+  publish(supply: Supply): void;
 }
 
 const templateKey = (key: string): string => `template ${key}`;
@@ -31,6 +43,18 @@ export class Inventory {
   readonly #pools = new Pools();
   /** By key. A search is kept for as long as a charge depends on it. */
   readonly #searches = new Map<string, Search>();
+  /** Likewise. */
+  readonly #supplies = new Map<string, Supply>();
+  readonly #rules = new Map<string, DeviceTaintRule['spec']>();
+  #ruleList: TaintRules | undefined;
+  /** By resource. After an edit of a class, its old supply lasts until no charge depends on it. */
+  readonly #published = new Map<string, { readonly supply: Supply; readonly state: Supply['current'] }>();
+  #states: DeviceSupplies | undefined;
+
+  /** The same object until a supply changes. */
+  get supplies(): DeviceSupplies {
+    return (this.#states ??= new Map(Array.from(this.#published, ([resource, { state }]) => [resource, state])));
+  }
 
   /** Takes the newest version of an object, or the last of a deleted one. Returns the keys that have changed. */
   set(object: DeviceObject, exists: boolean): string[] {
@@ -47,11 +71,20 @@ export class Inventory {
       case 'ResourceSlice':
         this.#pools.set(key, exists ? object : undefined);
         return [ALL_DEVICES];
+      case 'DeviceTaintRule':
+        setOrDelete(this.#rules, key, exists ? object.spec : undefined);
+        this.#ruleList = undefined;
+        return [ALL_DEVICES];
     }
   }
 
   forget(key: string): void {
     this.#searches.delete(key);
+    const supply = this.#supplies.get(key);
+    this.#supplies.delete(key);
+    if (!supply || this.#published.get(supply.spec.resource)?.supply !== supply) return;
+    this.#published.delete(supply.spec.resource);
+    this.#states = undefined;
   }
 
   read(namespace: string, onRead: (key: string) => void): InventoryReader {
@@ -80,6 +113,20 @@ export class Inventory {
       deviceCount: () => {
         onRead(ALL_DEVICES);
         return this.#pools.deviceCount;
+      },
+      taintRules: () => {
+        onRead(ALL_DEVICES);
+        return (this.#ruleList ??= [...this.#rules.values()]);
+      },
+      supply: (spec) => {
+        const key = `supply ${JSON.stringify(spec)}`;
+        onRead(key);
+        return getOrCreate(this.#supplies, key, () => new Supply(spec));
+      },
+      publish: (supply) => {
+        if (this.#published.get(supply.spec.resource)?.state === supply.current) return;
+        this.#published.set(supply.spec.resource, { supply, state: supply.current });
+        this.#states = undefined;
       },
     };
   }

@@ -6,6 +6,7 @@ export interface Pool {
   readonly driver: string;
   /** Empty while the newest generation lacks some of its slices. */
   readonly devices: readonly Device[];
+  readonly slices: readonly ResourceSlice['spec'][];
 }
 
 const poolKeyOf = ({ spec }: ResourceSlice): string => `${spec.driver}/${spec.pool.name}`;
@@ -53,7 +54,7 @@ export class Pools {
     const devices = isComplete ? current.flatMap((spec) => spec.devices ?? []) : [];
     this.#deviceCount += devices.length - (this.usable.get(key)?.devices.length ?? 0);
     if (members.length === 0) this.#members.delete(key);
-    if (devices.length > 0) this.usable.set(key, { name: pool.name, driver, devices });
+    if (devices.length > 0) this.usable.set(key, { name: pool.name, driver, devices, slices: current });
     else this.usable.delete(key);
   }
 }

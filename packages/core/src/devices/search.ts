@@ -17,7 +17,7 @@ interface SelectorError {
   readonly message: string;
 }
 
-export interface Found {
+interface Matches {
   /** The same array for as long as the same devices match. */
   readonly devices: readonly Device[];
   readonly fault?: SelectorError;
@@ -25,7 +25,11 @@ export interface Found {
   readonly steps: number;
 }
 
-interface PoolScan extends Found {
+export interface Found extends Matches {
+  readonly byPool: ReadonlyMap<Pool, Matches>;
+}
+
+interface PoolScan extends Matches {
   /** What the pool has taken of `SPARE_STEPS`. */
   readonly spareSteps: number;
 }
@@ -49,7 +53,7 @@ export class Search {
   readonly #selectors: Selector[] = [];
   #compileError: SelectorError | undefined;
   #scans = new Map<Pool, PoolScan>();
-  #found: Found = { devices: [], steps: 0 };
+  #found: Found = { devices: [], steps: 0, byPool: new Map() };
   /** The version of the pools when the last complete scan began. */
   #version = -1;
   #scanning: Steps | undefined;
@@ -105,7 +109,7 @@ export class Search {
       if (scans.size % 256 === 0) yield 256;
     }
     const before = this.#found.devices;
-    this.#found = { devices: isSameList(devices, before) ? before : devices, fault, steps };
+    this.#found = { devices: isSameList(devices, before) ? before : devices, fault, steps, byPool: scans };
     this.#scans = scans;
     this.#version = version;
   }

@@ -1,6 +1,6 @@
 import { Subscriptions } from '../scheduler/model/subscriptions.ts';
-import type { Mapping } from './claims.ts';
-import { evaluateClaims, type ClaimResults } from './evaluation.ts';
+import type { DeviceSettings } from './claims.ts';
+import { evaluateClaims, type ClaimResults, type DeviceSources } from './evaluation.ts';
 import { ALL_DEVICES, Inventory, type DeviceObject } from './inventory.ts';
 import { Tasks, type Steps, type Task } from './tasks.ts';
 
@@ -17,13 +17,17 @@ const STEPS_IN_TURN = 5000;
 
 const textOf = (results: ClaimResults | undefined): string =>
   JSON.stringify(
-    results && [...results].map(([, result]) => (typeof result === 'string' ? result : [...result].join())),
+    results &&
+      Array.from(results.values(), ({ charge, nodeNeeds }) => [
+        typeof charge === 'string' ? charge : [...charge].join(),
+        [...nodeNeeds].join(),
+      ]),
   );
 
 /** Keeps what the claims of each Workload are charged up to date, a few steps at a time. */
 export class WorkloadClaims {
   readonly inventory = new Inventory();
-  readonly #mappings: readonly Mapping[];
+  readonly #settings: DeviceSettings;
   readonly #tasks = new Tasks();
   readonly #entries = new Map<string, Entry>();
   readonly #pending = new Set<Entry>();
@@ -32,8 +36,8 @@ export class WorkloadClaims {
   /** Slices change in bursts, and very many entries may read them, so even finding those is a task. */
   readonly #followDevices: Task = { namespace: '', run: () => this.#requestReadersOfDevices() };
 
-  constructor(mappings: readonly Mapping[]) {
-    this.#mappings = mappings;
+  constructor(settings: DeviceSettings) {
+    this.#settings = settings;
   }
 
   get isIdle(): boolean {
@@ -45,11 +49,11 @@ export class WorkloadClaims {
   }
 
   /** The results are missing until they have been worked out. They are kept until `forget` gets their key. */
-  of(namespace: string, templates: readonly string[]): Readonly<Pick<Entry, 'key' | 'results'>> {
-    const key = `claims ${JSON.stringify([namespace, templates])}`;
+  of(namespace: string, sources: DeviceSources): Readonly<Pick<Entry, 'key' | 'results'>> {
+    const key = `claims ${JSON.stringify([namespace, sources])}`;
     const known = this.#entries.get(key);
     if (known) return known;
-    const run = (): Steps => this.#evaluate(entry, templates);
+    const run = (): Steps => this.#evaluate(entry, sources);
     const entry: Entry = { key, namespace, run, results: undefined };
     this.#entries.set(key, entry);
     this.#restart(entry);
@@ -81,7 +85,10 @@ export class WorkloadClaims {
   }
 
   work(): void {
+    const { supplies } = this.inventory;
     this.#tasks.runNext(STEPS_IN_TURN);
+    // No charge depends on this key, but the scheduler has to wake up.
+    if (this.inventory.supplies !== supplies) this.#changed.add(ALL_DEVICES);
   }
 
   /** The keys, of results and of the inventory, that have changed since the last call. */
@@ -104,13 +111,13 @@ export class WorkloadClaims {
     }
   }
 
-  *#evaluate(entry: Entry, templates: readonly string[]): Steps {
+  *#evaluate(entry: Entry, sources: DeviceSources): Steps {
     const reads = new Set<string>();
     const reader = this.inventory.read(entry.namespace, (key) => {
       reads.add(key);
       this.#subscriptions.add(entry, key);
     });
-    this.#publish(entry, yield* evaluateClaims(templates, this.#mappings, reader));
+    this.#publish(entry, yield* evaluateClaims(sources, this.#settings, reader));
     this.#subscribe(entry, reads);
   }
 

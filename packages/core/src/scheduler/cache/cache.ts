@@ -108,6 +108,8 @@ export class Cache {
         return topology.capacity.volumes.setVolume(object, exists);
       case 'PersistentVolumeClaim':
         return topology.capacity.volumes.setClaim(object, exists);
+      case 'ResourceClaim':
+        return topology.capacity.devices.setClaim(object, exists);
       case 'AdmissionCheck':
         return queueCache.setCheck(name, present(object));
       case 'Namespace':
@@ -127,6 +129,7 @@ export class Cache {
     this.queueCache.settle();
     const { size } = this.index.outdated;
     if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
+    this.#syncDevices();
   }
 
   /** Reindexes some of the Workloads that were too many for `settle`. Returns whether there were any. */
@@ -142,12 +145,17 @@ export class Cache {
     for (const policy of this.policies) policy.onTime?.(now);
     this.changeLog.fireTimers(now);
     if (this.policies.filter((policy) => policy.beforeCycle?.(now)).length > 0) this.queueCache.updateSettings();
+    this.#syncDevices();
     this.topologySync.requeueAffected(now);
   }
 
   /** A variant counts only while it competes in the place of its parent. */
   #counts(workload: Workload): boolean {
     return !variantOf(workload) || (this.#options.variants === true && !isHandedOver(workload));
+  }
+
+  #syncDevices(): void {
+    this.topology.capacity.devices.setSupplies(this.workloadCache.shapes.charger?.supplies);
   }
 
   #setWorkload(object: Workload, exists: boolean, now: number): void {

@@ -8,7 +8,7 @@ import {
   type RuntimeClass,
   type Workload,
 } from '@sluice/api';
-import { addTo, type Amounts } from '../../base/amounts.ts';
+import { addTo, sum, type Amounts } from '../../base/amounts.ts';
 import { podCharges, type ChargeRules } from '../../base/requests/charges.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
 import { essentialPodSets, podSize } from '../../base/requests/pod-sets.ts';
@@ -187,7 +187,8 @@ export class Shapes {
       for (const [resource, amount] of extra?.added ?? []) addTo(perPod, resource, amount);
       for (const dependency of extra?.dependencies ?? []) dependencies.add(dependency);
       unknown.push(...(extra?.errors ?? []));
-      return { podSet, perPod, size: podSize(podSet.template.spec, defaults) };
+      const size = podSize(podSet.template.spec, defaults);
+      return { podSet, perPod, size: extra?.nodeNeeds.size ? sum(size, extra.nodeNeeds) : size };
     });
     const uncharged = this.charger && unknown.length > 0 ? { reason: this.charger.reason, errors: unknown } : undefined;
     const podSetGroups = Map.groupBy(podSetInfos, ({ podSet }) => podSet.topologyRequest?.podSetGroupName ?? podSet);
@@ -212,7 +213,7 @@ const namesOtherObjects = ({ template: { spec } }: PodSet): boolean =>
 export const isSameShape = (a: Shape, b: Shape): boolean => a === b || contentOf(a) === contentOf(b);
 
 const contentOf = ({ podSetInfos, requests, errors, uncharged }: Shape): string =>
-  JSON.stringify([podSetInfos.map(({ podSet }) => podSet), requests, errors, uncharged]);
+  JSON.stringify([podSetInfos.map(({ podSet, size }) => [podSet, [...size].join()]), requests, errors, uncharged]);
 
 function listOf(perPod: Amounts, count: number): ResourceList | undefined {
   const totals = [...perPod].map(([name, amount]) => [name, formatAmount(name, amount * BigInt(count))] as const);

@@ -4,6 +4,7 @@ import { endsAtHost, hostnameOf, type DomainPath } from '../assignment.ts';
 import { SAME_NODE, type ConflictSpec, type Labels, type Namespaces } from '../conflicts.ts';
 import { WorkloadConstraints, type PodSetConstraints } from '../constraints.ts';
 import { AntiAffinities } from './anti-affinities.ts';
+import { NodeDevices } from './devices.ts';
 import { Eligibility } from './eligibility.ts';
 import { BoundPods } from './foreign-pods.ts';
 import { outOfUseAs, sameNode, type NodeInfo, type OutOfUse } from './nodes.ts';
@@ -59,6 +60,12 @@ export class NodeCapacity {
   readonly pods: BoundPods = new BoundPods(this.#table, this.antiAffinities, ({ node }) =>
     this.#hasMetAntiAffinity ? this.#notifyAll('podLeft') : this.#notifyFlavorsOf(node, 'podLeft'),
   );
+  readonly devices: NodeDevices = new NodeDevices({
+    table: this.#table,
+    pods: this.pods,
+    nodes: this.#nodes,
+    onChange: (node) => this.#notifyFlavorsOf(node, 'nodesChanged'),
+  });
   /** The capacity that there would be with every Workload gone. Foreign Pods still count. */
   readonly empty: CapacityView = { ...this.#table.empty, conflictingPods: (spec) => this.#foreignConflicts(spec) };
   readonly free: CapacityView = {
@@ -99,6 +106,7 @@ export class NodeCapacity {
       for (const tree of this.#trees.values()) if (tree.add(node)) node.trees.push(tree);
       this.#notifyFlavorsOf(name, 'nodesChanged');
     }
+    this.devices.noteNode(name);
     return true;
   }
 

@@ -65,7 +65,7 @@ function scoreOf(node: NodeInfo | undefined, filter: NodeFilter): number {
 }
 
 /** As for kube-scheduler, a term that tests nothing matches no node. */
-function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeInfo): boolean {
+export function matchesTerm({ matchExpressions = [], matchFields = [] }: NodeSelectorTerm, node: NodeInfo): boolean {
   return (
     matchExpressions.length + matchFields.length > 0 &&
     matchExpressions.every((requirement) => meetsRequirement(requirement, node.labels)) &&

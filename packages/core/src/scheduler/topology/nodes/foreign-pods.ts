@@ -1,3 +1,4 @@
+import type { Amounts } from '../../../base/amounts.ts';
 import { sameJson } from '../../../base/json.ts';
 import { setOrDelete } from '../../../base/maps.ts';
 import { endsAtHost, hostnameOf } from '../assignment.ts';
@@ -23,6 +24,8 @@ export class BoundPods {
   readonly #antiAffinities: AntiAffinities;
   readonly #onFreed: (pod: BoundPod) => void;
   readonly #pods = new Map<string, BoundPod>();
+  /** By Pod, which need not be bound yet. */
+  readonly #devices = new Map<string, Amounts>();
   readonly #byLineage = new Map<string, Set<BoundPod>>();
   /** By job, and then by Workload, the hosts of each topology assignment. */
   readonly #hosts = new Map<string, Map<string, ReadonlySet<string>>>();
@@ -37,14 +40,23 @@ export class BoundPods {
     this.#onFreed = onFreed;
   }
 
-  set(key: string, pod: BoundPod | undefined): void {
+  set(key: string, given: BoundPod | undefined): void {
+    const devices = this.#devices.get(key);
+    const pod = given && given.devices !== devices ? { ...given, devices } : given;
     const old = this.#pods.get(key);
     if (old) this.#index(old, -1);
     if (pod) this.#index(pod, 1);
     setOrDelete(this.#pods, key, pod);
     if (!old || !this.#isForeign(old)) return;
     const isSame = pod && this.#isForeign(pod) && pod.node === old.node && sameAmounts(pod.size, old.size);
-    if (!isSame || !sameJson(old.conflictSpec, pod.conflictSpec)) this.#onFreed(old);
+    if (!isSame || old.devices !== pod.devices || !sameJson(old.conflictSpec, pod.conflictSpec)) this.#onFreed(old);
+  }
+
+  setDevices(key: string, devices: Amounts | undefined): void {
+    const old = this.#devices.get(key);
+    if (old && devices ? sameAmounts(old, devices) : old === devices) return;
+    setOrDelete(this.#devices, key, devices);
+    this.set(key, this.#pods.get(key));
   }
 
   /** The foreign Pods that a Pod conflicts with. */
@@ -83,6 +95,7 @@ export class BoundPods {
 
   #charge(pod: BoundPod, sign: 1 | -1): void {
     this.#table.chargeNode(pod.node, pod.size, sign);
+    if (pod.devices) this.#table.chargeNode(pod.node, pod.devices, sign);
     this.#antiAffinities.count(pod.conflictSpec, sign);
     if (pod.conflictSpec?.terms.length) this.#withAntiAffinity[sign > 0 ? 'add' : 'delete'](pod);
     this.forgetConflicts();

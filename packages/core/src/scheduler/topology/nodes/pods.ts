@@ -14,6 +14,8 @@ export interface BoundPod {
   /** The hostname that it is pinned to, which need not be its node's name. If it has no pin, that name. */
   readonly host: string;
   readonly size: Amounts;
+  /** What its ResourceClaims hold. See `NodeDevices`. */
+  readonly devices?: Amounts | undefined;
   /** For a Pod with topology annotations, the key of its job's first Workload (see `firstWorkloadKeyOf`). */
   readonly lineage: string | undefined;
   /** Left out for a Pod with topology annotations that has neither host ports nor anti-affinity. */

@@ -59,6 +59,7 @@ export class CapacityTable {
   readonly #nodes = new Map<string, NodeState>();
   readonly #domains = new Map<string, DomainState>();
   readonly #unusedRows: number[] = [];
+  readonly #unusedColumns: number[] = [];
   #rows = 0;
   /** It changes whenever a row is opened or closed. */
   rowsVersion = 0;
@@ -110,6 +111,22 @@ export class CapacityTable {
     else if (!sums.some(Boolean)) this.#nodes.delete(node);
   }
 
+  /** Changes what a node has of a resource that is not among its allocatable ones. */
+  offer(node: string, resource: string, change: number): void {
+    const column = this.#column(resource);
+    if (column.free === NOT_OFFERED) this.#grow(column);
+    this.chargeNode(node, new Map([[resource, 1n]]), -change);
+  }
+
+  /** Frees the column of a resource that nothing offers or takes any more. */
+  dropIfUnused(resource: string): void {
+    const index = this.#columns.get(resource)?.index;
+    if (index === undefined) return;
+    if ([...this.#nodes.values(), ...this.#domains.values()].some(({ sums }) => sums[index])) return;
+    this.#columns.delete(resource);
+    this.#unusedColumns.push(index);
+  }
+
   /** Charges a Workload's Pods to a leaf. A negative number of Pods takes the charge back. */
   chargeDomain(domainId: string, workload: string, size: Amounts, pods: number): void {
     const state = this.#domain(domainId);
@@ -133,8 +150,9 @@ export class CapacityTable {
 
   #column(resource: string): Column {
     let column = this.#columns.get(resource);
-    if (!column)
-      this.#columns.set(resource, (column = { index: this.#columns.size, empty: NOT_OFFERED, free: NOT_OFFERED }));
+    if (column) return column;
+    column = { index: this.#unusedColumns.pop() ?? this.#columns.size, empty: NOT_OFFERED, free: NOT_OFFERED };
+    this.#columns.set(resource, column);
     return column;
   }
 

@@ -1,0 +1,50 @@
+// Topology placement that counts devices, beside the real kube-scheduler, on a cluster that serves no DeviceTaintRules.
+import assert from 'node:assert/strict';
+
+import { suite } from '../harness/suite.ts';
+import { claiming, claimTemplate, deviceClass, exactly, slice } from '../lib/devices.ts';
+import { job, pod } from '../lib/objects.ts';
+import { assigned, landed, site } from '../lib/topology/cluster.ts';
+
+const GPU = 'gpu.example.com';
+
+const test = suite({
+  config: {
+    featureGates: { KueueDRADeviceFeasibility: true, KueueDRAIntegrationDeviceTaints: true },
+    resources: { deviceClassMappings: [{ name: 'gpus', deviceClassNames: [GPU] }] },
+  },
+  // A sandbox does not usually make claims from templates.
+  flags: {
+    'kube-controller-manager': {
+      controllers: 'job,namespace,garbagecollector,clusterrole-aggregation,resourceclaim-controller',
+    },
+  },
+});
+
+test('Pods are pinned only to nodes with free devices, and kube-scheduler binds them there', async ({ t }) => {
+  await site(t, { 'b/r/a': 8, 'b/r/b': 8, 'b/r/c': 8 }, { quota: { cpu: 100, gpus: 100 } });
+  function on(name, count) {
+    const made = slice(t, name, Array(count).fill('fast'), { name });
+    return { ...made, spec: { ...made.spec, allNodes: undefined, nodeName: t.name(name) } };
+  }
+  await t.create(deviceClass(GPU), on('b', 1), on('c', 2), claimTemplate('one', exactly(GPU, 1)));
+
+  const bare = pod('stranger', undefined, { cpu: 1 });
+  const nodeSelector = { 'kubernetes.io/hostname': t.name('c') };
+  const stranger = await t.create({ ...bare, spec: { ...bare.spec, ...claiming('one'), nodeSelector } });
+  await t.eventually(async () => assert.equal((await t.get(stranger)).status.phase, 'Running'));
+
+  function wanting(name, pods) {
+    const made = job(name, 'main', { cpu: 1 }, { pods });
+    Object.assign(made.spec.template.spec, claiming('one'));
+    return t.create(made);
+  }
+  await assigned(t, await wanting('first', 2), 'b:1 c:1');
+  assert.equal(await landed(t, 'job-name=first', 2), 'b c');
+
+  const second = await wanting('second', 1);
+  await t.workloadReaches(second, 'QuotaReserved', 'False');
+  await t.consistently(async () => assert.equal((await t.get(second)).spec.suspend, true));
+  await t.delete(stranger);
+  assert.equal(await landed(t, 'job-name=second', 1), 'c');
+});
