@@ -7,7 +7,8 @@ import { render } from './helm.ts';
 
 const all = Object.keys(BUNDLED);
 const featureGates = { SparkApplicationIntegration: true };
-const canBeOn = (name) => gates[name].otherValue === 'works';
+// One of the other gates rules that one out.
+const canBeOn = (name) => gates[name].otherValue === 'works' && name !== 'DisableWaitForPodsReady';
 const sorted = (items) => items?.toSorted((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
 const OF_A_RELEASE = /^(helm\.sh\/|app\.kubernetes\.io\/|control-plane$|sluice\.dev\/configuration-digest)/;
 

@@ -96,6 +96,14 @@ test.each([
       'resources.transformations[0].input',
     ],
   },
+  { fields: { waitForPodsReady: { unscheduledTimeout: '1m' } }, paths: ['waitForPodsReady.unscheduledTimeout'] },
+  {
+    fields: {
+      featureGates: { WaitForPodsReadyUnscheduledTimeout: true, DisableWaitForPodsReady: true },
+      waitForPodsReady: { unscheduledTimeout: '31m' },
+    },
+    paths: ['featureGates.WaitForPodsReadyUnscheduledTimeout', 'waitForPodsReady.unscheduledTimeout'],
+  },
 ])('the chart and the manager both refuse $paths.0 and others', ({ fields, paths }) => {
   const pathsOf = (check) => {
     try {

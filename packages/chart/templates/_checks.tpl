@@ -94,6 +94,18 @@
   {{- print "multiKueue.incrementalDispatcherConfig: needs the incremental dispatcherName\n" }}
 {{- end }}
 
+{{- $gates := include "sluice.gates" $ | fromJson }}
+{{- if and $gates.WaitForPodsReadyUnscheduledTimeout $gates.DisableWaitForPodsReady }}
+  {{- print "featureGates.WaitForPodsReadyUnscheduledTimeout: cannot be on while DisableWaitForPodsReady is on\n" }}
+{{- end }}
+{{- with ($config.waitForPodsReady).unscheduledTimeout }}
+  {{- if not $gates.WaitForPodsReadyUnscheduledTimeout }}
+    {{- print "waitForPodsReady.unscheduledTimeout: needs the gate WaitForPodsReadyUnscheduledTimeout\n" }}
+  {{- else if gt (include "sluice.seconds" (list . 0) | float64) (include "sluice.seconds" (list $config.waitForPodsReady.timeout 1800) | float64) }}
+    {{- print "waitForPodsReady.unscheduledTimeout: must not be longer than timeout\n" }}
+  {{- end }}
+{{- end }}
+
 {{- range $index, $transformation := ($config.resources).transformations }}
   {{- if or (eq (toString .multiplyBy) "pods") (hasKey (.outputs | default dict) "pods") }}
     {{- printf "resources.transformations[%d]: cannot name \"pods\"\n" $index }}
@@ -103,7 +115,7 @@
   {{- range .sources }}
     {{- if eq (empty .counter) (empty .capacity) }}
       {{- printf "resources.deviceClassMappings[%d].sources: each must have exactly one of counter and capacity\n" $index }}
-    {{- else if and .capacity (not (include "sluice.gates" $ | fromJson).KueueDRAIntegrationConsumableCapacity) }}
+    {{- else if and .capacity (not $gates.KueueDRAIntegrationConsumableCapacity) }}
       {{- printf "resources.deviceClassMappings[%d].sources: a capacity source needs the gate KueueDRAIntegrationConsumableCapacity\n" $index }}
     {{- end }}
   {{- end }}

@@ -110,7 +110,10 @@ export class Controller {
       cache,
       signal,
       createScheduler() {
-        const scheduler = new Scheduler({ ...schedulerOptions(configuration), variants: configuration.featureGates.ConcurrentAdmission });
+        const scheduler = new Scheduler({
+          ...schedulerOptions(configuration),
+          variants: configuration.featureGates.ConcurrentAdmission,
+        });
         scheduler.chargeWith(devices.charger);
         return scheduler;
       },

@@ -14,7 +14,9 @@ const job = (name, labels = {}) => ({
   metadata: { name, labels: { [Keys.queueName]: 'main', ...labels } },
   spec: {
     suspend: true,
-    template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', resources: { requests: { cpu: '1' } } }] } },
+    template: {
+      spec: { restartPolicy: 'Never', containers: [{ name: 'main', resources: { requests: { cpu: '1' } } }] },
+    },
   },
 });
 const urgent = (name) => job(name, { [Keys.priorityClass]: 'high' });
@@ -27,7 +29,9 @@ async function cluster(migration = {}, spec = {}) {
   const flavors = FLAVORS.map((name) => flavor(name, { nodeLabels: { pool: name } }));
   await manager.create(flavors, check, high, queue('main', quotas, { concurrentAdmissionPolicy, ...spec }));
   const active = { type: 'Active', status: 'True', reason: 'Active', message: '' };
-  await manager.patchStatus(check, { status: { conditions: [{ ...active, lastTransitionTime: '2026-01-01T00:00:00Z' }] } });
+  await manager.patchStatus(check, {
+    status: { conditions: [{ ...active, lastTransitionTime: '2026-01-01T00:00:00Z' }] },
+  });
 
   const all = (kind) => [...manager.runtime.cache.find(kind).values()];
   const workloads = () => all({ apiVersion, kind: 'Workload' });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { defaultConfiguration, gates, InputError, Keys, parseConfiguration } from '../index.ts';
+import { defaultConfiguration, gates, gatesNeededBy, InputError, Keys, parseConfiguration } from '../index.ts';
 
 const sample = readFileSync(new URL('../../test/configuration.yaml', import.meta.url), 'utf8');
 
@@ -190,7 +190,9 @@ describe('feature gates', () => {
   });
 
   test('the other value is accepted or refused as the table says', () => {
-    const flip = (gate) => read({ featureGates: { [gate.name]: !gate.default } }).featureGates[gate.name];
+    const basesOf = ({ name }) => Object.fromEntries(gatesNeededBy(name).map((base) => [base, true]));
+    const flip = (gate) =>
+      read({ featureGates: { ...basesOf(gate), [gate.name]: !gate.default } }).featureGates[gate.name];
     const { refused, accepted } = Object.groupBy(all, (gate) =>
       gate.otherValue === 'refused' ? 'refused' : 'accepted',
     );

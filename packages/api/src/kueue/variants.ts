@@ -19,6 +19,8 @@ export interface Variant {
 export function variantOf({ metadata }: Workload): Variant | undefined {
   const flavor = metadata.annotations?.[Keys.allowedResourceFlavors];
   if (flavor === undefined) return undefined;
-  const owner = metadata.ownerReferences?.find(({ apiVersion, kind }) => kind === 'Workload' && apiVersion === API_VERSION);
+  const owner = metadata.ownerReferences?.find(
+    ({ apiVersion, kind }) => kind === 'Workload' && apiVersion === API_VERSION,
+  );
   return owner && { parent: `${metadata.namespace}/${owner.name}`, flavor };
 }

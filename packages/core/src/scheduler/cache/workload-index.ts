@@ -4,7 +4,14 @@ import type { Claim } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { PolicyHooks } from '../model/policy.ts';
 import { isSameShape } from '../model/shapes.ts';
-import { chargedTo, flavorHeldBy, isReserved, queueOf, type ReservedWorkload, type WorkloadInfo } from '../model/workload-info.ts';
+import {
+  chargedTo,
+  flavorHeldBy,
+  isReserved,
+  queueOf,
+  type ReservedWorkload,
+  type WorkloadInfo,
+} from '../model/workload-info.ts';
 import { actualUsage } from '../quota/usage.ts';
 import type { AllocationCache } from './allocations.ts';
 import type { ChangeLog } from './change-log.ts';

@@ -67,7 +67,9 @@ function hooksFor({ workloads, reindex }: PolicyHost): PolicyHooks {
     onIndexed(workload) {
       const { key, parent = key } = workload.facts;
       const family =
-        parent === key ? families.get(key) : getOrCreate(families, parent, (): Family => ({ variants: new Set(), state: '' }));
+        parent === key
+          ? families.get(key)
+          : getOrCreate(families, parent, (): Family => ({ variants: new Set(), state: '' }));
       if (!family) return;
       if (parent !== key) family.variants.add(workload);
       for (const each of family.variants)
