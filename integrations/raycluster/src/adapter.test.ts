@@ -1,5 +1,6 @@
 import { Keys, isTrue } from '@sluice/api';
 import { setIn } from '@sluice/core';
+import { reconcileJobs } from '@sluice/core/internal';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
 import { expect, test } from 'vitest';
 import { rayCluster } from './index.ts';
@@ -172,4 +173,28 @@ test.each([
     return Number(stage.latest(started).metadata.resourceVersion !== resourceVersion);
   };
   expect([30, 1, 60].map(changesAfter)).toEqual([0, changes, 0]);
+});
+
+test.each([
+  ['runs on by default', {}, true, false],
+  ['is stopped under the gate', { KubeRayEvictOnInconsistentTopologyRequest: true }, true, true],
+  [
+    'runs on under the gate if it has them after all',
+    { KubeRayEvictOnInconsistentTopologyRequest: true },
+    false,
+    false,
+  ],
+  [
+    'runs on without topology',
+    { KubeRayEvictOnInconsistentTopologyRequest: true, TopologyAwareScheduling: false },
+    true,
+    false,
+  ],
+])('a cluster whose Workload lacks its ranks %s', (_, featureGates, lacks, stops) => {
+  const stage = new Stage([rayCluster], { configuration: { featureGates } });
+  const started = stage.start(cluster({ workerGroupSpecs: [group('tpu', { numOfHosts: 4 })] }));
+  if (lacks) stage.set(stage.workloads[0], ['spec', 'podSets', 1, 'topologyRequest'], undefined);
+  // As after a takeover, when other differences stop nothing.
+  const { effects } = reconcileJobs(rayCluster, [started], { ...stage.context, isUneditedSince: () => true });
+  expect(effects.some(({ next }) => next?.spec.suspend)).toBe(stops);
 });

@@ -1,5 +1,5 @@
 import { parseQuantity, type Container, type KubeObject, type PodTemplate, type ResourceList } from '@sluice/api';
-import { setIn, type JobPodSet, type Path } from '@sluice/core';
+import { setIn, type Context, type JobPodSet, type Path } from '@sluice/core';
 import type { ClusterSpec, WorkerGroup } from './cluster-spec.ts';
 
 export const REPLICA_INDEX_LABEL = 'ray.io/worker-group-replica-index';
@@ -14,6 +14,13 @@ export const withContainers = (template: PodTemplate, added: readonly Container[
   added.length > 0
     ? setIn(template, ['spec', 'containers'], [...(template.spec?.containers ?? []), ...added])
     : template;
+
+/** Without topology-aware scheduling, Kueue writes no ranks to compare with. */
+export const comparesRanks = ({ configuration: { featureGates } }: Context): boolean =>
+  featureGates.KubeRayEvictOnInconsistentTopologyRequest && featureGates.TopologyAwareScheduling;
+
+export const isFaultTolerant = ({ metadata }: KubeObject, spec: ClusterSpec): boolean =>
+  spec.gcsFaultToleranceOptions !== undefined || metadata.annotations?.['ray.io/ft-enabled']?.toLowerCase() === 'true';
 
 /** The Job that cleans up Redis runs on the head's quota, after the head. */
 function coveringCleanup(head: PodTemplate): PodTemplate {
@@ -44,7 +51,7 @@ function workerPodSet(group: WorkerGroup, template: PodTemplate, path: Path): Jo
 
 /** The head and each worker group of the cluster that `job` describes at `path`, with what KubeRay adds to them. */
 export function clusterPodSets(job: KubeObject, spec: ClusterSpec, path: Path): [JobPodSet, ...JobPodSet[]] {
-  const { enableInTreeAutoscaling, autoscalerOptions, gcsFaultToleranceOptions, workerGroupSpecs = [] } = spec;
+  const { enableInTreeAutoscaling, autoscalerOptions, workerGroupSpecs = [] } = spec;
   const { collectorOptions } = spec.historyServerOptions ?? {};
   const collector = collectorOptions
     ? [{ name: 'ray-history-collector', resources: collectorOptions.resources ?? COLLECTOR }]
@@ -52,9 +59,7 @@ export function clusterPodSets(job: KubeObject, spec: ClusterSpec, path: Path): 
   const autoscaler = enableInTreeAutoscaling
     ? [{ name: 'autoscaler', resources: autoscalerOptions?.resources ?? AUTOSCALER }]
     : [];
-  const isFaultTolerant =
-    gcsFaultToleranceOptions !== undefined || job.metadata.annotations?.['ray.io/ft-enabled']?.toLowerCase() === 'true';
-  const head = isFaultTolerant ? coveringCleanup(spec.headGroupSpec.template) : spec.headGroupSpec.template;
+  const head = isFaultTolerant(job, spec) ? coveringCleanup(spec.headGroupSpec.template) : spec.headGroupSpec.template;
   return [
     {
       name: 'head',

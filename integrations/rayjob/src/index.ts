@@ -2,6 +2,7 @@ import {
   ClusterSpec,
   ClusterStatus,
   clusterHazard,
+  comparesRanks,
   validateCluster,
   isClusterReady,
   ownerPodSets,
@@ -96,6 +97,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
   // A job for an existing cluster runs on that cluster's quota.
   manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
   podSets: podSetsOf,
+  comparesRanks,
   isActive: ({ status }) => !WITHOUT_PODS.includes(status?.jobDeploymentStatus ?? ''),
   isSeenSuspended,
   isReady: ({ status }, podSets) => isClusterReady(status?.rayClusterStatus, podSets),

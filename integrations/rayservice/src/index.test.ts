@@ -1,5 +1,5 @@
 import { REPLICA_INDEX_LABEL as podIndexLabel, rayCluster } from '@sluice/adapter-raycluster';
-import { Keys } from '@sluice/api';
+import { Keys, isTrue } from '@sluice/api';
 import { setIn, withAnnotations } from '@sluice/core';
 import { referenceTo } from '@sluice/core/internal';
 import { Stage, grouped, manifest, template, testContract } from '@sluice/testing';
@@ -92,4 +92,18 @@ test('an elastic service queues for both clusters of an upgrade', () => {
   }
   stage.settle();
   expect(stage.workloads.map(({ spec }) => spec.podSets.map(({ count }) => count).join('+'))).toEqual(['1+3', '2+6']);
+});
+
+test.each([
+  [true, 'true', false],
+  [true, 'false', true],
+  [false, 'true', true],
+])('with deferral %s, the Workload of a deleted service with ft-enabled=%s finishes: %s', (isOn, value, finishes) => {
+  const featureGates = { DeferRayServiceFinalizationForRedisCleanup: isOn };
+  const stage = new Stage([rayService], { configuration: { featureGates } });
+  const started = stage.start(withAnnotations(service(), { 'ray.io/ft-enabled': value }));
+  stage.store.delete(stage.set(started, ['metadata', 'finalizers'], ['foregroundDeletion']));
+  stage.settle();
+  expect(isTrue(stage.workloads[0], 'Finished')).toBe(finishes);
+  expect(stage.workloads[0].metadata.ownerReferences[0].blockOwnerDeletion ?? false).toBe(finishes);
 });

@@ -1,6 +1,8 @@
 import {
   ClusterSpec,
   clusterHazard,
+  comparesRanks,
+  isFaultTolerant,
   validateCluster,
   ownerPodSets,
   rayCluster,
@@ -57,6 +59,10 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   newerSuspendPath: SUSPEND,
   defaults: (service) => setIn(service, SUSPEND, true),
   podSets: (service, context) => ownerPodSets(service, service.spec.rayClusterConfig, CLUSTER, context),
+  comparesRanks,
+  cleansUp: (service, { configuration }) =>
+    configuration.featureGates.DeferRayServiceFinalizationForRedisCleanup &&
+    isFaultTolerant(service, service.spec.rayClusterConfig),
   isActive: (service) => isUp(service) || isTrue(service, 'Suspending'),
   isSeenSuspended,
   isReady: isUp,

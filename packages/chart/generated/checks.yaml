@@ -734,7 +734,7 @@ gates:
     needs: []
   DeferRayServiceFinalizationForRedisCleanup:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   DeploymentJobUIDLabel:
     default: true
@@ -827,7 +827,7 @@ gates:
     needs: []
   KubeRayEvictOnInconsistentTopologyRequest:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   KubeRayServiceUsingTopLevelSuspend:
     default: false
@@ -1032,7 +1032,7 @@ gates:
     needs: []
   SkipChildJobSuspension:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   SkipReassignmentForPodOwnedWorkloads:
     default: true
@@ -1120,7 +1120,7 @@ gates:
       - TopologyAwareScheduling
   TASRejectFalseUnconstrainedTopology:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - TopologyAwareScheduling
   TASReplaceMultipleFailedNodes:

@@ -30,6 +30,16 @@ test('a request of 0.5 is stored as text, which is all that a CRD takes', () => 
   expect(spec.template).toEqual(template({ cpu: '0.5' }));
 });
 
+test.each([
+  [true, 'false', [`spec.template.metadata.annotations[${Keys.podSetUnconstrainedTopology}]`]],
+  [true, 'true', []],
+  [false, 'false', []],
+])('with TASRejectFalseUnconstrainedTopology %s, unconstrained: %s is refused at %j', (isOn, value, paths) => {
+  const stage = new Stage([toy], { configuration: { featureGates: { TASRejectFalseUnconstrainedTopology: isOn } } });
+  const metadata = { annotations: { [Keys.podSetUnconstrainedTopology]: value } };
+  expect(stage.refusedFields(job({}, { template: { ...template(), metadata } }))).toEqual(paths);
+});
+
 describe('ancestors', () => {
   const parent = toyKind('Parent');
   const foreign = (kind, apiVersion = 'other.example.com/v1') => ({ ...job({ name: 'owner' }), apiVersion, kind });
@@ -83,6 +93,18 @@ describe('ancestors', () => {
     expect([stage.latest(child).spec.suspend, stage.events.at(-1).reason]).toEqual([true, 'Suspended']);
     stage.admit(workload);
     expect(stage.settle()).toEqual([]);
+  });
+
+  const started = { labels: { [Keys.podSet]: 'main' }, annotations: { [Keys.workload]: 'parent' } };
+  test.each([
+    ['of an external framework', foreign('External'), undefined, false],
+    ['that was made from a started job', job({}, {}, parent), started, false],
+    ['whose Pods no Workload would be charged for', job({}, {}, parent), undefined, true],
+  ])('under SkipChildJobSuspension, a child %s is suspended: $3', (_, owner, metadata, suspended) => {
+    const { stage, child } = childOf([owner], { featureGates: { SkipChildJobSuspension: true } });
+    stage.submit(setIn(child, ['spec', 'template', 'metadata'], metadata));
+    stage.settle();
+    expect(stage.latest(child).spec.suspend ?? false).toBe(suspended);
   });
 
   test('a child of an enabled kind gets no default queue or class', () => {

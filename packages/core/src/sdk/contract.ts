@@ -114,6 +114,8 @@ export interface Unit {
   readonly derivesTemplates?: boolean;
   /** Set where a start is written to a field of its own, so that `podSets` do not show whether it has been undone. */
   readonly placesOutsideTemplates?: boolean;
+  /** Set where the Workload must also have the `ranks` of its pod sets. Otherwise those may be missing or outdated. */
+  readonly comparesRanks?: boolean;
   /** A PriorityClass that outranks those of the templates. */
   readonly priorityClassName?: string;
 

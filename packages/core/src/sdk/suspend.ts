@@ -44,6 +44,9 @@ export interface SuspendDescription<T extends KubeObject> extends Pick<
   reclaimable?(job: T, podSets: readonly JobPodSet[], context: Context): Readonly<Record<string, number>>;
   priorityClassName?(job: T): string | undefined;
   onHold?(job: T): string | undefined;
+  comparesRanks?(context: Context): boolean;
+  /** Whether a job that is being deleted keeps its quota until it is gone, for Pods that clean up after it. */
+  cleansUp?(job: T, context: Context): boolean;
   /** What else a managed job gets at creation. Idempotent. */
   defaults?(job: T, context: Context): T;
 
@@ -120,6 +123,7 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
 
   function unitOf(job: T, context: Context): Unit {
     const podSets = kind.podSets(job, context);
+    const deleting = job.metadata.deletionTimestamp !== undefined;
     const problems = podSets ? [] : (kind.refusals?.(job, { ...context, old: undefined, managed: true }) ?? []);
     return {
       job,
@@ -127,16 +131,17 @@ export function suspendAdapter<T extends KubeObject>(kind: SuspendDescription<T>
       podSets,
       derivesTemplates: kind.derivesTemplates,
       placesOutsideTemplates: kind.placesOutsideTemplates,
+      comparesRanks: kind.comparesRanks?.(context),
       priorityClassName: kind.priorityClassName?.(job),
       held: isSuspended(job),
-      active: kind.isActive(job),
+      active: kind.isActive(job) || (deleting && !!kind.cleansUp?.(job, context)),
       acknowledged: isAcknowledged(job),
       stopPending: isStopPending(job),
       terminating: kind.hasTerminatingPods?.(job),
       ready: kind.isReady(job, podSets ?? [], context),
       countsRunningPods: kind.countsRunningPods,
       reusesPodNames: kind.reusesPodNames,
-      deleting: job.metadata.deletionTimestamp !== undefined,
+      deleting,
       outcome: kind.outcome?.(job),
       reclaimable: kind.reclaimable?.(job, podSets ?? [], context),
       onHold: kind.onHold?.(job),

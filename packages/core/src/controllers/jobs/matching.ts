@@ -60,12 +60,26 @@ function outgrowsPlacement({ reclaimable, elastic }: Unit, { spec, status }: Wor
   });
 }
 
+/** Whether the Workload numbers the Pods otherwise than a unit that insists on its ranks. */
+export function hasOtherRanks({ comparesRanks, podSets = [], elastic }: Unit, { spec }: Workload): boolean {
+  if (!comparesRanks) return false;
+  return podSets.some(({ name, ranks = {} }) => {
+    const stored = spec.podSets.find((podSet) => podSet.name === name)?.topologyRequest ?? {};
+    return (
+      ranks.podIndexLabel !== stored.podIndexLabel ||
+      ranks.subGroupIndexLabel !== stored.subGroupIndexLabel ||
+      // An elastic job's count of subgroups changes with its size.
+      (!elastic && ranks.subGroupCount !== stored.subGroupCount)
+    );
+  });
+}
+
 /** Whether a Workload still describes the unit. A unit whose pod sets are unknown for now keeps its Workload. */
 export function matches(unit: Unit, workload: Workload, { prebuilt = false } = {}): boolean {
   if (workload.spec.maximumExecutionTimeSeconds !== timeLimitOf(unit.job)) return false;
   if (unit.matches) return unit.matches(workload);
   if (!unit.podSets) return true;
-  if (outgrowsPlacement(unit, workload)) return false;
+  if (outgrowsPlacement(unit, workload) || hasOtherRanks(unit, workload)) return false;
   const stored = workload.spec.podSets ?? [];
   // A start adds the flavors' tolerations.
   const withTolerations = !isTrue(workload, 'Admitted') && (unit.held || !unit.elastic);

@@ -1,14 +1,24 @@
-import { Keys, holdsQuota, isTrue, keyOf, kinds, type KubeObject, type Workload } from '@sluice/api';
+import {
+  Keys,
+  holdsQuota,
+  isTrue,
+  keyOf,
+  kinds,
+  type Configuration,
+  type KubeObject,
+  type Workload,
+} from '@sluice/api';
 import { NO_EFFECTS, inSequence, mergeResults, normal, remove, warning, withEvent } from '../../base/effects.ts';
 import type { Effect, ReconcileResult } from '../../base/effects.ts';
-import { byOwnerUid, type Lookup } from '../../base/lookup.ts';
+import { byOwnerUid, typeKey, type Context, type Lookup } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { mayRun, type PodContext } from '../../base/pods/lookup.ts';
 import type { Adapter, Unit } from '../../sdk/contract.ts';
+import { isAnyPlaced } from '../../sdk/templates.ts';
 import { dropFinalizerAfterPods } from '../workloads/ending.ts';
 import { reconcileUnit } from './life-cycle.ts';
 import { pairWithWorkload, isForKind, type Pairing } from './pairing.ts';
-import { scopeOf, type JobContext, type Scope } from './scope.ts';
+import { parseTypeName, scopeOf, type JobContext, type Scope } from './scope.ts';
 import { reconcileSlices } from './slice-life-cycle.ts';
 import type { TakeoverContext } from './takeover.ts';
 
@@ -38,7 +48,7 @@ export function reconcileJobs<T extends KubeObject>(
     }),
     ...pairings
       .filter((pairing) => !paired.has(pairing.workload))
-      .map((pairing) => reconcileUnqueued(pairing, scope, cluster)),
+      .map((pairing) => reconcileUnqueued(pairing, scope, context)),
     ...(scope.is === 'managed' ? jobs.map((each) => adapter.upkeep?.(each, context) ?? NO_EFFECTS) : []),
     ...surplus.map((workload) => deleteSurplus(workload, job, context)),
   ]);
@@ -75,17 +85,30 @@ function deleteSurplus(workload: Workload, job: KubeObject, context: PodContext)
 }
 
 /** Reconciles a unit that is not queued itself: it is unmanaged, a child job, or of unknown ownership. */
-function reconcileUnqueued({ unit }: Pairing, scope: Scope, cluster: Lookup): ReconcileResult {
+function reconcileUnqueued({ unit }: Pairing, scope: Scope, context: Context): ReconcileResult {
   if (scope.is === 'unmanaged') return { effects: unit.upkeep?.(undefined) ?? [] };
-  if (scope.is === 'child') return { effects: pauseChild(scope.ancestor, unit, cluster) };
+  if (scope.is === 'child') return { effects: pauseChild(scope.ancestor, unit, context) };
   // The garbage collector deals with a job whose owner is gone.
   if (scope.is !== 'untraceable' || scope.reason === 'OwnerNotFound') return NO_EFFECTS;
   return { effects: [], warnings: [warning(unit.job, scope.reason, `It cannot be queued: ${scope.message}`)] };
 }
 
+/** Only the Pods of a child that has a start in its templates are charged if they run late, so any other is still suspended. */
+function isLeftToOperator(
+  ancestor: KubeObject,
+  { podSets = [] }: Unit,
+  { featureGates, integrations }: Configuration,
+): boolean {
+  if (!featureGates.SkipChildJobSuspension) return false;
+  const isExternal = integrations.externalFrameworks.some(
+    (entry) => typeKey(parseTypeName(entry)) === typeKey(ancestor),
+  );
+  return isExternal || isAnyPlaced(podSets);
+}
+
 /** A child runs on its ancestor's quota, so it must not run while there is none. */
-function pauseChild(ancestor: KubeObject, unit: Unit, cluster: Lookup): readonly Effect[] {
-  if (unit.outcome || unit.deleting || !unit.pause) return [];
+function pauseChild(ancestor: KubeObject, unit: Unit, { cluster, configuration }: Context): readonly Effect[] {
+  if (unit.outcome || unit.deleting || !unit.pause || isLeftToOperator(ancestor, unit, configuration)) return [];
   const workloads = cluster.list(kinds.Workload, byOwnerUid, ancestor.metadata.uid ?? '');
   if (workloads.some((workload) => mayRun(workload) && !isTrue(workload, 'Finished'))) return [];
   const message = `${ancestor.kind} ${ancestor.metadata.name}, on whose quota it runs, is not admitted`;

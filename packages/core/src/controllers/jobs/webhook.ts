@@ -3,7 +3,7 @@ import { getIn, sameJson, setIn } from '../../base/json.ts';
 import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
-import { validateTopologyRequests } from '../../scheduler/topology/request.ts';
+import { validateTopologyRequests, validateUnconstrained } from '../../scheduler/topology/request.ts';
 import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
@@ -71,6 +71,7 @@ function validateState<T extends KubeObject>(
   const scope = scopeOf(adapter, job, context);
   const managed = scope.is === 'managed';
   const podSets = managed ? adapter.podSets(job, context) : undefined;
+  const located = (podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }));
   const timeoutError = timeoutsOf(job, context.configuration).fault;
   const cannotBeElastic = asksToBeElastic(job) && !adapter.canBeElastic;
   const isUntraceable = scope.is === 'untraceable' && !job.metadata.deletionTimestamp;
@@ -82,7 +83,8 @@ function validateState<T extends KubeObject>(
     ...(adapter.canBeElastic && isElastic(job, context.configuration) ? validateElasticGates(podSets ?? []) : []),
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
     ...(podSets ? validatePodSets(podSets) : []),
-    ...validateTopologyRequests((podSets ?? []).map((podSet) => ({ ...podSet, path: formatPath(podSet.path) }))),
+    ...validateTopologyRequests(located),
+    ...(context.configuration.featureGates.TASRejectFalseUnconstrainedTopology ? validateUnconstrained(located) : []),
   ];
 }
 

@@ -52,6 +52,14 @@ export function validateTopologyRequests(podSets: readonly LocatedPodSet[]): Fie
   ];
 }
 
+/** The pod sets that say `unconstrained: "false"`, which asks for nothing that a flavor could give. */
+export function validateUnconstrained(podSets: readonly LocatedPodSet[]): FieldError[] {
+  const key = Keys.podSetUnconstrainedTopology;
+  return podSets
+    .filter(({ template }) => parseBoolean(annotationsOf(template)[key]) === false)
+    .map((podSet) => ({ path: pathOf(podSet, key), message: 'must be "true", or be left out' }));
+}
+
 /** Reads a non-negative 32-bit integer, as index labels, offsets and sizes are written. */
 export function parseIndex(text: string | undefined): number | undefined {
   return text !== undefined && /^\+?\d+$/.test(text) && Number(text) <= MAX_INT32 ? Number(text) : undefined;
