@@ -1,5 +1,13 @@
 // Once the cluster has settled, every Workload that fits must be running.
-import { type ClusterQueue, findCondition, isTrue, keyOf, type Pod, type Workload } from '@sluice/api';
+import {
+  type ClusterQueue,
+  findCondition,
+  isTrue,
+  keyOf,
+  type Pod,
+  unmetDependenciesOf,
+  type Workload,
+} from '@sluice/api';
 import { hasEnded } from '@sluice/manager/cluster';
 
 import { isOverBudget } from './budgets.ts';
@@ -18,10 +26,14 @@ export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue
     .filter((workload) => findCondition(workload, 'QuotaReserved')?.reason !== 'OnHold');
 }
 
+/** Those that wait for a dependency neither run nor block. `dependencies.ts` checks that they are right to wait. */
+const contendersIn = (objects: Objects, queue: ClusterQueue) =>
+  waitingIn(objects, queue).filter((workload) => unmetDependenciesOf(workload).length === 0);
+
 export function checkProgress(objects: Objects, queue: ClusterQueue, now: number, late: Use[]): void {
   if (queue.spec.stopPolicy !== 'None' || isTrue(policyOf(objects, queue), 'BudgetSpent')) return;
   if (objects.list<ClusterQueue>('clusterqueues').some((other) => reservesAgainst(objects, other, queue))) return;
-  const waiting = waitingIn(objects, queue).filter((one) => !isOverBudget(objects, queue, one));
+  const waiting = contendersIn(objects, queue).filter((one) => !isOverBudget(objects, queue, one));
   const starts = objects.list('queuepolicies').flatMap(({ status }) => status?.reservedStarts ?? []);
   const runnable = waiting.filter((workload) =>
     flavorsOf(queue).some((flavor) => {
@@ -51,7 +63,7 @@ const arePeers = (a: ClusterQueue, b: ClusterQueue) =>
 /** A StrictFIFO head that cannot reclaim reserves the quota and nodes that it waits for against the rest of its cohort. */
 function reservesAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQueue): boolean {
   const books = isStrict(objects, other) && other.spec.preemption?.reclaimWithinCohort !== 'Any';
-  return arePeers(other, queue) && books && waitingIn(objects, other).length > 0;
+  return arePeers(other, queue) && books && contendersIn(objects, other).length > 0;
 }
 
 /** Whether it fits the free quota, or would within the nominal quota if it preempted lower priorities in its queue. */

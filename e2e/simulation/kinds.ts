@@ -186,7 +186,8 @@ function script(kind: string, groupOf: (one) => [labels: object, annotations: ob
     build: (name, dice) => ({ ...type, metadata: { name }, spec: { pods: dice.between(1, 4) } }),
     slots(one) {
       const [labels, annotations] = groupOf(one);
-      const template = withLabels(podTemplate(ONE_CPU), { ...one.metadata.labels, ...labels }, annotations);
+      const inherited = { ...one.metadata.annotations, ...annotations };
+      const template = withLabels(podTemplate(ONE_CPU), { ...one.metadata.labels, ...labels }, inherited);
       return slotsOf('pod', one.spec.pods, template);
     },
     ownerOf: nobody,

@@ -1,3 +1,4 @@
+import { Dependencies } from '../invariants/dependencies.ts';
 import { checkMetrics, checkNothingIsLeft, checkRest } from '../invariants/rest.ts';
 import { Safety } from '../invariants/safety.ts';
 import { ensure } from '../invariants/violation.ts';
@@ -31,6 +32,8 @@ export async function simulate(seed: number): Promise<Run> {
   const users = new Users(world, administrator.queues);
   const safety = new Safety(store, story.kinds, { now: () => timeline.now, mayLag: () => faults.haveStruckManager });
   store.listeners.add((change) => safety.check(change));
+  const dependencies = new Dependencies(store, story.kinds);
+  store.listeners.add((change) => dependencies.check(change));
   const checkManagers = () => ensure(managers.problems.length === 0, `The manager says: ${managers.problems[0]}`);
 
   async function settleAfter(what: string, change: () => void): Promise<void> {
@@ -45,6 +48,7 @@ export async function simulate(seed: number): Promise<Run> {
       ),
     );
     safety.noteRest();
+    dependencies.checkRest();
     checkRest(store, story.kinds, timeline.now, safety.unpaidUses());
     checkMetrics(store, managers.leader.metrics.scrape('leader').toString(), safety.unpaidUses());
   }

@@ -2,6 +2,7 @@ import { InputError, Keys } from '@sluice/api';
 import { hasEnded, JOB_LABEL, nobody, type Stored } from '@sluice/manager/cluster';
 
 import { PRIORITIES } from './administrator.ts';
+import { Pipelines } from './pipelines.ts';
 import type { Kind } from './kinds.ts';
 import { NAMESPACE, type World } from './world.ts';
 
@@ -11,11 +12,13 @@ export class Users {
   readonly #queues: string[];
   /** The UIDs of the jobs that were deleted without their dependents. */
   readonly #orphaning = new Set<string>();
+  readonly #pipelines: Pipelines;
   #submitted = 0;
 
   constructor(world: World, queues: string[]) {
     this.#world = world;
     this.#queues = queues;
+    this.#pipelines = new Pipelines(world);
     // A group keeps the quota of deleted Pods for replacements, so only deleting its Workload ends it.
     world.store.listeners.add(({ plural, before, after }) => {
       if (plural === 'podgroups' ? !after : plural === 'workloads' && !before)
@@ -94,6 +97,7 @@ export class Users {
     const grows = story.isElastic && kind.canBeElastic && dice.chance(0.8);
     const annotations = {
       ...metadata.annotations,
+      ...this.#pipelines.dependenciesFor(name),
       ...(grows && { [Keys.elasticJob]: 'true', [Keys.jobMinParallelism]: undefined }),
     };
     this.#world.create(kind.type, name, { metadata: { labels, annotations }, spec });

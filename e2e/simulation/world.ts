@@ -14,8 +14,14 @@ const pluralOf = ({ kind }) => `${kind.toLowerCase()}s`;
 export class World extends Cluster {
   readonly story: Story = storyFrom(this.dice);
   readonly operators = this.story.kinds.map((kind) => new Operator(this, kind));
+  readonly seed: number;
   readonly #adapters = withRequired(this.story.adapters);
   readonly #ancestry = ancestryOf(this.story.adapters, [], [REPLICA_SET]);
+
+  constructor(seed: number) {
+    super(seed);
+    this.seed = seed;
+  }
 
   /** The rules of the job webhooks, run on the store itself. They cannot fail or lag, as real ones can. */
   override admit = (manifest: Stored, old?: Stored): Stored => {

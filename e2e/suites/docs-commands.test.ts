@@ -26,8 +26,8 @@ const runnable = (section) =>
     .join('\n')
     .replaceAll(' --watch', '');
 
-/** The reference is generated and `program.test.ts` parses its lines. The others need a real Kueue, or a packed adapter. */
-const TESTED_ELSEWHERE = /^(cli:|migrating: .*without Helm|writing-an-adapter:)/i;
+/** The reference is generated and `program.test.ts` parses its lines. `submit.test.ts` follows two pages. The others need a real Kueue, or a packed adapter. */
+const TESTED_ELSEWHERE = /^(cli:|submitting:|dependencies:|migrating: .*without Helm|writing-an-adapter:)/i;
 
 const inNamespace = (namespace, object) => ({ ...object, metadata: { ...object.metadata, namespace } });
 const save = (t, file, text) => writeFileSync(join(t.cluster.sandbox.directory, file), text);

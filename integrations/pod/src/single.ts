@@ -1,4 +1,4 @@
-import { Keys, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
+import { Keys, hasDependencies, isTrue, kinds, type Pod, type Workload } from '@sluice/api';
 import { activeUntil, byOwnerUid, podChargeOf, update, workloadNameOf } from '@sluice/core';
 import type { Context, JobPodSet, Unit } from '@sluice/core';
 import { parentOf } from './parents.ts';
@@ -14,11 +14,13 @@ export const podSetOf = ({ metadata: { labels, annotations }, spec }: Pod, name:
   ranks: { podIndexLabel: Keys.podGroupPodIndex },
 });
 
-/** Labels a new Workload with the UID of the Pod's parent. Finding that takes a request, so it is done only once. */
-function parentLabels(pod: Pod, { cluster }: Context): Unit['labels'] {
-  if (!isGated(pod) || cluster.list(kinds.Workload, byOwnerUid, pod.metadata.uid ?? '').length > 0) return undefined;
-  const parent = parentOf(pod, cluster);
-  return typeof parent === 'object' ? { [Keys.jobUid]: parent.uid } : undefined;
+/** A Workload has the UID and the dependencies of the Pod's parent. Finding that takes a request, so it is done only then. */
+function fromParent(pod: Pod, { cluster }: Context): Pick<Unit, 'labels' | 'parent'> {
+  if (!isGated(pod)) return {};
+  const workloads = cluster.list(kinds.Workload, byOwnerUid, pod.metadata.uid ?? '');
+  const owner = workloads.every(hasDependencies) ? parentOf(pod, cluster) : undefined;
+  if (typeof owner !== 'object') return {};
+  return { labels: { [Keys.jobUid]: owner.uid }, parent: cluster.confirm(owner, pod.metadata.namespace) };
 }
 
 /** A Pod that has started may be resized in place, and then differs from its Workload. */
@@ -35,7 +37,7 @@ export function singleUnit(pod: Pod, context: Context): Unit {
   return {
     job: pod,
     workloadName: workloadNameOf(pod, context.configuration),
-    labels: parentLabels(pod, context),
+    ...fromParent(pod, context),
     podSets: [podSetOf(pod, 'main', 1)],
     held: isHeld(pod),
     active: until > context.now,

@@ -58,6 +58,7 @@ export { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 export { MAX_POD_SETS, PodSet, TopologyRequest, WorkloadSpec } from './kueue/workload-spec.ts';
 export * from './kueue/workload-status.ts';
 export { Workload } from './kueue/workload.ts';
+export * from './sluice/dependencies.ts';
 export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
 
 export { durationOf } from './values/duration.ts';
@@ -75,6 +76,7 @@ export {
 export { isEquivalent, isRecord } from './values/equivalence.ts';
 export { withFractionsAsText } from './values/fractions.ts';
 
+export { validateDependencies } from './webhooks/dependencies.ts';
 export { validateAdmissionGates } from './webhooks/gated-by.ts';
 export type { Refusal } from './webhooks/refusal.ts';
 export { HANDED_OVER, isHandedOver, variantOf } from './kueue/variants.ts';

@@ -114,6 +114,7 @@ test.each([
   ['--context=a stop --dry-run client cq b', 'stop cq --context=a --dry-run client b'],
   ['list lq -o=json -l=a=b -A=true --insecure-skip-tls-verify=false', 'list lq --output=json --selector=a=b -A'],
   ['get lq -o=json', 'get lq -o=json'],
+  ['submit -n=a -- run -n=b --dry-run=false', 'submit --namespace=a -- run -n=b --dry-run=false'],
   ['--help', '--help'],
   ['-n a lsit cq', 'lsit cq'],
 ])('"%s" is read as "%s"', (line, want) => {

@@ -9,12 +9,16 @@ export type { PolicyReport } from './scheduler/model/policy.ts';
 export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
 export type { FlavorResource } from './scheduler/quota/flavor-resources.ts';
 export { Heap } from './base/heap.ts';
-export { getOrCreate, setOrDelete } from './base/maps.ts';
+export { getOrCreate, setOrDelete, updateSet } from './base/maps.ts';
 export { CycleError } from './scheduler/cycle/round-robin.ts';
 export { isMisconfigured, blocksNobody, waitOf, wakeEventsOf } from './scheduler/cycle/verdicts.ts';
 export { describeHeldForPods } from './scheduler/model/waiting-reasons.ts';
 export type { QueueStats, ClusterQueueStats, CohortStats, LocalQueueStats } from './scheduler/reports/stats.ts';
 export type { Changes, ClusterQueueReport, CohortReport, LocalQueueReport } from './scheduler/model/standing.ts';
+
+export { endOfWorkloads, outcomeOfJob } from './controllers/dependencies/ends.ts';
+export { byJobUid, copiesRecord, reconcileDependencies, recordText } from './controllers/dependencies/record.ts';
+export { inManagedNamespace } from './controllers/jobs/scope.ts';
 
 export { reconcileOutdatedPods, reconcileUngating } from './controllers/elastic/ungating.ts';
 

@@ -119,6 +119,8 @@ export interface Detail {
   readonly yaml: string;
   readonly timeline: readonly TimelineEntry[];
   readonly preemption?: { readonly message: string; readonly by?: string };
+  /** The jobs that it waits or has waited for. `workload` is the key of a Workload of that job, if there is one. */
+  readonly dependencies?: readonly { readonly name: string; readonly text: string; readonly workload?: string }[];
   /** The flavors in which the Workload has a topology assignment. */
   readonly placedIn: readonly string[];
 }

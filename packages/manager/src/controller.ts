@@ -21,6 +21,7 @@ import { unlistedJobs } from './controllers/unlisted-jobs.ts';
 import { unsentAdmissions } from './controllers/unsent-admissions.ts';
 import { variants } from './controllers/variants.ts';
 import { workloads } from './controllers/workloads.ts';
+import { dependencies } from './dependencies/module.ts';
 import { logScheduling } from './logs/scheduler.ts';
 import { multiKueue } from './multikueue/module.ts';
 import { WorkloadPods } from './pods/workload-pods.ts';
@@ -53,6 +54,7 @@ const MODULES: readonly Module[] = [
   policies,
   finalizers,
   jobs,
+  dependencies,
   unlistedJobs,
   importedPods,
   elastic,

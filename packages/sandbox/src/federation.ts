@@ -15,7 +15,13 @@ export interface FederationOptions {
   readonly namespace?: string;
 }
 
-async function createQueue({ client }: Sandbox, name: string, quota: ResourceList, spec: object = {}): Promise<void> {
+/** The flavor `default`, a ClusterQueue with this quota of it, and a LocalQueue of the same name in the namespace `default`. */
+export async function createQueue(
+  { client }: Sandbox,
+  name: string,
+  quota: ResourceList,
+  spec: object = {},
+): Promise<void> {
   const resources = Object.entries(quota).map(([resource, nominalQuota]) => ({ name: resource, nominalQuota }));
   const resourceGroups = [{ coveredResources: Object.keys(quota), flavors: [{ name: 'default', resources }] }];
   await client.create(kinds.ResourceFlavor, { metadata: { name: 'default' } });

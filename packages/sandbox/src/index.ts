@@ -1,6 +1,6 @@
 export type { Flags } from './control-plane/flags.ts';
 export { type Defaults, standInDefinition } from './definitions.ts';
-export { federate, type FederationOptions } from './federation.ts';
+export { createQueue, federate, type FederationOptions } from './federation.ts';
 export { localConfiguration, type Manager, type ManagerOptions, type Settings, startManager } from './manager.ts';
 export { nodeManifest, type SimulatedNode } from './nodes/node.ts';
 export { PodAnnotations, type PodPhase, type SimulatedPod } from './nodes/pod-life.ts';

@@ -7,6 +7,7 @@ import { fail } from '@sluice/sandbox/toolchain';
 import { ROOT } from '../release/workspace.ts';
 import { answerBenchmarks } from './answers.ts';
 import { dashboardBenchmarks } from './dashboard.ts';
+import { dependencyBenchmarks } from './dependencies.ts';
 import { deviceBenchmarks } from './devices.ts';
 import { fullClusterBenchmarks } from './full.ts';
 import { loadBenchmarks } from './loads/benchmarks.ts';
@@ -35,6 +36,7 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...fullClusterBenchmarks,
   ...topologyBenchmarks,
   ...podBenchmarks,
+  ...dependencyBenchmarks,
   ...deviceBenchmarks,
   ...stallBenchmarks,
   ...multiKueueBenchmarks,

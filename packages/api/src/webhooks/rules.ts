@@ -11,6 +11,7 @@ import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { compiled } from '../schema/compiled.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
+import { validateDependencies } from './dependencies.ts';
 import { validateAdmissionGates } from './gated-by.ts';
 import { checkConcurrentAdmission } from './concurrent-admission.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
@@ -64,6 +65,7 @@ function* checkWorkload(
   { byManager, featureGates = DEFAULT_GATES }: AdmissionContext,
 ): FieldErrors {
   yield* validateAdmissionGates(workload, old);
+  if (!old || validateDependencies(old).length === 0) yield* validateDependencies(workload);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
   yield* asInvalid(checkImmutableFields(workload, old));
   yield* checkPodSets(workload, old);

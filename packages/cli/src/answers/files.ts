@@ -1,6 +1,6 @@
 // Reads the state of a cluster from snapshots and manifests.
 import { existsSync } from 'node:fs';
-import { InputError, describeFieldError, kinds, type KubeObject } from '@sluice/api';
+import { dependenciesOf, InputError, describeFieldError, kinds, type KubeObject } from '@sluice/api';
 import { getIn, typeKey, type Adapter } from '@sluice/core/internal';
 import {
   isSnapshot,
@@ -123,7 +123,12 @@ export async function adaptersFor(
     return loadAdapters(configuration, configSource.source, skipped);
   }
   const types = new Set(manifests.map(({ object }) => typeKey(object)));
-  const used = Object.entries(BUNDLED).filter(([, { type }]) => types.has(typeKey(type)));
+  const awaited = new Set(
+    manifests.flatMap(({ object }) => dependenciesOf(object).map(({ name }) => name.split('/')[0])),
+  );
+  const used = Object.entries(BUNDLED).filter(
+    ([, { type }]) => types.has(typeKey(type)) || awaited.has(type.kind.toLowerCase()),
+  );
   return Promise.all(used.map(([name]) => importAdapter(originOf(name, ''))));
 }
 

@@ -13,6 +13,8 @@ export interface PlanFlags extends AnswerFlags {
   offline?: boolean;
 }
 
+type BaseFlags = Omit<PlanFlags, 'filename'>;
+
 /** What a change is compared against. */
 interface Base extends Pick<PlanOptions, 'namespace' | 'served' | 'unread'> {
   readonly state: ClusterState;
@@ -31,12 +33,17 @@ export async function planChange(flags: PlanFlags): Promise<void> {
 async function planFor(flags: PlanFlags): Promise<PlanResult> {
   const change = await readFiles(flags.filename, { isChange: true });
   const given = await readConfigSource(flags.config);
-  const readBase = flags.against || flags.offline ? baseInFiles : baseInCluster;
   // The manager answers by its own Configuration.
-  if (readBase === baseInCluster && !given && !change.configSource) {
+  if (!flags.against && !flags.offline && !given && !change.configSource) {
     const answer = await (await import('./plan-by-manager.ts')).planByManager(change, flags);
     if (answer) return answer;
   }
+  return planAlone(change, flags, given);
+}
+
+/** Plans without the manager's help. */
+export async function planAlone(change: ParsedFiles, flags: BaseFlags, given?: ConfigSource): Promise<PlanResult> {
+  const readBase = flags.against || flags.offline ? baseInFiles : baseInCluster;
   const { state, configSource, ...options } = await readBase(flags, given, change);
   const changed = change.configSource && { ...change.configSource, featureGates: configSource?.featureGates };
   const enabling = given ?? changed ?? configSource;
@@ -69,14 +76,14 @@ function assumedEnabled({ manifests }: ParsedFiles, adapters: readonly Adapter[]
   });
 }
 
-async function baseInFiles({ against = [], namespace }: PlanFlags, given: ConfigSource | undefined): Promise<Base> {
+async function baseInFiles({ against = [], namespace }: BaseFlags, given: ConfigSource | undefined): Promise<Base> {
   const contents = await readFiles(against);
   const configSource = given ?? contents.configSource;
   const state = await stateOf({ ...contents, configSource, mayBeBroken: true }, namespace);
   return { state, configSource, namespace, unread: contents.snapshot && NOT_IN_SNAPSHOTS.map(({ kind }) => kind) };
 }
 
-async function baseInCluster(flags: PlanFlags, given: ConfigSource | undefined, change: ParsedFiles): Promise<Base> {
+async function baseInCluster(flags: BaseFlags, given: ConfigSource | undefined, change: ParsedFiles): Promise<Base> {
   const [{ openCluster }, { readCluster }, { servedTypes }] = await Promise.all([
     import('../cluster/open.ts'),
     import('./live.ts'),

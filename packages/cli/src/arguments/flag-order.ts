@@ -25,7 +25,10 @@ export function withFlagsAfterCommand(program: Command, words: readonly string[]
       return [...path, ...words.slice(index)];
     }
   }
-  return [...path, ...[...flags, ...words.slice(index)].flatMap((word) => respelled(command, word))];
+  // What follows `--` belongs to another program.
+  const end = words.includes('--', index) ? words.indexOf('--', index) : words.length;
+  const own = [...flags, ...words.slice(index, end)].flatMap((word) => respelled(command, word));
+  return [...path, ...own, ...words.slice(end)];
 }
 
 /** kubectl also takes `-o=json`, and `=true` or `=false` after a switch. commander takes neither. */

@@ -14,11 +14,16 @@ const USUAL = new Map<string, ResourceType>([
 
 /** The object that an argument such as `job/train` or `jobset.jobset.x-k8s.io/train` names, in the command's namespace. */
 export async function getTarget(cluster: Cluster, text: string): Promise<KubeObject> {
+  const { type, name } = await resolveTarget(cluster, text);
+  return getObject(cluster, type, name);
+}
+
+export async function resolveTarget(cluster: Cluster, text: string): Promise<{ type: ResourceType; name: string }> {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(text) ?? [];
   if (!kind || !name) throw new InputError(`${JSON.stringify(text)} must have the form TYPE/NAME, such as job/train`);
   const type = USUAL.get(kind) ?? (await discoveryOf(cluster.client).resolve(kind));
   if (!type) throw new InputError(`the cluster has no kind called ${JSON.stringify(kind)}`);
-  return getObject(cluster, type, name);
+  return { type, name };
 }
 
 /** An object of the command's namespace. That there is none is the user's mistake. */

@@ -12,6 +12,10 @@ export const commandGroups: Record<string, LazyCommand[]> = {
     ['demo', async () => (await import('./local.ts')).declareDemo, 'Watch Jobs wait for quota, borrow it and give it back, on a local control plane.'],
     ['sandbox', async () => (await import('./local.ts')).declareSandbox, 'Run Sluice on a local control plane with simulated nodes, until Ctrl-C.'],
   ],
+  'Run jobs': [
+    ['submit', async () => (await import('./jobs.ts')).declareSubmit, 'Run a command as a Job, without a manifest, and say when it will start.'],
+    ['wait', async () => (await import('./jobs.ts')).declareWait, 'Wait until a job is admitted or has finished.'],
+  ],
   'Look at a cluster': [
     ['status', async () => (await import('./inspect.ts')).declareStatus, 'Show the tree of Cohorts and queues, their use of quota, and what waits.'],
     ['dashboard', async () => (await import('./inspect.ts')).declareDashboard, 'Serve a live web page of who has the quota and what waits, until Ctrl-C.'],

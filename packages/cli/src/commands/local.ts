@@ -22,11 +22,13 @@ export function declareSandbox(command: Command): void {
   command
     .option('--config <file>', "the manager's Configuration file")
     .option('--nodes <count>', 'how many nodes to simulate', wholeNumber(0, 5000), 8)
+    .option('--queue <name>', 'a queue with the quota of all nodes, to create in the namespace default')
     .option('--job-seconds <seconds>', "how long a Job's Pod runs if it does not say", wholeNumber(0, 86_400), 30)
     .option('--workers <count>', 'how many more clusters to start, as MultiKueue workers', wholeNumber(0, 20), 0)
     .action(async (options: SandboxFlags) => (await import('../sandbox/run-sandbox.ts')).runSandbox(options));
   withExamples(command, {
     'Start one, and learn how to point kubectl at it': 'sandbox',
+    'With a queue, ready for "sluice submit"': 'sandbox --queue main',
     'As a hub that sends its jobs to two more clusters': 'sandbox --workers 2',
     'With fair sharing': 'sandbox --config examples/fair-sharing/configuration.yaml',
   });

@@ -125,6 +125,29 @@ test('stuck Workloads are grouped by problem, and those that only wait are not r
   );
 });
 
+test('dependencies that are lost, circular or long missing are found, and a plain wait is not', async () => {
+  const waiting = (reason, minutes) => ({
+    metadata: {
+      namespace: 'n',
+      name: `${reason}-${minutes}`,
+      creationTimestamp: new Date(now - minutes * 60_000).toISOString(),
+      annotations: { 'sluice.dev/after': 'job/a' },
+    },
+    status: { conditions: [{ type: 'QuotaReserved', status: 'False', reason, message: reason }] },
+  });
+  const lasting = ['DependencyFailed', 'DependencyUnknown', 'DependencyCycle'];
+  const items = [
+    ...lasting.map((reason) => waiting(reason, 1)),
+    ...[1, 61].map((age) => waiting('WaitingForDependency', age)),
+  ];
+  expect(described(await checkWorkloads([{ items }], now))).toEqual(
+    matching([
+      ...lasting.map((reason) => new RegExp(`^error: .*${reason}`)),
+      /^warning: 1 Workload .*-61.* job\/a to be created/,
+    ]),
+  );
+});
+
 const shortage = { level: 'rack', sliceSize: 1, needed: 8, fit: 4, hostsLeader: true };
 const obstacles = [{ kind: 'unplaceable', flavor: 'f', failure: { flavor: 'f', podSets: ['main'], shortage } }];
 const tooWide = {

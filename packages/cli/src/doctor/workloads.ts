@@ -1,4 +1,4 @@
-import { findCondition, isTrue, Keys, keyOf, type Workload } from '@sluice/api';
+import { DependencyKeys, findCondition, isTrue, Keys, keyOf, unmetDependenciesOf, type Workload } from '@sluice/api';
 import { describeVerdict, getOrCreate } from '@sluice/core/internal';
 import type { LastingCause } from '@sluice/simulator';
 import { phaseOf, type Stored } from '../cluster/stored.ts';
@@ -7,6 +7,7 @@ import { error, warning, type Finding } from './finding.ts';
 
 const MINUTE = 60_000;
 const NO_NODES = 'TopologyPlacementFailed';
+const DROP_DEPENDENCY = `Delete the job, or take that dependency out of its annotation ${DependencyKeys.after}.`;
 
 /** The fix for each reason for waiting that freed quota cannot resolve. */
 const PERMANENT_REASONS = new Map([
@@ -19,6 +20,9 @@ const PERMANENT_REASONS = new Map([
   ['UnrecordableResourceUsage', "Correct the job's requests."],
   ['ExceedsMaxRuntime', `Lower the job's label ${Keys.maxExecTimeSeconds}, or raise runtime.max in that QueuePolicy.`],
   ['DRAResourcesUnresolved', 'Create or correct what the message names.'],
+  ['DependencyFailed', DROP_DEPENDENCY],
+  ['DependencyUnknown', DROP_DEPENDENCY],
+  ['DependencyCycle', 'Take one of the dependencies out of the annotations of one of these jobs.'],
   [NO_NODES, 'Make the job smaller, require a wider topology level, or add nodes.'],
 ]);
 
@@ -62,6 +66,12 @@ function problemOf(workload: Stored<Workload>, now: number, trial: Trial | undef
       return warning(
         `may never start: ${reserved.message}`,
         'Give the job fewer pod sets, or fewer flavors to choose from.',
+      );
+    const missing = unmetDependenciesOf(workload).flatMap(({ name, seen }) => (seen ? [] : name));
+    if (missing.length > 0 && isOlder(workload.metadata.creationTimestamp, 60))
+      return warning(
+        `waiting for over an hour for ${firstFew(missing)} to be created`,
+        "Create that job, or correct the name in the waiting job's annotations.",
       );
     if (reserved || !isOlder(workload.metadata.creationTimestamp, 10)) return undefined;
     return warning(

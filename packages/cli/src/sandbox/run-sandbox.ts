@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { dirname } from 'node:path';
 
-import { Keys, parseConfiguration, parseDocuments, type ResourceList } from '@sluice/api';
-import { federate, type Settings } from '@sluice/sandbox';
+import { InputError, isDnsLabel, Keys, parseConfiguration, parseDocuments, type ResourceList } from '@sluice/api';
+import { createQueue, federate, type Settings } from '@sluice/sandbox';
 import { cacheDirectory, providePrograms, which } from '@sluice/sandbox/toolchain';
 
 import { readText } from '../files/text.ts';
@@ -14,16 +14,20 @@ const QUEUE = 'user-queue';
 export interface SandboxFlags {
   config?: string;
   nodes: number;
+  queue?: string;
   jobSeconds: number;
   workers: number;
 }
 
 /** Runs a control plane and a manager until Ctrl-C, which is the normal end and so exits with status 0. */
-export async function runSandbox({ config, nodes, jobSeconds, workers }: SandboxFlags): Promise<void> {
+export async function runSandbox({ config, nodes, queue, jobSeconds, workers }: SandboxFlags): Promise<void> {
+  if (queue !== undefined && !isDnsLabel(queue))
+    throw new InputError(`--queue: ${JSON.stringify(queue)} must be at most 63 lower-case letters, digits or "-"`);
   const settings = config === undefined ? undefined : await readSettings(config);
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
   await withSandbox({ nodes: gpuNodes(nodes), defaultJobSeconds: jobSeconds, settings, workers }, async (running) => {
-    const federation = workers > 0 ? await asHub(running, nodes) : '';
+    const federation = workers > 0 ? await asHub(running, nodes, queue) : '';
+    if (queue && workers === 0) await createQueue(running.sandbox, queue, quotaOf(nodes));
     const exports = [`export KUBECONFIG=${quoted(running.sandbox.kubeconfig)}`, ...(await kubectlExports())];
     console.log(`The sandbox is ready. In another terminal:
 
@@ -40,19 +44,21 @@ ${federation}Press Ctrl-C to stop the sandbox and remove all of it.`);
   });
 }
 
+const quotaOf = (nodes: number): ResourceList => ({
+  cpu: nodeSize.cpu * nodes,
+  memory: `${Number.parseInt(nodeSize.memory) * nodes}Gi`,
+  [GPU]: nodeSize[GPU] * nodes,
+});
+
 /** Makes the sandbox a MultiKueue hub, and says how to look at its workers. */
-async function asHub({ sandbox, manager, workers }: Running, nodes: number): Promise<string> {
-  const quotaOf = (clusters: number): ResourceList => ({
-    cpu: nodeSize.cpu * nodes * clusters,
-    memory: `${Number.parseInt(nodeSize.memory) * nodes * clusters}Gi`,
-    [GPU]: nodeSize[GPU] * nodes * clusters,
-  });
-  await federate(sandbox, workers, { queue: QUEUE, quotaOf, namespace: String(manager.config.namespace) });
+async function asHub({ sandbox, manager, workers }: Running, nodes: number, queue = QUEUE): Promise<string> {
+  const namespace = String(manager.config.namespace);
+  await federate(sandbox, workers, { queue, quotaOf: (clusters) => quotaOf(nodes * clusters), namespace });
   const lines = workers.map(
     ({ kubeconfig }, i) => `  kubectl --kubeconfig ${quoted(kubeconfig)} get pods  # worker-${i + 1}`,
   );
   return `
-It is a MultiKueue hub. A Job labelled ${Keys.queueName}=${QUEUE} in the namespace default
+It is a MultiKueue hub. A Job labelled ${Keys.queueName}=${queue} in the namespace default
 runs on the first of its workers that has room. Each has nodes like the hub's:
 
 ${lines.join('\n')}

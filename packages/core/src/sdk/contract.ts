@@ -100,6 +100,8 @@ export interface Ranks {
 export interface Unit {
   /** The object whose labels name the queue, the priority class and the time limit. Events go on it. */
   readonly job: KubeObject;
+  /** Set where the dependencies are those of another object, such as a Pod's Deployment. */
+  readonly parent?: KubeObject;
   readonly workloadName: string;
   /** Set where the Workload is found by its name and has no controller. Each of `owners` becomes an owner of it. */
   readonly group?: { readonly owners: readonly KubeObject[] };

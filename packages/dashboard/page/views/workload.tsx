@@ -63,6 +63,15 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
           )}
         </Card>
       )}
+      {detail?.dependencies && (
+        <Card title="Dependencies">
+          {detail.dependencies.map(({ name, text, workload }) => (
+            <p key={name}>
+              {workload ? <LinkTo table="workloads" id={workload} text={name} /> : <b>{name}</b>} {text}
+            </p>
+          ))}
+        </Card>
+      )}
       {detail?.preemption && (
         <Card title="Preemption">
           <p>

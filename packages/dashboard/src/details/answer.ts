@@ -8,6 +8,7 @@ import type { Mirror } from '../mirror/mirror.ts';
 import type { Detail, Explanation, History, Leaf, PendingOrder, PolicyInForce, TableName } from '../protocol.ts';
 import { covers, namespaceOf, scopeOf, type Rights } from '../rights.ts';
 import { labelledSettings } from '../rows/queues.ts';
+import { dependencyRowsOf } from './dependencies.ts';
 import { mapOf } from './topology.ts';
 import { preemptionOf, timelineOf, type Event } from './timeline.ts';
 
@@ -72,7 +73,8 @@ async function detailOf(object: KubeObject, { client, may, mirror }: RequestCont
   }));
   const placedIn = [...new Set(storedNodeUsageOf(workload).map(({ flavor }) => flavor))];
   const timeline = timelineOf(workload, events);
-  return { yaml: yamlOf(workload), timeline, preemption: preemptionOf(workload, events), placedIn };
+  const dependencies = dependencyRowsOf(workload, mirror.listed.workloads.table.objects.values());
+  return { yaml: yamlOf(workload), timeline, preemption: preemptionOf(workload, events), dependencies, placedIn };
 }
 
 async function pendingOrderOf(object: KubeObject, { mirror, may }: RequestContext): Promise<PendingOrder> {

@@ -4,6 +4,7 @@ import { getOrCreate, type QueueStats } from '@sluice/core/internal';
 import type { Store } from '@sluice/kube';
 import { gauges } from './catalog.ts';
 import { labelText } from './exposition.ts';
+import { own } from './families/own.ts';
 import type { Labelling } from './labelling.ts';
 import type { Registry } from './registry.ts';
 
@@ -88,6 +89,8 @@ export function gaugeWorkloads(
       const labels = { reason, underlying_cause: cause };
       set(gauges.unadmitted, labels, size);
       set(gauges.localUnadmitted, { cluster_queue: clusterQueue ?? '', ...labels }, size);
+      if (cause.includes('Dependency'))
+        set(own.waitingForDependencies, { cluster_queue: clusterQueue ?? '', reason: cause }, size);
     }
   }
 }

@@ -1,7 +1,7 @@
 import { batchJob } from '@sluice/adapter-batch-job';
 import { leaderWorkerSet } from '@sluice/adapter-leaderworkerset';
 import { pod } from '@sluice/adapter-pod';
-import { Keys, findCondition, isTrue, keyOf, kinds } from '@sluice/api';
+import { DependencyKeys, Keys, findCondition, hasDependencies, isTrue, keyOf, kinds } from '@sluice/api';
 import { reconcileWorker } from '@sluice/core/internal';
 import { manifest, template } from '@sluice/testing';
 import * as fc from 'fast-check';
@@ -40,6 +40,24 @@ test('no copy is made until the other checks are Ready', () => {
   federation.hub.set(federation.hub.workloads[0], ['status', 'admissionChecks', 0, 'state'], 'Ready');
   federation.settle();
   expect(federation.holding(kinds.Workload)).toEqual(['east', 'west']);
+});
+
+test("a worker's Workload and Job have none of the hub's dependencies", () => {
+  const sample = job();
+  const federation = offered(undefined, {
+    ...sample,
+    metadata: { ...sample.metadata, annotations: { [DependencyKeys.after]: 'job/a' } },
+  });
+  const { hub, workers } = federation;
+  federation.reserve(workers.west);
+  federation.settle();
+  expect(hasDependencies(hub.workloads[0])).toBe(true);
+  const remote = [workers.west.workloads[0], workers.west.store.latest(sample)];
+  expect(
+    remote.map(({ metadata }) =>
+      Object.keys(metadata.annotations).filter((key) => Object.values(DependencyKeys).includes(key)),
+    ),
+  ).toEqual([[], []]);
 });
 
 test('the earliest admission wins', () => {

@@ -1,5 +1,5 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
-import { FieldManagers, Keys, type Configuration } from '@sluice/api';
+import { DependencyKeys, FieldManagers, Keys, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
@@ -46,10 +46,14 @@ const guardedMetadataChanged = (['labels', 'annotations'] as const).flatMap((fie
   guardedEntryLeft('oldObject', 'object', field),
 ]);
 
+const dependenciesChanged = [DependencyKeys.after, DependencyKeys.afterAny].map((key) =>
+  differs(`metadata.?annotations[?${literal(key)}]`),
+);
+
 /** An update to a queued job's spec, or to one of our labels or annotations. Finalizers and status never count. */
 export function changesQueuedJob(configuration: Configuration): string {
   const isQueued = any(asksForQueue('object', configuration), asksForQueue('oldObject', configuration));
-  return `${isQueued} && ${any(...guardedMetadataChanged, differs('?spec'))}`;
+  return `${isQueued} && ${any(...guardedMetadataChanged, ...dependenciesChanged, differs('?spec'))}`;
 }
 
 /** An update to the spec of a queued job that leaves it running. It may have to be held. */
@@ -69,6 +73,7 @@ export const changesWorkload = any(
   differs('?spec'),
   ...['admission', 'admissionChecks', 'reclaimablePods', 'clusterName'].map((field) => differs(`?status.?${field}`)),
   `(!object.?status.?admission.hasValue() && ${differs('?status')})`,
+  ...dependenciesChanged,
   ...guardedMetadataChanged,
 );
 

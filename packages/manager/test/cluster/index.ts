@@ -3,7 +3,7 @@ export { Metrics } from '../../src/metrics/metrics.ts';
 export { seriesIn } from '../series.ts';
 export { batchJobs, suspension } from './batch-job.ts';
 export { Cluster } from './cluster.ts';
-export type { Dice } from './dice.ts';
+export { Dice } from './dice.ts';
 export { allFaults } from './faults.ts';
 export { hasEnded, isGated, isStarted } from './kubelets.ts';
 export { FORBIDDEN_BY_FAULT, Network } from './network.ts';

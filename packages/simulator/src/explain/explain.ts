@@ -11,9 +11,11 @@ import {
 } from '@sluice/api';
 import { describeVerdict, type Decision } from '@sluice/core';
 import { waitOf, wakeEventsOf, type Inquiry } from '@sluice/core/internal';
+import { withDependenciesResolved } from '../model/dependencies.ts';
 import { Model } from '../model/model.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
 import type { PendingWorkload } from './candidates.ts';
+import { dependencyNotes } from './dependencies.ts';
 import type { Cause, Explanation } from './explanation.ts';
 import { findingsOf } from './findings.ts';
 import { forecast, type Forecast } from './forecast.ts';
@@ -48,7 +50,8 @@ interface Settled {
 }
 
 /** Why the Workload with this key, `namespace/name`, waits, what would start it, and when it starts by itself. */
-export function explain(state: ClusterState, key: string, { mayRead = () => true }: ExplainOptions = {}): Explanation {
+export function explain(given: ClusterState, key: string, { mayRead = () => true }: ExplainOptions = {}): Explanation {
+  const state = withDependenciesResolved(given);
   const name = key.slice(key.indexOf('/') + 1);
   const stored = state.objects.filter(isWorkload).find((each) => each.metadata.name === name && keyOf(each) === key);
   if (!stored) throw new InputError(`there is no Workload ${key}`);
@@ -152,6 +155,8 @@ function whileWaiting(stated: Explanation, settled: Settled): Explanation {
 
   const lasting = inquiry.ever && lastingCauseOf(state, workload, inquiry.ever);
   if (!verdict && !lasting) return { ...base, ...forecast(model, key, names) };
+  const notes = verdict && !lasting && dependencyNotes(verdict, base.title);
+  if (notes) return { ...base, notes, ...(waitsForTime(model, key) && forecast(model, key, names)) };
   const pending: PendingWorkload = {
     state,
     model,

@@ -30,7 +30,7 @@ export interface Explanation {
   readonly cause: Cause;
   /** Set if neither the end of other jobs and Pods nor the return of nodes would make it fit. */
   readonly neverFits?: true;
-  /** The obstacle in each flavor, the state of each admission check, or why Pods cannot start. */
+  /** The obstacle in each flavor, the state of each dependency or admission check, or why Pods cannot start. */
   readonly findings: readonly Finding[];
   readonly notes: readonly string[];
   /** Each was checked by running the scheduler on that change alone. */
@@ -62,6 +62,7 @@ export interface ExpectedStart {
 export interface UnknownStart {
   readonly reason:
     | 'AdmissionCheck'
+    | 'Dependency'
     | 'NoTimeLimit'
     | 'LeftOverPods'
     | 'PodsNotReady'

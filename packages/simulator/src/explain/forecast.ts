@@ -1,5 +1,5 @@
 // Advances a model's clock, with every Workload running to its time limit, until one starts.
-import { isTrue, timestamp, type Workload } from '@sluice/api';
+import { isTrue, keyOf, timestamp, type Workload } from '@sluice/api';
 import { hasTopologyAssignment, Heap } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
 import type { Explanation } from './explanation.ts';
@@ -30,14 +30,17 @@ export function forecast(model: Model, key: string, names: Names): Forecast {
     const verdict = scheduler.standingOf(key)?.verdict;
     const wasInBackoff = model.workload(key).status?.requeueState?.requeueAt !== undefined;
     model.advance(Math.max(next, model.now));
-    const ended = new Map(runs.takeEnded().map((each) => [each, model.end(each)]));
+    const due = runs.takeEnded().map((each) => model.workload(each));
+    const ended = new Map(due.map(keyOf).map((each) => [each, model.end(each)]));
+    // A job that others wait for is taken to succeed just in time.
+    const awaited = due.filter((each) => model.announce(each, 'Succeeded').includes(key)).map(keyOf);
     const rivals = ended.size > 0 ? scheduler.rivalsForNodes(model.now) : [];
     const decisions = model.settle();
     const isDecided = [key, ...rivals].every((each) => isTrue(model.workloads.get(each), 'QuotaReserved'));
     if (rivals.length > 1 && !isDecided) return { unknownStart: raceForNodes(rivals, model, names) };
     for (const each of new Set(decisions.map(({ workload }) => workload))) runs.note(each);
     if (isTrue(model.workloads.get(key), 'QuotaReserved'))
-      return started(model, key, names, runs, { verdict, wasInBackoff, ended, decisions });
+      return started(model, key, names, runs, { verdict, wasInBackoff, ended, awaited, decisions });
     events += decisions.length + (runs.nextEnd < Infinity ? 1 : IDLE_EVENTS);
   }
   return { unknownStart: whyUnknown(model, key, names, runs.nextEnd < Infinity) };

@@ -2,6 +2,7 @@
 import { deactivationOf, findCondition, holdsQuota, isTrue, Keys, keyOf, PODS_REMAINING } from '@sluice/api';
 import { recordedLimitOf, remainingPodsOf, timestamp, transitionTime, type Pod, type Workload } from '@sluice/api';
 import { titleOf } from '../model/state.ts';
+import { dependencyFindings } from './dependencies.ts';
 import type { Explanation } from './explanation.ts';
 import { listed } from './names.ts';
 import { stuckPodsOf } from './stuck-pods.ts';
@@ -42,6 +43,7 @@ export function fromStatus(workload: Workload, now: number, pods: readonly Pod[]
   if (deactivationOf(workload)) return { ...stated, ...whileDeactivated(workload, stated, now) };
   if (stated.state === 'running')
     return { ...stated, timeLeft: timeLeftOf(workload, now), ...whilePodsWait(workload, pods) };
+  if (stated.state === 'waiting') return { ...stated, findings: dependencyFindings(workload) };
   if (stated.state !== 'reserved') return stated;
   return { ...stated, unknownStart: { reason: 'AdmissionCheck', message: `it waits for ${awaitedBy([workload])}` } };
 }

@@ -2,9 +2,10 @@
 import { holdsQuota, keyOf, kinds, matchesSelector, type KubeObject, type Node, type Workload } from '@sluice/api';
 import { byWorkloadLink, getOrCreate, hasTopologyAssignment, workloadLinksOf } from '@sluice/core/internal';
 import { flavorNamesOf, treeOf } from '../model/cohorts.ts';
+import { awaitedByAll, isHeld } from '../model/dependencies.ts';
 import { is, isWorkload, type ClusterState } from '../model/state.ts';
 
-/** Workloads of other cohort trees matter only through nodes, or with `blockAdmission`. */
+/** Workloads of other cohort trees matter only through nodes or dependencies, or with `blockAdmission`. */
 export function relevantTo(asked: Workload, state: ClusterState): ClusterState {
   if (state.configuration.waitForPodsReady.blockAdmission) return state;
   const settings = state.objects.filter((object) => !isWorkload(object));
@@ -12,7 +13,11 @@ export function relevantTo(asked: Workload, state: ClusterState): ClusterState {
   const targetOf = ({ metadata, spec }: Workload): string =>
     targets.get(`${metadata.namespace}/${spec.queueName}`) ?? '';
   const trees = treesOf(settings);
-  const own = [targetOf(asked), asked.status?.admission?.clusterQueue ?? ''].map((name) => trees.get(name));
+  const treesOfWorkload = (workload: Workload): (string | undefined)[] =>
+    [targetOf(workload), workload.status?.admission?.clusterQueue ?? ''].map((name) => trees.get(name));
+  const [workloads, home] = [state.objects.filter(isWorkload), treesOfWorkload(asked)];
+  const held = workloads.filter((each) => isHeld(each) && home.includes(trees.get(targetOf(each))));
+  const own = [...new Set([asked, ...awaitedByAll(held, workloads)].flatMap(treesOfWorkload))];
 
   const nodesOf = nodesByTree(settings, trees);
   const needsNodes = own.some((tree) => nodesOf.has(tree));

@@ -12,6 +12,8 @@ export interface LastStep {
   readonly wasInBackoff: boolean;
   /** What went with each Workload that reached its time limit. */
   readonly ended: ReadonlyMap<string, readonly KubeObject[]>;
+  /** The keys of those among them that were its dependencies. */
+  readonly awaited: readonly string[];
   readonly decisions: readonly Decision[];
 }
 
@@ -31,7 +33,11 @@ export const victimsOf = (preemptor: string, decisions: readonly Decision[]): st
 
 /** It takes the step back in the model. */
 export function causeOfStart(model: Model, key: string, names: Names, step: LastStep): Omit<ExpectedStart, 'time'> {
-  const { verdict, wasInBackoff, decisions } = step;
+  const { verdict, wasInBackoff, awaited, decisions } = step;
+  if (awaited.length > 0) {
+    const ends = awaited.length > 1 ? 'have ended, at their time limits' : 'has ended, at its time limit';
+    return { message: `${names.list(awaited)} ${ends} at the latest`, after: names.titles(awaited) };
+  }
   const reserved = decisions.flatMap(({ kind, workload }) => (kind === 'reserve' ? workload : []));
   const started = [...new Set(reserved)].filter((each) => isTrue(model.workloads.get(each), 'QuotaReserved'));
   const queueOf = (each: string): unknown => model.workload(each).status?.admission?.clusterQueue;

@@ -1,7 +1,8 @@
 // Why a forecast gives no start.
-import { defined, holdsQuota, isTrue, remainingPodsOf, timestamp, type Workload } from '@sluice/api';
-import { blocksNobody, type Inquiry } from '@sluice/core/internal';
+import { defined, holdsQuota, isTrue, keyOf, remainingPodsOf, timestamp, type Workload } from '@sluice/api';
+import { blocksNobody, describeVerdict, type Inquiry } from '@sluice/core/internal';
 import type { Model } from '../model/model.ts';
+import { endOfChain } from './dependencies.ts';
 import type { UnknownStart } from './explanation.ts';
 import { awaitedBy } from './from-status.ts';
 import type { Names } from './names.ts';
@@ -52,10 +53,24 @@ function spendersAgainst({ alone, occupants }: Inquiry, { scheduler }: Model): s
 
 const TOO_FAR = { reason: 'TooFarAhead', message: 'it does not start as far ahead as the forecast looks' } as const;
 
+/** What holds up the chain of jobs that a Workload waits for. */
+function whyAwaited(model: Model, key: string, names: Names): UnknownStart {
+  const { name, workload } = endOfChain(model, key);
+  const because = (rest: string): UnknownStart => ({ reason: 'Dependency', message: `it depends on ${name}, ${rest}` });
+  if (!workload) return because('which is in no queue');
+  if (awaitsChecks(workload)) return awaitingChecks([keyOf(workload)], model, names);
+  if (holdsQuota(workload)) return { ...because('which has no time limit'), reason: 'NoTimeLimit' };
+  const verdict = model.scheduler.standingOf(keyOf(workload))?.verdict;
+  if (verdict?.kind === 'doesNotFit' && !model.scheduler.lastingObstacleOf(keyOf(workload)))
+    return because(`whose start is not known: ${whyUnknown(model, keyOf(workload), names, false).message}`);
+  return because(`which waits${verdict ? `: ${describeVerdict(verdict, workload.metadata.namespace).message}` : ''}`);
+}
+
 /** `isCutShort` says that jobs with time limits still ran when the forecast stopped. */
 export function whyUnknown(model: Model, key: string, names: Names, isCutShort: boolean): UnknownStart {
   const { scheduler, now } = model;
   const { verdict, queue } = defined(scheduler.standingOf(key), 'The scheduler does not know a waiting Workload');
+  if (verdict?.kind === 'awaitingDependencies') return isCutShort ? TOO_FAR : whyAwaited(model, key, names);
   if (verdict?.kind === 'searchLimit')
     return { reason: 'SearchLimit', message: 'the search for its place does not get to the end' };
   const refusal = model

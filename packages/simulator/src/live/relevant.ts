@@ -1,8 +1,9 @@
 // The part of a cluster that bears on a question, so that its cost does not grow with the rest.
 import { findCondition, holdsQuota, keyOf, kinds } from '@sluice/api';
-import type { ClusterQueue, KubeObject, Workload } from '@sluice/api';
+import type { ClusterQueue, KubeObject, LocalQueue, Workload } from '@sluice/api';
 import { getOrCreate } from '@sluice/core/internal';
 import { flavorNamesOf, treeOf } from '../model/cohorts.ts';
+import { awaitedByAll, isHeld } from '../model/dependencies.ts';
 import type { ClusterState } from '../model/state.ts';
 import type { LiveCluster } from './live-cluster.ts';
 
@@ -12,6 +13,9 @@ const UNCOUNTED_MS = 600_000;
 const FIRST_OF_GROUP = 2;
 /** Remedies are worked out from the Workloads that are ahead in the queue, if there are no more than 200. */
 const FIRST_OF_OWN_QUEUE = 202;
+
+/** Of the others that wait for dependencies, a forecast takes in this many. */
+const MOST_HELD = 2000;
 
 const PLACEMENT = [kinds.Node, kinds.Pod, kinds.PersistentVolume, kinds.PersistentVolumeClaim];
 
@@ -64,17 +68,24 @@ function hasJustFinished(workload: Workload, now: number): boolean {
  */
 export function stateAround(cluster: LiveCluster, asked: Workload, now: number): ClusterState {
   const { scheduler, configuration } = cluster;
-  const { metadata, spec, status } = asked;
-  const localQueue = cluster.get(kinds.LocalQueue, `${metadata.namespace}/${spec.queueName}`);
-  const own = [localQueue?.spec.clusterQueue, status?.admission?.clusterQueue].flatMap((name) => name ?? []);
-  const scope = scopeOf(cluster, own, now);
-  const objects = new Set([...scope.objects, ...(localQueue ? [localQueue] : []), asked]);
+  const localQueueOf = ({ metadata, spec }: Workload): LocalQueue | undefined =>
+    cluster.get(kinds.LocalQueue, `${metadata.namespace}/${spec.queueName}`);
+  const queuesOf = (workload: Workload): string[] =>
+    [localQueueOf(workload)?.spec.clusterQueue, workload.status?.admission?.clusterQueue].flatMap((name) => name ?? []);
+  const own = queuesOf(asked);
+  const home = scopeOf(cluster, own, now);
+  const others = home.queues.values().flatMap((queue) => cluster.waitingIn(queue));
+  const held = [...[asked].filter(isHeld), ...others.filter(isHeld).take(MOST_HELD)];
+  const chains = held.length > 0 ? [...held, ...awaitedByAll(held, cluster.list(kinds.Workload))] : [];
+  const scope = chains.length > 0 ? scopeOf(cluster, [...new Set([asked, ...chains].flatMap(queuesOf))], now) : home;
+  const objects = new Set([...scope.objects, ...[localQueueOf(asked) ?? []].flat(), asked, ...chains]);
 
   const places = new Map<string, { group: readonly string[]; index: number; stride: number }>();
   for (const queue of scope.queues) {
     const order = own.includes(queue) ? scheduler.pendingInOrder(queue) : [];
     const early = new Set(order?.slice(0, FIRST_OF_OWN_QUEUE));
     for (const members of scheduler.pendingInGroups(queue)) {
+      if (members.length === 1 && members.some((key) => isHeld(cluster.workload(key)))) continue;
       const group = members.filter((key) => key !== keyOf(asked));
       const late = group.findIndex((key, index) => index >= FIRST_OF_GROUP && !early.has(key));
       const stride = late < 0 ? group.length : late;

@@ -1,8 +1,13 @@
 // Labels and annotations that are meant for Sluice, but that it would not read.
-import { Keys, formatPath, misspeltFrom, type KubeObject } from '@sluice/api';
+import { DependencyKeys, Keys, formatPath, misspeltFrom, type KubeObject } from '@sluice/api';
 import { mappingsIn, type Finding } from './finding.ts';
 
-const KNOWN = new Set<string>([...Object.values(Keys), 'sluice.dev/runtime', 'sluice.dev/arrival']);
+const KNOWN = new Set<string>([
+  ...Object.values(Keys),
+  ...Object.values(DependencyKeys),
+  'sluice.dev/runtime',
+  'sluice.dev/arrival',
+]);
 const LABELS = new Set<string>([Keys.queueName, Keys.priorityClass, Keys.maxExecTimeSeconds]);
 const OF_PODS = new Set<string>([
   Keys.podSetRequiredTopology,
@@ -14,7 +19,14 @@ const OF_PODS = new Set<string>([
   Keys.podSetGroupName,
   Keys.podSetTopologySpreading,
 ]);
-const ANNOTATIONS = new Set([...OF_PODS, Keys.admissionGatedBy, Keys.jobMinParallelism, Keys.elasticJob]);
+const ANNOTATIONS = new Set([
+  ...OF_PODS,
+  DependencyKeys.after,
+  DependencyKeys.afterAny,
+  Keys.admissionGatedBy,
+  Keys.jobMinParallelism,
+  Keys.elasticJob,
+]);
 const MAY_BE_OURS = /k[ue]{2,}|queue|sluice/i;
 const PREFIX = 'kueue.x-k8s.io/';
 

@@ -17,6 +17,7 @@ import { crdErrors, fieldErrors, metadataErrors } from './fields.ts';
 import type { Notice } from './finding.ts';
 import { review, type Accepted, type ReviewOptions } from './review.ts';
 import { Types, type TypeOptions } from './types.ts';
+import { dependencyResolver } from '../model/dependencies.ts';
 import { isWorkload, lastOfEach, namespaceNamed, type ClusterState } from '../model/state.ts';
 
 export interface Manifest {
@@ -133,7 +134,9 @@ export function takeIn(
   });
   const { notices, checks } = review(accepted, state, catalog, options);
   const settings = objects.filter((object) => !isJob(object) && roles.get(object) !== 'indirect');
-  return { settings: lastOfEach([...settings, ...checks]), submissions, rejections, notices };
+  const resolve = dependencyResolver([...state.objects, ...submissions.flatMap(({ workloads }) => workloads)]);
+  const resolved = submissions.map((each) => ({ ...each, workloads: each.workloads.map(resolve) }));
+  return { settings: lastOfEach([...settings, ...checks]), submissions: resolved, rejections, notices };
 }
 
 /** Sets the fields that the API server would. UIDs ascend, so objects created in one second keep the files' order. */

@@ -9,7 +9,7 @@ import {
   remainingPodsOf,
   withCondition,
 } from '@sluice/api';
-import type { Configuration, KubeObject, Pod, Workload } from '@sluice/api';
+import type { Configuration, JobEnd, KubeObject, Pod, Workload } from '@sluice/api';
 import {
   byWorkloadLink,
   DeviceCharger,
@@ -22,6 +22,7 @@ import {
   workloadLinksOf,
 } from '@sluice/core/internal';
 import type { Decision, DeviceObject, Effect, SchedulerInput } from '@sluice/core/internal';
+import { Dependents } from './dependencies.ts';
 import { is, isWorkload, knownKindOf, namespaceNamed, type ClusterState } from './state.ts';
 
 /** Far above the longest chain of preemptions that one instant can have. */
@@ -49,6 +50,7 @@ export class Model {
   /** By `byWorkloadLink`. They leave their nodes when their Workload's run is over. */
   readonly #pods = new Map<string, Pod[]>();
   readonly #stopped = new WeakSet<KubeObject>();
+  readonly #dependents = new Dependents(this.workloads);
   #now: number;
   #sampleAt: number;
 
@@ -104,6 +106,13 @@ export class Model {
     this.#releasing.delete(key);
     this.#backoffs.delete(key);
     return [...pods, workload];
+  }
+
+  /** Tells those that wait for the job of a Workload, which `end` has removed, how it ended. Returns their keys. */
+  announce(ended: Workload, end: JobEnd): string[] {
+    const dependents = this.#dependents.toldOf(ended, end);
+    for (const dependent of dependents) this.#store(dependent);
+    return dependents.map(keyOf);
   }
 
   /** Whether this is a Pod that has gone with its Workload's run. */
@@ -215,6 +224,7 @@ export class Model {
     const isDone = isTrue(workload, 'Finished') && !holdsQuota(workload);
     if (isDone && !this.workloads.has(key)) return;
     this.workloads.set(key, workload);
+    this.#dependents.add(workload);
     const requeueAt = workload.status?.requeueState?.requeueAt;
     if (!isDone && awaitsRelease(workload)) this.#releasing.add(key);
     else this.#releasing.delete(key);

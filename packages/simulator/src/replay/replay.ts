@@ -6,6 +6,7 @@ import { is, type ClusterState } from '../model/state.ts';
 import { countIn, type ColumnUse, type Trace, type TraceJob } from '../trace/trace.ts';
 import { UNTIL_LIMIT } from '../trace/workloads.ts';
 import { capacityOf, withoutHistory, totalUnits, type Units } from './cluster.ts';
+import { DEPENDENCY_CAUSES, TraceDependencies } from './dependencies.ts';
 import { placer, withFlavorTaints } from './placement.ts';
 import { checkedMap, router, type Destination } from './routes.ts';
 
@@ -13,7 +14,7 @@ import { checkedMap, router, type Destination } from './routes.ts';
 export interface Run {
   readonly job: TraceJob;
   readonly clusterQueue: string;
-  /** When the job arrived, or was last preempted. */
+  /** When the job arrived, its last dependency ended, or it was last preempted. */
   readonly queuedAt: number;
   readonly start: number;
   end: number;
@@ -46,6 +47,9 @@ const MAX_IDLE_SECONDS = 32 * 86_400;
 const CHECKPOINT_EVERY = 1000;
 const DIGITS = 10;
 
+/** A Workload's name holds the job's index. Used as the UID too, it keeps jobs that arrive in one second in order. */
+const nameAt = (index: number): string => String(index).padStart(DIGITS, '0');
+
 /** Replays a trace in virtual time. At one instant jobs end, then jobs arrive in the trace's order, then the scheduler runs. */
 export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options: ReplayOptions = {}): Replay {
   const hasTaints = trace.jobs.some(({ route }) => route.gpuTypes?.length);
@@ -64,7 +68,8 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
   const hasDefaultLimit = new Map<string, boolean>();
   /** Sorted so that the run that ends next is last. */
   const running: { readonly key: string; readonly run: Run }[] = [];
-  const preemptedAt = new Map<string, number>();
+  const queuedAt = new Map<string, number>();
+  const dependencies = new TraceDependencies(jobs, nameAt);
   /** By Pod sets, then by namespace and ClusterQueue: why such jobs can never run, or '' if they can. */
   const obstacles = new Map<PodSet[], Map<string, string>>();
   const usages = new Map<string, Units>();
@@ -79,8 +84,11 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     if (now === due) busyAt = now;
     model.advance(now * 1000);
     const firstToEnd = running.findLastIndex(({ run }) => run.end !== now) + 1;
-    for (const { key } of running.splice(firstToEnd).reverse()) {
+    for (const { key, run } of running.splice(firstToEnd).reverse()) {
+      const [workload, end] = [model.workload(key), run.outcome === 'timedOut' ? 'TimedOut' : 'Succeeded'] as const;
       model.end(key);
+      dependencies.noteEnd(workload, end);
+      for (const dependent of model.announce(workload, end)) queuedAt.set(dependent, now);
       countDone();
     }
     while (jobs[arrived]?.arrival === now) arrive(arrived++);
@@ -108,12 +116,12 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     const placed = place(job.podSets, route, clusterQueue);
     if (typeof placed === 'string') return leaveOut(placed);
     const { podSets } = placed;
-    // The name holds the job's index. Used as the UID too, it keeps jobs that arrive in one second in order.
-    const name = String(index).padStart(DIGITS, '0');
+    const name = nameAt(index);
+    const { annotations, assumption: unknown } = dependencies.of(job, name);
     model.apply({
       apiVersion: kinds.Workload.apiVersion,
       kind: 'Workload',
-      metadata: { name, namespace, uid: name, creationTimestamp: timestamp(arrival * 1000) },
+      metadata: { name, namespace, uid: name, annotations, creationTimestamp: timestamp(arrival * 1000) },
       spec: { active: true, queueName, priority, podSets, maximumExecutionTimeSeconds: timeLimit },
     } as Workload);
     const key = `${namespace}/${name}`;
@@ -124,7 +132,7 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
       model.end(key);
       return leaveOut(obstacle);
     }
-    for (const assumption of [destination.assumption, placed.assumption, isOpenEnded && UNTIL_LIMIT])
+    for (const assumption of [destination.assumption, placed.assumption, unknown, isOpenEnded && UNTIL_LIMIT])
       if (assumption) countIn(assumed, assumption);
   }
 
@@ -135,7 +143,7 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
 
   function obstacleOf(key: string, podSets: PodSet[], { clusterQueue, namespace }: Destination): string {
     const blocker = scheduler.standingOf(key)?.verdict;
-    if (blocker && blocker.kind !== 'budgetSpent') return causeOf(blocker);
+    if (blocker && blocker.kind !== 'budgetSpent' && !(blocker.kind in DEPENDENCY_CAUSES)) return causeOf(blocker);
     const known = getOrCreate(obstacles, podSets, () => new Map<string, string>());
     return getOrCreate(known, `${namespace}/${clusterQueue}`, () => {
       const verdict = scheduler.lastingObstacleOf(key);
@@ -150,13 +158,13 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     const run: Run = {
       job,
       clusterQueue,
-      queuedAt: preemptedAt.get(key) ?? job.arrival,
+      queuedAt: queuedAt.get(key) ?? job.arrival,
       start: now,
       end: now + Math.min(job.runtime, timeLeft),
       outcome: timeLeft < job.runtime && job.runtime < Infinity ? 'timedOut' : 'finished',
       usage: usageOf(key),
     };
-    preemptedAt.delete(key);
+    queuedAt.delete(key);
     runs.push(run);
     running.splice(running.findLastIndex((other) => other.run.end > run.end) + 1, 0, { key, run });
   }
@@ -176,7 +184,7 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     running.splice(index, 1);
     run.end = now;
     run.outcome = 'preempted';
-    preemptedAt.set(key, now);
+    queuedAt.set(key, now);
   }
 
   function leaveOut(cause: string): void {
@@ -203,7 +211,7 @@ function causeOf(verdict: Verdict | undefined): string {
   if (!verdict) return 'it was never tried';
   if (verdict.kind === 'budgetSpent' || verdict.kind === 'overBudget')
     return `QueuePolicy ${verdict.policy} has no budget for it`;
-  if (verdict.kind !== 'doesNotFit') return describeVerdict(verdict).message;
+  if (verdict.kind !== 'doesNotFit') return DEPENDENCY_CAUSES[verdict.kind] ?? describeVerdict(verdict).message;
   const causes = verdict.fitFailure.obstacles.map((obstacle) => {
     if (obstacle.kind === 'shortfall') return `too little ${obstacle.resource}`;
     return obstacle.kind === 'uncovered'

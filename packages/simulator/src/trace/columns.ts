@@ -107,6 +107,8 @@ const ROLE_NAMES: Record<Role, string> = {
   gpuType: 'GPU type',
   topology: 'required topology',
   preferredTopology: 'preferred topology',
+  after: 'jobs that must succeed first',
+  afterAny: 'jobs that must end first',
   allocTres: 'resources of the job',
   allocGres: 'GPUs of the job',
   allocCpus: 'cpu of the job',

@@ -24,6 +24,8 @@ const HEADINGS = {
   gpuType: 'gputype gpumodel gpuproduct acceleratortype',
   topology: 'topology requiredtopology',
   preferredTopology: 'preferredtopology',
+  after: 'after afterok',
+  afterAny: 'afterany',
   allocTres: 'alloctres',
   allocGres: 'allocgres',
   allocCpus: 'alloccpus ncpus',

@@ -22,6 +22,7 @@ const ROUTE_ROLES = new Set<string>([
   'preferredTopology',
 ]);
 
+const namesIn = (text: string): string[] => text.split(/[\s,;:]+/).filter(Boolean);
 const lowerCase = (text: string): string => text.toLowerCase();
 
 /** Turns the rows of one table into jobs. */
@@ -78,6 +79,10 @@ export class RowReader {
       timeLimit: this.#timeLimit(row),
       podSets: size.podSets,
       route: this.#route(row, size),
+      dependencies: [roles.after, roles.afterAny].flatMap(
+        (column) =>
+          row.read(column, namesIn)?.map((each) => ({ name: each, mustSucceed: column === roles.after })) ?? [],
+      ),
     };
     this.#trace.add(job, assumptions);
     this.#last = row;

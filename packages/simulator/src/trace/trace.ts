@@ -1,4 +1,4 @@
-import type { PodSet, ResourceList } from '@sluice/api';
+import type { Dependency, PodSet, ResourceList } from '@sluice/api';
 import { getOrCreate } from '@sluice/core/internal';
 
 /** One job of a history. Times are in whole seconds, and `arrival` counts from the epoch. */
@@ -11,6 +11,8 @@ export interface TraceJob {
   /** Jobs that are alike should share this list: it saves memory and time. */
   readonly podSets: PodSet[];
   readonly route: Route;
+  /** The jobs of the same trace and namespace that it waits for, by their names. */
+  readonly dependencies?: readonly Pick<Dependency, 'name' | 'mustSucceed'>[];
 }
 
 /** Where a job is sent. Many jobs share one. */
@@ -66,7 +68,7 @@ export class TraceBuilder implements Trace {
   readonly #shared = new Map<string, unknown>();
 
   add(job: TraceJob, assumptions: readonly string[] = []): void {
-    const { name, arrival, runtime, timeLimit, podSets, route } = job;
+    const { name, arrival, runtime, timeLimit, podSets, route, dependencies } = job;
     if (!(runtime > 0)) return countIn(this.leftOut, 'no run time');
     if (!podSets.some(({ count }) => count > 0)) return countIn(this.leftOut, 'no size');
     for (const assumption of assumptions) countIn(this.assumed, assumption);
@@ -77,6 +79,7 @@ export class TraceBuilder implements Trace {
       timeLimit: timeLimit ? Math.ceil(timeLimit) : undefined,
       podSets,
       route,
+      ...(dependencies?.length && { dependencies }),
     });
   }
 

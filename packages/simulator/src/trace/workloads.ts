@@ -1,4 +1,5 @@
 import {
+  dependenciesOf,
   findCondition,
   InputError,
   PODS_REMAINING,
@@ -43,6 +44,7 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
           timeLimit,
           podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
           route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
+          dependencies: dependenciesOf(workload),
         },
         assumptions,
       );

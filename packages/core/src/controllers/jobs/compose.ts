@@ -15,6 +15,7 @@ import { POD_DETAILS, writePodDetails } from '../../scheduler/topology/pod-detai
 import { topologyRequestOf } from '../../scheduler/topology/request.ts';
 import type { JobPodSet, Unit } from '../../sdk/contract.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
+import { withDependenciesOf } from '../dependencies/copying.ts';
 import { timeoutsAnnotationOf } from '../workloads/pods-ready-timeouts.ts';
 import type { Priority } from './priority.ts';
 
@@ -65,7 +66,7 @@ export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Confi
   const timeouts = timeoutsAnnotationOf(unit.job, configuration);
   const details = writePodDetails(unit.podSets ?? []);
   const { namespace, uid = '', labels, annotations } = unit.job.metadata;
-  return {
+  const workload = {
     apiVersion: kinds.Workload.apiVersion,
     kind: 'Workload',
     metadata: {
@@ -88,4 +89,5 @@ export function workloadFor(unit: Unit, spec: WorkloadSpec, configuration: Confi
     },
     spec,
   } as Workload;
+  return withDependenciesOf(unit, workload);
 }

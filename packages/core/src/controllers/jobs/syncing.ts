@@ -5,6 +5,7 @@ import type { Lookup } from '../../base/lookup.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
 import type { Unit } from '../../sdk/contract.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
+import { withDependenciesOf } from '../dependencies/copying.ts';
 import { ownersOf } from './compose.ts';
 import type { Pairing } from './pairing.ts';
 import { editedPriority } from './priority.ts';
@@ -26,7 +27,7 @@ export function adopt(unit: Unit, workload: Workload): ReconcileResult {
   return { effects: withEvent(update(workload, marked), event) };
 }
 
-/** Carries over to the Workload what may change on a job: its admission gates, its priority class and its queue. */
+/** Carries over to the Workload what may change on a job: its admission gates, dependencies, priority class and queue. */
 export function syncJobFields(pairing: Pairing, workload: Workload, cluster: Lookup): ReconcileResult {
   const { unit, prebuilt } = pairing;
   const { job } = unit;
@@ -34,6 +35,7 @@ export function syncJobFields(pairing: Pairing, workload: Workload, cluster: Loo
   // Admission gates can only be removed. Those of a prebuilt Workload belong to whoever created it.
   const followsGates = !prebuilt && workload.metadata.annotations?.[Keys.admissionGatedBy] !== undefined;
   let next = followsGates ? withAnnotations(workload, gates) : workload;
+  if (!prebuilt) next = withDependenciesOf(unit, next);
 
   const queueName = queueNameOf(job);
   if (queueName && !unit.keepsQueue && !isTrue(workload, 'QuotaReserved')) {

@@ -16,6 +16,7 @@ import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { asksToBeElastic, isElastic } from '../../sdk/elastic.ts';
 import { annotationPath, labelPath, prebuiltPath } from '../../sdk/field-errors.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
+import { validateAddedDependencies } from './dependency-validation.ts';
 
 const NOT_A_LABEL = 'must be a DNS label: at most 63 letters, digits and "-"';
 const NOT_A_NAME = 'must be a DNS subdomain: lower-case letters, digits, "-" and "."';
@@ -62,6 +63,7 @@ export function validateUpdate<T extends KubeObject>(
     ...label(Keys.priorityClass, runs && !hadClass && hasClass, 'cannot be added unless the job is suspended'),
     ...label(Keys.priorityClass, hadClass && !hasClass, 'cannot be removed'),
     ...label(Keys.maxExecTimeSeconds, runs || !adapter.isSuspended(old), fixed),
+    ...(runs ? validateAddedDependencies(job, old) : []),
     ...errorIf(asksToBeElastic(old) !== asksToBeElastic(job), annotationPath(Keys.elasticJob), 'cannot change'),
   ];
 }

@@ -9,6 +9,7 @@ import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
 import { annotationPath } from '../../sdk/field-errors.ts';
 import { queueNameOf } from '../../sdk/naming.ts';
+import { validateJobDependencies } from './dependency-validation.ts';
 import { multiKueueChecksOf } from '../workloads/multikueue-check.ts';
 import { timeoutsOf } from '../workloads/pods-ready-timeouts.ts';
 import { inManagedNamespace, scopeOf, type JobContext } from './scope.ts';
@@ -78,6 +79,7 @@ function validateState<T extends KubeObject>(
   return [
     ...(isUntraceable ? [{ path: 'metadata.ownerReferences', message: scope.message }] : []),
     ...validateMetadata(job, old),
+    ...validateJobDependencies(job, scope, podSets ?? [], context),
     ...(timeoutError ? [{ path: annotationPath(Keys.waitForPodsReady), message: timeoutError }] : []),
     ...errorIf(cannotBeElastic, annotationPath(Keys.elasticJob), `a ${job.kind} cannot be elastic`),
     ...(adapter.canBeElastic && isElastic(job, context.configuration) ? validateElasticGates(podSets ?? []) : []),

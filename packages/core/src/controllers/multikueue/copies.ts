@@ -6,6 +6,7 @@ import { asksToBeElastic } from '../../sdk/elastic.ts';
 import { getIn, setIn } from '../../base/json.ts';
 import { withAnnotations, withLabels } from '../../base/metadata.ts';
 import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
+import { withoutDependencies } from '../dependencies/copying.ts';
 import { OWNER_NOT_FOUND } from '../workloads/ending.ts';
 import type { DispatchableKind } from './worker-cluster.ts';
 
@@ -13,7 +14,7 @@ function remoteHeaderOf({ apiVersion, kind, metadata }: KubeObject, { multiKueue
   const { name, namespace, uid = '' } = metadata;
   const labels = { ...metadata.labels, [Keys.multiKueueOrigin]: multiKueue.origin };
   const annotations = { ...metadata.annotations, [Keys.multiKueueOriginUid]: uid };
-  return { apiVersion, kind, metadata: { name, namespace, labels, annotations } };
+  return withoutDependencies({ apiVersion, kind, metadata: { name, namespace, labels, annotations } });
 }
 
 export function newCopy(workload: Workload, configuration: Configuration): KubeObject {

@@ -6,6 +6,7 @@ import { queueTimeOf } from '../../scheduler/model/facts.ts';
 import { schedulerOptions } from '../../scheduler/model/options.ts';
 import { flavorNamesOf } from '../../scheduler/policies/concurrent-admission/moves.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
+import { withoutDependencies } from '../dependencies/copying.ts';
 
 /** These would make a variant pass for the Workload of the job. */
 const PARENT_ONLY = new Set<string>([Keys.concurrentAdmissionParent, Keys.jobUid, Keys.isGroupWorkload]);
@@ -32,7 +33,7 @@ export function variantFor(
     ownerReferences: [{ ...referenceTo(parent), controller: true }],
   };
   const spec = { ...parent.spec, preemptionGates: [{ name: Keys.concurrentAdmission }] };
-  return { apiVersion: parent.apiVersion, kind: parent.kind, metadata, spec };
+  return withoutDependencies({ apiVersion: parent.apiVersion, kind: parent.kind, metadata, spec });
 }
 
 /** Whether the variant asks for just what its parent does, so that its admission is right for the parent. */

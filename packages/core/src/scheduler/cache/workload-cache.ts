@@ -173,13 +173,23 @@ function isSameQuota(a: HeldQuota, b: HeldQuota | undefined): boolean {
 /** Whether a Workload still wants the quota that it was given. */
 function wantsTheSame(
   old: WorkloadFacts,
-  { queueName, replaces, timeLimit, isActive, isOnHold, gates, lacksPods, isInBackoff }: WorkloadFacts,
+  {
+    queueName,
+    replaces,
+    timeLimit,
+    isActive,
+    isOnHold,
+    gates,
+    unmetDependencies,
+    lacksPods,
+    isInBackoff,
+  }: WorkloadFacts,
 ): boolean {
   return (
     queueName === old.queueName &&
     replaces === old.replaces &&
     timeLimit === old.timeLimit &&
     isActive &&
-    !(isOnHold || gates || lacksPods || isInBackoff)
+    !(isOnHold || gates || unmetDependencies || lacksPods || isInBackoff)
   );
 }

@@ -7,6 +7,7 @@ import {
   keyOf,
   remainingPodsOf,
   toAmount,
+  unmetDependenciesOf,
   variantOf,
   type Admission,
   type Workload,
@@ -29,6 +30,8 @@ export interface WorkloadFacts {
   readonly isOnHold: boolean;
   /** The annotation `admission-gated-by`, or nothing. */
   readonly gates: string;
+  /** The dependencies that are not met, as JSON, or nothing. */
+  readonly unmetDependencies: string;
   /** A Pod group that lacks Pods cannot start, so it must not take quota. */
   readonly lacksPods: boolean;
   /** It counts as pending, but is not to be tried: it is in a backoff, or an admission check says Retry or Rejected. */
@@ -73,6 +76,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
   const reason = findCondition(workload, 'QuotaReserved')?.reason;
   const recordedLimit = recordedLimitOf(workload);
   const remaining = remainingPodsOf(workload);
+  const unmet = unmetDependenciesOf(workload);
   const variant = variantOf(workload);
   const isOpen = (gate: { name: string }): boolean =>
     status.preemptionGates?.some(({ name, position }) => name === gate.name && position === 'Open') ?? false;
@@ -86,6 +90,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     isActive: spec.active,
     isOnHold: reason === 'OnHold',
     gates: annotations[Keys.admissionGatedBy] ?? '',
+    unmetDependencies: unmet.length > 0 ? JSON.stringify(unmet) : '',
     lacksPods: isTrue(workload, 'WaitingForReplacementPods'),
     isInBackoff:
       findCondition(workload, 'Requeued')?.status === 'False' ||

@@ -1,6 +1,7 @@
 import { backfill } from './backfill/index.ts';
 import { budgets } from './budgets/index.ts';
 import { concurrentAdmission } from './concurrent-admission/index.ts';
+import { dependencies } from './dependencies/index.ts';
 import { minRuntime } from './min-runtime/index.ts';
 import { shareHistory } from './share-history/index.ts';
 import { timeLimits } from './time-limits/index.ts';
@@ -9,4 +10,12 @@ import { timeLimits } from './time-limits/index.ts';
  * Every policy. Where two would give a verdict, the earlier one's is shown. `../model/policy.ts` describes the hooks.
  * Each names its verdict with an interface, so that the built declarations import its file, and with it its `declare module`.
  */
-export const POLICIES = [timeLimits, budgets, minRuntime, backfill, shareHistory, concurrentAdmission] as const;
+export const POLICIES = [
+  timeLimits,
+  dependencies,
+  budgets,
+  minRuntime,
+  backfill,
+  shareHistory,
+  concurrentAdmission,
+] as const;

@@ -17,6 +17,11 @@ export const own = {
     ['cluster_queue', 'reason', 'flavor', 'resource'],
     'The quota that they hold. It has a series only while they do.',
   ),
+  waitingForDependencies: gauge(
+    'sluice_workloads_waiting_for_dependencies',
+    ['cluster_queue', 'reason'],
+    'Workloads with the reason `WaitingForDependency`, `DependencyFailed`, `DependencyUnknown` or `DependencyCycle`. It has a series only while there are any.',
+  ),
   budgetHours: gauge(
     'sluice_budget_hours',
     ['policy', 'resource'],
