@@ -754,17 +754,17 @@ gates:
     needs: []
   ElasticJobsViaWorkloadSlicesFlavorChangeFromZero:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - ElasticJobsViaWorkloadSlices
   ElasticJobsViaWorkloadSlicesForProvisioningRequests:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - ElasticJobsViaWorkloadSlices
   ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - ElasticJobsViaWorkloadSlices
   ElasticJobsViaWorkloadSlicesWithTAS:
@@ -791,11 +791,11 @@ gates:
     needs: []
   FairSharingReevaluatePreemptionCandidates:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   FairSharingRefill:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   FairSharingVerifyFinalTargets:
     default: false
@@ -968,7 +968,7 @@ gates:
     needs: []
   PrioritizePreemptorWorkloads:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   PriorityBoost:
     default: false

@@ -46,7 +46,7 @@ export const elastic: Module = (runtime) => {
       const isMisplaced = isForAnotherFlavor(reserved, () => jobs.startedPodSetsOf(reserved, cluster), cluster);
       const placed = present.filter((pod) => !hasGate(pod, Keys.elasticJob) || !isMisplaced(pod));
       return mergeResults([
-        { ...reconcileUngating(slices, placed), wakeAt },
+        { ...reconcileUngating(slices, placed, cluster), wakeAt },
         reconcileOutdatedPods(reserved, own, isMisplaced),
       ]);
     },

@@ -87,3 +87,7 @@ export function activePods(workload: Workload, { pods, configuration, now }: Pod
 export function countIn(podSet: string, pods: readonly Pod[]): number {
   return pods.filter(({ metadata }) => (metadata.labels?.[Keys.podSet] ?? podSet) === podSet).length;
 }
+
+/** Whether a slice may be admitted for fewer Pods than it asks for. No more than those are ever ungated. */
+export const growsInPart = ({ metadata: { annotations } }: Pick<Workload, 'metadata'>): boolean =>
+  annotations?.[Keys.leastCounts] !== undefined && annotations[Keys.elasticJob] === 'true';

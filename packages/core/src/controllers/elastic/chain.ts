@@ -1,6 +1,6 @@
-import { Keys, findCondition, isTrue, keyOf, type Workload } from '@sluice/api';
+import { Keys, findCondition, isTrue, keyOf, reclaimedCount, type Workload } from '@sluice/api';
 import { oldestFirst } from '../../base/metadata.ts';
-import { OUT_OF_SYNC, REPLACED } from '../../base/pods/lookup.ts';
+import { OUT_OF_SYNC, REPLACED, growsInPart } from '../../base/pods/lookup.ts';
 
 /** The Workloads of an elastic job, called its slices, by role. Each slice names the one that it replaces. */
 export interface Chain {
@@ -48,6 +48,20 @@ export function chainOf(slices: readonly Workload[]): Chain {
     obsolete: slices.filter((slice) => slice !== current && slice !== successor),
   };
 }
+
+/** How many Pods of a pod set a slice pays for, or would once it has quota. */
+export function grantedCount(slice: Workload, podSet: string): number {
+  const { count = 0, minCount } = slice.spec.podSets.find(({ name }) => name === podSet) ?? {};
+  const wanted = count - reclaimedCount(slice, podSet);
+  // A slice that Kueue has made may have a `minCount`.
+  const assignments =
+    growsInPart(slice) || minCount !== undefined ? slice.status?.admission?.podSetAssignments : undefined;
+  return Math.min(wanted, assignments?.find(({ name }) => name === podSet)?.count ?? wanted);
+}
+
+/** Whether each Pod gets its flavor's labels and tolerations at its gate, so that the templates bind it to none. */
+export const hasFlavorsOnPods = ({ metadata }: Workload): boolean =>
+  metadata.annotations?.[Keys.flavorsOnPods] === 'true';
 
 /** Each slice has its own ProvisioningRequest, so these annotations go on the Pods and not on the templates. */
 export const isProvisioningKey = (key: string): boolean => key.startsWith('autoscaling.x-k8s.io/');

@@ -1,13 +1,15 @@
 // An elastic job's controller makes as many Pods as it likes. A gate holds those beyond its slice's quota.
-import { Keys, PODS_REMAINING, isTrue, reclaimedCount, type Pod, type Workload } from '@sluice/api';
+import { Keys, PODS_REMAINING, isTrue, type Pod, type Workload } from '@sluice/api';
 import { NO_EFFECTS, remove, update, warning } from '../../base/effects.ts';
 import type { Effect, KubeEvent, ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
+import type { Lookup } from '../../base/lookup.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { Placement } from '../../sdk/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
-import { chainOf, isProvisioningKey, mustReleaseQuota } from './chain.ts';
+import { fromFlavorsOf } from '../jobs/placements.ts';
+import { chainOf, grantedCount, hasFlavorsOnPods, isProvisioningKey, mustReleaseQuota } from './chain.ts';
 
 /** Each stored write triggers another reconcile, so one result need not have more. */
 const MAX_WRITES = 200;
@@ -15,7 +17,7 @@ const MAX_WRITES = 200;
 const isGated = (pod: Pod): boolean => hasGate(pod, Keys.elasticJob);
 
 /** Ungates the Pods of one chain, lowest name first, as far as its slice with quota allows. */
-export function reconcileUngating(slices: readonly Workload[], pods: readonly Pod[]): ReconcileResult {
+export function reconcileUngating(slices: readonly Workload[], pods: readonly Pod[], cluster: Lookup): ReconcileResult {
   const { current: slice, successor } = chainOf(slices);
   if (!slice || !isTrue(slice, 'Admitted') || isTrue(slice, 'Finished') || mustReleaseQuota(slice)) return NO_EFFECTS;
   // The job is about to be stopped.
@@ -31,11 +33,14 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
     const members = byPodSet.get(name) ?? [];
     const waiting = members.filter((pod) => isGated(pod) && !pod.metadata.deletionTimestamp);
     const placement = placementFromChecks(slice, name);
+    const assignment = slice.status?.admission?.podSetAssignments.find((each) => each.name === name);
+    const ofFlavors = assignment && hasFlavorsOnPods(slice) ? fromFlavorsOf(assignment, cluster) : [];
+    const placements = [placement, ...ofFlavors.map((added) => ({ ...placement, ...added }))];
     let free = Math.min(count - members.filter((pod) => !isGated(pod)).length, MAX_WRITES);
     for (const pod of waiting.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
       if (free <= 0) break;
       try {
-        effects.push(...update(pod, ungated(placeTemplate(pod, placement))));
+        effects.push(...update(pod, ungated(placements.reduce((placed, each) => placeTemplate(placed, each), pod))));
         free--;
       } catch (error) {
         if (!(error instanceof StartConflict)) throw error;
@@ -45,9 +50,6 @@ export function reconcileUngating(slices: readonly Workload[], pods: readonly Po
   }
   return { effects, warnings };
 }
-
-const grantedCount = (slice: Workload, podSet: string): number =>
-  (slice.spec.podSets.find(({ name }) => name === podSet)?.count ?? 0) - reclaimedCount(slice, podSet);
 
 /** Deletes the gated Pods that a slow operator made for an earlier chain of the job, or that are misplaced. None is ever ungated. */
 export function reconcileOutdatedPods(

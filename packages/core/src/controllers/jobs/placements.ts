@@ -4,7 +4,7 @@ import type { Lookup } from '../../base/lookup.ts';
 import type { Placement, Unit } from '../../sdk/contract.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
 import { mergeEntries, mergeTolerations } from '../../sdk/templates.ts';
-import { chainNameOf, isProvisioningKey } from '../elastic/chain.ts';
+import { chainNameOf, hasFlavorsOnPods, isProvisioningKey } from '../elastic/chain.ts';
 
 type Addition = Partial<Pick<Placement, 'labels' | 'annotations' | 'nodeSelector' | 'tolerations'>>;
 
@@ -43,6 +43,15 @@ export const originalsOf = (unit: Unit, { spec: { podSets } }: Workload): readon
 
 export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
 
+export const fromFlavorsOf = (
+  assignment: PodSetAssignment,
+  cluster: Lookup,
+): Pick<Placement, 'nodeSelector' | 'tolerations'>[] =>
+  flavorsOf(assignment).map((flavor) => {
+    const { nodeLabels = {}, tolerations = [] } = cluster.get(kinds.ResourceFlavor, flavor)?.spec ?? {};
+    return { nodeSelector: nodeLabels, tolerations };
+  });
+
 /** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
 export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): Placement[] {
   const { admission, admissionChecks = [] } = workload.status ?? {};
@@ -70,10 +79,7 @@ export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): P
       tolerations: [],
       schedulingGates: assignment.topologyAssignment ? [Keys.topologyGate] : [],
     };
-    const fromFlavors = flavorsOf(assignment).map((flavor): Addition => {
-      const { nodeLabels, tolerations } = cluster.get(kinds.ResourceFlavor, flavor)?.spec ?? {};
-      return { nodeSelector: nodeLabels, tolerations };
-    });
+    const fromFlavors = unit.elastic && hasFlavorsOnPods(workload) ? [] : fromFlavorsOf(assignment, cluster);
     const fromChecks = admissionChecks.flatMap((check) => check.podSetUpdates?.filter((u) => u.name === name) ?? []);
     return [...fromFlavors, ...(unit.elastic ? fromChecks.map(forEverySlice) : fromChecks)].reduce(add, own);
   });

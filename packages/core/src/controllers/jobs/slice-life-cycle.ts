@@ -24,7 +24,7 @@ import { reconcileUnit } from './life-cycle.ts';
 import { matches } from './matching.ts';
 import type { Pairing } from './pairing.ts';
 import { reportReclaimable } from './reporting.ts';
-import { forNextSlice, limitedTo, outgrows, resized } from './slices.ts';
+import { cutToGrant, forNextSlice, limitedTo, outgrows, resized } from './slices.ts';
 import { evictionCauseOf, stopThenRelease } from './stopping.ts';
 import { adopt, syncJobFields } from './syncing.ts';
 import { validatePodSets } from './validation.ts';
@@ -66,6 +66,8 @@ function isResizable({ unit, prebuilt }: Pairing, slice: Workload): boolean {
 
 function resize(unit: Unit, slice: Workload, slices: readonly Workload[], context: PodContext): ReconcileResult {
   if (!isTrue(slice, 'QuotaReserved')) return { effects: update(slice, resized(slice, unit)) };
+  const cutting = update(slice, cutToGrant(slice));
+  if (cutting.length > 0) return { effects: cutting };
   if (!outgrows(unit, slice)) return resizeTo(resized(slice, unit, { hasQuota: true }), slice, slice, context);
   // No more than two slices are ever unfinished.
   if (slices.some((other) => other !== slice && !isTrue(other, 'Finished'))) return NO_EFFECTS;

@@ -1,9 +1,9 @@
 // The names, annotations and counts of an elastic job's slices.
-import { Keys, keyOf, type Configuration, type PodSet, type Workload } from '@sluice/api';
+import { Keys, keyOf, reclaimedCount, type Configuration, type PodSet, type Workload } from '@sluice/api';
 import { setIn } from '../../base/json.ts';
 import type { Unit } from '../../sdk/contract.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
-import { chainNameOf } from '../elastic/chain.ts';
+import { chainNameOf, grantedCount, hasFlavorsOnPods } from '../elastic/chain.ts';
 
 /** The unit with the name and annotations for its next slice, which replaces `predecessor` or begins a chain. */
 export function forNextSlice(
@@ -31,8 +31,37 @@ export function forNextSlice(
     [Keys.elasticJob]: 'true',
     [Keys.workloadSliceName]: predecessor ? chainNameOf(predecessor) : workloadName,
     ...(predecessor && { [Keys.workloadSliceReplacementFor]: keyOf(predecessor) }),
+    ...optionsOfSlice(unit, configuration, predecessor),
   };
   return { ...unit, workloadName, annotations };
+}
+
+/** What the gates allow a slice. A running job keeps its templates, so only a chain that begins can have flavors on its Pods. */
+function optionsOfSlice(
+  { job }: Unit,
+  { featureGates }: Configuration,
+  predecessor?: Workload,
+): Record<string, string> {
+  const onPods = predecessor
+    ? hasFlavorsOnPods(predecessor)
+    : featureGates.ElasticJobsViaWorkloadSlicesFlavorChangeFromZero;
+  const options: Record<string, string> = onPods ? { [Keys.flavorsOnPods]: 'true' } : {};
+  const isPartial =
+    featureGates.ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp &&
+    job.metadata.annotations?.[Keys.scaleUpStrategy] === 'partial';
+  // A MultiKueue hub and its worker would each grant another part.
+  if (!isPartial || !predecessor || predecessor.status?.clusterName) return options;
+  const counts = predecessor.spec.podSets.map(({ name, count }) => `${name}=${count}`).join('&');
+  return { ...options, [Keys.leastCounts]: predecessor.metadata.annotations?.[Keys.leastCounts] ?? counts };
+}
+
+/** A slice that got a part of its growth, with the counts of that part. The next slice asks for the rest. */
+export function cutToGrant(slice: Workload): Workload {
+  const podSets = slice.spec.podSets.map((podSet) => ({
+    ...podSet,
+    count: grantedCount(slice, podSet.name) + reclaimedCount(slice, podSet.name),
+  }));
+  return setIn(slice, ['spec', 'podSets'], podSets);
 }
 
 const countIn = (podSets: readonly Pick<PodSet, 'name' | 'count'>[] | undefined, name: string): number | undefined =>
@@ -46,7 +75,9 @@ export function resized(slice: Workload, unit: Unit, { hasQuota = false } = {}):
   const podSets = slice.spec.podSets.map((podSet) => {
     const { count = podSet.count, ranks } = unit.podSets?.find(({ name }) => name === podSet.name) ?? {};
     const counted = { ...podSet, count };
-    return hasQuota ? counted : setIn(counted, ['topologyRequest', 'subGroupCount'], ranks?.subGroupCount);
+    return hasQuota
+      ? counted
+      : setIn(setIn(counted, ['minCount'], undefined), ['topologyRequest', 'subGroupCount'], ranks?.subGroupCount);
   });
   return setIn(slice, ['spec', 'podSets'], podSets);
 }

@@ -64,6 +64,7 @@ export function trimPod(pod: Pod): Pod {
       }),
       ...(spec.resources && { resources: spec.resources }),
       ...(spec.overhead && { overhead: spec.overhead }),
+      ...(spec.tolerations && hasGate(pod, Keys.elasticJob) && { tolerations: spec.tolerations }),
       ...(spec.schedulingGates && { schedulingGates: spec.schedulingGates }),
     },
   };

@@ -1,4 +1,4 @@
-import { Keys, kinds, timestamp } from '@sluice/api';
+import { Keys, defaultConfiguration, kinds, timestamp } from '@sluice/api';
 import { expect, test } from 'vitest';
 import { flavor, podSet, workload } from '../../../test/manifests.ts';
 import { MemoryLookup } from '../../base/memory-lookup.ts';
@@ -15,8 +15,18 @@ class Scenario {
   writes = [];
   events = [];
   #uids = 0;
+  configuration;
 
-  constructor({ name = 'w', podSets = [podSet({ cpu: 1 })], settings, check, before = [] } = {}) {
+  constructor({
+    name = 'w',
+    podSets = [podSet({ cpu: 1 })],
+    settings,
+    check,
+    before = [],
+    metadata,
+    featureGates,
+  } = {}) {
+    this.configuration = defaultConfiguration({ featureGates });
     this.name = name;
     const parameters = { apiGroup: 'kueue.x-k8s.io', kind: 'ProvisioningRequestConfig', name: 'config' };
     const spec = { controllerName: Keys.provisioningRequest, parameters };
@@ -33,7 +43,7 @@ class Scenario {
     const spot = flavor('spot', { nodeLabels: { pool: 'spot' }, tolerations: [{ key: 'spot', operator: 'Exists' }] });
     for (const object of [flavor('f'), spot, ...before]) this.put(object);
     this.put({ apiVersion, kind: 'AdmissionCheck', metadata: { name: 'c' }, spec });
-    this.put({ ...workload(name, 'q', podSets), status });
+    this.put({ ...workload(name, 'q', podSets, { metadata }), status });
     this.configure(settings);
   }
 
@@ -48,7 +58,7 @@ class Scenario {
   all = (kind) => [...this.objects.values()].filter((object) => object.kind === kind);
 
   get check() {
-    return this.all('Workload')[0].status.admissionChecks[0];
+    return this.objects.get(`Workload ${this.name}`).status.admissionChecks[0];
   }
 
   get request() {
@@ -59,10 +69,11 @@ class Scenario {
     this.writes = [];
     for (let round = 0; round < 10; round++) {
       const result = reconcileProvisioning(
-        this.all('Workload')[0],
+        this.objects.get(`Workload ${this.name}`),
         ({ object }) => this.writeErrors.get(object.metadata.name),
         {
           cluster: new MemoryLookup(this.objects.values()),
+          configuration: this.configuration,
           now: 0,
         },
       );
@@ -241,4 +252,19 @@ test("the API server's error is the check's message until a later try succeeds",
   expect(scenario.warnings).toEqual(['FailedCreate']);
   scenario.writeErrors.clear();
   expect(scenario.settle().check.message).toMatch(/^Waiting for the autoscaler/);
+});
+
+test.each([
+  [true, 2],
+  [false, 5],
+])('with the gate for elastic jobs %s, a slice that grows from 3 to 5 asks for %i', (isOn, count) => {
+  const annotations = { [Keys.elasticJob]: 'true', [Keys.workloadSliceReplacementFor]: 'team/old' };
+  const old = workload('old', 'q', [podSet({ cpu: 1 }, { count: 3 })]);
+  const { request } = new Scenario({
+    podSets: [podSet({ cpu: 1 }, { count: 5 })],
+    before: [{ ...old, status: { conditions: holding('Admitted', 'Finished') } }],
+    metadata: { annotations },
+    featureGates: { ElasticJobsViaWorkloadSlicesForProvisioningRequests: isOn },
+  });
+  expect(request.spec.podSets[0].count).toBe(count);
 });

@@ -5,6 +5,7 @@ import { byOwnerUid, type Context, type Lookup } from '../../base/lookup.ts';
 import { writeCheckResults, setActiveCondition, type CheckResult } from '../workloads/check-results.ts';
 import { pending } from './check-result.ts';
 import { controls, reconcileAttempt, type Attempt } from './attempt.ts';
+import { growthOf } from './growth.ts';
 import type { Settings } from './pod-sets.ts';
 
 /** The API server's last error for a write, if it has refused the write. */
@@ -39,12 +40,15 @@ export function reconcileProvisioningCheck(check: AdmissionCheck, { cluster, now
 export function reconcileProvisioning(
   workload: Workload,
   writeErrorOf: WriteErrorOf,
-  { cluster, now }: Context,
+  { cluster, configuration, now }: Context,
 ): ReconcileResult {
+  const asksForGrowth = configuration.featureGates.ElasticJobsViaWorkloadSlicesForProvisioningRequests;
   const attempts = new Map<string, Attempt>();
   for (const entry of wantsNodes(workload) ? (workload.status?.admissionChecks ?? []) : []) {
     const check = cluster.get(kinds.AdmissionCheck, entry.name);
-    if (isOurs(check)) attempts.set(entry.name, reconcileAttempt(workload, entry, settingsOf(check, cluster), cluster));
+    if (!isOurs(check)) continue;
+    const asking = asksForGrowth ? growthOf(workload, cluster) : workload;
+    attempts.set(entry.name, reconcileAttempt(asking, entry, settingsOf(check, cluster), cluster));
   }
 
   const warnings: KubeEvent[] = [];

@@ -7,6 +7,7 @@ import type { Verdict } from '../model/waiting-reasons.ts';
 import { actualUsage, fitsAll, lender, plannedUsage } from '../quota/usage.ts';
 import { assignFlavors } from './flavors/assign.ts';
 import { largestThatWorks } from './partial-admission.ts';
+import { nominatePartOf } from './partial-growth.ts';
 import { withPlacement } from './placement.ts';
 import type { FoundVictims } from './preemption/trial.ts';
 import { findVictims, findVictimsByDomain } from './preemption/victims.ts';
@@ -25,6 +26,8 @@ export function nominate(attempt: AdmissionAttempt, starts: ScanStarts = []): No
 
 /** Partial admission: the largest count of the pod set with a `minCount` that fits or finds victims. */
 function nominateSmaller(attempt: AdmissionAttempt, starts: ScanStarts, full: Nomination): Nomination | undefined {
+  if (attempt.workload.facts.leastCounts !== undefined)
+    return nominatePartOf(attempt, (countOf) => nominateAt(attempt, starts, countOf));
   const flexible = attempt.workload.shape.podSetInfos.find((info) => smallestCountOf(info) < info.podSet.count);
   if (!flexible || !attempt.options.partialAdmission) return undefined;
   const nominateWith = (count: number): Nomination =>

@@ -28,6 +28,7 @@ import { HeadFinder, type CycleContext } from './heads.ts';
 import { updateHeldForPods } from './held-for-pods.ts';
 import { goesFirst, inOrder } from './order.ts';
 import { preemptorsOfUnclaimed } from './recover-claims.ts';
+import { Refill } from './refill.ts';
 import { explainUntried, setVerdict } from './verdicts.ts';
 
 /** What a cycle reads and writes beyond its own queues. */
@@ -113,7 +114,7 @@ export class TreeScheduler {
       const context = { options, hooks, changeLog, steps, attemptFor: this.#attemptFor, resumeAt: this.#resumeAt };
       const finders = yield* this.#findHeads(context);
       // Quota that was released during a pause may belong to a Workload that the search had passed.
-      if (version === this.#version || restarts === MOST_RESTARTS) return yield* this.#serve(finders, hooks);
+      if (version === this.#version || restarts === MOST_RESTARTS) return yield* this.#serve(finders, context);
     }
   }
 
@@ -169,7 +170,7 @@ export class TreeScheduler {
     return finders;
   }
 
-  *#serve(finders: readonly HeadFinder[], hooks: readonly CycleHooks[]): Pausable {
+  *#serve(finders: readonly HeadFinder[], context: CycleContext): Pausable {
     this.#resumeAt = new Map();
     if (!finders.some(({ head }) => head)) return;
     const byHead = new Map<Head, HeadFinder>();
@@ -179,11 +180,22 @@ export class TreeScheduler {
       if (this.#shouldPause) yield;
     }
     const bookings = new Bookings();
-    for (const head of inOrder([...byHead.keys()], this.#state.options, bookings.usage)) {
+    const refill = new Refill(context);
+    let next: HeadFinder | undefined;
+    for (const head of inOrder([...byHead.keys()], this.#state.options, bookings.usage, () => next?.head)) {
       const finder = defined(byHead.get(head), 'A head was served that no queue has');
       this.#state.steps.total += 2;
       if (head.nomination.verdict) bookings.keep(head);
-      else this.#serveOne(finder, head, bookings, hooks);
+      else this.#serveOne(finder, head, bookings, context.hooks);
+      next = refill.follows(head) ? yield* this.#pausing(refill.next(head)) : undefined;
+      if (next?.head) byHead.set(next.head, next);
+      if (this.#shouldPause) yield;
+    }
+  }
+
+  *#pausing<Result>(work: Pausable<Result>): Pausable<Result> {
+    for (let step = work.next(); ; step = work.next()) {
+      if (step.done) return step.value;
       if (this.#shouldPause) yield;
     }
   }

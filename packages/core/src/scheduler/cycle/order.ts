@@ -9,9 +9,15 @@ import { compareShares, shareOf, type Share } from '../quota/share.ts';
 import type { QuotaNode } from '../quota/tree.ts';
 import { UsageOverlay, isBorrowing, plannedUsage, type Usage } from '../quota/usage.ts';
 
-export function inOrder(heads: readonly Head[], { fairSharing }: SchedulerOptions, usage: Usage): Iterable<Head> {
+/** Under fair sharing, `takeNext` is asked after each head for another of its queue, which then competes too. */
+export function inOrder(
+  heads: readonly Head[],
+  { fairSharing }: SchedulerOptions,
+  usage: Usage,
+  takeNext?: () => Head | undefined,
+): Iterable<Head> {
   if (heads.length === 1) return heads;
-  return fairSharing ? inFairOrder(heads, usage) : heads.toSorted(classicOrder);
+  return fairSharing ? inFairOrder(heads, usage, takeNext) : heads.toSorted(classicOrder);
 }
 
 /** Whether `head` would be served before `rival`. */
@@ -41,7 +47,11 @@ const fairOrder = (a: Contender, b: Contender): number =>
  * A tournament up the tree: each Cohort picks the best head of its children. After each winner it is run again, with what
  * the caller has booked in `usage` by then.
  */
-function* inFairOrder(heads: readonly Head[], usage: Usage): Generator<Head, void, void> {
+function* inFairOrder(
+  heads: readonly Head[],
+  usage: Usage,
+  takeNext?: () => Head | undefined,
+): Generator<Head, void, void> {
   // By Cohort, its children. The roots compete under `undefined`.
   const rounds = new Map<QuotaNode | undefined, Heap<Contender>>();
   const contenders = new Map<QuotaNode, Contender>();
@@ -66,7 +76,7 @@ function* inFairOrder(heads: readonly Head[], usage: Usage): Generator<Head, voi
   for (let winner = rounds.get(undefined)?.top; winner; winner = rounds.get(undefined)?.top) {
     yield winner.head;
     const { node } = winner.head.attempt.queue;
-    enter(node, undefined);
+    enter(node, takeNext?.());
     enterFrom(node.parent);
   }
 }

@@ -13,7 +13,7 @@ import {
   type Workload,
 } from '@sluice/api';
 import { larger } from '../../base/amounts.ts';
-import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
+import { firstWorkloadKeyOf, growsInPart } from '../../base/pods/lookup.ts';
 import type { FlavorResources } from '../quota/flavor-resources.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { PodSetInfo } from './shapes.ts';
@@ -59,6 +59,10 @@ export interface WorkloadFacts {
   readonly mustBeUnconstrained: boolean;
   /** The key by which its Pods name it: its own, or that of an elastic job's first slice. */
   readonly lineage: string;
+  /** Whether a pod set that grows from no Pods may take another flavor. */
+  readonly mayChangeFlavor: boolean;
+  /** For a slice that may get a part of its growth, the counts that it needs to start anew, as `name=count&...`. */
+  readonly leastCounts: string | undefined;
   /** For a variant, the key of its parent and the one flavor that it may take. */
   readonly parent: string | undefined;
   readonly onlyFlavor: string | undefined;
@@ -110,6 +114,8 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     recordedLimit: recordedLimit && recordedLimit * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: (annotations[Keys.workloadSliceName] && firstWorkloadKeyOf(workload)) || key,
+    mayChangeFlavor: options.flavorChangeFromZero && annotations[Keys.flavorsOnPods] === 'true',
+    leastCounts: options.partialGrowth && replaces && growsInPart(workload) ? annotations[Keys.leastCounts] : undefined,
     parent: variant?.parent,
     onlyFlavor: variant?.flavor,
     mayHaveVariants:
@@ -137,7 +143,7 @@ export function queueTimeOf(workload: Workload, { requeueByEviction }: Scheduler
  */
 export function podSetQuotasOf(
   admission: Admission,
-  { spec }: Workload,
+  { metadata, spec }: Workload,
   { podSetInfos }: { readonly podSetInfos: readonly (Pick<PodSetInfo, 'podSet'> & Partial<PodSetInfo>)[] },
   flavorResources: FlavorResources,
 ): PodSetQuota[] {
@@ -145,7 +151,7 @@ export function podSetQuotasOf(
     const admitted = count ?? spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
     const { podSet, perPod } = podSetInfos.find((info) => info.podSet.name === name) ?? {};
     const wanted = podSet?.count ?? admitted;
-    const needed = podSet?.minCount === undefined ? wanted : Math.min(admitted, wanted);
+    const needed = podSet?.minCount !== undefined || growsInPart({ metadata }) ? Math.min(admitted, wanted) : wanted;
     const charges = Object.entries(flavors).map(([resource, flavor]) => {
       const recorded = larger(0n, toAmount(resource, resourceUsage[resource] ?? 0));
       const each = resource === 'pods' ? 1n : (perPod?.get(resource) ?? 0n);

@@ -8,6 +8,10 @@ export type PreemptionStrategy = 'LessThanOrEqualToFinalShare' | 'LessThanInitia
 export interface FairSharingOptions {
   readonly strategies: readonly PreemptionStrategy[];
   readonly verifyFinalTargets: boolean;
+  /** Whether the first strategy runs again after victims in the preemptor's own queue. */
+  readonly reevaluate: boolean;
+  /** How many further heads may join a cycle, each after an admission in its queue. */
+  readonly refills: number;
 }
 
 /** Times are in milliseconds. */
@@ -26,6 +30,10 @@ export interface SchedulerOptions {
   readonly priorityBoost: boolean;
   /** Whether a Workload may replace another, as the slices of an elastic job do. */
   readonly slices: boolean;
+  /** Whether a pod set that has no Pods in the replaced slice may take another flavor. */
+  readonly flavorChangeFromZero: boolean;
+  /** Whether a slice may get a part of its growth. */
+  readonly partialGrowth: boolean;
   /** Whether even an elastic job's first slice may neither require nor prefer a topology level. */
   readonly unconstrainedSlices: boolean;
   /** Whether the variants of a Workload compete in its place. Only a manager creates them, so only it sets this. */
@@ -49,6 +57,8 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
     partialAdmission: gates.PartialAdmission,
     priorityBoost: gates.PriorityBoost,
     slices: gates.ElasticJobsViaWorkloadSlices,
+    flavorChangeFromZero: gates.ElasticJobsViaWorkloadSlicesFlavorChangeFromZero,
+    partialGrowth: gates.ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp,
     unconstrainedSlices: gates.ElasticJobsViaWorkloadSlicesWithTAS,
     effectiveQuotas: gates.DynamicQuotaOrchestration,
     blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
@@ -57,6 +67,8 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
     fairSharing: fairSharing && {
       strategies: fairSharing.preemptionStrategies,
       verifyFinalTargets: gates.FairSharingVerifyFinalTargets,
+      reevaluate: gates.FairSharingReevaluatePreemptionCandidates,
+      refills: gates.FairSharingRefill ? 8 : 0,
     },
     admissionFairSharing:
       admissionFairSharing && gates.AdmissionFairSharing

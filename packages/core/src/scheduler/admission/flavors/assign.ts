@@ -45,7 +45,10 @@ export function assignFlavors(
     const needs = needsOf(group, countOf, queue, options);
     if ('uncovered' in needs) return refuse([{ kind: 'uncovered', resource: needs.uncovered }]);
 
-    const held = chargesOf(group, attempt.predecessor?.quota.podSets);
+    const held = chargesOf(
+      group,
+      attempt.predecessor?.quota.podSets.filter(({ count }) => count > 0 || !workload.facts.mayChangeFlavor),
+    );
     const withEarlier = (own: Charge): Charge => ({
       flavorResource: own.flavorResource,
       amount: (taken.get(own.flavorResource) ?? 0n) + growth(own, held),

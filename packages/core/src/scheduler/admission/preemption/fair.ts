@@ -39,18 +39,21 @@ class FairSearch {
   readonly #path: readonly QuotaNode[];
   /** Shares are compared with the request added, and the victims so far removed. */
   readonly #usage: UsageOverlay;
-  readonly #startsWithinQuota: boolean;
+  readonly #reevaluates: boolean;
+  #startsWithinQuota: boolean;
+  #hasOwnVictims = false;
 
   constructor(
     attempt: AdmissionAttempt,
     goal: PreemptionGoal,
     trial: PreemptionTrial,
-    { strategies }: FairSharingOptions,
+    { strategies, reevaluate }: FairSharingOptions,
   ) {
     this.#attempt = attempt;
     this.#goal = goal;
     this.#trial = trial;
     this.#strategies = strategies;
+    this.#reevaluates = reevaluate;
     this.#path = pathOf(attempt.queue.node);
     this.#usage = new UsageOverlay(attempt.usage).add(attempt.queue.node, goal.request);
     this.#startsWithinQuota = this.#isWithinQuota(attempt.queue.node);
@@ -62,6 +65,12 @@ class FairSearch {
     // The first candidate of each queue that failed the first strategy.
     const setAside = new Map<ClusterQueueState, Allocation>();
     if (this.#takeRunning(candidates, setAside)) return true;
+    if (this.#reevaluates && this.#hasOwnVictims) {
+      // Those have lowered the preemptor's share, so the first strategy may now allow what it has refused.
+      this.#startsWithinQuota = this.#isWithinQuota(this.#attempt.queue.node);
+      setAside.clear();
+      if (this.#takeRunning(candidates, setAside)) return true;
+    }
     return this.#strategies.length > 1 && setAside.size > 0 && this.#takeSetAside([...setAside.values()]);
   }
 
@@ -181,7 +190,7 @@ class FairSearch {
     );
   }
 
-  /** Whether the preemptor's side takes back its own quota. For its queue that is settled before any removal. */
+  /** Whether the preemptor's side takes back its own quota. For its queue that is settled before each pass. */
   #reclaims(ours: QuotaNode): boolean {
     return ours === this.#attempt.queue.node ? this.#startsWithinQuota : this.#isWithinQuota(ours);
   }
@@ -192,6 +201,7 @@ class FairSearch {
 
   #remove(victim: Victim): boolean {
     this.#attempt.steps.spend(1);
+    this.#hasOwnVictims ||= victim.allocation.queue === this.#attempt.queue;
     this.#usage.remove(victim.allocation.queue.node, victim.allocation.charges);
     return this.#trial.remove(victim);
   }

@@ -1,0 +1,66 @@
+// Gates that are off by default, where the API server's own rules bear on them.
+/** @module-tag own-manager */
+/** @module-tag simulated-nodes */
+import assert from 'node:assert/strict';
+
+import { suite } from '../harness/suite.ts';
+import { clusterQueue, flavor, job, localQueue } from '../lib/objects.ts';
+import { elasticJob, liveSlices, scale } from '../lib/topology/scaling.ts';
+
+const featureGates = {
+  ConcurrentAdmission: true,
+  ElasticJobsViaWorkloadSlicesFlavorChangeFromZero: true,
+  ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp: true,
+};
+const test = suite({ config: { featureGates } });
+
+/** The queue `main`, with these CPUs in flavors that each add a toleration of their name. */
+async function pools(t, cpus, spec?) {
+  const names = Object.keys(cpus);
+  const queue = clusterQueue(
+    t.name('cq'),
+    Object.fromEntries(names.map((name) => [t.name(name), { cpu: cpus[name] }])),
+    spec,
+  );
+  const flavors = names.map((key) => flavor(t.name(key), { tolerations: [{ key, operator: 'Exists' }] }));
+  await t.create(...flavors, queue, localQueue('main', t.name('cq')));
+  await t.reaches(queue, 'Active');
+}
+
+const runOn = (t, name, wanted) =>
+  t.eventually(async () => {
+    const pods = await t.running(`job-name=${name}`, wanted.length);
+    const added = pods.map(({ spec }) =>
+      spec.tolerations.filter(({ key }) => !key.includes('/')).map(({ key }) => key),
+    );
+    assert.deepEqual(added.map(String), wanted);
+  }, 30);
+
+test('a job moves to the preferred flavor once that is free', async ({ t }) => {
+  await pools(
+    t,
+    { reserved: 1, spot: 1 },
+    { concurrentAdmissionPolicy: { migration: { mode: 'TryPreferredFlavors' } } },
+  );
+  const first = await t.create(job('first', 'main', { cpu: 1 }));
+  await runOn(t, 'first', ['reserved']);
+  await t.create(job('second', 'main', { cpu: 1 }));
+  await runOn(t, 'second', ['spot']);
+  await t.complete(first);
+  await runOn(t, 'second', ['reserved']);
+});
+
+test('an elastic job grows in part, and from no Pods onto another flavor', async ({ t }) => {
+  await pools(t, { small: 2, large: 3 });
+  const manifest = elasticJob('grow', 1);
+  manifest.metadata.annotations['kueue.x-k8s.io/elastic-job-scale-up-strategy'] = 'partial';
+  const grow = await t.create(manifest);
+  await runOn(t, 'grow', ['small']);
+  await scale(t, grow, 3);
+  await liveSlices(t, grow, ['admitted 2', 'pending 3']);
+  await runOn(t, 'grow', ['small', 'small']);
+  await t.patch(grow, { spec: { parallelism: 0 } });
+  await t.eventually(() => liveSlices(t, grow, ['admitted 0']), 30);
+  await scale(t, grow, 3);
+  await runOn(t, 'grow', ['large', 'large', 'large']);
+});
