@@ -1,6 +1,7 @@
 // Topology placement that counts devices, beside the real kube-scheduler, on a cluster that serves no DeviceTaintRules.
 import assert from 'node:assert/strict';
 
+import { FAILING, TRUE } from '../../packages/core/test/cel-cases.ts';
 import { suite } from '../harness/suite.ts';
 import { claiming, claimTemplate, deviceClass, exactly, slice } from '../lib/devices.ts';
 import { job, pod } from '../lib/objects.ts';
@@ -47,4 +48,35 @@ test('Pods are pinned only to nodes with free devices, and kube-scheduler binds 
   await t.consistently(async () => assert.equal((await t.get(second)).spec.suspend, true));
   await t.delete(stranger);
   assert.equal(await landed(t, 'job-name=second', 1), 'c');
+});
+
+// The rules of a CRD have the functions that device selectors have.
+test("the API server's CEL agrees with ours on which expressions are true, and which fail", async ({ t }) => {
+  // Kubernetes 1.34 allows these only in rules that are stored already.
+  const isKnown = (expression) => !/\.(slice|flatten|distinct|reverse|sort|sortBy|range)\(/.test(expression);
+  const failing = FAILING.map(([expression]) => `[${expression}].size() == 1`).filter(isKnown);
+  const rules = [...TRUE.filter(isKnown), ...failing];
+  const validations = rules.map((rule, index) => ({ rule, message: `<${index}>` }));
+  const group = `${t.namespace}.example.com`;
+  const openAPIV3Schema = { type: 'object', 'x-kubernetes-validations': validations };
+  const definition = await t.create({
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `probes.${group}` },
+    spec: {
+      group,
+      scope: 'Cluster',
+      names: { kind: 'Probe', plural: 'probes' },
+      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
+    },
+  });
+  await t.reaches(definition, 'Established');
+  await t.eventually(async () => {
+    const probe = { apiVersion: `${group}/v1`, kind: 'Probe', metadata: { name: 'probe' } };
+    const { message = '' } = await t.api.create(probe).catch((error) => error);
+    assert.deepEqual(
+      rules.filter((_, index) => message.includes(`<${index}>`)),
+      failing,
+    );
+  }, 5);
 });

@@ -40,6 +40,10 @@ const DeviceAttribute = z.object({
   bool: z.boolean().optional(),
   string: z.string().optional(),
   version: z.string().optional(),
+  ints: z.array(int64).optional(),
+  bools: z.array(z.boolean()).optional(),
+  strings: z.array(z.string()).optional(),
+  versions: z.array(z.string()).optional(),
 });
 
 const DeviceCapacity = z.object({

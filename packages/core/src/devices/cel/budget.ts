@@ -1,8 +1,11 @@
 import { Optional } from '@marcbachmann/cel-js';
+import { CelUrl } from './values.ts';
 
 /** What one selector may spend on one device. A usual one takes some twenty steps. */
 export const STEP_LIMIT = 2000;
 export const CHARACTERS_PER_STEP = 16;
+/** The cost of parsing a value such as a quantity, which takes about as long as this many steps. */
+export const PARSING_STEPS = 20;
 
 /** One shared Error. CEL swallows errors in `||` and `exists`, and creating each anew would cost more than a step. */
 export const TOO_COSTLY = new Error(`it takes more than ${STEP_LIMIT} steps for one device`);
@@ -30,4 +33,5 @@ export function spendOn(value: unknown): void {
   if (Array.isArray(value)) value.forEach(spendOn);
   else if (Object.getPrototypeOf(value) === Object.prototype) Object.entries(value).forEach(spendOn);
   else if (value instanceof Optional && value.hasValue()) spendOn(value.value());
+  else if (value instanceof CelUrl) spend(value.identity.length / CHARACTERS_PER_STEP);
 }

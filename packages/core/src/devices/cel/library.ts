@@ -1,12 +1,14 @@
 // The functions that Kubernetes adds to CEL for device selectors.
 import type { Environment } from '@marcbachmann/cel-js';
+import type { UnsignedInt } from '@marcbachmann/cel-js/evaluator';
 import { NANOS_PER_UNIT, parseQuantity, Quantity } from '@sluice/api';
 import { RE2JS } from 're2js';
-import { CHARACTERS_PER_STEP, spend } from './budget.ts';
+import { CHARACTERS_PER_STEP, PARSING_STEPS, spend } from './budget.ts';
+import { addCollections } from './collections.ts';
+import { addFormats } from './formats.ts';
+import { addNetwork } from './network.ts';
+import { addTimes } from './times.ts';
 import { CelQuantity, CelVersion } from './values.ts';
-
-/** The cost of parsing a quantity or a version, which takes about as long as this many steps. */
-const PARSING_STEPS = 20;
 
 function addOrder<T>(environment: Environment, type: string, compare: (a: T, b: T) => number): void {
   environment
@@ -155,6 +157,13 @@ function addStrings(environment: Environment): void {
     .registerFunction('string.charAt(int): string', charAt);
 }
 
+function signed({ value }: UnsignedInt): bigint {
+  if (BigInt.asIntN(64, value) !== value) throw new RangeError('integer overflow');
+  return value;
+}
+
 export function addLibrary(environment: Environment): void {
-  for (const add of [addQuantities, addVersions, addStrings]) add(environment);
+  environment.registerFunction('int(uint): int', signed);
+  for (const add of [addQuantities, addVersions, addStrings, addCollections, addNetwork, addTimes, addFormats])
+    add(environment);
 }

@@ -2,6 +2,7 @@
 import { serialize, type ASTNode, type Environment } from '@marcbachmann/cel-js';
 import { spend, spendOn } from './budget.ts';
 import { LINEAR_MATCHES } from './library.ts';
+import { rewrittenCall, rewrittenMethod } from './rewriting.ts';
 import { withoutDefault } from './values.ts';
 
 /** Raising an error takes far longer than a step, and `||` may swallow it. */
@@ -9,8 +10,8 @@ const ERROR_STEPS = 200;
 
 /** Macros whose first argument declares a variable. */
 const BINDERS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind']);
-/** These are too slow for the steps that they would cost, and no device attribute needs them. */
-const UNSUPPORTED = new Set(['timestamp', 'duration', 'json']);
+/** The library has this and Kubernetes does not. It is too slow for the steps that it would cost. */
+const UNSUPPORTED = new Set(['json']);
 /** Functions that take a pattern. It must be a literal, since compiling one for each device is too slow. */
 const SEARCHES = new Set(['matches', LINEAR_MATCHES, 'find', 'findAll']);
 
@@ -35,6 +36,10 @@ function withMeteredParts(node: ASTNode): Tree {
   const { op, args } = node;
   if (op === 'call') checkCall(args[0], args[1][1]);
   if (op === 'rcall') checkCall(args[0], args[2][0]);
+  const rewritten =
+    (op === 'call' && rewrittenCall(...args, meteredSource)) ||
+    (op === 'rcall' && rewrittenMethod(...args, meteredSource));
+  if (rewritten) return { op: 'id', args: rewritten };
   switch (op) {
     case 'id':
     case 'value':

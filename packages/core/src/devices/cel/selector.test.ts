@@ -76,7 +76,7 @@ test.each([
   ['a bad quantity', 'quantity("lots").isInteger()', /must be a quantity/],
   ['a bad pattern', 'device.driver.matches("(")', /missing closing/],
   ['a computed pattern', 'device.driver.matches(device.driver)', /must be a literal/],
-  ['a time', 'timestamp("2026-01-01T00:00:00Z").getHours("Europe/Paris") == 1', /not supported/],
+  ['a computed time zone', 'timestamp(0).getHours(device.driver) == 1', /must be a literal/],
   ['too deep a nesting', `${'('.repeat(251)}true${')'.repeat(251)}`, /maxDepth \(250\)/],
   ['too long a text', `"${'a'.repeat(10_240)}" == ""`, /longer than 10240/],
   ['deep nesting', nested(300, (inner) => `(${inner})`, 'true'), /maxDepth/],

@@ -1,4 +1,4 @@
-// A device as Kubernetes shows it to a selector.
+// A device as Kubernetes shows it to a selector, and the values that selectors work with.
 import { parseQuantity, type Device, type Quantity } from '@sluice/api';
 import SemVer from 'semver/classes/semver.js';
 
@@ -7,6 +7,10 @@ export class CelQuantity {
 
   constructor(nanos: bigint) {
     this.nanos = nanos;
+  }
+
+  get identity(): bigint {
+    return this.nanos;
   }
 }
 
@@ -21,6 +25,22 @@ export class CelVersion {
 
   get parsed(): SemVer {
     return (this.#parsed ??= new SemVer(this.#text));
+  }
+
+  get identity(): string {
+    return this.parsed.version;
+  }
+}
+
+export class CelUrl {
+  readonly identity: string;
+  readonly parts: Readonly<Record<'Scheme' | 'Host' | 'Hostname' | 'Port' | 'EscapedPath', string>>;
+  readonly query: string;
+
+  constructor(text: string, parts: CelUrl['parts'], query: string) {
+    this.identity = text;
+    this.parts = parts;
+    this.query = query;
   }
 }
 
@@ -55,7 +75,10 @@ function byDomain<Field, Value>(
   return Object.assign(domains, { get: getOrEmpty });
 }
 
-function attributeOf({ int, bool, string, version }: NonNullable<Device['attributes']>[string]): unknown {
+function attributeOf(attribute: NonNullable<Device['attributes']>[string]): unknown {
+  const { int, bool, string, version, ints, bools, strings, versions } = attribute;
+  const list = ints?.map(BigInt) ?? versions?.map((text) => new CelVersion(text)) ?? strings ?? bools;
+  if (list) return list;
   if (int !== undefined) return BigInt(int);
   return version === undefined ? (string ?? bool) : new CelVersion(version);
 }
