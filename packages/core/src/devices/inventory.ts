@@ -47,7 +47,7 @@ export class Inventory {
   readonly #supplies = new Map<string, Supply>();
   readonly #rules = new Map<string, DeviceTaintRule['spec']>();
   #ruleList: TaintRules | undefined;
-  /** By resource. After an edit of a class, its old supply lasts until no charge depends on it. */
+  /** By resource. Several supplies may stand for one, as after an edit of its class. */
   readonly #published = new Map<string, { readonly supply: Supply; readonly state: Supply['current'] }>();
   #states: DeviceSupplies | undefined;
 
@@ -83,7 +83,9 @@ export class Inventory {
     const supply = this.#supplies.get(key);
     this.#supplies.delete(key);
     if (!supply || this.#published.get(supply.spec.resource)?.supply !== supply) return;
-    this.#published.delete(supply.spec.resource);
+    const { resource } = supply.spec;
+    const other = this.#supplies.values().find(({ spec }) => spec.resource === resource);
+    setOrDelete(this.#published, resource, other && { supply: other, state: other.current });
     this.#states = undefined;
   }
 

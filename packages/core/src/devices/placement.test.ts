@@ -143,6 +143,14 @@ test.each([
   expect(fateOf(cluster.delete('first'), 'w')).toBe('b:1');
 });
 
+test('devices stay when a request that spells the same thing otherwise goes', () => {
+  const cluster = site([pool('b', ['A'])]);
+  submit(cluster, 'first', 1, gpus(1));
+  submit(cluster, 'w', 1, gpus(1));
+  submit(cluster, 'other', 1, gpus(1, { adminAccess: false }));
+  expect(fateOf(cluster.delete('other').delete('first'), 'w')).toBe('b:1');
+});
+
 test('a Workload preempts for devices', () => {
   const cluster = site([pool('a', ['A']), pool('b', ['A', 'A'])]);
   submit(cluster, 'small', 1, gpus(1));

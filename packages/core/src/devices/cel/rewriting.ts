@@ -7,8 +7,15 @@ type SourceOf = (node: ASTNode) => string;
 
 /** The library has no namespaces, so each of these is registered with a `_` in place of its dot. */
 const QUALIFIED = new Set([
-  'sets.contains', 'sets.equivalent', 'sets.intersects', 'lists.range', 'strings.quote', 'ip.isCanonical',
-  'optional.ofNonZeroValue', 'optional.unwrap', 'format.named',
+  'sets.contains',
+  'sets.equivalent',
+  'sets.intersects',
+  'lists.range',
+  'strings.quote',
+  'ip.isCanonical',
+  'optional.ofNonZeroValue',
+  'optional.unwrap',
+  'format.named',
   ...Array.from(FORMATS.keys(), (name) => `format.${name}`),
 ]);
 
