@@ -111,7 +111,9 @@ describe.skipIf(!kueue)('a move from Kueue and back', { concurrent: false, timeo
         const [theirs, ours] = await Promise.all(
           [[join(kueue, 'bin', 'kueuectl')], sluice].map((one) => succeed([...one, ...words])),
         );
-        expect(comparable(ours)).toBe(comparable(theirs));
+        // Sluice adds the column USER to Workloads.
+        const shared = line.includes('workload') ? ours.replaceAll(/ +\S+$/gm, '') : ours;
+        expect(comparable(shared)).toBe(comparable(theirs));
       }, 40);
     }
   });

@@ -61,7 +61,7 @@ export { Workload } from './kueue/workload.ts';
 export * from './sluice/dependencies.ts';
 export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
 
-export { durationOf } from './values/duration.ts';
+export { DURATION_EXPECTED, durationOf } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/names.ts';
 export {
   formatAmount,
@@ -91,4 +91,12 @@ export { parseDocuments } from './input/documents.ts';
 export { compiled } from './schema/compiled.ts';
 export { looseMap, looseObject } from './schema/loose.ts';
 export { RENAMED_FIELDS, upgradeManifest } from './versions/upgrade.ts';
-export { USER_ANNOTATION, userOf } from './sluice/user.ts';
+export { noUserIn, USER_ANNOTATION, userOf } from './sluice/user.ts';
+export {
+  askedExtensionOf,
+  EXTENDED,
+  type Extension,
+  EXTENSION_ANNOTATION,
+  extensionOf,
+  formatExtension,
+} from './sluice/extension.ts';

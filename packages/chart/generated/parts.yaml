@@ -953,6 +953,30 @@ shares:
             failurePolicy: Fail
             timeoutSeconds: 10
             reinvocationPolicy: IfNeeded
+          - name: mworkload-update.kb.io
+            admissionReviewVersions:
+              - v1
+            clientConfig:
+              service:
+                namespace: placeholder-namespace
+                name: placeholder-prefix-webhook-service
+                path: /mutate-kueue-x-k8s-io-v1beta2-workload
+            rules:
+              - apiGroups:
+                  - kueue.x-k8s.io
+                apiVersions:
+                  - v1beta2
+                operations:
+                  - UPDATE
+                resources:
+                  - workloads
+            matchConditions:
+              - name: concerns-the-manager
+                expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"])'
+            sideEffects: None
+            failurePolicy: Fail
+            timeoutSeconds: 10
+            reinvocationPolicy: IfNeeded
       - apiVersion: admissionregistration.k8s.io/v1
         kind: ValidatingWebhookConfiguration
         metadata:
@@ -1543,7 +1567,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions: &a8
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1653,7 +1677,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions: &a11
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1807,7 +1831,9 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: *a4
+              matchConditions: &a18
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1863,7 +1889,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a18
+              matchConditions: &a19
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))))'
               sideEffects: None
@@ -1888,7 +1914,7 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: &a19
+              matchConditions: &a20
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (false)))'
               sideEffects: None
@@ -1913,7 +1939,9 @@ adapters:
                   resources:
                     - deployments
               namespaceSelector: *a3
-              matchConditions: *a5
+              matchConditions: &a21
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.?spec != oldObject.?spec)) || (true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -1996,7 +2024,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a20
+              matchConditions: &a22
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
@@ -2021,12 +2049,37 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a21
+              matchConditions: &a23
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: &a24
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)))))'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2051,7 +2104,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a22
+              matchConditions: &a25
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) || ((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations))) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.metadata.?annotations[?"sluice.dev/after"] != oldObject.metadata.?annotations[?"sluice.dev/after"] || object.metadata.?annotations[?"sluice.dev/after-any"] != oldObject.metadata.?annotations[?"sluice.dev/after-any"] || object.?spec != oldObject.?spec)))'
               sideEffects: None
@@ -2081,7 +2134,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a23
+              matchConditions: &a26
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"])))))'
               sideEffects: None
@@ -2106,12 +2159,37 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a24
+              matchConditions: &a27
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && (!((true && !(has(object.metadata.ownerReferences) && object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller && (o.apiVersion + "/" + o.kind) in ["placeholder/Suspended"]))) && (object.?spec.?schedulingGates.orValue([]).exists(g, g.?name.orValue("") == "kueue.x-k8s.io/admission")))))'
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: &a28
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true)))'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -2136,7 +2214,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: &a25
+              matchConditions: &a29
                 - name: concerns-the-manager
                   expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations) && ((true || true) && ((has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k]))) || object.metadata.?annotations[?"sluice.dev/after"] != oldObject.metadata.?annotations[?"sluice.dev/after"] || object.metadata.?annotations[?"sluice.dev/after-any"] != oldObject.metadata.?annotations[?"sluice.dev/after-any"] || object.?spec != oldObject.?spec)))'
               sideEffects: None
@@ -2651,7 +2729,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions: &a13
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -2757,7 +2835,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions: &a15
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4465,7 +4543,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a4
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4521,7 +4599,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4544,7 +4622,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -4567,7 +4645,7 @@ adapters:
                   resources:
                     - leaderworkersets
               namespaceSelector: *a3
-              matchConditions: *a5
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4650,7 +4728,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a20
+              matchConditions: *a22
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4673,10 +4751,33 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a21
+              matchConditions: *a23
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: *a24
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -4701,7 +4802,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a22
+              matchConditions: *a25
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4729,7 +4830,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a23
+              matchConditions: *a26
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4752,10 +4853,33 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a24
+              matchConditions: *a27
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: *a28
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -4780,7 +4904,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a25
+              matchConditions: *a29
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4866,6 +4990,31 @@ adapters:
               failurePolicy: Ignore
               timeoutSeconds: 3
               reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions:
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
+              reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
           metadata:
@@ -4917,7 +5066,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -4946,6 +5095,31 @@ adapters:
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions:
+                - name: concerns-the-manager
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true))'
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -5796,7 +5970,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions:
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -5902,7 +6076,7 @@ adapters:
               namespaceSelector: *a3
               matchConditions:
                 - name: concerns-the-manager
-                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (true && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+                  expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:placeholder-namespace:placeholder-prefix-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((true && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (true ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : true))'
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6348,7 +6522,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a4
+              matchConditions: *a18
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6404,7 +6578,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a18
+              matchConditions: *a19
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6427,7 +6601,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a19
+              matchConditions: *a20
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
@@ -6450,7 +6624,7 @@ adapters:
                   resources:
                     - statefulsets
               namespaceSelector: *a3
-              matchConditions: *a5
+              matchConditions: *a21
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6533,7 +6707,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a20
+              matchConditions: *a22
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6556,10 +6730,33 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a21
+              matchConditions: *a23
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: *a24
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -6584,7 +6781,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a22
+              matchConditions: *a25
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6612,7 +6809,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a23
+              matchConditions: *a26
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10
@@ -6635,10 +6832,33 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a24
+              matchConditions: *a27
               sideEffects: None
               failurePolicy: Ignore
               timeoutSeconds: 3
+              reinvocationPolicy: IfNeeded
+            - name: mpod-update.kb.io
+              admissionReviewVersions:
+                - v1
+              clientConfig:
+                service:
+                  namespace: placeholder-namespace
+                  name: placeholder-prefix-webhook-service
+                  path: /mutate--v1-pod
+              rules:
+                - apiGroups:
+                    - ""
+                  apiVersions:
+                    - v1
+                  operations:
+                    - UPDATE
+                  resources:
+                    - pods
+              namespaceSelector: *a3
+              matchConditions: *a28
+              sideEffects: None
+              failurePolicy: Fail
+              timeoutSeconds: 10
               reinvocationPolicy: IfNeeded
         - apiVersion: admissionregistration.k8s.io/v1
           kind: ValidatingWebhookConfiguration
@@ -6663,7 +6883,7 @@ adapters:
                   resources:
                     - pods
               namespaceSelector: *a3
-              matchConditions: *a25
+              matchConditions: *a29
               sideEffects: None
               failurePolicy: Fail
               timeoutSeconds: 10

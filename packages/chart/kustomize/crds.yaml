@@ -1621,7 +1621,7 @@ spec:
           type: date
       schema:
         openAPIV3Schema:
-          description: A QueuePolicy adds time limits, backfill, budgets or a memory of borrowing to a ClusterQueue or Cohort.
+          description: A QueuePolicy adds time limits, backfill, budgets, limits for users and more to a ClusterQueue or Cohort.
           type: object
           required:
             - spec
@@ -1740,6 +1740,27 @@ spec:
                       x-kubernetes-validations:
                         - rule: duration(self) > duration('0s')
                           message: must be longer than 0s
+                perUser:
+                  description: Limits and turns for each user, counted over all queues under the target.
+                  type: object
+                  properties:
+                    maxRunning:
+                      description: How many Workloads of one user may hold quota at once.
+                      type: integer
+                      minimum: 1
+                      format: int32
+                    resources:
+                      description: How much one user may hold at once, by resource, over all flavors.
+                      type: object
+                      additionalProperties:
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    takeTurns:
+                      description: Among equal priorities in a ClusterQueue, the user who holds least goes first.
+                      type: boolean
             status:
               description: What the policy has counted and reserved.
               type: object
@@ -1891,6 +1912,21 @@ spec:
                         description: When it starts at the latest. Unset if it waits for Workloads with no limit.
                         type: string
                         format: date-time
+                perUser:
+                  description: The users that perUser counts.
+                  type: object
+                  required:
+                    - users
+                    - atLimit
+                  properties:
+                    users:
+                      description: How many users hold quota under the target.
+                      type: integer
+                      format: int32
+                    atLimit:
+                      description: How many of them have reached a limit.
+                      type: integer
+                      format: int32
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

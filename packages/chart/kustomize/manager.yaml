@@ -2052,6 +2052,30 @@ webhooks:
     failurePolicy: Fail
     timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
+  - name: mworkload-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate-kueue-x-k8s-io-v1beta2-workload
+    rules:
+      - apiGroups:
+          - kueue.x-k8s.io
+        apiVersions:
+          - v1beta2
+        operations:
+          - UPDATE
+        resources:
+          - workloads
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"])'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    reinvocationPolicy: IfNeeded
   - name: mjob.kb.io
     admissionReviewVersions:
       - v1
@@ -2140,7 +2164,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2233,7 +2257,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2326,7 +2350,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"runPolicy"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2419,7 +2443,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2512,7 +2536,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2605,7 +2629,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"rayClusterConfig"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2698,7 +2722,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2791,7 +2815,7 @@ webhooks:
             - kueue-system
     matchConditions:
       - name: concerns-the-manager
-        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && (((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec)'
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations)) && !(object[?"spec"][?"suspend"].orValue(false) == true) && object.?spec != oldObject.?spec) || (((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
     sideEffects: None
     failurePolicy: Fail
     timeoutSeconds: 10
@@ -2857,6 +2881,37 @@ webhooks:
     sideEffects: None
     failurePolicy: Ignore
     timeoutSeconds: 3
+    reinvocationPolicy: IfNeeded
+  - name: mpod-update.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /mutate--v1-pod
+    rules:
+      - apiGroups:
+          - ""
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - pods
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values:
+            - kube-system
+            - kueue-system
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((((has(oldObject.metadata.labels) && "kueue.x-k8s.io/queue-name" in oldObject.metadata.labels) || (has(oldObject.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in oldObject.metadata.annotations)) ? object.metadata.?annotations[?"sluice.dev/user"] != oldObject.metadata.?annotations[?"sluice.dev/user"] : ((has(object.metadata.labels) && "kueue.x-k8s.io/queue-name" in object.metadata.labels) || (has(object.metadata.annotations) && "kueue.x-k8s.io/pod-suspending-parent" in object.metadata.annotations))))'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
     reinvocationPolicy: IfNeeded
   - name: mdeployment.kb.io
     admissionReviewVersions:

@@ -24,6 +24,7 @@ export type WorkloadState =
 
 export interface WorkloadRow extends Named {
   readonly owner?: { readonly kind: string; readonly name: string };
+  readonly user: string;
   readonly localQueue: string;
   /** Set only while the Workload has an admission. */
   readonly clusterQueue?: string;

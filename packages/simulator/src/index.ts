@@ -1,7 +1,8 @@
 export { explain, type ExplainOptions } from './explain/explain.ts';
 export { explainReads } from './explain/reads.ts';
 export type { Explanation, Finding, QueuePosition, Remedy } from './explain/explanation.ts';
-export { explainFromStatus, type VisibleContext } from './explain/from-status.ts';
+export { durationText } from './explain/explanation.ts';
+export { endOfRun, explainFromStatus, type VisibleContext } from './explain/from-status.ts';
 export { lastingCauses, type LastingCause } from './explain/lasting.ts';
 export { hideNames, withoutHiddenNames } from './explain/names.ts';
 export { whyPodIsStuck } from './explain/stuck-pods.ts';

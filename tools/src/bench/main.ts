@@ -18,6 +18,7 @@ import { podBenchmarks } from './pods.ts';
 import { quotaBenchmarks } from './quota.ts';
 import { stallBenchmarks } from './stalls.ts';
 import { topologyBenchmarks } from './topology.ts';
+import { userBenchmarks } from './users.ts';
 
 const { values, positionals: prefixes } = parseArgs({
   allowPositionals: true,
@@ -33,6 +34,7 @@ if (!(scale > 0 && runs >= 1)) fail('--scale must be above 0, and --runs at leas
 
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
+  ...userBenchmarks,
   ...fullClusterBenchmarks,
   ...topologyBenchmarks,
   ...podBenchmarks,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { conditionList } from '../kubernetes/conditions.ts';
 import { customKind } from '../kueue/header.ts';
-import { atomicList, objectName, objectWithRules, optionalObject, rules, time } from '../schema/fields.ts';
+import { atomicList, int32, objectName, objectWithRules, optionalObject, rules, time } from '../schema/fields.ts';
 import { Quantity } from '../values/quantity.ts';
 
 export const SLUICE_API_VERSION = 'sluice.dev/v1alpha1';
@@ -63,6 +63,23 @@ export const QueuePolicySpec = z.object({
       .describe('After this long, past borrowing counts half.')
       .meta({ title: 'Half-life of past borrowing' }),
   }).describe('Makes fair sharing weigh what was borrowed in the past.'),
+  perUser: optionalObject({
+    maxRunning: int32
+      .min(1)
+      .optional()
+      .describe('How many Workloads of one user may hold quota at once.')
+      .meta({ title: 'Running jobs of each user' }),
+    resources: z
+      .record(z.string(), Quantity)
+      .optional()
+      .describe('How much one user may hold at once, by resource, over all flavors.')
+      .meta({ title: 'Resources of each user' }),
+    takeTurns: z
+      .boolean()
+      .optional()
+      .describe('Among equal priorities in a ClusterQueue, the user who holds least goes first.')
+      .meta({ title: 'Users take turns' }),
+  }).describe('Limits and turns for each user, counted over all queues under the target.'),
 });
 export type QueuePolicySpec = z.infer<typeof QueuePolicySpec>;
 
@@ -103,11 +120,17 @@ export const QueuePolicyStatus = z.object({
   )
     .optional()
     .describe('The starts that backfill has reserved.'),
+  perUser: optionalObject({
+    users: int32.describe('How many users hold quota under the target.'),
+    atLimit: int32.describe('How many of them have reached a limit.'),
+  }).describe('The users that perUser counts.'),
 });
 export type QueuePolicyStatus = z.infer<typeof QueuePolicyStatus>;
 
 export const QueuePolicy = customKind(SLUICE_API_VERSION, 'QueuePolicy', {
   spec: QueuePolicySpec.describe('The target and its settings.'),
   status: QueuePolicyStatus.optional().describe('What the policy has counted and reserved.'),
-}).describe('A QueuePolicy adds time limits, backfill, budgets or a memory of borrowing to a ClusterQueue or Cohort.');
+}).describe(
+  'A QueuePolicy adds time limits, backfill, budgets, limits for users and more to a ClusterQueue or Cohort.',
+);
 export type QueuePolicy = z.infer<typeof QueuePolicy>;

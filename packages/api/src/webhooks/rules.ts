@@ -9,6 +9,7 @@ import { Cohort } from '../kueue/cohort.ts';
 import { Keys } from '../kueue/keys.ts';
 import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { compiled } from '../schema/compiled.ts';
+import { checkExtension } from '../sluice/extension.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
 import { validateDependencies } from './dependencies.ts';
@@ -66,6 +67,7 @@ function* checkWorkload(
 ): FieldErrors {
   yield* validateAdmissionGates(workload, old);
   if (!old || validateDependencies(old).length === 0) yield* validateDependencies(workload);
+  yield* checkExtension(workload, old);
   if (featureGates.PriorityBoost) yield* checkPriorityBoost(workload, old);
   yield* asInvalid(checkImmutableFields(workload, old));
   yield* checkPodSets(workload, old);

@@ -16,7 +16,7 @@ export interface PlanFlags extends AnswerFlags {
 type BaseFlags = Omit<PlanFlags, 'filename'>;
 
 /** What a change is compared against. */
-interface Base extends Pick<PlanOptions, 'namespace' | 'served' | 'unread'> {
+interface Base extends Pick<PlanOptions, 'namespace' | 'user' | 'served' | 'unread'> {
   readonly state: ClusterState;
   readonly configSource: ConfigSource | undefined;
 }
@@ -84,22 +84,24 @@ async function baseInFiles({ against = [], namespace }: BaseFlags, given: Config
 }
 
 async function baseInCluster(flags: BaseFlags, given: ConfigSource | undefined, change: ParsedFiles): Promise<Base> {
-  const [{ openCluster }, { readCluster }, { servedTypes }] = await Promise.all([
+  const [{ openCluster }, { readCluster }, { servedTypes }, { whoAmI }] = await Promise.all([
     import('../cluster/open.ts'),
     import('./live.ts'),
     import('./served.ts'),
+    import('../cluster/users.ts'),
   ]);
   await using cluster = await openCluster(flags);
   const { manifests } = change;
   const lookedUp = (await adaptersFor(manifests, given)).flatMap(({ reads = [] }) => reads);
   const refersToOthers = manifests.some(({ object }) => REFERRING.has(object.kind));
   const alsoRead = [...lookedUp.filter(({ kind }) => kind !== 'Pod'), ...(refersToOthers ? NOT_IN_SNAPSHOTS : [])];
-  const [state, served] = await Promise.all([
+  const [state, served, user] = await Promise.all([
     readCluster(cluster.client, flags.config, { alsoRead }),
     servedTypes(cluster.client, manifests),
+    whoAmI(cluster.client),
   ]);
   const unread = allKinds.filter(({ plural }) => state.forbidden.includes(plural)).map(({ kind }) => kind);
-  return { state, configSource: state.configSource, namespace: cluster.namespace, served, unread };
+  return { state, configSource: state.configSource, namespace: cluster.namespace, user, served, unread };
 }
 
 /** The kinds that may name one of `NOT_IN_SNAPSHOTS`. */

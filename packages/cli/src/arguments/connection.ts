@@ -38,6 +38,18 @@ export function connectionOptions(): Option[] {
   ];
 }
 
+export interface UserFlags extends ConnectionFlags {
+  mine?: boolean;
+  kubeconfigUser?: string;
+}
+
+/** For a command that filters by user. Add these before the connection flags, whose `--user` gets another name. */
+export const withUserFlags = (command: Command): Command =>
+  command
+    .addOption(new Option('--user <user>', 'only the Workloads of this user').conflicts('mine'))
+    .option('--mine', 'only your own Workloads')
+    .option('--kubeconfig-user <name>', "the kubeconfig's user to use, which other commands call --user");
+
 /** Adds the flags that `openCluster` takes. A flag that the command has declared itself is not replaced. */
 export function withConnectionFlags(command: Command): Command {
   const heading = `Cluster (more in "${programOf(command).name()} options"):`;

@@ -1,6 +1,7 @@
 import {
   deactivationOf,
   isTrue,
+  Keys,
   type KubeObject,
   type LabelSelector,
   type LocalQueue,
@@ -21,6 +22,11 @@ export function phaseOf(workload: Stored<Workload>): Phase {
 }
 
 export const isWorkload = (object: KubeObject): object is Workload => object.kind === 'Workload';
+
+/** Whether the Workload was made for the job with this UID, or for its Pods. */
+export function belongsTo({ metadata }: Stored<Workload>, uid: string | undefined): boolean {
+  return metadata.labels?.[Keys.jobUid] === uid || (metadata.ownerReferences ?? []).some((owner) => owner.uid === uid);
+}
 
 /** The label selector of a job's Pods, for the kinds that have `spec.selector`. */
 export function podSelectorOf(job: KubeObject & { spec?: { selector?: LabelSelector } }): string | undefined {

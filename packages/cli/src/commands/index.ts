@@ -32,6 +32,7 @@ export const commandGroups: Record<string, LazyCommand[]> = {
     ['create', async () => (await import('./create.ts')).declareCreate, 'Create a ClusterQueue, a LocalQueue or a ResourceFlavor.'],
     ['stop', async () => (await import('./change.ts')).declareStopOrResume, 'Stop a Workload or a queue, until it is resumed.'],
     ['resume', async () => (await import('./change.ts')).declareStopOrResume, 'Resume a Workload or a queue.'],
+    ['extend', async () => (await import('./extend.ts')).declareExtend, 'Give a running job more time, without restarting it.'],
     ['delete', async () => (await import('./change.ts')).declareDelete, 'Delete Workloads with their jobs, or a queue or flavor.'],
     ['get', async () => (await import('./change.ts')).declareKubectlVerb, 'Show a Workload, queue, Cohort or flavor, through kubectl.'],
     ['describe', async () => (await import('./change.ts')).declareKubectlVerb, 'Show the details and Events of a Workload, queue, Cohort or flavor, through kubectl.'],

@@ -1,6 +1,6 @@
 // The commands that look at a whole cluster.
 import type { Command } from 'commander';
-import { withConnectionFlags } from '../arguments/connection.ts';
+import { withConnectionFlags, withUserFlags } from '../arguments/connection.ts';
 import { withExamples } from '../arguments/help.ts';
 import { outputOption, wholeNumber } from '../arguments/values.ts';
 import type { DashboardFlags } from '../dashboard/run-dashboard.ts';
@@ -20,8 +20,9 @@ export function declareStatus(command: Command): void {
     .action(async (name: string | undefined, flags: StatusFlags) =>
       (await import('../status/show-status.ts')).showStatus(name, flags),
     );
-  withExamples(withConnectionFlags(command), {
+  withExamples(withConnectionFlags(withUserFlags(command)), {
     'The whole cluster': 'status',
+    'Why your own jobs wait': 'status --mine',
     'Follow one Cohort': 'status research --watch',
   });
 }

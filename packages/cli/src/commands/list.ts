@@ -1,4 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander';
+import { withUserFlags } from '../arguments/connection.ts';
 import { withExamples, type Examples } from '../arguments/help.ts';
 import { commaList, trueOrFalse } from '../arguments/values.ts';
 import { kindCommand, withOutputFlags } from '../kueuectl/flags.ts';
@@ -37,7 +38,8 @@ export function declareList(list: Command): void {
     .option('--for <type/name>', 'only those of this job')
     .option('--status <statuses>', `only those in these states: ${STATUSES.join(', ')}`, statusList)
     .action(async (flags: WorkloadListFlags) => (await import('../kueuectl/list-workloads.ts')).listWorkloads(flags));
-  withListFlags(workloads, {
+  withListFlags(withUserFlags(workloads), {
+    'Your own, in every namespace': 'list workload -A --mine',
     'All that wait for one ClusterQueue': 'list workload -A -c team-a --status pending',
     "The name of a Job's Workload": 'list workload --for job/train -o name',
   });

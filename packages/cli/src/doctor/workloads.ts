@@ -26,6 +26,9 @@ const PERMANENT_REASONS = new Map([
   [NO_NODES, 'Make the job smaller, require a wider topology level, or add nodes.'],
 ]);
 
+/** Its reason is also that of a job which only has to wait. */
+const FOR_USER_LIMIT = 'Make the job smaller, or raise perUser.resources in that QueuePolicy.';
+
 /** What the scheduler finds on a copy of the cluster. */
 export interface Trial {
   /** By the keys of Workloads. */
@@ -48,7 +51,7 @@ function lastingProblemOf(workload: Stored<Workload>, trial: Trial | undefined):
   }
   const isRefuted = trial && !found && stored?.reason === NO_NODES;
   const { reason = '', message } = (cause ? describeVerdict(cause.verdict) : isRefuted ? undefined : stored) ?? {};
-  const fix = PERMANENT_REASONS.get(reason);
+  const fix = cause?.verdict.kind === 'exceedsUserLimit' ? FOR_USER_LIMIT : PERMANENT_REASONS.get(reason);
   return fix ? error(`cannot start: ${message}`, fix) : undefined;
 }
 

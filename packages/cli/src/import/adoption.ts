@@ -3,12 +3,14 @@ import { pod as podAdapter } from '@sluice/adapter-pod';
 import {
   InputError,
   Keys,
+  USER_ANNOTATION,
   assert,
   defined,
   formatAmount,
   isTrue,
   kinds,
   matchesSelector,
+  noUserIn,
   withCondition,
   type ClusterQueue,
   type Pod,
@@ -67,7 +69,10 @@ export function adopt(pod: Pod, queueName: string, addedLabels: Record<string, s
       refuse(`the label ${key} is already "${present[key]}", and would become "${value}"`);
   }
   const roleHash = podAdapter.hold(pod, context).metadata.annotations?.[Keys.roleHash];
-  const annotations = { [Keys.roleHash]: defined(roleHash, 'The Pod adapter set no role hash') };
+  const annotations = {
+    [Keys.roleHash]: defined(roleHash, 'The Pod adapter set no role hash'),
+    [USER_ANNOTATION]: noUserIn(namespace),
+  };
   const [unit] = podAdapter.units([withAnnotations(withLabels(pod, labels), annotations)], context);
   assert(unit?.podSets, 'The Pod adapter made no pod set of a single Pod');
   const priority = priorityOf(unit, cluster);

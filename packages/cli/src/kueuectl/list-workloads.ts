@@ -1,22 +1,24 @@
 import {
-  Keys,
   findCondition,
   isTrue,
   keyOf,
   kinds,
   remainingPodsOf,
+  userOf,
   type LocalQueue,
   type Workload,
 } from '@sluice/api';
 import { hasStatus } from '@sluice/kube';
+import type { UserFlags } from '../arguments/connection.ts';
 import { getTarget } from '../cluster/discovery.ts';
 import { positionsFrom } from '../cluster/positions.ts';
-import { localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
+import { belongsTo, localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
+import { chosenUser, connectionOf } from '../cluster/users.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
 import { printList, type ListFlags } from './listing.ts';
 
-export interface WorkloadListFlags extends ListFlags {
+export interface WorkloadListFlags extends ListFlags, UserFlags {
   clusterqueue?: string;
   localqueue?: string;
   for?: string;
@@ -33,12 +35,14 @@ const HEADER = [
   'POSITION IN QUEUE',
   'EXEC TIME',
   'AGE',
+  'USER',
 ];
 
 const TYPE_WIDTH = 20;
 
 export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
-  return printList<Stored<Workload>>(kinds.Workload, flags, async (cluster, { namespace }) => {
+  return printList<Stored<Workload>>(kinds.Workload, connectionOf(flags), async (cluster, { namespace }) => {
+    const user = await chosenUser(cluster.client, flags);
     const job = flags.for === undefined ? undefined : await getTarget(cluster, flags.for);
     // Only --clusterqueue needs LocalQueues, so someone who may not read them still gets a list.
     const localQueues = await cluster.client
@@ -57,6 +61,7 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
           (status.includes('admitted') && isAdmittedForPods(workload))) &&
         (!flags.localqueue || workload.spec?.queueName === flags.localqueue) &&
         (!flags.clusterqueue || clusterQueueOf(workload) === flags.clusterqueue) &&
+        (user === undefined || userOf(workload) === user) &&
         (!job || belongsTo(workload, job.metadata.uid)),
       async table(workloads) {
         const queued = workloads.filter((workload) => clusterQueueNames.has(localQueueKeyOf(workload)));
@@ -72,10 +77,6 @@ export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
 /** While its Pods remain, a Workload counts as admitted in its queue, even if it has finished. */
 const isAdmittedForPods = (workload: Stored<Workload>): boolean =>
   remainingPodsOf(workload) !== undefined && isTrue(workload, 'Admitted');
-
-function belongsTo({ metadata }: Stored<Workload>, uid: string | undefined): boolean {
-  return metadata.labels?.[Keys.jobUid] === uid || (metadata.ownerReferences ?? []).some((owner) => owner.uid === uid);
-}
 
 export function workloadRow(
   workload: Stored<Workload>,
@@ -98,6 +99,7 @@ export function workloadRow(
     phase === 'pending' ? position : undefined,
     admitted?.status === 'True' ? formatSpan(end - Date.parse(admitted.lastTransitionTime)) : undefined,
     formatAge(creationTimestamp, now),
+    userOf(workload),
   ];
 }
 

@@ -1,24 +1,26 @@
 import { InputError, defined } from '@sluice/api';
 import { messageOf, sleep, systemClock } from '@sluice/kube';
 import type { ClusterStatus } from '@sluice/simulator';
-import type { ConnectionFlags } from '../arguments/connection.ts';
+import type { UserFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 import { ask } from '../cluster/query.ts';
+import { chosenUser, connectionOf } from '../cluster/users.ts';
 import { printJson, paint, sanitize } from '../terminal/text.ts';
 import { drawStatus } from './draw.ts';
 import { openScreen } from './screen.ts';
 
-export interface StatusFlags extends ConnectionFlags {
+export interface StatusFlags extends UserFlags {
   watch?: boolean;
   waiting: number;
   output?: 'json';
 }
 
 export async function showStatus(name: string | undefined, flags: StatusFlags): Promise<void> {
-  await using cluster = await openCluster(flags);
+  await using cluster = await openCluster(connectionOf(flags));
   const { client, namespace } = cluster;
-  const question = { resource: 'queuestatuses', namespace, spec: { name, waiting: flags.waiting } } as const;
+  const spec = { name, waiting: flags.waiting, user: await chosenUser(client, flags) };
+  const question = { resource: 'queuestatuses', namespace, spec } as const;
   const signal = flags.watch ? interruption() : undefined;
   const answer = await ask<ClusterStatus>(client, question);
   const alone = answer ? undefined : await (await import('./alone.ts')).readStatus(cluster, question.spec, signal);

@@ -2,12 +2,14 @@ import type { QueuePolicy, Topology, Workload } from '@sluice/api';
 import type { Amounts } from '../base/amounts.ts';
 import { Cache, type SchedulerInput } from './cache/cache.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
+import { decideExtensions } from './cache/extensions.ts';
 import type { CycleState } from './cycle/cycle.ts';
 import { verdictOf } from './cycle/held-for-pods.ts';
 import { RoundRobin } from './cycle/round-robin.ts';
 import type { AdmissionAttempt } from './model/attempt.ts';
 import type { Charger } from './model/charger.ts';
 import type { SchedulerOptions } from './model/options.ts';
+import { placeOf } from './model/order.ts';
 import type { PolicyReport } from './model/policy.ts';
 import type {
   Changes,
@@ -92,7 +94,9 @@ export class Scheduler {
     this.#cache.advance(now);
     if (this.#cache.topologySync.runSecondPass(now)) return [];
     this.#cache.settle();
-    return this.#cache.catchUp() ? [] : this.#trees.next(now);
+    if (this.#cache.catchUp()) return [];
+    decideExtensions(this.#cache.index, this.#cache.policies, now);
+    return this.#trees.next(now);
   }
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
@@ -149,7 +153,8 @@ export class Scheduler {
     if (quota) {
       const [secondPass, limit] = [topology.secondPasses.get(key)?.status, timeLimitOf(workload)];
       const lacksLimitRecord = queuePolicies.lacksLimitRecord(workload);
-      return { queue, reservation, preemption, secondPass, timeLimitSeconds: limit && limit / 1000, lacksLimitRecord };
+      const [timeLimitSeconds, extension] = [limit && limit / 1000, workload.unstoredExtension];
+      return { queue, reservation, preemption, secondPass, timeLimitSeconds, lacksLimitRecord, extension };
     }
     const ineligible = ineligibilityOf(workload, index.namespaces, policies);
     if (ineligible || !(workload.eqClass ?? workload.claim))
@@ -197,7 +202,10 @@ export class Scheduler {
     const queue = this.#settled.queueCache.queues.get(clusterQueue);
     if (!queue?.object) return undefined;
     const all = queue.localQueues.values().flatMap(({ workloads }) => workloads);
-    const pending = all.filter(({ role }) => role === 'pending').toArray();
+    const pending = Array.from(
+      all.filter(({ role }) => role === 'pending'),
+      placeOf,
+    );
     return pending.sort((a, b) => queue.pending.compare(a, b)).map(({ facts }) => facts.key);
   }
 

@@ -30,6 +30,7 @@ export const workloadColumns = {
     show: (row) => <LinkTo table="workloads" id={keyOf(row)} text={titleOf(row)} />,
   },
   namespace: { title: 'Namespace', value: ({ namespace }) => namespace, width: '15%', isFilter: true },
+  user: { title: 'User', value: ({ user }) => user, width: '12%', isFilter: true },
   queue: {
     title: 'Queue',
     value: ({ localQueue }) => localQueue,

@@ -79,12 +79,12 @@ function listOf<Row extends Named>(
   };
 }
 
-const { job, namespace, queue, state, priority, requests, age, why } = workloadColumns;
+const { job, namespace, user, queue, state, priority, requests, age, why } = workloadColumns;
 
 export const Workloads = listOf(
   () => useTable('workloads'),
   'Workloads',
-  [job, namespace, queue, state, priority, requests, age, why],
+  [job, namespace, user, queue, state, priority, requests, age, why],
   'age',
 );
 

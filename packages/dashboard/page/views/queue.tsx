@@ -37,16 +37,16 @@ interface QueueProps {
   readonly isMember: (workload: WorkloadRow) => boolean;
 }
 
-const { job, namespace, state, priority, requests, age, running, why } = workloadColumns;
+const { job, namespace, user, state, priority, requests, age, running, why } = workloadColumns;
 const PLACE: Column<WorkloadRow & { place?: number }> = {
   title: 'Place',
   value: ({ place }) => place ?? '–',
   width: '5rem',
   isNumeric: true,
 };
-const WAITING = [PLACE, job, namespace, priority, requests, age, why];
-const RUNNING = [job, namespace, state, priority, requests, running, why];
-const UNORDERED = [job, namespace, priority, requests, age, why];
+const WAITING = [PLACE, job, namespace, user, priority, requests, age, why];
+const RUNNING = [job, namespace, user, state, priority, requests, running, why];
+const UNORDERED = [job, namespace, user, priority, requests, age, why];
 const NO_HISTORY: History = [];
 const MAX_WAITS = 500;
 

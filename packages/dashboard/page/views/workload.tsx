@@ -41,6 +41,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
     State: <State state={row.state} />,
     Position: pending?.find(([key]) => key === id)?.[1],
     Owner: row.owner && `${row.owner.kind} ${row.owner.name}`,
+    User: <Link href={`/workloads?${new URLSearchParams({ user: row.user })}`}>{row.user}</Link>,
     Namespace: row.namespace,
     LocalQueue: localQueue ? <LinkTo table="localqueues" id={queueKey} text={row.localQueue} /> : row.localQueue,
     ClusterQueue: clusterQueue && <LinkTo table="clusterqueues" id={clusterQueue} />,

@@ -1,4 +1,4 @@
-import { findCondition, holdsQuota, isTrue, PODS_REMAINING, remainingPodsOf } from '@sluice/api';
+import { findCondition, holdsQuota, isTrue, PODS_REMAINING, remainingPodsOf, userOf } from '@sluice/api';
 import type { Condition, Workload } from '@sluice/api';
 import { controllerOf } from '@sluice/core';
 import { essentialPodSets, podRequests } from '@sluice/core/internal';
@@ -57,6 +57,7 @@ export function workloadRow(workload: Workload): WorkloadRow {
     name: metadata.name,
     namespace: metadata.namespace,
     owner: owner && { kind: owner.kind, name: owner.name },
+    user: userOf(workload),
     localQueue: spec.queueName ?? '',
     clusterQueue: admission?.clusterQueue,
     state,

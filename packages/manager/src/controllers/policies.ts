@@ -7,7 +7,12 @@ const INTERVAL_MS = 1000;
 /** Spending and history move all the time. What runs meanwhile is found again after a restart. */
 const COUNTS_INTERVAL_MS = 15_000;
 
-const withoutCounts = ({ budget: _budget, history: _history, ...rest }: QueuePolicyStatus = {}): object => rest;
+const withoutCounts = ({
+  budget: _budget,
+  history: _history,
+  perUser: _perUser,
+  ...rest
+}: QueuePolicyStatus = {}): object => rest;
 
 function reconcileStatus(
   policy: QueuePolicy,

@@ -15,6 +15,10 @@ export function gaugePolicies(policies: Iterable<QueuePolicy>, set: Recorder): v
     for (const { clusterQueue, time } of status?.reservedStarts ?? []) {
       set(own.reservedStart, { cluster_queue: clusterQueue }, time ? Date.parse(time) / 1000 : Infinity);
     }
+    if (status?.perUser) {
+      set(own.users, { policy: metadata.name }, status.perUser.users);
+      set(own.usersAtLimit, { policy: metadata.name }, status.perUser.atLimit);
+    }
     for (const { kind, name, inForce } of status?.history ?? []) set(own.pastShare, { kind, name }, inForce);
   }
 }

@@ -17,6 +17,7 @@ const ExplainSpec = z.strictObject({
 
 const StatusSpec = z.strictObject({
   name: z.string().optional(),
+  user: z.string().optional(),
   waiting: z.int().min(0).max(100_000).default(3),
 });
 
@@ -74,6 +75,7 @@ async function plans(question: Question, cluster: LiveCluster, loader?: AdapterL
     jobTypes,
     served: new Map(Object.entries(served)),
     namespace,
+    user: question.user,
     namespaceOnly: !(readsAllWorkloads && readsQueues),
     now: Date.now(),
   });

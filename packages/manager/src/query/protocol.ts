@@ -22,6 +22,8 @@ export interface Update {
 export interface Question extends Topic {
   /** As the caller sent it. */
   readonly body: string;
+  /** The caller's name. */
+  readonly user?: string;
   /** Whether the caller may list the Workloads of all namespaces, and the ClusterQueues. */
   readonly readsAllWorkloads: boolean;
   readonly readsQueues: boolean;

@@ -32,7 +32,7 @@ export class Queries implements Disposable {
     const [failing] = this.#runtime.cache.failingRequired();
     if (failing) throw new HttpError(503, `The manager cannot list ${failing.kind.plural}, so it may be out of date.`);
 
-    const question = { ...topic, ...rights, body };
+    const question = { ...topic, ...rights, user: user.username, body };
     let reply = await this.#answerer.ask(question);
     if ('needsPods' in reply)
       reply = await this.#answerer.ask({ ...question, pods: await this.#pods(reply.needsPods) });

@@ -1,5 +1,5 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
-import { DependencyKeys, FieldManagers, Keys, type Configuration } from '@sluice/api';
+import { DependencyKeys, EXTENSION_ANNOTATION, FieldManagers, Keys, USER_ANNOTATION, type Configuration } from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
@@ -11,6 +11,7 @@ const any = (...conditions: string[]): string => `(${conditions.join(' || ')})`;
 const hasKey = (side: Side, field: Entries, key: string): string =>
   `(has(${side}.metadata.${field}) && ${literal(key)} in ${side}.metadata.${field})`;
 const differs = (path: string): string => `object.${path} != oldObject.${path}`;
+const annotationDiffers = (key: string): string => differs(`metadata.?annotations[?${literal(key)}]`);
 
 /** Both must be ours: with one kubeconfig for the manager and for kubectl, the user alone would let kubectl through. */
 export function notByManager(username: string): string {
@@ -60,6 +61,14 @@ export function changesQueuedJob(configuration: Configuration): string {
 export const changesRunningJob = ({ heldCondition = 'false' }: Adapter, configuration: Configuration): string =>
   `${asksForQueue('object', configuration)} && !(${heldCondition}) && ${differs('?spec')}`;
 
+export const changesUser = annotationDiffers(USER_ANNOTATION);
+
+/** An update that changes the user of a queued job, or puts a job in a queue. */
+export function bearsOnUser(configuration: Configuration): string {
+  const [was, is] = [asksForQueue('oldObject', configuration), asksForQueue('object', configuration)];
+  return `(${was} ? ${changesUser} : ${is})`;
+}
+
 /** A creation of one of the core kinds, or an update to more than its finalizers and owners. */
 export const changesCoreObject = any(
   'request.operation == "CREATE"',
@@ -72,6 +81,7 @@ export const changesCoreObject = any(
 export const changesWorkload = any(
   differs('?spec'),
   ...['admission', 'admissionChecks', 'reclaimablePods', 'clusterName'].map((field) => differs(`?status.?${field}`)),
+  annotationDiffers(EXTENSION_ANNOTATION),
   `(!object.?status.?admission.hasValue() && ${differs('?status')})`,
   ...dependenciesChanged,
   ...guardedMetadataChanged,

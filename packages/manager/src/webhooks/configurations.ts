@@ -12,9 +12,11 @@ import type { Adapter } from '@sluice/core';
 import { namesOf } from '../names.ts';
 import { MUTATING, VALIDATING } from '../resource-types.ts';
 import {
+  bearsOnUser,
   changesCoreObject,
   changesQueuedJob,
   changesRunningJob,
+  changesUser,
   changesWorkload,
   changesWorkloadOfPod,
   isPodOfSuspendedKind,
@@ -118,17 +120,17 @@ function webhooksOf(target: WebhookTarget): Webhook[] {
     const mutatesUpdates = adapter.defaultsOnUpdate
       ? updated.condition
       : adapter.heldBy === 'suspend' && changesRunningJob(adapter, configuration);
+    const mutatesOrKeepsUser = (mutatesUpdates ? `(${mutatesUpdates}) || ` : '') + bearsOnUser(configuration);
     const hooks: Omit<Webhook, 'type'>[] = [
       { verb: 'mutate', operations: ['CREATE'], condition: held },
       { verb: 'mutate', suffix: '-unlabelled', operations: ['CREATE'], condition: others, failsOpen: true },
-      ...(mutatesUpdates
-        ? [{ verb: 'mutate', suffix: '-update', ...updated, condition: mutatesUpdates } as const]
-        : []),
+      { verb: 'mutate', suffix: '-update', ...updated, condition: mutatesOrKeepsUser },
       { verb: 'validate', ...updated },
     ];
     return hooks.map((hook) => jobWebhook(target, adapter, hook));
   });
-  return [...ofCoreKinds, ...ofJobKinds, ...startedPodWebhooks(target)];
+  const keepsUser = { verb: 'mutate', suffix: '-update', operations: ['UPDATE'], condition: changesUser } as const;
+  return [...ofCoreKinds, { ...keepsUser, type: kinds.Workload }, ...ofJobKinds, ...startedPodWebhooks(target)];
 }
 
 function configurationOf(

@@ -20,6 +20,7 @@ import type { Adapter, JobContext } from '@sluice/core/internal';
 import type { AdmissionAnswer, AdmissionHandler, AdmissionRequest } from '@sluice/kube';
 import type { Runtime } from '../runtime.ts';
 import { STARTED_POD_PATH, webhookPath } from './paths.ts';
+import { userKeeper } from './users.ts';
 
 type Handlers = Record<string, AdmissionHandler>;
 
@@ -70,8 +71,8 @@ function ruleHandlers(rule: (typeof admissionRules)[number], { featureGates }: C
   // The manager's own writes never get here.
   const context = { byManager: false, featureGates };
   return {
-    [webhookPath('mutate', rule.type)]: ({ object }) => {
-      const defaulted = object ? rule.defaults?.(object, context) : undefined;
+    [webhookPath('mutate', rule.type)]: ({ object, oldObject }) => {
+      const defaulted = object && !oldObject ? rule.defaults?.(object, context) : undefined;
       // Workloads are as many as jobs, so they too get one call. The API server will drop a new one's status.
       const isChecked = defaulted && rule.type === kinds.Workload;
       const errors = isChecked ? rule.refusals({ ...defaulted, status: undefined }, undefined, context) : [];
@@ -102,5 +103,8 @@ export function webhookHandlers(runtime: Runtime): Handlers {
     ...runtime.adapters.map((adapter) => jobHandlers(adapter, runtime)),
     { [STARTED_POD_PATH]: startedPodHandler(runtime) },
   ];
-  return Object.fromEntries(all.flatMap((handlers) => Object.entries(handlers)));
+  const withUsers = [kinds.Workload, ...runtime.adapters.map(({ kind }) => kind)];
+  const [paths, keepingUser] = [withUsers.map((type) => webhookPath('mutate', type)), userKeeper(runtime)];
+  const entries = all.flatMap((handlers) => Object.entries(handlers));
+  return Object.fromEntries(entries.map(([path, each]) => [path, paths.includes(path) ? keepingUser(each) : each]));
 }

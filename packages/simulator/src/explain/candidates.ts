@@ -6,6 +6,7 @@ import type { Model } from '../model/model.ts';
 import { is, type ClusterState } from '../model/state.ts';
 import type { Change } from './explanation.ts';
 import type { Names } from './names.ts';
+import { userLimits } from './user-limits.ts';
 
 /** A waiting Workload in a model that has settled. */
 export interface PendingWorkload {
@@ -40,6 +41,7 @@ const MAX_NODE_TAINTS = 3;
 export function candidatesFor(pending: PendingWorkload): Candidates[][] {
   const others = [
     timeLimits(pending),
+    userLimits(pending),
     ...tolerations(pending),
     ...quotas(pending),
     levels(pending),

@@ -1,4 +1,12 @@
-import { formatAmount, Keys, toAmount, type ClusterQueue, type PodSet, type Workload } from '@sluice/api';
+import {
+  formatAmount,
+  Keys,
+  toAmount,
+  type ClusterQueue,
+  type PodSet,
+  type QueuePolicy,
+  type Workload,
+} from '@sluice/api';
 import { setIn } from '@sluice/core';
 import { describeTaint } from '@sluice/core/internal';
 import { durationText, type Change, type PrioritySource, type QuotaAddition } from './explanation.ts';
@@ -30,6 +38,7 @@ export function changedWorkload(workload: Workload, change: Change): Workload {
       });
     case 'quota':
     case 'preemption':
+    case 'userLimit':
       return workload;
   }
 }
@@ -40,6 +49,14 @@ export function changedQueue(queue: ClusterQueue, change: Change): ClusterQueue 
     (edited, [path, value]) => setIn(edited, ['spec', 'preemption', ...path.split('.')], value),
     queue,
   );
+}
+
+export function changedPolicy(policy: QueuePolicy, change: Change): QueuePolicy {
+  if (change.kind !== 'userLimit' || change.policy !== policy.metadata.name) return policy;
+  const { resource, limit } = change;
+  return resource
+    ? setIn(policy, ['spec', 'perUser', 'resources', resource], limit)
+    : setIn(policy, ['spec', 'perUser', 'maxRunning'], Number(limit));
 }
 
 function withMoreQuota(queue: ClusterQueue, additions: readonly QuotaAddition[]): ClusterQueue {
@@ -61,6 +78,10 @@ export function describeChange(change: Change): string {
     case 'preemption': {
       const settings = Object.entries(change.settings).map(([path, value]) => `preemption.${path}: ${value}`);
       return `${listed(settings)} in ClusterQueue ${change.clusterQueue}`;
+    }
+    case 'userLimit': {
+      const { resource, limit, policy } = change;
+      return `perUser.${resource ? `resources[${resource}]` : 'maxRunning'}: ${limit} in QueuePolicy ${policy}`;
     }
     case 'topology':
       return change.mode === 'required'

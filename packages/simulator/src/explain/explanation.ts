@@ -111,6 +111,8 @@ export type Change =
       readonly clusterQueue: string;
       readonly settings: Readonly<Record<string, string | number>>;
     }
+  /** A higher `perUser` limit. Without a resource it is `maxRunning`. */
+  | { readonly kind: 'userLimit'; readonly policy: string; readonly resource?: string; readonly limit: string }
   | { readonly kind: 'timeLimit'; readonly seconds: number }
   | { readonly kind: 'toleration'; readonly taint: Taint }
   | {

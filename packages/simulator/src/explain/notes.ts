@@ -4,6 +4,7 @@ import { describeHeldForPods, remedyFor, toHours, type Decision, type Inquiry } 
 import type { PendingWorkload } from './candidates.ts';
 import { durationText, type Remedy } from './explanation.ts';
 import { listed, type Names } from './names.ts';
+import { userNotes } from './user-limits.ts';
 
 const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "sluice doctor" names them';
 const SEARCH_LIMIT =
@@ -37,7 +38,7 @@ export function notesOn(
     );
     notes.push(`It may spend ${needed} ${alone.resource}-hours in this period, and running jobs leave ${left}`);
   }
-  notes.push(...timeNotes(pending));
+  notes.push(...userNotes(pending), ...timeNotes(pending));
   for (const { kind, name, share } of pastShares) {
     const part = `${Math.ceil(share / 10)}% of what could be lent`;
     notes.push(

@@ -2,7 +2,7 @@ import { defined, isTrue, keyOf, kinds, type KubeObject } from '@sluice/api';
 import { Model } from '../model/model.ts';
 import { is, isWorkload } from '../model/state.ts';
 import { candidatesFor, type PendingWorkload, type Candidates } from './candidates.ts';
-import { changedQueue, changedWorkload, describeChange } from './changes.ts';
+import { changedPolicy, changedQueue, changedWorkload, describeChange } from './changes.ts';
 import type { Change, Remedy } from './explanation.ts';
 import { awaitedBy, openChecksOf } from './from-status.ts';
 import { victimsOf } from './start-cause.ts';
@@ -66,7 +66,7 @@ function fromFirstFit(
   hasSteps: () => boolean,
 ): Candidates {
   const first = candidates.length > 0 ? candidates.at(0) : undefined;
-  if (!first || 'clusterQueue' in first) return candidates;
+  if (!first || 'clusterQueue' in first || 'policy' in first) return candidates;
   const key = keyOf(workload);
   const { step = candidates.length } =
     smallest(candidates, Infinity, (change, tried) => {
@@ -81,6 +81,7 @@ function fromFirstFit(
 const changed = (objects: readonly KubeObject[], change: Change, { workload, queue }: PendingWorkload): KubeObject[] =>
   objects.map((object) => {
     if (object === workload) return changedWorkload(workload, change);
+    if (is(kinds.QueuePolicy)(object)) return changedPolicy(object, change);
     return object === queue ? changedQueue(queue, change) : object;
   });
 

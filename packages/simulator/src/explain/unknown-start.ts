@@ -6,6 +6,7 @@ import { endOfChain } from './dependencies.ts';
 import type { UnknownStart } from './explanation.ts';
 import { awaitedBy } from './from-status.ts';
 import type { Names } from './names.ts';
+import { heldByUser } from './user-limits.ts';
 
 export const awaitsChecks = (workload: Workload): boolean =>
   holdsQuota(workload) && !isTrue(workload, 'Admitted') && !isTrue(workload, 'Evicted') && !remainingPodsOf(workload);
@@ -86,8 +87,9 @@ export function whyUnknown(model: Model, key: string, names: Names, isCutShort: 
   const head = verdict?.kind === 'behindHead' ? headBefore(model, order.slice(0, order.indexOf(key))) : undefined;
   const first = isKept && own.reservedStart?.workload !== key ? own.reservedStart?.workload : head;
   const inquiry = (first && scheduler.inquire(first, now)) || own;
+  const ofUser = heldByUser(model.workload(key), own, model).keys;
   const holders = Object.groupBy(
-    [...new Set([...inquiry.inTheWay, ...spendersAgainst(inquiry, model)])]
+    [...new Set([...inquiry.inTheWay, ...spendersAgainst(inquiry, model), ...ofUser])]
       .filter((each) => model.workloads.has(each))
       .sort(),
     (each) => {

@@ -1,7 +1,7 @@
 // Applies manifests without a cluster: the API server's defaults, the webhooks, and a Workload for each job.
-import { defined, admissionRules, fieldErrorsOf, kinds, timestamp } from '@sluice/api';
+import { defined, admissionRules, fieldErrorsOf, kinds, timestamp, USER_ANNOTATION } from '@sluice/api';
 import type { KubeObject, FieldError, Workload } from '@sluice/api';
-import { getIn, queueNameOf, setIn } from '@sluice/core';
+import { getIn, queueNameOf, setIn, withAnnotations } from '@sluice/core';
 import {
   NO_PODS,
   ancestryOf,
@@ -53,6 +53,8 @@ export interface AppliedManifests {
 export interface ManifestOptions extends TypeOptions, ReviewOptions {
   /** The default for objects without a namespace. */
   readonly namespace?: string;
+  /** Who submits the jobs that state no user. */
+  readonly user?: string;
 }
 
 /** The objects that are queued together: one job, or the Pods of a Pod group. */
@@ -87,7 +89,9 @@ export function takeIn(
     const wrongType = types.errorOf(manifest);
     if (wrongType) return [wrongType];
     const [kind, adapter] = [types.kindOf(manifest), types.adapterOf(manifest)];
-    const object = withServerFields(manifest, kind, index, options.namespace ?? 'default', context);
+    const user = manifest.metadata.annotations?.[USER_ANNOTATION] || options.user;
+    const submitted = isJob(manifest) ? withAnnotations(manifest, { [USER_ANNOTATION]: user }) : manifest;
+    const object = withServerFields(submitted, kind, index, options.namespace ?? 'default', context);
     const result = adapter ? admitJob(adapter, object, context) : admitSetting(kind, object, context);
     const errors = [
       ...(kind ? metadataErrors(manifest) : []),

@@ -1,5 +1,6 @@
 import {
   defined,
+  EXTENSION_ANNOTATION,
   holdsQuota,
   InputError,
   isTrue,
@@ -137,7 +138,7 @@ export class Model {
         all.push(...decisions);
         for (const decision of decisions) this.#bringInNext(decision);
       }
-      for (const { workload } of all.slice(before)) this.#write(workload);
+      for (const { workload } of all.slice(before)) this.#writeDecision(workload);
       this.scheduler.takeChanges();
       // Only released quota, or Pods that became ready, can give the scheduler more to do.
       const mayGoOn = all.length > before && this.configuration.waitForPodsReady.blockAdmission;
@@ -189,6 +190,12 @@ export class Model {
       ? workload.status?.conditions
       : withCondition(workload.status?.conditions, GONE, this.#now);
     this.#perform(clearRemainingPods({ ...workload, status: { ...workload.status, conditions } }, this.#now).effects);
+  }
+
+  /** The request for an earlier run's extension is removed first, in a write of its own. */
+  #writeDecision(key: string): void {
+    const hadAsked = this.workload(key).metadata.annotations?.[EXTENSION_ANNOTATION] !== undefined;
+    if (this.#write(key) && hadAsked) this.#write(key);
   }
 
   #write(key: string): boolean {

@@ -1,4 +1,4 @@
-import { defined, kinds, timestamp, type PodSet, type QueuePolicy, type Workload } from '@sluice/api';
+import { defined, kinds, timestamp, USER_ANNOTATION, type PodSet, type QueuePolicy, type Workload } from '@sluice/api';
 import { describeVerdict, type Verdict } from '@sluice/core';
 import { getOrCreate } from '@sluice/core/internal';
 import { Model } from '../model/model.ts';
@@ -109,7 +109,7 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
 
   function arrive(index: number): void {
     const job = jobAt(index);
-    const { arrival, runtime, timeLimit, route } = job;
+    const { arrival, runtime, timeLimit, user, route } = job;
     const destination = destinationOf(route);
     if (typeof destination === 'string') return leaveOut(destination);
     const { namespace, queueName, clusterQueue, priority } = destination;
@@ -117,7 +117,8 @@ export function replay(cluster: Omit<ClusterState, 'now'>, trace: Trace, options
     if (typeof placed === 'string') return leaveOut(placed);
     const { podSets } = placed;
     const name = nameAt(index);
-    const { annotations, assumption: unknown } = dependencies.of(job, name);
+    const { annotations: after, assumption: unknown } = dependencies.of(job, name);
+    const annotations = user === undefined ? after : { ...after, [USER_ANNOTATION]: user };
     model.apply({
       apiVersion: kinds.Workload.apiVersion,
       kind: 'Workload',

@@ -1,5 +1,5 @@
 // What `sluice status` and the dashboard both say of one queue.
-import { findCondition, toAmount } from '@sluice/api';
+import { findCondition, parseQuantity, toAmount } from '@sluice/api';
 import type { ClusterQueue, Cohort, LocalQueue, Quantity, QueuePolicy } from '@sluice/api';
 import type { Scheduler } from '@sluice/core/internal';
 import type { OwnQuota } from './quota-trees.ts';
@@ -47,7 +47,7 @@ export function countsOf(queue: ClusterQueue | LocalQueue): QueueCounts {
 export interface PolicyInForce {
   /** The QueuePolicies that apply, in order of precedence. The budget of each counts. */
   readonly names: readonly string[];
-  /** Each from the first of them that sets it. */
+  /** Each from the first of them that sets it, but of each limit for users the lowest. */
   readonly settings: Omit<QueuePolicy['spec'], 'targetRef' | 'budget'>;
 }
 
@@ -60,5 +60,18 @@ export function policyInForce(scheduler: Scheduler, clusterQueue: string): Polic
       settings[field] = typeof value === 'object' ? { ...(settings[field] as object), ...value } : value;
     }
   }
+  if (settings.perUser) settings.perUser = { ...settings.perUser, ...lowestUserLimits(policies) };
   return { names: policies.map(({ metadata }) => metadata.name), settings };
+}
+
+function lowestUserLimits(policies: readonly QueuePolicy[]): QueuePolicy['spec']['perUser'] {
+  const stated = policies.flatMap(({ spec }) => spec.perUser ?? []);
+  const counts = stated.flatMap(({ maxRunning }) => maxRunning ?? []);
+  const highestFirst = stated
+    .flatMap(({ resources = {} }) => Object.entries(resources))
+    .sort(([, a], [, b]) => Number(parseQuantity(b) - parseQuantity(a)));
+  return {
+    ...(counts.length > 0 && { maxRunning: Math.min(...counts) }),
+    ...(highestFirst.length > 0 && { resources: Object.fromEntries(highestFirst) }),
+  };
 }

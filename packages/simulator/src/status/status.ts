@@ -1,4 +1,13 @@
-import { PODS_REMAINING, defined, findCondition, formatAmount, keyOf, kinds, remainingPodsOf } from '@sluice/api';
+import {
+  PODS_REMAINING,
+  defined,
+  findCondition,
+  formatAmount,
+  keyOf,
+  kinds,
+  remainingPodsOf,
+  userOf,
+} from '@sluice/api';
 import type { RemainingPods, Workload } from '@sluice/api';
 import { ascending } from '@sluice/core/internal';
 import { withoutHiddenNames } from '../explain/names.ts';
@@ -31,6 +40,7 @@ export interface WaitingWorkload {
   readonly localQueue: string;
   /** As `namespace/job/name`, or by the Workload's name if it has no single owner. */
   readonly name: string;
+  readonly user: string;
   /** In its ClusterQueue, from 1. One that is gated or on hold has none. */
   readonly position?: number;
   readonly priority: number;
@@ -42,6 +52,7 @@ export interface WaitingWorkload {
 export interface HeldForPods {
   readonly clusterQueue: string;
   readonly name: string;
+  readonly user: string;
   readonly pods: RemainingPods;
   readonly since: string;
 }
@@ -51,6 +62,8 @@ export interface StatusOptions {
   readonly name?: string;
   /** How many Workloads to name in each list. */
   readonly waiting: number;
+  /** Names and counts only the Workloads of this user. The queues' own figures stay whole. */
+  readonly user?: string;
   /** Names only the Workloads of this namespace. */
   readonly workloadsOf?: string;
   /** Shows only the ClusterQueues that this namespace's LocalQueues lead to, and the Cohorts above them. */
@@ -58,19 +71,23 @@ export interface StatusOptions {
 }
 
 export function statusOf(cluster: LiveCluster, options: StatusOptions): ClusterStatus {
-  const { name, waiting, workloadsOf, queuesOf } = options;
+  const { name, waiting, user, workloadsOf, queuesOf } = options;
   const mayRead = (namespace = ''): boolean => (workloadsOf ?? namespace) === namespace;
-  const isNamed = ({ metadata }: Workload): boolean => mayRead(metadata.namespace);
+  const isNamed = (workload: Workload): boolean =>
+    mayRead(workload.metadata.namespace) && (user === undefined || userOf(workload) === user);
+  // A count of hidden Workloads would tell who their user is.
+  const counted = (all: readonly Workload[]): readonly Workload[] => (user === undefined ? all : all.filter(isNamed));
   const waiterOf = (workload: Workload, position?: number): WaitingWorkload =>
     waitingWorkloadOf(withoutHiddenNames(workload, mayRead), position);
 
   function workloadsIn(queue: string): Pick<QueueStatus, keyof typeof NO_WORKLOADS> {
-    const held = cluster.reservedIn(queue).filter(remainingPodsOf);
+    const held = counted(cluster.reservedIn(queue).filter(remainingPodsOf));
     const all = cluster.waitingIn(queue);
     const inLine = (waiting > 0 && cluster.scheduler.pendingInOrder(queue)) || [];
     const waiters = inLine
       .entries()
       .filter(([, key]) => workloadsOf === undefined || key.startsWith(`${workloadsOf}/`))
+      .filter(([, key]) => user === undefined || isNamed(cluster.workload(key)))
       .take(waiting)
       .map(([index, key]) => waiterOf(cluster.workload(key), index + 1))
       .toArray();
@@ -82,7 +99,7 @@ export function statusOf(cluster: LiveCluster, options: StatusOptions): ClusterS
     const named = held.filter(isNamed).map((workload) => heldForPodsOf(workload, queue));
     const heldForPods = named.sort((a, b) => ascending(a.since, b.since)).slice(0, waiting);
     const moreHeldForPods = held.length - heldForPods.length;
-    return { heldForPods, moreHeldForPods, waiters, moreWaiters: all.length - waiters.length };
+    return { heldForPods, moreHeldForPods, waiters, moreWaiters: counted(all).length - waiters.length };
   }
 
   const ownQueues = cluster.list(kinds.LocalQueue).filter(({ metadata }) => metadata.namespace === queuesOf);
@@ -158,6 +175,7 @@ function waitingWorkloadOf(workload: Workload, position: number | undefined): Wa
   return {
     localQueue: `${workload.metadata.namespace}/${workload.spec.queueName ?? ''}`,
     name: nameOf(workload),
+    user: userOf(workload),
     position,
     priority: workload.spec.priority ?? 0,
     since: sinceOf(workload),
@@ -168,5 +186,5 @@ function waitingWorkloadOf(workload: Workload, position: number | undefined): Wa
 function heldForPodsOf(workload: Workload, clusterQueue: string): HeldForPods {
   const pods = defined(remainingPodsOf(workload), 'A Workload is listed for Pods that it does not have');
   const condition = defined(findCondition(workload, PODS_REMAINING), 'Pods remain without the condition');
-  return { clusterQueue, name: nameOf(workload), pods, since: condition.lastTransitionTime };
+  return { clusterQueue, name: nameOf(workload), user: userOf(workload), pods, since: condition.lastTransitionTime };
 }

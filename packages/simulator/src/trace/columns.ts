@@ -99,6 +99,7 @@ const ROLE_NAMES: Record<Role, string> = {
   state: 'whether it had ended',
   namespace: 'namespace',
   queue: 'LocalQueue',
+  user: 'user',
   partition: 'partition',
   account: 'account',
   priority: 'priority',

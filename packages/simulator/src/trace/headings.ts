@@ -16,6 +16,7 @@ const HEADINGS = {
   state: 'state status jobstate',
   namespace: 'namespace',
   queue: 'queue queuename localqueue',
+  user: 'user username userid submitter submittedby',
   partition: 'partition',
   account: 'account',
   priority: 'priority priorityclass',

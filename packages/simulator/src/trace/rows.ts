@@ -77,6 +77,7 @@ export class RowReader {
       arrival: this.#arrival(row),
       runtime: row.read(roles.runtime, spanOf) ?? this.#timeBetween(row),
       timeLimit: this.#timeLimit(row),
+      user: row.text(roles.user) || undefined,
       podSets: size.podSets,
       route: this.#route(row, size),
       dependencies: [roles.after, roles.afterAny].flatMap(

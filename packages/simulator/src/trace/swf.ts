@@ -18,7 +18,7 @@ const FIELDS: readonly (readonly [name: string, as?: string])[] = [
   ['requested time', 'time limit'],
   ['requested memory'],
   ['status', 'whether it is a part of a job'],
-  ['user'],
+  ['user', 'user'],
   ['group'],
   ['executable'],
   ['queue'],
@@ -27,6 +27,7 @@ const FIELDS: readonly (readonly [name: string, as?: string])[] = [
   ['think time'],
 ];
 const NAMES = FIELDS.map(([name]) => name);
+const USER = NAMES.indexOf('user');
 const STATUS = NAMES.indexOf('status');
 /** The statuses of a line that is one run of a job which was swapped out or checkpointed. */
 const PARTS = new Set([2, 3, 4]);
@@ -94,6 +95,7 @@ export function parseSwf(text: string, source: string, renames: readonly Rename[
       arrival: submit < 0 ? NaN : start + submit,
       runtime,
       timeLimit: limit > 0 ? limit : undefined,
+      user: Number(cells[USER]) === -1 ? undefined : cells[USER],
       podSets: trace.pods(allocated > 0 ? allocated : requested, requests),
       route: queue < 0 ? ANYWHERE : trace.shared({ queue: String(queue) }),
     };

@@ -8,6 +8,7 @@ export interface TraceJob {
   /** Infinity for a job that runs until whatever time limit it gets. */
   readonly runtime: number;
   readonly timeLimit: number | undefined;
+  readonly user?: string;
   /** Jobs that are alike should share this list: it saves memory and time. */
   readonly podSets: PodSet[];
   readonly route: Route;
@@ -65,10 +66,11 @@ export class TraceBuilder implements Trace {
   readonly assumed = new Map<string, number>();
   readonly columns: ColumnUse[] = [];
   readonly #podSets = new Map<string, PodSet[]>();
+  readonly #users = new Map<string, string>();
   readonly #shared = new Map<string, unknown>();
 
   add(job: TraceJob, assumptions: readonly string[] = []): void {
-    const { name, arrival, runtime, timeLimit, podSets, route, dependencies } = job;
+    const { name, arrival, runtime, timeLimit, user, podSets, route, dependencies } = job;
     if (!(runtime > 0)) return countIn(this.leftOut, 'no run time');
     if (!podSets.some(({ count }) => count > 0)) return countIn(this.leftOut, 'no size');
     for (const assumption of assumptions) countIn(this.assumed, assumption);
@@ -77,6 +79,7 @@ export class TraceBuilder implements Trace {
       arrival: Math.floor(arrival),
       runtime: Math.ceil(runtime),
       timeLimit: timeLimit ? Math.ceil(timeLimit) : undefined,
+      user: user && getOrCreate(this.#users, user, () => user),
       podSets,
       route,
       ...(dependencies?.length && { dependencies }),

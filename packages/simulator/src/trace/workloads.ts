@@ -1,9 +1,11 @@
 import {
   dependenciesOf,
+  extensionOf,
   findCondition,
   InputError,
   PODS_REMAINING,
   recordedLimitOf,
+  USER_ANNOTATION,
   type KubeObject,
   type Workload,
 } from '@sluice/api';
@@ -29,7 +31,8 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
     if (problem) countIn(trace.leftOut, problem);
     const created = Date.parse(job.metadata.creationTimestamp ?? '') / 1000 || 0;
     for (const workload of workloads) {
-      const { queueName: queue, priority, maximumExecutionTimeSeconds: timeLimit } = workload.spec;
+      const { queueName: queue, priority, maximumExecutionTimeSeconds: ownLimit } = workload.spec;
+      const timeLimit = extensionOf(workload)?.granted ? limitOf(workload) : ownLimit;
       const runtime = annotated(job, RUNTIME, spanOf, source) ?? timeRun(workload, now);
       const assumptions = [
         // The replay counts those whose limit depends on its policies.
@@ -42,6 +45,7 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
           arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
           runtime: runtime ?? limitOf(workload),
           timeLimit,
+          user: workload.metadata.annotations?.[USER_ANNOTATION],
           podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
           route: trace.shared({ namespace: workload.metadata.namespace, queue, priority }),
           dependencies: dependenciesOf(workload),
@@ -81,6 +85,7 @@ function timeRun(workload: Workload, now: number): number | undefined {
   return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, limitOf(workload)));
 }
 
-/** Its own time limit, or the one that a QueuePolicy gave to its run. */
+/** Its own time limit, or the one that a QueuePolicy gave to its run, with its extension. */
 const limitOf = (workload: Workload): number =>
-  workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity;
+  (workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity) +
+  (extensionOf(workload)?.granted ?? 0);

@@ -1,4 +1,4 @@
-import { CONTAINER_LISTS, Keys, kinds } from '@sluice/api';
+import { CONTAINER_LISTS, Keys, USER_ANNOTATION, kinds } from '@sluice/api';
 import type {
   Configuration,
   Container,
@@ -22,7 +22,7 @@ import type { Priority } from './priority.ts';
 const OWN_LABELS: readonly string[] = [Keys.jobUid, Keys.multiKueueOrigin];
 
 const isCopiedAnnotation = (key: string): boolean =>
-  key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy;
+  key.startsWith(Keys.provisioningParameterPrefix) || key === Keys.admissionGatedBy || key === USER_ANNOTATION;
 
 /** A job may repeat an environment variable, and the last value wins. A Workload's schema allows each name once. */
 function withUniqueEnv(container: Container): Container {

@@ -47,13 +47,18 @@ export function inManagedNamespace({ metadata }: KubeObject, { cluster, configur
   return !!namespace && matchesSelector(configuration.managedJobsNamespaceSelector, namespace.metadata.labels ?? {});
 }
 
+const asksForQueue = (object: KubeObject, { configuration }: Context): boolean =>
+  configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
+
 export function scopeOf<T extends KubeObject>(adapter: Adapter<T>, job: T, context: JobContext): Scope {
-  const asksForQueue = (object: KubeObject): boolean =>
-    context.configuration.manageJobsWithoutQueueName || queueNameOf(object) !== undefined;
   const overruled = adapter.manages?.(job);
   if (overruled === false || !inManagedNamespace(job, context)) return { is: 'unmanaged' };
   if (overruled) return { is: 'managed' };
+  return ancestorScopeOf(job, context) ?? { is: asksForQueue(job, context) ? 'managed' : 'unmanaged' };
+}
 
+/** The scope that its owners give a job, if any of them is queued or cannot be traced. */
+export function ancestorScopeOf(job: KubeObject, context: JobContext): Scope | undefined {
   let ancestor: KubeObject | undefined;
   let owner = controllerOf(job);
   for (let depth = 1; owner && context.ancestry.has(typeKey(owner)); depth++) {
@@ -68,9 +73,8 @@ export function scopeOf<T extends KubeObject>(adapter: Adapter<T>, job: T, conte
     }
     // An object that only has the owner's name lends the job no quota.
     if (parent.metadata.uid !== owner.uid) break;
-    if (context.ancestry.get(typeKey(owner)) === 'queued' && asksForQueue(parent)) ancestor = parent;
+    if (context.ancestry.get(typeKey(owner)) === 'queued' && asksForQueue(parent, context)) ancestor = parent;
     owner = controllerOf(parent);
   }
-  if (ancestor) return { is: 'child', ancestor };
-  return { is: asksForQueue(job) ? 'managed' : 'unmanaged' };
+  return ancestor && { is: 'child', ancestor };
 }

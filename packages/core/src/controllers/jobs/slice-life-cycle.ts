@@ -1,4 +1,4 @@
-import { defined, isTrue, keyOf, recordedLimitOf, type Workload } from '@sluice/api';
+import { EXTENSION_ANNOTATION, defined, extensionOf, isTrue, keyOf, recordedLimitOf, type Workload } from '@sluice/api';
 import {
   NO_EFFECTS,
   create,
@@ -12,6 +12,7 @@ import {
   type ReconcileResult,
 } from '../../base/effects.ts';
 import { sameJson, setIn } from '../../base/json.ts';
+import { withAnnotations } from '../../base/metadata.ts';
 import { presentAmong } from '../../base/pods/activity.ts';
 import { OUT_OF_SYNC, REPLACED, countIn, type PodContext } from '../../base/pods/lookup.ts';
 import type { Unit } from '../../sdk/contract.ts';
@@ -119,9 +120,13 @@ function syncSuccessor(
   );
 }
 
-/** A successor keeps the worker cluster and, once it has quota, the job's time limit and execution time so far. */
+/** A successor keeps the worker cluster and, once it has quota, the job's time limit, extension and time so far. */
 function inherit(slice: Workload, predecessor: Workload, now: number): readonly Effect[] {
   const [draft, before] = [new Draft(slice, now), new Draft(predecessor, now)];
+  const granted = before.is('Evicted') ? 0 : extensionOf(predecessor)?.granted;
+  const hasAsked = slice.metadata.annotations?.[EXTENSION_ANNOTATION] !== undefined || extensionOf(slice);
+  if (granted && draft.is('QuotaReserved') && !hasAsked)
+    return update(slice, withAnnotations(slice, { [EXTENSION_ANNOTATION]: `${granted}s` }));
   if (!draft.status.nominatedClusterNames?.length) draft.status.clusterName ??= before.status.clusterName;
   const limit = recordedLimitOf(predecessor);
   if (draft.is('QuotaReserved') && before.is('Admitted') && limit !== recordedLimitOf(slice)) recordLimit(draft, limit);

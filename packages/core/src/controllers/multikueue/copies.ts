@@ -1,5 +1,6 @@
 // What the hub puts on a worker: a copy of the Workload and, on the worker that wins, the job.
 import { Keys, findCondition, isEquivalent, isTrue, type Configuration, type KubeObject } from '@sluice/api';
+import { EXTENSION_ANNOTATION, USER_ANNOTATION, extensionOf, userOf } from '@sluice/api';
 import type { Workload, WorkloadSpec } from '@sluice/api';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic } from '../../sdk/elastic.ts';
@@ -13,13 +14,19 @@ import type { DispatchableKind } from './worker-cluster.ts';
 function remoteHeaderOf({ apiVersion, kind, metadata }: KubeObject, { multiKueue }: Configuration): KubeObject {
   const { name, namespace, uid = '' } = metadata;
   const labels = { ...metadata.labels, [Keys.multiKueueOrigin]: multiKueue.origin };
-  const annotations = { ...metadata.annotations, [Keys.multiKueueOriginUid]: uid };
+  const annotations = { ...metadata.annotations, [Keys.multiKueueOriginUid]: uid, [USER_ANNOTATION]: userOf({ metadata }) };
   return withoutDependencies({ apiVersion, kind, metadata: { name, namespace, labels, annotations } });
 }
 
 export function newCopy(workload: Workload, configuration: Configuration): KubeObject {
   const spec = { ...workload.spec, preemptionGates: [{ name: Keys.multiKueue }] };
   return setIn(withLabels(remoteHeaderOf(workload, configuration), { [Keys.jobUid]: undefined }), ['spec'], spec);
+}
+
+/** A copy enforces the time limit too, so it asks for what the hub has granted. */
+export function withExtensionOf(workload: Workload, copy: Workload): Workload {
+  const extension = isTrue(copy, 'QuotaReserved') ? extensionOf(workload) : undefined;
+  return extension ? withAnnotations(copy, { [EXTENSION_ANNOTATION]: `${extension.granted}s` }) : copy;
 }
 
 /** Points a remote job at its Workload, unless it has several. */

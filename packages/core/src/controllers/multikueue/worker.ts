@@ -16,7 +16,7 @@ import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
 import { byOwnerUid } from '../../base/lookup.ts';
 import { dropFinalizer } from '../workloads/ending.ts';
-import { boundTo, newCopy, jobEndOf, newRemoteJob, whyUnusable, updatedSpec } from './copies.ts';
+import { boundTo, newCopy, jobEndOf, newRemoteJob, whyUnusable, updatedSpec, withExtensionOf } from './copies.ts';
 import { copyOn, remoteJobOn, dispatchOf, isReserving, runsOn, workersOf, type Dispatch } from './dispatch.ts';
 import { remoteJobsOf, type MultiKueueContext, type WorkerCluster } from './worker-cluster.ts';
 import { isReadyToDispatch, nominate } from './nomination.ts';
@@ -65,7 +65,7 @@ export function reconcileWorker(ownerKey: string, worker: WorkerCluster, context
     return due > context.now ? { effects: [], wakeAt: due } : clear();
   }
   return mergeResults([
-    { effects: update(copy, { ...copy, spec: spec ?? copy.spec }) },
+    { effects: update(copy, withExtensionOf(dispatch.workload, { ...copy, spec: spec ?? copy.spec })) },
     inSequence(
       () => openGate(copy, dispatch, context),
       () => (isTrue(copy, 'Admitted') ? runJobs(dispatch, worker, remoteJobs, context) : []),

@@ -1,4 +1,12 @@
-import { FieldManagers, HANDED_OVER, PODS_REMAINING, findCondition, isRecord, withCondition } from '@sluice/api';
+import {
+  EXTENDED,
+  FieldManagers,
+  HANDED_OVER,
+  PODS_REMAINING,
+  findCondition,
+  isRecord,
+  withCondition,
+} from '@sluice/api';
 import type { Condition, Configuration, Workload, WorkloadStatus } from '@sluice/api';
 import { earliest, normal, warning, type Effect, type KubeEvent, type WritePriority } from '../../base/effects.ts';
 import { sameJson, unlessEmpty } from '../../base/json.ts';
@@ -15,6 +23,7 @@ const OWN_CONDITIONS = new Set([
   'PodsReady',
   'PodsScheduled',
   'TimeLimited',
+  EXTENDED,
   'PodsUnschedulable',
   'Finished',
   PODS_REMAINING,

@@ -1,4 +1,12 @@
-import { PODS_REMAINING, defined, timestamp, type AdmissionCheckState, type Workload } from '@sluice/api';
+import {
+  EXTENDED,
+  PODS_REMAINING,
+  defined,
+  extensionOf,
+  timestamp,
+  type AdmissionCheckState,
+  type Workload,
+} from '@sluice/api';
 import type { Effect } from '../../base/effects.ts';
 import { editStatus, type Draft } from './draft.ts';
 
@@ -72,14 +80,16 @@ export function unadmit(draft: Draft): void {
   const expired = draft.condition('Evicted')?.reason === 'DeactivatedDueToMaximumExecutionTimeExceeded';
   if (draft.is('Admitted') && !expired) {
     const seconds = Math.max(0, Math.floor((draft.now - draft.since('Admitted')) / 1000));
-    draft.status.accumulatedPastExecutionTimeSeconds =
-      (draft.status.accumulatedPastExecutionTimeSeconds ?? 0) + seconds;
+    const total = (draft.status.accumulatedPastExecutionTimeSeconds ?? 0) + seconds;
+    // The next run has no extension, so time that one paid for would leave it none at all.
+    draft.status.accumulatedPastExecutionTimeSeconds = total - Math.min(total, extensionOf(draft)?.granted ?? 0);
   }
   // PodsReady is reset in this write. A separate one could land after the next admission, which would then look ready.
   if (draft.is('Admitted') && draft.condition('PodsReady')) awaitPods(draft);
   if (draft.is('PodsScheduled')) draft.set('PodsScheduled', false, 'WaitForStart', 'The Workload is not admitted');
   draft.set('Admitted', false, 'NoReservation', 'The Workload has no quota');
   draft.unset('TimeLimited');
+  draft.unset(EXTENDED);
 }
 
 export function awaitPods(draft: Draft): void {

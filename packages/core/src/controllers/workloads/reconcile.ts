@@ -12,7 +12,7 @@ import { noteRemainingPods } from './release.ts';
 import { requeue } from './requeueing.ts';
 import { applySecondPass } from './second-pass.ts';
 import { applyStopPolicies } from './stop-policies.ts';
-import { enforceTimeLimit } from './time-limit.ts';
+import { dropExtension, enforceTimeLimit } from './time-limit.ts';
 
 /** Sets `PodsRemaining` in the same write as an eviction. Otherwise a deactivation would free the quota while Pods run. */
 const keepQuotaForPods: Rule = (draft, { hasManagedJob }) => {
@@ -60,6 +60,8 @@ export function reconcileWorkload(workload: Workload, context: RuleContext, now:
   if (workload.spec.active && isTrue(workload, 'DeactivationTarget')) {
     return { effects: update(workload, setIn(workload, ['spec', 'active'], false)) };
   }
+  const dropping = dropExtension(workload);
+  if (dropping.length > 0) return { effects: dropping };
   const draft = new Draft(workload, now);
   const whileActive = variantOf(workload) ? WHILE_VARIANT : WHILE_ACTIVE;
   for (const rule of workload.spec.active ? whileActive : WHILE_INACTIVE) {

@@ -40,20 +40,27 @@ function nominateSmaller(attempt: AdmissionAttempt, starts: ScanStarts, full: No
   return largest ?? (full.isVetoed ? nominateWith(smallestCountOf(flexible)) : undefined);
 }
 
+const barOf = (attempt: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined =>
+  firstAnswer(attempt.policies, (policy) => policy.bars?.(attempt, podCounts));
+
+const liftableVetoOf: typeof vetoOf = (attempt, podCounts, victims) =>
+  firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
+
 export const vetoOf = (
   attempt: AdmissionAttempt,
   podCounts: readonly number[],
   victims: readonly Victim[],
-): Verdict | undefined => firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
+): Verdict | undefined => barOf(attempt, podCounts) ?? liftableVetoOf(attempt, podCounts, victims);
 
 /** Nobody is preempted to lift a policy's veto, but the victims that quota calls for may lift it. */
 export function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
   const podCounts = attempt.workload.shape.podSetInfos.map(countOf);
-  const veto = vetoOf(attempt, podCounts, []);
-  if (veto && !attempt.queue.mayPreempt) return { victims: [], verdict: veto, isVetoed: true, next: [] };
+  const bar = barOf(attempt, podCounts);
+  const veto = bar ?? liftableVetoOf(attempt, podCounts, []);
+  if (veto && (bar || !attempt.queue.mayPreempt)) return { victims: [], verdict: veto, isVetoed: true, next: [] };
   const nomination = nominateByQuota(attempt, starts, countOf);
   const { victims, next } = nomination;
-  const verdict = veto && victims.length > 0 ? vetoOf(attempt, podCounts, victims) : veto;
+  const verdict = veto && victims.length > 0 ? liftableVetoOf(attempt, podCounts, victims) : veto;
   return verdict ? { victims: [], verdict, isVetoed: true, next } : nomination;
 }
 

@@ -130,6 +130,7 @@ export class Cache {
     const { size } = this.index.outdated;
     if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
     this.#syncDevices();
+    for (const policy of this.policies) policy.settle?.();
   }
 
   /** Reindexes some of the Workloads that were too many for `settle`. Returns whether there were any. */

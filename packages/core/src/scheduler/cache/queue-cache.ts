@@ -248,8 +248,9 @@ export class QueueCache {
     const settings: QueueSettings = {};
     if (above.length > 0) for (const policy of this.#policies) Object.assign(settings, policy.settingsFrom?.(above));
     if (sameJson(settings, queue.settings)) return;
-    // Policies count a running Workload by its queue's settings, so it must be taken out under the old ones.
-    this.#index.reindex(queue.reserved, () => (queue.settings = settings));
+    // Policies count a running Workload or a claim by its queue's settings, so it must be taken out under the old ones.
+    const counted = [...queue.reserved, ...queue.claims.values().map(({ preemptor }) => preemptor)];
+    this.#index.reindex(counted, () => (queue.settings = settings));
     this.#index.reindexLater(workloadsOf(queue));
   }
 

@@ -123,6 +123,7 @@ export class WorkloadCache {
       this.#forgetPreemptions(workload);
     this.#index.reindex([workload], () => {
       if (!isAlike || facts.queueName !== workload.facts.queueName || facts.isInBackoff) workload.verdict = undefined;
+      if (facts.askedExtension !== workload.facts.askedExtension) workload.unstoredExtension = undefined;
       workload.facts = facts;
       workload.shape = shape;
       workload.localQueue = this.#queueCache.localQueue(`${facts.namespace}/${facts.queueName}`);
@@ -174,6 +175,7 @@ function isSameQuota(a: HeldQuota, b: HeldQuota | undefined): boolean {
 function wantsTheSame(
   old: WorkloadFacts,
   {
+    user,
     queueName,
     replaces,
     timeLimit,
@@ -186,6 +188,7 @@ function wantsTheSame(
   }: WorkloadFacts,
 ): boolean {
   return (
+    user === old.user &&
     queueName === old.queueName &&
     replaces === old.replaces &&
     timeLimit === old.timeLimit &&

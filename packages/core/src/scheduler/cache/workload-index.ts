@@ -2,7 +2,7 @@ import { defined } from '@sluice/api';
 import { updateSet } from '../../base/maps.ts';
 import type { Claim } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { PolicyHooks } from '../model/policy.ts';
+import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
 import { isSameShape } from '../model/shapes.ts';
 import {
   chargedTo,
@@ -27,6 +27,8 @@ export class WorkloadIndex {
   readonly namespaces = new Map<string, Readonly<Record<string, string>>>();
   /** Workloads to reindex before the next cycle, since an edit of another object bears on their requests or eligibility. */
   readonly outdated = new Set<WorkloadInfo>();
+  /** Workloads that ask for more time, and have no answer yet. */
+  readonly extending = new Set<WorkloadInfo>();
   /** How many Workloads hold quota while their Pods are not ready. */
   unready = 0;
   readonly #changeLog: ChangeLog;
@@ -97,7 +99,10 @@ export class WorkloadIndex {
     const queue = workload.role === 'pending' && !facts.isInBackoff ? queueOf(workload) : undefined;
     const isEligible = queue !== undefined && this.#isEligible(workload, queue);
     if (workload.claim && !(isEligible && isUnchanged(workload.claim))) this.#allocations.endClaim(workload);
+    this.#countClaim(workload, 1);
+    workload.group = isEligible ? firstAnswer(this.#policies, (each) => each.groupOf?.(workload, queue)) : undefined;
     if (isEligible && !workload.claim) queue.pending.add(workload);
+    if (facts.askedExtension !== undefined && !workload.unstoredExtension) this.extending.add(workload);
   }
 
   #isEligible(workload: WorkloadInfo, queue: ClusterQueueState): boolean {
@@ -114,10 +119,16 @@ export class WorkloadIndex {
     const { facts, localQueue } = workload;
     if (workload.eqClass) defined(localQueue.queue, 'A queued Workload has no ClusterQueue').pending.delete(workload);
     this.#count(workload, -1);
+    this.#countClaim(workload, -1);
+    if (facts.askedExtension !== undefined) this.extending.delete(workload);
     workload.role = 'none';
     localQueue.workloads.delete(workload);
     if (facts.replaces && this.#successors.has(facts.replaces))
       updateSet(this.#successors, facts.replaces, workload, -1);
+  }
+
+  #countClaim({ claim }: WorkloadInfo, sign: 1 | -1): void {
+    if (claim) for (const policy of this.#policies) policy.onClaim?.(claim, sign);
   }
 
   #count(workload: WorkloadInfo, sign: 1 | -1): void {
@@ -180,7 +191,7 @@ export class WorkloadIndex {
 
 /** Whether a preemptor still asks for what it claimed, with the same rights. */
 function isUnchanged({ preemptor: { facts, shape, placementKey, localQueue }, queue, basis }: Claim): boolean {
-  const fields = ['priority', 'replaces', 'timeLimit', 'mustBeUnconstrained'] as const;
+  const fields = ['priority', 'user', 'replaces', 'timeLimit', 'mustBeUnconstrained'] as const;
   return (
     localQueue.queue === queue &&
     placementKey === basis.placementKey &&

@@ -192,6 +192,10 @@ export class HeadFinder {
     const { workload, queue, policies } = attempt;
     const verdict = policies.reduce((shown, policy) => policy.onRejected?.(attempt, shown) ?? shown, cause);
     const events = wakeEventsOf(verdict);
+    if (events.includes('group')) {
+      markInadmissible(workload, verdict, [], this.#cycle.changeLog);
+      return queue.pending.putToSleep(eqClassOf(workload));
+    }
     const { priority, queueTime } = workload.facts;
     // What a policy says may change while the tree stays the same, and whatever quota there is.
     const failedAt = isVetoed ? -1 : queue.tree.version;

@@ -35,6 +35,8 @@ export const waitOf = (verdict: Verdict): KnownWait | undefined => waitingReason
 
 export const isMisconfigured = (verdict: Verdict): boolean => waitingReasonOf(verdict).isMisconfigured === true;
 
+export const isTooLarge = (verdict: Verdict): boolean => waitingReasonOf(verdict).isTooLarge === true;
+
 export const blocksNobody = (verdict: Verdict): boolean => waitingReasonOf(verdict).blocksNobody === true;
 
 export function wakeEventsOf(verdict: Verdict): readonly WakeEvent[] {
@@ -79,6 +81,12 @@ export function markInadmissible(
 /** Gives a verdict to each Workload of the queue that was not tried itself. */
 export function explainUntried(queue: ClusterQueueState, changeLog: ChangeLog): void {
   const { pending, name } = queue;
+  for (const eqClass of pending.woken) {
+    pending.woken.delete(eqClass);
+    if (isPassedOver(eqClass, queue)) continue;
+    for (const member of eqClass.members.items)
+      if (member.verdict && wakeEventsOf(member.verdict).includes('group')) pending.unexplained.add(member);
+  }
   if (pending.unexplained.size === 0) return;
   const ofHead = pending.find((condition) => condition.failedAt < 0 && condition.charges.length === 0)?.first.verdict;
   const behind: Verdict = ofHead?.kind === 'waitingForPodsReady' ? ofHead : { kind: 'behindHead', clusterQueue: name };

@@ -1,13 +1,13 @@
 // Finds the first class of a long queue that is worth trying, without a look at all those before it.
 import { assert } from '@sluice/api';
 import { SortedTree } from '../../base/sorted-tree.ts';
-import { byPriorityAndAge } from './order.ts';
+import { byPlace, type Place } from './order.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import { ALWAYS, weakestOf, type RetryCondition } from './retry-condition.ts';
-import type { WorkloadInfo } from './workload-info.ts';
 
-/** A part of the tree by size. It has the facts of its first class, and conditions of which one passes if any of its own does. */
-interface Summary extends Pick<WorkloadInfo, 'facts'> {
+/** A part of the tree by size. It has the place of its first class, and conditions of which one passes if any of its own does. */
+interface Summary {
+  readonly place: Place;
   readonly conditions: readonly RetryCondition[];
 }
 
@@ -18,8 +18,8 @@ interface Leaf extends Summary {
 
 /** All its keys have the same leading bits, and its halves differ in the next. So each half is a range of sizes. */
 interface Branch {
-  facts: Summary['facts'];
-  /** Worked out on demand, like `facts`. */
+  place: Place;
+  /** Worked out on demand, like `place`. */
   conditions: Summary['conditions'] | undefined;
   /** The lowest key that the upper half may have. */
   readonly key: bigint;
@@ -43,7 +43,7 @@ const conditionsOf = ({ isInadmissible, conditions }: EquivalenceClass): readonl
  * CPUs and one with little memory passes although neither fits. The minimum of neighbours by size rules them out together.
  */
 export class ClassIndex {
-  readonly inOrder = new SortedTree<EquivalenceClass>((a, b) => byPriorityAndAge(a.place, b.place));
+  readonly inOrder = new SortedTree<EquivalenceClass>((a, b) => byPlace(a.place, b.place));
   #bySize: Part | undefined;
   #count = 0;
   #serial = 0;
@@ -81,13 +81,13 @@ export class ClassIndex {
     let found: Leaf | undefined;
     const search = (part: Part): void => {
       const summary = summaryOf(part);
-      if ((found && byPriorityAndAge(summary, found) >= 0) || !summary.conditions.some(passes)) return;
+      if ((found && byPlace(summary.place, found.place) >= 0) || !summary.conditions.some(passes)) return;
       if ('eqClass' in part) {
         if (isPast?.(part.eqClass) ?? true) found = part;
         return;
       }
       // The earlier the class that is found first, the more is skipped.
-      const isLowerFirst = part.lower.facts === part.facts;
+      const isLowerFirst = part.lower.place === part.place;
       search(isLowerFirst ? part.lower : part.upper);
       search(isLowerFirst ? part.upper : part.lower);
     };
@@ -99,7 +99,7 @@ export class ClassIndex {
     const conditions = conditionsOf(eqClass);
     // The serial number tells classes of one size apart.
     const key = (eqClass.sizeKey = (BigInt(sizeKeyOf(conditions)) << 53n) + BigInt(this.#serial++));
-    this.#bySize = withLeaf(this.#bySize, { facts: eqClass.place.facts, conditions, key, eqClass });
+    this.#bySize = withLeaf(this.#bySize, { place: eqClass.place, conditions, key, eqClass });
   }
 }
 
@@ -107,7 +107,7 @@ function summaryOf(part: Part): Summary {
   if (!('eqClass' in part) && !part.conditions) {
     const lower = summaryOf(part.lower);
     const upper = summaryOf(part.upper);
-    part.facts = byPriorityAndAge(lower, upper) < 0 ? lower.facts : upper.facts;
+    part.place = byPlace(lower.place, upper.place) < 0 ? lower.place : upper.place;
     part.conditions = weakestOf(lower.conditions, upper.conditions);
   }
   return part as Summary;
@@ -125,7 +125,7 @@ function withLeaf(part: Part | undefined, leaf: Leaf): Part {
   // The highest bit in which the keys differ.
   const span = 1n << BigInt(differs.toString(2).length - 1);
   const [lower, upper] = leaf.key < part.key ? [leaf, part] : [part, leaf];
-  return { facts: leaf.facts, conditions: undefined, key: upper.key & -span, span, lower, upper };
+  return { place: leaf.place, conditions: undefined, key: upper.key & -span, span, lower, upper };
 }
 
 function without(part: Part | undefined, key: bigint): Part | undefined {

@@ -1,6 +1,8 @@
 // What the scheduler reads from a stored Workload.
 import {
   Keys,
+  askedExtensionOf,
+  extensionOf,
   recordedLimitOf,
   findCondition,
   isTrue,
@@ -9,6 +11,7 @@ import {
   toAmount,
   unmetDependenciesOf,
   variantOf,
+  userOf,
   type Admission,
   type Workload,
 } from '@sluice/api';
@@ -23,6 +26,7 @@ export interface WorkloadFacts {
   readonly key: string;
   readonly uid: string;
   readonly namespace: string;
+  readonly user: string;
   readonly queueName: string;
   readonly priority: number;
   readonly queueTime: number;
@@ -53,6 +57,9 @@ export interface WorkloadFacts {
   readonly timeUsed: number;
   /** The default time limit that its run started with, if that is recorded. Infinity stands for none. */
   readonly recordedLimit: number | undefined;
+  /** What its run has been granted beyond its limit, and what is asked for and not answered yet, in milliseconds. */
+  readonly extension: number;
+  readonly askedExtension: number | undefined;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
   /** An elastic job may name no topology level, since it could not promise to grow within one domain. */
@@ -79,6 +86,8 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
   const admitted = findCondition(workload, 'Admitted');
   const reason = findCondition(workload, 'QuotaReserved')?.reason;
   const recordedLimit = recordedLimitOf(workload);
+  const extension = admitted?.status === 'True' ? extensionOf(workload) : undefined;
+  const asked = admitted?.status === 'True' ? askedExtensionOf(workload) : 0;
   const remaining = remainingPodsOf(workload);
   const unmet = unmetDependenciesOf(workload);
   const variant = variantOf(workload);
@@ -88,6 +97,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     key,
     uid: metadata.uid ?? key,
     namespace,
+    user: userOf(workload),
     queueName: spec.queueName ?? '',
     priority: (spec.priority ?? 0) + (Number.isInteger(boost) ? boost : 0),
     queueTime: (variant && Date.parse(annotations[Keys.queuedAt] ?? '')) || queueTimeOf(workload, options),
@@ -112,6 +122,8 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     timeLimit: spec.maximumExecutionTimeSeconds && spec.maximumExecutionTimeSeconds * 1000,
     timeUsed: (status.accumulatedPastExecutionTimeSeconds ?? 0) * 1000,
     recordedLimit: recordedLimit && recordedLimit * 1000,
+    extension: (extension?.granted ?? 0) * 1000,
+    askedExtension: asked === (extension?.asked ?? 0) ? undefined : asked * 1000,
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: (annotations[Keys.workloadSliceName] && firstWorkloadKeyOf(workload)) || key,
     mayChangeFlavor: options.flavorChangeFromZero && annotations[Keys.flavorsOnPods] === 'true',

@@ -3,7 +3,7 @@ import { Heap } from '../../base/heap.ts';
 import { getOrCreate } from '../../base/maps.ts';
 import { ClassIndex } from './class-index.ts';
 import type { LocalQueueState } from './local-queue.ts';
-import { byPriorityAndAge, byUsage } from './order.ts';
+import { byPlace, byPriorityAndAge, byUsage, placeOf, type Place } from './order.ts';
 import type { RetryCondition } from './retry-condition.ts';
 import { timeLeftOf } from './time-limit.ts';
 import type { Verdict } from './waiting-reasons.ts';
@@ -14,12 +14,14 @@ export class EquivalenceClass {
   readonly key: string;
   readonly members = new Heap<WorkloadInfo>(byPriorityAndAge);
   /** Its place in the queue: that of its first member when it was last sorted in. */
-  place: Pick<WorkloadInfo, 'facts' | 'localQueue'>;
+  place: Place;
   /** The verdict that all its members were last given. */
   verdict: Verdict | undefined = undefined;
   /** When it last failed, what must hold before it is worth trying again. It is kept while the class is active. */
   conditions: readonly RetryCondition[] | undefined = undefined;
   isInadmissible = false;
+  /** It is inadmissible until its group's policy wakes it, and meanwhile in no index, so that no search passes over it. */
+  isAsleep = false;
   /** Whether it has fitted since it last became active. */
   isTried = false;
   /** No member has less time left than this. */
@@ -27,9 +29,9 @@ export class EquivalenceClass {
   /** Its place by size in `ClassIndex`. */
   sizeKey = 0n;
 
-  constructor(key: string, { facts, localQueue }: WorkloadInfo) {
+  constructor(key: string, place: Place) {
     this.key = key;
-    this.place = { facts, localQueue };
+    this.place = place;
   }
 
   get first(): WorkloadInfo {
@@ -43,6 +45,8 @@ export class PendingQueue {
   /** One index, or under admission fair sharing one for each LocalQueue, since the order among those keeps changing. */
   readonly #indexes = new Map<LocalQueueState | undefined, ClassIndex>();
   readonly #detached = new Set<WorkloadInfo>();
+  /** Classes that were asleep, and whose members may still have the verdict of that time. */
+  readonly woken = new Set<EquivalenceClass>();
   /** The Workloads that have been given no verdict since they were added. */
   readonly unexplained = new Set<WorkloadInfo>();
   /** Whether admission fair sharing applies. It may change only while the queue is empty. */
@@ -54,8 +58,8 @@ export class PendingQueue {
     return this.#eqClasses;
   }
 
-  compare(a: EquivalenceClass['place'], b: EquivalenceClass['place']): number {
-    return (this.sharesByUsage ? byUsage(a, b) : 0) || byPriorityAndAge(a, b);
+  compare(a: Place, b: Place): number {
+    return (this.sharesByUsage ? byUsage(a, b) : 0) || byPlace(a, b);
   }
 
   /** The first class, or the first behind `after`, that has a retry condition which passes. An active class has `ALWAYS`. */
@@ -76,16 +80,19 @@ export class PendingQueue {
     eqClass.members.add(workload);
     this.unexplained.add(workload);
     if (eqClass.first === workload) {
-      if (known) this.#indexOf(eqClass).delete(eqClass);
-      else this.#eqClasses.set(key, eqClass);
+      if (known) this.#sortOut(eqClass);
+      else {
+        this.#eqClasses.set(key, eqClass);
+        workload.group?.eqClasses.add(eqClass);
+      }
       // An older Workload may preempt where the others could not.
-      eqClass.isInadmissible = false;
+      eqClass.isInadmissible = eqClass.isAsleep;
       this.#sortIn(eqClass);
     }
     if (timeLeftOf(workload) >= eqClass.shortest) return;
     eqClass.shortest = timeLeftOf(workload);
     // A policy that held back the others may let a shorter run through.
-    if (eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) this.#reset(eqClass);
+    if (eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) this.wakeClass(eqClass);
   }
 
   delete(workload: WorkloadInfo): void {
@@ -95,12 +102,16 @@ export class PendingQueue {
     eqClass.members.delete(workload);
     this.unexplained.delete(workload);
     if (!wasFirst) return;
-    const index = this.#indexOf(eqClass);
-    index.delete(eqClass);
+    this.#sortOut(eqClass);
     this.idleAt = -1;
     if (eqClass.members.top) return this.#sortIn(eqClass);
     this.#eqClasses.delete(eqClass.key);
-    if (this.sharesByUsage && !index.inOrder.first) this.#indexes.delete(eqClass.place.localQueue);
+    if (this.sharesByUsage && !this.#indexOf(eqClass).inOrder.first) this.#indexes.delete(eqClass.place.localQueue);
+    const { group } = workload;
+    if (!group) return;
+    this.woken.delete(eqClass);
+    group.eqClasses.delete(eqClass);
+    if (group.eqClasses.size === 0) group.onEmpty();
   }
 
   markInadmissible(eqClass: EquivalenceClass, conditions: readonly RetryCondition[]): void {
@@ -110,15 +121,38 @@ export class PendingQueue {
     this.#touch(eqClass);
   }
 
+  /** Sets an inadmissible class aside until `wakeClass` or `wake`. */
+  putToSleep(eqClass: EquivalenceClass): void {
+    this.#sortOut(eqClass);
+    eqClass.isAsleep = true;
+  }
+
   activate(eqClass: EquivalenceClass): void {
     if (!eqClass.isInadmissible) return;
     eqClass.isInadmissible = false;
-    this.#touch(eqClass);
+    if (!eqClass.isAsleep) return this.#touch(eqClass);
+    eqClass.isAsleep = false;
+    this.woken.add(eqClass);
+    this.#sortIn(eqClass);
+  }
+
+  /** Has one class tried again, whatever its conditions. */
+  wakeClass(eqClass: EquivalenceClass): void {
+    this.activate(eqClass);
+    eqClass.conditions = undefined;
+    eqClass.isTried = false;
+  }
+
+  /** Moves a class if the rank of its group has changed. */
+  resort(eqClass: EquivalenceClass): void {
+    if (eqClass.isAsleep || eqClass.place.rank === eqClass.first.rank) return;
+    this.#sortOut(eqClass);
+    this.#sortIn(eqClass);
   }
 
   /** Has every class tried again, as after a change of settings. */
   wake(): void {
-    for (const eqClass of this.#eqClasses.values()) this.#reset(eqClass);
+    for (const eqClass of this.#eqClasses.values()) this.wakeClass(eqClass);
   }
 
   /** Gives a Workload a class of its own, since it may get quota although the oldest of its class may not. */
@@ -144,26 +178,23 @@ export class PendingQueue {
     this.#detached.delete(workload);
   }
 
-  #reset(eqClass: EquivalenceClass): void {
-    this.activate(eqClass);
-    eqClass.conditions = undefined;
-    eqClass.isTried = false;
-  }
-
   #indexOf({ place }: EquivalenceClass): ClassIndex {
     const key = this.sharesByUsage ? place.localQueue : undefined;
     return getOrCreate(this.#indexes, key, () => new ClassIndex());
   }
 
   #sortIn(eqClass: EquivalenceClass): void {
-    const { facts, localQueue } = eqClass.first;
-    eqClass.place = { facts, localQueue };
-    this.#indexOf(eqClass).add(eqClass);
+    eqClass.place = placeOf(eqClass.first);
+    if (!eqClass.isAsleep) this.#indexOf(eqClass).add(eqClass);
     this.idleAt = -1;
   }
 
+  #sortOut(eqClass: EquivalenceClass): void {
+    if (!eqClass.isAsleep) this.#indexOf(eqClass).delete(eqClass);
+  }
+
   #touch(eqClass: EquivalenceClass): void {
-    this.#indexOf(eqClass).touch(eqClass);
+    if (!eqClass.isAsleep) this.#indexOf(eqClass).touch(eqClass);
     this.idleAt = -1;
   }
 
@@ -179,7 +210,8 @@ export class PendingQueue {
   #keyOf(workload: WorkloadInfo): string {
     const { key, priority, replaces, isPreemptionGated, mustBeUnconstrained } = workload.facts;
     if (replaces || isPreemptionGated || this.#detached.has(workload)) return key;
-    const { shape, placementKey, policyKey, localQueue } = workload;
-    return `${shape.id}${placementKey} ${priority} ${mustBeUnconstrained}${policyKey} ${this.sharesByUsage ? localQueue.key : ''}`;
+    const { shape, placementKey, policyKey, localQueue, group } = workload;
+    const within = `${this.sharesByUsage ? localQueue.key : ''}${group ? ` ${group.key}` : ''}`;
+    return `${shape.id}${placementKey} ${priority} ${mustBeUnconstrained}${policyKey} ${within}`;
   }
 }

@@ -1,9 +1,11 @@
 // The hooks through which a policy changes decisions. Each policy is a folder of `../policies`, and is listed in its `index.ts`.
 import { durationOf, type QueuePolicy, type QueuePolicySpec, type QueuePolicyStatus, type Workload } from '@sluice/api';
 import type { QuotaNode, Tree } from '../quota/tree.ts';
+import type { Claim } from './allocation.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { SchedulerOptions } from './options.ts';
+import type { PendingGroup } from './pending-group.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import type { RetryCondition } from './retry-condition.ts';
 import type { Verdict, WaitingReasons } from './waiting-reasons.ts';
@@ -56,12 +58,18 @@ export interface PolicyHooks {
   filter?(workload: WorkloadInfo, queue: ClusterQueueState): Verdict | undefined;
   /** Workloads of one shape and priority are tried as one. This tells apart those that `veto` would treat differently. */
   classKey?(workload: WorkloadInfo, queue: ClusterQueueState): string | undefined;
+  /** The group of a Workload that enters its pending queue. The first answer counts. */
+  groupOf?(workload: WorkloadInfo, queue: ClusterQueueState): PendingGroup | undefined;
+  /** As `veto`, where no victim would change the answer. It is asked first. */
+  bars?(attempt: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined;
   /** Refuses a Workload at these Pod counts. If it does so without victims, it is asked again with them. */
   veto?(attempt: AdmissionAttempt, podCounts: readonly number[], victims: readonly Victim[]): Verdict | undefined;
   /** Keeps a running Workload from being preempted by the attempt's Workload. */
   protects?(this: void, candidate: ReservedWorkload, attempt: AdmissionAttempt): boolean;
   /** Gives a more exact verdict for a nomination that failed. */
   explain?(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined;
+  /** How far the run of an admitted Workload may be extended beyond its time limit. The lowest counts. */
+  limitsOfExtension?(workload: ReservedWorkload, now: number): readonly ExtensionLimit[];
 
   // The cycle.
 
@@ -86,6 +94,10 @@ export interface PolicyHooks {
   onUsage?(workload: ReservedWorkload, sign: 1 | -1): void;
   /** Anything about a Workload may have changed, its claim too, or it has gone. */
   onIndexed?(workload: WorkloadInfo): void;
+  /** The same for a preemptor's claim. */
+  onClaim?(claim: Claim, sign: 1 | -1): void;
+  /** A burst of changes is over, and the next cycle or question follows. It is called often. */
+  settle?(): void;
   /** A Workload was stored or deleted. `before` and `after` are the quota that its stored versions hold. */
   onWorkload?(change: WorkloadChange, now: number): void;
   onQueuePolicy?(name: string, object: QueuePolicy | undefined, now: number): void;
@@ -125,6 +137,13 @@ export interface HeldBack {
   readonly isFixed?: boolean;
   /** Another member of the head's class that the policy may let through. */
   readonly tryInstead?: WorkloadInfo;
+}
+
+export interface ExtensionLimit {
+  /** In milliseconds, with what the run has been granted already. */
+  readonly most: number;
+  readonly reason: string;
+  readonly message: string;
 }
 
 export interface WorkloadChange {

@@ -1,5 +1,13 @@
 // What the scheduler tells the rest of Sluice. A Workload or LocalQueue is named by its key, `namespace/name`.
-import type { Admission, ClusterQueue, FlavorUsage, LocalQueue, PodSetRequest, ResourceList } from '@sluice/api';
+import type {
+  Admission,
+  ClusterQueue,
+  Extension,
+  FlavorUsage,
+  LocalQueue,
+  PodSetRequest,
+  ResourceList,
+} from '@sluice/api';
 import type { SecondPassStatus } from '../topology/repair/second-pass.ts';
 import type { Uncharged } from './shapes.ts';
 import type { Verdict } from './waiting-reasons.ts';
@@ -37,6 +45,8 @@ export interface Standing {
   readonly timeLimitSeconds?: number;
   /** Whether a policy could change that limit later, unless it is recorded on the Workload. */
   readonly lacksLimitRecord?: boolean;
+  /** The answer to a request for more time, which the stored Workload does not show yet. */
+  readonly extension?: Extension;
   /** Why it has no quota. One that is in a backoff, or has not been tried yet, has none. */
   readonly verdict?: Verdict;
   /** Set while its charge is not known, whatever else keeps it from quota. */

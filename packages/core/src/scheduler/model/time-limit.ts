@@ -9,9 +9,13 @@ export function timeLimitOf({ facts, queue }: WorkloadInfo): number | undefined 
   return fallback && admittedAt >= fallback.since ? fallback.limit : undefined;
 }
 
+/** What its run has been granted beyond that. */
+export const grantedTo = ({ facts, unstoredExtension }: WorkloadInfo): number =>
+  unstoredExtension ? unstoredExtension.granted * 1000 : facts.extension;
+
 /** The longest that its present or next run can take. */
 export const timeLeftOf = (workload: WorkloadInfo): number =>
-  (timeLimitOf(workload) ?? Infinity) - workload.facts.timeUsed;
+  (timeLimitOf(workload) ?? Infinity) + grantedTo(workload) - workload.facts.timeUsed;
 
 /** When it was admitted or, while it waits for admission checks, when it got quota. */
 export const startOf = ({ facts, quota }: ReservedWorkload): number => facts.admittedAt ?? quota.since;

@@ -33,8 +33,11 @@ export type VerdictOf<Kind extends keyof VerdictData> = Kind extends unknown
 /** Why a Workload has no quota. */
 export type Verdict = VerdictOf<keyof VerdictData>;
 
-/** What can end a wait besides an edit of the Workload or of its queues: others releasing quota, or a policy's timer. */
-export type WakeEvent = 'release' | 'timer';
+/**
+ * What can end a wait besides an edit of the Workload or of its queues: others releasing quota, a policy's timer, or
+ * a policy that wakes the classes of a `PendingGroup` itself.
+ */
+export type WakeEvent = 'release' | 'timer' | 'group';
 
 export interface WaitingReason<Own> {
   /** The reason of the `QuotaReserved=False` condition. */
@@ -46,6 +49,8 @@ export interface WaitingReason<Own> {
   readonly blocksNobody?: true;
   /** The Workload and its queues do not go together, so `sluice plan` says that it never runs. */
   readonly isMisconfigured?: true;
+  /** A `filter` gave it for the Workload's size, so it would not fit even on an empty cluster. */
+  readonly isTooLarge?: true;
   /** The data that the message shows, where the verdict also has figures that move with usage. */
   shown?(verdict: Own): unknown;
   /** Set if the wait has a known end. */

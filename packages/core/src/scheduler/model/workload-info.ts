@@ -1,9 +1,10 @@
-import { defined, type Admission } from '@sluice/api';
+import { defined, type Admission, type Extension } from '@sluice/api';
 import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
 import type { Allocation, Claim } from './allocation.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { WorkloadFacts } from './facts.ts';
 import type { LocalQueueState } from './local-queue.ts';
+import type { PendingGroup } from './pending-group.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import type { Shape } from './shapes.ts';
 import type { Preemption } from './standing.ts';
@@ -40,11 +41,14 @@ export class WorkloadInfo {
   placementKey = '';
   /** See `PolicyHooks.classKey`. */
   policyKey = '';
+  /** See `PolicyHooks.groupOf`. */
+  group: PendingGroup | undefined = undefined;
   localQueue: LocalQueueState;
   quota: HeldQuota | undefined = undefined;
 
   /** Decisions that the stored Workload does not show yet. */
   unstoredAdmission: Admission | undefined = undefined;
+  unstoredExtension: Extension | undefined = undefined;
   preemption: Preemption | undefined = undefined;
   verdict: Verdict | undefined = undefined;
   /** While it waits for its victims. It is then in no pending queue. */
@@ -76,6 +80,11 @@ export class WorkloadInfo {
   /** Where it holds quota, or else would get it. */
   get queue(): ClusterQueueState | undefined {
     return this.quota?.queue ?? this.localQueue.queue;
+  }
+
+  /** See `PendingGroup.rankIn`. */
+  get rank(): number {
+    return this.group && this.queue ? this.group.rankIn(this.queue) : 0;
   }
 
   /** Its quota, unless that is not stored yet. */

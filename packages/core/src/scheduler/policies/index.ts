@@ -3,6 +3,7 @@ import { budgets } from './budgets/index.ts';
 import { concurrentAdmission } from './concurrent-admission/index.ts';
 import { dependencies } from './dependencies/index.ts';
 import { minRuntime } from './min-runtime/index.ts';
+import { perUser } from './per-user/index.ts';
 import { shareHistory } from './share-history/index.ts';
 import { timeLimits } from './time-limits/index.ts';
 
@@ -13,6 +14,7 @@ import { timeLimits } from './time-limits/index.ts';
 export const POLICIES = [
   timeLimits,
   dependencies,
+  perUser,
   budgets,
   minRuntime,
   backfill,

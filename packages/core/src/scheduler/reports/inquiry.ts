@@ -4,12 +4,14 @@ import { flavorOptionsOf } from '../admission/flavors/combinations.ts';
 import { explainedVerdict, nominate } from '../admission/nominate.ts';
 import { nominateExhaustively } from '../admission/search.ts';
 import { heldAgainst } from '../cycle/held-for-pods.ts';
+import { isTooLarge } from '../cycle/verdicts.ts';
 import { usageWithout } from '../model/allocation.ts';
 import type { AdmissionAttempt, AttemptFor } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import { remedyFor, type FitFailure, type Obstacle } from '../model/fit-failure.ts';
 import { STEPS_PER_WORKLOAD } from '../model/steps.ts';
 import { timeLimitOf } from '../model/time-limit.ts';
+import { amountsOf } from '../model/totals.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { StartFinder } from '../policies/backfill/reserved-start.ts';
@@ -32,6 +34,8 @@ export interface FlavorQuota {
 /** A Workload that holds quota in the same tree. */
 export interface Occupant {
   readonly key: string;
+  readonly user: string;
+  readonly amounts: Amounts;
   readonly clusterQueue: string;
   readonly priority: number;
   /** Whether its ClusterQueue borrows any of what it holds. */
@@ -95,6 +99,8 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
     }),
     occupants: queue.reservedInTree.map((other) => ({
       key: other.facts.key,
+      user: other.facts.user,
+      amounts: amountsOf(other.quota),
       clusterQueue: other.quota.queue.name,
       priority: other.facts.priority,
       borrows: other.quota.charges.some(({ flavorResource }) =>
@@ -109,12 +115,13 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
   };
 }
 
-/** Why the Workload would not fit on a cluster where nothing runs and no policy applies. */
+/** Why the Workload would not fit on a cluster where nothing runs. Of the policies, only limits on its size count. */
 export function lastingObstacle({
   workload,
   queue,
   nodes,
   options,
+  policies,
   now,
   steps,
 }: AdmissionAttempt): Verdict | undefined {
@@ -123,7 +130,8 @@ export function lastingObstacle({
   const { verdict, assignment } = nominateExhaustively(attempt);
   const fitFailure = verdict?.kind === 'doesNotFit' ? verdict.fitFailure : assignment?.fitFailure;
   if (fitFailure) return { kind: 'doesNotFit', fitFailure: inEveryFlavor(fitFailure, attempt) };
-  return verdict?.kind === 'searchLimit' ? undefined : verdict;
+  if (verdict && verdict.kind !== 'searchLimit') return verdict;
+  return policies.flatMap((policy) => policy.filter?.(workload, queue) ?? []).find(isTooLarge);
 }
 
 export function presentObstacle(attempt: AdmissionAttempt, roomOnly: boolean): Verdict | undefined {

@@ -28,6 +28,8 @@ export const own = {
     'The resource-hours that a QueuePolicy allows in each period.',
   ),
   budgetSpentHours: gauge('sluice_budget_spent_hours', ['policy', 'resource'], 'Those that are spent in this period.'),
+  users: gauge('sluice_users', ['policy'], 'The users that hold quota under a QueuePolicy with `perUser`.'),
+  usersAtLimit: gauge('sluice_users_at_limit', ['policy'], 'Those of them that have reached one of its limits.'),
   reservedStart: gauge(
     'sluice_reserved_start_timestamp_seconds',
     ['cluster_queue'],

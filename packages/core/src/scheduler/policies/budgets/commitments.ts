@@ -3,12 +3,12 @@ import { addTo, larger, mapAmounts, sum, type Amounts } from '../../../base/amou
 import { getOrCreate } from '../../../base/maps.ts';
 import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
-import type { PodSetInfo } from '../../model/shapes.ts';
-import { timeLeftOf } from '../../model/time-limit.ts';
+import type { ExtensionLimit } from '../../model/policy.ts';
+import { grantedTo, timeLeftOf } from '../../model/time-limit.ts';
+import { amountsAt, amountsOf } from '../../model/totals.ts';
 import { isReserved, type ReservedWorkload, type WorkloadInfo } from '../../model/workload-info.ts';
 import { free, plannedUsage } from '../../quota/usage.ts';
 import { wholeSecond } from './meter.ts';
-import { amountsOf } from './runs.ts';
 import type { Spending } from './spending.ts';
 
 /** A budget that does not cover what a Workload may spend. */
@@ -85,6 +85,23 @@ export class Commitments {
       }
     }
     return worst;
+  }
+
+  /** One for each resource of a budget that would not last a running Workload until the end of the period. */
+  limitsOfExtension(running: ReservedWorkload, now: number): ExtensionLimit[] {
+    const [{ queue }, amounts, from] = [running.quota, amountsOf(running.quota), wholeSecond(now)];
+    const plainEnd = endFrom(running, from) - grantedTo(running);
+    return (queue.settings.budgets ?? []).flatMap((policy) => {
+      const meter = this.#spending.meterOf(policy, from);
+      const committed = this.#ofOthers(policy, { from, until: meter.period.end }, queue, [running]);
+      return [...meter.left(from)].flatMap(([resource, unspent]) => {
+        const amount = amounts.get(resource);
+        const left = larger(0n, unspent - (committed.get(resource) ?? 0n));
+        const lastsUntil = amount ? from + Number(left / amount) * 1000 : Infinity;
+        const message = `the ${resource} budget of QueuePolicy ${policy} covers no more, beside what other running Workloads may spend`;
+        return lastsUntil < meter.period.end ? { most: lastsUntil - plainEnd, reason: 'ExceedsBudget', message } : [];
+      });
+    });
   }
 
   /**
@@ -166,19 +183,4 @@ function addTimes(totals: Map<string, bigint>, amounts: Amounts, factor: bigint)
 
 function addRunning(totals: Map<string, bigint>, running: ReservedWorkload, span: Span, sign: bigint): void {
   addTimes(totals, amountsOf(running.quota), sign * secondsWithin(span, endFrom(running, span.from)));
-}
-
-/** What a Workload would hold in the queue with these counts of Pods. */
-function amountsAt(
-  podSetInfos: readonly PodSetInfo[],
-  counts: readonly number[],
-  { covered }: ClusterQueueState,
-): Amounts {
-  const amounts = new Map<string, bigint>();
-  for (const [index, { perPod }] of podSetInfos.entries()) {
-    const count = BigInt(counts[index] ?? 0);
-    for (const [resource, amount] of perPod) if (covered.has(resource)) addTo(amounts, resource, amount * count);
-    addTo(amounts, 'pods', count);
-  }
-  return amounts;
 }

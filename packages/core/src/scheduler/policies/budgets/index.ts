@@ -5,6 +5,7 @@ import type { AdmissionAttempt, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type {
   CycleHooks,
+  ExtensionLimit,
   Policy,
   PolicyHooks,
   PolicyHost,
@@ -94,6 +95,10 @@ class Budgets implements PolicyHooks {
 
   veto(attempt: AdmissionAttempt, podCounts: readonly number[], victims: readonly Victim[]): Verdict | undefined {
     return attempt.queue.settings.budgets && this.#commitments.verdictOn(attempt, podCounts, victims);
+  }
+
+  limitsOfExtension(workload: ReservedWorkload, now: number): ExtensionLimit[] {
+    return this.#commitments.limitsOfExtension(workload, now);
   }
 
   beforeCycle(now: number): boolean {

@@ -1,8 +1,9 @@
 // What a budget counts of a Workload: which amounts it held, and from when until when.
 import { Keys, PODS_REMAINING, findCondition, holdsQuota, isTrue, keyOf, type Workload } from '@sluice/api';
-import { addTo, type Amounts } from '../../../base/amounts.ts';
+import type { Amounts } from '../../../base/amounts.ts';
 import { essentialPodSets } from '../../../base/requests/pod-sets.ts';
 import { podSetQuotasOf } from '../../model/facts.ts';
+import { amountsOf, podsOf } from '../../model/totals.ts';
 import type { HeldQuota } from '../../model/workload-info.ts';
 import { FlavorResources, sameCharges } from '../../quota/flavor-resources.ts';
 
@@ -22,19 +23,8 @@ export interface Run {
 
 type Links = Pick<Run, 'key' | 'replaces'>;
 
-const podsOf = ({ podSets }: Pick<HeldQuota, 'podSets'>): number =>
-  podSets.reduce((pods, { count }) => pods + count, 0);
-
 export const holdsTheSame = (a: HeldQuota, b: HeldQuota): boolean =>
   podsOf(a) === podsOf(b) && sameCharges(a.charges, b.charges);
-
-/** Pods count whether or not the queue has quota for them. */
-export function amountsOf(quota: Pick<HeldQuota, 'podSets'>): Amounts {
-  const amounts = new Map<string, bigint>();
-  for (const { charges } of quota.podSets)
-    for (const { flavorResource, amount } of charges) addTo(amounts, flavorResource.resource, amount);
-  return amounts.set('pods', BigInt(podsOf(quota)));
-}
 
 export const linksOf = (workload: Workload): Links => ({
   key: isTrue(workload, 'Evicted') ? undefined : keyOf(workload),

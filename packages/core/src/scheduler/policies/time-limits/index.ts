@@ -1,5 +1,6 @@
 // QueuePolicy `runtime`: a default time limit for Workloads that state none, and a longest one that they may state.
 import { createdAt, nearestDuration, type Policy } from '../../model/policy.ts';
+import { timeLimitOf } from '../../model/time-limit.ts';
 import { untilCorrected, type VerdictOf } from '../../model/waiting-reasons.ts';
 
 declare module '../../model/policy.ts' {
@@ -40,5 +41,12 @@ export const timeLimits: Policy<OverMaxRuntime> = {
 
     filter: ({ facts }, { settings: { maxTimeLimit: max } }) =>
       max && (facts.timeLimit ?? 0) > max.limit ? { kind: 'overMaxRuntime', ...max } : undefined,
+
+    limitsOfExtension(workload) {
+      const max = workload.quota.queue.settings.maxTimeLimit;
+      if (!max) return [];
+      const message = `QueuePolicy ${max.policy} allows no job more than ${max.limit / 1000}s`;
+      return [{ most: max.limit - (timeLimitOf(workload) ?? Infinity), reason: 'ExceedsMaxRuntime', message }];
+    },
   }),
 };
