@@ -113,7 +113,7 @@ test('a limit holds one user, and the commands show it', async ({ t, expect }) =
     ['second', 'ann'],
   ]);
   await t.eventually(
-    async () => expect(await output(t, `status ${t.name('cq')} --user ann`)).toMatch(/second +ann +waits/),
+    async () => expect(await output(t, `status ${t.name('cq')} --user ann`)).toMatch(/second +waits \S+ +ann /),
     60,
   );
   expect(await output(t, `status ${t.name('cq')} --mine`)).not.toContain('second');

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { folderWith } from '../../test/shell.ts';
 
-const files = { 'own.csv': 'when,runtime,Team,cores,user\n0,1h,physics,256,ann\n0,1h,physics,256,bo\n' };
+const files = { 'own.csv': 'when,runtime,Team,cores,comment\n0,1h,physics,256,ann\n0,1h,physics,256,bo\n' };
 const SIMULATE =
   'sluice simulate -f queues.yaml --trace own.csv --column submit=when --column queue=Team --map physics=main';
 const COLUMNS = [
   'Read from own.csv: when as submit time; runtime as run time; Team as LocalQueue; cores as cpu of each Pod',
-  'Not read from own.csv: user',
+  'Not read from own.csv: comment',
 ];
 
 test('the table and the report say how each column was read', () => {

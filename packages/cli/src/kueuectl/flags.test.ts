@@ -72,7 +72,7 @@ test("a finished group's row names its owners, and its time ends when it finishe
   ].map(([type, minute]) => ({ type, status: 'True', lastTransitionTime: at(minute) }));
   const ownerReferences = ['a', 'b', 'c'].map((name) => ({ apiVersion: 'v1', kind: 'Pod', name }));
   const workload = {
-    metadata: { name: 'w', ownerReferences, creationTimestamp: at(0) },
+    metadata: { name: 'w', namespace: 'team', ownerReferences, creationTimestamp: at(0) },
     spec: { queueName: 'lq' },
     status: { conditions },
   };
@@ -86,6 +86,7 @@ test("a finished group's row names its owners, and its time ends when it finishe
     undefined,
     '30m',
     '100m',
+    'namespace/team',
   ]);
 });
 

@@ -19,7 +19,7 @@ const node = (name, admitted, waiting, rest) => ({
   children: [],
   ...rest,
 });
-const waiter = (name) => ({ name, since: new Date(0).toISOString(), why: 'No room' });
+const waiter = (name) => ({ name, since: new Date(0).toISOString(), user: 'ann', why: 'No room' });
 
 test('each queue shows its loans, its policy and the first that waits', () => {
   const policy = { names: ['short', 'all'], settings: { runtime: { max: '4h' }, backfill: true } };
@@ -44,14 +44,14 @@ test('each queue shows its loans, its policy and the first that waits', () => {
     '│     policy short, all: runtime.max 4h, backfill true',
     '└─ vision  2 admitted, 2 waiting',
     '      a100   gpu   ██████████▒▒▒▒▒▒▒▒▒▒   16 of 8, 8 borrowed',
-    '      high   waits 5m   No room',
+    '      high   waits 5m   ann   No room',
     '      and 1 more',
     '',
     String.raw`solo  0 admitted, 0 waiting  inactive: Stopped\u001b`,
     '   a100   memory   █████████████▒▒▒▒▒▒▒   1.5Gi of 1Gi, 512Mi over',
     '',
     'No such queue  1 waiting',
-    '   lost   waits 5m   No room',
+    '   lost   waits 5m   ann   No room',
   ]);
 });
 

@@ -88,8 +88,8 @@ const HELD = {
 function drawWorkloads(workloads: readonly (HeldForPods | WaitingWorkload)[], more: number, now: number): string[] {
   const rows = workloads.map((each): Cell[] =>
     'pods' in each
-      ? [each.name, each.user, `holds ${formatAge(each.since, now)}`, { text: HELD[each.pods], style: 'yellow' }]
-      : [each.name, each.user, `waits ${formatAge(each.since, now)}`, { text: each.why, style: 'dim' }],
+      ? [each.name, `holds ${formatAge(each.since, now)}`, each.user, { text: HELD[each.pods], style: 'yellow' }]
+      : [each.name, `waits ${formatAge(each.since, now)}`, each.user, { text: each.why, style: 'dim' }],
   );
   return [...linesOf(rows), ...(more > 0 && rows.length > 0 ? [`and ${more} more`] : [])];
 }

@@ -1,5 +1,12 @@
 // CEL for the webhooks' matchConditions. An error there refuses the request, so every lookup is guarded.
-import { DependencyKeys, EXTENSION_ANNOTATION, FieldManagers, Keys, USER_ANNOTATION, type Configuration } from '@sluice/api';
+import {
+  DependencyKeys,
+  EXTENSION_ANNOTATION,
+  FieldManagers,
+  Keys,
+  USER_ANNOTATION,
+  type Configuration,
+} from '@sluice/api';
 import { typeKey, type Adapter } from '@sluice/core/internal';
 import { FIELD_MANAGER } from '../reconcile/writes.ts';
 
@@ -47,9 +54,7 @@ const guardedMetadataChanged = (['labels', 'annotations'] as const).flatMap((fie
   guardedEntryLeft('oldObject', 'object', field),
 ]);
 
-const dependenciesChanged = [DependencyKeys.after, DependencyKeys.afterAny].map((key) =>
-  differs(`metadata.?annotations[?${literal(key)}]`),
-);
+const dependenciesChanged = [DependencyKeys.after, DependencyKeys.afterAny].map(annotationDiffers);
 
 /** An update to a queued job's spec, or to one of our labels or annotations. Finalizers and status never count. */
 export function changesQueuedJob(configuration: Configuration): string {

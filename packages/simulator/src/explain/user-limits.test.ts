@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { flavor, pods, policy, queue, sourced, stateOf, workload } from '../../test/states.ts';
-import { explain, lastingCauses, parseTrace, plan, replay, snapshotOf } from '../index.ts';
+import { explain, lastingCauses, LiveCluster, parseTrace, plan, replay, snapshotOf, statusOf } from '../index.ts';
 
 /** Its user is the first letter of its name. */
 const job = (name, cpu, seconds?, annotations = {}) =>
@@ -69,4 +69,16 @@ test('explain counts an extension in the time left, and in the start of the next
   });
   expect(explain(state, 'default/a1').timeLeft.until).toBe('2026-01-01T13:10:00Z');
   expect(explain(state, 'default/a2').expectedStart.time).toBe('2026-01-01T13:10:00Z');
+});
+
+test('status names and counts the waiting jobs of one user, and none that the reader may not read', () => {
+  const state = under(
+    { maxRunning: 1 },
+    ['a1', 'b1', 'b2', 'a2', 'a3'].map((name) => job(name, 1)),
+  );
+  const cluster = new LiveCluster(state.configuration);
+  cluster.update(state.objects, [], state.now);
+  const [own] = statusOf(cluster, { waiting: 1, user: 'a' }).roots;
+  expect(own).toMatchObject({ waiters: [{ name: 'default/a2', user: 'a', position: 2 }], moreWaiters: 1 });
+  expect(statusOf(cluster, { waiting: 1, user: 'a', workloadsOf: 'other' }).roots[0].moreWaiters).toBe(0);
 });

@@ -151,7 +151,7 @@ test('a name is a name, even if it looks like no value', () => {
 });
 
 test('every column is named as read or as not read', () => {
-  const { columns } = read('submit,runtime,gpu,gpus,gpu_util,CPU %,,user', '0,60,1,1,80,3,x,ann');
+  const { columns } = read('submit,runtime,gpu,gpus,gpu_util,CPU %,,comment', '0,60,1,1,80,3,x,ann');
   expect(columns).toEqual([
     {
       source: 'jobs.csv',
@@ -160,7 +160,7 @@ test('every column is named as read or as not read', () => {
         { heading: 'runtime', as: 'run time' },
         { heading: 'gpu', as: `${GPU} of each Pod` },
       ],
-      notRead: ['gpus', 'gpu_util', 'CPU %', 'user', 'column 7'],
+      notRead: ['gpus', 'gpu_util', 'CPU %', 'comment', 'column 7'],
     },
   ]);
 });

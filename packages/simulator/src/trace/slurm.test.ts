@@ -94,8 +94,8 @@ test('a list whose commas are also the separator is one cell', () => {
 });
 
 test('what is not read or not known is said', () => {
-  const { columns, assumed } = sacct('State|AllocTRES|User', 'RUNNING|billing=9,cpu=3,gres/shard=1,node=2|ann');
-  expect(columns[0].notRead).toEqual(['User', 'billing in AllocTRES', 'gres/shard in AllocTRES']);
+  const { columns, assumed } = sacct('State|AllocTRES|Comment', 'RUNNING|billing=9,cpu=3,gres/shard=1,node=2|ann');
+  expect(columns[0].notRead).toEqual(['Comment', 'billing in AllocTRES', 'gres/shard in AllocTRES']);
   expect([...assumed.keys()]).toEqual([expect.stringContaining('one Pod'), expect.stringContaining('still running')]);
 });
 

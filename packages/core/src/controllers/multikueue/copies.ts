@@ -14,7 +14,11 @@ import type { DispatchableKind } from './worker-cluster.ts';
 function remoteHeaderOf({ apiVersion, kind, metadata }: KubeObject, { multiKueue }: Configuration): KubeObject {
   const { name, namespace, uid = '' } = metadata;
   const labels = { ...metadata.labels, [Keys.multiKueueOrigin]: multiKueue.origin };
-  const annotations = { ...metadata.annotations, [Keys.multiKueueOriginUid]: uid, [USER_ANNOTATION]: userOf({ metadata }) };
+  const annotations = {
+    ...metadata.annotations,
+    [Keys.multiKueueOriginUid]: uid,
+    [USER_ANNOTATION]: userOf({ metadata }),
+  };
   return withoutDependencies({ apiVersion, kind, metadata: { name, namespace, labels, annotations } });
 }
 

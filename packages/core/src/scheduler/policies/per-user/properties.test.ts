@@ -109,22 +109,21 @@ test('at rest the reason is a limit just where one is passed, and nothing that t
       const waiting = allOf(cluster, 'Workload').filter((one) => !holdsQuota(one) && !isTrue(one, 'Finished'));
       const kindOf = (one) => cluster.scheduler.standingOf(keyOf(one)).verdict.kind;
       const kinds = new Set(waiting.map(kindOf));
-      /** Under StrictFIFO, the head is the first that no limit holds. */
+      /** Under StrictFIFO, the head is the first that no limit holds. Those behind it are not tried. */
       const isBehindHead = (one) =>
         cluster.get(one.spec.queueName, 'ClusterQueue').spec.queueingStrategy === 'StrictFIFO' &&
         cluster.scheduler.pendingInOrder(one.spec.queueName).find((key) => !isForLimit(kindOf(cluster.get(key)))) !==
           keyOf(one);
       // A claim counts against a limit, and is not stored.
       if (kinds.has('awaitingVictims')) return;
-      for (const one of waiting) {
-        const [kind, { queueName }] = [kindOf(one), one.spec];
-        seen.add(kind);
-        const isPast = () => passedBy(cluster, one, queueName).length > 0;
-        if (isForLimit(kind)) expect(isPast(), keyOf(one)).toBe(true);
-        if (kind === 'doesNotFit') expect(isPast(), keyOf(one)).toBe(false);
-        if (!['doesNotFit', 'behindHead'].includes(kind) || kinds.has('quotaBooked') || isBehindHead(one)) continue;
-        expect(fitsNow(cluster, one), keyOf(one)).toBe(false);
-      }
+      for (const kind of kinds) seen.add(kind);
+      const isPast = (one) => passedBy(cluster, one, one.spec.queueName).length > 0;
+      const keysWhere = (isWrong) => waiting.filter((one) => isWrong(one, kindOf(one))).map(keyOf);
+      expect(keysWhere((one, kind) => isForLimit(kind) && !isPast(one))).toEqual([]);
+      expect(keysWhere((one, kind) => kind === 'doesNotFit' && !isBehindHead(one) && isPast(one))).toEqual([]);
+      const couldStart = (one, kind) =>
+        ['doesNotFit', 'behindHead'].includes(kind) && !isBehindHead(one) && fitsNow(cluster, one);
+      expect(kinds.has('quotaBooked') ? [] : keysWhere(couldStart)).toEqual([]);
     });
   });
   await fc.assert(property, RUNS);
