@@ -15,6 +15,8 @@ export interface ClusterOptions {
   /** The third-party kinds to install stand-in CRDs for. */
   crds?: ThirdPartyKind[];
   flags?: SandboxOptions['flags'];
+  /** Further flags of `sluice run`. */
+  managerFlags?: string[];
   /** Runs the manager with `--local`, as an administrator, rather than as an installation would. */
   local?: boolean;
   /** Installs and starts other programs, before the manager and the controllers. */
@@ -64,9 +66,10 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const { sandbox, api, stop } = onFailure.use(await startControlPlane(options));
   await options.beside?.(sandbox, api);
   const settings = { integrations: { frameworks: ['batch/job'] }, ...options.config };
+  const command = [...sluice, 'run', ...(options.managerFlags ?? [])];
   const manager = await (options.local
-    ? startManager(sandbox, { command: [...sluice, 'run', '--local'], settings })
-    : startInstalled(sandbox, { settings, beforeStart: (file) => applyManifests(api, file) }));
+    ? startManager(sandbox, { command: [...command, '--local'], settings })
+    : startInstalled(sandbox, { command, settings, beforeStart: (file) => applyManifests(api, file) }));
   sandbox.startControllers();
   onFailure.move();
 

@@ -145,6 +145,17 @@ enableVisibilityAPF: false
 # Turn this off if you bind the manager to kube-system's extension-apiserver-authentication-reader yourself.
 enableVisibilityAuthReaderRoleBinding: true
 
+# Record every run, for `sluice history`, `sluice usage` and the dashboard.
+history:
+  # Keep it in SQLite, on a volume that outlives the release. That allows one replica.
+  enabled: false
+  size: 10Gi
+  storageClassName: '' # the cluster's default
+  # Or keep it in PostgreSQL: the name of a Secret with the key url and, unless the URL has it, the key password.
+  postgres: ''
+  # How long to keep a run after its end, such as 400d.
+  retention: '' # for ever
+
 # Run `sluice populate`, which creates a LocalQueue in every namespace that a ClusterQueue selects.
 populator:
   enabled: false

@@ -78,6 +78,13 @@ spec:
           annotations:
             summary: Kubernetes Events were dropped.
             description: Jobs are not affected, but "kubectl describe" shows less of their history.
+        - alert: SluiceHistoryIsNotWritten
+          expr: sluice_history_failing == 1
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: The history's database cannot be written.
+            description: Decisions go on, and up to 50,000 runs wait in memory. "sluice doctor" has the cause.
     - name: sluice-queues
       rules:
         - alert: SluiceQueueIsInactive

@@ -856,6 +856,10 @@ shares:
               - explanations
               - plans
               - queuestatuses
+              - shares
+              - histories
+              - historystatuses
+              - usages
             verbs:
               - create
       - apiVersion: rbac.authorization.k8s.io/v1

@@ -1948,6 +1948,10 @@ rules:
       - explanations
       - plans
       - queuestatuses
+      - shares
+      - histories
+      - historystatuses
+      - usages
     verbs:
       - create
 ---

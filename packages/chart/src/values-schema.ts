@@ -19,6 +19,8 @@ const STATED: Readonly<Record<string, object>> = {
   replicas: { type: ['integer', 'string', 'null'], minimum: 0, pattern: String.raw`^\d+$` },
   nameOverride: { type: ['string', 'null'], pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]*[-A-Za-z0-9])?)?$' },
   digest: { type: ['string', 'null'], pattern: '^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})?$' },
+  postgres: { type: ['string', 'null'], pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$' },
+  retention: { type: ['string', 'null'], pattern: String.raw`^([1-9]\d{0,3}[smhdw])*$` },
   pullPolicy: { enum: ['Always', 'IfNotPresent', 'Never', '', null] },
   reinvocationPolicy: { enum: ['IfNeeded', 'Never'] },
   featureGates: {

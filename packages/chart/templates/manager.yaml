@@ -1,6 +1,8 @@
 {{- $facts := include "sluice.facts" . | fromYaml }}
 {{- $prefix := include "sluice.prefix" . }}
 {{- $pod := .Values.controllerManager }}
+{{- $history := .Values.history | default dict }}
+{{- $hasVolume := and $history.enabled (not $history.postgres) }}
 {{- $manager := $pod.manager -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -24,8 +26,8 @@ spec:
   replicas: {{ $pod.replicas }}
   {{- if $pod.strategy }}
   strategy: {{ toJson $pod.strategy }}
-  {{- else if not $facts.electsLeader }}
-  # Without a Lease, the old Pod is stopped before the new one is made.
+  {{- else if or $hasVolume (not $facts.electsLeader) }}
+  # Without a Lease, or with a volume, the old Pod is stopped before the new one is made.
   strategy: { type: RollingUpdate, rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }
   {{- end }}
   selector:
@@ -44,7 +46,8 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ $prefix }}-controller-manager
-      securityContext: {{ toJson $manager.podSecurityContext }}
+      {{- /* A new volume belongs to root, unless the Pod has an fsGroup. */}}
+      securityContext: {{ toJson (merge (deepCopy ($manager.podSecurityContext | default dict)) (ternary (dict "fsGroup" 65532) dict (not (not $hasVolume)))) }}
       terminationGracePeriodSeconds: 30
       {{- with $manager.priorityClassName }}
       priorityClassName: {{ quote . }}
@@ -76,6 +79,12 @@ spec:
             {{- with include "sluice.gatesFlag" . }}
             - --feature-gates={{ . }}
             {{- end }}
+            {{- if $hasVolume }}
+            - --history=/var/lib/sluice/history.db
+            {{- end }}
+            {{- with $history.retention }}
+            - --history-retention={{ . }}
+            {{- end }}
           ports:
             - { name: visibility, containerPort: {{ $facts.visibilityPort }}, protocol: TCP }
             - { name: webhook-server, containerPort: {{ $facts.webhookPort }}, protocol: TCP }
@@ -92,10 +101,22 @@ spec:
             preStop:
               sleep: { seconds: 3 }
           {{- end }}
-          {{- include "sluice.resources" (list . "controllerManager.manager" $manager.resources) | nindent 10 }}
+          {{- $sized := include "sluice.resources" (list . "controllerManager.manager" $manager.resources) | fromYaml }}
+          {{- with $history.postgres }}
+            {{- $url := dict "name" "SLUICE_HISTORY" "valueFrom" (dict "secretKeyRef" (dict "name" . "key" "url")) }}
+            {{- $password := dict "name" "PGPASSWORD" "valueFrom" (dict "secretKeyRef" (dict "name" . "key" "password" "optional" true)) }}
+            {{- $_ := set $sized "env" (concat ($sized.env | default list) (list $url $password)) }}
+          {{- end }}
+          resources: {{ toJson $sized.resources }}
+          {{- with $sized.env }}
+          env: {{ toJson . }}
+          {{- end }}
           securityContext: {{ toJson $manager.containerSecurityContext }}
           volumeMounts:
             - { name: manager-config, mountPath: /etc/sluice, readOnly: true }
+            {{- if $hasVolume }}
+            - { name: history, mountPath: /var/lib/sluice }
+            {{- end }}
             {{- if .Values.enableCertManager }}
             - { name: cert, mountPath: {{ quote $facts.certDir }}, readOnly: true }
             - { name: metrics-certs, mountPath: /etc/kueue/metrics/certs, readOnly: true }
@@ -103,6 +124,9 @@ spec:
             {{- end }}
       volumes:
         - { name: manager-config, configMap: { name: {{ $prefix }}-manager-config } }
+        {{- if $hasVolume }}
+        - { name: history, persistentVolumeClaim: { claimName: {{ $prefix }}-history } }
+        {{- end }}
         {{- if .Values.enableCertManager }}
         - { name: cert, secret: { secretName: {{ quote $facts.secret }} } }
         - { name: metrics-certs, secret: { secretName: {{ $prefix }}-metrics-server-cert } }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { InputError, type Configuration } from '@sluice/api';
 import { setIn } from '@sluice/core';
+import { describeTarget } from '@sluice/history';
 import { connect, type Log } from '@sluice/kube';
 import { createLog, runManager, type LogOptions } from '@sluice/manager';
 import { intermediateKinds } from './adapters/bundled.ts';
@@ -14,6 +15,8 @@ export interface RunFlags {
   kubeconfig?: string;
   context?: string;
   featureGates?: string;
+  history?: string;
+  historyRetention?: number;
   local?: boolean;
   takeOver?: boolean;
   visibilityServerPort?: number;
@@ -47,6 +50,9 @@ function logFor(flags: RunFlags): Log {
 
 export async function run(flags: RunFlags): Promise<void> {
   if (flags.takeOver && !flags.local) throw new InputError('--take-over goes with --local');
+  const { history: target, historyRetention: retentionMs } = flags;
+  if (target !== undefined) describeTarget(target);
+  else if (retentionMs) throw new InputError('--history-retention goes with --history');
   const configuration = await readConfiguration(flags);
   const adapters = await loadAdapters(configuration, flags.config ?? '');
   const log = logFor(flags);
@@ -67,6 +73,7 @@ export async function run(flags: RunFlags): Promise<void> {
       log,
       version,
       local,
+      history: target === undefined ? undefined : { target, retentionMs },
       signal: stopping.signal,
     });
   } finally {

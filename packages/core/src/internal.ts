@@ -5,6 +5,8 @@ export { type FitFailure, type Obstacle, remedyFor, type Shortfall } from './sch
 export { toHours, wholeSecond } from './scheduler/policies/budgets/meter.ts';
 export { erasesRun } from './scheduler/policies/budgets/erasure.ts';
 export { releasedAt } from './scheduler/policies/budgets/runs.ts';
+export { storedChargesOf } from './scheduler/model/stored-quota.ts';
+export type { NodeShare } from './scheduler/reports/shares.ts';
 export type { PolicyReport } from './scheduler/model/policy.ts';
 export type { FlavorQuota, Inquiry } from './scheduler/reports/inquiry.ts';
 export type { FlavorResource } from './scheduler/quota/flavor-resources.ts';

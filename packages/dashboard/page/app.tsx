@@ -3,6 +3,7 @@ import { Link, Route, Switch, useLocation } from 'wouter';
 import { signIn, useConnection, useTable } from './feed.ts';
 import icon from './icon.svg';
 import { Banner, Note, Page } from './parts/layout.tsx';
+import { HistoryView } from './views/history.tsx';
 import { ClusterQueues, Cohorts, Flavors, LocalQueues, Workloads } from './views/lists.tsx';
 import { CohortView, FlavorView, Overview } from './views/overview.tsx';
 import { ClusterQueueView, LocalQueueView } from './views/queue.tsx';
@@ -17,6 +18,7 @@ const SECTIONS = {
   '/cohorts': 'Cohorts',
   '/resource-flavors': 'Flavors',
   '/topology': 'Topology',
+  '/history': 'History',
 };
 
 export function App(): ReactNode {
@@ -63,6 +65,7 @@ function Views(): ReactNode {
       <Route path="/cohorts" component={Cohorts} />
       <Route path="/resource-flavors" component={Flavors} />
       <Route path="/topology" component={TopologyView} />
+      <Route path="/history" component={HistoryView} />
       <Route path="/workload/:namespace/:name">
         {({ namespace, name }) => <WorkloadView id={`${namespace}/${name}`} />}
       </Route>

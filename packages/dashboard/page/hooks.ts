@@ -15,7 +15,7 @@ const PAUSE_FACTOR = 2;
  * Asks the server, and keeps asking while the page is in view. An answer may rest on any object, on Events and on the
  * time, so no list of triggers would be complete.
  */
-export function useAnswer<T>(path: string | undefined): Answer<T> {
+export function useAnswer<T>(path: string | undefined, pauseMs = PAUSE_MS): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T> & { path?: string }>({});
   useEffect(() => {
     if (path === undefined) return undefined;
@@ -34,12 +34,12 @@ export function useAnswer<T>(path: string | undefined): Answer<T> {
         // The feed reports a lost connection.
         if (isFirst || !document.hidden) await ask().catch(() => {});
         // The first answer may have waited for the server's lists.
-        await sleep(Math.max(PAUSE_MS, isFirst ? 0 : PAUSE_FACTOR * (performance.now() - start)));
+        await sleep(Math.max(pauseMs, isFirst ? 0 : PAUSE_FACTOR * (performance.now() - start)));
       }
     }
     void follow();
     return () => leaving.abort();
-  }, [path]);
+  }, [path, pauseMs]);
   return answer.path === path ? answer : {};
 }
 

@@ -5,6 +5,7 @@ import { followCluster } from './feed.ts';
 import { defined } from './defined.ts';
 import './styles/base.css';
 import './styles/parts.css';
+import './styles/history.css';
 import './styles/quota.css';
 
 void followCluster();

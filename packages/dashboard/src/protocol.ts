@@ -171,3 +171,42 @@ export interface Leaf {
   readonly terminating: number;
   readonly placedPods: readonly PlacedPods[];
 }
+
+/** An answer from the manager's history, or why there is none. */
+export type Past<Answer> = Answer | { readonly problem: string };
+
+export const USAGE_GROUPINGS = ['user', 'queue', 'flavor', 'namespace'] as const;
+
+export interface UsageSeries {
+  readonly name: string;
+  /** For each day. */
+  readonly hours: readonly number[];
+}
+
+/** `/api/past/usage?by=GROUPING&days=COUNT` */
+export interface Usage {
+  /** UTC dates, up to today. */
+  readonly days: readonly string[];
+  /** By resource, the largest first. */
+  readonly series: Readonly<Record<string, readonly UsageSeries[]>>;
+}
+
+/** Its name only tells it from other runs. */
+export interface RunRow extends Named {
+  readonly workload: string;
+  readonly job: string;
+  readonly user: string;
+  readonly clusterQueue: string;
+  readonly state: string;
+  readonly amounts: Amounts;
+  readonly admittedAt: number;
+  readonly heldMs: number;
+  readonly isEstimated: boolean;
+  readonly why?: string;
+}
+
+/** `/api/past/runs`, with any of `namespace`, `workload`, `user`, `queue`, `state` and `continue`. */
+export interface PastRuns {
+  readonly runs: readonly RunRow[];
+  readonly continue?: string;
+}

@@ -15,6 +15,7 @@ import {
 import type { Log, Transport } from '@sluice/kube';
 import { tlsOptions } from './certificates/tls.ts';
 import { Controller, type ControllerOptions } from './controller.ts';
+import { History, type HistoryOptions } from './history/history.ts';
 import { installApis, installLocally, refuseForeignInstallation } from './install/local.ts';
 import { listInTime, whileAbleToLead } from './list-deadlines.ts';
 import { isLive, whileLive } from './liveness.ts';
@@ -45,6 +46,8 @@ export interface ManagerOptions extends Pick<ControllerOptions, 'configuration' 
   readonly local?: { readonly takeOver?: boolean };
   /** How another thread loads the same adapters. Without it the query API does not answer `plan`. */
   readonly adapterLoader?: AdapterLoader;
+  /** Where every run is recorded. Without it none is. */
+  readonly history?: HistoryOptions;
   /** Ends the manager in good order. */
   readonly signal: AbortSignal;
   /** Called when the webhooks are served. */
@@ -73,6 +76,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   leadership.defer(() => controller.stop());
 
   const { runtime } = controller;
+  const history = options.history && servers.use(new History(runtime, options.history));
   let isServing = false;
   const health = await serveHealth(configuration, {
     isLive: () => isLive(runtime),
@@ -86,7 +90,7 @@ export async function runManager(options: ManagerOptions): Promise<void> {
   servers.defer(() => void process.off('SIGUSR2', dump));
 
   async function run(): Promise<never> {
-    await serve(controller, options, () => role, servers);
+    await serve(controller, options, () => role, servers, history);
     isServing = true;
     log.info('Ready.', { integrations: options.adapters.map(({ name }) => name).join(',') });
     options.onReady?.();
@@ -129,6 +133,7 @@ async function serve(
   { local, adapterLoader, version = 'unknown' }: ManagerOptions,
   role: () => Role,
   servers: AsyncDisposableStack,
+  history: History | undefined,
 ): Promise<void> {
   const { runtime } = controller;
   const { configuration, adapters, log } = runtime;
@@ -152,9 +157,9 @@ async function serve(
 
   const gatekeeper = new Gatekeeper(runtime);
   const address = addressOf(configuration.metrics.bindAddress);
-  if (address) servers.use(await serveMetrics(runtime, { address, endpoint, gatekeeper, version, role }));
+  if (address) servers.use(await serveMetrics(runtime, { address, endpoint, gatekeeper, version, role, history }));
   if (configuration.featureGates.VisibilityOnDemand) {
-    const queries = servers.use(new Queries(runtime, gatekeeper, adapterLoader));
+    const queries = servers.use(new Queries(runtime, gatekeeper, adapterLoader, history));
     servers.use(await serveVisibility(runtime, await endpoint.certificateOf('visibility'), gatekeeper, queries));
   }
 

@@ -5,6 +5,7 @@ export { localConfiguration, type Manager, type ManagerOptions, type Settings, s
 export { nodeManifest, type SimulatedNode } from './nodes/node.ts';
 export { PodAnnotations, type PodPhase, type SimulatedPod } from './nodes/pod-life.ts';
 export { setPodState } from './nodes/pod-status.ts';
+export { type Postgres, startPostgres } from './postgres.ts';
 export type { Component } from './processes/component.ts';
 export { freePort } from './processes/ports.ts';
 export { SandboxError } from './processes/readiness.ts';

@@ -38,4 +38,5 @@ export {
   type StatusOptions,
   type WaitingWorkload,
 } from './status/status.ts';
+export { type ShareRow, type Shares, sharesIn } from './status/shares.ts';
 export { planLive } from './live/plan-change.ts';

@@ -1,5 +1,5 @@
 // `npm run bench -- [NAME...]` runs the benchmarks whose names start with one of the arguments, or all the quick ones.
-// The loads also take `--kueue DIR`, `--scale X` and `--runs N`.
+// The loads also take `--kueue DIR`, `--history sqlite|postgres`, `--scale X` and `--runs N`.
 import { loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,6 +10,7 @@ import { dashboardBenchmarks } from './dashboard.ts';
 import { dependencyBenchmarks } from './dependencies.ts';
 import { deviceBenchmarks } from './devices.ts';
 import { fullClusterBenchmarks } from './full.ts';
+import { historyBenchmarks } from './history.ts';
 import { loadBenchmarks } from './loads/benchmarks.ts';
 import type { Benchmark } from './measure.ts';
 import { multiKueueBenchmarks } from './multikueue.ts';
@@ -24,6 +25,7 @@ const { values, positionals: prefixes } = parseArgs({
   allowPositionals: true,
   options: {
     kueue: { type: 'string' },
+    history: { type: 'string' },
     scale: { type: 'string', default: '1' },
     runs: { type: 'string', default: '1' },
   },
@@ -31,6 +33,9 @@ const { values, positionals: prefixes } = parseArgs({
 const kueue = values.kueue && resolve(ROOT, values.kueue);
 const [scale, runs] = [Number(values.scale), Number(values.runs)];
 if (!(scale > 0 && runs >= 1)) fail('--scale must be above 0, and --runs at least 1.');
+const history = (['sqlite', 'postgres'] as const).find((name) => name === values.history);
+if (history !== values.history || (history && kueue))
+  fail('--history must be sqlite or postgres, and does not go with --kueue.');
 
 const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
@@ -45,7 +50,8 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...observingBenchmarks,
   ...answerBenchmarks,
   ...dashboardBenchmarks,
-  ...loadBenchmarks({ kueue, scale, runs }),
+  ...historyBenchmarks(scale),
+  ...loadBenchmarks({ kueue, history, scale, runs }),
 ];
 
 const chosen = BENCHMARKS.filter(({ name, onRequest }) =>

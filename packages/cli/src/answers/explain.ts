@@ -3,12 +3,13 @@ import type { KubeObject } from '@sluice/api';
 import { InputError } from '@sluice/api/errors';
 import type { Client } from '@sluice/kube';
 import type { JobExplanation } from '@sluice/simulator';
-import { discoveryOf, getTarget } from '../cluster/discovery.ts';
-import { openCluster } from '../cluster/open.ts';
+import { discoveryOf, getObject, resolveTarget } from '../cluster/discovery.ts';
+import { openCluster, type Cluster } from '../cluster/open.ts';
 import { ask } from '../cluster/query.ts';
 import { printJson } from '../terminal/text.ts';
 import { drawExplanation } from './draw-explanation.ts';
 import type { AnswerFlags } from './files.ts';
+import { drawPastJob, pastJobOf, type PastJob } from './past-job.ts';
 
 const MOST_ANCESTORS = 10;
 
@@ -16,18 +17,32 @@ const MOST_ANCESTORS = 10;
 type ExplainOwned = (uids: readonly (string | undefined)[]) => Promise<JobExplanation>;
 
 export async function explainJob(target: string, flags: AnswerFlags): Promise<void> {
-  const { explanations, now, omitted } = flags.filename
+  const answer = flags.filename
     ? await (await import('./explain-alone.ts')).explainInFiles(target, flags.filename, flags)
     : await inCluster(target, flags);
+  if ('runs' in answer) return flags.output ? printJson(answer) : console.log(drawPastJob(answer, Date.now()));
+  const { explanations, now, omitted } = answer;
   if (flags.output === 'json') return printJson(explanations.length === 1 ? explanations[0] : explanations);
   const more = omitted > 0 ? [`${omitted} more of its Workloads are not shown. Ask about one as workload/NAME.`] : [];
   console.log([...explanations.map((each) => drawExplanation(each, now)), ...more].join('\n\n'));
 }
 
-async function inCluster(target: string, flags: AnswerFlags): Promise<JobExplanation> {
+async function inCluster(target: string, flags: AnswerFlags): Promise<JobExplanation | PastJob> {
   await using cluster = await openCluster(flags);
+  const { type, name } = await resolveTarget(cluster, target);
+  const orPast = async (error: unknown, since?: string): Promise<PastJob> =>
+    (error instanceof InputError && (await pastJobOf(cluster, { kind: type.kind, name, since }))) ||
+    Promise.reject(error);
+  const job = await getObject(cluster, type, name).catch(orPast);
+  if (!('metadata' in job)) return job;
+  // An earlier job may have had the same name.
+  return await explainPresent(cluster, job, flags).catch((error: unknown) =>
+    orPast(error, job.metadata.creationTimestamp),
+  );
+}
+
+async function explainPresent(cluster: Cluster, job: KubeObject, flags: AnswerFlags): Promise<JobExplanation> {
   const { client, namespace } = cluster;
-  const job = await getTarget(cluster, target);
   let alone: ExplainOwned | undefined;
   const explainOwned: ExplainOwned = async (uids) => {
     // The manager answers by its own Configuration.

@@ -22,6 +22,11 @@ export const commandGroups: Record<string, LazyCommand[]> = {
     ['list', async () => (await import('./list.ts')).declareList, 'List Workloads, queues, flavors, or the Pods of a job.'],
     ['doctor', async () => (await import('./inspect.ts')).declareDoctor, 'Check a cluster for the usual causes of stuck jobs, and say how to fix them.'],
   ],
+  'Look back': [
+    ['history', async () => (await import('./history.ts')).declareHistory, 'List past and present runs, and how they ended.'],
+    ['usage', async () => (await import('./history.ts')).declareUsage, 'Add up resource-hours by user, queue, namespace, flavor, day or label.'],
+    ['share', async () => (await import('./history.ts')).declareShare, "Show each queue's weight, share and past share, and whose turn is next."],
+  ],
   'Ask the scheduler': [
     ['explain', async () => (await import('./answers.ts')).declareExplain, 'Say why a job waits, what would start it, and when it will start.'],
     ['plan', async () => (await import('./answers.ts')).declarePlan, 'Show what new jobs or changed queues would do.'],

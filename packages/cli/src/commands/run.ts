@@ -1,6 +1,7 @@
 import type { LogOptions } from '@sluice/manager';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { withExamples } from '../arguments/help.ts';
+import { span } from '../arguments/times.ts';
 import { wholeNumber } from '../arguments/values.ts';
 import type { RunFlags } from '../run-manager.ts';
 
@@ -35,6 +36,17 @@ export function declareRun(command: Command): void {
       oneOf('--zap-time-encoding <form>', 'how time is logged', 'epoch millis nano iso8601 rfc3339 rfc3339nano'),
     )
     .addOption(oneOf('--zap-devel [bool]', 'default to console lines at the debug level', 'true false').preset('true'))
+    .addOption(
+      new Option(
+        '--history <target>',
+        'record every run in this SQLite file, or at this postgres:// URL, whose password is in PGPASSWORD',
+      ).env('SLUICE_HISTORY'),
+    )
+    .option(
+      '--history-retention <span>',
+      'how long to keep a run after its end, such as 400d (default: for ever)',
+      span,
+    )
     .option('--local', 'run outside the cluster: install the CRDs and roles, and point the webhooks at this machine')
     .option('--take-over', 'with --local, replace an installation that no --local run made')
     .action(async (flags: RunFlags) => (await import('../run-manager.ts')).run(flags));

@@ -4,8 +4,9 @@ import type { Client } from '@sluice/kube';
 import { JOB } from '../cluster/resource-types.ts';
 import { startDashboard } from '../dashboard/run-dashboard.ts';
 import { BLOCK, GPU, NODE_GROUP, RACK, gpuNodes, nodeSize } from '../sandbox/nodes.ts';
-import { withSandbox } from '../sandbox/with-sandbox.ts';
+import { historyFileOf, withSandbox } from '../sandbox/with-sandbox.ts';
 import { gpuQuota, jobSpec } from './manifests.ts';
+import { addPastRuns, PAST_DAYS } from './past-runs.ts';
 
 /** Each team's quota of GPUs, and how many unfinished Jobs it keeps submitted. */
 const TEAMS = [
@@ -21,11 +22,13 @@ const anyOf = <T>(choices: readonly T[]): T => choices[Math.floor(Math.random() 
 /** Keeps a sandbox full of Jobs that wait, borrow and preempt, and serves its dashboard. */
 export async function showBusyCluster(): Promise<void> {
   console.error('Starting a Kubernetes control plane and Sluice on 127.0.0.1 ...');
-  await withSandbox({ nodes: gpuNodes(NODES) }, async ({ sandbox: { client }, signal }) => {
+  await withSandbox({ nodes: gpuNodes(NODES) }, async ({ sandbox, signal }) => {
+    const { client } = sandbox;
+    await addPastRuns(historyFileOf(sandbox), TEAMS);
     await setUpTeams(client);
     using dashboard = await startDashboard(client, { host: '127.0.0.1', port: 0 });
     console.log(
-      `The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. Press Ctrl-C to stop and remove the cluster.`,
+      `The dashboard is at ${dashboard.url}\n\nFour teams share ${NODES * nodeSize[GPU]} simulated GPUs. The history begins with ${PAST_DAYS} made-up days.\nPress Ctrl-C to stop and remove the cluster.`,
     );
     let submitted = 0;
     for await (const _ of setInterval(1000, undefined, { signal })) {

@@ -9,6 +9,7 @@ import { resourceType } from '../cluster/resource-types.ts';
 import { isWorkload, phaseOf } from '../cluster/stored.ts';
 import { checkDynamicQuotas } from './dynamic-quotas.ts';
 import type { Finding } from './finding.ts';
+import { checkHistory } from './history.ts';
 import {
   DEFINITION_NAMES,
   checkDefinitions,
@@ -51,6 +52,7 @@ export const checks: Readonly<Record<string, Check>> = {
     checkVisibility(await client.get(API_SERVICE, { name: 'v1beta2.visibility.kueue.x-k8s.io' })),
   'Query API': async (client) =>
     checkVisibility(await client.get(API_SERVICE, { name: 'v1alpha1.query.sluice.dev' }), 'query'),
+  History: checkHistory,
   ClusterQueues: async (client) =>
     checkClusterQueues(await client.list(kinds.ClusterQueue), await client.list(kinds.ResourceFlavor)),
   LocalQueues: async (client) =>

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { join } from 'node:path';
 
 import {
   type Manager,
@@ -10,6 +11,8 @@ import {
 } from '@sluice/sandbox';
 
 const endingSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export const historyFileOf = ({ directory }: Sandbox): string => join(directory, 'history.db');
 
 export interface Running {
   sandbox: Sandbox;
@@ -38,7 +41,11 @@ export async function withSandbox(
     const command = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2), 'run', '--local'];
     const start = async (): Promise<Pick<Running, 'sandbox' | 'manager'>> => {
       const sandbox = clusters.use(await startSandbox({ ...options, controllers: false, signal }));
-      const manager = await startManager(sandbox, { command, settings, signal });
+      const manager = await startManager(sandbox, {
+        command: [...command, `--history=${historyFileOf(sandbox)}`],
+        settings,
+        signal,
+      });
       sandbox.startControllers();
       void sandbox.failure().then((error) => ending.abort(error));
       return { sandbox, manager };

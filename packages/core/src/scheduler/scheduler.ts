@@ -35,6 +35,7 @@ import {
 import { pendingInGroups } from './reports/pending.ts';
 import { policyReport } from './reports/policy-status.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
+import { sharesOf, type NodeShare } from './reports/shares.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
 import { roomIn, type LeafRoom } from './topology/nodes/room.ts';
 import type { NodeView, PodFindings } from './topology/repair/findings.ts';
@@ -247,6 +248,13 @@ export class Scheduler {
   stats(): QueueStats {
     const { queues, forest } = this.#settled.queueCache;
     return statsOf(queues.values(), forest.cohorts.values());
+  }
+
+  /** The share of each ClusterQueue and of the Cohorts above it, and whose turn is next. It is costly. */
+  shares(now: number): NodeShare[] {
+    while (this.#settled.catchUp());
+    const queues = [...this.#cache.queueCache.queues.values()].filter(({ object }) => object);
+    return sharesOf(queues, this.#options, (workload, queue) => this.#cache.attemptFor(workload, queue, now));
   }
 
   clusterQueueReport(name: string): ClusterQueueReport | undefined {

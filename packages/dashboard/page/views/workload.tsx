@@ -6,6 +6,7 @@ import { formatAmounts, formatTime, titleOf, withLocalTimes } from '../format.ts
 import { useAnswer } from '../hooks.ts';
 import { Age } from '../parts/columns.tsx';
 import { Unavailable, Card, Facts, LinkTo, Loading, Page, State, Yaml } from '../parts/layout.tsx';
+import { RunsOfWorkload } from '../parts/runs.tsx';
 
 const EXPLAINED: readonly WorkloadRow['state'][] = ['Waiting', 'Reserved', 'Running', 'Inactive'];
 
@@ -15,6 +16,7 @@ export function WorkloadView({ id }: { id: string }): ReactNode {
   return (
     <Page kind="Workload" title={row ? titleOf(row) : id}>
       {row ? <WorkloadDetails id={id} row={row} /> : <Unavailable table={workloads} of="Workloads" />}
+      {workloads && !row && <RunsOfWorkload id={id} />}
     </Page>
   );
 }
@@ -85,6 +87,7 @@ function WorkloadDetails({ id, row }: { id: string; row: WorkloadRow }): ReactNo
           </p>
         </Card>
       )}
+      <RunsOfWorkload id={id} />
       <Card title="Timeline">{detail ? <Timeline {...detail} /> : <Loading />}</Card>
       <Yaml yaml={detail?.yaml} />
     </>

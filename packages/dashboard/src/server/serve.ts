@@ -8,6 +8,7 @@ import { loadPage } from '#page';
 import { defined, InputError, type Configuration } from '@sluice/api';
 import { Gatekeeper, messageOf, HttpError, systemClock, type Client, type Log } from '@sluice/kube';
 import { answer, type ExplainRequest } from '../details/answer.ts';
+import { answerAboutPast } from '../details/past.ts';
 import { Mirror } from '../mirror/mirror.ts';
 import { serveFeed } from './feed.ts';
 import { isLoopback, refuseForeignSites, SECURITY_HEADERS } from './guard.ts';
@@ -82,7 +83,11 @@ export async function serveDashboard(options: DashboardOptions): Promise<Dashboa
         reachesCluster: () => reachesCluster && !mirror.isOutdated,
       });
     } else {
-      const body = await answer(topic, rest, { ...options, mirror, may: await identify(request) });
+      const context = { ...options, mirror, may: await identify(request) };
+      const parameters = new URLSearchParams(/\?(.*)/s.exec(request.url ?? '')?.[1]);
+      const body = await (topic === 'past'
+        ? answerAboutPast(rest[0], parameters, context)
+        : answer(topic, rest, context));
       sendIfChanged(request, response, JSON.stringify(body));
     }
   }

@@ -18,6 +18,7 @@ interface MetricsOptions {
   readonly gatekeeper: Gatekeeper;
   readonly version: string;
   readonly role: () => Role;
+  readonly history?: { gauge(set: Recorder): void };
 }
 
 const LAG_SAMPLE_MS = 100;
@@ -33,7 +34,10 @@ export async function serveMetrics(runtime: Runtime, options: MetricsOptions): P
     const user = await gatekeeper.authenticate(request);
     if (!user) throw new HttpError(401, 'A bearer token is needed.');
     await gatekeeper.authorize(user, { path });
-    const body = await metrics.scrapeInSlices(role(), (set) => gaugeProcess(set, runtime, options));
+    const body = await metrics.scrapeInSlices(role(), (set) => {
+      gaugeProcess(set, runtime, options);
+      options.history?.gauge(set);
+    });
     const headers = { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' };
     if (!request.headers['accept-encoding']?.includes('gzip')) return { headers, body };
     return { headers: { ...headers, 'content-encoding': 'gzip' }, body: await compress(body, { level: 1 }) };

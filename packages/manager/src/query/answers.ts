@@ -1,13 +1,14 @@
 // The questions of the query API. Only the query thread loads this.
-import { describeFieldError, fieldErrorsOf, InputError, kinds, parseStored } from '@sluice/api';
+import { InputError, kinds, parseStored } from '@sluice/api';
 import type { Configuration, KubeObject } from '@sluice/api';
 import type { Adapter } from '@sluice/core';
 import { HttpError, type Selection } from '@sluice/kube';
-import { explainLive, explainReads, planLive, selectShown, statusOf } from '@sluice/simulator';
-import type { ClusterStatus, JobExplanation, LiveCluster, PlanResult } from '@sluice/simulator';
+import { explainLive, explainReads, planLive, selectShown, sharesIn, statusOf } from '@sluice/simulator';
+import type { ClusterStatus, JobExplanation, LiveCluster, PlanResult, Shares } from '@sluice/simulator';
 import { z } from 'zod';
 import { QUERY_GROUP, QUERY_KINDS, QUERY_VERSION } from './api.ts';
 import type { AdapterLoader, Question, Reply } from './protocol.ts';
+import { specOf } from './spec.ts';
 
 const ExplainSpec = z.strictObject({
   workload: z.string().optional(),
@@ -37,7 +38,7 @@ const PlanSpec = z.strictObject({
 
 export async function replyTo(question: Question, cluster: LiveCluster, loader?: AdapterLoader): Promise<Reply> {
   const { resource, namespace } = question;
-  const status = await { explanations, plans, queuestatuses }[resource](question, cluster, loader);
+  const status = await { explanations, plans, queuestatuses, shares }[resource](question, cluster, loader);
   if ('needsPods' in status) return status;
   const type = { apiVersion: `${QUERY_GROUP}/${QUERY_VERSION}`, kind: QUERY_KINDS[resource] };
   return { body: JSON.stringify({ ...type, metadata: { namespace }, status }) };
@@ -64,6 +65,16 @@ function queuestatuses(question: Question, cluster: LiveCluster): ClusterStatus 
   return statusOf(cluster, { ...specOf(question, StatusSpec), workloadsOf, queuesOf });
 }
 
+function shares(question: Question, cluster: LiveCluster): Shares {
+  const { namespace, readsAllWorkloads, readsQueues } = question;
+  const { name } = specOf(question, z.strictObject({ name: z.string().optional() }));
+  const scope = {
+    workloadsOf: readsAllWorkloads ? undefined : namespace,
+    queuesOf: readsQueues ? undefined : namespace,
+  };
+  return sharesIn(cluster, { name, ...scope }, Date.now());
+}
+
 async function plans(question: Question, cluster: LiveCluster, loader?: AdapterLoader): Promise<PlanResult> {
   if (!loader) throw new HttpError(501, 'This manager was built without an adapterLoader, so it does not plan.');
   const { namespace, readsAllWorkloads, readsQueues } = question;
@@ -79,16 +90,4 @@ async function plans(question: Question, cluster: LiveCluster, loader?: AdapterL
     namespaceOnly: !(readsAllWorkloads && readsQueues),
     now: Date.now(),
   });
-}
-
-function specOf<Spec extends z.ZodType>({ body }: Question, spec: Spec): z.output<Spec> {
-  let sent: unknown;
-  try {
-    sent = JSON.parse(body);
-  } catch {
-    throw new InputError('The question is not valid JSON.');
-  }
-  const { data, error } = z.object({ spec }).safeParse(sent);
-  if (error) throw new InputError(fieldErrorsOf(error).slice(0, 5).map(describeFieldError).join('; '));
-  return (data as { spec: z.output<Spec> }).spec;
 }

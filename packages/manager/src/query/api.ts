@@ -4,8 +4,18 @@ import { unescape } from 'node:querystring';
 export const QUERY_GROUP = 'query.sluice.dev';
 export const QUERY_VERSION = 'v1alpha1';
 
+const HISTORY_KINDS = { histories: 'History', historystatuses: 'HistoryStatus', usages: 'Usage' } as const;
+export type HistoryResource = keyof typeof HISTORY_KINDS;
+export const isAboutHistory = (resource: string): resource is HistoryResource => Object.hasOwn(HISTORY_KINDS, resource);
+
 /** By resource. */
-export const QUERY_KINDS = { explanations: 'Explanation', plans: 'Plan', queuestatuses: 'QueueStatus' } as const;
+export const QUERY_KINDS = {
+  explanations: 'Explanation',
+  plans: 'Plan',
+  queuestatuses: 'QueueStatus',
+  shares: 'Share',
+  ...HISTORY_KINDS,
+} as const;
 
 export interface Topic {
   readonly resource: keyof typeof QUERY_KINDS;

@@ -1,7 +1,7 @@
 // What the manager and its query thread send each other. Objects go as JSON, which is cheaper than a structured clone.
 import type { Configuration } from '@sluice/api';
 import type { Selection } from '@sluice/kube';
-import type { Topic } from './api.ts';
+import type { HistoryResource, Topic } from './api.ts';
 
 /** A module, by its URL, that exports `loadAdapters(configuration, argument): Promise<Adapter[]>`. */
 export interface AdapterLoader {
@@ -20,6 +20,7 @@ export interface Update {
 }
 
 export interface Question extends Topic {
+  readonly resource: Exclude<Topic['resource'], HistoryResource>;
   /** As the caller sent it. */
   readonly body: string;
   /** The caller's name. */

@@ -35,12 +35,18 @@ export const programs = {
     before: '5',
   },
   kind: { source: { name: 'kubernetes-kind', version: '0.31.0' }, versionArguments: ['version'], from: '0.30' },
+  postgres: { source: { name: 'postgresql', version: '18.6' }, versionArguments: ['--version'], from: '14' },
   // Last, so that where conda-forge has no build of it, it is the only program left for the user to install.
   etcd: { source: { name: 'etcd', version: '3.4.16' }, versionArguments: ['--version'], from: '3.4.16', before: '4' },
 };
 
-/** What every script gets. kind is of no use without a container engine, so it is set up only on request. */
-export const programNames = /** @type {ProgramName[]} */ (Object.keys(programs).filter((name) => name !== 'kind'));
+/** kind is of no use without a container engine, and only some tests need PostgreSQL. */
+const ON_REQUEST = ['kind', 'postgres'];
+
+/** What every script gets. */
+export const programNames = /** @type {ProgramName[]} */ (
+  Object.keys(programs).filter((name) => !ON_REQUEST.includes(name))
+);
 
 const byNumber = new Intl.Collator('en', { numeric: true });
 

@@ -80,7 +80,8 @@ export function columnsOf(headings: readonly string[], renames: readonly Rename[
   if (!roles.submit && !roles.eligible) throw needs('a column submit', 'submit');
   if (!roles.runtime && !(roles.start && roles.end))
     throw needs('a column runtime, or the columns start and end', 'runtime');
-  if (requests.length === 0 && !hasSlurmSize) throw needs('a column with a size, such as cpu, gpu or AllocTRES', 'gpu');
+  if (requests.length === 0 && !hasSlurmSize && !roles.totals)
+    throw needs('a column with a size, such as cpu, gpu or AllocTRES', 'gpu');
 
   const hasElapsed = headings.some((heading) => /^elapsed(raw)?$/.test(simplified(heading)));
   const isSlurm = hasSlurmSize && (hasElapsed || !roles.runtime) ? true : (hasSlurmSize || hasElapsed) && 'maybe';
@@ -90,6 +91,7 @@ export function columnsOf(headings: readonly string[], renames: readonly Rename[
 const ROLE_NAMES: Record<Role, string> = {
   name: 'name',
   id: 'job ID',
+  workload: 'the job that a run belongs to',
   submit: 'submit time',
   eligible: 'arrival',
   runtime: 'run time',
@@ -110,6 +112,7 @@ const ROLE_NAMES: Record<Role, string> = {
   preferredTopology: 'preferred topology',
   after: 'jobs that must succeed first',
   afterAny: 'jobs that must end first',
+  totals: 'resources of the job',
   allocTres: 'resources of the job',
   allocGres: 'GPUs of the job',
   allocCpus: 'cpu of the job',

@@ -6,6 +6,7 @@ import { suffixOf, type Unit } from './cells.ts';
 const HEADINGS = {
   name: 'name job jobname',
   id: 'jobid jobidraw id jobnumber',
+  workload: 'workloaduid',
   submit:
     'submit submitted submittime submittedat submission submissiontime submittedtime arrival arrivaltime created createdat creationtime creationtimestamp',
   eligible: 'eligible eligibletime eligibleat',
@@ -27,6 +28,7 @@ const HEADINGS = {
   preferredTopology: 'preferredtopology',
   after: 'after afterok',
   afterAny: 'afterany',
+  totals: 'totalresources',
   allocTres: 'alloctres',
   allocGres: 'allocgres',
   allocCpus: 'alloccpus ncpus',

@@ -4,6 +4,7 @@ import { priorityOf, spanOf, type CellReader, type Dialect } from './cells.ts';
 import { useOf, type Column, type Columns } from './columns.ts';
 import { TIMES } from './headings.ts';
 import { columnFlag, Row } from './row.ts';
+import { LastRuns } from './last-runs.ts';
 import { SizeReader, type Size } from './sizes.ts';
 import { isStep } from './slurm.ts';
 import { DateLookalikes, timeOf } from './times.ts';
@@ -39,6 +40,7 @@ export class RowReader {
   /** By job ID. A job is in the output of `sacct` for each period that it touches. */
   readonly #submits = new Map<string, string>();
   readonly #unnamed = new Set<number>();
+  readonly #lastRuns = new LastRuns();
   #last: Row | undefined;
 
   constructor(columns: Columns, delimiter: string, source: string) {
@@ -85,7 +87,15 @@ export class RowReader {
           row.read(column, namesIn)?.map((each) => ({ name: each, mustSucceed: column === roles.after })) ?? [],
       ),
     };
-    this.#trace.add(job, assumptions);
+    const workload = row.read(roles.workload, String);
+    if (workload)
+      this.#lastRuns.add(workload, {
+        job,
+        assumptions,
+        start: this.#time(row, roles.start) ?? job.arrival,
+        state: row.text(roles.state),
+      });
+    else this.#trace.add(job, assumptions);
     this.#last = row;
   }
 
@@ -104,6 +114,7 @@ export class RowReader {
           `may be seconds or a spreadsheet's days. ${asSeconds}. Write dates as 2026-01-31T14:00:00Z`,
         );
     }
+    this.#lastRuns.addTo(this.#trace);
     const use = useOf(this.#columns, this.#source);
     const unnamed = [...this.#unnamed].map((index) => `column ${index + 1}`);
     this.#trace.columns.push({ ...use, notRead: [...use.notRead, ...unnamed, ...this.#sizes.notRead] });

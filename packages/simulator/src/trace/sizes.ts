@@ -1,7 +1,7 @@
 // Makes Pods of the columns that say how large a job is.
 import { parseQuantity, type PodSet, type ResourceList } from '@sluice/api';
 import { getOrCreate } from '@sluice/core/internal';
-import { quantityOf, wholeOf, type CellReader } from './cells.ts';
+import { BadCell, quantityOf, wholeOf, type CellReader } from './cells.ts';
 import { SLURM_SIZES, type Column, type Columns, type RequestColumn } from './columns.ts';
 import { GPU } from './headings.ts';
 import { columnFlag, type Row } from './row.ts';
@@ -25,12 +25,21 @@ const READERS: Record<(typeof SLURM_SIZES)[number], CellReader<Allocation>> = {
 };
 
 const UNIT = parseQuantity(1);
+const MILLI = parseQuantity('1m');
 const LEAST_MEMORY = parseQuantity('1Mi');
 const ONE_NODE = 'a job has one node, since an amount is given for each node and no column counts them';
 const ONE_POD = 'a job is one Pod, since its CPUs or GPUs do not divide evenly among its nodes';
 const ANY_TYPE = 'a job with several types of GPU may have all of its GPUs of any one of them';
 
 const textOf = (nanos: bigint): string => (nanos % UNIT === 0n ? `${nanos / UNIT}` : `${nanos}n`);
+
+/** Such as `cpu=8 memory=16Gi`, in billionths. */
+const totalsOf: CellReader<[resource: string, total: bigint][]> = (text, dialect) =>
+  text.split(/ +/).map((pair) => {
+    const [, resource, quantity = ''] = /^([\w./-]+)=(.+)$/.exec(pair) ?? [];
+    if (!resource) throw new BadCell('is no list of amounts such as cpu=8 memory=16Gi');
+    return [resource, parseQuantity(quantityOf(quantity, dialect, {}))];
+  });
 
 export class SizeReader {
   /** The entries of Slurm's lists that were not read, such as `billing in AllocTRES`. */
@@ -44,7 +53,7 @@ export class SizeReader {
   constructor(columns: Columns, trace: TraceBuilder) {
     this.#columns = columns;
     this.#trace = trace;
-    const roles = new Set<string>([...SLURM_SIZES, 'request', 'pods', 'nodes', 'gpuType']);
+    const roles = new Set<string>([...SLURM_SIZES, 'request', 'totals', 'pods', 'nodes', 'gpuType']);
     this.#inputs = columns.all.filter(({ role }) => roles.has(role));
   }
 
@@ -71,6 +80,12 @@ export class SizeReader {
       if (quantity === undefined) continue;
       if (column.of !== 'job') asWritten[column.resource] = quantity;
       totals.set(column.resource, parseQuantity(quantity) * BigInt(column.of === 'job' ? 1 : count));
+    }
+    for (const [resource, total] of row.read(roles.totals, totalsOf) ?? []) {
+      if (totals.has(resource)) continue;
+      totals.set(resource, total);
+      if (resource === 'cpu' && count > 0 && total % (BigInt(count) * MILLI) === 0n)
+        asWritten.cpu = textOf(total / BigInt(count));
     }
     // Of several columns with one resource, the first that has some of it counts.
     for (const { resource, amount, per } of allocations.flatMap(({ amounts }) => amounts)) {

@@ -1,8 +1,9 @@
+import { startPostgres } from '@sluice/sandbox';
 import type { Benchmark } from '../measure.ts';
 import { backlog } from './backlog.ts';
 import { churn } from './churn.ts';
 import { contended, FAIR_SHARING } from './contended.ts';
-import { kueueIn, sluice, type ManagerUnderTest } from './managers.ts';
+import { kueueIn, recordingSluice, sluice, type ManagerUnderTest } from './managers.ts';
 import { Harness, type Figures } from './harness.ts';
 import { questions } from './questions.ts';
 import { drain, floor, jobs, latency, restart, topology, type Shape } from './shapes.ts';
@@ -10,6 +11,8 @@ import { drain, floor, jobs, latency, restart, topology, type Shape } from './sh
 export interface LoadOptions {
   /** A checkout of Kueue, to run beside Sluice. */
   readonly kueue: string | undefined;
+  /** A database to record in. Sluice then runs beside itself without one. */
+  readonly history: 'sqlite' | 'postgres' | undefined;
   readonly scale: number;
   readonly runs: number;
 }
@@ -43,18 +46,21 @@ async function runOnce(shape: Shape, underTest: ManagerUnderTest, scale: number)
 
 async function compare(
   shape: Shape,
-  { kueue, scale, runs }: LoadOptions,
+  { kueue, history, scale, runs }: LoadOptions,
   settings?: object,
 ): Promise<Record<string, string>> {
   const [ours, theirs]: [Figures[], Figures[]] = [[], []];
+  const rival = kueue ? 'Kueue' : history && 'not recording';
   // The managers alternate, so that a slow period of the machine affects both.
   while (ours.length < runs) {
-    ours.push(await runOnce(shape, (sandbox) => sluice(sandbox, settings), scale));
-    if (kueue) theirs.push(await runOnce(shape, (sandbox) => kueueIn(kueue)(sandbox, settings), scale));
+    await using postgres = history === 'postgres' ? await startPostgres() : undefined;
+    const [one, other] = [history ? recordingSluice(postgres?.url) : sluice, kueue ? kueueIn(kueue) : sluice];
+    ours.push(await runOnce(shape, (sandbox) => one(sandbox, settings), scale));
+    if (rival) theirs.push(await runOnce(shape, (sandbox) => other(sandbox, settings), scale));
   }
   const lineOf = (label: string): string => {
     const [one, other] = [medianOf(ours, label), medianOf(theirs, label)];
-    return kueue ? `${shown(one)}   Kueue ${shown(other)}   ratio ${shown(one / other)}` : shown(one);
+    return rival ? `${shown(one)}   ${rival} ${shown(other)}   ratio ${shown(one / other)}` : shown(one);
   };
   return Object.fromEntries(Object.keys(ours[0]!).map((label) => [label, lineOf(label)]));
 }

@@ -38,6 +38,15 @@ export function builtCommand(): string[] {
 export const sluice: ManagerUnderTest = (sandbox, ownSettings) =>
   startManager(sandbox, { command: [...builtCommand(), 'run', '--local'], settings: { ...settings, ...ownSettings } });
 
+/** Records in the database of a URL, or else in a file. */
+export const recordingSluice =
+  (url: string | undefined): ManagerUnderTest =>
+  (sandbox, ownSettings) =>
+    startManager(sandbox, {
+      command: [...builtCommand(), 'run', '--local', `--history=${url ?? join(sandbox.directory, 'history.db')}`],
+      settings: { ...settings, ...ownSettings },
+    });
+
 interface Installed extends KubeObject {
   spec?: { versions?: { name: string }[]; version?: string; service?: { port: number }; conversion?: unknown };
   webhooks?: { clientConfig: { service: { port: number } } }[];

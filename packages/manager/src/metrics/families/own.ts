@@ -67,6 +67,21 @@ export const own = {
     'Writes, by whether they were `stored`, met a `conflict`, were `refused` or `deferred`, or ended `unknown`.',
   ),
   droppedEvents: counter('sluice_events_dropped_total', [], 'Kubernetes Events that were given up.'),
+  historyWaiting: gauge(
+    'sluice_history_runs_waiting',
+    [],
+    'Runs that are new or have changed, and are not in the database yet.',
+    { needs: '--history' },
+  ),
+  historyDropped: counter(
+    'sluice_history_runs_dropped_total',
+    [],
+    'Runs that ended while too many waited. Those whose Workload is gone before the database is back are lost, or get an estimated end.',
+    { needs: '--history' },
+  ),
+  historyFailing: gauge('sluice_history_failing', [], '1 while the database cannot be written, and otherwise 0.', {
+    needs: '--history',
+  }),
   passTime: histogram(
     'sluice_scheduling_pass_seconds',
     [],

@@ -1,0 +1,14 @@
+// This entry loads no database driver. `@sluice/history/store` does.
+export { type Grouping, GROUPINGS, isGrouping, preemptorText, type Run, type RunsPage } from './questions.ts';
+export type { UsagePage, UsageRow } from './questions.ts';
+export {
+  type Charge,
+  keyOfRun,
+  lastChangeOf,
+  RUN_STATES,
+  type RunRecord,
+  type RunState,
+  sameCharges,
+} from './record.ts';
+export { describeTarget } from './target.ts';
+export { HistoryThread } from './thread.ts';

@@ -1,0 +1,167 @@
+// What a stored Workload says of its run. Times are in seconds since the epoch.
+import { Keys, defined, findCondition, holdsQuota, isTrue, keyOf, recordedLimitOf, shorten, userOf } from '@sluice/api';
+import { variantOf, type Condition, type Workload } from '@sluice/api';
+import { ascending, controllerOf, releasedAt, storedChargesOf } from '@sluice/core/internal';
+import { keyOfRun, lastChangeOf, type Charge, type RunRecord, type RunState } from '@sluice/history';
+
+/** A Workload by its key. */
+export type FindWorkload = (key: string) => Workload | undefined;
+
+const LONGEST_MESSAGE = 500;
+const PREEMPTOR = /Workload ([^\s/]+)\/(\S+) of ClusterQueue (\S+)/;
+const AFTER_FINISH = new Map<string, RunState>([
+  ['Succeeded', 'Succeeded'],
+  ['Failed', 'Failed'],
+  ['FailedToStart', 'Failed'],
+  ['OwnerNotFound', 'Cancelled'],
+  ['OutOfSync', 'Cancelled'],
+  ['WorkloadSliceReplaced', 'Resized'],
+]);
+
+const secondsOf = (time: string | undefined): number => Math.floor(Date.parse(time ?? '') / 1000);
+
+const trueCondition = (workload: Workload, type: string): Condition | undefined =>
+  isTrue(workload, type) ? findCondition(workload, type) : undefined;
+
+const evictionsOf = ({ status }: Workload): number =>
+  status?.schedulingStats?.evictions?.reduce((sum, { count }) => sum + count, 0) ?? 0;
+
+/** Of the run that the Workload has an admission for. */
+function identityOf(workload: Workload): Pick<RunRecord, 'workloadUid' | 'attempt' | 'admitted'> {
+  return {
+    workloadUid: workload.metadata.uid ?? keyOf(workload),
+    attempt: Math.max(1, evictionsOf(workload) + (isTrue(workload, 'Evicted') ? 0 : 1)),
+    admitted: secondsOf(findCondition(workload, 'QuotaReserved')?.lastTransitionTime) || 0,
+  };
+}
+
+const hasAdmission = (workload: Workload): boolean => !!workload.status?.admission && isTrue(workload, 'QuotaReserved');
+
+export const isRunOf = (run: RunRecord, workload: Workload): boolean =>
+  hasAdmission(workload) && keyOfRun(identityOf(workload)) === keyOfRun(run);
+
+function jobOf(workload: Workload): Pick<RunRecord, 'job' | 'kind'> {
+  const { name, ownerReferences } = workload.metadata;
+  const owner = controllerOf(workload) ??
+    ownerReferences?.find(({ kind }) => kind !== 'Pod') ?? { kind: 'Workload', name };
+  return { job: `${owner.kind.toLowerCase()}/${owner.name}`, kind: owner.kind };
+}
+
+/** Of a Workload that has an admission. */
+export function chargesOf(workload: Workload): Record<'admitted' | 'now', Charge[]> {
+  const { admitted, now } = storedChargesOf(workload, defined(workload.status?.admission, 'A run has no admission'));
+  const plain = (charges: typeof now): Charge[] =>
+    charges
+      .filter(({ amount }) => amount > 0n)
+      .map(({ flavorResource: { flavor, resource }, amount }): Charge => [flavor, resource, Number(amount)])
+      .sort((a, b) => ascending(a[1], b[1]) || ascending(a[0], b[0]));
+  return { admitted: plain(admitted), now: plain(now) };
+}
+
+/** The run of a Workload that has an admission, as it began. */
+export function runOf(workload: Workload, charges: readonly Charge[], find: FindWorkload): RunRecord {
+  const { metadata, spec, status } = workload;
+  const { clusterQueue, podSetAssignments } = defined(status?.admission, 'A run has no admission');
+  // Under concurrent admission a variant holds quota for its parent's job.
+  const ofJob = find(variantOf(workload)?.parent ?? '') ?? workload;
+  const { [Keys.jobUid]: _, ...labels } = ofJob.metadata.labels ?? {};
+  const identity = identityOf(workload);
+  const limit = spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload);
+  const countOf = (name: string): number => spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
+  return {
+    ...identity,
+    ...jobOf(ofJob),
+    workload: metadata.name,
+    namespace: metadata.namespace ?? '',
+    user: userOf(ofJob),
+    localQueue: spec.queueName ?? '',
+    clusterQueue,
+    priority: spec.priority ?? 0,
+    labels,
+    pods: podSetAssignments.reduce((sum, { name, count = countOf(name) }) => sum + count, 0),
+    timeLimitSeconds: limit === Infinity ? undefined : limit,
+    charges,
+    changes: [],
+    submitted: secondsOf(metadata.creationTimestamp) || identity.admitted,
+    state: 'Running',
+    estimated: false,
+  };
+}
+
+type Ending = Pick<RunRecord, 'state' | 'reason' | 'message' | 'preemptedBy'>;
+
+/** Why the Workload's last run ends, if it says so. An eviction is the cause, unless the job got to its end all the same. */
+export function endingOf(workload: Workload, find: FindWorkload): Ending | undefined {
+  const finished = trueCondition(workload, 'Finished');
+  const evicted = trueCondition(workload, 'Evicted');
+  const isOwnEnd = finished?.reason === 'Succeeded' || finished?.reason === 'Failed';
+  if (evicted && !isOwnEnd) return evictionOf(evicted, find);
+  if (finished) return described(AFTER_FINISH.get(finished.reason) ?? 'Finished', finished);
+  return isTrue(workload, 'HandedOver') ? { state: 'HandedOver' } : undefined;
+}
+
+const described = (state: RunState, { reason, message }: Condition): Ending => ({
+  state,
+  reason,
+  message: shorten(message, LONGEST_MESSAGE),
+});
+
+function evictionOf(condition: Condition, find: FindWorkload): Ending {
+  const { reason, message } = condition;
+  if (reason.endsWith('MaximumExecutionTimeExceeded')) return described('TimedOut', condition);
+  if (reason !== 'Preempted') return described(reason.startsWith('Deactivated') ? 'Deactivated' : 'Evicted', condition);
+  // The message is left out, since not every reader may learn whom it names.
+  const [, namespace, workload = '', clusterQueue] = PREEMPTOR.exec(message) ?? [];
+  if (!namespace) return { state: 'Evicted', reason };
+  const preemptor = find(`${namespace}/${workload}`);
+  const known = preemptor && { job: jobOf(preemptor).job, user: userOf(preemptor) };
+  return { state: 'Preempted', reason, preemptedBy: { namespace, workload, clusterQueue, ...known } };
+}
+
+/** When and why a run ended, as far as a later version of its Workload still shows that. */
+function evidenceOf(
+  run: RunRecord,
+  workload: Workload | undefined,
+  find: FindWorkload,
+): { at?: number; ending?: Ending } {
+  if (workload?.metadata.uid !== run.workloadUid) return {};
+  if (hasAdmission(workload) && !isRunOf(run, workload)) {
+    // The next run has begun. A Workload that was requeued at once still has the time of its release.
+    const requeued = trueCondition(workload, 'Requeued');
+    const isNext = identityOf(workload).attempt === run.attempt + 1 && requeued?.reason === 'Preempted';
+    return isNext ? { at: secondsOf(requeued.lastTransitionTime), ending: evictionOf(requeued, find) } : {};
+  }
+  if (holdsQuota(workload) || evictionsOf(workload) > run.attempt) return {};
+  const [at, reserved] = [releasedAt(workload), findCondition(workload, 'QuotaReserved')];
+  const revoked = reserved?.status === 'False' ? ({ state: 'Evicted', reason: reserved.reason } as const) : undefined;
+  return { at: at === undefined ? at : Math.floor(at / 1000), ending: endingOf(workload, find) ?? revoked };
+}
+
+/** When the quota of a run was last known to be held. `isExact` if its release was seen as it happened. */
+export interface LastSeen {
+  readonly at: number;
+  readonly isExact: boolean;
+}
+
+/** A run whose quota is released. `workload` is what now has its Workload's name. */
+export function ended(run: RunRecord, workload: Workload | undefined, seen: LastSeen, find: FindWorkload): RunRecord {
+  const { at, ending } = evidenceOf(run, workload, find);
+  const isDeleted = seen.isExact && workload?.metadata.uid !== run.workloadUid;
+  const isKnown = at !== undefined && at >= run.admitted;
+  return {
+    ...run,
+    state: isDeleted ? 'Cancelled' : 'Unknown',
+    ...ending,
+    released: isKnown ? at : Math.max(seen.at, lastChangeOf(run).at),
+    estimated: run.estimated || !(isKnown || seen.isExact),
+  };
+}
+
+/** The last run of a finished Workload, if that was released at or after a time. */
+export function finishedRunOf(workload: Workload, since: number, find: FindWorkload): RunRecord | undefined {
+  const at = Math.floor((releasedAt(workload) ?? NaN) / 1000);
+  if (!(at >= since) || !hasAdmission(workload)) return undefined;
+  const { admitted, now } = chargesOf(workload);
+  const run = { ...runOf(workload, admitted, find), changes: [{ at, charges: now }], isResumed: true };
+  return ended(run, workload, { at, isExact: false }, find);
+}
