@@ -15,7 +15,7 @@ const createTables: Migration = async ({ schema }) => {
   for (const name of ['id', ...account, 'job', 'workload', 'state', 'details'])
     runs = runs.addColumn(name, 'text', (column) => column.notNull());
   await runs.addPrimaryKeyConstraint('sluice_runs_key', ['admitted', 'id']).execute();
-  for (const name of [...account, 'job', 'state', 'length_class'])
+  for (const name of [...account, 'job', 'workload', 'state', 'length_class'])
     await schema.createIndex(`sluice_runs_${name}`).on('sluice_runs').columns([name, 'admitted']).execute();
 
   let days: Table = schema

@@ -6,6 +6,7 @@ create index sluice_runs_username on sluice_runs (username, admitted);
 create index sluice_runs_local_queue on sluice_runs (local_queue, admitted);
 create index sluice_runs_cluster_queue on sluice_runs (cluster_queue, admitted);
 create index sluice_runs_job on sluice_runs (job, admitted);
+create index sluice_runs_workload on sluice_runs (workload, admitted);
 create index sluice_runs_state on sluice_runs (state, admitted);
 create index sluice_runs_length_class on sluice_runs (length_class, admitted);
 create table sluice_days (day integer not null, terms integer not null, amount_seconds double precision not null, id text not null, namespace text not null, username text not null, local_queue text not null, cluster_queue text not null, labels text not null, flavor text not null, resource text not null, constraint sluice_days_key primary key (day, id));

@@ -136,6 +136,30 @@ test('a time limit and a deactivation are told apart', async () => {
   ]);
 });
 
+test('an extension is part of the time limit', async () => {
+  const t = await recording();
+  await t.create(bare('longer', 1, { maximumExecutionTimeSeconds: 30 }));
+  await t.patch(bare('longer', 1), { metadata: { annotations: { 'sluice.dev/extended-by': '1m' } } });
+  await t.wait(100);
+  expect(await t.runs()).toMatchObject([{ state: 'TimedOut', seconds: 90, timeLimitSeconds: 90 }]);
+});
+
+test('a variant is not charged beside its parent', async () => {
+  const t = await recording({}, { featureGates: { ConcurrentAdmission: true } });
+  const concurrentAdmissionPolicy = { migration: { mode: 'RetainFirstAdmission' } };
+  await t.create(flavor('y'), queue('any', { x: { cpu: 1 }, y: { cpu: 1 } }, { concurrentAdmissionPolicy }));
+  await t.create(bare('train', 1, { queueName: 'any' }));
+  await t.wait(98);
+  await t.finish(bare('train', 1));
+  t.kill();
+  await t.lead();
+  const runs = await t.runs();
+  expect(runs).toContainEqual(expect.objectContaining({ state: 'HandedOver', job: 'workload/train' }));
+  expect(runs.filter(cpuSeconds).map((run) => [run.state, cpuSeconds(run), run.borrowed])).toEqual([
+    ['Succeeded', 100, false],
+  ]);
+});
+
 test('a new leader squares the database with the Workloads, and counts no run twice', async () => {
   const t = await recording();
   const [stays, ends, vanishes, unseen] = ['stays', 'ends', 'vanishes', 'unseen'].map((name) => bare(name, 1));

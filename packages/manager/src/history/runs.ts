@@ -1,6 +1,6 @@
 // What a stored Workload says of its run. Times are in seconds since the epoch.
 import { Keys, defined, findCondition, holdsQuota, isTrue, keyOf, recordedLimitOf, shorten, userOf } from '@sluice/api';
-import { variantOf, type Condition, type Workload } from '@sluice/api';
+import { extensionOf, isHandedOver, variantOf, type Condition, type Workload } from '@sluice/api';
 import { ascending, controllerOf, releasedAt, storedChargesOf } from '@sluice/core/internal';
 import { keyOfRun, lastChangeOf, type Charge, type RunRecord, type RunState } from '@sluice/history';
 
@@ -40,6 +40,16 @@ const hasAdmission = (workload: Workload): boolean => !!workload.status?.admissi
 export const isRunOf = (run: RunRecord, workload: Workload): boolean =>
   hasAdmission(workload) && keyOfRun(identityOf(workload)) === keyOfRun(run);
 
+/** Under concurrent admission a variant stands for its parent's job. */
+const parentOf = (workload: Workload, find: FindWorkload): Workload =>
+  find(variantOf(workload)?.parent ?? '') ?? workload;
+
+/** With any extension. */
+export function limitOf(workload: Workload): number | undefined {
+  const plain = workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity;
+  return plain === Infinity ? undefined : plain + (extensionOf(workload)?.granted ?? 0);
+}
+
 function jobOf(workload: Workload): Pick<RunRecord, 'job' | 'kind'> {
   const { name, ownerReferences } = workload.metadata;
   const owner = controllerOf(workload) ??
@@ -62,11 +72,9 @@ export function chargesOf(workload: Workload): Record<'admitted' | 'now', Charge
 export function runOf(workload: Workload, charges: readonly Charge[], find: FindWorkload): RunRecord {
   const { metadata, spec, status } = workload;
   const { clusterQueue, podSetAssignments } = defined(status?.admission, 'A run has no admission');
-  // Under concurrent admission a variant holds quota for its parent's job.
-  const ofJob = find(variantOf(workload)?.parent ?? '') ?? workload;
+  const ofJob = parentOf(workload, find);
   const { [Keys.jobUid]: _, ...labels } = ofJob.metadata.labels ?? {};
   const identity = identityOf(workload);
-  const limit = spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload);
   const countOf = (name: string): number => spec.podSets.find((podSet) => podSet.name === name)?.count ?? 0;
   return {
     ...identity,
@@ -79,7 +87,7 @@ export function runOf(workload: Workload, charges: readonly Charge[], find: Find
     priority: spec.priority ?? 0,
     labels,
     pods: podSetAssignments.reduce((sum, { name, count = countOf(name) }) => sum + count, 0),
-    timeLimitSeconds: limit === Infinity ? undefined : limit,
+    timeLimitSeconds: limitOf(workload),
     charges,
     changes: [],
     submitted: secondsOf(metadata.creationTimestamp) || identity.admitted,
@@ -97,23 +105,24 @@ export function endingOf(workload: Workload, find: FindWorkload): Ending | undef
   const isOwnEnd = finished?.reason === 'Succeeded' || finished?.reason === 'Failed';
   if (evicted && !isOwnEnd) return evictionOf(evicted, find);
   if (finished) return described(AFTER_FINISH.get(finished.reason) ?? 'Finished', finished);
-  return isTrue(workload, 'HandedOver') ? { state: 'HandedOver' } : undefined;
+  return isHandedOver(workload) ? { state: 'HandedOver' } : undefined;
 }
 
+/** A message may quote that of a preemption, and not every reader may learn whom that names. */
 const described = (state: RunState, { reason, message }: Condition): Ending => ({
   state,
   reason,
-  message: shorten(message, LONGEST_MESSAGE),
+  message: shorten(message.replace(PREEMPTOR, 'another job'), LONGEST_MESSAGE),
 });
 
 function evictionOf(condition: Condition, find: FindWorkload): Ending {
   const { reason, message } = condition;
   if (reason.endsWith('MaximumExecutionTimeExceeded')) return described('TimedOut', condition);
   if (reason !== 'Preempted') return described(reason.startsWith('Deactivated') ? 'Deactivated' : 'Evicted', condition);
-  // The message is left out, since not every reader may learn whom it names.
   const [, namespace, workload = '', clusterQueue] = PREEMPTOR.exec(message) ?? [];
   if (!namespace) return { state: 'Evicted', reason };
-  const preemptor = find(`${namespace}/${workload}`);
+  const named = find(`${namespace}/${workload}`);
+  const preemptor = named && parentOf(named, find);
   const known = preemptor && { job: jobOf(preemptor).job, user: userOf(preemptor) };
   return { state: 'Preempted', reason, preemptedBy: { namespace, workload, clusterQueue, ...known } };
 }
@@ -160,7 +169,7 @@ export function ended(run: RunRecord, workload: Workload | undefined, seen: Last
 /** The last run of a finished Workload, if that was released at or after a time. */
 export function finishedRunOf(workload: Workload, since: number, find: FindWorkload): RunRecord | undefined {
   const at = Math.floor((releasedAt(workload) ?? NaN) / 1000);
-  if (!(at >= since) || !hasAdmission(workload)) return undefined;
+  if (!(at >= since) || !hasAdmission(workload) || isHandedOver(workload)) return undefined;
   const { admitted, now } = chargesOf(workload);
   const run = { ...runOf(workload, admitted, find), changes: [{ at, charges: now }], isResumed: true };
   return ended(run, workload, { at, isExact: false }, find);

@@ -1,6 +1,7 @@
-import { Keys, holdsQuota, isTrue, toAmount, type ClusterQueue, type Workload } from '@sluice/api';
+import { Keys, holdsQuota, isTrue, toAmount, variantOf, type ClusterQueue, type Workload } from '@sluice/api';
+import { getOrCreate } from '@sluice/core/internal';
 import { keyOfRun, lastChangeOf, sameCharges, type Charge, type RunRecord } from '@sluice/history';
-import { chargesOf, ended, endingOf, isRunOf, runOf, type FindWorkload, type LastSeen } from './runs.ts';
+import { chargesOf, ended, endingOf, isRunOf, limitOf, runOf, type FindWorkload, type LastSeen } from './runs.ts';
 
 export interface TrackerOptions {
   readonly findWorkload: FindWorkload;
@@ -11,12 +12,14 @@ export interface TrackerOptions {
 
 interface Tracked {
   run: RunRecord;
-  /** What its Workload is charged, unless a later slice has taken over. */
+  /** What its Workload is charged, unless another has taken its quota over. */
   charges: readonly Charge[];
   /** Kept from when it was first seen, since a preemptor may be gone by the release. */
   ending?: ReturnType<typeof endingOf>;
-  /** The key of the slice that it replaces. */
+  /** The key of the slice or the variant whose quota it has taken over. */
   readonly replaces: string | undefined;
+  /** The key of a variant's parent. */
+  readonly parent: string | undefined;
 }
 
 /** Turns the changes of stored Workloads into runs. It does no I/O, and its times are in seconds. */
@@ -25,6 +28,8 @@ export class RunTracker {
   /** By the key of the Workload. */
   readonly #running = new Map<string, Tracked>();
   readonly #replaced = new Set<string>();
+  /** The keys of the variants that hold quota, by that of their parent. */
+  readonly #variants = new Map<string, Set<string>>();
   /** By ClusterQueue, flavor and resource. */
   readonly #held = new Map<string, number>();
 
@@ -49,6 +54,9 @@ export class RunTracker {
     if (tracked && holder && isRunOf(tracked.run, holder)) {
       tracked.ending ??= endingOf(holder, this.#options.findWorkload);
       tracked.charges = chargesOf(holder).now;
+      const timeLimitSeconds = limitOf(holder);
+      if (timeLimitSeconds !== tracked.run.timeLimitSeconds)
+        this.#options.onRun((tracked.run = { ...tracked.run, timeLimitSeconds }));
       return this.#recharge(key, now);
     }
     // A release that was seen as it happened is never followed by a run in the same change.
@@ -59,7 +67,10 @@ export class RunTracker {
 
   #begin(key: string, workload: Workload, now: number, isResumed: boolean): void {
     const { admitted, now: charges } = chargesOf(workload);
-    const replaces = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor];
+    const replaces =
+      workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ?? this.#variantWith(key, admitted);
+    const parent = variantOf(workload)?.parent;
+    if (parent) getOrCreate(this.#variants, parent, () => new Set()).add(key);
     let run = runOf(workload, admitted, this.#options.findWorkload);
     if (replaces) {
       this.#replaced.add(replaces);
@@ -68,19 +79,22 @@ export class RunTracker {
     if (isResumed) run = { ...run, changes: [{ at: Math.max(now, run.admitted), charges }], isResumed };
     this.#count(run, 1);
     if (!isResumed) run = { ...run, borrowed: this.#borrows(run) };
-    this.#running.set(key, { run, charges, replaces, ending: endingOf(workload, this.#options.findWorkload) });
+    this.#running.set(key, { run, charges, replaces, parent, ending: endingOf(workload, this.#options.findWorkload) });
     this.#options.onRun(run);
     this.#recharge(key, now);
   }
 
   #end(
     key: string,
-    { run, ending, replaces }: Tracked,
+    { run, ending, replaces, parent }: Tracked,
     workload: Workload | undefined,
     now: number,
     seen: LastSeen,
   ): void {
     this.#running.delete(key);
+    this.#replaced.delete(key);
+    if (parent && this.#variants.get(parent)?.delete(key) && this.#variants.get(parent)?.size === 0)
+      this.#variants.delete(parent);
     this.#count(run, -1);
     const last = ended(run, workload, seen, this.#options.findWorkload);
     const isOwnEnd = last.state === 'Succeeded' || last.state === 'Failed';
@@ -88,7 +102,14 @@ export class RunTracker {
     if (replaces && this.#replaced.delete(replaces)) this.#recharge(replaces, now);
   }
 
-  /** A slice hands its quota to the one that replaces it, some time before it finishes. */
+  #variantWith(parent: string, charges: readonly Charge[]): string | undefined {
+    return this.#variants
+      .get(parent)
+      ?.values()
+      .find((key) => sameCharges(this.#running.get(key)?.run.charges ?? [], charges));
+  }
+
+  /** A slice or a variant hands its quota over some time before its own status says so. */
   #recharge(key: string, at: number): void {
     const tracked = this.#running.get(key);
     if (!tracked) return;
