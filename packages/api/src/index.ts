@@ -60,6 +60,9 @@ export * from './kueue/workload-status.ts';
 export { Workload } from './kueue/workload.ts';
 export * from './sluice/dependencies.ts';
 export { QueuePolicy, QueuePolicySpec, QueuePolicyStatus } from './sluice/queue-policy.ts';
+export { Reservation, ReservationStatus } from './sluice/reservation.ts';
+export { type Schedule, scheduleOf } from './values/schedule.ts';
+export { checkReservation } from './webhooks/reservation.ts';
 
 export { DURATION_EXPECTED, durationOf } from './values/duration.ts';
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from './values/names.ts';

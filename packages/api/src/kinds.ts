@@ -25,6 +25,7 @@ import { WorkloadPriorityClass } from './kueue/workload-priority-class.ts';
 import { Workload } from './kueue/workload.ts';
 import { compiled } from './schema/compiled.ts';
 import { QueuePolicy, SLUICE_API_VERSION } from './sluice/queue-policy.ts';
+import { Reservation } from './sluice/reservation.ts';
 
 type Gate = keyof FeatureGates;
 type Verb = 'create' | 'patch' | 'delete' | 'patchStatus';
@@ -111,6 +112,7 @@ export const kinds = {
 
   QueuePolicy: kind(QueuePolicy, SLUICE_API_VERSION, 'Cluster', { ...settings, writes: { always: ['patchStatus'] } }),
 
+  Reservation: kind(Reservation, SLUICE_API_VERSION, 'Cluster', { ...settings, writes: { always: ['patchStatus'] } }),
   CapacityProvider: kind(CapacityProvider, ALPHA_API_VERSION, 'Cluster', { gate: 'DynamicQuotaOrchestration' }),
   DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'Cluster', {
     gate: 'DynamicQuotaOrchestration',

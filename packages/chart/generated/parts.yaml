@@ -71,6 +71,14 @@ shares:
               - list
               - watch
           - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
               - ""
             resources:
               - limitranges
@@ -321,6 +329,12 @@ shares:
               - sluice.dev
             resources:
               - queuepolicies/status
+            verbs:
+              - patch
+          - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations/status
             verbs:
               - patch
           - apiGroups:
@@ -720,6 +734,52 @@ shares:
       - apiVersion: rbac.authorization.k8s.io/v1
         kind: ClusterRole
         metadata:
+          name: placeholder-prefix-reservation-viewer-role
+          labels:
+            rbac.kueue.x-k8s.io/batch-admin: "true"
+        rules:
+          - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations/status
+            verbs:
+              - get
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-reservation-editor-role
+          labels:
+            rbac.kueue.x-k8s.io/batch-admin: "true"
+        rules:
+          - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations
+            verbs:
+              - create
+              - delete
+              - patch
+              - update
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - sluice.dev
+            resources:
+              - reservations/status
+            verbs:
+              - get
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
           name: placeholder-prefix-localqueue-viewer-role
           labels:
             rbac.kueue.x-k8s.io/batch-admin: "true"
@@ -1028,6 +1088,28 @@ shares:
                   - UPDATE
                 resources:
                   - cohorts
+            matchConditions: *a2
+            sideEffects: None
+            failurePolicy: Fail
+            timeoutSeconds: 10
+          - name: vreservation.kb.io
+            admissionReviewVersions:
+              - v1
+            clientConfig:
+              service:
+                namespace: placeholder-namespace
+                name: placeholder-prefix-webhook-service
+                path: /validate-sluice-dev-v1alpha1-reservation
+            rules:
+              - apiGroups:
+                  - sluice.dev
+                apiVersions:
+                  - v1alpha1
+                operations:
+                  - CREATE
+                  - UPDATE
+                resources:
+                  - reservations
             matchConditions: *a2
             sideEffects: None
             failurePolicy: Fail

@@ -332,6 +332,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - ""
     resources:
       - limitranges
@@ -770,6 +778,12 @@ rules:
       - sluice.dev
     resources:
       - queuepolicies/status
+    verbs:
+      - patch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations/status
     verbs:
       - patch
   - apiGroups:
@@ -1400,6 +1414,54 @@ rules:
       - sluice.dev
     resources:
       - queuepolicies/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-reservation-viewer-role
+  labels:
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+rules:
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-reservation-editor-role
+  labels:
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+rules:
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations
+    verbs:
+      - create
+      - delete
+      - patch
+      - update
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - sluice.dev
+    resources:
+      - reservations/status
     verbs:
       - get
 ---
@@ -3244,6 +3306,30 @@ webhooks:
           - UPDATE
         resources:
           - cohorts
+    matchConditions:
+      - name: concerns-the-manager
+        expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 10
+  - name: vreservation.kb.io
+    admissionReviewVersions:
+      - v1
+    clientConfig:
+      service:
+        namespace: kueue-system
+        name: kueue-webhook-service
+        path: /validate-sluice-dev-v1alpha1-reservation
+    rules:
+      - apiGroups:
+          - sluice.dev
+        apiVersions:
+          - v1alpha1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - reservations
     matchConditions:
       - name: concerns-the-manager
         expression: '!(request.userInfo.?username.orValue("") == "system:serviceaccount:kueue-system:kueue-controller-manager" && request.?options.?fieldManager.orValue("") in ["sluice","kueue-admission","kueue-reclaimable-pods","kueue-job-controller-PodsReady","kueue-pod-controller"]) && ((request.operation == "CREATE" || object.?spec != oldObject.?spec || object.?status != oldObject.?status || (has(object.metadata.labels) && object.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.labels) && k in oldObject.metadata.labels && oldObject.metadata.labels[k] == object.metadata.labels[k]))) || (has(oldObject.metadata.labels) && oldObject.metadata.labels.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.labels) && k in object.metadata.labels && object.metadata.labels[k] == oldObject.metadata.labels[k]))) || (has(object.metadata.annotations) && object.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations && oldObject.metadata.annotations[k] == object.metadata.annotations[k]))) || (has(oldObject.metadata.annotations) && oldObject.metadata.annotations.exists(k, k.startsWith("kueue.x-k8s.io/") && !(has(object.metadata.annotations) && k in object.metadata.annotations && object.metadata.annotations[k] == oldObject.metadata.annotations[k])))))'

@@ -84,6 +84,7 @@ export class Cluster {
 
   commit({ kind, workload, admission, reason }) {
     const granted = { QuotaReserved: true, Admitted: true, Evicted: false };
+    if (kind === 'evict') return void this.patch(workload, { conditions: { Evicted: [true, reason] } });
     if (kind !== 'reserve') {
       this.patch(workload, { conditions: { Evicted: [true, 'Preempted'], Preempted: [true, reason] } });
       return;

@@ -58,3 +58,11 @@ export const policy = (name, spec, kind = 'ClusterQueue') => ({
   metadata: { name },
   spec: { targetRef: { kind, name }, ...spec },
 });
+
+/** A Reservation on the Cohort `all` and the flavor `default`, unless the spec says otherwise. */
+export const reservation = (name, spec) => ({
+  apiVersion: 'sluice.dev/v1alpha1',
+  kind: 'Reservation',
+  metadata: { name },
+  spec: { targetRef: { kind: 'Cohort', name: 'all' }, flavor: 'default', ...spec },
+});

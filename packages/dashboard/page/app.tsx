@@ -7,6 +7,7 @@ import { HistoryView } from './views/history.tsx';
 import { ClusterQueues, Cohorts, Flavors, LocalQueues, Workloads } from './views/lists.tsx';
 import { CohortView, FlavorView, Overview } from './views/overview.tsx';
 import { ClusterQueueView, LocalQueueView } from './views/queue.tsx';
+import { Reservations } from './views/reservations.tsx';
 import { TopologyView } from './views/topology.tsx';
 import { WorkloadView } from './views/workload.tsx';
 
@@ -18,6 +19,7 @@ const SECTIONS = {
   '/cohorts': 'Cohorts',
   '/resource-flavors': 'Flavors',
   '/topology': 'Topology',
+  '/reservations': 'Reservations',
   '/history': 'History',
 };
 
@@ -65,6 +67,7 @@ function Views(): ReactNode {
       <Route path="/cohorts" component={Cohorts} />
       <Route path="/resource-flavors" component={Flavors} />
       <Route path="/topology" component={TopologyView} />
+      <Route path="/reservations" component={Reservations} />
       <Route path="/history" component={HistoryView} />
       <Route path="/workload/:namespace/:name">
         {({ namespace, name }) => <WorkloadView id={`${namespace}/${name}`} />}

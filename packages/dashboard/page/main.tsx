@@ -4,6 +4,7 @@ import { App } from './app.tsx';
 import { followCluster } from './feed.ts';
 import { defined } from './defined.ts';
 import './styles/base.css';
+import './styles/calendar.css';
 import './styles/parts.css';
 import './styles/history.css';
 import './styles/quota.css';

@@ -82,6 +82,27 @@ export interface PolicyRow extends Named {
   readonly budget?: { readonly period: string; readonly hours: Amounts; readonly spent: Amounts };
 }
 
+/** `workloads` has the keys of the first of them. */
+export interface WorkloadList {
+  readonly count: number;
+  readonly workloads: readonly string[];
+}
+
+export interface ReservationRow extends Named {
+  readonly target: { readonly kind: string; readonly name: string };
+  readonly flavor: string;
+  readonly amounts: Amounts;
+  readonly nodes?: number;
+  readonly clusterQueues: readonly string[];
+  readonly policy: string;
+  readonly schedule?: string;
+  /** Why its next window cannot be met. */
+  readonly problem?: string;
+  readonly windows: readonly { readonly start: number; readonly end: number; readonly unmet?: string }[];
+  readonly waiting: WorkloadList;
+  readonly inTheWay: WorkloadList;
+}
+
 /** By resource name, in the order in which they are first sent. A row is made from its own object alone. */
 export interface Rows {
   clusterqueues: ClusterQueueRow;
@@ -90,6 +111,7 @@ export interface Rows {
   resourceflavors: FlavorRow;
   topologies: Named;
   queuepolicies: PolicyRow;
+  reservations: ReservationRow;
   workloads: WorkloadRow;
 }
 

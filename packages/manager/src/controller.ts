@@ -15,6 +15,7 @@ import { latePods } from './controllers/late-pods.ts';
 import { policies } from './controllers/policies.ts';
 import { provisioning } from './controllers/provisioning.ts';
 import { queues } from './controllers/queues.ts';
+import { reservations } from './controllers/reservations.ts';
 import { strandedPods } from './controllers/stranded-pods.ts';
 import { topology } from './controllers/topology.ts';
 import { unlistedJobs } from './controllers/unlisted-jobs.ts';
@@ -52,6 +53,7 @@ const MODULES: readonly Module[] = [
   latePods,
   queues,
   policies,
+  reservations,
   finalizers,
   jobs,
   dependencies,

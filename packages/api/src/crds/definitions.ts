@@ -58,6 +58,20 @@ const PRESENTATIONS: Partial<Record<keyof typeof kinds, Presentation>> = {
       AGE,
     ],
   },
+  Reservation: {
+    shortNames: ['resv'],
+    columns: [
+      column('Target', '.spec.targetRef.name'),
+      column('Policy', '.spec.policy'),
+      column('Start', '.status.nextWindow.start'),
+      column('End', '.status.nextWindow.end'),
+      condition('Active', 'Active'),
+      condition('Open', 'Open'),
+      wide(condition('Reason', 'Active', 'reason')),
+      wide(column('In The Way', '.status.inTheWay.count', 'integer')),
+      wide(column('Waiting', '.status.waiting.count', 'integer')),
+    ],
+  },
   ResourceFlavor: { shortNames: ['flavor', 'flavors', 'rf'] },
   Topology: { shortNames: ['topo'] },
   Workload: {

@@ -6,21 +6,22 @@ import { Quantity } from '../values/quantity.ts';
 
 export const SLUICE_API_VERSION = 'sluice.dev/v1alpha1';
 
-const duration = z
+export const duration = z
   .string()
   .min(2)
   .max(20)
   .regex(/^([0-9]{1,6}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$/, 'must be a duration such as 90s, 5m or 1h30m');
-const positiveDuration = duration.meta(rules({ 'must be longer than 0s': "duration(self) > duration('0s')" }));
+export const positiveDuration = duration.meta(rules({ 'must be longer than 0s': "duration(self) > duration('0s')" }));
 
 const kind = z.enum(['ClusterQueue', 'Cohort']).describe('Whether it is a ClusterQueue or a Cohort.');
+export const targetRef = z.object({ kind, name: objectName.describe('Its name.') });
 const hours = z.record(z.string(), Quantity);
 
 /** The dashboard shows each setting under its `title`. */
 export const QueuePolicySpec = z.object({
-  targetRef: z
-    .object({ kind, name: objectName.describe('Its name.') })
-    .describe('What the policy applies to. The settings of a Cohort pass down its tree, and the nearest one wins.'),
+  targetRef: targetRef.describe(
+    'What the policy applies to. The settings of a Cohort pass down its tree, and the nearest one wins.',
+  ),
   backfill: z
     .boolean()
     .optional()

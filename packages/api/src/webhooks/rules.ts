@@ -10,6 +10,7 @@ import { Keys } from '../kueue/keys.ts';
 import { ResourceFlavor } from '../kueue/resource-flavor.ts';
 import { compiled } from '../schema/compiled.ts';
 import { checkExtension } from '../sluice/extension.ts';
+import { Reservation } from '../sluice/reservation.ts';
 import { isEquivalent } from '../values/equivalence.ts';
 import { withFractionsAsText } from '../values/fractions.ts';
 import { validateDependencies } from './dependencies.ts';
@@ -17,6 +18,7 @@ import { validateAdmissionGates } from './gated-by.ts';
 import { checkConcurrentAdmission } from './concurrent-admission.ts';
 import { checkClusterQueue, checkCohort } from './queues.ts';
 import { asInvalid, type Refusal } from './refusal.ts';
+import { checkReservation } from './reservation.ts';
 import { checkResourceFlavor } from './resource-flavor.ts';
 import { checkPodSets, checkPriorityBoost, checkImmutableFields, WorkloadOutline } from './workload-spec.ts';
 import { checkStatus } from './workload-status.ts';
@@ -98,6 +100,7 @@ export const admissionRules: readonly AdmissionRule[] = [
     refusals: parsing(ClusterQueue, checkQueue),
   },
   { type: kinds.Cohort, refusals: parsing(Cohort, onNewSpec(checkCohort)) },
+  { type: kinds.Reservation, refusals: parsing(Reservation, onNewSpec(checkReservation)) },
   {
     type: kinds.ResourceFlavor,
     defaults: withFinalizer,

@@ -9,6 +9,7 @@ const OUTCOMES: Record<Prediction['outcome'], { text: string; style: Style }> = 
   preempted: { text: 'preempted', style: 'magenta' },
   evicted: { text: 'evicted', style: 'magenta' },
   cannotRestart: { text: 'left running', style: 'yellow' },
+  inTheWay: { text: 'in the way', style: 'yellow' },
   neverRuns: { text: 'can never run', style: 'red' },
   notQueued: { text: 'not queued', style: 'dim' },
 };

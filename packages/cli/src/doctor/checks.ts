@@ -1,6 +1,6 @@
 // The checks of `sluice doctor`, and what each reads. None writes: the probe of the webhooks is a dry run.
 import { kinds, PODS_NOT_ENDED, type KubeObject } from '@sluice/api';
-import { ApiError, definitions, hasStatus, type Client } from '@sluice/kube';
+import { ApiError, definitions, hasStatus, isServed, type Client } from '@sluice/kube';
 import { lastingCauses } from '@sluice/simulator';
 import { listParsed, readCluster } from '../answers/live.ts';
 import { listManagers } from '../cluster/managers.ts';
@@ -21,6 +21,7 @@ import {
 import { checkTerminatingNamespace } from './namespaces.ts';
 import { checkPods } from './pods.ts';
 import { checkClusterQueues, checkFlavors, checkLocalQueues } from './queues.ts';
+import { checkReservations } from './reservations.ts';
 import { checkCertificate, checkWebhooks, isOurs, type WebhookConfiguration } from './webhooks.ts';
 import { checkWorkloads } from './workloads.ts';
 
@@ -68,6 +69,12 @@ export const checks: Readonly<Record<string, Check>> = {
     );
     return checkDynamicQuotas(members, orchestrators);
   },
+  Reservations: async (client) =>
+    checkReservations(
+      await listParsed(client, kinds.Reservation).catch(async (error: unknown) =>
+        hasStatus(error, 404) && !(await isServed(client, kinds.Reservation)) ? undefined : Promise.reject(error),
+      ),
+    ),
   Namespaces: namespaces,
   Workloads: workloads,
   Pods: (client, now) =>

@@ -1,5 +1,6 @@
-import type { QueuePolicy, Topology, Workload } from '@sluice/api';
+import type { QueuePolicy, ReservationStatus, Topology, Workload } from '@sluice/api';
 import type { Amounts } from '../base/amounts.ts';
+import { nodeRulesOf } from './admission/placement.ts';
 import { Cache, type SchedulerInput } from './cache/cache.ts';
 import { ineligibilityOf } from './cache/eligibility.ts';
 import { decideExtensions } from './cache/extensions.ts';
@@ -10,7 +11,7 @@ import type { AdmissionAttempt } from './model/attempt.ts';
 import type { Charger } from './model/charger.ts';
 import type { SchedulerOptions } from './model/options.ts';
 import { placeOf } from './model/order.ts';
-import type { PolicyReport } from './model/policy.ts';
+import { firstAnswer, type PolicyReport } from './model/policy.ts';
 import type {
   Changes,
   ClusterQueueReport,
@@ -21,7 +22,7 @@ import type {
 } from './model/standing.ts';
 import { timeLimitOf } from './model/time-limit.ts';
 import type { Verdict } from './model/waiting-reasons.ts';
-import { hasVariants, isReserved } from './model/workload-info.ts';
+import { hasVariants, isReserved, queueOf, type WorkloadInfo } from './model/workload-info.ts';
 import { POLICIES } from './policies/index.ts';
 import type { Charge } from './quota/flavor-resources.ts';
 import {
@@ -37,6 +38,7 @@ import { policyReport } from './reports/policy-status.ts';
 import { clusterQueueReport, localQueueReport, shareReport } from './reports/queue-status.ts';
 import { sharesOf, type NodeShare } from './reports/shares.ts';
 import { statsOf, type QueueStats } from './reports/stats.ts';
+import type { NodeRules } from './topology/nodes/eligibility.ts';
 import { roomIn, type LeafRoom } from './topology/nodes/room.ts';
 import type { NodeView, PodFindings } from './topology/repair/findings.ts';
 
@@ -93,11 +95,11 @@ export class Scheduler {
   /** Runs one cycle on one tree that has changed, or part of a long one. Returns nothing once no tree needs another. */
   cycle(now: number): Decision[] | undefined {
     this.#cache.advance(now);
-    if (this.#cache.topologySync.runSecondPass(now)) return [];
     this.#cache.settle();
+    if (this.#cache.topologySync.runSecondPass(now, this.#nodeRulesFor)) return [];
     if (this.#cache.catchUp()) return [];
     decideExtensions(this.#cache.index, this.#cache.policies, now);
-    return this.#trees.next(now);
+    return this.#cache.evict(now) ?? this.#trees.next(now);
   }
 
   /** When `cycle` will have something to do although nothing changes, or Infinity. */
@@ -149,13 +151,13 @@ export class Scheduler {
     const { index, topology, queuePolicies, policies } = this.#settled;
     const workload = index.workloads.get(key);
     if (!workload) return undefined;
-    const { localQueue, quota, unstoredAdmission: reservation, preemption } = workload;
+    const { localQueue, quota, unstoredAdmission: reservation, preemption, eviction } = workload;
     const queue = { localQueue: localQueue.object, clusterQueue: workload.queue?.object };
     if (quota) {
       const [secondPass, limit] = [topology.secondPasses.get(key)?.status, timeLimitOf(workload)];
       const lacksLimitRecord = queuePolicies.lacksLimitRecord(workload);
       const [timeLimitSeconds, extension] = [limit && limit / 1000, workload.unstoredExtension];
-      return { queue, reservation, preemption, secondPass, timeLimitSeconds, lacksLimitRecord, extension };
+      return { queue, reservation, preemption, eviction, secondPass, timeLimitSeconds, lacksLimitRecord, extension };
     }
     const ineligible = ineligibilityOf(workload, index.namespaces, policies);
     if (ineligible || !(workload.eqClass ?? workload.claim))
@@ -292,10 +294,25 @@ export class Scheduler {
     return object && policyReport(object, queueCache.has(object.spec.targetRef), policies, now);
   }
 
+  reservationStatus(name: string, now: number): ReservationStatus | undefined {
+    this.#cache.advance(now);
+    return firstAnswer(this.#settled.policies, (policy) => policy.reportReservation?.(name, now));
+  }
+
+  /** What the passing of time has just changed for a ClusterQueue, such as "the window of Reservation a closes". */
+  causeOfWake(clusterQueue: string, now: number): string | undefined {
+    const { queueCache, policies } = this.#settled;
+    const queue = queueCache.queues.get(clusterQueue);
+    return queue && firstAnswer(policies, (policy) => policy.causeOfWake?.(queue, now));
+  }
+
   get #settled(): Cache {
     this.#cache.settle();
     return this.#cache;
   }
+
+  readonly #nodeRulesFor = (workload: WorkloadInfo, now: number): NodeRules | undefined =>
+    nodeRulesOf(this.#cache.attemptFor(workload, queueOf(workload), now));
 
   #attemptFor(key: string, now: number): AdmissionAttempt | undefined {
     while (this.#settled.catchUp());

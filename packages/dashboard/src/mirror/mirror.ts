@@ -11,6 +11,7 @@ import {
 import type { Client, Log } from '@sluice/kube';
 import type { Rows, TableName } from '../protocol.ts';
 import { clusterQueueRow, cohortRow, flavorRow, localQueueRow, policyRow } from '../rows/queues.ts';
+import { reservationRow } from '../rows/reservations.ts';
 import { workloadRow } from '../rows/workloads.ts';
 import { Histories } from './histories.ts';
 import { Table, type TableOptions } from './table.ts';
@@ -47,6 +48,7 @@ export class Mirror {
       resourceflavors: this.#list('resourceflavors', kinds.ResourceFlavor, flavorRow),
       topologies: this.#list('topologies', kinds.Topology, ({ metadata: { name } }) => ({ name })),
       queuepolicies: this.#list('queuepolicies', kinds.QueuePolicy, policyRow),
+      reservations: this.#list('reservations', kinds.Reservation, reservationRow),
       workloads: this.#list('workloads', kinds.Workload, workloadRow),
     };
     this.#nodes = this.#table(kinds.Node, { trim: trimNode });

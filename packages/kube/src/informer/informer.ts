@@ -208,8 +208,11 @@ export class Informer {
   /** Takes a failed list for an empty one if the resource is known not to be installed, and otherwise throws again. */
   async #emptyIfUninstalled(error: unknown, newestBefore: string): Promise<void> {
     const { client, log, isRequired } = this.#options;
-    if (isRequired || !hasStatus(error, 404)) throw error;
-    if (!this.#isUninstalled && !(await this.#proveUninstalled())) throw error;
+    // A role from before the resource existed does not cover it, and the server checks the role first.
+    const isForbidden = hasStatus(error, 403);
+    if (isRequired || !(isForbidden || hasStatus(error, 404))) throw error;
+    const isProven = (this.#isUninstalled && !isForbidden) || (await this.#proveUninstalled());
+    if (!isProven) throw error;
     noteAnswer(client, this, log);
     if (!this.#isUninstalled) log.info('A resource is not installed; waiting for it.', { resource: this.#resource });
     this.#mustList = this.#isUninstalled = true;

@@ -21,7 +21,7 @@ export const unsentAdmissions: Module = ({ cache, reconcilers, scheduling, super
   scheduling.observe({
     onCycle(decisions) {
       for (const { kind, workload } of decisions)
-        if (kind === 'preempt' && !mayBeStored.has(workload))
+        if (kind !== 'reserve' && !mayBeStored.has(workload))
           supervisor.change((scheduler) => scheduler.retract(workload));
     },
   });

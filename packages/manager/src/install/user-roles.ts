@@ -58,7 +58,14 @@ function queryRights(prefix: string): KubeObject[] {
 /** The ClusterRoles that an administrator binds people to, under Kueue's names. */
 export function userRoles(adapters: readonly Adapter[], configuration: Configuration): KubeObject[] {
   const { prefix } = namesOf(configuration);
-  const forAdmins = [kinds.ClusterQueue, kinds.Cohort, kinds.ResourceFlavor, kinds.Topology, kinds.QueuePolicy];
+  const forAdmins = [
+    kinds.ClusterQueue,
+    kinds.Cohort,
+    kinds.ResourceFlavor,
+    kinds.Topology,
+    kinds.QueuePolicy,
+    kinds.Reservation,
+  ];
   // Pods and the kinds that make them for ever are Kubernetes' own to grant.
   const jobKinds = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => kind);
   return [

@@ -18,6 +18,7 @@ export function logScheduling({ cache, scheduling, supervisor, configuration, lo
         const about = { logger, workload: decision.workload };
         if (decision.kind === 'reserve')
           write('Workload was given quota.', { ...about, clusterQueue: decision.admission.clusterQueue });
+        else if (decision.kind === 'evict') write('Workload is evicted.', { ...about, reason: decision.reason });
         else write('Workload is preempted.', { ...about, reason: decision.reason, preemptor: decision.preemptor.key });
       }
     },

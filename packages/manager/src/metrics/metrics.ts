@@ -10,6 +10,7 @@ import { Labelling } from './labelling.ts';
 import { gaugePolicies } from './policy-gauges.ts';
 import { gaugeClusterQueue, gaugeCohort, gaugeLocalQueue } from './queue-gauges.ts';
 import { Registry, type Recorder } from './registry.ts';
+import { gaugeReservations } from './reservation-gauges.ts';
 import { countCopies, gaugeWorkerClusters } from './worker-clusters.ts';
 import { gaugeWorkloads } from './workload-gauges.ts';
 
@@ -92,6 +93,7 @@ export class Metrics {
 
     const set = gauged.recorderFor({});
     gaugePolicies(cache.watch(kinds.QueuePolicy).values(), set);
+    gaugeReservations(cache.watch(kinds.Reservation).values(), set);
     this.#gaugeWrites(set);
     this.#gaugeLists(set);
     set(own.adopted, {}, this.#runtime.adoptedJobs.size);

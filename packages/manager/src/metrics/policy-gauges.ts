@@ -2,7 +2,7 @@ import { parseQuantity, type Quantity, type QueuePolicy } from '@sluice/api';
 import type { Recorder } from './registry.ts';
 import { own } from './families/own.ts';
 
-const numberOf = (quantity: Quantity): number => Number(parseQuantity(quantity)) / 1e9;
+export const numberOf = (quantity: Quantity): number => Number(parseQuantity(quantity)) / 1e9;
 
 /** From the stored status, so that every replica tells the same. */
 export function gaugePolicies(policies: Iterable<QueuePolicy>, set: Recorder): void {

@@ -122,8 +122,9 @@ function timeLimits({ model, workload, verdict, inquiry: { alone, reservedStart 
   if (alone?.kind === 'overBudget' && alone.affordable > 0)
     return [{ kind: 'timeLimit', seconds: alone.affordable / 1000 + used }];
   if (verdict?.kind === 'overMaxRuntime') return [{ kind: 'timeLimit', seconds: verdict.limit / 1000 }];
-  if (!reservedStart || reservedStart.workload === keyOf(workload)) return [];
-  const window = Math.floor((reservedStart.time - model.now) / 1000);
+  const passes = reservedStart && reservedStart.workload !== keyOf(workload) ? reservedStart.time : Infinity;
+  const deadline = alone?.kind === 'heldForWindow' ? Math.min(alone.start, passes) : passes;
+  const window = Math.floor((deadline - model.now) / 1000);
   // Leave a margin, since the window shrinks before the user can act.
   const seconds = (window < 120 ? window : window - 60 - (window % 60)) + used;
   return window > 0 && window < Infinity ? [{ kind: 'timeLimit', seconds }] : [];

@@ -25,6 +25,7 @@ import { listed, Names, withoutHiddenNames, type MayRead } from './names.ts';
 import { notesOn, podNotes } from './notes.ts';
 import { relevantTo } from './relevant.ts';
 import { remediesFor } from './remedies.ts';
+import { windowsAheadOf } from './reservations.ts';
 import { victimsOf } from './start-cause.ts';
 import { awaitsChecks, headBefore } from './unknown-start.ts';
 
@@ -57,8 +58,10 @@ export function explain(given: ClusterState, key: string, { mayRead = () => true
   if (!stored) throw new InputError(`there is no Workload ${key}`);
   const pods = isTrue(stored, 'Admitted') ? state.objects.filter(is(kinds.Pod)) : [];
   const stated = { ...fromStatus(withoutHiddenNames(stored, mayRead), state.now, pods), isComplete: true };
-  if (stated.state === 'running' || stated.state === 'admitted')
-    return { ...stated, timeLeft: timeLeftOf(stored, state.now, unrecordedLimitOf(stored, state)) };
+  if (stated.state === 'running' || stated.state === 'admitted') {
+    const timeLeft = timeLeftOf(stored, state.now, unrecordedLimitOf(stored, state));
+    return { ...stated, timeLeft, notes: [...stated.notes, ...windowsAheadOf(stored, state.objects)] };
+  }
   if (stated.state !== 'waiting' && stated.state !== 'stopping') return stated;
 
   const settled = settle(relevantTo(stored, state), stored, mayRead);

@@ -4,6 +4,7 @@ import { describeHeldForPods, remedyFor, toHours, type Decision, type Inquiry } 
 import type { PendingWorkload } from './candidates.ts';
 import { durationText, type Remedy } from './explanation.ts';
 import { listed, type Names } from './names.ts';
+import { openWindowsOver } from './reservations.ts';
 import { userNotes } from './user-limits.ts';
 
 const LEFT_OVER = 'Left-over Pods stay until they are deleted or preempted. "sluice doctor" names them';
@@ -31,7 +32,7 @@ export function notesOn(
   if (first.length > 0)
     notes.push(`Quota that is free, or about to be, goes to ${names.list([...new Set(first)])} first`);
   if (verdict?.kind === 'searchLimit') notes.push(SEARCH_LIMIT);
-  if (alone?.kind === 'doesNotFit') notes.push(...preemptionNotes(pending, remedies));
+  if (alone?.kind === 'doesNotFit') notes.push(...openWindowsOver(pending), ...preemptionNotes(pending, remedies));
   if (alone?.kind === 'overBudget') {
     const [needed, left] = [alone.needed, alone.left].map((each) =>
       Number(Number(toHours(alone.resource, each)).toFixed(3)),

@@ -1,5 +1,6 @@
 // Loading a Workload into a model is most of what an explanation costs, so those that cannot matter are left out.
 import { holdsQuota, keyOf, kinds, matchesSelector, type KubeObject, type Node, type Workload } from '@sluice/api';
+import type { Cohort, Reservation } from '@sluice/api';
 import { byWorkloadLink, getOrCreate, hasTopologyAssignment, workloadLinksOf } from '@sluice/core/internal';
 import { flavorNamesOf, treeOf } from '../model/cohorts.ts';
 import { awaitedByAll, isHeld } from '../model/dependencies.ts';
@@ -38,7 +39,25 @@ export function relevantTo(asked: Workload, state: ClusterState): ClusterState {
     workload === asked ||
     wanted.has(trees.get(workload.status?.admission?.clusterQueue ?? targetOf(workload))) ||
     (needsNodes && holdsQuota(workload) && usesNodes(workload));
-  return { ...state, objects: state.objects.filter((object) => !isWorkload(object) || isRelevant(object)) };
+  // Each window is a step of the forecast, so those of other trees would cut it short.
+  const bears = (object: KubeObject): boolean =>
+    isWorkload(object)
+      ? isRelevant(object)
+      : !isReservation(object) || wanted.has(treeOfTarget(object, settings, trees));
+  return { ...state, objects: state.objects.filter(bears) };
+}
+
+const isReservation = is(kinds.Reservation);
+
+function treeOfTarget(
+  { spec: { targetRef } }: Reservation,
+  settings: readonly KubeObject[],
+  trees: ReadonlyMap<string, string>,
+): string {
+  if (targetRef.kind === 'ClusterQueue') return trees.get(targetRef.name) ?? '';
+  const parentOf = (cohort: string): string | undefined =>
+    settings.find((each): each is Cohort => each.metadata.name === cohort && is(kinds.Cohort)(each))?.spec.parentName;
+  return treeOf({ metadata: targetRef, spec: { cohortName: targetRef.name } }, parentOf);
 }
 
 /** For each ClusterQueue, a name that those of its cohort tree share. */

@@ -45,6 +45,7 @@ export function causeOfStart(model: Model, key: string, names: Names, step: Last
     verdict?.kind === 'keptForReservedStart' || (verdict?.kind === 'behindHead' && queueOf(each) === queueOf(key));
   const earlier = started.slice(0, started.indexOf(key)).filter(couldHoldBack).toReversed().slice(0, MAX_EARLIER);
 
+  const wake = model.scheduler.causeOfWake(String(queueOf(key)), model.now);
   const suspects = [key, ...earlier].map((each) => model.workload(each));
   for (const each of started) model.end(each);
   for (const workload of suspects) {
@@ -63,7 +64,7 @@ export function causeOfStart(model: Model, key: string, names: Names, step: Last
   const preemption =
     preemptor &&
     `${preemptor === key ? 'it' : names.list([preemptor])} may preempt ${names.list(victimsOf(preemptor, decisions))}`;
-  const timed = wasInBackoff ? 'its backoff ends' : (wait?.cause ?? TIMED_CAUSES[verdict?.kind ?? '']);
+  const timed = wasInBackoff ? 'its backoff ends' : (wait?.cause ?? TIMED_CAUSES[verdict?.kind ?? ''] ?? wake);
   return { message: [timed, preemption].filter(Boolean).join(' and ') || 'its turn comes', after: [] };
 }
 

@@ -56,6 +56,13 @@ function* referencesOfSetting(object: KubeObject): Generator<Reference, void, vo
     yield at(kinds.Topology, 'a queue with this flavor would admit nothing', 'topologyName');
   if (is(kinds.QueuePolicy)(object))
     yield at(kinds[object.spec.targetRef.kind], 'the policy would apply to nothing', 'targetRef', 'name');
+  if (is(kinds.Reservation)(object)) {
+    const so = 'it would set nothing aside';
+    yield at(kinds[object.spec.targetRef.kind], so, 'targetRef', 'name');
+    yield at(kinds.ResourceFlavor, so, 'flavor');
+    for (const index of object.spec.clusterQueues?.keys() ?? [])
+      yield at(kinds.ClusterQueue, 'that name would count for nothing', 'clusterQueues', index);
+  }
   const parameters = is(kinds.AdmissionCheck)(object) && PARAMETERS.get(object.spec.controllerName);
   if (parameters) yield at(parameters, 'a queue with this check would admit nothing', 'parameters', 'name');
   if (is(kinds.MultiKueueConfig)(object)) {

@@ -42,6 +42,7 @@ const requestsIn = (object: KubeObject): Named[] =>
 /** The names in a setting that mean something only if they match a quota or a request. */
 function mentionsIn(object: KubeObject): Named[] {
   if (is(kinds.QueuePolicy)(object)) return keysAt(['spec', 'budget', 'hours'], object.spec.budget?.hours);
+  if (is(kinds.Reservation)(object)) return keysAt(['spec', 'resources'], object.spec.resources);
   if (!is(kinds.ProvisioningRequestConfig)(object)) return [];
   return (object.spec.managedResources ?? []).map((name, index) => [['spec', 'managedResources', index], name]);
 }

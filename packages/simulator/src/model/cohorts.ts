@@ -2,7 +2,10 @@
 import type { ClusterQueue } from '@sluice/api';
 
 /** A name that the ClusterQueues of one cohort tree share. All that are below a cycle of Cohorts get the same. */
-export function treeOf({ metadata, spec }: ClusterQueue, parentOf: (cohort: string) => string | undefined): string {
+export function treeOf(
+  { metadata, spec }: { metadata: { name: string }; spec: { cohortName?: string } },
+  parentOf: (cohort: string) => string | undefined,
+): string {
   const path = new Set<string>();
   for (let name = spec.cohortName; name; name = parentOf(name)) {
     if (path.has(name)) return 'a cycle';

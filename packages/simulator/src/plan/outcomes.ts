@@ -9,11 +9,21 @@ import { isWorkload, type ClusterState } from '../model/state.ts';
 import { isBroken } from './queues.ts';
 
 export interface JobOutcome {
-  /** `cannotRestart` keeps running, but could never get quota again. */
-  readonly outcome: 'admitted' | 'waiting' | 'preempted' | 'evicted' | 'cannotRestart' | 'neverRuns' | 'notQueued';
+  /** `cannotRestart` keeps running, but could never get quota again. `inTheWay` will still run in a draining window. */
+  readonly outcome:
+    | 'admitted'
+    | 'waiting'
+    | 'preempted'
+    | 'evicted'
+    | 'cannotRestart'
+    | 'inTheWay'
+    | 'neverRuns'
+    | 'notQueued';
   readonly clusterQueue?: string;
   readonly flavors?: readonly string[];
   readonly message?: string;
+  /** The Reservation because of which it waits. */
+  readonly reservation?: string;
 }
 
 function describe(model: Model, verdict: Verdict): string {
@@ -65,7 +75,13 @@ export function outcomeOf(
     return { outcome: 'evicted', clusterQueue, message: message && message + forGood };
   }
   const reason = cause ?? verdict;
-  return { outcome: cause ? 'neverRuns' : 'waiting', clusterQueue, message: reason && describe(model, reason) };
+  const reservation = reason && 'reservation' in reason ? reason.reservation : undefined;
+  return {
+    outcome: cause ? 'neverRuns' : 'waiting',
+    clusterQueue,
+    message: reason && describe(model, reason),
+    reservation,
+  };
 }
 
 /** Tells why a Workload could never get quota, or never again, under these settings, if that is so. */

@@ -9,6 +9,7 @@ import { Model } from '../model/model.ts';
 import { is, isWorkload, knownKindOf, lastOfEach, titleOf, type ClusterState } from '../model/state.ts';
 import { outcomeOf, lastingObstacles, type JobOutcome } from './outcomes.ts';
 import { queueChanges, standingsOf, type QueueChange } from './queues.ts';
+import { outcomesAtWindows } from './reservations.ts';
 
 /** What a change would do. It is plain JSON. */
 export interface PlanResult {
@@ -78,6 +79,7 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
   const preemptors = new Map(
     decisions.flatMap((each) => (each.kind === 'preempt' ? [[each.workload, each.preemptor.key]] : [])),
   );
+  const atWindows = outcomesAtWindows(model, settings);
   const predict = (workload: Workload, isNew: boolean): Prediction => ({
     title: titleOf(workload),
     namespace: namespaceOf(workload),
@@ -108,6 +110,8 @@ export function plan(state: ClusterState, manifests: readonly Manifest[], option
     const workload = model.workload(key);
     const prediction = predict(workload, false);
     if (prediction.outcome !== old.outcome || preemptors.has(key)) return prediction;
+    if (prediction.reservation && prediction.reservation !== old.reservation) return prediction;
+    if (atWindows.has(key)) return { ...prediction, flavors: undefined, ...atWindows.get(key) };
     const runs = old.outcome === 'admitted' && !isTrue(workload, 'Finished');
     const obstacle = runs && changesSettings && obstacleAfter(workload);
     if (!obstacle || obstacleBefore(workload)) return [];

@@ -1,6 +1,6 @@
 // What a change does to queues, flavors and policies, whether or not a job feels it now.
 import { defined, findCondition, formatAmount, isRecord, keyOf, kinds, matchesSelector, toAmount } from '@sluice/api';
-import type { KubeObject, LocalQueue } from '@sluice/api';
+import type { KubeObject, LocalQueue, ReservationStatus } from '@sluice/api';
 import { getIn, sameJson, typeKey } from '@sluice/core/internal';
 import { listed } from '../explain/names.ts';
 import { didYouMean, nameOf, type Notice } from '../manifests/finding.ts';
@@ -36,6 +36,7 @@ interface Standing {
   /** Set if it does not do its work. */
   readonly inactive?: { readonly reason: string; readonly message: string };
   readonly accounts?: ReadonlyMap<string, Account>;
+  readonly reserved?: ReservationStatus;
 }
 
 /** How each object other than a Workload stands at one moment. It stays valid when the model changes. */
@@ -67,13 +68,14 @@ export function standingsOf({ scheduler, now }: Model, objects: readonly KubeObj
     if (is(kinds.LocalQueue)(object)) return { object, inactive: shutOut(object) };
     const { name } = object.metadata;
     const isQueue = is(kinds.ClusterQueue)(object);
+    const reserved = is(kinds.Reservation)(object) ? scheduler.reservationStatus(name, now) : undefined;
     const active = isQueue
       ? scheduler.clusterQueueReport(name)?.active
       : is(kinds.QueuePolicy)(object)
         ? findCondition(scheduler.policyReport(name, now), 'Active')
-        : undefined;
+        : findCondition({ status: reserved }, 'Active');
     const inactive = active?.status === 'False' ? active : undefined;
-    return { object, inactive, accounts: isQueue ? accountsOf(name) : undefined };
+    return { object, inactive, accounts: isQueue ? accountsOf(name) : undefined, reserved };
   }
   return new Map(objects.filter((each) => !isWorkload(each)).map((object) => [idOf(object), standingOf(object)]));
 }
@@ -117,6 +119,7 @@ export function queueChanges(before: Standings, after: Standings, settings: read
       ...cohortEffects(old?.object, object),
       ...activityEffects(old, standing),
       ...quotaEffects(old, standing),
+      ...(edits.length > 0 ? windowEffects(standing) : []),
     ];
     const subject = { object: nameOf(object), namespace: object.metadata.namespace, isNew: !old };
     return effects.map((effect) => ({ ...subject, ...effect }));
@@ -131,14 +134,21 @@ const cohortOf = (object: KubeObject): string | undefined =>
       : undefined;
 
 /** These are meant, or depend on another controller. Any other cause is a fault of the settings. */
-const PASSING = new Set(['Stopped', 'Terminating', 'AdmissionCheckInactive', 'FairSharingDisabled', 'NotSelected']);
+const PASSING = new Set([
+  'Stopped',
+  'Terminating',
+  'AdmissionCheckInactive',
+  'FairSharingDisabled',
+  'NotSelected',
+  'Ended',
+]);
 
 export const isBroken = (reason: string): boolean => !PASSING.has(reason);
 
 function* activityEffects(old: Standing | undefined, { object, inactive }: Standing): Generator<Effect, void, void> {
   if (old?.inactive?.message === inactive?.message) return;
   if (!inactive) return yield note('becomes active');
-  const effect = object.kind === 'QueuePolicy' ? 'would not be active' : 'would admit nothing';
+  const effect = object.kind.endsWith('Queue') ? 'would admit nothing' : 'would not be active';
   const isNewFault = isBroken(inactive.reason) && !(old?.inactive && isBroken(old.inactive.reason));
   yield { level: isNewFault ? 'error' : 'warning', message: `${effect}: ${inactive.message}` };
 }
@@ -155,6 +165,15 @@ function* quotaEffects(old: Standing | undefined, { accounts, inactive }: Standi
     if (reach - nominal !== was.reach - was.nominal && reach !== was.reach && reach > 0n && !inactive)
       yield note(`could get at most ${show(reach)} ${what} with borrowing, in place of ${show(was.reach)}`);
   }
+}
+
+function* windowEffects({ reserved, inactive }: Standing): Generator<Effect, void, void> {
+  const { nextWindow, windows = [], inTheWay } = reserved ?? {};
+  if (inactive || !nextWindow) return;
+  const jobs = inTheWay ? `, with ${inTheWay.count} ${inTheWay.count > 1 ? 'jobs' : 'job'} in its way` : '';
+  yield note(`has its next window from ${nextWindow.start} until ${nextWindow.end}${jobs}`);
+  const later = windows.find(({ unmet }) => unmet);
+  if (later) yield warning(`could not be met from ${later.start}: ${later.unmet}`);
 }
 
 /** A line for each field that differs. The cohort has a line of its own. */

@@ -35,7 +35,7 @@ export function trimClaim({ apiVersion, kind, metadata, spec }: PersistentVolume
   return { apiVersion, kind, metadata: { name, namespace, annotations }, spec: { volumeName: spec.volumeName } };
 }
 
-/** A Workload's `essentialPodSets`, plus the labels, ports, anti-affinity and claims that placement reads. */
+/** A Workload's `essentialPodSets`, plus the labels, ports, anti-affinity, claims and grace period that scheduling reads. */
 export function placeablePodSets(workload: Workload): PodSet[] {
   return essentialPodSets({ ...workload, status: undefined }).map((podSet, index) => {
     const { metadata, spec = {} } = workload.spec.podSets[index]!.template;
@@ -48,9 +48,14 @@ export function placeablePodSets(workload: Workload): PodSet[] {
       [['spec', 'affinity', 'podAntiAffinity', 'requiredDuringSchedulingIgnoredDuringExecution'], antiAffinityOf(spec)],
       [['spec', 'volumes'], volumes],
     ];
+    const graceful = setIn(
+      podSet,
+      ['template', 'spec', 'terminationGracePeriodSeconds'],
+      spec.terminationGracePeriodSeconds,
+    );
     return parts.reduce(
       (all, [path, part]) => (unlessEmpty(part) ? setIn(all, ['template', ...path], part) : all),
-      podSet,
+      graceful,
     );
   });
 }

@@ -42,6 +42,11 @@ export const evictForPreemption: Rule = (draft, { standing: { preemption } }) =>
   draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, { about: preemptor });
 };
 
+/** Stores a policy's decision to stop the Workload. */
+export const evictForPolicy: Rule = (draft, { standing: { eviction } }) => {
+  if (eviction && draft.is('QuotaReserved')) evict(draft, eviction);
+};
+
 /** Says why a Workload has no quota. */
 export const setPendingReason: Rule = (draft, { standing: { verdict, requests, reservation } }) => {
   if (draft.is('QuotaReserved') || reservation) return;

@@ -8,6 +8,7 @@ import {
   type Workload,
 } from '@sluice/api';
 import type { Effect } from '../../base/effects.ts';
+import { FOR_RESERVATION } from '../../scheduler/model/standing.ts';
 import { editStatus, type Draft } from './draft.ts';
 
 export interface Eviction {
@@ -22,7 +23,14 @@ export const VARIANT_EVICTED = 'VariantEvicted';
 export const MISPLACED_PODS = 'MisplacedPods';
 
 /** After these, a Workload is requeued at once. After any other eviction it waits for the cause to end. */
-const REQUEUED_AT_ONCE = new Set(['Preempted', 'NodeFailures', FLAVOR_MIGRATION, VARIANT_EVICTED, MISPLACED_PODS]);
+const REQUEUED_AT_ONCE = new Set([
+  'Preempted',
+  FOR_RESERVATION,
+  'NodeFailures',
+  FLAVOR_MIGRATION,
+  VARIANT_EVICTED,
+  MISPLACED_PODS,
+]);
 
 export const evictionReasonOf = ({ reason, cause }: Eviction): string =>
   reason === 'Deactivated' && cause ? `DeactivatedDueTo${cause}` : reason;

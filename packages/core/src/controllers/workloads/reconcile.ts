@@ -1,7 +1,14 @@
 import { PODS_REMAINING, holdsQuota, isTrue, variantOf, type Workload } from '@sluice/api';
 import { update, type ReconcileResult } from '../../base/effects.ts';
 import { setIn } from '../../base/json.ts';
-import { evictForPreemption, noteClearedGates, reserve, setPendingReason, syncAdmitted } from './admission.ts';
+import {
+  evictForPolicy,
+  evictForPreemption,
+  noteClearedGates,
+  reserve,
+  setPendingReason,
+  syncAdmitted,
+} from './admission.ts';
 import { applyCheckStates, syncChecks } from './checks.ts';
 import { evictIfInactive } from './deactivation.ts';
 import { syncDeviceCondition } from './devices.ts';
@@ -29,7 +36,7 @@ const WHILE_INACTIVE: readonly Rule[] = [
 ];
 
 /** Pods that a finished job has left behind can still be evicted. */
-const WHILE_FINISHED: readonly Rule[] = [applyStopPolicies, evictForPreemption];
+const WHILE_FINISHED: readonly Rule[] = [applyStopPolicies, evictForPreemption, evictForPolicy];
 
 const WHILE_ACTIVE: readonly Rule[] = [
   applyCheckStates,
@@ -43,6 +50,7 @@ const WHILE_ACTIVE: readonly Rule[] = [
   syncAdmitted,
   noteClearedGates,
   evictForPreemption,
+  evictForPolicy,
   enforceTimeLimit,
   enforcePodsReady,
   startReportingPods,

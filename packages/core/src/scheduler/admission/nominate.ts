@@ -1,5 +1,6 @@
 // What one Workload could get if no other were waiting: its flavors, its nodes, and the victims that it needs.
 import { usageWithout } from '../model/allocation.ts';
+import { podCountsOf } from '../model/attempt.ts';
 import type { AdmissionAttempt, Assignment, Nomination, ScanStarts, Victim } from '../model/attempt.ts';
 import { firstAnswer } from '../model/policy.ts';
 import { smallestCountOf, type PodSetInfo } from '../model/shapes.ts';
@@ -46,11 +47,22 @@ const barOf = (attempt: AdmissionAttempt, podCounts: readonly number[]): Verdict
 const liftableVetoOf: typeof vetoOf = (attempt, podCounts, victims) =>
   firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
 
-export const vetoOf = (
+const vetoOf = (
   attempt: AdmissionAttempt,
   podCounts: readonly number[],
   victims: readonly Victim[],
 ): Verdict | undefined => barOf(attempt, podCounts) ?? liftableVetoOf(attempt, podCounts, victims);
+
+const assignmentVetoOf = (
+  attempt: AdmissionAttempt,
+  assignment: Assignment,
+  victims: readonly Victim[],
+): Verdict | undefined =>
+  firstAnswer(attempt.policies, (policy) => policy.vetoAssignment?.(attempt, assignment, victims));
+
+/** Whether a policy refuses an assignment that was made earlier. */
+export const isVetoed = (attempt: AdmissionAttempt, assignment: Assignment, victims: readonly Victim[]): boolean =>
+  (vetoOf(attempt, podCountsOf(assignment), victims) ?? assignmentVetoOf(attempt, assignment, victims)) !== undefined;
 
 /** Nobody is preempted to lift a policy's veto, but the victims that quota calls for may lift it. */
 export function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {
@@ -59,9 +71,11 @@ export function nominateAt(attempt: AdmissionAttempt, starts: ScanStarts, countO
   const veto = bar ?? liftableVetoOf(attempt, podCounts, []);
   if (veto && (bar || !attempt.queue.mayPreempt)) return { victims: [], verdict: veto, isVetoed: true, next: [] };
   const nomination = nominateByQuota(attempt, starts, countOf);
-  const { victims, next } = nomination;
+  const { assignment, victims, next } = nomination;
   const verdict = veto && victims.length > 0 ? liftableVetoOf(attempt, podCounts, victims) : veto;
-  return verdict ? { victims: [], verdict, isVetoed: true, next } : nomination;
+  if (verdict) return { victims: [], verdict, isVetoed: true, next };
+  const refusal = assignment && !nomination.verdict ? assignmentVetoOf(attempt, assignment, victims) : undefined;
+  return refusal ? { victims: [], verdict: refusal, isVetoed: true, mayFitElsewhere: true, next } : nomination;
 }
 
 function nominateByQuota(attempt: AdmissionAttempt, starts: ScanStarts, countOf: CountOf): Nomination {

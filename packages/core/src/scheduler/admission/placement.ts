@@ -2,9 +2,11 @@
 import type { AdmissionAttempt, Assignment, TopologyPlan } from '../model/attempt.ts';
 import type { FitFailure } from '../model/fit-failure.ts';
 import { isPlacementFailure, type PlacementResult } from '../model/placement-cache.ts';
+import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
 import type { PodSetInfo } from '../model/shapes.ts';
 import type { Steps } from '../model/steps.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
+import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import { isExplicit } from '../topology/placement/demand.ts';
 import type { PlacementFailure } from '../topology/placement/failure.ts';
 import { Placer, stillFits, type PlacementContext } from '../topology/placement/place.ts';
@@ -64,6 +66,13 @@ const failureOf = (kind: 'crowded' | 'unplaceable', failure: PlacementFailure): 
   obstacles: [{ kind, flavor: failure.flavor, failure }],
 });
 
+export const nodeRulesOf = (attempt: AdmissionAttempt): NodeRules | undefined =>
+  firstAnswer(attempt.policies, (policy) => policy.nodeRules?.(attempt));
+
+/** The policies with no say but on nodes, for asking where a Workload could go. */
+export const onlyNodeRules = ({ policies }: AdmissionAttempt): PolicyHooks[] =>
+  policies.flatMap(({ nodeRules }) => (nodeRules ? { nodeRules } : []));
+
 function requestOf(
   attempt: AdmissionAttempt,
   { podSets }: Assignment,
@@ -75,6 +84,7 @@ function requestOf(
 
   const toPlace: PodSetToPlace[] = [];
   const delayed: string[] = [];
+  const nodeRules = nodeRulesOf(attempt);
   for (const [index, info] of podSetInfos.entries()) {
     const { podSet, size } = info;
     const { count } = podSets[index]!;
@@ -103,6 +113,7 @@ function requestOf(
         flavor,
         size,
         updates: [],
+        nodeRules,
         constraints: nodes.capacity.constraintsOf(workload.facts.key, podSet.name),
       });
   }

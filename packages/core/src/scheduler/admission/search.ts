@@ -32,8 +32,8 @@ export function nominateExhaustively(
   return steps.within(end - steps.total, () => searchAgain(attempt, first)) ?? OUT_OF_REACH;
 }
 
-const mayDoBetter = ({ verdict }: Nomination): boolean =>
-  verdict?.kind === 'doesNotFit' || verdict?.kind === 'quotaBooked';
+const mayDoBetter = ({ verdict, mayFitElsewhere = false }: Nomination): boolean =>
+  mayFitElsewhere || verdict?.kind === 'doesNotFit' || verdict?.kind === 'quotaBooked';
 
 /** Tries each point at which the flavor scans resume, until one works or they repeat. */
 function nominateAsKueue(attempt: AdmissionAttempt, starts: ScanStarts): Nomination {

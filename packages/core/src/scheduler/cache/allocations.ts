@@ -2,6 +2,7 @@
 import { addTo, larger, smaller } from '../../base/amounts.ts';
 import { trueFirst } from '../../base/compare.ts';
 import { Stage, claimKeyOf, plannedNodesOf, type Allocation, type Claim, type Holdings } from '../model/allocation.ts';
+import type { PolicyHooks } from '../model/policy.ts';
 import { chargedTo, isReserved, isUnclaimedVictim, type WorkloadInfo } from '../model/workload-info.ts';
 import { sameCharges, type Charge } from '../quota/flavor-resources.ts';
 import { plannedUsage } from '../quota/usage.ts';
@@ -12,8 +13,10 @@ import type { ChangeLog } from './change-log.ts';
 export class AllocationCache {
   readonly #changeLog: ChangeLog;
   readonly #capacity: NodeCapacity;
+  readonly #policies: readonly PolicyHooks[];
 
-  constructor(changeLog: ChangeLog, capacity: NodeCapacity) {
+  constructor(changeLog: ChangeLog, capacity: NodeCapacity, policies: readonly PolicyHooks[]) {
+    this.#policies = policies;
     this.#changeLog = changeLog;
     this.#capacity = capacity;
   }
@@ -102,6 +105,7 @@ export class AllocationCache {
       queue.tree.unclaimed[sign > 0 && isUnclaimedVictim(workload) ? 'add' : 'delete'](workload);
     queue.tree.borrowers.touch(queue);
     this.#changeLog.retry(queue);
+    for (const policy of this.#policies) policy.onPlannedUsage?.(queue);
   }
 
   #isUsedUp({ workload, charges }: Allocation): boolean {

@@ -5,6 +5,7 @@ import type { AdmissionAttempt } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import type { Policy, PolicyHooks, PolicyHost } from '../model/policy.ts';
+import type { Decision } from '../model/standing.ts';
 import { Steps } from '../model/steps.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { plannedUsage } from '../quota/usage.ts';
@@ -13,7 +14,7 @@ import { AllocationCache } from './allocations.ts';
 import { ChangeLog } from './change-log.ts';
 import { Claims } from './claims.ts';
 import { PolicyCache } from './policy-cache.ts';
-import { QueueCache } from './queue-cache.ts';
+import { QueueCache, workloadsOf } from './queue-cache.ts';
 import { TopologyCache } from './topology-cache.ts';
 import { TopologySync } from './topology-sync.ts';
 import { WorkloadCache } from './workload-cache.ts';
@@ -24,6 +25,7 @@ export type SchedulerInput = InputOf<'scheduler'>;
 
 /** An edit that bears on more Workloads than this is applied over several calls of `cycle`, which each stay short. */
 const REINDEXED_AT_ONCE = 1000;
+const NONE: readonly never[] = [];
 
 /** All of the Scheduler's state. It hands each stored object to the part that keeps its kind. */
 export class Cache {
@@ -45,7 +47,7 @@ export class Cache {
     const policies: PolicyHooks[] = (this.policies = []);
     this.#options = options;
     this.topology = new TopologyCache(options.topology);
-    const allocations = new AllocationCache(changeLog, this.topology.capacity);
+    const allocations = new AllocationCache(changeLog, this.topology.capacity, policies);
     this.index = new WorkloadIndex(changeLog, this.topology, allocations, policies);
     this.claims = new Claims(this.index, allocations);
     this.queueCache = new QueueCache(options, this.index, changeLog, this.topology.capacity, queuePolicies, policies);
@@ -55,6 +57,10 @@ export class Cache {
       options,
       queues: this.queueCache.queues,
       workloads: this.index.workloads,
+      capacity: this.topology.capacity,
+      has: (target) => this.queueCache.has(target),
+      rebuild: (target) => this.queueCache.rebuild(target),
+      reclassify: (queue) => this.index.reindexLater(workloadsOf(queue)),
       policiesAbove: (node) => queuePolicies.above(node),
       attemptFor: (workload, queue, now) => this.attemptFor(workload, queue, now),
       retry: (queue, time) => (time === undefined ? changeLog.retry(queue) : changeLog.setTimer(queue, time)),
@@ -98,6 +104,8 @@ export class Cache {
         return queueCache.setFlavor(name, present(object));
       case 'QueuePolicy':
         return this.#setQueuePolicy(name, present(object), now);
+      case 'Reservation':
+        return this.policies.forEach((policy) => policy.onReservation?.(name, present(object), now));
       case 'Topology':
         return queueCache.setTopology(name, present(object));
       case 'Node':
@@ -148,6 +156,19 @@ export class Cache {
     if (this.policies.filter((policy) => policy.beforeCycle?.(now)).length > 0) this.queueCache.updateSettings();
     this.#syncDevices();
     this.topologySync.requeueAffected(now);
+  }
+
+  /** Carries out the evictions that the policies ask for now. */
+  evict(now: number): Decision[] | undefined {
+    let decisions: Decision[] | undefined;
+    for (const policy of this.policies) {
+      for (const { workload, reason, message } of policy.evictions?.(now) ?? NONE) {
+        this.index.reindex([workload], () => (workload.eviction = { reason, message }));
+        (decisions ??= []).push({ kind: 'evict', workload: workload.facts.key, reason, message });
+        this.changeLog.attempts++;
+      }
+    }
+    return decisions;
   }
 
   /** A variant counts only while it competes in the place of its parent. */

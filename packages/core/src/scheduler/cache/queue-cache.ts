@@ -198,6 +198,12 @@ export class QueueCache {
     }
   }
 
+  /** Has the next `settle` rebuild the tree of a ClusterQueue or Cohort, if there is one of that name. */
+  rebuild({ kind, name }: QueuePolicy['spec']['targetRef']): void {
+    const node = kind === 'Cohort' ? this.forest.cohorts.get(name) : this.queues.get(name)?.node;
+    if (node) this.forest.mark(node);
+  }
+
   /** Brings all that is derived from settings up to date, and wakes every Workload that they bear on. */
   settle(): void {
     if (this.forest.isSettled) return;
@@ -296,7 +302,7 @@ const flavorNamesOf = ({ resourceGroups }: ClusterQueueState): string[] =>
   resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name));
 
 /** The Workloads that hold its quota, or whose LocalQueue leads to it. */
-function workloadsOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
+export function workloadsOf({ localQueues, reserved }: ClusterQueueState): Set<WorkloadInfo> {
   const sets = [...localQueues.values().map(({ workloads }) => workloads), reserved];
   return new Set(sets.values().flatMap((members) => members));
 }

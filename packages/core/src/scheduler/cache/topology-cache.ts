@@ -6,6 +6,7 @@ import type { Shape } from '../model/shapes.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { hasTopologyAssignment, nodeUsageOf, type SizedPodSet } from '../topology/admitted.ts';
 import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
+import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import { sameAmounts } from '../topology/nodes/nodes.ts';
 import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';
 import type { TopologyOptions } from '../topology/options.ts';
@@ -112,11 +113,16 @@ export class TopologyCache {
   }
 
   /** Runs a Workload's second pass, unless another cluster is to place it. */
-  runSecondPass(workload: WorkloadInfo, isRemote: (object: Workload) => boolean, now: number): void {
+  runSecondPass(
+    workload: WorkloadInfo,
+    isRemote: (object: Workload) => boolean,
+    now: number,
+    nodeRules: NodeRules | undefined,
+  ): void {
     const { key } = workload.facts;
     const pass = defined(this.#secondPasses.get(key), 'A second pass is due that does not exist');
     if (isRemote(pass.workload)) pass.dueAt = Infinity;
-    else pass.run(this.nodes, workload.shape.podSetInfos, now);
+    else pass.run(this.nodes, workload.shape.podSetInfos, now, nodeRules);
     this.#reschedule(key);
     this.updateUsage(key, workload);
   }

@@ -1,4 +1,6 @@
 import { Keys, defined, keyOf, type Node, type Workload } from '@sluice/api';
+import type { WorkloadInfo } from '../model/workload-info.ts';
+import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import { nodeInfoOf } from '../topology/nodes/nodes.ts';
 import type { NodeView, PodFindings } from '../topology/repair/findings.ts';
 import type { ChangeLog } from './change-log.ts';
@@ -57,11 +59,11 @@ export class TopologySync {
   }
 
   /** Runs one second pass if any is due. It goes ahead of all queues, since its Workload already holds quota. */
-  runSecondPass(now: number): boolean {
+  runSecondPass(now: number, rulesFor: (workload: WorkloadInfo, now: number) => NodeRules | undefined): boolean {
     const key = this.#topology.nextDue(now);
     if (key === undefined) return false;
     const workload = defined(this.#index.workloads.get(key), 'A second pass is due for an unknown Workload');
-    this.#topology.runSecondPass(workload, (object) => this.#usesMultiKueue(object), now);
+    this.#topology.runSecondPass(workload, (object) => this.#usesMultiKueue(object), now, rulesFor(workload, now));
     this.#changeLog.noteWorkload(workload);
     return true;
   }

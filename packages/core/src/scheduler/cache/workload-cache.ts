@@ -79,7 +79,7 @@ export class WorkloadCache {
     const { queue } = defined(workload.quota, 'A Workload has a reservation and holds no quota');
     this.#dropPenalty(workload);
     this.#index.reindex([workload], () => {
-      workload.quota = workload.unstoredAdmission = workload.preemption = undefined;
+      workload.quota = workload.unstoredAdmission = workload.preemption = workload.eviction = undefined;
     });
     this.#queueCache.prune(undefined, queue);
   }
@@ -130,7 +130,7 @@ export class WorkloadCache {
       if (!stored && workload.unstoredAdmission) return;
       workload.quota = stored;
       workload.unstoredAdmission = undefined;
-      if (!stored || facts.isEvicted) workload.preemption = undefined;
+      if (!stored || facts.isEvicted) workload.preemption = workload.eviction = undefined;
       if (stored) workload.verdict = undefined;
     });
     if (stored && unstoredAdmission && localQueue.consumption) {

@@ -3,7 +3,7 @@ import { larger, smaller } from '../../base/amounts.ts';
 import { placedAgain } from '../admission/placement.ts';
 import { nodesWithout, usageWithout } from '../model/allocation.ts';
 import type { Assignment, Head } from '../model/attempt.ts';
-import { ExtraUsage, actualUsage, fitsAll, plannedUsage } from '../quota/usage.ts';
+import { ExtraUsage, actualUsage, fitsAll, free, plannedUsage } from '../quota/usage.ts';
 import type { PodSetPlacement } from '../topology/nodes/usage.ts';
 
 export class Bookings {
@@ -17,6 +17,8 @@ export class Bookings {
   keep({ attempt: { queue }, nomination: { assignment } }: Head): void {
     const kept = assignment.request.map((charge) => {
       const cell = queue.node.cell(charge.flavorResource);
+      // Beyond a cap lies quota that a policy has granted to another queue.
+      if (cell.caps) return { ...charge, amount: larger(0n, smaller(charge.amount, free(this.usage, cell))) };
       const borrowable = assignment.level > 0 ? cell.quota.borrowingLimit : 0n;
       if (borrowable === undefined) return charge;
       const unused = cell.quota.nominal + borrowable - this.usage.used(cell);

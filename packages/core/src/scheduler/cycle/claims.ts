@@ -1,7 +1,8 @@
 // What becomes of a claim when a victim has gone, other quota has become free, or settings or nodes have changed.
 import { assignFlavors } from '../admission/flavors/assign.ts';
 import { flavorOptionsOf, type FlavorOption } from '../admission/flavors/combinations.ts';
-import { nominate, nominateAt, vetoOf } from '../admission/nominate.ts';
+import { isVetoed, nominate, nominateAt } from '../admission/nominate.ts';
+import { onlyNodeRules } from '../admission/placement.ts';
 import { nominateExhaustively } from '../admission/search.ts';
 import { claimKeyOf, nodesWithout, usageWithout, type Claim } from '../model/allocation.ts';
 import { podCountsOf, type AdmissionAttempt, type Assignment, type TopologyPlan } from '../model/attempt.ts';
@@ -35,8 +36,7 @@ export function reviewClaim(claim: Claim, attempt: AdmissionAttempt): ClaimResul
   // Its victims have gone, so the quota is its own, whatever other claims have yet to get from theirs.
   const { topology, request } = assignment;
   const hasNodes = !topology || stillFits(topology.taken, nodesWithout(attempt.nodes, [claim.preemptor]));
-  const mayStart =
-    hasNodes && fitsAll(actualUsage, queue.node, request) && !vetoOf(attempt, podCountsOf(assignment), []);
+  const mayStart = hasNodes && fitsAll(actualUsage, queue.node, request) && !isVetoed(attempt, assignment, []);
   return mayStart ? { kind: 'admit', assignment } : { kind: 'end' };
 }
 
@@ -57,7 +57,7 @@ function revalidate(
     nodes,
     placementCache: undefined,
     withoutPreemption: true,
-    policies: [],
+    policies: onlyNodeRules(attempt),
     chosenFlavors,
   };
   const { podSetInfos } = preemptor.shape;

@@ -3,12 +3,11 @@
 import { defined, type Admission } from '@sluice/api';
 import { getOrCreate } from '../../base/maps.ts';
 import { admissionOf } from '../admission/flavors/assign.ts';
-import { nominate, vetoOf } from '../admission/nominate.ts';
+import { isVetoed, nominate } from '../admission/nominate.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
 import type { Claims } from '../cache/claims.ts';
 import type { Claim } from '../model/allocation.ts';
 import {
-  podCountsOf,
   type AdmissionAttempt,
   type Assignment,
   type AttemptFor,
@@ -232,9 +231,9 @@ export class TreeScheduler {
     const assignment = bookings.check(head);
     const isBlocked = assignment && nomination.victims.length === 0 && this.#isBlocked;
     // What an earlier head has just got may also change a policy's answer.
-    const isVetoed = (): boolean =>
-      bookings.hasGranted && !!vetoOf(attempt, podCountsOf(nomination.assignment), nomination.victims);
-    if (!assignment || isBlocked || isVetoed() || hooks.some((each) => each.book?.(attempt, assignment) === false)) {
+    const isRefused = (): boolean =>
+      bookings.hasGranted && isVetoed(attempt, nomination.assignment, nomination.victims);
+    if (!assignment || isBlocked || isRefused() || hooks.some((each) => each.book?.(attempt, assignment) === false)) {
       // After a grant the next cycle finds out why it waits.
       if (isBlocked || !bookings.hasGranted)
         setVerdict(workload, { kind: isBlocked ? 'waitingForPodsReady' : 'quotaBooked' }, this.#state.changeLog);

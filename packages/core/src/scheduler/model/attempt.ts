@@ -27,6 +27,8 @@ export interface AdmissionAttempt {
   readonly options: SchedulerOptions;
   readonly policies: readonly PolicyHooks[];
   readonly now: number;
+  /** Set if `usage` and `nodes` are those of a later time. */
+  readonly startsAt?: number;
   readonly steps: Steps;
   /** The slice of an elastic job that the Workload would replace. */
   readonly predecessor?: ReservedWorkload;
@@ -85,6 +87,8 @@ export interface Nomination {
   readonly verdict?: Verdict;
   /** Whether that verdict is a policy's veto. */
   readonly isVetoed?: boolean;
+  /** Whether the veto is of these flavors only. */
+  readonly mayFitElsewhere?: boolean;
   /** Where its flavor scans resume if this nomination comes to nothing. */
   readonly next: ScanStarts;
 }

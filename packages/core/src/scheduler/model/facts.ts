@@ -60,6 +60,8 @@ export interface WorkloadFacts {
   /** What its run has been granted beyond its limit, and what is asked for and not answered yet, in milliseconds. */
   readonly extension: number;
   readonly askedExtension: number | undefined;
+  /** The longest that one of its Pods may take to stop, in milliseconds. */
+  readonly gracePeriod: number;
   /** The key of the slice that it replaces. */
   readonly replaces: string | undefined;
   /** An elastic job may name no topology level, since it could not promise to grow within one domain. */
@@ -124,6 +126,7 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
     recordedLimit: recordedLimit && recordedLimit * 1000,
     extension: (extension?.granted ?? 0) * 1000,
     askedExtension: asked === (extension?.asked ?? 0) ? undefined : asked * 1000,
+    gracePeriod: gracePeriodOf(workload),
     replaces: replaces?.startsWith(`${namespace}/`) ? replaces : undefined,
     lineage: (annotations[Keys.workloadSliceName] && firstWorkloadKeyOf(workload)) || key,
     mayChangeFlavor: options.flavorChangeFromZero && annotations[Keys.flavorsOnPods] === 'true',
@@ -139,6 +142,15 @@ export function factsOf(workload: Workload, options: SchedulerOptions): Workload
 export function sameFacts(a: WorkloadFacts, b: WorkloadFacts): boolean {
   for (const field in a) if (a[field as keyof WorkloadFacts] !== b[field as keyof WorkloadFacts]) return false;
   return true;
+}
+
+const DEFAULT_GRACE_SECONDS = 30;
+
+function gracePeriodOf({ spec }: Workload): number {
+  let seconds = 0;
+  for (const { template } of spec.podSets)
+    seconds = Math.max(seconds, template.spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS);
+  return seconds * 1000;
 }
 
 export function queueTimeOf(workload: Workload, { requeueByEviction }: SchedulerOptions): number {

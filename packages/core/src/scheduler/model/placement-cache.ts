@@ -48,7 +48,8 @@ export class PlacementCache {
     toPlace: readonly PodSetToPlace[],
     search: () => PlacementResult,
   ): PlacementResult {
-    const key = toPlace.map(({ podSet, flavor, count }) => `${podSet.name} ${flavor} ${count}`).join() + placementKey;
+    const podSets = toPlace.map(({ podSet, flavor, count }) => `${podSet.name} ${flavor} ${count}`);
+    const key = podSets.join() + placementKey + (toPlace[0]?.nodeRules?.id ?? '');
     const ofShape = this.#results[view].get(shape) ?? new Map<string, Known>();
     const [known, seen] = [ofShape.get(key), this.#freed.length];
     const stands =

@@ -1,6 +1,9 @@
 // The hooks through which a policy changes decisions. Each policy is a folder of `../policies`, and is listed in its `index.ts`.
 import { durationOf, type QueuePolicy, type QueuePolicySpec, type QueuePolicyStatus, type Workload } from '@sluice/api';
+import type { Reservation, ReservationStatus } from '@sluice/api';
 import type { QuotaNode, Tree } from '../quota/tree.ts';
+import type { NodeCapacity } from '../topology/nodes/capacity.ts';
+import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import type { Claim } from './allocation.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
@@ -8,6 +11,7 @@ import type { SchedulerOptions } from './options.ts';
 import type { PendingGroup } from './pending-group.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import type { RetryCondition } from './retry-condition.ts';
+import type { Eviction } from './standing.ts';
 import type { Verdict, WaitingReasons } from './waiting-reasons.ts';
 import type { HeldQuota, ReservedWorkload, WorkloadInfo } from './workload-info.ts';
 
@@ -34,6 +38,9 @@ export interface PolicyHost {
   readonly options: SchedulerOptions;
   readonly queues: ReadonlyMap<string, ClusterQueueState>;
   readonly workloads: ReadonlyMap<string, WorkloadInfo>;
+  readonly capacity: NodeCapacity;
+  /** Whether that ClusterQueue or Cohort exists. */
+  has(target: QueuePolicySpec['targetRef']): boolean;
   /** The QueuePolicies that apply to a ClusterQueue or Cohort, the nearest first. */
   policiesAbove(node: QuotaNode): readonly QueuePolicy[];
   attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt;
@@ -43,6 +50,10 @@ export interface PolicyHost {
   refresh(queue: ClusterQueueState): void;
   /** Has these Workloads indexed, and so filtered, again before the next decision. */
   reindex(this: void, workloads: Iterable<WorkloadInfo>): void;
+  /** Has the target's tree rebuilt before it is next read, and all its Workloads tried again. */
+  rebuild(target: QueuePolicySpec['targetRef']): void;
+  /** Says that `classKey` would now answer differently in the queue. */
+  reclassify(queue: ClusterQueueState): void;
 }
 
 /** All are optional, and are called in the order of the list of policies. None may change its arguments. */
@@ -64,6 +75,12 @@ export interface PolicyHooks {
   bars?(attempt: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined;
   /** Refuses a Workload at these Pod counts. If it does so without victims, it is asked again with them. */
   veto?(attempt: AdmissionAttempt, podCounts: readonly number[], victims: readonly Victim[]): Verdict | undefined;
+  /** As `veto`, once the flavors, nodes and victims are known. Other flavors and smaller sizes are then tried. */
+  vetoAssignment?(attempt: AdmissionAttempt, assignment: Assignment, victims: readonly Victim[]): Verdict | undefined;
+  /** The nodes that the Workload's Pods must avoid, or should take first. The first answer counts. */
+  nodeRules?(this: void, attempt: AdmissionAttempt): NodeRules | undefined;
+  /** Whether a Workload that would not fit on an idle cluster will with quota that the policy grants later. */
+  fitsLater?(attempt: AdmissionAttempt): boolean;
   /** Keeps a running Workload from being preempted by the attempt's Workload. */
   protects?(this: void, candidate: ReservedWorkload, attempt: AdmissionAttempt): boolean;
   /** Gives a more exact verdict for a nomination that failed. */
@@ -85,6 +102,10 @@ export interface PolicyHooks {
   onRejected?(attempt: AdmissionAttempt, verdict: Verdict): Verdict | undefined;
   /** When the Scheduler must run again although nothing changes, or Infinity. */
   wakeAt?(): number;
+  /** What has happened in the queue's tree at this very time, such as "the window closes". */
+  causeOfWake?(queue: ClusterQueueState, now: number): string | undefined;
+  /** Asked before each cycle: the running Workloads that must stop now, although no other Workload preempts them. */
+  evictions?(now: number): readonly PolicyEviction[] | undefined;
 
   // Changes in the cluster.
 
@@ -98,18 +119,26 @@ export interface PolicyHooks {
   onClaim?(claim: Claim, sign: 1 | -1): void;
   /** A burst of changes is over, and the next cycle or question follows. It is called often. */
   settle?(): void;
+  /** The queue's planned usage has changed, by a Workload's quota or by a claim. */
+  onPlannedUsage?(queue: ClusterQueueState): void;
   /** A Workload was stored or deleted. `before` and `after` are the quota that its stored versions hold. */
   onWorkload?(change: WorkloadChange, now: number): void;
   onQueuePolicy?(name: string, object: QueuePolicy | undefined, now: number): void;
-  /** The quotas or the members of a tree have changed. */
+  onReservation?(name: string, object: Reservation | undefined, now: number): void;
+  /** The quotas or the members of a tree have changed. The policy may add caps and grants: see `../quota/caps.ts`. */
   onTreeRebuilt?(tree: Tree): void;
 
-  // The status of a QueuePolicy.
+  // The status of a QueuePolicy or a Reservation.
 
   /** Why a setting of it has no effect. */
   whyInactive?(object: QueuePolicy): { readonly reason: string; readonly message: string } | undefined;
   /** Returns the report with the policy's own part added. */
   report?(object: QueuePolicy, report: PolicyReport, now: number): PolicyReport;
+  reportReservation?(name: string, now: number): ReservationStatus | undefined;
+}
+
+export interface PolicyEviction extends Eviction {
+  readonly workload: WorkloadInfo;
 }
 
 /** These live for one cycle. Its heads are all reviewed before any is given quota. */
@@ -171,7 +200,8 @@ export function firstAnswer<T>(
   return undefined;
 }
 
-export const createdAt = ({ metadata }: QueuePolicy): number => Date.parse(metadata.creationTimestamp ?? '') || 0;
+export const createdAt = ({ metadata }: QueuePolicy | Reservation): number =>
+  Date.parse(metadata.creationTimestamp ?? '') || 0;
 
 /** The first of the QueuePolicies that states a setting, with its value. */
 export function nearestSetting<Value>(

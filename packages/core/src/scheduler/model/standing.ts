@@ -23,9 +23,19 @@ export interface Preemption {
   readonly preemptor: { readonly key: string; readonly uid: string; readonly clusterQueue: string };
 }
 
+/** The reason of an eviction for the window of a Reservation. */
+export const FOR_RESERVATION = 'Reservation';
+
+/** A policy stops a Workload, which is then requeued. These become its condition `Evicted`. */
+export interface Eviction {
+  readonly reason: string;
+  readonly message: string;
+}
+
 export type Decision =
   | { readonly kind: 'reserve'; readonly workload: string; readonly admission: Admission }
-  | ({ readonly kind: 'preempt'; readonly workload: string } & Preemption);
+  | ({ readonly kind: 'preempt'; readonly workload: string } & Preemption)
+  | ({ readonly kind: 'evict'; readonly workload: string } & Eviction);
 
 /** A Workload's queues, where they exist. The ClusterQueue is that of its admission, if it has quota. */
 export interface QueueFacts {
@@ -39,6 +49,7 @@ export interface Standing {
   readonly reservation?: Admission;
   /** An eviction that the stored Workload does not show yet. */
   readonly preemption?: Preemption;
+  readonly eviction?: Eviction;
   /** What is to become of its nodes, if it holds quota on a topology. */
   readonly secondPass?: SecondPassStatus;
   /** The time limit in force while it holds quota: its own, or else the default of a QueuePolicy. */

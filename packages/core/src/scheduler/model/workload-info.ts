@@ -7,7 +7,7 @@ import type { LocalQueueState } from './local-queue.ts';
 import type { PendingGroup } from './pending-group.ts';
 import type { EquivalenceClass } from './pending-queue.ts';
 import type { Shape } from './shapes.ts';
-import type { Preemption } from './standing.ts';
+import type { Eviction, Preemption } from './standing.ts';
 import type { Verdict } from './waiting-reasons.ts';
 
 /** The quota of one pod set. */
@@ -50,6 +50,7 @@ export class WorkloadInfo {
   unstoredAdmission: Admission | undefined = undefined;
   unstoredExtension: Extension | undefined = undefined;
   preemption: Preemption | undefined = undefined;
+  eviction: Eviction | undefined = undefined;
   verdict: Verdict | undefined = undefined;
   /** While it waits for its victims. It is then in no pending queue. */
   claim: Claim | undefined = undefined;
@@ -93,7 +94,7 @@ export class WorkloadInfo {
   }
 
   get isEvicted(): boolean {
-    return this.preemption !== undefined || (this.facts.isEvicted && !this.unstoredAdmission);
+    return (this.preemption ?? this.eviction) !== undefined || (this.facts.isEvicted && !this.unstoredAdmission);
   }
 }
 

@@ -6,6 +6,7 @@ import { minRuntime } from './min-runtime/index.ts';
 import { perUser } from './per-user/index.ts';
 import { shareHistory } from './share-history/index.ts';
 import { timeLimits } from './time-limits/index.ts';
+import { windows } from './windows/index.ts';
 
 /**
  * Every policy. Where two would give a verdict, the earlier one's is shown. `../model/policy.ts` describes the hooks.
@@ -17,6 +18,7 @@ export const POLICIES = [
   perUser,
   budgets,
   minRuntime,
+  windows,
   backfill,
   shareHistory,
   concurrentAdmission,

@@ -26,6 +26,11 @@ export class QuotaCell {
   used = 0n;
   /** Likewise, with the claims of preemptors in place of what those take from their victims. */
   planned = 0n;
+  /** The part of a ClusterQueue's nominal quota that a policy has added. See `caps.ts`. */
+  granted = 0n;
+  /** The limits that a ClusterQueue shares with others, each with how much of its usage does not count there. */
+  caps: { readonly cap: QuotaCell; readonly uncounted: bigint }[] | undefined = undefined;
+  isCap = false;
 
   constructor(node: QuotaNode, flavorResource: FlavorResource) {
     this.node = node;

@@ -24,12 +24,21 @@ export abstract class MutableUsage implements Usage {
 
   /** A parent sees only the part of a change that lies beyond its child's guaranteed quota. */
   #shift(leaf: QuotaCell, amount: bigint): void {
+    if (leaf.caps) this.#shiftCaps(leaf, amount);
     let change = amount;
     for (let cell: QuotaCell | undefined = leaf; cell && change !== 0n; cell = cell.parent) {
       const [before, { guaranteed }] = [this.used(cell), cell];
       const after = before + change;
       this.set(cell, after);
       if (before < guaranteed || after < guaranteed) change = larger(after, guaranteed) - larger(before, guaranteed);
+    }
+  }
+
+  #shiftCaps(leaf: QuotaCell, amount: bigint): void {
+    const before = this.used(leaf);
+    for (const { cap, uncounted } of leaf.caps ?? []) {
+      const from = leaf.granted + uncounted;
+      this.set(cap, this.used(cap) + larger(before + amount, from) - larger(before, from));
     }
   }
 }
@@ -100,8 +109,16 @@ const spare = (usage: Usage, cell: QuotaCell): bigint => larger(0n, cell.guarant
 
 /** How much more the node may use. That is negative where quota is overdrawn. */
 export function free(usage: Usage, cell: QuotaCell): bigint {
+  let most = freeInTree(usage, cell);
+  if (!cell.caps) return most;
+  for (const { cap, uncounted } of cell.caps)
+    most = smaller(most, larger(0n, cell.granted + uncounted - usage.used(cell)) + cap.total - usage.used(cap));
+  return most;
+}
+
+function freeInTree(usage: Usage, cell: QuotaCell): bigint {
   if (!cell.parent) return cell.total - usage.used(cell);
-  const above = free(usage, cell.parent);
+  const above = freeInTree(usage, cell.parent);
   return spare(usage, cell) + smaller(above, allowance(usage, cell) ?? above);
 }
 

@@ -15,6 +15,7 @@ import { amountsOf } from '../model/totals.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { StartFinder } from '../policies/backfill/reserved-start.ts';
+import { NO_USAGE, withoutCaps } from '../quota/caps.ts';
 import { pathOf } from '../quota/tree.ts';
 import { actualUsage, free, isBorrowing, plannedUsage } from '../quota/usage.ts';
 import type { OutOfUse } from '../topology/nodes/nodes.ts';
@@ -116,19 +117,13 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
 }
 
 /** Why the Workload would not fit on a cluster where nothing runs. Of the policies, only limits on its size count. */
-export function lastingObstacle({
-  workload,
-  queue,
-  nodes,
-  options,
-  policies,
-  now,
-  steps,
-}: AdmissionAttempt): Verdict | undefined {
-  const empty = { usage: { used: (): bigint => 0n }, nodes: { ...nodes, view: nodes.capacity.empty }, policies: [] };
+export function lastingObstacle(present: AdmissionAttempt): Verdict | undefined {
+  const { workload, queue, nodes, options, now, steps, policies } = present;
+  const empty = { usage: withoutCaps(NO_USAGE), nodes: { ...nodes, view: nodes.capacity.empty }, policies: [] };
   const attempt = { workload, queue, options, now, steps, ...empty };
   const { verdict, assignment } = nominateExhaustively(attempt);
   const fitFailure = verdict?.kind === 'doesNotFit' ? verdict.fitFailure : assignment?.fitFailure;
+  if (fitFailure && policies.some((policy) => policy.fitsLater?.(present))) return undefined;
   if (fitFailure) return { kind: 'doesNotFit', fitFailure: inEveryFlavor(fitFailure, attempt) };
   if (verdict && verdict.kind !== 'searchLimit') return verdict;
   return policies.flatMap((policy) => policy.filter?.(workload, queue) ?? []).find(isTooLarge);

@@ -40,6 +40,23 @@ export const own = {
     ['kind', 'name'],
     'What fair sharing adds to the share of a borrower for its past.',
   ),
+  reservationActive: gauge(
+    'sluice_reservation_active',
+    ['reservation', 'reason'],
+    '1 if the next window of a Reservation can be met, and otherwise 0.',
+  ),
+  reservationOpen: gauge('sluice_reservation_open', ['reservation'], '1 while its window is open, and otherwise 0.'),
+  reservationWindow: gauge(
+    'sluice_reservation_window_timestamp_seconds',
+    ['reservation', 'edge'],
+    'The `start` and `end` of the window that is open, or else of the next.',
+  ),
+  reservationQuota: gauge('sluice_reservation_quota', ['reservation', 'flavor', 'resource'], 'What it sets aside.'),
+  reservationWorkloads: gauge(
+    'sluice_reservation_workloads',
+    ['reservation', 'state'],
+    'The Workloads that are `waiting` because of it, or are `in_the_way` of that window.',
+  ),
   unplanned: gauge(
     'sluice_unplanned_objects',
     [],

@@ -87,7 +87,8 @@ export class Endings {
         Array.from(freed, ([flavorResource, amount]) => ({ flavorResource, amount })),
       );
     const view = this.#viewAt(time, present);
-    return { ...present, usage, nodes: { ...nodes, view }, placementCache: undefined, gone: this.#gone };
+    const startsAt = time < Number.MAX_VALUE ? time : undefined;
+    return { ...present, startsAt, usage, nodes: { ...nodes, view }, placementCache: undefined, gone: this.#gone };
   }
 
   #viewAt(time: number, { nodes: { view }, steps }: AdmissionAttempt): CapacityView {

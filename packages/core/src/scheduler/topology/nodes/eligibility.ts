@@ -2,6 +2,16 @@ import { assert, meetsRequirement, tolerates, type NodeSelectorTerm, type Tolera
 import { describeTaint, type NodeInfo } from './nodes.ts';
 import type { VolumeAffinity } from './volumes.ts';
 
+/** What a policy says about nodes, which it gives by their names. */
+export interface NodeRules {
+  /** Rules with the same id name the same nodes. */
+  readonly id: string;
+  readonly closed: ReadonlySet<string>;
+  /** Completes "these are excluded by". */
+  readonly closedBy: string;
+  readonly preferred: ReadonlySet<string>;
+}
+
 /** What a Pod asks of a node, besides resources. */
 export interface NodeFilter {
   readonly tolerations: readonly Toleration[];
@@ -11,6 +21,7 @@ export interface NodeFilter {
   /** The hostnames of the nodes on which kube-scheduler has refused the pod set's Pods. */
   readonly refusedBy: readonly string[];
   readonly preferred: readonly { readonly weight: number; readonly preference: NodeSelectorTerm }[];
+  readonly rules?: NodeRules | undefined;
 }
 
 /** How much the Pod prefers the node in a row of the capacity table: 0 or more, or `EXCLUDED`. */
@@ -19,6 +30,8 @@ export type Scorer = (row: number) => number;
 export const EXCLUDED = -1;
 const UNKNOWN = -2;
 const MAX_FILTERS = 64;
+/** The most that one term of a Pod's own preferences can weigh. */
+const PREFERRED_BY_RULES = 100;
 
 /** Why the filter rules the node out, if it does. */
 export function exclusionOf(node: NodeInfo, filter: NodeFilter): string | undefined {
@@ -28,6 +41,7 @@ export function exclusionOf(node: NodeInfo, filter: NodeFilter): string | undefi
   if (Object.entries(nodeSelector).some(([key, value]) => node.labels[key] !== value)) return 'the node selector';
   if (required && !required.some((term) => matchesTerm(term, node))) return 'node affinity';
   if (!reachesVolumes(node, volumes)) return 'a bound volume';
+  if (filter.rules?.closed.has(node.name)) return filter.rules.closedBy;
   return refusedBy.includes(node.hostname) ? 'having refused a Pod' : undefined;
 }
 
@@ -61,7 +75,8 @@ function scoreOf(node: NodeInfo | undefined, filter: NodeFilter): number {
   assert(node, 'A row without a node was scored');
   if (exclusionOf(node, filter)) return EXCLUDED;
   const matched = filter.preferred.filter(({ preference }) => matchesTerm(preference, node));
-  return matched.reduce((sum, { weight }) => sum + Math.max(0, weight), 0);
+  const byRules = filter.rules?.preferred.has(node.name) ? PREFERRED_BY_RULES : 0;
+  return matched.reduce((sum, { weight }) => sum + Math.max(0, weight), byRules);
 }
 
 /** As for kube-scheduler, a term that tests nothing matches no node. */

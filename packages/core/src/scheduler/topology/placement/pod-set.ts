@@ -3,6 +3,7 @@ import type { Amounts } from '../../../base/amounts.ts';
 import { endsAtHost, type AssignedDomains } from '../assignment.ts';
 import type { PodSetConstraints } from '../constraints.ts';
 import type { NodeCapacity } from '../nodes/capacity.ts';
+import type { NodeRules } from '../nodes/eligibility.ts';
 import type { TreeSpec } from '../nodes/tree.ts';
 import type { PodSetPlacement } from '../nodes/usage.ts';
 import type { TopologyOptions } from '../options.ts';
@@ -20,6 +21,7 @@ export interface PodSetToPlace {
   readonly constraints?: PodSetConstraints | undefined;
   /** The hostnames that its Pods must not be assigned to. */
   readonly refusedBy?: readonly string[] | undefined;
+  readonly nodeRules?: NodeRules | undefined;
   /** The ranks of the Pods, unless they count from 0. */
   readonly ranks?: readonly number[] | undefined;
 }
@@ -55,6 +57,7 @@ export function podSetDemandOf(
       required: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms,
       volumes: count > 1 ? shared : [...shared, ...(volumesByRank.get(0) ?? [])],
       refusedBy,
+      rules: toPlace.nodeRules,
       preferred: (options.preferredAffinity && preferred) || [],
     },
   };

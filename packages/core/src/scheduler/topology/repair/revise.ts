@@ -3,6 +3,7 @@ import { assert, keyOf, type Admission, type PodSetAssignment, type Workload } f
 import { setOrDelete } from '../../../base/maps.ts';
 import { flavorsFor, storedAdmission, updatesFor, type SizedPodSet } from '../admitted.ts';
 import { readAssignment, withAssignedDomains, writeAssignment, type AssignedDomains } from '../assignment.ts';
+import type { NodeRules } from '../nodes/eligibility.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import { place, type PlacementContext, type Unplaced } from '../placement/place.ts';
 import { placementOf, type PodSetToPlace } from '../placement/pod-set.ts';
@@ -16,6 +17,7 @@ export const isDelayed = ({ delayedTopologyRequest }: PodSetAssignment): boolean
 export interface SecondPassContext extends PlacementContext {
   readonly workload: Workload;
   readonly sized: readonly SizedPodSet[];
+  readonly nodeRules?: NodeRules | undefined;
 }
 
 /** The Workload's admission, with topology assignments for the pod sets that waited for admission checks. */
@@ -76,7 +78,10 @@ export function withSlotsReplaced(
   return withAssignedDomains(admission, replaced);
 }
 
-function toPlaceOf(assignment: PodSetAssignment, { workload, sized, capacity }: SecondPassContext): PodSetToPlace {
+function toPlaceOf(
+  assignment: PodSetAssignment,
+  { workload, sized, capacity, nodeRules }: SecondPassContext,
+): PodSetToPlace {
   const { name, count } = assignment;
   const found = sized.find(({ podSet }) => podSet.name === name);
   const stated = workload.spec.podSets.find((podSet) => podSet.name === name);
@@ -89,5 +94,6 @@ function toPlaceOf(assignment: PodSetAssignment, { workload, sized, capacity }: 
     size: found.size,
     updates: updatesFor(workload, name),
     constraints: capacity.constraintsOf(keyOf(workload), name),
+    nodeRules,
   };
 }

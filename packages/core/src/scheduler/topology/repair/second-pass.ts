@@ -2,6 +2,7 @@ import { assert, defined, isTrue, type Admission, type Workload } from '@sluice/
 import { backoff } from '../../../base/backoff.ts';
 import { sameJson } from '../../../base/json.ts';
 import { storedAdmission, type SizedPodSet } from '../admitted.ts';
+import type { NodeRules } from '../nodes/eligibility.ts';
 import type { TopologyOptions } from '../options.ts';
 import { describeFailure } from '../placement/failure.ts';
 import type { PlacementContext, Unplaced } from '../placement/place.ts';
@@ -102,10 +103,10 @@ export class SecondPass {
     if ((this.#outcome.lastFailure ?? this.#noReplacement) && this.dueAt < Infinity) this.dueAt = 0;
   }
 
-  run(nodes: PlacementContext, sized: readonly SizedPodSet[], now: number): void {
+  run(nodes: PlacementContext, sized: readonly SizedPodSet[], now: number, nodeRules?: NodeRules): void {
     // The next attempt is scheduled first, so that an exception in this one backs off too and blocks no other Workload.
     this.dueAt = now + backoff(this.#attempts++, FIRST_WAIT_MS, LONGEST_WAIT_MS);
-    const context = { ...nodes, workload: this.workload, sized };
+    const context = { ...nodes, workload: this.workload, sized, nodeRules };
     const findings = this.#isDelayed ? undefined : defined(this.#findings, 'A replacement is due with no findings');
     const result = findings ? replaceNodes(findings, context) : withDelayedPlaced(context);
     if (!('explain' in result)) return this.#conclude({ newAdmission: result });
