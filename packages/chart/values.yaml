@@ -93,7 +93,7 @@ controllerManager:
   hostNetwork: false
   dnsPolicy: ''
 
-# Add the CRDs of kueue.x-k8s.io/v1alpha1, which the feature gate DynamicQuotaOrchestration needs.
+# Add the CRDs of kueue.x-k8s.io/v1alpha1, which DynamicQuotaOrchestration and ConfigurablePreemptions need.
 enableAlphaAPIs: false
 
 # Take certificates from cert-manager instead of the built-in authority.

@@ -18,6 +18,7 @@ import { CapacityProvider, DynamicQuotaOrchestrator } from './kueue/dynamic-quot
 import { ALPHA_API_VERSION, API_VERSION } from './kueue/header.ts';
 import { LocalQueue } from './kueue/local-queue.ts';
 import { MultiKueueCluster, MultiKueueConfig } from './kueue/multikueue.ts';
+import { PreemptionConfig } from './kueue/preemption-config.ts';
 import { ProvisioningRequestConfig } from './kueue/provisioning-request-config.ts';
 import { ResourceFlavor } from './kueue/resource-flavor.ts';
 import { Topology } from './kueue/topology.ts';
@@ -117,6 +118,10 @@ export const kinds = {
   DynamicQuotaOrchestrator: kind(DynamicQuotaOrchestrator, ALPHA_API_VERSION, 'Cluster', {
     gate: 'DynamicQuotaOrchestration',
     writes: { DynamicQuotaOrchestration: ['patchStatus'] },
+  }),
+  PreemptionConfig: kind(PreemptionConfig, ALPHA_API_VERSION, 'Cluster', {
+    ...settings,
+    gate: 'ConfigurablePreemptions',
   }),
 
   DeviceClass: kind(DeviceClass, 'resource.k8s.io/v1', 'Cluster', devices),

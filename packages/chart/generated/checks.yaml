@@ -726,7 +726,7 @@ gates:
     needs: []
   ConfigurablePreemptions:
     default: false
-    isFixed: true
+    isFixed: false
     needs: []
   CustomMetricLabels:
     default: false

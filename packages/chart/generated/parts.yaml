@@ -1223,6 +1223,68 @@ shares:
         metadata:
           name: sluice-default-queue-webhook-configuration
   - gates:
+      ConfigurablePreemptions: false
+    parts:
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-manager-role
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - preemptionconfigs
+            verbs:
+              - get
+              - list
+              - watch
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-preemptionconfig-viewer-role
+          labels:
+            rbac.kueue.x-k8s.io/batch-admin: "true"
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - preemptionconfigs
+            verbs:
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - preemptionconfigs/status
+            verbs:
+              - get
+      - apiVersion: rbac.authorization.k8s.io/v1
+        kind: ClusterRole
+        metadata:
+          name: placeholder-prefix-preemptionconfig-editor-role
+          labels:
+            rbac.kueue.x-k8s.io/batch-admin: "true"
+        rules:
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - preemptionconfigs
+            verbs:
+              - create
+              - delete
+              - patch
+              - update
+              - get
+              - list
+              - watch
+          - apiGroups:
+              - kueue.x-k8s.io
+            resources:
+              - preemptionconfigs/status
+            verbs:
+              - get
+  - gates:
       DynamicQuotaOrchestration: false
     parts:
       - apiVersion: rbac.authorization.k8s.io/v1

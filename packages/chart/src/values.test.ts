@@ -80,7 +80,11 @@ test('the alpha CRDs come only with enableAlphaAPIs', () => {
       .filter(({ spec }) => spec?.group === 'kueue.x-k8s.io' && spec.versions[0].name === 'v1alpha1')
       .map(({ spec }) => spec.names.kind);
   expect(alphaIn(plain)).toEqual([]);
-  expect(alphaIn(render({ enableAlphaAPIs: true }))).toEqual(['CapacityProvider', 'DynamicQuotaOrchestrator']);
+  expect(alphaIn(render({ enableAlphaAPIs: true }))).toEqual([
+    'CapacityProvider',
+    'DynamicQuotaOrchestrator',
+    'PreemptionConfig',
+  ]);
 });
 
 test('the values reach the Deployment', () => {

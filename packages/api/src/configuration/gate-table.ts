@@ -23,7 +23,7 @@ export const gates = {
   ClassicalPreemptionCandidateOrderCache: OFF_NO_EFFECT,
   CleanupProvisioningRequestsOnEviction: ON_ONLY,
   ConcurrentAdmission: OFF,
-  ConfigurablePreemptions: OFF_ONLY,
+  ConfigurablePreemptions: OFF,
   CustomMetricLabels: OFF,
   DeferRayServiceFinalizationForRedisCleanup: OFF,
   DeploymentJobUIDLabel: ON_ONLY,

@@ -1,4 +1,5 @@
-import { kinds } from '../kinds.ts';
+import type { FeatureGates } from '../configuration/gates.ts';
+import { allKinds, kinds } from '../kinds.ts';
 import type { KubeObject } from '../kubernetes/metadata.ts';
 import { ALPHA_API_VERSION } from '../kueue/header.ts';
 import { toOpenApi } from './openapi.ts';
@@ -95,7 +96,11 @@ const PRESENTATIONS: Partial<Record<keyof typeof kinds, Presentation>> = {
       AGE,
     ],
   },
+  PreemptionConfig: { shortNames: ['preempcfg'] },
 };
+
+export const needsAlphaKinds = (gates: FeatureGates): boolean =>
+  allKinds.some(({ apiVersion, gate }) => apiVersion === ALPHA_API_VERSION && gate && gates[gate]);
 
 /** The CRDs of all custom kinds, generated from their schemas. Kueue's alpha kinds come only on request. `only` names one kind. */
 export function customResourceDefinitions({ alpha = false, only = '' } = {}): (KubeObject & { spec: object })[] {

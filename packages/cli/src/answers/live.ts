@@ -7,7 +7,9 @@ import { findInstalled, listManagers } from '../cluster/managers.ts';
 import { configurationOf, readConfigSource, type ConfigSource } from '../files/configuration.ts';
 import { warn } from '../terminal/text.ts';
 
-const SETTINGS = allKinds.filter(({ snapshot, kind }) => snapshot && kind !== 'Workload');
+const SETTINGS = allKinds.filter(
+  ({ snapshot, kind }) => snapshot && kind !== 'Workload' && kind !== 'PreemptionConfig',
+);
 const BOUND = { fieldSelector: `spec.nodeName!=,${PODS_NOT_ENDED}` };
 
 export interface LiveState extends ClusterState {
@@ -60,6 +62,7 @@ export async function readSettings(
   lists.push(
     ...(await Promise.all(ofDevices.filter(({ gate }) => gate && configuration.featureGates[gate]).map(read))),
   );
+  if (configuration.featureGates.ConfigurablePreemptions) lists.push(await ifAllowed(kinds.PreemptionConfig));
   if (forbidden.length > 0)
     warn(`You may not list ${forbidden.sort().join(', ')}, so the answer assumes that they do not matter.`);
   return { configSource, configuration, objects: lists.flat(), now: Date.now(), forbidden };

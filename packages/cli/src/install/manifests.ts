@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import {
   InputError,
   customResourceDefinitions,
+  needsAlphaKinds,
   defined,
   isDnsLabel,
   parseDocuments,
@@ -96,7 +97,7 @@ export function manifests(options: InstallOptions): KubeObject[] {
   }
   return [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: configuration.namespace } },
-    ...customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration }),
+    ...customResourceDefinitions({ alpha: needsAlphaKinds(configuration.featureGates) }),
     ...managerObjects(options),
     ...rolesAndWebhooks({ configuration, adapters, intermediateKinds }),
   ];

@@ -1,6 +1,7 @@
 import {
   InputError,
   customResourceDefinitions,
+  needsAlphaKinds,
   defined,
   isTrue,
   kinds,
@@ -73,7 +74,7 @@ async function installDefinition(runtime: Runtime, wanted: Definition): Promise<
 /** Installs what a chart would, but for the manager itself and its webhooks, and waits until the kinds are served. */
 export async function installApis(runtime: Runtime): Promise<void> {
   const { client, configuration, adapters } = runtime;
-  const definitions = customResourceDefinitions({ alpha: configuration.featureGates.DynamicQuotaOrchestration });
+  const definitions = customResourceDefinitions({ alpha: needsAlphaKinds(configuration.featureGates) });
   await Promise.all([
     ...definitions.map((definition) => installDefinition(runtime, definition)),
     installLocally(runtime, userRoles(adapters, configuration)),

@@ -66,12 +66,13 @@ export function userRoles(adapters: readonly Adapter[], configuration: Configura
     kinds.QueuePolicy,
     kinds.Reservation,
   ];
+  const gated = configuration.featureGates.ConfigurablePreemptions ? [kinds.PreemptionConfig] : [];
   // Pods and the kinds that make them for ever are Kubernetes' own to grant.
   const jobKinds = adapters.filter(({ heldBy }) => heldBy === 'suspend').map(({ kind }) => kind);
   return [
     aggregate('batch-admin'),
     aggregate('batch-user'),
-    ...forAdmins.flatMap((type) => rolesFor(type, ADMINS, ADMINS)),
+    ...[...forAdmins, ...gated].flatMap((type) => rolesFor(type, ADMINS, ADMINS)),
     ...[kinds.LocalQueue, kinds.Workload].flatMap((type) => rolesFor(type, EVERYONE, ADMINS)),
     ...jobKinds.flatMap((type) => rolesFor(type, EVERYONE, EVERYONE)),
     pendingWorkloadsViewer('cq', kinds.ClusterQueue, ADMINS),

@@ -45,6 +45,9 @@ function* referencesOfSetting(object: KubeObject): Generator<Reference, void, vo
   const idle = `${object.metadata.name} would admit nothing`;
   if (is(kinds.ClusterQueue)(object)) {
     yield* flavorsOf(object.spec.resourceGroups, idle);
+    const path = ['metadata', 'annotations', Keys.preemptionConfigName];
+    const name = object.metadata.annotations?.[Keys.preemptionConfigName];
+    yield { path, kind: kinds.PreemptionConfig, name, so: 'no rule would add victims' };
     for (const index of object.spec.admissionChecksStrategy?.admissionChecks.keys() ?? [])
       yield at(kinds.AdmissionCheck, idle, 'admissionChecksStrategy', 'admissionChecks', index, 'name');
     const last = ['concurrentAdmissionPolicy', 'migration', 'constraints', 'lastAcceptableFlavorName'];

@@ -8,7 +8,7 @@ import { hasEnded } from '../../base/pods/activity.ts';
 import { firstWorkloadKeyOf } from '../../base/pods/lookup.ts';
 import type { Placement } from '../../sdk/contract.ts';
 import { StartConflict, hasGate, placeTemplate } from '../../sdk/templates.ts';
-import { fromFlavorsOf } from '../jobs/placements.ts';
+import { fromFlavorsOf } from '../../base/flavors.ts';
 import { chainOf, grantedCount, hasFlavorsOnPods, isProvisioningKey, mustReleaseQuota } from './chain.ts';
 
 /** Each stored write triggers another reconcile, so one result need not have more. */

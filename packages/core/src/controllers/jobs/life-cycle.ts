@@ -14,6 +14,7 @@ import {
   withFallback,
   type ReconcileResult,
 } from '../../base/effects.ts';
+import { flavorsOf } from '../../base/flavors.ts';
 import { setIn } from '../../base/json.ts';
 import type { Context, Lookup } from '../../base/lookup.ts';
 import { withFinalizer } from '../../base/metadata.ts';
@@ -38,7 +39,7 @@ import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release
 import { specOf, workloadFor } from './compose.ts';
 import { matches } from './matching.ts';
 import type { Pairing } from './pairing.ts';
-import { flavorsOf, originalsOf, placementsOf } from './placements.ts';
+import { originalsOf, placementsOf } from './placements.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
 import {

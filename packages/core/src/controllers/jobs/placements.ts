@@ -1,4 +1,5 @@
-import { Keys, isDnsLabel, kinds, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import { Keys, isDnsLabel, type PodSet, type PodSetAssignment, type Workload } from '@sluice/api';
+import { fromFlavorsOf } from '../../base/flavors.ts';
 import { pickEntries } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 import type { Placement, Unit } from '../../sdk/contract.ts';
@@ -40,17 +41,6 @@ export const originalsOf = (unit: Unit, { spec: { podSets } }: Workload): readon
   prebuiltNameOf(unit.job) === undefined
     ? podSets
     : podSets.map((podSet, index) => ({ ...podSet, name: nameInJob(unit, podSet.name, index) }));
-
-export const flavorsOf = ({ flavors }: PodSetAssignment): string[] => [...new Set(Object.values(flavors ?? {}))];
-
-export const fromFlavorsOf = (
-  assignment: PodSetAssignment,
-  cluster: Lookup,
-): Pick<Placement, 'nodeSelector' | 'tolerations'>[] =>
-  flavorsOf(assignment).map((flavor) => {
-    const { nodeLabels = {}, tolerations = [] } = cluster.get(kinds.ResourceFlavor, flavor)?.spec ?? {};
-    return { nodeSelector: nodeLabels, tolerations };
-  });
 
 /** What an admission adds to each pod set: its flavors, its queues and what its checks ask for. Throws `StartConflict`. */
 export function placementsOf(unit: Unit, workload: Workload, cluster: Lookup): Placement[] {

@@ -5,7 +5,7 @@ import type { Lookup } from '../../base/lookup.ts';
 import { hasEnded } from '../../base/pods/activity.ts';
 import type { JobPodSet } from '../../sdk/contract.ts';
 import { hasGate } from '../../sdk/templates.ts';
-import { flavorsOf } from '../jobs/placements.ts';
+import { flavorsOf } from '../../base/flavors.ts';
 import { editStatus } from '../workloads/draft.ts';
 import { MISPLACED_PODS, evict } from '../workloads/eviction.ts';
 

@@ -2,7 +2,7 @@
 import { isEquivalent, kinds } from '@sluice/api';
 import type { Container, PodSpec, PodTemplate, ProvisioningRequestConfig, Workload } from '@sluice/api';
 import { mergeTolerations } from '../../sdk/templates.ts';
-import { flavorsOf } from '../jobs/placements.ts';
+import { flavorsOf } from '../../base/flavors.ts';
 import { unlessEmpty } from '../../base/json.ts';
 import type { Lookup } from '../../base/lookup.ts';
 

@@ -7,7 +7,7 @@ import type { Effect, ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import type { Standing } from '../../scheduler/model/standing.ts';
 import { flavorNamesOf, mayMove } from '../../scheduler/policies/concurrent-admission/moves.ts';
-import { flavorsOf } from '../jobs/placements.ts';
+import { flavorsOf } from '../../base/flavors.ts';
 import { reserve, syncAdmitted } from '../workloads/admission.ts';
 import { deactivate } from '../workloads/deactivation.ts';
 import { editStatus } from '../workloads/draft.ts';

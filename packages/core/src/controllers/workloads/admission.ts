@@ -28,16 +28,18 @@ export const reserve: Rule = (draft, { standing: { reservation } }) => {
 export const evictForPreemption: Rule = (draft, { standing: { preemption } }) => {
   if (!preemption || !draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const { key, uid, clusterQueue } = preemption.preemptor;
-  const message = `Preempted (${preemption.reason}) for Workload ${key} of ClusterQueue ${clusterQueue}`;
+  const under = preemption.config ? `, under PreemptionConfig ${preemption.config}` : '';
+  const message = `Preempted (${preemption.reason}) for Workload ${key} of ClusterQueue ${clusterQueue}${under}`;
   draft.set('Preempted', true, preemption.reason, message);
-  evict(draft, { reason: 'Preempted', message });
+  evict(draft, { reason: 'Preempted', cause: preemption.config, message });
 
   const { apiVersion, kind, metadata } = draft.workload;
   const [namespace, name = ''] = key.split('/');
   const victim = `${metadata.namespace}/${metadata.name}`;
   const preemptor = { apiVersion, kind, metadata: { namespace, name, uid } };
   // Equal Events are merged into one, which would lose the time of each preemption.
-  const count = draft.status.schedulingStats?.evictions?.find(({ reason }) => reason === 'Preempted')?.count ?? 1;
+  const preemptions = draft.status.schedulingStats?.evictions?.filter(({ reason }) => reason === 'Preempted') ?? [];
+  const count = preemptions.reduce((total, each) => total + each.count, 0);
   draft.addEvent('Preempted', count > 1 ? `${message} (preemption ${count})` : message, { related: preemptor });
   draft.addEvent('PreemptedWorkload', `Preempted Workload ${victim} (${preemption.reason})`, { about: preemptor });
 };

@@ -106,6 +106,8 @@ export class Cache {
         return this.#setQueuePolicy(name, present(object), now);
       case 'Reservation':
         return this.policies.forEach((policy) => policy.onReservation?.(name, present(object), now));
+      case 'PreemptionConfig':
+        return queueCache.setPreemptionConfig(name, present(object));
       case 'Topology':
         return queueCache.setTopology(name, present(object));
       case 'Node':

@@ -29,7 +29,8 @@ export class Claims {
       for (const leaving of victim.claim?.leaving.keys() ?? [victim]) victims.add(leaving);
       if (victim.claim) this.end(victim);
       else if (!victim.isEvicted) {
-        this.#index.reindex([victim], () => (victim.preemption = { reason, preemptor }));
+        const config = reason === 'ConfigurablePreemption' ? queue.preemptionConfig?.metadata.name : undefined;
+        this.#index.reindex([victim], () => (victim.preemption = { reason, preemptor, config }));
         decisions.push({ kind: 'preempt', workload: victim.facts.key, reason, preemptor });
       }
     }

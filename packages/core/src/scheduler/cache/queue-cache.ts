@@ -1,5 +1,6 @@
 import {
   Keys,
+  type PreemptionConfig,
   defined,
   isTrue,
   type AdmissionCheck,
@@ -40,6 +41,7 @@ export class QueueCache {
   readonly #cohorts = new Map<string, Cohort>();
   readonly #topologies = new Map<string, Topology>();
   /** Queues whose own settings have changed since the last `settle`. Their peers need only be woken. */
+  readonly #preemptionConfigs = new Map<string, PreemptionConfig>();
   readonly #edited = new Set<ClusterQueueState>();
   readonly #options: SchedulerOptions;
   readonly #index: WorkloadIndex;
@@ -90,7 +92,8 @@ export class QueueCache {
   setClusterQueue(name: string, object: ClusterQueue | undefined): void {
     const queue = this.queue(name);
     const resourceGroups = this.#groupsOf(object);
-    const isSame = isSameQueue(queue.object, object) && sameJson(queue.resourceGroups, resourceGroups);
+    const isSameToRules = !this.#options.preemptionRules || sameJson(readByRules(queue.object), readByRules(object));
+    const isSame = isSameToRules && isSameQueue(queue.object, object) && sameJson(queue.resourceGroups, resourceGroups);
     queue.object = object;
     if (!isSame) {
       const { cohortName, fairSharing, admissionScope } = queue.spec;
@@ -107,6 +110,14 @@ export class QueueCache {
       for (const localQueue of queue.localQueues) this.#changeLog.noteLocalQueue(localQueue);
     }
     this.prune(undefined, queue);
+  }
+
+  setPreemptionConfig(name: string, object: PreemptionConfig | undefined): void {
+    if (!this.#options.preemptionRules || sameJson(this.#preemptionConfigs.get(name)?.spec, object?.spec)) return;
+    setOrDelete(this.#preemptionConfigs, name, object);
+    const namesIt = (queue: ClusterQueueState): boolean => preemptionConfigOf(queue.object) === name;
+    this.rebuildWhere(namesIt);
+    for (const queue of this.queues.values().filter(namesIt)) this.#index.reindexLater(workloadsOf(queue));
   }
 
   setCohort(name: string, object: Cohort | undefined): void {
@@ -234,6 +245,7 @@ export class QueueCache {
     }
     queue.activeCondition = condition;
     queue.treeFault = tree.fault;
+    queue.preemptionConfig = this.#preemptionConfigs.get(preemptionConfigOf(queue.object));
     queue.covered = new Set(queue.resourceGroups.flatMap(({ coveredResources }) => coveredResources));
     queue.groups = (queue.isActive ? queue.resourceGroups : []).map(({ coveredResources, flavors }) => ({
       resources: coveredResources,
@@ -297,6 +309,11 @@ function isSameQueue<T extends ClusterQueue | LocalQueue>(a: T | undefined, b: T
   const { uid, deletionTimestamp } = a?.metadata ?? {};
   return uid === b?.metadata.uid && deletionTimestamp === b?.metadata.deletionTimestamp && sameJson(a?.spec, b?.spec);
 }
+
+const preemptionConfigOf = (queue: ClusterQueue | undefined): string =>
+  queue?.metadata.annotations?.[Keys.preemptionConfigName] ?? '';
+
+const readByRules = (queue: ClusterQueue | undefined): unknown => [preemptionConfigOf(queue), queue?.metadata.labels];
 
 const flavorNamesOf = ({ resourceGroups }: ClusterQueueState): string[] =>
   resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name));

@@ -1,4 +1,10 @@
-import { ClusterQueueSpec, type ClusterQueue, type ResourceFlavor, type ResourceGroup } from '@sluice/api';
+import {
+  ClusterQueueSpec,
+  type ClusterQueue,
+  type PreemptionConfig,
+  type ResourceFlavor,
+  type ResourceGroup,
+} from '@sluice/api';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
 import { QuotaNode, type Tree } from '../quota/tree.ts';
 import { newAllocations, type Claim } from './allocation.ts';
@@ -53,6 +59,7 @@ export class ClusterQueueState {
   topologies: ReadonlyMap<string, FlavorTopology> = new Map();
   /** Where every flavor has a topology, so does every pod set, whether it asks or not. */
   impliesTopology = false;
+  preemptionConfig: PreemptionConfig | undefined = undefined;
   settings: QueueSettings = {};
   readonly localQueues = new Set<LocalQueueState>();
   readonly pending = new PendingQueue();
@@ -106,7 +113,7 @@ export class ClusterQueueState {
 
   get mayPreempt(): boolean {
     const { withinClusterQueue, reclaimWithinCohort } = this.spec.preemption;
-    return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never';
+    return withinClusterQueue !== 'Never' || reclaimWithinCohort !== 'Never' || this.preemptionConfig !== undefined;
   }
 
   get isActive(): boolean {

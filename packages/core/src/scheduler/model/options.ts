@@ -36,6 +36,8 @@ export interface SchedulerOptions {
   readonly partialGrowth: boolean;
   /** Whether even an elastic job's first slice may neither require nor prefer a topology level. */
   readonly unconstrainedSlices: boolean;
+  /** Whether a ClusterQueue may name a PreemptionConfig. */
+  readonly preemptionRules: boolean;
   /** Whether the variants of a Workload compete in its place. Only a manager creates them, so only it sets this. */
   readonly variants?: boolean;
   /** Whether quotas in the status of a ClusterQueue or Cohort replace those in its spec. */
@@ -60,6 +62,7 @@ export function schedulerOptions(configuration: Configuration): SchedulerOptions
     flavorChangeFromZero: gates.ElasticJobsViaWorkloadSlicesFlavorChangeFromZero,
     partialGrowth: gates.ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp,
     unconstrainedSlices: gates.ElasticJobsViaWorkloadSlicesWithTAS,
+    preemptionRules: gates.ConfigurablePreemptions,
     effectiveQuotas: gates.DynamicQuotaOrchestration,
     blockAdmission: waitsForPods && waitForPodsReady.blockAdmission,
     topology: topologyOptions(configuration),

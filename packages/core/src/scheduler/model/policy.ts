@@ -1,10 +1,11 @@
 // The hooks through which a policy changes decisions. Each policy is a folder of `../policies`, and is listed in its `index.ts`.
 import { durationOf, type QueuePolicy, type QueuePolicySpec, type QueuePolicyStatus, type Workload } from '@sluice/api';
-import type { Reservation, ReservationStatus } from '@sluice/api';
+import type { PreemptionRule, Reservation, ReservationStatus } from '@sluice/api';
 import type { QuotaNode, Tree } from '../quota/tree.ts';
 import type { NodeCapacity } from '../topology/nodes/capacity.ts';
 import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import type { Claim } from './allocation.ts';
+import type { Allocation } from './allocation.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { SchedulerOptions } from './options.ts';
@@ -56,6 +57,8 @@ export interface PolicyHost {
   reclassify(queue: ClusterQueueState): void;
 }
 
+export type Trigger = PreemptionRule['activationPolicy']['trigger'];
+
 /** All are optional, and are called in the order of the list of policies. None may change its arguments. */
 export interface PolicyHooks {
   // Settings.
@@ -83,6 +86,8 @@ export interface PolicyHooks {
   fitsLater?(attempt: AdmissionAttempt): boolean;
   /** Keeps a running Workload from being preempted by the attempt's Workload. */
   protects?(this: void, candidate: ReservedWorkload, attempt: AdmissionAttempt): boolean;
+  /** Selects further candidates for a queue that has a PreemptionConfig, once the usual ones have not been enough. */
+  extraVictims?(attempt: AdmissionAttempt, trigger: Trigger): ((candidate: Allocation) => boolean) | undefined;
   /** Gives a more exact verdict for a nomination that failed. */
   explain?(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined;
   /** How far the run of an admitted Workload may be extended beyond its time limit. The lowest counts. */

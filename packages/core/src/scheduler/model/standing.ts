@@ -16,10 +16,13 @@ export type PreemptionReason =
   | 'InClusterQueue'
   | 'InCohortReclamation'
   | 'InCohortReclaimWhileBorrowing'
-  | 'InCohortFairSharing';
+  | 'InCohortFairSharing'
+  | 'ConfigurablePreemption';
 
 export interface Preemption {
   readonly reason: PreemptionReason;
+  /** The PreemptionConfig whose rule chose the victim. */
+  readonly config?: string;
   readonly preemptor: { readonly key: string; readonly uid: string; readonly clusterQueue: string };
 }
 

@@ -4,6 +4,7 @@ import { concurrentAdmission } from './concurrent-admission/index.ts';
 import { dependencies } from './dependencies/index.ts';
 import { minRuntime } from './min-runtime/index.ts';
 import { perUser } from './per-user/index.ts';
+import { preemptionRules } from './preemption-rules/index.ts';
 import { shareHistory } from './share-history/index.ts';
 import { timeLimits } from './time-limits/index.ts';
 import { windows } from './windows/index.ts';
@@ -21,5 +22,6 @@ export const POLICIES = [
   windows,
   backfill,
   shareHistory,
+  preemptionRules,
   concurrentAdmission,
 ] as const;

@@ -46,6 +46,7 @@ export function fitOf(attempt: AdmissionAttempt, charge: Charge, hasChoice: bool
 }
 
 function mayPreemptToBorrow({ queue, options }: AdmissionAttempt): boolean {
+  if (queue.preemptionConfig) return true;
   const { borrowWithinCohort, reclaimWithinCohort } = queue.spec.preemption;
   return (
     borrowWithinCohort.policy !== 'Never' || (options.fairSharing !== undefined && reclaimWithinCohort !== 'Never')

@@ -9,7 +9,15 @@ import type { TreeState } from '../../model/tree-state.ts';
 import { amountIn, sameCharges, type Charge, type FlavorResource } from '../../quota/flavor-resources.ts';
 import { NO_SHARE, compareShares, shareOf, type Share } from '../../quota/share.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
-import { UsageOverlay, fits, fitsWithin, isBorrowing, plannedUsage, type Usage } from '../../quota/usage.ts';
+import {
+  UsageOverlay,
+  exceedsMax,
+  fits,
+  fitsWithin,
+  isBorrowing,
+  plannedUsage,
+  type Usage,
+} from '../../quota/usage.ts';
 import { ceilingOf } from './candidates.ts';
 
 /** What the Workloads of a queue hold that one of its own of that priority may preempt. */
@@ -34,6 +42,8 @@ export function couldGet(
   const { node, tree } = queue;
   if (fits(plannedUsage, node, charge)) return true;
   if (!queue.mayPreempt) return false;
+  // A rule may take any Workload of the tree.
+  if (queue.preemptionConfig) return !exceedsMax(node, charge);
   const ceiling = ceilingOf(queue.spec.preemption.reclaimWithinCohort, priority);
   const base = ceiling > -Infinity && options.fairSharing ? boundsOf(tree).withoutLeaving : plannedUsage;
   const own = preemptibleIn(queue, priority);

@@ -137,12 +137,17 @@ export class Candidates {
     }
   }
 
+  /** Whether a PreemptionConfig may choose it, whatever the queue's `preemption` settings say. */
+  isOpenToRules(allocation: Allocation): boolean {
+    return this.#mayTake(allocation, 'Any');
+  }
+
   #policyFor(target: ClusterQueueState): PreemptionPolicy {
     const { queue } = this.#attempt;
     return queue.spec.preemption[target === queue ? 'withinClusterQueue' : 'reclaimWithinCohort'];
   }
 
-  #mayTake(allocation: Allocation): boolean {
+  #mayTake(allocation: Allocation, policy?: PreemptionPolicy): boolean {
     const attempt = this.#attempt;
     const { workload, queue, predecessor, gone, steps } = attempt;
     const other = allocation.workload;
@@ -151,7 +156,7 @@ export class Candidates {
     if (allocation.stage === Stage.Leaving) return true;
     if (queue.tree.preemptions.includes(workload, other) || other.claim?.victims.has(workload)) return false;
     const isEqual = allocation.stage === Stage.Running && allocation.priority === workload.facts.priority;
-    const mustBeNewer = isEqual && this.#policyFor(allocation.queue) === 'LowerOrNewerEqualPriority';
+    const mustBeNewer = isEqual && (policy ?? this.#policyFor(allocation.queue)) === 'LowerOrNewerEqualPriority';
     if (mustBeNewer && other.facts.queueTime <= workload.facts.queueTime) return false;
     return !isReserved(other) || !this.#protectors.some((hooks) => hooks.protects?.(other, attempt));
   }

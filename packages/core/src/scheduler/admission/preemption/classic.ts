@@ -8,6 +8,7 @@ import { pathOf, type QuotaNode } from '../../quota/tree.ts';
 import { fitsWithin, isBorrowing, type Usage } from '../../quota/usage.ts';
 import type { Placer } from '../../topology/placement/place.ts';
 import { borrowCeilingOf, preemptibleIn } from './bounds.ts';
+import { takeByRules } from './by-rules.ts';
 import type { Candidates } from './candidates.ts';
 import { PreemptionTrial, type FoundVictims, type PreemptionGoal } from './trial.ts';
 
@@ -38,6 +39,7 @@ export function classicVictims(
       const victims = search.victimsInOrder(candidates, trial.usage, mode);
       if (victims.some((victim) => !trial.has(victim.allocation) && trial.remove(victim)) || !trial.hasNodes()) break;
     }
+    takeByRules(attempt, trial, rounds.at(-1));
     const found = trial.finish();
     if (found) return found;
   }

@@ -10,6 +10,7 @@ import { compareShares, shareOf } from '../../quota/share.ts';
 import { pathOf, type QuotaNode } from '../../quota/tree.ts';
 import { UsageOverlay, isBorrowing, type Usage } from '../../quota/usage.ts';
 import type { Placer } from '../../topology/placement/place.ts';
+import { takeByRules } from './by-rules.ts';
 import { Candidates, advance, sourceOf, type Cursor } from './candidates.ts';
 import { Descent } from './descent.ts';
 import { PreemptionTrial, type FoundVictims, type PreemptionGoal } from './trial.ts';
@@ -24,6 +25,7 @@ export function fairVictims(
   const trial = new PreemptionTrial(attempt, goal, placer);
   const search = new FairSearch(attempt, goal, trial, options);
   for (const candidates of rounds) if (search.run(candidates) || !trial.hasNodes()) break;
+  takeByRules(attempt, trial, rounds.at(-1));
   const found = trial.finish();
   return !options.verifyFinalTargets || found?.victims.every((victim) => search.isStillFair(victim))
     ? found

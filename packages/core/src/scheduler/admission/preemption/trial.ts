@@ -54,7 +54,7 @@ export class PreemptionTrial {
     this.#removed.set(victim.allocation, victim);
     this.#move(victim.allocation, 'remove');
     const { size } = this.#removed;
-    return this.#hasQuota() && (!this.#placer || size - this.#placedAfter >= size / BATCH_DIVISOR) && this.hasNodes();
+    return this.hasQuota() && (!this.#placer || size - this.#placedAfter >= size / BATCH_DIVISOR) && this.hasNodes();
   }
 
   /** Whether the Pods could be placed now, whatever the quota. */
@@ -71,13 +71,13 @@ export class PreemptionTrial {
   /** Ends the trial. If the request fits, it returns the victims that cannot be spared. */
   finish(): FoundVictims | undefined {
     if (this.#removed.size === 0) return undefined;
-    if (!this.#hasQuota() || !this.hasNodes()) {
+    if (!this.hasQuota() || !this.hasNodes()) {
       this.#restoreNodes();
       return undefined;
     }
     for (const allocation of [...this.#removed.keys()].reverse()) {
       this.#move(allocation, 'add');
-      if (this.#hasQuota() && this.#keepsNodes(allocation)) this.#removed.delete(allocation);
+      if (this.hasQuota() && this.#keepsNodes(allocation)) this.#removed.delete(allocation);
       else this.#move(allocation, 'remove');
     }
     this.#restoreNodes();
@@ -101,7 +101,7 @@ export class PreemptionTrial {
     return plannedNodesOf(workload, this.#attempt.nodes.capacity);
   }
 
-  #hasQuota(): boolean {
+  hasQuota(): boolean {
     const { node } = this.#attempt.queue;
     const { request } = this.#goal;
     const borrows = ({ flavorResource, amount }: Charge): boolean =>

@@ -41,7 +41,7 @@ export function findVictimsByDomain(attempt: AdmissionAttempt, first: Preemption
     ...everyone.runningInBorrowers(({ node }) => goal.contested.some((each) => isBorrowing(attempt.usage, node, each))),
     ...everyone.runningIn(queue),
   ];
-  if (all.length === 0) return undefined;
+  if (all.length === 0 && !queue.preemptionConfig) return undefined;
 
   const placer = new Placer(toPlace, nodes);
   for (const inDomain of candidatesByDomain(all, toPlace, nodes, steps)) {

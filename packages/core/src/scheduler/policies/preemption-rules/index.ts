@@ -1,0 +1,57 @@
+// The gate ConfigurablePreemptions: the PreemptionConfig that a ClusterQueue names adds candidates to its victim searches.
+import { keyOf, type PreemptionRule } from '@sluice/api';
+import { sameJson } from '../../../base/json.ts';
+import { setOrDelete } from '../../../base/maps.ts';
+import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { Policy, PolicyHooks, PolicyHost } from '../../model/policy.ts';
+import type { WorkloadInfo } from '../../model/workload-info.ts';
+import { isFor, numberIn, selects, traitsOf, type Party, type Traits } from './selectors.ts';
+
+const STEPS_PER_SELECTOR = 0.1;
+
+export const preemptionRules: Policy = {
+  reasons: {},
+  create: (host) => (host.options.preemptionRules ? hooksFor(host) : {}),
+};
+
+function hooksFor(host: PolicyHost): PolicyHooks {
+  const known = new Map<string, Traits>();
+  function partyOf(workload: WorkloadInfo, queue: ClusterQueueState): Party | undefined {
+    const traits = known.get(workload.facts.key);
+    return traits && { workload, queue, traits };
+  }
+  const rulesOf = ({ queue, traits }: Party): PreemptionRule[] =>
+    queue.preemptionConfig?.spec.rules?.filter((rule) => isFor(rule, traits)) ?? [];
+
+  return {
+    onWorkload({ object, exists }) {
+      const workload = exists ? host.workloads.get(keyOf(object)) : undefined;
+      const traits = workload && traitsOf(object);
+      if (sameJson(traits, known.get(keyOf(object)))) return;
+      setOrDelete(known, keyOf(object), traits);
+      if (workload) host.reindex([workload]);
+      if (workload?.allocation) host.retry(workload.allocation.queue);
+    },
+
+    classKey(workload, queue) {
+      const party = queue.preemptionConfig && partyOf(workload, queue);
+      const rules = party ? rulesOf(party) : [];
+      if (!party || rules.length === 0) return undefined;
+      const labels = rules.flatMap((rule) => rule.candidateSelectors ?? []).flatMap((each) => each.numericLabels ?? []);
+      const numbers = labels.map((label) => numberIn(party.traits, label));
+      return [workload.localQueue.key, party.traits.basePriority, ...rules.map(({ name }) => name), ...numbers].join();
+    },
+
+    extraVictims({ workload, queue, steps }, trigger) {
+      const preemptor = partyOf(workload, queue);
+      const rules = preemptor ? rulesOf(preemptor).filter((rule) => rule.activationPolicy.trigger === trigger) : [];
+      const selectors = rules.flatMap((rule) => rule.candidateSelectors ?? []);
+      if (!preemptor || selectors.length === 0) return undefined;
+      return (allocation) => {
+        const candidate = partyOf(allocation.workload, allocation.queue);
+        steps.spend(selectors.length * STEPS_PER_SELECTOR);
+        return candidate !== undefined && selectors.some((selector) => selects(selector, candidate, preemptor));
+      };
+    },
+  };
+}
