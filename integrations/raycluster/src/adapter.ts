@@ -4,9 +4,10 @@ import type { z } from 'zod';
 import { CLUSTER_FIELDS } from './cluster-spec.ts';
 import { rayDelegation } from './delegation.ts';
 import { clusterPodSets, comparesRanks } from './pod-sets.ts';
-import { validateCluster } from './validation.ts';
+import { validateCluster, validateReplicas } from './validation.ts';
 import { remindOperator } from './reminder.ts';
 import { ClusterStatus, SUSPENDED, isClusterReady, isHeadReady, isUp } from './status.ts';
+import { asScaledOnWorker } from './worker-scaling.ts';
 import { clusterHazard } from './rollback.ts';
 
 export const RayCluster = jobSchema(CLUSTER_FIELDS, ClusterStatus.out.shape);
@@ -17,8 +18,8 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   kind: { apiVersion: 'ray.io/v1', kind: 'RayCluster', plural: 'rayclusters', namespaced: true, schema: RayCluster },
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
-  delegation: rayDelegation(['spec']),
-  podSets: (cluster) => clusterPodSets(cluster, cluster.spec, ['spec']),
+  delegation: rayDelegation(['spec'], clusterPodSets),
+  podSets: (cluster, context) => asScaledOnWorker(cluster, cluster.spec, clusterPodSets(cluster, cluster.spec, ['spec']), context),
   comparesRanks,
   isActive: ({ status }) => isUp(status),
   // KubeRay does not write `observedGeneration` unless something else in the status changes.
@@ -27,5 +28,5 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
   hazardUnderKueue: (cluster) => clusterHazard(cluster, cluster.spec),
   upkeep: remindOperator,
-  refusals: (cluster, review) => (review.managed ? validateCluster(cluster, cluster.spec, ['spec'], review) : []),
+  refusals: (cluster, review) => (review.managed ? [...validateCluster(cluster, cluster.spec, ['spec'], review), ...validateReplicas(cluster, review.old, review)] : []),
 });

@@ -1,8 +1,10 @@
 import type { KubeObject } from '@sluice/api';
-import { byOwnerUid, controllerOf, isElastic, type Context, type JobPodSet, type Path } from '@sluice/core';
+import { byOwnerUid, controllerOf, isElastic, type JobPodSet, type Path } from '@sluice/core';
 import { rayCluster } from './adapter.ts';
 import type { ClusterSpec } from './cluster-spec.ts';
+import type { ClusterContext } from './delegation.ts';
 import { clusterPodSets } from './pod-sets.ts';
+import { asScaledOnWorker } from './worker-scaling.ts';
 
 /**
  * The pod sets of a job that has KubeRay make its cluster. If it is elastic they count what its clusters ask for: the
@@ -12,7 +14,7 @@ export function ownerPodSets(
   job: KubeObject,
   spec: ClusterSpec,
   path: Path,
-  context: Context,
+  context: ClusterContext,
 ): [JobPodSet, ...JobPodSet[]] {
   const own = clusterPodSets(job, spec, path);
   if (!isElastic(job, context.configuration)) return own;
@@ -21,7 +23,7 @@ export function ownerPodSets(
     .list(rayCluster.kind, byOwnerUid, uid)
     .filter((cluster) => controllerOf(cluster)?.uid === uid && !rayCluster.isSuspended(cluster))
     .flatMap((cluster) => clusterPodSets(cluster, cluster.spec, []));
-  if (actual.length === 0) return own;
+  if (actual.length === 0) return asScaledOnWorker(job, spec, own, context);
   const counted = (podSet: JobPodSet): JobPodSet => {
     const alike = actual.filter(({ name }) => name === podSet.name);
     const count = alike.reduce((sum, each) => sum + each.count, 0);

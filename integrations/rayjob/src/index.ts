@@ -93,7 +93,7 @@ export const rayJob: Adapter<RayJob> = suspendAdapter<RayJob>({
   reads: [rayCluster.kind],
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
-  delegation: rayDelegation(['spec', 'rayClusterSpec']),
+  delegation: rayDelegation(CLUSTER, ownerPodSets),
   // A job for an existing cluster runs on that cluster's quota.
   manages: (job) => (selectsCluster(job) && !job.spec.rayClusterSpec ? false : undefined),
   podSets: podSetsOf,

@@ -52,7 +52,7 @@ export const rayService: Adapter<RayService> = suspendAdapter<RayService>({
   reads: [rayCluster.kind],
   canBeElastic: true,
   delegation: {
-    ...rayDelegation(CLUSTER),
+    ...rayDelegation(CLUSTER, ownerPodSets),
     forward: ({ spec }, remote) => setIn(remote, ['spec', 'serveConfigV2'], spec.serveConfigV2),
   },
   suspendPath: [...CLUSTER, 'suspend'],

@@ -33,7 +33,7 @@ export class Federation {
   readonly #outages = new Map();
   readonly #queues = new Map();
 
-  constructor({ names = ['east', 'west'], multiKueue = {}, otherChecks = [], adapter = batchJob } = {}) {
+  constructor({ names = ['east', 'west'], multiKueue = {}, otherChecks = [], adapter = batchJob, featureGates = {} } = {}) {
     const localQueue = manifest(
       kinds.LocalQueue,
       { spec: { clusterQueue: 'shared', stopPolicy: 'None' } },
@@ -43,7 +43,7 @@ export class Federation {
       const admissionChecksStrategy = { admissionChecks: checks.map((name) => ({ name })) };
       const clusterQueue = clusterWide(kinds.ClusterQueue, 'shared', { stopPolicy: 'None', admissionChecksStrategy });
       const stage = new Stage([adapter], {
-        configuration: { multiKueue },
+        configuration: { multiKueue, featureGates },
         objects: [localQueue, clusterQueue, ...objects],
       });
       this.#queues.set(stage, { localQueue, clusterQueue });
@@ -61,7 +61,7 @@ export class Federation {
   }
 
   get context() {
-    const { kind, delegation } = this.#adapter;
+    const adapters = [this.#adapter, ...(this.#adapter.requires ?? [])];
     const workerOf = (name) => ({
       name,
       since: 0,
@@ -74,7 +74,7 @@ export class Federation {
     return {
       ...this.hub.context,
       workerOf,
-      jobKinds: [{ kind, delegation, adapter: this.#adapter }],
+      jobKinds: adapters.map((adapter) => ({ kind: adapter.kind, delegation: adapter.delegation, adapter })),
       unservedKinds: new Set(),
     };
   }

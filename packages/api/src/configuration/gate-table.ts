@@ -72,7 +72,7 @@ export const gates = {
   MultiKueueKubeConfigPathValidation: ON_ONLY,
   MultiKueueManagerQuotaAutomation: OFF,
   MultiKueueOrchestratedPreemption: ON_ONLY,
-  MultiKueueRayInTreeAutoscaling: OFF_ONLY,
+  MultiKueueRayInTreeAutoscaling: OFF,
   MultiKueueRemoteSpecSync: ON_ONLY,
   MultiKueueReuseClientConnectionConfigForWorkers: ON_ONLY,
   PartialAdmission: ON,

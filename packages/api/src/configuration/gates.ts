@@ -11,7 +11,8 @@ const REFINEMENTS: readonly (readonly [pattern: RegExp, base: GateName])[] = [
   [/^KueueDRA(Integration.|DeviceFeasibility)/, 'KueueDRAIntegration'],
   [/DeviceFeasibility$|DeviceTaints$/, 'TopologyAwareScheduling'],
   [/DeviceTaints$/, 'KueueDRADeviceFeasibility'],
-  [/^ElasticJobsViaWorkloadSlices./, 'ElasticJobsViaWorkloadSlices'],
+  [/^ElasticJobsViaWorkloadSlices.|InTreeAutoscaling$/, 'ElasticJobsViaWorkloadSlices'],
+  [/InTreeAutoscaling$/, 'MultiKueue'],
 ];
 
 /** The gates that this one refines. A gate is off while any that it refines is off. */

@@ -1,5 +1,6 @@
 import type { KubeObject } from '@sluice/api';
 import type { Path } from '../base/json.ts';
+import type { Context, Lookup } from '../base/lookup.ts';
 
 /** What is particular to a kind when MultiKueue runs its jobs on a worker cluster. */
 export interface Delegation<T extends KubeObject = KubeObject> {
@@ -15,6 +16,8 @@ export interface Delegation<T extends KubeObject = KubeObject> {
   forward?(job: T, remote: T): T;
   /** The remote job with the counts of the hub's elastic job. */
   resize?(job: T, remote: T): T;
+  /** The hub's job with what it must know of a remote job that resizes itself. `worker` has the remote job's children. */
+  followRemote?(job: T, remote: T, worker: Pick<Lookup, 'list'>, context: Context): T;
   /** Whether a member of a group is done, so that it is not run again when the group moves. */
   hasEnded?(job: T): boolean;
   /** Set where one job has several Workloads. They share one remote job, whose adapter finds their copies. */

@@ -1,5 +1,6 @@
 import { keyOf, kinds, type KubeObject } from '@sluice/api';
 import {
+  controllerOf,
   originSelector,
   ownerKeyOf,
   type Effect,
@@ -81,7 +82,7 @@ export class Session {
     };
     for (const kind of this.#kinds) {
       cache.watch(kind, { labelSelector: originSelector(configuration) }).listen((object, old) => {
-        for (const side of [object, old]) if (side && this.#isOpen) options.onChange(keyFor(side));
+        for (const side of [object, old]) if (side && this.#isOpen) options.onChange(keyFor(this.#jobOf(side)));
       });
     }
     for (const kind of options.quota.kinds) {
@@ -112,6 +113,12 @@ export class Session {
     if (settle) await stopped;
     this.#cache.stop();
     await this.#options.connection.close();
+  }
+
+  /** A child keeps the name of the Workload that its job had at first, so it is known by that job. */
+  #jobOf(object: KubeObject): KubeObject {
+    const owner = object.kind === 'Workload' ? undefined : controllerOf(object);
+    return (owner && this.#cache.find(owner)?.get(`${object.metadata.namespace}/${owner.name}`)) ?? object;
   }
 
   #plan(key: string): WritePlan {

@@ -3,7 +3,7 @@ import { findCondition, isTrue, keyOf, timestamp, transitionTime } from '@sluice
 import type { AdmissionCheckState, Workload } from '@sluice/api';
 import { backoff } from '../../base/backoff.ts';
 import { reportPodsReady } from '../jobs/reporting.ts';
-import { NO_EFFECTS, mergeResults, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
+import { NO_EFFECTS, mergeResults, update, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { OUT_OF_SYNC } from '../../base/pods/lookup.ts';
 import { Draft } from '../workloads/draft.ts';
@@ -35,7 +35,7 @@ export function reconcileHub(dispatch: Dispatch, context: MultiKueueContext): Re
   } else if (assigned) {
     follow(draft, dispatch, assigned);
     const isConnected = assigned.connectivity === 'connected';
-    effects = isConnected ? [...mirror(dispatch, assigned), ...mirrorReadiness(dispatch, assigned, context)] : [];
+    effects = isConnected ? [...mirror(dispatch, assigned), ...mirrorSize(dispatch, assigned, context), ...mirrorReadiness(dispatch, assigned, context)] : [];
   } else {
     offer(draft, dispatch, workers, context);
     effects = mirror(dispatch, undefined);
@@ -51,6 +51,15 @@ function mirror(dispatch: Dispatch, worker: WorkerCluster | undefined): Effect[]
     const status = delegation.statusOf(job, worker && remoteJobOn(worker, job, dispatch));
     const urgency = dispatch.phase === 'live' ? 'admit' : 'act';
     return updateStatus(job, setIn(job, ['status'], status)).map((effect) => ({ ...effect, urgency }));
+  });
+}
+
+function mirrorSize(dispatch: Dispatch, worker: WorkerCluster, context: MultiKueueContext): Effect[] {
+  const delegation = dispatch.jobKind?.delegation;
+  return dispatch.jobs.flatMap((job) => {
+    const remote = delegation?.followRemote && remoteJobOn(worker, job, dispatch);
+    const next = remote && worker.cluster && delegation.followRemote?.(job, remote, worker.cluster, context);
+    return next ? update(job, next) : [];
   });
 }
 

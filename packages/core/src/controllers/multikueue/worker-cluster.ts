@@ -3,6 +3,7 @@ import { Keys, kinds, type Configuration, type KubeObject } from '@sluice/api';
 import type { Adapter } from '../../sdk/contract.ts';
 import type { Delegation } from '../../sdk/delegation.ts';
 import { prebuiltNameOf } from '../../sdk/naming.ts';
+import { controllerOf } from '../../base/metadata.ts';
 import type { Context, Index, Kind, Lookup } from '../../base/lookup.ts';
 
 /** A worker is `disconnected` from the moment that its connection drops, and `lost` after `workerLostTimeout`. */
@@ -48,7 +49,8 @@ export function ownerKeyOf(remote: KubeObject): string {
   return workload ? `${remote.metadata.namespace}/${workload}` : (originUidOf(remote) ?? '');
 }
 
-const byOwnerKey: Index<KubeObject> = (remote) => [ownerKeyOf(remote)];
+/** An operator may copy a job's labels and annotations to a child, as KubeRay does. That is not the hub's to delete. */
+const byOwnerKey: Index<KubeObject> = (remote) => (controllerOf(remote) ? [] : [ownerKeyOf(remote)]);
 
 /** Whether a worker is known to have a Workload or a job with this owner key. */
 export function hasObjectsOf(worker: WorkerCluster, ownerKey: string, jobKinds: readonly DispatchableKind[]): boolean {

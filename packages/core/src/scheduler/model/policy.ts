@@ -4,8 +4,7 @@ import type { PreemptionRule, Reservation, ReservationStatus } from '@sluice/api
 import type { QuotaNode, Tree } from '../quota/tree.ts';
 import type { NodeCapacity } from '../topology/nodes/capacity.ts';
 import type { NodeRules } from '../topology/nodes/eligibility.ts';
-import type { Claim } from './allocation.ts';
-import type { Allocation } from './allocation.ts';
+import type { Allocation, Claim } from './allocation.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
 import type { SchedulerOptions } from './options.ts';
