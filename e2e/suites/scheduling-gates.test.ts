@@ -4,11 +4,12 @@
 import assert from 'node:assert/strict';
 
 import { suite } from '../harness/suite.ts';
-import { clusterQueue, flavor, job, localQueue } from '../lib/objects.ts';
+import { clusterQueue, flavor, job, kueue, localQueue, priorityClass } from '../lib/objects.ts';
 import { elasticJob, liveSlices, scale } from '../lib/topology/scaling.ts';
 
 const featureGates = {
   ConcurrentAdmission: true,
+  ConfigurablePreemptions: true,
   ElasticJobsViaWorkloadSlicesFlavorChangeFromZero: true,
   ElasticJobsViaWorkloadSlicesWithPartialReplicaScaleUp: true,
 };
@@ -63,4 +64,27 @@ test('an elastic job grows in part, and from no Pods onto another flavor', async
   await t.eventually(() => liveSlices(t, grow, ['admitted 0']), 30);
   await scale(t, grow, 3);
   await runOn(t, 'grow', ['large', 'large', 'large']);
+});
+
+test('a rule of a PreemptionConfig preempts where the queue itself would not', async ({ t }) => {
+  await pools(t, { only: 1 });
+  const name = t.name('rules');
+  const rule = {
+    name: 'lower',
+    preemptorSelector: {},
+    preemptorPriorityClassSelector: { matchNames: [t.name('high')] },
+    activationPolicy: { trigger: 'InsufficientQuota' },
+    candidateSelectors: [{ scope: 'WithinClusterQueue', priority: { mode: 'Base', comparison: 'LessThan' } }],
+  };
+  await t.create({ ...kueue('PreemptionConfig', name, { rules: [rule] }), apiVersion: 'kueue.x-k8s.io/v1alpha1' });
+  const annotations = { 'kueue.x-k8s.io/preemption-config-name': name };
+  await t.patch(kueue('ClusterQueue', t.name('cq')), { metadata: { annotations } });
+  const victim = await t.create(priorityClass(t.name('high'), 9), job('victim', 'main', { cpu: 1 }));
+  await runOn(t, 'victim', ['only']);
+  const urgent = job('urgent', 'main', { cpu: 1 });
+  urgent.metadata.labels['kueue.x-k8s.io/priority-class'] = t.name('high');
+  await t.create(urgent);
+  const { status } = await t.workloadReaches(victim, 'Preempted', 'True', 'ConfigurablePreemption');
+  assert.deepEqual(status.schedulingStats.evictions, [{ reason: 'Preempted', underlyingCause: name, count: 1 }]);
+  await runOn(t, 'urgent', ['only']);
 });

@@ -19,7 +19,8 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
   canBeElastic: true,
   suspendPath: ['spec', 'suspend'],
   delegation: rayDelegation(['spec'], clusterPodSets),
-  podSets: (cluster, context) => asScaledOnWorker(cluster, cluster.spec, clusterPodSets(cluster, cluster.spec, ['spec']), context),
+  podSets: (cluster, context) =>
+    asScaledOnWorker(cluster, cluster.spec, clusterPodSets(cluster, cluster.spec, ['spec']), context),
   comparesRanks,
   isActive: ({ status }) => isUp(status),
   // KubeRay does not write `observedGeneration` unless something else in the status changes.
@@ -28,5 +29,8 @@ export const rayCluster: Adapter<RayCluster> = suspendAdapter<RayCluster>({
     configuration.featureGates.RayClusterHeadPodReady ? isHeadReady(status) : isClusterReady(status, podSets),
   hazardUnderKueue: (cluster) => clusterHazard(cluster, cluster.spec),
   upkeep: remindOperator,
-  refusals: (cluster, review) => (review.managed ? [...validateCluster(cluster, cluster.spec, ['spec'], review), ...validateReplicas(cluster, review.old, review)] : []),
+  refusals: (cluster, review) =>
+    review.managed
+      ? [...validateCluster(cluster, cluster.spec, ['spec'], review), ...validateReplicas(cluster, review.old, review)]
+      : [],
 });

@@ -9,7 +9,11 @@ export const REPLICA_SIZES = 'kueue.x-k8s.io/raycluster-podset-replica-sizes';
 
 const Sizes = z.array(z.object({ name: z.string(), count: z.int32().min(0) }));
 
-export const scalesOnWorker = (job: KubeObject, spec: ClusterSpec, { configuration }: Pick<Context, 'configuration'>): boolean =>
+export const scalesOnWorker = (
+  job: KubeObject,
+  spec: ClusterSpec,
+  { configuration }: Pick<Context, 'configuration'>,
+): boolean =>
   configuration.featureGates.MultiKueueRayInTreeAutoscaling &&
   spec.enableInTreeAutoscaling === true &&
   getIn(job, ['spec', 'managedBy']) === Keys.multiKueue &&
@@ -30,7 +34,8 @@ export function asScaledOnWorker(
   podSets: [JobPodSet, ...JobPodSet[]],
   context: Pick<Context, 'configuration'>,
 ): [JobPodSet, ...JobPodSet[]] {
-  if (!scalesOnWorker(job, spec, context) || getIn(job, ['spec', 'suspend']) || getIn(spec, ['suspend'])) return podSets;
+  if (!scalesOnWorker(job, spec, context) || getIn(job, ['spec', 'suspend']) || getIn(spec, ['suspend']))
+    return podSets;
   const counts = new Map(sizesOn(job).map(({ name, count }) => [name, count]));
   const scaled = (podSet: JobPodSet): JobPodSet => ({ ...podSet, count: counts.get(podSet.name) ?? podSet.count });
   const [head, ...workers] = podSets;

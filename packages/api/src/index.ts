@@ -36,7 +36,7 @@ export {
 } from './kubernetes/pod-template.ts';
 export type { PersistentVolume, PersistentVolumeClaim } from './kubernetes/volumes.ts';
 export { ProvisioningRequest, StoredPodTemplate } from './kubernetes/provisioning.ts';
-export { LabelSelector, matchesSelector, meetsRequirement } from './kubernetes/selector.ts';
+export { LabelSelector, matchesSelector, meetsRequirement, SelectorRequirement } from './kubernetes/selector.ts';
 export { Taint, tolerates, Toleration } from './kubernetes/taints.ts';
 
 export { AdmissionCheck } from './kueue/admission-check.ts';

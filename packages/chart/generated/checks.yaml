@@ -936,8 +936,10 @@ gates:
     needs: []
   MultiKueueRayInTreeAutoscaling:
     default: false
-    isFixed: true
-    needs: []
+    isFixed: false
+    needs:
+      - ElasticJobsViaWorkloadSlices
+      - MultiKueue
   MultiKueueRemoteSpecSync:
     default: true
     isFixed: true
@@ -1153,7 +1155,7 @@ gates:
       - TopologyAwareScheduling
   TASTopologySpreading:
     default: false
-    isFixed: true
+    isFixed: false
     needs:
       - TopologyAwareScheduling
   TASValidateWorkloadSliceSize:

@@ -33,7 +33,13 @@ export class Federation {
   readonly #outages = new Map();
   readonly #queues = new Map();
 
-  constructor({ names = ['east', 'west'], multiKueue = {}, otherChecks = [], adapter = batchJob, featureGates = {} } = {}) {
+  constructor({
+    names = ['east', 'west'],
+    multiKueue = {},
+    otherChecks = [],
+    adapter = batchJob,
+    featureGates = {},
+  } = {}) {
     const localQueue = manifest(
       kinds.LocalQueue,
       { spec: { clusterQueue: 'shared', stopPolicy: 'None' } },

@@ -120,7 +120,7 @@ export const gates = {
   TASReplaceNodeOnNodeTaints: ON,
   TASReplaceNodeOnPodTermination: ON_ONLY,
   TASRespectNodeAffinityPreferred: OFF,
-  TASTopologySpreading: OFF_ONLY,
+  TASTopologySpreading: OFF,
   TASValidateWorkloadSliceSize: ON_ONLY,
   TLSOptions: ON_ONLY,
   TopologyAwareScheduling: ON,

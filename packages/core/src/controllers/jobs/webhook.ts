@@ -4,6 +4,7 @@ import { typeKey, type Context } from '../../base/lookup.ts';
 import { controllerOf, withLabels } from '../../base/metadata.ts';
 import { podRequests } from '../../base/requests/pod-requests.ts';
 import { validateTopologyRequests, validateUnconstrained } from '../../scheduler/topology/request.ts';
+import { validateSpreading } from '../../scheduler/topology/spreading.ts';
 import type { Adapter, JobPodSet } from '../../sdk/contract.ts';
 import { managedByPathOf } from '../../sdk/delegation.ts';
 import { asksToBeElastic, isElastic, validateElasticGates } from '../../sdk/elastic.ts';
@@ -86,6 +87,7 @@ function validateState<T extends KubeObject>(
     ...(adapter.refusals?.(job, { ...context, old, managed }) ?? []),
     ...(podSets ? validatePodSets(podSets) : []),
     ...validateTopologyRequests(located),
+    ...(context.configuration.featureGates.TASTopologySpreading ? validateSpreading(located) : []),
     ...(context.configuration.featureGates.TASRejectFalseUnconstrainedTopology ? validateUnconstrained(located) : []),
   ];
 }

@@ -3,7 +3,14 @@ import { findCondition, isTrue, keyOf, timestamp, transitionTime } from '@sluice
 import type { AdmissionCheckState, Workload } from '@sluice/api';
 import { backoff } from '../../base/backoff.ts';
 import { reportPodsReady } from '../jobs/reporting.ts';
-import { NO_EFFECTS, mergeResults, update, updateStatus, type Effect, type ReconcileResult } from '../../base/effects.ts';
+import {
+  NO_EFFECTS,
+  mergeResults,
+  update,
+  updateStatus,
+  type Effect,
+  type ReconcileResult,
+} from '../../base/effects.ts';
 import { setIn, unlessEmpty } from '../../base/json.ts';
 import { OUT_OF_SYNC } from '../../base/pods/lookup.ts';
 import { Draft } from '../workloads/draft.ts';
@@ -35,7 +42,13 @@ export function reconcileHub(dispatch: Dispatch, context: MultiKueueContext): Re
   } else if (assigned) {
     follow(draft, dispatch, assigned);
     const isConnected = assigned.connectivity === 'connected';
-    effects = isConnected ? [...mirror(dispatch, assigned), ...mirrorSize(dispatch, assigned, context), ...mirrorReadiness(dispatch, assigned, context)] : [];
+    effects = isConnected
+      ? [
+          ...mirror(dispatch, assigned),
+          ...mirrorSize(dispatch, assigned, context),
+          ...mirrorReadiness(dispatch, assigned, context),
+        ]
+      : [];
   } else {
     offer(draft, dispatch, workers, context);
     effects = mirror(dispatch, undefined);

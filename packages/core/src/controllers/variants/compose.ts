@@ -7,7 +7,6 @@ import { schedulerOptions } from '../../scheduler/model/options.ts';
 import { flavorNamesOf } from '../../scheduler/policies/concurrent-admission/moves.ts';
 import { workloadNameOf } from '../../sdk/naming.ts';
 import { withoutDependencies } from '../dependencies/copying.ts';
-import { withoutDependencies } from '../dependencies/copying.ts';
 
 /** These would make a variant pass for the Workload of the job. */
 const PARENT_ONLY = new Set<string>([Keys.concurrentAdmissionParent, Keys.jobUid, Keys.isGroupWorkload]);

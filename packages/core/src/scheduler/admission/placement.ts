@@ -28,7 +28,10 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
       const placement = placer.place();
       return 'explain' in placement ? placement.explain(view === 'free' ? 'brief' : 'full') : placement.placements;
     };
-    return placementCache ? placementCache.recall(view, workload, request.toPlace, search) : search();
+    // Where it may spread changes with each admission, which the cache does not follow.
+    return placementCache && !isSpread(request.toPlace)
+      ? placementCache.recall(view, workload, request.toPlace, search)
+      : search();
   };
   let { fitFailure } = assignment;
   if (!fitFailure) {
@@ -51,8 +54,13 @@ export function withPlacement(attempt: AdmissionAttempt, assignment: Assignment)
 /** Places the same Pods on the same flavors in other capacity. They stay where they are if those nodes are free. */
 export function placedAgain(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
   steps.total += 20;
-  return stillFits(topology.taken, nodes) ? topology : placedAfresh(topology, nodes, steps);
+  return !isSpread(topology.toPlace) && stillFits(topology.taken, nodes)
+    ? topology
+    : placedAfresh(topology, nodes, steps);
 }
+
+const isSpread = (toPlace: readonly PodSetToPlace[]): boolean =>
+  toPlace.some(({ constraints }) => constraints?.spread?.own);
 
 function placedAfresh(topology: TopologyPlan, nodes: PlacementContext, steps: Steps): TopologyPlan | undefined {
   const placer = new Placer(topology.toPlace, nodes);

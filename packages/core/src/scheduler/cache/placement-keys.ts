@@ -49,10 +49,11 @@ export class PlacementKeys {
       others.some((other) => conflictsBetween(conflictSpec, other, namespaces).length > 0),
     );
     const parts = podSets.map((podSet) => {
-      const { conflictSpec } = podSet;
+      const { conflictSpec, spread } = podSet;
+      const spreading = spread?.own ? [conflictSpec.namespace, spread.own] : [];
       const { shared, byRank } = volumes.affinityFor(podSet);
       const hasAntiAffinity = constraints.isSelectedByAntiAffinity || conflictSpec.terms.length > 0;
-      return [...(hasAntiAffinity ? [conflictSpec] : conflictSpec.ports), ...shared, ...byRank];
+      return [...(hasAntiAffinity ? [conflictSpec] : conflictSpec.ports), ...spreading, ...shared, ...byRank];
     });
     return parts.some(({ length }) => length > 0) ? JSON.stringify(parts) : '';
   }

@@ -73,7 +73,7 @@ export class TopologyCache {
   setWorkload(key: string, object: Workload | undefined, now: number): void {
     if (!this.nodes.options.enabled) return;
     const isGone = isTrue(object, 'Finished') && !holdsQuota(object);
-    this.capacity.setConstraints(key, isGone ? undefined : object);
+    this.capacity.setConstraints(key, isGone ? undefined : object, this.nodes.options.spreading);
     const admission = object?.status?.admission;
     setOrDelete(this.#stored, key, hasTopologyAssignment(admission) ? admission : undefined);
 

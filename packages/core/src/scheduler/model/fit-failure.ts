@@ -61,7 +61,7 @@ export const describeFitFailure = ({ podSets, obstacles }: FitFailure): string =
 
 /** The data of an obstacle that `describeObstacle` shows. */
 export function shownOf(obstacle: Obstacle): unknown {
-  if (obstacle.kind === 'crowded') return obstacle.flavor;
+  if (obstacle.kind === 'crowded') return [obstacle.flavor, obstacle.failure.isOverShare];
   if (obstacle.kind !== 'shortfall') return obstacle;
   const { flavor, resource, needed, reach } = obstacle;
   return [flavor, resource, needed, needed > reach && reach];
@@ -76,6 +76,7 @@ function describeObstacle(obstacle: Obstacle): string {
     case 'topology':
       return `flavor ${obstacle.flavor} ${obstacle.problem}`;
     case 'crowded':
+      if (obstacle.failure.isOverShare) return describeFailure(obstacle.failure);
       return `other Workloads leave it no place on the nodes of flavor ${obstacle.flavor}`;
     case 'unplaceable':
       return describeFailure(obstacle.failure);

@@ -1,7 +1,9 @@
 import { Keys, defined, type PodAffinityTerm, type PodSet, type PodSpec, type Workload } from '@sluice/api';
+import { sameJson } from '../../base/json.ts';
 import { reuseLast } from './collections.ts';
 import { antiAffinityOf, hostPortsOf, type ConflictSpec, type Labels } from './conflicts.ts';
 import { POD_DETAILS, readPodDetails, type PodDetails } from './pod-details.ts';
+import { spreadOf, type Spread } from './spreading.ts';
 
 /** A pod set's ports, anti-affinity, labels and claims. They are kept out of its Shape, as few Workloads share them. */
 export interface PodSetConstraints {
@@ -10,6 +12,8 @@ export interface PodSetConstraints {
   readonly sharedClaims: readonly string[];
   /** The claim templates of a StatefulSet, which give each Pod claims of its own. */
   readonly ownClaims: PodDetails['claims'];
+  /** Set while spreading is on. */
+  readonly spread?: Spread;
 }
 
 /** The inputs of a pod set's constraints. The spec is left out unless it has ports, anti-affinity or claims. */
@@ -27,32 +31,43 @@ export class WorkloadConstraints {
   readonly #job: string | undefined;
   readonly #details: string | undefined;
   readonly #sources: readonly Source[];
+  readonly #spreads: readonly Spread[] | undefined;
   #podSets: ReadonlyMap<string, PodSetConstraints> | undefined;
 
-  constructor(key: string, { metadata, spec }: Workload) {
+  constructor(key: string, workload: Workload, isSpreading = false) {
+    const { metadata, spec } = workload;
     this.#key = key;
+    this.#spreads = isSpreading ? spreadsOf(key, workload) : undefined;
     this.#job = metadata.ownerReferences?.[0]?.name;
     this.#details = metadata.annotations?.[POD_DETAILS];
     this.#sources = reuseSources(spec.podSets.map(sourceOf));
   }
 
+  /** Whether any pod set has spreading rules. */
+  get spreads(): boolean {
+    return this.#spreads?.some(({ own }) => own) ?? false;
+  }
+
   /** Whether the Workload has no ports, anti-affinity or claims of its own. */
   get isPlain(): boolean {
-    return this.#details === undefined && this.#sources.every(({ spec }) => !spec);
+    return this.#details === undefined && !this.spreads && this.#sources.every(({ spec }) => !spec);
   }
 
   get podSets(): ReadonlyMap<string, PodSetConstraints> {
     if (this.#podSets) return this.#podSets;
     const details = readPodDetails(this.#details);
     const entries = this.#sources.map(
-      (source) => [source.name, this.#compute(source, details.get(source.name))] as const,
+      (source, index) =>
+        [source.name, { ...this.#compute(source, details.get(source.name)), spread: this.#spreads?.[index] }] as const,
     );
     return (this.#podSets = new Map(entries));
   }
 
   /** Whether these constraints are still those of a later version of the Workload. */
-  describes({ metadata, spec }: Workload): boolean {
+  describes(workload: Workload): boolean {
+    const { metadata, spec } = workload;
     return (
+      (!this.#spreads || sameJson(this.#spreads, spreadsOf(this.#key, workload))) &&
       this.#details === metadata.annotations?.[POD_DETAILS] &&
       this.#job === metadata.ownerReferences?.[0]?.name &&
       sameSources(this.#sources, spec.podSets.map(sourceOf))
@@ -78,6 +93,9 @@ export class WorkloadConstraints {
     };
   }
 }
+
+const spreadsOf = (key: string, workload: Workload): Spread[] =>
+  workload.spec.podSets.map((podSet) => spreadOf(key, workload, podSet));
 
 const sameSources = (a: readonly Source[], b: readonly Source[]): boolean =>
   a.length === b.length &&

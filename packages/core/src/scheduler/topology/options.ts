@@ -3,6 +3,8 @@ import type { Configuration } from '@sluice/api';
 export interface TopologyOptions {
   /** If false, a flavor's `topologyName` is ignored. */
   readonly enabled: boolean;
+  /** Whether the spreading annotation is followed. */
+  readonly spreading: boolean;
   readonly balanced: boolean;
   readonly preferredAffinity: boolean;
   /** How many nodes of one Workload may await replacement at once. With 0, failures are ignored. */
@@ -18,6 +20,7 @@ export interface TopologyOptions {
 export function topologyOptions({ featureGates: gates }: Configuration): TopologyOptions {
   return {
     enabled: gates.TopologyAwareScheduling,
+    spreading: gates.TASTopologySpreading,
     balanced: gates.TASBalancedPlacement,
     preferredAffinity: gates.TASRespectNodeAffinityPreferred,
     maxFailedNodes: !gates.TASFailedNodeReplacement ? 0 : gates.TASReplaceMultipleFailedNodes ? 8 : 1,

@@ -106,6 +106,7 @@ export class Endings {
     return {
       column: (resource) => columns.get(resource) ?? view.column(resource),
       entriesAt: (domainId) => view.entriesAt(domainId),
+      timesPlaced: (placement) => (hasGone(placement) ? 0 : view.timesPlaced(placement)),
       conflictingPods: (spec, namespaces) =>
         view.conflictingPods(spec, namespaces).filter((each) => !('placement' in each && hasGone(each.placement))),
     };

@@ -61,6 +61,7 @@ function lesserOf(a: CapacityView, b: CapacityView): CapacityView {
   const columns = new Map<string, Float64Array>();
   return {
     entriesAt: (site) => a.entriesAt(site),
+    timesPlaced: (placement) => a.timesPlaced(placement),
     conflictingPods: (conflictSpec, namespaces) => [
       ...a.conflictingPods(conflictSpec, namespaces),
       ...b.conflictingPods(conflictSpec, namespaces),

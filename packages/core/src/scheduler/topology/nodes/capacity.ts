@@ -67,9 +67,14 @@ export class NodeCapacity {
     onChange: (node) => this.#notifyFlavorsOf(node, 'nodesChanged'),
   });
   /** The capacity that there would be with every Workload gone. Foreign Pods still count. */
-  readonly empty: CapacityView = { ...this.#table.empty, conflictingPods: (spec) => this.#foreignConflicts(spec) };
+  readonly empty: CapacityView = {
+    ...this.#table.empty,
+    timesPlaced: () => 0,
+    conflictingPods: (spec) => this.#foreignConflicts(spec),
+  };
   readonly free: CapacityView = {
     ...this.#table.free,
+    timesPlaced: () => 1,
     conflictingPods: (spec) => [
       ...this.#foreignConflicts(spec),
       ...this.#podSets.conflictingPods(spec, this.namespaces),
@@ -134,10 +139,10 @@ export class NodeCapacity {
     if (isRelabelled || this.#hasMetAntiAffinity) this.#notifyAll('nodesChanged');
   }
 
-  setConstraints(key: string, workload: Workload | undefined): void {
+  setConstraints(key: string, workload: Workload | undefined, isSpreading = false): void {
     if (!workload) this.constraints.delete(key);
     else if (!this.constraints.get(key)?.describes(workload))
-      this.constraints.set(key, new WorkloadConstraints(key, workload));
+      this.constraints.set(key, new WorkloadConstraints(key, workload, isSpreading));
   }
 
   constraintsOf(workload: string, podSet: string): PodSetConstraints | undefined {
@@ -159,6 +164,8 @@ export class NodeCapacity {
     for (const placement of usage) this.#count(placement, 1);
     for (const placement of old) this.#count(placement, -1);
     setOrDelete(this.#usages, workload, usage.length > 0 ? usage : undefined);
+    // One more Workload in a group lowers the share of the other domains.
+    if (usage.length > 0 && this.constraints.get(workload)?.spreads) this.#notifyAll('workloadLeft');
     if (old.length === 0) return;
     // The new usage may be a credit for a victim's nodes, which frees them too.
     this.#onFreed([...old, ...usage]);

@@ -1,7 +1,7 @@
 import type { ConflictSpec, Namespaces } from '../conflicts.ts';
 import { PlacedPodSets, type Conflict } from './placed-pod-sets.ts';
 import type { CapacityView, TableEntry } from './table.ts';
-import { forEachDomain, type NodeUsage } from './usage.ts';
+import { forEachDomain, type NodeUsage, type PodSetPlacement } from './usage.ts';
 
 /** Node capacity as it would be with some Workloads added or removed. The base must not change while this is in use. */
 export class CapacityOverlay implements CapacityView {
@@ -23,6 +23,10 @@ export class CapacityOverlay implements CapacityView {
 
   conflictingPods(spec: ConflictSpec, namespaces: Namespaces): readonly Conflict[] {
     return [...this.#base.conflictingPods(spec, namespaces), ...this.#podSets.conflictingPods(spec, namespaces)];
+  }
+
+  timesPlaced(placement: PodSetPlacement): number {
+    return this.#base.timesPlaced(placement) + this.#podSets.timesOf(placement);
   }
 
   add(usage: NodeUsage): void {

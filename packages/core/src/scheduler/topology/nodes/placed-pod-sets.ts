@@ -23,6 +23,10 @@ export class PlacedPodSets {
     if (placement.conflictSpec.terms.length > 0) setOrDelete(this.#withAntiAffinity, placement, times);
   }
 
+  timesOf(placement: PodSetPlacement): number {
+    return this.#all.get(placement) ?? 0;
+  }
+
   conflictingPods(spec: ConflictSpec, namespaces: Namespaces): Conflict[] {
     const conflicts: Conflict[] = [];
     for (const [placement, times] of hasPortsOrAntiAffinity(spec) ? this.#all : this.#withAntiAffinity) {

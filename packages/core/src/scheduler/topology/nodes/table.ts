@@ -2,6 +2,7 @@ import { defined } from '@sluice/api';
 import type { Amounts } from '../../../base/amounts.ts';
 import type { ConflictSpec, Namespaces } from '../conflicts.ts';
 import type { Conflict } from './placed-pod-sets.ts';
+import type { PodSetPlacement } from './usage.ts';
 
 /** A row of the table: a node, or a leaf of several nodes that Workloads are assigned to as a whole. */
 export interface TableEntry {
@@ -23,6 +24,8 @@ interface FreeResources {
 /** What placement reads: the resources that are left, and the Pods to keep away from. */
 export interface CapacityView extends FreeResources {
   conflictingPods(conflictSpec: ConflictSpec, namespaces: Namespaces): readonly Conflict[];
+  /** For a placement that the capacity has been charged with: 1, or 0 if this view is without it. */
+  timesPlaced(placement: PodSetPlacement): number;
 }
 
 interface Column {

@@ -34,6 +34,8 @@ export interface FailureSubject {
   readonly flavor: string;
   /** In alphabetical order. */
   readonly podSets: readonly string[];
+  /** Whether there is room, and a spreading rule forbids it. */
+  readonly isOverShare?: true;
 }
 
 /** Why a pod set, or a group of them, cannot be placed in a flavor. `problem` is only for showing. */

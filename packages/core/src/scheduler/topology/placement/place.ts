@@ -2,17 +2,21 @@ import { defined } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
 import type { NodesInView } from '../nodes/capacity.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
-import type { Domain } from '../nodes/tree.ts';
+import type { Domain, DomainTree } from '../nodes/tree.ts';
 import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
 import type { TopologyOptions } from '../options.ts';
+import type { Spread } from '../spreading.ts';
 import { assign, toStoredForm, type LeafAssignment } from './assign.ts';
 import { choose } from './choose.ts';
 import { sliceCount, topologyDemandOf, type Demand } from './demand.ts';
+import { domainsAt } from './domain-capacity.ts';
+import { leaderOrder } from './fill.ts';
 import { exclusionsOf, shortageOf, type FailureSubject, type PlacementFailure } from './failure.ts';
 import { hasConflicts } from './limits.ts';
 import { fitInputsOf, measure, type Measurements } from './measure.ts';
 import { perPodConstraintOf, placeOneByOne } from './one-by-one.ts';
 import { placementOf, podSetDemandOf, type PodSetToPlace } from './pod-set.ts';
+import { peersOf, spreadProblem, spreadRanker, type Peer } from './spread.ts';
 
 /** All that a placement reads. */
 export interface PlacementContext extends NodesInView {
@@ -37,6 +41,8 @@ interface PodSetGroup {
   readonly measurements: Measurements;
   /** The placements of the earlier groups when this one was measured. */
   earlier: NodeUsage;
+  /** Its spreading rules, and the placements that those count. */
+  readonly spreading: { readonly own: NonNullable<Spread['own']>; readonly peers: readonly Peer[] } | undefined;
 }
 
 /** Places a Workload's pod sets one after another, with no backtracking: by flavor name, then in the order given. */
@@ -56,7 +62,9 @@ export class Placer {
     const groups = Map.groupBy(byFlavor, (toPlace) => toPlace.podSet.topologyRequest?.podSetGroupName ?? toPlace);
     this.#groups = Array.from(groups.values(), (group) => {
       const { flavor } = defined(group[0], 'A pod set group has no members');
-      return { flavor, members: group, measurements: new Map(), earlier: [] };
+      const spread = group.find(({ constraints }) => constraints?.spread?.own)?.constraints?.spread;
+      const spreading = spread?.own ? { own: spread.own, peers: peersOf(spread, flavor, context.capacity) } : undefined;
+      return { flavor, members: group, measurements: new Map(), earlier: [], spreading };
     });
     this.#context = { ...context, view: new CapacityOverlay(context.view) };
   }
@@ -64,10 +72,13 @@ export class Placer {
   /** About how many microseconds the next `place` takes. */
   get steps(): number {
     const nodes = this.#context.view.column('pods').length / 2;
-    return this.#groups.reduce((sum, { members, measurements }) => {
+    return this.#groups.reduce((sum, { members, measurements, spreading }) => {
       const hasAntiAffinity = members.some(({ constraints }) => constraints?.conflictSpec.terms.length);
       const perNode = hasAntiAffinity ? 0.3 : measurements.size > 0 ? 0.003 : 0.04;
-      return members.reduce((total, { count }) => total + count / 4, sum + 10 + nodes * perNode);
+      return members.reduce(
+        (total, { count }) => total + count / 4,
+        sum + 10 + nodes * perNode + (spreading ? spreading.peers.length + nodes * 0.1 : 0),
+      );
     }, 0);
   }
 
@@ -185,7 +196,46 @@ export function placeDemand(
   return { explain };
 }
 
-function placeGroup({ flavor, members, measurements }: PodSetGroup, context: PlacementContext): Placement {
+/** Tries the domains that its spreading rules allow, if it has any: in their order, and then the tightest first. */
+function placeSpread(
+  subject: FailureSubject,
+  demand: Demand,
+  tree: DomainTree,
+  context: PlacementContext,
+  { measurements, spreading }: PodSetGroup,
+): LeafAssignment | Unplaced {
+  if (!spreading) return placeDemand(subject, demand, tree.root, context, measurements);
+  const { own, peers } = spreading;
+  if (typeof own === 'string') return unplaced(subject, own);
+  const problem = spreadProblem(own.rules, demand);
+  if (problem) return unplaced(subject, problem);
+
+  const measured = measure(fitInputsOf(demand, context), tree.root, demand, measurements);
+  const roomy = domainsAt(
+    measured,
+    demand.level,
+    (one) => one.hostsLeader && one.slicesWithLeader >= sliceCount(demand),
+  );
+  const [rankOf, tighter] = [spreadRanker(own.rules, peers, tree, context), leaderOrder(demand, 1)];
+  const allowed = roomy.flatMap((capacity) => {
+    const rank = rankOf(capacity.domain);
+    return rank === undefined ? [] : { capacity, rank };
+  });
+  for (const { capacity } of allowed.sort((a, b) => a.rank - b.rank || tighter(a.capacity, b.capacity))) {
+    const result = placeDemand(subject, demand, capacity.domain, context);
+    if (!('explain' in result)) return result;
+  }
+  if (allowed.length < roomy.length)
+    return unplaced(
+      { ...subject, isOverShare: true },
+      'the domains with room are over their share of its spreading group',
+    );
+  // No domain has room, and this says by how much.
+  return placeDemand(subject, demand, tree.root, context, measurements);
+}
+
+function placeGroup(group: PodSetGroup, context: PlacementContext): Placement {
+  const { flavor, members } = group;
   const subject = { flavor, podSets: members.map(({ podSet }) => podSet.name).sort() };
   const tree = context.capacity.tree(flavor);
   if (!tree) return unplaced(subject, 'its Topology does not exist');
@@ -195,7 +245,7 @@ function placeGroup({ flavor, members, measurements }: PodSetGroup, context: Pla
   const demands = members.map((member) => podSetDemandOf(member, tree.spec, context));
   const demand = topologyDemandOf(demands, tree.spec.levels);
   if (typeof demand === 'string') return unplaced(subject, demand);
-  const result = placeDemand(subject, demand, tree.root, context, measurements);
+  const result = placeSpread(subject, demand, tree, context, group);
   if ('explain' in result) return result;
 
   const leader = toStoredForm(result.leader, demand.levels);
