@@ -38,5 +38,6 @@ export function progressOf(goal: Goal, job: Job, workloads: readonly Workload[],
   const type = hasQuota ? (isTrue(waiting, 'Evicted') ? 'Evicted' : 'Admitted') : 'QuotaReserved';
   const { reason = 'PendingEvaluation', message = 'It has not been tried yet' } = findCondition(waiting, type) ?? {};
   const isLost = reason.startsWith('Dependency') && unmetDependenciesOf(waiting).some(({ seen }) => seen?.end);
-  return { text: `${isLost ? 'cannot start' : 'waits'} (${reason}): ${message}`, exitCode: isLost ? 1 : undefined };
+  const verb = isLost ? 'cannot start' : type === 'Evicted' ? 'is stopping' : 'waits';
+  return { text: `${verb} (${reason}): ${message}`, exitCode: isLost ? 1 : undefined };
 }

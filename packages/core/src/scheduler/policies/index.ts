@@ -15,8 +15,8 @@ import { windows } from './windows/index.ts';
  */
 export const POLICIES = [
   timeLimits,
-  dependencies,
   perUser,
+  dependencies,
   budgets,
   minRuntime,
   windows,
