@@ -1,6 +1,6 @@
 // QueuePolicy `perUser`: how much one user may hold at once, and whether the user who holds least goes first.
 import type { QueuePolicy } from '@sluice/api';
-import { larger, mapAmounts, type Amounts } from '../../../base/amounts.ts';
+import { larger } from '../../../base/amounts.ts';
 import { sameJson, unlessEmpty } from '../../../base/json.ts';
 import type { Claim } from '../../model/allocation.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
@@ -10,11 +10,11 @@ import type { EquivalenceClass } from '../../model/pending-queue.ts';
 import { nearestSetting } from '../../model/policy.ts';
 import type { Policy, PolicyHooks, PolicyHost, PolicyReport, QueueSettings } from '../../model/policy.ts';
 import { smallestCountOf } from '../../model/shapes.ts';
-import { amountsAt, amountsOf } from '../../model/totals.ts';
+import { podsOf } from '../../model/totals.ts';
 import { untilCorrected, type Verdict, type VerdictOf } from '../../model/waiting-reasons.ts';
-import { queueOf, type ReservedWorkload, type WorkloadInfo } from '../../model/workload-info.ts';
-import { countedBy, describeUserLimit, limitsOf, type Holding, type UserLimit } from './limits.ts';
-import { Users } from './users.ts';
+import { queueOf, type HeldQuota, type ReservedWorkload, type WorkloadInfo } from '../../model/workload-info.ts';
+import { describeUserLimit, limitsOf, type UserLimit } from './limits.ts';
+import { totalIn, Users, type Part } from './users.ts';
 
 declare module '../../model/policy.ts' {
   interface QueueSettings {
@@ -57,24 +57,58 @@ export const perUser: Policy<UserLimitReached | ExceedsUserLimit> = {
   create: (host) => new PerUser(host),
 };
 
-const NOTHING: Amounts = new Map();
+/** What a Workload with this quota counts for. Pods count whether or not the queue covers them. */
+function partsOf(quota: Pick<HeldQuota, 'podSets'>): Part[] {
+  const parts: Part[] = [
+    { resource: undefined, amount: 1n },
+    { resource: 'pods', amount: BigInt(podsOf(quota)) },
+  ];
+  for (const { charges } of quota.podSets) {
+    for (const {
+      flavorResource: { resource },
+      amount,
+    } of charges)
+      if (resource !== 'pods') parts.push({ resource, amount });
+  }
+  return parts;
+}
 
-/** A slice of an elastic job adds no Workload, and only what its predecessor does not hold. */
-function addedTo(predecessor: ReservedWorkload | undefined, { facts }: WorkloadInfo, amounts: Amounts): Holding {
-  if (predecessor?.facts.user !== facts.user) return { running: 1, amounts };
-  const held = amountsOf(predecessor.quota);
-  return { running: 0, amounts: mapAmounts(amounts, (amount, name) => larger(0n, amount - (held.get(name) ?? 0n))) };
+/** What a Workload would count for against one limit, with these counts of Pods. */
+function neededOf(
+  { resource }: UserLimit,
+  { shape }: WorkloadInfo,
+  counts: readonly number[],
+  queue: ClusterQueueState,
+): bigint {
+  if (resource === undefined) return 1n;
+  if (resource !== 'pods' && !queue.covered.has(resource)) return 0n;
+  return shape.podSetInfos.reduce(
+    (total, { perPod }, index) =>
+      total + (resource === 'pods' ? 1n : (perPod.get(resource) ?? 0n)) * BigInt(counts[index] ?? 0),
+    0n,
+  );
+}
+
+/** What a slice of an elastic job takes over from its predecessor, and so does not add. */
+const takenOver = (predecessor: ReservedWorkload | undefined, { facts }: WorkloadInfo): Part[] | undefined =>
+  predecessor?.facts.user === facts.user ? partsOf(predecessor.quota) : undefined;
+
+function addedBy({ preemptor, predecessor, assignment }: Claim): Part[] {
+  const [parts, old] = [partsOf(assignment), takenOver(predecessor, preemptor)];
+  if (!old) return parts;
+  return Array.from(new Set(parts.map(({ resource }) => resource)), (resource) => ({
+    resource,
+    amount: larger(0n, totalIn(parts, resource) - totalIn(old, resource)),
+  }));
 }
 
 const smallestCountsOf = ({ shape }: WorkloadInfo): number[] => shape.podSetInfos.map(smallestCountOf);
-
-const limitsResources = ({ resource }: UserLimit): boolean => resource !== undefined;
 
 class PerUser implements PolicyHooks {
   readonly #host: PolicyHost;
   readonly #users = new Users();
   /** What each claim is counted for. Its predecessor may change while it lasts. */
-  readonly #claimed = new WeakMap<Claim, Holding>();
+  readonly #claimed = new WeakMap<Claim, Part[]>();
   #hasNewQuotas = false;
 
   constructor(host: PolicyHost) {
@@ -90,11 +124,11 @@ class PerUser implements PolicyHooks {
   }
 
   filter(workload: WorkloadInfo, queue: ClusterQueueState): Verdict | undefined {
-    const limits = queue.settings.userLimits;
-    if (!limits?.some(limitsResources)) return undefined;
-    const own = { running: 1, amounts: amountsAt(workload.shape.podSetInfos, smallestCountsOf(workload), queue) };
-    const limit = limits.find((each) => countedBy(each, own) > larger(0n, each.limit));
-    return limit && { kind: 'exceedsUserLimit', ...limit, adds: countedBy(limit, own) };
+    for (const limit of queue.settings.userLimits ?? []) {
+      const adds = limit.resource ? neededOf(limit, workload, smallestCountsOf(workload), queue) : 0n;
+      if (adds > 0n && adds > limit.limit) return { kind: 'exceedsUserLimit', ...limit, adds };
+    }
+    return undefined;
   }
 
   groupOf({ facts }: WorkloadInfo, { settings }: ClusterQueueState): PendingGroup | undefined {
@@ -104,14 +138,14 @@ class PerUser implements PolicyHooks {
   bars({ workload, queue, predecessor }: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined {
     const limits = queue.settings.userLimits;
     if (!limits) return undefined;
-    const holdings = this.#users.byName.get(workload.facts.user)?.holdings;
-    const amounts = limits.some(limitsResources) ? amountsAt(workload.shape.podSetInfos, podCounts, queue) : NOTHING;
-    const added = addedTo(predecessor, workload, amounts);
-    const claimed = workload.claim && this.#claimed.get(workload.claim);
+    const user = this.#users.byName.get(workload.facts.user);
+    const [old, claimed] = [takenOver(predecessor, workload), workload.claim && this.#claimed.get(workload.claim)];
     for (const limit of limits) {
-      const adds = countedBy(limit, added);
-      const others = countedBy(limit, holdings?.get(limit.policy)) - countedBy(limit, claimed);
-      if (adds > 0n && others + adds > limit.limit) return { kind: 'userLimitReached', ...limit, adds };
+      const { policy, resource } = limit;
+      const adds = neededOf(limit, workload, podCounts, queue) - (old ? totalIn(old, resource) : 0n);
+      const others = (user?.holds(policy, resource) ?? 0n) - (claimed ? totalIn(claimed, resource) : 0n);
+      if (adds > 0n && others + adds > limit.limit)
+        return { kind: 'userLimitReached', policy, resource, limit: limit.limit, adds };
     }
     return undefined;
   }
@@ -123,21 +157,21 @@ class PerUser implements PolicyHooks {
     if (theirs.priority !== ours.priority || theirs.user === ours.user || candidate.isEvicted || theirs.hasEnded)
       return false;
     const { byName } = this.#users;
-    const theirRank = byName.get(theirs.user)?.rankIn(queue, amountsOf(candidate.quota)) ?? 0;
+    const theirRank = byName.get(theirs.user)?.rankIn(queue, partsOf(candidate.quota)) ?? 0;
     return theirRank < (byName.get(ours.user)?.rankIn(queue) ?? 0);
   };
 
   onUsage({ facts, quota }: ReservedWorkload, sign: 1 | -1): void {
     const policies = quota.queue.settings.usersCountedBy;
-    if (policies) this.#users.count(facts.user, policies, { running: 1, amounts: amountsOf(quota) }, sign);
+    if (policies) this.#users.count(facts.user, policies, partsOf(quota), sign);
   }
 
   /** A claim counts too: its victims would have stopped for nothing if the user started another job meanwhile. */
   onClaim(claim: Claim, sign: 1 | -1): void {
-    const { preemptor, queue, predecessor, assignment } = claim;
+    const { preemptor, queue } = claim;
     const policies = queue.settings.usersCountedBy;
     if (!policies) return;
-    const added = this.#claimed.get(claim) ?? addedTo(predecessor, preemptor, amountsOf(assignment));
+    const added = this.#claimed.get(claim) ?? addedBy(claim);
     this.#claimed.set(claim, added);
     this.#users.count(preemptor.facts.user, policies, added, sign);
   }
@@ -160,8 +194,8 @@ class PerUser implements PolicyHooks {
     if (!policy.spec.perUser) return report;
     const [{ name }, limits] = [policy.metadata, limitsOf(policy)];
     const holders = [...(this.#users.holders.get(name) ?? [])];
-    const atLimit = holders.filter(({ holdings }) =>
-      limits.some((limit) => countedBy(limit, holdings.get(name)) >= larger(1n, limit.limit)),
+    const atLimit = holders.filter((user) =>
+      limits.some(({ resource, limit }) => user.holds(name, resource) >= larger(1n, limit)),
     );
     return { ...report, status: { ...report.status, perUser: { users: holders.length, atLimit: atLimit.length } } };
   }
@@ -174,7 +208,7 @@ class PerUser implements PolicyHooks {
       const bar = this.bars(this.#host.attemptFor(first, queue, 0), smallestCountsOf(first));
       if (!sameJson(bar, isAsleep ? verdict : undefined)) queue.pending.wakeClass(eqClass);
     }
-    if (this.#users.reaches.size > 0) queueOf(eqClass.first).pending.resort(eqClass);
+    if (this.#users.reaches.size > 0 && !eqClass.isAsleep) queueOf(eqClass.first).pending.resort(eqClass);
   }
 
   #measureQueues(): void {

@@ -1,6 +1,5 @@
-// The limits of QueuePolicy `perUser`, and what each user holds under them.
+// The limits of QueuePolicy `perUser`.
 import { formatAmount, toAmount, type QueuePolicy } from '@sluice/api';
-import type { Amounts } from '../../../base/amounts.ts';
 
 /** One limit of one policy. */
 export interface UserLimit {
@@ -10,24 +9,12 @@ export interface UserLimit {
   readonly limit: bigint;
 }
 
-/** A number of Workloads, and their totals. */
-export interface Holding {
-  readonly running: number;
-  readonly amounts: Amounts;
-}
-
 export function limitsOf({ metadata: { name: policy }, spec }: QueuePolicy): UserLimit[] {
   const { maxRunning, resources = {} } = spec.perUser ?? {};
   return [
     ...(maxRunning === undefined ? [] : [{ policy, resource: undefined, limit: BigInt(maxRunning) }]),
     ...Object.entries(resources).map(([resource, most]) => ({ policy, resource, limit: toAmount(resource, most) })),
   ];
-}
-
-/** How much of a holding the limit counts. */
-export function countedBy({ resource }: UserLimit, holding: Holding | undefined): bigint {
-  if (!holding) return 0n;
-  return resource === undefined ? BigInt(holding.running) : (holding.amounts.get(resource) ?? 0n);
 }
 
 /** Such as `the 4 running Workloads that QueuePolicy vision allows each user`. */

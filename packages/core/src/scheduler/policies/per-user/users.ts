@@ -1,16 +1,27 @@
-import { addTo, type Amounts } from '../../../base/amounts.ts';
-import { getOrCreate, updateSet } from '../../../base/maps.ts';
+import { updateSet } from '../../../base/maps.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import type { PendingGroup } from '../../model/pending-group.ts';
 import type { EquivalenceClass } from '../../model/pending-queue.ts';
-import type { Holding } from './limits.ts';
+
+/** An amount of a resource or, without one, a number of Workloads. */
+export interface Part {
+  readonly resource: string | undefined;
+  readonly amount: bigint;
+}
+
+/** A resource may be in several parts, one for each flavor. */
+export function totalIn(parts: readonly Part[], resource: string | undefined): bigint {
+  let total = 0n;
+  for (const part of parts) if (part.resource === resource) total += part.amount;
+  return total;
+}
 
 /** What one user holds and has waiting. */
 export class User implements PendingGroup {
   readonly key: string;
   readonly eqClasses = new Set<EquivalenceClass>();
-  /** By policy, over the subtree of its target. */
-  readonly holdings = new Map<string, { running: number; amounts: Map<string, bigint> }>();
+  /** Over the subtree of each policy's target. They are few, and a list is much cheaper than a Map for each user. */
+  held: { readonly policy: string; readonly resource: string | undefined; amount: bigint }[] = [];
   isChanged = false;
   readonly #users: Users;
 
@@ -19,14 +30,18 @@ export class User implements PendingGroup {
     this.#users = users;
   }
 
-  /** The largest part that the user holds of any resource that the queue can get. */
-  rankIn(queue: ClusterQueueState, without?: Amounts): number {
+  holds(policy: string, resource: string | undefined): bigint {
+    for (const each of this.held) if (each.resource === resource && each.policy === policy) return each.amount;
+    return 0n;
+  }
+
+  /** The largest share that the user holds of any resource that the queue can get. */
+  rankIn(queue: ClusterQueueState, without: readonly Part[] = []): number {
     const { turnsBy } = queue.settings;
-    const held = turnsBy === undefined ? undefined : this.holdings.get(turnsBy);
-    if (!held) return 0;
+    if (turnsBy === undefined || this.held.length === 0) return 0;
     let rank = 0;
     for (const [resource, reach] of this.#users.reaches.get(queue) ?? [])
-      rank = Math.max(rank, Number((held.amounts.get(resource) ?? 0n) - (without?.get(resource) ?? 0n)) / reach);
+      rank = Math.max(rank, Number(this.holds(turnsBy, resource) - totalIn(without, resource)) / reach);
     return rank;
   }
 
@@ -53,15 +68,15 @@ export class Users {
     return user;
   }
 
-  count(name: string, policies: readonly string[], { running, amounts }: Holding, sign: 1 | -1): void {
+  count(name: string, policies: readonly string[], parts: readonly Part[], sign: 1 | -1): void {
     const user = this.named(name);
     for (const policy of policies) {
-      const held = getOrCreate(user.holdings, policy, () => {
-        updateSet(this.holders, policy, user, 1);
-        return { running: 0, amounts: new Map() };
-      });
-      held.running += sign * running;
-      for (const [resource, amount] of amounts) addTo(held.amounts, resource, sign > 0 ? amount : -amount);
+      for (const { resource, amount } of parts) {
+        const known = user.held.find((each) => each.resource === resource && each.policy === policy);
+        if (known) known.amount = sign > 0 ? known.amount + amount : known.amount - amount;
+        else user.held.push({ policy, resource, amount: sign > 0 ? amount : -amount });
+        if (!known && resource === undefined) updateSet(this.holders, policy, user, 1);
+      }
     }
     this.noteChange(user);
   }
@@ -77,13 +92,15 @@ export class Users {
     if (changed.length > 0) this.#changed = [];
     for (const user of changed) {
       user.isChanged = false;
-      for (const [policy, { running, amounts }] of user.holdings) {
-        if (running > 0 || amounts.values().some((amount) => amount !== 0n)) continue;
-        user.holdings.delete(policy);
-        updateSet(this.holders, policy, user, -1);
-      }
-      if (user.holdings.size + user.eqClasses.size === 0) this.byName.delete(user.key);
+      if (user.held.some(({ amount }) => amount === 0n)) this.#dropEmpty(user);
+      if (user.held.length + user.eqClasses.size === 0) this.byName.delete(user.key);
     }
     return changed;
+  }
+
+  #dropEmpty(user: User): void {
+    for (const { policy, resource, amount } of user.held)
+      if (resource === undefined && amount === 0n) updateSet(this.holders, policy, user, -1);
+    user.held = user.held.filter(({ amount }) => amount !== 0n);
   }
 }
