@@ -219,6 +219,17 @@ test('a successor goes on under the default time limit that the job started with
   expect(status.conditions).toContainEqual(expect.objectContaining({ type: record.type, message: record.message }));
 });
 
+test('a successor asks for the extension that the run has been granted', () => {
+  const { stage, first, scale, admitLast } = scene();
+  const { conditions } = stage.workloads[0].status;
+  const record = { ...conditions[0], type: 'Extended', status: 'True', message: 'Extended by 600s of 900s' };
+  stage.set(first, ['status', 'conditions'], [...conditions, record]);
+  scale(4);
+  expect(stage.workloads[1].metadata.annotations).not.toHaveProperty(['sluice.dev/extended-by']);
+  admitLast();
+  expect(stage.workloads[1].metadata.annotations['sluice.dev/extended-by']).toBe('600s');
+});
+
 test('a change of class reaches both slices', () => {
   const objects = Object.entries({ low: 1, high: 9 }).map(([name, value]) =>
     kueue('WorkloadPriorityClass', name, { value }),
