@@ -14,7 +14,8 @@ import { isOverBudget } from './budgets.ts';
 import { loadOn } from './pods.ts';
 import { policyOf, timeLimitOf } from './policies.ts';
 import { cpusOf, cpusOn, flavorOf, flavorsOf, reservedOf, limitsOf, type Objects, predecessorOf } from './quota.ts';
-import { availableIn, sum, type Use, usesOf, within } from './quota.ts';
+import { sum, type Use, usesOf, within } from './quota.ts';
+import { availableBeside, closedNodeOf, openIn } from './reservations.ts';
 import { ensure } from './violation.ts';
 
 export function waitingIn(objects: Objects, { metadata: { name } }: ClusterQueue): Workload[] {
@@ -37,7 +38,14 @@ export function checkProgress(objects: Objects, queue: ClusterQueue, now: number
   const starts = objects.list('queuepolicies').flatMap(({ status }) => status?.reservedStarts ?? []);
   const runnable = waiting.filter((workload) =>
     flavorsOf(queue).some((flavor) => {
-      const attempt = { objects, queue, flavor, workload, late };
+      const attempt = {
+        objects,
+        queue,
+        flavor,
+        workload,
+        late,
+        open: openIn(objects, objects.list('clusterqueues'), now),
+      };
       return couldRun(attempt) && !starts.some((start) => mayDelay(attempt, start, now));
     }),
   );
@@ -52,6 +60,7 @@ interface Attempt {
   flavor: string;
   workload: Workload;
   late: Use[];
+  open: Reservation | undefined;
 }
 
 const isStrict = (objects: Objects, queue: ClusterQueue) =>
@@ -67,15 +76,18 @@ function reservesAgainst(objects: Objects, other: ClusterQueue, queue: ClusterQu
 }
 
 /** Whether it fits the free quota, or would within the nominal quota if it preempted lower priorities in its queue. */
-function couldRun({ objects, queue, flavor, workload, late }: Attempt): boolean {
+function couldRun({ objects, queue, flavor, workload, late, open }: Attempt): boolean {
   const all = reservedOf(objects);
   const predecessor = all.find((reserved) => keyOf(reserved) === predecessorOf(workload));
   if (predecessor?.spec.podSets.some(({ name }) => flavorOf(predecessor, name) !== flavor)) return false;
-  if (sum(workload.spec.podSets.map(({ count }) => count)) > freeOnNodes(objects, flavor, all)) return false;
+  if (
+    sum(workload.spec.podSets.map(({ count }) => count)) > freeOnNodes(objects, flavor, all, closedNodeOf(open, queue))
+  )
+    return false;
 
   const needed = cpusOf([workload]);
   const fitsBeside = (others: Workload[]) =>
-    needed <= availableIn(queue, flavor, objects.list('clusterqueues'), [...usesOf(others), ...late]);
+    needed <= availableBeside(open, queue, flavor, objects.list('clusterqueues'), [...usesOf(others), ...late]);
   const reserving = all.filter((reserved) => reserved !== predecessor);
   if (fitsBeside(reserving)) return true;
   if (queue.spec.preemption?.withinClusterQueue !== 'LowerPriority' || flavorsOf(queue).length > 1) return false;
@@ -87,9 +99,9 @@ function couldRun({ objects, queue, flavor, workload, late }: Attempt): boolean 
 }
 
 /** How many more Pods of one CPU the flavor's nodes surely take. Without a topology, nodes set no limit. */
-function freeOnNodes(objects: Objects, flavor: string, reserving: Workload[]): number {
+function freeOnNodes(objects: Objects, flavor: string, reserving: Workload[], closed?: string): number {
   if (!objects.get('resourceflavors', { name: flavor })?.spec.topologyName) return Infinity;
-  const nodes = objects.list('nodes').filter((node) => isTrue(node, 'Ready'));
+  const nodes = objects.list('nodes').filter((node) => isTrue(node, 'Ready') && node.metadata.name !== closed);
   // kube-scheduler counts a Pod for as long as it is there, so even a stuck one keeps others off its node.
   const pods = objects.list<Pod>('pods').filter((pod) => pod.spec.nodeName && !hasEnded(pod));
   const loadOf = (node: string) => Math.max(cpusOn(node, reserving), loadOn(node, pods, reserving));
@@ -97,7 +109,7 @@ function freeOnNodes(objects: Objects, flavor: string, reserving: Workload[]): n
 }
 
 /** A reserved start holds back only Workloads that are behind it or borrow, and only if they could delay it. */
-function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, now: number): boolean {
+function mayDelay({ objects, queue, flavor, workload, late, open }: Attempt, start, now: number): boolean {
   const queues = objects.list<ClusterQueue>('clusterqueues');
   const named = (name: string) => queues.find(({ metadata }) => metadata.name === name);
   const home = named(start.clusterQueue);
@@ -121,6 +133,7 @@ function mayDelay({ objects, queue, flavor, workload, late }: Attempt, start, no
   const uses = [...usesOf(staying), ...late, { queue: queue.metadata.name, flavor, cpus: cpusOf([workload]) }];
   const pods = sum([workload, head].flatMap(({ spec }) => spec.podSets.map(({ count }) => count)));
   const fits = (one: string) =>
-    cpusOf([head]) <= availableIn(home, one, queues, uses) && pods <= freeOnNodes(objects, one, staying);
+    cpusOf([head]) <= availableBeside(open, home, one, queues, uses) &&
+    pods <= freeOnNodes(objects, one, staying, closedNodeOf(open, home));
   return !flavorsOf(home).every(fits);
 }

@@ -8,6 +8,7 @@ import { checkTimeLimits } from './policies.ts';
 import { checkProgress, waitingIn } from './progress.ts';
 import { cpusIn, cpusOf, reservedOf, isCharged, type Objects, placesOf, podsIn, predecessorOf } from './quota.ts';
 import { sum, type Use, within } from './quota.ts';
+import { checkReservation } from './reservations.ts';
 import { ensure } from './violation.ts';
 
 const isUnfinished = (workload: Workload) => !isTrue(workload, 'Finished');
@@ -19,6 +20,7 @@ export function checkRest(objects: Objects, kinds: readonly JobKind[], now: numb
   for (const workload of objects.list<Workload>('workloads')) checkWorkload(objects, workload, owners, now);
   for (const reserved of reserving) checkReserved(objects, reserved, now);
   for (const pod of objects.list<Pod>('pods')) checkPod(objects, pod);
+  checkReservation(objects, now);
   for (const kind of kinds) {
     for (const job of objects.list(kind.type.plural)) {
       if (job.metadata.deletionTimestamp) checkDeletion(objects, job, now);

@@ -16,6 +16,7 @@ import {
   limitsOf,
 } from './quota.ts';
 import { type Objects, placesOf, predecessorOf, availableIn, sum, type Use, usesOf } from './quota.ts';
+import { checkEviction, grantedIn } from './reservations.ts';
 import { type Observer, UnpreventablePods } from './unpreventable-pods.ts';
 import { ensure } from './violation.ts';
 
@@ -45,11 +46,14 @@ export class Safety {
   readonly #nodeCpus = new Map<string, number>();
   /** Each Pod with the run that it was ungated for. */
   readonly #ungated = new Set<string>();
+  readonly #now: () => number;
+  #restedAt = 0;
   readonly #unpreventable: UnpreventablePods;
 
   constructor(objects: Objects, kinds: readonly JobKind[], observer: Observer) {
     this.#objects = objects;
     this.#kinds = kinds;
+    this.#now = () => observer.now();
     this.#unpreventable = new UnpreventablePods(objects, kinds, observer);
   }
 
@@ -57,6 +61,7 @@ export class Safety {
   noteRest(): void {
     this.#unpreventable.noteRest();
     this.#beforeReturn.clear();
+    this.#restedAt = this.#now();
     for (const queue of this.#objects.list('clusterqueues')) this.#queues.set(queue.metadata.name, queue);
   }
 
@@ -105,6 +110,7 @@ export class Safety {
     const [had, has] = [isTrue(before, 'QuotaReserved'), isTrue(after, 'QuotaReserved')];
     if (had && has) ensure(flavorsIn(before) === flavorsIn(after), `${name} changed flavor while it held quota.`);
     if (becomes('Evicted', change)) this.#checkMinRuntime(change);
+    if (becomes('Evicted', change)) checkEviction(this.#objects, change);
     this.#noteReturn(change);
     if (!has) return;
 
@@ -147,7 +153,7 @@ export class Safety {
         queue,
         flavor,
         [...this.#queues.values()],
-        [...usesOf(running), ...this.#unpreventable.usesBeyond(running)],
+        this.#beyondGrant([...usesOf(running), ...this.#unpreventable.usesBeyond(running)]),
       );
       ensure(
         available >= 0,
@@ -161,6 +167,11 @@ export class Safety {
       twins.filter((one) => keyOf(one) !== predecessorOf(workload) || !isTrue(one, 'Evicted')).length <= 1,
       `The job of ${name} is admitted twice.`,
     );
+  }
+
+  /** An admission may be stored long after its window has closed, so a window counts until the cluster has settled. */
+  #beyondGrant(uses: Use[]): Use[] {
+    return [...uses, ...grantedIn(this.#objects, uses, this.#restedAt, this.#now())];
   }
 
   #checkMinRuntime({ before, after }: Change<Workload>): void {

@@ -5,6 +5,7 @@ import { ensure } from '../invariants/violation.ts';
 import { Administrator } from './administrator.ts';
 import { SimulatedNodes } from './nodes.ts';
 import { Managers } from './managers.ts';
+import { cancelReservations, reserve } from './reservations.ts';
 import { Users } from './users.ts';
 import { World } from './world.ts';
 
@@ -55,10 +56,12 @@ export async function simulate(seed: number): Promise<Run> {
 
   try {
     for (const party of [administrator, machines, users, managers]) party.start(STORY_MS);
+    reserve(world, seed, administrator.queues);
     await timeline.runUntil(() => STORY_MS, checkManagers);
     await settleAfter('the faults stop, and Pods run on', () => (faults.isOn = kubelets.podsMayEnd = false));
     await settleAfter('holds are lifted, nodes are repaired, and Pods end', () => {
       administrator.liftHolds();
+      cancelReservations(world);
       machines.repairAll();
       kubelets.revive();
       kubelets.letPodsEnd();

@@ -17,6 +17,7 @@ import { multiKueueBenchmarks } from './multikueue.ts';
 import { observingBenchmarks } from './observing.ts';
 import { podBenchmarks } from './pods.ts';
 import { quotaBenchmarks } from './quota.ts';
+import { reservationBenchmarks } from './reservations.ts';
 import { stallBenchmarks } from './stalls.ts';
 import { topologyBenchmarks } from './topology.ts';
 import { userBenchmarks } from './users.ts';
@@ -41,6 +42,7 @@ const BENCHMARKS: readonly Benchmark[] = [
   ...quotaBenchmarks,
   ...userBenchmarks,
   ...fullClusterBenchmarks,
+  ...reservationBenchmarks,
   ...topologyBenchmarks,
   ...podBenchmarks,
   ...dependencyBenchmarks,

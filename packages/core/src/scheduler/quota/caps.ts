@@ -1,7 +1,7 @@
 // Two ways in which a policy changes quota for a while. Both last until the tree is rebuilt.
 import { larger } from '../../base/amounts.ts';
 import type { FlavorResource } from './flavor-resources.ts';
-import { QuotaCell, type QuotaNode } from './tree.ts';
+import { QuotaCell, type CapShare, type QuotaNode } from './tree.ts';
 import { actualUsage, plannedUsage, type Usage } from './usage.ts';
 
 /** Limits what some ClusterQueues hold together. Each counts with what it holds beyond its grant and its own amount. */
@@ -9,12 +9,12 @@ export function addCap(
   scope: QuotaNode,
   flavorResource: FlavorResource,
   most: bigint,
-  members: Iterable<readonly [queue: QuotaNode, uncounted: bigint]>,
+  members: Iterable<{ readonly queue: QuotaNode } & Omit<CapShare, 'cap'>>,
 ): void {
   const cap = Object.assign(new QuotaCell(scope, flavorResource), { total: most, isCap: true });
-  for (const [queue, uncounted] of members) {
+  for (const { queue, uncounted, cushions } of members) {
     const cell = queue.cell(flavorResource);
-    (cell.caps ??= []).push({ cap, uncounted });
+    (cell.caps ??= []).push({ cap, uncounted, cushions });
     cap.used += larger(0n, cell.used - cell.granted - uncounted);
     cap.planned += larger(0n, cell.planned - cell.granted - uncounted);
   }

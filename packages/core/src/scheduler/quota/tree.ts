@@ -28,14 +28,23 @@ export class QuotaCell {
   planned = 0n;
   /** The part of a ClusterQueue's nominal quota that a policy has added. See `caps.ts`. */
   granted = 0n;
-  /** The limits that a ClusterQueue shares with others, each with how much of its usage does not count there. */
-  caps: { readonly cap: QuotaCell; readonly uncounted: bigint }[] | undefined = undefined;
+  /** The limits that a ClusterQueue shares with others. */
+  caps: CapShare[] | undefined = undefined;
   isCap = false;
 
   constructor(node: QuotaNode, flavorResource: FlavorResource) {
     this.node = node;
     this.flavorResource = flavorResource;
   }
+}
+
+/** How one ClusterQueue stands under a cap. */
+export interface CapShare {
+  readonly cap: QuotaCell;
+  /** How much of its usage does not count there, besides its grant. */
+  readonly uncounted: bigint;
+  /** While the cap is overdrawn: amounts that go short before its grant does, as far as their queues do not use them. */
+  readonly cushions: readonly { readonly amount: bigint; readonly users: readonly QuotaCell[] }[];
 }
 
 export interface Tree {

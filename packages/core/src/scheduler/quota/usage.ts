@@ -1,7 +1,7 @@
 import { defined } from '@sluice/api';
 import { larger, smaller } from '../../base/amounts.ts';
 import type { Charge, FlavorResource } from './flavor-resources.ts';
-import type { QuotaCell, QuotaNode } from './tree.ts';
+import type { CapShare, QuotaCell, QuotaNode } from './tree.ts';
 
 /** A view of what is in use. */
 export interface Usage {
@@ -111,9 +111,18 @@ const spare = (usage: Usage, cell: QuotaCell): bigint => larger(0n, cell.guarant
 export function free(usage: Usage, cell: QuotaCell): bigint {
   let most = freeInTree(usage, cell);
   if (!cell.caps) return most;
-  for (const { cap, uncounted } of cell.caps)
-    most = smaller(most, larger(0n, cell.granted + uncounted - usage.used(cell)) + cap.total - usage.used(cap));
+  for (const share of cell.caps) most = smaller(most, freeUnder(usage, cell, share));
   return most;
+}
+
+function freeUnder(usage: Usage, cell: QuotaCell, { cap, uncounted, cushions }: CapShare): bigint {
+  let left = cap.total - usage.used(cap);
+  for (const { amount, users } of cushions) {
+    if (left >= 0n) break;
+    const unused = users.reduce((rest, user) => rest - usage.used(user), amount);
+    left = smaller(0n, left + larger(0n, unused));
+  }
+  return larger(0n, cell.granted + uncounted - usage.used(cell)) + left;
 }
 
 function freeInTree(usage: Usage, cell: QuotaCell): bigint {

@@ -214,6 +214,24 @@ describe('Evict', () => {
   });
 });
 
+test('what a drain still lacks is not taken from the amount that Evict has cleared', () => {
+  const cluster = clusterOf(inAll('a', 0), inAll('b', 0), inAll('c', 10)).run(job('old', 'c', 6));
+  const later = { resources: { cpu: 4 }, start: timestamp(START + HOUR), clusterQueues: ['a'] };
+  cluster.apply(window(later, 'drain'), window({ resources: { cpu: 4 }, clusterQueues: ['b'], policy: 'Evict' }));
+  at(cluster, START + HOUR);
+  expect(cluster.submit(job('a1', 'a', 1), job('b4', 'b', 4))).toEqual({ admitted: ['b4'], preempted: {} });
+});
+
+test('more time is granted only up to a window that the run would be in the way of', () => {
+  const cluster = clusterOf(inAll('b', 10), window({})).run(job('j', 'b', 8, 40));
+  const stored = cluster.get('j');
+  cluster.store({ ...stored, metadata: { ...stored.metadata, annotations: { 'sluice.dev/extended-by': '20h' } } });
+  const end = cluster.now + 40 * HOUR;
+  cluster.settle();
+  const { granted, obstacle } = cluster.scheduler.standingOf('default/j').extension;
+  expect([granted, obstacle.reason]).toEqual([(START - end) / 1000, 'Reservation']);
+});
+
 describe('nodes', () => {
   const topology = { apiVersion: 'kueue.x-k8s.io/v1beta2', kind: 'Topology', metadata: { name: 't' } };
   const racks = (levels, ...manifests) =>

@@ -1,22 +1,31 @@
 // Puts the windows that are open into the quota tree. Admission, borrowing and preemption then need no rule for them.
 import { larger, smaller } from '../../../base/amounts.ts';
+import { trueFirst } from '../../../base/compare.ts';
 import { addCap, setGrant } from '../../quota/caps.ts';
-import type { FlavorResource } from '../../quota/flavor-resources.ts';
-import type { QuotaCell, QuotaNode } from '../../quota/tree.ts';
-import { grantsOf, type HeldBy, type Limit, type Pools } from './limits.ts';
+import { amountIn, type FlavorResource } from '../../quota/flavor-resources.ts';
+import type { CapShare, QuotaCell, QuotaNode } from '../../quota/tree.ts';
+import type { Demand } from './in-the-way.ts';
+import { grantsOf, takes, type HeldBy, type Pools } from './limits.ts';
 import { isUnder, type SubtreeQuotas } from './set-aside.ts';
 
 /** The tree must have just been rebuilt. */
-export function impose(
-  queues: readonly QuotaNode[],
-  limits: readonly Limit[],
-  pools: Pools,
-  quotas: SubtreeQuotas,
-): void {
+export function impose(queues: readonly QuotaNode[], { windows, limits, pools }: Demand, quotas: SubtreeQuotas): void {
+  // Evict has made room for its own amount, so what is still in the way is missing from the youngest drain first.
+  const inOrder = windows
+    .map(({ setAside }) => setAside)
+    .sort((a, b) => trueFirst(a.calendar.evicts, b.calendar.evicts));
   for (const { scope, flavorResource, most, exempt, unlent } of limits) {
-    const counts = (queue: QuotaNode): boolean =>
-      queue.cells.has(flavorResource) && isUnder(queue, scope) && !exempt.has(queue);
-    const members = queues.filter(counts).map((queue) => [queue, unlent.get(queue) ?? 0n] as const);
+    const takers = inOrder.filter((each) => takes(each, flavorResource) && isUnder(each.target, scope));
+    const cushionsOf = (queue: QuotaNode): CapShare['cushions'] => {
+      const own = takers.findLastIndex(({ named }) => named.has(queue));
+      return (own < 0 ? [] : takers.slice(own + 1)).map(({ charges, named }) => ({
+        amount: amountIn(charges, flavorResource),
+        users: Array.from(named, (user) => user.cell(flavorResource)),
+      }));
+    };
+    const members = queues
+      .filter((queue) => queue.cells.has(flavorResource) && isUnder(queue, scope) && !exempt.has(queue))
+      .map((queue) => ({ queue, uncounted: unlent.get(queue) ?? 0n, cushions: cushionsOf(queue) }));
     addCap(scope, flavorResource, most, members);
   }
   for (const flavorResource of pools.keys()) {

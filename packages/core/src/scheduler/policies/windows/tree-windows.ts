@@ -61,7 +61,7 @@ export class TreeWindows {
     this.#ofNodes = byReservation.flatMap((windows) =>
       windows.filter(({ unmet, setAside }) => !unmet && setAside.nodes.size > 0).slice(0, 2),
     );
-    impose(leaves, this.limits, this.pools, this.quotas);
+    impose(leaves, { windows: present.windows, limits: this.limits, pools: this.pools }, this.quotas);
   }
 
   get outlook(): Outlook {
