@@ -60,7 +60,7 @@ interface Attempt {
   flavor: string;
   workload: Workload;
   late: Use[];
-  open: Reservation | undefined;
+  open?: Reservation;
 }
 
 const isStrict = (objects: Objects, queue: ClusterQueue) =>

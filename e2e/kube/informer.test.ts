@@ -139,6 +139,17 @@ test('for a user who may not read CRDs, discovery says that a kind is missing', 
   expect(await syncs({ t, onTestFinished }, { type })).toBe(true);
 });
 
+test('a kind that the role does not cover is empty only if it is not installed', async ({
+  t,
+  expect,
+  onTestFinished,
+}) => {
+  const { type } = await install({ t, expect });
+  t.proxy.inject(/\/toys(\?|$)/, faults.status(403), Infinity);
+  expect(await syncs({ t, onTestFinished }, { type })).toBe(false);
+  expect(await syncs({ t, onTestFinished }, { type: { ...type, apiVersion: 'nowhere.example.com/v1' } })).toBe(true);
+});
+
 test('a deletion of the CRD that the watch missed empties the kind', async ({ t, expect, onTestFinished }) => {
   const { type, definition } = await install({ t, expect });
   const { informer, told } = await follow({ t, onTestFinished }, { type });

@@ -1,7 +1,7 @@
 // The core alone, admitting beside Reservations.
 import assert from 'node:assert/strict';
 import { Reservation, type Workload } from '@sluice/api';
-import { milliseconds, timeOf, type Benchmark } from './measure.ts';
+import { liveHeap, milliseconds, timeOf, type Benchmark } from './measure.ts';
 import { addQueue, admitted, newScheduler, NOW, runToRest, workload } from './objects.ts';
 
 const [QUEUES, WORKLOADS, ROUNDS] = [2000, 50_000, 3];
@@ -44,6 +44,8 @@ function timeWith(reservations: number, cohorts: number): { layOut: number; admi
   const layOut = timeOf(() => scheduler.takeChanges());
   for (let index = 0; index < WORKLOADS; index++) scheduler.upsert(workloadAt(index), NOW);
   let count = 0;
+  // What an earlier run has left is not this one's to collect.
+  liveHeap();
   const admit = timeOf(() =>
     runToRest(scheduler, (decision) => {
       assert(decision.kind === 'reserve');

@@ -163,8 +163,8 @@ function play(seed, seen) {
     const spared = [...startedAt.keys()].filter((job) => !evictions.some((each) => each.job === job));
     for (const { job, message } of evictions) checkEviction(job, message, spared);
     for (const { kind, job } of decisions) {
-      if (kind === 'reserve' && !preempts)
-        expect(isAllowed(job, [...startedAt.keys()]), `${job.key} started`).toBe(true);
+      const isJudged = kind === 'reserve' && !preempts;
+      expect(!isJudged || isAllowed(job, [...startedAt.keys()]), `${job.key} started`).toBe(true);
       if (kind === 'reserve') startedAt.set(job, now);
       else startedAt.delete(job);
     }

@@ -40,6 +40,8 @@ interface InTree {
   readonly evictor: Evictor;
   /** How often a Workload has begun to stop, which frees its part of later windows before it frees any quota. */
   stops: number;
+  /** How far the tree had been eased when a class was last held. Unset until one is. */
+  heldAt?: WeakMap<EquivalenceClass, number>;
 }
 
 class Windows implements PolicyHooks {
@@ -51,8 +53,6 @@ class Windows implements PolicyHooks {
   readonly #byNode = new WeakMap<QuotaNode, InTree>();
   readonly #byCalendar = new WeakMap<Calendar, TreeWindows>();
   readonly #trees = new Set<InTree>();
-  /** How far the tree had been eased when a class was last held. */
-  readonly #heldAt = new WeakMap<EquivalenceClass, number>();
   #byTarget: Map<string, Calendar[]> | undefined;
   #now = 0;
   #nextEdge = Infinity;
@@ -198,18 +198,23 @@ class Windows implements PolicyHooks {
   };
 
   onRejected({ workload: { eqClass }, queue }: AdmissionAttempt, verdict: Verdict): undefined {
-    if (eqClass && waitsForEdge(verdict)) this.#heldAt.set(eqClass, this.#easing(queue));
+    const tree = eqClass && waitsForEdge(verdict) ? this.#of(queue) : undefined;
+    if (eqClass && tree) (tree.heldAt ??= new WeakMap()).set(eqClass, easingOf(queue, tree));
   }
 
   /** Only the end of another Workload can let in a class that was held. Those of other trees free nodes unnoticed. */
-  startCycle(): CycleHooks | undefined {
-    return this.#trees.size > 0 ? this.#cycleHooks : undefined;
+  startCycle(queues: readonly ClusterQueueState[]): CycleHooks | undefined {
+    // With `blockAdmission` a cycle has the queues of all trees.
+    const [first] = queues;
+    const hasHeld = this.#host.options.blockAdmission ? this.#trees.size > 0 : first && this.#of(first)?.heldAt;
+    return hasHeld ? this.#cycleHooks : undefined;
   }
 
   readonly #cycleHooks: CycleHooks = {
     keepsInadmissible: (queue) => {
-      if (!this.#of(queue) || queue.topologies.size > 0) return undefined;
-      return (eqClass) => waitsForEdge(eqClass.verdict) && this.#heldAt.get(eqClass) === this.#easing(queue);
+      const tree = this.#of(queue);
+      if (!tree || queue.topologies.size > 0) return undefined;
+      return (eqClass) => waitsForEdge(eqClass.verdict) && tree.heldAt?.get(eqClass) === easingOf(queue, tree);
     },
   };
 
@@ -261,10 +266,6 @@ class Windows implements PolicyHooks {
     return this.#trees.size > 0 ? this.#byNode.get(node) : undefined;
   }
 
-  #easing(queue: ClusterQueueState): number {
-    return queue.tree.releases.quota + (this.#of(queue)?.stops ?? 0);
-  }
-
   /** The oldest first. One that has no window left is of no concern to the tree. */
   #targetsIn({ nodes }: Tree): Map<Calendar, QuotaNode> {
     const byTarget = (this.#byTarget ??= Map.groupBy(this.#calendars.values(), ({ object }) =>
@@ -277,6 +278,8 @@ class Windows implements PolicyHooks {
     return new Map(current.sort(([a], [b]) => a.createdAt - b.createdAt || ascending(a.name, b.name)));
   }
 }
+
+const easingOf = ({ tree }: ClusterQueueState, { stops }: InTree): number => tree.releases.quota + stops;
 
 const waitsForEdge = (verdict: Verdict | undefined): boolean =>
   verdict?.kind === 'heldForWindow' || verdict?.kind === 'awaitingWindow';
