@@ -74,7 +74,7 @@ export { podCharges } from './base/requests/charges.ts';
 export { essentialPodSets } from './base/requests/pod-sets.ts';
 export { type ActiveState, setActiveCondition } from './controllers/workloads/check-results.ts';
 export { releaseQuota } from './controllers/workloads/eviction.ts';
-export { type PreemptionEvent, preemptorOf } from './controllers/workloads/preemptor.ts';
+export { type PreemptionEvent, preemptorIn, preemptorOf, withoutPreemptor } from './controllers/workloads/preemptor.ts';
 export { reconcileWorkload } from './controllers/workloads/reconcile.ts';
 
 export { describeFailure, describeOutOfUse, type PlacementFailure } from './scheduler/topology/placement/failure.ts';

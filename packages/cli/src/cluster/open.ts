@@ -17,6 +17,7 @@ export interface Cluster extends AsyncDisposable {
   /** From `--namespace`, or else from the context. */
   readonly namespace: string;
   readonly server: string;
+  readonly userEntries: Connection['userEntries'];
 }
 
 /** For `await using`. Whatever goes wrong on the way to the server is thrown with a message for the user. */
@@ -38,6 +39,7 @@ export async function openCluster(flags: ConnectionFlags & { qps?: number; burst
     client: new Client(explaining(connection, timeoutMs)),
     namespace: flags.namespace || connection.namespace,
     server: connection.server,
+    userEntries: connection.userEntries,
     [Symbol.asyncDispose]: () => connection.close(),
   };
 }

@@ -13,7 +13,7 @@ import type { UserFlags } from '../arguments/connection.ts';
 import { getTarget } from '../cluster/discovery.ts';
 import { positionsFrom } from '../cluster/positions.ts';
 import { belongsTo, localQueueKeyOf, phaseOf, type Stored } from '../cluster/stored.ts';
-import { chosenUser, connectionOf } from '../cluster/users.ts';
+import { chosenUser, connectionOf, warnOfUserEntry } from '../cluster/users.ts';
 import { formatAge, formatSpan } from '../terminal/age.ts';
 import type { Cell } from '../terminal/table.ts';
 import { printList, type ListFlags } from './listing.ts';
@@ -42,6 +42,7 @@ const TYPE_WIDTH = 20;
 
 export function listWorkloads(flags: WorkloadListFlags): Promise<void> {
   return printList<Stored<Workload>>(kinds.Workload, connectionOf(flags), async (cluster, { namespace }) => {
+    warnOfUserEntry(cluster, flags);
     const user = await chosenUser(cluster.client, flags);
     const job = flags.for === undefined ? undefined : await getTarget(cluster, flags.for);
     // Only --clusterqueue needs LocalQueues, so someone who may not read them still gets a list.

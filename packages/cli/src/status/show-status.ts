@@ -5,7 +5,7 @@ import type { UserFlags } from '../arguments/connection.ts';
 import { interruption } from '../cluster/interruption.ts';
 import { openCluster } from '../cluster/open.ts';
 import { ask } from '../cluster/query.ts';
-import { chosenUser, connectionOf } from '../cluster/users.ts';
+import { chosenUser, connectionOf, warnOfUserEntry } from '../cluster/users.ts';
 import { printJson, paint, sanitize } from '../terminal/text.ts';
 import { drawStatus } from './draw.ts';
 import { openScreen } from './screen.ts';
@@ -19,6 +19,7 @@ export interface StatusFlags extends UserFlags {
 export async function showStatus(name: string | undefined, flags: StatusFlags): Promise<void> {
   await using cluster = await openCluster(connectionOf(flags));
   const { client, namespace } = cluster;
+  warnOfUserEntry(cluster, flags);
   const spec = { name, waiting: flags.waiting, user: await chosenUser(client, flags) };
   const question = { resource: 'queuestatuses', namespace, spec } as const;
   const signal = flags.watch ? interruption() : undefined;

@@ -28,6 +28,8 @@ export interface Connection extends Transport {
   readonly server: string;
   readonly context: string;
   readonly namespace: string;
+  /** The names of all users of the kubeconfig. */
+  readonly userEntries: readonly string[];
   /** Ends all requests and watches. */
   close(): Promise<void>;
 }
@@ -36,7 +38,7 @@ export interface Connection extends Transport {
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
   const { qps = 0, burst = qps, userAgent = 'sluice', overrides, repeatsWrites, pluginTimeoutMs = 30_000 } = options;
   const target = await loadTarget(options.content ?? options.kubeconfig, options.context, overrides);
-  const { cluster, proxy, context, namespace, source } = target;
+  const { cluster, proxy, context, namespace, source, userEntries } = target;
   const credentials = new Credentials(target, pluginTimeoutMs);
   const { tls } = await credentials.get().catch((error: unknown) => {
     throw new KubeconfigError(`${source}: ${messageOf(error)}`);
@@ -52,5 +54,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   const server = new URL(cluster.server);
   const rateLimit = qps > 0 ? new RateLimit(qps, burst) : undefined;
   const transport = new HttpTransport({ server, proxy, usesGzip, userAgent, credentials, rateLimit, repeatsWrites });
-  return Object.assign(transport, { server: server.origin + server.pathname.replace(/\/$/, ''), context, namespace });
+  return Object.assign(transport, {
+    server: server.origin + server.pathname.replace(/\/$/, ''),
+    context,
+    namespace,
+    userEntries,
+  });
 }

@@ -7,6 +7,7 @@ import { proxyFor } from './proxy.ts';
 
 /** The cluster and the user that a connection is for. */
 export interface Target {
+  userEntries: readonly string[];
   cluster: Cluster;
   user: User;
   proxy: URL | undefined;
@@ -42,13 +43,21 @@ export async function loadTarget(
 ): Promise<Target> {
   const { config, source } = await loadKubeconfig(kubeconfig, Boolean(overrides.server));
   try {
-    return { ...select(config, context || config.currentContext, overrides), source };
+    return {
+      ...select(config, context || config.currentContext, overrides),
+      source,
+      userEntries: config.users.map(({ name }) => String(name)),
+    };
   } catch (error) {
     throw new KubeconfigError(`${source}: ${messageOf(error)}.`);
   }
 }
 
-function select(config: Kubeconfig, name: string | undefined, overrides: Overrides): Omit<Target, 'source'> {
+function select(
+  config: Kubeconfig,
+  name: string | undefined,
+  overrides: Overrides,
+): Omit<Target, 'source' | 'userEntries'> {
   if (!name && !overrides.server && !overrides.cluster) throw new Error('current-context is not set');
   const entry = name ? config.contexts.find((one) => one.name === name) : undefined;
   if (name && !entry) throw new Error(`there is no context named "${name}"`);

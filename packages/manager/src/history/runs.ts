@@ -1,14 +1,20 @@
 // What a stored Workload says of its run. Times are in seconds since the epoch.
 import { Keys, defined, findCondition, holdsQuota, isTrue, keyOf, recordedLimitOf, shorten, userOf } from '@sluice/api';
 import { extensionOf, isHandedOver, variantOf, type Condition, type Workload } from '@sluice/api';
-import { ascending, controllerOf, releasedAt, storedChargesOf } from '@sluice/core/internal';
+import {
+  ascending,
+  controllerOf,
+  preemptorIn,
+  releasedAt,
+  storedChargesOf,
+  withoutPreemptor,
+} from '@sluice/core/internal';
 import { keyOfRun, lastChangeOf, type Charge, type RunRecord, type RunState } from '@sluice/history';
 
 /** A Workload by its key. */
 export type FindWorkload = (key: string) => Workload | undefined;
 
 const LONGEST_MESSAGE = 500;
-const PREEMPTOR = /Workload ([^\s/]+)\/(\S+) of ClusterQueue (\S+)/;
 const AFTER_FINISH = new Map<string, RunState>([
   ['Succeeded', 'Succeeded'],
   ['Failed', 'Failed'],
@@ -112,19 +118,19 @@ export function endingOf(workload: Workload, find: FindWorkload): Ending | undef
 const described = (state: RunState, { reason, message }: Condition): Ending => ({
   state,
   reason,
-  message: shorten(message.replace(PREEMPTOR, 'another job'), LONGEST_MESSAGE),
+  message: shorten(withoutPreemptor(message), LONGEST_MESSAGE),
 });
 
 function evictionOf(condition: Condition, find: FindWorkload): Ending {
   const { reason, message } = condition;
   if (reason.endsWith('MaximumExecutionTimeExceeded')) return described('TimedOut', condition);
   if (reason !== 'Preempted') return described(reason.startsWith('Deactivated') ? 'Deactivated' : 'Evicted', condition);
-  const [, namespace, workload = '', clusterQueue] = PREEMPTOR.exec(message) ?? [];
-  if (!namespace) return { state: 'Evicted', reason };
-  const named = find(`${namespace}/${workload}`);
+  const stated = preemptorIn(message);
+  if (!stated) return { state: 'Evicted', reason };
+  const named = find(`${stated.namespace}/${stated.workload}`);
   const preemptor = named && parentOf(named, find);
   const known = preemptor && { job: jobOf(preemptor).job, user: userOf(preemptor) };
-  return { state: 'Preempted', reason, preemptedBy: { namespace, workload, clusterQueue, ...known } };
+  return { state: 'Preempted', reason, preemptedBy: { ...stated, ...known } };
 }
 
 /** When and why a run ended, as far as a later version of its Workload still shows that. */

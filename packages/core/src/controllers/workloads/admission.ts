@@ -2,6 +2,7 @@ import { PODS_REMAINING } from '@sluice/api';
 import { describeVerdict } from '../../scheduler/cycle/verdicts.ts';
 import type { Draft, Rule } from './draft.ts';
 import { evict, unadmit } from './eviction.ts';
+import { formatPreemptor } from './preemptor.ts';
 
 function secondsWaited(draft: Draft): number {
   const { creationTimestamp = '' } = draft.workload.metadata;
@@ -29,7 +30,7 @@ export const evictForPreemption: Rule = (draft, { standing: { preemption } }) =>
   if (!preemption || !draft.is('QuotaReserved') || draft.is('Evicted')) return;
   const { key, uid, clusterQueue } = preemption.preemptor;
   const under = preemption.config ? `, under PreemptionConfig ${preemption.config}` : '';
-  const message = `Preempted (${preemption.reason}) for Workload ${key} of ClusterQueue ${clusterQueue}${under}`;
+  const message = `Preempted (${preemption.reason}) for ${formatPreemptor(key, clusterQueue)}${under}`;
   draft.set('Preempted', true, preemption.reason, message);
   evict(draft, { reason: 'Preempted', cause: preemption.config, message });
 

@@ -1,5 +1,18 @@
 import { findCondition, type Workload } from '@sluice/api';
 
+/** The stored Workload names its preemptor only in these words, within the messages of its conditions. */
+export const formatPreemptor = (key: string, clusterQueue: string): string =>
+  `Workload ${key} of ClusterQueue ${clusterQueue}`;
+
+const PREEMPTOR = new RegExp(formatPreemptor(String.raw`([^\s/]+)/(\S+)`, String.raw`(\S+)`));
+
+export function preemptorIn(message: string): Record<'namespace' | 'workload' | 'clusterQueue', string> | undefined {
+  const [, namespace, workload = '', clusterQueue = ''] = PREEMPTOR.exec(message) ?? [];
+  return namespace ? { namespace, workload, clusterQueue } : undefined;
+}
+
+export const withoutPreemptor = (message: string): string => message.replace(PREEMPTOR, 'another job');
+
 /** The fields of a stored Event that say who preempted a Workload. */
 export interface PreemptionEvent {
   readonly reason?: string;
