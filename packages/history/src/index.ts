@@ -10,5 +10,5 @@ export {
   type RunState,
   sameCharges,
 } from './record.ts';
-export { describeTarget } from './target.ts';
+export { describeTarget, isPostgres } from './target.ts';
 export { HistoryThread } from './thread.ts';

@@ -1,5 +1,5 @@
 import { InputError, timestamp } from '@sluice/api';
-import { describeTarget, HistoryThread } from '@sluice/history';
+import { describeTarget, HistoryThread, isPostgres } from '@sluice/history';
 import { HttpError, messageOf } from '@sluice/kube';
 import { own } from '../metrics/catalog.ts';
 import type { Recorder as SetMetric } from '../metrics/registry.ts';
@@ -22,6 +22,8 @@ export interface HistoryStatus extends Partial<RecorderStatus> {
 const MOST_QUESTIONS = 16;
 const ANSWER_WITHIN_MS = 30_000;
 const IDLE_MS = 600_000;
+/** A leader writes every few seconds. */
+const UNWRITTEN_MS = 120_000;
 
 /** One replica's part in the history. Writes and questions have a thread each, so that neither waits for the other. */
 export class History implements Disposable {
@@ -29,11 +31,13 @@ export class History implements Disposable {
   readonly #writer: HistoryThread;
   readonly #reader: HistoryThread;
   readonly #recorder: Recorder;
+  readonly #isFile: boolean;
   #cancelIdle: (() => void) | undefined;
 
   constructor(runtime: Runtime, { target, retentionMs }: HistoryOptions) {
     runtime.log.info('Keeping a history.', { database: describeTarget(target) });
     this.#runtime = runtime;
+    this.#isFile = !isPostgres(target);
     this.#writer = new HistoryThread(target);
     this.#reader = new HistoryThread(target);
     this.#recorder = new Recorder(runtime, this.#writer, { retentionMs });
@@ -51,6 +55,9 @@ export class History implements Disposable {
     this.#cancelIdle?.();
     if (!this.#runtime.signal.aborted) this.#cancelIdle = clock.after(IDLE_MS, () => reader.stop());
     try {
+      const mayBeStale = this.#isFile && !this.#recorder.status;
+      if (mayBeStale && clock.now() - (await reader.call('recordedUntil')) * 1000 > UNWRITTEN_MS)
+        throw new Error('this replica does not lead, and no leader writes its file. Several replicas need PostgreSQL');
       return await ask(reader);
     } catch (error) {
       if (error instanceof InputError) throw new HttpError(400, error.message);
