@@ -3,7 +3,7 @@
 /** @module-tag simulated-nodes */
 import { readFileSync } from 'node:fs';
 
-import { parseAllDocuments } from 'yaml';
+import { parseDocuments } from '@sluice/api';
 
 import { launchBrowser, openTab } from '../harness/browser.ts';
 import { repository, run, sluice } from '../harness/cli.ts';
@@ -15,7 +15,7 @@ const test = suite();
 const inOrder = { concurrent: false };
 const [GPU, RACK] = ['nvidia.com/gpu', 'example.com/rack'];
 const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(`${repository}docs/reservations.md`, 'utf8'));
-const [deadline, firmware] = parseAllDocuments(example).map((document) => document.toJS());
+const [deadline, firmware] = parseDocuments(example, 'reservations.md');
 
 const inSeconds = (seconds) => `${new Date(Date.now() + seconds * 1000).toISOString().slice(0, 19)}Z`;
 const edited = (reservation, spec) => ({ ...reservation, spec: { ...reservation.spec, ...spec } });

@@ -229,11 +229,11 @@ class Windows implements PolicyHooks {
   }
 
   onPlannedUsage(queue: ClusterQueueState): void {
-    const pools = this.#of(queue)?.windows.pools;
-    if (!pools) return;
+    const windows = this.#of(queue)?.windows;
+    if (!windows?.hasSharedPool) return;
+    const { pools } = windows;
     for (const [flavorResource, all] of pools) {
-      // A pool of one queue is all its own, however much of it is used.
-      const isShared = all.some(({ queues }) => queues.size > 1) && all.some(({ queues }) => queues.has(queue.node));
+      const isShared = all.some(({ queues }) => queues.has(queue.node));
       for (const { name } of isShared ? regrant(pools, flavorResource) : []) {
         const other = this.#host.queues.get(name);
         if (other) this.#host.refresh(other);

@@ -10,6 +10,7 @@ import { excessOver, nominalOf, takes, type HeldBy, type Limit, type Pools } fro
 import type { Window } from './openings.ts';
 import { binds, type Run } from './runs.ts';
 import { isUnder } from './set-aside.ts';
+import { Track } from './track.ts';
 
 /** An opening that lies ahead. */
 export interface Ahead {
@@ -18,13 +19,6 @@ export interface Ahead {
   readonly windows: readonly Window[];
   readonly limits: readonly Limit[];
   readonly pools: Pools;
-}
-
-/** One resource under one ClusterQueue or Cohort, by opening. Doubles hold these sums exactly up to 8 PiB. */
-interface Track {
-  readonly held: Float64Array;
-  /** The lowest limit. While `held` is within it, there is no need to work out who is exempt. */
-  readonly most: Float64Array;
 }
 
 /** Quota that counts, or no longer counts, although the tracks say otherwise. */
@@ -43,18 +37,13 @@ export class Outlook {
 
   constructor(ahead: readonly Ahead[], queues: readonly ClusterQueueState[]) {
     this.#ahead = ahead;
-    const newTrack = (): Track => ({
-      held: new Float64Array(ahead.length),
-      most: new Float64Array(ahead.length).fill(Infinity),
-    });
     const track = (node: QuotaNode, flavorResource: FlavorResource): Track => {
       const ofNode = getOrCreate(this.#tracks, node, () => new Map());
-      return getOrCreate(ofNode, flavorResource, newTrack);
+      return getOrCreate(ofNode, flavorResource, () => new Track(ahead.length));
     };
     for (const [index, { limits, pools }] of ahead.entries()) {
       for (const { scope, flavorResource, most, unlent } of limits) {
-        const lowest = track(scope, flavorResource).most;
-        lowest[index] = Math.min(lowest[index]!, Number(most));
+        track(scope, flavorResource).limit(index, Number(most));
         for (const queue of unlent.keys()) track(queue, flavorResource);
       }
       for (const [flavorResource, all] of pools)
@@ -68,10 +57,7 @@ export class Outlook {
     if (outlasted === 0) return;
     const above = this.#tracksAbove(workload.quota.queue.node);
     for (const { flavorResource, amount } of workload.quota.charges) {
-      for (const { held } of above.get(flavorResource) ?? []) {
-        const change = sign * Number(amount);
-        for (let index = 0; index < outlasted; index++) held[index]! += change;
-      }
+      for (const track of above.get(flavorResource) ?? []) track.add(outlasted - 1, sign * Number(amount));
     }
   }
 
@@ -93,7 +79,9 @@ export class Outlook {
       let added = Number(charge.amount);
       for (const { assignment } of queue.tree.claims)
         added += Number(amountIn(assignment.request, charge.flavorResource));
-      for (const { held, most } of tracks) {
+      for (const track of tracks) {
+        if (track.hasRoomFor(added)) continue;
+        const { held, most } = track;
         for (let index = 0; index < first; index++) {
           if (held[index]! + added <= most[index]!) continue;
           const window = this.#barAt(index, run, charge, () => (corrections ??= correctionsFor(run, queue, leaving)));

@@ -23,6 +23,8 @@ export class TreeWindows {
   readonly present: Opening;
   readonly limits: readonly Limit[];
   readonly pools: Pools;
+  /** Whether some pool has several queues. That of one queue is all its own, however much of it is used. */
+  readonly hasSharedPool: boolean;
   readonly ahead: readonly Ahead[];
   /** Made when the first Workload is tried, and kept up to date from then on. */
   knownOutlook: Outlook | undefined;
@@ -51,6 +53,7 @@ export class TreeWindows {
     this.present = present;
     this.limits = this.limitsAt(present);
     this.pools = poolsOf(present.windows);
+    this.hasSharedPool = present.windows.some(({ setAside }) => setAside.named.size > 1);
     this.ahead = later.map((opening) => ({
       time: opening.time,
       windows: opening.windows,
