@@ -13,7 +13,8 @@ test('a follower answers from a file only while a leader writes it', async () =>
   using history = new History(runtime, { target });
   const ask = () => history.read((reader) => reader.call('namespaces'));
   await expect(ask()).rejects.toMatchObject({ status: 503, message: expect.stringContaining('need PostgreSQL') });
-  await using leader = await HistoryStore.open(target);
+  const leader = await HistoryStore.open(target);
   await leader.save([], Math.floor(Date.now() / 1000));
+  await leader[Symbol.asyncDispose]();
   expect(await ask()).toEqual([]);
 });
