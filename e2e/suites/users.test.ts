@@ -108,7 +108,7 @@ test('a limit holds one user, and the commands show it', async ({ t, expect }) =
   const listed = async (flags) =>
     rowsOf(await output(t, `list workload ${flags}`)).map((row) => [row['JOB NAME'], row.USER]);
   expect(await listed('--user bob')).toEqual([['other', 'bob']]);
-  const entry = (await t.kubectl('config', 'view', '-o', 'jsonpath={.users[0].name}')).trim();
+  const entry = (await t.kubectl(['config', 'view', '-o', 'jsonpath={.users[0].name}'])).trim();
   expect((await attempt(t, `list workload --user ${entry}`)).stderr).toContain('write --kubeconfig-user');
   expect(await listed('--mine --as ann')).toEqual([
     ['first', 'ann'],
