@@ -95,7 +95,7 @@ export class Administrator {
       backfill: dice.chance(0.5),
       ...(dice.chance(0.5) && { runtime: { default: mayBeShort ? dice.pick(['25s', '24h']) : '24h' } }),
       ...(dice.chance(0.5) && { minRuntime: { withinQueue: '20s', reclaim: '10s' } }),
-      ...(dice.chance(0.4) && { budget: { period: 'Month', hours: { cpu: dice.pick(['0.02', '0.5', '1000']) } } }),
+      ...(dice.chance(0.4) && { budget: { period: 'Month', hours: { cpu: dice.pick(['0.003', '0.02', '1000']) } } }),
       // A queue's status follows its past borrowing, which must decay within the hour that a run may take.
       ...(story.configuration.fairSharing && dice.chance(0.5) && { history: { halfLife: '4m' } }),
     };

@@ -26,6 +26,8 @@ const milestones = {
       'DeactivatedDueToMaximumExecutionTimeExceeded',
       'BudgetSpent',
       'WaitingForBudget',
+      'Reservation',
+      'WaitingForReservation',
       'LeftOver',
       'OwnerNotFound',
       'WaitingForDependency',
