@@ -163,9 +163,12 @@ test("a gateway's 404 for one job makes no orphan of its Workload", alone, async
   const owner = await t.create(job('unseen', undefined, { cpu: 1 }));
   const { apiVersion, kind, metadata } = owner;
   const owned = workload('owned', 'main', [podSet('main', 1, { cpu: 1 })]);
-  owned.metadata.ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
-  await t.create(owned);
-  await t.eventually(() => expect(leader.proxy.sent(asked).length).toBeGreaterThanOrEqual(2));
+  const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+  // Its user is that of its owner, so it cannot be created while that cannot be read.
+  await expect(t.create({ ...owned, metadata: { ...owned.metadata, ownerReferences } })).rejects.toThrow(/webhook/);
+  const before = leader.proxy.sent(asked).length;
+  await t.patch(await t.create(owned), { metadata: { ownerReferences } });
+  await t.eventually(() => expect(leader.proxy.sent(asked).length).toBeGreaterThanOrEqual(before + 2));
   expect(holds(await t.get(owned), 'Finished')).toBe(false);
   await t.delete(owner);
   mend();
