@@ -134,6 +134,15 @@ test('deleting the waiting slice stops nothing, and it is made again', () => {
   expect([settled(stage), stored().spec.suspend]).toEqual([['admitted 2', 'waiting 3'], false]);
 });
 
+test('a finished slice keeps its finalizer while Pods hold its quota, although another slice waits', () => {
+  const { stage, first, scale } = scene();
+  scale(3);
+  stage.mark(first, 'PodsRemaining', 'True', 'Stopping');
+  stage.mark(first, 'Finished', 'True', 'OwnerNotFound');
+  stage.settle();
+  expect(stage.latest(first).metadata.finalizers).toEqual([Keys.resourceInUse]);
+});
+
 test('readiness is measured against the admitted slice', () => {
   const { stage, scale, set } = scene();
   scale(4);

@@ -1,4 +1,13 @@
-import { EXTENSION_ANNOTATION, defined, extensionOf, isTrue, keyOf, recordedLimitOf, type Workload } from '@sluice/api';
+import {
+  EXTENSION_ANNOTATION,
+  defined,
+  extensionOf,
+  holdsQuota,
+  isTrue,
+  keyOf,
+  recordedLimitOf,
+  type Workload,
+} from '@sluice/api';
 import {
   NO_EFFECTS,
   create,
@@ -150,6 +159,8 @@ function handOver(unit: Unit, leaving: Workload, successor: Workload, context: P
 }
 
 function finishObsolete(slice: Workload, slices: readonly Workload[], chain: Chain, now: number): readonly Effect[] {
+  // It holds quota for its remaining Pods, and would go with its finalizer.
+  if (isTrue(slice, 'Finished') && holdsQuota(slice)) return [];
   if (isTrue(slice, 'Finished') || slice.metadata.deletionTimestamp) return dropFinalizer(slice);
   const successor = slices.find((other) => replaces(other, slice));
   const message = `Its job goes on under ${chain.current?.metadata.name}`;
