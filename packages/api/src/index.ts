@@ -101,6 +101,7 @@ export {
   EXTENDED,
   type Extension,
   EXTENSION_ANNOTATION,
+  extendedLimitOf,
   extensionOf,
   formatExtension,
 } from './sluice/extension.ts';

@@ -139,3 +139,15 @@ function workloadOf(name, { queue: index, priority, sets, isFlexible }) {
   });
   return workload(name, `q${index}`, podSets, { priority });
 }
+
+/** Stores decisions until there are no more, and returns them. `prepare` gets the scheduler before each cycle. */
+export function decideAll(cluster, prepare) {
+  const all = [];
+  for (let decisions = [undefined]; decisions.length > 0;) {
+    prepare(cluster.scheduler);
+    decisions = cluster.decide().toSorted((a, b) => a.workload.localeCompare(b.workload));
+    for (const decision of decisions) cluster.commit(decision);
+    all.push(...decisions);
+  }
+  return all;
+}

@@ -3,6 +3,7 @@ import type { FieldErrors } from '../input/checks.ts';
 import { entryPath } from '../input/field-error.ts';
 import { findCondition } from '../kubernetes/conditions.ts';
 import type { KubeObject } from '../kubernetes/metadata.ts';
+import { recordedLimitOf } from '../kueue/time-limit.ts';
 import type { Workload } from '../kueue/workload.ts';
 import { DURATION_EXPECTED, durationOf } from '../values/duration.ts';
 
@@ -39,6 +40,12 @@ export function extensionOf(workload: Pick<Workload, 'status'>): Extension | und
   const [, granted = 0, asked = 0, message] = /^Extended by (\d+)s of (\d+)s(?:: (.+))?$/.exec(record.message) ?? [];
   const obstacle = message === undefined ? undefined : { reason: record.reason, message };
   return { asked: Number(asked), granted: Number(granted), obstacle };
+}
+
+/** In seconds, with its extension: its own time limit, or the one recorded for its run, or else `fallback`. */
+export function extendedLimitOf(workload: Workload, fallback = Infinity): number {
+  const plain = workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? fallback;
+  return plain + (extensionOf(workload)?.granted ?? 0);
 }
 
 export function* checkExtension(workload: Annotated, old: Annotated | undefined): FieldErrors {

@@ -2,7 +2,7 @@ import { isTrue, keyOf, toAmount } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Cluster } from '../../test/cluster.ts';
-import { allOf, clusterOf, configOf, histories, play } from '../../test/histories.ts';
+import { allOf, clusterOf, configOf, decideAll, histories, play } from '../../test/histories.ts';
 import { freeIn, holdsQuota, stillNeeded } from '../../test/quota-model.ts';
 
 const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 100) };
@@ -66,12 +66,7 @@ test('waking everything before each cycle changes no decision', async () => {
     const outcomesOf = (prepare) => {
       const outcomes = [];
       throughout(history, (cluster) => {
-        for (let decisions = [undefined]; decisions.length > 0;) {
-          prepare(cluster.scheduler);
-          decisions = cluster.decide().toSorted((a, b) => a.workload.localeCompare(b.workload));
-          for (const decision of decisions) cluster.commit(decision);
-          outcomes.push(...decisions);
-        }
+        outcomes.push(...decideAll(cluster, prepare));
       });
       return outcomes;
     };

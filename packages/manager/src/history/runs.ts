@@ -1,6 +1,6 @@
 // What a stored Workload says of its run. Times are in seconds since the epoch.
-import { Keys, defined, findCondition, holdsQuota, isTrue, keyOf, recordedLimitOf, shorten, userOf } from '@sluice/api';
-import { extensionOf, isHandedOver, variantOf, type Condition, type Workload } from '@sluice/api';
+import { extendedLimitOf, Keys, defined, findCondition, holdsQuota, isTrue, keyOf, shorten, userOf } from '@sluice/api';
+import { isHandedOver, variantOf, type Condition, type Workload } from '@sluice/api';
 import {
   ascending,
   controllerOf,
@@ -52,8 +52,8 @@ const parentOf = (workload: Workload, find: FindWorkload): Workload =>
 
 /** With any extension. */
 export function limitOf(workload: Workload): number | undefined {
-  const plain = workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity;
-  return plain === Infinity ? undefined : plain + (extensionOf(workload)?.granted ?? 0);
+  const limit = extendedLimitOf(workload);
+  return limit === Infinity ? undefined : limit;
 }
 
 function jobOf(workload: Workload): Pick<RunRecord, 'job' | 'kind'> {

@@ -1,5 +1,5 @@
 import { Keys, holdsQuota, isTrue, toAmount, variantOf, type ClusterQueue, type Workload } from '@sluice/api';
-import { getOrCreate } from '@sluice/core/internal';
+import { updateSet } from '@sluice/core/internal';
 import { keyOfRun, lastChangeOf, sameCharges, type Charge, type RunRecord } from '@sluice/history';
 import { chargesOf, ended, endingOf, isRunOf, limitOf, runOf, type FindWorkload, type LastSeen } from './runs.ts';
 
@@ -70,7 +70,7 @@ export class RunTracker {
     const replaces =
       workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] ?? this.#variantWith(key, admitted);
     const parent = variantOf(workload)?.parent;
-    if (parent) getOrCreate(this.#variants, parent, () => new Set()).add(key);
+    if (parent) updateSet(this.#variants, parent, key, 1);
     let run = runOf(workload, admitted, this.#options.findWorkload);
     if (replaces) {
       this.#replaced.add(replaces);
@@ -93,8 +93,7 @@ export class RunTracker {
   ): void {
     this.#running.delete(key);
     this.#replaced.delete(key);
-    if (parent && this.#variants.get(parent)?.delete(key) && this.#variants.get(parent)?.size === 0)
-      this.#variants.delete(parent);
+    if (parent) updateSet(this.#variants, parent, key, -1);
     this.#count(run, -1);
     const last = ended(run, workload, seen, this.#options.findWorkload);
     const isOwnEnd = last.state === 'Succeeded' || last.state === 'Failed';

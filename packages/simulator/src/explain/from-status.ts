@@ -1,14 +1,15 @@
 // What a Workload's own status, and its Pods, say about it.
-import { deactivationOf, findCondition, holdsQuota, isTrue, Keys, keyOf, PODS_REMAINING } from '@sluice/api';
 import {
-  extensionOf,
-  recordedLimitOf,
-  remainingPodsOf,
-  timestamp,
-  transitionTime,
-  type Pod,
-  type Workload,
+  extendedLimitOf,
+  deactivationOf,
+  findCondition,
+  holdsQuota,
+  isTrue,
+  Keys,
+  keyOf,
+  PODS_REMAINING,
 } from '@sluice/api';
+import { remainingPodsOf, timestamp, transitionTime, type Pod, type Workload } from '@sluice/api';
 import { titleOf } from '../model/state.ts';
 import { dependencyFindings } from './dependencies.ts';
 import type { Explanation } from './explanation.ts';
@@ -137,9 +138,7 @@ export function endOfRun(workload: Workload, fallback?: number): number {
 
 /** In milliseconds. Earlier runs count against the limit. */
 export function longestRunOf(workload: Workload, fallback?: number): number {
-  const limit = workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? fallback ?? Infinity;
-  const granted = extensionOf(workload)?.granted ?? 0;
-  return (limit + granted - (workload.status?.accumulatedPastExecutionTimeSeconds ?? 0)) * 1000;
+  return (extendedLimitOf(workload, fallback) - (workload.status?.accumulatedPastExecutionTimeSeconds ?? 0)) * 1000;
 }
 
 export function timeLeftOf(workload: Workload, now: number, fallback?: number): Explanation['timeLeft'] {

@@ -1,10 +1,10 @@
 import {
+  extendedLimitOf,
   dependenciesOf,
   extensionOf,
   findCondition,
   InputError,
   PODS_REMAINING,
-  recordedLimitOf,
   USER_ANNOTATION,
   type KubeObject,
   type Workload,
@@ -32,18 +32,18 @@ export function traceOfJobs(submissions: readonly Submission[], source: string, 
     const created = Date.parse(job.metadata.creationTimestamp ?? '') / 1000 || 0;
     for (const workload of workloads) {
       const { queueName: queue, priority, maximumExecutionTimeSeconds: ownLimit } = workload.spec;
-      const timeLimit = extensionOf(workload)?.granted ? limitOf(workload) : ownLimit;
+      const timeLimit = extensionOf(workload)?.granted ? extendedLimitOf(workload) : ownLimit;
       const runtime = annotated(job, RUNTIME, spanOf, source) ?? timeRun(workload, now);
       const assumptions = [
         // The replay counts those whose limit depends on its policies.
-        ...(runtime === undefined && limitOf(workload) < Infinity ? [UNTIL_LIMIT] : []),
+        ...(runtime === undefined && extendedLimitOf(workload) < Infinity ? [UNTIL_LIMIT] : []),
         ...(runtime === undefined && !workload.spec.active ? [REACTIVATED] : []),
       ];
       trace.add(
         {
           name: titleOf(workload),
           arrival: annotated(job, ARRIVAL, timeOf, source) ?? created,
-          runtime: runtime ?? limitOf(workload),
+          runtime: runtime ?? extendedLimitOf(workload),
           timeLimit,
           user: workload.metadata.annotations?.[USER_ANNOTATION],
           podSets: trace.shared(essentialPodSets({ ...workload, status: undefined })),
@@ -82,10 +82,5 @@ function timeRun(workload: Workload, now: number): number | undefined {
   const until = (time: number): number => (time - Date.parse(admitted.lastTransitionTime)) / 1000;
   const held = pods ? until(pods.status === 'True' ? now : Date.parse(pods.lastTransitionTime)) : 0;
   // A replay would take a run past the time limit for one that timed out.
-  return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, limitOf(workload)));
+  return Math.max(1, until(Date.parse(finished.lastTransitionTime)), Math.min(held, extendedLimitOf(workload)));
 }
-
-/** Its own time limit, or the one that a QueuePolicy gave to its run, with its extension. */
-const limitOf = (workload: Workload): number =>
-  (workload.spec.maximumExecutionTimeSeconds ?? recordedLimitOf(workload) ?? Infinity) +
-  (extensionOf(workload)?.granted ?? 0);

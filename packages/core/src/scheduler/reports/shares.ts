@@ -5,6 +5,7 @@ import type { AdmissionAttempt, Head } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
+import { NO_USAGE } from '../quota/caps.ts';
 import { shareOf } from '../quota/share.ts';
 import { pathOf, type QuotaNode } from '../quota/tree.ts';
 import { actualUsage, isBorrowing, plannedUsage, UsageOverlay } from '../quota/usage.ts';
@@ -52,7 +53,7 @@ function headOf(queue: ClusterQueueState, attemptFor: AttemptFor): Head | undefi
 /** It has the flavors that it would get in an empty cluster, and borrows if it would now. */
 function asIfEmpty(attempt: AdmissionAttempt): Head | undefined {
   const { nodes, queue } = attempt;
-  const empty = { usage: { used: (): bigint => 0n }, nodes: { ...nodes, view: nodes.capacity.empty } };
+  const empty = { usage: NO_USAGE, nodes: { ...nodes, view: nodes.capacity.empty } };
   const nomination = nominateExhaustively({ ...attempt, ...empty });
   if (!nomination.assignment || nomination.verdict) return undefined;
   const { request } = nomination.assignment;

@@ -1,7 +1,7 @@
 import { isTrue, keyOf, toAmount, userOf } from '@sluice/api';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allOf, clusterOf, histories, play } from '../../../../test/histories.ts';
+import { allOf, clusterOf, decideAll, histories, play } from '../../../../test/histories.ts';
 import { policy } from '../../../../test/manifests.ts';
 import { freeIn, holdsQuota, stillNeeded } from '../../../../test/quota-model.ts';
 
@@ -135,12 +135,7 @@ test('waking everything before each cycle changes no decision', async () => {
     const outcomesOf = (prepare) => {
       const outcomes = [];
       throughout(each, (cluster) => {
-        for (let decisions = [undefined]; decisions.length > 0;) {
-          prepare(cluster.scheduler);
-          decisions = cluster.decide().toSorted((a, b) => a.workload.localeCompare(b.workload));
-          for (const decision of decisions) cluster.commit(decision);
-          outcomes.push(...decisions);
-        }
+        outcomes.push(...decideAll(cluster, prepare));
       });
       return outcomes;
     };
