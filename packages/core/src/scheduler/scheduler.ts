@@ -11,7 +11,8 @@ import type { AdmissionAttempt } from './model/attempt.ts';
 import type { Charger } from './model/charger.ts';
 import type { SchedulerOptions } from './model/options.ts';
 import { placeOf } from './model/order.ts';
-import { firstAnswer, type PolicyReport } from './model/policy.ts';
+import { firstAnswer } from './model/policies.ts';
+import type { PolicyReport } from './model/policy.ts';
 import type {
   Changes,
   ClusterQueueReport,
@@ -177,7 +178,7 @@ export class Scheduler {
     return attempt && lastingObstacle(attempt);
   }
 
-  /** Why a Workload could not have quota now even if no other waited. With `roomOnly`, only quota and nodes count. */
+  /** Why a Workload could not have quota now even if no other waited. With `roomOnly`, budgets do not count. */
   obstacleOf(key: string, now: number, roomOnly = false): Verdict | undefined {
     const attempt = this.#attemptFor(key, now);
     return attempt ? presentObstacle(attempt, roomOnly) : this.standingOf(key)?.verdict;
@@ -296,14 +297,14 @@ export class Scheduler {
 
   reservationStatus(name: string, now: number): ReservationStatus | undefined {
     this.#cache.advance(now);
-    return firstAnswer(this.#settled.policies, (policy) => policy.reportReservation?.(name, now));
+    return firstAnswer(this.#settled.policies.reportReservation, (policy) => policy.reportReservation(name, now));
   }
 
   /** What the passing of time has just changed for a ClusterQueue, such as "the window of Reservation a closes". */
   causeOfWake(clusterQueue: string, now: number): string | undefined {
     const { queueCache, policies } = this.#settled;
     const queue = queueCache.queues.get(clusterQueue);
-    return queue && firstAnswer(policies, (policy) => policy.causeOfWake?.(queue, now));
+    return queue && firstAnswer(policies.causeOfWake, (policy) => policy.causeOfWake(queue, now));
   }
 
   get #settled(): Cache {

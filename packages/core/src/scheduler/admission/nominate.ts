@@ -2,7 +2,7 @@
 import { usageWithout } from '../model/allocation.ts';
 import { podCountsOf } from '../model/attempt.ts';
 import type { AdmissionAttempt, Assignment, Nomination, ScanStarts, Victim } from '../model/attempt.ts';
-import { firstAnswer } from '../model/policy.ts';
+import { firstAnswer } from '../model/policies.ts';
 import { smallestCountOf, type PodSetInfo } from '../model/shapes.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 import { actualUsage, fitsAll, lender, plannedUsage } from '../quota/usage.ts';
@@ -42,10 +42,10 @@ function nominateSmaller(attempt: AdmissionAttempt, starts: ScanStarts, full: No
 }
 
 const barOf = (attempt: AdmissionAttempt, podCounts: readonly number[]): Verdict | undefined =>
-  firstAnswer(attempt.policies, (policy) => policy.bars?.(attempt, podCounts));
+  firstAnswer(attempt.policies.bars, (policy) => policy.bars(attempt, podCounts));
 
 const liftableVetoOf: typeof vetoOf = (attempt, podCounts, victims) =>
-  firstAnswer(attempt.policies, (policy) => policy.veto?.(attempt, podCounts, victims));
+  firstAnswer(attempt.policies.veto, (policy) => policy.veto(attempt, podCounts, victims));
 
 const vetoOf = (
   attempt: AdmissionAttempt,
@@ -58,7 +58,7 @@ const assignmentVetoOf = (
   assignment: Assignment,
   victims: readonly Victim[],
 ): Verdict | undefined =>
-  firstAnswer(attempt.policies, (policy) => policy.vetoAssignment?.(attempt, assignment, victims));
+  firstAnswer(attempt.policies.vetoAssignment, (policy) => policy.vetoAssignment(attempt, assignment, victims));
 
 /** Whether a policy refuses an assignment that was made earlier. */
 export const isVetoed = (attempt: AdmissionAttempt, assignment: Assignment, victims: readonly Victim[]): boolean =>
@@ -120,5 +120,5 @@ function withVictims(
 /** The nomination's verdict, or a more exact one from a policy. */
 export function explainedVerdict(attempt: AdmissionAttempt, nomination: Nomination): Verdict | undefined {
   const { verdict } = nomination;
-  return verdict && (firstAnswer(attempt.policies, (policy) => policy.explain?.(attempt, nomination)) ?? verdict);
+  return verdict && (firstAnswer(attempt.policies.explain, (policy) => policy.explain(attempt, nomination)) ?? verdict);
 }

@@ -2,7 +2,7 @@
 import type { AdmissionAttempt, Assignment, TopologyPlan } from '../model/attempt.ts';
 import type { FitFailure } from '../model/fit-failure.ts';
 import { isPlacementFailure, type PlacementResult } from '../model/placement-cache.ts';
-import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
+import { firstAnswer, NO_POLICIES, type Policies } from '../model/policies.ts';
 import type { PodSetInfo } from '../model/shapes.ts';
 import type { Steps } from '../model/steps.ts';
 import type { FlavorResource } from '../quota/flavor-resources.ts';
@@ -75,11 +75,13 @@ const failureOf = (kind: 'crowded' | 'unplaceable', failure: PlacementFailure): 
 });
 
 export const nodeRulesOf = (attempt: AdmissionAttempt): NodeRules | undefined =>
-  firstAnswer(attempt.policies, (policy) => policy.nodeRules?.(attempt));
+  firstAnswer(attempt.policies.nodeRules, (policy) => policy.nodeRules(attempt));
 
 /** The policies with no say but on nodes, for asking where a Workload could go. */
-export const onlyNodeRules = ({ policies }: AdmissionAttempt): PolicyHooks[] =>
-  policies.flatMap(({ nodeRules }) => (nodeRules ? { nodeRules } : []));
+export const onlyNodeRules = ({ policies }: AdmissionAttempt): Policies => ({
+  ...NO_POLICIES,
+  nodeRules: policies.nodeRules,
+});
 
 function requestOf(
   attempt: AdmissionAttempt,

@@ -2,7 +2,7 @@
 import { addTo, larger, smaller } from '../../base/amounts.ts';
 import { trueFirst } from '../../base/compare.ts';
 import { Stage, claimKeyOf, plannedNodesOf, type Allocation, type Claim, type Holdings } from '../model/allocation.ts';
-import type { PolicyHooks } from '../model/policy.ts';
+import type { Policies } from '../model/policies.ts';
 import { chargedTo, isReserved, isUnclaimedVictim, type WorkloadInfo } from '../model/workload-info.ts';
 import { sameCharges, type Charge } from '../quota/flavor-resources.ts';
 import { plannedUsage } from '../quota/usage.ts';
@@ -13,9 +13,9 @@ import type { ChangeLog } from './change-log.ts';
 export class AllocationCache {
   readonly #changeLog: ChangeLog;
   readonly #capacity: NodeCapacity;
-  readonly #policies: readonly PolicyHooks[];
+  readonly #policies: Policies;
 
-  constructor(changeLog: ChangeLog, capacity: NodeCapacity, policies: readonly PolicyHooks[]) {
+  constructor(changeLog: ChangeLog, capacity: NodeCapacity, policies: Policies) {
     this.#policies = policies;
     this.#changeLog = changeLog;
     this.#capacity = capacity;
@@ -105,7 +105,7 @@ export class AllocationCache {
       queue.tree.unclaimed[sign > 0 && isUnclaimedVictim(workload) ? 'add' : 'delete'](workload);
     queue.tree.borrowers.touch(queue);
     this.#changeLog.retry(queue);
-    for (const policy of this.#policies) policy.onPlannedUsage?.(queue);
+    for (const policy of this.#policies.onPlannedUsage) policy.onPlannedUsage(queue);
   }
 
   #isUsedUp({ workload, charges }: Allocation): boolean {

@@ -4,7 +4,8 @@ import { setOrDelete } from '../../base/maps.ts';
 import type { AdmissionAttempt } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { Policy, PolicyHooks, PolicyHost } from '../model/policy.ts';
+import { byHook, NO_POLICIES, type Policies } from '../model/policies.ts';
+import type { Policy, PolicyHost } from '../model/policy.ts';
 import type { Decision } from '../model/standing.ts';
 import { Steps } from '../model/steps.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
@@ -31,7 +32,7 @@ const NONE: readonly never[] = [];
 export class Cache {
   readonly changeLog = new ChangeLog();
   readonly queuePolicies = new PolicyCache();
-  readonly policies: readonly PolicyHooks[];
+  readonly policies: Policies;
   readonly topology: TopologyCache;
   readonly index: WorkloadIndex;
   readonly queueCache: QueueCache;
@@ -43,8 +44,8 @@ export class Cache {
 
   constructor(options: SchedulerOptions, definitions: readonly Pick<Policy, 'create'>[]) {
     const { changeLog, queuePolicies } = this;
-    // The parts call the policies, and the policies read the parts, so the list is filled last.
-    const policies: PolicyHooks[] = (this.policies = []);
+    // The parts call the policies, and the policies read the parts, so the lists are filled last.
+    const policies = (this.policies = { ...NO_POLICIES });
     this.#options = options;
     this.topology = new TopologyCache(options.topology);
     const allocations = new AllocationCache(changeLog, this.topology.capacity, policies);
@@ -71,11 +72,11 @@ export class Cache {
         changeLog.retry(queue);
       },
     };
-    policies.push(...definitions.map((definition) => definition.create(host)));
+    Object.assign(policies, byHook(definitions.map((definition) => definition.create(host))));
   }
 
   get wakeAt(): number {
-    const ofPolicies = this.policies.map((policy) => policy.wakeAt?.() ?? Infinity);
+    const ofPolicies = this.policies.wakeAt.map((policy) => policy.wakeAt());
     return Math.min(this.topology.wakeAt, this.changeLog.nextTimer, ...ofPolicies);
   }
 
@@ -87,7 +88,7 @@ export class Cache {
   }
 
   set(object: SchedulerInput, exists: boolean, now: number): void {
-    for (const policy of this.policies) policy.onTime?.(now);
+    for (const policy of this.policies.onTime) policy.onTime(now);
     const { queueCache, workloadCache, topology } = this;
     const { name, namespace = '' } = object.metadata;
     const present = <T>(value: T): T | undefined => (exists ? value : undefined);
@@ -105,7 +106,7 @@ export class Cache {
       case 'QueuePolicy':
         return this.#setQueuePolicy(name, present(object), now);
       case 'Reservation':
-        return this.policies.forEach((policy) => policy.onReservation?.(name, present(object), now));
+        return this.policies.onReservation.forEach((policy) => policy.onReservation(name, present(object), now));
       case 'PreemptionConfig':
         return queueCache.setPreemptionConfig(name, present(object));
       case 'Topology':
@@ -140,7 +141,7 @@ export class Cache {
     const { size } = this.index.outdated;
     if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
     this.#syncDevices();
-    for (const policy of this.policies) policy.settle?.();
+    for (const policy of this.policies.settle) policy.settle();
   }
 
   /** Reindexes some of the Workloads that were too many for `settle`. Returns whether there were any. */
@@ -153,9 +154,10 @@ export class Cache {
   /** Applies what the passing of time has changed. */
   advance(now: number): void {
     this.queueCache.settle();
-    for (const policy of this.policies) policy.onTime?.(now);
+    for (const policy of this.policies.onTime) policy.onTime(now);
     this.changeLog.fireTimers(now);
-    if (this.policies.filter((policy) => policy.beforeCycle?.(now)).length > 0) this.queueCache.updateSettings();
+    if (this.policies.beforeCycle.filter((policy) => policy.beforeCycle(now)).length > 0)
+      this.queueCache.updateSettings();
     this.#syncDevices();
     this.topologySync.requeueAffected(now);
   }
@@ -163,8 +165,8 @@ export class Cache {
   /** Carries out the evictions that the policies ask for now. */
   evict(now: number): Decision[] | undefined {
     let decisions: Decision[] | undefined;
-    for (const policy of this.policies) {
-      for (const { workload, reason, message } of policy.evictions?.(now) ?? NONE) {
+    for (const policy of this.policies.evictions) {
+      for (const { workload, reason, message } of policy.evictions(now) ?? NONE) {
         this.index.reindex([workload], () => (workload.eviction = { reason, message }));
         (decisions ??= []).push({ kind: 'evict', workload: workload.facts.key, reason, message });
         this.changeLog.attempts++;
@@ -192,14 +194,14 @@ export class Cache {
     this.topology.updateUsage(key, workload);
     if (workload) this.topologySync.placementKeys.update(workload);
     const change = { object, exists, before, after: workload?.storedQuota };
-    for (const policy of this.policies) policy.onWorkload?.(change, now);
+    for (const policy of this.policies.onWorkload) policy.onWorkload(change, now);
   }
 
   #setQueuePolicy(name: string, object: QueuePolicy | undefined, now: number): void {
     const { queuePolicies, queueCache } = this;
     const { oldest } = queuePolicies;
     if (queuePolicies.set(name, object)) queueCache.rebuildWhere(() => true);
-    for (const policy of this.policies) policy.onQueuePolicy?.(name, object, now);
+    for (const policy of this.policies.onQueuePolicy) policy.onQueuePolicy(name, object, now);
     if (queuePolicies.oldest >= oldest) return;
     for (const workload of queueCache.queues.values().flatMap((queue) => queue.reserved))
       if (queuePolicies.lacksLimitRecord(workload)) this.changeLog.noteWorkload(workload);

@@ -1,7 +1,7 @@
 // What keeps a Workload without quota from being tried at all.
 import { matchesSelector } from '@sluice/api';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
+import { firstAnswer, type Policies } from '../model/policies.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 
@@ -24,7 +24,7 @@ export function isSelected({ facts }: WorkloadInfo, { spec }: ClusterQueueState,
 export function ineligibilityOf(
   workload: WorkloadInfo,
   namespaces: NamespaceLabels,
-  policies: readonly PolicyHooks[],
+  policies: Policies,
 ): Verdict | undefined {
   const { facts, localQueue, shape } = workload;
   const { queue } = localQueue;
@@ -41,5 +41,5 @@ export function ineligibilityOf(
   if (shape.errors.length > 0) return { kind: 'invalidRequests', errors: shape.errors };
   if (shape.uncharged) return { kind: 'uncharged', ...shape.uncharged };
   if (facts.gates) return { kind: 'admissionGated', gates: facts.gates };
-  return firstAnswer(policies, (policy) => policy.filter?.(workload, queue));
+  return firstAnswer(policies.filter, (policy) => policy.filter(workload, queue));
 }

@@ -19,7 +19,8 @@ import { ClusterQueueState, type FlavorTopology } from '../model/cluster-queue.t
 import { Consumption } from '../model/consumption.ts';
 import { LocalQueueState } from '../model/local-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { PolicyHooks, QueueSettings } from '../model/policy.ts';
+import type { Policies } from '../model/policies.ts';
+import type { QueueSettings } from '../model/policy.ts';
 import { TreeState } from '../model/tree-state.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { FlavorResources } from '../quota/flavor-resources.ts';
@@ -48,7 +49,7 @@ export class QueueCache {
   readonly #changeLog: ChangeLog;
   readonly #capacity: NodeCapacity;
   readonly #queuePolicies: PolicyCache;
-  readonly #policies: readonly PolicyHooks[];
+  readonly #policies: Policies;
 
   constructor(
     options: SchedulerOptions,
@@ -56,7 +57,7 @@ export class QueueCache {
     changeLog: ChangeLog,
     capacity: NodeCapacity,
     queuePolicies: PolicyCache,
-    policies: readonly PolicyHooks[],
+    policies: Policies,
   ) {
     this.#options = options;
     this.#index = index;
@@ -224,7 +225,7 @@ export class QueueCache {
         const queue = this.queues.get(node.name);
         return queue?.node === node ? [queue] : [];
       });
-      for (const policy of this.#policies) policy.onTreeRebuilt?.(tree);
+      for (const policy of this.#policies.onTreeRebuilt) policy.onTreeRebuilt(tree);
       const state = new TreeState(peers, this.#options.fairSharing !== undefined);
       for (const queue of peers) queue.tree = state;
       for (const queue of peers) {
@@ -264,7 +265,8 @@ export class QueueCache {
   #updateSettingsOf(queue: ClusterQueueState): void {
     const above = this.#queuePolicies.above(queue.node);
     const settings: QueueSettings = {};
-    if (above.length > 0) for (const policy of this.#policies) Object.assign(settings, policy.settingsFrom?.(above));
+    if (above.length > 0)
+      for (const policy of this.#policies.settingsFrom) Object.assign(settings, policy.settingsFrom(above));
     if (sameJson(settings, queue.settings)) return;
     // Policies count a running Workload or a claim by its queue's settings, so it must be taken out under the old ones.
     const counted = [...queue.reserved, ...queue.claims.values().map(({ preemptor }) => preemptor)];

@@ -2,7 +2,7 @@ import { defined } from '@sluice/api';
 import { updateSet } from '../../base/maps.ts';
 import type { Claim } from '../model/allocation.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import { firstAnswer, type PolicyHooks } from '../model/policy.ts';
+import { firstAnswer, type Policies } from '../model/policies.ts';
 import { isSameShape } from '../model/shapes.ts';
 import {
   chargedTo,
@@ -34,16 +34,11 @@ export class WorkloadIndex {
   readonly #changeLog: ChangeLog;
   readonly #topology: TopologyCache;
   readonly #allocations: AllocationCache;
-  readonly #policies: readonly PolicyHooks[];
+  readonly #policies: Policies;
   /** By the key of a slice of an elastic job, the slices that replace it. */
   readonly #successors = new Map<string, Set<WorkloadInfo>>();
 
-  constructor(
-    changeLog: ChangeLog,
-    topology: TopologyCache,
-    allocations: AllocationCache,
-    policies: readonly PolicyHooks[],
-  ) {
+  constructor(changeLog: ChangeLog, topology: TopologyCache, allocations: AllocationCache, policies: Policies) {
     this.#changeLog = changeLog;
     this.#topology = topology;
     this.#allocations = allocations;
@@ -69,7 +64,7 @@ export class WorkloadIndex {
       if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
-      for (const policy of this.#policies) policy.onIndexed?.(workload);
+      for (const policy of this.#policies.onIndexed) policy.onIndexed(workload);
     }
   }
 
@@ -100,16 +95,18 @@ export class WorkloadIndex {
     const isEligible = queue !== undefined && this.#isEligible(workload, queue);
     if (workload.claim && !(isEligible && isUnchanged(workload.claim))) this.#allocations.endClaim(workload);
     this.#countClaim(workload, 1);
-    workload.group = isEligible ? firstAnswer(this.#policies, (each) => each.groupOf?.(workload, queue)) : undefined;
+    workload.group = isEligible
+      ? firstAnswer(this.#policies.groupOf, (each) => each.groupOf(workload, queue))
+      : undefined;
     if (isEligible && !workload.claim) queue.pending.add(workload);
     if (facts.askedExtension !== undefined && !workload.unstoredExtension) this.extending.add(workload);
   }
 
   #isEligible(workload: WorkloadInfo, queue: ClusterQueueState): boolean {
     workload.policyKey = '';
-    for (const policy of this.#policies) {
-      if (policy.filter?.(workload, queue)) return false;
-      const key = policy.classKey?.(workload, queue);
+    for (const policy of this.#policies.filter) if (policy.filter(workload, queue)) return false;
+    for (const policy of this.#policies.classKey) {
+      const key = policy.classKey(workload, queue);
       if (key !== undefined) workload.policyKey += ` ${key}`;
     }
     return isSelected(workload, queue, this.namespaces);
@@ -128,7 +125,7 @@ export class WorkloadIndex {
   }
 
   #countClaim({ claim }: WorkloadInfo, sign: 1 | -1): void {
-    if (claim) for (const policy of this.#policies) policy.onClaim?.(claim, sign);
+    if (claim) for (const policy of this.#policies.onClaim) policy.onClaim(claim, sign);
   }
 
   #count(workload: WorkloadInfo, sign: 1 | -1): void {
@@ -148,7 +145,7 @@ export class WorkloadIndex {
     localQueue.counts.countReserved(charges, facts.isAdmitted, sign);
     actualUsage[sign > 0 ? 'add' : 'remove'](queue.node, charges);
     if (role === 'replaced') return;
-    for (const policy of this.#policies) policy.onUsage?.(workload, sign);
+    for (const policy of this.#policies.onUsage) policy.onUsage(workload, sign);
     if (facts.hasEnded) queue.ended[sign > 0 ? 'add' : 'delete'](workload);
     if (!facts.arePodsReady) this.unready += sign;
     queue.reserved[sign > 0 ? 'add' : 'delete'](workload);

@@ -16,7 +16,8 @@ import {
 } from '../model/attempt.ts';
 import type { ClusterQueueState, RetryResult } from '../model/cluster-queue.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { CycleHooks, PolicyHooks } from '../model/policy.ts';
+import type { Policies } from '../model/policies.ts';
+import type { CycleHooks } from '../model/policy.ts';
 import type { Decision } from '../model/standing.ts';
 import { STEPS_PER_PAUSE, type Steps } from '../model/steps.ts';
 import type { TreeState } from '../model/tree-state.ts';
@@ -33,7 +34,7 @@ import { explainUntried, setVerdict } from './verdicts.ts';
 /** What a cycle reads and writes beyond its own queues. */
 export interface CycleState {
   readonly options: SchedulerOptions;
-  readonly policies: readonly PolicyHooks[];
+  readonly policies: Policies;
   readonly changeLog: ChangeLog;
   readonly claims: Claims;
   readonly steps: Steps;
@@ -109,7 +110,9 @@ export class TreeScheduler {
     for (let restarts = 0; ; restarts++) {
       const { options, policies, changeLog, steps } = this.#state;
       const version = this.#version;
-      const hooks = policies.flatMap((policy) => policy.startCycle?.(this.#queues, this.#now, goesFirst) ?? []);
+      const hooks = policies.startCycle.flatMap(
+        (policy) => policy.startCycle(this.#queues, this.#now, goesFirst) ?? [],
+      );
       const context = { options, hooks, changeLog, steps, attemptFor: this.#attemptFor, resumeAt: this.#resumeAt };
       const finders = yield* this.#findHeads(context);
       // Quota that was released during a pause may belong to a Workload that the search had passed.

@@ -190,7 +190,7 @@ export class HeadFinder {
 
   #reject(attempt: AdmissionAttempt, cause: Verdict, isVetoed: boolean): void {
     const { workload, queue, policies } = attempt;
-    const verdict = policies.reduce((shown, policy) => policy.onRejected?.(attempt, shown) ?? shown, cause);
+    const verdict = policies.onRejected.reduce((shown, policy) => policy.onRejected(attempt, shown) ?? shown, cause);
     const events = wakeEventsOf(verdict);
     if (events.includes('group')) {
       markInadmissible(workload, verdict, [], this.#cycle.changeLog);

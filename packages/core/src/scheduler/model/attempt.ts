@@ -9,7 +9,7 @@ import type { ClusterQueueState, QueueFlavor } from './cluster-queue.ts';
 import type { FitFailure } from './fit-failure.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { PlacementCache } from './placement-cache.ts';
-import type { PolicyHooks } from './policy.ts';
+import type { Policies } from './policies.ts';
 import type { PreemptionReason } from './standing.ts';
 import type { Steps } from './steps.ts';
 import type { Verdict } from './waiting-reasons.ts';
@@ -25,7 +25,7 @@ export interface AdmissionAttempt {
   /** Cached placement results. Valid only against real capacity, so leave it out when `nodes` is changed. */
   readonly placementCache?: PlacementCache;
   readonly options: SchedulerOptions;
-  readonly policies: readonly PolicyHooks[];
+  readonly policies: Policies;
   readonly now: number;
   /** Set if `usage` and `nodes` are those of a later time. */
   readonly startsAt?: number;

@@ -192,18 +192,6 @@ export interface PolicyReport {
   readonly hasUncountedRuns: boolean;
 }
 
-/** The first answer that any of the policies gives. */
-export function firstAnswer<T>(
-  policies: readonly PolicyHooks[],
-  ask: (policy: PolicyHooks) => T | undefined,
-): T | undefined {
-  for (const policy of policies) {
-    const answer = ask(policy);
-    if (answer !== undefined) return answer;
-  }
-  return undefined;
-}
-
 export const createdAt = ({ metadata }: QueuePolicy | Reservation): number =>
   Date.parse(metadata.creationTimestamp ?? '') || 0;
 

@@ -9,6 +9,7 @@ import { usageWithout } from '../model/allocation.ts';
 import type { AdmissionAttempt, AttemptFor } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
 import { remedyFor, type FitFailure, type Obstacle } from '../model/fit-failure.ts';
+import { NO_POLICIES } from '../model/policies.ts';
 import { STEPS_PER_WORKLOAD } from '../model/steps.ts';
 import { timeLimitOf } from '../model/time-limit.ts';
 import { amountsOf } from '../model/totals.ts';
@@ -119,18 +120,22 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
 /** Why the Workload would not fit on a cluster where nothing runs. Of the policies, only limits on its size count. */
 export function lastingObstacle(present: AdmissionAttempt): Verdict | undefined {
   const { workload, queue, nodes, options, now, steps, policies } = present;
-  const empty = { usage: withoutCaps(NO_USAGE), nodes: { ...nodes, view: nodes.capacity.empty }, policies: [] };
+  const empty = {
+    usage: withoutCaps(NO_USAGE),
+    nodes: { ...nodes, view: nodes.capacity.empty },
+    policies: NO_POLICIES,
+  };
   const attempt = { workload, queue, options, now, steps, ...empty };
   const { verdict, assignment } = nominateExhaustively(attempt);
   const fitFailure = verdict?.kind === 'doesNotFit' ? verdict.fitFailure : assignment?.fitFailure;
-  if (fitFailure && policies.some((policy) => policy.fitsLater?.(present))) return undefined;
+  if (fitFailure && policies.fitsLater.some((policy) => policy.fitsLater(present))) return undefined;
   if (fitFailure) return { kind: 'doesNotFit', fitFailure: inEveryFlavor(fitFailure, attempt) };
   if (verdict && verdict.kind !== 'searchLimit') return verdict;
-  return policies.flatMap((policy) => policy.filter?.(workload, queue) ?? []).find(isTooLarge);
+  return policies.filter.flatMap((policy) => policy.filter(workload, queue) ?? []).find(isTooLarge);
 }
 
 export function presentObstacle(attempt: AdmissionAttempt, roomOnly: boolean): Verdict | undefined {
-  const policies = roomOnly ? attempt.policies.filter(({ protects }) => protects) : attempt.policies;
+  const policies = roomOnly ? { ...attempt.policies, veto: [] } : attempt.policies;
   return nominateExhaustively({ ...attempt, policies }).verdict;
 }
 
@@ -171,7 +176,7 @@ function inEveryFlavor(failure: FitFailure, attempt: AdmissionAttempt): FitFailu
         const isOwn = isOf(flavor.object.metadata.name);
         if (failure.obstacles.some(isOwn)) return [];
         const chosenFlavors = firsts.map((first) => (flavors.includes(first) ? flavor : first));
-        const { verdict } = nominate({ ...attempt, chosenFlavors, withoutPreemption: true, policies: [] });
+        const { verdict } = nominate({ ...attempt, chosenFlavors, withoutPreemption: true, policies: NO_POLICIES });
         return verdict?.kind === 'doesNotFit' ? verdict.fitFailure.obstacles.filter(isOwn) : [];
       }),
     ),

@@ -1,17 +1,18 @@
 import { withCondition, type QueuePolicy } from '@sluice/api';
-import { firstAnswer, type PolicyHooks, type PolicyReport } from '../model/policy.ts';
+import { firstAnswer, type Policies } from '../model/policies.ts';
+import type { PolicyReport } from '../model/policy.ts';
 import type { ActiveCondition } from '../model/standing.ts';
 
 /** The status of a QueuePolicy: its `Active` condition, and what each policy adds. */
 export function policyReport(
   object: QueuePolicy,
   targetExists: boolean,
-  policies: readonly PolicyHooks[],
+  policies: Policies,
   now: number,
 ): PolicyReport {
   const target = `${object.spec.targetRef.kind} ${object.spec.targetRef.name}`;
   const problem = targetExists
-    ? firstAnswer(policies, (policy) => policy.whyInactive?.(object))
+    ? firstAnswer(policies.whyInactive, (policy) => policy.whyInactive(object))
     : { reason: 'TargetNotFound', message: `${target} does not exist` };
   const active: ActiveCondition = problem
     ? { status: 'False', ...problem }
@@ -19,5 +20,5 @@ export function policyReport(
   const observedGeneration = object.metadata.generation;
   const conditions = withCondition(object.status?.conditions, { type: 'Active', ...active, observedGeneration }, now);
   const start: PolicyReport = { status: { conditions }, hasUncountedRuns: false };
-  return policies.reduce((report, policy) => policy.report?.(object, report, now) ?? report, start);
+  return policies.report.reduce((report, policy) => policy.report(object, report, now), start);
 }

@@ -3,7 +3,8 @@ import { trueFirst } from '../../../base/compare.ts';
 import { byPreemptionOrder, type Allocation } from '../../model/allocation.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
 import { byUsage } from '../../model/order.ts';
-import { firstAnswer, type Trigger } from '../../model/policy.ts';
+import { firstAnswer } from '../../model/policies.ts';
+import type { Trigger } from '../../model/policy.ts';
 import type { Candidates } from './candidates.ts';
 import type { PreemptionTrial } from './trial.ts';
 
@@ -22,7 +23,7 @@ export function takeByRules(
     byPreemptionOrder(a, b);
 
   const take = (trigger: Trigger): void => {
-    const isSelected = firstAnswer(policies, (policy) => policy.extraVictims?.(attempt, trigger));
+    const isSelected = firstAnswer(policies.extraVictims, (policy) => policy.extraVictims(attempt, trigger));
     if (!isSelected || (trial.hasQuota() && trial.hasNodes())) return;
     const selected = queue.peers
       .filter(({ isActive }) => isActive)

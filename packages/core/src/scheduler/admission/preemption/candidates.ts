@@ -14,7 +14,6 @@ import type { AdmissionAttempt } from '../../model/attempt.ts';
 import { Borrowers } from '../../model/borrowers.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
 import { byUsage } from '../../model/order.ts';
-import type { PolicyHooks } from '../../model/policy.ts';
 import type { TreeState } from '../../model/tree-state.ts';
 import { isReserved } from '../../model/workload-info.ts';
 
@@ -61,13 +60,11 @@ export class Candidates {
   readonly source: CandidateSource;
   readonly #attempt: AdmissionAttempt;
   readonly #isInTheWay: (allocation: Allocation) => boolean;
-  readonly #protectors: readonly PolicyHooks[];
 
   constructor(attempt: AdmissionAttempt, source: CandidateSource, isInTheWay: (allocation: Allocation) => boolean) {
     this.source = source;
     this.#attempt = attempt;
     this.#isInTheWay = isInTheWay;
-    this.#protectors = attempt.policies.filter((hooks) => hooks.protects);
   }
 
   ceilingFor(target: ClusterQueueState): number {
@@ -158,6 +155,6 @@ export class Candidates {
     const isEqual = allocation.stage === Stage.Running && allocation.priority === workload.facts.priority;
     const mustBeNewer = isEqual && (policy ?? this.#policyFor(allocation.queue)) === 'LowerOrNewerEqualPriority';
     if (mustBeNewer && other.facts.queueTime <= workload.facts.queueTime) return false;
-    return !isReserved(other) || !this.#protectors.some((hooks) => hooks.protects?.(other, attempt));
+    return !isReserved(other) || !attempt.policies.protects.some((policy) => policy.protects(other, attempt));
   }
 }

@@ -48,7 +48,7 @@ export const minRuntime: Policy<AwaitingMinRuntime> = {
       const { queue, policies } = attempt;
       const lacksVictims = verdict?.kind === 'doesNotFit' || isVetoed;
       if (!lacksVictims || !queue.peers.some(({ settings }) => settings.minRuntime)) return undefined;
-      const others = policies.filter((policy) => policy.protects !== protects);
+      const others = { ...policies, protects: policies.protects.filter((policy) => policy.protects !== protects) };
       const { victims } = nominateExhaustively({ ...attempt, policies: others });
       const young = victims
         .map(({ allocation }) => allocation.workload)

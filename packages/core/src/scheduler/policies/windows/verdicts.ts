@@ -5,6 +5,7 @@ import { onlyNodeRules } from '../../admission/placement.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
 import type { FitFailure } from '../../model/fit-failure.ts';
+import { NO_POLICIES } from '../../model/policies.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
 import type { Verdict, VerdictOf, WaitingReasons } from '../../model/waiting-reasons.ts';
 import { NO_USAGE, withoutCaps } from '../../quota/caps.ts';
@@ -84,7 +85,7 @@ const onIdleCluster = (attempt: AdmissionAttempt): AdmissionAttempt => ({
   ...attempt,
   usage: withoutCaps(NO_USAGE),
   nodes: { ...attempt.nodes, view: attempt.nodes.capacity.empty },
-  policies: [],
+  policies: NO_POLICIES,
 });
 
 /** The first window in which a Workload would fit on an idle cluster, thanks to what is set aside for its queue. */
@@ -126,6 +127,6 @@ export function blameWindow(
   const idle = onIdleCluster(attempt);
   if (!fitsIn({ ...idle, usage: NO_USAGE, policies: onlyNodeRules(attempt) }))
     return fitsIn(idle) ? verdictAbout('heldForWindow', window) : undefined;
-  const fitsOtherwise = fitsIn({ ...attempt, usage: withoutCaps(attempt.usage), policies: [] });
+  const fitsOtherwise = fitsIn({ ...attempt, usage: withoutCaps(attempt.usage), policies: NO_POLICIES });
   return fitsOtherwise ? verdictAbout('besideWindow', window) : undefined;
 }
