@@ -1,10 +1,11 @@
 // What the limits for each user cost the core.
 import assert from 'node:assert/strict';
 import { QueuePolicy, USER_ANNOTATION, kinds, type QueuePolicySpec, type Workload } from '@sluice/api';
+import type { Scheduler } from '@sluice/core';
 import { timeOf, whole, type Benchmark } from './measure.ts';
-import { addQueue, admitted, newScheduler, NOW, runToRest, workload } from './objects.ts';
+import { addQueue, admitted, newScheduler, NOW, workload } from './objects.ts';
 
-const [USERS, QUEUES, WORKLOADS, ROUNDS] = [10_000, 100, 100_000, 3];
+const [USERS, QUEUES, WORKLOADS, TURN, ROUNDS] = [10_000, 100, 100_000, 5000, 3];
 
 type PerUser = QueuePolicySpec['perUser'];
 
@@ -16,8 +17,7 @@ function workloadAt(index: number): Workload {
   return made;
 }
 
-/** Admissions a second. Whenever nothing more can start, all that runs ends. */
-function rateWith(perUser: PerUser, cpus: number): number {
+function schedulerWith(perUser: PerUser, cpus: number): Scheduler {
   const scheduler = newScheduler();
   for (let index = 0; index < QUEUES; index++) addQueue(scheduler, `q${index}`, cpus, { cohortName: 'all' });
   const spec = { targetRef: { kind: 'Cohort', name: 'all' }, perUser };
@@ -26,22 +26,35 @@ function rateWith(perUser: PerUser, cpus: number): number {
   scheduler.takeChanges();
   for (let index = 0; index < WORKLOADS; index++) scheduler.upsert(workloadAt(index), NOW);
   scheduler.takeChanges();
-  gc!();
-  const time = timeOf(() => {
-    for (let left = WORKLOADS; left > 0;) {
-      const running: Workload[] = [];
-      runToRest(scheduler, (decision) => {
+  return scheduler;
+}
+
+/** Admits all Workloads, and yields after every `TURN`. Whenever nothing more can start, all that runs ends. */
+function* admitAll(scheduler: Scheduler): Generator<void, void, void> {
+  for (let done = 0; done < WORKLOADS;) {
+    const running: Workload[] = [];
+    for (let decisions = scheduler.cycle(NOW); decisions; decisions = scheduler.cycle(NOW)) {
+      for (const decision of decisions) {
         assert(decision.kind === 'reserve');
         const stored = admitted(workloadAt(Number(decision.workload.split('-').at(-1))), decision.admission);
         scheduler.upsert(stored, NOW);
         running.push(stored);
-      });
-      assert(running.length > 0);
-      left -= running.length;
-      for (const each of running) scheduler.remove(each, NOW);
+        if (++done % TURN === 0) yield;
+      }
+      scheduler.takeChanges();
     }
-  });
-  return (WORKLOADS / time) * 1000;
+    assert(running.length > 0);
+    for (const each of running) scheduler.remove(each, NOW);
+  }
+}
+
+/** The time that each takes. They take turns, since the speed of a shared machine drifts by more than they differ. */
+function timesOf(runs: readonly Generator<void, void, void>[]): number[] {
+  const timed = runs.map((run) => ({ run, time: 0 }));
+  gc!();
+  for (let turn = 0; turn <= WORKLOADS / TURN; turn++)
+    for (const each of timed) each.time += timeOf(() => each.run.next());
+  return timed.map(({ time }) => time);
 }
 
 function compared(cpus: number): Record<string, string> {
@@ -51,19 +64,18 @@ function compared(cpus: number): Record<string, string> {
     'limits that everybody reaches': { maxRunning: 4, resources: { cpu: 12 } },
     'those, and turns': { maxRunning: 4, resources: { cpu: 12 }, takeTurns: true },
   };
-  const best = new Map<string, number>();
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [label, perUser] of Object.entries(settings))
-      best.set(label, Math.max(best.get(label) ?? 0, rateWith(perUser, cpus)));
-  }
-  const [plain = 0] = best.values();
-  const shown = (rate: number): string => `${whole(rate)} admissions a second, ${whole((100 * rate) / plain)}%`;
-  return Object.fromEntries(best.entries().map(([label, rate]) => [label, shown(rate)]));
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    timesOf(Object.values(settings).map((perUser) => admitAll(schedulerWith(perUser, cpus)))),
+  );
+  const rateOf = (index: number): number =>
+    (ROUNDS * WORKLOADS * 1000) / rounds.reduce((total, times) => total + times[index]!, 0);
+  const shown = (rate: number): string => `${whole(rate)} admissions a second, ${whole((100 * rate) / rateOf(0))}%`;
+  return Object.fromEntries(Object.keys(settings).map((label, index) => [label, shown(rateOf(index))]));
 }
 
 const ABOUT = '100,000 Workloads of 10,000 users in a Cohort of 100 ClusterQueues';
 
 export const userBenchmarks: readonly Benchmark[] = [
-  { name: 'users-ample', about: `${ABOUT}, with quota for all; the best of three`, run: () => compared(3000) },
+  { name: 'users-ample', about: `${ABOUT}, with quota for all; three rounds`, run: () => compared(3000) },
   { name: 'users-full', about: 'the same, with quota for a tenth', onRequest: true, run: () => compared(250) },
 ];

@@ -161,7 +161,7 @@ export class Scheduler {
       return { queue, reservation, preemption, eviction, secondPass, timeLimitSeconds, lacksLimitRecord, extension };
     }
     const ineligible = ineligibilityOf(workload, index.namespaces, policies);
-    if (ineligible || !(workload.eqClass ?? workload.claim))
+    if (ineligible || !(workload.subclass ?? workload.claim))
       return { queue, verdict: ineligible, uncharged: workload.shape.uncharged };
     return { queue, verdict: verdictOf(workload), requests: workload.verdict && workload.shape.requests };
   }

@@ -64,6 +64,7 @@ export class Cache {
       reclassify: (queue) => this.index.reindexLater(workloadsOf(queue)),
       policiesAbove: (node) => queuePolicies.above(node),
       attemptFor: (workload, queue, now) => this.attemptFor(workload, queue, now),
+      predecessorOf: (workload, queue) => this.index.predecessorOf(workload, queue),
       retry: (queue, time) => (time === undefined ? changeLog.retry(queue) : changeLog.setTimer(queue, time)),
       reindex: (workloads) => this.index.reindexLater(workloads),
       refresh(queue) {

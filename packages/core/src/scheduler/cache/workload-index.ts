@@ -61,7 +61,7 @@ export class WorkloadIndex {
     for (const { workload, pending, replaces } of before) {
       this.#topology.updateUsage(workload.facts.key, this.workloads.get(workload.facts.key));
       this.#allocations.update(workload);
-      if (!workload.eqClass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
+      if (!workload.subclass || workload.localQueue.queue?.pending !== pending) pending?.forget(workload);
       if (replaces) this.#recheck(replaces);
       if (workload.facts.replaces) this.#recheck(workload.facts.replaces);
       for (const policy of this.#policies.onIndexed) policy.onIndexed(workload);
@@ -114,7 +114,7 @@ export class WorkloadIndex {
 
   #remove(workload: WorkloadInfo): void {
     const { facts, localQueue } = workload;
-    if (workload.eqClass) defined(localQueue.queue, 'A queued Workload has no ClusterQueue').pending.delete(workload);
+    if (workload.subclass) defined(localQueue.queue, 'A queued Workload has no ClusterQueue').pending.delete(workload);
     this.#count(workload, -1);
     this.#countClaim(workload, -1);
     if (facts.askedExtension !== undefined) this.extending.delete(workload);

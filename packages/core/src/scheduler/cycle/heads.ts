@@ -7,13 +7,13 @@ import { nominateExhaustively } from '../admission/search.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
 import type { AdmissionAttempt, AttemptFor, Head, ScanStarts } from '../model/attempt.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
+import type { EquivalenceClass } from '../model/equivalence-class.ts';
 import type { SchedulerOptions } from '../model/options.ts';
-import type { EquivalenceClass } from '../model/pending-queue.ts';
 import type { CycleHooks, HeldBack } from '../model/policy.ts';
 import { ALWAYS, type RetryCondition } from '../model/retry-condition.ts';
 import { STEPS_PER_WORKLOAD, type Steps } from '../model/steps.ts';
 import type { Verdict } from '../model/waiting-reasons.ts';
-import { eqClassOf, type WorkloadInfo } from '../model/workload-info.ts';
+import { eqClassOf, subclassOf, type WorkloadInfo } from '../model/workload-info.ts';
 import type { Charge } from '../quota/flavor-resources.ts';
 import { isPassedOver, markInadmissible, setVerdict, wakeEventsOf } from './verdicts.ts';
 
@@ -48,8 +48,11 @@ export class HeadFinder {
       if (isAtStart && !this.#isRestless && !queue.isStrict) queue.pending.idleAt = queue.tree.version;
       return true;
     }
-    this.#after = eqClass;
+    const { first } = eqClass;
     this.head = this.#try(eqClass);
+    // Its group has barred it, so the rest of the class has a later place.
+    if (!first.eqClass) return false;
+    this.#after = eqClass;
     if (this.head && this.#cycle.hooks.some((hooks) => hooks.triesAll?.(queue))) this.#tryBehind(eqClass);
     if (!this.head && !isPassedOver(eqClass, queue)) this.blocked = eqClass.first;
     return this.head !== undefined || this.blocked !== undefined;
@@ -192,10 +195,7 @@ export class HeadFinder {
     const { workload, queue, policies } = attempt;
     const verdict = policies.onRejected.reduce((shown, policy) => policy.onRejected(attempt, shown) ?? shown, cause);
     const events = wakeEventsOf(verdict);
-    if (events.includes('group')) {
-      markInadmissible(workload, verdict, [], this.#cycle.changeLog);
-      return queue.pending.putToSleep(eqClassOf(workload));
-    }
+    if (events.includes('group')) return queue.pending.setBar(subclassOf(workload), verdict);
     const { priority, queueTime } = workload.facts;
     // What a policy says may change while the tree stays the same, and whatever quota there is.
     const failedAt = isVetoed ? -1 : queue.tree.version;

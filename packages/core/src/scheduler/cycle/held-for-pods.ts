@@ -77,8 +77,7 @@ function firstWaiting(
   for (const queue of queues) {
     for (const eqClass of queue.pending.eqClasses.values()) {
       if (!consider(eqClass.first, queue)) continue;
-      // The n smallest of a heap are in its first n levels.
-      for (const member of eqClass.members.items.slice(1, 2 ** MOST_TOLD - 1)) consider(member, queue);
+      for (const member of eqClass.leading(MOST_TOLD).slice(1)) consider(member, queue);
     }
   }
   return first.map(({ workload, resources }) => [workload, heldIn(resources, ended)]);

@@ -52,6 +52,6 @@ export function* preemptorsOfUnclaimed(
 function contendersIn({ pending, isStrict }: ClusterQueueState): Set<WorkloadInfo> {
   const eqClasses = [...pending.eqClasses.values()];
   const heads = isStrict ? [pending.first(() => true) ?? []].flat() : eqClasses;
-  const former = eqClasses.flatMap(({ members }) => members.items.filter(({ facts }) => facts.awaitedVictims));
+  const former = eqClasses.flatMap(({ members }) => members.filter(({ facts }) => facts.awaitedVictims));
   return new Set([...former, ...heads.map(({ first }) => first)]);
 }

@@ -2,7 +2,7 @@
 import { sameJson } from '../../base/json.ts';
 import type { ChangeLog } from '../cache/change-log.ts';
 import type { ClusterQueueState } from '../model/cluster-queue.ts';
-import type { EquivalenceClass } from '../model/pending-queue.ts';
+import type { EquivalenceClass } from '../model/equivalence-class.ts';
 import type { RetryCondition } from '../model/retry-condition.ts';
 import {
   BUILT_IN_REASONS,
@@ -12,7 +12,7 @@ import {
   type WaitingReasons,
   type WakeEvent,
 } from '../model/waiting-reasons.ts';
-import { eqClassOf, queueOf, type WorkloadInfo } from '../model/workload-info.ts';
+import { eqClassOf, queueOf, subclassOf, type WorkloadInfo } from '../model/workload-info.ts';
 import { POLICIES } from '../policies/index.ts';
 
 const WAITING_REASONS = Object.assign(
@@ -55,6 +55,7 @@ function isSameVerdict(old: Verdict | undefined, verdict: Verdict): boolean {
 export function setVerdict(workload: WorkloadInfo, verdict: Verdict, changeLog: ChangeLog): void {
   if (!isSameVerdict(workload.verdict, verdict)) changeLog.noteWorkload(workload);
   workload.verdict = verdict;
+  if (workload.subclass && workload.subclass.bar !== verdict) workload.subclass.shownBar = undefined;
   queueOf(workload).pending.unexplained.delete(workload);
 }
 
@@ -75,24 +76,29 @@ export function markInadmissible(
   eqClass.verdict = verdict;
   queue.pending.markInadmissible(eqClass, conditions);
   if (isNew && isPassedOver(eqClass, queue))
-    for (const member of eqClass.members.items) setVerdict(member, verdict, changeLog);
+    for (const member of eqClass.members) setVerdict(member, verdict, changeLog);
 }
 
 /** Gives a verdict to each Workload of the queue that was not tried itself. */
 export function explainUntried(queue: ClusterQueueState, changeLog: ChangeLog): void {
   const { pending, name } = queue;
-  for (const eqClass of pending.woken) {
-    pending.woken.delete(eqClass);
-    if (isPassedOver(eqClass, queue)) continue;
-    for (const member of eqClass.members.items)
-      if (member.verdict && wakeEventsOf(member.verdict).includes('group')) pending.unexplained.add(member);
+  for (const subclass of pending.rebarred) {
+    pending.rebarred.delete(subclass);
+    const { bar, shownBar, members } = subclass;
+    if (bar && isSameVerdict(shownBar, bar)) continue;
+    for (const member of members.items) {
+      if (bar) setVerdict(member, bar, changeLog);
+      else if (member.verdict && wakeEventsOf(member.verdict).includes('group')) pending.unexplained.add(member);
+    }
+    subclass.shownBar = bar;
   }
   if (pending.unexplained.size === 0) return;
   const ofHead = pending.find((condition) => condition.failedAt < 0 && condition.charges.length === 0)?.first.verdict;
   const behind: Verdict = ofHead?.kind === 'waitingForPodsReady' ? ofHead : { kind: 'behindHead', clusterQueue: name };
   for (const workload of pending.unexplained) {
-    const eqClass = eqClassOf(workload);
-    if (!eqClass.isInadmissible) eqClass.verdict = eqClass.conditions = undefined;
-    setVerdict(workload, (isPassedOver(eqClass, queue) && eqClass.verdict) || behind, changeLog);
+    const { eqClass, bar } = subclassOf(workload);
+    if (eqClass && !eqClass.isInadmissible) eqClass.verdict = eqClass.conditions = undefined;
+    const ofClass = eqClass && isPassedOver(eqClass, queue) ? eqClass.verdict : undefined;
+    setVerdict(workload, bar ?? ofClass ?? behind, changeLog);
   }
 }

@@ -1,8 +1,8 @@
 // Finds the first class of a long queue that is worth trying, without a look at all those before it.
 import { assert } from '@sluice/api';
 import { SortedTree } from '../../base/sorted-tree.ts';
+import type { EquivalenceClass } from './equivalence-class.ts';
 import { byPlace, type Place } from './order.ts';
-import type { EquivalenceClass } from './pending-queue.ts';
 import { ALWAYS, weakestOf, type RetryCondition } from './retry-condition.ts';
 
 /** A part of the tree by size. It has the place of its first class, and conditions of which one passes if any of its own does. */

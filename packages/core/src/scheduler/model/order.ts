@@ -12,7 +12,7 @@ export function byPriorityAndAge({ facts: a }: HasFacts, { facts: b }: HasFacts)
 /** Where a Workload stands in its queue. */
 export type Place = Pick<WorkloadInfo, 'facts' | 'localQueue' | 'rank'>;
 
-export const placeOf = ({ facts, localQueue, rank }: WorkloadInfo): Place => ({ facts, localQueue, rank });
+export const placeOf = ({ facts, localQueue, rank }: Place): Place => ({ facts, localQueue, rank });
 
 /** The order within one queue: as `byPriorityAndAge`, but a policy's rank comes before age. */
 export const byPlace = (a: Place, b: Place): number =>

@@ -1,16 +1,20 @@
 import type { ClusterQueueState } from './cluster-queue.ts';
-import type { EquivalenceClass } from './pending-queue.ts';
+import type { Subclass } from './equivalence-class.ts';
+import type { Verdict } from './waiting-reasons.ts';
+import type { WorkloadInfo } from './workload-info.ts';
 
 /**
- * Pending Workloads that a policy treats as one, such as those of a user. They have classes of their own, in any queue,
- * so the policy can wake or move them without a look at the rest. See `PolicyHooks.groupOf`.
+ * Pending Workloads that a policy treats as one, such as those of a user. When `rankIn` or `barOf` may answer
+ * differently, the policy calls `PendingQueue.review` for each subclass. See `PolicyHooks.groupOf`.
  */
 export interface PendingGroup {
   readonly key: string;
   /** The pending queues keep this up to date. */
-  readonly eqClasses: Set<EquivalenceClass>;
-  /** Of equal priorities, the lower rank goes first. When it changes, call `PendingQueue.resort` for each class. */
+  readonly subclasses: Set<Subclass>;
+  /** Of equal priorities, the lower rank goes first. */
   rankIn(queue: ClusterQueueState): number;
-  /** Its last class has gone. */
+  /** What the policy's hook `bars` says of a member at its smallest size. */
+  barOf(workload: WorkloadInfo, queue: ClusterQueueState): Verdict | undefined;
+  /** Its last subclass has gone. */
   onEmpty(): void;
 }

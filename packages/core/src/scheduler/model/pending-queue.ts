@@ -1,52 +1,22 @@
-import { defined } from '@sluice/api';
-import { Heap } from '../../base/heap.ts';
 import { getOrCreate } from '../../base/maps.ts';
 import { ClassIndex } from './class-index.ts';
+import { EquivalenceClass, Subclass } from './equivalence-class.ts';
 import type { LocalQueueState } from './local-queue.ts';
 import { byPlace, byPriorityAndAge, byUsage, placeOf, type Place } from './order.ts';
 import type { RetryCondition } from './retry-condition.ts';
 import { timeLeftOf } from './time-limit.ts';
 import type { Verdict } from './waiting-reasons.ts';
-import { eqClassOf, type WorkloadInfo } from './workload-info.ts';
-
-/** Pending Workloads so alike that none could get quota unless the oldest could. Only that one is tried. */
-export class EquivalenceClass {
-  readonly key: string;
-  readonly members = new Heap<WorkloadInfo>(byPriorityAndAge);
-  /** Its place in the queue: that of its first member when it was last sorted in. */
-  place: Place;
-  /** The verdict that all its members were last given. */
-  verdict: Verdict | undefined = undefined;
-  /** When it last failed, what must hold before it is worth trying again. It is kept while the class is active. */
-  conditions: readonly RetryCondition[] | undefined = undefined;
-  isInadmissible = false;
-  /** It is inadmissible until its group's policy wakes it, and meanwhile in no index, so that no search passes over it. */
-  isAsleep = false;
-  /** Whether it has fitted since it last became active. */
-  isTried = false;
-  /** No member has less time left than this. */
-  shortest = Infinity;
-  /** Its place by size in `ClassIndex`. */
-  sizeKey = 0n;
-
-  constructor(key: string, place: Place) {
-    this.key = key;
-    this.place = place;
-  }
-
-  get first(): WorkloadInfo {
-    return defined(this.members.top, 'An equivalence class has no members');
-  }
-}
+import { queueOf, subclassOf, type WorkloadInfo } from './workload-info.ts';
 
 /** The Workloads of one ClusterQueue that could be given quota, in order. As in Kueue, inadmissible ones are passed over. */
 export class PendingQueue {
   readonly #eqClasses = new Map<string, EquivalenceClass>();
+  readonly #subclasses = new Map<string, Subclass>();
   /** One index, or under admission fair sharing one for each LocalQueue, since the order among those keeps changing. */
   readonly #indexes = new Map<LocalQueueState | undefined, ClassIndex>();
   readonly #detached = new Set<WorkloadInfo>();
-  /** Classes that were asleep, and whose members may still have the verdict of that time. */
-  readonly woken = new Set<EquivalenceClass>();
+  /** Subclasses whose bar has changed, and whose members may still have the verdict of before. */
+  readonly rebarred = new Set<Subclass>();
   /** The Workloads that have been given no verdict since they were added. */
   readonly unexplained = new Set<WorkloadInfo>();
   /** Whether admission fair sharing applies. It may change only while the queue is empty. */
@@ -74,44 +44,61 @@ export class PendingQueue {
   }
 
   add(workload: WorkloadInfo): void {
-    const key = this.#keyOf(workload);
-    const known = this.#eqClasses.get(key);
-    const eqClass = (workload.eqClass = known ?? new EquivalenceClass(key, workload));
-    eqClass.members.add(workload);
+    const { group } = workload;
+    const classKey = this.#keyOf(workload);
+    const key = group ? `${classKey} ${group.key}` : classKey;
+    const known = this.#subclasses.get(key);
+    const subclass = (workload.subclass = known ?? new Subclass(key, classKey, workload));
+    subclass.members.add(workload);
+    subclass.shortest = Math.min(subclass.shortest, timeLeftOf(workload));
     this.unexplained.add(workload);
-    if (eqClass.first === workload) {
-      if (known) this.#sortOut(eqClass);
-      else {
-        this.#eqClasses.set(key, eqClass);
-        workload.group?.eqClasses.add(eqClass);
-      }
-      // An older Workload may preempt where the others could not.
-      eqClass.isInadmissible = eqClass.isAsleep;
-      this.#sortIn(eqClass);
+    if (known) {
+      if (subclass.members.top === workload) this.#move(subclass, workload);
+      return this.#noteShortest(subclass);
     }
-    if (timeLeftOf(workload) >= eqClass.shortest) return;
-    eqClass.shortest = timeLeftOf(workload);
-    // A policy that held back the others may let a shorter run through.
-    if (eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) this.wakeClass(eqClass);
+    this.#subclasses.set(key, subclass);
+    group?.subclasses.add(subclass);
+    subclass.bar = group?.barOf(workload, queueOf(workload));
+    if (!subclass.bar) this.#join(subclass);
   }
 
   delete(workload: WorkloadInfo): void {
-    const eqClass = eqClassOf(workload);
-    const wasFirst = eqClass.first === workload;
-    workload.eqClass = undefined;
-    eqClass.members.delete(workload);
+    const subclass = subclassOf(workload);
+    const { members, group } = subclass;
+    workload.subclass = undefined;
+    members.delete(workload);
     this.unexplained.delete(workload);
-    if (!wasFirst) return;
-    this.#sortOut(eqClass);
-    this.idleAt = -1;
-    if (eqClass.members.top) return this.#sortIn(eqClass);
-    this.#eqClasses.delete(eqClass.key);
-    if (this.sharesByUsage && !this.#indexOf(eqClass).inOrder.first) this.#indexes.delete(eqClass.place.localQueue);
-    const { group } = workload;
+    if (subclass.first !== workload) return;
+    if (members.top) return this.#move(subclass, members.top);
+    this.#leave(subclass);
+    this.#subclasses.delete(subclass.key);
     if (!group) return;
-    this.woken.delete(eqClass);
-    group.eqClasses.delete(eqClass);
-    if (group.eqClasses.size === 0) group.onEmpty();
+    this.rebarred.delete(subclass);
+    group.subclasses.delete(subclass);
+    if (group.subclasses.size === 0) group.onEmpty();
+  }
+
+  /** Asks a subclass's group for its rank and its bar again. */
+  review(subclass: Subclass): void {
+    const { group, first } = subclass;
+    if (!group) return;
+    const queue = queueOf(first);
+    const [rank, bar] = [group.rankIn(queue), group.barOf(first, queue)];
+    if (bar) this.setBar(subclass, bar);
+    if (rank !== subclass.rank) {
+      subclass.rank = rank;
+      this.#move(subclass, first);
+    }
+    if (!bar) this.setBar(subclass, undefined);
+  }
+
+  /** Takes a subclass out of its class, or with no bar puts it back. */
+  setBar(subclass: Subclass, bar: Verdict | undefined): void {
+    if (!bar && !subclass.bar) return;
+    subclass.bar = bar;
+    this.rebarred.add(subclass);
+    if (bar) this.#leave(subclass);
+    else this.#join(subclass);
   }
 
   markInadmissible(eqClass: EquivalenceClass, conditions: readonly RetryCondition[]): void {
@@ -121,19 +108,10 @@ export class PendingQueue {
     this.#touch(eqClass);
   }
 
-  /** Sets an inadmissible class aside until `wakeClass` or `wake`. */
-  putToSleep(eqClass: EquivalenceClass): void {
-    this.#sortOut(eqClass);
-    eqClass.isAsleep = true;
-  }
-
   activate(eqClass: EquivalenceClass): void {
     if (!eqClass.isInadmissible) return;
     eqClass.isInadmissible = false;
-    if (!eqClass.isAsleep) return this.#touch(eqClass);
-    eqClass.isAsleep = false;
-    this.woken.add(eqClass);
-    this.#sortIn(eqClass);
+    this.#touch(eqClass);
   }
 
   /** Has one class tried again, whatever its conditions. */
@@ -143,16 +121,10 @@ export class PendingQueue {
     eqClass.isTried = false;
   }
 
-  /** Moves a class if the rank of its group has changed. */
-  resort(eqClass: EquivalenceClass): void {
-    if (eqClass.isAsleep || eqClass.place.rank === eqClass.first.rank) return;
-    this.#sortOut(eqClass);
-    this.#sortIn(eqClass);
-  }
-
   /** Has every class tried again, as after a change of settings. */
   wake(): void {
     for (const eqClass of this.#eqClasses.values()) this.wakeClass(eqClass);
+    for (const subclass of this.#subclasses.values()) this.review(subclass);
   }
 
   /** Gives a Workload a class of its own, since it may get quota although the oldest of its class may not. */
@@ -178,23 +150,70 @@ export class PendingQueue {
     this.#detached.delete(workload);
   }
 
+  #join(subclass: Subclass): void {
+    const known = this.#eqClasses.get(subclass.classKey);
+    const eqClass = (subclass.eqClass = known ?? new EquivalenceClass(subclass.classKey, placeOf(subclass)));
+    eqClass.subclasses.add(subclass);
+    if (known) this.#resort(eqClass);
+    else {
+      this.#eqClasses.set(eqClass.key, eqClass);
+      this.#indexOf(eqClass).add(eqClass);
+      this.idleAt = -1;
+    }
+    this.#noteShortest(subclass);
+  }
+
+  #leave(subclass: Subclass): void {
+    const { eqClass } = subclass;
+    if (!eqClass) return;
+    subclass.eqClass = undefined;
+    eqClass.subclasses.delete(subclass);
+    if (eqClass.subclasses.top) return this.#resort(eqClass);
+    const index = this.#indexOf(eqClass);
+    index.delete(eqClass);
+    this.#eqClasses.delete(eqClass.key);
+    if (this.sharesByUsage && !index.inOrder.first) this.#indexes.delete(eqClass.place.localQueue);
+    this.idleAt = -1;
+  }
+
+  /** Call this after a subclass's first member or its rank has changed. */
+  #move(subclass: Subclass, first: WorkloadInfo): void {
+    const { eqClass } = subclass;
+    subclass.first = first;
+    subclass.facts = first.facts;
+    subclass.localQueue = first.localQueue;
+    if (!eqClass) return;
+    eqClass.subclasses.update(subclass);
+    this.#resort(eqClass);
+  }
+
+  /** Moves a class if its first member or that one's rank has changed. */
+  #resort(eqClass: EquivalenceClass): void {
+    const [{ place }, { top }] = [eqClass, eqClass.subclasses];
+    if (!top || (top.facts === place.facts && top.rank === place.rank)) return;
+    const index = this.#indexOf(eqClass);
+    index.delete(eqClass);
+    // An older Workload may preempt where the others could not.
+    eqClass.isInadmissible &&= byPriorityAndAge(top, place) >= 0;
+    eqClass.place = placeOf(top);
+    index.add(eqClass);
+    this.idleAt = -1;
+  }
+
+  #noteShortest({ eqClass, shortest }: Subclass): void {
+    if (!eqClass || shortest >= eqClass.shortest) return;
+    eqClass.shortest = shortest;
+    // A policy that held back the others may let a shorter run through.
+    if (eqClass.conditions?.some(({ heldBack }) => heldBack !== undefined)) this.wakeClass(eqClass);
+  }
+
   #indexOf({ place }: EquivalenceClass): ClassIndex {
     const key = this.sharesByUsage ? place.localQueue : undefined;
     return getOrCreate(this.#indexes, key, () => new ClassIndex());
   }
 
-  #sortIn(eqClass: EquivalenceClass): void {
-    eqClass.place = placeOf(eqClass.first);
-    if (!eqClass.isAsleep) this.#indexOf(eqClass).add(eqClass);
-    this.idleAt = -1;
-  }
-
-  #sortOut(eqClass: EquivalenceClass): void {
-    if (!eqClass.isAsleep) this.#indexOf(eqClass).delete(eqClass);
-  }
-
   #touch(eqClass: EquivalenceClass): void {
-    if (!eqClass.isAsleep) this.#indexOf(eqClass).touch(eqClass);
+    this.#indexOf(eqClass).touch(eqClass);
     this.idleAt = -1;
   }
 
@@ -210,8 +229,8 @@ export class PendingQueue {
   #keyOf(workload: WorkloadInfo): string {
     const { key, priority, replaces, isPreemptionGated, mustBeUnconstrained } = workload.facts;
     if (replaces || isPreemptionGated || this.#detached.has(workload)) return key;
-    const { shape, placementKey, policyKey, localQueue, group } = workload;
-    const within = `${this.sharesByUsage ? localQueue.key : ''}${group ? ` ${group.key}` : ''}`;
+    const { shape, placementKey, policyKey, localQueue } = workload;
+    const within = this.sharesByUsage ? localQueue.key : '';
     return `${shape.id}${placementKey} ${priority} ${mustBeUnconstrained}${policyKey} ${within}`;
   }
 }

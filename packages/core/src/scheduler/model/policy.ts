@@ -7,9 +7,9 @@ import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import type { Allocation, Claim } from './allocation.ts';
 import type { AdmissionAttempt, Assignment, Head, Nomination, Victim } from './attempt.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
+import type { EquivalenceClass } from './equivalence-class.ts';
 import type { SchedulerOptions } from './options.ts';
 import type { PendingGroup } from './pending-group.ts';
-import type { EquivalenceClass } from './pending-queue.ts';
 import type { RetryCondition } from './retry-condition.ts';
 import type { Eviction } from './standing.ts';
 import type { Verdict, WaitingReasons } from './waiting-reasons.ts';
@@ -44,6 +44,8 @@ export interface PolicyHost {
   /** The QueuePolicies that apply to a ClusterQueue or Cohort, the nearest first. */
   policiesAbove(node: QuotaNode): readonly QueuePolicy[];
   attemptFor(workload: WorkloadInfo, queue: ClusterQueueState, now: number): AdmissionAttempt;
+  /** The slice of an elastic job whose quota the Workload would take over. */
+  predecessorOf(this: void, workload: WorkloadInfo, queue: ClusterQueueState): ReservedWorkload | undefined;
   /** Asks for another cycle on the queue's tree: at that time, or by default at once. */
   retry(queue: ClusterQueueState, time?: number): void;
   /** As `retry`, and has the status of the queue and its Cohorts written anew. */

@@ -35,7 +35,7 @@ export type Verdict = VerdictOf<keyof VerdictData>;
 
 /**
  * What can end a wait besides an edit of the Workload or of its queues: others releasing quota, a policy's timer, or
- * a policy that wakes the classes of a `PendingGroup` itself.
+ * a policy that has its `PendingGroup` reviewed.
  */
 export type WakeEvent = 'release' | 'timer' | 'group';
 

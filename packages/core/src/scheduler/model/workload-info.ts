@@ -2,10 +2,10 @@ import { defined, type Admission, type Extension } from '@sluice/api';
 import { surplusOver, type Charge } from '../quota/flavor-resources.ts';
 import type { Allocation, Claim } from './allocation.ts';
 import type { ClusterQueueState } from './cluster-queue.ts';
+import type { EquivalenceClass, Subclass } from './equivalence-class.ts';
 import type { WorkloadFacts } from './facts.ts';
 import type { LocalQueueState } from './local-queue.ts';
 import type { PendingGroup } from './pending-group.ts';
-import type { EquivalenceClass } from './pending-queue.ts';
 import type { Shape } from './shapes.ts';
 import type { Eviction, Preemption } from './standing.ts';
 import type { Verdict } from './waiting-reasons.ts';
@@ -69,7 +69,7 @@ export class WorkloadInfo {
   /** Whether the allocation is listed for victim searches. */
   isCandidate = false;
   /** Set while it is in a pending queue. */
-  eqClass: EquivalenceClass | undefined = undefined;
+  subclass: Subclass | undefined = undefined;
   heapIndex = 0;
 
   constructor(facts: WorkloadFacts, shape: Shape, localQueue: LocalQueueState) {
@@ -81,6 +81,11 @@ export class WorkloadInfo {
   /** Where it holds quota, or else would get it. */
   get queue(): ClusterQueueState | undefined {
     return this.quota?.queue ?? this.localQueue.queue;
+  }
+
+  /** Set while it is in a pending queue, and its group does not bar it. */
+  get eqClass(): EquivalenceClass | undefined {
+    return this.subclass?.eqClass;
   }
 
   /** See `PendingGroup.rankIn`. */
@@ -106,8 +111,11 @@ export const isReserved = (workload: WorkloadInfo | undefined): workload is Rese
 export const queueOf = ({ queue }: WorkloadInfo): ClusterQueueState =>
   defined(queue, 'A Workload that is pending or holds quota has no ClusterQueue');
 
+export const subclassOf = ({ subclass }: WorkloadInfo): Subclass =>
+  defined(subclass, 'A Workload is treated as queued, and is in no pending queue');
+
 export const eqClassOf = ({ eqClass }: WorkloadInfo): EquivalenceClass =>
-  defined(eqClass, 'A Workload is treated as queued, and is in no pending queue');
+  defined(eqClass, 'A Workload is treated as competing, and is in no class');
 
 /** What counts against its queue. A replaced slice is charged only what it has not handed over. */
 export function chargedTo({ role, quota, handover }: ReservedWorkload): readonly Charge[] {

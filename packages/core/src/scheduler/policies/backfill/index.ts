@@ -6,10 +6,10 @@ import { couldGet } from '../../admission/preemption/bounds.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt, Assignment, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { EquivalenceClass } from '../../model/equivalence-class.ts';
 import { isEasedByRelease } from '../../model/fit-failure.ts';
 import type { SchedulerOptions } from '../../model/options.ts';
-import { byPriorityAndAge } from '../../model/order.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
+import { byPlace } from '../../model/order.ts';
 import { nearestSetting, type CycleHooks, type HeldBack, type Policy } from '../../model/policy.ts';
 import type { RetryCondition } from '../../model/retry-condition.ts';
 import { timeLeftOf } from '../../model/time-limit.ts';
@@ -248,16 +248,22 @@ function elsewhere(head: Head, starts: readonly ReservedStart[]): Head | undefin
   return assignment && !verdict ? { attempt, nomination: { assignment, victims: [], next: [] } } : undefined;
 }
 
-/** The oldest Workload of the same class that would end by the deadline. */
+/** The first Workload of the same class that would end by the deadline. */
 function shortEnough({ eqClass }: WorkloadInfo, deadline: number, now: number): WorkloadInfo | undefined {
   const endsInTime = (timeLeft: number): boolean => timeLeft < Infinity && now + timeLeft <= deadline;
   if (!eqClass || !endsInTime(eqClass.shortest)) return undefined;
-  let oldest: WorkloadInfo | undefined;
+  let first: WorkloadInfo | undefined;
   eqClass.shortest = Infinity;
-  for (const member of eqClass.members.items) {
-    const timeLeft = timeLeftOf(member);
-    eqClass.shortest = Math.min(eqClass.shortest, timeLeft);
-    if (endsInTime(timeLeft) && (!oldest || byPriorityAndAge(member, oldest) < 0)) oldest = member;
+  for (const subclass of eqClass.subclasses.items) {
+    if (endsInTime(subclass.shortest)) {
+      subclass.shortest = Infinity;
+      for (const member of subclass.members.items) {
+        const timeLeft = timeLeftOf(member);
+        subclass.shortest = Math.min(subclass.shortest, timeLeft);
+        if (endsInTime(timeLeft) && (!first || byPlace(member, first) < 0)) first = member;
+      }
+    }
+    eqClass.shortest = Math.min(eqClass.shortest, subclass.shortest);
   }
-  return oldest;
+  return first;
 }

@@ -3,7 +3,7 @@ import { getOrCreate } from '../../../base/maps.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt, Assignment, AttemptFor, Head } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
+import type { EquivalenceClass } from '../../model/equivalence-class.ts';
 import { ALWAYS, type RetryCondition } from '../../model/retry-condition.ts';
 import type { TreeState } from '../../model/tree-state.ts';
 import type { WorkloadInfo } from '../../model/workload-info.ts';

@@ -53,6 +53,17 @@ describe.each(['BestEffortFIFO', 'StrictFIFO'])('under %s', (queueingStrategy) =
   });
 });
 
+test('many users make no more classes to try than one', () => {
+  const attemptsFor = (names) => {
+    const cluster = setUp({ maxRunning: 1 }, 1).run(job('z1'));
+    const before = cluster.scheduler.attempts;
+    cluster.submit(jobs(names));
+    expect(names.split(' ').map((name) => reasonOf(cluster, name))).toEqual(Array(4).fill('WaitingForQuota'));
+    return cluster.scheduler.attempts - before;
+  };
+  expect(attemptsFor('a1 b1 c1 d1')).toBe(attemptsFor('a1 a2 a3 a4'));
+});
+
 test("a Cohort's limits count over its queues and flavors, beside a queue's own", () => {
   const member = (name) => queue(name, { f: { cpu: 1 }, g: { cpu: 9 } }, { cohortName: 'all' });
   const cluster = new Cluster({}, flavor('f'), flavor('g'), member('q'), member('r'));
@@ -145,6 +156,16 @@ describe('with takeTurns', () => {
       .apply(policy('q', { perUser: { takeTurns: true } }))
       .run(job('a1', { cpu: 1, gpu: 2 }), job('b1', { cpu: 40 }));
     expect(cluster.submit(jobs('a2 b2', { cpu: 50 })).admitted).toEqual(['b2']);
+  });
+
+  test('what a user holds counts in a queue that has switched turns off, too', () => {
+    const member = (name) => queue(name, { f: { cpu: 1 } }, { cohortName: 'all' });
+    const cluster = new Cluster({}, flavor('f'), member('q'), member('r'));
+    cluster.apply(
+      policy('all', { perUser: { takeTurns: true } }, 'Cohort'),
+      policy('r', { perUser: { takeTurns: false } }),
+    );
+    expect(cluster.run(job('a1', ONE, { queue: 'r' })).submit(jobs('a2 b1')).admitted).toEqual(['b1']);
   });
 
   test('an older job does not take a turn back by preempting', () => {

@@ -17,6 +17,19 @@ export function limitsOf({ metadata: { name: policy }, spec }: QueuePolicy): Use
   ];
 }
 
+/** What one policy counts for each user, beside Workloads. */
+export interface Tally {
+  readonly policy: string;
+  /** Undefined stands for all, which turns need. */
+  readonly resources: readonly string[] | undefined;
+}
+
+export function tallyOf(object: QueuePolicy): Tally | undefined {
+  const [policy, { takeTurns, resources = {} } = {}] = [object.metadata.name, object.spec.perUser];
+  if (takeTurns) return { policy, resources: undefined };
+  return limitsOf(object).length > 0 ? { policy, resources: Object.keys(resources) } : undefined;
+}
+
 /** Such as `the 4 running Workloads that QueuePolicy vision allows each user`. */
 export function describeUserLimit({ policy, resource, limit }: UserLimit): string {
   const what = resource

@@ -1,25 +1,18 @@
 import { updateSet } from '../../../base/maps.ts';
+import type { Claim } from '../../model/allocation.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { Subclass } from '../../model/equivalence-class.ts';
 import type { PendingGroup } from '../../model/pending-group.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
-
-/** An amount of a resource or, without one, a number of Workloads. */
-export interface Part {
-  readonly resource: string | undefined;
-  readonly amount: bigint;
-}
-
-/** A resource may be in several parts, one for each flavor. */
-export function totalIn(parts: readonly Part[], resource: string | undefined): bigint {
-  let total = 0n;
-  for (const part of parts) if (part.resource === resource) total += part.amount;
-  return total;
-}
+import type { PolicyHost } from '../../model/policy.ts';
+import type { Verdict } from '../../model/waiting-reasons.ts';
+import type { ReservedWorkload, WorkloadInfo } from '../../model/workload-info.ts';
+import type { Tally } from './limits.ts';
+import { neededOf, takenOver, totalIn, type Part } from './parts.ts';
 
 /** What one user holds and has waiting. */
 export class User implements PendingGroup {
   readonly key: string;
-  readonly eqClasses = new Set<EquivalenceClass>();
+  readonly subclasses = new Set<Subclass>();
   /** Over the subtree of each policy's target. They are few, and a list is much cheaper than a Map for each user. */
   held: { readonly policy: string; readonly resource: string | undefined; amount: bigint }[] = [];
   isChanged = false;
@@ -45,6 +38,27 @@ export class User implements PendingGroup {
     return rank;
   }
 
+  barOf(workload: WorkloadInfo, queue: ClusterQueueState): Verdict | undefined {
+    return this.barAt(workload, queue, this.#users.host.predecessorOf(workload, queue));
+  }
+
+  /** The first limit that the user would pass with the Workload, at these counts of Pods or else at its smallest. */
+  barAt(
+    workload: WorkloadInfo,
+    queue: ClusterQueueState,
+    predecessor: ReservedWorkload | undefined,
+    podCounts?: readonly number[],
+  ): Verdict | undefined {
+    const old = takenOver(predecessor, workload);
+    const claimed = workload.claim && this.#users.claimed.get(workload.claim);
+    for (const { policy, resource, limit } of queue.settings.userLimits ?? []) {
+      const adds = neededOf(resource, workload, queue, podCounts) - (old ? totalIn(old, resource) : 0n);
+      const others = this.holds(policy, resource) - (claimed ? totalIn(claimed, resource) : 0n);
+      if (adds > 0n && others + adds > limit) return { kind: 'userLimitReached', policy, resource, limit, adds };
+    }
+    return undefined;
+  }
+
   onEmpty(): void {
     this.#users.noteChange(this);
   }
@@ -57,7 +71,20 @@ export class Users {
   readonly holders = new Map<string, Set<User>>();
   /** For each queue whose users take turns, the most that it could get of each resource. None is 0. */
   readonly reaches = new Map<ClusterQueueState, ReadonlyMap<string, number>>();
+  /** What each claim is counted for. Its predecessor may change while it lasts. */
+  readonly claimed = new WeakMap<Claim, Part[]>();
+  readonly host: PolicyHost;
   #changed: User[] = [];
+
+  constructor(host: PolicyHost) {
+    this.host = host;
+  }
+
+  /** Unlike `named`, it changes nothing. */
+  of({ subclass, facts }: WorkloadInfo): User {
+    if (subclass?.group instanceof User) return subclass.group;
+    return this.byName.get(facts.user) ?? new User(facts.user, this);
+  }
 
   named(name: string): User {
     let user = this.byName.get(name);
@@ -68,10 +95,11 @@ export class Users {
     return user;
   }
 
-  count(name: string, policies: readonly string[], parts: readonly Part[], sign: 1 | -1): void {
+  count(name: string, tallies: readonly Tally[], parts: readonly Part[], sign: 1 | -1): void {
     const user = this.named(name);
-    for (const policy of policies) {
+    for (const { policy, resources } of tallies) {
       for (const { resource, amount } of parts) {
+        if (resource !== undefined && resources && !resources.includes(resource)) continue;
         const known = user.held.find((each) => each.resource === resource && each.policy === policy);
         if (known) known.amount = sign > 0 ? known.amount + amount : known.amount - amount;
         else user.held.push({ policy, resource, amount: sign > 0 ? amount : -amount });
@@ -93,7 +121,7 @@ export class Users {
     for (const user of changed) {
       user.isChanged = false;
       if (user.held.some(({ amount }) => amount === 0n)) this.#dropEmpty(user);
-      if (user.held.length + user.eqClasses.size === 0) this.byName.delete(user.key);
+      if (user.held.length + user.subclasses.size === 0) this.byName.delete(user.key);
     }
     return changed;
   }

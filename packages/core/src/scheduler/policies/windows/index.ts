@@ -6,7 +6,7 @@ import { sameJson } from '../../../base/json.ts';
 import { setOrDelete } from '../../../base/maps.ts';
 import type { AdmissionAttempt, Assignment, Nomination, Victim } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
-import type { EquivalenceClass } from '../../model/pending-queue.ts';
+import type { EquivalenceClass } from '../../model/equivalence-class.ts';
 import type {
   CycleHooks,
   ExtensionLimit,

@@ -83,9 +83,10 @@ function keysInTheWay(window: Window, tree: TreeWindows, capacity: NodeCapacity,
 function waitingFor({ name }: Calendar, { queues }: TreeWindows): ReservationStatus['waiting'] {
   const keys: string[] = [];
   for (const { pending } of queues) {
-    for (const { verdict, members } of pending.eqClasses.values()) {
+    for (const eqClass of pending.eqClasses.values()) {
+      const { verdict } = eqClass;
       if (!isWindowVerdict(verdict) || verdict.reservation !== name) continue;
-      for (const member of members.items) if (isWindowVerdict(member.verdict)) keys.push(member.facts.key);
+      for (const member of eqClass.members) if (isWindowVerdict(member.verdict)) keys.push(member.facts.key);
     }
   }
   return listOf(keys.sort());
