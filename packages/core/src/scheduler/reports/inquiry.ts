@@ -2,6 +2,7 @@
 import { larger, mapAmounts, sum, type Amounts } from '../../base/amounts.ts';
 import { flavorOptionsOf } from '../admission/flavors/combinations.ts';
 import { explainedVerdict, nominate } from '../admission/nominate.ts';
+import { onIdleCluster } from '../admission/idle.ts';
 import { nominateExhaustively } from '../admission/search.ts';
 import { heldAgainst } from '../cycle/held-for-pods.ts';
 import { isTooLarge } from '../cycle/verdicts.ts';
@@ -16,7 +17,6 @@ import { amountsOf } from '../model/totals.ts';
 import type { HeldForPods, Verdict } from '../model/waiting-reasons.ts';
 import type { WorkloadInfo } from '../model/workload-info.ts';
 import { StartFinder } from '../policies/backfill/reserved-start.ts';
-import { NO_USAGE, withoutCaps } from '../quota/caps.ts';
 import { pathOf } from '../quota/tree.ts';
 import { actualUsage, free, isBorrowing, plannedUsage } from '../quota/usage.ts';
 import type { OutOfUse } from '../topology/nodes/nodes.ts';
@@ -119,13 +119,8 @@ export function inquire(attempt: AdmissionAttempt, attemptFor: AttemptFor): Inqu
 
 /** Why the Workload would not fit on a cluster where nothing runs. Of the policies, only limits on its size count. */
 export function lastingObstacle(present: AdmissionAttempt): Verdict | undefined {
-  const { workload, queue, nodes, options, now, steps, policies } = present;
-  const empty = {
-    usage: withoutCaps(NO_USAGE),
-    nodes: { ...nodes, view: nodes.capacity.empty },
-    policies: NO_POLICIES,
-  };
-  const attempt = { workload, queue, options, now, steps, ...empty };
+  const { workload, queue, policies } = present;
+  const attempt = { ...onIdleCluster(present), predecessor: undefined };
   const { verdict, assignment } = nominateExhaustively(attempt);
   const fitFailure = verdict?.kind === 'doesNotFit' ? verdict.fitFailure : assignment?.fitFailure;
   if (fitFailure && policies.fitsLater.some((policy) => policy.fitsLater(present))) return undefined;

@@ -1,4 +1,5 @@
 // The shares in the trees of Cohorts, and whose turn is next.
+import { onIdleCluster } from '../admission/idle.ts';
 import { nominateExhaustively } from '../admission/search.ts';
 import { inOrder } from '../cycle/order.ts';
 import type { AdmissionAttempt, Head } from '../model/attempt.ts';
@@ -52,9 +53,8 @@ function headOf(queue: ClusterQueueState, attemptFor: AttemptFor): Head | undefi
 
 /** It has the flavors that it would get in an empty cluster, and borrows if it would now. */
 function asIfEmpty(attempt: AdmissionAttempt): Head | undefined {
-  const { nodes, queue } = attempt;
-  const empty = { usage: NO_USAGE, nodes: { ...nodes, view: nodes.capacity.empty } };
-  const nomination = nominateExhaustively({ ...attempt, ...empty });
+  const { queue, policies } = attempt;
+  const nomination = nominateExhaustively({ ...onIdleCluster(attempt), usage: NO_USAGE, policies });
   if (!nomination.assignment || nomination.verdict) return undefined;
   const { request } = nomination.assignment;
   const withHead = new UsageOverlay(plannedUsage).add(queue.node, request);

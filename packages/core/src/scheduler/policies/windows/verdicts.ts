@@ -1,6 +1,7 @@
 // The ways in which a Workload waits because of a Reservation, and how a failure is traced to one.
 import { timestamp } from '@sluice/api';
 import { flavorOptionsOf } from '../../admission/flavors/combinations.ts';
+import { onIdleCluster } from '../../admission/idle.ts';
 import { onlyNodeRules } from '../../admission/placement.ts';
 import { nominateExhaustively } from '../../admission/search.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
@@ -80,13 +81,6 @@ export const runOf = ({ workload, queue, now, startsAt = now }: AdmissionAttempt
 
 const fitsIn = (attempt: AdmissionAttempt): boolean =>
   !nominateExhaustively({ ...attempt, placementCache: undefined, withoutPreemption: true }).verdict;
-
-const onIdleCluster = (attempt: AdmissionAttempt): AdmissionAttempt => ({
-  ...attempt,
-  usage: withoutCaps(NO_USAGE),
-  nodes: { ...attempt.nodes, view: attempt.nodes.capacity.empty },
-  policies: NO_POLICIES,
-});
 
 /** The first window in which a Workload would fit on an idle cluster, thanks to what is set aside for its queue. */
 export function windowThatFits(attempt: AdmissionAttempt, { ahead, quotas }: TreeWindows): Window | undefined {
