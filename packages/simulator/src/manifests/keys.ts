@@ -1,10 +1,20 @@
 // Labels and annotations that are meant for Sluice, but that it would not read.
-import { DependencyKeys, Keys, formatPath, misspeltFrom, type KubeObject } from '@sluice/api';
+import {
+  DependencyKeys,
+  EXTENSION_ANNOTATION,
+  Keys,
+  USER_ANNOTATION,
+  formatPath,
+  misspeltFrom,
+  type KubeObject,
+} from '@sluice/api';
 import { mappingsIn, type Finding } from './finding.ts';
 
 const KNOWN = new Set<string>([
   ...Object.values(Keys),
   ...Object.values(DependencyKeys),
+  USER_ANNOTATION,
+  EXTENSION_ANNOTATION,
   'sluice.dev/runtime',
   'sluice.dev/arrival',
 ]);
@@ -21,6 +31,7 @@ const OF_PODS = new Set<string>([
 ]);
 const ANNOTATIONS = new Set([
   ...OF_PODS,
+  USER_ANNOTATION,
   DependencyKeys.after,
   DependencyKeys.afterAny,
   Keys.admissionGatedBy,

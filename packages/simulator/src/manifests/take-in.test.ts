@@ -137,6 +137,8 @@ test.each([
     /^error .*Did you mean kueue.x-k8s.io\/queue-name/,
     job({}, {}, { labels: { 'kueue.k8s.io/queue-name': 'vision' } }),
   ],
+  [/^error .*Did you mean sluice.dev\/user/, job({}, {}, { annotations: { 'sluice.dev/users': 'ann' } })],
+  [/^error .*Make it an annotation/, job({}, {}, { labels: { 'sluice.dev/user': 'ann' } })],
   [/^error .*Make it a label/, job({}, {}, { annotations: { [QUEUE]: 'vision' } })],
   [/^warning .*only in its own metadata.labels/, setIn(job({}, {}, {}), ['spec', 'template', 'metadata'], queued)],
   [
