@@ -14,12 +14,17 @@ const [GPU, RACK] = ['example.com/gpu', 'example.com/rack'];
 const MARKUP = '<img src=x onerror=alert(1)>';
 const inOrder = { concurrent: false, tags: ['own-manager', 'simulated-nodes'] };
 
-const gang = (name, pods) =>
+const gang = (name, pods, annotations) =>
   job(
     name,
     'main',
     { [GPU]: 2 },
-    { pods, completionMode: 'Indexed', template: { annotations: { 'kueue.x-k8s.io/podset-required-topology': RACK } } },
+    {
+      pods,
+      annotations,
+      completionMode: 'Indexed',
+      template: { annotations: { 'kueue.x-k8s.io/podset-required-topology': RACK } },
+    },
   );
 
 /** vision has 4 GPUs and uses 8, speech has preempted its `sweep` for 8 of its own 12, and two of vision's Jobs wait. */
@@ -54,7 +59,7 @@ async function setUp(cluster) {
   });
   await vision.admitted(await vision.create(gang('train', 4)));
   await nextSecond();
-  await vision.admitted(await vision.create(gang('sweep', 4)));
+  await vision.admitted(await vision.create(gang('sweep', 4, { 'sluice.dev/user': 'ann' })));
   await speech.admitted(await speech.create(gang('transcribe', 4)));
   await nextSecond();
   await vision.workloadReaches(await vision.create(gang('later', 3)), 'QuotaReserved', 'False');
@@ -130,6 +135,9 @@ test('search, filters and sorting are kept in the URL', inOrder, async ({ world,
   await page.reload();
   await tab.shows(/2 of 4.*job\/transcribe.*job\/train/);
   expect(new URL(page.url()).search).toBe('?state=Running&search=JOB%2FTRA&sort=-job');
+  await page.goto('/workloads');
+  await page.getByLabel('User').selectOption('ann');
+  await tab.shows(/1 of 4.*job\/sweep/);
 });
 
 test("in a narrow window and by keyboard, a job's ranks show on the map", inOrder, async ({ world, expect }) => {

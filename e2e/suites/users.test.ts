@@ -2,7 +2,7 @@
 /** @module-tag own-manager */
 /** @module-tag simulated-nodes */
 import { attempt, output, rowsOf } from '../lib/command-line.ts';
-import { deployment, jobSet, ownedBy, podGroup, statefulSet } from '../lib/jobs/builders.ts';
+import { deployment, jobSet, leaderWorkerSet, ownedBy, podGroup, statefulSet } from '../lib/jobs/builders.ts';
 import { federate, federatedSuite, placedOn } from '../lib/multikueue.ts';
 import { Event, Job, Pod, QUEUE, Workload, condition, job, podSet, workload } from '../lib/objects.ts';
 
@@ -10,15 +10,23 @@ const USER = 'sluice.dev/user';
 const EXTENSION = 'sluice.dev/extended-by';
 const RBAC = 'rbac.authorization.k8s.io';
 const [ONE, FORGED] = [{ cpu: 1 }, { annotations: { [USER]: 'eve' } }];
-const frameworks = ['batch/job', 'pod', 'deployment', 'statefulset', 'jobset.x-k8s.io/jobset'];
-const test = federatedSuite({ config: { integrations: { frameworks } }, crds: ['jobsets'] }, [{}]);
+const frameworks = [
+  'batch/job',
+  'pod',
+  'deployment',
+  'statefulset',
+  'jobset.x-k8s.io/jobset',
+  'leaderworkerset.x-k8s.io/leaderworkerset',
+];
+const test = federatedSuite({ config: { integrations: { frameworks } }, crds: ['jobsets', 'leaderworkersets'] }, [{}]);
 
 const userOf = ({ metadata }) => metadata.annotations?.[USER];
 const limited = (seconds) => ({ labels: { 'kueue.x-k8s.io/max-exec-time-seconds': `${seconds}` } });
 
 async function grant(t, user, ...rules) {
-  const [apiVersion, metadata] = [`${RBAC}/v1`, { name: user }];
-  const [roleRef, subject] = ['Role', 'User'].map((kind) => ({ apiGroup: RBAC, kind, name: user }));
+  const [apiVersion, metadata] = [`${RBAC}/v1`, { name: user.replaceAll(':', '.') }];
+  const roleRef = { apiGroup: RBAC, kind: 'Role', ...metadata };
+  const subject = { apiGroup: RBAC, kind: 'User', name: user };
   await t.create(
     { apiVersion, kind: 'Role', metadata, rules },
     { apiVersion, kind: 'RoleBinding', metadata, roleRef, subjects: [subject] },
@@ -27,7 +35,7 @@ async function grant(t, user, ...rules) {
 }
 
 const EDITS = {
-  apiGroups: ['', 'apps', 'batch', 'jobset.x-k8s.io', 'kueue.x-k8s.io'],
+  apiGroups: ['', 'apps', 'batch', 'jobset.x-k8s.io', 'leaderworkerset.x-k8s.io', 'kueue.x-k8s.io'],
   resources: ['*'],
   verbs: ['get', 'list', 'create', 'update', 'patch'],
 };
@@ -54,13 +62,24 @@ test("every Workload has its job's creator, whatever the job or its templates st
     jobSet('set', 'main', { a: [1, ONE] }, FORGED),
     deployment('serve', 'main', 1, ONE, { ...FORGED, template: FORGED }),
     statefulSet('store', 'main', 1, ONE, { template: FORGED }),
+    leaderWorkerSet('lead', 'main', { size: 2, worker: ONE, template: FORGED }),
     ...podGroup('group', 2, ONE, FORGED),
     { ...bare, metadata: { ...bare.metadata, ...FORGED } },
   ];
   const [, set] = await Promise.all(objects.map((object) => as(t, 'ann', 'create', object)));
-  await t.eventually(async () => expect((await t.list(Workload)).map(userOf)).toEqual(Array(6).fill('ann')));
+  await t.eventually(async () => expect((await t.list(Workload)).map(userOf)).toEqual(Array(7).fill('ann')));
   await t.eventually(async () => expect((await t.list(Pod)).map(userOf)).toEqual(Array(5).fill('ann')));
   expect(userOf(await t.create(ownedBy(set, job('child', undefined, ONE, FORGED))))).toBe('ann');
+});
+
+test("only an operator's child takes the user of its owner", async ({ t, expect }) => {
+  const [operator, other] = ['jobset', 'pipelines'].map((name) => `system:serviceaccount:${name}:controller`);
+  const creates = { apiGroups: ['batch'], resources: ['jobs'], verbs: ['list', 'create'] };
+  const runs = { apiGroups: ['jobset.x-k8s.io'], resources: ['jobsets/status'], verbs: ['update'] };
+  await Promise.all([grant(t, 'ann', EDITS), grant(t, operator, creates, runs), grant(t, other, creates)]);
+  const set = await as(t, 'ann', 'create', jobSet('set', 'main', { a: [1, ONE] }));
+  const childBy = (creator, name) => as(t, creator, 'create', ownedBy(set, job(name, 'main', ONE, FORGED)));
+  expect([userOf(await childBy(operator, 'real')), userOf(await childBy(other, 'posing'))]).toEqual(['ann', other]);
 });
 
 test('no update changes the user, and a late queue label names one', async ({ t, expect }) => {

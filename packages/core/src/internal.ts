@@ -33,7 +33,7 @@ export { isManaged, reconcileOrphan } from './controllers/jobs/orphans.ts';
 export { isImported, reconcileImported } from './controllers/jobs/imported.ts';
 export { ADOPTED } from './controllers/jobs/takeover.ts';
 export { defaultEdit, hasDefaultQueue, defaultJob, validateJob } from './controllers/jobs/webhook.ts';
-export { decideUser } from './controllers/jobs/user.ts';
+export { decideUser, type Requester, type UserDecision } from './controllers/jobs/user.ts';
 export { validateStartedPod } from './controllers/jobs/resize.ts';
 export { rollbackHazardOf } from './controllers/jobs/rollback.ts';
 export { parseTypeName, scopeOf, type Ancestry, ancestryOf, type JobContext } from './controllers/jobs/scope.ts';

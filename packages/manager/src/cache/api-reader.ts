@@ -16,9 +16,13 @@ export class ApiReader {
     this.#cache = cache;
   }
 
+  async typeOf(type: Pick<ResourceType, 'apiVersion' | 'kind'>): Promise<ResourceType | undefined> {
+    return this.#cache.find(type)?.kind ?? this.discovery.typeOf(type);
+  }
+
   /** The spec and status are left out, since no schema has read them. */
   async read({ reference, namespace }: LiveRead): Promise<KubeObject | undefined> {
-    const type = this.#cache.find(reference)?.kind ?? (await this.discovery.typeOf(reference));
+    const type = await this.typeOf(reference);
     const found = type && (await this.#get(type, { namespace, name: reference.name }));
     return found && setIn(setIn(found, ['spec'], undefined), ['status'], undefined);
   }

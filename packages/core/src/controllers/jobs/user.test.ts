@@ -45,8 +45,13 @@ const context = {
   guardedKinds: new Set(keysOf(guarded)),
 };
 const ANN = 'ann';
+const ifItRuns = (user, ...kinds) => ({
+  user: OPERATOR,
+  inherited: { user, owners: kinds.map((kind) => expect.objectContaining({ kind })) },
+});
 const OPERATOR = 'system:serviceaccount:operators:controller';
 const NEIGHBOUR = 'system:serviceaccount:team:default';
+const KUBERNETES = 'system:serviceaccount:kube-system:job-controller';
 const NOBODY = 'namespace/team';
 
 // prettier-ignore
@@ -56,9 +61,10 @@ test.each([
   ['an empty one', ANN, object('Job', { user: '' }), { user: ANN }],
   ['a bare Workload', ANN, object('Workload', { queued: false }), { user: ANN }],
   ['a job in no queue', ANN, object('Job', { queued: false }), { user: undefined }],
-  ['a child', OPERATOR, object('Job', { owner: 'JobSet', user: 'eve' }), { user: 'bob' }],
+  ['a child', OPERATOR, object('Job', { owner: 'JobSet', user: 'eve' }), ifItRuns('bob', 'JobSet', 'JobSet')],
+  ['a grandchild', OPERATOR, object('Pod', { owner: 'ReplicaSet' }), ifItRuns('bob', 'ReplicaSet', 'Deployment')],
   ['a child in no queue', NEIGHBOUR, object('Job', { owner: 'JobSet', queued: false }), { user: 'bob' }],
-  ['the child of a job from before the upgrade', OPERATOR, object('Job', { owner: 'JobSet/old' }), { user: NOBODY }],
+  ['the child of a job from before the upgrade', KUBERNETES, object('Job', { owner: 'JobSet/old' }), { user: NOBODY }],
   ["a Deployment's Pod", 'system:kube-controller-manager', object('Pod', { owner: 'ReplicaSet', user: 'eve' }), { user: 'bob' }],
   ["a Job's Pod", OPERATOR, object('Pod', { owner: 'Job', queued: false }), { user: undefined }],
   ["a Job's Pod that states a user", OPERATOR, object('Pod', { owner: 'Job', queued: false, user: 'eve' }), { user: 'bob' }],

@@ -1,6 +1,6 @@
 // Who the user of a job or Workload is. The webhook stores the answer in an annotation, and keeps it there.
 import { Keys, USER_ANNOTATION, groupOf, noUserIn, userOf, type KubeObject } from '@sluice/api';
-import { typeKey } from '../../base/lookup.ts';
+import { typeKey, type Reference } from '../../base/lookup.ts';
 import { controllerOf } from '../../base/metadata.ts';
 import { ancestorScopeOf, type JobContext } from './scope.ts';
 
@@ -20,6 +20,8 @@ export interface UserDecision {
   readonly user: string | undefined;
   /** The value that it has instead if the requester may impersonate that user. */
   readonly stated?: string;
+  /** The value that it has instead if the requester may update the status of one of these kinds, as their operators may. */
+  readonly inherited?: { readonly user: string; readonly owners: readonly Pick<Reference, 'apiVersion' | 'kind'>[] };
 }
 
 /** Their controllers copy templates as they are, with whatever the author has put in. */
@@ -35,11 +37,14 @@ const isGuarded = (object: KubeObject, { configuration }: UserContext): boolean 
   Keys.queueName in (object.metadata.labels ?? {}) ||
   Keys.podSuspendingParent in (object.metadata.annotations ?? {});
 
+const isKubernetes = ({ username, groups = [] }: Requester): boolean =>
+  username === 'system:kube-controller-manager' ||
+  username.startsWith('system:serviceaccount:kube-system:') ||
+  groups.includes('system:masters');
+
 /** Anyone can name an owner, and whoever may run a Pod can act as the ServiceAccounts of its namespace. */
-function isController({ username, groups }: Requester, namespace: string | undefined): boolean {
-  if (username === 'system:kube-controller-manager' || groups?.includes('system:masters')) return true;
-  return username.startsWith('system:serviceaccount:') && !username.startsWith(`system:serviceaccount:${namespace}:`);
-}
+const mayBeOperator = ({ username }: Requester, namespace: string | undefined): boolean =>
+  username.startsWith('system:serviceaccount:') && !username.startsWith(`system:serviceaccount:${namespace}:`);
 
 /** `old` is the stored object, on an update. Putting a job in a queue later counts as creating it. */
 export function decideUser(
@@ -56,16 +61,21 @@ export function decideUser(
   if (!isGuarded(object, context)) {
     // The Pods of a job are many, and nothing reads their user.
     const isPlainPod = object.kind === 'Pod' && written === undefined;
-    return { user: (owner && !isPlainPod ? inheritedUser(object, context) : undefined) ?? written };
+    const ancestor = owner && !isPlainPod ? guardedAncestorOf(object, context) : undefined;
+    return { user: ancestor ? userOf(ancestor) : written };
   }
-  if (!owner || !isController(requester, namespace)) return { user: requester.username, stated };
-  const inherited = inheritedUser(object, context);
-  const copiesTemplates = BUILT_IN_GROUPS.has(groupOf(owner.apiVersion)) || context.guardedKinds.has(typeKey(owner));
-  return { user: inherited ?? noUserIn(namespace), stated: inherited || copiesTemplates ? undefined : stated };
+  const isTrusted = isKubernetes(requester);
+  if (!owner || !(isTrusted || mayBeOperator(requester, namespace))) return { user: requester.username, stated };
+  const ancestor = guardedAncestorOf(object, context);
+  if (!ancestor) {
+    const copiesTemplates = BUILT_IN_GROUPS.has(groupOf(owner.apiVersion)) || context.guardedKinds.has(typeKey(owner));
+    return { user: noUserIn(namespace), stated: copiesTemplates ? undefined : stated };
+  }
+  if (isTrusted) return { user: userOf(ancestor) };
+  return { user: requester.username, inherited: { user: userOf(ancestor), owners: [owner, ancestor] } };
 }
 
-function inheritedUser(object: KubeObject, context: UserContext): string | undefined {
+function guardedAncestorOf(object: KubeObject, context: UserContext): KubeObject | undefined {
   const scope = ancestorScopeOf(object, context);
-  const ancestor = scope?.is === 'child' ? scope.ancestor : undefined;
-  return ancestor && context.guardedKinds.has(typeKey(ancestor)) ? userOf(ancestor) : undefined;
+  return scope?.is === 'child' && context.guardedKinds.has(typeKey(scope.ancestor)) ? scope.ancestor : undefined;
 }
