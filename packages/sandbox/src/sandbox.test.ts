@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { kinds } from '@sluice/api';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 
-import { PodAnnotations, standInDefinition, startSandbox } from './index.ts';
+import { nodeManifest, PodAnnotations, setPodState, standInDefinition, startSandbox } from './index.ts';
 
 const jobType = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', namespaced: true };
 const fleetType = { apiVersion: 'example.com/v1', kind: 'Fleet', plural: 'fleets', namespaced: true };
@@ -12,7 +13,7 @@ const patiently = { timeout: 40_000 };
 let sandbox;
 beforeAll(async () => {
   const definitions = [standInDefinition(fleetType, { 'spec.groups[].size': 1, 'spec.roles.*.paused': false })];
-  sandbox = await startSandbox({ nodes: [{ name: 'only', resources: { cpu: 4 } }], definitions });
+  sandbox = await startSandbox({ nodes: [{ name: 'only', resources: { cpu: 4 } }], definitions, evictions: true });
 });
 afterAll(() => sandbox.stop());
 
@@ -31,6 +32,33 @@ test('Jobs run on simulated nodes until they succeed or fail', async () => {
   await expect.poll(statusOf(jobType, 'good'), patiently).toMatchObject({ succeeded: 1 });
   await expect.poll(statusOf(jobType, 'bad'), patiently).toMatchObject({ failed: 1 });
 });
+
+test('a node that turns unready is tainted, and a NoExecute taint evicts its Pods', async () => {
+  const { client } = sandbox;
+  const node = await client.create(kinds.Node, nodeManifest({ name: 'failing', resources: { cpu: 1 } }));
+  await client.create(kinds.Pod, { metadata: ref('evicted'), spec: { ...podSpec(), nodeName: 'failing' } });
+  await expect.poll(statusOf(kinds.Pod, 'evicted'), patiently).toMatchObject({ phase: 'Running' });
+
+  await client.patch(kinds.Node, node.metadata, { spec: { taints: [{ key: 'repair', effect: 'NoExecute' }] } });
+  await expect.poll(statusOf(kinds.Pod, 'evicted'), patiently).toBeUndefined();
+
+  const status = { conditions: [{ type: 'Ready', status: 'False' }] };
+  await client.patch(kinds.Node, node.metadata, { status }, { subresource: 'status' });
+  const taintsOf = async (name) => (await client.get(kinds.Node, { name })).spec.taints?.map(({ key }) => key);
+  await expect.poll(() => taintsOf('failing'), patiently).toContain('node.kubernetes.io/not-ready');
+  expect(await taintsOf('only')).toBeUndefined();
+});
+
+test('without the simulated kubelet, a Pod is bound and then waits for the caller', async () => {
+  await using own = await startSandbox({ nodes: [{ name: 'only', resources: { cpu: 4 } }], kubelet: false });
+  const read = () => own.client.get(kinds.Pod, ref('mine'));
+  await own.client.create(kinds.Pod, { metadata: ref('mine'), spec: podSpec() });
+  await expect.poll(read, patiently).toMatchObject({ spec: { nodeName: 'only' } });
+  await sleep(500);
+  expect((await read()).status.phase).toBe('Pending');
+  await setPodState(own.client, await read(), { phase: 'Running' });
+  expect((await read()).status.phase).toBe('Running');
+}, 120_000);
 
 test('a stand-in kind keeps any field, and applies its defaults', async () => {
   const spec = { groups: [{ name: 'a' }], roles: { lead: {} }, other: 1 };

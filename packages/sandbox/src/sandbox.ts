@@ -23,6 +23,10 @@ export type ControlPlaneProgram = (typeof programs)[number];
 export interface SandboxOptions {
   /** With false, only etcd and the API server run until `startControllers` is called. */
   controllers?: boolean;
+  /** With true, Pods are evicted from a node that has a `NoExecute` taint, is not ready or is deleted. */
+  evictions?: boolean;
+  /** With false, no kubelet is simulated: the caller reports each Pod's state, and completes its deletion. */
+  kubelet?: boolean;
   nodes?: readonly SimulatedNode[];
   /** CustomResourceDefinitions to install. */
   definitions?: readonly KubeObject[];
@@ -63,7 +67,7 @@ export interface Sandbox extends AsyncDisposable {
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { controllers = true, nodes = [], definitions = [], signal } = options;
+  const { controllers = true, kubelet = true, nodes = [], definitions = [], signal } = options;
   const PATH = await providePrograms(programs);
   // etcd 3.4 refuses to start on any processor but x64 unless it is told to.
   const supervisor = new Supervisor({ ...process.env, PATH, ETCD_UNSUPPORTED_ARCH: process.arch });
@@ -104,9 +108,9 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
         await until(() => checkEstablished(client, definition));
       },
       startControllers() {
-        launch('kube-controller-manager', controllerManagerFlags(kubeconfig));
+        launch('kube-controller-manager', controllerManagerFlags(kubeconfig, options.evictions));
         launch('kube-scheduler', schedulerFlags(kubeconfig));
-        stopKubelet = startKubelet(client, options.defaultJobSeconds);
+        if (kubelet) stopKubelet = startKubelet(client, options.defaultJobSeconds);
       },
       async restart(program, flags = {}) {
         const component = components.get(program);

@@ -40,7 +40,7 @@ export async function withSandbox(
     await using clusters = new AsyncDisposableStack();
     const command = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2), 'run', '--local'];
     const start = async (): Promise<Pick<Running, 'sandbox' | 'manager'>> => {
-      const sandbox = clusters.use(await startSandbox({ ...options, controllers: false, signal }));
+      const sandbox = clusters.use(await startSandbox({ ...options, controllers: false, evictions: true, signal }));
       const manager = await startManager(sandbox, {
         command: [...command, `--history=${historyFileOf(sandbox)}`],
         settings,

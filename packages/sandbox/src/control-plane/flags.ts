@@ -56,7 +56,6 @@ export function schedulerFlags(kubeconfig: string): Flags {
   return { kubeconfig, 'leader-elect': false, 'secure-port': 0, 'kube-api-qps': 200, 'kube-api-burst': 400 };
 }
 
-/** The node controllers are left out: they would evict all Pods from nodes that send no heartbeat. */
 const controllers = [
   'job',
   'cronjob',
@@ -69,6 +68,13 @@ const controllers = [
   'clusterrole-aggregation',
 ];
 
-export function controllerManagerFlags(kubeconfig: string): Flags {
-  return { ...schedulerFlags(kubeconfig), controllers: controllers.join(',') };
+const evictionControllers = ['nodelifecycle', 'taint-eviction-controller', 'podgc'];
+
+export function controllerManagerFlags(kubeconfig: string, evictions = false): Flags {
+  return {
+    ...schedulerFlags(kubeconfig),
+    controllers: [...controllers, ...(evictions ? evictionControllers : [])].join(','),
+    // Simulated nodes send no heartbeat, so one is unready only when its status says so.
+    'node-monitor-grace-period': '87600h',
+  };
 }
