@@ -20,13 +20,15 @@ const MEMBERSHIP = Object.fromEntries(
 );
 
 /**
- * Whether to trust a new Pod's parent annotation. Anyone can write it, so the Pod must also have a controller,
- * unless the Pod is queued by itself anyway, as is the copy of a Deployment's Pod on a worker cluster.
+ * Whether to trust a new Pod's parent annotation. Anyone can write it, so the Pod must also have a controller, unless
+ * it is queued by itself anyway, as is the copy of a Deployment's Pod on a worker cluster, or has yet to be put in a
+ * queue by the program that made it, and must not run before that.
  */
 export function namesParent(pod: Pod): boolean {
-  const isQueuedAlone =
-    pod.metadata.labels?.[Keys.managed] && queueNameOf(pod) && !hasAnnotation(pod, Keys.podGroupServing);
-  return parentFrameworkOf(pod) !== undefined && !!(controllerOf(pod) ?? isQueuedAlone);
+  if (parentFrameworkOf(pod) === undefined) return false;
+  if (controllerOf(pod)) return true;
+  const isQueued = queueNameOf(pod) !== undefined;
+  return pod.metadata.labels?.[Keys.managed] ? isQueued && !hasAnnotation(pod, Keys.podGroupServing) : !isQueued;
 }
 
 export const hasEnabledParent = (pod: Pod, { configuration }: Context): boolean =>

@@ -179,6 +179,36 @@ test.each([
   expect(gatesOf(stage.latest(plain()))).toContain(Keys.admissionGate);
 });
 
+const unqueued = (framework, spec?) =>
+  withLabels(plain({ annotations: { [Keys.podSuspendingParent]: framework } }, spec), { [Keys.queueName]: undefined });
+
+test.each([
+  ['alone', {}, {}],
+  ['alone, behind a gate that it came with', { schedulingGates: [{ name: Keys.admissionGate }] }, {}],
+  ['in a group', {}, { [Keys.podGroupName]: 'g', [Keys.podGroupTotalCount]: '1' }],
+])('a Pod with no owner waits until the parent that it names queues it %s', (_, spec, annotations) => {
+  const stage = new Stage([pod], withParents);
+  const held = stage.submit(unqueued('example.com/other', spec));
+  stage.settle();
+  expect([gatesOf(held), stage.workloads]).toEqual([[Keys.admissionGate, Keys.topologyGate], []]);
+
+  stage.submit(withAnnotations(withLabels(held, { [Keys.managed]: 'true', [Keys.queueName]: 'main' }), annotations));
+  stage.settle();
+  expect(gatesOf(stage.latest(held))).toContain(Keys.admissionGate);
+  stage.admit(stage.workloads[0]);
+  stage.settle();
+  expect(gatesOf(stage.latest(held))).toBeUndefined();
+});
+
+test('a Pod with no owner and no queue that names a StatefulSet goes to the default queue', () => {
+  const queue = manifest(kinds.LocalQueue, { spec: { clusterQueue: 'main' } }, { name: 'default' });
+  const stage = new Stage([pod], { ...withParents, objects: [queue] });
+  stage.submit(unqueued('statefulset'));
+  stage.store.now += 60_000;
+  stage.settle();
+  expect(stage.workloads.map((one) => one.spec.queueName)).toEqual(['default']);
+});
+
 test.each([
   ['of another kind', manifest({ apiVersion: 'v1', kind: 'ConfigMap' }, {}, { uid: 'u' })],
   [
