@@ -1,5 +1,5 @@
 // What must hold once the faults have stopped and the writes have ceased.
-import { type ClusterQueue, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
+import { type ClusterQueue, findCondition, isTrue, Keys, keyOf, type Pod, type Workload } from '@sluice/api';
 import { hasEnded, isGated, isStarted, JOB_LABEL, type JobKind, seriesIn } from '@sluice/manager/cluster';
 
 import { paysFor, podSetOf, podsOf, workloadsOf } from './ownership.ts';
@@ -24,7 +24,7 @@ export function checkRest(objects: Objects, kinds: readonly JobKind[], now: numb
   for (const kind of kinds) {
     for (const job of objects.list(kind.type.plural)) {
       if (job.metadata.deletionTimestamp) checkDeletion(objects, job, now);
-      else if (kind.isSuspended) checkJob(objects, job, kind, reserving);
+      else if (kind.isSuspended) checkJob(objects, job, kind, reserving, now);
     }
   }
   for (const queue of objects.list<ClusterQueue>('clusterqueues')) {
@@ -104,7 +104,7 @@ function checkDeletion(objects: Objects, job, now: number): void {
   ensure(waitsForPod, `The deletion of ${keyOf(job)} does not complete.`);
 }
 
-function checkJob(objects: Objects, job, kind: JobKind, reserving: Workload[]): void {
+function checkJob(objects: Objects, job, kind: JobKind, reserving: Workload[], now: number): void {
   const name = keyOf(job);
   const workloads = workloadsOf(objects, job).filter(isUnfinished);
   if (kind.hasFinished?.(job)) return ensure(workloads.length === 0, `${name} has finished, but its Workload has not.`);
@@ -112,6 +112,10 @@ function checkJob(objects: Objects, job, kind: JobKind, reserving: Workload[]): 
   const others = workloads.filter((workload) => !reserved || predecessorOf(workload) !== keyOf(reserved));
   ensure(others.length === 1 && workloads.length <= 2, `${name} has ${workloads.length} unfinished Workloads.`);
   ensure(kind.isSuspended(job) === !reserved, `${name} ${reserved ? 'waits with' : 'runs without'} quota.`);
+  // A Pod that has ended has a grace period to go, too.
+  const isOverdue = (pod: Pod) => isStuck({ ...pod, status: undefined }, now);
+  for (const one of workloads.filter((each) => findCondition(each, 'QuotaReserved')?.reason === 'OnHold'))
+    ensure(podsOf(objects, one).some(isOverdue), `${name} is on hold, but no Pod of it is stuck.`);
 
   const slots = kind.slots(job, new Set());
   const isPlaced = slots.some(({ template }) => template.spec.nodeSelector?.pool);

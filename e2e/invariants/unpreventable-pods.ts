@@ -17,8 +17,9 @@ const PATIENCE_MS = 10_000;
 /** How long a manager that meets no fault may take to learn of a Pod. */
 const NOTICE_MS = 1000;
 
+/** A run that an edit or a hold ends has no eviction, and `PodsRemaining` alone records its stop. */
 function endOfRun(workload: Workload): number {
-  const conditions = ['Evicted', 'Finished'].filter((type) => isTrue(workload, type));
+  const conditions = ['Evicted', 'Finished', 'PodsRemaining'].filter((type) => isTrue(workload, type));
   const times = conditions.map((type) => findCondition(workload, type).lastTransitionTime);
   return Math.min(...times.concat(workload.metadata.deletionTimestamp ?? []).map(Date.parse));
 }

@@ -76,9 +76,8 @@ export class Stage {
     const { store, operatorTimeoutMs } = this;
     const of = (workload: Workload): Pod[] =>
       workloadLinksOf(workload).flatMap((link) => store.list(kinds.Pod, byWorkloadLink, link));
-    const mayHaveDeletedPods = (workload: Workload): boolean =>
-      of(workload).some(({ metadata }) => metadata.deletionTimestamp);
-    const pods = { ...NO_PODS, of, mayHaveDeletedPods, operatorTimeoutMs };
+    const deletedOf = (workload: Workload): Pod[] => of(workload).filter(({ metadata }) => metadata.deletionTimestamp);
+    const pods = { ...NO_PODS, of, deletedOf, operatorTimeoutMs };
     return { ...this.#settings, cluster: store, now: store.now, pods };
   }
 

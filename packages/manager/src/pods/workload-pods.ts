@@ -91,9 +91,9 @@ export class WorkloadPods {
           hasSeenPods: this.#gone.has(firstKey),
         });
       },
-      mayHaveDeletedPods: (workload) => {
+      deletedOf: (workload) => {
         view.dependencies.add(confirmationOf(keyOf(workload)));
-        return !this.#deleted.areGone(workload);
+        return this.#deleted.of(workload);
       },
       operatorTimeoutMs: OPERATOR_TIMEOUT_MS,
     };
@@ -109,12 +109,13 @@ export class WorkloadPods {
 
   /** Takes each change of a Workload. */
   noteWorkload(workload: Workload | undefined, old: Workload | undefined): void {
-    if (!old || !holdsQuota(old)) return;
+    if (!old) return;
     const key = keyOf(old);
     const goesOn = holdsQuota(workload);
+    if (!workload || goesOn !== holdsQuota(old)) this.#deleted.forget(key);
+    if (!holdsQuota(old)) return;
     if (!goesOn || isTrue(workload, PODS_REMAINING) !== isTrue(old, PODS_REMAINING)) this.#confirmations.forget(key);
     if (goesOn) return;
-    this.#deleted.forget(key);
     this.watch.needAll(unlabelledPodsOf(key), false);
     this.#forgetIfFree(firstKeyOf(old));
   }

@@ -12,8 +12,8 @@ export interface PodLookup {
   gone(workload: Workload): GonePods | undefined;
   /** Whether `of` has every Pod that existed when `since` was stored, and no ungating of one is in flight. */
   isCurrent(workload: Workload, since: KubeObject): boolean;
-  /** Whether a deleted Pod of the Workload may still exist, in any phase. `of` may omit ended Pods. */
-  mayHaveDeletedPods(workload: Workload): boolean;
+  /** The deleted Pods of the Workload that still exist, in any phase, or undefined until that is known. `of` may omit ended Pods. */
+  deletedOf(workload: Workload): readonly Pod[] | undefined;
   /** How long an operator may take to acknowledge a start and the stop after it. */
   readonly operatorTimeoutMs: number;
 }
@@ -35,7 +35,7 @@ export const NO_PODS: PodLookup = {
   of: () => [],
   gone: () => undefined,
   isCurrent: () => true,
-  mayHaveDeletedPods: () => false,
+  deletedOf: () => [],
   operatorTimeoutMs: 0,
 };
 

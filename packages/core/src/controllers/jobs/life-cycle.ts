@@ -37,20 +37,13 @@ import { trackScheduling } from '../workloads/pods-scheduled.ts';
 import { evictForRefusedStart } from '../workloads/refused-start.ts';
 import { markStopping, releaseOrWait, waitAfterStop } from '../workloads/release.ts';
 import { specOf, workloadFor } from './compose.ts';
+import { holdForStuckPod, waitForEarlierRun } from './earlier-run.ts';
 import { matches } from './matching.ts';
 import type { Pairing } from './pairing.ts';
 import { originalsOf, placementsOf } from './placements.ts';
 import { priorityOf } from './priority.ts';
 import { needsReclaimedPods, reportOwnCondition, reportPodsReady, reportReclaimable } from './reporting.ts';
-import {
-  NOT_ADMITTED,
-  retryRestore,
-  stop,
-  stopAndDropFinalizer,
-  stopEvicted,
-  stopThenRelease,
-  waitForEarlierRun,
-} from './stopping.ts';
+import { NOT_ADMITTED, retryRestore, stop, stopAndDropFinalizer, stopEvicted, stopThenRelease } from './stopping.ts';
 import { adopt, syncJobFields } from './syncing.ts';
 import { mismatchWarning, type TakeoverContext } from './takeover.ts';
 import { validatePodSets } from './validation.ts';
@@ -206,7 +199,7 @@ function reconcileMatching(pairing: Pairing, workload: Workload, context: PodCon
 }
 
 function syncOnHold(unit: Unit, workload: Workload, context: PodContext): ReconcileResult {
-  const { onHold } = unit;
+  const onHold = unit.onHold ?? holdForStuckPod(unit, workload, context);
   const draft = new Draft(workload, context.now);
   const isOnHold = draft.condition('QuotaReserved')?.reason === 'OnHold';
   if (onHold && !isOnHold && workload.spec.active) {

@@ -1,6 +1,5 @@
 import { Keys, defined, findCondition, isTrue, type Workload } from '@sluice/api';
 import {
-  NO_EFFECTS,
   earliest,
   inSequenceSkippingRefused,
   mergeResults,
@@ -10,7 +9,6 @@ import {
   type Effect,
   type ReconcileResult,
 } from '../../base/effects.ts';
-import { activeUntil, presentUntil } from '../../base/pods/activity.ts';
 import type { PodContext } from '../../base/pods/lookup.ts';
 import type { Stop, Unit } from '../../sdk/contract.ts';
 import { isAnyPlaced } from '../../sdk/templates.ts';
@@ -22,9 +20,9 @@ import {
   interruptedStartDue,
   markStopping,
   releaseOrWait,
-  runsLocally,
   waitAfterStop,
 } from '../workloads/release.ts';
+import { holdForWatchedPod } from './earlier-run.ts';
 import { originalsOf } from './placements.ts';
 import { needsReclaimedPods, reportOwnCondition } from './reporting.ts';
 
@@ -106,8 +104,11 @@ export function stopEvicted(unit: Unit, workload: Workload, context: PodContext)
     () => {
       const draft = new Draft(workload, context.now);
       release(draft, unit.requeues);
-      if (workload.spec.active && needsReclaimedPods(unit, workload))
-        draft.set('QuotaReserved', false, 'OnHold', 'It is queued again once it asks for all its Pods');
+      // Otherwise it could preempt others for a start that cannot come yet.
+      const hold = needsReclaimedPods(unit, workload)
+        ? 'It is queued again once it asks for all its Pods'
+        : holdForWatchedPod(unit, workload, context);
+      if (workload.spec.active && hold) draft.set('QuotaReserved', false, 'OnHold', hold);
       return draft.effects();
     },
   );
@@ -123,19 +124,4 @@ export function retryRestore(unit: Unit, workload: Workload): readonly Effect[] 
   // A replacement slice has no Evicted condition: its predecessor was the one evicted.
   const isSuccessor = workload.metadata.annotations?.[Keys.workloadSliceReplacementFor] !== undefined;
   return isSuccessor ? stop(unit, workload, NOT_ADMITTED) : [];
-}
-
-/** Defined while an earlier run is not over. A start would overlap that run, or have the operator resume it. */
-export function waitForEarlierRun(unit: Unit, workload: Workload, context: PodContext): ReconcileResult | undefined {
-  const { pods, configuration, now } = context;
-  if (unit.stopPending && runsLocally(workload, context)) return NO_EFFECTS;
-  // An operator takes a Pod that still terminates for a failure of the new run, even if its quota was freed early.
-  const until = pods
-    .of(workload)
-    .values()
-    .map((pod) => (unit.pause ? presentUntil(pod) : activeUntil(pod, configuration)))
-    .find((time) => time > now);
-  if (until !== undefined) return { effects: [], wakeAt: until < Infinity ? until : undefined };
-  const mayHaveRun = (unit.job.metadata.generation ?? 0) > 1 && runsLocally(workload, context);
-  return unit.reusesPodNames && mayHaveRun && pods.mayHaveDeletedPods(workload) ? NO_EFFECTS : undefined;
 }
