@@ -115,7 +115,7 @@ export class Cache {
       case 'Node':
         return this.topologySync.setNode(name, present(object));
       case 'Pod':
-        return topology.capacity.pods.set(keyOf(object), exists ? boundPodOf(object) : undefined);
+        return topology.setPod(keyOf(object), exists ? boundPodOf(object) : undefined);
       case 'PersistentVolume':
         return topology.capacity.volumes.setVolume(object, exists);
       case 'PersistentVolumeClaim':
@@ -142,6 +142,7 @@ export class Cache {
     const { size } = this.index.outdated;
     if (size > 0 && size <= REINDEXED_AT_ONCE) this.workloadCache.catchUp(size);
     this.#syncDevices();
+    this.topology.settle();
     for (const policy of this.policies.settle) policy.settle();
   }
 

@@ -8,11 +8,13 @@ import { hasTopologyAssignment, nodeUsageOf, type SizedPodSet } from '../topolog
 import { NodeCapacity, type CapacityChange } from '../topology/nodes/capacity.ts';
 import type { NodeRules } from '../topology/nodes/eligibility.ts';
 import { sameAmounts } from '../topology/nodes/nodes.ts';
+import type { BoundPod } from '../topology/nodes/pods.ts';
 import { subtractUsage, type NodeUsage } from '../topology/nodes/usage.ts';
 import type { TopologyOptions } from '../topology/options.ts';
 import type { PlacementContext } from '../topology/placement/place.ts';
 import type { PodFindings } from '../topology/repair/findings.ts';
 import { SecondPass } from '../topology/repair/second-pass.ts';
+import { SharedLeaves } from './shared-leaves.ts';
 
 /** What a Workload's node usage was last computed from. */
 interface UsageSource {
@@ -31,12 +33,14 @@ export class TopologyCache {
   readonly capacity: NodeCapacity = new NodeCapacity(
     (flavor, change) => {
       this.#changes[change].add(flavor);
+      this.#sharedLeaves.noteChange(change);
       this.#arePlacementsStale ||= change !== 'workloadLeft';
     },
     (usage) => this.#placementCache.noteFreed(usage),
   );
   readonly nodes: PlacementContext;
   readonly #placementCache: PlacementCache;
+  readonly #sharedLeaves: SharedLeaves;
   readonly #changes: Record<CapacityChange, Set<string>> = {
     nodesChanged: new Set(),
     podLeft: new Set(),
@@ -56,6 +60,7 @@ export class TopologyCache {
   constructor(options: TopologyOptions) {
     this.nodes = { capacity: this.capacity, view: this.capacity.free, options };
     this.#placementCache = new PlacementCache(this.nodes);
+    this.#sharedLeaves = new SharedLeaves(this.nodes);
   }
 
   get placementCache(): PlacementCache {
@@ -98,7 +103,19 @@ export class TopologyCache {
     const all = source ? nodeUsageOf(source.admission, source.shape.podSetInfos) : [];
     if (old && old.lineage !== source?.lineage) this.capacity.pods.setAssignment(old.lineage, key);
     if (source) this.capacity.pods.setAssignment(source.lineage, key, all);
-    this.capacity.setUsage(key, source ? this.#usageOf(key, all, source) : []);
+    const usage = source ? this.#usageOf(key, all, source) : [];
+    this.#sharedLeaves.setUsage(key, usage, source?.lineage, source?.shape.podSetInfos);
+  }
+
+  setPod(key: string, pod: BoundPod | undefined): void {
+    const old = this.capacity.pods.get(key);
+    this.capacity.pods.set(key, pod);
+    if (old?.node !== pod?.node) this.#sharedLeaves.notePod((pod ?? old)?.lineage);
+  }
+
+  /** Call this before the capacity is read. */
+  settle(): void {
+    this.#sharedLeaves.settle();
   }
 
   /** Returns whether the findings differ from the last ones. */

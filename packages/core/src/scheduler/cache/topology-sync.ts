@@ -46,6 +46,7 @@ export class TopologySync {
   /** Requeues the ClusterQueues whose flavors may have more capacity. */
   requeueAffected(now: number): void {
     this.placementKeys.refresh();
+    this.#topology.settle();
     const changes = this.#topology.takeChangedFlavors(now);
     if (!changes) return;
     for (const queue of this.#queueCache.queues.values()) {

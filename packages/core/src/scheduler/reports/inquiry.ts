@@ -185,8 +185,10 @@ function holdersOf(obstacle: Obstacle, { queue, nodes: { capacity } }: Admission
   if (obstacle.kind === 'crowded') {
     const tree = capacity.tree(obstacle.flavor);
     const levels = tree?.spec.levels ?? [];
-    const inside = ({ children, path }: Domain): readonly string[] =>
-      children.length > 0 ? children.flatMap(inside) : capacity.workloadsAt(domainIdOf(obstacle.flavor, levels, path));
+    const inside = ({ children, path, hosts }: Domain): readonly string[] => {
+      const ids = new Set([domainIdOf(obstacle.flavor, levels, path), ...hosts.map(({ info }) => info.hostname)]);
+      return children.length > 0 ? children.flatMap(inside) : [...ids].flatMap((id) => capacity.workloadsAt(id));
+    };
     return tree ? tree.root.children.flatMap(inside) : [];
   }
   const lacking = queue.flavorResources.find(

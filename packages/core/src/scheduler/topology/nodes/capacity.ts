@@ -11,7 +11,7 @@ import { outOfUseAs, sameNode, type NodeInfo, type OutOfUse } from './nodes.ts';
 import { PlacedPodSets, type Conflict } from './placed-pod-sets.ts';
 import type { BoundPod } from './pods.ts';
 import { CapacityTable, type CapacityView, type TableEntry } from './table.ts';
-import { DomainTree, type Host, type TreeSpec } from './tree.ts';
+import { DomainTree, type Domain, type Host, type TreeSpec } from './tree.ts';
 import { forEachDomain, type NodeUsage, type PodSetPlacement } from './usage.ts';
 import { Volumes } from './volumes.ts';
 
@@ -49,6 +49,7 @@ export class NodeCapacity {
   #changed = new Set<PlacementInput>();
   /** Once anti-affinity has kept a Pod out, the end of a Pod on any node may unblock any flavor. */
   #hasMetAntiAffinity = false;
+  #hasSharedNodes: boolean | undefined;
 
   /** By Workload. */
   readonly usages: ReadonlyMap<string, NodeUsage> = this.#usages;
@@ -58,7 +59,7 @@ export class NodeCapacity {
   readonly antiAffinities: AntiAffinities = new AntiAffinities();
   readonly volumes: Volumes = new Volumes(() => this.#changed.add('volumes'));
   readonly pods: BoundPods = new BoundPods(this.#table, this.antiAffinities, ({ node }) =>
-    this.#hasMetAntiAffinity ? this.#notifyAll('podLeft') : this.#notifyFlavorsOf(node, 'podLeft'),
+    this.#hasMetAntiAffinity ? this.notifyAll('podLeft') : this.#notifyFlavorsOf(node, 'podLeft'),
   );
   readonly devices: NodeDevices = new NodeDevices({
     table: this.#table,
@@ -94,6 +95,7 @@ export class NodeCapacity {
     const old = this.#nodes.get(name);
     if (old && info ? sameNode(old.info, info) : old === info) return false;
     this.#byLabel.clear();
+    this.#hasSharedNodes = undefined;
     this.#notifyIfOutOfUse(old?.info);
     this.#notifyIfOutOfUse(info);
     if (old) {
@@ -121,6 +123,7 @@ export class NodeCapacity {
     if (JSON.stringify(old?.spec) === JSON.stringify(spec)) return;
     const tree = spec && new DomainTree(spec, this.#table);
     setOrDelete(this.#trees, flavor, tree);
+    this.#hasSharedNodes = undefined;
     for (const node of this.#nodes.values()) {
       if (old && node.trees.includes(old)) old.remove(node);
       node.trees = node.trees.filter((other) => other !== old);
@@ -136,7 +139,7 @@ export class NodeCapacity {
     this.pods.forgetConflicts();
     if (this.antiAffinities.all().some(({ terms }) => terms.some((term) => term.namespaceSelector)))
       this.#changed.add('namespaces');
-    if (isRelabelled || this.#hasMetAntiAffinity) this.#notifyAll('nodesChanged');
+    if (isRelabelled || this.#hasMetAntiAffinity) this.notifyAll('nodesChanged');
   }
 
   setConstraints(key: string, workload: Workload | undefined, isSpreading = false): void {
@@ -165,12 +168,12 @@ export class NodeCapacity {
     for (const placement of old) this.#count(placement, -1);
     setOrDelete(this.#usages, workload, usage.length > 0 ? usage : undefined);
     // One more Workload in a group lowers the share of the other domains.
-    if (usage.length > 0 && this.constraints.get(workload)?.spreads) this.#notifyAll('workloadLeft');
+    if (usage.length > 0 && this.constraints.get(workload)?.spreads) this.notifyAll('workloadLeft');
     if (old.length === 0) return;
     // The new usage may be a credit for a victim's nodes, which frees them too.
     this.#onFreed([...old, ...usage]);
     // Any flavor may share those nodes.
-    this.#notifyAll('workloadLeft');
+    this.notifyAll('workloadLeft');
   }
 
   usageOf(workload: string): NodeUsage {
@@ -193,6 +196,16 @@ export class NodeCapacity {
 
   get hasTrees(): boolean {
     return this.#trees.size > 0;
+  }
+
+  /** Whether any node is in the trees of several flavors. */
+  get hasSharedNodes(): boolean {
+    return (this.#hasSharedNodes ??=
+      this.#trees.size > 1 && this.#nodes.values().some(({ trees }) => trees.length > 1));
+  }
+
+  isShared({ hosts }: Domain): boolean {
+    return hosts.some(({ info }) => (this.#nodes.get(info.name)?.trees.length ?? 0) > 1);
   }
 
   /** The nodes in one domain of a topology key, whatever their flavors. */
@@ -252,7 +265,7 @@ export class NodeCapacity {
     return known ? { ...conflictSpec, labels: known.conflictSpec.labels } : conflictSpec;
   }
 
-  #notifyAll(change: CapacityChange): void {
+  notifyAll(change: CapacityChange): void {
     for (const flavor of this.#trees.keys()) this.#onChange(flavor, change);
   }
 

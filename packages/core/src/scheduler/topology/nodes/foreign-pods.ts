@@ -40,6 +40,15 @@ export class BoundPods {
     this.#onFreed = onFreed;
   }
 
+  get(key: string): BoundPod | undefined {
+    return this.#pods.get(key);
+  }
+
+  /** The Pods of a job that have topology annotations. */
+  of(lineage: string): Iterable<BoundPod> {
+    return this.#byLineage.get(lineage) ?? [];
+  }
+
   set(key: string, given: BoundPod | undefined): void {
     const devices = this.#devices.get(key);
     const pod = given && given.devices !== devices ? { ...given, devices } : given;

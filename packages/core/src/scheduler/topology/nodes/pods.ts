@@ -18,6 +18,7 @@ export interface BoundPod {
   readonly devices?: Amounts | undefined;
   /** For a Pod with topology annotations, the key of its job's first Workload (see `firstWorkloadKeyOf`). */
   readonly lineage: string | undefined;
+  readonly podSet?: string | undefined;
   /** Left out for a Pod with topology annotations that has neither host ports nor anti-affinity. */
   readonly conflictSpec?: ConflictSpec;
   /** The Workload whose pod set has the Pod's labels. The watch drops those of managed Pods. */
@@ -53,7 +54,8 @@ export function boundPodOf(pod: Pod): BoundPod | undefined {
   const [node, size, workload] = [spec.nodeName, sharedSizeOf(spec), reuseKey(firstWorkloadKeyOf(pod))];
   const [lineage, ports, terms] = [isPlaced ? workload : undefined, hostPortsOf(spec), antiAffinityOf(spec)];
   const host = spec.nodeSelector?.[HOSTNAME_LABEL] ?? node;
-  if (isPlaced && ports.length + terms.length === 0) return { node, host, size, lineage };
+  const podSet = metadata.labels?.[Keys.podSet];
+  if (isPlaced && ports.length + terms.length === 0) return { node, host, size, lineage, podSet };
   const { namespace = '', labels = {} } = metadata;
-  return { node, host, size, lineage, conflictSpec: reuseSpec({ namespace, labels, ports, terms }), workload };
+  return { node, host, size, lineage, podSet, conflictSpec: reuseSpec({ namespace, labels, ports, terms }), workload };
 }

@@ -3,6 +3,7 @@ import { tolerates, type ResourceFlavor, type Topology } from '@sluice/api';
 import { getOrCreate } from '../../../base/maps.ts';
 import { endsAtHost, type DomainPath } from '../assignment.ts';
 import type { NodeCapacity } from './capacity.ts';
+import { isHostCharge } from './host-charges.ts';
 import { describeTaint, labelOf, outOfUseAs, type NodeInfo } from './nodes.ts';
 import type { Host } from './tree.ts';
 import { domainIdOf } from './usage.ts';
@@ -87,7 +88,7 @@ export function roomIn(capacity: NodeCapacity, { spec }: Topology, flavors: read
 function assignmentsIn({ usages }: NodeCapacity): Map<string, AssignedPods[]> {
   const all = new Map<string, AssignedPods[]>();
   for (const [workload, usage] of usages) {
-    for (const { podSet, flavor, assigned } of usage) {
+    for (const { podSet, flavor, assigned } of usage.filter((one) => !isHostCharge(one))) {
       for (const { values, count: pods } of assigned.domains)
         if (pods > 0)
           getOrCreate(all, domainIdOf(flavor, assigned.levels, values), () => []).push({ workload, podSet, pods });

@@ -1,6 +1,7 @@
 import { defined } from '@sluice/api';
 import { endsAtHost } from '../assignment.ts';
 import type { NodesInView } from '../nodes/capacity.ts';
+import { hostChargesOf } from '../nodes/host-charges.ts';
 import { CapacityOverlay } from '../nodes/overlay.ts';
 import type { Domain, DomainTree } from '../nodes/tree.ts';
 import { domainIdOf, type NodeUsage, type PodSetPlacement } from '../nodes/usage.ts';
@@ -155,7 +156,7 @@ export function mayFitAfter(
     return true;
   const domains = new Set<Domain | undefined>();
   for (const { flavor, assigned } of freed) {
-    // Flavors share hosts, but no wider leaves.
+    // Flavors share hosts, but no wider leaves. What those have of shared hosts is freed as a host charge.
     if (flavor !== only.flavor && !endsAtHost(assigned.levels)) continue;
     for (const { values } of assigned.domains) {
       const path = capacity.pathOf(tree, assigned.levels, values);
@@ -250,5 +251,7 @@ function placeGroup(group: PodSetGroup, context: PlacementContext): Placement {
 
   const leader = toStoredForm(result.leader, demand.levels);
   const workers = toStoredForm(result.workers, demand.levels, result.isRanked ? undefined : demand.slice);
-  return { placements: members.map((one, i) => placementOf(one, demands[i] === demand.leader ? leader : workers)) };
+  const placements = members.map((one, i) => placementOf(one, demands[i] === demand.leader ? leader : workers));
+  const hostCharges = hostChargesOf(placements, context, (one) => demands[placements.indexOf(one)]?.filter);
+  return { placements: [...placements, ...hostCharges] };
 }
