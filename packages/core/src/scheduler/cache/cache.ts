@@ -146,9 +146,9 @@ export class Cache {
     for (const policy of this.policies.settle) policy.settle();
   }
 
-  /** Reindexes some of the Workloads that were too many for `settle`. Returns whether there were any. */
+  /** Does a part of what was too much for `settle`. Returns whether it must be called again before a decision. */
   catchUp(): boolean {
-    if (this.index.outdated.size === 0) return false;
+    if (this.index.outdated.size === 0) return this.policies.catchUp.some((policy) => policy.catchUp());
     this.workloadCache.catchUp(REINDEXED_AT_ONCE);
     return true;
   }

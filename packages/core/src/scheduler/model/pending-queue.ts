@@ -124,7 +124,6 @@ export class PendingQueue {
   /** Has every class tried again, as after a change of settings. */
   wake(): void {
     for (const eqClass of this.#eqClasses.values()) this.wakeClass(eqClass);
-    for (const subclass of this.#subclasses.values()) this.review(subclass);
   }
 
   /** Gives a Workload a class of its own, since it may get quota although the oldest of its class may not. */

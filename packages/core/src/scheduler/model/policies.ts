@@ -31,6 +31,7 @@ export const NO_POLICIES: Policies = {
   onIndexed: [],
   onClaim: [],
   settle: [],
+  catchUp: [],
   onPlannedUsage: [],
   onWorkload: [],
   onQueuePolicy: [],

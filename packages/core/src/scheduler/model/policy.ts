@@ -125,6 +125,8 @@ export interface PolicyHooks {
   onClaim?(claim: Claim, sign: 1 | -1): void;
   /** A burst of changes is over, and the next cycle or question follows. It is called often. */
   settle?(): void;
+  /** Does a part of what was too much for `settle`. Returns whether more is left, and no cycle runs until then. */
+  catchUp?(): boolean;
   /** The queue's planned usage has changed, by a Workload's quota or by a claim. */
   onPlannedUsage?(queue: ClusterQueueState): void;
   /** A Workload was stored or deleted. `before` and `after` are the quota that its stored versions hold. */

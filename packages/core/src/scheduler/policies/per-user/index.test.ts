@@ -64,6 +64,16 @@ test('many users make no more classes to try than one', () => {
   expect(attemptsFor('a1 b1 c1 d1')).toBe(attemptsFor('a1 a2 a3 a4'));
 });
 
+test("thousands of one user's different jobs are let back in parts, and decided on as a whole", () => {
+  const cluster = setUp({ maxRunning: 1 }).run(job('a'));
+  // The last to arrive goes first, so a decision made halfway would be a wrong one.
+  cluster.submit(Array.from({ length: 2500 }, (_, index) => job(`a${index}`, ONE, { priority: index })));
+  expect(cluster.delete('a').scheduler.cycle(cluster.now)).toEqual([]);
+  expect(cluster.settle().admitted).toEqual(['a2499']);
+  expect(['a0', 'a2498'].map((name) => reasonOf(cluster, name))).toEqual(['UserLimitReached', 'UserLimitReached']);
+  expect(cluster.submit(policy('q', { perUser: { maxRunning: 2 } })).admitted).toEqual(['a2498']);
+});
+
 test("a Cohort's limits count over its queues and flavors, beside a queue's own", () => {
   const member = (name) => queue(name, { f: { cpu: 1 }, g: { cpu: 9 } }, { cohortName: 'all' });
   const cluster = new Cluster({}, flavor('f'), flavor('g'), member('q'), member('r'));

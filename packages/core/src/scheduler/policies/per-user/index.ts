@@ -5,6 +5,7 @@ import { unlessEmpty } from '../../../base/json.ts';
 import type { Claim } from '../../model/allocation.ts';
 import type { AdmissionAttempt } from '../../model/attempt.ts';
 import type { ClusterQueueState } from '../../model/cluster-queue.ts';
+import type { Subclass } from '../../model/equivalence-class.ts';
 import type { PendingGroup } from '../../model/pending-group.ts';
 import { nearestSetting } from '../../model/policy.ts';
 import type { Policy, PolicyHooks, PolicyHost, PolicyReport, QueueSettings } from '../../model/policy.ts';
@@ -55,10 +56,15 @@ export const perUser: Policy<UserLimitReached | ExceedsUserLimit> = {
   create: (host) => new PerUser(host),
 };
 
+/** One user may have thousands of different jobs waiting, and no call may take long. */
+const REVIEWED_AT_ONCE = 1000;
+
 class PerUser implements PolicyHooks {
   readonly #host: PolicyHost;
   readonly #users: Users;
   #hasNewQuotas = false;
+  /** The subclasses of changed users that are still to be reviewed. */
+  #unreviewed: Iterator<Subclass, void> | undefined;
 
   constructor(host: PolicyHost) {
     this.#host = host;
@@ -135,7 +141,14 @@ class PerUser implements PolicyHooks {
 
   settle(): void {
     if (this.#hasNewQuotas) this.#measureQueues();
-    for (const user of this.#users.takeChanged()) review(user);
+    const changed = this.#unreviewed ? [] : this.#users.takeChanged();
+    if (changed.length === 0) return;
+    this.#unreviewed = subclassesOf(changed);
+    this.#reviewSome(false);
+  }
+
+  catchUp(): boolean {
+    return this.#reviewSome(true);
   }
 
   report(policy: QueuePolicy, report: PolicyReport): PolicyReport {
@@ -148,6 +161,22 @@ class PerUser implements PolicyHooks {
     return { ...report, status: { ...report.status, perUser: { users: holders.length, atLimit: atLimit.length } } };
   }
 
+  /** Returns whether more are left. If it `isLate`, the cycle that the change has caused may be over. */
+  #reviewSome(isLate: boolean): boolean {
+    for (let left = REVIEWED_AT_ONCE; left > 0; left--) {
+      const subclass = this.#unreviewed?.next().value;
+      if (!subclass) {
+        this.#unreviewed = undefined;
+        return false;
+      }
+      const queue = queueOf(subclass.first);
+      queue.pending.review(subclass);
+      if (isLate) this.#host.retry(queue);
+    }
+    return true;
+  }
+
+  /** Limits may have changed too, so every user is reviewed. */
   #measureQueues(): void {
     const { reaches, byName } = this.#users;
     this.#hasNewQuotas = false;
@@ -161,10 +190,10 @@ class PerUser implements PolicyHooks {
       }
       reaches.set(queue, reach);
     }
-    if (reaches.size > 0) for (const user of byName.values()) review(user);
+    for (const user of byName.values()) this.#users.noteChange(user);
   }
 }
 
-function review({ subclasses }: User): void {
-  for (const subclass of subclasses) queueOf(subclass.first).pending.review(subclass);
+function* subclassesOf(users: readonly User[]): Generator<Subclass, void, void> {
+  for (const { subclasses } of users) yield* subclasses;
 }
